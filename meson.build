@@ -1,0 +1,30 @@
+project(
+  'entdef',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+    '-Wformat=2',
+    # A fused multiply-add rounds differently, and the wire must not depend on the processor.
+    '-ffp-contract=off',
+  ),
+  language: 'c',
+)
+
+subdir('runtime')
+subdir('compiler')
+
+check_dep = dependency('check', required: get_option('tests'))
+if check_dep.found()
+  subdir('tests')
+endif

@@ -1,0 +1,12 @@
+/* entdef's runtime. It opens no socket, starts no thread, reads no clock and keeps no global. */
+#ifndef ENTDEF_ENTDEF_H
+#define ENTDEF_ENTDEF_H
+
+#include <entdef/base.h>
+#include <entdef/codec.h>
+#include <entdef/edit.h>
+#include <entdef/entity.h>
+#include <entdef/schema.h>
+#include <entdef/world.h>
+
+#endif

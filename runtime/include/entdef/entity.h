@@ -1,0 +1,102 @@
+/* One entity: its identity, its dirty mask, and what generated accessors are made of. */
+#ifndef ENTDEF_ENTITY_H
+#define ENTDEF_ENTITY_H
+
+#include <entdef/schema.h>
+
+#include <string.h>
+
+ENT_BEGIN_DECLS
+
+typedef struct ent_world ent_world;
+typedef struct ent_entity ent_entity;
+
+/* The entities changed since the last tick. A world starts with this, and keeps room in it for
+ * every entity, so that marking cannot fail. */
+typedef struct ent_changes {
+    ent_entity **end;
+} ent_changes;
+
+/* What a generated handle such as `arena_avatar *` points to. It never moves. Read `type` and `id`
+ * freely; the rest is the runtime's. */
+struct ent_entity {
+    ENT_POINTER(ent_world, world);
+    ENT_POINTER(const ent_entity_type, type);
+    ENT_ALIGN8 ent_id id;
+    uint32_t slot;
+    uint16_t is_changed;
+    uint16_t state;
+};
+
+/* Bytes from an ent_entity to its cell or client block. */
+#define ENT_BLOCK_AT 32
+ENT_STATIC_ASSERT(sizeof(ent_entity) == ENT_BLOCK_AT);
+
+/* The memory `at` bytes from an entity. A write through it needs ent_mark. */
+static inline void *ent_at(const void *entity, ptrdiff_t at)
+{
+    return (char *)entity + at;
+}
+
+/* Word `index` of the dirty mask. */
+static inline uint64_t *ent_dirty_word(const ent_entity *entity, uint32_t index)
+{
+    return (uint64_t *)ent_at(entity, -8) - index;
+}
+
+/* Whether the property has been written since the last tick. */
+static inline bool ent_is_dirty(const ent_entity *entity, uint32_t bit)
+{
+    return (*ent_dirty_word(entity, bit / 64) >> (bit % 64) & 1) != 0;
+}
+
+/* Has the next tick look at the entity. */
+static inline void ent_mark_entity(ent_entity *entity)
+{
+    if (!entity->is_changed) {
+        entity->is_changed = 1;
+        *((ent_changes *)(void *)entity->world)->end++ = entity;
+    }
+}
+
+static inline void ent_mark(ent_entity *entity, uint32_t bit)
+{
+    *ent_dirty_word(entity, bit / 64) |= (uint64_t)1 << (bit % 64);
+    ent_mark_entity(entity);
+}
+
+/* Compares bit for bit, stores and marks: how floats and vectors are written. */
+static inline void ent_store(ent_entity *entity, uint32_t bit, void *field, const void *value,
+                             size_t size)
+{
+    if (memcmp(field, value, size) != 0) {
+        memcpy(field, value, size);
+        ent_mark(entity, bit);
+    }
+}
+
+/* A property's value, laid out as its type says. It holds until the next write to the property. */
+static inline const void *ent_get(const ent_entity *entity, const ent_property *property)
+{
+    return ent_at(entity, property->at);
+}
+
+/* One component of one entity. Generated component handles wrap it. */
+typedef struct ent_part {
+    ent_entity *entity; /* NULL when there is no such component */
+    void *block;
+    void *base;
+    uint32_t first_bit;
+} ent_part;
+
+/* The entity's `nth` instance, from zero, of `component` or of a child of it. */
+ENT_API ent_part ent_entity_part(const ent_entity *entity, const ent_component *component,
+                                 uint32_t nth);
+
+/* A pointer of the caller's, NULL at first. */
+ENT_API void *ent_entity_user(const ent_entity *entity);
+ENT_API void ent_entity_set_user(ent_entity *entity, void *user);
+
+ENT_END_DECLS
+
+#endif

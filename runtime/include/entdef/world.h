@@ -1,0 +1,94 @@
+/* A world owns entities and ends each tick. It belongs to one thread at a time. */
+#ifndef ENTDEF_WORLD_H
+#define ENTDEF_WORLD_H
+
+#include <entdef/entity.h>
+
+ENT_BEGIN_DECLS
+
+/* The caller's threads. `run` calls task(argument, i) for each i below `count`, on any threads,
+ * and returns when all have. The bytes that a tick builds do not depend on `count`. */
+typedef struct ent_workers {
+    void (*run)(void *context, void (*task)(void *argument, uint32_t index), void *argument,
+                uint32_t count);
+    void *context;
+    uint32_t count;
+} ent_workers;
+
+/* Only `schema` is required. */
+typedef struct ent_world_def {
+    const ent_schema *schema;
+    ent_allocator allocator;
+    ent_workers workers;
+    ent_id first_id; /* new ids count up from here, or from 1 */
+    float grid_size; /* the side of a square of the spatial grid; best near the view radius: 128 */
+} ent_world_def;
+
+/* NULL when out of memory, or when the schema is missing or of another ENT_TABLES_VERSION. */
+ENT_API ent_world *ent_world_create(const ent_world_def *def);
+/* Frees the world with its entities and witnesses. NULL is allowed. */
+ENT_API void ent_world_destroy(ent_world *world);
+
+/* Ends the tick: builds every witness's bundles, then clears the dirty masks. After
+ * ENT_ERR_MEMORY, the changes are still pending and the next tick sends them. */
+ENT_API ent_status ent_world_tick(ent_world *world);
+
+ENT_API const ent_schema *ent_world_schema(const ent_world *world);
+/* How many ticks have ended. */
+ENT_API uint64_t ent_world_tick_count(const ent_world *world);
+
+/* A new entity with its defaults and a new id. NULL when out of memory, or when the type is not
+ * of the world's schema. */
+ENT_API ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type);
+/* The same with an id that the entity had before, such as one from a save. Ids made later are
+ * higher. ENT_ERR_DUPLICATE when a live entity has it. */
+ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
+                                      ent_entity **entity);
+/* The id stops resolving at once. The handle stays readable until the tick ends, so keep ids, not
+ * handles, from one tick to the next. NULL, or a second call in the same tick, does nothing. */
+ENT_API void ent_entity_destroy(ent_entity *entity);
+ENT_API bool ent_entity_is_alive(const ent_entity *entity);
+
+/* The live entity with that id, or NULL. */
+ENT_API ent_entity *ent_world_find(const ent_world *world, ent_id id);
+ENT_API size_t ent_world_entity_count(const ent_world *world);
+/* The live entity after `previous`, or the first when that is NULL; NULL at the end. With a `type`,
+ * only entities of it and its children. Destroying entities on the way is safe. */
+ENT_API ent_entity *ent_world_next(const ent_world *world, const ent_entity_type *type,
+                                   const ent_entity *previous);
+
+/* The entities created, written or destroyed since the last tick, each once. The array holds until
+ * the next entity is created. */
+ENT_API ent_entity *const *ent_world_changes(const ent_world *world, size_t *count);
+
+/* Hears of each tick's changes, as storage does. The caller owns it, and keeps it alive and in
+ * place while it listens. */
+typedef struct ent_listener {
+    /* Called in the tick, after the bundles are built and while the masks are still set. It must
+     * not write to entities. On failure the changes stay, and every listener hears them again. */
+    ent_status (*on_tick)(void *context, ent_entity *const *changes, size_t count);
+    void *context;
+    struct ent_listener *next; /* the world's */
+} ent_listener;
+
+ENT_API void ent_world_listen(ent_world *world, ent_listener *listener);
+ENT_API void ent_world_unlisten(ent_world *world, ent_listener *listener);
+
+/* Bytes held from the allocator. */
+typedef struct ent_memory_use {
+    size_t bytes;
+    size_t peak_bytes;
+} ent_memory_use;
+
+typedef struct ent_world_memory {
+    ent_memory_use entities; /* blocks, and the tables that find them */
+    ent_memory_use values;   /* text, bytes, lists and maps */
+    ent_memory_use sync;     /* the grid, and what is encoded once for all witnesses */
+    ent_memory_use witnesses;
+} ent_world_memory;
+
+ENT_API ent_world_memory ent_world_memory_use(const ent_world *world);
+
+ENT_END_DECLS
+
+#endif

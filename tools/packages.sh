@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# What each command needs from the system, and how to get it.
+#
+# An entry is PACKAGE:PROBE. PACKAGE is the Debian name. PROBE is a program on the PATH,
+# pc=NAME for a pkg-config module, or asan=COMPILER for that compiler's sanitizer runtime.
+
+# shellcheck disable=SC2034 # read by ./run
+{
+    BUILD_NEEDS=(
+        gcc:cc
+        libc6-dev:asan=cc
+        pkgconf:pkg-config
+        meson:meson
+        ninja-build:ninja
+        re2c:re2c
+        lemon:lemon
+        libcjson-dev:pc=libcjson
+        libexpat1-dev:pc=expat
+        libenet-dev:pc=libenet
+    )
+    TEST_NEEDS=(
+        check:pc=check
+        g++:g++
+        clang:clang
+        binutils:objdump
+    )
+    LINT_NEEDS=(
+        git:git
+        clang-format:clang-format
+        clang-tidy:clang-tidy
+        shellcheck:shellcheck
+        flake8:flake8
+        mypy:mypy
+    )
+    BENCH_NEEDS=()
+}
+
+has() {
+    case $1 in
+    pc=*) pkg-config --exists "${1#pc=}" 2>/dev/null ;;
+    asan=*)
+        printf '#include <stdio.h>\nint main(void){return 0;}\n' |
+            "${1#asan=}" -fsanitize=address,undefined -x c - -o /dev/null 2>/dev/null
+        ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+# Installs what is missing on Debian and its kin; elsewhere, names it and fails.
+need() {
+    local entry missing=() as_root=()
+    for entry in "$@"; do
+        has "${entry#*:}" || missing+=("${entry%%:*}")
+    done
+    [ ${#missing[@]} -eq 0 ] && return
+    if ! has apt-get; then
+        echo "run: install these first (the names are Debian's): ${missing[*]}" >&2
+        return 1
+    fi
+    if [ "$(id -u)" -ne 0 ]; then
+        if ! has sudo; then
+            echo "run: as root, do: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "run: installing missing packages: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
