@@ -1,1 +1,41 @@
+compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
+compiler_include = include_directories('.')
+compiler_deps = [entdef_dep, dependency('libcjson'), cc.find_library('m', required: false)]
 
+compiler_sources = files(
+  'support/arena.c',
+  'support/buffer.c',
+  'support/diagnostics.c',
+  'support/diagnostics_render.c',
+  'support/files.c',
+  'support/map.c',
+  'support/source.c',
+  'support/text.c',
+  'support/writer.c',
+)
+
+compiler_sources += files(
+  'sema/model.c',
+)
+
+compiler_sources += files(
+  'commands/dispatch.c',
+  'commands/options.c',
+  'commands/table.c',
+)
+
+# Everything but main(), for the program, the tests and the fuzzers.
+compiler_dep = declare_dependency(
+  link_with: static_library(
+    'entdef-compiler',
+    compiler_sources,
+    c_args: compiler_args,
+    include_directories: compiler_include,
+    dependencies: compiler_deps,
+  ),
+  compile_args: compiler_args,
+  include_directories: compiler_include,
+  dependencies: compiler_deps,
+)
+
+entdef_exe = executable('entdef', 'main.c', dependencies: compiler_dep, install: true)

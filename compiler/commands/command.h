@@ -1,0 +1,80 @@
+/* What a command is, and what it is given. Each command is one file here, and one line in table.c.
+ */
+#ifndef COMMANDS_COMMAND_H
+#define COMMANDS_COMMAND_H
+
+#include "sema/model.h"
+#include "support/diagnostics.h"
+
+/* Exit statuses. */
+enum {
+    COMMAND_OK,
+    COMMAND_FAILED, /* a fault in the input */
+    COMMAND_MISUSED
+};
+
+/* Written `--name VALUE`, `--name=VALUE`, `-l VALUE` or `-lVALUE`, anywhere among the operands. */
+typedef struct command_option {
+    const char *name;  /* without the dashes */
+    char letter;       /* or zero */
+    const char *value; /* the value's name in the help, such as "DIR"; NULL for a flag */
+    const char *help;
+    bool is_required;
+    bool repeats;
+} command_option;
+
+/* The option of every command that calls command_load. */
+#define COMMAND_IMPORT_OPTION                                                \
+    {                                                                        \
+        .name = "import-path", .letter = 'I', .value = "DIR",                \
+        .help = "also look for imports in DIR; may repeat", .repeats = true, \
+    }
+
+typedef VEC(const char *) command_words;
+
+typedef struct invocation {
+    const struct command *command;
+    arena *memory;
+    diagnostics *errors; /* printed when the command returns */
+    FILE *out;           /* flushed and checked when the command returns */
+    FILE *err;
+    command_words operands;
+    command_words *values; /* for each of the command's options */
+} invocation;
+
+typedef struct command {
+    const char *name;
+    const char *usage;   /* what follows the name: "FILE... -o DIR" */
+    const char *summary; /* one short line, in lower case */
+    const char *details; /* for `COMMAND --help`: whole lines; or NULL */
+    const command_option *options;
+    size_t option_count;
+    size_t min_operands;
+    size_t max_operands; /* SIZE_MAX for any number */
+    int (*run)(const invocation *call);
+} command;
+
+/* By the option's name. A value is NULL if it was not given. */
+const char *command_value(const invocation *call, const char *name);
+const command_words *command_values(const invocation *call, const char *name);
+bool command_flag(const invocation *call, const char *name);
+
+/* Prints the fault and the usage line, and returns COMMAND_MISUSED. */
+int command_misused(const invocation *call, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Loads the schema in these files, with the -I directories. NULL if it has errors. */
+const model *command_load(const invocation *call, const char *const *paths, size_t count);
+
+/* All of `entdef`: returns the exit status. */
+int command_main(int argc, char *const *argv, FILE *out, FILE *err);
+
+/* Fills in the operands and values of `call` from the words after the command's name. */
+int command_parse(invocation *call, int count, char *const *words);
+
+/* The table, which ends in NULL. */
+extern const command *const command_table[];
+
+extern const command check_command;
+extern const command describe_command;
+
+#endif

@@ -1,0 +1,6 @@
+/* The commands, in the order that --help lists them. */
+#include "commands/command.h"
+
+const command *const command_table[] = {
+    NULL,
+};

@@ -1,0 +1,7 @@
+/* The `entdef` program. All of it is in the compiler's library, which tests link too. */
+#include "commands/command.h"
+
+int main(int argc, char **argv)
+{
+    return command_main(argc, argv, stdout, stderr);
+}

@@ -1,0 +1,32 @@
+/* The front end's entry: from schema files to a model. */
+#ifndef SEMA_LOAD_H
+#define SEMA_LOAD_H
+
+#include "sema/model.h"
+#include "support/diagnostics.h"
+
+/* Text that stands in for the file at `path`, which need not exist. */
+typedef struct load_overlay {
+    const char *path;
+    const char *bytes;
+    size_t size;
+} load_overlay;
+
+typedef struct load_request {
+    const char *const *paths;
+    size_t path_count;
+    const char *const *import_directories; /* searched after the importing file's own */
+    size_t import_directory_count;
+    const load_overlay *overlays;
+    size_t overlay_count;
+    bool overlays_only; /* never read the disk */
+} load_request;
+
+/* Reads the files and their imports, and checks them. Returns NULL if it reported an error.
+ * The model lives in `errors->memory`, and keeps the request's paths. */
+const model *model_load(const load_request *request, diagnostics *errors);
+
+/* The same for one schema in memory, which can import nothing. */
+const model *model_load_text(const char *path, const char *text, size_t size, diagnostics *errors);
+
+#endif

@@ -1,0 +1,60 @@
+/* The memory of one compiler run. Everything is allocated here and freed at once.
+ * Allocation never returns NULL: out of memory, the process says so and exits with status 1. */
+#ifndef SUPPORT_ARENA_H
+#define SUPPORT_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define PRINTF_LIKE(format_at, first_at)
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0])) /* NOLINT(bugprone-sizeof-*) */
+
+/* Starts as {0}, and must not be moved once it is in use. */
+typedef struct arena {
+    struct arena_block *blocks;
+    char *next;
+    size_t left;
+} arena;
+
+void arena_fini(arena *memory);
+
+/* `count` zeroed items, aligned to 8. */
+void *arena_alloc(arena *memory, size_t count, size_t size);
+
+/* A larger copy of what arena_alloc or arena_grow gave (or of NULL); the new part is not zeroed.
+ * `old` must not be used again. */
+void *arena_grow(arena *memory, void *old, size_t old_size, size_t new_size);
+
+/* A copy of `size` bytes with a NUL after them. */
+char *arena_copy(arena *memory, const void *bytes, size_t size);
+char *arena_format(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vformat(arena *memory, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* For code whose library ran out of memory. */
+_Noreturn void arena_exhausted(void);
+
+#define ARENA_ARRAY(memory, type, count) \
+    ((type *)arena_alloc(memory, count, sizeof(type))) /* NOLINT(bugprone-sizeof-*) */
+#define ARENA_NEW(memory, type) ARENA_ARRAY(memory, type, 1)
+
+/* A growing array, which starts as {0}. A push may move the items. */
+#define VEC(type)        \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+#define VEC_PUSH(memory, vec, ...)                                                    \
+    ((vec).items = arena_make_room(memory, (vec).items, (vec).count, &(vec).capacity, \
+                                   sizeof *(vec).items), /* NOLINT(bugprone-*) */     \
+     (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
+
+/* VEC_PUSH's helper: `items`, with room for one more. */
+void *arena_make_room(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+
+#endif

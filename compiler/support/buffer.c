@@ -1,0 +1,77 @@
+/* The string buffer. Its bytes always end in a NUL that `size` does not count. */
+#include "support/buffer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Makes the text `more` bytes longer, and returns where they go. */
+static char *extend(buffer *text, size_t more)
+{
+    size_t needed = text->size + more + 1;
+    if (!text->bytes || needed > text->capacity) {
+        size_t capacity = needed + text->capacity / 2 + 32;
+        text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
+        text->capacity = capacity;
+    }
+    text->size += more;
+    text->bytes[text->size] = '\0';
+    return text->bytes + text->size - more;
+}
+
+void buffer_add_bytes(buffer *text, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(extend(text, size), bytes, size);
+}
+
+void buffer_add(buffer *text, const char *chars)
+{
+    buffer_add_bytes(text, chars, strlen(chars));
+}
+
+void buffer_add_char(buffer *text, char c)
+{
+    *extend(text, 1) = c;
+}
+
+void buffer_repeat(buffer *text, char c, size_t count)
+{
+    memset(extend(text, count), c, count);
+}
+
+void buffer_vformat(buffer *text, const char *format, va_list arguments)
+{
+    char small[256];
+    va_list first;
+    va_copy(first, arguments);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_copy has just set it */
+    int size = vsnprintf(small, sizeof small, format, first);
+    va_end(first);
+    if (size < 0)
+        arena_exhausted();
+    if ((size_t)size < sizeof small)
+        buffer_add_bytes(text, small, (size_t)size);
+    else
+        vsnprintf(extend(text, (size_t)size), (size_t)size + 1, format, arguments);
+}
+
+void buffer_format(buffer *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+void buffer_truncate(buffer *text, size_t size)
+{
+    if (size < text->size) {
+        text->size = size;
+        text->bytes[size] = '\0';
+    }
+}
+
+const char *buffer_text(const buffer *text)
+{
+    return text->bytes ? text->bytes : "";
+}

@@ -1,0 +1,32 @@
+/* Reading and writing files, and paths. */
+#ifndef SUPPORT_FILES_H
+#define SUPPORT_FILES_H
+
+#include "support/diagnostics.h"
+
+/* Adds a whole file, or pipe, to `contents`. Returns zero or an errno value: EFBIG if it holds more
+ * than `max_bytes`, and EISDIR for a directory. */
+int file_read(const char *path, size_t max_bytes, buffer *contents);
+
+typedef struct file_output {
+    const char *path;
+    const char *bytes;
+    size_t size;
+} file_output;
+
+/* Writes all of the files or none, making their directories. Each is written in full beside its
+ * place before any is moved there. On failure it reports an error and returns false. */
+bool files_write(const file_output *outputs, size_t count, diagnostics *errors);
+
+/* `name` if it is absolute or `directory` is ""; otherwise the two with a slash between. */
+const char *path_join(arena *memory, const char *directory, const char *name);
+
+/* For "a/b.def": "a" ("" if there is no slash), "b.def" and "b". */
+const char *path_directory(arena *memory, const char *path);
+const char *path_name(const char *path);
+const char *path_stem(arena *memory, const char *path);
+
+/* The absolute path with links resolved, or NULL if there is no such file. */
+const char *path_resolve(arena *memory, const char *path);
+
+#endif

@@ -1,0 +1,90 @@
+/* The hash table: open addressing, at most half full. */
+#include "support/map.h"
+
+#include <stdint.h>
+#include <string.h>
+
+typedef struct map_slot {
+    const void *key; /* NULL in a free slot */
+    const void *value;
+    uint32_t size;
+    uint32_t hash;
+} map_slot;
+
+static map_slot key_of(const void *key, size_t size)
+{
+    const unsigned char *bytes = key;
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ bytes[i]) * 0x100000001b3U;
+    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)(hash ^ hash >> 32)};
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static map_slot *find(const map *table, map_slot key)
+{
+    for (size_t i = key.hash;; i++) {
+        map_slot *slot = &table->slots[i & (table->capacity - 1)];
+        if (!slot->key || (slot->hash == key.hash && slot->size == key.size &&
+                           memcmp(slot->key, key.key, key.size) == 0))
+            return slot;
+    }
+}
+
+static void grow(map *table)
+{
+    map old = *table;
+    table->capacity = old.capacity ? old.capacity * 2 : 8;
+    table->slots = ARENA_ARRAY(table->memory, map_slot, table->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key)
+            *find(table, old.slots[i]) = old.slots[i];
+}
+
+/* The key's slot. A new one has no value yet. */
+static map_slot *claim(map *table, const void *bytes, size_t size)
+{
+    if (table->count * 2 >= table->capacity)
+        grow(table);
+    map_slot key = key_of(bytes, size);
+    map_slot *slot = find(table, key);
+    if (!slot->key) {
+        *slot = key;
+        table->count++;
+    }
+    return slot;
+}
+
+void *map_get_bytes(const map *table, const void *key, size_t size)
+{
+    return table->count ? (void *)find(table, key_of(key, size))->value : NULL;
+}
+
+void *map_get(const map *table, const char *key)
+{
+    return map_get_bytes(table, key, strlen(key));
+}
+
+void *map_add(map *table, const char *key, const void *value)
+{
+    map_slot *slot = claim(table, key, strlen(key));
+    if (slot->value)
+        return (void *)slot->value;
+    slot->value = value;
+    return NULL;
+}
+
+void *map_add_bytes(map *table, const void *key, size_t size, const void *value)
+{
+    map_slot *slot = claim(table, key, size);
+    if (slot->value)
+        return (void *)slot->value;
+    slot->key = arena_copy(table->memory, key, size);
+    slot->value = value;
+    return NULL;
+}
+
+void map_set(map *table, const char *key, const void *value)
+{
+    claim(table, key, strlen(key))->value = value;
+}

@@ -1,0 +1,38 @@
+/* Small jobs on text: UTF-8, numbers as text, and "did you mean". */
+#ifndef SUPPORT_TEXT_H
+#define SUPPORT_TEXT_H
+
+#include "support/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define UTF8_INVALID UINT32_MAX
+
+/* Reads one character of `size` > 0 bytes, and returns how many it takes. A byte that starts no
+ * valid sequence takes one, and gives UTF8_INVALID. */
+size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
+void utf8_encode(buffer *text, uint32_t code);
+bool utf8_is_valid(const char *bytes, size_t size);
+
+/* The terminal cells that a printable character takes: 0, 1 or 2. */
+unsigned unicode_width(uint32_t code);
+
+/* The fewest digits that read back as the same value, as a float if `is_f32`: "25", "0.1",
+ * "1e+30", "-0", "inf", "-inf" or "nan". */
+const char *text_of_float(arena *memory, double value, bool is_f32);
+
+/* "" for one and "s" for any other count. */
+const char *text_plural(uint64_t count);
+
+/* Finds the candidate that `typed` is most likely a slip for. Starts as {.typed = name}; offer
+ * every candidate; `best` stays NULL if none is close. */
+typedef struct suggestion {
+    const char *typed;
+    const char *best;
+    size_t distance;
+} suggestion;
+
+void suggestion_offer(suggestion *guess, const char *candidate);
+
+#endif

@@ -1,0 +1,125 @@
+/* The output writer. Indentation is added when a line gets its first character, so no line ends in
+ * spaces. */
+#include "support/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Formats a variadic function's arguments and writes them. */
+#define PUT_FORMATTED(out, format)                          \
+    do {                                                    \
+        va_list arguments;                                  \
+        va_start(arguments, format);                        \
+        buffer_truncate(&(out)->scratch, 0);                \
+        buffer_vformat(&(out)->scratch, format, arguments); \
+        va_end(arguments);                                  \
+        put(out, buffer_text(&(out)->scratch));             \
+    } while (0)
+
+void out_init(writer *out, arena *memory, unsigned indent_width)
+{
+    *out = (writer){.text.memory = memory, .scratch.memory = memory, .indent_width = indent_width};
+}
+
+static bool at_line_start(const writer *out)
+{
+    return !out->text.size || out->text.bytes[out->text.size - 1] == '\n';
+}
+
+static void start_line(writer *out)
+{
+    if (out->wants_blank && out->text.size && !out->just_opened)
+        buffer_add_char(&out->text, '\n');
+    out->wants_blank = out->just_opened = false;
+    buffer_repeat(&out->text, ' ', (size_t)out->depth * out->indent_width);
+}
+
+static void put(writer *out, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        if (size && at_line_start(out))
+            start_line(out);
+        size += text[size] == '\n';
+        buffer_add_bytes(&out->text, text, size);
+        text += size;
+    }
+}
+
+void out_text(writer *out, const char *format, ...)
+{
+    PUT_FORMATTED(out, format);
+}
+
+void out_line(writer *out, const char *format, ...)
+{
+    PUT_FORMATTED(out, format);
+    put(out, "\n");
+}
+
+void out_blank(writer *out)
+{
+    out->wants_blank = true;
+}
+
+static void enter_block(writer *out, const char *brace)
+{
+    put(out, brace);
+    out->depth++;
+    out->just_opened = true;
+}
+
+void out_open(writer *out, const char *format, ...)
+{
+    PUT_FORMATTED(out, format);
+    enter_block(out, at_line_start(out) ? "{\n" : " {\n");
+}
+
+void out_open_function(writer *out, const char *format, ...)
+{
+    PUT_FORMATTED(out, format);
+    enter_block(out, "\n{\n");
+}
+
+void out_close_with(writer *out, const char *format, ...)
+{
+    out->depth--;
+    out->wants_blank = false;
+    put(out, "}");
+    PUT_FORMATTED(out, format);
+    put(out, "\n");
+}
+
+void out_close(writer *out)
+{
+    out_close_with(out, "%s", "");
+}
+
+static const char *hole_value(const char *const *holes, const char *name, size_t size)
+{
+    for (; *holes; holes += 2)
+        if (strncmp(*holes, name, size) == 0 && (*holes)[size] == '\0')
+            return holes[1];
+    abort();
+}
+
+void out_template(writer *out, const char *pattern, const char *const *holes)
+{
+    buffer_truncate(&out->scratch, 0);
+    for (const char *hole; (hole = strstr(pattern, "${")) != NULL;) {
+        size_t size = strcspn(hole + 2, "}");
+        buffer_add_bytes(&out->scratch, pattern, (size_t)(hole - pattern));
+        buffer_add(&out->scratch, hole_value(holes, hole + 2, size));
+        pattern = hole + size + 3;
+    }
+    buffer_add(&out->scratch, pattern);
+    put(out, buffer_text(&out->scratch));
+}
+
+size_t out_column(const writer *out)
+{
+    size_t start = out->text.size;
+    while (start && out->text.bytes[start - 1] != '\n')
+        start--;
+    return out->text.size - start;
+}
