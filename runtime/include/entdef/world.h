@@ -49,6 +49,10 @@ ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *t
 ENT_API void ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 
+/* Entities see each other only within one space. A space is any number, and all start in zero. */
+ENT_API void ent_entity_set_space(ent_entity *entity, uint32_t space);
+ENT_API uint32_t ent_entity_space(const ent_entity *entity);
+
 /* The live entity with that id, or NULL. */
 ENT_API ent_entity *ent_world_find(const ent_world *world, ent_id id);
 ENT_API size_t ent_world_entity_count(const ent_world *world);

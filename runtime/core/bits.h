@@ -1,0 +1,140 @@
+/* Bit counting and little-endian loads and stores, with a fallback for every built-in. */
+#ifndef ENT_BITS_H
+#define ENT_BITS_H
+
+#include <entdef/schema.h>
+
+#include <string.h>
+
+#if defined(_WIN32) || (defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+#define ENT_LITTLE_ENDIAN 1
+#else
+#define ENT_LITTLE_ENDIAN 0
+#endif
+
+#ifdef __GNUC__
+#define ENT_INLINE static inline __attribute__((always_inline))
+#define ENT_NOINLINE __attribute__((noinline))
+#define ENT_MAY_ALIAS __attribute__((may_alias))
+#define ENT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ENT_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define ENT_INLINE static inline
+#define ENT_NOINLINE
+#define ENT_MAY_ALIAS
+#define ENT_UNLIKELY(condition) (condition)
+#define ENT_PREFETCH(address) ((void)0)
+#endif
+
+#define ENT_MAX_MASK_WORDS (ENT_MAX_PROPERTIES / 64)
+
+static inline uint32_t ent_bit_count(uint64_t word)
+{
+    word -= word >> 1 & 0x5555555555555555u;
+    word = (word & 0x3333333333333333u) + (word >> 2 & 0x3333333333333333u);
+    return (uint32_t)(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fu) * 0x0101010101010101u >> 56);
+}
+
+/* `word` is not zero. */
+static inline uint32_t ent_lowest_bit(uint64_t word)
+{
+#ifdef __GNUC__
+    return (uint32_t)__builtin_ctzll(word);
+#else
+    return ent_bit_count((word & (0 - word)) - 1);
+#endif
+}
+
+static inline void ent_mask_add(uint64_t *mask, uint32_t bit)
+{
+    mask[bit / 64] |= (uint64_t)1 << (bit % 64);
+}
+
+static inline void ent_mask_remove(uint64_t *mask, uint32_t bit)
+{
+    mask[bit / 64] &= ~((uint64_t)1 << (bit % 64));
+}
+
+static inline bool ent_mask_any(const uint64_t *mask, uint32_t words)
+{
+    uint64_t any = 0;
+    for (uint32_t i = 0; i < words; i++)
+        any |= mask[i];
+    return any != 0;
+}
+
+/* Words in a mask of that many bits; at least one. */
+static inline uint32_t ent_mask_words(uint32_t bit_count)
+{
+    return bit_count ? (bit_count + 63) / 64 : 1;
+}
+
+/* Walks the set bits of a mask, lowest first:
+ *     for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);) use(it.bit); */
+typedef struct ent_bits {
+    const uint64_t *mask;
+    uint64_t rest;
+    uint32_t word, words, bit;
+} ent_bits;
+
+ENT_INLINE ent_bits ent_bits_of(const uint64_t *mask, uint32_t words)
+{
+    return (ent_bits){mask, mask[0], 0, words, 0};
+}
+
+ENT_INLINE bool ent_bits_next(ent_bits *it)
+{
+    while (!it->rest) {
+        if (++it->word >= it->words)
+            return false;
+        it->rest = it->mask[it->word];
+    }
+    it->bit = it->word * 64 + ent_lowest_bit(it->rest);
+    it->rest &= it->rest - 1;
+    return true;
+}
+
+ENT_INLINE uint64_t ent_load_le(const uint8_t *bytes, uint32_t size)
+{
+    uint64_t value = 0;
+    if (ENT_LITTLE_ENDIAN && size == 8) {
+        memcpy(&value, bytes, 8);
+        return value;
+    }
+    for (uint32_t i = 0; i < size; i++)
+        value |= (uint64_t)bytes[i] << (8 * i);
+    return value;
+}
+
+ENT_INLINE void ent_store_le(uint8_t *bytes, uint64_t value, uint32_t size)
+{
+    if (ENT_LITTLE_ENDIAN && size == 8) {
+        memcpy(bytes, &value, 8);
+        return;
+    }
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> (8 * i));
+}
+
+static inline void ent_swap_bytes(void *a, void *b, size_t size)
+{
+    uint8_t *left = a, *right = b, held[64];
+    for (size_t done = 0; done < size; done += sizeof held) {
+        size_t part = size - done < sizeof held ? size - done : sizeof held;
+        memcpy(held, left + done, part);
+        memcpy(left + done, right + done, part);
+        memcpy(right + done, held, part);
+    }
+}
+
+static inline size_t ent_round8(size_t size)
+{
+    return (size + 7) & ~(size_t)7;
+}
+
+static inline uint32_t ent_hash64(uint64_t key)
+{
+    return (uint32_t)((key ^ key >> 29) * 0x9e3779b97f4a7c15u >> 32);
+}
+
+#endif

@@ -1,0 +1,179 @@
+/* Writes a schema's description, and hashes it. */
+#include "description.h"
+
+#include "map.h"
+#include "table.h"
+#include "wire.h"
+
+typedef struct describer {
+    ent_writer out;
+    ent_heap *heap;
+    ent_table types; /* by address: the number, from one, of each one with members */
+    bool is_out_of_memory;
+} describer;
+
+static void remember(describer *state, const ent_type *type)
+{
+    uint32_t number = state->types.count + 1;
+    if (ent_table_reserve(&state->types, state->heap, number))
+        ent_table_put(&state->types, (uintptr_t)type, number);
+    else
+        state->is_out_of_memory = true;
+}
+
+static void write_text(describer *state, const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    ent_write_varint(&state->out, size);
+    ent_write_bytes(&state->out, text, size);
+}
+
+static void write_names(describer *state, const char *name, const char *was)
+{
+    write_text(state, name);
+    write_text(state, was);
+}
+
+static void write_number_type(describer *state, const ent_type *type)
+{
+    bool is_ranged = type->flags & ENT_TYPE_RANGED;
+    ent_write_byte(&state->out, (is_ranged ? ENT_DESCRIBED_RANGE : 0u) |
+                                    (type->step > 0 ? ENT_DESCRIBED_STEP : 0u));
+    if (is_ranged) {
+        ent_write_uint(&state->out, type->min.u, 8);
+        ent_write_uint(&state->out, type->max.u, 8);
+    }
+    if (type->step > 0)
+        ent_write_uint(&state->out, (ent_number){.f = type->step}.u, 8);
+}
+
+static void write_type(describer *state, const ent_type *type);
+
+static void write_members(describer *state, const ent_type *type)
+{
+    if (type->kind == ENT_KIND_ENUM)
+        ent_write_byte(&state->out, type->scalar);
+    ent_write_varint(&state->out, type->member_count);
+    for (uint32_t i = 0; i < type->member_count && !state->is_out_of_memory; i++) {
+        const ent_member *member = &type->members[i];
+        write_names(state, member->name, member->was);
+        if (type->kind == ENT_KIND_ENUM)
+            ent_write_uint(&state->out, member->value.u, type->size);
+        else
+            write_type(state, member->type);
+    }
+}
+
+static void write_type(describer *state, const ent_type *type)
+{
+    ent_writer *out = &state->out;
+    uint32_t earlier = type ? ent_table_get(&state->types, (uintptr_t)type) : 0;
+    ent_write_byte(out, !type     ? ENT_DESCRIBED_NOTHING
+                        : earlier ? ENT_DESCRIBED_EARLIER
+                                  : type->kind);
+    if (earlier)
+        ent_write_varint(out, earlier - 1);
+    if (!type || earlier)
+        return;
+
+    if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
+        ent_write_varint(out, type->count);
+    if (type->members) {
+        write_members(state, type);
+        remember(state, type);
+    } else if (type->kind == ENT_KIND_MAP) {
+        write_type(state, ent_map_key_type(type));
+        write_type(state, ent_map_value(type)->type);
+    } else if (type->item) {
+        write_type(state, type->item);
+    } else if (type->scalar != ENT_KIND_BOOL) {
+        write_number_type(state, type);
+    }
+}
+
+static void write_properties(describer *state, const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < layout->property_count; i++)
+        count += layout->properties[i].alias != ENT_NO_ALIAS;
+    ent_write_varint(&state->out, count);
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const ent_property *property = &layout->properties[i];
+        if (property->alias == ENT_NO_ALIAS)
+            continue;
+        write_names(state, property->name, property->was);
+        ent_write_varint(&state->out, property->flags & ENT_CLIENT_PROPERTY_FLAGS);
+        write_type(state, property->type);
+    }
+}
+
+static void write_methods(describer *state, const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < layout->method_count; i++)
+        count += layout->methods[i].alias != ENT_NO_ALIAS;
+    ent_write_varint(&state->out, count);
+    for (uint32_t i = 0; i < layout->method_count; i++) {
+        const ent_method *method = &layout->methods[i];
+        if (method->alias == ENT_NO_ALIAS)
+            continue;
+        write_names(state, method->name, method->was);
+        ent_write_byte(&state->out, method->side);
+        ent_write_byte(&state->out, method->flags);
+        /* Written out each time: two methods may or may not share one struct of arguments. */
+        if (method->arguments)
+            write_members(state, method->arguments);
+        else
+            ent_write_varint(&state->out, 0);
+    }
+}
+
+static void write_entity_type(describer *state, const ent_entity_type *type)
+{
+    write_names(state, type->name, type->was);
+    ent_write_varint(&state->out, type->level_count - 1u);
+    for (uint32_t i = 0; i + 1 < type->level_count; i++)
+        write_text(state, type->levels[i].name);
+    write_properties(state, type->layout);
+    write_methods(state, type->layout);
+}
+
+static ent_status describe(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+{
+    describer state = {.out = ent_writer_of(bytes->items, bytes->capacity), .heap = heap};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < schema->type_count; i++)
+        count += schema->types[i]->alias != ENT_NO_ALIAS;
+    ent_write_varint(&state.out, count);
+    for (uint32_t i = 0; i < schema->type_count && !state.out.status; i++) {
+        if (schema->types[i]->alias != ENT_NO_ALIAS)
+            write_entity_type(&state, schema->types[i]);
+    }
+    ent_table_fini(&state.types, heap);
+    bytes->count = (uint32_t)ent_writer_size(&state.out);
+    return state.is_out_of_memory ? ENT_ERR_MEMORY : state.out.status;
+}
+
+ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+{
+    ent_status status = ENT_ERR_FULL;
+    for (size_t room = 256 * (size_t)schema->type_count + 16; status == ENT_ERR_FULL; room *= 4)
+        status = ENT_RESERVE(heap, bytes, room) ? describe(schema, heap, bytes) : ENT_ERR_MEMORY;
+    return status;
+}
+
+/* FNV-1a. It guards against a mistake, not an attacker: a client that lies only misreads. */
+uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    ent_heap heap;
+    ent_buffer bytes = {0};
+    ent_heap_init(&heap, allocator);
+    uint64_t hash = 0;
+    if (ent_describe_schema(schema, &heap, &bytes) == ENT_OK) {
+        hash = 0xcbf29ce484222325u;
+        for (uint32_t i = 0; i < bytes.count; i++)
+            hash = (hash ^ bytes.items[i]) * 0x100000001b3u;
+    }
+    ENT_RELEASE(&heap, &bytes);
+    return hash;
+}

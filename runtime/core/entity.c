@@ -1,0 +1,177 @@
+/* The life of an entity: its memory, its defaults, its slot and its id. */
+#include "world.h"
+
+static ent_pool *pool_of(ent_world *world, const ent_entity_type *type)
+{
+    ent_pool **pool = &world->pools[type->index];
+    if (*pool)
+        return *pool;
+    if (type->parent && type->parent->layout == type->layout)
+        return *pool = pool_of(world, type->parent);
+    ent_pool *made = ent_heap_alloc(&world->entities, sizeof *made);
+    if (made && ent_pool_init(made, &world->entities, type->layout) == ENT_OK)
+        return *pool = made;
+    ent_heap_free(&world->entities, made, sizeof *made);
+    return NULL;
+}
+
+/* Makes room for one more entity in every table. */
+static bool reserve_slot(ent_world *world)
+{
+    if (world->free_slot)
+        return true;
+    size_t total = (size_t)world->slots.count + 1, changed;
+    ent_world_changes(world, &changed);
+    if (!ENT_RESERVE(&world->entities, &world->changed, total))
+        return false;
+    world->changes.end = world->changed.items + changed;
+    if (!ENT_RESERVE(&world->entities, &world->slots, total) ||
+        !ent_table_reserve(&world->slot_by_id, &world->entities, total))
+        return false;
+    world->free_slot = world->slots.count++;
+    world->slots.items[world->free_slot] = (ent_world_slot){0};
+    return true;
+}
+
+const void *ent_property_default(const ent_entity_type *type, const ent_property *property)
+{
+    if (property->at < 0)
+        return ent_at(type->base_defaults, property->at - type->layout->base_at);
+    return ent_at(type->block_defaults, property->at - ENT_BLOCK_AT);
+}
+
+/* Copies the default images, then gives each pooled value storage of its own. */
+static ent_status apply_defaults(ent_entity *entity)
+{
+    const ent_entity_type *type = entity->type;
+    const ent_layout *layout = type->layout;
+    if (layout->block_size)
+        memcpy(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
+    if (layout->base_size)
+        memcpy(ent_at(entity, layout->base_at), type->base_defaults, layout->base_size);
+
+    ent_status status = ENT_OK;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const ent_property *property = &layout->properties[bit];
+        if (!ent_type_is_pooled(property->type))
+            continue;
+        void *value = memset(ent_at(entity, property->at), 0, property->type->size);
+        if (!status)
+            status = ent_value_clone(&entity->world->values, property->type, value,
+                                     ent_property_default(type, property));
+    }
+    return status;
+}
+
+ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id)
+{
+    ent_pool *pool = pool_of(world, type);
+    if (!pool || !reserve_slot(world))
+        return NULL;
+    ent_world_slot *slot = &world->slots.items[world->free_slot];
+    ent_entity *entity = ent_pool_take(pool, &world->entities, &slot->slab);
+    if (!entity)
+        return NULL;
+    entity->world = world;
+    entity->type = type;
+    entity->id = id;
+    entity->slot = world->free_slot;
+    slot->entity = entity;
+    world->free_slot = slot->next_free;
+    if (apply_defaults(entity) != ENT_OK) {
+        ent_entity_release(entity);
+        return NULL;
+    }
+    ent_mark_entity(entity);
+    return entity;
+}
+
+void ent_entity_admit(ent_entity *entity)
+{
+    ent_world *world = entity->world;
+    entity->state = ENT_STATE_ALIVE;
+    ent_table_put(&world->slot_by_id, entity->id, entity->slot);
+    if (entity->id >= world->next_id)
+        world->next_id = entity->id + 1;
+}
+
+void ent_entity_release(ent_entity *entity)
+{
+    ent_world *world = entity->world;
+    const ent_layout *layout = entity->type->layout;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const ent_property *property = &layout->properties[bit];
+        ent_value_free(&world->values, property->type, ent_at(entity, property->at));
+    }
+    ent_world_slot *slot = &world->slots.items[entity->slot];
+    ent_slab *slab = slot->slab;
+    *slot = (ent_world_slot){.next_free = world->free_slot};
+    world->free_slot = entity->slot;
+    ent_pool_give(world->pools[entity->type->index], slab, entity);
+}
+
+ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
+                              ent_entity **entity)
+{
+    const ent_schema *schema = world->def.schema;
+    *entity = NULL;
+    if (!type || type->index >= schema->type_count || schema->types[type->index] != type || !id ||
+        id == UINT64_MAX)
+        return ENT_ERR_ARGUMENT;
+    if (world->is_ticking)
+        return ENT_ERR_STATE;
+    if (ent_world_find(world, id))
+        return ENT_ERR_DUPLICATE;
+    *entity = ent_entity_draft(world, type, id);
+    if (!*entity)
+        return ENT_ERR_MEMORY;
+    ent_entity_admit(*entity);
+    return ENT_OK;
+}
+
+ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type)
+{
+    ent_entity *entity;
+    ent_entity_restore(world, type, world->next_id, &entity);
+    return entity;
+}
+
+void ent_entity_destroy(ent_entity *entity)
+{
+    if (!ent_entity_is_alive(entity))
+        return;
+    entity->state = ENT_STATE_DESTROYED;
+    ent_table_remove(&entity->world->slot_by_id, entity->id);
+    ent_mark_entity(entity);
+}
+
+bool ent_entity_is_alive(const ent_entity *entity)
+{
+    return entity && entity->state != ENT_STATE_DESTROYED;
+}
+
+static ent_world_slot *slot_of(const ent_entity *entity)
+{
+    return &entity->world->slots.items[entity->slot];
+}
+
+void *ent_entity_user(const ent_entity *entity)
+{
+    return slot_of(entity)->user;
+}
+
+void ent_entity_set_user(ent_entity *entity, void *user)
+{
+    slot_of(entity)->user = user;
+}
+
+uint32_t ent_entity_space(const ent_entity *entity)
+{
+    return slot_of(entity)->space;
+}
+
+void ent_entity_set_space(ent_entity *entity, uint32_t space)
+{
+    slot_of(entity)->space = space;
+    ent_mark_entity(entity);
+}

@@ -1,0 +1,173 @@
+/* Size-class free lists. Each block is one allocation, so any of them can be released alone. */
+#include "heap.h"
+
+#include "bits.h"
+
+#include <stdlib.h>
+
+/* A pooled block is off limits to AddressSanitizer, as a freed one would be. */
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+#endif
+
+enum {
+    LARGEST_CLASS_BYTES = 1 << 20,
+    KEPT_BYTES = 4096 /* unused bytes in a class that a trim leaves alone */
+};
+
+static void *resize(const ent_allocator *allocator, void *memory, size_t old_size, size_t new_size)
+{
+    if (allocator->resize)
+        return allocator->resize(allocator->context, memory, old_size, new_size);
+    if (new_size)
+        return realloc(memory, new_size);
+    free(memory);
+    return NULL;
+}
+
+static void *resize_counted(ent_heap *heap, void *memory, size_t old_size, size_t new_size)
+{
+    void *moved = resize(&heap->allocator, memory, old_size, new_size);
+    if (!moved && new_size)
+        return NULL;
+    heap->use.bytes += new_size - old_size;
+    if (heap->use.bytes > heap->use.peak_bytes)
+        heap->use.peak_bytes = heap->use.bytes;
+    return moved;
+}
+
+static size_t class_size(uint32_t index)
+{
+    return (size_t)(16 + 8 * (index & 1)) << (index / 2);
+}
+
+static uint32_t class_of(size_t size)
+{
+    uint32_t index = 0;
+    while (class_size(index) < size)
+        index += 2;
+    return index && class_size(index - 1) >= size ? index - 1 : index;
+}
+
+static void *pop(ent_heap *heap, uint32_t index)
+{
+    ent_heap_class *pool = &heap->classes[index];
+    void *block = pool->free;
+    ASAN_UNPOISON_MEMORY_REGION(block, class_size(index));
+    memcpy(&pool->free, block, sizeof pool->free);
+    if (--pool->free_count < pool->unused_count)
+        pool->unused_count = pool->free_count;
+    return block;
+}
+
+static void release(ent_heap *heap, uint32_t index, uint32_t count)
+{
+    while (count--)
+        ent_heap_free(heap, pop(heap, index), class_size(index));
+}
+
+void ent_heap_init(ent_heap *heap, const ent_allocator *allocator)
+{
+    *heap = (ent_heap){0};
+    if (allocator)
+        heap->allocator = *allocator;
+}
+
+void ent_heap_fini(ent_heap *heap)
+{
+    for (uint32_t i = 0; i < ENT_HEAP_CLASSES; i++)
+        release(heap, i, heap->classes[i].free_count);
+}
+
+void ent_heap_trim(ent_heap *heap)
+{
+    for (uint32_t i = 0; i < ENT_HEAP_CLASSES; i++) {
+        ent_heap_class *pool = &heap->classes[i];
+        if (pool->unused_count * class_size(i) > KEPT_BYTES)
+            release(heap, i, pool->unused_count - pool->unused_count / 4);
+        pool->unused_count = pool->free_count;
+    }
+}
+
+size_t ent_heap_block_size(size_t size)
+{
+    return size > LARGEST_CLASS_BYTES ? size : class_size(class_of(size));
+}
+
+void *ent_heap_take(ent_heap *heap, size_t size)
+{
+    if (size > LARGEST_CLASS_BYTES)
+        return resize_counted(heap, NULL, 0, size);
+    uint32_t index = class_of(size);
+    if (heap->classes[index].free)
+        return pop(heap, index);
+    return resize_counted(heap, NULL, 0, class_size(index));
+}
+
+void ent_heap_give(ent_heap *heap, void *block, size_t size)
+{
+    if (!block || size > LARGEST_CLASS_BYTES) {
+        ent_heap_free(heap, block, size);
+        return;
+    }
+    uint32_t index = class_of(size);
+    ent_heap_class *pool = &heap->classes[index];
+    memcpy(block, &pool->free, sizeof pool->free);
+    pool->free = block;
+    pool->free_count++;
+    ASAN_POISON_MEMORY_REGION(block, class_size(index));
+}
+
+void *ent_heap_alloc(ent_heap *heap, size_t size)
+{
+    size = size ? size : 1;
+    void *memory = resize_counted(heap, NULL, 0, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void ent_heap_free(ent_heap *heap, void *memory, size_t size)
+{
+    if (memory)
+        resize_counted(heap, memory, size ? size : 1, 0);
+}
+
+void *ent_object_alloc(const ent_allocator *allocator, size_t size)
+{
+    void *memory = resize(allocator, NULL, 0, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void ent_object_free(ent_allocator allocator, void *memory, size_t size)
+{
+    resize(&allocator, memory, size, 0);
+}
+
+static bool set_capacity(ent_heap *heap, void *items, uint32_t *capacity, size_t wanted,
+                         size_t item_size)
+{
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    memory = resize_counted(heap, memory, *capacity * item_size, wanted * item_size);
+    if (!memory)
+        return false;
+    memcpy(items, &memory, sizeof memory);
+    *capacity = (uint32_t)wanted;
+    return true;
+}
+
+bool ent_heap_grow(ent_heap *heap, void *items, uint32_t *capacity, size_t total, size_t item_size)
+{
+    if (total > INT32_MAX / item_size)
+        return false;
+    return set_capacity(heap, items, capacity, total + total / 2 + 4, item_size);
+}
+
+void ent_heap_shrink(ent_heap *heap, void *items, uint32_t *capacity, size_t total,
+                     size_t item_size)
+{
+    if (*capacity * item_size > (size_t)4 * KEPT_BYTES && *capacity / 4 > total)
+        set_capacity(heap, items, capacity, 2 * total + 4, item_size);
+}

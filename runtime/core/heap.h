@@ -1,0 +1,72 @@
+/* Memory over the caller's allocator: pooled blocks for values that come and go, and growing
+ * arrays. A heap counts what it holds. It belongs to one thread at a time. */
+#ifndef ENT_HEAP_H
+#define ENT_HEAP_H
+
+#include <entdef/world.h>
+
+/* Size classes are 16, 24, 32, 48 ... up to 1 MiB. Larger blocks are not kept. */
+enum {
+    ENT_HEAP_CLASSES = 33
+};
+
+typedef struct ent_heap_class {
+    void *free;
+    uint32_t free_count;
+    uint32_t unused_count; /* the fewest free at any time since the last trim */
+} ent_heap_class;
+
+typedef struct ent_heap {
+    ent_allocator allocator;
+    ent_memory_use use;
+    ent_heap_class classes[ENT_HEAP_CLASSES];
+} ent_heap;
+
+void ent_heap_init(ent_heap *heap, const ent_allocator *allocator);
+/* Releases the pool. Every block must have been given back. */
+void ent_heap_fini(ent_heap *heap);
+/* Releases blocks that nobody has needed since the last call. */
+void ent_heap_trim(ent_heap *heap);
+
+/* A pooled block, not cleared, of ent_heap_block_size(size) bytes; or NULL. It goes back with any
+ * size that rounds to the same. */
+void *ent_heap_take(ent_heap *heap, size_t size);
+void ent_heap_give(ent_heap *heap, void *block, size_t size);
+size_t ent_heap_block_size(size_t size);
+
+/* Cleared memory straight from the allocator, for what lives long. */
+void *ent_heap_alloc(ent_heap *heap, size_t size);
+void ent_heap_free(ent_heap *heap, void *memory, size_t size);
+
+/* Cleared memory for an object that holds its own heap, which cannot count it. */
+void *ent_object_alloc(const ent_allocator *allocator, size_t size);
+void ent_object_free(ent_allocator allocator, void *memory, size_t size);
+
+#define ENT_ARRAY(type)           \
+    struct {                      \
+        type *items;              \
+        uint32_t count, capacity; \
+    }
+
+/* Makes room for `total` items. False when out of memory, and then the array is as it was. */
+#define ENT_RESERVE(heap, array, total)      \
+    ((size_t)(total) <= (array)->capacity || \
+     ent_heap_grow(heap, &(array)->items, &(array)->capacity, total, ENT_ITEM_SIZE(array)))
+#define ENT_RESERVE_MORE(heap, array, more) \
+    ENT_RESERVE(heap, array, (size_t)(array)->count + (more))
+/* Gives most of the room back if the array has far more than `total` items need. */
+#define ENT_SHRINK(heap, array, total) \
+    ent_heap_shrink(heap, &(array)->items, &(array)->capacity, total, ENT_ITEM_SIZE(array))
+#define ENT_RELEASE(heap, array)                                                    \
+    (ent_heap_free(heap, (array)->items, (array)->capacity * ENT_ITEM_SIZE(array)), \
+     (array)->items = NULL, (array)->count = (array)->capacity = 0)
+#define ENT_ITEM_SIZE(array) sizeof((array)->items[0]) /* NOLINT(bugprone-sizeof-expression) */
+
+bool ent_heap_grow(ent_heap *heap, void *items, uint32_t *capacity, size_t total, size_t item_size);
+void ent_heap_shrink(ent_heap *heap, void *items, uint32_t *capacity, size_t total,
+                     size_t item_size);
+
+typedef ENT_ARRAY(uint8_t) ent_buffer;
+typedef ENT_ARRAY(uint32_t) ent_u32_array;
+
+#endif

@@ -1,0 +1,101 @@
+/* Slabs of entities. A slab is on the `with_room` list exactly while it has a free place. */
+#include "pool.h"
+
+enum {
+    MAX_SLAB_BYTES = 256 * 1024
+};
+
+struct ent_slab {
+    ent_slab *next, *next_with_room;
+    uint8_t *free; /* places that were given back, each holding the next */
+    uint32_t capacity;
+    uint32_t fresh; /* places from here on have never been used */
+    uint32_t live;
+    bool was_used; /* since the last trim */
+    ENT_ALIGN8 uint8_t places[];
+};
+
+static size_t slab_bytes(const ent_pool *pool, uint32_t capacity)
+{
+    return sizeof(ent_slab) + (size_t)capacity * pool->stride;
+}
+
+ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layout)
+{
+    *pool = (ent_pool){0};
+    pool->lead_bytes = layout->base_at ? (uint32_t)-layout->base_at : layout->mask_words * 8;
+    pool->stride = pool->lead_bytes + ENT_BLOCK_AT + (uint32_t)ent_round8(layout->block_size);
+    return ent_plan_init(&pool->plan, heap, layout);
+}
+
+void ent_pool_fini(ent_pool *pool, ent_heap *heap)
+{
+    for (ent_slab *slab = pool->slabs, *next; slab; slab = next) {
+        next = slab->next;
+        ent_heap_free(heap, slab, slab_bytes(pool, slab->capacity));
+    }
+    ent_plan_fini(&pool->plan, heap);
+}
+
+/* Each slab doubles the pool, up to a size, so a type with few entities costs little. */
+static bool add_slab(ent_pool *pool, ent_heap *heap)
+{
+    uint32_t most = MAX_SLAB_BYTES / pool->stride + 1;
+    uint32_t capacity = pool->capacity + 1 < most ? pool->capacity + 1 : most;
+    ent_slab *slab = ent_heap_alloc(heap, slab_bytes(pool, capacity));
+    if (!slab)
+        return false;
+    slab->capacity = capacity;
+    slab->next = pool->slabs;
+    pool->slabs = pool->with_room = slab;
+    pool->capacity += capacity;
+    return true;
+}
+
+ent_entity *ent_pool_take(ent_pool *pool, ent_heap *heap, ent_slab **slab)
+{
+    if (!pool->with_room && !add_slab(pool, heap))
+        return NULL;
+    ent_slab *home = *slab = pool->with_room;
+    uint8_t *place = home->free;
+    if (place) {
+        memcpy(&home->free, place, sizeof home->free);
+        memset(place, 0, pool->stride);
+    } else {
+        place = home->places + (size_t)home->fresh++ * pool->stride;
+    }
+    home->was_used = true;
+    if (++home->live == home->capacity)
+        pool->with_room = home->next_with_room;
+    return ent_at(place, pool->lead_bytes);
+}
+
+void ent_pool_give(ent_pool *pool, ent_slab *slab, ent_entity *entity)
+{
+    uint8_t *place = (uint8_t *)entity - pool->lead_bytes;
+    memcpy(place, &slab->free, sizeof slab->free);
+    slab->free = place;
+    if (slab->live-- == slab->capacity) {
+        slab->next_with_room = pool->with_room;
+        pool->with_room = slab;
+    }
+}
+
+void ent_pool_trim(ent_pool *pool, ent_heap *heap)
+{
+    pool->with_room = NULL;
+    for (ent_slab **link = &pool->slabs, *slab; (slab = *link);) {
+        if (!slab->live && !slab->was_used) {
+            *link = slab->next;
+            pool->capacity -= slab->capacity;
+            ent_heap_free(heap, slab, slab_bytes(pool, slab->capacity));
+            continue;
+        }
+        if (slab->live < slab->capacity) {
+            slab->next_with_room = pool->with_room;
+            pool->with_room = slab;
+        }
+        slab->was_used = false;
+        link = &slab->next;
+    }
+}

@@ -1,0 +1,124 @@
+/* Reading and checking numbers, enums and text, whatever their width. */
+#include "value.h"
+
+uint64_t ent_scalar_load(const void *value, uint32_t size)
+{
+    uint16_t half;
+    uint32_t word;
+    uint64_t wide;
+    switch (size) {
+    case 1:
+        return *(const uint8_t *)value;
+    case 2:
+        memcpy(&half, value, 2);
+        return half;
+    case 4:
+        memcpy(&word, value, 4);
+        return word;
+    default:
+        memcpy(&wide, value, 8);
+        return wide;
+    }
+}
+
+void ent_scalar_store(void *value, uint64_t bits, uint32_t size)
+{
+    uint16_t half = (uint16_t)bits;
+    uint32_t word = (uint32_t)bits;
+    switch (size) {
+    case 1:
+        *(uint8_t *)value = (uint8_t)bits;
+        break;
+    case 2:
+        memcpy(value, &half, 2);
+        break;
+    case 4:
+        memcpy(value, &word, 4);
+        break;
+    default:
+        memcpy(value, &bits, 8);
+    }
+}
+
+ent_number ent_integer_load(const ent_type *type, const void *value)
+{
+    uint64_t sign = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << (type->size * 8 - 1) : 0;
+    return (ent_number){.u = (ent_scalar_load(value, type->size) ^ sign) - sign};
+}
+
+double ent_lane_load(const ent_type *type, const void *value, uint32_t lane)
+{
+    if (type->scalar == ENT_KIND_F32)
+        return ((const float *)value)[lane];
+    if (type->scalar == ENT_KIND_F64)
+        return *(const double *)value;
+    ent_number number = ent_integer_load(type, value);
+    return ent_kind_is_signed(type->scalar) ? (double)number.i : (double)number.u;
+}
+
+void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number)
+{
+    if (type->scalar == ENT_KIND_F32)
+        ((float *)value)[lane] = (float)number;
+    else if (type->scalar == ENT_KIND_F64)
+        *(double *)value = number;
+    else
+        ent_scalar_store(value, (uint64_t)(int64_t)number, type->size);
+}
+
+const ent_member *ent_enum_member(const ent_type *type, ent_number value)
+{
+    if (value.u < type->member_count && type->members[value.u].value.u == value.u)
+        return &type->members[value.u];
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        if (type->members[i].value.u == value.u)
+            return &type->members[i];
+    }
+    return NULL;
+}
+
+bool ent_scalar_is_valid(const ent_type *type, const void *value)
+{
+    if (type->kind == ENT_KIND_BOOL)
+        return *(const uint8_t *)value <= 1;
+    if (type->kind == ENT_KIND_ENUM)
+        return ent_enum_member(type, ent_integer_load(type, value)) != NULL;
+    if (!(type->flags & ENT_TYPE_RANGED))
+        return true;
+    if (ent_kind_is_integer(type->kind))
+        return ent_integer_load(type, value).u - type->min.u <= type->max.u - type->min.u;
+    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
+        double number = ent_lane_load(type, value, lane);
+        if (!(number >= type->min.f && number <= type->max.f))
+            return false;
+    }
+    return true;
+}
+
+/* The length of the character that starts with a byte above 0x7f, or zero if it is not one. */
+static size_t sequence_length(const uint8_t *chars, size_t size)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = chars[0] >= 0xf0 ? 4 : chars[0] >= 0xe0 ? 3 : 2;
+    if (chars[0] < 0xc0 || chars[0] > 0xf4 || length > size)
+        return 0;
+    uint32_t code = chars[0] & (0x7fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((chars[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (chars[i] & 0x3fu);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+bool ent_text_is_valid(const uint8_t *chars, size_t size)
+{
+    for (size_t i = 0; i < size;) {
+        size_t length = chars[i] < 0x80 ? chars[i] != 0 : sequence_length(chars + i, size - i);
+        if (!length)
+            return false;
+        i += length;
+    }
+    return true;
+}

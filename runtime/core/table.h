@@ -1,0 +1,38 @@
+/* A hash table from a 64-bit key to a number that is not zero. */
+#ifndef ENT_TABLE_H
+#define ENT_TABLE_H
+
+#include "bits.h"
+#include "heap.h"
+
+typedef struct ent_table_entry {
+    uint64_t key;
+    uint32_t value; /* zero where the entry is free */
+} ent_table_entry;
+
+typedef struct ent_table {
+    ent_table_entry *entries;
+    uint32_t count, capacity; /* the capacity is zero or a power of two */
+} ent_table;
+
+void ent_table_fini(ent_table *table, ent_heap *heap);
+
+/* Zero when the key is absent. */
+static inline uint32_t ent_table_get(const ent_table *table, uint64_t key)
+{
+    if (!table->capacity)
+        return 0;
+    uint32_t mask = table->capacity - 1, i = ent_hash64(key) & mask;
+    while (table->entries[i].value && table->entries[i].key != key)
+        i = (i + 1) & mask;
+    return table->entries[i].value;
+}
+
+/* Makes room for `total` keys, so that putting them cannot fail. */
+bool ent_table_reserve(ent_table *table, ent_heap *heap, size_t total);
+/* The key must be absent, and room reserved. */
+void ent_table_put(ent_table *table, uint64_t key, uint32_t value);
+/* The key must be present. */
+void ent_table_remove(ent_table *table, uint64_t key);
+
+#endif

@@ -1,0 +1,130 @@
+/* Values in memory, driven by their ent_type.
+ *
+ * A value that the runtime holds is canonical: it is valid for its type, its padding and unused
+ * bytes are zero, and its maps are sorted. So two values without pooled storage are equal exactly
+ * when their bytes are. Zeroed memory owns nothing, so a half-built value can always be freed. */
+#ifndef ENT_VALUE_H
+#define ENT_VALUE_H
+
+#include "bits.h"
+#include "heap.h"
+
+/* The runtime's view of ent_text, ent_bytes and every list. `capacity` is zero where it owns
+ * nothing; for text it counts the NUL. */
+typedef struct ENT_MAY_ALIAS ent_slot {
+    ENT_POINTER(uint8_t, items);
+    uint32_t count;
+    uint32_t capacity;
+} ent_slot;
+
+static inline bool ent_kind_is_signed(uint8_t kind)
+{
+    return kind >= ENT_KIND_I8 && kind <= ENT_KIND_I64;
+}
+
+static inline bool ent_kind_is_integer(uint8_t kind)
+{
+    return kind >= ENT_KIND_I8 && kind <= ENT_KIND_U64;
+}
+
+static inline bool ent_kind_is_float(uint8_t kind)
+{
+    return kind == ENT_KIND_F32 || kind == ENT_KIND_F64;
+}
+
+static inline bool ent_type_is_pooled(const ent_type *type)
+{
+    return type->flags & ENT_TYPE_POOLED;
+}
+
+/* Whether it is made of other values. */
+static inline bool ent_type_is_composite(const ent_type *type)
+{
+    return type->kind >= ENT_KIND_ARRAY;
+}
+
+/* A vector has several lanes of kind `scalar`, and any other number has one. */
+static inline uint32_t ent_type_lanes(const ent_type *type)
+{
+    return type->kind == ENT_KIND_VECTOR ? type->count : 1;
+}
+
+static inline uint32_t ent_type_lane_size(const ent_type *type)
+{
+    return type->kind == ENT_KIND_VECTOR ? 4 : type->size;
+}
+
+/* The bits of a scalar of 1, 2, 4 or 8 bytes, zero-extended. */
+uint64_t ent_scalar_load(const void *value, uint32_t size);
+void ent_scalar_store(void *value, uint64_t bits, uint32_t size);
+/* An integer or enum, sign-extended if it is signed. */
+ent_number ent_integer_load(const ent_type *type, const void *value);
+double ent_lane_load(const ent_type *type, const void *value, uint32_t lane);
+/* `number` must fit the lane. */
+void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number);
+
+const ent_member *ent_enum_member(const ent_type *type, ent_number value);
+/* Whether a bool, number, enum, ref or vector is one that its type allows. */
+bool ent_scalar_is_valid(const ent_type *type, const void *value);
+bool ent_text_is_valid(const uint8_t *chars, size_t size);
+
+/* The content of text or bytes, bounded or not. */
+ent_bytes ent_string_view(const ent_type *type, const void *value);
+
+/* The values directly inside a composite one: members, items, entries, or the one that an optional
+ * or a variant holds at present. */
+typedef struct ent_children {
+    uint8_t *memory;
+    const ent_type *item;      /* of every child, unless it is a struct */
+    const ent_member *members; /* a struct's */
+    uint32_t count;
+    uint32_t arm; /* of a variant; for an optional, whether it is present */
+} ent_children;
+
+ent_children ent_children_of(const ent_type *type, const void *value);
+
+static inline const ent_type *ent_child_type(const ent_children *children, uint32_t index)
+{
+    return children->members ? children->members[index].type : children->item;
+}
+
+static inline uint8_t *ent_child(const ent_children *children, uint32_t index)
+{
+    return children->memory + (children->members ? children->members[index].offset
+                                                 : (size_t)index * children->item->size);
+}
+
+/* These build a value in zeroed memory. After a failure it must still be freed. */
+ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value);
+ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source);
+ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content);
+/* Gives a list, map or array `count` zeroed items, a variant its arm, or an optional its flag. */
+ent_status ent_value_shape(ent_heap *heap, const ent_type *type, void *value, size_t count_or_arm);
+
+/* Frees the pooled storage, and leaves the value's own bytes as they are. */
+void ent_value_free(ent_heap *heap, const ent_type *type, void *value);
+bool ent_value_equal(const ent_type *type, const void *a, const void *b);
+
+/* The most items that a list or map may hold, or bytes that text or bytes may. */
+uint32_t ent_type_bound(const ent_type *type);
+
+/* Opens `count` zeroed items at `index` of a list or map, or frees and closes them. */
+ent_status ent_slot_open(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32_t index,
+                         size_t count);
+void ent_slot_close(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32_t index,
+                    uint32_t count);
+
+/* Zeroed room for one value while it is built and checked. */
+typedef struct ent_temporary {
+    const ent_type *type;
+    uint8_t *value; /* NULL when out of memory */
+    uint64_t small[32];
+} ent_temporary;
+
+ent_status ent_temporary_init(ent_temporary *temporary, ent_heap *heap, const ent_type *type);
+/* Exchanges it with `value`. */
+void ent_temporary_swap(ent_temporary *temporary, void *value);
+/* Frees the room, and the value that is in it. */
+void ent_temporary_fini(ent_temporary *temporary, ent_heap *heap);
+
+#endif

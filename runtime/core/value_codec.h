@@ -1,0 +1,30 @@
+/* Whole values to bytes and back. This is the one encoder and the one decoder of a value. */
+#ifndef ENT_VALUE_CODEC_H
+#define ENT_VALUE_CODEC_H
+
+#include "value.h"
+#include "wire.h"
+
+void ent_write_value(ent_writer *out, const ent_type *type, const void *value, bool quantized);
+
+typedef struct ent_decoder {
+    ent_reader *in;
+    ent_heap *heap;
+    size_t allowance; /* pooled bytes that the property may still claim */
+    bool quantized;
+} ent_decoder;
+
+static inline ent_decoder ent_decoder_of(ent_reader *in, ent_heap *heap, bool quantized)
+{
+    return (ent_decoder){in, heap, in->max_value_bytes, quantized};
+}
+
+/* Builds a checked value in zeroed memory. After a failure, which is left in the reader, the value
+ * must still be freed. */
+void ent_read_value(ent_decoder *decoder, const ent_type *type, void *value);
+
+/* Opens `count` items in a list or map, within the allowance. */
+bool ent_decoder_open(ent_decoder *decoder, const ent_type *type, ent_slot *slot, uint32_t index,
+                      uint32_t count);
+
+#endif

@@ -1,0 +1,175 @@
+/* A world: finding its entities, and ending its ticks. */
+#include "world.h"
+
+ent_world *ent_world_create(const ent_world_def *def)
+{
+    if (!def || !def->schema || def->schema->tables_version != ENT_TABLES_VERSION)
+        return NULL;
+    ent_world *world = ent_object_alloc(&def->allocator, sizeof *world);
+    if (!world)
+        return NULL;
+    world->def = *def;
+    world->next_id = def->first_id ? def->first_id : 1;
+    ent_heap_init(&world->entities, &def->allocator);
+    ent_heap_init(&world->values, &def->allocator);
+    world->stage.heap = &world->values;
+
+    world->pools = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof(ent_pool *));
+    if (!world->pools || !ENT_RESERVE(&world->entities, &world->slots, 1) ||
+        !ENT_RESERVE(&world->entities, &world->changed, 1)) {
+        ent_world_destroy(world);
+        return NULL;
+    }
+    world->slots.items[world->slots.count++] = (ent_world_slot){0};
+    world->changes.end = world->changed.items;
+    return world;
+}
+
+/* The pool that belongs to type `index`, if it has one that is not its parent's. */
+static ent_pool *own_pool(const ent_world *world, uint32_t index)
+{
+    const ent_entity_type *type = world->def.schema->types[index];
+    bool is_prefab = type->parent && type->parent->layout == type->layout;
+    return is_prefab || !world->pools ? NULL : world->pools[index];
+}
+
+void ent_world_destroy(ent_world *world)
+{
+    if (!world)
+        return;
+    if (world->sync)
+        world->sync->destroy(world->sync);
+    for (uint32_t i = 0; i < world->slots.count; i++) {
+        if (world->slots.items[i].entity)
+            ent_entity_release(world->slots.items[i].entity);
+    }
+    ent_heap *heap = &world->entities;
+    uint32_t type_count = world->def.schema->type_count;
+    for (uint32_t i = 0; i < type_count; i++) {
+        ent_pool *pool = own_pool(world, i);
+        if (pool)
+            ent_pool_fini(pool, heap);
+        ent_heap_free(heap, pool, sizeof *pool);
+    }
+    ent_heap_free(heap, world->pools, type_count * sizeof(ent_pool *));
+    ent_table_fini(&world->slot_by_id, heap);
+    ENT_RELEASE(heap, &world->slots);
+    ENT_RELEASE(heap, &world->changed);
+    ent_stage_fini(&world->stage);
+    ent_heap_fini(&world->values);
+    ent_heap_fini(heap);
+    ent_object_free(world->def.allocator, world, sizeof *world);
+}
+
+static void forget_changes(ent_world *world)
+{
+    for (ent_entity **next = world->changed.items; next < world->changes.end; next++) {
+        ent_entity *entity = *next;
+        if (entity->state == ENT_STATE_DESTROYED) {
+            ent_entity_release(entity);
+            continue;
+        }
+        entity->is_changed = 0;
+        *ent_dirty_word(entity, 0) = 0;
+        for (uint32_t i = 1; i < entity->type->layout->mask_words; i++)
+            *ent_dirty_word(entity, i) = 0;
+    }
+    world->changes.end = world->changed.items;
+}
+
+static void trim(ent_world *world)
+{
+    for (uint32_t i = 0; i < world->def.schema->type_count; i++) {
+        ent_pool *pool = own_pool(world, i);
+        if (pool)
+            ent_pool_trim(pool, &world->entities);
+    }
+    ENT_SHRINK(&world->values, &world->stage.memory, 4096);
+    ent_heap_trim(&world->values);
+}
+
+ent_status ent_world_tick(ent_world *world)
+{
+    if (world->is_ticking)
+        return ENT_ERR_STATE;
+    world->is_ticking = true;
+    world->tick_count++;
+    size_t count;
+    ent_entity *const *changes = ent_world_changes(world, &count);
+    ent_status status = world->sync ? world->sync->tick(world->sync) : ENT_OK;
+    for (ent_listener *listener = world->listeners; listener; listener = listener->next) {
+        ent_status heard = listener->on_tick(listener->context, changes, count);
+        status = status ? status : heard;
+    }
+    if (!status)
+        forget_changes(world);
+    if (world->tick_count % ENT_TRIM_TICKS == 0)
+        trim(world);
+    world->is_ticking = false;
+    return status;
+}
+
+const ent_schema *ent_world_schema(const ent_world *world)
+{
+    return world->def.schema;
+}
+
+uint64_t ent_world_tick_count(const ent_world *world)
+{
+    return world->tick_count;
+}
+
+ent_entity *ent_world_find(const ent_world *world, ent_id id)
+{
+    return world->slots.items[ent_table_get(&world->slot_by_id, id)].entity;
+}
+
+size_t ent_world_entity_count(const ent_world *world)
+{
+    return world->slot_by_id.count;
+}
+
+ent_entity *ent_world_next(const ent_world *world, const ent_entity_type *type,
+                           const ent_entity *previous)
+{
+    for (uint32_t i = previous ? previous->slot + 1 : 1; i < world->slots.count; i++) {
+        ent_entity *entity = world->slots.items[i].entity;
+        if (ent_entity_is_alive(entity) && (!type || ent_entity_type_is(entity->type, type)))
+            return entity;
+    }
+    return NULL;
+}
+
+ent_entity *const *ent_world_changes(const ent_world *world, size_t *count)
+{
+    *count = (size_t)(world->changes.end - world->changed.items);
+    return world->changed.items;
+}
+
+void ent_world_listen(ent_world *world, ent_listener *listener)
+{
+    ent_listener **link = &world->listeners;
+    while (*link && *link != listener)
+        link = &(*link)->next;
+    if (!*link) {
+        listener->next = NULL;
+        *link = listener;
+    }
+}
+
+void ent_world_unlisten(ent_world *world, ent_listener *listener)
+{
+    ent_listener **link = &world->listeners;
+    while (*link && *link != listener)
+        link = &(*link)->next;
+    if (*link)
+        *link = listener->next;
+}
+
+ent_world_memory ent_world_memory_use(const ent_world *world)
+{
+    ent_world_memory memory = {.entities = world->entities.use, .values = world->values.use};
+    if (world->sync)
+        world->sync->measure(world->sync, &memory);
+    return memory;
+}
