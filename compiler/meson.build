@@ -1,5 +1,5 @@
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
-compiler_include = include_directories('.')
+compiler_include = [include_directories('.')]
 compiler_deps = [entdef_dep, dependency('libcjson'), cc.find_library('m', required: false)]
 
 compiler_sources = files(
@@ -14,13 +14,39 @@ compiler_sources = files(
   'support/writer.c',
 )
 
+subdir('syntax')
+
 compiler_sources += files(
+  'emit/descriptor.c',
+  'sema/attributes.c',
+  'sema/blocks.c',
+  'sema/check.c',
+  'sema/components.c',
+  'sema/constants.c',
+  'sema/entities.c',
+  'sema/entity_layout.c',
+  'sema/entity_names.c',
+  'sema/entity_values.c',
+  'sema/fields.c',
+  'sema/limits.c',
+  'sema/load.c',
   'sema/model.c',
+  'sema/numbering.c',
+  'sema/numbers.c',
+  'sema/records.c',
+  'sema/scope.c',
+  'sema/symbols.c',
+  'sema/types.c',
+  'sema/value_forms.c',
+  'sema/values.c',
 )
 
 compiler_sources += files(
+  'commands/check.c',
+  'commands/describe.c',
   'commands/dispatch.c',
   'commands/options.c',
+  'commands/schema.c',
   'commands/table.c',
 )
 
@@ -32,7 +58,9 @@ compiler_dep = declare_dependency(
     c_args: compiler_args,
     include_directories: compiler_include,
     dependencies: compiler_deps,
+    link_with: grammar_library,
   ),
+  sources: token_header,
   compile_args: compiler_args,
   include_directories: compiler_include,
   dependencies: compiler_deps,

@@ -2,5 +2,7 @@
 #include "commands/command.h"
 
 const command *const command_table[] = {
+    &check_command,
+    &describe_command,
     NULL,
 };

@@ -1,0 +1,125 @@
+/* The order of the work: declare every name, resolve each declaration, then number what only the
+ * whole schema can. */
+#include "sema/entities.h"
+
+static void note_lost_names(checker *c, const syntax_file *file)
+{
+    for (size_t i = 0; i < file->lost_names.count; i++)
+        map_add(&c->lost_names, file->lost_names.items[i], c);
+    c->globals.is_open = c->globals.is_open || file->lost_anything;
+}
+
+static bool is_reserved(checker *c, const syntax_declaration *syntax)
+{
+    const char *name = syntax->name.text;
+    bool is_value = syntax->kind == SYNTAX_CONST;
+    if (is_value ? !is_builtin_value_name(name) : !is_builtin_type_name(name))
+        return false;
+    diag_help(diag_error(c->errors, syntax->name.where, "'%s' is a built-in %s", name,
+                         is_value ? "value" : "type"),
+              "give this %s another name", syntax_kind_name(syntax->kind));
+    return true;
+}
+
+static void declare(checker *c, const syntax_declaration *syntax)
+{
+    symbol *self = ARENA_NEW(c->memory, symbol);
+    self->syntax = syntax;
+    if (syntax->kind == SYNTAX_ENTITY)
+        self->entity = ARENA_NEW(c->memory, checked_entity);
+    /* One that loses its name is still checked, and uses of the name may have meant it. */
+    if (is_reserved(c, syntax) || !scope_declare(c, &c->globals, syntax->name, "name", self))
+        map_add(&c->lost_names, syntax->name.text, c);
+    VEC_PUSH(c->memory, c->symbols, self);
+    if (syntax->kind == SYNTAX_ENUM || syntax->kind == SYNTAX_VARIANT)
+        for (const syntax_member *member = syntax->members.first; member; member = member->next)
+            map_add(&c->choice_names, member->name.text, self);
+}
+
+static bool has_too_many_entities(checker *c)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < c->symbols.count; i++) {
+        const syntax_declaration *syntax = c->symbols.items[i]->syntax;
+        if (syntax->kind == SYNTAX_ENTITY && ++count > ENT_MAX_ENTITY_TYPES) {
+            diag_error(c->errors, syntax->name.where,
+                       "the schema passes the limit of %d entity types", ENT_MAX_ENTITY_TYPES);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Lists what is not listed as it is resolved, so that it comes in declared order. */
+static void list_declaration(checker *c, const symbol *self)
+{
+    const syntax_declaration *syntax = self->syntax;
+    if (syntax->kind == SYNTAX_CONST) {
+        VEC_PUSH(c->memory, c->constants, self->constant);
+    } else if (syntax->kind == SYNTAX_LEVELS) {
+        VEC_PUSH(c->memory, c->level_tables, self->levels);
+    } else if (syntax->kind == SYNTAX_ALIAS) {
+        model_alias *alias = ARENA_NEW(c->memory, model_alias);
+        *alias = (model_alias){syntax->name.text, syntax->doc, syntax->name.where, self->type};
+        VEC_PUSH(c->memory, c->aliases, alias);
+    }
+}
+
+/* Entities go last: by then the components are listed, in an order that no entity has swayed. */
+static void resolve_all(checker *c, bool wants_entities)
+{
+    for (size_t i = 0; i < c->symbols.count && c->total_members <= SEMA_MAX_TOTAL_MEMBERS; i++) {
+        symbol *self = c->symbols.items[i];
+        if ((self->syntax->kind == SYNTAX_ENTITY) == wants_entities &&
+            symbol_resolve(c, self, self->syntax->name.where))
+            list_declaration(c, self);
+    }
+}
+
+static model *gather(const checker *c)
+{
+    model *result = ARENA_NEW(c->memory, model);
+    *result = (model){
+        .constants = c->constants.items,
+        .aliases = c->aliases.items,
+        .types = c->types.items,
+        .level_tables = c->level_tables.items,
+        .components = c->components.items,
+        .entities = (const model_entity *const *)c->entities.items,
+        .constant_count = (uint32_t)c->constants.count,
+        .alias_count = (uint32_t)c->aliases.count,
+        .type_count = (uint32_t)c->types.count,
+        .level_table_count = (uint32_t)c->level_tables.count,
+        .component_count = (uint32_t)c->components.count,
+        .entity_count = (uint32_t)c->entities.count,
+    };
+    return result;
+}
+
+model *check_files(const syntax_file *const *files, size_t count, bool lacks_files,
+                   diagnostics *errors)
+{
+    arena *memory = errors->memory;
+    checker *c = ARENA_NEW(memory, checker);
+    c->memory = memory;
+    c->errors = errors;
+    c->lost_names = c->choice_names = c->constant_values = (map){.memory = memory};
+    scope_init(c, &c->globals, NULL);
+    for (size_t kind = 0; kind < SYNTAX_KIND_COUNT; kind++)
+        scope_init(c, &c->former_globals[kind], NULL);
+    c->globals.is_open = lacks_files;
+    types_init(c);
+
+    for (size_t i = 0; i < count; i++) {
+        note_lost_names(c, files[i]);
+        for (const syntax_declaration *each = files[i]->declarations.first; each; each = each->next)
+            if (each->kind != SYNTAX_IMPORT)
+                declare(c, each);
+    }
+    if (has_too_many_entities(c))
+        return NULL;
+    resolve_all(c, false);
+    resolve_all(c, true);
+    number_entities(c);
+    return diag_failed(errors) ? NULL : gather(c);
+}

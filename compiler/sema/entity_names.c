@@ -1,0 +1,122 @@
+/* Full names in an entity, and all the former ones that renames and moves add up to. In one entity,
+ * no full name, live or former, belongs to two fields or to two methods of one side. */
+#include "sema/entities.h"
+
+#include <string.h>
+
+/* A name this long counts as one more member towards the schema's total. */
+#define BYTES_PER_MEMBER 64
+
+typedef struct claims {
+    const checked_entity *entity;
+    scope *former;
+    unsigned space;
+    syntax_name owner;
+    VEC(const char *) names;
+} claims;
+
+static const char *dotted(checker *c, const char *prefix, const char *name)
+{
+    size_t prefix_size = strlen(prefix), size = strlen(name);
+    char *text = arena_alloc(c->memory, prefix_size + size + 2, 1);
+    memcpy(text, prefix, prefix_size + 1);
+    text[prefix_size] = '.';
+    memcpy(text + prefix_size + 1, name, size + 1);
+    spend_members(c, (prefix_size + size) / BYTES_PER_MEMBER, c->active->syntax->name.where);
+    return text;
+}
+
+const char *full_name(checker *c, const model_instance *instance, const char *name)
+{
+    return instance ? dotted(c, instance->name, name) : name;
+}
+
+/* Where the field or method with this full name is declared, or NULL. */
+static const scope_entry *find_live(checker *c, const claims *state, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    const scope *names = state->entity->own.names;
+    if (!dot) {
+        const scope_entry *entry = scope_find(&names[state->space], name);
+        bool is_instance =
+            entry && state->space == FIELD_NAMES && ((checked_field *)entry->meaning)->instance;
+        return is_instance ? NULL : entry;
+    }
+    const scope_entry *holder =
+        scope_find(&names[FIELD_NAMES], arena_copy(c->memory, name, (size_t)(dot - name)));
+    const model_instance *instance = holder ? ((checked_field *)holder->meaning)->instance : NULL;
+    if (!instance)
+        return NULL;
+    const checked_component *component = (const checked_component *)instance->component;
+    return scope_find(&component->own.names[state->space], dot + 1);
+}
+
+static void claim(checker *c, claims *state, const char *name)
+{
+    /* Each takes the memory of about two members. */
+    if (!spend_members(c, 2, state->entity->model.where))
+        return;
+    const scope_entry *live = find_live(c, state, name);
+    if (live)
+        scope_insert(c, state->former, (syntax_name){name, live->where}, NULL);
+    if (scope_claim(c, state->former, (syntax_name){name, state->owner.where}, state->owner.text))
+        VEC_PUSH(c->memory, state->names, name);
+}
+
+static bool is_called(const model_entity *entity, const char *name)
+{
+    for (uint32_t i = 0; i < entity->was.count; i++)
+        if (strcmp(entity->was.items[i], name) == 0)
+            return true;
+    return strcmp(entity->name, name) == 0;
+}
+
+/* `Entity.name` is a field that was that entity's own, and so had a bare name there. */
+static void claim_move(checker *c, claims *state, const char *name)
+{
+    const char *dot = strchr(name, '.');
+    const char *prefix = arena_copy(c->memory, name, (size_t)(dot - name));
+    for (const model_entity *each = &state->entity->model; each; each = each->parent) {
+        if (is_called(each, prefix)) {
+            claim(c, state, dot + 1);
+            return;
+        }
+    }
+    const symbol *found = symbol_named(c, prefix);
+    if (!found || found->syntax->kind != SYNTAX_ENTITY)
+        claim(c, state, name);
+}
+
+/* Only what an ancestor claimed can have escaped the check in claim(). */
+static void check_not_former(checker *c, const claims *state)
+{
+    for (const scope *each = state->former->parent; each; each = each->parent) {
+        if (each->names.count && map_get(&each->names, state->owner.text)) {
+            if (!scope_find(each, state->owner.text))
+                scope_declare(c, state->former, state->owner, "name", NULL);
+            return;
+        }
+    }
+}
+
+model_names claim_full_names(checker *c, const checked_entity *entity, checked_layout *layout,
+                             unsigned space, const model_instance *instance, syntax_name member,
+                             model_names was)
+{
+    claims state = {entity, &layout->former[space], space, .owner = member};
+    model_names prefixes = instance ? instance->was : (model_names){0};
+    const char *bare = instance ? member.text + strlen(instance->name) + 1 : member.text;
+    check_not_former(c, &state);
+    for (uint32_t i = 0; i <= was.count && c->total_members <= SEMA_MAX_TOTAL_MEMBERS; i++) {
+        const char *name = i < was.count ? was.items[i] : bare;
+        if (strchr(name, '.')) {
+            claim_move(c, &state, name);
+            continue;
+        }
+        if (i < was.count)
+            claim(c, &state, full_name(c, instance, name));
+        for (uint32_t j = 0; j < prefixes.count; j++)
+            claim(c, &state, dotted(c, prefixes.items[j], name));
+    }
+    return (model_names){state.names.items, (uint32_t)state.names.count};
+}

@@ -1,0 +1,222 @@
+/* The fields and methods of components and entities: from a member's text and attributes to its
+ * type, flags and default. */
+#include "sema/entities.h"
+
+#include <math.h>
+
+void own_members_init(checker *c, own_members *own, const own_members *parent)
+{
+    const syntax_declaration *syntax = c->active->syntax;
+    for (size_t i = 0; i < NAMESPACE_COUNT; i++)
+        scope_init(c, &own->names[i], parent ? &parent->names[i] : NULL);
+    scope *fields = &own->names[FIELD_NAMES];
+    fields->is_open =
+        fields->is_open || syntax->has_broken_head || (syntax->parent.text && !parent);
+    fields->has_gaps = fields->has_gaps || syntax->lost_members;
+}
+
+static bool is_indexable(const model_type *type)
+{
+    unsigned kind = type->rt.kind == ENT_KIND_OPTIONAL ? type->item->rt.kind : type->rt.kind;
+    return kind <= ENT_KIND_REF || kind == ENT_KIND_STR || kind == ENT_KIND_BYTES;
+}
+
+/* An index that a field only inherits goes quietly when the field is not saved. */
+static bool has_index(checker *c, const checked_field *field, const attribute_set *written,
+                      attribute_id id)
+{
+    const attribute *index = attribute_of(&field->attributes, id);
+    const model_type *type = field->model.type;
+    if (!attribute_fits(c, index, type, is_indexable(type),
+                        "bools, numbers, enums, refs, text and bytes, or an optional of one"))
+        return false;
+    if (attribute_of(&field->attributes, ATTRIBUTE_PERSISTENT))
+        return true;
+    if (written->given[id] && !field->attributes.is_partial)
+        diag_help(diag_error(c->errors, index->where, "%s needs @persistent", index->spelling),
+                  "only a field that is saved has a database index");
+    return false;
+}
+
+static bool has_position(checker *c, const checked_field *field)
+{
+    const attribute *position = attribute_of(&field->attributes, ATTRIBUTE_POSITION);
+    const model_type *type = field->model.type;
+    if (!attribute_fits(c, position, type, type->rt.kind == ENT_KIND_VECTOR && type->rt.count <= 3,
+                        "vec2 and vec3"))
+        return false;
+    if (!(field->model.flags & ENT_PROPERTY_BASE))
+        return true;
+    const attribute *audience = field->attributes.given[ATTRIBUTE_AUDIENCE];
+    diagnostic *entry =
+        diag_error(c->errors, position->where, "@position contradicts %s", audience->spelling);
+    diag_help(entry, "a position lives on the cell");
+    diag_note(entry, audience->where, "%s is given here", audience->spelling);
+    return false;
+}
+
+static void apply_attributes(checker *c, checked_field *field, const model_type *bare,
+                             const attribute_set *written)
+{
+    const attribute_set *set = &field->attributes;
+    const attribute *audience = set->given[ATTRIBUTE_AUDIENCE], *id = set->given[ATTRIBUTE_ID];
+    const attribute *detail = attribute_of(set, ATTRIBUTE_DETAIL);
+    const attribute *moving = attribute_of(set, ATTRIBUTE_VOLATILE);
+    model_field *result = &field->model;
+    result->type = apply_limits(c, bare, set);
+    result->flags = audience ? (uint16_t)audience->number : 0;
+    result->flags |= attribute_of(set, ATTRIBUTE_PERSISTENT) ? ENT_PROPERTY_PERSISTENT : 0;
+    result->flags |= has_index(c, field, written, ATTRIBUTE_INDEX) ? ENT_PROPERTY_INDEX : 0;
+    result->flags |= has_index(c, field, written, ATTRIBUTE_UNIQUE) ? ENT_PROPERTY_UNIQUE : 0;
+    result->flags |= has_position(c, field) ? ENT_PROPERTY_POSITION : 0;
+    result->threshold = 0;
+    if (attribute_fits(c, moving, bare, is_measurable(bare),
+                       "numbers, vec2, vec3, vec4 and quat")) {
+        result->flags |= ENT_PROPERTY_VOLATILE;
+        result->threshold = fabsf(moving->numbers[0].single);
+    }
+    if (detail && detail->is_default && !(result->flags & ENT_PROPERTY_OTHERS))
+        detail = NULL;
+    result->detail = detail ? detail->name.text : NULL;
+    result->detail_where = detail ? detail->name.where : (span){0};
+    result->pinned_id = id ? (uint16_t)id->number : 0;
+}
+
+/* Fills in `field`, whose model holds what it inherits, if anything. */
+static void check_field(checker *c, checked_field *field, const syntax_member *syntax,
+                        const model_type *bare, const attribute_set *below, attribute_place place)
+{
+    attribute_set written = read_attributes(c, &syntax->attributes, place);
+    written.is_partial = written.is_partial || syntax->lost_attributes;
+    field->attributes = written;
+    if (below)
+        inherit_attributes(&field->attributes, below);
+    apply_attributes(c, field, bare, &written);
+    model_field *result = &field->model;
+    result->name = syntax->name.text;
+    result->where = syntax->name.where;
+    result->doc = syntax->doc ? syntax->doc : result->doc;
+    result->initial =
+        check_default(c, syntax, result->type, result->initial.value ? &result->initial : NULL);
+}
+
+void declare_field(checker *c, own_members *own, const syntax_member *syntax,
+                   const attribute_set *defaults)
+{
+    checked_field *field = ARENA_NEW(c->memory, checked_field);
+    field->model.owner = c->active->syntax->name.text;
+    check_field(c, field, syntax, resolve_type(c, syntax->type), defaults, ON_FIELD);
+    field->entry = scope_declare(c, &own->names[FIELD_NAMES], syntax->name, "field", field);
+    if (field->entry)
+        VEC_PUSH(c->memory, own->fields, field);
+}
+
+checked_field *redeclare_field(checker *c, const syntax_member *syntax,
+                               const checked_field *earlier, attribute_place place)
+{
+    const model_field *before = &earlier->model;
+    const model_type *bare = before->type->bare;
+    const model_type *restated = syntax->type ? resolve_type(c, syntax->type) : bare;
+    if (restated != bare) {
+        if (restated == c->bad_type || bare == c->bad_type)
+            return NULL;
+        diagnostic *entry = diag_error(c->errors, syntax->type->where,
+                                       "'%s' is inherited as %s, and cannot become %s",
+                                       before->name, bare->spelling, restated->spelling);
+        diag_note(entry, before->where, "'%s' is declared here", before->name);
+        return NULL;
+    }
+    checked_field *field = ARENA_NEW(c->memory, checked_field);
+    field->model = *before;
+    check_field(c, field, syntax, bare, &earlier->attributes, place);
+    if (!((field->model.flags ^ before->flags) & ENT_PROPERTY_BASE))
+        return field;
+    bool was_base = before->flags & ENT_PROPERTY_BASE;
+    if (earlier->attributes.is_partial)
+        return NULL;
+    diagnostic *entry =
+        diag_error(c->errors, field->attributes.given[ATTRIBUTE_AUDIENCE]->where,
+                   "'%s' lives on the %s, and a child cannot move it to the %s", before->name,
+                   was_base ? "base" : "cell", was_base ? "cell" : "base");
+    diag_note(entry, before->where, "'%s' is declared here", before->name);
+    return NULL;
+}
+
+void declare_method(checker *c, own_members *own, const syntax_member *syntax)
+{
+    attribute_set set = read_attributes(c, &syntax->attributes, ON_METHOD);
+    const attribute *side = set.given[ATTRIBUTE_SIDE], *id = set.given[ATTRIBUTE_ID];
+    const attribute *exposed = attribute_of(&set, ATTRIBUTE_EXPOSED);
+    const model_type *arguments = resolve_arguments(c, syntax);
+    if (!side && !set.is_partial && !syntax->lost_attributes)
+        diag_help(diag_error(c->errors, syntax->name.where,
+                             "the method '%s' does not say where it runs", syntax->name.text),
+                  "add @base, @cell or @client");
+    if (!side)
+        return;
+    if (exposed && side->number == ENT_SIDE_CLIENT)
+        diag_help(diag_error(c->errors, exposed->where, "@exposed contradicts @client"),
+                  "@exposed lets the owning client call a @base or @cell method");
+    checked_method *method = ARENA_NEW(c->memory, checked_method);
+    method->was = set.was;
+    method->model = (model_method){
+        .name = syntax->name.text,
+        .doc = syntax->doc,
+        .where = syntax->name.where,
+        .owner = c->active->syntax->name.text,
+        .arguments = arguments,
+        .side = (ent_side)side->number,
+        .flags = (uint8_t)((exposed ? ENT_METHOD_EXPOSED : 0) |
+                           (attribute_of(&set, ATTRIBUTE_UNRELIABLE) ? ENT_METHOD_UNRELIABLE : 0)),
+        .pinned_id = id ? (uint16_t)id->number : 0,
+    };
+    const char *what = arena_format(c->memory, "%s method", side->spelling);
+    if (scope_declare(c, &own->names[side->number], syntax->name, what, method))
+        VEC_PUSH(c->memory, own->methods, method);
+}
+
+void claim_member_names(checker *c, own_members *own)
+{
+    scope *fields = &own->names[FIELD_NAMES];
+    for (size_t i = 0; i < fields->entries.count; i++) {
+        checked_field *field = fields->entries.items[i]->meaning;
+        if (!field->instance)
+            field->model.was = scope_claim_all(c, fields, &field->attributes.was, field->model.name,
+                                               field->model.was);
+    }
+    for (size_t i = 0; i < own->methods.count; i++) {
+        checked_method *method = own->methods.items[i];
+        method->model.was = scope_claim_all(c, &own->names[method->model.side], &method->was,
+                                            method->model.name, (model_names){0});
+    }
+}
+
+model_names claim_declaration_names(checker *c, const former_names *was)
+{
+    const syntax_declaration *self = c->active->syntax;
+    scope *names = &c->former_globals[self->kind];
+    for (size_t i = 0; i < was->count; i++) {
+        const symbol *live = symbol_named(c, was->items[i].text);
+        if (live && live->syntax->kind == self->kind)
+            scope_insert(c, names, live->syntax->name, NULL);
+    }
+    return scope_claim_all(c, names, was, self->name.text, (model_names){0});
+}
+
+void report_positions(checker *c, span where, const char *first, span first_where,
+                      const char *second)
+{
+    diagnostic *entry =
+        diag_error(c->errors, where, "both '%s' and '%s' are a @position", first, second);
+    diag_help(entry, "an entity has at most one");
+    diag_note(entry, first_where, "'%s' comes from here", first);
+}
+
+bool is_within_member_limit(checker *c, uint64_t count, const char *what)
+{
+    syntax_name name = c->active->syntax->name;
+    if (count > ENT_MAX_PROPERTIES)
+        diag_error(c->errors, name.where, "'%s' has %llu %s, past the limit of %d", name.text,
+                   (unsigned long long)count, what, ENT_MAX_PROPERTIES);
+    return count <= ENT_MAX_PROPERTIES;
+}

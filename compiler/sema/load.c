@@ -1,0 +1,160 @@
+/* Finds and parses a schema's files. Each is read once, however often and by whatever path it is
+ * named, so files may import each other. */
+#include "sema/load.h"
+
+#include "sema/checker.h"
+#include "support/files.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct loader {
+    const load_request *request;
+    arena *memory;
+    diagnostics *errors;
+    map overlays; /* both by identity */
+    map seen;
+    VEC(const syntax_file *) files;
+    bool lacks_files;
+} loader;
+
+static void load_file(loader *state, const char *path, span import, unsigned depth);
+
+/* The same for every path to one file, whether or not it is on the disk. */
+static const char *identity_of(const loader *state, const char *path)
+{
+    if (state->request->overlays_only)
+        return path;
+    const char *whole = path_resolve(state->memory, path);
+    if (whole)
+        return whole;
+    const char *directory = path_directory(state->memory, path);
+    directory = path_resolve(state->memory, *directory ? directory : ".");
+    return directory ? path_join(state->memory, directory, path_name(path)) : path;
+}
+
+static bool exists(const loader *state, const char *path)
+{
+    return map_get(&state->overlays, identity_of(state, path)) ||
+           (!state->request->overlays_only && path_resolve(state->memory, path));
+}
+
+static const char *find_import(const loader *state, const char *beside, const char *name)
+{
+    const char *path = path_join(state->memory, beside, name);
+    for (size_t i = 0; !exists(state, path); i++) {
+        if (i == state->request->import_directory_count)
+            return NULL;
+        path = path_join(state->memory, state->request->import_directories[i], name);
+    }
+    return path;
+}
+
+static void report_missing(loader *state, const char *beside, const syntax_value *name)
+{
+    diagnostic *entry = diag_error(state->errors, name->where, "cannot find '%s'", name->text);
+    const char *with_suffix = arena_format(state->memory, "%s.def", name->text);
+    if (find_import(state, beside, with_suffix)) {
+        diag_help(entry, "did you mean \"%s\"?", with_suffix);
+        return;
+    }
+    buffer places = {.memory = state->memory};
+    buffer_format(&places, "'%s'", *beside ? beside : ".");
+    for (size_t i = 0; i < state->request->import_directory_count; i++)
+        buffer_format(&places, ", '%s'", state->request->import_directories[i]);
+    diag_help(entry, "looked in %s; -I DIR adds a directory", places.bytes);
+}
+
+static void load_import(loader *state, const syntax_value *name, unsigned depth)
+{
+    const char *beside = path_directory(state->memory, name->where.file->path);
+    bool is_name = name->size && strlen(name->text) == name->size;
+    const char *path = is_name ? find_import(state, beside, name->text) : NULL;
+    if (path) {
+        load_file(state, path, name->where, depth + 1);
+        return;
+    }
+    state->lacks_files = true;
+    bool has_plain_quotes = strchr("\"'", name->where.file->text[name->where.start]);
+    if (is_name)
+        report_missing(state, beside, name);
+    else if (has_plain_quotes)
+        diag_error(state->errors, name->where, "this is not a file name");
+}
+
+static const source *read_source(loader *state, const char *path, const char *identity, span import)
+{
+    const load_overlay *overlay = map_get(&state->overlays, identity);
+    if (overlay && overlay->size <= SOURCE_MAX_BYTES)
+        return source_create(state->memory, path, overlay->bytes, overlay->size);
+    arena scratch = {0};
+    buffer bytes = {.memory = &scratch};
+    int fault = overlay                         ? EFBIG
+                : state->request->overlays_only ? ENOENT
+                                                : file_read(path, SOURCE_MAX_BYTES, &bytes);
+    const source *file =
+        fault ? NULL : source_create(state->memory, path, buffer_text(&bytes), bytes.size);
+    arena_fini(&scratch);
+    if (fault == EFBIG)
+        diag_error(state->errors, import, "'%s' is larger than the limit of %zu MiB for a file",
+                   path, SOURCE_MAX_BYTES >> 20);
+    else if (fault == EISDIR)
+        diag_help(diag_error(state->errors, import, "'%s' is a directory, not a schema", path),
+                  "name the .def files in it; for XML definitions, use 'entdef import'");
+    else if (fault)
+        diag_error(state->errors, import, "cannot read '%s': %s", path, strerror(fault));
+    return file;
+}
+
+static void load_file(loader *state, const char *path, span import, unsigned depth)
+{
+    const char *identity = identity_of(state, path);
+    if (map_add(&state->seen, identity, path))
+        return;
+    if (depth > ENT_MAX_DEPTH)
+        diag_error(state->errors, import, "imports are nested deeper than the limit of %d levels",
+                   ENT_MAX_DEPTH);
+    const source *text = depth > ENT_MAX_DEPTH ? NULL : read_source(state, path, identity, import);
+    if (!text) {
+        state->lacks_files = true;
+        return;
+    }
+    const syntax_file *file = syntax_parse(text, state->errors);
+    for (const syntax_declaration *each = file->declarations.first; each; each = each->next)
+        if (each->kind == SYNTAX_IMPORT)
+            load_import(state, each->value, depth);
+    VEC_PUSH(state->memory, state->files, file);
+}
+
+const model *model_load(const load_request *request, diagnostics *errors)
+{
+    arena *memory = errors->memory;
+    loader state = {request, memory, errors, .overlays.memory = memory, .seen.memory = memory};
+    for (size_t i = 0; i < request->overlay_count; i++)
+        map_set(&state.overlays, identity_of(&state, request->overlays[i].path),
+                &request->overlays[i]);
+    for (size_t i = 0; i < request->path_count; i++)
+        load_file(&state, request->paths[i], (span){0}, 0);
+
+    model *result = check_files(state.files.items, state.files.count, state.lacks_files, errors);
+    if (!result)
+        return NULL;
+    const source **sources = ARENA_ARRAY(memory, const source *, state.files.count);
+    for (size_t i = 0; i < state.files.count; i++)
+        sources[i] = state.files.items[i]->source;
+    result->files = sources;
+    result->file_count = (uint32_t)state.files.count;
+    return result;
+}
+
+const model *model_load_text(const char *path, const char *text, size_t size, diagnostics *errors)
+{
+    load_request request = {
+        .paths = &path,
+        .path_count = 1,
+        .overlays = &(load_overlay){path, text, size},
+        .overlay_count = 1,
+        .overlays_only = true,
+    };
+    return model_load(&request, errors);
+}

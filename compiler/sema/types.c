@@ -1,0 +1,356 @@
+/* Built-in types and type expressions. Each distinct type is made once, after all that it holds. */
+#include "sema/entities.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define TYPE_KINDS                                                              \
+    (KIND_BIT(SYNTAX_ALIAS) | KIND_BIT(SYNTAX_ENUM) | KIND_BIT(SYNTAX_STRUCT) | \
+     KIND_BIT(SYNTAX_VARIANT))
+
+typedef struct builtin {
+    const char *name;
+    ent_kind kind;
+    uint32_t lanes;
+    uint32_t least_parameters, most_parameters;
+    const char *usage;
+} builtin;
+
+/* The numbers come first, in the order of ent_kind. */
+static const builtin builtins[] = {
+    {"bool", ENT_KIND_BOOL, 0, 0, 0, NULL},
+    {"i8", ENT_KIND_I8, 0, 0, 0, NULL},
+    {"i16", ENT_KIND_I16, 0, 0, 0, NULL},
+    {"i32", ENT_KIND_I32, 0, 0, 0, NULL},
+    {"i64", ENT_KIND_I64, 0, 0, 0, NULL},
+    {"u8", ENT_KIND_U8, 0, 0, 0, NULL},
+    {"u16", ENT_KIND_U16, 0, 0, 0, NULL},
+    {"u32", ENT_KIND_U32, 0, 0, 0, NULL},
+    {"u64", ENT_KIND_U64, 0, 0, 0, NULL},
+    {"f32", ENT_KIND_F32, 0, 0, 0, NULL},
+    {"f64", ENT_KIND_F64, 0, 0, 0, NULL},
+    {"int", ENT_KIND_I32, 0, 0, 0, NULL},
+    {"float", ENT_KIND_F32, 0, 0, 0, NULL},
+    {"vec2", ENT_KIND_VECTOR, 2, 0, 0, NULL},
+    {"vec3", ENT_KIND_VECTOR, 3, 0, 0, NULL},
+    {"vec4", ENT_KIND_VECTOR, 4, 0, 0, NULL},
+    {"quat", ENT_KIND_VECTOR, 4, 0, 0, NULL},
+    {"mat3", ENT_KIND_VECTOR, 9, 0, 0, NULL},
+    {"mat4", ENT_KIND_VECTOR, 16, 0, 0, NULL},
+    {"str", ENT_KIND_STR, 0, 0, 1, "str or str<N>"},
+    {"bytes", ENT_KIND_BYTES, 0, 0, 1, "bytes or bytes<N>"},
+    {"ref", ENT_KIND_REF, 0, 0, 1, "ref or ref<Entity>"},
+    {"array", ENT_KIND_ARRAY, 0, 2, 2, "array<T, N>"},
+    {"list", ENT_KIND_LIST, 0, 1, 2, "list<T> or list<T, N>"},
+    {"map", ENT_KIND_MAP, 0, 2, 3, "map<K, V> or map<K, V, N>"},
+    {"optional", ENT_KIND_OPTIONAL, 0, 1, 1, "optional<T>"},
+};
+
+/* What tells one type from another. It has no padding, since its bytes are hashed. */
+typedef struct type_key {
+    const void *name; /* a builtin, or the bare type of a limited one */
+    const void *first;
+    const void *second;
+    uint32_t count;
+    uint32_t flags;
+    uint64_t limits[3];
+} type_key;
+
+static const builtin *find_builtin(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (builtins[i].name[0] == name[0] && strcmp(builtins[i].name, name) == 0)
+            return builtins[i].kind <= ENT_KIND_F64 ? &builtins[builtins[i].kind] : &builtins[i];
+    return NULL;
+}
+
+bool is_builtin_type_name(const char *name)
+{
+    return find_builtin(name) != NULL;
+}
+
+const char *kind_spelling(ent_kind kind)
+{
+    return builtins[kind].name;
+}
+
+void offer_builtin_types(suggestion *guess)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        suggestion_offer(guess, builtins[i].name);
+}
+
+const char *builtin_type_for(const char *foreign_name)
+{
+    static const char *const pairs[][2] = {
+        {"string", "str"},   {"unicode", "str"},  {"text", "str"},     {"boolean", "bool"},
+        {"double", "f64"},   {"float32", "f32"},  {"float64", "f64"},  {"integer", "i32"},
+        {"int8", "i8"},      {"int16", "i16"},    {"int32", "i32"},    {"int64", "i64"},
+        {"uint8", "u8"},     {"uint16", "u16"},   {"uint32", "u32"},   {"uint64", "u64"},
+        {"byte", "u8"},      {"short", "i16"},    {"long", "i64"},     {"uint", "u32"},
+        {"vector2", "vec2"}, {"vector3", "vec3"}, {"vector4", "vec4"}, {"quaternion", "quat"},
+        {"blob", "bytes"},   {"vector", "list"},  {"dict", "map"},     {"option", "optional"},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        size_t size = strlen(pairs[i][0]);
+        if (strncasecmp(foreign_name, pairs[i][0], size) == 0 &&
+            (!foreign_name[size] || strcmp(foreign_name + size, "_t") == 0))
+            return pairs[i][1];
+    }
+    return NULL;
+}
+
+void types_init(checker *c)
+{
+    checked_type *bad = ARENA_NEW(c->memory, checked_type);
+    bad->model = (model_type){
+        .rt = {.kind = ENT_KIND_BOOL, .size = 1, .align = 1}, .bare = &bad->model, .spelling = "?"};
+    bad->model.initial = initial_value(c, &bad->model);
+    c->bad_type = &bad->model;
+    c->interned_types.memory = c->memory;
+}
+
+static const char *join_names(checker *c, model_names names)
+{
+    buffer text = {.memory = c->memory};
+    for (uint32_t i = 0; i < names.count; i++)
+        buffer_format(&text, "%s%s", i ? " " : "", names.items[i]);
+    return text.bytes;
+}
+
+static void deepen(model_type *type, const model_type *part)
+{
+    if (part && part->depth >= type->depth)
+        type->depth = part->depth + 1;
+}
+
+static ent_member *lower_members(checker *c, model_type *type, const ent_number *values)
+{
+    if (!type->members)
+        return NULL;
+    ent_member *members = ARENA_ARRAY(c->memory, ent_member, type->rt.member_count);
+    for (uint32_t i = 0; i < type->rt.member_count; i++) {
+        const model_member *member = &type->members[i];
+        members[i] = (ent_member){.name = member->name,
+                                  .was = join_names(c, member->was),
+                                  .type = member->type ? &member->type->rt : NULL,
+                                  .value = values ? values[i] : (ent_number){0}};
+        deepen(type, member->type);
+    }
+    return members;
+}
+
+const model_type *finish_type(checker *c, checked_type *draft, const ent_number *values, span where)
+{
+    model_type *type = &draft->model;
+    ent_member *members = lower_members(c, type, values);
+    type->rt.members = members;
+    type->rt.item = type->item ? &type->item->rt : NULL;
+    deepen(type, type->item);
+    if (type->depth > ENT_MAX_DEPTH) {
+        if (!c->reported_nesting)
+            diag_error(c->errors, where, "types are nested deeper than the limit of %d levels",
+                       ENT_MAX_DEPTH);
+        c->reported_nesting = true;
+        return c->bad_type;
+    }
+    if (ent_type_lay_out(&type->rt, members) != ENT_OK) {
+        diag_help(diag_error(c->errors, where, "'%s' is larger than the limit of %d bytes (1 MiB)",
+                             type->spelling, ENT_MAX_BLOCK_BYTES),
+                  "lists, maps, and text or bytes with no bound are stored outside the block");
+        return c->bad_type;
+    }
+    type->bare = type->bare ? type->bare : type;
+    type->initial = type->bare == type ? initial_value(c, type) : type->bare->initial;
+    if (type->initial->weight > SEMA_MAX_VALUE_WEIGHT) {
+        diag_error(c->errors, where, "the default of '%s' expands past the limit of %u values",
+                   type->spelling, SEMA_MAX_VALUE_WEIGHT);
+        return c->bad_type;
+    }
+    type->index = (uint32_t)c->types.count;
+    VEC_PUSH(c->memory, c->types, type);
+    return type;
+}
+
+static const model_type *find_type(const checker *c, const type_key *key)
+{
+    return map_get_bytes(&c->interned_types, key, sizeof *key);
+}
+
+static const model_type *add_type(checker *c, const type_key *key, const model_type *draft,
+                                  span where)
+{
+    checked_type *fresh = ARENA_NEW(c->memory, checked_type);
+    fresh->model = *draft;
+    const model_type *type = finish_type(c, fresh, NULL, where);
+    if (type != c->bad_type)
+        map_add_bytes(&c->interned_types, key, sizeof *key, type);
+    return type;
+}
+
+const model_type *limited_type(checker *c, const model_type *bare, const ent_type *limits)
+{
+    ent_number step = {.f = limits->step};
+    if (!limits->flags && !step.u)
+        return bare;
+    type_key key = {bare, .flags = limits->flags, .limits = {limits->min.u, limits->max.u, step.u}};
+    const model_type *known = find_type(c, &key);
+    if (known)
+        return known;
+    model_type draft = *bare;
+    draft.rt.flags = limits->flags;
+    draft.rt.min = limits->min;
+    draft.rt.max = limits->max;
+    draft.rt.step = limits->step;
+    return add_type(c, &key, &draft, (span){0});
+}
+
+static const model_type *entry_type(checker *c, const model_type *key_type,
+                                    const model_type *value_type, span where)
+{
+    type_key key = {.first = key_type, .second = value_type};
+    const model_type *known = find_type(c, &key);
+    if (known)
+        return known;
+    model_member *members = ARENA_ARRAY(c->memory, model_member, 2);
+    members[0] = (model_member){"key", .type = key_type, .initial.value = key_type->initial};
+    members[1] = (model_member){"value", .type = value_type, .initial.value = value_type->initial};
+    model_type draft = {
+        .rt = {.kind = ENT_KIND_STRUCT, .member_count = 2},
+        .spelling = arena_format(c->memory, "%s, %s", key_type->spelling, value_type->spelling),
+        .members = members,
+    };
+    return add_type(c, &key, &draft, where);
+}
+
+/* A built-in type with its item, its count or the entity that it names, if it has them. */
+static const model_type *instantiate(checker *c, const builtin *form, const model_type *item,
+                                     uint32_t count, const symbol *target, span where)
+{
+    type_key key = {form, item, target, .count = count};
+    const model_type *known = find_type(c, &key);
+    if (known)
+        return known;
+    const char *inner = item ? item->spelling : target ? target->syntax->name.text : NULL;
+    buffer spelling = {.memory = c->memory};
+    buffer_format(&spelling, "%s%s%s", form->name, inner ? "<" : "", inner ? inner : "");
+    if (count)
+        buffer_format(&spelling, "%s%u", inner ? ", " : "<", count);
+    buffer_add(&spelling, inner || count ? ">" : "");
+    model_type draft = {
+        .rt = {.kind = (uint8_t)form->kind,
+               .count = form->lanes ? form->lanes : count,
+               .name = form->lanes ? form->name
+                       : target    ? inner
+                                   : NULL},
+        .spelling = spelling.bytes,
+        .item = item,
+        .target = target ? &target->entity->model : NULL,
+    };
+    return add_type(c, &key, &draft, where);
+}
+
+const model_type *builtin_type(checker *c, const char *name)
+{
+    const builtin *form = find_builtin(name);
+    return form && !form->least_parameters ? instantiate(c, form, NULL, 0, NULL, (span){0}) : NULL;
+}
+
+static bool read_size(checker *c, const syntax_type *size, const builtin *form, uint32_t *count)
+{
+    const char *what = form->kind == ENT_KIND_ARRAY ? "a length" : "a bound";
+    if (size->number)
+        return read_count(c, size->number, what, 1, ENT_MAX_VALUE_BYTES, count);
+    if (size->parameters.count ||
+        (is_builtin_type_name(size->name.text) && !symbol_named(c, size->name.text))) {
+        diag_help(diag_error(c->errors, size->where, "expected %s, found a type", what),
+                  "write %s, where N is a number or a constant", form->usage);
+        return false;
+    }
+    syntax_value name = {.kind = SYNTAX_NAME, .where = size->where, .text = size->name.text};
+    return read_count(c, &name, what, 1, ENT_MAX_VALUE_BYTES, count);
+}
+
+static const model_type *resolve_entry(checker *c, const syntax_type *syntax)
+{
+    const syntax_type *first = syntax->parameters.first;
+    const model_type *key = resolve_type(c, first), *value = resolve_type(c, first->next);
+    unsigned kind = key->rt.kind;
+    if (key == c->bad_type)
+        return key;
+    if (!model_kind_is_integer(kind) && kind != ENT_KIND_ENUM && kind != ENT_KIND_STR) {
+        diag_help(diag_error(c->errors, first->where, "'%s' cannot be a map's key", key->spelling),
+                  "keys are integers, enums or text");
+        return c->bad_type;
+    }
+    return value == c->bad_type ? value : entry_type(c, key, value, syntax->where);
+}
+
+static const model_type *resolve_ref(checker *c, const builtin *form, const syntax_type *target)
+{
+    if (target->number || target->parameters.count) {
+        diag_error(c->errors, target->where, "expected the name of an entity");
+        return c->bad_type;
+    }
+    const symbol *found = symbol_find(c, target->name, KIND_BIT(SYNTAX_ENTITY), "an entity");
+    return found ? instantiate(c, form, NULL, 0, found, target->where) : c->bad_type;
+}
+
+static const model_type *resolve_builtin(checker *c, const builtin *form, const syntax_type *syntax)
+{
+    const syntax_type *first = syntax->parameters.first;
+    uint32_t given = syntax->parameters.count, count = 0;
+    if (given < form->least_parameters || given > form->most_parameters) {
+        diag_help(diag_error(c->errors, syntax->where, "too %s parameters for '%s'",
+                             given < form->least_parameters ? "few" : "many", syntax->name.text),
+                  "write %s", form->usage ? form->usage : syntax->name.text);
+        return c->bad_type;
+    }
+    if (form->kind == ENT_KIND_REF && first)
+        return resolve_ref(c, form, first);
+    const model_type *item = form->kind == ENT_KIND_MAP ? resolve_entry(c, syntax)
+                             : form->least_parameters   ? resolve_type(c, first)
+                                                        : NULL;
+    bool has_size = given && given == form->most_parameters && form->kind != ENT_KIND_OPTIONAL;
+    if ((has_size && !read_size(c, syntax->parameters.last, form, &count)) || item == c->bad_type)
+        return c->bad_type;
+    if (item && form->kind == ENT_KIND_OPTIONAL && item->rt.kind == ENT_KIND_OPTIONAL) {
+        diag_help(diag_error(c->errors, syntax->where, "an optional cannot hold an optional"),
+                  "'none' would mean two things; use %s, or a variant", item->spelling);
+        return c->bad_type;
+    }
+    return instantiate(c, form, item, count, NULL, syntax->where);
+}
+
+static const model_type *resolve_declared(checker *c, const syntax_type *syntax)
+{
+    symbol *found = symbol_find(c, syntax->name, TYPE_KINDS, "a type");
+    if (found && syntax->parameters.count) {
+        diag_error(c->errors, syntax->where, "'%s' takes no parameters", syntax->name.text);
+        return c->bad_type;
+    }
+    return found && symbol_resolve(c, found, syntax->where) ? found->type : c->bad_type;
+}
+
+const model_type *resolve_type(checker *c, const syntax_type *syntax)
+{
+    if (syntax->number) {
+        diag_error(c->errors, syntax->where, "expected a type, found a number");
+        return c->bad_type;
+    }
+    if (!enter_nesting(c, syntax->where))
+        return c->bad_type;
+    const builtin *form = find_builtin(syntax->name.text);
+    const model_type *type = form ? resolve_builtin(c, form, syntax) : resolve_declared(c, syntax);
+    c->nesting--;
+    return type;
+}
+
+bool resolve_alias(checker *c, symbol *self)
+{
+    const syntax_type *syntax = self->syntax->type;
+    self->type = resolve_type(c, syntax);
+    const symbol *other = symbol_named(c, syntax->name.text);
+    return self->type != c->bad_type &&
+           (!other || symbol_extend_chain(c, other, syntax->where, "aliases are nested"));
+}

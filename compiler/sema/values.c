@@ -1,0 +1,145 @@
+/* Making values, the defaults of types, and the checks that every value passes: constants are
+ * replaced, then the form is checked (value_forms.c), then the range. */
+#include "sema/checker.h"
+
+#include <math.h>
+#include <string.h>
+
+const model_value *make_value(checker *c, model_value draft)
+{
+    const ent_type *type = &draft.type->rt;
+    bool holds_items = draft.fill || draft.items;
+    bool count_is_stored = type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP ||
+                           type->kind == ENT_KIND_OPTIONAL || draft.bytes;
+    draft.weight = 1 + (holds_items ? 0 : draft.count);
+    draft.is_zero = !draft.number.u && !(count_is_stored && draft.count) &&
+                    !(type->kind == ENT_KIND_VARIANT && draft.index);
+    for (uint32_t i = 0; holds_items && i < (draft.fill ? 1 : draft.count); i++) {
+        const model_value *item = model_value_item(&draft, i);
+        draft.weight += item->weight * (draft.fill ? draft.count : 1);
+        draft.is_zero = draft.is_zero && item->is_zero;
+    }
+    for (uint32_t i = 0; draft.lanes && i < draft.count; i++)
+        draft.is_zero = draft.is_zero && draft.lanes[i] == 0 && !signbit(draft.lanes[i]);
+    model_value *value = ARENA_NEW(c->memory, model_value);
+    *value = draft;
+    return value;
+}
+
+const model_value *initial_value(checker *c, const model_type *type)
+{
+    static const float zero_lanes[16];
+    model_value value = {.type = type};
+    ent_kind kind = type->rt.kind;
+    if (kind == ENT_KIND_ENUM) {
+        value.number = type->rt.members[0].value;
+    } else if (kind == ENT_KIND_STR || kind == ENT_KIND_BYTES) {
+        value.bytes = "";
+    } else if (kind == ENT_KIND_VECTOR || kind == ENT_KIND_ARRAY) {
+        value.count = type->rt.count;
+        value.lanes = type->item ? NULL : zero_lanes;
+        value.fill = type->item ? type->item->initial : NULL;
+    } else if (kind == ENT_KIND_VARIANT && type->members[0].type) {
+        value.count = 1;
+        value.items = &type->members[0].type->initial;
+    } else if (kind == ENT_KIND_STRUCT) {
+        value.count = type->rt.member_count;
+        const model_value **items = ARENA_ARRAY(c->memory, const model_value *, value.count);
+        for (uint32_t i = 0; i < value.count; i++)
+            items[i] = type->members[i].initial.value;
+        value.items = items;
+    }
+    return make_value(c, value);
+}
+
+static bool is_within(ent_number number, const ent_type *type)
+{
+    if (model_kind_is_float(type->scalar) && isnan(number.f))
+        return false;
+    return number_compare(number, type->min, type->scalar) >= 0 &&
+           number_compare(number, type->max, type->scalar) <= 0;
+}
+
+bool value_is_in_range(const model_value *value, const model_type *type)
+{
+    if (!(type->rt.flags & ENT_TYPE_RANGED))
+        return true;
+    for (uint32_t i = 0; value->lanes && i < value->count; i++)
+        if (!is_within((ent_number){.f = value->lanes[i]}, &type->rt))
+            return false;
+    return value->lanes || is_within(value->number, &type->rt);
+}
+
+const char *range_text(checker *c, const model_type *type)
+{
+    return arena_format(c->memory, "@range(%s, %s)", number_text(c, type->rt.min, type->rt.scalar),
+                        number_text(c, type->rt.max, type->rt.scalar));
+}
+
+diagnostic *value_error(checker *c, span where, const char *format, ...)
+{
+    if (c->constant_failed)
+        return NULL;
+    const syntax_value *use = c->constant_use;
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic *entry =
+        diag_vreport(c->errors, DIAG_ERROR, use ? use->where : where, format, arguments);
+    va_end(arguments);
+    if (use)
+        diag_note(entry, where, "'%s' gets its value here", use->text);
+    c->constant_failed = use != NULL;
+    return entry;
+}
+
+/* A member wins over a constant of the same name. */
+static bool names_member(const syntax_value *syntax, const model_type *type)
+{
+    if (type->rt.kind == ENT_KIND_OPTIONAL)
+        type = type->item;
+    return (type->rt.kind == ENT_KIND_ENUM || type->rt.kind == ENT_KIND_VARIANT) &&
+           scope_find(type_scope(type), syntax->text);
+}
+
+/* A constant is checked once for each type, and only up to its first error, so constants that are
+ * built from constants cost no more than their text. */
+static const model_value *check_constant(checker *c, const syntax_value *use, symbol *constant,
+                                         const model_type *type)
+{
+    const void *key[2] = {constant, type};
+    const model_value *value = map_get_bytes(&c->constant_values, key, sizeof key);
+    if (value || !symbol_resolve(c, constant, use->where))
+        return value;
+    const syntax_value *outer_use = c->constant_use;
+    c->constant_use = outer_use ? outer_use : use;
+    value = check_value(c, constant->syntax->value, type);
+    c->constant_use = outer_use;
+    c->constant_failed = outer_use && !value;
+    if (value)
+        map_add_bytes(&c->constant_values, key, sizeof key, value);
+    return value;
+}
+
+const model_value *check_value(checker *c, const syntax_value *syntax, const model_type *type)
+{
+    if (type == c->bad_type || c->constant_failed || !enter_nesting(c, syntax->where))
+        return NULL;
+    symbol *constant = syntax->is_negated ? NULL : named_constant(c, syntax);
+    const model_value *value = constant && !names_member(syntax, type)
+                                   ? check_constant(c, syntax, constant, type->bare)
+                                   : check_form(c, syntax, type->bare);
+    c->nesting--;
+    if (value && value->weight > SEMA_MAX_VALUE_WEIGHT) {
+        value_error(c, syntax->where, "this value expands past the limit of %u values",
+                    SEMA_MAX_VALUE_WEIGHT);
+        return NULL;
+    }
+    if (value && !value_is_in_range(value, type)) {
+        value_error(c, syntax->where, "%s is outside the field's %s",
+                    value->lanes ? "a part of this vector"
+                                 : number_text(c, value->number, type->rt.scalar),
+                    range_text(c, type));
+        return NULL;
+    }
+    return value;
+}

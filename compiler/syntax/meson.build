@@ -1,0 +1,36 @@
+# The lexer and the grammar are generated at build time.
+grammar = custom_target(
+  'grammar',
+  input: 'grammar.y',
+  output: ['grammar.c', 'grammar.h'],
+  command: [find_program('lemon'), '-q', '-d@OUTDIR@', '@INPUT@'],
+)
+lexer = custom_target(
+  'lexer',
+  input: 'lexer.re',
+  output: 'lexer.c',
+  command: [
+    find_program('re2c'),
+    ['-W', '-8', '--input-encoding', 'utf8', '--encoding-policy', 'fail', '--no-generation-date'],
+    ['-o', '@OUTPUT@', '@INPUT@'],
+  ],
+)
+token_header = grammar[1]
+compiler_include += include_directories('.')
+
+# A library of its own, because lemon's engine does not pass the project's warnings.
+grammar_library = static_library(
+  'entdef-grammar',
+  grammar,
+  c_args: compiler_args + cc.get_supported_arguments(
+    '-Wno-unused-parameter',
+    '-Wno-unused-variable',
+    '-Wno-type-limits',
+    '-Wno-conversion',
+    '-Wno-sign-conversion',
+  ),
+  include_directories: [compiler_include, entdef_include],
+)
+
+compiler_sources += [lexer, token_header]
+compiler_sources += files('builder.c', 'mistakes.c', 'parser.c', 'recovery.c', 'token.c')

@@ -1,0 +1,336 @@
+/* Cuts a file into declarations and members, and hands each to the grammar. It owns the rules about
+ * line breaks and `##`. Every step takes at least one token, so every file is read to its end. */
+#include "syntax/parser.h"
+
+#include "support/text.h"
+#include "syntax/reader.h"
+
+#include <string.h>
+
+const char *syntax_kind_phrase(syntax_kind kind)
+{
+    static const char *const phrases[] = {"an import",      "a constant",  "an alias",
+                                          "an enum",        "a struct",    "a variant",
+                                          "a levels table", "a component", "an entity"};
+    return phrases[kind];
+}
+
+const char *syntax_kind_name(syntax_kind kind)
+{
+    return strchr(syntax_kind_phrase(kind), ' ') + 1;
+}
+
+/* ---- Tokens ---- */
+
+static bool is_layout(int kind)
+{
+    return kind == TOKEN_NEWLINE || kind == TOKEN_COMMENT || kind == TOKEN_DOC;
+}
+
+static token scan_past_layout(const source *file, uint32_t offset, bool *starts_line)
+{
+    token next = lexer_scan(file, offset);
+    for (*starts_line = false; is_layout(next.kind); next = lexer_scan(file, next.where.end))
+        *starts_line = *starts_line || next.kind == TOKEN_NEWLINE;
+    return next;
+}
+
+token reader_peek(const reader *in, uint32_t offset, bool *starts_line)
+{
+    bool ignored;
+    token next = scan_past_layout(in->file->source, offset, starts_line);
+    if (next.kind == TOKEN_LEVELS &&
+        scan_past_layout(in->file->source, next.where.end, &ignored).kind == TOKEN_OPEN_PAREN)
+        next.kind = TOKEN_ATTRIBUTE;
+    return next;
+}
+
+/* Adds one `##` line, less its marks and outer spaces, as valid UTF-8 with no control character. */
+static void add_doc_line(reader *in, buffer *doc, span line)
+{
+    const char *text = line.file->text;
+    uint32_t at = line.start + 2 + (text[line.start + 2] == ' '), code;
+    while (line.end > at && (text[line.end - 1] == ' ' || text[line.end - 1] == '\t'))
+        line.end--;
+    if (!utf8_is_valid(text + at, line.end - at)) {
+        diagnostic *entry = diag_report(in->tree.errors, DIAG_WARNING, line,
+                                        "this documentation is not valid UTF-8");
+        diag_help(entry, "save the file as UTF-8, or the text is lost from generated code");
+    }
+    if (doc->size)
+        buffer_add_char(doc, '\n');
+    while (at < line.end) {
+        at += (uint32_t)utf8_decode(text + at, line.end - at, &code);
+        utf8_encode(doc, code == UTF8_INVALID ? 0xfffd : code < ' ' || code == 0x7f ? ' ' : code);
+    }
+}
+
+static const char *finish_doc(buffer *doc)
+{
+    while (doc->size && doc->bytes[doc->size - 1] == '\n')
+        buffer_truncate(doc, doc->size - 1);
+    return doc->size ? doc->bytes : NULL;
+}
+
+static void add_trailing_doc(reader *in, span line)
+{
+    buffer doc = {.memory = in->tree.memory};
+    buffer_add(&doc, *in->last_doc ? *in->last_doc : "");
+    add_doc_line(in, &doc, line);
+    *in->last_doc = finish_doc(&doc);
+}
+
+/* Finds `next`, reading the comments on the way to it. */
+static void load_next(reader *in, uint32_t offset)
+{
+    buffer doc = {.memory = in->tree.memory};
+    in->next = reader_peek(in, offset, &in->starts_line);
+    if (in->starts_line)
+        in->line_start = offset;
+    bool is_trailing = in->last_doc && !in->depth;
+    while (offset < in->next.where.start) {
+        token skipped = lexer_scan(in->file->source, offset);
+        if (!is_layout(skipped.kind))
+            break;
+        token_report(skipped, in->tree.errors);
+        if (skipped.kind == TOKEN_DOC && is_trailing)
+            add_trailing_doc(in, skipped.where);
+        else if (skipped.kind == TOKEN_DOC)
+            add_doc_line(in, &doc, skipped.where);
+        is_trailing = false;
+        offset = skipped.where.end;
+    }
+    in->next.doc = finish_doc(&doc);
+}
+
+void reader_advance(reader *in)
+{
+    token taken = in->previous = in->next;
+    if (taken.fault != FAULT_FOREIGN_NAME ||
+        !map_add(&in->foreign_names, span_text(in->tree.memory, taken.where), in))
+        token_report(taken, in->tree.errors);
+    load_next(in, taken.where.end);
+}
+
+void reader_resume(reader *in, uint32_t offset)
+{
+    arena *memory = in->tree.memory;
+    for (token lost = in->first; lost.where.end <= offset && lost.kind != TOKEN_END;
+         lost = lexer_scan(in->file->source, lost.where.end)) {
+        in->previous = lost;
+        in->file->lost_anything = in->file->lost_anything || lost.kind == TOKEN_IMPORT;
+        if (lost.kind == TOKEN_NAME)
+            VEC_PUSH(memory, in->file->lost_names, span_text(memory, lost.where));
+    }
+    grammar_reset(in->engine);
+    in->depth = 0;
+    in->last_doc = NULL;
+    load_next(in, offset);
+}
+
+static bool should_stop(const reader *in)
+{
+    return in->next.kind == TOKEN_END || in->tree.errors->counts[DIAG_ERROR] > DIAG_MAX_KEPT;
+}
+
+/* ---- Units ---- */
+
+/* Whether a name that the member cannot take is the start of another on the same line. */
+static bool lacks_comma(const reader *in)
+{
+    bool on_next_line;
+    if (in->unit != UNIT_MEMBER || in->next.kind != TOKEN_NAME)
+        return false;
+    int after = reader_peek(in, in->next.where.end, &on_next_line).kind;
+    syntax_kind kind = in->tree.declaration->kind;
+    return (after == TOKEN_COLON && !on_next_line &&
+            in->previous.where.start != in->first.where.start) ||
+           kind == SYNTAX_ENUM || (kind == SYNTAX_LEVELS && after == TOKEN_OPEN_PAREN);
+}
+
+static bool at_unit_end(const reader *in)
+{
+    int kind = in->next.kind;
+    if (in->depth || in->next.where.start == in->first.where.start)
+        return false;
+    if (in->unit == UNIT_HEAD)
+        return kind == TOKEN_OPEN_BRACE;
+    if (kind == TOKEN_END || starts_declaration(kind) || in->next.fault == FAULT_SEMICOLON)
+        return true;
+    if (in->unit == UNIT_LINE)
+        return in->starts_line && grammar_accepts(in->engine, TOKEN_END);
+    return in->starts_line || kind == TOKEN_COMMA || kind == TOKEN_CLOSE_BRACE;
+}
+
+static bool take(reader *in)
+{
+    token next = in->next;
+    if (is_opener(next.kind) && in->depth == READER_MAX_BRACKETS) {
+        diag_error(in->tree.errors, next.where, "nesting is deeper than the limit of %d levels",
+                   ENT_MAX_DEPTH);
+        return false;
+    }
+    if (is_opener(next.kind))
+        in->brackets[in->depth++] = next;
+    else if (is_bracket(next.kind))
+        in->depth--;
+    grammar_feed(in->engine, next, &in->tree);
+    reader_advance(in);
+    return true;
+}
+
+/* Feeds one unit to the grammar. False if it reported an error, and the unit is to be skipped. */
+static bool read_unit(reader *in, unit_kind unit)
+{
+    in->unit = unit;
+    while (!at_unit_end(in) && in->next.kind != TOKEN_END &&
+           grammar_accepts(in->engine, in->next.kind))
+        if (!take(in))
+            return false;
+    bool is_whole = grammar_accepts(in->engine, TOKEN_END), has_ended = at_unit_end(in);
+    if (!is_whole || !(has_ended || lacks_comma(in))) {
+        reader_explain(in);
+        return false;
+    }
+    if (!has_ended)
+        diag_help(diag_error(in->tree.errors, in->next.where, "expected ',' before '%s'",
+                             span_text(in->tree.memory, in->next.where)),
+                  "members on one line are separated by commas");
+    grammar_feed(in->engine, (token){.kind = TOKEN_END}, &in->tree);
+    return true;
+}
+
+static void read_member(reader *in, syntax_declaration *owner)
+{
+    in->first = in->next;
+    reader_repair_keyword(in, TOKEN_METHOD, TOKEN_METHOD);
+    if (in->next.kind == TOKEN_NAME || in->next.kind == TOKEN_METHOD) {
+        syntax_member *member = in->tree.member = ARENA_NEW(in->tree.memory, syntax_member);
+        member->doc = in->next.doc;
+        member->is_method = in->next.kind == TOKEN_METHOD;
+        in->last_doc = &member->doc;
+        if (read_unit(in, UNIT_MEMBER)) {
+            member->where = span_join(in->first.where, in->previous.where);
+            SYNTAX_APPEND(owner->members, member);
+            return;
+        }
+    } else {
+        if (in->next.kind == TOKEN_ATTRIBUTE && owner->members.last)
+            owner->members.last->lost_attributes = true;
+        reader_explain_member(in);
+    }
+    owner->lost_members = true;
+    reader_skip_member(in);
+}
+
+static void report_open_body(reader *in, const syntax_declaration *owner, span brace)
+{
+    span end = {brace.file, in->previous.where.end, in->previous.where.end};
+    diagnostic *entry = diag_error(in->tree.errors, end, "expected '}' to end the %s",
+                                   syntax_kind_name(owner->kind));
+    if (in->next.kind != TOKEN_END)
+        diag_help(entry, "declarations cannot be nested");
+    diag_note(entry, brace, "it starts here");
+}
+
+static void read_body(reader *in, syntax_declaration *owner)
+{
+    span brace = in->next.where;
+    bool ended_in_error = false;
+    in->last_doc = NULL;
+    reader_advance(in);
+    while (in->next.kind != TOKEN_CLOSE_BRACE) {
+        if (should_stop(in) || starts_declaration(in->next.kind)) {
+            /* The "}" may have gone with the broken member. */
+            if (!ended_in_error)
+                report_open_body(in, owner, brace);
+            return;
+        }
+        uint32_t count = owner->members.count;
+        read_member(in, owner);
+        ended_in_error = owner->members.count == count;
+        if (in->next.kind == TOKEN_COMMA)
+            reader_advance(in);
+    }
+    in->last_doc = &owner->doc;
+    reader_advance(in);
+}
+
+/* The grammar may not have stored the name yet when a head breaks. */
+static void keep_only_name(reader *in, syntax_declaration *broken)
+{
+    bool ignored;
+    token name = reader_peek(in, in->first.where.end, &ignored);
+    *broken = (syntax_declaration){.kind = broken->kind, .has_broken_head = true};
+    if (name.kind == TOKEN_NAME)
+        broken->name = build_name(&in->tree, name);
+}
+
+static void read_declaration(reader *in)
+{
+    syntax_declaration *node = ARENA_NEW(in->tree.memory, syntax_declaration);
+    span start = in->next.where;
+    node->kind = (syntax_kind)(in->next.kind - TOKEN_IMPORT);
+    node->doc = in->next.doc;
+    in->tree.declaration = node;
+    in->last_doc = &node->doc;
+    bool has_body = node->kind > SYNTAX_ALIAS;
+    if (!read_unit(in, has_body ? UNIT_HEAD : UNIT_LINE)) {
+        keep_only_name(in, node);
+        reader_skip_declaration(in);
+        if (!has_body || in->next.kind != TOKEN_OPEN_BRACE)
+            return;
+    }
+    if (has_body)
+        read_body(in, node);
+    node->where = span_join(start, in->previous.where);
+    if (node->name.text || node->kind == SYNTAX_IMPORT)
+        SYNTAX_APPEND(in->file->declarations, node);
+    if (in->next.fault == FAULT_SEMICOLON)
+        reader_advance(in);
+}
+
+/* ---- Files ---- */
+
+static bool is_schema_text(const reader *in)
+{
+    const source *file = in->file->source;
+    span start = in->next.where;
+    if (in->next.kind == TOKEN_OPEN_ANGLE) {
+        diag_help(diag_error(in->tree.errors, start, "this file is XML, not a schema"),
+                  "to convert KBEngine or BigWorld definitions, run 'entdef import DIR -o FILE'");
+        return false;
+    }
+    if (!starts_declaration(in->next.kind) && memchr(file->text, '\0', file->size)) {
+        diag_error(in->tree.errors, (span){file, start.start, start.start},
+                   "this file is binary, not a schema: it holds NUL bytes");
+        return false;
+    }
+    return true;
+}
+
+const syntax_file *syntax_parse(const source *file, diagnostics *errors)
+{
+    arena *memory = errors->memory;
+    reader in = {
+        .tree = {.memory = memory, .errors = errors},
+        .engine = grammar_create(memory),
+        .file = ARENA_NEW(memory, syntax_file),
+        .foreign_names.memory = memory,
+    };
+    in.file->source = file;
+    load_next(&in, 0);
+    for (bool is_text = is_schema_text(&in); is_text && !should_stop(&in);) {
+        in.first = in.next;
+        reader_repair_keyword(&in, TOKEN_IMPORT, TOKEN_ENTITY);
+        if (starts_declaration(in.next.kind)) {
+            read_declaration(&in);
+        } else {
+            in.unit = UNIT_LINE;
+            reader_explain_declaration(&in);
+            reader_skip_declaration(&in);
+        }
+    }
+    in.file->lost_anything = in.file->lost_anything || in.next.kind != TOKEN_END;
+    return in.file;
+}

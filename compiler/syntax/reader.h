@@ -1,0 +1,76 @@
+/* The parser's state, shared by its three files: parser.c reads, mistakes.c explains an error, and
+ * recovery.c finds where to go on after one. */
+#ifndef SYNTAX_READER_H
+#define SYNTAX_READER_H
+
+#include "syntax/builder.h"
+
+#include <entdef/base.h>
+
+/* A value or type of the greatest depth may sit inside one list of arguments. */
+#define READER_MAX_BRACKETS (ENT_MAX_DEPTH + 1)
+
+/* What the grammar is reading, which decides what ends it. */
+typedef enum unit_kind {
+    UNIT_LINE, /* an import, a constant or an alias */
+    UNIT_HEAD, /* any other declaration, up to its "{" */
+    UNIT_MEMBER
+} unit_kind;
+
+typedef struct reader {
+    builder tree;
+    grammar *engine;
+    syntax_file *file;
+    map foreign_names; /* those already reported */
+
+    token next;            /* never a comment or a line break */
+    token previous;        /* the last one taken */
+    bool starts_line;      /* a line break lies between the two */
+    const char **last_doc; /* of what ended last, for a `##` on the same line */
+
+    unit_kind unit;
+    token first;         /* of the unit */
+    uint32_t line_start; /* the end of the last token before the line of `next` */
+    token brackets[READER_MAX_BRACKETS];
+    size_t depth;
+} reader;
+
+/* Takes `next`, and reports its fault if it has one. */
+void reader_advance(reader *in);
+
+/* Goes on from the end of a token, and notes the names from the unit's start to there as lost. */
+void reader_resume(reader *in, uint32_t offset);
+
+/* The token after `offset` that is no comment or line break, and whether it starts a line. */
+token reader_peek(const reader *in, uint32_t offset, bool *starts_line);
+
+/* Reports that the unit cannot go on with `next`. */
+void reader_explain(reader *in);
+
+/* Reports that no member, or no declaration, starts with `next`. */
+void reader_explain_member(reader *in);
+void reader_explain_declaration(reader *in);
+
+/* If `next` is a slip for a keyword in the range, reports it and makes it that keyword. */
+bool reader_repair_keyword(reader *in, int first_kind, int last_kind);
+
+/* Each moves past the rest of a broken unit. After a head, a "{" is next if there is one. */
+void reader_skip_member(reader *in);
+void reader_skip_declaration(reader *in);
+
+static inline bool starts_declaration(int kind)
+{
+    return kind >= TOKEN_IMPORT && kind <= TOKEN_ENTITY;
+}
+
+static inline bool is_bracket(int kind)
+{
+    return kind >= TOKEN_OPEN_PAREN && kind <= TOKEN_CLOSE_ANGLE;
+}
+
+static inline bool is_opener(int kind)
+{
+    return is_bracket(kind) && (kind - TOKEN_OPEN_PAREN) % 2 == 0;
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* Finds where to go on after a syntax error, so that one mistake gives one message. */
+#include "syntax/reader.h"
+
+/* How far to look for a closing bracket before taking it that there is one. */
+#define MAX_LOOKAHEAD_TOKENS 4096
+
+/* The brackets that are open while text is skipped. */
+typedef struct nesting {
+    size_t depth;
+    size_t braces;
+    size_t angles;
+} nesting;
+
+static void track(nesting *open, int kind)
+{
+    size_t *own = kind == TOKEN_OPEN_BRACE || kind == TOKEN_CLOSE_BRACE   ? &open->braces
+                  : kind == TOKEN_OPEN_ANGLE || kind == TOKEN_CLOSE_ANGLE ? &open->angles
+                                                                          : NULL;
+    if (is_opener(kind)) {
+        open->depth++;
+        if (own)
+            ++*own;
+    } else if (is_bracket(kind) && open->depth && (!own || *own)) {
+        open->depth--;
+        if (own)
+            --*own;
+    }
+    if (!open->depth)
+        *open = (nesting){0};
+}
+
+static bool starts_member(const reader *in, uint32_t offset)
+{
+    bool starts_line;
+    int kind = reader_peek(in, offset, &starts_line).kind;
+    return kind == TOKEN_NAME || kind == TOKEN_METHOD || starts_line;
+}
+
+static bool is_past_member(const reader *in, const nesting *open, token next, bool starts_line)
+{
+    if (next.kind == TOKEN_END || starts_declaration(next.kind) ||
+        (next.kind == TOKEN_METHOD && starts_line) ||
+        (next.kind == TOKEN_CLOSE_BRACE && !open->braces))
+        return true;
+    return !open->depth &&
+           (starts_line || (next.kind == TOKEN_COMMA && starts_member(in, next.where.end)));
+}
+
+/* If the member's brackets close, it ends after them. If they never do, it ends with the last line
+ * that the grammar could read, or else with the line of the error. */
+void reader_skip_member(reader *in)
+{
+    nesting open = {0};
+    for (size_t i = 0; i < in->depth; i++)
+        track(&open, in->brackets[i].kind);
+    uint32_t line_end = in->line_start > in->first.where.start ? in->line_start : 0;
+    uint32_t offset = in->previous.where.end;
+    token next = in->next;
+    bool starts_line = in->starts_line;
+    size_t count = 0;
+    while (next.where.start == in->first.where.start ||
+           !is_past_member(in, &open, next, starts_line)) {
+        track(&open, next.kind);
+        offset = next.where.end;
+        next = reader_peek(in, offset, &starts_line);
+        if (starts_line && !line_end)
+            line_end = offset;
+        count++;
+    }
+    reader_resume(in, open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS ? line_end : offset);
+}
+
+void reader_skip_declaration(reader *in)
+{
+    uint32_t offset = in->previous.where.end;
+    bool starts_line;
+    for (token next = in->next;; next = reader_peek(in, offset, &starts_line)) {
+        if (next.kind == TOKEN_END || starts_declaration(next.kind) ||
+            (in->unit == UNIT_HEAD && next.kind == TOKEN_OPEN_BRACE))
+            break;
+        offset = next.where.end;
+    }
+    reader_resume(in, offset);
+}
