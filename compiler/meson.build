@@ -42,9 +42,30 @@ compiler_sources += files(
 )
 
 compiler_sources += files(
+  'emit/c.c',
+  'emit/c_accessors.c',
+  'emit/c_defaults.c',
+  'emit/c_header.c',
+  'emit/c_literals.c',
+  'emit/c_owners.c',
+  'emit/c_plan.c',
+  'emit/c_plan_owners.c',
+  'emit/c_plan_types.c',
+  'emit/c_reserved.c',
+  'emit/c_source.c',
+  'emit/c_spelling.c',
+  'emit/c_tables.c',
+  'emit/c_types.c',
+  'emit/c_writer.c',
+  'tables/tables.c',
+  'tables/values.c',
+)
+
+compiler_sources += files(
   'commands/check.c',
   'commands/describe.c',
   'commands/dispatch.c',
+  'commands/gen.c',
   'commands/options.c',
   'commands/schema.c',
   'commands/table.c',

@@ -8,3 +8,5 @@ check_main_dep = declare_dependency(
   include_directories: include_directories('support'),
   dependencies: check_dep,
 )
+
+subdir('emit')

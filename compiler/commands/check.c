@@ -1,10 +1,14 @@
 /* `entdef check`: diagnostics, and nothing else. */
 #include "commands/command.h"
 
+#include "emit/c.h"
+#include "support/files.h"
+
 static int run(const invocation *call)
 {
     const model *schema = command_load(call, call->operands.items, call->operands.count);
-    return schema ? COMMAND_OK : COMMAND_FAILED;
+    const char *name = path_stem(call->memory, call->operands.items[0]);
+    return schema && c_check(schema, name, call->errors) ? COMMAND_OK : COMMAND_FAILED;
 }
 
 static const command_option options[] = {COMMAND_IMPORT_OPTION};

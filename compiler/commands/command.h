@@ -75,6 +75,7 @@ int command_parse(invocation *call, int count, char *const *words);
 extern const command *const command_table[];
 
 extern const command check_command;
+extern const command gen_command;
 extern const command describe_command;
 
 #endif

@@ -3,6 +3,7 @@
 
 const command *const command_table[] = {
     &check_command,
+    &gen_command,
     &describe_command,
     NULL,
 };

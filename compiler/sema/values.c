@@ -13,7 +13,8 @@ const model_value *make_value(checker *c, model_value draft)
                            type->kind == ENT_KIND_OPTIONAL || draft.bytes;
     draft.weight = 1 + (holds_items ? 0 : draft.count);
     draft.is_zero = !draft.number.u && !(count_is_stored && draft.count) &&
-                    !(type->kind == ENT_KIND_VARIANT && draft.index);
+                    !(type->kind == ENT_KIND_VARIANT && draft.index) &&
+                    !(type->kind == ENT_KIND_STR && !type->count); /* it points to "" */
     for (uint32_t i = 0; holds_items && i < (draft.fill ? 1 : draft.count); i++) {
         const model_value *item = model_value_item(&draft, i);
         draft.weight += item->weight * (draft.fill ? draft.count : 1);

@@ -23,9 +23,9 @@ typedef struct ent_reader {
     uint32_t max_value_bytes; /* the most pooled storage that one property may claim */
 } ent_reader;
 
-static inline ent_writer ent_writer_of(void *buffer, size_t size)
+static inline ent_writer ent_writer_of(void *bytes, size_t size)
 {
-    ent_writer out = {(uint8_t *)buffer, (uint8_t *)buffer, (uint8_t *)buffer + size, ENT_OK};
+    ent_writer out = {(uint8_t *)bytes, (uint8_t *)bytes, (uint8_t *)bytes + size, ENT_OK};
     return out;
 }
 

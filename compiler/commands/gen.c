@@ -1,0 +1,182 @@
+/* entdef gen: writes a schema's C, and leaves alone each file that would not change. */
+#include "commands/command.h"
+
+#include "emit/c.h"
+#include "support/files.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const command_option options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "DIR",
+     .is_required = true,
+     .help = "write into DIR, making it if need be"},
+    {.name = "name", .value = "NAME", .help = "name the files and start every C name with NAME"},
+    {.name = "client", .help = "write only what a client may know"},
+    {.name = "depfile",
+     .value = "FILE",
+     .help = "list the schema's files in FILE, for Make or Ninja"},
+    COMMAND_IMPORT_OPTION,
+};
+
+/* Whether NAME.h can be a file's name, and stand in an #include. */
+static bool is_usable_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || strchr("/\\\"", *at))
+            return false;
+    return *name && !strstr(name, "??");
+}
+
+static void warn_of_hiding(const invocation *call, const char *name)
+{
+    static const char *const headers[] = {"features", "math",   "stdbool", "stddef", "stdint",
+                                          "stdio",    "stdlib", "string",  "time"};
+    for (size_t i = 0; i < COUNT_OF(headers); i++) {
+        if (strcmp(headers[i], name) != 0)
+            continue;
+        diagnostic *warning = diag_report(
+            call->errors, DIAG_WARNING, (span){0},
+            "'%s.h' hides the C library's header if its directory is given to -I", name);
+        diag_help(warning, "choose another name with --name");
+    }
+}
+
+/* Escapes as gcc does, which both Make and Ninja read. A line break has no escape. */
+static bool add_path(buffer *text, const char *path, diagnostics *errors)
+{
+    if (strpbrk(path, "\n\r")) {
+        diag_error(errors, (span){0}, "a depfile cannot name '%s', which holds a line break", path);
+        return false;
+    }
+    for (size_t backslashes = 0; *path; path++) {
+        if (*path == ' ' || *path == '\t')
+            buffer_repeat(text, '\\', backslashes + 1);
+        else if (*path == '#' || *path == ':')
+            buffer_add_char(text, '\\');
+        else if (*path == '$')
+            buffer_add_char(text, '$');
+        backslashes = *path == '\\' ? backslashes + 1 : 0;
+        buffer_add_char(text, *path);
+    }
+    return true;
+}
+
+/* Each source gets an empty rule too, so that Make goes on when an import has been deleted. */
+static bool render_depfile(const model *schema, const file_output *targets, buffer *text,
+                           diagnostics *errors)
+{
+    bool ok = add_path(text, targets[0].path, errors);
+    buffer_add_char(text, ' ');
+    ok = ok && add_path(text, targets[1].path, errors);
+    buffer_add_char(text, ':');
+    for (uint32_t i = 0; ok && i < schema->file_count; i++) {
+        buffer_add(text, " \\\n  ");
+        ok = add_path(text, schema->files[i]->path, errors);
+    }
+    buffer_add_char(text, '\n');
+    for (uint32_t i = 0; ok && i < schema->file_count; i++) {
+        add_path(text, schema->files[i]->path, errors);
+        buffer_add(text, ":\n");
+    }
+    return ok;
+}
+
+static bool is_up_to_date(const file_output *output)
+{
+    struct stat status;
+    if (stat(output->path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (uint64_t)status.st_size != output->size)
+        return false;
+    FILE *file = fopen(output->path, "rb");
+    if (!file)
+        return false;
+    char chunk[65536];
+    size_t done = 0, got;
+    while ((got = fread(chunk, 1, sizeof chunk, file)) > 0 && got <= output->size - done &&
+           memcmp(chunk, output->bytes + done, got) == 0)
+        done += got;
+    fclose(file);
+    return done == output->size && !got;
+}
+
+static bool spares_sources(const invocation *call, const model *schema, const char *path)
+{
+    const char *target = path_resolve(call->memory, path);
+    for (uint32_t i = 0; target && i < schema->file_count; i++) {
+        const char *source_path = path_resolve(call->memory, schema->files[i]->path);
+        if (source_path && strcmp(source_path, target) == 0) {
+            diag_error(call->errors, (span){0}, "cannot write '%s': it is part of the schema",
+                       path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_changed(const invocation *call, const model *schema, file_output *outputs,
+                          size_t count)
+{
+    size_t changed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!spares_sources(call, schema, outputs[i].path))
+            return false;
+        if (!is_up_to_date(&outputs[i]))
+            outputs[changed++] = outputs[i];
+    }
+    return files_write(outputs, changed, call->errors);
+}
+
+static file_output output_of(const invocation *call, const char *name, const char *ending,
+                             const buffer *text)
+{
+    const char *file = arena_format(call->memory, "%s%s", name, ending);
+    return (file_output){path_join(call->memory, command_value(call, "output"), file), text->bytes,
+                         text->size};
+}
+
+static int run(const invocation *call)
+{
+    const char *given = command_value(call, "name");
+    if (given && !is_usable_name(given))
+        return command_misused(call, "'--name' takes a name such as 'game', not '%s'", given);
+    const model *schema = command_load(call, call->operands.items, call->operands.count);
+    if (!schema)
+        return COMMAND_FAILED;
+    const char *name = given ? given : path_stem(call->memory, call->operands.items[0]);
+    if (!is_usable_name(name))
+        return command_misused(call, "C cannot include '%s.h'; choose a name with '--name'", name);
+    warn_of_hiding(call, name);
+
+    c_output code;
+    if (!c_generate(schema, name, command_flag(call, "client"), call->errors, &code))
+        return COMMAND_FAILED;
+    file_output outputs[3] = {output_of(call, name, ".h", &code.header),
+                              output_of(call, name, ".c", &code.source)};
+    size_t count = 2;
+    const char *depfile = command_value(call, "depfile");
+    if (depfile) {
+        buffer rules = {.memory = call->memory};
+        if (strcmp(depfile, outputs[0].path) == 0 || strcmp(depfile, outputs[1].path) == 0)
+            return command_misused(call, "'%s' cannot be the depfile: it is an output", depfile);
+        if (!render_depfile(schema, outputs, &rules, call->errors))
+            return COMMAND_FAILED;
+        outputs[count++] = (file_output){depfile, rules.bytes, rules.size};
+    }
+    return write_changed(call, schema, outputs, count) ? COMMAND_OK : COMMAND_FAILED;
+}
+
+const command gen_command = {
+    .name = "gen",
+    .usage = "FILE... -o DIR [--name NAME] [--client] [--depfile FILE]",
+    .summary = "write a schema's C header and source",
+    .details = "Writes DIR/NAME.h and DIR/NAME.c. NAME defaults to the first file's stem.\n"
+               "A file that would not change is left alone, and a failed run changes nothing.\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};

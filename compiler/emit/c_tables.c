@@ -1,0 +1,425 @@
+/* One side's tables as C. It prints what tables_build made, so the two cannot differ. */
+#include "emit/c_parts.h"
+
+#include <inttypes.h>
+
+typedef struct printer {
+    c_writer *out;
+    const c_plan *plan;
+    const c_side *side;
+    c_defaults *defaults;
+    arena *memory;
+    const char **type_names; /* as in tables.types */
+} printer;
+
+static const char *const kinds[] = {
+    "BOOL",  "I8",   "I16", "I32",      "I64",    "U8",      "U16", "U32",
+    "U64",   "F32",  "F64", "ENUM",     "REF",    "VECTOR",  "STR", "BYTES",
+    "ARRAY", "LIST", "MAP", "OPTIONAL", "STRUCT", "VARIANT",
+};
+
+/* Writes the names of the set bits. `names` go from the lowest bit up. */
+static void put_flags(c_writer *out, unsigned flags, const char *const *names)
+{
+    c_put(out, flags ? "" : "0");
+    for (; flags; flags >>= 1, names++) {
+        if (flags & 1) {
+            c_put_text(out, *names);
+            c_put_text(out, flags > 1 ? " | " : "");
+        }
+    }
+}
+
+static const char *float_text(const printer *at, float value)
+{
+    return value == 0 ? "0" : c_number(at->memory, ENT_KIND_F32, (ent_number){.f = value});
+}
+
+static void set_alias(c_writer *out, uint16_t alias)
+{
+    if (alias == ENT_NO_ALIAS)
+        c_set(out, "alias", "ENT_NO_ALIAS");
+    else
+        c_set_number(out, "alias", alias);
+}
+
+/* ---- Types ---- */
+
+const char *c_table_name(const c_plan *plan, const c_side *side, const ent_type *type)
+{
+    const tables_type *table = tables_type_of(type);
+    return arena_format(plan->memory, "%stype_%u_%s", side->is_client ? "client_" : "",
+                        table->index + 1, c_type_of(plan, table->source)->word);
+}
+
+/* Sets $type to the address of a type's table, or to NULL. */
+static void set_type(const printer *at, const ent_type *type)
+{
+    c_set(at->out, "table", type ? at->type_names[tables_type_of(type)->index] : "");
+    c_set_template(at->out, "type", type ? "&$table" : "NULL");
+}
+
+static const char *number_text(const printer *at, unsigned kind, ent_number number)
+{
+    if (model_kind_is_float(kind))
+        return c_join(at->memory, "{.f = ", c_number(at->memory, ENT_KIND_F64, number), "}");
+    return c_join(at->memory, model_kind_is_signed(kind) ? "{.i = " : "{.u = ",
+                  c_number(at->memory, kind, number), "}");
+}
+
+static void put_members(const printer *at, const ent_type *type)
+{
+    c_put(at->out, "static const ent_member `$self_members`[] = {\n");
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        const ent_member *member = &type->members[i];
+        bool has_value = type->kind == ENT_KIND_ENUM;
+        set_type(at, member->type);
+        c_set_number(at->out, "offset", member->offset);
+        C_PUT(at->out, "    {\"$member\", $was, $type, $offset, $value},\n", "member", member->name,
+              "was", c_string(at->memory, member->was), "value",
+              has_value ? number_text(at, type->scalar, member->value) : "{0}");
+    }
+    c_put(at->out, "};\n");
+}
+
+static void put_type_details(const printer *at, const tables_type *table)
+{
+    const ent_type *type = &table->rt;
+    c_writer *out = at->out;
+    c_set_number(out, "count", type->count);
+    c_put(out, type->count ? "    .count = $count,\n" : "");
+    c_set_number(out, "count", type->member_count);
+    c_put(out, type->member_count ? "    .member_count = $count,\n"
+                                    "    .members = $self_members,\n"
+                                  : "");
+    set_type(at, type->item);
+    c_put(out, type->item ? "    .item = $type,\n" : "");
+    if (type->name)
+        C_PUT(out, "    .name = \"$name\",\n", "name", type->name);
+    if (type->defaults)
+        C_PUT(out, "    .defaults = &$type_default,\n", "type",
+              c_type_of(at->plan, table->source)->name);
+    if (type->flags & ENT_TYPE_RANGED)
+        C_PUT(out,
+              "    .min = $min,\n"
+              "    .max = $max,\n",
+              "min", number_text(at, type->scalar, type->min), "max",
+              number_text(at, type->scalar, type->max));
+    if (type->step != 0)
+        C_PUT(out, "    .step = $value,\n", "value",
+              c_number(at->memory, ENT_KIND_F64, (ent_number){.f = type->step}));
+}
+
+static void put_type(const printer *at, const tables_type *table)
+{
+    static const char *const flags[] = {"ENT_TYPE_RANGED", "ENT_TYPE_POOLED", "ENT_TYPE_PLAIN"};
+    const ent_type *type = &table->rt;
+    c_writer *out = at->out;
+    at->type_names[table->index] = c_table_name(at->plan, at->side, type);
+    C_PUT(out, "\n", "self", at->type_names[table->index]);
+    if (type->member_count)
+        put_members(at, type);
+    C_PUT(out,
+          "static const ent_type `$self` = {\n"
+          "    .kind = ENT_KIND_$KIND,\n",
+          "KIND", kinds[type->kind]);
+    if (type->scalar)
+        C_PUT(out, "    .scalar = ENT_KIND_$KIND,\n", "KIND", kinds[type->scalar]);
+    if (type->flags) {
+        c_put(out, "    .flags = ");
+        put_flags(out, type->flags, flags);
+        c_put(out, ",\n");
+    }
+    c_set_number(out, "align", type->align);
+    c_set_number(out, "size", type->size);
+    c_put(out, "    .align = $align,\n"
+               "    .size = $size,\n");
+    put_type_details(at, table);
+    c_put(out, "};\n");
+}
+
+/* ---- Layouts ---- */
+
+/* Sets $word, and so $of: what ends the name of each of the owner's static tables. */
+static void enter_tables(const printer *at, const c_owner *owner)
+{
+    c_enter_owner(at->out, owner);
+    c_set(at->out, "word", owner->word);
+    c_put(at->out, at->side->is_client ? "\n/* ---- $name, on a client ---- */\n"
+                                       : "\n/* ---- $name ---- */\n");
+    c_put(at->out, owner->field_count ? "\n" : "");
+    for (uint32_t i = 0; i < owner->field_count; i++) {
+        const c_field *field = &owner->fields[i];
+        C_PUT(at->out, "ENT_STATIC_ASSERT(offsetof($block, $path) == $OWNER_OFFSET_$STEM);\n",
+              "block", owner->blocks[field->body].name, "path", field->path, "STEM",
+              field->stem.upper);
+    }
+}
+
+static void put_properties(const printer *at, const ent_layout *layout)
+{
+    static const char *const flags[] = {"BASE",  "GHOSTS", "OWNER",    "OTHERS",  "PERSISTENT",
+                                        "INDEX", "UNIQUE", "POSITION", "VOLATILE"};
+    c_writer *out = at->out;
+    c_put(out, "\nstatic const ent_property `properties_$of`[] = {\n");
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const ent_property *row = &layout->properties[i];
+        set_type(at, row->type);
+        set_alias(out, row->alias);
+        c_set_number(out, "at", row->at);
+        c_set_number(out, "utype", row->utype);
+        C_PUT(out, "    {\"$member\", $was, $type, $at, $utype, $alias, ", "member", row->name,
+              "was", c_string(at->memory, row->was));
+        put_flags(out, row->flags, flags);
+        C_PUT(out, ", $value},\n", "value", float_text(at, row->threshold));
+    }
+    c_put(out, "};\n");
+}
+
+static void put_methods(const printer *at, const ent_layout *layout)
+{
+    static const char *const sides[] = {"BASE", "CELL", "CLIENT"};
+    static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE"};
+    c_writer *out = at->out;
+    c_put(out, "\nstatic const ent_method `methods_$of`[] = {\n");
+    for (uint32_t i = 0; i < layout->method_count; i++) {
+        const ent_method *row = &layout->methods[i];
+        set_type(at, row->arguments);
+        set_alias(out, row->alias);
+        c_set_number(out, "utype", row->utype);
+        C_PUT(out, "    {\"$member\", $was, $type, $utype, $alias, ENT_SIDE_$KIND, ", "member",
+              row->name, "was", c_string(at->memory, row->was), "KIND", sides[row->side]);
+        put_flags(out, row->flags, flags);
+        c_put(out, "},\n");
+    }
+    c_put(out, "};\n");
+}
+
+static void put_instances(const printer *at, const c_owner *owner)
+{
+    c_writer *out = at->out;
+    c_put(out, "\nstatic const ent_instance `instances_$of`[] = {\n");
+    for (uint32_t i = 0; i < owner->instance_count; i++) {
+        const ent_instance *row = &owner->row->layout->instances[i];
+        c_set_number(out, "at", row->block_at);
+        c_set_number(out, "baseat", row->base_at);
+        c_set_number(out, "value", row->first_bit);
+        C_PUT(out, "    {\"$member\", &$type_component, $at, $baseat, $value},\n", "member",
+              row->name, "type", owner->instances[i].component->name);
+    }
+    c_put(out, "};\n");
+}
+
+static void put_mask(const printer *at, const uint64_t *mask, uint32_t words, const char *label)
+{
+    c_put(at->out, "   ");
+    for (uint32_t i = 0; i < words; i++) {
+        char digits[24];
+        snprintf(digits, sizeof digits, " %#" PRIx64 ",", mask[i]);
+        c_put(at->out, i && i % 4 == 0 ? "\n   " : "");
+        c_put_text(at->out, digits);
+    }
+    c_put_text(at->out, " /* ");
+    c_put_text(at->out, label);
+    c_put(at->out, " */\n");
+}
+
+static void put_layout(const printer *at, const c_owner *owner)
+{
+    static const char *const audiences[] = {"all",   "base",   "cell", "ghosts",
+                                            "owner", "others", "saved"};
+    const ent_layout *layout = owner->row->layout;
+    c_writer *out = at->out;
+    if (layout->property_count)
+        put_properties(at, layout);
+    if (layout->method_count)
+        put_methods(at, layout);
+    if (layout->instance_count)
+        put_instances(at, owner);
+    c_put(out, "\nstatic const uint64_t `audiences_$of`[] = {\n");
+    for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++)
+        put_mask(at, ent_layout_mask(layout, audience), layout->mask_words, audiences[audience]);
+    c_put(out, "};\n"
+               "\n"
+               "static const ent_layout `layout_$of` = {\n"
+               "    .name = \"$name\",\n");
+    const struct {
+        const char *lines;
+        int64_t value;
+    } members[] = {
+        {"    .properties = properties_$of,\n    .property_count = $value,\n",
+         layout->property_count},
+        {"    .methods = methods_$of,\n    .method_count = $value,\n", layout->method_count},
+        {"    .instances = instances_$of,\n    .instance_count = $value,\n",
+         layout->instance_count},
+        {"    .audiences = audiences_$of,\n    .mask_words = $value,\n", layout->mask_words},
+        {"    .block_size = $value,\n", layout->block_size},
+        {"    .base_size = $value,\n", layout->base_size},
+        {"    .base_at = $value,\n", layout->base_at},
+    };
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        c_set_number(out, "value", members[i].value);
+        c_put(out, members[i].value ? members[i].lines : "");
+    }
+    c_put(out, "};\n");
+}
+
+/* ---- Entity types ---- */
+
+static void put_levels(const printer *at, const ent_entity_type *row)
+{
+    c_writer *out = at->out;
+    uint32_t words = row->layout->mask_words;
+    if (!at->side->is_client) {
+        c_put(out, "\nstatic const uint64_t `masks_$of`[] = {\n");
+        for (uint32_t i = 0; i < row->level_count; i++)
+            put_mask(at, row->levels[i].mask, words,
+                     *row->levels[i].name ? row->levels[i].name : "the rest of the view");
+        c_put(out, "};\n");
+    }
+    c_put(out, "\nstatic const ent_level `levels_$of`[] = {\n");
+    for (uint32_t i = 0; i < row->level_count; i++) {
+        const ent_level *level = &row->levels[i];
+        c_set_number(out, "index", (int64_t)i * words);
+        c_set_template(out, "mask", level->mask ? "&masks_$of[$index]" : "NULL");
+        C_PUT(out, "    {\"$member\", $radius, $slack, $mask},\n", "member", level->name, "radius",
+              float_text(at, level->radius), "slack", float_text(at, level->hysteresis));
+    }
+    c_put(out, "};\n");
+}
+
+static const void *image_of(const c_owner *entity, model_body body)
+{
+    return body == MODEL_BASE ? entity->row->base_defaults : entity->row->block_defaults;
+}
+
+/* The entity that wrote the image or the levels which this one shares. */
+static const c_owner *image_owner(const c_owner *entity, model_body body)
+{
+    while (entity->parent && image_of(entity->parent, body) == image_of(entity, body))
+        entity = entity->parent;
+    return entity;
+}
+
+static const c_owner *levels_owner(const c_owner *entity)
+{
+    while (entity->parent && entity->parent->row->levels == entity->row->levels)
+        entity = entity->parent;
+    return entity;
+}
+
+static void put_entity_type(const printer *at, const c_owner *entity)
+{
+    const ent_entity_type *row = entity->row;
+    c_writer *out = at->out;
+    c_put(out, "\n"
+               "const ent_entity_type $owner_entity_type = {\n"
+               "    .name = \"$name\",\n");
+    if (row->was)
+        C_PUT(out, "    .was = $was,\n", "was", c_string(at->memory, row->was));
+    if (entity->parent)
+        C_PUT(out, "    .parent = &$parent_entity_type,\n", "parent", entity->parent->name);
+    C_PUT(out, "    .layout = &layout_$of,\n", "word", entity->layout_owner->word);
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++)
+        if (entity->layout_owner->blocks[body].name)
+            C_PUT(out, "    .$member_defaults = &$image,\n", "member",
+                  body == MODEL_BASE ? "base" : "block", "body", c_body_word(body), "word",
+                  image_owner(entity, body)->word);
+    c_set_number(out, "count", row->level_count);
+    c_set_number(out, "index", row->index);
+    C_PUT(out,
+          "    .levels = levels_$of,\n"
+          "    .level_count = $count,\n"
+          "    .index = $index,\n",
+          "word", levels_owner(entity)->word);
+    c_put(out, at->side->is_client ? "" : "    .id = $OWNER_TYPE_ID,\n");
+    c_put(out, row->alias == ENT_NO_ALIAS ? "    .alias = ENT_NO_ALIAS,\n"
+                                          : "    .alias = $OWNER_TYPE_ALIAS,\n");
+    c_put(out, "};\n");
+}
+
+static void put_entity(const printer *at, const c_owner *entity)
+{
+    enter_tables(at, entity);
+    if (entity->layout_owner == entity)
+        put_layout(at, entity);
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++) {
+        c_set(at->out, "body", c_body_word(body));
+        if (entity->layout_owner->blocks[body].name && image_owner(entity, body) == entity)
+            c_put_image(at->defaults, entity, body);
+    }
+    if (levels_owner(entity) == entity)
+        put_levels(at, entity->row);
+    put_entity_type(at, entity);
+}
+
+static void put_component(const printer *at, const c_owner *component)
+{
+    enter_tables(at, component);
+    c_set_number(at->out, "count", component->field_count);
+    c_set(at->out, "parent", component->parent ? component->parent->name : "");
+    c_set_template(at->out, "value", component->parent ? "&$parent_component" : "NULL");
+    c_put(at->out, "\nconst ent_component $owner_component = {\"$name\", $value, $count};\n");
+}
+
+/* ---- The schema ---- */
+
+static void put_list(c_writer *out, const char *head, const char *row, const c_owner *owners,
+                     uint32_t count)
+{
+    if (!count)
+        return;
+    c_put(out, head);
+    for (uint32_t i = 0; i < count; i++)
+        C_PUT(out, row, "owner", owners[i].name);
+    c_put(out, "};\n");
+}
+
+static void put_schema(const printer *at)
+{
+    const ent_schema *schema = &at->side->tables->schema;
+    c_writer *out = at->out;
+    c_enter_side(out, at->side);
+    c_put_heading(out, schema->is_client ? "The client's schema" : "The server's schema");
+    c_set(out, "word", "schema");
+    put_list(out, "\nstatic const ent_entity_type *const `types_$of`[] = {\n",
+             "    &$owner_entity_type,\n", at->side->entities, schema->type_count);
+    put_list(out, "\nstatic const ent_component *const `components_$of`[] = {\n",
+             "    &$owner_component,\n", at->side->components, schema->component_count);
+    C_PUT(out,
+          "\n"
+          "const ent_schema $side_schema = {\n"
+          "    .tables_version = $version,\n"
+          "    .is_client = $value,\n"
+          "    .name = \"$prefix\",\n",
+          "value", schema->is_client ? "true" : "false");
+    c_set_number(out, "count", schema->type_count);
+    c_put(out, schema->type_count ? "    .types = types_$of,\n    .type_count = $count,\n" : "");
+    c_set_number(out, "count", schema->component_count);
+    c_put(out, schema->component_count
+                   ? "    .components = components_$of,\n    .component_count = $count,\n"
+                   : "");
+    C_PUT(out,
+          "    .fingerprint = UINT64_C($value),\n"
+          "};\n",
+          "value", arena_format(at->memory, "0x%016" PRIx64, schema->fingerprint));
+}
+
+void c_put_tables(c_defaults *work, const c_side *side)
+{
+    const tables *all = side->tables;
+    printer at = {work->out, work->plan, side, work, work->plan->memory, NULL};
+    at.type_names = ARENA_ARRAY(at.memory, const char *, all->types.count);
+    c_enter_side(at.out, side);
+    c_set_template(at.out, "of", side->is_client ? "of_client_$word" : "of_$word");
+    c_set_template(at.out, "image", "$body_$of");
+    if (all->types.count)
+        c_put_heading(at.out, side->is_client ? "Types, on a client" : "Types");
+    for (size_t i = 0; i < all->types.count; i++)
+        put_type(&at, all->types.items[i]);
+    for (uint32_t i = 0; i < all->schema.component_count; i++)
+        put_component(&at, &side->components[i]);
+    for (uint32_t i = 0; i < all->schema.type_count; i++)
+        put_entity(&at, &side->entities[i]);
+    put_schema(&at);
+}

@@ -1,0 +1,320 @@
+/* The tables of components, layouts and entity types. A client's are made by walking the
+ * client-visible entities alone, so nothing server-only can reach them or change their order. */
+#include "tables/tables.h"
+
+#include "support/buffer.h"
+
+#include <entdef/entity.h>
+
+/* ---- What a side sees ---- */
+
+bool tables_has_field(const tables *all, const model_field *field)
+{
+    return !all->schema.is_client || model_field_in_body(field, MODEL_CLIENT);
+}
+
+bool tables_has_method(const tables *all, const model_method *method)
+{
+    return !all->schema.is_client || model_method_is_client_visible(method);
+}
+
+bool tables_has_component(const tables *all, const model_component *component)
+{
+    bool has = !all->schema.is_client || component->client_field_count;
+    for (uint32_t i = 0; !has && i < component->method_count; i++)
+        has = tables_has_method(all, component->methods[i]);
+    return has;
+}
+
+const model_layout *tables_layout_of(const tables *all, const model_entity *entity)
+{
+    if (!entity)
+        return NULL;
+    return all->schema.is_client ? entity->client_layout : entity->layout;
+}
+
+const model_component *tables_component_parent(const tables *all, const model_component *component)
+{
+    if (!component->parent || (all->schema.is_client && component->has_flat_client))
+        return NULL;
+    return tables_has_component(all, component->parent) ? component->parent : NULL;
+}
+
+model_body tables_body_of(const tables *all, const model_field *field)
+{
+    if (all->schema.is_client)
+        return MODEL_CLIENT;
+    return field->flags & ENT_PROPERTY_BASE ? MODEL_BASE : MODEL_CELL;
+}
+
+/* The block that follows the ent_entity. */
+static model_body main_body(const tables *all)
+{
+    return all->schema.is_client ? MODEL_CLIENT : MODEL_CELL;
+}
+
+/* ---- Layouts ---- */
+
+static const char *join_names(const tables *all, model_names names)
+{
+    buffer text = {.memory = all->memory};
+    for (uint32_t i = 0; i < names.count; i++) {
+        if (i)
+            buffer_add_char(&text, ' ');
+        buffer_add(&text, names.items[i]);
+    }
+    return text.bytes;
+}
+
+static const ent_component *lower_component(tables *all, const model_component *component)
+{
+    if (!component)
+        return NULL;
+    ent_component **made = &all->component_by_index[component->index];
+    if (!*made) {
+        *made = ARENA_NEW(all->memory, ent_component);
+        (*made)->name = component->name;
+        (*made)->parent = lower_component(all, tables_component_parent(all, component));
+        (*made)->property_count =
+            all->schema.is_client ? component->client_field_count : component->field_count;
+        all->components[all->schema.component_count++] = component;
+    }
+    return *made;
+}
+
+/* Bytes from the ent_entity to that offset in a block; zero for what the block does not hold. */
+static int32_t place_of(const model_layout *layout, model_body body, uint32_t offset)
+{
+    if (offset == MODEL_ABSENT)
+        return 0;
+    return (body == MODEL_BASE ? layout->base_at : ENT_BLOCK_AT) + (int32_t)offset;
+}
+
+static ent_property lower_property(tables *all, const model_layout *layout,
+                                   const model_property *property)
+{
+    const model_field *field = property->field;
+    model_body body = tables_body_of(all, field);
+    ent_property made = {
+        .name = property->name,
+        .was = join_names(all, property->was),
+        .type = tables_lower_type(all, field->type),
+        .at = place_of(layout, body, property->offsets[body]),
+        .alias = property->alias,
+        .flags = field->flags,
+    };
+    if (all->schema.is_client) {
+        made.flags &= ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION |
+                      ENT_PROPERTY_VOLATILE;
+    } else {
+        made.utype = property->utype;
+        made.threshold = field->threshold;
+    }
+    return made;
+}
+
+static void lower_properties(tables *all, const model_layout *layout, ent_layout *made)
+{
+    uint32_t count = all->schema.is_client ? layout->client_property_count : layout->property_count;
+    made->mask_words = count ? (count + 63) / 64 : 1;
+    ent_property *rows = count ? ARENA_ARRAY(all->memory, ent_property, count) : NULL;
+    uint64_t *masks =
+        ARENA_ARRAY(all->memory, uint64_t, (size_t)ENT_AUDIENCE_COUNT * made->mask_words);
+    for (uint32_t i = 0; rows && i < layout->property_count; i++) {
+        if (!tables_has_field(all, layout->properties[i]->field))
+            continue;
+        uint32_t bit = made->property_count++;
+        rows[bit] = lower_property(all, layout, layout->properties[i]);
+        model_field seen = {.flags = rows[bit].flags};
+        for (uint32_t audience = 0; audience < ENT_AUDIENCE_COUNT; audience++)
+            if (model_field_in_audience(&seen, (ent_audience)audience))
+                masks[audience * made->mask_words + bit / 64] |= (uint64_t)1 << (bit % 64);
+    }
+    made->properties = rows;
+    made->audiences = masks;
+}
+
+static void lower_methods(tables *all, const model_layout *layout, ent_layout *made)
+{
+    ent_method *rows = ARENA_ARRAY(all->memory, ent_method, layout->method_count);
+    for (uint32_t i = 0; i < layout->method_count; i++) {
+        const model_call *call = layout->methods[i];
+        const model_method *method = call->method;
+        if (!tables_has_method(all, method))
+            continue;
+        rows[made->method_count++] = (ent_method){
+            .name = call->name,
+            .was = join_names(all, call->was),
+            .arguments = method->arguments ? tables_lower_type(all, method->arguments) : NULL,
+            .utype = all->schema.is_client ? 0 : call->utype,
+            .alias = call->alias,
+            .side = (uint8_t)method->side,
+            .flags = method->flags,
+        };
+    }
+    made->methods = made->method_count ? rows : NULL;
+}
+
+static void lower_instances(tables *all, const model_layout *layout, ent_layout *made)
+{
+    bool is_client = all->schema.is_client;
+    ent_instance *rows = ARENA_ARRAY(all->memory, ent_instance, layout->instance_count);
+    for (uint32_t i = 0; i < layout->instance_count; i++) {
+        const model_instance *instance = layout->instances[i];
+        if (!tables_has_component(all, instance->component))
+            continue;
+        rows[made->instance_count++] = (ent_instance){
+            .name = instance->name,
+            .component = lower_component(all, instance->component),
+            .block_at = place_of(layout, main_body(all), instance->offsets[main_body(all)]),
+            .base_at = is_client ? 0 : place_of(layout, MODEL_BASE, instance->offsets[MODEL_BASE]),
+            .first_bit = is_client ? instance->first_alias : instance->first_bit,
+        };
+    }
+    made->instances = made->instance_count ? rows : NULL;
+}
+
+static const ent_layout *lower_layout(tables *all, const model_layout *layout)
+{
+    ent_layout *made = ARENA_NEW(all->memory, ent_layout);
+    made->name = layout->owner->name;
+    made->block_size = layout->blocks[main_body(all)].size;
+    if (!all->schema.is_client) {
+        made->base_size = layout->blocks[MODEL_BASE].size;
+        made->base_at = layout->base_at;
+    }
+    lower_properties(all, layout, made);
+    lower_methods(all, layout, made);
+    lower_instances(all, layout, made);
+    return made;
+}
+
+/* ---- Entity types ---- */
+
+static bool overrides_body(const model_entity *entity, model_body body)
+{
+    for (uint32_t i = 0; i < entity->override_count; i++)
+        if (model_field_in_body(entity->layout->properties[entity->overrides[i].bit]->field, body))
+            return true;
+    return false;
+}
+
+/* A prefab that sets nothing in a block shares its parent's image of it. */
+static const void *lower_image(tables *all, const model_entity *entity, model_body body)
+{
+    const model_layout *layout = tables_layout_of(all, entity);
+    if (!layout->blocks[body].size)
+        return NULL;
+    if (layout->owner != entity && !overrides_body(entity, body)) {
+        const ent_entity_type *parent = all->entity_by_index[entity->parent->index];
+        return body == MODEL_BASE ? parent->base_defaults : parent->block_defaults;
+    }
+    char *image = arena_alloc(all->memory, 1, layout->blocks[body].size);
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const model_property *property = layout->properties[i];
+        if (model_field_in_body(property->field, body))
+            tables_store_value(all, model_entity_default(entity, property)->value,
+                               image + property->offsets[body]);
+    }
+    return image;
+}
+
+static const uint64_t *level_mask(const tables *all, const model_entity *entity, uint32_t level)
+{
+    const model_layout *layout = entity->layout;
+    uint64_t *mask = ARENA_ARRAY(all->memory, uint64_t, layout->mask_words);
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const model_field *field = layout->properties[bit]->field;
+        if ((field->flags & ENT_PROPERTY_OTHERS) && model_entity_level(entity, field) >= level)
+            mask[bit / 64] |= (uint64_t)1 << (bit % 64);
+    }
+    return mask;
+}
+
+static void lower_levels(const tables *all, const model_entity *entity, ent_entity_type *made)
+{
+    uint32_t count = entity->levels ? entity->levels->count : 0;
+    made->level_count = (uint16_t)(count + 1);
+    if (made->parent && made->parent->layout == made->layout &&
+        entity->parent->levels == entity->levels) {
+        made->levels = made->parent->levels;
+        return;
+    }
+    ent_level *rows = ARENA_ARRAY(all->memory, ent_level, count + 1);
+    for (uint32_t i = 0; i <= count; i++) {
+        const model_level level = i < count ? entity->levels->items[i] : (model_level){.name = ""};
+        rows[i].name = level.name;
+        if (!all->schema.is_client) {
+            rows[i].radius = level.radius;
+            rows[i].hysteresis = level.hysteresis;
+            rows[i].mask = level_mask(all, entity, i);
+        }
+    }
+    made->levels = rows;
+}
+
+static const ent_entity_type *lower_entity(tables *all, const model_entity *entity)
+{
+    const model_layout *layout = tables_layout_of(all, entity);
+    ent_entity_type *made = ARENA_NEW(all->memory, ent_entity_type);
+    all->entity_by_index[entity->index] = made;
+    made->name = entity->name;
+    made->was = join_names(all, entity->was);
+    made->parent = entity->parent ? all->entity_by_index[entity->parent->index] : NULL;
+    made->layout = layout->owner == entity ? lower_layout(all, layout)
+                                           : all->entity_by_index[layout->owner->index]->layout;
+    made->block_defaults = lower_image(all, entity, main_body(all));
+    if (!all->schema.is_client) {
+        made->base_defaults = lower_image(all, entity, MODEL_BASE);
+        made->id = entity->id;
+    }
+    made->index = (uint16_t)all->schema.type_count;
+    made->alias = entity->alias;
+    lower_levels(all, entity, made);
+    return made;
+}
+
+static void lower_entities(tables *all, const model *schema)
+{
+    const ent_entity_type **types =
+        ARENA_ARRAY(all->memory, const ent_entity_type *, schema->entity_count);
+    for (uint32_t i = 0; i < schema->entity_count; i++) {
+        if (!tables_layout_of(all, schema->entities[i]))
+            continue;
+        types[all->schema.type_count] = lower_entity(all, schema->entities[i]);
+        all->entities[all->schema.type_count++] = schema->entities[i];
+    }
+    all->schema.types = all->schema.type_count ? types : NULL;
+}
+
+static void list_components(tables *all)
+{
+    uint32_t count = all->schema.component_count;
+    const ent_component **components = ARENA_ARRAY(all->memory, const ent_component *, count);
+    for (uint32_t i = 0; i < count; i++)
+        components[i] = all->component_by_index[all->components[i]->index];
+    all->schema.components = count ? components : NULL;
+}
+
+tables *tables_build(arena *memory, const model *schema, const char *name, bool is_client)
+{
+    tables *all = ARENA_NEW(memory, tables);
+    *all = (tables){
+        .schema = {.tables_version = ENT_TABLES_VERSION, .is_client = is_client, .name = name},
+        .entities = ARENA_ARRAY(memory, const model_entity *, schema->entity_count),
+        .components = ARENA_ARRAY(memory, const model_component *, schema->component_count),
+        .memory = memory,
+        .type_by_index = ARENA_ARRAY(memory, tables_type *, schema->type_count),
+        .component_by_index = ARENA_ARRAY(memory, ent_component *, schema->component_count),
+        .entity_by_index = ARENA_ARRAY(memory, ent_entity_type *, schema->entity_count),
+        .pooled.memory = memory,
+    };
+    for (uint32_t i = 0; !is_client && i < schema->component_count; i++)
+        lower_component(all, schema->components[i]);
+    lower_entities(all, schema);
+    list_components(all);
+    all->schema.fingerprint = ent_schema_fingerprint(&all->schema, &(ent_allocator){0});
+    if (!all->schema.fingerprint)
+        arena_exhausted();
+    return all;
+}

@@ -1,0 +1,37 @@
+emit_generated = []
+foreach schema : ['kinds.def', 'awkward.def', '../../schemas/skirmish.def']
+  emit_generated += custom_target(
+    input: schema,
+    output: ['@BASENAME@.h', '@BASENAME@.c'],
+    depfile: '@BASENAME@.d',
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+  )
+endforeach
+
+test(
+  'emit-code',
+  executable(
+    'emit_code_test',
+    'accessors_test.c',
+    'edits_test.c',
+    'suite.c',
+    'tables_test.c',
+    emit_generated,
+    dependencies: [check_main_dep, compiler_dep],
+  ),
+  env: check_env,
+  workdir: meson.project_source_root(),
+  protocol: 'tap',
+  timeout: 300,
+)
+
+foreach name : ['command', 'compile', 'client', 'expected']
+  test(
+    'emit-' + name,
+    python,
+    args: ['-B', files(name + '_test.py'), entdef_exe],
+    suite: name == 'expected' ? ['expected'] : [],
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach
