@@ -666,7 +666,7 @@ const ent_schema skirmish_client_schema = {
     .type_count = 7,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x6eddcefbe50886c9),
+    .fingerprint = UINT64_C(0x75283c17c0a31fa5),
 };
 
 /* ---- Look-ups in maps ---- */

@@ -130,7 +130,9 @@ static void write_methods(describer *state, const ent_layout *layout)
 
 static void write_entity_type(describer *state, const ent_entity_type *type)
 {
+    bool has_parent = type->parent && type->parent->alias != ENT_NO_ALIAS;
     write_names(state, type->name, type->was);
+    ent_write_varint(&state->out, has_parent ? type->parent->alias + 1u : 0);
     ent_write_varint(&state->out, type->level_count - 1u);
     for (uint32_t i = 0; i + 1 < type->level_count; i++)
         write_text(state, type->levels[i].name);

@@ -3,7 +3,8 @@
 #ifndef ENT_DESCRIPTION_H
 #define ENT_DESCRIPTION_H
 
-#include "heap.h"
+#include "arena.h"
+#include "wire.h"
 
 enum {
     /* In place of a kind: a struct, variant or enum that was described earlier. */
@@ -19,5 +20,9 @@ enum {
 
 /* Replaces the content of `bytes`. A server's schema and its client's give the same. */
 ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes);
+
+/* Builds a client's tables in `arena` from a description that it does not trust. They have no
+ * defaults and no methods. NULL on failure, which is left in the reader. */
+const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena);
 
 #endif

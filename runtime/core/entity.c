@@ -33,7 +33,7 @@ static bool reserve_slot(ent_world *world)
     return true;
 }
 
-const void *ent_property_default(const ent_entity_type *type, const ent_property *property)
+static const void *default_of(const ent_entity_type *type, const ent_property *property)
 {
     if (property->at < 0)
         return ent_at(type->base_defaults, property->at - type->layout->base_at);
@@ -45,6 +45,8 @@ static ent_status apply_defaults(ent_entity *entity)
 {
     const ent_entity_type *type = entity->type;
     const ent_layout *layout = type->layout;
+    if (!type->block_defaults && !type->base_defaults)
+        return ENT_OK;
     if (layout->block_size)
         memcpy(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
     if (layout->base_size)
@@ -58,7 +60,7 @@ static ent_status apply_defaults(ent_entity *entity)
         void *value = memset(ent_at(entity, property->at), 0, property->type->size);
         if (!status)
             status = ent_value_clone(&entity->world->values, property->type, value,
-                                     ent_property_default(type, property));
+                                     default_of(type, property));
     }
     return status;
 }
@@ -118,7 +120,7 @@ ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent
     if (!type || type->index >= schema->type_count || schema->types[type->index] != type || !id ||
         id == UINT64_MAX)
         return ENT_ERR_ARGUMENT;
-    if (world->is_ticking)
+    if (world->is_ticking || world->is_replica)
         return ENT_ERR_STATE;
     if (ent_world_find(world, id))
         return ENT_ERR_DUPLICATE;
@@ -136,13 +138,17 @@ ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type)
     return entity;
 }
 
-void ent_entity_destroy(ent_entity *entity)
+void ent_entity_retire(ent_entity *entity)
 {
-    if (!ent_entity_is_alive(entity))
-        return;
     entity->state = ENT_STATE_DESTROYED;
     ent_table_remove(&entity->world->slot_by_id, entity->id);
     ent_mark_entity(entity);
+}
+
+void ent_entity_destroy(ent_entity *entity)
+{
+    if (ent_entity_is_alive(entity) && !entity->world->is_replica)
+        ent_entity_retire(entity);
 }
 
 bool ent_entity_is_alive(const ent_entity *entity)
@@ -150,28 +156,23 @@ bool ent_entity_is_alive(const ent_entity *entity)
     return entity && entity->state != ENT_STATE_DESTROYED;
 }
 
-static ent_world_slot *slot_of(const ent_entity *entity)
-{
-    return &entity->world->slots.items[entity->slot];
-}
-
 void *ent_entity_user(const ent_entity *entity)
 {
-    return slot_of(entity)->user;
+    return ent_entity_slot(entity)->user;
 }
 
 void ent_entity_set_user(ent_entity *entity, void *user)
 {
-    slot_of(entity)->user = user;
+    ent_entity_slot(entity)->user = user;
 }
 
 uint32_t ent_entity_space(const ent_entity *entity)
 {
-    return slot_of(entity)->space;
+    return ent_entity_slot(entity)->space;
 }
 
 void ent_entity_set_space(ent_entity *entity, uint32_t space)
 {
-    slot_of(entity)->space = space;
+    ent_entity_slot(entity)->space = space;
     ent_mark_entity(entity);
 }

@@ -44,11 +44,17 @@ struct ent_world {
     ent_id next_id;
     uint64_t tick_count;
     bool is_ticking;
+    bool is_replica; /* so the caller may not create or destroy its entities */
     ent_listener *listeners;
     ent_sync_hooks *sync;
     ent_world_def def;
     ent_heap entities, values;
 };
+
+static inline ent_world_slot *ent_entity_slot(const ent_entity *entity)
+{
+    return &entity->world->slots.items[entity->slot];
+}
 
 static inline const ent_plan *ent_entity_plan(const ent_entity *entity)
 {
@@ -74,9 +80,8 @@ static inline void ent_dirty_aliases(const ent_entity *entity, const uint64_t *b
 ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id);
 void ent_entity_admit(ent_entity *entity);
 
-/* The default of a property in an entity of that type, laid out as the property's type. */
-const void *ent_property_default(const ent_entity_type *type, const ent_property *property);
-
+/* Destroys a live entity, in any world. */
+void ent_entity_retire(ent_entity *entity);
 /* Frees an entity's memory and slot. */
 void ent_entity_release(ent_entity *entity);
 

@@ -282,7 +282,7 @@ const ent_schema shapes_schema = {
     .type_count = 1,
     .components = components_of_schema,
     .component_count = 2,
-    .fingerprint = UINT64_C(0xfbac782b2087258f),
+    .fingerprint = UINT64_C(0x8263be4213aa6f31),
 };
 
 /* ---- Types, on a client ---- */
@@ -404,7 +404,7 @@ const ent_schema shapes_client_schema = {
     .type_count = 1,
     .components = components_of_client_schema,
     .component_count = 2,
-    .fingerprint = UINT64_C(0xfbac782b2087258f),
+    .fingerprint = UINT64_C(0x8263be4213aa6f31),
 };
 
 /* ---- Look-ups in maps ---- */

@@ -6,7 +6,11 @@
 #include <entdef/codec.h>
 #include <entdef/edit.h>
 #include <entdef/entity.h>
+#include <entdef/evolve.h>
+#include <entdef/packet.h>
+#include <entdef/replica.h>
 #include <entdef/schema.h>
+#include <entdef/witness.h>
 #include <entdef/world.h>
 
 #endif

@@ -22,6 +22,7 @@ typedef struct ent_world_def {
     ent_workers workers;
     ent_id first_id; /* new ids count up from here, or from 1 */
     float grid_size; /* the side of a square of the spatial grid; best near the view radius: 128 */
+    bool no_simd;    /* use the portable loops, which give the same bytes, even where AVX2 runs */
 } ent_world_def;
 
 /* NULL when out of memory, or when the schema is missing or of another ENT_TABLES_VERSION. */
@@ -30,7 +31,7 @@ ENT_API ent_world *ent_world_create(const ent_world_def *def);
 ENT_API void ent_world_destroy(ent_world *world);
 
 /* Ends the tick: builds every witness's bundles, then clears the dirty masks. After
- * ENT_ERR_MEMORY, the changes are still pending and the next tick sends them. */
+ * ENT_ERR_MEMORY no change is lost, but a witness may have stopped: see ent_witness_status. */
 ENT_API ent_status ent_world_tick(ent_world *world);
 
 ENT_API const ent_schema *ent_world_schema(const ent_world *world);

@@ -1,0 +1,112 @@
+/* Identity is the name: which thing in one schema is which in another. */
+#include <entdef/evolve.h>
+
+typedef struct names {
+    const char *name, *was;
+} names;
+
+/* The entity types, properties or members of one side. */
+typedef struct roster {
+    names (*get)(const void *items, uint32_t index);
+    const void *items;
+    uint32_t count;
+} roster;
+
+static bool lists(const char *was, const char *name, size_t size)
+{
+    while (was && *was) {
+        size_t word = strcspn(was, " ");
+        if (word == size && memcmp(was, name, size) == 0)
+            return true;
+        was += word + (was[word] == ' ');
+    }
+    return false;
+}
+
+static bool is_same(names a, names b)
+{
+    return strcmp(a.name, b.name) == 0;
+}
+
+static bool is_renamed(names a, names b)
+{
+    if (lists(a.was, b.name, strlen(b.name)) || lists(b.was, a.name, strlen(a.name)))
+        return true;
+    for (const char *was = a.was; was && *was;) {
+        size_t word = strcspn(was, " ");
+        if (lists(b.was, was, word))
+            return true;
+        was += word + (was[word] == ' ');
+    }
+    return false;
+}
+
+/* Starts at `hint`, since most edits move little. Returns the count when there is none. */
+static uint32_t find(roster side, names wanted, uint32_t hint, bool (*test)(names, names))
+{
+    for (uint32_t step = 0; step < side.count; step++) {
+        uint32_t offset = step % 2 ? side.count - (step + 1) / 2 : step / 2;
+        uint32_t index = (hint + offset) % side.count;
+        if (test(wanted, side.get(side.items, index)))
+            return index;
+    }
+    return side.count;
+}
+
+static uint32_t match(roster from, uint32_t index, roster to)
+{
+    names wanted = from.get(from.items, index);
+    uint32_t found = find(to, wanted, index, is_same);
+    if (found < to.count)
+        return found;
+    found = find(to, wanted, index, is_renamed);
+    /* What kept its name on both sides is not also the heir of a rename. */
+    bool is_taken =
+        found < to.count && find(from, to.get(to.items, found), found, is_same) < from.count;
+    return is_taken ? to.count : found;
+}
+
+static names entity_type_names(const void *items, uint32_t index)
+{
+    const ent_entity_type *type = ((const ent_entity_type *const *)items)[index];
+    return (names){type->name, type->was};
+}
+
+static names property_names(const void *items, uint32_t index)
+{
+    const ent_property *property = (const ent_property *)items + index;
+    return (names){property->name, property->was};
+}
+
+static names member_names(const void *items, uint32_t index)
+{
+    const ent_member *member = (const ent_member *)items + index;
+    return (names){member->name, member->was};
+}
+
+const ent_entity_type *ent_match_entity_type(const ent_schema *from_schema,
+                                             const ent_entity_type *from, const ent_schema *to)
+{
+    uint32_t found = match((roster){entity_type_names, from_schema->types, from_schema->type_count},
+                           from->index, (roster){entity_type_names, to->types, to->type_count});
+    return found < to->type_count ? to->types[found] : NULL;
+}
+
+const ent_property *ent_match_property(const ent_layout *from_layout, const ent_property *from,
+                                       const ent_layout *to)
+{
+    uint32_t found =
+        match((roster){property_names, from_layout->properties, from_layout->property_count},
+              (uint32_t)(from - from_layout->properties),
+              (roster){property_names, to->properties, to->property_count});
+    return found < to->property_count ? &to->properties[found] : NULL;
+}
+
+const ent_member *ent_match_member(const ent_type *from_type, const ent_member *from,
+                                   const ent_type *to)
+{
+    uint32_t found = match((roster){member_names, from_type->members, from_type->member_count},
+                           (uint32_t)(from - from_type->members),
+                           (roster){member_names, to->members, to->member_count});
+    return found < to->member_count ? &to->members[found] : NULL;
+}

@@ -1,0 +1,153 @@
+/* What is lost, and where, when values of one type are read as another. */
+#include "convert.h"
+
+#include "map.h"
+
+#include <stdio.h>
+
+enum {
+    MEMO_SIZE = 256
+};
+
+typedef struct comparison {
+    ent_mismatch result;
+    char path[sizeof(((ent_mismatch *)0)->path)];
+    /* Pairs already compared, without which types that share parts could take exponential time. */
+    const ent_type *seen[MEMO_SIZE][2];
+} comparison;
+
+bool ent_kinds_fit(const ent_type *from, const ent_type *to)
+{
+    if (ent_kind_is_integer(from->kind) && ent_kind_is_integer(to->kind)) {
+        if (ent_kind_is_signed(from->kind) == ent_kind_is_signed(to->kind))
+            return from->size <= to->size;
+        return ent_kind_is_signed(to->kind) && from->size < to->size;
+    }
+    if (ent_kind_is_float(to->kind) &&
+        (ent_kind_is_integer(from->kind) || from->kind == ENT_KIND_F32))
+        return from->size < to->size || from->kind == to->kind;
+    if (from->kind == ENT_KIND_ARRAY && to->kind == ENT_KIND_LIST)
+        return true;
+    return from->kind == to->kind && (from->kind != ENT_KIND_VECTOR || from->count == to->count);
+}
+
+static const char *kind_name(const ent_type *type)
+{
+    static const char *const names[] = {
+        "bool",     "i8",     "i16",   "i32",         "i64",      "u8",       "u16", "u32",
+        "u64",      "f32",    "f64",   "an enum",     "ref",      "",         "str", "bytes",
+        "an array", "a list", "a map", "an optional", "a struct", "a variant"};
+    if (type->kind != ENT_KIND_VECTOR)
+        return names[type->kind];
+    return type->count == 2    ? "vec2"
+           : type->count == 3  ? "vec3"
+           : type->count == 9  ? "mat3"
+           : type->count == 16 ? "mat4"
+                               : "vec4 or quat";
+}
+
+/* Keeps the place and reason of the worst loss so far. */
+static void lose(comparison *state, uint32_t loss, const char *subject, const char *verb,
+                 const char *object)
+{
+    if (loss > state->result.losses) {
+        memcpy(state->result.path, state->path, sizeof state->path);
+        snprintf(state->result.reason, sizeof state->result.reason, "%s %s%s", subject, verb,
+                 object);
+    }
+    state->result.losses |= loss;
+}
+
+/* The least or greatest number of a type. Every integer fits a long double or rounds outwards
+ * alike on both sides, which is all that comparing two limits needs. */
+static long double limit_of(const ent_type *type, bool is_greatest)
+{
+    ent_number limit = is_greatest ? type->max : type->min;
+    bool is_signed = ent_kind_is_signed(type->scalar);
+    if (!(type->flags & ENT_TYPE_RANGED)) {
+        uint64_t ones = UINT64_MAX >> (64 - 8 * ent_type_lane_size(type) + is_signed);
+        limit.u = is_greatest ? ones : is_signed ? ~ones : 0;
+    }
+    if (ent_kind_is_float(type->scalar))
+        return limit.f;
+    return is_signed ? (long double)limit.i : (long double)limit.u;
+}
+
+static void compare_ranges(comparison *state, const ent_type *from, const ent_type *to)
+{
+    bool is_unlimited = ent_kind_is_float(from->scalar) && !(from->flags & ENT_TYPE_RANGED);
+    if (is_unlimited || limit_of(from, false) < limit_of(to, false) ||
+        limit_of(from, true) > limit_of(to, true))
+        lose(state, ENT_LOSS_RANGE, "the range", "is narrower", "");
+}
+
+static void compare_bounds(comparison *state, const ent_type *from, const ent_type *to)
+{
+    char had[32] = "an unbounded length", has[16];
+    if (!to->count || (from->count && from->count <= to->count))
+        return;
+    if (from->count)
+        snprintf(had, sizeof had, "a length of %lu", (unsigned long)from->count);
+    snprintf(has, sizeof has, "%lu", (unsigned long)to->count);
+    lose(state, ENT_LOSS_BOUND, had, "does not fit ", has);
+}
+
+static void compare(comparison *state, const ent_type *from, const ent_type *to);
+
+static void compare_within(comparison *state, const char *prefix, const char *name,
+                           const ent_type *from, const ent_type *to)
+{
+    size_t length = strlen(state->path);
+    snprintf(state->path + length, sizeof state->path - length, "%s%s", prefix, name);
+    compare(state, from, to);
+    state->path[length] = 0;
+}
+
+static void compare_members(comparison *state, const ent_type *from, const ent_type *to)
+{
+    const ent_type **seen =
+        state->seen[ent_hash64((uintptr_t)from * 31 + (uintptr_t)to) % MEMO_SIZE];
+    if (seen[0] == from && seen[1] == to)
+        return;
+    uint32_t missing = from->kind == ENT_KIND_STRUCT ? ENT_LOSS_FIELD : ENT_LOSS_MEMBER;
+    for (uint32_t i = 0; i < from->member_count; i++) {
+        const ent_member *had = &from->members[i], *has = ent_match_member(from, had, to);
+        if (!has)
+            lose(state, missing, had->name, "is unknown", "");
+        else if (had->type && !has->type)
+            lose(state, ENT_LOSS_FIELD, had->name, "holds nothing", "");
+        else if (had->type)
+            compare_within(state, ".", has->name, had->type, has->type);
+    }
+    seen[0] = from;
+    seen[1] = to;
+}
+
+static void compare(comparison *state, const ent_type *from, const ent_type *to)
+{
+    if (ent_becomes_optional(from, to))
+        to = to->item;
+    if (!ent_kinds_fit(from, to)) {
+        lose(state, ENT_LOSS_TYPE, kind_name(from), "does not fit ", kind_name(to));
+        return;
+    }
+    if (to->flags & ENT_TYPE_RANGED)
+        compare_ranges(state, from, to);
+    compare_bounds(state, from, to);
+    if (from->kind == ENT_KIND_MAP) {
+        compare_within(state, "[key]", "", ent_map_key_type(from), ent_map_key_type(to));
+        compare_within(state, "[]", "", ent_map_value(from)->type, ent_map_value(to)->type);
+    } else if (from->item) {
+        compare_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
+                       to->item);
+    } else if (from->members) {
+        compare_members(state, from, to);
+    }
+}
+
+ent_mismatch ent_type_mismatch(const ent_type *from, const ent_type *to)
+{
+    comparison state = {0};
+    compare(&state, from, to);
+    return state.result;
+}

@@ -1,0 +1,46 @@
+/* The rules for reading what one version of a schema wrote with another. The handshake, the
+ * database and `entdef diff` all ask here. */
+#ifndef ENTDEF_EVOLVE_H
+#define ENTDEF_EVOLVE_H
+
+#include <entdef/edit.h>
+
+ENT_BEGIN_DECLS
+
+/* What has the same name; or else, what either side's @was makes the same. NULL when nothing does.
+ * `from` is one of `from_schema`'s types, `from_layout`'s properties or `from_type`'s members. */
+ENT_API const ent_entity_type *ent_match_entity_type(const ent_schema *from_schema,
+                                                     const ent_entity_type *from,
+                                                     const ent_schema *to);
+ENT_API const ent_property *ent_match_property(const ent_layout *from_layout,
+                                               const ent_property *from, const ent_layout *to);
+ENT_API const ent_member *ent_match_member(const ent_type *from_type, const ent_member *from,
+                                           const ent_type *to);
+
+/* What can be lost by reading a value as another type. */
+enum {
+    ENT_LOSS_FIELD = 1, /* a struct's field that the reader lacks is skipped */
+    ENT_LOSS_MEMBER =
+        2, /* a member or arm that it lacks reads as its first; such a key is skipped */
+    ENT_LOSS_RANGE = 4, /* a number may lie outside the reader's @range */
+    ENT_LOSS_BOUND = 8, /* the reader's bound is lower */
+    ENT_LOSS_TYPE = 16, /* the reader's type is narrower, or of another kind */
+    /* A client carries on with the others. A save accepts none that touches its data. */
+    ENT_LOSS_REFUSED = ENT_LOSS_BOUND | ENT_LOSS_TYPE
+};
+
+typedef struct ent_mismatch {
+    uint32_t losses;  /* all of ENT_LOSS_* that apply; zero when every value survives */
+    char path[256];   /* of the worst, inside the value, such as "[].count"; may be empty */
+    char reason[128]; /* such as "i64 does not fit i32" */
+} ent_mismatch;
+
+ENT_API ent_mismatch ent_type_mismatch(const ent_type *from, const ent_type *to);
+
+/* Writes a value that is laid out as `from`. What `from` lacks takes its type's default. It fails
+ * as ent_set does, and with ENT_ERR_INCOMPATIBLE where the mismatch is ENT_LOSS_TYPE. */
+ENT_API ent_status ent_set_converted(ent_cursor at, const ent_type *from, const void *value);
+
+ENT_END_DECLS
+
+#endif

@@ -1,0 +1,56 @@
+/* A replica is a client's copy of what its witness sees. It belongs to one thread at a time. */
+#ifndef ENTDEF_REPLICA_H
+#define ENTDEF_REPLICA_H
+
+#include <entdef/packet.h>
+#include <entdef/world.h>
+
+ENT_BEGIN_DECLS
+
+typedef struct ent_replica ent_replica;
+
+/* Runs once the whole bundle has been applied. It must not receive into the replica or destroy it.
+ */
+typedef void ent_replica_callback(void *context, ent_entity *entity);
+
+/* Only `schema` is required, and it is a client's, such as `&arena_client_schema`. */
+typedef struct ent_replica_def {
+    const ent_schema *schema;
+    ent_allocator allocator;
+    /* An entity that gains or loses this client as its owner leaves, and enters again. */
+    ent_replica_callback *on_enter;
+    ent_replica_callback *on_leave;  /* the entity is still readable, and is freed afterwards */
+    ent_replica_callback *on_change; /* ent_is_dirty(entity, alias) tells which values arrived */
+    ent_replica_callback *on_level;  /* its detail level changed */
+    void *context;
+    uint32_t max_value_bytes; /* the largest value to accept: ENT_MAX_VALUE_BYTES */
+} ent_replica_def;
+
+/* NULL when out of memory, or when the schema is not a client's. */
+ENT_API ent_replica *ent_replica_create(const ent_replica_def *def);
+/* Runs no callback. NULL is allowed. */
+ENT_API void ent_replica_destroy(ent_replica *replica);
+
+/* Applies one packet from the server, from either lane, wholly or not at all. ENT_ERR_STALE is
+ * normal on the unreliable lane, and anything that fails there is sent again. After a failure on
+ * the reliable lane the replica has missed something for good, so disconnect. */
+ENT_API ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t size);
+/* Takes the next packet to send: the greeting first, and later acknowledgements. Its bytes hold
+ * until the next call. Call it until it returns false, after each batch of received packets. */
+ENT_API bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet);
+
+/* ENT_OK, or why the replica has stopped for good; and the reason in words, which for
+ * ENT_ERR_INCOMPATIBLE names the field. */
+ENT_API ent_status ent_replica_status(const ent_replica *replica);
+ENT_API const char *ent_replica_error(const ent_replica *replica);
+
+/* The entities, for ent_world_find and ent_world_next. The replica alone changes them. */
+ENT_API const ent_world *ent_replica_world(const ent_replica *replica);
+/* The entity that this client owns, or NULL. */
+ENT_API ent_entity *ent_replica_owned(const ent_replica *replica);
+/* An index into the entity type's `levels`. Values of nearer levels may be out of date. */
+ENT_API int ent_replica_level(const ent_replica *replica, const ent_entity *entity);
+
+ENT_END_DECLS
+
+#endif

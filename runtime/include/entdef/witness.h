@@ -1,0 +1,106 @@
+/* A witness is the server's side of one client: what it sees, what it has been told, and the
+ * packets that tell it the rest. Changes made here take effect at the next tick. */
+#ifndef ENTDEF_WITNESS_H
+#define ENTDEF_WITNESS_H
+
+#include <entdef/packet.h>
+#include <entdef/world.h>
+
+ENT_BEGIN_DECLS
+
+#define ENT_MIN_PACKET_BYTES 64
+#define ENT_MAX_PACKET_BYTES 65535
+#define ENT_MIN_BUDGET_BYTES 128
+#define ENT_MAX_IN_VIEW 65535
+
+typedef struct ent_witness ent_witness;
+
+/* The zero value sees only what it owns or is shown, on a reliable stream, with no budget. */
+typedef struct ent_witness_def {
+    float radius;     /* an entity enters the view at this distance; zero turns the grid off */
+    float hysteresis; /* and leaves beyond the radius plus this */
+    uint32_t max_packet_bytes; /* 1200 */
+    uint32_t budget_bytes;     /* the most that one tick sends; zero is no limit */
+    uint32_t timeout_ticks;    /* how long the client may leave it waiting for an answer: 600 */
+    bool unreliable;           /* send state on ENT_LANE_UNRELIABLE, to be acknowledged */
+    void *user;
+} ent_witness_def;
+
+/* NULL when out of memory, when a number is negative or past its limit above, or when the world
+ * has a client's schema. It sends nothing until it has received the replica's greeting. */
+ENT_API ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *def);
+/* NULL is allowed. */
+ENT_API void ent_witness_destroy(ent_witness *witness);
+ENT_API void *ent_witness_user(const ent_witness *witness);
+
+/* ENT_OK, or why the witness has stopped for good, in which case disconnect the client:
+ * ENT_ERR_TIMEOUT, ENT_ERR_VERSION, ENT_ERR_INCOMPATIBLE, ENT_ERR_LIMIT or ENT_ERR_MEMORY. */
+ENT_API ent_status ent_witness_status(const ent_witness *witness);
+
+/* Takes the next packet to send. Its bytes hold until the next tick. While packets are left
+ * untaken, ticks build no more and changes wait, so a full socket costs no memory. */
+ENT_API bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet);
+/* Reads one packet from the client, on either lane. A bad one returns why and changes nothing. */
+ENT_API ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size);
+
+/* Makes the client the owner of `entity`, in place of any other, or of nothing if that is NULL.
+ * The witness looks from the entity's position, unless it has been given a viewpoint. */
+ENT_API ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity);
+ENT_API ent_entity *ent_witness_owned(const ent_witness *witness);
+
+typedef struct ent_viewpoint {
+    uint32_t space;
+    float x, z; /* the y of a vec2 goes in `z` */
+} ent_viewpoint;
+
+/* Looks from there, as a spectator does. NULL goes back to the owned entity. */
+ENT_API void ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint);
+ENT_API ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis);
+ENT_API ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes);
+
+/* A level is an index into the entity type's `levels`, or one of these. A number past the last
+ * level means the last. */
+enum {
+    ENT_LEVEL_BY_DISTANCE = -1, /* the last level, when there is no distance to measure */
+    ENT_LEVEL_UNSEEN = -2
+};
+
+/* Keeps the entity in view wherever it is, or out of view, until ent_witness_reset or its
+ * destruction. Neither affects the entity that the client owns. */
+ENT_API ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level);
+ENT_API ent_status ent_witness_hide(ent_witness *witness, ent_entity *entity);
+ENT_API ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity);
+
+typedef struct ent_sight {
+    ent_entity *entity;
+    int level;
+} ent_sight;
+
+/* For a caller with its own spatial index: replaces the list of entities in view, which adds to
+ * what the radius finds. ent_witness_show and ent_witness_hide overrule it. */
+ENT_API ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights,
+                                        size_t count);
+
+/* The entity's level at the last tick, or ENT_LEVEL_UNSEEN. The owned entity's is zero. */
+ENT_API int ent_witness_level(const ent_witness *witness, const ent_entity *entity);
+
+typedef struct ent_witness_stats {
+    uint64_t bytes, packets; /* built so far */
+    uint64_t lost_packets;   /* of those, the ones whose content had to be sent again */
+    uint32_t in_view;
+    uint32_t waiting;   /* entities with news that the last tick could not send */
+    uint32_t in_flight; /* packets and large values not yet acknowledged */
+} ent_witness_stats;
+
+ENT_API ent_witness_stats ent_witness_get_stats(const ent_witness *witness);
+
+/* Counts the bytes that all witnesses send, by entity type and property. It is off at first,
+ * because a tick that counts takes several times as long. Turning it on starts from zero. */
+ENT_API ent_status ent_world_count_traffic(ent_world *world, bool on);
+/* Bytes of that property's values; or, with `property` NULL, of the type's whole records. */
+ENT_API uint64_t ent_world_traffic(const ent_world *world, const ent_entity_type *type,
+                                   const ent_property *property);
+
+ENT_END_DECLS
+
+#endif

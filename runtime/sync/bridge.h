@@ -1,0 +1,34 @@
+/* Lets a client play with a server whose schema differs. Bundles are applied to a mirror in the
+ * server's schema, and what they changed is converted into a world in the client's. */
+#ifndef ENT_BRIDGE_H
+#define ENT_BRIDGE_H
+
+#include "core/arena.h"
+#include "mirror.h"
+
+/* What one of the server's entity types is to this client. */
+typedef struct ent_crossing {
+    const ent_entity_type *type;     /* NULL if it knows neither the type nor any ancestor */
+    const ent_property **properties; /* by the server's aliasID; NULL where it has none */
+} ent_crossing;
+
+typedef struct ent_bridge {
+    ent_arena arena;
+    const ent_schema *remote;
+    ent_crossing *crossings; /* by the server's type alias */
+    ent_world *local;
+} ent_bridge;
+
+/* Reads the server's description and matches it with the world's schema. On ENT_ERR_INCOMPATIBLE,
+ * `error` names the field and the reason. */
+ent_status ent_bridge_init(ent_bridge *bridge, ent_world *local, ent_reader *description,
+                           char *error, size_t error_size);
+void ent_bridge_fini(ent_bridge *bridge);
+
+/* Applies the mirror's events to the local world, all or none, and makes them name its entities. */
+ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror);
+
+/* The local level for one of the server's: the same by name, or else the next one out that is. */
+int ent_bridge_level(const ent_entity_type *remote, uint32_t level, const ent_entity_type *local);
+
+#endif

@@ -1,0 +1,339 @@
+/* Sends one pair what it is owed, as an enter, an update or a transfer, and notes what went. */
+#include "witness.h"
+
+enum {
+    MAX_HEAD_BYTES = 20,
+    /* When an update is too large for a packet, values larger than this go as a transfer. */
+    SMALL_VALUE_BYTES = 64
+};
+
+typedef struct record {
+    ent_build *build;
+    ent_pair *pair;
+    uint32_t slot;
+    ent_update update;
+    uint64_t mask[ENT_MAX_MASK_WORDS];
+    uint8_t head[MAX_HEAD_BYTES];
+} record;
+
+static size_t write_head(record *self, size_t body_size)
+{
+    const ent_pair *pair = self->pair;
+    ent_writer out = ent_writer_of(self->head, sizeof self->head);
+    if (pair->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_UNCONFIRMED) ||
+        pair->alias >= ENT_RECORD_ESCAPE)
+        ent_write_byte(&out, ENT_RECORD_ESCAPE);
+    if (pair->flags & ENT_PAIR_ENTER_DUE) {
+        ent_write_byte(&out,
+                       pair->flags & ENT_PAIR_OWNED ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER);
+        ent_write_varint(&out, pair->alias);
+        ent_write_varint(&out, self->update.entity->id);
+        ent_write_varint(&out, self->update.shape->type->alias);
+    } else if (pair->flags & ENT_PAIR_UNCONFIRMED) {
+        /* Its enter may have been lost, and then the client needs a size to skip it by. */
+        ent_write_byte(&out, ENT_RECORD_TENTATIVE);
+        ent_write_varint(&out, pair->alias);
+        ent_write_varint(&out, body_size);
+    } else if (pair->alias >= ENT_RECORD_ESCAPE) {
+        ent_write_varint(&out, pair->alias - (uint32_t)ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
+    } else {
+        ent_write_byte(&out, pair->alias);
+    }
+    return ent_writer_size(&out);
+}
+
+static uint64_t *pending_of(const record *self, uint32_t word)
+{
+    return ent_pair_pending(self->build->witness, self->pair, self->update.shape, word);
+}
+
+/* A lost patch needs no resending if a later one arrived. Returns whether every composite value
+ * that is left needs just this tick's changes, as news has them. */
+static bool check_histories(record *self)
+{
+    const ent_update *update = &self->update;
+    const ent_shape *shape = update->shape;
+    bool needs_only_news = true;
+    for (uint32_t i = 0; i < shape->words && update->published; i++) {
+        for (uint64_t rest = self->mask[i] & shape->composite[i]; rest; rest &= rest - 1) {
+            const ent_shape_field *field = &shape->fields[i * 64 + ent_lowest_bit(rest)];
+            const ent_history *history = ent_history_of(shape, update->published, field);
+            uint64_t baseline = update->baselines[field->history], bit = rest & (0 - rest);
+            needs_only_news &= baseline && baseline >= history->changed_before;
+            if (baseline && baseline >= history->root.changed) {
+                self->mask[i] &= ~bit;
+                *pending_of(self, i) &= ~bit;
+            }
+        }
+    }
+    return needs_only_news;
+}
+
+static void count_traffic(record *self, size_t size)
+{
+    ent_worker *worker = self->build->worker;
+    uint64_t *counters = worker->traffic.items +
+                         self->build->sync->traffic_at.items[self->update.shape->type->index];
+    counters[0] += size;
+    self->update.traffic = counters + 1;
+}
+
+static void take_from_pending(record *self)
+{
+    const ent_shape *shape = self->update.shape;
+    for (uint32_t i = 0; i < shape->words; i++)
+        *pending_of(self, i) &= ~self->mask[i];
+    bool is_enter = self->pair->flags & ENT_PAIR_ENTER_DUE;
+    if (self->update.level != ENT_SAME_LEVEL || is_enter)
+        self->pair->flags &= (uint8_t) ~(ENT_PAIR_LEVEL_DUE | ENT_PAIR_ENTER_DUE);
+    if (is_enter)
+        self->pair->flags |= ENT_PAIR_UNCONFIRMED;
+}
+
+static void note_sent(record *self)
+{
+    ent_witness *witness = self->build->witness;
+    const ent_shape *shape = self->update.shape;
+    uint8_t flags = self->pair->flags;
+    uint8_t kind = flags & ENT_PAIR_ENTER_DUE             ? ENT_SENT_ENTER
+                   : self->update.level != ENT_SAME_LEVEL ? ENT_SENT_LEVEL
+                                                          : ENT_SENT_VALUES;
+    take_from_pending(self);
+    self->pair->flags |= ENT_PAIR_TOLD;
+    if (!witness->def.unreliable)
+        self->pair->flags &= (uint8_t)~ENT_PAIR_UNCONFIRMED;
+    for (uint32_t i = 0; i < shape->words; i++) {
+        if (!witness->def.unreliable) {
+            ent_pair_confirm(witness, self->pair, shape, i, self->mask[i], self->build->tick);
+            continue;
+        }
+        /* A tentative update may be acknowledged and yet skipped, so it proves nothing. */
+        bool moves_baseline =
+            self->mask[i] & shape->composite[i] && !(flags & ENT_PAIR_UNCONFIRMED);
+        ent_sent sent = {self->mask[i], self->slot, self->pair->alias, (uint8_t)i,
+                         (uint8_t)((i ? 0 : kind) | (moves_baseline ? ENT_SENT_HISTORY : 0))};
+        if (sent.mask || sent.kind)
+            ent_flight_note(witness, sent);
+    }
+}
+
+/* False if it is too large for any bundle. */
+static bool send_bytes(record *self, const uint8_t *body, size_t size)
+{
+    ent_build *build = self->build;
+    size_t head_size = write_head(self, size);
+    if (head_size + size > build->record_limit)
+        return false;
+    if (!ent_bundle_add(build, self->head, head_size, body, size))
+        return true;
+    if (build->sync->is_counting) {
+        ent_writer again = ent_writer_of(build->worker->record.items, build->record_limit);
+        count_traffic(self, head_size + size);
+        ent_write_update(&again, &self->update);
+        self->update.traffic = NULL;
+    }
+    note_sent(self);
+    return true;
+}
+
+static bool is_empty(const record *self)
+{
+    return !ent_mask_any(self->mask, self->update.shape->words) &&
+           self->update.level == ENT_SAME_LEVEL && !(self->pair->flags & ENT_PAIR_ENTER_DUE);
+}
+
+static bool send_encoded(record *self)
+{
+    if (is_empty(self))
+        return true;
+    ent_writer out = ent_writer_of(self->build->worker->record.items, self->build->record_limit);
+    ent_write_update(&out, &self->update);
+    return !out.status && send_bytes(self, out.start, ent_writer_size(&out));
+}
+
+static bool encode_transfer(record *self, ent_buffer *bytes)
+{
+    ent_witness *witness = self->build->witness;
+    size_t head_size = write_head(self, 0);
+    for (size_t room = 4 * (size_t)self->build->record_limit + 64;;
+         room = 2 * (size_t)bytes->capacity) {
+        if (!ENT_RESERVE(&witness->heap, bytes, room))
+            return ent_witness_fail(witness, ENT_ERR_MEMORY);
+        ent_writer out = ent_writer_of(bytes->items, bytes->capacity);
+        ent_write_byte(&out, ENT_MESSAGE_BUNDLE);
+        ent_write_bytes(&out, self->head, head_size);
+        ent_write_update(&out, &self->update);
+        ent_write_byte(&out, ENT_RECORD_ESCAPE);
+        ent_write_byte(&out, ENT_RECORD_END);
+        if (!out.status) {
+            bytes->count = (uint32_t)ent_writer_size(&out);
+            return true;
+        }
+    }
+}
+
+static void send_transfer(record *self)
+{
+    ent_build *build = self->build;
+    ent_buffer *bytes = &build->witness->transfers.bytes;
+    ent_pair *pair = self->pair;
+    bool is_enter = pair->flags & ENT_PAIR_ENTER_DUE;
+    self->update.is_near = false;
+    if (!is_enter)
+        self->update.level = ENT_SAME_LEVEL;
+    /* The reliable lane must not overtake the entity's creation. */
+    if (pair->flags & (ENT_PAIR_UNCONFIRMED | ENT_PAIR_TRANSFER) ||
+        !ent_transfer_may_start(build, pair->flags & ENT_PAIR_OWNED) ||
+        !encode_transfer(self, bytes))
+        return;
+    if (build->sync->is_counting) {
+        count_traffic(self, bytes->count);
+        encode_transfer(self, bytes);
+    }
+    ent_transfer transfer = {.id = self->update.entity->id,
+                             .tick = build->tick,
+                             .words = self->update.shape->words,
+                             .slot = self->slot,
+                             .alias = pair->alias,
+                             .is_enter = is_enter};
+    take_from_pending(self);
+    pair->flags |= ENT_PAIR_TRANSFER;
+    ent_transfer_start(build, transfer, self->mask);
+}
+
+/* Creation is sent whole. Otherwise the small values go at once, and only the large ones wait. */
+static void send_oversized(record *self)
+{
+    uint32_t words = self->update.shape->words;
+    uint64_t large[ENT_MAX_MASK_WORDS] = {0};
+    if (self->pair->flags & ENT_PAIR_ENTER_DUE) {
+        send_transfer(self);
+        return;
+    }
+    for (ent_bits it = ent_bits_of(self->mask, words); ent_bits_next(&it);) {
+        uint8_t room[SMALL_VALUE_BYTES];
+        ent_writer out = ent_writer_of(room, sizeof room);
+        ent_write_update_value(&out, &self->update, it.bit);
+        if (out.status)
+            ent_mask_add(large, it.bit);
+    }
+    for (uint32_t i = 0; i < words; i++)
+        self->mask[i] &= ~large[i];
+    if (!send_encoded(self)) {
+        for (uint32_t i = 0; i < words; i++) {
+            large[i] |= self->mask[i];
+            self->mask[i] = 0;
+        }
+        send_encoded(self);
+    }
+    memcpy(self->mask, large, words * sizeof *large);
+    if (ent_mask_any(large, words))
+        send_transfer(self);
+}
+
+/* Fills in the mask. False when nothing may be sent until a transfer has arrived. */
+static bool choose_properties(record *self)
+{
+    const ent_witness *witness = self->build->witness;
+    const ent_pair *pair = self->pair;
+    const uint64_t *allowed = ent_pair_allowed(pair, self->update.shape);
+    const ent_transfer *transfer =
+        pair->flags & ENT_PAIR_TRANSFER ? ent_transfer_of_alias(witness, pair->alias) : NULL;
+    for (uint32_t i = 0; i < self->update.shape->words; i++)
+        self->mask[i] = *pending_of(self, i) & allowed[i] & ~(transfer ? transfer->mask[i] : 0);
+    /* A transfer about this entity under an earlier alias could arrive late, and undo an enter. */
+    if (pair->flags & ENT_PAIR_ENTER_DUE)
+        return !witness->transfers.list.count ||
+               !ent_transfer_names(witness, self->update.entity->id);
+    return !transfer || !transfer->is_enter;
+}
+
+static void send_owed(record *self, const ent_review *review)
+{
+    const ent_build *build = self->build;
+    const ent_pair *pair = self->pair;
+    ent_update *update = &self->update;
+    const ent_shape *shape = update->shape;
+    const ent_news *news = ent_beacon_news(&build->sync->beacons.items[self->slot]);
+    bool is_owned = pair->flags & ENT_PAIR_OWNED;
+
+    if (shape->history_count)
+        update->baselines = ent_pair_baselines(build->witness, pair);
+    if (!is_owned && pair->flags & ENT_PAIR_LEVEL_DUE)
+        update->level = pair->level;
+    update->is_near = review->is_current && update->published &&
+                      (uint32_t)build->tick - pair->tick >= build->unsure_ticks &&
+                      build->tick - update->published->near_since >= build->unsure_ticks;
+    bool needs_only_news = !shape->history_count || check_histories(self);
+
+    if (news && needs_only_news && review->is_current && !is_owned) {
+        ent_cut cut = news->cuts[pair->level][update->is_near ? ENT_CUT_NEAR : ENT_CUT_WHOLE];
+        if (!cut.size ||
+            (cut.size != ENT_NOT_CUT && send_bytes(self, (const uint8_t *)news + cut.at, cut.size)))
+            return;
+    }
+    if (!send_encoded(self))
+        send_oversized(self);
+}
+
+static bool is_settled(const record *self)
+{
+    const ent_shape *shape = self->update.shape;
+    uint64_t owed =
+        self->pair->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_LEVEL_DUE | ENT_PAIR_TRANSFER);
+    for (uint32_t i = 0; i < shape->words; i++)
+        owed |= *pending_of(self, i) & ent_pair_allowed(self->pair, shape)[i];
+    return !owed;
+}
+
+void ent_record_send(ent_build *build, const ent_review *review)
+{
+    ent_witness *witness = build->witness;
+    ent_probe *probe = &witness->probes.items[review->index];
+    ent_pair *pair = &witness->pairs.items[review->index];
+    const ent_subject *subject = &build->sync->subjects.items[probe->slot];
+    record self;
+    self.build = build;
+    self.pair = pair;
+    self.slot = probe->slot;
+    self.update = (ent_update){subject->shape, ent_sync_entity(build->sync, probe->slot),
+                               subject->published, self.mask, .level = ENT_SAME_LEVEL};
+    if (!build->is_full && choose_properties(&self))
+        send_owed(&self, review);
+
+    ent_probe_unsettle(probe);
+    if (!is_settled(&self)) {
+        if (!(pair->flags & ENT_PAIR_WAITING))
+            pair->tick = (uint32_t)build->tick;
+        pair->flags |= ENT_PAIR_WAITING;
+        witness->waiting_count++;
+        return;
+    }
+    if (!review->is_current)
+        pair->tick = (uint32_t)build->tick;
+    pair->flags &= (uint8_t)~ENT_PAIR_WAITING;
+    if (!(pair->flags & ENT_PAIR_UNCONFIRMED))
+        *probe = (ent_probe){probe->slot, review->low, review->high};
+}
+
+void ent_record_send_leaves(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < witness->leaving.count; i++) {
+        ent_sent sent = {.alias = witness->leaving.items[i], .kind = ENT_SENT_LEAVE};
+        uint8_t head[MAX_HEAD_BYTES] = {ENT_RECORD_ESCAPE, ENT_RECORD_LEAVE};
+        ent_writer out = {head, head + 2, head + sizeof head, ENT_OK};
+        ent_write_varint(&out, sent.alias);
+        /* A transfer still on its way would arrive after the leave. */
+        if (ent_transfer_of_alias(witness, sent.alias) ||
+            !ent_bundle_add(build, head, ent_writer_size(&out), NULL, 0))
+            witness->leaving.items[kept++] = sent.alias;
+        else if (witness->def.unreliable)
+            ent_flight_note(witness, sent);
+        else
+            ent_sent_arrived(witness, &sent, build->tick);
+    }
+    witness->leaving.count = kept;
+    witness->waiting_count += kept;
+}

@@ -1,0 +1,348 @@
+/* A client's end of the connection: the handshake, bundle numbers, fragments and callbacks. */
+#include <entdef/replica.h>
+
+#include "bridge.h"
+
+#include <stdio.h>
+
+enum {
+    /* An acknowledgement repeats this many earlier bundles, in case the ones before it were lost.
+     */
+    REPEATED_BUNDLES = 32,
+    /* A message may be this many times the largest value, so that an entity can have several. */
+    MESSAGE_FACTOR = 4
+};
+
+typedef enum phase {
+    PHASE_NEW,
+    PHASE_GREETING,
+    PHASE_AWAITING_SCHEMA,
+    PHASE_PLAYING
+} phase;
+
+struct ent_replica {
+    ent_replica_def def;
+    ent_status status;
+    phase phase;
+    bool is_unreliable, is_receiving;
+    ent_mirror own;     /* in the client's schema; its world is the one that the caller sees */
+    ent_mirror foreign; /* in the server's, if that differs */
+    ent_bridge bridge;
+
+    uint16_t newest;                   /* no bundle up to this number can be applied any more */
+    uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */
+    uint32_t unreported;               /* numbers passed since the last acknowledgement */
+    bool owes_ack, owes_refusal;
+    uint32_t owed_assembled;
+
+    ent_buffer fragments;
+    uint32_t message_size; /* that they are to add up to; zero between messages */
+    uint16_t number_before;
+
+    uint8_t packet[8 + ENT_WINDOW / 8];
+    char error[1024];
+};
+
+ent_replica *ent_replica_create(const ent_replica_def *def)
+{
+    if (!def || !def->schema || !def->schema->is_client)
+        return NULL;
+    ent_replica *replica = ent_object_alloc(&def->allocator, sizeof *replica);
+    if (!replica)
+        return NULL;
+    replica->def = *def;
+    if (!def->max_value_bytes)
+        replica->def.max_value_bytes = ENT_MAX_VALUE_BYTES;
+    if (ent_mirror_init(&replica->own, def->schema, &def->allocator) != ENT_OK) {
+        ent_replica_destroy(replica);
+        return NULL;
+    }
+    return replica;
+}
+
+void ent_replica_destroy(ent_replica *replica)
+{
+    if (!replica)
+        return;
+    ent_mirror_fini(&replica->foreign);
+    ent_bridge_fini(&replica->bridge);
+    if (replica->own.world)
+        ENT_RELEASE(&replica->own.world->values, &replica->fragments);
+    ent_mirror_fini(&replica->own);
+    ent_object_free(replica->def.allocator, replica, sizeof *replica);
+}
+
+static ent_status stop(ent_replica *replica, ent_status status)
+{
+    if (!replica->error[0])
+        snprintf(replica->error, sizeof replica->error, "%s", ent_status_text(status));
+    return replica->status = status;
+}
+
+static const ent_mirror *mirror_of(const ent_replica *replica)
+{
+    return replica->foreign.world ? &replica->foreign : &replica->own;
+}
+
+static void call(const ent_replica *replica, ent_replica_callback *callback, ent_entity *entity)
+{
+    if (callback && entity)
+        callback(replica->def.context, entity);
+}
+
+/* Leaves come first, so that an id which returns in the same bundle is never there twice. */
+static void run_callbacks(const ent_replica *replica, const ent_mirror *mirror)
+{
+    const ent_replica_def *def = &replica->def;
+    const ent_event *events = mirror->events.items;
+    for (uint32_t i = 0; i < mirror->events.count && def->on_leave; i++)
+        call(replica, def->on_leave,
+             events[i].kinds & ENT_EVENT_LEAVE ? events[i].entity : events[i].displaced);
+    for (uint32_t i = 0; i < mirror->events.count; i++) {
+        if (!ent_entity_is_alive(events[i].entity))
+            continue;
+        if (events[i].kinds & ENT_EVENT_ENTER)
+            call(replica, def->on_enter, events[i].entity);
+        if (events[i].kinds & ENT_EVENT_LEVEL)
+            call(replica, def->on_level, events[i].entity);
+        if (events[i].kinds & ENT_EVENT_CHANGE)
+            call(replica, def->on_change, events[i].entity);
+    }
+}
+
+static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
+{
+    ent_mirror *mirror = replica->foreign.world ? &replica->foreign : &replica->own;
+    ent_status status = ent_mirror_apply(mirror, in);
+    /* The mirror has moved on, so a bundle that cannot be carried over cannot be sent again. */
+    if (!status && mirror == &replica->foreign &&
+        (status = ent_bridge_cross(&replica->bridge, mirror)))
+        stop(replica, status);
+    if (!status)
+        run_callbacks(replica, mirror);
+    if (mirror == &replica->foreign)
+        ent_world_tick(mirror->world);
+    ent_world_tick(replica->own.world);
+    return status;
+}
+
+static bool is_ahead(const ent_replica *replica, uint16_t number)
+{
+    return (uint16_t)(number - replica->newest - 1) < ENT_WINDOW;
+}
+
+static void pass_numbers(ent_replica *replica, uint16_t number)
+{
+    for (; replica->newest != number; replica->unreported += replica->unreported < ENT_WINDOW)
+        ent_mask_remove(replica->applied, ++replica->newest % ENT_WINDOW);
+}
+
+static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
+{
+    uint16_t number = (uint16_t)ent_read_uint(in, 2);
+    if (in->status)
+        return in->status;
+    /* It may have overtaken the welcome, which travels on the other lane. */
+    if (replica->phase != PHASE_PLAYING)
+        return ENT_ERR_STALE;
+    if (!replica->is_unreliable)
+        return ENT_ERR_MALFORMED;
+    /* A repeat means that the server has not heard; what it then hears does not include this one.
+     */
+    replica->owes_ack = true;
+    if (!is_ahead(replica, number))
+        return ENT_ERR_STALE;
+    ent_status status = apply_bundle(replica, in);
+    if (!status) {
+        pass_numbers(replica, number);
+        ent_mask_add(replica->applied, number % ENT_WINDOW);
+    }
+    return status;
+}
+
+static ent_status read_welcome(ent_replica *replica, ent_reader *in)
+{
+    uint32_t version = ent_read_byte(in);
+    if (in->status || replica->phase != PHASE_GREETING)
+        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (version != ENT_WIRE_VERSION) {
+        snprintf(replica->error, sizeof replica->error,
+                 "the server speaks wire format %u, and this client %u", (unsigned)version,
+                 ENT_WIRE_VERSION);
+        return stop(replica, ENT_ERR_VERSION);
+    }
+    uint32_t flags = ent_read_at_most(in, ENT_WELCOME_UNRELIABLE | ENT_WELCOME_SCHEMA_FOLLOWS);
+    if (in->status || ent_reader_left(in))
+        return in->status ? in->status : ENT_ERR_MALFORMED;
+    replica->is_unreliable = flags & ENT_WELCOME_UNRELIABLE;
+    replica->phase = flags & ENT_WELCOME_SCHEMA_FOLLOWS ? PHASE_AWAITING_SCHEMA : PHASE_PLAYING;
+    return ENT_OK;
+}
+
+static ent_status read_schema(ent_replica *replica, ent_reader *in)
+{
+    ent_status status = ent_bridge_init(&replica->bridge, replica->own.world, in, replica->error,
+                                        sizeof replica->error);
+    if (!status)
+        status =
+            ent_mirror_init(&replica->foreign, replica->bridge.remote, &replica->def.allocator);
+    replica->owes_refusal = status == ENT_ERR_INCOMPATIBLE;
+    replica->phase = PHASE_PLAYING;
+    return status ? stop(replica, status) : ENT_OK;
+}
+
+static ent_reader reader_of(const ent_replica *replica, const void *bytes, size_t size)
+{
+    ent_reader in = ent_reader_of(bytes, size);
+    in.max_value_bytes = replica->def.max_value_bytes;
+    return in;
+}
+
+static ent_status read_assembled(ent_replica *replica, uint32_t size, uint16_t number_before)
+{
+    ent_reader in = reader_of(replica, replica->fragments.items, size);
+    bool is_schema = replica->phase == PHASE_AWAITING_SCHEMA;
+    if (ent_read_byte(&in) != (is_schema ? ENT_MESSAGE_SCHEMA : ENT_MESSAGE_BUNDLE))
+        return ENT_ERR_MALFORMED;
+    ent_status status = is_schema ? read_schema(replica, &in) : apply_bundle(replica, &in);
+    if (status)
+        return status;
+    /* A bundle from before it must not arrive late, and put an older value back. */
+    if (replica->is_unreliable && is_ahead(replica, number_before))
+        pass_numbers(replica, number_before);
+    replica->owed_assembled += replica->is_unreliable;
+    return ENT_OK;
+}
+
+/* Memory grows with the bytes that arrive, whatever size the first fragment claims. */
+static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_first)
+{
+    ent_buffer *fragments = &replica->fragments;
+    ent_heap *heap = &replica->own.world->values;
+    uint32_t total = is_first ? ent_read_at_most(in, UINT32_MAX) : replica->message_size;
+    uint16_t number_before = is_first ? (uint16_t)ent_read_uint(in, 2) : replica->number_before;
+    uint32_t had = is_first ? 0 : fragments->count, size = ent_read_count(in, total - had);
+    const uint8_t *bytes = ent_read_bytes(in, size);
+    if (in->status || !size || ent_reader_left(in) || replica->phase < PHASE_AWAITING_SCHEMA)
+        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (total > (uint64_t)MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES)
+        return ENT_ERR_LIMIT;
+    if (!ENT_RESERVE(heap, fragments, (size_t)had + size))
+        return ENT_ERR_MEMORY;
+    memcpy(fragments->items + had, bytes, size);
+    bool is_whole = had + size == total;
+    fragments->count = is_whole ? 0 : had + size;
+    replica->message_size = is_whole ? 0 : total;
+    replica->number_before = number_before;
+    if (!is_whole)
+        return ENT_OK;
+    ent_status status = read_assembled(replica, total, number_before);
+    ENT_SHRINK(heap, fragments, ENT_MAX_BLOCK_BYTES / 16);
+    return status;
+}
+
+static ent_status read_packet(ent_replica *replica, ent_reader *in)
+{
+    uint32_t kind = ent_read_byte(in);
+    switch (kind) {
+    case ENT_MESSAGE_BUNDLE:
+        return replica->phase == PHASE_PLAYING && !replica->is_unreliable
+                   ? apply_bundle(replica, in)
+                   : ENT_ERR_MALFORMED;
+    case ENT_MESSAGE_NUMBERED_BUNDLE:
+        return read_numbered_bundle(replica, in);
+    case ENT_MESSAGE_FIRST_FRAGMENT:
+    case ENT_MESSAGE_FRAGMENT:
+        return read_fragment(replica, in, kind == ENT_MESSAGE_FIRST_FRAGMENT);
+    case ENT_MESSAGE_WELCOME:
+        return read_welcome(replica, in);
+    default:
+        return ENT_ERR_MALFORMED;
+    }
+}
+
+ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t size)
+{
+    if (replica->status || replica->is_receiving)
+        return replica->status ? replica->status : ENT_ERR_STATE;
+    if (!size)
+        return ENT_ERR_TRUNCATED;
+    ent_reader in = reader_of(replica, bytes, size);
+    replica->is_receiving = true;
+    ent_status status = read_packet(replica, &in);
+    replica->is_receiving = false;
+    return status;
+}
+
+static void write_ack(ent_replica *replica, ent_writer *out)
+{
+    uint32_t size = (replica->unreported + REPEATED_BUNDLES + 7) / 8;
+    size = size < ENT_WINDOW / 8 ? size : ENT_WINDOW / 8;
+    ent_write_byte(out, ENT_MESSAGE_ACK);
+    ent_write_uint(out, replica->newest, 2);
+    ent_write_varint(out, size);
+    for (uint32_t age = 0, byte = 0; age < size * 8; age++) {
+        byte = byte >> 1 |
+               (ent_mask_has(replica->applied, (replica->newest - age) % ENT_WINDOW) ? 0x80 : 0);
+        if (age % 8 == 7)
+            ent_write_byte(out, byte);
+    }
+    replica->owes_ack = false;
+    replica->unreported = 0;
+}
+
+bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
+{
+    ent_writer out = ent_writer_of(replica->packet, sizeof replica->packet);
+    ent_lane lane = ENT_LANE_RELIABLE;
+    if (replica->phase == PHASE_NEW) {
+        ent_write_byte(&out, ENT_MESSAGE_HELLO);
+        ent_write_byte(&out, ENT_WIRE_VERSION);
+        ent_write_uint(&out, replica->def.schema->fingerprint, 8);
+        replica->phase = PHASE_GREETING;
+    } else if (replica->owes_refusal) {
+        ent_write_byte(&out, ENT_MESSAGE_REFUSAL);
+        replica->owes_refusal = false;
+    } else if (replica->owed_assembled) {
+        uint32_t count = replica->owed_assembled < UINT8_MAX ? replica->owed_assembled : UINT8_MAX;
+        ent_write_byte(&out, ENT_MESSAGE_ASSEMBLED);
+        ent_write_byte(&out, count);
+        replica->owed_assembled -= count;
+    } else if (replica->owes_ack) {
+        write_ack(replica, &out);
+        lane = ENT_LANE_UNRELIABLE;
+    }
+    *packet = (ent_packet){replica->packet, ent_writer_size(&out), lane};
+    return packet->size > 0;
+}
+
+ent_status ent_replica_status(const ent_replica *replica)
+{
+    return replica->status;
+}
+
+const char *ent_replica_error(const ent_replica *replica)
+{
+    return replica->error;
+}
+
+const ent_world *ent_replica_world(const ent_replica *replica)
+{
+    return replica->own.world;
+}
+
+ent_entity *ent_replica_owned(const ent_replica *replica)
+{
+    const ent_entity *owned = mirror_of(replica)->owned;
+    return owned ? ent_world_find(replica->own.world, owned->id) : NULL;
+}
+
+int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
+{
+    const ent_mirror *mirror = mirror_of(replica);
+    const ent_entity *held = ent_world_find(mirror->world, entity->id);
+    if (!held)
+        return entity->type->level_count - 1;
+    uint8_t level = mirror->presences.items[held->slot].level;
+    return held == mirror->owned ? 0 : ent_bridge_level(held->type, level, entity->type);
+}

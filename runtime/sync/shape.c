@@ -1,0 +1,116 @@
+/* Builds an entity type's shape from its tables. */
+#include "shape.h"
+
+/* The most that a record adds to its values, apart from the bitmap. */
+enum {
+    RECORD_OVERHEAD = 24
+};
+
+static uint64_t *take_mask(uint64_t **next, size_t words)
+{
+    *next += words;
+    return *next - words;
+}
+
+static void translate(const ent_shape *shape, const uint64_t *bits, uint64_t *aliases)
+{
+    for (uint32_t alias = 0; alias < shape->count && bits; alias++) {
+        if (ent_mask_has(bits, shape->fields[alias].field.bit))
+            ent_mask_add(aliases, alias);
+    }
+}
+
+static void add_allow_masks(ent_shape *shape, uint64_t **next)
+{
+    const ent_entity_type *type = shape->type;
+    uint64_t *owner = take_mask(next, shape->words);
+    translate(shape, ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER), owner);
+    shape->owner = owner;
+    shape->levels = *next;
+    for (uint32_t level = 0; level < type->level_count; level++)
+        translate(shape, type->levels[level].mask, take_mask(next, shape->words));
+    shape->is_seen_by_others = ent_mask_any(shape->levels, shape->words);
+}
+
+static void add_fields(ent_shape *shape, uint64_t **next)
+{
+    const ent_layout *layout = shape->type->layout;
+    uint64_t *composite = take_mask(next, shape->words), *volatiles = take_mask(next, shape->words);
+    uint64_t *listed = take_mask(next, shape->words), *bits = take_mask(next, layout->mask_words);
+    size_t at = sizeof(ent_published) + 2 * sizeof(uint64_t) * shape->words;
+    uint64_t largest = RECORD_OVERHEAD + ent_set_bitmap_size(shape->count);
+
+    for (uint32_t alias = 0; alias < shape->count; alias++) {
+        ent_shape_field *field = &shape->fields[alias];
+        const ent_property *property = &layout->properties[field->field.bit];
+        uint64_t size = ent_type_max_wire_size(property->type, true);
+        ent_mask_add(listed, alias);
+        ent_mask_add(bits, field->field.bit);
+        if (ent_type_is_composite(property->type)) {
+            ent_mask_add(composite, alias);
+            field->history = shape->history_count++;
+            size = UINT32_MAX; /* a patch can be longer than the value */
+        } else if (property->flags & ENT_PROPERTY_VOLATILE) {
+            ent_mask_add(volatiles, alias);
+            field->threshold = property->threshold;
+            field->published_at = (uint32_t)at;
+            at += ent_round8(property->type->size);
+        }
+        largest += size < UINT32_MAX ? size : UINT32_MAX;
+    }
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+        if (shape->headed.aliases[i] != ENT_NO_ALIAS)
+            ent_mask_remove(listed, shape->headed.aliases[i]);
+    }
+    shape->composite = composite;
+    shape->volatiles = volatiles;
+    shape->listed = listed;
+    shape->visible_bits = bits;
+    shape->histories_at = (uint32_t)at;
+    shape->published_bytes = (uint32_t)(at + shape->history_count * sizeof(ent_history));
+    shape->largest_update = largest < UINT32_MAX ? (uint32_t)largest : UINT32_MAX;
+}
+
+static void find_position(ent_shape *shape)
+{
+    const ent_layout *layout = shape->type->layout;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
+            shape->position = &layout->properties[bit];
+    }
+    /* A client must be able to count the steps in the float that it holds. */
+    const ent_property *position = shape->position;
+    shape->has_near_form = position && position->alias != ENT_NO_ALIAS &&
+                           position->type->step >= 1e-20 && position->type->step <= 1e20;
+}
+
+ent_shape *ent_shape_create(ent_heap *heap, const ent_entity_type *type, const ent_plan *plan)
+{
+    uint32_t count = plan->by_alias.count, words = ent_mask_words(count);
+    size_t masks_at = ent_round8(sizeof(ent_shape));
+    size_t mask_words = (size_t)words * (4u + type->level_count) + type->layout->mask_words;
+    size_t fields_at = masks_at + mask_words * sizeof(uint64_t);
+    size_t size = fields_at + count * sizeof(ent_shape_field);
+    ent_shape *shape = ent_heap_alloc(heap, size);
+    if (!shape)
+        return NULL;
+    *shape = (ent_shape){.type = type,
+                         .fields = ent_at(shape, (ptrdiff_t)fields_at),
+                         .count = count,
+                         .words = words,
+                         .headed = ent_headed_of(type->layout),
+                         .allocated_bytes = size};
+    for (uint32_t alias = 0; alias < count; alias++)
+        shape->fields[alias].field = plan->by_alias.items[alias];
+    uint64_t *next = ent_at(shape, (ptrdiff_t)masks_at);
+    add_allow_masks(shape, &next);
+    add_fields(shape, &next);
+    find_position(shape);
+    return shape;
+}
+
+void ent_shape_destroy(ent_shape *shape, ent_heap *heap)
+{
+    if (shape)
+        ent_heap_free(heap, shape, shape->allocated_bytes);
+}

@@ -1,0 +1,230 @@
+/* A witness as its caller sees it: making it, steering it, and the packets in and out. */
+#include "witness.h"
+
+#include "core/description.h"
+
+#include <math.h>
+
+enum {
+    DEFAULT_PACKET_BYTES = 1200,
+    DEFAULT_TIMEOUT_TICKS = 600
+};
+
+/* Larger distances would overflow when squared. */
+static bool is_distance(float radius, float hysteresis)
+{
+    return radius >= 0 && hysteresis >= 0 && radius + hysteresis <= 1e18f;
+}
+
+static bool is_budget(uint32_t bytes)
+{
+    return !bytes || bytes >= ENT_MIN_BUDGET_BYTES;
+}
+
+ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
+{
+    ent_witness_def def = given ? *given : (ent_witness_def){0};
+    def.max_packet_bytes = def.max_packet_bytes ? def.max_packet_bytes : DEFAULT_PACKET_BYTES;
+    def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
+    if (!is_distance(def.radius, def.hysteresis) || !is_budget(def.budget_bytes) ||
+        def.max_packet_bytes < ENT_MIN_PACKET_BYTES || def.max_packet_bytes > ENT_MAX_PACKET_BYTES)
+        return NULL;
+    ent_sync *sync = ent_sync_of(world);
+    if (!sync || !ENT_RESERVE_MORE(&sync->heap, &sync->witnesses, 1))
+        return NULL;
+    ent_witness *witness = ent_object_alloc(&world->def.allocator, sizeof *witness);
+    if (!witness)
+        return NULL;
+    ent_heap_init(&witness->heap, &world->def.allocator);
+    witness->sync = sync;
+    witness->def = def;
+    witness->eye.x = NAN;
+    witness->needs_refresh = true;
+    witness->outbox.max_packet_bytes = def.max_packet_bytes;
+    witness->heard_tick = world->tick_count;
+    witness->index = sync->witnesses.count;
+    sync->witnesses.items[sync->witnesses.count++] = witness;
+    sync->unreliable_count += def.unreliable;
+    return witness;
+}
+
+void ent_witness_release(ent_witness *witness)
+{
+    ent_heap *heap = &witness->heap;
+    for (uint32_t i = 0; i < witness->probes.count; i++)
+        ent_sync_unwatch(witness->sync, witness->probes.items[i].slot);
+    for (uint32_t alias = 0; alias < witness->rests.count; alias++)
+        ent_pair_free_rest(witness, (uint16_t)alias);
+    ENT_RELEASE(heap, &witness->probes);
+    ENT_RELEASE(heap, &witness->pairs);
+    ENT_RELEASE(heap, &witness->rests);
+    ENT_RELEASE(heap, &witness->leaving);
+    ENT_RELEASE(heap, &witness->used_aliases);
+    ENT_RELEASE(heap, &witness->overrides);
+    ENT_RELEASE(heap, &witness->flights.bundles);
+    ENT_RELEASE(heap, &witness->flights.sent);
+    ent_transfers_fini(witness);
+    ent_heap_fini(heap);
+    witness->waiting_count = 0;
+}
+
+static void disown(ent_witness *witness)
+{
+    if (!witness || !witness->owned_slot)
+        return;
+    witness->sync->subjects.items[witness->owned_slot].owner = NULL;
+    witness->owned_slot = 0;
+    witness->needs_refresh = true;
+}
+
+void ent_witness_destroy(ent_witness *witness)
+{
+    if (!witness)
+        return;
+    ent_sync *sync = witness->sync;
+    disown(witness);
+    ent_witness_release(witness);
+    ENT_RELEASE(&witness->heap, &witness->outbox.bytes);
+    ent_witness *last = sync->witnesses.items[--sync->witnesses.count];
+    last->index = witness->index;
+    sync->witnesses.items[last->index] = last;
+    sync->unreliable_count -= witness->def.unreliable;
+    ent_object_free(witness->heap.allocator, witness, sizeof *witness);
+}
+
+void *ent_witness_user(const ent_witness *witness)
+{
+    return witness->def.user;
+}
+
+ent_status ent_witness_status(const ent_witness *witness)
+{
+    return witness->status;
+}
+
+bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
+{
+    return ent_outbox_take(&witness->outbox, packet);
+}
+
+/* What follows the version belongs to that version, so another's is not read. */
+static ent_status read_hello(ent_witness *witness, ent_reader *in)
+{
+    ent_sync *sync = witness->sync;
+    const ent_schema *schema = sync->world->def.schema;
+    uint32_t version = ent_read_byte(in);
+    bool needs_schema = version == ENT_WIRE_VERSION && ent_read_uint(in, 8) != schema->fingerprint;
+    if (in->status)
+        return in->status;
+    if (witness->phase != ENT_PHASE_SILENT || (version == ENT_WIRE_VERSION && ent_reader_left(in)))
+        return ENT_ERR_MALFORMED;
+    if (needs_schema && !sync->description.count &&
+        ent_describe_schema(schema, &sync->heap, &sync->description) != ENT_OK) {
+        sync->description.count = 0;
+        return ENT_ERR_MEMORY;
+    }
+    witness->client_version = (uint8_t)version;
+    witness->needs_schema = needs_schema;
+    witness->phase = ENT_PHASE_GREETED;
+    return ENT_OK;
+}
+
+static ent_status read_assembled(ent_witness *witness, ent_reader *in)
+{
+    uint32_t count = ent_read_byte(in);
+    if (in->status)
+        return in->status;
+    return ent_reader_left(in) ? ENT_ERR_MALFORMED : ent_transfer_arrived(witness, count);
+}
+
+ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size)
+{
+    if (witness->status || !size)
+        return witness->status ? witness->status : ENT_ERR_TRUNCATED;
+    ent_reader in = ent_reader_of(bytes, size);
+    switch (ent_read_byte(&in)) {
+    case ENT_MESSAGE_HELLO:
+        return read_hello(witness, &in);
+    case ENT_MESSAGE_ACK:
+        return ent_flight_read_ack(witness, &in);
+    case ENT_MESSAGE_ASSEMBLED:
+        return read_assembled(witness, &in);
+    case ENT_MESSAGE_REFUSAL:
+        if (size != 1 || !witness->needs_schema)
+            return ENT_ERR_MALFORMED;
+        ent_witness_fail(witness, ENT_ERR_INCOMPATIBLE);
+        return ENT_ERR_INCOMPATIBLE;
+    default:
+        return ENT_ERR_MALFORMED;
+    }
+}
+
+ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
+{
+    ent_sync *sync = witness->sync;
+    if (entity && (!ent_entity_is_alive(entity) || entity->world != sync->world))
+        return ENT_ERR_ARGUMENT;
+    if (!ent_sync_cover_slots(sync))
+        return ENT_ERR_MEMORY;
+    disown(witness);
+    if (entity) {
+        disown(sync->subjects.items[entity->slot].owner);
+        sync->subjects.items[entity->slot].owner = witness;
+        witness->owned_slot = entity->slot;
+        witness->needs_refresh = true;
+    }
+    return ENT_OK;
+}
+
+ent_entity *ent_witness_owned(const ent_witness *witness)
+{
+    ent_entity *entity = ent_sync_entity(witness->sync, witness->owned_slot);
+    return ent_entity_is_alive(entity) ? entity : NULL;
+}
+
+void ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint)
+{
+    witness->has_viewpoint = viewpoint != NULL;
+    if (!viewpoint)
+        return;
+    witness->viewpoint = *viewpoint;
+    if (!isfinite(viewpoint->x) || !isfinite(viewpoint->z))
+        witness->viewpoint.x = NAN;
+}
+
+ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis)
+{
+    if (!is_distance(radius, hysteresis))
+        return ENT_ERR_RANGE;
+    witness->def.radius = radius;
+    witness->def.hysteresis = hysteresis;
+    witness->needs_refresh = true;
+    return ENT_OK;
+}
+
+ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes)
+{
+    if (!is_budget(budget_bytes))
+        return ENT_ERR_RANGE;
+    witness->def.budget_bytes = budget_bytes;
+    return ENT_OK;
+}
+
+int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
+{
+    uint32_t index;
+    if (!entity || entity->world != witness->sync->world ||
+        !ent_pair_find(witness, entity->slot, &index))
+        return ENT_LEVEL_UNSEEN;
+    return witness->pairs.items[index].level;
+}
+
+ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
+{
+    ent_witness_stats stats = {witness->outbox.total_bytes, witness->outbox.total_packets,
+                               witness->flights.lost_count, witness->pairs.count,
+                               witness->waiting_count,      witness->transfers.list.count};
+    for (uint32_t i = 0; i < witness->flights.bundles.count; i++)
+        stats.in_flight += witness->flights.bundles.items[i].sent_count > 0;
+    return stats;
+}
