@@ -10,3 +10,6 @@ check_main_dep = declare_dependency(
 )
 
 subdir('emit')
+
+subdir('compiler')
+subdir('errors')

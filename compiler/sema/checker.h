@@ -101,6 +101,7 @@ void scope_init(checker *c, scope *names, const scope *parent);
 
 /* Searches the parents too, and finds no former name. */
 scope_entry *scope_find(const scope *names, const char *name);
+bool scope_has_former(const scope *names, const char *name);
 
 /* Adds a name without any check, hiding a parent's. */
 scope_entry *scope_insert(checker *c, scope *names, syntax_name name, void *meaning);
@@ -113,7 +114,7 @@ scope_entry *scope_declare(checker *c, scope *names, syntax_name name, const cha
 bool scope_claim(checker *c, scope *names, syntax_name former, const char *owner);
 
 /* `known`, then those of `was` that could be claimed. Call it once the live names are in. A name
- * with a dot is a move, which is passed through for each entity to claim. */
+ * with a dot is a move, which each entity claims again in full. */
 model_names scope_claim_all(checker *c, scope *names, const former_names *was, const char *owner,
                             model_names known);
 
@@ -124,7 +125,7 @@ bool scope_may_have_lost(const checker *c, const scope *names, const char *name)
 void scope_report_unknown(checker *c, const scope *names, syntax_name name, const char *owner,
                           const char *what);
 
-/* Offers a candidate while the run's budget for guessing lasts. */
+/* Whether the run's budget for spelling suggestions allows one more comparison. */
 bool may_guess(checker *c);
 
 /* Matches arguments to the entries of a scope, one at a time. */

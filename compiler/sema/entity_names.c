@@ -87,16 +87,14 @@ static void claim_move(checker *c, claims *state, const char *name)
         claim(c, state, name);
 }
 
-/* Only what an ancestor claimed can have escaped the check in claim(). */
+/* Only what an ancestor claimed can have escaped the check in claim(). A plain rename of an
+ * entity's own member is in the entity's scope too, and was reported from there. */
 static void check_not_former(checker *c, const claims *state)
 {
-    for (const scope *each = state->former->parent; each; each = each->parent) {
-        if (each->names.count && map_get(&each->names, state->owner.text)) {
-            if (!scope_find(each, state->owner.text))
-                scope_declare(c, state->former, state->owner, "name", NULL);
-            return;
-        }
-    }
+    const char *name = state->owner.text;
+    if (scope_has_former(state->former->parent, name) &&
+        !scope_has_former(state->entity->own.names[state->space].parent, name))
+        scope_declare(c, state->former, state->owner, "name", NULL);
 }
 
 model_names claim_full_names(checker *c, const checked_entity *entity, checked_layout *layout,

@@ -33,6 +33,12 @@ scope_entry *scope_find(const scope *names, const char *name)
     return entry && !entry->renamed_to ? entry : NULL;
 }
 
+bool scope_has_former(const scope *names, const char *name)
+{
+    const scope_entry *entry = find_any(names, name);
+    return entry && entry->renamed_to;
+}
+
 scope_entry *scope_insert(checker *c, scope *names, syntax_name name, void *meaning)
 {
     scope_entry *entry = ARENA_NEW(c->memory, scope_entry);
@@ -106,7 +112,8 @@ model_names scope_claim_all(checker *c, scope *names, const former_names *was, c
 
 bool scope_may_have_lost(const checker *c, const scope *names, const char *name)
 {
-    return names->is_open || map_get(&c->lost_names, name);
+    bool has_losses = names->has_gaps || names == &c->globals;
+    return names->is_open || (has_losses && map_get(&c->lost_names, name));
 }
 
 bool may_guess(checker *c)

@@ -5,8 +5,17 @@
 
 #include <string.h>
 
+/* A column is counted from the nearest mark, so one very long line costs no more than many. */
+#define BYTES_PER_MARK 1024
+
+typedef struct column_mark {
+    uint32_t offset; /* of the first character in its stretch of the text */
+    uint32_t column;
+} column_mark;
+
 typedef struct source_lines {
     VEC(uint32_t) starts;
+    VEC(column_mark) marks;
 } source_lines;
 
 typedef struct encoding {
@@ -89,9 +98,18 @@ static const source_lines *lines_of(const source *file)
     if (lines->starts.count)
         return lines;
     VEC_PUSH(file->memory, lines->starts, 0);
-    for (uint32_t i = 0; i < file->size; i++)
-        if (file->text[i] == '\n' || (file->text[i] == '\r' && file->text[i + 1] != '\n'))
-            VEC_PUSH(file->memory, lines->starts, i + 1);
+    for (column_mark at = {0, 1}; at.offset < file->size; at.column++) {
+        if (at.offset / BYTES_PER_MARK == lines->marks.count)
+            VEC_PUSH(file->memory, lines->marks, at);
+        uint32_t code = (unsigned char)file->text[at.offset];
+        at.offset += code < 0x80 ? 1
+                                 : (uint32_t)utf8_decode(file->text + at.offset,
+                                                         file->size - at.offset, &code);
+        if (code == '\n' || (code == '\r' && file->text[at.offset] != '\n')) {
+            VEC_PUSH(file->memory, lines->starts, at.offset);
+            at.column = 0;
+        }
+    }
     return lines;
 }
 
@@ -103,9 +121,13 @@ source_position source_locate(const source *file, uint32_t offset)
         size_t middle = (low + high) / 2;
         *(lines->starts.items[middle] <= offset ? &low : &high) = middle;
     }
-    source_position position = {(uint32_t)low + 1, 1};
+    column_mark from = {lines->starts.items[low], 1};
+    size_t mark = offset / BYTES_PER_MARK;
+    if (mark && mark <= lines->marks.count && lines->marks.items[mark - 1].offset > from.offset)
+        from = lines->marks.items[mark - 1];
+    source_position position = {(uint32_t)low + 1, from.column};
     uint32_t code;
-    for (size_t at = lines->starts.items[low]; at < offset && at < file->size; position.column++)
+    for (size_t at = from.offset; at < offset && at < file->size; position.column++)
         at += utf8_decode(file->text + at, file->size - at, &code);
     return position;
 }

@@ -96,6 +96,8 @@ static const char *head_advice(const reader *in)
         !in->starts_line)
         return "a parent goes in parentheses, as in Child(Parent), and an attribute starts with "
                "'@'";
+    if (in->starts_line && kind == TOKEN_NAME && !in->depth)
+        return "the members go between '{' and '}'";
     if (kind == TOKEN_OPEN_PAREN && !has_parents && in->previous.kind == TOKEN_NAME)
         return in->first.kind == TOKEN_ENUM ? "an enum's integer type follows a colon: Name: u8"
                                             : "only components and entities have a parent";
@@ -142,6 +144,13 @@ void reader_explain(reader *in)
         token_report(found, in->tree.errors);
         return;
     }
+    const token *open = reader_unclosed_bracket(in);
+    if (open) {
+        diag_help(diag_error(in->tree.errors, open->where, "this %s is never closed",
+                             token_kind_name(open->kind)),
+                  "add the missing %s", token_kind_name(open->kind + 1));
+        return;
+    }
     /* What is missing at the end of a line is shown there, not on the line that follows. */
     bool is_cut_short = in->starts_line || found.kind == TOKEN_END;
     span end = {found.where.file, in->previous.where.end, in->previous.where.end};
@@ -153,7 +162,8 @@ void reader_explain(reader *in)
     const char *advice = in->unit == UNIT_MEMBER ? member_advice(in) : head_advice(in);
     if (advice)
         diag_help(entry, "%s", advice);
-    if (in->depth && (is_cut_short || (is_bracket(found.kind) && !is_opener(found.kind))) &&
+    if (in->depth && !advice &&
+        (is_cut_short || (is_bracket(found.kind) && !is_opener(found.kind))) &&
         accepts(in, innermost(in) + 1))
         diag_note(entry, in->brackets[in->depth - 1].where, "this %s is still open",
                   token_kind_name(innermost(in)));

@@ -117,9 +117,11 @@ void reader_resume(reader *in, uint32_t offset)
     arena *memory = in->tree.memory;
     for (token lost = in->first; lost.where.end <= offset && lost.kind != TOKEN_END;
          lost = lexer_scan(in->file->source, lost.where.end)) {
+        int before = lost.where.start == in->first.where.start ? TOKEN_END : in->previous.kind;
+        bool is_use = before == TOKEN_COLON || before == TOKEN_EQUALS || before == TOKEN_OPEN_ANGLE;
         in->previous = lost;
         in->file->lost_anything = in->file->lost_anything || lost.kind == TOKEN_IMPORT;
-        if (lost.kind == TOKEN_NAME)
+        if (lost.kind == TOKEN_NAME && !is_use)
             VEC_PUSH(memory, in->file->lost_names, span_text(memory, lost.where));
     }
     grammar_reset(in->engine);
@@ -200,6 +202,17 @@ static bool read_unit(reader *in, unit_kind unit)
     return true;
 }
 
+/* A stray attribute, or a number after a comma, was probably meant for the member before it. */
+static void distrust_last_member(const reader *in, syntax_member *last)
+{
+    int kind = in->next.kind;
+    bool is_number = kind == TOKEN_INTEGER || kind == TOKEN_FLOAT || kind == TOKEN_MINUS;
+    if (last && kind == TOKEN_ATTRIBUTE)
+        last->lost_attributes = true;
+    if (last && is_number && !in->starts_line && last->type && !last->attributes.count)
+        last->value = NULL;
+}
+
 static void read_member(reader *in, syntax_declaration *owner)
 {
     in->first = in->next;
@@ -215,8 +228,7 @@ static void read_member(reader *in, syntax_declaration *owner)
             return;
         }
     } else {
-        if (in->next.kind == TOKEN_ATTRIBUTE && owner->members.last)
-            owner->members.last->lost_attributes = true;
+        distrust_last_member(in, owner->members.last);
         reader_explain_member(in);
     }
     owner->lost_members = true;

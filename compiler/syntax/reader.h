@@ -54,6 +54,9 @@ void reader_explain_declaration(reader *in);
 /* If `next` is a slip for a keyword in the range, reports it and makes it that keyword. */
 bool reader_repair_keyword(reader *in, int first_kind, int last_kind);
 
+/* A bracket that the member left open on an earlier line, and never closes; or NULL. */
+const token *reader_unclosed_bracket(const reader *in);
+
 /* Each moves past the rest of a broken unit. After a head, a "{" is next if there is one. */
 void reader_skip_member(reader *in);
 void reader_skip_declaration(reader *in);

@@ -48,7 +48,7 @@ static bool is_past_member(const reader *in, const nesting *open, token next, bo
 
 /* If the member's brackets close, it ends after them. If they never do, it ends with the last line
  * that the grammar could read, or else with the line of the error. */
-void reader_skip_member(reader *in)
+static uint32_t find_member_end(const reader *in, bool *is_unclosed)
 {
     nesting open = {0};
     for (size_t i = 0; i < in->depth; i++)
@@ -67,7 +67,25 @@ void reader_skip_member(reader *in)
             line_end = offset;
         count++;
     }
-    reader_resume(in, open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS ? line_end : offset);
+    *is_unclosed = open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS;
+    return *is_unclosed ? line_end : offset;
+}
+
+const token *reader_unclosed_bracket(const reader *in)
+{
+    size_t depth = in->unit == UNIT_MEMBER ? in->depth : 0;
+    while (depth && in->brackets[depth - 1].where.start >= in->line_start)
+        depth--;
+    bool is_unclosed = false;
+    if (depth)
+        find_member_end(in, &is_unclosed);
+    return is_unclosed ? &in->brackets[depth - 1] : NULL;
+}
+
+void reader_skip_member(reader *in)
+{
+    bool ignored;
+    reader_resume(in, find_member_end(in, &ignored));
 }
 
 void reader_skip_declaration(reader *in)
