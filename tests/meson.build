@@ -9,6 +9,15 @@ check_main_dep = declare_dependency(
   dependencies: check_dep,
 )
 
+# A world on a schema given as text, with clients: see support/rig.h.
+rig_dep = declare_dependency(
+  link_with: static_library('rig', 'support/rig.c', dependencies: [check_main_dep, compiler_dep]),
+  dependencies: [check_main_dep, compiler_dep],
+)
+
+subdir('unit')
+subdir('wire')
+
 subdir('emit')
 
 subdir('compiler')

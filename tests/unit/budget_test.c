@@ -1,0 +1,191 @@
+/* Packet sizes, budgets, priority, and values larger than a packet. */
+#include "field_schema.h"
+#include "rig.h"
+
+static void play_within(rig *game, client *peer, size_t packet_bytes, size_t budget_bytes)
+{
+    rig_play(game, 1);
+    ck_assert_uint_le(peer->tick_bytes, budget_bytes);
+    for (size_t i = 0; i < peer->packets.count; i++)
+        ck_assert_uint_le(peer->packets.items[i].size, packet_bytes);
+}
+
+START_TEST(a_thousand_entities_in_view_at_1200_bytes_a_tick)
+{
+    enum {
+        COUNT = 1000,
+        TICKS = 200
+    };
+    rig *game = rig_start(field_schema);
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 100, .budget_bytes = 1200, .unreliable = _i});
+    ent_entity *units[COUNT];
+    int updates[COUNT] = {0}, stalest = 0;
+    for (int i = COUNT; i-- > 0;)
+        units[i] = rig_create_at(game, "Unit", (float)i / 10, 0);
+    ent_entity *hero = rig_create_at(game, "Unit", 90, 0);
+    ck_assert_ok(ent_witness_set_owned(peer->witness, hero));
+    play_within(game, peer, 1200, 1200);
+    ck_assert(client_copy(peer, units[0]) && !client_copy(peer, units[100]));
+
+    for (int tick = 1; tick <= TICKS; tick++) {
+        for (ent_entity *unit = NULL; (unit = ent_world_next(game->world, NULL, unit));)
+            set_number(unit, "hp", tick);
+        play_within(game, peer, 1200, 1200);
+        ck_assert_uint_ge(peer->tick_bytes, 1150);
+        ck_assert_double_eq(number_of(client_copy(peer, hero), "hp"), tick);
+        for (int i = 0; i < COUNT && tick > TICKS / 2; i++) {
+            int age = tick - (int)number_of(client_copy(peer, units[i]), "hp");
+            updates[i] += age == 0;
+            stalest = age > stalest ? age : stalest;
+        }
+    }
+    ck_assert_int_le(stalest, 25);
+    ck_assert_int_ge(updates[0], 4 * updates[COUNT - 1]);
+    for (int tick = 0; tick < 9; tick++)
+        play_within(game, peer, 1200, 1200);
+    for (int i = 0; i < COUNT; i++)
+        ck_assert_double_eq(number_of(client_copy(peer, units[i]), "hp"), TICKS);
+    ck_assert_uint_eq(ent_witness_get_stats(peer->witness).waiting, 0);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_value_bigger_than_a_packet_arrives_while_small_ones_keep_flowing)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(
+        game, (ent_witness_def){
+                  .radius = 50, .max_packet_bytes = 64, .budget_bytes = 300, .unreliable = _i});
+    ent_entity *unit = rig_create(game, "Unit");
+    rig_play(game, 2);
+    const char *saga = rig_text(game, 's', 10000);
+    set_text(unit, "story", saga);
+    for (int tick = 1; tick <= 60; tick++) {
+        set_number(unit, "hp", tick);
+        play_within(game, peer, 64, 300);
+        ck_assert_double_ge(number_of(client_copy(peer, unit), "hp"), tick == 1 ? 1 : tick - 1);
+    }
+    ck_assert_str_eq(text_of(client_copy(peer, unit), "story"), saga);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_creation_bigger_than_a_packet_shows_whole_or_not_at_all)
+{
+    rig *game = rig_start(field_schema);
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 1200, .unreliable = _i});
+    ent_entity *unit = rig_create(game, "Unit");
+    const char *saga = rig_text(game, 's', 10000);
+    set_text(unit, "story", saga);
+    int ticks = 0;
+    for (; !client_copy(peer, unit) && ticks < 20; ticks++) {
+        set_number(unit, "hp", ticks);
+        play_within(game, peer, 1200, 1200);
+    }
+    ck_assert_int_eq(ticks, 9);
+    ck_assert_str_eq(text_of(client_copy(peer, unit), "story"), saga);
+    rig_play(game, 1);
+    ck_assert_double_eq(number_of(client_copy(peer, unit), "hp"), 8);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_large_value_stops_in_mid_transfer_when_it_may_no_longer_be_seen)
+{
+    rig *game = rig_start(field_schema);
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 500, .unreliable = _i});
+    ent_entity *unit = rig_create(game, "Unit");
+    rig_play(game, 2);
+    const char *title = rig_text(game, 't', 5000);
+    set_text(unit, "title", title);
+    rig_play(game, 2);
+    ck_assert(client_was_sent(peer, "tttt"));
+    move_to(unit, 40, 0);
+    for (int tick = 0; tick < 20; tick++) {
+        rig_play(game, 1);
+        ck_assert(!client_was_sent(peer, "tttt"));
+    }
+    move_to(unit, 0, 0);
+    rig_play(game, 15);
+    ck_assert_str_eq(text_of(client_copy(peer, unit), "title"), title);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_busy_owner_does_not_starve_the_large_values_of_others)
+{
+    rig *game = rig_start(field_schema);
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 400, .unreliable = _i});
+    ent_entity *hero = rig_create(game, "Unit"), *bard = rig_create_at(game, "Unit", 45, 0);
+    ck_assert_ok(ent_witness_set_owned(peer->witness, hero));
+    set_text(bard, "story", rig_text(game, 's', 900));
+    for (int tick = 0; tick < 30; tick++) {
+        set_text(hero, "diary", rig_text(game, (char)('A' + tick), 900));
+        play_within(game, peer, 400, 400);
+    }
+    ck_assert_uint_eq(strlen(text_of(client_copy(peer, bard), "story")), 900);
+    ck_assert_int_ge(text_of(client_copy(peer, hero), "diary")[0], 'A' + 20);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(untaken_packets_hold_later_ones_back)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50});
+    ent_entity *unit = rig_create(game, "Unit");
+    for (int tick = 0; tick < 100; tick++) {
+        set_number(unit, "hp", tick);
+        ck_assert_ok(ent_world_tick(game->world));
+    }
+    rig_play(game, 1);
+    ck_assert_uint_eq(peer->packets.count, 1);
+    rig_play(game, 1);
+    ck_assert_double_eq(number_of(client_copy(peer, unit), "hp"), 99);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(limits_are_refused_at_once)
+{
+    rig *game = rig_start(field_schema);
+    const ent_witness_def refused[] = {{.radius = -1},
+                                       {.hysteresis = 1e30f},
+                                       {.max_packet_bytes = 63},
+                                       {.max_packet_bytes = 65536},
+                                       {.budget_bytes = 127}};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        ck_assert_ptr_null(ent_witness_create(game->world, &refused[i]));
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50});
+    ck_assert_status(ent_witness_set_budget(peer->witness, 5), ENT_ERR_RANGE);
+    for (int i = 0; i < ENT_MAX_IN_VIEW; i++)
+        rig_create(game, "Unit");
+    rig_play(game, 1);
+    ck_assert_int_eq(peer->enters, ENT_MAX_IN_VIEW);
+    rig_create(game, "Unit");
+    rig_build(game);
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_LIMIT);
+    rig_stop(game);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("budget");
+    tcase_add_loop_test(tests, a_thousand_entities_in_view_at_1200_bytes_a_tick, 0, 2);
+    tcase_add_loop_test(tests, a_value_bigger_than_a_packet_arrives_while_small_ones_keep_flowing,
+                        0, 2);
+    tcase_add_loop_test(tests, a_creation_bigger_than_a_packet_shows_whole_or_not_at_all, 0, 2);
+    tcase_add_loop_test(tests, a_large_value_stops_in_mid_transfer_when_it_may_no_longer_be_seen, 0,
+                        2);
+    tcase_add_loop_test(tests, a_busy_owner_does_not_starve_the_large_values_of_others, 0, 2);
+    tcase_add_test(tests, untaken_packets_hold_later_ones_back);
+    tcase_add_test(tests, limits_are_refused_at_once);
+    Suite *suite = suite_create("budget");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

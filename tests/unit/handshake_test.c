@@ -1,0 +1,217 @@
+/* Clients whose schema is not the server's. */
+#include "rig.h"
+
+static const char older[] = "@enum Team: u8 { red, blue }\n"
+                            "@struct Item { id: u16, old: u8 = 3 }\n"
+                            "@levels Sight { near(radius=10) }\n"
+                            "@component Health @all_clients { hp_max: i32 = 1, armour: u8 = 4 }\n"
+                            "@entity Mob @levels(Sight) {\n"
+                            "  Health, at: vec3 @all_clients @position @quantize(0.5)\n"
+                            "  team: Team @all_clients, items: list<Item, 9> @all_clients\n"
+                            "  ranks: map<Team, u8> @all_clients\n"
+                            "}\n"
+                            "@entity Relic { age: u8 @all_clients }";
+
+static const char newer[] = "@enum Team: i16 { green = -4, navy @was(blue), red }\n"
+                            "@struct Item { note: str = 'new', code: u16 @was(id) }\n"
+                            "@levels Sight { touching(radius=2), near(radius=10) }\n"
+                            "@component Vitals @all_clients @was(Health) { rage: f64 = 2.5, "
+                            "max_hp: i32 = 2 @was(hp_max) }\n"
+                            "@entity Portal { to: u32 @all_clients }\n"
+                            "@entity Monster @was(Mob) @levels(Sight) {\n"
+                            "  items: list<Item, 9> @all_clients, team: Team @all_clients\n"
+                            "  at: vec3 @all_clients @position @quantize(0.25), Vitals\n"
+                            "  ranks: map<Team, u8> @all_clients\n"
+                            "}\n"
+                            "@entity Boss(Monster) { crown: u8 @all_clients }";
+
+static client *connect_to(rig *game, const char *schema, bool is_unreliable)
+{
+    ent_witness_def def = {
+        .radius = 50, .max_packet_bytes = 100, .budget_bytes = 200, .unreliable = is_unreliable};
+    client *peer = rig_connect(game, def, schema);
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
+    return peer;
+}
+
+static ent_cursor item_field(ent_entity *entity, uint32_t member)
+{
+    return ent_edit_member(ent_edit_item(ent_edit_named(entity, "items"), 0), member);
+}
+
+START_TEST(equal_fingerprints_send_no_schema)
+{
+    rig *game = rig_start(older);
+    char *server_edit = arena_format(&game->memory, "%s\n@entity Ghost { secret: u8 }", older);
+    client *peer = connect_to(game, server_edit, false);
+    rig_play(game, 1);
+    ck_assert_uint_eq(peer->tick_bytes, 3);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_client_one_schema_older)
+{
+    rig *game = rig_start(newer);
+    client *peer = connect_to(game, older, _i), *current = connect_to(game, newer, _i);
+    ent_entity *boss = rig_create_at(game, "Boss", 1.25f, 0), *portal = rig_create(game, "Portal");
+    ck_assert_ok(ent_witness_show(peer->witness, portal, 0));
+    ck_assert_ok(ent_witness_show(current->witness, portal, 0));
+    ck_assert_ok(ent_list_push(ent_edit_named(boss, "items"), NULL));
+    for (int16_t team = -4; team <= -2; team++)
+        ck_assert_ok(
+            ent_map_put(ent_edit_named(boss, "ranks"), &team, &(uint8_t){(uint8_t)(team + 10)}));
+    rig_play(game, 10);
+    set_number(boss, "Vitals.max_hp", 900);
+    set_number(boss, "team", -3);
+    ck_assert_ok(write_number(item_field(boss, 1), 42));
+    move_to(boss, 1.75f, 0);
+    rig_play(game, 1);
+
+    ent_entity *mob = client_copy(peer, boss);
+    ck_assert_msg(peer->tick_bytes == current->tick_bytes, "both get the one encoding");
+    ck_assert_str_eq(mob->type->name, "Mob");
+    ck_assert_double_eq(number_of(mob, "Health.hp_max"), 900);
+    ck_assert_double_eq(number_of(mob, "Health.armour"), 4);
+    ck_assert_double_eq(number_of(mob, "team"), 1);
+    ck_assert_int_eq(*(const uint16_t *)item_field(mob, 0).value, 42);
+    ck_assert_int_eq(*(const uint8_t *)item_field(mob, 1).value, 3);
+    ck_assert_float_eq(((const ent_vec3 *)value_of(mob, "at"))->x, 1.75f);
+    const ent_list *ranks = value_of(mob, "ranks");
+    ck_assert_int_eq(ranks->count, 2);
+    ck_assert_mem_eq(ranks->items, "\0\10\1\7", 4);
+    ck_assert_str_eq(mob->type->levels[ent_replica_level(peer->replica, mob)].name, "near");
+    ck_assert_ptr_null(client_copy(peer, portal));
+
+    set_number(boss, "crown", 1);
+    rig_play(game, 1);
+    ent_entity_destroy(boss);
+    ent_entity_destroy(portal);
+    rig_play(game, 1);
+    ck_assert(peer->enters == 1 && peer->changes == 1 && peer->leaves == 1);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_client_one_schema_newer)
+{
+    rig *game = rig_start(older);
+    client *peer = connect_to(game, newer, _i);
+    ent_entity *mob = rig_create(game, "Mob");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, mob));
+    ck_assert_ok(ent_list_push(ent_edit_named(mob, "items"), NULL));
+    ck_assert_ok(write_number(item_field(mob, 0), 42));
+    rig_play(game, 10);
+
+    ent_entity *monster = ent_replica_owned(peer->replica);
+    ck_assert_str_eq(monster->type->name, "Monster");
+    ck_assert_double_eq(number_of(monster, "Vitals.max_hp"), 1);
+    ck_assert_double_eq(number_of(monster, "Vitals.rage"), 2.5);
+    ck_assert_double_eq(number_of(monster, "team"), -2);
+    ck_assert_str_eq(((const ent_text *)item_field(monster, 0).value)->chars, "new");
+    ck_assert_int_eq(*(const uint16_t *)item_field(monster, 1).value, 42);
+    rig_stop(game);
+}
+END_TEST
+
+static const struct {
+    const char *server, *client, *error;
+} changes[] = {
+    {"i16 = -7", "i64", NULL},
+    {"u32 = 7", "f64", NULL},
+    {"u8 = 7", "optional<i16>", NULL},
+    {"array<str<2>, 1> = ['ab']", "list<str>", NULL},
+    {"i64", "i32", "Box.held: the server's type has changed: i64 does not fit i32"},
+    {"i8", "u64", "Box.held: the server's type has changed: i8 does not fit u64"},
+    {"i32", "f32", "Box.held: the server's type has changed: i32 does not fit f32"},
+    {"str", "u8", "Box.held: the server's type has changed: str does not fit u8"},
+    {"list<str<9>>", "list<str<8>>",
+     "Box.held[]: the server's type has changed: a length of 9 does not fit 8"},
+};
+
+static const char *box_of(rig *game, const char *type)
+{
+    return arena_format(&game->memory, "@entity Box { held: %s @all_clients }", type);
+}
+
+START_TEST(a_changed_type_is_widened_or_refused_by_name)
+{
+    static const char *const widened[] = {"f9 ff ff ff ff ff ff ff", "00 00 00 00 00 00 1c 40",
+                                          "01 07 00", "01 02 61 62"};
+    rig *names = rig_start("");
+    rig *game = rig_start(box_of(names, changes[_i].server));
+    client *peer = rig_connect(game, (ent_witness_def){0}, box_of(names, changes[_i].client));
+    ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
+    rig_build(game);
+    ent_status status = ENT_OK;
+    for (size_t i = 0; i < peer->packets.count; i++)
+        status = receive_exactly(peer->replica, peer->packets.items[i].bytes,
+                                 peer->packets.items[i].size);
+
+    ck_assert_status(status, changes[_i].error ? ENT_ERR_INCOMPATIBLE : ENT_OK);
+    if (changes[_i].error) {
+        ent_packet refusal;
+        ck_assert_str_eq(ent_replica_error(peer->replica), changes[_i].error);
+        ck_assert(ent_replica_next_packet(peer->replica, &refusal));
+        ent_witness_receive(peer->witness, refusal.bytes, refusal.size);
+        ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_INCOMPATIBLE);
+    } else {
+        ent_packet held = rig_snapshot(game, ent_replica_owned(peer->replica), ENT_AUDIENCE_OWNER);
+        ck_assert_str_eq(rig_hex(game, held), widened[_i % 4]);
+    }
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
+START_TEST(the_schema_that_is_sent_names_nothing_server_only)
+{
+    rig *game =
+        rig_start("@enum Vault { jackpot }\n"
+                  "@entity Overseer { loot: Vault }\n"
+                  "@entity Box(Overseer) { shown: ref<Overseer> @all_clients, hidden: u8 @base\n"
+                  "  @method cheat() @cell }");
+    client *peer = rig_connect(game, (ent_witness_def){0}, older);
+    rig_play(game, 1);
+    ck_assert(client_was_sent(peer, "shown"));
+    const char *secrets[] = {"jackpot", "Vault", "Overseer", "loot", "hidden", "cheat"};
+    for (size_t i = 0; i < COUNT_OF(secrets); i++)
+        ck_assert_msg(!client_was_sent(peer, secrets[i]), "%s was sent", secrets[i]);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(another_wire_version_and_silence_are_reported)
+{
+    rig *game = rig_start(older);
+    ent_witness *future = ent_witness_create(game->world, NULL);
+    ent_witness *silent = ent_witness_create(game->world, &(ent_witness_def){.timeout_ticks = 3});
+    ck_assert_ok(ent_witness_receive(future, "\x10\x02 anything", 11));
+    client *peer = rig_connect(game, (ent_witness_def){0}, NULL);
+    ck_assert_status(ent_replica_receive(peer->replica, "\x05\x02", 2), ENT_ERR_VERSION);
+    ck_assert_str_eq(ent_replica_error(peer->replica),
+                     "the server speaks wire format 2, and this client 1");
+    for (int tick = 0; tick < 4; tick++)
+        rig_build(game);
+    ent_packet welcome;
+    ck_assert(ent_witness_next_packet(future, &welcome) && welcome.bytes[1] == ENT_WIRE_VERSION);
+    ck_assert_status(ent_witness_status(future), ENT_ERR_VERSION);
+    ck_assert_status(ent_witness_status(silent), ENT_ERR_TIMEOUT);
+    rig_stop(game);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("handshake");
+    tcase_add_test(tests, equal_fingerprints_send_no_schema);
+    tcase_add_loop_test(tests, a_client_one_schema_older, 0, 2);
+    tcase_add_loop_test(tests, a_client_one_schema_newer, 0, 2);
+    tcase_add_loop_test(tests, a_changed_type_is_widened_or_refused_by_name, 0,
+                        (int)COUNT_OF(changes));
+    tcase_add_test(tests, the_schema_that_is_sent_names_nothing_server_only);
+    tcase_add_test(tests, another_wire_version_and_silence_are_reported);
+    Suite *suite = suite_create("handshake");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,148 @@
+/* Entities, ids, reflection and listeners. */
+#include "rig.h"
+
+static const char schema[] =
+    "@component Gear { power: u16 = 3, owner: u32 @base }\n"
+    "@component Sword(Gear) { edge: u8 }\n"
+    "@entity Unit @id(7) { hp: i32 = 10 @id(900), tags: list<str> = ['a'] }\n"
+    "@entity Grunt(Unit) { hp = 4 }\n"
+    "@entity Hero(Unit) { left: Gear, right: Sword(power=9, owner=5) }\n"
+    "@entity Rock {}";
+
+START_TEST(an_id_is_never_given_twice_and_a_stale_one_finds_nothing)
+{
+    rig *game = rig_start(schema);
+    ent_entity *entities[3000];
+    for (size_t i = 0; i < COUNT_OF(entities); i++)
+        entities[i] = rig_create(game, i % 2 ? "Grunt" : "Hero");
+    for (size_t i = 0; i < COUNT_OF(entities); i += 3)
+        ent_entity_destroy(entities[i]);
+    ent_entity_destroy(entities[0]);
+    ck_assert(!ent_entity_is_alive(entities[0]));
+    ck_assert_double_eq(number_of(entities[0], "hp"), 10);
+    rig_play(game, 1);
+
+    ck_assert_uint_eq(rig_create(game, "Hero")->id, 3001);
+    ck_assert_uint_eq(ent_world_entity_count(game->world), 2001);
+    for (size_t i = 0; i < COUNT_OF(entities); i++)
+        ck_assert_ptr_eq(ent_world_find(game->world, i + 1), i % 3 ? entities[i] : NULL);
+    ck_assert_ptr_null(ent_world_find(game->world, 0));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_restored_entity_keeps_its_id_and_later_ids_are_higher)
+{
+    rig *game = rig_start(schema);
+    const ent_entity_type *rock = ent_schema_find_type(game->schema, "Rock");
+    const ent_id high = (ent_id)1 << 63;
+    ent_entity *entity, *twin;
+    ck_assert_ok(ent_entity_restore(game->world, rock, high, &entity));
+    ck_assert_status(ent_entity_restore(game->world, rock, high, &twin), ENT_ERR_DUPLICATE);
+    ck_assert_ptr_eq(ent_world_find(game->world, high), entity);
+    ck_assert(rig_create(game, "Rock")->id == high + 1);
+    const ent_entity_type *foreign = ent_schema_find_type(rig_schema(game, schema, false), "Rock");
+    ck_assert_ptr_null(ent_entity_create(game->world, foreign));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_new_entity_has_its_own_defaults_in_used_memory)
+{
+    rig *game = rig_start(schema);
+    ent_entity *first = rig_create(game, "Unit");
+    set_number(first, "hp", 99);
+    ck_assert_ok(ent_set_text(ent_edit_item(ent_edit_named(first, "tags"), 0), "changed"));
+    ent_entity_set_user(first, game);
+    ent_entity_set_space(first, 4);
+    ent_entity_destroy(first);
+    rig_play(game, 1);
+
+    ent_entity *second = rig_create(game, "Grunt");
+    ck_assert_ptr_eq(second, first);
+    ck_assert_double_eq(number_of(second, "hp"), 4);
+    ck_assert_str_eq(((const ent_text *)((const ent_list *)value_of(second, "tags"))->items)->chars,
+                     "a");
+    ck_assert(!ent_entity_user(second) && !ent_entity_space(second) && !*ent_dirty_word(second, 0));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(iteration_takes_children_and_survives_destruction)
+{
+    rig *game = rig_start(schema);
+    const char *types[] = {"Hero", "Rock", "Grunt", "Unit", "Rock"};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        rig_create(game, types[i]);
+    const ent_entity_type *unit = ent_schema_find_type_id(game->schema, 7);
+    for (ent_entity *entity = NULL; (entity = ent_world_next(game->world, unit, entity));)
+        ent_entity_destroy(entity);
+    ck_assert_uint_eq(ent_world_entity_count(game->world), 2);
+    ck_assert_uint_eq(ent_world_next(game->world, NULL, NULL)->id, 2);
+    ck_assert_str_eq(ent_layout_find_utype(unit->layout, 900)->name, "hp");
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_part_is_found_in_slots_and_child_components)
+{
+    rig *game = rig_start(schema);
+    ent_entity *hero = rig_create(game, "Hero");
+    const ent_component *gear = hero->type->layout->instances[0].component;
+    ent_part second = ent_entity_part(hero, gear, 1);
+    ck_assert_int_eq(*(const uint16_t *)ent_entity_part(hero, gear, 0).block, 3);
+    ck_assert_int_eq(*(const uint16_t *)second.block, 9);
+    ck_assert_int_eq(*(const uint32_t *)second.base, 5);
+    ck_assert_ptr_null(ent_entity_part(hero, gear, 2).entity);
+    rig_stop(game);
+}
+END_TEST
+
+typedef struct ear {
+    ent_world *world;
+    ent_status answer, nested_tick;
+    size_t dirty_count;
+} ear;
+
+static ent_status hear(void *context, ent_entity *const *changes, size_t count)
+{
+    ear *state = context;
+    for (size_t i = 0; i < count; i++)
+        state->dirty_count += *ent_dirty_word(changes[i], 0) != 0;
+    state->nested_tick = ent_world_tick(state->world);
+    return state->answer;
+}
+
+START_TEST(a_listener_that_fails_hears_the_changes_again)
+{
+    rig *game = rig_start(schema);
+    ear state = {game->world, ENT_ERR_MEMORY, ENT_OK, 0};
+    ent_listener listener = {hear, &state, NULL};
+    ent_world_listen(game->world, &listener);
+    set_number(rig_create(game, "Unit"), "hp", 1);
+    ck_assert_status(ent_world_tick(game->world), ENT_ERR_MEMORY);
+    state.answer = ENT_OK;
+    rig_play(game, 2);
+    ck_assert_uint_eq(state.dirty_count, 2);
+    ck_assert_status(state.nested_tick, ENT_ERR_STATE);
+    ent_world_unlisten(game->world, &listener);
+    set_number(rig_create(game, "Unit"), "hp", 1);
+    rig_play(game, 1);
+    ck_assert_uint_eq(state.dirty_count, 2);
+    rig_stop(game);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("world");
+    tcase_add_test(tests, an_id_is_never_given_twice_and_a_stale_one_finds_nothing);
+    tcase_add_test(tests, a_restored_entity_keeps_its_id_and_later_ids_are_higher);
+    tcase_add_test(tests, a_new_entity_has_its_own_defaults_in_used_memory);
+    tcase_add_test(tests, iteration_takes_children_and_survives_destruction);
+    tcase_add_test(tests, a_part_is_found_in_slots_and_child_components);
+    tcase_add_test(tests, a_listener_that_fails_hears_the_changes_again);
+    Suite *suite = suite_create("world");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

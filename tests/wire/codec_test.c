@@ -1,0 +1,230 @@
+/* The serializers, and bundles, for every kind of value and every width of mask. */
+#include "all_kinds_schema.h"
+#include "rig.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+START_TEST(every_kind_makes_the_round_trip_and_no_truncation_writes_anything)
+{
+    rig *game = rig_start(all_kinds_schema);
+    ent_entity *full = rig_create(game, "Full"), *target = rig_create(game, "Empty");
+    ck_assert_ok(ent_set(ent_edit_named(full, "All.who"), &(ent_id){UINT64_MAX}));
+    ent_packet whole = rig_snapshot(game, full, ENT_AUDIENCE_ALL);
+    ent_packet empty = rig_snapshot(game, target, ENT_AUDIENCE_ALL);
+    for (size_t size = 0; size <= whole.size; size++) {
+        ck_assert(packets_equal(rig_snapshot(game, target, ENT_AUDIENCE_ALL), empty));
+        uint8_t *exact = malloc(size + !size);
+        ent_writer out = ent_writer_of(exact, size);
+        ent_status written = ent_encode(full, ENT_AUDIENCE_ALL, &out);
+        ent_reader in = ent_reader_of(memcpy(exact, whole.bytes, size), size);
+        ent_status read = ent_decode(target, ENT_AUDIENCE_ALL, &in);
+        size_t kept = ent_writer_size(&out);
+        free(exact);
+        ck_assert_status(written, size < whole.size ? ENT_ERR_FULL : ENT_OK);
+        ck_assert_status(read, size < whole.size ? ENT_ERR_TRUNCATED : ENT_OK);
+        ck_assert_uint_eq(kept, size < whole.size ? 0 : size);
+    }
+    ck_assert(packets_equal(rig_snapshot(game, target, ENT_AUDIENCE_ALL), whole));
+    ck_assert_str_eq(text_of(target, "All.story"), "a story");
+    ck_assert(isnan(number_of(target, "All.x")) &&
+              *(const int64_t *)value_of(target, "All.d") == INT64_MIN);
+    ck_assert(ent_is_dirty(target, ent_edit_named(target, "All.story").bit));
+    rig_stop(game);
+}
+END_TEST
+
+static const struct {
+    const char *type, *hex;
+    ent_status status;
+} forgeries[] = {
+    {"bool", "02", ENT_ERR_MALFORMED},
+    {"u8 @range(0, 9)", "0a", ENT_ERR_MALFORMED},
+    {"f32 @range(0, 1)", "00 00 c0 7f", ENT_ERR_MALFORMED},
+    {"f32 @range(0, 1) @quantize(0.25)", "05", ENT_ERR_MALFORMED},
+    {"Mood", "03", ENT_ERR_MALFORMED},
+    {"ref", "80 00", ENT_ERR_MALFORMED},
+    {"ref", "ff ff ff ff ff ff ff ff ff 02", ENT_ERR_MALFORMED},
+    {"str<2>", "03 61 62 63", ENT_ERR_MALFORMED},
+    {"str<20>", "02 61 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00",
+     ENT_ERR_MALFORMED},
+    {"str<20>", "09 61 61 61 61 61 61 61 61 ff 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00",
+     ENT_ERR_MALFORMED},
+    {"str", "ff ff ff 07", ENT_ERR_TRUNCATED},
+    {"list<u8, 2>", "03 01 02 03", ENT_ERR_MALFORMED},
+    {"list<u64>", "80 80 40", ENT_ERR_TRUNCATED},
+    {"map<u8, u8>", "02 05 00 05 00", ENT_ERR_MALFORMED},
+    {"map<u8, u8>", "02 05 00 04 00", ENT_ERR_MALFORMED},
+    {"optional<u8>", "02 00", ENT_ERR_MALFORMED},
+    {"list<list<optional<array<u8, 1000000>>>>", "02 09 0 0 0 0 0 0 0 0 0 09 0 0 0 0 0 0 0 0 0",
+     ENT_ERR_LIMIT},
+};
+
+START_TEST(a_value_that_its_type_forbids_is_refused)
+{
+    rig *names = rig_start("");
+    rig *game = rig_start(arena_format(
+        &names->memory, "@enum Mood: u8 { calm }\n@entity Box { held: %s @own_client }",
+        forgeries[_i].type));
+    ent_packet forged = rig_unhex(game, forgeries[_i].hex);
+    ent_reader in = ent_reader_of(forged.bytes, forged.size);
+    ck_assert_status(ent_decode(rig_create(game, "Box"), ENT_AUDIENCE_OWNER, &in),
+                     forgeries[_i].status);
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
+static const struct {
+    const char *type;
+    double sent, received;
+} roundings[] = {
+    {"f32 @quantize(0.25)", -0.125, -0.25},
+    {"f32 @quantize(0.25)", 0.12, 0},
+    {"f32 @quantize(0.25)", -INFINITY, -INFINITY},
+    {"f64 @quantize(0.25)", 1e300, 1e300},
+    {"f64 @quantize(0.25) @range(-1e12, 1e12)", -123456789012.3, -123456789012.25},
+    {"f64 = 1 @quantize(1) @range(0.25, 2.75)", 0.25, 0.25},
+    {"f64 = 1 @quantize(1) @range(0.25, 2.75)", 2.5, 2.75},
+    {"u8 @quantize(10)", 255, 255},
+    {"i8 @quantize(10)", -124, -120},
+    {"i32 @quantize(2) @range(-2147483648, 2147483647)", 2147483647, 2147483647},
+};
+
+START_TEST(clients_get_a_number_rounded_then_clamped_and_ghosts_get_it_exact)
+{
+    rig *names = rig_start("");
+    rig *game = rig_start(
+        arena_format(&names->memory, "@entity Box { held: %s @all_clients }", roundings[_i].type));
+    ent_entity *source = rig_create(game, "Box"), *target = rig_create(game, "Box");
+    set_number(source, "held", roundings[_i].sent);
+    for (ent_audience audience = ENT_AUDIENCE_GHOSTS; audience <= ENT_AUDIENCE_OTHERS; audience++) {
+        ent_packet bytes = rig_snapshot(game, source, audience);
+        ent_reader in = ent_reader_of(bytes.bytes, bytes.size);
+        ck_assert_ok(ent_decode(target, audience, &in));
+        ck_assert_uint_lt(bytes.size, ent_layout_max_wire_size(source->type->layout, audience) - 1);
+        ck_assert_double_eq(number_of(target, "held"), audience == ENT_AUDIENCE_GHOSTS
+                                                           ? number_of(source, "held")
+                                                           : roundings[_i].received);
+    }
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
+static const uint32_t widths[] = {1, 63, 64, 65, 254, 255, 256, 300, 4096};
+
+/* With `hidden`, a server-only property follows each visible one, so bits are not aliasIDs. */
+static rig *start_wide(uint32_t count, bool hidden)
+{
+    rig *names = rig_start("");
+    size_t room = 100 * (size_t)count + 100, size = 0;
+    char *text = arena_alloc(&names->memory, room, 1);
+    size += (size_t)snprintf(text, room, "@entity Wide {\n");
+    for (uint32_t i = 0; i < count; i++) {
+        size += (size_t)snprintf(text + size, room - size, "p%u: u16 @all_clients\n", i);
+        if (hidden && count < ENT_MAX_PROPERTIES / 2)
+            size += (size_t)snprintf(text + size, room - size, "s%u: u16 @base\n", i);
+    }
+    text[size] = '}';
+    rig *game = rig_start(text);
+    rig_stop(names);
+    return game;
+}
+
+/* Writes the last property, and every `stride`th before it. */
+static void write_some(ent_entity *entity, uint32_t stride, int round)
+{
+    for (int64_t bit = entity->type->layout->property_count - 1; bit >= 0; bit -= stride)
+        ent_set(ent_edit(entity, (uint32_t)bit), &(uint16_t){(uint16_t)(bit * 7 + round + 1)});
+}
+
+static const uint32_t strides[] = {1, 5000, 2, 63, 37, 17, 19, 8};
+
+START_TEST(any_number_of_properties_goes_through_a_bundle)
+{
+    rig *game = start_wide(widths[_i / 4], _i & 2);
+    ent_witness_def def = {.unreliable = _i & 1};
+    client *peers[] = {rig_join(game, def), rig_join(game, def)};
+    ent_entity *wide = rig_create(game, "Wide");
+    ck_assert_ok(ent_witness_set_owned(peers[0]->witness, wide));
+    ck_assert_ok(ent_witness_show(peers[1]->witness, wide, 0));
+    for (int round = 0; round < 2 * (int)COUNT_OF(strides); round++) {
+        write_some(wide, strides[round / 2], round);
+        if (def.unreliable && round % 2) {
+            rig_build(game);
+            client_deliver_reliable(peers[0]);
+            client_deliver_reliable(peers[1]);
+            rig_play(game, 1);
+        }
+        rig_play(game, 1);
+        for (int i = 0; i < 2; i++)
+            ck_assert(
+                packets_equal(rig_snapshot(game, wide, ENT_AUDIENCE_OWNER),
+                              rig_snapshot(game, client_copy(peers[i], wide), ENT_AUDIENCE_OWNER)));
+    }
+    set_number(wide, "p0", 65535);
+    rig_play(game, 1);
+    ck_assert_uint_eq(peers[1]->tick_bytes,
+                      (def.unreliable ? 5u : 3u) + 4 + (widths[_i / 4] < 255 ? 1u : 2u));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(any_number_of_properties_goes_through_the_dirty_serializer)
+{
+    rig *game = start_wide(widths[_i / 2], true);
+    ent_audience audience = _i % 2 ? ENT_AUDIENCE_OTHERS : ENT_AUDIENCE_ALL;
+    ent_world *far =
+        ent_world_create(&(ent_world_def){.schema = rig_schema(game, game->text, _i % 2)});
+    ent_entity *wide = rig_create(game, "Wide"),
+               *copy = ent_entity_create(far, ent_world_schema(far)->types[0]);
+    size_t most = (size_t)ent_layout_max_wire_size(wide->type->layout, audience);
+    for (int round = 0; round < (int)COUNT_OF(strides); round++) {
+        write_some(wide, strides[round], round);
+        ent_writer out = ent_writer_of(arena_alloc(&game->memory, most, 1), most);
+        ck_assert_ok(ent_encode_dirty(wide, audience, &out));
+        ck_assert(round > 0 || ent_writer_size(&out) == most);
+        ent_reader cut = ent_reader_of(out.start, ent_writer_size(&out) - 1);
+        ent_reader in = ent_reader_of(out.start, ent_writer_size(&out));
+        ck_assert_status(ent_decode_dirty(copy, audience, &cut), ENT_ERR_TRUNCATED);
+        ck_assert_ok(ent_decode_dirty(copy, audience, &in));
+        ck_assert(in.at == in.end && packets_equal(rig_snapshot(game, wide, audience),
+                                                   rig_snapshot(game, copy, audience)));
+        rig_play(game, 1);
+    }
+    ent_world_destroy(far);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_decoder_refuses_a_property_outside_its_audience)
+{
+    rig *game = rig_start("@entity Box { open: u8 @cell_public, shut: u8 }");
+    ent_entity *box = rig_create(game, "Box");
+    ent_reader forged = ent_reader_of("\1\1\7", 3), fair = ent_reader_of("\1\0\7", 3);
+    ck_assert_status(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &forged), ENT_ERR_MALFORMED);
+    ck_assert_ok(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &fair));
+    ck_assert(number_of(box, "open") == 7 && number_of(box, "shut") == 0);
+    rig_stop(game);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("codec");
+    tcase_add_test(tests, every_kind_makes_the_round_trip_and_no_truncation_writes_anything);
+    tcase_add_loop_test(tests, a_value_that_its_type_forbids_is_refused, 0,
+                        (int)COUNT_OF(forgeries));
+    tcase_add_loop_test(tests, clients_get_a_number_rounded_then_clamped_and_ghosts_get_it_exact, 0,
+                        (int)COUNT_OF(roundings));
+    tcase_add_loop_test(tests, any_number_of_properties_goes_through_a_bundle, 0,
+                        4 * (int)COUNT_OF(widths));
+    tcase_add_loop_test(tests, any_number_of_properties_goes_through_the_dirty_serializer, 0,
+                        2 * (int)COUNT_OF(widths));
+    tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
+    Suite *suite = suite_create("codec");
+    suite_add_tcase(suite, tests);
+    return suite;
+}

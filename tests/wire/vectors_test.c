@@ -1,0 +1,133 @@
+/* The examples in docs/wire-format.md, read from the page and compared with what the runtime says.
+ */
+#include "rig.h"
+
+#include <stdio.h>
+
+/* The page from the first `marker` on. */
+static const char *page_from(rig *game, const char *marker)
+{
+    enum {
+        ROOM = 64 * 1024
+    };
+    char *page = arena_alloc(&game->memory, ROOM, 1);
+    FILE *file = fopen("docs/wire-format.md", "rb");
+    ck_assert_ptr_nonnull(file);
+    size_t size = fread(page, 1, ROOM - 1, file);
+    fclose(file);
+    const char *found = size ? strstr(page, marker) : NULL;
+    ck_assert_ptr_nonnull(found);
+    return found + strlen(marker);
+}
+
+/* The text in the next pair of backquotes. */
+static const char *next_code(rig *game, const char **page)
+{
+    const char *start = *page + strcspn(*page, "`") + 1;
+    size_t size = strcspn(start, "`");
+    *page = start + size + 1;
+    return arena_copy(&game->memory, start, size);
+}
+
+START_TEST(values)
+{
+    rig *tools = rig_start("");
+    const char *page = page_from(tools, "| type | value | bytes |");
+    int count = 0;
+    for (; strncmp(page, " |\n\n", 4) != 0; count++) {
+        const char *type = next_code(tools, &page), *value = next_code(tools, &page);
+        int size = (int)strcspn(type, "@");
+        rig *game =
+            rig_start(arena_format(&tools->memory, "@entity Box { held: %.*s = %s %s @own_client }",
+                                   size, type, value, type + size));
+        ent_packet bytes = rig_snapshot(game, rig_create(game, "Box"), ENT_AUDIENCE_OWNER);
+        const char *expected = next_code(tools, &page);
+        ck_assert_str_eq(rig_hex(game, bytes), expected);
+        rig_stop(game);
+    }
+    ck_assert_int_eq(count, 8);
+    rig_stop(tools);
+}
+END_TEST
+
+static rig *start_example(rig *tools)
+{
+    const char *page = page_from(tools, "## An example\n\n``");
+    return rig_start(next_code(tools, &page));
+}
+
+static void expect_packet(rig *game, ent_packet packet, const char **page)
+{
+    const char *expected = next_code(game, page);
+    ck_assert_str_eq(rig_hex(game, packet), expected);
+}
+
+static void expect_tick(rig *game, client *peer, const char **page)
+{
+    rig_play(game, 1);
+    ck_assert_uint_eq(peer->packets.count, 1);
+    expect_packet(game, peer->packets.items[0], page);
+}
+
+START_TEST(a_conversation)
+{
+    rig *tools = rig_start(""), *game = start_example(tools);
+    const char *page = page_from(tools, "| event | packet |");
+    client *peer = rig_connect(game, (ent_witness_def){.radius = 50, .unreliable = true}, NULL);
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
+    expect_tick(game, peer, &page);
+
+    ent_entity *hero = rig_create_at(game, "Hero", 20, 0);
+    rig_build(game);
+    ent_packet enter = peer->packets.items[0], ack;
+    expect_packet(game, enter, &page);
+    ck_assert_ok(ent_replica_receive(peer->replica, enter.bytes, enter.size));
+    ck_assert(ent_replica_next_packet(peer->replica, &ack));
+    expect_packet(game, ack, &page);
+    ck_assert_ok(ent_witness_receive(peer->witness, ack.bytes, ack.size));
+
+    move_to(hero, 19, -1);
+    expect_tick(game, peer, &page);
+    move_to(hero, 5, -1);
+    expect_tick(game, peer, &page);
+    ck_assert_ok(
+        write_number(ent_edit_member(ent_edit_item(ent_edit_named(hero, "bag"), 0), 1), 9));
+    set_number(hero, "hp", 3);
+    expect_tick(game, peer, &page);
+    ent_entity_destroy(hero);
+    expect_tick(game, peer, &page);
+    rig_stop(game);
+    rig_stop(tools);
+}
+END_TEST
+
+START_TEST(the_schema_and_its_fingerprint)
+{
+    rig *tools = rig_start(""), *game = start_example(tools);
+    const char *page = page_from(tools, "The example's schema is");
+    ent_packet expected = rig_unhex(game, next_code(game, &page));
+    client *peer = rig_connect(game, (ent_witness_def){0}, "@entity Other { a: u8 @all_clients }");
+    rig_play(game, 1);
+    ent_packet sent = peer->packets.items[1];
+    ck_assert_str_eq(rig_hex(game, (ent_packet){sent.bytes + 6, sent.size - 6, sent.lane}),
+                     rig_hex(game, expected));
+
+    uint64_t hash = 14695981039346656037u;
+    for (size_t i = 0; i < expected.size; i++)
+        hash = (hash ^ expected.bytes[i]) * 1099511628211u;
+    ck_assert(hash == game->schema->fingerprint);
+    rig_stop(game);
+    rig_stop(tools);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("vectors");
+    tcase_add_test(tests, values);
+    tcase_add_test(tests, a_conversation);
+    tcase_add_test(tests, the_schema_and_its_fingerprint);
+    Suite *suite = suite_create("vectors");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
