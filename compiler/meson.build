@@ -44,6 +44,7 @@ compiler_sources += files(
 compiler_sources += files(
   'emit/c.c',
   'emit/c_accessors.c',
+  'emit/c_clashes.c',
   'emit/c_defaults.c',
   'emit/c_header.c',
   'emit/c_literals.c',

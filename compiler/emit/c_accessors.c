@@ -234,7 +234,7 @@ static void put_range_check(c_writer *out, const c_plan *plan, const ent_type *t
 
 static bool has_inline_setter(const c_field *field)
 {
-    const ent_type *type = &field->source->type->rt;
+    const ent_type *type = field->table;
     if (field->type->passing != C_BY_VALUE || field->is_restated)
         return false;
     if (!(type->flags & ENT_TYPE_RANGED) || !model_kind_is_float(type->scalar))
@@ -244,7 +244,7 @@ static bool has_inline_setter(const c_field *field)
 
 static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *field)
 {
-    const ent_type *type = &field->source->type->rt;
+    const ent_type *type = field->table;
     c_put(out, "\n"
                "static inline ent_status `$owner_set_$stem`($self, $type value)\n"
                "{\n"
@@ -284,7 +284,7 @@ void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bo
 {
     const c_type *type = field->type;
     c_put(out, "\n");
-    c_put_comment(out, "", field->source->doc);
+    c_put_comment(out, "", field->doc);
     C_PUT(out,
           "static inline $passed`$owner_get_$stem`($reader)\n"
           "{\n",

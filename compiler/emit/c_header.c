@@ -84,8 +84,8 @@ static void put_opening(c_writer *out, const c_plan *plan)
     c_put(out,
           "\n"
           "#if ENT_TABLES_VERSION != $version\n"
-          "#error \"This file needs an entdef runtime with ENT_TABLES_VERSION $version. \" \\\n"
-          "    \"Generate it again with the entdef that came with your runtime.\"\n"
+          "#error \"This entdef runtime has another table format: generate this file again with "
+          "its entdef.\"\n"
           "#endif\n"
           "\n"
           "ENT_BEGIN_DECLS\n"

@@ -29,8 +29,8 @@ static void put_structs(const section *at)
         if (!block->name)
             continue;
         C_PUT(at->out, "\ntypedef struct `$block` {\n", "block", block->name);
-        for (size_t i = 0; i < block->members.count; i++)
-            c_put_member(at->out, "    ", &block->members.items[i]);
+        for (uint32_t i = 0; i < block->member_count; i++)
+            c_put_member(at->out, "    ", &block->members[i]);
         c_put(at->out, "} $block;\n");
     }
 }
@@ -46,15 +46,21 @@ static void put_constant(c_writer *out, const char *kind, const char *stem, int6
 static void put_field_constants(const section *at, uint32_t bit)
 {
     const c_field *field = &at->owner->fields[bit];
-    const char *stem = field->stem.upper;
-    at->out->origin = &field->origin;
-    put_constant(at->out, at->side->is_client ? "ALIAS" : "BIT", stem, bit);
-    put_constant(at->out, "OFFSET", stem, field->offset);
-    if (!field->property || at->side->is_client)
+    c_writer *out = at->out;
+    out->origin = &field->origin;
+    c_set(out, "STEM", field->stem.upper);
+    c_set_number(out, "index", bit);
+    c_set_number(out, "offset", field->offset);
+    c_put(out, at->side->is_client ? "    `$OWNER_ALIAS_$STEM` = $index,\n"
+                                   : "    `$OWNER_BIT_$STEM` = $index,\n");
+    c_put(out, "    `$OWNER_OFFSET_$STEM` = $offset,\n");
+    if (!at->owner->entity || at->side->is_client)
         return;
-    put_constant(at->out, "UTYPE", stem, field->property->utype);
-    if (field->property->alias != ENT_NO_ALIAS)
-        put_constant(at->out, "ALIAS", stem, field->property->alias);
+    const ent_property *row = &at->owner->row->layout->properties[bit];
+    c_set_number(out, "utype", row->utype);
+    c_set_number(out, "alias", row->alias);
+    c_put(out, "    `$OWNER_UTYPE_$STEM` = $utype,\n");
+    c_put(out, row->alias == ENT_NO_ALIAS ? "" : "    `$OWNER_ALIAS_$STEM` = $alias,\n");
 }
 
 static void put_call_constants(const section *at, const c_call *call)
@@ -144,7 +150,8 @@ static void put_fields(const section *at)
     for (uint32_t i = 0; i < at->owner->field_count; i++) {
         const c_field *field = &at->owner->fields[i];
         at->out->origin = &field->origin;
-        enter_body(at, field->body);
+        if (!i || field->body != field[-1].body)
+            enter_body(at, field->body);
         c_set(at->out, "stem", field->stem.lower);
         c_set(at->out, "STEM", field->stem.upper);
         c_set(at->out, "path", field->path);

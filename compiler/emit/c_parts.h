@@ -6,6 +6,7 @@
 #define EMIT_C_PARTS_H
 
 #include "emit/c_plan.h"
+#include "emit/c_writer.h"
 
 /* ---- c_literals.c ---- */
 

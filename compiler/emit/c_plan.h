@@ -43,13 +43,15 @@ typedef struct c_type {
 typedef struct c_owner c_owner;
 
 typedef struct c_field {
-    const model_field *source;
     const model_property *property; /* NULL in a component */
     const c_type *type;
+    const ent_type *table; /* with its range */
+    const char *doc;
     c_word stem;      /* "health_hp" */
     const char *path; /* within its block: "creature.health.hp" */
     model_body body;
     uint32_t offset;
+    bool is_direct;   /* its owner holds it, and no instance does */
     bool is_restated; /* a child of the component gives it another range or step */
     c_origin origin;
 } c_field;
@@ -71,7 +73,8 @@ typedef struct c_call {
 typedef struct c_block {
     const char *name; /* NULL if it is empty */
     uint32_t size;
-    VEC(c_member) members;
+    c_member *members;
+    uint32_t member_count;
 } c_block;
 
 /* A component or an entity, on one side. Its lists are in the order of the side's tables, and

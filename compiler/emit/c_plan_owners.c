@@ -32,38 +32,39 @@ static const c_owner *embedded_parent(const c_owner *owner)
     return owner->parent ? owner->parent->layout_owner : NULL;
 }
 
-static void add_inner_block(const planner *work, c_block *block, const c_block *inner,
-                            const char *name, const char *doc)
+static void add_inner_block(c_block *block, const c_block *inner, const char *name, const char *doc)
 {
     c_member member = {.name = name, .type = inner->name, .doc = doc, .is_derived = true};
     if (inner->name)
-        VEC_PUSH(work->memory, block->members, member);
+        block->members[block->member_count++] = member;
 }
 
 static bool is_direct(const c_field *field, model_body body)
 {
-    return field->body == body && !(field->property && field->property->instance);
+    return field->body == body && field->is_direct;
 }
 
 static void list_members(const planner *work, c_owner *owner, model_body body)
 {
     const c_owner *parent = embedded_parent(owner);
     c_block *block = &owner->blocks[body];
+    uint32_t most = 1 + owner->instance_count + owner->field_count;
+    block->members = ARENA_ARRAY(work->memory, c_member, most - (parent ? parent->field_count : 0));
     if (parent)
-        add_inner_block(work, block, &parent->blocks[body], parent->word, NULL);
+        add_inner_block(block, &parent->blocks[body], parent->word, NULL);
     for (uint32_t i = parent ? parent->instance_count : 0; i < owner->instance_count; i++) {
         const c_instance *instance = &owner->instances[i];
-        add_inner_block(work, block, &instance->component->blocks[body], instance->stem.lower,
+        add_inner_block(block, &instance->component->blocks[body], instance->stem.lower,
                         instance->source->doc);
     }
     for (uint32_t i = parent ? parent->field_count : 0; i < owner->field_count; i++) {
         const c_field *field = &owner->fields[i];
         if (is_direct(field, body))
-            VEC_PUSH(work->memory, block->members,
-                     c_member_of(field->type, field->source->name, field->source->doc));
+            block->members[block->member_count++] =
+                c_member_of(field->type, field->stem.written, field->doc);
     }
     const char *const taken[] = {block->name, NULL};
-    c_spell_members(&work->plan->speller, block->members.items, block->members.count, taken);
+    c_spell_members(&work->plan->speller, block->members, block->member_count, taken);
 }
 
 static void inherit_paths(const planner *work, c_owner *owner, model_body body, const char *member)
@@ -100,7 +101,7 @@ static void place_instance(const planner *work, c_owner *owner, c_instance *inst
 static void find_paths(const planner *work, c_owner *owner, model_body body)
 {
     const c_owner *parent = embedded_parent(owner);
-    const c_member *member = owner->blocks[body].members.items;
+    const c_member *member = owner->blocks[body].members;
     if (parent && parent->blocks[body].name)
         inherit_paths(work, owner, body, member++->name);
     for (uint32_t i = parent ? parent->instance_count : 0; i < owner->instance_count; i++)
@@ -129,7 +130,9 @@ static c_field *add_field(const planner *work, c_owner *owner, const model_field
                           const char *full_name, const uint32_t *offsets)
 {
     c_field *field = &owner->fields[owner->field_count++];
-    field->source = given;
+
+    field->table = &given->type->rt;
+    field->doc = given->doc;
     field->origin = (c_origin){full_name, given->where, &owner->origin};
     field->type = c_plan_type(work->plan, given->type, &field->origin);
     field->body = tables_body_of(work->side->tables, given);
@@ -170,6 +173,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
             continue;
         const char *full_name = c_join(work->memory, given->name, ".", field->name);
         c_field *added = add_field(work, owner, field, full_name, field->offsets);
+        added->is_direct = true;
         spell_stem(work, &added->stem, NULL, field->name);
     }
     separate_words(work);
@@ -185,7 +189,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
 
 static void plan_instances(planner *work, c_owner *owner, const model_layout *layout)
 {
-    const c_speller *speller = &work->plan->speller;
+    c_speller *speller = &work->plan->speller;
     owner->instances = ARENA_ARRAY(work->memory, c_instance, layout->instance_count);
     for (uint32_t i = 0; i < layout->instance_count; i++) {
         const model_instance *given = layout->instances[i];
@@ -220,6 +224,7 @@ static void plan_properties(planner *work, c_owner *owner, const model_layout *l
             continue;
         c_field *field = add_field(work, owner, given->field, given->name, given->offsets);
         field->property = given;
+        field->is_direct = !given->instance;
         spell_stem(work, &field->stem, find_instance(owner, given->instance, &at),
                    given->field->name);
     }

@@ -90,15 +90,14 @@ bool c_is_reserved_prefix(const char *upper_prefix)
     return false;
 }
 
-void c_declare_library_names(c_writer *out, const c_speller *speller)
+void c_add_library_names(c_names *names, const c_speller *speller)
 {
     static const c_origin library = {.name = "a keyword or a name in the C library"};
     const char *const lists[] = {keywords, macros, library_names};
     size_t size = strlen(speller->prefix);
-    out->origin = &library;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const char *word = lists[i]; *word; word = next_word(word))
             if (is_under(word, speller->prefix, size) ||
                 is_under(word, speller->upper_prefix, size))
-                c_declare(out, word, word_size(word));
+                c_names_add(names, word, word_size(word), &library);
 }

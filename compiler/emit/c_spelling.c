@@ -62,6 +62,7 @@ void c_speller_init(c_speller *speller, arena *memory, const char *name)
         .prefix = prefix,
         .upper_prefix = upper_case(memory, prefix),
         .reserved.memory = memory,
+        .words.memory = memory,
         .scope.entries.memory = memory,
     };
     c_add_reserved_members(&speller->reserved);
@@ -102,21 +103,27 @@ static bool starts_word(const char *name, size_t at)
            (is_lower(name[at - 1]) || is_lower(name[at + 1]));
 }
 
-c_word c_word_of_type(const c_speller *speller, const char *name)
+c_word c_word_of_type(c_speller *speller, const char *name)
 {
+    c_word *word = map_get(&speller->words, name);
+    if (word)
+        return *word;
     char *snake = arena_alloc(speller->memory, strlen(name) + 1, 2), *end = snake;
     for (size_t i = 0; name[i]; i++) {
         if (starts_word(name, i))
             *end++ = '_';
         *end++ = (char)(is_upper(name[i]) ? name[i] - 'A' + 'a' : name[i]);
     }
-    return (c_word){name, snake, upper_case(speller->memory, snake)};
+    word = ARENA_NEW(speller->memory, c_word);
+    *word = (c_word){name, snake, upper_case(speller->memory, snake)};
+    map_add(&speller->words, name, word);
+    return *word;
 }
 
-c_word c_word_of_field(const c_speller *speller, const char *name)
+c_word c_word_of_field(c_speller *speller, const char *name)
 {
     c_word word = c_word_of_type(speller, name);
-    word.lower = name;
+    word.lower = word.written;
     return word;
 }
 

@@ -3,7 +3,7 @@
 #ifndef EMIT_C_SPELLING_H
 #define EMIT_C_SPELLING_H
 
-#include "emit/c_writer.h"
+#include "emit/c_clashes.h"
 
 /* A set of names that can be emptied at no cost. */
 typedef struct c_scope {
@@ -16,6 +16,7 @@ typedef struct c_speller {
     const char *prefix;       /* of functions and types: "arena" */
     const char *upper_prefix; /* of constants: "ARENA" */
     map reserved;
+    map words; /* a name is spelt once, however many entities have it */
     c_scope scope;
 } c_speller;
 
@@ -32,8 +33,8 @@ const char *c_join(arena *memory, const char *first, const char *between, const 
 void c_speller_init(c_speller *speller, arena *memory, const char *name);
 
 /* A type's name goes to snake case. A field's keeps its case, except in constants. */
-c_word c_word_of_type(const c_speller *speller, const char *name);
-c_word c_word_of_field(const c_speller *speller, const char *name);
+c_word c_word_of_type(c_speller *speller, const char *name);
+c_word c_word_of_field(c_speller *speller, const char *name);
 
 /* Words that would meet are spelt as written. The first `settled` are spelt as if the rest were
  * not there. */
@@ -64,6 +65,6 @@ bool c_is_macro_family(const char *name);
 bool c_is_reserved_prefix(const char *upper_prefix);
 
 /* Claims the library's names that start with the speller's prefix. */
-void c_declare_library_names(c_writer *out, const c_speller *speller);
+void c_add_library_names(c_names *names, const c_speller *speller);
 
 #endif

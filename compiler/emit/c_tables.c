@@ -24,8 +24,8 @@ static void put_flags(c_writer *out, unsigned flags, const char *const *names)
     c_put(out, flags ? "" : "0");
     for (; flags; flags >>= 1, names++) {
         if (flags & 1) {
-            c_put_text(out, *names);
-            c_put_text(out, flags > 1 ? " | " : "");
+            c_put(out, *names);
+            c_put(out, flags > 1 ? " | " : "");
         }
     }
 }
@@ -150,9 +150,10 @@ static void enter_tables(const printer *at, const c_owner *owner)
     c_put(at->out, owner->field_count ? "\n" : "");
     for (uint32_t i = 0; i < owner->field_count; i++) {
         const c_field *field = &owner->fields[i];
+        if (!i || field->body != field[-1].body)
+            c_set(at->out, "block", owner->blocks[field->body].name);
         C_PUT(at->out, "ENT_STATIC_ASSERT(offsetof($block, $path) == $OWNER_OFFSET_$STEM);\n",
-              "block", owner->blocks[field->body].name, "path", field->path, "STEM",
-              field->stem.upper);
+              "path", field->path, "STEM", field->stem.upper);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Templates, line breaking, comments and the clash check. A large schema makes tens of megabytes
- * of C, so nothing here goes through printf. */
+/* Templates, line breaking and comments. A large schema makes tens of megabytes of C, so nothing
+ * here goes through printf. */
 #include "emit/c_writer.h"
 
 #include "support/text.h"
@@ -9,34 +9,40 @@
 
 #define MAX_COLUMNS 100
 
-c_writer *c_writer_create(diagnostics *errors, bool discards)
+c_writer *c_writer_create(arena *memory, c_names *names, bool discards)
 {
-    c_writer *out = ARENA_NEW(errors->memory, c_writer);
-    out->text.memory = out->long_line.memory = errors->memory;
-    out->names.memory = out->clashes.memory = errors->memory;
-    out->errors = errors;
+    c_writer *out = ARENA_NEW(memory, c_writer);
+    out->text.memory = out->long_line.memory = memory;
+    out->names = names;
     out->discards = discards;
     return out;
 }
 
+/* Where the next `size` bytes go. There is room for C_SHORT_TEXT more after them. */
+static inline char *extend(c_writer *out, size_t size)
+{
+    buffer *text = &out->text;
+    if (text->size + size + C_SHORT_TEXT > text->capacity) {
+        size_t capacity = 2 * (text->size + size + C_SHORT_TEXT);
+        text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
+        text->capacity = capacity;
+    }
+    text->size += size;
+    return text->bytes + text->size - size;
+}
+
+static void add(c_writer *out, const char *bytes, size_t size)
+{
+    memcpy(extend(out, size), bytes, size);
+}
+
 buffer c_writer_take(c_writer *out)
 {
+    *extend(out, 0) = '\0';
     buffer text = out->text;
     out->text = (buffer){.memory = text.memory};
     out->line_start = 0;
     return text;
-}
-
-static inline void add(c_writer *out, const char *bytes, size_t size)
-{
-    buffer *text = &out->text;
-    if (text->size + size >= text->capacity) {
-        buffer_add_bytes(text, bytes, size);
-        return;
-    }
-    memcpy(text->bytes + text->size, bytes, size);
-    text->size += size;
-    text->bytes[text->size] = '\0';
 }
 
 void c_put_text(c_writer *out, const char *text)
@@ -44,97 +50,46 @@ void c_put_text(c_writer *out, const char *text)
     add(out, text, strlen(text));
 }
 
-/* ---- Clashes ---- */
-
-static bool comes_before(const c_origin *a, const c_origin *b)
-{
-    return !a->where.file || (a->where.file == b->where.file && a->where.start < b->where.start);
-}
-
-/* What identifies two declarations, in either order. */
-typedef struct origin_pair {
-    uint64_t files[2];
-    uint32_t starts[2];
-} origin_pair;
-
-static origin_pair pair_of(const c_origin *a, const c_origin *b)
-{
-    uintptr_t file_a = (uintptr_t)a->where.file, file_b = (uintptr_t)b->where.file;
-    if (file_a < file_b || (file_a == file_b && a->where.start < b->where.start))
-        return (origin_pair){{file_a, file_b}, {a->where.start, b->where.start}};
-    return (origin_pair){{file_b, file_a}, {b->where.start, a->where.start}};
-}
-
-/* Two declarations that share one name share many, and so do their fields. One error is enough. */
-static bool is_new_clash(c_writer *out, const c_origin *a, const c_origin *b)
-{
-    origin_pair owners = pair_of(a->within ? a->within : a, b->within ? b->within : b);
-    origin_pair pair = pair_of(a, b);
-    return !map_get_bytes(&out->clashes, &owners, sizeof owners) &&
-           !map_add_bytes(&out->clashes, &pair, sizeof pair, out);
-}
-
-void c_declare(c_writer *out, const char *name, size_t size)
-{
-    const c_origin *first = map_add_bytes(&out->names, name, size, out->origin);
-    const c_origin *second = out->origin;
-    if (!first || !is_new_clash(out, first, second))
-        return;
-    if (comes_before(second, first)) {
-        second = first;
-        first = out->origin;
-    }
-    name = arena_copy(out->errors->memory, name, size);
-    if (!first->where.file) {
-        diagnostic *error =
-            diag_error(out->errors, second->where, "'%s' needs the C name '%s', which is %s",
-                       second->name, name, first->name);
-        diag_help(error, "rename it");
-        return;
-    }
-    diagnostic *error =
-        diag_error(out->errors, second->where, "'%s' clashes with '%s': both need the C name '%s'",
-                   second->name, first->name, name);
-    diag_note(error, first->where, "'%s' is declared here", first->name);
-    diag_help(error, "rename one of them");
-}
-
 /* ---- Lines ---- */
 
 typedef struct line_break {
-    size_t at;     /* of the space that it replaces; zero if there is nowhere to break */
+    size_t at;     /* where the next line starts; zero if there is nowhere to break */
     size_t opener; /* just after the bracket that holds it; or zero */
 } line_break;
 
-static bool breaks_at(const char *line, size_t at)
+/* After a comma, or an operator such as && or ==. */
+static bool breaks_at_space(const char *line, size_t at)
 {
-    return line[at] == ' ' && at >= 2 &&
-           (line[at - 1] == ',' || (line[at - 1] == line[at - 2] && strchr("|&=", line[at - 1])) ||
-            (line[at - 1] == '?' && line[at - 2] == ' '));
+    char last = line[at - 1];
+    return last == ',' || (last == line[at - 2] && (last == '|' || last == '&' || last == '='));
 }
 
-/* The last of the outermost breaks that fit in `room`; or else the first that does not. */
+/* The last of the outermost breaks that fit in `room`; or else after the first bracket; or else the
+ * first break that does not fit. */
 static line_break find_break(const char *line, size_t room)
 {
+    static const char marks[] = "\"(){} ";
     line_break best = {0};
-    size_t openers[MAX_COLUMNS + 1] = {0};
+    size_t openers[8] = {0};
     int depth = 0, best_depth = 0;
-    bool in_string = false;
-    for (size_t i = 0; line[i] && (i <= room || !best.at); i++) {
-        if (line[i] == '"' || in_string) {
-            in_string = in_string != (line[i] == '"');
-            i += line[i] == '\\';
+    for (size_t i = 0; line[i += strcspn(line + i, marks)]; i++) {
+        if (i > room && (best.at || openers[1]))
+            break;
+        if (line[i] == '"') {
+            for (i++; line[i] != '"'; i++)
+                i += line[i] == '\\';
         } else if (line[i] == '(' || line[i] == '{') {
-            if (++depth > 0 && depth <= MAX_COLUMNS)
+            if (++depth > 0 && depth < (int)COUNT_OF(openers))
                 openers[depth] = i + 1;
-        } else if (line[i] == ')' || line[i] == '}') {
+        } else if (line[i] != ' ') {
             depth--;
-        } else if (breaks_at(line, i) && (!best.at || depth <= best_depth)) {
-            best = (line_break){i, depth > 0 && depth <= MAX_COLUMNS ? openers[depth] : 0};
+        } else if (i >= 2 && breaks_at_space(line, i) && (!best.at || depth <= best_depth)) {
+            bool is_known = depth > 0 && depth < (int)COUNT_OF(openers);
+            best = (line_break){i + 1, is_known ? openers[depth] : 0};
             best_depth = depth;
         }
     }
-    return best;
+    return best.at ? best : (line_break){depth > 0 || !openers[2] ? openers[1] : 0, 0};
 }
 
 static void break_line(c_writer *out)
@@ -142,39 +97,44 @@ static void break_line(c_writer *out)
     size_t size = out->text.size - out->line_start;
     buffer_truncate(&out->long_line, 0);
     buffer_add_bytes(&out->long_line, out->text.bytes + out->line_start, size);
-    buffer_truncate(&out->text, out->line_start);
+    out->text.size = out->line_start;
     const char *line = out->long_line.bytes;
     size_t hanging = strspn(line, " ") + 4;
     for (size_t indent = 0; indent + size > MAX_COLUMNS;) {
         line_break found = find_break(line, MAX_COLUMNS - indent);
         if (!found.at)
             break;
-        add(out, line, found.at);
-        line += found.at + 1;
-        size -= found.at + 1;
+        add(out, line, found.at - (line[found.at - 1] == ' '));
+        line += found.at;
+        size -= found.at;
         if (!indent)
             indent = found.opener && found.opener + size <= MAX_COLUMNS ? found.opener : hanging;
         add(out, "\n", 1);
-        buffer_repeat(&out->text, ' ', indent);
+        memset(extend(out, indent), ' ', indent);
     }
     add(out, line, size);
 }
 
-static void end_line(c_writer *out)
+static inline void end_line(c_writer *out)
 {
     if (out->discards) {
-        buffer_truncate(&out->text, 0);
+        out->text.size = 0;
         return;
     }
     if (out->text.size - out->line_start > MAX_COLUMNS && out->text.bytes[out->line_start] != '#')
         break_line(out);
-    add(out, "\n", 1);
+    *extend(out, 1) = '\n';
     out->line_start = out->text.size;
 }
 
-/* ---- Templates ---- */
+/* ---- Holes ---- */
 
-/* The slot of the hole whose name starts at `*name`, which it steps past. */
+static size_t slot_of(uint64_t key, size_t slots)
+{
+    return (size_t)(key * 0x9e3779b97f4a7c15U >> 48) % slots;
+}
+
+/* The hole whose name starts at `*name`, which it steps past. */
 static inline c_hole *find_hole(c_writer *out, const char **name)
 {
     uint64_t key = 0;
@@ -182,41 +142,80 @@ static inline c_hole *find_hole(c_writer *out, const char **name)
     for (; (unsigned)((*at | 32) - 'a') < 26; at++)
         key = key << 8 | (unsigned char)*at;
     *name = at;
-    size_t slot = (size_t)(key * 0x9e3779b97f4a7c15U >> 56);
+    size_t slot = slot_of(key, C_HOLE_SLOTS);
     while (out->holes[slot].key && out->holes[slot].key != key)
         slot = (slot + 1) % C_HOLE_SLOTS;
     out->holes[slot].key = key;
     return &out->holes[slot];
 }
 
-void c_set(c_writer *out, const char *hole, const char *value)
+static inline void fill(c_hole *hole, const char *value, size_t size)
 {
-    c_hole *slot = find_hole(out, &hole);
-    slot->value = value;
-    slot->size = strlen(value);
-    slot->is_template = false;
+    hole->value = size <= C_SHORT_TEXT ? memcpy(hole->short_value, value, size) : value;
+    hole->size = size;
+    hole->is_short = size <= C_SHORT_TEXT;
+    hole->steps = NULL;
 }
 
-void c_set_template(c_writer *out, const char *hole, const char *value)
+void c_set(c_writer *out, const char *hole, const char *value)
 {
-    c_hole *slot = find_hole(out, &hole);
-    slot->value = value;
-    slot->is_template = true;
+    fill(find_hole(out, &hole), value, strlen(value));
 }
 
 void c_set_number(c_writer *out, const char *hole, int64_t value)
 {
-    c_hole *slot = find_hole(out, &hole);
-    char *end = slot->digits + sizeof slot->digits, *at = end;
+    char digits[20], *end = digits + sizeof digits, *at = end;
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     do {
         *--at = (char)('0' + rest % 10);
     } while (rest /= 10);
     if (value < 0)
         *--at = '-';
-    slot->value = at;
-    slot->size = (size_t)(end - at);
-    slot->is_template = false;
+    fill(find_hole(out, &hole), at, (size_t)(end - at));
+}
+
+/* ---- Templates ---- */
+
+/* Plain text, and what follows it: '$', '\n', '`', the NUL at the end, or ' ' for more text. */
+typedef struct c_step {
+    char text[C_SHORT_TEXT];
+    const c_hole *hole;
+    uint8_t size;
+    char then;
+} c_step;
+
+static const c_step *parse(c_writer *out, const char *pattern)
+{
+    VEC(c_step) steps = {0};
+    for (c_step step = {.then = ' '}; step.then;) {
+        size_t size = strcspn(pattern, "$\n`");
+        step.then = (char)(size > C_SHORT_TEXT ? ' ' : pattern[size]);
+        step.size = (uint8_t)(size > C_SHORT_TEXT ? C_SHORT_TEXT : size);
+        memcpy(step.text, pattern, step.size);
+        pattern += step.size + (step.then != ' ');
+        step.hole = step.then == '$' ? find_hole(out, &pattern) : NULL;
+        VEC_PUSH(out->text.memory, steps, step);
+    }
+    return steps.items;
+}
+
+static inline const c_step *steps_of(c_writer *out, const char *pattern)
+{
+    size_t slot = slot_of((uintptr_t)pattern, C_TEMPLATE_SLOTS);
+    for (; out->templates[slot].pattern != pattern; slot = (slot + 1) % C_TEMPLATE_SLOTS) {
+        if (!out->templates[slot].pattern) {
+            out->templates[slot] = (c_template){pattern, parse(out, pattern)};
+            break;
+        }
+    }
+    return out->templates[slot].steps;
+}
+
+void c_set_template(c_writer *out, const char *hole, const char *value)
+{
+    c_hole *found = find_hole(out, &hole);
+    found->steps = steps_of(out, value);
+    found->is_short = false;
 }
 
 /* Opens a declared name, or closes it. `name_start` is one past its offset while it is open. */
@@ -225,36 +224,54 @@ static void mark_name(c_writer *out)
     size_t start = out->name_start;
     out->name_start = start ? 0 : out->text.size + 1;
     if (start)
-        c_declare(out, out->text.bytes + start - 1, out->text.size - start + 1);
+        c_names_add(out->names, out->text.bytes + start - 1, out->text.size - start + 1,
+                    out->origin);
+}
+
+/* The common steps, without a call. Stops at one whose text is written, and what follows it not. */
+static inline void put_text_and_short_holes(c_writer *out, const c_step **from)
+{
+    const c_step *step = *from;
+    char *at = extend(out, 0), *last = out->text.bytes + out->text.capacity - C_SHORT_TEXT;
+    for (;; step++) {
+        const c_hole *hole = step->hole;
+        size_t size = step->size;
+        memcpy(at, step->text, C_SHORT_TEXT);
+        at += size;
+        if (!hole || !hole->is_short || at + C_SHORT_TEXT > last)
+            break;
+        size = hole->size;
+        memcpy(at, hole->short_value, C_SHORT_TEXT);
+        at += size;
+    }
+    out->text.size = (size_t)(at - out->text.bytes);
+    *from = step;
+}
+
+static void run(c_writer *out, const c_step *step)
+{
+    for (;; step++) {
+        put_text_and_short_holes(out, &step);
+        const c_hole *hole = step->hole;
+        if (hole && hole->steps)
+            run(out, hole->steps);
+        else if (hole && hole->value)
+            add(out, hole->value, hole->size);
+        else if (hole)
+            abort(); /* the template names a hole that was never set */
+        else if (step->then == '\n')
+            end_line(out);
+        else if (step->then == '`')
+            mark_name(out);
+        else if (!step->then)
+            return;
+    }
 }
 
 void c_put(c_writer *out, const char *pattern)
 {
-    static const bool is_special[256] = {['\0'] = true, ['\n'] = true, ['$'] = true, ['`'] = true};
-    for (;;) {
-        size_t size = 0;
-        while (!is_special[(unsigned char)pattern[size]])
-            size++;
-        if (size)
-            add(out, pattern, size);
-        char special = pattern[size];
-        pattern += size + 1;
-        if (special == '$') {
-            const c_hole *hole = find_hole(out, &pattern);
-            if (!hole->value)
-                abort(); /* the template names a hole that was never set */
-            if (hole->is_template)
-                c_put(out, hole->value);
-            else
-                add(out, hole->value, hole->size);
-        } else if (special == '\n') {
-            end_line(out);
-        } else if (special == '`') {
-            mark_name(out);
-        } else {
-            return;
-        }
-    }
+    if (*pattern)
+        run(out, steps_of(out, pattern));
 }
 
 void c_put_with(c_writer *out, const char *pattern, const char *const *holes)

@@ -1,47 +1,50 @@
-/* Writes C from templates, and refuses to declare one name twice.
+/* Writes C from templates.
  *
  * In a template, `$name` is a hole: up to eight letters, so an underscore ends it. A hole keeps its
  * value until it is set again. Text between backquotes is a name that the C declares at file scope.
- * Since the names are gathered as they are written, the clash check cannot miss one. */
+ * Since the names are gathered as they are written, the clash check cannot miss one.
+ *
+ * A template is parsed once and known by its address, so it must be a string literal. */
 #ifndef EMIT_C_WRITER_H
 #define EMIT_C_WRITER_H
 
-#include "support/diagnostics.h"
+#include "emit/c_clashes.h"
 
-/* The declaration in the schema that names are being written for. */
-typedef struct c_origin {
-    const char *name;
-    span where; /* or nowhere, and then `name` says what else has the name: "a C library name" */
-    const struct c_origin *within; /* the component or entity of a field or method */
-} c_origin;
-
+/* Text up to this size is copied in one move of fixed width. */
+#define C_SHORT_TEXT 32
 #define C_HOLE_SLOTS 256
+#define C_TEMPLATE_SLOTS 2048
 
 typedef struct c_hole {
-    uint64_t key;
+    char short_value[C_SHORT_TEXT];
     const char *value;
     size_t size;
-    bool is_template;
-    char digits[23];
+    const struct c_step *steps; /* if the value is a template */
+    uint64_t key;
+    bool is_short; /* `short_value` holds it */
 } c_hole;
 
+typedef struct c_template {
+    const char *pattern;
+    const struct c_step *steps;
+} c_template;
+
 typedef struct c_writer {
-    buffer text;
+    buffer text; /* it ends in a NUL only once it is taken */
     const c_origin *origin;
-    diagnostics *errors;
-    bool discards; /* check the names, and keep no text */
+    c_names *names;
+    bool discards; /* gather the names, and keep no text */
 
     size_t line_start;
     size_t name_start;
     buffer long_line;
-    map names;
-    map clashes;
     c_hole holes[C_HOLE_SLOTS];
+    c_template templates[C_TEMPLATE_SLOTS];
 } c_writer;
 
-c_writer *c_writer_create(diagnostics *errors, bool discards);
+c_writer *c_writer_create(arena *memory, c_names *names, bool discards);
 
-/* Returns what was written, and starts another file. The two share their names. */
+/* Returns what was written, and starts another file. */
 buffer c_writer_take(c_writer *out);
 
 /* These keep `value`. That of c_set_template is itself a template, filled in at each use. */
@@ -61,8 +64,5 @@ void c_put_text(c_writer *out, const char *text);
 
 /* Writes any UTF-8 as a comment on lines of its own. NULL writes nothing. */
 void c_put_comment(c_writer *out, const char *indent, const char *text);
-
-/* Claims a name for `out->origin` without writing it. */
-void c_declare(c_writer *out, const char *name, size_t size);
 
 #endif

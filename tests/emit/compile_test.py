@@ -102,7 +102,7 @@ def test_another_version_of_the_tables_is_refused():
         #define ENT_TABLES_VERSION 0
         #include "out/game.h"
     """)
-    assert "needs an entdef runtime" in run("gcc", *STRICT, "-c", "main.c", status=1).stderr
+    assert "another table format" in run("gcc", *STRICT, "-c", "main.c", status=1).stderr
 
 
 def test_a_scalar_getter_is_one_load():
