@@ -5,8 +5,7 @@
 #include <entdef/entdef.h>
 
 #if ENT_TABLES_VERSION != 1
-#error "This file needs an entdef runtime with ENT_TABLES_VERSION 1. " \
-    "Generate it again with the entdef that came with your runtime."
+#error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 
 ENT_BEGIN_DECLS
@@ -293,8 +292,8 @@ static inline ent_status skirmish_list_of_stack_replace(skirmish_list_of_stack_c
     return ent_set(ent_edit_item(self.at, index), value);
 }
 
-static inline skirmish_stack_cursor skirmish_list_of_stack_edit_at(skirmish_list_of_stack_cursor self,
-                                                                   size_t index)
+static inline skirmish_stack_cursor skirmish_list_of_stack_edit_at(
+    skirmish_list_of_stack_cursor self, size_t index)
 {
     skirmish_stack_cursor place = {ent_edit_item(self.at, index)};
     return place;
@@ -346,13 +345,15 @@ typedef struct skirmish_map_of_str20_to_u32_cursor {
     ent_cursor at;
 } skirmish_map_of_str20_to_u32_cursor;
 
-static inline ent_status skirmish_map_of_str20_to_u32_assign(skirmish_map_of_str20_to_u32_cursor self,
-    const skirmish_entry_of_str20_to_u32 *items, size_t count)
+static inline ent_status skirmish_map_of_str20_to_u32_assign(
+    skirmish_map_of_str20_to_u32_cursor self, const skirmish_entry_of_str20_to_u32 *items,
+    size_t count)
 {
     return ent_set_items(self.at, items, count);
 }
 
-static inline ent_status skirmish_map_of_str20_to_u32_clear(skirmish_map_of_str20_to_u32_cursor self)
+static inline ent_status skirmish_map_of_str20_to_u32_clear(
+    skirmish_map_of_str20_to_u32_cursor self)
 {
     return ent_set_items(self.at, NULL, 0);
 }
@@ -364,8 +365,8 @@ static inline ent_status skirmish_map_of_str20_to_u32_put(skirmish_map_of_str20_
     return ent_map_put(self.at, &key_text, &value);
 }
 
-static inline ent_status skirmish_map_of_str20_to_u32_remove(skirmish_map_of_str20_to_u32_cursor self,
-                                                             const char *key)
+static inline ent_status skirmish_map_of_str20_to_u32_remove(
+    skirmish_map_of_str20_to_u32_cursor self, const char *key)
 {
     ent_text key_text = ent_text_of(key);
     return ent_map_remove(self.at, &key_text);
@@ -1300,7 +1301,8 @@ static inline ent_status skirmish_player_set_team(skirmish_player *self, skirmis
     return ENT_OK;
 }
 
-static inline const skirmish_list_of_stack *skirmish_player_get_inventory_stacks(const skirmish_player *self)
+static inline const skirmish_list_of_stack *skirmish_player_get_inventory_stacks(
+    const skirmish_player *self)
 {
     return &skirmish_player_read_base(self)->inventory.stacks;
 }
@@ -1353,7 +1355,8 @@ static inline skirmish_stack_cursor skirmish_player_edit_inventory_stacks_at(ski
     return place;
 }
 
-static inline skirmish_list_of_stack_cursor skirmish_player_edit_inventory_stacks(skirmish_player *self)
+static inline skirmish_list_of_stack_cursor skirmish_player_edit_inventory_stacks(
+    skirmish_player *self)
 {
     skirmish_list_of_stack_cursor place = {ent_edit((ent_entity *)self,
                                                     SKIRMISH_PLAYER_BIT_INVENTORY_STACKS)};
@@ -1436,7 +1439,8 @@ static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *skirmish_player_get_kills(const skirmish_player *self)
+static inline const skirmish_map_of_str20_to_u32 *skirmish_player_get_kills(
+    const skirmish_player *self)
 {
     return &skirmish_player_read_cell(self)->kills;
 }
@@ -1787,7 +1791,8 @@ static inline skirmish_plan_cursor skirmish_monster_edit_mind_plan(skirmish_mons
 }
 
 /* The damage taken from each attacker, by entity id. */
-static inline const skirmish_map_of_u64_to_u32 *skirmish_monster_get_mind_threat(const skirmish_monster *self)
+static inline const skirmish_map_of_u64_to_u32 *skirmish_monster_get_mind_threat(
+    const skirmish_monster *self)
 {
     return &skirmish_monster_read_cell(self)->mind.threat;
 }
@@ -1822,14 +1827,16 @@ static inline ent_status skirmish_monster_remove_mind_threat(skirmish_monster *s
     return ent_map_remove(ent_edit((ent_entity *)self, SKIRMISH_MONSTER_BIT_MIND_THREAT), &key);
 }
 
-static inline skirmish_map_of_u64_to_u32_cursor skirmish_monster_edit_mind_threat(skirmish_monster *self)
+static inline skirmish_map_of_u64_to_u32_cursor skirmish_monster_edit_mind_threat(
+    skirmish_monster *self)
 {
     skirmish_map_of_u64_to_u32_cursor place = {ent_edit((ent_entity *)self,
                                                         SKIRMISH_MONSTER_BIT_MIND_THREAT)};
     return place;
 }
 
-static inline const skirmish_optional_vec3 *skirmish_monster_get_mind_den(const skirmish_monster *self)
+static inline const skirmish_optional_vec3 *skirmish_monster_get_mind_den(
+    const skirmish_monster *self)
 {
     return &skirmish_monster_read_cell(self)->mind.den;
 }
@@ -2239,7 +2246,8 @@ static inline ent_entity *skirmish_client_body_entity(skirmish_client_body self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_body_block *skirmish_client_body_read_block(skirmish_client_body self)
+static inline const skirmish_client_body_block *skirmish_client_body_read_block(
+    skirmish_client_body self)
 {
     return (const skirmish_client_body_block *)self.part.block;
 }
@@ -2291,7 +2299,8 @@ static inline ent_entity *skirmish_client_health_entity(skirmish_client_health s
     return self.part.entity;
 }
 
-static inline const skirmish_client_health_block *skirmish_client_health_read_block(skirmish_client_health self)
+static inline const skirmish_client_health_block *skirmish_client_health_read_block(
+    skirmish_client_health self)
 {
     return (const skirmish_client_health_block *)self.part.block;
 }
@@ -2342,12 +2351,14 @@ static inline ent_entity *skirmish_client_inventory_entity(skirmish_client_inven
     return self.part.entity;
 }
 
-static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(skirmish_client_inventory self)
+static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(
+    skirmish_client_inventory self)
 {
     return (const skirmish_client_inventory_block *)self.part.block;
 }
 
-static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(skirmish_client_inventory self)
+static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(
+    skirmish_client_inventory self)
 {
     return &skirmish_client_inventory_read_block(self)->stacks;
 }
@@ -2391,7 +2402,8 @@ static inline ent_entity *skirmish_client_gear_entity(skirmish_client_gear self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(skirmish_client_gear self)
+static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(
+    skirmish_client_gear self)
 {
     return (const skirmish_client_gear_block *)self.part.block;
 }
@@ -2472,12 +2484,14 @@ static inline ent_id skirmish_client_fighter_id(const skirmish_client_fighter *s
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(const skirmish_client_fighter *self)
+static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(
+    const skirmish_client_fighter *self)
 {
     return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT);
 }
 
-static inline ent_vec3 skirmish_client_fighter_get_body_position(const skirmish_client_fighter *self)
+static inline ent_vec3 skirmish_client_fighter_get_body_position(
+    const skirmish_client_fighter *self)
 {
     return skirmish_client_fighter_read_block(self)->body.position;
 }
@@ -2509,13 +2523,15 @@ static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_clie
     return skirmish_client_fighter_read_block(self)->team;
 }
 
-static inline skirmish_client_body skirmish_client_fighter_part_body(const skirmish_client_fighter *self)
+static inline skirmish_client_body skirmish_client_fighter_part_body(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;
 }
 
-static inline skirmish_client_health skirmish_client_fighter_part_health(const skirmish_client_fighter *self)
+static inline skirmish_client_health skirmish_client_fighter_part_health(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
     return handle;
@@ -2619,12 +2635,14 @@ static inline ent_id skirmish_client_player_id(const skirmish_client_player *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline skirmish_client_fighter *skirmish_client_player_as_fighter(const skirmish_client_player *self)
+static inline skirmish_client_fighter *skirmish_client_player_as_fighter(
+    const skirmish_client_player *self)
 {
     return (skirmish_client_fighter *)self;
 }
 
-static inline const skirmish_client_player_block *skirmish_client_player_read_block(const skirmish_client_player *self)
+static inline const skirmish_client_player_block *skirmish_client_player_read_block(
+    const skirmish_client_player *self)
 {
     return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -2661,17 +2679,20 @@ static inline skirmish_team skirmish_client_player_get_team(const skirmish_clien
     return skirmish_client_player_read_block(self)->fighter.team;
 }
 
-static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(const skirmish_client_player *self)
+static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->inventory.stacks;
 }
 
-static inline uint32_t skirmish_client_player_get_inventory_coins(const skirmish_client_player *self)
+static inline uint32_t skirmish_client_player_get_inventory_coins(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->inventory.coins;
 }
 
-static inline uint16_t skirmish_client_player_get_main_hand_power(const skirmish_client_player *self)
+static inline uint16_t skirmish_client_player_get_main_hand_power(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->main_hand.power;
 }
@@ -2692,7 +2713,8 @@ static inline uint8_t skirmish_client_player_get_off_hand_look(const skirmish_cl
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(const skirmish_client_player *self)
+static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->kills;
 }
@@ -2708,31 +2730,36 @@ static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_p
     return skirmish_client_player_read_block(self)->stamina;
 }
 
-static inline skirmish_client_body skirmish_client_player_part_body(const skirmish_client_player *self)
+static inline skirmish_client_body skirmish_client_player_part_body(
+    const skirmish_client_player *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;
 }
 
-static inline skirmish_client_health skirmish_client_player_part_health(const skirmish_client_player *self)
+static inline skirmish_client_health skirmish_client_player_part_health(
+    const skirmish_client_player *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
     return handle;
 }
 
-static inline skirmish_client_inventory skirmish_client_player_part_inventory(const skirmish_client_player *self)
+static inline skirmish_client_inventory skirmish_client_player_part_inventory(
+    const skirmish_client_player *self)
 {
     skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6}};
     return handle;
 }
 
-static inline skirmish_client_gear skirmish_client_player_part_main_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_main_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8}};
     return handle;
 }
 
-static inline skirmish_client_gear skirmish_client_player_part_off_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_off_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10}};
     return handle;
@@ -2922,7 +2949,8 @@ static inline ent_id skirmish_client_pickup_id(const skirmish_client_pickup *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(const skirmish_client_pickup *self)
+static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(
+    const skirmish_client_pickup *self)
 {
     return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -2938,12 +2966,14 @@ static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pi
     return skirmish_client_pickup_read_block(self)->body.yaw;
 }
 
-static inline const skirmish_stack *skirmish_client_pickup_get_stack(const skirmish_client_pickup *self)
+static inline const skirmish_stack *skirmish_client_pickup_get_stack(
+    const skirmish_client_pickup *self)
 {
     return &skirmish_client_pickup_read_block(self)->stack;
 }
 
-static inline skirmish_client_body skirmish_client_pickup_part_body(const skirmish_client_pickup *self)
+static inline skirmish_client_body skirmish_client_pickup_part_body(
+    const skirmish_client_pickup *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;

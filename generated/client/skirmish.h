@@ -5,8 +5,7 @@
 #include <entdef/entdef.h>
 
 #if ENT_TABLES_VERSION != 1
-#error "This file needs an entdef runtime with ENT_TABLES_VERSION 1. " \
-    "Generate it again with the entdef that came with your runtime."
+#error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 
 ENT_BEGIN_DECLS
@@ -138,7 +137,8 @@ static inline ent_entity *skirmish_client_body_entity(skirmish_client_body self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_body_block *skirmish_client_body_read_block(skirmish_client_body self)
+static inline const skirmish_client_body_block *skirmish_client_body_read_block(
+    skirmish_client_body self)
 {
     return (const skirmish_client_body_block *)self.part.block;
 }
@@ -190,7 +190,8 @@ static inline ent_entity *skirmish_client_health_entity(skirmish_client_health s
     return self.part.entity;
 }
 
-static inline const skirmish_client_health_block *skirmish_client_health_read_block(skirmish_client_health self)
+static inline const skirmish_client_health_block *skirmish_client_health_read_block(
+    skirmish_client_health self)
 {
     return (const skirmish_client_health_block *)self.part.block;
 }
@@ -241,12 +242,14 @@ static inline ent_entity *skirmish_client_inventory_entity(skirmish_client_inven
     return self.part.entity;
 }
 
-static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(skirmish_client_inventory self)
+static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(
+    skirmish_client_inventory self)
 {
     return (const skirmish_client_inventory_block *)self.part.block;
 }
 
-static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(skirmish_client_inventory self)
+static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(
+    skirmish_client_inventory self)
 {
     return &skirmish_client_inventory_read_block(self)->stacks;
 }
@@ -290,7 +293,8 @@ static inline ent_entity *skirmish_client_gear_entity(skirmish_client_gear self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(skirmish_client_gear self)
+static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(
+    skirmish_client_gear self)
 {
     return (const skirmish_client_gear_block *)self.part.block;
 }
@@ -371,12 +375,14 @@ static inline ent_id skirmish_client_fighter_id(const skirmish_client_fighter *s
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(const skirmish_client_fighter *self)
+static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(
+    const skirmish_client_fighter *self)
 {
     return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT);
 }
 
-static inline ent_vec3 skirmish_client_fighter_get_body_position(const skirmish_client_fighter *self)
+static inline ent_vec3 skirmish_client_fighter_get_body_position(
+    const skirmish_client_fighter *self)
 {
     return skirmish_client_fighter_read_block(self)->body.position;
 }
@@ -408,13 +414,15 @@ static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_clie
     return skirmish_client_fighter_read_block(self)->team;
 }
 
-static inline skirmish_client_body skirmish_client_fighter_part_body(const skirmish_client_fighter *self)
+static inline skirmish_client_body skirmish_client_fighter_part_body(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;
 }
 
-static inline skirmish_client_health skirmish_client_fighter_part_health(const skirmish_client_fighter *self)
+static inline skirmish_client_health skirmish_client_fighter_part_health(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
     return handle;
@@ -518,12 +526,14 @@ static inline ent_id skirmish_client_player_id(const skirmish_client_player *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline skirmish_client_fighter *skirmish_client_player_as_fighter(const skirmish_client_player *self)
+static inline skirmish_client_fighter *skirmish_client_player_as_fighter(
+    const skirmish_client_player *self)
 {
     return (skirmish_client_fighter *)self;
 }
 
-static inline const skirmish_client_player_block *skirmish_client_player_read_block(const skirmish_client_player *self)
+static inline const skirmish_client_player_block *skirmish_client_player_read_block(
+    const skirmish_client_player *self)
 {
     return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -560,17 +570,20 @@ static inline skirmish_team skirmish_client_player_get_team(const skirmish_clien
     return skirmish_client_player_read_block(self)->fighter.team;
 }
 
-static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(const skirmish_client_player *self)
+static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->inventory.stacks;
 }
 
-static inline uint32_t skirmish_client_player_get_inventory_coins(const skirmish_client_player *self)
+static inline uint32_t skirmish_client_player_get_inventory_coins(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->inventory.coins;
 }
 
-static inline uint16_t skirmish_client_player_get_main_hand_power(const skirmish_client_player *self)
+static inline uint16_t skirmish_client_player_get_main_hand_power(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->main_hand.power;
 }
@@ -591,7 +604,8 @@ static inline uint8_t skirmish_client_player_get_off_hand_look(const skirmish_cl
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(const skirmish_client_player *self)
+static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->kills;
 }
@@ -607,31 +621,36 @@ static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_p
     return skirmish_client_player_read_block(self)->stamina;
 }
 
-static inline skirmish_client_body skirmish_client_player_part_body(const skirmish_client_player *self)
+static inline skirmish_client_body skirmish_client_player_part_body(
+    const skirmish_client_player *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;
 }
 
-static inline skirmish_client_health skirmish_client_player_part_health(const skirmish_client_player *self)
+static inline skirmish_client_health skirmish_client_player_part_health(
+    const skirmish_client_player *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
     return handle;
 }
 
-static inline skirmish_client_inventory skirmish_client_player_part_inventory(const skirmish_client_player *self)
+static inline skirmish_client_inventory skirmish_client_player_part_inventory(
+    const skirmish_client_player *self)
 {
     skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6}};
     return handle;
 }
 
-static inline skirmish_client_gear skirmish_client_player_part_main_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_main_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8}};
     return handle;
 }
 
-static inline skirmish_client_gear skirmish_client_player_part_off_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_off_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10}};
     return handle;
@@ -821,7 +840,8 @@ static inline ent_id skirmish_client_pickup_id(const skirmish_client_pickup *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(const skirmish_client_pickup *self)
+static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(
+    const skirmish_client_pickup *self)
 {
     return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -837,12 +857,14 @@ static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pi
     return skirmish_client_pickup_read_block(self)->body.yaw;
 }
 
-static inline const skirmish_stack *skirmish_client_pickup_get_stack(const skirmish_client_pickup *self)
+static inline const skirmish_stack *skirmish_client_pickup_get_stack(
+    const skirmish_client_pickup *self)
 {
     return &skirmish_client_pickup_read_block(self)->stack;
 }
 
-static inline skirmish_client_body skirmish_client_pickup_part_body(const skirmish_client_pickup *self)
+static inline skirmish_client_body skirmish_client_pickup_part_body(
+    const skirmish_client_pickup *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
     return handle;

@@ -5,8 +5,7 @@
 #include <entdef/entdef.h>
 
 #if ENT_TABLES_VERSION != 1
-#error "This file needs an entdef runtime with ENT_TABLES_VERSION 1. " \
-    "Generate it again with the entdef that came with your runtime."
+#error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 
 ENT_BEGIN_DECLS
@@ -117,8 +116,8 @@ static inline ent_status shapes_map_of_str_to_note_remove(shapes_map_of_str_to_n
     return ent_map_remove(self.at, &key_text);
 }
 
-static inline shapes_note_cursor shapes_map_of_str_to_note_edit_at(shapes_map_of_str_to_note_cursor self,
-                                                                   const char *key)
+static inline shapes_note_cursor shapes_map_of_str_to_note_edit_at(
+    shapes_map_of_str_to_note_cursor self, const char *key)
 {
     ent_text key_text = ent_text_of(key);
     shapes_note_cursor place = {ent_edit_key(self.at, &key_text)};
@@ -640,7 +639,8 @@ static inline ent_entity *shapes_client_meter_entity(shapes_client_meter self)
     return self.part.entity;
 }
 
-static inline const shapes_client_meter_block *shapes_client_meter_read_block(shapes_client_meter self)
+static inline const shapes_client_meter_block *shapes_client_meter_read_block(
+    shapes_client_meter self)
 {
     return (const shapes_client_meter_block *)self.part.block;
 }
@@ -693,7 +693,8 @@ static inline shapes_client_meter shapes_client_gauge_as_meter(shapes_client_gau
     return handle;
 }
 
-static inline const shapes_client_gauge_block *shapes_client_gauge_read_block(shapes_client_gauge self)
+static inline const shapes_client_gauge_block *shapes_client_gauge_read_block(
+    shapes_client_gauge self)
 {
     return (const shapes_client_gauge_block *)self.part.block;
 }
@@ -760,7 +761,8 @@ static inline ent_id shapes_client_probe_id(const shapes_client_probe *self)
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const shapes_client_probe_block *shapes_client_probe_read_block(const shapes_client_probe *self)
+static inline const shapes_client_probe_block *shapes_client_probe_read_block(
+    const shapes_client_probe *self)
 {
     return (const shapes_client_probe_block *)ent_at(self, ENT_BLOCK_AT);
 }
