@@ -21,15 +21,18 @@ PUBLIC = """
 """
 
 SERVER_EDITS = [
-    ("@enum Team", "## secret\n@const SECRET = 7771\n@struct Secret { a: map<u8, str> }\n@enum Team"),
+    ("@enum Team",
+     "## secret\n@const SECRET = 7771\n@struct Secret { a: map<u8, str> }\n@enum Team"),
     ("@enum Team", "@struct ITEM { a: u8 }\n@struct item { a: u8 }\n@entity HERO {}\n@enum Team"),
     ("@struct Item", "@entity SecretKeeper { a: list<Item, 7772>, b: u8 }\n@struct Item"),
     ("@component Core {}", "## secret\n@component Core { secret: u64 @base }"),
     ("{ hp:", "{\n## secret\nsecret_hp: f64 = 7773 @cell_public, hp:"),
-    ("@entity Root {}", "@component SecretPart { a: u64 }\n@entity Root { SecretPart, b: u8 @base }"),
+    ("@entity Root {}",
+     "@component SecretPart { a: u64 }\n@entity Root { SecretPart, b: u8 @base }"),
     ("  id: u8", "  ID: u64, hero: u8, secret_list: list<str> = ['secret'], id: u8"),
     ("  team:", "  secret_spot: vec3 @position,\n  team:"),
-    ("  @method wave", "  @method secret(a: list<u8>) @cell,\n  @method Wave() @base,\n  @method wave"),
+    ("  @method wave",
+     "  @method secret(a: list<u8>) @cell,\n  @method Wave() @base,\n  @method wave"),
     ("Hero(Root) @", "Hero(Root) @id(7774) @"),
     ("@own_client", "@cell_public_and_own @persistent @unique @id(7775)"),
     ("radius=10, hysteresis=1", "radius=7776, hysteresis=777"),

@@ -67,19 +67,21 @@ def test_long_and_extreme_defaults():
         int main(void) {
             const game_book_cell *book = game_book_entity_type.block_defaults;
             for (int i = 0; i < 5000; i += 5)
-                if (memcmp(book->a.chars + i, "\303\251?\",", 5) || memcmp(book->b + i, book->a.chars, 5)
+                if (memcmp(book->a.chars + i, "\303\251?\",", 5)
+                    || memcmp(book->b + i, book->a.chars, 5)
                     || memcmp(book->c.data + i, book->b, 5) || memcmp(book->d.data + i, book->b, 5))
                     return 1;
             return !(book->a.size == 5000 && !book->a.chars[5000] && book->e == GAME_BIG
-                     && book->f == -INFINITY && isnan(book->g) && book->h > 0 && book->i == INT32_MIN
-                     && book->l.count == 3 && book->l.items[1].y == 1);
+                     && book->f == -INFINITY && isnan(book->g) && book->h > 0
+                     && book->i == INT32_MIN && book->l.count == 3 && book->l.items[1].y == 1);
         }""")
     run("gcc", *STRICT, "main.c", "-o", "main")
     run("./main")
 
 
 def test_schemas_with_little_in_them():
-    texts = ["", "@entity A {}", "@component C {}", "@enum E { a }", "@entity A { @method m() @client }"]
+    texts = ["", "@entity A {}", "@component C {}", "@enum E { a }",
+             "@entity A { @method m() @client }"]
     for index, text in enumerate(texts):
         entdef("gen", write(f"little{index}.def", text), "-o", "out")
     compile_everywhere([f"little{index}" for index in range(len(texts))])

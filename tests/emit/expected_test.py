@@ -21,8 +21,9 @@ def compare(schemas, committed, *options):
     for name in sorted(made.keys() | kept.keys()):
         lines = difflib.unified_diff(kept.get(name, "").splitlines(),
                                      made.get(name, "").splitlines(), lineterm="")
+        change = "\n".join(list(lines)[:40])
         assert kept.get(name) == made.get(name), \
-            f"{committed / name} is stale; ./run refresh rewrites it\n" + "\n".join(list(lines)[:40])
+            f"{committed / name} is stale; ./run refresh rewrites it\n" + change
 
 
 def test_generated_is_fresh():
