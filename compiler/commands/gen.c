@@ -153,8 +153,9 @@ static int run(const invocation *call)
     c_output code;
     if (!c_generate(schema, name, command_flag(call, "client"), call->errors, &code))
         return COMMAND_FAILED;
-    file_output outputs[3] = {output_of(call, name, ".h", &code.header),
-                              output_of(call, name, ".c", &code.source)};
+    file_output outputs[3];
+    outputs[0] = output_of(call, name, ".h", &code.header);
+    outputs[1] = output_of(call, name, ".c", &code.source);
     size_t count = 2;
     const char *depfile = command_value(call, "depfile");
     if (depfile) {

@@ -19,12 +19,12 @@ static const char *const kinds[] = {
 };
 
 /* Writes the names of the set bits. `names` go from the lowest bit up. */
-static void put_flags(c_writer *out, unsigned flags, const char *const *names)
+static void put_flags(c_writer *out, unsigned flags, const char *const *names, size_t count)
 {
     c_put(out, flags ? "" : "0");
-    for (; flags; flags >>= 1, names++) {
+    for (size_t i = 0; flags && i < count; flags >>= 1, i++) {
         if (flags & 1) {
-            c_put(out, *names);
+            c_put(out, names[i]);
             c_put(out, flags > 1 ? " | " : "");
         }
     }
@@ -127,7 +127,7 @@ static void put_type(const printer *at, const tables_type *table)
         C_PUT(out, "    .scalar = ENT_KIND_$KIND,\n", "KIND", kinds[type->scalar]);
     if (type->flags) {
         c_put(out, "    .flags = ");
-        put_flags(out, type->flags, flags);
+        put_flags(out, type->flags, flags, COUNT_OF(flags));
         c_put(out, ",\n");
     }
     c_set_number(out, "align", type->align);
@@ -171,7 +171,7 @@ static void put_properties(const printer *at, const ent_layout *layout)
         c_set_number(out, "utype", row->utype);
         C_PUT(out, "    {\"$member\", $was, $type, $at, $utype, $alias, ", "member", row->name,
               "was", c_string(at->memory, row->was));
-        put_flags(out, row->flags, flags);
+        put_flags(out, row->flags, flags, COUNT_OF(flags));
         C_PUT(out, ", $value},\n", "value", float_text(at, row->threshold));
     }
     c_put(out, "};\n");
@@ -190,7 +190,7 @@ static void put_methods(const printer *at, const ent_layout *layout)
         c_set_number(out, "utype", row->utype);
         C_PUT(out, "    {\"$member\", $was, $type, $utype, $alias, ENT_SIDE_$KIND, ", "member",
               row->name, "was", c_string(at->memory, row->was), "KIND", sides[row->side]);
-        put_flags(out, row->flags, flags);
+        put_flags(out, row->flags, flags, COUNT_OF(flags));
         c_put(out, "},\n");
     }
     c_put(out, "};\n");

@@ -205,7 +205,7 @@ static const void *lower_image(tables *all, const model_entity *entity, model_bo
     const model_layout *layout = tables_layout_of(all, entity);
     if (!layout->blocks[body].size)
         return NULL;
-    if (layout->owner != entity && !overrides_body(entity, body)) {
+    if (entity->parent && layout->owner != entity && !overrides_body(entity, body)) {
         const ent_entity_type *parent = all->entity_by_index[entity->parent->index];
         return body == MODEL_BASE ? parent->base_defaults : parent->block_defaults;
     }
@@ -235,7 +235,7 @@ static void lower_levels(const tables *all, const model_entity *entity, ent_enti
 {
     uint32_t count = entity->levels ? entity->levels->count : 0;
     made->level_count = (uint16_t)(count + 1);
-    if (made->parent && made->parent->layout == made->layout &&
+    if (entity->parent && made->parent && made->parent->layout == made->layout &&
         entity->parent->levels == entity->levels) {
         made->levels = made->parent->levels;
         return;

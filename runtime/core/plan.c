@@ -37,7 +37,8 @@ ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layou
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const ent_property *property = &layout->properties[bit];
         const ent_type *type = property->type;
-        fields[bit] = (ent_field){type, property->at, type->size, (uint16_t)bit, move_of(type)};
+        fields[bit] =
+            (ent_field){type, property->at, type->size, (uint16_t)bit, (uint16_t)move_of(type)};
         if (property->alias != ENT_NO_ALIAS)
             plan->by_alias.items[plan->by_alias.count++] = fields[bit];
     }
