@@ -222,7 +222,8 @@ const model_type *limited_type(checker *c, const model_type *bare, const ent_typ
 
 /* Lays a new type out, gives it its default, and lists it; or returns bad_type past a limit.
  * `values` are an enum's. */
-const model_type *finish_type(checker *c, checked_type *type, const ent_number *values, span where);
+const model_type *finish_type(checker *c, checked_type *draft, const ent_number *values,
+                              span where);
 
 static inline const scope *type_scope(const model_type *type)
 {

@@ -33,7 +33,7 @@ static void report_untyped(checker *c, checked_component *self, const syntax_mem
         diag_help(diag_error(c->errors, syntax->name.where, "a component cannot hold another"),
                   "inherit from it, as in %s(%s), or list both in the entity", self->model.name,
                   syntax->name.text);
-    } else if (syntax->value && names->parent) {
+    } else if (syntax->value && self->model.parent) {
         scope_report_unknown(c, names->parent, syntax->name, self->model.parent->name, "field");
     } else if (!names->is_open) {
         report_member_form(c, syntax);

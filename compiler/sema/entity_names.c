@@ -63,12 +63,13 @@ static void claim(checker *c, claims *state, const char *name)
         VEC_PUSH(c->memory, state->names, name);
 }
 
+/* Whether it or an ancestor has that name, or had it. */
 static bool is_called(const model_entity *entity, const char *name)
 {
     for (uint32_t i = 0; i < entity->was.count; i++)
         if (strcmp(entity->was.items[i], name) == 0)
             return true;
-    return strcmp(entity->name, name) == 0;
+    return strcmp(entity->name, name) == 0 || (entity->parent && is_called(entity->parent, name));
 }
 
 /* `Entity.name` is a field that was that entity's own, and so had a bare name there. */
@@ -76,11 +77,9 @@ static void claim_move(checker *c, claims *state, const char *name)
 {
     const char *dot = strchr(name, '.');
     const char *prefix = arena_copy(c->memory, name, (size_t)(dot - name));
-    for (const model_entity *each = &state->entity->model; each; each = each->parent) {
-        if (is_called(each, prefix)) {
-            claim(c, state, dot + 1);
-            return;
-        }
+    if (is_called(&state->entity->model, prefix)) {
+        claim(c, state, dot + 1);
+        return;
     }
     const symbol *found = symbol_named(c, prefix);
     if (!found || found->syntax->kind != SYNTAX_ENTITY)

@@ -134,7 +134,7 @@ static void read_member(checker *c, settings *state, const syntax_member *syntax
     bool is_assignment = syntax->value && !syntax->type;
     if (is_assignment)
         read_attributes(c, &syntax->attributes, ON_OVERRIDE);
-    if (syntax->qualifier.text) {
+    if (is_assignment && syntax->qualifier.text) {
         set_component_field(c, state, syntax);
     } else if (!known) {
         if (is_assignment)

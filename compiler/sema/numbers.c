@@ -9,7 +9,7 @@
 
 static unsigned integer_bits(ent_kind kind)
 {
-    return 8U << (kind - (model_kind_is_signed(kind) ? ENT_KIND_I8 : ENT_KIND_U8));
+    return 8U << ((unsigned)kind - ENT_KIND_I8) % 4; /* four signed kinds, then four unsigned */
 }
 
 ent_number integer_most(ent_kind kind)

@@ -271,9 +271,8 @@ static bool read_size(checker *c, const syntax_type *size, const builtin *form, 
     return read_count(c, &name, what, 1, ENT_MAX_VALUE_BYTES, count);
 }
 
-static const model_type *resolve_entry(checker *c, const syntax_type *syntax)
+static const model_type *resolve_entry(checker *c, const syntax_type *first, span where)
 {
-    const syntax_type *first = syntax->parameters.first;
     const model_type *key = resolve_type(c, first), *value = resolve_type(c, first->next);
     unsigned kind = key->rt.kind;
     if (key == c->bad_type)
@@ -283,7 +282,7 @@ static const model_type *resolve_entry(checker *c, const syntax_type *syntax)
                   "keys are integers, enums or text");
         return c->bad_type;
     }
-    return value == c->bad_type ? value : entry_type(c, key, value, syntax->where);
+    return value == c->bad_type ? value : entry_type(c, key, value, where);
 }
 
 static const model_type *resolve_ref(checker *c, const builtin *form, const syntax_type *target)
@@ -306,12 +305,14 @@ static const model_type *resolve_builtin(checker *c, const builtin *form, const 
                   "write %s", form->usage ? form->usage : syntax->name.text);
         return c->bad_type;
     }
-    if (form->kind == ENT_KIND_REF && first)
+    if (!first)
+        return instantiate(c, form, NULL, 0, NULL, syntax->where);
+    if (form->kind == ENT_KIND_REF)
         return resolve_ref(c, form, first);
-    const model_type *item = form->kind == ENT_KIND_MAP ? resolve_entry(c, syntax)
+    const model_type *item = form->kind == ENT_KIND_MAP ? resolve_entry(c, first, syntax->where)
                              : form->least_parameters   ? resolve_type(c, first)
                                                         : NULL;
-    bool has_size = given && given == form->most_parameters && form->kind != ENT_KIND_OPTIONAL;
+    bool has_size = given == form->most_parameters && form->kind != ENT_KIND_OPTIONAL;
     if ((has_size && !read_size(c, syntax->parameters.last, form, &count)) || item == c->bad_type)
         return c->bad_type;
     if (item && form->kind == ENT_KIND_OPTIONAL && item->rt.kind == ENT_KIND_OPTIONAL) {

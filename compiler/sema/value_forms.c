@@ -77,6 +77,9 @@ static bool check_item_count(checker *c, const syntax_value *syntax, const model
     if (is_exact ? count != bound : bound && count > bound)
         value_error(c, syntax->where, "%s holds %s %u item%s, not %u", type->spelling,
                     is_exact ? "exactly" : "at most", bound, text_plural(bound), count);
+    else if (count >= SEMA_MAX_VALUE_WEIGHT)
+        value_error(c, syntax->where, "this value passes the limit of %u values",
+                    SEMA_MAX_VALUE_WEIGHT);
     else if ((uint64_t)count * type->item->rt.size > ENT_MAX_VALUE_BYTES)
         value_error(c, syntax->where, "this value is larger than the limit of %d bytes (16 MiB)",
                     ENT_MAX_VALUE_BYTES);
@@ -119,6 +122,8 @@ static const model_value *check_items(checker *c, const syntax_value *syntax,
     if (syntax->kind != (is_map ? SYNTAX_MAP : SYNTAX_ARRAY))
         return mismatch(c, syntax, type, is_map ? "{key: value, ...}" : "items in square brackets");
     bool is_valid = check_item_count(c, syntax, type);
+    if (syntax->items.count >= SEMA_MAX_VALUE_WEIGHT)
+        return NULL;
     const model_value **items = ARENA_ARRAY(c->memory, const model_value *, syntax->items.count);
     map keys = {.memory = c->memory};
     uint32_t count = 0;

@@ -8,29 +8,29 @@
 #include <string.h>
 
 static const struct {
-    int kind;
     const char *name;
+    int kind;
     uint32_t lookalikes[5];
 } kinds[] = {
-    {TOKEN_OPEN_PAREN, "'('", {0xff08}},
-    {TOKEN_CLOSE_PAREN, "')'", {0xff09}},
-    {TOKEN_OPEN_SQUARE, "'['", {0xff3b, 0x3010}},
-    {TOKEN_CLOSE_SQUARE, "']'", {0xff3d, 0x3011}},
-    {TOKEN_OPEN_BRACE, "'{'", {0xff5b}},
-    {TOKEN_CLOSE_BRACE, "'}'", {0xff5d}},
-    {TOKEN_OPEN_ANGLE, "'<'", {0xff1c, 0x300a, 0x3008}},
-    {TOKEN_CLOSE_ANGLE, "'>'", {0xff1e, 0x300b, 0x3009}},
-    {TOKEN_COMMA, "','", {0xff0c, 0x3001}},
-    {TOKEN_COLON, "':'", {0xff1a}},
-    {TOKEN_EQUALS, "'='", {0xff1d}},
-    {TOKEN_DOT, "'.'", {0xff0e, 0x3002}},
-    {TOKEN_MINUS, "'-'", {0xff0d, 0x2212, 0x2013, 0x2014, 0x2011}},
-    {TOKEN_NAME, "a name", {0}},
-    {TOKEN_ATTRIBUTE, "an attribute", {0}},
-    {TOKEN_INTEGER, "a number", {0}},
-    {TOKEN_STRING, "text in quotes", {0}},
-    {TOKEN_NEWLINE, "the end of the line", {0}},
-    {TOKEN_END, "the end of the file", {0}},
+    {"'('", TOKEN_OPEN_PAREN, {0xff08}},
+    {"')'", TOKEN_CLOSE_PAREN, {0xff09}},
+    {"'['", TOKEN_OPEN_SQUARE, {0xff3b, 0x3010}},
+    {"']'", TOKEN_CLOSE_SQUARE, {0xff3d, 0x3011}},
+    {"'{'", TOKEN_OPEN_BRACE, {0xff5b}},
+    {"'}'", TOKEN_CLOSE_BRACE, {0xff5d}},
+    {"'<'", TOKEN_OPEN_ANGLE, {0xff1c, 0x300a, 0x3008}},
+    {"'>'", TOKEN_CLOSE_ANGLE, {0xff1e, 0x300b, 0x3009}},
+    {"','", TOKEN_COMMA, {0xff0c, 0x3001}},
+    {"':'", TOKEN_COLON, {0xff1a}},
+    {"'='", TOKEN_EQUALS, {0xff1d}},
+    {"'.'", TOKEN_DOT, {0xff0e, 0x3002}},
+    {"'-'", TOKEN_MINUS, {0xff0d, 0x2212, 0x2013, 0x2014, 0x2011}},
+    {"a name", TOKEN_NAME, {0}},
+    {"an attribute", TOKEN_ATTRIBUTE, {0}},
+    {"a number", TOKEN_INTEGER, {0}},
+    {"text in quotes", TOKEN_STRING, {0}},
+    {"the end of the line", TOKEN_NEWLINE, {0}},
+    {"the end of the file", TOKEN_END, {0}},
 };
 
 const char *token_kind_name(int kind)
