@@ -15,6 +15,7 @@ compiler_sources = files(
 )
 
 subdir('syntax')
+subdir('legacy')
 
 compiler_sources += files(
   'emit/descriptor.c',
@@ -67,6 +68,7 @@ compiler_sources += files(
   'commands/describe.c',
   'commands/dispatch.c',
   'commands/gen.c',
+  'commands/import.c',
   'commands/options.c',
   'commands/schema.c',
   'commands/table.c',

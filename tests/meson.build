@@ -22,3 +22,4 @@ subdir('emit')
 
 subdir('compiler')
 subdir('errors')
+subdir('import')

@@ -77,5 +77,6 @@ extern const command *const command_table[];
 extern const command check_command;
 extern const command gen_command;
 extern const command describe_command;
+extern const command import_command;
 
 #endif

@@ -5,5 +5,6 @@ const command *const command_table[] = {
     &check_command,
     &gen_command,
     &describe_command,
+    &import_command,
     NULL,
 };

@@ -1,0 +1,115 @@
+/* Groups an import's messages. A group is reported at its first place, and holds no place twice. */
+#include "legacy/report.h"
+
+#include <string.h>
+
+#define LISTED_PLACES 12
+
+typedef struct report_group {
+    const char *message;
+    diag_severity severity;
+    bool is_missing;
+    VEC(span) places;
+} report_group;
+
+void report_init(report *log, arena *memory, bool skips_missing)
+{
+    *log = (report){
+        .memory = memory,
+        .skips_missing = skips_missing,
+        .by_message.memory = memory,
+        .places.memory = memory,
+    };
+}
+
+PRINTF_LIKE(4, 0)
+static void add(report *log, report_group kind, span where, const char *format, va_list arguments)
+{
+    kind.message = arena_vformat(log->memory, format, arguments);
+    report_group *group = map_get(&log->by_message, kind.message);
+    if (!group) {
+        group = ARENA_NEW(log->memory, report_group);
+        *group = kind;
+        map_add(&log->by_message, group->message, group);
+        VEC_PUSH(log->memory, log->groups, group);
+    }
+    uintptr_t key[] = {(uintptr_t)group, (uintptr_t)where.file, where.start};
+    if (!map_add_bytes(&log->places, key, sizeof key, group))
+        VEC_PUSH(log->memory, group->places, where);
+    log->has_errors |= kind.severity == DIAG_ERROR;
+}
+
+void report_warning(report *log, span where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(log, (report_group){.severity = DIAG_WARNING}, where, format, arguments);
+    va_end(arguments);
+}
+
+void report_error(report *log, span where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(log, (report_group){.severity = DIAG_ERROR}, where, format, arguments);
+    va_end(arguments);
+}
+
+void report_missing(report *log, span where, const char *format, ...)
+{
+    diag_severity severity = log->skips_missing ? DIAG_WARNING : DIAG_ERROR;
+    va_list arguments;
+    va_start(arguments, format);
+    add(log, (report_group){.severity = severity, .is_missing = true}, where, format, arguments);
+    va_end(arguments);
+}
+
+/* What `path` has beyond the folder of `first`, if it lies within that folder. */
+static const char *shorten(const char *path, const char *first)
+{
+    const char *slash = strrchr(first, '/');
+    size_t size = slash ? (size_t)(slash - first) + 1 : 0;
+    return strncmp(path, first, size) == 0 ? path + size : path;
+}
+
+static void list_places(const report_group *group, bool lists_all, diagnostic *entry, arena *memory)
+{
+    size_t count = group->places.count;
+    size_t listed = lists_all || count < LISTED_PLACES ? count : LISTED_PLACES;
+    buffer text = {.memory = memory};
+    const source *first = group->places.items[0].file;
+    span line = {0};
+    for (size_t i = 0; i < listed; i++) {
+        span where = group->places.items[i];
+        bool is_listed =
+            where.file == line.file && where.start >= line.start && where.start <= line.end;
+        if (!where.file || is_listed)
+            continue;
+        uint32_t number = source_locate(where.file, where.start).line;
+        line = source_line(where.file, number);
+        if (i)
+            buffer_format(&text, "%s%s:%u", text.size ? ", " : "; also at ",
+                          shorten(where.file->path, first ? first->path : ""), number);
+    }
+    if (listed < count)
+        buffer_format(&text, " and %zu more (--all-warnings lists them)", count - listed);
+    diag_note(entry, (span){0}, "%zu places%s", count, buffer_text(&text));
+}
+
+void report_flush(const report *log, bool lists_all, diagnostics *out)
+{
+    diagnostic *last_missing = NULL;
+    for (size_t i = 0; i < log->groups.count; i++) {
+        const report_group *group = log->groups.items[i];
+        if (log->has_errors && group->severity != DIAG_ERROR)
+            continue;
+        diagnostic *entry =
+            diag_report(out, group->severity, group->places.items[0], "%s", group->message);
+        if (group->places.count > 1)
+            list_places(group, lists_all || group->is_missing || log->has_errors, entry,
+                        log->memory);
+        if (group->is_missing && group->severity == DIAG_ERROR && entry)
+            last_missing = entry;
+    }
+    diag_help(last_missing, "--skip-missing imports the rest");
+}

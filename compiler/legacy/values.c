@@ -1,0 +1,275 @@
+/* Turns defaults into values of the language. The result is what the engine reads, fits its type,
+ * and has one spelling, so that equal values compare as equal text. */
+#include "legacy/literal.h"
+#include "legacy/tree.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define SPACES " \t\r\n"
+
+typedef struct reading {
+    arena *memory;
+    legacy_dialect dialect;
+    bool is_python;        /* the nodes are those of literal_parse */
+    const char *complaint; /* the first way in which the value differs from what was written */
+} reading;
+
+static const char *read_value(reading *in, const legacy_type *type, const xml_node *node);
+
+static const char *complain(reading *in, const char *complaint, const char *value)
+{
+    in->complaint = in->complaint ? in->complaint : complaint;
+    return value;
+}
+
+static const char *initial_of(const legacy_type *type)
+{
+    return type->initial ? type->initial : type->zero;
+}
+
+static const char *mismatch(reading *in, const legacy_type *type)
+{
+    return complain(in, "the default is not a value of this type, and is left out",
+                    initial_of(type));
+}
+
+static const char *read_integer(reading *in, const legacy_type *type, const char *text)
+{
+    if (!in->is_python && (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0))
+        return complain(in, "the engine reads True and False alike as 0 on an integer", "0");
+    if (strcmp(text, "True") == 0 || strcmp(text, "False") == 0)
+        return text[0] == 'T' ? "1" : "0";
+    char *end;
+    bool is_negative = text[0] == '-';
+    errno = 0;
+    uint64_t written = strtoull(text, &end, in->is_python ? 0 : 10);
+    bool overflows = errno == ERANGE;
+    uint64_t mask = UINT64_MAX >> (64 - type->count), bits = written & mask;
+    bool reads_negative = type->is_signed && bits > mask >> 1;
+    if (reads_negative)
+        bits |= ~mask;
+    if (overflows || bits != written || (written && is_negative != reads_negative))
+        complain(in, "the default does not fit its type, and wraps as in the engine", NULL);
+    if (end[0] == '.')
+        end += 1 + strspn(end + 1, "0");
+    if (*end)
+        complain(in, "the engine reads only the leading decimal digits of an integer", NULL);
+    return arena_format(in->memory, "%s%llu", reads_negative ? "-" : "",
+                        (unsigned long long)(reads_negative ? 0 - bits : bits));
+}
+
+/* The number that `*text` starts with, moving past it; NULL if there is none that fits. */
+static const char *take_float(reading *in, const char **text, bool is_f32)
+{
+    const char *digits = arena_copy(in->memory, *text, strspn(*text, "+-.0123456789eE"));
+    char *end;
+    double value = is_f32 ? strtof(digits, &end) : strtod(digits, &end);
+    if (end == digits || !isfinite(value))
+        return NULL;
+    *text += end - digits;
+    return text_of_float(in->memory, value == 0 ? 0 : value, is_f32);
+}
+
+static const char *read_float(reading *in, const legacy_type *type, const char *text)
+{
+    const char *value = take_float(in, &text, type->count == 32);
+    if (!value)
+        return mismatch(in, type);
+    if (*text && strcmp(text, "f") != 0)
+        complain(in, "the engine reads only the leading number of a float", NULL);
+    return value;
+}
+
+/* KBEngine parts the numbers with commas, and BigWorld with spaces. */
+static const char *parse_vector(reading *in, uint32_t lanes, const char *text)
+{
+    bool has_commas = in->dialect == LEGACY_KBENGINE;
+    buffer value = {.memory = in->memory};
+    text += has_commas && *text == '(';
+    for (uint32_t i = 0; i < lanes; i++) {
+        text += strspn(text, SPACES);
+        if (i && has_commas && *text++ != ',')
+            return NULL;
+        text += strspn(text, SPACES);
+        const char *lane = take_float(in, &text, true);
+        if (!lane)
+            return NULL;
+        buffer_format(&value, "%s%s", i ? ", " : "(", lane);
+    }
+    buffer_add_char(&value, ')');
+    return text[strspn(text, SPACES ")")] ? NULL : buffer_text(&value);
+}
+
+static const char *read_vector(reading *in, const legacy_type *type, const xml_node *node)
+{
+    buffer joined = {.memory = in->memory};
+    for (size_t i = 0; in->is_python && i < node->children.count; i++)
+        buffer_format(&joined, "%s%s", i ? "," : "", node->children.items[i]->text);
+    const char *value = parse_vector(in, type->count, joined.size ? joined.bytes : node->text);
+    if (value)
+        return value;
+    return complain(in,
+                    in->dialect == LEGACY_KBENGINE
+                        ? "KBEngine reads a vector as zeros unless commas part all its numbers"
+                        : "BigWorld reads a vector as zeros unless spaces part all its numbers",
+                    type->zero);
+}
+
+static const char *quote(arena *memory, const char *text)
+{
+    static const char escaped[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+    buffer value = {.memory = memory};
+    buffer_add_char(&value, '"');
+    for (; *text; text++) {
+        const char *special = strchr(escaped, *text);
+        if (special)
+            buffer_format(&value, "\\%c", letters[special - escaped]);
+        else if ((unsigned char)*text < ' ' || *text == 0x7f)
+            buffer_format(&value, "\\x%02x", (unsigned)*text);
+        else
+            buffer_add_char(&value, *text);
+    }
+    buffer_add_char(&value, '"');
+    return buffer_text(&value);
+}
+
+static const char *read_text(reading *in, const legacy_type *type, const char *text)
+{
+    if (in->is_python)
+        return text[0] == '"' ? quote(in->memory, text + 1) : mismatch(in, type);
+    if (type->kind == LEGACY_BLOB && in->dialect == LEGACY_BIGWORLD)
+        return complain(in, "the default of a BLOB is not carried over", type->zero);
+    size_t size = strlen(text);
+    if (size > 1 && strchr("\"'", text[0]) && text[size - 1] == text[0])
+        complain(in, "the engine keeps the quotes as part of the text", NULL);
+    if (strcmp(text, "None") == 0)
+        complain(in, "the engine reads None on text as those four letters", NULL);
+    return quote(in->memory, text);
+}
+
+const char *legacy_repeat(arena *memory, const char *item, size_t count)
+{
+    buffer value = {.memory = memory};
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&value, "%s%s", i ? ", " : "", item);
+    return arena_format(memory, "[%s]", buffer_text(&value));
+}
+
+static const char *read_items(reading *in, const legacy_type *type, const xml_node *node)
+{
+    size_t written = node->children.count, count = written;
+    if (type->kind == LEGACY_ARRAY || (type->count && count > type->count))
+        count = type->count;
+    if (count != written)
+        complain(in, "the default does not have <size> items, and is cut or filled up", NULL);
+    buffer value = {.memory = in->memory};
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&value, "%s%s", i ? ", " : "",
+                      i < written ? read_value(in, type->item, node->children.items[i])
+                                  : initial_of(type->item));
+    return arena_format(in->memory, "[%s]", buffer_text(&value));
+}
+
+static const char *read_fields(reading *in, const legacy_type *type, const xml_node *node)
+{
+    const legacy_declaration *record = type->record;
+    map given = {.memory = in->memory};
+    for (size_t i = 0; i < node->children.count; i++) {
+        const xml_node *child = node->children.items[i];
+        if (!map_get(&record->by_key, child->name) || map_add(&given, child->name, child))
+            complain(in, "the default has an unknown or repeated field, which is left out", NULL);
+    }
+    buffer fields = {.memory = in->memory};
+    for (size_t i = 0; given.count && i < record->fields.count; i++) {
+        const legacy_member *field = record->fields.items[i];
+        const xml_node *child = map_get(&given, field->key);
+        const char *value = child ? read_value(in, field->type, child) : field->value;
+        if (strcmp(value, field->value) != 0)
+            buffer_format(&fields, "%s%s=%s", fields.size ? ", " : "", field->name, value);
+    }
+    return arena_format(in->memory, "%s(%s)", record->name, buffer_text(&fields));
+}
+
+static const char *read_container(reading *in, const legacy_type *type, const xml_node *node)
+{
+    bool is_struct = type->kind == LEGACY_STRUCT;
+    if (!in->is_python && *node->text && !node->children.count) {
+        if (strcmp(node->text, is_struct ? "{}" : "[]") == 0)
+            return initial_of(type);
+        if (in->dialect == LEGACY_BIGWORLD)
+            return complain(in, "BigWorld reads an array's or dict's default from elements alone",
+                            initial_of(type));
+        node = literal_parse(in->memory, node->text);
+        if (!node)
+            return complain(in, "the default is not a plain Python literal, and is left out",
+                            initial_of(type));
+        in->is_python = true;
+    } else if (!in->is_python && in->dialect == LEGACY_KBENGINE) {
+        return complain(in, "KBEngine does not read a default made of elements", initial_of(type));
+    }
+    if (in->is_python && strcmp(node->text, is_struct ? "{" : "[") != 0)
+        return mismatch(in, type);
+    return is_struct ? read_fields(in, type, node) : read_items(in, type, node);
+}
+
+static const char *read_value(reading *in, const legacy_type *type, const xml_node *node)
+{
+    const char *text = node->text;
+    bool is_none = strcmp(text, "None") == 0;
+    if (!*text && !node->children.count)
+        return type->kind == LEGACY_TEXT ? type->zero : initial_of(type);
+    switch (type->kind) {
+    case LEGACY_INTEGER:
+        return *text ? read_integer(in, type, text) : mismatch(in, type);
+    case LEGACY_FLOAT:
+        return read_float(in, type, text);
+    case LEGACY_VECTOR:
+        return read_vector(in, type, node);
+    case LEGACY_TEXT:
+    case LEGACY_BLOB:
+        return *text ? read_text(in, type, text) : mismatch(in, type);
+    case LEGACY_OPAQUE:
+        return is_none ? type->zero
+                       : complain(in, "a Python default becomes empty bytes", type->zero);
+    case LEGACY_REF:
+        return is_none ? type->zero : mismatch(in, type);
+    case LEGACY_OPTIONAL:
+        return is_none ? type->zero : read_value(in, type->item, node);
+    default:
+        return read_container(in, type, node);
+    }
+}
+
+const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_node *node,
+                                text_list *comments)
+{
+    if (!node)
+        return initial_of(type);
+    reading in = {.memory = tree->memory, .dialect = tree->dialect};
+    const char *value = read_value(&in, type, node);
+    xml_skip(node);
+    if (in.complaint)
+        report_warning(&tree->log, node->text_where, "%s", in.complaint);
+    if (in.complaint && comments && *node->text)
+        VEC_PUSH(tree->memory, *comments,
+                 arena_format(tree->memory, "Default in the XML: %s", node->text));
+    return value;
+}
+
+bool legacy_read_bool(legacy_tree *tree, xml_node *node, bool if_absent)
+{
+    const char *text = xml_text(node);
+    if (!*text)
+        return if_absent;
+    bool is_true = strcasecmp(text, "true") == 0;
+    if (is_true || strcasecmp(text, "false") == 0)
+        return is_true;
+    report_warning(&tree->log, node->text_where, "<%s> is neither true nor false, and reads as %s",
+                   node->name, if_absent ? "true" : "false");
+    return if_absent;
+}

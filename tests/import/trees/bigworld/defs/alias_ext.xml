@@ -1,0 +1,1 @@
+<root> <TRIM> TUPLE <of> FLOAT64 </of> <size> 2 </size> </TRIM> </root>

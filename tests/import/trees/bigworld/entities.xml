@@ -1,0 +1,4 @@
+<root>
+  <ClientServerEntities> <Airship/> <Freighter/> <Derelict/> <Mast/> </ClientServerEntities>
+  <ServerOnlyEntities> <Weather/> </ServerOnlyEntities>
+</root>

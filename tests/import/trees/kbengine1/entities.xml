@@ -1,0 +1,1 @@
+<root> <Table/> <Lobby/> </root>

@@ -1,0 +1,1 @@
+<root> <CARD> UINT8 </CARD> </root>

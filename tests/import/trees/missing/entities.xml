@@ -1,0 +1,4 @@
+<root>
+  <Cart/>
+  <Horse/>
+</root>

@@ -1,0 +1,3 @@
+<root>
+  <LOAD> ARRAY <of> SACK </of> </LOAD>
+</root>

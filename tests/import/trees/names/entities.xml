@@ -1,0 +1,1 @@
+<root> <Hero/> <Hero_State/> <HeroState/> <Transform/> </root>
