@@ -244,7 +244,7 @@ START_TEST(a_clients_tables_leave_the_servers_out)
     ck_assert_uint_eq(thing->layout->instance_count, 1);
     ck_assert_uint_eq(thing->layout->method_count, 2);
     ck_assert_str_eq(thing->layout->methods[KINDS_CLIENT_THING_CELL_ALIAS_JUMP].name, "jump");
-    ck_assert(!thing->id && !thing->levels[0].radius && !thing->layout->properties[0].utype);
+    ck_assert(!thing->id && thing->levels[0].radius == 0 && !thing->layout->properties[0].utype);
     ck_assert_ptr_null(kinds_client_open_component.parent);
     ck_assert_ptr_eq(kinds_client_frail_component.parent, &kinds_client_health_component);
 
