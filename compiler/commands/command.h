@@ -16,9 +16,9 @@ enum {
 /* Written `--name VALUE`, `--name=VALUE`, `-l VALUE` or `-lVALUE`, anywhere among the operands. */
 typedef struct command_option {
     const char *name;  /* without the dashes */
-    char letter;       /* or zero */
     const char *value; /* the value's name in the help, such as "DIR"; NULL for a flag */
     const char *help;
+    char letter; /* or zero */
     bool is_required;
     bool repeats;
 } command_option;
