@@ -99,7 +99,9 @@ START_TEST(arrays_and_structs)
                  kinds_array_of_2_i16_replace(kinds_thing_edit_grid_at(t, 0), 1, -6));
     ASSERT_MARKS(t, KINDS_THING_BIT_GRID,
                  kinds_thing_replace_grid(t, 1, &(kinds_array_of_2_i16){{8, 9}}));
-    ck_assert_mem_eq(kinds_thing_get_grid(t), ((const int16_t[]){0, -6, 8, 9}), 8);
+    const kinds_array_of_2_i16 *rows = kinds_thing_get_grid(t)->items;
+    ck_assert(rows[0].items[0] == 0 && rows[0].items[1] == -6);
+    ck_assert(rows[1].items[0] == 8 && rows[1].items[1] == 9);
     ASSERT_CLEAN(t, ENT_ERR_NOT_FOUND, kinds_thing_replace_lines(t, 2, "past the end"));
     ASSERT_MARKS(t, KINDS_THING_BIT_GEM,
                  kinds_thing_set_gem(t, &(kinds_gem){.cut = 1, .tag = ent_text_of("cut")}));
