@@ -45,8 +45,10 @@ ent_cursor ent_edit(ent_entity *entity, uint32_t bit)
 
 ent_cursor ent_edit_named(ent_entity *entity, const char *name)
 {
-    const ent_layout *layout = entity ? entity->type->layout : NULL;
-    const ent_property *property = layout ? ent_layout_find_property(layout, name) : NULL;
+    if (!entity)
+        return ent_edit(NULL, 0);
+    const ent_layout *layout = entity->type->layout;
+    const ent_property *property = ent_layout_find_property(layout, name);
     return ent_edit(entity, property ? (uint32_t)(property - layout->properties) : UINT32_MAX);
 }
 

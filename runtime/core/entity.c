@@ -47,9 +47,9 @@ static ent_status apply_defaults(ent_entity *entity)
     const ent_layout *layout = type->layout;
     if (!type->block_defaults && !type->base_defaults)
         return ENT_OK;
-    if (layout->block_size)
+    if (type->block_defaults)
         memcpy(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
-    if (layout->base_size)
+    if (type->base_defaults)
         memcpy(ent_at(entity, layout->base_at), type->base_defaults, layout->base_size);
 
     ent_status status = ENT_OK;

@@ -85,13 +85,13 @@ ent_children ent_children_of(const ent_type *type, const void *value);
 
 static inline const ent_type *ent_child_type(const ent_children *children, uint32_t index)
 {
-    return children->members ? children->members[index].type : children->item;
+    return children->item ? children->item : children->members[index].type;
 }
 
 static inline uint8_t *ent_child(const ent_children *children, uint32_t index)
 {
-    return children->memory + (children->members ? children->members[index].offset
-                                                 : (size_t)index * children->item->size);
+    return children->memory + (children->item ? (size_t)index * children->item->size
+                                              : children->members[index].offset);
 }
 
 /* These build a value in zeroed memory. After a failure it must still be freed. */

@@ -166,9 +166,9 @@ static float stay_distance2(const ent_level *level)
 
 static uint8_t level_at(const ent_entity_type *type, uint32_t level, float distance2)
 {
-    for (uint8_t nearer = 0; nearer < level; nearer++) {
+    for (uint32_t nearer = 0; nearer < level; nearer++) {
         if (distance2 <= square(type->levels[nearer].radius))
-            return nearer;
+            return (uint8_t)nearer;
     }
     while (level + 1 < type->level_count && !(distance2 <= stay_distance2(&type->levels[level])))
         level++;

@@ -41,7 +41,7 @@ START_TEST(a_thousand_entities_in_view_at_1200_bytes_a_tick)
         }
     }
     ck_assert_int_le(stalest, 25);
-    ck_assert_int_ge(updates[0], 4 * updates[COUNT - 1]);
+    ck_assert_int_ge(updates[0], (intmax_t)4 * updates[COUNT - 1]);
     for (int tick = 0; tick < 9; tick++)
         play_within(game, peer, 1200, 1200);
     for (int i = 0; i < COUNT; i++)

@@ -58,9 +58,9 @@ START_TEST(a_client_one_schema_older)
     ck_assert_ok(ent_witness_show(peer->witness, portal, 0));
     ck_assert_ok(ent_witness_show(current->witness, portal, 0));
     ck_assert_ok(ent_list_push(ent_edit_named(boss, "items"), NULL));
-    for (int16_t team = -4; team <= -2; team++)
-        ck_assert_ok(
-            ent_map_put(ent_edit_named(boss, "ranks"), &team, &(uint8_t){(uint8_t)(team + 10)}));
+    for (int team = -4; team <= -2; team++)
+        ck_assert_ok(ent_map_put(ent_edit_named(boss, "ranks"), &(int16_t){(int16_t)team},
+                                 &(uint8_t){(uint8_t)(team + 10)}));
     rig_play(game, 10);
     set_number(boss, "Vitals.max_hp", 900);
     set_number(boss, "team", -3);
