@@ -1,6 +1,8 @@
 /* Starts the plan: the words of the declarations, the constants and the two sides. */
 #include "emit/c_plan.h"
 
+#include <string.h>
+
 typedef VEC(c_word *) word_list;
 
 static void add_word(c_plan *plan, word_list *words, const char *name)
@@ -38,21 +40,65 @@ static void add_type_word(c_plan *plan, word_list *words, const model_type *type
         add_word(plan, words, type->rt.name);
 }
 
+/* Where each component and entity is in `words`, by its word. */
+static void index_owners(map *owners, const word_list *words, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        map_add(owners, words->items[i]->lower, &words->items[i]);
+}
+
+/* The component or entity that the word could be a part of: Room, for RoomBase. */
+static c_word **owner_before_ending(const map *owners, const char *word)
+{
+    static const char *const endings[] = {"_base",      "_block",  "_cell",
+                                          "_component", "_entity", "_id"};
+    const char *ending = strrchr(word, '_');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return map_get_bytes(owners, word, (size_t)(ending - word));
+    return NULL;
+}
+
+/* RoomBase beside Room, and ClientAvatar beside Avatar, are spelt as written. Where only the longer
+ * name is client-visible, the shorter gives way instead. */
+static void separate_lookalikes(const map *owners, const word_list *words, size_t settled)
+{
+    c_word **unsettled = words->items + settled;
+    for (size_t i = 0; i < words->count; i++) {
+        c_word *word = words->items[i];
+        c_word **owner = owner_before_ending(owners, word->lower), **seen = NULL;
+        if (strncmp(word->lower, "client_", strlen("client_")) == 0)
+            seen = map_get(owners, word->lower + strlen("client_"));
+        if (owner)
+            c_spell_as_written(i < settled && owner >= unsettled ? *owner : word);
+        if (seen && seen < unsettled)
+            c_spell_as_written(word);
+    }
+}
+
 /* What a client sees is spelt first, so that a server-only twin cannot change it. */
 static void plan_words(c_plan *plan)
 {
     word_list words = {0};
     const tables *client = plan->client->tables;
     add_owner_words(plan, &words, client);
+    size_t client_owners = words.count;
     for (size_t i = 0; i < client->types.count; i++)
         add_type_word(plan, &words, client->types.items[i]->source);
-    size_t settled = words.count;
+    size_t settled = words.count, server_owners = settled;
     if (plan->server) {
         add_owner_words(plan, &words, plan->server->tables);
+        server_owners = words.count;
         for (uint32_t i = 0; i < plan->schema->type_count; i++)
             add_type_word(plan, &words, plan->schema->types[i]);
     }
+    if (!words.items)
+        return;
     c_separate_twins(&plan->speller, words.items, words.count, settled);
+    map owners = {.memory = plan->memory};
+    index_owners(&owners, &words, 0, client_owners);
+    index_owners(&owners, &words, settled, server_owners);
+    separate_lookalikes(&owners, &words, settled);
 }
 
 /* C has no constant for a list or a struct. */

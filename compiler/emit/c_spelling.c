@@ -127,7 +127,7 @@ c_word c_word_of_field(c_speller *speller, const char *name)
     return word;
 }
 
-static void spell_as_written(c_word *word)
+void c_spell_as_written(c_word *word)
 {
     word->lower = word->upper = word->written;
 }
@@ -135,7 +135,7 @@ static void spell_as_written(c_word *word)
 /* A settled twin has the spelling that the word would fall back on. */
 static void step_aside(const c_speller *speller, c_word *word, const c_word *settled)
 {
-    spell_as_written(word);
+    c_spell_as_written(word);
     if (strcmp(word->written, settled->lower) == 0)
         word->lower = arena_format(speller->memory, "%s_2", word->written);
     if (strcmp(word->written, settled->upper) == 0)
@@ -152,8 +152,8 @@ void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, si
         if (i >= settled && twin < words + settled) {
             step_aside(speller, words[i], *twin);
         } else {
-            spell_as_written(*twin);
-            spell_as_written(words[i]);
+            c_spell_as_written(*twin);
+            c_spell_as_written(words[i]);
         }
     }
 }

@@ -36,6 +36,8 @@ void c_speller_init(c_speller *speller, arena *memory, const char *name);
 c_word c_word_of_type(c_speller *speller, const char *name);
 c_word c_word_of_field(c_speller *speller, const char *name);
 
+void c_spell_as_written(c_word *word);
+
 /* Words that would meet are spelt as written. The first `settled` are spelt as if the rest were
  * not there. */
 void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled);

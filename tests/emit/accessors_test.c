@@ -237,6 +237,9 @@ START_TEST(awkward_names_stay_apart)
     const awkward_words *words = awkward_Npc_get_words(npc);
     ck_assert(words->default_2 == 1 && words->default_ == 2 && words->class_ == 3);
     ck_assert(words->errno_ == 4 && words->id == 5 && words->ID_ == 6 && words->true_);
+    ck_assert_str_eq(awkward_RoomBase_entity_type.name, "RoomBase");
+    ck_assert_ptr_eq(awkward_RoomEntity_entity_type.parent, &awkward_room_entity_type);
+    ck_assert_str_eq(awkward_client_room_entity_type.name, "Room");
     ck_assert_int_eq(AWKWARD_LIMIT - AWKWARD_limit, 1);
     ent_world_destroy(world);
 }

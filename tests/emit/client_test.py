@@ -17,6 +17,7 @@ PUBLIC = """
   items: list<Item> = [Item(4)] @base_and_client,
   @method wave(times: u8) @client,
 }
+@entity DenCell { a: u8 @all_clients }
 @entity Boss(Hero) { Health(hp=50) }
 """
 
@@ -38,6 +39,8 @@ SERVER_EDITS = [
     ("radius=10, hysteresis=1", "radius=7776, hysteresis=777"),
     ("@volatile(0.5)", "@volatile(7777)"),
     ("{ Health(hp=50) }", "{ Health(hp=50), secret_rage: u8 }"),
+    ("@struct Item",
+     "@entity HeroBase {}\n@entity ClientHero {}\n@entity Den { a: u8 }\n@struct Item"),
     ("@base_and_client", "@own_client"),
 ]
 

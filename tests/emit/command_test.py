@@ -104,10 +104,10 @@ def test_a_clash_is_one_error_with_a_note():
 
 
 def test_clashes_between_declarations():
-    assert check_errors(HERO + "@entity ClientHero { hp: i32 }\n@struct Schema { a: u8 }\n"
+    assert check_errors(HERO + "@entity HeroCreate { hp: i32 }\n@struct Schema { a: u8 }\n"
                         "@enum Team { red }\n@const TEAM_RED = 1\n") == [
-        "game.def:2:9: error: 'ClientHero' clashes with 'Hero': "
-        "both need the C name 'game_client_hero'",
+        "game.def:2:9: error: 'HeroCreate' clashes with 'Hero': "
+        "both need the C name 'game_hero_create'",
         "game.def:1:9: note: 'Hero' is declared here",
         "game.def:3:9: error: 'Schema' needs the C name 'game_schema', "
         "which is one that every schema has",
