@@ -85,6 +85,7 @@ ent_children ent_children_of(const ent_type *type, const void *value);
 
 static inline const ent_type *ent_child_type(const ent_children *children, uint32_t index)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): where there is a child, one is set */
     return children->item ? children->item : children->members[index].type;
 }
 
