@@ -55,3 +55,8 @@ libentdef = static_library(
   include_directories: [entdef_include, include_directories('.')],
 )
 entdef_dep = declare_dependency(link_with: libentdef, include_directories: entdef_include)
+
+cjson_dep = dependency('libcjson', required: get_option('json'))
+if cjson_dep.found()
+  subdir('json')
+endif

@@ -23,3 +23,7 @@ subdir('emit')
 subdir('compiler')
 subdir('errors')
 subdir('import')
+
+if cjson_dep.found()
+  subdir('scene')
+endif

@@ -146,6 +146,36 @@ ent_status ent_set(ent_cursor at, const void *value)
     return set_with(at, value ? UINT32_MAX : 0, ent_value_clone, value);
 }
 
+ent_status ent_set_all(const ent_write *writes, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        ent_status status = check(writes[i].at, writes[i].value ? UINT32_MAX : 0);
+        if (status || size > SIZE_MAX - ENT_MAX_BLOCK_BYTES)
+            return status ? status : ENT_ERR_MEMORY;
+        size += ent_round8(writes[i].at.type->size);
+    }
+    uint8_t *room = count ? ent_heap_take(heap_of(writes[0].at), size) : NULL;
+    if (!room)
+        return count ? ENT_ERR_MEMORY : ENT_OK;
+
+    ent_status status = ENT_OK;
+    uint8_t *next = memset(room, 0, size);
+    for (size_t i = 0; i < count && !status; next += ent_round8(writes[i++].at.type->size))
+        status = ent_value_clone(heap_of(writes[i].at), writes[i].at.type, next, writes[i].value);
+    next = room;
+    for (size_t i = 0; i < count; next += ent_round8(writes[i++].at.type->size)) {
+        ent_cursor at = writes[i].at;
+        if (!status && !ent_value_equal(at.type, at.value, next)) {
+            ent_swap_bytes(next, (void *)at.value, at.type->size);
+            ent_mark(at.entity, at.bit);
+        }
+        ent_value_free(heap_of(at), at.type, next);
+    }
+    ent_heap_give(heap_of(writes[0].at), room, size);
+    return status;
+}
+
 ent_status ent_set_text(ent_cursor at, const char *text)
 {
     ent_text view = ent_text_of(text);

@@ -33,8 +33,10 @@ static bool reserve_slot(ent_world *world)
     return true;
 }
 
-static const void *default_of(const ent_entity_type *type, const ent_property *property)
+const void *ent_entity_type_default(const ent_entity_type *type, const ent_property *property)
 {
+    if (!type->block_defaults && !type->base_defaults)
+        return NULL;
     if (property->at < 0)
         return ent_at(type->base_defaults, property->at - type->layout->base_at);
     return ent_at(type->block_defaults, property->at - ENT_BLOCK_AT);
@@ -60,7 +62,7 @@ static ent_status apply_defaults(ent_entity *entity)
         void *value = memset(ent_at(entity, property->at), 0, property->type->size);
         if (!status)
             status = ent_value_clone(&entity->world->values, property->type, value,
-                                     default_of(type, property));
+                                     ent_entity_type_default(type, property));
     }
     return status;
 }
@@ -136,6 +138,27 @@ ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type)
     ent_entity *entity;
     ent_entity_restore(world, type, world->next_id, &entity);
     return entity;
+}
+
+ent_id ent_world_reserve_id(ent_world *world)
+{
+    return world->next_id == UINT64_MAX ? 0 : world->next_id++;
+}
+
+ent_savepoint ent_world_savepoint(const ent_world *world)
+{
+    return (ent_savepoint){(size_t)(world->changes.end - world->changed.items), world->next_id};
+}
+
+void ent_world_rewind(ent_world *world, ent_savepoint point)
+{
+    while (world->changes.end > world->changed.items + point.change_count) {
+        ent_entity *entity = *--world->changes.end;
+        if (ent_entity_is_alive(entity))
+            ent_table_remove(&world->slot_by_id, entity->id);
+        ent_entity_release(entity);
+    }
+    world->next_id = point.next_id;
 }
 
 void ent_entity_retire(ent_entity *entity)

@@ -68,3 +68,16 @@ ent_part ent_entity_part(const ent_entity *entity, const ent_component *componen
     }
     return (ent_part){0};
 }
+
+const ent_instance *ent_part_instance(ent_part part)
+{
+    const ent_layout *layout = part.entity ? part.entity->type->layout : NULL;
+    for (uint32_t i = 0; layout && i < layout->instance_count; i++) {
+        const ent_instance *instance = &layout->instances[i];
+        if (instance->first_bit == part.first_bit &&
+            ent_at(part.entity, instance->block_at) == part.block &&
+            ent_at(part.entity, instance->base_at) == part.base)
+            return instance;
+    }
+    return NULL;
+}

@@ -43,6 +43,15 @@ ENT_API ent_status ent_set_items(ent_cursor at, const void *items, size_t count)
  * the arm holds starts at its default. */
 ENT_API ent_status ent_set_arm(ent_cursor at, uint32_t arm, const void *value);
 
+typedef struct ent_write {
+    ent_cursor at;
+    const void *value;
+} ent_write;
+
+/* Does each ent_set in order, or none of them. The entities may be of different worlds. Two cursors
+ * may name one place, but none may lie inside the value of another. */
+ENT_API ent_status ent_set_all(const ent_write *writes, size_t count);
+
 /* In these three, an `item` or `value` that is NULL stands for its type's default. One that is
  * text, bounded or not, is passed as an ent_text, and bytes as an ent_bytes; so too in ent_set_arm.
  */

@@ -93,6 +93,13 @@ typedef struct ent_part {
 ENT_API ent_part ent_entity_part(const ent_entity *entity, const ent_component *component,
                                  uint32_t nth);
 
+/* The instance that a part is, in its entity's layout; NULL if it has no entity. */
+ENT_API const ent_instance *ent_part_instance(ent_part part);
+
+/* What a property of the type starts as; NULL where the tables hold no defaults. */
+ENT_API const void *ent_entity_type_default(const ent_entity_type *type,
+                                            const ent_property *property);
+
 /* A pointer of the caller's, NULL at first. */
 ENT_API void *ent_entity_user(const ent_entity *entity);
 ENT_API void ent_entity_set_user(ent_entity *entity, void *user);

@@ -50,6 +50,21 @@ ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *t
 ENT_API void ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 
+/* A new id that no entity has, to keep for ent_entity_restore or to name something else.
+ * Zero when there are none left. */
+ENT_API ent_id ent_world_reserve_id(ent_world *world);
+
+/* For making many entities or none. Rewinding removes, without a trace, the entities and ids that
+ * were made since the savepoint. In between, the world must not tick, no query may look at it, and
+ * no other entity may be written or destroyed. */
+typedef struct ent_savepoint {
+    size_t change_count;
+    ent_id next_id;
+} ent_savepoint;
+
+ENT_API ent_savepoint ent_world_savepoint(const ent_world *world);
+ENT_API void ent_world_rewind(ent_world *world, ent_savepoint point);
+
 /* Entities see each other only within one space. A space is any number, and all start in zero. */
 ENT_API void ent_entity_set_space(ent_entity *entity, uint32_t space);
 ENT_API uint32_t ent_entity_space(const ent_entity *entity);

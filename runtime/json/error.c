@@ -1,0 +1,198 @@
+/* Faults: their place, their path and what to try. All of it is worked out only when needed. */
+#include "reader.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    LONGEST_GUESS = 64
+};
+
+static bool is_continuation(char c)
+{
+    return ((uint8_t)c & 0xc0) == 0x80;
+}
+
+#if defined(__GNUC__)
+__attribute__((format(printf, 3, 0)))
+#endif
+static void
+print_list(char *chars, size_t size, const char *format, va_list arguments)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the callers start it */
+    if ((size_t)vsnprintf(chars, size, format, arguments) >= size) {
+        size_t end = size - 4;
+        while (end && is_continuation(chars[end]))
+            end--;
+        memcpy(chars + end, "...", 4);
+    }
+    for (; *chars; chars++) {
+        if ((uint8_t)*chars < ' ' || *chars == 0x7f)
+            *chars = '?';
+    }
+}
+
+void ent_json_print(char *chars, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_list(chars, size, format, arguments);
+    va_end(arguments);
+}
+
+int ent_json_error_format(const ent_json_error *error, const char *file, const char *label,
+                          char *chars, size_t size)
+{
+    char place[32] = "";
+    if (error->line)
+        snprintf(place, sizeof place, "%u:%u:", (unsigned)error->line, (unsigned)error->column);
+    return snprintf(chars, size, "%s%s%s%s%s%s%s%s%s%s%s", file ? file : "", file ? ":" : "", place,
+                    file || *place ? " " : "", label ? label : "", label ? ": " : "", error->path,
+                    *error->path ? ": " : "", error->message, *error->suggestion ? "; " : "",
+                    error->suggestion);
+}
+
+/* ---- Places ---- */
+
+/* Appends to a text of at most 256 bytes. */
+static void append(char *chars, size_t size, const char *separator, const char *more)
+{
+    char before[256];
+    memcpy(before, chars, strlen(chars) + 1);
+    ent_json_print(chars, size, "%s%s%s", before, *before ? separator : "", more);
+}
+
+static void find_path(const ent_json_reader *in, uint32_t at, char *path, size_t size)
+{
+    *path = 0;
+    for (size_t i = 0; i < 2 && in->subject_names[i]; i++)
+        append(path, size, ": ", in->subject_names[i]);
+    for (const cJSON *node = in->subject; node && node->child;) {
+        uint32_t index = 0;
+        for (node = node->child; node->next && ent_json_key_at(node->next) <= at; node = node->next)
+            index++;
+        if (at < ent_json_at(node))
+            return;
+        char step[16];
+        snprintf(step, sizeof step, "[%u]", (unsigned)index);
+        append(path, size, node->string ? "." : "", node->string ? node->string : step);
+    }
+}
+
+void ent_json_locate(ent_json_reader *in, uint32_t at, ent_json_error *report)
+{
+    if (!in->located.line || at < in->located.at) {
+        in->located.at = 0;
+        in->located.line = in->located.column = 1;
+    }
+    for (uint32_t i = in->located.at; i < at; i++) {
+        char c = in->text[i];
+        bool ends_line = c == '\n' || (c == '\r' && (i + 1 == in->size || in->text[i + 1] != '\n'));
+        in->located.line += ends_line;
+        in->located.column = ends_line ? 1 : in->located.column + !is_continuation(c);
+    }
+    in->located.at = at;
+    report->line = in->located.line;
+    report->column = in->located.column;
+    find_path(in, at, report->path, sizeof report->path);
+}
+
+/* ---- Faults ---- */
+
+ent_status ent_json_fail(ent_json_reader *in, uint32_t at, ent_status status, const char *format,
+                         ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_list(in->error.message, sizeof in->error.message, format, arguments);
+    va_end(arguments);
+    ent_json_locate(in, at, &in->error);
+    return in->error.status = status;
+}
+
+ent_status ent_json_suggest(ent_json_reader *in, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_list(in->error.suggestion, sizeof in->error.suggestion, format, arguments);
+    va_end(arguments);
+    return in->error.status;
+}
+
+ent_status ent_json_expected(ent_json_reader *in, const cJSON *node, const char *what,
+                             const char *example)
+{
+    uint32_t at = ent_json_at(node);
+    if (cJSON_IsArray(node) || cJSON_IsObject(node))
+        ent_json_fail(in, at, ENT_ERR_MALFORMED, "expected %s, found an %s", what,
+                      cJSON_IsArray(node) ? "array" : "object");
+    else
+        ent_json_fail(in, at, ENT_ERR_MALFORMED, "expected %s, found %.*s", what,
+                      (int)ent_json_token_length(in, at), in->text + at);
+    return ent_json_suggest(in, "write it like %s", example);
+}
+
+ent_status ent_json_repeated(ent_json_reader *in, const cJSON *node)
+{
+    ent_json_fail(in, ent_json_key_at(node), ENT_ERR_DUPLICATE, "'%s' is given twice",
+                  node->string);
+    return ent_json_suggest(in, "remove one");
+}
+
+/* ---- Guesses ---- */
+
+static size_t fold(const char *name, char *folded)
+{
+    size_t size = 0;
+    for (; *name && size < LONGEST_GUESS; name++) {
+        if (*name != '_')
+            folded[size++] = (char)(*name >= 'A' && *name <= 'Z' ? *name | 0x20 : *name);
+    }
+    return size;
+}
+
+static uint8_t least(int a, int b)
+{
+    return (uint8_t)(a < b ? a : b);
+}
+
+/* Letters to add, drop, change or swap. */
+static size_t edits_between(const char *a, size_t a_size, const char *b, size_t b_size)
+{
+    uint8_t edits[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
+    for (size_t i = 0; i <= a_size; i++) {
+        for (size_t j = 0; j <= b_size; j++) {
+            uint8_t best = (uint8_t)(i + j);
+            if (i && j)
+                best = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
+                             edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = least(best, edits[i - 2][j - 2] + 1);
+            edits[i][j] = best;
+        }
+    }
+    return edits[a_size][b_size];
+}
+
+void ent_json_offer(ent_json_guess *guess, const char *name)
+{
+    char wanted[LONGEST_GUESS], offered[LONGEST_GUESS];
+    size_t wanted_size = fold(guess->wanted, wanted);
+    size_t distance = edits_between(wanted, wanted_size, offered, fold(name, offered));
+    if (distance <= (wanted_size + 2) / 3 && (!guess->best || distance < guess->distance)) {
+        guess->best = name;
+        guess->distance = distance;
+    }
+    append(guess->choices, sizeof guess->choices, ", ", name);
+}
+
+ent_status ent_json_unknown(ent_json_reader *in, uint32_t at, const char *owner, const char *what,
+                            const ent_json_guess *guess)
+{
+    ent_json_fail(in, at, ENT_ERR_NOT_FOUND, "%s has no %s '%s'", owner ? owner : "this", what,
+                  guess->wanted);
+    if (guess->best)
+        return ent_json_suggest(in, "did you mean '%s'?", guess->best);
+    return ent_json_suggest(in, "%s%s", *guess->choices ? "use one of " : "remove it",
+                            guess->choices);
+}

@@ -1,0 +1,199 @@
+/* Reads values that hold others: arrays, lists, maps, optionals and structs. */
+#include "reader.h"
+
+#include "core/map.h"
+
+bool ent_json_names_hold(const char *names, const char *group, const char *name)
+{
+    size_t skip = group ? strlen(group) + 1 : 0, size = name ? strlen(name) : 0;
+    for (size_t length; names && *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (length < skip ||
+            (group && (memcmp(names, group, skip - 1) != 0 || names[skip - 1] != '.')))
+            continue;
+        if (!name || (length == skip + size && memcmp(names + skip, name, size) == 0))
+            return true;
+    }
+    return false;
+}
+
+const ent_member *ent_json_find_member(const ent_type *type, const char *name, uint32_t first)
+{
+    if (first < type->member_count && strcmp(type->members[first].name, name) == 0)
+        return &type->members[first];
+    const ent_member *member = ent_type_find_member(type, name);
+    for (uint32_t i = 0; !member && i < type->member_count; i++) {
+        if (ent_json_names_hold(type->members[i].was, NULL, name))
+            member = &type->members[i];
+    }
+    return member;
+}
+
+static ent_status unknown_field(ent_json_reader *in, const cJSON *key, const ent_type *type)
+{
+    ent_json_guess guess = {.wanted = key->string};
+    for (uint32_t i = 0; i < type->member_count; i++)
+        ent_json_offer(&guess, type->members[i].name);
+    return ent_json_unknown(in, ent_json_key_at(key), type->name, "field", &guess);
+}
+
+ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
+                                const ent_json_markers *markers, const ent_type *type, void *value)
+{
+    if (type->member_count > ENT_MAX_PROPERTIES)
+        return ENT_ERR_LIMIT;
+    uint64_t seen[ENT_MAX_MASK_WORDS] = {0};
+    uint32_t index = 0;
+    ent_status status = ent_value_init(&in->heap, type, value);
+    for (const cJSON *key = object->child; !status && (key = ent_json_skip_markers(key, markers));
+         key = key->next) {
+        const ent_member *member = ent_json_find_member(type, key->string, index);
+        if (!member)
+            return unknown_field(in, key, type);
+        index = (uint32_t)(member - type->members);
+        if (ent_mask_has(seen, index))
+            return ent_json_repeated(in, key);
+        ent_mask_add(seen, index++);
+        uint8_t *field = (uint8_t *)value + member->offset;
+        ent_value_free(&in->heap, member->type, field);
+        status = ent_json_read_value(in, key, member->type, memset(field, 0, member->type->size));
+    }
+    return status;
+}
+
+/* Gives an array, list or map as many items as the node has. */
+static ent_status shape_like(ent_json_reader *in, const cJSON *node, const ent_type *type,
+                             void *value)
+{
+    uint32_t count = (uint32_t)cJSON_GetArraySize(node);
+    ent_status status = ent_value_shape(&in->heap, type, value, count);
+    if (!status || status == ENT_ERR_MEMORY)
+        return status;
+    bool is_fixed = type->kind == ENT_KIND_ARRAY;
+    ent_json_fail(in, ent_json_at(node), status, "%u %s too %s", (unsigned)count,
+                  count == 1 ? "item is" : "items are",
+                  count < type->count && is_fixed ? "few" : "many");
+    return ent_json_suggest(in, "give %s %u", is_fixed ? "exactly" : "at most",
+                            (unsigned)ent_type_bound(type));
+}
+
+static ent_status read_items(ent_json_reader *in, const cJSON *node, const ent_type *type,
+                             void *value)
+{
+    if (!cJSON_IsArray(node))
+        return ent_json_expected(in, node, "an array", "[...]");
+    ent_status status = shape_like(in, node, type, value);
+    ent_children items = ent_children_of(type, value);
+    uint32_t index = 0;
+    for (const cJSON *item = node->child; item && !status; item = item->next)
+        status = ent_json_read_value(in, item, type->item, ent_child(&items, index++));
+    return status;
+}
+
+/* Finds, in the text, the second use of a key that the sorted map has twice. */
+static ent_status repeated_key(ent_json_reader *in, const cJSON *object, const ent_type *type,
+                               const ent_slot *map)
+{
+    ent_key twice = ent_entry_key(type, map->items);
+    for (uint32_t i = 1; i < map->count; i++) {
+        ent_key next = ent_entry_key(type, ent_slot_item(type, map, i));
+        if (ent_key_compare(twice, next) == 0)
+            break;
+        twice = next;
+    }
+    uint32_t uses = 0;
+    for (const cJSON *node = object->child; node; node = node->next) {
+        uint64_t number = 0;
+        ent_key key = {.text = ent_bytes_of(node->string, strlen(node->string))};
+        if (ent_map_key_type(type)->kind != ENT_KIND_STR) {
+            ent_json_read_key(in, node, ent_map_key_type(type), &number);
+            key = ent_entry_key(type, &number);
+        }
+        if (ent_key_compare(key, twice) == 0 && ++uses == 2)
+            return ent_json_repeated(in, node);
+    }
+    return ENT_ERR_DUPLICATE;
+}
+
+static ent_status read_map(ent_json_reader *in, const cJSON *node, const ent_type *type,
+                           ent_slot *map)
+{
+    if (!cJSON_IsObject(node))
+        return ent_json_expected(in, node, "an object", "{\"key\": value}");
+    const ent_member *held = ent_map_value(type);
+    ent_status status = shape_like(in, node, type, map);
+    uint32_t index = 0;
+    for (const cJSON *item = node->child; item && !status; item = item->next) {
+        uint8_t *entry = ent_slot_item(type, map, index++);
+        status = ent_json_read_key(in, item, ent_map_key_type(type), entry);
+        if (!status)
+            status = ent_json_read_value(in, item, held->type, entry + held->offset);
+    }
+    if (!status && ent_map_sort(type, map))
+        return repeated_key(in, node, type, map);
+    return status;
+}
+
+static ent_status read_optional(ent_json_reader *in, const cJSON *node, const ent_type *type,
+                                void *value)
+{
+    if (cJSON_IsNull(node))
+        return ENT_OK;
+    ent_value_shape(&in->heap, type, value, 1);
+    return ent_json_read_value(in, node, type->item, ent_children_of(type, value).memory);
+}
+
+ent_status ent_json_read_value(ent_json_reader *in, const cJSON *node, const ent_type *type,
+                               void *value)
+{
+    char example[96];
+    switch (type->kind) {
+    case ENT_KIND_ARRAY:
+    case ENT_KIND_LIST:
+        return read_items(in, node, type, value);
+    case ENT_KIND_MAP:
+        return read_map(in, node, type, value);
+    case ENT_KIND_OPTIONAL:
+        return read_optional(in, node, type, value);
+    case ENT_KIND_STRUCT:
+    case ENT_KIND_VARIANT:
+        if (cJSON_IsObject(node) && type->kind == ENT_KIND_STRUCT)
+            return ent_json_read_struct(in, node, NULL, type, value);
+        if (cJSON_IsObject(node))
+            return ent_json_read_variant(in, node, NULL, type, value);
+        ent_json_print(example, sizeof example, "{\"%s\": %s}", type->members[0].name,
+                       type->members[0].type ? "..." : "0");
+        return ent_json_expected(in, node, "an object", example);
+    default:
+        return ent_json_read_scalar(in, node, type, value);
+    }
+}
+
+ent_status ent_json_read(const ent_type *type, const char *text, size_t size,
+                         const ent_json_options *options, ent_json_value *out,
+                         ent_json_error *error)
+{
+    ent_json_reader in;
+    ent_status status = ent_json_open(&in, text, size, options);
+    *out = (ent_json_value){.type = type, .allocator = in.options.allocator};
+    if (status || !type)
+        return ent_json_close(&in, status ? status : ENT_ERR_ARGUMENT, error);
+    out->value = ent_object_alloc(&out->allocator, type->size);
+    status = out->value ? ent_json_read_value(&in, in.root, type, out->value) : ENT_ERR_MEMORY;
+    if (status)
+        ent_json_value_fini(out);
+    return ent_json_close(&in, status, error);
+}
+
+/* Each pooled block is one allocation, so any heap on the same allocator can take it back. */
+void ent_json_value_fini(ent_json_value *value)
+{
+    if (!value->value)
+        return;
+    ent_heap heap;
+    ent_heap_init(&heap, &value->allocator);
+    ent_value_free(&heap, value->type, value->value);
+    ent_heap_fini(&heap);
+    ent_object_free(value->allocator, value->value, value->type->size);
+    value->value = NULL;
+}

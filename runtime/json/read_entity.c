@@ -1,0 +1,173 @@
+/* Reads properties. Every value is built aside first, and all are written together. */
+#include "reader.h"
+
+typedef struct target {
+    ent_json_reader *in;
+    ent_entity *entity;
+    const ent_layout *layout;
+    uint32_t next_bit; /* where the next key most likely is */
+    uint64_t seen[ENT_MAX_MASK_WORDS];
+} target;
+
+/* Zeroed room for the value of a new write, or NULL. */
+static void *add_write(ent_json_reader *in, ent_cursor at)
+{
+    void *value = ent_arena_alloc(&in->arena, at.type->size);
+    if (!value || !ENT_RESERVE_MORE(&in->heap, &in->writes, 1))
+        return NULL;
+    in->writes.items[in->writes.count++] = (ent_write){at, value};
+    return value;
+}
+
+ent_status ent_json_stage(ent_json_reader *in, const cJSON *node, ent_cursor at)
+{
+    if (at.status || !at.type)
+        return at.status ? at.status : ENT_ERR_ARGUMENT;
+    void *value = add_write(in, at);
+    return value ? ent_json_read_value(in, node, at.type, value) : ENT_ERR_MEMORY;
+}
+
+ent_status ent_json_commit(ent_json_reader *in)
+{
+    return ent_set_all(in->writes.items, in->writes.count);
+}
+
+static bool is_in_audience(const target *to, uint32_t bit)
+{
+    return ent_mask_has(ent_layout_mask(to->layout, to->in->options.audience), bit);
+}
+
+/* The property that is, or else was, GROUP.NAME; as ent_json_names_hold takes them. */
+static const ent_property *find_property(const target *to, const char *group, const char *name)
+{
+    uint32_t count = to->layout->property_count;
+    for (uint32_t i = 0; i < 2 * count; i++) {
+        uint32_t bit = (to->next_bit + i) % count;
+        const ent_property *property = &to->layout->properties[bit];
+        if (ent_json_names_hold(i < count ? property->name : property->was, group, name) &&
+            is_in_audience(to, bit))
+            return property;
+    }
+    return NULL;
+}
+
+static const ent_instance *find_instance(const ent_layout *layout, const char *name)
+{
+    for (uint32_t i = 0; i < layout->instance_count; i++) {
+        if (strcmp(layout->instances[i].name, name) == 0)
+            return &layout->instances[i];
+    }
+    return NULL;
+}
+
+static ent_status unknown_key(const target *to, const char *group, const cJSON *key)
+{
+    const ent_layout *layout = to->layout;
+    ent_json_guess guess = {.wanted = key->string};
+    const char *inside = NULL; /* a component's field of that name */
+    for (uint32_t i = 0; !group && i < layout->instance_count; i++)
+        ent_json_offer(&guess, layout->instances[i].name);
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const char *name = layout->properties[bit].name, *dot = strchr(name, '.');
+        if (!is_in_audience(to, bit))
+            continue;
+        if (group && ent_json_names_hold(name, group, NULL))
+            ent_json_offer(&guess, dot + 1);
+        else if (!group && (!dot || strchr(key->string, '.')))
+            ent_json_offer(&guess, name);
+        else if (!group && strcmp(dot + 1, key->string) == 0)
+            inside = name;
+    }
+    guess.best = inside ? inside : guess.best;
+    return ent_json_unknown(to->in, ent_json_key_at(key), group ? group : to->entity->type->name,
+                            "field", &guess);
+}
+
+static ent_status stage_property(target *to, const cJSON *key, const ent_property *property)
+{
+    uint32_t bit = (uint32_t)(property - to->layout->properties);
+    if (ent_mask_has(to->seen, bit))
+        return ent_json_repeated(to->in, key);
+    ent_mask_add(to->seen, bit);
+    to->next_bit = bit + 1;
+    return ent_json_stage(to->in, key, ent_edit(to->entity, bit));
+}
+
+/* Reads the keys of the component or slot named `group`, or if that is NULL of the entity. */
+static ent_status stage_keys(target *to, const cJSON *object, const char *group)
+{
+    if (!cJSON_IsObject(object))
+        return ent_json_expected(to->in, object, "an object", "{\"field\": value}");
+    ent_status status = ENT_OK;
+    for (const cJSON *key = object->child; key && !status; key = key->next) {
+        bool is_group = !group && find_instance(to->layout, key->string);
+        const ent_property *property = is_group ? NULL : find_property(to, group, key->string);
+        if (property)
+            status = stage_property(to, key, property);
+        else if (is_group || (!group && find_property(to, key->string, NULL)))
+            status = stage_keys(to, key, key->string);
+        else
+            status = unknown_key(to, group, key);
+    }
+    return status;
+}
+
+static ent_status stage_default(const target *to, uint32_t bit)
+{
+    ent_cursor at = ent_edit(to->entity, bit);
+    void *value = at.status ? NULL : add_write(to->in, at);
+    if (!value)
+        return at.status ? at.status : ENT_ERR_MEMORY;
+    const void *initial = ent_entity_type_default(to->entity->type, &to->layout->properties[bit]);
+    return initial ? ent_value_clone(&to->in->heap, at.type, value, initial)
+                   : ent_value_init(&to->in->heap, at.type, value);
+}
+
+ent_status ent_json_stage_properties(ent_json_reader *in, const cJSON *object, ent_entity *entity,
+                                     const ent_instance *instance)
+{
+    const ent_layout *layout = entity->type->layout;
+    uint32_t first = instance ? instance->first_bit : 0;
+    uint32_t end = instance ? first + instance->component->property_count : layout->property_count;
+    target to = {.in = in, .entity = entity, .layout = layout, .next_bit = first};
+    ent_status status = stage_keys(&to, object, instance ? instance->name : NULL);
+    for (uint32_t bit = first; bit < end && !status && !in->options.keep_omitted; bit++) {
+        if (!ent_mask_has(to.seen, bit) && is_in_audience(&to, bit))
+            status = stage_default(&to, bit);
+    }
+    return status;
+}
+
+ent_status ent_json_read_at(ent_cursor at, const char *text, size_t size,
+                            const ent_json_options *options, ent_json_error *error)
+{
+    ent_json_reader in;
+    ent_status status = ent_json_open(&in, text, size, options);
+    status = status ? status : ent_json_stage(&in, in.root, at);
+    return ent_json_close(&in, status ? status : ent_json_commit(&in), error);
+}
+
+static ent_status read_properties(ent_entity *entity, const ent_instance *instance,
+                                  const char *text, size_t size, const ent_json_options *options,
+                                  ent_json_error *error)
+{
+    ent_json_reader in;
+    ent_status status = ent_json_open(&in, text, size, options);
+    if (!status)
+        status =
+            entity ? ent_json_stage_properties(&in, in.root, entity, instance) : ENT_ERR_ARGUMENT;
+    return ent_json_close(&in, status ? status : ent_json_commit(&in), error);
+}
+
+ent_status ent_json_read_entity(ent_entity *entity, const char *text, size_t size,
+                                const ent_json_options *options, ent_json_error *error)
+{
+    return read_properties(entity, NULL, text, size, options, error);
+}
+
+ent_status ent_json_read_part(ent_part part, const char *text, size_t size,
+                              const ent_json_options *options, ent_json_error *error)
+{
+    const ent_instance *instance = ent_part_instance(part);
+    return read_properties(instance ? part.entity : NULL, instance, text, size, options, error);
+}

@@ -1,0 +1,295 @@
+/* From bytes to a tree. cJSON parses; a pass before it refuses what cJSON would let through or cut
+ * short, and a pass after it finds where each node lies in the text. */
+#include "reader.h"
+
+#include "number.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+static bool is_punctuation(char c)
+{
+    return c == ',' || c == ':' || c == '[' || c == ']' || c == '{' || c == '}';
+}
+
+static uint32_t skip_space(const ent_json_reader *in, uint32_t at)
+{
+    while (at < in->size && is_space(in->text[at]))
+        at++;
+    return at;
+}
+
+uint32_t ent_json_token_length(const ent_json_reader *in, uint32_t at)
+{
+    const char *text = in->text;
+    uint32_t end = at + 1;
+    if (text[at] == '"') {
+        while (end < in->size && text[end] != '"')
+            end += text[end] == '\\' ? 2 : 1;
+        return (end < in->size ? end + 1 : in->size) - at;
+    }
+    while (!is_punctuation(text[at]) && end < in->size && !is_space(text[end]) &&
+           !is_punctuation(text[end]) && text[end] != '"')
+        end++;
+    return end - at;
+}
+
+/* ---- Encodings ---- */
+
+static char *put_utf8(char *out, uint32_t code)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    uint32_t more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    *out++ = (char)(leads[more] | code >> (6 * more));
+    while (more--)
+        *out++ = (char)(0x80 | (code >> (6 * more) & 0x3f));
+    return out;
+}
+
+/* Half a pair, or an odd last byte, comes out as something that is then refused. */
+static bool decode_utf16(ent_json_reader *in, const uint8_t *bytes, size_t size)
+{
+    size_t high = bytes[0] == 0xff;
+    char *text = ent_arena_alloc(&in->arena, size / 2 * 3), *out = text;
+    for (size_t i = 2; text && i < size; i += 2) {
+        uint32_t code = i + 1 < size ? (uint32_t)bytes[i + high] << 8 | bytes[i + !high] : 0;
+        if (code >> 10 == 0x36 && i + 3 < size && bytes[i + 2 + high] >> 2 == 0x37) {
+            i += 2;
+            code =
+                0x10000 + ((code & 0x3ff) << 10 | (bytes[i + high] & 3u) << 8 | bytes[i + !high]);
+        }
+        out = put_utf8(out, code);
+    }
+    in->text = text;
+    in->size = (uint32_t)(out - text);
+    return text != NULL;
+}
+
+static bool decode(ent_json_reader *in, const char *text, size_t size)
+{
+    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
+        return decode_utf16(in, (const uint8_t *)text, size);
+    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    in->text = size ? text + mark : "";
+    in->size = (uint32_t)(size - mark);
+    return true;
+}
+
+/* ---- Tokens ---- */
+
+static ent_status malformed(ent_json_reader *in, uint32_t at, const char *message,
+                            const char *suggestion)
+{
+    ent_json_fail(in, at, ENT_ERR_MALFORMED, "%s", message);
+    return ent_json_suggest(in, "%s", suggestion);
+}
+
+/* The code of the \u escape at that place, or -1. */
+static long escaped_code(const ent_json_reader *in, uint32_t at)
+{
+    char digits[5] = "";
+    if (in->size - at < 6 || in->text[at] != '\\' || in->text[at + 1] != 'u')
+        return -1;
+    memcpy(digits, in->text + at + 2, 4);
+    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+/* Leaves `at` on the escape's last byte. */
+static ent_status check_escape(ent_json_reader *in, uint32_t *at)
+{
+    long code = escaped_code(in, *at);
+    bool is_pair = code >> 10 == 0x36 && escaped_code(in, *at + 6) >> 10 == 0x37;
+    if (code == 0)
+        return malformed(in, *at, "text cannot hold a NUL", "remove the \\u0000");
+    if (code >= 0xd800 && code <= 0xdfff && !is_pair)
+        return malformed(in, *at, "this is half of a surrogate pair", "write the whole character");
+    if (code < 0 && (*at + 1 == in->size || !memchr("\"\\/bfnrt", in->text[*at + 1], 8)))
+        return malformed(in, *at, "this is not an escape", "write a backslash as \\\\");
+    *at += is_pair ? 11 : code > 0 ? 5 : 1;
+    return ENT_OK;
+}
+
+static ent_status check_string(ent_json_reader *in, uint32_t start, uint32_t length)
+{
+    for (uint32_t at = start + 1; at < in->size; at++) {
+        char c = in->text[at];
+        if (c == '"' && !ent_text_is_valid((const uint8_t *)in->text + start, length))
+            return malformed(in, start, "this string is not UTF-8", "save the file as UTF-8");
+        if (c == '"')
+            return ENT_OK;
+        if (c == '\n' || c == '\r')
+            break;
+        if ((uint8_t)c < ' ')
+            return malformed(in, at, "a string cannot hold a control character as it is",
+                             "write an escape, such as \\t");
+        if (c == '\\' && check_escape(in, &at))
+            return in->error.status;
+    }
+    return malformed(in, start, "this string is not closed", "end it with \" on the same line");
+}
+
+static ent_status refuse_word(ent_json_reader *in, uint32_t at, uint32_t length)
+{
+    const char *word = in->text + at;
+    if (word[0] == '/' || word[0] == '#')
+        return malformed(in, at, "JSON has no comments", "remove this one");
+    if (!ent_text_is_valid((const uint8_t *)word, length))
+        return malformed(in, at, "this is not UTF-8 text", "save the file as UTF-8");
+    ent_json_fail(in, at, ENT_ERR_MALFORMED, "%.*s is not JSON", (int)length, word);
+    if (word[0] == '\'' || (uint8_t)word[0] == 0xe2)
+        return ent_json_suggest(in, "use straight double quotes and plain spaces");
+    if (strchr("+-.0123456789", word[0]))
+        return ent_json_suggest(in, "write a number like 7, -0.5 or 1e3; or \"inf\" or \"-inf\"");
+    return ent_json_suggest(in, "write true, false, null, or a string in double quotes");
+}
+
+/* cJSON sees every number as 0, so it meets neither a long one nor the locale. */
+static ent_status check_word(ent_json_reader *in, uint32_t at, uint32_t length, char *copy)
+{
+    const char *word = in->text + at;
+    if (ent_json_number_length(word, length) == length) {
+        memset(copy + at, ' ', length);
+        copy[at] = '0';
+        return ENT_OK;
+    }
+    const char *known = word[0] == 't' ? "true" : word[0] == 'f' ? "false" : "null";
+    bool is_known = length == strlen(known) && memcmp(word, known, length) == 0;
+    return is_known ? ENT_OK : refuse_word(in, at, length);
+}
+
+typedef struct nesting {
+    uint32_t opened[ENT_JSON_MAX_DEPTH];
+    uint32_t depth;
+    uint32_t last_at;
+    char last; /* the first byte of the token before; zero at the start */
+} nesting;
+
+/* Names the common slips, of which cJSON would give only a rough place. */
+static ent_status check_order(ent_json_reader *in, nesting *open, uint32_t at)
+{
+    char c = in->text[at], last = open->last;
+    bool follows_value = last && (!is_punctuation(last) || last == ']' || last == '}');
+    if (follows_value && !open->depth)
+        return malformed(in, at, "there is more after the end of the value", "remove it");
+    if (follows_value && (!is_punctuation(c) || c == '[' || c == '{'))
+        return malformed(in, at, "a ',' or ':' is missing before this", "add it");
+    if (c == '[' || c == '{') {
+        if (open->depth == ENT_JSON_MAX_DEPTH)
+            return ent_json_fail(in, at, ENT_ERR_LIMIT, "this is nested more than %d deep",
+                                 ENT_JSON_MAX_DEPTH);
+        open->opened[open->depth++] = at;
+    } else if ((c == ']' || c == '}') && open->depth) {
+        if (last == ',')
+            return malformed(in, open->last_at, "nothing follows this ','", "remove it");
+        if ((in->text[open->opened[--open->depth]] == '[') != (c == ']'))
+            return malformed(in, at, "this bracket does not match the one that is open",
+                             c == ']' ? "close the object with '}'" : "close the array with ']'");
+    }
+    open->last = c;
+    open->last_at = at;
+    return ENT_OK;
+}
+
+static ent_status check_tokens(ent_json_reader *in, char *copy)
+{
+    nesting open;
+    open.depth = open.last_at = 0;
+    open.last = 0;
+    for (uint32_t at = 0, length; (at = skip_space(in, at)) < in->size; at += length) {
+        char c = in->text[at];
+        length = ent_json_token_length(in, at);
+        if (!is_punctuation(c) &&
+            (c == '"' ? check_string(in, at, length) : check_word(in, at, length, copy)))
+            return in->error.status;
+        if (check_order(in, &open, at))
+            return in->error.status;
+    }
+    if (open.depth)
+        return malformed(in, open.opened[open.depth - 1], "this bracket is never closed",
+                         "close it, or see whether the file was cut short");
+    return open.last ? ENT_OK : malformed(in, 0, "there is no JSON here", "write a value");
+}
+
+/* ---- The tree ---- */
+
+/* The place of the next token that starts a key or a value. */
+static uint32_t next_start(const ent_json_reader *in, uint32_t *from)
+{
+    uint32_t at = *from;
+    for (char c; is_space(c = in->text[at]) || c == ',' || c == ':' || c == ']' || c == '}';)
+        at++;
+    *from = at + ent_json_token_length(in, at);
+    return at;
+}
+
+static void place_nodes(const ent_json_reader *in, cJSON *node, uint32_t *from)
+{
+    for (; node; node = node->next) {
+        uint32_t first = next_start(in, from);
+        node->valueint = (int)first;
+        node->valuedouble = node->string ? next_start(in, from) : first;
+        place_nodes(in, node->child, from);
+    }
+}
+
+static ent_status parse(ent_json_reader *in, const char *copy)
+{
+    const char *end = copy;
+    errno = 0;
+    in->root = cJSON_ParseWithLengthOpts(copy, in->size, &end, false);
+    if (in->root) {
+        place_nodes(in, in->root, &(uint32_t){0});
+        return ENT_OK;
+    }
+    if (errno == ENOMEM)
+        return ENT_ERR_MEMORY;
+    return malformed(in, (uint32_t)(end - copy), "the JSON is malformed here",
+                     "write an object as {\"key\": 1, \"other\": 2} and an array as [1, 2]");
+}
+
+ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
+                         const ent_json_options *options)
+{
+    *in = (ent_json_reader){0};
+    if (options)
+        in->options = *options;
+    ent_heap_init(&in->heap, &in->options.allocator);
+    in->arena.heap = &in->heap;
+    if ((size && !text) || in->options.audience >= ENT_AUDIENCE_COUNT)
+        return ENT_ERR_ARGUMENT;
+    if (size > ENT_JSON_MAX_BYTES)
+        return ent_json_fail(in, 0, ENT_ERR_LIMIT, "the text is longer than 1 GiB");
+
+    char *copy = decode(in, text, size) ? ent_heap_take(&in->heap, (size_t)in->size + 1) : NULL;
+    if (!copy)
+        return ENT_ERR_MEMORY;
+    memcpy(copy, in->text, in->size);
+    copy[in->size] = 0;
+    ent_status status = check_tokens(in, copy);
+    status = status ? status : parse(in, copy);
+    ent_heap_give(&in->heap, copy, (size_t)in->size + 1);
+    in->subject = in->root;
+    return status;
+}
+
+ent_status ent_json_close(ent_json_reader *in, ent_status status, ent_json_error *error)
+{
+    if (status != in->error.status) {
+        in->error = (ent_json_error){.status = status};
+        ent_json_print(in->error.message, sizeof in->error.message, "%s", ent_status_text(status));
+    }
+    if (error)
+        *error = in->error;
+    for (uint32_t i = 0; i < in->writes.count; i++)
+        ent_value_free(&in->heap, in->writes.items[i].at.type, (void *)in->writes.items[i].value);
+    ENT_RELEASE(&in->heap, &in->writes);
+    ent_arena_clear(&in->arena);
+    ent_heap_fini(&in->heap);
+    cJSON_Delete(in->root);
+    return status;
+}
