@@ -23,6 +23,9 @@ add_project_arguments(
 
 subdir('runtime')
 subdir('compiler')
+if not meson.is_subproject()
+  subdir('examples')
+endif
 
 check_dep = dependency('check', required: get_option('tests'))
 if check_dep.found()

@@ -60,3 +60,4 @@ cjson_dep = dependency('libcjson', required: get_option('json'))
 if cjson_dep.found()
   subdir('json')
 endif
+subdir('net')

@@ -27,3 +27,4 @@ subdir('import')
 if cjson_dep.found()
   subdir('scene')
 endif
+subdir('net')

@@ -1,0 +1,300 @@
+/* Players hunt monsters and gather what they drop. Distances are in metres, and speeds in metres a
+ * tick. Ids, not handles, are kept from one tick to the next. */
+#include "game.h"
+
+#include "common.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    FIELD_RADIUS = 90,
+    CAMP_RADIUS = 20,
+    MONSTER_COUNT = 90,
+    REACH = 2,
+    NOTICE_RANGE = 10,
+    STRIKE_STAMINA = 30,
+    BITE_TICKS = 10,
+    HERB_HP = 30
+};
+
+void must(ent_status status)
+{
+    if (status == ENT_OK)
+        return;
+    fprintf(stderr, "skirmish: %s\n", ent_status_text(status));
+    exit(EXIT_FAILURE);
+}
+
+/* ---- Bodies: this code runs on any entity that has the component ---- */
+
+static ent_vec3 place_of(const ent_entity *entity)
+{
+    return skirmish_body_get_position(skirmish_body_of(entity, 0));
+}
+
+static float distance(ent_vec3 a, ent_vec3 b)
+{
+    return hypotf(a.x - b.x, a.z - b.z);
+}
+
+static ent_vec3 somewhere_near(struct game *game, ent_vec3 centre, uint32_t metres)
+{
+    centre.x += (float)roll(&game->dice, 2 * metres + 1) - (float)metres;
+    centre.z += (float)roll(&game->dice, 2 * metres + 1) - (float)metres;
+    return centre;
+}
+
+static ent_entity *spawn(struct game *game, const ent_entity_type *type, ent_vec3 place)
+{
+    ent_entity *entity = ent_entity_create(game->world, type);
+    must(entity ? skirmish_body_set_position(skirmish_body_of(entity, 0), place) : ENT_ERR_MEMORY);
+    return entity;
+}
+
+/* Takes a step toward `goal`, or returns true if that is within reach. */
+static bool approach(ent_entity *entity, ent_vec3 goal, float speed)
+{
+    skirmish_body body = skirmish_body_of(entity, 0);
+    ent_vec3 at = skirmish_body_get_position(body);
+    if (distance(at, goal) <= REACH)
+        return true;
+    float yaw = atan2f(goal.x - at.x, goal.z - at.z);
+    at.x += speed * sinf(yaw);
+    at.z += speed * cosf(yaw);
+    must(skirmish_body_set_position(body, at));
+    must(skirmish_body_set_yaw(body, yaw < 0 ? yaw + 6.2831853f : yaw));
+    return false;
+}
+
+static bool is_chasing_another(const ent_entity *entity, const ent_entity *self)
+{
+    const skirmish_monster *monster = skirmish_monster_from(entity);
+    const skirmish_plan *plan = monster ? skirmish_monster_get_mind_plan(monster) : NULL;
+    return plan && plan->arm == SKIRMISH_PLAN_CHASE && plan->chase.target != self->id;
+}
+
+/* Keeps out of other players' fights. */
+static ent_entity *nearest(const ent_entity *self, const ent_entity_type *type, float range)
+{
+    ent_entity *best = NULL;
+    for (ent_entity *other = NULL; (other = ent_world_next(self->world, type, other)) != NULL;) {
+        float metres = distance(place_of(self), place_of(other));
+        if (metres < range && !is_chasing_another(other, self)) {
+            best = other;
+            range = metres;
+        }
+    }
+    return best;
+}
+
+/* Heals or hurts, and returns what is left. */
+static int32_t add_hp(skirmish_health health, int32_t change)
+{
+    int32_t hp = skirmish_health_get_hp(health) + change, most = skirmish_health_get_max_hp(health);
+    must(skirmish_health_set_hp(health, hp < 0 ? 0 : hp > most ? most : hp));
+    return skirmish_health_get_hp(health);
+}
+
+/* ---- Monsters and pickups ---- */
+
+static void add_monster(struct game *game)
+{
+    uint32_t kind = roll(&game->dice, 12);
+    const ent_entity_type *type = kind < 9    ? &skirmish_wolf_entity_type
+                                  : kind < 11 ? &skirmish_dire_wolf_entity_type
+                                              : &skirmish_troll_entity_type;
+    ent_vec3 den = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
+    must(skirmish_monster_set_mind_den(skirmish_monster_from(spawn(game, type, den)), den));
+}
+
+static void drop(struct game *game, ent_vec3 near, const skirmish_stack *stack)
+{
+    ent_entity *pickup = spawn(game, &skirmish_pickup_entity_type, somewhere_near(game, near, 4));
+    must(skirmish_pickup_set_stack(skirmish_pickup_from(pickup), stack));
+}
+
+static void run_home(skirmish_monster *monster)
+{
+    skirmish_flee flee = skirmish_flee_default;
+    flee.toward = skirmish_monster_get_mind_den(monster)->value;
+    must(skirmish_plan_set_flee(skirmish_monster_edit_mind_plan(monster), &flee));
+}
+
+static void graze(struct game *game, skirmish_monster *monster)
+{
+    ent_entity *self = skirmish_monster_entity(monster);
+    ent_entity *prey = nearest(self, &skirmish_player_entity_type, NOTICE_RANGE);
+    if (prey) {
+        must(skirmish_plan_set_chase(skirmish_monster_edit_mind_plan(monster),
+                                     &(skirmish_chase){prey->id}));
+        return;
+    }
+    ent_vec3 den = skirmish_monster_get_mind_den(monster)->value;
+    if (approach(self, den, 0.1f) && roll(&game->dice, 60) == 0)
+        must(skirmish_monster_set_mind_den(monster, somewhere_near(game, den, 8)));
+}
+
+static void chase(struct game *game, skirmish_monster *monster, skirmish_player *prey)
+{
+    if (!prey) {
+        run_home(monster);
+        return;
+    }
+    ent_vec3 goal = skirmish_player_get_body_position(prey);
+    if (distance(skirmish_monster_get_body_position(monster), goal) > 2 * NOTICE_RANGE)
+        run_home(monster);
+    else if (approach(skirmish_monster_entity(monster), goal, 0.25f) &&
+             roll(&game->dice, BITE_TICKS) == 0)
+        add_hp(skirmish_player_part_health(prey), -skirmish_monster_get_bite(monster));
+}
+
+static void flee(skirmish_monster *monster, skirmish_flee flee)
+{
+    skirmish_plan_cursor plan = skirmish_monster_edit_mind_plan(monster);
+    approach(skirmish_monster_entity(monster), flee.toward, 0.3f);
+    must(flee.ticks ? skirmish_flee_set_ticks(skirmish_plan_edit_flee(plan), flee.ticks - 1)
+                    : skirmish_plan_set_graze(plan));
+}
+
+static void step_monster(struct game *game, skirmish_monster *monster)
+{
+    const skirmish_plan *plan = skirmish_monster_get_mind_plan(monster);
+    if (plan->arm == SKIRMISH_PLAN_CHASE)
+        chase(game, monster, skirmish_player_find(game->world, plan->chase.target));
+    else if (plan->arm == SKIRMISH_PLAN_FLEE)
+        flee(monster, plan->flee);
+    else
+        graze(game, monster);
+}
+
+static void step_pickup(skirmish_pickup *pickup)
+{
+    uint16_t ticks_left = skirmish_pickup_get_ticks_left(pickup);
+    if (ticks_left)
+        must(skirmish_pickup_set_ticks_left(pickup, ticks_left - 1));
+    else
+        skirmish_pickup_destroy(pickup);
+}
+
+/* ---- What a player can do ---- */
+
+/* Adds goods to the pack, or takes them out. False if there are too few, or there is no room. */
+static bool add_goods(skirmish_player *player, skirmish_goods goods, int change)
+{
+    const skirmish_list_of_stack *stacks = skirmish_player_get_inventory_stacks(player);
+    for (uint32_t i = 0; i < stacks->count; i++) {
+        if (stacks->items[i].goods != goods)
+            continue;
+        int count = stacks->items[i].count + change;
+        skirmish_stack_cursor stack = skirmish_player_edit_inventory_stacks_at(player, i);
+        return ENT_OK == (count ? skirmish_stack_set_count(stack, (uint16_t)count)
+                                : skirmish_player_remove_inventory_stacks(player, i));
+    }
+    skirmish_stack stack = {goods, (uint16_t)change};
+    return change > 0 && skirmish_player_push_inventory_stacks(player, &stack) == ENT_OK;
+}
+
+static void pick_up(skirmish_player *player, skirmish_pickup *pickup)
+{
+    const skirmish_stack *stack = skirmish_pickup_get_stack(pickup);
+    add_goods(player, stack->goods, stack->count);
+    skirmish_pickup_destroy(pickup);
+}
+
+static void slay(struct game *game, skirmish_player *player, skirmish_monster *monster)
+{
+    const char *name = skirmish_monster_get_name(monster);
+    const uint32_t *slain = skirmish_player_find_kills(player, name);
+    must(skirmish_player_put_kills(player, name, slain ? *slain + 1 : 1));
+    uint32_t coins = skirmish_player_get_inventory_coins(player);
+    must(skirmish_player_set_inventory_coins(player, coins + skirmish_monster_get_bite(monster)));
+
+    ent_vec3 place = skirmish_monster_get_body_position(monster);
+    drop(game, place, skirmish_monster_get_loot(monster));
+    if (roll(&game->dice, 2))
+        drop(game, place, &(skirmish_stack){SKIRMISH_GOODS_HERB, 1});
+    skirmish_monster_destroy(monster);
+    add_monster(game);
+}
+
+static void strike(struct game *game, skirmish_player *player, skirmish_monster *monster)
+{
+    uint8_t stamina = skirmish_player_get_stamina(player);
+    if (stamina < STRIKE_STAMINA)
+        return;
+    must(skirmish_player_set_stamina(player, stamina - STRIKE_STAMINA));
+    int32_t power = skirmish_player_get_main_hand_power(player);
+    if (add_hp(skirmish_monster_part_health(monster), -power) == 0)
+        slay(game, player, monster);
+}
+
+/* ---- Players ---- */
+
+static void play_as_bot(struct game *game, skirmish_player *player)
+{
+    ent_entity *self = skirmish_player_entity(player);
+    ent_entity *loot = nearest(self, &skirmish_pickup_entity_type, NOTICE_RANGE);
+    ent_entity *foe = nearest(self, &skirmish_monster_entity_type, INFINITY);
+    if (skirmish_player_get_health_hp(player) < 50 && add_goods(player, SKIRMISH_GOODS_HERB, -1))
+        add_hp(skirmish_player_part_health(player), HERB_HP);
+    else if (loot && approach(self, place_of(loot), 0.4f))
+        pick_up(player, skirmish_pickup_from(loot));
+    else if (!loot && foe && approach(self, place_of(foe), 0.4f))
+        strike(game, player, skirmish_monster_from(foe));
+}
+
+/* A player gets some breath back, and one who has fallen wakes at the camp. */
+static void recover(struct game *game, skirmish_player *player)
+{
+    uint8_t stamina = skirmish_player_get_stamina(player);
+    must(skirmish_player_set_stamina(player, stamina < 90 ? stamina + 10 : 100));
+    if (skirmish_player_get_health_hp(player) > 0)
+        return;
+    add_hp(skirmish_player_part_health(player), SKIRMISH_MAX_HP);
+    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, CAMP_RADIUS);
+    must(skirmish_player_set_body_position(player, place));
+}
+
+skirmish_player *game_add_player(struct game *game, uint32_t number)
+{
+    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, CAMP_RADIUS);
+    skirmish_player *player =
+        skirmish_player_from(spawn(game, &skirmish_player_entity_type, place));
+    char name[sizeof(skirmish_str20)];
+    snprintf(name, sizeof name, "Player %u", (unsigned)number);
+    must(skirmish_player_set_name(player, name));
+    must(skirmish_player_set_login(player, name));
+    must(skirmish_player_set_team(player, number % 2 ? SKIRMISH_TEAM_BLUE : SKIRMISH_TEAM_RED));
+    return player;
+}
+
+/* ---- The game ---- */
+
+void game_init(struct game *game, uint64_t seed)
+{
+    game->dice = seed;
+    game->world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema, .grid_size = 64});
+    must(game->world ? ENT_OK : ENT_ERR_MEMORY);
+    for (int i = 0; i < MONSTER_COUNT; i++)
+        add_monster(game);
+}
+
+void game_fini(struct game *game)
+{
+    ent_world_destroy(game->world);
+}
+
+void game_step(struct game *game)
+{
+    ent_world *world = game->world;
+    for (skirmish_player *each = NULL; (each = skirmish_player_next(world, each)) != NULL;) {
+        recover(game, each);
+        play_as_bot(game, each);
+    }
+    for (skirmish_monster *each = NULL; (each = skirmish_monster_next(world, each)) != NULL;)
+        step_monster(game, each);
+    for (skirmish_pickup *each = NULL; (each = skirmish_pickup_next(world, each)) != NULL;)
+        step_pickup(each);
+}

@@ -1,0 +1,104 @@
+/* The ENet adapter. A packet of the unreliable lane is sent unreliably, or not at all. */
+#include <entdef/enet.h>
+
+enum {
+    /* Twice ENet's largest window, so that the queue does not run dry between ticks. */
+    DEFAULT_QUEUED_BYTES = 2 * ENET_PROTOCOL_MAXIMUM_WINDOW_SIZE
+};
+
+uint32_t ent_enet_max_packet_bytes(const ENetPeer *peer)
+{
+    size_t headers = sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment);
+    size_t checksum = peer->host->checksum ? sizeof(enet_uint32) : 0;
+    return peer->mtu - (uint32_t)(headers + checksum);
+}
+
+static size_t reliable_bytes_in(const ENetList *queue)
+{
+    size_t bytes = 0;
+    for (const ENetListNode *node = enet_list_begin(queue); node != enet_list_end(queue);
+         node = enet_list_next(node)) {
+        const ENetOutgoingCommand *command = (const ENetOutgoingCommand *)node;
+        if (command->command.header.command & ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE)
+            bytes += command->fragmentLength;
+    }
+    return bytes;
+}
+
+size_t ent_enet_queued_bytes(const ENetPeer *peer)
+{
+    size_t bytes = peer->reliableDataInTransit + reliable_bytes_in(&peer->outgoingCommands);
+#ifdef ENT_ENET_HAS_RELIABLE_QUEUE
+    bytes += reliable_bytes_in(&peer->outgoingSendReliableCommands);
+#endif
+    return bytes;
+}
+
+bool ent_enet_carries(const ent_enet_link *link, const ENetEvent *event)
+{
+    return event->type == ENET_EVENT_TYPE_RECEIVE && event->peer == link->peer &&
+           (event->channelID == link->reliable_channel ||
+            event->channelID == link->unreliable_channel);
+}
+
+static ent_status check_link(const ent_enet_link *link)
+{
+    if (!link->peer || link->peer->state != ENET_PEER_STATE_CONNECTED)
+        return ENT_ERR_STATE;
+    size_t count = link->peer->channelCount;
+    return link->reliable_channel < count && link->unreliable_channel < count ? ENT_OK
+                                                                              : ENT_ERR_ARGUMENT;
+}
+
+/* Unsequenced, because bundles carry their own numbers. A sequenced packet would wait for a lost
+ * reliable one on its channel, and ENet makes every 65,536th of them reliable. */
+static ent_status send_packet(const ent_enet_link *link, const ent_packet *packet)
+{
+    bool is_reliable = packet->lane == ENT_LANE_RELIABLE;
+    if (!is_reliable && packet->size > ent_enet_max_packet_bytes(link->peer))
+        return ENT_ERR_TOO_LONG;
+    enet_uint32 flags = is_reliable ? ENET_PACKET_FLAG_RELIABLE : ENET_PACKET_FLAG_UNSEQUENCED;
+    uint8_t channel = is_reliable ? link->reliable_channel : link->unreliable_channel;
+    ENetPacket *copy = enet_packet_create(packet->bytes, packet->size, flags);
+    if (!copy)
+        return ENT_ERR_MEMORY;
+    if (enet_peer_send(link->peer, channel, copy) == 0)
+        return ENT_OK;
+    enet_packet_destroy(copy);
+    return ENT_ERR_IO;
+}
+
+ent_status ent_enet_witness_send(const ent_enet_link *link, ent_witness *witness)
+{
+    ent_status status = check_link(link);
+    if (status)
+        return status;
+    size_t limit = link->max_queued_bytes ? link->max_queued_bytes : DEFAULT_QUEUED_BYTES;
+    size_t queued = ent_enet_queued_bytes(link->peer);
+    ent_packet packet;
+    while (!status && queued < limit && ent_witness_next_packet(witness, &packet)) {
+        status = send_packet(link, &packet);
+        queued += packet.lane == ENT_LANE_RELIABLE ? packet.size : 0;
+    }
+    return status ? status : ent_witness_status(witness);
+}
+
+ent_status ent_enet_witness_receive(ent_witness *witness, const ENetPacket *packet)
+{
+    return ent_witness_receive(witness, packet->data, packet->dataLength);
+}
+
+ent_status ent_enet_replica_send(const ent_enet_link *link, ent_replica *replica)
+{
+    ent_status status = check_link(link);
+    ent_packet packet;
+    while (!status && ent_replica_next_packet(replica, &packet))
+        status = send_packet(link, &packet);
+    return status ? status : ent_replica_status(replica);
+}
+
+ent_status ent_enet_replica_receive(ent_replica *replica, const ENetPacket *packet)
+{
+    ent_status status = ent_replica_receive(replica, packet->data, packet->dataLength);
+    return status == ENT_ERR_STALE ? ENT_OK : status;
+}

@@ -1,0 +1,42 @@
+if not is_variable('hello_exe')
+  subdir_done()
+endif
+
+test(
+  'hello',
+  python,
+  args: ['-B', files('hello_test.py'), hello_exe],
+  protocol: 'tap',
+  timeout: 120,
+)
+
+if is_variable('skirmish_server_exe')
+  net_programs = {
+    'enet': [files('link.def'), entdef_net_dep],
+    'compare': [skirmish_def, skirmish_compare_dep],
+  }
+  foreach name, parts : net_programs
+    test(
+      'net-' + name,
+      executable(
+        name + '_test',
+        name + '_test.c',
+        gen_server.process(parts[0]),
+        c_args: skirmish_args,
+        dependencies: [check_main_dep, parts[1]],
+      ),
+      env: check_env,
+      protocol: 'tap',
+      timeout: 600,
+    )
+  endforeach
+
+  test(
+    'net-demo',
+    python,
+    args: ['-B', files('demo_test.py'), skirmish_server_exe],
+    depends: skirmish_client_exe,
+    protocol: 'tap',
+    timeout: 600,
+  )
+endif
