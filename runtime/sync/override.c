@@ -15,10 +15,23 @@ static uint32_t place_of(const ent_witness *witness, uint32_t slot)
     return low;
 }
 
+/* A slot that no tick has covered yet is in its first. */
+static uint64_t generation_of(const ent_witness *witness, uint32_t slot)
+{
+    const ent_sync *sync = witness->sync;
+    return slot < sync->subjects.count ? sync->subjects.items[slot].generation : 0;
+}
+
+static bool is_about(const ent_witness *witness, const ent_override *override, uint32_t slot)
+{
+    return override->slot == slot && override->generation == generation_of(witness, slot);
+}
+
 int ent_override_level(const ent_witness *witness, const ent_entity *entity)
 {
     uint32_t place = place_of(witness, entity->slot);
-    if (place == witness->overrides.count || witness->overrides.items[place].id != entity->id)
+    if (place == witness->overrides.count ||
+        !is_about(witness, &witness->overrides.items[place], entity->slot))
         return ENT_NOT_OVERRIDDEN;
     const ent_override *override = &witness->overrides.items[place];
     if (override->flags & ENT_OVERRIDE_HIDDEN)
@@ -34,7 +47,8 @@ void ent_override_prune(ent_witness *witness)
     for (uint32_t i = 0; i < witness->overrides.count; i++) {
         ent_override override = witness->overrides.items[i];
         const ent_entity *entity = ent_sync_entity(witness->sync, override.slot);
-        if (override.flags && ent_entity_is_alive(entity) && entity->id == override.id)
+        if (override.flags && ent_entity_is_alive(entity) &&
+            is_about(witness, &override, override.slot))
             witness->overrides.items[kept++] = override;
     }
     witness->overrides.count = kept;
@@ -59,10 +73,10 @@ static ent_override *override_of(ent_witness *witness, const ent_entity *entity)
     if (!after || override->slot != entity->slot) {
         memmove(override + 1, override, after * sizeof *override);
         witness->overrides.count++;
-    } else if (override->id == entity->id) {
+    } else if (is_about(witness, override, entity->slot)) {
         return override;
     }
-    *override = (ent_override){.id = entity->id, .slot = entity->slot};
+    *override = (ent_override){generation_of(witness, entity->slot), .slot = entity->slot};
     return override;
 }
 

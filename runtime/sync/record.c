@@ -195,7 +195,8 @@ static void send_transfer(record *self)
                              .words = self->update.shape->words,
                              .slot = self->slot,
                              .alias = pair->alias,
-                             .is_enter = is_enter};
+                             .is_enter = is_enter,
+                             .is_owned = pair->flags & ENT_PAIR_OWNED};
     take_from_pending(self);
     pair->flags |= ENT_PAIR_TRANSFER;
     ent_transfer_start(build, transfer, self->mask);
@@ -241,10 +242,10 @@ static bool choose_properties(record *self)
         pair->flags & ENT_PAIR_TRANSFER ? ent_transfer_of_alias(witness, pair->alias) : NULL;
     for (uint32_t i = 0; i < self->update.shape->words; i++)
         self->mask[i] = *pending_of(self, i) & allowed[i] & ~(transfer ? transfer->mask[i] : 0);
-    /* A transfer about this entity under an earlier alias could arrive late, and undo an enter. */
     if (pair->flags & ENT_PAIR_ENTER_DUE)
         return !witness->transfers.list.count ||
-               !ent_transfer_names(witness, self->update.entity->id);
+               !ent_transfer_may_undo(witness, self->update.entity->id,
+                                      pair->flags & ENT_PAIR_OWNED);
     return !transfer || !transfer->is_enter;
 }
 

@@ -144,7 +144,7 @@ static void forget_news(ent_sync *sync)
         ent_subject *subject = &sync->subjects.items[slot];
         if (subject->owner)
             ent_witness_set_owned(subject->owner, NULL);
-        *subject = (ent_subject){0};
+        *subject = (ent_subject){.generation = subject->generation + 1};
     }
 }
 

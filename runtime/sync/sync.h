@@ -50,7 +50,8 @@ typedef struct ent_subject {
     ent_witness *owner;
     ent_grid_place place;
     uint32_t space;
-    uint32_t watchers; /* as of the last tick's end */
+    uint32_t watchers;   /* as of the last tick's end */
+    uint64_t generation; /* how many entities have had the slot before */
 } ent_subject;
 
 /* What a review of one pair found. */

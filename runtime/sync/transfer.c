@@ -136,10 +136,11 @@ const ent_transfer *ent_transfer_of_alias(const ent_witness *witness, uint16_t a
     return NULL;
 }
 
-bool ent_transfer_names(const ent_witness *witness, ent_id id)
+bool ent_transfer_may_undo(const ent_witness *witness, ent_id id, bool is_owned)
 {
     for (uint32_t i = 0; i < witness->transfers.list.count; i++) {
-        if (witness->transfers.list.items[i].id == id)
+        const ent_transfer *transfer = &witness->transfers.list.items[i];
+        if (transfer->id == id || (is_owned && transfer->is_owned && transfer->is_enter))
             return true;
     }
     return false;

@@ -47,7 +47,7 @@ enum {
 };
 
 typedef struct ent_override {
-    ent_id id; /* the slot may have passed to another entity */
+    uint64_t generation; /* the slot may have passed to another entity, even of the same id */
     uint32_t slot;
     int8_t shown_level, listed_level;
     uint8_t flags;
@@ -93,7 +93,7 @@ typedef struct ent_transfer {
     uint32_t words;
     uint32_t slot;
     uint16_t alias;
-    bool is_enter;
+    bool is_enter, is_owned;
 } ent_transfer;
 
 typedef struct ent_transfers {
@@ -272,7 +272,9 @@ void ent_transfer_continue(ent_build *build);
 void ent_transfer_restrict(ent_witness *witness, ent_pair *pair, const ent_shape *shape,
                            const uint64_t *allowed);
 const ent_transfer *ent_transfer_of_alias(const ent_witness *witness, uint16_t alias);
-bool ent_transfer_names(const ent_witness *witness, ent_id id);
+/* Whether a transfer could arrive late and undo an enter: one about the same entity under an
+ * earlier alias, or one that gives the client another entity to own. */
+bool ent_transfer_may_undo(const ent_witness *witness, ent_id id, bool is_owned);
 /* The client has assembled the oldest `count`. */
 ent_status ent_transfer_arrived(ent_witness *witness, uint32_t count);
 void ent_transfers_fini(ent_witness *witness);
