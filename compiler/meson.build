@@ -1,6 +1,7 @@
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.')]
 compiler_deps = [entdef_dep, dependency('libcjson'), cc.find_library('m', required: false)]
+compiler_deps += entdef_sim_dep
 
 compiler_sources = files(
   'support/arena.c',
@@ -71,6 +72,7 @@ compiler_sources += files(
   'commands/import.c',
   'commands/options.c',
   'commands/schema.c',
+  'commands/simulate.c',
   'commands/table.c',
 )
 

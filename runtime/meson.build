@@ -61,3 +61,5 @@ if cjson_dep.found()
   subdir('json')
 endif
 subdir('net')
+
+subdir('sim')

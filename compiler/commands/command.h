@@ -77,6 +77,7 @@ extern const command *const command_table[];
 extern const command check_command;
 extern const command gen_command;
 extern const command describe_command;
+extern const command simulate_command;
 extern const command import_command;
 
 #endif

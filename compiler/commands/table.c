@@ -5,6 +5,7 @@ const command *const command_table[] = {
     &check_command,
     &gen_command,
     &describe_command,
+    &simulate_command,
     &import_command,
     NULL,
 };

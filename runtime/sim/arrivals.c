@@ -1,0 +1,242 @@
+/* Judges what each packet brings, in a replica's callbacks. What reaches the tap must have been
+ * allowed and true when it was built. What reaches the client must be what reached the tap. */
+#include "simulation.h"
+
+#include <stdlib.h>
+
+/* First bytes of packets, from docs/wire-format.md. */
+enum {
+    FIRST_FRAGMENT = 3,
+    LATER_FRAGMENT = 4
+};
+
+bool ent_sim_is_fragment(const ent_packet *packet)
+{
+    return packet->size &&
+           (packet->bytes[0] == FIRST_FRAGMENT || packet->bytes[0] == LATER_FRAGMENT);
+}
+
+static bool is_tap(const sim_receiver *receiver)
+{
+    return receiver == &receiver->client->tap;
+}
+
+static sim_copy *copy_of(const sim_receiver *receiver, const sim_actor *actor)
+{
+    return &receiver->copies[sim_index(receiver->client->sim, actor)];
+}
+
+/* NULL after any fault, so that nothing is judged on a false footing. */
+static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity *entity,
+                                 bool is_entering)
+{
+    simulation *sim = receiver->client->sim;
+    ent_id index = entity->id - sim->scenario.first_id;
+    const sim_actor *actor = index < sim->actor_count ? &sim->actors[index] : NULL;
+    sim_place place = {receiver->client, actor, NULL};
+    if (!actor || entity->type != actor->cast->client_type)
+        ent_sim_fail_text(sim, ENT_SIM_WRONG_VIEW, place, "the server never had such an entity",
+                          actor ? actor->cast->type->name : "none", entity->type->name);
+    else if (copy_of(receiver, actor)->entity != (is_entering ? NULL : entity))
+        ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place,
+                     is_entering ? "an entity entered twice"
+                                 : "a callback ran for an entity that has not entered");
+    return sim_has_failed(sim) ? NULL : actor;
+}
+
+/* A message in fragments was begun earlier, perhaps at another level. */
+static void judge_view(const sim_receiver *tap, const sim_actor *actor, const ent_entity *entity,
+                       bool has_level)
+{
+    const sim_client *client = tap->client;
+    sim_view allowed = client->regards[sim_index(client->sim, actor)].built;
+    sim_view held = ent_sim_held_view(tap, entity);
+    sim_place place = {client, actor, NULL};
+    if (allowed.level == ENT_LEVEL_UNSEEN)
+        ent_sim_fail_view(client->sim, ENT_SIM_LEAKED, place,
+                          "the client was told of an entity that it may not see", allowed, held);
+    else if (held.is_owned != allowed.is_owned || (has_level && held.level != allowed.level &&
+                                                   !ent_sim_is_fragment(&tap->parcel->packet)))
+        ent_sim_fail_view(client->sim, ENT_SIM_WRONG_VIEW, place,
+                          "the client was sent the wrong view of an entity", allowed, held);
+}
+
+static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t alias,
+                       sim_value value, uint64_t hash)
+{
+    const sim_client *client = tap->client;
+    simulation *sim = client->sim;
+    const ent_property *property = actor->cast->visible[alias];
+    if (!ent_sim_may_see(actor->cast, client->regards[sim_index(sim, actor)].built, property)) {
+        if (ent_sim_fail(sim, ENT_SIM_LEAKED, (sim_place){client, actor, property},
+                         "the client was sent a property that it may not see")) {
+            strcpy(sim->report->expected, "nothing");
+            ent_sim_explain(sim->report, (sim_value){value.type, NULL}, false, value.at);
+        }
+    } else if (!ent_sim_is_true(sim, property,
+                                ent_sim_fact_at(sim, actor, alias, client->built_tick), hash,
+                                ent_sim_is_fragment(&tap->parcel->packet))) {
+        ent_sim_fail_value(tap, actor, alias, client->built_tick,
+                           "the client was sent a value that is not the server's");
+    }
+    sim_note *notes =
+        ent_sim_grow(sim, sim->notes, sim->note_count, &sim->note_capacity, sizeof *notes);
+    if (!notes)
+        return;
+    sim_note *note = &(sim->notes = notes)[sim->note_count++];
+    *note = (sim_note){.hash = hash, .actor = sim_index(sim, actor), .alias = alias};
+    memcpy(note->start, value.at,
+           value.type->size < sizeof note->start ? value.type->size : sizeof note->start);
+}
+
+/* The client may skip what the tap reads, but reads the rest in the same order. */
+static const sim_note *find_note(sim_receiver *receiver, uint32_t actor, uint32_t alias)
+{
+    while (receiver->next_note < receiver->parcel->note_count) {
+        const sim_note *note = &receiver->parcel->notes[receiver->next_note++];
+        if (note->actor == actor && note->alias == alias)
+            return note;
+    }
+    return NULL;
+}
+
+static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
+                           sim_value value, uint64_t hash)
+{
+    simulation *sim = receiver->client->sim;
+    sim_place place = {receiver->client, actor, actor->cast->visible[alias]};
+    const sim_note *note = find_note(receiver, sim_index(sim, actor), alias);
+    uint64_t newest = copy_of(receiver, actor)->values[alias].serial;
+    const char *misread = "the client read another value from a packet than was sent";
+    if (receiver->parcel->serial <= newest)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place,
+                           "a value came from a packet no newer than the one that last set it",
+                           newest + 1, receiver->parcel->serial);
+    else if (note && note->hash == hash)
+        return;
+    else if (!note || value.type->flags & ENT_TYPE_POOLED || value.type->size > sizeof note->start)
+        ent_sim_fail_value(receiver, actor, alias, receiver->parcel->built_tick, misread);
+    else if (ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, place, misread))
+        ent_sim_explain(sim->report, (sim_value){value.type, note->start}, false, value.at);
+}
+
+static void take_values(sim_receiver *receiver, const sim_actor *actor, const ent_entity *entity)
+{
+    simulation *sim = receiver->client->sim;
+    for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++) {
+        if (!ent_is_dirty(entity, alias))
+            continue;
+        sim_value value = sim_held_value(entity, alias);
+        uint64_t hash = ent_sim_digest(value, false).hash;
+        if (is_tap(receiver))
+            judge_sent(receiver, actor, alias, value, hash);
+        else
+            judge_received(receiver, actor, alias, value, hash);
+        copy_of(receiver, actor)->values[alias] = (sim_held){hash, receiver->parcel->serial};
+        sim->report->counts.values++;
+    }
+}
+
+static void on_enter(void *context, ent_entity *entity)
+{
+    sim_receiver *receiver = context;
+    const sim_actor *actor = actor_of(receiver, entity, true);
+    if (!actor)
+        return;
+    sim_held *values =
+        ent_sim_allocate(receiver->client->sim, actor->cast->visible_count, sizeof *values);
+    if (!values)
+        return;
+    *copy_of(receiver, actor) =
+        (sim_copy){entity, values, ent_replica_level(receiver->replica, entity)};
+    receiver->copy_count++;
+    if (is_tap(receiver))
+        judge_view(receiver, actor, entity, true);
+    take_values(receiver, actor, entity);
+}
+
+static void on_change(void *context, ent_entity *entity)
+{
+    sim_receiver *receiver = context;
+    const sim_actor *actor = actor_of(receiver, entity, false);
+    if (!actor)
+        return;
+    if (is_tap(receiver))
+        judge_view(receiver, actor, entity, false);
+    take_values(receiver, actor, entity);
+}
+
+static void on_level(void *context, ent_entity *entity)
+{
+    sim_receiver *receiver = context;
+    const sim_actor *actor = actor_of(receiver, entity, false);
+    if (!actor)
+        return;
+    sim_copy *copy = copy_of(receiver, actor);
+    int level = ent_replica_level(receiver->replica, entity);
+    if (level == copy->level)
+        ent_sim_fail(receiver->client->sim, ENT_SIM_WRONG_CALLBACK,
+                     (sim_place){receiver->client, actor, NULL},
+                     "on_level ran, and the level is as it was");
+    copy->level = level;
+    if (is_tap(receiver))
+        judge_view(receiver, actor, entity, true);
+}
+
+static void on_leave(void *context, ent_entity *entity)
+{
+    sim_receiver *receiver = context;
+    const sim_actor *actor = actor_of(receiver, entity, false);
+    if (!actor)
+        return;
+    free(copy_of(receiver, actor)->values);
+    *copy_of(receiver, actor) = (sim_copy){0};
+    receiver->copy_count--;
+}
+
+void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client)
+{
+    simulation *sim = client->sim;
+    receiver->client = client;
+    receiver->copies = ent_sim_allocate(sim, sim->actor_limit, sizeof *receiver->copies);
+    receiver->replica = ent_replica_create(&(ent_replica_def){
+        .schema = client->is_bridged ? &sim->other_version : sim->def.client_schema,
+        .allocator = sim->allocator,
+        .on_enter = on_enter,
+        .on_leave = on_leave,
+        .on_change = on_change,
+        .on_level = on_level,
+        .context = receiver,
+    });
+}
+
+void ent_sim_receiver_fini(sim_receiver *receiver)
+{
+    ent_replica_destroy(receiver->replica);
+    for (uint32_t i = 0; i < receiver->client->sim->actor_count && receiver->copies; i++)
+        free(receiver->copies[i].values);
+    free(receiver->copies);
+}
+
+void ent_sim_receive(sim_receiver *receiver, const sim_parcel *parcel)
+{
+    simulation *sim = receiver->client->sim;
+    sim_place place = {.client = receiver->client};
+    const ent_packet *packet = &parcel->packet;
+    receiver->parcel = parcel;
+    receiver->next_note = 0;
+    ent_status status = ent_replica_receive(receiver->replica, packet->bytes, packet->size);
+    if (status == ENT_ERR_STALE && packet->lane == ENT_LANE_UNRELIABLE)
+        sim->report->counts.stale_packets += !is_tap(receiver);
+    else
+        ent_sim_expect_ok(sim, place,
+                          is_tap(receiver) ? "a replica that misses nothing refused a packet"
+                                           : "the client refused a packet",
+                          status);
+    size_t count = ent_world_entity_count(ent_replica_world(receiver->replica));
+    if (count != receiver->copy_count)
+        ent_sim_fail_count(
+            sim, ENT_SIM_WRONG_CALLBACK, place,
+            "the replica holds more or fewer entities than have entered and not left",
+            receiver->copy_count, count);
+}

@@ -1,0 +1,124 @@
+/* Judges all that a replica holds: against its own callbacks, and against the server. */
+#include "simulation.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+sim_view ent_sim_held_view(const sim_receiver *receiver, const ent_entity *entity)
+{
+    if (!entity)
+        return (sim_view){ENT_LEVEL_UNSEEN, false};
+    return (sim_view){(int8_t)ent_replica_level(receiver->replica, entity),
+                      ent_replica_owned(receiver->replica) == entity};
+}
+
+void ent_sim_fail_value(const sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
+                        uint64_t tick, const char *problem)
+{
+    simulation *sim = receiver->client->sim;
+    const ent_property *property = actor->cast->visible[alias];
+    if (!ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, (sim_place){receiver->client, actor, property},
+                      problem))
+        return;
+    sim_value expected = {property->type, NULL};
+    if (actor->entity && sim->facts[actor->facts[alias]].tick <= tick)
+        expected.at = ent_get(actor->entity, property);
+    else
+        snprintf(sim->report->expected, sizeof sim->report->expected,
+                 "what the server held at tick %" PRIu64, tick);
+    ent_sim_explain(sim->report, expected, true,
+                    sim_held_value(receiver->copies[sim_index(sim, actor)].entity, alias).at);
+}
+
+static void audit_value(const sim_receiver *receiver, const sim_actor *actor, const sim_copy *copy,
+                        uint32_t alias)
+{
+    simulation *sim = receiver->client->sim;
+    const ent_entity_type *type = copy->entity->type;
+    sim_place place = {receiver->client, actor, actor->cast->visible[alias]};
+    sim_value held = sim_held_value(copy->entity, alias);
+    uint64_t hash = ent_sim_digest(held, false).hash;
+    if (copy->values[alias].serial) {
+        if (hash != copy->values[alias].hash &&
+            ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place, "a value changed without a callback"))
+            ent_sim_explain(sim->report, (sim_value){held.type, NULL}, false, held.at);
+        return;
+    }
+    sim_value initial = {
+        held.type, ent_at(type->block_defaults, type->layout->properties[alias].at - ENT_BLOCK_AT)};
+    if (hash != ent_sim_digest(initial, false).hash &&
+        ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, place,
+                     "a value that has not been sent since its entity entered is not the default"))
+        ent_sim_explain(sim->report, initial, false, held.at);
+}
+
+void ent_sim_audit_callbacks(const sim_receiver *receiver)
+{
+    simulation *sim = receiver->client->sim;
+    const ent_world *world = ent_replica_world(receiver->replica);
+    for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++) {
+        const sim_actor *actor = &sim->actors[i];
+        const sim_copy *copy = &receiver->copies[i];
+        sim_place place = {receiver->client, actor, NULL};
+        if (ent_world_find(world, sim->scenario.first_id + i) != copy->entity)
+            ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place,
+                         "an entity came or went without a callback");
+        if (!copy->entity || sim_has_failed(sim))
+            continue;
+        sim_view held = ent_sim_held_view(receiver, copy->entity);
+        if (held.level != copy->level)
+            ent_sim_fail_view(sim, ENT_SIM_WRONG_CALLBACK, place,
+                              "a level changed without a callback",
+                              (sim_view){(int8_t)copy->level, false}, held);
+        for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++)
+            audit_value(receiver, actor, copy, alias);
+    }
+}
+
+/* At rest it compares with the entity itself, and so does not rest on the record of facts. */
+static bool is_current(const simulation *sim, const sim_actor *actor, const ent_property *property,
+                       uint64_t hash, bool is_at_rest)
+{
+    if (!is_at_rest)
+        return ent_sim_is_true(sim, property, &sim->facts[actor->facts[property->alias]], hash,
+                               false);
+    sim_value value = {property->type, ent_get(actor->entity, property)};
+    return ent_sim_digest(value, true).hash == hash;
+}
+
+static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, sim_view allowed,
+                         bool is_at_rest)
+{
+    simulation *sim = receiver->client->sim;
+    const sim_held *values = receiver->copies[sim_index(sim, actor)].values;
+    sim_view nearest = {0, allowed.is_owned};
+    for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++) {
+        const ent_property *property = actor->cast->visible[alias];
+        if (values[alias].serial && !ent_sim_may_see(actor->cast, nearest, property))
+            ent_sim_fail(sim, ENT_SIM_LEAKED, (sim_place){receiver->client, actor, property},
+                         "a value outlived a change of owner");
+        if (!ent_sim_may_see(actor->cast, allowed, property))
+            continue;
+        if (!values[alias].serial)
+            ent_sim_fail_value(receiver, actor, alias, sim->tick, "a value never arrived");
+        else if (!is_current(sim, actor, property, values[alias].hash, is_at_rest))
+            ent_sim_fail_value(receiver, actor, alias, sim->tick,
+                               is_at_rest ? "a value is out of date after the link fell silent"
+                                          : "a value was held back with nothing in its way");
+    }
+}
+
+void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest)
+{
+    const sim_client *client = receiver->client;
+    simulation *sim = client->sim;
+    for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++) {
+        sim_view allowed = client->regards[i].now;
+        sim_view held = ent_sim_held_view(receiver, receiver->copies[i].entity);
+        if (held.level != allowed.level || held.is_owned != allowed.is_owned)
+            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, &sim->actors[i], NULL},
+                              "the client is left with the wrong view of an entity", allowed, held);
+        else if (allowed.level != ENT_LEVEL_UNSEEN)
+            audit_entity(receiver, &sim->actors[i], allowed, is_at_rest);
+    }
+}

@@ -1,0 +1,162 @@
+/* A client's connection: joining, leaving, and the packets of each tick with their limits. */
+#include "simulation.h"
+
+#include <stdlib.h>
+
+static void send_over(sim_client *client, sim_link *link, const sim_parcel *parcel)
+{
+    if (!ent_sim_link_send(link, parcel, client->sim->tick))
+        ent_sim_out_of_memory(client->sim);
+}
+
+static void answer(sim_client *client)
+{
+    sim_parcel parcel = {0};
+    while (ent_replica_next_packet(client->tap.replica, &parcel.packet))
+        continue;
+    while (ent_replica_next_packet(client->real.replica, &parcel.packet))
+        send_over(client, &client->up, &parcel);
+}
+
+void ent_sim_join(simulation *sim, sim_client *client)
+{
+    ent_sim_counts *counts = &sim->report->counts;
+    *client = (sim_client){.sim = sim, .number = (uint32_t)++counts->clients};
+    ent_sim_choose_connection(client);
+    counts->bridged_clients += client->is_bridged;
+    client->witness = ent_witness_create(sim->world, &client->def);
+    client->regards = ent_sim_allocate(sim, sim->actor_limit, sizeof *client->regards);
+    ent_sim_receiver_init(&client->tap, client);
+    ent_sim_receiver_init(&client->real, client);
+    if (!client->witness || !client->tap.replica || !client->real.replica)
+        ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.client = client},
+                     "a witness or a replica could not be created");
+    if (sim_has_failed(sim))
+        return;
+    sim_view unseen = {ENT_LEVEL_UNSEEN, false};
+    for (uint32_t i = 0; i < sim->actor_limit; i++)
+        client->regards[i] = (sim_regard){unseen, unseen, SIM_NOT_GIVEN, SIM_NOT_GIVEN};
+    answer(client);
+    ent_sim_seat(client);
+}
+
+void ent_sim_leave(sim_client *client)
+{
+    if (!client->number)
+        return;
+    client->sim->report->counts.dropped_packets +=
+        client->down.dropped_count + client->up.dropped_count;
+    ent_witness_destroy(client->witness);
+    ent_sim_receiver_fini(&client->tap);
+    ent_sim_receiver_fini(&client->real);
+    ent_sim_link_fini(&client->down);
+    ent_sim_link_fini(&client->up);
+    free(client->regards);
+    *client = (sim_client){0};
+}
+
+/* Packets may be taken long after they were built, so keep what was allowed at the time. */
+static void note_build(sim_client *client, uint64_t built_count)
+{
+    simulation *sim = client->sim;
+    if (client->taken_count < client->built_count)
+        ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, (sim_place){.client = client},
+                           "packets were built while others lay untaken", 0,
+                           built_count - client->built_count);
+    client->built_count = built_count;
+    client->built_tick = sim->tick;
+    client->built_budget = client->def.budget_bytes;
+    client->built_bytes = 0;
+    for (uint32_t i = 0; i < sim->actor_count; i++)
+        client->regards[i].built = client->regards[i].now;
+}
+
+static void check_limits(sim_client *client, const ent_packet *packet)
+{
+    simulation *sim = client->sim;
+    sim_place place = {.client = client};
+    client->built_bytes += packet->size;
+    if (packet->size > client->def.max_packet_bytes)
+        ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a packet is too large",
+                           client->def.max_packet_bytes, packet->size);
+    if (client->built_budget && client->built_bytes > client->built_budget)
+        ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a tick went over its budget",
+                           client->built_budget, client->built_bytes);
+    if (!client->def.unreliable && packet->lane != ENT_LANE_RELIABLE)
+        ent_sim_fail(sim, ENT_SIM_OVER_LIMIT, place, "a stream was given an unreliable packet");
+}
+
+static void count_packet(sim_client *client, const ent_packet *packet)
+{
+    simulation *sim = client->sim;
+    ent_sim_counts *counts = &sim->report->counts;
+    counts->packets++;
+    counts->bytes += packet->size;
+    counts->fragments += ent_sim_is_fragment(packet);
+    sim->wire.hash += (uint64_t)client->number << 1 | packet->lane;
+    ent_sim_digest_bytes(&sim->wire, packet->bytes, packet->size);
+}
+
+/* A stalled caller takes a packet or two, or none. */
+static void take_packets(sim_client *client)
+{
+    simulation *sim = client->sim;
+    sim_parcel parcel = {0};
+    while (!sim_has_failed(sim) && (!client->stall_ticks || ent_random_chance(&sim->random, 30)) &&
+           ent_witness_next_packet(client->witness, &parcel.packet)) {
+        parcel.serial = ++client->taken_count;
+        parcel.built_tick = client->built_tick;
+        count_packet(client, &parcel.packet);
+        check_limits(client, &parcel.packet);
+        sim->note_count = 0;
+        ent_sim_receive(&client->tap, &parcel);
+        parcel.notes = sim->notes;
+        parcel.note_count = (uint32_t)sim->note_count;
+        send_over(client, &client->down, &parcel);
+    }
+    if (client->stall_ticks)
+        client->stall_ticks--;
+    else if (client->taken_count != client->built_count)
+        ent_sim_fail_count(sim, ENT_SIM_REFUSED, (sim_place){.client = client},
+                           "the witness gave another number of packets than it built",
+                           client->built_count, client->taken_count);
+}
+
+static void reach_client(void *context, const sim_parcel *parcel)
+{
+    sim_client *client = context;
+    ent_sim_receive(&client->real, parcel);
+}
+
+static void reach_server(void *context, const sim_parcel *parcel)
+{
+    sim_client *client = context;
+    ent_sim_expect_ok(
+        client->sim, (sim_place){.client = client}, "the witness refused its client's packet",
+        ent_witness_receive(client->witness, parcel->packet.bytes, parcel->packet.size));
+}
+
+bool ent_sim_carry(sim_client *client)
+{
+    simulation *sim = client->sim;
+    ent_witness_stats stats = ent_witness_get_stats(client->witness);
+    ent_sim_expect_ok(sim, (sim_place){.client = client}, "the witness stopped",
+                      ent_witness_status(client->witness));
+    /* The view opens with the welcome; or, if the schema must follow it, once that has arrived. */
+    client->is_playing |=
+        stats.packets && (!client->is_bridged || stats.in_view || !stats.in_flight);
+    ent_sim_look(client);
+
+    bool was_blocked = client->taken_count < client->built_count;
+    bool has_built = stats.packets != client->built_count;
+    client->is_prompt = !client->def.unreliable && !client->def.budget_bytes && !was_blocked &&
+                        !client->stall_ticks && !stats.waiting;
+    if (has_built)
+        note_build(client, stats.packets);
+    take_packets(client);
+    bool is_busy = was_blocked || has_built || client->down.first || client->up.first;
+    ent_sim_link_deliver(&client->down, sim->tick, reach_client, client);
+    answer(client);
+    ent_sim_link_deliver(&client->up, sim->tick, reach_server, client);
+    return is_busy;
+}

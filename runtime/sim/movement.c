@@ -1,0 +1,168 @@
+/* How entities move: by gaits that last a while, and by leaps that test the edges. */
+#include "simulation.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct point {
+    double x, y, z;
+} point;
+
+double ent_sim_any_coordinate(simulation *sim)
+{
+    const sim_scenario *scenario = &sim->scenario;
+    return scenario->origin + ent_random_between(&sim->random, -scenario->extent, scenario->extent);
+}
+
+uint32_t ent_sim_any_space(simulation *sim)
+{
+    static const uint32_t spaces[] = {0, 1, UINT32_MAX};
+    return spaces[ent_random_below(&sim->random, sim->scenario.space_count)];
+}
+
+static point point_of(const sim_actor *actor)
+{
+    const ent_property *position = actor->cast->position;
+    const float *lanes = ent_get(actor->entity, position);
+    return (point){lanes[0], lanes[1], lanes[position->type->count - 1]};
+}
+
+static void put(simulation *sim, sim_actor *actor, point to)
+{
+    const ent_property *position = actor->cast->position;
+    sim_number value;
+    ent_sim_store_lane(position->type, &value, 0, to.x);
+    ent_sim_store_lane(position->type, &value, 1, to.y);
+    ent_sim_store_lane(position->type, &value, position->type->count - 1, to.z);
+    ent_sim_expect_ok(sim, (sim_place){NULL, actor, position}, "a valid position was refused",
+                      ent_set(ent_edit(actor->entity, sim_bit(actor->cast, position)), &value));
+    ent_sim_record(sim, actor, position);
+}
+
+static point any_point(simulation *sim)
+{
+    point made = {.x = ent_sim_any_coordinate(sim)};
+    made.z = ent_sim_any_coordinate(sim);
+    made.y = ent_random_between(&sim->random, 0, 10);
+    return made;
+}
+
+static void change_space(sim_actor *actor, uint32_t space)
+{
+    actor->space = space;
+    ent_entity_set_space(actor->entity, space);
+}
+
+static void change_gait(simulation *sim, sim_actor *actor)
+{
+    static const sim_gait gaits[] = {SIM_WALKING, SIM_WALKING, SIM_RUNNING, SIM_TREMBLING};
+    ent_random *random = &sim->random;
+    const ent_property *position = actor->cast->position;
+    actor->gait = ent_random_chance(random, sim->scenario.moving_percent) ? SIM_PICK(random, gaits)
+                                                                          : SIM_RESTING;
+    double speed = sim->scenario.reach * (actor->gait == SIM_RUNNING ? 0.08 : 0.01);
+    if (actor->gait == SIM_TREMBLING)
+        speed = position->threshold > 0 ? position->threshold * 0.5 : speed * 0.01;
+    for (uint32_t lane = 0; lane < 3; lane++)
+        actor->heading[lane] = ent_random_between(random, -speed, speed);
+    if (ent_random_chance(random, 70))
+        actor->heading[1] = 0;
+}
+
+void ent_sim_place_actor(simulation *sim, sim_actor *actor)
+{
+    actor->space = 0;
+    actor->x = NAN;
+    if (sim->scenario.space_count > 1)
+        change_space(actor, ent_sim_any_space(sim));
+    if (!actor->cast->position)
+        return;
+    put(sim, actor, any_point(sim));
+    change_gait(sim, actor);
+}
+
+/* Just inside, on, or just outside a distance at which some client's view of the actor changes. */
+static point any_edge(simulation *sim, const sim_actor *actor)
+{
+    static const double misses[] = {0, 1e-4, -1e-4, 3e-3, -3e-3};
+    ent_random *random = &sim->random;
+    const sim_client *client = &sim->clients[ent_random_below(random, sim->scenario.client_count)];
+    ent_viewpoint eye = ent_sim_eye(client);
+    if (isnan(eye.x))
+        return any_point(sim);
+    const ent_entity_type *type = actor->cast->type;
+    uint32_t pick = ent_random_below(random, type->level_count);
+    ent_level level = type->levels[pick];
+    if (pick + 1 == type->level_count)
+        level = (ent_level){.radius = client->def.radius, .hysteresis = client->def.hysteresis};
+    double distance = level.radius + (ent_random_chance(random, 50) ? level.hysteresis : 0);
+    distance *= 1 + SIM_PICK(random, misses);
+    double cosine = ent_random_between(random, -1, 1);
+    return (point){eye.x + distance * cosine, 0, eye.z + distance * sqrt(1 - cosine * cosine)};
+}
+
+static point any_wild_point(simulation *sim)
+{
+    static const double wild[] = {NAN, INFINITY, -INFINITY, FLT_MAX, -1e30, 3e9, -0.0, 1e7};
+    point made = any_point(sim);
+    double *lanes[] = {&made.x, &made.y, &made.z};
+    double *lane = SIM_PICK(&sim->random, lanes);
+    *lane = SIM_PICK(&sim->random, wild);
+    return made;
+}
+
+/* About as many steps as a byte can tell apart. */
+static point any_hop(simulation *sim, const sim_actor *actor)
+{
+    static const double steps[] = {63, 64, 126, 127, 128, 129, 256, -127, -128, -129};
+    point made = point_of(actor);
+    made.x += actor->cast->position->type->step * SIM_PICK(&sim->random, steps);
+    return made;
+}
+
+static void leap(simulation *sim, sim_actor *actor)
+{
+    uint32_t pick = ent_random_below(&sim->random, 10);
+    if (pick < 4)
+        put(sim, actor, any_edge(sim, actor));
+    else if (pick < 6)
+        put(sim, actor, any_hop(sim, actor));
+    else
+        put(sim, actor, pick < 9 ? any_point(sim) : any_wild_point(sim));
+}
+
+/* Whoever has strayed from the field turns back, and from far away is soon carried back. */
+static void step(simulation *sim, sim_actor *actor)
+{
+    const sim_scenario *scenario = &sim->scenario;
+    point at = point_of(actor);
+    double *heading = actor->heading, x = at.x - scenario->origin, z = at.z - scenario->origin;
+    if (!(fabs(x) + fabs(z) < 8 * scenario->reach) && ent_random_chance(&sim->random, 15)) {
+        put(sim, actor, any_point(sim));
+        return;
+    }
+    if (actor->gait == SIM_RESTING)
+        return;
+    if (fabs(x) > scenario->extent)
+        heading[0] = copysign(heading[0], -x);
+    if (fabs(z) > scenario->extent)
+        heading[2] = copysign(heading[2], -z);
+    double way = actor->gait == SIM_TREMBLING && ent_random_chance(&sim->random, 40) ? -1 : 1;
+    put(sim, actor,
+        (point){at.x + way * heading[0], at.y + way * heading[1], at.z + way * heading[2]});
+}
+
+void ent_sim_move(simulation *sim, sim_actor *actor)
+{
+    uint32_t pick = ent_random_below(&sim->random, 4000);
+    if (pick < 20 && sim->scenario.space_count > 1)
+        change_space(actor, ent_sim_any_space(sim));
+    if (!actor->cast->position)
+        return;
+    if (pick >= 3700)
+        change_gait(sim, actor);
+    if (pick < 10 + sim->scenario.moving_percent)
+        leap(sim, actor);
+    else
+        step(sim, actor);
+}

@@ -1,0 +1,187 @@
+/* What happens in a tick of play: entities come and go and are written to, and so do clients. */
+#include "simulation.h"
+
+enum {
+    TRIES = 8,
+    SPARE_IDS = 64
+};
+
+sim_actor *ent_sim_any_actor(simulation *sim)
+{
+    for (uint32_t i = 0; i < TRIES && sim->actor_count; i++) {
+        sim_actor *actor = &sim->actors[ent_random_below(&sim->random, sim->actor_count)];
+        if (actor->entity)
+            return actor;
+    }
+    return NULL;
+}
+
+/* Favours the types that clients have most to do with. */
+static const sim_cast *any_cast(simulation *sim)
+{
+    const sim_cast *best = NULL;
+    int best_score = -1;
+    uint32_t tries = sim->scenario.is_crowded ? 4 * TRIES : 1 + ent_random_below(&sim->random, 4);
+    while (tries--) {
+        const sim_cast *cast =
+            &sim->casts[ent_random_below(&sim->random, sim->def.schema->type_count)];
+        int score =
+            (cast->client_type != NULL) + cast->is_seen_by_others * (cast->position ? 2 : 1);
+        if (score > best_score) {
+            best = cast;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
+{
+    const sim_cast *cast = actor->cast;
+    sim_place place = {.actor = actor};
+    ent_id id = sim->scenario.first_id + sim_index(sim, actor);
+    ent_status status = ENT_OK;
+    if (is_new)
+        actor->entity = ent_entity_create(sim->world, cast->type);
+    else
+        status = ent_entity_restore(sim->world, cast->type, id, &actor->entity);
+    status =
+        status ? status : ent_random_fill(&sim->random, actor->entity, sim->scenario.fill_percent);
+    if (!ent_sim_expect_ok(sim, place, "an entity could not be created and filled", status))
+        return;
+    if (actor->entity->id != id)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place, "ids do not count up", id,
+                           actor->entity->id);
+    for (uint32_t alias = 0; alias < cast->visible_count; alias++)
+        ent_sim_record(sim, actor, cast->visible[alias]);
+    ent_sim_place_actor(sim, actor);
+}
+
+/* Once the ids are used up, and now and then before, a destroyed entity comes back instead. */
+static void create(simulation *sim)
+{
+    if (sim->actor_count == sim->actor_limit ||
+        (sim->tick && sim->actor_count && ent_random_chance(&sim->random, 30))) {
+        sim_actor *actor = &sim->actors[ent_random_below(&sim->random, sim->actor_count)];
+        if (!actor->entity)
+            bring_to_life(sim, actor, false);
+        return;
+    }
+    sim_actor *actor = &sim->actors[sim->actor_count];
+    actor->cast = any_cast(sim);
+    actor->facts = ent_sim_allocate(sim, actor->cast->visible_count, sizeof *actor->facts);
+    if (!actor->facts)
+        return;
+    sim->actor_count++;
+    bring_to_life(sim, actor, true);
+}
+
+static void destroy(simulation *sim, sim_actor *actor)
+{
+    ent_entity_destroy(actor->entity);
+    actor->entity = NULL;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (!client->number)
+            continue;
+        sim_regard *regard = &client->regards[sim_index(sim, actor)];
+        regard->now = (sim_view){ENT_LEVEL_UNSEEN, false};
+        regard->shown = regard->listed = SIM_NOT_GIVEN;
+        if (client->owned == actor)
+            client->owned = NULL;
+    }
+}
+
+static void churn(simulation *sim)
+{
+    sim_actor *actor = ent_sim_any_actor(sim);
+    bool is_short = ent_world_entity_count(sim->world) < sim->scenario.entity_count;
+    if (!actor || ent_random_chance(&sim->random, is_short ? 70 : 40)) {
+        create(sim);
+        return;
+    }
+    destroy(sim, actor);
+    if (ent_random_chance(&sim->random, 10))
+        bring_to_life(sim, actor, false);
+}
+
+static sim_client *any_client(simulation *sim)
+{
+    return &sim->clients[ent_random_below(&sim->random, sim->scenario.client_count)];
+}
+
+/* Half the edits go to one property, so that they overlap in flight; many to what clients own. */
+static void edit(simulation *sim)
+{
+    ent_random *random = &sim->random;
+    sim_actor *actor = &sim->actors[sim->hot_actor];
+    uint32_t bit = sim->hot_bit;
+    if (!actor->entity || ent_random_chance(random, 50)) {
+        actor = ent_random_chance(random, 25) ? any_client(sim)->owned : ent_sim_any_actor(sim);
+        if (!actor)
+            return;
+        const sim_cast *cast = actor->cast;
+        bit = cast->visible_count && ent_random_chance(random, 85)
+                  ? sim_bit(cast, cast->visible[ent_random_below(random, cast->visible_count)])
+                  : ent_random_below(random, cast->type->layout->property_count);
+    }
+    const ent_layout *layout = actor->cast->type->layout;
+    if (bit >= layout->property_count)
+        return;
+    const ent_property *property = &layout->properties[bit];
+    if (ent_random_chance(random, sim_has_parts(property->type) ? 15 : 3)) {
+        sim->hot_actor = sim_index(sim, actor);
+        sim->hot_bit = bit;
+    }
+    ent_sim_expect_ok(sim, (sim_place){NULL, actor, property}, "a valid write was refused",
+                      ent_random_edit(random, ent_edit(actor->entity, bit)));
+    ent_sim_record(sim, actor, property);
+}
+
+static void play_entities(simulation *sim)
+{
+    const sim_scenario *scenario = &sim->scenario;
+    for (uint32_t left = ent_random_below(&sim->random, scenario->edit_count + 1);
+         left && !sim_has_failed(sim); left--)
+        edit(sim);
+    for (sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
+        if (actor->entity && !sim_has_failed(sim))
+            ent_sim_move(sim, actor);
+    }
+    while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim))
+        churn(sim);
+}
+
+static void play_client(simulation *sim, sim_client *client)
+{
+    if (!client->number) {
+        if (ent_random_chance(&sim->random, 20))
+            ent_sim_join(sim, client);
+    } else if (ent_random_below(&sim->random, 2000) < sim->scenario.churn_percent) {
+        ent_sim_leave(client);
+    } else {
+        ent_sim_steer(client);
+    }
+}
+
+void ent_sim_play(simulation *sim)
+{
+    if (sim->actor_count)
+        play_entities(sim);
+    for (uint32_t i = 0; i < sim->scenario.client_count && !sim_has_failed(sim); i++)
+        play_client(sim, &sim->clients[i]);
+}
+
+void ent_sim_populate(simulation *sim)
+{
+    const sim_scenario *scenario = &sim->scenario;
+    sim->actor_limit = scenario->entity_count + SPARE_IDS;
+    sim->actors = ent_sim_allocate(sim, sim->actor_limit, sizeof *sim->actors);
+    if (scenario->counts_traffic)
+        ent_sim_expect_ok(sim, (sim_place){0}, "traffic could not be counted",
+                          ent_world_count_traffic(sim->world, true));
+    while (sim->def.schema->type_count && sim->actor_count < scenario->entity_count &&
+           !sim_has_failed(sim))
+        create(sim);
+    if (!sim_has_failed(sim) && ent_random_chance(&sim->random, 70))
+        ent_sim_join(sim, sim->clients);
+}

@@ -1,0 +1,128 @@
+/* Who may see whom, and what: every client against every entity, from the documented rules. */
+#include "simulation.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* The runtime measures with floats, so this near an edge either side of it is right. */
+#define RELATIVE_TOLERANCE 1e-6
+#define ABSOLUTE_TOLERANCE 1e-18
+
+ent_viewpoint ent_sim_eye(const sim_client *client)
+{
+    const sim_actor *owned = client->owned;
+    ent_viewpoint eye = {.x = NAN};
+    if (client->has_viewpoint)
+        eye = client->viewpoint;
+    else if (owned)
+        eye = (ent_viewpoint){owned->space, (float)owned->x, (float)owned->z};
+    if (!isfinite(eye.x) || !isfinite(eye.z))
+        eye.x = NAN;
+    return eye;
+}
+
+static bool is_inside(double distance, double radius, double hysteresis, bool was_inside)
+{
+    return distance <= radius + (was_inside ? hysteresis : 0);
+}
+
+/* For an entity that others see and this client does not own. NaN is no distance. */
+static int level_at(const sim_client *client, const ent_entity_type *type, const sim_regard *regard,
+                    double distance)
+{
+    int last = type->level_count - 1;
+    int given = regard->shown != SIM_NOT_GIVEN ? regard->shown : regard->listed;
+    bool was_seen = regard->now.level != ENT_LEVEL_UNSEEN && !regard->now.is_owned;
+    bool is_in_reach = client->def.radius > 0 &&
+                       is_inside(distance, client->def.radius, client->def.hysteresis, was_seen);
+    if (given == ENT_LEVEL_UNSEEN || (given == SIM_NOT_GIVEN && !is_in_reach))
+        return ENT_LEVEL_UNSEEN;
+    if (given >= 0)
+        return given < last ? given : last;
+    for (int level = 0; level < last; level++) {
+        if (is_inside(distance, type->levels[level].radius, type->levels[level].hysteresis,
+                      was_seen && regard->now.level <= level))
+            return level;
+    }
+    return last;
+}
+
+/* `claimed` only breaks a tie at an edge. */
+static sim_view view_of(const sim_client *client, const ent_viewpoint *eye, const sim_actor *actor,
+                        int claimed)
+{
+    const sim_cast *cast = actor->cast;
+    if (!client->is_playing || !cast->client_type)
+        return (sim_view){ENT_LEVEL_UNSEEN, false};
+    if (actor == client->owned)
+        return (sim_view){0, true};
+    if (!cast->is_seen_by_others)
+        return (sim_view){ENT_LEVEL_UNSEEN, false};
+
+    const sim_regard *regard = &client->regards[sim_index(client->sim, actor)];
+    double dx = actor->x - eye->x, dz = actor->z - eye->z;
+    double distance = actor->space == eye->space ? sqrt(dx * dx + dz * dz) : NAN;
+    double doubt = distance * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE;
+    int level = level_at(client, cast->type, regard, distance);
+    if (level != claimed && (level_at(client, cast->type, regard, distance - doubt) == claimed ||
+                             level_at(client, cast->type, regard, distance + doubt) == claimed))
+        level = claimed;
+    return (sim_view){(int8_t)level, false};
+}
+
+static void describe_view(const sim_actor *actor, sim_view view, char *text, size_t size)
+{
+    const ent_entity_type *type = actor->cast->type;
+    if (view.is_owned || view.level == ENT_LEVEL_UNSEEN)
+        snprintf(text, size, "%s", view.is_owned ? "owned" : "not in view");
+    else if (view.level >= 0 && view.level + 1 < type->level_count)
+        snprintf(text, size, "in view at level %d, %s", view.level, type->levels[view.level].name);
+    else
+        snprintf(text, size, "in view at level %d", view.level);
+}
+
+void ent_sim_fail_view(simulation *sim, ent_sim_verdict verdict, sim_place place,
+                       const char *problem, sim_view expected, sim_view found)
+{
+    ent_sim_report *report = sim->report;
+    if (!ent_sim_fail(sim, verdict, place, problem))
+        return;
+    describe_view(place.actor, expected, report->expected, sizeof report->expected);
+    describe_view(place.actor, found, report->found, sizeof report->found);
+}
+
+void ent_sim_look(sim_client *client)
+{
+    simulation *sim = client->sim;
+    ent_viewpoint eye = ent_sim_eye(client);
+    uint64_t count = 0, *most = &sim->report->counts.most_in_view;
+    for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
+        if (!actor->entity)
+            continue;
+        int claimed = ent_witness_level(client->witness, actor->entity);
+        sim_view view = view_of(client, &eye, actor, claimed);
+        client->regards[sim_index(sim, actor)].now = view;
+        count += view.level != ENT_LEVEL_UNSEEN;
+        if (view.level != claimed)
+            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, actor, NULL},
+                              "the witness has the wrong view of an entity", view,
+                              (sim_view){(int8_t)claimed, false});
+    }
+    *most = count > *most ? count : *most;
+    uint32_t in_view = ent_witness_get_stats(client->witness).in_view;
+    if (in_view != count)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_VIEW, (sim_place){.client = client},
+                           "the witness has the wrong number in view", count, in_view);
+    if (ent_witness_owned(client->witness) != (client->owned ? client->owned->entity : NULL))
+        ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, client->owned, NULL},
+                     "the witness owns the wrong entity");
+}
+
+/* The tables say which level a property has only through the levels' masks. */
+bool ent_sim_may_see(const sim_cast *cast, sim_view view, const ent_property *property)
+{
+    if (view.is_owned)
+        return property->flags & ENT_PROPERTY_OWNER;
+    return view.level != ENT_LEVEL_UNSEEN && property->flags & ENT_PROPERTY_OTHERS &&
+           ent_mask_has(cast->type->levels[view.level].mask, sim_bit(cast, property));
+}

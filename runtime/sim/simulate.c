@@ -1,0 +1,293 @@
+/* The course of a run: rounds of play, each followed by calm in which every client must catch up.
+ * Also the report, and the allocator and workers that the runtime is given. */
+#include "simulation.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_TICKS = 120,
+    SILENT_TICKS = 8, /* in a row, after which nothing more is expected */
+    AUDIT_PERCENT = 4,
+    PROMPT_AUDIT_PERCENT = 25
+};
+
+static void describe_connection(const sim_client *client, char *text, size_t size)
+{
+    const ent_witness_def *def = &client->def;
+    snprintf(text, size, "%s%s, packets of %" PRIu32 ", budget %" PRIu32 ", radius %g + %g",
+             def->unreliable ? "unreliable" : "stream", client->is_bridged ? ", bridged" : "",
+             def->max_packet_bytes, def->budget_bytes, def->radius, def->hysteresis);
+}
+
+bool ent_sim_fail(simulation *sim, ent_sim_verdict verdict, sim_place place, const char *problem)
+{
+    ent_sim_report *report = sim->report;
+    if (sim_has_failed(sim))
+        return false;
+    report->verdict = verdict;
+    report->problem = problem;
+    report->tick = sim->tick;
+    if (place.client) {
+        report->client = place.client->number;
+        describe_connection(place.client, report->connection, sizeof report->connection);
+    }
+    if (place.actor) {
+        report->entity = sim->scenario.first_id + sim_index(sim, place.actor);
+        report->entity_type = place.actor->cast->type;
+    }
+    if (place.property)
+        snprintf(report->property, sizeof report->property, "%s", place.property->name);
+    return true;
+}
+
+void ent_sim_fail_text(simulation *sim, ent_sim_verdict verdict, sim_place place,
+                       const char *problem, const char *expected, const char *found)
+{
+    if (!ent_sim_fail(sim, verdict, place, problem))
+        return;
+    snprintf(sim->report->expected, sizeof sim->report->expected, "%s", expected);
+    snprintf(sim->report->found, sizeof sim->report->found, "%s", found);
+}
+
+void ent_sim_fail_count(simulation *sim, ent_sim_verdict verdict, sim_place place,
+                        const char *problem, uint64_t expected, uint64_t found)
+{
+    if (!ent_sim_fail(sim, verdict, place, problem))
+        return;
+    snprintf(sim->report->expected, sizeof sim->report->expected, "%" PRIu64, expected);
+    snprintf(sim->report->found, sizeof sim->report->found, "%" PRIu64, found);
+}
+
+bool ent_sim_expect_ok(simulation *sim, sim_place place, const char *problem, ent_status status)
+{
+    if (status)
+        ent_sim_fail_text(sim, ENT_SIM_REFUSED, place, problem, ent_status_text(ENT_OK),
+                          ent_status_text(status));
+    return !status;
+}
+
+void ent_sim_out_of_memory(simulation *sim)
+{
+    ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "the simulator ran out of memory");
+}
+
+void *ent_sim_allocate(simulation *sim, size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        ent_sim_out_of_memory(sim);
+    return memory;
+}
+
+void *ent_sim_grow(simulation *sim, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    void *longer = realloc(items, (2 * count + 64) * size);
+    if (longer)
+        *capacity = 2 * count + 64;
+    else
+        ent_sim_out_of_memory(sim);
+    return longer;
+}
+
+/* Keeps each block's size before it, to check the one that the runtime states. */
+static void *resize(void *context, void *memory, size_t old_size, size_t new_size)
+{
+    simulation *sim = context;
+    uint64_t *block = memory ? (uint64_t *)memory - 1 : NULL;
+    size_t had = block ? (size_t)*block : 0;
+    if (had != old_size)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
+                           "the allocator was told the wrong size of a block", had, old_size);
+    if (!new_size) {
+        free(block);
+        sim->held_bytes -= had;
+        return NULL;
+    }
+    uint64_t *moved = realloc(block, sizeof *block + new_size);
+    if (!moved) {
+        ent_sim_out_of_memory(sim);
+        return NULL;
+    }
+    *moved = new_size;
+    sim->held_bytes += new_size - had;
+    return moved + 1;
+}
+
+static void run_shuffled(void *context, void (*task)(void *argument, uint32_t index),
+                         void *argument, uint32_t count)
+{
+    uint32_t left[ENT_SIM_MAX_WORKERS] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        left[i] = i;
+    while (count) {
+        uint32_t pick = ent_random_below(context, count);
+        task(argument, left[pick]);
+        left[pick] = left[--count];
+    }
+}
+
+static void begin(simulation *sim)
+{
+    const sim_scenario *scenario = &sim->scenario;
+    sim->allocator = (ent_allocator){resize, sim};
+    sim->other_version = *sim->def.client_schema;
+    sim->other_version.fingerprint ^= 1;
+    ent_sim_study_schema(sim);
+    ent_sim_choose_scenario(sim);
+    sim->world = ent_world_create(&(ent_world_def){
+        .schema = sim->def.schema,
+        .allocator = sim->allocator,
+        .workers = {run_shuffled, &sim->pool_random, scenario->worker_count},
+        .first_id = scenario->first_id,
+        .grid_size = scenario->grid_size,
+        .no_simd = scenario->no_simd,
+    });
+    if (!sim->world)
+        ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
+    if (!sim_has_failed(sim))
+        ent_sim_populate(sim);
+}
+
+static void end(simulation *sim)
+{
+    for (uint32_t i = 0; i < SIM_MAX_CLIENTS; i++) {
+        /* Every other witness is left for the world to free. */
+        if (i % 2)
+            sim->clients[i].witness = NULL;
+        ent_sim_leave(&sim->clients[i]);
+    }
+    ent_world_destroy(sim->world);
+    if (sim->held_bytes)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
+                           "bytes were never returned to the allocator", 0, sim->held_bytes);
+    for (uint32_t i = 0; i < sim->actor_count; i++)
+        free(sim->actors[i].facts);
+    for (uint32_t i = 0; i < sim->def.schema->type_count && sim->casts; i++)
+        free(sim->casts[i].visible);
+    free(sim->actors);
+    free(sim->casts);
+    free(sim->facts);
+    free(sim->notes);
+}
+
+/* Returns a client that still has something under way, or NULL. */
+static const sim_client *end_tick(simulation *sim)
+{
+    const sim_client *busy = NULL;
+    ent_sim_expect_ok(sim, (sim_place){0}, "the tick failed", ent_world_tick(sim->world));
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (client->number && !sim_has_failed(sim) && ent_sim_carry(client))
+            busy = client;
+    }
+    return busy;
+}
+
+static void play_tick(simulation *sim)
+{
+    ent_sim_play(sim);
+    end_tick(sim);
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (!client->number || sim_has_failed(sim))
+            continue;
+        if (ent_random_chance(&sim->random, AUDIT_PERCENT))
+            ent_sim_audit_callbacks(&client->real);
+        if (client->is_prompt && ent_random_chance(&sim->random, PROMPT_AUDIT_PERCENT))
+            ent_sim_audit_view(&client->tap, false);
+    }
+    sim->tick++;
+}
+
+/* Time to send the whole world afresh, many times over, with a round trip for each entity. */
+static uint64_t settling_limit(const simulation *sim, const sim_client *client)
+{
+    double bytes = 0, arriving = 1 - sim->def.loss_percent / 100.0;
+    for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
+        for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++)
+            bytes += (double)sim->facts[actor->facts[alias]].digest.bytes;
+    }
+    for (uint32_t i = 0; i < sim->def.schema->type_count && client->is_bridged; i++)
+        bytes += 512.0 * (1 + sim->casts[i].visible_count);
+    double round_trip = 2.0 * client->down.weather.latency_ticks + SIM_STRAGGLER_TICKS;
+    double budget = client->def.budget_bytes ? client->def.budget_bytes : 4096;
+    return (uint64_t)(((16 + sim->actor_count) * round_trip + 16 * bytes / budget) /
+                      (arriving * arriving));
+}
+
+static void audit_at_rest(sim_client *client)
+{
+    ent_witness_stats stats = ent_witness_get_stats(client->witness);
+    ent_sim_audit_callbacks(&client->real);
+    ent_sim_audit_callbacks(&client->tap);
+    ent_sim_audit_view(&client->real, true);
+    ent_sim_audit_view(&client->tap, true);
+    if (stats.waiting || stats.in_flight || !client->is_playing)
+        ent_sim_fail_count(client->sim, ENT_SIM_UNSETTLED, (sim_place){.client = client},
+                           "the link is silent, yet the witness has things left to send", 0,
+                           (uint64_t)stats.waiting + stats.in_flight);
+}
+
+/* The links lose as much as ever. */
+static void settle(simulation *sim)
+{
+    uint64_t limit = 0, ticks = 0, *longest = &sim->report->counts.longest_settling_ticks;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        uint64_t needed = client->number ? settling_limit(sim, client) : 0;
+        limit = needed > limit ? needed : limit;
+    }
+    for (uint32_t silent = 0; silent < SILENT_TICKS && !sim_has_failed(sim); sim->tick++) {
+        const sim_client *busy = end_tick(sim);
+        silent = busy ? 0 : silent + 1;
+        if (++ticks > limit && busy)
+            ent_sim_fail_count(sim, ENT_SIM_UNSETTLED, (sim_place){.client = busy},
+                               "the link is still busy this many ticks after the last change",
+                               limit, ticks);
+    }
+    *longest = ticks > *longest ? ticks : *longest;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (client->number && !sim_has_failed(sim))
+            audit_at_rest(client);
+    }
+}
+
+static const char *fault_in(const ent_sim_def *def)
+{
+    if (!def->schema || !def->client_schema || def->schema->is_client ||
+        !def->client_schema->is_client)
+        return "it needs a server's schema and a client's";
+    if (def->schema->tables_version != ENT_TABLES_VERSION ||
+        def->client_schema->tables_version != ENT_TABLES_VERSION)
+        return "the tables are of another version of entdef";
+    if (def->schema->fingerprint != def->client_schema->fingerprint)
+        return "the two schemas have different fingerprints";
+    if (def->loss_percent > ENT_SIM_MAX_LOSS_PERCENT)
+        return "loss_percent is above ENT_SIM_MAX_LOSS_PERCENT";
+    return def->worker_count > ENT_SIM_MAX_WORKERS ? "worker_count is above ENT_SIM_MAX_WORKERS"
+                                                   : NULL;
+}
+
+ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
+{
+    simulation sim = {*def, report, .random = {.state = sim_mix(def->seed)},
+                      .pool_random = {.state = def->seed}};
+    *report = (ent_sim_report){.problem = "none", .seed = def->seed};
+    if (fault_in(def)) {
+        ent_sim_fail(&sim, ENT_SIM_NOT_RUN, (sim_place){0}, fault_in(def));
+        return report->verdict;
+    }
+    begin(&sim);
+    uint32_t left = def->ticks ? def->ticks : DEFAULT_TICKS;
+    for (uint32_t rounds = sim.scenario.round_count; rounds && !sim_has_failed(&sim); rounds--) {
+        for (uint32_t stop = left - left / rounds; left > stop && !sim_has_failed(&sim); left--)
+            play_tick(&sim);
+        if (!sim_has_failed(&sim))
+            settle(&sim);
+    }
+    end(&sim);
+    report->counts.ticks = sim.tick;
+    report->wire_digest = sim.wire.hash;
+    return report->verdict;
+}

@@ -1,0 +1,170 @@
+/* What the server does to a witness. Each call is also noted in the model. */
+#include "simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MAX_STALL_TICKS = 12
+};
+
+static void expect_ok(sim_client *client, const sim_actor *actor, ent_status status)
+{
+    ent_sim_expect_ok(client->sim, (sim_place){client, actor, NULL},
+                      "a valid call to a witness failed", status);
+}
+
+/* `actor` may be NULL, or another client's. */
+static void own(sim_client *client, sim_actor *actor)
+{
+    simulation *sim = client->sim;
+    for (sim_client *other = sim->clients; other < sim->clients + SIM_MAX_CLIENTS; other++) {
+        if (other->owned == actor)
+            other->owned = NULL;
+    }
+    client->owned = actor;
+    expect_ok(client, actor, ent_witness_set_owned(client->witness, actor ? actor->entity : NULL));
+}
+
+static void change_owned(sim_client *client)
+{
+    simulation *sim = client->sim;
+    uint32_t pick = ent_random_below(&sim->random, 10);
+    if (pick < 2)
+        own(client, sim->clients[ent_random_below(&sim->random, sim->scenario.client_count)].owned);
+    else
+        own(client, pick == 2 ? NULL : ent_sim_any_actor(sim));
+}
+
+static void look_from(sim_client *client, const ent_viewpoint *viewpoint)
+{
+    client->has_viewpoint = viewpoint != NULL;
+    if (viewpoint)
+        client->viewpoint = *viewpoint;
+    ent_witness_set_viewpoint(client->witness, viewpoint);
+}
+
+static void spectate(sim_client *client)
+{
+    static const float wild[] = {NAN, INFINITY, -3e38f, 1e12f};
+    simulation *sim = client->sim;
+    ent_viewpoint viewpoint = {.space = ent_sim_any_space(sim)};
+    viewpoint.x = (float)ent_sim_any_coordinate(sim);
+    viewpoint.z = ent_random_chance(&sim->random, 5) ? SIM_PICK(&sim->random, wild)
+                                                     : (float)ent_sim_any_coordinate(sim);
+    look_from(client, &viewpoint);
+}
+
+static void drift(sim_client *client)
+{
+    double most = client->sim->scenario.reach * 0.05;
+    ent_viewpoint viewpoint = client->viewpoint;
+    viewpoint.x += (float)ent_random_between(&client->sim->random, -most, most);
+    viewpoint.z += (float)ent_random_between(&client->sim->random, -most, most);
+    look_from(client, &viewpoint);
+}
+
+/* By distance, any level, or one past the last. */
+static int8_t any_level(simulation *sim, const sim_actor *actor)
+{
+    if (ent_random_chance(&sim->random, 40))
+        return ENT_LEVEL_BY_DISTANCE;
+    return (int8_t)ent_random_below(&sim->random, actor->cast->type->level_count + 1u);
+}
+
+static void overrule(sim_client *client)
+{
+    simulation *sim = client->sim;
+    sim_actor *actor = &sim->actors[sim->hot_actor];
+    if (!actor->entity || ent_random_chance(&sim->random, 70))
+        actor = ent_sim_any_actor(sim);
+    if (!actor)
+        return;
+    int8_t *shown = &client->regards[sim_index(sim, actor)].shown;
+    if (*shown != SIM_NOT_GIVEN && ent_random_chance(&sim->random, 60)) {
+        *shown = SIM_NOT_GIVEN;
+        expect_ok(client, actor, ent_witness_reset(client->witness, actor->entity));
+    } else if (ent_random_chance(&sim->random, 35)) {
+        *shown = ENT_LEVEL_UNSEEN;
+        expect_ok(client, actor, ent_witness_hide(client->witness, actor->entity));
+    } else {
+        *shown = any_level(sim, actor);
+        expect_ok(client, actor, ent_witness_show(client->witness, actor->entity, *shown));
+    }
+}
+
+static void list_view(sim_client *client, uint32_t percent)
+{
+    simulation *sim = client->sim;
+    ent_sight *sights = ent_sim_allocate(sim, sim->actor_count, sizeof *sights);
+    uint32_t count = 0, first = ent_random_below(&sim->random, sim->actor_count);
+    for (uint32_t i = 0; i < sim->actor_count && sights; i++) {
+        const sim_actor *actor = &sim->actors[(first + i) % sim->actor_count];
+        int8_t *listed = &client->regards[sim_index(sim, actor)].listed;
+        *listed = SIM_NOT_GIVEN;
+        if (!actor->entity || !ent_random_chance(&sim->random, percent))
+            continue;
+        *listed = any_level(sim, actor);
+        sights[count++] = (ent_sight){actor->entity, *listed};
+    }
+    expect_ok(client, NULL, ent_witness_set_view(client->witness, sights, count));
+    free(sights);
+}
+
+/* Without a list, a client that has no place or radius would see next to nothing. */
+void ent_sim_seat(sim_client *client)
+{
+    simulation *sim = client->sim;
+    if (ent_random_chance(&sim->random, 85))
+        own(client, ent_sim_any_actor(sim));
+    bool has_place = client->owned && client->owned->cast->position;
+    if (ent_random_chance(&sim->random, has_place ? 10 : 70))
+        spectate(client);
+    if (ent_random_chance(&sim->random, has_place && client->def.radius > 0 ? 10 : 80))
+        list_view(client, sim->scenario.is_crowded ? 95 : 60);
+}
+
+static void steer_once(sim_client *client)
+{
+    static const uint32_t listed_percents[] = {0, 20, 60, 95};
+    simulation *sim = client->sim;
+    ent_witness_def *def = &client->def;
+    switch (ent_random_below(&sim->random, 12)) {
+    case 0:
+    case 1:
+    case 2:
+        change_owned(client);
+        break;
+    case 3:
+        if (client->has_viewpoint && ent_random_chance(&sim->random, 60))
+            look_from(client, NULL);
+        else
+            spectate(client);
+        break;
+    case 4:
+        ent_sim_choose_radius(sim, def);
+        expect_ok(client, NULL,
+                  ent_witness_set_radius(client->witness, def->radius, def->hysteresis));
+        break;
+    case 5:
+        def->budget_bytes = ent_sim_choose_budget(sim);
+        expect_ok(client, NULL, ent_witness_set_budget(client->witness, def->budget_bytes));
+        break;
+    case 6:
+        list_view(client, SIM_PICK(&sim->random, listed_percents));
+        break;
+    default:
+        overrule(client);
+    }
+}
+
+void ent_sim_steer(sim_client *client)
+{
+    ent_random *random = &client->sim->random;
+    while (ent_random_chance(random, client->sim->scenario.steering_percent))
+        steer_once(client);
+    if (client->has_viewpoint && ent_random_chance(random, client->sim->scenario.moving_percent))
+        drift(client);
+    if (!client->stall_ticks && ent_random_chance(random, client->stall_percent))
+        client->stall_ticks = 1 + ent_random_below(random, MAX_STALL_TICKS);
+}
