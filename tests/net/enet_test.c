@@ -273,7 +273,7 @@ START_TEST(max_packet_bytes_is_exactly_what_enet_leaves_whole)
     r.server.host->checksum = r.client.host->checksum = _i == 2 ? enet_crc32 : NULL;
     connect_rig(&r, CHANNEL_COUNT);
     uint32_t most = ent_enet_max_packet_bytes(r.server.link.peer);
-    ck_assert_uint_lt(most, mtus[_i]);
+    ck_assert_uint_eq(most, mtus[_i] - (_i == 2 ? 32 : 28));
     ck_assert(!arrives_as_reliable(&r, most));
     ck_assert(arrives_as_reliable(&r, most + 1));
 
