@@ -31,3 +31,4 @@ check_dep = dependency('check', required: get_option('tests'))
 if check_dep.found()
   subdir('tests')
 endif
+subdir('tests/bench')

@@ -1,0 +1,186 @@
+/* The access workload: sweeps that read or write one i32 of every entity, through a table of
+ * pointers. Every write changes the value, and is the entity's first of the tick. */
+#include "access.h"
+
+#include "bench.h"
+#include "unit_entdef.h"
+
+#include <stdlib.h>
+
+enum {
+    COUNT = BENCH_ENTITY_COUNT,
+    SWEEPS = 100, /* in a round; even, so that the two sets of values keep alternating */
+    HAND_BIT = 9
+};
+
+/* The same properties at the same offsets, behind the least that tracks changes. */
+typedef struct hand_entity {
+    uint64_t dirty;
+    bool is_changed;
+    units_unit_cell cell;
+} hand_entity;
+
+typedef struct sweeps {
+    int32_t values[2][COUNT]; /* between rounds, every contender holds the second set */
+    uint32_t sum;             /* of that set */
+    ent_world *world;
+    units_unit *handles[COUNT];
+    hand_entity storage[COUNT];
+    hand_entity *pointers[COUNT], *changed[COUNT];
+    size_t changed_count;
+    dicts *dicts;
+} sweeps;
+
+/* A sweep is aligned, so that where the linker puts it does not decide the ratio. */
+#define SWEEP __attribute__((noinline, aligned(64))) static
+
+SWEEP uint32_t read_entdef(const sweeps *self)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        sum += (uint32_t)units_unit_get_i5(self->handles[i]);
+    return sum;
+}
+
+SWEEP uint32_t read_struct(const sweeps *self)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        sum += (uint32_t)self->pointers[i]->cell.i5;
+    return sum;
+}
+
+static uint32_t read_cpython(const sweeps *self)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        sum += (uint32_t)dicts_get(self->dicts, i);
+    return sum;
+}
+
+SWEEP void write_entdef(sweeps *self, const int32_t *values)
+{
+    for (size_t i = 0; i < COUNT; i++)
+        units_unit_set_i5(self->handles[i], values[i]);
+}
+
+SWEEP void write_hand(sweeps *self, const int32_t *values)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        hand_entity *entity = self->pointers[i];
+        if (entity->cell.i5 == values[i])
+            continue;
+        entity->cell.i5 = values[i];
+        entity->dirty |= (uint64_t)1 << HAND_BIT;
+        if (!entity->is_changed) {
+            entity->is_changed = true;
+            self->changed[self->changed_count++] = entity;
+        }
+    }
+}
+
+static void write_cpython(sweeps *self, const int32_t *values)
+{
+    dicts_set_all(self->dicts, values);
+}
+
+static void end_entdef(sweeps *self)
+{
+    size_t count;
+    ent_world_changes(self->world, &count);
+    if (count != COUNT)
+        fail("entdef noted %zu entities as changed", count);
+    require_ok(ent_world_tick(self->world), "tick");
+}
+
+static void end_hand(sweeps *self)
+{
+    if (self->changed_count != COUNT)
+        fail("the hand-written setter noted %zu entities as changed", self->changed_count);
+    for (size_t i = 0; i < COUNT; i++) {
+        self->changed[i]->dirty = 0;
+        self->changed[i]->is_changed = false;
+    }
+    self->changed_count = 0;
+}
+
+typedef struct sweeper {
+    sweeps *data;
+    uint32_t (*read)(const sweeps *self);
+    void (*write)(sweeps *self, const int32_t *values);
+    void (*end_tick)(sweeps *self); /* not timed */
+} sweeper;
+
+static void check_sum(const sweeper *self, uint32_t sum)
+{
+    keep(self->data);
+    if (self->read(self->data) != sum)
+        fail("a sweep read other values than were written");
+}
+
+static double time_reads(void *state)
+{
+    const sweeper *self = state;
+    elapsed time = {0};
+    check_sum(self, self->data->sum);
+    elapsed start = stopwatch_start();
+    for (size_t i = 0; i < SWEEPS; i++)
+        check_sum(self, self->data->sum);
+    stopwatch_stop(start, &time);
+    return time.cpu / SWEEPS / COUNT;
+}
+
+static double time_writes(void *state)
+{
+    const sweeper *self = state;
+    elapsed lead = {0}, time = {0};
+    for (size_t i = 0; i < 2 + SWEEPS; i++) {
+        elapsed start = stopwatch_start();
+        self->write(self->data, self->data->values[i % 2]);
+        stopwatch_stop(start, i < 2 ? &lead : &time);
+        if (self->end_tick)
+            self->end_tick(self->data);
+        if (i == 0)
+            check_sum(self, self->data->sum + COUNT);
+    }
+    check_sum(self, self->data->sum);
+    return time.cpu / SWEEPS / COUNT;
+}
+
+static sweeps *create(void)
+{
+    sweeps *self = allocate(1, sizeof *self);
+    unit *units = allocate(COUNT, sizeof *units);
+    rng random = {BENCH_SEED};
+    self->world = unit_world_create((ent_world_def){0});
+    for (size_t i = 0; i < COUNT; i++) {
+        unit_randomize(&units[i], &random);
+        units[i].i5 = self->values[1][i] = (int32_t)rng_below(&random, 1000000);
+        self->values[0][i] = units[i].i5 + 1;
+        self->sum += (uint32_t)units[i].i5;
+        self->handles[i] = unit_spawn(self->world, &units[i]);
+        self->storage[i].cell = *units_unit_read_cell(self->handles[i]);
+        self->pointers[i] = &self->storage[i];
+    }
+    end_entdef(self);
+    self->dicts = dicts_create(units, COUNT);
+    free(units);
+    return self;
+}
+
+void run_access(const bench *self)
+{
+    sweeps *data = create();
+    sweeper entdef = {data, read_entdef, write_entdef, end_entdef};
+    sweeper hand = {data, read_struct, write_hand, end_hand};
+    sweeper cpython = {data, read_cpython, write_cpython, NULL};
+    const contender contenders[] = {
+        {"get_entdef", time_reads, &entdef},    {"get_struct", time_reads, &hand},
+        {"set_entdef", time_writes, &entdef},   {"set_hand", time_writes, &hand},
+        {"set_cpython", time_writes, &cpython},
+    };
+    bench_interleave(self, contenders, COUNT_OF(contenders));
+    dicts_destroy(data->dicts);
+    ent_world_destroy(data->world);
+    free(data);
+}

@@ -1,0 +1,29 @@
+/* The baseline's wire format, and the client that reads it.
+ *
+ * A bundle is a row of records: a u32 entity, a byte of flags, and what the flags announce. */
+#ifndef BENCH_BASELINE_H
+#define BENCH_BASELINE_H
+
+#include "server.h"
+
+enum {
+    RECORD_LEVEL = 3,   /* the bits that hold the level */
+    RECORD_ENTER = 4,   /* a baseline_pose follows */
+    RECORD_MOVE = 8,    /* likewise */
+    RECORD_VALUES = 16, /* then a u32 mask, and the values of its bits */
+    RECORD_LEAVE = 32
+};
+
+/* In steps. */
+typedef struct __attribute__((packed)) baseline_pose {
+    int32_t x, y, z;
+    uint8_t yaw;
+} baseline_pose;
+
+void *baseline_connect(void *server, uint32_t observer);
+void baseline_disconnect(void *client);
+void baseline_receive(void *client, ent_packet packet);
+bool baseline_reply(void *client, ent_packet *packet);
+size_t baseline_look(void *client, sighting *view);
+
+#endif

@@ -1,0 +1,47 @@
+/* A run of one workload: its options, its rounds, and the samples that it prints for bench.py. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "support.h"
+
+#include <stdbool.h>
+
+enum {
+    BENCH_SEED = 1,
+    BENCH_ENTITY_COUNT = 10000
+};
+
+typedef struct bench {
+    const char *workload;
+    const char *only; /* the one contender to run, or NULL */
+    uint32_t rounds;
+    bool is_unchecked; /* leave out the checks that would crowd a profile */
+    bool is_paced;     /* take turns with another process */
+} bench;
+
+bool bench_wants(const bench *self, const char *contender);
+/* Prints the line "WORKLOAD.NAME VALUE". */
+void bench_report(const bench *self, const char *name, double value);
+
+typedef struct contender {
+    const char *name;
+    double (*run)(void *state); /* plays one round, and returns its seconds for one operation */
+    void *state;
+} contender;
+
+/* Each round runs every wanted contender once, starting with another, and reports its time under
+ * its name. A round that is not reported comes first, to warm up. */
+void bench_interleave(const bench *self, const contender *contenders, size_t count);
+
+void run_access(const bench *self);
+void run_delta(const bench *self);
+void run_snapshot(const bench *self);
+void run_tick(const bench *self);
+void run_scale(const bench *self);
+void run_crowd(const bench *self);
+void run_bytes(const bench *self);
+void run_memory(const bench *self);
+/* Writes the scene of `tick` to standard output, for a contender in another language. */
+void run_export(const bench *self);
+
+#endif

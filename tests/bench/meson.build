@@ -1,0 +1,78 @@
+# The benchmark, which bench.py drives, and a test of the part of it that needs no peer.
+if not get_option('bench').allowed() and not check_dep.found()
+  subdir_done()
+endif
+
+bench_args = ['-D_POSIX_C_SOURCE=200809L']
+bench_units = custom_target(
+  input: 'units.def',
+  output: ['units.h', 'units.c'],
+  command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+)
+bench_deps = [entdef_dep, dependency('threads'), cc.find_library('m', required: false)]
+bench_dep = declare_dependency(
+  link_with: static_library(
+    'bench',
+    'baseline.c',
+    'baseline_client.c',
+    'match.c',
+    'pool.c',
+    'scene.c',
+    'server.c',
+    'server_entdef.c',
+    'support.c',
+    'unit.c',
+    'unit_entdef.c',
+    bench_units,
+    c_args: bench_args,
+    dependencies: bench_deps,
+  ),
+  sources: bench_units[0],
+  compile_args: bench_args,
+  dependencies: bench_deps,
+)
+
+bench_protoc = find_program('protoc-c', required: get_option('bench'))
+bench_flatc = find_program('flatc', required: get_option('bench'))
+bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option('bench'))
+bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
+bench_cpython = dependency('python3-embed', include_type: 'system', required: get_option('bench'))
+foreach need : [bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython]
+  if not need.found()
+    subdir_done()
+  endif
+endforeach
+add_languages('cpp', native: false)
+
+executable(
+  'entdef-bench',
+  'access.c',
+  'access_cpython.c',
+  'bytes.c',
+  'export.c',
+  'main.c',
+  'memory.c',
+  'serialize.c',
+  'serializer_entdef.c',
+  'serializer_flatbuffers.cpp',
+  'serializer_plain.c',
+  'serializer_protobuf.c',
+  'tick.c',
+  custom_target(
+    input: 'unit.proto',
+    output: ['unit.pb-c.h', 'unit.pb-c.c'],
+    command: [bench_protoc, '-I@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', 'unit.proto'],
+  ),
+  custom_target(
+    input: 'unit.fbs',
+    output: 'unit_generated.h',
+    command: [bench_flatc, '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
+  ),
+  dependencies: [
+    bench_dep,
+    bench_protobuf,
+    bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
+    bench_cpython,
+  ],
+  override_options: ['cpp_std=c++17'],
+)

@@ -1,0 +1,108 @@
+/* entdef's serializers between two worlds, with exact values and checked decoding. */
+#include "serializer.h"
+#include "unit_entdef.h"
+
+#include <stdlib.h>
+
+typedef struct worlds {
+    ent_world *source, *replica;
+    units_unit **sources, **replicas; /* by id, less one */
+    uint32_t count;
+    uint8_t *buffer;
+} worlds;
+
+static void *create(const unit *units, uint32_t count)
+{
+    worlds *self = allocate(1, sizeof *self);
+    *self = (worlds){unit_world_create((ent_world_def){0}),
+                     unit_world_create((ent_world_def){0}),
+                     allocate(count, sizeof(units_unit *)),
+                     allocate(count, sizeof(units_unit *)),
+                     count,
+                     allocate(count, MAX_ENCODED_UNIT_SIZE)};
+    for (uint32_t i = 0; i < count; i++)
+        self->sources[i] = unit_spawn(self->source, &units[i]);
+    for (uint32_t i = 0; i < count; i++)
+        self->replicas[i] = present(units_unit_create(self->replica));
+    require_ok(ent_world_tick(self->source), "tick");
+    return self;
+}
+
+static void destroy(void *state)
+{
+    worlds *self = state;
+    ent_world_destroy(self->source);
+    ent_world_destroy(self->replica);
+    free(self->sources);
+    free(self->replicas);
+    free(self->buffer);
+    free(self);
+}
+
+/* Decoding marks the replicas. Clearing them here makes it pay for that in full each time. */
+static void write_all(void *state, const unit_write *writes, uint32_t count)
+{
+    worlds *self = state;
+    require_ok(ent_world_tick(self->replica), "tick");
+    for (uint32_t i = 0; i < count; i++)
+        unit_set(self->sources[writes[i].entity], &writes[i]);
+}
+
+static ent_writer open_buffer(const worlds *self)
+{
+    return ent_writer_of(self->buffer, (size_t)self->count * MAX_ENCODED_UNIT_SIZE);
+}
+
+static size_t encode_delta(worlds *self)
+{
+    size_t count;
+    ent_entity *const *changes = ent_world_changes(self->source, &count);
+    ent_writer out = open_buffer(self);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entity = (uint32_t)(changes[i]->id - 1);
+        memcpy(out.at, &entity, sizeof entity);
+        out.at += sizeof entity;
+        ent_encode_dirty(changes[i], ENT_AUDIENCE_ALL, &out);
+    }
+    require_ok(out.status, "encode a delta");
+    require_ok(ent_world_tick(self->source), "tick");
+    return ent_writer_size(&out);
+}
+
+static size_t send_delta(void *state)
+{
+    worlds *self = state;
+    size_t size = encode_delta(self);
+    ent_reader in = ent_reader_of(self->buffer, size);
+    for (uint32_t entity; !in.status && (size_t)(in.end - in.at) >= sizeof entity;) {
+        memcpy(&entity, in.at, sizeof entity);
+        in.at += sizeof entity;
+        if (entity >= self->count)
+            fail("a delta names entity %u", entity);
+        units_unit_decode_dirty(self->replicas[entity], ENT_AUDIENCE_ALL, &in);
+    }
+    require_ok(in.status, "decode a delta");
+    return size;
+}
+
+static size_t send_snapshot(void *state)
+{
+    worlds *self = state;
+    ent_writer out = open_buffer(self);
+    for (uint32_t i = 0; i < self->count; i++)
+        units_unit_encode(self->sources[i], ENT_AUDIENCE_ALL, &out);
+    require_ok(out.status, "encode a snapshot");
+    ent_reader in = ent_reader_of(self->buffer, ent_writer_size(&out));
+    for (uint32_t i = 0; i < self->count; i++)
+        units_unit_decode(self->replicas[i], ENT_AUDIENCE_ALL, &in);
+    require_ok(in.status, "decode a snapshot");
+    return ent_writer_size(&out);
+}
+
+static unit read_replica(void *state, uint32_t entity)
+{
+    return unit_of_server(((worlds *)state)->replicas[entity]);
+}
+
+const serializer entdef_serializer = {"entdef",   create,        destroy,     write_all,
+                                      send_delta, send_snapshot, read_replica};
