@@ -17,6 +17,7 @@ rig_dep = declare_dependency(
 
 subdir('unit')
 subdir('wire')
+subdir('simulation')
 
 subdir('emit')
 

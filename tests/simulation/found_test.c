@@ -1,0 +1,57 @@
+/* Faults that seeds have found, each cut down to its cause. */
+#include "field_schema.h"
+#include "rig.h"
+
+START_TEST(an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_next)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.unreliable = true});
+    ent_entity *first = rig_create(game, "Unit"), *second = rig_create(game, "Unit");
+    set_text(first, "story", rig_text(game, 's', 5000));
+    ck_assert_ok(ent_witness_set_owned(peer->witness, first));
+    rig_build(game);
+    VEC(ent_packet) delayed = {0};
+    for (size_t i = 0; i < peer->packets.count; i++)
+        VEC_PUSH(&game->memory, delayed, peer->packets.items[i]);
+    ck_assert_uint_gt(delayed.count, 1);
+
+    ck_assert_ok(ent_witness_set_owned(peer->witness, second));
+    rig_play(game, 2);
+    for (size_t i = 0; i < delayed.count; i++)
+        ck_assert_ok(
+            ent_replica_receive(peer->replica, delayed.items[i].bytes, delayed.items[i].size));
+    rig_play(game, 4);
+    ck_assert_ptr_null(client_copy(peer, first));
+    ck_assert_ptr_nonnull(ent_replica_owned(peer->replica));
+    ck_assert_uint_eq(ent_replica_owned(peer->replica)->id, second->id);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(an_override_ends_with_its_entity_though_the_id_returns_to_the_same_slot)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50});
+    ent_entity *thief = rig_create(game, "Unit");
+    const ent_entity was = *thief;
+    ck_assert_ok(ent_witness_hide(peer->witness, thief));
+    rig_play(game, 1);
+    ent_entity_destroy(thief);
+    rig_play(game, 1);
+    ck_assert_ok(ent_entity_restore(game->world, was.type, was.id, &thief));
+    ck_assert_uint_eq(thief->slot, was.slot);
+    rig_play(game, 1);
+    ck_assert_ptr_nonnull(client_copy(peer, thief));
+    rig_stop(game);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("found");
+    tcase_add_test(tests, an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_next);
+    tcase_add_test(tests, an_override_ends_with_its_entity_though_the_id_returns_to_the_same_slot);
+    Suite *suite = suite_create("found");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
