@@ -418,28 +418,89 @@ static const ent_type type_34_optional_vec3 = {
 ENT_STATIC_ASSERT(offsetof(skirmish_body_cell, position) == SKIRMISH_BODY_OFFSET_POSITION);
 ENT_STATIC_ASSERT(offsetof(skirmish_body_cell, yaw) == SKIRMISH_BODY_OFFSET_YAW);
 
-const ent_component skirmish_body_component = {"Body", NULL, 2};
+static const ent_property properties_of_body[] = {
+    {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
+    {"Body.yaw", NULL, &type_2_f32, 12, 0, ENT_NO_ALIAS, 0, 0},
+};
+
+static const skirmish_body_cell cell_of_body = {0};
+
+const ent_component skirmish_body_component = {
+    .name = "Body",
+    .properties = properties_of_body,
+    .property_count = 2,
+    .block_defaults = &cell_of_body,
+    .block_size = 16,
+};
 
 /* ---- Health ---- */
 
 ENT_STATIC_ASSERT(offsetof(skirmish_health_cell, hp) == SKIRMISH_HEALTH_OFFSET_HP);
 ENT_STATIC_ASSERT(offsetof(skirmish_health_cell, max_hp) == SKIRMISH_HEALTH_OFFSET_MAX_HP);
 
-const ent_component skirmish_health_component = {"Health", NULL, 2};
+static const ent_property properties_of_health[] = {
+    {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 4, 0, ENT_NO_ALIAS, PERSISTENT, 0},
+};
+
+static const skirmish_health_cell cell_of_health = {
+    .hp = 100,
+    .max_hp = 100,
+};
+
+const ent_component skirmish_health_component = {
+    .name = "Health",
+    .properties = properties_of_health,
+    .property_count = 2,
+    .block_defaults = &cell_of_health,
+    .block_size = 8,
+};
 
 /* ---- Gear ---- */
 
 ENT_STATIC_ASSERT(offsetof(skirmish_gear_cell, power) == SKIRMISH_GEAR_OFFSET_POWER);
 ENT_STATIC_ASSERT(offsetof(skirmish_gear_cell, look) == SKIRMISH_GEAR_OFFSET_LOOK);
 
-const ent_component skirmish_gear_component = {"Gear", NULL, 2};
+static const ent_property properties_of_gear[] = {
+    {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0},
+    {"Gear.look", NULL, &type_15_u8, 2, 0, ENT_NO_ALIAS, 0, 0},
+};
+
+static const skirmish_gear_cell cell_of_gear = {0};
+
+const ent_component skirmish_gear_component = {
+    .name = "Gear",
+    .properties = properties_of_gear,
+    .property_count = 2,
+    .block_defaults = &cell_of_gear,
+    .block_size = 4,
+};
 
 /* ---- Inventory ---- */
 
 ENT_STATIC_ASSERT(offsetof(skirmish_inventory_base, stacks) == SKIRMISH_INVENTORY_OFFSET_STACKS);
 ENT_STATIC_ASSERT(offsetof(skirmish_inventory_base, coins) == SKIRMISH_INVENTORY_OFFSET_COINS);
 
-const ent_component skirmish_inventory_component = {"Inventory", NULL, 2};
+static const ent_property properties_of_inventory[] = {
+    {"Inventory.stacks", NULL, &type_13_list_of_stack, 0, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0},
+    {"Inventory.coins", NULL, &type_14_u32, 16, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0},
+};
+
+static const skirmish_stack items_1[1] = {
+    {.count = 3},
+};
+
+static const skirmish_inventory_base base_of_inventory = {
+    .stacks = {.items = items_1, .count = 1},
+};
+
+const ent_component skirmish_inventory_component = {
+    .name = "Inventory",
+    .properties = properties_of_inventory,
+    .property_count = 2,
+    .base_defaults = &base_of_inventory,
+    .base_size = 24,
+};
 
 /* ---- Mind ---- */
 
@@ -447,7 +508,21 @@ ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, plan) == SKIRMISH_MIND_OFFSET_PLA
 ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, threat) == SKIRMISH_MIND_OFFSET_THREAT);
 ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, den) == SKIRMISH_MIND_OFFSET_DEN);
 
-const ent_component skirmish_mind_component = {"Mind", NULL, 3};
+static const ent_property properties_of_mind[] = {
+    {"Mind.plan", NULL, &type_30_plan, 0, 0, ENT_NO_ALIAS, 0, 0},
+    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0},
+    {"Mind.den", NULL, &type_34_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0},
+};
+
+static const skirmish_mind_cell cell_of_mind = {0};
+
+const ent_component skirmish_mind_component = {
+    .name = "Mind",
+    .properties = properties_of_mind,
+    .property_count = 3,
+    .block_defaults = &cell_of_mind,
+    .block_size = 56,
+};
 
 /* ---- Fighter ---- */
 
@@ -618,10 +693,6 @@ static const ent_layout layout_of_player = {
     .block_size = 80,
     .base_size = 72,
     .base_at = -80,
-};
-
-static const skirmish_stack items_1[1] = {
-    {.count = 3},
 };
 
 static const skirmish_player_base base_of_player = {
@@ -911,6 +982,10 @@ static const ent_component *const components_of_schema[] = {
     &skirmish_mind_component,
 };
 
+static const ent_type *const variants_of_schema[] = {
+    &type_30_plan,
+};
+
 const ent_schema skirmish_schema = {
     .tables_version = 1,
     .is_client = false,
@@ -919,6 +994,8 @@ const ent_schema skirmish_schema = {
     .type_count = 7,
     .components = components_of_schema,
     .component_count = 5,
+    .variants = variants_of_schema,
+    .variant_count = 1,
     .fingerprint = UINT64_C(0x75283c17c0a31fa5),
 };
 
@@ -1168,7 +1245,10 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, position) ==
                   SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
 ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, yaw) == SKIRMISH_CLIENT_BODY_OFFSET_YAW);
 
-const ent_component skirmish_client_body_component = {"Body", NULL, 2};
+const ent_component skirmish_client_body_component = {
+    .name = "Body",
+    .property_count = 2,
+};
 
 /* ---- Health, on a client ---- */
 
@@ -1176,7 +1256,10 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, hp) == SKIRMISH_CLIENT_
 ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, max_hp) ==
                   SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
 
-const ent_component skirmish_client_health_component = {"Health", NULL, 2};
+const ent_component skirmish_client_health_component = {
+    .name = "Health",
+    .property_count = 2,
+};
 
 /* ---- Inventory, on a client ---- */
 
@@ -1185,14 +1268,20 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, stacks) ==
 ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, coins) ==
                   SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
 
-const ent_component skirmish_client_inventory_component = {"Inventory", NULL, 2};
+const ent_component skirmish_client_inventory_component = {
+    .name = "Inventory",
+    .property_count = 2,
+};
 
 /* ---- Gear, on a client ---- */
 
 ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, power) == SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
 ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, look) == SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
 
-const ent_component skirmish_client_gear_component = {"Gear", NULL, 2};
+const ent_component skirmish_client_gear_component = {
+    .name = "Gear",
+    .property_count = 2,
+};
 
 /* ---- Fighter, on a client ---- */
 

@@ -178,6 +178,8 @@ void c_put_struct_default(c_defaults *work, const c_type *type)
 
 static const model_value *default_of(const c_owner *entity, const c_field *field)
 {
+    if (!field->property)
+        return field->source->initial.value;
     return model_entity_default(entity->entity, field->property)->value;
 }
 

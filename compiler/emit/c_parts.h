@@ -65,7 +65,7 @@ typedef struct c_defaults {
 } c_defaults;
 
 void c_put_struct_default(c_defaults *work, const c_type *type);
-/* The image of one block, named by the template in $image. */
+/* The image of one block of an entity or a component, named by the template in $image. */
 void c_put_image(c_defaults *work, const c_owner *entity, model_body body);
 
 /* ---- c_source.c and c_tables.c ---- */

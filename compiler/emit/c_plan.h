@@ -43,6 +43,7 @@ typedef struct c_type {
 typedef struct c_owner c_owner;
 
 typedef struct c_field {
+    const model_field *source;
     const model_property *property; /* NULL in a component */
     const c_type *type;
     const ent_type *table; /* with its range */

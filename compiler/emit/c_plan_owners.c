@@ -131,6 +131,7 @@ static c_field *add_field(const planner *work, c_owner *owner, const model_field
 {
     c_field *field = &owner->fields[owner->field_count++];
 
+    field->source = given;
     field->table = &given->type->rt;
     field->doc = given->doc;
     field->origin = (c_origin){full_name, given->where, &owner->origin};

@@ -157,14 +157,14 @@ static void enter_tables(const printer *at, const c_owner *owner)
     }
 }
 
-static void put_properties(const printer *at, const ent_layout *layout)
+static void put_properties(const printer *at, const ent_property *rows, uint32_t count)
 {
     static const char *const flags[] = {"BASE",  "GHOSTS", "OWNER",    "OTHERS",  "PERSISTENT",
                                         "INDEX", "UNIQUE", "POSITION", "VOLATILE"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_property `properties_$of`[] = {\n");
-    for (uint32_t i = 0; i < layout->property_count; i++) {
-        const ent_property *row = &layout->properties[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const ent_property *row = &rows[i];
         set_type(at, row->type);
         set_alias(out, row->alias);
         c_set_number(out, "at", row->at);
@@ -232,7 +232,7 @@ static void put_layout(const printer *at, const c_owner *owner)
     const ent_layout *layout = owner->row->layout;
     c_writer *out = at->out;
     if (layout->property_count)
-        put_properties(at, layout);
+        put_properties(at, layout->properties, layout->property_count);
     if (layout->method_count)
         put_methods(at, layout);
     if (layout->instance_count)
@@ -354,13 +354,34 @@ static void put_entity(const printer *at, const c_owner *entity)
     put_entity_type(at, entity);
 }
 
-static void put_component(const printer *at, const c_owner *component)
+static void put_component(const printer *at, const c_owner *component, const ent_component *row)
 {
+    c_writer *out = at->out;
     enter_tables(at, component);
-    c_set_number(at->out, "count", component->field_count);
-    c_set(at->out, "parent", component->parent ? component->parent->name : "");
-    c_set_template(at->out, "value", component->parent ? "&$parent_component" : "NULL");
-    c_put(at->out, "\nconst ent_component $owner_component = {\"$name\", $value, $count};\n");
+    if (row->properties)
+        put_properties(at, row->properties, row->property_count);
+    for (model_body body = MODEL_BASE; body < MODEL_CLIENT; body++) {
+        c_set(out, "body", c_body_word(body));
+        if (component->blocks[body].name)
+            c_put_image(at->defaults, component, body);
+    }
+    c_put(out, "\n"
+               "const ent_component $owner_component = {\n"
+               "    .name = \"$name\",\n");
+    if (row->was)
+        C_PUT(out, "    .was = $was,\n", "was", c_string(at->memory, row->was));
+    if (component->parent)
+        C_PUT(out, "    .parent = &$parent_component,\n", "parent", component->parent->name);
+    c_set_number(out, "count", row->property_count);
+    c_put(out, row->properties ? "    .properties = properties_$of,\n" : "");
+    c_put(out, "    .property_count = $count,\n");
+    for (model_body body = MODEL_BASE; body < MODEL_CLIENT; body++) {
+        c_set_number(out, "size", component->blocks[body].size);
+        if (component->blocks[body].name)
+            C_PUT(out, "    .$member_defaults = &$image,\n    .$member_size = $size,\n", "member",
+                  body == MODEL_BASE ? "base" : "block", "body", c_body_word(body));
+    }
+    c_put(out, "};\n");
 }
 
 /* ---- The schema ---- */
@@ -376,6 +397,18 @@ static void put_list(c_writer *out, const char *head, const char *row, const c_o
     c_put(out, "};\n");
 }
 
+static void put_variants(const printer *at, const ent_schema *schema)
+{
+    if (!schema->variant_count)
+        return;
+    c_put(at->out, "\nstatic const ent_type *const `variants_$of`[] = {\n");
+    for (uint32_t i = 0; i < schema->variant_count; i++) {
+        set_type(at, schema->variants[i]);
+        c_put(at->out, "    $type,\n");
+    }
+    c_put(at->out, "};\n");
+}
+
 static void put_schema(const printer *at)
 {
     const ent_schema *schema = &at->side->tables->schema;
@@ -387,6 +420,7 @@ static void put_schema(const printer *at)
              "    &$owner_entity_type,\n", at->side->entities, schema->type_count);
     put_list(out, "\nstatic const ent_component *const `components_$of`[] = {\n",
              "    &$owner_component,\n", at->side->components, schema->component_count);
+    put_variants(at, schema);
     C_PUT(out,
           "\n"
           "const ent_schema $side_schema = {\n"
@@ -399,6 +433,10 @@ static void put_schema(const printer *at)
     c_set_number(out, "count", schema->component_count);
     c_put(out, schema->component_count
                    ? "    .components = components_$of,\n    .component_count = $count,\n"
+                   : "");
+    c_set_number(out, "count", schema->variant_count);
+    c_put(out, schema->variant_count
+                   ? "    .variants = variants_$of,\n    .variant_count = $count,\n"
                    : "");
     C_PUT(out,
           "    .fingerprint = UINT64_C($value),\n"
@@ -419,7 +457,7 @@ void c_put_tables(c_defaults *work, const c_side *side)
     for (size_t i = 0; i < all->types.count; i++)
         put_type(&at, all->types.items[i]);
     for (uint32_t i = 0; i < all->schema.component_count; i++)
-        put_component(&at, &side->components[i]);
+        put_component(&at, &side->components[i], all->schema.components[i]);
     for (uint32_t i = 0; i < all->schema.type_count; i++)
         put_entity(&at, &side->entities[i]);
     put_schema(&at);

@@ -296,6 +296,60 @@ static void list_components(tables *all)
     all->schema.components = count ? components : NULL;
 }
 
+/* ---- Components and variants apart from any entity ---- */
+
+/* A move from another component means nothing here. */
+static const char *former_names(const tables *all, const model_component *component,
+                                const model_field *field)
+{
+    buffer text = {.memory = all->memory};
+    for (uint32_t i = 0; i < field->was.count; i++)
+        if (!strchr(field->was.items[i], '.'))
+            buffer_add(&text, arena_format(all->memory, "%s%s.%s", text.bytes ? " " : "",
+                                           component->name, field->was.items[i]));
+    return text.bytes;
+}
+
+static void describe_component(tables *all, const model_component *component)
+{
+    ent_component *made = all->component_by_index[component->index];
+    ent_property *rows = ARENA_ARRAY(all->memory, ent_property, component->field_count);
+    char *images[MODEL_BODY_COUNT] = {0};
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        const model_field *field = &component->fields[i];
+        model_body body = tables_body_of(all, field);
+        rows[i] = (ent_property){
+            .name = arena_format(all->memory, "%s.%s", component->name, field->name),
+            .was = former_names(all, component, field),
+            .type = tables_lower_type(all, field->type),
+            .at = (int32_t)field->offsets[body],
+            .alias = ENT_NO_ALIAS,
+            .flags = field->flags & (ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT),
+        };
+        if (!images[body])
+            images[body] = arena_alloc(all->memory, 1, component->blocks[body].size);
+        tables_store_value(all, field->initial.value, images[body] + field->offsets[body]);
+    }
+    made->was = join_names(all, component->was);
+    made->properties = component->field_count ? rows : NULL;
+    made->block_size = component->blocks[MODEL_CELL].size;
+    made->base_size = component->blocks[MODEL_BASE].size;
+    made->block_defaults = images[MODEL_CELL];
+    made->base_defaults = images[MODEL_BASE];
+}
+
+static void list_variants(tables *all, const model *schema)
+{
+    VEC(const ent_type *) variants = {0};
+    for (uint32_t i = 0; i < schema->type_count; i++) {
+        const model_type *type = schema->types[i];
+        if (type->rt.kind == ENT_KIND_VARIANT && type->bare == type)
+            VEC_PUSH(all->memory, variants, tables_lower_type(all, type));
+    }
+    all->schema.variants = variants.items;
+    all->schema.variant_count = (uint32_t)variants.count;
+}
+
 tables *tables_build(arena *memory, const model *schema, const char *name, bool is_client)
 {
     tables *all = ARENA_NEW(memory, tables);
@@ -313,6 +367,10 @@ tables *tables_build(arena *memory, const model *schema, const char *name, bool 
         lower_component(all, schema->components[i]);
     lower_entities(all, schema);
     list_components(all);
+    for (uint32_t i = 0; !is_client && i < schema->component_count; i++)
+        describe_component(all, schema->components[i]);
+    if (!is_client)
+        list_variants(all, schema);
     all->schema.fingerprint = ent_schema_fingerprint(&all->schema, &(ent_allocator){0});
     if (!all->schema.fingerprint)
         arena_exhausted();

@@ -288,7 +288,10 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, position) ==
                   SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
 ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, yaw) == SKIRMISH_CLIENT_BODY_OFFSET_YAW);
 
-const ent_component skirmish_client_body_component = {"Body", NULL, 2};
+const ent_component skirmish_client_body_component = {
+    .name = "Body",
+    .property_count = 2,
+};
 
 /* ---- Health, on a client ---- */
 
@@ -296,7 +299,10 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, hp) == SKIRMISH_CLIENT_
 ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, max_hp) ==
                   SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
 
-const ent_component skirmish_client_health_component = {"Health", NULL, 2};
+const ent_component skirmish_client_health_component = {
+    .name = "Health",
+    .property_count = 2,
+};
 
 /* ---- Inventory, on a client ---- */
 
@@ -305,14 +311,20 @@ ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, stacks) ==
 ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, coins) ==
                   SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
 
-const ent_component skirmish_client_inventory_component = {"Inventory", NULL, 2};
+const ent_component skirmish_client_inventory_component = {
+    .name = "Inventory",
+    .property_count = 2,
+};
 
 /* ---- Gear, on a client ---- */
 
 ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, power) == SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
 ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, look) == SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
 
-const ent_component skirmish_client_gear_component = {"Gear", NULL, 2};
+const ent_component skirmish_client_gear_component = {
+    .name = "Gear",
+    .property_count = 2,
+};
 
 /* ---- Fighter, on a client ---- */
 

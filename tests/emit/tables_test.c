@@ -112,7 +112,18 @@ static void same_component(const ent_component *a, const ent_component *b)
 {
     for (; a && b; a = a->parent, b = b->parent) {
         SAME_TEXT(name);
+        SAME_TEXT(was);
         SAME(property_count);
+        SAME(block_size);
+        SAME(base_size);
+        ck_assert(!a->properties == !b->properties);
+        for (uint32_t i = 0; a->properties && b->properties && i < a->property_count; i++) {
+            const ent_property *row = &a->properties[i];
+            bool is_base = row->flags & ENT_PROPERTY_BASE;
+            same_property(row, &b->properties[i]);
+            same_value(row->type, ent_at(is_base ? a->base_defaults : a->block_defaults, row->at),
+                       ent_at(is_base ? b->base_defaults : b->block_defaults, row->at));
+        }
     }
     ck_assert(!a && !b);
 }
@@ -179,6 +190,9 @@ static void same_schema(const ent_schema *a, const ent_schema *b)
     SAME(type_count);
     SAME(component_count);
     SAME(fingerprint);
+    SAME(variant_count);
+    for (uint32_t i = 0; i < a->variant_count; i++)
+        same_type(a->variants[i], b->variants[i]);
     SAME_TEXT(name);
     for (uint32_t i = 0; i < a->type_count; i++)
         same_entity_type(a->types[i], b->types[i]);

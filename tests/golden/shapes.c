@@ -156,12 +156,38 @@ static const ent_type type_13_array_of_2_u8 = {
     .item = &type_12_u8,
 };
 
+static const ent_type type_14_u8 = {
+    .kind = ENT_KIND_U8,
+    .scalar = ENT_KIND_U8,
+    .flags = ENT_TYPE_RANGED,
+    .align = 1,
+    .size = 1,
+    .min = {.u = 0},
+    .max = {.u = 100},
+};
+
 /* ---- Meter ---- */
 
 ENT_STATIC_ASSERT(offsetof(shapes_meter_cell, label) == SHAPES_METER_OFFSET_LABEL);
 ENT_STATIC_ASSERT(offsetof(shapes_meter_cell, level) == SHAPES_METER_OFFSET_LEVEL);
 
-const ent_component shapes_meter_component = {"Meter", NULL, 2};
+static const ent_property properties_of_meter[] = {
+    {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
+    {"Meter.level", NULL, &type_14_u8, 16, 0, ENT_NO_ALIAS, 0, 0},
+};
+
+static const shapes_meter_cell cell_of_meter = {
+    .label = {.chars = ""},
+    .level = 1,
+};
+
+const ent_component shapes_meter_component = {
+    .name = "Meter",
+    .properties = properties_of_meter,
+    .property_count = 2,
+    .block_defaults = &cell_of_meter,
+    .block_size = 24,
+};
 
 /* ---- Gauge ---- */
 
@@ -169,7 +195,31 @@ ENT_STATIC_ASSERT(offsetof(shapes_gauge_cell, meter.label) == SHAPES_GAUGE_OFFSE
 ENT_STATIC_ASSERT(offsetof(shapes_gauge_cell, meter.level) == SHAPES_GAUGE_OFFSET_LEVEL);
 ENT_STATIC_ASSERT(offsetof(shapes_gauge_base, default_) == SHAPES_GAUGE_OFFSET_DEFAULT);
 
-const ent_component shapes_gauge_component = {"Gauge", &shapes_meter_component, 3};
+static const ent_property properties_of_gauge[] = {
+    {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
+    {"Gauge.level", NULL, &type_2_u8, 16, 0, ENT_NO_ALIAS, 0, 0},
+    {"Gauge.default", NULL, &type_3_f64, 0, 0, ENT_NO_ALIAS, BASE, 0},
+};
+
+static const shapes_gauge_base base_of_gauge = {
+    .default_ = -0.0,
+};
+
+static const shapes_gauge_cell cell_of_gauge = {
+    .meter.label = {.chars = ""},
+    .meter.level = 1,
+};
+
+const ent_component shapes_gauge_component = {
+    .name = "Gauge",
+    .parent = &shapes_meter_component,
+    .properties = properties_of_gauge,
+    .property_count = 3,
+    .base_defaults = &base_of_gauge,
+    .base_size = 8,
+    .block_defaults = &cell_of_gauge,
+    .block_size = 24,
+};
 
 /* ---- Probe ---- */
 
@@ -316,7 +366,10 @@ static const ent_type client_type_3_bytes = {
 ENT_STATIC_ASSERT(offsetof(shapes_client_meter_block, label) == SHAPES_CLIENT_METER_OFFSET_LABEL);
 ENT_STATIC_ASSERT(offsetof(shapes_client_meter_block, level) == SHAPES_CLIENT_METER_OFFSET_LEVEL);
 
-const ent_component shapes_client_meter_component = {"Meter", NULL, 2};
+const ent_component shapes_client_meter_component = {
+    .name = "Meter",
+    .property_count = 2,
+};
 
 /* ---- Gauge, on a client ---- */
 
@@ -325,7 +378,11 @@ ENT_STATIC_ASSERT(offsetof(shapes_client_gauge_block, meter.label) ==
 ENT_STATIC_ASSERT(offsetof(shapes_client_gauge_block, meter.level) ==
                   SHAPES_CLIENT_GAUGE_OFFSET_LEVEL);
 
-const ent_component shapes_client_gauge_component = {"Gauge", &shapes_client_meter_component, 2};
+const ent_component shapes_client_gauge_component = {
+    .name = "Gauge",
+    .parent = &shapes_client_meter_component,
+    .property_count = 2,
+};
 
 /* ---- Probe, on a client ---- */
 

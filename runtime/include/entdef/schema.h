@@ -148,6 +148,14 @@ typedef struct ent_component {
     /* The component whose blocks and bits start this one's, or NULL. */
     const struct ent_component *parent;
     uint32_t property_count; /* with the parent's */
+
+    /* The rest describes it apart from any entity, as a scene needs. A client's tables omit it. */
+    uint32_t block_size;
+    uint32_t base_size;
+    const char *was;
+    const ent_property *properties; /* `at` counts from the start of the block; no ids */
+    const void *block_defaults;
+    const void *base_defaults;
 } ent_component;
 
 /* One component in one entity. */
@@ -210,7 +218,9 @@ typedef struct ent_schema {
     const ent_component *const *components;
     uint32_t type_count;
     uint32_t component_count;
-    uint64_t fingerprint; /* ent_schema_fingerprint */
+    uint64_t fingerprint;            /* ent_schema_fingerprint */
+    const ent_type *const *variants; /* all that are declared; none in a client's tables */
+    uint32_t variant_count;
 } ent_schema;
 
 /* Look-ups by name or id search the tables, so keep the result. NULL when there is none. */
