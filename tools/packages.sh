@@ -32,7 +32,19 @@
         flake8:flake8
         mypy:mypy
     )
-    BENCH_NEEDS=()
+    # What tests/bench is compiled against, for lint as well.
+    PEER_NEEDS=(
+        g++:g++
+        libprotobuf-c-dev:pc=libprotobuf-c
+        protobuf-c-compiler:protoc-c
+        libflatbuffers-dev:pc=flatbuffers
+        flatbuffers-compiler:flatc
+        python3-dev:pc=python3-embed
+    )
+    BENCH_NEEDS=(
+        nodejs:node
+        npm:npm
+    )
 }
 
 has() {

@@ -89,14 +89,14 @@ static void end_entdef(sweeps *self)
     size_t count;
     ent_world_changes(self->world, &count);
     if (count != COUNT)
-        fail("entdef noted %zu entities as changed", count);
+        die("entdef noted %zu entities as changed", count);
     require_ok(ent_world_tick(self->world), "tick");
 }
 
 static void end_hand(sweeps *self)
 {
     if (self->changed_count != COUNT)
-        fail("the hand-written setter noted %zu entities as changed", self->changed_count);
+        die("the hand-written setter noted %zu entities as changed", self->changed_count);
     for (size_t i = 0; i < COUNT; i++) {
         self->changed[i]->dirty = 0;
         self->changed[i]->is_changed = false;
@@ -115,7 +115,7 @@ static void check_sum(const sweeper *self, uint32_t sum)
 {
     keep(self->data);
     if (self->read(self->data) != sum)
-        fail("a sweep read other values than were written");
+        die("a sweep read other values than were written");
 }
 
 static double time_reads(void *state)

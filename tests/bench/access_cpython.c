@@ -15,7 +15,7 @@ struct dicts {
 static void store(PyObject *dict, const char *name, PyObject *value)
 {
     if (!value || PyDict_SetItemString(dict, name, value) != 0)
-        fail("CPython could not store %s", name);
+        die("CPython could not store %s", name);
     Py_DECREF(value);
 }
 
@@ -40,7 +40,7 @@ dicts *dicts_create(const unit *units, size_t count)
     PyConfig_InitIsolatedConfig(&config);
     config.site_import = 0;
     if (PyStatus_Exception(Py_InitializeFromConfig(&config)))
-        fail("CPython did not start");
+        die("CPython did not start");
     PyConfig_Clear(&config);
     dicts *self = allocate(1, sizeof *self);
     *self = (dicts){allocate(count, sizeof(PyObject *)), count,
@@ -65,7 +65,7 @@ void dicts_set_all(dicts *self, const int32_t *values)
     for (size_t i = 0; i < self->count; i++) {
         PyObject *value = PyLong_FromLong(values[i]);
         if (!value || PyDict_SetItem(self->entities[i], self->key, value) != 0)
-            fail("CPython could not store a value");
+            die("CPython could not store a value");
         Py_DECREF(value);
     }
 }

@@ -21,9 +21,9 @@ typedef struct __attribute__((packed)) baseline_pose {
 } baseline_pose;
 
 void *baseline_connect(void *server, uint32_t observer);
-void baseline_disconnect(void *client);
-void baseline_receive(void *client, ent_packet packet);
-bool baseline_reply(void *client, ent_packet *packet);
-size_t baseline_look(void *client, sighting *view);
+void baseline_disconnect(void *state);
+void baseline_receive(void *state, ent_packet packet);
+bool baseline_reply(void *state, ent_packet *packet);
+size_t baseline_look(void *state, sighting *view);
 
 #endif

@@ -27,7 +27,7 @@ void baseline_disconnect(void *state)
 static void take(ent_packet *packet, void *value, size_t size)
 {
     if (size > packet->size)
-        fail("a bundle of the baseline's ends too soon");
+        die("a bundle of the baseline's ends too soon");
     memcpy(value, packet->bytes, size);
     packet->bytes += size;
     packet->size -= size;
@@ -44,7 +44,7 @@ static sighting *find(client *self, uint32_t entity, bool is_entering)
             high = middle;
     }
     if (is_entering == (low < self->count && self->view[low].entity == entity))
-        fail("the baseline lost track of entity %u", entity);
+        die("the baseline lost track of entity %u", entity);
     if (is_entering) {
         self->view = reserve(self->view, &self->capacity, self->count + 1, sizeof *self->view);
         memmove(self->view + low + 1, self->view + low, (self->count++ - low) * sizeof *self->view);

@@ -123,7 +123,7 @@ void run_bytes(const bench *self)
         double size = size_for_round(&kbengine, game->scene);
         size_t pairs = entdef_server_usage(game->server).pairs;
         if (pairs != kbengine.pairs)
-            fail("entdef has %zu pairs in view where the model has %zu", pairs, kbengine.pairs);
+            die("entdef has %zu pairs in view where the model has %zu", pairs, kbengine.pairs);
         if (!round) /* the first holds creation */
             continue;
         bench_report(self, "entdef", game->bytes);

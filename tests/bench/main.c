@@ -39,7 +39,7 @@ static void await_turn(void)
     puts("ready");
     fflush(stdout);
     if (!fgets(line, sizeof line, stdin))
-        fail("the pacing input ended early");
+        die("the pacing input ended early");
 }
 
 void bench_interleave(const bench *self, const contender *contenders, size_t count)
@@ -111,7 +111,7 @@ int main(int argc, char **argv)
             continue;
         workloads[i].run(&self);
         if (fflush(stdout) != 0 || ferror(stdout))
-            fail("cannot write the results");
+            die("cannot write the results");
         return 0;
     }
     return usage();

@@ -93,7 +93,7 @@ void match_play_round(match *self)
 void match_compare(const match *self, uint64_t digest)
 {
     if (self->digest != digest)
-        fail("%s: the timed run did not send the bytes that the checked run did", self->def.name);
+        die("%s: the timed run did not send the bytes that the checked run did", self->def.name);
 }
 
 static bool is_lost(audience *self, ent_packet packet)
@@ -133,8 +133,8 @@ static void check_budget(const match *game)
     for (size_t i = 0, bytes = 0; i < game->sent.count && game->def.server.budget_bytes; i++) {
         bytes = (i && sent[i].observer == sent[i - 1].observer ? bytes : 0) + sent[i].packet.size;
         if (bytes > game->def.server.budget_bytes)
-            fail("%s: observer %u was sent %zu bytes in a tick", game->def.name, sent[i].observer,
-                 bytes);
+            die("%s: observer %u was sent %zu bytes in a tick", game->def.name, sent[i].observer,
+                bytes);
     }
 }
 
@@ -157,8 +157,8 @@ static void check_views(const audience *self)
         size_t count = game->def.kind->look(self->clients[i], view);
         const char *fault = scene_view_fault(game->scene, i, view, count);
         if (fault)
-            fail("%s: after %lu ticks, observer %u's replica is wrong about %s", game->def.name,
-                 (unsigned long)self->tick, i, fault);
+            die("%s: after %lu ticks, observer %u's replica is wrong about %s", game->def.name,
+                (unsigned long)self->tick, i, fault);
     }
     free(view);
 }

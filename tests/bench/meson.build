@@ -32,6 +32,16 @@ bench_dep = declare_dependency(
   dependencies: bench_deps,
 )
 
+if check_dep.found()
+  test(
+    'bench-smoke',
+    executable('bench_smoke_test', 'smoke_test.c', dependencies: [check_main_dep, bench_dep]),
+    env: check_env,
+    protocol: 'tap',
+    timeout: 300,
+  )
+endif
+
 bench_protoc = find_program('protoc-c', required: get_option('bench'))
 bench_flatc = find_program('flatc', required: get_option('bench'))
 bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option('bench'))

@@ -64,7 +64,7 @@ ent_workers pool_create(uint32_t count)
     self->threads = allocate(count, sizeof *self->threads);
     for (uint32_t i = 1; i < count; i++) {
         if (pthread_create(&self->threads[i], NULL, work, self) != 0)
-            fail("cannot start a thread");
+            die("cannot start a thread");
     }
     return (ent_workers){run, self, count};
 }

@@ -18,11 +18,11 @@ typedef struct exchange {
     const serializer *kind;
     void *state;
     size_t (*send)(void *state);
-    uint32_t passes;
     rng random;
     unit *truth;
     unit_write *writes; /* of a whole round */
     size_t bytes;
+    uint32_t passes;
     bool is_unchecked;
 } exchange;
 
@@ -35,7 +35,7 @@ static void check_replicas(const exchange *self)
         if (got.x != want.x || got.y != want.y || got.z != want.z || got.yaw != want.yaw)
             fault = "the pose";
         if (fault)
-            fail("%s: the replica of entity %u is wrong about %s", self->kind->name, i, fault);
+            die("%s: the replica of entity %u is wrong about %s", self->kind->name, i, fault);
     }
 }
 

@@ -49,14 +49,14 @@ unit plain_read_replica(void *world, uint32_t entity);
 static inline unit *plain_replica(plain_world *self, uint32_t entity)
 {
     if (entity >= self->count)
-        fail("a delta names entity %u", entity);
+        die("a delta names entity %u", entity);
     return &self->replicas[entity];
 }
 
 static inline void plain_store_text(char *field, const char *text, size_t size)
 {
     if (size > UNIT_TEXT_SIZE)
-        fail("a text of %zu bytes arrived", size);
+        die("a text of %zu bytes arrived", size);
     memcpy(field, text, size);
     field[size] = 0;
 }

@@ -78,7 +78,7 @@ static size_t send_delta(void *state)
         memcpy(&entity, in.at, sizeof entity);
         in.at += sizeof entity;
         if (entity >= self->count)
-            fail("a delta names entity %u", entity);
+            die("a delta names entity %u", entity);
         units_unit_decode_dirty(self->replicas[entity], ENT_AUDIENCE_ALL, &in);
     }
     require_ok(in.status, "decode a delta");

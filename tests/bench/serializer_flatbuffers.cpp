@@ -51,7 +51,7 @@ template <bool verifies> const flatbuffers::Vector<Offset<fb::Unit>> &finish(pee
     const uint8_t *bytes = self.builder.GetBufferPointer();
     flatbuffers::Verifier verifier(bytes, self.builder.GetSize());
     if (verifies && !fb::VerifyBatchBuffer(verifier))
-        fail("FlatBuffers refused its own buffer");
+        die("FlatBuffers refused its own buffer");
     return *fb::GetBatch(bytes)->units();
 }
 

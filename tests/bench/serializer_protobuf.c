@@ -79,7 +79,7 @@ static size_t unpack_all(plain_world *self, const uint8_t *end)
         memory.used = 0;
         const Pb__Unit *message = pb__unit__unpack(&allocator, *in, in + 1);
         if (!message)
-            fail("protobuf-c could not unpack a message");
+            die("protobuf-c could not unpack a message");
         store(plain_replica(self, message->has_entity ? message->entity : next), message);
     }
     return (size_t)(end - self->buffer);

@@ -19,7 +19,7 @@ void tape_record(tape *self, uint64_t tick, uint32_t observer, ent_packet packet
 {
     tape_entry entry = {tick, observer, (uint16_t)packet.size, (uint16_t)packet.lane};
     if (entry.size != packet.size)
-        fail("a packet of %zu bytes is too large to keep", packet.size);
+        die("a packet of %zu bytes is too large to keep", packet.size);
     self->bytes = reserve(self->bytes, &self->capacity, self->size + sizeof entry + entry.size, 1);
     memcpy(self->bytes + self->size, &entry, sizeof entry);
     memcpy(self->bytes + self->size + sizeof entry, packet.bytes, entry.size);

@@ -66,6 +66,6 @@ typedef struct server_usage {
     size_t witness_bytes, pairs;
 } server_usage;
 
-server_usage entdef_server_usage(const void *server);
+server_usage entdef_server_usage(const void *state);
 
 #endif

@@ -81,7 +81,7 @@ static void add_witnesses(server *self, const server_def *def)
     ent_replica *greeter = create_replica();
     ent_packet greeting;
     if (!ent_replica_next_packet(greeter, &greeting))
-        fail("a new replica has no greeting");
+        die("a new replica has no greeting");
     self->witnesses = allocate(self->scene.observer_count, sizeof(ent_witness *));
     for (uint32_t i = 0; i < self->scene.observer_count; i++) {
         ent_entity *owned = units_unit_entity(self->units[scene_owned(&self->scene, i)]);
@@ -183,7 +183,7 @@ static size_t look(void *state, sighting *view)
         ent_entity *source = ent_world_find(self->server->world, seen->id);
         units_unit **place = source ? ent_entity_user(source) : NULL;
         if (!place)
-            fail("a replica holds an entity that nobody should see");
+            die("a replica holds an entity that nobody should see");
         bool is_owned = seen == ent_replica_owned(self->replica);
         view[count++] =
             (sighting){(uint32_t)(place - self->server->units),

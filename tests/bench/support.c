@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-void fail(const char *format, ...)
+void die(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -20,7 +20,7 @@ void fail(const char *format, ...)
 void *present(void *memory)
 {
     if (!memory)
-        fail("out of memory");
+        die("out of memory");
     return memory;
 }
 

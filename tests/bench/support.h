@@ -8,7 +8,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Prints the message, and exits with status 1. */
-__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
 
 /* These fail when memory has run out. `allocate` zeroes. */
 __attribute__((returns_nonnull)) void *present(void *memory);

@@ -6,7 +6,7 @@
 void require_ok(ent_status status, const char *action)
 {
     if (status != ENT_OK)
-        fail("entdef could not %s: %s", action, ent_status_text(status));
+        die("entdef could not %s: %s", action, ent_status_text(status));
 }
 
 ent_world *unit_world_create(ent_world_def def)
@@ -42,7 +42,7 @@ void unit_set(units_unit *self, const unit_write *write)
     switch (write->bit) {
         UNIT_PROPERTIES(SET_CASE)
     default:
-        fail("no property has bit %u", write->bit);
+        die("no property has bit %u", write->bit);
     }
 }
 
