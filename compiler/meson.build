@@ -76,6 +76,12 @@ compiler_sources += files(
   'commands/table.c',
 )
 
+if cjson_dep.found()
+  compiler_args += '-DENTDEF_HAS_SCENE'
+  compiler_deps += entdef_scene_dep
+  compiler_sources += files('commands/scene.c')
+endif
+
 # Everything but main(), for the program, the tests and the fuzzers.
 compiler_dep = declare_dependency(
   link_with: static_library(

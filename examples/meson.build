@@ -14,6 +14,9 @@ gen_client = generator(
 )
 
 subdir('hello')
+if cjson_dep.found()
+  subdir('dungeon')
+endif
 if enet_dep.found() and host_machine.system() != 'windows'
   subdir('skirmish')
 endif

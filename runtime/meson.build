@@ -58,9 +58,12 @@ libentdef = static_library(
 )
 entdef_dep = declare_dependency(link_with: libentdef, include_directories: entdef_include)
 
+subdir('systems')
+
 cjson_dep = dependency('libcjson', required: get_option('json'))
 if cjson_dep.found()
   subdir('json')
+  subdir('scene')
 endif
 subdir('net')
 

@@ -79,5 +79,6 @@ extern const command gen_command;
 extern const command describe_command;
 extern const command simulate_command;
 extern const command import_command;
+extern const command scene_command;
 
 #endif

@@ -2,10 +2,9 @@
 #include "commands/command.h"
 
 const command *const command_table[] = {
-    &check_command,
-    &gen_command,
-    &describe_command,
-    &simulate_command,
-    &import_command,
+    &check_command, &gen_command, &describe_command, &simulate_command, &import_command,
+#ifdef ENTDEF_HAS_SCENE
+    &scene_command,
+#endif
     NULL,
 };

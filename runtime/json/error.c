@@ -92,6 +92,8 @@ void ent_json_locate(ent_json_reader *in, uint32_t at, ent_json_error *report)
         in->located.column = ends_line ? 1 : in->located.column + !is_continuation(c);
     }
     in->located.at = at;
+    report->offset = at;
+    report->length = at < in->size ? ent_json_token_length(in, at) : 0;
     report->line = in->located.line;
     report->column = in->located.column;
     find_path(in, at, report->path, sizeof report->path);
@@ -108,6 +110,14 @@ ent_status ent_json_fail(ent_json_reader *in, uint32_t at, ent_status status, co
     va_end(arguments);
     ent_json_locate(in, at, &in->error);
     return in->error.status = status;
+}
+
+void ent_json_settle(ent_json_error *error, ent_status status)
+{
+    if (error->status == status)
+        return;
+    *error = (ent_json_error){.status = status};
+    ent_json_print(error->message, sizeof error->message, "%s", ent_status_text(status));
 }
 
 ent_status ent_json_suggest(ent_json_reader *in, const char *format, ...)

@@ -101,7 +101,7 @@ static ent_status read_arm(ent_json_reader *in, const cJSON *object,
     ent_json_markers taken = {marker, markers};
     bool has_keys = ent_json_has_keys(arm->type);
     bool is_inside = marker && (has_keys ? cJSON_IsObject(marker) : arm->type != NULL);
-    if (marker && !is_inside && !cJSON_IsNumber(marker))
+    if (marker && !is_inside && !cJSON_IsNumber(marker) && !cJSON_IsNull(marker))
         return ent_json_expected(in, marker, "a marker", "0");
     if (has_keys && !is_inside && arm->type->kind == ENT_KIND_STRUCT)
         return ent_json_read_struct(in, object, &taken, arm->type, held);

@@ -279,10 +279,7 @@ ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
 
 ent_status ent_json_close(ent_json_reader *in, ent_status status, ent_json_error *error)
 {
-    if (status != in->error.status) {
-        in->error = (ent_json_error){.status = status};
-        ent_json_print(in->error.message, sizeof in->error.message, "%s", ent_status_text(status));
-    }
+    ent_json_settle(&in->error, status);
     if (error)
         *error = in->error;
     for (uint32_t i = 0; i < in->writes.count; i++)

@@ -61,6 +61,8 @@ void ent_json_locate(ent_json_reader *in, uint32_t at, ent_json_error *report);
 /* Records a fault, and returns `status`. */
 ent_status ent_json_fail(ent_json_reader *in, uint32_t at, ent_status status, const char *format,
                          ...) ENT_PRINTF(4);
+/* Gives a status that came with no words, such as ENT_ERR_MEMORY, its own. */
+void ent_json_settle(ent_json_error *error, ent_status status);
 /* Adds a suggestion to the fault, and returns its status. */
 ent_status ent_json_suggest(ent_json_reader *in, const char *format, ...) ENT_PRINTF(2);
 /* Fails with "expected WHAT, found ...", and suggests writing it as `example`. */

@@ -5,6 +5,7 @@
 
 #include <cJSON.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,11 +21,16 @@ static const char declarations[] =
     "@variant Prop { light: Light, gem: Gem, odd: Odd }\n"
     "@variant Twice { off, again: Light }\n";
 
+/* The compiler, unlike the runtime, runs in the C locale alone. */
 static rig *start_with(const char *type)
 {
     static char text[1024];
     snprintf(text, sizeof text, "%s@entity E { v: %s }", declarations, type);
-    return rig_start(text);
+    rig *game = rig_start(text);
+    const char *locale = getenv("TEST_LOCALE");
+    if (locale)
+        ck_assert(setlocale(LC_ALL, locale) && strcmp(localeconv()->decimal_point, ",") == 0);
+    return game;
 }
 
 /* The compact form of what `text` reads as; or the error. */
@@ -342,10 +348,12 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("json");
     TCase *cases = tcase_create("json");
-    tcase_add_loop_test(cases, each_type_has_its_form, 0, COUNT(forms));
+    TCase *numbers = tcase_create("forms");
+    tcase_add_loop_test(numbers, each_type_has_its_form, 0, COUNT(forms));
+    tcase_add_loop_test(numbers, every_float_survives, 0, 2);
+    suite_add_tcase(suite, numbers);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT(faults));
     tcase_add_test(cases, utf16_is_read_and_depth_is_bounded);
-    tcase_add_loop_test(cases, every_float_survives, 0, 2);
     tcase_add_test(cases, entities_are_written_and_read);
     tcase_add_test(cases, components_and_cursors_are_written_and_read);
     tcase_add_loop_test(cases, a_read_without_memory_changes_nothing, 0, 2);

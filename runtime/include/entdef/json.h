@@ -15,10 +15,11 @@ ENT_BEGIN_DECLS
 /* What is wrong, and where. The three texts are UTF-8, and are cut short if they do not fit. */
 typedef struct ent_json_error {
     ent_status status;
-    uint32_t line, column; /* from one, in characters; zero when it is not about a place */
-    char path[256];        /* such as "Inventory.stacks[2].count"; empty at the top */
-    char message[256];     /* such as "1200 is out of range" */
-    char suggestion[192];  /* such as "use 1 to 999"; may be empty */
+    uint32_t line, column;   /* from one, in characters; zero when it is not about a place */
+    uint32_t offset, length; /* of the token there, in bytes of UTF-8 after any byte order mark */
+    char path[256];          /* such as "Inventory.stacks[2].count"; empty at the top */
+    char message[256];       /* such as "1200 is out of range" */
+    char suggestion[192];    /* such as "use 1 to 999"; may be empty */
 } ent_json_error;
 
 /* Writes "FILE:LINE:COLUMN: LABEL: PATH: MESSAGE; SUGGESTION", less the parts that are empty or
