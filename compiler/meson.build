@@ -10,6 +10,7 @@ compiler_sources = files(
   'support/diagnostics_render.c',
   'support/files.c',
   'support/map.c',
+  'support/outputs.c',
   'support/source.c',
   'support/text.c',
   'support/writer.c',

@@ -5,7 +5,6 @@
 #include "support/files.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static const command_option options[] = {
     {.name = "output",
@@ -65,12 +64,12 @@ static bool add_path(buffer *text, const char *path, diagnostics *errors)
 }
 
 /* Each source gets an empty rule too, so that Make goes on when an import has been deleted. */
-static bool render_depfile(const model *schema, const file_output *targets, buffer *text,
+static bool render_depfile(const model *schema, const char *const *targets, buffer *text,
                            diagnostics *errors)
 {
-    bool ok = add_path(text, targets[0].path, errors);
+    bool ok = add_path(text, targets[0], errors);
     buffer_add_char(text, ' ');
-    ok = ok && add_path(text, targets[1].path, errors);
+    ok = ok && add_path(text, targets[1], errors);
     buffer_add_char(text, ':');
     for (uint32_t i = 0; ok && i < schema->file_count; i++) {
         buffer_add(text, " \\\n  ");
@@ -82,24 +81,6 @@ static bool render_depfile(const model *schema, const file_output *targets, buff
         buffer_add(text, ":\n");
     }
     return ok;
-}
-
-static bool is_up_to_date(const file_output *output)
-{
-    struct stat status;
-    if (stat(output->path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (uint64_t)status.st_size != output->size)
-        return false;
-    FILE *file = fopen(output->path, "rb");
-    if (!file)
-        return false;
-    char chunk[65536];
-    size_t done = 0, got;
-    while ((got = fread(chunk, 1, sizeof chunk, file)) > 0 && got <= output->size - done &&
-           memcmp(chunk, output->bytes + done, got) == 0)
-        done += got;
-    fclose(file);
-    return done == output->size && !got;
 }
 
 static bool spares_sources(const invocation *call, const model *schema, const char *path)
@@ -116,25 +97,34 @@ static bool spares_sources(const invocation *call, const model *schema, const ch
     return true;
 }
 
-static bool write_changed(const invocation *call, const model *schema, file_output *outputs,
-                          size_t count)
+/* `paths` are the header's, the source's and the depfile's, which may be NULL. */
+static bool write_outputs(const invocation *call, const model *schema, const char *name,
+                          const char *const *paths)
 {
-    size_t changed = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!spares_sources(call, schema, outputs[i].path))
+    size_t count = paths[2] ? 3 : 2;
+    buffer rules = {.memory = call->memory};
+    if (paths[2] && !render_depfile(schema, paths, &rules, call->errors))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!spares_sources(call, schema, paths[i]))
             return false;
-        if (!is_up_to_date(&outputs[i]))
-            outputs[changed++] = outputs[i];
-    }
-    return files_write(outputs, changed, call->errors);
+    file_draft *drafts[3];
+    for (size_t i = 0; i < count; i++)
+        drafts[i] = draft_open(call->memory, paths[i]);
+    if (count == 3)
+        draft_add(drafts[2], rules.bytes, rules.size);
+    bool ok = c_generate(schema, name, command_flag(call, "client"), call->errors,
+                         (c_output){drafts[0], drafts[1]}) &&
+              drafts_commit(drafts, count, call->errors);
+    for (size_t i = 0; i < count; i++)
+        draft_close(drafts[i]);
+    return ok;
 }
 
-static file_output output_of(const invocation *call, const char *name, const char *ending,
-                             const buffer *text)
+static const char *output_path(const invocation *call, const char *name, const char *ending)
 {
     const char *file = arena_format(call->memory, "%s%s", name, ending);
-    return (file_output){path_join(call->memory, command_value(call, "output"), file), text->bytes,
-                         text->size};
+    return path_join(call->memory, command_value(call, "output"), file);
 }
 
 static int run(const invocation *call)
@@ -150,23 +140,11 @@ static int run(const invocation *call)
         return command_misused(call, "C cannot include '%s.h'; choose a name with '--name'", name);
     warn_of_hiding(call, name);
 
-    c_output code;
-    if (!c_generate(schema, name, command_flag(call, "client"), call->errors, &code))
-        return COMMAND_FAILED;
-    file_output outputs[3];
-    outputs[0] = output_of(call, name, ".h", &code.header);
-    outputs[1] = output_of(call, name, ".c", &code.source);
-    size_t count = 2;
     const char *depfile = command_value(call, "depfile");
-    if (depfile) {
-        buffer rules = {.memory = call->memory};
-        if (strcmp(depfile, outputs[0].path) == 0 || strcmp(depfile, outputs[1].path) == 0)
-            return command_misused(call, "'%s' cannot be the depfile: it is an output", depfile);
-        if (!render_depfile(schema, outputs, &rules, call->errors))
-            return COMMAND_FAILED;
-        outputs[count++] = (file_output){depfile, rules.bytes, rules.size};
-    }
-    return write_changed(call, schema, outputs, count) ? COMMAND_OK : COMMAND_FAILED;
+    const char *paths[] = {output_path(call, name, ".h"), output_path(call, name, ".c"), depfile};
+    if (depfile && (strcmp(depfile, paths[0]) == 0 || strcmp(depfile, paths[1]) == 0))
+        return command_misused(call, "'%s' cannot be the depfile: it is an output", depfile);
+    return write_outputs(call, schema, name, paths) ? COMMAND_OK : COMMAND_FAILED;
 }
 
 const command gen_command = {

@@ -3,17 +3,17 @@
 #define EMIT_C_H
 
 #include "sema/model.h"
-#include "support/diagnostics.h"
+#include "support/files.h"
 
 typedef struct c_output {
-    buffer header;
-    buffer source;
+    file_draft *header;
+    file_draft *source;
 } c_output;
 
-/* Renders NAME.h and NAME.c in `errors->memory`. The prefix of every C name is made from `name`.
+/* Adds NAME.h and NAME.c to the drafts. The prefix of every C name is made from `name`.
  * Returns false, having reported them, if declarations need the same C name. */
 bool c_generate(const model *schema, const char *name, bool client_only, diagnostics *errors,
-                c_output *output);
+                c_output output);
 
 /* Reports what c_generate would, and keeps no text. */
 bool c_check(const model *schema, const char *name, diagnostics *errors);

@@ -285,10 +285,10 @@ void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bo
     const c_type *type = field->type;
     c_put(out, "\n");
     c_put_comment(out, "", field->doc);
-    C_PUT(out,
-          "static inline $passed`$owner_get_$stem`($reader)\n"
-          "{\n",
-          "passed", type->passed, "type", type->name);
+    c_set(out, "passed", type->passed);
+    c_set(out, "type", type->name);
+    c_put(out, "static inline $passed`$owner_get_$stem`($reader)\n"
+               "{\n");
     c_put(out, getter_body(type));
     c_put(out, "}\n");
     if (type->kind == ENT_KIND_MAP) {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define LOOK_AHEAD 16
+
 static bool comes_before(const c_origin *a, const c_origin *b)
 {
     return !a->where.file || (a->where.file == b->where.file && a->where.start < b->where.start);
@@ -56,43 +58,29 @@ static void claim(c_names *names, const char *name, size_t size, const c_origin 
     diag_help(error, "rename one of them");
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
-}
-
-static uint64_t hash_of(const char *name, size_t size)
-{
-    uint64_t hash = size, word = 0;
-    if (size < sizeof word) {
-        memcpy(&word, name, size);
-        return mix(mix(hash, word), 0);
-    }
-    for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
-        memcpy(&word, name + at, sizeof word);
-        hash = mix(hash, word);
-    }
-    memcpy(&word, name + size - sizeof word, sizeof word);
-    return mix(mix(hash, word), 0);
-}
-
 void c_names_add(c_names *names, const char *name, size_t size, const c_origin *origin)
 {
     if (names->errors)
         claim(names, name, size, origin);
     else
-        VEC_PUSH(names->memory, names->hashes, hash_of(name, size));
+        VEC_PUSH(names->memory, names->hashes, map_hash(name, size));
 }
 
 /* The high half of a hash picks its slot, and the low half is kept there. */
+static size_t slot_of(uint64_t hash, size_t size)
+{
+    return (size_t)((hash >> 32) * size >> 32);
+}
+
 static bool may_repeat(const c_names *names)
 {
-    size_t size = names->hashes.count + names->hashes.count / 2 + 1;
+    size_t size = 2 * names->hashes.count + 1;
     uint32_t *slots = ARENA_ARRAY(names->memory, uint32_t, size);
     for (size_t i = 0; i < names->hashes.count; i++) {
+        if (i + LOOK_AHEAD < names->hashes.count)
+            PREFETCH(&slots[slot_of(names->hashes.items[i + LOOK_AHEAD], size)]);
         uint32_t tag = (uint32_t)names->hashes.items[i] | 1;
-        size_t at = (size_t)((names->hashes.items[i] >> 32) * size >> 32);
+        size_t at = slot_of(names->hashes.items[i], size);
         for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
             if (slots[at] == tag)
                 return true;

@@ -40,7 +40,9 @@ static void put_structs(const section *at)
 static void put_constant(c_writer *out, const char *kind, const char *stem, int64_t value)
 {
     c_set_number(out, "value", value);
-    C_PUT(out, "    `$OWNER_$KIND_$STEM` = $value,\n", "KIND", kind, "STEM", stem);
+    c_set(out, "KIND", kind);
+    c_set(out, "STEM", stem);
+    c_put(out, "    `$OWNER_$KIND_$STEM` = $value,\n");
 }
 
 static void put_field_constants(const section *at, uint32_t bit)

@@ -134,7 +134,8 @@ static c_side *start_side(const c_plan *plan, bool is_client)
     side->prefix = c_join(plan->memory, speller->prefix, is_client ? "_client" : "", "");
     side->upper_prefix =
         c_join(plan->memory, speller->upper_prefix, is_client ? "_CLIENT" : "", "");
-    side->tables = tables_build(plan->memory, plan->schema, speller->prefix, is_client);
+    side->tables = is_client ? tables_build(plan->memory, plan->schema, speller->prefix, true)
+                             : tables_build_server(plan->client->tables, plan->schema);
     return side;
 }
 

@@ -68,7 +68,7 @@ void c_add_reserved_members(map *reserved)
 
 bool c_is_macro_family(const char *name)
 {
-    if (*name != 'i' && *name != 's')
+    if ((*name != 'i' && *name != 's') || !strchr(name, '_'))
         return false;
     for (const char *word = macro_families; *word; word = next_word(word))
         if (strncmp(name, word, word_size(word)) == 0)

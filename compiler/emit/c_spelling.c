@@ -29,7 +29,7 @@ static const char *upper_case(arena *memory, const char *name)
 
 const char *c_join(arena *memory, const char *first, const char *between, const char *last)
 {
-    char *joined = arena_alloc(memory, strlen(first) + strlen(between) + strlen(last) + 1, 1);
+    char *joined = arena_text(memory, strlen(first) + strlen(between) + strlen(last));
     stpcpy(stpcpy(stpcpy(joined, first), between), last);
     return joined;
 }
@@ -62,69 +62,47 @@ void c_speller_init(c_speller *speller, arena *memory, const char *name)
         .prefix = prefix,
         .upper_prefix = upper_case(memory, prefix),
         .reserved.memory = memory,
-        .words.memory = memory,
-        .scope.entries.memory = memory,
+        .scope.memory = memory,
     };
     c_add_reserved_members(&speller->reserved);
-}
-
-/* ---- Scopes ---- */
-
-typedef struct scope_entry {
-    uint64_t round;
-    void *holder;
-} scope_entry;
-
-static void scope_clear(c_scope *scope)
-{
-    scope->round++;
-}
-
-/* Gives the name to `holder` and returns NULL; or returns what holds it already. Keeps `name`. */
-static void *scope_claim(c_scope *scope, const char *name, const void *holder)
-{
-    scope_entry *entry = map_get(&scope->entries, name);
-    if (!entry) {
-        entry = ARENA_NEW(scope->entries.memory, scope_entry);
-        map_add(&scope->entries, name, entry);
-    }
-    if (entry->round == scope->round)
-        return entry->holder;
-    *entry = (scope_entry){scope->round, (void *)holder};
-    return NULL;
 }
 
 /* ---- Words ---- */
 
 /* "NPCSpawner" is npc_spawner, "Level2Boss" is level2_boss and "Point3D" is point3d. */
-static bool starts_word(const char *name, size_t at)
+static inline bool starts_word(const char *name, size_t at)
 {
-    return at && is_upper(name[at]) && name[at - 1] != '_' &&
+    return is_upper(name[at]) && at && name[at - 1] != '_' &&
            (is_lower(name[at - 1]) || is_lower(name[at + 1]));
+}
+
+static const char *upper_snake_case(arena *memory, const char *name)
+{
+    size_t size = 0, gaps = 0;
+    for (; name[size]; size++)
+        gaps += starts_word(name, size);
+    char *snake = arena_text(memory, size + gaps), *end = snake;
+    for (size_t i = 0; i < size; i++) {
+        if (gaps && starts_word(name, i))
+            *end++ = '_';
+        *end++ = (char)(is_lower(name[i]) ? name[i] - 'a' + 'A' : name[i]);
+    }
+    return snake;
 }
 
 c_word c_word_of_type(c_speller *speller, const char *name)
 {
-    c_word *word = map_get(&speller->words, name);
-    if (word)
-        return *word;
-    char *snake = arena_alloc(speller->memory, strlen(name) + 1, 2), *end = snake;
-    for (size_t i = 0; name[i]; i++) {
-        if (starts_word(name, i))
-            *end++ = '_';
-        *end++ = (char)(is_upper(name[i]) ? name[i] - 'A' + 'a' : name[i]);
-    }
-    word = ARENA_NEW(speller->memory, c_word);
-    *word = (c_word){name, snake, upper_case(speller->memory, snake)};
-    map_add(&speller->words, name, word);
-    return *word;
+    const char *upper = upper_snake_case(speller->memory, name);
+    char *lower = arena_copy(speller->memory, upper, strlen(upper));
+    for (char *at = lower; *at; at++)
+        if (is_upper(*at))
+            *at = (char)(*at - 'A' + 'a');
+    return (c_word){name, lower, upper};
 }
 
 c_word c_word_of_field(c_speller *speller, const char *name)
 {
-    c_word word = c_word_of_type(speller, name);
-    word.lower = word.written;
-    return word;
+    return (c_word){name, name, upper_snake_case(speller->memory, name)};
 }
 
 void c_spell_as_written(c_word *word)
@@ -144,9 +122,9 @@ static void step_aside(const c_speller *speller, c_word *word, const c_word *set
 
 void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)
 {
-    scope_clear(&speller->scope);
+    map_clear(&speller->scope);
     for (size_t i = 0; i < count; i++) {
-        c_word *const *twin = scope_claim(&speller->scope, words[i]->upper, &words[i]);
+        c_word *const *twin = map_add(&speller->scope, words[i]->upper, &words[i]);
         if (!twin || strcmp((*twin)->written, words[i]->written) == 0)
             continue;
         if (i >= settled && twin < words + settled) {
@@ -163,6 +141,8 @@ void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, si
 /* Names that no ending can make safe: the implementation's, and those of our own macros. */
 static bool needs_opening(const c_speller *speller, const char *name)
 {
+    if (is_lower(name[0]))
+        return false;
     size_t size = strlen(speller->upper_prefix);
     return (name[0] == '_' && (name[1] == '_' || is_upper(name[1]))) ||
            (strncmp(name, speller->upper_prefix, size) == 0 && name[size] == '_');
@@ -176,7 +156,7 @@ static bool needs_ending(const c_speller *speller, const char *name)
 static bool keeps_name(c_speller *speller, const c_member *member)
 {
     return !needs_opening(speller, member->name) && !needs_ending(speller, member->name) &&
-           !scope_claim(&speller->scope, member->name, member);
+           !map_add(&speller->scope, member->name, member);
 }
 
 static const char *respell(c_speller *speller, const c_member *member)
@@ -186,20 +166,20 @@ static const char *respell(c_speller *speller, const c_member *member)
     const char *name = opens ? c_join(memory, "f", "_", member->name + (*member->name == '_'))
                              : c_join(memory, member->name, "_", "");
     const char *spelt = name;
-    for (unsigned nth = 2; scope_claim(&speller->scope, spelt, member); nth++)
+    for (unsigned nth = 2; map_add(&speller->scope, spelt, member); nth++)
         spelt = arena_format(memory, "%s%u", name, nth);
     return spelt;
 }
 
 void c_spell_members(c_speller *speller, c_member *members, size_t count, const char *const *taken)
 {
-    scope_clear(&speller->scope);
+    map_clear(&speller->scope);
     for (; *taken; taken++)
-        scope_claim(&speller->scope, *taken, taken);
+        map_add(&speller->scope, *taken, taken);
     /* In C++ a member may not change what the name of a type means within its struct. */
     for (size_t i = 0; i < count; i++)
         if (members[i].type && (!i || members[i].type != members[i - 1].type))
-            scope_claim(&speller->scope, members[i].type, members);
+            map_add(&speller->scope, members[i].type, members);
     bool *is_spelt = ARENA_ARRAY(speller->memory, bool, count);
     for (size_t i = 0; i < count; i++)
         is_spelt[i] = !members[i].is_derived && keeps_name(speller, &members[i]);

@@ -5,19 +5,12 @@
 
 #include "emit/c_clashes.h"
 
-/* A set of names that can be emptied at no cost. */
-typedef struct c_scope {
-    map entries;
-    uint64_t round;
-} c_scope;
-
 typedef struct c_speller {
     arena *memory;
     const char *prefix;       /* of functions and types: "arena" */
     const char *upper_prefix; /* of constants: "ARENA" */
     map reserved;
-    map words; /* a name is spelt once, however many entities have it */
-    c_scope scope;
+    map scope; /* what holds each name, among those being spelt */
 } c_speller;
 
 /* Part of a longer name. */

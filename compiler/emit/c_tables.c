@@ -3,13 +3,16 @@
 
 #include <inttypes.h>
 
+#define PROPERTY_FLAG_COUNT 9
+
 typedef struct printer {
     c_writer *out;
     const c_plan *plan;
     const c_side *side;
     c_defaults *defaults;
     arena *memory;
-    const char **type_names; /* as in tables.types */
+    const char **type_addresses; /* as in tables.types */
+    const char **flag_texts;     /* by the flags of a property, once one has them */
 } printer;
 
 static const char *const kinds[] = {
@@ -28,6 +31,20 @@ static void put_flags(c_writer *out, unsigned flags, const char *const *names, s
             c_put(out, flags > 1 ? " | " : "");
         }
     }
+}
+
+static const char *property_flags(const printer *at, unsigned flags)
+{
+    static const char *const names[PROPERTY_FLAG_COUNT] = {"BASE",   "GHOSTS",     "OWNER",
+                                                           "OTHERS", "PERSISTENT", "INDEX",
+                                                           "UNIQUE", "POSITION",   "VOLATILE"};
+    const char **text = &at->flag_texts[flags % (1U << PROPERTY_FLAG_COUNT)];
+    if (*text)
+        return *text;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (flags >> i & 1)
+            *text = *text ? c_join(at->memory, *text, " | ", names[i]) : names[i];
+    return *text ? *text : "0";
 }
 
 static const char *float_text(const printer *at, float value)
@@ -55,8 +72,7 @@ const char *c_table_name(const c_plan *plan, const c_side *side, const ent_type 
 /* Sets $type to the address of a type's table, or to NULL. */
 static void set_type(const printer *at, const ent_type *type)
 {
-    c_set(at->out, "table", type ? at->type_names[tables_type_of(type)->index] : "");
-    c_set_template(at->out, "type", type ? "&$table" : "NULL");
+    c_set(at->out, "type", type ? at->type_addresses[tables_type_of(type)->index] : "NULL");
 }
 
 static const char *number_text(const printer *at, unsigned kind, ent_number number)
@@ -115,8 +131,9 @@ static void put_type(const printer *at, const tables_type *table)
     static const char *const flags[] = {"ENT_TYPE_RANGED", "ENT_TYPE_POOLED", "ENT_TYPE_PLAIN"};
     const ent_type *type = &table->rt;
     c_writer *out = at->out;
-    at->type_names[table->index] = c_table_name(at->plan, at->side, type);
-    C_PUT(out, "\n", "self", at->type_names[table->index]);
+    const char *name = c_table_name(at->plan, at->side, type);
+    at->type_addresses[table->index] = c_join(at->memory, "&", name, "");
+    C_PUT(out, "\n", "self", name);
     if (type->member_count)
         put_members(at, type);
     C_PUT(out,
@@ -152,15 +169,14 @@ static void enter_tables(const printer *at, const c_owner *owner)
         const c_field *field = &owner->fields[i];
         if (!i || field->body != field[-1].body)
             c_set(at->out, "block", owner->blocks[field->body].name);
-        C_PUT(at->out, "ENT_STATIC_ASSERT(offsetof($block, $path) == $OWNER_OFFSET_$STEM);\n",
-              "path", field->path, "STEM", field->stem.upper);
+        c_set(at->out, "path", field->path);
+        c_set(at->out, "STEM", field->stem.upper);
+        c_put(at->out, "ENT_STATIC_ASSERT(offsetof($block, $path) == $OWNER_OFFSET_$STEM);\n");
     }
 }
 
 static void put_properties(const printer *at, const ent_property *rows, uint32_t count)
 {
-    static const char *const flags[] = {"BASE",  "GHOSTS", "OWNER",    "OTHERS",  "PERSISTENT",
-                                        "INDEX", "UNIQUE", "POSITION", "VOLATILE"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_property `properties_$of`[] = {\n");
     for (uint32_t i = 0; i < count; i++) {
@@ -169,10 +185,11 @@ static void put_properties(const printer *at, const ent_property *rows, uint32_t
         set_alias(out, row->alias);
         c_set_number(out, "at", row->at);
         c_set_number(out, "utype", row->utype);
-        C_PUT(out, "    {\"$member\", $was, $type, $at, $utype, $alias, ", "member", row->name,
-              "was", c_string(at->memory, row->was));
-        put_flags(out, row->flags, flags, COUNT_OF(flags));
-        C_PUT(out, ", $value},\n", "value", float_text(at, row->threshold));
+        c_set(out, "member", row->name);
+        c_set(out, "was", c_string(at->memory, row->was));
+        c_set(out, "value", float_text(at, row->threshold));
+        c_set(out, "flags", property_flags(at, row->flags));
+        c_put(out, "    {\"$member\", $was, $type, $at, $utype, $alias, $flags, $value},\n");
     }
     c_put(out, "};\n");
 }
@@ -211,14 +228,22 @@ static void put_instances(const printer *at, const c_owner *owner)
     c_put(out, "};\n");
 }
 
+static void put_hexadecimal(c_writer *out, uint64_t value)
+{
+    char digits[17] = {0}, *first = digits + sizeof digits - 1;
+    for (; value; value /= 16)
+        *--first = "0123456789abcdef"[value % 16];
+    c_put_text(out, *first ? " 0x" : " 0");
+    c_put_text(out, first);
+    c_put_text(out, ",");
+}
+
 static void put_mask(const printer *at, const uint64_t *mask, uint32_t words, const char *label)
 {
     c_put(at->out, "   ");
     for (uint32_t i = 0; i < words; i++) {
-        char digits[24];
-        snprintf(digits, sizeof digits, " %#" PRIx64 ",", mask[i]);
         c_put(at->out, i && i % 4 == 0 ? "\n   " : "");
-        c_put_text(at->out, digits);
+        put_hexadecimal(at->out, mask[i]);
     }
     c_put_text(at->out, " /* ");
     c_put_text(at->out, label);
@@ -447,8 +472,9 @@ static void put_schema(const printer *at)
 void c_put_tables(c_defaults *work, const c_side *side)
 {
     const tables *all = side->tables;
-    printer at = {work->out, work->plan, side, work, work->plan->memory, NULL};
-    at.type_names = ARENA_ARRAY(at.memory, const char *, all->types.count);
+    printer at = {work->out, work->plan, side, work, .memory = work->plan->memory};
+    at.flag_texts = ARENA_ARRAY(at.memory, const char *, 1U << PROPERTY_FLAG_COUNT);
+    at.type_addresses = ARENA_ARRAY(at.memory, const char *, all->types.count);
     c_enter_side(at.out, side);
     c_set_template(at.out, "of", side->is_client ? "of_client_$word" : "of_$word");
     c_set_template(at.out, "image", "$body_$of");

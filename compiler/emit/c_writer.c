@@ -1,5 +1,6 @@
 /* Templates, line breaking and comments. A large schema makes tens of megabytes of C, so nothing
  * here goes through printf. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for memrchr */
 #include "emit/c_writer.h"
 
 #include "support/text.h"
@@ -9,40 +10,36 @@
 
 #define MAX_COLUMNS 100
 
-c_writer *c_writer_create(arena *memory, c_names *names, bool discards)
-{
-    c_writer *out = ARENA_NEW(memory, c_writer);
-    out->text.memory = out->long_line.memory = memory;
-    out->names = names;
-    out->discards = discards;
-    return out;
-}
+/* Lines are looked over in batches that stay in the first cache, and go to the draft in pieces that
+ * stay in the second. */
+#define BATCH_BYTES ((size_t)8 << 10)
+#define PIECE_BYTES ((size_t)256 << 10)
 
-/* Where the next `size` bytes go. There is room for C_SHORT_TEXT more after them. */
-static inline char *extend(c_writer *out, size_t size)
+/* Makes sure of room for `size` more bytes. */
+static inline void make_room(c_writer *out, size_t size)
 {
     buffer *text = &out->text;
-    if (text->size + size + C_SHORT_TEXT > text->capacity) {
-        size_t capacity = 2 * (text->size + size + C_SHORT_TEXT);
-        text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
-        text->capacity = capacity;
-    }
-    text->size += size;
-    return text->bytes + text->size - size;
+    if (text->size + size <= text->capacity)
+        return;
+    size_t capacity = 2 * (text->size + size);
+    text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
+    text->capacity = capacity;
+}
+
+c_writer *c_writer_create(arena *memory, c_names *names)
+{
+    c_writer *out = ARENA_NEW(memory, c_writer);
+    out->text.memory = out->ready.memory = memory;
+    out->names = names;
+    make_room(out, BATCH_BYTES);
+    return out;
 }
 
 static void add(c_writer *out, const char *bytes, size_t size)
 {
-    memcpy(extend(out, size), bytes, size);
-}
-
-buffer c_writer_take(c_writer *out)
-{
-    *extend(out, 0) = '\0';
-    buffer text = out->text;
-    out->text = (buffer){.memory = text.memory};
-    out->line_start = 0;
-    return text;
+    make_room(out, size);
+    memcpy(out->text.bytes + out->text.size, bytes, size);
+    out->text.size += size;
 }
 
 void c_put_text(c_writer *out, const char *text)
@@ -92,116 +89,171 @@ static line_break find_break(const char *line, size_t room)
     return best.at ? best : (line_break){depth > 0 || !openers[2] ? openers[1] : 0, 0};
 }
 
-static void break_line(c_writer *out)
+static void break_line(buffer *ready, const char *line, size_t size)
 {
-    size_t size = out->text.size - out->line_start;
-    buffer_truncate(&out->long_line, 0);
-    buffer_add_bytes(&out->long_line, out->text.bytes + out->line_start, size);
-    out->text.size = out->line_start;
-    const char *line = out->long_line.bytes;
     size_t hanging = strspn(line, " ") + 4;
     for (size_t indent = 0; indent + size > MAX_COLUMNS;) {
         line_break found = find_break(line, MAX_COLUMNS - indent);
         if (!found.at)
             break;
-        add(out, line, found.at - (line[found.at - 1] == ' '));
+        buffer_add_bytes(ready, line, found.at - (line[found.at - 1] == ' '));
         line += found.at;
         size -= found.at;
         if (!indent)
             indent = found.opener && found.opener + size <= MAX_COLUMNS ? found.opener : hanging;
-        add(out, "\n", 1);
-        memset(extend(out, indent), ' ', indent);
+        buffer_add_char(ready, '\n');
+        buffer_repeat(ready, ' ', indent);
     }
-    add(out, line, size);
+    buffer_add_bytes(ready, line, size);
 }
 
-static inline void end_line(c_writer *out)
+static void keep_rest(buffer *text, size_t from)
 {
-    if (out->discards) {
+    text->size -= from;
+    memmove(text->bytes, text->bytes + from, text->size);
+}
+
+/* Steps from the start of a line past lines that fit: several at a time, where that is quick. */
+static char *skip_short_lines(char *line, const char *end)
+{
+#ifdef __GLIBC__
+    for (char *stop; end - line > MAX_COLUMNS; line = stop + 1)
+        if ((stop = memrchr(line, '\n', MAX_COLUMNS + 1)) == NULL)
+            break;
+#else
+    (void)end;
+#endif
+    return line;
+}
+
+/* Moves the finished lines on, breaking the long ones. */
+static void settle_lines(c_writer *out)
+{
+    char *start = out->text.bytes, *end = start + out->text.size, *moved = start, *line = start;
+    if (!out->draft) {
         out->text.size = 0;
         return;
     }
-    if (out->text.size - out->line_start > MAX_COLUMNS && out->text.bytes[out->line_start] != '#')
-        break_line(out);
-    *extend(out, 1) = '\n';
-    out->line_start = out->text.size;
+    for (char *stop;; line = stop + 1) {
+        line = skip_short_lines(line, end);
+        stop = memchr(line, '\n', (size_t)(end - line));
+        if (!stop)
+            break;
+        if (stop - line <= MAX_COLUMNS || *line == '#')
+            continue;
+        buffer_add_bytes(&out->ready, moved, (size_t)(line - moved));
+        *stop = '\0';
+        break_line(&out->ready, line, (size_t)(stop - line));
+        *stop = '\n';
+        moved = stop;
+    }
+    buffer_add_bytes(&out->ready, moved, (size_t)(line - moved));
+    keep_rest(&out->text, (size_t)(line - start));
+    out->settle_at = 2 * out->text.size + BATCH_BYTES; /* a very long line is searched few times */
+    if (out->ready.size >= PIECE_BYTES) {
+        size_t size = out->ready.size / PIECE_BYTES * PIECE_BYTES;
+        draft_add(out->draft, out->ready.bytes, size);
+        keep_rest(&out->ready, size);
+    }
+}
+
+/* Moves all of the text on as it is. */
+static void settle_verbatim(c_writer *out)
+{
+    buffer_add_bytes(&out->ready, out->text.bytes, out->text.size);
+    out->text.size = 0;
+}
+
+void c_writer_flush(c_writer *out)
+{
+    settle_lines(out);
+    settle_verbatim(out);
+    if (out->draft)
+        draft_add(out->draft, out->ready.bytes, out->ready.size);
+    out->ready.size = 0;
 }
 
 /* ---- Holes ---- */
 
-static size_t slot_of(uint64_t key, size_t slots)
+c_hole *c_find_hole(c_writer *out, uint64_t key)
 {
-    return (size_t)(key * 0x9e3779b97f4a7c15U >> 48) % slots;
-}
-
-/* The hole whose name starts at `*name`, which it steps past. */
-static inline c_hole *find_hole(c_writer *out, const char **name)
-{
-    uint64_t key = 0;
-    const char *at = *name;
-    for (; (unsigned)((*at | 32) - 'a') < 26; at++)
-        key = key << 8 | (unsigned char)*at;
-    *name = at;
-    size_t slot = slot_of(key, C_HOLE_SLOTS);
+    size_t slot = c_slot_of(key, C_HOLE_SLOTS);
     while (out->holes[slot].key && out->holes[slot].key != key)
         slot = (slot + 1) % C_HOLE_SLOTS;
     out->holes[slot].key = key;
     return &out->holes[slot];
 }
 
-static inline void fill(c_hole *hole, const char *value, size_t size)
+void c_fill_text(c_hole *hole, const char *value)
 {
-    hole->value = size <= C_SHORT_TEXT ? memcpy(hole->short_value, value, size) : value;
-    hole->size = size;
-    hole->is_short = size <= C_SHORT_TEXT;
-    hole->steps = NULL;
+    hole->value = value;
+    hole->size = strlen(value);
+    hole->kind = hole->size <= C_SHORT_TEXT ? C_HOLE_SHORT : C_HOLE_LONG;
+    if (hole->kind == C_HOLE_SHORT)
+        memcpy(hole->short_value, value, hole->size);
 }
 
-void c_set(c_writer *out, const char *hole, const char *value)
+void c_fill_number(c_hole *hole, int64_t value)
 {
-    fill(find_hole(out, &hole), value, strlen(value));
-}
-
-void c_set_number(c_writer *out, const char *hole, int64_t value)
-{
-    char digits[20], *end = digits + sizeof digits, *at = end;
+    hole->value = NULL;
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    size_t size = 1 + (value < 0);
+    for (uint64_t higher = rest; higher >= 10; higher /= 10)
+        size++;
+    char *at = hole->short_value + size;
+    hole->short_value[0] = '-';
     do {
         *--at = (char)('0' + rest % 10);
     } while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    fill(find_hole(out, &hole), at, (size_t)(end - at));
+    hole->size = size;
+    hole->kind = C_HOLE_SHORT;
+}
+
+/* The hole whose name starts at `*pattern`, which it steps past. */
+static c_hole *take_hole(c_writer *out, const char **pattern)
+{
+    const char *name = *pattern;
+    while ((unsigned)((**pattern | 32) - 'a') < 26)
+        ++*pattern;
+    return c_hole_named(out, name, (size_t)(*pattern - name));
 }
 
 /* ---- Templates ---- */
 
-/* Plain text, and what follows it: '$', '\n', '`', the NUL at the end, or ' ' for more text. */
+/* Plain text, and what follows it. */
 typedef struct c_step {
     char text[C_SHORT_TEXT];
     const c_hole *hole;
-    uint8_t size;
-    char then;
+    uint32_t size;
+    uint32_t room; /* enough for the steps from here on, while their holes are short */
 } c_step;
 
 static const c_step *parse(c_writer *out, const char *pattern)
 {
+    static const c_hole more_text = {.kind = C_HOLE_SHORT}, backquote = {.kind = C_HOLE_BACKQUOTE},
+                        end = {.kind = C_HOLE_END};
     VEC(c_step) steps = {0};
-    for (c_step step = {.then = ' '}; step.then;) {
-        size_t size = strcspn(pattern, "$\n`");
-        step.then = (char)(size > C_SHORT_TEXT ? ' ' : pattern[size]);
-        step.size = (uint8_t)(size > C_SHORT_TEXT ? C_SHORT_TEXT : size);
+    for (c_step step = {0}; step.hole != &end;) {
+        size_t size = strcspn(pattern, "$`");
+        step.size = size > C_SHORT_TEXT ? C_SHORT_TEXT : (uint32_t)size;
         memcpy(step.text, pattern, step.size);
-        pattern += step.size + (step.then != ' ');
-        step.hole = step.then == '$' ? find_hole(out, &pattern) : NULL;
+        pattern += step.size;
+        if (size > C_SHORT_TEXT)
+            step.hole = &more_text;
+        else if (!*pattern)
+            step.hole = &end;
+        else
+            step.hole = *pattern++ == '$' ? take_hole(out, &pattern) : &backquote;
         VEC_PUSH(out->text.memory, steps, step);
     }
+    for (size_t i = 0; i < steps.count; i++)
+        steps.items[i].room = (uint32_t)(steps.count - i) * 2 * C_SHORT_TEXT;
     return steps.items;
 }
 
 static inline const c_step *steps_of(c_writer *out, const char *pattern)
 {
-    size_t slot = slot_of((uintptr_t)pattern, C_TEMPLATE_SLOTS);
+    size_t slot = c_slot_of((uintptr_t)pattern, C_TEMPLATE_SLOTS);
     for (; out->templates[slot].pattern != pattern; slot = (slot + 1) % C_TEMPLATE_SLOTS) {
         if (!out->templates[slot].pattern) {
             out->templates[slot] = (c_template){pattern, parse(out, pattern)};
@@ -211,67 +263,67 @@ static inline const c_step *steps_of(c_writer *out, const char *pattern)
     return out->templates[slot].steps;
 }
 
-void c_set_template(c_writer *out, const char *hole, const char *value)
+void c_fill_template(c_writer *out, c_hole *hole, const char *value)
 {
-    c_hole *found = find_hole(out, &hole);
-    found->steps = steps_of(out, value);
-    found->is_short = false;
+    hole->value = value;
+    hole->steps = steps_of(out, value);
+    hole->kind = C_HOLE_TEMPLATE;
 }
 
 /* Opens a declared name, or closes it. `name_start` is one past its offset while it is open. */
-static void mark_name(c_writer *out)
+static inline void mark_name(c_writer *out, size_t at)
 {
     size_t start = out->name_start;
-    out->name_start = start ? 0 : out->text.size + 1;
+    out->name_start = start ? 0 : at + 1;
     if (start)
-        c_names_add(out->names, out->text.bytes + start - 1, out->text.size - start + 1,
-                    out->origin);
+        c_names_add(out->names, out->text.bytes + start - 1, at - start + 1, out->origin);
 }
 
-/* The common steps, without a call. Stops at one whose text is written, and what follows it not. */
-static inline void put_text_and_short_holes(c_writer *out, const c_step **from)
+/* The common steps. Returns one whose text is written, and whose hole is not. */
+static inline const c_step *put_short_steps(c_writer *out, const c_step *step)
 {
-    const c_step *step = *from;
-    char *at = extend(out, 0), *last = out->text.bytes + out->text.capacity - C_SHORT_TEXT;
+    make_room(out, step->room);
+    char *start = out->text.bytes, *at = start + out->text.size;
     for (;; step++) {
         const c_hole *hole = step->hole;
-        size_t size = step->size;
         memcpy(at, step->text, C_SHORT_TEXT);
-        at += size;
-        if (!hole || !hole->is_short || at + C_SHORT_TEXT > last)
+        at += step->size;
+        if (hole->kind == C_HOLE_SHORT) {
+            memcpy(at, hole->short_value, C_SHORT_TEXT);
+            at += hole->size;
+        } else if (hole->kind == C_HOLE_BACKQUOTE) {
+            mark_name(out, (size_t)(at - start));
+        } else {
             break;
-        size = hole->size;
-        memcpy(at, hole->short_value, C_SHORT_TEXT);
-        at += size;
+        }
     }
-    out->text.size = (size_t)(at - out->text.bytes);
-    *from = step;
+    out->text.size = (size_t)(at - start);
+    return step;
 }
 
 static void run(c_writer *out, const c_step *step)
 {
     for (;; step++) {
-        put_text_and_short_holes(out, &step);
+        step = put_short_steps(out, step);
         const c_hole *hole = step->hole;
-        if (hole && hole->steps)
-            run(out, hole->steps);
-        else if (hole && hole->value)
-            add(out, hole->value, hole->size);
-        else if (hole)
-            abort(); /* the template names a hole that was never set */
-        else if (step->then == '\n')
-            end_line(out);
-        else if (step->then == '`')
-            mark_name(out);
-        else if (!step->then)
+        if (hole->kind == C_HOLE_END)
             return;
+        if (hole->kind == C_HOLE_TEMPLATE)
+            run(out, hole->steps);
+        else if (hole->kind == C_HOLE_LONG)
+            add(out, hole->value, hole->size);
+        else
+            abort(); /* the template names a hole that was never set */
     }
 }
 
 void c_put(c_writer *out, const char *pattern)
 {
-    if (*pattern)
-        run(out, steps_of(out, pattern));
+    if (!*pattern)
+        return;
+    run(out, steps_of(out, pattern));
+    if (out->text.size >= out->settle_at && !out->name_start)
+        settle_lines(out);
 }
 
 void c_put_with(c_writer *out, const char *pattern, const char *const *holes)
@@ -313,8 +365,9 @@ static void put_comment_line(c_writer *out, const char *text, size_t size)
 
 void c_put_comment(c_writer *out, const char *indent, const char *text)
 {
-    if (!text || !*text || out->discards)
+    if (!text || !*text || !out->draft)
         return;
+    settle_lines(out);
     for (const char *opening = "/*";; opening = " *") {
         size_t size = strcspn(text, "\n");
         c_put_text(out, indent);
@@ -325,5 +378,5 @@ void c_put_comment(c_writer *out, const char *indent, const char *text)
             break;
         text += size + 1;
     }
-    out->line_start = out->text.size;
+    settle_verbatim(out);
 }

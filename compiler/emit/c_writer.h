@@ -9,19 +9,31 @@
 #define EMIT_C_WRITER_H
 
 #include "emit/c_clashes.h"
+#include "support/files.h"
+
+#include <string.h>
 
 /* Text up to this size is copied in one move of fixed width. */
 #define C_SHORT_TEXT 32
 #define C_HOLE_SLOTS 256
 #define C_TEMPLATE_SLOTS 2048
 
+typedef enum c_hole_kind {
+    C_HOLE_UNSET,
+    C_HOLE_SHORT, /* `short_value` holds it */
+    C_HOLE_LONG,
+    C_HOLE_TEMPLATE,
+    C_HOLE_BACKQUOTE, /* these two stand where a template has no hole */
+    C_HOLE_END
+} c_hole_kind;
+
 typedef struct c_hole {
     char short_value[C_SHORT_TEXT];
-    const char *value;
     size_t size;
-    const struct c_step *steps; /* if the value is a template */
+    c_hole_kind kind;
+    const char *value; /* the text or the template; NULL for a number */
+    const struct c_step *steps;
     uint64_t key;
-    bool is_short; /* `short_value` holds it */
 } c_hole;
 
 typedef struct c_template {
@@ -30,32 +42,70 @@ typedef struct c_template {
 } c_template;
 
 typedef struct c_writer {
-    buffer text; /* it ends in a NUL only once it is taken */
+    file_draft *draft; /* NULL to gather the names, and keep no text */
     const c_origin *origin;
     c_names *names;
-    bool discards; /* gather the names, and keep no text */
 
-    size_t line_start;
+    buffer text;      /* just written, with its long lines still whole; it ends in no NUL */
+    buffer ready;     /* what comes before `text`, until there is enough for the draft */
+    size_t settle_at; /* the size at which `text` is next looked over */
     size_t name_start;
-    buffer long_line;
     c_hole holes[C_HOLE_SLOTS];
     c_template templates[C_TEMPLATE_SLOTS];
 } c_writer;
 
-c_writer *c_writer_create(arena *memory, c_names *names, bool discards);
+c_writer *c_writer_create(arena *memory, c_names *names);
 
-/* Returns what was written, and starts another file. */
-buffer c_writer_take(c_writer *out);
+/* Gives the draft all that was written. */
+void c_writer_flush(c_writer *out);
 
-/* These keep `value`. That of c_set_template is itself a template, filled in at each use. */
-void c_set(c_writer *out, const char *hole, const char *value);
-void c_set_template(c_writer *out, const char *hole, const char *value);
-void c_set_number(c_writer *out, const char *hole, int64_t value);
+/* For the inline functions below, which let the compiler hash a hole's name. */
+c_hole *c_find_hole(c_writer *out, uint64_t key);
+void c_fill_text(c_hole *hole, const char *value);
+void c_fill_template(c_writer *out, c_hole *hole, const char *value);
+void c_fill_number(c_hole *hole, int64_t value);
+
+static inline size_t c_slot_of(uint64_t key, size_t slots)
+{
+    return (size_t)(key * 0x9e3779b97f4a7c15U >> 48) % slots;
+}
+
+static inline c_hole *c_hole_named(c_writer *out, const char *name, size_t size)
+{
+    uint64_t key = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof key; i++)
+        key |= i < size ? (uint64_t)(unsigned char)name[i] << 8 * i : 0;
+    c_hole *likely = &out->holes[c_slot_of(key, C_HOLE_SLOTS)];
+    return likely->key == key ? likely : c_find_hole(out, key);
+}
+
+/* These keep `value`, which must not change while the writer lasts. That of c_set_template is
+ * itself a template, filled in at each use. */
+static inline void c_set(c_writer *out, const char *hole, const char *value)
+{
+    c_hole *found = c_hole_named(out, hole, strlen(hole));
+    if (found->value != value || found->kind != C_HOLE_SHORT)
+        c_fill_text(found, value);
+}
+
+static inline void c_set_template(c_writer *out, const char *hole, const char *value)
+{
+    c_hole *found = c_hole_named(out, hole, strlen(hole));
+    if (found->value != value || found->kind != C_HOLE_TEMPLATE)
+        c_fill_template(out, found, value);
+}
+
+static inline void c_set_number(c_writer *out, const char *hole, int64_t value)
+{
+    c_fill_number(c_hole_named(out, hole, strlen(hole)), value);
+}
 
 /* Writes a template. A line that grows too long is broken between arguments. */
 void c_put(c_writer *out, const char *pattern);
 
-/* Sets holes, given as name, value, name, value..., then writes. */
+/* Sets holes, given as name, value, name, value..., then writes. It is slower than c_set,
+ * which tells in what is written for every field. */
 #define C_PUT(out, pattern, ...) c_put_with(out, pattern, (const char *const[]){__VA_ARGS__, NULL})
 void c_put_with(c_writer *out, const char *pattern, const char *const *holes);
 

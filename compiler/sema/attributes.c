@@ -83,7 +83,7 @@ static const attribute_form *find_form(checker *c, syntax_name name, attribute_p
 {
     const attribute_form *misplaced = NULL;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (strcmp(forms[i].spelling, name.text) != 0)
+        if (forms[i].spelling[1] != name.text[1] || strcmp(forms[i].spelling, name.text) != 0)
             continue;
         if (forms[i].places & PLACE(place))
             return &forms[i];
@@ -159,6 +159,7 @@ static bool read_name(checker *c, const syntax_value *value, bool allows_dot, sy
 
 static bool read_range(checker *c, const syntax_item *first, attribute *range)
 {
+    range->numbers = ARENA_ARRAY(c->memory, literal, 2);
     literal *min = &range->numbers[0], *max = &range->numbers[1];
     bool has_min = read_literal(c, first->value, "a number", min);
     if (!read_literal(c, first->next->value, "a number", max) || !has_min)
@@ -189,8 +190,10 @@ static bool read_arguments(checker *c, const attribute_form *form, const syntax_
     case ATTRIBUTE_LEVELS:
         return first && read_name(c, first->value, false, &result->name);
     case ATTRIBUTE_VOLATILE:
+        result->numbers = ARENA_NEW(c->memory, literal);
         return !first || read_distance(c, first->value, "a threshold", true, result->numbers);
     case ATTRIBUTE_QUANTIZE:
+        result->numbers = ARENA_NEW(c->memory, literal);
         return first && read_distance(c, first->value, "a step", false, result->numbers);
     case ATTRIBUTE_RANGE:
         return first && read_range(c, first, result);

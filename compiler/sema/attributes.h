@@ -47,7 +47,7 @@ typedef struct attribute {
     bool is_default;      /* a component's, so a field that it does not fit passes it by */
     uint32_t number;      /* an audience's flags, a side or an id */
     syntax_name name;     /* of a level or a levels table */
-    literal numbers[2];   /* a threshold, a step, or the bounds of a range */
+    literal *numbers;     /* a threshold, a step, or the bounds of a range */
 } attribute;
 
 typedef struct attribute_set {

@@ -10,6 +10,7 @@ void own_members_init(checker *c, own_members *own, const own_members *parent)
     for (size_t i = 0; i < NAMESPACE_COUNT; i++)
         scope_init(c, &own->names[i], parent ? &parent->names[i] : NULL);
     scope *fields = &own->names[FIELD_NAMES];
+    map_reserve(&fields->names, syntax->members.count);
     fields->is_open =
         fields->is_open || syntax->has_broken_head || (syntax->parent.text && !parent);
     fields->has_gaps = fields->has_gaps || syntax->lost_members;

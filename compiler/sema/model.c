@@ -48,23 +48,16 @@ uint32_t model_entity_level(const model_entity *entity, const model_field *field
     return count;
 }
 
-bool model_field_in_audience(const model_field *field, ent_audience audience)
+void model_prefetch(const model_layout *layout)
 {
-    static const uint16_t flags[ENT_AUDIENCE_COUNT] = {
-        [ENT_AUDIENCE_BASE] = ENT_PROPERTY_BASE,        [ENT_AUDIENCE_GHOSTS] = ENT_PROPERTY_GHOSTS,
-        [ENT_AUDIENCE_OWNER] = ENT_PROPERTY_OWNER,      [ENT_AUDIENCE_OTHERS] = ENT_PROPERTY_OTHERS,
-        [ENT_AUDIENCE_SAVED] = ENT_PROPERTY_PERSISTENT,
-    };
-    if (audience == ENT_AUDIENCE_CELL)
-        return !(field->flags & ENT_PROPERTY_BASE);
-    return audience == ENT_AUDIENCE_ALL || (field->flags & flags[audience]);
-}
-
-bool model_field_in_body(const model_field *field, model_body body)
-{
-    if (body == MODEL_CLIENT)
-        return field->flags & (ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS);
-    return (body == MODEL_BASE) == ((field->flags & ENT_PROPERTY_BASE) != 0);
+    for (uint32_t i = 0; i < layout->property_count; i++)
+        PREFETCH(&layout->properties[i]->field);
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const model_field *field = layout->properties[i]->field;
+        PREFETCH(field);
+        PREFETCH(&field->initial);
+        PREFETCH(&field->flags);
+    }
 }
 
 bool model_method_is_client_visible(const model_method *method)
@@ -88,7 +81,7 @@ const char *model_audience_name(uint16_t flags)
 bool model_audience_flags(const char *name, uint16_t *flags)
 {
     for (size_t i = 0; i < COUNT_OF(audiences); i++) {
-        if (strcmp(audiences[i].name, name) == 0) {
+        if (audiences[i].name[0] == name[0] && strcmp(audiences[i].name, name) == 0) {
             *flags = audiences[i].flags;
             return true;
         }

@@ -327,8 +327,28 @@ const model_default *model_entity_default(const model_entity *entity,
  * For a field with no @detail it is the number of levels: the rest of the view. */
 uint32_t model_entity_level(const model_entity *entity, const model_field *field);
 
-bool model_field_in_audience(const model_field *field, ent_audience audience);
-bool model_field_in_body(const model_field *field, model_body body);
+static inline bool model_field_in_audience(const model_field *field, ent_audience audience)
+{
+    static const uint16_t flags[ENT_AUDIENCE_COUNT] = {
+        [ENT_AUDIENCE_BASE] = ENT_PROPERTY_BASE,        [ENT_AUDIENCE_GHOSTS] = ENT_PROPERTY_GHOSTS,
+        [ENT_AUDIENCE_OWNER] = ENT_PROPERTY_OWNER,      [ENT_AUDIENCE_OTHERS] = ENT_PROPERTY_OTHERS,
+        [ENT_AUDIENCE_SAVED] = ENT_PROPERTY_PERSISTENT,
+    };
+    if (audience == ENT_AUDIENCE_CELL)
+        return !(field->flags & ENT_PROPERTY_BASE);
+    return audience == ENT_AUDIENCE_ALL || (field->flags & flags[audience]);
+}
+
+static inline bool model_field_in_body(const model_field *field, model_body body)
+{
+    if (body == MODEL_CLIENT)
+        return field->flags & (ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS);
+    return (body == MODEL_BASE) == ((field->flags & ENT_PROPERTY_BASE) != 0);
+}
+
+/* Starts to fetch the layout's properties and fields into the cache, all at once. A large schema
+ * is far larger than the cache, and a pass would otherwise wait for each field in turn. */
+void model_prefetch(const model_layout *layout);
 
 /* Whether it is a client method or an exposed one. */
 bool model_method_is_client_visible(const model_method *method);

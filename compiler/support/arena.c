@@ -1,17 +1,24 @@
 /* The arena. Small requests share a block; a large one has its own, so that it grows in place. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for madvise */
 #include "support/arena.h"
 
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 #define LARGE_BYTES 1 /* every request is its own block, whose bounds the sanitizer checks */
 #else
-#define LARGE_BYTES 4096
+#define LARGE_BYTES 16384
 #endif
-#define SHARED_BLOCK_BYTES 65536
+
+/* Each shared block is twice as large as the one before it, within these bounds. */
+#define LEAST_SHARED_BYTES ((size_t)16 << 10)
+#define MOST_SHARED_BYTES ((size_t)256 << 10)
+
+#define PAGE_BYTES 4096
 
 typedef struct arena_block {
     _Alignas(8) struct arena_block *next;
@@ -32,6 +39,18 @@ static void *link_block(arena_block *block)
     return block + 1;
 }
 
+/* One call is much cheaper than a fault for each page. If it fails, the faults do the work. */
+static void map_pages(char *bytes, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    size_t skipped = (0 - (uintptr_t)bytes) % PAGE_BYTES;
+    madvise(bytes + skipped, size - skipped, MADV_POPULATE_WRITE);
+#else
+    (void)bytes;
+    (void)size;
+#endif
+}
+
 static void *add_block(arena *memory, size_t size)
 {
     arena_block *block = calloc(1, sizeof *block + size);
@@ -39,6 +58,25 @@ static void *add_block(arena *memory, size_t size)
         arena_exhausted();
     *block = (arena_block){memory->blocks, &memory->blocks};
     return link_block(block);
+}
+
+static void start_run(arena *memory, arena_run *run)
+{
+    if (run->size < MOST_SHARED_BYTES)
+        run->size = run->size ? 2 * run->size : LEAST_SHARED_BYTES;
+    run->next = add_block(memory, run->size);
+    run->left = run->size;
+    if (run->size == MOST_SHARED_BYTES)
+        map_pages(run->next, run->size);
+}
+
+static inline void *take(arena *memory, arena_run *run, size_t bytes)
+{
+    if (bytes > run->left)
+        start_run(memory, run);
+    run->next += bytes;
+    run->left -= bytes;
+    return run->next - bytes;
 }
 
 void arena_fini(arena *memory)
@@ -52,20 +90,19 @@ void arena_fini(arena *memory)
 
 void *arena_alloc(arena *memory, size_t count, size_t size)
 {
-    if (size && count > SIZE_MAX / 2 / size)
+    if ((count | size) > UINT16_MAX / 2 && size && count > SIZE_MAX / 2 / size)
         arena_exhausted();
     size_t bytes = count && size ? count * size : 1;
     if (bytes >= LARGE_BYTES)
         return add_block(memory, bytes);
-    bytes = (bytes + 7) / 8 * 8;
-    if (bytes > memory->left) {
-        memory->next = add_block(memory, SHARED_BLOCK_BYTES);
-        memory->left = SHARED_BLOCK_BYTES;
-    }
-    char *result = memory->next;
-    memory->next += bytes;
-    memory->left -= bytes;
-    return result;
+    return take(memory, &memory->items, (bytes + 7) / 8 * 8);
+}
+
+char *arena_text(arena *memory, size_t size)
+{
+    if (size + 1 >= LARGE_BYTES)
+        return arena_alloc(memory, size + 1, 1);
+    return take(memory, &memory->text, size + 1);
 }
 
 void *arena_grow(arena *memory, void *old, size_t old_size, size_t new_size)
@@ -82,17 +119,9 @@ void *arena_grow(arena *memory, void *old, size_t old_size, size_t new_size)
     return link_block(block);
 }
 
-void *arena_make_room(arena *memory, void *items, size_t count, size_t *capacity, size_t size)
-{
-    if (count < *capacity)
-        return items;
-    *capacity = count ? count * 2 : 2;
-    return arena_grow(memory, items, count * size, *capacity * size);
-}
-
 char *arena_copy(arena *memory, const void *bytes, size_t size)
 {
-    char *copy = arena_alloc(memory, size + 1, 1);
+    char *copy = arena_text(memory, size);
     return size ? memcpy(copy, bytes, size) : copy;
 }
 

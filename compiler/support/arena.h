@@ -12,13 +12,27 @@
 #define PRINTF_LIKE(format_at, first_at)
 #endif
 
+/* A hint that the memory will soon be read. */
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0])) /* NOLINT(bugprone-sizeof-*) */
+
+/* What is left of a block that small requests share. */
+typedef struct arena_run {
+    char *next;
+    size_t left;
+    size_t size; /* of the whole block */
+} arena_run;
 
 /* Starts as {0}, and must not be moved once it is in use. */
 typedef struct arena {
     struct arena_block *blocks;
-    char *next;
-    size_t left;
+    arena_run items;
+    arena_run text; /* apart from the items, so that names lie close together */
 } arena;
 
 void arena_fini(arena *memory);
@@ -29,6 +43,9 @@ void *arena_alloc(arena *memory, size_t count, size_t size);
 /* A larger copy of what arena_alloc or arena_grow gave (or of NULL); the new part is not zeroed.
  * `old` must not be used again. */
 void *arena_grow(arena *memory, void *old, size_t old_size, size_t new_size);
+
+/* Zeroed room for `size` characters and a NUL. It is not aligned, and cannot grow. */
+char *arena_text(arena *memory, size_t size);
 
 /* A copy of `size` bytes with a NUL after them. */
 char *arena_copy(arena *memory, const void *bytes, size_t size);
@@ -55,6 +72,13 @@ _Noreturn void arena_exhausted(void);
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 
 /* VEC_PUSH's helper: `items`, with room for one more. */
-void *arena_make_room(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+static inline void *arena_make_room(arena *memory, void *items, size_t count, size_t *capacity,
+                                    size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? count * 2 : 2;
+    return arena_grow(memory, items, count * size, *capacity * size);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Files and paths, on POSIX. An output is never seen half written. */
+/* Reading files, and paths, on POSIX. */
 #include "support/files.h"
 
 #include <errno.h>
@@ -39,84 +39,6 @@ int file_read(const char *path, size_t max_bytes, buffer *contents)
     int fault = read_all(descriptor, max_bytes, contents);
     close(descriptor);
     return fault;
-}
-
-static int write_file(const char *path, int flags, const file_output *output)
-{
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    if (descriptor < 0)
-        return errno;
-    int fault = 0;
-    for (size_t done = 0; done < output->size && !fault;) {
-        ssize_t put = write(descriptor, output->bytes + done, output->size - done);
-        if (put >= 0)
-            done += (size_t)put;
-        else if (errno != EINTR)
-            fault = errno;
-    }
-    return close(descriptor) != 0 && !fault ? errno : fault;
-}
-
-static int make_parents(arena *memory, const char *path)
-{
-    char *prefix = arena_copy(memory, path, strlen(path));
-    struct stat status;
-    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
-        *slash = '\0';
-        if (stat(prefix, &status) != 0 && mkdir(prefix, 0777) != 0 && errno != EEXIST)
-            return errno;
-        *slash = '/';
-    }
-    return 0;
-}
-
-typedef struct staged_file {
-    const char *target;
-    const char *temporary; /* NULL for a device or a pipe, which is written in place */
-} staged_file;
-
-static int stage(arena *memory, const file_output *output, size_t index, staged_file *staged)
-{
-    struct stat status;
-    bool exists = stat(output->path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : write_file(output->path, 0, output);
-    const char *resolved = path_resolve(memory, output->path);
-    staged->target = resolved ? resolved : output->path;
-    int fault = make_parents(memory, staged->target);
-    if (fault)
-        return fault;
-    staged->temporary = path_join(memory, path_directory(memory, staged->target),
-                                  arena_format(memory, ".entdef-%ld-%zu", (long)getpid(), index));
-    unlink(staged->temporary);
-    fault = write_file(staged->temporary, O_CREAT | O_EXCL, output);
-    if (!fault && exists && chmod(staged->temporary, status.st_mode & 0777) != 0)
-        return errno;
-    return fault;
-}
-
-static bool succeeded(int fault, const file_output *output, diagnostics *errors)
-{
-    if (fault)
-        diag_error(errors, (span){0}, "cannot write '%s': %s", output->path, strerror(fault));
-    return !fault;
-}
-
-bool files_write(const file_output *outputs, size_t count, diagnostics *errors)
-{
-    staged_file *staged = ARENA_ARRAY(errors->memory, staged_file, count);
-    bool ok = true;
-    for (size_t i = 0; i < count && ok; i++)
-        ok = succeeded(stage(errors->memory, &outputs[i], i, &staged[i]), &outputs[i], errors);
-    for (size_t i = 0; i < count; i++) {
-        if (!staged[i].temporary)
-            continue;
-        if (ok && rename(staged[i].temporary, staged[i].target) != 0)
-            ok = succeeded(errno, &outputs[i], errors);
-        if (!ok)
-            unlink(staged[i].temporary);
-    }
-    return ok;
 }
 
 const char *path_join(arena *memory, const char *directory, const char *name)

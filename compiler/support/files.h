@@ -18,6 +18,18 @@ typedef struct file_output {
  * place before any is moved there. On failure it reports an error and returns false. */
 bool files_write(const file_output *outputs, size_t count, diagnostics *errors);
 
+/* A file that is given in pieces, and need not fit in memory. Nothing shows on the disk before
+ * drafts_commit, which also reports any failure to write. Keeps `path`. */
+typedef struct file_draft file_draft;
+file_draft *draft_open(arena *memory, const char *path);
+void draft_add(file_draft *draft, const char *bytes, size_t size);
+
+/* As files_write, but a file that would not change is left alone. */
+bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors);
+
+/* Every draft is closed, whether it was committed or not. */
+void draft_close(file_draft *draft);
+
 /* `name` if it is absolute or `directory` is ""; otherwise the two with a slash between. */
 const char *path_join(arena *memory, const char *directory, const char *name);
 

@@ -1,7 +1,7 @@
-/* The hash table: open addressing, at most half full. */
+/* The hash table: open addressing, at most two thirds full. */
 #include "support/map.h"
 
-#include <stdint.h>
+#include <stdbool.h>
 #include <string.h>
 
 typedef struct map_slot {
@@ -11,41 +11,94 @@ typedef struct map_slot {
     uint32_t hash;
 } map_slot;
 
-static map_slot key_of(const void *key, size_t size)
+static uint64_t mix(uint64_t hash, uint64_t word)
 {
-    const unsigned char *bytes = key;
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * 0x100000001b3U;
-    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)(hash ^ hash >> 32)};
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static uint32_t load32(const unsigned char *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static uint64_t load64(const unsigned char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The last word overlaps the one before it, and a short key's parts overlap each other. */
+static inline uint64_t hash_of(const unsigned char *bytes, size_t size)
+{
+    uint64_t hash = mix(0, size), last = 0;
+    for (size_t at = 0; at + 8 < size; at += 8)
+        hash = mix(hash, load64(bytes + at));
+    if (size >= 8)
+        last = load64(bytes + size - 8);
+    else if (size >= 4)
+        last = (uint64_t)load32(bytes) << 32 | load32(bytes + size - 4);
+    else if (size)
+        last = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[size / 2] << 8 | bytes[size - 1];
+    return mix(mix(hash, last), 0);
+}
+
+uint64_t map_hash(const void *key, size_t size)
+{
+    return hash_of(key, size);
+}
+
+static inline map_slot key_of(const void *key, size_t size)
+{
+    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)hash_of(key, size)};
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static map_slot *find(const map *table, map_slot key)
+static inline map_slot *find(const map *table, map_slot key)
 {
     for (size_t i = key.hash;; i++) {
         map_slot *slot = &table->slots[i & (table->capacity - 1)];
         if (!slot->key || (slot->hash == key.hash && slot->size == key.size &&
-                           memcmp(slot->key, key.key, key.size) == 0))
+                           (slot->key == key.key || memcmp(slot->key, key.key, key.size) == 0)))
             return slot;
     }
 }
 
-static void grow(map *table)
+static bool has_room(size_t capacity, size_t count)
+{
+    return count * 3 <= capacity * 2;
+}
+
+void map_reserve(map *table, size_t count)
 {
     map old = *table;
-    table->capacity = old.capacity ? old.capacity * 2 : 8;
+    if (has_room(old.capacity, count))
+        return;
+    for (table->capacity = 8; !has_room(table->capacity, count);)
+        table->capacity *= 2;
     table->slots = ARENA_ARRAY(table->memory, map_slot, table->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
             *find(table, old.slots[i]) = old.slots[i];
 }
 
+void map_clear(map *table)
+{
+    if (table->capacity > 256 && table->capacity > 8 * table->count)
+        *table = (map){.memory = table->memory};
+    else if (table->count)
+        memset(table->slots, 0, table->capacity * sizeof *table->slots);
+    table->count = 0;
+}
+
 /* The key's slot. A new one has no value yet. */
 static map_slot *claim(map *table, const void *bytes, size_t size)
 {
-    if (table->count * 2 >= table->capacity)
-        grow(table);
+    if (!has_room(table->capacity, table->count + 1))
+        map_reserve(table, table->count + 1);
     map_slot key = key_of(bytes, size);
     map_slot *slot = find(table, key);
     if (!slot->key) {

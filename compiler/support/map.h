@@ -5,6 +5,8 @@
 
 #include "support/arena.h"
 
+#include <stdint.h>
+
 /* Starts as {.memory = memory}. */
 typedef struct map {
     arena *memory;
@@ -24,5 +26,14 @@ void *map_add_bytes(map *table, const void *key, size_t size, const void *value)
 
 /* Adds or replaces. Keeps `key`. */
 void map_set(map *table, const char *key, const void *value);
+
+/* Forgets every key, in time that follows their number. */
+void map_clear(map *table);
+
+/* Makes room for `count` keys in all, which saves growing by steps. */
+void map_reserve(map *table, size_t count);
+
+/* The hash that the table uses. It differs between machines. */
+uint64_t map_hash(const void *key, size_t size);
 
 #endif

@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,31 @@ unsigned unicode_width(uint32_t code)
     return 1;
 }
 
+/* Most numbers that people write have few digits, and need no printf or strtod: within these bounds
+ * the arithmetic below rounds as they would. NULL for the rest. */
+static const char *text_of_short_float(arena *memory, double value, bool is_f32)
+{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
+    double size = fabs(value);
+    if (FLT_EVAL_METHOD != 0 || !(size == 0 || (size >= 1e-3 && size < 1e6)))
+        return NULL;
+    for (int places = 0; places < (int)COUNT_OF(scales); places++) {
+        double whole = rint(size * scales[places]), back = whole / scales[places];
+        if (is_f32 ? (float)back != (float)size : back != size)
+            continue;
+        char text[24], *end = text + sizeof text, *at = end;
+        for (uint64_t rest = (uint64_t)whole; rest || places >= 0; rest /= 10) {
+            *--at = (char)('0' + rest % 10);
+            if (--places == 0)
+                *--at = '.';
+        }
+        if (signbit(value))
+            *--at = '-';
+        return arena_copy(memory, at, (size_t)(end - at));
+    }
+    return NULL;
+}
+
 const char *text_of_float(arena *memory, double value, bool is_f32)
 {
     char text[32];
@@ -74,6 +100,9 @@ const char *text_of_float(arena *memory, double value, bool is_f32)
         return "nan";
     if (isinf(value))
         return value < 0 ? "-inf" : "inf";
+    const char *quick = text_of_short_float(memory, value, is_f32);
+    if (quick)
+        return quick;
     for (int digits = is_f32 ? 1 : 15; digits <= 17; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
         if (is_f32 ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value)

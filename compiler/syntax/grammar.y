@@ -9,9 +9,6 @@ void ParseInit(void *engine);
 void ParseFinalize(void *engine);
 void Parse(void *engine, int kind, token next, builder *tree);
 int ParseFallback(int kind);
-#ifndef NDEBUG
-void ParseTrace(FILE *trace, char *prompt);
-#endif
 }
 
 %token_prefix TOKEN_

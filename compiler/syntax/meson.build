@@ -18,11 +18,12 @@ lexer = custom_target(
 token_header = grammar[1]
 compiler_include += include_directories('.')
 
-# A library of its own, because lemon's engine does not pass the project's warnings.
+# A library of its own, because lemon's engine does not pass the project's warnings. NDEBUG
+# drops its tracing and its checks of its own tables, which are half of its time.
 grammar_library = static_library(
   'entdef-grammar',
   grammar,
-  c_args: compiler_args + cc.get_supported_arguments(
+  c_args: compiler_args + ['-DNDEBUG'] + cc.get_supported_arguments(
     '-Wno-unused-parameter',
     '-Wno-unused-variable',
     '-Wno-type-limits',

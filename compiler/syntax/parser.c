@@ -35,13 +35,19 @@ static token scan_past_layout(const source *file, uint32_t offset, bool *starts_
     return next;
 }
 
-token reader_peek(const reader *in, uint32_t offset, bool *starts_line)
+/* Before a "(", `@levels` is the attribute and not the declaration. */
+static int kind_of_levels(const source *file, uint32_t end)
 {
     bool ignored;
+    bool has_arguments = scan_past_layout(file, end, &ignored).kind == TOKEN_OPEN_PAREN;
+    return has_arguments ? TOKEN_ATTRIBUTE : TOKEN_LEVELS;
+}
+
+token reader_peek(const reader *in, uint32_t offset, bool *starts_line)
+{
     token next = scan_past_layout(in->file->source, offset, starts_line);
-    if (next.kind == TOKEN_LEVELS &&
-        scan_past_layout(in->file->source, next.where.end, &ignored).kind == TOKEN_OPEN_PAREN)
-        next.kind = TOKEN_ATTRIBUTE;
+    if (next.kind == TOKEN_LEVELS)
+        next.kind = kind_of_levels(in->file->source, next.where.end);
     return next;
 }
 
@@ -80,34 +86,43 @@ static void add_trailing_doc(reader *in, span line)
     *in->last_doc = finish_doc(&doc);
 }
 
+/* Reads the line breaks and comments from `next` on, and leaves what follows them there. */
+static void read_layout(reader *in, uint32_t offset)
+{
+    buffer doc = {.memory = in->tree.memory};
+    const token *skipped = &in->next;
+    for (bool is_trailing = in->last_doc && !in->depth; is_layout(skipped->kind);
+         is_trailing = false) {
+        in->starts_line = in->starts_line || skipped->kind == TOKEN_NEWLINE;
+        if (skipped->fault)
+            token_report(*skipped, in->tree.errors);
+        if (skipped->kind == TOKEN_DOC && is_trailing)
+            add_trailing_doc(in, skipped->where);
+        else if (skipped->kind == TOKEN_DOC)
+            add_doc_line(in, &doc, skipped->where);
+        in->next = lexer_scan(in->file->source, skipped->where.end);
+    }
+    if (in->starts_line)
+        in->line_start = offset;
+    in->next.doc = finish_doc(&doc);
+}
+
 /* Finds `next`, reading the comments on the way to it. */
 static void load_next(reader *in, uint32_t offset)
 {
-    buffer doc = {.memory = in->tree.memory};
-    in->next = reader_peek(in, offset, &in->starts_line);
-    if (in->starts_line)
-        in->line_start = offset;
-    bool is_trailing = in->last_doc && !in->depth;
-    while (offset < in->next.where.start) {
-        token skipped = lexer_scan(in->file->source, offset);
-        if (!is_layout(skipped.kind))
-            break;
-        token_report(skipped, in->tree.errors);
-        if (skipped.kind == TOKEN_DOC && is_trailing)
-            add_trailing_doc(in, skipped.where);
-        else if (skipped.kind == TOKEN_DOC)
-            add_doc_line(in, &doc, skipped.where);
-        is_trailing = false;
-        offset = skipped.where.end;
-    }
-    in->next.doc = finish_doc(&doc);
+    in->next = lexer_scan(in->file->source, offset);
+    in->starts_line = false;
+    if (is_layout(in->next.kind))
+        read_layout(in, offset);
+    if (in->next.kind == TOKEN_LEVELS)
+        in->next.kind = kind_of_levels(in->file->source, in->next.where.end);
 }
 
 void reader_advance(reader *in)
 {
     token taken = in->previous = in->next;
-    if (taken.fault != FAULT_FOREIGN_NAME ||
-        !map_add(&in->foreign_names, span_text(in->tree.memory, taken.where), in))
+    if (taken.fault && (taken.fault != FAULT_FOREIGN_NAME ||
+                        !map_add(&in->foreign_names, span_text(in->tree.memory, taken.where), in)))
         token_report(taken, in->tree.errors);
     load_next(in, taken.where.end);
 }

@@ -177,6 +177,7 @@ static void lower_instances(tables *all, const model_layout *layout, ent_layout 
 static const ent_layout *lower_layout(tables *all, const model_layout *layout)
 {
     ent_layout *made = ARENA_NEW(all->memory, ent_layout);
+    model_prefetch(layout);
     made->name = layout->owner->name;
     made->block_size = layout->blocks[main_body(all)].size;
     if (!all->schema.is_client) {
@@ -350,7 +351,7 @@ static void list_variants(tables *all, const model *schema)
     all->schema.variant_count = (uint32_t)variants.count;
 }
 
-tables *tables_build(arena *memory, const model *schema, const char *name, bool is_client)
+static tables *lower_schema(arena *memory, const model *schema, const char *name, bool is_client)
 {
     tables *all = ARENA_NEW(memory, tables);
     *all = (tables){
@@ -371,6 +372,19 @@ tables *tables_build(arena *memory, const model *schema, const char *name, bool 
         describe_component(all, schema->components[i]);
     if (!is_client)
         list_variants(all, schema);
+    return all;
+}
+
+tables *tables_build_server(const tables *client, const model *schema)
+{
+    tables *all = lower_schema(client->memory, schema, client->schema.name, false);
+    all->schema.fingerprint = client->schema.fingerprint;
+    return all;
+}
+
+tables *tables_build(arena *memory, const model *schema, const char *name, bool is_client)
+{
+    tables *all = lower_schema(memory, schema, name, is_client);
     all->schema.fingerprint = ent_schema_fingerprint(&all->schema, &(ent_allocator){0});
     if (!all->schema.fingerprint)
         arena_exhausted();

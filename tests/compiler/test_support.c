@@ -6,6 +6,7 @@
 #include "support/writer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 START_TEST(map_keeps_every_key_as_it_grows)
@@ -20,6 +21,21 @@ START_TEST(map_keeps_every_key_as_it_grows)
     map_set(&table, "name", &values[0]);
     map_set(&table, "name", &values[1]);
     ck_assert_ptr_eq(map_get(&table, "name"), &values[1]);
+}
+END_TEST
+
+START_TEST(map_forgets_and_reserves)
+{
+    map table = {.memory = test_memory()};
+    const int counts[] = {1000, 3, 3, 0, 40};
+    for (size_t round = 0; round < COUNT_OF(counts); round++) {
+        for (int i = 0; i < counts[round]; i++)
+            ck_assert_ptr_null(map_add_bytes(&table, &i, sizeof i, &table));
+        map_reserve(&table, 100);
+        for (int i = 0; i <= counts[round]; i++)
+            ck_assert((map_get_bytes(&table, &i, sizeof i) != NULL) == (i < counts[round]));
+        map_clear(&table);
+    }
 }
 END_TEST
 
@@ -64,6 +80,21 @@ START_TEST(floats_take_the_fewest_digits)
     ck_assert_str_eq(text_of_float(memory, 1e30F, true), "1e+30");
     ck_assert_str_eq(text_of_float(memory, -0.0, false), "-0");
     ck_assert_str_eq(text_of_float(memory, -INFINITY, true), "-inf");
+}
+END_TEST
+
+START_TEST(short_decimals_come_back_as_written)
+{
+    arena *memory = test_memory();
+    for (int digits = 1; digits < 1000000; digits += 1 + digits / 16) {
+        for (int places = 0; places <= 9; places++) {
+            const char *text = arena_format(memory, "-%g", digits / pow(10, places));
+            ck_assert_str_eq(text_of_float(memory, strtof(text, NULL), true), text);
+            ck_assert_str_eq(text_of_float(memory, -strtod(text, NULL), false), text + 1);
+        }
+    }
+    ck_assert_str_eq(text_of_float(memory, 1.0F / 3, true), "0.33333334");
+    ck_assert_str_eq(text_of_float(memory, 0.1F, false), "0.10000000149011612");
 }
 END_TEST
 
@@ -142,8 +173,9 @@ Suite *test_suite(void)
 {
     return suite_of("support",
                     (const TTest *const[]){
-                        map_keeps_every_key_as_it_grows, buffer_formats_text_of_any_length,
-                        writer_owns_indentation_and_blank_lines, floats_take_the_fewest_digits,
+                        map_keeps_every_key_as_it_grows, map_forgets_and_reserves,
+                        buffer_formats_text_of_any_length, writer_owns_indentation_and_blank_lines,
+                        floats_take_the_fewest_digits, short_decimals_come_back_as_written,
                         utf8_refuses_what_is_no_character, suggestions_are_close_or_absent,
                         positions_count_characters_with_any_line_ending,
                         diagnostics_are_sorted_and_not_repeated,

@@ -1,11 +1,13 @@
 """`entdef gen` as a build step: its files, its depfile, its names and its errors."""
 
 import os
+import signal
 from pathlib import Path
 
 from harness import ENTDEF, STRICT, entdef, generate, main, read, run, write
 
 HERO = "@entity Hero { hp: i32 @all_clients }\n"
+MANY = "".join(HERO.replace("Hero", f"Hero{number}") for number in range(200))
 
 
 def stamps():
@@ -44,6 +46,38 @@ def test_a_failed_run_changes_nothing():
         assert f"cannot write '{depfile}'" in done.stderr
     entdef("gen", "game.def", "-o", "out", "--depfile", "out/game.h", status=2)
     assert stamps() == before and "Other" in read("game.def")
+
+
+def test_a_clash_makes_no_directory():
+    entdef("gen", write("game.def", MANY + "@entity Hero9Create {}"), "-o", "a/b", status=1)
+    assert os.listdir() == ["game.def"]
+
+
+def test_a_large_output_replaces_whatever_differs_from_it():
+    header = generate(MANY)[0]
+    assert len(header) > 600000 and max(map(len, header.splitlines())) <= 100
+    before = stamps()
+    assert generate(MANY)[0] == header and stamps() == before
+    for old in ["", header[:-1], header + " ", "?" + header[1:], header[:-1] + "?"]:
+        write("out/game.h", old)
+        assert generate(MANY)[0] == header
+        assert sorted(stamps()) == ["game.c", "game.h"] and stamps()["game.c"] == before["game.c"]
+
+
+def test_a_run_that_is_killed_while_writing_leaves_nothing():
+    generate(HERO)
+    before = stamps()
+    run("sh", "-c", 'ulimit -c 0; ulimit -f 100; exec "$@"', "sh", ENTDEF, "gen",
+        write("game.def", MANY), "-o", "out", status=-signal.SIGXFSZ)
+    assert stamps() == before
+    done = run("sh", "-c", 'trap "" XFSZ; ulimit -f 100; exec "$@"', "sh", ENTDEF, "gen",
+               "game.def", "-o", "out", status=1)
+    assert "cannot write 'out/game.h'" in done.stderr and stamps() == before
+
+
+def test_a_depfile_can_be_a_pipe():
+    done = entdef("gen", write("game.def", HERO), "-o", "out", "--depfile", "/dev/stdout")
+    assert done.stdout.startswith("out/game.h out/game.c:")
 
 
 def test_the_depfile_escapes_paths():

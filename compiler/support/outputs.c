@@ -1,0 +1,254 @@
+/* Writes files. An output is never seen half written, and a run that dies leaves nothing behind:
+ * until it is whole, a draft is in a file with no name, or in memory where the system has none. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for O_TMPFILE */
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CHUNK_BYTES 65536
+
+struct file_draft {
+    arena *memory;
+    const char *path;
+    size_t size;
+    bool differs; /* from `old`; until it does, the text is kept nowhere else */
+    int old;      /* the file at `path`, or -1 */
+    int unnamed;  /* the file that holds the text; or -1, and then `held` does */
+    buffer held;
+    int fault;
+};
+
+static int write_all(int descriptor, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(descriptor, bytes + done, size - done);
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+/* Where the file is once links are followed. */
+static const char *target_of(const file_draft *draft)
+{
+    const char *resolved = path_resolve(draft->memory, draft->path);
+    return resolved ? resolved : draft->path;
+}
+
+/* ---- Drafts ---- */
+
+static file_draft *create_held(arena *memory, const char *path)
+{
+    file_draft *draft = ARENA_NEW(memory, file_draft);
+    *draft = (file_draft){memory, path, .differs = true, .old = -1, .unnamed = -1};
+    draft->held.memory = memory;
+    return draft;
+}
+
+file_draft *draft_open(arena *memory, const char *path)
+{
+    file_draft *draft = create_held(memory, path);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        draft->old = open(path, O_RDONLY | O_CLOEXEC);
+    draft->differs = false;
+    return draft;
+}
+
+void draft_close(file_draft *draft)
+{
+    if (draft->old >= 0)
+        close(draft->old);
+    if (draft->unnamed >= 0)
+        close(draft->unnamed);
+    draft->old = draft->unnamed = -1;
+}
+
+/* In the nearest directory that is there already, so that a failed run makes none. */
+static int open_unnamed(const file_draft *draft)
+{
+#ifdef O_TMPFILE
+    for (const char *path = target_of(draft);;) {
+        const char *directory = path_directory(draft->memory, path);
+        int descriptor = open(*directory ? directory : ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+        if (descriptor >= 0 || errno != ENOENT || strcmp(directory, path) == 0)
+            return descriptor;
+        path = directory;
+    }
+#else
+    (void)draft;
+    return -1;
+#endif
+}
+
+static void keep(file_draft *draft, const char *bytes, size_t size)
+{
+    if (draft->unnamed < 0)
+        buffer_add_bytes(&draft->held, bytes, size);
+    else if (!draft->fault)
+        draft->fault = write_all(draft->unnamed, bytes, size);
+}
+
+/* Keeps the text so far, which the file `from` starts with. */
+static void keep_from(file_draft *draft, int from)
+{
+    char chunk[CHUNK_BYTES];
+    for (size_t done = 0; done < draft->size && !draft->fault;) {
+        size_t left = draft->size - done;
+        ssize_t got = pread(from, chunk, left < sizeof chunk ? left : sizeof chunk, (off_t)done);
+        if (got <= 0) {
+            draft->fault = got ? errno : EIO;
+            return;
+        }
+        keep(draft, chunk, (size_t)got);
+        done += (size_t)got;
+    }
+}
+
+static void start_differing(file_draft *draft)
+{
+    draft->differs = true;
+    draft->unnamed = open_unnamed(draft);
+    keep_from(draft, draft->old);
+}
+
+static bool old_goes_on_with(const file_draft *draft, const char *bytes, size_t size)
+{
+    char chunk[CHUNK_BYTES];
+    for (size_t done = 0; done < size;) {
+        size_t left = size - done;
+        ssize_t got = pread(draft->old, chunk, left < sizeof chunk ? left : sizeof chunk,
+                            (off_t)(draft->size + done));
+        if (got <= 0 || memcmp(chunk, bytes + done, (size_t)got) != 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+static bool old_ends_here(const file_draft *draft)
+{
+    char more;
+    return draft->old >= 0 && pread(draft->old, &more, 1, (off_t)draft->size) == 0;
+}
+
+void draft_add(file_draft *draft, const char *bytes, size_t size)
+{
+    if (!draft->differs && (draft->old < 0 || !old_goes_on_with(draft, bytes, size)))
+        start_differing(draft);
+    if (draft->differs)
+        keep(draft, bytes, size);
+    draft->size += size;
+}
+
+/* ---- Putting them in place ---- */
+
+static int write_file(file_draft *draft, const char *path, int flags)
+{
+    int unnamed = draft->unnamed;
+    if (unnamed >= 0) {
+        draft->unnamed = -1;
+        keep_from(draft, unnamed);
+        close(unnamed);
+    }
+    if (draft->fault)
+        return draft->fault;
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    if (descriptor < 0)
+        return errno;
+    int fault = write_all(descriptor, buffer_text(&draft->held), draft->held.size);
+    return close(descriptor) != 0 && !fault ? errno : fault;
+}
+
+static int create_file(file_draft *draft, const char *path)
+{
+    const char *handle = arena_format(draft->memory, "/proc/self/fd/%d", draft->unnamed);
+    if (draft->unnamed >= 0 && linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        return 0;
+    return write_file(draft, path, O_CREAT | O_EXCL);
+}
+
+static int make_parents(arena *memory, const char *path)
+{
+    char *prefix = arena_copy(memory, path, strlen(path));
+    struct stat status;
+    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
+        *slash = '\0';
+        if (stat(prefix, &status) != 0 && mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            return errno;
+        *slash = '/';
+    }
+    return 0;
+}
+
+typedef struct staged_file {
+    const char *target;
+    const char
+        *temporary; /* NULL if it is unchanged, or a device or pipe that is written in place */
+} staged_file;
+
+static int stage(file_draft *draft, size_t index, staged_file *staged)
+{
+    arena *memory = draft->memory;
+    if (!draft->differs && old_ends_here(draft))
+        return 0;
+    if (!draft->differs)
+        start_differing(draft);
+    if (draft->fault)
+        return draft->fault;
+    struct stat status;
+    bool exists = stat(draft->path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : write_file(draft, draft->path, 0);
+    staged->target = target_of(draft);
+    int fault = make_parents(memory, staged->target);
+    if (fault)
+        return fault;
+    staged->temporary = path_join(memory, path_directory(memory, staged->target),
+                                  arena_format(memory, ".entdef-%ld-%zu", (long)getpid(), index));
+    unlink(staged->temporary);
+    fault = create_file(draft, staged->temporary);
+    if (!fault && exists && chmod(staged->temporary, status.st_mode & 0777) != 0)
+        return errno;
+    return fault;
+}
+
+static bool succeeded(int fault, const file_draft *draft, diagnostics *errors)
+{
+    if (fault)
+        diag_error(errors, (span){0}, "cannot write '%s': %s", draft->path, strerror(fault));
+    return !fault;
+}
+
+bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors)
+{
+    staged_file *staged = ARENA_ARRAY(errors->memory, staged_file, count);
+    bool ok = true;
+    for (size_t i = 0; i < count && ok; i++)
+        ok = succeeded(stage(drafts[i], i, &staged[i]), drafts[i], errors);
+    for (size_t i = 0; i < count; i++) {
+        if (!staged[i].temporary)
+            continue;
+        if (ok && rename(staged[i].temporary, staged[i].target) != 0)
+            ok = succeeded(errno, drafts[i], errors);
+        if (!ok)
+            unlink(staged[i].temporary);
+    }
+    return ok;
+}
+
+bool files_write(const file_output *outputs, size_t count, diagnostics *errors)
+{
+    file_draft **drafts = ARENA_ARRAY(errors->memory, file_draft *, count);
+    for (size_t i = 0; i < count; i++) {
+        drafts[i] = create_held(errors->memory, outputs[i].path);
+        draft_add(drafts[i], outputs[i].bytes, outputs[i].size);
+    }
+    return drafts_commit(drafts, count, errors);
+}
