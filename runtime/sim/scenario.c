@@ -84,7 +84,7 @@ static void choose_pace(simulation *sim)
 void ent_sim_choose_scenario(simulation *sim)
 {
     static const uint32_t worker_counts[] = {1, 1, 2, 3, 7};
-    static const ent_id first_ids[] = {1, 1, 120, (ent_id)1 << 40, UINT64_MAX - 100000};
+    static const ent_id first_ids[] = {1, 1, 120, (ent_id)1 << 40, ((ent_id)1 << 48) - 100000};
     sim_scenario *scenario = &sim->scenario;
     ent_random *random = &sim->random;
     scenario->is_crowded = ent_random_chance(random, CROWDED_PERCENT);
