@@ -5,12 +5,14 @@
 #include "bench.h"
 #include "unit_entdef.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
     COUNT = BENCH_ENTITY_COUNT,
     SWEEPS = 100, /* in a round; even, so that the two sets of values keep alternating */
-    HAND_BIT = 9
+    HAND_BIT = 9,
+    LAYOUTS = 2
 };
 
 /* The same properties at the same offsets, behind the least that tracks changes. */
@@ -25,7 +27,8 @@ typedef struct sweeps {
     uint32_t sum;             /* of that set */
     ent_world *world;
     units_unit *handles[COUNT];
-    hand_entity storage[COUNT];
+    char *storage[LAYOUTS];
+    size_t strides[LAYOUTS];
     hand_entity *pointers[COUNT], *changed[COUNT];
     size_t changed_count;
     dicts *dicts;
@@ -147,6 +150,50 @@ static double time_writes(void *state)
     return time.cpu / SWEEPS / COUNT;
 }
 
+static void use_layout(sweeps *self, size_t layout)
+{
+    for (size_t i = 0; i < COUNT; i++)
+        self->pointers[i] = (hand_entity *)(self->storage[layout] + i * self->strides[layout]);
+}
+
+/* The caches favour some strides, so the structs get the faster of their own and entdef's. */
+static double in_best_layout(double (*time)(void *state), sweeper *self)
+{
+    double best = INFINITY;
+    for (size_t layout = 0; layout < LAYOUTS; layout++) {
+        use_layout(self->data, layout);
+        best = fmin(best, time(self));
+    }
+    return best;
+}
+
+static double time_struct_reads(void *state)
+{
+    return in_best_layout(time_reads, state);
+}
+
+static double time_hand_writes(void *state)
+{
+    return in_best_layout(time_writes, state);
+}
+
+static void lay_out_structs(sweeps *self)
+{
+    size_t closest = SIZE_MAX;
+    for (size_t i = 1; i < COUNT; i++) {
+        size_t gap = (uintptr_t)self->handles[i] - (uintptr_t)self->handles[i - 1];
+        closest = gap < closest ? gap : closest;
+    }
+    self->strides[0] = sizeof(hand_entity);
+    self->strides[1] = closest;
+    for (size_t layout = 0; layout < LAYOUTS; layout++) {
+        self->storage[layout] = allocate(COUNT, self->strides[layout]);
+        use_layout(self, layout);
+        for (size_t i = 0; i < COUNT; i++)
+            self->pointers[i]->cell = *units_unit_read_cell(self->handles[i]);
+    }
+}
+
 static sweeps *create(void)
 {
     sweeps *self = allocate(1, sizeof *self);
@@ -159,9 +206,8 @@ static sweeps *create(void)
         self->values[0][i] = units[i].i5 + 1;
         self->sum += (uint32_t)units[i].i5;
         self->handles[i] = unit_spawn(self->world, &units[i]);
-        self->storage[i].cell = *units_unit_read_cell(self->handles[i]);
-        self->pointers[i] = &self->storage[i];
     }
+    lay_out_structs(self);
     end_entdef(self);
     self->dicts = dicts_create(units, COUNT);
     free(units);
@@ -175,12 +221,14 @@ void run_access(const bench *self)
     sweeper hand = {data, read_struct, write_hand, end_hand};
     sweeper cpython = {data, read_cpython, write_cpython, NULL};
     const contender contenders[] = {
-        {"get_entdef", time_reads, &entdef},    {"get_struct", time_reads, &hand},
-        {"set_entdef", time_writes, &entdef},   {"set_hand", time_writes, &hand},
+        {"get_entdef", time_reads, &entdef},    {"get_struct", time_struct_reads, &hand},
+        {"set_entdef", time_writes, &entdef},   {"set_hand", time_hand_writes, &hand},
         {"set_cpython", time_writes, &cpython},
     };
     bench_interleave(self, contenders, COUNT_OF(contenders));
     dicts_destroy(data->dicts);
     ent_world_destroy(data->world);
+    for (size_t layout = 0; layout < LAYOUTS; layout++)
+        free(data->storage[layout]);
     free(data);
 }

@@ -16,7 +16,7 @@ static const struct {
     {"snapshot", run_snapshot, 21, "entdef memcpy protobuf flatbuffers flatbuffers_verified"},
     {"tick", run_tick, 9, "entdef baseline idle lossy memcpy"},
     {"scale", run_scale, 5, "usual one_worker two_workers"},
-    {"crowd", run_crowd, 5, "entdef"},
+    {"crowd", run_crowd, 3, "entdef"},
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
     {"export", run_export, 1, ""},

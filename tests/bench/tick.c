@@ -127,7 +127,7 @@ void run_scale(const bench *self)
         {"one_worker", &entdef_server, large, {0}},
         {"two_workers", &entdef_server, large, {.worker_count = 2}},
     };
-    compete(self, defs, COUNT_OF(defs), EARLY_ROUNDS, NULL);
+    compete(self, defs, COUNT_OF(defs), 0, NULL);
 }
 
 void run_crowd(const bench *self)

@@ -7,7 +7,7 @@ from typing import Callable
 from compiling import run_compile
 from samples import Samples, Setup, output_of, read_samples, take_turns
 
-COLYSEUS_ROUNDS = 7
+COLYSEUS_ROUNDS = 5
 
 
 def native(name: str) -> Callable[[Setup], Samples]:
