@@ -82,7 +82,8 @@ static ent_status read_lane(ent_json_reader *in, const cJSON *node, const ent_ty
     if (cJSON_IsNumber(node))
         fits = ent_json_parse_float(text.chars, text.size, width, &bits);
     else if (!cJSON_IsString(node) || !ent_json_parse_float_word(text.chars, width, &bits))
-        return ent_json_expected(in, node, "a number", "1.5, or \"inf\", \"-inf\" or \"nan\"");
+        return ent_json_expected(in, node, "a number",
+                                 "1.5 without quotes, or \"inf\", \"-inf\" or \"nan\"");
     ent_scalar_store((uint8_t *)value + (size_t)lane * width, bits, width);
 
     double number = ent_lane_load(type, value, lane), most = width == 4 ? FLT_MAX : DBL_MAX;

@@ -143,6 +143,8 @@ static ent_status refuse_word(ent_json_reader *in, uint32_t at, uint32_t length)
     ent_json_fail(in, at, ENT_ERR_MALFORMED, "%.*s is not JSON", (int)length, word);
     if (word[0] == '\'' || (uint8_t)word[0] == 0xe2)
         return ent_json_suggest(in, "use straight double quotes and plain spaces");
+    if (word[0] == 'N' || word[0] == 'I')
+        return ent_json_suggest(in, "write \"nan\" or \"inf\" as a string, or null");
     if (strchr("+-.0123456789", word[0]))
         return ent_json_suggest(in, "write a number like 7, -0.5 or 1e3; or \"inf\" or \"-inf\"");
     return ent_json_suggest(in, "write true, false, null, or a string in double quotes");

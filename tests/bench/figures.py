@@ -51,6 +51,7 @@ RATIOS = [
     Figure("tick_10x", "scale.one_worker", "scale.usual", at_most(14)),
     Figure("tick_idle", "tick.idle", "tick.entdef", at_most(1.3)),
     Figure("tick_two_threads", "scale.one_worker_wall", "scale.two_workers_wall", at_least(1.5)),
+    Figure("load_10x", "load.large", "load.small", at_most(14)),
     Figure("gen_vs_flatc", "gen.flatc", "gen.entdef", at_least(3)),
     Figure("build_vs_protobuf", "build.entdef", "build.protobuf", at_most(3)),
 ]
@@ -59,6 +60,7 @@ REPORTS = [
     Figure("tick_ms", "tick.entdef", scale=1e3),
     Figure("tick_lossy_ms", "tick.lossy", scale=1e3),
     Figure("crowd_ms", "crowd.entdef", scale=1e3),
+    Figure("load_100k_ms", "load.large", scale=1e3),
     Figure("tick_lossy_vs_reliable", "tick.lossy", "tick.entdef"),
     Figure("tick_vs_memcpy", "tick.entdef", "tick.memcpy"),
     Figure("delta_vs_flatbuffers_verified", "delta.flatbuffers_verified", "delta.entdef"),

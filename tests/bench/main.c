@@ -19,6 +19,7 @@ static const struct {
     {"crowd", run_crowd, 3, "entdef"},
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
+    {"load", run_load, 7, "small large"},
     {"export", run_export, 1, ""},
 };
 

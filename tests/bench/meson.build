@@ -47,7 +47,8 @@ bench_flatc = find_program('flatc', required: get_option('bench'))
 bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option('bench'))
 bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
 bench_cpython = dependency('python3-embed', include_type: 'system', required: get_option('bench'))
-foreach need : [bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython]
+get_option('bench').require(cjson_dep.found(), error_message: 'it needs the feature json')
+foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython]
   if not need.found()
     subdir_done()
   endif
@@ -60,6 +61,7 @@ executable(
   'access_cpython.c',
   'bytes.c',
   'export.c',
+  'load.c',
   'main.c',
   'memory.c',
   'serialize.c',
@@ -68,6 +70,11 @@ executable(
   'serializer_plain.c',
   'serializer_protobuf.c',
   'tick.c',
+  custom_target(
+    input: 'town.def',
+    output: ['town.h', 'town.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+  ),
   custom_target(
     input: 'unit.proto',
     output: ['unit.pb-c.h', 'unit.pb-c.c'],
@@ -80,6 +87,7 @@ executable(
   ),
   dependencies: [
     bench_dep,
+    entdef_scene_dep,
     bench_protobuf,
     bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
     bench_cpython,

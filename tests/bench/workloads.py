@@ -44,5 +44,6 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "scale": native("scale"),
     "crowd": native("crowd"),
     "memory": native("memory"),
+    "load": native("load"),
     "compile": run_compile,
 }

@@ -122,7 +122,7 @@ static const char *const faults[][3] = {
     {"f32", "1e39", "1:1: 1e39 is out of range; use -3.4028235e38 to 3.4028235e38"},
     {"f32 @range(0, 0.1)", "`nan`", "1:1: nan is out of range; use 0 to 0.1"},
     {"f32", "`nan:0x3f800000`",
-     "1:1: expected a number, found `nan:0x3f800000`; write it like 1.5,"
+     "1:1: expected a number, found `nan:0x3f800000`; write it like 1.5 without quotes,"
      " or `inf`, `-inf` or `nan`"},
     {"bool", "1", "1:1: expected a bool, found 1; write it like true or false"},
     {"vec3", "[1, 2]", "1:1: expected 3 numbers, found 2; write it like [0, 0, 0]"},
@@ -154,6 +154,7 @@ static const char *const faults[][3] = {
     {"Light", "`off`", "1:1: expected an object, found `off`; write it like {`off`: 0}"},
     {"u8", "", "1:1: there is no JSON here; write a value"},
     {"u8", "01", "1:1: 01 is not JSON; write a number like 7, -0.5 or 1e3; or `inf` or `-inf`"},
+    {"f32", "NaN", "1:1: NaN is not JSON; write `nan` or `inf` as a string, or null"},
     {"u8", "1 2", "1:3: there is more after the end of the value; remove it"},
     {"u8", "// one\n1", "1:1: JSON has no comments; remove this one"},
     {"str", "'a'", "1:1: 'a' is not JSON; use straight double quotes and plain spaces"},
@@ -201,6 +202,19 @@ START_TEST(utf16_is_read_and_depth_is_bounded)
     ck_assert_str_eq(reread(type_of(game), "\xfe\xff\0\"\0\xe9\xd8\x3d\xde\0\0\"", 12), "\"é😀\"");
     ck_assert_str_eq(reread(type_of(game), rig_text(game, '[', 5000), 5000),
                      "1:201: this is nested more than 200 deep");
+    rig_stop(game);
+}
+
+/* Each level doubles the ways to reach the innermost arms. */
+START_TEST(the_search_for_an_arm_is_bounded)
+{
+    char schema[4096] = "@variant V0 { x: u8 } @entity E { v: V40 }";
+    for (int i = 1; i <= 40; i++)
+        snprintf(schema + strlen(schema), sizeof schema - strlen(schema),
+                 " @variant V%d { a%d: V%d, b%d: V%d }", i, i, i - 1, i, i - 1);
+    rig *game = rig_start(schema);
+    ck_assert_str_eq(reread(type_of(game), "{\"y\":1}", 7),
+                     "1:1: V40 has too many arms to try; add a marker for each variant");
     rig_stop(game);
 }
 
@@ -353,6 +367,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(numbers, every_float_survives, 0, 2);
     suite_add_tcase(suite, numbers);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT(faults));
+    tcase_add_test(cases, the_search_for_an_arm_is_bounded);
     tcase_add_test(cases, utf16_is_read_and_depth_is_bounded);
     tcase_add_test(cases, entities_are_written_and_read);
     tcase_add_test(cases, components_and_cursors_are_written_and_read);

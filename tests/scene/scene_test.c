@@ -240,6 +240,31 @@ START_TEST(a_failed_load_changes_nothing)
     ck_assert_uint_gt(nth, 20);
 }
 
+START_TEST(a_damaged_scene_loads_or_names_a_place)
+{
+    static const char damage[] = "{}[]\",:\\0-. /e\n\xff";
+    stage *set = stage_start(&level_schema);
+    const char *saved = stage_save(set, 0);
+    ent_random random = {.state = 1};
+    uint32_t loaded = 0;
+    for (uint32_t i = 0; i < 3000; i++) {
+        char text[sizeof village];
+        memcpy(text, village, sizeof text);
+        text[i % (sizeof text - 1)] = damage[ent_random_below(&random, sizeof damage - 1)];
+        if (stage_load(set, text) == ENT_OK) {
+            loaded++;
+            ent_node_remove(ent_scene_find(set->scene, "/"));
+            ent_world_tick(set->world);
+        } else if (set->reports[0] < '1' || set->reports[0] > '9' || !strstr(set->reports, "; ")) {
+            ck_abort_msg("%s gave %s", text, set->reports);
+        }
+        if (stage_change_count(set->world) || strcmp(stage_save(set, 0), saved) != 0)
+            ck_abort_msg("%s left something behind", text);
+    }
+    ck_assert(loaded > 50 && loaded < 1000);
+    stage_stop(set);
+}
+
 START_TEST(a_scene_is_made_whole_or_not_at_all)
 {
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &level_schema});
@@ -374,6 +399,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_save_accounts_for_every_ref);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_test(cases, a_failed_load_changes_nothing);
+    tcase_add_test(cases, a_damaged_scene_loads_or_names_a_place);
     tcase_add_test(cases, a_scene_is_made_whole_or_not_at_all);
     tcase_add_loop_test(cases, save_load_save_gives_the_same_bytes, 0, 4);
     suite_add_tcase(suite, cases);
