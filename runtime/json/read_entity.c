@@ -41,7 +41,7 @@ static bool is_in_audience(const target *to, uint32_t bit)
 static const ent_property *find_property(const target *to, const char *group, const char *name)
 {
     uint32_t count = to->layout->property_count;
-    for (uint32_t i = 0; i < 2 * count; i++) {
+    for (uint32_t i = 0; count && i < 2 * count; i++) {
         uint32_t bit = (to->next_bit + i) % count;
         const ent_property *property = &to->layout->properties[bit];
         if (ent_json_names_hold(i < count ? property->name : property->was, group, name) &&

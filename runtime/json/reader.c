@@ -104,11 +104,12 @@ static ent_status check_escape(ent_json_reader *in, uint32_t *at)
 {
     long code = escaped_code(in, *at);
     bool is_pair = code >> 10 == 0x36 && escaped_code(in, *at + 6) >> 10 == 0x37;
+    const char *letter = *at + 1 < in->size ? in->text + *at + 1 : "";
     if (code == 0)
         return malformed(in, *at, "text cannot hold a NUL", "remove the \\u0000");
     if (code >= 0xd800 && code <= 0xdfff && !is_pair)
         return malformed(in, *at, "this is half of a surrogate pair", "write the whole character");
-    if (code < 0 && (*at + 1 == in->size || !memchr("\"\\/bfnrt", in->text[*at + 1], 8)))
+    if (code < 0 && (!*letter || !strchr("\"\\/bfnrt", *letter)))
         return malformed(in, *at, "this is not an escape", "write a backslash as \\\\");
     *at += is_pair ? 11 : code > 0 ? 5 : 1;
     return ENT_OK;

@@ -48,14 +48,14 @@ typedef enum ent_system_mode {
 } ent_system_mode;
 
 typedef struct ent_system_def {
-    uint32_t stage;                 /* lower stages run first */
+    uint32_t stage; /* lower stages run first */
+    ent_system_mode mode;
     const ent_component *component; /* these two as in a query; with NULL there are no parts */
     bool only_changed;
     /* Either may be NULL. `update` is called on every run, even with no parts. */
     ent_status (*init)(void *context);
     ent_status (*update)(void *context, const ent_part *parts, size_t count);
     void *context;
-    ent_system_mode mode;
     const ent_component *reads[ENT_MAX_SYSTEM_COMPONENTS];
     const ent_component *writes[ENT_MAX_SYSTEM_COMPONENTS];
 } ent_system_def;
