@@ -78,14 +78,15 @@ static inline bool starts_word(const char *name, size_t at)
 
 static const char *upper_snake_case(arena *memory, const char *name)
 {
-    size_t size = 0, gaps = 0;
+    size_t size = 0, capitals = 0;
     for (; name[size]; size++)
-        gaps += starts_word(name, size);
-    char *snake = arena_text(memory, size + gaps), *end = snake;
+        capitals += is_upper(name[size]);
+    char *snake = arena_text(memory, size + capitals), *end = snake;
     for (size_t i = 0; i < size; i++) {
-        if (gaps && starts_word(name, i))
+        char c = name[i];
+        if (is_upper(c) && starts_word(name, i))
             *end++ = '_';
-        *end++ = (char)(is_lower(name[i]) ? name[i] - 'a' + 'A' : name[i]);
+        *end++ = (char)(is_lower(c) ? c - 'a' + 'A' : c);
     }
     return snake;
 }

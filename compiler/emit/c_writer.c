@@ -13,7 +13,7 @@
 /* Lines are looked over in batches that stay in the first cache, and go to the draft in pieces that
  * stay in the second. */
 #define BATCH_BYTES ((size_t)8 << 10)
-#define PIECE_BYTES ((size_t)256 << 10)
+#define PIECE_BYTES ((size_t)64 << 10)
 
 /* Makes sure of room for `size` more bytes. */
 static inline void make_room(c_writer *out, size_t size)
@@ -196,6 +196,13 @@ void c_fill_text(c_hole *hole, const char *value)
 void c_fill_number(c_hole *hole, int64_t value)
 {
     hole->value = NULL;
+    hole->kind = C_HOLE_SHORT;
+    if (value >= 0 && value < 100) { /* as most are */
+        hole->size = value < 10 ? 1 : 2;
+        hole->short_value[0] = (char)('0' + value / 10);
+        hole->short_value[hole->size - 1] = (char)('0' + value % 10);
+        return;
+    }
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     size_t size = 1 + (value < 0);
     for (uint64_t higher = rest; higher >= 10; higher /= 10)
@@ -206,7 +213,6 @@ void c_fill_number(c_hole *hole, int64_t value)
         *--at = (char)('0' + rest % 10);
     } while (rest /= 10);
     hole->size = size;
-    hole->kind = C_HOLE_SHORT;
 }
 
 /* The hole whose name starts at `*pattern`, which it steps past. */

@@ -159,7 +159,7 @@ static bool read_name(checker *c, const syntax_value *value, bool allows_dot, sy
 
 static bool read_range(checker *c, const syntax_item *first, attribute *range)
 {
-    range->numbers = ARENA_ARRAY(c->memory, literal, 2);
+    range->numbers = ARENA_ARRAY(c->scratch, literal, 2);
     literal *min = &range->numbers[0], *max = &range->numbers[1];
     bool has_min = read_literal(c, first->value, "a number", min);
     if (!read_literal(c, first->next->value, "a number", max) || !has_min)
@@ -190,10 +190,10 @@ static bool read_arguments(checker *c, const attribute_form *form, const syntax_
     case ATTRIBUTE_LEVELS:
         return first && read_name(c, first->value, false, &result->name);
     case ATTRIBUTE_VOLATILE:
-        result->numbers = ARENA_NEW(c->memory, literal);
+        result->numbers = ARENA_NEW(c->scratch, literal);
         return !first || read_distance(c, first->value, "a threshold", true, result->numbers);
     case ATTRIBUTE_QUANTIZE:
-        result->numbers = ARENA_NEW(c->memory, literal);
+        result->numbers = ARENA_NEW(c->scratch, literal);
         return first && read_distance(c, first->value, "a step", false, result->numbers);
     case ATTRIBUTE_RANGE:
         return first && read_range(c, first, result);
@@ -244,7 +244,7 @@ static bool read_attribute(checker *c, const syntax_attribute *syntax, attribute
         read_former_names(c, syntax, place, set);
         return true;
     }
-    attribute *result = ARENA_NEW(c->memory, attribute);
+    attribute *result = ARENA_NEW(c->scratch, attribute);
     *result =
         (attribute){syntax->where, form->spelling, is_off, .is_default = place == ON_COMPONENT};
     if (!is_off && !read_arguments(c, form, syntax->arguments.items.first, result))

@@ -21,7 +21,7 @@ uint32_t block_append(model_block *block, model_block part)
 
 checked_field **sort_fields(checker *c, const own_members *own)
 {
-    checked_field **sorted = ARENA_ARRAY(c->memory, checked_field *, own->fields.count);
+    checked_field **sorted = ARENA_ARRAY(c->scratch, checked_field *, own->fields.count);
     size_t count = 0;
     for (unsigned pass = 0; pass < 8; pass++) {
         unsigned align = 8U >> pass / 2, plain = pass % 2 ? 0 : ENT_TYPE_PLAIN;

@@ -50,6 +50,16 @@ static bool has_too_many_entities(checker *c)
     return false;
 }
 
+static void mark_parents(const checker *c)
+{
+    for (size_t i = 0; i < c->symbols.count; i++) {
+        const char *name = c->symbols.items[i]->syntax->parent.text;
+        const scope_entry *parent = name ? scope_find(&c->globals, name) : NULL;
+        if (parent)
+            ((symbol *)parent->meaning)->is_parent = true;
+    }
+}
+
 /* Lists what is not listed as it is resolved, so that it comes in declared order. */
 static void list_declaration(checker *c, const symbol *self)
 {
@@ -101,7 +111,9 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
 {
     arena *memory = errors->memory;
     checker *c = ARENA_NEW(memory, checker);
+    arena scratch = {0};
     c->memory = memory;
+    c->scratch = &scratch;
     c->errors = errors;
     c->lost_names = c->choice_names = c->constant_values = (map){.memory = memory};
     scope_init(c, &c->globals, NULL);
@@ -116,10 +128,13 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
             if (each->kind != SYNTAX_IMPORT)
                 declare(c, each);
     }
-    if (has_too_many_entities(c))
-        return NULL;
-    resolve_all(c, false);
-    resolve_all(c, true);
-    number_entities(c);
-    return diag_failed(errors) ? NULL : gather(c);
+    if (!has_too_many_entities(c)) {
+        mark_parents(c);
+        resolve_all(c, false);
+        resolve_all(c, true);
+        number_entities(c);
+    }
+    model *result = diag_failed(errors) ? NULL : gather(c);
+    arena_fini(&scratch);
+    return result;
 }

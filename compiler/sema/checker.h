@@ -52,6 +52,7 @@ typedef struct symbol {
     symbol_state state;
     struct symbol *needed_by; /* while it is active */
     span needed_at;
+    bool is_parent;  /* a declaration names it as one */
     uint32_t height; /* of its chain of parents, aliases or constants */
     const model_type *type;
     model_constant *constant;
@@ -64,6 +65,7 @@ typedef struct symbol {
 
 typedef struct checker {
     arena *memory;
+    arena *scratch; /* freed by the end of the check: nothing in the model may point into it */
     diagnostics *errors;
 
     scope globals;

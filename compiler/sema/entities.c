@@ -192,6 +192,19 @@ static bool choose_layout(checker *c, checked_entity *self)
     return true;
 }
 
+static bool check_body(checker *c, checked_entity *entity, const syntax_declaration *syntax)
+{
+    for (const syntax_member *member = syntax->members.first; member; member = member->next)
+        read_member(c, entity, member);
+    claim_member_names(c, &entity->own);
+    claim_instance_names(c, entity);
+    if (!choose_layout(c, entity))
+        return false;
+    check_levels(c, entity);
+    check_overrides(c, entity, syntax);
+    return true;
+}
+
 bool resolve_entity(checker *c, symbol *self)
 {
     const syntax_declaration *syntax = self->syntax;
@@ -202,16 +215,18 @@ bool resolve_entity(checker *c, symbol *self)
                                    claim_declaration_names(c, &attributes.was),
                                    .parent = above ? &above->entity->model : NULL};
     entity->pinned_id = attributes.given[ATTRIBUTE_ID];
+
+    /* Only a child looks at the members again, so without one their memory serves the next entity.
+     * All else that the body can name has been resolved. */
+    arena *lasting = c->scratch, passing = {0};
+    c->scratch = self->is_parent ? lasting : &passing;
     own_members_init(c, &entity->own, above ? &above->entity->own : NULL);
     choose_levels(c, entity, &attributes);
-    for (const syntax_member *member = syntax->members.first; member; member = member->next)
-        read_member(c, entity, member);
-    claim_member_names(c, &entity->own);
-    claim_instance_names(c, entity);
-    if (!choose_layout(c, entity))
+    bool is_usable = check_body(c, entity, syntax);
+    c->scratch = lasting;
+    arena_fini(&passing);
+    if (!is_usable)
         return false;
-    check_levels(c, entity);
-    check_overrides(c, entity, syntax);
     entity->model.index = (uint16_t)c->entities.count;
     VEC_PUSH(c->memory, c->entities, &entity->model);
     return true;

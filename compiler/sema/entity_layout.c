@@ -103,8 +103,10 @@ static void add_own_members(checker *c, const draft *to)
 {
     const own_members *own = &to->entity->own;
     checked_field **sorted = sort_fields(c, own);
+    model_field *fields = ARENA_ARRAY(c->memory, model_field, own->fields.count);
     for (size_t i = 0; i < own->fields.count; i++) {
-        model_field *field = &sorted[i]->model;
+        model_field *field = &fields[i];
+        *field = sorted[i]->model;
         field->rank = field->client_rank = MODEL_ABSENT;
         place_field(to->layout->model.blocks, field);
         sorted[i]->property = add_property(c, to, field, NULL);

@@ -104,12 +104,12 @@ static void check_field(checker *c, checked_field *field, const syntax_member *s
 void declare_field(checker *c, own_members *own, const syntax_member *syntax,
                    const attribute_set *defaults)
 {
-    checked_field *field = ARENA_NEW(c->memory, checked_field);
+    checked_field *field = ARENA_NEW(c->scratch, checked_field);
     field->model.owner = c->active->syntax->name.text;
     check_field(c, field, syntax, resolve_type(c, syntax->type), defaults, ON_FIELD);
     field->entry = scope_declare(c, &own->names[FIELD_NAMES], syntax->name, "field", field);
     if (field->entry)
-        VEC_PUSH(c->memory, own->fields, field);
+        VEC_PUSH(c->scratch, own->fields, field);
 }
 
 checked_field *redeclare_field(checker *c, const syntax_member *syntax,
@@ -127,7 +127,7 @@ checked_field *redeclare_field(checker *c, const syntax_member *syntax,
         diag_note(entry, before->where, "'%s' is declared here", before->name);
         return NULL;
     }
-    checked_field *field = ARENA_NEW(c->memory, checked_field);
+    checked_field *field = ARENA_NEW(c->scratch, checked_field);
     field->model = *before;
     check_field(c, field, syntax, bare, &earlier->attributes, place);
     if (!((field->model.flags ^ before->flags) & ENT_PROPERTY_BASE))

@@ -15,6 +15,7 @@ typedef struct loader {
     map overlays; /* both by identity */
     map seen;
     VEC(const syntax_file *) files;
+    arena nodes; /* of the syntax trees, which the model does not need */
     bool lacks_files;
 } loader;
 
@@ -119,7 +120,7 @@ static void load_file(loader *state, const char *path, span import, unsigned dep
         state->lacks_files = true;
         return;
     }
-    const syntax_file *file = syntax_parse(text, state->errors);
+    const syntax_file *file = syntax_parse_into(&state->nodes, text, state->errors);
     for (const syntax_declaration *each = file->declarations.first; each; each = each->next)
         if (each->kind == SYNTAX_IMPORT)
             load_import(state, each->value, depth);
@@ -137,6 +138,7 @@ const model *model_load(const load_request *request, diagnostics *errors)
         load_file(&state, request->paths[i], (span){0}, 0);
 
     model *result = check_files(state.files.items, state.files.count, state.lacks_files, errors);
+    arena_fini(&state.nodes);
     if (!result)
         return NULL;
     const source **sources = ARENA_ARRAY(memory, const source *, state.files.count);

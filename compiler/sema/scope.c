@@ -11,7 +11,7 @@ void scope_init(checker *c, scope *names, const scope *parent)
 {
     *names = (scope){
         .parent = parent,
-        .names.memory = c->memory,
+        .names.memory = c->scratch,
         .is_open = parent && parent->is_open,
         .has_gaps = parent && parent->has_gaps,
     };
@@ -41,13 +41,13 @@ bool scope_has_former(const scope *names, const char *name)
 
 scope_entry *scope_insert(checker *c, scope *names, syntax_name name, void *meaning)
 {
-    scope_entry *entry = ARENA_NEW(c->memory, scope_entry);
+    scope_entry *entry = ARENA_NEW(c->scratch, scope_entry);
     *entry = (scope_entry){.name = name.text,
                            .where = name.where,
                            .position = (uint32_t)names->entries.count,
                            .meaning = meaning};
     map_set(&names->names, name.text, entry);
-    VEC_PUSH(c->memory, names->entries, entry);
+    VEC_PUSH(c->scratch, names->entries, entry);
     return entry;
 }
 
@@ -79,7 +79,7 @@ bool scope_claim(checker *c, scope *names, syntax_name former, const char *owner
 {
     const scope_entry *earlier = find_any(names, former.text);
     if (!earlier) {
-        scope_entry *entry = ARENA_NEW(c->memory, scope_entry);
+        scope_entry *entry = ARENA_NEW(c->scratch, scope_entry);
         *entry = (scope_entry){.name = former.text, .where = former.where, .renamed_to = owner};
         map_add(&names->names, former.text, entry);
         return true;

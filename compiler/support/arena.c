@@ -11,12 +11,13 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 #define LARGE_BYTES 1 /* every request is its own block, whose bounds the sanitizer checks */
 #else
-#define LARGE_BYTES 16384
+#define LARGE_BYTES 8192
 #endif
 
-/* Each shared block is twice as large as the one before it, within these bounds. */
-#define LEAST_SHARED_BYTES ((size_t)16 << 10)
-#define MOST_SHARED_BYTES ((size_t)256 << 10)
+/* Each shared block is twice as large as the one before it, within these bounds. The largest is
+ * one that malloc keeps when it is freed, so that another arena can use its pages. */
+#define LEAST_SHARED_BYTES ((size_t)14 << 10)
+#define MOST_SHARED_BYTES ((size_t)112 << 10)
 
 #define PAGE_BYTES 4096
 
@@ -53,11 +54,13 @@ static void map_pages(char *bytes, size_t size)
 
 static void *add_block(arena *memory, size_t size)
 {
-    arena_block *block = calloc(1, sizeof *block + size);
+    arena_block *block = malloc(sizeof *block + size);
     if (!block)
         arena_exhausted();
+    if (size >= MOST_SHARED_BYTES)
+        map_pages((char *)block, size);
     *block = (arena_block){memory->blocks, &memory->blocks};
-    return link_block(block);
+    return memset(link_block(block), 0, size);
 }
 
 static void start_run(arena *memory, arena_run *run)
@@ -66,8 +69,6 @@ static void start_run(arena *memory, arena_run *run)
         run->size = run->size ? 2 * run->size : LEAST_SHARED_BYTES;
     run->next = add_block(memory, run->size);
     run->left = run->size;
-    if (run->size == MOST_SHARED_BYTES)
-        map_pages(run->next, run->size);
 }
 
 static inline void *take(arena *memory, arena_run *run, size_t bytes)

@@ -7,7 +7,8 @@
 
 /* The parser makes the declaration or member, and the grammar fills it in. */
 typedef struct builder {
-    arena *memory;
+    arena *memory; /* for text */
+    arena *nodes;
     diagnostics *errors;
     syntax_declaration *declaration;
     syntax_member *member;

@@ -233,7 +233,7 @@ static void read_member(reader *in, syntax_declaration *owner)
     in->first = in->next;
     reader_repair_keyword(in, TOKEN_METHOD, TOKEN_METHOD);
     if (in->next.kind == TOKEN_NAME || in->next.kind == TOKEN_METHOD) {
-        syntax_member *member = in->tree.member = ARENA_NEW(in->tree.memory, syntax_member);
+        syntax_member *member = in->tree.member = ARENA_NEW(in->tree.nodes, syntax_member);
         member->doc = in->next.doc;
         member->is_method = in->next.kind == TOKEN_METHOD;
         in->last_doc = &member->doc;
@@ -295,7 +295,7 @@ static void keep_only_name(reader *in, syntax_declaration *broken)
 
 static void read_declaration(reader *in)
 {
-    syntax_declaration *node = ARENA_NEW(in->tree.memory, syntax_declaration);
+    syntax_declaration *node = ARENA_NEW(in->tree.nodes, syntax_declaration);
     span start = in->next.where;
     node->kind = (syntax_kind)(in->next.kind - TOKEN_IMPORT);
     node->doc = in->next.doc;
@@ -338,10 +338,15 @@ static bool is_schema_text(const reader *in)
 
 const syntax_file *syntax_parse(const source *file, diagnostics *errors)
 {
+    return syntax_parse_into(errors->memory, file, errors);
+}
+
+const syntax_file *syntax_parse_into(arena *nodes, const source *file, diagnostics *errors)
+{
     arena *memory = errors->memory;
     reader in = {
-        .tree = {.memory = memory, .errors = errors},
-        .engine = grammar_create(memory),
+        .tree = {.memory = memory, .nodes = nodes, .errors = errors},
+        .engine = grammar_create(nodes),
         .file = ARENA_NEW(memory, syntax_file),
         .foreign_names.memory = memory,
     };
