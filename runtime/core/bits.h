@@ -45,6 +45,19 @@ static inline uint32_t ent_lowest_bit(uint64_t word)
 #endif
 }
 
+/* `word` is not zero. */
+static inline uint32_t ent_highest_bit(uint64_t word)
+{
+#ifdef __GNUC__
+    return 63 - (uint32_t)__builtin_clzll(word);
+#else
+    uint32_t bit = 0;
+    while (word >>= 1)
+        bit++;
+    return bit;
+#endif
+}
+
 static inline void ent_mask_add(uint64_t *mask, uint32_t bit)
 {
     mask[bit / 64] |= (uint64_t)1 << (bit % 64);
@@ -125,6 +138,32 @@ static inline void ent_swap_bytes(void *a, void *b, size_t size)
         memcpy(left + done, right + done, part);
         memcpy(right + done, held, part);
     }
+}
+
+/* fabs and copysign, which may be in libm. `magnitude` is not negative. */
+ENT_INLINE double ent_magnitude(double number)
+{
+#ifdef __GNUC__
+    return __builtin_fabs(number);
+#else
+    return number < 0 ? -number : number;
+#endif
+}
+
+ENT_INLINE double ent_with_sign(double magnitude, double number)
+{
+#ifdef __GNUC__
+    return __builtin_copysign(magnitude, number);
+#else
+    return number < 0 ? -magnitude : magnitude;
+#endif
+}
+
+/* Starts loading memory that is about to be used. */
+ENT_INLINE void ent_prefetch(const void *memory, size_t size)
+{
+    for (size_t at = 0; at < size; at += 64)
+        ENT_PREFETCH((const char *)memory + at);
 }
 
 static inline size_t ent_round8(size_t size)

@@ -198,4 +198,5 @@ void ent_entity_set_space(ent_entity *entity, uint32_t space)
 {
     ent_entity_slot(entity)->space = space;
     ent_mark_entity(entity);
+    entity->is_changed = ENT_CHANGED_SPACE;
 }

@@ -1,23 +1,43 @@
-/* What the codecs need to know about one layout, worked out once from its tables. */
+/* What the codecs need to know about one layout, worked out once from its tables. The common kinds
+ * of field have a short way to the wire and back, which gives what value_codec.h gives. */
 #ifndef ENT_PLAN_H
 #define ENT_PLAN_H
 
+#include "quantize.h"
 #include "value_codec.h"
 
 /* How a field moves between memory and the wire. */
 typedef enum ent_move {
     ENT_MOVE_WORD,  /* a scalar that is its own wire form, and lies within one aligned word */
     ENT_MOVE_BYTES, /* `size` bytes that are their own wire form: a vector, or a run of fields */
-    ENT_MOVE_TEXT,  /* bounded text whose length fits one byte */
+    ENT_MOVE_TEXT,  /* bounded text in 8 to 16 bytes, which two overlapping words cover */
+    ENT_MOVE_STEPS, /* a quantized f32 of fixed width */
     ENT_MOVE_VALUE  /* anything else */
 } ent_move;
 
+/* The short ways read and write whole words, so they need this much room past a field. */
+enum {
+    ENT_FIELD_SLACK = 17
+};
+
+/* The valid bits of a scalar, as one interval. A float's are first put in numeric order. */
+typedef struct ent_check {
+    uint64_t mask; /* of its bytes */
+    uint64_t sign; /* a float's sign bit, or zero */
+    uint64_t lowest, width;
+    uint32_t offset; /* in its field or run */
+} ent_check;
+
 typedef struct ent_field {
     const ent_type *type;
+    const ent_check *checks;
     int32_t at;
     uint32_t size;
+    uint32_t check_count;
     uint16_t bit;
-    uint16_t move; /* ent_move */
+    uint8_t move;       /* ent_move */
+    uint8_t steps_size; /* for ENT_MOVE_STEPS, with the next */
+    int64_t lowest_step;
 } ent_field;
 
 typedef struct ent_fields {
@@ -27,8 +47,8 @@ typedef struct ent_fields {
 
 typedef struct ent_plan {
     const ent_layout *layout;
-    ent_fields by_bit;
-    ent_fields by_alias;
+    ent_fields by_bit;                   /* exact */
+    ent_fields by_alias;                 /* quantized */
     ent_fields runs[ENT_AUDIENCE_COUNT]; /* each audience's fields, with neighbours joined */
     size_t allocated_bytes;
 } ent_plan;
@@ -36,21 +56,59 @@ typedef struct ent_plan {
 ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layout);
 void ent_plan_fini(ent_plan *plan, ent_heap *heap);
 
-/* Writes a field whose value is at `value`, inside an entity. */
-ENT_INLINE void ent_write_field(ent_writer *out, const ent_field *field, const void *value,
-                                bool quantized)
+/* Whether wire bytes, with ENT_FIELD_SLACK after them, hold what the field allows. */
+ENT_INLINE bool ent_field_accepts(const ent_field *field, const uint8_t *bytes)
 {
-    if (field->move == ENT_MOVE_WORD && ent_writer_room(out) >= 8) {
+    for (uint32_t i = 0; i < field->check_count; i++) {
+        const ent_check *check = &field->checks[i];
+        uint64_t bits = ent_load_le(bytes + check->offset, 8);
+        bits ^= bits & check->sign ? check->sign - 1 : 0;
+        if (((bits - check->lowest) & check->mask) > check->width)
+            return false;
+    }
+    return true;
+}
+
+/* Bytes up to the last one that is not zero. */
+ENT_INLINE uint32_t ent_used_bytes(uint64_t word)
+{
+    return (ent_highest_bit(word | 1) + 8) / 8 - !word;
+}
+
+uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field, const void *value,
+                           bool quantized);
+
+/* Writes a field of an entity at `at`, and returns the next place. It stands in for `out->at`,
+ * which the caller sets when it has finished, so that it can stay in a register. */
+ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field *field,
+                                  const uint8_t *value, bool quantized)
+{
+    size_t size = field->size;
+    if (ENT_UNLIKELY((size_t)(out->end - at) < size + ENT_FIELD_SLACK))
+        return ent_put_any_field(out, at, field, value, quantized);
+    if (field->move == ENT_MOVE_WORD) {
         /* One load and one store for every width, so there is no branch to mispredict. */
         size_t skew = (uintptr_t)value % 8;
-        uint64_t word = ent_load_le((const uint8_t *)value - skew, 8);
-        ent_store_le(out->at, word >> (skew * 8), 8);
-        out->at += field->size;
-    } else if (field->move <= ENT_MOVE_BYTES) {
-        ent_write_bytes(out, value, field->size);
-    } else {
-        ent_write_value(out, field->type, value, quantized);
+        ent_store_le(at, ent_load_le(value - skew, 8) >> (skew * 8), 8);
+        return at + size;
     }
+    if (field->move == ENT_MOVE_TEXT) {
+        uint64_t head = ent_load_le(value, 8), tail = ent_load_le(value + size - 8, 8);
+        size_t length = ent_used_bytes(tail ? tail : head) + (tail ? size - 8 : 0);
+        at[0] = (uint8_t)length;
+        ent_store_le(at + 1, head, 8);
+        ent_store_le(at + 1 + size - 8, tail, 8);
+        return at + 1 + length;
+    }
+    if (field->move == ENT_MOVE_BYTES)
+        return (uint8_t *)memcpy(at, value, size) + size;
+    if (quantized && field->move == ENT_MOVE_STEPS) {
+        int64_t steps = field->lowest_step;
+        ent_to_steps(*(const float *)(const void *)value, field->type->step, &steps);
+        ent_store_le(at, (uint64_t)(steps - field->lowest_step), 8);
+        return at + field->steps_size;
+    }
+    return ent_put_any_field(out, at, field, value, quantized);
 }
 
 #endif

@@ -10,12 +10,11 @@
 ENT_INLINE bool ent_to_steps(double number, double step, int64_t *steps)
 {
     const double limit = 4503599627370496.0; /* 2^52 */
+    const double half = 0.49999999999999994; /* with 0.5, the double just below it would round up */
     double exact = number / step;
-    if (!(exact > -limit && exact < limit))
+    if (!(ent_magnitude(exact) < limit))
         return false;
-    int64_t whole = (int64_t)exact;
-    double rest = exact - (double)whole;
-    *steps = whole + (rest >= 0.5) - (rest <= -0.5);
+    *steps = (int64_t)(exact + ent_with_sign(half, exact));
     return true;
 }
 

@@ -3,8 +3,7 @@
 
 void ent_stage_fini(ent_stage *stage)
 {
-    ENT_RELEASE(stage->heap, &stage->words);
-    ENT_RELEASE(stage->heap, &stage->values);
+    ENT_RELEASE(stage->heap, &stage->writes);
     ENT_RELEASE(stage->heap, &stage->memory);
 }
 
@@ -16,17 +15,32 @@ void *ent_stage_value(ent_stage *stage, ent_reader *in, const ent_type *type, vo
         return NULL;
     }
     stage->memory.count += size;
-    stage->values.items[stage->values.count++] =
-        (ent_staged_value){.to = to, .type = type, .at = at, .size = type->size};
+    stage->writes.items[stage->writes.count++] =
+        (ent_staged){to, {.type = type}, at, type->size, ENT_WRITE_VALUE};
     return memset(stage->memory.items + at, 0, size);
 }
 
-void ent_stage_other_field(ent_stage *stage, ent_reader *in, const ent_field *field, void *to,
-                           bool quantized)
+/* Checks read whole words, so near the end of a message each is given a copy to read. */
+static void stage_bytes(ent_stage *stage, ent_reader *in, const ent_field *field, void *to)
+{
+    const uint8_t *bytes = ent_read_bytes(in, field->size);
+    for (uint32_t i = 0; bytes && i < field->check_count; i++) {
+        ent_check check = field->checks[i];
+        uint8_t word[8] = {0};
+        memcpy(word, bytes + check.offset, ent_used_bytes(check.mask));
+        check.offset = 0;
+        if (!ent_field_accepts(&(ent_field){.checks = &check, .check_count = 1}, word))
+            ent_read_fail(in, ENT_ERR_MALFORMED);
+    }
+    stage->writes.items[stage->writes.count++] =
+        (ent_staged){to, {.bytes = bytes}, 0, field->size, ENT_WRITE_BYTES};
+}
+
+void ent_stage_any_field(ent_stage *stage, ent_reader *in, const ent_field *field, void *to,
+                         bool quantized)
 {
     if (field->move <= ENT_MOVE_BYTES) {
-        stage->values.items[stage->values.count++] = (ent_staged_value){
-            .to = to, .bytes = ent_read_bytes(in, field->size), .size = field->size};
+        stage_bytes(stage, in, field, to);
         return;
     }
     ent_decoder decoder = ent_decoder_of(in, stage->heap, quantized);
@@ -35,33 +49,18 @@ void ent_stage_other_field(ent_stage *stage, ent_reader *in, const ent_field *fi
         ent_read_value(&decoder, field->type, value);
 }
 
-static void clear(ent_stage *stage)
+void ent_stage_move_value(ent_stage *stage, const ent_staged *write)
 {
-    stage->words.count = stage->values.count = stage->memory.count = 0;
-}
-
-void ent_stage_commit(ent_stage *stage)
-{
-    for (uint32_t i = 0, count = stage->words.count; i < count; i++) {
-        ent_staged_word word = stage->words.items[i];
-        ent_store_le(word.to, (ent_load_le(word.to, 8) & ~word.mask) | word.bits, 8);
-    }
-    for (uint32_t i = 0; i < stage->values.count; i++) {
-        const ent_staged_value *value = &stage->values.items[i];
-        if (value->type)
-            ent_value_free(stage->heap, value->type, value->to);
-        memcpy(value->to, value->type ? stage->memory.items + value->at : value->bytes,
-               value->size);
-    }
-    clear(stage);
+    ent_value_free(stage->heap, write->type, write->to);
+    memcpy(write->to, stage->memory.items + write->second, write->size);
 }
 
 void ent_stage_discard(ent_stage *stage)
 {
-    for (uint32_t i = 0; i < stage->values.count; i++) {
-        const ent_staged_value *value = &stage->values.items[i];
-        if (value->type)
-            ent_value_free(stage->heap, value->type, stage->memory.items + value->at);
+    for (uint32_t i = 0; i < stage->writes.count; i++) {
+        const ent_staged *write = &stage->writes.items[i];
+        if (write->kind == ENT_WRITE_VALUE)
+            ent_value_free(stage->heap, write->type, stage->memory.items + write->second);
     }
-    clear(stage);
+    stage->writes.count = stage->memory.count = 0;
 }

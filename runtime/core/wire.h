@@ -144,60 +144,67 @@ enum {
     ENT_SET_BITMAP = 255 /* in place of a count */
 };
 
-static inline uint32_t ent_set_id_size(uint32_t total)
+ENT_INLINE uint32_t ent_set_id_size(uint32_t total)
 {
     return total < 255 ? 1 : 2;
 }
 
-static inline uint32_t ent_set_bitmap_size(uint32_t total)
+/* `form` is the count that is written before the set: its length, or ENT_SET_BITMAP. */
+ENT_INLINE uint32_t ent_set_size(uint32_t total, uint32_t form)
 {
-    return (total + 7) / 8;
+    return form == ENT_SET_BITMAP ? (total + 7) / 8 : form * ent_set_id_size(total);
 }
 
-/* The count to write before the set: its size, or ENT_SET_BITMAP. */
 ENT_INLINE uint32_t ent_set_form(const uint64_t *mask, uint32_t words, uint32_t total)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < words; i++)
         count += ent_bit_count(mask[i]);
     bool is_list =
-        count < ENT_SET_BITMAP && count * ent_set_id_size(total) <= ent_set_bitmap_size(total);
+        count < ENT_SET_BITMAP && ent_set_size(total, count) <= ent_set_size(total, ENT_SET_BITMAP);
     return is_list ? count : ENT_SET_BITMAP;
 }
 
-ENT_INLINE void ent_write_set(ent_writer *out, const uint64_t *mask, uint32_t words, uint32_t total,
-                              uint32_t form)
+/* Writes ent_set_size bytes at `at`, and returns the next place. */
+ENT_INLINE uint8_t *ent_put_set(uint8_t *at, const uint64_t *mask, uint32_t words, uint32_t total,
+                                uint32_t form)
 {
     if (form == ENT_SET_BITMAP) {
-        for (uint32_t i = 0; i < ent_set_bitmap_size(total); i++)
-            ent_write_byte(out, (uint8_t)(mask[i / 8] >> (i % 8 * 8)));
-        return;
+        for (uint32_t i = 0; i < ent_set_size(total, form); i++)
+            *at++ = (uint8_t)(mask[words > 1 ? i / 8 : 0] >> (i % 8 * 8));
+        return at;
     }
-    for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);)
-        ent_write_uint(out, it.bit, ent_set_id_size(total));
+    for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);) {
+        *at++ = (uint8_t)it.bit;
+        if (words > 1 && ent_set_id_size(total) == 2)
+            *at++ = (uint8_t)(it.bit >> 8);
+    }
+    return at;
 }
 
 /* Fills `mask`, which is empty after a failure. */
 ENT_INLINE void ent_read_set(ent_reader *in, uint64_t *mask, uint32_t words, uint32_t total,
                              uint32_t form)
 {
-    bool is_valid = true;
-    for (uint32_t i = 0; i < words; i++)
+    uint32_t size = ent_set_size(total, form), id_size = words > 1 ? ent_set_id_size(total) : 1;
+    const uint8_t *bytes = ent_read_bytes(in, size);
+    bool is_valid = bytes && !in->status;
+    mask[0] = 0;
+    for (uint32_t i = 1; i < words; i++)
         mask[i] = 0;
-    if (form == ENT_SET_BITMAP) {
-        for (uint32_t i = 0; i < ent_set_bitmap_size(total); i++)
-            mask[i / 8] |= (uint64_t)ent_read_byte(in) << (i % 8 * 8);
-        is_valid = total % 64 == 0 || mask[total / 64] >> (total % 64) == 0;
+    if (is_valid && form == ENT_SET_BITMAP) {
+        for (uint32_t i = 0; i < size; i++)
+            mask[words > 1 ? i / 8 : 0] |= (uint64_t)bytes[i] << (i % 8 * 8);
+        is_valid = total % 64 == 0 || mask[words - 1] >> (total % 64) == 0;
     } else {
-        for (uint32_t i = 0, least = 0; i < form && is_valid; i++) {
-            uint32_t id = (uint32_t)ent_read_uint(in, ent_set_id_size(total));
+        for (uint32_t i = 0, least = 0; i < size && is_valid; i += id_size) {
+            uint32_t id = (uint32_t)ent_load_le(bytes + i, id_size);
             is_valid = id >= least && id < total;
-            if (is_valid)
-                ent_mask_add(mask, id);
+            mask[words > 1 && is_valid ? id / 64 : 0] |= (uint64_t)1 << (id % 64);
             least = id + 1;
         }
     }
-    if (ENT_UNLIKELY(!is_valid || in->status)) {
+    if (ENT_UNLIKELY(!is_valid)) {
         ent_read_fail(in, ENT_ERR_MALFORMED);
         memset(mask, 0, words * sizeof *mask);
     }

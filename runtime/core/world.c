@@ -65,13 +65,17 @@ static void forget_changes(ent_world *world)
 {
     for (ent_entity **next = world->changed.items; next < world->changes.end; next++) {
         ent_entity *entity = *next;
+        if (world->changes.end - next > ENT_LOOK_AHEAD) {
+            ENT_PREFETCH(ent_dirty_word(next[ENT_LOOK_AHEAD], 0));
+            ENT_PREFETCH(&next[ENT_LOOK_AHEAD]->state);
+        }
         if (entity->state == ENT_STATE_DESTROYED) {
             ent_entity_release(entity);
             continue;
         }
         entity->is_changed = 0;
         *ent_dirty_word(entity, 0) = 0;
-        for (uint32_t i = 1; i < entity->type->layout->mask_words; i++)
+        for (uint32_t i = entity->type->layout->mask_words; --i;)
             *ent_dirty_word(entity, i) = 0;
     }
     world->changes.end = world->changed.items;

@@ -13,9 +13,19 @@ enum {
     ENT_STATE_ALIVE
 };
 
+/* ent_entity.is_changed, where it is more than true: it saves a tick looking the space up. */
+enum {
+    ENT_CHANGED_SPACE = 2
+};
+
 /* Ticks between two attempts to give unused memory back. */
 enum {
     ENT_TRIM_TICKS = 256
+};
+
+/* How far down a list of entities to start loading them. */
+enum {
+    ENT_LOOK_AHEAD = 12
 };
 
 typedef struct ent_world_slot {

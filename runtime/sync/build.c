@@ -4,7 +4,6 @@
 #include "witness.h"
 
 enum {
-    MAX_ALIAS_BYTES = 4,
     /* How many times more often the nearest entity is served than one at the edge of the view. */
     NEAR_ADVANTAGE = 8
 };
@@ -37,89 +36,6 @@ static void send_welcome(ent_build *build)
     }
 }
 
-static void review_and_send(ent_build *build, uint32_t index)
-{
-    ent_review review;
-    if (ent_view_review(build, index, &review))
-        ent_record_send(build, &review);
-}
-
-ENT_INLINE ent_cut cut_for(const ent_build *build, const ent_pair *pair, const ent_news *news,
-                           bool is_unreliable)
-{
-    bool is_far = is_unreliable && (((uint32_t)build->tick - pair->tick < build->unsure_ticks) |
-                                    (news->near_age < build->unsure_ticks));
-    return news->cuts[pair->level][is_far ? ENT_CUT_WHOLE : ENT_CUT_NEAR];
-}
-
-/* Copies news into the open bundle until something does not fit, and returns where it stopped.
- * This is the innermost loop of a tick: a fixed-size copy, and no branch on what changed. */
-ENT_INLINE const uint32_t *copy_run(const ent_build *shared, const uint32_t *next,
-                                    const uint32_t *end, bool is_unreliable)
-{
-    const ent_build build = *shared;
-    ent_witness *witness = build.witness;
-    ent_buffer *bytes = &witness->outbox.bytes;
-    const ent_beacon *beacons = build.sync->beacons.items;
-    const ent_probe *probes = witness->probes.items;
-    ent_pair *pairs = witness->pairs.items;
-    ent_flights *flights = &witness->flights;
-    ent_sent *sent = is_unreliable ? flights->sent.items + flights->sent.count : NULL;
-    uint32_t room = ent_outbox_room(&witness->outbox);
-    uint32_t spare = bytes->capacity - bytes->count - ENT_OUTBOX_SLACK;
-    uint8_t *at = bytes->items + bytes->count, *limit = at + (room < spare ? room : spare);
-
-    for (; next < end; next++) {
-        ent_pair *pair = &pairs[*next];
-        uint32_t slot = probes[*next].slot, alias = pair->alias;
-        const ent_news *news = ent_beacon_news(&beacons[slot]);
-        ent_cut cut = cut_for(&build, pair, news, is_unreliable);
-        uint32_t code = alias - ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS, head = 1;
-        if (ENT_UNLIKELY(cut.size > ENT_COPY_BYTES || limit - at < MAX_ALIAS_BYTES + cut.size))
-            break;
-        if (ENT_UNLIKELY(alias >= ENT_RECORD_ESCAPE)) {
-            ent_writer out = {at, at + 1, at + MAX_ALIAS_BYTES, ENT_OK};
-            ent_write_varint(&out, code);
-            head = (uint32_t)ent_writer_size(&out);
-            alias = ENT_RECORD_ESCAPE;
-        }
-        uint64_t changed = news->changed;
-        pair->pending |= changed;
-        if (is_unreliable) {
-            *sent = (ent_sent){changed, slot, pair->alias, 0, ENT_SENT_VALUES};
-            sent += cut.size != 0;
-        }
-        at[0] = (uint8_t)alias;
-        memcpy(at + head, (const uint8_t *)news + cut.at, ENT_COPY_BYTES);
-        at += (head + cut.size) & (0u - (cut.size != 0));
-    }
-    bytes->count = (uint32_t)(at - bytes->items);
-    if (is_unreliable) {
-        uint32_t added = (uint32_t)(sent - flights->sent.items) - flights->sent.count;
-        flights->sent.count += added;
-        flights->bundles.items[flights->bundles.count - 1].sent_count += added;
-    }
-    return next;
-}
-
-/* Whatever a run stops at goes the long way, which gives the same bytes and opens a new bundle. */
-static void copy_news(ent_build *build)
-{
-    ent_witness *witness = build->witness;
-    const ent_u32_array *changed = &build->worker->changed;
-    const uint32_t *next = changed->items, *end = next + changed->count;
-    while (next < end && !witness->status) {
-        bool can_copy = witness->outbox.open_at && !build->is_full && !build->sync->is_counting;
-        if (can_copy && !witness->def.unreliable)
-            next = copy_run(build, next, end, false);
-        else if (can_copy &&
-                 ENT_RESERVE_MORE(&witness->heap, &witness->flights.sent, (size_t)(end - next)))
-            next = copy_run(build, next, end, true);
-        if (next < end)
-            review_and_send(build, *next++);
-    }
-}
-
 /* Whether the budget covers everything, even if each update is as large as it can be. */
 static bool covers_all(const ent_build *build)
 {
@@ -130,13 +46,8 @@ static bool covers_all(const ent_build *build)
     uint64_t most = 0;
     for (uint32_t i = 0; i < worker->reviews.count; i++)
         most += ent_pair_subject(witness, worker->reviews.items[i].index)->shape->largest_update;
-    for (uint32_t i = 0; i < worker->changed.count && most < witness->outbox.budget; i++) {
-        uint32_t index = worker->changed.items[i];
-        const ent_news *news =
-            ent_beacon_news(&build->sync->beacons.items[witness->probes.items[index].slot]);
-        most += MAX_ALIAS_BYTES +
-                cut_for(build, &witness->pairs.items[index], news, witness->def.unreliable).size;
-    }
+    if (most < witness->outbox.budget)
+        most += ent_copy_size(build);
     uint64_t used =
         witness->outbox.open_at ? witness->outbox.bytes.count - witness->outbox.open_at : 0;
     /* Any two bundles in a row hold more than one's worth. */
@@ -156,13 +67,21 @@ static uint64_t priority_key(const ent_build *build, const ent_review *review)
     return (uint64_t)(~bits >> 15 & 0xffff) << 32;
 }
 
+static void review(ent_build *build, uint32_t word, uint64_t indexes)
+{
+    ent_worker *worker = build->worker;
+    for (; indexes; indexes &= indexes - 1) {
+        ent_review *next = &worker->reviews.items[worker->reviews.count];
+        worker->reviews.count += ent_view_review(build, word * 64 + ent_lowest_bit(indexes), next);
+    }
+}
+
 static void send_by_priority(ent_build *build)
 {
     ent_worker *worker = build->worker;
-    ent_review *reviews = worker->reviews.items;
-    for (uint32_t i = 0; i < worker->changed.count; i++)
-        worker->reviews.count +=
-            ent_view_review(build, worker->changed.items[i], &reviews[worker->reviews.count]);
+    const ent_review *reviews = worker->reviews.items;
+    for (uint32_t i = 0; i < worker->findings.count; i++)
+        review(build, i, worker->findings.items[i].moved | worker->findings.items[i].shared);
     uint32_t count = worker->reviews.count;
     for (uint32_t i = 0; i < count; i++)
         worker->keys.items[i] = priority_key(build, &reviews[i]) | i;
@@ -176,48 +95,76 @@ static bool scan(ent_build *build)
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
     ent_heap *heap = &worker->heap;
-    size_t room = (size_t)witness->pairs.count + ENT_LANES;
-    if (!ENT_RESERVE(heap, &worker->changed, room) || !ENT_RESERVE(heap, &worker->due, room) ||
-        !ENT_RESERVE(heap, &worker->reviews, room) || !ENT_RESERVE(heap, &worker->keys, room) ||
-        !ENT_RESERVE(heap, &worker->sorted, room) ||
+    uint32_t count = witness->probes.count,
+             padded = (count + ENT_LANES - 1) / ENT_LANES * ENT_LANES;
+    if (!ENT_RESERVE(&witness->heap, &witness->probes, count + ENT_LANES) ||
+        !ENT_RESERVE(heap, &worker->findings, count / 64 + 1) ||
+        !ENT_RESERVE(heap, &worker->reviews, count) || !ENT_RESERVE(heap, &worker->keys, count) ||
+        !ENT_RESERVE(heap, &worker->sorted, count) ||
         !ENT_RESERVE(heap, &worker->record, build->record_limit))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    ent_findings findings = {worker->changed.items, worker->due.items, 0, 0};
-    build->sync->scanner.probe(&witness->eye, witness->probes.items, witness->probes.count,
-                               build->sync->beacons.items, &findings);
-    worker->changed.count = findings.changed_count;
-    worker->due.count = findings.due_count;
+    /* Slot zero has no entity, and so never any news. */
+    for (uint32_t i = 0; i < ENT_LANES; i++)
+        witness->probes.items[count + i] = (ent_probe){0, ent_band(0, ENT_MAX_RANK)};
+    worker->findings.count = (count + 63) / 64;
+    build->sync->scanner.probe(&witness->eye, witness->probes.items, padded,
+                               build->sync->beacons.items, worker->findings.items);
     return true;
+}
+
+/* News is for other clients. Of all that it can be, only a move may suit the owner too. Returns the
+ * pair's bit in its finding, to be left out of what follows. */
+static uint64_t send_owned(ent_build *build, uint32_t index)
+{
+    ent_findings *found = &build->worker->findings.items[index / 64];
+    uint64_t bit = (uint64_t)1 << (index % 64);
+    uint64_t news = build->sync->beacons.items[build->witness->owned_slot].news;
+    if (found->due & bit ||
+        (news && !(found->moved & bit && news & ENT_NEWS_FOR_OWNER && ent_copy_move(build, index))))
+        ent_record_review_and_send(build, index);
+    found->moved &= ~bit;
+    found->shared &= ~bit;
+    return bit;
+}
+
+/* A review reads these, and they are seldom in the cache. */
+static void load_due(const ent_build *build)
+{
+    const ent_witness *witness = build->witness;
+    for (uint32_t word = 0; word < build->worker->findings.count; word++) {
+        for (uint64_t due = build->worker->findings.items[word].due; due; due &= due - 1) {
+            uint32_t index = word * 64 + ent_lowest_bit(due);
+            uint32_t slot = ent_probe_slot(witness->probes.items[index]);
+            ENT_PREFETCH(&witness->pairs.items[index]);
+            ENT_PREFETCH(&build->sync->subjects.items[slot]);
+            ENT_PREFETCH(&build->sync->world->slots.items[slot]);
+        }
+    }
 }
 
 static void send_state(ent_build *build)
 {
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
-    ent_review owned = {.index = UINT32_MAX};
+    uint32_t owned = 0;
+    load_due(build);
+    uint64_t owned_bit =
+        ent_pair_find(witness, witness->owned_slot, &owned) ? send_owned(build, owned) : 0;
     worker->reviews.count = 0;
-    for (uint32_t i = 0; i < worker->due.count; i++) {
-        ent_review *review = &worker->reviews.items[worker->reviews.count];
-        if (!ent_view_review(build, worker->due.items[i], review))
-            continue;
-        if (witness->pairs.items[review->index].flags & ENT_PAIR_OWNED)
-            owned = *review;
-        else
-            worker->reviews.count++;
-    }
+    for (uint32_t i = 0; i < worker->findings.count && !witness->status; i++)
+        review(build, i, worker->findings.items[i].due & ~(i == owned / 64 ? owned_bit : 0));
     if (witness->status)
         return;
 
-    if (owned.index != UINT32_MAX)
-        ent_record_send(build, &owned);
-    ent_record_send_leaves(build);
+    if (witness->leaving.count)
+        ent_record_send_leaves(build);
     /* A transfer and the other entities take turns at having the budget first. */
     if (build->tick % 2)
         ent_transfer_continue(build);
     if (covers_all(build)) {
         for (uint32_t i = 0; i < worker->reviews.count; i++)
             ent_record_send(build, &worker->reviews.items[i]);
-        copy_news(build);
+        ent_copy_news(build);
     } else {
         send_by_priority(build);
     }
@@ -235,6 +182,8 @@ static ent_build begin(ent_witness *witness, ent_worker *worker)
             oldest++;
         build.unsure_ticks += (uint32_t)(build.tick - oldest->tick);
     }
+    if (build.unsure_ticks > worker->most_unsure_ticks)
+        worker->most_unsure_ticks = build.unsure_ticks;
     /* Half the budget, so that the owned entity always leaves room for one more. */
     uint32_t size = witness->def.max_packet_bytes, half = witness->def.budget_bytes / 2;
     build.record_limit = (half && half < size ? half : size) - ENT_BUNDLE_OVERHEAD;
@@ -254,11 +203,29 @@ static bool has_timed_out(ent_witness *witness)
     return witness->sync->tick - witness->heard_tick > witness->def.timeout_ticks;
 }
 
-void ent_witness_build(ent_witness *witness, ent_worker *worker)
+/* Spread over the tick of the witness before, since only so many loads can be under way. */
+static void load_view(const ent_witness *next)
+{
+    if (!next)
+        return;
+    ent_prefetch(next->probes.items, next->probes.count * sizeof(ent_probe));
+    ent_prefetch(next->fringe.items, next->fringe.count * sizeof(uint32_t));
+}
+
+static void load_outbox(const ent_witness *next)
+{
+    if (!next)
+        return;
+    ent_prefetch(next->outbox.bytes.items, next->outbox.bytes.count);
+    ENT_PREFETCH(&next->sync->subjects.items[next->owned_slot]);
+}
+
+void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witness *next)
 {
     if (witness->status || (has_timed_out(witness) && !ent_witness_fail(witness, ENT_ERR_TIMEOUT)))
         return;
     ent_build build = begin(witness, worker);
+    load_view(next);
     if (witness->phase == ENT_PHASE_GREETED)
         send_welcome(&build);
     if (witness->phase == ENT_PHASE_DESCRIBING)
@@ -266,6 +233,7 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker)
     if (witness->phase != ENT_PHASE_PLAYING || witness->status || !ent_view_admit(&build) ||
         !scan(&build))
         return;
+    load_outbox(next);
     send_state(&build);
     ent_bundle_close(&build);
     ent_transfer_continue(&build);

@@ -40,7 +40,8 @@ static void lose(ent_witness *witness, const ent_sent *sent)
         ent_pair *pair = &witness->pairs.items[index];
         const ent_shape *shape = ent_pair_subject(witness, index)->shape;
         ent_pair_wait(witness, index, witness->sync->tick);
-        *ent_pair_pending(witness, pair, shape, sent->word) |= sent->mask;
+        *ent_pair_pending(witness, pair, shape, sent->word) |=
+            sent->kind & ENT_SENT_MOVE ? shape->move_bits : sent->mask;
         if (sent->kind & ENT_SENT_LEVEL)
             pair->flags |= ENT_PAIR_LEVEL_DUE;
         if (sent->kind & ENT_SENT_ENTER)

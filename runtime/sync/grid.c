@@ -83,10 +83,12 @@ static bool search(const ent_square *square, const ent_scanner *scanner,
                    const ent_grid_query *query, ent_heap *heap, ent_keys *found)
 {
     uint32_t groups = (square->count + ENT_LANES - 1) / ENT_LANES;
+    bool is_ring = query->inner_radius > 0 && square->jump_tick != query->tick;
+    if (is_ring && query->inner_radius >= query->radius)
+        return true;
     if (!ENT_RESERVE_MORE(heap, found, (size_t)groups * ENT_LANES + 1))
         return false;
-    bool is_known = query->known_radius > 0 && square->jump_tick != query->tick;
-    float inner2 = is_known ? query->known_radius * query->known_radius : -1;
+    float inner2 = is_ring ? query->inner_radius * query->inner_radius : -1;
     uint64_t *end = scanner->ring(&query->eye, inner2, query->radius * query->radius,
                                   square->places, groups, found->items + found->count);
     found->count = (uint32_t)(end - found->items);

@@ -71,14 +71,15 @@ typedef struct ent_grid_query {
     ent_eye eye;
     uint32_t space;
     float radius;
-    /* All that is nearer than this was within the radius at the last tick, unless it has jumped. */
-    float known_radius;
+    /* What is nearer than this is left out, except in squares that had a jump at `tick`. With it
+     * no less than the radius, only those are searched. */
+    float inner_radius;
     uint64_t tick;
 } ent_grid_query;
 
 typedef ENT_ARRAY(uint64_t) ent_keys;
 
-/* Appends, as sort keys, the slots within the radius that may not have been within it before. */
+/* Appends the slots that it finds, as sort keys. False when out of memory. */
 bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_grid_query *query,
                    ent_heap *heap, ent_keys *found);
 

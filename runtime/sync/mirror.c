@@ -43,7 +43,9 @@ static void read_property(ent_reader *in, ent_entity *entity, const ent_field *f
     ent_stage *stage = &entity->world->stage;
     ent_mark(entity, field->bit);
     if (field->move != ENT_MOVE_VALUE || !ent_type_is_composite(field->type)) {
-        ent_stage_field(stage, in, field, entity, true);
+        ent_stager stager = ent_stager_begin(stage, in);
+        ent_stage_field(&stager, stage, in, field, entity, true);
+        ent_stager_end(stager, stage, in);
         return;
     }
     void *current = ent_at(entity, field->at);

@@ -10,9 +10,9 @@ bool ent_pair_find(const ent_witness *witness, uint32_t slot, uint32_t *index)
         return false;
     }
     for (; count > 1; count -= count / 2)
-        first += probes[first + count / 2].slot <= slot ? count / 2 : 0;
-    *index = first + (probes[first].slot < slot);
-    return probes[first].slot == slot;
+        first += ent_probe_slot(probes[first + count / 2]) <= slot ? count / 2 : 0;
+    *index = first + (ent_probe_slot(probes[first]) < slot);
+    return ent_probe_slot(probes[first]) == slot;
 }
 
 bool ent_pair_find_sent(const ent_witness *witness, uint32_t slot, uint16_t alias, uint32_t *index)

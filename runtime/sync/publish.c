@@ -3,112 +3,34 @@
 
 #include <math.h>
 
-/* Room for an entity's cuts. An update that does not fit is too large for most packets anyway. */
-enum {
-    NEWS_BYTES = 8192
-};
-
-static ent_cut cut(ent_writer *out, const ent_update *update)
+static void set_news(ent_sync *sync, ent_worker *worker, uint32_t slot, uint64_t news)
 {
-    ent_writer attempt = *out;
-    ent_write_update(&attempt, update);
-    if (attempt.status)
-        return (ent_cut){0, ENT_NOT_CUT};
-    ent_cut made = {(uint16_t)ent_writer_size(out), (uint16_t)(attempt.at - out->at)};
-    out->at = attempt.at;
-    return made;
+    sync->beacons.items[slot].news = news;
+    worker->announced.items[worker->announced.count++] = slot;
 }
 
-/* Levels nest, so going outwards each one sees what the last did, or less. */
-ENT_INLINE void cut_levels(const ent_sync *sync, const ent_subject *subject,
-                           const ent_entity *entity, ent_news *news, ent_writer *out,
-                           uint32_t words)
+ENT_INLINE void announce(ent_sync *sync, ent_worker *worker, const ent_subject *subject,
+                         const ent_entity *entity, bool has_jumped)
 {
-    const ent_shape *shape = subject->shape;
-    const ent_published *published = subject->published;
-    uint64_t mask[ENT_MAX_MASK_WORDS];
-    ent_update update = {
-        shape, entity, published, mask, .since = sync->tick - 1, .level = ENT_SAME_LEVEL};
-    ent_cut near = {0, 0}, whole = near;
-    mask[0] = 0;
-    for (uint32_t i = 1; i < words; i++)
-        mask[i] = 0;
-    for (uint32_t level = 0; level < shape->type->level_count; level++) {
-        uint64_t differs = 0, any = 0;
-        for (uint32_t i = 0; i < words; i++) {
-            uint64_t seen = published->masks[i] & ent_shape_level(shape, level)[i];
-            differs |= seen ^ mask[i];
-            any |= mask[i] = seen;
-        }
-        if (differs) {
-            update.is_near = news->near_age > 0;
-            near = whole = any ? cut(out, &update) : (ent_cut){0, 0};
-            if (update.is_near && shape->has_near_form &&
-                ent_mask_has(mask, shape->headed.aliases[0])) {
-                update.is_near = false;
-                whole = sync->unreliable_count ? cut(out, &update) : (ent_cut){0, ENT_NOT_CUT};
-            }
-        }
-        news->cuts[level][ENT_CUT_NEAR] = near;
-        news->cuts[level][ENT_CUT_WHOLE] = whole;
-    }
-}
-
-/* The value for the entity's beacon. */
-static uint64_t encode_news(const ent_sync *sync, ent_worker *worker, const ent_subject *subject,
-                            const ent_entity *entity)
-{
-    const ent_shape *shape = subject->shape;
-    const ent_published *published = subject->published;
-    uint64_t seen = published->masks[0] & shape->levels[0];
-    uint64_t unusual = seen & shape->composite[0];
-    for (uint32_t i = 1; i < shape->words; i++)
-        unusual |= published->masks[i] & shape->levels[i];
-    if (!seen && !unusual)
-        return 0;
-    if (!ent_arena_reserve(&worker->news, NEWS_BYTES + ENT_COPY_BYTES))
-        return ENT_LOOK_CLOSER;
-
-    ent_news *news = (void *)worker->news.at;
-    uint64_t age = sync->tick - published->near_since;
-    news->changed = seen;
-    news->near_age = age < UINT32_MAX ? (uint32_t)age : UINT32_MAX;
-    ent_writer out = ent_writer_of(news, NEWS_BYTES);
-    out.at = (uint8_t *)news->cuts[shape->type->level_count];
-    if (shape->words == 1)
-        cut_levels(sync, subject, entity, news, &out, 1);
-    else
-        cut_levels(sync, subject, entity, news, &out, shape->words);
-    worker->news.at += ent_round8(ent_writer_size(&out));
-    return (uintptr_t)news | (unusual ? ENT_LOOK_CLOSER : 0);
-}
-
-static void announce(ent_sync *sync, ent_worker *worker, const ent_entity *entity, bool has_jumped)
-{
-    const ent_subject *subject = &sync->subjects.items[entity->slot];
     if (!subject->published)
         return;
     if (ent_published_update(sync, subject, entity, has_jumped))
         worker->restless.items[worker->restless.count++] = entity->slot;
-    sync->beacons.items[entity->slot].news =
-        encode_news(sync, worker, subject, entity) | (has_jumped ? ENT_LOOK_CLOSER : 0);
+    uint64_t news = ent_news_encode(sync, worker, subject, entity);
+    set_news(sync, worker, entity->slot, news | (has_jumped ? ENT_NEWS_LOOK_CLOSER : 0));
+}
+
+ENT_INLINE ent_beacon position_of(const ent_shape *shape, const ent_entity *entity)
+{
+    return (ent_beacon){*(const float *)ent_at(entity, shape->x_at),
+                        *(const float *)ent_at(entity, shape->z_at), 0};
 }
 
 /* A position that is not finite is no place at all. */
 static ent_beacon locate(const ent_shape *shape, const ent_entity *entity)
 {
-    if (!shape->position)
-        return (ent_beacon){NAN, 0, 0};
-    const float *lanes = ent_get(entity, shape->position);
-    float x = lanes[0], z = lanes[shape->position->type->count - 1];
-    return isfinite(x) && isfinite(z) ? (ent_beacon){x, z, 0} : (ent_beacon){NAN, 0, 0};
-}
-
-/* No shorter than the straight line, and NaN if either end is no place. */
-static float step_between(const ent_beacon *a, const ent_beacon *b)
-{
-    float dx = a->x - b->x, dz = a->z - b->z;
-    return (dx < 0 ? -dx : dx) + (dz < 0 ? -dz : dz);
+    ent_beacon place = shape->position ? position_of(shape, entity) : (ent_beacon){NAN, 0, 0};
+    return isfinite(place.x) && isfinite(place.z) ? place : (ent_beacon){NAN, 0, 0};
 }
 
 static bool changes_history(const ent_subject *subject, const ent_entity *entity)
@@ -123,28 +45,56 @@ static bool changes_history(const ent_subject *subject, const ent_entity *entity
     return false;
 }
 
-/* The usual change, which touches nothing that workers share: a short move within one square. */
-static bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_entity *entity)
+static void anchor(const ent_sync *sync, ent_subject *subject, const ent_beacon *place)
 {
-    const ent_subject *subject = &sync->subjects.items[entity->slot];
+    subject->anchor_x = place->x;
+    subject->anchor_z = place->z;
+    ent_grid_move(&sync->grid, subject->place, place->x, place->z);
+}
+
+static bool is_in_square(const ent_sync *sync, const ent_subject *subject, const ent_beacon *place)
+{
+    return subject->place.square &&
+           ent_grid_square(&sync->grid, subject->place)->key ==
+               ent_grid_key_at(&sync->grid, subject->space, place->x, place->z);
+}
+
+/* The usual change, which touches nothing that workers share: a short move within one square. */
+ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_entity *entity)
+{
+    ent_subject *subject = &sync->subjects.items[entity->slot];
     ent_beacon *beacon = &sync->beacons.items[entity->slot];
     const ent_shape *shape = subject->shape;
-    if (!shape || entity->state == ENT_STATE_DESTROYED ||
-        subject->space != ent_entity_slot(entity)->space || changes_history(subject, entity))
+    if (!shape || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE ||
+        changes_history(subject, entity))
         return false;
     if (shape->position) {
-        ent_beacon now = locate(shape, entity);
-        float step = step_between(beacon, &now);
-        if (!(step <= sync->jump_distance) || !subject->place.square ||
-            ent_grid_square(&sync->grid, subject->place)->key !=
-                ent_grid_key_at(&sync->grid, subject->space, now.x, now.z))
+        ent_beacon now = position_of(shape, entity);
+        float step = ent_step_length(now.x - beacon->x, now.z - beacon->z);
+        if (!(step <= sync->jump_distance) || !subject->place.square)
             return false;
+        if (ent_step_length(now.x - subject->anchor_x, now.z - subject->anchor_z) > sync->slack) {
+            if (!is_in_square(sync, subject, &now))
+                return false;
+            anchor(sync, subject, &now);
+        }
         worker->largest_step = step > worker->largest_step ? step : worker->largest_step;
-        ent_grid_move(&sync->grid, subject->place, now.x, now.z);
         *beacon = now;
     }
-    announce(sync, worker, entity, false);
+    announce(sync, worker, subject, entity, false);
     return true;
+}
+
+/* Each of these is found through the one before, so they are loaded at staggered distances. */
+ENT_INLINE void look_ahead(const ent_sync *sync, ent_entity *const *next)
+{
+    ent_prefetch(ent_dirty_word(next[ENT_LOOK_AHEAD], 0), 192);
+    uint32_t slot = next[ENT_LOOK_AHEAD / 2]->slot;
+    ENT_PREFETCH(&sync->subjects.items[slot]);
+    ENT_PREFETCH(&sync->beacons.items[slot]);
+    const ent_published *published = sync->subjects.items[next[ENT_LOOK_AHEAD / 4]->slot].published;
+    if (published)
+        ent_prefetch(published, 128);
 }
 
 static void publish_share(void *context, uint32_t index)
@@ -153,8 +103,10 @@ static void publish_share(void *context, uint32_t index)
     ent_worker *worker = &sync->workers[index];
     size_t count;
     ent_entity *const *changes = ent_world_changes(sync->world, &count);
-    for (size_t i = ent_share(sync, index, count), end = ent_share(sync, index + 1, count); i < end;
-         i++) {
+    size_t end = ent_share(sync, index + 1, count);
+    for (size_t i = ent_share(sync, index, count); i < end; i++) {
+        if (i + ENT_LOOK_AHEAD < end)
+            look_ahead(sync, changes + i);
         if (!publish_alone(sync, worker, changes[i]))
             worker->postponed.items[worker->postponed.count++] = (uint32_t)i;
     }
@@ -175,7 +127,7 @@ static bool relocate(ent_sync *sync, ent_subject *subject, const ent_entity *ent
     ent_beacon *beacon = &sync->beacons.items[entity->slot];
     ent_beacon now = locate(subject->shape, entity);
     uint32_t space = ent_entity_slot(entity)->space;
-    float step = step_between(beacon, &now);
+    float step = ent_step_length(now.x - beacon->x, now.z - beacon->z);
     bool is_jump =
         !subject->place.square || space != subject->space || !(step <= sync->jump_distance);
     *beacon = now;
@@ -184,16 +136,16 @@ static bool relocate(ent_sync *sync, ent_subject *subject, const ent_entity *ent
         leave_grid(sync, subject);
         return true;
     }
-    uint64_t key = ent_grid_key_at(&sync->grid, space, now.x, now.z);
-    if (!subject->place.square || ent_grid_square(&sync->grid, subject->place)->key != key) {
+    if (!is_in_square(sync, subject, &now)) {
+        uint64_t key = ent_grid_key_at(&sync->grid, space, now.x, now.z);
         leave_grid(sync, subject);
         subject->place = ent_grid_add(&sync->grid, key, entity->slot);
         if (!subject->place.square)
             return false;
     }
-    ent_grid_move(&sync->grid, subject->place, now.x, now.z);
+    anchor(sync, subject, &now);
     if (is_jump)
-        ent_grid_square(&sync->grid, subject->place)->jump_tick = sync->tick;
+        sync->jump_tick = ent_grid_square(&sync->grid, subject->place)->jump_tick = sync->tick;
     else if (step > sync->largest_step)
         sync->largest_step = step;
     return true;
@@ -204,7 +156,8 @@ static bool publish_in_turn(ent_sync *sync, ent_worker *worker, const ent_entity
     ent_subject *subject = &sync->subjects.items[entity->slot];
     if (entity->state == ENT_STATE_DESTROYED) {
         leave_grid(sync, subject);
-        sync->beacons.items[entity->slot] = (ent_beacon){NAN, 0, ENT_LOOK_CLOSER};
+        sync->beacons.items[entity->slot].x = NAN;
+        set_news(sync, worker, entity->slot, ENT_NEWS_LOOK_CLOSER);
         return true;
     }
     ent_shape **shape = &sync->shapes[entity->type->index];
@@ -213,7 +166,7 @@ static bool publish_in_turn(ent_sync *sync, ent_worker *worker, const ent_entity
     subject->shape = *shape;
     bool has_jumped = subject->space != ent_entity_slot(entity)->space;
     bool is_placed = relocate(sync, subject, entity);
-    announce(sync, worker, entity, has_jumped);
+    announce(sync, worker, subject, entity, has_jumped);
     return is_placed;
 }
 
@@ -235,7 +188,8 @@ bool ent_publish_reserve(ent_sync *sync)
          worker++) {
         size_t share = count / sync->worker_count + 1;
         if (!ENT_RESERVE(&worker->heap, &worker->postponed, share) ||
-            !ENT_RESERVE(&worker->heap, &worker->restless, share))
+            !ENT_RESERVE(&worker->heap, &worker->restless, share) ||
+            !ENT_RESERVE(&worker->heap, &worker->announced, share))
             return false;
     }
     return ent_sync_cover_slots(sync);
@@ -257,7 +211,6 @@ ent_status ent_publish(ent_sync *sync)
         if (worker->largest_step > sync->largest_step)
             sync->largest_step = worker->largest_step;
         worker->largest_step = 0;
-        worker->postponed.count = 0;
     }
     return status;
 }

@@ -3,15 +3,19 @@
 #include "core/quantize.h"
 #include "sync.h"
 
+#include <float.h>
+#include <stdlib.h>
+
 /* A float holds this many steps exactly enough for a client to count them again. */
 #define MAX_NEAR_STEPS (1 << 21)
 
-static bool count_steps(const ent_type *type, const float *position, int32_t steps[3])
+ENT_INLINE bool count_steps(const ent_type *type, const float *position, int32_t steps[3])
 {
     int64_t x = 0, y = 0, z = 0;
-    bool is_countable = ent_to_steps(position[0], type->step, &x) &&
-                        ent_to_steps(position[type->count - 1], type->step, &z) &&
-                        (type->count == 2 || ent_to_steps(position[1], type->step, &y));
+    double step = type->step;
+    bool is_countable = ent_to_steps(position[0], step, &x) &&
+                        ent_to_steps(position[type->count - 1], step, &z) &&
+                        (type->count == 2 || ent_to_steps(position[1], step, &y));
     uint64_t spread = (uint64_t)(x + MAX_NEAR_STEPS) | (uint64_t)(y + MAX_NEAR_STEPS) |
                       (uint64_t)(z + MAX_NEAR_STEPS);
     steps[0] = (int32_t)x;
@@ -20,19 +24,16 @@ static bool count_steps(const ent_type *type, const float *position, int32_t ste
     return is_countable && spread < 2 * (uint64_t)MAX_NEAR_STEPS;
 }
 
-static uint32_t steps_between(const int32_t a[3], const int32_t b[3])
+ENT_INLINE uint32_t steps_between(const int32_t a[3], const int32_t b[3])
 {
-    uint32_t most = 0;
-    for (uint32_t lane = 0; lane < 3; lane++) {
-        uint32_t apart = (uint32_t)(a[lane] > b[lane] ? a[lane] - b[lane] : b[lane] - a[lane]);
-        most = apart > most ? apart : most;
-    }
-    return most;
+    int x = abs(a[0] - b[0]), y = abs(a[1] - b[1]), z = abs(a[2] - b[2]);
+    int flat = x > z ? x : z;
+    return (uint32_t)(flat > y ? flat : y);
 }
 
 /* Two windows overlap, so that when the older has run out the newer already reaches far back. */
-static void follow_position(const ent_shape *shape, ent_published *published,
-                            const ent_entity *entity, uint64_t tick)
+ENT_INLINE void follow_position(const ent_shape *shape, ent_published *published,
+                                const ent_entity *entity, uint64_t tick)
 {
     const ent_shape_field *field = &shape->fields[shape->headed.aliases[0]];
     int32_t steps[3];
@@ -43,7 +44,9 @@ static void follow_position(const ent_shape *shape, ent_published *published,
                                                        : ENT_NEAR_STEPS + 1;
     if (steps[1] != published->steps[1])
         published->height_tick = tick;
-    memcpy(published->steps, steps, sizeof steps);
+    published->steps[0] = steps[0];
+    published->steps[1] = steps[1];
+    published->steps[2] = steps[2];
 
     if (published->next_travelled + moved > ENT_NEAR_STEPS) {
         published->next_near_since = tick - 1;
@@ -96,64 +99,97 @@ void ent_published_destroy(ent_sync *sync, const ent_shape *shape, ent_published
     ent_heap_give(&sync->heap, published, shape->published_bytes);
 }
 
-/* A value that is not a number has always moved far enough. */
-static bool is_within(const ent_type *type, const void *a, const void *b, double threshold)
+/* The squared distance between two values. */
+ENT_INLINE float distance2_of(const ent_field *field, const void *a, const void *b)
 {
-    double sum = 0;
-    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
-        double apart = type->scalar == ENT_KIND_F32
-                           ? ((const float *)a)[lane] - ((const float *)b)[lane]
-                           : ent_lane_load(type, a, lane) - ent_lane_load(type, b, lane);
+    if (field->type->scalar != ENT_KIND_F32) {
+        double apart = ent_lane_load(field->type, a, 0) - ent_lane_load(field->type, b, 0);
+        return apart * apart < FLT_MAX ? (float)(apart * apart) : FLT_MAX;
+    }
+    float sum = 0;
+    for (uint32_t lane = 0; lane < field->size / sizeof(float); lane++) {
+        float apart = ((const float *)a)[lane] - ((const float *)b)[lane];
         sum += apart * apart;
     }
-    return sum < threshold * threshold;
+    return sum;
 }
 
-/* Returns whether anything is held back. */
-static bool filter_volatiles(const ent_shape *shape, ent_published *published,
-                             const ent_entity *entity, bool has_jumped)
+/* Returns whether it differed. */
+ENT_INLINE bool copy_value(uint8_t *last, const uint8_t *value, uint32_t size)
 {
-    uint64_t *changed = published->masks, *held = published->masks + shape->words, any = 0;
-    for (uint32_t i = 0; i < shape->words; i++) {
-        uint64_t written = changed[i] & shape->volatiles[i], rest = written | held[i];
-        changed[i] &= ~written;
-        for (held[i] = 0; rest; rest &= rest - 1) {
-            uint64_t bit = rest & (0 - rest);
-            const ent_shape_field *field = &shape->fields[i * 64 + ent_lowest_bit(rest)];
-            void *last = ent_at(published, field->published_at);
-            const void *value = ent_at(entity, field->field.at);
-            if (written & bit && !has_jumped &&
-                is_within(field->field.type, last, value, field->threshold)) {
-                held[i] |= bit;
-            } else if (memcmp(last, value, field->field.size) != 0) {
-                memcpy(last, value, field->field.size);
-                changed[i] |= bit;
-            }
-        }
-        any |= held[i];
+    if (size % 4)
+        return memcmp(last, value, size) != 0 && memcpy(last, value, size);
+    uint32_t differs = 0, had, has;
+    for (uint32_t at = 0; at < size; at += 4) {
+        memcpy(&had, last + at, 4);
+        memcpy(&has, value + at, 4);
+        memcpy(last + at, &has, 4);
+        differs |= had ^ has;
     }
-    return any != 0;
+    return differs != 0;
+}
+
+/* Returns the word's changes, and sets what it holds back. NaN has always moved far enough. */
+ENT_INLINE uint64_t filter_volatiles(const ent_shape *shape, ent_published *published,
+                                     const ent_entity *entity, uint32_t word, uint64_t dirty,
+                                     uint64_t *held, bool has_jumped)
+{
+    uint64_t written = dirty & shape->volatiles[word], changed = dirty ^ written, holding = 0;
+    for (uint64_t rest = written | *held; rest; rest &= rest - 1) {
+        uint64_t bit = rest & (0 - rest);
+        const ent_shape_field *field = &shape->fields[word * 64 + ent_lowest_bit(rest)];
+        uint8_t *last = ent_at(published, field->published_at);
+        const uint8_t *value = ent_at(entity, field->field.at);
+        if (field->threshold2 > 0 && written & bit && !has_jumped &&
+            distance2_of(&field->field, last, value) < field->threshold2)
+            holding |= bit;
+        else if (copy_value(last, value, field->field.size))
+            changed |= bit;
+    }
+    *held = holding;
+    return changed;
+}
+
+ENT_NOINLINE static uint64_t filter_composites(ent_sync *sync, const ent_subject *subject,
+                                               const ent_entity *entity, uint32_t word,
+                                               uint64_t dirty)
+{
+    const ent_shape *shape = subject->shape;
+    for (uint64_t rest = dirty & shape->composite[word]; rest; rest &= rest - 1) {
+        const ent_shape_field *field = &shape->fields[word * 64 + ent_lowest_bit(rest)];
+        if (!ent_history_update(ent_history_of(shape, subject->published, field), &sync->heap,
+                                field->field.type, ent_at(entity, field->field.at), sync->tick))
+            dirty &= ~(rest & (0 - rest));
+    }
+    return dirty;
+}
+
+ENT_INLINE bool update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
+                       bool has_jumped, uint32_t words)
+{
+    const ent_shape *shape = subject->shape;
+    ent_published *published = subject->published;
+    uint64_t *changed = published->masks, *held = changed + words, any_held = 0;
+    published->changed_tick = sync->tick;
+    if (!shape->is_bit_alias)
+        ent_dirty_aliases(entity, shape->visible_bits, changed, words);
+    for (uint32_t i = 0; i < words; i++) {
+        uint64_t dirty =
+            shape->is_bit_alias ? *ent_dirty_word(entity, i) & shape->visible_bits[i] : changed[i];
+        if (dirty & shape->composite[i])
+            dirty = filter_composites(sync, subject, entity, i, dirty);
+        changed[i] = filter_volatiles(shape, published, entity, i, dirty, &held[i], has_jumped);
+        any_held |= held[i];
+    }
+    if (shape->has_near_form && ent_mask_has(changed, shape->headed.aliases[0]))
+        follow_position(shape, published, entity, sync->tick);
+    return any_held != 0;
 }
 
 bool ent_published_update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
                           bool has_jumped)
 {
-    const ent_shape *shape = subject->shape;
-    ent_published *published = subject->published;
-    uint64_t *changed = published->masks;
-    published->changed_tick = sync->tick;
-    ent_dirty_aliases(entity, shape->visible_bits, changed, shape->words);
-    for (uint32_t i = 0; i < shape->words; i++) {
-        for (uint64_t rest = changed[i] & shape->composite[i]; rest; rest &= rest - 1) {
-            uint32_t alias = i * 64 + ent_lowest_bit(rest);
-            const ent_shape_field *field = &shape->fields[alias];
-            if (!ent_history_update(ent_history_of(shape, published, field), &sync->heap,
-                                    field->field.type, ent_at(entity, field->field.at), sync->tick))
-                ent_mask_remove(changed, alias);
-        }
-    }
-    bool is_restless = filter_volatiles(shape, published, entity, has_jumped);
-    if (shape->has_near_form && ent_mask_has(changed, shape->headed.aliases[0]))
-        follow_position(shape, published, entity, sync->tick);
-    return is_restless;
+    if (subject->shape->words == 1)
+        return update(sync, subject, entity, has_jumped, 1);
+    return update(sync, subject, entity, has_jumped, subject->shape->words);
 }

@@ -255,19 +255,20 @@ static void send_owed(record *self, const ent_review *review)
     const ent_pair *pair = self->pair;
     ent_update *update = &self->update;
     const ent_shape *shape = update->shape;
-    const ent_news *news = ent_beacon_news(&build->sync->beacons.items[self->slot]);
+    const ent_beacon *beacon = &build->sync->beacons.items[self->slot];
     bool is_owned = pair->flags & ENT_PAIR_OWNED;
 
     if (shape->history_count)
         update->baselines = ent_pair_baselines(build->witness, pair);
     if (!is_owned && pair->flags & ENT_PAIR_LEVEL_DUE)
         update->level = pair->level;
-    update->is_near = review->is_current && update->published &&
+    update->is_near = review->is_placed && update->published &&
                       (uint32_t)build->tick - pair->tick >= build->unsure_ticks &&
                       build->tick - update->published->near_since >= build->unsure_ticks;
     bool needs_only_news = !shape->history_count || check_histories(self);
 
-    if (news && needs_only_news && review->is_current && !is_owned) {
+    if (beacon->news & ENT_NEWS_SHARED && needs_only_news && review->is_current && !is_owned) {
+        const ent_news *news = ent_beacon_news(beacon);
         ent_cut cut = news->cuts[pair->level][update->is_near ? ENT_CUT_NEAR : ENT_CUT_WHOLE];
         if (!cut.size ||
             (cut.size != ENT_NOT_CUT && send_bytes(self, (const uint8_t *)news + cut.at, cut.size)))
@@ -292,12 +293,13 @@ void ent_record_send(ent_build *build, const ent_review *review)
     ent_witness *witness = build->witness;
     ent_probe *probe = &witness->probes.items[review->index];
     ent_pair *pair = &witness->pairs.items[review->index];
-    const ent_subject *subject = &build->sync->subjects.items[probe->slot];
+    uint32_t slot = ent_probe_slot(*probe);
+    const ent_subject *subject = &build->sync->subjects.items[slot];
     record self;
     self.build = build;
     self.pair = pair;
-    self.slot = probe->slot;
-    self.update = (ent_update){subject->shape, ent_sync_entity(build->sync, probe->slot),
+    self.slot = slot;
+    self.update = (ent_update){subject->shape, ent_sync_entity(build->sync, slot),
                                subject->published, self.mask, .level = ENT_SAME_LEVEL};
     if (!build->is_full && choose_properties(&self))
         send_owed(&self, review);
@@ -310,11 +312,23 @@ void ent_record_send(ent_build *build, const ent_review *review)
         witness->waiting_count++;
         return;
     }
-    if (!review->is_current)
+    if (!review->is_placed)
         pair->tick = (uint32_t)build->tick;
     pair->flags &= (uint8_t)~ENT_PAIR_WAITING;
-    if (!(pair->flags & ENT_PAIR_UNCONFIRMED))
-        *probe = (ent_probe){probe->slot, review->low, review->high};
+    /* Copied news may hold a near position, which is safe once the last whole one has a fate. */
+    if (witness->def.unreliable && (pair->flags & ENT_PAIR_UNCONFIRMED ||
+                                    (uint32_t)build->tick - pair->tick < build->unsure_ticks))
+        return;
+    uint32_t alias = pair->alias < ENT_RECORD_ESCAPE ? pair->alias : ENT_RECORD_ESCAPE;
+    *probe = (ent_probe){slot | (uint32_t)pair->level << ENT_PROBE_LEVEL_SHIFT,
+                         review->band | alias << ENT_PROBE_ALIAS_SHIFT};
+}
+
+void ent_record_review_and_send(ent_build *build, uint32_t index)
+{
+    ent_review review;
+    if (ent_view_review(build, index, &review))
+        ent_record_send(build, &review);
 }
 
 void ent_record_send_leaves(ent_build *build)

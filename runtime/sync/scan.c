@@ -14,25 +14,24 @@ static uint64_t *ring_portable(const ent_eye *eye, float inner2, float outer2,
     return found;
 }
 
-ENT_INLINE void probe_from(const ent_eye *eye, const ent_probe *probes, uint32_t first,
-                           uint32_t count, const ent_beacon *beacons, ent_findings *findings)
-{
-    ent_findings lists = *findings;
-    for (uint32_t i = first; i < count; i++) {
-        const ent_beacon *beacon = &beacons[probes[i].slot];
-        uint32_t rank = ent_rank(eye, ent_distance2(eye, beacon->x, beacon->z));
-        uint32_t is_due = (rank < probes[i].low) | (rank > probes[i].high) | (beacon->news & 1);
-        lists.due[lists.due_count] = lists.changed[lists.changed_count] = i;
-        lists.due_count += is_due;
-        lists.changed_count += (beacon->news != 0) & !is_due;
-    }
-    *findings = lists;
-}
-
 static void probe_portable(const ent_eye *eye, const ent_probe *probes, uint32_t count,
                            const ent_beacon *beacons, ent_findings *findings)
 {
-    probe_from(eye, probes, 0, count, beacons, findings);
+    for (uint32_t first = 0; first < count; first += 64) {
+        ent_findings found = {0};
+        for (uint32_t i = count - first < 64 ? count - first : 64; i-- > 0;) {
+            ent_probe probe = probes[first + i];
+            const ent_beacon *beacon = ent_probe_beacon(beacons, probe);
+            uint32_t rank = ent_rank(eye, ent_distance2(eye, beacon->x, beacon->z));
+            bool is_outside = (rank < (probe.band & ENT_MAX_RANK)) |
+                              (rank > (probe.band >> ENT_RANK_BITS & ENT_MAX_RANK));
+            found.due = found.due * 2 + (is_outside | (beacon->news & ENT_NEWS_LOOK_CLOSER));
+            found.moved = found.moved * 2 + (beacon->news / ENT_NEWS_MOVE & 1);
+            found.shared = found.shared * 2 + (beacon->news / ENT_NEWS_SHARED & 1);
+        }
+        *findings++ =
+            (ent_findings){found.due, found.moved & ~found.due, found.shared & ~found.due};
+    }
 }
 
 #if defined(__GNUC__) && defined(__x86_64__)
@@ -40,7 +39,7 @@ static void probe_portable(const ent_eye *eye, const ent_probe *probes, uint32_t
 #include <cpuid.h>
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,popcnt")))
+#define AVX2 __attribute__((target("avx2")))
 
 /* NOLINTBEGIN(portability-simd-intrinsics) */
 
@@ -76,65 +75,51 @@ AVX2 static uint64_t *ring_avx2(const ent_eye *eye, float inner2, float outer2,
 /* Two beacons, loaded plainly: that beats the gather instruction. */
 AVX2 static __m256 two_beacons(const ent_beacon *beacons, const ent_probe *probes)
 {
-    return _mm256_loadu2_m128(&beacons[probes[4].slot].x, &beacons[probes[0].slot].x);
+    return _mm256_loadu2_m128(&ent_probe_beacon(beacons, probes[4])->x,
+                              &ent_probe_beacon(beacons, probes[0])->x);
 }
 
-/* Appends `first` plus each set bit of a four-bit mask. */
-AVX2 static uint32_t append_four(uint32_t *list, uint32_t first, uint32_t mask)
+AVX2 static uint8_t signs(__m256i lanes)
 {
-    static const uint32_t set_bits[16] = {0x0,   0x0,     0x1,     0x100,    0x2,   0x200,
-                                          0x201, 0x20100, 0x3,     0x300,    0x301, 0x30100,
-                                          0x302, 0x30200, 0x30201, 0x3020100};
-    __m128i lanes = _mm_cvtepu8_epi32(_mm_cvtsi32_si128((int)set_bits[mask]));
-    _mm_storeu_si128((__m128i *)(void *)list, _mm_add_epi32(lanes, _mm_set1_epi32((int)first)));
-    return (uint32_t)__builtin_popcount(mask);
+    return (uint8_t)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
 }
 
-AVX2 static uint32_t append_eight(uint32_t *list, uint32_t first, uint32_t mask)
+AVX2 static __m256i outside_bands(const ent_probe *group, __m256i ranks)
 {
-    uint32_t count = append_four(list, first, mask & 15);
-    return count + append_four(list + count, first + 4, mask >> 4);
+    const float *words = (const float *)(const void *)group;
+    const __m256i most = _mm256_set1_epi32(ENT_MAX_RANK);
+    __m256i bands = _mm256_castps_si256(_mm256_shuffle_ps(
+        _mm256_loadu2_m128(words + 8, words), _mm256_loadu2_m128(words + 12, words + 4), 0xdd));
+    __m256i low = _mm256_and_si256(bands, most);
+    __m256i high = _mm256_and_si256(_mm256_srli_epi32(bands, ENT_RANK_BITS), most);
+    return _mm256_or_si256(_mm256_cmpgt_epi32(low, ranks), _mm256_cmpgt_epi32(ranks, high));
 }
 
 AVX2 static void probe_avx2(const ent_eye *eye, const ent_probe *probes, uint32_t count,
                             const ent_beacon *beacons, ent_findings *findings)
 {
     const ent_eye from = *eye;
-    ent_findings lists = *findings;
-    uint32_t i = 0;
-    for (; i + ENT_LANES <= count; i += ENT_LANES) {
-        const ent_probe *group = probes + i;
-        __m256 a = two_beacons(beacons, group), b = two_beacons(beacons, group + 1);
-        __m256 c = two_beacons(beacons, group + 2), d = two_beacons(beacons, group + 3);
-        __m256 ab = _mm256_unpacklo_ps(a, b), cd = _mm256_unpacklo_ps(c, d);
-        __m256 d2 =
-            distances2(&from, _mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
-        __m256i ranks = _mm256_cvttps_epi32(_mm256_min_ps(
-            _mm256_mul_ps(d2, _mm256_set1_ps(from.scale)), _mm256_set1_ps(ENT_MAX_RANK)));
-
-        ab = _mm256_unpackhi_ps(a, b);
-        cd = _mm256_unpackhi_ps(c, d);
-        __m256i news_low = _mm256_castps_si256(_mm256_shuffle_ps(ab, cd, 0x44));
-        __m256i news_high = _mm256_castps_si256(_mm256_shuffle_ps(ab, cd, 0xee));
-        __m256i is_quiet =
-            _mm256_cmpeq_epi32(_mm256_or_si256(news_low, news_high), _mm256_setzero_si256());
-
-        const float *words = (const float *)(const void *)group;
-        __m256i bands = _mm256_castps_si256(_mm256_shuffle_ps(
-            _mm256_loadu2_m128(words + 8, words), _mm256_loadu2_m128(words + 12, words + 4), 0xdd));
-        __m256i is_due = _mm256_or_si256(
-            _mm256_cmpgt_epi32(_mm256_and_si256(bands, _mm256_set1_epi32(0xffff)), ranks),
-            _mm256_cmpgt_epi32(ranks, _mm256_srli_epi32(bands, 16)));
-        is_due = _mm256_or_si256(is_due, _mm256_slli_epi32(news_low, 31));
-
-        uint32_t due = (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_due));
-        uint32_t quiet = (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_quiet));
-        lists.due_count += append_eight(lists.due + lists.due_count, i, due);
-        lists.changed_count +=
-            append_eight(lists.changed + lists.changed_count, i, ~(due | quiet) & 0xff);
+    const ent_probe *group = probes, *end = probes + count;
+    for (; group < end; findings++) {
+        uint8_t *bytes = (uint8_t *)findings;
+        *findings = (ent_findings){0};
+        for (uint32_t i = 0; i < 8 && group < end; i++, group += ENT_LANES) {
+            __m256 a = two_beacons(beacons, group), b = two_beacons(beacons, group + 1);
+            __m256 c = two_beacons(beacons, group + 2), d = two_beacons(beacons, group + 3);
+            __m256 ab = _mm256_unpacklo_ps(a, b), cd = _mm256_unpacklo_ps(c, d);
+            __m256 d2 =
+                distances2(&from, _mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
+            __m256i ranks = _mm256_cvttps_epi32(_mm256_min_ps(
+                _mm256_mul_ps(d2, _mm256_set1_ps(from.scale)), _mm256_set1_ps(ENT_MAX_RANK)));
+            __m256i news = _mm256_castps_si256(
+                _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44));
+            uint8_t due =
+                signs(_mm256_or_si256(outside_bands(group, ranks), _mm256_slli_epi32(news, 31)));
+            bytes[offsetof(ent_findings, due) + i] = due;
+            bytes[offsetof(ent_findings, moved) + i] = signs(_mm256_slli_epi32(news, 30)) & ~due;
+            bytes[offsetof(ent_findings, shared) + i] = signs(_mm256_slli_epi32(news, 29)) & ~due;
+        }
     }
-    probe_from(&from, probes, i, count, beacons, &lists);
-    *findings = lists;
 }
 
 /* NOLINTEND(portability-simd-intrinsics) */
@@ -143,7 +128,7 @@ AVX2 static void probe_avx2(const ent_eye *eye, const ent_probe *probes, uint32_
 static bool has_avx2(void)
 {
     unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_POPCNT))
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE))
         return false;
     __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
     return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;

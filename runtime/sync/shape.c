@@ -38,7 +38,7 @@ static void add_fields(ent_shape *shape, uint64_t **next)
     uint64_t *composite = take_mask(next, shape->words), *volatiles = take_mask(next, shape->words);
     uint64_t *listed = take_mask(next, shape->words), *bits = take_mask(next, layout->mask_words);
     size_t at = sizeof(ent_published) + 2 * sizeof(uint64_t) * shape->words;
-    uint64_t largest = RECORD_OVERHEAD + ent_set_bitmap_size(shape->count);
+    uint64_t largest = RECORD_OVERHEAD + ent_set_size(shape->count, ENT_SET_BITMAP);
 
     for (uint32_t alias = 0; alias < shape->count; alias++) {
         ent_shape_field *field = &shape->fields[alias];
@@ -52,16 +52,22 @@ static void add_fields(ent_shape *shape, uint64_t **next)
             size = UINT32_MAX; /* a patch can be longer than the value */
         } else if (property->flags & ENT_PROPERTY_VOLATILE) {
             ent_mask_add(volatiles, alias);
-            field->threshold = property->threshold;
+            field->threshold2 = property->threshold * property->threshold;
             field->published_at = (uint32_t)at;
             at += ent_round8(property->type->size);
         }
         largest += size < UINT32_MAX ? size : UINT32_MAX;
     }
     for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
-        if (shape->headed.aliases[i] != ENT_NO_ALIAS)
-            ent_mask_remove(listed, shape->headed.aliases[i]);
+        if (shape->headed.aliases[i] == ENT_NO_ALIAS)
+            continue;
+        ent_mask_remove(listed, shape->headed.aliases[i]);
+        shape->headed_bits[i] = (uint64_t)1 << (shape->headed.aliases[i] % 64);
     }
+    shape->is_bit_alias =
+        !shape->count || shape->fields[shape->count - 1].field.bit == shape->count - 1;
+    if (shape->words == 1)
+        shape->move_bits = ~listed[0] & *ent_shape_level(shape, shape->type->level_count - 1u);
     shape->composite = composite;
     shape->volatiles = volatiles;
     shape->listed = listed;
@@ -78,8 +84,12 @@ static void find_position(ent_shape *shape)
         if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
             shape->position = &layout->properties[bit];
     }
-    /* A client must be able to count the steps in the float that it holds. */
     const ent_property *position = shape->position;
+    if (position) {
+        shape->x_at = position->at;
+        shape->z_at = position->at + (int32_t)(position->type->size - sizeof(float));
+    }
+    /* A client must be able to count the steps in the float that it holds. */
     shape->has_near_form = position && position->alias != ENT_NO_ALIAS &&
                            position->type->step >= 1e-20 && position->type->step <= 1e20;
 }

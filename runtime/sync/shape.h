@@ -8,7 +8,7 @@
 
 typedef struct ent_shape_field {
     ent_field field;
-    float threshold;
+    float threshold2;      /* squared */
     uint32_t published_at; /* a volatile field's copy, in bytes from the ent_published */
     uint32_t history;      /* a composite field's, counted from zero */
 } ent_shape_field;
@@ -25,11 +25,15 @@ typedef struct ent_shape {
     const uint64_t *visible_bits; /* by bit, not by aliasID: all that has an alias */
     const ent_property *position; /* NULL if it has none; it need not be client-visible */
     ent_headed headed;
+    uint64_t headed_bits[ENT_HEADED_COUNT]; /* the same as masks, when one word is enough */
     uint32_t history_count;
     uint32_t published_bytes, histories_at;
     uint32_t largest_update; /* bytes at most, or UINT32_MAX */
     bool is_seen_by_others;
     bool has_near_form;
+    bool is_bit_alias;  /* every property's aliasID is its bit */
+    uint64_t move_bits; /* headed properties that every level sees, when one word is enough */
+    int32_t x_at, z_at; /* of the position, in bytes from the entity */
     size_t allocated_bytes;
 } ent_shape;
 

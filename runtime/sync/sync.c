@@ -73,10 +73,17 @@ static void order_witnesses(ent_sync *sync)
 static void build_share(void *context, uint32_t index)
 {
     ent_sync *sync = context;
-    size_t count = sync->witnesses.count;
-    for (size_t i = ent_share(sync, index, count), end = ent_share(sync, index + 1, count); i < end;
-         i++)
-        ent_witness_build(sync->witnesses.items[i], &sync->workers[index]);
+    ent_worker *worker = &sync->workers[index];
+    ent_witness *const *witnesses = sync->witnesses.items;
+    size_t end = ent_share(sync, index + 1, sync->witnesses.count);
+    for (size_t i = ent_share(sync, index, sync->witnesses.count); i < end; i++) {
+        ent_witness *witness = witnesses[i];
+        if (i + 2 < end)
+            ent_prefetch(witnesses[i + 2], offsetof(ent_witness, heap.classes));
+        ent_witness_build(witness, worker, i + 1 < end ? witnesses[i + 1] : NULL);
+        worker->witness_bytes += sizeof *witness + witness->heap.use.bytes;
+        worker->has_stopped_witness |= witness->status && !witness->is_released;
+    }
 }
 
 static void watch(ent_sync *sync, ent_watch gained)
@@ -86,8 +93,10 @@ static void watch(ent_sync *sync, ent_watch gained)
     if (!subject->published)
         subject->published =
             ent_published_create(sync, subject->shape, ent_sync_entity(sync, gained.slot));
-    if (!subject->published)
+    if (!subject->published) {
         ent_witness_fail(gained.witness, ENT_ERR_MEMORY);
+        sync->workers->has_stopped_witness = true;
+    }
 }
 
 void ent_sync_unwatch(ent_sync *sync, uint32_t slot)
@@ -118,34 +127,54 @@ static void count_watchers(ent_sync *sync)
 static ent_status release_stopped(ent_sync *sync)
 {
     ent_status status = ENT_OK;
-    size_t bytes = 0;
     for (uint32_t i = 0; i < sync->witnesses.count; i++) {
         ent_witness *witness = sync->witnesses.items[i];
-        bytes += sizeof *witness + witness->heap.use.bytes;
         if (witness->status && !witness->is_released) {
             status = witness->status == ENT_ERR_MEMORY ? ENT_ERR_MEMORY : status;
             witness->is_released = true;
             ent_witness_release(witness);
         }
     }
-    sync->witness_peak_bytes = bytes > sync->witness_peak_bytes ? bytes : sync->witness_peak_bytes;
     return status;
 }
 
-static void forget_news(ent_sync *sync)
+/* Gathers what the workers learnt about their witnesses. */
+static ent_status settle_witnesses(ent_sync *sync)
+{
+    size_t bytes = 0;
+    uint32_t unsure_ticks = 0;
+    bool has_stopped = false;
+    for (ent_worker *worker = sync->workers; worker < sync->workers + sync->worker_count;
+         worker++) {
+        bytes += worker->witness_bytes;
+        has_stopped |= worker->has_stopped_witness;
+        unsure_ticks =
+            worker->most_unsure_ticks > unsure_ticks ? worker->most_unsure_ticks : unsure_ticks;
+        worker->witness_bytes = worker->most_unsure_ticks = 0;
+        worker->has_stopped_witness = false;
+    }
+    sync->witness_peak_bytes = bytes > sync->witness_peak_bytes ? bytes : sync->witness_peak_bytes;
+    sync->most_unsure_ticks = unsure_ticks;
+    return has_stopped ? release_stopped(sync) : ENT_OK;
+}
+
+/* Destroyed entities are among those that were postponed. */
+static void forget_news(ent_sync *sync, ent_worker *worker)
 {
     size_t count;
     ent_entity *const *changes = ent_world_changes(sync->world, &count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t slot = changes[i]->slot;
-        sync->beacons.items[slot].news = 0;
-        if (changes[i]->state != ENT_STATE_DESTROYED)
+    for (uint32_t i = 0; i < worker->announced.count; i++)
+        sync->beacons.items[worker->announced.items[i]].news = 0;
+    for (uint32_t i = 0; i < worker->postponed.count; i++) {
+        const ent_entity *entity = changes[worker->postponed.items[i]];
+        ent_subject *subject = &sync->subjects.items[entity->slot];
+        if (entity->state != ENT_STATE_DESTROYED)
             continue;
-        ent_subject *subject = &sync->subjects.items[slot];
         if (subject->owner)
             ent_witness_set_owned(subject->owner, NULL);
         *subject = (ent_subject){.generation = subject->generation + 1};
     }
+    worker->announced.count = worker->postponed.count = 0;
 }
 
 static void trim(ent_sync *sync)
@@ -153,7 +182,8 @@ static void trim(ent_sync *sync)
     for (uint32_t i = 0; i < sync->witnesses.count; i++) {
         ent_witness *witness = sync->witnesses.items[i];
         ent_heap *heap = &witness->heap;
-        ENT_SHRINK(heap, &witness->probes, witness->probes.count);
+        ENT_SHRINK(heap, &witness->probes, witness->probes.count + ENT_LANES);
+        ENT_SHRINK(heap, &witness->fringe, witness->fringe.count);
         ENT_SHRINK(heap, &witness->pairs, witness->pairs.count);
         ENT_SHRINK(heap, &witness->flights.sent,
                    witness->flights.sent.count + witness->pairs.count);
@@ -171,6 +201,11 @@ static ent_status tick(ent_sync_hooks *hooks)
     ent_sync *sync = (ent_sync *)hooks;
     if (!ent_publish_reserve(sync))
         return ENT_ERR_MEMORY;
+    /* Bundles that await an answer are older by the ticks since the last one. */
+    sync->most_unsure_ticks =
+        !sync->unreliable_count
+            ? 1
+            : sync->most_unsure_ticks + (uint32_t)(sync->world->tick_count - sync->tick);
     sync->tick = sync->world->tick_count;
     ent_status published = ent_publish(sync);
     /* An entity left out for want of memory is found when the tick is tried again. */
@@ -180,8 +215,9 @@ static ent_status tick(ent_sync_hooks *hooks)
 
     ent_sync_run(sync, build_share);
     count_watchers(sync);
-    ent_status built = release_stopped(sync);
-    forget_news(sync);
+    ent_status built = settle_witnesses(sync);
+    for (uint32_t i = 0; i < sync->worker_count; i++)
+        forget_news(sync, &sync->workers[i]);
     if (sync->tick % ORDER_TICKS == 2)
         order_witnesses(sync);
     if (sync->tick % ENT_TRIM_TICKS == 0)
@@ -212,8 +248,8 @@ static void free_worker(ent_worker *worker)
     ENT_RELEASE(heap, &worker->lost);
     ENT_RELEASE(heap, &worker->keys);
     ENT_RELEASE(heap, &worker->sorted);
-    ENT_RELEASE(heap, &worker->changed);
-    ENT_RELEASE(heap, &worker->due);
+    ENT_RELEASE(heap, &worker->announced);
+    ENT_RELEASE(heap, &worker->findings);
     ENT_RELEASE(heap, &worker->reviews);
     ENT_RELEASE(heap, &worker->record);
     ENT_RELEASE(heap, &worker->traffic);
@@ -260,6 +296,7 @@ ent_sync *ent_sync_of(ent_world *world)
     sync->tick = world->tick_count;
     sync->grid = (ent_grid){.heap = &sync->heap, .squares_per_unit = 1.0 / grid_size};
     sync->jump_distance = grid_size / JUMPS_PER_SQUARE;
+    sync->slack = sync->jump_distance / 2;
     sync->scanner = ent_scanner_choose(def->no_simd);
     sync->worker_count = workers < MAX_WORKERS ? workers : MAX_WORKERS;
     sync->workers = ent_heap_alloc(&sync->heap, sync->worker_count * sizeof *sync->workers);

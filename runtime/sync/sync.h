@@ -26,8 +26,7 @@ enum {
     ENT_CUT_NEAR,
     ENT_CUT_WHOLE,
     ENT_NOT_CUT = UINT16_MAX, /* a size: each receiver encodes for itself */
-    ENT_COPY_BYTES = 32,      /* this much can always be read at a cut */
-    ENT_LOOK_CLOSER = 1       /* in ent_beacon.news */
+    ENT_COPY_BYTES = 32       /* this much can always be read at a cut */
 };
 
 /* One tick's changes to one entity, for other clients who have all that came before. */
@@ -37,10 +36,16 @@ typedef struct ent_news {
     ent_cut cuts[][2]; /* by level, then ENT_CUT_* */
 } ent_news;
 
+/* The beacon must have ENT_NEWS_SHARED. */
 static inline const ent_news *ent_beacon_news(const ent_beacon *beacon)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return (const ent_news *)(uintptr_t)(beacon->news & ~(uint64_t)ENT_LOOK_CLOSER);
+    return (const ent_news *)(uintptr_t)(beacon->news & ~(uint64_t)7);
+}
+
+static inline uint32_t ent_move_size(uint64_t news)
+{
+    return (uint32_t)news >> ENT_NEWS_SIZE_SHIFT & 15;
 }
 
 /* Kept beside each slot of the world. */
@@ -49,6 +54,7 @@ typedef struct ent_subject {
     ent_published *published; /* NULL while nobody watches */
     ent_witness *owner;
     ent_grid_place place;
+    float anchor_x, anchor_z; /* where the grid has it, which is within `slack` of where it is */
     uint32_t space;
     uint32_t watchers;   /* as of the last tick's end */
     uint64_t generation; /* how many entities have had the slot before */
@@ -58,8 +64,9 @@ typedef struct ent_subject {
 typedef struct ent_review {
     uint32_t index;
     uint32_t rank;
-    uint16_t low, high; /* the band in which it may settle */
-    bool is_current;    /* it had all that came before this tick, at the same level */
+    uint32_t band;   /* in which it may settle */
+    bool is_current; /* it had all that came before this tick, at the same level */
+    bool is_placed;  /* it had the last position, whatever else it lacks */
 } ent_review;
 
 typedef struct ent_watch {
@@ -70,13 +77,17 @@ typedef struct ent_watch {
 typedef struct ent_worker {
     ent_heap heap;
     ent_arena news;
-    ent_u32_array postponed; /* changes that touch what workers share, by index */
-    ent_u32_array restless;  /* slots that hold a volatile value back */
-    float largest_step;      /* of the entities that moved without a jump */
+    ent_u32_array postponed;    /* changes that touch what workers share, by index */
+    ent_u32_array restless;     /* slots that hold a volatile value back */
+    ent_u32_array announced;    /* slots whose beacons have news */
+    uint32_t most_unsure_ticks; /* of its witnesses */
+    bool has_stopped_witness;
+    size_t witness_bytes;
+    float largest_step; /* of the entities that moved without a jump */
     ENT_ARRAY(ent_watch) gained;
     ent_u32_array lost;
     ent_keys keys, sorted;
-    ent_u32_array changed, due;
+    ENT_ARRAY(ent_findings) findings;
     ENT_ARRAY(ent_review) reviews;
     ent_buffer record;
     ENT_ARRAY(uint64_t) traffic; /* for each type, its total and then each aliasID's */
@@ -92,7 +103,10 @@ typedef struct ent_sync {
     ENT_ARRAY(ent_subject) subjects;
     ent_grid grid;
     float jump_distance; /* a move longer than this has its square searched afresh */
+    float slack;         /* how far an entity may stray before the grid is told */
     float largest_step;
+    uint64_t jump_tick;         /* the last in which any square had a jump */
+    uint32_t most_unsure_ticks; /* that any witness can have in this tick */
     ent_scanner scanner;
     ENT_ARRAY(ent_witness *) witnesses; /* neighbours in space are mostly neighbours here */
     uint32_t unreliable_count;
@@ -138,5 +152,9 @@ void ent_published_destroy(ent_sync *sync, const ent_shape *shape, ent_published
  * Returns whether a volatile value is held back. */
 bool ent_published_update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
                           bool has_jumped);
+
+/* Encodes what that found, and returns the value for the entity's beacon. */
+uint64_t ent_news_encode(const ent_sync *sync, ent_worker *worker, const ent_subject *subject,
+                         const ent_entity *entity);
 
 #endif

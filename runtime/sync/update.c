@@ -1,96 +1,137 @@
 /* Writes an update: its first byte, the level, the set of properties and their values. */
 #include "update.h"
 
-ENT_INLINE void write_value(ent_writer *out, const ent_update *update, uint32_t alias)
+ENT_NOINLINE static uint8_t *put_any_value(ent_writer *out, uint8_t *at, const ent_update *update,
+                                           uint32_t alias)
 {
     const ent_shape_field *field = &update->shape->fields[alias];
     const void *value = ent_client_value(update->entity, update->published, field);
-    if (field->field.move != ENT_MOVE_VALUE || !ent_type_is_composite(field->field.type)) {
-        ent_write_field(out, &field->field, value, true);
-        return;
-    }
+    if (!ent_type_is_composite(field->field.type))
+        return ent_put_any_field(out, at, &field->field, value, true);
     const ent_history *history =
         update->published ? ent_history_of(update->shape, update->published, field) : NULL;
     uint64_t since = update->baselines ? update->baselines[field->history] : update->since;
+    out->at = at;
     ent_write_patch(out, history, field->field.type, value, since);
+    return out->at;
 }
 
 void ent_write_update_value(ent_writer *out, const ent_update *update, uint32_t alias)
 {
-    write_value(out, update, alias);
+    put_any_value(out, out->at, update, alias);
 }
 
-static bool is_sent(const ent_update *update, uint32_t alias)
+ENT_INLINE uint8_t *put_value(ent_writer *out, uint8_t *at, const ent_update *update,
+                              uint32_t alias, uint64_t *traffic)
 {
+    const ent_shape_field *field = &update->shape->fields[alias];
+    const void *value = ent_client_value(update->entity, update->published, field);
+    uint8_t *end = field->field.move == ENT_MOVE_VALUE
+                       ? put_any_value(out, at, update, alias)
+                       : ent_put_field(out, at, &field->field, value, true);
+    if (traffic)
+        traffic[alias] += (uint64_t)(end - at);
+    return end;
+}
+
+ENT_INLINE uint8_t *put_position(ent_writer *out, uint8_t *at, const ent_update *update,
+                                 uint32_t form, uint64_t *traffic)
+{
+    uint32_t alias = update->shape->headed.aliases[0];
+    if (form == ENT_POSITION_WHOLE)
+        return put_value(out, at, update, alias, traffic);
+    const int32_t *steps = update->published->steps;
+    out->at = at;
+    uint8_t *space = ent_write_space(out, form);
+    if (space) {
+        space[0] = (uint8_t)steps[0];
+        space[1] = (uint8_t)steps[1];
+        space[form - 1] = (uint8_t)steps[2];
+    }
+    if (traffic)
+        traffic[alias] += form;
+    return out->at;
+}
+
+ENT_INLINE bool is_sent(const ent_update *update, uint32_t which, uint32_t words)
+{
+    const ent_shape *shape = update->shape;
+    if (words == 1)
+        return update->mask[0] & shape->headed_bits[which];
+    uint32_t alias = shape->headed.aliases[which];
     return alias != ENT_NO_ALIAS && ent_mask_has(update->mask, alias);
 }
 
-static uint32_t position_form(const ent_update *update)
+/* The number of a near form is also its size. */
+ENT_INLINE uint32_t position_form(const ent_update *update)
 {
     const ent_published *published = update->published;
-    if (!is_sent(update, update->shape->headed.aliases[0]))
-        return ENT_POSITION_ABSENT;
     if (!update->is_near || !published || !published->has_steps)
         return ENT_POSITION_WHOLE;
     return published->height_tick > published->near_since ? ENT_POSITION_NEAR
                                                           : ENT_POSITION_NEAR_FLAT;
 }
 
-static void write_near_position(ent_writer *out, const ent_published *published, uint32_t form)
-{
-    ent_write_byte(out, (uint8_t)published->steps[0]);
-    if (form == ENT_POSITION_NEAR)
-        ent_write_byte(out, (uint8_t)published->steps[1]);
-    ent_write_byte(out, (uint8_t)published->steps[2]);
-}
-
-ENT_INLINE void write_counted(ent_writer *out, const ent_update *update, uint32_t alias,
-                              uint32_t position)
-{
-    const uint8_t *start = out->at;
-    if (position >= ENT_POSITION_NEAR_FLAT)
-        write_near_position(out, update->published, position);
-    else
-        write_value(out, update, alias);
-    if (ENT_UNLIKELY(update->traffic))
-        update->traffic[alias] += (uint64_t)(out->at - start);
-}
-
-ENT_INLINE void write_update(ent_writer *out, const ent_update *update, uint32_t words)
+ENT_INLINE void write_update(ent_writer *out, const ent_update *update, uint64_t *listed,
+                             uint32_t words, uint64_t *traffic, bool is_move)
 {
     const ent_shape *shape = update->shape;
-    const uint16_t *headed = shape->headed.aliases;
-    uint64_t listed[ENT_MAX_MASK_WORDS];
-    listed[0] = update->mask[0] & shape->listed[0];
+    listed[0] = is_move ? 0 : update->mask[0] & shape->listed[0];
     for (uint32_t i = 1; i < words; i++)
         listed[i] = update->mask[i] & shape->listed[i];
-
-    uint32_t form = ent_set_form(listed, words, shape->count), position = position_form(update);
+    uint32_t position = is_sent(update, 0, words) ? position_form(update) : ENT_POSITION_ABSENT;
+    uint32_t volatiles = is_sent(update, 1, words) + 2u * is_sent(update, 2, words);
+    uint32_t form = ent_mask_any(listed, words) ? ent_set_form(listed, words, shape->count) : 0;
     uint32_t count = form < ENT_UPDATE_COUNT_FOLLOWS ? form
                      : form == ENT_SET_BITMAP        ? ENT_UPDATE_BITMAP
                                                      : ENT_UPDATE_COUNT_FOLLOWS;
-    uint32_t volatiles = is_sent(update, headed[1]) + 2u * is_sent(update, headed[2]);
-    bool has_level = update->level != ENT_SAME_LEVEL;
-    ent_write_byte(out, position | volatiles << ENT_UPDATE_VOLATILE_SHIFT |
-                            (has_level ? ENT_UPDATE_LEVEL : 0) | count << ENT_UPDATE_COUNT_SHIFT);
-    if (has_level)
-        ent_write_byte(out, (uint32_t)update->level);
-    if (count == ENT_UPDATE_COUNT_FOLLOWS)
-        ent_write_byte(out, form);
-    ent_write_set(out, listed, words, shape->count, form);
+    bool has_level = update->level != ENT_SAME_LEVEL, has_count = count == ENT_UPDATE_COUNT_FOLLOWS;
 
-    for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
-        write_counted(out, update, it.bit, ENT_POSITION_ABSENT);
+    uint8_t *at =
+        ent_write_space(out, 1u + has_level + has_count + ent_set_size(shape->count, form));
+    if (!at)
+        return;
+    *at++ = (uint8_t)(position | volatiles << ENT_UPDATE_VOLATILE_SHIFT |
+                      (has_level ? ENT_UPDATE_LEVEL : 0) | count << ENT_UPDATE_COUNT_SHIFT);
+    if (has_level)
+        *at++ = (uint8_t)update->level;
+    if (has_count)
+        *at++ = (uint8_t)form;
+    if (form) {
+        at = ent_put_set(at, listed, words, shape->count, form);
+        for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
+            at = put_value(out, at, update, it.bit, traffic);
+    }
     if (position)
-        write_counted(out, update, headed[0], position);
-    for (; volatiles; volatiles &= volatiles - 1)
-        write_counted(out, update, headed[volatiles & 1 ? 1 : 2], ENT_POSITION_ABSENT);
+        at = put_position(out, at, update, position, traffic);
+    if (volatiles & 1)
+        at = put_value(out, at, update, shape->headed.aliases[1], traffic);
+    if (volatiles & 2)
+        at = put_value(out, at, update, shape->headed.aliases[2], traffic);
+    out->at = at;
+}
+
+ENT_NOINLINE static void write_any_update(ent_writer *out, const ent_update *update)
+{
+    uint64_t listed[ENT_MAX_MASK_WORDS];
+    write_update(out, update, listed, update->shape->words, update->traffic, false);
 }
 
 void ent_write_update(ent_writer *out, const ent_update *update)
 {
-    if (update->shape->words == 1)
-        write_update(out, update, 1);
+    uint64_t listed;
+    if (update->shape->words == 1 && !update->traffic)
+        write_update(out, update, &listed, 1, NULL, false);
     else
-        write_update(out, update, update->shape->words);
+        write_any_update(out, update);
+}
+
+uint32_t ent_write_move(uint8_t room[ENT_MOVE_ROOM], const ent_shape *shape,
+                        const ent_entity *entity, const ent_published *published, uint64_t mask)
+{
+    ent_writer out = ent_writer_of(room, ENT_MOVE_ROOM);
+    ent_update update = {shape, entity, published, &mask, .level = ENT_SAME_LEVEL, .is_near = true};
+    uint64_t listed;
+    write_update(&out, &update, &listed, 1, NULL, true);
+    return (uint32_t)ent_writer_size(&out);
 }

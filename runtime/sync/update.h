@@ -6,7 +6,8 @@
 #include "shape.h"
 
 enum {
-    ENT_SAME_LEVEL = -1
+    ENT_SAME_LEVEL = -1,
+    ENT_MOVE_ROOM = 64
 };
 
 typedef struct ent_update {
@@ -23,6 +24,10 @@ typedef struct ent_update {
 } ent_update;
 
 void ent_write_update(ent_writer *out, const ent_update *update);
+/* The same for a mask within `move_bits`, with a near position. Returns the size, which is
+ * ENT_MOVE_ROOM if it does not fit. */
+uint32_t ent_write_move(uint8_t room[ENT_MOVE_ROOM], const ent_shape *shape,
+                        const ent_entity *entity, const ent_published *published, uint64_t mask);
 /* One property's part of it, with a position whole. */
 void ent_write_update_value(ent_writer *out, const ent_update *update, uint32_t alias);
 

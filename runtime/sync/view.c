@@ -4,58 +4,6 @@
 
 #include <math.h>
 
-/* The rank of the distance at which entities leave, or of this one when there is no radius. */
-#define LEAVE_RANK 65000.0f
-#define RANKED_DISTANCE 256.0f
-
-static float square(float distance)
-{
-    return distance * distance;
-}
-
-static float leave_distance2(const ent_witness *witness)
-{
-    return witness->def.radius > 0 ? square(witness->def.radius + witness->def.hysteresis) : -1;
-}
-
-/* Returns how far the eye moved, or NaN. */
-static float move_eye(ent_witness *witness)
-{
-    const ent_sync *sync = witness->sync;
-    ent_viewpoint from = witness->viewpoint;
-    if (!witness->has_viewpoint) {
-        const ent_beacon *beacon = &sync->beacons.items[witness->owned_slot];
-        from =
-            (ent_viewpoint){sync->subjects.items[witness->owned_slot].space, beacon->x, beacon->z};
-    }
-    float dx = from.x - witness->eye.x, dz = from.z - witness->eye.z;
-    if (from.space != witness->space || !isnan(from.x) != !isnan(witness->eye.x))
-        witness->needs_refresh = true;
-    witness->space = from.space;
-    witness->eye.x = from.x;
-    witness->eye.z = from.z;
-    if (witness->needs_refresh) {
-        float reach2 = leave_distance2(witness);
-        witness->eye.scale =
-            LEAVE_RANK / (reach2 > 1e-20f && reach2 < 1e30f ? reach2 : square(RANKED_DISTANCE));
-    }
-    return (dx < 0 ? -dx : dx) + (dz < 0 ? -dz : dz);
-}
-
-/* Only the ring that the radius can have swept over since the last tick holds newcomers. */
-static bool find_by_distance(ent_build *build, float eye_step)
-{
-    const ent_witness *witness = build->witness;
-    const ent_sync *sync = build->sync;
-    if (witness->def.radius <= 0 || isnan(witness->eye.x))
-        return true;
-    float known = witness->def.radius * 0.999f - eye_step - sync->largest_step;
-    ent_grid_query query = {witness->eye, witness->space, witness->def.radius,
-                            witness->needs_refresh ? 0 : known, build->tick};
-    return ent_grid_find(&sync->grid, &sync->scanner, &query, &build->worker->heap,
-                         &build->worker->keys);
-}
-
 static bool find_overridden(ent_build *build)
 {
     ent_witness *witness = build->witness;
@@ -70,9 +18,11 @@ static bool find_overridden(ent_build *build)
     return true;
 }
 
-static int override_of(const ent_witness *witness, const ent_entity *entity)
+static int override_of(const ent_witness *witness, uint32_t slot)
 {
-    return witness->overrides.count ? ent_override_level(witness, entity) : ENT_NOT_OVERRIDDEN;
+    return witness->overrides.count
+               ? ent_override_level(witness, ent_sync_entity(witness->sync, slot))
+               : ENT_NOT_OVERRIDDEN;
 }
 
 static bool is_newcomer(const ent_witness *witness, uint32_t slot)
@@ -84,10 +34,7 @@ static bool is_newcomer(const ent_witness *witness, uint32_t slot)
     if (!shape || shape->type->alias == ENT_NO_ALIAS)
         return false;
     return slot == witness->owned_slot ||
-           (shape->is_seen_by_others &&
-            (!witness->overrides.count ||
-             ent_override_level(witness, ent_sync_entity(witness->sync, slot)) !=
-                 ENT_LEVEL_UNSEEN));
+           (shape->is_seen_by_others && override_of(witness, slot) != ENT_LEVEL_UNSEEN);
 }
 
 /* Leaves in `keys` the slots that need a pair, in order and once each. */
@@ -132,8 +79,7 @@ static bool add_pairs(ent_build *build)
         ent_pair_find(witness, slot, &index);
         move_pairs(witness, index + count + 1, index, witness->probes.count - index);
         witness->probes.count = index;
-        witness->probes.items[index + count].slot = slot;
-        ent_probe_unsettle(&witness->probes.items[index + count]);
+        witness->probes.items[index + count] = (ent_probe){slot, ENT_EMPTY_BAND};
         ent_pair_init(witness, &witness->pairs.items[index + count],
                       build->sync->subjects.items[slot].shape, slot == witness->owned_slot);
         worker->gained.items[worker->gained.count++] = (ent_watch){witness, slot};
@@ -145,29 +91,28 @@ static bool add_pairs(ent_build *build)
 bool ent_view_admit(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    build->worker->keys.count = 0;
-    float eye_step = move_eye(witness);
-    bool has_room = find_by_distance(build, eye_step);
+    bool has_room = ent_fringe_search(build);
     if (witness->needs_refresh) {
         has_room = has_room && find_overridden(build);
         for (uint32_t i = 0; i < witness->probes.count; i++)
             ent_probe_unsettle(&witness->probes.items[i]);
     }
     witness->needs_refresh = false;
-    return (has_room && keep_newcomers(build) &&
-            (!build->worker->keys.count || add_pairs(build))) ||
-           ent_witness_fail(witness, ENT_ERR_MEMORY);
+    const ent_keys *keys = &build->worker->keys;
+    has_room =
+        has_room && (!keys->count || keep_newcomers(build)) && (!keys->count || add_pairs(build));
+    return has_room || ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
 static float stay_distance2(const ent_level *level)
 {
-    return square(level->radius + level->hysteresis);
+    return ent_square_of(level->radius + level->hysteresis);
 }
 
 static uint8_t level_at(const ent_entity_type *type, uint32_t level, float distance2)
 {
     for (uint32_t nearer = 0; nearer < level; nearer++) {
-        if (distance2 <= square(type->levels[nearer].radius))
+        if (distance2 <= ent_square_of(type->levels[nearer].radius))
             return (uint8_t)nearer;
     }
     while (level + 1 < type->level_count && !(distance2 <= stay_distance2(&type->levels[level])))
@@ -175,24 +120,22 @@ static uint8_t level_at(const ent_entity_type *type, uint32_t level, float dista
     return (uint8_t)level;
 }
 
-/* Narrows the band to ranks that are certainly of distances above the one and up to the other. */
-static void narrow_band(ent_review *review, const ent_eye *eye, float inner2, float outer2)
+/* The ranks that are certainly of distances above the one and up to the other. */
+static uint32_t band_between(const ent_eye *eye, float inner2, float outer2)
 {
     uint32_t low = inner2 < 0 ? 0 : ent_rank(eye, inner2) + 1;
     uint32_t past = isinf(outer2) ? ENT_MAX_RANK + 1 : ent_rank(eye, outer2);
-    bool is_empty = low >= past;
-    review->low = (uint16_t)(is_empty ? ENT_MAX_RANK : low);
-    review->high = (uint16_t)(is_empty ? 0 : past - 1);
+    return low < past ? ent_band(low, past - 1) : ENT_EMPTY_BAND;
 }
 
 /* The level of an entity that the client does not own, or ENT_LEVEL_UNSEEN. */
-static int choose_level(const ent_witness *witness, const ent_entity *entity, uint32_t level,
-                        float reach2, ent_review *review)
+static int choose_level(const ent_witness *witness, uint32_t slot, uint32_t level, float reach2,
+                        ent_review *review)
 {
-    const ent_subject *subject = &witness->sync->subjects.items[entity->slot];
-    const ent_beacon *beacon = &witness->sync->beacons.items[entity->slot];
+    const ent_subject *subject = &witness->sync->subjects.items[slot];
+    const ent_beacon *beacon = &witness->sync->beacons.items[slot];
     const ent_entity_type *type = subject->shape->type;
-    int last = type->level_count - 1, pinned = override_of(witness, entity);
+    int last = type->level_count - 1, pinned = override_of(witness, slot);
     bool is_here = subject->space == witness->space;
     float distance2 = is_here ? ent_distance2(&witness->eye, beacon->x, beacon->z) : NAN;
     review->rank = ent_rank(&witness->eye, distance2);
@@ -206,7 +149,8 @@ static int choose_level(const ent_witness *witness, const ent_entity *entity, ui
     float outer2 = (int)level < last ? stay_distance2(&type->levels[level]) : INFINITY;
     if (pinned == ENT_NOT_OVERRIDDEN && reach2 < outer2)
         outer2 = reach2;
-    narrow_band(review, &witness->eye, level ? square(type->levels[level - 1].radius) : -1, outer2);
+    review->band = band_between(&witness->eye,
+                                level ? ent_square_of(type->levels[level - 1].radius) : -1, outer2);
     return (int)level;
 }
 
@@ -231,24 +175,24 @@ bool ent_view_review(ent_build *build, uint32_t index, ent_review *review)
 {
     ent_witness *witness = build->witness;
     ent_pair *pair = &witness->pairs.items[index];
-    uint32_t slot = witness->probes.items[index].slot;
+    uint32_t slot = ent_probe_slot(witness->probes.items[index]);
     const ent_subject *subject = &build->sync->subjects.items[slot];
     const ent_shape *shape = subject->shape;
-    const ent_entity *entity = ent_sync_entity(build->sync, slot);
     bool is_owned = slot == witness->owned_slot, was_owned = pair->flags & ENT_PAIR_OWNED;
+    bool is_destroyed = build->sync->beacons.items[slot].news & ENT_NEWS_LOOK_CLOSER &&
+                        ent_sync_entity(build->sync, slot)->state == ENT_STATE_DESTROYED;
 
-    *review = (ent_review){.index = index, .high = ENT_MAX_RANK};
-    int level = entity->state == ENT_STATE_DESTROYED ? ENT_LEVEL_UNSEEN : 0;
-    if (is_owned) /* News is for other clients, so the owner is reviewed at every tick. */
-        narrow_band(review, &witness->eye, 0, 0);
-    else if (level == 0 && was_owned)
-        level = choose_level(witness, entity, shape->type->level_count - 1u,
-                             witness->def.radius > 0 ? square(witness->def.radius) : -1, review);
-    else if (level == 0)
-        level = choose_level(witness, entity, pair->level, leave_distance2(witness), review);
-
+    *review = (ent_review){.index = index, .band = ent_band(0, ENT_MAX_RANK)};
+    int level = is_destroyed ? ENT_LEVEL_UNSEEN : 0;
+    if (!is_destroyed && !is_owned && !was_owned) {
+        level = choose_level(witness, slot, pair->level, ent_leave_distance2(witness), review);
+    } else if (!is_destroyed && !is_owned) {
+        float reach2 = witness->def.radius > 0 ? ent_square_of(witness->def.radius) : -1;
+        level = choose_level(witness, slot, shape->type->level_count - 1u, reach2, review);
+    }
     if (level == ENT_LEVEL_UNSEEN) {
         drop(build, index, shape);
+        ent_fringe_add(witness, slot);
         pair->flags = ENT_PAIR_GONE;
         build->gone_count++;
         return false;
@@ -259,8 +203,12 @@ bool ent_view_review(ent_build *build, uint32_t index, ent_review *review)
         return false;
 
     review->is_current = !(pair->flags & ENT_PAIR_WAITING) && level == pair->level;
-    if (!(pair->flags & ENT_PAIR_WAITING))
-        pair->pending &= ~ent_pair_allowed(pair, shape)[0];
+    if (!(pair->flags & ENT_PAIR_WAITING)) {
+        const uint64_t *allowed = ent_pair_allowed(pair, shape);
+        pair->pending &= ~allowed[0];
+        review->is_placed =
+            !shape->has_near_form || ent_mask_has(allowed, shape->headed.aliases[0]);
+    }
     if (level != pair->level) {
         pair->level = (uint8_t)level;
         pair->flags |= ENT_PAIR_LEVEL_DUE;
@@ -281,17 +229,19 @@ void ent_view_remove_gone(ent_build *build)
         ent_witness_fail(witness, ENT_ERR_MEMORY);
         return;
     }
-    /* Only a pair that was due can have gone, and those are listed in order. */
+    /* Only a pair that was due can have gone. */
     uint32_t to = 0, from = 0;
-    for (uint32_t i = 0; i < worker->due.count; i++) {
-        uint32_t index = worker->due.items[i];
-        if (!(witness->pairs.items[index].flags & ENT_PAIR_GONE))
-            continue;
-        worker->lost.items[worker->lost.count++] = witness->probes.items[index].slot;
-        if (to != from)
-            move_pairs(witness, to, from, index - from);
-        to += index - from;
-        from = index + 1;
+    for (uint32_t word = 0; word < worker->findings.count; word++) {
+        for (uint64_t due = worker->findings.items[word].due; due; due &= due - 1) {
+            uint32_t index = word * 64 + ent_lowest_bit(due);
+            if (!(witness->pairs.items[index].flags & ENT_PAIR_GONE))
+                continue;
+            worker->lost.items[worker->lost.count++] = ent_probe_slot(witness->probes.items[index]);
+            if (to != from)
+                move_pairs(witness, to, from, index - from);
+            to += index - from;
+            from = index + 1;
+        }
     }
     move_pairs(witness, to, from, witness->pairs.count - from);
     witness->probes.count = witness->pairs.count -= from - to;

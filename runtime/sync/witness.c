@@ -52,11 +52,12 @@ void ent_witness_release(ent_witness *witness)
 {
     ent_heap *heap = &witness->heap;
     for (uint32_t i = 0; i < witness->probes.count; i++)
-        ent_sync_unwatch(witness->sync, witness->probes.items[i].slot);
+        ent_sync_unwatch(witness->sync, ent_probe_slot(witness->probes.items[i]));
     for (uint32_t alias = 0; alias < witness->rests.count; alias++)
         ent_pair_free_rest(witness, (uint16_t)alias);
     ENT_RELEASE(heap, &witness->probes);
     ENT_RELEASE(heap, &witness->pairs);
+    ENT_RELEASE(heap, &witness->fringe);
     ENT_RELEASE(heap, &witness->rests);
     ENT_RELEASE(heap, &witness->leaving);
     ENT_RELEASE(heap, &witness->used_aliases);

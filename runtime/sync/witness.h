@@ -59,7 +59,8 @@ enum {
     ENT_SENT_LEVEL = 1,
     ENT_SENT_ENTER = 2,
     ENT_SENT_LEAVE = 4,
-    ENT_SENT_HISTORY = 8 /* once acknowledged, it moves a baseline */
+    ENT_SENT_HISTORY = 8, /* once acknowledged, it moves a baseline */
+    ENT_SENT_MOVE = 16    /* in place of a mask: some of the shape's `move_bits` */
 };
 
 /* One word of what an unacknowledged bundle says about one pair. */
@@ -125,6 +126,9 @@ struct ent_witness {
     uint32_t space;
     ENT_ARRAY(ent_probe) probes; /* in slot order, beside `pairs` */
     ENT_ARRAY(ent_pair) pairs;
+    ent_u32_array fringe;  /* slots of the entities that could come within the radius next */
+    uint32_t fringe_limit; /* past this many, it is made afresh */
+    float fringe_travel;   /* how much closer anything can have come since it was made */
     ent_outbox outbox;
     ENT_ARRAY(ent_override) overrides; /* in slot order */
     ENT_ARRAY(uint16_t) leaving;       /* aliases whose leaving is yet to be sent */
@@ -155,6 +159,18 @@ typedef struct ent_build {
     bool is_full; /* the budget is spent */
 } ent_build;
 
+static inline float ent_square_of(float distance)
+{
+    return distance * distance;
+}
+
+/* Squared; or negative, when the grid is off. */
+static inline float ent_leave_distance2(const ent_witness *witness)
+{
+    return witness->def.radius > 0 ? ent_square_of(witness->def.radius + witness->def.hysteresis)
+                                   : -1;
+}
+
 /* Stops the witness for good. Returns false, so that a failing step can end with it. */
 static inline bool ent_witness_fail(ent_witness *witness, ent_status status)
 {
@@ -170,7 +186,7 @@ void ent_sync_unwatch(ent_sync *sync, uint32_t slot);
 
 static inline const ent_subject *ent_pair_subject(const ent_witness *witness, uint32_t index)
 {
-    return &witness->sync->subjects.items[witness->probes.items[index].slot];
+    return &witness->sync->subjects.items[ent_probe_slot(witness->probes.items[index])];
 }
 
 /* The allow-mask: all that this pair may be sent now. */
@@ -193,8 +209,7 @@ static inline uint64_t *ent_pair_pending(const ent_witness *witness, ent_pair *p
 
 static inline void ent_probe_unsettle(ent_probe *probe)
 {
-    probe->low = ENT_MAX_RANK;
-    probe->high = 0;
+    probe->band = ENT_EMPTY_BAND;
 }
 
 /* Whether there is a pair for the slot; `index` is where it is, or would go. */
@@ -213,9 +228,17 @@ void ent_pair_owe_enter(ent_witness *witness, ent_pair *pair, const ent_shape *s
 void ent_pair_confirm(ent_witness *witness, const ent_pair *pair, const ent_shape *shape,
                       uint32_t word, uint64_t mask, uint64_t tick);
 
+/* fringe.c */
+
+/* Moves the eye. Puts in the worker's keys every slot that has come within the radius, and some
+ * that were within it already. */
+bool ent_fringe_search(ent_build *build);
+/* For an entity that has left the view, and could come back. */
+bool ent_fringe_add(ent_witness *witness, uint32_t slot);
+
 /* view.c */
 
-/* Moves the eye, and adds a pair for each entity that has come into view. */
+/* Adds a pair for each entity that has come into view. */
 bool ent_view_admit(ent_build *build);
 /* Decides whether the pair stays and at what level, and adds this tick's changes to what it is
  * owed. False if it has gone. */
@@ -246,11 +269,22 @@ void ent_bundle_probe(ent_build *build);
 
 /* Sends a reviewed pair what it is owed, or leaves it waiting. */
 void ent_record_send(ent_build *build, const ent_review *review);
+void ent_record_review_and_send(ent_build *build, uint32_t index);
 void ent_record_send_leaves(ent_build *build);
+
+/* copy.c */
+
+/* Copies news to the pairs that the findings say have nothing else. */
+void ent_copy_news(ent_build *build);
+/* The most bytes that doing so can take. */
+uint64_t ent_copy_size(const ent_build *build);
+/* Copies a move to one pair. False if it must go the long way. */
+bool ent_copy_move(ent_build *build, uint32_t index);
 
 /* build.c */
 
-void ent_witness_build(ent_witness *witness, ent_worker *worker);
+/* `next`, which may be NULL, is the witness to start loading meanwhile. */
+void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witness *next);
 
 /* flight.c */
 

@@ -65,11 +65,18 @@ static inline void ent_mark(ent_entity *entity, uint32_t bit)
     ent_mark_entity(entity);
 }
 
-/* Compares bit for bit, stores and marks: how floats and vectors are written. */
+/* Compares bit for bit, stores and marks: how floats and vectors are written. `size` is a multiple
+ * of four. A compiler turns this loop into a few instructions, where memcmp would stay a call. */
 static inline void ent_store(ent_entity *entity, uint32_t bit, void *field, const void *value,
                              size_t size)
 {
-    if (memcmp(field, value, size) != 0) {
+    uint32_t differs = 0, had, has;
+    for (size_t at = 0; at < size; at += 4) {
+        memcpy(&had, (const char *)field + at, 4);
+        memcpy(&has, (const char *)value + at, 4);
+        differs |= had ^ has;
+    }
+    if (differs) {
         memcpy(field, value, size);
         ent_mark(entity, bit);
     }
