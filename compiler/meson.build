@@ -6,9 +6,12 @@ compiler_deps += entdef_sim_dep
 compiler_sources = files(
   'support/arena.c',
   'support/buffer.c',
+  'support/columns.c',
   'support/diagnostics.c',
+  'support/diagnostics_json.c',
   'support/diagnostics_render.c',
   'support/files.c',
+  'support/json.c',
   'support/map.c',
   'support/outputs.c',
   'support/source.c',
@@ -18,6 +21,8 @@ compiler_sources = files(
 
 subdir('syntax')
 subdir('legacy')
+subdir('format')
+subdir('report')
 
 compiler_sources += files(
   'emit/descriptor.c',
@@ -26,6 +31,7 @@ compiler_sources += files(
   'sema/check.c',
   'sema/components.c',
   'sema/constants.c',
+  'sema/cost.c',
   'sema/entities.c',
   'sema/entity_layout.c',
   'sema/entity_names.c',
@@ -38,10 +44,12 @@ compiler_sources += files(
   'sema/numbers.c',
   'sema/records.c',
   'sema/scope.c',
+  'sema/spell.c',
   'sema/symbols.c',
   'sema/types.c',
   'sema/value_forms.c',
   'sema/values.c',
+  'sema/warnings.c',
 )
 
 compiler_sources += files(
@@ -67,11 +75,14 @@ compiler_sources += files(
 
 compiler_sources += files(
   'commands/check.c',
+  'commands/choices.c',
   'commands/describe.c',
   'commands/dispatch.c',
+  'commands/fmt.c',
   'commands/gen.c',
   'commands/import.c',
   'commands/options.c',
+  'commands/report.c',
   'commands/schema.c',
   'commands/simulate.c',
   'commands/table.c',

@@ -22,6 +22,7 @@ subdir('simulation')
 subdir('emit')
 
 subdir('compiler')
+subdir('designer')
 subdir('errors')
 subdir('import')
 

@@ -24,6 +24,8 @@
         clang:clang
         binutils:objdump
         locales:file=/usr/share/i18n/locales/de_DE
+        chromium:chromium
+        neovim:nvim
     )
     LINT_NEEDS=(
         git:git

@@ -4,6 +4,7 @@
 #define COMMANDS_COMMAND_H
 
 #include "sema/model.h"
+#include "sema/warnings.h"
 #include "support/diagnostics.h"
 
 /* Exit statuses. */
@@ -28,6 +29,21 @@ typedef struct command_option {
     {                                                                        \
         .name = "import-path", .letter = 'I', .value = "DIR",                \
         .help = "also look for imports in DIR; may repeat", .repeats = true, \
+    }
+
+/* Those of command_warning_options, and that of command_wants_json. */
+#define COMMAND_NO_WARN_OPTION                                                             \
+    {                                                                                      \
+        .name = "no-warn", .value = "NAME", .help = "switch that warning off; may repeat", \
+        .repeats = true,                                                                   \
+    }
+#define COMMAND_PACKET_OPTION                                                                 \
+    {                                                                                         \
+        .name = "packet-bytes", .value = "N", .help = "the size of the game's packets: 1200", \
+    }
+#define COMMAND_FORMAT_OPTION                                                   \
+    {                                                                           \
+        .name = "format", .value = "FORMAT", .help = "text, or json for tools", \
     }
 
 typedef VEC(const char *) command_words;
@@ -65,6 +81,10 @@ int command_misused(const invocation *call, const char *format, ...) PRINTF_LIKE
 /* Loads the schema in these files, with the -I directories. NULL if it has errors. */
 const model *command_load(const invocation *call, const char *const *paths, size_t count);
 
+/* Each is false if it has reported wrong usage. */
+bool command_warning_options(const invocation *call, warning_options *options);
+bool command_wants_json(const invocation *call, bool *is_json);
+
 /* All of `entdef`: returns the exit status. */
 int command_main(int argc, char *const *argv, FILE *out, FILE *err);
 
@@ -75,6 +95,8 @@ int command_parse(invocation *call, int count, char *const *words);
 extern const command *const command_table[];
 
 extern const command check_command;
+extern const command fmt_command;
+extern const command report_command;
 extern const command gen_command;
 extern const command describe_command;
 extern const command simulate_command;

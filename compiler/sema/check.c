@@ -86,6 +86,20 @@ static void resolve_all(checker *c, bool wants_entities)
     }
 }
 
+static void list_unused(const checker *c, model *result)
+{
+    VEC(model_unused) unused = {0};
+    for (size_t i = 0; i < c->symbols.count; i++) {
+        const syntax_declaration *syntax = c->symbols.items[i]->syntax;
+        if (!c->symbols.items[i]->is_used && syntax->kind != SYNTAX_ENTITY)
+            VEC_PUSH(c->memory, unused,
+                     (model_unused){syntax_kind_name(syntax->kind), syntax->name.text,
+                                    syntax->name.where});
+    }
+    result->unused = unused.items;
+    result->unused_count = (uint32_t)unused.count;
+}
+
 static model *gather(const checker *c)
 {
     model *result = ARENA_NEW(c->memory, model);
@@ -103,6 +117,7 @@ static model *gather(const checker *c)
         .component_count = (uint32_t)c->components.count,
         .entity_count = (uint32_t)c->entities.count,
     };
+    list_unused(c, result);
     return result;
 }
 

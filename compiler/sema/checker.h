@@ -50,6 +50,7 @@ typedef enum symbol_state {
 typedef struct symbol {
     const syntax_declaration *syntax;
     symbol_state state;
+    bool is_used;
     struct symbol *needed_by; /* while it is active */
     span needed_at;
     bool is_parent;  /* a declaration names it as one */
@@ -145,6 +146,7 @@ typedef struct binder {
 /* The position that the argument is for, or MODEL_ABSENT after an error. */
 uint32_t bind_argument(checker *c, binder *list, const syntax_item *argument);
 
+/* NULL if there is none. To be looked up by another declaration is to be used. */
 symbol *symbol_named(const checker *c, const char *name);
 
 /* Finds a declaration of one of `kinds`, or reports that `what` ("a type") was expected. */

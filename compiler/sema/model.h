@@ -300,6 +300,13 @@ struct model_entity {
     bool is_prefab;
 };
 
+/* A declaration, other than an entity, that no other one names. */
+typedef struct model_unused {
+    const char *kind; /* "component" */
+    const char *name;
+    span where;
+} model_unused;
+
 typedef struct model {
     const source *const *files; /* every file that was read, once */
     const model_constant *const *constants;
@@ -308,6 +315,8 @@ typedef struct model {
     const model_levels *const *level_tables;
     const model_component *const *components; /* declared order, but a parent before its child */
     const model_entity *const *entities;      /* likewise */
+    const model_unused *unused;
+    uint32_t unused_count;
     uint32_t file_count;
     uint32_t constant_count;
     uint32_t alias_count;

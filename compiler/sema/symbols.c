@@ -12,7 +12,10 @@
 symbol *symbol_named(const checker *c, const char *name)
 {
     const scope_entry *entry = scope_find(&c->globals, name);
-    return entry ? entry->meaning : NULL;
+    symbol *found = entry ? entry->meaning : NULL;
+    if (found && found != c->active)
+        found->is_used = true;
+    return found;
 }
 
 static void report_unknown(checker *c, syntax_name name, unsigned kinds, const char *what)

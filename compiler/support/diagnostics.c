@@ -100,6 +100,15 @@ bool diag_failed(const diagnostics *list)
     return list->counts[DIAG_ERROR] > 0;
 }
 
+void diag_make_warnings_errors(diagnostics *list)
+{
+    for (size_t i = 0; i < list->kept.count; i++)
+        if (list->kept.items[i]->severity == DIAG_WARNING)
+            list->kept.items[i]->severity = DIAG_ERROR;
+    list->counts[DIAG_ERROR] += list->counts[DIAG_WARNING];
+    list->counts[DIAG_WARNING] = 0;
+}
+
 static int compare_places(const void *left, const void *right)
 {
     const diagnostic *a = *(diagnostic *const *)left, *b = *(diagnostic *const *)right;

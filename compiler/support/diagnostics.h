@@ -65,6 +65,8 @@ bool diag_suggest(diagnostic *entry, const char *name);
 
 bool diag_failed(const diagnostics *list);
 
+void diag_make_warnings_errors(diagnostics *list);
+
 /* Puts `kept` in reading order: by file, then by place. */
 void diag_sort(diagnostics *list);
 
@@ -73,6 +75,9 @@ void diag_render(diagnostics *list, buffer *text, bool colour);
 
 /* Renders to `stream`, in colour if it is a terminal and NO_COLOR is not set. */
 void diag_print(diagnostics *list, FILE *stream);
+
+/* The same as one line of JSON. */
+void diag_print_json(diagnostics *list, FILE *stream);
 
 const char *diag_severity_name(diag_severity severity);
 

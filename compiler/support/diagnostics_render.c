@@ -29,12 +29,6 @@ static void set_style(const canvas *page, const char *style)
         buffer_add(page->text, style);
 }
 
-static bool is_unprintable(uint32_t code)
-{
-    bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code == UTF8_INVALID || code < ' ' || (code >= 0x7f && code < 0xa0) || reorders_text;
-}
-
 /* Returns the cells that the text takes. */
 static size_t put_printable(const canvas *page, const char *bytes, size_t size)
 {
@@ -46,7 +40,7 @@ static size_t put_printable(const canvas *page, const char *bytes, size_t size)
             buffer_repeat(page->text, ' ', TAB_CELLS);
             cells += TAB_CELLS;
         } else {
-            code = is_unprintable(code) ? 0xfffd : code;
+            code = unicode_is_printable(code) ? code : 0xfffd;
             utf8_encode(page->text, code);
             cells += unicode_width(code);
         }

@@ -41,6 +41,11 @@ int file_read(const char *path, size_t max_bytes, buffer *contents)
     return fault;
 }
 
+int file_read_input(size_t max_bytes, buffer *contents)
+{
+    return read_all(STDIN_FILENO, max_bytes, contents);
+}
+
 const char *path_join(arena *memory, const char *directory, const char *name)
 {
     if (!*directory || *name == '/')

@@ -7,6 +7,8 @@
 /* Adds a whole file, or pipe, to `contents`. Returns zero or an errno value: EFBIG if it holds more
  * than `max_bytes`, and EISDIR for a directory. */
 int file_read(const char *path, size_t max_bytes, buffer *contents);
+/* The same for standard input. */
+int file_read_input(size_t max_bytes, buffer *contents);
 
 typedef struct file_output {
     const char *path;

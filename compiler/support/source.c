@@ -85,11 +85,45 @@ const source *source_create(arena *memory, const char *path, const char *bytes, 
         .path = path,
         .text = buffer_text(&text) + mark,
         .size = (uint32_t)(text.size - mark),
+        .has_mark = mark > 0,
         .encoding = form ? form->name : "UTF-8",
         .memory = memory,
         .lines = ARENA_NEW(memory, source_lines),
     };
     return file;
+}
+
+static void put_unit(buffer *bytes, const encoding *form, uint32_t unit)
+{
+    for (size_t i = 0; i < form->unit_bytes; i++) {
+        size_t place = form->is_big_endian ? form->unit_bytes - 1 - i : i;
+        buffer_add_char(bytes, (char)(unit >> place * 8 & 0xff));
+    }
+}
+
+void source_encode(const source *file, const char *text, size_t size, buffer *bytes)
+{
+    const encoding *form = NULL;
+    for (size_t i = 0; i < COUNT_OF(wide_encodings); i++)
+        if (strcmp(file->encoding, wide_encodings[i].name) == 0)
+            form = &wide_encodings[i];
+    if (!form) {
+        buffer_add(bytes, file->has_mark ? "\xef\xbb\xbf" : "");
+        buffer_add_bytes(bytes, text, size);
+        return;
+    }
+    if (file->has_mark)
+        put_unit(bytes, form, 0xfeff);
+    for (size_t at = 0; at < size;) {
+        uint32_t code;
+        at += utf8_decode(text + at, size - at, &code);
+        code = code == UTF8_INVALID ? 0xfffd : code;
+        if (form->unit_bytes == 2 && code > 0xffff) {
+            put_unit(bytes, form, 0xd800 | (code - 0x10000) >> 10);
+            code = 0xdc00 | (code & 0x3ff);
+        }
+        put_unit(bytes, form, code);
+    }
 }
 
 static const source_lines *lines_of(const source *file)

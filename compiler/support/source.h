@@ -2,8 +2,9 @@
 #ifndef SUPPORT_SOURCE_H
 #define SUPPORT_SOURCE_H
 
-#include "support/arena.h"
+#include "support/buffer.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SOURCE_MAX_BYTES ((size_t)64 << 20)
@@ -12,6 +13,7 @@ typedef struct source {
     const char *path; /* as it is shown to the user */
     const char *text; /* with a NUL after `size` bytes; it may hold NULs and invalid UTF-8 too */
     uint32_t size;
+    bool has_mark;        /* it was saved with a byte order mark */
     const char *encoding; /* what the file was saved as: "UTF-8", "UTF-16LE" and so on */
     arena *memory;
     struct source_lines *lines; /* filled in when a position is first asked for */
@@ -33,6 +35,10 @@ typedef struct source_position {
 /* Makes a source of a file's bytes, at most SOURCE_MAX_BYTES, and keeps `path`. A byte order mark
  * is dropped, and UTF-16 and UTF-32 become UTF-8. Line ends stay: LF, CRLF or a lone CR. */
 const source *source_create(arena *memory, const char *path, const char *bytes, size_t size);
+
+/* The reverse: adds UTF-8 `text` to `bytes` in the encoding of `file`, with a mark if it had one.
+ */
+void source_encode(const source *file, const char *text, size_t size, buffer *bytes);
 
 source_position source_locate(const source *file, uint32_t offset);
 

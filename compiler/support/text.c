@@ -163,3 +163,18 @@ void suggestion_offer(suggestion *guess, const char *candidate)
         guess->distance = distance;
     }
 }
+
+bool unicode_is_printable(uint32_t code)
+{
+    bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code != UTF8_INVALID && code >= ' ' && (code < 0x7f || code >= 0xa0) && !reorders_text;
+}
+
+const char *text_shorten(arena *memory, const char *text, size_t max_bytes)
+{
+    if (strnlen(text, max_bytes + 1) <= max_bytes)
+        return text;
+    while (max_bytes && ((unsigned char)text[max_bytes] & 0xc0) == 0x80)
+        max_bytes--;
+    return arena_format(memory, "%.*s...", (int)max_bytes, text);
+}

@@ -15,6 +15,12 @@ size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 void utf8_encode(buffer *text, uint32_t code);
 bool utf8_is_valid(const char *bytes, size_t size);
 
+/* False for UTF8_INVALID, and for what would steer a terminal or reorder a line. */
+bool unicode_is_printable(uint32_t code);
+
+/* UTF-8 `text`, or if it is longer than `max_bytes`, the characters that fit and "...". */
+const char *text_shorten(arena *memory, const char *text, size_t max_bytes);
+
 /* The terminal cells that a printable character takes: 0, 1 or 2. */
 unsigned unicode_width(uint32_t code);
 

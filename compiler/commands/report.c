@@ -1,0 +1,57 @@
+/* `entdef report`: layout, visibility and wire cost, in the terminal or as a page. */
+#include "commands/command.h"
+
+#include "report/report.h"
+#include "support/files.h"
+
+#include <string.h>
+
+static bool is_input(const invocation *call, const model *schema, const char *path)
+{
+    const char *target = path_resolve(call->memory, path);
+    for (uint32_t i = 0; target && i < schema->file_count; i++) {
+        const char *input = path_resolve(call->memory, schema->files[i]->path);
+        if (input && strcmp(input, target) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int run(const invocation *call)
+{
+    const model *schema = command_load(call, call->operands.items, call->operands.count);
+    if (!schema)
+        return COMMAND_FAILED;
+    report facts = report_of(call->memory, schema);
+    const char *path = command_value(call, "output");
+    if (!path) {
+        report_print(&facts, call->out);
+        return COMMAND_OK;
+    }
+    if (is_input(call, schema, path))
+        return command_misused(
+            call, "'%s' is a file of the schema; name a page, such as report.html", path);
+    buffer page;
+    report_render_page(&facts, path_stem(call->memory, call->operands.items[0]), &page);
+    return files_write(&(file_output){path, page.bytes, page.size}, 1, call->errors)
+               ? COMMAND_OK
+               : COMMAND_FAILED;
+}
+
+static const command_option options[] = {
+    {.name = "output", .letter = 'o', .value = "FILE", .help = "write an HTML page there"},
+    COMMAND_IMPORT_OPTION,
+};
+
+const command report_command = {
+    .name = "report",
+    .usage = "FILE... [-o FILE.html] [-I DIR]",
+    .summary = "show who sees each field, and what it costs",
+    .details = "The page is one file that needs no network. It adds byte maps, detail rings, the\n"
+               "inheritance tree, a comparison of prefabs, and search.\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .run = run,
+};

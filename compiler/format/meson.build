@@ -1,0 +1,1 @@
+compiler_sources += files('compare.c', 'format.c', 'layout.c')

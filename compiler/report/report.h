@@ -1,0 +1,30 @@
+/* The report: what each entity holds, who sees it and what it costs, for people who read no C. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include "sema/cost.h"
+#include "support/buffer.h"
+
+#include <stdio.h>
+
+#define REPORT_MAX_RANKED 10
+
+typedef struct report {
+    arena *memory;
+    const model *schema;
+    cost_table costs;
+    /* The fields that can cost a client most, dearest first. A component's field is here once,
+     * as the first entity that holds it has it. */
+    const model_property *ranked[REPORT_MAX_RANKED];
+    size_t ranked_count;
+} report;
+
+report report_of(arena *memory, const model *schema);
+
+/* Tables for a terminal. The caller checks `out` for a failed write. */
+void report_print(const report *facts, FILE *out);
+
+/* One HTML page that loads nothing else. */
+void report_render_page(const report *facts, const char *title, buffer *page);
+
+#endif

@@ -1,0 +1,137 @@
+/* The report as tables for a terminal. The ranking comes last, where it stays on the screen. */
+#include "report/report.h"
+
+#include "sema/spell.h"
+#include "support/columns.h"
+#include "support/text.h"
+
+#define MAX_VALUE_BYTES 32
+
+typedef struct printer {
+    const report *facts;
+    arena *memory; /* of one entity */
+    FILE *out;
+} printer;
+
+static const char *wire_text(const printer *p, const model_field *field)
+{
+    cost bytes = cost_of_field(p->facts->costs, field);
+    return bytes.least ? cost_text(p->memory, bytes) : "-";
+}
+
+static void print_blocks(const printer *p, const model_layout *layout)
+{
+    buffer line = {.memory = p->memory};
+    for (model_body body = 0; body < MODEL_BODY_COUNT; body++) {
+        uint32_t size = layout->blocks[body].size, padding = size;
+        for (uint32_t i = 0; i < layout->property_count; i++)
+            if (layout->properties[i]->offsets[body] != MODEL_ABSENT)
+                padding -= layout->properties[i]->field->type->rt.size;
+        if (size)
+            buffer_format(&line, "%s%s %u (%u padding)", line.size ? ", " : "",
+                          model_body_name(body), size, padding);
+    }
+    if (line.size)
+        fprintf(p->out, "  bytes in memory: %s\n", line.bytes);
+}
+
+static void print_creation(const printer *p, const model_entity *entity)
+{
+    cost own = cost_of_own_creation(p->facts->costs, entity);
+    if (own.least)
+        fprintf(p->out, "  bytes to create for its owner: %s\n", cost_text(p->memory, own));
+    uint32_t count = entity->levels ? entity->levels->count : 0;
+    for (uint32_t i = 0; i <= count; i++) {
+        cost bytes = cost_of_creation(p->facts->costs, entity, i);
+        if (!bytes.least)
+            break;
+        fputs("  bytes to create for others", p->out);
+        if (i < count)
+            fprintf(p->out, " within %s (radius %s)", entity->levels->items[i].name,
+                    text_of_float(p->memory, entity->levels->items[i].radius, true));
+        fprintf(p->out, "%s: %s\n", count && i == count ? " farther away" : "",
+                cost_text(p->memory, bytes));
+    }
+}
+
+static void print_fields(const printer *p, const model_entity *entity)
+{
+    columns table = {.memory = p->memory, .align = "llllrlll"};
+    COLUMNS_ADD(&table, "field", "type", "seen by", "at", "size", "wire bytes", "default", "from");
+    for (uint32_t i = 0; i < entity->layout->property_count; i++) {
+        const model_property *property = entity->layout->declared[i];
+        const model_field *field = property->field;
+        const model_default *initial = model_entity_default(entity, property);
+        model_body body = model_field_in_body(field, MODEL_BASE) ? MODEL_BASE : MODEL_CELL;
+        COLUMNS_ADD(
+            &table, property->name, field->type->spelling, spell_viewers(p->memory, field),
+            arena_format(p->memory, "%s+%u", model_body_name(body), property->offsets[body]),
+            arena_format(p->memory, "%u", field->type->rt.size), wire_text(p, field),
+            spell_value(p->memory, initial->value, MAX_VALUE_BYTES),
+            initial->is_written ? initial->origin : "");
+    }
+    if (entity->layout->property_count) {
+        fputc('\n', p->out);
+        columns_print(&table, p->out);
+    }
+}
+
+static void print_prefab(const printer *p, const model_entity *entity)
+{
+    columns table = {.memory = p->memory, .align = "lll"};
+    for (uint32_t i = 0; i < entity->layout->property_count; i++) {
+        const model_property *property = entity->layout->declared[i];
+        const model_default *initial = model_entity_default(entity, property);
+        if (initial != model_entity_default(entity->layout->owner, property))
+            COLUMNS_ADD(&table, property->name,
+                        spell_value(p->memory, initial->value, MAX_VALUE_BYTES),
+                        arena_format(p->memory, "from %s", initial->origin));
+    }
+    columns_print(&table, p->out);
+}
+
+static void print_entity(const printer *p, const model_entity *entity)
+{
+    fputs(entity->name, p->out);
+    if (entity->parent)
+        fprintf(p->out, "(%s)", entity->parent->name);
+    if (entity->is_prefab)
+        fprintf(p->out, ", a prefab of %s", entity->layout->owner->name);
+    fputc('\n', p->out);
+    if (!entity->is_prefab)
+        print_blocks(p, entity->layout);
+    if (!entity->is_prefab || entity->levels != entity->layout->owner->levels)
+        print_creation(p, entity);
+    if (entity->is_prefab)
+        print_prefab(p, entity);
+    else
+        print_fields(p, entity);
+    fputc('\n', p->out);
+}
+
+static void print_ranking(const printer *p)
+{
+    if (!p->facts->ranked_count) {
+        fputs("No client sees any field.\n", p->out);
+        return;
+    }
+    columns table = {.memory = p->memory, .align = "lllll"};
+    COLUMNS_ADD(&table, "field", "of", "type", "seen by", "wire bytes");
+    for (size_t i = 0; i < p->facts->ranked_count; i++) {
+        const model_property *property = p->facts->ranked[i];
+        COLUMNS_ADD(&table, property->name, property->owner->name, property->field->type->spelling,
+                    spell_viewers(p->memory, property->field), wire_text(p, property->field));
+    }
+    fputs("The most expensive fields\n", p->out);
+    columns_print(&table, p->out);
+}
+
+void report_print(const report *facts, FILE *out)
+{
+    for (uint32_t i = 0; i < facts->schema->entity_count; i++) {
+        arena scratch = {0};
+        print_entity(&(printer){facts, &scratch, out}, facts->schema->entities[i]);
+        arena_fini(&scratch);
+    }
+    print_ranking(&(printer){facts, facts->memory, out});
+}

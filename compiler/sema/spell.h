@@ -1,0 +1,14 @@
+/* Values as the language writes them, for people to read. */
+#ifndef SEMA_SPELL_H
+#define SEMA_SPELL_H
+
+#include "sema/model.h"
+
+/* One line of UTF-8 with no control character, such as `[Stack(goods=herb, count=3)]`.
+ * Past `max_bytes` it is cut short, and ends in "...". */
+const char *spell_value(arena *memory, const model_value *value, size_t max_bytes);
+
+/* Who gets the field, in plain words: "owner, others within near". */
+const char *spell_viewers(arena *memory, const model_field *field);
+
+#endif

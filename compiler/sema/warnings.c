@@ -1,0 +1,193 @@
+/* Finds the warnings in a finished model. Each cause is reported once, where it can be mended. */
+#include "sema/warnings.h"
+
+#include "sema/cost.h"
+
+#include <inttypes.h>
+
+typedef struct inspector {
+    const model *schema;
+    const warning_options *options;
+    diagnostics *errors;
+    cost_table costs;
+    uint32_t packet_bytes;
+} inspector;
+
+const char *warning_name(warning_id id)
+{
+    static const char *const names[WARNING_COUNT] = {"unbounded", "large-creation", "unused",
+                                                     "needless-detail"};
+    return names[id];
+}
+
+PRINTF_LIKE(4, 5)
+static diagnostic *warn(const inspector *in, warning_id id, span where, const char *format, ...)
+{
+    if (in->options->is_off[id])
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostic *entry = diag_vreport(in->errors, DIAG_WARNING, where, format, arguments);
+    va_end(arguments);
+    if (entry)
+        entry->name = warning_name(id);
+    return entry;
+}
+
+/* ---- Fields ---- */
+
+static bool is_unbounded(const inspector *in, const model_type *type)
+{
+    return type && in->costs.types[type->index].most == ENT_UNBOUNDED;
+}
+
+static bool lacks_bound(const model_type *type)
+{
+    unsigned kind = type->rt.kind;
+    return !type->rt.count && (kind == ENT_KIND_STR || kind == ENT_KIND_BYTES ||
+                               kind == ENT_KIND_LIST || kind == ENT_KIND_MAP);
+}
+
+/* Says which part of the type needs a bound, which may lie deep in a struct. */
+static void explain_unbounded(const inspector *in, diagnostic *entry, const model_type *type)
+{
+    const model_member *holder = NULL;
+    while (type && !lacks_bound(type)) {
+        const model_type *inner = type->item;
+        for (uint32_t i = 0; !inner && i < type->rt.member_count; i++) {
+            if (!is_unbounded(in, type->members[i].type))
+                continue;
+            inner = type->members[i].type;
+            holder = model_type_is_declared(type) ? &type->members[i] : holder;
+        }
+        type = inner;
+    }
+    if (!type)
+        return;
+    static const char *const examples[] = {[ENT_KIND_STR] = "str<64>",
+                                           [ENT_KIND_BYTES] = "bytes<64>",
+                                           [ENT_KIND_LIST] = "list<T, 16>",
+                                           [ENT_KIND_MAP] = "map<K, V, 16>"};
+    diag_help(entry, "give '%s' a bound, as in %s, or show the field to its owner alone",
+              type->spelling, examples[type->rt.kind]);
+    if (holder)
+        diag_note(entry, holder->where, "'%s' is the part with no bound", holder->name);
+}
+
+static bool is_same_place(span a, span b)
+{
+    return a.file == b.file && a.start == b.start;
+}
+
+/* `inherited` is the field as the parent component has it, or NULL. */
+static void inspect_field(const inspector *in, const model_field *field,
+                          const model_field *inherited)
+{
+    bool goes_to_others = field->flags & ENT_PROPERTY_OTHERS;
+    bool went_to_others = inherited && inherited->flags & ENT_PROPERTY_OTHERS;
+    if (goes_to_others && !went_to_others && is_unbounded(in, field->type))
+        explain_unbounded(in,
+                          warn(in, WARNING_UNBOUNDED, field->where,
+                               "'%s' goes to every client in view, and its size has no bound",
+                               field->name),
+                          field->type);
+
+    if (!field->detail || goes_to_others ||
+        (inherited && is_same_place(inherited->detail_where, field->detail_where)))
+        return;
+    diag_help(warn(in, WARNING_NEEDLESS_DETAIL, field->detail_where,
+                   "@detail does nothing here: '%s' is @%s, so no other client sees it",
+                   field->name, model_audience_name(field->flags)),
+              "remove @detail, or make the field @all_clients or @other_clients");
+}
+
+static void inspect_component(const inspector *in, const model_component *component)
+{
+    const model_component *parent = component->parent;
+    for (uint32_t i = 0; i < component->field_count; i++)
+        inspect_field(in, &component->fields[i],
+                      parent && i < parent->field_count ? &parent->fields[i] : NULL);
+}
+
+/* ---- Creation ---- */
+
+/* One owner can wait for a full bag, so only its least counts. Other clients are many. */
+static uint64_t bytes_that_count(cost bytes, ent_audience audience)
+{
+    return audience == ENT_AUDIENCE_OWNER ? bytes.least : bytes.most_bounded;
+}
+
+static uint64_t creation_bytes(const inspector *in, const model_entity *entity,
+                               ent_audience audience)
+{
+    cost bytes = audience == ENT_AUDIENCE_OWNER ? cost_of_own_creation(in->costs, entity)
+                                                : cost_of_creation(in->costs, entity, 0);
+    return bytes_that_count(bytes, audience);
+}
+
+static bool is_too_large(const inspector *in, const model_entity *entity, ent_audience audience)
+{
+    return entity && creation_bytes(in, entity, audience) > in->packet_bytes - COST_BUNDLE_BYTES;
+}
+
+static void note_largest_field(const inspector *in, diagnostic *entry, const model_layout *layout,
+                               ent_audience audience)
+{
+    const model_property *largest = NULL;
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const model_field *field = layout->declared[i]->field;
+        uint64_t bytes = bytes_that_count(cost_of_field(in->costs, field), audience);
+        if (model_field_in_audience(field, audience) && bytes > most) {
+            largest = layout->declared[i];
+            most = bytes;
+        }
+    }
+    if (largest)
+        diag_note(entry, largest->field->where, "'%s' is the largest part, at %" PRIu64 " bytes",
+                  largest->name, most);
+}
+
+static void inspect_creation(const inspector *in, const model_entity *entity)
+{
+    ent_audience audience =
+        is_too_large(in, entity, ENT_AUDIENCE_OTHERS) ? ENT_AUDIENCE_OTHERS : ENT_AUDIENCE_OWNER;
+    if (!is_too_large(in, entity, audience) || is_too_large(in, entity->parent, audience))
+        return;
+    diagnostic *entry = warn(
+        in, WARNING_LARGE_CREATION, entity->where,
+        "creating '%s' on %s %" PRIu64 " bytes, which does not fit a packet of %u", entity->name,
+        audience == ENT_AUDIENCE_OWNER ? "its own client takes at least"
+                                       : "another client can take",
+        creation_bytes(in, entity, audience), in->packet_bytes);
+    diag_help(entry, "it would go in several pieces, and appear late; lower a bound, or show "
+                     "clients less");
+    note_largest_field(in, entry, entity->layout, audience);
+}
+
+static void inspect_entity(const inspector *in, const model_entity *entity)
+{
+    for (uint32_t i = 0; i < entity->layout->property_count; i++) {
+        const model_property *property = entity->layout->declared[i];
+        if (property->owner == entity && !property->instance)
+            inspect_field(in, property->field, NULL);
+    }
+    inspect_creation(in, entity);
+}
+
+void warnings_report(const model *schema, const warning_options *options, diagnostics *errors)
+{
+    inspector in = {schema, options, errors, cost_table_of(errors->memory, schema),
+                    options->packet_bytes ? options->packet_bytes : COST_DEFAULT_PACKET_BYTES};
+    for (uint32_t i = 0; i < schema->component_count; i++)
+        inspect_component(&in, schema->components[i]);
+    for (uint32_t i = 0; i < schema->entity_count; i++)
+        if (!schema->entities[i]->is_prefab)
+            inspect_entity(&in, schema->entities[i]);
+    /* A schema with no entity is a library, whose users are elsewhere. */
+    for (uint32_t i = 0; schema->entity_count && i < schema->unused_count; i++) {
+        const model_unused *unused = &schema->unused[i];
+        warn(&in, WARNING_UNUSED, unused->where, "%s '%s' is never used", unused->kind,
+             unused->name);
+    }
+}

@@ -1,0 +1,17 @@
+test(
+  'designer-cost',
+  executable('cost_test', 'cost_test.c', dependencies: rig_dep),
+  env: check_env,
+  protocol: 'tap',
+  timeout: 300,
+)
+
+foreach name : ['warnings', 'fmt', 'report']
+  test(
+    'designer-' + name,
+    python,
+    args: ['-B', files(name + '_test.py'), entdef_exe],
+    protocol: 'tap',
+    timeout: 600,
+  )
+endforeach
