@@ -22,6 +22,7 @@ compiler_sources = files(
 subdir('syntax')
 subdir('legacy')
 subdir('format')
+subdir('lsp')
 subdir('report')
 
 compiler_sources += files(
@@ -81,6 +82,7 @@ compiler_sources += files(
   'commands/fmt.c',
   'commands/gen.c',
   'commands/import.c',
+  'commands/lsp.c',
   'commands/options.c',
   'commands/report.c',
   'commands/schema.c',

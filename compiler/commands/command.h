@@ -3,7 +3,7 @@
 #ifndef COMMANDS_COMMAND_H
 #define COMMANDS_COMMAND_H
 
-#include "sema/model.h"
+#include "sema/load.h"
 #include "sema/warnings.h"
 #include "support/diagnostics.h"
 
@@ -80,6 +80,7 @@ int command_misused(const invocation *call, const char *format, ...) PRINTF_LIKE
 
 /* Loads the schema in these files, with the -I directories. NULL if it has errors. */
 const model *command_load(const invocation *call, const char *const *paths, size_t count);
+load_request command_request(const invocation *call, const char *const *paths, size_t count);
 
 /* Each is false if it has reported wrong usage. */
 bool command_warning_options(const invocation *call, warning_options *options);
@@ -97,6 +98,7 @@ extern const command *const command_table[];
 extern const command check_command;
 extern const command fmt_command;
 extern const command report_command;
+extern const command lsp_command;
 extern const command gen_command;
 extern const command describe_command;
 extern const command simulate_command;

@@ -2,15 +2,12 @@
 #include "commands/command.h"
 
 const command *const command_table[] = {
-    &check_command,
-    &fmt_command,
-    &report_command,
-    &gen_command,
-    &describe_command,
-    &simulate_command,
+    &check_command,    &fmt_command,
+    &report_command,   &gen_command,
+    &describe_command, &simulate_command,
     &import_command,
 #ifdef ENTDEF_HAS_SCENE
     &scene_command,
 #endif
-    NULL,
+    &lsp_command,      NULL,
 };

@@ -14,24 +14,16 @@ typedef struct loader {
     diagnostics *errors;
     map overlays; /* both by identity */
     map seen;
-    VEC(const syntax_file *) files;
+    load_trees files;
     arena nodes; /* of the syntax trees, which the model does not need */
     bool lacks_files;
 } loader;
 
 static void load_file(loader *state, const char *path, span import, unsigned depth);
 
-/* The same for every path to one file, whether or not it is on the disk. */
 static const char *identity_of(const loader *state, const char *path)
 {
-    if (state->request->overlays_only)
-        return path;
-    const char *whole = path_resolve(state->memory, path);
-    if (whole)
-        return whole;
-    const char *directory = path_directory(state->memory, path);
-    directory = path_resolve(state->memory, *directory ? directory : ".");
-    return directory ? path_join(state->memory, directory, path_name(path)) : path;
+    return state->request->overlays_only ? path : path_identity(state->memory, path);
 }
 
 static bool exists(const loader *state, const char *path)
@@ -49,6 +41,13 @@ static const char *find_import(const loader *state, const char *beside, const ch
         path = path_join(state->memory, state->request->import_directories[i], name);
     }
     return path;
+}
+
+const char *load_find_import(const load_request *request, arena *memory, const char *importer,
+                             const char *name)
+{
+    loader state = {request, memory, .overlays.memory = memory};
+    return find_import(&state, path_directory(memory, importer), name);
 }
 
 static void report_missing(loader *state, const char *beside, const syntax_value *name)
@@ -120,7 +119,8 @@ static void load_file(loader *state, const char *path, span import, unsigned dep
         state->lacks_files = true;
         return;
     }
-    const syntax_file *file = syntax_parse_into(&state->nodes, text, state->errors);
+    arena *nodes = state->request->trees ? state->memory : &state->nodes;
+    const syntax_file *file = syntax_parse_into(nodes, text, state->errors);
     for (const syntax_declaration *each = file->declarations.first; each; each = each->next)
         if (each->kind == SYNTAX_IMPORT)
             load_import(state, each->value, depth);
@@ -136,6 +136,8 @@ const model *model_load(const load_request *request, diagnostics *errors)
                 &request->overlays[i]);
     for (size_t i = 0; i < request->path_count; i++)
         load_file(&state, request->paths[i], (span){0}, 0);
+    if (request->trees)
+        *request->trees = state.files;
 
     model *result = check_files(state.files.items, state.files.count, state.lacks_files, errors);
     arena_fini(&state.nodes);

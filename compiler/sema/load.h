@@ -4,6 +4,7 @@
 
 #include "sema/model.h"
 #include "support/diagnostics.h"
+#include "syntax/tree.h"
 
 /* Text that stands in for the file at `path`, which need not exist. */
 typedef struct load_overlay {
@@ -12,6 +13,8 @@ typedef struct load_overlay {
     size_t size;
 } load_overlay;
 
+typedef VEC(const syntax_file *) load_trees;
+
 typedef struct load_request {
     const char *const *paths;
     size_t path_count;
@@ -19,6 +22,7 @@ typedef struct load_request {
     size_t import_directory_count;
     const load_overlay *overlays;
     size_t overlay_count;
+    load_trees *trees;  /* if not NULL, gets the tree of each file, even one with errors */
     bool overlays_only; /* never read the disk */
 } load_request;
 
@@ -28,5 +32,9 @@ const model *model_load(const load_request *request, diagnostics *errors);
 
 /* The same for one schema in memory, which can import nothing. */
 const model *model_load_text(const char *path, const char *text, size_t size, diagnostics *errors);
+
+/* The file on the disk that `@import "name"` means in `importer`, or NULL. */
+const char *load_find_import(const load_request *request, arena *memory, const char *importer,
+                             const char *name);
 
 #endif

@@ -79,3 +79,13 @@ const char *path_resolve(arena *memory, const char *path)
     free(resolved);
     return copy;
 }
+
+const char *path_identity(arena *memory, const char *path)
+{
+    const char *whole = path_resolve(memory, path);
+    if (whole)
+        return whole;
+    const char *directory = path_directory(memory, path);
+    directory = path_resolve(memory, *directory ? directory : ".");
+    return directory ? path_join(memory, directory, path_name(path)) : path;
+}

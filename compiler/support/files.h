@@ -43,4 +43,7 @@ const char *path_stem(arena *memory, const char *path);
 /* The absolute path with links resolved, or NULL if there is no such file. */
 const char *path_resolve(arena *memory, const char *path);
 
+/* The same for every path to one file, whether or not it is on the disk. */
+const char *path_identity(arena *memory, const char *path);
+
 #endif

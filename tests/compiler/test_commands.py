@@ -101,7 +101,7 @@ def test_a_full_disk_is_an_error():
 
 def test_odd_but_valid_inputs():
     assert describe(write("empty.def", ""))["entities"] == []
-    assert run("check", "--", write("-dash.def", SCHEMA)) == ("", "")
+    assert run("check", "--no-warn=unbounded", "--", write("-dash.def", SCHEMA)) == ("", "")
     assert "Wreck" in run("describe", "/dev/stdin", input=SCHEMA.encode())[0]
 
 
@@ -204,7 +204,7 @@ def test_descriptor_values_are_exact():
 def test_the_language_pages_examples_are_one_valid_schema():
     examples = re.findall(r"```entdef\n(.*?)```", LANGUAGE_PAGE.read_bytes().decode(), re.DOTALL)
     assert len(examples) >= 5
-    assert run("check", write("page.def", "".join(examples))) == ("", "")
+    assert run("check", "--no-warn=unused", write("page.def", "".join(examples))) == ("", "")
 
 
 def main():

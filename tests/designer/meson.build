@@ -6,7 +6,7 @@ test(
   timeout: 300,
 )
 
-foreach name : ['warnings', 'fmt', 'report']
+foreach name : ['warnings', 'fmt', 'report', 'lsp']
   test(
     'designer-' + name,
     python,

@@ -1,0 +1,80 @@
+/* Converts between the protocol's places and the compiler's. */
+#include "lsp/places.h"
+
+#include "support/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_SCHEME "file:"
+
+const char *place_path_of(arena *memory, const char *uri)
+{
+    if (strncmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) != 0)
+        return arena_copy(memory, uri, strlen(uri));
+    const char *at = uri + strlen(FILE_SCHEME);
+    if (strncmp(at, "//", 2) == 0)
+        at += 2 + strcspn(at + 2, "/");
+    buffer path = {.memory = memory};
+    while (*at) {
+        bool is_escape =
+            at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        buffer_add_char(&path,
+                        (char)(is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : at[0]));
+        at += is_escape ? 3 : 1;
+    }
+    return buffer_text(&path);
+}
+
+const char *place_uri_of(arena *memory, const char *path)
+{
+    buffer uri = {.memory = memory};
+    buffer_add(&uri, FILE_SCHEME "//");
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
+        if (isalnum(*at) || strchr("/-._~", *at))
+            buffer_add_char(&uri, (char)*at);
+        else
+            buffer_format(&uri, "%%%02X", *at);
+    }
+    return uri.bytes;
+}
+
+static uint32_t count_at(const cJSON *object, const char *key)
+{
+    double number = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    return number >= INT32_MAX ? INT32_MAX : number > 0 ? (uint32_t)number : 0;
+}
+
+/* Moves `*at` past one character, and returns the units that it takes. */
+static uint32_t step(const source *file, uint32_t *at)
+{
+    uint32_t code;
+    *at += (uint32_t)utf8_decode(file->text + *at, file->size - *at, &code);
+    return code > 0xffff && code != UTF8_INVALID ? 2 : 1;
+}
+
+uint32_t place_offset_of(const source *file, const cJSON *position)
+{
+    span line = source_line(file, count_at(position, "line") + 1);
+    uint32_t at = line.start, wanted = count_at(position, "character");
+    for (uint32_t units = 0; units < wanted && at < line.end;)
+        units += step(file, &at);
+    return at;
+}
+
+static void add_position(cJSON *object, const source *file, uint32_t offset)
+{
+    uint32_t line = source_locate(file, offset).line, units = 0;
+    for (uint32_t at = source_line(file, line).start; at < offset;)
+        units += step(file, &at);
+    json_add_count(object, "line", line - 1);
+    json_add_count(object, "character", units);
+}
+
+void place_add_range(cJSON *parent, const char *key, span where)
+{
+    cJSON *range = json_add_object(parent, key);
+    add_position(json_add_object(range, "start"), where.file, where.start);
+    add_position(json_add_object(range, "end"), where.file, where.end);
+}

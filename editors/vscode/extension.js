@@ -1,0 +1,17 @@
+// Starts `entdef lsp` for VS Code. All that the editor shows comes from there.
+const vscode = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+/** @param {import("vscode").ExtensionContext} context */
+exports.activate = async (context) => {
+  const settings = vscode.workspace.getConfiguration("entdef");
+  const watcher = vscode.workspace.createFileSystemWatcher("**/*.def");
+  const client = new LanguageClient(
+    "entdef",
+    "entdef",
+    { command: settings.get("path", "entdef"), args: ["lsp", ...settings.get("arguments", [])] },
+    { documentSelector: [{ language: "entdef" }], synchronize: { fileEvents: watcher } },
+  );
+  context.subscriptions.push(watcher, client);
+  await client.start();
+};

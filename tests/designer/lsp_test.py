@@ -1,0 +1,218 @@
+"""`entdef lsp`: with Neovim as the client, and then message by message."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from tools import ENTDEF, ROOT, entdef, equal, main, read, write
+
+MAIN = """\
+@import "parts/boats.def"
+@const SIZE = 4
+@enum Goods { grain, spice }
+@alias Cargo = list<Crate, SIZE>
+@struct Crate { goods: Goods, count: u8 }
+@variant Order { idle, haul: Crate }
+@levels Sight { near(radius=10), far(radius=50) }
+@component Hull @all_clients {
+  mark: str<8> = "😀é", planks: u16 = 400 @detail(near) ## Keeps <b>water</b> out.
+  leaking: bool
+}
+@entity Ship @levels(Sight) { Hull, spare: Hull, hold: Cargo, order: Order }
+"""
+BOATS = "@entity Dinghy(Ship) {\n      Hull(mark='😀é', planks=60)\n}\n"
+
+
+def frame(method, params, number=None):
+    message = {"jsonrpc": "2.0", "method": method, "params": params}
+    body = json.dumps(message if number is None else {**message, "id": number}).encode()
+    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+class Session:
+    """Gathers messages, then plays them all to one server."""
+
+    def __init__(self, *options):
+        write("main.def", MAIN)
+        write("parts/boats.def", BOATS)
+        self.options, self.frames, self.opened = options, [frame("initialize", {}, 0)], set()
+
+    def type(self, path, text):
+        document = {"uri": uri(path)}
+        if path in self.opened:
+            self.frames.append(frame("textDocument/didChange", {
+                "textDocument": document, "contentChanges": [{"text": text}]}))
+        else:
+            self.frames.append(frame("textDocument/didOpen",
+                                     {"textDocument": {**document, "text": text}}))
+        self.opened.add(path)
+
+    def ask(self, method, path, text):
+        """At the | in the text."""
+        self.type(path, text.replace("|", ""))
+        lines = text.split("|")[0].split("\n")
+        position = {"line": len(lines) - 1, "character": len(lines[-1].encode("utf-16-le")) // 2}
+        self.frames.append(frame(f"textDocument/{method}", {
+            "textDocument": {"uri": uri(path)}, "position": position}, len(self.frames)))
+
+    def play(self):
+        ending = [frame("shutdown", None, -1), frame("exit", None)]
+        done = subprocess.run([ENTDEF, "lsp", *self.options], capture_output=True,
+                              input=b"".join(self.frames + ending))
+        equal((done.returncode, done.stderr), (0, b""))
+        bodies = re.split(rb"Content-Length: \d+\r\n\r\n", done.stdout)[1:]
+        self.messages = [json.loads(body) for body in bodies]
+        self.diagnostics = {each["params"]["uri"]: each["params"]["diagnostics"]
+                            for each in self.messages if "method" in each}
+        return [each.get("result", each.get("error")) for each in self.messages
+                if "id" in each][1:-1]
+
+    def faults(self, path):
+        return [each["message"].split("\n")[0] for each in self.diagnostics[uri(path)]]
+
+
+def uri(path):
+    return Path(path).resolve().as_uri()
+
+
+def test_with_neovim():
+    write("my game é/main.def", MAIN)
+    write("my game é/parts/boats.def", BOATS.replace("planks", "plank"))
+    os.chdir("my game é")
+    home = {f"XDG_{name}_HOME": os.getcwd() for name in ["CACHE", "CONFIG", "DATA", "STATE"]}
+    path = os.path.dirname(ENTDEF) + os.pathsep + os.environ["PATH"]
+    subprocess.run(["nvim", "--headless", "--clean", "-n", "-S", ROOT / "editors/neovim/entdef.lua",
+                    "-S", ROOT / "tests/designer/neovim_session.lua"], timeout=500, check=True,
+                   env={**os.environ, **home, "PATH": path}, stdin=subprocess.DEVNULL,
+                   capture_output=True)
+    seen = json.loads(read("seen.json"))
+    equal(seen, {
+        "opened": [["plank", "'Hull' has no field 'plank'\ndid you mean 'planks'?"]],
+        "colour": "Keyword",
+        "hover": "```entdef\nplanks: u16 = 400 @detail(near)\n```\n\n"
+                 "Keeps \\<b\\>water\\</b\\> out.\n\n"
+                 "- Seen by: owner, others within near (`@all_clients`)\n- Wire bytes: 2\n"
+                 "- Size 2 in `Dinghy`, cell offset 0, client offset 0\n"
+                 "- Default: 60, from `Dinghy`\n",
+        "completion": "mark",
+        "outline": "Dinghy",
+        "formatted": ["@entity Dinghy(Ship) {", '  Hull(mark="😀é", planks=60),', "}"],
+        "definition": "planks: u16 = 400 @detail(near) ## Keeps <b>water</b> out.",
+    })
+
+
+def test_completion_on_half_typed_lines():
+    values, fields = ["SIZE", "true", "false", "none"], ["mark", "planks", "leaking"]
+    cases = {
+        "@entity A(|": ["Ship"],
+        "@entity A(Ship) {\n  H|\n}": ["spare", "hold", "order", "Hull"],
+        "@entity A(Ship) { spare.|": fields,
+        "@entity A(Ship) { spare(pl|": fields + values,
+        "@entity A(Ship) { order = |": ["idle", "haul"] + values,
+        "@entity A(Ship) { order = haul(goods=|": ["grain", "spice"] + values,
+        "@entity A(Ship) { hold = [Crate(grain, 1), |": ["Crate"] + values,
+        "@entity A @levels(|": ["Sight"],
+        "@entity A @|": ["@id", "@was", "@levels"],
+        "@component A(Hull) { |": fields,
+        "@component A { a: u8 @detail(|": ["near", "far"],
+        "@component A { a: Goods = Goods.|": ["grain", "spice"],
+        "@component A { a: map<u8, u8, |": ["SIZE"],
+        "@component A { a: ref<|": ["Ship"],
+        "@component A { @method a(b: u8 @|": ["@range"],
+        "@component A { @|": ["@method"],
+        "@component A { # a: |": [],
+        "@component A { a: str = 'a: |": [],
+    }
+    session = Session()
+    for text in cases:
+        session.ask("completion", "parts/boats.def", text)
+    equal(dict(zip(cases, ([item["label"] for item in items] for items in session.play()))), cases)
+
+
+def test_every_word_that_is_offered_is_known_to_the_compiler_and_the_grammar():
+    session = Session()
+    session.ask("completion", "a.def", "@entity A { a: |")
+    session.ask("completion", "a.def", "@entity A { a: u8 @|")
+    session.ask("completion", "a.def", "@entity A { @method a() @|")
+    types, attributes, sides = ([item["label"] for item in items] for items in session.play())
+    grammar = json.loads(read(ROOT / "editors/vscode/syntaxes/entdef.tmLanguage.json"))
+    rule, = (each for each in grammar["patterns"] if each.get("name") == "support.type.entdef")
+    equal([name for name in types if not re.fullmatch(rule["match"], name)], [])
+    members = ([f"a: {name}" for name in types] + [f"a: u8 {name}" for name in attributes]
+               + [f"@method a() {name}" for name in sides])
+    text = "".join(f"@entity A{at} {{ {member} }}\n" for at, member in enumerate(members))
+    assert "unknown" not in entdef("check", write("a.def", text), status=1).stderr
+    documented = re.findall(r"^\| `(@\w+)", read(ROOT / "docs/language.md"), re.MULTILINE)
+    equal(set(documented) - set(attributes), {"@levels"})
+
+
+def test_definitions_across_files():
+    cases = {"@entity A(Sh|ip) {}": (11, 8), "@entity A(Ship) { spare.|planks = 1 }": (8, 24),
+             "@entity A(Ship) { hold = [Crate(spi|ce": (2, 21), '@import "../ma|in.def"': (0, 0),
+             "@struct A { a: list<u8, SIZE|> }": (1, 7), "@entity A { a: u8 @detail(f|ar)": (6, 33)}
+    session = Session()
+    for text in cases:
+        session.ask("definition", "parts/boats.def", text)
+    equal([(each["uri"], *each["range"]["start"].values()) for each in session.play()],
+          [(uri("main.def"), *place) for place in cases.values()])
+
+
+def test_hover_says_when_its_figures_are_old():
+    session = Session()
+    for text in ["@entity A(Sh|ip) {}", "@entity A(Sh|ip) { a: ", "@entity A { a: u|8 }"]:
+        session.ask("hover", "parts/boats.def", text)
+    valid, broken, built_in = (each["contents"]["value"] for each in session.play())
+    assert "Bytes to create for others nearby: 16 to 43\n" in valid, valid
+    equal(broken, valid + "\nThese figures are from before the present errors.\n")
+    assert "0 to 255" in built_in
+
+
+def test_unsaved_text_reaches_other_files_and_closing_clears_it():
+    for closes in [False, True]:
+        session = Session()
+        session.ask("hover", "main.def", MAIN.replace("planks", "boards") + "|")
+        if closes:
+            session.frames.append(frame("textDocument/didClose",
+                                        {"textDocument": {"uri": uri("main.def")}}))
+        session.play()
+        equal(session.faults("parts/boats.def"), [] if closes else ["'Hull' has no field 'planks'"])
+
+
+def test_files_and_warnings_from_the_command_line():
+    text = "@entity Tug(Ship) { a: str @all_clients }"
+    write("tug.def", text)
+    for options, wanted in [((), ["unknown entity 'Ship'"]),
+                            (("main.def", "tug.def", "--no-warn", "unbounded"), []),
+                            (("main.def", "tug.def"),
+                             ["'a' goes to every client in view, and its size has no bound"])]:
+        session = Session(*options)
+        session.type("tug.def", text)
+        session.play()
+        equal(session.faults("tug.def"), wanted)
+
+
+def test_every_prefix_of_a_file_and_cycles():
+    text = MAIN.split("\n", 1)[1] + "@alias L = list<L>\n@entity B(B) { l: L = [x], l = B(("
+    session = Session()
+    methods = ["completion", "hover", "definition", "documentSymbol", "formatting"]
+    for end in range(len(text) + 1):
+        session.ask(methods[end % 5], "a.def", text[:end] + "|")
+        session.ask("completion", "a.def", text[:end] + "|" + text[end:])
+    equal([each for each in session.play() if each and "code" in each], [])
+
+
+def test_bad_messages_get_errors_and_the_session_goes_on():
+    session = Session()
+    session.frames += [b"Content-Length: 3\r\n\r\n{no", b"content-length: 2\n\n[]",
+                       frame("no/such", {}, 1), frame("textDocument/hover", [], 2),
+                       frame("textDocument/didOpen", {"textDocument": {"uri": 7}})]
+    equal([each["code"] for each in session.play()], [-32700, -32600, -32601, -32602])
+    for data, words in [(b"hello\n\n", b"Content-Length"), (b"Content-Length: 9\n\n{", b"middle"),
+                        (b"Content-Length: -1\n\n", b"256 MiB"), (frame("exit", None), b"")]:
+        done = subprocess.run([ENTDEF, "lsp"], input=data, capture_output=True)
+        assert done.returncode == 1 and words in done.stderr, done
+
+
+main(globals())
