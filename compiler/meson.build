@@ -56,6 +56,7 @@ compiler_sources += files(
 compiler_sources += files(
   'emit/c.c',
   'emit/c_accessors.c',
+  'emit/c_calls.c',
   'emit/c_clashes.c',
   'emit/c_defaults.c',
   'emit/c_header.c',

@@ -550,8 +550,8 @@ static const ent_method methods_of_fighter[] = {
 };
 
 static const ent_instance instances_of_fighter[] = {
-    {"Body", &skirmish_body_component, 32, 0, 0},
-    {"Health", &skirmish_health_component, 48, 0, 2},
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
 };
 
 static const uint64_t audiences_of_fighter[] = {
@@ -663,11 +663,11 @@ static const ent_method methods_of_player[] = {
 };
 
 static const ent_instance instances_of_player[] = {
-    {"Body", &skirmish_body_component, 32, 0, 0},
-    {"Health", &skirmish_health_component, 48, 0, 2},
-    {"Inventory", &skirmish_inventory_component, 0, -80, 6},
-    {"main_hand", &skirmish_gear_component, 80, 0, 8},
-    {"off_hand", &skirmish_gear_component, 84, 0, 10},
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
+    {"Inventory", &skirmish_inventory_component, 0, -80, 6, 1, 1},
+    {"main_hand", &skirmish_gear_component, 80, 0, 8, 2, 0},
+    {"off_hand", &skirmish_gear_component, 84, 0, 10, 2, 0},
 };
 
 static const uint64_t audiences_of_player[] = {
@@ -772,9 +772,9 @@ static const ent_method methods_of_monster[] = {
 };
 
 static const ent_instance instances_of_monster[] = {
-    {"Body", &skirmish_body_component, 32, 0, 0},
-    {"Health", &skirmish_health_component, 48, 0, 2},
-    {"Mind", &skirmish_mind_component, 80, 0, 6},
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
+    {"Mind", &skirmish_mind_component, 80, 0, 6, 1, 0},
 };
 
 static const uint64_t audiences_of_monster[] = {
@@ -914,7 +914,7 @@ static const ent_property properties_of_pickup[] = {
 };
 
 static const ent_instance instances_of_pickup[] = {
-    {"Body", &skirmish_body_component, 32, 0, 0},
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
 };
 
 static const uint64_t audiences_of_pickup[] = {
@@ -1312,8 +1312,8 @@ static const ent_method methods_of_client_fighter[] = {
 };
 
 static const ent_instance instances_of_client_fighter[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
-    {"Health", &skirmish_client_health_component, 48, 0, 2},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
 };
 
 static const uint64_t audiences_of_client_fighter[] = {
@@ -1419,11 +1419,11 @@ static const ent_method methods_of_client_player[] = {
 };
 
 static const ent_instance instances_of_client_player[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
-    {"Health", &skirmish_client_health_component, 48, 0, 2},
-    {"Inventory", &skirmish_client_inventory_component, 80, 0, 6},
-    {"main_hand", &skirmish_client_gear_component, 104, 0, 8},
-    {"off_hand", &skirmish_client_gear_component, 108, 0, 10},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
+    {"Inventory", &skirmish_client_inventory_component, 80, 0, 6, 1, 1},
+    {"main_hand", &skirmish_client_gear_component, 104, 0, 8, 2, 0},
+    {"off_hand", &skirmish_client_gear_component, 108, 0, 10, 2, 0},
 };
 
 static const uint64_t audiences_of_client_player[] = {
@@ -1562,7 +1562,7 @@ static const ent_property properties_of_client_pickup[] = {
 };
 
 static const ent_instance instances_of_client_pickup[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
 };
 
 static const uint64_t audiences_of_client_pickup[] = {

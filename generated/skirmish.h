@@ -514,6 +514,20 @@ static inline ent_status skirmish_health_set_max_hp(skirmish_health self, int32_
     return ENT_OK;
 }
 
+static inline ent_status skirmish_health_call_client_flinch(skirmish_health self, uint16_t damage,
+                                                            ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call(self.part.entity, self.part.first_method + 0, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_health_call_clients_flinch(skirmish_health self, uint16_t damage,
+                                                             ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call(self.part.entity, self.part.first_method + 0, ENT_REACH_ALL, arguments);
+}
+
 /* ---- Component Gear ---- */
 
 /* Something held in a hand. Others see what it is, and only its holder how hard it hits. */
@@ -694,6 +708,40 @@ static inline ent_status skirmish_inventory_set_coins(skirmish_inventory self, u
         ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_COINS);
     }
     return ENT_OK;
+}
+
+static inline ent_status skirmish_inventory_call_base_drop(skirmish_inventory self, uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call(self.part.entity, self.part.first_method + 0, ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_inventory_handlers {
+    void (*base_drop)(skirmish_inventory self, const skirmish_inventory_drop_base_args *args,
+                      const ent_call *call);
+} skirmish_inventory_handlers;
+
+static inline bool skirmish_inventory_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_inventory_handlers *handlers = (const skirmish_inventory_handlers *)table;
+    skirmish_inventory self = {call->part};
+    switch (call->index) {
+    case 0:
+        if (!handlers->base_drop)
+            return false;
+        handlers->base_drop(self, (const skirmish_inventory_drop_base_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_inventory_handle(ent_world *world,
+    const skirmish_inventory_handlers *handlers, void *context)
+{
+    ent_handler handler = {NULL, &skirmish_inventory_component, skirmish_inventory_dispatch,
+                           handlers, context};
+    return ent_world_add_handler(world, &handler);
 }
 
 /* ---- Component Mind ---- */
@@ -1015,13 +1063,13 @@ static inline ent_status skirmish_fighter_set_team(skirmish_fighter *self, skirm
 
 static inline skirmish_body skirmish_fighter_part_body(const skirmish_fighter *self)
 {
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_health skirmish_fighter_part_health(const skirmish_fighter *self)
 {
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
@@ -1047,6 +1095,38 @@ static inline ent_status skirmish_fighter_decode_dirty(skirmish_fighter *self,
                                                        ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+static inline ent_status skirmish_fighter_call_client_health_flinch(const skirmish_fighter *self,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_fighter_send_client_health_flinch(ent_world *world, ent_id id,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_fighter_entity_type, id,
+                          SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_fighter_call_clients_health_flinch(const skirmish_fighter *self,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ALL, arguments);
+}
+
+static inline ent_status skirmish_fighter_send_clients_health_flinch(ent_world *world, ent_id id,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_fighter_entity_type, id,
+                          SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ALL, arguments);
 }
 
 /* ---- Entity Player ---- */
@@ -1511,31 +1591,31 @@ static inline ent_status skirmish_player_set_login(skirmish_player *self, const 
 
 static inline skirmish_body skirmish_player_part_body(const skirmish_player *self)
 {
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_health skirmish_player_part_health(const skirmish_player *self)
 {
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
 static inline skirmish_inventory skirmish_player_part_inventory(const skirmish_player *self)
 {
-    skirmish_inventory handle = {{(ent_entity *)self, NULL, ent_at(self, -80), 6}};
+    skirmish_inventory handle = {{(ent_entity *)self, NULL, ent_at(self, -80), 6, 1}};
     return handle;
 }
 
 static inline skirmish_gear skirmish_player_part_main_hand(const skirmish_player *self)
 {
-    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 8}};
+    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 8, 2}};
     return handle;
 }
 
 static inline skirmish_gear skirmish_player_part_off_hand(const skirmish_player *self)
 {
-    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 84), NULL, 10}};
+    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 84), NULL, 10, 2}};
     return handle;
 }
 
@@ -1561,6 +1641,154 @@ static inline ent_status skirmish_player_decode_dirty(skirmish_player *self, ent
                                                       ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+static inline ent_status skirmish_player_call_client_health_flinch(const skirmish_player *self,
+                                                                   uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_send_client_health_flinch(ent_world *world, ent_id id,
+                                                                   uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_player_entity_type, id,
+                          SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_call_clients_health_flinch(const skirmish_player *self,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ALL, arguments);
+}
+
+static inline ent_status skirmish_player_send_clients_health_flinch(ent_world *world, ent_id id,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_player_entity_type, id,
+                          SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ALL, arguments);
+}
+
+static inline ent_status skirmish_player_call_base_inventory_drop(const skirmish_player *self,
+                                                                  uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_send_base_inventory_drop(ent_world *world, ent_id id,
+                                                                  uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_world_call(world, &skirmish_player_entity_type, id,
+                          SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_call_cell_walk(const skirmish_player *self,
+                                                        ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_CELL_METHOD_WALK,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_send_cell_walk(ent_world *world, ent_id id,
+                                                        ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_world_call(world, &skirmish_player_entity_type, id, SKIRMISH_PLAYER_CELL_METHOD_WALK,
+                          ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_call_cell_strike(const skirmish_player *self,
+                                                          ent_id target)
+{
+    const void *arguments[] = {&target};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_CELL_METHOD_STRIKE,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_send_cell_strike(ent_world *world, ent_id id,
+                                                          ent_id target)
+{
+    const void *arguments[] = {&target};
+    return ent_world_call(world, &skirmish_player_entity_type, id,
+                          SKIRMISH_PLAYER_CELL_METHOD_STRIKE, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_call_base_reward(const skirmish_player *self,
+                                                          uint32_t coins)
+{
+    const void *arguments[] = {&coins};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_BASE_METHOD_REWARD,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_id id,
+                                                          uint32_t coins)
+{
+    const void *arguments[] = {&coins};
+    return ent_world_call(world, &skirmish_player_entity_type, id,
+                          SKIRMISH_PLAYER_BASE_METHOD_REWARD, ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_player_handlers {
+    void (*base_inventory_drop)(skirmish_player *self,
+        const skirmish_inventory_drop_base_args *args, const ent_call *call);
+    void (*cell_walk)(skirmish_player *self, const skirmish_player_walk_cell_args *args,
+                      const ent_call *call);
+    void (*cell_strike)(skirmish_player *self, const skirmish_player_strike_cell_args *args,
+                        const ent_call *call);
+    void (*base_reward)(skirmish_player *self, const skirmish_player_reward_base_args *args,
+                        const ent_call *call);
+} skirmish_player_handlers;
+
+static inline bool skirmish_player_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_player_handlers *handlers = (const skirmish_player_handlers *)table;
+    skirmish_player *self = (skirmish_player *)call->entity;
+    switch (call->index) {
+    case SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP:
+        if (!handlers->base_inventory_drop)
+            return false;
+        handlers->base_inventory_drop(self,
+            (const skirmish_inventory_drop_base_args *)call->arguments, call);
+        return true;
+    case SKIRMISH_PLAYER_CELL_METHOD_WALK:
+        if (!handlers->cell_walk)
+            return false;
+        handlers->cell_walk(self, (const skirmish_player_walk_cell_args *)call->arguments, call);
+        return true;
+    case SKIRMISH_PLAYER_CELL_METHOD_STRIKE:
+        if (!handlers->cell_strike)
+            return false;
+        handlers->cell_strike(self, (const skirmish_player_strike_cell_args *)call->arguments,
+                              call);
+        return true;
+    case SKIRMISH_PLAYER_BASE_METHOD_REWARD:
+        if (!handlers->base_reward)
+            return false;
+        handlers->base_reward(self, (const skirmish_player_reward_base_args *)call->arguments,
+                              call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_player_handle(ent_world *world,
+    const skirmish_player_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_player_entity_type, NULL, skirmish_player_dispatch, handlers,
+                           context};
+    return ent_world_add_handler(world, &handler);
 }
 
 /* ---- Entity Monster ---- */
@@ -1892,19 +2120,19 @@ static inline skirmish_stack_cursor skirmish_monster_edit_loot(skirmish_monster 
 
 static inline skirmish_body skirmish_monster_part_body(const skirmish_monster *self)
 {
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_health skirmish_monster_part_health(const skirmish_monster *self)
 {
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
 static inline skirmish_mind skirmish_monster_part_mind(const skirmish_monster *self)
 {
-    skirmish_mind handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6}};
+    skirmish_mind handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
 
@@ -1930,6 +2158,38 @@ static inline ent_status skirmish_monster_decode_dirty(skirmish_monster *self,
                                                        ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+static inline ent_status skirmish_monster_call_client_health_flinch(const skirmish_monster *self,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_monster_send_client_health_flinch(ent_world *world, ent_id id,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_monster_entity_type, id,
+                          SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_monster_call_clients_health_flinch(const skirmish_monster *self,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH,
+                           ENT_REACH_ALL, arguments);
+}
+
+static inline ent_status skirmish_monster_send_clients_health_flinch(ent_world *world, ent_id id,
+    uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_monster_entity_type, id,
+                          SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH, ENT_REACH_ALL, arguments);
 }
 
 /* ---- Prefab Wolf ---- */
@@ -2184,7 +2444,7 @@ static inline skirmish_stack_cursor skirmish_pickup_edit_stack(skirmish_pickup *
 
 static inline skirmish_body skirmish_pickup_part_body(const skirmish_pickup *self)
 {
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
@@ -2316,6 +2576,36 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
     return skirmish_client_health_read_block(self)->max_hp;
 }
 
+typedef struct skirmish_client_health_handlers {
+    void (*client_flinch)(skirmish_client_health self,
+                          const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_health_handlers;
+
+static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_health_handlers *handlers = (
+        const skirmish_client_health_handlers *)table;
+    skirmish_client_health self = {call->part};
+    switch (call->index) {
+    case 0:
+        if (!handlers->client_flinch)
+            return false;
+        handlers->client_flinch(self, (const skirmish_health_flinch_client_args *)call->arguments,
+                                call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_health_handle(ent_replica *replica,
+    const skirmish_client_health_handlers *handlers, void *context)
+{
+    ent_handler handler = {NULL, &skirmish_client_health_component, skirmish_client_health_dispatch,
+                           handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Component Inventory, on a client ---- */
 
 typedef struct skirmish_client_inventory {
@@ -2366,6 +2656,13 @@ static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks
 static inline uint32_t skirmish_client_inventory_get_coins(skirmish_client_inventory self)
 {
     return skirmish_client_inventory_read_block(self)->coins;
+}
+
+static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_client_inventory self,
+                                                                  uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call(self.part.entity, self.part.first_method + 0, ENT_REACH_ONE, arguments);
 }
 
 /* ---- Component Gear, on a client ---- */
@@ -2526,14 +2823,14 @@ static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_clie
 static inline skirmish_client_body skirmish_client_fighter_part_body(
     const skirmish_client_fighter *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_client_health skirmish_client_fighter_part_health(
     const skirmish_client_fighter *self)
 {
-    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
@@ -2547,6 +2844,36 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
                                                               ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+typedef struct skirmish_client_fighter_handlers {
+    void (*client_health_flinch)(skirmish_client_fighter *self,
+        const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_fighter_handlers;
+
+static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_fighter_handlers *handlers = (
+        const skirmish_client_fighter_handlers *)table;
+    skirmish_client_fighter *self = (skirmish_client_fighter *)call->entity;
+    switch (call->index) {
+    case SKIRMISH_CLIENT_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_flinch_client_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_fighter_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Entity Player, on a client ---- */
@@ -2733,35 +3060,35 @@ static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_p
 static inline skirmish_client_body skirmish_client_player_part_body(
     const skirmish_client_player *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_client_health skirmish_client_player_part_health(
     const skirmish_client_player *self)
 {
-    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
 static inline skirmish_client_inventory skirmish_client_player_part_inventory(
     const skirmish_client_player *self)
 {
-    skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6}};
+    skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
 
 static inline skirmish_client_gear skirmish_client_player_part_main_hand(
     const skirmish_client_player *self)
 {
-    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8}};
+    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8, 2}};
     return handle;
 }
 
 static inline skirmish_client_gear skirmish_client_player_part_off_hand(
     const skirmish_client_player *self)
 {
-    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10}};
+    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10, 2}};
     return handle;
 }
 
@@ -2775,6 +3102,60 @@ static inline ent_status skirmish_client_player_decode_dirty(skirmish_client_pla
                                                              ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+static inline ent_status skirmish_client_player_call_base_inventory_drop(
+    const skirmish_client_player *self, uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call((const ent_entity *)self,
+        SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_client_player_call_cell_walk(const skirmish_client_player *self,
+                                                               ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_client_player *self,
+                                                                 ent_id target)
+{
+    const void *arguments[] = {&target};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STRIKE,
+                           ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_client_player_handlers {
+    void (*client_health_flinch)(skirmish_client_player *self,
+        const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_player_handlers;
+
+static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_player_handlers *handlers = (
+        const skirmish_client_player_handlers *)table;
+    skirmish_client_player *self = (skirmish_client_player *)call->entity;
+    switch (call->index) {
+    case SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_flinch_client_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_player_handle(ent_replica *replica,
+    const skirmish_client_player_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_player_entity_type, NULL,
+                           skirmish_client_player_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Prefab Monster, on a client ---- */
@@ -2807,6 +3188,14 @@ static inline skirmish_client_monster *skirmish_client_monster_next(const ent_wo
                                                      after);
 }
 
+static inline ent_status skirmish_client_monster_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_monster_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Prefab Wolf, on a client ---- */
 
 typedef skirmish_client_fighter skirmish_client_wolf;
@@ -2833,6 +3222,14 @@ static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *w
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_wolf *)ent_world_next(world, &skirmish_client_wolf_entity_type, after);
+}
+
+static inline ent_status skirmish_client_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_wolf_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Prefab DireWolf, on a client ---- */
@@ -2865,6 +3262,14 @@ static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_next(const en
         &skirmish_client_dire_wolf_entity_type, after);
 }
 
+static inline ent_status skirmish_client_dire_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_dire_wolf_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Prefab Troll, on a client ---- */
 
 typedef skirmish_client_fighter skirmish_client_troll;
@@ -2892,6 +3297,14 @@ static inline skirmish_client_troll *skirmish_client_troll_next(const ent_world 
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_troll *)ent_world_next(world, &skirmish_client_troll_entity_type,
                                                    after);
+}
+
+static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_troll_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Entity Pickup, on a client ---- */
@@ -2975,7 +3388,7 @@ static inline const skirmish_stack *skirmish_client_pickup_get_stack(
 static inline skirmish_client_body skirmish_client_pickup_part_body(
     const skirmish_client_pickup *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 

@@ -225,7 +225,8 @@ static void put_instance(const section *at, uint32_t index)
     c_set_number(out, "at", row->base_at);
     c_put(out, instance->paths[MODEL_BASE] ? "ent_at(self, $at), " : "NULL, ");
     c_set_number(out, "value", row->first_bit);
-    c_put(out, "$value}};\n"
+    c_set_number(out, "index", row->first_method);
+    c_put(out, "$value, $index}};\n"
                "    return handle;\n"
                "}\n");
 }
@@ -353,6 +354,7 @@ static void put_owner(section *at, const c_owner *owner)
         put_prefab(at);
     else
         put_entity(at);
+    c_put_calls(at->out, at->plan, at->side, owner);
 }
 
 void c_put_owners(c_writer *out, const c_plan *plan, const c_side *side)

@@ -56,6 +56,12 @@ void c_put_cursor_maker(c_writer *out, const c_type *type);
 /* The head of the function that finds a value in a map, without a line end. */
 void c_put_find_head(c_writer *out, const c_plan *plan, const c_type *type, bool declares);
 
+/* ---- c_calls.c ---- */
+
+/* The functions that call a component's or an entity's methods, and its table of handlers. The
+ * caller sets $self and $reader. */
+void c_put_calls(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner);
+
 /* ---- c_defaults.c ---- */
 
 typedef struct c_defaults {

@@ -222,8 +222,10 @@ static void put_instances(const printer *at, const c_owner *owner)
         c_set_number(out, "at", row->block_at);
         c_set_number(out, "baseat", row->base_at);
         c_set_number(out, "value", row->first_bit);
-        C_PUT(out, "    {\"$member\", &$type_component, $at, $baseat, $value},\n", "member",
-              row->name, "type", owner->instances[i].component->name);
+        c_set_number(out, "index", row->first_method);
+        c_set_number(out, "count", row->method_count);
+        C_PUT(out, "    {\"$member\", &$type_component, $at, $baseat, $value, $index, $count},\n",
+              "member", row->name, "type", owner->instances[i].component->name);
     }
     c_put(out, "};\n");
 }

@@ -155,20 +155,37 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
     made->methods = made->method_count ? rows : NULL;
 }
 
+/* How many of these methods the side sees. */
+static uint16_t count_methods(const tables *all, const model_call *const *calls, uint32_t count)
+{
+    uint16_t seen = 0;
+    for (uint32_t i = 0; i < count; i++)
+        seen += tables_has_method(all, calls[i]->method);
+    return seen;
+}
+
 static void lower_instances(tables *all, const model_layout *layout, ent_layout *made)
 {
     bool is_client = all->schema.is_client;
     ent_instance *rows = ARENA_ARRAY(all->memory, ent_instance, layout->instance_count);
-    for (uint32_t i = 0; i < layout->instance_count; i++) {
+    uint16_t first_method = 0;
+    for (uint32_t i = 0, passed = 0; i < layout->instance_count; i++) {
         const model_instance *instance = layout->instances[i];
         if (!tables_has_component(all, instance->component))
             continue;
+        const model_call *const *calls = layout->methods;
+        uint32_t first = instance->first_method, count = instance->component->method_count;
+        if (first > passed)
+            first_method += count_methods(all, calls + passed, first - passed);
+        passed = first;
         rows[made->instance_count++] = (ent_instance){
             .name = instance->name,
             .component = lower_component(all, instance->component),
             .block_at = place_of(layout, main_body(all), instance->offsets[main_body(all)]),
             .base_at = is_client ? 0 : place_of(layout, MODEL_BASE, instance->offsets[MODEL_BASE]),
             .first_bit = is_client ? instance->first_alias : instance->first_bit,
+            .first_method = first_method,
+            .method_count = count ? count_methods(all, calls + first, count) : 0,
         };
     }
     made->instances = made->instance_count ? rows : NULL;

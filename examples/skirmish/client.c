@@ -1,5 +1,6 @@
 /* One client, built from `entdef gen --client`. It keeps a replica until the server writes the list
  * to compare it with on its standard input, or closes that. */
+#include "bot.h"
 #include "common.h"
 #include "compare.h"
 #include "draw.h"
@@ -16,6 +17,7 @@ struct client {
     ENetHost *host;
     ent_enet_link link;
     ent_replica *replica;
+    struct bot bot;
     uint64_t dice;
     struct traffic traffic;
 };
@@ -47,6 +49,8 @@ static ent_status exchange(struct client *client)
     do
         status = handle(client, &event);
     while (!status && enet_host_service(client->host, &event, 0) > 0);
+    if (!status)
+        status = bot_think(&client->bot);
     ent_status sent = ent_enet_replica_send(&client->link, client->replica);
     enet_host_flush(client->host);
     return status ? status : sent;
@@ -61,7 +65,8 @@ static ent_status connect_to_server(struct client *client)
     client->link =
         link_to(enet_host_connect(client->host, &server, CHANNEL_COUNT, client->settings.seat));
     client->replica = ent_replica_create(&(ent_replica_def){.schema = &skirmish_client_schema});
-    return client->link.peer && client->replica ? ENT_OK : ENT_ERR_MEMORY;
+    return client->link.peer && client->replica ? bot_start(&client->bot, client->replica)
+                                                : ENT_ERR_MEMORY;
 }
 
 static ent_status play(struct client *client)

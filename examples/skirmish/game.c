@@ -2,8 +2,6 @@
  * tick. Ids, not handles, are kept from one tick to the next. */
 #include "game.h"
 
-#include "common.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +11,9 @@ enum {
     CAMP_RADIUS = 20,
     MONSTER_COUNT = 90,
     REACH = 2,
+    GATHER_RANGE = 4,
     NOTICE_RANGE = 10,
+    WALK_STEPS = 5, /* that one call to walk lasts for, so that a lost one goes unnoticed */
     STRIKE_STAMINA = 30,
     BITE_TICKS = 10,
     HERB_HP = 30
@@ -68,20 +68,12 @@ static bool approach(ent_entity *entity, ent_vec3 goal, float speed)
     return false;
 }
 
-static bool is_chasing_another(const ent_entity *entity, const ent_entity *self)
-{
-    const skirmish_monster *monster = skirmish_monster_from(entity);
-    const skirmish_plan *plan = monster ? skirmish_monster_get_mind_plan(monster) : NULL;
-    return plan && plan->arm == SKIRMISH_PLAN_CHASE && plan->chase.target != self->id;
-}
-
-/* Keeps out of other players' fights. */
 static ent_entity *nearest(const ent_entity *self, const ent_entity_type *type, float range)
 {
     ent_entity *best = NULL;
     for (ent_entity *other = NULL; (other = ent_world_next(self->world, type, other)) != NULL;) {
         float metres = distance(place_of(self), place_of(other));
-        if (metres < range && !is_chasing_another(other, self)) {
+        if (metres < range) {
             best = other;
             range = metres;
         }
@@ -136,6 +128,13 @@ static void graze(struct game *game, skirmish_monster *monster)
         must(skirmish_monster_set_mind_den(monster, somewhere_near(game, den, 8)));
 }
 
+static void bite(const skirmish_monster *monster, skirmish_health prey)
+{
+    uint16_t damage = skirmish_monster_get_bite(monster);
+    add_hp(prey, -damage);
+    must(skirmish_health_call_clients_flinch(prey, damage, skirmish_monster_id(monster)));
+}
+
 static void chase(struct game *game, skirmish_monster *monster, skirmish_player *prey)
 {
     if (!prey) {
@@ -147,7 +146,7 @@ static void chase(struct game *game, skirmish_monster *monster, skirmish_player 
         run_home(monster);
     else if (approach(skirmish_monster_entity(monster), goal, 0.25f) &&
              roll(&game->dice, BITE_TICKS) == 0)
-        add_hp(skirmish_player_part_health(prey), -skirmish_monster_get_bite(monster));
+        bite(monster, skirmish_player_part_health(prey));
 }
 
 static void flee(skirmish_monster *monster, skirmish_flee flee)
@@ -232,17 +231,55 @@ static void strike(struct game *game, skirmish_player *player, skirmish_monster 
 
 /* ---- Players ---- */
 
-static void play_as_bot(struct game *game, skirmish_player *player)
+/* A client may send any floats, and only their direction counts. */
+static void on_walk(skirmish_player *self, const skirmish_player_walk_cell_args *args,
+                    const ent_call *call)
+{
+    struct game *game = call->context;
+    struct orders *orders = ent_entity_user(skirmish_player_entity(self));
+    float length = hypotf(args->heading.x, args->heading.y);
+    game->call_count++;
+    if (!isnormal(length))
+        return;
+    orders->heading = (ent_vec2){args->heading.x / length, args->heading.y / length};
+    orders->steps_left = WALK_STEPS;
+}
+
+static void on_strike(skirmish_player *self, const skirmish_player_strike_cell_args *args,
+                      const ent_call *call)
+{
+    struct game *game = call->context;
+    struct orders *orders = ent_entity_user(skirmish_player_entity(self));
+    game->call_count++;
+    orders->foe = args->target;
+}
+
+/* A player pursues its foe until that falls, and otherwise walks as it was told. */
+static void follow_orders(struct game *game, skirmish_player *player)
 {
     ent_entity *self = skirmish_player_entity(player);
-    ent_entity *loot = nearest(self, &skirmish_pickup_entity_type, NOTICE_RANGE);
-    ent_entity *foe = nearest(self, &skirmish_monster_entity_type, INFINITY);
+    struct orders *orders = ent_entity_user(self);
+    skirmish_monster *foe = skirmish_monster_find(game->world, orders->foe);
+    if (foe && approach(self, skirmish_monster_get_body_position(foe), 0.4f)) {
+        strike(game, player, foe);
+    } else if (!foe && orders->steps_left) {
+        ent_vec3 at = place_of(self);
+        at.x += 2 * REACH * orders->heading.x;
+        at.z += 2 * REACH * orders->heading.y;
+        approach(self, at, 0.4f);
+        orders->steps_left--;
+    }
+}
+
+/* A player gathers what lies at hand, and eats a herb when hurt. */
+static void forage(skirmish_player *player)
+{
+    ent_entity *loot =
+        nearest(skirmish_player_entity(player), &skirmish_pickup_entity_type, GATHER_RANGE);
+    if (loot)
+        pick_up(player, skirmish_pickup_from(loot));
     if (skirmish_player_get_health_hp(player) < 50 && add_goods(player, SKIRMISH_GOODS_HERB, -1))
         add_hp(skirmish_player_part_health(player), HERB_HP);
-    else if (loot && approach(self, place_of(loot), 0.4f))
-        pick_up(player, skirmish_pickup_from(loot));
-    else if (!loot && foe && approach(self, place_of(foe), 0.4f))
-        strike(game, player, skirmish_monster_from(foe));
 }
 
 /* A player gets some breath back, and one who has fallen wakes at the camp. */
@@ -264,6 +301,7 @@ skirmish_player *game_add_player(struct game *game, uint32_t number)
         skirmish_player_from(spawn(game, &skirmish_player_entity_type, place));
     char name[sizeof(skirmish_str20)];
     snprintf(name, sizeof name, "Player %u", (unsigned)number);
+    ent_entity_set_user(skirmish_player_entity(player), &game->orders[number - 1]);
     must(skirmish_player_set_name(player, name));
     must(skirmish_player_set_login(player, name));
     must(skirmish_player_set_team(player, number % 2 ? SKIRMISH_TEAM_BLUE : SKIRMISH_TEAM_RED));
@@ -274,9 +312,11 @@ skirmish_player *game_add_player(struct game *game, uint32_t number)
 
 void game_init(struct game *game, uint64_t seed)
 {
-    game->dice = seed;
+    static const skirmish_player_handlers handlers = {.cell_walk = on_walk,
+                                                      .cell_strike = on_strike};
+    *game = (struct game){.dice = seed};
     game->world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema, .grid_size = 64});
-    must(game->world ? ENT_OK : ENT_ERR_MEMORY);
+    must(game->world ? skirmish_player_handle(game->world, &handlers, game) : ENT_ERR_MEMORY);
     for (int i = 0; i < MONSTER_COUNT; i++)
         add_monster(game);
 }
@@ -291,7 +331,8 @@ void game_step(struct game *game)
     ent_world *world = game->world;
     for (skirmish_player *each = NULL; (each = skirmish_player_next(world, each)) != NULL;) {
         recover(game, each);
-        play_as_bot(game, each);
+        forage(each);
+        follow_orders(game, each);
     }
     for (skirmish_monster *each = NULL; (each = skirmish_monster_next(world, each)) != NULL;)
         step_monster(game, each);

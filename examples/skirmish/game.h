@@ -1,12 +1,22 @@
-/* The rules of the game. They set properties, and know nothing of clients or packets. */
+/* The rules of the game. They set properties and handle calls, and know nothing of packets. */
 #ifndef SKIRMISH_GAME_H
 #define SKIRMISH_GAME_H
 
+#include "common.h"
 #include "skirmish.h"
+
+/* What a player's client last asked for. */
+struct orders {
+    ent_id foe;
+    ent_vec2 heading;
+    uint32_t steps_left;
+};
 
 struct game {
     ent_world *world;
     uint64_t dice;
+    uint64_t call_count; /* from clients */
+    struct orders orders[MAX_CLIENTS];
 };
 
 /* Ends the program, with the reason, if a write was refused. */
@@ -15,7 +25,7 @@ void must(ent_status status);
 void game_init(struct game *game, uint64_t seed);
 void game_fini(struct game *game);
 
-/* A new player at the camp. Even numbers are red, and odd ones blue. */
+/* A new player at the camp. They count from one; even ones are red, and odd ones blue. */
 skirmish_player *game_add_player(struct game *game, uint32_t number);
 /* Gives every player, monster and pickup its turn. */
 void game_step(struct game *game);

@@ -133,6 +133,7 @@ static bool compare(struct demo *demo)
                                VIEW_HYSTERESIS);
         wrong += !child_finish(&demo->clients[i]);
     }
+    printf("The clients played through %llu calls.\n", (unsigned long long)demo->game.call_count);
     report_totals(&demo->server);
     if (wrong)
         printf("FAILED: the server differs from %u of %u replicas.\n", wrong, count);

@@ -23,7 +23,7 @@ skirmish_server_exe = executable(
 
 skirmish_client_exe = executable(
   'skirmish-client',
-  files('client.c', 'draw.c'),
+  files('bot.c', 'client.c', 'draw.c'),
   gen_client.process(skirmish_def),
   c_args: skirmish_args,
   dependencies: skirmish_compare_dep,

@@ -355,8 +355,8 @@ static const ent_method methods_of_client_fighter[] = {
 };
 
 static const ent_instance instances_of_client_fighter[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
-    {"Health", &skirmish_client_health_component, 48, 0, 2},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
 };
 
 static const uint64_t audiences_of_client_fighter[] = {
@@ -462,11 +462,11 @@ static const ent_method methods_of_client_player[] = {
 };
 
 static const ent_instance instances_of_client_player[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
-    {"Health", &skirmish_client_health_component, 48, 0, 2},
-    {"Inventory", &skirmish_client_inventory_component, 80, 0, 6},
-    {"main_hand", &skirmish_client_gear_component, 104, 0, 8},
-    {"off_hand", &skirmish_client_gear_component, 108, 0, 10},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
+    {"Inventory", &skirmish_client_inventory_component, 80, 0, 6, 1, 1},
+    {"main_hand", &skirmish_client_gear_component, 104, 0, 8, 2, 0},
+    {"off_hand", &skirmish_client_gear_component, 108, 0, 10, 2, 0},
 };
 
 static const uint64_t audiences_of_client_player[] = {
@@ -609,7 +609,7 @@ static const ent_property properties_of_client_pickup[] = {
 };
 
 static const ent_instance instances_of_client_pickup[] = {
-    {"Body", &skirmish_client_body_component, 32, 0, 0},
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
 };
 
 static const uint64_t audiences_of_client_pickup[] = {

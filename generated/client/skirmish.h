@@ -207,6 +207,36 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
     return skirmish_client_health_read_block(self)->max_hp;
 }
 
+typedef struct skirmish_client_health_handlers {
+    void (*client_flinch)(skirmish_client_health self,
+                          const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_health_handlers;
+
+static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_health_handlers *handlers = (
+        const skirmish_client_health_handlers *)table;
+    skirmish_client_health self = {call->part};
+    switch (call->index) {
+    case 0:
+        if (!handlers->client_flinch)
+            return false;
+        handlers->client_flinch(self, (const skirmish_health_flinch_client_args *)call->arguments,
+                                call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_health_handle(ent_replica *replica,
+    const skirmish_client_health_handlers *handlers, void *context)
+{
+    ent_handler handler = {NULL, &skirmish_client_health_component, skirmish_client_health_dispatch,
+                           handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Component Inventory, on a client ---- */
 
 typedef struct skirmish_client_inventory {
@@ -257,6 +287,13 @@ static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks
 static inline uint32_t skirmish_client_inventory_get_coins(skirmish_client_inventory self)
 {
     return skirmish_client_inventory_read_block(self)->coins;
+}
+
+static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_client_inventory self,
+                                                                  uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call(self.part.entity, self.part.first_method + 0, ENT_REACH_ONE, arguments);
 }
 
 /* ---- Component Gear, on a client ---- */
@@ -417,14 +454,14 @@ static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_clie
 static inline skirmish_client_body skirmish_client_fighter_part_body(
     const skirmish_client_fighter *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_client_health skirmish_client_fighter_part_health(
     const skirmish_client_fighter *self)
 {
-    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
@@ -438,6 +475,36 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
                                                               ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+typedef struct skirmish_client_fighter_handlers {
+    void (*client_health_flinch)(skirmish_client_fighter *self,
+        const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_fighter_handlers;
+
+static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_fighter_handlers *handlers = (
+        const skirmish_client_fighter_handlers *)table;
+    skirmish_client_fighter *self = (skirmish_client_fighter *)call->entity;
+    switch (call->index) {
+    case SKIRMISH_CLIENT_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_flinch_client_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_fighter_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Entity Player, on a client ---- */
@@ -624,35 +691,35 @@ static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_p
 static inline skirmish_client_body skirmish_client_player_part_body(
     const skirmish_client_player *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
 static inline skirmish_client_health skirmish_client_player_part_health(
     const skirmish_client_player *self)
 {
-    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2}};
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
 static inline skirmish_client_inventory skirmish_client_player_part_inventory(
     const skirmish_client_player *self)
 {
-    skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6}};
+    skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
 
 static inline skirmish_client_gear skirmish_client_player_part_main_hand(
     const skirmish_client_player *self)
 {
-    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8}};
+    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8, 2}};
     return handle;
 }
 
 static inline skirmish_client_gear skirmish_client_player_part_off_hand(
     const skirmish_client_player *self)
 {
-    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10}};
+    skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10, 2}};
     return handle;
 }
 
@@ -666,6 +733,60 @@ static inline ent_status skirmish_client_player_decode_dirty(skirmish_client_pla
                                                              ent_audience audience, ent_reader *in)
 {
     return ent_decode_dirty((ent_entity *)self, audience, in);
+}
+
+static inline ent_status skirmish_client_player_call_base_inventory_drop(
+    const skirmish_client_player *self, uint8_t index)
+{
+    const void *arguments[] = {&index};
+    return ent_entity_call((const ent_entity *)self,
+        SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP, ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_client_player_call_cell_walk(const skirmish_client_player *self,
+                                                               ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK,
+                           ENT_REACH_ONE, arguments);
+}
+
+static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_client_player *self,
+                                                                 ent_id target)
+{
+    const void *arguments[] = {&target};
+    return ent_entity_call((const ent_entity *)self, SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STRIKE,
+                           ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_client_player_handlers {
+    void (*client_health_flinch)(skirmish_client_player *self,
+        const skirmish_health_flinch_client_args *args, const ent_call *call);
+} skirmish_client_player_handlers;
+
+static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_player_handlers *handlers = (
+        const skirmish_client_player_handlers *)table;
+    skirmish_client_player *self = (skirmish_client_player *)call->entity;
+    switch (call->index) {
+    case SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_flinch_client_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_player_handle(ent_replica *replica,
+    const skirmish_client_player_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_player_entity_type, NULL,
+                           skirmish_client_player_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Prefab Monster, on a client ---- */
@@ -698,6 +819,14 @@ static inline skirmish_client_monster *skirmish_client_monster_next(const ent_wo
                                                      after);
 }
 
+static inline ent_status skirmish_client_monster_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_monster_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Prefab Wolf, on a client ---- */
 
 typedef skirmish_client_fighter skirmish_client_wolf;
@@ -724,6 +853,14 @@ static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *w
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_wolf *)ent_world_next(world, &skirmish_client_wolf_entity_type, after);
+}
+
+static inline ent_status skirmish_client_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_wolf_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Prefab DireWolf, on a client ---- */
@@ -756,6 +893,14 @@ static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_next(const en
         &skirmish_client_dire_wolf_entity_type, after);
 }
 
+static inline ent_status skirmish_client_dire_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_dire_wolf_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+
 /* ---- Prefab Troll, on a client ---- */
 
 typedef skirmish_client_fighter skirmish_client_troll;
@@ -783,6 +928,14 @@ static inline skirmish_client_troll *skirmish_client_troll_next(const ent_world 
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_troll *)ent_world_next(world, &skirmish_client_troll_entity_type,
                                                    after);
+}
+
+static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_troll_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
 }
 
 /* ---- Entity Pickup, on a client ---- */
@@ -866,7 +1019,7 @@ static inline const skirmish_stack *skirmish_client_pickup_get_stack(
 static inline skirmish_client_body skirmish_client_pickup_part_body(
     const skirmish_client_pickup *self)
 {
-    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 

@@ -184,7 +184,7 @@ static void read_property(parser *state, ent_layout *layout, ent_property *prope
     require(state, layout->block_size <= 2 * ENT_MAX_BLOCK_BYTES);
 }
 
-static const ent_layout *read_layout(parser *state)
+static ent_layout *read_layout(parser *state)
 {
     uint32_t count = ent_read_count(state->in, ENT_MAX_PROPERTIES), words = ent_mask_words(count);
     ent_layout *layout = allocate(state, 1, sizeof *layout);
@@ -206,16 +206,34 @@ static const ent_layout *read_layout(parser *state)
     return layout;
 }
 
-/* Their argument types are read because later types may refer to them. */
-static void skip_methods(parser *state)
+static const ent_type *read_arguments(parser *state)
 {
-    uint32_t count = ent_read_count(state->in, UINT16_MAX), height = 0;
-    for (uint32_t i = 0; i < count && !state->in->status; i++) {
-        read_text(state);
-        read_text(state);
-        ent_read_bytes(state->in, 2);
-        read_members(state, &(ent_type){.kind = ENT_KIND_STRUCT}, 0, &height);
+    ent_type *type = allocate(state, 1, sizeof *type);
+    uint32_t height = 0;
+    if (!type)
+        return NULL;
+    type->kind = ENT_KIND_STRUCT;
+    ent_member *members = read_members(state, type, 0, &height);
+    if (!type->member_count || !require(state, height <= ENT_MAX_DEPTH))
+        return NULL;
+    return require(state, ent_type_lay_out(type, members) == ENT_OK) ? type : NULL;
+}
+
+static void read_methods(parser *state, ent_layout *layout)
+{
+    uint32_t count = ent_read_count(state->in, ENT_MAX_PROPERTIES);
+    ent_method *methods = allocate(state, count, sizeof *methods);
+    for (uint32_t i = 0; methods && i < count && !state->in->status; i++) {
+        methods[i].name = read_text(state);
+        methods[i].was = read_text(state);
+        methods[i].alias = (uint16_t)i;
+        methods[i].side = (uint8_t)ent_read_at_most(state->in, ENT_SIDE_CLIENT);
+        methods[i].flags =
+            (uint8_t)ent_read_at_most(state->in, ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE);
+        methods[i].arguments = read_arguments(state);
     }
+    layout->methods = methods;
+    layout->method_count = count;
 }
 
 static void read_entity_type(parser *state, ent_entity_type *types, uint32_t count, uint32_t index)
@@ -231,8 +249,10 @@ static void read_entity_type(parser *state, ent_entity_type *types, uint32_t cou
     for (uint32_t i = 0; levels && i < type->level_count; i++)
         levels[i].name = i + 1 < type->level_count ? read_text(state) : "";
     type->levels = levels;
-    type->layout = read_layout(state);
-    skip_methods(state);
+    ent_layout *layout = read_layout(state);
+    if (layout)
+        read_methods(state, layout);
+    type->layout = layout;
 }
 
 static bool has_root(const ent_entity_type *type)

@@ -82,6 +82,7 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
     entity->slot = world->free_slot;
     slot->entity = entity;
     world->free_slot = slot->next_free;
+    slot->first_timer = 0;
     if (apply_defaults(entity) != ENT_OK) {
         ent_entity_release(entity);
         return NULL;
@@ -93,10 +94,9 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
 void ent_entity_admit(ent_entity *entity)
 {
     ent_world *world = entity->world;
-    entity->state = ENT_STATE_ALIVE;
+    entity->state = ENT_STATE_ACTIVE;
     ent_table_put(&world->slot_by_id, entity->id, entity->slot);
-    if (entity->id >= world->next_id)
-        world->next_id = entity->id + 1;
+    ent_world_pass_id(world, entity->id);
 }
 
 void ent_entity_release(ent_entity *entity)
@@ -117,10 +117,8 @@ void ent_entity_release(ent_entity *entity)
 ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
                               ent_entity **entity)
 {
-    const ent_schema *schema = world->def.schema;
     *entity = NULL;
-    if (!type || type->index >= schema->type_count || schema->types[type->index] != type || !id ||
-        id == UINT64_MAX)
+    if (!ent_world_has_type(world, type) || !id || id == UINT64_MAX)
         return ENT_ERR_ARGUMENT;
     if (world->is_ticking || world->is_replica)
         return ENT_ERR_STATE;
@@ -130,19 +128,35 @@ ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent
     if (!*entity)
         return ENT_ERR_MEMORY;
     ent_entity_admit(*entity);
+    (*entity)->state = ENT_STATE_CREATING;
+    world->creating_count++;
     return ENT_OK;
+}
+
+/* The next id, or zero when the process has used up its own. */
+static ent_id fresh_id(const ent_world *world)
+{
+    bool is_ours = !world->def.process || world->next_id >> ENT_PROCESS_SHIFT == world->def.process;
+    return is_ours && world->next_id != UINT64_MAX ? world->next_id : 0;
+}
+
+ent_entity *ent_entity_prepare(ent_world *world, const ent_entity_type *type)
+{
+    ent_entity *entity;
+    ent_entity_restore(world, type, fresh_id(world), &entity);
+    return entity;
 }
 
 ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type)
 {
-    ent_entity *entity;
-    ent_entity_restore(world, type, world->next_id, &entity);
+    ent_entity *entity = ent_entity_prepare(world, type);
+    ent_entity_activate(entity);
     return entity;
 }
 
 ent_id ent_world_reserve_id(ent_world *world)
 {
-    return world->next_id == UINT64_MAX ? 0 : world->next_id++;
+    return fresh_id(world) ? world->next_id++ : 0;
 }
 
 ent_savepoint ent_world_savepoint(const ent_world *world)
@@ -154,6 +168,8 @@ void ent_world_rewind(ent_world *world, ent_savepoint point)
 {
     while (world->changes.end > world->changed.items + point.change_count) {
         ent_entity *entity = *--world->changes.end;
+        world->creating_count -= entity->state == ENT_STATE_CREATING;
+        ent_timers_stop(entity);
         if (ent_entity_is_alive(entity))
             ent_table_remove(&world->slot_by_id, entity->id);
         ent_entity_release(entity);
@@ -166,12 +182,6 @@ void ent_entity_retire(ent_entity *entity)
     entity->state = ENT_STATE_DESTROYED;
     ent_table_remove(&entity->world->slot_by_id, entity->id);
     ent_mark_entity(entity);
-}
-
-void ent_entity_destroy(ent_entity *entity)
-{
-    if (ent_entity_is_alive(entity) && !entity->world->is_replica)
-        ent_entity_retire(entity);
 }
 
 bool ent_entity_is_alive(const ent_entity *entity)

@@ -110,3 +110,26 @@ const ent_member *ent_match_member(const ent_type *from_type, const ent_member *
                            (roster){member_names, to->members, to->member_count});
     return found < to->member_count ? &to->members[found] : NULL;
 }
+
+typedef struct methods_of_side {
+    const ent_method *methods;
+    uint8_t side;
+} methods_of_side;
+
+static names method_names(const void *items, uint32_t index)
+{
+    const methods_of_side *all = items;
+    const ent_method *method = &all->methods[index];
+    return method->side == all->side ? (names){method->name, method->was} : (names){"", NULL};
+}
+
+const ent_method *ent_match_method(const ent_layout *from_layout, const ent_method *from,
+                                   const ent_layout *to)
+{
+    methods_of_side had = {from_layout->methods, from->side}, has = {to->methods, from->side};
+    uint32_t found = match((roster){method_names, &had, from_layout->method_count},
+                           (uint32_t)(from - from_layout->methods),
+                           (roster){method_names, &has, to->method_count});
+    bool is_found = found < to->method_count && to->methods[found].side == from->side;
+    return is_found ? &to->methods[found] : NULL;
+}

@@ -13,7 +13,7 @@ typedef struct comparison {
     ent_mismatch result;
     char path[sizeof(((ent_mismatch *)0)->path)];
     /* Pairs already compared, without which types that share parts could take exponential time. */
-    const ent_type *seen[MEMO_SIZE][2];
+    const ent_type *(*seen)[2];
 } comparison;
 
 bool ent_kinds_fit(const ent_type *from, const ent_type *to)
@@ -147,7 +147,88 @@ static void compare(comparison *state, const ent_type *from, const ent_type *to)
 
 ent_mismatch ent_type_mismatch(const ent_type *from, const ent_type *to)
 {
-    comparison state = {0};
+    const ent_type *seen[MEMO_SIZE][2] = {0};
+    comparison state = {.seen = seen};
     compare(&state, from, to);
+    return state.result;
+}
+
+/* Returns false at the first loss. Each caller then puts its step in front of the path. */
+static bool survives(comparison *state, const ent_type *from, const void *value,
+                     const ent_type *to);
+
+static bool survives_within(comparison *state, const char *prefix, const char *name,
+                            const ent_type *from, const void *value, const ent_type *to)
+{
+    if (survives(state, from, value, to))
+        return true;
+    char path[sizeof state->path];
+    if (snprintf(path, sizeof path, "%s%s%s", prefix, name, state->result.path) >= 0)
+        memcpy(state->result.path, path, sizeof path);
+    return false;
+}
+
+static const ent_member *require_member(comparison *state, const ent_type *from,
+                                        const ent_member *had, const ent_type *to)
+{
+    const ent_member *has = ent_match_member(from, had, to);
+    if (!has)
+        lose(state, ENT_LOSS_MEMBER, had->name, "is unknown", "");
+    return has;
+}
+
+static bool scalar_survives(comparison *state, const ent_type *from, const void *value,
+                            const ent_type *to)
+{
+    const ent_member *had =
+        from->kind == ENT_KIND_ENUM ? ent_enum_member(from, ent_integer_load(from, value)) : NULL;
+    if (had)
+        return require_member(state, from, had, to) != NULL;
+    uint64_t number[8]; /* room for a mat4 */
+    if (!(to->flags & ENT_TYPE_RANGED) ||
+        (!ent_value_convert(NULL, to, number, from, value) && ent_scalar_is_valid(to, number)))
+        return true;
+    lose(state, ENT_LOSS_RANGE, "the value", "is outside the range", "");
+    return false;
+}
+
+static bool child_survives(comparison *state, const ent_type *from, const ent_children *children,
+                           uint32_t index, const ent_type *to)
+{
+    const uint8_t *child = ent_child(children, index);
+    if (from->kind == ENT_KIND_MAP) {
+        const ent_member *had = ent_map_value(from);
+        return survives_within(state, "[key]", "", ent_map_key_type(from), child,
+                               ent_map_key_type(to)) &&
+               survives_within(state, "[]", "", had->type, child + had->offset,
+                               ent_map_value(to)->type);
+    }
+    if (from->item)
+        return survives_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
+                               child, to->item);
+    const ent_member *had = &from->members[from->kind == ENT_KIND_STRUCT ? index : children->arm];
+    const ent_member *has = ent_match_member(from, had, to);
+    return !has || !has->type ||
+           survives_within(state, ".", has->name, had->type, child, has->type);
+}
+
+static bool survives(comparison *state, const ent_type *from, const void *value, const ent_type *to)
+{
+    if (ent_becomes_optional(from, to))
+        to = to->item;
+    if (!ent_type_is_composite(from))
+        return scalar_survives(state, from, value, to);
+    ent_children children = ent_children_of(from, value);
+    bool is_whole = from->kind != ENT_KIND_VARIANT ||
+                    require_member(state, from, &from->members[children.arm], to);
+    for (uint32_t i = 0; i < children.count && is_whole; i++)
+        is_whole = child_survives(state, from, &children, i, to);
+    return is_whole;
+}
+
+ent_mismatch ent_value_mismatch(const ent_type *from, const void *value, const ent_type *to)
+{
+    comparison state = {0};
+    survives(&state, from, value, to);
     return state.result;
 }

@@ -61,10 +61,8 @@ ent_part ent_entity_part(const ent_entity *entity, const ent_component *componen
         const ent_component *kind = instance->component;
         while (kind && kind != component)
             kind = kind->parent;
-        if (kind && nth-- == 0) {
-            return (ent_part){(ent_entity *)entity, ent_at(entity, instance->block_at),
-                              ent_at(entity, instance->base_at), instance->first_bit};
-        }
+        if (kind && nth-- == 0)
+            return ent_part_of(entity, instance);
     }
     return (ent_part){0};
 }

@@ -1,6 +1,10 @@
 /* A world: finding its entities, and ending its ticks. */
 #include "world.h"
 
+enum {
+    DEFAULT_CALL_BYTES = 16 << 20
+};
+
 ent_world *ent_world_create(const ent_world_def *def)
 {
     if (!def || !def->schema || def->schema->tables_version != ENT_TABLES_VERSION)
@@ -9,7 +13,9 @@ ent_world *ent_world_create(const ent_world_def *def)
     if (!world)
         return NULL;
     world->def = *def;
-    world->next_id = def->first_id ? def->first_id : 1;
+    world->def.max_call_bytes = def->max_call_bytes ? def->max_call_bytes : DEFAULT_CALL_BYTES;
+    world->next_id =
+        (ent_id)def->process << ENT_PROCESS_SHIFT | (def->first_id ? def->first_id : 1);
     ent_heap_init(&world->entities, &def->allocator);
     ent_heap_init(&world->values, &def->allocator);
     world->stage.heap = &world->values;
@@ -55,6 +61,11 @@ void ent_world_destroy(ent_world *world)
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
     ENT_RELEASE(heap, &world->changed);
+    ent_registry_fini(&world->hooks, heap);
+    ent_registry_fini(&world->handlers, heap);
+    ent_timers_fini(&world->timers, heap);
+    ent_queue_fini(&world->letters, &world->values);
+    ENT_RELEASE(&world->values, &world->encoded);
     ent_stage_fini(&world->stage);
     ent_heap_fini(&world->values);
     ent_heap_fini(heap);
@@ -89,13 +100,26 @@ static void trim(ent_world *world)
             ent_pool_trim(pool, &world->entities);
     }
     ENT_SHRINK(&world->values, &world->stage.memory, 4096);
+    ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
+    ent_queue_trim(&world->letters, &world->values);
     ent_heap_trim(&world->values);
+}
+
+/* The game's part of a tick, whose writes go out with it. */
+static ent_status play(ent_world *world)
+{
+    if (world->is_replica)
+        return ENT_OK;
+    ent_world_activate_all(world);
+    ent_timers_advance(world);
+    return ent_world_deliver(world);
 }
 
 ent_status ent_world_tick(ent_world *world)
 {
-    if (world->is_ticking)
+    if (world->is_ticking || world->callback_depth)
         return ENT_ERR_STATE;
+    ent_status played = play(world);
     world->is_ticking = true;
     world->tick_count++;
     size_t count;
@@ -110,7 +134,7 @@ ent_status ent_world_tick(ent_world *world)
     if (world->tick_count % ENT_TRIM_TICKS == 0)
         trim(world);
     world->is_ticking = false;
-    return status;
+    return status ? status : played;
 }
 
 const ent_schema *ent_world_schema(const ent_world *world)

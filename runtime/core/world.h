@@ -3,14 +3,22 @@
 #ifndef ENT_WORLD_H
 #define ENT_WORLD_H
 
+#include "letter.h"
 #include "pool.h"
+#include "registry.h"
 #include "stage.h"
 #include "table.h"
+#include "timer.h"
 
-/* ent_entity.state */
+/* ent_entity.flags. With the bit of an ent_side, calls to that side go to the router. */
+#define ENT_ENTITY_SIDE_AWAY(side) (1 << (side))
 enum {
-    ENT_STATE_DESTROYED,
-    ENT_STATE_ALIVE
+    ENT_ENTITY_IN_TRANSITION = 8 /* the hooks of its creation or teleport are running */
+};
+
+/* The bits of an id below its process. */
+enum {
+    ENT_PROCESS_SHIFT = 48
 };
 
 /* ent_entity.is_changed, where it is more than true: it saves a tick looking the space up. */
@@ -33,7 +41,10 @@ typedef struct ent_world_slot {
     void *user;
     ent_slab *slab;
     uint32_t space;
-    uint32_t next_free;
+    union {
+        uint32_t next_free;
+        uint32_t first_timer; /* while it is in use */
+    };
 } ent_world_slot;
 
 /* Replication, which attaches itself with the first witness. The core knows only this much. */
@@ -42,6 +53,15 @@ typedef struct ent_sync_hooks {
     void (*measure)(const struct ent_sync_hooks *sync, ent_world_memory *memory);
     void (*destroy)(struct ent_sync_hooks *sync);
 } ent_sync_hooks;
+
+/* Where calls leave a world and enter it: its witnesses, or its replica. */
+typedef struct ent_outlet {
+    /* The letter names its type and method by alias. */
+    ent_status (*send)(void *context, ent_entity *entity, ent_letter letter,
+                       const uint8_t *arguments);
+    ent_status (*deliver)(void *context);
+    void *context;
+} ent_outlet;
 
 struct ent_world {
     ent_changes changes; /* first, for ent_mark_entity */
@@ -57,6 +77,14 @@ struct ent_world {
     bool is_replica; /* so the caller may not create or destroy its entities */
     ent_listener *listeners;
     ent_sync_hooks *sync;
+    ent_registry hooks, handlers;
+    uint32_t callback_depth; /* how many of those are running */
+    uint32_t creating_count; /* entities that await activation */
+    ent_timers timers;
+    ent_queue letters;
+    ent_buffer encoded; /* the arguments of the call that is being made */
+    ent_router router;
+    ent_outlet outlet;
     ent_world_def def;
     ent_heap entities, values;
 };
@@ -64,6 +92,27 @@ struct ent_world {
 static inline ent_world_slot *ent_entity_slot(const ent_entity *entity)
 {
     return &entity->world->slots.items[entity->slot];
+}
+
+static inline bool ent_world_has_type(const ent_world *world, const ent_entity_type *type)
+{
+    const ent_schema *schema = world->def.schema;
+    return type && type->index < schema->type_count && schema->types[type->index] == type;
+}
+
+/* Sees to it that no new id repeats this one. */
+static inline void ent_world_pass_id(ent_world *world, ent_id id)
+{
+    bool is_ours = !world->def.process || id >> ENT_PROCESS_SHIFT == world->def.process;
+    if (is_ours && id >= world->next_id)
+        world->next_id = id + 1;
+}
+
+/* Whether the caller may change its state or its timers now. */
+static inline bool ent_entity_may_act(const ent_entity *entity)
+{
+    return entity && entity->state != ENT_STATE_DESTROYED && !entity->world->is_ticking &&
+           !entity->world->is_replica;
 }
 
 static inline const ent_plan *ent_entity_plan(const ent_entity *entity)
@@ -90,7 +139,16 @@ static inline void ent_dirty_aliases(const ent_entity *entity, const uint64_t *b
 ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id);
 void ent_entity_admit(ent_entity *entity);
 
-/* Destroys a live entity, in any world. */
+/* Activates the entities that are still Creating. */
+void ent_world_activate_all(ent_world *world);
+
+/* The method that a letter names in that schema, or NULL. */
+const ent_method *ent_letter_method(const ent_schema *schema, const ent_letter *letter);
+/* Delivers the first letter of a queue, which it pops before any of the game's code runs and does
+ * not touch afterwards. After ENT_ERR_MEMORY the letter is still there. */
+ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *witness);
+
+/* Destroys a live entity, in any world, and runs no hook. */
 void ent_entity_retire(ent_entity *entity);
 /* Frees an entity's memory and slot. */
 void ent_entity_release(ent_entity *entity);

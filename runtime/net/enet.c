@@ -85,7 +85,8 @@ ent_status ent_enet_witness_send(const ent_enet_link *link, ent_witness *witness
 
 ent_status ent_enet_witness_receive(ent_witness *witness, const ENetPacket *packet)
 {
-    return ent_witness_receive(witness, packet->data, packet->dataLength);
+    ent_status status = ent_witness_receive(witness, packet->data, packet->dataLength);
+    return status == ENT_ERR_STALE ? ENT_OK : status;
 }
 
 ent_status ent_enet_replica_send(const ent_enet_link *link, ent_replica *replica)

@@ -122,7 +122,7 @@ static const ent_entity_type *make_block_type(ent_kinds *kinds, const ent_compon
     int32_t base_at = component->base_size
                           ? -(int32_t)(ent_round8(component->base_size) + words * sizeof *masks)
                           : 0;
-    made->instance = (ent_instance){component->name, component, ENT_BLOCK_AT, base_at, 0};
+    made->instance = (ent_instance){component->name, component, ENT_BLOCK_AT, .base_at = base_at};
     made->level = (ent_level){.name = "", .mask = masks + (size_t)words * ENT_AUDIENCE_OTHERS};
     made->layout = (ent_layout){
         .name = component->name,

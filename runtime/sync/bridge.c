@@ -48,6 +48,8 @@ ent_status ent_bridge_init(ent_bridge *bridge, ent_world *local, ent_reader *des
             crossing->type = ent_match_entity_type(remote, type, local->def.schema);
         if (crossing->type)
             status = match_properties(bridge, layout, crossing, error, error_size);
+        if (crossing->type && !status)
+            status = ent_bridge_check_methods(layout, crossing->type, error, error_size);
     }
     return status;
 }

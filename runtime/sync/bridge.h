@@ -3,6 +3,8 @@
 #ifndef ENT_BRIDGE_H
 #define ENT_BRIDGE_H
 
+#include <entdef/evolve.h>
+
 #include "core/arena.h"
 #include "mirror.h"
 
@@ -30,5 +32,27 @@ ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror);
 
 /* The local level for one of the server's: the same by name, or else the next one out that is. */
 int ent_bridge_level(const ent_entity_type *remote, uint32_t level, const ent_entity_type *local);
+
+/* call_bridge.c */
+
+/* ENT_ERR_INCOMPATIBLE, with `error` naming it, if a method's arguments cannot cross. */
+ent_status ent_bridge_check_methods(const ent_layout *remote, const ent_entity_type *local,
+                                    char *error, size_t error_size);
+/* Whatever it returns, `converted` must then be given to ent_temporary_fini. */
+ent_status ent_bridge_arguments(ent_temporary *converted, ent_heap *heap, const ent_method *to,
+                                const ent_temporary *given);
+
+/* A call that the client makes, in its own schema. */
+typedef struct ent_bridge_call {
+    const ent_entity *entity;
+    const ent_method *method;
+    ent_buffer *bytes; /* takes the arguments, in the server's */
+    char *error;       /* takes the reason for ENT_ERR_INCOMPATIBLE */
+    size_t error_size;
+} ent_bridge_call;
+
+/* Readdresses the letter to the entity's type on the server. */
+ent_status ent_bridge_translate(ent_bridge_call *call, const ent_entity_type *remote,
+                                ent_letter *letter, const uint8_t *arguments);
 
 #endif

@@ -230,13 +230,19 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witne
         send_welcome(&build);
     if (witness->phase == ENT_PHASE_DESCRIBING)
         ent_transfer_continue(&build);
-    if (witness->phase != ENT_PHASE_PLAYING || witness->status || !ent_view_admit(&build) ||
-        !scan(&build))
+    bool is_playing = witness->phase == ENT_PHASE_PLAYING && !witness->status &&
+                      ent_view_admit(&build) && scan(&build);
+    bool has_calls = build.sync->post.letters.count || witness->calls.outgoing.count;
+    if (has_calls)
+        ent_calls_collect(&build);
+    if (!is_playing)
         return;
     load_outbox(next);
     send_state(&build);
     ent_bundle_close(&build);
     ent_transfer_continue(&build);
+    if (has_calls)
+        ent_calls_send(&build);
     if (!witness->status)
         ent_bundle_probe(&build);
     ent_view_remove_gone(&build);

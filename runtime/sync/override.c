@@ -47,8 +47,9 @@ void ent_override_prune(ent_witness *witness)
     for (uint32_t i = 0; i < witness->overrides.count; i++) {
         ent_override override = witness->overrides.items[i];
         const ent_entity *entity = ent_sync_entity(witness->sync, override.slot);
-        if (override.flags && ent_entity_is_alive(entity) &&
-            is_about(witness, &override, override.slot))
+        /* A hidden entity's last calls must not reach the client either. */
+        bool matters = ent_entity_is_alive(entity) || override.flags & ENT_OVERRIDE_HIDDEN;
+        if (override.flags && matters && is_about(witness, &override, override.slot))
             witness->overrides.items[kept++] = override;
     }
     witness->overrides.count = kept;

@@ -18,7 +18,13 @@ enum {
     ENT_MESSAGE_HELLO = 16,
     ENT_MESSAGE_ACK = 17,
     ENT_MESSAGE_ASSEMBLED = 18,
-    ENT_MESSAGE_REFUSAL = 19
+    ENT_MESSAGE_REFUSAL = 19,
+    ENT_MESSAGE_HEARD = 20,
+    /* From either. */
+    ENT_MESSAGE_CALLS = 32,
+    ENT_MESSAGE_NUMBERED_CALLS = 33,
+    ENT_MESSAGE_FIRST_CALL_FRAGMENT = 34,
+    ENT_MESSAGE_CALL_FRAGMENT = 35
 };
 
 /* The flags of a welcome. */
@@ -66,6 +72,8 @@ enum {
 
 enum {
     ENT_WINDOW = 1024, /* numbered bundles that may await an acknowledgement */
+    ENT_DEFAULT_PACKET_BYTES = 1200,
+    ENT_CALLS_OVERHEAD = 4, /* of a packet of calls, at most: its kind, number and end mark */
     ENT_NEAR_STEPS = 127,
     ENT_MAX_ALIAS = 65534,
     ENT_HEADED_COUNT = 3

@@ -340,8 +340,9 @@ void ent_record_send_leaves(ent_build *build)
         uint8_t head[MAX_HEAD_BYTES] = {ENT_RECORD_ESCAPE, ENT_RECORD_LEAVE};
         ent_writer out = {head, head + 2, head + sizeof head, ENT_OK};
         ent_write_varint(&out, sent.alias);
-        /* A transfer still on its way would arrive after the leave. */
+        /* A transfer or a call still on its way would arrive after the leave. */
         if (ent_transfer_of_alias(witness, sent.alias) ||
+            ent_calls_hold(&witness->calls, sent.alias) ||
             !ent_bundle_add(build, head, ent_writer_size(&out), NULL, 0))
             witness->leaving.items[kept++] = sent.alias;
         else if (witness->def.unreliable)

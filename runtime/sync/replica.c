@@ -1,7 +1,5 @@
 /* A client's end of the connection: the handshake, bundle numbers, fragments and callbacks. */
-#include <entdef/replica.h>
-
-#include "bridge.h"
+#include "replica.h"
 
 #include <stdio.h>
 
@@ -10,53 +8,32 @@ enum {
      */
     REPEATED_BUNDLES = 32,
     /* A message may be this many times the largest value, so that an entity can have several. */
-    MESSAGE_FACTOR = 4
-};
-
-typedef enum phase {
-    PHASE_NEW,
-    PHASE_GREETING,
-    PHASE_AWAITING_SCHEMA,
-    PHASE_PLAYING
-} phase;
-
-struct ent_replica {
-    ent_replica_def def;
-    ent_status status;
-    phase phase;
-    bool is_unreliable, is_receiving;
-    ent_mirror own;     /* in the client's schema; its world is the one that the caller sees */
-    ent_mirror foreign; /* in the server's, if that differs */
-    ent_bridge bridge;
-
-    uint16_t newest;                   /* no bundle up to this number can be applied any more */
-    uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */
-    uint32_t unreported;               /* numbers passed since the last acknowledgement */
-    bool owes_ack, owes_refusal;
-    uint32_t owed_assembled;
-
-    ent_buffer fragments;
-    uint32_t message_size; /* that they are to add up to; zero between messages */
-    uint16_t number_before;
-
-    uint8_t packet[8 + ENT_WINDOW / 8];
-    char error[1024];
+    MESSAGE_FACTOR = 4,
+    DEFAULT_CALL_BYTES = 64 << 10
 };
 
 ent_replica *ent_replica_create(const ent_replica_def *def)
 {
     if (!def || !def->schema || !def->schema->is_client)
         return NULL;
+    uint32_t packet_bytes =
+        def->max_packet_bytes ? def->max_packet_bytes : ENT_DEFAULT_PACKET_BYTES;
+    if (packet_bytes < ENT_MIN_PACKET_BYTES || packet_bytes > ENT_MAX_PACKET_BYTES)
+        return NULL;
     ent_replica *replica = ent_object_alloc(&def->allocator, sizeof *replica);
     if (!replica)
         return NULL;
     replica->def = *def;
+    replica->def.max_packet_bytes = packet_bytes;
+    if (!def->max_outgoing_call_bytes)
+        replica->def.max_outgoing_call_bytes = DEFAULT_CALL_BYTES;
     if (!def->max_value_bytes)
         replica->def.max_value_bytes = ENT_MAX_VALUE_BYTES;
     if (ent_mirror_init(&replica->own, def->schema, &def->allocator) != ENT_OK) {
         ent_replica_destroy(replica);
         return NULL;
     }
+    replica->own.world->outlet = (ent_outlet){.send = ent_replica_send, .context = replica};
     return replica;
 }
 
@@ -66,22 +43,20 @@ void ent_replica_destroy(ent_replica *replica)
         return;
     ent_mirror_fini(&replica->foreign);
     ent_bridge_fini(&replica->bridge);
-    if (replica->own.world)
+    if (replica->own.world) {
         ENT_RELEASE(&replica->own.world->values, &replica->fragments);
+        ent_replica_calls_fini(replica);
+    }
     ent_mirror_fini(&replica->own);
     ent_object_free(replica->def.allocator, replica, sizeof *replica);
 }
 
 static ent_status stop(ent_replica *replica, ent_status status)
 {
-    if (!replica->error[0])
+    /* Only a refusal has put its reason there; what a refused call left is no longer news. */
+    if (status != ENT_ERR_VERSION && !replica->owes_refusal)
         snprintf(replica->error, sizeof replica->error, "%s", ent_status_text(status));
     return replica->status = status;
-}
-
-static const ent_mirror *mirror_of(const ent_replica *replica)
-{
-    return replica->foreign.world ? &replica->foreign : &replica->own;
 }
 
 static void call(const ent_replica *replica, ent_replica_callback *callback, ent_entity *entity)
@@ -143,7 +118,7 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
     if (in->status)
         return in->status;
     /* It may have overtaken the welcome, which travels on the other lane. */
-    if (replica->phase != PHASE_PLAYING)
+    if (replica->phase != ENT_REPLICA_PLAYING)
         return ENT_ERR_STALE;
     if (!replica->is_unreliable)
         return ENT_ERR_MALFORMED;
@@ -163,7 +138,7 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
 static ent_status read_welcome(ent_replica *replica, ent_reader *in)
 {
     uint32_t version = ent_read_byte(in);
-    if (in->status || replica->phase != PHASE_GREETING)
+    if (in->status || replica->phase != ENT_REPLICA_GREETING)
         return in->status ? in->status : ENT_ERR_MALFORMED;
     if (version != ENT_WIRE_VERSION) {
         snprintf(replica->error, sizeof replica->error,
@@ -175,7 +150,8 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
     if (in->status || ent_reader_left(in))
         return in->status ? in->status : ENT_ERR_MALFORMED;
     replica->is_unreliable = flags & ENT_WELCOME_UNRELIABLE;
-    replica->phase = flags & ENT_WELCOME_SCHEMA_FOLLOWS ? PHASE_AWAITING_SCHEMA : PHASE_PLAYING;
+    replica->phase =
+        flags & ENT_WELCOME_SCHEMA_FOLLOWS ? ENT_REPLICA_AWAITING_SCHEMA : ENT_REPLICA_PLAYING;
     return ENT_OK;
 }
 
@@ -187,7 +163,7 @@ static ent_status read_schema(ent_replica *replica, ent_reader *in)
         status =
             ent_mirror_init(&replica->foreign, replica->bridge.remote, &replica->def.allocator);
     replica->owes_refusal = status == ENT_ERR_INCOMPATIBLE;
-    replica->phase = PHASE_PLAYING;
+    replica->phase = ENT_REPLICA_PLAYING;
     return status ? stop(replica, status) : ENT_OK;
 }
 
@@ -201,7 +177,7 @@ static ent_reader reader_of(const ent_replica *replica, const void *bytes, size_
 static ent_status read_assembled(ent_replica *replica, uint32_t size, uint16_t number_before)
 {
     ent_reader in = reader_of(replica, replica->fragments.items, size);
-    bool is_schema = replica->phase == PHASE_AWAITING_SCHEMA;
+    bool is_schema = replica->phase == ENT_REPLICA_AWAITING_SCHEMA;
     if (ent_read_byte(&in) != (is_schema ? ENT_MESSAGE_SCHEMA : ENT_MESSAGE_BUNDLE))
         return ENT_ERR_MALFORMED;
     ent_status status = is_schema ? read_schema(replica, &in) : apply_bundle(replica, &in);
@@ -223,7 +199,7 @@ static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_fi
     uint16_t number_before = is_first ? (uint16_t)ent_read_uint(in, 2) : replica->number_before;
     uint32_t had = is_first ? 0 : fragments->count, size = ent_read_count(in, total - had);
     const uint8_t *bytes = ent_read_bytes(in, size);
-    if (in->status || !size || ent_reader_left(in) || replica->phase < PHASE_AWAITING_SCHEMA)
+    if (in->status || !size || ent_reader_left(in) || replica->phase < ENT_REPLICA_AWAITING_SCHEMA)
         return in->status ? in->status : ENT_ERR_MALFORMED;
     if (total > (uint64_t)MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES)
         return ENT_ERR_LIMIT;
@@ -241,12 +217,20 @@ static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_fi
     return status;
 }
 
+static ent_status read_calls(ent_replica *replica, uint32_t kind, ent_reader *in)
+{
+    bool is_numbered = kind == ENT_MESSAGE_NUMBERED_CALLS;
+    if (replica->phase != ENT_REPLICA_PLAYING || (is_numbered && !replica->is_unreliable))
+        return ENT_ERR_MALFORMED;
+    return ent_replica_read_calls(replica, kind, in);
+}
+
 static ent_status read_packet(ent_replica *replica, ent_reader *in)
 {
     uint32_t kind = ent_read_byte(in);
     switch (kind) {
     case ENT_MESSAGE_BUNDLE:
-        return replica->phase == PHASE_PLAYING && !replica->is_unreliable
+        return replica->phase == ENT_REPLICA_PLAYING && !replica->is_unreliable
                    ? apply_bundle(replica, in)
                    : ENT_ERR_MALFORMED;
     case ENT_MESSAGE_NUMBERED_BUNDLE:
@@ -257,7 +241,7 @@ static ent_status read_packet(ent_replica *replica, ent_reader *in)
     case ENT_MESSAGE_WELCOME:
         return read_welcome(replica, in);
     default:
-        return ENT_ERR_MALFORMED;
+        return ent_message_has_calls(kind) ? read_calls(replica, kind, in) : ENT_ERR_MALFORMED;
     }
 }
 
@@ -295,11 +279,11 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
 {
     ent_writer out = ent_writer_of(replica->packet, sizeof replica->packet);
     ent_lane lane = ENT_LANE_RELIABLE;
-    if (replica->phase == PHASE_NEW) {
+    if (replica->phase == ENT_REPLICA_NEW) {
         ent_write_byte(&out, ENT_MESSAGE_HELLO);
         ent_write_byte(&out, ENT_WIRE_VERSION);
         ent_write_uint(&out, replica->def.schema->fingerprint, 8);
-        replica->phase = PHASE_GREETING;
+        replica->phase = ENT_REPLICA_GREETING;
     } else if (replica->owes_refusal) {
         ent_write_byte(&out, ENT_MESSAGE_REFUSAL);
         replica->owes_refusal = false;
@@ -308,12 +292,16 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
         ent_write_byte(&out, ENT_MESSAGE_ASSEMBLED);
         ent_write_byte(&out, count);
         replica->owed_assembled -= count;
+    } else if (replica->calls.owed_heard) {
+        ent_write_byte(&out, ENT_MESSAGE_HEARD);
+        ent_write_varint(&out, replica->calls.owed_heard);
+        replica->calls.owed_heard = 0;
     } else if (replica->owes_ack) {
         write_ack(replica, &out);
         lane = ENT_LANE_UNRELIABLE;
     }
     *packet = (ent_packet){replica->packet, ent_writer_size(&out), lane};
-    return packet->size > 0;
+    return packet->size > 0 || ent_replica_pack_calls(replica, packet);
 }
 
 ent_status ent_replica_status(const ent_replica *replica)
@@ -333,13 +321,13 @@ const ent_world *ent_replica_world(const ent_replica *replica)
 
 ent_entity *ent_replica_owned(const ent_replica *replica)
 {
-    const ent_entity *owned = mirror_of(replica)->owned;
+    const ent_entity *owned = ent_replica_mirror(replica)->owned;
     return owned ? ent_world_find(replica->own.world, owned->id) : NULL;
 }
 
 int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
 {
-    const ent_mirror *mirror = mirror_of(replica);
+    const ent_mirror *mirror = ent_replica_mirror(replica);
     const ent_entity *held = ent_world_find(mirror->world, entity->id);
     if (!held)
         return entity->type->level_count - 1;

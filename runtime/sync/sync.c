@@ -218,6 +218,7 @@ static ent_status tick(ent_sync_hooks *hooks)
     ent_status built = settle_witnesses(sync);
     for (uint32_t i = 0; i < sync->worker_count; i++)
         forget_news(sync, &sync->workers[i]);
+    ent_post_clear(sync);
     if (sync->tick % ORDER_TICKS == 2)
         order_witnesses(sync);
     if (sync->tick % ENT_TRIM_TICKS == 0)
@@ -270,6 +271,7 @@ static void destroy(ent_sync_hooks *hooks)
     ent_heap_free(heap, sync->shapes, type_count * sizeof(ent_shape *));
     ent_heap_free(heap, sync->workers, sync->worker_count * sizeof *sync->workers);
     ent_grid_fini(&sync->grid);
+    ent_post_fini(sync);
     ENT_RELEASE(heap, &sync->beacons);
     ENT_RELEASE(heap, &sync->subjects);
     ENT_RELEASE(heap, &sync->witnesses);

@@ -12,6 +12,7 @@
 
 #include <entdef/witness.h>
 
+#include "calls.h"
 #include "core/arena.h"
 #include "core/world.h"
 #include "grid.h"
@@ -116,6 +117,7 @@ typedef struct ent_sync {
     bool is_counting;
     bool missed_entities;   /* the last tick ran out of memory before it had placed them all */
     ent_buffer description; /* made for the first client that needs it */
+    ent_post post;
     size_t witness_peak_bytes;
     ent_heap heap;
 } ent_sync;

@@ -6,8 +6,10 @@
 #include <math.h>
 
 enum {
-    DEFAULT_PACKET_BYTES = 1200,
-    DEFAULT_TIMEOUT_TICKS = 600
+    DEFAULT_TIMEOUT_TICKS = 600,
+    DEFAULT_CALLS_PER_TICK = 16,
+    DEFAULT_INCOMING_CALL_BYTES = 128 << 10,
+    DEFAULT_OUTGOING_CALL_BYTES = 1 << 20
 };
 
 /* Larger distances would overflow when squared. */
@@ -21,11 +23,19 @@ static bool is_budget(uint32_t bytes)
     return !bytes || bytes >= ENT_MIN_BUDGET_BYTES;
 }
 
+static void default_to(uint32_t *option, uint32_t value)
+{
+    *option = *option ? *option : value;
+}
+
 ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
 {
     ent_witness_def def = given ? *given : (ent_witness_def){0};
-    def.max_packet_bytes = def.max_packet_bytes ? def.max_packet_bytes : DEFAULT_PACKET_BYTES;
-    def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
+    default_to(&def.max_packet_bytes, ENT_DEFAULT_PACKET_BYTES);
+    default_to(&def.timeout_ticks, DEFAULT_TIMEOUT_TICKS);
+    default_to(&def.calls_per_tick, DEFAULT_CALLS_PER_TICK);
+    default_to(&def.max_incoming_call_bytes, DEFAULT_INCOMING_CALL_BYTES);
+    default_to(&def.max_outgoing_call_bytes, DEFAULT_OUTGOING_CALL_BYTES);
     if (!is_distance(def.radius, def.hysteresis) || !is_budget(def.budget_bytes) ||
         def.max_packet_bytes < ENT_MIN_PACKET_BYTES || def.max_packet_bytes > ENT_MAX_PACKET_BYTES)
         return NULL;
@@ -45,6 +55,8 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     witness->index = sync->witnesses.count;
     sync->witnesses.items[sync->witnesses.count++] = witness;
     sync->unreliable_count += def.unreliable;
+    witness->calls.serial = ++sync->post.last_serial;
+    world->outlet = (ent_outlet){ent_post_add, ent_calls_deliver, sync};
     return witness;
 }
 
@@ -65,6 +77,7 @@ void ent_witness_release(ent_witness *witness)
     ENT_RELEASE(heap, &witness->flights.bundles);
     ENT_RELEASE(heap, &witness->flights.sent);
     ent_transfers_fini(witness);
+    ent_calls_release(witness);
     ent_heap_fini(heap);
     witness->waiting_count = 0;
 }
@@ -143,7 +156,8 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
     if (witness->status || !size)
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
     ent_reader in = ent_reader_of(bytes, size);
-    switch (ent_read_byte(&in)) {
+    uint32_t kind = ent_read_byte(&in);
+    switch (kind) {
     case ENT_MESSAGE_HELLO:
         return read_hello(witness, &in);
     case ENT_MESSAGE_ACK:
@@ -155,8 +169,11 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
             return ENT_ERR_MALFORMED;
         ent_witness_fail(witness, ENT_ERR_INCOMPATIBLE);
         return ENT_ERR_INCOMPATIBLE;
+    case ENT_MESSAGE_HEARD:
+        return ent_calls_read_heard(witness, &in);
     default:
-        return ENT_ERR_MALFORMED;
+        return ent_message_has_calls(kind) ? ent_calls_receive(witness, kind, &in)
+                                           : ENT_ERR_MALFORMED;
     }
 }
 

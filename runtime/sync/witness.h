@@ -136,6 +136,7 @@ struct ent_witness {
     ENT_ARRAY(ent_pair_rest) rests; /* by alias */
     ent_flights flights;
     ent_transfers transfers;
+    ent_witness_calls calls;
     uint64_t heard_tick; /* when the client last owed no answer, or gave one */
     uint8_t client_version;
     bool needs_schema;

@@ -196,9 +196,7 @@ static ent_status add_parts(source *from, const member *known)
     for (uint32_t i = 0; i < wanted->count; i++) {
         const ent_instance *instance = wanted->instances[i];
         if (!copy || differs(entity, instance, &copy))
-            query->parts.items[query->parts.count++] =
-                (ent_part){entity, ent_at(entity, instance->block_at),
-                           ent_at(entity, instance->base_at), instance->first_bit};
+            query->parts.items[query->parts.count++] = ent_part_of(entity, instance);
     }
     return ENT_OK;
 }

@@ -5,7 +5,8 @@ import re
 
 from harness import ROOT, STRICT, entdef, generate, main, read, run, write
 
-SCHEMAS = ["tests/emit/kinds", "tests/emit/awkward", "tests/golden/shapes", "schemas/skirmish"]
+SCHEMAS = ["tests/emit/kinds", "tests/emit/awkward", "tests/emit/calls", "tests/golden/shapes",
+           "schemas/skirmish"]
 LIBC = "".join(f"#include <{name}.h>\n" for name in """
     assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign
     stdarg stdio stdlib string time wchar arpa/inet dirent fcntl net/if netdb pthread sys/param
@@ -132,6 +133,16 @@ def test_the_manual_compiles():
     write("manual.c", '#include "out/skirmish.h"\n#include <stdio.h>\n'
           "void manual(const ent_entity *entity)\n{\n" + "".join(samples) + "}\n")
     run("gcc", "-std=c11", *STRICT, "-Wno-unused-variable", "-fsyntax-only", "manual.c")
+
+
+def test_the_pages_on_calls_and_hooks_compile():
+    entdef("gen", ROOT / "schemas/skirmish.def", "-o", "out")
+    pages = read(ROOT / "docs/calls.md") + read(ROOT / "docs/lifecycle.md")
+    samples = re.findall(r"```c\n(.*?)```", pages, re.S)
+    assert samples
+    write("pages.c", '#include "out/skirmish.h"\n#include <stdio.h>\n' + "".join(samples))
+    run("gcc", "-std=c11", *STRICT, "-Wno-unused", "-Wno-unused-parameter", "-fsyntax-only",
+        "pages.c")
 
 
 main(globals())

@@ -1,5 +1,5 @@
 emit_generated = []
-foreach schema : ['kinds.def', 'awkward.def', '../../schemas/skirmish.def']
+foreach schema : ['kinds.def', 'awkward.def', 'calls.def', '../../schemas/skirmish.def']
   emit_generated += custom_target(
     input: schema,
     output: ['@BASENAME@.h', '@BASENAME@.c'],
@@ -13,6 +13,7 @@ test(
   executable(
     'emit_code_test',
     'accessors_test.c',
+    'calls_test.c',
     'edits_test.c',
     'suite.c',
     'tables_test.c',

@@ -25,6 +25,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("generated code");
     suite_add_tcase(suite, accessors_case());
+    suite_add_tcase(suite, calls_case());
     suite_add_tcase(suite, edits_case());
     suite_add_tcase(suite, tables_case());
     return suite;

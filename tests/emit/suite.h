@@ -1,4 +1,4 @@
-/* What the tests of generated code share. Three schemas are linked into the one program. */
+/* What the tests of generated code share. Four schemas are linked into the one program. */
 #ifndef EMIT_SUITE_H
 #define EMIT_SUITE_H
 
@@ -31,6 +31,7 @@ fixture fixture_create(void);
 bool ends_tick_with(const void *entity, uint32_t bit);
 
 TCase *accessors_case(void);
+TCase *calls_case(void);
 TCase *edits_case(void);
 TCase *tables_case(void);
 

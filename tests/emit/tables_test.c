@@ -145,6 +145,8 @@ static void same_layout(const ent_layout *a, const ent_layout *b)
         same_method(&a->methods[i], &b->methods[i]);
     for (uint32_t i = 0; i < a->instance_count; i++) {
         SAME_TEXT(instances[i].name);
+        SAME(instances[i].first_method);
+        SAME(instances[i].method_count);
         SAME(instances[i].block_at);
         SAME(instances[i].base_at);
         SAME(instances[i].first_bit);

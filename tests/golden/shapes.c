@@ -248,7 +248,7 @@ static const ent_property properties_of_probe[] = {
 };
 
 static const ent_instance instances_of_probe[] = {
-    {"Gauge", &shapes_gauge_component, 32, -16, 0},
+    {"Gauge", &shapes_gauge_component, 32, -16, 0, 0, 0},
 };
 
 static const uint64_t audiences_of_probe[] = {
@@ -399,7 +399,7 @@ static const ent_property properties_of_client_probe[] = {
 };
 
 static const ent_instance instances_of_client_probe[] = {
-    {"Gauge", &shapes_client_gauge_component, 32, 0, 0},
+    {"Gauge", &shapes_client_gauge_component, 32, 0, 0, 0, 0},
 };
 
 static const uint64_t audiences_of_client_probe[] = {

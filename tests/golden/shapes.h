@@ -578,7 +578,7 @@ static inline shapes_array_of_2_u8_cursor shapes_probe_edit_grid(shapes_probe *s
 
 static inline shapes_gauge shapes_probe_part_gauge(const shapes_probe *self)
 {
-    shapes_gauge handle = {{(ent_entity *)self, ent_at(self, 32), ent_at(self, -16), 0}};
+    shapes_gauge handle = {{(ent_entity *)self, ent_at(self, 32), ent_at(self, -16), 0, 0}};
     return handle;
 }
 
@@ -784,7 +784,7 @@ static inline ent_bytes shapes_client_probe_get_raw(const shapes_client_probe *s
 
 static inline shapes_client_gauge shapes_client_probe_part_gauge(const shapes_client_probe *self)
 {
-    shapes_client_gauge handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0}};
+    shapes_client_gauge handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 

@@ -71,7 +71,8 @@ def frames_of(text):
 def test_plain_text_shows_each_tick_and_ends_with_a_match():
     done = play()
     lines = done.stdout.splitlines()
-    ticks = [int(line.split()[0]) for line in lines[2:-2]]
+    ticks = [int(line.split()[0]) for line in lines[2:-3]]
+    assert re.fullmatch(r"The clients played through [1-9]\d* calls\.", lines[-3])
     assert len(ticks) > 300 and ticks == list(range(1, len(ticks) + 1))
     assert re.fullmatch(MATCH % "3 clients", lines[-1])
     later = "\n".join(lines[50:])

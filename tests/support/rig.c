@@ -107,7 +107,7 @@ client *rig_connect(rig *self, ent_witness_def def, const char *schema_text)
     peer->replica = ent_replica_create(
         &(ent_replica_def){rig_schema(self, schema_text ? schema_text : self->text, true),
                            ledger_allocator(&self->book), count_enter, count_leave, count_change,
-                           count_level, peer, 0});
+                           count_level, .context = peer, .max_packet_bytes = def.max_packet_bytes});
     ck_assert(peer->witness && peer->replica);
     VEC_PUSH(&self->memory, self->clients, peer);
     client_answer(peer);

@@ -7,3 +7,14 @@ foreach name : ['edit', 'world', 'view', 'loss', 'budget', 'container', 'handsha
     timeout: 300,
   )
 endforeach
+
+call_rig = static_library('call_rig', 'call_rig.c', dependencies: rig_dep)
+foreach name : ['lifecycle', 'timer', 'call', 'client_call']
+  test(
+    'unit-' + name,
+    executable(name + '_test', name + '_test.c', link_with: call_rig, dependencies: rig_dep),
+    env: check_env,
+    protocol: 'tap',
+    timeout: 300,
+  )
+endforeach

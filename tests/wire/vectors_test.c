@@ -101,6 +101,33 @@ START_TEST(a_conversation)
 }
 END_TEST
 
+START_TEST(calls)
+{
+    rig *tools = rig_start("");
+    const char *page = page_from(tools, "and state is unreliable:\n\n``");
+    rig *game = rig_start(next_code(tools, &page));
+    page = page_from(tools, "| call | packet |");
+    client *peer = rig_connect(game, (ent_witness_def){.unreliable = true}, NULL);
+    ent_entity *bell = rig_create(game, "Bell");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, bell));
+    rig_play(game, 1);
+    ck_assert_ok(ent_entity_call(bell, 0, ENT_REACH_ONE, (const void *[]){&(uint16_t){3}}));
+    rig_build(game);
+    ent_packet packet = peer->packets.items[0];
+    expect_packet(game, packet, &page);
+    ck_assert_ok(ent_replica_receive(peer->replica, packet.bytes, packet.size));
+    ent_text word = ent_text_of("hi");
+    ck_assert_ok(
+        ent_entity_call(client_copy(peer, bell), 1, ENT_REACH_ONE, (const void *[]){&word}));
+    for (int i = 0; i < 2; i++) {
+        ck_assert(ent_replica_next_packet(peer->replica, &packet));
+        expect_packet(game, packet, &page);
+    }
+    rig_stop(game);
+    rig_stop(tools);
+}
+END_TEST
+
 START_TEST(the_schema_and_its_fingerprint)
 {
     rig *tools = rig_start(""), *game = start_example(tools);
@@ -126,6 +153,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("vectors");
     tcase_add_test(tests, values);
     tcase_add_test(tests, a_conversation);
+    tcase_add_test(tests, calls);
     tcase_add_test(tests, the_schema_and_its_fingerprint);
     Suite *suite = suite_create("vectors");
     suite_add_tcase(suite, tests);

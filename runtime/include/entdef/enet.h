@@ -38,10 +38,11 @@ ENT_API bool ent_enet_carries(const ent_enet_link *link, const ENetEvent *event)
  * (ENT_ERR_ARGUMENT). It refuses an unreliable packet past ent_enet_max_packet_bytes
  * (ENT_ERR_TOO_LONG), which ENet would send reliably. */
 ENT_API ent_status ent_enet_witness_send(const ent_enet_link *link, ent_witness *witness);
+/* A late call is dropped with ENT_OK. */
 ENT_API ent_status ent_enet_witness_receive(ent_witness *witness, const ENetPacket *packet);
 
 /* The same for a replica, whose few packets never wait. Call it on connecting, and after each batch
- * of received packets, even one that failed: a refusal may be owed. */
+ * of received packets or calls, even one that failed: a refusal may be owed. */
 ENT_API ent_status ent_enet_replica_send(const ent_enet_link *link, ent_replica *replica);
 /* A late or repeated bundle is dropped with ENT_OK. */
 ENT_API ent_status ent_enet_replica_receive(ent_replica *replica, const ENetPacket *packet);

@@ -3,10 +3,12 @@
 #define ENTDEF_ENTDEF_H
 
 #include <entdef/base.h>
+#include <entdef/call.h>
 #include <entdef/codec.h>
 #include <entdef/edit.h>
 #include <entdef/entity.h>
 #include <entdef/evolve.h>
+#include <entdef/lifecycle.h>
 #include <entdef/packet.h>
 #include <entdef/replica.h>
 #include <entdef/schema.h>

@@ -25,7 +25,8 @@ struct ent_entity {
     ENT_ALIGN8 ent_id id;
     uint32_t slot;
     uint16_t is_changed;
-    uint16_t state;
+    uint8_t state;
+    uint8_t flags;
 };
 
 /* Bytes from an ent_entity to its cell or client block. */
@@ -94,7 +95,17 @@ typedef struct ent_part {
     void *block;
     void *base;
     uint32_t first_bit;
+    uint32_t first_method;
 } ent_part;
+
+/* One of the instances in the entity's layout. */
+static inline ent_part ent_part_of(const ent_entity *entity, const ent_instance *instance)
+{
+    ent_part part = {(ent_entity *)entity, ent_at(entity, instance->block_at),
+                     ent_at(entity, instance->base_at), instance->first_bit,
+                     instance->first_method};
+    return part;
+}
 
 /* The entity's `nth` instance, from zero, of `component` or of a child of it. */
 ENT_API ent_part ent_entity_part(const ent_entity *entity, const ent_component *component,

@@ -23,10 +23,12 @@ typedef struct ent_replica_def {
     ent_replica_callback *on_change; /* ent_is_dirty(entity, alias) tells which values arrived */
     ent_replica_callback *on_level;  /* its detail level changed */
     void *context;
-    uint32_t max_value_bytes; /* the largest value to accept: ENT_MAX_VALUE_BYTES */
+    uint32_t max_value_bytes;         /* the largest value to accept: ENT_MAX_VALUE_BYTES */
+    uint32_t max_packet_bytes;        /* for calls, within a witness's limits: 1200 */
+    uint32_t max_outgoing_call_bytes; /* the most that calls waiting to be sent may take: 64 KiB */
 } ent_replica_def;
 
-/* NULL when out of memory, or when the schema is not a client's. */
+/* NULL when out of memory, when the schema is not a client's, or for a bad packet size. */
 ENT_API ent_replica *ent_replica_create(const ent_replica_def *def);
 /* Runs no callback. NULL is allowed. */
 ENT_API void ent_replica_destroy(ent_replica *replica);
@@ -35,12 +37,13 @@ ENT_API void ent_replica_destroy(ent_replica *replica);
  * normal on the unreliable lane, and anything that fails there is sent again. After a failure on
  * the reliable lane the replica has missed something for good, so disconnect. */
 ENT_API ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t size);
-/* Takes the next packet to send: the greeting first, and later acknowledgements. Its bytes hold
- * until the next call. Call it until it returns false, after each batch of received packets. */
+/* Takes the next packet to send: the greeting first, later acknowledgements and calls. Its bytes
+ * hold until the next call. Call it until it returns false, after each batch of received packets or
+ * calls. */
 ENT_API bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet);
 
 /* ENT_OK, or why the replica has stopped for good; and the reason in words, which for
- * ENT_ERR_INCOMPATIBLE names the field. */
+ * ENT_ERR_INCOMPATIBLE names the field. The words also say why a call returned that. */
 ENT_API ent_status ent_replica_status(const ent_replica *replica);
 ENT_API const char *ent_replica_error(const ent_replica *replica);
 

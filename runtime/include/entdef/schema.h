@@ -165,6 +165,7 @@ typedef struct ent_instance {
     int32_t block_at; /* bytes from the ent_entity to its part of the cell or client block */
     int32_t base_at;  /* and of the base block */
     uint32_t first_bit;
+    uint16_t first_method, method_count; /* in the layout's; the parent component's come first */
 } ent_instance;
 
 /* What an entity type shares with its prefabs. An entity lies in memory as

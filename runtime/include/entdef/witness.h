@@ -24,6 +24,9 @@ typedef struct ent_witness_def {
     uint32_t timeout_ticks;    /* how long the client may leave it waiting for an answer: 600 */
     bool unreliable;           /* send state on ENT_LANE_UNRELIABLE, to be acknowledged */
     void *user;
+    uint32_t calls_per_tick;          /* the most of the client's that one tick delivers: 16 */
+    uint32_t max_incoming_call_bytes; /* the most that the rest may take while they wait: 128 KiB */
+    uint32_t max_outgoing_call_bytes; /* and that calls to the client may: 1 MiB */
 } ent_witness_def;
 
 /* NULL when out of memory, when a number is negative or past its limit above, or when the world
@@ -40,7 +43,8 @@ ENT_API ent_status ent_witness_status(const ent_witness *witness);
 /* Takes the next packet to send. Its bytes hold until the next tick. While packets are left
  * untaken, ticks build no more and changes wait, so a full socket costs no memory. */
 ENT_API bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet);
-/* Reads one packet from the client, on either lane. A bad one returns why and changes nothing. */
+/* Reads one packet from the client, on either lane. A bad one returns why and changes nothing.
+ * ENT_ERR_STALE is normal: a call in it was dropped, as late or for an entity that is not owned. */
 ENT_API ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size);
 
 /* Makes the client the owner of `entity`, in place of any other, or of nothing if that is NULL.

@@ -21,6 +21,9 @@ typedef struct ent_world_def {
     ent_allocator allocator;
     ent_workers workers;
     ent_id first_id; /* new ids count up from here, or from 1 */
+    /* Unless it is zero, the top 16 bits of every new id. Give each process of a game its own. */
+    uint16_t process;
+    uint32_t max_call_bytes; /* the most that calls waiting in the world may take: 16 MiB */
     float grid_size; /* the side of a square of the spatial grid; best near the view radius: 128 */
     bool no_simd;    /* use the portable loops, which give the same bytes, even where AVX2 runs */
 } ent_world_def;
@@ -30,24 +33,27 @@ ENT_API ent_world *ent_world_create(const ent_world_def *def);
 /* Frees the world with its entities and witnesses. NULL is allowed. */
 ENT_API void ent_world_destroy(ent_world *world);
 
-/* Ends the tick: builds every witness's bundles, then clears the dirty masks. After
- * ENT_ERR_MEMORY no change is lost, but a witness may have stopped: see ent_witness_status. */
+/* Ends the tick: fires timers, delivers calls, builds every witness's bundles, then clears the
+ * dirty masks. After ENT_ERR_MEMORY no change is lost, but a witness may have stopped: see
+ * ent_witness_status. */
 ENT_API ent_status ent_world_tick(ent_world *world);
 
 ENT_API const ent_schema *ent_world_schema(const ent_world *world);
 /* How many ticks have ended. */
 ENT_API uint64_t ent_world_tick_count(const ent_world *world);
 
-/* A new entity with its defaults and a new id. NULL when out of memory, or when the type is not
- * of the world's schema. */
+/* A new entity with its defaults and a new id, after its on_create hooks. NULL when out of memory,
+ * or when the type is not of the world's schema. */
 ENT_API ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *type);
-/* The same with an id that the entity had before, such as one from a save. Ids made later are
- * higher. ENT_ERR_DUPLICATE when a live entity has it. */
+/* An entity with an id that it had before, such as one from a save, and that no new id will repeat.
+ * It is left Creating, as by ent_entity_prepare. ENT_ERR_DUPLICATE when a live entity has the id.
+ */
 ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
                                       ent_entity **entity);
-/* The id stops resolving at once. The handle stays readable until the tick ends, so keep ids, not
- * handles, from one tick to the next. NULL, or a second call in the same tick, does nothing. */
-ENT_API void ent_entity_destroy(ent_entity *entity);
+/* After its on_destroy hooks the id stops resolving. The handle stays readable until the tick ends,
+ * so keep ids, not handles, from one tick to the next. NULL, or a second call in the same tick,
+ * does nothing and returns ENT_ERR_STATE. */
+ENT_API ent_status ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 
 /* A new id that no entity has, to keep for ent_entity_restore or to name something else.

@@ -1,0 +1,136 @@
+/* Queues of letters, and a method's arguments on their way into and out of one. */
+#include "letter.h"
+
+enum {
+    FIRST_ROOM_BYTES = 256
+};
+
+ent_status ent_letter_fits(const ent_letter *letter, size_t held, size_t most)
+{
+    size_t size = ent_letter_bytes(letter);
+    if (size > most)
+        return ENT_ERR_LIMIT;
+    return held > most - size ? ENT_ERR_FULL : ENT_OK;
+}
+
+/* Moving no more bytes than were popped keeps the cost of a push constant. */
+static void close_gap(ent_queue *queue)
+{
+    size_t held = ent_queue_bytes(queue);
+    if (!queue->head || queue->head < held)
+        return;
+    memmove(queue->bytes.items, queue->bytes.items + queue->head, held);
+    queue->bytes.count = (uint32_t)held;
+    queue->head = 0;
+}
+
+ent_letter *ent_queue_push(ent_queue *queue, ent_heap *heap, const ent_letter *letter,
+                           const uint8_t *arguments)
+{
+    close_gap(queue);
+    if (!ENT_RESERVE_MORE(heap, &queue->bytes, ent_letter_bytes(letter)))
+        return NULL;
+    ent_letter *copy = (void *)(queue->bytes.items + queue->bytes.count);
+    *copy = *letter;
+    if (letter->size)
+        memcpy(copy + 1, arguments, letter->size);
+    queue->bytes.count += (uint32_t)ent_letter_bytes(letter);
+    queue->count++;
+    if (queue->bytes.count > queue->peak_bytes)
+        queue->peak_bytes = queue->bytes.count;
+    return copy;
+}
+
+void ent_queue_pop(ent_queue *queue)
+{
+    queue->head += (uint32_t)ent_letter_bytes((void *)(queue->bytes.items + queue->head));
+    if (--queue->count == 0)
+        queue->head = queue->bytes.count = 0;
+}
+
+void ent_queue_pop_done(ent_queue *queue)
+{
+    for (ent_letter *first;
+         (first = ent_queue_next(queue, NULL)) && first->flags & ENT_LETTER_DONE;)
+        ent_queue_pop(queue);
+}
+
+void ent_queue_trim(ent_queue *queue, ent_heap *heap)
+{
+    ENT_SHRINK(heap, &queue->bytes, queue->peak_bytes);
+    queue->peak_bytes = queue->bytes.count;
+}
+
+void ent_queue_fini(ent_queue *queue, ent_heap *heap)
+{
+    ENT_RELEASE(heap, &queue->bytes);
+    *queue = (ent_queue){0};
+}
+
+const ent_type *ent_arguments_type(const ent_method *method)
+{
+    static const ent_type none = {.kind = ENT_KIND_STRUCT, .align = 1};
+    return method->arguments ? method->arguments : &none;
+}
+
+static ent_status build_argument(ent_heap *heap, const ent_type *type, void *place,
+                                 const void *value)
+{
+    if (!value) {
+        /* A type's own default may lie outside the argument's range. */
+        ent_status status = ent_value_init(heap, type, place);
+        bool is_ranged = type->flags & ENT_TYPE_RANGED;
+        return !status && is_ranged && !ent_scalar_is_valid(type, place) ? ENT_ERR_RANGE : status;
+    }
+    if (type->kind != ENT_KIND_STR && type->kind != ENT_KIND_BYTES)
+        return ent_value_clone(heap, type, place, value);
+    const ent_slot *view = value;
+    return ent_string_build(heap, type, place, ent_bytes_of(view->items, view->count));
+}
+
+ent_status ent_arguments_build(ent_temporary *built, ent_heap *heap, const ent_method *method,
+                               const void *const *values)
+{
+    const ent_type *type = ent_arguments_type(method);
+    ent_status status = ent_temporary_init(built, heap, type);
+    for (uint32_t i = 0; i < type->member_count && !status; i++) {
+        const ent_member *member = &type->members[i];
+        status = build_argument(heap, member->type, built->value + member->offset,
+                                values ? values[i] : NULL);
+    }
+    return status;
+}
+
+ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
+                                ent_reader in)
+{
+    ent_status status = ent_temporary_init(built, heap, ent_arguments_type(method));
+    if (status)
+        return status;
+    ent_decoder decoder = ent_decoder_of(&in, heap, false);
+    ent_read_value(&decoder, built->type, built->value);
+    return !in.status && ent_reader_left(&in) ? ENT_ERR_MALFORMED : in.status;
+}
+
+ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in)
+{
+    ent_temporary built;
+    ent_status status = ent_arguments_decode(&built, heap, method, in);
+    ent_temporary_fini(&built, heap);
+    return status;
+}
+
+ent_status ent_arguments_encode(const ent_temporary *built, ent_heap *heap, ent_buffer *bytes)
+{
+    for (size_t room = FIRST_ROOM_BYTES;; room = 2 * (size_t)bytes->capacity) {
+        if (!ENT_RESERVE(heap, bytes, room))
+            return ENT_ERR_MEMORY;
+        ent_writer out = ent_writer_of(bytes->items, bytes->capacity);
+        ent_write_value(&out, built->type, built->value, false);
+        bytes->count = (uint32_t)ent_writer_size(&out);
+        if (bytes->count > ENT_MAX_VALUE_BYTES)
+            return ENT_ERR_LIMIT;
+        if (!out.status)
+            return ENT_OK;
+    }
+}

@@ -1,0 +1,154 @@
+/* Adds hooks and handlers, and finds those that an entity inherits. Any of them may add another,
+ * so nothing here keeps a pointer into the list while one runs. */
+#include "world.h"
+
+void ent_registry_fini(ent_registry *registry, ent_heap *heap)
+{
+    ENT_RELEASE(heap, &registry->list);
+    ent_table_fini(&registry->latest, heap);
+}
+
+static uint32_t latest_of(const ent_registry *registry, const void *subject)
+{
+    return ent_table_get(&registry->latest, (uintptr_t)subject);
+}
+
+static ent_status add(ent_registry *registry, ent_heap *heap, const void *subject,
+                      ent_registration added)
+{
+    if (!ENT_RESERVE_MORE(heap, &registry->list, 1) ||
+        !ent_table_reserve(&registry->latest, heap, registry->latest.count + 1u))
+        return ENT_ERR_MEMORY;
+    added.earlier = latest_of(registry, subject);
+    registry->list.items[registry->list.count++] = added;
+    if (added.earlier) {
+        registry->list.items[added.earlier - 1].later = registry->list.count;
+        ent_table_remove(&registry->latest, (uintptr_t)subject);
+    }
+    ent_table_put(&registry->latest, (uintptr_t)subject, registry->list.count);
+    return ENT_OK;
+}
+
+/* ---- Hooks ---- */
+
+ent_status ent_world_add_hooks(ent_world *world, const ent_hooks *hooks)
+{
+    if (hooks->type && !ent_world_has_type(world, hooks->type))
+        return ENT_ERR_ARGUMENT;
+    return add(&world->hooks, &world->entities, hooks->type, (ent_registration){.hooks = *hooks});
+}
+
+static void run_hook(ent_hooks hooks, ent_entity *entity, ent_occasion occasion,
+                     const ent_timer *timer)
+{
+    ent_hook *const by_occasion[] = {hooks.on_create, hooks.on_destroy, hooks.on_leave_space,
+                                     hooks.on_enter_space, NULL};
+    if (by_occasion[occasion])
+        by_occasion[occasion](hooks.context, entity);
+    else if (occasion == ENT_ON_TIMER && hooks.on_timer && ent_entity_is_alive(entity))
+        hooks.on_timer(hooks.context, entity, timer->tag, timer->data);
+}
+
+static void run_oldest_first(const ent_entity_type *type, ent_entity *entity, ent_occasion occasion,
+                             const ent_timer *timer)
+{
+    const ent_registry *registry = &entity->world->hooks;
+    if (type)
+        run_oldest_first(type->parent, entity, occasion, timer);
+    uint32_t at = latest_of(registry, type);
+    while (at && registry->list.items[at - 1].earlier)
+        at = registry->list.items[at - 1].earlier;
+    for (; at; at = registry->list.items[at - 1].later)
+        run_hook(registry->list.items[at - 1].hooks, entity, occasion, timer);
+}
+
+static void run_newest_first(const ent_entity_type *type, ent_entity *entity, ent_occasion occasion)
+{
+    const ent_registry *registry = &entity->world->hooks;
+    for (uint32_t at = latest_of(registry, type); at; at = registry->list.items[at - 1].earlier)
+        run_hook(registry->list.items[at - 1].hooks, entity, occasion, &(ent_timer){0});
+    if (type)
+        run_newest_first(type->parent, entity, occasion);
+}
+
+void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *timer)
+{
+    ent_world *world = entity->world;
+    if (!world->hooks.list.count)
+        return;
+    world->callback_depth++;
+    if (occasion == ENT_ON_DESTROY)
+        run_newest_first(entity->type, entity, occasion);
+    else
+        run_oldest_first(entity->type, entity, occasion, timer);
+    world->callback_depth--;
+}
+
+/* ---- Handlers ---- */
+
+static bool has_component(const ent_schema *schema, const ent_component *component)
+{
+    for (uint32_t i = 0; i < schema->component_count; i++) {
+        if (schema->components[i] == component)
+            return true;
+    }
+    return false;
+}
+
+ent_status ent_world_add_handler(ent_world *world, const ent_handler *handler)
+{
+    const void *subject = handler->type ? (const void *)handler->type : handler->component;
+    bool is_known = handler->type ? !handler->component && ent_world_has_type(world, handler->type)
+                                  : !subject || has_component(world->def.schema, subject);
+    if (!handler->run || !is_known)
+        return ENT_ERR_ARGUMENT;
+    return add(&world->handlers, &world->entities, subject,
+               (ent_registration){.handler = *handler});
+}
+
+static bool offer(const void *subject, ent_call call)
+{
+    const ent_registry *registry = &call.entity->world->handlers;
+    for (uint32_t at = latest_of(registry, subject); at;
+         at = registry->list.items[at - 1].earlier) {
+        ent_handler handler = registry->list.items[at - 1].handler;
+        call.context = handler.context;
+        if (handler.run(handler.table, &call) || !ent_entity_is_alive(call.entity))
+            return true;
+    }
+    return false;
+}
+
+static const ent_instance *instance_with(const ent_layout *layout, uint32_t method)
+{
+    for (uint32_t i = 0; i < layout->instance_count; i++) {
+        if (method - layout->instances[i].first_method < layout->instances[i].method_count)
+            return &layout->instances[i];
+    }
+    return NULL;
+}
+
+static bool offer_to_component(const ent_instance *instance, ent_call call)
+{
+    call.index -= instance->first_method;
+    for (const ent_component *kind = instance->component; kind; kind = kind->parent) {
+        if (offer(kind, call))
+            return true;
+    }
+    return false;
+}
+
+void ent_run_handlers(ent_call call)
+{
+    ent_world *world = call.entity->world;
+    const ent_instance *instance = instance_with(call.entity->type->layout, call.index);
+    if (instance)
+        call.part = ent_part_of(call.entity, instance);
+    world->callback_depth++;
+    const ent_entity_type *type = call.entity->type;
+    while (type && !offer(type, call))
+        type = type->parent;
+    if (!type && !(instance && offer_to_component(instance, call)))
+        offer(NULL, call);
+    world->callback_depth--;
+}

@@ -1,0 +1,97 @@
+/* Calls to methods, by reflection. Generated code has typed functions on top of these.
+ *
+ * A call copies and checks its arguments, and never runs a handler before it returns. */
+#ifndef ENTDEF_CALL_H
+#define ENTDEF_CALL_H
+
+#include <entdef/replica.h>
+#include <entdef/witness.h>
+
+ENT_BEGIN_DECLS
+
+/* Who gets a call. */
+typedef enum ent_reach {
+    ENT_REACH_ONE, /* the base, the cell, or the client that owns the entity */
+    ENT_REACH_ALL  /* for a client method: every client that sees the entity, its owner too */
+} ent_reach;
+
+/* The index in `layout->methods` of the method with that full name and side, or ENT_NO_METHOD.
+ * A method has the same index in every child type. */
+#define ENT_NO_METHOD UINT32_MAX
+ENT_API uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_side side);
+
+/* Calls a method of the entity with that id, which is a `type` or a child of it. `arguments` has a
+ * pointer to each one's value, with text as an ent_text and bytes as an ent_bytes, bounded or not;
+ * a NULL stands for the type's default. An argument fails as a write does. Besides:
+ *
+ *   ENT_ERR_NOT_FOUND     no such entity and no router; no such method; or no owner to call
+ *   ENT_ERR_FULL          the queue has no room now
+ *   ENT_ERR_LIMIT         the call is larger than the whole queue
+ *   ENT_ERR_STATE         in a listener; or on a client, an entity that it does not own
+ *   ENT_ERR_INCOMPATIBLE  on a client, the server's schema has no way to say it */
+ENT_API ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id id,
+                                  uint32_t method, ent_reach reach, const void *const *arguments);
+/* The same for a handle, which may be a replica's, or NULL. */
+ENT_API ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
+                                   const void *const *arguments);
+
+/* Runs the handlers of the calls that wait: clients' first, then the world's own. Those that the
+ * latter make wait for the next time. Every tick starts with this. After ENT_ERR_MEMORY the rest
+ * still wait. ENT_ERR_STATE inside a handler, hook or listener. */
+ENT_API ent_status ent_world_deliver(ent_world *world);
+
+/* What a handler is given. It holds until the handler returns. */
+typedef struct ent_call {
+    ent_entity *entity;
+    const ent_method *method;
+    const void *arguments; /* laid out as `method->arguments`; NULL when there are none */
+    ent_witness *witness;  /* of the client that called, if that is in this world; or NULL */
+    void *context;         /* the handler's */
+    ent_part part;         /* the component that has the method, if one does */
+    uint32_t index;        /* of the method: in the component for its handler, else in the layout */
+    bool is_from_client;
+} ent_call;
+
+/* Handles methods of an entity type and its children; or of a component and its children, in any
+ * entity; or, with both NULL, of everything. `run` returns false to pass a call on. The entity's
+ * type is asked first, then its ancestors, the component and its ancestors, and last the rest;
+ * among equals, the latest. A handler may do anything but tick, deliver or destroy the world. */
+typedef struct ent_handler {
+    const ent_entity_type *type;
+    const ent_component *component;
+    bool (*run)(const void *table, const ent_call *call);
+    const void *table; /* must outlive the world */
+    void *context;
+} ent_handler;
+
+/* These add a copy, which lasts as long as the world or the replica. A replica's handlers run
+ * inside ent_replica_receive, under the rules of its callbacks. */
+ENT_API ent_status ent_world_add_handler(ent_world *world, const ent_handler *handler);
+ENT_API ent_status ent_replica_add_handler(ent_replica *replica, const ent_handler *handler);
+
+/* A call as plain data, which any world with the same schema can take. */
+typedef struct ent_message {
+    ent_id id;
+    ent_bytes arguments; /* in the wire format, exact */
+    uint16_t type;       /* an index in ent_schema.types */
+    uint16_t method;     /* and in that type's methods */
+    uint8_t reach;       /* ent_reach */
+    bool is_from_client;
+} ent_message;
+
+/* Is handed, in their order and at their time of delivery, the calls whose entity is not in this
+ * world or is Migrating. The message holds until it returns. It has a handler's freedom. */
+typedef struct ent_router {
+    void (*route)(void *context, const ent_message *message);
+    void *context;
+} ent_router;
+
+/* With no `route`, as at first, such calls are dropped. */
+ENT_API void ent_world_set_router(ent_world *world, ent_router router);
+/* Takes a message that a router was handed. It checks all of it, and fails as ent_world_call does
+ * or with ENT_ERR_MALFORMED or ENT_ERR_TRUNCATED. */
+ENT_API ent_status ent_world_post(ent_world *world, const ent_message *message);
+
+ENT_END_DECLS
+
+#endif

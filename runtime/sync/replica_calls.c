@@ -1,0 +1,145 @@
+/* A client's end of calls: those that it makes, and those that it is sent. */
+#include "replica.h"
+
+ent_status ent_replica_add_handler(ent_replica *replica, const ent_handler *handler)
+{
+    return ent_world_add_handler(replica->own.world, handler);
+}
+
+void ent_replica_calls_fini(ent_replica *replica)
+{
+    ent_heap *heap = &replica->own.world->values;
+    ent_queue_fini(&replica->calls.outgoing, heap);
+    ENT_RELEASE(heap, &replica->calls.packet);
+    ENT_RELEASE(heap, &replica->calls.translated);
+    ENT_RELEASE(heap, &replica->calls.receiver.fragments);
+}
+
+/* ---- To the server ---- */
+
+static uint32_t record_limit(const ent_replica *replica)
+{
+    return replica->def.max_packet_bytes - ENT_CALLS_OVERHEAD;
+}
+
+static ent_status enqueue(ent_replica *replica, ent_letter letter, const uint8_t *arguments)
+{
+    ent_heap *heap = &replica->own.world->values;
+    ent_replica_calls *calls = &replica->calls;
+    ent_status status = ent_letter_fits(&letter, ent_queue_bytes(&calls->outgoing),
+                                        replica->def.max_outgoing_call_bytes);
+    if (status)
+        return status;
+    letter.flags |= ENT_LETTER_READY;
+    if (letter.flags & ENT_LETTER_DROPPABLE && replica->is_unreliable &&
+        ent_call_record_size(&letter) <= record_limit(replica))
+        letter.flags |= ENT_LETTER_LOOSE;
+    bool has_room = ENT_RESERVE(heap, &calls->packet, replica->def.max_packet_bytes) &&
+                    ent_queue_push(&calls->outgoing, heap, &letter, arguments);
+    return has_room ? ENT_OK : ENT_ERR_MEMORY;
+}
+
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter,
+                            const uint8_t *arguments)
+{
+    ent_replica *replica = context;
+    if (replica->status || entity != ent_replica_owned(replica))
+        return replica->status ? replica->status : ENT_ERR_STATE;
+    if (!replica->foreign.world)
+        return enqueue(replica, letter, arguments);
+    ent_bridge_call call = {entity, &entity->type->layout->methods[letter.method],
+                            &replica->calls.translated, replica->error, sizeof replica->error};
+    ent_status status =
+        ent_bridge_translate(&call, replica->foreign.owned->type, &letter, arguments);
+    return status ? status : enqueue(replica, letter, call.bytes->items);
+}
+
+static bool pack(ent_replica *replica, ent_lane lane, ent_packet *packet)
+{
+    ent_replica_calls *calls = &replica->calls;
+    ent_letter *first = ent_queue_next(&calls->outgoing, NULL);
+    ent_call_packer packer = {&calls->outgoing, first, record_limit(replica),
+                              lane == ENT_LANE_UNRELIABLE ? &calls->number : NULL};
+    ent_writer out = ent_writer_of(calls->packet.items, replica->def.max_packet_bytes);
+    if (!ent_pack_calls(&packer, &out))
+        return false;
+    while ((first = ent_queue_next(&calls->outgoing, NULL)) && first->flags & ENT_LETTER_SENT)
+        ent_queue_pop(&calls->outgoing);
+    *packet = (ent_packet){out.start, ent_writer_size(&out), lane};
+    return true;
+}
+
+bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet)
+{
+    return replica->calls.outgoing.count && !replica->status &&
+           (pack(replica, ENT_LANE_RELIABLE, packet) || pack(replica, ENT_LANE_UNRELIABLE, packet));
+}
+
+/* ---- From the server ---- */
+
+static const ent_method *client_method(const ent_replica *replica, const ent_letter *letter)
+{
+    const ent_schema *schema = ent_replica_mirror(replica)->world->def.schema;
+    const ent_method *method = ent_letter_method(schema, letter);
+    return method && method->side == ENT_SIDE_CLIENT ? method : NULL;
+}
+
+static ent_status check(void *context, const ent_letter *letter, ent_reader arguments)
+{
+    ent_replica *replica = context;
+    const ent_method *method = client_method(replica, letter);
+    if (!method)
+        return ENT_ERR_MALFORMED;
+    return ent_arguments_check(&replica->own.world->values, method, arguments);
+}
+
+static void handle(ent_entity *entity, const ent_method *method, const ent_temporary *built)
+{
+    ent_run_handlers((ent_call){.entity = entity,
+                                .method = method,
+                                .arguments = method->arguments ? built->value : NULL,
+                                .index = method->alias});
+}
+
+static ent_status handle_foreign(ent_entity *entity, const ent_layout *remote,
+                                 const ent_method *method, const ent_temporary *given)
+{
+    ent_heap *heap = &entity->world->values;
+    const ent_method *local = ent_match_method(remote, method, entity->type->layout);
+    if (!local)
+        return ENT_OK;
+    ent_temporary converted;
+    ent_status status = ent_bridge_arguments(&converted, heap, local, given);
+    if (!status)
+        handle(entity, local, &converted);
+    ent_temporary_fini(&converted, heap);
+    return status;
+}
+
+/* A call whose entity never arrived, or is of a type unknown here, is skipped. */
+static ent_status take(void *context, const ent_letter *letter, ent_reader arguments)
+{
+    ent_replica *replica = context;
+    ent_heap *heap = &replica->own.world->values;
+    const ent_method *method = client_method(replica, letter);
+    const ent_entity *held = ent_world_find(ent_replica_mirror(replica)->world, letter->id);
+    ent_entity *entity = ent_world_find(replica->own.world, letter->id);
+    replica->calls.owed_heard += replica->is_unreliable && !(letter->flags & ENT_LETTER_LOOSE);
+    if (!method || !held || !entity || held->type->alias != letter->type)
+        return ENT_OK;
+    ent_temporary built;
+    ent_status status = ent_arguments_decode(&built, heap, method, arguments);
+    if (!status && held != entity)
+        status = handle_foreign(entity, held->type->layout, method, &built);
+    else if (!status)
+        handle(entity, method, &built);
+    ent_temporary_fini(&built, heap);
+    return status;
+}
+
+ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in)
+{
+    ent_call_sink sink = {check, take, replica, &replica->own.world->values,
+                          replica->def.max_value_bytes};
+    return ent_receive_calls(&replica->calls.receiver, &sink, kind, in);
+}
