@@ -106,6 +106,7 @@ compiler_dep = declare_dependency(
     include_directories: compiler_include,
     dependencies: compiler_deps,
     link_with: grammar_library,
+    gnu_symbol_visibility: 'hidden', # or -fPIC forbids inlining a public function in its own file
   ),
   sources: token_header,
   compile_args: compiler_args,

@@ -20,24 +20,24 @@ enum {
 ENT_STATIC_ASSERT(sizeof(skirmish_team) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_goods) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_stack) == 4);
-ENT_STATIC_ASSERT(offsetof(skirmish_stack, count) == 2);
+ENT_ASSERT_OFFSET(skirmish_stack, count, 2);
 ENT_STATIC_ASSERT(sizeof(skirmish_chase) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_flee) == 16);
-ENT_STATIC_ASSERT(offsetof(skirmish_flee, ticks) == 12);
+ENT_ASSERT_OFFSET(skirmish_flee, ticks, 12);
 ENT_STATIC_ASSERT(sizeof(skirmish_plan) == 24);
-ENT_STATIC_ASSERT(offsetof(skirmish_plan, chase) == 8);
-ENT_STATIC_ASSERT(offsetof(skirmish_plan, flee) == 8);
+ENT_ASSERT_OFFSET(skirmish_plan, chase, 8);
+ENT_ASSERT_OFFSET(skirmish_plan, flee, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_health_flinch_client_args) == 16);
-ENT_STATIC_ASSERT(offsetof(skirmish_health_flinch_client_args, attacker) == 8);
+ENT_ASSERT_OFFSET(skirmish_health_flinch_client_args, attacker, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_list_of_stack) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_inventory_drop_base_args) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_u64_to_u32) == 16);
-ENT_STATIC_ASSERT(offsetof(skirmish_entry_of_u64_to_u32, value) == 8);
+ENT_ASSERT_OFFSET(skirmish_entry_of_u64_to_u32, value, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_u64_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_optional_vec3) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_str20) == 21);
 ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_str20_to_u32) == 28);
-ENT_STATIC_ASSERT(offsetof(skirmish_entry_of_str20_to_u32, value) == 24);
+ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_str40) == 41);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_walk_cell_args) == 8);
@@ -415,8 +415,8 @@ static const ent_type type_34_optional_vec3 = {
 
 /* ---- Body ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_body_cell, position) == SKIRMISH_BODY_OFFSET_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_body_cell, yaw) == SKIRMISH_BODY_OFFSET_YAW);
+ENT_ASSERT_OFFSET(skirmish_body_cell, position, SKIRMISH_BODY_OFFSET_POSITION);
+ENT_ASSERT_OFFSET(skirmish_body_cell, yaw, SKIRMISH_BODY_OFFSET_YAW);
 
 static const ent_property properties_of_body[] = {
     {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
@@ -435,8 +435,8 @@ const ent_component skirmish_body_component = {
 
 /* ---- Health ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_health_cell, hp) == SKIRMISH_HEALTH_OFFSET_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_health_cell, max_hp) == SKIRMISH_HEALTH_OFFSET_MAX_HP);
+ENT_ASSERT_OFFSET(skirmish_health_cell, hp, SKIRMISH_HEALTH_OFFSET_HP);
+ENT_ASSERT_OFFSET(skirmish_health_cell, max_hp, SKIRMISH_HEALTH_OFFSET_MAX_HP);
 
 static const ent_property properties_of_health[] = {
     {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
@@ -458,8 +458,8 @@ const ent_component skirmish_health_component = {
 
 /* ---- Gear ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_gear_cell, power) == SKIRMISH_GEAR_OFFSET_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_gear_cell, look) == SKIRMISH_GEAR_OFFSET_LOOK);
+ENT_ASSERT_OFFSET(skirmish_gear_cell, power, SKIRMISH_GEAR_OFFSET_POWER);
+ENT_ASSERT_OFFSET(skirmish_gear_cell, look, SKIRMISH_GEAR_OFFSET_LOOK);
 
 static const ent_property properties_of_gear[] = {
     {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0},
@@ -478,8 +478,8 @@ const ent_component skirmish_gear_component = {
 
 /* ---- Inventory ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_inventory_base, stacks) == SKIRMISH_INVENTORY_OFFSET_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_inventory_base, coins) == SKIRMISH_INVENTORY_OFFSET_COINS);
+ENT_ASSERT_OFFSET(skirmish_inventory_base, stacks, SKIRMISH_INVENTORY_OFFSET_STACKS);
+ENT_ASSERT_OFFSET(skirmish_inventory_base, coins, SKIRMISH_INVENTORY_OFFSET_COINS);
 
 static const ent_property properties_of_inventory[] = {
     {"Inventory.stacks", NULL, &type_13_list_of_stack, 0, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0},
@@ -504,9 +504,9 @@ const ent_component skirmish_inventory_component = {
 
 /* ---- Mind ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, plan) == SKIRMISH_MIND_OFFSET_PLAN);
-ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, threat) == SKIRMISH_MIND_OFFSET_THREAT);
-ENT_STATIC_ASSERT(offsetof(skirmish_mind_cell, den) == SKIRMISH_MIND_OFFSET_DEN);
+ENT_ASSERT_OFFSET(skirmish_mind_cell, plan, SKIRMISH_MIND_OFFSET_PLAN);
+ENT_ASSERT_OFFSET(skirmish_mind_cell, threat, SKIRMISH_MIND_OFFSET_THREAT);
+ENT_ASSERT_OFFSET(skirmish_mind_cell, den, SKIRMISH_MIND_OFFSET_DEN);
 
 static const ent_property properties_of_mind[] = {
     {"Mind.plan", NULL, &type_30_plan, 0, 0, ENT_NO_ALIAS, 0, 0},
@@ -526,14 +526,12 @@ const ent_component skirmish_mind_component = {
 
 /* ---- Fighter ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, body.position) ==
-                  SKIRMISH_FIGHTER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, body.yaw) == SKIRMISH_FIGHTER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, health.hp) == SKIRMISH_FIGHTER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, health.max_hp) ==
-                  SKIRMISH_FIGHTER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, name) == SKIRMISH_FIGHTER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_fighter_cell, team) == SKIRMISH_FIGHTER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, body.position, SKIRMISH_FIGHTER_OFFSET_BODY_POSITION);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, body.yaw, SKIRMISH_FIGHTER_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, health.hp, SKIRMISH_FIGHTER_OFFSET_HEALTH_HP);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, health.max_hp, SKIRMISH_FIGHTER_OFFSET_HEALTH_MAX_HP);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, name, SKIRMISH_FIGHTER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_fighter_cell, team, SKIRMISH_FIGHTER_OFFSET_TEAM);
 
 static const ent_property properties_of_fighter[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
@@ -607,31 +605,23 @@ const ent_entity_type skirmish_fighter_entity_type = {
 
 /* ---- Player ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.body.position) ==
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.body.position,
                   SKIRMISH_PLAYER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.body.yaw) ==
-                  SKIRMISH_PLAYER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.health.hp) ==
-                  SKIRMISH_PLAYER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.body.yaw, SKIRMISH_PLAYER_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.health.hp, SKIRMISH_PLAYER_OFFSET_HEALTH_HP);
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.health.max_hp,
                   SKIRMISH_PLAYER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.name) == SKIRMISH_PLAYER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, fighter.team) == SKIRMISH_PLAYER_OFFSET_TEAM);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_base, inventory.stacks) ==
-                  SKIRMISH_PLAYER_OFFSET_INVENTORY_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_base, inventory.coins) ==
-                  SKIRMISH_PLAYER_OFFSET_INVENTORY_COINS);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, main_hand.power) ==
-                  SKIRMISH_PLAYER_OFFSET_MAIN_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, main_hand.look) ==
-                  SKIRMISH_PLAYER_OFFSET_MAIN_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, off_hand.power) ==
-                  SKIRMISH_PLAYER_OFFSET_OFF_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, off_hand.look) ==
-                  SKIRMISH_PLAYER_OFFSET_OFF_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, kills) == SKIRMISH_PLAYER_OFFSET_KILLS);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_cell, stamina) == SKIRMISH_PLAYER_OFFSET_STAMINA);
-ENT_STATIC_ASSERT(offsetof(skirmish_player_base, login) == SKIRMISH_PLAYER_OFFSET_LOGIN);
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.name, SKIRMISH_PLAYER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_player_cell, fighter.team, SKIRMISH_PLAYER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_player_base, inventory.stacks, SKIRMISH_PLAYER_OFFSET_INVENTORY_STACKS);
+ENT_ASSERT_OFFSET(skirmish_player_base, inventory.coins, SKIRMISH_PLAYER_OFFSET_INVENTORY_COINS);
+ENT_ASSERT_OFFSET(skirmish_player_cell, main_hand.power, SKIRMISH_PLAYER_OFFSET_MAIN_HAND_POWER);
+ENT_ASSERT_OFFSET(skirmish_player_cell, main_hand.look, SKIRMISH_PLAYER_OFFSET_MAIN_HAND_LOOK);
+ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.power, SKIRMISH_PLAYER_OFFSET_OFF_HAND_POWER);
+ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.look, SKIRMISH_PLAYER_OFFSET_OFF_HAND_LOOK);
+ENT_ASSERT_OFFSET(skirmish_player_cell, kills, SKIRMISH_PLAYER_OFFSET_KILLS);
+ENT_ASSERT_OFFSET(skirmish_player_cell, stamina, SKIRMISH_PLAYER_OFFSET_STAMINA);
+ENT_ASSERT_OFFSET(skirmish_player_base, login, SKIRMISH_PLAYER_OFFSET_LOGIN);
 
 static const ent_property properties_of_player[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
@@ -735,22 +725,19 @@ const ent_entity_type skirmish_player_entity_type = {
 
 /* ---- Monster ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.body.position) ==
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.body.position,
                   SKIRMISH_MONSTER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.body.yaw) ==
-                  SKIRMISH_MONSTER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.health.hp) ==
-                  SKIRMISH_MONSTER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.body.yaw, SKIRMISH_MONSTER_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.health.hp, SKIRMISH_MONSTER_OFFSET_HEALTH_HP);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.health.max_hp,
                   SKIRMISH_MONSTER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.name) == SKIRMISH_MONSTER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, fighter.team) == SKIRMISH_MONSTER_OFFSET_TEAM);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, mind.plan) == SKIRMISH_MONSTER_OFFSET_MIND_PLAN);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, mind.threat) ==
-                  SKIRMISH_MONSTER_OFFSET_MIND_THREAT);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, mind.den) == SKIRMISH_MONSTER_OFFSET_MIND_DEN);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, bite) == SKIRMISH_MONSTER_OFFSET_BITE);
-ENT_STATIC_ASSERT(offsetof(skirmish_monster_cell, loot) == SKIRMISH_MONSTER_OFFSET_LOOT);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.name, SKIRMISH_MONSTER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, fighter.team, SKIRMISH_MONSTER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, mind.plan, SKIRMISH_MONSTER_OFFSET_MIND_PLAN);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, mind.threat, SKIRMISH_MONSTER_OFFSET_MIND_THREAT);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, mind.den, SKIRMISH_MONSTER_OFFSET_MIND_DEN);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, bite, SKIRMISH_MONSTER_OFFSET_BITE);
+ENT_ASSERT_OFFSET(skirmish_monster_cell, loot, SKIRMISH_MONSTER_OFFSET_LOOT);
 
 static const ent_property properties_of_monster[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
@@ -899,11 +886,10 @@ const ent_entity_type skirmish_troll_entity_type = {
 
 /* ---- Pickup ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_pickup_cell, body.position) ==
-                  SKIRMISH_PICKUP_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_pickup_cell, body.yaw) == SKIRMISH_PICKUP_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_pickup_cell, ticks_left) == SKIRMISH_PICKUP_OFFSET_TICKS_LEFT);
-ENT_STATIC_ASSERT(offsetof(skirmish_pickup_cell, stack) == SKIRMISH_PICKUP_OFFSET_STACK);
+ENT_ASSERT_OFFSET(skirmish_pickup_cell, body.position, SKIRMISH_PICKUP_OFFSET_BODY_POSITION);
+ENT_ASSERT_OFFSET(skirmish_pickup_cell, body.yaw, SKIRMISH_PICKUP_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_pickup_cell, ticks_left, SKIRMISH_PICKUP_OFFSET_TICKS_LEFT);
+ENT_ASSERT_OFFSET(skirmish_pickup_cell, stack, SKIRMISH_PICKUP_OFFSET_STACK);
 
 static const ent_property properties_of_pickup[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
@@ -1241,9 +1227,8 @@ static const ent_type client_type_23_player_strike_cell_args = {
 
 /* ---- Body, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, position) ==
-                  SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, yaw) == SKIRMISH_CLIENT_BODY_OFFSET_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_body_block, position, SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
+ENT_ASSERT_OFFSET(skirmish_client_body_block, yaw, SKIRMISH_CLIENT_BODY_OFFSET_YAW);
 
 const ent_component skirmish_client_body_component = {
     .name = "Body",
@@ -1252,9 +1237,8 @@ const ent_component skirmish_client_body_component = {
 
 /* ---- Health, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, hp) == SKIRMISH_CLIENT_HEALTH_OFFSET_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, max_hp) ==
-                  SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
+ENT_ASSERT_OFFSET(skirmish_client_health_block, hp, SKIRMISH_CLIENT_HEALTH_OFFSET_HP);
+ENT_ASSERT_OFFSET(skirmish_client_health_block, max_hp, SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
 
 const ent_component skirmish_client_health_component = {
     .name = "Health",
@@ -1263,10 +1247,8 @@ const ent_component skirmish_client_health_component = {
 
 /* ---- Inventory, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, stacks) ==
-                  SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, coins) ==
-                  SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
+ENT_ASSERT_OFFSET(skirmish_client_inventory_block, stacks, SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS);
+ENT_ASSERT_OFFSET(skirmish_client_inventory_block, coins, SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
 
 const ent_component skirmish_client_inventory_component = {
     .name = "Inventory",
@@ -1275,8 +1257,8 @@ const ent_component skirmish_client_inventory_component = {
 
 /* ---- Gear, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, power) == SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, look) == SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
+ENT_ASSERT_OFFSET(skirmish_client_gear_block, power, SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
+ENT_ASSERT_OFFSET(skirmish_client_gear_block, look, SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
 
 const ent_component skirmish_client_gear_component = {
     .name = "Gear",
@@ -1285,18 +1267,15 @@ const ent_component skirmish_client_gear_component = {
 
 /* ---- Fighter, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, body.position,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, body.yaw) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, health.hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, body.yaw, SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, health.hp,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, health.max_hp,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, name) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, team) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, name, SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM);
 
 static const ent_property properties_of_client_fighter[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
@@ -1362,34 +1341,30 @@ const ent_entity_type skirmish_client_fighter_entity_type = {
 
 /* ---- Player, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.body.position,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.body.yaw) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.body.yaw,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.health.hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.health.hp,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.health.max_hp,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.name) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.team) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, inventory.stacks) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.name, SKIRMISH_CLIENT_PLAYER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.team, SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, inventory.stacks,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, inventory.coins) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, inventory.coins,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_COINS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, main_hand.power) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.power,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_MAIN_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, main_hand.look) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.look,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_MAIN_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, off_hand.power) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, off_hand.look) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, kills) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, stamina) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
@@ -1548,12 +1523,10 @@ const ent_entity_type skirmish_client_troll_entity_type = {
 
 /* ---- Pickup, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.position,
                   SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, body.yaw) ==
-                  SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, stack) ==
-                  SKIRMISH_CLIENT_PICKUP_OFFSET_STACK);
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.yaw, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, SKIRMISH_CLIENT_PICKUP_OFFSET_STACK);
 
 static const ent_property properties_of_client_pickup[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},

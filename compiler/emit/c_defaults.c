@@ -187,8 +187,6 @@ void c_put_image(c_defaults *work, const c_owner *entity, model_body body)
 {
     const c_owner *layout = entity->layout_owner;
     bool has_any = false;
-    if (entity->entity)
-        model_prefetch(entity->entity->layout);
     for (uint32_t i = 0; i < layout->field_count; i++)
         if (layout->fields[i].body == body && (layout->fields[i].table->flags & ENT_TYPE_POOLED))
             put_arrays(work, default_of(entity, &layout->fields[i]));

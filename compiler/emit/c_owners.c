@@ -311,8 +311,9 @@ static void put_entity(const section *at)
                    "extern const ent_entity_type `$owner_entity_type`;\n");
     put_structs(at);
     put_constants(at);
-    c_set_template(at->out, "self", "$owner *self");
-    c_set_template(at->out, "reader", "const $owner *self");
+    const char *self = c_join(at->plan->memory, at->owner->name, " ", "*self");
+    c_set(at->out, "self", self);
+    c_set(at->out, "reader", c_join(at->plan->memory, "const", " ", self));
     c_set(at->out, "entity", "(ent_entity *)self");
     c_set_template(at->out, "bit", "$OWNER_BIT_$STEM");
     put_type_functions(at);

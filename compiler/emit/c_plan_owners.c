@@ -265,7 +265,6 @@ static void plan_entity(planner *work, uint32_t index)
         owner->layout_owner = owner->parent->layout_owner;
         return;
     }
-    model_prefetch(layout);
     plan_instances(work, owner, layout);
     plan_properties(work, owner, layout);
     plan_calls(work, owner, layout);

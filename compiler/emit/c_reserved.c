@@ -61,6 +61,7 @@ static const char *next_word(const char *list)
 void c_add_reserved_members(map *reserved)
 {
     const char *const lists[] = {keywords, macros};
+    map_reserve(reserved, 1024); /* nearly empty, since nearly every search is in vain */
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const char *word = lists[i]; *word; word = next_word(word))
             map_add_bytes(reserved, word, word_size(word), word);

@@ -10,7 +10,7 @@ static void put_type_assertions(c_writer *out, const c_type *type)
     for (uint32_t i = 0; type->members && i < rt->member_count; i++) {
         c_set_number(out, "offset", rt->members[i].offset);
         if (type->members[i].type && rt->members[i].offset)
-            C_PUT(out, "ENT_STATIC_ASSERT(offsetof($type, $member) == $offset);\n", "member",
+            C_PUT(out, "ENT_ASSERT_OFFSET($type, $member, $offset);\n", "member",
                   type->members[i].name);
     }
 }

@@ -171,7 +171,7 @@ static void enter_tables(const printer *at, const c_owner *owner)
             c_set(at->out, "block", owner->blocks[field->body].name);
         c_set(at->out, "path", field->path);
         c_set(at->out, "STEM", field->stem.upper);
-        c_put(at->out, "ENT_STATIC_ASSERT(offsetof($block, $path) == $OWNER_OFFSET_$STEM);\n");
+        c_put(at->out, "ENT_ASSERT_OFFSET($block, $path, $OWNER_OFFSET_$STEM);\n");
     }
 }
 

@@ -126,10 +126,21 @@ static char *skip_short_lines(char *line, const char *end)
     return line;
 }
 
+static void gather_names(c_writer *out)
+{
+    for (size_t i = 0; i + 1 < out->marks.count; i += 2) {
+        const c_mark *mark = &out->marks.items[i];
+        c_names_add(out->names, out->text.bytes + mark[0].at, mark[1].at - mark[0].at,
+                    mark[1].origin);
+    }
+    out->marks.count = 0;
+}
+
 /* Moves the finished lines on, breaking the long ones. */
 static void settle_lines(c_writer *out)
 {
     char *start = out->text.bytes, *end = start + out->text.size, *moved = start, *line = start;
+    gather_names(out);
     if (!out->draft) {
         out->text.size = 0;
         return;
@@ -274,15 +285,8 @@ void c_fill_template(c_writer *out, c_hole *hole, const char *value)
     hole->value = value;
     hole->steps = steps_of(out, value);
     hole->kind = C_HOLE_TEMPLATE;
-}
-
-/* Opens a declared name, or closes it. `name_start` is one past its offset while it is open. */
-static inline void mark_name(c_writer *out, size_t at)
-{
-    size_t start = out->name_start;
-    out->name_start = start ? 0 : at + 1;
-    if (start)
-        c_names_add(out->names, out->text.bytes + start - 1, at - start + 1, out->origin);
+    if (hole->steps->hole->kind == C_HOLE_END) /* it is plain text */
+        c_fill_text(hole, value);
 }
 
 /* The common steps. Returns one whose text is written, and whose hole is not. */
@@ -298,7 +302,7 @@ static inline const c_step *put_short_steps(c_writer *out, const c_step *step)
             memcpy(at, hole->short_value, C_SHORT_TEXT);
             at += hole->size;
         } else if (hole->kind == C_HOLE_BACKQUOTE) {
-            mark_name(out, (size_t)(at - start));
+            VEC_PUSH(out->text.memory, out->marks, (c_mark){(size_t)(at - start), out->origin});
         } else {
             break;
         }
@@ -328,7 +332,7 @@ void c_put(c_writer *out, const char *pattern)
     if (!*pattern)
         return;
     run(out, steps_of(out, pattern));
-    if (out->text.size >= out->settle_at && !out->name_start)
+    if (out->text.size >= out->settle_at && out->marks.count % 2 == 0)
         settle_lines(out);
 }
 

@@ -41,15 +41,20 @@ typedef struct c_template {
     const struct c_step *steps;
 } c_template;
 
+typedef struct c_mark {
+    size_t at;
+    const c_origin *origin;
+} c_mark;
+
 typedef struct c_writer {
     file_draft *draft; /* NULL to gather the names, and keep no text */
     const c_origin *origin;
     c_names *names;
 
-    buffer text;      /* just written, with its long lines still whole; it ends in no NUL */
-    buffer ready;     /* what comes before `text`, until there is enough for the draft */
-    size_t settle_at; /* the size at which `text` is next looked over */
-    size_t name_start;
+    buffer text;       /* just written, with its long lines still whole; it ends in no NUL */
+    buffer ready;      /* what comes before `text`, until there is enough for the draft */
+    size_t settle_at;  /* the size at which `text` is next looked over */
+    VEC(c_mark) marks; /* in `text`: where each name starts, and where it ends */
     c_hole holes[C_HOLE_SLOTS];
     c_template templates[C_TEMPLATE_SLOTS];
 } c_writer;

@@ -48,18 +48,6 @@ uint32_t model_entity_level(const model_entity *entity, const model_field *field
     return count;
 }
 
-void model_prefetch(const model_layout *layout)
-{
-    for (uint32_t i = 0; i < layout->property_count; i++)
-        PREFETCH(&layout->properties[i]->field);
-    for (uint32_t i = 0; i < layout->property_count; i++) {
-        const model_field *field = layout->properties[i]->field;
-        PREFETCH(field);
-        PREFETCH(&field->initial);
-        PREFETCH(&field->flags);
-    }
-}
-
 bool model_method_is_client_visible(const model_method *method)
 {
     return method->side == ENT_SIDE_CLIENT || (method->flags & ENT_METHOD_EXPOSED);

@@ -355,10 +355,6 @@ static inline bool model_field_in_body(const model_field *field, model_body body
     return (body == MODEL_BASE) == ((field->flags & ENT_PROPERTY_BASE) != 0);
 }
 
-/* Starts to fetch the layout's properties and fields into the cache, all at once. A large schema
- * is far larger than the cache, and a pass would otherwise wait for each field in turn. */
-void model_prefetch(const model_layout *layout);
-
 /* Whether it is a client method or an exposed one. */
 bool model_method_is_client_visible(const model_method *method);
 

@@ -158,14 +158,12 @@ void number_entities(checker *c)
         if (!c->entities.items[i]->is_prefab)
             VEC_PUSH(c->memory, layouts, (checked_layout *)c->entities.items[i]->layout);
     for (size_t i = 0; i < layouts.count; i++) {
-        model_prefetch(&layouts.items[i]->model);
         gather_pins(&state, &layouts.items[i]->model);
         measure_base(layouts.items[i]);
     }
     for (size_t i = 0; i < layouts.count; i++) {
         checked_layout *layout = layouts.items[i];
         const checked_layout *root = layout->base_root;
-        model_prefetch(&layout->model);
         give_utypes(c, &state, layout);
         layout->model.base_at =
             root ? -(int32_t)(8 * root->largest_mask + (root->largest_base + 7) / 8 * 8) : 0;

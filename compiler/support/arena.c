@@ -11,12 +11,12 @@
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 #define LARGE_BYTES 1 /* every request is its own block, whose bounds the sanitizer checks */
 #else
-#define LARGE_BYTES 8192
+#define LARGE_BYTES 4096
 #endif
 
 /* Each shared block is twice as large as the one before it, within these bounds. The largest is
  * one that malloc keeps when it is freed, so that another arena can use its pages. */
-#define LEAST_SHARED_BYTES ((size_t)14 << 10)
+#define LEAST_SHARED_BYTES ((size_t)7 << 10)
 #define MOST_SHARED_BYTES ((size_t)112 << 10)
 
 #define PAGE_BYTES 4096

@@ -1,4 +1,4 @@
-/* The hash table: open addressing, at most two thirds full. */
+/* The hash table: open addressing, at most half full. */
 #include "support/map.h"
 
 #include <stdbool.h>
@@ -69,7 +69,7 @@ static inline map_slot *find(const map *table, map_slot key)
 
 static bool has_room(size_t capacity, size_t count)
 {
-    return count * 3 <= capacity * 2;
+    return count * 2 <= capacity;
 }
 
 void map_reserve(map *table, size_t count)

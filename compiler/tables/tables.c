@@ -194,7 +194,6 @@ static void lower_instances(tables *all, const model_layout *layout, ent_layout 
 static const ent_layout *lower_layout(tables *all, const model_layout *layout)
 {
     ent_layout *made = ARENA_NEW(all->memory, ent_layout);
-    model_prefetch(layout);
     made->name = layout->owner->name;
     made->block_size = layout->blocks[main_body(all)].size;
     if (!all->schema.is_client) {

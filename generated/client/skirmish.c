@@ -18,16 +18,16 @@ enum {
 /* ---- Values ---- */
 
 ENT_STATIC_ASSERT(sizeof(skirmish_health_flinch_client_args) == 16);
-ENT_STATIC_ASSERT(offsetof(skirmish_health_flinch_client_args, attacker) == 8);
+ENT_ASSERT_OFFSET(skirmish_health_flinch_client_args, attacker, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_goods) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_stack) == 4);
-ENT_STATIC_ASSERT(offsetof(skirmish_stack, count) == 2);
+ENT_ASSERT_OFFSET(skirmish_stack, count, 2);
 ENT_STATIC_ASSERT(sizeof(skirmish_list_of_stack) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_inventory_drop_base_args) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_str20) == 21);
 ENT_STATIC_ASSERT(sizeof(skirmish_team) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_str20_to_u32) == 28);
-ENT_STATIC_ASSERT(offsetof(skirmish_entry_of_str20_to_u32, value) == 24);
+ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_walk_cell_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_strike_cell_args) == 8);
@@ -284,9 +284,8 @@ static const ent_type client_type_23_player_strike_cell_args = {
 
 /* ---- Body, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, position) ==
-                  SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_body_block, yaw) == SKIRMISH_CLIENT_BODY_OFFSET_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_body_block, position, SKIRMISH_CLIENT_BODY_OFFSET_POSITION);
+ENT_ASSERT_OFFSET(skirmish_client_body_block, yaw, SKIRMISH_CLIENT_BODY_OFFSET_YAW);
 
 const ent_component skirmish_client_body_component = {
     .name = "Body",
@@ -295,9 +294,8 @@ const ent_component skirmish_client_body_component = {
 
 /* ---- Health, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, hp) == SKIRMISH_CLIENT_HEALTH_OFFSET_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_health_block, max_hp) ==
-                  SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
+ENT_ASSERT_OFFSET(skirmish_client_health_block, hp, SKIRMISH_CLIENT_HEALTH_OFFSET_HP);
+ENT_ASSERT_OFFSET(skirmish_client_health_block, max_hp, SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP);
 
 const ent_component skirmish_client_health_component = {
     .name = "Health",
@@ -306,10 +304,8 @@ const ent_component skirmish_client_health_component = {
 
 /* ---- Inventory, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, stacks) ==
-                  SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_inventory_block, coins) ==
-                  SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
+ENT_ASSERT_OFFSET(skirmish_client_inventory_block, stacks, SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS);
+ENT_ASSERT_OFFSET(skirmish_client_inventory_block, coins, SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS);
 
 const ent_component skirmish_client_inventory_component = {
     .name = "Inventory",
@@ -318,8 +314,8 @@ const ent_component skirmish_client_inventory_component = {
 
 /* ---- Gear, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, power) == SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_gear_block, look) == SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
+ENT_ASSERT_OFFSET(skirmish_client_gear_block, power, SKIRMISH_CLIENT_GEAR_OFFSET_POWER);
+ENT_ASSERT_OFFSET(skirmish_client_gear_block, look, SKIRMISH_CLIENT_GEAR_OFFSET_LOOK);
 
 const ent_component skirmish_client_gear_component = {
     .name = "Gear",
@@ -328,18 +324,15 @@ const ent_component skirmish_client_gear_component = {
 
 /* ---- Fighter, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, body.position,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, body.yaw) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, health.hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, body.yaw, SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, health.hp,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, health.max_hp,
                   SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, name) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_fighter_block, team) ==
-                  SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, name, SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM);
 
 static const ent_property properties_of_client_fighter[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
@@ -405,34 +398,30 @@ const ent_entity_type skirmish_client_fighter_entity_type = {
 
 /* ---- Player, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.body.position,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.body.yaw) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.body.yaw,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.health.hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.health.hp,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.health.max_hp) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.health.max_hp,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_MAX_HP);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.name) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_NAME);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, fighter.team) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, inventory.stacks) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.name, SKIRMISH_CLIENT_PLAYER_OFFSET_NAME);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, fighter.team, SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, inventory.stacks,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_STACKS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, inventory.coins) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, inventory.coins,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_COINS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, main_hand.power) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.power,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_MAIN_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, main_hand.look) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.look,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_MAIN_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, off_hand.power) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_POWER);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, off_hand.look) ==
+ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look,
                   SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, kills) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_player_block, stamina) ==
-                  SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
@@ -595,12 +584,10 @@ const ent_entity_type skirmish_client_troll_entity_type = {
 
 /* ---- Pickup, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, body.position) ==
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.position,
                   SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, body.yaw) ==
-                  SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW);
-ENT_STATIC_ASSERT(offsetof(skirmish_client_pickup_block, stack) ==
-                  SKIRMISH_CLIENT_PICKUP_OFFSET_STACK);
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.yaw, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW);
+ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, SKIRMISH_CLIENT_PICKUP_OFFSET_STACK);
 
 static const ent_property properties_of_client_pickup[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},

@@ -20,9 +20,9 @@ enum {
 ENT_STATIC_ASSERT(sizeof(shapes_reach) == 8);
 ENT_STATIC_ASSERT(sizeof(shapes_bytes4) == 8);
 ENT_STATIC_ASSERT(sizeof(shapes_note) == 24);
-ENT_STATIC_ASSERT(offsetof(shapes_note, seal) == 16);
+ENT_ASSERT_OFFSET(shapes_note, seal, 16);
 ENT_STATIC_ASSERT(sizeof(shapes_entry_of_str_to_note) == 40);
-ENT_STATIC_ASSERT(offsetof(shapes_entry_of_str_to_note, value) == 16);
+ENT_ASSERT_OFFSET(shapes_entry_of_str_to_note, value, 16);
 ENT_STATIC_ASSERT(sizeof(shapes_map_of_str_to_note) == 16);
 ENT_STATIC_ASSERT(sizeof(shapes_array_of_2_u8) == 2);
 
@@ -168,8 +168,8 @@ static const ent_type type_14_u8 = {
 
 /* ---- Meter ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_meter_cell, label) == SHAPES_METER_OFFSET_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_meter_cell, level) == SHAPES_METER_OFFSET_LEVEL);
+ENT_ASSERT_OFFSET(shapes_meter_cell, label, SHAPES_METER_OFFSET_LABEL);
+ENT_ASSERT_OFFSET(shapes_meter_cell, level, SHAPES_METER_OFFSET_LEVEL);
 
 static const ent_property properties_of_meter[] = {
     {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
@@ -191,9 +191,9 @@ const ent_component shapes_meter_component = {
 
 /* ---- Gauge ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_gauge_cell, meter.label) == SHAPES_GAUGE_OFFSET_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_gauge_cell, meter.level) == SHAPES_GAUGE_OFFSET_LEVEL);
-ENT_STATIC_ASSERT(offsetof(shapes_gauge_base, default_) == SHAPES_GAUGE_OFFSET_DEFAULT);
+ENT_ASSERT_OFFSET(shapes_gauge_cell, meter.label, SHAPES_GAUGE_OFFSET_LABEL);
+ENT_ASSERT_OFFSET(shapes_gauge_cell, meter.level, SHAPES_GAUGE_OFFSET_LEVEL);
+ENT_ASSERT_OFFSET(shapes_gauge_base, default_, SHAPES_GAUGE_OFFSET_DEFAULT);
 
 static const ent_property properties_of_gauge[] = {
     {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
@@ -223,17 +223,15 @@ const ent_component shapes_gauge_component = {
 
 /* ---- Probe ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, gauge.meter.label) ==
-                  SHAPES_PROBE_OFFSET_GAUGE_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, gauge.meter.level) ==
-                  SHAPES_PROBE_OFFSET_GAUGE_LEVEL);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_base, gauge.default_) == SHAPES_PROBE_OFFSET_GAUGE_DEFAULT);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, id) == SHAPES_PROBE_OFFSET_id);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, ID_) == SHAPES_PROBE_OFFSET_ID);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, notes) == SHAPES_PROBE_OFFSET_NOTES);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, raw) == SHAPES_PROBE_OFFSET_RAW);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, aim) == SHAPES_PROBE_OFFSET_AIM);
-ENT_STATIC_ASSERT(offsetof(shapes_probe_cell, grid) == SHAPES_PROBE_OFFSET_GRID);
+ENT_ASSERT_OFFSET(shapes_probe_cell, gauge.meter.label, SHAPES_PROBE_OFFSET_GAUGE_LABEL);
+ENT_ASSERT_OFFSET(shapes_probe_cell, gauge.meter.level, SHAPES_PROBE_OFFSET_GAUGE_LEVEL);
+ENT_ASSERT_OFFSET(shapes_probe_base, gauge.default_, SHAPES_PROBE_OFFSET_GAUGE_DEFAULT);
+ENT_ASSERT_OFFSET(shapes_probe_cell, id, SHAPES_PROBE_OFFSET_id);
+ENT_ASSERT_OFFSET(shapes_probe_cell, ID_, SHAPES_PROBE_OFFSET_ID);
+ENT_ASSERT_OFFSET(shapes_probe_cell, notes, SHAPES_PROBE_OFFSET_NOTES);
+ENT_ASSERT_OFFSET(shapes_probe_cell, raw, SHAPES_PROBE_OFFSET_RAW);
+ENT_ASSERT_OFFSET(shapes_probe_cell, aim, SHAPES_PROBE_OFFSET_AIM);
+ENT_ASSERT_OFFSET(shapes_probe_cell, grid, SHAPES_PROBE_OFFSET_GRID);
 
 static const ent_property properties_of_probe[] = {
     {"Gauge.label", NULL, &type_1_str, 32, 2, 0, GHOSTS | OWNER | OTHERS, 0},
@@ -363,8 +361,8 @@ static const ent_type client_type_3_bytes = {
 
 /* ---- Meter, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_client_meter_block, label) == SHAPES_CLIENT_METER_OFFSET_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_client_meter_block, level) == SHAPES_CLIENT_METER_OFFSET_LEVEL);
+ENT_ASSERT_OFFSET(shapes_client_meter_block, label, SHAPES_CLIENT_METER_OFFSET_LABEL);
+ENT_ASSERT_OFFSET(shapes_client_meter_block, level, SHAPES_CLIENT_METER_OFFSET_LEVEL);
 
 const ent_component shapes_client_meter_component = {
     .name = "Meter",
@@ -373,10 +371,8 @@ const ent_component shapes_client_meter_component = {
 
 /* ---- Gauge, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_client_gauge_block, meter.label) ==
-                  SHAPES_CLIENT_GAUGE_OFFSET_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_client_gauge_block, meter.level) ==
-                  SHAPES_CLIENT_GAUGE_OFFSET_LEVEL);
+ENT_ASSERT_OFFSET(shapes_client_gauge_block, meter.label, SHAPES_CLIENT_GAUGE_OFFSET_LABEL);
+ENT_ASSERT_OFFSET(shapes_client_gauge_block, meter.level, SHAPES_CLIENT_GAUGE_OFFSET_LEVEL);
 
 const ent_component shapes_client_gauge_component = {
     .name = "Gauge",
@@ -386,11 +382,11 @@ const ent_component shapes_client_gauge_component = {
 
 /* ---- Probe, on a client ---- */
 
-ENT_STATIC_ASSERT(offsetof(shapes_client_probe_block, gauge.meter.label) ==
+ENT_ASSERT_OFFSET(shapes_client_probe_block, gauge.meter.label,
                   SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LABEL);
-ENT_STATIC_ASSERT(offsetof(shapes_client_probe_block, gauge.meter.level) ==
+ENT_ASSERT_OFFSET(shapes_client_probe_block, gauge.meter.level,
                   SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LEVEL);
-ENT_STATIC_ASSERT(offsetof(shapes_client_probe_block, raw) == SHAPES_CLIENT_PROBE_OFFSET_RAW);
+ENT_ASSERT_OFFSET(shapes_client_probe_block, raw, SHAPES_CLIENT_PROBE_OFFSET_RAW);
 
 static const ent_property properties_of_client_probe[] = {
     {"Gauge.label", NULL, &client_type_1_str, 32, 0, 0, OWNER | OTHERS, 0},

@@ -22,6 +22,8 @@
 #define ENT_STATIC_ASSERT(condition) _Static_assert(condition, #condition)
 #endif
 
+#define ENT_ASSERT_OFFSET(type, member, at) ENT_STATIC_ASSERT(offsetof(type, member) == (at))
+
 #if defined(__GNUC__) && !defined(_WIN32)
 #define ENT_API __attribute__((visibility("default")))
 #else
