@@ -97,7 +97,7 @@ static const ent_letter *posted_at(const ent_post *post, uint32_t place)
 
 /* ---- A letter and its pair ---- */
 
-static void unbind(ent_witness *witness, ent_letter *letter)
+static void detach(ent_witness *witness, ent_letter *letter)
 {
     if (letter->alias != ENT_NO_ALIAS)
         witness->calls.holds.items[letter->alias]--;
@@ -106,15 +106,15 @@ static void unbind(ent_witness *witness, ent_letter *letter)
 
 static void finish(ent_witness *witness, ent_letter *letter)
 {
-    unbind(witness, letter);
+    detach(witness, letter);
     letter->flags |= ENT_LETTER_DONE;
 }
 
-static bool bind(ent_witness *witness, ent_letter *letter, const ent_pair *pair)
+static bool attach(ent_witness *witness, ent_letter *letter, const ent_pair *pair)
 {
     if (!cover(&witness->calls.holds, &witness->heap, pair->alias + 1u))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    unbind(witness, letter);
+    detach(witness, letter);
     letter->alias = pair->alias;
     witness->calls.holds.items[pair->alias]++;
     letter->flags &= (uint16_t) ~(ENT_LETTER_KNOWN | ENT_LETTER_READY);
@@ -194,7 +194,7 @@ static void take_letter(ent_build *build, const ent_letter *posted)
         letter->flags |= ENT_LETTER_LOOSE;
     const ent_pair *pair = pair_of(witness, letter->slot);
     if (pair)
-        bind(witness, letter, pair);
+        attach(witness, letter, pair);
 }
 
 /* State goes first, so that a call finds it there; but not with the whole budget. */
@@ -251,6 +251,9 @@ static bool follow_entity(ent_build *build, ent_letter *letter)
         (!(letter->flags & ENT_LETTER_TO_ALL) && letter->slot != witness->owned_slot))
         return false;
     const ent_pair *pair = pair_of(witness, letter->slot);
+    /* A tick that ran out of memory may have left the owned entity out. */
+    if (!pair && letter->slot == witness->owned_slot && ent_entity_is_alive(entity))
+        return true;
     if (!pair) {
         letter->flags |= ENT_LETTER_ORPHAN;
         letter->tick = (uint32_t)build->tick;
@@ -259,7 +262,7 @@ static bool follow_entity(ent_build *build, ent_letter *letter)
     uint32_t now = (uint32_t)build->tick, age = now - letter->tick;
     bool awaits_state = pair->flags & ENT_PAIR_WAITING && now - pair->tick >= age &&
                         age < PATIENCE_TICKS && !(letter->flags & ENT_LETTER_DROPPABLE);
-    if (bind(witness, letter, pair) && letter->flags & ENT_LETTER_KNOWN && !awaits_state)
+    if (attach(witness, letter, pair) && letter->flags & ENT_LETTER_KNOWN && !awaits_state)
         letter->flags |= ENT_LETTER_READY;
     return true;
 }

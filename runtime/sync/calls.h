@@ -40,8 +40,8 @@ static inline bool ent_calls_hold(const ent_witness_calls *calls, uint16_t alias
 
 /* call_outbox.c */
 
-/* The world's outlet. */
-ent_status ent_post_add(void *sync, ent_entity *entity, ent_letter letter,
+/* For the world's outlet, whose context is the ent_sync. */
+ent_status ent_post_add(void *context, ent_entity *entity, ent_letter letter,
                         const uint8_t *arguments);
 /* At the end of a tick, and of the world. */
 void ent_post_clear(struct ent_sync *sync);
@@ -55,8 +55,8 @@ ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in);
 /* call_inbox.c */
 
 ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
-/* The world's outlet. */
-ent_status ent_calls_deliver(void *sync);
+/* For the world's outlet, whose context is the ent_sync. */
+ent_status ent_calls_deliver(void *context);
 /* Forgets the calls, both ways, of a witness that is stopped or destroyed. */
 void ent_calls_release(ent_witness *witness);
 

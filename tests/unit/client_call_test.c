@@ -7,6 +7,12 @@ static ent_witness_def def_for(int lane)
     return (ent_witness_def){.radius = 50, .unreliable = lane};
 }
 
+/* Another fingerprint, and other aliases, for the same Hero. */
+static const char *bridged_schema(rig *game)
+{
+    return arena_format(&game->memory, "@entity X { a: u8 @own_client }\n%s", call_schema);
+}
+
 START_TEST(a_call_reaches_the_owner_or_all_who_see_and_finds_its_ticks_state)
 {
     rig *game = rig_start(call_schema);
@@ -45,9 +51,7 @@ START_TEST(a_call_waits_for_the_handshake_and_for_a_lost_or_large_creation)
 {
     rig *game = rig_start(call_schema);
     ent_witness_def def = {.unreliable = true, .budget_bytes = 200};
-    client *peer = rig_connect(
-        game, def,
-        _i ? arena_format(&game->memory, "%s@entity X { a: u8 @own_client }", call_schema) : NULL);
+    client *peer = rig_connect(game, def, _i ? bridged_schema(game) : NULL);
     ear *screen = ear_on_client(peer);
     ent_entity *hero = rig_create(game, "Hero");
     set_text(hero, "story", rig_text(game, 's', _i ? 2000 : 0));
@@ -200,6 +204,34 @@ START_TEST(a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot
 }
 END_TEST
 
+START_TEST(a_damaged_packet_runs_all_of_its_calls_or_none)
+{
+    static const uint8_t flips[] = {0x01, 0x02, 0x80, 0xff};
+    rig *game = rig_start(call_schema);
+    client *peer = join_as_hero(game, def_for(0), _i ? bridged_schema(game) : NULL);
+    ear *screen = ear_on_client(peer);
+    for (uint32_t n = 0; n < 2; n++)
+        ck_assert_ok(call_with(ent_witness_owned(peer->witness), "tell", ENT_REACH_ONE, n, "hi"));
+    rig_build(game);
+    ent_packet packet = peer->packets.items[0];
+    uint8_t *bytes = (uint8_t *)arena_copy(&game->memory, packet.bytes, packet.size);
+    size_t refused = 0;
+    for (size_t i = 0; i < packet.size * COUNT_OF(flips); i++) {
+        bytes[i / COUNT_OF(flips)] ^= flips[i % COUNT_OF(flips)];
+        screen->calls.count = 0;
+        ent_status status = receive_exactly(peer->replica, bytes, packet.size);
+        ck_assert(!status || !screen->calls.count);
+        refused += status != ENT_OK;
+        bytes[i / COUNT_OF(flips)] ^= flips[i % COUNT_OF(flips)];
+    }
+    ck_assert_uint_gt(refused, packet.size);
+    screen->calls.count = 0;
+    client_deliver(peer);
+    ear_expect(screen, "tell(0) tell(1)");
+    rig_stop(game);
+}
+END_TEST
+
 /* ---- A link that loses, delays and reorders ---- */
 
 typedef struct parcel {
@@ -322,11 +354,6 @@ static bool play_calls(rig *game, client *peer, const char *text)
     return !faults && client_speak(peer) == ENT_OK;
 }
 
-static const char *bridged_schema(rig *game)
-{
-    return arena_format(&game->memory, "@entity X { a: u8 @own_client }\n%s", call_schema);
-}
-
 START_TEST(the_steady_state_allocates_nothing)
 {
     rig *game = rig_start(call_schema);
@@ -379,6 +406,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, calls_and_state_share_the_smallest_budget, 0, 2);
     tcase_add_loop_test(
         tests, a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot_keep_up, 0, 2);
+    tcase_add_loop_test(tests, a_damaged_packet_runs_all_of_its_calls_or_none, 0, 2);
     tcase_add_loop_test(tests, a_bad_link_loses_and_reorders_no_reliable_call, 0, 20);
     tcase_add_loop_test(tests, the_steady_state_allocates_nothing, 0, 2);
     tcase_add_loop_test(tests, each_allocation_may_fail, 0, 2);
