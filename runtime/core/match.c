@@ -23,47 +23,68 @@ static bool lists(const char *was, const char *name, size_t size)
     return false;
 }
 
-static bool is_same(names a, names b)
-{
-    return strcmp(a.name, b.name) == 0;
-}
+/* The evidence that two things with different names are one, strongest first. */
+typedef enum kinship {
+    TO_WAS_FROM,
+    FROM_WAS_TO,
+    BOTH_WERE_ONE,
+    STRANGERS
+} kinship;
 
-static bool is_renamed(names a, names b)
+static kinship kinship_of(names from, names to)
 {
-    if (lists(a.was, b.name, strlen(b.name)) || lists(b.was, a.name, strlen(a.name)))
-        return true;
-    for (const char *was = a.was; was && *was;) {
+    if (lists(to.was, from.name, strlen(from.name)))
+        return TO_WAS_FROM;
+    if (lists(from.was, to.name, strlen(to.name)))
+        return FROM_WAS_TO;
+    for (const char *was = from.was; was && *was;) {
         size_t word = strcspn(was, " ");
-        if (lists(b.was, was, word))
-            return true;
+        if (lists(to.was, was, word))
+            return BOTH_WERE_ONE;
         was += word + (was[word] == ' ');
     }
-    return false;
+    return STRANGERS;
 }
 
 /* Starts at `hint`, since most edits move little. Returns the count when there is none. */
-static uint32_t find(roster side, names wanted, uint32_t hint, bool (*test)(names, names))
+static uint32_t find(roster side, const char *name, uint32_t hint)
 {
     for (uint32_t step = 0; step < side.count; step++) {
         uint32_t offset = step % 2 ? side.count - (step + 1) / 2 : step / 2;
         uint32_t index = (hint + offset) % side.count;
-        if (test(wanted, side.get(side.items, index)))
+        if (strcmp(name, side.get(side.items, index).name) == 0)
             return index;
     }
     return side.count;
 }
 
+/* The closest kin in `side` of one of `home`'s items. What has its name on both sides is no part of
+ * a rename. Names break a tie, so that the order of a schema never matters. */
+static uint32_t find_kin(roster home, uint32_t index, roster side, bool is_home_from)
+{
+    names wanted = home.get(home.items, index);
+    uint32_t best = side.count;
+    kinship closest = STRANGERS;
+    for (uint32_t i = 0; i < side.count; i++) {
+        names other = side.get(side.items, i);
+        kinship kin = is_home_from ? kinship_of(wanted, other) : kinship_of(other, wanted);
+        if (kin == STRANGERS || kin > closest || find(home, other.name, i) < home.count)
+            continue;
+        if (kin < closest || strcmp(other.name, side.get(side.items, best).name) < 0) {
+            best = i;
+            closest = kin;
+        }
+    }
+    return best;
+}
+
 static uint32_t match(roster from, uint32_t index, roster to)
 {
-    names wanted = from.get(from.items, index);
-    uint32_t found = find(to, wanted, index, is_same);
+    uint32_t found = find(to, from.get(from.items, index).name, index);
     if (found < to.count)
         return found;
-    found = find(to, wanted, index, is_renamed);
-    /* What kept its name on both sides is not also the heir of a rename. */
-    bool is_taken =
-        found < to.count && find(from, to.get(to.items, found), found, is_same) < from.count;
-    return is_taken ? to.count : found;
+    found = find_kin(from, index, to, true);
+    return found < to.count && find_kin(to, found, from, false) == index ? found : to.count;
 }
 
 static names entity_type_names(const void *items, uint32_t index)
@@ -90,6 +111,15 @@ const ent_entity_type *ent_match_entity_type(const ent_schema *from_schema,
     uint32_t found = match((roster){entity_type_names, from_schema->types, from_schema->type_count},
                            from->index, (roster){entity_type_names, to->types, to->type_count});
     return found < to->type_count ? to->types[found] : NULL;
+}
+
+const ent_entity_type *ent_match_entity_lineage(const ent_schema *from_schema,
+                                                const ent_entity_type *from, const ent_schema *to)
+{
+    const ent_entity_type *found = NULL;
+    for (; from && !found; from = from->parent)
+        found = ent_match_entity_type(from_schema, from, to);
+    return found;
 }
 
 const ent_property *ent_match_property(const ent_layout *from_layout, const ent_property *from,

@@ -147,6 +147,17 @@ uint64_t ent_world_tick_count(const ent_world *world)
     return world->tick_count;
 }
 
+ent_id ent_world_next_id(const ent_world *world)
+{
+    return world->next_id;
+}
+
+void ent_world_skip_ids(ent_world *world, ent_id next_id)
+{
+    if (next_id)
+        ent_world_pass_id(world, next_id - 1);
+}
+
 ent_entity *ent_world_find(const ent_world *world, ent_id id)
 {
     return world->slots.items[ent_table_get(&world->slot_by_id, id)].entity;

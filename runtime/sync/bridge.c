@@ -41,11 +41,8 @@ ent_status ent_bridge_init(ent_bridge *bridge, ent_world *local, ent_reader *des
     ent_status status = bridge->crossings ? ENT_OK : ENT_ERR_MEMORY;
     for (uint32_t i = 0; i < remote->type_count && !status; i++) {
         ent_crossing *crossing = &bridge->crossings[i];
-        /* A type that is new to this client shows as its nearest known ancestor. */
         const ent_layout *layout = remote->types[i]->layout;
-        for (const ent_entity_type *type = remote->types[i]; type && !crossing->type;
-             type = type->parent)
-            crossing->type = ent_match_entity_type(remote, type, local->def.schema);
+        crossing->type = ent_match_entity_lineage(remote, remote->types[i], local->def.schema);
         if (crossing->type)
             status = match_properties(bridge, layout, crossing, error, error_size);
         if (crossing->type && !status)

@@ -56,6 +56,11 @@ ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *t
 ENT_API ent_status ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 
+/* The id that the next new entity gets; and a way to raise it past ids that were given out earlier,
+ * which ignores those of another process. */
+ENT_API ent_id ent_world_next_id(const ent_world *world);
+ENT_API void ent_world_skip_ids(ent_world *world, ent_id next_id);
+
 /* A new id that no entity has, to keep for ent_entity_restore or to name something else.
  * Zero when there are none left. */
 ENT_API ent_id ent_world_reserve_id(ent_world *world);
