@@ -76,9 +76,21 @@ compiler_sources += files(
 )
 
 compiler_sources += files(
+  'diff/changes.c',
+  'diff/entities.c',
+  'diff/fields.c',
+  'diff/outline.c',
+  'diff/outline_json.c',
+  'diff/outline_types.c',
+  'diff/type_changes.c',
+  'diff/verdicts.c',
+)
+
+compiler_sources += files(
   'commands/check.c',
   'commands/choices.c',
   'commands/describe.c',
+  'commands/diff.c',
   'commands/dispatch.c',
   'commands/fmt.c',
   'commands/gen.c',

@@ -79,5 +79,13 @@ if cjson_dep.found()
   subdir('scene')
 endif
 subdir('net')
-
 subdir('sim')
+
+sqlite_dep = dependency(
+  'sqlite3',
+  version: '>= 3.29',
+  required: get_option('sqlite').require(cjson_dep.found(), error_message: 'it needs cJSON too'),
+)
+if sqlite_dep.found()
+  subdir('store')
+endif

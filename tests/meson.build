@@ -30,3 +30,8 @@ if cjson_dep.found()
   subdir('scene')
 endif
 subdir('net')
+
+if sqlite_dep.found()
+  subdir('store')
+endif
+subdir('diff')

@@ -17,6 +17,7 @@
         libcjson-dev:pc=libcjson
         libexpat1-dev:pc=expat
         libenet-dev:pc=libenet
+        libsqlite3-dev:pc=sqlite3
     )
     TEST_NEEDS=(
         check:pc=check

@@ -101,6 +101,7 @@ extern const command report_command;
 extern const command lsp_command;
 extern const command gen_command;
 extern const command describe_command;
+extern const command diff_command;
 extern const command simulate_command;
 extern const command import_command;
 extern const command scene_command;

@@ -5,7 +5,7 @@ const command *const command_table[] = {
     &check_command,    &fmt_command,
     &report_command,   &gen_command,
     &describe_command, &simulate_command,
-    &import_command,
+    &import_command,   &diff_command,
 #ifdef ENTDEF_HAS_SCENE
     &scene_command,
 #endif

@@ -1,0 +1,112 @@
+/* Gathers the changes, and prints them. */
+#include "diff/diff.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+enum {
+    MOST_PHRASES = 12,
+    MOST_ENTITIES = 8
+};
+
+void diff_say(diff_words *words, const char *format, ...)
+{
+    if (words->count++ >= MOST_PHRASES) {
+        buffer_add(&words->text, words->count == MOST_PHRASES + 1 ? "; and more" : "");
+        return;
+    }
+    buffer_add(&words->text, words->count > 1 ? "; " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&words->text, format, arguments);
+    va_end(arguments);
+}
+
+static const char *show_word(arena *memory, const cJSON *value, const char *key)
+{
+    bool is_name = cJSON_IsString(value) && strcmp(key, "default") != 0;
+    return is_name ? value->valuestring : outline_show(memory, value);
+}
+
+void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,
+                  const char *key)
+{
+    const cJSON *had = outline_key(before, key), *has = outline_key(after, key);
+    if ((had || has) && !cJSON_Compare(had, has, true))
+        diff_say(words, "%s %s -> %s", label, show_word(words->text.memory, had, key),
+                 show_word(words->text.memory, has, key));
+}
+
+static void render_verdict(buffer *text, const char *label, diff_verdict verdict)
+{
+    static const char *const words[] = {"unaffected", "accepted", "STRANDED", "REFUSED", "REFUSED"};
+    buffer_format(text, "  %s %s", label, words[verdict.grade]);
+    if (verdict.reason)
+        buffer_format(text, "%s %s", verdict.grade == GRADE_REFUSED_IF ? " if" : ":",
+                      verdict.reason);
+    buffer_add_char(text, '\n');
+}
+
+/* All that follows the names of the entities. */
+static const char *render(arena *memory, const diff_change *change)
+{
+    buffer text = {.memory = memory};
+    buffer_format(&text, ": %s\n", change->what);
+    render_verdict(&text, "saves:  ", change->saves);
+    render_verdict(&text, "clients:", change->clients);
+    if (change->warning)
+        buffer_format(&text, "  warning: %s\n", change->warning);
+    if (change->hint)
+        buffer_format(&text, "  hint:    %s\n", change->hint);
+    return buffer_text(&text);
+}
+
+static diff_grade worse(diff_grade a, diff_grade b)
+{
+    return a > b ? a : b;
+}
+
+void diff_add(diff *state, const char *entity, diff_change change)
+{
+    const char *key =
+        arena_format(state->memory, "%s%s", change.subject, render(state->memory, &change));
+    diff_change *kept = map_get(&state->by_text, key);
+    if (!kept) {
+        kept = ARENA_NEW(state->memory, diff_change);
+        *kept = change;
+        map_add(&state->by_text, key, kept);
+        VEC_PUSH(state->memory, state->changes, kept);
+        state->saves = worse(state->saves, change.saves.grade);
+        state->clients = worse(state->clients, change.clients.grade);
+        state->breaking_count += worse(change.saves.grade, change.clients.grade) >= GRADE_STRANDED;
+    }
+    if (entity)
+        VEC_PUSH(state->memory, kept->entities, entity);
+}
+
+static void print_subject(const diff_change *change, FILE *out)
+{
+    size_t count = change->entities.count;
+    if (count == 1)
+        fprintf(out, "%s.", change->entities.items[0]);
+    fputs(change->subject, out);
+    for (size_t i = 0; count > 1 && i < count && i < MOST_ENTITIES; i++)
+        fprintf(out, "%s%s", i ? ", " : " in ", change->entities.items[i]);
+    if (count > MOST_ENTITIES)
+        fprintf(out, " and %zu more", count - MOST_ENTITIES);
+}
+
+void diff_print(const diff *result, FILE *out)
+{
+    size_t count = result->changes.count;
+    for (size_t i = 0; i < count; i++) {
+        print_subject(result->changes.items[i], out);
+        fprintf(out, "%s\n", render(result->memory, result->changes.items[i]));
+    }
+    if (count)
+        fprintf(out, "%zu change%s, %zu breaking\n", count, text_plural(count),
+                result->breaking_count);
+    else
+        fputs("no changes\n", out);
+}

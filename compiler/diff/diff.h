@@ -1,0 +1,80 @@
+/* Compares two schemas, and says what each change does to saves and to old clients. The verdicts
+ * come from the rules in evolve.h, asked just as the migration and the handshake ask them. */
+#ifndef DIFF_DIFF_H
+#define DIFF_DIFF_H
+
+#include "diff/outline.h"
+
+/* From harmless to worst. The last three break a build. */
+typedef enum diff_grade {
+    GRADE_UNAFFECTED,
+    GRADE_ACCEPTED,
+    GRADE_STRANDED,   /* saved data is kept, but no longer loaded */
+    GRADE_REFUSED_IF, /* it depends on the saved values */
+    GRADE_REFUSED
+} diff_grade;
+
+typedef struct diff_verdict {
+    diff_grade grade;
+    const char *reason; /* or NULL */
+} diff_verdict;
+
+typedef struct diff_change {
+    const char *subject; /* a field, a method or an entity */
+    const char *what;
+    diff_verdict saves, clients;
+    const char *hint, *warning; /* or NULL */
+    VEC(const char *) entities; /* those whose field or method it is */
+} diff_change;
+
+typedef struct diff {
+    arena *memory;
+    const outline *before, *after;
+    VEC(diff_change *) changes;
+    diff_grade saves, clients; /* the worst of each */
+    size_t breaking_count;
+    map by_text;
+    map unique_groups;
+} diff;
+
+/* The result lives in `memory`, and points into the outlines. */
+const diff *diff_schemas(arena *memory, const outline *before, const outline *after);
+void diff_print(const diff *result, FILE *out);
+
+/* ---- Shared by the files of the diff ---- */
+
+/* A change that several entities have in common is listed once. `entity` may be NULL. */
+void diff_add(diff *state, const char *entity, diff_change change);
+
+/* What has changed about one thing, a phrase at a time. */
+typedef struct diff_words {
+    buffer text;
+    size_t count;
+    const char *hint;
+} diff_words;
+
+void diff_say(diff_words *words, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says "LABEL OLD -> NEW" if the two objects differ in that key. */
+void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,
+                  const char *key);
+void diff_say_types(diff_words *words, const ent_type *before, const ent_type *after);
+
+/* An old entity, and what it has become to each part of the runtime. Any of these may be NULL. */
+typedef struct diff_pair {
+    const outline_entity *before;
+    const outline_entity *after[VIEW_COUNT];
+} diff_pair;
+
+void diff_fields(diff *state, const diff_pair *pair);
+void diff_methods(diff *state, const diff_pair *pair);
+
+/* For a field of `pair->before`. `sent` is the new field that old clients take it from, or NULL.
+ */
+diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field);
+diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent);
+/* For a field that the entity's saves have no value for. */
+diff_verdict diff_judge_newly_saved(const outline_field *field);
+/* For a new entity that old clients have no match for. */
+diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity);
+
+#endif

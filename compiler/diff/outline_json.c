@@ -1,0 +1,109 @@
+/* Parses a descriptor's JSON, and picks values out of it. */
+#include "diff/outline.h"
+
+#include "support/text.h"
+
+#include <string.h>
+
+enum {
+    EXACT_DIGITS = 15, /* of an integer in a double */
+    SHOWN_BYTES = 60
+};
+
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] != 0);
+}
+
+/* cJSON would round a long integer, so each goes in quotes. */
+static const char *quote_long_integers(arena *memory, const char *text)
+{
+    buffer quoted = {.memory = memory};
+    while (*text) {
+        size_t length = *text == '"' ? string_length(text) : strspn(text, "0123456789+-.eE");
+        bool is_long = length > EXACT_DIGITS && strspn(text, "-0123456789") == length;
+        length += !length;
+        buffer_repeat(&quoted, '"', is_long);
+        buffer_add_bytes(&quoted, text, length);
+        buffer_repeat(&quoted, '"', is_long);
+        text += length;
+    }
+    return buffer_text(&quoted);
+}
+
+cJSON *outline_parse(const source *text, diagnostics *errors)
+{
+    arena scratch = {0};
+    const char *end = text->text + strlen(text->text);
+    cJSON *root = NULL;
+    if (end == text->text + text->size)
+        root = cJSON_ParseWithOpts(quote_long_integers(&scratch, text->text), NULL, true);
+    arena_fini(&scratch);
+    if (root)
+        return root;
+    cJSON_Delete(cJSON_ParseWithOpts(text->text, &end, true));
+    uint32_t at = (uint32_t)(end - text->text);
+    diag_error(errors, (span){text, at, at + (at < text->size)}, "this is not valid JSON");
+    return NULL;
+}
+
+void outline_fail(outline_reader *in, const char *format, ...)
+{
+    if (in->has_failed)
+        return;
+    in->has_failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = arena_vformat(in->memory, format, arguments);
+    va_end(arguments);
+    diag_help(diag_error(in->errors, (span){0}, "%s: %s: %s", in->path, in->subject, cause),
+              "a descriptor is what 'entdef describe' prints");
+}
+
+const char *outline_text(outline_reader *in, const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(outline_key(object, key));
+    if (!text)
+        outline_fail(in, "'%s' is missing, or is not text", key);
+    return text ? text : "";
+}
+
+const cJSON *outline_list(outline_reader *in, const cJSON *object, const char *key)
+{
+    const cJSON *list = outline_key(object, key);
+    if (cJSON_IsArray(list))
+        return list;
+    outline_fail(in, "'%s' is missing, or is not a list", key);
+    return NULL;
+}
+
+const char *outline_was(outline_reader *in, const cJSON *object)
+{
+    const cJSON *names = outline_key(object, "was") ? outline_list(in, object, "was") : NULL;
+    buffer text = {.memory = in->memory};
+    for (const cJSON *name = names ? names->child : NULL; name; name = name->next) {
+        if (cJSON_IsString(name))
+            buffer_format(&text, "%s%s", text.size ? " " : "", name->valuestring);
+        else
+            outline_fail(in, "'was' must hold names");
+    }
+    return text.bytes;
+}
+
+const char *outline_show(arena *memory, const cJSON *value)
+{
+    if (!value || cJSON_IsNull(value))
+        return "none";
+    char *text = cJSON_PrintUnformatted(value);
+    if (!text)
+        arena_exhausted();
+    size_t size = strlen(text), kept = size > SHOWN_BYTES ? SHOWN_BYTES : size;
+    while (kept && (text[kept] & 0xc0) == 0x80)
+        kept--;
+    const char *shown = arena_format(memory, "%.*s%s", (int)kept, text, kept < size ? "..." : "");
+    cJSON_free(text);
+    return shown;
+}

@@ -1,0 +1,126 @@
+/* Puts the differences between two types into words. */
+#include "diff/diff.h"
+
+#include "support/text.h"
+
+#include <entdef/evolve.h>
+
+typedef struct walk {
+    diff_words *words;
+    arena *memory;
+    map seen; /* pairs of declared types, each of which is described once */
+} walk;
+
+static void say_type(walk *state, const char *label, const ent_type *before, const ent_type *after);
+
+static const char *name_within(walk *state, const ent_type *owner, const ent_member *member)
+{
+    return arena_format(state->memory, "%s%s%s", *owner->name ? owner->name : "argument",
+                        *owner->name ? "." : " ", member->name);
+}
+
+static const char *spelling_of(const ent_type *type)
+{
+    return type ? outline_type_of(type)->spelling : "nothing";
+}
+
+static void say_member(walk *state, const ent_type *before, const ent_member *had,
+                       const ent_type *after, const ent_member *has)
+{
+    const cJSON *old_node = outline_type_of(before)->member_nodes[had - before->members];
+    const cJSON *new_node = outline_type_of(after)->member_nodes[has - after->members];
+    const char *name = name_within(state, after, has);
+    if (strcmp(had->name, has->name) != 0)
+        diff_say(state->words, "%s renamed from %s", name, had->name);
+    size_t count = state->words->count;
+    say_type(state, arena_format(state->memory, "%s ", name), had->type, has->type);
+    if (count == state->words->count)
+        diff_say_key(state->words, arena_format(state->memory, "%s default", name), old_node,
+                     new_node, "default");
+    diff_say_key(state->words, arena_format(state->memory, "%s value", name), old_node, new_node,
+                 "value");
+}
+
+static void say_members(walk *state, const ent_type *before, const ent_type *after)
+{
+    bool *is_heir = ARENA_ARRAY(state->memory, bool, after->member_count + 1);
+    const ent_member *removed = NULL;
+    for (uint32_t i = 0; i < before->member_count; i++) {
+        const ent_member *had = &before->members[i], *has = ent_match_member(before, had, after);
+        if (has) {
+            is_heir[has - after->members] = true;
+            say_member(state, before, had, after, has);
+        } else {
+            diff_say(state->words, "%s removed", name_within(state, before, had));
+            removed = removed ? removed : had;
+        }
+    }
+    for (uint32_t i = 0; i < after->member_count; i++) {
+        const ent_member *has = &after->members[i];
+        if (is_heir[i])
+            continue;
+        diff_say(state->words, "%s added", name_within(state, after, has));
+        if (removed && !state->words->hint &&
+            strcmp(spelling_of(removed->type), spelling_of(has->type)) == 0)
+            state->words->hint = arena_format(state->memory, "if %s is a rename, give it @was(%s)",
+                                              name_within(state, after, has), removed->name);
+    }
+}
+
+/* Follows containers down to the declared types in them, whose changes no spelling shows. */
+static void say_within(walk *state, const ent_type *before, const ent_type *after)
+{
+    if (after->kind == ENT_KIND_OPTIONAL && before->kind != ENT_KIND_OPTIONAL)
+        after = after->item;
+    if (before->kind == ENT_KIND_MAP && after->kind == ENT_KIND_MAP) {
+        for (uint32_t i = 0; i < 2; i++)
+            say_within(state, before->item->members[i].type, after->item->members[i].type);
+    } else if (before->item && after->item) {
+        if (before->kind != ENT_KIND_MAP && after->kind != ENT_KIND_MAP)
+            say_within(state, before->item, after->item);
+    } else if (before->members && before->kind == after->kind) {
+        const ent_type *pair[] = {before, after};
+        if (map_add_bytes(&state->seen, pair, sizeof pair, before))
+            return;
+        if (before->scalar != after->scalar)
+            diff_say(state->words, "%s has another integer type", after->name);
+        say_members(state, before, after);
+    } else if (before->members && after->members && strcmp(before->name, after->name) == 0) {
+        diff_say(state->words, "%s is another kind of type", after->name);
+    }
+}
+
+static const char *step_of(walk *state, const ent_type *type)
+{
+    return type->step > 0 ? text_of_float(state->memory, type->step, false) : "none";
+}
+
+static const char *range_of(const ent_type *type)
+{
+    return outline_type_of(type)->range ? outline_type_of(type)->range : "none";
+}
+
+static void say_type(walk *state, const char *label, const ent_type *before, const ent_type *after)
+{
+    if (strcmp(spelling_of(before), spelling_of(after)) != 0)
+        diff_say(state->words, "%stype %s -> %s", label, spelling_of(before), spelling_of(after));
+    if (!before || !after)
+        return;
+    if (strcmp(range_of(before), range_of(after)) != 0)
+        diff_say(state->words, "%srange %s -> %s", label, range_of(before), range_of(after));
+    if (before->step != after->step)
+        diff_say(state->words, "%squantize %s -> %s", label, step_of(state, before),
+                 step_of(state, after));
+    say_within(state, before, after);
+}
+
+void diff_say_types(diff_words *words, const ent_type *before, const ent_type *after)
+{
+    arena scratch = {0};
+    walk state = {words, &scratch, {.memory = &scratch}};
+    const char *hint = words->hint;
+    say_type(&state, "", before, after);
+    if (words->hint != hint)
+        words->hint = arena_format(words->text.memory, "%s", words->hint);
+    arena_fini(&scratch);
+}

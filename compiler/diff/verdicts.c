@@ -1,0 +1,113 @@
+/* What the migration and the handshake make of one field. */
+#include "diff/diff.h"
+
+#include <entdef/evolve.h>
+
+static const diff_verdict may_clash = {GRADE_REFUSED_IF, "two saved entities hold the same value"};
+
+/* Such as "[].count: i64 does not fit i32". */
+static const char *explain(const diff *state, const ent_mismatch *mismatch)
+{
+    return arena_format(state->memory, "%s%s%s", mismatch->path, *mismatch->path ? ": " : "",
+                        mismatch->reason);
+}
+
+static bool is_unique(const outline_field *field)
+{
+    return field->rt.flags & ENT_PROPERTY_UNIQUE;
+}
+
+/* A field is unique among the entity that brought it in and all of that one's children. */
+static const char *unique_group(const diff *state, const outline_entity *entity,
+                                const outline_field *field)
+{
+    while (entity->parent &&
+           ent_layout_find_property(&entity->parent->fields[VIEW_ALL].rt, field->rt.name))
+        entity = entity->parent;
+    return arena_format(state->memory, "%s.%s", entity->name, field->rt.name);
+}
+
+/* Values that were unique stay so, unless they now share a group with those of another. */
+static bool can_clash(diff *state, const diff_pair *pair, const outline_field *had,
+                      const outline_field *has)
+{
+    if (!is_unique(has) || !is_unique(had))
+        return is_unique(has);
+    const char *group = unique_group(state, pair->before, had);
+    const char *other =
+        map_add(&state->unique_groups, unique_group(state, pair->after[VIEW_SAVED], has), group);
+    return other && strcmp(other, group) != 0;
+}
+
+diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field)
+{
+    if (!outline_is_in(field, VIEW_SAVED))
+        return (diff_verdict){0};
+    const outline_field *heir =
+        outline_match_field(pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
+    if (!heir)
+        return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
+    ent_mismatch mismatch = ent_type_mismatch(field->rt.type, heir->rt.type);
+    bool clashes = can_clash(state, pair, field, heir);
+    if (mismatch.losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+    if (mismatch.losses & ENT_LOSS_CHECKED)
+        return (diff_verdict){GRADE_REFUSED_IF,
+                              arena_format(state->memory, "a saved value no longer fits (%s)",
+                                           explain(state, &mismatch))};
+    if (clashes)
+        return may_clash;
+    if (mismatch.losses)
+        return (diff_verdict){GRADE_STRANDED,
+                              "what was removed is kept aside, and no longer loaded"};
+    return (diff_verdict){GRADE_ACCEPTED, "every value carries over"};
+}
+
+diff_verdict diff_judge_newly_saved(const outline_field *field)
+{
+    if (is_unique(field) && !cJSON_IsNull(outline_key(field->node, "default")))
+        return (diff_verdict){GRADE_REFUSED_IF,
+                              "two entities are saved, as both would take the default of a @unique "
+                              "field; make it optional"};
+    return (diff_verdict){GRADE_ACCEPTED, "saved entities take its default"};
+}
+
+diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent)
+{
+    if (!outline_is_in(field, VIEW_CLIENT))
+        return (diff_verdict){0};
+    if (!sent)
+        return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
+    ent_mismatch mismatch = ent_type_mismatch(sent->rt.type, field->rt.type);
+    if (mismatch.losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+    const char *reason = NULL;
+    if (mismatch.losses & ENT_LOSS_RANGE)
+        reason = "they may get values outside their range";
+    else if (mismatch.losses & ENT_LOSS_MEMBER)
+        reason = "a member that they do not know reads as their first";
+    else if (mismatch.losses)
+        reason = "they skip what they do not know";
+    return (diff_verdict){GRADE_ACCEPTED, reason};
+}
+
+diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
+{
+    const ent_entity_type *shown = ent_match_entity_lineage(
+        &state->after->rt[VIEW_CLIENT], &entity->rt[VIEW_CLIENT], &state->before->rt[VIEW_CLIENT]);
+    if (!shown)
+        return (diff_verdict){GRADE_ACCEPTED, "they do not see it"};
+    const outline_entity *known = state->before->entities[VIEW_CLIENT][shown->index];
+    const outline_fields *fields = &entity->fields[VIEW_CLIENT];
+    for (uint32_t i = 0; i < fields->rt.property_count; i++) {
+        const outline_field *had = outline_match(fields, i, &known->fields[VIEW_CLIENT]);
+        diff_verdict verdict =
+            had ? diff_judge_sent(state, had, fields->items[i]) : (diff_verdict){0};
+        if (had && verdict.grade == GRADE_REFUSED)
+            return (diff_verdict){GRADE_REFUSED,
+                                  arena_format(state->memory, "as %s.%s: %s", known->name,
+                                               had->rt.name, verdict.reason)};
+    }
+    return (diff_verdict){GRADE_ACCEPTED,
+                          arena_format(state->memory, "they show it as %s", known->name)};
+}

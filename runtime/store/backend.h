@@ -1,0 +1,94 @@
+/* What a database must supply to stand behind a store. Everything else is written once, in SQL that
+ * SQLite and PostgreSQL share, and never goes on in a transaction after a statement has failed
+ * without first rolling back to a savepoint. */
+#ifndef ENT_STORE_BACKEND_H
+#define ENT_STORE_BACKEND_H
+
+#include <entdef/store.h>
+
+typedef enum ent_cell_kind {
+    ENT_CELL_INTEGER,  /* number.i; also bools, and ids as their two's complement */
+    ENT_CELL_UNSIGNED, /* number.u */
+    ENT_CELL_FLOAT,    /* the bits of a double, in number.u; every one must come back */
+    ENT_CELL_TEXT,     /* UTF-8 with no NUL; also enums and JSON */
+    ENT_CELL_BYTES,
+    ENT_CELL_KIND_COUNT
+} ent_cell_kind;
+
+typedef enum ent_cell_state {
+    ENT_CELL_PRESENT,
+    ENT_CELL_NULL,
+    ENT_CELL_INVALID /* the database holds something that is not of the cell's kind */
+} ent_cell_state;
+
+/* One value on its way to or from a column. */
+typedef struct ent_cell {
+    uint8_t kind;  /* ent_cell_kind */
+    uint8_t state; /* ent_cell_state */
+    uint32_t size;
+    union {
+        ent_number number;
+        const void *data; /* text that is read ends in a NUL */
+    };
+} ent_cell;
+
+/* One run of a statement. */
+typedef struct ent_query {
+    const ent_cell *parameters;
+    uint32_t parameter_count;
+    /* Filled for each row of the result, by the kinds that the caller put there. Text and bytes
+     * hold until `on_row` returns. It may run other statements, and a failure ends the run. */
+    ent_cell *columns;
+    uint32_t column_count;
+    ent_status (*on_row)(void *context, const ent_cell *columns); /* or NULL */
+    void *context;
+    uint64_t row_count; /* set to how many rows it gave; with no columns, how many it changed */
+} ent_query;
+
+/* A failure fills `error`. Its status is ENT_ERR_DUPLICATE, ENT_ERR_RANGE or ENT_ERR_LIMIT where
+ * one row is at fault: for a unique index, any other constraint, and its size. */
+struct ent_storage_backend {
+    /* These three decide the names of tables and columns, so they can never change. */
+    uint32_t max_columns;
+    uint32_t max_name_bytes;
+    const char *reserved_prefix; /* of the names of the database's own tables */
+
+    const char *column_types[ENT_CELL_KIND_COUNT];
+    char parameter_mark;       /* what comes before a parameter's number */
+    const char *begin_write;   /* shuts other writers out until the transaction ends */
+    const char *begin_read;    /* holds one snapshot */
+    const char *count_columns; /* of the table that the ? in it names */
+
+    /* The writer's connection is made first. It refuses a database that has tables but no
+     * entdef_state, keeps other stores out until it is closed, and changes nothing. */
+    ent_status (*connect_writer)(const ent_storage_def *def, void **connection, bool *is_empty,
+                                 ent_storage_error *error);
+    /* Called once the database is migrated. The reader must never wait for the writer. */
+    ent_status (*connect_reader)(const ent_storage_def *def, void *writer, void **connection,
+                                 ent_storage_error *error);
+    void (*disconnect)(void *connection);
+
+    ent_status (*prepare)(void *connection, const char *sql, void **statement,
+                          ent_storage_error *error);
+    ent_status (*run)(void *connection, void *statement, ent_query *query,
+                      ent_storage_error *error);
+    void (*finalize)(void *connection, void *statement);
+};
+
+#ifdef __GNUC__
+#define ENT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define ENT_PRINTF(format_at, first_at)
+#endif
+
+/* Fills `error`, and returns `status`. An argument may be the message that is there. */
+ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
+    ENT_PRINTF(3, 4);
+
+static inline ent_status ent_storage_fail_memory(ent_storage_error *error)
+{
+    ent_storage_fail(error, ENT_ERR_MEMORY, "out of memory");
+    return ENT_ERR_MEMORY;
+}
+
+#endif

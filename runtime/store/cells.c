@@ -1,0 +1,246 @@
+/* The form of each kind of value in a column. */
+#include "cells.h"
+
+#include "core/value.h"
+
+#include <math.h>
+
+#define F32_EXPONENT UINT32_C(0x7f800000)
+#define F32_FRACTION UINT32_C(0x007fffff)
+#define F64_EXPONENT UINT64_C(0x7ff0000000000000)
+
+/* The fraction bits that a double has beyond a float's. */
+enum {
+    EXTRA_FRACTION_BITS = 29
+};
+
+static const ent_type *held_by(const ent_type *type)
+{
+    return type->kind == ENT_KIND_OPTIONAL ? type->item : type;
+}
+
+static bool is_json(const ent_type *type)
+{
+    const ent_type *held = held_by(type);
+    return ent_type_is_composite(held) || (held != type && held->kind == ENT_KIND_VECTOR);
+}
+
+ent_cell_kind ent_cell_kind_of(const ent_type *type)
+{
+    uint8_t kind = held_by(type)->kind;
+    if (is_json(type) || kind == ENT_KIND_STR || kind == ENT_KIND_ENUM)
+        return ENT_CELL_TEXT;
+    if (ent_kind_is_float(kind) || kind == ENT_KIND_VECTOR)
+        return ENT_CELL_FLOAT;
+    return kind == ENT_KIND_BYTES ? ENT_CELL_BYTES
+           : kind == ENT_KIND_U64 ? ENT_CELL_UNSIGNED
+                                  : ENT_CELL_INTEGER;
+}
+
+/* ---- Writing ---- */
+
+/* A processor would set the quiet bit of a NaN on the way, so that one is widened by hand. */
+static ent_cell cell_of_f32(const void *value)
+{
+    uint32_t bits = (uint32_t)ent_scalar_load(value, 4);
+    ent_cell cell = {.kind = ENT_CELL_FLOAT};
+    if ((bits & ~(UINT32_C(1) << 31)) > F32_EXPONENT)
+        cell.number.u = (uint64_t)(bits >> 31) << 63 | F64_EXPONENT |
+                        (uint64_t)(bits & F32_FRACTION) << EXTRA_FRACTION_BITS;
+    else
+        cell.number.f = *(const float *)value;
+    return cell;
+}
+
+static ent_cell cell_of_string(const ent_type *type, ent_bytes content)
+{
+    return (ent_cell){.kind = type->kind == ENT_KIND_STR ? ENT_CELL_TEXT : ENT_CELL_BYTES,
+                      .size = content.size,
+                      .data = content.data};
+}
+
+static ent_cell null_cell(const ent_type *type)
+{
+    return (ent_cell){.kind = (uint8_t)ent_cell_kind_of(type), .state = ENT_CELL_NULL};
+}
+
+static ent_cell cell_of_leaf(const ent_type *type, const void *value)
+{
+    switch (type->kind) {
+    case ENT_KIND_F32:
+        return cell_of_f32(value);
+    case ENT_KIND_F64:
+        return (ent_cell){.kind = ENT_CELL_FLOAT, .number.u = ent_scalar_load(value, 8)};
+    case ENT_KIND_U64:
+        return (ent_cell){.kind = ENT_CELL_UNSIGNED, .number.u = ent_scalar_load(value, 8)};
+    case ENT_KIND_STR:
+    case ENT_KIND_BYTES:
+        return cell_of_string(type, ent_string_view(type, value));
+    case ENT_KIND_ENUM: {
+        const ent_member *member = ent_enum_member(type, ent_integer_load(type, value));
+        return member ? ent_text_cell(member->name) : null_cell(type);
+    }
+    default:
+        return ent_integer_cell(ent_integer_load(type, value).u);
+    }
+}
+
+ent_cell ent_cell_of_scalar(const ent_type *type, const void *value)
+{
+    if (type->kind == ENT_KIND_OPTIONAL) {
+        ent_children held = ent_children_of(type, value);
+        return held.count ? cell_of_leaf(held.item, held.memory) : null_cell(type);
+    }
+    bool is_none = type->kind == ENT_KIND_REF && !*(const ent_id *)value;
+    return is_none ? null_cell(type) : cell_of_leaf(type, value);
+}
+
+ent_cell ent_cell_of_key(const ent_type *type, const void *key)
+{
+    const ent_type *held = held_by(type);
+    if (held->kind != ENT_KIND_STR && held->kind != ENT_KIND_BYTES)
+        return cell_of_leaf(held, key);
+    const ent_slot *view = key;
+    return cell_of_string(held, ent_bytes_of(view->items, view->count));
+}
+
+bool ent_cells_are_equal(const ent_cell *a, const ent_cell *b)
+{
+    if (a->state != ENT_CELL_PRESENT || b->state != ENT_CELL_PRESENT)
+        return false;
+    if (a->kind == ENT_CELL_TEXT || a->kind == ENT_CELL_BYTES)
+        return a->size == b->size && (!a->size || memcmp(a->data, b->data, a->size) == 0);
+    return a->number.u == b->number.u || (a->kind == ENT_CELL_FLOAT && a->number.f == b->number.f);
+}
+
+ent_status ent_json_cell(ent_database *db, const ent_type *type, const void *value, ent_cell *cell)
+{
+    ent_status status = ent_json_write(type, value, NULL, &db->json);
+    if (status)
+        return ent_storage_fail(&db->error, status, "%s", ent_status_text(status));
+    char *text = ent_arena_alloc(&db->scratch, db->json.size);
+    if (!text)
+        return ent_storage_fail_memory(&db->error);
+    *cell = (ent_cell){.kind = ENT_CELL_TEXT,
+                       .size = (uint32_t)db->json.size,
+                       .data = memcpy(text, db->json.chars, db->json.size)};
+    return ENT_OK;
+}
+
+ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void *value,
+                              ent_cell *cells)
+{
+    if (type->kind == ENT_KIND_VECTOR) {
+        for (uint32_t lane = 0; lane < type->count; lane++)
+            cells[lane] = cell_of_f32((const float *)value + lane);
+        return ENT_OK;
+    }
+    bool is_absent = type->kind == ENT_KIND_OPTIONAL && !*(const uint8_t *)value;
+    if (!is_absent && is_json(type))
+        return ent_json_cell(db, type, value, cells);
+    *cells = ent_cell_of_scalar(type, value);
+    return ENT_OK;
+}
+
+/* ---- Reading ---- */
+
+static ent_status refuse(ent_database *db, const char *cause)
+{
+    return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "%s", cause);
+}
+
+static ent_status refuse_status(ent_database *db, ent_status status)
+{
+    if (status == ENT_ERR_MEMORY)
+        return ent_storage_fail_memory(&db->error);
+    return status ? refuse(db, ent_status_text(status)) : ENT_OK;
+}
+
+static ent_status require_present(ent_database *db, const ent_cell *cell)
+{
+    static const char *const causes[] = {"it is not a whole number",
+                                         "it is not a whole number that fits u64",
+                                         "it is not a number", "it is not text", "it is not bytes"};
+    if (cell->state == ENT_CELL_PRESENT)
+        return ENT_OK;
+    return refuse(db, cell->state == ENT_CELL_NULL ? "it is NULL" : causes[cell->kind]);
+}
+
+static bool store_f32(void *value, ent_number number)
+{
+    if (!isnan(number.f)) {
+        *(float *)value = (float)number.f;
+        return isinf(number.f) || !isinf(*(float *)value);
+    }
+    uint32_t fraction = (uint32_t)(number.u >> EXTRA_FRACTION_BITS) & F32_FRACTION;
+    ent_scalar_store(value, number.u >> 63 << 31 | F32_EXPONENT | fraction, 4);
+    return fraction != 0;
+}
+
+static ent_status read_enum(ent_database *db, const ent_type *type, void *value,
+                            const ent_cell *cell)
+{
+    const ent_member *member = ent_type_find_member(type, cell->data);
+    if (!member || strlen(member->name) != cell->size)
+        return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "it is no member of %s", type->name);
+    ent_scalar_store(value, member->value.u, type->size);
+    return ENT_OK;
+}
+
+static ent_status read_number(ent_database *db, const ent_type *type, void *value,
+                              const ent_cell *cells)
+{
+    bool fits = true;
+    if (type->scalar == ENT_KIND_F32) {
+        for (uint32_t lane = 0; lane < ent_type_lanes(type) && fits; lane++)
+            fits = store_f32((float *)value + lane, cells[lane].number);
+    } else {
+        ent_scalar_store(value, cells->number.u, type->size);
+        fits = ent_integer_load(type, value).u == cells->number.u;
+    }
+    return fits && ent_scalar_is_valid(type, value) ? ENT_OK : refuse(db, "it is out of range");
+}
+
+ent_status ent_value_of_json(ent_database *db, const ent_type *type, void *value,
+                             const ent_cell *cell)
+{
+    ent_status status = require_present(db, cell);
+    if (status)
+        return status;
+    ent_json_options options = {.allocator = db->heap.allocator};
+    ent_json_value read;
+    ent_json_error error;
+    status = ent_json_read(type, cell->data, cell->size, &options, &read, &error);
+    if (status == ENT_ERR_MEMORY)
+        return ent_storage_fail_memory(&db->error);
+    if (status)
+        return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "%s%s%s", error.path,
+                                *error.path ? ": " : "", error.message);
+    status = ent_value_clone(&db->heap, type, value, read.value);
+    ent_json_value_fini(&read);
+    return refuse_status(db, status);
+}
+
+ent_status ent_value_of_cells(ent_database *db, const ent_type *type, void *value,
+                              const ent_cell *cells)
+{
+    bool may_be_null = type->kind == ENT_KIND_OPTIONAL || type->kind == ENT_KIND_REF;
+    if (may_be_null && cells->state == ENT_CELL_NULL)
+        return ENT_OK;
+    if (is_json(type))
+        return ent_value_of_json(db, type, value, cells);
+    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
+        if (require_present(db, &cells[lane]))
+            return ENT_ERR_MALFORMED;
+    }
+    if (type->kind == ENT_KIND_OPTIONAL) {
+        ent_value_shape(NULL, type, value, 1);
+        value = ent_children_of(type, value).memory;
+        type = type->item;
+    }
+    if (type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES)
+        return refuse_status(
+            db, ent_string_build(&db->heap, type, value, ent_bytes_of(cells->data, cells->size)));
+    return type->kind == ENT_KIND_ENUM ? read_enum(db, type, value, cells)
+                                       : read_number(db, type, value, cells);
+}

@@ -1,0 +1,187 @@
+/* Puts statements together, runs them, and caches those that come again. */
+#include "database.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    SPARE_COLUMNS = 4
+};
+
+ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
+{
+    ent_storage_error next = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(next.message, sizeof next.message, format, arguments);
+    va_end(arguments);
+    *error = next;
+    return status;
+}
+
+void ent_script_add(ent_script *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (!ENT_RESERVE_MORE(text->heap, &text->chars, size + 1)) {
+        text->is_out_of_memory = true;
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(text->chars.items + text->chars.count, size + 1, format, arguments);
+    va_end(arguments);
+    text->chars.count += (uint32_t)size;
+}
+
+static size_t column_room(const ent_database *db)
+{
+    return (size_t)db->backend->max_columns + SPARE_COLUMNS;
+}
+
+ent_status ent_database_init(ent_database *db, const ent_storage_backend *backend,
+                             const ent_allocator *allocator)
+{
+    *db = (ent_database){.backend = backend};
+    ent_heap_init(&db->heap, allocator);
+    db->json.allocator = *allocator;
+    db->sql.heap = db->scratch.heap = db->keys.heap = &db->heap;
+    db->cells = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->cells);
+    db->key_words = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->key_words);
+    return db->cells && db->key_words ? ENT_OK : ent_storage_fail_memory(&db->error);
+}
+
+void ent_database_fini(ent_database *db)
+{
+    if (!db->backend)
+        return;
+    ent_database_forget_statements(db);
+    if (db->connection)
+        db->backend->disconnect(db->connection);
+    ent_arena_clear(&db->scratch);
+    ent_json_text_fini(&db->json);
+    ENT_RELEASE(&db->heap, &db->sql.chars);
+    ent_heap_free(&db->heap, db->cells, column_room(db) * sizeof *db->cells);
+    ent_heap_free(&db->heap, db->key_words, column_room(db) * sizeof *db->key_words);
+    ent_heap_fini(&db->heap);
+}
+
+void ent_sql_parameter(ent_database *db, const char *before, uint32_t number)
+{
+    ENT_SQL(db, "%s%c%lu", before, db->backend->parameter_mark, (unsigned long)number);
+}
+
+static ent_status prepare(ent_database *db, void **statement)
+{
+    ent_status status =
+        db->sql.is_out_of_memory
+            ? ent_storage_fail_memory(&db->error)
+            : db->backend->prepare(db->connection, db->sql.chars.items, statement, &db->error);
+    db->sql.chars.count = 0;
+    db->sql.is_out_of_memory = false;
+    return status;
+}
+
+static ent_status run_once(ent_database *db, void *statement, ent_query *query,
+                           ent_storage_error *error)
+{
+    ent_query nothing = {0};
+    ent_status status =
+        db->backend->run(db->connection, statement, query ? query : &nothing, error);
+    db->backend->finalize(db->connection, statement);
+    return status;
+}
+
+ent_status ent_database_run(ent_database *db, ent_query *query)
+{
+    void *statement = NULL;
+    ent_status status = prepare(db, &statement);
+    return status ? status : run_once(db, statement, query, &db->error);
+}
+
+static ent_status execute(ent_database *db, const char *sql, ent_storage_error *error)
+{
+    void *statement = NULL;
+    ent_status status = db->backend->prepare(db->connection, sql, &statement, error);
+    return status ? status : run_once(db, statement, NULL, error);
+}
+
+ent_status ent_database_execute(ent_database *db, const char *sql)
+{
+    return execute(db, sql, &db->error);
+}
+
+void ent_database_roll_back(ent_database *db)
+{
+    ent_storage_error ignored;
+    execute(db, "ROLLBACK", &ignored);
+}
+
+/* The key's statement, or NULL. `hash` is where it is filed, or where it would be. */
+static void *find(const ent_database *db, ent_statement_key key, uint64_t *hash)
+{
+    *hash = ENT_HASH_START;
+    for (uint32_t i = 0; i < key.count; i++)
+        *hash = ent_hash_step(*hash, key.words[i]);
+    for (uint32_t number; (number = ent_table_get(&db->statement_by_hash, *hash)); ++*hash) {
+        const ent_cached_statement *cached = &db->statements.items[number - 1];
+        if (cached->key.count == key.count &&
+            memcmp(cached->key.words, key.words, key.count * sizeof *key.words) == 0)
+            return cached->statement;
+    }
+    return NULL;
+}
+
+void *ent_database_cached(const ent_database *db, ent_statement_key key)
+{
+    uint64_t hash;
+    return find(db, key, &hash);
+}
+
+static ent_status cache(ent_database *db, ent_statement_key key, void **statement)
+{
+    uint32_t *words = ent_arena_alloc(&db->keys, key.count * sizeof *words);
+    if (!words || !ENT_RESERVE_MORE(&db->heap, &db->statements, 1) ||
+        !ent_table_reserve(&db->statement_by_hash, &db->heap, db->statements.count + 1))
+        db->sql.is_out_of_memory = true;
+    ent_status status = prepare(db, statement);
+    if (status)
+        return status;
+    uint64_t hash;
+    find(db, key, &hash);
+    key.words = memcpy(words, key.words, key.count * sizeof *words);
+    db->statements.items[db->statements.count++] = (ent_cached_statement){*statement, key};
+    ent_table_put(&db->statement_by_hash, hash, db->statements.count);
+    return ENT_OK;
+}
+
+ent_status ent_database_run_cached(ent_database *db, void *statement, ent_statement_key key,
+                                   ent_query *query)
+{
+    ent_status status = statement ? ENT_OK : cache(db, key, &statement);
+    return status ? status : db->backend->run(db->connection, statement, query, &db->error);
+}
+
+ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_query *query)
+{
+    ent_statement_key key = ent_database_key(db, ENT_STATEMENT_FIXED, sql);
+    void *statement = ent_database_cached(db, key);
+    for (uint32_t number = 1; !statement && *sql; number++) {
+        size_t size = strcspn(sql, "?");
+        ENT_SQL(db, "%.*s", (int)size, sql);
+        if (sql[size])
+            ent_sql_parameter(db, "", number);
+        sql += size + (sql[size] != 0);
+    }
+    return ent_database_run_cached(db, statement, key, query ? query : &(ent_query){0});
+}
+
+void ent_database_forget_statements(ent_database *db)
+{
+    for (uint32_t i = 0; i < db->statements.count; i++)
+        db->backend->finalize(db->connection, db->statements.items[i].statement);
+    ENT_RELEASE(&db->heap, &db->statements);
+    ent_table_fini(&db->statement_by_hash, &db->heap);
+    ent_arena_clear(&db->keys);
+}

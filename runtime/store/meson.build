@@ -1,0 +1,27 @@
+libentdef_store = static_library(
+  'entdef-store',
+  files(
+    'catalog.c',
+    'catalog_reader.c',
+    'catalog_writer.c',
+    'cells.c',
+    'database.c',
+    'kept.c',
+    'load.c',
+    'merge.c',
+    'migration.c',
+    'migration_rows.c',
+    'names.c',
+    'record.c',
+    'row.c',
+    'save.c',
+    'sqlite.c',
+    'state.c',
+    'store.c',
+    'tables.c',
+    'write.c',
+  ),
+  include_directories: include_directories('..'),
+  dependencies: [entdef_json_dep, sqlite_dep],
+)
+entdef_store_dep = declare_dependency(link_with: libentdef_store, dependencies: entdef_json_dep)

@@ -1,0 +1,72 @@
+/* Makes and frees rows. Each is one block, beside what its pooled values own. */
+#include "row.h"
+
+#include "core/value.h"
+
+ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64_t *mask)
+{
+    const ent_saved_layout *layout = type->layout;
+    uint32_t words = layout->layout->mask_words, count = 0;
+    size_t value_bytes = 0;
+    for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it); count++)
+        value_bytes += ent_round8(layout->by_bit[it.bit]->property->type->size);
+    size_t head_bytes = ent_round8(sizeof(ent_row) + count * sizeof(ent_row_item));
+    ent_row *row = ent_heap_take(heap, head_bytes + value_bytes);
+    if (!row)
+        return NULL;
+    *row = (ent_row){.type = type, .size_bytes = head_bytes + value_bytes};
+    uint8_t *value = memset((uint8_t *)row + head_bytes, 0, value_bytes);
+    for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);) {
+        const ent_saved_field *field = layout->by_bit[it.bit];
+        row->items[row->count++] = (ent_row_item){field, value};
+        row->has_unique |= ent_field_is_unique(field);
+        value += ent_round8(field->property->type->size);
+    }
+    return row;
+}
+
+void ent_row_destroy(ent_heap *heap, ent_row *row)
+{
+    if (!row)
+        return;
+    for (uint32_t i = 0; i < row->count; i++) {
+        const ent_type *type = row->items[i].field->property->type;
+        if (ent_type_is_pooled(type))
+            ent_value_free(heap, type, row->items[i].value);
+    }
+    ent_heap_give(heap, row, row->size_bytes);
+}
+
+ent_status ent_row_copy(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
+                        const uint64_t *mask, ent_row **row)
+{
+    ent_row *made = ent_row_create(heap, type, mask);
+    ent_status status = made ? ENT_OK : ENT_ERR_MEMORY;
+    for (uint32_t i = 0; !status && i < made->count; i++) {
+        const ent_property *property = made->items[i].field->property;
+        if (ent_type_is_pooled(property->type))
+            status = ent_value_clone(heap, property->type, made->items[i].value,
+                                     ent_get(entity, property));
+        else
+            memcpy(made->items[i].value, ent_get(entity, property), property->type->size);
+    }
+    if (status)
+        ent_row_destroy(heap, made);
+    *row = status ? NULL : made;
+    return status;
+}
+
+const void *ent_row_value(const ent_row *row, const ent_saved_field *field)
+{
+    for (uint32_t i = 0; row && i < row->count; i++) {
+        if (row->items[i].field == field)
+            return row->items[i].value;
+    }
+    return NULL;
+}
+
+void ent_row_mark(const ent_row *row, uint64_t *mask)
+{
+    for (uint32_t i = 0; row && i < row->count; i++)
+        ent_mask_add(mask, row->items[i].field->bit);
+}

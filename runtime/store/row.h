@@ -1,0 +1,35 @@
+/* A row in memory: copies of some or all of one entity's saved values. Any thread may read one, but
+ * only the thread of its heap makes and frees it. */
+#ifndef ENT_STORE_ROW_H
+#define ENT_STORE_ROW_H
+
+#include "catalog.h"
+
+typedef struct ent_row_item {
+    const ent_saved_field *field;
+    void *value;
+} ent_row_item;
+
+typedef struct ent_row {
+    const ent_saved_type *type;
+    size_t size_bytes;
+    uint32_t count;
+    bool has_unique;      /* one of its fields is @unique */
+    ent_row_item items[]; /* in the layout's order; the values follow them */
+} ent_row;
+
+/* A zeroed value for each saved field whose bit is in `mask`. NULL when out of memory. */
+ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64_t *mask);
+/* NULL is allowed. */
+void ent_row_destroy(ent_heap *heap, ent_row *row);
+
+/* The same with the entity's values. On failure `*row` is NULL. */
+ent_status ent_row_copy(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
+                        const uint64_t *mask, ent_row **row);
+
+/* NULL if there is no row, or it lacks the field. */
+const void *ent_row_value(const ent_row *row, const ent_saved_field *field);
+/* Adds the bits of its fields to `mask`. NULL adds nothing. */
+void ent_row_mark(const ent_row *row, uint64_t *mask);
+
+#endif

@@ -1,0 +1,161 @@
+/* Opens a database: creates or checks the store's own tables, and migrates when the schema differs
+ * from the last one recorded. */
+#include "state.h"
+
+#include "migration.h"
+
+#include <inttypes.h>
+
+static ent_status create_state(ent_database *db)
+{
+    const char *integer = db->backend->column_types[ENT_CELL_INTEGER];
+    const char *text = db->backend->column_types[ENT_CELL_TEXT];
+    ENT_SQL(db, "CREATE TABLE entdef_state (format %s NOT NULL, next_id %s NOT NULL)", integer,
+            integer);
+    if (ent_database_run(db, NULL))
+        return db->error.status;
+    ENT_SQL(db, "CREATE TABLE entdef_schemas (version %s PRIMARY KEY, definition %s NOT NULL)",
+            integer, text);
+    if (ent_database_run(db, NULL))
+        return db->error.status;
+    ENT_SQL(db, "CREATE TABLE entdef_kept (entity_id %s NOT NULL, version %s NOT NULL,", integer,
+            integer);
+    ENT_SQL(db, " entity_type %s NOT NULL, field %s NOT NULL, value %s,", text, text, text);
+    ENT_SQL(db, " PRIMARY KEY (entity_id, version, field))");
+    if (ent_database_run(db, NULL))
+        return db->error.status;
+    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d, 1)", ENT_STORAGE_FORMAT);
+    return ent_database_run(db, NULL);
+}
+
+static ent_status fail_damaged(ent_database *db, const char *table)
+{
+    return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
+}
+
+static ent_status read_state(ent_database *db, const char *column, uint64_t *number)
+{
+    ent_cell cell = {.kind = ENT_CELL_INTEGER};
+    ent_query query = {.columns = &cell, .column_count = 1};
+    ENT_SQL(db, "SELECT %s FROM entdef_state", column);
+    if (ent_database_run(db, &query))
+        return db->error.status;
+    *number = cell.number.u;
+    bool is_valid = query.row_count == 1 && cell.state == ENT_CELL_PRESENT && cell.number.u;
+    return is_valid ? ENT_OK : fail_damaged(db, "entdef_state");
+}
+
+/* Every later format keeps this one table and column, so that it is refused here by name. */
+static ent_status check_format(ent_database *db)
+{
+    uint64_t format = 0;
+    ent_status status = read_state(db, "format", &format);
+    if (status || format <= ENT_STORAGE_FORMAT)
+        return status;
+    return ent_storage_fail(&db->error, ENT_ERR_VERSION,
+                            "a later entdef wrote it, in format %" PRIu64
+                            "; this one reads up to format %d",
+                            format, ENT_STORAGE_FORMAT);
+}
+
+/* Zero for an empty table. */
+static ent_status read_greatest(ent_database *db, const char *column, const char *table,
+                                uint64_t *number)
+{
+    ent_cell cell = {.kind = ENT_CELL_INTEGER};
+    ENT_SQL(db, "SELECT max(%s) FROM \"%s\"", column, table);
+    ent_status status = ent_database_run(db, &(ent_query){.columns = &cell, .column_count = 1});
+    *number = cell.state == ENT_CELL_PRESENT && cell.number.i > 0 ? cell.number.u : 0;
+    return status;
+}
+
+typedef struct text_copy {
+    ent_database *db;
+    ent_arena *arena;
+    const char *text;
+} text_copy;
+
+static ent_status copy_text(void *context, const ent_cell *cell)
+{
+    text_copy *copy = context;
+    size_t size = strlen(ent_cell_text(cell));
+    char *text = ent_arena_alloc(copy->arena, size + 1);
+    if (!text)
+        return ent_storage_fail_memory(&copy->db->error);
+    copy->text = memcpy(text, ent_cell_text(cell), size + 1);
+    return ENT_OK;
+}
+
+ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *arena,
+                                 const char **text)
+{
+    text_copy copy = {db, arena, NULL};
+    ent_cell parameter = ent_integer_cell(version), column = {.kind = ENT_CELL_TEXT};
+    ent_status status =
+        ent_database_run_fixed(db, "SELECT definition FROM entdef_schemas WHERE version = ?",
+                               &(ent_query){&parameter, 1, &column, 1, copy_text, &copy, 0});
+    *text = copy.text ? copy.text : "";
+    return status || copy.text ? status : fail_damaged(db, "entdef_schemas");
+}
+
+static ent_status record_schema(ent_database *db, uint64_t version, const char *text)
+{
+    ent_cell parameters[] = {ent_integer_cell(version), ent_text_cell(text)};
+    return ent_database_run_fixed(db, "INSERT INTO entdef_schemas VALUES (?, ?)",
+                                  &(ent_query){parameters, .parameter_count = 2});
+}
+
+static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, bool is_empty)
+{
+    ent_arena arena = {.heap = &db->heap};
+    ent_script text = {.heap = &db->heap};
+    const char *recorded = "schema 0 0\n";
+    uint64_t version = 0;
+    ent_catalog_write(catalog, &text);
+    ent_status status = text.is_out_of_memory
+                            ? ent_storage_fail_memory(&db->error)
+                            : read_greatest(db, "version", "entdef_schemas", &version);
+    if (!status && !is_empty)
+        status = ent_state_read_schema(db, version, &arena, &recorded);
+    if (!status && (is_empty || strcmp(recorded, text.chars.items) != 0)) {
+        status = ent_migrate(db, recorded, version, catalog);
+        if (!status)
+            status = record_schema(db, version + 1, text.chars.items);
+    }
+    ENT_RELEASE(&db->heap, &text.chars);
+    ent_arena_clear(&arena);
+    return status;
+}
+
+/* The tables are asked too, in case an operator has added rows. */
+static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_id *next_id)
+{
+    uint64_t number = 0;
+    ent_status status = read_state(db, "next_id", &number);
+    *next_id = number > *next_id ? number : *next_id;
+    for (uint32_t i = 0; i < catalog->layout_count && !status; i++) {
+        status = read_greatest(db, "entity_id", catalog->layouts[i].tables->name, &number);
+        *next_id = number >= *next_id ? number + 1 : *next_id;
+    }
+    return status;
+}
+
+ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
+{
+    ent_cell parameter = ent_integer_cell(next_id);
+    return ent_database_run_fixed(db, "UPDATE entdef_state SET next_id = ?",
+                                  &(ent_query){&parameter, .parameter_count = 1});
+}
+
+ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
+                          ent_id *next_id)
+{
+    bool has_failed = ent_database_execute(db, db->backend->begin_write) ||
+                      (is_empty ? create_state(db) : check_format(db)) ||
+                      adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, next_id) ||
+                      ent_state_set_next_id(db, ent_id_leased(*next_id)) ||
+                      ent_database_execute(db, "COMMIT");
+    if (has_failed)
+        ent_database_roll_back(db);
+    return has_failed ? db->error.status : ENT_OK;
+}

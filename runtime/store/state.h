@@ -1,0 +1,26 @@
+/* The store's own tables: the format, the next id, and every schema that has been used. */
+#ifndef ENT_STORE_STATE_H
+#define ENT_STORE_STATE_H
+
+#include "catalog.h"
+
+/* A database holds a next id that is this far ahead of the world's, until it is closed. So a crash
+ * skips ids, rather than giving out again those made since the last save. */
+#define ENT_ID_LEASE (UINT64_C(1) << 24)
+
+static inline ent_id ent_id_leased(ent_id next_id)
+{
+    return next_id < UINT64_MAX - ENT_ID_LEASE ? next_id + ENT_ID_LEASE : UINT64_MAX;
+}
+
+/* Makes the database fit the catalog, in one transaction. Raises `*next_id` above every id that it
+ * has known, and takes a lease from there. */
+ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
+                          ent_id *next_id);
+ent_status ent_state_set_next_id(ent_database *db, ent_id next_id);
+
+/* The text of a recorded schema, in `arena`. */
+ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *arena,
+                                 const char **text);
+
+#endif

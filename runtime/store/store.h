@@ -1,0 +1,107 @@
+/* The inside of a store.
+ *
+ * An entity that is loaded, or has changes that the database lacks, has a record. While it is
+ * loaded the entity holds the truth, and the record only says which fields differ from the disk.
+ * Once it is unloaded, `waiting` holds them, with all those of the save that is under way. So a
+ * failed save is undone without allocating: nothing in it is newer than what the record has. */
+#ifndef ENT_STORE_STORE_H
+#define ENT_STORE_STORE_H
+
+#include "row.h"
+
+#include <stdatomic.h>
+
+typedef struct ent_change ent_change;
+
+typedef struct ent_record {
+    ent_id id;
+    const ent_saved_type *type; /* NULL when deleting an entity whose type has left the schema */
+    ent_entity *entity;         /* NULL unless it is loaded */
+    ent_row *waiting;           /* NULL while it is loaded */
+    ent_change *writing;        /* its part of the save that is under way, or NULL */
+    struct ent_record *next_queued;
+    uint32_t index; /* in ent_storage.records */
+    bool is_queued;
+    bool deletes, inserts; /* at the next save; with both, in that order */
+    bool was_refused;
+    uint64_t dirty[]; /* by bit, while it is loaded */
+} ent_record;
+
+/* One entity's part of a save. The thread that writes changes `refusal` alone. */
+struct ent_change {
+    ent_record *record; /* not for the thread that writes */
+    const ent_saved_type *type;
+    ent_row *row; /* or NULL */
+    bool deletes, inserts;
+    ent_storage_refusal refusal; /* always has the id */
+};
+
+struct ent_save {
+    const ent_catalog *catalog;
+    ent_database db; /* the writer's connection */
+    ENT_ARRAY(ent_change) changes;
+    ent_id next_id;
+    bool is_needless;
+    bool is_careful;  /* each change gets a savepoint, as one is likely to be refused */
+    bool is_doubtful; /* the commit failed, and may have taken effect even so */
+    ent_storage_error outcome, first_refusal;
+    atomic_bool is_written;
+};
+
+struct ent_storage {
+    ent_world *world;
+    ent_listener listener;
+    ent_heap heap;
+    ent_catalog catalog;
+    ent_database reader;
+    ENT_ARRAY(ent_record *) records;
+    ENT_ARRAY(ent_record *) by_slot; /* of the loaded entities */
+    ent_table record_by_id;          /* its index, from one */
+    ent_record *queue, **queue_end;  /* those with something for the next save, oldest first */
+    size_t queued_count;
+    ent_id first_id;      /* the lowest that this run gives out */
+    ent_id saved_next_id; /* what the database holds */
+    ENT_ARRAY(ent_id) found;
+    ENT_ARRAY(ent_storage_refusal) refusals;
+    bool is_saving;
+    ent_save save;
+};
+
+/* Errors of the world's thread are kept in the reader. */
+static inline ent_storage_error *ent_storage_error_of(ent_storage *store)
+{
+    return &store->reader.error;
+}
+
+/* ---- Records ---- */
+
+ent_record *ent_record_find(const ent_storage *store, ent_id id);
+/* NULL when out of memory. */
+ent_record *ent_record_create(ent_storage *store, ent_id id, const ent_saved_type *type);
+void ent_record_destroy(ent_storage *store, ent_record *record);
+/* Destroys it if it no longer stands for anything. */
+void ent_record_tidy(ent_storage *store, ent_record *record);
+void ent_record_queue(ent_storage *store, ent_record *record);
+
+/* Ties it to a loaded entity; false when out of memory. And the reverse, with no copy. */
+bool ent_record_attach(ent_storage *store, ent_record *record, ent_entity *entity);
+void ent_record_detach(ent_storage *store, ent_record *record);
+
+/* Whether the entity has been deleted, and not added again. */
+bool ent_record_is_deleted(const ent_record *record);
+/* An unloaded entity's values that the database may lack, or NULL. */
+const ent_row *ent_record_unsaved(const ent_record *record);
+
+/* Takes note of what the world has changed, as the listener does and as it has so far this tick. */
+ent_status ent_storage_hear(void *context, ent_entity *const *changes, size_t count);
+ent_status ent_storage_catch_up(ent_storage *store);
+/* The record of an id, or NULL, once any destruction of its entity in this tick has been noted. */
+ent_status ent_storage_record_of(ent_storage *store, ent_id id, ent_record **record);
+
+/* The type under which the database holds the id, or NULL. */
+ent_status ent_storage_saved_type(ent_storage *store, ent_id id, const ent_saved_type **type);
+
+/* A save of all that is pending, which leaves the database with that next id. */
+ent_status ent_storage_save_with(ent_storage *store, ent_id next_id);
+
+#endif

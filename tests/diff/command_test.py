@@ -1,0 +1,83 @@
+"""`entdef diff` as a user runs it. Takes the program's path, and prints TAP."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "emit"))
+from harness import ENTDEF, ROOT, entdef, main, read, write  # noqa: E402
+
+BEFORE, AFTER = HERE / "before.def", HERE / "after.def"
+
+
+def describe(schema, path):
+    return write(path, entdef("describe", schema).stdout)
+
+
+def test_the_report_is_the_expected_one():
+    report = entdef("diff", BEFORE, AFTER, status=1).stdout
+    if os.environ.get("ENTDEF_REFRESH"):
+        write(HERE / "expected.txt", report)
+    assert report == read(HERE / "expected.txt")
+
+
+def test_a_descriptor_is_judged_as_its_schema_is():
+    expected = entdef("diff", BEFORE, AFTER, status=1).stdout
+    before, after = describe(BEFORE, "before.json"), describe(AFTER, "after.json")
+    for pair in [(before, AFTER), (BEFORE, after), (before, after)]:
+        assert entdef("diff", *pair, status=1).stdout == expected
+
+
+def test_a_descriptor_may_be_saved_in_any_way():
+    schema = ROOT / "tests/store/kinds.def"
+    text = json.dumps(json.loads(entdef("describe", schema).stdout), indent=1, sort_keys=True)
+    for encoding in ["utf-8", "utf-8-sig", "utf-16"]:
+        Path("saved").write_bytes(("\n" + text).replace("\n", "\r\n").encode(encoding))
+        assert entdef("diff", "saved", schema).stdout == "no changes\n"
+
+
+def test_a_side_may_be_a_pipe():
+    done = subprocess.run([ENTDEF, "diff", "/dev/stdin", str(BEFORE)], input=read(BEFORE),
+                          capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout) == (0, "no changes\n")
+
+
+def test_a_warning_or_a_safe_change_exits_with_zero():
+    write("old.def", "@entity A { x: u8 @persistent, y: u8 @all_clients }")
+    write("new.def", "@entity A { z: u8 = 1, w: u16 @persistent @was(x) @all_clients }")
+    report = entdef("diff", "old.def", "new.def").stdout
+    assert "warning: it is now visible to other clients" in report
+    assert report.endswith("3 changes, 0 breaking\n")
+
+
+def test_following_a_hint_mends_the_change():
+    write("old.def", "@component C { x: u8 @persistent }\n@entity A { C, y: str @persistent }")
+    new = "@component C {{ y: str @persistent {} }}\n@entity A {{ C, x: u8 @persistent {} }}"
+    report = entdef("diff", "old.def", write("new.def", new.format("", "")), status=1).stdout
+    assert "if C.y is a rename, give it @was(A.y)" in report
+    assert "if x is a rename, give it @was(C.x)" in report
+    entdef("diff", "old.def", write("new.def", new.format("@was(A.y)", "@was(C.x)")))
+
+
+def test_a_bad_side_is_named():
+    good = entdef("describe", BEFORE).stdout
+    for text, words in [
+        (good.replace('"format": 1,', '"format": 1'), "bad:3:3: error: this is not valid JSON"),
+        (good.replace('"format": 1', '"format": 2'), "its format is 2"),
+        ("{}", "'format' is missing"),
+        (good.replace("list<Stack, 24>", "list<Stock, 24>"), "Player.pack: 'list<Stock, 24>'"),
+        (good.replace("list<Stack, 24>", "list<" * 9999), "is not a type"),
+        (good.replace('"own_client"', '"mine"'), "Player.coins: 'mine' is no audience"),
+        (good.replace('"parent": "Fighter"', '"parent": "Player"'), "does not come before it"),
+        ("@entity A { x: u9 }", "bad:1:16: error"),
+    ]:
+        done = entdef("diff", write("bad", text), BEFORE, status=1)
+        assert words in done.stderr and not done.stdout, done.stderr[:300]
+    assert "cannot read 'none'" in entdef("diff", BEFORE, "none", status=1).stderr
+    entdef("diff", BEFORE, status=2)
+
+
+main(globals())

@@ -1,0 +1,218 @@
+/* What each kind of change to a schema does to a database. */
+#include "vault.h"
+
+#define HERO(fields) "@entity Hero { id: u8 @persistent, " fields " }\n"
+#define ONE(type) HERO("x: " type " @persistent")
+
+static const struct {
+    const char *before, *value, *after, *field, *expected;
+} accepted[] = {
+    {ONE("u8"), "200", ONE("i16"), "x", "200"},
+    {ONE("i32"), "-7", ONE("f64"), "x", "-7"},
+    {ONE("f32"), "0.5", ONE("optional<f64>"), "x", "0.5"},
+    {ONE("str<2>"), "\"ab\"", ONE("str"), "x", "\"ab\""},
+    {ONE("array<u8, 2>"), "[1,2]", ONE("array<u16, 3>"), "x", "[1,2,0]"},
+    {ONE("array<u8, 2>"), "[1,2]", ONE("list<u8, 2>"), "x", "[1,2]"},
+    {ONE("u8"), "5", ONE("u8 = 1 @range(1, 5)"), "x", "5"},
+    {ONE("u8"), "5", HERO("x: u8 @persistent, y: list<u8> = [4] @persistent @base"), "y", "[4]"},
+    {ONE("u8"), "5", HERO("X: u8 @persistent @was(x)"), "X", "5"},
+    {ONE("u8"), "5", "@component Bag { y: u8 @persistent @was(Hero.x) }\n" HERO("Bag"), "Bag.y",
+     "5"},
+    {ONE("u8"), "5", "@entity Knight @was(Hero) { x: u8 @persistent }", "x", "5"},
+    {"@enum E: u8 { a, b, c }\n" ONE("E"), "\"b\"", "@enum E: i32 { z = 1, B @was(b) }\n" ONE("E"),
+     "x", "\"B\""},
+    {"@struct S { a: u8, b: u8 }\n" ONE("list<S>"), "[{\"a\":1,\"b\":2}]",
+     "@struct T { n: u8 = 9, B: u32 @was(b), a: u8 }\n" ONE("list<T>"), "x",
+     "[{\"n\":9,\"B\":2,\"a\":1}]"},
+};
+
+START_TEST(a_compatible_change_carries_the_value_over)
+{
+    vault *db = vault_start(accepted[_i].before);
+    vault_set(vault_add(db, "Hero"), "x", accepted[_i].value);
+    vault_open(db, accepted[_i].after);
+    ck_assert_str_eq(vault_get(db, vault_load(db, 1), accepted[_i].field), accepted[_i].expected);
+    vault_open(db, NULL);
+    ck_assert_str_eq(vault_sql(db, "SELECT version FROM entdef_schemas"), "1 2");
+    vault_stop(db);
+}
+END_TEST
+
+static const struct {
+    const char *before, *value, *after, *words;
+} refused[] = {
+    {ONE("i64"), "1", ONE("i32"), "Hero.x could lose saved data: i64 does not fit i32"},
+    {ONE("i8"), "1", ONE("u64"), "i8 does not fit u64"},
+    {ONE("i32"), "1", ONE("f32"), "i32 does not fit f32"},
+    {ONE("str"), "\"\"", ONE("str<9>"), "an unbounded length does not fit 9"},
+    {ONE("optional<u8>"), "1", ONE("u8"), "an optional does not fit u8"},
+    {"@struct S { a: u16 }\n" ONE("list<S>"), "[]", "@struct S { a: u8 }\n" ONE("list<S>"),
+     "Hero.x[].a could lose"},
+    {ONE("u8"), "6", ONE("u8 @range(0, 5)"), "Hero.x would lose the saved data of entity 1"},
+    {"@enum E: u8 { a, b }\n" ONE("map<E, u8>"), "{\"b\":1}",
+     "@enum E: u8 { a }\n" ONE("map<E, u8>"),
+     "Hero.x[key] would lose the saved data of entity 1: b is unknown"},
+    {"@variant V { a, b }\n" ONE("list<V>"), "[{\"b\":0}]", "@variant V { a, c }\n" ONE("list<V>"),
+     "Hero.x[] would lose the saved data of entity 1: b is unknown"},
+};
+
+START_TEST(a_lossy_change_is_refused_by_name)
+{
+    vault *db = vault_start(refused[_i].before);
+    ent_entity *hero = vault_add(db, "Hero");
+    vault_set(hero, "x", refused[_i].value);
+    const char *value = vault_get(db, hero, "x");
+    vault_assert_refused(db, refused[_i].after, ENT_ERR_INCOMPATIBLE, refused[_i].words);
+    vault_open(db, refused[_i].before);
+    ck_assert_str_eq(vault_get(db, vault_load(db, 1), "x"), value);
+    ck_assert_ok(ent_storage_delete(db->store, 1));
+    vault_open(db, refused[_i].after);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(renames_chain_swap_and_roll_back)
+{
+    static const char first[] = HERO("a: u8 @persistent, b: u8 @persistent");
+    vault *db = vault_start(first);
+    ent_entity *hero = vault_add(db, "Hero");
+    set_number(hero, "a", 1);
+    set_number(hero, "b", 2);
+    vault_open(db, HERO("z: u8 @persistent @was(a, y), b: u8 @persistent"));
+    ck_assert_str_eq(vault_sql(db, "SELECT z, b FROM Hero"), "1|2");
+    vault_open(db, first);
+    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM Hero"), "1|2");
+    vault_open(db, HERO("t: u8 @persistent @was(a), b: u8 @persistent"));
+    vault_open(db, HERO("t: u8 @persistent, a: u8 @persistent @was(b)"));
+    vault_open(db, HERO("b: u8 @persistent @was(t), a: u8 @persistent"));
+    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM Hero"), "2|1");
+    /* Two claims on `t`: the new schema's own @was wins, and the other value is kept. */
+    vault_open(db, HERO("t: u8 @persistent @was(a)"));
+    ck_assert_str_eq(vault_sql(db, "SELECT t, field, value FROM Hero, entdef_kept"), "2|b|1");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_removed_field_comes_back_with_its_latest_value)
+{
+    vault *db = vault_start(ONE("i16"));
+    set_number(vault_add(db, "Hero"), "x", 300);
+    vault_open(db, HERO("x: i16"));
+    ck_assert_str_eq(vault_sql(db, "SELECT * FROM entdef_kept"), "1|1|Hero|x|300");
+    vault_add(db, "Hero");
+    vault_open(db, HERO("y: i32 = 8 @persistent @was(x)"));
+    ck_assert_str_eq(vault_sql(db, "SELECT y FROM Hero; SELECT * FROM entdef_kept"), "300 8");
+    set_number(vault_load(db, 1), "y", 301);
+    vault_open(db, HERO(""));
+    /* A field that returns too narrow starts afresh, and the old values stay where they are. */
+    vault_open(db, HERO("y: u8 @persistent"));
+    ck_assert_str_eq(vault_sql(db, "SELECT y FROM Hero; SELECT value FROM entdef_kept"),
+                     "0 0 301 8");
+    ck_assert_ok(ent_storage_delete(db->store, 1));
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, "SELECT value FROM entdef_kept"), "8");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_removed_member_finds_its_way_back_into_edited_values)
+{
+#define BAGS HERO("one: S @persistent, bag: list<S> @persistent, named: map<str, S> @persistent")
+    static const char whole[] = "@struct S { a: u8, b: u8 = 9 }\n" BAGS;
+    vault *db = vault_start(whole);
+    ent_entity *hero = vault_add(db, "Hero");
+    vault_set(hero, "one", "{\"a\":1,\"b\":2}");
+    vault_set(hero, "bag", "[{\"a\":1,\"b\":1},{\"a\":2,\"b\":2},{\"a\":2,\"b\":3}]");
+    vault_set(hero, "named", "{\"k\":{\"a\":1,\"b\":4}}");
+    vault_open(db, "@struct S { a: u8 }\n" BAGS);
+    hero = vault_load(db, 1);
+    vault_set(hero, "one", "{\"a\":5}");
+    vault_set(hero, "bag", "[{\"a\":2},{\"a\":7},{\"a\":2}]");
+    vault_set(hero, "named", "{\"j\":{\"a\":1},\"k\":{\"a\":6}}");
+    vault_open(db, whole);
+    hero = vault_load(db, 1);
+    ck_assert_str_eq(vault_get(db, hero, "one"), "{\"a\":5,\"b\":2}");
+    ck_assert_str_eq(vault_get(db, hero, "bag"),
+                     "[{\"a\":2,\"b\":2},{\"a\":7,\"b\":9},{\"a\":2,\"b\":3}]");
+    ck_assert_str_eq(vault_get(db, hero, "named"),
+                     "{\"j\":{\"a\":1,\"b\":9},\"k\":{\"a\":6,\"b\":4}}");
+    /* What has been written since is not overwritten by a later migration. */
+    vault_set(hero, "one", "{\"a\":5,\"b\":8}");
+    vault_open(db, "@struct S { a: u8, b: u8, c: u8 }\n" BAGS);
+    ck_assert_str_eq(vault_get(db, vault_load(db, 1), "one"), "{\"a\":5,\"b\":8,\"c\":0}");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(rows_follow_their_type_between_tables_and_out_of_the_schema)
+{
+    static const char prefab[] = ONE("u8") "@entity Elf(Hero) { x = 4 }";
+    vault *db = vault_start(prefab);
+    vault_add(db, "Hero");
+    vault_add(db, "Elf");
+    vault_add(db, "Elf");
+    vault_open(db, HERO("x: u8 @persistent, w: u8 = 1 @persistent") "@entity Elf(Hero) { w = 2, "
+                                                                    "ears: u8 = 3 @persistent }");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, w FROM Hero"), "1|1");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, x, w, ears FROM Elf"), "2|4|2|3 3|4|2|3");
+    vault_open(db, ONE("u8"));
+    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
+    ck_assert_ok(ent_storage_delete(db->store, 3));
+    vault_open(db, ONE("u8") "@entity Fairy(Hero) @was(Elf) { x = 0 }");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, x FROM Hero"),
+                     "1|Hero|0 2|Fairy|4");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_new_unique_is_checked_across_tables)
+{
+#define ELF "@entity Elf(Hero) { ears: u8 @persistent }"
+    vault *db = vault_start(ONE("u8") ELF);
+    vault_add(db, "Hero");
+    vault_add(db, "Elf");
+    vault_assert_refused(db, ONE("u8 @unique") ELF, ENT_ERR_DUPLICATE,
+                         "Hero.x is @unique, but entities 1 and 2");
+    vault_sql(db, "UPDATE Elf SET x = 1");
+    vault_open(db, HERO("x: u8 @persistent @unique, y: optional<u8> @persistent @unique") ELF);
+    ck_assert_str_eq(vault_find(db, "Hero", "x", &(uint8_t){1}), "2");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(what_an_operator_made_is_left_alone_or_named)
+{
+#define PET "@entity Pet { legs: u8 @persistent @range(0, 8) }\n"
+    vault *db = vault_start(ONE("u8") PET);
+    vault_add(db, "Hero");
+    vault_close(db);
+    vault_sql(db, "CREATE VIEW rich AS SELECT x FROM Hero; CREATE INDEX mine ON Pet (legs);"
+                  "ALTER TABLE Hero ADD COLUMN remark; UPDATE Hero SET x = 'lots'");
+    vault_assert_refused(db, ONE("u16") PET, ENT_ERR_INCOMPATIBLE, "a column that is not entdef's");
+    vault_sql(db, "ALTER TABLE Hero DROP COLUMN remark");
+    vault_assert_refused(db, ONE("u16") PET, ENT_ERR_MALFORMED,
+                         "Hero 1: x: it is not a whole number");
+    vault_sql(db, "UPDATE Hero SET x = 9");
+    vault_open(db, ONE("u16") PET "@entity Cat(Pet) { legs = 4 }");
+    ck_assert_str_eq(
+        vault_sql(db, "SELECT * FROM rich; SELECT name FROM sqlite_master WHERE name = 'mine'"),
+        "9 mine");
+    vault_stop(db);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *tests = tcase_create("migration");
+    tcase_add_loop_test(tests, a_compatible_change_carries_the_value_over, 0, COUNT_OF(accepted));
+    tcase_add_loop_test(tests, a_lossy_change_is_refused_by_name, 0, COUNT_OF(refused));
+    tcase_add_test(tests, renames_chain_swap_and_roll_back);
+    tcase_add_test(tests, a_removed_field_comes_back_with_its_latest_value);
+    tcase_add_test(tests, a_removed_member_finds_its_way_back_into_edited_values);
+    tcase_add_test(tests, rows_follow_their_type_between_tables_and_out_of_the_schema);
+    tcase_add_test(tests, a_new_unique_is_checked_across_tables);
+    tcase_add_test(tests, what_an_operator_made_is_left_alone_or_named);
+    Suite *suite = suite_create("migration");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
