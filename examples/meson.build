@@ -17,6 +17,6 @@ subdir('hello')
 if cjson_dep.found()
   subdir('dungeon')
 endif
-if enet_dep.found() and host_machine.system() != 'windows'
+if enet_dep.found() and sqlite_dep.found() and host_machine.system() != 'windows'
   subdir('skirmish')
 endif

@@ -294,18 +294,20 @@ static void recover(struct game *game, skirmish_player *player)
     must(skirmish_player_set_body_position(player, place));
 }
 
-skirmish_player *game_add_player(struct game *game, uint32_t number)
+skirmish_player *game_add_player(struct game *game, const char *name)
 {
     ent_vec3 place = somewhere_near(game, (ent_vec3){0}, CAMP_RADIUS);
     skirmish_player *player =
         skirmish_player_from(spawn(game, &skirmish_player_entity_type, place));
-    char name[sizeof(skirmish_str20)];
-    snprintf(name, sizeof name, "Player %u", (unsigned)number);
-    ent_entity_set_user(skirmish_player_entity(player), &game->orders[number - 1]);
     must(skirmish_player_set_name(player, name));
     must(skirmish_player_set_login(player, name));
-    must(skirmish_player_set_team(player, number % 2 ? SKIRMISH_TEAM_BLUE : SKIRMISH_TEAM_RED));
     return player;
+}
+
+void game_seat_player(struct game *game, skirmish_player *player, uint32_t number)
+{
+    ent_entity_set_user(skirmish_player_entity(player), &game->orders[number - 1]);
+    must(skirmish_player_set_team(player, number % 2 ? SKIRMISH_TEAM_BLUE : SKIRMISH_TEAM_RED));
 }
 
 /* ---- The game ---- */
@@ -317,6 +319,10 @@ void game_init(struct game *game, uint64_t seed)
     *game = (struct game){.dice = seed};
     game->world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema, .grid_size = 64});
     must(game->world ? skirmish_player_handle(game->world, &handlers, game) : ENT_ERR_MEMORY);
+}
+
+void game_add_monsters(struct game *game)
+{
     for (int i = 0; i < MONSTER_COUNT; i++)
         add_monster(game);
 }

@@ -23,10 +23,13 @@ struct game {
 void must(ent_status status);
 
 void game_init(struct game *game, uint64_t seed);
+void game_add_monsters(struct game *game);
 void game_fini(struct game *game);
 
-/* A new player at the camp. They count from one; even ones are red, and odd ones blue. */
-skirmish_player *game_add_player(struct game *game, uint32_t number);
+/* A new player at the camp. */
+skirmish_player *game_add_player(struct game *game, const char *name);
+/* Readies a player, new or loaded. They count from one; even ones are red, and odd ones blue. */
+void game_seat_player(struct game *game, skirmish_player *player, uint32_t number);
 /* Gives every player, monster and pickup its turn. */
 void game_step(struct game *game);
 

@@ -4,6 +4,7 @@
 #include "launch.h"
 #include "options.h"
 #include "report.h"
+#include "saves.h"
 #include "server.h"
 
 #include <signal.h>
@@ -21,6 +22,7 @@ struct demo {
     bool is_live; /* the first client draws a map, and the server keeps quiet */
     uint32_t tick_ms;
     struct game game;
+    struct saves saves;
     struct server server;
     struct child clients[MAX_CLIENTS];
 };
@@ -65,6 +67,7 @@ static bool tick(struct demo *demo)
     must(ent_world_count_traffic(demo->game.world, !demo->is_live));
     if (!wait_for_tick(demo) || !server_tick(&demo->server))
         return false;
+    saves_tick(&demo->saves, demo->game.world);
     if (!demo->is_live)
         report_tick(&demo->server);
     return true;
@@ -89,9 +92,10 @@ static bool start_clients(struct demo *demo, const char *server_path)
     const ent_level *levels = skirmish_player_entity_type.levels;
     for (uint32_t i = 0; i < demo->options.clients; i++) {
         struct child *client = &demo->clients[i];
-        demo->server.seats[i].player = skirmish_player_id(game_add_player(&demo->game, i + 1));
-        if (!child_start(client, server_path))
+        skirmish_player *player = saves_log_in(&demo->saves, &demo->game, i + 1);
+        if (!player || !child_start(client, server_path))
             return false;
+        demo->server.seats[i].player = skirmish_player_id(player);
         struct client_settings settings = {
             .port = demo->server.host->address.port,
             .draws = demo->is_live && i == 0,
@@ -134,6 +138,7 @@ static bool compare(struct demo *demo)
         wrong += !child_finish(&demo->clients[i]);
     }
     printf("The clients played through %llu calls.\n", (unsigned long long)demo->game.call_count);
+    saves_report(&demo->saves, demo->game.world);
     report_totals(&demo->server);
     if (wrong)
         printf("FAILED: the server differs from %u of %u replicas.\n", wrong, count);
@@ -151,6 +156,13 @@ int main(int argc, char **argv)
                             isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0};
     demo.tick_ms = demo.is_live ? LIVE_TICK_MS : PLAIN_TICK_MS;
     game_init(&demo.game, demo.options.seed);
+    /* The value that --desync plants is not one to keep. */
+    if (!saves_open(&demo.saves, demo.game.world,
+                    demo.options.desync ? NULL : demo.options.database)) {
+        game_fini(&demo.game);
+        return EXIT_FAILURE;
+    }
+    game_add_monsters(&demo.game);
     demo.server = (struct server){.world = demo.game.world,
                                   .seat_count = demo.options.clients,
                                   .timeout_ticks = PATIENCE_MS / demo.tick_ms,
@@ -164,10 +176,11 @@ int main(int argc, char **argv)
     for (uint32_t i = 0; i < demo.options.clients; i++)
         child_finish(&demo.clients[i]);
     server_close(&demo.server);
+    bool is_saved = saves_close(&demo.saves);
     game_fini(&demo.game);
     bool is_written = fflush(stdout) == 0 && !ferror(stdout);
     mask_stop_signals(SIG_UNBLOCK); /* one that is pending ends the program here */
     if (!is_written)
         fputs("skirmish: cannot write to standard output\n", stderr);
-    return matches && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
+    return matches && is_saved && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

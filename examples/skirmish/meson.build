@@ -15,10 +15,10 @@ skirmish_compare_dep = declare_dependency(
 
 skirmish_server_exe = executable(
   'skirmish-server',
-  files('game.c', 'launch.c', 'main.c', 'options.c', 'report.c', 'server.c'),
+  files('game.c', 'launch.c', 'main.c', 'options.c', 'report.c', 'saves.c', 'server.c'),
   gen_server.process(skirmish_def),
   c_args: skirmish_args,
-  dependencies: skirmish_compare_dep,
+  dependencies: [skirmish_compare_dep, entdef_store_dep, dependency('threads')],
 )
 
 skirmish_client_exe = executable(

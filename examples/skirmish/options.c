@@ -14,6 +14,8 @@ static const char usage[] =
     "  --clients N   how many client processes to start (3)\n"
     "  --loss N      the percentage of unreliable packets to lose, each way (10)\n"
     "  --seed N      which game to play (1)\n"
+    "  --db FILE     where to keep the players (build/skirmish.db)\n"
+    "  --no-db       start with new players, and do not save them\n"
     "  --desync      change a value after the last tick, to see the comparison fail\n";
 
 static uint32_t number(const char *name, uint32_t min, uint32_t max)
@@ -33,6 +35,8 @@ struct options options_parse(int argc, char **argv)
                                           {"clients", required_argument, NULL, 'c'},
                                           {"loss", required_argument, NULL, 'l'},
                                           {"seed", required_argument, NULL, 's'},
+                                          {"db", required_argument, NULL, 'b'},
+                                          {"no-db", no_argument, NULL, 'n'},
                                           {"desync", no_argument, NULL, 'd'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
@@ -46,6 +50,8 @@ struct options options_parse(int argc, char **argv)
             chosen.loss_percent = number("loss", 0, 80);
         } else if (key == 's') {
             chosen.seed = number("seed", 0, UINT32_MAX);
+        } else if (key == 'b' || key == 'n') {
+            chosen.database = key == 'b' ? optarg : NULL;
         } else if (key == 'd') {
             chosen.desync = true;
         } else {

@@ -8,6 +8,7 @@
 struct options {
     uint32_t ticks, clients, loss_percent, seed;
     bool desync;
+    const char *database; /* or NULL */
 };
 
 /* Exits after --help, and with status 2 after wrong usage. */

@@ -6,12 +6,14 @@ import pty
 import re
 import shutil
 import signal
+import sqlite3
 import struct
 import subprocess
 import sys
 import tempfile
 import termios
 import traceback
+from contextlib import closing
 from pathlib import Path
 
 SERVER = str(Path(sys.argv[1]).resolve())
@@ -93,6 +95,22 @@ def test_the_seed_decides_the_game_and_loss_does_not():
         output = play("--clients=1", "--ticks=0", *words).stdout
         return re.search(MATCH % "1 client", output)[1]
     assert values("--seed=2", "--loss=0") == values("--seed=2", "--loss=50") != values("--seed=3")
+
+
+def test_players_are_kept_over_a_restart():
+    def coins(path, ticks):
+        output = play("--db", path, "--clients=2", f"--ticks={ticks}").stdout
+        found = re.search(r"loaded (\d+) of the players, with (\d+) coins; .* have (\d+)", output)
+        return [int(number) for number in found.groups()]
+    with tempfile.TemporaryDirectory() as directory:
+        path = f"{directory}/players.db"
+        players, _, earned = coins(path, 150)
+        assert players == 0 and earned >= 20
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute('UPDATE Player SET "Inventory.coins" = "Inventory.coins" + 500')
+        assert coins(path, 0)[:2] == [2, earned + 1000]
+        Path(path).write_text("not a database at all")
+        assert f"{path}: file is not a database" in play("--db", path, status=1).stderr
 
 
 def test_a_difference_is_named_and_fails():
