@@ -52,6 +52,8 @@ RATIOS = [
     Figure("tick_idle", "tick.idle", "tick.entdef", at_most(1.3)),
     Figure("tick_two_threads", "scale.one_worker_wall", "scale.two_workers_wall", at_least(1.5)),
     Figure("load_10x", "load.large", "load.small", at_most(14)),
+    Figure("store_update_vs_hand", "store.update_entdef", "store.update_hand", at_most(1.5)),
+    Figure("store_insert_vs_hand", "store.insert_entdef", "store.insert_hand", at_most(1.5)),
     Figure("gen_vs_flatc", "gen.flatc", "gen.entdef", at_least(3)),
     Figure("build_vs_protobuf", "build.entdef", "build.protobuf", at_most(3)),
 ]
@@ -72,6 +74,9 @@ REPORTS = [
     Figure("memory_per_entity", "memory.per_entity"),
     Figure("memory_per_pair", "memory.per_pair"),
     Figure("memory_per_added_pair", "memory.per_added_pair", target=at_most(32)),
+    Figure("store_rows_per_second", "store.entdef_rate"),
+    Figure("store_hand_rows_per_second", "store.hand_rate"),
+    Figure("store_tick_ms", "store.pause", scale=1e3),
     Figure("allocations_per_tick", "memory.allocations", target=at_most(0)),
 ]
 

@@ -20,6 +20,7 @@ static const struct {
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
     {"load", run_load, 7, "small large"},
+    {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
     {"export", run_export, 1, ""},
 };
 

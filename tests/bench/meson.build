@@ -48,7 +48,7 @@ bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option(
 bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
 bench_cpython = dependency('python3-embed', include_type: 'system', required: get_option('bench'))
 get_option('bench').require(cjson_dep.found(), error_message: 'it needs the feature json')
-foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython]
+foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython, sqlite_dep]
   if not need.found()
     subdir_done()
   endif
@@ -69,7 +69,13 @@ executable(
   'serializer_flatbuffers.cpp',
   'serializer_plain.c',
   'serializer_protobuf.c',
+  'store.c',
   'tick.c',
+  custom_target(
+    input: 'heroes.def',
+    output: ['heroes.h', 'heroes.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+  ),
   custom_target(
     input: 'town.def',
     output: ['town.h', 'town.c'],
@@ -91,6 +97,8 @@ executable(
     bench_protobuf,
     bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
     bench_cpython,
+    entdef_store_dep,
+    sqlite_dep,
   ],
   override_options: ['cpp_std=c++17'],
 )

@@ -45,5 +45,6 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "crowd": native("crowd"),
     "memory": native("memory"),
     "load": native("load"),
+    "store": native("store"),
     "compile": run_compile,
 }
