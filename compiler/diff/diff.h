@@ -72,6 +72,9 @@ void diff_methods(diff *state, const diff_pair *pair);
  */
 diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field);
 diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent);
+/* For a method that old clients have, which the server has in `server`'s view, or lacks. */
+diff_verdict diff_judge_call(diff *state, const outline_entity *client, const ent_method *method,
+                             const outline_entity *server);
 /* For a field that the entity's saves have no value for. */
 diff_verdict diff_judge_newly_saved(const outline_field *field);
 /* For a new entity that old clients have no match for. */

@@ -199,7 +199,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
         diff_say_types(&words, had->rt.type, has->rt.type);
         diff_say_key(&words, "exposed", had->node, has->node, "exposed");
         diff_say_key(&words, "unreliable", had->node, has->node, "unreliable");
-        change.warning = has->rt.flags > had->rt.flags ? "its own client may now call it" : NULL;
+        change.warning = has->call && !had->call ? "its own client may now call it" : NULL;
     } else {
         diff_say(&words, had ? "removed" : "added");
     }
@@ -210,8 +210,10 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
         arena_format(state->memory, "%s() @%s", method->rt.name, model_side_name(side));
     change.what = buffer_text(&words.text);
     change.hint = words.hint;
-    if ((had && had->rt.flags) || (has && has->rt.flags))
-        change.clients = (diff_verdict){GRADE_ACCEPTED, "the handshake does not compare methods"};
+    if (had && had->call)
+        change.clients = diff_judge_call(state, pair->before, had->call, pair->after[VIEW_CLIENT]);
+    else if (has && has->call)
+        change.clients = (diff_verdict){GRADE_ACCEPTED, "they do not have it"};
     diff_add(state, pair->after[VIEW_ALL]->name, change);
 }
 

@@ -99,6 +99,9 @@ static void read_methods(outline_reader *in, outline_entity *entity)
     const cJSON *nodes = outline_list(in, entity->node, "methods");
     for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++)
         start_fields(in, &entity->methods[side], nodes);
+    ent_layout *client = &entity->fields[VIEW_CLIENT].rt;
+    ent_method *calls = ARENA_ARRAY(in->memory, ent_method, (size_t)cJSON_GetArraySize(nodes) + 1);
+    client->methods = calls;
     for (const cJSON *node = nodes ? nodes->child : NULL; node; node = node->next) {
         outline_field *method = read_named(in, entity, node);
         const char *name = outline_text(in, node, "side");
@@ -108,8 +111,11 @@ static void read_methods(outline_reader *in, outline_entity *entity)
         if (strcmp(model_side_name(side), name) != 0)
             outline_fail(in, "'%s' is no side", name);
         method->rt.type = outline_read_arguments(in, node);
-        if (side == ENT_SIDE_CLIENT || cJSON_IsTrue(outline_key(node, "exposed")))
-            method->rt.flags = ENT_PROPERTY_OWNER;
+        if (side == ENT_SIDE_CLIENT || cJSON_IsTrue(outline_key(node, "exposed"))) {
+            method->call = &calls[client->method_count];
+            calls[client->method_count++] = (ent_method){method->rt.name, method->rt.was,
+                                                         method->rt.type, .side = (uint8_t)side};
+        }
         method->index[VIEW_ALL] = add_field(&entity->methods[side], method);
     }
 }

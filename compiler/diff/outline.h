@@ -36,6 +36,7 @@ typedef struct outline_field {
     const cJSON *node;
     double reach;               /* how far away other clients get it; infinite for all the view */
     uint32_t index[VIEW_COUNT]; /* in each view that has it */
+    const ent_method *call;     /* a method's entry in the client's view, or NULL */
 } outline_field;
 
 typedef struct outline_fields {

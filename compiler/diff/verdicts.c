@@ -91,6 +91,34 @@ diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outl
     return (diff_verdict){GRADE_ACCEPTED, reason};
 }
 
+diff_verdict diff_judge_call(diff *state, const outline_entity *client, const ent_method *method,
+                             const outline_entity *server)
+{
+    const ent_layout *from = server ? &server->fields[VIEW_CLIENT].rt : &(ent_layout){0};
+    for (uint32_t i = 0; i < from->method_count; i++) {
+        const ent_method *other = &from->methods[i];
+        if (other->side != method->side ||
+            ent_match_method(from, other, &client->fields[VIEW_CLIENT].rt) != method)
+            continue;
+        ent_mismatch mismatch = ent_method_mismatch(other, method);
+        if (mismatch.losses & ENT_LOSS_REFUSED)
+            return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+        bool may_fail = method->side != ENT_SIDE_CLIENT && mismatch.losses & ENT_LOSS_CHECKED;
+        return (diff_verdict){GRADE_ACCEPTED,
+                              may_fail ? "a call whose arguments no longer fit fails" : NULL};
+    }
+    return (diff_verdict){GRADE_ACCEPTED, method->side == ENT_SIDE_CLIENT
+                                              ? "it is never called"
+                                              : "their calls to it fail"};
+}
+
+static diff_verdict refuse_as(const diff *state, const outline_entity *known, const char *name,
+                              diff_verdict cause)
+{
+    return (diff_verdict){GRADE_REFUSED, arena_format(state->memory, "as %s.%s: %s", known->name,
+                                                      name, cause.reason)};
+}
+
 diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
 {
     const ent_entity_type *shown = ent_match_entity_lineage(
@@ -104,9 +132,13 @@ diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
         diff_verdict verdict =
             had ? diff_judge_sent(state, had, fields->items[i]) : (diff_verdict){0};
         if (had && verdict.grade == GRADE_REFUSED)
-            return (diff_verdict){GRADE_REFUSED,
-                                  arena_format(state->memory, "as %s.%s: %s", known->name,
-                                               had->rt.name, verdict.reason)};
+            return refuse_as(state, known, had->rt.name, verdict);
+    }
+    const ent_layout *calls = &known->fields[VIEW_CLIENT].rt;
+    for (uint32_t i = 0; i < calls->method_count; i++) {
+        diff_verdict verdict = diff_judge_call(state, known, &calls->methods[i], entity);
+        if (verdict.grade == GRADE_REFUSED)
+            return refuse_as(state, known, calls->methods[i].name, verdict);
     }
     return (diff_verdict){GRADE_ACCEPTED,
                           arena_format(state->memory, "they show it as %s", known->name)};

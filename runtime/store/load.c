@@ -5,6 +5,7 @@
 #include "cells.h"
 #include "tables.h"
 
+#include <entdef/lifecycle.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -66,13 +67,14 @@ static ent_status apply(ent_entity *entity, const ent_row *row)
 static ent_status materialize(ent_storage *store, ent_record *record, const ent_row *saved)
 {
     ent_entity *entity;
+    ent_savepoint before = ent_world_savepoint(store->world);
     ent_status status = ent_entity_restore(store->world, record->type->type, record->id, &entity);
     if (!status && !(status = apply(entity, saved)))
         status = apply(entity, ent_record_unsaved(record));
     if (!status && !ent_record_attach(store, record, entity))
         status = ENT_ERR_MEMORY;
     if (status) {
-        ent_entity_destroy(entity);
+        ent_world_rewind(store->world, before);
         return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
                                 record->type->view.name, record->id, ent_status_text(status));
     }
@@ -109,11 +111,16 @@ ent_status ent_storage_load(ent_storage *store, const ent_entity_type *type, ent
     *entity = NULL;
     if (!status && record && (ent_record_is_deleted(record) || !is_wanted(record->type, type)))
         status = fail_missing(store, type, id);
-    if (!status && !(record && record->entity))
+    bool is_new = !(record && record->entity);
+    if (!status && is_new)
         status = load_unloaded(store, type, id, &record);
-    if (!status && record)
-        *entity = record->entity;
-    return status;
+    if (status || !record)
+        return status;
+    *entity = record->entity;
+    /* Last, since its hooks may call the store. */
+    if (is_new)
+        ent_entity_activate(*entity);
+    return ENT_OK;
 }
 
 /* ---- Finding ---- */

@@ -10,7 +10,10 @@ static ent_status create_state(ent_database *db)
 {
     const char *integer = db->backend->column_types[ENT_CELL_INTEGER];
     const char *text = db->backend->column_types[ENT_CELL_TEXT];
-    ENT_SQL(db, "CREATE TABLE entdef_state (format %s NOT NULL, next_id %s NOT NULL)", integer,
+    ENT_SQL(db, "CREATE TABLE entdef_state (format %s NOT NULL)", integer);
+    if (ent_database_run(db, NULL))
+        return db->error.status;
+    ENT_SQL(db, "CREATE TABLE entdef_ids (process %s PRIMARY KEY, next_id %s NOT NULL)", integer,
             integer);
     if (ent_database_run(db, NULL))
         return db->error.status;
@@ -24,7 +27,7 @@ static ent_status create_state(ent_database *db)
     ENT_SQL(db, " PRIMARY KEY (entity_id, version, field))");
     if (ent_database_run(db, NULL))
         return db->error.status;
-    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d, 1)", ENT_STORAGE_FORMAT);
+    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d)", ENT_STORAGE_FORMAT);
     return ent_database_run(db, NULL);
 }
 
@@ -33,39 +36,34 @@ static ent_status fail_damaged(ent_database *db, const char *table)
     return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
 }
 
-static ent_status read_state(ent_database *db, const char *column, uint64_t *number)
-{
-    ent_cell cell = {.kind = ENT_CELL_INTEGER};
-    ent_query query = {.columns = &cell, .column_count = 1};
-    ENT_SQL(db, "SELECT %s FROM entdef_state", column);
-    if (ent_database_run(db, &query))
-        return db->error.status;
-    *number = cell.number.u;
-    bool is_valid = query.row_count == 1 && cell.state == ENT_CELL_PRESENT && cell.number.u;
-    return is_valid ? ENT_OK : fail_damaged(db, "entdef_state");
-}
-
 /* Every later format keeps this one table and column, so that it is refused here by name. */
 static ent_status check_format(ent_database *db)
 {
-    uint64_t format = 0;
-    ent_status status = read_state(db, "format", &format);
-    if (status || format <= ENT_STORAGE_FORMAT)
-        return status;
+    ent_cell format = {.kind = ENT_CELL_INTEGER};
+    ent_query query = {.columns = &format, .column_count = 1};
+    if (ent_database_run_fixed(db, "SELECT format FROM entdef_state", &query))
+        return db->error.status;
+    if (query.row_count != 1 || format.state != ENT_CELL_PRESENT || format.number.i < 1)
+        return fail_damaged(db, "entdef_state");
+    if (format.number.i <= ENT_STORAGE_FORMAT)
+        return ENT_OK;
     return ent_storage_fail(&db->error, ENT_ERR_VERSION,
-                            "a later entdef wrote it, in format %" PRIu64
+                            "a later entdef wrote it, in format %" PRId64
                             "; this one reads up to format %d",
-                            format, ENT_STORAGE_FORMAT);
+                            format.number.i, ENT_STORAGE_FORMAT);
 }
 
-/* Zero for an empty table. */
+/* The greatest from `least` to `most`, or zero. */
 static ent_status read_greatest(ent_database *db, const char *column, const char *table,
-                                uint64_t *number)
+                                uint64_t least, uint64_t most, uint64_t *number)
 {
+    ent_cell limits[] = {ent_integer_cell(least), ent_integer_cell(most)};
     ent_cell cell = {.kind = ENT_CELL_INTEGER};
-    ENT_SQL(db, "SELECT max(%s) FROM \"%s\"", column, table);
-    ent_status status = ent_database_run(db, &(ent_query){.columns = &cell, .column_count = 1});
-    *number = cell.state == ENT_CELL_PRESENT && cell.number.i > 0 ? cell.number.u : 0;
+    ENT_SQL(db, "SELECT max(%s) FROM \"%s\" WHERE %s", column, table, column);
+    ent_sql_parameter(db, " BETWEEN ", 1);
+    ent_sql_parameter(db, " AND ", 2);
+    ent_status status = ent_database_run(db, &(ent_query){limits, 2, &cell, .column_count = 1});
+    *number = cell.state == ENT_CELL_PRESENT ? cell.number.u : 0;
     return status;
 }
 
@@ -112,9 +110,9 @@ static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, boo
     const char *recorded = "schema 0 0\n";
     uint64_t version = 0;
     ent_catalog_write(catalog, &text);
-    ent_status status = text.is_out_of_memory
-                            ? ent_storage_fail_memory(&db->error)
-                            : read_greatest(db, "version", "entdef_schemas", &version);
+    ent_status status = text.is_out_of_memory ? ent_storage_fail_memory(&db->error)
+                                              : read_greatest(db, "version", "entdef_schemas", 1,
+                                                              INT64_MAX, &version);
     if (!status && !is_empty)
         status = ent_state_read_schema(db, version, &arena, &recorded);
     if (!status && (is_empty || strcmp(recorded, text.chars.items) != 0)) {
@@ -127,33 +125,47 @@ static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, boo
     return status;
 }
 
-/* The tables are asked too, in case an operator has added rows. */
-static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_id *next_id)
+static ent_status skip_ids(void *world, const ent_cell *next_id)
 {
-    uint64_t number = 0;
-    ent_status status = read_state(db, "next_id", &number);
-    *next_id = number > *next_id ? number : *next_id;
+    if (next_id->state != ENT_CELL_PRESENT)
+        return ENT_ERR_RANGE;
+    ent_world_skip_ids(world, next_id->number.u);
+    return ENT_OK;
+}
+
+/* The entities' tables are asked too, in case an operator has added rows. */
+static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_world *world)
+{
+    ent_query query = {NULL, 0, &(ent_cell){.kind = ENT_CELL_INTEGER}, 1, skip_ids, world, 0};
+    ent_status status = ent_database_run_fixed(db, "SELECT next_id FROM entdef_ids", &query);
+    if (status == ENT_ERR_RANGE)
+        return fail_damaged(db, "entdef_ids");
     for (uint32_t i = 0; i < catalog->layout_count && !status; i++) {
-        status = read_greatest(db, "entity_id", catalog->layouts[i].tables->name, &number);
-        *next_id = number >= *next_id ? number + 1 : *next_id;
+        ent_id next_id = ent_world_next_id(world), greatest = 0;
+        status = read_greatest(db, "entity_id", catalog->layouts[i].tables->name, next_id,
+                               ent_id_last_of_process(next_id), &greatest);
+        ent_world_skip_ids(world, greatest + 1);
     }
     return status;
 }
 
 ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
 {
-    ent_cell parameter = ent_integer_cell(next_id);
-    return ent_database_run_fixed(db, "UPDATE entdef_state SET next_id = ?",
-                                  &(ent_query){&parameter, .parameter_count = 1});
+    ent_cell cells[] = {ent_integer_cell(next_id >> ENT_ID_PROCESS_SHIFT),
+                        ent_integer_cell(next_id)};
+    return ent_database_run_fixed(db,
+                                  "INSERT INTO entdef_ids VALUES (?, ?) "
+                                  "ON CONFLICT (process) DO UPDATE SET next_id = excluded.next_id",
+                                  &(ent_query){cells, .parameter_count = 2});
 }
 
 ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
-                          ent_id *next_id)
+                          ent_world *world)
 {
     bool has_failed = ent_database_execute(db, db->backend->begin_write) ||
                       (is_empty ? create_state(db) : check_format(db)) ||
-                      adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, next_id) ||
-                      ent_state_set_next_id(db, ent_id_leased(*next_id)) ||
+                      adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, world) ||
+                      ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
                       ent_database_execute(db, "COMMIT");
     if (has_failed)
         ent_database_roll_back(db);

@@ -36,10 +36,10 @@ static ent_status connect(ent_storage *store, const ent_storage_def *def)
         !ent_catalog_build(&store->catalog, ent_world_schema(def->world), backend))
         return ent_storage_fail_memory(&writer->error);
     bool is_empty = false;
-    store->first_id = ent_world_next_id(def->world);
+
     ent_status status =
         backend->connect_writer(def, &writer->connection, &is_empty, &writer->error);
-    if (status || (status = ent_state_open(writer, &store->catalog, is_empty, &store->first_id)))
+    if (status || (status = ent_state_open(writer, &store->catalog, is_empty, def->world)))
         return status;
     return backend->connect_reader(def, writer->connection, &reader->connection, &writer->error);
 }
@@ -81,8 +81,8 @@ ent_storage *ent_storage_open(const ent_storage_def *def, ent_storage_error *err
         destroy(store);
         return NULL;
     }
+    store->first_id = ent_world_next_id(store->world);
     store->saved_next_id = ent_id_leased(store->first_id);
-    ent_world_skip_ids(store->world, store->first_id);
     ent_world_listen(store->world, &store->listener);
     return store;
 }
@@ -122,14 +122,14 @@ static ent_status look_up(ent_storage *store, ent_id id, const ent_saved_type **
     return status || *is_saved ? status : ent_kept_has(&store->reader, id, is_saved);
 }
 
-/* Only an id from an earlier run is looked up: one that the world has just made cannot be there. */
+/* An id that the world has made in this run is not looked up, as no earlier run can have it. */
 static ent_status check_new(ent_storage *store, const ent_entity *entity, const ent_record *record)
 {
     const ent_saved_type *type;
     bool is_saved = record && (!ent_record_is_deleted(record) || !record->type ||
                                record->type->type != entity->type);
     ent_status status = ENT_OK;
-    if (!record && entity->id < store->first_id)
+    if (!record && (entity->id < store->first_id || entity->id >= ent_world_next_id(store->world)))
         status = look_up(store, entity->id, &type, &is_saved);
     if (status || !is_saved)
         return status;

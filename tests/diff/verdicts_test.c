@@ -110,6 +110,7 @@ START_TEST(random_changes_get_the_verdicts_that_they_earn)
 END_TEST
 
 #define KEEP "id: u8 @persistent @all_clients"
+#define CALL(rest) "@entity A { " KEEP ", @method f(x: " rest " }"
 
 static const struct {
     const char *before, *after;
@@ -125,6 +126,15 @@ static const struct {
     /* A visible field takes the name of one that was hidden. */
     {"@entity A { " KEEP ", x: u8 @all_clients, y: u16 }",
      "@entity A { " KEEP ", y: u16 @all_clients @was(x) }", GRADE_UNAFFECTED, GRADE_REFUSED},
+    /* Arguments may widen on their way to the server, and narrow on their way to the client. */
+    {CALL("u8) @cell @exposed"), CALL("u16) @cell @exposed"), GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {CALL("u16) @cell @exposed"), CALL("u8) @cell @exposed"), GRADE_UNAFFECTED, GRADE_REFUSED},
+    {CALL("u16) @cell @exposed"), CALL("u8) @cell"), GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {CALL("u16) @client"), CALL("u8, y: str) @client"), GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {CALL("u8) @client"), CALL("u16) @client"), GRADE_UNAFFECTED, GRADE_REFUSED},
+    {CALL("u8) @client"),
+     "@entity A { " KEEP " }\n@entity B(A) { @method g(x: u16) @client @was(f) }", GRADE_UNAFFECTED,
+     GRADE_REFUSED},
     /* Two unique fields become one. */
     {"@entity A { x: u8 @persistent @unique }\n@entity B { x: u8 @persistent @unique }",
      "@entity A { x: u8 @persistent @unique }\n@entity B(A) { }", GRADE_REFUSED_IF,

@@ -1,6 +1,7 @@
 /* What is saved and when, what loads see, and what a refused or failed write leaves. */
 #include "vault.h"
 
+#include <entdef/lifecycle.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -181,6 +182,48 @@ START_TEST(an_id_is_never_given_again)
     vault_open(db, NULL);
     ck_assert_str_eq(text_of(vault_load(db, UINT64_MAX - 9), "login"), "high");
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, UINT64_MAX - 8);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(each_process_counts_its_own_ids)
+{
+    vault *db = vault_start(NULL);
+    db->game = rig_start(schema);
+    for (uint64_t run = 0; run < 4; run++) {
+        uint64_t process = run % 2 ? 1 : 0x9000;
+        ent_world *world =
+            ent_world_create(&(ent_world_def){db->game->schema, .process = (uint16_t)process});
+        ent_id first = ent_world_next_id(world);
+        ent_storage *store =
+            ent_storage_open(&(ent_storage_def){world, .location = db->path}, NULL);
+        ck_assert_ptr_nonnull(store);
+        ck_assert_uint_eq(first >> 48, process);
+        ck_assert_uint_eq(ent_entity_create(world, vault_type(db, "Spark"))->id, first + run / 2);
+        ck_assert_ok(ent_storage_close(store));
+        ent_world_destroy(world);
+    }
+    vault_stop(db);
+}
+END_TEST
+
+static void add_one_gold(void *context, ent_entity *entity)
+{
+    (void)context;
+    set_number(entity, "gold", number_of(entity, "gold") + 1);
+}
+
+START_TEST(hooks_see_loaded_values_and_what_they_write_is_saved)
+{
+    vault *db = vault_start(schema);
+    set_number(add_named(db, "Account", "ann"), "gold", 40);
+    vault_open(db, NULL);
+    ent_hooks hooks = {.on_create = add_one_gold, .on_destroy = add_one_gold};
+    ck_assert_ok(ent_world_add_hooks(db->game->world, &hooks));
+    ck_assert_double_eq(number_of(vault_load(db, 1), "gold"), 41);
+    ent_entity_destroy(vault_load(db, 1));
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|42");
     vault_stop(db);
 }
 END_TEST
@@ -481,6 +524,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, destroying_unloads_with_the_last_changes_and_deleting_removes);
     tcase_add_test(tests, loads_and_searches_see_what_is_pending);
     tcase_add_test(tests, an_id_is_never_given_again);
+    tcase_add_test(tests, each_process_counts_its_own_ids);
+    tcase_add_test(tests, hooks_see_loaded_values_and_what_they_write_is_saved);
     tcase_add_test(tests, unique_values_change_hands_within_one_save);
     tcase_add_test(tests, a_clash_holds_back_the_unique_field_alone);
     tcase_add_test(tests, a_new_entity_that_clashes_waits_whole);

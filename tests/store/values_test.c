@@ -141,7 +141,7 @@ START_TEST(columns_hold_what_an_operator_can_query)
     }
     ck_assert_str_eq(
         vault_sql(db, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1"),
-        "Thing entdef_kept entdef_schemas entdef_state thing~2 ~entdef_state "
+        "Thing entdef_ids entdef_kept entdef_schemas entdef_state thing~2 ~entdef_state "
         "~sqlite_master");
     ck_assert_mentions(vault_sql(db, "EXPLAIN QUERY PLAN SELECT * FROM Thing WHERE huge = 1"),
                        "USING INDEX");

@@ -1,7 +1,7 @@
 /* Saves entities to a database, loads them back, and migrates the database when the schema has
  * changed. Link libentdef-store.
  *
- * A store belongs to its world's thread, and no call may be made inside a tick. Only the two
+ * A store belongs to its world's thread, and no call may be made from a listener. Only the two
  * ent_save_ functions may run on another thread. */
 #ifndef ENTDEF_STORE_H
 #define ENTDEF_STORE_H
@@ -67,8 +67,9 @@ ENT_API ent_status ent_storage_delete(ent_storage *store, ent_id id);
  * its children, and NULL for any. */
 
 /* Puts a saved entity in the world, or gives the one that is there. Fields that are not
- * @persistent take their defaults, and nothing is marked. On failure the world is unchanged:
- * ENT_ERR_NOT_FOUND, or ENT_ERR_MALFORMED for a value that was edited into something invalid. */
+ * @persistent take their defaults, nothing is marked, and then its on_create hooks run. On failure
+ * the world is unchanged: ENT_ERR_NOT_FOUND, or ENT_ERR_MALFORMED for a value that was edited into
+ * something invalid. */
 ENT_API ent_status ent_storage_load(ent_storage *store, const ent_entity_type *type, ent_id id,
                                     ent_entity **entity);
 
