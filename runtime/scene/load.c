@@ -2,6 +2,8 @@
  * values; then the other records, which override those. */
 #include "load.h"
 
+#include <entdef/lifecycle.h>
+
 /* Past this many faults, a load looks for no more. */
 enum {
     MOST_FAULTS = 1000
@@ -138,6 +140,14 @@ static void report_notes(ent_scene_loader *load)
     }
 }
 
+/* What was made since the savepoint is next among the changes, which a hook may add to and move. */
+static void activate_since(ent_world *world, ent_savepoint point)
+{
+    size_t end = ent_world_savepoint(world).change_count, count;
+    for (size_t i = point.change_count; i < end; i++)
+        ent_entity_activate(ent_world_changes(world, &count)[i]);
+}
+
 ent_status ent_scene_load(ent_scene *scene, const char *text, size_t size, ent_json_error *error)
 {
     ent_scene_loader load = {.scene = scene};
@@ -162,5 +172,7 @@ ent_status ent_scene_load(ent_scene *scene, const char *text, size_t size, ent_j
     ENT_RELEASE(&load.in.heap, &load.steps);
     ENT_RELEASE(&load.in.heap, &load.remarks);
     load.in.error = load.first_fault;
-    return ent_json_close(&load.in, load.first_fault.status, error);
+    ent_status status = ent_json_close(&load.in, load.first_fault.status, error);
+    activate_since(scene->def.world, entities);
+    return status;
 }

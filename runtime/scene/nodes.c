@@ -169,24 +169,23 @@ ent_status ent_scene_add(ent_scene *scene, const char *path, ent_node **node)
     return *node ? ENT_OK : ENT_ERR_MEMORY;
 }
 
-static void destroy_contents(const ent_node *node)
-{
-    ent_entity_destroy(ent_node_entity(node));
-    for (const ent_attachment *each = node->attachments; each; each = each->next)
-        ent_entity_destroy(ent_attachment_block(node->scene, each));
-    for (const ent_node *child = node->first_child; child; child = child->next)
-        destroy_contents(child);
-}
-
+/* An on_destroy hook may change the tree in any way, so each step starts again from the top. */
 void ent_node_remove(ent_node *node)
 {
-    if (!node)
-        return;
-    destroy_contents(node);
-    if (node->parent)
+    ent_scene *scene = node ? node->scene : NULL;
+    for (ent_id top = node ? node->id : 0; node; node = ent_scene_find_id(scene, top)) {
+        while (node->last_child)
+            node = node->last_child;
+        if (ent_entity_destroy(ent_node_entity(node)) == ENT_OK)
+            continue;
+        for (const ent_attachment *each = node->attachments; each; each = each->next)
+            ent_entity_destroy(ent_attachment_block(scene, each));
+        if (!node->parent) {
+            empty_node(node);
+            return;
+        }
         ent_node_free(node);
-    else
-        empty_node(node);
+    }
 }
 
 /* ---- Entities ---- */

@@ -42,9 +42,10 @@ static ent_status flag_entities(ent_schedule *schedule, ent_query *query)
     if (status || !ENT_RESERVE_MORE(&schedule->heap, &schedule->flagged, count))
         return status ? status : ENT_ERR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        if (!parts[i].entity->is_changed)
-            schedule->flagged.items[schedule->flagged.count++] = parts[i].entity;
+        if (parts[i].entity->is_changed)
+            continue;
         parts[i].entity->is_changed = 1;
+        schedule->flagged.items[schedule->flagged.count++] = parts[i].entity;
     }
     return ENT_OK;
 }

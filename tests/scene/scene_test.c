@@ -1,4 +1,5 @@
 /* Scenes: records, the tree, blocks, refs, faults, and that nothing is lost or half loaded. */
+#include <entdef/lifecycle.h>
 #include <entdef/random.h>
 
 #include "stage.h"
@@ -190,6 +191,39 @@ START_TEST(a_save_accounts_for_every_ref)
     ck_assert_str_eq(stage_save(set, 0), "[" RECORD("/a", "Link", "{`to`:`/b`,`hero`:null}") "]");
     ck_assert_ok(stage_load(set, "[" RECORD("/b", "rock", "{}") "]"));
     ck_assert(stage_entity(set, "/b")->id != first);
+    stage_stop(set);
+}
+
+static void greet(void *context, ent_entity *entity)
+{
+    stage *set = context;
+    size_t used = strlen(set->reports);
+    snprintf(set->reports + used, sizeof set->reports - used, "%s has %d. ",
+             ent_node_path(ent_scene_node_of(set->scene, entity)),
+             level_health_get_hp(level_health_of(entity, 0)));
+}
+
+static void clear_people(void *context, ent_entity *entity)
+{
+    greet(context, entity);
+    ent_node_remove(ent_scene_find(((stage *)context)->scene, "/people"));
+}
+
+START_TEST(hooks_see_a_whole_load_and_may_change_the_tree)
+{
+    stage *set = stage_start(&level_schema);
+    ent_hooks hooks = {.on_create = greet, .on_destroy = clear_people, .context = set};
+    ck_assert_ok(ent_world_add_hooks(set->world, &hooks));
+    ck_assert(stage_load(set, "[" RECORD("/a", "hero", "{`x`:1}") "]") != ENT_OK);
+    ck_assert_ok(ent_world_tick(set->world));
+    ck_assert_ptr_null(strstr(set->reports, "/a has"));
+    ck_assert_ok(stage_load(set, village));
+    ck_assert_str_eq(strchr(set->reports, '\n') + 1, "/people/ann has 7. /people/bob has 50. ");
+
+    set->reports[0] = 0;
+    ent_node_remove(ent_scene_find(set->scene, "/people"));
+    ck_assert_str_eq(set->reports, "/people/bob has 50. /people/ann has 7. ");
+    ck_assert_uint_eq(ent_world_entity_count(set->world), 0);
     stage_stop(set);
 }
 
@@ -397,6 +431,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, paths_form_a_tree);
     tcase_add_test(cases, code_attaches_and_detaches_blocks);
     tcase_add_test(cases, a_save_accounts_for_every_ref);
+    tcase_add_test(cases, hooks_see_a_whole_load_and_may_change_the_tree);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_test(cases, a_failed_load_changes_nothing);
     tcase_add_test(cases, a_damaged_scene_loads_or_names_a_place);

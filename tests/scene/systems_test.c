@@ -79,6 +79,17 @@ START_TEST(a_look_leaves_sync_alone)
         ck_assert_uint_eq(look(server), 0);
     }
     ent_query_destroy(server);
+
+    /* A split system's entities are flagged, which must keep what a change of space noted. */
+    const ent_component *health = game->schema->components[0];
+    ent_schedule *schedule = ent_schedule_create(&(ent_schedule_def){.world = game->world});
+    ent_system_def def = {.mode = ENT_SYSTEM_SPLIT, .component = health, .writes = {health}};
+    ck_assert_ok(ent_schedule_add(schedule, &def));
+    ent_entity_set_space(hero, 2);
+    ck_assert_ok(ent_schedule_run(schedule));
+    rig_play(game, 2);
+    ck_assert_ptr_null(client_copy(peer, hero));
+    ent_schedule_destroy(schedule);
     rig_stop(game);
 }
 

@@ -33,8 +33,9 @@ ENT_API ent_scene *ent_scene_create(const ent_scene_def *def);
  * NULL is allowed. */
 ENT_API void ent_scene_destroy(ent_scene *scene);
 
-/* Adds the records to what the scene has. On failure neither the scene nor the world has changed,
- * and `error`, which may be NULL, has the first fault found. */
+/* Adds the records to what the scene has, and then runs the new entities' on_create hooks. On
+ * failure neither the scene nor the world has changed and no hook has run, and `error`, which may
+ * be NULL, has the first fault found. */
 ENT_API ent_status ent_scene_load(ent_scene *scene, const char *text, size_t size,
                                   ent_json_error *error);
 
@@ -58,8 +59,9 @@ ENT_API ent_node *ent_scene_node_of(const ent_scene *scene, const ent_entity *en
 
 /* Finds the node, or makes it and those above it. ENT_ERR_ARGUMENT for what is not a path. */
 ENT_API ent_status ent_scene_add(ent_scene *scene, const char *path, ent_node **node);
-/* Removes the node and all below it, and destroys their entities and blocks. The root is only
- * emptied. NULL is allowed. */
+/* Removes the node and all below it, children first, and destroys their blocks and entities; one
+ * that ent_entity_destroy refuses just loses its path. The root is only emptied. NULL is allowed.
+ */
 ENT_API void ent_node_remove(ent_node *node);
 
 /* These take NULL, and give NULL or zero for it, so that they can follow a search. */

@@ -40,7 +40,7 @@ typedef enum ent_system_mode {
     ENT_SYSTEM_ALONE,
     /* On a worker, beside others of its stage. It reads only `component`, `reads`, `writes` and
      * entities' own fields. It writes only `writes`, by accessors or <entdef/edit.h> but for
-     * ent_set_all. It creates, destroys, attaches and moves between spaces nothing. */
+     * ent_set_all. It does nothing else to a world: no creating, destroying, calls or timers. */
     ENT_SYSTEM_SHARED,
     /* As SHARED, but `update` may be called on several workers at once, each with a share of the
      * parts. Of `writes`, a call touches only what is in the entities of its share. */
