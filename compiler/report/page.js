@@ -1,4 +1,5 @@
 // @ts-check
+/* global document, window, location, HTMLElement */
 // Draws the report from the JSON that page.c writes. Only the entity that is open is drawn, so the
 // page stays quick with any number. Text from the schema becomes text nodes, and never markup.
 
@@ -113,7 +114,7 @@ function viewersOf(field) {
   const colour = colourOf(field);
   const words = { all: "all clients", others: "other clients", owner: "owner", server: "no client" };
   const tag = make("span", { class: `tag ${colour}`, title: `@${field.audience}` }, words[colour]);
-  return group(tag, field.others && field.detail ? faint(` others within ${field.detail}`) : null);
+  return group(tag, field.others && field.detail ? faint(` within ${field.detail}`) : null);
 }
 
 // ---- One entity ----
@@ -174,8 +175,8 @@ function levelsSection(entity) {
   const fields = fieldsOf(entity);
   const rows = entity.levels.map((level) => {
     const names = fields.filter((field) => field.others && field.detail === level.name);
-    const reach = level.name ? `to ${level.radius}, left at +${level.hysteresis}` : null;
-    return row([group(level.name ?? "in view", doc(reach)),
+    const title = level.name ? `radius ${level.radius}, hysteresis ${level.hysteresis}` : "";
+    return row([make("span", { title }, level.name ?? "in view"),
       code(names.map((field) => field.name).join(", ")), costOf(level.cost)]);
   });
   rows.unshift(row(["owner", faint("its fields, at any distance"), costOf(entity.ownCost)]));
@@ -191,7 +192,7 @@ function originOf([current, ...earlier]) {
   return group(
     make("span", { title: current.place ?? "" },
       byName.has(current.from) ? link(current.from) : current.from),
-    ...replaced.map((each) => group(faint(`over ${each.value} from ${each.from}`))));
+    ...replaced.map((each) => group(faint(`${each.from} has ${each.value}`))));
 }
 
 /** @param {Entity} entity */

@@ -1,4 +1,5 @@
 // Starts `entdef lsp` for VS Code. All that the editor shows comes from there.
+/* global require, exports */
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 

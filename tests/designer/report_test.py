@@ -82,8 +82,8 @@ def test_an_entity():
     open_page(SCHEMA)
     BROWSER.follow("Raft")
     equal(rows("fields")[0], [
-        "Hull.planksKeeps the water out.", "u32", "all clients others within near", "cell, ghosts",
-        "4", "60", "Dinghyover 900 from Shipover 400 from Hull"])
+        "Hull.planksKeeps the water out.", "u32", "all clients within near", "cell, ghosts",
+        "4", "60", "DinghyShip has 900Hull has 400"])
     equal(rows("fields")[4][5], "{1: haul(count=3), 2: wait(0.1), 3: idle}")
     equal([line[1:] for line in rows("levels")[1:]],
           [["Hull.planks", "13 to 33"], ["name", "9 to 29"], ["", "–"]])
