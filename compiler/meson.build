@@ -104,9 +104,10 @@ compiler_sources += files(
 )
 
 if cjson_dep.found()
-  compiler_args += '-DENTDEF_HAS_SCENE'
-  compiler_deps += entdef_scene_dep
-  compiler_sources += files('commands/scene.c')
+  compiler_args += '-DENTDEF_HAS_JSON'
+  compiler_deps += [entdef_json_dep, entdef_scene_dep]
+  compiler_sources += files('commands/dump.c', 'commands/scene.c')
+  subdir('dump')
 endif
 
 # Everything but main(), for the program, the tests and the fuzzers.

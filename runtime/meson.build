@@ -39,6 +39,7 @@ entdef_sources = files(
   'sync/call_outbox.c',
   'sync/call_wire.c',
   'sync/copy.c',
+  'sync/capture.c',
   'sync/flight.c',
   'sync/fringe.c',
   'sync/grid.c',

@@ -99,6 +99,7 @@ extern const command check_command;
 extern const command fmt_command;
 extern const command report_command;
 extern const command lsp_command;
+extern const command dump_command;
 extern const command gen_command;
 extern const command describe_command;
 extern const command diff_command;

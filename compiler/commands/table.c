@@ -6,8 +6,8 @@ const command *const command_table[] = {
     &report_command,   &gen_command,
     &describe_command, &simulate_command,
     &import_command,   &diff_command,
-#ifdef ENTDEF_HAS_SCENE
-    &scene_command,
+#ifdef ENTDEF_HAS_JSON
+    &scene_command,    &dump_command,
 #endif
     &lsp_command,      NULL,
 };

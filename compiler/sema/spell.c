@@ -103,7 +103,7 @@ static void put_value(speller *out, const model_value *value)
         break;
     case ENT_KIND_STRUCT:
     case ENT_KIND_VECTOR:
-        buffer_add(&out->text, type->members ? type->spelling : "");
+        buffer_add(&out->text, type->rt.kind == ENT_KIND_STRUCT ? type->spelling : "");
         put_items(out, value, "()");
         break;
     case ENT_KIND_ARRAY:

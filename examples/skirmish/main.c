@@ -148,6 +148,26 @@ static bool compare(struct demo *demo)
     return !wrong;
 }
 
+/* Both say why they fail. */
+static bool open_capture(struct demo *demo)
+{
+    const char *path = demo->options.capture_path;
+    if (!path || (demo->server.capture = fopen(path, "wb")))
+        return true;
+    perror(path);
+    return false;
+}
+
+static bool close_capture(struct demo *demo)
+{
+    FILE *file = demo->server.capture;
+    bool has_failed = file && ferror(file);
+    if (!file || (fclose(file) == 0 && !has_failed))
+        return true;
+    fprintf(stderr, "skirmish: cannot write '%s'\n", demo->options.capture_path);
+    return false;
+}
+
 int main(int argc, char **argv)
 {
     const char *terminal = getenv("TERM");
@@ -170,17 +190,18 @@ int main(int argc, char **argv)
                                   .dice = ~(uint64_t)demo.options.seed};
 
     mask_stop_signals(SIG_BLOCK);
-    bool matches =
-        server_open(&demo.server) && start_clients(&demo, argv[0]) && play(&demo) && compare(&demo);
+    bool matches = server_open(&demo.server) && open_capture(&demo) &&
+                   start_clients(&demo, argv[0]) && play(&demo) && compare(&demo);
 
     for (uint32_t i = 0; i < demo.options.clients; i++)
         child_finish(&demo.clients[i]);
     server_close(&demo.server);
     bool is_saved = saves_close(&demo.saves);
+    bool is_recorded = close_capture(&demo);
     game_fini(&demo.game);
     bool is_written = fflush(stdout) == 0 && !ferror(stdout);
     mask_stop_signals(SIG_UNBLOCK); /* one that is pending ends the program here */
     if (!is_written)
         fputs("skirmish: cannot write to standard output\n", stderr);
-    return matches && is_saved && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
+    return matches && is_saved && is_recorded && is_written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

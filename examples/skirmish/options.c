@@ -16,6 +16,7 @@ static const char usage[] =
     "  --seed N      which game to play (1)\n"
     "  --db FILE     where to keep the players (build/skirmish.db)\n"
     "  --no-db       start with new players, and do not save them\n"
+    "  --record FILE keep the first client's packets, for entdef dump\n"
     "  --desync      change a value after the last tick, to see the comparison fail\n";
 
 static uint32_t number(const char *name, uint32_t min, uint32_t max)
@@ -31,15 +32,12 @@ static uint32_t number(const char *name, uint32_t min, uint32_t max)
 
 struct options options_parse(int argc, char **argv)
 {
-    static const struct option known[] = {{"ticks", required_argument, NULL, 't'},
-                                          {"clients", required_argument, NULL, 'c'},
-                                          {"loss", required_argument, NULL, 'l'},
-                                          {"seed", required_argument, NULL, 's'},
-                                          {"db", required_argument, NULL, 'b'},
-                                          {"no-db", no_argument, NULL, 'n'},
-                                          {"desync", no_argument, NULL, 'd'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
+    static const struct option known[] = {
+        {"ticks", required_argument, NULL, 't'},  {"clients", required_argument, NULL, 'c'},
+        {"loss", required_argument, NULL, 'l'},   {"seed", required_argument, NULL, 's'},
+        {"db", required_argument, NULL, 'b'},     {"no-db", no_argument, NULL, 'n'},
+        {"record", required_argument, NULL, 'r'}, {"desync", no_argument, NULL, 'd'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     struct options chosen = {.ticks = 300, .clients = 3, .loss_percent = 10, .seed = 1};
     for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (key == 't') {
@@ -52,6 +50,8 @@ struct options options_parse(int argc, char **argv)
             chosen.seed = number("seed", 0, UINT32_MAX);
         } else if (key == 'b' || key == 'n') {
             chosen.database = key == 'b' ? optarg : NULL;
+        } else if (key == 'r') {
+            chosen.capture_path = optarg;
         } else if (key == 'd') {
             chosen.desync = true;
         } else {

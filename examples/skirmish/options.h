@@ -7,6 +7,7 @@
 
 struct options {
     uint32_t ticks, clients, loss_percent, seed;
+    const char *capture_path; /* or NULL */
     bool desync;
     const char *database; /* or NULL */
 };

@@ -2,6 +2,8 @@
  * compare them all at the end, so it stops. */
 #include "server.h"
 
+#include <entdef/capture.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -39,6 +41,11 @@ void server_close(struct server *server)
     enet_deinitialize();
 }
 
+static void write_to_file(void *file, const void *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, file);
+}
+
 static bool admit(struct server *server, ENetPeer *peer, uint32_t index)
 {
     if (index >= server->seat_count || server->seats[index].witness) {
@@ -58,6 +65,8 @@ static bool admit(struct server *server, ENetPeer *peer, uint32_t index)
     peer->data = seat;
     seat->link = link_to(peer);
     seat->witness = ent_witness_create(server->world, &def);
+    if (seat->witness && server->capture && index == 0)
+        ent_witness_record(seat->witness, (ent_recorder){write_to_file, server->capture});
     ent_entity *player = ent_world_find(server->world, seat->player);
     return check(server, seat,
                  seat->witness ? ent_witness_set_owned(seat->witness, player) : ENT_ERR_MEMORY);

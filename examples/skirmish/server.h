@@ -4,6 +4,8 @@
 
 #include "common.h"
 
+#include <stdio.h>
+
 enum {
     VIEW_RADIUS = 60,
     VIEW_HYSTERESIS = 5
@@ -21,6 +23,7 @@ struct seat {
 struct server {
     ent_world *world;
     ENetHost *host;
+    FILE *capture; /* of the first seat's packets; or NULL */
     struct seat seats[MAX_CLIENTS];
     uint32_t seat_count;
     uint32_t timeout_ticks;

@@ -75,8 +75,28 @@ static void read_near_position(ent_reader *in, ent_entity *entity, const ent_fie
     ent_mark(entity, field->bit);
 }
 
-static void read_headed(ent_reader *in, ent_entity *entity, const ent_headed *headed,
-                        uint32_t first, const uint64_t *listed)
+static void trace_value(const ent_tracer *tracer, const ent_entity *entity, const ent_field *field,
+                        size_t bytes)
+{
+    tracer->on_value(tracer->context, entity, &entity->type->layout->properties[field->bit],
+                     (uint32_t)bytes);
+}
+
+/* `position` is the form of a position, and ENT_POSITION_WHOLE for anything else. */
+ENT_INLINE void read_value(const ent_mirror *mirror, ent_reader *in, ent_entity *entity,
+                           const ent_field *field, uint32_t position)
+{
+    const uint8_t *start = in->at;
+    if (position >= ENT_POSITION_NEAR_FLAT)
+        read_near_position(in, entity, field, position);
+    else
+        read_property(in, entity, field);
+    if (ENT_UNLIKELY(mirror->tracer))
+        trace_value(mirror->tracer, entity, field, (size_t)(in->at - start));
+}
+
+static void read_headed(const ent_mirror *mirror, ent_reader *in, ent_entity *entity,
+                        const ent_headed *headed, uint32_t first, const uint64_t *listed)
 {
     const ent_field *fields = ent_entity_plan(entity)->by_alias.items;
     uint32_t position = first & ENT_UPDATE_POSITION;
@@ -87,10 +107,8 @@ static void read_headed(ent_reader *in, ent_entity *entity, const ent_headed *he
         if (!require(in, alias == ENT_NO_ALIAS ? !is_present : !ent_mask_has(listed, alias),
                      ENT_ERR_MALFORMED))
             return;
-        if (i == 0 && position >= ENT_POSITION_NEAR_FLAT)
-            read_near_position(in, entity, &fields[alias], position);
-        else if (is_present)
-            read_property(in, entity, &fields[alias]);
+        if (is_present)
+            read_value(mirror, in, entity, &fields[alias], i == 0 ? position : ENT_POSITION_WHOLE);
     }
 }
 
@@ -116,8 +134,8 @@ static void read_update(ent_mirror *mirror, ent_reader *in, ent_event *event)
     uint32_t words = ent_mask_words(fields.count);
     ent_read_set(in, listed, words, fields.count, form);
     for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
-        read_property(in, entity, &fields.items[it.bit]);
-    read_headed(in, entity, &mirror->headed.items[entity->type->index], first, listed);
+        read_value(mirror, in, entity, &fields.items[it.bit], ENT_POSITION_WHOLE);
+    read_headed(mirror, in, entity, &mirror->headed.items[entity->type->index], first, listed);
     if (first & ~(uint32_t)ENT_UPDATE_LEVEL && !(event->kinds & ENT_EVENT_ENTER))
         event->kinds |= ENT_EVENT_CHANGE;
 }
@@ -243,12 +261,27 @@ static void commit(ent_mirror *mirror, ent_event *event)
         mirror->presences.items[entity->slot] = (ent_presence){event->alias, event->level};
 }
 
+static void trace_records(const ent_mirror *mirror)
+{
+    for (uint32_t i = 0; i < mirror->events.count; i++) {
+        const ent_event *event = &mirror->events.items[i];
+        ent_record_kind kind = event->kinds & ENT_EVENT_LEAVE   ? ENT_TRACE_LEAVE
+                               : event->is_owned                ? ENT_TRACE_ENTER_OWNED
+                               : event->kinds & ENT_EVENT_ENTER ? ENT_TRACE_ENTER
+                                                                : ENT_TRACE_UPDATE;
+        ent_traced_record record = {event->entity, kind, event->bytes, event->level,
+                                    (event->kinds & ENT_EVENT_LEVEL) != 0};
+        if (event->entity)
+            mirror->tracer->on_record(mirror->tracer->context, &record);
+    }
+}
+
 ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in)
 {
     mirror->events.count = 0;
     mirror->bundle_count++;
-    while (read_record(mirror, in))
-        continue;
+    for (const uint8_t *start = in->at; read_record(mirror, in); start = in->at)
+        mirror->events.items[mirror->events.count - 1].bytes = (uint32_t)(in->at - start);
     if (!require(in, ent_reader_left(in) == 0, ENT_ERR_MALFORMED)) {
         ent_stage_discard(&mirror->world->stage);
         mirror->events.count = 0;
@@ -257,5 +290,7 @@ ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in)
     ent_stage_commit(&mirror->world->stage);
     for (uint32_t i = 0; i < mirror->events.count; i++)
         commit(mirror, &mirror->events.items[i]);
+    if (mirror->tracer)
+        trace_records(mirror);
     return ENT_OK;
 }

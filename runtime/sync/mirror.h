@@ -3,6 +3,8 @@
 #ifndef ENT_MIRROR_H
 #define ENT_MIRROR_H
 
+#include <entdef/capture.h>
+
 #include "core/world.h"
 #include "protocol.h"
 
@@ -18,6 +20,7 @@ enum {
 typedef struct ent_event {
     ent_entity *entity;
     ent_entity *displaced; /* by an enter: the same entity, as it was under another alias */
+    uint32_t bytes;
     uint16_t alias;
     uint8_t kinds;
     uint8_t level;
@@ -42,6 +45,7 @@ typedef struct ent_mirror {
     ENT_ARRAY(ent_event) events;       /* of the last bundle */
     ent_entity *owned;
     uint64_t bundle_count;
+    const ent_tracer *tracer; /* or NULL */
 } ent_mirror;
 
 ent_status ent_mirror_init(ent_mirror *mirror, const ent_schema *schema,

@@ -162,6 +162,7 @@ static ent_status read_schema(ent_replica *replica, ent_reader *in)
     if (!status)
         status =
             ent_mirror_init(&replica->foreign, replica->bridge.remote, &replica->def.allocator);
+    replica->foreign.tracer = replica->own.tracer;
     replica->owes_refusal = status == ENT_ERR_INCOMPATIBLE;
     replica->phase = ENT_REPLICA_PLAYING;
     return status ? stop(replica, status) : ENT_OK;

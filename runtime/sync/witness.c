@@ -118,7 +118,10 @@ ent_status ent_witness_status(const ent_witness *witness)
 
 bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
 {
-    return ent_outbox_take(&witness->outbox, packet);
+    bool has_packet = ent_outbox_take(&witness->outbox, packet);
+    if (has_packet && witness->recorder.write)
+        ent_capture_packet(witness, *packet, false);
+    return has_packet;
 }
 
 /* What follows the version belongs to that version, so another's is not read. */
@@ -155,6 +158,8 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
 {
     if (witness->status || !size)
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
+    if (witness->recorder.write)
+        ent_capture_packet(witness, (ent_packet){.bytes = bytes, .size = size}, true);
     ent_reader in = ent_reader_of(bytes, size);
     uint32_t kind = ent_read_byte(&in);
     switch (kind) {

@@ -7,6 +7,8 @@
 #ifndef ENT_WITNESS_H
 #define ENT_WITNESS_H
 
+#include <entdef/capture.h>
+
 #include "outbox.h"
 #include "sync.h"
 
@@ -144,6 +146,7 @@ struct ent_witness {
     uint32_t waiting_count;
     uint32_t index; /* in ent_sync.witnesses */
     ent_heap heap;
+    ent_recorder recorder;
 };
 
 /* One witness's part of a tick. */
@@ -182,6 +185,9 @@ static inline bool ent_witness_fail(ent_witness *witness, ent_status status)
 /* Forgets every pair of a witness that is stopped or destroyed. Not for workers. */
 void ent_witness_release(ent_witness *witness);
 void ent_sync_unwatch(ent_sync *sync, uint32_t slot);
+
+/* capture.c: frames a packet for the recorder, which must be set. */
+void ent_capture_packet(const ent_witness *witness, ent_packet packet, bool is_from_client);
 
 /* pair.c */
 

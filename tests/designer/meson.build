@@ -6,7 +6,7 @@ test(
   timeout: 300,
 )
 
-foreach name : ['warnings', 'fmt', 'report', 'lsp']
+foreach name : ['warnings', 'fmt', 'report', 'lsp', 'guide']
   test(
     'designer-' + name,
     python,
@@ -15,3 +15,18 @@ foreach name : ['warnings', 'fmt', 'report', 'lsp']
     timeout: 600,
   )
 endforeach
+
+if cjson_dep.found()
+  test(
+    'designer-dump',
+    python,
+    args: [
+      '-B',
+      files('dump_test.py'),
+      entdef_exe,
+      executable('record', 'record.c', dependencies: compiler_dep),
+    ],
+    protocol: 'tap',
+    timeout: 600,
+  )
+endif

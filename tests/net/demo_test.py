@@ -1,4 +1,4 @@
-"""The demo, run as a person runs it. Takes the path of skirmish-server and prints TAP."""
+"""The demo, run as a person runs it. Takes the paths of skirmish-server and entdef; prints TAP."""
 
 import fcntl
 import os
@@ -17,6 +17,8 @@ from contextlib import closing
 from pathlib import Path
 
 SERVER = str(Path(sys.argv[1]).resolve())
+ENTDEF = str(Path(sys.argv[2]).resolve())
+SCHEMA = Path(__file__).resolve().parents[2] / "schemas/skirmish.def"
 MATCH = r"Every replica matches the server: ([1-9]\d+) values compared in %s\."
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
@@ -111,6 +113,14 @@ def test_players_are_kept_over_a_restart():
         assert coins(path, 0)[:2] == [2, earned + 1000]
         Path(path).write_text("not a database at all")
         assert f"{path}: file is not a database" in play("--db", path, status=1).stderr
+
+
+def test_a_recording_can_be_dumped():
+    with tempfile.TemporaryDirectory() as directory:
+        play("--ticks=20", "--clients=1", f"--record={directory}/a.cap")
+        shown = play("dump", SCHEMA, f"{directory}/a.cap", server=ENTDEF).stdout
+        assert re.search(r"enter Player #\d+, its own", shown) and 'name = "Player 1"' in shown
+        assert "a.cap/b" in play(f"--record={directory}/a.cap/b", status=1).stderr
 
 
 def test_a_difference_is_named_and_fails():

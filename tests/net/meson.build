@@ -34,7 +34,7 @@ if is_variable('skirmish_server_exe')
   test(
     'net-demo',
     python,
-    args: ['-B', files('demo_test.py'), skirmish_server_exe],
+    args: ['-B', files('demo_test.py'), skirmish_server_exe, entdef_exe],
     depends: skirmish_client_exe,
     protocol: 'tap',
     timeout: 600,

@@ -4,6 +4,7 @@
 
 #include <entdef/base.h>
 #include <entdef/call.h>
+#include <entdef/capture.h>
 #include <entdef/codec.h>
 #include <entdef/edit.h>
 #include <entdef/entity.h>

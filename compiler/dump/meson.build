@@ -1,0 +1,1 @@
+compiler_sources += files('json.c', 'replay.c', 'text.c')

@@ -1,0 +1,212 @@
+/* Plays a capture into a replica that loses nothing, and gathers what its tracer hears. */
+#include "dump/dump.h"
+
+#include "support/files.h"
+#include "tables/tables.h"
+
+#include <entdef/call.h>
+#include <entdef/json.h>
+
+#include <errno.h>
+#include <stdlib.h>
+
+typedef struct heard_value {
+    const ent_entity *entity;
+    const ent_property *property;
+    uint32_t bytes;
+} heard_value;
+
+/* What lasts for one packet. */
+typedef struct packet_state {
+    arena memory;
+    dump_packet packet;
+    VEC(heard_value) heard;
+    size_t heard_used;
+} packet_state;
+
+typedef struct player {
+    const dump_request *request;
+    diagnostics *errors;
+    ent_replica *replica;
+    ent_json_text json;
+    dump_totals totals;
+    map totals_by_property;
+    uint64_t tick;
+    packet_state *now;
+} player;
+
+/* ---- What the replica says ---- */
+
+static const char *json_of(player *p, const ent_type *type, const void *value)
+{
+    if (ent_json_write(type, value, NULL, &p->json) != ENT_OK)
+        arena_exhausted();
+    return arena_copy(&p->now->memory, p->json.chars, p->json.size);
+}
+
+static void count_value(player *p, const heard_value *value)
+{
+    const void *key[] = {value->entity->type, value->property};
+    dump_total *total = map_get_bytes(&p->totals_by_property, key, sizeof key);
+    if (!total) {
+        total = ARENA_NEW(p->errors->memory, dump_total);
+        *total = (dump_total){.type = value->entity->type->name, .name = value->property->name};
+        map_add_bytes(&p->totals_by_property, key, sizeof key, total);
+        VEC_PUSH(p->errors->memory, p->totals.properties, total);
+    }
+    total->count++;
+    total->bytes += value->bytes;
+    p->totals.value_bytes += value->bytes;
+}
+
+static void on_value(void *context, const ent_entity *entity, const ent_property *property,
+                     uint32_t bytes)
+{
+    packet_state *now = ((player *)context)->now;
+    VEC_PUSH(&now->memory, now->heard, (heard_value){entity, property, bytes});
+}
+
+static void on_record(void *context, const ent_traced_record *traced)
+{
+    static const char *const kinds[] = {"update", "enter", "enter", "leave"};
+    player *p = context;
+    packet_state *now = p->now;
+    const ent_entity *entity = traced->entity;
+    bool names_level =
+        traced->is_new_level || (traced->kind == ENT_TRACE_ENTER && entity->type->level_count > 1);
+    dump_record record = {
+        .kind = kinds[traced->kind],
+        .type = entity->type->name,
+        .level = names_level ? entity->type->levels[traced->level].name : NULL,
+        .id = entity->id,
+        .bytes = traced->bytes,
+        .is_owned = traced->kind == ENT_TRACE_ENTER_OWNED,
+    };
+    while (now->heard_used < now->heard.count &&
+           now->heard.items[now->heard_used].entity == entity) {
+        const heard_value *value = &now->heard.items[now->heard_used++];
+        const ent_property *property = value->property;
+        const char *json = json_of(p, property->type, ent_get(entity, property));
+        VEC_PUSH(&now->memory, record.values, (dump_value){property->name, json, value->bytes});
+        count_value(p, value);
+    }
+    VEC_PUSH(&now->memory, now->packet.records, record);
+}
+
+static bool on_call(const void *table, const ent_call *call)
+{
+    (void)table;
+    player *p = call->context;
+    dump_record record = {.kind = "call", .type = call->entity->type->name, .id = call->entity->id};
+    const char *json =
+        call->arguments ? json_of(p, call->method->arguments, call->arguments) : "{}";
+    VEC_PUSH(&p->now->memory, record.values, (dump_value){call->method->name, json, 0});
+    VEC_PUSH(&p->now->memory, p->now->packet.records, record);
+    return true;
+}
+
+/* ---- Playing ---- */
+
+/* What the replica would answer goes nowhere: the capture has the real client's answers. */
+static ent_status deliver(player *p, ent_packet packet)
+{
+    for (ent_packet answer; ent_replica_next_packet(p->replica, &answer);)
+        continue;
+    ent_status status = ent_replica_receive(p->replica, packet.bytes, packet.size);
+    return status == ENT_ERR_STALE ? ENT_OK : status;
+}
+
+static ent_status play_frame(player *p, ent_capture_frame frame)
+{
+    packet_state now = {.packet = {frame, !p->totals.packets || frame.tick != p->tick}};
+    p->now = &now;
+    p->tick = frame.tick;
+    ent_status status = frame.is_from_client ? ENT_OK : deliver(p, frame.packet);
+    if (!status) {
+        if (!p->request->totals_only)
+            p->request->printer->packet(p->request->out, &now.memory, &now.packet, &p->totals);
+        p->totals.packets++;
+        p->totals.ticks += now.packet.starts_tick;
+        *(frame.is_from_client ? &p->totals.client_bytes : &p->totals.server_bytes) +=
+            frame.packet.size;
+    }
+    arena_fini(&now.memory);
+    p->now = NULL;
+    return status;
+}
+
+static void play_frames(player *p, ent_reader *in, const uint8_t *start)
+{
+    while (in->at < in->end && !ferror(p->request->out)) {
+        size_t offset = (size_t)(in->at - start);
+        ent_capture_frame frame;
+        ent_status framing = ent_capture_read_frame(in, &frame);
+        ent_status status = framing ? framing : play_frame(p, frame);
+        if (framing == ENT_ERR_TRUNCATED)
+            diag_help(diag_error(p->errors, (span){0},
+                                 "'%s' ends in the middle of the packet at byte %zu",
+                                 p->request->path, offset),
+                      "the server may still be writing it, or have stopped without closing it");
+        else if (status)
+            diag_error(p->errors, (span){0}, "cannot read the packet at byte %zu of '%s': %s",
+                       offset, p->request->path, ent_status_text(status));
+        if (status)
+            return;
+    }
+}
+
+static bool read_header(const player *p, ent_reader *in, const ent_schema *schema)
+{
+    const char *path = p->request->path;
+    uint64_t fingerprint = 0;
+    ent_status status = ent_capture_read_header(in, &fingerprint);
+    if (status == ENT_ERR_VERSION)
+        diag_error(p->errors, (span){0}, "'%s' was recorded by another version of entdef", path);
+    else if (status)
+        diag_help(diag_error(p->errors, (span){0}, "'%s' is not a capture", path),
+                  "a server records one with ent_witness_record");
+    else if (fingerprint != schema->fingerprint)
+        diag_help(diag_error(p->errors, (span){0}, "'%s' was recorded with another schema", path),
+                  "name the version that the server ran: what clients see has changed since");
+    return !status && fingerprint == schema->fingerprint;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const dump_total *a = *(dump_total *const *)left, *b = *(dump_total *const *)right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    int by_type = strcmp(a->type, b->type);
+    return by_type ? by_type : strcmp(a->name, b->name);
+}
+
+void dump_replay(const dump_request *request, diagnostics *errors)
+{
+    arena *memory = errors->memory;
+    buffer bytes = {.memory = memory};
+    int fault = file_read(request->path, DUMP_MAX_BYTES, &bytes);
+    if (fault) {
+        diag_error(errors, (span){0}, "cannot read '%s': %s", request->path,
+                   fault == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(fault));
+        return;
+    }
+    const ent_schema *schema = &tables_build(memory, request->schema, "dump", true)->schema;
+    player p = {request, errors, .totals_by_property.memory = memory};
+    ent_reader in = ent_reader_of(buffer_text(&bytes), bytes.size);
+    if (!read_header(&p, &in, schema))
+        return;
+
+    ent_tracer tracer = {on_value, on_record, &p};
+    p.replica = ent_replica_create(&(ent_replica_def){.schema = schema});
+    if (!p.replica ||
+        ent_replica_add_handler(p.replica, &(ent_handler){.run = on_call, .context = &p}) != ENT_OK)
+        arena_exhausted();
+    ent_replica_trace(p.replica, &tracer);
+    fputs(request->printer->start, request->out);
+    play_frames(&p, &in, (const uint8_t *)bytes.bytes);
+    if (p.totals.properties.count)
+        qsort(p.totals.properties.items, p.totals.properties.count, sizeof(void *), compare_totals);
+    request->printer->end(request->out, memory, &p.totals);
+    ent_replica_destroy(p.replica);
+    ent_json_text_fini(&p.json);
+}
