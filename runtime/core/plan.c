@@ -15,8 +15,8 @@ static ent_move move_of(const ent_type *type, bool quantized)
     if (quantized && type->step > 0)
         return type->kind == ENT_KIND_F32 && ent_step_span_of(type).size ? ENT_MOVE_STEPS
                                                                          : ENT_MOVE_VALUE;
-    if (type->kind == ENT_KIND_STR && type->count && type->size >= 8 && type->size <= 16)
-        return ENT_MOVE_TEXT;
+    if (type->kind == ENT_KIND_STR && type->count && type->count <= ENT_PADDED_TEXT_BOUND)
+        return !quantized ? ENT_MOVE_BYTES : type->size >= 8 ? ENT_MOVE_TEXT : ENT_MOVE_VALUE;
     if (!ENT_LITTLE_ENDIAN || type->kind == ENT_KIND_REF || type->kind > ENT_KIND_VECTOR ||
         has_gaps(type))
         return ENT_MOVE_VALUE;
@@ -26,8 +26,8 @@ static ent_move move_of(const ent_type *type, bool quantized)
 /* How many checks a field needs if it is its own wire form. */
 static uint32_t check_count_of(const ent_type *type)
 {
-    bool is_limited =
-        type->kind == ENT_KIND_BOOL || type->kind == ENT_KIND_ENUM || type->flags & ENT_TYPE_RANGED;
+    bool is_limited = type->kind == ENT_KIND_BOOL || type->kind == ENT_KIND_STR ||
+                      type->kind == ENT_KIND_ENUM || type->flags & ENT_TYPE_RANGED;
     return is_limited ? ent_type_lanes(type) : 0;
 }
 
@@ -45,6 +45,8 @@ static uint64_t ordered_bits(const ent_type *type, double limit, double zero, ui
 
 static ent_check check_of(const ent_type *type, uint32_t offset)
 {
+    if (type->kind == ENT_KIND_STR)
+        return (ent_check){.offset = offset, .text_size = type->size};
     ent_check check = {.mask = UINT64_MAX >> (64 - 8 * ent_type_lane_size(type)), .offset = offset};
     uint64_t highest = 1;
     if (type->kind == ENT_KIND_ENUM) {
@@ -74,19 +76,38 @@ static void append(ent_fields *fields, ent_check **checks, const ent_layout *lay
         field[-1].at + (int32_t)field[-1].size == property->at) {
         (--field)->move = ENT_MOVE_BYTES;
     } else {
-        *field =
-            (ent_field){type, *checks, property->at, .bit = (uint16_t)bit, .move = (uint8_t)move};
+        *field = (ent_field){
+            type, *checks, *checks, property->at, .bit = (uint16_t)bit, .move = (uint8_t)move};
         fields->count++;
     }
     if (move == ENT_MOVE_STEPS) {
         field->lowest_step = ent_step_span_of(type).lowest;
         field->steps_size = (uint8_t)ent_step_span_of(type).size;
+    } else if (field->move == ENT_MOVE_WORD) {
+        field->skew = (uint32_t)property->at % 8;
+        field->shift = (uint8_t)(field->skew * 8);
+        field->word_mask = UINT64_MAX >> (64 - type->size * 8) << field->shift;
     }
     for (uint32_t lane = 0; move <= ENT_MOVE_BYTES && lane < check_count_of(type); lane++) {
         *(*checks)++ = check_of(type, field->size + lane * ent_type_lane_size(type));
-        field->check_count++;
+        field->checks_end++;
     }
     field->size += type->size;
+}
+
+static void find_fixed(ent_plan *plan)
+{
+    for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++) {
+        ent_fields runs = plan->runs[audience];
+        uint32_t size = 0, i = 0;
+        for (; i < runs.count && runs.items[i].move <= ENT_MOVE_BYTES; i++)
+            size += runs.items[i].size;
+        plan->fixed_sizes[audience] = i == runs.count ? size : 0;
+    }
+    for (uint32_t bit = 0; bit < plan->by_bit.count && bit < 64; bit++) {
+        const ent_field *field = &plan->by_bit.items[bit];
+        plan->fixed_bits |= (uint64_t)(field->move <= ENT_MOVE_BYTES) << bit;
+    }
 }
 
 ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layout)
@@ -121,6 +142,7 @@ ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layou
             append(runs, &checks, layout, it.bit, ent_audience_is_client(audience), true);
         next += runs->count;
     }
+    find_fixed(plan);
     return ENT_OK;
 }
 
@@ -138,4 +160,12 @@ uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field,
     else
         ent_write_value(out, field->type, value, quantized);
     return out->at;
+}
+
+bool ent_padded_text_is_valid(const uint8_t *bytes, uint32_t size)
+{
+    uint32_t length = size;
+    while (length && !bytes[length - 1])
+        length--;
+    return length < size && ent_text_is_valid(bytes, length);
 }

@@ -20,24 +20,35 @@ enum {
     ENT_FIELD_SLACK = 17
 };
 
-/* The valid bits of a scalar, as one interval. A float's are first put in numeric order. */
+/* Exact audiences send text up to this bound as it lies in memory, so a block can go in one copy.
+ */
+enum {
+    ENT_PADDED_TEXT_BOUND = 15
+};
+
+/* The valid bits of a scalar, as one interval, where a float's are first put in numeric order; or
+ * padded text. */
 typedef struct ent_check {
     uint64_t mask; /* of its bytes */
     uint64_t sign; /* a float's sign bit, or zero */
     uint64_t lowest, width;
-    uint32_t offset; /* in its field or run */
+    uint32_t offset;    /* in its field or run */
+    uint32_t text_size; /* zero for a scalar */
 } ent_check;
 
 typedef struct ent_field {
     const ent_type *type;
-    const ent_check *checks;
+    const ent_check *checks, *checks_end;
     int32_t at;
     uint32_t size;
-    uint32_t check_count;
     uint16_t bit;
-    uint8_t move;       /* ent_move */
-    uint8_t steps_size; /* for ENT_MOVE_STEPS, with the next */
-    int64_t lowest_step;
+    uint8_t move;        /* ent_move */
+    uint8_t steps_size;  /* for ENT_MOVE_STEPS */
+    uint8_t skew, shift; /* for ENT_MOVE_WORD: its place in its word, in bytes and in bits */
+    union {
+        int64_t lowest_step;
+        uint64_t word_mask;
+    };
 } ent_field;
 
 typedef struct ent_fields {
@@ -50,23 +61,54 @@ typedef struct ent_plan {
     ent_fields by_bit;                   /* exact */
     ent_fields by_alias;                 /* quantized */
     ent_fields runs[ENT_AUDIENCE_COUNT]; /* each audience's fields, with neighbours joined */
+    /* For each audience, its size on the wire if all its runs are their own wire form; or zero. */
+    uint32_t fixed_sizes[ENT_AUDIENCE_COUNT];
+    uint64_t fixed_bits; /* among the first 64: the fields that are their own exact wire form */
     size_t allocated_bytes;
 } ent_plan;
 
 ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layout);
 void ent_plan_fini(ent_plan *plan, ent_heap *heap);
 
+/* UTF-8, then at least one zero, and nothing else. */
+bool ent_padded_text_is_valid(const uint8_t *bytes, uint32_t size);
+
+/* Two overlapping words decide it for ASCII of 8 to 15 bytes. */
+ENT_INLINE bool ent_accepts_text(const uint8_t *bytes, uint32_t size)
+{
+    const uint64_t tops = 0x8080808080808080u;
+    if (size - 8 < 8) {
+        uint64_t head = ent_load_le(bytes, 8), tail = ent_load_le(bytes + size - 8, 8);
+        uint64_t in_head = head + ~tops, in_tail = tail + ~tops; /* a top bit for each non-zero */
+        uint64_t gaps = (in_head >> 8 & ~in_head) | (in_tail >> 8 & ~in_tail);
+        if (!(((head | tail | gaps) & tops) | tail >> 56))
+            return true;
+    }
+    return ent_padded_text_is_valid(bytes, size);
+}
+
 /* Whether wire bytes, with ENT_FIELD_SLACK after them, hold what the field allows. */
 ENT_INLINE bool ent_field_accepts(const ent_field *field, const uint8_t *bytes)
 {
-    for (uint32_t i = 0; i < field->check_count; i++) {
-        const ent_check *check = &field->checks[i];
+    for (const ent_check *check = field->checks; check < field->checks_end; check++) {
+        if (check->text_size) {
+            if (!ent_accepts_text(bytes + check->offset, check->text_size))
+                return false;
+            continue;
+        }
         uint64_t bits = ent_load_le(bytes + check->offset, 8);
         bits ^= bits & check->sign ? check->sign - 1 : 0;
         if (((bits - check->lowest) & check->mask) > check->width)
             return false;
     }
     return true;
+}
+
+/* For a field of ENT_MOVE_WORD. One load and one store serve every width, so there is no branch to
+ * mispredict. */
+ENT_INLINE void ent_put_word(uint8_t *at, const ent_field *field, const uint8_t *value)
+{
+    ent_store_le(at, ent_load_le(value - field->skew, 8) >> field->shift, 8);
 }
 
 /* Bytes up to the last one that is not zero. */
@@ -87,9 +129,7 @@ ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field 
     if (ENT_UNLIKELY((size_t)(out->end - at) < size + ENT_FIELD_SLACK))
         return ent_put_any_field(out, at, field, value, quantized);
     if (field->move == ENT_MOVE_WORD) {
-        /* One load and one store for every width, so there is no branch to mispredict. */
-        size_t skew = (uintptr_t)value % 8;
-        ent_store_le(at, ent_load_le(value - skew, 8) >> (skew * 8), 8);
+        ent_put_word(at, field, value);
         return at + size;
     }
     if (field->move == ENT_MOVE_TEXT) {

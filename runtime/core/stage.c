@@ -24,12 +24,12 @@ void *ent_stage_value(ent_stage *stage, ent_reader *in, const ent_type *type, vo
 static void stage_bytes(ent_stage *stage, ent_reader *in, const ent_field *field, void *to)
 {
     const uint8_t *bytes = ent_read_bytes(in, field->size);
-    for (uint32_t i = 0; bytes && i < field->check_count; i++) {
-        ent_check check = field->checks[i];
-        uint8_t word[8] = {0};
-        memcpy(word, bytes + check.offset, ent_used_bytes(check.mask));
+    for (const ent_check *next = field->checks; bytes && next < field->checks_end; next++) {
+        ent_check check = *next;
+        uint8_t copy[ENT_PADDED_TEXT_BOUND + 1] = {0};
+        memcpy(copy, bytes + check.offset, check.text_size + ent_used_bytes(check.mask));
         check.offset = 0;
-        if (!ent_field_accepts(&(ent_field){.checks = &check, .check_count = 1}, word))
+        if (!ent_field_accepts(&(ent_field){.checks = &check, .checks_end = &check + 1}, copy))
             ent_read_fail(in, ENT_ERR_MALFORMED);
     }
     stage->writes.items[stage->writes.count++] =

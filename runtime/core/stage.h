@@ -95,10 +95,9 @@ ENT_INLINE bool ent_stage_short_way(ent_stager *self, const ent_field *field, ui
         return false;
     ent_staged *write = self->next++;
     if (field->move == ENT_MOVE_WORD) {
-        size_t skew = (uintptr_t)to % 8;
-        write->to = to - skew;
-        write->second = UINT64_MAX >> (64 - size * 8) << (skew * 8);
-        write->first = ent_load_le(self->at, 8) << (skew * 8) & write->second;
+        write->to = to - field->skew;
+        write->second = field->word_mask;
+        write->first = ent_load_le(self->at, 8) << field->shift & field->word_mask;
         write->kind = ENT_WRITE_WORD;
     } else {
         write->to = to;

@@ -89,6 +89,15 @@ struct ent_world {
     ent_heap entities, values;
 };
 
+/* Starts loading the mask, the header and the start of the block, without reading any of them. */
+ENT_INLINE void ent_entity_prefetch(const ent_entity *entity)
+{
+    ENT_PREFETCH(ent_at(entity, -8));
+    ENT_PREFETCH(ent_at(entity, 56));
+    ENT_PREFETCH(ent_at(entity, 120));
+    ENT_PREFETCH(ent_at(entity, 175));
+}
+
 static inline ent_world_slot *ent_entity_slot(const ent_entity *entity)
 {
     return &entity->world->slots.items[entity->slot];

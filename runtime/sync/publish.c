@@ -88,7 +88,7 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
 /* Each of these is found through the one before, so they are loaded at staggered distances. */
 ENT_INLINE void look_ahead(const ent_sync *sync, ent_entity *const *next)
 {
-    ent_prefetch(ent_dirty_word(next[ENT_LOOK_AHEAD], 0), 192);
+    ent_entity_prefetch(next[ENT_LOOK_AHEAD]);
     uint32_t slot = next[ENT_LOOK_AHEAD / 2]->slot;
     ENT_PREFETCH(&sync->subjects.items[slot]);
     ENT_PREFETCH(&sync->beacons.items[slot]);

@@ -9,6 +9,7 @@ typedef struct worlds {
     units_unit **sources, **replicas; /* by id, less one */
     uint32_t count;
     uint8_t *buffer;
+    ent_entity **named; /* the replicas that a delta names */
 } worlds;
 
 static void *create(const unit *units, uint32_t count)
@@ -19,7 +20,8 @@ static void *create(const unit *units, uint32_t count)
                      allocate(count, sizeof(units_unit *)),
                      allocate(count, sizeof(units_unit *)),
                      count,
-                     allocate(count, MAX_ENCODED_UNIT_SIZE)};
+                     allocate(count, MAX_ENCODED_UNIT_SIZE),
+                     allocate(count, sizeof(ent_entity *))};
     for (uint32_t i = 0; i < count; i++)
         self->sources[i] = unit_spawn(self->source, &units[i]);
     for (uint32_t i = 0; i < count; i++)
@@ -36,6 +38,7 @@ static void destroy(void *state)
     free(self->sources);
     free(self->replicas);
     free(self->buffer);
+    free(self->named);
     free(self);
 }
 
@@ -53,18 +56,18 @@ static ent_writer open_buffer(const worlds *self)
     return ent_writer_of(self->buffer, (size_t)self->count * MAX_ENCODED_UNIT_SIZE);
 }
 
+/* A delta is a count, that many entities' numbers, and then their changes. */
 static size_t encode_delta(worlds *self)
 {
     size_t count;
     ent_entity *const *changes = ent_world_changes(self->source, &count);
     ent_writer out = open_buffer(self);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t entity = (uint32_t)(changes[i]->id - 1);
-        memcpy(out.at, &entity, sizeof entity);
-        out.at += sizeof entity;
-        ent_encode_dirty(changes[i], ENT_AUDIENCE_ALL, &out);
-    }
-    require_ok(out.status, "encode a delta");
+    uint32_t *numbers = (void *)out.at;
+    numbers[0] = (uint32_t)count;
+    out.at += (1 + count) * sizeof *numbers;
+    require_ok(ent_encode_dirty_each(changes, count, ENT_AUDIENCE_ALL, &out), "encode a delta");
+    for (size_t i = 0; i < count; i++)
+        numbers[1 + i] = (uint32_t)(changes[i]->id - 1);
     require_ok(ent_world_tick(self->source), "tick");
     return ent_writer_size(&out);
 }
@@ -73,15 +76,17 @@ static size_t send_delta(void *state)
 {
     worlds *self = state;
     size_t size = encode_delta(self);
-    ent_reader in = ent_reader_of(self->buffer, size);
-    for (uint32_t entity; !in.status && (size_t)(in.end - in.at) >= sizeof entity;) {
-        memcpy(&entity, in.at, sizeof entity);
-        in.at += sizeof entity;
-        if (entity >= self->count)
-            die("a delta names entity %u", entity);
-        units_unit_decode_dirty(self->replicas[entity], ENT_AUDIENCE_ALL, &in);
+    const uint32_t *numbers = (const void *)self->buffer;
+    size_t count = numbers[0], head_size = (1 + count) * sizeof *numbers;
+    if (count > self->count || head_size > size)
+        fail("a delta names %zu entities", count);
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[1 + i] >= self->count)
+            fail("a delta names entity %u", numbers[1 + i]);
+        self->named[i] = units_unit_entity(self->replicas[numbers[1 + i]]);
     }
-    require_ok(in.status, "decode a delta");
+    ent_reader in = ent_reader_of(self->buffer + head_size, size - head_size);
+    require_ok(ent_decode_dirty_each(self->named, count, ENT_AUDIENCE_ALL, &in), "decode a delta");
     return size;
 }
 

@@ -77,6 +77,52 @@ START_TEST(a_value_that_its_type_forbids_is_refused)
 END_TEST
 
 static const struct {
+    const char *type, *hex;
+    bool is_valid;
+} exact_values[] = {
+    {"str<2>", "61 62 00", true},
+    {"str<2>", "61 62 63", false},
+    {"str<8>", "61 c3 a9 00 00 00 00 00 00", true},
+    {"str<8>", "61 c3 00 00 00 00 00 00 00", false},
+    {"str<8>", "61 61 61 61 61 61 61 61 61", false},
+    {"str<8>", "00 61 00 00 00 00 00 00 00", false},
+    {"str<14>", "61 61 61 61 61 61 61 00 61 00 00 00 00 00 00", false},
+    {"str<15>", "61 61 61 61 61 61 61 00 61 00 00 00 00 00 00 00", false},
+    {"bool", "02", false},
+    {"i16 @range(-3, 3)", "fd ff", true},
+    {"i16 @range(-3, 3)", "fc ff", false},
+    {"f32 @range(0, 1)", "00 00 00 80", true},
+    {"f32 @range(0, 1)", "01 00 00 80", false},
+    {"f32 @range(-2, 0)", "00 00 00 c0", true},
+    {"f32 @range(-2, 0)", "01 00 00 c0", false},
+    {"f32 @range(-2, 0)", "00 00 c0 ff", false},
+    {"vec2 @range(0, 1)", "00 00 80 3f 01 00 80 3f", false},
+};
+
+/* A decoder takes a shorter way when bytes follow the message, and both ways must agree. */
+START_TEST(an_exact_value_is_checked_wherever_it_lies)
+{
+    rig *names = rig_start("");
+    rig *game = rig_start(
+        arena_format(&names->memory, "@entity Box { held: %s }", exact_values[_i / 4].type));
+    ent_entity *box = rig_create(game, "Box");
+    bool is_dirty = _i & 1, is_valid = exact_values[_i / 4].is_valid;
+    ent_packet value = rig_unhex(game, exact_values[_i / 4].hex);
+    ent_packet before = rig_snapshot(game, box, ENT_AUDIENCE_ALL);
+    uint8_t message[256] = {1, 0};
+    size_t head = is_dirty ? 2 : 0;
+    memcpy(message + head, value.bytes, value.size);
+    ent_reader in = ent_reader_of(message, _i & 2 ? sizeof message : head + value.size);
+    ent_status status = (is_dirty ? ent_decode_dirty : ent_decode)(box, ENT_AUDIENCE_ALL, &in);
+    ck_assert_status(status, is_valid ? ENT_OK : ENT_ERR_MALFORMED);
+    ck_assert(packets_equal(rig_snapshot(game, box, ENT_AUDIENCE_ALL), is_valid ? value : before));
+    ck_assert(!is_valid || in.at == message + head + value.size);
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
+static const struct {
     const char *type;
     double sent, received;
 } roundings[] = {
@@ -199,11 +245,58 @@ START_TEST(any_number_of_properties_goes_through_the_dirty_serializer)
 }
 END_TEST
 
+START_TEST(a_few_dirty_fields_give_the_same_bytes_in_any_buffer)
+{
+    rig *game = rig_start(all_kinds_schema);
+    ent_entity *full = rig_create(game, "Full"), *copy = rig_create(game, "Empty");
+    uint32_t count = full->type->layout->property_count;
+    for (uint32_t bit = 0; bit < count; bit++) {
+        uint8_t roomy[1024] = {0}, tight[256];
+        ent_mark(full, bit);
+        ent_mark(full, (bit + 3) % count);
+        ent_writer first = ent_writer_of(roomy, sizeof roomy);
+        ck_assert_ok(ent_encode_dirty(full, ENT_AUDIENCE_CELL, &first));
+        ent_writer second = ent_writer_of(tight, ent_writer_size(&first));
+        ck_assert_ok(ent_encode_dirty(full, ENT_AUDIENCE_CELL, &second));
+        ck_assert_mem_eq(roomy, tight, ent_writer_size(&first));
+        ent_reader in = ent_reader_of(roomy, sizeof roomy);
+        ck_assert_ok(ent_decode_dirty(copy, ENT_AUDIENCE_CELL, &in));
+        ck_assert(in.at == first.at && *ent_dirty_word(copy, 0) == *ent_dirty_word(full, 0));
+        rig_play(game, 1);
+    }
+    ck_assert(packets_equal(rig_snapshot(game, full, ENT_AUDIENCE_ALL),
+                            rig_snapshot(game, copy, ENT_AUDIENCE_ALL)));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(many_entities_of_mixed_types_go_in_one_call_and_a_failure_stops_it)
+{
+    rig *game = rig_start("@entity A { n: u8 @range(0, 99) }\n@entity B { pad: u64, n: i32 }");
+    ent_entity *sources[40], *targets[40];
+    for (int i = 0; i < 40; i++) {
+        sources[i] = rig_create(game, i % 3 ? "A" : "B");
+        targets[i] = rig_create(game, i % 3 ? "A" : "B");
+        set_number(sources[i], "n", i + 1);
+    }
+    uint8_t bytes[1000];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ck_assert_ok(ent_encode_dirty_each(sources, 40, ENT_AUDIENCE_ALL, &out));
+    out.at[-7] = 100; /* the value of the last A */
+    ent_reader in = ent_reader_of(bytes, sizeof bytes);
+    ck_assert_status(ent_decode_dirty_each(targets, 40, ENT_AUDIENCE_ALL, &in), ENT_ERR_MALFORMED);
+    for (int i = 0; i < 40; i++)
+        ck_assert_double_eq(number_of(targets[i], "n"), i < 38 ? i + 1 : 0);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_decoder_refuses_a_property_outside_its_audience)
 {
     rig *game = rig_start("@entity Box { open: u8 @cell_public, shut: u8 }");
     ent_entity *box = rig_create(game, "Box");
-    ent_reader forged = ent_reader_of("\1\1\7", 3), fair = ent_reader_of("\1\0\7", 3);
+    const uint8_t messages[][256] = {{1, 1, 7}, {1, 0, 7}};
+    ent_reader forged = ent_reader_of(messages[0], 256), fair = ent_reader_of(messages[1], 256);
     ck_assert_status(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &forged), ENT_ERR_MALFORMED);
     ck_assert_ok(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &fair));
     ck_assert(number_of(box, "open") == 7 && number_of(box, "shut") == 0);
@@ -217,12 +310,16 @@ Suite *test_suite(void)
     tcase_add_test(tests, every_kind_makes_the_round_trip_and_no_truncation_writes_anything);
     tcase_add_loop_test(tests, a_value_that_its_type_forbids_is_refused, 0,
                         (int)COUNT_OF(forgeries));
+    tcase_add_loop_test(tests, an_exact_value_is_checked_wherever_it_lies, 0,
+                        4 * (int)COUNT_OF(exact_values));
     tcase_add_loop_test(tests, clients_get_a_number_rounded_then_clamped_and_ghosts_get_it_exact, 0,
                         (int)COUNT_OF(roundings));
     tcase_add_loop_test(tests, any_number_of_properties_goes_through_a_bundle, 0,
                         4 * (int)COUNT_OF(widths));
     tcase_add_loop_test(tests, any_number_of_properties_goes_through_the_dirty_serializer, 0,
                         2 * (int)COUNT_OF(widths));
+    tcase_add_test(tests, a_few_dirty_fields_give_the_same_bytes_in_any_buffer);
+    tcase_add_test(tests, many_entities_of_mixed_types_go_in_one_call_and_a_failure_stops_it);
     tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
     Suite *suite = suite_create("codec");
     suite_add_tcase(suite, tests);
