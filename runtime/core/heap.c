@@ -15,6 +15,7 @@
 
 enum {
     LARGEST_CLASS_BYTES = 1 << 20,
+    SMALL_BYTES = 32, /* of spare room in any array, so that short ones seldom grow twice */
     KEPT_BYTES = 4096 /* unused bytes in a class that a trim leaves alone */
 };
 
@@ -162,12 +163,13 @@ bool ent_heap_grow(ent_heap *heap, void *items, uint32_t *capacity, size_t total
 {
     if (total > INT32_MAX / item_size)
         return false;
-    return set_capacity(heap, items, capacity, total + total / 2 + 4, item_size);
+    return set_capacity(heap, items, capacity, total + total / 2 + 4 + SMALL_BYTES / item_size,
+                        item_size);
 }
 
 void ent_heap_shrink(ent_heap *heap, void *items, uint32_t *capacity, size_t total,
                      size_t item_size)
 {
-    if (*capacity * item_size > (size_t)4 * KEPT_BYTES && *capacity / 4 > total)
+    if (*capacity * item_size > KEPT_BYTES && *capacity / 4 > total)
         set_capacity(heap, items, capacity, 2 * total + 4, item_size);
 }

@@ -44,12 +44,25 @@ ENT_INLINE void end_run(ent_witness *witness, const run *self, bool is_unreliabl
 ENT_INLINE uint8_t *put_alias(uint8_t *at, uint32_t *alias, const ent_pair *pair)
 {
     *at = (uint8_t)*alias;
-    if (!ENT_UNLIKELY(*alias == ENT_RECORD_ESCAPE))
+    if (!pair || !ENT_UNLIKELY(*alias == ENT_RECORD_ESCAPE))
         return at + 1;
     ent_writer out = {at, at + 1, at + MAX_ALIAS_BYTES, ENT_OK};
     *alias = pair->alias;
     ent_write_varint(&out, *alias - ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
     return out.at;
+}
+
+/* `pair` is NULL when the alias is known to be short. */
+ENT_INLINE void copy_move(run *self, const ent_beacon *beacons, ent_probe probe,
+                          const ent_pair *pair, bool is_unreliable)
+{
+    uint64_t news = ent_probe_beacon(beacons, probe)->news;
+    uint32_t alias = probe.band >> ENT_PROBE_ALIAS_SHIFT;
+    uint8_t *update = put_alias(self->at, &alias, pair);
+    ent_store_le(update, news >> 8, 8);
+    self->at = update + ent_move_size(news);
+    if (is_unreliable)
+        *self->sent++ = (ent_sent){0, ent_probe_slot(probe), (uint16_t)alias, 0, ENT_SENT_MOVE};
 }
 
 /* These two copy to the pairs in `indexes`, and return those that are left. */
@@ -63,16 +76,15 @@ ENT_INLINE uint64_t copy_moves(const ent_build *build, uint32_t first, uint64_t 
     run self;
     if (!begin_run(build, &self, is_unreliable))
         return indexes;
+    /* With room for all and no alias past one byte, the loop has nothing to check. */
+    if (self.limit - self.at >= 8 * (ptrdiff_t)ent_bit_count(indexes) &&
+        build->witness->used_aliases.count <= ENT_RECORD_ESCAPE / 64) {
+        for (; indexes; indexes &= indexes - 1)
+            copy_move(&self, beacons, probes[ent_lowest_bit(indexes)], NULL, is_unreliable);
+    }
     for (; indexes && self.limit - self.at >= MAX_ALIAS_BYTES + 8; indexes &= indexes - 1) {
         size_t index = ent_lowest_bit(indexes);
-        ent_probe probe = probes[index];
-        uint64_t news = ent_probe_beacon(beacons, probe)->news;
-        uint32_t alias = probe.band >> ENT_PROBE_ALIAS_SHIFT;
-        uint8_t *update = put_alias(self.at, &alias, &pairs[index]);
-        ent_store_le(update, news >> 8, 8);
-        self.at = update + ent_move_size(news);
-        if (is_unreliable)
-            *self.sent++ = (ent_sent){0, ent_probe_slot(probe), (uint16_t)alias, 0, ENT_SENT_MOVE};
+        copy_move(&self, beacons, probes[index], &pairs[index], is_unreliable);
     }
     end_run(build->witness, &self, is_unreliable);
     return indexes;
@@ -93,6 +105,7 @@ ENT_INLINE uint64_t copy_shared(const ent_build *build, uint32_t first, uint64_t
     const ent_probe *probes = build->witness->probes.items + first;
     ent_pair *pairs = build->witness->pairs.items + first;
     uint32_t unsure_ticks = build->unsure_ticks;
+    uint64_t unused = 0;
     run self;
     if (!begin_run(build, &self, is_unreliable))
         return indexes;
@@ -105,7 +118,7 @@ ENT_INLINE uint64_t copy_shared(const ent_build *build, uint32_t first, uint64_t
                          self.limit - self.at < MAX_ALIAS_BYTES + cut.size))
             break;
         uint32_t alias = probe.band >> ENT_PROBE_ALIAS_SHIFT;
-        pairs[index].pending |= news->changed;
+        *(probe.band & ENT_BAND_WITHHOLDS ? &pairs[index].pending : &unused) |= news->changed;
         uint8_t *update = put_alias(self.at, &alias, &pairs[index]);
         memcpy(update, (const uint8_t *)news + cut.at, ENT_COPY_BYTES);
         self.at += (size_t)(update + cut.size - self.at) & (0 - (size_t)(cut.size != 0));
@@ -153,16 +166,10 @@ static void copy_all(ent_build *build, uint32_t first, uint64_t indexes, bool is
     }
 }
 
-/* Moves go first, which gives the loads for the rest time to arrive. */
 void ent_copy_news(ent_build *build)
 {
-    const ent_witness *witness = build->witness;
     for (uint32_t word = 0; word < build->worker->findings.count; word++) {
         ent_findings found = build->worker->findings.items[word];
-        for (uint64_t rest = found.shared; rest; rest &= rest - 1) {
-            uint32_t index = word * 64 + ent_lowest_bit(rest);
-            ENT_PREFETCH(&witness->pairs.items[index]);
-        }
         copy_all(build, word * 64, found.moved, true);
         copy_all(build, word * 64, found.shared, false);
     }

@@ -49,9 +49,18 @@ void ent_outbox_close(ent_outbox *outbox)
     uint32_t size = outbox->bytes.count - outbox->open_at;
     ent_store_le(outbox->bytes.items + outbox->open_at - FRAME_BYTES, size, 2);
     outbox->open_at = 0;
+    if (outbox->bytes.count > outbox->peak_bytes)
+        outbox->peak_bytes = outbox->bytes.count;
     outbox->budget -= size;
     outbox->total_bytes += size;
     outbox->total_packets++;
+}
+
+void ent_outbox_trim(ent_outbox *outbox, ent_heap *heap)
+{
+    if (!outbox->open_at)
+        ENT_SHRINK(heap, &outbox->bytes, outbox->peak_bytes + ENT_OUTBOX_SLACK);
+    outbox->peak_bytes = outbox->bytes.count;
 }
 
 bool ent_outbox_take(ent_outbox *outbox, ent_packet *packet)

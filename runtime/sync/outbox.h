@@ -18,6 +18,7 @@ typedef struct ent_outbox {
     uint32_t open_end; /* and the most that `bytes.count` may reach in it */
     uint32_t budget;   /* left in this tick, for packets other than the open one */
     uint32_t max_packet_bytes;
+    uint32_t peak_bytes; /* of `bytes`, since the last trim */
     uint64_t total_bytes, total_packets;
 } ent_outbox;
 
@@ -36,6 +37,9 @@ static inline uint32_t ent_outbox_room(const ent_outbox *outbox)
 {
     return outbox->open_at ? outbox->open_end - outbox->bytes.count : 0;
 }
+
+/* Gives back room that no tick has needed since the last call. */
+void ent_outbox_trim(ent_outbox *outbox, ent_heap *heap);
 
 bool ent_outbox_take(ent_outbox *outbox, ent_packet *packet);
 

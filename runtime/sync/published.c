@@ -114,19 +114,23 @@ ENT_INLINE float distance2_of(const ent_field *field, const void *a, const void 
     return sum;
 }
 
-/* Returns whether it differed. */
+ENT_INLINE uint32_t copy_lane(uint8_t *last, const uint8_t *value, size_t lane)
+{
+    uint32_t had, has;
+    memcpy(&had, last + 4 * lane, 4);
+    memcpy(&has, value + 4 * lane, 4);
+    memcpy(last + 4 * lane, &has, 4);
+    return had ^ has;
+}
+
+/* Returns whether it differed. A float and a vec3 need no call. */
 ENT_INLINE bool copy_value(uint8_t *last, const uint8_t *value, uint32_t size)
 {
-    if (size % 4)
-        return memcmp(last, value, size) != 0 && memcpy(last, value, size);
-    uint32_t differs = 0, had, has;
-    for (uint32_t at = 0; at < size; at += 4) {
-        memcpy(&had, last + at, 4);
-        memcpy(&has, value + at, 4);
-        memcpy(last + at, &has, 4);
-        differs |= had ^ has;
-    }
-    return differs != 0;
+    if (size == sizeof(float))
+        return copy_lane(last, value, 0);
+    if (size == sizeof(ent_vec3))
+        return copy_lane(last, value, 0) | copy_lane(last, value, 1) | copy_lane(last, value, 2);
+    return memcmp(last, value, size) != 0 && memcpy(last, value, size);
 }
 
 /* Returns the word's changes, and sets what it holds back. NaN has always moved far enough. */

@@ -320,8 +320,14 @@ void ent_record_send(ent_build *build, const ent_review *review)
                                     (uint32_t)build->tick - pair->tick < build->unsure_ticks))
         return;
     uint32_t alias = pair->alias < ENT_RECORD_ESCAPE ? pair->alias : ENT_RECORD_ESCAPE;
-    *probe = (ent_probe){slot | (uint32_t)pair->level << ENT_PROBE_LEVEL_SHIFT,
-                         review->band | alias << ENT_PROBE_ALIAS_SHIFT};
+    bool withholds =
+        subject->shape->levels[0] & ~ent_pair_allowed(pair, subject->shape)[0] & ~pair->pending &&
+        !(pair->flags & ENT_PAIR_OWNED);
+    /* Raising the lowest rank by one to suit the flag only narrows the band. */
+    uint32_t band = review->band + ((review->band & ENT_BAND_WITHHOLDS) != withholds);
+    if ((review->band & ENT_MAX_RANK) < ENT_MAX_RANK)
+        *probe = (ent_probe){slot | (uint32_t)pair->level << ENT_PROBE_LEVEL_SHIFT,
+                             band | alias << ENT_PROBE_ALIAS_SHIFT};
 }
 
 void ent_record_review_and_send(ent_build *build, uint32_t index)

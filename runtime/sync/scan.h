@@ -10,6 +10,9 @@ enum {
     ENT_RANK_BITS = 12,
     ENT_MAX_RANK = (1 << ENT_RANK_BITS) - 1,
     ENT_EMPTY_BAND = ENT_MAX_RANK,
+    /* The lowest bit of a band: news that the level withholds may be missing from the pending set.
+     * It is clear for most far pairs, which are owed all of that anyway. */
+    ENT_BAND_WITHHOLDS = 1,
     ENT_PROBE_LEVEL_SHIFT = 28,
     ENT_PROBE_ALIAS_SHIFT = 2 * ENT_RANK_BITS
 };

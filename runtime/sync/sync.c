@@ -188,7 +188,7 @@ static void trim(ent_sync *sync)
         ENT_SHRINK(heap, &witness->flights.sent,
                    witness->flights.sent.count + witness->pairs.count);
         ENT_SHRINK(heap, &witness->transfers.bytes, witness->transfers.bytes.count);
-        ENT_SHRINK(heap, &witness->outbox.bytes, witness->outbox.bytes.count + ENT_OUTBOX_SLACK);
+        ent_outbox_trim(&witness->outbox, heap);
         ent_heap_trim(heap);
     }
     for (uint32_t i = 0; i < sync->worker_count; i++)

@@ -79,10 +79,10 @@ static size_t send_delta(void *state)
     const uint32_t *numbers = (const void *)self->buffer;
     size_t count = numbers[0], head_size = (1 + count) * sizeof *numbers;
     if (count > self->count || head_size > size)
-        fail("a delta names %zu entities", count);
+        die("a delta names %zu entities", count);
     for (size_t i = 0; i < count; i++) {
         if (numbers[1 + i] >= self->count)
-            fail("a delta names entity %u", numbers[1 + i]);
+            die("a delta names entity %u", numbers[1 + i]);
         self->named[i] = units_unit_entity(self->replicas[numbers[1 + i]]);
     }
     ent_reader in = ent_reader_of(self->buffer + head_size, size - head_size);
