@@ -31,7 +31,13 @@ static outline *load_side(const invocation *call, const char *path)
         return NULL;
     }
     const source *text = source_create(call->memory, path, buffer_text(&contents), contents.size);
-    if (text->text[strspn(text->text, " \t\r\n")] == '{')
+    size_t start = strspn(text->text, " \t\r\n");
+    /* It is what a failed export leaves, and against it every change would pass. */
+    if (start == text->size) {
+        diag_error(call->errors, (span){0}, "'%s' is empty", path);
+        return NULL;
+    }
+    if (text->text[start] == '{')
         return outline_of_descriptor(text, call->errors);
     const model *schema = load_schema(call, path, &contents);
     return schema ? outline_of_model(schema, call->errors) : NULL;

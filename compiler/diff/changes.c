@@ -25,8 +25,8 @@ void diff_say(diff_words *words, const char *format, ...)
 
 static const char *show_word(arena *memory, const cJSON *value, const char *key)
 {
-    bool is_name = cJSON_IsString(value) && strcmp(key, "default") != 0;
-    return is_name ? value->valuestring : outline_show(memory, value);
+    const char *name = strcmp(key, "default") != 0 ? cJSON_GetStringValue(value) : NULL;
+    return name ? name : outline_show(memory, value);
 }
 
 void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,

@@ -66,8 +66,10 @@ static ent_status note_holder(void *context, ent_id id, const char *type_name)
     return ENT_OK;
 }
 
-/* An index guards one table, and the field may be in several. */
-static ent_status find_holder(attempt *state, const ent_row_item *item, ent_id *holder)
+/* An index guards one table, and the field may be in several. The row's own table is left to its
+ * index until something has failed. */
+static ent_status find_holder(attempt *state, const ent_row *row, const ent_row_item *item,
+                              ent_id *holder)
 {
     const ent_catalog *catalog = state->save->catalog;
     ent_search search = {.key = ent_cell_of_scalar(item->field->property->type, item->value),
@@ -77,7 +79,8 @@ static ent_status find_holder(attempt *state, const ent_row_item *item, ent_id *
     for (uint32_t i = 0; i < catalog->layout_count && !*holder && !status; i++) {
         search.layout = &catalog->layouts[i];
         search.field = ent_catalog_twin(search.layout, item->field);
-        if (search.field && search.key.state == ENT_CELL_PRESENT)
+        bool is_guarded = search.layout == row->type->layout && !state->save->is_careful;
+        if (search.field && search.key.state == ENT_CELL_PRESENT && !is_guarded)
             status = ent_tables_search(state->db, &search);
     }
     return status;
@@ -90,7 +93,7 @@ static ent_status check_claims(attempt *state, ent_change *change)
         const ent_row_item *item = &change->row->items[i];
         ent_id holder = 0;
         if (ent_field_is_unique(item->field))
-            status = find_holder(state, item, &holder);
+            status = find_holder(state, change->row, item, &holder);
         if (!holder)
             continue;
         ent_storage_fail(&state->db->error, ENT_ERR_DUPLICATE,
@@ -123,22 +126,26 @@ static bool is_fault_of_row(ent_status status)
            status == ENT_ERR_NOT_FOUND;
 }
 
-/* A savepoint for each row is slow, so the first row to fail without one restarts the save. */
-static ent_status take_step(attempt *state, ent_change *change, step *action, bool is_careful)
+/* Leaves out a change that fails. */
+static ent_status take_careful_step(attempt *state, ent_change *change, step *action)
 {
     ent_database *db = state->db;
-    ent_status status = is_careful ? ent_database_run_fixed(db, "SAVEPOINT one", NULL) : ENT_OK;
-    if (!status)
-        status = action(state, change);
-    if (is_fault_of_row(status)) {
+    ent_status status = ent_database_run_fixed(db, "SAVEPOINT one", NULL);
+    if (!status && is_fault_of_row(status = action(state, change))) {
         refuse(state, change, (ent_storage_refusal){.status = status});
-        state->save->is_careful = true;
-        state->must_restart |= !is_careful;
-        status =
-            is_careful ? ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL) : ENT_OK;
+        status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL);
     }
-    return status || !is_careful ? status
-                                 : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", NULL);
+    return status ? status : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", NULL);
+}
+
+/* A savepoint for each row is slow, so a save does without until a row fails, and starts again. */
+static ent_status take_quick_step(attempt *state, ent_change *change, step *action)
+{
+    ent_status status = action(state, change);
+    if (!is_fault_of_row(status))
+        return status;
+    state->save->is_careful = state->must_restart = true;
+    return ENT_OK;
 }
 
 static bool writes_row(const ent_change *change)
@@ -168,7 +175,7 @@ static ent_status run_phase(attempt *state, bool (*is_due)(const ent_change *), 
          i++) {
         ent_change *change = &save->changes.items[i];
         if (!is_left_out(change) && is_due(change))
-            status = take_step(state, change, action, is_careful);
+            status = (is_careful ? take_careful_step : take_quick_step)(state, change, action);
     }
     return status;
 }
@@ -197,7 +204,7 @@ void ent_save_write(ent_save *save)
     /* Make room for the sets of fields that change together now. */
     if (save->db.statements.count >= ENT_MAX_CACHED_STATEMENTS)
         ent_database_forget_statements(&save->db);
-    /* Each restart follows a refusal that stands, so this ends. */
+    /* Each restart follows the turn to careful steps or a refusal that stands, so this ends. */
     while (state.must_restart && !status) {
         status = try_once(&state);
         if (status || state.must_restart)

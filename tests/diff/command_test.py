@@ -67,6 +67,7 @@ def test_a_bad_side_is_named():
     for text, words in [
         (good.replace('"format": 1,', '"format": 1'), "bad:3:3: error: this is not valid JSON"),
         (good.replace('"format": 1', '"format": 2'), "its format is 2"),
+        ("\n", "'bad' is empty"),
         ("{}", "'format' is missing"),
         (good.replace("list<Stack, 24>", "list<Stock, 24>"), "Player.pack: 'list<Stock, 24>'"),
         (good.replace("list<Stack, 24>", "list<" * 9999), "is not a type"),

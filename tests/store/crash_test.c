@@ -30,7 +30,7 @@ typedef struct receipt {
 
 static size_t diary_size(uint32_t round, ent_id id)
 {
-    return (round * 7919u + id * 131u) % 9000;
+    return ((uint64_t)round * 7919u + id * 131u) % 9000;
 }
 
 static ent_id token_of(const ent_entity *ledger_entity)

@@ -127,7 +127,7 @@ static void check_saved(history *state, ent_id id)
     REQUIRE(ent_storage_load(state->db->store, NULL, id, &entity) ==
             (type ? ENT_OK : ENT_ERR_NOT_FOUND));
     REQUIRE(!entity || entity->type == type);
-    if (entity)
+    if (entity && type)
         check_and_play(state, entity, 5);
 }
 
