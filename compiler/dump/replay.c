@@ -118,7 +118,8 @@ static ent_status deliver(player *p, ent_packet packet)
 
 static ent_status play_frame(player *p, ent_capture_frame frame)
 {
-    packet_state now = {.packet = {frame, !p->totals.packets || frame.tick != p->tick}};
+    packet_state now = {
+        .packet = {.frame = frame, .starts_tick = !p->totals.packets || frame.tick != p->tick}};
     p->now = &now;
     p->tick = frame.tick;
     ent_status status = frame.is_from_client ? ENT_OK : deliver(p, frame.packet);
