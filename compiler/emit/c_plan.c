@@ -50,17 +50,25 @@ static void index_owners(map *owners, const word_list *words, size_t first, size
 /* The component or entity that the word could be a part of: Room, for RoomBase. */
 static c_word **owner_before_ending(const map *owners, const char *word)
 {
-    static const char *const endings[] = {"_base",      "_block",  "_cell",
-                                          "_component", "_entity", "_id"};
-    const char *ending = strrchr(word, '_');
-    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
-        if (strcmp(ending, endings[i]) == 0)
-            return map_get_bytes(owners, word, (size_t)(ending - word));
+    static const char *const endings[] = {
+        "_base",    "_block",    "_cell",     "_component", "_create",      "_decode",
+        "_destroy", "_dispatch", "_encode",   "_entity",    "_entity_type", "_find",
+        "_from",    "_handle",   "_handlers", "_id",        "_next",        "_of",
+    };
+    for (const char *ending = strchr(word, '_'); ending; ending = strchr(ending + 1, '_'))
+        for (size_t i = 0; i < COUNT_OF(endings); i++)
+            if (strcmp(ending, endings[i]) == 0)
+                return map_get_bytes(owners, word, (size_t)(ending - word));
     return NULL;
 }
 
-/* RoomBase beside Room, and ClientAvatar beside Avatar, are spelt as written. Where only the longer
- * name is client-visible, the shorter gives way instead. */
+static bool is_schema_word(const char *word)
+{
+    return strcmp(word, "schema") == 0 || strcmp(word, "client_schema") == 0;
+}
+
+/* Schema, RoomBase beside Room, and ClientAvatar beside Avatar, are spelt as written. Where only
+ * the longer name is client-visible, the shorter gives way instead. */
 static void separate_lookalikes(const map *owners, const word_list *words, size_t settled)
 {
     c_word **unsettled = words->items + settled;
@@ -71,7 +79,7 @@ static void separate_lookalikes(const map *owners, const word_list *words, size_
             seen = map_get(owners, word->lower + strlen("client_"));
         if (owner)
             c_spell_as_written(i < settled && owner >= unsettled ? *owner : word);
-        if (seen && seen < unsettled)
+        if ((seen && seen < unsettled) || is_schema_word(word->lower))
             c_spell_as_written(word);
     }
 }

@@ -38,7 +38,7 @@ def test_output_does_not_depend_on_the_path_or_the_encoding():
 def test_a_failed_run_changes_nothing():
     generate(HERO)
     before = stamps()
-    for text in ["@entity Hero { hp: what }", HERO + "@entity HeroCreate {}"]:
+    for text in ["@entity Hero { hp: what }", HERO + "@entity hero_create {}"]:
         entdef("gen", write("game.def", text), "-o", "out", status=1)
     write("game.def", HERO + "@entity Other {}")
     for depfile in ["game.def/x.d", "out", "game.def"]:
@@ -49,7 +49,7 @@ def test_a_failed_run_changes_nothing():
 
 
 def test_a_clash_makes_no_directory():
-    entdef("gen", write("game.def", MANY + "@entity Hero9Create {}"), "-o", "a/b", status=1)
+    entdef("gen", write("game.def", MANY + "@entity hero9_create {}"), "-o", "a/b", status=1)
     assert os.listdir() == ["game.def"]
 
 
@@ -138,12 +138,12 @@ def test_a_clash_is_one_error_with_a_note():
 
 
 def test_clashes_between_declarations():
-    assert check_errors(HERO + "@entity HeroCreate { hp: i32 }\n@struct Schema { a: u8 }\n"
+    assert check_errors(HERO + "@entity hero_create { hp: i32 }\n@struct schema { a: u8 }\n"
                         "@enum Team { red }\n@const TEAM_RED = 1\n") == [
-        "game.def:2:9: error: 'HeroCreate' clashes with 'Hero': "
+        "game.def:2:9: error: 'hero_create' clashes with 'Hero': "
         "both need the C name 'game_hero_create'",
         "game.def:1:9: note: 'Hero' is declared here",
-        "game.def:3:9: error: 'Schema' needs the C name 'game_schema', "
+        "game.def:3:9: error: 'schema' needs the C name 'game_schema', "
         "which is one that every schema has",
         "game.def:5:8: error: 'TEAM_RED' clashes with 'Team.red': "
         "both need the C name 'GAME_TEAM_RED'",

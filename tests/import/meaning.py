@@ -182,4 +182,14 @@ def test_random_trees_merge_as_in_the_engine(scratch):
                   (seed, name, sorted(tree.merge(name, set(), {}).items())))
 
 
+def test_entities_named_like_generated_code_keep_their_names(scratch):
+    endings = ["Base", "Create", "Decode", "Destroy", "Dispatch", "Encode", "EntityType", "Find",
+               "From", "Handle", "Handlers", "Next"]
+    names = ["Room", "ClientRoom", "Schema", "ClientSchema"] + ["Room" + end for end in endings]
+    body = (f"<Properties>{prop('hp', flags='ALL_CLIENTS')}{prop('gold')}</Properties>"
+            "<ClientMethods><hit/></ClientMethods><BaseMethods><pay/></BaseMethods>")
+    tree = write_tree(scratch, names, {f"{name}.def": body for name in names})
+    equal(sorted(Imported(tree, scratch).entities()), sorted(names))
+
+
 run(globals())
