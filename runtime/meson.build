@@ -44,6 +44,7 @@ entdef_sources = files(
   'sync/fringe.c',
   'sync/grid.c',
   'sync/history.c',
+  'sync/load.c',
   'sync/mirror.c',
   'sync/news.c',
   'sync/outbox.c',

@@ -116,7 +116,7 @@ static uint32_t height_above(const legacy_links *links, uint32_t height)
 static void load_links(legacy_tree *tree, legacy_unit *unit, uint32_t depth)
 {
     xml_node *parent = unit->role == LEGACY_INTERFACE ? NULL : xml_child(unit->root, "Parent");
-    if (*xml_text(parent))
+    if (parent && *xml_text(parent))
         unit->parent = follow(tree, unit, unit->role, parent->text, parent->text_where, depth);
     load_interfaces(tree, unit, xml_child(unit->root, "Implements"), depth);
     load_interfaces(tree, unit, xml_child(unit->root, "Interfaces"), depth);

@@ -17,7 +17,12 @@
 #define ENT_NOINLINE __attribute__((noinline))
 #define ENT_MAY_ALIAS __attribute__((may_alias))
 #define ENT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ENT_PREFETCH(address) __builtin_prefetch(address)
+/* The empty asm keeps gcc from dropping a function or loop that does nothing but this. */
+#define ENT_PREFETCH(address)        \
+    do {                             \
+        __builtin_prefetch(address); \
+        __asm__ volatile("");        \
+    } while (0)
 #else
 #define ENT_INLINE static inline
 #define ENT_NOINLINE

@@ -33,7 +33,7 @@ enum {
 
 /* How far down a list of entities to start loading them. */
 enum {
-    ENT_LOOK_AHEAD = 12
+    ENT_LOOK_AHEAD = 16
 };
 
 typedef struct ent_world_slot {

@@ -4,6 +4,7 @@
 #include "witness.h"
 
 enum {
+    MAX_LEAVE_BYTES = 5,
     /* How many times more often the nearest entity is served than one at the edge of the view. */
     NEAR_ADVANTAGE = 8
 };
@@ -43,9 +44,14 @@ static bool covers_all(const ent_build *build)
     const ent_worker *worker = build->worker;
     if (!witness->def.budget_bytes)
         return true;
-    uint64_t most = 0;
-    for (uint32_t i = 0; i < worker->reviews.count; i++)
-        most += ent_pair_subject(witness, worker->reviews.items[i].index)->shape->largest_update;
+    uint64_t most = (uint64_t)witness->leaving.count * MAX_LEAVE_BYTES;
+    for (uint32_t word = 0; word < worker->findings.count && most < witness->outbox.budget;
+         word++) {
+        for (uint64_t due = worker->findings.items[word].due; due; due &= due - 1) {
+            const ent_subject *subject = ent_pair_subject(witness, word * 64 + ent_lowest_bit(due));
+            most += (uint64_t)MAX_LEAVE_BYTES + subject->shape->largest_update;
+        }
+    }
     if (most < witness->outbox.budget)
         most += ent_copy_size(build);
     uint64_t used =
@@ -127,19 +133,11 @@ static uint64_t send_owned(ent_build *build, uint32_t index)
     return bit;
 }
 
-/* A review reads these, and they are seldom in the cache. */
-static void load_due(const ent_build *build)
+static void review_due(ent_build *build, uint32_t owned, uint64_t owned_bit)
 {
-    const ent_witness *witness = build->witness;
-    for (uint32_t word = 0; word < build->worker->findings.count; word++) {
-        for (uint64_t due = build->worker->findings.items[word].due; due; due &= due - 1) {
-            uint32_t index = word * 64 + ent_lowest_bit(due);
-            uint32_t slot = ent_probe_slot(witness->probes.items[index]);
-            ENT_PREFETCH(&witness->pairs.items[index]);
-            ENT_PREFETCH(&build->sync->subjects.items[slot]);
-            ENT_PREFETCH(&build->sync->world->slots.items[slot]);
-        }
-    }
+    const ent_worker *worker = build->worker;
+    for (uint32_t i = 0; i < worker->findings.count && !build->witness->status; i++)
+        review(build, i, worker->findings.items[i].due & ~(i == owned / 64 ? owned_bit : 0));
 }
 
 static void send_state(ent_build *build)
@@ -147,27 +145,29 @@ static void send_state(ent_build *build)
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
     uint32_t owned = 0;
-    load_due(build);
+    ent_load_due_pairs(build);
     uint64_t owned_bit =
         ent_pair_find(witness, witness->owned_slot, &owned) ? send_owned(build, owned) : 0;
+    /* When the order cannot matter, copying goes first, while what reviews read is loaded. */
+    bool is_unordered = !witness->transfers.list.count && covers_all(build);
+    if (is_unordered) {
+        ent_copy_moves(build);
+        ent_load_due_entities(build);
+        ent_copy_shared(build);
+    }
     worker->reviews.count = 0;
-    for (uint32_t i = 0; i < worker->findings.count && !witness->status; i++)
-        review(build, i, worker->findings.items[i].due & ~(i == owned / 64 ? owned_bit : 0));
+    review_due(build, owned, owned_bit);
     if (witness->status)
         return;
-
     if (witness->leaving.count)
         ent_record_send_leaves(build);
     /* A transfer and the other entities take turns at having the budget first. */
     if (build->tick % 2)
         ent_transfer_continue(build);
-    if (covers_all(build)) {
-        for (uint32_t i = 0; i < worker->reviews.count; i++)
-            ent_record_send(build, &worker->reviews.items[i]);
-        ent_copy_news(build);
-    } else {
+    if (!is_unordered)
         send_by_priority(build);
-    }
+    for (uint32_t i = 0; i < worker->reviews.count && is_unordered; i++)
+        ent_record_send(build, &worker->reviews.items[i]);
 }
 
 static ent_build begin(ent_witness *witness, ent_worker *worker)
@@ -189,6 +189,7 @@ static ent_build begin(ent_witness *witness, ent_worker *worker)
     build.record_limit = (half && half < size ? half : size) - ENT_BUNDLE_OVERHEAD;
     ent_outbox_begin(&witness->outbox, witness->def.budget_bytes);
     build.is_full = !witness->outbox.budget;
+    build.was_behind = witness->waiting_count > 0;
     witness->waiting_count = 0;
     return build;
 }
@@ -203,29 +204,12 @@ static bool has_timed_out(ent_witness *witness)
     return witness->sync->tick - witness->heard_tick > witness->def.timeout_ticks;
 }
 
-/* Spread over the tick of the witness before, since only so many loads can be under way. */
-static void load_view(const ent_witness *next)
-{
-    if (!next)
-        return;
-    ent_prefetch(next->probes.items, next->probes.count * sizeof(ent_probe));
-    ent_prefetch(next->fringe.items, next->fringe.count * sizeof(uint32_t));
-}
-
-static void load_outbox(const ent_witness *next)
-{
-    if (!next)
-        return;
-    ent_prefetch(next->outbox.bytes.items, next->outbox.bytes.count);
-    ENT_PREFETCH(&next->sync->subjects.items[next->owned_slot]);
-}
-
 void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witness *next)
 {
     if (witness->status || (has_timed_out(witness) && !ent_witness_fail(witness, ENT_ERR_TIMEOUT)))
         return;
     ent_build build = begin(witness, worker);
-    load_view(next);
+    ent_load_view(next);
     if (witness->phase == ENT_PHASE_GREETED)
         send_welcome(&build);
     if (witness->phase == ENT_PHASE_DESCRIBING)
@@ -237,8 +221,9 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witne
         ent_calls_collect(&build);
     if (!is_playing)
         return;
-    load_outbox(next);
+    ent_load_outbox(next);
     send_state(&build);
+    ent_load_owned(next);
     ent_bundle_close(&build);
     ent_transfer_continue(&build);
     if (has_calls)

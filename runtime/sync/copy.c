@@ -166,13 +166,26 @@ static void copy_all(ent_build *build, uint32_t first, uint64_t indexes, bool is
     }
 }
 
-void ent_copy_news(ent_build *build)
+/* They go first, which gives time to load what the rest need. */
+void ent_copy_moves(ent_build *build)
 {
+    const ent_witness *witness = build->witness;
     for (uint32_t word = 0; word < build->worker->findings.count; word++) {
         ent_findings found = build->worker->findings.items[word];
+        for (; found.shared; found.shared &= found.shared - 1) {
+            uint32_t index = word * 64 + ent_lowest_bit(found.shared);
+            ent_probe probe = witness->probes.items[index];
+            ENT_PREFETCH(ent_beacon_news(ent_probe_beacon(build->sync->beacons.items, probe)));
+            ENT_PREFETCH(&witness->pairs.items[probe.band & ENT_BAND_WITHHOLDS ? index : 0]);
+        }
         copy_all(build, word * 64, found.moved, true);
-        copy_all(build, word * 64, found.shared, false);
     }
+}
+
+void ent_copy_shared(ent_build *build)
+{
+    for (uint32_t word = 0; word < build->worker->findings.count; word++)
+        copy_all(build, word * 64, build->worker->findings.items[word].shared, false);
 }
 
 uint64_t ent_copy_size(const ent_build *build)

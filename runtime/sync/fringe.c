@@ -69,7 +69,8 @@ static bool search_grid(ent_build *build, float known_radius)
     return true;
 }
 
-/* Moves those within the radius from the fringe to the keys. */
+/* Moves those within the radius from the fringe to the keys. One that has gone to another space
+ * since it was listed is dropped by its first review. */
 static bool take_arrivals(ent_build *build)
 {
     ent_witness *witness = build->witness;
@@ -84,8 +85,8 @@ static bool take_arrivals(ent_build *build)
         uint32_t slot = slots[i];
         if (ENT_UNLIKELY(ent_distance2(&eye, beacons[slot].x, beacons[slot].z) <= radius2)) {
             slots[i] = slots[--count];
-            keys->items[keys->count] = (uint64_t)slot << 32;
-            keys->count += build->sync->subjects.items[slot].space == witness->space;
+            keys->items[keys->count++] = (uint64_t)slot << 32;
+            ENT_PREFETCH(&build->sync->subjects.items[slot]);
         }
     }
     witness->fringe.count = count;

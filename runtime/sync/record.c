@@ -218,8 +218,8 @@ static void send_oversized(record *self)
         if (out.status)
             ent_mask_add(large, it.bit);
     }
-    for (uint32_t i = 0; i < words; i++)
-        self->mask[i] &= ~large[i];
+    for (ent_bits it = ent_bits_of(large, words); ent_bits_next(&it);)
+        ent_mask_remove(self->mask, it.bit);
     if (!send_encoded(self)) {
         for (uint32_t i = 0; i < words; i++) {
             large[i] |= self->mask[i];
@@ -297,6 +297,7 @@ void ent_record_send(ent_build *build, const ent_review *review)
     const ent_subject *subject = &build->sync->subjects.items[slot];
     record self;
     self.build = build;
+    self.mask[0] = 0;
     self.pair = pair;
     self.slot = slot;
     self.update = (ent_update){subject->shape, ent_sync_entity(build->sync, slot),

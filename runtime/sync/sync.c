@@ -79,7 +79,7 @@ static void build_share(void *context, uint32_t index)
     for (size_t i = ent_share(sync, index, sync->witnesses.count); i < end; i++) {
         ent_witness *witness = witnesses[i];
         if (i + 2 < end)
-            ent_prefetch(witnesses[i + 2], offsetof(ent_witness, heap.classes));
+            ent_prefetch(witnesses[i + 2], offsetof(ent_witness, heap.classes) + 64);
         ent_witness_build(witness, worker, i + 1 < end ? witnesses[i + 1] : NULL);
         worker->witness_bytes += sizeof *witness + witness->heap.use.bytes;
         worker->has_stopped_witness |= witness->status && !witness->is_released;

@@ -192,7 +192,8 @@ bool ent_view_review(ent_build *build, uint32_t index, ent_review *review)
     }
     if (level == ENT_LEVEL_UNSEEN) {
         drop(build, index, shape);
-        ent_fringe_add(witness, slot);
+        if (subject->space == witness->space)
+            ent_fringe_add(witness, slot);
         pair->flags = ENT_PAIR_GONE;
         build->gone_count++;
         return false;

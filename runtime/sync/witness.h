@@ -145,8 +145,8 @@ struct ent_witness {
     bool is_released;
     uint32_t waiting_count;
     uint32_t index; /* in ent_sync.witnesses */
-    ent_heap heap;
     ent_recorder recorder;
+    ent_heap heap; /* last, since a tick seldom reads most of it */
 };
 
 /* One witness's part of a tick. */
@@ -160,7 +160,8 @@ typedef struct ent_build {
     uint32_t record_limit; /* a larger record goes as a transfer */
     uint16_t number_before;
     uint32_t gone_count;
-    bool is_full; /* the budget is spent */
+    bool is_full;    /* the budget is spent */
+    bool was_behind; /* the last tick left something waiting */
 } ent_build;
 
 static inline float ent_square_of(float distance)
@@ -279,10 +280,22 @@ void ent_record_send(ent_build *build, const ent_review *review);
 void ent_record_review_and_send(ent_build *build, uint32_t index);
 void ent_record_send_leaves(ent_build *build);
 
+/* load.c: a tick mostly waits on memory, so each of these starts loading what a later step reads.
+ */
+
+/* For the next witness, at three points in the work on this one. `next` may be NULL. */
+void ent_load_view(const ent_witness *next);
+void ent_load_outbox(const ent_witness *next);
+void ent_load_owned(const ent_witness *next);
+/* For the pairs that are due: first what finds their entities, and later those. */
+void ent_load_due_pairs(const ent_build *build);
+void ent_load_due_entities(const ent_build *build);
+
 /* copy.c */
 
-/* Copies news to the pairs that the findings say have nothing else. */
-void ent_copy_news(ent_build *build);
+/* Copy news to the pairs that the findings say have nothing else. */
+void ent_copy_moves(ent_build *build);
+void ent_copy_shared(ent_build *build);
 /* The most bytes that doing so can take. */
 uint64_t ent_copy_size(const ent_build *build);
 /* Copies a move to one pair. False if it must go the long way. */
