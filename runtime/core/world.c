@@ -2,6 +2,7 @@
 #include "world.h"
 
 enum {
+    MANY_CHANGES = 2048, /* fewer are cleared sooner than workers wake */
     DEFAULT_CALL_BYTES = 16 << 20
 };
 
@@ -72,22 +73,43 @@ void ent_world_destroy(ent_world *world)
     ent_object_free(world->def.allocator, world, sizeof *world);
 }
 
-static void forget_changes(ent_world *world)
+/* Clears the marks of the live ones, and leaves only the destroyed in the list. */
+static void clear_marks(ent_entity **next, ent_entity **end)
 {
-    for (ent_entity **next = world->changed.items; next < world->changes.end; next++) {
+    for (; next < end; next++) {
         ent_entity *entity = *next;
-        if (world->changes.end - next > ENT_LOOK_AHEAD) {
+        if (end - next > ENT_LOOK_AHEAD) {
             ENT_PREFETCH(ent_dirty_word(next[ENT_LOOK_AHEAD], 0));
             ENT_PREFETCH(&next[ENT_LOOK_AHEAD]->state);
         }
-        if (entity->state == ENT_STATE_DESTROYED) {
-            ent_entity_release(entity);
+        if (entity->state == ENT_STATE_DESTROYED)
             continue;
-        }
+        *next = NULL;
         entity->is_changed = 0;
         *ent_dirty_word(entity, 0) = 0;
         for (uint32_t i = entity->type->layout->mask_words; --i;)
             *ent_dirty_word(entity, i) = 0;
+    }
+}
+
+static void clear_share(void *context, uint32_t index)
+{
+    ent_world *world = context;
+    ent_entity **first = world->changed.items;
+    uint64_t count = (uint64_t)(world->changes.end - first), shares = world->def.workers.count;
+    clear_marks(first + count * index / shares, first + count * (index + 1) / shares);
+}
+
+static void forget_changes(ent_world *world)
+{
+    const ent_workers *workers = &world->def.workers;
+    if (workers->run && workers->count > 1 && world->changes.end - world->changed.items >= MANY_CHANGES)
+        workers->run(workers->context, clear_share, world, workers->count);
+    else
+        clear_marks(world->changed.items, world->changes.end);
+    for (ent_entity **next = world->changed.items; next < world->changes.end; next++) {
+        if (*next)
+            ent_entity_release(*next);
     }
     world->changes.end = world->changed.items;
 }

@@ -31,7 +31,12 @@ static void load_entity(const ent_sync *sync, uint32_t slot)
 
 void ent_load_owned(const ent_witness *next)
 {
-    uint64_t news = next ? next->sync->beacons.items[next->owned_slot].news : 0;
+    if (!next)
+        return;
+    const ent_beacon *beacons = next->sync->beacons.items;
+    for (uint32_t i = 0; i < next->fringe.count; i++)
+        ENT_PREFETCH(&beacons[next->fringe.items[i]]);
+    uint64_t news = beacons[next->owned_slot].news;
     if (news && !(news & ENT_NEWS_MOVE && news & ENT_NEWS_FOR_OWNER))
         load_entity(next->sync, next->owned_slot);
 }
