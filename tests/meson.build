@@ -15,6 +15,25 @@ rig_dep = declare_dependency(
   dependencies: [check_main_dep, compiler_dep],
 )
 
+# The runtime again, under ThreadSanitizer, which cannot be mixed with AddressSanitizer.
+has_tsan = cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer')
+tsan_options = ['b_sanitize=thread', 'b_lundef=false', 'optimization=0']
+if has_tsan
+  tsan_includes = [entdef_include, include_directories('../runtime', 'support')]
+  tsan_dep = declare_dependency(
+    link_with: static_library(
+      'entdef-tsan',
+      entdef_sources,
+      'support/task_threads.c',
+      include_directories: tsan_includes,
+      override_options: tsan_options,
+    ),
+    include_directories: tsan_includes,
+    dependencies: dependency('threads'),
+  )
+  subdir('workers')
+endif
+
 subdir('unit')
 subdir('wire')
 subdir('simulation')

@@ -103,7 +103,8 @@ static void clear_share(void *context, uint32_t index)
 static void forget_changes(ent_world *world)
 {
     const ent_workers *workers = &world->def.workers;
-    if (workers->run && workers->count > 1 && world->changes.end - world->changed.items >= MANY_CHANGES)
+    if (workers->run && workers->count > 1 &&
+        world->changes.end - world->changed.items >= MANY_CHANGES)
         workers->run(workers->context, clear_share, world, workers->count);
     else
         clear_marks(world->changed.items, world->changes.end);

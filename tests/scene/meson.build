@@ -4,17 +4,14 @@ level_code = custom_target(
   command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
 )
 
-# The runtime again, under ThreadSanitizer, which cannot be mixed with AddressSanitizer.
-if cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer')
+if has_tsan
   parallel_exe = executable(
     'parallel',
     'parallel.c',
     level_code,
-    entdef_sources,
     entdef_systems_sources,
-    include_directories: [entdef_include, include_directories('../../runtime')],
-    dependencies: dependency('threads'),
-    override_options: ['b_sanitize=thread', 'b_lundef=false', 'optimization=0'],
+    dependencies: tsan_dep,
+    override_options: tsan_options,
   )
   test(
     'scene-parallel',

@@ -3,44 +3,11 @@
 #include <entdef/systems.h>
 
 #include "level.h"
+#include "task_threads.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum {
-    MOST_TASKS = 64
-};
-
-typedef struct job {
-    void (*task)(void *argument, uint32_t index);
-    void *argument;
-    uint32_t index;
-    pthread_t thread;
-} job;
-
-static void *run_job(void *context)
-{
-    const job *self = context;
-    self->task(self->argument, self->index);
-    return NULL;
-}
-
-/* A thread for each task, so that nothing orders one before another. */
-static void run_on_threads(void *context, void (*task)(void *, uint32_t), void *argument,
-                           uint32_t count)
-{
-    job jobs[MOST_TASKS];
-    *(uint32_t *)context += count;
-    for (uint32_t i = 0; i < count; i++) {
-        jobs[i] = (job){.task = task, .argument = argument, .index = i};
-        if (count > MOST_TASKS || pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]))
-            abort();
-    }
-    for (uint32_t i = 0; i < count; i++)
-        pthread_join(jobs[i].thread, NULL);
-}
 
 /* Each system writes to some of its parts, and to others on the next tick. */
 static bool is_due(ent_part part, uint64_t period)

@@ -1,21 +1,14 @@
 """Systems on threads, under ThreadSanitizer. Takes the path of the program made from parallel.c."""
 
-import os
-import platform
-import subprocess
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "emit"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import harness  # noqa: E402
+from tsan import FIXED  # noqa: E402
 
 PROGRAM = str(Path(sys.argv[1]).resolve())
-os.environ["TSAN_OPTIONS"] = "halt_on_error=1 exitcode=66"
-
-# Older sanitizer runtimes cannot start under the address randomization of newer kernels.
-FIXED = ["setarch", platform.machine(), "-R"]
-if subprocess.run(" ".join(FIXED) + " true", shell=True, capture_output=True).returncode:
-    FIXED = []
 
 
 def test_no_race_and_the_same_changes_on_any_number_of_workers():
