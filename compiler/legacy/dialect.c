@@ -24,6 +24,7 @@ static const marker markers[] = {
     {"UDO_REF", 4},
     {"TUPLE", 4},
     {"EDITOR_ONLY", 4},
+    {"GHOSTED", 4},
     {"<LoDLevels>", 2},
     {"<Args>", 2},
     {"<ArgName>", 2},

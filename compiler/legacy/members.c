@@ -21,18 +21,30 @@ static const char *const method_sections[] = {
     [ENT_SIDE_CLIENT] = "ClientMethods",
 };
 
-static bool parse_audience(arena *memory, const char *text, uint16_t *flags)
+static const struct {
+    const char *flag;
+    const char *audience;
+    bool needs_bigworld;
+} synonyms[] = {
+    {"CELL", "cell_public", false},
+    {"CELL_AND_CLIENT", "cell_public_and_own", false},
+    {"CELL_AND_CLIENTS", "all_clients", false},
+    {"CELL_AND_OTHER_CLIENTS", "other_clients", false},
+    {"ALL_CLIENT", "all_clients", true},
+    {"CELL_AND_OWN", "cell_public_and_own", true},
+    {"GHOSTED", "cell_public", true},
+    {"GHOSTED_AND_OWN", "cell_public_and_own", true},
+    {"OTHER_CLIENT", "other_clients", true},
+    {"PRIVATE", "cell_private", true},
+};
+
+static bool parse_audience(legacy_tree *tree, const char *text, uint16_t *flags)
 {
-    static const char *const synonyms[][2] = {
-        {"CELL", "cell_public"},
-        {"CELL_AND_CLIENT", "cell_public_and_own"},
-        {"CELL_AND_CLIENTS", "all_clients"},
-        {"CELL_AND_OTHER_CLIENTS", "other_clients"},
-    };
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (strcasecmp(text, synonyms[i][0]) == 0)
-            return model_audience_flags(synonyms[i][1], flags);
-    char *name = arena_copy(memory, text, strlen(text));
+        if (strcasecmp(text, synonyms[i].flag) == 0 &&
+            (tree->dialect == LEGACY_BIGWORLD || !synonyms[i].needs_bigworld))
+            return model_audience_flags(synonyms[i].audience, flags);
+    char *name = arena_copy(tree->memory, text, strlen(text));
     for (char *c = name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     return model_audience_flags(name, flags);
@@ -41,7 +53,7 @@ static bool parse_audience(arena *memory, const char *text, uint16_t *flags)
 static bool read_audience(legacy_tree *tree, xml_node *node, legacy_member *property)
 {
     xml_node *flags = xml_child(node, "Flags");
-    if (parse_audience(tree->memory, xml_text(flags), &property->flags))
+    if (parse_audience(tree, xml_text(flags), &property->flags))
         return true;
     if (!flags || !*flags->text)
         report_missing(&tree->log, node->where, "the property has no <Flags>");

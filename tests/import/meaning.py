@@ -4,7 +4,7 @@ usage: meaning.py ENTDEF
 """
 import random
 
-from harness import Imported, equal, holds, prop, run, write_tree
+from harness import Imported, equal, holds, prop, refused, run, write_tree
 
 
 def column(entity, key, *names):
@@ -190,6 +190,17 @@ def test_entities_named_like_generated_code_keep_their_names(scratch):
             "<ClientMethods><hit/></ClientMethods><BaseMethods><pay/></BaseMethods>")
     tree = write_tree(scratch, names, {f"{name}.def": body for name in names})
     equal(sorted(Imported(tree, scratch).entities()), sorted(names))
+
+
+def test_the_older_flags_of_bigworld(scratch):
+    audiences = {"PRIVATE": "cell_private", "GHOSTED": "cell_public", "ALL_CLIENT": "all_clients",
+                 "OTHER_CLIENT": "other_clients", "CELL_AND_OWN": "cell_public_and_own",
+                 "GHOSTED_AND_OWN": "cell_public_and_own"}
+    body = "".join(prop(flag, flags=flag) for flag in audiences)
+    tree = write_tree(scratch, ["Crate"], {"Crate.def": f"<Properties>{body}</Properties>"})
+    fields = Imported(tree, scratch).entities()["Crate"]["fields"]
+    equal({each["name"]: each["audience"] for each in fields if "." not in each["name"]}, audiences)
+    holds(refused(tree, scratch, "--dialect", "kbengine"), "unknown flag 'GHOSTED'")
 
 
 run(globals())
