@@ -32,6 +32,7 @@
         git:git
         clang-format:clang-format
         clang-tidy:clang-tidy
+        libclang-rt-dev:asan=clang
         shellcheck:shellcheck
         flake8:flake8
         mypy:mypy

@@ -211,15 +211,17 @@ static void send_oversized(record *self)
         send_transfer(self);
         return;
     }
-    for (ent_bits it = ent_bits_of(self->mask, words); ent_bits_next(&it);) {
+    memcpy(large, self->mask, words * sizeof *large);
+    memset(self->mask, 0, sizeof self->mask);
+    for (ent_bits it = ent_bits_of(large, words); ent_bits_next(&it);) {
         uint8_t room[SMALL_VALUE_BYTES];
         ent_writer out = ent_writer_of(room, sizeof room);
         ent_write_update_value(&out, &self->update, it.bit);
-        if (out.status)
-            ent_mask_add(large, it.bit);
+        if (!out.status) {
+            ent_mask_remove(large, it.bit);
+            ent_mask_add(self->mask, it.bit);
+        }
     }
-    for (ent_bits it = ent_bits_of(large, words); ent_bits_next(&it);)
-        ent_mask_remove(self->mask, it.bit);
     if (!send_encoded(self)) {
         for (uint32_t i = 0; i < words; i++) {
             large[i] |= self->mask[i];
