@@ -126,20 +126,26 @@ char *arena_copy(arena *memory, const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
-char *arena_vformat(arena *memory, const char *format, va_list arguments)
+size_t format_trial(char *small, size_t room, const char *format, va_list arguments)
 {
-    char small[256];
     va_list first;
     va_copy(first, arguments);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_copy has just set it */
-    int size = vsnprintf(small, sizeof small, format, first);
+    int size = vsnprintf(small, room, format, first);
     va_end(first);
     if (size < 0)
         arena_exhausted();
-    if ((size_t)size < sizeof small)
-        return arena_copy(memory, small, (size_t)size);
-    char *text = arena_alloc(memory, (size_t)size + 1, 1);
-    vsnprintf(text, (size_t)size + 1, format, arguments);
+    return (size_t)size;
+}
+
+char *arena_vformat(arena *memory, const char *format, va_list arguments)
+{
+    char small[256];
+    size_t size = format_trial(small, sizeof small, format, arguments);
+    if (size < sizeof small)
+        return arena_copy(memory, small, size);
+    char *text = arena_alloc(memory, size + 1, 1);
+    vsnprintf(text, size + 1, format, arguments);
     return text;
 }
 

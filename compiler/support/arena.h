@@ -52,6 +52,10 @@ char *arena_copy(arena *memory, const void *bytes, size_t size);
 char *arena_format(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vformat(arena *memory, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Formats what fits in `small`, and returns the whole length. `arguments` can be used again. */
+size_t format_trial(char *small, size_t room, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
+
 /* For code whose library ran out of memory. */
 _Noreturn void arena_exhausted(void);
 

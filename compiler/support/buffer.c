@@ -42,17 +42,11 @@ void buffer_repeat(buffer *text, char c, size_t count)
 void buffer_vformat(buffer *text, const char *format, va_list arguments)
 {
     char small[256];
-    va_list first;
-    va_copy(first, arguments);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_copy has just set it */
-    int size = vsnprintf(small, sizeof small, format, first);
-    va_end(first);
-    if (size < 0)
-        arena_exhausted();
-    if ((size_t)size < sizeof small)
-        buffer_add_bytes(text, small, (size_t)size);
+    size_t size = format_trial(small, sizeof small, format, arguments);
+    if (size < sizeof small)
+        buffer_add_bytes(text, small, size);
     else
-        vsnprintf(extend(text, (size_t)size), (size_t)size + 1, format, arguments);
+        vsnprintf(extend(text, size), size + 1, format, arguments);
 }
 
 void buffer_format(buffer *text, const char *format, ...)
