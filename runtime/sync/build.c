@@ -1,5 +1,6 @@
-/* One witness's part of a tick, in order: the handshake, the view, leaves, the owned entity, then
- * everything else, by priority if the budget may not cover it all. */
+/* One witness's part of a tick, in order: the handshake, the view, the owned entity, then
+ * everything else. If the budget may not cover it all, that is leaves and then the rest by
+ * priority. */
 #include "core/sort.h"
 #include "witness.h"
 
@@ -164,9 +165,11 @@ static void send_state(ent_build *build)
     /* A transfer and the other entities take turns at having the budget first. */
     if (build->tick % 2)
         ent_transfer_continue(build);
-    if (!is_unordered)
+    if (!is_unordered) {
         send_by_priority(build);
-    for (uint32_t i = 0; i < worker->reviews.count && is_unordered; i++)
+        return;
+    }
+    for (uint32_t i = 0; i < worker->reviews.count; i++)
         ent_record_send(build, &worker->reviews.items[i]);
 }
 
