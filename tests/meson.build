@@ -43,6 +43,7 @@ subdir('emit')
 subdir('compiler')
 subdir('designer')
 subdir('errors')
+subdir('tools')
 subdir('import')
 
 if cjson_dep.found()

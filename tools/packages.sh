@@ -2,7 +2,7 @@
 # What each command needs from the system, and how to get it.
 #
 # An entry is PACKAGE:PROBE. PACKAGE is the Debian name. PROBE is a program on the PATH,
-# pc=NAME for a pkg-config module, file=PATH, or asan=COMPILER for that compiler's sanitizer runtime.
+# pc=NAME for a pkg-config module, file=GLOB, or asan=COMPILER for that compiler's sanitizer runtime.
 
 # shellcheck disable=SC2034 # read by ./run
 {
@@ -27,6 +27,9 @@
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
         neovim:nvim
+        libpq-dev:pc=libpq
+        'postgresql:file=/usr/lib/postgresql/*/bin/initdb'
+        nats-server:file=/usr/sbin/nats-server
     )
     LINT_NEEDS=(
         git:git
@@ -55,7 +58,7 @@
 has() {
     case $1 in
     pc=*) pkg-config --exists "${1#pc=}" 2>/dev/null ;;
-    file=*) [ -e "${1#file=}" ] ;;
+    file=*) compgen -G "${1#file=}" >/dev/null ;;
     asan=*)
         printf '#include <stdio.h>\nint main(void){return 0;}\n' |
             "${1#asan=}" -fsanitize=address,undefined -x c - -o /dev/null 2>/dev/null
