@@ -262,7 +262,7 @@ static void disconnect(void *connection)
     sqlite3_free(self);
 }
 
-const ent_storage_backend ent_storage_sqlite = {
+static const ent_storage_backend backend = {
     .max_columns = 1000,
     .max_name_bytes = 600,
     .reserved_prefix = "sqlite_",
@@ -278,3 +278,8 @@ const ent_storage_backend ent_storage_sqlite = {
     .run = run,
     .finalize = finalize,
 };
+
+const ent_storage_backend *ent_storage_sqlite(void)
+{
+    return &backend;
+}

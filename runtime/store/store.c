@@ -29,7 +29,7 @@ static void destroy(ent_storage *store)
 /* A failure is left in the writer's error. */
 static ent_status connect(ent_storage *store, const ent_storage_def *def)
 {
-    const ent_storage_backend *backend = def->backend ? def->backend : &ent_storage_sqlite;
+    const ent_storage_backend *backend = def->backend ? def->backend : ent_storage_sqlite();
     ent_database *writer = &store->save.db, *reader = &store->reader;
     if (ent_database_init(writer, backend, &def->allocator) ||
         ent_database_init(reader, backend, &def->allocator) ||

@@ -56,7 +56,7 @@ END_TEST
 
 START_TEST(a_narrow_database_gets_more_tables_and_shorter_names)
 {
-    ent_storage_backend narrow = ent_storage_sqlite;
+    ent_storage_backend narrow = *ent_storage_sqlite();
     narrow.max_columns = 18;
     narrow.max_name_bytes = 12;
     vault *db = vault_start(NULL);

@@ -18,13 +18,13 @@ typedef struct ent_save ent_save;
 typedef struct ent_storage_backend ent_storage_backend;
 
 /* `location` is the path of a file, which is made if it is missing. */
-ENT_API extern const ent_storage_backend ent_storage_sqlite;
+ENT_API const ent_storage_backend *ent_storage_sqlite(void);
 
 /* `world` and `location` are required. */
 typedef struct ent_storage_def {
     ent_world *world; /* a server's, with no entities yet; it outlives the store */
     const char *location;
-    const ent_storage_backend *backend; /* ent_storage_sqlite */
+    const ent_storage_backend *backend; /* ent_storage_sqlite() */
     ent_allocator allocator;            /* also called from the thread that writes */
     uint32_t lock_wait_ms;              /* how long a write waits for an operator's lock: 2000 */
 } ent_storage_def;
