@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized', 'default_library=both'],
 )
 
 cc = meson.get_compiler('c')
@@ -20,6 +20,16 @@ add_project_arguments(
   ),
   language: 'c',
 )
+
+python = find_program('python3')
+
+# A subproject is linked statically into its parent, and installs nothing.
+installs = not meson.is_subproject()
+installs_static = installs and get_option('default_library') != 'shared'
+installs_shared = installs and get_option('default_library') != 'static'
+# Option structs may grow from one minor version to the next, and programs must then be rebuilt.
+version_parts = meson.project_version().split('.')
+abi_version = version_parts[0] + '.' + version_parts[1]
 
 subdir('runtime')
 subdir('compiler')

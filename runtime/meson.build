@@ -66,12 +66,41 @@ entdef_sources = files(
   'sync/witness.c',
 )
 
-libentdef = static_library(
-  'entdef',
-  entdef_sources,
-  include_directories: [entdef_include, include_directories('.')],
-)
-entdef_dep = declare_dependency(link_with: libentdef, include_directories: entdef_include)
+entdef_headers = [
+  'base.h',
+  'call.h',
+  'capture.h',
+  'codec.h',
+  'edit.h',
+  'entdef.h',
+  'entity.h',
+  'evolve.h',
+  'lifecycle.h',
+  'packet.h',
+  'replica.h',
+  'schema.h',
+  'witness.h',
+  'world.h',
+]
+
+# Each folder below adds its modules, after those that they use. The module NAME becomes
+# libentdef-NAME, the pkg-config file entdef-NAME, the CMake target entdef::NAME and, in this
+# build, entdef_NAME_dep. Only the first two keys are required.
+#
+#   summary              a phrase for its pkg-config file
+#   sources
+#   headers              its public ones, in include/entdef; by default, NAME.h
+#   uses                 the modules that it builds on, besides the core
+#   dependencies         other libraries that it links
+#   public_dependencies  those that its headers include
+#   c_args
+#   sees_internals       false keeps "core/heap.h" and the like out of its reach
+modules = {'core': {
+  'summary': 'entities, serializers and sync',
+  'sources': entdef_sources,
+  'headers': entdef_headers,
+}}
+math_dep = cc.find_library('m', required: false)
 
 subdir('systems')
 
@@ -91,3 +120,5 @@ sqlite_dep = dependency(
 if sqlite_dep.found()
   subdir('store')
 endif
+
+subdir('libraries')

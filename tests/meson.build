@@ -1,6 +1,5 @@
 # Every test speaks TAP, so that tools/count_tests.py can add up the cases.
 check_env = {'CK_TAP_LOG_FILE_NAME': '-', 'CK_VERBOSITY': 'silent', 'CK_DEFAULT_TIMEOUT': '120'}
-python = find_program('python3')
 
 # Supplies main() to a Check program, which defines test_suite().
 check_main_dep = declare_dependency(

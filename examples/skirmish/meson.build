@@ -1,6 +1,6 @@
 skirmish_def = files('../../schemas/skirmish.def')
 skirmish_args = ['-D_POSIX_C_SOURCE=200809L']
-skirmish_deps = [entdef_net_dep, cc.find_library('m', required: false)]
+skirmish_deps = [entdef_enet_dep, cc.find_library('m', required: false)]
 
 skirmish_compare_dep = declare_dependency(
   link_with: static_library(

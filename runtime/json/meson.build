@@ -1,6 +1,6 @@
-libentdef_json = static_library(
-  'entdef-json',
-  files(
+modules += {'json': {
+  'summary': 'values and entities to and from JSON',
+  'sources': files(
     'error.c',
     'number.c',
     'read.c',
@@ -12,7 +12,5 @@ libentdef_json = static_library(
     'write_entity.c',
     'writer.c',
   ),
-  include_directories: include_directories('..'),
-  dependencies: [entdef_dep, cjson_dep],
-)
-entdef_json_dep = declare_dependency(link_with: libentdef_json, dependencies: entdef_dep)
+  'dependencies': [cjson_dep],
+}}

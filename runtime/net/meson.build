@@ -8,14 +8,10 @@ if enet_dep.found()
     prefix: '#include <enet/enet.h>',
     dependencies: enet_dep,
   )
-  libentdef_net = static_library(
-    'entdef-net',
-    'enet.c',
-    c_args: enet_has_reliable_queue ? ['-DENT_ENET_HAS_RELIABLE_QUEUE'] : [],
-    dependencies: [entdef_dep, enet_dep],
-  )
-  entdef_net_dep = declare_dependency(
-    link_with: libentdef_net,
-    dependencies: [entdef_dep, enet_dep],
-  )
+  modules += {'enet': {
+    'summary': 'the ENet adapter',
+    'sources': files('enet.c'),
+    'c_args': enet_has_reliable_queue ? ['-DENT_ENET_HAS_RELIABLE_QUEUE'] : [],
+    'public_dependencies': [enet_dep],
+  }}
 endif

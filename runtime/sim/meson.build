@@ -1,9 +1,7 @@
-# Sees the runtime's public headers alone, so that its oracle can share no code with the encoder.
-entdef_sim_deps = [entdef_dep, cc.find_library('m', required: false)]
-
-libentdef_sim = static_library(
-  'entdef-sim',
-  files(
+modules += {'sim': {
+  'summary': 'the simulator, and random values for tests',
+  'headers': ['random.h', 'sim.h'],
+  'sources': files(
     'arrivals.c',
     'audit.c',
     'clients.c',
@@ -21,6 +19,6 @@ libentdef_sim = static_library(
     'truth.c',
     'values.c',
   ),
-  dependencies: entdef_sim_deps,
-)
-entdef_sim_dep = declare_dependency(link_with: libentdef_sim, dependencies: entdef_sim_deps)
+  'dependencies': [math_dep],
+  'sees_internals': false, # so that its oracle can share no code with the encoder
+}}

@@ -1,6 +1,6 @@
-libentdef_store = static_library(
-  'entdef-store',
-  files(
+modules += {'store': {
+  'summary': 'saving entities to a database',
+  'sources': files(
     'catalog.c',
     'catalog_reader.c',
     'catalog_writer.c',
@@ -21,7 +21,6 @@ libentdef_store = static_library(
     'tables.c',
     'write.c',
   ),
-  include_directories: include_directories('..'),
-  dependencies: [entdef_json_dep, sqlite_dep],
-)
-entdef_store_dep = declare_dependency(link_with: libentdef_store, dependencies: entdef_json_dep)
+  'uses': ['json'],
+  'dependencies': [sqlite_dep],
+}}

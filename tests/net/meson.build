@@ -12,7 +12,7 @@ test(
 
 if is_variable('skirmish_server_exe')
   net_programs = {
-    'enet': [files('link.def'), entdef_net_dep],
+    'enet': [files('link.def'), entdef_enet_dep],
     'compare': [skirmish_def, skirmish_compare_dep],
   }
   foreach name, parts : net_programs

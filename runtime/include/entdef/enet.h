@@ -1,4 +1,4 @@
-/* Moves packets between a witness or a replica and an ENet peer. Link libentdef-net.
+/* Moves packets between a witness or a replica and an ENet peer. Link libentdef-enet.
  *
  * The game owns the ENetHost, its event loop and every ENetPacket that it receives. When a call
  * here returns anything but ENT_OK, disconnect the peer: docs/networking.md lists the causes. */
