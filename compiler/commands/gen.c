@@ -17,7 +17,19 @@ static const command_option options[] = {
     {.name = "depfile",
      .value = "FILE",
      .help = "list the schema's files in FILE, for Make or Ninja"},
+    {.name = "stamp",
+     .value = "FILE",
+     .help = "always touch FILE, and make it the depfile's target"},
     COMMAND_IMPORT_OPTION,
+};
+
+/* The files of a run, in the order that they are put in place. */
+enum {
+    HEADER,
+    SOURCE,
+    DEPFILE,
+    STAMP,
+    OUTPUT_COUNT
 };
 
 /* Whether NAME.h can be a file's name, and stand in an #include. */
@@ -64,12 +76,14 @@ static bool add_path(buffer *text, const char *path, diagnostics *errors)
 }
 
 /* Each source gets an empty rule too, so that Make goes on when an import has been deleted. */
-static bool render_depfile(const model *schema, const char *const *targets, buffer *text,
+static bool render_depfile(const model *schema, const char *const *paths, buffer *text,
                            diagnostics *errors)
 {
-    bool ok = add_path(text, targets[0], errors);
-    buffer_add_char(text, ' ');
-    ok = ok && add_path(text, targets[1], errors);
+    bool ok = add_path(text, paths[STAMP] ? paths[STAMP] : paths[HEADER], errors);
+    if (!paths[STAMP]) {
+        buffer_add_char(text, ' ');
+        ok = ok && add_path(text, paths[SOURCE], errors);
+    }
     buffer_add_char(text, ':');
     for (uint32_t i = 0; ok && i < schema->file_count; i++) {
         buffer_add(text, " \\\n  ");
@@ -97,28 +111,39 @@ static bool spares_sources(const invocation *call, const model *schema, const ch
     return true;
 }
 
-/* `paths` are the header's, the source's and the depfile's, which may be NULL. */
+/* A path that is NULL was not asked for. */
 static bool write_outputs(const invocation *call, const model *schema, const char *name,
                           const char *const *paths)
 {
-    size_t count = paths[2] ? 3 : 2;
     buffer rules = {.memory = call->memory};
-    if (paths[2] && !render_depfile(schema, paths, &rules, call->errors))
+    if (paths[DEPFILE] && !render_depfile(schema, paths, &rules, call->errors))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!spares_sources(call, schema, paths[i]))
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (paths[i] && !spares_sources(call, schema, paths[i]))
             return false;
-    file_draft *drafts[3];
-    for (size_t i = 0; i < count; i++)
-        drafts[i] = draft_open(call->memory, paths[i]);
-    if (count == 3)
-        draft_add(drafts[2], rules.bytes, rules.size);
+    file_draft *drafts[OUTPUT_COUNT] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        if (paths[i])
+            drafts[count++] = (i == STAMP ? draft_open_anew : draft_open)(call->memory, paths[i]);
+    if (paths[DEPFILE])
+        draft_add(drafts[DEPFILE], rules.bytes, rules.size);
     bool ok = c_generate(schema, name, command_flag(call, "client"), call->errors,
-                         (c_output){drafts[0], drafts[1]}) &&
+                         (c_output){drafts[HEADER], drafts[SOURCE]}) &&
               drafts_commit(drafts, count, call->errors);
     for (size_t i = 0; i < count; i++)
         draft_close(drafts[i]);
     return ok;
+}
+
+/* The first output whose path an earlier one has, or zero. */
+static size_t find_repeated(const char *const *paths)
+{
+    for (size_t i = 1; i < OUTPUT_COUNT; i++)
+        for (size_t earlier = 0; paths[i] && earlier < i; earlier++)
+            if (paths[earlier] && strcmp(paths[earlier], paths[i]) == 0)
+                return i;
+    return 0;
 }
 
 static const char *output_path(const invocation *call, const char *name, const char *ending)
@@ -140,16 +165,22 @@ static int run(const invocation *call)
         return command_misused(call, "C cannot include '%s.h'; choose a name with '--name'", name);
     warn_of_hiding(call, name);
 
-    const char *depfile = command_value(call, "depfile");
-    const char *paths[] = {output_path(call, name, ".h"), output_path(call, name, ".c"), depfile};
-    if (depfile && (strcmp(depfile, paths[0]) == 0 || strcmp(depfile, paths[1]) == 0))
-        return command_misused(call, "'%s' cannot be the depfile: it is an output", depfile);
+    const char *paths[OUTPUT_COUNT] = {
+        [HEADER] = output_path(call, name, ".h"),
+        [SOURCE] = output_path(call, name, ".c"),
+        [DEPFILE] = command_value(call, "depfile"),
+        [STAMP] = command_value(call, "stamp"),
+    };
+    size_t repeated = find_repeated(paths);
+    if (repeated)
+        return command_misused(call, "'%s' cannot be the %s: it is an output", paths[repeated],
+                               repeated == STAMP ? "stamp" : "depfile");
     return write_outputs(call, schema, name, paths) ? COMMAND_OK : COMMAND_FAILED;
 }
 
 const command gen_command = {
     .name = "gen",
-    .usage = "FILE... -o DIR [--name NAME] [--client] [--depfile FILE]",
+    .usage = "FILE... -o DIR [--name NAME] [--client] [--depfile FILE] [--stamp FILE]",
     .summary = "write a schema's C header and source",
     .details = "Writes DIR/NAME.h and DIR/NAME.c. NAME defaults to the first file's stem.\n"
                "A file that would not change is left alone, and a failed run changes nothing.\n",

@@ -24,6 +24,8 @@ bool files_write(const file_output *outputs, size_t count, diagnostics *errors);
  * drafts_commit, which also reports any failure to write. Keeps `path`. */
 typedef struct file_draft file_draft;
 file_draft *draft_open(arena *memory, const char *path);
+/* One that replaces its file even with the same text, and so renews its time. */
+file_draft *draft_open_anew(arena *memory, const char *path);
 void draft_add(file_draft *draft, const char *bytes, size_t size);
 
 /* As files_write, but a file that would not change is left alone. */

@@ -43,7 +43,7 @@ static const char *target_of(const file_draft *draft)
 
 /* ---- Drafts ---- */
 
-static file_draft *create_held(arena *memory, const char *path)
+file_draft *draft_open_anew(arena *memory, const char *path)
 {
     file_draft *draft = ARENA_NEW(memory, file_draft);
     *draft = (file_draft){memory, path, .differs = true, .old = -1, .unnamed = -1};
@@ -53,7 +53,7 @@ static file_draft *create_held(arena *memory, const char *path)
 
 file_draft *draft_open(arena *memory, const char *path)
 {
-    file_draft *draft = create_held(memory, path);
+    file_draft *draft = draft_open_anew(memory, path);
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
         draft->old = open(path, O_RDONLY | O_CLOEXEC);
@@ -247,7 +247,7 @@ bool files_write(const file_output *outputs, size_t count, diagnostics *errors)
 {
     file_draft **drafts = ARENA_ARRAY(errors->memory, file_draft *, count);
     for (size_t i = 0; i < count; i++) {
-        drafts[i] = create_held(errors->memory, outputs[i].path);
+        drafts[i] = draft_open_anew(errors->memory, outputs[i].path);
         draft_add(drafts[i], outputs[i].bytes, outputs[i].size);
     }
     return drafts_commit(drafts, count, errors);

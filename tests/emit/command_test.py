@@ -91,6 +91,27 @@ def test_the_depfile_escapes_paths():
     assert empty_rules == [source + ":" for source in sources]
 
 
+def test_a_stamp_is_renewed_by_every_run_that_succeeds():
+    words = ["gen", write("game.def", HERO), "-o", "out", "--depfile", "game.d", "--stamp", "done"]
+    entdef(*words)
+    assert read("game.d").startswith("done:") and read("done") == ""
+    for text, status in [(HERO + "# a comment", 0), ("@entity", 1)]:
+        for path in ["done", "out/game.h"]:
+            os.utime(path, (1, 1))
+        write("game.def", text)
+        entdef(*words, status=status)
+        assert os.stat("out/game.h").st_mtime == 1
+        assert (os.stat("done").st_mtime == 1) == bool(status)
+
+
+def test_a_stamp_replaces_no_other_file_of_the_run():
+    words = ["gen", write("game.def", HERO), "-o", "out", "--depfile", "game.d", "--stamp"]
+    for path in ["out/game.c", "game.d"]:
+        assert f"'{path}' cannot be the stamp" in entdef(*words, path, status=2).stderr
+    assert "part of the schema" in entdef(*words, "game.def", status=1).stderr
+    assert os.listdir() == ["game.def"] and read("game.def") == HERO
+
+
 def test_ninja_follows_imports():
     part = write("my lib/a#1 $é.def", HERO)
     write("game.def", '@import "my lib/a#1 $é.def"')
