@@ -81,9 +81,15 @@ static void put_opening(c_writer *out, const c_plan *plan)
     if (needs_math(plan))
         c_put(out, "#include <math.h>\n");
     c_set_number(out, "version", ENT_TABLES_VERSION);
+    c_set_number(out, "least", ENT_VERSION - ENT_VERSION % 100);
+    c_set_number(out, "major", ENT_VERSION / 10000);
+    c_set_number(out, "minor", ENT_VERSION / 100 % 100);
     c_put(out,
           "\n"
-          "#if ENT_TABLES_VERSION != $version\n"
+          "#if ENT_VERSION < $least\n"
+          "#error \"This entdef runtime is too old: this file needs version $major.$minor or "
+          "later.\"\n"
+          "#elif ENT_TABLES_VERSION != $version\n"
           "#error \"This entdef runtime has another table format: generate this file again with "
           "its entdef.\"\n"
           "#endif\n"

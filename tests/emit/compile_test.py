@@ -108,6 +108,20 @@ def test_another_version_of_the_tables_is_refused():
     assert "another table format" in run("gcc", *STRICT, "-c", "main.c", status=1).stderr
 
 
+def test_an_older_runtime_is_refused():
+    generate("@entity A {}")
+    major, minor, _ = map(int, entdef("--version").stdout.split()[1].split("."))
+    least = major * 10000 + minor * 100
+    for version, status in [(least - 1, 1), (least, 0), (least + 100, 0)]:
+        write("main.c", f"""#include <entdef/entdef.h>
+            #undef ENT_VERSION
+            #define ENT_VERSION {version}
+            #include "out/game.h"
+        """)
+        errors = run("gcc", *STRICT, "-fsyntax-only", "main.c", status=status).stderr
+        assert (f"too old: this file needs version {major}.{minor} or" in errors) == bool(status)
+
+
 def test_a_scalar_getter_is_one_load():
     entdef("gen", ROOT / "schemas/skirmish.def", "-o", "out")
     getters = [("int32_t", "player", "health_hp"), ("uint32_t", "player", "inventory_coins"),

@@ -4,7 +4,9 @@
 
 #include <entdef/entdef.h>
 
-#if ENT_TABLES_VERSION != 1
+#if ENT_VERSION < 100
+#error "This entdef runtime is too old: this file needs version 0.1 or later."
+#elif ENT_TABLES_VERSION != 1
 #error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 

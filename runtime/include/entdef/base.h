@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release, as major * 10000 + minor * 100 + patch. Generated code refuses a runtime of an
+ * earlier major or minor version than the compiler that wrote it. */
+#define ENT_VERSION 100
+
 /* The form of the tables in schema.h. Generated code checks it when it is compiled. */
 #define ENT_TABLES_VERSION 1
 
