@@ -155,10 +155,26 @@ ent_status ent_value_shape(ent_heap *heap, const ent_type *type, void *value, si
     return ENT_OK;
 }
 
+ent_status ent_field_init(ent_heap *heap, const ent_type *type, const ent_member *field,
+                          void *value)
+{
+    void *place = ent_at(value, field->offset);
+    if (!type->defaults)
+        return ent_value_init(heap, field->type, place);
+    if (ent_type_is_pooled(field->type))
+        return ent_value_clone(heap, field->type, place, ent_at(type->defaults, field->offset));
+    memcpy(place, ent_at(type->defaults, field->offset), field->type->size);
+    return ENT_OK;
+}
+
 ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value)
 {
-    if (type->defaults)
-        return ent_value_clone(heap, type, value, type->defaults);
+    ent_status status = ENT_OK;
+    if (type->defaults) {
+        for (uint32_t i = 0; i < type->member_count && !status; i++)
+            status = ent_field_init(heap, type, &type->members[i], value);
+        return status;
+    }
     if (is_string(type))
         return ent_string_build(heap, type, value, (ent_bytes){0});
     if (type->kind == ENT_KIND_ENUM)
@@ -166,7 +182,6 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value)
     if (!ent_type_is_composite(type))
         return ENT_OK;
 
-    ent_status status = ENT_OK;
     ent_children children = ent_children_of(type, value);
     for (uint32_t i = 0; i < children.count && !status; i++)
         status = ent_value_init(heap, ent_child_type(&children, i), ent_child(&children, i));

@@ -97,6 +97,10 @@ static inline uint8_t *ent_child(const ent_children *children, uint32_t index)
 
 /* These build a value in zeroed memory. After a failure it must still be freed. */
 ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value);
+/* The same for one field of the struct at `value`. Neither checks a default against its range: a
+ * method's argument starts at zero, which may lie outside it. */
+ent_status ent_field_init(ent_heap *heap, const ent_type *type, const ent_member *field,
+                          void *value);
 ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source);
 ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content);
 /* Gives a list, map or array `count` zeroed items, a variant its arm, or an optional its flag. */

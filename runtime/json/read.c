@@ -37,6 +37,18 @@ static ent_status unknown_field(ent_json_reader *in, const cJSON *key, const ent
     return ent_json_unknown(in, ent_json_key_at(key), type->name, "field", &guess);
 }
 
+/* A method's argument has no default, so its range may leave out the zero that stands for one. */
+static ent_status fill_omitted(ent_json_reader *in, const cJSON *object, const ent_type *type,
+                               const ent_member *member, uint8_t *value)
+{
+    ent_status status = ent_field_init(&in->heap, type, member, value);
+    if (status || !(member->type->flags & ENT_TYPE_RANGED) ||
+        ent_scalar_is_valid(member->type, value + member->offset))
+        return status;
+    ent_json_fail(in, ent_json_at(object), ENT_ERR_RANGE, "'%s' is missing", member->name);
+    return ent_json_suggest(in, "give it, since zero is outside its range");
+}
+
 ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
                                 const ent_json_markers *markers, const ent_type *type, void *value)
 {
@@ -44,7 +56,7 @@ ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
         return ENT_ERR_LIMIT;
     uint64_t seen[ENT_MAX_MASK_WORDS] = {0};
     uint32_t index = 0;
-    ent_status status = ent_value_init(&in->heap, type, value);
+    ent_status status = ENT_OK;
     for (const cJSON *key = object->child; !status && (key = ent_json_skip_markers(key, markers));
          key = key->next) {
         const ent_member *member = ent_json_find_member(type, key->string, index);
@@ -54,9 +66,11 @@ ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
         if (ent_mask_has(seen, index))
             return ent_json_repeated(in, key);
         ent_mask_add(seen, index++);
-        uint8_t *field = (uint8_t *)value + member->offset;
-        ent_value_free(&in->heap, member->type, field);
-        status = ent_json_read_value(in, key, member->type, memset(field, 0, member->type->size));
+        status = ent_json_read_value(in, key, member->type, (uint8_t *)value + member->offset);
+    }
+    for (uint32_t i = 0; i < type->member_count && !status; i++) {
+        if (!ent_mask_has(seen, i))
+            status = fill_omitted(in, object, type, &type->members[i], value);
     }
     return status;
 }

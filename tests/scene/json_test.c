@@ -195,6 +195,17 @@ START_TEST(each_fault_is_named)
     rig_stop(game);
 }
 
+START_TEST(an_argument_may_have_a_range_that_leaves_out_zero)
+{
+    rig *game = rig_start("@entity E { @method hit(force: u8 @range(1, 9), note: str) @cell }");
+    const ent_type *arguments = game->schema->types[0]->layout->methods[0].arguments;
+    ck_assert_str_eq(reread(arguments, "{\"force\":3}", 11), "{\"force\":3,\"note\":\"\"}");
+    ck_assert_str_eq(reread(arguments, "{}", 2),
+                     "1:1: 'force' is missing; give it, since zero is outside its range");
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(utf16_is_read_and_depth_is_bounded)
 {
     rig *game = start_with("str");
@@ -368,6 +379,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, numbers);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT(faults));
     tcase_add_test(cases, the_search_for_an_arm_is_bounded);
+    tcase_add_test(cases, an_argument_may_have_a_range_that_leaves_out_zero);
     tcase_add_test(cases, utf16_is_read_and_depth_is_bounded);
     tcase_add_test(cases, entities_are_written_and_read);
     tcase_add_test(cases, components_and_cursors_are_written_and_read);
