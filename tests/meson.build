@@ -54,3 +54,6 @@ if sqlite_dep.found()
   subdir('store')
 endif
 subdir('diff')
+if sqlite_dep.found()
+  subdir('fuzz')
+endif

@@ -31,6 +31,11 @@
         'postgresql:file=/usr/lib/postgresql/*/bin/initdb'
         nats-server:file=/usr/sbin/nats-server
     )
+    FUZZ_NEEDS=(
+        check:pc=check
+        clang:clang
+        libclang-rt-dev:asan=clang
+    )
     LINT_NEEDS=(
         git:git
         clang-format:clang-format

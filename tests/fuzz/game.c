@@ -1,0 +1,56 @@
+/* Compiles the targets' schemas, and counts their memory. */
+#include "game.h"
+
+#include "compiling.h"
+#include "tables/tables.h"
+
+#include <stdlib.h>
+
+/* The dearest input is a list of empty JSON objects, or a scene of short paths. */
+#define BYTES_TO_START ((size_t)1 << 20)
+#define BYTES_PER_INPUT_BYTE 1024
+
+const game *game_of(bool is_older)
+{
+    static arena memory;
+    static game versions[2];
+    game *self = &versions[is_older];
+    if (!self->model) {
+        const char *path = is_older ? "tests/fuzz/older.def" : "tests/fuzz/game.def";
+        self->model = require_model(&memory, fuzz_read_file(&memory, path));
+        self->server = &tables_build(&memory, self->model, "game", false)->schema;
+        self->client = &tables_build(&memory, self->model, "game", true)->schema;
+    }
+    return self;
+}
+
+budget budget_for(fuzz_bytes input)
+{
+    return (budget){.most_bytes = BYTES_TO_START + BYTES_PER_INPUT_BYTE * input.size};
+}
+
+static void *resize(void *context, void *memory, size_t old_size, size_t new_size)
+{
+    budget *account = context;
+    REQUIRE(old_size <= account->bytes);
+    account->bytes += new_size - old_size;
+    if (account->bytes > account->most_bytes)
+        FAIL("a request for %zu bytes makes %zu in all", new_size, account->bytes);
+    if (new_size)
+        return realloc(memory, new_size);
+    free(memory);
+    return NULL;
+}
+
+ent_allocator budget_allocator(budget *account)
+{
+    return (ent_allocator){resize, account};
+}
+
+ent_world *game_world(const ent_schema *schema, budget *account)
+{
+    ent_world *world = ent_world_create(
+        &(ent_world_def){.schema = schema, .allocator = budget_allocator(account)});
+    REQUIRE(world);
+    return world;
+}
