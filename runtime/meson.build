@@ -117,7 +117,12 @@ sqlite_dep = dependency(
   version: '>= 3.29',
   required: get_option('sqlite').require(cjson_dep.found(), error_message: 'it needs cJSON too'),
 )
-if sqlite_dep.found()
+libpq_dep = dependency(
+  'libpq',
+  version: '>= 14',
+  required: get_option('postgres').require(cjson_dep.found(), error_message: 'it needs cJSON too'),
+)
+if sqlite_dep.found() or libpq_dep.found()
   subdir('store')
 endif
 

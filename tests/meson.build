@@ -50,7 +50,7 @@ if cjson_dep.found()
 endif
 subdir('net')
 
-if sqlite_dep.found()
+if 'store' in modules
   subdir('store')
 endif
 subdir('diff')

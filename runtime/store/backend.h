@@ -42,27 +42,41 @@ typedef struct ent_query {
     uint32_t column_count;
     ent_status (*on_row)(void *context, const ent_cell *columns); /* or NULL */
     void *context;
-    uint64_t row_count; /* set to how many rows it gave; with no columns, how many it changed */
+    uint64_t row_count;   /* set to how many rows it gave; with no columns, how many it changed */
+    bool must_change_row; /* or else it fails with ENT_ERR_NOT_FOUND */
 } ent_query;
 
 /* A failure fills `error`. Its status is ENT_ERR_DUPLICATE, ENT_ERR_RANGE or ENT_ERR_LIMIT where
- * one row is at fault: for a unique index, any other constraint, and its size. */
+ * one row is at fault: for a unique index, any other constraint, and its size. It is
+ * ENT_ERR_MALFORMED where a table or column is missing. */
 struct ent_storage_backend {
-    /* These three decide the names of tables and columns, so they can never change. */
+    /* These four decide the names of tables and columns, so they can never change. */
     uint32_t max_columns;
     uint32_t max_name_bytes;
-    const char *reserved_prefix; /* of the names of the database's own tables */
+    const char *reserved_prefix;         /* of the names of the database's own tables */
+    const char *const *reserved_columns; /* ends in NULL; or NULL */
 
     const char *column_types[ENT_CELL_KIND_COUNT];
-    char parameter_mark;       /* what comes before a parameter's number */
-    const char *begin_write;   /* shuts other writers out until the transaction ends */
-    const char *begin_read;    /* holds one snapshot */
-    const char *count_columns; /* of the table that the ? in it names */
+    uint32_t max_btree_key_bytes; /* what may be longer gets a hash index; zero for no limit */
+    char parameter_mark;          /* what comes before a parameter's number */
+    const char *begin_write;
+    const char *begin_read; /* holds one snapshot */
 
-    /* The writer's connection is made first. It refuses a database that has tables but no
-     * entdef_state, keeps other stores out until it is closed, and changes nothing. */
+    /* These ask about the table that the ? in them names. The lists give the name of each thing
+     * that an operator has made on it, and SQL that makes it again on a table of the same name. */
+    const char *count_columns;
+    const char *list_indexes;
+    const char *list_views; /* NULL where a view finds its table by name */
+
+    /* The location as a message may show it. NULL if all of it may be shown. */
+    void (*describe)(const char *location, char *text, size_t size);
+    /* The writer's connection is made first, with the defaults of `def` filled in. It refuses a
+     * database that has tables but no entdef_state, keeps other stores out until it is closed, and
+     * changes nothing. After a failure, a connection that is not NULL must still be closed. */
     ent_status (*connect_writer)(const ent_storage_def *def, void **connection, bool *is_empty,
                                  ent_storage_error *error);
+    /* The last step of the transaction that opens the database; or NULL. */
+    ent_status (*claim)(void *connection, ent_storage_error *error);
     /* Called once the database is migrated. The reader must never wait for the writer. */
     ent_status (*connect_reader)(const ent_storage_def *def, void *writer, void **connection,
                                  ent_storage_error *error);
@@ -70,9 +84,18 @@ struct ent_storage_backend {
 
     ent_status (*prepare)(void *connection, const char *sql, void **statement,
                           ent_storage_error *error);
+    /* The caller checks `must_change_row`. */
     ent_status (*run)(void *connection, void *statement, ent_query *query,
                       ent_storage_error *error);
+    /* Both NULL where a statement costs no round trip. Within a transaction, `send` starts one
+     * without waiting, and its failure comes from a later `send` or from `await`, which must come
+     * before the next `run`. A statement that gives a row fails with ENT_ERR_DUPLICATE. */
+    ent_status (*send)(void *connection, void *statement, const ent_query *query,
+                       ent_storage_error *error);
+    ent_status (*await)(void *connection, ent_storage_error *error);
     void (*finalize)(void *connection, void *statement);
+    /* Ends the transaction, if there is one still. */
+    void (*roll_back)(void *connection);
 };
 
 #ifdef __GNUC__
@@ -84,6 +107,11 @@ struct ent_storage_backend {
 /* Fills `error`, and returns `status`. An argument may be the message that is there. */
 ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
     ENT_PRINTF(3, 4);
+/* Failures that read the same on every database. */
+ent_status ent_storage_fail_taken(ent_storage_error *error);
+ent_status ent_storage_fail_foreign(ent_storage_error *error);
+ent_status ent_storage_fail_damaged(ent_storage_error *error, const char *table);
+ent_status ent_storage_fail_no_row(ent_storage_error *error);
 
 static inline ent_status ent_storage_fail_memory(ent_storage_error *error)
 {

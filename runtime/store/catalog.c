@@ -46,8 +46,7 @@ static bool build_layout(ent_catalog *catalog, ent_saved_layout *saved, const en
     ent_property *properties;
     if (!NEW(catalog, properties, count) || !NEW(catalog, saved->fields, count) ||
         !NEW(catalog, saved->by_bit, layout->property_count) ||
-        !NEW(catalog, saved->tables, count) || !NEW(catalog, saved->mask, words) ||
-        !NEW(catalog, saved->unique_mask, words))
+        !NEW(catalog, saved->tables, count) || !NEW(catalog, saved->mask, words))
         return false;
     saved->view =
         (ent_layout){.name = layout->name, .properties = properties, .property_count = count};
@@ -71,8 +70,6 @@ static bool build_layout(ent_catalog *catalog, ent_saved_layout *saved, const en
         properties[field->index] = *property;
         saved->by_bit[bit] = field;
         ent_mask_add(saved->mask, bit);
-        if (ent_field_is_unique(field))
-            ent_mask_add(saved->unique_mask, bit);
     }
     return true;
 }

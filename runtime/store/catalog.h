@@ -36,8 +36,7 @@ typedef struct ent_saved_layout {
     ent_saved_table *tables; /* more than one only where the columns do not fit */
     uint32_t field_count, table_count;
     uint32_t index; /* in ent_catalog.layouts */
-    uint64_t *mask; /* these two by bit */
-    uint64_t *unique_mask;
+    uint64_t *mask; /* by bit */
 } ent_saved_layout;
 
 typedef struct ent_saved_type {
@@ -86,9 +85,10 @@ static inline bool ent_field_is_indexed(const ent_saved_field *field)
 /* ---- As the database records it; docs/storage.md specifies the text ---- */
 
 void ent_catalog_write(const ent_catalog *catalog, ent_script *text);
-/* Whether `text` gives a layout of that name just these fields, types and indexes, so that its
- * tables can stay as they are. False when out of memory. */
-bool ent_catalog_records(const char *text, const ent_saved_layout *layout, ent_heap *heap);
+/* Tells whether `text` gives a layout of that name just these fields, types and indexes, so that
+ * its tables can stay as they are. False when out of memory. */
+bool ent_catalog_compare(const char *text, const ent_saved_layout *layout, ent_heap *heap,
+                         bool *is_same);
 /* Builds a catalog from text that it does not trust. The schema has no defaults and no offsets. */
 ent_status ent_catalog_read(ent_catalog *catalog, const char *text,
                             const ent_storage_backend *backend);

@@ -120,7 +120,8 @@ void ent_catalog_write(const ent_catalog *catalog, ent_script *text)
     }
 }
 
-bool ent_catalog_records(const char *text, const ent_saved_layout *layout, ent_heap *heap)
+bool ent_catalog_compare(const char *text, const ent_saved_layout *layout, ent_heap *heap,
+                         bool *is_same)
 {
     ent_script wanted = {.heap = heap};
     ent_script_add(&wanted, "\nentity %s %" PRIu32, layout->view.name, layout->field_count);
@@ -129,9 +130,9 @@ bool ent_catalog_records(const char *text, const ent_saved_layout *layout, ent_h
     wanted.chars.count = 0;
     write_fields(layout, &wanted);
     /* The lines of a layout are indented, so no more of them follow if the next is not. */
-    bool is_same = end && !wanted.is_out_of_memory &&
-                   strncmp(end + 1, wanted.chars.items, wanted.chars.count) == 0 &&
-                   end[1 + wanted.chars.count] != ' ';
+    *is_same = end && !wanted.is_out_of_memory &&
+               strncmp(end + 1, wanted.chars.items, wanted.chars.count) == 0 &&
+               end[1 + wanted.chars.count] != ' ';
     ENT_RELEASE(heap, &wanted.chars);
-    return is_same;
+    return !wanted.is_out_of_memory;
 }

@@ -14,20 +14,15 @@ enum {
     EXTRA_FRACTION_BITS = 29
 };
 
-static const ent_type *held_by(const ent_type *type)
-{
-    return type->kind == ENT_KIND_OPTIONAL ? type->item : type;
-}
-
 static bool is_json(const ent_type *type)
 {
-    const ent_type *held = held_by(type);
+    const ent_type *held = ent_type_held(type);
     return ent_type_is_composite(held) || (held != type && held->kind == ENT_KIND_VECTOR);
 }
 
 ent_cell_kind ent_cell_kind_of(const ent_type *type)
 {
-    uint8_t kind = held_by(type)->kind;
+    uint8_t kind = ent_type_held(type)->kind;
     if (is_json(type) || kind == ENT_KIND_STR || kind == ENT_KIND_ENUM)
         return ENT_CELL_TEXT;
     if (ent_kind_is_float(kind) || kind == ENT_KIND_VECTOR)
@@ -97,10 +92,13 @@ ent_cell ent_cell_of_scalar(const ent_type *type, const void *value)
 
 ent_cell ent_cell_of_key(const ent_type *type, const void *key)
 {
-    const ent_type *held = held_by(type);
+    const ent_type *held = ent_type_held(type);
     if (held->kind != ENT_KIND_STR && held->kind != ENT_KIND_BYTES)
         return cell_of_leaf(held, key);
     const ent_slot *view = key;
+    /* No field holds such text, and a database may take it for an error. */
+    if (held->kind == ENT_KIND_STR && !ent_text_is_valid(view->items, view->count))
+        return null_cell(type);
     return cell_of_string(held, ent_bytes_of(view->items, view->count));
 }
 

@@ -8,17 +8,6 @@ enum {
     SPARE_COLUMNS = 4
 };
 
-ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
-{
-    ent_storage_error next = {.status = status};
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(next.message, sizeof next.message, format, arguments);
-    va_end(arguments);
-    *error = next;
-    return status;
-}
-
 void ent_script_add(ent_script *text, const char *format, ...)
 {
     va_list arguments;
@@ -83,13 +72,15 @@ static ent_status prepare(ent_database *db, void **statement)
     return status;
 }
 
-static ent_status run_once(ent_database *db, void *statement, ent_query *query,
-                           ent_storage_error *error)
+static ent_status run(ent_database *db, void *statement, ent_query *query)
 {
     ent_query nothing = {0};
-    ent_status status =
-        db->backend->run(db->connection, statement, query ? query : &nothing, error);
-    db->backend->finalize(db->connection, statement);
+    query = query ? query : &nothing;
+    if (db->is_sending)
+        return db->backend->send(db->connection, statement, query, &db->error);
+    ent_status status = db->backend->run(db->connection, statement, query, &db->error);
+    if (!status && query->must_change_row && !query->row_count)
+        return ent_storage_fail_no_row(&db->error);
     return status;
 }
 
@@ -97,25 +88,42 @@ ent_status ent_database_run(ent_database *db, ent_query *query)
 {
     void *statement = NULL;
     ent_status status = prepare(db, &statement);
-    return status ? status : run_once(db, statement, query, &db->error);
-}
-
-static ent_status execute(ent_database *db, const char *sql, ent_storage_error *error)
-{
-    void *statement = NULL;
-    ent_status status = db->backend->prepare(db->connection, sql, &statement, error);
-    return status ? status : run_once(db, statement, NULL, error);
+    if (status)
+        return status;
+    status = run(db, statement, query);
+    db->backend->finalize(db->connection, statement);
+    return status;
 }
 
 ent_status ent_database_execute(ent_database *db, const char *sql)
 {
-    return execute(db, sql, &db->error);
+    ENT_SQL(db, "%s", sql);
+    return ent_database_run(db, NULL);
+}
+
+void ent_database_start_sending(ent_database *db)
+{
+    db->is_sending = db->backend->send != NULL;
+}
+
+ent_status ent_database_await(ent_database *db)
+{
+    bool was_sending = db->is_sending;
+    db->is_sending = false;
+    return was_sending ? db->backend->await(db->connection, &db->error) : ENT_OK;
 }
 
 void ent_database_roll_back(ent_database *db)
 {
-    ent_storage_error ignored;
-    execute(db, "ROLLBACK", &ignored);
+    db->is_sending = false;
+    db->backend->roll_back(db->connection);
+}
+
+const char *ent_cell_copy_text(const ent_cell *cell, ent_arena *arena)
+{
+    size_t size = strlen(ent_cell_text(cell)) + 1;
+    char *text = ent_arena_alloc(arena, size);
+    return text ? memcpy(text, ent_cell_text(cell), size) : NULL;
 }
 
 /* The key's statement, or NULL. `hash` is where it is filed, or where it would be. */
@@ -160,7 +168,7 @@ ent_status ent_database_run_cached(ent_database *db, void *statement, ent_statem
                                    ent_query *query)
 {
     ent_status status = statement ? ENT_OK : cache(db, key, &statement);
-    return status ? status : db->backend->run(db->connection, statement, query, &db->error);
+    return status ? status : run(db, statement, query);
 }
 
 ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_query *query)
@@ -174,7 +182,7 @@ ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_query *
             ent_sql_parameter(db, "", number);
         sql += size + (sql[size] != 0);
     }
-    return ent_database_run_cached(db, statement, key, query ? query : &(ent_query){0});
+    return ent_database_run_cached(db, statement, key, query);
 }
 
 void ent_database_forget_statements(ent_database *db)

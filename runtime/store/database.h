@@ -42,6 +42,7 @@ typedef struct ent_cached_statement {
 typedef struct ent_database {
     const ent_storage_backend *backend;
     void *connection;
+    bool is_sending;
     ent_heap heap;
     ent_storage_error error;
     ent_script sql; /* the statement that is being put together */
@@ -67,6 +68,10 @@ void ent_sql_parameter(ent_database *db, const char *before, uint32_t number);
 /* Runs `db->sql` once, and empties it. `query` may be NULL. */
 ent_status ent_database_run(ent_database *db, ent_query *query);
 ent_status ent_database_execute(ent_database *db, const char *sql);
+/* Until the next await, statements may be sent without waiting. They must then give no rows, and
+ * the failure of one may come from any later call. */
+void ent_database_start_sending(ent_database *db);
+ent_status ent_database_await(ent_database *db);
 /* Ends the transaction, if there is one still, and leaves `db->error` as it is. */
 void ent_database_roll_back(ent_database *db);
 
@@ -104,6 +109,9 @@ static inline const char *ent_cell_text(const ent_cell *cell)
 {
     return cell->state == ENT_CELL_PRESENT ? cell->data : "";
 }
+
+/* The same, to keep. NULL when out of memory. */
+const char *ent_cell_copy_text(const ent_cell *cell, ent_arena *arena);
 
 #define ENT_HASH_START UINT64_C(0xcbf29ce484222325)
 

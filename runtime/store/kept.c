@@ -90,10 +90,9 @@ static ent_status consider(void *context, const ent_cell *cells)
         had ? ent_catalog_match_field(type->layout, had, state->draft->row->type->layout) : NULL;
     if (!has)
         return ENT_OK;
-    const char *json = ent_cell_text(&cells[3]);
-    size_t size = strlen(json) + 1;
-    candidate *entry = ent_arena_alloc(&state->arena, sizeof *entry + size);
-    if (!entry)
+    const char *json = ent_cell_copy_text(&cells[3], &state->arena);
+    candidate *entry = ent_arena_alloc(&state->arena, sizeof *entry);
+    if (!json || !entry)
         return ent_storage_fail_memory(&state->migration->db->error);
     *entry = (candidate){
         .older = state->newest,
@@ -101,7 +100,7 @@ static ent_status consider(void *context, const ent_cell *cells)
         .property = had->property,
         .heir = has,
         .losses = ent_type_mismatch(had->property->type, has->property->type).losses,
-        .json = ent_text_cell(memcpy(entry + 1, json, size)),
+        .json = ent_text_cell(json),
     };
     *(state->newest ? &state->newest->newer : &state->oldest) = entry;
     state->newest = entry;
@@ -182,7 +181,7 @@ ent_status ent_kept_restore(ent_migration *state, ent_draft *draft)
         state->db,
         "SELECT version, entity_type, field, value FROM entdef_kept WHERE entity_id = ? "
         "ORDER BY version, field",
-        &(ent_query){&id, 1, columns, 4, consider, &context, 0});
+        &(ent_query){&id, 1, columns, 4, consider, .context = &context});
     if (!status)
         status = restore_fields(&context);
     /* Oldest first, so that the newest value of a member is the one that stays. */
@@ -241,7 +240,7 @@ ent_status ent_kept_revive(ent_migration *state)
     ent_cell columns[3] = {[2].kind = ENT_CELL_TEXT};
     ent_status status = ent_database_run_fixed(
         state->db, "SELECT entity_id, version, entity_type FROM entdef_kept WHERE field = ''",
-        &(ent_query){NULL, 0, columns, 3, consider_entity, &context, 0});
+        &(ent_query){NULL, 0, columns, 3, consider_entity, .context = &context});
     for (uint32_t i = 0; i < context.entities.count && !status; i++)
         status = revive(state, &context.entities.items[i]);
     ENT_RELEASE(&state->db->heap, &context.entities);

@@ -1,11 +1,13 @@
 modules += {'store': {
   'summary': 'saving entities to a database',
   'sources': files(
+    'additions.c',
     'catalog.c',
     'catalog_reader.c',
     'catalog_writer.c',
     'cells.c',
     'database.c',
+    'failures.c',
     'kept.c',
     'load.c',
     'merge.c',
@@ -15,12 +17,16 @@ modules += {'store': {
     'record.c',
     'row.c',
     'save.c',
-    'sqlite.c',
     'state.c',
     'store.c',
     'tables.c',
     'write.c',
-  ),
+  ) + (sqlite_dep.found() ? files('sqlite.c') : []),
   'uses': ['json'],
-  'dependencies': [sqlite_dep],
+  'dependencies': sqlite_dep.found() ? [sqlite_dep] : [],
+  'c_args': sqlite_dep.found() ? [] : ['-DENT_WITHOUT_SQLITE'],
 }}
+
+if libpq_dep.found()
+  subdir('postgres')
+endif

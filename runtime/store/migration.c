@@ -52,13 +52,15 @@ static const ent_saved_layout *namesake(const ent_migration *state, const char *
     return type && strcmp(type->layout->view.name, layout->view.name) == 0 ? type->layout : NULL;
 }
 
-static void find_staying(const ent_migration *state, const char *recorded, staying stays)
+/* False when out of memory. */
+static bool find_staying(const ent_migration *state, const char *recorded, staying stays)
 {
     const ent_catalog *old = state->old;
     for (uint32_t i = 0; i < old->layout_count; i++) {
         const ent_saved_layout *had = &old->layouts[i], *has = namesake(state, had->view.name, had);
-        stays.old[i] = has && has_same_tables(had, has) &&
-                       ent_catalog_records(recorded, has, &state->db->heap);
+        if (has && has_same_tables(had, has) &&
+            !ent_catalog_compare(recorded, has, &state->db->heap, &stays.old[i]))
+            return false;
     }
     for (uint32_t i = 0; i < old->type_count; i++) {
         const ent_saved_type *type = &old->types[i];
@@ -69,6 +71,7 @@ static void find_staying(const ent_migration *state, const char *recorded, stayi
         if (has)
             stays.next[has->index] = stays.old[i];
     }
+    return true;
 }
 
 static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, uint32_t number)
@@ -77,15 +80,6 @@ static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, 
         NAME_BYTES = 32
     };
     ent_database *db = state->db;
-    ent_cell name = ent_text_cell(table->name), count = {.kind = ENT_CELL_INTEGER};
-    if (ent_database_run_fixed(db, db->backend->count_columns,
-                               &(ent_query){&name, 1, &count, .column_count = 1}))
-        return db->error.status;
-    if (count.number.u > ENT_HEAD_COLUMNS + table->column_count)
-        return ent_storage_fail(&db->error, ENT_ERR_INCOMPATIBLE,
-                                "the table \"%s\" has a column that is not entdef's, which the "
-                                "migration would lose; move it to a table of its own",
-                                table->name);
     char *aside = ent_arena_alloc(&state->arena, NAME_BYTES);
     if (!aside)
         return ent_storage_fail_memory(&db->error);
@@ -97,16 +91,20 @@ static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, 
 
 static ent_status replace_tables(ent_migration *state, staying stays)
 {
+    const ent_saved_layout *old = state->old->layouts, *next = state->next->layouts;
     ent_status status = ENT_OK;
-    uint32_t number = 0;
     for (uint32_t i = 0; i < state->old->layout_count; i++) {
-        const ent_saved_layout *layout = &state->old->layouts[i];
-        for (uint32_t j = 0; j < layout->table_count && !stays.old[i] && !status; j++)
-            status = set_table_aside(state, &layout->tables[j], number++);
+        for (uint32_t j = 0; j < old[i].table_count && !stays.old[i] && !status; j++)
+            status = ent_additions_note(state, &old[i].tables[j]);
+    }
+    for (uint32_t i = 0, number = 0; i < state->old->layout_count; i++) {
+        for (uint32_t j = 0; j < old[i].table_count && !stays.old[i] && !status; j++)
+            status = set_table_aside(state, &old[i].tables[j], number++);
     }
     for (uint32_t i = 0; i < state->next->layout_count && !status; i++)
-        status = stays.next[i] ? ENT_OK : ent_tables_create(state->db, &state->next->layouts[i]);
-    return status;
+        status =
+            stays.next[i] ? ENT_OK : ent_tables_create(state->db, &next[i], state->version + 1);
+    return status ? status : ent_additions_move_views(state);
 }
 
 static ent_status move_rows(ent_migration *state, staying stays)
@@ -120,7 +118,9 @@ static ent_status move_rows(ent_migration *state, staying stays)
         ent_database_forget_statements(state->db);
         for (uint32_t j = 0; j < layout->table_count && !status; j++) {
             ENT_SQL(state->db, "DROP TABLE %s", layout->tables[j].name);
-            status = ent_database_run(state->db, NULL);
+            if ((status = ent_database_run(state->db, NULL)))
+                ent_storage_fail(&state->db->error, status, "%s: %s", layout->view.name,
+                                 state->db->error.message);
         }
     }
     return status;
@@ -185,12 +185,12 @@ static ent_status migrate(ent_migration *state, const char *recorded)
     state->has_kept = kept.row_count != 0;
     staying stays = {ent_arena_alloc(&state->arena, state->old->layout_count * sizeof(bool)),
                      ent_arena_alloc(&state->arena, state->next->layout_count * sizeof(bool))};
-    if (!stays.old || !stays.next)
+    if (!stays.old || !stays.next || !find_staying(state, recorded, stays))
         return ent_storage_fail_memory(&db->error);
-    find_staying(state, recorded, stays);
-    if ((status = replace_tables(state, stays)) || (status = move_rows(state, stays)))
+    if ((status = replace_tables(state, stays)) || (status = move_rows(state, stays)) ||
+        (status = index_tables(state, stays)))
         return status;
-    return index_tables(state, stays);
+    return ent_additions_restore_indexes(state);
 }
 
 ent_status ent_migrate(ent_database *db, const char *recorded, uint64_t version,

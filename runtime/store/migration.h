@@ -18,6 +18,12 @@ typedef struct ent_past_schema {
     ent_catalog *catalog;
 } ent_past_schema;
 
+/* An index or a view of an operator's. */
+typedef struct ent_addition {
+    struct ent_addition *next;
+    const char *name, *sql;
+} ent_addition;
+
 typedef struct ent_migration {
     ent_database *db;
     ent_arena arena;
@@ -26,11 +32,18 @@ typedef struct ent_migration {
     const ent_catalog *next;
     bool has_kept; /* entdef_kept had rows at the start */
     ENT_ARRAY(ent_past_schema) history;
+    ent_addition *indexes, *views; /* on the tables that are being replaced */
 } ent_migration;
 
 /* Reads a recorded schema, once. With `text` NULL it asks the database. */
 ent_status ent_migration_catalog(ent_migration *state, uint64_t version, const char *text,
                                  ent_catalog **catalog);
+
+/* Takes note of what an operator has on a table, before any table is renamed. */
+ent_status ent_additions_note(ent_migration *state, const ent_saved_table *table);
+/* Once the new tables exist; and once they are full and the old ones are gone. */
+ent_status ent_additions_move_views(ent_migration *state);
+ent_status ent_additions_restore_indexes(ent_migration *state);
 
 /* An entity's row in the new schema, while it is filled in. */
 typedef struct ent_draft {

@@ -86,6 +86,8 @@ static bool name_columns(namer state, const ent_saved_layout *layout)
     size_t size = layout->field_count * sizeof *layout->fields;
     ent_saved_field *sorted = ent_heap_alloc(heap, size);
     bool is_named = sorted && ask_for(&state, "entity_id") && ask_for(&state, "entity_type");
+    for (const char *const *name = state.backend->reserved_columns; name && *name; name++)
+        is_named = is_named && ask_for(&state, *name);
     if (is_named)
         qsort(memcpy(sorted, layout->fields, size), layout->field_count, sizeof *sorted,
               compare_fields);

@@ -22,9 +22,13 @@ static ent_status take_first(ent_storage *store)
             record->dirty[i] = 0;
     }
     record->writing = &save->changes.items[save->changes.count++];
-    *record->writing = (ent_change){record,          record->type,    row,
-                                    record->deletes, record->inserts, {.id = record->id}};
-    save->is_careful |= record->was_refused;
+    *record->writing = (ent_change){record,
+                                    record->type,
+                                    row,
+                                    record->deletes,
+                                    record->inserts,
+                                    record->was_refused,
+                                    {.id = record->id}};
     record->waiting = NULL;
     record->deletes = record->inserts = record->is_queued = false;
     store->queued_count--;
@@ -90,7 +94,7 @@ static ent_status capture(ent_storage *store, ent_id next_id)
     if (!ENT_RESERVE(&store->heap, &save->changes, store->queued_count) ||
         !ENT_RESERVE(&store->heap, &store->refusals, store->queued_count))
         return ent_storage_fail_memory(ent_storage_error_of(store));
-    save->is_careful = save->is_doubtful = false;
+    save->is_doubtful = false;
     while (store->queue && !status)
         status = take_first(store);
     if (status) {
@@ -137,7 +141,9 @@ ent_status ent_storage_finish(ent_storage *store, ent_save *save)
     if (!is_written)
         return ent_storage_fail(error, ENT_ERR_STATE, "nothing was saved: it was never written");
     if (save->outcome.status)
-        return ent_storage_fail(error, save->outcome.status, "nothing was saved: %s",
+        return ent_storage_fail(error, save->outcome.status, "%s: %s",
+                                save->is_doubtful ? "the save was not confirmed"
+                                                  : "nothing was saved",
                                 save->outcome.message);
     store->saved_next_id = save->next_id;
     if (store->refusals.count > 1)

@@ -14,15 +14,12 @@
 #define PLAIN_NAN UINT64_C(0x7ff8000000000000)
 #define NAN_PREFIX "nan:0x"
 
-enum {
-    DEFAULT_LOCK_WAIT_MS = 2000
-};
-
 typedef struct session {
     sqlite3 *db;
     /* An empty database beside the real one, held in a transaction. It shuts out a second store,
      * but not an operator, and the system lets it go when the process dies. */
     sqlite3 *lock;
+    sqlite3_stmt *roll_back; /* ready, since it must work when memory has run out */
 } session;
 
 static ent_status status_of(int code)
@@ -36,6 +33,7 @@ static ent_status status_of(int code)
         return ENT_ERR_LIMIT;
     case SQLITE_NOMEM:
         return ENT_ERR_MEMORY;
+    case SQLITE_ERROR: /* no such table or column */
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
         return ENT_ERR_MALFORMED;
@@ -123,7 +121,7 @@ static bool read_value(sqlite3_stmt *statement, int index, int held, ent_cell *c
     return held == SQLITE_INTEGER && (cell->kind == ENT_CELL_INTEGER || cell->number.i >= 0);
 }
 
-static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query)
+static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_storage_error *error)
 {
     for (int i = 0; i < (int)query->column_count; i++) {
         ent_cell *cell = &query->columns[i];
@@ -131,6 +129,9 @@ static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query)
         cell->state = held == SQLITE_NULL                    ? ENT_CELL_NULL
                       : read_value(statement, i, held, cell) ? ENT_CELL_PRESENT
                                                              : ENT_CELL_INVALID;
+        if (cell->state == ENT_CELL_INVALID &&
+            sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM)
+            return ent_storage_fail_memory(error);
     }
     query->row_count++;
     return query->on_row ? query->on_row(query->context, query->columns) : ENT_OK;
@@ -153,15 +154,17 @@ static ent_status run(void *connection, void *statement, ent_query *query, ent_s
     sqlite3 *db = ((session *)connection)->db;
     ent_status status = ENT_OK;
     query->row_count = 0;
-    for (int i = 0; i < (int)query->parameter_count; i++) {
+    for (int i = 0; i < (int)query->parameter_count && !status; i++) {
         if (bind(statement, i + 1, &query->parameters[i]) != SQLITE_OK)
-            return fail(db, error);
+            status = fail(db, error);
     }
     for (int code; !status && (code = sqlite3_step(statement)) != SQLITE_DONE;)
-        status = code == SQLITE_ROW ? deliver_row(statement, query) : fail(db, error);
+        status = code == SQLITE_ROW ? deliver_row(statement, query, error) : fail(db, error);
     if (!query->column_count)
         query->row_count = (uint64_t)sqlite3_changes(db);
     sqlite3_reset(statement);
+    /* SQLite asks that bound text stay valid for as long as it is bound. */
+    sqlite3_clear_bindings(statement);
     return status;
 }
 
@@ -169,6 +172,15 @@ static void finalize(void *connection, void *statement)
 {
     (void)connection;
     sqlite3_finalize(statement);
+}
+
+static void roll_back(void *connection)
+{
+    session *self = connection;
+    if (sqlite3_get_autocommit(self->db))
+        return;
+    sqlite3_step(self->roll_back);
+    sqlite3_reset(self->roll_back);
 }
 
 /* ---- Connections ---- */
@@ -193,28 +205,41 @@ static ent_status open_session(const ent_storage_def *def, const char *path, int
     *self = (session){0};
     if (open_file(path, flags, &self->db, error))
         return error->status;
-    uint32_t wait_ms = def->lock_wait_ms ? def->lock_wait_ms : DEFAULT_LOCK_WAIT_MS;
-    sqlite3_busy_timeout(self->db, wait_ms < INT32_MAX ? (int)wait_ms : INT32_MAX);
+    sqlite3_busy_timeout(self->db, (int)def->lock_wait_ms);
     /* Otherwise the name of a column that an operator has dropped would read as a string. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
     /* An operator's views go on naming a table while a migration rebuilds it. */
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, NULL);
-    return execute(self->db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -16384", error);
+    if (sqlite3_prepare_v2(self->db, "ROLLBACK", -1, &self->roll_back, NULL) != SQLITE_OK)
+        return fail(self->db, error);
+    /* Without fullfsync, macOS leaves a commit in the drive's cache. */
+    return execute(self->db,
+                   "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16384",
+                   error);
+}
+
+/* Gives the integers in the one row of `sql`. */
+static ent_status ask(session *self, const char *sql, ent_cell *cells, uint32_t count,
+                      ent_storage_error *error)
+{
+    void *statement;
+    ent_status status = prepare(self, sql, &statement, error);
+    if (!status)
+        status = run(self, statement, &(ent_query){.columns = cells, .column_count = count}, error);
+    finalize(self, statement);
+    return status;
 }
 
 static ent_status check_owner(session *self, bool *is_empty, ent_storage_error *error)
 {
     static const char sql[] = "SELECT count(*), sum(name = 'entdef_state') FROM sqlite_master";
     ent_cell counts[2] = {0};
-    void *statement;
-    ent_status status = prepare(self, sql, &statement, error);
-    if (!status)
-        status = run(self, statement, &(ent_query){.columns = counts, .column_count = 2}, error);
-    finalize(self, statement);
+    ent_status status = ask(self, sql, counts, 2, error);
     *is_empty = counts[0].number.i == 0;
     if (status || *is_empty || counts[1].number.i)
         return status;
-    return ent_storage_fail(error, ENT_ERR_MALFORMED, "this database is not entdef's");
+    return ent_storage_fail_foreign(error);
 }
 
 static ent_status take_lock(session *self, const char *path, ent_storage_error *error)
@@ -226,7 +251,7 @@ static ent_status take_lock(session *self, const char *path, ent_storage_error *
     if (!status)
         status = execute(self->lock, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE", error);
     if (status && self->lock && sqlite3_errcode(self->lock) == SQLITE_BUSY)
-        return ent_storage_fail(error, ENT_ERR_STATE, "another store has this database open");
+        return ent_storage_fail_taken(error);
     return status;
 }
 
@@ -249,14 +274,20 @@ static ent_status connect_reader(const ent_storage_def *def, void *writer, void 
                                  ent_storage_error *error)
 {
     sqlite3 *db = ((session *)writer)->db;
-    if (execute(db, "PRAGMA journal_mode = WAL", error))
+    ent_cell is_wal = {0};
+    /* Where there can be no WAL, the pragma keeps the old mode and succeeds. */
+    if (execute(db, "PRAGMA journal_mode = WAL", error) ||
+        ask(writer, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &is_wal, 1, error))
         return error->status;
+    if (!is_wal.number.i)
+        return ent_storage_fail(error, ENT_ERR_IO, "SQLite cannot use WAL mode here");
     return open_session(def, sqlite3_db_filename(db, "main"), 0, connection, error);
 }
 
 static void disconnect(void *connection)
 {
     session *self = connection;
+    sqlite3_finalize(self->roll_back);
     sqlite3_close(self->db);
     sqlite3_close(self->lock);
     sqlite3_free(self);
@@ -271,12 +302,15 @@ static const ent_storage_backend backend = {
     .begin_write = "BEGIN IMMEDIATE",
     .begin_read = "BEGIN",
     .count_columns = "SELECT count(*) FROM pragma_table_info(?)",
+    .list_indexes = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = ?"
+                    " AND sql NOT NULL AND name NOT GLOB 'entdef_*'",
     .connect_writer = connect_writer,
     .connect_reader = connect_reader,
     .disconnect = disconnect,
     .prepare = prepare,
     .run = run,
     .finalize = finalize,
+    .roll_back = roll_back,
 };
 
 const ent_storage_backend *ent_storage_sqlite(void)

@@ -31,11 +31,6 @@ static ent_status create_state(ent_database *db)
     return ent_database_run(db, NULL);
 }
 
-static ent_status fail_damaged(ent_database *db, const char *table)
-{
-    return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
-}
-
 /* Every later format keeps this one table and column, so that it is refused here by name. */
 static ent_status check_format(ent_database *db)
 {
@@ -44,7 +39,7 @@ static ent_status check_format(ent_database *db)
     if (ent_database_run_fixed(db, "SELECT format FROM entdef_state", &query))
         return db->error.status;
     if (query.row_count != 1 || format.state != ENT_CELL_PRESENT || format.number.i < 1)
-        return fail_damaged(db, "entdef_state");
+        return ent_storage_fail_damaged(&db->error, "entdef_state");
     if (format.number.i <= ENT_STORAGE_FORMAT)
         return ENT_OK;
     return ent_storage_fail(&db->error, ENT_ERR_VERSION,
@@ -76,12 +71,8 @@ typedef struct text_copy {
 static ent_status copy_text(void *context, const ent_cell *cell)
 {
     text_copy *copy = context;
-    size_t size = strlen(ent_cell_text(cell));
-    char *text = ent_arena_alloc(copy->arena, size + 1);
-    if (!text)
-        return ent_storage_fail_memory(&copy->db->error);
-    copy->text = memcpy(text, ent_cell_text(cell), size + 1);
-    return ENT_OK;
+    copy->text = ent_cell_copy_text(cell, copy->arena);
+    return copy->text ? ENT_OK : ent_storage_fail_memory(&copy->db->error);
 }
 
 ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *arena,
@@ -89,11 +80,11 @@ ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *
 {
     text_copy copy = {db, arena, NULL};
     ent_cell parameter = ent_integer_cell(version), column = {.kind = ENT_CELL_TEXT};
-    ent_status status =
-        ent_database_run_fixed(db, "SELECT definition FROM entdef_schemas WHERE version = ?",
-                               &(ent_query){&parameter, 1, &column, 1, copy_text, &copy, 0});
+    ent_status status = ent_database_run_fixed(
+        db, "SELECT definition FROM entdef_schemas WHERE version = ?",
+        &(ent_query){&parameter, 1, &column, 1, copy_text, .context = &copy});
     *text = copy.text ? copy.text : "";
-    return status || copy.text ? status : fail_damaged(db, "entdef_schemas");
+    return status || copy.text ? status : ent_storage_fail_damaged(&db->error, "entdef_schemas");
 }
 
 static ent_status record_schema(ent_database *db, uint64_t version, const char *text)
@@ -136,10 +127,11 @@ static ent_status skip_ids(void *world, const ent_cell *next_id)
 /* The entities' tables are asked too, in case an operator has added rows. */
 static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_world *world)
 {
-    ent_query query = {NULL, 0, &(ent_cell){.kind = ENT_CELL_INTEGER}, 1, skip_ids, world, 0};
+    ent_query query = {NULL, 0,        &(ent_cell){.kind = ENT_CELL_INTEGER},
+                       1,    skip_ids, .context = world};
     ent_status status = ent_database_run_fixed(db, "SELECT next_id FROM entdef_ids", &query);
     if (status == ENT_ERR_RANGE)
-        return fail_damaged(db, "entdef_ids");
+        return ent_storage_fail_damaged(&db->error, "entdef_ids");
     for (uint32_t i = 0; i < catalog->layout_count && !status; i++) {
         ent_id next_id = ent_world_next_id(world), greatest = 0;
         status = read_greatest(db, "entity_id", catalog->layouts[i].tables->name, next_id,
@@ -166,6 +158,7 @@ ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_
                       (is_empty ? create_state(db) : check_format(db)) ||
                       adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, world) ||
                       ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
+                      (db->backend->claim && db->backend->claim(db->connection, &db->error)) ||
                       ent_database_execute(db, "COMMIT");
     if (has_failed)
         ent_database_roll_back(db);

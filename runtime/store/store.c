@@ -7,6 +7,10 @@
 
 #include <inttypes.h>
 
+enum {
+    DEFAULT_LOCK_WAIT_MS = 2000
+};
+
 static void destroy(ent_storage *store)
 {
     ent_heap *heap = &store->heap;
@@ -27,16 +31,15 @@ static void destroy(ent_storage *store)
 }
 
 /* A failure is left in the writer's error. */
-static ent_status connect(ent_storage *store, const ent_storage_def *def)
+static ent_status open_database(ent_storage *store, const ent_storage_def *def)
 {
-    const ent_storage_backend *backend = def->backend ? def->backend : ent_storage_sqlite();
+    const ent_storage_backend *backend = def->backend;
     ent_database *writer = &store->save.db, *reader = &store->reader;
     if (ent_database_init(writer, backend, &def->allocator) ||
         ent_database_init(reader, backend, &def->allocator) ||
         !ent_catalog_build(&store->catalog, ent_world_schema(def->world), backend))
         return ent_storage_fail_memory(&writer->error);
     bool is_empty = false;
-
     ent_status status =
         backend->connect_writer(def, &writer->connection, &is_empty, &writer->error);
     if (status || (status = ent_state_open(writer, &store->catalog, is_empty, def->world)))
@@ -44,30 +47,22 @@ static ent_status connect(ent_storage *store, const ent_storage_def *def)
     return backend->connect_reader(def, writer->connection, &reader->connection, &writer->error);
 }
 
-static ent_status check_def(const ent_storage_def *def, ent_storage_error *error)
+static ent_storage_def with_defaults(ent_storage_def def)
 {
-    if (!def || !def->world || !def->location || ent_world_schema(def->world)->is_client)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT,
-                                "a store needs a server's world and a location");
-    if (ent_world_entity_count(def->world))
-        return ent_storage_fail(error, ENT_ERR_STATE,
-                                "%s: open the store before making entities, whose ids may be taken",
-                                def->location);
-    return ENT_OK;
+#ifndef ENT_WITHOUT_SQLITE
+    def.backend = def.backend ? def.backend : ent_storage_sqlite();
+#endif
+    def.lock_wait_ms = def.lock_wait_ms ? def.lock_wait_ms : DEFAULT_LOCK_WAIT_MS;
+    def.lock_wait_ms = def.lock_wait_ms < INT32_MAX ? def.lock_wait_ms : INT32_MAX;
+    return def;
 }
 
-ent_storage *ent_storage_open(const ent_storage_def *def, ent_storage_error *error)
+/* NULL when out of memory. */
+static ent_storage *create(const ent_storage_def *def)
 {
-    ent_storage_error ignored;
-    error = error ? error : &ignored;
-    *error = (ent_storage_error){0};
-    if (check_def(def, error))
-        return NULL;
     ent_storage *store = ent_object_alloc(&def->allocator, sizeof *store);
-    if (!store) {
-        ent_storage_fail_memory(error);
+    if (!store)
         return NULL;
-    }
     store->world = def->world;
     store->listener = (ent_listener){.on_tick = ent_storage_hear, .context = store};
     store->queue_end = &store->queue;
@@ -75,15 +70,58 @@ ent_storage *ent_storage_open(const ent_storage_def *def, ent_storage_error *err
     atomic_init(&store->save.is_written, false);
     ent_heap_init(&store->heap, &def->allocator);
     store->catalog.arena.heap = &store->heap;
-    ent_status status = connect(store, def);
-    if (status) {
-        ent_storage_fail(error, status, "%s: %s", def->location, store->save.db.error.message);
+    return store;
+}
+
+static ent_storage *open_store(const ent_storage_def *def, ent_storage_error *error)
+{
+    if (ent_world_entity_count(def->world)) {
+        ent_storage_fail(error, ENT_ERR_STATE,
+                         "open the store before making entities, whose ids may be taken");
+        return NULL;
+    }
+    ent_storage *store = create(def);
+    if (!store) {
+        ent_storage_fail_memory(error);
+        return NULL;
+    }
+    if (open_database(store, def)) {
+        *error = store->save.db.error;
         destroy(store);
         return NULL;
     }
     store->first_id = ent_world_next_id(store->world);
     store->saved_next_id = ent_id_leased(store->first_id);
     ent_world_listen(store->world, &store->listener);
+    return store;
+}
+
+static void name_location(const ent_storage_def *def, ent_storage_error *error)
+{
+    char description[256];
+    if (def->backend->describe)
+        def->backend->describe(def->location, description, sizeof description);
+    ent_storage_fail(error, error->status, "%s: %s",
+                     def->backend->describe ? description : def->location, error->message);
+}
+
+ent_storage *ent_storage_open(const ent_storage_def *def, ent_storage_error *error)
+{
+    ent_storage_error ignored;
+    error = error ? error : &ignored;
+    *error = (ent_storage_error){0};
+    if (!def || !def->world || !def->location || ent_world_schema(def->world)->is_client) {
+        ent_storage_fail(error, ENT_ERR_ARGUMENT, "a store needs a server's world and a location");
+        return NULL;
+    }
+    ent_storage_def whole = with_defaults(*def);
+    if (!whole.backend) {
+        ent_storage_fail(error, ENT_ERR_ARGUMENT, "this build has no SQLite, so name a back end");
+        return NULL;
+    }
+    ent_storage *store = open_store(&whole, error);
+    if (!store)
+        name_location(&whole, error);
     return store;
 }
 

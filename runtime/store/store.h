@@ -33,6 +33,7 @@ struct ent_change {
     const ent_saved_type *type;
     ent_row *row; /* or NULL */
     bool deletes, inserts;
+    bool was_refused;            /* by the last save, and so probably by this one */
     ent_storage_refusal refusal; /* always has the id */
 };
 
@@ -42,7 +43,6 @@ struct ent_save {
     ENT_ARRAY(ent_change) changes;
     ent_id next_id;
     bool is_needless;
-    bool is_careful;  /* each change gets a savepoint, as one is likely to be refused */
     bool is_doubtful; /* the commit failed, and may have taken effect even so */
     ent_storage_error outcome, first_refusal;
     atomic_bool is_written;

@@ -2,8 +2,10 @@
 #include "tables.h"
 
 #include "cells.h"
+#include "core/value.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static void add_columns(ent_database *db, const ent_saved_layout *layout,
                         const ent_saved_table *table, bool with_types)
@@ -17,13 +19,17 @@ static void add_columns(ent_database *db, const ent_saved_layout *layout,
     }
 }
 
-ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout)
+ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout, uint64_t version)
 {
+    const char *const *types = db->backend->column_types;
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < layout->table_count && !status; i++) {
-        ENT_SQL(db, "CREATE TABLE \"%s\" (\n  entity_id %s PRIMARY KEY,\n  entity_type %s NOT NULL",
-                layout->tables[i].name, db->backend->column_types[ENT_CELL_INTEGER],
-                db->backend->column_types[ENT_CELL_TEXT]);
+        ENT_SQL(db, "CREATE TABLE \"%s\" (\n  entity_id %s", layout->tables[i].name,
+                types[ENT_CELL_INTEGER]);
+        /* The name that PostgreSQL would make up could be an entity's. */
+        ENT_SQL(db, " CONSTRAINT entdef_%" PRIu64 "_%" PRIu32 "_key%" PRIu32 " PRIMARY KEY,\n",
+                version, layout->index, i);
+        ENT_SQL(db, "  entity_type %s NOT NULL", types[ENT_CELL_TEXT]);
         add_columns(db, layout, &layout->tables[i], true);
         ENT_SQL(db, "\n)");
         status = ent_database_run(db, NULL);
@@ -31,17 +37,38 @@ ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout)
     return status;
 }
 
+static bool needs_hash_index(const ent_database *db, const ent_saved_field *field)
+{
+    const ent_type *type = ent_type_held(field->property->type);
+    uint32_t most = db->backend->max_btree_key_bytes;
+    return most && (type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES) &&
+           ent_type_bound(type) > most;
+}
+
+static ent_status create_index(ent_database *db, const ent_saved_layout *layout,
+                               const ent_saved_field *field, uint64_t version)
+{
+    const char *table = layout->tables[field->table].name, *column = field->columns[0];
+    bool is_hashed = needs_hash_index(db, field), is_unique = ent_field_is_unique(field);
+    char name[64];
+    snprintf(name, sizeof name, "entdef_%" PRIu64 "_%" PRIu32 "_%" PRIu32, version, layout->index,
+             field->index);
+    /* A hash index cannot be unique by itself. */
+    if (is_hashed && is_unique)
+        ENT_SQL(db, "ALTER TABLE \"%s\" ADD CONSTRAINT %s EXCLUDE USING hash (\"%s\" WITH =)",
+                table, name, column);
+    else
+        ENT_SQL(db, "CREATE %sINDEX %s ON \"%s\" %s(\"%s\")", is_unique ? "UNIQUE " : "", name,
+                table, is_hashed ? "USING hash " : "", column);
+    return ent_database_run(db, NULL);
+}
+
 ent_status ent_tables_index(ent_database *db, const ent_saved_layout *layout, uint64_t version)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < layout->field_count && !status; i++) {
-        const ent_saved_field *field = &layout->fields[i];
-        if (!ent_field_is_indexed(field))
-            continue;
-        ENT_SQL(db, "CREATE %sINDEX entdef_%" PRIu64 "_%" PRIu32 "_%" PRIu32 " ON \"%s\" (\"%s\")",
-                ent_field_is_unique(field) ? "UNIQUE " : "", version, layout->index, i,
-                layout->tables[field->table].name, field->columns[0]);
-        status = ent_database_run(db, NULL);
+        if (ent_field_is_indexed(&layout->fields[i]))
+            status = create_index(db, layout, &layout->fields[i], version);
     }
     return status;
 }
@@ -115,7 +142,7 @@ static ent_status select_row(reading *state, uint32_t kind, bool *is_found)
         ent_sql_parameter(db, " WHERE entity_id = ", 1);
     }
     ent_cell id = ent_integer_cell(state->id);
-    ent_query query = {&id, 1, db->cells, 1, is_whole ? take_values : take_type, state, 0};
+    ent_query query = {&id, 1, db->cells, 1, is_whole ? take_values : take_type, .context = state};
     db->cells[0].kind = ENT_CELL_TEXT;
     for (uint32_t i = 0; i < table->field_count && is_whole; i++) {
         const ent_saved_field *field = &state->layout->fields[table->first_field + i];
@@ -178,7 +205,8 @@ ent_status ent_tables_search(ent_database *db, const ent_search *search)
         ent_sql_parameter(db, " = ", 1);
     }
     ent_cell columns[] = {{.kind = ENT_CELL_INTEGER}, {.kind = ENT_CELL_TEXT}};
-    ent_query query = {&search->key, field != NULL, columns, 2, take_hit, (void *)search, 0};
+    ent_query query = {
+        &search->key, field != NULL, columns, 2, take_hit, .context = (void *)search};
     return ent_database_run_cached(db, statement, key, &query);
 }
 
@@ -309,15 +337,12 @@ static ent_status update_table(ent_database *db, const change *part)
                 update_table(db, &(change){part->id, part->layout, &part->items[i], 1, part->what});
         return status;
     }
-    ent_query query = {.parameters = db->cells};
+    ent_query query = {.parameters = db->cells, .must_change_row = true};
     if ((status = bind_update(db, part, &query)))
         return status;
     if (!statement)
         compose_update(db, part);
-    status = ent_database_run_cached(db, statement, key, &query);
-    if (status || query.row_count)
-        return status;
-    return ent_storage_fail(&db->error, ENT_ERR_NOT_FOUND, "its row has been deleted");
+    return ent_database_run_cached(db, statement, key, &query);
 }
 
 ent_status ent_tables_update(ent_database *db, ent_id id, const ent_row *row, ent_update what)

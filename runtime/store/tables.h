@@ -9,8 +9,8 @@ enum {
     ENT_MAX_CACHED_STATEMENTS = 1024
 };
 
-ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout);
 /* `version` is the schema's, and keeps the names of the indexes apart from earlier ones. */
+ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout, uint64_t version);
 ent_status ent_tables_index(ent_database *db, const ent_saved_layout *layout, uint64_t version);
 
 /* The whole row, from `db->heap`. With ENT_OK, `*row` is NULL if the layout has no such entity. */

@@ -1,7 +1,10 @@
 /* Writes a save in one transaction. It may run on any thread, and touches only the ent_save.
  *
  * Rows first give up the @unique values that they are leaving, so that others can take them in any
- * order. When a change is refused after that, the transaction starts again without it. */
+ * order. When a change is refused after that, the transaction starts again without it.
+ *
+ * A savepoint and an answer for each row are slow, so a save takes quick steps, with neither. If
+ * one fails, it starts again with careful steps, to learn which change is at fault. */
 #include "store.h"
 
 #include "cells.h"
@@ -14,7 +17,9 @@
 typedef struct attempt {
     ent_save *save;
     ent_database *db;
-    bool must_restart;
+    bool is_careful;   /* with every change */
+    bool is_aborted;   /* nothing more may run in this transaction */
+    bool must_restart; /* set with `is_aborted`, or alone to finish the phase first */
     const ent_change *first_refused;
 } attempt;
 
@@ -33,6 +38,11 @@ static bool claims_values(const ent_change *change)
 static bool frees_values(const ent_change *change)
 {
     return change->deletes || (claims_values(change) && !change->inserts);
+}
+
+static bool needs_care(const attempt *state, const ent_change *change)
+{
+    return state->is_careful || change->was_refused;
 }
 
 /* Its cause is in the database's error. */
@@ -68,7 +78,7 @@ static ent_status note_holder(void *context, ent_id id, const char *type_name)
 
 /* An index guards one table, and the field may be in several. The row's own table is left to its
  * index until something has failed. */
-static ent_status find_holder(attempt *state, const ent_row *row, const ent_row_item *item,
+static ent_status find_holder(attempt *state, const ent_change *change, const ent_row_item *item,
                               ent_id *holder)
 {
     const ent_catalog *catalog = state->save->catalog;
@@ -79,7 +89,7 @@ static ent_status find_holder(attempt *state, const ent_row *row, const ent_row_
     for (uint32_t i = 0; i < catalog->layout_count && !*holder && !status; i++) {
         search.layout = &catalog->layouts[i];
         search.field = ent_catalog_twin(search.layout, item->field);
-        bool is_guarded = search.layout == row->type->layout && !state->save->is_careful;
+        bool is_guarded = search.layout == change->type->layout && !needs_care(state, change);
         if (search.field && search.key.state == ENT_CELL_PRESENT && !is_guarded)
             status = ent_tables_search(state->db, &search);
     }
@@ -93,7 +103,7 @@ static ent_status check_claims(attempt *state, ent_change *change)
         const ent_row_item *item = &change->row->items[i];
         ent_id holder = 0;
         if (ent_field_is_unique(item->field))
-            status = find_holder(state, change->row, item, &holder);
+            status = find_holder(state, change, item, &holder);
         if (!holder)
             continue;
         ent_storage_fail(&state->db->error, ENT_ERR_DUPLICATE,
@@ -126,26 +136,42 @@ static bool is_fault_of_row(ent_status status)
            status == ENT_ERR_NOT_FOUND;
 }
 
+/* Takes the status of quick steps. */
+static ent_status restart_on_fault(attempt *state, ent_status status)
+{
+    if (!is_fault_of_row(status))
+        return status;
+    state->is_careful = state->is_aborted = state->must_restart = true;
+    return ENT_OK;
+}
+
+static ent_status take_quick_step(attempt *state, ent_change *change, step *action)
+{
+    ent_database_start_sending(state->db);
+    return restart_on_fault(state, action(state, change));
+}
+
+static ent_status end_quick_steps(attempt *state)
+{
+    return restart_on_fault(state, ent_database_await(state->db));
+}
+
 /* Leaves out a change that fails. */
 static ent_status take_careful_step(attempt *state, ent_change *change, step *action)
 {
     ent_database *db = state->db;
-    ent_status status = ent_database_run_fixed(db, "SAVEPOINT one", NULL);
-    if (!status && is_fault_of_row(status = action(state, change))) {
+    ent_status status = end_quick_steps(state);
+    if (status || state->is_aborted || (status = ent_database_run_fixed(db, "SAVEPOINT one", NULL)))
+        return status;
+    if (is_fault_of_row(status = action(state, change))) {
         refuse(state, change, (ent_storage_refusal){.status = status});
-        status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL);
+        /* An operator's trigger can end the whole transaction, and the savepoint with it. */
+        if ((status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL))) {
+            state->is_aborted = state->must_restart = true;
+            return ENT_OK;
+        }
     }
     return status ? status : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", NULL);
-}
-
-/* A savepoint for each row is slow, so a save does without until a row fails, and starts again. */
-static ent_status take_quick_step(attempt *state, ent_change *change, step *action)
-{
-    ent_status status = action(state, change);
-    if (!is_fault_of_row(status))
-        return status;
-    state->save->is_careful = state->must_restart = true;
-    return ENT_OK;
 }
 
 static bool writes_row(const ent_change *change)
@@ -167,15 +193,14 @@ static bool writes_late(const ent_change *change)
 static ent_status run_phase(attempt *state, bool (*is_due)(const ent_change *), step *action)
 {
     ent_save *save = state->save;
-    bool is_careful = save->is_careful;
     ent_status status = ENT_OK;
     if (state->must_restart)
         return ENT_OK;
-    for (uint32_t i = 0; i < save->changes.count && !status && is_careful == save->is_careful;
-         i++) {
+    for (uint32_t i = 0; i < save->changes.count && !status && !state->is_aborted; i++) {
         ent_change *change = &save->changes.items[i];
         if (!is_left_out(change) && is_due(change))
-            status = (is_careful ? take_careful_step : take_quick_step)(state, change, action);
+            status = (needs_care(state, change) ? take_careful_step
+                                                : take_quick_step)(state, change, action);
     }
     return status;
 }
@@ -183,11 +208,12 @@ static ent_status run_phase(attempt *state, bool (*is_due)(const ent_change *), 
 static ent_status try_once(attempt *state)
 {
     ent_database *db = state->db;
-    state->must_restart = false;
+    state->is_aborted = state->must_restart = false;
     ent_status status = ent_database_run_fixed(db, db->backend->begin_write, NULL);
     if (status || (status = run_phase(state, frees_values, release)) ||
         (status = run_phase(state, writes_early, put)) ||
         (status = run_phase(state, writes_late, put)) || state->must_restart ||
+        (status = end_quick_steps(state)) || state->must_restart ||
         (status = ent_state_set_next_id(db, state->save->next_id)))
         return status;
     status = ent_database_run_fixed(db, "COMMIT", NULL);

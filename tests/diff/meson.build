@@ -10,7 +10,7 @@ test(
 if sqlite_dep.found()
   test(
     'diff-verdicts',
-    executable('diff_verdicts_test', 'verdicts_test.c', dependencies: vault_dep),
+    executable('diff_verdicts_test', 'verdicts_test.c', dependencies: vault_sqlite_dep),
     env: check_env,
     protocol: 'tap',
     timeout: 600,

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-    KILLS = 200,
     ACCOUNTS = 20
 };
 
@@ -62,7 +61,8 @@ _Noreturn static void write_for_ever(vault *db, int version, int out)
 {
     receipt latest = {0};
     REQUIRE(write(out, &latest, sizeof latest) == sizeof latest);
-    db->store = ent_storage_open(&(ent_storage_def){db->game->world, .location = db->path}, NULL);
+    ent_storage_def def = vault_def(db, db->game->world);
+    db->store = ent_storage_open(&def, NULL);
     REQUIRE(db->store);
     for (uint32_t round = (uint32_t)number_of(vault_load(db, ACCOUNTS + 1), "round") + 1;;
          round++) {
@@ -118,25 +118,29 @@ static uint32_t check_whole(vault *db, int version)
 
 START_TEST(every_reopening_shows_a_whole_save_no_older_than_the_last_confirmed)
 {
+    /* A server makes each step about ten times as slow. */
+    const uint32_t kills = BY_ENGINE(200, 40), most_nanoseconds = BY_ENGINE(6000000, 60000000);
     ent_random random = {.state = 1};
     vault *db = vault_start(schemas[0]);
+    db->lock_wait_ms = 100000; /* for the server to notice a death */
     for (int i = 0; i <= ACCOUNTS; i++)
         vault_add(db, i < ACCOUNTS ? "Account" : "Ledger");
     uint32_t round = 1;
     play_round(db, 0, round);
-    for (int kill_count = 1; kill_count <= KILLS; kill_count++) {
-        int version = kill_count % 2;
+    for (uint32_t kill_count = 1; kill_count <= kills; kill_count++) {
+        int version = (int)(kill_count % 2);
         vault_close(db);
         receipt last = run_and_kill(db, version, 1 + ent_random_below(&random, 5),
-                                    ent_random_below(&random, 6000000));
+                                    ent_random_below(&random, most_nanoseconds));
         vault_open(db, NULL);
         uint32_t least = last.round ? (uint32_t)last.round : round;
         round = check_whole(db, version);
         REQUIRE(round == least || round == least + 1);
         REQUIRE(ent_world_next_id(db->game->world) > last.id);
     }
-    ck_assert_uint_gt(round, KILLS / 2);
-    ck_assert_str_eq(vault_sql(db, "PRAGMA integrity_check"), "ok");
+    ck_assert_uint_gt(round, kills / 2);
+    if (!engine_is_postgres)
+        ck_assert_str_eq(vault_sql(db, "PRAGMA integrity_check"), "ok");
     vault_stop(db);
 }
 END_TEST

@@ -33,7 +33,7 @@ START_TEST(a_compatible_change_carries_the_value_over)
     vault_open(db, accepted[_i].after);
     ck_assert_str_eq(vault_get(db, vault_load(db, 1), accepted[_i].field), accepted[_i].expected);
     vault_open(db, NULL);
-    ck_assert_str_eq(vault_sql(db, "SELECT version FROM entdef_schemas"), "1 2");
+    ck_assert_str_eq(vault_sql(db, "SELECT version FROM entdef_schemas ORDER BY 1"), "1 2");
     vault_stop(db);
 }
 END_TEST
@@ -79,16 +79,16 @@ START_TEST(renames_chain_swap_and_roll_back)
     set_number(hero, "a", 1);
     set_number(hero, "b", 2);
     vault_open(db, HERO("z: u8 @persistent @was(a, y), b: u8 @persistent"));
-    ck_assert_str_eq(vault_sql(db, "SELECT z, b FROM Hero"), "1|2");
+    ck_assert_str_eq(vault_sql(db, "SELECT z, b FROM \"Hero\""), "1|2");
     vault_open(db, first);
-    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM Hero"), "1|2");
+    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM \"Hero\""), "1|2");
     vault_open(db, HERO("t: u8 @persistent @was(a), b: u8 @persistent"));
     vault_open(db, HERO("t: u8 @persistent, a: u8 @persistent @was(b)"));
     vault_open(db, HERO("b: u8 @persistent @was(t), a: u8 @persistent"));
-    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM Hero"), "2|1");
+    ck_assert_str_eq(vault_sql(db, "SELECT a, b FROM \"Hero\""), "2|1");
     /* Two claims on `t`: the new schema's own @was wins, and the other value is kept. */
     vault_open(db, HERO("t: u8 @persistent @was(a)"));
-    ck_assert_str_eq(vault_sql(db, "SELECT t, field, value FROM Hero, entdef_kept"), "2|b|1");
+    ck_assert_str_eq(vault_sql(db, "SELECT t, field, value FROM \"Hero\", entdef_kept"), "2|b|1");
     vault_stop(db);
 }
 END_TEST
@@ -101,13 +101,16 @@ START_TEST(a_removed_field_comes_back_with_its_latest_value)
     ck_assert_str_eq(vault_sql(db, "SELECT * FROM entdef_kept"), "1|1|Hero|x|300");
     vault_add(db, "Hero");
     vault_open(db, HERO("y: i32 = 8 @persistent @was(x)"));
-    ck_assert_str_eq(vault_sql(db, "SELECT y FROM Hero; SELECT * FROM entdef_kept"), "300 8");
+    ck_assert_str_eq(
+        vault_sql(db, "SELECT y FROM \"Hero\" ORDER BY entity_id; SELECT * FROM entdef_kept"),
+        "300 8");
     set_number(vault_load(db, 1), "y", 301);
     vault_open(db, HERO(""));
     /* A field that returns too narrow starts afresh, and the old values stay where they are. */
     vault_open(db, HERO("y: u8 @persistent"));
-    ck_assert_str_eq(vault_sql(db, "SELECT y FROM Hero; SELECT value FROM entdef_kept"),
-                     "0 0 301 8");
+    ck_assert_str_eq(
+        vault_sql(db, "SELECT y FROM \"Hero\"; SELECT value FROM entdef_kept ORDER BY entity_id"),
+        "0 0 301 8");
     ck_assert_ok(ent_storage_delete(db->store, 1));
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, "SELECT value FROM entdef_kept"), "8");
@@ -153,13 +156,14 @@ START_TEST(rows_follow_their_type_between_tables_and_out_of_the_schema)
     vault_add(db, "Elf");
     vault_open(db, HERO("x: u8 @persistent, w: u8 = 1 @persistent") "@entity Elf(Hero) { w = 2, "
                                                                     "ears: u8 = 3 @persistent }");
-    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, w FROM Hero"), "1|1");
-    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, x, w, ears FROM Elf"), "2|4|2|3 3|4|2|3");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, w FROM \"Hero\""), "1|1");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, x, w, ears FROM \"Elf\" ORDER BY 1"),
+                     "2|4|2|3 3|4|2|3");
     vault_open(db, ONE("u8"));
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
     ck_assert_ok(ent_storage_delete(db->store, 3));
     vault_open(db, ONE("u8") "@entity Fairy(Hero) @was(Elf) { x = 0 }");
-    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, x FROM Hero"),
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, x FROM \"Hero\" ORDER BY 1"),
                      "1|Hero|0 2|Fairy|4");
     vault_stop(db);
 }
@@ -173,7 +177,7 @@ START_TEST(a_new_unique_is_checked_across_tables)
     vault_add(db, "Elf");
     vault_assert_refused(db, ONE("u8 @unique") ELF, ENT_ERR_DUPLICATE,
                          "Hero.x is @unique, but entities 1 and 2");
-    vault_sql(db, "UPDATE Elf SET x = 1");
+    vault_sql(db, "UPDATE \"Elf\" SET x = 1");
     vault_open(db, HERO("x: u8 @persistent @unique, y: optional<u8> @persistent @unique") ELF);
     ck_assert_str_eq(vault_find(db, "Hero", "x", &(uint8_t){1}), "2");
     vault_stop(db);
@@ -185,18 +189,45 @@ START_TEST(what_an_operator_made_is_left_alone_or_named)
 #define PET "@entity Pet { legs: u8 @persistent @range(0, 8) }\n"
     vault *db = vault_start(ONE("u8") PET);
     vault_add(db, "Hero");
+    vault_add(db, "Pet");
     vault_close(db);
-    vault_sql(db, "CREATE VIEW rich AS SELECT x FROM Hero; CREATE INDEX mine ON Pet (legs);"
-                  "ALTER TABLE Hero ADD COLUMN remark; UPDATE Hero SET x = 'lots'");
+    vault_sql(db,
+              "CREATE VIEW rich AS SELECT x FROM \"Hero\"; UPDATE \"Hero\" SET x = 300;"
+              "ALTER TABLE \"Hero\" ADD remark text; ALTER TABLE \"Pet\" ADD age int DEFAULT 3");
     vault_assert_refused(db, ONE("u16") PET, ENT_ERR_INCOMPATIBLE, "a column that is not entdef's");
-    vault_sql(db, "ALTER TABLE Hero DROP COLUMN remark");
-    vault_assert_refused(db, ONE("u16") PET, ENT_ERR_MALFORMED,
-                         "Hero 1: x: it is not a whole number");
-    vault_sql(db, "UPDATE Hero SET x = 9");
+    vault_sql(db, "ALTER TABLE \"Hero\" DROP COLUMN remark");
+    vault_assert_refused(db, ONE("u16") PET, ENT_ERR_MALFORMED, "Hero 1: x: it is out of range");
+    vault_sql(db, "UPDATE \"Hero\" SET x = 9");
     vault_open(db, ONE("u16") PET "@entity Cat(Pet) { legs = 4 }");
-    ck_assert_str_eq(
-        vault_sql(db, "SELECT * FROM rich; SELECT name FROM sqlite_master WHERE name = 'mine'"),
-        "9 mine");
+    ck_assert_str_eq(vault_sql(db, "SELECT * FROM rich; SELECT age FROM \"Pet\""), "9 3");
+    vault_stop(db);
+}
+END_TEST
+
+static const char *indexes_of_operator(vault *db)
+{
+    return vault_sql(db,
+                     BY_ENGINE("SELECT name FROM sqlite_master WHERE name LIKE 'by%' ORDER BY 1",
+                               "SELECT indexname FROM pg_indexes WHERE indexname LIKE 'by%' "
+                               "AND schemaname = current_schema() ORDER BY 1"));
+}
+
+START_TEST(an_index_of_an_operator_lasts_as_long_as_its_columns)
+{
+    vault *db = vault_start(HERO(
+        "x: u8 @persistent @index, y: u8 @persistent") "@entity Elf(Hero) { z: u8 @persistent }");
+    vault_add(db, "Hero");
+    vault_add(db, "Elf");
+    vault_close(db);
+    vault_sql(db, "CREATE INDEX \"by x?\" ON \"Hero\" (x, id) WHERE x > 1;"
+                  "CREATE INDEX by_y ON \"Hero\" (\"y\"); CREATE INDEX by_z ON \"Elf\" (z);"
+                  "CREATE UNIQUE INDEX by_id ON \"Hero\" (id)");
+    vault_assert_refused(db, ONE("u8") "@entity Elf(Hero) { x = 1 }", ENT_ERR_INCOMPATIBLE,
+                         "the index \"by_id\" is not entdef's, and cannot follow the migration");
+    vault_open(db, ONE("u16"));
+    ck_assert_str_eq(indexes_of_operator(db), "by x? by_id");
+    vault_open(db, HERO(""));
+    ck_assert_str_eq(indexes_of_operator(db), "by_id");
     vault_stop(db);
 }
 END_TEST
@@ -212,6 +243,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, rows_follow_their_type_between_tables_and_out_of_the_schema);
     tcase_add_test(tests, a_new_unique_is_checked_across_tables);
     tcase_add_test(tests, what_an_operator_made_is_left_alone_or_named);
+    tcase_add_test(tests, an_index_of_an_operator_lasts_as_long_as_its_columns);
     Suite *suite = suite_create("migration");
     suite_add_tcase(suite, tests);
     return suite;

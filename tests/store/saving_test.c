@@ -2,8 +2,6 @@
 #include "vault.h"
 
 #include <entdef/lifecycle.h>
-#include <signal.h>
-#include <sys/resource.h>
 
 static const char schema[] = "@entity Account {\n"
                              "  login: str<16> @persistent @unique\n"
@@ -18,7 +16,7 @@ static const char schema[] = "@entity Account {\n"
                              "@entity Admin(Account) { rank: u8 @persistent }\n"
                              "@entity Spark { heat: u8 }\n";
 
-#define LOGINS "SELECT entity_id, login, gold FROM Account"
+#define LOGINS "SELECT entity_id, login, gold FROM \"Account\" ORDER BY 1"
 
 static ent_entity *add_named(vault *db, const char *type, const char *login)
 {
@@ -50,7 +48,7 @@ START_TEST(only_added_entities_and_persistent_fields_are_saved)
     ck_assert_status(ent_storage_add(db->store, rig_create(db->game, "Spark")), ENT_ERR_ARGUMENT);
     ck_assert_str_eq(ent_storage_message(db->store), "Spark has no @persistent field");
     vault_open(db, NULL);
-    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, gold FROM Account"),
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, gold FROM \"Account\""),
                      "1|Guest|5");
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 3");
     ck_assert_str_eq(vault_find(db, "Guest", NULL, NULL), "1");
@@ -74,14 +72,14 @@ START_TEST(loading_marks_nothing_and_only_changed_columns_are_written)
     set_number(ann, "mood", 1);
     rig_play(db->game, 1);
     ck_assert_uint_eq(ent_storage_pending(db->store), 0);
-    vault_sql(db, "UPDATE Account SET login = 'edited'");
+    vault_sql(db, "UPDATE \"Account\" SET login = 'edited'");
     set_number(ann, "gold", 4);
     ck_assert_uint_eq(ent_storage_pending(db->store), 1);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|edited|4");
-    void *lock = vault_lock(db);
+    void *lock = engine_lock(db->location);
     ck_assert_ok(vault_save(db));
-    vault_unlock(lock);
+    engine_unlock(lock);
     vault_stop(db);
 }
 END_TEST
@@ -159,7 +157,7 @@ START_TEST(loads_and_searches_see_what_is_pending)
     ck_assert_status(ent_storage_load_by(db->store, vault_type(db, "Account"), "gold", "", &found),
                      ENT_ERR_ARGUMENT);
     vault_open(db, NULL);
-    ck_assert_str_eq(vault_sql(db, "SELECT login, guild FROM Admin"), "anna|4");
+    ck_assert_str_eq(vault_sql(db, "SELECT login, guild FROM \"Admin\""), "anna|4");
     vault_stop(db);
 }
 END_TEST
@@ -174,7 +172,7 @@ START_TEST(an_id_is_never_given_again)
     vault_open(db, NULL);
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, 4);
     vault_close(db);
-    vault_sql(db, "INSERT INTO Admin (entity_id, entity_type) VALUES (70, 'Admin')");
+    vault_sql(db, "INSERT INTO \"Admin\" (entity_id, entity_type) VALUES (70, 'Admin')");
     vault_open(db, schema);
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, 71);
     ent_world_skip_ids(db->game->world, UINT64_MAX - 9);
@@ -195,8 +193,8 @@ START_TEST(each_process_counts_its_own_ids)
         ent_world *world =
             ent_world_create(&(ent_world_def){db->game->schema, .process = (uint16_t)process});
         ent_id first = ent_world_next_id(world);
-        ent_storage *store =
-            ent_storage_open(&(ent_storage_def){world, .location = db->path}, NULL);
+        ent_storage_def def = vault_def(db, world);
+        ent_storage *store = ent_storage_open(&def, NULL);
         ck_assert_ptr_nonnull(store);
         ck_assert_uint_eq(first >> 48, process);
         ck_assert_uint_eq(ent_entity_create(world, vault_type(db, "Spark"))->id, first + run / 2);
@@ -293,20 +291,37 @@ START_TEST(a_new_entity_that_clashes_waits_whole)
 }
 END_TEST
 
+/* Two ways to refuse a row. In SQLite, the second ends the whole transaction. */
+static void cap_gold(vault *db, int way)
+{
+    if (engine_is_postgres)
+        vault_sql(db, arena_format(&db->memory,
+                                   "CREATE FUNCTION cap() RETURNS trigger LANGUAGE plpgsql AS $$ "
+                                   "BEGIN RAISE %s USING MESSAGE = 'too rich'; END $$; "
+                                   "CREATE TRIGGER cap BEFORE UPDATE ON \"Account\" FOR EACH ROW "
+                                   "WHEN (new.gold > 99) EXECUTE FUNCTION cap()",
+                                   way ? "check_violation" : "raise_exception"));
+    else
+        vault_sql(db, arena_format(&db->memory,
+                                   "CREATE TRIGGER cap BEFORE UPDATE ON Account WHEN new.gold > 99 "
+                                   "BEGIN SELECT raise(%s, 'too rich'); END",
+                                   way ? "ROLLBACK" : "ABORT"));
+}
+
 START_TEST(a_row_that_an_operator_refuses_or_deleted_blocks_no_other)
 {
     vault *db = vault_start(schema);
     ent_entity *a = add_named(db, "Account", "a"), *b = add_named(db, "Account", "b");
     ck_assert_ok(vault_save(db));
-    vault_sql(db, "CREATE TRIGGER cap BEFORE UPDATE ON Account WHEN new.gold > 99 "
-                  "BEGIN SELECT raise(ABORT, 'too rich'); END");
+    cap_gold(db, _i);
     set_number(b, "gold", 1);
     set_number(a, "gold", 100);
     set_text(a, "login", "z");
     ck_assert_status(vault_save(db), ENT_ERR_RANGE);
     ck_assert_str_eq(ent_storage_message(db->store), "Account 1 was not saved: too rich");
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|a|0 2|b|1");
-    vault_sql(db, "DROP TRIGGER cap; DELETE FROM Account WHERE entity_id = 2");
+    vault_sql(db, BY_ENGINE("DROP TRIGGER cap", "DROP FUNCTION cap CASCADE"));
+    vault_sql(db, "DELETE FROM \"Account\" WHERE entity_id = 2");
     set_number(b, "gold", 2);
     ck_assert_status(vault_save(db), ENT_ERR_NOT_FOUND);
     ck_assert_uint_eq(only_refusal(db)->id, 2);
@@ -322,25 +337,23 @@ START_TEST(a_lock_or_a_full_disk_loses_nothing)
 {
     vault *db = vault_start(schema);
     ent_entity *ann = add_named(db, "Account", "ann"), *bob = add_named(db, "Account", "bob");
-    void *lock = vault_lock(db);
+    void *lock = engine_lock(db->location);
     ck_assert_status(vault_save(db), ENT_ERR_IO);
     ck_assert_str_eq(ent_storage_message(db->store), "nothing was saved: database is locked");
-    vault_unlock(lock);
+    engine_unlock(lock);
 
-    struct rlimit usual, small;
-    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &usual), 0);
-    small = (struct rlimit){1 << 20, usual.rlim_max};
-    signal(SIGXFSZ, SIG_IGN);
     set_text(bob, "notes", rig_text(db->game, 'x', 2 << 20));
     ent_entity_destroy(bob);
-    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &small), 0);
+    engine_set_disk_full(db->location, true);
     ent_status status = vault_save(db);
-    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    engine_set_disk_full(db->location, false);
     ck_assert_status(status, ENT_ERR_IO);
     ck_assert_str_eq(vault_sql(db, LOGINS), "");
     set_number(ann, "gold", 1);
     ck_assert_ok(vault_save(db));
-    ck_assert_str_eq(vault_sql(db, "SELECT gold, length(notes) FROM Account"), "1|0 0|2097152");
+    ck_assert_str_eq(
+        vault_sql(db, "SELECT gold, length(notes) FROM \"Account\" ORDER BY entity_id"),
+        "1|0 0|2097152");
     vault_stop(db);
 }
 END_TEST
@@ -349,7 +362,7 @@ START_TEST(a_second_store_is_refused_until_the_first_closes)
 {
     vault *db = vault_start(schema);
     rig *other = rig_start(schema);
-    ent_storage_def def = {.world = other->world, .location = db->path};
+    ent_storage_def def = vault_def(db, other->world);
     ent_storage_error error;
     ck_assert_ptr_null(ent_storage_open(&def, &error));
     ck_assert_status(error.status, ENT_ERR_STATE);
@@ -473,44 +486,54 @@ START_TEST(random_play_with_failing_saves_matches_a_model)
 }
 END_TEST
 
-/* Whatever fails for want of memory is done again, and must then give the usual result. */
-#define UNTIL_OK(call)                                                 \
-    for (ent_status status_; (status_ = (call)) != ENT_OK; failures++) \
-    REQUIRE(status_ == ENT_ERR_MEMORY && failures == 0)
+static const char with_pets[] =
+    "@struct Item { id: u8, worn: u8 }\n"
+    "@entity Hero { bag: list<Item> @persistent, old: str @persistent }\n"
+    "@entity Pet { tag: u8 @persistent @unique }";
+
+/* A migration that brings things back, then each kind of call. Returns how many failed. */
+static int use_every_call(vault *db)
+{
+    int failures = 0;
+    ent_entity *hero, *pet;
+    ent_storage_ids ids;
+    UNTIL_OK(vault_try_open(db, with_pets));
+    UNTIL_OK(ent_storage_load(db->store, NULL, 1, &hero));
+    REQUIRE(strcmp(vault_get(db, hero, "bag"), "[{\"id\":1,\"worn\":2}]") == 0);
+    set_text(hero, "old", "kept");
+    ent_entity_destroy(hero);
+    UNTIL_OK(ent_world_tick(db->game->world));
+    UNTIL_OK(ent_storage_load_by(db->store, vault_type(db, "Pet"), "tag", &(uint8_t){0}, &pet));
+    UNTIL_OK(ent_storage_delete(db->store, pet->id));
+    pet = rig_create(db->game, "Pet");
+    UNTIL_OK(ent_storage_add(db->store, pet));
+    UNTIL_OK(ent_storage_list(db->store, NULL, &ids));
+    REQUIRE(ids.count == 2 && ids.items[1] == pet->id);
+    UNTIL_OK(ent_storage_save(db->store));
+    REQUIRE(strcmp(vault_sql(db, "SELECT old, tag FROM \"Hero\", \"Pet\""), "kept|0") == 0);
+    return failures;
+}
 
 START_TEST(any_allocation_may_fail)
 {
-    static const char before[] =
-        "@struct Item { id: u8, worn: u8 }\n"
-        "@entity Hero { bag: list<Item> @persistent, old: str @persistent }";
-    static const char after[] = "@struct Item { id: u8 }\n"
-                                "@entity Hero { bag: list<Item> @persistent, n: u8 @persistent }";
-    vault *db = vault_start(before);
+    vault *db = vault_start(with_pets);
     vault_set(vault_add(db, "Hero"), "bag", "[{\"id\":1,\"worn\":2}]");
-    vault_open(db, after);
+    vault_add(db, "Pet");
+    vault_open(db, "@struct Item { id: u8 }\n"
+                   "@entity Hero { bag: list<Item> @persistent, n: u8 @persistent }");
     vault_close(db);
-    ent_packet file = vault_read_file(db, db->path);
-    size_t failed_runs = 0;
-    for (size_t call = 1; !db->book.fail_at; call++) {
-        int failures = 0;
-        ent_entity *hero;
-        vault_write_file(db->path, file);
+    char *backup = engine_create();
+    engine_copy(db->location, backup);
+    int failed_runs = 0;
+    for (size_t call = 1; call <= db->book.calls + 1; call++) {
+        engine_copy(backup, db->location);
         db->book = (ledger){.fail_at = call};
-        UNTIL_OK(vault_try_open(db, before));
-        UNTIL_OK(ent_storage_load(db->store, NULL, 1, &hero));
-        REQUIRE(strcmp(vault_get(db, hero, "bag"), "[{\"id\":1,\"worn\":2}]") == 0);
-        set_text(hero, "old", "kept");
-        ent_entity_destroy(hero);
-        UNTIL_OK(ent_world_tick(db->game->world));
-        UNTIL_OK(ent_storage_save(db->store));
-        REQUIRE(strcmp(vault_sql(db, "SELECT old FROM Hero"), "kept") == 0);
-        failed_runs += (size_t)failures;
-        bool is_last = db->book.calls < call;
+        failed_runs += use_every_call(db);
         db->book.fail_at = 0;
         vault_close(db);
-        db->book.fail_at = is_last;
     }
-    ck_assert_uint_gt(failed_runs, 30);
+    ck_assert_int_gt(failed_runs, 50);
+    engine_destroy(backup);
     vault_stop(db);
 }
 END_TEST
@@ -529,10 +552,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, unique_values_change_hands_within_one_save);
     tcase_add_test(tests, a_clash_holds_back_the_unique_field_alone);
     tcase_add_test(tests, a_new_entity_that_clashes_waits_whole);
-    tcase_add_test(tests, a_row_that_an_operator_refuses_or_deleted_blocks_no_other);
+    tcase_add_loop_test(tests, a_row_that_an_operator_refuses_or_deleted_blocks_no_other, 0, 2);
     tcase_add_test(tests, a_lock_or_a_full_disk_loses_nothing);
     tcase_add_test(tests, a_second_store_is_refused_until_the_first_closes);
-    tcase_add_loop_test(tests, random_play_with_failing_saves_matches_a_model, 1, 5);
+    tcase_add_loop_test(tests, random_play_with_failing_saves_matches_a_model, 1, BY_ENGINE(5, 3));
     tcase_add_test(tests, any_allocation_may_fail);
     Suite *suite = suite_create("saving");
     suite_add_tcase(suite, tests);

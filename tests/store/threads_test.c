@@ -1,15 +1,62 @@
-/* The world plays, loads and searches while another thread writes. */
-#include "vault.h"
+/* The world plays, loads and searches while another thread writes. It does without the rig, so that
+ * little has to be built again for ThreadSanitizer. */
+#include "bank.h"
+#include "check_main.h"
+#include "engine.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 enum {
     ACCOUNTS = 300,
     SAVES = 40
 };
 
-static const char schema[] = "@entity Account { number: u32 @persistent @unique,"
-                             "  gold: u32 @persistent, history: list<str> @persistent }";
+typedef struct game {
+    ent_world *world;
+    ent_storage *store;
+    uint32_t turn;
+    uint32_t gold[ACCOUNTS];
+} game;
+
+static void start(game *self, const char *location)
+{
+    ent_storage_error error;
+    self->world = ent_world_create(&(ent_world_def){.schema = &bank_schema});
+    self->store = ent_storage_open(
+        &(ent_storage_def){self->world, location, engine_backend(), .lock_wait_ms = 100000},
+        &error);
+    ck_assert_msg(self->store, "%s", error.message);
+}
+
+static void stop(game *self)
+{
+    REQUIRE(!ent_storage_close(self->store));
+    ent_world_destroy(self->world);
+}
+
+static bank_account *load(game *self, uint32_t number)
+{
+    ent_entity *entity;
+    REQUIRE(
+        !ent_storage_load_by(self->store, &bank_account_entity_type, "number", &number, &entity));
+    bank_account *account = bank_account_from(entity);
+    REQUIRE(bank_account_get_gold(account) == self->gold[number]);
+    return account;
+}
+
+static void play_tick(game *self)
+{
+    for (int i = 0; i < 10; i++) {
+        uint32_t random = ++self->turn * UINT32_C(2654435761) >> 8, number = random % ACCOUNTS;
+        bank_account *account = load(self, number);
+        bank_account_set_gold(account, ++self->gold[number]);
+        REQUIRE(!bank_account_push_history(account, "paid"));
+        if (random >> 20 & 1)
+            ent_entity_destroy(bank_account_entity(account));
+    }
+    REQUIRE(!ent_world_tick(self->world));
+}
 
 static void *write_save(void *save)
 {
@@ -17,52 +64,44 @@ static void *write_save(void *save)
     return NULL;
 }
 
-static void play_tick(vault *db, ent_random *random, uint32_t *gold)
+static void save_while_playing(game *self, void *lock)
 {
-    for (int i = 0; i < 10; i++) {
-        uint32_t number = ent_random_below(random, ACCOUNTS);
-        ent_entity *account;
-        REQUIRE(!ent_storage_load_by(db->store, vault_type(db, "Account"), "number", &number,
-                                     &account));
-        REQUIRE(number_of(account, "gold") == gold[number]);
-        set_number(account, "gold", ++gold[number]);
-        REQUIRE(!ent_random_edit(random, ent_edit_named(account, "history")));
-        if (ent_random_chance(random, 50))
-            ent_entity_destroy(account);
-    }
-    rig_play(db->game, 1);
+    ent_save *save;
+    pthread_t writer;
+    REQUIRE(!ent_storage_capture(self->store, &save));
+    REQUIRE(!pthread_create(&writer, NULL, write_save, save));
+    for (int tick = 0; tick < 5; tick++)
+        play_tick(self);
+    REQUIRE(!lock || !ent_save_is_written(save));
+    engine_unlock(lock);
+    while (!ent_save_is_written(save))
+        play_tick(self);
+    /* Before the join, so that ent_save_is_written alone orders the two threads. */
+    REQUIRE(!ent_storage_finish(self->store, save));
+    REQUIRE(!pthread_join(writer, NULL));
 }
 
 START_TEST(the_tick_goes_on_during_a_write)
 {
-    uint32_t gold[ACCOUNTS] = {0};
-    ent_random random = {.state = 1};
-    vault *db = vault_start(NULL);
-    db->game = rig_start(schema);
-    ent_storage_def def = {db->game->world, .location = db->path, .lock_wait_ms = 100000};
-    ck_assert_ptr_nonnull(db->store = ent_storage_open(&def, NULL));
-    for (int number = 0; number < ACCOUNTS; number++)
-        set_number(vault_add(db, "Account"), "number", number);
-    for (int round = 0; round < SAVES; round++) {
-        ent_save *save;
-        pthread_t writer;
-        /* A lock holds some of the writes up, so that ticks are sure to pass during those. */
-        void *lock = round % 4 ? NULL : vault_lock(db);
-        ck_assert_ok(ent_storage_capture(db->store, &save));
-        ck_assert_int_eq(pthread_create(&writer, NULL, write_save, save), 0);
-        for (int tick = 0; tick < 5; tick++)
-            play_tick(db, &random, gold);
-        ck_assert(!lock || !ent_save_is_written(save));
-        vault_unlock(lock);
-        while (!ent_save_is_written(save))
-            play_tick(db, &random, gold);
-        ck_assert_ok(ent_storage_finish(db->store, save));
-        ck_assert_int_eq(pthread_join(writer, NULL), 0);
+    game self = {0};
+    char *location = engine_create();
+    start(&self, location);
+    for (uint32_t number = 0; number < ACCOUNTS; number++) {
+        bank_account *account = bank_account_create(self.world);
+        bank_account_set_number(account, number);
+        REQUIRE(!ent_storage_add(self.store, bank_account_entity(account)));
     }
-    vault_open(db, NULL);
-    for (ent_id id = 1; id <= ACCOUNTS; id++)
-        REQUIRE(number_of(vault_load(db, id), "gold") == gold[id - 1]);
-    vault_stop(db);
+    for (int round = 0; round < SAVES; round++) {
+        play_tick(&self);
+        /* A lock holds some of the writes up, so that ticks are sure to pass during those. */
+        save_while_playing(&self, round % 4 ? NULL : engine_lock(location));
+    }
+    stop(&self);
+    start(&self, location);
+    for (uint32_t number = 0; number < ACCOUNTS; number++)
+        load(&self, number);
+    stop(&self);
+    engine_destroy(location);
 }
 END_TEST
 

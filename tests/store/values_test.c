@@ -1,16 +1,14 @@
-/* Every value comes back, columns hold what the manual says, and a bad file is named. */
+/* Every value comes back, columns hold what the manual says, and a bad database is named. */
 #include "vault.h"
 
 #include "store/backend.h"
 #include "support/buffer.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 static const char *kinds(vault *db)
 {
-    return (const char *)vault_read_file(db, "kinds.def").bytes;
+    return vault_read_file(db, "kinds.def");
 }
 
 static vault *start_kinds(void)
@@ -56,15 +54,18 @@ END_TEST
 
 START_TEST(a_narrow_database_gets_more_tables_and_shorter_names)
 {
-    ent_storage_backend narrow = *ent_storage_sqlite();
+    ent_storage_backend narrow = *engine_backend();
     narrow.max_columns = 18;
     narrow.max_name_bytes = 12;
     vault *db = vault_start(NULL);
     db->backend = &narrow;
     vault_open(db, kinds(db));
     assert_round_trips(db, 40, 30, 2);
-    ck_assert_str_eq(vault_sql(db, "SELECT max(length(name)) FROM pragma_table_info('Thing')"),
-                     "11");
+    ck_assert_str_eq(
+        vault_sql(db, BY_ENGINE("SELECT max(length(name)) FROM pragma_table_info('Thing')",
+                                "SELECT max(length(attname)) FROM pg_attribute WHERE attrelid = "
+                                "'\"Thing\"'::regclass")),
+        "11");
     vault_stop(db);
 }
 END_TEST
@@ -104,27 +105,57 @@ START_TEST(more_sets_of_changed_fields_than_are_cached)
 }
 END_TEST
 
+typedef struct form {
+    const char *expression, *expected;
+} form;
+
 static const struct {
-    const char *field, *json, *expression, *expected;
+    const char *field, *json;
+    form sqlite, postgres; /* the second is left out where they agree */
 } forms[] = {
-    {"huge", "9223372036854775807", "typeof(huge), huge", "integer|9223372036854775807"},
-    {"huge", "9223372036854775808", "huge, huge > 9223372036854775807", "09223372036854775808|1"},
-    {"huge", "18446744073709551615", "huge", "18446744073709551615"},
-    {"long", "-9223372036854775808", "long", "-9223372036854775808"},
-    {"double", "-0", "typeof(double), double = 0", "real|1"},
-    {"double", "\"-inf\"", "double < -1e308", "1"},
-    {"double", "\"nan\"", "double", "nan"},
-    {"real", "\"nan:0xff800001\"", "real", "nan:0xfff0000020000000"},
-    {"at", "[1,2.5,3]", "\"at.x\", \"at.y\", \"at.z\"", "1.0|2.5|3.0"},
-    {"color", "\"Red\"", "color", "Red"},
-    {"text", "\"'); DROP TABLE Thing; -- \\\"é😀\"", "text", "'); DROP TABLE Thing; -- \"é😀"},
-    {"select", "\"12\"", "typeof(\"select\")", "text"},
-    {"blob", "\"AP8A\"", "hex(blob), typeof(key)", "00FF00|blob"},
-    {"entity_id", "200", "entity_id, \"entity_id~2\"", "1|200"},
-    {"Stats.hp", "77", "\"Stats.HP\", \"Stats.hp~2\"", "0|77"},
-    {"owner", "null", "owner, maybe, maybe_at", "NULL|NULL|NULL"},
-    {"by_name", "{\"a\":null}", "json_type(by_name, '$.a'), item ->> 'weight'", "null|1.5"},
+    {"huge",
+     "9223372036854775807",
+     {"typeof(huge), huge", "integer|9223372036854775807"},
+     {"pg_typeof(huge), huge", "numeric|9223372036854775807"}},
+    {"huge",
+     "9223372036854775808",
+     {"huge, huge > 9223372036854775807", "09223372036854775808|1"},
+     {"huge, huge > 9223372036854775807", "9223372036854775808|t"}},
+    {"huge", "18446744073709551615", .sqlite = {"huge", "18446744073709551615"}},
+    {"huge", "10000000000000000000", .sqlite = {"huge", "10000000000000000000"}},
+    {"long", "-9223372036854775808", .sqlite = {"long", "-9223372036854775808"}},
+    {"double", "-0", {"typeof(double), double = 0", "real|1"}, {"double", "-0"}},
+    {"double", "\"-inf\"", {"double < -1e308", "1"}, {"double", "-Infinity"}},
+    {"double", "\"nan\"", {"double", "nan"}, {"double", "NaN"}},
+    {"real",
+     "\"nan:0xff800001\"",
+     {"real", "nan:0xfff0000020000000"},
+     {"float8send(\"real\")", "\\xfff0000020000000"}},
+    {"at",
+     "[1,2.5,3]",
+     {"\"at.x\", \"at.y\", \"at.z\"", "1.0|2.5|3.0"},
+     {"\"at.x\", \"at.y\", \"at.z\"", "1|2.5|3"}},
+    {"color", "\"Red\"", .sqlite = {"color", "Red"}},
+    {"text", "\"'); DROP TABLE Thing; -- \\\"é😀\"",
+     .sqlite = {"text", "'); DROP TABLE Thing; -- \"é😀"}},
+    {"select", "\"12\"", {"typeof(\"select\")", "text"}, {"pg_typeof(\"select\")", "text"}},
+    {"blob", "\"AP8A\"", {"hex(blob), typeof(key)", "00FF00|blob"}, {"blob, key", "\\x00ff00|\\x"}},
+    {"entity_id", "200", .sqlite = {"entity_id, \"entity_id~2\"", "1|200"}},
+    {"Stats.hp", "77", .sqlite = {"\"Stats.HP\", \"Stats.hp~2\"", "0|77"}},
+    {"owner", "null", .sqlite = {"owner, maybe, maybe_at", "NULL|NULL|NULL"}},
+    {"by_name",
+     "{\"a\":null}",
+     {"json_type(by_name, '$.a'), item ->> 'weight'", "null|1.5"},
+     {"json_typeof(by_name::json -> 'a'), item::json ->> 'weight'", "null|1.5"}},
 };
+
+static const char *table_names(vault *db)
+{
+    return vault_sql(db,
+                     BY_ENGINE("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1",
+                               "SELECT tablename FROM pg_tables WHERE schemaname = "
+                               "current_schema() AND tablename <> 'entdef_openings' ORDER BY 1"));
+}
 
 START_TEST(columns_hold_what_an_operator_can_query)
 {
@@ -135,16 +166,20 @@ START_TEST(columns_hold_what_an_operator_can_query)
         ent_packet before = snapshot(db, thing);
         ent_entity_destroy(thing);
         ck_assert_ok(vault_save(db));
-        const char *sql = arena_format(&db->memory, "SELECT %s FROM Thing", forms[i].expression);
-        ck_assert_str_eq(vault_sql(db, sql), forms[i].expected);
+        form wanted = engine_is_postgres && forms[i].postgres.expression ? forms[i].postgres
+                                                                         : forms[i].sqlite;
+        const char *sql = arena_format(&db->memory, "SELECT %s FROM \"Thing\"", wanted.expression);
+        ck_assert_str_eq(vault_sql(db, sql), wanted.expected);
         ck_assert(packets_equal(before, snapshot(db, thing = vault_load(db, 1))));
     }
-    ck_assert_str_eq(
-        vault_sql(db, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY 1"),
-        "Thing entdef_ids entdef_kept entdef_schemas entdef_state thing~2 ~entdef_state "
-        "~sqlite_master");
-    ck_assert_mentions(vault_sql(db, "EXPLAIN QUERY PLAN SELECT * FROM Thing WHERE huge = 1"),
-                       "USING INDEX");
+    ck_assert_mentions(table_names(db),
+                       "Thing entdef_ids entdef_kept entdef_schemas entdef_state ");
+    ck_assert_mentions(table_names(db), BY_ENGINE("state thing~2 ~entdef_state ~sqlite_master",
+                                                  "state sqlite_master thing~2 ~entdef_state"));
+    const char *plan =
+        arena_format(&db->memory, "%s SELECT * FROM \"Thing\" WHERE huge = 1",
+                     BY_ENGINE("EXPLAIN QUERY PLAN", "SET LOCAL enable_seqscan = off; EXPLAIN"));
+    ck_assert_mentions(vault_sql(db, plan), " entdef_1_0_");
     vault_stop(db);
 }
 END_TEST
@@ -177,24 +212,27 @@ START_TEST(every_kind_of_key_finds_the_same_before_and_after_a_save)
 }
 END_TEST
 
-static const char *const bad_edits[][2] = {
-    {"tiny = 128", "tiny: it is out of range"},
-    {"word = -1", "word: it is out of range"},
-    {"word = 1.5", "word: it is not a whole number"},
-    {"word = NULL", "word: it is NULL"},
-    {"flag = 2", "flag: it is out of range"},
-    {"huge = -1", "huge: it is not a whole number that fits u64"},
-    {"huge = '18446744073709551616'", "huge: it is not a whole number that fits u64"},
-    {"real = 1e39", "real: it is out of range"},
-    {"\"at.y\" = 'far'", "at: it is not a number"},
-    {"\"Stats.hp~2\" = 5001", "Stats.hp: it is out of range"},
-    {"color = 'blue'", "color: it is no member of Color"},
-    {"\"select\" = '0123456789'", "select: "},
-    {"text = CAST(x'ff' AS TEXT)", "text: "},
-    {"text = 'a' || char(0)", "text: "},
-    {"bag = '[[{\"id\":1,\"lable\":\"x\"}]]'", "lable"},
-    {"grid = '[[1,2],[3'", "grid: "},
-    {"entity_type = 'thing'", "entity_type: it is not a type that this table holds"},
+static const struct {
+    bool needs_loose_types; /* PostgreSQL would refuse the edit itself */
+    const char *sql, *words;
+} bad_edits[] = {
+    {false, "tiny = 128", "tiny: it is out of range"},
+    {false, "word = -1", "word: it is out of range"},
+    {true, "word = 1.5", "word: it is not a whole number"},
+    {false, "word = NULL", "word: it is NULL"},
+    {false, "flag = 2", "flag: it is out of range"},
+    {false, "huge = -1", "huge: it is not a whole number that fits u64"},
+    {false, "huge = '18446744073709551616'", "huge: it is not a whole number that fits u64"},
+    {false, "real = 1e39", "real: it is out of range"},
+    {true, "\"at.y\" = 'far'", "at: it is not a number"},
+    {false, "\"Stats.hp~2\" = 5001", "Stats.hp: it is out of range"},
+    {false, "color = 'blue'", "color: it is no member of Color"},
+    {false, "\"select\" = '0123456789'", "select: "},
+    {true, "text = CAST(x'ff' AS TEXT)", "text: "},
+    {true, "text = 'a' || char(0)", "text: "},
+    {false, "bag = '[[{\"id\":1,\"lable\":\"x\"}]]'", "lable"},
+    {false, "grid = '[[1,2],[3'", "grid: "},
+    {false, "entity_type = 'thing'", "entity_type: it is not a type that this table holds"},
 };
 
 START_TEST(an_invalid_edit_is_named_and_loads_nothing)
@@ -205,54 +243,115 @@ START_TEST(an_invalid_edit_is_named_and_loads_nothing)
     vault_open(db, NULL);
     ent_entity *entity;
     for (size_t i = 0; i < COUNT_OF(bad_edits); i++) {
-        vault_sql(db, arena_format(&db->memory, "UPDATE Thing SET %s WHERE entity_id = %zu",
-                                   bad_edits[i][0], i + 1));
+        if (engine_is_postgres && bad_edits[i].needs_loose_types)
+            continue;
+        vault_sql(db, arena_format(&db->memory, "UPDATE \"Thing\" SET %s WHERE entity_id = %zu",
+                                   bad_edits[i].sql, i + 1));
         ck_assert_status(ent_storage_load(db->store, NULL, i + 1, &entity), ENT_ERR_MALFORMED);
-        ck_assert_mentions(ent_storage_message(db->store), bad_edits[i][1]);
+        ck_assert_mentions(ent_storage_message(db->store), bad_edits[i].words);
         ck_assert_mentions(ent_storage_message(db->store),
                            arena_format(&db->memory, "Thing %zu: ", i + 1));
     }
     ck_assert_uint_eq(ent_world_entity_count(db->game->world), 0);
-    vault_sql(db, "UPDATE Thing SET real = 2, word = '3', bag = ' [ [ ] ] '");
+    vault_sql(db, "UPDATE \"Thing\" SET real = 2, word = '3', bag = ' [ [ ] ] '");
     entity = vault_load(db, COUNT_OF(bad_edits) + 1);
     ck_assert(number_of(entity, "real") == 2 && number_of(entity, "word") == 3);
     vault_stop(db);
 }
 END_TEST
 
-START_TEST(a_file_that_is_not_ours_or_is_damaged_is_left_alone)
+START_TEST(a_database_that_is_not_ours_or_is_damaged_is_left_alone)
 {
     vault *db = vault_start(NULL);
     const char *schema = kinds(db);
-    vault_write_file(db->path, vault_read_file(db, "kinds.def"));
-    vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "not a database");
-    remove(db->path);
-    vault_sql(db, "CREATE TABLE invoices (total)");
+    vault_sql(db, "CREATE TABLE invoices (total int)");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "not entdef's");
-    remove(db->path);
-
+    vault_sql(db, "DROP TABLE invoices");
     vault_open(db, schema);
     vault_close(db);
-    ent_packet whole = vault_read_file(db, db->path);
-    vault_write_file(db->path, (ent_packet){.bytes = whole.bytes, .size = whole.size / 2});
-    vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "malformed");
-    vault_write_file(db->path, whole);
     vault_sql(db, "UPDATE entdef_state SET format = 2");
     vault_assert_refused(db, schema, ENT_ERR_VERSION, "in format 2");
     vault_sql(db, "DELETE FROM entdef_state");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_state is damaged");
-    vault_write_file(db->path, whole);
+    vault_sql(db, "INSERT INTO entdef_state VALUES (1); DROP TABLE entdef_ids");
+    vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_ids");
     vault_sql(db, "UPDATE entdef_schemas SET definition = substr(definition, 1, 300)");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_schemas is damaged");
-
-    static const char *const nowhere[] = {"", ":memory:", "/no/such/folder/game.db"};
-    for (size_t i = 0; i < COUNT_OF(nowhere); i++) {
-        ent_storage_error error;
-        ck_assert(
-            !ent_storage_open(&(ent_storage_def){db->game->world, .location = nowhere[i]}, &error));
-        ck_assert_mentions(error.message, i < 2 ? "must be a file" : "No such file or directory");
-    }
     vault_stop(db);
+}
+END_TEST
+
+START_TEST(long_and_reserved_names_stay_apart)
+{
+#define LONG "a_name_that_is_longer_than_the_sixty_three_bytes_of_an_identifier_"
+#define NAMES(extra)                                                                               \
+    "@entity " LONG "1 { " extra LONG "1: vec3 @persistent, " LONG "2: u64 @persistent @index }\n" \
+    "@entity " LONG "2 { xmin: u8 @persistent, ctid: u8 @persistent, oid: u8 @persistent }\n"      \
+    "@entity pg_class { relname: str @persistent }\n@entity Hero { user: u8 @persistent }\n"       \
+    "@entity Hero_pkey { x: u8 @persistent }\n@entity text { x: str @persistent }\n"
+    vault *db = vault_start(NAMES(""));
+    assert_round_trips(db, 30, 90, 5);
+    ent_entity *first = vault_add(db, LONG "1");
+    ent_id id = first->id;
+    vault_set(first, LONG "1", "[1,2,3]");
+    vault_set(first, LONG "2", "4");
+    /* The new field sorts first, and so takes the shortened name of another. */
+    vault_open(db, NAMES(LONG "0: u8 = 5 @persistent, "));
+    ck_assert_str_eq(vault_get(db, vault_load(db, id), LONG "0"), "5");
+    ck_assert_str_eq(vault_get(db, vault_load(db, id), LONG "1"), "[1,2,3]");
+    ck_assert_str_eq(vault_get(db, vault_load(db, id), LONG "2"), "4");
+    vault_stop(db);
+}
+END_TEST
+
+/* Text that does not compress. */
+static const char *noise(vault *db, size_t size, uint64_t seed)
+{
+    ent_random random = {.state = seed};
+    char *text = ARENA_ARRAY(&db->memory, char, size + 1);
+    for (size_t i = 0; i < size; i++)
+        text[i] = (char)('#' + ent_random_below(&random, '\\' - '#'));
+    return text;
+}
+
+START_TEST(a_key_may_be_long_or_not_be_text)
+{
+    vault *db = vault_start(
+        "@entity Book { title: str @persistent @unique,"
+        "  body: optional<str<9000>> @persistent @index, head: str<2000> @persistent @unique }");
+    ent_text key = ent_text_of(noise(db, 9000, 1));
+    ent_entity *book = vault_add(db, "Book");
+    set_text(book, "title", key.chars);
+    set_text(book, "head", noise(db, 2000, 2));
+    vault_set(book, "body", arena_format(&db->memory, "\"%s\"", noise(db, 9000, 1)));
+    vault_open(db, NULL);
+    ck_assert_str_eq(vault_find(db, "Book", "title", &key), "1");
+    ck_assert_str_eq(vault_find(db, "Book", "body", &key), "1");
+    ck_assert_str_eq(vault_find(db, "Book", "title", &(ent_text){.chars = "\xff", .size = 1}), "");
+    ck_assert_str_eq(vault_find(db, "Book", "title", &(ent_text){.chars = "a\0b", .size = 3}), "");
+    set_text(vault_add(db, "Book"), "title", key.chars);
+    ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
+    ck_assert_ok(ent_storage_delete(db->store, 2));
+    vault_stop(db);
+}
+END_TEST
+
+/* These are the longest that PostgreSQL cannot move out of a row's page. */
+START_TEST(a_row_of_many_short_texts_fits)
+{
+    buffer text = {.memory = &(arena){0}};
+    buffer_add(&text, "@entity Form {");
+    for (int i = 0; i < 500; i++)
+        buffer_format(&text, "f%d: str @persistent\n", i);
+    buffer_add(&text, "}");
+    vault *db = vault_start(buffer_text(&text));
+    ent_entity *entity = vault_add(db, "Form");
+    for (int i = 0; i < 500; i++)
+        set_text(entity, arena_format(&db->memory, "f%d", i), noise(db, 23, (uint64_t)i));
+    vault_open(db, NULL);
+    ck_assert_str_eq(text_of(vault_load(db, 1), "f499"), noise(db, 23, 499));
+    vault_stop(db);
+    arena_fini(text.memory);
 }
 END_TEST
 
@@ -281,9 +380,9 @@ START_TEST(the_fixture_of_format_1_opens_and_migrates)
 {
     static const char smaller[] = "@entity Thing { tiny: i8 @persistent }";
     vault *db = vault_start(NULL);
-    const char *schema = (const char *)vault_read_file(db, "format-1/schema.def").bytes;
-    const char *expected = (const char *)vault_read_file(db, "format-1/values.txt").bytes;
-    vault_write_file(db->path, vault_read_file(db, "format-1/game.db"));
+    const char *schema = vault_read_file(db, "format-1/schema.def");
+    const char *expected = vault_read_file(db, "format-1/values.txt");
+    engine_load_fixture(db->location, "format-1");
     /* It was last opened with less than the schema, so it has kept values and a kept entity. */
     ck_assert_str_ne(vault_sql(db, "SELECT 1 FROM entdef_kept WHERE field = ''"), "");
     for (int round = 0; round < 2; round++) {
@@ -306,7 +405,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, columns_hold_what_an_operator_can_query);
     tcase_add_test(tests, every_kind_of_key_finds_the_same_before_and_after_a_save);
     tcase_add_test(tests, an_invalid_edit_is_named_and_loads_nothing);
-    tcase_add_test(tests, a_file_that_is_not_ours_or_is_damaged_is_left_alone);
+    tcase_add_test(tests, a_database_that_is_not_ours_or_is_damaged_is_left_alone);
+    tcase_add_test(tests, long_and_reserved_names_stay_apart);
+    tcase_add_test(tests, a_key_may_be_long_or_not_be_text);
+    tcase_add_test(tests, a_row_of_many_short_texts_fits);
     tcase_add_test(tests, the_fixture_of_format_1_opens_and_migrates);
     Suite *suite = suite_create("values");
     suite_add_tcase(suite, tests);

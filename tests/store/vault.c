@@ -1,25 +1,28 @@
-/* The storage tests' harness, on SQLite: see vault.h. */
+/* The storage tests' harness: see vault.h. */
 #include "vault.h"
 
-#include "support/files.h"
+#include "engine_text.h"
+#include "support/buffer.h"
 
 #include <entdef/json.h>
 #include <inttypes.h>
-#include <sqlite3.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+/* Moves text from the heap to the vault's memory. */
+static const char *adopt(vault *self, char *text)
+{
+    const char *copy = arena_copy(&self->memory, text, strlen(text));
+    free(text);
+    return copy;
+}
 
 vault *vault_start(const char *schema_text)
 {
     vault *self = calloc(1, sizeof *self);
     ck_assert_ptr_nonnull(self);
-    /* In memory where it can be, since the tests commit thousands of times. */
-    const char *parent = getenv("TMPDIR");
-    if (!parent)
-        parent = access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "/tmp";
-    self->directory = mkdtemp(arena_format(&self->memory, "%s/entdef-XXXXXX", parent));
-    ck_assert_ptr_nonnull(self->directory);
-    self->path = arena_format(&self->memory, "%s/game.db", self->directory);
+    self->location = engine_create();
+    self->backend = engine_backend();
+    self->lock_wait_ms = 1;
     if (schema_text)
         vault_open(self, schema_text);
     return self;
@@ -27,11 +30,8 @@ vault *vault_start(const char *schema_text)
 
 void vault_stop(vault *self)
 {
-    static const char *const suffixes[] = {"", "-lock", "-wal", "-shm"};
     vault_close(self);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        unlink(arena_format(&self->memory, "%s%s", self->path, suffixes[i]));
-    ck_assert_int_eq(rmdir(self->directory), 0);
+    engine_destroy(self->location);
     arena_fini(&self->memory);
     free(self);
 }
@@ -49,17 +49,19 @@ void vault_close(vault *self)
     REQUIRE(self->book.bytes == 0);
 }
 
+ent_storage_def vault_def(vault *self, ent_world *world)
+{
+    return (ent_storage_def){world, self->location, self->backend, ledger_allocator(&self->book),
+                             self->lock_wait_ms};
+}
+
 ent_status vault_try_open(vault *self, const char *schema_text)
 {
     rig *game = rig_start(schema_text ? schema_text : self->game->text);
     vault_close(self);
     self->game = game;
-    self->store = ent_storage_open(&(ent_storage_def){.world = game->world,
-                                                      .location = self->path,
-                                                      .backend = self->backend,
-                                                      .allocator = ledger_allocator(&self->book),
-                                                      .lock_wait_ms = 1},
-                                   &self->error);
+    ent_storage_def def = vault_def(self, game->world);
+    self->store = ent_storage_open(&def, &self->error);
     REQUIRE(!self->store == (self->error.status != ENT_OK));
     return self->error.status;
 }
@@ -73,11 +75,11 @@ void vault_assert_refused(vault *self, const char *schema_text, ent_status statu
                           const char *words)
 {
     vault_close(self);
-    ent_packet before = vault_read_file(self, self->path);
+    const char *before = adopt(self, engine_fingerprint(self->location));
     ck_assert_status(vault_try_open(self, schema_text), status);
     ck_assert_mentions(self->error.message, words);
-    ck_assert_mentions(self->error.message, self->path);
-    ck_assert(packets_equal(before, vault_read_file(self, self->path)));
+    ck_assert_mentions(self->error.message, BY_ENGINE(self->location, "dbname=postgres"));
+    ck_assert(strcmp(before, adopt(self, engine_fingerprint(self->location))) == 0);
 }
 
 const ent_entity_type *vault_type(const vault *self, const char *name)
@@ -134,51 +136,13 @@ const char *vault_find(vault *self, const char *type, const char *field, const v
     return buffer_text(&text);
 }
 
-static int add_row(void *text, int count, char **values, char **names)
-{
-    (void)names;
-    for (int i = 0; i < count; i++)
-        buffer_format(text, "%s%s",
-                      i                        ? "|"
-                      : ((buffer *)text)->size ? " "
-                                               : "",
-                      values[i] ? values[i] : "NULL");
-    return 0;
-}
-
 const char *vault_sql(vault *self, const char *sql)
 {
-    sqlite3 *db;
-    buffer text = {.memory = &self->memory};
-    if (sqlite3_open(self->path, &db) || sqlite3_exec(db, sql, add_row, &text, NULL))
-        ck_abort_msg("%s: %s", sql, sqlite3_errmsg(db));
-    sqlite3_close(db);
-    return buffer_text(&text);
+    return adopt(self, engine_sql(self->location, sql));
 }
 
-void *vault_lock(vault *self)
+const char *vault_read_file(vault *self, const char *path)
 {
-    sqlite3 *db;
-    REQUIRE(!sqlite3_open(self->path, &db) &&
-            !sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL));
-    return db;
-}
-
-void vault_unlock(void *lock)
-{
-    sqlite3_close(lock);
-}
-
-ent_packet vault_read_file(vault *self, const char *path)
-{
-    buffer contents = {.memory = &self->memory};
-    ck_assert_int_eq(file_read(path, SOURCE_MAX_BYTES, &contents), 0);
-    return (ent_packet){.bytes = (const uint8_t *)buffer_text(&contents), .size = contents.size};
-}
-
-void vault_write_file(const char *path, ent_packet contents)
-{
-    FILE *file = fopen(path, "wb");
-    ck_assert(file && fwrite(contents.bytes, 1, contents.size, file) == contents.size);
-    ck_assert_int_eq(fclose(file), 0);
+    size_t size;
+    return adopt(self, text_of_file(path, &size));
 }

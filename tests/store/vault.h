@@ -1,27 +1,28 @@
 /* A store on a database of its own, which a test can reopen with any schema and edit as an operator
- * would. All that depends on the kind of database is in vault.c. */
+ * would. All that depends on the kind of database is behind engine.h. */
 #ifndef VAULT_H
 #define VAULT_H
 
 #include <entdef/random.h>
 #include <entdef/store.h>
 
+#include "engine.h"
 #include "rig.h"
-
-/* Check writes to a pipe at every assertion that passes, which is too slow for long loops. */
-#define REQUIRE(condition)                  \
-    do {                                    \
-        if (!(condition))                   \
-            ck_abort_msg("%s", #condition); \
-    } while (0)
 
 #define ck_assert_mentions(text, part) \
     ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
 
+/* Whatever fails for want of memory is done again, and must then give the usual result.
+ * It counts in the caller's `failures`. */
+#define UNTIL_OK(call)                                                 \
+    for (ent_status status_; (status_ = (call)) != ENT_OK; failures++) \
+    REQUIRE(status_ == ENT_ERR_MEMORY && failures == 0)
+
 typedef struct vault {
     arena memory;
-    const char *directory, *path;
+    char *location;
     const ent_storage_backend *backend;
+    uint32_t lock_wait_ms; /* 1 at first */
     ledger book;
     rig *game; /* these two are NULL while it is closed */
     ent_storage *store;
@@ -30,15 +31,17 @@ typedef struct vault {
 
 /* With `schema_text` NULL it is left closed. */
 vault *vault_start(const char *schema_text);
-/* Closes it, and removes its files. */
+/* Closes it, and removes the database. */
 void vault_stop(vault *self);
 
+/* What it opens a store with. */
+ent_storage_def vault_def(vault *self, ent_world *world);
 /* Closes it if it is open, which must save everything, and opens it in a new world. */
 ent_status vault_try_open(vault *self, const char *schema_text);
 /* The same, and it must succeed. NULL is the schema that it is open with. */
 void vault_open(vault *self, const char *schema_text);
 void vault_close(vault *self);
-/* Opening must fail in this way, say `words`, and leave every byte as it was. */
+/* Opening must fail in this way, say `words`, and leave the database as it was. */
 void vault_assert_refused(vault *self, const char *schema_text, ent_status status,
                           const char *words);
 
@@ -53,13 +56,9 @@ const char *vault_get(vault *self, const ent_entity *entity, const char *name);
 /* Such as "1 4". With `field` NULL it lists. */
 const char *vault_find(vault *self, const char *type, const char *field, const void *key);
 
-/* Runs SQL on a connection of its own. The result has "|" between columns and " " between rows. */
+/* See engine_sql. */
 const char *vault_sql(vault *self, const char *sql);
-/* Takes the database's write lock, as an operator might, and lets it go. */
-void *vault_lock(vault *self);
-void vault_unlock(void *lock);
-/* The bytes of any file. */
-ent_packet vault_read_file(vault *self, const char *path);
-void vault_write_file(const char *path, ent_packet contents);
+/* The text of any file. */
+const char *vault_read_file(vault *self, const char *path);
 
 #endif

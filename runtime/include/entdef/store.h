@@ -17,7 +17,8 @@ typedef struct ent_storage ent_storage;
 typedef struct ent_save ent_save;
 typedef struct ent_storage_backend ent_storage_backend;
 
-/* `location` is the path of a file, which is made if it is missing. */
+/* `location` is the path of a file, which is made if it is missing. A build with -Dsqlite=disabled
+ * lacks this function. PostgreSQL is in <entdef/postgres.h>. */
 ENT_API const ent_storage_backend *ent_storage_sqlite(void);
 
 /* `world` and `location` are required. */
@@ -26,7 +27,7 @@ typedef struct ent_storage_def {
     const char *location;
     const ent_storage_backend *backend; /* ent_storage_sqlite() */
     ent_allocator allocator;            /* also called from the thread that writes */
-    uint32_t lock_wait_ms;              /* how long a write waits for an operator's lock: 2000 */
+    uint32_t lock_wait_ms;              /* how long to wait for a lock that is held: 2000 */
 } ent_storage_def;
 
 typedef struct ent_storage_error {
@@ -36,7 +37,8 @@ typedef struct ent_storage_error {
 
 /* Opens the database and migrates it to the world's schema, in one transaction. The world's new ids
  * then start above any that an earlier run gave out.
- * On failure it returns NULL, fills `error` unless that is NULL, and has changed nothing:
+ * On failure it returns NULL, fills `error` unless that is NULL, and has changed nothing; but after
+ * ENT_ERR_IO or ENT_ERR_MEMORY, the database may have been wholly migrated.
  *   ENT_ERR_INCOMPATIBLE  the new schema could lose saved data
  *   ENT_ERR_DUPLICATE     saved values break a new @unique
  *   ENT_ERR_VERSION       a later version of entdef wrote it
@@ -105,14 +107,16 @@ ENT_API void ent_save_write(ent_save *save);
 ENT_API bool ent_save_is_written(const ent_save *save);
 /* Takes the save back, and returns how it went. ENT_OK means that all of it is on the disk.
  * With refusals, the status is the first one's, and all the rest is on the disk. After any other
- * failure none of it is: ENT_ERR_IO for a full disk or a lock, ENT_ERR_STATE if never written. */
+ * failure all of it is pending again: ENT_ERR_IO for a full disk, a lock or a lost connection, and
+ * ENT_ERR_STATE if never written. None of it is on the disk then, unless the commit itself failed,
+ * which leaves all or none. */
 ENT_API ent_status ent_storage_finish(ent_storage *store, ent_save *save);
 
 /* An entity that the database would not take. */
 typedef struct ent_storage_refusal {
     ent_id id;
-    /* ENT_ERR_DUPLICATE for a clash, ENT_ERR_NOT_FOUND if an operator deleted its row, and
-     * ENT_ERR_RANGE for a constraint or trigger of an operator's. */
+    /* ENT_ERR_DUPLICATE for a clash, ENT_ERR_NOT_FOUND if an operator deleted its row,
+     * ENT_ERR_RANGE for an operator's constraint or trigger, and ENT_ERR_LIMIT for its size. */
     ent_status status;
     const ent_property *property; /* the @unique field that clashed; or NULL */
     ent_id holder;                /* the entity that has that value */

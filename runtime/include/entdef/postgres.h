@@ -1,0 +1,20 @@
+/* PostgreSQL behind a store. Link libentdef-postgres. */
+#ifndef ENTDEF_POSTGRES_H
+#define ENTDEF_POSTGRES_H
+
+#include <entdef/store.h>
+
+ENT_BEGIN_DECLS
+
+/* For ent_storage_def.backend. `location` is a libpq connection string or URI, and no message
+ * repeats its password. The database must exist, in UTF-8. The tables go in the first schema of the
+ * search path, which must hold no others at the first opening.
+ *
+ * A call that needs the server fails with ENT_ERR_IO while it is out of reach, and the next one
+ * connects again. If another store has opened the database in between, every such call fails with
+ * ENT_ERR_STATE from then on. */
+ENT_API const ent_storage_backend *ent_storage_postgres(void);
+
+ENT_END_DECLS
+
+#endif

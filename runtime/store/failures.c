@@ -1,0 +1,36 @@
+/* Fills in errors, for the store and its back ends. */
+#include "backend.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
+{
+    ent_storage_error next = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(next.message, sizeof next.message, format, arguments);
+    va_end(arguments);
+    *error = next;
+    return status;
+}
+
+ent_status ent_storage_fail_taken(ent_storage_error *error)
+{
+    return ent_storage_fail(error, ENT_ERR_STATE, "another store has this database open");
+}
+
+ent_status ent_storage_fail_foreign(ent_storage_error *error)
+{
+    return ent_storage_fail(error, ENT_ERR_MALFORMED, "this database is not entdef's");
+}
+
+ent_status ent_storage_fail_damaged(ent_storage_error *error, const char *table)
+{
+    return ent_storage_fail(error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
+}
+
+ent_status ent_storage_fail_no_row(ent_storage_error *error)
+{
+    return ent_storage_fail(error, ENT_ERR_NOT_FOUND, "its row has been deleted");
+}

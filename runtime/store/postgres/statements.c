@@ -1,0 +1,209 @@
+/* Runs statements, singly or in a pipeline. The server prepares one when it comes a second time. */
+#include "session.h"
+
+#include "core/heap.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    BINARY_RESULTS = 1
+};
+
+typedef struct command {
+    uint64_t generation; /* the session's, while the server has it prepared */
+    bool has_run;
+    char name[24];
+    char sql[];
+} command;
+
+static size_t size_for(const char *sql)
+{
+    return sizeof(command) + strlen(sql) + 1;
+}
+
+ent_status ent_pg_prepare(void *connection, const char *sql, void **statement,
+                          ent_storage_error *error)
+{
+    ent_pg_session *self = connection;
+    command *made = *statement = ent_object_alloc(&self->allocator, size_for(sql));
+    if (!made)
+        return ent_storage_fail_memory(error);
+    snprintf(made->name, sizeof made->name, "s%" PRIu64, ++self->statement_count);
+    memcpy(made->sql, sql, strlen(sql) + 1);
+    return ENT_OK;
+}
+
+/* The server is told later, since a failed transaction would not listen. */
+void ent_pg_finalize(void *connection, void *statement)
+{
+    ent_pg_session *self = connection;
+    command *old = statement;
+    self->has_unused_statements |= old->generation == self->generation;
+    ent_object_free(self->allocator, old, size_for(old->sql));
+}
+
+/* Its parameters have been bound, which gives their types. */
+static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_storage_error *error)
+{
+    ent_status status = ent_pg_await(self, error);
+    if (!status && self->has_unused_statements) {
+        status = ent_pg_execute(self, "DEALLOCATE ALL", error);
+        self->has_unused_statements = status != ENT_OK;
+        self->generation += !status;
+    }
+    if (status)
+        return status;
+    PGresult *result = PQprepare(self->link, what->name, what->sql, self->parameters.count,
+                                 self->parameters.types);
+    if (!(status = ent_pg_check(self, result, error)))
+        what->generation = self->generation;
+    PQclear(result);
+    return status;
+}
+
+static ent_status get_ready(ent_pg_session *self, command *what, const ent_query *query,
+                            ent_storage_error *error)
+{
+    ent_status status = ent_pg_reach(self, error);
+    if (status || (status = ent_pg_bind(&self->parameters, query, error)))
+        return status;
+    bool is_due = what->has_run && query->parameter_count && what->generation != self->generation;
+    what->has_run = true;
+    return is_due ? prepare_on_server(self, what, error) : ENT_OK;
+}
+
+static uint64_t count_changed(PGresult *result)
+{
+    return strtoull(PQcmdTuples(result), NULL, 10);
+}
+
+/* ---- One at a time ---- */
+
+/* The caller clears `*result`, whatever the status. */
+static ent_status exchange(ent_pg_session *self, command *what, const ent_query *query,
+                           PGresult **result, ent_storage_error *error)
+{
+    const ent_pg_parameters *bound = &self->parameters;
+    ent_status status = get_ready(self, what, query, error);
+    *result = NULL;
+    if (status)
+        return status;
+    if (what->generation == self->generation)
+        *result = PQexecPrepared(self->link, what->name, bound->count, bound->values, bound->sizes,
+                                 bound->formats, BINARY_RESULTS);
+    else
+        *result = PQexecParams(self->link, what->sql, bound->count, bound->types, bound->values,
+                               bound->sizes, bound->formats, BINARY_RESULTS);
+    status = ent_pg_check(self, *result, error);
+    if (self->link)
+        self->is_in_transaction = PQtransactionStatus(self->link) != PQTRANS_IDLE;
+    return status;
+}
+
+static ent_status deliver_rows(PGresult *result, ent_query *query)
+{
+    ent_status status = ENT_OK;
+    query->row_count = query->column_count ? 0 : count_changed(result);
+    for (int row = 0; row < PQntuples(result) && !status; row++) {
+        for (int i = 0; i < (int)query->column_count; i++)
+            ent_pg_read_cell(result, row, i, &query->columns[i]);
+        query->row_count++;
+        status = query->on_row ? query->on_row(query->context, query->columns) : ENT_OK;
+    }
+    return status;
+}
+
+ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_storage_error *error)
+{
+    ent_pg_session *self = connection;
+    PGresult *result;
+    /* An idle connection may have died long ago. Outside a transaction a store only reads or
+     * begins one, and either can be repeated. A store that is still opening must not: what it has
+     * seen holds only under the lock. */
+    bool may_repeat = self->link && !self->is_in_transaction && self->opening;
+    ent_status status = exchange(self, statement, query, &result, error);
+    if (status && !self->link && may_repeat) {
+        PQclear(result);
+        status = exchange(self, statement, query, &result, error);
+    }
+    query->row_count = 0;
+    if (!status)
+        status = deliver_rows(result, query);
+    PQclear(result);
+    return status;
+}
+
+void ent_pg_roll_back(void *connection)
+{
+    ent_pg_session *self = connection;
+    ent_storage_error ignored;
+    ent_pg_await(self, &ignored);
+    if (self->link && self->is_in_transaction && ent_pg_execute(self, "ROLLBACK", &ignored))
+        ent_pg_hang_up(self);
+    self->is_in_transaction = false;
+}
+
+/* ---- In a pipeline ---- */
+
+static bool enqueue(ent_pg_session *self, const command *what)
+{
+    const ent_pg_parameters *bound = &self->parameters;
+    if (!PQenterPipelineMode(self->link))
+        return false;
+    if (what->generation == self->generation)
+        return PQsendQueryPrepared(self->link, what->name, bound->count, bound->values,
+                                   bound->sizes, bound->formats, BINARY_RESULTS);
+    return PQsendQueryParams(self->link, what->sql, bound->count, bound->types, bound->values,
+                             bound->sizes, bound->formats, BINARY_RESULTS);
+}
+
+ent_status ent_pg_send(void *connection, void *statement, const ent_query *query,
+                       ent_storage_error *error)
+{
+    ent_pg_session *self = connection;
+    ent_status status = get_ready(self, statement, query, error);
+    if (status)
+        return status;
+    if (!enqueue(self, statement))
+        return ent_pg_check(self, NULL, error);
+    self->must_change_row[self->sent_count++] = query->must_change_row;
+    return self->sent_count == ENT_PG_MAX_SENT ? ent_pg_await(self, error) : ENT_OK;
+}
+
+/* Reads the next statement's answer. `status` is the first failure so far, which is kept unless the
+ * connection fails. */
+static ent_status take_answer(ent_pg_session *self, bool must_change_row, ent_status status,
+                              ent_storage_error *error)
+{
+    PGresult *result = PQgetResult(self->link);
+    bool is_skipped = status && PQresultStatus(result) == PGRES_PIPELINE_ABORTED;
+    ent_status own = is_skipped ? ENT_OK : ent_pg_check(self, result, error);
+    if (!status && !own && PQntuples(result))
+        own = ent_storage_fail(error, ENT_ERR_DUPLICATE, "another row has that value");
+    if (!status && !own && must_change_row && !count_changed(result))
+        own = ent_storage_fail_no_row(error);
+    PQclear(result);
+    if (self->link)
+        PQclear(PQgetResult(self->link)); /* the NULL after each answer */
+    return own ? own : status;
+}
+
+ent_status ent_pg_await(void *connection, ent_storage_error *error)
+{
+    ent_pg_session *self = connection;
+    if (!self->sent_count)
+        return ENT_OK;
+    ent_status status = PQpipelineSync(self->link) ? ENT_OK : ent_pg_check(self, NULL, error);
+    for (uint32_t i = 0; i < self->sent_count; i++)
+        status = take_answer(self, self->must_change_row[i], status, error);
+    self->sent_count = 0;
+    if (!self->link)
+        return status;
+    PGresult *end = PQgetResult(self->link);
+    if (PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(self->link))
+        status = ent_pg_check(self, NULL, error);
+    PQclear(end);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Text from the heap, for the engines. */
+#ifndef ENGINE_TEXT_H
+#define ENGINE_TEXT_H
+
+#include <stddef.h>
+
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Adds a value to a result of engine_sql, which starts as "". */
+void text_add_cell(char **text, int column, const char *value);
+/* A file's bytes, and a NUL. */
+char *text_of_file(const char *path, size_t *size);
+
+#endif
