@@ -1,6 +1,8 @@
 /* Builds a layout's plan. */
 #include "plan.h"
 
+#include "cpu.h"
+
 static bool has_gaps(const ent_type *type)
 {
     for (uint32_t i = 1; i < type->member_count; i++) {
@@ -16,52 +18,13 @@ static ent_move move_of(const ent_type *type, bool quantized)
         return type->kind == ENT_KIND_F32 && ent_step_span_of(type).size ? ENT_MOVE_STEPS
                                                                          : ENT_MOVE_VALUE;
     if (type->kind == ENT_KIND_STR && type->count && type->count <= ENT_PADDED_TEXT_BOUND)
-        return !quantized ? ENT_MOVE_BYTES : type->size >= 8 ? ENT_MOVE_TEXT : ENT_MOVE_VALUE;
+        return !quantized                            ? ENT_MOVE_BYTES
+               : type->size >= 8 && type->size <= 16 ? ENT_MOVE_TEXT
+                                                     : ENT_MOVE_VALUE;
     if (!ENT_LITTLE_ENDIAN || type->kind == ENT_KIND_REF || type->kind > ENT_KIND_VECTOR ||
         has_gaps(type))
         return ENT_MOVE_VALUE;
     return type->kind == ENT_KIND_VECTOR ? ENT_MOVE_BYTES : ENT_MOVE_WORD;
-}
-
-/* How many checks a field needs if it is its own wire form. */
-static uint32_t check_count_of(const ent_type *type)
-{
-    bool is_limited = type->kind == ENT_KIND_BOOL || type->kind == ENT_KIND_STR ||
-                      type->kind == ENT_KIND_ENUM || type->flags & ENT_TYPE_RANGED;
-    return is_limited ? ent_type_lanes(type) : 0;
-}
-
-/* Both zeros are within a range that ends at either, so `zero` says which to take. */
-static uint64_t ordered_bits(const ent_type *type, double limit, double zero, uint64_t sign)
-{
-    union {
-        float narrow;
-        double wide;
-    } held;
-    ent_lane_store(type, &held, 0, limit == 0 ? zero : limit);
-    uint64_t bits = ent_scalar_load(&held, ent_type_lane_size(type));
-    return bits & sign ? bits ^ (sign - 1) : bits;
-}
-
-static ent_check check_of(const ent_type *type, uint32_t offset)
-{
-    if (type->kind == ENT_KIND_STR)
-        return (ent_check){.offset = offset, .text_size = type->size};
-    ent_check check = {.mask = UINT64_MAX >> (64 - 8 * ent_type_lane_size(type)), .offset = offset};
-    uint64_t highest = 1;
-    if (type->kind == ENT_KIND_ENUM) {
-        check.lowest = type->members[0].value.u;
-        highest = type->members[type->member_count - 1].value.u;
-    } else if (ent_kind_is_float(type->scalar)) {
-        check.sign = check.mask / 2 + 1;
-        check.lowest = ordered_bits(type, type->min.f, -0.0, check.sign);
-        highest = ordered_bits(type, type->max.f, 0.0, check.sign);
-    } else if (type->kind != ENT_KIND_BOOL) {
-        check.lowest = type->min.u;
-        highest = type->max.u;
-    }
-    check.width = (highest - check.lowest) & check.mask;
-    return check;
 }
 
 /* Appends a property, or with `may_join` adds it to the field before if both are plain bytes. */
@@ -77,7 +40,7 @@ static void append(ent_fields *fields, ent_check **checks, const ent_layout *lay
         (--field)->move = ENT_MOVE_BYTES;
     } else {
         *field = (ent_field){
-            type, *checks, *checks, property->at, .bit = (uint16_t)bit, .move = (uint8_t)move};
+            type, {*checks, 0, 0}, property->at, .bit = (uint16_t)bit, .move = (uint8_t)move};
         fields->count++;
     }
     if (move == ENT_MOVE_STEPS) {
@@ -88,25 +51,40 @@ static void append(ent_fields *fields, ent_check **checks, const ent_layout *lay
         field->shift = (uint8_t)(field->skew * 8);
         field->word_mask = UINT64_MAX >> (64 - type->size * 8) << field->shift;
     }
-    for (uint32_t lane = 0; move <= ENT_MOVE_BYTES && lane < check_count_of(type); lane++) {
-        *(*checks)++ = check_of(type, field->size + lane * ent_type_lane_size(type));
-        field->checks_end++;
-    }
+    if (move <= ENT_MOVE_BYTES)
+        ent_checks_add(&field->checks, type, field->size);
+    *checks = field->checks.items + field->checks.count;
     field->size += type->size;
 }
 
-static void find_fixed(ent_plan *plan)
+/* Finds the size and the checks of an audience's whole message, if it is a copy of memory. */
+static void find_fixed(ent_plan *plan, ent_audience audience, ent_check **next_check)
 {
-    for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++) {
-        ent_fields runs = plan->runs[audience];
-        uint32_t size = 0, i = 0;
-        for (; i < runs.count && runs.items[i].move <= ENT_MOVE_BYTES; i++)
-            size += runs.items[i].size;
-        plan->fixed_sizes[audience] = i == runs.count ? size : 0;
+    ent_fields runs = plan->runs[audience];
+    for (uint32_t i = 0; i < runs.count; i++) {
+        if (runs.items[i].move > ENT_MOVE_BYTES)
+            return;
     }
+    ent_checks checks = {*next_check, 0, 0};
+    const uint64_t *mask = ent_layout_mask(plan->layout, audience);
+    for (ent_bits it = ent_bits_of(mask, plan->layout->mask_words); ent_bits_next(&it);) {
+        const ent_type *type = plan->layout->properties[it.bit].type;
+        ent_checks_add(&checks, type, plan->fixed_sizes[audience]);
+        plan->fixed_sizes[audience] += type->size;
+    }
+    plan->fixed_checks[audience] = checks;
+    *next_check += checks.count;
+}
+
+static void find_fixed_bits(ent_plan *plan)
+{
+    int32_t end = ENT_BLOCK_AT + (int32_t)ent_round8(plan->layout->block_size);
     for (uint32_t bit = 0; bit < plan->by_bit.count && bit < 64; bit++) {
-        const ent_field *field = &plan->by_bit.items[bit];
+        ent_field *field = &plan->by_bit.items[bit];
+        field->is_in_window =
+            field->size <= ENT_FIELD_WINDOW && field->at + ENT_FIELD_WINDOW <= end;
         plan->fixed_bits |= (uint64_t)(field->move <= ENT_MOVE_BYTES) << bit;
+        plan->checked_bits |= (uint64_t)(field->checks.count != 0) << bit;
     }
 }
 
@@ -118,7 +96,7 @@ ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layou
         for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++)
             uses += ent_mask_has(ent_layout_mask(layout, audience), bit);
         field_count += uses;
-        check_count += uses * check_count_of(layout->properties[bit].type);
+        check_count += (2 * uses - 2) * ent_check_count(layout->properties[bit].type);
     }
     size_t checks_at = ent_round8(field_count * sizeof(ent_field));
     *plan = (ent_plan){layout, .allocated_bytes = checks_at + check_count * sizeof(ent_check)};
@@ -141,8 +119,10 @@ ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layou
         for (ent_bits it = ent_bits_of(mask, layout->mask_words); ent_bits_next(&it);)
             append(runs, &checks, layout, it.bit, ent_audience_is_client(audience), true);
         next += runs->count;
+        find_fixed(plan, audience, &checks);
     }
-    find_fixed(plan);
+    find_fixed_bits(plan);
+    plan->has_avx2 = ent_cpu_has_avx2();
     return ENT_OK;
 }
 
@@ -160,12 +140,4 @@ uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field,
     else
         ent_write_value(out, field->type, value, quantized);
     return out->at;
-}
-
-bool ent_padded_text_is_valid(const uint8_t *bytes, uint32_t size)
-{
-    uint32_t length = size;
-    while (length && !bytes[length - 1])
-        length--;
-    return length < size && ent_text_is_valid(bytes, length);
 }

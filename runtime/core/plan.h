@@ -3,6 +3,7 @@
 #ifndef ENT_PLAN_H
 #define ENT_PLAN_H
 
+#include "check.h"
 #include "quantize.h"
 #include "value_codec.h"
 
@@ -15,36 +16,22 @@ typedef enum ent_move {
     ENT_MOVE_VALUE  /* anything else */
 } ent_move;
 
-/* The short ways read and write whole words, so they need this much room past a field. */
 enum {
-    ENT_FIELD_SLACK = 17
+    /* The short ways read and write whole words, so they need this much room past a field. */
+    ENT_FIELD_SLACK = 17,
+    ENT_FIELD_WINDOW = 16
 };
-
-/* Exact audiences send text up to this bound as it lies in memory, so a block can go in one copy.
- */
-enum {
-    ENT_PADDED_TEXT_BOUND = 15
-};
-
-/* The valid bits of a scalar, as one interval, where a float's are first put in numeric order; or
- * padded text. */
-typedef struct ent_check {
-    uint64_t mask; /* of its bytes */
-    uint64_t sign; /* a float's sign bit, or zero */
-    uint64_t lowest, width;
-    uint32_t offset;    /* in its field or run */
-    uint32_t text_size; /* zero for a scalar */
-} ent_check;
 
 typedef struct ent_field {
     const ent_type *type;
-    const ent_check *checks, *checks_end;
+    ent_checks checks;
     int32_t at;
     uint32_t size;
     uint16_t bit;
     uint8_t move;        /* ent_move */
     uint8_t steps_size;  /* for ENT_MOVE_STEPS */
     uint8_t skew, shift; /* for ENT_MOVE_WORD: its place in its word, in bytes and in bits */
+    bool is_in_window;   /* ENT_FIELD_WINDOW bytes from `at` hold it, and are all the entity's */
     union {
         int64_t lowest_step;
         uint64_t word_mask;
@@ -63,46 +50,15 @@ typedef struct ent_plan {
     ent_fields runs[ENT_AUDIENCE_COUNT]; /* each audience's fields, with neighbours joined */
     /* For each audience, its size on the wire if all its runs are their own wire form; or zero. */
     uint32_t fixed_sizes[ENT_AUDIENCE_COUNT];
-    uint64_t fixed_bits; /* among the first 64: the fields that are their own exact wire form */
+    ent_checks fixed_checks[ENT_AUDIENCE_COUNT]; /* of that whole message */
+    uint64_t fixed_bits;   /* among the first 64: the fields that are their own exact wire form */
+    uint64_t checked_bits; /* of those, the ones that have checks */
+    bool has_avx2;
     size_t allocated_bytes;
 } ent_plan;
 
 ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layout);
 void ent_plan_fini(ent_plan *plan, ent_heap *heap);
-
-/* UTF-8, then at least one zero, and nothing else. */
-bool ent_padded_text_is_valid(const uint8_t *bytes, uint32_t size);
-
-/* Two overlapping words decide it for ASCII of 8 to 15 bytes. */
-ENT_INLINE bool ent_accepts_text(const uint8_t *bytes, uint32_t size)
-{
-    const uint64_t tops = 0x8080808080808080u;
-    if (size - 8 < 8) {
-        uint64_t head = ent_load_le(bytes, 8), tail = ent_load_le(bytes + size - 8, 8);
-        uint64_t in_head = head + ~tops, in_tail = tail + ~tops; /* a top bit for each non-zero */
-        uint64_t gaps = (in_head >> 8 & ~in_head) | (in_tail >> 8 & ~in_tail);
-        if (!(((head | tail | gaps) & tops) | tail >> 56))
-            return true;
-    }
-    return ent_padded_text_is_valid(bytes, size);
-}
-
-/* Whether wire bytes, with ENT_FIELD_SLACK after them, hold what the field allows. */
-ENT_INLINE bool ent_field_accepts(const ent_field *field, const uint8_t *bytes)
-{
-    for (const ent_check *check = field->checks; check < field->checks_end; check++) {
-        if (check->text_size) {
-            if (!ent_accepts_text(bytes + check->offset, check->text_size))
-                return false;
-            continue;
-        }
-        uint64_t bits = ent_load_le(bytes + check->offset, 8);
-        bits ^= bits & check->sign ? check->sign - 1 : 0;
-        if (((bits - check->lowest) & check->mask) > check->width)
-            return false;
-    }
-    return true;
-}
 
 /* For a field of ENT_MOVE_WORD. One load and one store serve every width, so there is no branch to
  * mispredict. */

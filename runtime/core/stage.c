@@ -20,18 +20,11 @@ void *ent_stage_value(ent_stage *stage, ent_reader *in, const ent_type *type, vo
     return memset(stage->memory.items + at, 0, size);
 }
 
-/* Checks read whole words, so near the end of a message each is given a copy to read. */
 static void stage_bytes(ent_stage *stage, ent_reader *in, const ent_field *field, void *to)
 {
     const uint8_t *bytes = ent_read_bytes(in, field->size);
-    for (const ent_check *next = field->checks; bytes && next < field->checks_end; next++) {
-        ent_check check = *next;
-        uint8_t copy[ENT_PADDED_TEXT_BOUND + 1] = {0};
-        memcpy(copy, bytes + check.offset, check.text_size + ent_used_bytes(check.mask));
-        check.offset = 0;
-        if (!ent_field_accepts(&(ent_field){.checks = &check, .checks_end = &check + 1}, copy))
-            ent_read_fail(in, ENT_ERR_MALFORMED);
-    }
+    if (bytes && !ent_checks_pass(field->checks, bytes))
+        ent_read_fail(in, ENT_ERR_MALFORMED);
     stage->writes.items[stage->writes.count++] =
         (ent_staged){to, {.bytes = bytes}, 0, field->size, ENT_WRITE_BYTES};
 }

@@ -91,7 +91,7 @@ ENT_INLINE bool ent_stage_short_way(ent_stager *self, const ent_field *field, ui
     size_t size = field->size;
     if (field->move == ENT_MOVE_TEXT)
         return ent_stage_text(self, size, to);
-    if (field->move > ENT_MOVE_BYTES || !ent_field_accepts(field, self->at))
+    if (field->move > ENT_MOVE_BYTES || !ent_checks_pass_with_slack(field->checks, self->at))
         return false;
     ent_staged *write = self->next++;
     if (field->move == ENT_MOVE_WORD) {
@@ -114,8 +114,8 @@ ENT_INLINE void ent_stage_field(ent_stager *self, ent_stage *stage, ent_reader *
                                 const ent_field *field, ent_entity *entity, bool quantized)
 {
     uint8_t *to = ent_at(entity, field->at);
-    if ((size_t)(in->end - self->at) >= (size_t)field->size + ENT_FIELD_SLACK &&
-        ent_stage_short_way(self, field, to))
+    size_t slack = quantized ? ENT_FIELD_SLACK : ENT_TEXT_WINDOW; /* only exact text is padded */
+    if ((size_t)(in->end - self->at) >= field->size + slack && ent_stage_short_way(self, field, to))
         return;
     ent_stager_end(*self, stage, in);
     ent_stage_any_field(stage, in, field, to, quantized);

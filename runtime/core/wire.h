@@ -144,6 +144,13 @@ enum {
     ENT_SET_BITMAP = 255 /* in place of a count */
 };
 
+/* Whether a serializer's set is always a bitmap, with no byte before it to say so. Between
+ * servers, reading it in one word is worth more than the few bytes that a list can save. */
+ENT_INLINE bool ent_set_is_bare(ent_audience audience, uint32_t total)
+{
+    return !ent_audience_is_client(audience) && total && total <= 64;
+}
+
 ENT_INLINE uint32_t ent_set_id_size(uint32_t total)
 {
     return total < 255 ? 1 : 2;

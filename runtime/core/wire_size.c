@@ -119,5 +119,5 @@ uint64_t ent_layout_max_wire_size(const ent_layout *layout, ent_audience audienc
         if (ent_mask_has(ent_layout_mask(layout, audience), bit))
             size = add(size, measure(&state, property->type).max);
     }
-    return add(size, 1 + ent_set_size(numbered, ENT_SET_BITMAP));
+    return add(size, !ent_set_is_bare(audience, numbered) + ent_set_size(numbered, ENT_SET_BITMAP));
 }

@@ -6,7 +6,7 @@
 
 typedef struct worlds {
     ent_world *source, *replica;
-    units_unit **sources, **replicas; /* by id, less one */
+    ent_entity **sources, **replicas; /* by id, less one */
     uint32_t count;
     uint8_t *buffer;
     ent_entity **named; /* the replicas that a delta names */
@@ -17,15 +17,15 @@ static void *create(const unit *units, uint32_t count)
     worlds *self = allocate(1, sizeof *self);
     *self = (worlds){unit_world_create((ent_world_def){0}),
                      unit_world_create((ent_world_def){0}),
-                     allocate(count, sizeof(units_unit *)),
-                     allocate(count, sizeof(units_unit *)),
+                     allocate(count, sizeof(ent_entity *)),
+                     allocate(count, sizeof(ent_entity *)),
                      count,
                      allocate(count, MAX_ENCODED_UNIT_SIZE),
                      allocate(count, sizeof(ent_entity *))};
     for (uint32_t i = 0; i < count; i++)
-        self->sources[i] = unit_spawn(self->source, &units[i]);
+        self->sources[i] = units_unit_entity(unit_spawn(self->source, &units[i]));
     for (uint32_t i = 0; i < count; i++)
-        self->replicas[i] = present(units_unit_create(self->replica));
+        self->replicas[i] = units_unit_entity(present(units_unit_create(self->replica)));
     require_ok(ent_world_tick(self->source), "tick");
     return self;
 }
@@ -48,7 +48,7 @@ static void write_all(void *state, const unit_write *writes, uint32_t count)
     worlds *self = state;
     require_ok(ent_world_tick(self->replica), "tick");
     for (uint32_t i = 0; i < count; i++)
-        unit_set(self->sources[writes[i].entity], &writes[i]);
+        unit_set(units_unit_from(self->sources[writes[i].entity]), &writes[i]);
 }
 
 static ent_writer open_buffer(const worlds *self)
@@ -83,7 +83,7 @@ static size_t send_delta(void *state)
     for (size_t i = 0; i < count; i++) {
         if (numbers[1 + i] >= self->count)
             die("a delta names entity %u", numbers[1 + i]);
-        self->named[i] = units_unit_entity(self->replicas[numbers[1 + i]]);
+        self->named[i] = self->replicas[numbers[1 + i]];
     }
     ent_reader in = ent_reader_of(self->buffer + head_size, size - head_size);
     require_ok(ent_decode_dirty_each(self->named, count, ENT_AUDIENCE_ALL, &in), "decode a delta");
@@ -94,19 +94,17 @@ static size_t send_snapshot(void *state)
 {
     worlds *self = state;
     ent_writer out = open_buffer(self);
-    for (uint32_t i = 0; i < self->count; i++)
-        units_unit_encode(self->sources[i], ENT_AUDIENCE_ALL, &out);
-    require_ok(out.status, "encode a snapshot");
+    require_ok(ent_encode_each(self->sources, self->count, ENT_AUDIENCE_ALL, &out),
+               "encode a snapshot");
     ent_reader in = ent_reader_of(self->buffer, ent_writer_size(&out));
-    for (uint32_t i = 0; i < self->count; i++)
-        units_unit_decode(self->replicas[i], ENT_AUDIENCE_ALL, &in);
-    require_ok(in.status, "decode a snapshot");
+    require_ok(ent_decode_each(self->replicas, self->count, ENT_AUDIENCE_ALL, &in),
+               "decode a snapshot");
     return ent_writer_size(&out);
 }
 
 static unit read_replica(void *state, uint32_t entity)
 {
-    return unit_of_server(((worlds *)state)->replicas[entity]);
+    return unit_of_server(units_unit_from(((worlds *)state)->replicas[entity]));
 }
 
 const serializer entdef_serializer = {"entdef",   create,        destroy,     write_all,

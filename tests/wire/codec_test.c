@@ -88,6 +88,8 @@ static const struct {
     {"str<8>", "00 61 00 00 00 00 00 00 00", false},
     {"str<14>", "61 61 61 61 61 61 61 00 61 00 00 00 00 00 00", false},
     {"str<15>", "61 61 61 61 61 61 61 00 61 00 00 00 00 00 00 00", false},
+    {"str<16>", "61 61 61 61 61 61 61 61 61 61 61 61 61 61 61 61 00", true},
+    {"str<16>", "61 61 61 61 61 61 61 61 61 61 61 61 61 61 00 61 00", false},
     {"bool", "02", false},
     {"i16 @range(-3, 3)", "fd ff", true},
     {"i16 @range(-3, 3)", "fc ff", false},
@@ -109,8 +111,8 @@ START_TEST(an_exact_value_is_checked_wherever_it_lies)
     bool is_dirty = _i & 1, is_valid = exact_values[_i / 4].is_valid;
     ent_packet value = rig_unhex(game, exact_values[_i / 4].hex);
     ent_packet before = rig_snapshot(game, box, ENT_AUDIENCE_ALL);
-    uint8_t message[256] = {1, 0};
-    size_t head = is_dirty ? 2 : 0;
+    uint8_t message[256] = {1};
+    size_t head = is_dirty;
     memcpy(message + head, value.bytes, value.size);
     ent_reader in = ent_reader_of(message, _i & 2 ? sizeof message : head + value.size);
     ent_status status = (is_dirty ? ent_decode_dirty : ent_decode)(box, ENT_AUDIENCE_ALL, &in);
@@ -149,7 +151,9 @@ START_TEST(clients_get_a_number_rounded_then_clamped_and_ghosts_get_it_exact)
         ent_packet bytes = rig_snapshot(game, source, audience);
         ent_reader in = ent_reader_of(bytes.bytes, bytes.size);
         ck_assert_ok(ent_decode(target, audience, &in));
-        ck_assert_uint_lt(bytes.size, ent_layout_max_wire_size(source->type->layout, audience) - 1);
+        size_t set_size = audience == ENT_AUDIENCE_GHOSTS ? 1 : 2;
+        ck_assert_uint_le(bytes.size + set_size,
+                          ent_layout_max_wire_size(source->type->layout, audience));
         ck_assert_double_eq(number_of(target, "held"), audience == ENT_AUDIENCE_GHOSTS
                                                            ? number_of(source, "held")
                                                            : roundings[_i].received);
@@ -272,21 +276,149 @@ END_TEST
 
 START_TEST(many_entities_of_mixed_types_go_in_one_call_and_a_failure_stops_it)
 {
-    rig *game = rig_start("@entity A { n: u8 @range(0, 99) }\n@entity B { pad: u64, n: i32 }");
+    rig *game = rig_start("@entity A { n: u8 @range(0, 99) }\n@entity B { pad: u64, n: i32 }\n"
+                          "@entity C { n: u16, story: str = 'long' }");
+    bool is_dirty = _i;
     ent_entity *sources[40], *targets[40];
     for (int i = 0; i < 40; i++) {
-        sources[i] = rig_create(game, i % 3 ? "A" : "B");
-        targets[i] = rig_create(game, i % 3 ? "A" : "B");
+        const char *type = i % 3 ? "A" : i % 2 ? "B" : "C";
+        sources[i] = rig_create(game, type);
+        targets[i] = rig_create(game, type);
         set_number(sources[i], "n", i + 1);
     }
     uint8_t bytes[1000];
     ent_writer out = ent_writer_of(bytes, sizeof bytes);
-    ck_assert_ok(ent_encode_dirty_each(sources, 40, ENT_AUDIENCE_ALL, &out));
-    out.at[-7] = 100; /* the value of the last A */
+    ck_assert_ok(
+        (is_dirty ? ent_encode_dirty_each : ent_encode_each)(sources, 40, ENT_AUDIENCE_ALL, &out));
+    out.at[is_dirty ? -6 : -13] = 100; /* the value of the last A */
     ent_reader in = ent_reader_of(bytes, sizeof bytes);
-    ck_assert_status(ent_decode_dirty_each(targets, 40, ENT_AUDIENCE_ALL, &in), ENT_ERR_MALFORMED);
+    ck_assert_status(
+        (is_dirty ? ent_decode_dirty_each : ent_decode_each)(targets, 40, ENT_AUDIENCE_ALL, &in),
+        ENT_ERR_MALFORMED);
     for (int i = 0; i < 40; i++)
         ck_assert_double_eq(number_of(targets[i], "n"), i < 38 ? i + 1 : 0);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(many_entities_stop_at_the_end_of_the_buffer)
+{
+    rig *game = rig_start("@entity Box { n: u64 }");
+    ent_entity *boxes[10];
+    for (int i = 0; i < 10; i++)
+        boxes[i] = rig_create(game, "Box");
+    uint8_t bytes[9 * 8 + 7];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ck_assert_status(ent_encode_each(boxes, 10, ENT_AUDIENCE_COUNT, &out), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_encode_each(boxes, 10, ENT_AUDIENCE_ALL, &out), ENT_ERR_FULL);
+    ck_assert_uint_eq(ent_writer_size(&out), sizeof bytes - 7);
+    ent_reader in = ent_reader_of(memset(bytes, 1, sizeof bytes), sizeof bytes);
+    ck_assert_status(ent_decode_each(boxes, 10, ENT_AUDIENCE_ALL, &in), ENT_ERR_TRUNCATED);
+    for (int i = 0; i < 10; i++)
+        ck_assert((number_of(boxes[i], "n") != 0) == (i < 9));
+    rig_stop(game);
+}
+END_TEST
+
+/* Cases 0 to 3 are the portable and the vector code, each for whole and for dirty messages. */
+static ent_world *world_for_case(const rig *game, int index)
+{
+    return ent_world_create(&(ent_world_def){.schema = game->schema, .no_simd = index & 1});
+}
+
+static ent_status encode_for_case(const ent_entity *entity, int index, ent_writer *out)
+{
+    return (index & 2 ? ent_encode_dirty : ent_encode)(entity, ENT_AUDIENCE_GHOSTS, out);
+}
+
+static ent_status decode_for_case(ent_entity *entity, int index, const uint8_t *bytes, size_t size)
+{
+    ent_reader in = ent_reader_of(bytes, size);
+    return (index & 2 ? ent_decode_dirty : ent_decode)(entity, ENT_AUDIENCE_GHOSTS, &in);
+}
+
+/* Ghosts get `count` bytes, with a private one before and after; and one more that stands apart. */
+static rig *start_run(uint32_t count, bool is_split)
+{
+    char text[8192];
+    size_t size = (size_t)snprintf(text, sizeof text, "@entity Run { before: u8\n");
+    for (uint32_t i = 0; i < count; i++)
+        size += (size_t)snprintf(text + size, sizeof text - size, "p%u: u8 @cell_public\n", i);
+    snprintf(text + size, sizeof text - size, "after: u8, apart: u8 %s }",
+             is_split ? "@cell_public" : "");
+    return rig_start(text);
+}
+
+static void copy_run_between(ent_entity *source, ent_entity *target, int index)
+{
+    const ent_layout *layout = source->type->layout;
+    const uint64_t *sent = ent_layout_mask(layout, ENT_AUDIENCE_GHOSTS);
+    for (uint32_t bit = 0; bit < layout->property_count; bit++)
+        ck_assert_ok(write_number(ent_edit(source, bit), bit + 1));
+    uint8_t bytes[8192];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ck_assert_ok(encode_for_case(source, index, &out));
+    ck_assert_ok(decode_for_case(target, index, bytes, sizeof bytes));
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        bool is_sent = ent_mask_has(sent, bit);
+        if (*(const uint8_t *)ent_get(target, &layout->properties[bit]) != is_sent * (bit + 1) ||
+            ent_is_dirty(target, bit) != is_sent)
+            ck_abort_msg("bit %u of %u", bit, layout->property_count);
+    }
+}
+
+START_TEST(a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it)
+{
+    for (uint32_t count = 1; count < 150; count += count < 66 ? 1 : 5) {
+        rig *game = start_run(count, _i & 4);
+        ent_world *world = world_for_case(game, _i);
+        const ent_entity_type *type = game->schema->types[0];
+        copy_run_between(ent_entity_create(world, type), ent_entity_create(world, type), _i);
+        ent_world_destroy(world);
+        rig_stop(game);
+    }
+}
+END_TEST
+
+/* Three texts share a check's 32 bytes, the fourth fills its own, and the fifth is not ASCII. */
+static const char limited_schema[] =
+    "@component Limited @cell_public {\n"
+    "  a: str<3> = 'abc', on: bool, b: str<12> = 'twelve bytes', c: str<13> = 'thirteen long'\n"
+    "  n: u8 @range(0, 9), d: str<31> = 'all of its thirty-one bytes ...', e: str<4> = 'éé'\n"
+    "}\n@entity Box { Limited() }";
+
+/* Each byte of that is a character of a full text, or else a zero that may not become `x`. */
+static bool survives(const uint8_t *byte, uint8_t damage)
+{
+    if (!*byte)
+        return !damage;
+    return *byte < 0x80 && (damage ? damage < 0x80 : !byte[1]);
+}
+
+START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
+{
+    rig *game = rig_start(limited_schema);
+    ent_world *world = world_for_case(game, _i);
+    ent_entity *box = ent_entity_create(world, game->schema->types[0]);
+    if (_i & 4)
+        set_text(box, "Limited.e", "four");
+    for (uint32_t bit = 0; bit < box->type->layout->property_count; bit++)
+        ent_mark(box, bit);
+    uint8_t bytes[1024] = {0};
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ck_assert_ok(encode_for_case(box, _i, &out));
+    ck_assert_uint_eq(ent_writer_size(&out), _i & 2 ? 71 : 70);
+    for (uint8_t *byte = out.at - 70; byte < out.at; byte++) {
+        for (int i = 0; i < 3; i++) {
+            uint8_t held = *byte, damage = (uint8_t[]){0, 'x', 0xff}[i];
+            ent_status expected = survives(byte, damage) ? ENT_OK : ENT_ERR_MALFORMED;
+            *byte = damage;
+            ck_assert_status(decode_for_case(box, _i, bytes, sizeof bytes), expected);
+            ck_assert_status(decode_for_case(box, _i, bytes, ent_writer_size(&out)), expected);
+            *byte = held;
+        }
+    }
+    ent_world_destroy(world);
     rig_stop(game);
 }
 END_TEST
@@ -295,9 +427,11 @@ START_TEST(a_decoder_refuses_a_property_outside_its_audience)
 {
     rig *game = rig_start("@entity Box { open: u8 @cell_public, shut: u8 }");
     ent_entity *box = rig_create(game, "Box");
-    const uint8_t messages[][256] = {{1, 1, 7}, {1, 0, 7}};
+    const uint8_t messages[][256] = {{2, 7}, {1, 7}, {5, 7, 7}};
     ent_reader forged = ent_reader_of(messages[0], 256), fair = ent_reader_of(messages[1], 256);
     ck_assert_status(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &forged), ENT_ERR_MALFORMED);
+    forged = ent_reader_of(messages[2], 256); /* one that the entity does not have */
+    ck_assert_status(ent_decode_dirty(box, ENT_AUDIENCE_ALL, &forged), ENT_ERR_MALFORMED);
     ck_assert_ok(ent_decode_dirty(box, ENT_AUDIENCE_GHOSTS, &fair));
     ck_assert(number_of(box, "open") == 7 && number_of(box, "shut") == 0);
     rig_stop(game);
@@ -319,7 +453,12 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, any_number_of_properties_goes_through_the_dirty_serializer, 0,
                         2 * (int)COUNT_OF(widths));
     tcase_add_test(tests, a_few_dirty_fields_give_the_same_bytes_in_any_buffer);
-    tcase_add_test(tests, many_entities_of_mixed_types_go_in_one_call_and_a_failure_stops_it);
+    tcase_add_loop_test(tests, many_entities_of_mixed_types_go_in_one_call_and_a_failure_stops_it,
+                        0, 2);
+    tcase_add_test(tests, many_entities_stop_at_the_end_of_the_buffer);
+    tcase_add_loop_test(tests, a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it, 0,
+                        8);
+    tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 8);
     tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
     Suite *suite = suite_create("codec");
     suite_add_tcase(suite, tests);

@@ -52,9 +52,12 @@ ENT_API ent_status ent_encode_dirty(const ent_entity *entity, ent_audience audie
 ENT_API ent_status ent_decode(ent_entity *entity, ent_audience audience, ent_reader *in);
 ENT_API ent_status ent_decode_dirty(ent_entity *entity, ent_audience audience, ent_reader *in);
 
-/* The same for each of `count` entities in turn. Changed entities lie scattered in memory, and
- * these load the next ones while they work, which about halves the time. They stop at the first
- * failure, with the entities before it done. */
+/* The same for each of `count` entities in turn, with the same bytes, and faster than a loop. They
+ * stop at the first failure, with the entities before it done. */
+ENT_API ent_status ent_encode_each(ent_entity *const *entities, size_t count, ent_audience audience,
+                                   ent_writer *out);
+ENT_API ent_status ent_decode_each(ent_entity *const *entities, size_t count, ent_audience audience,
+                                   ent_reader *in);
 ENT_API ent_status ent_encode_dirty_each(ent_entity *const *entities, size_t count,
                                          ent_audience audience, ent_writer *out);
 ENT_API ent_status ent_decode_dirty_each(ent_entity *const *entities, size_t count,
