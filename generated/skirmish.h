@@ -421,6 +421,8 @@ static inline ent_vec3 skirmish_body_get_position(skirmish_body self)
 static inline ent_status skirmish_body_set_position(skirmish_body self, ent_vec3 value)
 {
     skirmish_body_cell *cell = (skirmish_body_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     ent_store(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_POSITION, &cell->position,
               &value, sizeof value);
     return ENT_OK;
@@ -435,6 +437,8 @@ static inline float skirmish_body_get_yaw(skirmish_body self)
 static inline ent_status skirmish_body_set_yaw(skirmish_body self, float value)
 {
     skirmish_body_cell *cell = (skirmish_body_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
     ent_store(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_YAW, &cell->yaw, &value,
@@ -490,6 +494,8 @@ static inline int32_t skirmish_health_get_hp(skirmish_health self)
 static inline ent_status skirmish_health_set_hp(skirmish_health self, int32_t value)
 {
     skirmish_health_cell *cell = (skirmish_health_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 0 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->hp != value) {
@@ -507,6 +513,8 @@ static inline int32_t skirmish_health_get_max_hp(skirmish_health self)
 static inline ent_status skirmish_health_set_max_hp(skirmish_health self, int32_t value)
 {
     skirmish_health_cell *cell = (skirmish_health_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->max_hp != value) {
@@ -577,6 +585,8 @@ static inline uint16_t skirmish_gear_get_power(skirmish_gear self)
 static inline ent_status skirmish_gear_set_power(skirmish_gear self, uint16_t value)
 {
     skirmish_gear_cell *cell = (skirmish_gear_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->power != value) {
         cell->power = value;
         ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_POWER);
@@ -592,6 +602,8 @@ static inline uint8_t skirmish_gear_get_look(skirmish_gear self)
 static inline ent_status skirmish_gear_set_look(skirmish_gear self, uint8_t value)
 {
     skirmish_gear_cell *cell = (skirmish_gear_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->look != value) {
         cell->look = value;
         ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_LOOK);
@@ -705,6 +717,8 @@ static inline uint32_t skirmish_inventory_get_coins(skirmish_inventory self)
 static inline ent_status skirmish_inventory_set_coins(skirmish_inventory self, uint32_t value)
 {
     skirmish_inventory_base *base = (skirmish_inventory_base *)self.part.base;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_BASE))
+        return ENT_ERR_READ_ONLY;
     if (base->coins != value) {
         base->coins = value;
         ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_COINS);
@@ -980,6 +994,8 @@ static inline ent_vec3 skirmish_fighter_get_body_position(const skirmish_fighter
 static inline ent_status skirmish_fighter_set_body_position(skirmish_fighter *self, ent_vec3 value)
 {
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     ent_store((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_POSITION, &cell->body.position, &value,
               sizeof value);
     return ENT_OK;
@@ -994,6 +1010,8 @@ static inline float skirmish_fighter_get_body_yaw(const skirmish_fighter *self)
 static inline ent_status skirmish_fighter_set_body_yaw(skirmish_fighter *self, float value)
 {
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
     ent_store((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_YAW, &cell->body.yaw, &value,
@@ -1010,6 +1028,8 @@ static inline int32_t skirmish_fighter_get_health_hp(const skirmish_fighter *sel
 static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, int32_t value)
 {
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 0 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->health.hp != value) {
@@ -1027,6 +1047,8 @@ static inline int32_t skirmish_fighter_get_health_max_hp(const skirmish_fighter 
 static inline ent_status skirmish_fighter_set_health_max_hp(skirmish_fighter *self, int32_t value)
 {
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->health.max_hp != value) {
@@ -1054,6 +1076,8 @@ static inline skirmish_team skirmish_fighter_get_team(const skirmish_fighter *se
 static inline ent_status skirmish_fighter_set_team(skirmish_fighter *self, skirmish_team value)
 {
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!skirmish_team_is_valid(value))
         return ENT_ERR_RANGE;
     if (cell->team != value) {
@@ -1300,6 +1324,8 @@ static inline ent_vec3 skirmish_player_get_body_position(const skirmish_player *
 static inline ent_status skirmish_player_set_body_position(skirmish_player *self, ent_vec3 value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     ent_store((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_POSITION, &cell->fighter.body.position,
               &value, sizeof value);
     return ENT_OK;
@@ -1314,6 +1340,8 @@ static inline float skirmish_player_get_body_yaw(const skirmish_player *self)
 static inline ent_status skirmish_player_set_body_yaw(skirmish_player *self, float value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
     ent_store((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_YAW, &cell->fighter.body.yaw, &value,
@@ -1330,6 +1358,8 @@ static inline int32_t skirmish_player_get_health_hp(const skirmish_player *self)
 static inline ent_status skirmish_player_set_health_hp(skirmish_player *self, int32_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 0 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->fighter.health.hp != value) {
@@ -1347,6 +1377,8 @@ static inline int32_t skirmish_player_get_health_max_hp(const skirmish_player *s
 static inline ent_status skirmish_player_set_health_max_hp(skirmish_player *self, int32_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->fighter.health.max_hp != value) {
@@ -1374,6 +1406,8 @@ static inline skirmish_team skirmish_player_get_team(const skirmish_player *self
 static inline ent_status skirmish_player_set_team(skirmish_player *self, skirmish_team value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!skirmish_team_is_valid(value))
         return ENT_ERR_RANGE;
     if (cell->fighter.team != value) {
@@ -1453,6 +1487,8 @@ static inline uint32_t skirmish_player_get_inventory_coins(const skirmish_player
 static inline ent_status skirmish_player_set_inventory_coins(skirmish_player *self, uint32_t value)
 {
     skirmish_player_base *base = (skirmish_player_base *)ent_at(self, SKIRMISH_PLAYER_BASE_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_BASE))
+        return ENT_ERR_READ_ONLY;
     if (base->inventory.coins != value) {
         base->inventory.coins = value;
         ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_COINS);
@@ -1468,6 +1504,8 @@ static inline uint16_t skirmish_player_get_main_hand_power(const skirmish_player
 static inline ent_status skirmish_player_set_main_hand_power(skirmish_player *self, uint16_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->main_hand.power != value) {
         cell->main_hand.power = value;
         ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_POWER);
@@ -1483,6 +1521,8 @@ static inline uint8_t skirmish_player_get_main_hand_look(const skirmish_player *
 static inline ent_status skirmish_player_set_main_hand_look(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->main_hand.look != value) {
         cell->main_hand.look = value;
         ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_LOOK);
@@ -1498,6 +1538,8 @@ static inline uint16_t skirmish_player_get_off_hand_power(const skirmish_player 
 static inline ent_status skirmish_player_set_off_hand_power(skirmish_player *self, uint16_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->off_hand.power != value) {
         cell->off_hand.power = value;
         ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_POWER);
@@ -1513,6 +1555,8 @@ static inline uint8_t skirmish_player_get_off_hand_look(const skirmish_player *s
 static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->off_hand.look != value) {
         cell->off_hand.look = value;
         ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK);
@@ -1572,6 +1616,8 @@ static inline uint8_t skirmish_player_get_stamina(const skirmish_player *self)
 static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value > 100)
         return ENT_ERR_RANGE;
     if (cell->stamina != value) {
@@ -1920,6 +1966,8 @@ static inline ent_vec3 skirmish_monster_get_body_position(const skirmish_monster
 static inline ent_status skirmish_monster_set_body_position(skirmish_monster *self, ent_vec3 value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     ent_store((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_POSITION, &cell->fighter.body.position,
               &value, sizeof value);
     return ENT_OK;
@@ -1934,6 +1982,8 @@ static inline float skirmish_monster_get_body_yaw(const skirmish_monster *self)
 static inline ent_status skirmish_monster_set_body_yaw(skirmish_monster *self, float value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
     ent_store((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_YAW, &cell->fighter.body.yaw, &value,
@@ -1950,6 +2000,8 @@ static inline int32_t skirmish_monster_get_health_hp(const skirmish_monster *sel
 static inline ent_status skirmish_monster_set_health_hp(skirmish_monster *self, int32_t value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 0 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->fighter.health.hp != value) {
@@ -1967,6 +2019,8 @@ static inline int32_t skirmish_monster_get_health_max_hp(const skirmish_monster 
 static inline ent_status skirmish_monster_set_health_max_hp(skirmish_monster *self, int32_t value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
     if (cell->fighter.health.max_hp != value) {
@@ -1994,6 +2048,8 @@ static inline skirmish_team skirmish_monster_get_team(const skirmish_monster *se
 static inline ent_status skirmish_monster_set_team(skirmish_monster *self, skirmish_team value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!skirmish_team_is_valid(value))
         return ENT_ERR_RANGE;
     if (cell->fighter.team != value) {
@@ -2096,6 +2152,8 @@ static inline uint16_t skirmish_monster_get_bite(const skirmish_monster *self)
 static inline ent_status skirmish_monster_set_bite(skirmish_monster *self, uint16_t value)
 {
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->bite != value) {
         cell->bite = value;
         ent_mark((ent_entity *)self, SKIRMISH_MONSTER_BIT_BITE);
@@ -2390,6 +2448,8 @@ static inline ent_vec3 skirmish_pickup_get_body_position(const skirmish_pickup *
 static inline ent_status skirmish_pickup_set_body_position(skirmish_pickup *self, ent_vec3 value)
 {
     skirmish_pickup_cell *cell = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     ent_store((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_POSITION, &cell->body.position, &value,
               sizeof value);
     return ENT_OK;
@@ -2404,6 +2464,8 @@ static inline float skirmish_pickup_get_body_yaw(const skirmish_pickup *self)
 static inline ent_status skirmish_pickup_set_body_yaw(skirmish_pickup *self, float value)
 {
     skirmish_pickup_cell *cell = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
     ent_store((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_YAW, &cell->body.yaw, &value,
@@ -2420,6 +2482,8 @@ static inline uint16_t skirmish_pickup_get_ticks_left(const skirmish_pickup *sel
 static inline ent_status skirmish_pickup_set_ticks_left(skirmish_pickup *self, uint16_t value)
 {
     skirmish_pickup_cell *cell = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->ticks_left != value) {
         cell->ticks_left = value;
         ent_mark((ent_entity *)self, SKIRMISH_PICKUP_BIT_TICKS_LEFT);

@@ -249,6 +249,10 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
                "static inline ent_status `$owner_set_$stem`($self, $type value)\n"
                "{\n"
                "    $owner_$body *$body = ($owner_$body *)$memory;\n");
+    C_PUT(out,
+          "    if (!ent_has_body($entity, $side))\n"
+          "        return ENT_ERR_READ_ONLY;\n",
+          "side", field->body == MODEL_BASE ? "ENT_SIDE_BASE" : "ENT_SIDE_CELL");
     if (type->kind == ENT_KIND_ENUM)
         c_put(out, "    if (!$type_is_valid(value))\n"
                    "        return ENT_ERR_RANGE;\n");

@@ -29,6 +29,12 @@ static ent_status check(ent_cursor at, uint32_t kinds)
     return at.type && kinds >> at.type->kind & 1 ? ENT_OK : ENT_ERR_ARGUMENT;
 }
 
+static ent_status check_write(ent_cursor at, uint32_t kinds)
+{
+    ent_status status = check(at, kinds);
+    return status || ent_is_writable(at.entity, at.bit) ? status : ENT_ERR_READ_ONLY;
+}
+
 static ent_heap *heap_of(ent_cursor at)
 {
     return &at.entity->world->values;
@@ -135,7 +141,7 @@ typedef ent_status builder(ent_heap *heap, const ent_type *type, void *value, co
 static ent_status set_with(ent_cursor at, uint32_t kinds, builder *build, const void *source)
 {
     ent_temporary next;
-    ent_status status = check(at, kinds);
+    ent_status status = check_write(at, kinds);
     if (status || (status = ent_temporary_init(&next, heap_of(at), at.type)))
         return status;
     return replace(at, &next, build(heap_of(at), at.type, next.value, source));
@@ -150,7 +156,7 @@ ent_status ent_set_all(const ent_write *writes, size_t count)
 {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        ent_status status = check(writes[i].at, writes[i].value ? UINT32_MAX : 0);
+        ent_status status = check_write(writes[i].at, writes[i].value ? UINT32_MAX : 0);
         if (status || size > SIZE_MAX - ENT_MAX_BLOCK_BYTES)
             return status ? status : ENT_ERR_MEMORY;
         size += ent_round8(writes[i].at.type->size);
@@ -190,7 +196,7 @@ ent_status ent_set_bytes(ent_cursor at, const void *data, size_t size)
 
 ent_status ent_set_items(ent_cursor at, const void *items, size_t count)
 {
-    ent_status status = check(at, KIND(ARRAY) | KIND(LIST) | KIND(MAP));
+    ent_status status = check_write(at, KIND(ARRAY) | KIND(LIST) | KIND(MAP));
     if (status)
         return status;
     if (at.type->kind == ENT_KIND_ARRAY)
@@ -262,7 +268,7 @@ static ent_status insert(ent_cursor at, uint32_t index, ent_temporary *item, ent
 ent_status ent_list_insert(ent_cursor at, size_t index, const void *item)
 {
     ent_temporary next;
-    ent_status status = check(at, KIND(LIST));
+    ent_status status = check_write(at, KIND(LIST));
     if (status || index > ((const ent_slot *)at.value)->count)
         return status ? status : ENT_ERR_NOT_FOUND;
     if (ent_temporary_init(&next, heap_of(at), at.type->item))
@@ -273,7 +279,7 @@ ent_status ent_list_insert(ent_cursor at, size_t index, const void *item)
 
 ent_status ent_list_push(ent_cursor at, const void *item)
 {
-    ent_status status = check(at, KIND(LIST));
+    ent_status status = check_write(at, KIND(LIST));
     return status ? status : ent_list_insert(at, ((const ent_slot *)at.value)->count, item);
 }
 
@@ -281,7 +287,7 @@ ent_status ent_map_put(ent_cursor at, const void *key, const void *value)
 {
     uint32_t index;
     ent_temporary entry;
-    ent_status status = check(at, key ? KIND(MAP) : 0);
+    ent_status status = check_write(at, key ? KIND(MAP) : 0);
     if (status)
         return status;
     if (search(at.type, at.value, key, &index))
@@ -307,14 +313,14 @@ static ent_status remove_at(ent_cursor at, size_t index)
 
 ent_status ent_list_remove(ent_cursor at, size_t index)
 {
-    ent_status status = check(at, KIND(LIST));
+    ent_status status = check_write(at, KIND(LIST));
     return status ? status : remove_at(at, index);
 }
 
 ent_status ent_map_remove(ent_cursor at, const void *key)
 {
     uint32_t index;
-    ent_status status = check(at, key ? KIND(MAP) : 0);
+    ent_status status = check_write(at, key ? KIND(MAP) : 0);
     if (status)
         return status;
     return search(at.type, at.value, key, &index) ? remove_at(at, index) : ENT_ERR_NOT_FOUND;

@@ -277,6 +277,8 @@ static inline uint8_t shapes_gauge_get_level(shapes_gauge self)
 static inline ent_status shapes_gauge_set_level(shapes_gauge self, uint8_t value)
 {
     shapes_gauge_cell *cell = (shapes_gauge_cell *)self.part.block;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 10)
         return ENT_ERR_RANGE;
     if (cell->meter.level != value) {
@@ -294,6 +296,8 @@ static inline double shapes_gauge_get_default(shapes_gauge self)
 static inline ent_status shapes_gauge_set_default(shapes_gauge self, double value)
 {
     shapes_gauge_base *base = (shapes_gauge_base *)self.part.base;
+    if (!ent_has_body(self.part.entity, ENT_SIDE_BASE))
+        return ENT_ERR_READ_ONLY;
     ent_store(self.part.entity, self.part.first_bit + SHAPES_GAUGE_BIT_DEFAULT, &base->default_,
               &value, sizeof value);
     return ENT_OK;
@@ -427,6 +431,8 @@ static inline uint8_t shapes_probe_get_gauge_level(const shapes_probe *self)
 static inline ent_status shapes_probe_set_gauge_level(shapes_probe *self, uint8_t value)
 {
     shapes_probe_cell *cell = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 10)
         return ENT_ERR_RANGE;
     if (cell->gauge.meter.level != value) {
@@ -444,6 +450,8 @@ static inline double shapes_probe_get_gauge_default(const shapes_probe *self)
 static inline ent_status shapes_probe_set_gauge_default(shapes_probe *self, double value)
 {
     shapes_probe_base *base = (shapes_probe_base *)ent_at(self, SHAPES_PROBE_BASE_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_BASE))
+        return ENT_ERR_READ_ONLY;
     ent_store((ent_entity *)self, SHAPES_PROBE_BIT_GAUGE_DEFAULT, &base->gauge.default_, &value,
               sizeof value);
     return ENT_OK;
@@ -457,6 +465,8 @@ static inline int64_t shapes_probe_get_id(const shapes_probe *self)
 static inline ent_status shapes_probe_set_id(shapes_probe *self, int64_t value)
 {
     shapes_probe_cell *cell = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (cell->id != value) {
         cell->id = value;
         ent_mark((ent_entity *)self, SHAPES_PROBE_BIT_id);
@@ -472,6 +482,8 @@ static inline shapes_reach shapes_probe_get_ID(const shapes_probe *self)
 static inline ent_status shapes_probe_set_ID(shapes_probe *self, shapes_reach value)
 {
     shapes_probe_cell *cell = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!shapes_reach_is_valid(value))
         return ENT_ERR_RANGE;
     if (cell->ID_ != value) {
@@ -547,6 +559,8 @@ static inline ent_vec2 shapes_probe_get_aim(const shapes_probe *self)
 static inline ent_status shapes_probe_set_aim(shapes_probe *self, ent_vec2 value)
 {
     shapes_probe_cell *cell = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
     if (!(value.x >= -1.0f && value.x <= 1.0f))
         return ENT_ERR_RANGE;
     if (!(value.y >= -1.0f && value.y <= 1.0f))

@@ -33,6 +33,20 @@ struct ent_entity {
 #define ENT_BLOCK_AT 32
 ENT_STATIC_ASSERT(sizeof(ent_entity) == ENT_BLOCK_AT);
 
+/* Whether the entity's base or cell is in this world, to be written and to run its methods. Both
+ * are, except in a cluster: a ghost has neither, and a cell that is migrating is nowhere. */
+static inline bool ent_has_body(const ent_entity *entity, ent_side side)
+{
+    return !(entity->flags & 1 << side);
+}
+
+/* Whether the property with that bit is in such a body. */
+static inline bool ent_is_writable(const ent_entity *entity, uint32_t bit)
+{
+    bool is_base = entity->type->layout->properties[bit].flags & ENT_PROPERTY_BASE;
+    return ent_has_body(entity, is_base ? ENT_SIDE_BASE : ENT_SIDE_CELL);
+}
+
 /* The memory `at` bytes from an entity. A write through it needs ent_mark. */
 static inline void *ent_at(const void *entity, ptrdiff_t at)
 {
