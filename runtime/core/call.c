@@ -1,4 +1,4 @@
-/* Calls within a world: taking them, and delivering each to a handler, to clients or the router. */
+/* Calls within a world: taking them, and delivering each to a handler, to clients or a cluster. */
 #include "world.h"
 
 uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_side side)
@@ -8,11 +8,6 @@ uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_
             return i;
     }
     return ENT_NO_METHOD;
-}
-
-void ent_world_set_router(ent_world *world, ent_router router)
-{
-    world->router = router;
 }
 
 const ent_method *ent_letter_method(const ent_schema *schema, const ent_letter *letter)
@@ -28,9 +23,7 @@ static ent_entity *addressee(const ent_world *world, const ent_letter *letter,
                              const ent_method *method)
 {
     ent_entity *entity = ent_world_find(world, letter->id);
-    bool is_here = entity && entity->state != ENT_STATE_MIGRATING &&
-                   !(entity->flags & ENT_ENTITY_SIDE_AWAY(method->side));
-    return is_here ? entity : NULL;
+    return entity && ent_has_body(entity, (ent_side)method->side) ? entity : NULL;
 }
 
 static bool is_other_type(const ent_world *world, const ent_letter *letter)
@@ -45,16 +38,15 @@ static ent_status check_address(const ent_world *world, const ent_letter *letter
     if (world->is_ticking)
         return ENT_ERR_STATE;
     if (!method || !letter->id || is_other_type(world, letter) ||
-        (!world->router.route && !addressee(world, letter, method)))
+        (!world->cluster && !addressee(world, letter, method)))
         return ENT_ERR_NOT_FOUND;
     bool is_for_client = method->side == ENT_SIDE_CLIENT;
-    if ((is_for_client ? world->is_replica : letter->flags & ENT_LETTER_TO_ALL) ||
-        (letter->flags & ENT_LETTER_FROM_CLIENT && !(method->flags & ENT_METHOD_EXPOSED)))
+    if (is_for_client ? world->is_replica : letter->flags & ENT_LETTER_TO_ALL)
         return ENT_ERR_ARGUMENT;
     return ENT_OK;
 }
 
-static ent_status send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments)
+ent_status ent_send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments)
 {
     const ent_outlet *outlet = &entity->world->outlet;
     const ent_method *method = &entity->type->layout->methods[letter.method];
@@ -66,14 +58,22 @@ static ent_status send_out(ent_entity *entity, ent_letter letter, const uint8_t 
     return outlet->send(outlet->context, entity, letter, arguments);
 }
 
-static ent_status post(ent_world *world, const ent_letter *letter, const uint8_t *arguments)
+static ent_status send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments)
+{
+    ent_cluster_hooks *cluster = entity->world->cluster;
+    if (cluster && letter.flags & ENT_LETTER_TO_ALL)
+        return cluster->broadcast(cluster, entity, letter, arguments);
+    return ent_send_out(entity, letter, arguments);
+}
+
+static ent_status post(ent_world *world, const ent_letter *letter, const uint8_t *arguments,
+                       size_t most_bytes)
 {
     const ent_method *method = ent_letter_method(world->def.schema, letter);
     ent_entity *entity = addressee(world, letter, method);
     if (entity && (world->is_replica || method->side == ENT_SIDE_CLIENT))
         return send_out(entity, *letter, arguments);
-    ent_status status =
-        ent_letter_fits(letter, ent_queue_bytes(&world->letters), world->def.max_call_bytes);
+    ent_status status = ent_letter_fits(letter, ent_queue_bytes(&world->letters), most_bytes);
     if (!status && !ent_queue_push(&world->letters, &world->values, letter, arguments))
         return ENT_ERR_MEMORY;
     return status;
@@ -97,7 +97,7 @@ ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id 
         status = ent_arguments_encode(&built, &world->values, &world->encoded);
     ent_temporary_fini(&built, &world->values);
     letter.size = world->encoded.count;
-    return status ? status : post(world, &letter, world->encoded.items);
+    return status ? status : post(world, &letter, world->encoded.items, world->def.max_call_bytes);
 }
 
 ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
@@ -108,41 +108,25 @@ ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach 
     return ent_world_call(entity->world, entity->type, entity->id, method, reach, arguments);
 }
 
-ent_status ent_world_post(ent_world *world, const ent_message *message)
+ent_status ent_world_post(ent_world *world, ent_letter letter, const uint8_t *arguments)
 {
-    ent_letter letter = {.id = message->id,
-                         .size = message->arguments.size,
-                         .type = message->type,
-                         .method = message->method,
-                         .flags = (message->reach == ENT_REACH_ALL ? ENT_LETTER_TO_ALL : 0) |
-                                  (message->is_from_client ? ENT_LETTER_FROM_CLIENT : 0)};
-    const uint8_t *bytes = letter.size ? message->arguments.data : (const uint8_t *)"";
-    ent_status status = bytes ? check_address(world, &letter) : ENT_ERR_ARGUMENT;
-    if (!status)
-        status = ent_arguments_check(&world->values, ent_letter_method(world->def.schema, &letter),
-                                     ent_reader_of(bytes, letter.size));
-    return status ? status : post(world, &letter, bytes);
+    world->has_relayed_calls |= (letter.flags & ENT_LETTER_FROM_CLIENT) != 0;
+    return is_other_type(world, &letter) ? ENT_OK : post(world, &letter, arguments, SIZE_MAX);
 }
 
-/* The router gets a copy, since it may push to the queue or destroy its witness. */
-static ent_status route_first(ent_world *world, ent_queue *queue, ent_letter letter)
+/* Leaves a letter that it has routed without an id, so that its delivery skips it. */
+static void route_if_away(ent_world *world, ent_letter *letter)
 {
-    uint8_t *copy = ent_heap_take(&world->values, letter.size);
-    if (!copy)
-        return ENT_ERR_MEMORY;
-    memcpy(copy, ent_letter_arguments(ent_queue_next(queue, NULL)), letter.size);
-    ent_queue_pop(queue);
-    ent_message message = {letter.id,
-                           ent_bytes_of(copy, letter.size),
-                           letter.type,
-                           letter.method,
-                           letter.flags & ENT_LETTER_TO_ALL ? ENT_REACH_ALL : ENT_REACH_ONE,
-                           (letter.flags & ENT_LETTER_FROM_CLIENT) != 0};
-    world->callback_depth++;
-    world->router.route(world->router.context, &message);
-    world->callback_depth--;
-    ent_heap_give(&world->values, copy, letter.size);
-    return ENT_OK;
+    if (letter->id && !addressee(world, letter, ent_letter_method(world->def.schema, letter))) {
+        world->cluster->route(world->cluster, *letter, ent_letter_arguments(letter));
+        letter->id = 0;
+    }
+}
+
+void ent_world_route_all(ent_world *world)
+{
+    for (ent_letter *at = NULL; (at = ent_queue_next(&world->letters, at));)
+        route_if_away(world, at);
 }
 
 static ent_status handle_first(ent_queue *queue, ent_call call)
@@ -164,12 +148,14 @@ static ent_status handle_first(ent_queue *queue, ent_call call)
 
 ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *witness)
 {
-    const ent_letter *letter = ent_queue_next(queue, NULL);
+    ent_letter *letter = ent_queue_next(queue, NULL);
+    if (world->cluster)
+        route_if_away(world, letter);
     const ent_method *method = ent_letter_method(world->def.schema, letter);
     ent_entity *entity = addressee(world, letter, method);
-    if (!entity && world->router.route)
-        return route_first(world, queue, *letter);
     if (entity && !is_other_type(world, letter)) {
+        if (!witness && letter->flags & ENT_LETTER_FROM_CLIENT && world->outlet.witness_of)
+            witness = world->outlet.witness_of(entity);
         ent_call call = {.entity = entity,
                          .method = &entity->type->layout->methods[letter->method],
                          .witness = witness,
@@ -184,15 +170,30 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
     return ENT_OK;
 }
 
+static ent_status deliver_clients(ent_world *world)
+{
+    return world->outlet.deliver ? world->outlet.deliver(world->outlet.context) : ENT_OK;
+}
+
+static ent_status deliver_own(ent_world *world)
+{
+    ent_status status = ENT_OK;
+    for (uint32_t count = world->letters.count; count && !status; count--)
+        status = ent_deliver_first(world, &world->letters, NULL);
+    world->has_relayed_calls &= status != ENT_OK;
+    return status;
+}
+
 ent_status ent_world_deliver(ent_world *world)
 {
     if (world->is_ticking || world->callback_depth)
         return ENT_ERR_STATE;
     ent_world_activate_all(world);
-    ent_status status =
-        world->outlet.deliver ? world->outlet.deliver(world->outlet.context) : ENT_OK;
-    for (uint32_t count = world->letters.count; count && !status; count--)
-        status = ent_deliver_first(world, &world->letters, NULL);
+    /* A client's calls that a cluster held are older than those still in its inbox. */
+    bool are_clients_last = world->has_relayed_calls;
+    ent_status status = are_clients_last ? deliver_own(world) : deliver_clients(world);
+    if (!status)
+        status = are_clients_last ? deliver_clients(world) : deliver_own(world);
     ent_world_activate_all(world);
     return status;
 }

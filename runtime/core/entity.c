@@ -204,9 +204,17 @@ uint32_t ent_entity_space(const ent_entity *entity)
     return ent_entity_slot(entity)->space;
 }
 
-void ent_entity_set_space(ent_entity *entity, uint32_t space)
+void ent_entity_put_in_space(ent_entity *entity, uint32_t space)
 {
     ent_entity_slot(entity)->space = space;
     ent_mark_entity(entity);
     entity->is_changed = ENT_CHANGED_SPACE;
+}
+
+ent_status ent_entity_set_space(ent_entity *entity, uint32_t space)
+{
+    if (!ent_has_body(entity, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    ent_entity_put_in_space(entity, space);
+    return ENT_OK;
 }

@@ -32,7 +32,7 @@ typedef struct ent_letter {
     union {
         struct {
             uint32_t earlier; /* in its tick: the place, plus 1, of the last one for its slot */
-            uint32_t owner;   /* and the serial number of the witness that it is for */
+            uint32_t owner;   /* and its witness's serial; or for all, a cluster's number for it */
         };
         struct {
             uint32_t tick; /* in a witness: when it was made, orphaned or sent */

@@ -21,11 +21,15 @@ static void remove_entity(ent_entity *entity)
     ent_entity_retire(entity);
 }
 
-static void end_transition(ent_entity *entity)
+void ent_entity_end_transition(ent_entity *entity)
 {
     entity->flags &= (uint8_t)~ENT_ENTITY_IN_TRANSITION;
     if (entity->state != ENT_STATE_DESTROYING) {
         entity->state = ENT_STATE_ACTIVE;
+        return;
+    }
+    if (!ent_has_body(entity, ENT_SIDE_CELL)) {
+        ent_mark_entity(entity); /* the cluster then calls the cell back */
         return;
     }
     ent_run_hooks(entity, ENT_ON_DESTROY, NULL);
@@ -39,7 +43,7 @@ ent_status ent_entity_activate(ent_entity *entity)
     entity->world->creating_count--;
     entity->flags |= ENT_ENTITY_IN_TRANSITION;
     ent_run_hooks(entity, ENT_ON_CREATE, NULL);
-    end_transition(entity);
+    ent_entity_end_transition(entity);
     return ENT_OK;
 }
 
@@ -63,66 +67,57 @@ ent_status ent_entity_destroy(ent_entity *entity)
     }
     entity->state = ENT_STATE_DESTROYING;
     if (!(entity->flags & ENT_ENTITY_IN_TRANSITION))
-        end_transition(entity);
+        ent_entity_end_transition(entity);
     return ENT_OK;
 }
 
-static ent_cursor edit_position(ent_entity *entity)
+static ent_cursor edit_position(const ent_entity *entity)
 {
     const ent_layout *layout = entity->type->layout;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
-            return ent_edit(entity, bit);
+            return ent_edit((ent_entity *)entity, bit);
     }
     return (ent_cursor){.status = ENT_ERR_ARGUMENT};
 }
 
+static ent_vec3 lanes_of(ent_cursor place, const ent_vec3 *position)
+{
+    return place.type->count == 2 ? (ent_vec3){position->x, position->z, 0} : *position;
+}
+
+ent_status ent_entity_check_place(const ent_entity *entity, const ent_vec3 *position)
+{
+    ent_cursor place = edit_position(entity);
+    if (!position || place.status)
+        return position ? place.status : ENT_OK;
+    ent_vec3 lanes = lanes_of(place, position);
+    return ent_scalar_is_valid(place.type, &lanes) ? ENT_OK : ENT_ERR_RANGE;
+}
+
+void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *position)
+{
+    ent_cursor place = edit_position(entity);
+    ent_entity_set_space(entity, space);
+    if (position && !place.status) {
+        ent_vec3 lanes = lanes_of(place, position);
+        ent_set(place, &lanes);
+    }
+}
+
 ent_status ent_entity_teleport(ent_entity *entity, uint32_t space, const ent_vec3 *position)
 {
-    if (!may_leave(entity, ENT_STATE_ACTIVE))
+    if (!may_leave(entity, ENT_STATE_ACTIVE) || !ent_has_body(entity, ENT_SIDE_CELL))
         return ENT_ERR_STATE;
-    ent_cursor place = edit_position(entity);
-    ent_vec3 lanes = position ? *position : (ent_vec3){0};
-    if (position && place.status)
-        return place.status;
-    if (position && place.type->count == 2)
-        lanes.y = lanes.z;
-    if (position && !ent_scalar_is_valid(place.type, &lanes))
-        return ENT_ERR_RANGE;
-
+    ent_status status = ent_entity_check_place(entity, position);
+    if (status)
+        return status;
+    ent_vec3 given = position ? *position : (ent_vec3){0}; /* a hook may write where it points */
     entity->state = ENT_STATE_TELEPORTING;
     entity->flags |= ENT_ENTITY_IN_TRANSITION;
     ent_run_hooks(entity, ENT_ON_LEAVE_SPACE, NULL);
-    ent_entity_set_space(entity, space);
-    if (position)
-        ent_set(place, &lanes);
+    ent_entity_place(entity, space, position ? &given : NULL);
     ent_run_hooks(entity, ENT_ON_ENTER_SPACE, NULL);
-    end_transition(entity);
-    return ENT_OK;
-}
-
-ent_status ent_entity_begin_migration(ent_entity *entity)
-{
-    if (!may_leave(entity, ENT_STATE_ACTIVE) || !entity->world->router.route)
-        return ENT_ERR_STATE;
-    entity->state = ENT_STATE_MIGRATING;
-    ent_timers_pause(entity);
-    return ENT_OK;
-}
-
-ent_status ent_entity_cancel_migration(ent_entity *entity)
-{
-    if (!may_leave(entity, ENT_STATE_MIGRATING))
-        return ENT_ERR_STATE;
-    entity->state = ENT_STATE_ACTIVE;
-    ent_timers_resume(entity);
-    return ENT_OK;
-}
-
-ent_status ent_entity_finish_migration(ent_entity *entity)
-{
-    if (!may_leave(entity, ENT_STATE_MIGRATING))
-        return ENT_ERR_STATE;
-    remove_entity(entity);
+    ent_entity_end_transition(entity);
     return ENT_OK;
 }

@@ -44,6 +44,8 @@ void ent_world_destroy(ent_world *world)
 {
     if (!world)
         return;
+    if (world->cluster)
+        world->cluster->destroy(world->cluster);
     if (world->sync)
         world->sync->destroy(world->sync);
     for (uint32_t i = 0; i < world->slots.count; i++) {
@@ -135,7 +137,12 @@ static ent_status play(ent_world *world)
         return ENT_OK;
     ent_world_activate_all(world);
     ent_timers_advance(world);
-    return ent_world_deliver(world);
+    ent_status status = ent_world_deliver(world);
+    if (world->cluster) {
+        world->cluster->play(world->cluster);
+        ent_world_activate_all(world);
+    }
+    return status;
 }
 
 ent_status ent_world_tick(ent_world *world)

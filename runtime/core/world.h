@@ -10,9 +10,11 @@
 #include "table.h"
 #include "timer.h"
 
-/* ent_entity.flags. With the bit of an ent_side, calls to that side go to the router. */
-#define ENT_ENTITY_SIDE_AWAY(side) (1 << (side))
+/* ent_entity.flags. The lowest are those of ent_has_body; calls to clients go by way of the cell.
+ */
 enum {
+    ENT_ENTITY_BASE_AWAY = 1 << ENT_SIDE_BASE,
+    ENT_ENTITY_CELL_AWAY = 1 << ENT_SIDE_CELL | 1 << ENT_SIDE_CLIENT,
     ENT_ENTITY_IN_TRANSITION = 8 /* the hooks of its creation or teleport are running */
 };
 
@@ -54,12 +56,25 @@ typedef struct ent_sync_hooks {
     void (*destroy)(struct ent_sync_hooks *sync);
 } ent_sync_hooks;
 
+/* A cluster, which attaches itself when it is made. */
+typedef struct ent_cluster_hooks {
+    /* Takes a call whose body is not in this world. It runs none of the game's code. */
+    void (*route)(struct ent_cluster_hooks *cluster, ent_letter letter, const uint8_t *arguments);
+    /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
+    ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
+                            ent_letter letter, const uint8_t *arguments);
+    /* In a tick, after the calls. It may run the game's code. */
+    void (*play)(struct ent_cluster_hooks *cluster);
+    void (*destroy)(struct ent_cluster_hooks *cluster);
+} ent_cluster_hooks;
+
 /* Where calls leave a world and enter it: its witnesses, or its replica. */
 typedef struct ent_outlet {
     /* The letter names its type and method by alias. */
     ent_status (*send)(void *context, ent_entity *entity, ent_letter letter,
                        const uint8_t *arguments);
     ent_status (*deliver)(void *context);
+    ent_witness *(*witness_of)(const ent_entity *entity);
     void *context;
 } ent_outlet;
 
@@ -82,8 +97,9 @@ struct ent_world {
     uint32_t creating_count; /* entities that await activation */
     ent_timers timers;
     ent_queue letters;
-    ent_buffer encoded; /* the arguments of the call that is being made */
-    ent_router router;
+    ent_buffer encoded;     /* the arguments of the call that is being made */
+    bool has_relayed_calls; /* among the letters are some from clients */
+    ent_cluster_hooks *cluster;
     ent_outlet outlet;
     ent_world_def def;
     ent_heap entities, values;
@@ -121,7 +137,8 @@ static inline void ent_world_pass_id(ent_world *world, ent_id id)
 static inline bool ent_entity_may_act(const ent_entity *entity)
 {
     return entity && entity->state != ENT_STATE_DESTROYED && !entity->world->is_ticking &&
-           !entity->world->is_replica;
+           !entity->world->is_replica &&
+           (ent_has_body(entity, ENT_SIDE_BASE) || ent_has_body(entity, ENT_SIDE_CELL));
 }
 
 static inline const ent_plan *ent_entity_plan(const ent_entity *entity)
@@ -151,6 +168,20 @@ void ent_entity_admit(ent_entity *entity);
 /* Activates the entities that are still Creating. */
 void ent_world_activate_all(ent_world *world);
 
+/* Makes an entity Active, or if it is Destroying destroys it, unless it waits for its cell. */
+void ent_entity_end_transition(ent_entity *entity);
+/* Whether a teleport could put the entity there, and the move itself. `position` may be NULL. */
+ent_status ent_entity_check_place(const ent_entity *entity, const ent_vec3 *position);
+void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *position);
+/* ent_entity_set_space, whoever has the cell. */
+void ent_entity_put_in_space(ent_entity *entity, uint32_t space);
+
+/* Hands a call to the witnesses, or to the replica. The letter names its method by index. */
+ent_status ent_send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments);
+/* Takes a checked call from another process, whose body is here. No limit refuses it. */
+ent_status ent_world_post(ent_world *world, ent_letter letter, const uint8_t *arguments);
+/* Routes the waiting calls whose bodies are not here, without waiting for their delivery. */
+void ent_world_route_all(ent_world *world);
 /* The method that a letter names in that schema, or NULL. */
 const ent_method *ent_letter_method(const ent_schema *schema, const ent_letter *letter);
 /* Delivers the first letter of a queue, which it pops before any of the game's code runs and does

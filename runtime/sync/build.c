@@ -187,9 +187,7 @@ static ent_build begin(ent_witness *witness, ent_worker *worker)
     }
     if (build.unsure_ticks > worker->most_unsure_ticks)
         worker->most_unsure_ticks = build.unsure_ticks;
-    /* Half the budget, so that the owned entity always leaves room for one more. */
-    uint32_t size = witness->def.max_packet_bytes, half = witness->def.budget_bytes / 2;
-    build.record_limit = (half && half < size ? half : size) - ENT_BUNDLE_OVERHEAD;
+    build.record_limit = ent_record_limit(witness);
     ent_outbox_begin(&witness->outbox, witness->def.budget_bytes);
     build.is_full = !witness->outbox.budget;
     build.was_behind = witness->waiting_count > 0;
@@ -218,7 +216,7 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witne
     if (witness->phase == ENT_PHASE_DESCRIBING)
         ent_transfer_continue(&build);
     bool is_playing = witness->phase == ENT_PHASE_PLAYING && !witness->status &&
-                      ent_view_admit(&build) && scan(&build);
+                      !witness->is_view_away && ent_view_admit(&build) && scan(&build);
     bool has_calls = build.sync->post.letters.count || witness->calls.outgoing.count;
     if (has_calls)
         ent_calls_collect(&build);

@@ -138,14 +138,12 @@ ent_status ent_calls_deliver(void *context)
     return status;
 }
 
-void ent_calls_release(ent_witness *witness)
+void ent_calls_forget_incoming(ent_witness *witness)
 {
     ent_witness_calls *calls = &witness->calls;
     if (calls->caller_place)
         witness->sync->post.callers.items[calls->caller_place - 1] = NULL;
-    ent_queue_fini(&calls->outgoing, &witness->heap);
+    calls->caller_place = 0;
     ent_queue_fini(&calls->incoming, &witness->heap);
-    ENT_RELEASE(&witness->heap, &calls->holds);
     ENT_RELEASE(&witness->heap, &calls->receiver.fragments);
-    *calls = (ent_witness_calls){0};
 }

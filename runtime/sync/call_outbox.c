@@ -40,8 +40,7 @@ ent_status ent_post_add(void *context, ent_entity *entity, ent_letter letter,
     size_t promised = 0;
     ent_status status = ENT_OK;
     if (!(letter.flags & ENT_LETTER_TO_ALL)) {
-        owner =
-            entity->slot < sync->subjects.count ? sync->subjects.items[entity->slot].owner : NULL;
+        owner = ent_entity_witness(entity);
         status = owner && !owner->status ? promise(owner, &letter, &promised) : ENT_ERR_NOT_FOUND;
     }
     if (!status)
@@ -55,7 +54,7 @@ ent_status ent_post_add(void *context, ent_entity *entity, ent_letter letter,
     uint32_t place = post->letters.bytes.count;
     letter.slot = entity->slot;
     letter.earlier = post->latest.items[entity->slot];
-    letter.owner = owner ? owner->calls.serial : 0;
+    letter.owner = owner ? owner->calls.serial : letter.owner;
     if (!ent_queue_push(&post->letters, &sync->heap, &letter, arguments))
         return ENT_ERR_MEMORY;
     post->latest.items[entity->slot] = place + 1;
@@ -169,9 +168,9 @@ static bool find_all_letters(ent_build *build)
 }
 
 /* Unreliable calls leave half the queue to those that may not be dropped. */
-static void take_letter(ent_build *build, const ent_letter *posted)
+void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                    uint64_t tick)
 {
-    ent_witness *witness = build->witness;
     ent_queue *queue = &witness->calls.outgoing;
     bool is_droppable = posted->flags & ENT_LETTER_DROPPABLE;
     size_t most = witness->def.max_outgoing_call_bytes;
@@ -180,17 +179,16 @@ static void take_letter(ent_build *build, const ent_letter *posted)
             ent_witness_fail(witness, ENT_ERR_LIMIT);
         return;
     }
-    ent_letter *letter =
-        ent_queue_push(queue, &witness->heap, posted, ent_letter_arguments(posted));
+    ent_letter *letter = ent_queue_push(queue, &witness->heap, posted, arguments);
     if (!letter) {
         ent_witness_fail(witness, ENT_ERR_MEMORY);
         return;
     }
     letter->alias = ENT_NO_ALIAS;
-    letter->tick = (uint32_t)build->tick;
+    letter->tick = (uint32_t)tick;
     letter->sent_bytes = 0;
     if (is_droppable && witness->def.unreliable &&
-        ent_call_record_size(letter) <= build->record_limit)
+        ent_call_record_size(letter) <= ent_record_limit(witness))
         letter->flags |= ENT_LETTER_LOOSE;
     const ent_pair *pair = pair_of(witness, letter->slot);
     if (pair)
@@ -222,8 +220,11 @@ void ent_calls_collect(ent_build *build)
     if (post->letters.count && !witness->status) {
         if (!find_all_letters(build))
             ent_witness_fail(witness, ENT_ERR_MEMORY);
-        for (uint32_t i = 0; i < keys->count && !witness->status; i++)
-            take_letter(build, posted_at(post, (uint32_t)(keys->items[i] >> 32)));
+        for (uint32_t i = 0; i < keys->count && !witness->status; i++) {
+            const ent_letter *letter = posted_at(post, (uint32_t)(keys->items[i] >> 32));
+            if (!witness->relay || !witness->relay->has_had(witness->relay, letter))
+                ent_calls_take(witness, letter, ent_letter_arguments(letter), build->tick);
+        }
     }
     if (witness->phase == ENT_PHASE_PLAYING)
         reserve_budget(build);
@@ -362,4 +363,13 @@ ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in)
     }
     ent_queue_pop_done(&calls->outgoing);
     return ENT_OK;
+}
+
+void ent_calls_forget_outgoing(ent_witness *witness)
+{
+    ent_witness_calls *calls = &witness->calls;
+    ent_queue_fini(&calls->outgoing, &witness->heap);
+    ENT_RELEASE(&witness->heap, &calls->holds);
+    calls->promised_bytes = calls->unheard_count = 0;
+    calls->serial = ++witness->sync->post.last_serial;
 }

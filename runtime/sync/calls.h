@@ -46,18 +46,24 @@ ent_status ent_post_add(void *context, ent_entity *entity, ent_letter letter,
 /* At the end of a tick, and of the world. */
 void ent_post_clear(struct ent_sync *sync);
 void ent_post_fini(struct ent_sync *sync);
+/* Queues a letter that names its entity's slot, and its type and method by alias. */
+void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                    uint64_t tick);
 /* Before the state is built: takes the witness's letters, and sets some of the budget aside. */
 void ent_calls_collect(struct ent_build *build);
 /* After it. */
 void ent_calls_send(struct ent_build *build);
 ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in);
 
+/* Forgets the calls to the client, those in the post too. */
+void ent_calls_forget_outgoing(ent_witness *witness);
+
 /* call_inbox.c */
 
 ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
 /* For the world's outlet, whose context is the ent_sync. */
 ent_status ent_calls_deliver(void *context);
-/* Forgets the calls, both ways, of a witness that is stopped or destroyed. */
-void ent_calls_release(ent_witness *witness);
+/* Forgets the calls from the client of a witness that is stopped or destroyed. */
+void ent_calls_forget_incoming(ent_witness *witness);
 
 #endif

@@ -33,10 +33,16 @@ bool ent_history_update(ent_history *history, ent_heap *heap, const ent_type *ty
                         const void *value, uint64_t tick);
 void ent_history_fini(ent_history *history, ent_heap *heap, const ent_type *type);
 
-/* Writes what brings any copy from tick `since` or later up to date. With `history` NULL or `since`
- * zero, that is the whole value. */
+/* What a receiver holds. */
+typedef struct ent_baseline {
+    uint64_t tick; /* a copy from then or later; zero for none */
+    bool is_quantized;
+} ent_baseline;
+
+/* Writes what brings that copy up to date. With `history` NULL or no copy, it is the whole value.
+ */
 void ent_write_patch(ent_writer *out, const ent_history *history, const ent_type *type,
-                     const void *value, uint64_t since);
+                     const void *value, ent_baseline base);
 
 /* Builds the new value in zeroed memory from the patch and `current`. After a failure, which is
  * left in the reader, it must still be freed. */

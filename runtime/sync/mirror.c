@@ -163,6 +163,22 @@ static ent_event *begin_event(ent_mirror *mirror, ent_reader *in, uint64_t alias
     return event;
 }
 
+/* Takes up an entity that an earlier view left, unless this bundle has already. */
+static bool claim(ent_mirror *mirror, ent_reader *in, ent_event *event, ent_entity *entity,
+                  bool is_owned)
+{
+    ent_presence had = mirror->presences.items[entity->slot];
+    if (had.alias != ENT_NO_ALIAS || entity->is_changed || (mirror->owned == entity) != is_owned)
+        return false;
+    ent_mark_entity(entity);
+    event->entity = entity;
+    event->level = is_owned ? 0 : (uint8_t)(entity->type->level_count - 1);
+    read_update(mirror, in, event);
+    event->kinds &= (uint8_t)~ENT_EVENT_LEVEL;
+    event->kinds |= event->level != had.level ? ENT_EVENT_LEVEL : 0;
+    return true;
+}
+
 static void read_enter(ent_mirror *mirror, ent_reader *in, bool is_owned)
 {
     const ent_schema *schema = mirror->world->def.schema;
@@ -178,6 +194,9 @@ static void read_enter(ent_mirror *mirror, ent_reader *in, bool is_owned)
             read_update(mirror, in, event);
         return;
     }
+    ent_entity *held = ent_world_find(mirror->world, id);
+    if (held && held->type == type && claim(mirror, in, event, held, is_owned))
+        return;
     event->entity = ent_entity_draft(mirror->world, type, id);
     event->kinds = ENT_EVENT_ENTER;
     event->is_owned = is_owned;
@@ -235,7 +254,9 @@ static bool read_record(ent_mirror *mirror, ent_reader *in)
 
 static void remove_entity(ent_mirror *mirror, ent_entity *entity)
 {
-    mirror->aliases.items[mirror->presences.items[entity->slot].alias].entity = NULL;
+    uint16_t alias = mirror->presences.items[entity->slot].alias;
+    if (alias != ENT_NO_ALIAS)
+        mirror->aliases.items[alias].entity = NULL;
     if (mirror->owned == entity)
         mirror->owned = NULL;
     ent_entity_retire(entity);
@@ -250,15 +271,16 @@ static void commit(ent_mirror *mirror, ent_event *event)
         if (event->displaced)
             remove_entity(mirror, event->displaced);
         ent_entity_admit(entity);
-        mirror->aliases.items[event->alias].entity = entity;
         mirror->owned = event->is_owned ? entity : mirror->owned;
     }
-    if (!ent_entity_is_alive(entity))
+    if (!ent_entity_is_alive(entity)) {
         event->kinds = 0;
-    else if (event->kinds & ENT_EVENT_LEAVE)
+    } else if (event->kinds & ENT_EVENT_LEAVE) {
         remove_entity(mirror, entity);
-    else
+    } else {
+        mirror->aliases.items[event->alias].entity = entity;
         mirror->presences.items[entity->slot] = (ent_presence){event->alias, event->level};
+    }
 }
 
 static void trace_records(const ent_mirror *mirror)
@@ -290,6 +312,34 @@ ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in)
     ent_stage_commit(&mirror->world->stage);
     for (uint32_t i = 0; i < mirror->events.count; i++)
         commit(mirror, &mirror->events.items[i]);
+    if (mirror->tracer)
+        trace_records(mirror);
+    return ENT_OK;
+}
+
+void ent_mirror_start_view(ent_mirror *mirror)
+{
+    for (uint32_t i = 0; i < mirror->aliases.count; i++) {
+        const ent_entity *entity = mirror->aliases.items[i].entity;
+        if (entity)
+            mirror->presences.items[entity->slot].alias = ENT_NO_ALIAS;
+    }
+    mirror->aliases.count = 0;
+}
+
+ent_status ent_mirror_complete_view(ent_mirror *mirror)
+{
+    ent_world *world = mirror->world;
+    mirror->events.count = 0;
+    if (!ENT_RESERVE(&world->entities, &mirror->events, ent_world_entity_count(world)))
+        return ENT_ERR_MEMORY;
+    for (ent_entity *entity = NULL; (entity = ent_world_next(world, NULL, entity));) {
+        if (mirror->presences.items[entity->slot].alias != ENT_NO_ALIAS)
+            continue;
+        mirror->events.items[mirror->events.count++] =
+            (ent_event){.entity = entity, .kinds = ENT_EVENT_LEAVE};
+        remove_entity(mirror, entity);
+    }
     if (mirror->tracer)
         trace_records(mirror);
     return ENT_OK;

@@ -33,7 +33,7 @@ typedef struct ent_alias_entry {
 } ent_alias_entry;
 
 typedef struct ent_presence {
-    uint16_t alias;
+    uint16_t alias; /* ENT_NO_ALIAS while it is left over from an earlier view */
     uint8_t level;
 } ent_presence;
 
@@ -55,5 +55,10 @@ void ent_mirror_fini(ent_mirror *mirror);
 /* Reads records up to the end mark, which must end the bytes, and applies all of them or none.
  * Either way, tick the mirror's world next: that frees what has left, and clears the marks. */
 ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in);
+
+/* Frees every alias. The entities stay, for a new view to claim. */
+void ent_mirror_start_view(ent_mirror *mirror);
+/* Has those that it did not claim leave, as a bundle would. */
+ent_status ent_mirror_complete_view(ent_mirror *mirror);
 
 #endif

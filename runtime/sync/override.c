@@ -83,6 +83,8 @@ static ent_override *override_of(ent_witness *witness, const ent_entity *entity)
 
 static ent_status set(ent_witness *witness, const ent_entity *entity, uint8_t flag, int level)
 {
+    if (witness->is_view_away)
+        return ENT_ERR_READ_ONLY;
     if (!is_valid(witness, entity, level))
         return ENT_ERR_ARGUMENT;
     if (!ENT_RESERVE_MORE(&witness->heap, &witness->overrides, 1))
@@ -111,6 +113,8 @@ ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity)
 
 ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights, size_t count)
 {
+    if (witness->is_view_away)
+        return ENT_ERR_READ_ONLY;
     if (count > ENT_MAX_IN_VIEW)
         return ENT_ERR_LIMIT;
     for (size_t i = 0; i < count; i++) {

@@ -30,56 +30,56 @@ static void write_key(ent_writer *out, const ent_type *map, ent_key key)
 }
 
 static void write_node(ent_writer *out, const ent_node *node, const ent_type *type,
-                       const void *value, uint64_t since);
+                       const void *value, ent_baseline base);
 
 static void write_entry(ent_writer *out, const ent_node *part, const ent_type *type,
-                        const ent_slot *map, uint64_t since, uint32_t more)
+                        const ent_slot *map, ent_baseline base, uint32_t more)
 {
     uint32_t index;
     bool is_present = ent_map_search(type, map, part->key, &index);
-    ent_write_byte(out, more | (is_present ? mode_of(part, since) : ENT_PATCH_ERASE));
+    ent_write_byte(out, more | (is_present ? mode_of(part, base.tick) : ENT_PATCH_ERASE));
     write_key(out, type, part->key);
     const ent_member *member = ent_map_value(type);
     if (is_present)
-        write_node(out, part, member->type, ent_slot_item(type, map, index) + member->offset,
-                   since);
+        write_node(out, part, member->type, ent_slot_item(type, map, index) + member->offset, base);
 }
 
 static void write_node(ent_writer *out, const ent_node *node, const ent_type *type,
-                       const void *value, uint64_t since)
+                       const void *value, ent_baseline base)
 {
-    if (mode_of(node, since) == ENT_PATCH_WHOLE) {
-        ent_write_value(out, type, value, true);
+    if (mode_of(node, base.tick) == ENT_PATCH_WHOLE) {
+        ent_write_value(out, type, value, base.is_quantized);
         return;
     }
     ent_children children = ent_children_of(type, value);
-    uint32_t next = next_changed(node, 0, since);
-    if (mode_of(node, since) == ENT_PATCH_RESIZE)
+    uint32_t next = next_changed(node, 0, base.tick);
+    if (mode_of(node, base.tick) == ENT_PATCH_RESIZE)
         ent_write_varint(out, (uint64_t)children.count * 2 + (next < node->count));
     for (uint32_t least = 0; next < node->count && !out->status;) {
         const ent_node *part = &node->parts[next];
-        next = next_changed(node, next + 1, since);
+        next = next_changed(node, next + 1, base.tick);
         uint32_t more = next < node->count ? ENT_PATCH_MORE : 0, index = (uint32_t)part->key.rank;
         if (type->kind == ENT_KIND_MAP) {
-            write_entry(out, part, type, value, since, more);
+            write_entry(out, part, type, value, base, more);
             continue;
         }
-        ent_write_varint(out, (index - least) << ENT_PATCH_GAP_SHIFT | more | mode_of(part, since));
-        write_node(out, part, ent_child_type(&children, index), ent_child(&children, index), since);
+        ent_write_varint(out,
+                         (index - least) << ENT_PATCH_GAP_SHIFT | more | mode_of(part, base.tick));
+        write_node(out, part, ent_child_type(&children, index), ent_child(&children, index), base);
         least = index + 1;
     }
 }
 
 void ent_write_patch(ent_writer *out, const ent_history *history, const ent_type *type,
-                     const void *value, uint64_t since)
+                     const void *value, ent_baseline base)
 {
-    if (!history || !since || history->root.changed <= since) {
+    if (!history || !base.tick || history->root.changed <= base.tick) {
         ent_write_byte(out, ENT_PATCH_WHOLE);
-        ent_write_value(out, type, value, true);
+        ent_write_value(out, type, value, base.is_quantized);
         return;
     }
-    ent_write_byte(out, mode_of(&history->root, since));
-    write_node(out, &history->root, type, value, since);
+    ent_write_byte(out, mode_of(&history->root, base.tick));
+    write_node(out, &history->root, type, value, base);
 }
 
 static bool require(ent_decoder *decoder, bool condition)

@@ -85,10 +85,15 @@ static void run_callbacks(const ent_replica *replica, const ent_mirror *mirror)
     }
 }
 
-static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
+static ent_mirror *mirror_of(ent_replica *replica)
 {
-    ent_mirror *mirror = replica->foreign.world ? &replica->foreign : &replica->own;
-    ent_status status = ent_mirror_apply(mirror, in);
+    return (ent_mirror *)ent_replica_mirror(replica);
+}
+
+/* Tells the caller of the mirror's events, if `status` says that there are any. */
+static ent_status announce(ent_replica *replica, ent_status status)
+{
+    ent_mirror *mirror = mirror_of(replica);
     /* The mirror has moved on, so a bundle that cannot be carried over cannot be sent again. */
     if (!status && mirror == &replica->foreign &&
         (status = ent_bridge_cross(&replica->bridge, mirror)))
@@ -99,6 +104,11 @@ static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
         ent_world_tick(mirror->world);
     ent_world_tick(replica->own.world);
     return status;
+}
+
+static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
+{
+    return announce(replica, ent_mirror_apply(mirror_of(replica), in));
 }
 
 static bool is_ahead(const ent_replica *replica, uint16_t number)
@@ -226,6 +236,23 @@ static ent_status read_calls(ent_replica *replica, uint32_t kind, ent_reader *in
     return ent_replica_read_calls(replica, kind, in);
 }
 
+/* Whatever was owed to the old view, or half received from it, is of no use to the new one. */
+static ent_status read_new_view(ent_replica *replica, ent_reader *in)
+{
+    uint16_t number = (uint16_t)ent_read_uint(in, 2);
+    if (in->status || ent_reader_left(in) || replica->phase != ENT_REPLICA_PLAYING)
+        return in->status ? in->status : ENT_ERR_MALFORMED;
+    ent_mirror_start_view(mirror_of(replica));
+    replica->newest = number;
+    memset(replica->applied, 0, sizeof replica->applied);
+    replica->owes_ack = false;
+    replica->unreported = replica->owed_assembled = replica->calls.owed_heard = 0;
+    replica->fragments.count = replica->message_size = 0;
+    replica->calls.receiver.unfinished = (ent_letter){0};
+    replica->owed_new_views++;
+    return ENT_OK;
+}
+
 static ent_status read_packet(ent_replica *replica, ent_reader *in)
 {
     uint32_t kind = ent_read_byte(in);
@@ -241,6 +268,12 @@ static ent_status read_packet(ent_replica *replica, ent_reader *in)
         return read_fragment(replica, in, kind == ENT_MESSAGE_FIRST_FRAGMENT);
     case ENT_MESSAGE_WELCOME:
         return read_welcome(replica, in);
+    case ENT_MESSAGE_NEW_VIEW:
+        return read_new_view(replica, in);
+    case ENT_MESSAGE_VIEW_COMPLETE:
+        return replica->phase == ENT_REPLICA_PLAYING && !ent_reader_left(in)
+                   ? announce(replica, ent_mirror_complete_view(mirror_of(replica)))
+                   : ENT_ERR_MALFORMED;
     default:
         return ent_message_has_calls(kind) ? read_calls(replica, kind, in) : ENT_ERR_MALFORMED;
     }
@@ -288,6 +321,9 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
     } else if (replica->owes_refusal) {
         ent_write_byte(&out, ENT_MESSAGE_REFUSAL);
         replica->owes_refusal = false;
+    } else if (replica->owed_new_views) {
+        ent_write_byte(&out, ENT_MESSAGE_NEW_VIEW_HEARD);
+        replica->owed_new_views--;
     } else if (replica->owed_assembled) {
         uint32_t count = replica->owed_assembled < UINT8_MAX ? replica->owed_assembled : UINT8_MAX;
         ent_write_byte(&out, ENT_MESSAGE_ASSEMBLED);

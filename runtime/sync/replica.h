@@ -37,7 +37,7 @@ struct ent_replica {
     uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */
     uint32_t unreported;               /* numbers passed since the last acknowledgement */
     bool owes_ack, owes_refusal;
-    uint32_t owed_assembled;
+    uint32_t owed_assembled, owed_new_views;
 
     ent_buffer fragments;
     uint32_t message_size; /* that they are to add up to; zero between messages */

@@ -171,7 +171,7 @@ static void forget_news(ent_sync *sync, ent_worker *worker)
         if (entity->state != ENT_STATE_DESTROYED)
             continue;
         if (subject->owner)
-            ent_witness_set_owned(subject->owner, NULL);
+            ent_witness_own(subject->owner, NULL);
         *subject = (ent_subject){.generation = subject->generation + 1};
     }
     worker->announced.count = worker->postponed.count = 0;

@@ -12,7 +12,7 @@ ENT_NOINLINE static uint8_t *put_any_value(ent_writer *out, uint8_t *at, const e
         update->published ? ent_history_of(update->shape, update->published, field) : NULL;
     uint64_t since = update->baselines ? update->baselines[field->history] : update->since;
     out->at = at;
-    ent_write_patch(out, history, field->field.type, value, since);
+    ent_write_patch(out, history, field->field.type, value, (ent_baseline){since, true});
     return out->at;
 }
 

@@ -56,11 +56,11 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     sync->witnesses.items[sync->witnesses.count++] = witness;
     sync->unreliable_count += def.unreliable;
     witness->calls.serial = ++sync->post.last_serial;
-    world->outlet = (ent_outlet){ent_post_add, ent_calls_deliver, sync};
+    world->outlet = (ent_outlet){ent_post_add, ent_calls_deliver, ent_entity_witness, sync};
     return witness;
 }
 
-void ent_witness_release(ent_witness *witness)
+void ent_witness_forget_view(ent_witness *witness)
 {
     ent_heap *heap = &witness->heap;
     for (uint32_t i = 0; i < witness->probes.count; i++)
@@ -76,10 +76,20 @@ void ent_witness_release(ent_witness *witness)
     ENT_RELEASE(heap, &witness->overrides);
     ENT_RELEASE(heap, &witness->flights.bundles);
     ENT_RELEASE(heap, &witness->flights.sent);
-    ent_transfers_fini(witness);
-    ent_calls_release(witness);
-    ent_heap_fini(heap);
+    if (witness->phase == ENT_PHASE_PLAYING)
+        ent_transfers_fini(witness);
+    ent_calls_forget_outgoing(witness);
     witness->waiting_count = 0;
+    witness->eye.x = NAN;
+    witness->needs_refresh = true;
+}
+
+void ent_witness_release(ent_witness *witness)
+{
+    ent_witness_forget_view(witness);
+    ent_transfers_fini(witness);
+    ent_calls_forget_incoming(witness);
+    ent_heap_fini(&witness->heap);
 }
 
 static void disown(ent_witness *witness)
@@ -96,6 +106,8 @@ void ent_witness_destroy(ent_witness *witness)
     if (!witness)
         return;
     ent_sync *sync = witness->sync;
+    if (witness->relay)
+        witness->relay->destroy(witness->relay);
     disown(witness);
     ent_witness_release(witness);
     ENT_RELEASE(&witness->heap, &witness->outbox.bytes);
@@ -118,7 +130,9 @@ ent_status ent_witness_status(const ent_witness *witness)
 
 bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
 {
-    bool has_packet = ent_outbox_take(&witness->outbox, packet);
+    ent_relay *relay = witness->relay;
+    bool has_packet =
+        relay ? relay->take(relay, packet) : ent_outbox_take(&witness->outbox, packet);
     if (has_packet && witness->recorder.write)
         ent_capture_packet(witness, *packet, false);
     return has_packet;
@@ -160,6 +174,9 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
     if (witness->recorder.write)
         ent_capture_packet(witness, (ent_packet){.bytes = bytes, .size = size}, true);
+    ent_status status;
+    if (witness->relay && witness->relay->intercept(witness->relay, bytes, size, &status))
+        return status;
     ent_reader in = ent_reader_of(bytes, size);
     uint32_t kind = ent_read_byte(&in);
     switch (kind) {
@@ -182,11 +199,9 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
     }
 }
 
-ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
+ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
 {
     ent_sync *sync = witness->sync;
-    if (entity && (!ent_entity_is_alive(entity) || entity->world != sync->world))
-        return ENT_ERR_ARGUMENT;
     if (!ent_sync_cover_slots(sync))
         return ENT_ERR_MEMORY;
     disown(witness);
@@ -199,24 +214,46 @@ ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
     return ENT_OK;
 }
 
+ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
+{
+    if (entity && (!ent_entity_is_alive(entity) || entity->world != witness->sync->world))
+        return ENT_ERR_ARGUMENT;
+    if ((entity && !ent_has_body(entity, ENT_SIDE_BASE)) ||
+        (witness->relay && witness->relay->is_stand_in))
+        return ENT_ERR_READ_ONLY;
+    return ent_witness_own(witness, entity);
+}
+
+ent_witness *ent_entity_witness(const ent_entity *entity)
+{
+    const ent_sync *sync = entity ? (const ent_sync *)entity->world->sync : NULL;
+    return sync && entity->slot < sync->subjects.count ? sync->subjects.items[entity->slot].owner
+                                                       : NULL;
+}
+
 ent_entity *ent_witness_owned(const ent_witness *witness)
 {
     ent_entity *entity = ent_sync_entity(witness->sync, witness->owned_slot);
     return ent_entity_is_alive(entity) ? entity : NULL;
 }
 
-void ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint)
+ent_status ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint)
 {
+    if (witness->is_view_away)
+        return ENT_ERR_READ_ONLY;
     witness->has_viewpoint = viewpoint != NULL;
     if (!viewpoint)
-        return;
+        return ENT_OK;
     witness->viewpoint = *viewpoint;
     if (!isfinite(viewpoint->x) || !isfinite(viewpoint->z))
         witness->viewpoint.x = NAN;
+    return ENT_OK;
 }
 
 ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis)
 {
+    if (witness->is_view_away)
+        return ENT_ERR_READ_ONLY;
     if (!is_distance(radius, hysteresis))
         return ENT_ERR_RANGE;
     witness->def.radius = radius;
@@ -227,6 +264,8 @@ ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hyst
 
 ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes)
 {
+    if (witness->is_view_away)
+        return ENT_ERR_READ_ONLY;
     if (!is_budget(budget_bytes))
         return ENT_ERR_RANGE;
     witness->def.budget_bytes = budget_bytes;

@@ -115,6 +115,19 @@ typedef enum ent_phase {
     ENT_PHASE_PLAYING
 } ent_phase;
 
+/* What a cluster keeps beside a witness whose view has moved between processes. */
+typedef struct ent_relay {
+    /* Stands in for ent_outbox_take. */
+    bool (*take)(struct ent_relay *relay, ent_packet *packet);
+    /* Sees each packet from the client first. False leaves it to the witness. */
+    bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
+                      ent_status *status);
+    /* Whether an earlier view already passed the posted letter on. Workers call it. */
+    bool (*has_had)(const struct ent_relay *relay, const ent_letter *letter);
+    void (*destroy)(struct ent_relay *relay);
+    bool is_stand_in; /* the witness is a cell's, and its client is connected to the base */
+} ent_relay;
+
 struct ent_witness {
     ent_sync *sync;
     ent_witness_def def;
@@ -122,6 +135,7 @@ struct ent_witness {
     ent_phase phase;
     uint32_t owned_slot;
     bool has_viewpoint;
+    bool is_view_away;  /* it takes the client's calls, and another process builds the view */
     bool needs_refresh; /* every pair is to be reviewed, and the grid searched afresh */
     ent_viewpoint viewpoint;
     ent_eye eye; /* as of the last tick; x is NaN when it has no place */
@@ -146,6 +160,7 @@ struct ent_witness {
     uint32_t waiting_count;
     uint32_t index; /* in ent_sync.witnesses */
     ent_recorder recorder;
+    ent_relay *relay;
     ent_heap heap; /* last, since a tick seldom reads most of it */
 };
 
@@ -176,6 +191,14 @@ static inline float ent_leave_distance2(const ent_witness *witness)
                                    : -1;
 }
 
+/* A larger record goes as a transfer. It is half the budget, so that the owned entity always leaves
+ * room for one more. */
+static inline uint32_t ent_record_limit(const ent_witness *witness)
+{
+    uint32_t size = witness->def.max_packet_bytes, half = witness->def.budget_bytes / 2;
+    return (half && half < size ? half : size) - ENT_BUNDLE_OVERHEAD;
+}
+
 /* Stops the witness for good. Returns false, so that a failing step can end with it. */
 static inline bool ent_witness_fail(ent_witness *witness, ent_status status)
 {
@@ -183,8 +206,12 @@ static inline bool ent_witness_fail(ent_witness *witness, ent_status status)
     return false;
 }
 
-/* Forgets every pair of a witness that is stopped or destroyed. Not for workers. */
+/* Forgets all that the client has been told or is owed, but for a schema on its way. */
+void ent_witness_forget_view(ent_witness *witness);
+/* Frees what a witness that is stopped or destroyed holds. Neither is for workers. */
 void ent_witness_release(ent_witness *witness);
+/* ent_witness_set_owned, whoever has the entity's base. */
+ent_status ent_witness_own(ent_witness *witness, ent_entity *entity);
 void ent_sync_unwatch(ent_sync *sync, uint32_t slot);
 
 /* capture.c: frames a packet for the recorder, which must be set. */

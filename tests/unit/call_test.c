@@ -63,44 +63,6 @@ START_TEST(a_bad_call_says_why_and_queues_nothing)
 }
 END_TEST
 
-static void forward(void *context, const ent_message *message)
-{
-    ent_message cut = *message;
-    cut.arguments.size--;
-    ck_assert_status(ent_world_post(context, &cut), ENT_ERR_TRUNCATED);
-    ck_assert_ok(ent_world_post(context, message));
-}
-
-START_TEST(the_router_carries_calls_to_another_world)
-{
-    rig *here = rig_start(call_schema), *there = rig_start(call_schema);
-    ear *home = ear_on_server(here), *away = ear_on_server(there);
-    client *owner = join_as_hero(there, (ent_witness_def){0}, NULL);
-    ear *screen = ear_on_client(owner);
-    ent_entity *leaving = rig_create(here, "Hero");
-    ck_assert(leaving->id == ent_witness_owned(owner->witness)->id);
-    ent_world_set_router(here->world, (ent_router){forward, there->world});
-
-    ck_assert_ok(CALL(leaving, "audit", 1));
-    ck_assert_ok(ent_entity_begin_migration(leaving));
-    ck_assert_ok(CALL(leaving, "tell", 2));
-    rig_play(here, 1);
-    ck_assert_ok(ent_entity_finish_migration(leaving));
-    ck_assert_ok(CALL(leaving, "order", 3));
-    rig_play(here, 1);
-    rig_play(there, 1);
-    ear_expect(home, "");
-    ear_expect(away, "audit(1) order(3)");
-    ear_expect(screen, "tell(2)");
-    ent_message forged = {1, ent_bytes_of("1234", 4), .is_from_client = true};
-    ck_assert_status(ent_world_post(there->world, &forged), ENT_ERR_ARGUMENT);
-    forged.type = 99;
-    ck_assert_status(ent_world_post(there->world, &forged), ENT_ERR_NOT_FOUND);
-    rig_stop(here);
-    rig_stop(there);
-}
-END_TEST
-
 START_TEST(a_client_calls_its_own_entity_alone)
 {
     rig *game = rig_start(call_schema);
@@ -342,7 +304,6 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("call");
     tcase_add_test(tests, local_calls_come_later_and_in_order);
     tcase_add_test(tests, a_bad_call_says_why_and_queues_nothing);
-    tcase_add_test(tests, the_router_carries_calls_to_another_world);
     tcase_add_loop_test(tests, a_client_calls_its_own_entity_alone, 0, 2);
     tcase_add_test(tests, a_call_in_flight_does_not_outlive_ownership);
     tcase_add_test(tests, the_rate_holds_calls_back_and_a_flood_stops_only_its_sender);

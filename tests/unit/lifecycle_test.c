@@ -171,35 +171,6 @@ START_TEST(a_teleport_takes_the_owners_view_along)
 }
 END_TEST
 
-static void drop(void *context, const ent_message *message)
-{
-    (void)context;
-    (void)message;
-}
-
-START_TEST(a_migration_is_cancelled_or_finished_and_nothing_else)
-{
-    diary book = {rig_start(schema), "", NULL};
-    ent_entity *hero = rig_create(book.game, "Hero");
-    follow(&book, "h", "Hero");
-    ck_assert_status(ent_entity_begin_migration(hero), ENT_ERR_STATE);
-    ent_world_set_router(book.game->world, (ent_router){drop, NULL});
-    ck_assert_status(ent_entity_finish_migration(hero), ENT_ERR_STATE);
-    ck_assert_ok(ent_entity_begin_migration(hero));
-    ck_assert_status(ent_entity_begin_migration(hero), ENT_ERR_STATE);
-    ck_assert_status(ent_entity_destroy(hero), ENT_ERR_STATE);
-    ck_assert_status(ent_entity_teleport(hero, 1, NULL), ENT_ERR_STATE);
-    ck_assert_ok(ent_entity_cancel_migration(hero));
-    ck_assert_status(ent_entity_cancel_migration(hero), ENT_ERR_STATE);
-    ck_assert_ok(ent_entity_begin_migration(hero));
-    ck_assert_ok(ent_entity_finish_migration(hero));
-    ck_assert_status(ent_entity_cancel_migration(hero), ENT_ERR_STATE);
-    ck_assert_ptr_null(ent_world_find(book.game->world, hero->id));
-    expect(&book, "");
-    rig_stop(book.game);
-}
-END_TEST
-
 START_TEST(each_process_keeps_to_its_own_ids)
 {
     rig *game = rig_start(schema);
@@ -225,7 +196,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_prepared_entity_waits_for_activation_or_the_tick);
     tcase_add_loop_test(tests, destroying_in_a_hook_ends_the_transition_first, 0, 3);
     tcase_add_test(tests, a_teleport_takes_the_owners_view_along);
-    tcase_add_test(tests, a_migration_is_cancelled_or_finished_and_nothing_else);
     tcase_add_test(tests, each_process_keeps_to_its_own_ids);
     Suite *suite = suite_create("lifecycle");
     suite_add_tcase(suite, tests);

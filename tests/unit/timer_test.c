@@ -110,40 +110,6 @@ START_TEST(timers_go_with_their_entity)
 }
 END_TEST
 
-static void drop(void *context, const ent_message *message)
-{
-    (void)context;
-    (void)message;
-}
-
-START_TEST(timers_stand_still_in_a_migration_and_carry_on_in_another_world)
-{
-    watch *here = start(), *there = start();
-    ent_entity *bomb = rig_create(here->game, "Bomb"), *copy = rig_create(there->game, "Bomb");
-    ent_world_set_router(here->game->world, (ent_router){drop, NULL});
-    ck_assert_ok(ent_timer_start(bomb, (ent_timer){1, 3, 2, 11}));
-    ck_assert_ok(ent_timer_start(bomb, (ent_timer){2, 2, 0, 22}));
-    rig_play(here->game, 1);
-    ck_assert_ok(ent_entity_begin_migration(bomb));
-    ck_assert_status(ent_timer_stop(bomb, 1), ENT_ERR_STATE);
-    rig_play(here->game, 9);
-
-    ent_timer timers[2];
-    ck_assert_uint_eq(ent_entity_timers(bomb, timers, 2), 2);
-    for (int i = 0; i < 2; i++)
-        ck_assert_ok(ent_timer_start(copy, timers[i]));
-    rig_play(there->game, 4);
-    ck_assert_str_eq(story(there), "2@1 1@2 1@4");
-    ck_assert_uint_eq(there->firings[0].data, 22);
-
-    ck_assert_ok(ent_entity_cancel_migration(bomb));
-    rig_play(here->game, 4);
-    ck_assert_str_eq(story(here), "2@11 1@12 1@14");
-    rig_stop(here->game);
-    rig_stop(there->game);
-}
-END_TEST
-
 START_TEST(random_starts_and_stops_agree_with_a_plain_table)
 {
     enum {
@@ -201,7 +167,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, timers_fire_once_or_repeat_in_the_order_of_their_starts);
     tcase_add_test(tests, a_hook_writes_into_its_own_tick_and_may_restart_its_timer);
     tcase_add_test(tests, timers_go_with_their_entity);
-    tcase_add_test(tests, timers_stand_still_in_a_migration_and_carry_on_in_another_world);
     tcase_add_test(tests, random_starts_and_stops_agree_with_a_plain_table);
     tcase_add_loop_test(tests, a_timer_that_finds_no_memory_changes_nothing, 1, 9);
     Suite *suite = suite_create("timer");

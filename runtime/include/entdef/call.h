@@ -24,7 +24,7 @@ ENT_API uint32_t ent_layout_find_method(const ent_layout *layout, const char *na
  * pointer to each one's value, with text as an ent_text and bytes as an ent_bytes, bounded or not;
  * a NULL stands for the type's default. An argument fails as a write does. Besides:
  *
- *   ENT_ERR_NOT_FOUND     no such entity and no router; no such method; or no owner to call
+ *   ENT_ERR_NOT_FOUND     no such entity, outside a cluster; no such method; or no owner to call
  *   ENT_ERR_FULL          the queue has no room now
  *   ENT_ERR_LIMIT         the call is larger than the whole queue
  *   ENT_ERR_STATE         in a listener; or on a client, an entity that it does not own
@@ -45,7 +45,7 @@ typedef struct ent_call {
     ent_entity *entity;
     const ent_method *method;
     const void *arguments; /* laid out as `method->arguments`; NULL when there are none */
-    ent_witness *witness;  /* of the client that called, if that is in this world; or NULL */
+    ent_witness *witness;  /* of the client that called, or NULL */
     void *context;         /* the handler's */
     ent_part part;         /* the component that has the method, if one does */
     uint32_t index;        /* of the method: in the component for its handler, else in the layout */
@@ -68,29 +68,6 @@ typedef struct ent_handler {
  * inside ent_replica_receive, under the rules of its callbacks. */
 ENT_API ent_status ent_world_add_handler(ent_world *world, const ent_handler *handler);
 ENT_API ent_status ent_replica_add_handler(ent_replica *replica, const ent_handler *handler);
-
-/* A call as plain data, which any world with the same schema can take. */
-typedef struct ent_message {
-    ent_id id;
-    ent_bytes arguments; /* in the wire format, exact */
-    uint16_t type;       /* an index in ent_schema.types */
-    uint16_t method;     /* and in that type's methods */
-    uint8_t reach;       /* ent_reach */
-    bool is_from_client;
-} ent_message;
-
-/* Is handed, in their order and at their time of delivery, the calls whose entity is not in this
- * world or is Migrating. The message holds until it returns. It has a handler's freedom. */
-typedef struct ent_router {
-    void (*route)(void *context, const ent_message *message);
-    void *context;
-} ent_router;
-
-/* With no `route`, as at first, such calls are dropped. */
-ENT_API void ent_world_set_router(ent_world *world, ent_router router);
-/* Takes a message that a router was handed. It checks all of it, and fails as ent_world_call does
- * or with ENT_ERR_MALFORMED or ENT_ERR_TRUNCATED. */
-ENT_API ent_status ent_world_post(ent_world *world, const ent_message *message);
 
 ENT_END_DECLS
 

@@ -1,7 +1,7 @@
 /* The states of an entity, the hooks that hear it pass between them, and its timers.
  *
  * A transition that an entity's state does not allow returns ENT_ERR_STATE and changes nothing, as
- * does any in a replica's world or in a listener. */
+ * does any in a replica's world or in a listener, or on a ghost. */
 #ifndef ENTDEF_LIFECYCLE_H
 #define ENTDEF_LIFECYCLE_H
 
@@ -30,13 +30,6 @@ ENT_API ent_status ent_entity_activate(ent_entity *entity);
  * x and z. ENT_ERR_RANGE for a place outside its range; ENT_ERR_ARGUMENT if it has no @position. */
 ENT_API ent_status ent_entity_teleport(ent_entity *entity, uint32_t space,
                                        const ent_vec3 *position);
-
-/* For code that hands an entity to another world. While it is Migrating its timers stand still, it
- * cannot be destroyed, and its calls go to the world's router, which there must be. Cancelling
- * makes it Active again. Finishing removes it from this world, and runs no hook. */
-ENT_API ent_status ent_entity_begin_migration(ent_entity *entity);
-ENT_API ent_status ent_entity_cancel_migration(ent_entity *entity);
-ENT_API ent_status ent_entity_finish_migration(ent_entity *entity);
 
 /* A timer is plain data, so it can be saved or moved with its entity. */
 typedef struct ent_timer {

@@ -1,5 +1,8 @@
 /* A witness is the server's side of one client: what it sees, what it has been told, and the
- * packets that tell it the rest. Changes made here take effect at the next tick. */
+ * packets that tell it the rest. Changes made here take effect at the next tick.
+ *
+ * In a cluster the view is built where the owned entity's cell is, so steer it through the
+ * ent_entity_witness of that process. Elsewhere, those functions return ENT_ERR_READ_ONLY. */
 #ifndef ENTDEF_WITNESS_H
 #define ENTDEF_WITNESS_H
 
@@ -51,6 +54,8 @@ ENT_API ent_status ent_witness_receive(ent_witness *witness, const void *bytes, 
  * The witness looks from the entity's position, unless it has been given a viewpoint. */
 ENT_API ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity);
 ENT_API ent_entity *ent_witness_owned(const ent_witness *witness);
+/* The witness that owns the entity, or NULL. */
+ENT_API ent_witness *ent_entity_witness(const ent_entity *entity);
 
 typedef struct ent_viewpoint {
     uint32_t space;
@@ -58,7 +63,7 @@ typedef struct ent_viewpoint {
 } ent_viewpoint;
 
 /* Looks from there, as a spectator does. NULL goes back to the owned entity. */
-ENT_API void ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint);
+ENT_API ent_status ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint);
 ENT_API ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis);
 ENT_API ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes);
 

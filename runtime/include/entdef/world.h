@@ -52,7 +52,8 @@ ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *t
                                       ent_entity **entity);
 /* After its on_destroy hooks the id stops resolving. The handle stays readable until the tick ends,
  * so keep ids, not handles, from one tick to the next. NULL, or a second call in the same tick,
- * does nothing and returns ENT_ERR_STATE. */
+ * does nothing and returns ENT_ERR_STATE. A base whose cell is in another process stays Destroying
+ * until the cell has gone and sent its last values. */
 ENT_API ent_status ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 
@@ -76,8 +77,10 @@ typedef struct ent_savepoint {
 ENT_API ent_savepoint ent_world_savepoint(const ent_world *world);
 ENT_API void ent_world_rewind(ent_world *world, ent_savepoint point);
 
-/* Entities see each other only within one space. A space is any number, and all start in zero. */
-ENT_API void ent_entity_set_space(ent_entity *entity, uint32_t space);
+/* Entities see each other only within one space. A space is any number, and all start in zero.
+ * In a cluster, an entity with neither a cell nor a ghost in this world is in ENT_NO_SPACE. */
+#define ENT_NO_SPACE UINT32_MAX
+ENT_API ent_status ent_entity_set_space(ent_entity *entity, uint32_t space);
 ENT_API uint32_t ent_entity_space(const ent_entity *entity);
 
 /* The live entity with that id, or NULL. */
