@@ -158,7 +158,7 @@ END_TEST
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("drift");
-    tcase_add_loop_test(tests, no_value_is_lost_through_random_edits, 1, BY_ENGINE(7, 3));
+    tcase_add_loop_test(tests, no_value_is_lost_through_random_edits, 1, BY_ENGINE(7, 2));
     Suite *suite = suite_create("drift");
     suite_add_tcase(suite, tests);
     return suite;

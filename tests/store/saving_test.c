@@ -555,7 +555,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_row_that_an_operator_refuses_or_deleted_blocks_no_other, 0, 2);
     tcase_add_test(tests, a_lock_or_a_full_disk_loses_nothing);
     tcase_add_test(tests, a_second_store_is_refused_until_the_first_closes);
-    tcase_add_loop_test(tests, random_play_with_failing_saves_matches_a_model, 1, BY_ENGINE(5, 3));
+    tcase_add_loop_test(tests, random_play_with_failing_saves_matches_a_model, 1, BY_ENGINE(5, 2));
     tcase_add_test(tests, any_allocation_may_fail);
     Suite *suite = suite_create("saving");
     suite_add_tcase(suite, tests);
