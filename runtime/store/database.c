@@ -12,6 +12,7 @@ void ent_script_add(ent_script *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     if (!ENT_RESERVE_MORE(text->heap, &text->chars, size + 1)) {

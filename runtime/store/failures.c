@@ -9,6 +9,7 @@ ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const c
     ent_storage_error next = {.status = status};
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     vsnprintf(next.message, sizeof next.message, format, arguments);
     va_end(arguments);
     *error = next;

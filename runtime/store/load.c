@@ -75,8 +75,7 @@ static ent_status materialize(ent_storage *store, ent_record *record, const ent_
         status = ENT_ERR_MEMORY;
     if (status) {
         ent_world_rewind(store->world, before);
-        return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
-                                record->type->view.name, record->id, ent_status_text(status));
+        return ent_record_fail(store, record, status);
     }
     for (uint32_t i = 0; i < entity->type->layout->mask_words; i++)
         *ent_dirty_word(entity, i) = 0;

@@ -65,6 +65,12 @@ void ent_record_queue(ent_storage *store, ent_record *record)
     store->queued_count++;
 }
 
+ent_status ent_record_fail(ent_storage *store, const ent_record *record, ent_status status)
+{
+    return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
+                            record->type->view.name, record->id, ent_status_text(status));
+}
+
 bool ent_record_attach(ent_storage *store, ent_record *record, ent_entity *entity)
 {
     if (!ENT_RESERVE(&store->heap, &store->by_slot, (size_t)entity->slot + 1))
@@ -104,8 +110,7 @@ static ent_status unload(ent_storage *store, ent_record *record)
         ent_status status = ent_row_copy(&store->heap, record->type, record->entity, record->dirty,
                                          &record->waiting);
         if (status)
-            return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
-                                    record->type->view.name, record->id, ent_status_text(status));
+            return ent_record_fail(store, record, status);
     }
     ent_record_detach(store, record);
     ent_record_tidy(store, record);

@@ -4,8 +4,6 @@
 
 #include "state.h"
 
-#include <inttypes.h>
-
 /* Moves what the first record in the queue has pending into a change. */
 static ent_status take_first(ent_storage *store)
 {
@@ -16,8 +14,7 @@ static ent_status take_first(ent_storage *store)
         ent_status status =
             ent_row_copy(&store->heap, record->type, record->entity, record->dirty, &row);
         if (status)
-            return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
-                                    record->type->view.name, record->id, ent_status_text(status));
+            return ent_record_fail(store, record, status);
         for (uint32_t i = 0; i < record->entity->type->layout->mask_words; i++)
             record->dirty[i] = 0;
     }

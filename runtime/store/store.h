@@ -82,6 +82,8 @@ void ent_record_destroy(ent_storage *store, ent_record *record);
 /* Destroys it if it no longer stands for anything. */
 void ent_record_tidy(ent_storage *store, ent_record *record);
 void ent_record_queue(ent_storage *store, ent_record *record);
+/* Names its entity in the store's error, and returns `status`. */
+ent_status ent_record_fail(ent_storage *store, const ent_record *record, ent_status status);
 
 /* Ties it to a loaded entity; false when out of memory. And the reverse, with no copy. */
 bool ent_record_attach(ent_storage *store, ent_record *record, ent_entity *entity);

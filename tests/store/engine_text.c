@@ -13,6 +13,7 @@ char *text_format(const char *format, ...)
     FILE *stream = open_memstream(&text, &size);
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     vfprintf(stream, format, arguments);
     va_end(arguments);
     fclose(stream);

@@ -11,8 +11,8 @@ ENT_BEGIN_DECLS
  * search path, which must hold no others at the first opening.
  *
  * A call that needs the server fails with ENT_ERR_IO while it is out of reach, and the next one
- * connects again. If another store has opened the database in between, every such call fails with
- * ENT_ERR_STATE from then on. */
+ * connects again. If another store has opened the database in between, connecting fails with
+ * ENT_ERR_STATE from then on, so this store writes nothing more. */
 ENT_API const ent_storage_backend *ent_storage_postgres(void);
 
 ENT_END_DECLS
