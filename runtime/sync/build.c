@@ -20,12 +20,12 @@ static void send_welcome(ent_build *build)
                                    (witness->needs_schema ? ENT_WELCOME_SCHEMA_FOLLOWS : 0))};
     const ent_buffer *description = &build->sync->description;
     ent_buffer *bytes = &witness->transfers.bytes;
-    if (!ent_outbox_open(outbox, &witness->heap, ENT_LANE_RELIABLE, 0) ||
-        !ent_outbox_append(outbox, &witness->heap, welcome, sizeof welcome) ||
+    if (!ent_outbox_open(outbox, &build->worker->heap, ENT_LANE_RELIABLE, 0) ||
         (witness->needs_schema && !ENT_RESERVE(&witness->heap, bytes, description->count + 1u))) {
         ent_witness_fail(witness, ENT_ERR_MEMORY);
         return;
     }
+    ent_outbox_append(outbox, welcome, sizeof welcome);
     ent_outbox_close(outbox);
     witness->phase = witness->needs_schema ? ENT_PHASE_DESCRIBING : ENT_PHASE_PLAYING;
     if (!is_same_version) {
@@ -42,21 +42,19 @@ static void send_welcome(ent_build *build)
 static bool covers_all(const ent_build *build)
 {
     const ent_witness *witness = build->witness;
-    const ent_worker *worker = build->worker;
     if (!witness->def.budget_bytes)
         return true;
-    uint64_t most = (uint64_t)witness->leaving.count * MAX_LEAVE_BYTES;
-    for (uint32_t word = 0; word < worker->findings.count && most < witness->outbox.budget;
-         word++) {
-        for (uint64_t due = worker->findings.items[word].due; due; due &= due - 1) {
-            const ent_subject *subject = ent_pair_subject(witness, word * 64 + ent_lowest_bit(due));
-            most += (uint64_t)MAX_LEAVE_BYTES + subject->shape->largest_update;
-        }
+    uint64_t most = (uint64_t)witness->leaving_count * MAX_LEAVE_BYTES;
+    for (uint32_t number = 0; number < witness->pages.count && most < witness->outbox.budget;
+         number++) {
+        const ent_pair *pairs = witness->pages.items[number]->pairs;
+        for (uint64_t due = build->findings[number].due; due; due &= due - 1)
+            most += (uint64_t)MAX_LEAVE_BYTES +
+                    ent_pair_shape(witness, &pairs[ent_lowest_bit(due)])->largest_update;
     }
     if (most < witness->outbox.budget)
         most += ent_copy_size(build);
-    uint64_t used =
-        witness->outbox.open_at ? witness->outbox.bytes.count - witness->outbox.open_at : 0;
+    uint64_t used = ent_outbox_open_size(&witness->outbox);
     /* Any two bundles in a row hold more than one's worth. */
     uint64_t bundles = 2 * most / (witness->def.max_packet_bytes - ENT_BUNDLE_OVERHEAD) + 2;
     return used + most + bundles * ENT_BUNDLE_OVERHEAD <= witness->outbox.budget;
@@ -65,8 +63,8 @@ static bool covers_all(const ent_build *build)
 /* Priority grows without limit as a pair waits, so none waits for ever. Sorts highest first. */
 static uint64_t priority_key(const ent_build *build, const ent_review *review)
 {
-    const ent_pair *pair = &build->witness->pairs.items[review->index];
-    uint32_t waited = pair->flags & ENT_PAIR_WAITING ? (uint32_t)build->tick - pair->tick : 0;
+    const ent_pair *pair = ent_pair_of(build->witness, review->alias);
+    uint32_t waited = pair->flags & ENT_PAIR_WAITING ? ent_pair_age(pair, build->tick) : 0;
     float priority =
         ((float)waited + 1) / ((float)review->rank + (float)ENT_MAX_RANK / (NEAR_ADVANTAGE - 1));
     uint32_t bits;
@@ -74,12 +72,13 @@ static uint64_t priority_key(const ent_build *build, const ent_review *review)
     return (uint64_t)(~bits >> 15 & 0xffff) << 32;
 }
 
-static void review(ent_build *build, uint32_t word, uint64_t indexes)
+static void review(ent_build *build, uint32_t number, uint64_t indexes)
 {
     ent_worker *worker = build->worker;
-    for (; indexes; indexes &= indexes - 1) {
+    for (; indexes && !build->witness->status; indexes &= indexes - 1) {
         ent_review *next = &worker->reviews.items[worker->reviews.count];
-        worker->reviews.count += ent_view_review(build, word * 64 + ent_lowest_bit(indexes), next);
+        worker->reviews.count +=
+            ent_view_review(build, number * ENT_PAGE_PAIRS + ent_lowest_bit(indexes), next);
     }
 }
 
@@ -87,9 +86,14 @@ static void send_by_priority(ent_build *build)
 {
     ent_worker *worker = build->worker;
     const ent_review *reviews = worker->reviews.items;
-    for (uint32_t i = 0; i < worker->findings.count; i++)
-        review(build, i, worker->findings.items[i].moved | worker->findings.items[i].shared);
+    for (uint32_t i = 0; i < build->witness->pages.count; i++)
+        review(build, i, build->findings[i].moved | build->findings[i].shared);
     uint32_t count = worker->reviews.count;
+    if (!ENT_RESERVE(&worker->heap, &worker->keys, count) ||
+        !ENT_RESERVE(&worker->heap, &worker->sorted, count)) {
+        ent_witness_fail(build->witness, ENT_ERR_MEMORY);
+        return;
+    }
     for (uint32_t i = 0; i < count; i++)
         worker->keys.items[i] = priority_key(build, &reviews[i]) | i;
     ent_sort(worker->keys.items, worker->sorted.items, count);
@@ -97,88 +101,104 @@ static void send_by_priority(ent_build *build)
         ent_record_send(build, &reviews[(uint32_t)worker->keys.items[i]]);
 }
 
+static void scan_page(ent_build *build, uint32_t number)
+{
+    const ent_witness *witness = build->witness;
+    const ent_page *page = witness->pages.items[number];
+    ent_findings *found = &build->findings[number];
+    build->sync->scanner.probe(&witness->eye, page->pairs, ent_highest_bit(page->paired | 1) + 1,
+                               build->sync->beacons.items, found);
+    found->due = witness->needs_refresh ? page->paired : found->due & page->paired;
+    found->moved &= page->paired & ~found->due;
+    found->shared &= page->paired & ~found->due;
+    /* In a crowd nearly all are due, and loading them all at once would only push others out. */
+    if (found->due && !build->was_behind)
+        ent_load_due_pairs(build, number);
+}
+
 static bool scan(ent_build *build)
 {
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
     ent_heap *heap = &worker->heap;
-    uint32_t count = witness->probes.count,
-             padded = (count + ENT_LANES - 1) / ENT_LANES * ENT_LANES;
-    if (!ENT_RESERVE(&witness->heap, &witness->probes, count + ENT_LANES) ||
-        !ENT_RESERVE(heap, &worker->findings, count / 64 + 1) ||
-        !ENT_RESERVE(heap, &worker->reviews, count) || !ENT_RESERVE(heap, &worker->keys, count) ||
-        !ENT_RESERVE(heap, &worker->sorted, count) ||
+    uint32_t count = witness->pages.count;
+    if (!ENT_RESERVE(heap, &worker->findings, count) ||
+        !ENT_RESERVE(heap, &worker->reviews, (size_t)count * ENT_PAGE_PAIRS) ||
         !ENT_RESERVE(heap, &worker->record, build->record_limit))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    /* Slot zero has no entity, and so never any news. */
-    for (uint32_t i = 0; i < ENT_LANES; i++)
-        witness->probes.items[count + i] = (ent_probe){0, ent_band(0, ENT_MAX_RANK)};
-    worker->findings.count = (count + 63) / 64;
-    build->sync->scanner.probe(&witness->eye, witness->probes.items, padded,
-                               build->sync->beacons.items, worker->findings.items);
+    build->findings = worker->findings.items;
+    for (uint32_t number = 0; number < count; number++)
+        scan_page(build, number);
+    witness->needs_refresh = false;
     return true;
 }
 
-/* News is for other clients. Of all that it can be, only a move may suit the owner too. Returns the
- * pair's bit in its finding, to be left out of what follows. */
-static uint64_t send_owned(ent_build *build, uint32_t index)
+/* With no budget, a move of its own is copied with the rest. */
+static void send_owned(ent_build *build)
 {
-    ent_findings *found = &build->worker->findings.items[index / 64];
-    uint64_t bit = (uint64_t)1 << (index % 64);
-    uint64_t news = build->sync->beacons.items[build->witness->owned_slot].news;
-    if (found->due & bit ||
-        (news && !(found->moved & bit && news & ENT_NEWS_FOR_OWNER && ent_copy_move(build, index))))
-        ent_record_review_and_send(build, index);
-    found->moved &= ~bit;
-    found->shared &= ~bit;
-    return bit;
+    uint32_t alias = build->witness->owned_alias;
+    ent_findings *found = &build->findings[alias / ENT_PAGE_PAIRS];
+    uint64_t bit = ent_alias_bit(alias), move_bit = build->witness->def.budget_bytes ? bit : 0;
+    ent_findings own = {found->due & bit, found->moved & move_bit, found->shared & bit};
+    *found =
+        (ent_findings){found->due ^ own.due, found->moved ^ own.moved, found->shared ^ own.shared};
+    if (own.due) {
+        ent_record_review_and_send(build, alias);
+    } else if (own.moved | own.shared) {
+        ent_copy_news(build, alias / ENT_PAGE_PAIRS, own, ENT_OWNER_ROW);
+    }
 }
 
-static void review_due(ent_build *build, uint32_t owned, uint64_t owned_bit)
+static void copy_news(ent_build *build)
 {
-    const ent_worker *worker = build->worker;
-    for (uint32_t i = 0; i < worker->findings.count && !build->witness->status; i++)
-        review(build, i, worker->findings.items[i].due & ~(i == owned / 64 ? owned_bit : 0));
+    for (uint32_t number = 0; number < build->witness->pages.count; number++) {
+        ent_findings found = build->findings[number];
+        ent_load_page(build->next, number);
+        ent_copy_withheld(build, number, found.shared);
+        ent_copy_news(build, number, found, ENT_LEVEL_ROWS);
+        if (found.due && !build->was_behind)
+            ent_load_due_entities(build, number);
+    }
 }
 
 static void send_state(ent_build *build)
 {
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
-    uint32_t owned = 0;
-    ent_load_due_pairs(build);
-    uint64_t owned_bit =
-        ent_pair_find(witness, witness->owned_slot, &owned) ? send_owned(build, owned) : 0;
+    if (witness->owned_alias != ENT_NO_ALIAS)
+        send_owned(build);
     /* When the order cannot matter, copying goes first, while what reviews read is loaded. */
     bool is_unordered = !witness->transfers.list.count && covers_all(build);
-    if (is_unordered) {
-        ent_copy_moves(build);
-        ent_load_due_entities(build);
-        ent_copy_shared(build);
-    }
+    if (is_unordered)
+        copy_news(build);
     worker->reviews.count = 0;
-    review_due(build, owned, owned_bit);
+    for (uint32_t number = 0; number < witness->pages.count; number++)
+        review(build, number, build->findings[number].due);
     if (witness->status)
         return;
-    if (witness->leaving.count)
+    if (witness->leaving_count)
         ent_record_send_leaves(build);
+    if (is_unordered) {
+        for (uint32_t i = 0; i < worker->reviews.count; i++)
+            ent_record_send(build, &worker->reviews.items[i]);
+        return;
+    }
     /* A transfer and the other entities take turns at having the budget first. */
     if (build->tick % 2)
         ent_transfer_continue(build);
-    if (!is_unordered) {
-        send_by_priority(build);
-        return;
-    }
-    for (uint32_t i = 0; i < worker->reviews.count; i++)
-        ent_record_send(build, &worker->reviews.items[i]);
+    send_by_priority(build);
 }
 
-static ent_build begin(ent_witness *witness, ent_worker *worker)
+static ent_build begin(ent_witness *witness, ent_worker *worker, const ent_witness *next)
 {
     const ent_flights *flights = &witness->flights;
-    ent_build build = {witness->sync,     worker,
-                       witness,           witness->sync->tick,
-                       .unsure_ticks = 1, .number_before = (uint16_t)flights->last_number};
+    ent_build build = {witness->sync,
+                       worker,
+                       witness,
+                       next,
+                       .tick = witness->sync->tick,
+                       .unsure_ticks = 1,
+                       .number_before = (uint16_t)flights->last_number};
     if (flights->sent.count) {
         const ent_flight *oldest = flights->bundles.items;
         while (!oldest->sent_count)
@@ -188,7 +208,7 @@ static ent_build begin(ent_witness *witness, ent_worker *worker)
     if (build.unsure_ticks > worker->most_unsure_ticks)
         worker->most_unsure_ticks = build.unsure_ticks;
     build.record_limit = ent_record_limit(witness);
-    ent_outbox_begin(&witness->outbox, witness->def.budget_bytes);
+    ent_outbox_begin(&witness->outbox, &worker->packets, witness->def.budget_bytes);
     build.is_full = !witness->outbox.budget;
     build.was_behind = witness->waiting_count > 0;
     witness->waiting_count = 0;
@@ -209,8 +229,7 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witne
 {
     if (witness->status || (has_timed_out(witness) && !ent_witness_fail(witness, ENT_ERR_TIMEOUT)))
         return;
-    ent_build build = begin(witness, worker);
-    ent_load_view(next);
+    ent_build build = begin(witness, worker, next);
     if (witness->phase == ENT_PHASE_GREETED)
         send_welcome(&build);
     if (witness->phase == ENT_PHASE_DESCRIBING)
@@ -222,14 +241,14 @@ void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witne
         ent_calls_collect(&build);
     if (!is_playing)
         return;
-    ent_load_outbox(next);
     send_state(&build);
-    ent_load_owned(next);
     ent_bundle_close(&build);
-    ent_transfer_continue(&build);
+    if (witness->transfers.list.count)
+        ent_transfer_continue(&build);
     if (has_calls)
         ent_calls_send(&build);
-    if (!witness->status)
+    if (witness->flights.sent.count && !witness->status)
         ent_bundle_probe(&build);
-    ent_view_remove_gone(&build);
+    while (witness->pages.count && !witness->pages.items[witness->pages.count - 1]->taken)
+        ent_page_remove_last(witness, worker);
 }

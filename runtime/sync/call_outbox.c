@@ -109,30 +109,31 @@ static void finish(ent_witness *witness, ent_letter *letter)
     letter->flags |= ENT_LETTER_DONE;
 }
 
-static bool attach(ent_witness *witness, ent_letter *letter, const ent_pair *pair)
+static bool attach(ent_witness *witness, ent_letter *letter, uint32_t alias)
 {
-    if (!cover(&witness->calls.holds, &witness->heap, pair->alias + 1u))
+    if (!cover(&witness->calls.holds, &witness->heap, alias + 1))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
     detach(witness, letter);
-    letter->alias = pair->alias;
-    witness->calls.holds.items[pair->alias]++;
+    letter->alias = (uint16_t)alias;
+    witness->calls.holds.items[alias]++;
     letter->flags &= (uint16_t) ~(ENT_LETTER_KNOWN | ENT_LETTER_READY);
-    if (!(pair->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_UNCONFIRMED)))
+    if (!(ent_pair_of(witness, alias)->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_UNCONFIRMED)))
         letter->flags |= ENT_LETTER_KNOWN;
     return true;
 }
 
-static const ent_pair *pair_of(const ent_witness *witness, uint32_t slot)
+/* The alias of the pair that its entity has now, or ENT_NO_ALIAS. */
+static uint32_t alias_of(const ent_witness *witness, const ent_letter *letter)
 {
-    uint32_t index;
-    if (!ent_pair_find(witness, slot, &index) || witness->pairs.items[index].flags & ENT_PAIR_GONE)
-        return NULL;
-    return &witness->pairs.items[index];
+    bool is_same =
+        ent_alias_is_paired(witness, letter->alias) &&
+        ent_pair_of(witness, letter->alias)->seat == witness->sync->seats.items[letter->slot];
+    return is_same ? letter->alias : ent_pair_find(witness, letter->slot);
 }
 
 /* ---- Collecting ---- */
 
-static bool find_letters(ent_build *build, uint32_t slot, bool is_seen)
+static bool find_letters(ent_build *build, uint32_t slot, uint32_t alias)
 {
     const ent_post *post = &build->sync->post;
     const ent_witness *witness = build->witness;
@@ -141,26 +142,29 @@ static bool find_letters(ent_build *build, uint32_t slot, bool is_seen)
     for (; place; place = posted_at(post, place)->earlier) {
         const ent_letter *letter = posted_at(post, place);
         bool is_owners = slot == witness->owned_slot && letter->owner == witness->calls.serial;
-        if (!(letter->flags & ENT_LETTER_TO_ALL ? is_seen : is_owners))
+        if (!(letter->flags & ENT_LETTER_TO_ALL ? alias != ENT_NO_ALIAS : is_owners))
             continue;
         if (!ENT_RESERVE_MORE(&build->worker->heap, keys, 1))
             return false;
-        keys->items[keys->count++] = (uint64_t)place << 32;
+        keys->items[keys->count++] = (uint64_t)place << 32 | alias;
     }
     return true;
 }
 
-/* Leaves in `keys` the places of the witness's letters, in the order of their calls. */
+/* Leaves in `keys` the places of the witness's letters, in the order of their calls, each above
+ * its alias. */
 static bool find_all_letters(ent_build *build)
 {
     const ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
     bool has_room = true;
     worker->keys.count = 0;
-    for (uint32_t i = 0; i < witness->probes.count && has_room; i++)
-        has_room = find_letters(build, ent_probe_slot(witness->probes.items[i]), true);
-    if (has_room && !pair_of(witness, witness->owned_slot))
-        has_room = find_letters(build, witness->owned_slot, false);
+    for (uint32_t alias = 0; alias < witness->pages.count * ENT_PAGE_PAIRS && has_room; alias++) {
+        uint32_t seat = ent_pair_of(witness, alias)->seat;
+        has_room = find_letters(build, build->sync->slots.items[seat], alias);
+    }
+    if (has_room && ent_pair_find(witness, witness->owned_slot) == ENT_NO_ALIAS)
+        has_room = find_letters(build, witness->owned_slot, ENT_NO_ALIAS);
     if (!has_room || !ENT_RESERVE(&worker->heap, &worker->sorted, worker->keys.count))
         return false;
     ent_sort(worker->keys.items, worker->sorted.items, worker->keys.count);
@@ -168,8 +172,8 @@ static bool find_all_letters(ent_build *build)
 }
 
 /* Unreliable calls leave half the queue to those that may not be dropped. */
-void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
-                    uint64_t tick)
+static void take_letter(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                        uint64_t tick, uint32_t alias)
 {
     ent_queue *queue = &witness->calls.outgoing;
     bool is_droppable = posted->flags & ENT_LETTER_DROPPABLE;
@@ -190,9 +194,14 @@ void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_
     if (is_droppable && witness->def.unreliable &&
         ent_call_record_size(letter) <= ent_record_limit(witness))
         letter->flags |= ENT_LETTER_LOOSE;
-    const ent_pair *pair = pair_of(witness, letter->slot);
-    if (pair)
-        attach(witness, letter, pair);
+    if (alias != ENT_NO_ALIAS)
+        attach(witness, letter, alias);
+}
+
+void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                    uint64_t tick)
+{
+    take_letter(witness, posted, arguments, tick, ent_pair_find(witness, posted->slot));
 }
 
 /* State goes first, so that a call finds it there; but not with the whole budget. */
@@ -223,7 +232,8 @@ void ent_calls_collect(ent_build *build)
         for (uint32_t i = 0; i < keys->count && !witness->status; i++) {
             const ent_letter *letter = posted_at(post, (uint32_t)(keys->items[i] >> 32));
             if (!witness->relay || !witness->relay->has_had(witness->relay, letter))
-                ent_calls_take(witness, letter, ent_letter_arguments(letter), build->tick);
+                take_letter(witness, letter, ent_letter_arguments(letter), build->tick,
+                            (uint32_t)keys->items[i]);
         }
     }
     if (witness->phase == ENT_PHASE_PLAYING)
@@ -238,7 +248,7 @@ static bool outlives_entity(const ent_witness *witness, const ent_letter *letter
                             const ent_entity *entity)
 {
     return entity->state == ENT_STATE_DESTROYED && letter->alias != ENT_NO_ALIAS &&
-           ent_mask_has(witness->used_aliases.items, letter->alias) &&
+           ent_alias_is_taken(witness, letter->alias) &&
            (letter->slot == witness->owned_slot ||
             ent_override_level(witness, entity) != ENT_LEVEL_UNSEEN);
 }
@@ -251,19 +261,20 @@ static bool follow_entity(ent_build *build, ent_letter *letter)
     if (!entity || entity->id != letter->id ||
         (!(letter->flags & ENT_LETTER_TO_ALL) && letter->slot != witness->owned_slot))
         return false;
-    const ent_pair *pair = pair_of(witness, letter->slot);
+    uint32_t alias = alias_of(witness, letter);
     /* A tick that ran out of memory may have left the owned entity out. */
-    if (!pair && letter->slot == witness->owned_slot && ent_entity_is_alive(entity))
+    if (alias == ENT_NO_ALIAS && letter->slot == witness->owned_slot && ent_entity_is_alive(entity))
         return true;
-    if (!pair) {
+    if (alias == ENT_NO_ALIAS) {
         letter->flags |= ENT_LETTER_ORPHAN;
         letter->tick = (uint32_t)build->tick;
         return outlives_entity(witness, letter, entity);
     }
-    uint32_t now = (uint32_t)build->tick, age = now - letter->tick;
-    bool awaits_state = pair->flags & ENT_PAIR_WAITING && now - pair->tick >= age &&
+    const ent_pair *pair = ent_pair_of(witness, alias);
+    uint32_t age = (uint32_t)build->tick - letter->tick;
+    bool awaits_state = pair->flags & ENT_PAIR_WAITING && ent_pair_age(pair, build->tick) >= age &&
                         age < PATIENCE_TICKS && !(letter->flags & ENT_LETTER_DROPPABLE);
-    if (attach(witness, letter, pair) && letter->flags & ENT_LETTER_KNOWN && !awaits_state)
+    if (attach(witness, letter, alias) && letter->flags & ENT_LETTER_KNOWN && !awaits_state)
         letter->flags |= ENT_LETTER_READY;
     return true;
 }
@@ -295,11 +306,12 @@ static void send_lane(ent_build *build, ent_lane lane)
             ent_writer_of(build->worker->record.items, ent_outbox_next_size(outbox, 0));
         if (!ent_pack_calls(&packer, &out))
             return;
-        if (ent_outbox_open(outbox, &witness->heap, lane, 0) &&
-            ent_outbox_append(outbox, &witness->heap, out.start, ent_writer_size(&out)))
-            ent_outbox_close(outbox);
-        else
+        if (!ent_outbox_open(outbox, &build->worker->heap, lane, 0)) {
             ent_witness_fail(witness, ENT_ERR_MEMORY);
+            return;
+        }
+        ent_outbox_append(outbox, out.start, ent_writer_size(&out));
+        ent_outbox_close(outbox);
     }
 }
 
@@ -341,8 +353,8 @@ void ent_calls_send(ent_build *build)
     send_lane(build, ENT_LANE_RELIABLE);
     send_lane(build, ENT_LANE_UNRELIABLE);
     note_sent(build);
-    if (witness->leaving.count && !witness->status) {
-        witness->waiting_count -= witness->leaving.count;
+    if (witness->leaving_count && !witness->status) {
+        witness->waiting_count -= witness->leaving_count;
         ent_record_send_leaves(build);
         ent_bundle_close(build);
     }

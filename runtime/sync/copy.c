@@ -4,204 +4,178 @@
 #include "witness.h"
 
 enum {
-    MAX_ALIAS_BYTES = 4
+    MAX_ALIAS_BYTES = 4,
+    SHORT_PAGES = ENT_RECORD_ESCAPE / ENT_PAGE_PAIRS /* whose aliases all take one byte */
 };
 
-/* The open bundle, held in registers while records are copied into it. */
+/* The open bundle and one page, held in registers while records are copied. */
 typedef struct run {
     uint8_t *at, *limit;
-    ent_sent *sent;
+    const ent_beacon *beacons;
+    ent_page *page;
+    uint32_t first; /* the page's first alias */
+    bool is_short;
 } run;
 
-/* False if nothing can be copied now. */
-ENT_INLINE bool begin_run(const ent_build *build, run *self, bool is_unreliable)
+/* Returns where the update goes. */
+ENT_INLINE uint8_t *put_alias(const run *self, uint32_t index)
 {
-    ent_witness *witness = build->witness;
-    ent_buffer *bytes = &witness->outbox.bytes;
-    if (!witness->outbox.open_at || build->is_full || witness->status || build->sync->is_counting ||
-        (is_unreliable && !ENT_RESERVE_MORE(&witness->heap, &witness->flights.sent, 64)))
-        return false;
-    uint32_t room = ent_outbox_room(&witness->outbox);
-    uint32_t spare = bytes->capacity - bytes->count - ENT_OUTBOX_SLACK;
-    self->at = bytes->items + bytes->count;
-    self->limit = self->at + (room < spare ? room : spare);
-    self->sent = is_unreliable ? witness->flights.sent.items + witness->flights.sent.count : NULL;
-    return true;
-}
-
-ENT_INLINE void end_run(ent_witness *witness, const run *self, bool is_unreliable)
-{
-    ent_flights *flights = &witness->flights;
-    witness->outbox.bytes.count = (uint32_t)(self->at - witness->outbox.bytes.items);
-    if (is_unreliable) {
-        uint32_t added = (uint32_t)(self->sent - flights->sent.items) - flights->sent.count;
-        flights->sent.count += added;
-        flights->bundles.items[flights->bundles.count - 1].sent_count += added;
+    uint32_t alias = self->first + index;
+    if (self->is_short || alias < ENT_RECORD_ESCAPE) {
+        *self->at = (uint8_t)alias;
+        return self->at + 1;
     }
-}
-
-/* Writes the alias, and returns where the update goes. */
-ENT_INLINE uint8_t *put_alias(uint8_t *at, uint32_t *alias, const ent_pair *pair)
-{
-    *at = (uint8_t)*alias;
-    if (!pair || !ENT_UNLIKELY(*alias == ENT_RECORD_ESCAPE))
-        return at + 1;
-    ent_writer out = {at, at + 1, at + MAX_ALIAS_BYTES, ENT_OK};
-    *alias = pair->alias;
-    ent_write_varint(&out, *alias - ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
+    *self->at = ENT_RECORD_ESCAPE;
+    ent_writer out = {self->at, self->at + 1, self->at + MAX_ALIAS_BYTES, ENT_OK};
+    ent_write_varint(&out, alias - ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
     return out.at;
 }
 
-/* `pair` is NULL when the alias is known to be short. */
-ENT_INLINE void copy_move(run *self, const ent_beacon *beacons, ent_probe probe,
-                          const ent_pair *pair, bool is_unreliable)
+ENT_INLINE uint64_t news_of(const run *self, uint32_t index)
 {
-    uint64_t news = ent_probe_beacon(beacons, probe)->news;
-    uint32_t alias = probe.band >> ENT_PROBE_ALIAS_SHIFT;
-    uint8_t *update = put_alias(self->at, &alias, pair);
-    ent_store_le(update, news >> 8, 8);
-    self->at = update + ent_move_size(news);
-    if (is_unreliable)
-        *self->sent++ = (ent_sent){0, ent_probe_slot(probe), (uint16_t)alias, 0, ENT_SENT_MOVE};
+    return ent_pair_beacon(self->beacons, &self->page->pairs[index])->news;
 }
 
 /* These two copy to the pairs in `indexes`, and return those that are left. */
 
-ENT_INLINE uint64_t copy_moves(const ent_build *build, uint32_t first, uint64_t indexes,
-                               bool is_unreliable)
+ENT_INLINE uint64_t copy_moves(run *self, uint64_t indexes)
 {
-    const ent_beacon *beacons = build->sync->beacons.items;
-    const ent_probe *probes = build->witness->probes.items + first;
-    const ent_pair *pairs = build->witness->pairs.items + first;
-    run self;
-    if (!begin_run(build, &self, is_unreliable))
-        return indexes;
-    /* With room for all and no alias past one byte, the loop has nothing to check. */
-    if (self.limit - self.at >= 8 * (ptrdiff_t)ent_bit_count(indexes) &&
-        build->witness->used_aliases.count <= ENT_RECORD_ESCAPE / 64) {
-        for (; indexes; indexes &= indexes - 1)
-            copy_move(&self, beacons, probes[ent_lowest_bit(indexes)], NULL, is_unreliable);
+    for (; indexes && self->at < self->limit; indexes &= indexes - 1) {
+        uint32_t index = ent_lowest_bit(indexes);
+        uint64_t news = news_of(self, index);
+        uint8_t *update = put_alias(self, index);
+        ent_store_le(update, news >> 8, 8);
+        self->at = update + ent_move_size(news) - 1;
     }
-    for (; indexes && self.limit - self.at >= MAX_ALIAS_BYTES + 8; indexes &= indexes - 1) {
-        size_t index = ent_lowest_bit(indexes);
-        copy_move(&self, beacons, probes[index], &pairs[index], is_unreliable);
-    }
-    end_run(build->witness, &self, is_unreliable);
     return indexes;
 }
 
-ENT_INLINE ent_cut cut_for(const ent_news *news, ent_probe probe, uint32_t unsure_ticks,
+ENT_INLINE ent_cut cut_for(const ent_news *news, uint32_t row, uint32_t unsure_ticks,
                            bool is_unreliable)
 {
     bool is_far = is_unreliable && news->near_age < unsure_ticks;
-    return news
-        ->cuts[probe.subject >> ENT_PROBE_LEVEL_SHIFT][is_far ? ENT_CUT_WHOLE : ENT_CUT_NEAR];
+    return news->cuts[row][is_far ? ENT_CUT_WHOLE : ENT_CUT_NEAR];
 }
 
-ENT_INLINE uint64_t copy_shared(const ent_build *build, uint32_t first, uint64_t indexes,
-                                bool is_unreliable)
+static uint32_t cut_size(const ent_build *build, const ent_pair *pair)
 {
-    const ent_beacon *beacons = build->sync->beacons.items;
-    const ent_probe *probes = build->witness->probes.items + first;
-    ent_pair *pairs = build->witness->pairs.items + first;
+    const ent_news *news = ent_news_of(ent_pair_beacon(build->sync->beacons.items, pair)->news);
+    return cut_for(news, ent_pair_row(pair), build->unsure_ticks, build->witness->def.unreliable)
+        .size;
+}
+
+ENT_INLINE uint64_t copy_shared(const ent_build *build, run *self, uint64_t indexes,
+                                uint32_t first_row, ent_sent **sent)
+{
     uint32_t unsure_ticks = build->unsure_ticks;
-    uint64_t unused = 0;
-    run self;
-    if (!begin_run(build, &self, is_unreliable))
-        return indexes;
-    for (; indexes; indexes &= indexes - 1) {
-        size_t index = ent_lowest_bit(indexes);
-        ent_probe probe = probes[index];
-        const ent_news *news = ent_beacon_news(ent_probe_beacon(beacons, probe));
-        ent_cut cut = cut_for(news, probe, unsure_ticks, is_unreliable);
-        if (ENT_UNLIKELY(cut.size > ENT_COPY_BYTES ||
-                         self.limit - self.at < MAX_ALIAS_BYTES + cut.size))
+    for (; indexes && self->at < self->limit; indexes &= indexes - 1) {
+        uint32_t index = ent_lowest_bit(indexes), level = self->page->pairs[index].level;
+        const ent_news *news = ent_news_of(news_of(self, index));
+        ent_cut cut = cut_for(news, first_row + level, unsure_ticks, sent);
+        if (ENT_UNLIKELY(cut.size > ENT_COPY_BYTES))
             break;
-        uint32_t alias = probe.band >> ENT_PROBE_ALIAS_SHIFT;
-        *(probe.band & ENT_BAND_WITHHOLDS ? &pairs[index].pending : &unused) |= news->changed;
-        uint8_t *update = put_alias(self.at, &alias, &pairs[index]);
+        uint8_t *update = put_alias(self, index);
         memcpy(update, (const uint8_t *)news + cut.at, ENT_COPY_BYTES);
-        self.at += (size_t)(update + cut.size - self.at) & (0 - (size_t)(cut.size != 0));
-        if (is_unreliable) {
-            *self.sent = (ent_sent){news->changed, ent_probe_slot(probe), (uint16_t)alias, 0,
-                                    ENT_SENT_VALUES};
-            self.sent += cut.size != 0;
+        self->at += cut.size + ((size_t)(update - self->at) & (0 - (size_t)(cut.size != 0)));
+        if (sent) {
+            **sent = (ent_sent){news->changed, (uint16_t)(self->first + index), 0, ENT_SENT_VALUES};
+            *sent += cut.size != 0;
         }
     }
-    end_run(build->witness, &self, is_unreliable);
     return indexes;
 }
 
-static uint64_t copy_some(const ent_build *build, uint32_t first, uint64_t indexes, bool is_move)
+/* Leaves in `found` what it could not copy. */
+ENT_INLINE void copy_page(ent_build *build, uint32_t number, ent_findings *found,
+                          uint32_t first_row, bool is_short, bool is_unreliable)
 {
+    ent_witness *witness = build->witness;
+    ent_buffer *bytes = &build->worker->packets;
+    ent_flights *flights = &witness->flights;
+    uint32_t room = ent_outbox_room(&witness->outbox), most = MAX_ALIAS_BYTES + ENT_COPY_BYTES;
+    if (room < most ||
+        (is_unreliable && !ENT_RESERVE_MORE(&witness->heap, &flights->sent, ENT_PAGE_PAIRS + 1)))
+        return;
+    uint8_t *start = bytes->items + bytes->count;
+    run self = {start,
+                start + room - most + 1,
+                build->sync->beacons.items,
+                witness->pages.items[number],
+                number * ENT_PAGE_PAIRS,
+                is_short};
+    uint64_t moved = found->moved;
+    moved ^= found->moved = copy_moves(&self, moved);
+    if (is_unreliable) {
+        ent_sent *first = flights->sent.items + flights->sent.count, *sent = first;
+        *sent = (ent_sent){moved, (uint16_t)self.first, 0, ENT_SENT_MOVES};
+        sent += moved != 0;
+        found->shared = copy_shared(build, &self, found->shared, first_row, &sent);
+        flights->sent.count += (uint32_t)(sent - first);
+        flights->bundles.items[flights->bundles.count - 1].sent_count += (uint32_t)(sent - first);
+    } else {
+        found->shared = copy_shared(build, &self, found->shared, first_row, NULL);
+    }
+    bytes->count += (uint32_t)(self.at - start);
+}
+
+/* Whether the first of them has any bytes, so that a bundle opened for it is not left empty. */
+static bool starts_with_bytes(const ent_build *build, uint32_t number, const ent_findings *found)
+{
+    if (found->moved)
+        return true;
+    const ent_pair *pair =
+        &build->witness->pages.items[number]->pairs[ent_lowest_bit(found->shared)];
+    uint32_t size = cut_size(build, pair);
+    return size && size <= ENT_COPY_BYTES;
+}
+
+static void copy_some(ent_build *build, uint32_t number, ent_findings *found, uint32_t first_row)
+{
+    if (!build->witness->outbox.open_at && starts_with_bytes(build, number, found))
+        ent_bundle_open_if_room(build, MAX_ALIAS_BYTES + ENT_COPY_BYTES);
+    if (build->is_full || build->witness->status || build->sync->is_counting)
+        return;
     if (build->witness->def.unreliable)
-        return is_move ? copy_moves(build, first, indexes, true)
-                       : copy_shared(build, first, indexes, true);
-    return is_move ? copy_moves(build, first, indexes, false)
-                   : copy_shared(build, first, indexes, false);
+        copy_page(build, number, found, first_row, false, true);
+    else if (number < SHORT_PAGES)
+        copy_page(build, number, found, first_row, true, false);
+    else
+        copy_page(build, number, found, first_row, false, false);
 }
 
-/* A move is never empty, so a bundle that is opened for one is not left so. */
-static uint64_t copy_or_open(ent_build *build, uint32_t first, uint64_t indexes, bool is_move)
+void ent_copy_news(ent_build *build, uint32_t number, ent_findings found, uint32_t first_row)
 {
-    if (is_move && !build->witness->outbox.open_at) {
-        ent_probe probe = build->witness->probes.items[first + ent_lowest_bit(indexes)];
-        uint64_t news = ent_probe_beacon(build->sync->beacons.items, probe)->news;
-        if (probe.band >> ENT_PROBE_ALIAS_SHIFT != ENT_RECORD_ESCAPE)
-            ent_bundle_make_room(build, 1 + ent_move_size(news));
-    }
-    return copy_some(build, first, indexes, is_move);
-}
-
-bool ent_copy_move(ent_build *build, uint32_t index)
-{
-    return !copy_or_open(build, index, 1, true);
-}
-
-static void copy_all(ent_build *build, uint32_t first, uint64_t indexes, bool is_move)
-{
-    while (indexes && (indexes = copy_or_open(build, first, indexes, is_move))) {
-        ent_record_review_and_send(build, first + ent_lowest_bit(indexes));
-        indexes &= indexes - 1;
+    while (found.moved | found.shared) {
+        copy_some(build, number, &found, first_row);
+        uint64_t *left = found.moved ? &found.moved : &found.shared;
+        if (!*left)
+            return;
+        ent_record_review_and_send(build, number * ENT_PAGE_PAIRS + ent_lowest_bit(*left));
+        *left &= *left - 1;
     }
 }
 
-/* They go first, which gives time to load what the rest need. */
-void ent_copy_moves(ent_build *build)
+void ent_copy_withheld(const ent_build *build, uint32_t number, uint64_t shared)
 {
-    const ent_witness *witness = build->witness;
-    for (uint32_t word = 0; word < build->worker->findings.count; word++) {
-        ent_findings found = build->worker->findings.items[word];
-        for (; found.shared; found.shared &= found.shared - 1) {
-            uint32_t index = word * 64 + ent_lowest_bit(found.shared);
-            ent_probe probe = witness->probes.items[index];
-            ENT_PREFETCH(ent_beacon_news(ent_probe_beacon(build->sync->beacons.items, probe)));
-            ENT_PREFETCH(&witness->pairs.items[probe.band & ENT_BAND_WITHHOLDS ? index : 0]);
-        }
-        copy_all(build, word * 64, found.moved, true);
+    const ent_beacon *beacons = build->sync->beacons.items;
+    ent_page *page = build->witness->pages.items[number];
+    for (shared &= page->withholding; shared; shared &= shared - 1) {
+        uint32_t index = ent_lowest_bit(shared);
+        page->pending[index] |=
+            ent_news_of(ent_pair_beacon(beacons, &page->pairs[index])->news)->changed;
     }
-}
-
-void ent_copy_shared(ent_build *build)
-{
-    for (uint32_t word = 0; word < build->worker->findings.count; word++)
-        copy_all(build, word * 64, build->worker->findings.items[word].shared, false);
 }
 
 uint64_t ent_copy_size(const ent_build *build)
 {
     const ent_witness *witness = build->witness;
     uint64_t most = 0;
-    for (uint32_t word = 0; word < build->worker->findings.count; word++) {
-        ent_findings found = build->worker->findings.items[word];
+    for (uint32_t number = 0; number < witness->pages.count; number++) {
+        ent_findings found = build->findings[number];
         most += (uint64_t)ent_bit_count(found.moved) * (MAX_ALIAS_BYTES + sizeof(uint64_t) - 1);
-        for (; found.shared; found.shared &= found.shared - 1) {
-            ent_probe probe = witness->probes.items[word * 64 + ent_lowest_bit(found.shared)];
-            const ent_news *news =
-                ent_beacon_news(ent_probe_beacon(build->sync->beacons.items, probe));
-            most += MAX_ALIAS_BYTES +
-                    cut_for(news, probe, build->unsure_ticks, witness->def.unreliable).size;
-        }
+        const ent_pair *pairs = witness->pages.items[number]->pairs;
+        for (; found.shared; found.shared &= found.shared - 1)
+            most += MAX_ALIAS_BYTES + cut_size(build, &pairs[ent_lowest_bit(found.shared)]);
     }
     return most;
 }

@@ -16,36 +16,42 @@ bool ent_flight_note(ent_witness *witness, ent_sent sent)
 
 void ent_sent_arrived(ent_witness *witness, const ent_sent *sent, uint64_t tick)
 {
-    uint32_t index;
     if (sent->kind & ENT_SENT_LEAVE) {
         /* Every bundle that meant the old entity is older than this one, so it would be dropped. */
-        ent_mask_remove(witness->used_aliases.items, sent->alias);
+        ent_page_of(witness, sent->alias)->taken &= ~ent_alias_bit(sent->alias);
     } else if (sent->kind & (ENT_SENT_ENTER | ENT_SENT_HISTORY) &&
-               ent_pair_find_sent(witness, sent->slot, sent->alias, &index)) {
-        ent_pair *pair = &witness->pairs.items[index];
+               ent_alias_is_paired(witness, sent->alias)) {
         if (sent->kind & ENT_SENT_ENTER)
-            pair->flags &= (uint8_t)~ENT_PAIR_UNCONFIRMED;
+            ent_pair_clear(ent_pair_of(witness, sent->alias), ENT_PAIR_UNCONFIRMED);
         if (sent->kind & ENT_SENT_HISTORY)
-            ent_pair_confirm(witness, pair, ent_pair_subject(witness, index)->shape, sent->word,
-                             sent->mask, tick);
+            ent_pair_confirm(witness, sent->alias, sent->word, sent->mask, tick);
     }
+}
+
+static void lose_values(ent_witness *witness, const ent_sent *sent, uint32_t alias)
+{
+    if (!ent_alias_is_paired(witness, alias))
+        return;
+    ent_pair *pair = ent_pair_of(witness, alias);
+    const ent_shape *shape = ent_pair_shape(witness, pair);
+    ent_pair_wait(witness, alias, witness->sync->tick);
+    *ent_pair_pending(witness, alias, shape, sent->word) |=
+        sent->kind & ENT_SENT_MOVES ? shape->move_bits : sent->mask;
+    if (sent->kind & ENT_SENT_LEVEL)
+        pair->flags |= ENT_PAIR_LEVEL_DUE;
+    if (sent->kind & ENT_SENT_ENTER)
+        ent_pair_owe_enter(witness, alias);
 }
 
 static void lose(ent_witness *witness, const ent_sent *sent)
 {
-    uint32_t index;
     if (sent->kind & ENT_SENT_LEAVE) {
-        ent_pair_fini(witness, &(ent_pair){.alias = sent->alias, .flags = ENT_PAIR_TOLD});
-    } else if (ent_pair_find_sent(witness, sent->slot, sent->alias, &index)) {
-        ent_pair *pair = &witness->pairs.items[index];
-        const ent_shape *shape = ent_pair_subject(witness, index)->shape;
-        ent_pair_wait(witness, index, witness->sync->tick);
-        *ent_pair_pending(witness, pair, shape, sent->word) |=
-            sent->kind & ENT_SENT_MOVE ? shape->move_bits : sent->mask;
-        if (sent->kind & ENT_SENT_LEVEL)
-            pair->flags |= ENT_PAIR_LEVEL_DUE;
-        if (sent->kind & ENT_SENT_ENTER)
-            ent_pair_owe_enter(witness, pair, shape);
+        ent_pair_owe_leave(witness, sent->alias);
+    } else if (sent->kind & ENT_SENT_MOVES) {
+        for (uint64_t rest = sent->mask; rest; rest &= rest - 1)
+            lose_values(witness, sent, sent->alias + ent_lowest_bit(rest));
+    } else {
+        lose_values(witness, sent, sent->alias);
     }
 }
 

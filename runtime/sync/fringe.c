@@ -14,15 +14,18 @@
 #define LEAVE_RANK (ENT_MAX_RANK - 1.5f)
 #define RANKED_DISTANCE 256.0f
 
+enum {
+    SPARE_SEATS = 32
+};
+
 /* Returns how far the eye moved, or NaN. */
 static float move_eye(ent_witness *witness)
 {
     const ent_sync *sync = witness->sync;
     ent_viewpoint from = witness->viewpoint;
     if (!witness->has_viewpoint) {
-        const ent_beacon *beacon = &sync->beacons.items[witness->owned_slot];
-        from =
-            (ent_viewpoint){sync->subjects.items[witness->owned_slot].space, beacon->x, beacon->z};
+        const ent_beacon *beacon = &sync->beacons.items[witness->owned_seat];
+        from = (ent_viewpoint){sync->subjects[witness->owned_seat].space, beacon->x, beacon->z};
     }
     float step = ent_step_length(from.x - witness->eye.x, from.z - witness->eye.z);
     if (from.space != witness->space || !isnan(from.x) != !isnan(witness->eye.x))
@@ -38,58 +41,105 @@ static float move_eye(ent_witness *witness)
     return step;
 }
 
-bool ent_fringe_add(ent_witness *witness, uint32_t slot)
+/* A scan reads past the end, so seats must follow. */
+static bool append(ent_witness *witness, const uint32_t *seats, uint32_t count)
 {
-    if (!ENT_RESERVE_MORE(&witness->heap, &witness->fringe, 1))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    witness->fringe.items[witness->fringe.count++] = slot;
+    ent_u32_array *fringe = &witness->fringe;
+    uint32_t total = fringe->count + count;
+    if (total + ENT_LANES > fringe->capacity &&
+        !ENT_RESERVE(&witness->heap, fringe, total + SPARE_SEATS))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        fringe->items[fringe->count + i] = seats[i];
+    memset(fringe->items + total, 0, ENT_LANES * sizeof *seats);
+    fringe->count = total;
     return true;
 }
 
-/* Adds to the fringe what lies beyond `known_radius`, or anywhere in a square that had a jump. */
+bool ent_fringe_add(ent_witness *witness, uint32_t seat)
+{
+    return append(witness, &seat, 1) || ent_witness_fail(witness, ENT_ERR_MEMORY);
+}
+
+void ent_fringe_keep_unknown(ent_build *build)
+{
+    const ent_witness *witness = build->witness;
+    ent_u32_array *found = &build->worker->found;
+    uint8_t *marks = build->worker->marks.items;
+    uint32_t *seats = found->items, count = found->count, kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        marks[seats[i]] = true;
+    for (uint32_t number = 0; count && number < witness->pages.count; number++) {
+        const ent_pair *pairs = witness->pages.items[number]->pairs;
+        for (uint32_t i = 0; i < ENT_PAGE_PAIRS; i++)
+            marks[pairs[i].seat] = false;
+    }
+    for (uint32_t i = 0; count && i < witness->fringe.count; i++)
+        marks[witness->fringe.items[i]] = false;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t seat = seats[kept] = seats[i];
+        kept += marks[seat];
+        marks[seat] = false;
+    }
+    found->count = kept;
+}
+
+/* Moves the seats within `radius` to the end of the list, and returns how many stay before them. */
+static uint32_t split(const ent_build *build, uint32_t *seats, uint32_t count, float radius)
+{
+    const ent_sync *sync = build->sync;
+    for (uint32_t end = count, first; end; end = first) {
+        first = (end - 1) / 64 * 64;
+        uint64_t hits = sync->scanner.within(&build->witness->eye, radius * radius, seats + first,
+                                             end - first, sync->beacons.items);
+        for (hits &= UINT64_MAX >> (first + 64 - end); hits;) {
+            uint32_t bit = ent_highest_bit(hits), seat = seats[first + bit];
+            hits ^= (uint64_t)1 << bit;
+            seats[first + bit] = seats[--count];
+            seats[count] = seat;
+        }
+    }
+    return count;
+}
+
+/* Adds to the fringe what lies beyond `known_radius`, or anywhere in a group that had a jump. What
+ * is within the radius already stays in `found`. */
 static bool search_grid(ent_build *build, float known_radius)
 {
     ent_witness *witness = build->witness;
     const ent_sync *sync = build->sync;
-    ent_keys *found = &build->worker->keys;
+    ent_heap *heap = &build->worker->heap;
+    ent_u32_array *found = &build->worker->found;
+    const ent_eye eye = witness->eye;
     float reach = witness->def.radius * (1 + MARGIN);
-    ent_grid_query query = {witness->eye, witness->space, (reach + sync->slack) * (1 + ROUNDING),
+    ent_grid_query query = {eye, witness->space, (reach + sync->slack) * (1 + ROUNDING),
                             known_radius - sync->slack * (1 + ROUNDING), build->tick};
-    if (!ent_grid_find(&sync->grid, &sync->scanner, &query, &build->worker->heap, found) ||
-        !ENT_RESERVE_MORE(&witness->heap, &witness->fringe, found->count))
+    if (!ent_grid_find(&sync->grid, &sync->scanner, &query, heap, found))
         return false;
-    uint32_t count = witness->fringe.count;
+    ent_fringe_keep_unknown(build);
+    uint32_t *seats = found->items, arrived = 0;
     for (uint32_t i = 0; i < found->count; i++) {
-        uint32_t slot = witness->fringe.items[count] = (uint32_t)(found->items[i] >> 32);
-        const ent_beacon *beacon = &sync->beacons.items[slot];
-        count += ent_distance2(&witness->eye, beacon->x, beacon->z) <= reach * reach;
+        const ent_beacon *beacon = &sync->beacons.items[seats[i]];
+        float distance2 = ent_distance2(&eye, beacon->x, beacon->z);
+        if (distance2 <= ent_square_of(witness->def.radius))
+            seats[arrived++] = seats[i];
+        else if (distance2 <= reach * reach && !append(witness, &seats[i], 1))
+            return false;
     }
-    witness->fringe.count = count;
-    found->count = 0;
+    found->count = arrived;
     return true;
 }
 
-/* Moves those within the radius from the fringe to the keys. One that has gone to another space
+/* Moves those within the radius from the fringe to `found`. One that has gone to another space
  * since it was listed is dropped by its first review. */
 static bool take_arrivals(ent_build *build)
 {
-    ent_witness *witness = build->witness;
-    ent_keys *keys = &build->worker->keys;
-    const ent_beacon *beacons = build->sync->beacons.items;
-    const ent_eye eye = witness->eye;
-    const float radius2 = ent_square_of(witness->def.radius);
-    uint32_t *slots = witness->fringe.items, count = witness->fringe.count;
-    if (!ENT_RESERVE(&build->worker->heap, keys, count))
+    ent_u32_array *fringe = &build->witness->fringe, *found = &build->worker->found;
+    uint32_t staying = split(build, fringe->items, fringe->count, build->witness->def.radius);
+    if (!ENT_RESERVE_MORE(&build->worker->heap, found, fringe->count - staying))
         return false;
-    for (uint32_t i = count; i-- > 0;) {
-        uint32_t slot = slots[i];
-        if (ENT_UNLIKELY(ent_distance2(&eye, beacons[slot].x, beacons[slot].z) <= radius2)) {
-            slots[i] = slots[--count];
-            keys->items[keys->count++] = (uint64_t)slot << 32;
-            ENT_PREFETCH(&build->sync->subjects.items[slot]);
-        }
-    }
-    witness->fringe.count = count;
+    while (fringe->count > staying)
+        found->items[found->count++] = fringe->items[--fringe->count];
     return true;
 }
 
@@ -97,7 +147,7 @@ bool ent_fringe_search(ent_build *build)
 {
     ent_witness *witness = build->witness;
     float radius = witness->def.radius, step = move_eye(witness) + build->sync->largest_step;
-    build->worker->keys.count = 0;
+    build->worker->found.count = 0;
     if (radius <= 0 || isnan(witness->eye.x)) {
         witness->fringe.count = 0;
         return true;
@@ -112,7 +162,7 @@ bool ent_fringe_search(ent_build *build)
     float known_radius = witness->needs_refresh ? 0 : radius * (1 - ROUNDING) - step;
     witness->fringe.count = 0;
     witness->fringe_travel = 0;
-    bool has_room = search_grid(build, known_radius) && take_arrivals(build);
-    witness->fringe_limit = 2 * witness->fringe.count + 32;
+    bool has_room = search_grid(build, known_radius);
+    witness->fringe_limit = 2 * witness->fringe.count + SPARE_SEATS;
     return has_room;
 }

@@ -3,100 +3,108 @@
 
 #include <math.h>
 
-static void free_places(ent_grid *grid, ent_square *square)
-{
-    ent_heap_give(grid->heap, square->places, square->capacity * sizeof *square->places);
-}
+enum {
+    ORDER_PARTS = 4 /* of a square's side */
+};
 
 void ent_grid_fini(ent_grid *grid)
 {
-    for (uint32_t i = 0; i < grid->squares.count; i++)
-        free_places(grid, &grid->squares.items[i]);
-    ent_table_fini(&grid->square_by_key, grid->heap);
-    ENT_RELEASE(grid->heap, &grid->squares);
-    ENT_RELEASE(grid->heap, &grid->free_squares);
+    ent_table_fini(&grid->first_by_key, grid->heap);
+    ENT_RELEASE(grid->heap, &grid->groups);
 }
 
-static bool grow(ent_grid *grid, ent_square *square)
+static ent_group *group_of(const ent_grid *grid, uint32_t number)
 {
-    uint32_t capacity = square->capacity ? 2 * square->capacity : 1;
-    ent_places *places = ent_heap_take(grid->heap, capacity * sizeof *places);
-    if (!places)
-        return false;
-    if (square->capacity)
-        memcpy(places, square->places, square->capacity * sizeof *places);
-    for (uint32_t i = square->capacity; i < capacity; i++)
-        places[i] = (ent_places){.x = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}};
-    free_places(grid, square);
-    square->places = places;
-    square->capacity = capacity;
-    return true;
+    return &grid->groups.items[number - 1];
 }
 
-static uint32_t add_square(ent_grid *grid, uint64_t key)
+/* Puts an empty group before `next`, which is its square's first or zero. */
+static uint32_t add_group(ent_grid *grid, uint64_t key, uint32_t next)
 {
-    ent_square square = {.key = key};
-    size_t total = (size_t)grid->square_by_key.count + 1;
-    if (!ent_table_reserve(&grid->square_by_key, grid->heap, total) ||
-        !ENT_RESERVE(grid->heap, &grid->squares, total) ||
-        !ENT_RESERVE(grid->heap, &grid->free_squares, total) || !grow(grid, &square))
+    if (!ent_table_reserve(&grid->first_by_key, grid->heap, grid->first_by_key.count + 1u) ||
+        !ENT_RESERVE_MORE(grid->heap, &grid->groups, !grid->free_group))
         return 0;
-    ent_u32_array *free = &grid->free_squares;
-    uint32_t number = free->count ? free->items[--free->count] : ++grid->squares.count;
-    grid->squares.items[number - 1] = square;
-    ent_table_put(&grid->square_by_key, key, number);
+    uint32_t number = grid->free_group ? grid->free_group : ++grid->groups.count;
+    ent_group *group = group_of(grid, number);
+    grid->free_group = grid->free_group ? group->next : 0;
+    *group = (ent_group){.key = key, .next = next};
+    for (uint32_t i = 0; i < ENT_PLACES; i++)
+        group->places.x[i] = NAN;
+    if (next)
+        ent_table_remove(&grid->first_by_key, key);
+    ent_table_put(&grid->first_by_key, key, number);
     return number;
 }
 
-ent_grid_place ent_grid_add(ent_grid *grid, uint64_t key, uint32_t slot)
+uint32_t ent_grid_add(ent_grid *grid, uint64_t key, uint32_t seat)
 {
-    ent_grid_place place = {ent_table_get(&grid->square_by_key, key), 0};
-    if (!place.square && !(place.square = add_square(grid, key)))
-        return place;
-    ent_square *square = ent_grid_square(grid, place);
-    if (square->count == square->capacity * ENT_LANES && !grow(grid, square))
-        return (ent_grid_place){0};
-    place.index = square->count++;
-    square->places[place.index / ENT_LANES].slots[place.index % ENT_LANES] = slot;
-    return place;
+    uint32_t number = ent_table_get(&grid->first_by_key, key);
+    if (!number || group_of(grid, number)->count == ENT_PLACES)
+        number = add_group(grid, key, number);
+    if (!number)
+        return 0;
+    ent_group *group = group_of(grid, number);
+    group->seats[group->count] = seat;
+    return number * ENT_PLACES + group->count++;
 }
 
-uint32_t ent_grid_remove(ent_grid *grid, ent_grid_place place)
+uint32_t ent_grid_remove(ent_grid *grid, uint32_t place)
 {
-    ent_square *square = ent_grid_square(grid, place);
-    uint32_t last = --square->count, lane = last % ENT_LANES;
-    ent_places *group = &square->places[last / ENT_LANES];
-    uint32_t moved = group->slots[lane];
-    square->places[place.index / ENT_LANES].slots[place.index % ENT_LANES] = moved;
-    ent_grid_move(grid, place, group->x[lane], group->z[lane]);
-    group->x[lane] = NAN;
-    if (!square->count) {
-        ent_table_remove(&grid->square_by_key, square->key);
-        free_places(grid, square);
-        *square = (ent_square){0};
-        grid->free_squares.items[grid->free_squares.count++] = place.square;
+    ent_group *group = ent_grid_group(grid, place);
+    uint32_t number = ent_table_get(&grid->first_by_key, group->key);
+    ent_group *first = group_of(grid, number);
+    uint32_t last = --first->count, moved = first->seats[last];
+    group->seats[place % ENT_PLACES] = moved;
+    group->jump_tick = first->jump_tick > group->jump_tick ? first->jump_tick : group->jump_tick;
+    ent_grid_move(grid, place, first->places.x[last], first->places.z[last]);
+    first->places.x[last] = NAN;
+    if (!last) {
+        ent_table_remove(&grid->first_by_key, first->key);
+        if (first->next)
+            ent_table_put(&grid->first_by_key, first->key, first->next);
+        first->next = grid->free_group;
+        grid->free_group = number;
     }
-    return last == place.index ? 0 : moved;
+    return place == number * ENT_PLACES + last ? 0 : moved;
 }
 
-static bool search(const ent_square *square, const ent_scanner *scanner,
-                   const ent_grid_query *query, ent_heap *heap, ent_keys *found)
+/* Puts a zero before each of the low 12 bits. */
+static uint32_t spread(int64_t line)
 {
-    uint32_t groups = (square->count + ENT_LANES - 1) / ENT_LANES;
-    bool is_ring = query->inner_radius > 0 && square->jump_tick != query->tick;
+    uint32_t bits = (uint32_t)line & 0xfff;
+    bits = (bits | bits << 8) & 0x00ff00ff;
+    bits = (bits | bits << 4) & 0x0f0f0f0f;
+    bits = (bits | bits << 2) & 0x33333333;
+    return (bits | bits << 1) & 0x55555555;
+}
+
+uint64_t ent_grid_order(const ent_grid *grid, uint32_t space, float x, float z)
+{
+    uint32_t column = spread(ent_grid_line(grid, (double)x * ORDER_PARTS));
+    uint32_t row = spread(ent_grid_line(grid, (double)z * ORDER_PARTS));
+    return (uint64_t)(space << 24 | column << 1 | row) << 32;
+}
+
+static bool search(const ent_group *group, const ent_scanner *scanner, const ent_grid_query *query,
+                   ent_heap *heap, ent_u32_array *found)
+{
+    bool is_ring = query->inner_radius > 0 && group->jump_tick != query->tick;
     if (is_ring && query->inner_radius >= query->radius)
         return true;
-    if (!ENT_RESERVE_MORE(heap, found, (size_t)groups * ENT_LANES + 1))
+    if (!ENT_RESERVE_MORE(heap, found, ENT_PLACES))
         return false;
     float inner2 = is_ring ? query->inner_radius * query->inner_radius : -1;
-    uint64_t *end = scanner->ring(&query->eye, inner2, query->radius * query->radius,
-                                  square->places, groups, found->items + found->count);
-    found->count = (uint32_t)(end - found->items);
+    uint32_t hits =
+        scanner->ring(&query->eye, inner2, query->radius * query->radius, &group->places);
+    uint32_t count = found->count;
+    for (; hits; hits &= hits - 1)
+        found->items[count++] = group->seats[ent_lowest_bit(hits)];
+    found->count = count;
     return true;
 }
 
 bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_grid_query *query,
-                   ent_heap *heap, ent_keys *found)
+                   ent_heap *heap, ent_u32_array *found)
 {
     /* A little over the radius, since distances are rounded. */
     double reach = query->radius * 1.001, x = query->eye.x, z = query->eye.z;
@@ -106,20 +114,20 @@ bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_g
     bool has_room = true;
 
     if (width > UINT16_MAX || height > UINT16_MAX ||
-        width * height > 2 * (int64_t)grid->squares.count) {
-        for (uint32_t i = 0; i < grid->squares.count && has_room; i++) {
-            const ent_square *square = &grid->squares.items[i];
-            if (square->count && square->key >> 32 == query->space)
-                has_room = search(square, scanner, query, heap, found);
+        width * height > 2 * (int64_t)grid->groups.count) {
+        for (uint32_t i = 0; i < grid->groups.count && has_room; i++) {
+            const ent_group *group = &grid->groups.items[i];
+            if (group->count && group->key >> 32 == query->space)
+                has_room = search(group, scanner, query, heap, found);
         }
         return has_room;
     }
     for (int64_t column = left; column <= right; column++) {
-        for (int64_t row = top; row <= bottom && has_room; row++) {
+        for (int64_t row = top; row <= bottom; row++) {
             uint32_t number =
-                ent_table_get(&grid->square_by_key, ent_grid_key(query->space, column, row));
-            if (number)
-                has_room = search(&grid->squares.items[number - 1], scanner, query, heap, found);
+                ent_table_get(&grid->first_by_key, ent_grid_key(query->space, column, row));
+            for (; number && has_room; number = group_of(grid, number)->next)
+                has_room = search(group_of(grid, number), scanner, query, heap, found);
         }
     }
     return has_room;

@@ -7,25 +7,22 @@
 #include "core/table.h"
 #include "scan.h"
 
-typedef struct ent_square {
+/* A square is a list of these, all full but the first. An unused place's x is NaN. */
+typedef struct ent_group {
     uint64_t key;
-    ent_places *places;
-    uint32_t count, capacity; /* entities, and groups of them */
-    uint64_t jump_tick;       /* the last in which something appeared here, or moved far */
-} ent_square;
+    uint64_t jump_tick; /* the last in which one of them appeared here, or moved far */
+    uint32_t count, next;
+    ent_places places;
+    uint32_t seats[ENT_PLACES];
+} ent_group;
 
 typedef struct ent_grid {
     ent_heap *heap;
     double squares_per_unit;
-    ent_table square_by_key; /* its index, plus one */
-    ENT_ARRAY(ent_square) squares;
-    ent_u32_array free_squares;
+    ent_table first_by_key;
+    ENT_ARRAY(ent_group) groups; /* numbered from one */
+    uint32_t free_group;
 } ent_grid;
-
-/* Where an entity is in the grid. `square` is an index plus one, or zero when it is not in it. */
-typedef struct ent_grid_place {
-    uint32_t square, index;
-} ent_grid_place;
 
 void ent_grid_fini(ent_grid *grid);
 
@@ -50,37 +47,40 @@ static inline uint64_t ent_grid_key_at(const ent_grid *grid, uint32_t space, flo
     return ent_grid_key(space, ent_grid_line(grid, x), ent_grid_line(grid, z));
 }
 
-static inline ent_square *ent_grid_square(const ent_grid *grid, ent_grid_place place)
+/* A place says where an entity is in the grid. Zero is none. */
+static inline ent_group *ent_grid_group(const ent_grid *grid, uint32_t place)
 {
-    return &grid->squares.items[place.square - 1];
+    return &grid->groups.items[place / ENT_PLACES - 1];
 }
 
-static inline void ent_grid_move(const ent_grid *grid, ent_grid_place place, float x, float z)
+static inline void ent_grid_move(const ent_grid *grid, uint32_t place, float x, float z)
 {
-    ent_places *group = &ent_grid_square(grid, place)->places[place.index / ENT_LANES];
-    group->x[place.index % ENT_LANES] = x;
-    group->z[place.index % ENT_LANES] = z;
+    ent_places *places = &ent_grid_group(grid, place)->places;
+    places->x[place % ENT_PLACES] = x;
+    places->z[place % ENT_PLACES] = z;
 }
 
-/* Adds a slot, whose coordinates ent_grid_move must then set. Out of memory, the square is zero. */
-ent_grid_place ent_grid_add(ent_grid *grid, uint64_t key, uint32_t slot);
-/* Returns the slot that has moved into the place, or zero. */
-uint32_t ent_grid_remove(ent_grid *grid, ent_grid_place place);
+/* Returns the seat's place, whose coordinates ent_grid_move must then set; zero if out of memory.
+ */
+uint32_t ent_grid_add(ent_grid *grid, uint64_t key, uint32_t seat);
+/* Returns the seat that has moved into the place, or zero. */
+uint32_t ent_grid_remove(ent_grid *grid, uint32_t place);
+
+/* A number that is mostly near for points that are, as the upper half of a sort key. */
+uint64_t ent_grid_order(const ent_grid *grid, uint32_t space, float x, float z);
 
 typedef struct ent_grid_query {
     ent_eye eye;
     uint32_t space;
     float radius;
-    /* What is nearer than this is left out, except in squares that had a jump at `tick`. With it
-     * no less than the radius, only those are searched. */
+    /* What is nearer than this is left out, except in groups that had a jump at `tick`. With it no
+     * less than the radius, only those are searched. */
     float inner_radius;
     uint64_t tick;
 } ent_grid_query;
 
-typedef ENT_ARRAY(uint64_t) ent_keys;
-
-/* Appends the slots that it finds, as sort keys. False when out of memory. */
+/* Appends the seats that it finds. False when out of memory. */
 bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_grid_query *query,
-                   ent_heap *heap, ent_keys *found);
+                   ent_heap *heap, ent_u32_array *found);
 
 #endif

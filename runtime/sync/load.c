@@ -1,72 +1,43 @@
 /* Loads ahead for a witness's part of a tick. Nothing here changes any result. */
 #include "witness.h"
 
-void ent_load_view(const ent_witness *next)
+enum {
+    LOADED_PAGES = 4 /* the processor follows a longer view by itself */
+};
+
+void ent_load_lists(const ent_witness *witness)
 {
-    if (!next)
+    ENT_PREFETCH(witness->pages.items);
+    ent_prefetch(witness->fringe.items, 128);
+    ENT_PREFETCH(&witness->sync->subjects[witness->owned_seat]);
+    ENT_PREFETCH(&witness->sync->beacons.items[witness->owned_seat]);
+}
+
+void ent_load_page(const ent_witness *next, uint32_t number)
+{
+    if (!next || number >= next->pages.count || number >= LOADED_PAGES)
         return;
-    ent_prefetch(next->fringe.items, next->fringe.count * sizeof(uint32_t));
-    if (next->probes.count)
-        ent_prefetch(next->probes.items, (next->probes.count + ENT_LANES) * sizeof(ent_probe));
+    const char *page = (const char *)next->pages.items[number];
+#pragma GCC unroll 9
+    for (size_t at = 0; at < offsetof(ent_page, pending); at += 64)
+        ENT_PREFETCH(page + at);
 }
 
-void ent_load_outbox(const ent_witness *next)
+void ent_load_due_pairs(const ent_build *build, uint32_t number)
 {
-    if (!next)
-        return;
-    ent_prefetch(next->outbox.bytes.items,
-                 next->outbox.bytes.count < 2048 ? next->outbox.bytes.count : 2048);
-    ENT_PREFETCH(&next->sync->subjects.items[next->owned_slot]);
-    ENT_PREFETCH(&next->sync->world->slots.items[next->owned_slot]);
-    ENT_PREFETCH(next->used_aliases.items);
-}
-
-static void load_entity(const ent_sync *sync, uint32_t slot)
-{
-    const ent_published *published = sync->subjects.items[slot].published;
-    if (published)
-        ent_prefetch(published, 128);
-    ent_entity_prefetch(ent_sync_entity(sync, slot));
-}
-
-void ent_load_owned(const ent_witness *next)
-{
-    if (!next)
-        return;
-    const ent_beacon *beacons = next->sync->beacons.items;
-    for (uint32_t i = 0; i < next->fringe.count; i++)
-        ENT_PREFETCH(&beacons[next->fringe.items[i]]);
-    uint64_t news = beacons[next->owned_slot].news;
-    if (news && !(news & ENT_NEWS_MOVE && news & ENT_NEWS_FOR_OWNER))
-        load_entity(next->sync, next->owned_slot);
-}
-
-/* In a crowd nearly all are due, and loading them all at once would only push others out. */
-static uint32_t words_to_load(const ent_build *build)
-{
-    return build->was_behind ? 0 : build->worker->findings.count;
-}
-
-void ent_load_due_pairs(const ent_build *build)
-{
-    const ent_witness *witness = build->witness;
-    for (uint32_t word = 0; word < words_to_load(build); word++) {
-        for (uint64_t due = build->worker->findings.items[word].due; due; due &= due - 1) {
-            uint32_t index = word * 64 + ent_lowest_bit(due);
-            uint32_t slot = ent_probe_slot(witness->probes.items[index]);
-            ENT_PREFETCH(&witness->pairs.items[index]);
-            ENT_PREFETCH(&build->sync->subjects.items[slot]);
-            ENT_PREFETCH(&build->sync->world->slots.items[slot]);
-        }
+    const ent_sync *sync = build->sync;
+    const ent_page *page = build->witness->pages.items[number];
+    for (uint64_t due = build->findings[number].due; due; due &= due - 1) {
+        uint32_t index = ent_lowest_bit(due), seat = page->pairs[index].seat;
+        ENT_PREFETCH(&page->pending[index]);
+        ENT_PREFETCH(&sync->subjects[seat]);
+        ENT_PREFETCH(&sync->world->slots.items[sync->slots.items[seat]]);
     }
 }
 
-void ent_load_due_entities(const ent_build *build)
+void ent_load_due_entities(const ent_build *build, uint32_t number)
 {
-    for (uint32_t word = 0; word < words_to_load(build); word++) {
-        for (uint64_t due = build->worker->findings.items[word].due; due; due &= due - 1) {
-            ent_probe probe = build->witness->probes.items[word * 64 + ent_lowest_bit(due)];
-            load_entity(build->sync, ent_probe_slot(probe));
-        }
-    }
+    const ent_page *page = build->witness->pages.items[number];
+    for (uint64_t due = build->findings[number].due; due; due &= due - 1)
+        ent_entity_prefetch(ent_seat_entity(build->sync, page->pairs[ent_lowest_bit(due)].seat));
 }

@@ -1,5 +1,7 @@
 /* The packets that a tick has built for one client. It alone enforces the packet size and budget.
- */
+ *
+ * They lie in their worker's buffer, after those of the witness before. Any that are left untaken
+ * move to the witness's own before the next tick. */
 #ifndef ENT_OUTBOX_H
 #define ENT_OUTBOX_H
 
@@ -8,39 +10,101 @@
 
 enum {
     ENT_BUNDLE_OVERHEAD = 5, /* at most: its kind, its number and its end mark */
-    ENT_OUTBOX_SLACK = 48    /* bytes past the room that may be scribbled on */
+    ENT_OUTBOX_SLACK = 48,   /* bytes past the room that may be scribbled on */
+    ENT_FRAME_BYTES = 3,     /* before each packet: its size, and its lane */
+    ENT_UNLIMITED_BUDGET = 1 << 28
 };
 
 typedef struct ent_outbox {
-    ent_buffer bytes;  /* each packet follows its size and lane */
-    uint32_t taken;    /* bytes that the caller has been handed */
-    uint32_t open_at;  /* where the open packet's own bytes start; zero when none is open */
-    uint32_t open_end; /* and the most that `bytes.count` may reach in it */
-    uint32_t budget;   /* left in this tick, for packets other than the open one */
+    ent_buffer *bytes;
+    uint32_t first, end; /* of the packets that are closed, and not yet taken */
+    uint32_t open_at;    /* where the open packet's own bytes start; zero when none is open */
+    uint32_t open_end;   /* and the most that `bytes->count` may reach in it */
+    uint32_t budget;     /* left in this tick, for packets other than the open one */
     uint32_t max_packet_bytes;
-    uint32_t peak_bytes; /* of `bytes`, since the last trim */
     uint64_t total_bytes, total_packets;
 } ent_outbox;
 
-/* Starts a tick. While earlier packets are untaken, there is no room for any more. */
-void ent_outbox_begin(ent_outbox *outbox, uint32_t budget_bytes);
+static inline bool ent_outbox_is_empty(const ent_outbox *outbox)
+{
+    return outbox->first == outbox->end;
+}
 
-/* The largest packet that can be opened once the open one, with `trailer` bytes more, is closed. */
-uint32_t ent_outbox_next_size(const ent_outbox *outbox, uint32_t trailer);
-/* Opens a packet that keeps `trailer` bytes of its size in hand. False when out of memory. */
-bool ent_outbox_open(ent_outbox *outbox, ent_heap *heap, ent_lane lane, uint32_t trailer);
-/* Appends to the open packet, which must have room. False when out of memory. */
-bool ent_outbox_append(ent_outbox *outbox, ent_heap *heap, const void *bytes, size_t size);
-void ent_outbox_close(ent_outbox *outbox);
+/* Starts a tick. While earlier packets are untaken, there is no room for any more. */
+static inline void ent_outbox_begin(ent_outbox *outbox, ent_buffer *bytes, uint32_t budget_bytes)
+{
+    outbox->budget = 0;
+    if (!ent_outbox_is_empty(outbox))
+        return;
+    outbox->bytes = bytes;
+    outbox->first = outbox->end = bytes->count;
+    outbox->budget =
+        budget_bytes && budget_bytes < ENT_UNLIMITED_BUDGET ? budget_bytes : ENT_UNLIMITED_BUDGET;
+}
+
+static inline uint32_t ent_outbox_open_size(const ent_outbox *outbox)
+{
+    return outbox->open_at ? outbox->bytes->count - outbox->open_at : 0;
+}
 
 static inline uint32_t ent_outbox_room(const ent_outbox *outbox)
 {
-    return outbox->open_at ? outbox->open_end - outbox->bytes.count : 0;
+    return outbox->open_at ? outbox->open_end - outbox->bytes->count : 0;
 }
 
-/* Gives back room that no tick has needed since the last call. */
-void ent_outbox_trim(ent_outbox *outbox, ent_heap *heap);
+/* The largest packet that can be opened once the open one, with `trailer` bytes more, is closed. */
+static inline uint32_t ent_outbox_next_size(const ent_outbox *outbox, uint32_t trailer)
+{
+    uint32_t left = outbox->budget - (outbox->open_at ? ent_outbox_open_size(outbox) + trailer : 0);
+    return left < outbox->max_packet_bytes ? left : outbox->max_packet_bytes;
+}
 
-bool ent_outbox_take(ent_outbox *outbox, ent_packet *packet);
+/* Opens a packet that keeps `trailer` bytes of its size in hand. `heap` is the worker's. False when
+ * out of memory. */
+static inline bool ent_outbox_open(ent_outbox *outbox, ent_heap *heap, ent_lane lane,
+                                   uint32_t trailer)
+{
+    ent_buffer *bytes = outbox->bytes;
+    uint32_t size = ent_outbox_next_size(outbox, 0);
+    if (!ENT_RESERVE_MORE(heap, bytes, ENT_FRAME_BYTES + size + ENT_OUTBOX_SLACK))
+        return false;
+    outbox->open_at = bytes->count += ENT_FRAME_BYTES;
+    outbox->open_end = outbox->open_at + size - trailer;
+    bytes->items[outbox->open_at - 1] = (uint8_t)lane;
+    return true;
+}
+
+/* The open packet must have room. */
+static inline void ent_outbox_append(ent_outbox *outbox, const void *bytes, size_t size)
+{
+    uint8_t *at = outbox->bytes->items + outbox->bytes->count;
+    outbox->bytes->count += (uint32_t)size;
+    memcpy(at, bytes, size);
+}
+
+static inline void ent_outbox_close(ent_outbox *outbox)
+{
+    uint32_t size = outbox->bytes->count - outbox->open_at;
+    uint8_t *frame = outbox->bytes->items + outbox->open_at - ENT_FRAME_BYTES;
+    outbox->open_at = 0;
+    outbox->end = outbox->bytes->count;
+    outbox->budget -= size;
+    outbox->total_bytes += size;
+    outbox->total_packets++;
+    ent_store_le(frame, size, 2);
+}
+
+/* It must not be empty. */
+static inline ent_packet ent_outbox_take(ent_outbox *outbox)
+{
+    const uint8_t *frame = outbox->bytes->items + outbox->first;
+    ent_packet packet = {frame + ENT_FRAME_BYTES, (size_t)ent_load_le(frame, 2),
+                         (ent_lane)frame[2]};
+    outbox->first += ENT_FRAME_BYTES + (uint32_t)packet.size;
+    return packet;
+}
+
+/* Moves untaken packets to `kept`. When out of memory it drops them, and returns false. */
+bool ent_outbox_keep(ent_outbox *outbox, ent_buffer *kept, ent_heap *heap);
 
 #endif

@@ -19,7 +19,7 @@ static uint32_t place_of(const ent_witness *witness, uint32_t slot)
 static uint64_t generation_of(const ent_witness *witness, uint32_t slot)
 {
     const ent_sync *sync = witness->sync;
-    return slot < sync->subjects.count ? sync->subjects.items[slot].generation : 0;
+    return slot < sync->tenants.count ? sync->tenants.items[slot].generation : 0;
 }
 
 static bool is_about(const ent_witness *witness, const ent_override *override, uint32_t slot)

@@ -1,45 +1,38 @@
 /* One entity as one client knows it: its alias, and what the client is owed. */
 #include "witness.h"
 
-bool ent_pair_find(const ent_witness *witness, uint32_t slot, uint32_t *index)
+uint32_t ent_pair_find(const ent_witness *witness, uint32_t slot)
 {
-    const ent_probe *probes = witness->probes.items;
-    uint32_t first = 0, count = witness->probes.count;
-    if (!count) {
-        *index = 0;
-        return false;
+    const ent_u32_array *seats = &witness->sync->seats;
+    uint32_t seat = slot < seats->count ? seats->items[slot] : 0;
+    for (uint32_t number = 0; seat && number < witness->pages.count; number++) {
+        const ent_pair *pairs = witness->pages.items[number]->pairs;
+        for (uint32_t i = 0; i < ENT_PAGE_PAIRS; i++) {
+            if (pairs[i].seat == seat)
+                return number * ENT_PAGE_PAIRS + i;
+        }
     }
-    for (; count > 1; count -= count / 2)
-        first += ent_probe_slot(probes[first + count / 2]) <= slot ? count / 2 : 0;
-    *index = first + (ent_probe_slot(probes[first]) < slot);
-    return ent_probe_slot(probes[first]) == slot;
-}
-
-bool ent_pair_find_sent(const ent_witness *witness, uint32_t slot, uint16_t alias, uint32_t *index)
-{
-    return ent_pair_find(witness, slot, index) && witness->pairs.items[*index].alias == alias;
+    return ENT_NO_ALIAS;
 }
 
 /* The lowest, so that aliases take one byte whenever they can. */
-static bool take_alias(ent_witness *witness, uint16_t *alias)
+static bool take_alias(ent_build *build, uint32_t *alias)
 {
-    uint32_t word = 0;
-    while (word < witness->used_aliases.count && witness->used_aliases.items[word] == UINT64_MAX)
-        word++;
-    if (word == witness->used_aliases.count) {
-        if (!ENT_RESERVE_MORE(&witness->heap, &witness->used_aliases, 1))
-            return ent_witness_fail(witness, ENT_ERR_MEMORY);
-        witness->used_aliases.items[witness->used_aliases.count++] = 0;
-    }
-    uint32_t lowest = word * 64 + ent_lowest_bit(~witness->used_aliases.items[word]);
-    if (lowest > ENT_MAX_ALIAS)
+    ent_witness *witness = build->witness;
+    uint32_t number = *alias / ENT_PAGE_PAIRS;
+    while (number < witness->pages.count && witness->pages.items[number]->taken == UINT64_MAX)
+        number++;
+    if (number == witness->pages.count && !ent_page_add(witness, build->worker))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_page *page = witness->pages.items[number];
+    *alias = number * ENT_PAGE_PAIRS + ent_lowest_bit(~page->taken);
+    if (*alias > ENT_MAX_ALIAS)
         return ent_witness_fail(witness, ENT_ERR_LIMIT);
-    ent_mask_add(witness->used_aliases.items, lowest);
-    *alias = (uint16_t)lowest;
+    page->taken |= ent_alias_bit(*alias);
     return true;
 }
 
-static bool add_rest(ent_witness *witness, uint16_t alias, uint32_t words)
+static bool add_rest(ent_witness *witness, uint32_t alias, uint32_t words)
 {
     if (!ENT_RESERVE(&witness->heap, &witness->rests, alias + 1u))
         return false;
@@ -51,7 +44,7 @@ static bool add_rest(ent_witness *witness, uint16_t alias, uint32_t words)
     return rest->words != NULL;
 }
 
-void ent_pair_free_rest(ent_witness *witness, uint16_t alias)
+void ent_pair_free_rest(ent_witness *witness, uint32_t alias)
 {
     if (alias >= witness->rests.count)
         return;
@@ -60,63 +53,97 @@ void ent_pair_free_rest(ent_witness *witness, uint16_t alias)
     *rest = (ent_pair_rest){0};
 }
 
-void ent_pair_owe_enter(ent_witness *witness, ent_pair *pair, const ent_shape *shape)
+void ent_pair_owe_enter(ent_witness *witness, uint32_t alias)
 {
-    pair->flags = (uint8_t)((pair->flags & ~ENT_PAIR_UNCONFIRMED) | ENT_PAIR_ENTER_DUE);
+    ent_pair *pair = ent_pair_of(witness, alias);
+    const ent_shape *shape = ent_pair_shape(witness, pair);
+    ent_pair_clear(pair, ENT_PAIR_UNCONFIRMED);
+    pair->flags |= ENT_PAIR_ENTER_DUE;
     /* An entity enters at its last level, unless the client has it already. */
     if (!(pair->flags & ENT_PAIR_OWNED) &&
         (pair->flags & ENT_PAIR_TOLD || pair->level + 1 < shape->type->level_count))
         pair->flags |= ENT_PAIR_LEVEL_DUE;
     for (uint32_t i = 0; i < shape->words; i++)
-        *ent_pair_pending(witness, pair, shape, i) = UINT64_MAX;
+        *ent_pair_pending(witness, alias, shape, i) = UINT64_MAX;
     for (uint32_t i = 0; i < shape->history_count; i++)
-        ent_pair_baselines(witness, pair)[i] = 0;
+        ent_pair_baselines(witness, alias)[i] = 0;
 }
 
-bool ent_pair_init(ent_witness *witness, ent_pair *pair, const ent_shape *shape, bool is_owned)
+bool ent_pair_add(ent_build *build, uint32_t seat, uint32_t *alias)
 {
-    *pair = (ent_pair){.tick = (uint32_t)witness->sync->tick,
-                       .level = is_owned ? 0 : (uint8_t)(shape->type->level_count - 1),
-                       .flags = ENT_PAIR_WAITING | (is_owned ? ENT_PAIR_OWNED : 0)};
+    ent_witness *witness = build->witness;
+    ent_worker *worker = build->worker;
+    const ent_shape *shape = build->sync->subjects[seat].shape;
     uint32_t rest_words = shape->history_count + shape->words - 1;
-    if (!take_alias(witness, &pair->alias))
+    if (!take_alias(build, alias))
         return false;
-    if (rest_words && !add_rest(witness, pair->alias, rest_words))
+    if ((rest_words && !add_rest(witness, *alias, rest_words)) ||
+        !ENT_RESERVE_MORE(&worker->heap, &worker->gained, 1))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    ent_pair_owe_enter(witness, pair, shape);
-    return true;
-}
+    worker->gained.items[worker->gained.count++] = (ent_watch){witness, seat};
 
-bool ent_pair_fini(ent_witness *witness, const ent_pair *pair)
-{
-    ent_pair_free_rest(witness, pair->alias);
-    if (!(pair->flags & ENT_PAIR_TOLD)) {
-        ent_mask_remove(witness->used_aliases.items, pair->alias);
-        return true;
+    ent_pair pair = {.seat = seat & ENT_MAX_SEAT, .flags = ENT_PAIR_WAITING};
+    if (seat == witness->owned_seat) {
+        pair.flags |= ENT_PAIR_OWNED;
+        witness->owned_alias = *alias;
+    } else {
+        pair.level = (shape->type->level_count - 1u) & ENT_MAX_LEVELS;
     }
-    if (!ENT_RESERVE_MORE(&witness->heap, &witness->leaving, 1))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    witness->leaving.items[witness->leaving.count++] = pair->alias;
+    ent_pair_stamp(&pair, build->tick);
+    *ent_pair_of(witness, *alias) = pair;
+    ent_page_of(witness, *alias)->paired |= ent_alias_bit(*alias);
+    ent_pair_owe_enter(witness, *alias);
     return true;
 }
 
-void ent_pair_wait(ent_witness *witness, uint32_t index, uint64_t tick)
+void ent_pair_owe_leave(ent_witness *witness, uint32_t alias)
 {
-    ent_pair *pair = &witness->pairs.items[index];
-    ent_probe_unsettle(&witness->probes.items[index]);
+    ent_page_of(witness, alias)->leaving |= ent_alias_bit(alias);
+    witness->leaving_count++;
+}
+
+void ent_pair_remove(ent_build *build, uint32_t alias)
+{
+    ent_witness *witness = build->witness;
+    ent_worker *worker = build->worker;
+    ent_page *page = ent_page_of(witness, alias);
+    ent_pair *pair = ent_pair_of(witness, alias);
+    if (!ENT_RESERVE_MORE(&worker->heap, &worker->lost, 1)) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return;
+    }
+    worker->lost.items[worker->lost.count++] = pair->seat;
+    if (pair->flags & ENT_PAIR_TRANSFER)
+        ent_transfer_restrict(witness, alias, NULL);
+    ent_pair_free_rest(witness, alias);
+    if (pair->flags & ENT_PAIR_TOLD)
+        ent_pair_owe_leave(witness, alias);
+    else
+        page->taken &= ~ent_alias_bit(alias);
+    if (alias == witness->owned_alias)
+        witness->owned_alias = ENT_NO_ALIAS;
+    page->paired &= ~ent_alias_bit(alias);
+    *pair = (ent_pair){0};
+}
+
+void ent_pair_wait(ent_witness *witness, uint32_t alias, uint64_t tick)
+{
+    ent_pair *pair = ent_pair_of(witness, alias);
     if (pair->flags & ENT_PAIR_WAITING)
         return;
-    pair->pending &= ~ent_pair_allowed(pair, ent_pair_subject(witness, index)->shape)[0];
+    const ent_shape *shape = ent_pair_shape(witness, pair);
+    *ent_pair_pending(witness, alias, shape, 0) &= ~ent_pair_allowed(pair, shape)[0];
     pair->flags |= ENT_PAIR_WAITING;
-    pair->tick = (uint32_t)tick;
+    ent_pair_stamp(pair, tick);
 }
 
-void ent_pair_confirm(ent_witness *witness, const ent_pair *pair, const ent_shape *shape,
-                      uint32_t word, uint64_t mask, uint64_t tick)
+void ent_pair_confirm(ent_witness *witness, uint32_t alias, uint32_t word, uint64_t mask,
+                      uint64_t tick)
 {
+    const ent_shape *shape = ent_pair_shape(witness, ent_pair_of(witness, alias));
     for (uint64_t rest = mask & shape->composite[word]; rest; rest &= rest - 1) {
         const ent_shape_field *field = &shape->fields[word * 64 + ent_lowest_bit(rest)];
-        uint64_t *baseline = &ent_pair_baselines(witness, pair)[field->history];
+        uint64_t *baseline = &ent_pair_baselines(witness, alias)[field->history];
         *baseline = tick > *baseline ? tick : *baseline;
     }
 }

@@ -1,23 +1,24 @@
 /* The first stage of a tick: each changed entity takes its new place, and its news is encoded. */
+#include "core/sort.h"
 #include "sync.h"
 
+#include <float.h>
 #include <math.h>
 
-static void set_news(ent_sync *sync, ent_worker *worker, uint32_t slot, uint64_t news)
+static void set_news(ent_sync *sync, ent_worker *worker, uint32_t seat, uint64_t news)
 {
-    sync->beacons.items[slot].news = news;
-    worker->announced.items[worker->announced.count++] = slot;
+    sync->beacons.items[seat].news = news;
+    worker->announced.items[worker->announced.count++] = seat;
 }
 
-ENT_INLINE void announce(ent_sync *sync, ent_worker *worker, const ent_subject *subject,
+ENT_INLINE void announce(ent_sync *sync, ent_worker *worker, uint32_t seat,
                          const ent_entity *entity, bool has_jumped)
 {
-    if (!subject->published)
-        return;
-    if (ent_published_update(sync, subject, entity, has_jumped))
-        worker->restless.items[worker->restless.count++] = entity->slot;
-    uint64_t news = ent_news_encode(sync, worker, subject, entity);
-    set_news(sync, worker, entity->slot, news | (has_jumped ? ENT_NEWS_LOOK_CLOSER : 0));
+    ent_subject *subject = &sync->subjects[seat];
+    if (subject->watchers)
+        set_news(sync, worker, seat,
+                 ent_news_make(sync, worker, subject, entity, has_jumped) |
+                     (has_jumped ? ENT_NEWS_LOOK_CLOSER : 0));
 }
 
 ENT_INLINE ent_beacon position_of(const ent_shape *shape, const ent_entity *entity)
@@ -47,23 +48,22 @@ static bool changes_history(const ent_subject *subject, const ent_entity *entity
 
 static void anchor(const ent_sync *sync, ent_subject *subject, const ent_beacon *place)
 {
-    subject->anchor_x = place->x;
-    subject->anchor_z = place->z;
+    subject->drift = 0;
     ent_grid_move(&sync->grid, subject->place, place->x, place->z);
 }
 
 static bool is_in_square(const ent_sync *sync, const ent_subject *subject, const ent_beacon *place)
 {
-    return subject->place.square &&
-           ent_grid_square(&sync->grid, subject->place)->key ==
-               ent_grid_key_at(&sync->grid, subject->space, place->x, place->z);
+    return subject->place && ent_grid_group(&sync->grid, subject->place)->key ==
+                                 ent_grid_key_at(&sync->grid, subject->space, place->x, place->z);
 }
 
 /* The usual change, which touches nothing that workers share: a short move within one square. */
 ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_entity *entity)
 {
-    ent_subject *subject = &sync->subjects.items[entity->slot];
-    ent_beacon *beacon = &sync->beacons.items[entity->slot];
+    uint32_t seat = sync->seats.items[entity->slot];
+    ent_subject *subject = &sync->subjects[seat];
+    ent_beacon *beacon = &sync->beacons.items[seat];
     const ent_shape *shape = subject->shape;
     if (!shape || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE ||
         changes_history(subject, entity))
@@ -71,9 +71,10 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
     if (shape->position) {
         ent_beacon now = position_of(shape, entity);
         float step = ent_step_length(now.x - beacon->x, now.z - beacon->z);
-        if (!(step <= sync->jump_distance) || !subject->place.square)
+        if (!(step <= sync->jump_distance) || !subject->place)
             return false;
-        if (ent_step_length(now.x - subject->anchor_x, now.z - subject->anchor_z) > sync->slack) {
+        subject->drift = (subject->drift + step) * (1 + FLT_EPSILON); /* rounded up */
+        if (subject->drift > sync->slack) {
             if (!is_in_square(sync, subject, &now))
                 return false;
             anchor(sync, subject, &now);
@@ -81,7 +82,7 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
         worker->largest_step = step > worker->largest_step ? step : worker->largest_step;
         *beacon = now;
     }
-    announce(sync, worker, subject, entity, false);
+    announce(sync, worker, seat, entity, false);
     return true;
 }
 
@@ -89,12 +90,13 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
 ENT_INLINE void look_ahead(const ent_sync *sync, ent_entity *const *next)
 {
     ent_entity_prefetch(next[ENT_LOOK_AHEAD]);
-    uint32_t slot = next[ENT_LOOK_AHEAD / 2]->slot;
-    ENT_PREFETCH(&sync->subjects.items[slot]);
-    ENT_PREFETCH(&sync->beacons.items[slot]);
-    const ent_published *published = sync->subjects.items[next[ENT_LOOK_AHEAD / 4]->slot].published;
-    if (published)
-        ent_prefetch(published, 128);
+    ENT_PREFETCH(&sync->seats.items[next[ENT_LOOK_AHEAD * 3 / 4]->slot]);
+    uint32_t seat = sync->seats.items[next[ENT_LOOK_AHEAD / 2]->slot];
+    ENT_PREFETCH(&sync->subjects[seat]);
+    ENT_PREFETCH(&sync->beacons.items[seat]);
+    seat = sync->seats.items[next[ENT_LOOK_AHEAD / 4]->slot];
+    if (sync->subjects[seat].published)
+        ENT_PREFETCH(sync->subjects[seat].published);
 }
 
 static void publish_share(void *context, uint32_t index)
@@ -114,22 +116,22 @@ static void publish_share(void *context, uint32_t index)
 
 static void leave_grid(ent_sync *sync, ent_subject *subject)
 {
-    if (!subject->place.square)
+    if (!subject->place)
         return;
     uint32_t moved = ent_grid_remove(&sync->grid, subject->place);
     if (moved)
-        sync->subjects.items[moved].place = subject->place;
-    subject->place = (ent_grid_place){0};
+        sync->subjects[moved].place = subject->place;
+    subject->place = 0;
 }
 
-static bool relocate(ent_sync *sync, ent_subject *subject, const ent_entity *entity)
+static bool relocate(ent_sync *sync, uint32_t seat, const ent_entity *entity)
 {
-    ent_beacon *beacon = &sync->beacons.items[entity->slot];
+    ent_subject *subject = &sync->subjects[seat];
+    ent_beacon *beacon = &sync->beacons.items[seat];
     ent_beacon now = locate(subject->shape, entity);
     uint32_t space = ent_entity_slot(entity)->space;
     float step = ent_step_length(now.x - beacon->x, now.z - beacon->z);
-    bool is_jump =
-        !subject->place.square || space != subject->space || !(step <= sync->jump_distance);
+    bool is_jump = !subject->place || space != subject->space || !(step <= sync->jump_distance);
     *beacon = now;
     subject->space = space;
     if (isnan(now.x) || !subject->shape->is_seen_by_others) {
@@ -139,34 +141,72 @@ static bool relocate(ent_sync *sync, ent_subject *subject, const ent_entity *ent
     if (!is_in_square(sync, subject, &now)) {
         uint64_t key = ent_grid_key_at(&sync->grid, space, now.x, now.z);
         leave_grid(sync, subject);
-        subject->place = ent_grid_add(&sync->grid, key, entity->slot);
-        if (!subject->place.square)
+        subject->place = ent_grid_add(&sync->grid, key, seat);
+        if (!subject->place)
             return false;
     }
     anchor(sync, subject, &now);
     if (is_jump)
-        sync->jump_tick = ent_grid_square(&sync->grid, subject->place)->jump_tick = sync->tick;
+        sync->jump_tick = ent_grid_group(&sync->grid, subject->place)->jump_tick = sync->tick;
     else if (step > sync->largest_step)
         sync->largest_step = step;
     return true;
 }
 
+static const ent_shape *shape_of(ent_sync *sync, const ent_entity *entity)
+{
+    ent_shape **shape = &sync->shapes[entity->type->index];
+    if (!*shape)
+        *shape = ent_shape_create(&sync->heap, entity->type, ent_entity_plan(entity));
+    return *shape;
+}
+
+static bool needs_seat(const ent_sync *sync, const ent_entity *entity)
+{
+    return !sync->seats.items[entity->slot] && entity->state != ENT_STATE_DESTROYED;
+}
+
+/* Whoever this leaves out, for want of memory, is seated in turn. */
+static void seat_in_order(ent_sync *sync, ent_entity *const *changes)
+{
+    ent_worker *first = sync->workers;
+    ent_keys *keys = &first->keys;
+    keys->count = 0;
+    for (const ent_worker *worker = first; worker < first + sync->worker_count; worker++) {
+        for (uint32_t i = 0; i < worker->postponed.count; i++) {
+            const ent_entity *entity = changes[worker->postponed.items[i]];
+            const ent_shape *shape = needs_seat(sync, entity) ? shape_of(sync, entity) : NULL;
+            if (!shape || !ENT_RESERVE_MORE(&first->heap, keys, 1))
+                continue;
+            ent_beacon at = locate(shape, entity);
+            keys->items[keys->count++] =
+                ent_grid_order(&sync->grid, ent_entity_slot(entity)->space, at.x, at.z) |
+                entity->slot;
+        }
+    }
+    if (!ENT_RESERVE(&first->heap, &first->sorted, keys->count))
+        return;
+    ent_sort(keys->items, first->sorted.items, keys->count);
+    for (uint32_t i = 0; i < keys->count; i++)
+        ent_seat_take(sync, (uint32_t)keys->items[i]);
+}
+
 static bool publish_in_turn(ent_sync *sync, ent_worker *worker, const ent_entity *entity)
 {
-    ent_subject *subject = &sync->subjects.items[entity->slot];
+    uint32_t seat = needs_seat(sync, entity) ? ent_seat_take(sync, entity->slot)
+                                             : sync->seats.items[entity->slot];
+    ent_subject *subject = &sync->subjects[seat];
     if (entity->state == ENT_STATE_DESTROYED) {
         leave_grid(sync, subject);
-        sync->beacons.items[entity->slot].x = NAN;
-        set_news(sync, worker, entity->slot, ENT_NEWS_LOOK_CLOSER);
+        sync->beacons.items[seat].x = NAN;
+        set_news(sync, worker, seat, seat ? ENT_NEWS_LOOK_CLOSER : 0);
         return true;
     }
-    ent_shape **shape = &sync->shapes[entity->type->index];
-    if (!*shape && !(*shape = ent_shape_create(&sync->heap, entity->type, ent_entity_plan(entity))))
+    if (!(subject->shape = shape_of(sync, entity)))
         return false;
-    subject->shape = *shape;
     bool has_jumped = subject->space != ent_entity_slot(entity)->space;
-    bool is_placed = relocate(sync, subject, entity);
-    announce(sync, worker, subject, entity, has_jumped);
+    bool is_placed = relocate(sync, seat, entity);
+    announce(sync, worker, seat, entity, has_jumped);
     return is_placed;
 }
 
@@ -189,7 +229,8 @@ bool ent_publish_reserve(ent_sync *sync)
         size_t share = count / sync->worker_count + 1;
         if (!ENT_RESERVE(&worker->heap, &worker->postponed, share) ||
             !ENT_RESERVE(&worker->heap, &worker->restless, share) ||
-            !ENT_RESERVE(&worker->heap, &worker->announced, share))
+            !ENT_RESERVE(&worker->heap, &worker->announced, share) ||
+            !ENT_RESERVE(&worker->heap, &worker->marks, sync->world->slots.count))
             return false;
     }
     return ent_sync_cover_slots(sync);
@@ -201,6 +242,7 @@ ent_status ent_publish(ent_sync *sync)
     size_t count;
     ent_entity *const *changes = ent_world_changes(sync->world, &count);
     ent_sync_run(sync, publish_share);
+    seat_in_order(sync, changes);
     sync->largest_step = 0;
     for (ent_worker *worker = sync->workers; worker < sync->workers + sync->worker_count;
          worker++) {

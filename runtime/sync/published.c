@@ -1,75 +1,10 @@
 /* Decides what of a tick's writes clients are to hear: volatile values that have moved far enough
  * or come to rest, composite values that really differ, and everything else that was marked. */
-#include "core/quantize.h"
 #include "sync.h"
 
 #include <float.h>
-#include <stdlib.h>
 
-/* A float holds this many steps exactly enough for a client to count them again. */
-#define MAX_NEAR_STEPS (1 << 21)
-
-ENT_INLINE bool count_steps(const ent_type *type, const float *position, int32_t steps[3])
-{
-    int64_t x = 0, y = 0, z = 0;
-    double step = type->step;
-    bool is_countable = ent_to_steps(position[0], step, &x) &&
-                        ent_to_steps(position[type->count - 1], step, &z) &&
-                        (type->count == 2 || ent_to_steps(position[1], step, &y));
-    uint64_t spread = (uint64_t)(x + MAX_NEAR_STEPS) | (uint64_t)(y + MAX_NEAR_STEPS) |
-                      (uint64_t)(z + MAX_NEAR_STEPS);
-    steps[0] = (int32_t)x;
-    steps[1] = (int32_t)y;
-    steps[2] = (int32_t)z;
-    return is_countable && spread < 2 * (uint64_t)MAX_NEAR_STEPS;
-}
-
-ENT_INLINE uint32_t steps_between(const int32_t a[3], const int32_t b[3])
-{
-    int x = abs(a[0] - b[0]), y = abs(a[1] - b[1]), z = abs(a[2] - b[2]);
-    int flat = x > z ? x : z;
-    return (uint32_t)(flat > y ? flat : y);
-}
-
-/* Two windows overlap, so that when the older has run out the newer already reaches far back. */
-ENT_INLINE void follow_position(const ent_shape *shape, ent_published *published,
-                                const ent_entity *entity, uint64_t tick)
-{
-    const ent_shape_field *field = &shape->fields[shape->headed.aliases[0]];
-    int32_t steps[3];
-    bool had_steps = published->has_steps;
-    published->has_steps =
-        count_steps(field->field.type, ent_client_value(entity, published, field), steps);
-    uint32_t moved = had_steps && published->has_steps ? steps_between(published->steps, steps)
-                                                       : ENT_NEAR_STEPS + 1;
-    if (steps[1] != published->steps[1])
-        published->height_tick = tick;
-    published->steps[0] = steps[0];
-    published->steps[1] = steps[1];
-    published->steps[2] = steps[2];
-
-    if (published->next_travelled + moved > ENT_NEAR_STEPS) {
-        published->next_near_since = tick - 1;
-        published->next_travelled = 0;
-    }
-    published->travelled += moved;
-    published->next_travelled += moved;
-    if (moved > ENT_NEAR_STEPS) {
-        published->near_since = published->next_near_since = tick;
-        published->travelled = published->next_travelled = 0;
-    } else if (published->travelled > ENT_NEAR_STEPS) {
-        published->near_since = published->next_near_since;
-        published->travelled = published->next_travelled;
-    }
-    if (published->next_near_since == published->near_since &&
-        published->travelled > ENT_NEAR_STEPS / 2) {
-        published->next_near_since = tick;
-        published->next_travelled = 0;
-    }
-}
-
-ent_published *ent_published_create(ent_sync *sync, const ent_shape *shape,
-                                    const ent_entity *entity)
+static ent_published *create(ent_sync *sync, const ent_shape *shape, const ent_entity *entity)
 {
     ent_published *published = ent_heap_take(&sync->heap, shape->published_bytes);
     if (!published)
@@ -85,18 +20,39 @@ ent_published *ent_published_create(ent_sync *sync, const ent_shape *shape,
         ent_history_init(ent_history_of(shape, published, field), &sync->heap, field->field.type,
                          ent_at(entity, field->field.at));
     }
-    if (shape->has_near_form)
-        follow_position(shape, published, entity, sync->tick);
     return published;
 }
 
-void ent_published_destroy(ent_sync *sync, const ent_shape *shape, ent_published *published)
+static void destroy(ent_sync *sync, const ent_shape *shape, ent_published *published)
 {
     for (ent_bits it = ent_bits_of(shape->composite, shape->words); ent_bits_next(&it);) {
         const ent_shape_field *field = &shape->fields[it.bit];
         ent_history_fini(ent_history_of(shape, published, field), &sync->heap, field->field.type);
     }
     ent_heap_give(&sync->heap, published, shape->published_bytes);
+}
+
+bool ent_subject_watch(ent_sync *sync, uint32_t seat)
+{
+    ent_subject *subject = &sync->subjects[seat];
+    const ent_shape *shape = subject->shape;
+    if (!subject->watchers++) {
+        subject->trail.steps[0] = ENT_NO_STEPS;
+        if (shape->has_near_form)
+            ent_subject_follow(sync, subject, ent_seat_entity(sync, seat));
+    }
+    if (shape->published_bytes && !subject->published)
+        subject->published = create(sync, shape, ent_seat_entity(sync, seat));
+    return subject->published || !shape->published_bytes;
+}
+
+void ent_subject_unwatch(ent_sync *sync, uint32_t seat)
+{
+    ent_subject *subject = &sync->subjects[seat];
+    if (--subject->watchers == 0 && subject->published) {
+        destroy(sync, subject->shape, subject->published);
+        subject->published = NULL;
+    }
 }
 
 /* The squared distance between two values. */
@@ -144,7 +100,7 @@ ENT_INLINE uint64_t filter_volatiles(const ent_shape *shape, ent_published *publ
         const ent_shape_field *field = &shape->fields[word * 64 + ent_lowest_bit(rest)];
         uint8_t *last = ent_at(published, field->published_at);
         const uint8_t *value = ent_at(entity, field->field.at);
-        if (field->threshold2 > 0 && written & bit && !has_jumped &&
+        if (written & bit && !has_jumped &&
             distance2_of(&field->field, last, value) < field->threshold2)
             holding |= bit;
         else if (copy_value(last, value, field->field.size))
@@ -173,8 +129,7 @@ ENT_INLINE bool update(ent_sync *sync, const ent_subject *subject, const ent_ent
 {
     const ent_shape *shape = subject->shape;
     ent_published *published = subject->published;
-    uint64_t *changed = published->masks, *held = changed + words, any_held = 0;
-    published->changed_tick = sync->tick;
+    uint64_t *changed = published, *held = changed + words, any_held = 0;
     if (!shape->is_bit_alias)
         ent_dirty_aliases(entity, shape->visible_bits, changed, words);
     for (uint32_t i = 0; i < words; i++) {
@@ -185,8 +140,6 @@ ENT_INLINE bool update(ent_sync *sync, const ent_subject *subject, const ent_ent
         changed[i] = filter_volatiles(shape, published, entity, i, dirty, &held[i], has_jumped);
         any_held |= held[i];
     }
-    if (shape->has_near_form && ent_mask_has(changed, shape->headed.aliases[0]))
-        follow_position(shape, published, entity, sync->tick);
     return any_held != 0;
 }
 

@@ -10,7 +10,8 @@ enum {
 typedef struct record {
     ent_build *build;
     ent_pair *pair;
-    uint32_t slot;
+    uint32_t alias;
+    const ent_subject *subject;
     ent_update update;
     uint64_t mask[ENT_MAX_MASK_WORDS];
     uint8_t head[MAX_HEAD_BYTES];
@@ -21,30 +22,30 @@ static size_t write_head(record *self, size_t body_size)
     const ent_pair *pair = self->pair;
     ent_writer out = ent_writer_of(self->head, sizeof self->head);
     if (pair->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_UNCONFIRMED) ||
-        pair->alias >= ENT_RECORD_ESCAPE)
+        self->alias >= ENT_RECORD_ESCAPE)
         ent_write_byte(&out, ENT_RECORD_ESCAPE);
     if (pair->flags & ENT_PAIR_ENTER_DUE) {
         ent_write_byte(&out,
                        pair->flags & ENT_PAIR_OWNED ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER);
-        ent_write_varint(&out, pair->alias);
+        ent_write_varint(&out, self->alias);
         ent_write_varint(&out, self->update.entity->id);
         ent_write_varint(&out, self->update.shape->type->alias);
     } else if (pair->flags & ENT_PAIR_UNCONFIRMED) {
         /* Its enter may have been lost, and then the client needs a size to skip it by. */
         ent_write_byte(&out, ENT_RECORD_TENTATIVE);
-        ent_write_varint(&out, pair->alias);
+        ent_write_varint(&out, self->alias);
         ent_write_varint(&out, body_size);
-    } else if (pair->alias >= ENT_RECORD_ESCAPE) {
-        ent_write_varint(&out, pair->alias - (uint32_t)ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
+    } else if (self->alias >= ENT_RECORD_ESCAPE) {
+        ent_write_varint(&out, self->alias - (uint32_t)ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
     } else {
-        ent_write_byte(&out, pair->alias);
+        ent_write_byte(&out, self->alias);
     }
     return ent_writer_size(&out);
 }
 
 static uint64_t *pending_of(const record *self, uint32_t word)
 {
-    return ent_pair_pending(self->build->witness, self->pair, self->update.shape, word);
+    return ent_pair_pending(self->build->witness, self->alias, self->update.shape, word);
 }
 
 /* A lost patch needs no resending if a later one arrived. Returns whether every composite value
@@ -85,7 +86,7 @@ static void take_from_pending(record *self)
         *pending_of(self, i) &= ~self->mask[i];
     bool is_enter = self->pair->flags & ENT_PAIR_ENTER_DUE;
     if (self->update.level != ENT_SAME_LEVEL || is_enter)
-        self->pair->flags &= (uint8_t) ~(ENT_PAIR_LEVEL_DUE | ENT_PAIR_ENTER_DUE);
+        ent_pair_clear(self->pair, ENT_PAIR_LEVEL_DUE | ENT_PAIR_ENTER_DUE);
     if (is_enter)
         self->pair->flags |= ENT_PAIR_UNCONFIRMED;
 }
@@ -101,16 +102,17 @@ static void note_sent(record *self)
     take_from_pending(self);
     self->pair->flags |= ENT_PAIR_TOLD;
     if (!witness->def.unreliable)
-        self->pair->flags &= (uint8_t)~ENT_PAIR_UNCONFIRMED;
+        ent_pair_clear(self->pair, ENT_PAIR_UNCONFIRMED);
     for (uint32_t i = 0; i < shape->words; i++) {
         if (!witness->def.unreliable) {
-            ent_pair_confirm(witness, self->pair, shape, i, self->mask[i], self->build->tick);
+            if (shape->history_count)
+                ent_pair_confirm(witness, self->alias, i, self->mask[i], self->build->tick);
             continue;
         }
         /* A tentative update may be acknowledged and yet skipped, so it proves nothing. */
         bool moves_baseline =
             self->mask[i] & shape->composite[i] && !(flags & ENT_PAIR_UNCONFIRMED);
-        ent_sent sent = {self->mask[i], self->slot, self->pair->alias, (uint8_t)i,
+        ent_sent sent = {self->mask[i], (uint16_t)self->alias, (uint8_t)i,
                          (uint8_t)((i ? 0 : kind) | (moves_baseline ? ENT_SENT_HISTORY : 0))};
         if (sent.mask || sent.kind)
             ent_flight_note(witness, sent);
@@ -178,7 +180,7 @@ static void send_transfer(record *self)
     ent_buffer *bytes = &build->witness->transfers.bytes;
     ent_pair *pair = self->pair;
     bool is_enter = pair->flags & ENT_PAIR_ENTER_DUE;
-    self->update.is_near = false;
+    self->update.near = NULL;
     if (!is_enter)
         self->update.level = ENT_SAME_LEVEL;
     /* The reliable lane must not overtake the entity's creation. */
@@ -193,8 +195,7 @@ static void send_transfer(record *self)
     ent_transfer transfer = {.id = self->update.entity->id,
                              .tick = build->tick,
                              .words = self->update.shape->words,
-                             .slot = self->slot,
-                             .alias = pair->alias,
+                             .alias = (uint16_t)self->alias,
                              .is_enter = is_enter,
                              .is_owned = pair->flags & ENT_PAIR_OWNED};
     take_from_pending(self);
@@ -241,7 +242,7 @@ static bool choose_properties(record *self)
     const ent_pair *pair = self->pair;
     const uint64_t *allowed = ent_pair_allowed(pair, self->update.shape);
     const ent_transfer *transfer =
-        pair->flags & ENT_PAIR_TRANSFER ? ent_transfer_of_alias(witness, pair->alias) : NULL;
+        pair->flags & ENT_PAIR_TRANSFER ? ent_transfer_of_alias(witness, self->alias) : NULL;
     for (uint32_t i = 0; i < self->update.shape->words; i++)
         self->mask[i] = *pending_of(self, i) & allowed[i] & ~(transfer ? transfer->mask[i] : 0);
     if (pair->flags & ENT_PAIR_ENTER_DUE)
@@ -257,21 +258,22 @@ static void send_owed(record *self, const ent_review *review)
     const ent_pair *pair = self->pair;
     ent_update *update = &self->update;
     const ent_shape *shape = update->shape;
-    const ent_beacon *beacon = &build->sync->beacons.items[self->slot];
-    bool is_owned = pair->flags & ENT_PAIR_OWNED;
+    const ent_trail *trail = &self->subject->trail;
+    uint64_t beacon = ent_pair_beacon(build->sync->beacons.items, pair)->news;
 
     if (shape->history_count)
-        update->baselines = ent_pair_baselines(build->witness, pair);
-    if (!is_owned && pair->flags & ENT_PAIR_LEVEL_DUE)
+        update->baselines = ent_pair_baselines(build->witness, self->alias);
+    if (!(pair->flags & ENT_PAIR_OWNED) && pair->flags & ENT_PAIR_LEVEL_DUE)
         update->level = pair->level;
-    update->is_near = review->is_placed && update->published &&
-                      (uint32_t)build->tick - pair->tick >= build->unsure_ticks &&
-                      build->tick - update->published->near_since >= build->unsure_ticks;
+    if (shape->has_near_form && review->is_placed &&
+        ent_pair_age(pair, build->tick) >= build->unsure_ticks &&
+        ent_trail_age(trail, build->tick) >= build->unsure_ticks)
+        update->near = trail;
     bool needs_only_news = !shape->history_count || check_histories(self);
 
-    if (beacon->news & ENT_NEWS_SHARED && needs_only_news && review->is_current && !is_owned) {
-        const ent_news *news = ent_beacon_news(beacon);
-        ent_cut cut = news->cuts[pair->level][update->is_near ? ENT_CUT_NEAR : ENT_CUT_WHOLE];
+    if (beacon & ENT_NEWS_SHARED && needs_only_news && review->is_current) {
+        const ent_news *news = ent_news_of(beacon);
+        ent_cut cut = news->cuts[ent_pair_row(pair)][update->near ? ENT_CUT_NEAR : ENT_CUT_WHOLE];
         if (!cut.size ||
             (cut.size != ENT_NOT_CUT && send_bytes(self, (const uint8_t *)news + cut.at, cut.size)))
             return;
@@ -290,75 +292,84 @@ static bool is_settled(const record *self)
     return !owed;
 }
 
+static void settle(const record *self, const ent_review *review)
+{
+    const ent_build *build = self->build;
+    const ent_shape *shape = self->update.shape;
+    ent_pair *pair = self->pair;
+    if (!review->is_placed)
+        ent_pair_stamp(pair, build->tick);
+    ent_pair_clear(pair, ENT_PAIR_WAITING);
+    /* Copied news may hold a near position, which is safe once the last whole one has a fate. */
+    if (build->witness->def.unreliable && (pair->flags & ENT_PAIR_UNCONFIRMED ||
+                                           ent_pair_age(pair, build->tick) < build->unsure_ticks))
+        return;
+    ent_pair_clear(pair, ENT_PAIR_UNSETTLED);
+    pair->mark = review->band & ENT_MAX_MARK;
+    ent_page *page = ent_page_of(build->witness, self->alias);
+    uint64_t withheld = *ent_shape_row(shape, ENT_LEVEL_ROWS) & ~*ent_pair_allowed(pair, shape);
+    page->withholding &= ~ent_alias_bit(self->alias);
+    if (withheld & ~*pending_of(self, 0) && !(pair->flags & ENT_PAIR_OWNED))
+        page->withholding |= ent_alias_bit(self->alias);
+}
+
 void ent_record_send(ent_build *build, const ent_review *review)
 {
     ent_witness *witness = build->witness;
-    ent_probe *probe = &witness->probes.items[review->index];
-    ent_pair *pair = &witness->pairs.items[review->index];
-    uint32_t slot = ent_probe_slot(*probe);
-    const ent_subject *subject = &build->sync->subjects.items[slot];
+    ent_pair *pair = ent_pair_of(witness, review->alias);
+    const ent_subject *subject = &build->sync->subjects[pair->seat];
     record self;
     self.build = build;
     self.mask[0] = 0;
     self.pair = pair;
-    self.slot = slot;
-    self.update = (ent_update){subject->shape, ent_sync_entity(build->sync, slot),
+    self.alias = review->alias;
+    self.subject = subject;
+    self.update = (ent_update){subject->shape, ent_seat_entity(build->sync, pair->seat),
                                subject->published, self.mask, .level = ENT_SAME_LEVEL};
     if (!build->is_full && choose_properties(&self))
         send_owed(&self, review);
-
-    ent_probe_unsettle(probe);
-    if (!is_settled(&self)) {
-        if (!(pair->flags & ENT_PAIR_WAITING))
-            pair->tick = (uint32_t)build->tick;
-        pair->flags |= ENT_PAIR_WAITING;
-        witness->waiting_count++;
+    if (is_settled(&self)) {
+        settle(&self, review);
         return;
     }
-    if (!review->is_placed)
-        pair->tick = (uint32_t)build->tick;
-    pair->flags &= (uint8_t)~ENT_PAIR_WAITING;
-    /* Copied news may hold a near position, which is safe once the last whole one has a fate. */
-    if (witness->def.unreliable && (pair->flags & ENT_PAIR_UNCONFIRMED ||
-                                    (uint32_t)build->tick - pair->tick < build->unsure_ticks))
-        return;
-    uint32_t alias = pair->alias < ENT_RECORD_ESCAPE ? pair->alias : ENT_RECORD_ESCAPE;
-    bool withholds =
-        subject->shape->levels[0] & ~ent_pair_allowed(pair, subject->shape)[0] & ~pair->pending &&
-        !(pair->flags & ENT_PAIR_OWNED);
-    /* Raising the lowest rank by one to suit the flag only narrows the band. */
-    uint32_t band = review->band + ((review->band & ENT_BAND_WITHHOLDS) != withholds);
-    if ((review->band & ENT_MAX_RANK) < ENT_MAX_RANK)
-        *probe = (ent_probe){slot | (uint32_t)pair->level << ENT_PROBE_LEVEL_SHIFT,
-                             band | alias << ENT_PROBE_ALIAS_SHIFT};
+    if (!(pair->flags & ENT_PAIR_WAITING))
+        ent_pair_stamp(pair, build->tick);
+    pair->flags |= ENT_PAIR_WAITING;
+    witness->waiting_count++;
 }
 
-void ent_record_review_and_send(ent_build *build, uint32_t index)
+void ent_record_review_and_send(ent_build *build, uint32_t alias)
 {
     ent_review review;
-    if (ent_view_review(build, index, &review))
+    if (ent_view_review(build, alias, &review))
         ent_record_send(build, &review);
+}
+
+static void send_leave(ent_build *build, uint16_t alias)
+{
+    ent_witness *witness = build->witness;
+    ent_sent sent = {.alias = alias, .kind = ENT_SENT_LEAVE};
+    uint8_t head[MAX_HEAD_BYTES] = {ENT_RECORD_ESCAPE, ENT_RECORD_LEAVE};
+    ent_writer out = {head, head + 2, head + sizeof head, ENT_OK};
+    ent_write_varint(&out, alias);
+    /* A transfer or a call still on its way would arrive after the leave. */
+    if (ent_transfer_of_alias(witness, alias) || ent_calls_hold(&witness->calls, alias) ||
+        !ent_bundle_add(build, head, ent_writer_size(&out), NULL, 0))
+        return;
+    ent_page_of(witness, alias)->leaving &= ~ent_alias_bit(alias);
+    witness->leaving_count--;
+    if (witness->def.unreliable)
+        ent_flight_note(witness, sent);
+    else
+        ent_sent_arrived(witness, &sent, build->tick);
 }
 
 void ent_record_send_leaves(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < witness->leaving.count; i++) {
-        ent_sent sent = {.alias = witness->leaving.items[i], .kind = ENT_SENT_LEAVE};
-        uint8_t head[MAX_HEAD_BYTES] = {ENT_RECORD_ESCAPE, ENT_RECORD_LEAVE};
-        ent_writer out = {head, head + 2, head + sizeof head, ENT_OK};
-        ent_write_varint(&out, sent.alias);
-        /* A transfer or a call still on its way would arrive after the leave. */
-        if (ent_transfer_of_alias(witness, sent.alias) ||
-            ent_calls_hold(&witness->calls, sent.alias) ||
-            !ent_bundle_add(build, head, ent_writer_size(&out), NULL, 0))
-            witness->leaving.items[kept++] = sent.alias;
-        else if (witness->def.unreliable)
-            ent_flight_note(witness, sent);
-        else
-            ent_sent_arrived(witness, &sent, build->tick);
+    for (uint32_t number = 0; number < witness->pages.count; number++) {
+        for (uint64_t rest = witness->pages.items[number]->leaving; rest; rest &= rest - 1)
+            send_leave(build, (uint16_t)(number * ENT_PAGE_PAIRS + ent_lowest_bit(rest)));
     }
-    witness->leaving.count = kept;
-    witness->waiting_count += kept;
+    witness->waiting_count += witness->leaving_count;
 }

@@ -1,148 +1,154 @@
 /* The portable and AVX2 versions of the scans. */
 #include "scan.h"
 
-static uint64_t *ring_portable(const ent_eye *eye, float inner2, float outer2,
-                               const ent_places *places, uint32_t count, uint64_t *found)
+#include "core/cpu.h"
+
+static uint32_t ring_portable(const ent_eye *eye, float inner2, float outer2,
+                              const ent_places *places)
 {
-    for (const ent_places *group = places; group < places + count; group++) {
-        for (uint32_t lane = 0; lane < ENT_LANES; lane++) {
-            float distance2 = ent_distance2(eye, group->x[lane], group->z[lane]);
-            *found = (uint64_t)group->slots[lane] << 32;
-            found += (distance2 > inner2) & (distance2 <= outer2);
-        }
+    uint32_t hits = 0;
+    for (uint32_t i = ENT_PLACES; i-- > 0;) {
+        float distance2 = ent_distance2(eye, places->x[i], places->z[i]);
+        hits = hits * 2 + ((distance2 > inner2) & (distance2 <= outer2));
     }
-    return found;
+    return hits;
 }
 
-static void probe_portable(const ent_eye *eye, const ent_probe *probes, uint32_t count,
-                           const ent_beacon *beacons, ent_findings *findings)
+static uint64_t within_portable(const ent_eye *eye, float radius2, const uint32_t *seats,
+                                uint32_t count, const ent_beacon *beacons)
 {
-    for (uint32_t first = 0; first < count; first += 64) {
-        ent_findings found = {0};
-        for (uint32_t i = count - first < 64 ? count - first : 64; i-- > 0;) {
-            ent_probe probe = probes[first + i];
-            const ent_beacon *beacon = ent_probe_beacon(beacons, probe);
-            uint32_t rank = ent_rank(eye, ent_distance2(eye, beacon->x, beacon->z));
-            bool is_outside = (rank < (probe.band & ENT_MAX_RANK)) |
-                              (rank > (probe.band >> ENT_RANK_BITS & ENT_MAX_RANK));
-            found.due = found.due * 2 + (is_outside | (beacon->news & ENT_NEWS_LOOK_CLOSER));
-            found.moved = found.moved * 2 + (beacon->news / ENT_NEWS_MOVE & 1);
-            found.shared = found.shared * 2 + (beacon->news / ENT_NEWS_SHARED & 1);
-        }
-        *findings++ =
-            (ent_findings){found.due, found.moved & ~found.due, found.shared & ~found.due};
+    uint64_t hits = 0;
+    while (count--) {
+        const ent_beacon *beacon = &beacons[seats[count]];
+        hits = hits * 2 + (ent_distance2(eye, beacon->x, beacon->z) <= radius2);
     }
+    return hits;
 }
 
-#if defined(__GNUC__) && defined(__x86_64__)
+static void probe_portable(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
+                           const ent_beacon *beacons, ent_findings *found)
+{
+    uint64_t due = 0, moved = 0, shared = 0;
+    while (count--) {
+        ent_pair pair = pairs[count];
+        const ent_beacon *beacon = &beacons[pair.seat];
+        int rank = (int)ent_rank(eye, ent_distance2(eye, beacon->x, beacon->z));
+        bool is_due = (rank < (pair.mark & ENT_MAX_RANK)) | (rank > pair.mark >> ENT_RANK_BITS) |
+                      (pair.flags / ENT_PAIR_UNSETTLED);
+        due = due * 2 + (is_due | (beacon->news & ENT_NEWS_LOOK_CLOSER));
+        moved = moved * 2 + (beacon->news / ENT_NEWS_MOVE & 1);
+        shared = shared * 2 + (beacon->news / ENT_NEWS_SHARED & 1);
+    }
+    *found = (ent_findings){due, moved, shared};
+}
 
-#include <cpuid.h>
+#if ENT_HAS_AVX2_VERSIONS
+
 #include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2")))
 
 /* NOLINTBEGIN(portability-simd-intrinsics) */
 
-AVX2 static __m256 distances2(const ent_eye *eye, __m256 x, __m256 z)
+ENT_AVX2 static __m256 distances2(const ent_eye *eye, __m256 x, __m256 z)
 {
     __m256 dx = _mm256_sub_ps(x, _mm256_set1_ps(eye->x));
     __m256 dz = _mm256_sub_ps(z, _mm256_set1_ps(eye->z));
     return _mm256_add_ps(_mm256_mul_ps(dx, dx), _mm256_mul_ps(dz, dz));
 }
 
-AVX2 static uint64_t *ring_avx2(const ent_eye *eye, float inner2, float outer2,
-                                const ent_places *places, uint32_t count, uint64_t *found)
+ENT_AVX2 static uint32_t ring_avx2(const ent_eye *eye, float inner2, float outer2,
+                                   const ent_places *places)
 {
-    const ent_eye from = *eye;
-    /* Hits are rare, so eight groups share one test for them. */
-    for (uint32_t first = 0; first < count; first += 8) {
-        uint64_t hits = 0;
-        for (uint32_t i = 0; i < 8 && first + i < count; i++) {
-            const ent_places *group = &places[first + i];
-            __m256 d2 = distances2(&from, _mm256_loadu_ps(group->x), _mm256_loadu_ps(group->z));
-            __m256 inside = _mm256_and_ps(_mm256_cmp_ps(d2, _mm256_set1_ps(inner2), _CMP_GT_OQ),
-                                          _mm256_cmp_ps(d2, _mm256_set1_ps(outer2), _CMP_LE_OQ));
-            hits |= (uint64_t)_mm256_movemask_ps(inside) << (i * ENT_LANES);
-        }
-        for (; hits; hits &= hits - 1) {
-            uint32_t hit = ent_lowest_bit(hits);
-            *found++ = (uint64_t)places[first + hit / ENT_LANES].slots[hit % ENT_LANES] << 32;
-        }
+    uint32_t hits = 0;
+    for (uint32_t i = 0; i < ENT_PLACES; i += ENT_LANES) {
+        __m256 d2 = distances2(eye, _mm256_loadu_ps(places->x + i), _mm256_loadu_ps(places->z + i));
+        __m256 inside = _mm256_and_ps(_mm256_cmp_ps(d2, _mm256_set1_ps(inner2), _CMP_GT_OQ),
+                                      _mm256_cmp_ps(d2, _mm256_set1_ps(outer2), _CMP_LE_OQ));
+        hits |= (uint32_t)_mm256_movemask_ps(inside) << i;
     }
-    return found;
+    return hits;
 }
 
-/* Two beacons, loaded plainly: that beats the gather instruction. */
-AVX2 static __m256 two_beacons(const ent_beacon *beacons, const ent_probe *probes)
+/* Takes beacons 0 and 4 of eight, then 1 and 5, and so on. Plain loads beat the gather instruction.
+ */
+ENT_AVX2 static __m256 beacon_distances2(const ent_eye *eye, __m256 a, __m256 b, __m256 c, __m256 d)
 {
-    return _mm256_loadu2_m128(&ent_probe_beacon(beacons, probes[4])->x,
-                              &ent_probe_beacon(beacons, probes[0])->x);
+    __m256 ab = _mm256_unpacklo_ps(a, b), cd = _mm256_unpacklo_ps(c, d);
+    return distances2(eye, _mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
 }
 
-AVX2 static uint8_t signs(__m256i lanes)
+ENT_AVX2 static __m256 beacons_of_seats(const ent_beacon *beacons, const uint32_t *seats)
+{
+    return _mm256_loadu2_m128(&beacons[seats[4]].x, &beacons[seats[0]].x);
+}
+
+ENT_AVX2 static uint64_t within_avx2(const ent_eye *eye, float radius2, const uint32_t *seats,
+                                     uint32_t count, const ent_beacon *beacons)
+{
+    uint64_t hits = 0;
+    for (uint32_t i = 0; i < count; i += ENT_LANES, seats += ENT_LANES) {
+        __m256 d2 = beacon_distances2(
+            eye, beacons_of_seats(beacons, seats), beacons_of_seats(beacons, seats + 1),
+            beacons_of_seats(beacons, seats + 2), beacons_of_seats(beacons, seats + 3));
+        __m256 inside = _mm256_cmp_ps(d2, _mm256_set1_ps(radius2), _CMP_LE_OQ);
+        hits |= (uint64_t)_mm256_movemask_ps(inside) << i;
+    }
+    return hits;
+}
+
+ENT_AVX2 static __m256 beacons_of_pairs(const ent_beacon *beacons, const ent_pair *pairs)
+{
+    return _mm256_loadu2_m128(&ent_pair_beacon(beacons, pairs + 4)->x,
+                              &ent_pair_beacon(beacons, pairs)->x);
+}
+
+ENT_AVX2 static uint8_t signs(__m256i lanes)
 {
     return (uint8_t)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
 }
 
-AVX2 static __m256i outside_bands(const ent_probe *group, __m256i ranks)
+/* On x86-64 a pair's second word has the mark lowest, and ENT_PAIR_UNSETTLED as its sign. */
+ENT_AVX2 static __m256i outside_bands(const ent_pair *pairs, __m256i ranks)
 {
-    const float *words = (const float *)(const void *)group;
+    const float *words = (const float *)(const void *)pairs;
     const __m256i most = _mm256_set1_epi32(ENT_MAX_RANK);
-    __m256i bands = _mm256_castps_si256(_mm256_shuffle_ps(
+    __m256i marks = _mm256_castps_si256(_mm256_shuffle_ps(
         _mm256_loadu2_m128(words + 8, words), _mm256_loadu2_m128(words + 12, words + 4), 0xdd));
-    __m256i low = _mm256_and_si256(bands, most);
-    __m256i high = _mm256_and_si256(_mm256_srli_epi32(bands, ENT_RANK_BITS), most);
-    return _mm256_or_si256(_mm256_cmpgt_epi32(low, ranks), _mm256_cmpgt_epi32(ranks, high));
+    __m256i low = _mm256_and_si256(marks, most);
+    __m256i high = _mm256_and_si256(_mm256_srli_epi32(marks, ENT_RANK_BITS), most);
+    return _mm256_or_si256(
+        marks, _mm256_or_si256(_mm256_cmpgt_epi32(low, ranks), _mm256_cmpgt_epi32(ranks, high)));
 }
 
-AVX2 static void probe_avx2(const ent_eye *eye, const ent_probe *probes, uint32_t count,
-                            const ent_beacon *beacons, ent_findings *findings)
+ENT_AVX2 static void probe_avx2(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
+                                const ent_beacon *beacons, ent_findings *found)
 {
     const ent_eye from = *eye;
-    const ent_probe *group = probes, *end = probes + count;
-    for (; group < end; findings++) {
-        uint8_t *bytes = (uint8_t *)findings;
-        *findings = (ent_findings){0};
-        for (uint32_t i = 0; i < 8 && group < end; i++, group += ENT_LANES) {
-            __m256 a = two_beacons(beacons, group), b = two_beacons(beacons, group + 1);
-            __m256 c = two_beacons(beacons, group + 2), d = two_beacons(beacons, group + 3);
-            __m256 ab = _mm256_unpacklo_ps(a, b), cd = _mm256_unpacklo_ps(c, d);
-            __m256 d2 =
-                distances2(&from, _mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
-            __m256i ranks = _mm256_cvttps_epi32(_mm256_min_ps(
-                _mm256_mul_ps(d2, _mm256_set1_ps(from.scale)), _mm256_set1_ps(ENT_MAX_RANK)));
-            __m256i news = _mm256_castps_si256(
-                _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44));
-            uint8_t due =
-                signs(_mm256_or_si256(outside_bands(group, ranks), _mm256_slli_epi32(news, 31)));
-            bytes[offsetof(ent_findings, due) + i] = due;
-            bytes[offsetof(ent_findings, moved) + i] = signs(_mm256_slli_epi32(news, 30)) & ~due;
-            bytes[offsetof(ent_findings, shared) + i] = signs(_mm256_slli_epi32(news, 29)) & ~due;
-        }
+    uint8_t *bytes = (uint8_t *)found;
+    for (const ent_pair *end = pairs + count; pairs < end; pairs += ENT_LANES, bytes++) {
+        __m256 a = beacons_of_pairs(beacons, pairs), b = beacons_of_pairs(beacons, pairs + 1);
+        __m256 c = beacons_of_pairs(beacons, pairs + 2), d = beacons_of_pairs(beacons, pairs + 3);
+        __m256 scaled =
+            _mm256_mul_ps(beacon_distances2(&from, a, b, c, d), _mm256_set1_ps(from.scale));
+        __m256i ranks = _mm256_cvttps_epi32(_mm256_min_ps(scaled, _mm256_set1_ps(ENT_MAX_RANK)));
+        __m256i news = _mm256_castps_si256(
+            _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44));
+        bytes[offsetof(ent_findings, due)] =
+            signs(_mm256_or_si256(outside_bands(pairs, ranks), _mm256_slli_epi32(news, 31)));
+        bytes[offsetof(ent_findings, moved)] = signs(_mm256_slli_epi32(news, 30));
+        bytes[offsetof(ent_findings, shared)] = signs(_mm256_slli_epi32(news, 29));
     }
 }
 
 /* NOLINTEND(portability-simd-intrinsics) */
 
-/* The processor has AVX2, and the system saves its registers. */
-static bool has_avx2(void)
-{
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE))
-        return false;
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
-}
-
-#define HAS_AVX2_VERSION
 #endif
 
 ent_scanner ent_scanner_choose(bool no_simd)
 {
-#ifdef HAS_AVX2_VERSION
-    if (!no_simd && has_avx2())
-        return (ent_scanner){ring_avx2, probe_avx2};
+#if ENT_HAS_AVX2_VERSIONS
+    if (!no_simd && ent_cpu_has_avx2())
+        return (ent_scanner){ring_avx2, within_avx2, probe_avx2};
 #endif
     (void)no_simd;
-    return (ent_scanner){ring_portable, probe_portable};
+    return (ent_scanner){ring_portable, within_portable, probe_portable};
 }

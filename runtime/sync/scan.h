@@ -1,5 +1,5 @@
-/* The two loops that run over every nearby entity of every witness. Each has a portable version and
- * an AVX2 one, which do the same arithmetic and give the same lists. */
+/* The loops that run over every nearby entity of every witness. Each has a portable version and an
+ * AVX2 one, which do the same arithmetic and give the same bits. */
 #ifndef ENT_SCAN_H
 #define ENT_SCAN_H
 
@@ -7,20 +7,16 @@
 
 enum {
     ENT_LANES = 8,
+    ENT_PLACES = 32,
     ENT_RANK_BITS = 12,
     ENT_MAX_RANK = (1 << ENT_RANK_BITS) - 1,
     ENT_EMPTY_BAND = ENT_MAX_RANK,
-    /* The lowest bit of a band: news that the level withholds may be missing from the pending set.
-     * It is clear for most far pairs, which are owed all of that anyway. */
-    ENT_BAND_WITHHOLDS = 1,
-    ENT_PROBE_LEVEL_SHIFT = 28,
-    ENT_PROBE_ALIAS_SHIFT = 2 * ENT_RANK_BITS
+    ENT_MAX_SEAT = (1 << 28) - 1,
+    ENT_MAX_MARK = (1 << 2 * ENT_RANK_BITS) - 1
 };
 
-/* Eight places of the grid. An unused lane's x is NaN. */
 typedef struct ent_places {
-    float x[ENT_LANES], z[ENT_LANES];
-    uint32_t slots[ENT_LANES];
+    float x[ENT_PLACES], z[ENT_PLACES];
 } ent_places;
 
 /* What every witness that sees an entity reads of it, each tick. x is NaN when it has no place. */
@@ -31,31 +27,36 @@ typedef struct ent_beacon {
 
 enum {
     ENT_NEWS_LOOK_CLOSER = 1, /* every pair is to be reviewed */
-    /* A move, the same at every level. Its update is in the upper seven bytes. */
+    /* A move, the same for every client. Its update is in the upper seven bytes. */
     ENT_NEWS_MOVE = 2,
-    ENT_NEWS_SHARED = 4,     /* the rest is the address of an ent_news */
-    ENT_NEWS_SIZE_SHIFT = 3, /* four bits: the size of a move's update */
-    ENT_NEWS_FOR_OWNER = 128 /* alone, that only the owner has news; or that a move is all it has */
+    ENT_NEWS_SHARED = 4,    /* the rest is the address of an ent_news */
+    ENT_NEWS_SIZE_SHIFT = 4 /* four bits: the size of a move's record, with a short alias */
 };
 
-/* One entity in a view, with all that copying news to it needs. Nothing about it needs deciding
- * while the rank of its distance stays within its band; with an empty band, it is due every tick.
- */
-typedef struct ent_probe {
-    uint32_t subject; /* the slot; and in the top four bits, the level */
-    uint32_t band;    /* the lowest and highest rank, in 12 bits each; then the alias, up to 255 */
-} ent_probe;
+/* ent_pair.flags */
+enum {
+    ENT_PAIR_OWNED = 1,
+    ENT_PAIR_ENTER_DUE = 2,   /* the client has yet to be sent its creation, or must be again */
+    ENT_PAIR_UNCONFIRMED = 4, /* it was sent, and not yet acknowledged */
+    ENT_PAIR_TOLD = 8,        /* the client may know its alias, so must hear of it leaving */
+    ENT_PAIR_LEVEL_DUE = 16,
+    ENT_PAIR_WAITING = 32,   /* it is owed something that it may see */
+    ENT_PAIR_TRANSFER = 64,  /* some of it is travelling on the reliable lane */
+    ENT_PAIR_UNSETTLED = 128 /* it is due every tick */
+};
 
-static inline uint32_t ent_probe_slot(ent_probe probe)
-{
-    return probe.subject & ((1u << ENT_PROBE_LEVEL_SHIFT) - 1);
-}
+/* One entity in a view, with all that copying news to it needs. */
+typedef struct ent_pair {
+    uint32_t level : 4, seat : 28;
+    /* Settled, this is its band: nothing about it needs deciding while the rank of its distance
+     * stays from the low 12 bits to the high 12. Unsettled, it is a tick: when it began to wait, or
+     * else when it was last sent a whole position. */
+    uint32_t mark : 24, flags : 8;
+} ent_pair;
 
-/* The beacon's offset in bytes, for which the level is simply shifted out. */
-static inline const ent_beacon *ent_probe_beacon(const ent_beacon *beacons, ent_probe probe)
+static inline const ent_beacon *ent_pair_beacon(const ent_beacon *beacons, const ent_pair *pair)
 {
-    return (const ent_beacon *)(const void *)((const char *)beacons +
-                                              (uint32_t)(probe.subject << 4));
+    return &beacons[pair->seat];
 }
 
 static inline uint32_t ent_band(uint32_t low, uint32_t high)
@@ -75,10 +76,11 @@ static inline float ent_distance2(const ent_eye *eye, float x, float z)
     return across + along;
 }
 
-/* No shorter than the straight line. */
+/* No shorter than the straight line, and at most a twelfth longer. NaN if either is. */
 static inline float ent_step_length(float dx, float dz)
 {
-    return (float)ent_magnitude(dx) + (float)ent_magnitude(dz);
+    float across = (float)ent_magnitude(dx), along = (float)ent_magnitude(dz);
+    return 0.586f * (across > along ? across : along) + 0.415f * (across + along);
 }
 
 /* NaN ranks as the farthest. */
@@ -88,21 +90,23 @@ static inline uint32_t ent_rank(const ent_eye *eye, float distance2)
     return scaled < (float)ENT_MAX_RANK ? (uint32_t)scaled : ENT_MAX_RANK;
 }
 
-/* What 64 probes found, a bit for each. No bit is in two of them. */
+/* What a scan found of 64 pairs, a bit for each. */
 typedef struct ent_findings {
     uint64_t due;    /* needs a decision */
-    uint64_t moved;  /* has only a move to copy */
-    uint64_t shared; /* has only other news to copy */
+    uint64_t moved;  /* has a move to copy */
+    uint64_t shared; /* has other news to copy */
 } ent_findings;
 
+/* Each takes up to 64 things, and reads on to a multiple of ENT_LANES: bits past `count` mean
+ * nothing. */
 typedef struct ent_scanner {
-    /* Appends the slots whose squared distance is above `inner2` and at most `outer2`, as sort
-     * keys. Returns the new end. */
-    uint64_t *(*ring)(const ent_eye *eye, float inner2, float outer2, const ent_places *places,
-                      uint32_t count, uint64_t *found);
-    /* Fills a finding for every 64. `count` is a multiple of ENT_LANES. */
-    void (*probe)(const ent_eye *eye, const ent_probe *probes, uint32_t count,
-                  const ent_beacon *beacons, ent_findings *findings);
+    /* The places whose squared distance is above `inner2` and at most `outer2`. */
+    uint32_t (*ring)(const ent_eye *eye, float inner2, float outer2, const ent_places *places);
+    /* The seats whose squared distance is at most `radius2`. */
+    uint64_t (*within)(const ent_eye *eye, float radius2, const uint32_t *seats, uint32_t count,
+                       const ent_beacon *beacons);
+    void (*probe)(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
+                  const ent_beacon *beacons, ent_findings *found);
 } ent_scanner;
 
 /* The fastest that this processor runs, or with `no_simd` the portable one. */

@@ -23,13 +23,12 @@ static void translate(const ent_shape *shape, const uint64_t *bits, uint64_t *al
 static void add_allow_masks(ent_shape *shape, uint64_t **next)
 {
     const ent_entity_type *type = shape->type;
-    uint64_t *owner = take_mask(next, shape->words);
-    translate(shape, ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER), owner);
-    shape->owner = owner;
-    shape->levels = *next;
+    shape->rows = *next;
+    translate(shape, ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER),
+              take_mask(next, shape->words));
     for (uint32_t level = 0; level < type->level_count; level++)
         translate(shape, type->levels[level].mask, take_mask(next, shape->words));
-    shape->is_seen_by_others = ent_mask_any(shape->levels, shape->words);
+    shape->is_seen_by_others = ent_mask_any(ent_shape_row(shape, ENT_LEVEL_ROWS), shape->words);
 }
 
 static void add_fields(ent_shape *shape, uint64_t **next)
@@ -37,7 +36,7 @@ static void add_fields(ent_shape *shape, uint64_t **next)
     const ent_layout *layout = shape->type->layout;
     uint64_t *composite = take_mask(next, shape->words), *volatiles = take_mask(next, shape->words);
     uint64_t *listed = take_mask(next, shape->words), *bits = take_mask(next, layout->mask_words);
-    size_t at = sizeof(ent_published) + 2 * sizeof(uint64_t) * shape->words;
+    size_t at = 2 * sizeof(uint64_t) * shape->words;
     uint64_t largest = RECORD_OVERHEAD + ent_set_size(shape->count, ENT_SET_BITMAP);
 
     for (uint32_t alias = 0; alias < shape->count; alias++) {
@@ -50,7 +49,7 @@ static void add_fields(ent_shape *shape, uint64_t **next)
             ent_mask_add(composite, alias);
             field->history = shape->history_count++;
             size = UINT32_MAX; /* a patch can be longer than the value */
-        } else if (property->flags & ENT_PROPERTY_VOLATILE) {
+        } else if (property->flags & ENT_PROPERTY_VOLATILE && property->threshold > 0) {
             ent_mask_add(volatiles, alias);
             field->threshold2 = property->threshold * property->threshold;
             field->published_at = (uint32_t)at;
@@ -66,14 +65,13 @@ static void add_fields(ent_shape *shape, uint64_t **next)
     }
     shape->is_bit_alias =
         !shape->count || shape->fields[shape->count - 1].field.bit == shape->count - 1;
-    if (shape->words == 1)
-        shape->move_bits = ~listed[0] & *ent_shape_level(shape, shape->type->level_count - 1u);
     shape->composite = composite;
     shape->volatiles = volatiles;
     shape->listed = listed;
     shape->visible_bits = bits;
     shape->histories_at = (uint32_t)at;
-    shape->published_bytes = (uint32_t)(at + shape->history_count * sizeof(ent_history));
+    if (shape->words > 1 || composite[0] || volatiles[0])
+        shape->published_bytes = (uint32_t)(at + shape->history_count * sizeof(ent_history));
     shape->largest_update = largest < UINT32_MAX ? (uint32_t)largest : UINT32_MAX;
 }
 
@@ -92,6 +90,30 @@ static void find_position(ent_shape *shape)
     /* A client must be able to count the steps in the float that it holds. */
     shape->has_near_form = position && position->alias != ENT_NO_ALIAS &&
                            position->type->step >= 1e-20 && position->type->step <= 1e20;
+}
+
+static uint64_t wire_size_of(const ent_shape *shape, uint32_t alias)
+{
+    return ent_type_max_wire_size(shape->fields[alias].field.type, true);
+}
+
+static void find_small_fields(ent_shape *shape)
+{
+    uint64_t farthest = *ent_shape_row(shape, shape->type->level_count), room = 7;
+    for (uint32_t i = shape->has_near_form ? 0 : 1; i < ENT_HEADED_COUNT; i++) {
+        if (!(shape->headed_bits[i] & farthest))
+            continue;
+        uint64_t size = i ? wire_size_of(shape, shape->headed.aliases[i]) : ENT_POSITION_NEAR;
+        if (size <= room) {
+            room -= size;
+            shape->move_bits |= shape->headed_bits[i] & ~shape->composite[0];
+        }
+    }
+    for (ent_bits it = ent_bits_of(shape->listed, 1); ent_bits_next(&it);) {
+        if (!ent_mask_has(shape->composite, it.bit) &&
+            wire_size_of(shape, it.bit) <= ENT_BRIEF_BYTES)
+            ent_mask_add(&shape->brief_bits, it.bit);
+    }
 }
 
 ent_shape *ent_shape_create(ent_heap *heap, const ent_entity_type *type, const ent_plan *plan)
@@ -116,6 +138,8 @@ ent_shape *ent_shape_create(ent_heap *heap, const ent_entity_type *type, const e
     add_allow_masks(shape, &next);
     add_fields(shape, &next);
     find_position(shape);
+    if (words == 1)
+        find_small_fields(shape);
     return shape;
 }
 

@@ -6,6 +6,12 @@
 #include "history.h"
 #include "protocol.h"
 
+enum {
+    ENT_OWNER_ROW = 0,
+    ENT_LEVEL_ROWS = 1,
+    ENT_BRIEF_BYTES = 16
+};
+
 typedef struct ent_shape_field {
     ent_field field;
     float threshold2;      /* squared */
@@ -18,45 +24,38 @@ typedef struct ent_shape {
     ent_shape_field *fields;
     uint32_t count, words;
     /* The allow-masks. Nothing is sent that is not in the one for its receiver. */
-    const uint64_t *owner;
-    const uint64_t *levels; /* one for each level, nearest first */
-    const uint64_t *composite, *volatiles;
+    const uint64_t *rows; /* the owner's; then one for each level, nearest first */
+    const uint64_t *composite;
+    const uint64_t *volatiles;    /* those with a threshold */
     const uint64_t *listed;       /* all but the headed ones */
     const uint64_t *visible_bits; /* by bit, not by aliasID: all that has an alias */
     const ent_property *position; /* NULL if it has none; it need not be client-visible */
     ent_headed headed;
     uint64_t headed_bits[ENT_HEADED_COUNT]; /* the same as masks, when one word is enough */
     uint32_t history_count;
-    uint32_t published_bytes, histories_at;
-    uint32_t largest_update; /* bytes at most, or UINT32_MAX */
+    uint32_t published_bytes, histories_at; /* no bytes, if it needs no ent_published */
+    uint32_t largest_update;                /* bytes at most, or UINT32_MAX */
     bool is_seen_by_others;
     bool has_near_form;
-    bool is_bit_alias;  /* every property's aliasID is its bit */
-    uint64_t move_bits; /* headed properties that every level sees, when one word is enough */
+    bool is_bit_alias; /* every property's aliasID is its bit */
+    /* When one word is enough: headed properties that every level sees and that fit in a word
+     * together, and listed ones that fit ENT_BRIEF_BYTES each. */
+    uint64_t move_bits, brief_bits;
     int32_t x_at, z_at; /* of the position, in bytes from the entity */
     size_t allocated_bytes;
 } ent_shape;
 
-/* What clients have been given of a watched entity, where that is not simply its present value.
- * The masks are followed by the volatile copies and the histories. */
-typedef struct ent_published {
-    uint64_t changed_tick;
-    /* Every position published since `near_since` is within ENT_NEAR_STEPS of the last one. */
-    uint64_t near_since, next_near_since;
-    uint64_t height_tick;               /* when the middle coordinate last changed */
-    uint32_t travelled, next_travelled; /* steps, since each of the two ticks */
-    int32_t steps[3];                   /* of the last position, if `has_steps` */
-    bool has_steps;
-    ENT_ALIGN8 uint64_t
-        masks[]; /* what changed at `changed_tick`; then volatile values held back */
-} ent_published;
+/* What clients have been given of a watched entity, where that is not simply its present value: a
+ * mask of what last changed, one of the volatile values held back, their copies, and the histories.
+ */
+typedef uint64_t ent_published;
 
 ent_shape *ent_shape_create(ent_heap *heap, const ent_entity_type *type, const ent_plan *plan);
 void ent_shape_destroy(ent_shape *shape, ent_heap *heap);
 
-static inline const uint64_t *ent_shape_level(const ent_shape *shape, uint32_t level)
+static inline const uint64_t *ent_shape_row(const ent_shape *shape, uint32_t row)
 {
-    return shape->levels + (size_t)level * shape->words;
+    return shape->rows + (size_t)row * shape->words;
 }
 
 static inline ent_history *ent_history_of(const ent_shape *shape, const ent_published *published,
@@ -65,7 +64,7 @@ static inline ent_history *ent_history_of(const ent_shape *shape, const ent_publ
     return (ent_history *)ent_at(published, shape->histories_at) + field->history;
 }
 
-/* The value that clients get. `published` is NULL until the tick after the entity is first seen. */
+/* The value that clients get. `published` may be NULL. */
 static inline const void *ent_client_value(const ent_entity *entity, const ent_published *published,
                                            const ent_shape_field *field)
 {

@@ -8,23 +8,10 @@
 
 enum {
     MAX_WORKERS = 256,
-    ORDER_TICKS = 32,     /* between two sortings of the witnesses */
+    ORDER_TICKS = 32, /* between two sortings of the witnesses */
+    KEPT_BYTES = 16384,
     JUMPS_PER_SQUARE = 16 /* a move longer than this part of a square is a jump */
 };
-
-bool ent_sync_cover_slots(ent_sync *sync)
-{
-    uint32_t total = sync->world->slots.count;
-    if (!ENT_RESERVE(&sync->heap, &sync->beacons, total) ||
-        !ENT_RESERVE(&sync->heap, &sync->subjects, total))
-        return false;
-    for (uint32_t slot = sync->subjects.count; slot < total; slot++) {
-        sync->beacons.items[slot] = (ent_beacon){NAN, 0, 0};
-        sync->subjects.items[slot] = (ent_subject){0};
-    }
-    sync->beacons.count = sync->subjects.count = total;
-    return true;
-}
 
 void ent_sync_run(ent_sync *sync, void (*task)(void *sync, uint32_t index))
 {
@@ -33,18 +20,6 @@ void ent_sync_run(ent_sync *sync, void (*task)(void *sync, uint32_t index))
         workers->run(workers->context, task, sync, sync->worker_count);
     else
         task(sync, 0);
-}
-
-/* Interleaves the bits of a square's column and row, so that near squares have near numbers. */
-static uint32_t spatial_order(const ent_sync *sync, const ent_witness *witness)
-{
-    if (isnan(witness->eye.x))
-        return 0;
-    uint64_t key = ent_grid_key_at(&sync->grid, 0, witness->eye.x, witness->eye.z);
-    uint32_t order = witness->space << 24;
-    for (uint32_t bit = 0; bit < 12; bit++)
-        order |= (uint32_t)((key >> bit & 1) | (key >> (15 + bit) & 2)) << (2 * bit);
-    return order;
 }
 
 /* Neighbours look at the same entities, which are then still in the cache. */
@@ -56,8 +31,11 @@ static void order_witnesses(ent_sync *sync)
     if (!ENT_RESERVE(&worker->heap, &worker->keys, count) ||
         !ENT_RESERVE(&worker->heap, &worker->sorted, count))
         return;
-    for (uint32_t i = 0; i < count; i++)
-        worker->keys.items[i] = (uint64_t)spatial_order(sync, witnesses[i]) << 32 | i;
+    for (uint32_t i = 0; i < count; i++) {
+        const ent_eye *eye = &witnesses[i]->eye;
+        worker->keys.items[i] =
+            ent_grid_order(&sync->grid, witnesses[i]->space, eye->x, eye->z) | i;
+    }
     ent_sort(worker->keys.items, worker->sorted.items, count);
     for (uint32_t i = 0; i < count; i++)
         witnesses[(uint32_t)worker->keys.items[i]]->index = i;
@@ -70,6 +48,42 @@ static void order_witnesses(ent_sync *sync)
     }
 }
 
+static size_t bytes_of(const ent_witness *witness)
+{
+    return sizeof *witness + witness->heap.use.bytes + witness->pages.count * sizeof(ent_page);
+}
+
+/* Empties one of a worker's arrays. The tick in which a crowd comes into view needs far more than
+ * those after it, so now and then the array shrinks to suit the peak since the last time. */
+static void recycle(const ent_sync *sync, ent_heap *heap, void *items, uint32_t *count,
+                    uint32_t *capacity, uint32_t *peak, size_t item_size)
+{
+    *peak = *count > *peak ? *count : *peak;
+    *count = 0;
+    if (sync->tick % ORDER_TICKS)
+        return;
+    ent_heap_shrink(heap, items, capacity, *peak / 4 * 3 + KEPT_BYTES / item_size, item_size);
+    *peak = 0;
+}
+
+#define RECYCLE(sync, worker, array)                                               \
+    recycle(sync, &(worker)->heap, &(worker)->array.items, &(worker)->array.count, \
+            &(worker)->array.capacity, &(worker)->array##_peak, ENT_ITEM_SIZE(&(worker)->array))
+
+/* Frees the workers' buffers for this tick's packets. */
+static void recycle_packets(ent_sync *sync)
+{
+    for (uint32_t i = 0; i < sync->witnesses.count && sync->sending_count; i++) {
+        ent_witness *witness = sync->witnesses.items[i];
+        if (!ent_outbox_keep(&witness->outbox, &witness->kept_packets, &witness->heap))
+            ent_witness_fail(witness, ENT_ERR_MEMORY);
+    }
+    for (ent_worker *worker = sync->workers; worker < sync->workers + sync->worker_count;
+         worker++) {
+        RECYCLE(sync, worker, packets);
+    }
+}
+
 static void build_share(void *context, uint32_t index)
 {
     ent_sync *sync = context;
@@ -78,34 +92,24 @@ static void build_share(void *context, uint32_t index)
     size_t end = ent_share(sync, index + 1, sync->witnesses.count);
     for (size_t i = ent_share(sync, index, sync->witnesses.count); i < end; i++) {
         ent_witness *witness = witnesses[i];
-        if (i + 2 < end)
-            ent_prefetch(witnesses[i + 2], offsetof(ent_witness, heap.classes) + 64);
+        if (i + 3 < end) {
+            ent_prefetch(witnesses[i + 3], offsetof(ent_witness, heap.classes));
+            ent_load_lists(witnesses[i + 2]);
+        }
         ent_witness_build(witness, worker, i + 1 < end ? witnesses[i + 1] : NULL);
-        worker->witness_bytes += sizeof *witness + witness->heap.use.bytes;
+        worker->witness_bytes += bytes_of(witness);
+        worker->stock.used_count += witness->pages.count;
+        worker->sending_count += !ent_outbox_is_empty(&witness->outbox);
         worker->has_stopped_witness |= witness->status && !witness->is_released;
     }
 }
 
 static void watch(ent_sync *sync, ent_watch gained)
 {
-    ent_subject *subject = &sync->subjects.items[gained.slot];
-    subject->watchers++;
-    if (!subject->published)
-        subject->published =
-            ent_published_create(sync, subject->shape, ent_sync_entity(sync, gained.slot));
-    if (!subject->published) {
-        ent_witness_fail(gained.witness, ENT_ERR_MEMORY);
-        sync->workers->has_stopped_witness = true;
-    }
-}
-
-void ent_sync_unwatch(ent_sync *sync, uint32_t slot)
-{
-    ent_subject *subject = &sync->subjects.items[slot];
-    if (--subject->watchers == 0 && subject->published) {
-        ent_published_destroy(sync, subject->shape, subject->published);
-        subject->published = NULL;
-    }
+    if (ent_subject_watch(sync, gained.seat))
+        return;
+    ent_witness_fail(gained.witness, ENT_ERR_MEMORY);
+    sync->workers->has_stopped_witness = true;
 }
 
 /* Gains come first, so that an entity passing from one witness to another keeps its history. */
@@ -118,8 +122,9 @@ static void count_watchers(ent_sync *sync)
     }
     for (ent_worker *worker = sync->workers; worker < end; worker++) {
         for (uint32_t i = 0; i < worker->lost.count; i++)
-            ent_sync_unwatch(sync, worker->lost.items[i]);
-        worker->gained.count = worker->lost.count = 0;
+            ent_subject_unwatch(sync, worker->lost.items[i]);
+        RECYCLE(sync, worker, gained);
+        RECYCLE(sync, worker, lost);
         ent_arena_clear(&worker->news);
     }
 }
@@ -144,13 +149,16 @@ static ent_status settle_witnesses(ent_sync *sync)
     size_t bytes = 0;
     uint32_t unsure_ticks = 0;
     bool has_stopped = false;
+    sync->sending_count = 0;
     for (ent_worker *worker = sync->workers; worker < sync->workers + sync->worker_count;
          worker++) {
         bytes += worker->witness_bytes;
         has_stopped |= worker->has_stopped_witness;
         unsure_ticks =
             worker->most_unsure_ticks > unsure_ticks ? worker->most_unsure_ticks : unsure_ticks;
-        worker->witness_bytes = worker->most_unsure_ticks = 0;
+        sync->sending_count += worker->sending_count;
+        ent_page_restock(worker, sync->tick % ENT_TRIM_TICKS == 0);
+        worker->witness_bytes = worker->most_unsure_ticks = worker->sending_count = 0;
         worker->has_stopped_witness = false;
     }
     sync->witness_peak_bytes = bytes > sync->witness_peak_bytes ? bytes : sync->witness_peak_bytes;
@@ -167,12 +175,12 @@ static void forget_news(ent_sync *sync, ent_worker *worker)
         sync->beacons.items[worker->announced.items[i]].news = 0;
     for (uint32_t i = 0; i < worker->postponed.count; i++) {
         const ent_entity *entity = changes[worker->postponed.items[i]];
-        ent_subject *subject = &sync->subjects.items[entity->slot];
         if (entity->state != ENT_STATE_DESTROYED)
             continue;
-        if (subject->owner)
-            ent_witness_own(subject->owner, NULL);
-        *subject = (ent_subject){.generation = subject->generation + 1};
+        ent_witness *owner = sync->tenants.items[entity->slot].owner;
+        if (owner)
+            ent_witness_own(owner, NULL);
+        ent_seat_vacate(sync, entity->slot);
     }
     worker->announced.count = worker->postponed.count = 0;
 }
@@ -182,13 +190,14 @@ static void trim(ent_sync *sync)
     for (uint32_t i = 0; i < sync->witnesses.count; i++) {
         ent_witness *witness = sync->witnesses.items[i];
         ent_heap *heap = &witness->heap;
-        ENT_SHRINK(heap, &witness->probes, witness->probes.count + ENT_LANES);
-        ENT_SHRINK(heap, &witness->fringe, witness->fringe.count);
-        ENT_SHRINK(heap, &witness->pairs, witness->pairs.count);
-        ENT_SHRINK(heap, &witness->flights.sent,
-                   witness->flights.sent.count + witness->pairs.count);
+        uint32_t aliases = witness->pages.count * ENT_PAGE_PAIRS;
+        witness->rests.count = witness->rests.count < aliases ? witness->rests.count : aliases;
+        ENT_SHRINK(heap, &witness->rests, aliases);
+        ENT_SHRINK(heap, &witness->fringe, witness->fringe.count + ENT_LANES);
+        ENT_SHRINK(heap, &witness->flights.sent, witness->flights.sent.count + aliases);
         ENT_SHRINK(heap, &witness->transfers.bytes, witness->transfers.bytes.count);
-        ent_outbox_trim(&witness->outbox, heap);
+        if (witness->outbox.bytes != &witness->kept_packets)
+            ENT_SHRINK(heap, &witness->kept_packets, 0);
         ent_heap_trim(heap);
     }
     for (uint32_t i = 0; i < sync->worker_count; i++)
@@ -207,6 +216,7 @@ static ent_status tick(ent_sync_hooks *hooks)
             ? 1
             : sync->most_unsure_ticks + (uint32_t)(sync->world->tick_count - sync->tick);
     sync->tick = sync->world->tick_count;
+    recycle_packets(sync);
     ent_status published = ent_publish(sync);
     /* An entity left out for want of memory is found when the tick is tried again. */
     for (uint32_t i = 0; i < sync->witnesses.count && sync->missed_entities; i++)
@@ -231,12 +241,14 @@ static void measure(const ent_sync_hooks *hooks, ent_world_memory *memory)
     const ent_sync *sync = (const ent_sync *)hooks;
     memory->sync = sync->heap.use;
     for (uint32_t i = 0; i < sync->worker_count; i++) {
-        memory->sync.bytes += sync->workers[i].heap.use.bytes;
-        memory->sync.peak_bytes += sync->workers[i].heap.use.peak_bytes;
+        const ent_worker *worker = &sync->workers[i];
+        size_t spare = worker->stock.spare_count * sizeof(ent_page);
+        memory->sync.bytes += worker->heap.use.bytes + spare;
+        memory->sync.peak_bytes += worker->heap.use.peak_bytes + spare;
     }
     size_t bytes = 0, peak = sync->witness_peak_bytes;
     for (uint32_t i = 0; i < sync->witnesses.count; i++)
-        bytes += sizeof(ent_witness) + sync->witnesses.items[i]->heap.use.bytes;
+        bytes += bytes_of(sync->witnesses.items[i]);
     memory->witnesses = (ent_memory_use){bytes, bytes > peak ? bytes : peak};
 }
 
@@ -247,6 +259,9 @@ static void free_worker(ent_worker *worker)
     ENT_RELEASE(heap, &worker->restless);
     ENT_RELEASE(heap, &worker->gained);
     ENT_RELEASE(heap, &worker->lost);
+    ENT_RELEASE(heap, &worker->found);
+    ENT_RELEASE(heap, &worker->marks);
+    ENT_RELEASE(heap, &worker->packets);
     ENT_RELEASE(heap, &worker->keys);
     ENT_RELEASE(heap, &worker->sorted);
     ENT_RELEASE(heap, &worker->announced);
@@ -254,6 +269,7 @@ static void free_worker(ent_worker *worker)
     ENT_RELEASE(heap, &worker->reviews);
     ENT_RELEASE(heap, &worker->record);
     ENT_RELEASE(heap, &worker->traffic);
+    ent_page_stock_limit(worker, 0);
     ent_heap_fini(heap);
 }
 
@@ -272,8 +288,7 @@ static void destroy(ent_sync_hooks *hooks)
     ent_heap_free(heap, sync->workers, sync->worker_count * sizeof *sync->workers);
     ent_grid_fini(&sync->grid);
     ent_post_fini(sync);
-    ENT_RELEASE(heap, &sync->beacons);
-    ENT_RELEASE(heap, &sync->subjects);
+    ent_seats_fini(sync);
     ENT_RELEASE(heap, &sync->witnesses);
     ENT_RELEASE(heap, &sync->traffic_at);
     ENT_RELEASE(heap, &sync->description);

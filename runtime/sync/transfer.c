@@ -75,11 +75,10 @@ static bool send_fragment(ent_build *build)
         ent_write_uint(&out, transfers->number_before, 2);
     }
     ent_write_varint(&out, size);
-    if (!ent_outbox_open(&witness->outbox, &witness->heap, ENT_LANE_RELIABLE, 0) ||
-        !ent_outbox_append(&witness->outbox, &witness->heap, head, ent_writer_size(&out)) ||
-        !ent_outbox_append(&witness->outbox, &witness->heap,
-                           transfers->bytes.items + transfers->sent_bytes, size))
+    if (!ent_outbox_open(&witness->outbox, &build->worker->heap, ENT_LANE_RELIABLE, 0))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_outbox_append(&witness->outbox, head, ent_writer_size(&out));
+    ent_outbox_append(&witness->outbox, transfers->bytes.items + transfers->sent_bytes, size);
     ent_outbox_close(&witness->outbox);
     transfers->sent_bytes += size;
     return true;
@@ -98,36 +97,35 @@ void ent_transfer_continue(ent_build *build)
     }
     transfers->bytes.count = 0;
     const ent_transfer *transfer = &transfers->list.items[transfers->list.count - 1];
-    uint32_t index;
-    if (ent_pair_find_sent(witness, transfer->slot, transfer->alias, &index))
-        witness->pairs.items[index].flags |= ENT_PAIR_TOLD;
+    if (ent_alias_is_paired(witness, transfer->alias))
+        ent_pair_of(witness, transfer->alias)->flags |= ENT_PAIR_TOLD;
     if (!witness->def.unreliable)
         ent_transfer_arrived(witness, 1);
 }
 
-void ent_transfer_restrict(ent_witness *witness, ent_pair *pair, const ent_shape *shape,
-                           const uint64_t *allowed)
+void ent_transfer_restrict(ent_witness *witness, uint32_t alias, const uint64_t *allowed)
 {
     ent_transfers *transfers = &witness->transfers;
     uint32_t newest = transfers->list.count - 1;
     const ent_transfer *transfer = &transfers->list.items[newest];
-    if (!is_sending(transfers) || transfer->alias != pair->alias)
+    if (!is_sending(transfers) || transfer->alias != alias)
         return;
     bool is_allowed = allowed != NULL;
     for (uint32_t i = 0; i < transfer->words && is_allowed; i++)
         is_allowed = !(transfer->mask[i] & ~allowed[i]);
     if (is_allowed)
         return;
+    ent_pair *pair = ent_pair_of(witness, alias);
     for (uint32_t i = 0; i < transfer->words; i++)
-        *ent_pair_pending(witness, pair, shape, i) |= transfer->mask[i];
+        *ent_pair_pending(witness, alias, ent_pair_shape(witness, pair), i) |= transfer->mask[i];
     if (transfer->is_enter)
-        ent_pair_owe_enter(witness, pair, shape);
-    pair->flags &= (uint8_t)~ENT_PAIR_TRANSFER;
+        ent_pair_owe_enter(witness, alias);
+    ent_pair_clear(pair, ENT_PAIR_TRANSFER);
     transfers->bytes.count = 0;
     remove_transfer(witness, newest);
 }
 
-const ent_transfer *ent_transfer_of_alias(const ent_witness *witness, uint16_t alias)
+const ent_transfer *ent_transfer_of_alias(const ent_witness *witness, uint32_t alias)
 {
     for (uint32_t i = 0; i < witness->transfers.list.count; i++) {
         if (witness->transfers.list.items[i].alias == alias)
@@ -148,15 +146,13 @@ bool ent_transfer_may_undo(const ent_witness *witness, ent_id id, bool is_owned)
 
 static void confirm(ent_witness *witness, const ent_transfer *transfer)
 {
-    uint32_t index;
-    if (!transfer->slot) {
+    if (transfer->alias == ENT_NO_ALIAS) {
         witness->phase = ENT_PHASE_PLAYING;
-    } else if (ent_pair_find_sent(witness, transfer->slot, transfer->alias, &index)) {
-        ent_pair *pair = &witness->pairs.items[index];
-        pair->flags &= (uint8_t) ~(ENT_PAIR_TRANSFER | ENT_PAIR_UNCONFIRMED);
+    } else if (ent_alias_is_paired(witness, transfer->alias)) {
+        ent_pair_clear(ent_pair_of(witness, transfer->alias),
+                       ENT_PAIR_TRANSFER | ENT_PAIR_UNCONFIRMED);
         for (uint32_t i = 0; i < transfer->words; i++)
-            ent_pair_confirm(witness, pair, ent_pair_subject(witness, index)->shape, i,
-                             transfer->mask[i], transfer->tick);
+            ent_pair_confirm(witness, transfer->alias, i, transfer->mask[i], transfer->tick);
     }
 }
 

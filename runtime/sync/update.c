@@ -40,14 +40,8 @@ ENT_INLINE uint8_t *put_position(ent_writer *out, uint8_t *at, const ent_update 
     uint32_t alias = update->shape->headed.aliases[0];
     if (form == ENT_POSITION_WHOLE)
         return put_value(out, at, update, alias, traffic);
-    const int32_t *steps = update->published->steps;
     out->at = at;
-    uint8_t *space = ent_write_space(out, form);
-    if (space) {
-        space[0] = (uint8_t)steps[0];
-        space[1] = (uint8_t)steps[1];
-        space[form - 1] = (uint8_t)steps[2];
-    }
+    ent_write_uint(out, ent_trail_near_bytes(update->near), form);
     if (traffic)
         traffic[alias] += form;
     return out->at;
@@ -62,21 +56,17 @@ ENT_INLINE bool is_sent(const ent_update *update, uint32_t which, uint32_t words
     return alias != ENT_NO_ALIAS && ent_mask_has(update->mask, alias);
 }
 
-/* The number of a near form is also its size. */
 ENT_INLINE uint32_t position_form(const ent_update *update)
 {
-    const ent_published *published = update->published;
-    if (!update->is_near || !published || !published->has_steps)
-        return ENT_POSITION_WHOLE;
-    return published->height_tick > published->near_since ? ENT_POSITION_NEAR
-                                                          : ENT_POSITION_NEAR_FLAT;
+    bool is_near = update->near && update->near->steps[0] != ENT_NO_STEPS;
+    return is_near ? ent_trail_form(update->near) : ENT_POSITION_WHOLE;
 }
 
 ENT_INLINE void write_update(ent_writer *out, const ent_update *update, uint64_t *listed,
-                             uint32_t words, uint64_t *traffic, bool is_move)
+                             uint32_t words, uint64_t *traffic)
 {
     const ent_shape *shape = update->shape;
-    listed[0] = is_move ? 0 : update->mask[0] & shape->listed[0];
+    listed[0] = update->mask[0] & shape->listed[0];
     for (uint32_t i = 1; i < words; i++)
         listed[i] = update->mask[i] & shape->listed[i];
     uint32_t position = is_sent(update, 0, words) ? position_form(update) : ENT_POSITION_ABSENT;
@@ -114,24 +104,14 @@ ENT_INLINE void write_update(ent_writer *out, const ent_update *update, uint64_t
 ENT_NOINLINE static void write_any_update(ent_writer *out, const ent_update *update)
 {
     uint64_t listed[ENT_MAX_MASK_WORDS];
-    write_update(out, update, listed, update->shape->words, update->traffic, false);
+    write_update(out, update, listed, update->shape->words, update->traffic);
 }
 
 void ent_write_update(ent_writer *out, const ent_update *update)
 {
     uint64_t listed;
     if (update->shape->words == 1 && !update->traffic)
-        write_update(out, update, &listed, 1, NULL, false);
+        write_update(out, update, &listed, 1, NULL);
     else
         write_any_update(out, update);
-}
-
-uint32_t ent_write_move(uint8_t room[ENT_MOVE_ROOM], const ent_shape *shape,
-                        const ent_entity *entity, const ent_published *published, uint64_t mask)
-{
-    ent_writer out = ent_writer_of(room, ENT_MOVE_ROOM);
-    ent_update update = {shape, entity, published, &mask, .level = ENT_SAME_LEVEL, .is_near = true};
-    uint64_t listed;
-    write_update(&out, &update, &listed, 1, NULL, true);
-    return (uint32_t)ent_writer_size(&out);
 }

@@ -4,104 +4,90 @@
 
 #include <math.h>
 
-static bool find_overridden(ent_build *build)
-{
-    ent_witness *witness = build->witness;
-    ent_keys *keys = &build->worker->keys;
-    ent_override_prune(witness);
-    if (!ENT_RESERVE_MORE(&build->worker->heap, keys, witness->overrides.count + 1u))
-        return false;
-    for (uint32_t i = 0; i < witness->overrides.count; i++)
-        keys->items[keys->count++] = (uint64_t)witness->overrides.items[i].slot << 32;
-    if (witness->owned_slot)
-        keys->items[keys->count++] = (uint64_t)witness->owned_slot << 32;
-    return true;
-}
-
-static int override_of(const ent_witness *witness, uint32_t slot)
+static int override_of(const ent_witness *witness, uint32_t seat)
 {
     return witness->overrides.count
-               ? ent_override_level(witness, ent_sync_entity(witness->sync, slot))
+               ? ent_override_level(witness, ent_seat_entity(witness->sync, seat))
                : ENT_NOT_OVERRIDDEN;
 }
 
-static bool is_newcomer(const ent_witness *witness, uint32_t slot)
+static bool is_destroyed(const ent_sync *sync, uint32_t seat)
 {
-    uint32_t index;
-    if (ent_pair_find(witness, slot, &index))
-        return false;
-    const ent_shape *shape = witness->sync->subjects.items[slot].shape;
-    if (!shape || shape->type->alias == ENT_NO_ALIAS)
-        return false;
-    return slot == witness->owned_slot ||
-           (shape->is_seen_by_others && override_of(witness, slot) != ENT_LEVEL_UNSEEN);
+    return sync->beacons.items[seat].news & ENT_NEWS_LOOK_CLOSER &&
+           ent_seat_entity(sync, seat)->state == ENT_STATE_DESTROYED;
 }
 
-/* Leaves in `keys` the slots that need a pair, in order and once each. */
-static bool keep_newcomers(ent_build *build)
+static bool may_enter(const ent_witness *witness, uint32_t seat)
+{
+    const ent_shape *shape = witness->sync->subjects[seat].shape;
+    if (!shape || shape->type->alias == ENT_NO_ALIAS)
+        return false;
+    return seat == witness->owned_seat ||
+           (shape->is_seen_by_others && override_of(witness, seat) != ENT_LEVEL_UNSEEN);
+}
+
+/* For the seats in the worker's `found`, in slot order, since seats are no part of the protocol. */
+static bool add_pairs(ent_build *build)
 {
     ent_worker *worker = build->worker;
-    uint64_t *keys = worker->keys.items;
-    uint32_t count = 0, distinct = 0;
-    for (uint32_t i = 0; i < worker->keys.count; i++) {
-        if (is_newcomer(build->witness, (uint32_t)(keys[i] >> 32)))
-            keys[count++] = keys[i];
-    }
-    if (!ENT_RESERVE(&worker->heap, &worker->sorted, count))
+    uint32_t count = worker->found.count, alias = 0;
+    if (!ENT_RESERVE(&worker->heap, &worker->keys, count) ||
+        !ENT_RESERVE(&worker->heap, &worker->sorted, count))
         return false;
+    uint64_t *keys = worker->keys.items;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t seat = worker->found.items[i];
+        keys[i] = (uint64_t)build->sync->slots.items[seat] << 32 | seat;
+    }
     ent_sort(keys, worker->sorted.items, count);
     for (uint32_t i = 0; i < count; i++) {
-        if (!distinct || keys[i] != keys[distinct - 1])
-            keys[distinct++] = keys[i];
+        uint32_t seat = (uint32_t)keys[i];
+        if (may_enter(build->witness, seat) && !ent_pair_add(build, seat, &alias))
+            return false;
     }
-    worker->keys.count = distinct;
     return true;
 }
 
-static void move_pairs(ent_witness *witness, uint32_t to, uint32_t from, uint32_t count)
-{
-    memmove(witness->probes.items + to, witness->probes.items + from, count * sizeof(ent_probe));
-    memmove(witness->pairs.items + to, witness->pairs.items + from, count * sizeof(ent_pair));
-}
-
-/* Merges the newcomers in, from the back, so that each old pair moves once. */
-static bool add_pairs(ent_build *build)
+/* A change of owner is a leaving and an entering, so nothing outlives the right to see it. */
+static void follow_owner(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    ent_worker *worker = build->worker;
-    uint32_t count = worker->keys.count, total = witness->probes.count + count;
-    if (!ENT_RESERVE(&witness->heap, &witness->probes, total) ||
-        !ENT_RESERVE(&witness->heap, &witness->pairs, total) ||
-        !ENT_RESERVE_MORE(&worker->heap, &worker->gained, count))
-        return false;
-    while (count--) {
-        uint32_t slot = (uint32_t)(worker->keys.items[count] >> 32), index;
-        ent_pair_find(witness, slot, &index);
-        move_pairs(witness, index + count + 1, index, witness->probes.count - index);
-        witness->probes.count = index;
-        witness->probes.items[index + count] = (ent_probe){slot, ENT_EMPTY_BAND};
-        ent_pair_init(witness, &witness->pairs.items[index + count],
-                      build->sync->subjects.items[slot].shape, slot == witness->owned_slot);
-        worker->gained.items[worker->gained.count++] = (ent_watch){witness, slot};
+    uint32_t had = witness->owned_alias;
+    witness->owned_seat = build->sync->seats.items[witness->owned_slot];
+    if (had != ENT_NO_ALIAS && ent_pair_of(witness, had)->seat == witness->owned_seat)
+        return;
+    uint32_t aliases[] = {had, ent_pair_find(witness, witness->owned_slot)};
+    for (uint32_t i = 0; i < 2; i++) {
+        if (aliases[i] != ENT_NO_ALIAS &&
+            !is_destroyed(build->sync, ent_pair_of(witness, aliases[i])->seat))
+            ent_pair_remove(build, aliases[i]);
     }
-    witness->probes.count = witness->pairs.count = total;
-    return !witness->status;
+}
+
+/* Adds the pairs that do not depend on distance. */
+static bool refresh(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_u32_array *found = &build->worker->found;
+    const ent_u32_array *seats = &build->sync->seats;
+    follow_owner(build);
+    ent_override_prune(witness);
+    if (witness->status || !ENT_RESERVE(&build->worker->heap, found, witness->overrides.count + 1u))
+        return false;
+    found->count = witness->fringe.count = 0;
+    found->items[found->count++] = witness->owned_seat;
+    for (uint32_t i = 0; i < witness->overrides.count; i++)
+        found->items[found->count++] = seats->items[witness->overrides.items[i].slot];
+    ent_fringe_keep_unknown(build);
+    return add_pairs(build);
 }
 
 bool ent_view_admit(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    bool has_room = ent_fringe_search(build);
-    if (witness->needs_refresh) {
-        has_room = has_room && find_overridden(build);
-        for (uint32_t i = 0; i < witness->probes.count; i++)
-            ent_probe_unsettle(&witness->probes.items[i]);
-    }
-    witness->needs_refresh = false;
-    const ent_keys *keys = &build->worker->keys;
-    has_room =
-        has_room && (!keys->count || keep_newcomers(build)) && (!keys->count || add_pairs(build));
-    return has_room || ent_witness_fail(witness, ENT_ERR_MEMORY);
+    return ((!witness->needs_refresh || refresh(build)) && ent_fringe_search(build) &&
+            (!build->worker->found.count || add_pairs(build))) ||
+           ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
 static float stay_distance2(const ent_level *level)
@@ -129,13 +115,14 @@ static uint32_t band_between(const ent_eye *eye, float inner2, float outer2)
 }
 
 /* The level of an entity that the client does not own, or ENT_LEVEL_UNSEEN. */
-static int choose_level(const ent_witness *witness, uint32_t slot, uint32_t level, float reach2,
-                        ent_review *review)
+static int choose_level(const ent_witness *witness, const ent_pair *pair, ent_review *review)
 {
-    const ent_subject *subject = &witness->sync->subjects.items[slot];
-    const ent_beacon *beacon = &witness->sync->beacons.items[slot];
+    uint32_t seat = pair->seat, level = pair->level;
+    const ent_subject *subject = &witness->sync->subjects[seat];
+    const ent_beacon *beacon = &witness->sync->beacons.items[seat];
+    float reach2 = ent_leave_distance2(witness);
     const ent_entity_type *type = subject->shape->type;
-    int last = type->level_count - 1, pinned = override_of(witness, slot);
+    int last = type->level_count - 1, pinned = override_of(witness, seat);
     bool is_here = subject->space == witness->space;
     float distance2 = is_here ? ent_distance2(&witness->eye, beacon->x, beacon->z) : NAN;
     review->rank = ent_rank(&witness->eye, distance2);
@@ -154,96 +141,38 @@ static int choose_level(const ent_witness *witness, uint32_t slot, uint32_t leve
     return (int)level;
 }
 
-static bool drop(ent_build *build, uint32_t index, const ent_shape *shape)
-{
-    ent_pair *pair = &build->witness->pairs.items[index];
-    if (pair->flags & ENT_PAIR_TRANSFER)
-        ent_transfer_restrict(build->witness, pair, shape, NULL);
-    return ent_pair_fini(build->witness, pair);
-}
-
-static void add_changes(ent_build *build, ent_pair *pair, const ent_subject *subject)
-{
-    const ent_published *published = subject->published;
-    if (!published || published->changed_tick != build->tick)
-        return;
-    for (uint32_t i = 0; i < subject->shape->words; i++)
-        *ent_pair_pending(build->witness, pair, subject->shape, i) |= published->masks[i];
-}
-
-bool ent_view_review(ent_build *build, uint32_t index, ent_review *review)
+bool ent_view_review(ent_build *build, uint32_t alias, ent_review *review)
 {
     ent_witness *witness = build->witness;
-    ent_pair *pair = &witness->pairs.items[index];
-    uint32_t slot = ent_probe_slot(witness->probes.items[index]);
-    const ent_subject *subject = &build->sync->subjects.items[slot];
+    ent_pair *pair = ent_pair_of(witness, alias);
+    uint32_t seat = pair->seat;
+    const ent_subject *subject = &build->sync->subjects[seat];
     const ent_shape *shape = subject->shape;
-    bool is_owned = slot == witness->owned_slot, was_owned = pair->flags & ENT_PAIR_OWNED;
-    bool is_destroyed = build->sync->beacons.items[slot].news & ENT_NEWS_LOOK_CLOSER &&
-                        ent_sync_entity(build->sync, slot)->state == ENT_STATE_DESTROYED;
 
-    *review = (ent_review){.index = index, .band = ent_band(0, ENT_MAX_RANK)};
-    int level = is_destroyed ? ENT_LEVEL_UNSEEN : 0;
-    if (!is_destroyed && !is_owned && !was_owned) {
-        level = choose_level(witness, slot, pair->level, ent_leave_distance2(witness), review);
-    } else if (!is_destroyed && !is_owned) {
-        float reach2 = witness->def.radius > 0 ? ent_square_of(witness->def.radius) : -1;
-        level = choose_level(witness, slot, shape->type->level_count - 1u, reach2, review);
-    }
+    *review = (ent_review){.alias = alias, .band = ent_band(0, ENT_MAX_RANK)};
+    int level = is_destroyed(build->sync, seat) ? ENT_LEVEL_UNSEEN
+                : pair->flags & ENT_PAIR_OWNED  ? 0
+                                                : choose_level(witness, pair, review);
     if (level == ENT_LEVEL_UNSEEN) {
-        drop(build, index, shape);
+        ent_pair_remove(build, alias);
         if (subject->space == witness->space)
-            ent_fringe_add(witness, slot);
-        pair->flags = ENT_PAIR_GONE;
-        build->gone_count++;
+            ent_fringe_add(witness, seat);
         return false;
     }
-    /* A change of owner is a leaving and an entering, so nothing outlives the right to see it. */
-    if (is_owned != was_owned &&
-        !(drop(build, index, shape) && ent_pair_init(witness, pair, shape, is_owned)))
-        return false;
-
     review->is_current = !(pair->flags & ENT_PAIR_WAITING) && level == pair->level;
     if (!(pair->flags & ENT_PAIR_WAITING)) {
         const uint64_t *allowed = ent_pair_allowed(pair, shape);
-        pair->pending &= ~allowed[0];
+        *ent_pair_pending(witness, alias, shape, 0) &= ~allowed[0];
         review->is_placed =
             !shape->has_near_form || ent_mask_has(allowed, shape->headed.aliases[0]);
     }
     if (level != pair->level) {
-        pair->level = (uint8_t)level;
+        pair->level = (uint32_t)level & ENT_MAX_LEVELS;
         pair->flags |= ENT_PAIR_LEVEL_DUE;
     }
     if (pair->flags & ENT_PAIR_TRANSFER)
-        ent_transfer_restrict(witness, pair, shape, ent_pair_allowed(pair, shape));
-    add_changes(build, pair, subject);
+        ent_transfer_restrict(witness, alias, ent_pair_allowed(pair, shape));
+    for (uint32_t i = 0; i < shape->words && build->sync->beacons.items[seat].news; i++)
+        *ent_pair_pending(witness, alias, shape, i) |= ent_subject_changes(subject)[i];
     return true;
-}
-
-void ent_view_remove_gone(ent_build *build)
-{
-    ent_witness *witness = build->witness;
-    ent_worker *worker = build->worker;
-    if (!build->gone_count)
-        return;
-    if (!ENT_RESERVE_MORE(&worker->heap, &worker->lost, build->gone_count)) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
-        return;
-    }
-    /* Only a pair that was due can have gone. */
-    uint32_t to = 0, from = 0;
-    for (uint32_t word = 0; word < worker->findings.count; word++) {
-        for (uint64_t due = worker->findings.items[word].due; due; due &= due - 1) {
-            uint32_t index = word * 64 + ent_lowest_bit(due);
-            if (!(witness->pairs.items[index].flags & ENT_PAIR_GONE))
-                continue;
-            worker->lost.items[worker->lost.count++] = ent_probe_slot(witness->probes.items[index]);
-            if (to != from)
-                move_pairs(witness, to, from, index - from);
-            to += index - from;
-            from = index + 1;
-        }
-    }
-    move_pairs(witness, to, from, witness->pairs.count - from);
-    witness->probes.count = witness->pairs.count -= from - to;
 }

@@ -49,6 +49,7 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     witness->sync = sync;
     witness->def = def;
     witness->eye.x = NAN;
+    witness->owned_alias = ENT_NO_ALIAS;
     witness->needs_refresh = true;
     witness->outbox.max_packet_bytes = def.max_packet_bytes;
     witness->heard_tick = world->tick_count;
@@ -63,23 +64,24 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
 void ent_witness_forget_view(ent_witness *witness)
 {
     ent_heap *heap = &witness->heap;
-    for (uint32_t i = 0; i < witness->probes.count; i++)
-        ent_sync_unwatch(witness->sync, ent_probe_slot(witness->probes.items[i]));
-    for (uint32_t alias = 0; alias < witness->rests.count; alias++)
-        ent_pair_free_rest(witness, (uint16_t)alias);
-    ENT_RELEASE(heap, &witness->probes);
-    ENT_RELEASE(heap, &witness->pairs);
+    for (uint32_t alias = 0; alias < witness->pages.count * ENT_PAGE_PAIRS; alias++) {
+        if (ent_alias_is_paired(witness, alias))
+            ent_subject_unwatch(witness->sync, ent_pair_of(witness, alias)->seat);
+        ent_pair_free_rest(witness, alias);
+    }
+    while (witness->pages.count)
+        ent_page_remove_last(witness, witness->sync->workers);
+    ENT_RELEASE(heap, &witness->pages);
     ENT_RELEASE(heap, &witness->fringe);
     ENT_RELEASE(heap, &witness->rests);
-    ENT_RELEASE(heap, &witness->leaving);
-    ENT_RELEASE(heap, &witness->used_aliases);
     ENT_RELEASE(heap, &witness->overrides);
     ENT_RELEASE(heap, &witness->flights.bundles);
     ENT_RELEASE(heap, &witness->flights.sent);
     if (witness->phase == ENT_PHASE_PLAYING)
         ent_transfers_fini(witness);
     ent_calls_forget_outgoing(witness);
-    witness->waiting_count = 0;
+    witness->waiting_count = witness->leaving_count = 0;
+    witness->owned_alias = ENT_NO_ALIAS;
     witness->eye.x = NAN;
     witness->needs_refresh = true;
 }
@@ -96,7 +98,7 @@ static void disown(ent_witness *witness)
 {
     if (!witness || !witness->owned_slot)
         return;
-    witness->sync->subjects.items[witness->owned_slot].owner = NULL;
+    ent_sync_set_owner(witness->sync, witness->owned_slot, NULL);
     witness->owned_slot = 0;
     witness->needs_refresh = true;
 }
@@ -110,7 +112,8 @@ void ent_witness_destroy(ent_witness *witness)
         witness->relay->destroy(witness->relay);
     disown(witness);
     ent_witness_release(witness);
-    ENT_RELEASE(&witness->heap, &witness->outbox.bytes);
+    ENT_RELEASE(&witness->heap, &witness->kept_packets);
+    sync->sending_count -= !ent_outbox_is_empty(&witness->outbox);
     ent_witness *last = sync->witnesses.items[--sync->witnesses.count];
     last->index = witness->index;
     sync->witnesses.items[last->index] = last;
@@ -131,8 +134,7 @@ ent_status ent_witness_status(const ent_witness *witness)
 bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
 {
     ent_relay *relay = witness->relay;
-    bool has_packet =
-        relay ? relay->take(relay, packet) : ent_outbox_take(&witness->outbox, packet);
+    bool has_packet = relay ? relay->take(relay, packet) : ent_witness_take(witness, packet);
     if (has_packet && witness->recorder.write)
         ent_capture_packet(witness, *packet, false);
     return has_packet;
@@ -206,8 +208,8 @@ ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
         return ENT_ERR_MEMORY;
     disown(witness);
     if (entity) {
-        disown(sync->subjects.items[entity->slot].owner);
-        sync->subjects.items[entity->slot].owner = witness;
+        disown(sync->tenants.items[entity->slot].owner);
+        ent_sync_set_owner(sync, entity->slot, witness);
         witness->owned_slot = entity->slot;
         witness->needs_refresh = true;
     }
@@ -227,8 +229,8 @@ ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
 ent_witness *ent_entity_witness(const ent_entity *entity)
 {
     const ent_sync *sync = entity ? (const ent_sync *)entity->world->sync : NULL;
-    return sync && entity->slot < sync->subjects.count ? sync->subjects.items[entity->slot].owner
-                                                       : NULL;
+    return sync && entity->slot < sync->tenants.count ? sync->tenants.items[entity->slot].owner
+                                                      : NULL;
 }
 
 ent_entity *ent_witness_owned(const ent_witness *witness)
@@ -274,18 +276,18 @@ ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes)
 
 int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
 {
-    uint32_t index;
-    if (!entity || entity->world != witness->sync->world ||
-        !ent_pair_find(witness, entity->slot, &index))
-        return ENT_LEVEL_UNSEEN;
-    return witness->pairs.items[index].level;
+    bool is_here = entity && entity->world == witness->sync->world;
+    uint32_t alias = is_here ? ent_pair_find(witness, entity->slot) : ENT_NO_ALIAS;
+    return alias == ENT_NO_ALIAS ? ENT_LEVEL_UNSEEN : ent_pair_of(witness, alias)->level;
 }
 
 ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
 {
     ent_witness_stats stats = {witness->outbox.total_bytes, witness->outbox.total_packets,
-                               witness->flights.lost_count, witness->pairs.count,
+                               witness->flights.lost_count, 0,
                                witness->waiting_count,      witness->transfers.list.count};
+    for (uint32_t i = 0; i < witness->pages.count; i++)
+        stats.in_view += ent_bit_count(witness->pages.items[i]->paired);
     for (uint32_t i = 0; i < witness->flights.bundles.count; i++)
         stats.in_flight += witness->flights.bundles.items[i].sent_count > 0;
     return stats;

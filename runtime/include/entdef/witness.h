@@ -90,7 +90,8 @@ typedef struct ent_sight {
 ENT_API ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights,
                                         size_t count);
 
-/* The entity's level at the last tick, or ENT_LEVEL_UNSEEN. The owned entity's is zero. */
+/* The entity's level at the last tick, or ENT_LEVEL_UNSEEN. The owned entity's is zero. It takes
+ * time in proportion to the view. */
 ENT_API int ent_witness_level(const ent_witness *witness, const ent_entity *entity);
 
 typedef struct ent_witness_stats {

@@ -117,7 +117,7 @@ typedef struct ent_memory_use {
 typedef struct ent_world_memory {
     ent_memory_use entities; /* blocks, and the tables that find them */
     ent_memory_use values;   /* text, bytes, lists and maps */
-    ent_memory_use sync;     /* the grid, and what is encoded once for all witnesses */
+    ent_memory_use sync;     /* the grid, and what a tick encodes */
     ent_memory_use witnesses;
 } ent_world_memory;
 
