@@ -106,6 +106,7 @@ modules = {'core': {
 }}
 math_dep = cc.find_library('m', required: false)
 
+subdir('cluster')
 subdir('systems')
 
 cjson_dep = dependency('libcjson', required: get_option('json'))

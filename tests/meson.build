@@ -36,6 +36,7 @@ endif
 subdir('unit')
 subdir('wire')
 subdir('simulation')
+subdir('cluster')
 
 subdir('emit')
 

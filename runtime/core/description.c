@@ -10,7 +10,13 @@ typedef struct describer {
     ent_heap *heap;
     ent_table types; /* by address: the number, from one, of each one with members */
     bool is_out_of_memory;
+    bool is_for_servers; /* so it leaves nothing out */
 } describer;
+
+static bool is_described(const describer *state, uint16_t alias)
+{
+    return state->is_for_servers || alias != ENT_NO_ALIAS;
+}
 
 static void remember(describer *state, const ent_type *type)
 {
@@ -95,14 +101,16 @@ static void write_properties(describer *state, const ent_layout *layout)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < layout->property_count; i++)
-        count += layout->properties[i].alias != ENT_NO_ALIAS;
+        count += is_described(state, layout->properties[i].alias);
     ent_write_varint(&state->out, count);
     for (uint32_t i = 0; i < layout->property_count; i++) {
         const ent_property *property = &layout->properties[i];
-        if (property->alias == ENT_NO_ALIAS)
+        if (!is_described(state, property->alias))
             continue;
         write_names(state, property->name, property->was);
-        ent_write_varint(&state->out, property->flags & ENT_CLIENT_PROPERTY_FLAGS);
+        ent_write_varint(&state->out, state->is_for_servers
+                                          ? property->flags
+                                          : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
         write_type(state, property->type);
     }
 }
@@ -111,11 +119,11 @@ static void write_methods(describer *state, const ent_layout *layout)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < layout->method_count; i++)
-        count += layout->methods[i].alias != ENT_NO_ALIAS;
+        count += is_described(state, layout->methods[i].alias);
     ent_write_varint(&state->out, count);
     for (uint32_t i = 0; i < layout->method_count; i++) {
         const ent_method *method = &layout->methods[i];
-        if (method->alias == ENT_NO_ALIAS)
+        if (!is_described(state, method->alias))
             continue;
         write_names(state, method->name, method->was);
         ent_write_byte(&state->out, method->side);
@@ -140,42 +148,60 @@ static void write_entity_type(describer *state, const ent_entity_type *type)
     write_methods(state, type->layout);
 }
 
-static ent_status describe(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+static ent_status describe_within(const ent_schema *schema, describer state, ent_buffer *bytes)
 {
-    describer state = {.out = ent_writer_of(bytes->items, bytes->capacity), .heap = heap};
+    state.out = ent_writer_of(bytes->items, bytes->capacity);
     uint32_t count = 0;
     for (uint32_t i = 0; i < schema->type_count; i++)
-        count += schema->types[i]->alias != ENT_NO_ALIAS;
+        count += is_described(&state, schema->types[i]->alias);
     ent_write_varint(&state.out, count);
     for (uint32_t i = 0; i < schema->type_count && !state.out.status; i++) {
-        if (schema->types[i]->alias != ENT_NO_ALIAS)
+        if (is_described(&state, schema->types[i]->alias))
             write_entity_type(&state, schema->types[i]);
     }
-    ent_table_fini(&state.types, heap);
+    ent_table_fini(&state.types, state.heap);
     bytes->count = (uint32_t)ent_writer_size(&state.out);
     return state.is_out_of_memory ? ENT_ERR_MEMORY : state.out.status;
 }
 
-ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+static ent_status describe(const ent_schema *schema, describer state, ent_buffer *bytes)
 {
     ent_status status = ENT_ERR_FULL;
     for (size_t room = 256 * (size_t)schema->type_count + 16; status == ENT_ERR_FULL; room *= 4)
-        status = ENT_RESERVE(heap, bytes, room) ? describe(schema, heap, bytes) : ENT_ERR_MEMORY;
+        status = ENT_RESERVE(state.heap, bytes, room) ? describe_within(schema, state, bytes)
+                                                      : ENT_ERR_MEMORY;
     return status;
 }
 
+ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+{
+    return describe(schema, (describer){.heap = heap}, bytes);
+}
+
 /* FNV-1a. It guards against a mistake, not an attacker: a client that lies only misreads. */
-uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+static uint64_t fingerprint(const ent_schema *schema, const ent_allocator *allocator,
+                            bool is_for_servers)
 {
     ent_heap heap;
     ent_buffer bytes = {0};
     ent_heap_init(&heap, allocator);
     uint64_t hash = 0;
-    if (ent_describe_schema(schema, &heap, &bytes) == ENT_OK) {
+    if (describe(schema, (describer){.heap = &heap, .is_for_servers = is_for_servers}, &bytes) ==
+        ENT_OK) {
         hash = 0xcbf29ce484222325u;
         for (uint32_t i = 0; i < bytes.count; i++)
             hash = (hash ^ bytes.items[i]) * 0x100000001b3u;
     }
     ENT_RELEASE(&heap, &bytes);
     return hash;
+}
+
+uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    return fingerprint(schema, allocator, false);
+}
+
+uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    return fingerprint(schema, allocator, true);
 }

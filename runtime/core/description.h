@@ -21,6 +21,9 @@ enum {
 /* Replaces the content of `bytes`. A server's schema and its client's give the same. */
 ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes);
 
+/* The same hash of the whole schema, on which the servers of a cluster must agree. */
+uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
+
 /* Builds a client's tables in `arena` from a description that it does not trust. They have no
  * defaults and no methods. NULL on failure, which is left in the reader. */
 const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena);

@@ -113,7 +113,7 @@ typedef enum ent_phase {
     ENT_PHASE_PLAYING
 } ent_phase;
 
-/* What a cluster keeps beside a witness whose view has moved between processes. */
+/* What a cluster keeps beside a witness, whose view may move between processes. */
 typedef struct ent_relay {
     /* Stands in for ent_witness_take. */
     bool (*take)(struct ent_relay *relay, ent_packet *packet);
@@ -121,7 +121,7 @@ typedef struct ent_relay {
     bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
                       ent_status *status);
     /* Whether an earlier view already passed the posted letter on. Workers call it. */
-    bool (*has_had)(const struct ent_relay *relay, const ent_letter *letter);
+    bool (*has_had)(struct ent_relay *relay, const ent_letter *letter);
     void (*destroy)(struct ent_relay *relay);
     bool is_stand_in; /* the witness is a cell's, and its client is connected to the base */
 } ent_relay;

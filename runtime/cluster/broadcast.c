@@ -1,0 +1,179 @@
+/* Calls to all who see an entity, which reach other processes' clients through its ghosts.
+ *
+ * Each has a number, and the reliable ones are kept for a timeout's length. So when the entity or a
+ * viewer changes process, what fell between the two is made up for and nothing is heard twice.
+ * A letter's `owner` is that number, and its `alias` the low bits of the cell's life. In the log,
+ * its `slot` is how many bytes back the entity's previous one lies. */
+#include "cluster.h"
+
+static uint32_t age_of(const ent_cluster *cluster, const ent_letter *letter)
+{
+    return (uint32_t)ent_cluster_now(cluster) - letter->tick;
+}
+
+/* Without the memory for it, the call is still passed on. */
+static void keep(ent_cluster *cluster, ent_resident *resident, ent_letter letter,
+                 const uint8_t *arguments, uint32_t age)
+{
+    if (ent_letter_method(cluster->world->def.schema, &letter)->flags & ENT_METHOD_UNRELIABLE)
+        return;
+    uint64_t place = cluster->log_start + ent_queue_bytes(&cluster->log) + 1;
+    bool has_previous = resident->last_logged > cluster->log_start;
+    letter.slot = has_previous ? (uint32_t)(place - resident->last_logged) : 0;
+    letter.tick = (uint32_t)ent_cluster_now(cluster) - age;
+    if (ent_queue_push(&cluster->log, &cluster->heap, &letter, arguments))
+        resident->last_logged = place;
+}
+
+static void count(ent_cluster *cluster, ent_resident *resident, ent_letter letter,
+                  const uint8_t *arguments)
+{
+    resident->ticked_call_number = ent_ticked_call_number(cluster, resident);
+    resident->call_tick = ent_cluster_now(cluster) + 1;
+    resident->call_number = letter.owner;
+    keep(cluster, resident, letter, arguments, 0);
+}
+
+uint32_t ent_ticked_call_number(const ent_cluster *cluster, const ent_resident *resident)
+{
+    return resident->call_tick > ent_cluster_now(cluster) ? resident->ticked_call_number
+                                                          : resident->call_number;
+}
+
+static void send_to_ghosts(ent_cluster *cluster, const ent_resident *resident,
+                           const ent_letter *letter, const uint8_t *arguments)
+{
+    ent_scribe *out = ent_begin(cluster, ENT_NOTE_GHOST_CALL, resident->id, resident->epoch);
+    ent_put_number(out, letter->owner);
+    ent_put_letter(out, letter, arguments);
+    ent_send_to_haunts(cluster, resident);
+}
+
+ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_letter letter,
+                         const uint8_t *arguments)
+{
+    ent_cluster *cluster = (ent_cluster *)hooks;
+    ent_resident *resident = ent_resident_peek(entity);
+    letter.owner = resident ? resident->call_number + 1 : 0;
+    letter.alias = resident ? (uint16_t)resident->life : 0;
+    ent_status status = ent_send_out(entity, letter, arguments);
+    if (status || !resident)
+        return status;
+    count(cluster, resident, letter, arguments);
+    if (resident->haunts.count) {
+        ent_flush(cluster, resident);
+        send_to_ghosts(cluster, resident, &letter, arguments);
+    }
+    return ENT_OK;
+}
+
+static const uint8_t *read_numbered(ent_cluster *cluster, ent_message *message,
+                                    const ent_resident *resident, ent_letter *letter)
+{
+    uint32_t number = ent_read_at_most(&message->in, UINT32_MAX);
+    const uint8_t *arguments = ent_read_call(cluster, message, letter);
+    letter->owner = number;
+    letter->alias = (uint16_t)resident->life;
+    bool is_sound =
+        arguments && letter->flags & ENT_LETTER_TO_ALL &&
+        ent_entity_type_is(resident->entity->type, cluster->world->def.schema->types[letter->type]);
+    return ent_require(&message->in, is_sound, ENT_ERR_MALFORMED) ? arguments : NULL;
+}
+
+void ent_on_ghost_call(ent_cluster *cluster, ent_message *message)
+{
+    ent_resident *resident = ent_resident_for_source(cluster, message);
+    ent_letter letter;
+    const uint8_t *arguments = resident ? read_numbered(cluster, message, resident, &letter) : NULL;
+    if (!arguments || !ent_read_end(&message->in) ||
+        !ent_is_after(letter.owner, resident->call_number))
+        return;
+    count(cluster, resident, letter, arguments);
+    cluster->stats.dropped_calls += ent_send_out(resident->entity, letter, arguments) != ENT_OK;
+}
+
+/* ---- The log ---- */
+
+static const ent_letter *letter_at(const ent_cluster *cluster, uint64_t offset)
+{
+    return (const void *)(cluster->log.bytes.items + cluster->log.head + offset);
+}
+
+bool ent_find_logged(ent_cluster *cluster, const ent_resident *resident, uint32_t after)
+{
+    for (uint64_t place = resident->last_logged; place > cluster->log_start;) {
+        uint64_t offset = place - 1 - cluster->log_start;
+        const ent_letter *letter = letter_at(cluster, offset);
+        if (!ent_is_after(letter->owner, after) ||
+            age_of(cluster, letter) > cluster->def.timeout_ticks)
+            break;
+        if (!ENT_RESERVE_MORE(&cluster->heap, &cluster->keys, 1))
+            return false;
+        cluster->keys.items[cluster->keys.count++] = offset << 32;
+        place = letter->slot ? place - letter->slot : 0;
+    }
+    return true;
+}
+
+bool ent_sort_logged(ent_cluster *cluster)
+{
+    if (!ENT_RESERVE(&cluster->heap, &cluster->sorted, cluster->keys.count))
+        return false;
+    ent_sort(cluster->keys.items, cluster->sorted.items, cluster->keys.count);
+    return true;
+}
+
+const ent_letter *ent_logged(const ent_cluster *cluster, uint32_t nth)
+{
+    return letter_at(cluster, cluster->keys.items[nth] >> 32);
+}
+
+/* How many there are; none without the memory to list them. */
+static uint32_t find_all(ent_cluster *cluster, const ent_resident *resident)
+{
+    cluster->keys.count = 0;
+    bool is_listed = ent_find_logged(cluster, resident, resident->call_number - INT32_MAX) &&
+                     ent_sort_logged(cluster);
+    return is_listed ? cluster->keys.count : 0;
+}
+
+void ent_put_log(ent_cluster *cluster, const ent_resident *resident)
+{
+    for (uint32_t i = 0, total = find_all(cluster, resident); i < total; i++) {
+        const ent_letter *letter = ent_logged(cluster, i);
+        ent_put_number(&cluster->out, age_of(cluster, letter));
+        ent_put_number(&cluster->out, letter->owner);
+        ent_put_letter(&cluster->out, letter, ent_letter_arguments(letter));
+    }
+}
+
+void ent_read_log(ent_cluster *cluster, ent_message *message, ent_resident *resident)
+{
+    resident->last_logged = 0;
+    while (ent_reader_left(&message->in)) {
+        ent_letter letter;
+        uint32_t age = ent_read_at_most(&message->in, INT32_MAX);
+        const uint8_t *arguments = read_numbered(cluster, message, resident, &letter);
+        if (arguments)
+            keep(cluster, resident, letter, arguments, age);
+    }
+}
+
+void ent_resend_log(ent_cluster *cluster, const ent_resident *resident)
+{
+    for (uint32_t i = 0, total = find_all(cluster, resident); i < total; i++) {
+        const ent_letter *letter = ent_logged(cluster, i);
+        send_to_ghosts(cluster, resident, letter, ent_letter_arguments(letter));
+    }
+}
+
+void ent_trim_log(ent_cluster *cluster)
+{
+    for (const ent_letter *first; (first = ent_queue_next(&cluster->log, NULL)) &&
+                                  age_of(cluster, first) > cluster->def.timeout_ticks;) {
+        cluster->log_start += ent_letter_bytes(first);
+        ent_queue_pop(&cluster->log);
+    }
+    if (ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0)
+        ent_queue_trim(&cluster->log, &cluster->heap);
+}

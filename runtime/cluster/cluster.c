@@ -1,0 +1,328 @@
+/* Attaches a cluster to its world, and moves messages between links and their handlers. */
+#include "core/description.h"
+#include "tie.h"
+
+enum {
+    DEFAULT_TIMEOUT_TICKS = 100,
+    DEFAULT_PACKET_BYTES = 60000,
+    DEFAULT_QUEUED_BYTES = 64 << 20
+};
+
+/* ---- Sending ---- */
+
+ent_link *ent_link_to(ent_cluster *cluster, uint16_t process)
+{
+    ent_heap *heap = &cluster->heap;
+    uint32_t number = ent_table_get(&cluster->link_by_process, process);
+    if (number)
+        return cluster->links.items[number - 1];
+    if (!ENT_RESERVE_MORE(heap, &cluster->links, 1) ||
+        !ent_table_reserve(&cluster->link_by_process, heap, cluster->links.count + 1))
+        return NULL;
+    ent_link *link = ent_heap_alloc(heap, sizeof *link);
+    if (!link)
+        return NULL;
+    link->process = process;
+    ent_link_reset(link, heap, ++cluster->serial);
+    cluster->links.items[cluster->links.count++] = link;
+    ent_table_put(&cluster->link_by_process, process, cluster->links.count);
+    return link;
+}
+
+ent_scribe *ent_begin(ent_cluster *cluster, ent_note kind, ent_id id, uint64_t epoch)
+{
+    ent_scribe *out = &cluster->out;
+    ent_scribe_clear(out);
+    ent_put_number(out, kind);
+    ent_put_number(out, id);
+    ent_put_number(out, epoch);
+    return out;
+}
+
+void ent_send(ent_cluster *cluster, uint16_t process)
+{
+    ent_link *link = process ? ent_link_to(cluster, process) : NULL;
+    if (!link)
+        return;
+    link->failure = link->failure ? link->failure : cluster->out.status;
+    ent_link_want(link, ent_cluster_now(cluster));
+    ent_link_write(link, &cluster->heap, &cluster->out.bytes, cluster->def.max_queued_bytes);
+}
+
+void ent_tell(ent_cluster *cluster, uint16_t process, ent_note kind, ent_id id, uint64_t epoch)
+{
+    ent_begin(cluster, kind, id, epoch);
+    ent_send(cluster, process);
+}
+
+bool ent_cluster_next_packet(ent_cluster *cluster, ent_cluster_packet *packet)
+{
+    ent_link_head head = {.from = cluster->process, .fingerprint = cluster->fingerprint};
+    for (uint32_t tried = 1; tried < cluster->links.count; tried++) {
+        cluster->next_link = cluster->next_link % (cluster->links.count - 1) + 1;
+        ent_link *link = cluster->links.items[cluster->next_link];
+        ent_writer out = ent_writer_of(cluster->packet.items, cluster->def.max_packet_bytes);
+        if (!ent_link_pack(link, head, &out, &cluster->stats.resent_bytes))
+            continue;
+        *packet = (ent_cluster_packet){out.start, ent_writer_size(&out), link->process};
+        cluster->stats.bytes += packet->size;
+        return true;
+    }
+    return false;
+}
+
+bool ent_cluster_connect(ent_cluster *cluster, uint16_t process)
+{
+    ent_link *link = process ? ent_link_to(cluster, process) : NULL;
+    if (link)
+        ent_link_want(link, ent_cluster_now(cluster));
+    return link && (link->is_confirmed || process == cluster->process);
+}
+
+ent_cluster_stats ent_cluster_get_stats(const ent_cluster *cluster)
+{
+    ent_cluster_stats stats = cluster->stats;
+    for (uint32_t i = 0; i < cluster->links.count; i++)
+        stats.queued_bytes += ent_link_queued(cluster->links.items[i]);
+    return stats;
+}
+
+/* ---- Receiving ---- */
+
+static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *bytes, size_t size)
+{
+    static ent_note_handler *const handlers[ENT_NOTE_COUNT] = {
+        [ENT_NOTE_BASE_STATE] = ent_on_base_state,
+        [ENT_NOTE_CELL_CALL] = ent_on_cell_call,
+        [ENT_NOTE_RECALL] = ent_on_recall,
+        [ENT_NOTE_CALL] = ent_on_call,
+        [ENT_NOTE_CELL_STATE] = ent_on_cell_state,
+        [ENT_NOTE_GONE] = ent_on_gone,
+        [ENT_NOTE_OFFER] = ent_on_offer,
+        [ENT_NOTE_READY] = ent_on_ready,
+        [ENT_NOTE_PREPARED] = ent_on_prepared,
+        [ENT_NOTE_COMMIT] = ent_on_commit,
+        [ENT_NOTE_ACTIVATE] = ent_on_activate,
+        [ENT_NOTE_STAY] = ent_on_stay,
+        [ENT_NOTE_CANCEL] = ent_on_cancel,
+        [ENT_NOTE_GHOST] = ent_on_ghost,
+        [ENT_NOTE_GHOST_STATE] = ent_on_ghost_state,
+        [ENT_NOTE_GHOST_CALL] = ent_on_ghost_call,
+        [ENT_NOTE_GHOST_PASSED] = ent_on_ghost_passed,
+        [ENT_NOTE_GHOST_END] = ent_on_ghost_end,
+        [ENT_NOTE_VIEW] = ent_on_view,
+        [ENT_NOTE_VIEW_START] = ent_on_view_start,
+        [ENT_NOTE_VIEW_ANSWER] = ent_on_view_answer,
+        [ENT_NOTE_VIEW_TAKEN] = ent_on_view_taken,
+        [ENT_NOTE_VIEW_END] = ent_on_view_end,
+        [ENT_NOTE_VIEW_PACKET] = ent_on_view_packet,
+        [ENT_NOTE_VIEW_STOPPED] = ent_on_view_stopped,
+    };
+    ent_message message = {.from = from, .in = ent_reader_of(bytes, size)};
+    message.in.max_value_bytes = cluster->def.max_queued_bytes;
+    uint32_t kind = ent_read_at_most(&message.in, ENT_NOTE_COUNT - 1);
+    message.id = ent_read_varint(&message.in);
+    message.epoch = ent_read_varint(&message.in);
+    /* What waits in the world is older than what a handler would route at once. */
+    if (cluster->must_route)
+        ent_world_route_all(cluster->world);
+    cluster->must_route = false;
+    if (ent_require(&message.in, message.id && message.id != UINT64_MAX, ENT_ERR_MALFORMED))
+        handlers[kind](cluster, &message);
+    return message.in.status;
+}
+
+static void hear_self(ent_cluster *cluster);
+
+static void handle_all(ent_cluster *cluster, ent_link *link)
+{
+    uint32_t at = 0;
+    while (!link->failure && link->in.count - at >= 4) {
+        uint32_t size = (uint32_t)ent_load_le(link->in.items + at, 4);
+        if (size > cluster->def.max_queued_bytes)
+            link->failure = ENT_ERR_LIMIT;
+        if (link->failure || size > link->in.count - at - 4)
+            break;
+        ent_status status = handle(cluster, link->process, link->in.items + at + 4, size);
+        link->failure = link->failure ? link->failure : status;
+        at += 4 + size;
+        if (link->process != cluster->process)
+            hear_self(cluster);
+    }
+    link->in.count -= at;
+    if (at)
+        memmove(link->in.items, link->in.items + at, link->in.count);
+}
+
+/* A base that is also the source or the target of a migration plays both parts. */
+static void hear_self(ent_cluster *cluster)
+{
+    ent_link *self = cluster->links.items[0];
+    while (self->out.count && !self->failure) {
+        ent_buffer spare = self->in;
+        self->in = self->out;
+        self->out = spare;
+        handle_all(cluster, self);
+    }
+    if (self->failure)
+        ent_lose_link(cluster, self, self->failure, true);
+}
+
+ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t size)
+{
+    if (cluster->world->is_ticking || cluster->world->callback_depth)
+        return ENT_ERR_STATE;
+    if (!size)
+        return ENT_ERR_TRUNCATED;
+    ent_reader in = ent_reader_of(bytes, size);
+    ent_link_head head;
+    ent_status status = ent_link_read_head(&in, &head);
+    if (status || head.to != cluster->process)
+        return status ? status : ENT_ERR_MALFORMED;
+    if (head.fingerprint != cluster->fingerprint)
+        return ENT_ERR_INCOMPATIBLE;
+    ent_link *link = ent_link_to(cluster, head.from);
+    if (!link)
+        return ENT_ERR_MEMORY;
+    if (ent_link_is_superseded(link, &head))
+        ent_lose_link(cluster, link, ENT_ERR_STATE, true);
+    ent_link_read(link, &cluster->heap, &head, &in, ent_cluster_now(cluster));
+    handle_all(cluster, link);
+    status = link->failure;
+    if (status)
+        ent_lose_link(cluster, link, status, false);
+    return status;
+}
+
+void ent_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
+{
+    cluster->world->callback_depth++;
+    if (hook)
+        hook(cluster->def.context, entity);
+    cluster->world->callback_depth--;
+}
+
+void ent_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
+                     ent_status why)
+{
+    cluster->world->callback_depth++;
+    if (hook)
+        hook(cluster->def.context, entity, why);
+    cluster->world->callback_depth--;
+}
+
+/* ---- The tick ---- */
+
+static void play(ent_cluster_hooks *hooks)
+{
+    ent_cluster *cluster = (ent_cluster *)hooks;
+    ent_check_links(cluster);
+    ent_check_deadlines(cluster);
+    const ent_sync *sync = (const ent_sync *)cluster->world->sync;
+    for (uint32_t i = 0; sync && i < sync->witnesses.count; i++)
+        ent_gate_follow(cluster, sync->witnesses.items[i]);
+}
+
+static void hear_change(ent_cluster *cluster, ent_resident *resident)
+{
+    const ent_entity *entity = resident->entity;
+    if (!ent_entity_is_alive(entity)) {
+        ent_resident_finish(cluster, resident);
+        return;
+    }
+    ent_flush(cluster, resident);
+    if (resident->role == ENT_ROLE_LEAVING && !resident->journey.is_offered)
+        ent_send_offer(cluster, resident);
+    if (entity->state == ENT_STATE_DESTROYING && !resident->cell.is_recalled)
+        ent_placement_recall(cluster, resident);
+}
+
+static ent_status hear_tick(void *context, ent_entity *const *changes, size_t count)
+{
+    ent_cluster *cluster = context;
+    bool trims = ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0;
+    ent_ties_relay(cluster);
+    for (size_t i = 0; i < count && cluster->residents.count; i++) {
+        ent_resident *resident = ent_resident_find(cluster, changes[i]->id);
+        if (resident && resident->entity == changes[i])
+            hear_change(cluster, resident);
+    }
+    ent_trim_log(cluster);
+    for (uint32_t i = 1; i < cluster->links.count; i++) {
+        ent_link *link = cluster->links.items[i];
+        link->owes_packet |= link->is_wanted;
+        if (trims)
+            ent_link_trim(link, &cluster->heap);
+    }
+    if (trims)
+        ent_heap_trim(&cluster->heap);
+    return ENT_OK;
+}
+
+/* ---- Making and freeing ---- */
+
+static void destroy(ent_cluster_hooks *hooks)
+{
+    ent_cluster *cluster = (ent_cluster *)hooks;
+    ent_heap *heap = &cluster->heap;
+    while (cluster->ties.count)
+        ent_tie_free(cluster->ties.items[0]);
+    while (cluster->residents.count)
+        ent_resident_free(cluster, cluster->residents.items[0]);
+    for (uint32_t i = 0; i < cluster->links.count; i++) {
+        ent_link_reset(cluster->links.items[i], heap, 0);
+        ent_heap_free(heap, cluster->links.items[i], sizeof(ent_link));
+    }
+    ENT_RELEASE(heap, &cluster->links);
+    ENT_RELEASE(heap, &cluster->packet);
+    ENT_RELEASE(heap, &cluster->residents);
+    ENT_RELEASE(heap, &cluster->watched);
+    ENT_RELEASE(heap, &cluster->keys);
+    ENT_RELEASE(heap, &cluster->sorted);
+    ENT_RELEASE(heap, &cluster->ties);
+    ent_table_fini(&cluster->link_by_process, heap);
+    ent_table_fini(&cluster->resident_by_id, heap);
+    ent_table_fini(&cluster->gate_by_view, heap);
+    ent_scribe_fini(&cluster->out);
+    ent_queue_fini(&cluster->log, heap);
+    ent_heap_fini(heap);
+    ent_object_free(heap->allocator, cluster, sizeof *cluster);
+}
+
+static ent_cluster_def with_defaults(ent_cluster_def def)
+{
+    def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
+    def.max_packet_bytes = def.max_packet_bytes ? def.max_packet_bytes : DEFAULT_PACKET_BYTES;
+    def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
+    return def;
+}
+
+ent_cluster *ent_cluster_create(const ent_cluster_def *given)
+{
+    ent_cluster_def def = with_defaults(given ? *given : (ent_cluster_def){0});
+    ent_world *world = def.world;
+    if (!world || world->cluster || world->is_ticking || world->def.schema->is_client ||
+        !world->def.process || !def.started_us ||
+        def.max_packet_bytes < ENT_CLUSTER_MIN_PACKET_BYTES)
+        return NULL;
+    ent_cluster *cluster = ent_object_alloc(&world->def.allocator, sizeof *cluster);
+    if (!cluster)
+        return NULL;
+    ent_heap_init(&cluster->heap, &world->def.allocator);
+    cluster->hooks = (ent_cluster_hooks){ent_route, ent_broadcast, play, destroy};
+    cluster->listener = (ent_listener){.on_tick = hear_tick, .context = cluster};
+    cluster->def = def;
+    cluster->world = world;
+    cluster->process = world->def.process;
+    cluster->serial = def.started_us;
+    cluster->out.heap = &cluster->heap;
+    cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
+    if (!cluster->fingerprint || !ent_link_to(cluster, cluster->process) ||
+        !ENT_RESERVE(&cluster->heap, &cluster->packet, def.max_packet_bytes)) {
+        destroy(&cluster->hooks);
+        return NULL;
+    }
+    world->cluster = &cluster->hooks;
+    ent_world_listen(world, &cluster->listener);
+    return cluster;
+}

@@ -1,0 +1,22 @@
+modules += {'cluster': {
+  'summary': 'cells, ghosts and migration across processes',
+  'sources': files(
+    'arrival.c',
+    'baggage.c',
+    'broadcast.c',
+    'cell.c',
+    'cluster.c',
+    'departure.c',
+    'fields.c',
+    'gate.c',
+    'ghost.c',
+    'link.c',
+    'loss.c',
+    'message.c',
+    'placement.c',
+    'resident.c',
+    'routing.c',
+    'stand_in.c',
+    'tie.c',
+  ),
+}}

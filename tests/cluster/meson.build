@@ -1,0 +1,21 @@
+# Several processes in one program: see mesh.h.
+mesh_dep = declare_dependency(
+  link_with: static_library(
+    'mesh',
+    'mesh.c',
+    include_directories: include_directories('../../runtime'),
+    dependencies: [rig_dep, entdef_cluster_dep],
+  ),
+  include_directories: include_directories('.'),
+  dependencies: [rig_dep, entdef_cluster_dep],
+)
+
+foreach name : ['storm']
+  test(
+    'cluster-' + name,
+    executable(name + '_test', name + '_test.c', dependencies: mesh_dep),
+    env: check_env,
+    protocol: 'tap',
+    timeout: 900,
+  )
+endforeach
