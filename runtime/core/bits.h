@@ -28,7 +28,7 @@
 #define ENT_NOINLINE
 #define ENT_MAY_ALIAS
 #define ENT_UNLIKELY(condition) (condition)
-#define ENT_PREFETCH(address) ((void)0)
+#define ENT_PREFETCH(address) ((void)(address))
 #endif
 
 #define ENT_MAX_MASK_WORDS (ENT_MAX_PROPERTIES / 64)

@@ -9,7 +9,7 @@
 
 #include "row.h"
 
-#include <stdatomic.h>
+#include "flag.h"
 
 typedef struct ent_change ent_change;
 

@@ -13,9 +13,9 @@ START_TEST(numbers_start_at_their_defaults)
     ck_assert_int_eq(kinds_thing_get_tiny(thing), -128);
     ck_assert(kinds_thing_get_big(thing) == INT64_MIN);
     ck_assert(kinds_thing_get_top(thing) == UINT64_MAX);
-    ck_assert(kinds_thing_get_ratio(thing) == 0.1F);
+    ck_assert(kinds_thing_get_ratio(thing) == (float)0.1F);
     ck_assert(kinds_thing_get_zero(thing) == 0 && signbit(kinds_thing_get_zero(thing)));
-    ck_assert(kinds_thing_get_exact(thing) == 1e300);
+    ck_assert(kinds_thing_get_exact(thing) == (double)1e300);
     ck_assert(kinds_thing_get_huge(thing) == UINT64_MAX && KINDS_HUGE_TOP == UINT64_MAX);
     ck_assert(kinds_thing_get_deep(thing) == INT64_MIN);
     ck_assert_int_eq(kinds_thing_get_health_mood(thing), 3);

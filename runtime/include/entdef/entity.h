@@ -48,9 +48,9 @@ static inline bool ent_is_writable(const ent_entity *entity, uint32_t bit)
 }
 
 /* The memory `at` bytes from an entity. A write through it needs ent_mark. */
-static inline void *ent_at(const void *entity, ptrdiff_t at)
+static inline void *ent_at(const void *entity, int64_t at)
 {
-    return (char *)entity + at;
+    return (char *)entity + (ptrdiff_t)at;
 }
 
 /* Word `index` of the dirty mask. */
