@@ -47,11 +47,16 @@ static ent_status open_database(ent_storage *store, const ent_storage_def *def)
     return backend->connect_reader(def, writer->connection, &reader->connection, &writer->error);
 }
 
+#ifdef ENT_WITHOUT_SQLITE
+const ent_storage_backend *ent_storage_sqlite(void)
+{
+    return NULL;
+}
+#endif
+
 static ent_storage_def with_defaults(ent_storage_def def)
 {
-#ifndef ENT_WITHOUT_SQLITE
     def.backend = def.backend ? def.backend : ent_storage_sqlite();
-#endif
     def.lock_wait_ms = def.lock_wait_ms ? def.lock_wait_ms : DEFAULT_LOCK_WAIT_MS;
     def.lock_wait_ms = def.lock_wait_ms < INT32_MAX ? def.lock_wait_ms : INT32_MAX;
     return def;

@@ -17,8 +17,8 @@ typedef struct ent_storage ent_storage;
 typedef struct ent_save ent_save;
 typedef struct ent_storage_backend ent_storage_backend;
 
-/* `location` is the path of a file, which is made if it is missing. A build with -Dsqlite=disabled
- * lacks this function. PostgreSQL is in <entdef/postgres.h>. */
+/* `location` is the path of a file, which is made if it is missing. NULL in a build with
+ * -Dsqlite=disabled. PostgreSQL is in <entdef/postgres.h>. */
 ENT_API const ent_storage_backend *ent_storage_sqlite(void);
 
 /* `world` and `location` are required. */
