@@ -15,6 +15,7 @@ compiler_sources = files(
   'support/map.c',
   'support/outputs.c',
   'support/source.c',
+  'support/system.c',
   'support/text.c',
   'support/writer.c',
 )

@@ -3,6 +3,7 @@
 
 #include "emit/c.h"
 #include "support/files.h"
+#include "support/system.h"
 
 #include <string.h>
 
@@ -62,6 +63,9 @@ static bool add_path(buffer *text, const char *path, diagnostics *errors)
         diag_error(errors, (span){0}, "a depfile cannot name '%s', which holds a line break", path);
         return false;
     }
+    size_t drive_size = system_drive_size(path);
+    buffer_add_bytes(text, path, drive_size);
+    path += drive_size;
     for (size_t backslashes = 0; *path; path++) {
         if (*path == ' ' || *path == '\t')
             buffer_repeat(text, '\\', backslashes + 1);

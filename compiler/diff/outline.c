@@ -201,19 +201,14 @@ outline *outline_of_descriptor(const source *text, diagnostics *errors)
 
 outline *outline_of_model(const model *schema, diagnostics *errors)
 {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&bytes, &size);
-    if (!stream)
-        arena_exhausted();
-    descriptor_write(schema, stream);
-    if (ferror(stream) || fclose(stream) || size > UINT32_MAX)
+    buffer json = {.memory = errors->memory};
+    descriptor_add(schema, &json);
+    if (json.size > UINT32_MAX)
         arena_exhausted();
     source text = {.path = schema->files[0]->path,
-                   .text = arena_copy(errors->memory, bytes, size),
-                   .size = (uint32_t)size,
+                   .text = buffer_text(&json),
+                   .size = (uint32_t)json.size,
                    .memory = errors->memory};
-    free(bytes);
     return outline_of_descriptor(memcpy(ARENA_NEW(errors->memory, source), &text, sizeof text),
                                  errors);
 }

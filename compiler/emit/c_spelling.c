@@ -29,8 +29,12 @@ static const char *upper_case(arena *memory, const char *name)
 
 const char *c_join(arena *memory, const char *first, const char *between, const char *last)
 {
-    char *joined = arena_text(memory, strlen(first) + strlen(between) + strlen(last));
-    stpcpy(stpcpy(stpcpy(joined, first), between), last);
+    size_t between_at = strlen(first), last_at = between_at + strlen(between);
+    size_t size = last_at + strlen(last);
+    char *joined = arena_text(memory, size);
+    memcpy(joined, first, between_at);
+    memcpy(joined + between_at, between, last_at - between_at);
+    memcpy(joined + last_at, last, size - last_at + 1);
     return joined;
 }
 

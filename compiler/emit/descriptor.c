@@ -273,14 +273,27 @@ static cJSON *json_level(const model_level *level)
 /* ---- The page: one item a line, so that descriptors diff well ---- */
 
 typedef struct page {
-    FILE *out;
+    FILE *out; /* or NULL, and then it goes to `text` */
+    buffer *text;
     int depth;
     bool is_first; /* nothing is in the innermost list or object yet */
 } page;
 
+static void say(page *to, const char *format, ...) PRINTF_LIKE(2, 3);
+static void say(page *to, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (to->out)
+        vfprintf(to->out, format, arguments);
+    else
+        buffer_vformat(to->text, format, arguments);
+    va_end(arguments);
+}
+
 static void start_line(page *to)
 {
-    fprintf(to->out, "%s\n%*s", to->is_first ? "" : ",", 2 * to->depth, "");
+    say(to, "%s\n%*s", to->is_first ? "" : ",", 2 * to->depth, "");
     to->is_first = false;
 }
 
@@ -289,7 +302,7 @@ static void print(page *to, const cJSON *node)
     char *text = cJSON_PrintUnformatted(node);
     if (!text)
         arena_exhausted();
-    fputs(text, to->out);
+    say(to, "%s", text);
     cJSON_free(text);
 }
 
@@ -302,7 +315,7 @@ static void write_item(page *to, cJSON *item)
 
 static void enter(page *to, char bracket)
 {
-    fputc(bracket, to->out);
+    say(to, "%c", bracket);
     to->depth++;
     to->is_first = true;
 }
@@ -311,15 +324,15 @@ static void leave(page *to, char bracket)
 {
     to->depth--;
     if (!to->is_first)
-        fprintf(to->out, "\n%*s", 2 * to->depth, "");
-    fputc(bracket, to->out);
+        say(to, "\n%*s", 2 * to->depth, "");
+    say(to, "%c", bracket);
     to->is_first = false;
 }
 
 static void enter_list(page *to, const char *key)
 {
     start_line(to);
-    fprintf(to->out, "\"%s\": ", key);
+    say(to, "\"%s\": ", key);
     enter(to, '[');
 }
 
@@ -331,7 +344,7 @@ static void enter_object(page *to, cJSON *head)
     enter(to, '{');
     for (const cJSON *each = head->child; each; each = each->next) {
         start_line(to);
-        fprintf(to->out, "\"%s\": ", each->string);
+        say(to, "\"%s\": ", each->string);
         print(to, each);
     }
     cJSON_Delete(head);
@@ -427,9 +440,8 @@ static cJSON *json_type_alias(const model_alias *alias)
     return with_notes(object, (model_names){0}, alias->doc);
 }
 
-void descriptor_write(const model *schema, FILE *out)
+static void write_schema(page to, const model *schema)
 {
-    page to = {.out = out};
     cJSON *head = made(cJSON_CreateObject());
     put(head, "format", json_count(DESCRIPTOR_FORMAT));
     enter_object(&to, head);
@@ -449,5 +461,15 @@ void descriptor_write(const model *schema, FILE *out)
         write_entity(&to, schema->entities[i]);
     leave(&to, ']');
     leave(&to, '}');
-    fputc('\n', out);
+    say(&to, "\n");
+}
+
+void descriptor_write(const model *schema, FILE *out)
+{
+    write_schema((page){.out = out}, schema);
+}
+
+void descriptor_add(const model *schema, buffer *text)
+{
+    write_schema((page){.text = text}, schema);
 }

@@ -3,6 +3,7 @@
 #define EMIT_DESCRIPTOR_H
 
 #include "sema/model.h"
+#include "support/buffer.h"
 
 #include <stdio.h>
 
@@ -10,5 +11,6 @@
 
 /* The caller checks `out` for a failed write. */
 void descriptor_write(const model *schema, FILE *out);
+void descriptor_add(const model *schema, buffer *text);
 
 #endif

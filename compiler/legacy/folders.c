@@ -29,11 +29,6 @@ static const char *fold(arena *memory, const char *name)
     return copy;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static const listing *list(folders *tree, const char *directory)
 {
     listing *found = map_get(&tree->listings, directory);
@@ -42,15 +37,7 @@ static const listing *list(folders *tree, const char *directory)
     found = ARENA_NEW(tree->memory, listing);
     *found = (listing){.exact.memory = tree->memory, .folded.memory = tree->memory};
     map_add(&tree->listings, directory, found);
-    DIR *stream = opendir(directory);
-    if (!stream)
-        return found;
-    for (const struct dirent *each; (each = readdir(stream)) != NULL;)
-        VEC_PUSH(tree->memory, found->names,
-                 arena_copy(tree->memory, each->d_name, strlen(each->d_name)));
-    closedir(stream);
-    if (found->names.count)
-        qsort(found->names.items, found->names.count, sizeof(const char *), compare_names);
+    found->names = directory_list(tree->memory, directory);
     for (size_t i = 0; i < found->names.count; i++) {
         const char *name = found->names.items[i];
         map_add(&found->exact, name, name);

@@ -6,8 +6,6 @@
 
 #define XML_MAX_DEPTH 64
 
-typedef VEC(const char *) text_list;
-
 typedef struct xml_node {
     const char *name;
     const char *text; /* the first run of text, trimmed; or "" */

@@ -1,8 +1,9 @@
 /* Reads and writes frames. It buffers input itself, so that it can tell when the client pauses. */
 #include "lsp/channel.h"
 
+#include "support/system.h"
+
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -77,8 +78,7 @@ bool channel_read(lsp_channel *channel, buffer *body, diagnostics *errors)
 
 bool channel_is_idle(const lsp_channel *channel)
 {
-    struct pollfd input = {.fd = channel->input, .events = POLLIN};
-    return channel->at == channel->size && (poll(&input, 1, 0) <= 0 || !(input.revents & POLLIN));
+    return channel->at == channel->size && !system_has_input(channel->input);
 }
 
 void channel_send(lsp_channel *channel, cJSON *message)

@@ -1,6 +1,7 @@
 /* Converts between the protocol's places and the compiler's. */
 #include "lsp/places.h"
 
+#include "support/system.h"
 #include "support/text.h"
 
 #include <ctype.h>
@@ -24,13 +25,14 @@ const char *place_path_of(arena *memory, const char *uri)
                         (char)(is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : at[0]));
         at += is_escape ? 3 : 1;
     }
-    return buffer_text(&path);
+    const char *text = buffer_text(&path);
+    return *text == '/' && system_drive_size(text + 1) ? text + 1 : text;
 }
 
 const char *place_uri_of(arena *memory, const char *path)
 {
     buffer uri = {.memory = memory};
-    buffer_add(&uri, FILE_SCHEME "//");
+    buffer_add(&uri, system_drive_size(path) ? FILE_SCHEME "///" : FILE_SCHEME "//");
     for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
         if (isalnum(*at) || strchr("/-._~", *at))
             buffer_add_char(&uri, (char)*at);

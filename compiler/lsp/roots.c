@@ -5,8 +5,6 @@
 #include "support/files.h"
 #include "syntax/lexer.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -39,28 +37,21 @@ static bool imports(const lsp_settings *settings, const char *importer, const ch
     return is_found;
 }
 
-static int is_schema_file(const struct dirent *entry)
-{
-    const char *suffix = strrchr(entry->d_name, '.');
-    return suffix && strcmp(suffix, ".def") == 0;
-}
-
 /* The first by name that is not in `seen`, or NULL. */
 static const char *importer_in(const lsp_settings *settings, const char *directory,
                                const char *path, const map *seen)
 {
-    struct dirent **entries = NULL;
-    const char *importer = NULL;
-    int count = scandir(directory, &entries, is_schema_file, alphasort);
-    for (int i = 0; i < count; i++) {
+    text_list names = directory_list(seen->memory, directory);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *suffix = strrchr(names.items[i], '.');
+        if (!suffix || strcmp(suffix, ".def") != 0)
+            continue;
         const char *file =
-            path_identity(seen->memory, path_join(seen->memory, directory, entries[i]->d_name));
-        if (!importer && !map_get(seen, file) && imports(settings, file, path))
-            importer = file;
-        free(entries[i]);
+            path_identity(seen->memory, path_join(seen->memory, directory, names.items[i]));
+        if (!map_get(seen, file) && imports(settings, file, path))
+            return file;
     }
-    free(entries);
-    return importer;
+    return NULL;
 }
 
 const char *workspace_find_root(const lsp_settings *settings, arena *memory, const char *path)

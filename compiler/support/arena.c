@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #ifndef __has_feature
 #define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier): clang's */

@@ -75,6 +75,8 @@ _Noreturn void arena_exhausted(void);
                                    sizeof *(vec).items), /* NOLINT(bugprone-*) */     \
      (vec).items[(vec).count] = (__VA_ARGS__), (void)(vec).count++)
 
+typedef VEC(const char *) text_list;
+
 /* VEC_PUSH's helper: `items`, with room for one more. */
 static inline void *arena_make_room(arena *memory, void *items, size_t count, size_t *capacity,
                                     size_t size)

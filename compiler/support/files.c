@@ -1,6 +1,9 @@
-/* Reading files, and paths, on POSIX. */
+/* Reading files, and paths. */
 #include "support/files.h"
 
+#include "support/system.h"
+
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -33,7 +36,7 @@ static int read_all(int descriptor, size_t max_bytes, buffer *contents)
 
 int file_read(const char *path, size_t max_bytes, buffer *contents)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = system_open(path, O_RDONLY);
     if (descriptor < 0)
         return errno;
     int fault = read_all(descriptor, max_bytes, contents);
@@ -46,24 +49,50 @@ int file_read_input(size_t max_bytes, buffer *contents)
     return read_all(STDIN_FILENO, max_bytes, contents);
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+text_list directory_list(arena *memory, const char *path)
+{
+    text_list names = {0};
+    DIR *stream = opendir(path);
+    if (!stream)
+        return names;
+    for (const struct dirent *each; (each = readdir(stream)) != NULL;)
+        VEC_PUSH(memory, names, arena_copy(memory, each->d_name, strlen(each->d_name)));
+    closedir(stream);
+    if (names.count)
+        qsort(names.items, names.count, sizeof(const char *), compare_names);
+    return names;
+}
+
+static bool is_slash(char c)
+{
+    return c && strchr(SYSTEM_SLASHES, c);
+}
+
 const char *path_join(arena *memory, const char *directory, const char *name)
 {
-    if (!*directory || *name == '/')
+    if (!*directory || is_slash(*name) || system_drive_size(name))
         return name;
-    bool has_slash = directory[strlen(directory) - 1] == '/';
+    bool has_slash = is_slash(directory[strlen(directory) - 1]);
     return arena_format(memory, "%s%s%s", directory, has_slash ? "" : "/", name);
 }
 
 const char *path_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *name = path + strlen(path);
+    while (name > path && !is_slash(name[-1]))
+        name--;
+    return name;
 }
 
 const char *path_directory(arena *memory, const char *path)
 {
     size_t size = (size_t)(path_name(path) - path);
-    return arena_copy(memory, path, size > 1 ? size - 1 : size);
+    return arena_copy(memory, path, size > 1 + system_drive_size(path) ? size - 1 : size);
 }
 
 const char *path_stem(arena *memory, const char *path)
@@ -74,7 +103,7 @@ const char *path_stem(arena *memory, const char *path)
 
 const char *path_resolve(arena *memory, const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    char *resolved = system_resolve(path);
     const char *copy = resolved ? arena_copy(memory, resolved, strlen(resolved)) : NULL;
     free(resolved);
     return copy;

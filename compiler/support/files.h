@@ -10,6 +10,9 @@ int file_read(const char *path, size_t max_bytes, buffer *contents);
 /* The same for standard input. */
 int file_read_input(size_t max_bytes, buffer *contents);
 
+/* The names in a directory, sorted by their bytes; none if it cannot be read. */
+text_list directory_list(arena *memory, const char *path);
+
 typedef struct file_output {
     const char *path;
     const char *bytes;

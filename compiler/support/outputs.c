@@ -3,8 +3,11 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for O_TMPFILE */
 #include "support/files.h"
 
+#include "support/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,10 +25,23 @@ struct file_draft {
     int fault;
 };
 
+static unsigned at_most(size_t size, unsigned most)
+{
+    return size < most ? (unsigned)size : most;
+}
+
+/* Reads up to `size` bytes from `offset`, but no more than a chunk. */
+static ssize_t read_at(int descriptor, size_t offset, char *chunk, size_t size)
+{
+    if (lseek(descriptor, (off_t)offset, SEEK_SET) < 0)
+        return -1;
+    return read(descriptor, chunk, at_most(size, CHUNK_BYTES));
+}
+
 static int write_all(int descriptor, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t put = write(descriptor, bytes + done, size - done);
+        ssize_t put = write(descriptor, bytes + done, at_most(size - done, INT_MAX));
         if (put >= 0)
             done += (size_t)put;
         else if (errno != EINTR)
@@ -56,7 +72,7 @@ file_draft *draft_open(arena *memory, const char *path)
     file_draft *draft = draft_open_anew(memory, path);
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        draft->old = open(path, O_RDONLY | O_CLOEXEC);
+        draft->old = system_open(path, O_RDONLY);
     draft->differs = false;
     return draft;
 }
@@ -100,8 +116,7 @@ static void keep_from(file_draft *draft, int from)
 {
     char chunk[CHUNK_BYTES];
     for (size_t done = 0; done < draft->size && !draft->fault;) {
-        size_t left = draft->size - done;
-        ssize_t got = pread(from, chunk, left < sizeof chunk ? left : sizeof chunk, (off_t)done);
+        ssize_t got = read_at(from, done, chunk, draft->size - done);
         if (got <= 0) {
             draft->fault = got ? errno : EIO;
             return;
@@ -122,9 +137,7 @@ static bool old_goes_on_with(const file_draft *draft, const char *bytes, size_t 
 {
     char chunk[CHUNK_BYTES];
     for (size_t done = 0; done < size;) {
-        size_t left = size - done;
-        ssize_t got = pread(draft->old, chunk, left < sizeof chunk ? left : sizeof chunk,
-                            (off_t)(draft->size + done));
+        ssize_t got = read_at(draft->old, draft->size + done, chunk, size - done);
         if (got <= 0 || memcmp(chunk, bytes + done, (size_t)got) != 0)
             return false;
         done += (size_t)got;
@@ -135,7 +148,7 @@ static bool old_goes_on_with(const file_draft *draft, const char *bytes, size_t 
 static bool old_ends_here(const file_draft *draft)
 {
     char more;
-    return draft->old >= 0 && pread(draft->old, &more, 1, (off_t)draft->size) == 0;
+    return draft->old >= 0 && read_at(draft->old, draft->size, &more, 1) == 0;
 }
 
 void draft_add(file_draft *draft, const char *bytes, size_t size)
@@ -159,7 +172,7 @@ static int write_file(file_draft *draft, const char *path, int flags)
     }
     if (draft->fault)
         return draft->fault;
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    int descriptor = system_open(path, O_WRONLY | flags);
     if (descriptor < 0)
         return errno;
     int fault = write_all(descriptor, buffer_text(&draft->held), draft->held.size);
@@ -168,29 +181,27 @@ static int write_file(file_draft *draft, const char *path, int flags)
 
 static int create_file(file_draft *draft, const char *path)
 {
+#ifdef O_TMPFILE
     const char *handle = arena_format(draft->memory, "/proc/self/fd/%d", draft->unnamed);
     if (draft->unnamed >= 0 && linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return 0;
+#endif
     return write_file(draft, path, O_CREAT | O_EXCL);
 }
 
 static int make_parents(arena *memory, const char *path)
 {
-    char *prefix = arena_copy(memory, path, strlen(path));
+    const char *parent = path_directory(memory, path);
     struct stat status;
-    for (char *slash = prefix; *slash && (slash = strchr(slash + 1, '/')) != NULL;) {
-        *slash = '\0';
-        if (stat(prefix, &status) != 0 && mkdir(prefix, 0777) != 0 && errno != EEXIST)
-            return errno;
-        *slash = '/';
-    }
-    return 0;
+    if (!*parent || strcmp(parent, path) == 0 || stat(parent, &status) == 0)
+        return 0;
+    int fault = make_parents(memory, parent);
+    return fault || system_make_directory(parent) || errno == EEXIST ? fault : errno;
 }
 
 typedef struct staged_file {
     const char *target;
-    const char
-        *temporary; /* NULL if it is unchanged, or a device or pipe that is written in place */
+    const char *temporary; /* NULL if unchanged, or for a device or pipe, written in place */
 } staged_file;
 
 static int stage(file_draft *draft, size_t index, staged_file *staged)
@@ -235,7 +246,8 @@ bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors)
     for (size_t i = 0; i < count; i++) {
         if (!staged[i].temporary)
             continue;
-        if (ok && rename(staged[i].temporary, staged[i].target) != 0)
+        draft_close(drafts[i]); /* Windows replaces no file that is open */
+        if (ok && !system_replace(staged[i].temporary, staged[i].target))
             ok = succeeded(errno, drafts[i], errors);
         if (!ok)
             unlink(staged[i].temporary);

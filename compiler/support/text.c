@@ -95,7 +95,7 @@ static const char *text_of_short_float(arena *memory, double value, bool is_f32)
 
 const char *text_of_float(arena *memory, double value, bool is_f32)
 {
-    char text[32];
+    char text[40];
     if (isnan(value))
         return "nan";
     if (isinf(value))
