@@ -1,17 +1,16 @@
+# The compiler. Its front end, from text to tables, needs no library but the runtime.
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.')]
-compiler_deps = [entdef_dep, dependency('libcjson'), cc.find_library('m', required: false)]
-compiler_deps += entdef_sim_dep
+compiler_packages = ['libcjson']
+compiler_modules = ['sim']
 
-compiler_sources = files(
+front_end_sources = files(
   'support/arena.c',
   'support/buffer.c',
   'support/columns.c',
   'support/diagnostics.c',
-  'support/diagnostics_json.c',
   'support/diagnostics_render.c',
   'support/files.c',
-  'support/json.c',
   'support/map.c',
   'support/outputs.c',
   'support/source.c',
@@ -19,6 +18,7 @@ compiler_sources = files(
   'support/text.c',
   'support/writer.c',
 )
+compiler_sources = files('support/diagnostics_json.c', 'support/json.c')
 
 subdir('syntax')
 subdir('legacy')
@@ -26,8 +26,7 @@ subdir('format')
 subdir('lsp')
 subdir('report')
 
-compiler_sources += files(
-  'emit/descriptor.c',
+front_end_sources += files(
   'sema/attributes.c',
   'sema/blocks.c',
   'sema/check.c',
@@ -52,6 +51,8 @@ compiler_sources += files(
   'sema/value_forms.c',
   'sema/values.c',
   'sema/warnings.c',
+  'tables/tables.c',
+  'tables/values.c',
 )
 
 compiler_sources += files(
@@ -72,8 +73,7 @@ compiler_sources += files(
   'emit/c_tables.c',
   'emit/c_types.c',
   'emit/c_writer.c',
-  'tables/tables.c',
-  'tables/values.c',
+  'emit/descriptor.c',
 )
 
 compiler_sources += files(
@@ -106,26 +106,70 @@ compiler_sources += files(
 
 if cjson_dep.found()
   compiler_args += '-DENTDEF_HAS_JSON'
-  compiler_deps += [entdef_json_dep, entdef_scene_dep]
+  compiler_modules += ['json', 'scene']
   compiler_sources += files('commands/dump.c', 'commands/scene.c')
   subdir('dump')
 endif
 
-# Everything but main(), for the program, the tests and the fuzzers.
-compiler_dep = declare_dependency(
+# Hidden, or -fPIC forbids inlining a public function in its own file.
+compiler_settings = {
+  'gnu_symbol_visibility': 'hidden',
+  'include_directories': compiler_include,
+  'override_options': ['c_std=c11'],
+  'build_by_default': false,
+}
+compiler_usage = {
+  'sources': token_header,
+  'compile_args': compiler_args,
+  'include_directories': compiler_include,
+}
+
+front_end_dep = declare_dependency(
   link_with: static_library(
-    'entdef-compiler',
-    compiler_sources,
+    'entdef-front-end',
+    front_end_sources,
     c_args: compiler_args,
-    include_directories: compiler_include,
-    dependencies: compiler_deps,
-    link_with: grammar_library,
-    gnu_symbol_visibility: 'hidden', # or -fPIC forbids inlining a public function in its own file
+    dependencies: [entdef_dep, math_dep],
+    link_with: static_library(
+      'entdef-grammar',
+      grammar,
+      c_args: compiler_args + cc.get_supported_arguments(grammar_args),
+      dependencies: entdef_dep,
+      kwargs: compiler_settings,
+    ),
+    kwargs: compiler_settings,
   ),
-  sources: token_header,
-  compile_args: compiler_args,
-  include_directories: compiler_include,
-  dependencies: compiler_deps,
+  dependencies: [entdef_dep, math_dep],
+  kwargs: compiler_usage,
 )
 
-entdef_exe = executable('entdef', 'main.c', dependencies: compiler_dep, install: true)
+# The program, for the machine that the libraries are for. A cross build may lack what it needs.
+compiler_deps = [front_end_dep]
+foreach name : compiler_modules
+  compiler_deps += libraries[name]['dependency']
+endforeach
+foreach name : builds_compiler ? compiler_packages : []
+  package = dependency(name, required: meson.is_cross_build() ? get_option('compiler') : true)
+  builds_compiler = builds_compiler and package.found()
+  compiler_deps += package
+endforeach
+
+if builds_compiler
+  # Everything but main(), for the program, the tests and the fuzzers.
+  compiler_dep = declare_dependency(
+    link_with: static_library(
+      'entdef-compiler',
+      compiler_sources,
+      c_args: compiler_args,
+      dependencies: compiler_deps,
+      kwargs: compiler_settings,
+    ),
+    dependencies: compiler_deps,
+    kwargs: compiler_usage,
+  )
+  resources = []
+  if host_machine.system() == 'windows'
+    resources = import('windows').compile_resources('windows.rc', depend_files: 'windows.manifest')
+  endif
+  entdef_exe = executable('entdef', 'main.c', resources, dependencies: compiler_dep, install: installs)
+endif

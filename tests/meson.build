@@ -1,6 +1,12 @@
 # Every test speaks TAP, so that tools/count_tests.py can add up the cases.
 check_env = {'CK_TAP_LOG_FILE_NAME': '-', 'CK_VERBOSITY': 'silent', 'CK_DEFAULT_TIMEOUT': '120'}
 
+# Defines bare_check_dep, which stands in for Check where that is not built for the target.
+subdir('portable/check')
+if meson.is_cross_build()
+  check_dep = bare_check_dep
+endif
+
 # Supplies main() to a Check program, which defines test_suite().
 check_main_dep = declare_dependency(
   link_with: static_library('check_main', 'support/check_main.c', dependencies: check_dep),
@@ -10,9 +16,23 @@ check_main_dep = declare_dependency(
 
 # A world on a schema given as text, with clients: see support/rig.h.
 rig_dep = declare_dependency(
-  link_with: static_library('rig', 'support/rig.c', dependencies: [check_main_dep, compiler_dep]),
-  dependencies: [check_main_dep, compiler_dep],
+  link_with: static_library('rig', 'support/rig.c', dependencies: [check_main_dep, front_end_dep]),
+  dependencies: [check_main_dep, meson.is_cross_build() ? front_end_dep : compiler_dep],
 )
+
+# For scripts that import emit/harness.py and consumer/recipes.py.
+consumer_env = environment()
+consumer_env.prepend('PYTHONPATH', meson.current_source_dir() / 'emit', meson.current_source_dir() / 'consumer')
+
+# These run on every target, so their C needs nothing but libc, the runtime and the front end.
+subdir('unit')
+subdir('wire')
+subdir('emit')
+subdir('cluster')
+subdir('portable')
+if meson.is_cross_build()
+  subdir_done()
+endif
 
 # The runtime again, under ThreadSanitizer, which cannot be mixed with AddressSanitizer.
 has_tsan = cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer')
@@ -33,15 +53,10 @@ if has_tsan
   subdir('workers')
 endif
 
-subdir('unit')
-subdir('wire')
 subdir('simulation')
-subdir('cluster')
-
-subdir('emit')
-
 subdir('compiler')
 subdir('designer')
+subdir('consumer')
 subdir('errors')
 subdir('tools')
 subdir('import')

@@ -36,6 +36,25 @@
         clang:clang
         libclang-rt-dev:asan=clang
     )
+    # What tests/consumer builds with.
+    CONSUMER_NEEDS=(
+        git:git
+        make:make
+        cmake:cmake
+        groff-base:groff
+    )
+    PORTABLE_NEEDS=(
+        check:pc=check
+        clang:clang
+        qemu-user:qemu-s390x
+        gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
+        libc6-dev-arm64-cross:file=/usr/aarch64-linux-gnu/include/stdio.h
+        gcc-i686-linux-gnu:i686-linux-gnu-gcc
+        libc6-dev-i386-cross:file=/usr/i686-linux-gnu/include/stdio.h
+        gcc-s390x-linux-gnu:s390x-linux-gnu-gcc
+        libc6-dev-s390x-cross:file=/usr/s390x-linux-gnu/include/stdio.h
+        gcc-mingw-w64-x86-64-win32:x86_64-w64-mingw32-gcc
+    )
     LINT_NEEDS=(
         git:git
         clang-format:clang-format

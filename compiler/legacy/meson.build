@@ -1,5 +1,5 @@
 # iconv is part of glibc and musl, and a library of its own elsewhere.
-compiler_deps += [dependency('expat'), dependency('iconv')]
+compiler_packages += ['expat', 'iconv']
 
 compiler_sources += files(
   'decode.c',

@@ -3,14 +3,14 @@ grammar = custom_target(
   'grammar',
   input: 'grammar.y',
   output: ['grammar.c', 'grammar.h'],
-  command: [find_program('lemon'), '-q', '-d@OUTDIR@', '@INPUT@'],
+  command: [find_program('lemon', native: true), '-q', '-d@OUTDIR@', '@INPUT@'],
 )
 lexer = custom_target(
   'lexer',
   input: 'lexer.re',
   output: 'lexer.c',
   command: [
-    find_program('re2c'),
+    find_program('re2c', native: true),
     ['-W', '-8', '--input-encoding', 'utf8', '--encoding-policy', 'fail', '--no-generation-date'],
     ['-o', '@OUTPUT@', '@INPUT@'],
   ],
@@ -18,20 +18,16 @@ lexer = custom_target(
 token_header = grammar[1]
 compiler_include += include_directories('.')
 
-# A library of its own, because lemon's engine does not pass the project's warnings. NDEBUG
-# drops its tracing and its checks of its own tables, which are half of its time.
-grammar_library = static_library(
-  'entdef-grammar',
-  grammar,
-  c_args: compiler_args + ['-DNDEBUG'] + cc.get_supported_arguments(
-    '-Wno-unused-parameter',
-    '-Wno-unused-variable',
-    '-Wno-type-limits',
-    '-Wno-conversion',
-    '-Wno-sign-conversion',
-  ),
-  include_directories: [compiler_include, entdef_include],
-)
+# The grammar is a library of its own, because lemon's engine does not pass the project's warnings.
+# NDEBUG drops its tracing and its checks of its own tables, which are half of its time.
+grammar_args = [
+  '-DNDEBUG',
+  '-Wno-unused-parameter',
+  '-Wno-unused-variable',
+  '-Wno-type-limits',
+  '-Wno-conversion',
+  '-Wno-sign-conversion',
+]
 
-compiler_sources += [lexer, token_header]
-compiler_sources += files('builder.c', 'mistakes.c', 'parser.c', 'recovery.c', 'token.c')
+front_end_sources += [lexer, token_header]
+front_end_sources += files('builder.c', 'mistakes.c', 'parser.c', 'recovery.c', 'token.c')

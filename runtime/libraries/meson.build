@@ -42,6 +42,8 @@ foreach name, module : modules
     include_directories: [entdef_include, module.get('sees_internals', true) ? internals_include : []],
     dependencies: [used_deps, private_deps, public_deps],
     gnu_symbol_visibility: 'hidden',
+    override_options: ['c_std=c11'],
+    build_by_default: installs,
     install: installs_static,
   )
   static_dep = declare_dependency(
@@ -50,7 +52,6 @@ foreach name, module : modules
     dependencies: [used_deps, public_deps],
   )
   set_variable(title.underscorify() + '_dep', static_dep)
-  meson.override_dependency(title, static_dep)
 
   shared = []
   if installs_shared

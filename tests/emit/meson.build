@@ -18,13 +18,18 @@ test(
     'suite.c',
     'tables_test.c',
     emit_generated,
-    dependencies: [check_main_dep, compiler_dep],
+    dependencies: [check_main_dep, front_end_dep],
+    c_args: host_machine.cpu_family() == 'x86' ? ['-mfpmath=387'] : [], # as a game's code may be
   ),
   env: check_env,
   workdir: meson.project_source_root(),
   protocol: 'tap',
   timeout: 300,
 )
+
+if meson.is_cross_build()
+  subdir_done()
+endif
 
 foreach name : ['command', 'compile', 'client', 'expected']
   test(
