@@ -1,7 +1,9 @@
-/* The arena. Small requests share a block; a large one has its own, so that it grows in place. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for madvise */
+/* The arena. Small requests share a block; a large one has its own, which is given back when it
+ * grows. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for mmap and madvise */
 #include "support/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,19 +19,19 @@
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define LARGE_BYTES 1 /* every request is its own block, whose bounds the sanitizer checks */
 #else
-#define LARGE_BYTES 4096
+#define LARGE_BYTES ((size_t)32 << 10)
 #endif
 
-/* Each shared block is twice as large as the one before it, within these bounds. The largest is
- * one that malloc keeps when it is freed, so that another arena can use its pages. */
-#define LEAST_SHARED_BYTES ((size_t)7 << 10)
-#define MOST_SHARED_BYTES ((size_t)112 << 10)
-
-#define PAGE_BYTES 4096
+/* Each shared block is twice as large as the one before it, until they are huge pages. A large
+ * schema otherwise loses much of its time to page faults and to misses in the TLB. */
+#define LEAST_SHARED_BYTES ((size_t)8 << 10)
+#define MOST_SMALL_BYTES ((size_t)256 << 10)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 typedef struct arena_block {
     _Alignas(8) struct arena_block *next;
     struct arena_block **link; /* the pointer that points here */
+    size_t mapped_bytes;       /* zero if malloc gave it */
 } arena_block;
 
 void arena_exhausted(void)
@@ -46,33 +48,53 @@ static void *link_block(arena_block *block)
     return block + 1;
 }
 
-/* One call is much cheaper than a fault for each page. If it fails, the faults do the work. */
-static void map_pages(char *bytes, size_t size)
+/* Zeroed memory that starts a huge page. Where the system has none, it is small pages. */
+static arena_block *map_block(size_t size)
 {
-#ifdef MADV_POPULATE_WRITE
-    size_t skipped = (0 - (uintptr_t)bytes) % PAGE_BYTES;
-    madvise(bytes + skipped, size - skipped, MADV_POPULATE_WRITE);
-#else
-    (void)bytes;
-    (void)size;
+    size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    char *mapped = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    size_t skipped = (0 - (uintptr_t)mapped) % HUGE_PAGE_BYTES;
+    if (skipped)
+        munmap(mapped, skipped);
+    munmap(mapped + skipped + size, HUGE_PAGE_BYTES - skipped);
+#ifdef MADV_HUGEPAGE
+    madvise(mapped + skipped, size, MADV_HUGEPAGE);
 #endif
+    arena_block *block = (arena_block *)(void *)(mapped + skipped);
+    block->mapped_bytes = size;
+    return block;
+}
+
+static void free_block(arena_block *block)
+{
+    if (block->mapped_bytes)
+        munmap(block, block->mapped_bytes);
+    else
+        free(block);
 }
 
 static void *add_block(arena *memory, size_t size)
 {
-    arena_block *block = malloc(sizeof *block + size);
+    size += sizeof(arena_block);
+    bool is_huge = LARGE_BYTES > 1 && size >= HUGE_PAGE_BYTES / 2;
+    arena_block *block = is_huge ? map_block(size) : calloc(1, size);
     if (!block)
         arena_exhausted();
-    if (size >= MOST_SHARED_BYTES)
-        map_pages((char *)block, size);
-    *block = (arena_block){memory->blocks, &memory->blocks};
-    return memset(link_block(block), 0, size);
+    block->next = memory->blocks;
+    block->link = &memory->blocks;
+    return link_block(block);
 }
 
-static void start_run(arena *memory, arena_run *run)
+static void start_run(arena *memory, arena_run *run, size_t bytes)
 {
-    if (run->size < MOST_SHARED_BYTES)
+    do
         run->size = run->size ? 2 * run->size : LEAST_SHARED_BYTES;
+    while (run->size < bytes);
+    if (run->size > MOST_SMALL_BYTES)
+        run->size = HUGE_PAGE_BYTES - sizeof(arena_block);
     run->next = add_block(memory, run->size);
     run->left = run->size;
 }
@@ -80,7 +102,7 @@ static void start_run(arena *memory, arena_run *run)
 static inline void *take(arena *memory, arena_run *run, size_t bytes)
 {
     if (bytes > run->left)
-        start_run(memory, run);
+        start_run(memory, run, bytes);
     run->next += bytes;
     run->left -= bytes;
     return run->next - bytes;
@@ -90,7 +112,7 @@ void arena_fini(arena *memory)
 {
     for (arena_block *block = memory->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        free_block(block);
     }
     *memory = (arena){0};
 }
@@ -120,10 +142,13 @@ void *arena_grow(arena *memory, void *old, size_t old_size, size_t new_size)
     }
     if (new_size > SIZE_MAX / 2)
         arena_exhausted();
-    arena_block *block = realloc((arena_block *)old - 1, sizeof *block + new_size);
-    if (!block)
-        arena_exhausted();
-    return link_block(block);
+    void *fresh = memcpy(add_block(memory, new_size), old, old_size);
+    arena_block *block = (arena_block *)old - 1;
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    free_block(block);
+    return fresh;
 }
 
 char *arena_copy(arena *memory, const void *bytes, size_t size)
