@@ -33,7 +33,7 @@ syntax_member *build_parameter(builder *tree, token name, const syntax_type *typ
 /* The lemon engine. Feed it only what it accepts; TOKEN_END finishes a unit, ready for the next. */
 typedef struct grammar grammar;
 grammar *grammar_create(arena *memory);
-bool grammar_accepts(const grammar *engine, int kind);
+bool grammar_accepts(grammar *engine, int kind);
 void grammar_feed(grammar *engine, token next, builder *tree);
 void grammar_reset(grammar *engine);
 

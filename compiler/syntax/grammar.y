@@ -158,6 +158,7 @@ argument(I) ::= NAME(N) EQUALS value(V).       { I = build_item(tree, build_atom
 %code {
 struct grammar {
     yyParser lemon;
+    uint64_t accepted[256]; /* situations in which grammar_accepts lately said yes */
 };
 
 grammar *grammar_create(arena *memory)
@@ -179,7 +180,7 @@ void grammar_feed(grammar *engine, token next, builder *tree)
 
 /* Plays out the reductions that the token would cause, on states alone. Lemon itself notices an
  * error only after its default reductions, when some of the choices have gone. */
-bool grammar_accepts(const grammar *engine, int kind)
+static bool would_shift(const grammar *engine, int kind)
 {
     const yyStackEntry *real = engine->lemon.yytos;
     YYACTIONTYPE pushed[YYSTACKDEPTH], state = real->stateno;
@@ -197,5 +198,23 @@ bool grammar_accepts(const grammar *engine, int kind)
                                       yyRuleInfoLhs[action - YY_MIN_REDUCE]);
         pushed[count++] = state;
     }
+}
+
+/* The answer depends on the token and the stack's states alone, and a few such situations make up
+ * most of a schema. One with a shallow stack fits in a word. */
+bool grammar_accepts(grammar *engine, int kind)
+{
+    _Static_assert(YY_MAX_REDUCE < 1 << 9 && YYNTOKEN < 1 << 8, "these are packed below");
+    const yyStackEntry *entry = engine->lemon.yystack, *top = engine->lemon.yytos;
+    if (top - entry > 6)
+        return would_shift(engine, kind);
+    uint64_t situation = 1u << 8 | (unsigned)kind;
+    while (entry < top)
+        situation = situation << 9 | (++entry)->stateno;
+    uint64_t *known = &engine->accepted[situation * 0x9e3779b97f4a7c15U >> 56];
+    if (*known != situation && !would_shift(engine, kind))
+        return false;
+    *known = situation;
+    return true;
 }
 }

@@ -34,7 +34,15 @@ typedef struct token {
 } token;
 
 /* The first token at or after `offset`, which is zero or the end of a token. */
-token lexer_scan(const source *file, uint32_t offset);
+void lexer_scan_into(token *next, const source *file, uint32_t offset);
+
+/* The same as a value, which costs a stall in the processor when it is copied at once. */
+static inline token lexer_scan(const source *file, uint32_t offset)
+{
+    token next;
+    lexer_scan_into(&next, file, offset);
+    return next;
+}
 
 /* Reports the token's fault. */
 void token_report(token wrong, diagnostics *errors);

@@ -53,7 +53,7 @@ static token stray_character(span where)
 #define HERE ((span){file, (uint32_t)(start - text), (uint32_t)(cursor - text)})
 #define GOOD(kind) make(HERE, kind, FAULT_NONE)
 
-token lexer_scan(const source *file, uint32_t offset)
+static inline token scan(const source *file, uint32_t offset)
 {
     const unsigned char *text = (const unsigned char *)file->text, *limit = text + file->size;
     const unsigned char *cursor = text + offset, *marker = cursor;
@@ -131,4 +131,9 @@ token lexer_scan(const source *file, uint32_t offset)
         *                { return make(HERE, TOKEN_INVALID, FAULT_ENCODING); }
         */
     }
+}
+
+void lexer_scan_into(token *next, const source *file, uint32_t offset)
+{
+    *next = scan(file, offset);
 }

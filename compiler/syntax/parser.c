@@ -100,7 +100,7 @@ static void read_layout(reader *in, uint32_t offset)
             add_trailing_doc(in, skipped->where);
         else if (skipped->kind == TOKEN_DOC)
             add_doc_line(in, &doc, skipped->where);
-        in->next = lexer_scan(in->file->source, skipped->where.end);
+        lexer_scan_into(&in->next, in->file->source, skipped->where.end);
     }
     if (in->starts_line)
         in->line_start = offset;
@@ -110,7 +110,7 @@ static void read_layout(reader *in, uint32_t offset)
 /* Finds `next`, reading the comments on the way to it. */
 static void load_next(reader *in, uint32_t offset)
 {
-    in->next = lexer_scan(in->file->source, offset);
+    lexer_scan_into(&in->next, in->file->source, offset);
     in->starts_line = false;
     if (is_layout(in->next.kind))
         read_layout(in, offset);
