@@ -9,7 +9,9 @@ static void finish_writing(ent_writer *out, uint8_t *start, uint8_t *end)
 
 static bool can_stage(ent_entity *entity, const ent_plan *plan, ent_reader *in)
 {
-    if (!ent_stage_reserve(&entity->world->stage, plan->by_bit.count + 1))
+    if (ent_refuses_decoding(entity))
+        ent_read_fail(in, ENT_ERR_READ_ONLY);
+    else if (!ent_stage_reserve(&entity->world->stage, plan->by_bit.count + 1))
         ent_read_fail(in, ENT_ERR_MEMORY);
     return !in->status;
 }

@@ -101,7 +101,7 @@ ENT_INLINE size_t read_runs(ent_entity *const *entities, size_t count, whole_way
     size_t done = 0;
     for (; done < count && entities[done]->type == type; done++) {
         ent_entity *entity = entities[done];
-        if (!ent_checks_pass_with_slack(way.checks, at))
+        if (ent_refuses_decoding(entity) || !ent_checks_pass_with_slack(way.checks, at))
             break;
         ent_mark_all(entity, way.bits, way.words);
         for (const ent_field *run = way.runs.items; run < runs_end; at += run++->size)
@@ -237,7 +237,7 @@ ENT_INLINE size_t read_dirty(ent_entity *const *entities, size_t count, ent_audi
         ent_entity *entity = entities[done];
         ent_load_ahead(entities + done, count - done);
         uint64_t set = ent_load_le(at, 8) & bitmap_mask;
-        if (!takes_set(&way, entity, set, (size_t)(end - at)) ||
+        if (!takes_set(&way, entity, set, (size_t)(end - at)) || ent_refuses_decoding(entity) ||
             !values_pass(&way, set, at + way.bitmap_size))
             break;
         ent_mark_all(entity, &set, 1);

@@ -14,6 +14,12 @@ size_t ent_write_fixed(ent_entity *const *entities, size_t count, ent_audience a
 size_t ent_read_fixed(ent_entity *const *entities, size_t count, ent_audience audience,
                       bool is_dirty, ent_reader *in);
 
+/* A ghost, or an entity with one of its bodies elsewhere, is never decoded into. */
+ENT_INLINE bool ent_refuses_decoding(const ent_entity *entity)
+{
+    return ENT_UNLIKELY(entity->flags & (ENT_ENTITY_BASE_AWAY | ENT_ENTITY_CELL_AWAY));
+}
+
 /* Marks the properties in a mask of `words` words. */
 ENT_INLINE void ent_mark_all(ent_entity *entity, const uint64_t *bits, uint32_t words)
 {

@@ -1,5 +1,6 @@
 /* The serializers, and bundles, for every kind of value and every width of mask. */
 #include "all_kinds_schema.h"
+#include "core/world.h"
 #include "rig.h"
 
 #include <math.h>
@@ -423,6 +424,23 @@ START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
 }
 END_TEST
 
+START_TEST(a_decoder_refuses_an_entity_that_is_partly_elsewhere)
+{
+    rig *game = rig_start("@entity Box { n: u8 @cell_public }");
+    ent_world *world = world_for_case(game, _i);
+    ent_entity *box = ent_entity_create(world, game->schema->types[0]);
+    const uint8_t bytes[256] = {1, 1};
+    box->flags |= _i & 4 ? ENT_ENTITY_BASE_AWAY : ENT_ENTITY_CELL_AWAY;
+    ck_assert_status(decode_for_case(box, _i, bytes, sizeof bytes), ENT_ERR_READ_ONLY);
+    ck_assert(number_of(box, "n") == 0 && !ent_is_dirty(box, 0));
+    box->flags = 0;
+    ck_assert_ok(decode_for_case(box, _i, bytes, sizeof bytes));
+    ck_assert(number_of(box, "n") == 1);
+    ent_world_destroy(world);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_decoder_refuses_a_property_outside_its_audience)
 {
     rig *game = rig_start("@entity Box { open: u8 @cell_public, shut: u8 }");
@@ -459,6 +477,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it, 0,
                         8);
     tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 8);
+    tcase_add_loop_test(tests, a_decoder_refuses_an_entity_that_is_partly_elsewhere, 0, 8);
     tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
     Suite *suite = suite_create("codec");
     suite_add_tcase(suite, tests);

@@ -48,7 +48,8 @@ ENT_API ent_status ent_encode_dirty(const ent_entity *entity, ent_audience audie
                                     ent_writer *out);
 
 /* Reads what the matching encoder wrote, checks it against the schema, then stores and marks all
- * of it. On failure the entity is unchanged. Keeps no pointer into the bytes. */
+ * of it. On failure the entity is unchanged. Keeps no pointer into the bytes.
+ * ENT_ERR_READ_ONLY for a ghost, or an entity whose base or cell is in another process. */
 ENT_API ent_status ent_decode(ent_entity *entity, ent_audience audience, ent_reader *in);
 ENT_API ent_status ent_decode_dirty(ent_entity *entity, ent_audience audience, ent_reader *in);
 
