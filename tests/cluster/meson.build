@@ -10,10 +10,10 @@ mesh_dep = declare_dependency(
   dependencies: [rig_dep, entdef_cluster_dep],
 )
 
-foreach name : ['storm']
+foreach name : ['bodies', 'ghost', 'migration', 'view', 'link', 'storm']
   test(
     'cluster-' + name,
-    executable(name + '_test', name + '_test.c', dependencies: mesh_dep),
+    executable('cluster_' + name, name + '_test.c', dependencies: mesh_dep),
     env: check_env,
     protocol: 'tap',
     timeout: 900,
