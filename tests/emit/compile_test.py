@@ -149,12 +149,13 @@ def test_the_manual_compiles():
     run("gcc", "-std=c11", *STRICT, "-Wno-unused-variable", "-fsyntax-only", "manual.c")
 
 
-def test_the_pages_on_calls_and_hooks_compile():
+def test_the_pages_on_calls_hooks_and_clusters_compile():
     entdef("gen", ROOT / "schemas/skirmish.def", "-o", "out")
-    pages = read(ROOT / "docs/calls.md") + read(ROOT / "docs/lifecycle.md")
+    pages = "".join(read(ROOT / f"docs/{page}.md") for page in ["calls", "lifecycle", "cluster"])
     samples = re.findall(r"```c\n(.*?)```", pages, re.S)
     assert samples
-    write("pages.c", '#include "out/skirmish.h"\n#include <stdio.h>\n' + "".join(samples))
+    write("pages.c", '#include "out/skirmish.h"\n#include <entdef/cluster.h>\n#include <stdio.h>\n'
+          + "".join(samples))
     run("gcc", "-std=c11", *STRICT, "-Wno-unused", "-Wno-unused-parameter", "-fsyntax-only",
         "pages.c")
 
