@@ -665,7 +665,7 @@ const ent_schema skirmish_client_schema = {
     .type_count = 7,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x75283c17c0a31fa5),
+    .fingerprint = UINT64_C(0xda47e6bb4dd95509),
 };
 
 /* ---- Look-ups in maps ---- */

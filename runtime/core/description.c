@@ -97,12 +97,33 @@ static void write_type(describer *state, const ent_type *type)
     }
 }
 
-static void write_properties(describer *state, const ent_layout *layout)
+static uint32_t count_properties(const describer *state, const ent_layout *layout)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < layout->property_count; i++)
         count += is_described(state, layout->properties[i].alias);
-    ent_write_varint(&state->out, count);
+    return count;
+}
+
+static uint32_t count_methods(const describer *state, const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < layout->method_count; i++)
+        count += is_described(state, layout->methods[i].alias);
+    return count;
+}
+
+/* To its reader it is then a prefab. A child only appends, so the counts tell. */
+static bool adds_nothing(const describer *state, const ent_layout *layout, const ent_layout *parent)
+{
+    return layout == parent ||
+           (count_properties(state, layout) == count_properties(state, parent) &&
+            count_methods(state, layout) == count_methods(state, parent));
+}
+
+static void write_properties(describer *state, const ent_layout *layout)
+{
+    ent_write_varint(&state->out, count_properties(state, layout));
     for (uint32_t i = 0; i < layout->property_count; i++) {
         const ent_property *property = &layout->properties[i];
         if (!is_described(state, property->alias))
@@ -117,10 +138,7 @@ static void write_properties(describer *state, const ent_layout *layout)
 
 static void write_methods(describer *state, const ent_layout *layout)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < layout->method_count; i++)
-        count += is_described(state, layout->methods[i].alias);
-    ent_write_varint(&state->out, count);
+    ent_write_varint(&state->out, count_methods(state, layout));
     for (uint32_t i = 0; i < layout->method_count; i++) {
         const ent_method *method = &layout->methods[i];
         if (!is_described(state, method->alias))
@@ -138,12 +156,19 @@ static void write_methods(describer *state, const ent_layout *layout)
 
 static void write_entity_type(describer *state, const ent_entity_type *type)
 {
-    bool has_parent = type->parent && type->parent->alias != ENT_NO_ALIAS;
+    bool has_parent = type->parent && is_described(state, type->parent->alias);
+    uint32_t parent =
+        !has_parent ? 0 : 1u + (state->is_for_servers ? type->parent->index : type->parent->alias);
     write_names(state, type->name, type->was);
-    ent_write_varint(&state->out, has_parent ? type->parent->alias + 1u : 0);
+    ent_write_varint(&state->out, parent);
     ent_write_varint(&state->out, type->level_count - 1u);
     for (uint32_t i = 0; i + 1 < type->level_count; i++)
         write_text(state, type->levels[i].name);
+    bool is_prefab = has_parent && adds_nothing(state, type->layout, type->parent->layout);
+    if (has_parent)
+        ent_write_byte(&state->out, is_prefab);
+    if (is_prefab)
+        return;
     write_properties(state, type->layout);
     write_methods(state, type->layout);
 }

@@ -236,19 +236,23 @@ static void read_methods(parser *state, ent_layout *layout)
     layout->method_count = count;
 }
 
-static void read_entity_type(parser *state, ent_entity_type *types, uint32_t count, uint32_t index)
+static void read_entity_type(parser *state, ent_entity_type *types, uint32_t index)
 {
     ent_entity_type *type = &types[index];
     type->index = type->alias = (uint16_t)index;
     type->name = read_text(state);
     type->was = read_text(state);
-    uint32_t parent = ent_read_at_most(state->in, count);
+    uint32_t parent = ent_read_at_most(state->in, index);
     type->parent = parent ? &types[parent - 1] : NULL;
     type->level_count = (uint16_t)(ent_read_at_most(state->in, ENT_MAX_LEVELS) + 1);
     ent_level *levels = allocate(state, type->level_count, sizeof *levels);
     for (uint32_t i = 0; levels && i < type->level_count; i++)
         levels[i].name = i + 1 < type->level_count ? read_text(state) : "";
     type->levels = levels;
+    if (type->parent && ent_read_at_most(state->in, 1)) {
+        type->layout = type->parent->layout;
+        return;
+    }
     ent_layout *layout = read_layout(state);
     if (layout)
         read_methods(state, layout);
@@ -273,7 +277,7 @@ const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena)
         return NULL;
     for (uint32_t i = 0; i < count && !in->status; i++) {
         pointers[i] = &types[i];
-        read_entity_type(&state, types, count, i);
+        read_entity_type(&state, types, i);
     }
     for (uint32_t i = 0; i < count; i++)
         require(&state, has_root(&types[i]));

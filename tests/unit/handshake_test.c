@@ -181,6 +181,30 @@ START_TEST(the_schema_that_is_sent_names_nothing_server_only)
 }
 END_TEST
 
+START_TEST(a_prefab_adds_only_its_name_to_the_schema_that_is_sent)
+{
+    size_t sent[2];
+    for (int has_prefabs = 0; has_prefabs < 2; has_prefabs++) {
+        arena memory = {0};
+        rig *game = rig_start(arena_format(
+            &memory, "%s %s", newer,
+            has_prefabs ? "@entity A(Monster) { team = red } @entity B(A) { secret: u8 }" : ""));
+        client *peer = rig_connect(game, (ent_witness_def){0}, older);
+        rig_play(game, 1);
+        sent[has_prefabs] = peer->tick_bytes;
+        ent_entity *mob = rig_create(game, has_prefabs ? "B" : "Monster");
+        set_number(mob, "Vitals.max_hp", 77);
+        ck_assert_ok(ent_witness_show(peer->witness, mob, 0));
+        rig_play(game, 2);
+        ck_assert(number_of(client_copy(peer, mob), "Health.hp_max") == 77);
+        rig_stop(game);
+        arena_fini(&memory);
+    }
+    /* The name, no former one, the parent, two levels, and the mark of a prefab. */
+    ck_assert_uint_eq(sent[1] - sent[0], 2 * (2 + 1 + 1 + sizeof "-touching-near" + 1));
+}
+END_TEST
+
 START_TEST(another_wire_version_and_silence_are_reported)
 {
     rig *game = rig_start(older);
@@ -210,6 +234,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_changed_type_is_widened_or_refused_by_name, 0,
                         (int)COUNT_OF(changes));
     tcase_add_test(tests, the_schema_that_is_sent_names_nothing_server_only);
+    tcase_add_test(tests, a_prefab_adds_only_its_name_to_the_schema_that_is_sent);
     tcase_add_test(tests, another_wire_version_and_silence_are_reported);
     Suite *suite = suite_create("handshake");
     suite_add_tcase(suite, tests);
