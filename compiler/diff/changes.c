@@ -7,13 +7,15 @@
 
 enum {
     MOST_PHRASES = 12,
-    MOST_ENTITIES = 8
+    MOST_ENTITIES = 8,
+    MOST_COMPARISONS = 250000
 };
 
 void diff_say(diff_words *words, const char *format, ...)
 {
     if (words->count++ >= MOST_PHRASES) {
-        buffer_add(&words->text, words->count == MOST_PHRASES + 1 ? "; and more" : "");
+        buffer_add(&words->text, words->is_cut ? "" : "; and more");
+        words->is_cut = true;
         return;
     }
     buffer_add(&words->text, words->count > 1 ? "; " : "");
@@ -21,6 +23,22 @@ void diff_say(diff_words *words, const char *format, ...)
     va_start(arguments, format);
     buffer_vformat(&words->text, format, arguments);
     va_end(arguments);
+}
+
+void diff_say_all(diff_words *words, const diff_words *more)
+{
+    if (!more->count)
+        return;
+    diff_say(words, "%s", buffer_text(&more->text));
+    words->count += more->count - 1;
+    words->is_cut |= more->is_cut;
+    words->hint = words->hint ? words->hint : more->hint;
+}
+
+bool diff_may_guess(diff *state, size_t comparisons)
+{
+    state->comparisons += comparisons;
+    return state->comparisons <= MOST_COMPARISONS;
 }
 
 static const char *show_word(arena *memory, const cJSON *value, const char *key)
@@ -33,7 +51,7 @@ void diff_say_key(diff_words *words, const char *label, const cJSON *before, con
                   const char *key)
 {
     const cJSON *had = outline_key(before, key), *has = outline_key(after, key);
-    if ((had || has) && !cJSON_Compare(had, has, true))
+    if ((had || has) && !outline_same(had, has))
         diff_say(words, "%s %s -> %s", label, show_word(words->text.memory, had, key),
                  show_word(words->text.memory, has, key));
 }

@@ -5,6 +5,8 @@
 
 #include "diff/outline.h"
 
+#include <entdef/evolve.h>
+
 /* From harmless to worst. The last three break a build. */
 typedef enum diff_grade {
     GRADE_UNAFFECTED,
@@ -35,6 +37,8 @@ typedef struct diff {
     size_t breaking_count;
     map by_text;
     map unique_groups;
+    map type_words, mismatches; /* by a pair of types, which many fields may share */
+    size_t comparisons;
 } diff;
 
 /* The result lives in `memory`, and points into the outlines. */
@@ -50,14 +54,22 @@ void diff_add(diff *state, const char *entity, diff_change change);
 typedef struct diff_words {
     buffer text;
     size_t count;
+    bool is_cut;
     const char *hint;
 } diff_words;
 
 void diff_say(diff_words *words, const char *format, ...) PRINTF_LIKE(2, 3);
+void diff_say_all(diff_words *words, const diff_words *more);
 /* Says "LABEL OLD -> NEW" if the two objects differ in that key. */
 void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,
                   const char *key);
-void diff_say_types(diff_words *words, const ent_type *before, const ent_type *after);
+void diff_say_types(diff *state, diff_words *words, const ent_type *before, const ent_type *after);
+
+/* Whether the run's budget for hints at renames allows that many more comparisons. */
+bool diff_may_guess(diff *state, size_t comparisons);
+
+/* What ent_type_mismatch says. */
+ent_mismatch diff_mismatch(diff *state, const ent_type *from, const ent_type *to);
 
 /* An old entity, and what it has become to each part of the runtime. Any of these may be NULL. */
 typedef struct diff_pair {

@@ -1,14 +1,13 @@
 /* Pairs the entities of the two sides, and lists the changes to each. */
 #include "diff/diff.h"
 
-#include <entdef/evolve.h>
-
 /* What the matches have found, by an entity's index among all of its side's. */
 typedef struct pairing {
     diff_pair *pairs; /* by old entity */
     bool *has_past;   /* by new entity */
     bool *is_known;   /* to old clients, as itself */
     bool *is_hinted;
+    VEC(const outline_entity *) added; /* those with no past */
 } pairing;
 
 static uint32_t index_of(const outline_entity *entity)
@@ -27,7 +26,7 @@ static pairing pair_entities(diff *state)
     const outline *before = state->before, *after = state->after;
     uint32_t old_count = before->rt[VIEW_ALL].type_count,
              new_count = after->rt[VIEW_ALL].type_count;
-    pairing found = {ARENA_ARRAY(state->memory, diff_pair, old_count + 1),
+    pairing found = {.pairs = ARENA_ARRAY(state->memory, diff_pair, old_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1)};
@@ -51,6 +50,9 @@ static pairing pair_entities(diff *state)
         if (pair->after[VIEW_ALL])
             found.has_past[index_of(pair->after[VIEW_ALL])] = true;
     }
+    for (uint32_t i = 0; i < new_count; i++)
+        if (!found.has_past[i])
+            VEC_PUSH(state->memory, found.added, after->entities[VIEW_ALL][i]);
     return found;
 }
 
@@ -63,18 +65,19 @@ static uint32_t likeness(const outline_entity *removed, const outline_entity *ad
         shared += outline_match(fields, i, &added->fields[VIEW_ALL]) != NULL;
     if (!shared || 2 * shared < count || 2 * shared < added->fields[VIEW_ALL].rt.property_count)
         return 0;
-    return 2 * shared + (cJSON_Compare(outline_key(removed->node, "parent"),
-                                       outline_key(added->node, "parent"), true) != 0);
+    return 2 * shared +
+           outline_same(outline_key(removed->node, "parent"), outline_key(added->node, "parent"));
 }
 
-static const char *hint_rename(const diff *state, const pairing *found,
-                               const outline_entity *removed)
+static const char *hint_rename(diff *state, const pairing *found, const outline_entity *removed)
 {
     const outline_entity *best = NULL;
     uint32_t most = 0;
-    for (uint32_t i = 0; i < state->after->rt[VIEW_ALL].type_count; i++) {
-        const outline_entity *added = state->after->entities[VIEW_ALL][i];
-        uint32_t score = found->has_past[i] || found->is_hinted[i] ? 0 : likeness(removed, added);
+    for (size_t i = 0; i < found->added.count; i++) {
+        const outline_entity *added = found->added.items[i];
+        if (!diff_may_guess(state, removed->fields[VIEW_ALL].rt.property_count + 1))
+            return NULL;
+        uint32_t score = found->is_hinted[index_of(added)] ? 0 : likeness(removed, added);
         best = score > most ? added : best;
         most = score > most ? score : most;
     }
@@ -106,7 +109,7 @@ static void compare_entity(diff *state, const diff_pair *pair)
     if (outline_match_entity(state->before, had->parent, state->after, VIEW_ALL) != has->parent ||
         !had->parent != !has->parent)
         diff_say_key(&words, "parent", had->node, has->node, "parent");
-    if (!cJSON_Compare(outline_key(had->node, "levels"), outline_key(has->node, "levels"), true))
+    if (!outline_same(outline_key(had->node, "levels"), outline_key(has->node, "levels")))
         diff_say(&words, "its levels changed");
     diff_change change = {.subject = has->name, .what = buffer_text(&words.text)};
     if (pair->after[VIEW_SAVED])
@@ -134,8 +137,13 @@ static void report_new(diff *state, const pairing *found, const outline_entity *
 const diff *diff_schemas(arena *memory, const outline *before, const outline *after)
 {
     diff *state = ARENA_NEW(memory, diff);
-    *state =
-        (diff){memory, before, after, .by_text.memory = memory, .unique_groups.memory = memory};
+    *state = (diff){memory,
+                    before,
+                    after,
+                    .by_text.memory = memory,
+                    .unique_groups.memory = memory,
+                    .type_words.memory = memory,
+                    .mismatches.memory = memory};
     pairing found = pair_entities(state);
     for (uint32_t i = 0; i < before->rt[VIEW_ALL].type_count; i++) {
         if (found.pairs[i].after[VIEW_ALL])

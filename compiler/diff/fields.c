@@ -3,8 +3,6 @@
 
 #include "support/text.h"
 
-#include <entdef/evolve.h>
-
 /* What the matches of one entity have found, by a field's index among all of its side's. */
 typedef struct ledger {
     const outline_field **heirs;   /* by old field */
@@ -48,15 +46,17 @@ static const char *former_name(const diff *state, const diff_pair *pair, const c
                   : arena_format(state->memory, "%s.%s", pair->after[VIEW_ALL]->name, before);
 }
 
-static const char *hint_rename(const diff *state, const diff_pair *pair, const ledger *book,
+static const char *hint_rename(diff *state, const diff_pair *pair, const ledger *book,
                                const outline_field *removed)
 {
     const outline_fields *fields = &pair->after[VIEW_ALL]->fields[VIEW_ALL];
     const outline_field *best = NULL;
     int most = 0;
     for (uint32_t i = 0; i < fields->rt.property_count; i++) {
-        int score =
-            book->has_past[i] || book->is_hinted[i] ? 0 : likeness(removed, fields->items[i]);
+        bool is_free = !book->has_past[i] && !book->is_hinted[i];
+        if (!diff_may_guess(state, is_free))
+            return NULL;
+        int score = is_free ? likeness(removed, fields->items[i]) : 0;
         best = score > most ? fields->items[i] : best;
         most = score > most ? score : most;
     }
@@ -85,13 +85,14 @@ static void say_name(diff_words *words, const outline_field *had, const outline_
         diff_say(words, "renamed from %s", had->rt.name);
 }
 
-static void say_field(diff_words *words, const outline_field *had, const outline_field *has)
+static void say_field(diff *state, diff_words *words, const outline_field *had,
+                      const outline_field *has)
 {
     static const char *const keys[] = {"audience", "persistent", "index",   "unique",
                                        "position", "detail",     "volatile"};
     say_name(words, had, has);
     size_t count = words->count;
-    diff_say_types(words, had->rt.type, has->rt.type);
+    diff_say_types(state, words, had->rt.type, has->rt.type);
     if (words->count == count)
         diff_say_key(words, "default", had->node, has->node, "default");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -122,7 +123,7 @@ static void compare_field(diff *state, const diff_pair *pair, const ledger *book
         .clients = diff_judge_sent(state, had, book->sources[had->index[VIEW_ALL]]),
     };
     if (has) {
-        say_field(&words, had, has);
+        say_field(state, &words, had, has);
         judge_arrival(pair, book, has, &change);
         change.warning = warn_of_exposure(had, has);
     } else {
@@ -196,7 +197,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     diff_change change = {0};
     if (had && has) {
         say_name(&words, had, has);
-        diff_say_types(&words, had->rt.type, has->rt.type);
+        diff_say_types(state, &words, had->rt.type, has->rt.type);
         diff_say_key(&words, "exposed", had->node, has->node, "exposed");
         diff_say_key(&words, "unreliable", had->node, has->node, "unreliable");
         change.warning = has->call && !had->call ? "its own client may now call it" : NULL;

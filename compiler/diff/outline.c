@@ -1,11 +1,11 @@
-/* Reads a descriptor's entities into the three views, and matches within them. */
+/* Reads a descriptor's entities into the three views. */
 #include "diff/outline.h"
 
 #include "emit/descriptor.h"
 
-#include <entdef/evolve.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool outline_is_in(const outline_field *field, outline_view view)
 {
@@ -150,6 +150,7 @@ static void read_entity(outline_reader *in, outline *side, const cJSON *node)
     read_fields(in, entity);
     read_methods(in, entity);
     join_view(side, entity, VIEW_ALL, was);
+    outline_index_names(side, entity);
     if (entity->fields[VIEW_SAVED].rt.property_count)
         join_view(side, entity, VIEW_SAVED, was);
     if (entity->fields[VIEW_CLIENT].rt.property_count || cJSON_IsNumber(outline_key(node, "alias")))
@@ -185,6 +186,7 @@ outline *outline_of_descriptor(const source *text, diagnostics *errors)
 {
     arena *memory = errors->memory;
     outline *side = ARENA_NEW(memory, outline);
+    side->by_any_name.memory = memory;
     outline_reader in = {memory,
                          errors,
                          text->path,
@@ -217,29 +219,4 @@ void outline_fini(outline *side)
 {
     if (side)
         cJSON_Delete(side->root);
-}
-
-const outline_entity *outline_match_entity(const outline *from, const outline_entity *entity,
-                                           const outline *to, outline_view view)
-{
-    const ent_entity_type *match =
-        entity && entity->rt[view].layout
-            ? ent_match_entity_type(&from->rt[view], &entity->rt[view], &to->rt[view])
-            : NULL;
-    return match ? to->entities[view][match->index] : NULL;
-}
-
-const outline_field *outline_match(const outline_fields *from, uint32_t index,
-                                   const outline_fields *to)
-{
-    const ent_property *match = ent_match_property(&from->rt, &from->rt.properties[index], &to->rt);
-    return match ? to->items[match - to->rt.properties] : NULL;
-}
-
-const outline_field *outline_match_field(const outline_entity *from, const outline_field *field,
-                                         const outline_entity *to, outline_view view)
-{
-    if (!from || !field || !to || !outline_is_in(field, view))
-        return NULL;
-    return outline_match(&from->fields[view], field->index[view], &to->fields[view]);
 }

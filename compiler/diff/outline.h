@@ -56,6 +56,7 @@ typedef struct outline_entity {
 typedef struct outline {
     ent_schema rt[VIEW_COUNT];
     const outline_entity **entities[VIEW_COUNT]; /* beside rt[view].types */
+    map by_any_name; /* lists of entities, by each name that they have or had */
     cJSON *root;
 } outline;
 
@@ -105,8 +106,12 @@ const char *outline_text(outline_reader *in, const cJSON *object, const char *ke
 const cJSON *outline_list(outline_reader *in, const cJSON *object, const char *key);
 /* The list `was`, with spaces between; or NULL. */
 const char *outline_was(outline_reader *in, const cJSON *object);
+/* Whether both are there and equal. The order of an object's keys does not count. */
+bool outline_same(const cJSON *a, const cJSON *b);
 /* A value as compact JSON, cut short if it is long; "none" for NULL or null. */
 const char *outline_show(arena *memory, const cJSON *value);
+
+void outline_index_names(outline *side, const outline_entity *entity);
 
 /* Reads one of `types`. Those that it holds must have been read. */
 void outline_declare_type(outline_reader *in, const cJSON *node);

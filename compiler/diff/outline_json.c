@@ -93,6 +93,24 @@ const char *outline_was(outline_reader *in, const cJSON *object)
     return text.bytes;
 }
 
+/* cJSON_Compare searches for every key, and does so both ways at every depth. */
+bool outline_same(const cJSON *a, const cJSON *b)
+{
+    if (!a || !b || a->type != b->type)
+        return false;
+    if (cJSON_IsString(a))
+        return strcmp(a->valuestring, b->valuestring) == 0;
+    if (cJSON_IsNumber(a))
+        return a->valuedouble == b->valuedouble;
+    const cJSON *each = a->child, *beside = b->child;
+    for (; each && beside; each = each->next, beside = beside->next) {
+        bool has_moved = cJSON_IsObject(a) && strcmp(each->string, beside->string) != 0;
+        if (!outline_same(each, has_moved ? outline_key(b, each->string) : beside))
+            return false;
+    }
+    return !each && !beside;
+}
+
 const char *outline_show(arena *memory, const cJSON *value)
 {
     if (!value || cJSON_IsNull(value))

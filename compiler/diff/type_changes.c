@@ -3,8 +3,6 @@
 
 #include "support/text.h"
 
-#include <entdef/evolve.h>
-
 typedef struct walk {
     diff_words *words;
     arena *memory;
@@ -114,13 +112,26 @@ static void say_type(walk *state, const char *label, const ent_type *before, con
     say_within(state, before, after);
 }
 
-void diff_say_types(diff_words *words, const ent_type *before, const ent_type *after)
+static const diff_words *describe(arena *memory, const ent_type *before, const ent_type *after)
 {
+    diff_words *words = ARENA_NEW(memory, diff_words);
+    words->text.memory = memory;
     arena scratch = {0};
     walk state = {words, &scratch, {.memory = &scratch}};
-    const char *hint = words->hint;
     say_type(&state, "", before, after);
-    if (words->hint != hint)
-        words->hint = arena_format(words->text.memory, "%s", words->hint);
+    if (words->hint)
+        words->hint = arena_format(memory, "%s", words->hint);
     arena_fini(&scratch);
+    return words;
+}
+
+void diff_say_types(diff *state, diff_words *words, const ent_type *before, const ent_type *after)
+{
+    const ent_type *pair[] = {before, after};
+    const diff_words *said = map_get_bytes(&state->type_words, pair, sizeof pair);
+    if (!said) {
+        said = describe(state->memory, before, after);
+        map_add_bytes(&state->type_words, pair, sizeof pair, said);
+    }
+    diff_say_all(words, said);
 }

@@ -1,9 +1,19 @@
 /* What the migration and the handshake make of one field. */
 #include "diff/diff.h"
 
-#include <entdef/evolve.h>
-
 static const diff_verdict may_clash = {GRADE_REFUSED_IF, "two saved entities hold the same value"};
+
+ent_mismatch diff_mismatch(diff *state, const ent_type *from, const ent_type *to)
+{
+    const ent_type *pair[] = {from, to};
+    ent_mismatch *known = map_get_bytes(&state->mismatches, pair, sizeof pair);
+    if (!known) {
+        known = ARENA_NEW(state->memory, ent_mismatch);
+        *known = ent_type_mismatch(from, to);
+        map_add_bytes(&state->mismatches, pair, sizeof pair, known);
+    }
+    return *known;
+}
 
 /* Such as "[].count: i64 does not fit i32". */
 static const char *explain(const diff *state, const ent_mismatch *mismatch)
@@ -47,7 +57,7 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
         outline_match_field(pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
     if (!heir)
         return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
-    ent_mismatch mismatch = ent_type_mismatch(field->rt.type, heir->rt.type);
+    ent_mismatch mismatch = diff_mismatch(state, field->rt.type, heir->rt.type);
     bool clashes = can_clash(state, pair, field, heir);
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
@@ -78,7 +88,7 @@ diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outl
         return (diff_verdict){0};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
-    ent_mismatch mismatch = ent_type_mismatch(sent->rt.type, field->rt.type);
+    ent_mismatch mismatch = diff_mismatch(state, sent->rt.type, field->rt.type);
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
     const char *reason = NULL;
@@ -121,11 +131,12 @@ static diff_verdict refuse_as(const diff *state, const outline_entity *known, co
 
 diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
 {
-    const ent_entity_type *shown = ent_match_entity_lineage(
-        &state->after->rt[VIEW_CLIENT], &entity->rt[VIEW_CLIENT], &state->before->rt[VIEW_CLIENT]);
-    if (!shown)
+    const outline_entity *known = NULL;
+    for (const outline_entity *each = entity; each && each->rt[VIEW_CLIENT].layout && !known;
+         each = each->parent)
+        known = outline_match_entity(state->after, each, state->before, VIEW_CLIENT);
+    if (!known)
         return (diff_verdict){GRADE_ACCEPTED, "they do not see it"};
-    const outline_entity *known = state->before->entities[VIEW_CLIENT][shown->index];
     const outline_fields *fields = &entity->fields[VIEW_CLIENT];
     for (uint32_t i = 0; i < fields->rt.property_count; i++) {
         const outline_field *had = outline_match(fields, i, &known->fields[VIEW_CLIENT]);

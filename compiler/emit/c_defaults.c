@@ -88,9 +88,8 @@ static void put_arrays(c_defaults *work, const model_value *value)
         put_array(work, value);
 }
 
-static void put_text(c_defaults *work, const model_value *value)
+static void put_text(c_defaults *work, arena *memory, const model_value *value)
 {
-    arena *memory = work->plan->memory;
     const char *chars = value->count ? value->bytes : "";
     c_set_number(work->out, "size", value->count);
     if (value->type->rt.count)
@@ -100,7 +99,7 @@ static void put_text(c_defaults *work, const model_value *value)
               "text", c_string(memory, chars));
 }
 
-static void put_bytes(c_defaults *work, const model_value *value)
+static void put_bytes(c_defaults *work, arena *memory, const model_value *value)
 {
     c_set_number(work->out, "size", value->count);
     if (!value->count)
@@ -108,7 +107,7 @@ static void put_bytes(c_defaults *work, const model_value *value)
     else
         C_PUT(work->out, "{.data = $cast$text, .size = $size}", "cast",
               value->type->rt.count ? "" : "(const uint8_t[])", "text",
-              c_bytes(work->plan->memory, value->bytes, value->count));
+              c_bytes(memory, value->bytes, value->count));
 }
 
 /* Writes `.member = value` after `before`, unless the value is zero. */
@@ -156,16 +155,20 @@ static void put_composite(c_defaults *work, const model_value *value)
 static void put_value(c_defaults *work, const model_value *value)
 {
     uint8_t kind = value->type->rt.kind;
+    if (!work->out->draft) /* a value declares no name */
+        return;
+    arena scratch = {0};
     if (kind == ENT_KIND_REF)
         c_put(work->out, "0");
     else if (kind <= ENT_KIND_VECTOR)
-        c_put_text(work->out, c_plain_value(work->plan, value));
+        c_put_text(work->out, c_plain_value(work->plan, &scratch, value));
     else if (kind == ENT_KIND_STR)
-        put_text(work, value);
+        put_text(work, &scratch, value);
     else if (kind == ENT_KIND_BYTES)
-        put_bytes(work, value);
+        put_bytes(work, &scratch, value);
     else
         put_composite(work, value);
+    arena_fini(&scratch);
 }
 
 void c_put_struct_default(c_defaults *work, const c_type *type)

@@ -97,19 +97,19 @@ const char *c_bytes(arena *memory, const char *bytes, size_t size)
     return list.bytes;
 }
 
-const char *c_plain_value(const c_plan *plan, const model_value *value)
+const char *c_plain_value(const c_plan *plan, arena *memory, const model_value *value)
 {
     const ent_type *type = &value->type->rt;
     if (type->kind == ENT_KIND_ENUM)
         return c_type_of(plan, value->type)->choices[value->index].constant;
     if (type->kind != ENT_KIND_VECTOR)
-        return c_number(plan->memory, type->kind, value->number);
+        return c_number(memory, type->kind, value->number);
     bool is_matrix = type->count > 4;
-    buffer list = {.memory = plan->memory};
+    buffer list = {.memory = memory};
     buffer_add(&list, is_matrix ? "{{" : "{");
     for (uint32_t i = 0; i < type->count; i++) {
         buffer_add(&list, i ? ", " : "");
-        buffer_add(&list, float_literal(plan->memory, value->lanes[i], true));
+        buffer_add(&list, float_literal(memory, value->lanes[i], true));
     }
     buffer_add(&list, is_matrix ? "}}" : "}");
     return list.bytes;

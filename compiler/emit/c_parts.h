@@ -20,7 +20,7 @@ const char *c_string(arena *memory, const char *text);
 const char *c_chars(arena *memory, const char *text, size_t size);
 const char *c_bytes(arena *memory, const char *bytes, size_t size);
 /* The initializer of a number, an enum or a vector. */
-const char *c_plain_value(const c_plan *plan, const model_value *value);
+const char *c_plain_value(const c_plan *plan, arena *memory, const model_value *value);
 
 /* ---- c_header.c ---- */
 

@@ -54,6 +54,10 @@ void xml_skip(xml_node *node)
 
 void xml_move_comments(arena *memory, text_list *from, text_list *to)
 {
+    if (!to->count) { /* a list that is handed from member to member is not copied each time */
+        *to = *from;
+        *from = (text_list){0};
+    }
     for (size_t i = 0; i < from->count; i++)
         VEC_PUSH(memory, *to, from->items[i]);
     from->count = 0;

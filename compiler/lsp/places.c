@@ -53,7 +53,7 @@ static uint32_t step(const source *file, uint32_t *at)
 {
     uint32_t code;
     *at += (uint32_t)utf8_decode(file->text + *at, file->size - *at, &code);
-    return code > 0xffff && code != UTF8_INVALID ? 2 : 1;
+    return utf16_length(code);
 }
 
 uint32_t place_offset_of(const source *file, const cJSON *position)
@@ -67,11 +67,9 @@ uint32_t place_offset_of(const source *file, const cJSON *position)
 
 static void add_position(cJSON *object, const source *file, uint32_t offset)
 {
-    uint32_t line = source_locate(file, offset).line, units = 0;
-    for (uint32_t at = source_line(file, line).start; at < offset;)
-        units += step(file, &at);
-    json_add_count(object, "line", line - 1);
-    json_add_count(object, "character", units);
+    source_position place = source_locate(file, offset);
+    json_add_count(object, "line", place.line - 1);
+    json_add_count(object, "character", place.utf16_units);
 }
 
 void place_add_range(cJSON *parent, const char *key, span where)

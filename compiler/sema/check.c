@@ -42,8 +42,8 @@ static bool has_too_many_entities(checker *c)
     for (size_t i = 0; i < c->symbols.count; i++) {
         const syntax_declaration *syntax = c->symbols.items[i]->syntax;
         if (syntax->kind == SYNTAX_ENTITY && ++count > ENT_MAX_ENTITY_TYPES) {
-            diag_error(c->errors, syntax->name.where,
-                       "the schema passes the limit of %d entity types", ENT_MAX_ENTITY_TYPES);
+            diag_error(c->errors, syntax->name.where, SYNTAX_TOO_MANY_ENTITIES,
+                       ENT_MAX_ENTITY_TYPES);
             return true;
         }
     }
@@ -78,7 +78,7 @@ static void list_declaration(checker *c, const symbol *self)
 /* Entities go last: by then the components are listed, in an order that no entity has swayed. */
 static void resolve_all(checker *c, bool wants_entities)
 {
-    for (size_t i = 0; i < c->symbols.count && c->total_members <= SEMA_MAX_TOTAL_MEMBERS; i++) {
+    for (size_t i = 0; i < c->symbols.count && !c->is_too_large; i++) {
         symbol *self = c->symbols.items[i];
         if ((self->syntax->kind == SYNTAX_ENTITY) == wants_entities &&
             symbol_resolve(c, self, self->syntax->name.where))
@@ -124,6 +124,9 @@ static model *gather(const checker *c)
 model *check_files(const syntax_file *const *files, size_t count, bool lacks_files,
                    diagnostics *errors)
 {
+    for (size_t i = 0; i < count; i++)
+        if (files[i]->is_past_limit)
+            return NULL;
     arena *memory = errors->memory;
     checker *c = ARENA_NEW(memory, checker);
     arena scratch = {0};

@@ -11,11 +11,6 @@
 #include "support/text.h"
 #include "syntax/parser.h"
 
-/* Fields and methods over all of a schema's components and layouts, inherited ones included. */
-#define SEMA_MAX_TOTAL_MEMBERS 2097152U
-/* The weight of one default value. */
-#define SEMA_MAX_VALUE_WEIGHT 4194304U
-
 /* ---- Scopes (scope.c) ---- */
 
 typedef struct scope_entry {
@@ -77,7 +72,8 @@ typedef struct checker {
     symbol *active;
     unsigned nesting;
     bool reported_nesting;
-    uint64_t total_members;
+    uint64_t total_members, total_values, total_bytes;
+    bool is_too_large; /* one of those has passed its limit, so nothing more is checked */
     uint64_t suggestions_tried;
     uint64_t argument_lists;
 
@@ -164,8 +160,15 @@ symbol *symbol_parent(checker *c);
 /* Bounds recursion. Pair each true result with `c->nesting--`. */
 bool enter_nesting(checker *c, span where);
 
-/* Counts members towards the schema's total. False past the limit. */
+/* ---- The schema's totals (totals.c) ---- */
+
+/* False if the schema is too large. */
 bool spend_members(checker *c, uint64_t count, span where);
+
+void spend_on_value(checker *c, const model_value *built, span where);
+void spend_on_struct(checker *c, const model_type *type, span where);
+void spend_on_component(checker *c, const model_component *component);
+void spend_on_entity(checker *c, struct checked_entity *self);
 
 /* ---- Numbers (numbers.c) ---- */
 

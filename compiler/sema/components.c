@@ -180,6 +180,8 @@ bool resolve_component(checker *c, symbol *self)
     gather_methods(c, component);
     check_positions(c, result);
     component->is_oversized = !finish_blocks(c, result->blocks, parent && parent->is_oversized);
+    if (!component->is_oversized)
+        spend_on_component(c, result);
     result->index = (uint32_t)c->components.count;
     VEC_PUSH(c->memory, c->components, result);
     return true;

@@ -202,6 +202,8 @@ static bool check_body(checker *c, checked_entity *entity, const syntax_declarat
         return false;
     check_levels(c, entity);
     check_overrides(c, entity, syntax);
+    if (!((const checked_layout *)entity->model.layout)->is_oversized)
+        spend_on_entity(c, entity);
     return true;
 }
 

@@ -52,6 +52,7 @@ typedef struct checked_entity {
     VEC(checked_field *) instances; /* the new ones */
     const attribute *pinned_id;
     bool has_lost_levels;
+    uint64_t written_weight; /* of its defaults that are not zero */
 } checked_entity;
 
 /* ---- fields.c ---- */

@@ -104,7 +104,7 @@ model_names claim_full_names(checker *c, const checked_entity *entity, checked_l
     model_names prefixes = instance ? instance->was : (model_names){0};
     const char *bare = instance ? member.text + strlen(instance->name) + 1 : member.text;
     check_not_former(c, &state);
-    for (uint32_t i = 0; i <= was.count && c->total_members <= SEMA_MAX_TOTAL_MEMBERS; i++) {
+    for (uint32_t i = 0; i <= was.count && !c->is_too_large; i++) {
         const char *name = i < was.count ? was.items[i] : bare;
         if (strchr(name, '.')) {
             claim_move(c, &state, name);

@@ -53,6 +53,7 @@ struct model_value {
     const model_value *const *items; /* read with model_value_item */
     const model_value *fill;         /* every item of an array that was not written out */
     uint64_t weight;                 /* its size as a tree: values within it, plus bytes of text */
+    uint64_t pooled_bytes;           /* what the lists and maps in that tree take */
     bool is_zero;                    /* its memory is all zero bytes, with nothing pooled */
 };
 

@@ -151,15 +151,3 @@ symbol *symbol_parent(checker *c)
                      symbol_extend_chain(c, parent, child->parent.where, "inheritance is");
     return is_usable ? parent : NULL;
 }
-
-bool spend_members(checker *c, uint64_t count, span where)
-{
-    bool had_room = c->total_members <= SEMA_MAX_TOTAL_MEMBERS;
-    c->total_members += count;
-    if (had_room && c->total_members > SEMA_MAX_TOTAL_MEMBERS)
-        diag_help(diag_error(c->errors, where,
-                             "the schema passes the limit of %u properties and methods in all",
-                             SEMA_MAX_TOTAL_MEMBERS),
-                  "each component and entity counts what it inherits too; a prefab counts nothing");
-    return c->total_members <= SEMA_MAX_TOTAL_MEMBERS;
-}

@@ -162,11 +162,13 @@ const model_type *finish_type(checker *c, checked_type *draft, const ent_number 
     }
     type->bare = type->bare ? type->bare : type;
     type->initial = type->bare == type ? initial_value(c, type) : type->bare->initial;
-    if (type->initial->weight > SEMA_MAX_VALUE_WEIGHT) {
+    if (type->initial->weight > SYNTAX_MAX_VALUES) {
         diag_error(c->errors, where, "the default of '%s' expands past the limit of %u values",
-                   type->spelling, SEMA_MAX_VALUE_WEIGHT);
+                   type->spelling, SYNTAX_MAX_VALUES);
         return c->bad_type;
     }
+    if (type->rt.kind == ENT_KIND_STRUCT)
+        spend_on_struct(c, type, where);
     type->index = (uint32_t)c->types.count;
     VEC_PUSH(c->memory, c->types, type);
     return type;

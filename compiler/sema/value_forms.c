@@ -77,9 +77,6 @@ static bool check_item_count(checker *c, const syntax_value *syntax, const model
     if (is_exact ? count != bound : bound && count > bound)
         value_error(c, syntax->where, "%s holds %s %u item%s, not %u", type->spelling,
                     is_exact ? "exactly" : "at most", bound, text_plural(bound), count);
-    else if (count >= SEMA_MAX_VALUE_WEIGHT)
-        value_error(c, syntax->where, "this value passes the limit of %u values",
-                    SEMA_MAX_VALUE_WEIGHT);
     else if ((uint64_t)count * type->item->rt.size > ENT_MAX_VALUE_BYTES)
         value_error(c, syntax->where, "this value is larger than the limit of %d bytes (16 MiB)",
                     ENT_MAX_VALUE_BYTES);
@@ -122,14 +119,12 @@ static const model_value *check_items(checker *c, const syntax_value *syntax,
     if (syntax->kind != (is_map ? SYNTAX_MAP : SYNTAX_ARRAY))
         return mismatch(c, syntax, type, is_map ? "{key: value, ...}" : "items in square brackets");
     bool is_valid = check_item_count(c, syntax, type);
-    if (syntax->items.count >= SEMA_MAX_VALUE_WEIGHT)
-        return NULL;
     const model_value **items = ARENA_ARRAY(c->memory, const model_value *, syntax->items.count);
     map keys = {.memory = c->memory};
     uint32_t count = 0;
     uint64_t weight = 0;
     /* What is too heavy already is cut short here, and refused by check_value. */
-    for (const syntax_item *item = syntax->items.first; item && weight <= SEMA_MAX_VALUE_WEIGHT;
+    for (const syntax_item *item = syntax->items.first; item && weight <= SYNTAX_MAX_VALUES;
          item = item->next) {
         const model_value *value = is_map ? check_entry(c, item, type->item, &keys)
                                           : check_value(c, item->value, type->item);

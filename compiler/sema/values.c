@@ -9,15 +9,17 @@ const model_value *make_value(checker *c, model_value draft)
 {
     const ent_type *type = &draft.type->rt;
     bool holds_items = draft.fill || draft.items;
-    bool count_is_stored = type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP ||
-                           type->kind == ENT_KIND_OPTIONAL || draft.bytes;
+    bool is_sequence = type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP;
+    bool count_is_stored = is_sequence || type->kind == ENT_KIND_OPTIONAL || draft.bytes;
     draft.weight = 1 + (holds_items ? 0 : draft.count);
+    draft.pooled_bytes = is_sequence ? (uint64_t)draft.count * type->item->size : 0;
     draft.is_zero = !draft.number.u && !(count_is_stored && draft.count) &&
                     !(type->kind == ENT_KIND_VARIANT && draft.index) &&
                     !(type->kind == ENT_KIND_STR && !type->count); /* it points to "" */
     for (uint32_t i = 0; holds_items && i < (draft.fill ? 1 : draft.count); i++) {
         const model_value *item = model_value_item(&draft, i);
         draft.weight += item->weight * (draft.fill ? draft.count : 1);
+        draft.pooled_bytes += item->pooled_bytes * (draft.fill ? draft.count : 1);
         draft.is_zero = draft.is_zero && item->is_zero;
     }
     for (uint32_t i = 0; draft.lanes && i < draft.count; i++)
@@ -123,16 +125,19 @@ static const model_value *check_constant(checker *c, const syntax_value *use, sy
 
 const model_value *check_value(checker *c, const syntax_value *syntax, const model_type *type)
 {
-    if (type == c->bad_type || c->constant_failed || !enter_nesting(c, syntax->where))
+    if (type == c->bad_type || c->constant_failed || c->is_too_large ||
+        !enter_nesting(c, syntax->where))
         return NULL;
     symbol *constant = syntax->is_negated ? NULL : named_constant(c, syntax);
-    const model_value *value = constant && !names_member(syntax, type)
-                                   ? check_constant(c, syntax, constant, type->bare)
-                                   : check_form(c, syntax, type->bare);
+    bool is_constant = constant && !names_member(syntax, type);
+    const model_value *value = is_constant ? check_constant(c, syntax, constant, type->bare)
+                                           : check_form(c, syntax, type->bare);
     c->nesting--;
-    if (value && value->weight > SEMA_MAX_VALUE_WEIGHT) {
+    if (value && !is_constant && value != type->initial)
+        spend_on_value(c, value, (c->constant_use ? c->constant_use : syntax)->where);
+    if (value && value->weight > SYNTAX_MAX_VALUES) {
         value_error(c, syntax->where, "this value expands past the limit of %u values",
-                    SEMA_MAX_VALUE_WEIGHT);
+                    SYNTAX_MAX_VALUES);
         return NULL;
     }
     if (value && !value_is_in_range(value, type)) {

@@ -10,7 +10,7 @@
 
 typedef struct column_mark {
     uint32_t offset; /* of the first character in its stretch of the text */
-    uint32_t column;
+    uint32_t column, utf16_units;
 } column_mark;
 
 typedef struct source_lines {
@@ -132,16 +132,17 @@ static const source_lines *lines_of(const source *file)
     if (lines->starts.count)
         return lines;
     VEC_PUSH(file->memory, lines->starts, 0);
-    for (column_mark at = {0, 1}; at.offset < file->size; at.column++) {
+    for (column_mark at = {0, 1, 0}; at.offset < file->size; at.column++) {
         if (at.offset / BYTES_PER_MARK == lines->marks.count)
             VEC_PUSH(file->memory, lines->marks, at);
         uint32_t code = (unsigned char)file->text[at.offset];
         at.offset += code < 0x80 ? 1
                                  : (uint32_t)utf8_decode(file->text + at.offset,
                                                          file->size - at.offset, &code);
+        at.utf16_units += utf16_length(code);
         if (code == '\n' || (code == '\r' && file->text[at.offset] != '\n')) {
             VEC_PUSH(file->memory, lines->starts, at.offset);
-            at.column = 0;
+            at.column = at.utf16_units = 0;
         }
     }
     return lines;
@@ -155,14 +156,16 @@ source_position source_locate(const source *file, uint32_t offset)
         size_t middle = (low + high) / 2;
         *(lines->starts.items[middle] <= offset ? &low : &high) = middle;
     }
-    column_mark from = {lines->starts.items[low], 1};
+    column_mark from = {lines->starts.items[low], 1, 0};
     size_t mark = offset / BYTES_PER_MARK;
     if (mark && mark <= lines->marks.count && lines->marks.items[mark - 1].offset > from.offset)
         from = lines->marks.items[mark - 1];
-    source_position position = {(uint32_t)low + 1, from.column};
+    source_position position = {(uint32_t)low + 1, from.column, from.utf16_units};
     uint32_t code;
-    for (size_t at = from.offset; at < offset && at < file->size; position.column++)
+    for (size_t at = from.offset; at < offset && at < file->size; position.column++) {
         at += utf8_decode(file->text + at, file->size - at, &code);
+        position.utf16_units += utf16_length(code);
+    }
     return position;
 }
 

@@ -30,6 +30,7 @@ typedef struct span {
 typedef struct source_position {
     uint32_t line;
     uint32_t column;
+    uint32_t utf16_units; /* before it on its line, which is how editors count */
 } source_position;
 
 /* Makes a source of a file's bytes, at most SOURCE_MAX_BYTES, and keeps `path`. A byte order mark

@@ -15,6 +15,11 @@ size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 void utf8_encode(buffer *text, uint32_t code);
 bool utf8_is_valid(const char *bytes, size_t size);
 
+static inline uint32_t utf16_length(uint32_t code)
+{
+    return code > 0xffff && code != UTF8_INVALID ? 2 : 1;
+}
+
 /* False for UTF8_INVALID, and for what would steer a terminal or reorder a line. */
 bool unicode_is_printable(uint32_t code);
 

@@ -182,6 +182,9 @@ static bool at_unit_end(const reader *in)
 static bool take(reader *in)
 {
     token next = in->next;
+    reader_count_token(in);
+    if (in->file->is_past_limit)
+        return false;
     if (is_opener(next.kind) && in->depth == READER_MAX_BRACKETS) {
         diag_error(in->tree.errors, next.where, "nesting is deeper than the limit of %d levels",
                    ENT_MAX_DEPTH);
@@ -200,6 +203,7 @@ static bool take(reader *in)
 static bool read_unit(reader *in, unit_kind unit)
 {
     in->unit = unit;
+    in->unit_values = 0;
     while (!at_unit_end(in) && in->next.kind != TOKEN_END &&
            grammar_accepts(in->engine, in->next.kind))
         if (!take(in))
@@ -240,6 +244,7 @@ static void read_member(reader *in, syntax_declaration *owner)
         if (read_unit(in, UNIT_MEMBER)) {
             member->where = span_join(in->first.where, in->previous.where);
             SYNTAX_APPEND(owner->members, member);
+            reader_count_member(in, owner);
             return;
         }
     } else {
@@ -247,7 +252,8 @@ static void read_member(reader *in, syntax_declaration *owner)
         reader_explain_member(in);
     }
     owner->lost_members = true;
-    reader_skip_member(in);
+    if (!in->file->is_past_limit)
+        reader_skip_member(in);
 }
 
 static void report_open_body(reader *in, const syntax_declaration *owner, span brace)
@@ -269,7 +275,7 @@ static void read_body(reader *in, syntax_declaration *owner)
     while (in->next.kind != TOKEN_CLOSE_BRACE) {
         if (should_stop(in) || starts_declaration(in->next.kind)) {
             /* The "}" may have gone with the broken member. */
-            if (!ended_in_error)
+            if (!ended_in_error && !in->file->is_past_limit)
                 report_open_body(in, owner, brace);
             return;
         }
@@ -303,6 +309,8 @@ static void read_declaration(reader *in)
     in->last_doc = &node->doc;
     bool has_body = node->kind > SYNTAX_ALIAS;
     if (!read_unit(in, has_body ? UNIT_HEAD : UNIT_LINE)) {
+        if (in->file->is_past_limit)
+            return;
         keep_only_name(in, node);
         reader_skip_declaration(in);
         if (!has_body || in->next.kind != TOKEN_OPEN_BRACE)
@@ -311,8 +319,10 @@ static void read_declaration(reader *in)
     if (has_body)
         read_body(in, node);
     node->where = span_join(start, in->previous.where);
-    if (node->name.text || node->kind == SYNTAX_IMPORT)
+    if (node->name.text || node->kind == SYNTAX_IMPORT) {
         SYNTAX_APPEND(in->file->declarations, node);
+        reader_count_declaration(in, node);
+    }
     if (in->next.fault == FAULT_SEMICOLON)
         reader_advance(in);
 }

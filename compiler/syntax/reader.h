@@ -1,5 +1,5 @@
-/* The parser's state, shared by its three files: parser.c reads, mistakes.c explains an error, and
- * recovery.c finds where to go on after one. */
+/* The parser's state, shared by its files: parser.c reads, mistakes.c explains an error,
+ * recovery.c finds where to go on after one, and bounds.c counts. */
 #ifndef SYNTAX_READER_H
 #define SYNTAX_READER_H
 
@@ -33,6 +33,8 @@ typedef struct reader {
     uint32_t line_start; /* the end of the last token before the line of `next` */
     token brackets[READER_MAX_BRACKETS];
     size_t depth;
+
+    uint32_t unit_values, total_members, entity_count;
 } reader;
 
 /* Takes `next`, and reports its fault if it has one. */
@@ -60,6 +62,14 @@ const token *reader_unclosed_bracket(const reader *in);
 /* Each moves past the rest of a broken unit. After a head, a "{" is next if there is one. */
 void reader_skip_member(reader *in);
 void reader_skip_declaration(reader *in);
+
+/* After an error, skips to the end of the file and marks it as past a limit. */
+void reader_give_up(reader *in);
+
+/* These count `next`, and what was last added. Past a limit they report it, and end the file. */
+void reader_count_token(reader *in);
+void reader_count_member(reader *in, const syntax_declaration *owner);
+void reader_count_declaration(reader *in, const syntax_declaration *added);
 
 static inline bool starts_declaration(int kind)
 {

@@ -1,8 +1,12 @@
 /* Finds where to go on after a syntax error, so that one mistake gives one message. */
+#include "syntax/parser.h"
 #include "syntax/reader.h"
 
 /* How far to look for a closing bracket before taking it that there is one. */
 #define MAX_LOOKAHEAD_TOKENS 4096
+/* And for the end of what is broken, before giving the file up. */
+#define MAX_SKIPPED_TOKENS SYNTAX_MAX_VALUES
+#define TOO_FAR UINT32_MAX
 
 /* The brackets that are open while text is skipped. */
 typedef struct nesting {
@@ -65,7 +69,8 @@ static uint32_t find_member_end(const reader *in, bool *is_unclosed)
         next = reader_peek(in, offset, &starts_line);
         if (starts_line && !line_end)
             line_end = offset;
-        count++;
+        if (++count > MAX_SKIPPED_TOKENS)
+            return TOO_FAR;
     }
     *is_unclosed = open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS;
     return *is_unclosed ? line_end : offset;
@@ -85,17 +90,26 @@ const token *reader_unclosed_bracket(const reader *in)
 void reader_skip_member(reader *in)
 {
     bool ignored;
-    reader_resume(in, find_member_end(in, &ignored));
+    uint32_t end = find_member_end(in, &ignored);
+    if (end == TOO_FAR)
+        reader_give_up(in);
+    else
+        reader_resume(in, end);
 }
 
 void reader_skip_declaration(reader *in)
 {
     uint32_t offset = in->previous.where.end;
     bool starts_line;
+    size_t count = 0;
     for (token next = in->next;; next = reader_peek(in, offset, &starts_line)) {
         if (next.kind == TOKEN_END || starts_declaration(next.kind) ||
             (in->unit == UNIT_HEAD && next.kind == TOKEN_OPEN_BRACE))
             break;
+        if (++count > MAX_SKIPPED_TOKENS) {
+            reader_give_up(in);
+            return;
+        }
         offset = next.where.end;
     }
     reader_resume(in, offset);

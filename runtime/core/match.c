@@ -33,6 +33,8 @@ typedef enum kinship {
 
 static kinship kinship_of(names from, names to)
 {
+    if (!from.was && !to.was)
+        return STRANGERS;
     if (lists(to.was, from.name, strlen(from.name)))
         return TO_WAS_FROM;
     if (lists(from.was, to.name, strlen(to.name)))

@@ -1,6 +1,13 @@
 /* What one record does to the scene. */
 #include "load.h"
 
+/* A misspelt type is compared with every name until the load has made this many comparisons, and
+ * from then on with the first few. */
+enum {
+    MOST_GUESSES = 100000,
+    FEW_GUESSES = 32
+};
+
 static bool reserve_steps(ent_scene_loader *load)
 {
     return ENT_RESERVE_MORE(&load->in.heap, &load->steps, 2);
@@ -83,7 +90,8 @@ static ent_status find_kind(ent_scene_loader *load, ent_scene_record *record)
     }
     if (record->kind)
         return ENT_OK;
-    for (uint32_t i = 0; i < kinds->count; i++)
+    for (uint32_t i = 0; i < kinds->count && (i < FEW_GUESSES || load->guesses++ < MOST_GUESSES);
+         i++)
         ent_json_offer(&guess, kinds->items[i].name);
     return ent_json_unknown(&load->in, at, "the schema", "entity, component or variant", &guess);
 }
