@@ -72,4 +72,5 @@ endif
 subdir('diff')
 if sqlite_dep.found()
   subdir('fuzz')
+  subdir('limits')
 endif

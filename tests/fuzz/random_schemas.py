@@ -11,6 +11,7 @@ TEXTS = ["", "a", "é", "😀", "\\n", "\\\"", "'", "\\\\", "??/", "*/", "%s", "
 INTEGERS = {f"{sign}{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) if sign == "i"
             else (0, (1 << bits) - 1) for sign in "iu" for bits in (8, 16, 32, 64)}
 FLOATS = ["0", "-0.0", "1", "-2.5", "0.1", "1e-45", "3.4e38", "16777217", "inf", "-inf", "nan"]
+FLOAT_RANGES = [["0", "1"], ["-20.1", "20.1"], ["5", "5"], ["-1e30", "1e30"], ["0.1", "1000"]]
 LANES = {"vec2": 2, "vec3": 3, "vec4": 4, "quat": 4, "mat3": 9, "mat4": 16}
 CELL = ["", "@cell_public", "@own_client", "@cell_public_and_own", "@other_clients"] + [
     "@all_clients"] * 4
@@ -86,7 +87,7 @@ class Writer:
         return self.pick(FLOATS)
 
     def text(self, kind):
-        bound = self.pick([None, 1, 4, 15, 16, 300])
+        bound = self.pick([None, 1, 9, 15, 16, 300])
         pieces = [each for each in TEXTS if bound != 1 or each in ("", "a", "0")]
         return Type(f"{kind}<{self.constant(bound)}>" if bound else kind,
                     lambda: f'"{self.pick(pieces)}"', kind)
@@ -139,8 +140,8 @@ class Writer:
         spelling = self.maybe(30 * may_quantize, f" @quantize({step})")
         if not self.chance(35):
             return type_, spelling
-        ends = sorted((self.number(type_.kind) for _ in "ab"), key=int) if is_integer else self.pick(
-            [["0", "1"], ["-20.1", "20.1"], ["5", "5"], ["-1e30", "1e30"], ["0.1", "1000"]])
+        ends = (sorted((self.number(type_.kind) for _ in range(2)), key=int) if is_integer
+                else self.pick(FLOAT_RANGES))
 
         def value():
             if lanes:

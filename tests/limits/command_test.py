@@ -1,0 +1,175 @@
+"""Input past a limit is refused by name, and input below the limits costs in proportion.
+
+Nothing here reads a clock. Each run is held to a peak of memory, and to a ration of processor time
+that is many times what it needs, yet far less than the input would take if it were expanded, or if
+its cost were quadratic.
+"""
+
+import json
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+from harness import ENTDEF, main, read, write
+
+MOST_SECONDS = 20
+MOST_MIB = 1536  # AddressSanitizer more than doubles what a run takes
+SEEN = " @all_clients @persistent"
+
+
+def each(text, count, between="\n"):
+    """Copies of the text, in which % is the copy's number from one, and ^ the number before."""
+    return between.join(text.replace("%", str(i + 1)).replace("^", str(i)) for i in range(count))
+
+
+def ration():
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+
+
+def bounded(*words, status=0, given=os.devnull):
+    """Runs entdef, and returns its errors."""
+    sanitizer = f"hard_rss_limit_mb={2 * MOST_MIB}:malloc_context_size=0:quarantine_size_mb=1"
+    with open(given) as source, open("errors", "w") as errors:
+        child = subprocess.Popen([ENTDEF, *words], stdin=source, stdout=subprocess.DEVNULL,
+                                 stderr=errors, preexec_fn=ration,
+                                 env={**os.environ, "ASAN_OPTIONS": sanitizer})
+        _, ending, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(ending)
+    assert child.returncode == status, f"{words} gave {child.returncode}: {read('errors')[:500]}"
+    assert usage.ru_maxrss <= MOST_MIB << 10, f"{words} took {usage.ru_maxrss >> 10} MiB"
+    return [line for line in read("errors").splitlines() if "error: " in line]
+
+
+def refused(text, phrase):
+    errors = bounded("check", write("game.def", text), status=1)
+    assert len(errors) == 1 and phrase in errors[0], errors[:3]
+
+
+def write_tree(entity, types=""):
+    write("tree/entities.xml", "<root><Hero/></root>")
+    write("tree/entity_defs/types.xml", f"<root>{types}</root>")
+    write("tree/entity_defs/Hero.def", entity)
+    return "import", "tree", "-o", "game.def", "--skip-missing"
+
+
+# ---- A few lines that stand for a great deal ----
+
+DOUBLED_STRUCT = "@struct S0 { a: u8 = 1 }\n" + each("@struct S% { a: S^, b: S^ }", 20)
+DOUBLED_LIST = "@const C0 = 1 @alias L0 = u8\n" + each(
+    "@const C% = [C^, C^] @alias L% = list<L^>", 20)
+
+
+def test_one_type_or_value_that_expands():
+    refused("@entity E { a: " + "array<" * 60 + "u8" + ", 16777216>" * 60 + " }", "(1 MiB)")
+    refused(DOUBLED_STRUCT + each("@struct S2% { a: S2^, b: S2^ }", 9), "(1 MiB)")
+    refused(DOUBLED_LIST + "@entity E { a: list<L20> = [C20, C20, C20] }", "4194304 values")
+
+
+def test_a_large_default_that_is_used_many_times():
+    phrase = "67108864 values in all"
+    refused(DOUBLED_STRUCT + each("@entity E% { a: S20 }", 100), phrase)
+    refused(f"@const C = '{'a' * 500000}' @entity E {{ {each('f%: str = C', 4000)} }}", phrase)
+    refused(f"@entity E {{ a: str = '{'a' * 500000}', b: u32 }}"
+            + each("@entity P%(E) { b = % }", 4000), phrase)
+    refused(f"@component C {{\n## {'word ' * 100000}\na: u8 }}" + each("@entity E% { C }", 4000),
+            phrase)
+    refused(f"@component C {{ @method m({each('a%: u8', 4000, ',')}) @client }}"
+            + each("@entity E% { C }", 4000), phrase)
+
+
+def test_a_constant_that_is_built_for_many_types():
+    refused(f"@struct S {{ {each('f%: u8', 4000)} }} @const C = [{'S(1), ' * 200}]"
+            + each("@struct T% { a: optional<list<S, 1000%>> = C }", 999), "values in all")
+
+
+def test_large_blocks_that_are_used_many_times():
+    phrase = "256 MiB in all"
+    refused(each("@entity E% { a: str<1000000> }", 2000), phrase)
+    refused("@entity E { a: str<1000000>, b: u32 }" + each("@entity P%(E) { b = % }", 2000), phrase)
+    refused("@const C = [none, none, none, none]"
+            f"@entity E {{ a: list<list<optional<str<1000000>>>> = [{'C, ' * 2000}] }}", phrase)
+
+
+def test_types_that_share_their_parts():
+    write("game.def", "@alias V0 = u8 @alias S0 = u8 @alias D0 = u8"
+          + each(" @variant V% { a: V^, b: V^, c: V^ } @struct D% { a: D^ }", 60)
+          + each(" @struct S% { a: list<S^, 2>, b: list<S^, 2> }", 30)
+          + f"@entity E {{ v: V60{SEEN}, s: S30{SEEN}, d: D60{SEEN} }}")
+    for words in [["gen", "-o", "out"], ["report", "-o", "page.html"], ["diff", "game.def"]]:
+        bounded(*words, "game.def")
+
+
+def test_xml_that_expands():
+    entities = "<!ENTITY e0 'ha'>" + each("<!ENTITY e% '&e^;&e^;&e^;'>", 40)
+    words = write_tree(f"<!DOCTYPE root [{entities}]><root>&e40;</root>")
+    assert "entity declarations are refused" in bounded(*words, status=1)[0]
+    pair = "<Properties><a><Type>T^</Type></a><b><Type>T^</Type></b></Properties>"
+    write_tree("<root/>", "<T0>UINT8</T0>" + each(f"<T%>FIXED_DICT{pair}</T%>", 60))
+    assert "(1 MiB)" in bounded(*words, status=1)[0]
+
+    def uses(number):
+        names = "".join(f"<Interface>{side}{number}</Interface>" for side in "AB")
+        return f"<root><Interfaces>{names}</Interfaces></root>"
+    write_tree(uses(0))
+    for last, status in [(60, 0), (70, 1)]:
+        for number in range(last + 1):
+            for side in "AB":
+                write(f"tree/entity_defs/interfaces/{side}{number}.def",
+                      uses(number + 1) if number < last else "<root/>")
+        errors = bounded(*words, status=status)
+    assert "limit of 64 levels" in errors[0]
+
+
+# ---- Long files, which must be refused before all of their tree is built ----
+
+def test_a_file_far_past_a_limit():
+    refused("@entity E {}" * 5000000, "limit of 65535 entity types")
+    refused("@entity E {" + "a: u8," * 10000000 + "}", "limit of 4096 properties")
+    refused("@enum E {" + "a," * 30000000 + "}", "limit of 65535 members")
+    refused("@entity E { a: list<u8> = [" + "1," * 30000000 + "] }", "limit of 4194304 values")
+    refused("@const C = " + "[" * 60000000, "limit of 64 levels")
+    os.truncate(write("game.def", ""), (64 << 20) + 1)
+    assert "limit of 64 MiB" in bounded("check", "game.def", status=1)[0]
+
+
+# ---- Below the limits ----
+
+def test_prefabs_share_what_is_their_parents():
+    name = "x" * 200
+    bounded("check", write("game.def", f"@entity E {{ {each(f'{name}%: u8{SEEN}', 4000)} }}"
+                           + each("@entity P%(E) {}", 2000)))
+
+
+def test_an_editor_on_one_long_line():
+    document = {"uri": Path("game.def").resolve().as_uri(),
+                "text": each("@entity E% { a: Gone% }", 10000, " " * 100)}
+    messages = [{"id": 1, "method": "initialize"}, {"method": "textDocument/didOpen"},
+                {"id": 2, "method": "textDocument/documentSymbol"}, {"id": 3, "method": "shutdown"}]
+    bodies = [json.dumps({**message, "params": {"textDocument": document}}) for message in messages]
+    bounded("lsp", given=write("session", "".join(
+        f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)))
+
+
+def test_a_diff_of_long_schemas():
+    entries = each("'k%': 1", 50000, ",")
+    shared = f"@enum N {{ {each('m%', 5000)} }} @entity M {{ a: map<str, u8> = {{ {entries} }} }}"
+    write("old.def", shared + each(f"@entity A% {{ a: N{SEEN} }}", 5000))
+    write("new.def", shared + each(f"@entity B% @was(A%) {{ a: N{SEEN} }}", 5000))
+    bounded("diff", "old.def", "new.def")
+
+
+def test_an_import_that_leaves_much_out():
+    members = each("<a%><Type>Gone%</Type><Flags>BASE</Flags></a%>", 20000)
+    bounded(*write_tree(f"<root><Properties>{members}</Properties></root>"))
+
+
+def test_a_scene_with_many_misspelt_types():
+    name = "AnEntityWithAFairlyLongName"
+    write("scene.json", "[" + each(f'{{"entity": "/%", "type": "{name}%x"}}', 1000, ",") + "]")
+    errors = bounded("scene", write("game.def", each(f"@entity {name}% {{}}", 20000)),
+                     "scene.json", status=1)
+    assert len(errors) >= 1000
+
+
+main(globals())
