@@ -10,6 +10,8 @@
 #define BYTES_TO_START ((size_t)1 << 20)
 #define BYTES_PER_INPUT_BYTE 1024
 
+#define MOST_ARGUMENTS 4
+
 const game *game_of(bool is_older)
 {
     static arena memory;
@@ -53,4 +55,24 @@ ent_world *game_world(const ent_schema *schema, budget *account)
         &(ent_world_def){.schema = schema, .allocator = budget_allocator(account)});
     REQUIRE(world);
     return world;
+}
+
+void game_call_any(ent_random *random, const ent_entity *entity)
+{
+    if (!entity || !entity->type->layout->method_count)
+        return;
+    uint32_t index = ent_random_below(random, entity->type->layout->method_count);
+    const ent_method *method = &entity->type->layout->methods[index];
+    bool is_for_all = method->side == ENT_SIDE_CLIENT && ent_random_chance(random, 70);
+    void *values[MOST_ARGUMENTS] = {0};
+    for (uint32_t i = 0; method->arguments && i < method->arguments->member_count; i++) {
+        const ent_type *type = method->arguments->members[i].type;
+        bool is_in_place = type->kind == ENT_KIND_STR && type->count;
+        values[i] = is_in_place ? NULL : ent_random_value(random, type);
+    }
+    ent_entity_call(entity, index, is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE,
+                    (const void *const *)values);
+    for (size_t i = 0; i < MOST_ARGUMENTS; i++)
+        if (values[i])
+            ent_random_value_free(values[i]);
 }

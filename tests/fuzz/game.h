@@ -6,6 +6,8 @@
 
 #include "sema/model.h"
 
+#include <entdef/random.h>
+
 typedef struct game {
     const model *model;
     const ent_schema *server, *client;
@@ -25,5 +27,9 @@ ent_allocator budget_allocator(budget *account);
 
 /* Never NULL. */
 ent_world *game_world(const ent_schema *schema, budget *account);
+
+/* Calls a random method with random arguments. One that this world may not call is refused, which
+ * is as good as no call. `entity` may be NULL. */
+void game_call_any(ent_random *random, const ent_entity *entity);
 
 #endif

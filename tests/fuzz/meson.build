@@ -1,4 +1,4 @@
-fuzz_deps = [compiler_dep, entdef_store_dep, sqlite_dep]
+fuzz_deps = [compiler_dep, entdef_cluster_dep, entdef_store_dep, sqlite_dep]
 fuzz_dep = declare_dependency(
   link_with: static_library(
     'fuzz-targets',
@@ -12,6 +12,7 @@ fuzz_dep = declare_dependency(
       'session.c',
       'table.c',
       'targets/capture.c',
+      'targets/cluster.c',
       'targets/decode.c',
       'targets/descriptor.c',
       'targets/import.c',

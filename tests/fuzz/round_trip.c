@@ -97,3 +97,19 @@ void require_round_trips(arena *memory, const ent_schema *server, const ent_sche
     ent_world_destroy(copies);
     ent_world_destroy(world);
 }
+
+void require_valid_arguments(const ent_call *call, buffer *history)
+{
+    if (!call->arguments)
+        return;
+    ent_json_text text = {0};
+    ent_json_value again;
+    ent_json_error error;
+    REQUIRE_OK(ent_json_write(call->method->arguments, call->arguments, NULL, &text));
+    if (ent_json_read(call->method->arguments, text.chars, text.size, NULL, &again, &error))
+        FAIL("%s: %s, in %s", error.path, error.message, text.chars);
+    if (history)
+        buffer_add(history, text.chars);
+    ent_json_value_fini(&again);
+    ent_json_text_fini(&text);
+}

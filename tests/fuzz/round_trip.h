@@ -14,6 +14,9 @@ fuzz_bytes snapshot_of(arena *memory, const ent_world *world);
  * gives the same back. */
 void require_valid_entity(arena *memory, const ent_entity *entity);
 
+/* The same for a handler's arguments, whose JSON is added to `history` unless that is NULL. */
+void require_valid_arguments(const ent_call *call, buffer *history);
+
 /* The same for entities of the first few types, with their defaults and with random values; and a
  * client decodes what it is sent of them. */
 void require_round_trips(arena *memory, const ent_schema *server, const ent_schema *client,

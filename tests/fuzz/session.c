@@ -6,14 +6,12 @@
 
 #include <entdef/call.h>
 #include <entdef/capture.h>
-#include <entdef/json.h>
 #include <entdef/random.h>
 
 #define SECRET "not for clients"
 
 enum {
     MOST_STEPS = 64,
-    MOST_ARGUMENTS = 4,
     FIRST_ENTITIES = 3,
     WARM_TICKS = 2,
     SMALL_PACKET_BYTES = 100,
@@ -42,27 +40,13 @@ static void on_entity(void *context, ent_entity *entity)
     REQUIRE(ent_replica_level(self->replica, entity) < entity->type->level_count);
 }
 
-static void require_valid_arguments(const ent_call *call, buffer *history)
-{
-    if (!call->arguments)
-        return;
-    ent_json_text text = {0};
-    ent_json_value again;
-    ent_json_error error;
-    REQUIRE_OK(ent_json_write(call->method->arguments, call->arguments, NULL, &text));
-    if (ent_json_read(call->method->arguments, text.chars, text.size, NULL, &again, &error))
-        FAIL("%s: %s, in %s", error.path, error.message, text.chars);
-    if (history)
-        buffer_add(history, text.chars);
-    ent_json_value_fini(&again);
-    ent_json_text_fini(&text);
-}
-
 static bool on_server_call(const void *table, const ent_call *call)
 {
     (void)table;
     session *self = call->context;
-    REQUIRE(call->is_from_client && (call->method->flags & ENT_METHOD_EXPOSED));
+    if (!call->witness && !call->is_from_client) /* the server's own */
+        return true;
+    REQUIRE(call->method->flags & ENT_METHOD_EXPOSED);
     REQUIRE(call->entity == ent_witness_owned(self->witness));
     buffer_add(&self->history, call->method->name);
     require_valid_arguments(call, &self->history);
@@ -99,28 +83,6 @@ static ent_entity *spawn(session *self, ent_random *random, uint32_t number)
     return entity;
 }
 
-/* A method that this end may not call is refused, which is as good as no call. */
-static void call_any(ent_random *random, const ent_entity *entity, bool is_server)
-{
-    if (!entity || !entity->type->layout->method_count)
-        return;
-    uint32_t index = ent_random_below(random, entity->type->layout->method_count);
-    const ent_method *method = &entity->type->layout->methods[index];
-    if ((method->side == ENT_SIDE_CLIENT) != is_server)
-        return;
-    void *values[MOST_ARGUMENTS] = {0};
-    for (uint32_t i = 0; method->arguments && i < method->arguments->member_count; i++) {
-        const ent_type *type = method->arguments->members[i].type;
-        bool is_in_place = type->kind == ENT_KIND_STR && type->count;
-        values[i] = is_in_place ? NULL : ent_random_value(random, type);
-    }
-    ent_entity_call(entity, index, is_server ? ENT_REACH_ALL : ENT_REACH_ONE,
-                    (const void *const *)values);
-    for (size_t i = 0; i < MOST_ARGUMENTS; i++)
-        if (values[i])
-            ent_random_value_free(values[i]);
-}
-
 static void play(session *self, uint8_t seed)
 {
     ent_random random = {.state = seed, .large_bytes = 300};
@@ -138,8 +100,8 @@ static void play(session *self, uint8_t seed)
     if (ent_random_chance(&random, 20))
         spawn(self, &random, seed);
     for (int i = 0; self->plan.makes_calls && i < 3; i++) {
-        call_any(&random, owned, true);
-        call_any(&random, ent_replica_owned(self->replica), false);
+        game_call_any(&random, owned);
+        game_call_any(&random, ent_replica_owned(self->replica));
     }
 }
 

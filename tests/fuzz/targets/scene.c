@@ -137,28 +137,25 @@ static void add_entities(fuzz_seeds *seeds)
 
 static void seed(fuzz_seeds *seeds)
 {
-    static const char *const scenes[] =
-        {
-            "[" RECORD("/a/b", "giant", "\"name\":\"\\u00e9\\ud83d\\ude00\",\"Health.hp\":1e2") "]",
-            "[" RECORD("/a", "hero", "\"left\":{\"model\":1}") "," RECORD("/a", "life",
-                                                                          "\"hp\":5") "]",
-            "[" RECORD("/c", "crate", "\"Link\":{\"hero\":\"/h\",\"to\":\"/x/y\"}") "," //
-            RECORD("/h", "hero", "") "]\f[" RECORD("/x/y", "crate", "\"serial\":7") "]",
-            "[" RECORD(
-                "/l",
-                "light", "\"cut\":3,\"owner\":\"/l\",\"spot\":0,\"beam\":0") "]\f" //
-                                                                             "[" RECORD(
-                                                                                 "/l", "light",
-                                                                                 "\"data\":\"AQI="
-                                                                                 "\"") "," RECORD("/l/",
-                                                                                                  "hand",
-                                                                                                  "") "]",
-            "[" RECORD("/", "link", "\"hero\":\"/h\"") "]\f[" RECORD(
-                "/h", "champion", "") "]\f" //
-                                      "[" RECORD("/h", "bag",
-                                                 "\"marks\":{\"7\":{\"off\":0}},\"gems\":[{}]") "]",
-            "{\"basis\":[[1,2,3],[4,5,6],[7,\"nan:0xffc00000\",\"-inf\"]]}",
-        };
+    static const char *const scenes[] = {
+        "[" RECORD("/a/b", "giant", "\"name\":\"\\u00e9\\ud83d\\ude00\",\"Health.hp\":1e2") "]",
+        "[" RECORD("/a", "hero", "\"left\":{\"model\":1}") "," RECORD("/a", "life", "\"hp\":5") "]",
+        "[" RECORD("/c", "crate", "\"Link\":{\"hero\":\"/h\",\"to\":\"/x/y\"}") "," //
+        RECORD("/h", "hero", "") "]\f[" RECORD("/x/y", "crate", "\"serial\":7") "]",
+        "[" RECORD("/l", "light",
+                   "\"cut\":3,\"owner\":\"/l\",\"spot\":0,\"beam\":0") "]\f" //
+                                                                       "[" RECORD(
+                                                                           "/l", "light",
+                                                                           "\"data\":\"AQI="
+                                                                           "\"") "," RECORD("/l/",
+                                                                                            "hand",
+                                                                                            "") "]",
+        "[" RECORD("/", "link", "\"hero\":\"/h\"") "]\f[" RECORD(
+            "/h", "champion", "") "]\f" //
+                                  "[" RECORD("/h", "bag",
+                                             "\"marks\":{\"7\":{\"off\":0}},\"gems\":[{}]") "]",
+        "{\"basis\":[[1,2,3],[4,5,6],[7,\"nan:0xffc00000\",\"-inf\"]]}",
+    };
     for (size_t i = 0; i < COUNT_OF(scenes); i++)
         fuzz_add_seed(seeds, fuzz_text(scenes[i]));
     static const char utf16[] = "\xff\xfe[\0 \0]\0";
