@@ -83,9 +83,11 @@ static void replace_haunts(ent_cluster *cluster, ent_resident *resident, const u
 
 ent_status ent_entity_set_ghosts(ent_entity *entity, const uint16_t *processes, size_t count)
 {
+    if (!entity)
+        return ENT_ERR_STATE;
     ent_resident *resident;
-    uint16_t here = entity ? entity->world->def.process : 0;
-    ent_status status = ent_resident_prepare(entity, ENT_SIDE_CELL, here, &resident);
+    ent_status status =
+        ent_resident_prepare(entity, ENT_SIDE_CELL, entity->world->def.process, &resident);
     for (size_t i = 0; i < count && !status; i++)
         status = ent_resident_prepare(entity, ENT_SIDE_CELL, processes[i], &resident);
     if (status || !(resident = ent_resident_peek(entity)))

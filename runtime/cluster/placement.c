@@ -59,11 +59,13 @@ void ent_placement_recall(ent_cluster *cluster, ent_resident *resident)
 
 ent_status ent_entity_destroy_cell(ent_entity *entity)
 {
+    if (!entity)
+        return ENT_ERR_STATE;
     ent_resident *resident;
-    uint16_t here = entity ? entity->world->def.process : 0;
-    ent_status status = ent_resident_prepare(entity, ENT_SIDE_BASE, here, &resident);
-    ent_cluster *cluster = status ? NULL : (ent_cluster *)entity->world->cluster;
-    if (!cluster || entity->world->is_ticking)
+    ent_cluster *cluster = (ent_cluster *)entity->world->cluster;
+    ent_status status =
+        ent_resident_prepare(entity, ENT_SIDE_BASE, entity->world->def.process, &resident);
+    if (status || !cluster)
         return status ? status : ENT_ERR_ARGUMENT;
     if (!(resident = ent_resident_of(cluster, entity)))
         return ENT_ERR_MEMORY;

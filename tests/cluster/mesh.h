@@ -21,9 +21,9 @@ enum {
     WEST,
     EAST,
     NORTH,
-    PROCESS_END,
     TIMEOUT_TICKS = 40
 };
+#define PROCESS_END ((uint16_t)5)
 
 typedef struct node {
     struct mesh *mesh;
