@@ -152,18 +152,35 @@ static void digest_word(sim_digest *digest, uint64_t word)
     digest->hash = sim_mix(digest->hash + word + 1);
 }
 
+static uint32_t little_endian(const uint8_t *bytes)
+{
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
 void ent_sim_digest_bytes(sim_digest *digest, const void *bytes, size_t size)
 {
     const uint8_t *next = bytes;
     uint64_t word;
     digest->bytes += size + 1;
-    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
-        digest_word(digest, word);
-    }
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word)
+        digest_word(digest, (uint64_t)little_endian(next + 4) << 32 | little_endian(next));
     for (word = size; size; size--)
         word = word << 8 | *next++;
     digest_word(digest, word);
+}
+
+/* Random maps pick their keys by digest, so an integer's must not depend on the byte order. */
+static void digest_number(sim_digest *digest, sim_value value)
+{
+    if (sim_is_float(value.type)) {
+        ent_sim_digest_bytes(digest, value.at, value.type->size);
+        return;
+    }
+    uint64_t bits = ent_sim_integer(value);
+    uint8_t bytes[sizeof bits];
+    for (uint32_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(bits >> 8 * i);
+    ent_sim_digest_bytes(digest, bytes, value.type->size);
 }
 
 static void digest_value(sim_digest *digest, sim_value value, bool rounds)
@@ -173,8 +190,7 @@ static void digest_value(sim_digest *digest, sim_value value, bool rounds)
         ent_sim_digest_bytes(digest, content.data, content.size);
     } else if (!sim_has_parts(value.type)) {
         sim_number room;
-        ent_sim_digest_bytes(digest, rounds ? ent_sim_round(value, &room).at : value.at,
-                             value.type->size);
+        digest_number(digest, rounds ? ent_sim_round(value, &room) : value);
     } else {
         uint32_t count = ent_sim_part_count(value);
         digest_word(digest, (uint64_t)ent_sim_arm(value) << 32 | count);
