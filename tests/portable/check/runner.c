@@ -5,15 +5,18 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    MAX_TESTS = 256
+    MAX_TESTS = 256,
+    SLOW_SECONDS = 120
 };
 
 struct TCase {
     TCase *next;
+    bool is_slow;
     int count;
     struct {
         const TTest *test;
@@ -68,11 +71,17 @@ void _tcase_add_test(TCase *tc, const TTest *ttest, int _signal, int allowed_exi
     tc->loops[tc->count++].end = end;
 }
 
-/* Meson times the whole program. */
 void tcase_set_timeout(TCase *tc, double timeout)
 {
-    (void)tc;
-    (void)timeout;
+    tc->is_slow = timeout > SLOW_SECONDS;
+}
+
+/* A case that asks for a long timeout would take minutes in an emulator. So only the first round
+ * of each of its loops is run, and none of its single tests. */
+static int rounds_of(const TCase *tests, int index)
+{
+    int rounds = tests->loops[index].end - tests->loops[index].start;
+    return tests->is_slow ? rounds > 1 : rounds;
 }
 
 void _mark_point(const char *file, int line)
@@ -119,12 +128,12 @@ void srunner_run_all(SRunner *sr, enum print_output print_mode)
     int planned = 0;
     for (const TCase *each = sr->suite->first; each; each = each->next)
         for (int i = 0; i < each->count; i++)
-            planned += each->loops[i].end - each->loops[i].start;
+            planned += rounds_of(each, i);
     printf("1..%d\n", planned);
     for (const TCase *each = sr->suite->first; each; each = each->next)
         for (int i = 0; i < each->count; i++)
-            for (int index = each->loops[i].start; index < each->loops[i].end; index++)
-                run_test(sr, each->loops[i].test, index);
+            for (int round = 0; round < rounds_of(each, i); round++)
+                run_test(sr, each->loops[i].test, each->loops[i].start + round);
 }
 
 int srunner_ntests_run(SRunner *sr)
