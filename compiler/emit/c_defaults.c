@@ -88,26 +88,30 @@ static void put_arrays(c_defaults *work, const model_value *value)
         put_array(work, value);
 }
 
+/* What is in `memory` does not outlast the value, so these put none of it in a hole. */
 static void put_text(c_defaults *work, arena *memory, const model_value *value)
 {
     const char *chars = value->count ? value->bytes : "";
-    c_set_number(work->out, "size", value->count);
-    if (value->type->rt.count)
+    if (value->type->rt.count) {
         c_put_text(work->out, c_chars(memory, chars, value->count));
-    else
-        C_PUT(work->out, value->count ? "{.chars = $text, .size = $size}" : "{.chars = $text}",
-              "text", c_string(memory, chars));
+        return;
+    }
+    c_set_number(work->out, "size", value->count);
+    c_put(work->out, "{.chars = ");
+    c_put_text(work->out, c_string(memory, chars));
+    c_put(work->out, value->count ? ", .size = $size}" : "}");
 }
 
 static void put_bytes(c_defaults *work, arena *memory, const model_value *value)
 {
-    c_set_number(work->out, "size", value->count);
-    if (!value->count)
+    if (!value->count) {
         c_put(work->out, "{.size = 0}");
-    else
-        C_PUT(work->out, "{.data = $cast$text, .size = $size}", "cast",
-              value->type->rt.count ? "" : "(const uint8_t[])", "text",
-              c_bytes(memory, value->bytes, value->count));
+        return;
+    }
+    c_set_number(work->out, "size", value->count);
+    c_put(work->out, value->type->rt.count ? "{.data = " : "{.data = (const uint8_t[])");
+    c_put_text(work->out, c_bytes(memory, value->bytes, value->count));
+    c_put(work->out, ", .size = $size}");
 }
 
 /* Writes `.member = value` after `before`, unless the value is zero. */
