@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __linux__
+#ifndef _WIN32
 #include <sys/mman.h>
 #endif
 
@@ -48,6 +48,20 @@ static void *link_block(arena_block *block)
     return block + 1;
 }
 
+#ifdef _WIN32
+
+static arena_block *map_block(size_t size)
+{
+    return calloc(1, size);
+}
+
+static void free_block(arena_block *block)
+{
+    free(block);
+}
+
+#else
+
 /* Zeroed memory that starts a huge page. Where the system has none, it is small pages. */
 static arena_block *map_block(size_t size)
 {
@@ -75,6 +89,8 @@ static void free_block(arena_block *block)
     else
         free(block);
 }
+
+#endif
 
 static void *add_block(arena *memory, size_t size)
 {
