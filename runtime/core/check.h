@@ -53,7 +53,22 @@ ENT_INLINE bool ent_scalar_passes(const ent_scalar_check *check, uint64_t bits)
     return ((bits - check->lowest) & check->mask) <= check->width;
 }
 
-/* Its loops compile to a few vector instructions. */
+#ifdef __clang__
+
+ENT_INLINE bool ent_texts_are_ascii(const ent_text_check *check, const uint8_t *text)
+{
+    typedef uint8_t window __attribute__((vector_size(ENT_TEXT_WINDOW), aligned(1), may_alias));
+    typedef uint64_t words __attribute__((vector_size(ENT_TEXT_WINDOW)));
+    window here = *(const window *)text, next = *(const window *)(text + 1);
+    words faults = (words)((here & *(const window *)check->forbidden) |
+                           (next & *(const window *)check->continues & (window)(here == 0)));
+    return !(faults[0] | faults[1] | faults[2] | faults[3]);
+}
+
+#else
+
+/* gcc makes a few vector instructions of these loops, and clang of the vectors above; neither
+ * does well with the other's. */
 ENT_INLINE bool ent_texts_are_ascii(const ent_text_check *check, const uint8_t *text)
 {
     uint8_t faults[ENT_TEXT_WINDOW], folded[ENT_TEXT_WINDOW / 2];
@@ -65,6 +80,8 @@ ENT_INLINE bool ent_texts_are_ascii(const ent_text_check *check, const uint8_t *
         folded[i] = faults[i] | faults[i + ENT_TEXT_WINDOW / 2];
     return !(ent_load_le(folded, 8) | ent_load_le(folded + 8, 8));
 }
+
+#endif
 
 /* As ent_checks_pass, and sooner. It reads up to 8 bytes past a scalar, and ENT_TEXT_WINDOW past a
  * text. */
