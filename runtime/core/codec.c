@@ -164,22 +164,22 @@ ent_status ent_decode_dirty_each(ent_entity *const *entities, size_t count, ent_
 
 ent_status ent_encode(const ent_entity *entity, ent_audience audience, ent_writer *out)
 {
-    return ent_encode_each(&(ent_entity *){(ent_entity *)entity}, 1, audience, out);
+    return write_each(&(ent_entity *){(ent_entity *)entity}, 1, audience, out, false);
 }
 
 ent_status ent_decode(ent_entity *entity, ent_audience audience, ent_reader *in)
 {
 
-    return ent_decode_each(&entity, 1, audience, in);
+    return read_each(&entity, 1, audience, in, false);
 }
 
 ent_status ent_encode_dirty(const ent_entity *entity, ent_audience audience, ent_writer *out)
 {
-    return ent_encode_dirty_each(&(ent_entity *){(ent_entity *)entity}, 1, audience, out);
+    return write_each(&(ent_entity *){(ent_entity *)entity}, 1, audience, out, true);
 }
 
 ent_status ent_decode_dirty(ent_entity *entity, ent_audience audience, ent_reader *in)
 {
     ent_entity_prefetch(entity);
-    return ent_decode_dirty_each(&entity, 1, audience, in);
+    return read_each(&entity, 1, audience, in, true);
 }

@@ -247,7 +247,8 @@ ENT_INLINE size_t read_dirty(ent_entity *const *entities, size_t count, ent_audi
     return done;
 }
 
-/* ---- All of the above, compiled once for AVX2 and once for any processor ---- */
+/* ---- All of the above, compiled for AVX2, for any processor, and for a single entity, which
+ * would spend more on preparing those loops than in them ---- */
 
 ENT_AVX2 static size_t write_avx2(ent_entity *const *entities, size_t count, ent_audience audience,
                                   bool is_dirty, ent_writer *out)
@@ -263,6 +264,34 @@ ENT_AVX2 static size_t read_avx2(ent_entity *const *entities, size_t count, ent_
                     : read_whole(entities, count, audience, in, true);
 }
 
+ENT_NOINLINE static size_t write_portable(ent_entity *const *entities, size_t count,
+                                          ent_audience audience, bool is_dirty, ent_writer *out)
+{
+    return is_dirty ? write_dirty(entities, count, audience, out)
+                    : write_whole(entities, count, audience, out, false);
+}
+
+ENT_NOINLINE static size_t read_portable(ent_entity *const *entities, size_t count,
+                                         ent_audience audience, bool is_dirty, ent_reader *in)
+{
+    return is_dirty ? read_dirty(entities, count, audience, in)
+                    : read_whole(entities, count, audience, in, false);
+}
+
+ENT_NOINLINE static size_t write_one(ent_entity *entity, ent_audience audience, bool is_dirty,
+                                     ent_writer *out)
+{
+    return is_dirty ? write_dirty(&entity, 1, audience, out)
+                    : write_whole(&entity, 1, audience, out, false);
+}
+
+ENT_NOINLINE static size_t read_one(ent_entity *entity, ent_audience audience, bool is_dirty,
+                                    ent_reader *in)
+{
+    return is_dirty ? read_dirty(&entity, 1, audience, in)
+                    : read_whole(&entity, 1, audience, in, false);
+}
+
 static bool uses_avx2(const ent_entity *entity)
 {
     return ENT_HAS_AVX2_VERSIONS && ent_entity_plan(entity)->has_avx2 &&
@@ -272,17 +301,17 @@ static bool uses_avx2(const ent_entity *entity)
 size_t ent_write_fixed(ent_entity *const *entities, size_t count, ent_audience audience,
                        bool is_dirty, ent_writer *out)
 {
-    if (uses_avx2(entities[0]))
-        return write_avx2(entities, count, audience, is_dirty, out);
-    return is_dirty ? write_dirty(entities, count, audience, out)
-                    : write_whole(entities, count, audience, out, false);
+    if (count == 1)
+        return write_one(entities[0], audience, is_dirty, out);
+    return (uses_avx2(entities[0]) ? write_avx2 : write_portable)(entities, count, audience,
+                                                                  is_dirty, out);
 }
 
 size_t ent_read_fixed(ent_entity *const *entities, size_t count, ent_audience audience,
                       bool is_dirty, ent_reader *in)
 {
-    if (uses_avx2(entities[0]))
-        return read_avx2(entities, count, audience, is_dirty, in);
-    return is_dirty ? read_dirty(entities, count, audience, in)
-                    : read_whole(entities, count, audience, in, false);
+    if (count == 1)
+        return read_one(entities[0], audience, is_dirty, in);
+    return (uses_avx2(entities[0]) ? read_avx2 : read_portable)(entities, count, audience, is_dirty,
+                                                                in);
 }

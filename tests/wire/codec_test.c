@@ -321,21 +321,34 @@ START_TEST(many_entities_stop_at_the_end_of_the_buffer)
 }
 END_TEST
 
-/* Cases 0 to 3 are the portable and the vector code, each for whole and for dirty messages. */
+/* A case's bits are: 1 the portable code, 2 dirty messages, 4 the test's own, 8 a single entity.
+ * Otherwise the entity goes twice in a list, since only lists take the vector code. */
 static ent_world *world_for_case(const rig *game, int index)
 {
     return ent_world_create(&(ent_world_def){.schema = game->schema, .no_simd = index & 1});
 }
 
-static ent_status encode_for_case(const ent_entity *entity, int index, ent_writer *out)
+/* Returns the size of one message. */
+static size_t encode_for_case(ent_entity *entity, int index, uint8_t *bytes, size_t room)
 {
-    return (index & 2 ? ent_encode_dirty : ent_encode)(entity, ENT_AUDIENCE_GHOSTS, out);
+    size_t count = index & 8 ? 1 : 2;
+    ent_writer out = ent_writer_of(bytes, room);
+    ck_assert_ok((index & 2 ? ent_encode_dirty_each : ent_encode_each)(
+        (ent_entity *[]){entity, entity}, count, ENT_AUDIENCE_GHOSTS, &out));
+    return ent_writer_size(&out) / count;
 }
 
-static ent_status decode_for_case(ent_entity *entity, int index, const uint8_t *bytes, size_t size)
+/* Without slack after the message, the last entity goes the general way. */
+static ent_status decode_for_case(ent_entity *entity, int index, const uint8_t *bytes, size_t size,
+                                  bool has_slack)
 {
-    ent_reader in = ent_reader_of(bytes, size);
-    return (index & 2 ? ent_decode_dirty : ent_decode)(entity, ENT_AUDIENCE_GHOSTS, &in);
+    size_t count = index & 8 ? 1 : 2;
+    uint8_t copies[8192] = {0};
+    for (size_t i = 0; i < count; i++)
+        memcpy(copies + i * size, bytes, size);
+    ent_reader in = ent_reader_of(copies, has_slack ? sizeof copies : count * size);
+    return (index & 2 ? ent_decode_dirty_each : ent_decode_each)((ent_entity *[]){entity, entity},
+                                                                 count, ENT_AUDIENCE_GHOSTS, &in);
 }
 
 /* Ghosts get `count` bytes, with a private one before and after; and one more that stands apart. */
@@ -357,9 +370,8 @@ static void copy_run_between(ent_entity *source, ent_entity *target, int index)
     for (uint32_t bit = 0; bit < layout->property_count; bit++)
         ck_assert_ok(write_number(ent_edit(source, bit), bit + 1));
     uint8_t bytes[8192];
-    ent_writer out = ent_writer_of(bytes, sizeof bytes);
-    ck_assert_ok(encode_for_case(source, index, &out));
-    ck_assert_ok(decode_for_case(target, index, bytes, sizeof bytes));
+    size_t size = encode_for_case(source, index, bytes, sizeof bytes);
+    ck_assert_ok(decode_for_case(target, index, bytes, size, true));
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         bool is_sent = ent_mask_has(sent, bit);
         if (*(const uint8_t *)ent_get(target, &layout->properties[bit]) != is_sent * (bit + 1) ||
@@ -406,16 +418,15 @@ START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
     for (uint32_t bit = 0; bit < box->type->layout->property_count; bit++)
         ent_mark(box, bit);
     uint8_t bytes[1024] = {0};
-    ent_writer out = ent_writer_of(bytes, sizeof bytes);
-    ck_assert_ok(encode_for_case(box, _i, &out));
-    ck_assert_uint_eq(ent_writer_size(&out), _i & 2 ? 71 : 70);
-    for (uint8_t *byte = out.at - 70; byte < out.at; byte++) {
+    size_t size = encode_for_case(box, _i, bytes, sizeof bytes);
+    ck_assert_uint_eq(size, _i & 2 ? 71 : 70);
+    for (uint8_t *byte = bytes + size - 70; byte < bytes + size; byte++) {
         for (int i = 0; i < 3; i++) {
             uint8_t held = *byte, damage = (uint8_t[]){0, 'x', 0xff}[i];
             ent_status expected = survives(byte, damage) ? ENT_OK : ENT_ERR_MALFORMED;
             *byte = damage;
-            ck_assert_status(decode_for_case(box, _i, bytes, sizeof bytes), expected);
-            ck_assert_status(decode_for_case(box, _i, bytes, ent_writer_size(&out)), expected);
+            ck_assert_status(decode_for_case(box, _i, bytes, size, true), expected);
+            ck_assert_status(decode_for_case(box, _i, bytes, size, false), expected);
             *byte = held;
         }
     }
@@ -429,12 +440,13 @@ START_TEST(a_decoder_refuses_an_entity_that_is_partly_elsewhere)
     rig *game = rig_start("@entity Box { n: u8 @cell_public }");
     ent_world *world = world_for_case(game, _i);
     ent_entity *box = ent_entity_create(world, game->schema->types[0]);
-    const uint8_t bytes[256] = {1, 1};
+    const uint8_t bytes[] = {1, 1};
+    size_t size = _i & 2 ? 2 : 1;
     box->flags |= _i & 4 ? ENT_ENTITY_BASE_AWAY : ENT_ENTITY_CELL_AWAY;
-    ck_assert_status(decode_for_case(box, _i, bytes, sizeof bytes), ENT_ERR_READ_ONLY);
+    ck_assert_status(decode_for_case(box, _i, bytes, size, true), ENT_ERR_READ_ONLY);
     ck_assert(number_of(box, "n") == 0 && !ent_is_dirty(box, 0));
     box->flags = 0;
-    ck_assert_ok(decode_for_case(box, _i, bytes, sizeof bytes));
+    ck_assert_ok(decode_for_case(box, _i, bytes, size, true));
     ck_assert(number_of(box, "n") == 1);
     ent_world_destroy(world);
     rig_stop(game);
@@ -475,9 +487,9 @@ Suite *test_suite(void)
                         0, 2);
     tcase_add_test(tests, many_entities_stop_at_the_end_of_the_buffer);
     tcase_add_loop_test(tests, a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it, 0,
-                        8);
-    tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 8);
-    tcase_add_loop_test(tests, a_decoder_refuses_an_entity_that_is_partly_elsewhere, 0, 8);
+                        16);
+    tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 16);
+    tcase_add_loop_test(tests, a_decoder_refuses_an_entity_that_is_partly_elsewhere, 0, 16);
     tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
     Suite *suite = suite_create("codec");
     suite_add_tcase(suite, tests);
