@@ -37,6 +37,8 @@ static bool translate(legacy_tree *tree, const legacy_request *request, legacy_r
     if (tree->log.has_errors)
         return false;
     legacy_merge(tree);
+    if (tree->log.has_errors)
+        return false;
     legacy_settle_utypes(tree);
     legacy_place(tree);
     for (size_t i = 0; i < tree->files.count; i++)

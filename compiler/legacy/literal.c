@@ -9,6 +9,8 @@
 typedef struct parser {
     arena *memory;
     const char *at;
+    report *log;
+    span where;
 } parser;
 
 static xml_node *parse_value(parser *in, unsigned depth);
@@ -75,6 +77,8 @@ static bool parse_items(parser *in, xml_node *node, char close, unsigned depth)
 static xml_node *parse_value(parser *in, unsigned depth)
 {
     static const char *const brackets[] = {"[]", "()", "{}"};
+    if (!report_count(in->log, TOTAL_ELEMENTS, 1, in->where))
+        return NULL;
     xml_node *node = ARENA_NEW(in->memory, xml_node);
     node->name = "";
     for (size_t i = 0; i < COUNT_OF(brackets); i++)
@@ -93,9 +97,9 @@ static xml_node *parse_value(parser *in, unsigned depth)
     return size ? node : NULL;
 }
 
-xml_node *literal_parse(arena *memory, const char *text)
+xml_node *literal_parse(report *log, const xml_node *element)
 {
-    parser in = {memory, text};
+    parser in = {log->memory, element->text, log, element->where};
     xml_node *value = parse_value(&in, 0);
     return value && accept(&in, '\0') ? value : NULL;
 }

@@ -321,6 +321,9 @@ void legacy_merge(legacy_tree *tree)
             if (unit->role != order[step] || !unit->root)
                 continue;
             merge_unit(tree, unit);
+            if (!report_count(&tree->log, TOTAL_MEMBERS, unit->entries.count + unit->uses.count,
+                              unit->where))
+                return;
             if (tree->dialect == LEGACY_KBENGINE)
                 report_cut_lists(tree, unit);
         }

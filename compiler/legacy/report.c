@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define LISTED_PLACES 12
+#define MAX_TOTAL 2097152U
 
 typedef struct report_group {
     const char *message;
@@ -62,6 +63,18 @@ void report_missing(report *log, span where, const char *format, ...)
     va_start(arguments, format);
     add(log, (report_group){.severity = severity, .is_missing = true}, where, format, arguments);
     va_end(arguments);
+}
+
+bool report_count(report *log, report_total total, size_t more, span where)
+{
+    static const char *const names[TOTAL_COUNT] = {"XML elements and values",
+                                                   "properties, methods and fields"};
+    bool had_room = log->totals[total] <= MAX_TOTAL;
+    log->totals[total] += more;
+    if (had_room && log->totals[total] > MAX_TOTAL)
+        report_error(log, where, "the tree passes the limit of %u %s in all", MAX_TOTAL,
+                     names[total]);
+    return log->totals[total] <= MAX_TOTAL;
 }
 
 /* What `path` has beyond the folder of `first`, if it lies within that folder. */

@@ -4,6 +4,13 @@
 
 #include "support/diagnostics.h"
 
+/* What is counted over the whole tree, as each takes hundreds of bytes. */
+typedef enum report_total {
+    TOTAL_ELEMENTS, /* and values in Python literals */
+    TOTAL_MEMBERS,  /* of dicts, interfaces, components and entities, with those inherited */
+    TOTAL_COUNT
+} report_total;
+
 typedef struct report {
     arena *memory;
     bool skips_missing;
@@ -11,6 +18,7 @@ typedef struct report {
     VEC(struct report_group *) groups;
     map by_message;
     map places;
+    size_t totals[TOTAL_COUNT];
 } report;
 
 void report_init(report *log, arena *memory, bool skips_missing);
@@ -20,6 +28,9 @@ void report_error(report *log, span where, const char *format, ...) PRINTF_LIKE(
 
 /* An error that --skip-missing turns into a warning. */
 void report_missing(report *log, span where, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Adds to a total. False from when it passes its limit, which is an error. */
+bool report_count(report *log, report_total total, size_t more, span where);
 
 /* Hands over one diagnostic for each message; if there are errors, for those alone. */
 void report_flush(const report *log, bool lists_all, diagnostics *out);

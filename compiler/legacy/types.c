@@ -213,7 +213,8 @@ static void inherit_fields(legacy_tree *tree, legacy_declaration *record, xml_no
         parent = parent->item;
     if (parent && !parent->record)
         report_missing(&tree->log, node->text_where, "the parent of a dict must be a dict");
-    for (size_t i = 0; parent && parent->record && i < parent->record->fields.count; i++)
+    size_t count = parent && parent->record ? parent->record->fields.count : 0;
+    for (size_t i = 0; i < count && report_count(&tree->log, TOTAL_MEMBERS, 1, node->where); i++)
         add_field(tree, record, parent->record->fields.items[i]);
 }
 

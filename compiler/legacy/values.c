@@ -14,6 +14,7 @@
 
 typedef struct reading {
     arena *memory;
+    report *log;
     legacy_dialect dialect;
     bool is_python;        /* the nodes are those of literal_parse */
     const char *complaint; /* the first way in which the value differs from what was written */
@@ -204,7 +205,7 @@ static const char *read_container(reading *in, const legacy_type *type, const xm
         if (in->dialect == LEGACY_BIGWORLD)
             return complain(in, "BigWorld reads an array's or dict's default from elements alone",
                             initial_of(type));
-        node = literal_parse(in->memory, node->text);
+        node = literal_parse(in->log, node);
         if (!node)
             return complain(in, "the default is not a plain Python literal, and is left out",
                             initial_of(type));
@@ -250,7 +251,7 @@ const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_
 {
     if (!node)
         return initial_of(type);
-    reading in = {.memory = tree->memory, .dialect = tree->dialect};
+    reading in = {.memory = tree->memory, .log = &tree->log, .dialect = tree->dialect};
     const char *value = read_value(&in, type, node);
     xml_skip(node);
     if (in.complaint)

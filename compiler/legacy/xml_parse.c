@@ -31,12 +31,17 @@ static uint32_t event_start(const builder *tree)
     return repair_original_offset(&tree->xml, at < 0 ? 0 : (size_t)at);
 }
 
+static void stop(builder *tree)
+{
+    tree->has_failed = true;
+    XML_StopParser(tree->parser, XML_FALSE);
+}
+
 static void refuse(builder *tree, const char *message)
 {
     uint32_t at = event_start(tree);
     report_error(tree->log, (span){tree->file, at, at}, "%s", message);
-    tree->has_failed = true;
-    XML_StopParser(tree->parser, XML_FALSE);
+    stop(tree);
 }
 
 static bool is_space(uint32_t code)
@@ -94,8 +99,12 @@ static void on_open(void *data, const XML_Char *name, const XML_Char **attribute
         refuse(tree, "XML nesting is over the limit of 64 levels");
         return;
     }
-    xml_node *node = ARENA_NEW(tree->memory, xml_node);
     uint32_t start = event_start(tree) + 1;
+    if (!report_count(tree->log, TOTAL_ELEMENTS, 1, (span){tree->file, start, start})) {
+        stop(tree);
+        return;
+    }
+    xml_node *node = ARENA_NEW(tree->memory, xml_node);
     node->name = arena_copy(tree->memory, name, strlen(name));
     node->text = "";
     node->where = node->text_where = (span){tree->file, start, start + (uint32_t)strlen(name)};

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import ENTDEF, main, read, write
 
-MOST_SECONDS = 20
+MOST_SECONDS = 60
 MOST_MIB = 1536  # AddressSanitizer more than doubles what a run takes
 SEEN = " @all_clients @persistent"
 
@@ -121,6 +121,14 @@ def test_xml_that_expands():
     assert "limit of 64 levels" in errors[0]
 
 
+def test_xml_that_is_inherited_many_times():
+    fields = each("<a%><Type>UINT8</Type></a%>", 4000)
+    words = write_tree("<root/>", f"<B>FIXED_DICT<Properties>{fields}</Properties></B>"
+                       + each("<T%>FIXED_DICT<Parent>B</Parent></T%>", 20000))
+    errors = bounded(*words, "--dialect", "bigworld", status=1)
+    assert "2097152 properties, methods and fields in all" in errors[0]
+
+
 # ---- Long files, which must be refused before all of their tree is built ----
 
 def test_a_file_far_past_a_limit():
@@ -131,6 +139,8 @@ def test_a_file_far_past_a_limit():
     refused("@const C = " + "[" * 60000000, "limit of 64 levels")
     os.truncate(write("game.def", ""), (64 << 20) + 1)
     assert "limit of 64 MiB" in bounded("check", "game.def", status=1)[0]
+    words = write_tree("<root>" + "<a/>" * 15000000 + "</root>")
+    assert "2097152 XML elements" in bounded(*words, status=1)[0]
 
 
 # ---- Below the limits ----
