@@ -102,7 +102,7 @@ static void pass_message(story *self, buffer *packet, fuzz_bytes message)
 }
 
 /* The two counts in the head are moved by what edits have added, so that the link itself holds. */
-static void pass_packet(story *self, uint16_t from, ent_cluster_packet sent)
+static void pass_packet(story *self, int from, ent_cluster_packet sent)
 {
     node *sender = &self->nodes[from], *receiver = &self->nodes[sent.process];
     fuzz_bytes rest = fuzz_copy(self->memory, sent.bytes, sent.size);
@@ -124,7 +124,7 @@ static void pass_packets(story *self)
 {
     for (int round = 0, is_busy = true; is_busy && round < MOST_ROUNDS; round++) {
         is_busy = false;
-        for (uint16_t from = 1; from <= PROCESSES; from++) {
+        for (int from = 1; from <= PROCESSES; from++) {
             ent_cluster_packet packet;
             if (!ent_cluster_next_packet(self->nodes[from].cluster, &packet))
                 continue;
@@ -223,8 +223,8 @@ static void start_process(story *self, uint16_t process)
 static void start(story *self, uint8_t seed)
 {
     self->random.state = seed;
-    for (uint16_t process = 1; process <= PROCESSES; process++)
-        start_process(self, process);
+    for (int process = 1; process <= PROCESSES; process++)
+        start_process(self, (uint16_t)process);
     ent_world *home = self->nodes[1].world;
     self->witness = ent_witness_create(home, &(ent_witness_def){50, .unreliable = seed & 1});
     self->replica = ent_replica_create(&(ent_replica_def){.schema = game_of(false)->client});
@@ -270,7 +270,8 @@ static bool run(arena *memory, fuzz_bytes input)
 static void seed(fuzz_seeds *seeds)
 {
     uint8_t counts[UINT8_MAX + 1] = {0};
-    for (uint8_t number = 0; number < STORIES; number++) {
+    for (int each = 0; each < STORIES; each++) {
+        uint8_t number = (uint8_t)each;
         const story *told = tell(seeds->memory, (fuzz_bytes){&number, 1});
         REQUIRE(!told->lost_links);
         bool is_taken[UINT8_MAX + 1] = {0};

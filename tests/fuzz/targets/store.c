@@ -183,6 +183,27 @@ static bool run(arena *memory, fuzz_bytes input)
     return is_whole;
 }
 
+static void add_edit(fuzz_seeds *seeds, size_t column_index, char row, char kind, const char *value)
+{
+    char head[] = {(char)!row, (char)(FIRST_COLUMN + column_index), row, kind};
+    buffer input = {.memory = seeds->memory};
+    buffer_add_bytes(&input, head, sizeof head);
+    buffer_add(&input, value);
+    fuzz_add_seed(seeds, fuzz_buffer(&input));
+}
+
+/* Definitions that promise far more than they hold. */
+static void add_claims(fuzz_seeds *seeds, size_t column_index)
+{
+    static const char *const starts[] = {"schema 0 ", "schema 1 0\nentity A ",
+                                         "schema 1 0\nentity A 1\nvariant V "};
+    static const char *const counts[] = {"4096\n", "65535\n", "4294967295\n"};
+    for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(counts); i++)
+        add_edit(seeds, column_index, 1, 0,
+                 arena_format(seeds->memory, "%s%s", starts[i / COUNT_OF(counts)],
+                              counts[i % COUNT_OF(counts)]));
+}
+
 /* Each cell of each table's first two rows, written back as it is. */
 static void seed(fuzz_seeds *seeds)
 {
@@ -197,14 +218,10 @@ static void seed(fuzz_seeds *seeds)
         sqlite3_stmt *rows =
             prepare(db, arena_format(seeds->memory, "SELECT \"%s\" FROM \"%s\" ORDER BY \"%s\"",
                                      at.name, at.table, at.key));
-        for (char row = 0; row < 2 && sqlite3_step(rows) == SQLITE_ROW; row++) {
-            char head[] = {(char)!row, (char)(FIRST_COLUMN + i), row,
-                           kind_of[sqlite3_column_type(rows, 0)]};
-            buffer input = {.memory = seeds->memory};
-            buffer_add_bytes(&input, head, sizeof head);
-            buffer_add(&input, text_at(rows, 0));
-            fuzz_add_seed(seeds, fuzz_buffer(&input));
-        }
+        for (char row = 0; row < 2 && sqlite3_step(rows) == SQLITE_ROW; row++)
+            add_edit(seeds, i, row, kind_of[sqlite3_column_type(rows, 0)], text_at(rows, 0));
+        if (strcmp(at.name, "definition") == 0)
+            add_claims(seeds, i);
         sqlite3_finalize(rows);
     }
     sqlite3_close(db);
