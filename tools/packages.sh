@@ -19,7 +19,14 @@
         libenet-dev:pc=libenet
         libsqlite3-dev:pc=sqlite3
     )
+    CLUSTER_NEEDS=(
+        libnats-dev:pc=libnats
+        libpq-dev:pc=libpq
+        'postgresql:file=/usr/lib/postgresql/*/bin/initdb'
+        nats-server:file=/usr/sbin/nats-server
+    )
     TEST_NEEDS=(
+        "${CLUSTER_NEEDS[@]}"
         check:pc=check
         g++:g++
         clang:clang
@@ -27,9 +34,6 @@
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
         neovim:nvim
-        libpq-dev:pc=libpq
-        'postgresql:file=/usr/lib/postgresql/*/bin/initdb'
-        nats-server:file=/usr/sbin/nats-server
     )
     FUZZ_NEEDS=(
         check:pc=check

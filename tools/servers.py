@@ -80,6 +80,11 @@ class Server:
         self.stop(crash)
         self.start()
 
+    def send_signal(self, number: signal.Signals) -> None:
+        """To its first process, if it runs: SIGSTOP stalls a NATS server until SIGCONT."""
+        if self._process:
+            self._process.send_signal(number)
+
     def _spawn(self, command: Sequence[str]) -> subprocess.Popen[bytes]:
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(

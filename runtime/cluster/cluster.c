@@ -58,10 +58,13 @@ void ent_tell(ent_cluster *cluster, uint16_t process, ent_note kind, ent_id id, 
 bool ent_cluster_next_packet(ent_cluster *cluster, ent_cluster_packet *packet)
 {
     ent_link_head head = {.from = cluster->process, .fingerprint = cluster->fingerprint};
+    uint32_t room = cluster->def.max_packet_bytes;
+    if (cluster->transport_bytes && cluster->transport_bytes < room)
+        room = cluster->transport_bytes;
     for (uint32_t tried = 1; tried < cluster->links.count; tried++) {
         cluster->next_link = cluster->next_link % (cluster->links.count - 1) + 1;
         ent_link *link = cluster->links.items[cluster->next_link];
-        ent_writer out = ent_writer_of(cluster->packet.items, cluster->def.max_packet_bytes);
+        ent_writer out = ent_writer_of(cluster->packet.items, room);
         if (!ent_link_pack(link, head, &out, &cluster->stats.resent_bytes))
             continue;
         *packet = (ent_cluster_packet){out.start, ent_writer_size(&out), link->process};

@@ -15,3 +15,22 @@ if enet_dep.found()
     'public_dependencies': [enet_dep],
   }}
 endif
+
+nats_dep = dependency(
+  'libnats',
+  version: '>= 3.4',
+  required: get_option('nats').require(
+    host_machine.system() != 'windows',
+    error_message: 'it needs POSIX threads',
+  ),
+)
+
+if nats_dep.found()
+  modules += {'nats': {
+    'summary': 'the NATS adapter',
+    'sources': files('nats.c'),
+    'uses': ['cluster'],
+    'dependencies': [dependency('threads')],
+    'public_dependencies': [nats_dep],
+  }}
+endif

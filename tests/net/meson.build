@@ -40,3 +40,23 @@ if is_variable('skirmish_server_exe')
     timeout: 600,
   )
 endif
+
+if nats_dep.found()
+  test(
+    'net-nats',
+    python,
+    args: [
+      '-B',
+      files('with_nats.py'),
+      executable(
+        'nats_test',
+        'nats_test.c',
+        c_args: '-D_POSIX_C_SOURCE=200809L',
+        dependencies: [mesh_dep, entdef_nats_dep],
+      ),
+    ],
+    env: check_env,
+    protocol: 'tap',
+    timeout: 900,
+  )
+endif
