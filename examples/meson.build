@@ -17,6 +17,12 @@ subdir('hello')
 if cjson_dep.found()
   subdir('dungeon')
 endif
-if enet_dep.found() and sqlite_dep.found() and host_machine.system() != 'windows'
-  subdir('skirmish')
+if enet_dep.found() and 'store' in modules and host_machine.system() != 'windows'
+  subdir('common')
+  if sqlite_dep.found()
+    subdir('skirmish')
+  endif
+  if nats_dep.found() and libpq_dep.found()
+    subdir('bazaar')
+  endif
 endif

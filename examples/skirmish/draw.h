@@ -3,11 +3,7 @@
 #define SKIRMISH_DRAW_H
 
 #include "common.h"
-
-/* What a client has received so far. */
-struct traffic {
-    uint64_t bytes, packets, lost_packets;
-};
+#include "connection.h"
 
 /* Set `rings`, and leave the rest zero. */
 struct screen {

@@ -67,7 +67,7 @@ static bool tick(struct demo *demo)
     must(ent_world_count_traffic(demo->game.world, !demo->is_live));
     if (!wait_for_tick(demo) || !server_tick(&demo->server))
         return false;
-    saves_tick(&demo->saves, demo->game.world);
+    autosave_tick(&demo->saves.autosave, demo->game.world);
     if (!demo->is_live)
         report_tick(&demo->server);
     return true;
@@ -196,7 +196,7 @@ int main(int argc, char **argv)
     for (uint32_t i = 0; i < demo.options.clients; i++)
         child_finish(&demo.clients[i]);
     server_close(&demo.server);
-    bool is_saved = saves_close(&demo.saves);
+    bool is_saved = autosave_close(&demo.saves.autosave);
     bool is_recorded = close_capture(&demo);
     game_fini(&demo.game);
     bool is_written = fflush(stdout) == 0 && !ferror(stdout);

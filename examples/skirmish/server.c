@@ -22,9 +22,7 @@ static bool check(const struct server *server, const struct seat *seat, ent_stat
 
 bool server_open(struct server *server)
 {
-    ENetAddress address = loopback(0);
-    if (enet_initialize() == 0)
-        server->host = enet_host_create(&address, server->seat_count, CHANNEL_COUNT, 0, 0);
+    server->host = open_host(server->seat_count);
     if (!server->host) {
         perror("skirmish: cannot open a UDP socket on 127.0.0.1");
         return false;
@@ -37,8 +35,7 @@ void server_close(struct server *server)
 {
     for (uint32_t i = 0; i < server->seat_count; i++)
         ent_witness_destroy(server->seats[i].witness);
-    enet_host_destroy(server->host);
-    enet_deinitialize();
+    close_host(server->host);
 }
 
 static void write_to_file(void *file, const void *bytes, size_t size)
@@ -52,9 +49,8 @@ static bool admit(struct server *server, ENetPeer *peer, uint32_t index)
         enet_peer_disconnect_now(peer, 0);
         return true;
     }
-    /* The budget limits what is sent, so ENet's throttle need not drop any of it. */
-    enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
-                                 ENET_PEER_PACKET_THROTTLE_ACCELERATION, 0);
+    be_patient_with(peer);
+    stop_throttling(peer);
     ent_witness_def def = {.radius = VIEW_RADIUS,
                            .hysteresis = VIEW_HYSTERESIS,
                            .max_packet_bytes = ent_enet_max_packet_bytes(peer),

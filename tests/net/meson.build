@@ -13,7 +13,7 @@ test(
 if is_variable('skirmish_server_exe')
   net_programs = {
     'enet': [files('link.def'), entdef_enet_dep],
-    'compare': [skirmish_def, skirmish_compare_dep],
+    'compare': [skirmish_def, demo_dep],
   }
   foreach name, parts : net_programs
     test(
@@ -22,7 +22,7 @@ if is_variable('skirmish_server_exe')
         name + '_test',
         name + '_test.c',
         gen_server.process(parts[0]),
-        c_args: skirmish_args,
+        c_args: demo_args,
         dependencies: [check_main_dep, parts[1]],
       ),
       env: check_env,
@@ -56,6 +56,18 @@ if nats_dep.found()
       ),
     ],
     env: check_env,
+    protocol: 'tap',
+    timeout: 900,
+  )
+endif
+
+if is_variable('bazaar_server_exe')
+  puppet_exe = executable('puppet', 'puppet.c', gen_client.process(bazaar_def), dependencies: demo_dep)
+  test(
+    'net-bazaar',
+    python,
+    args: ['-B', files('bazaar_test.py'), bazaar_server_exe, puppet_exe],
+    depends: bazaar_bot_exe,
     protocol: 'tap',
     timeout: 900,
   )

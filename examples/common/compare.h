@@ -5,8 +5,8 @@
  *     value 17 Health.hp = 28
  *     entities = 31
  */
-#ifndef SKIRMISH_COMPARE_H
-#define SKIRMISH_COMPARE_H
+#ifndef COMMON_COMPARE_H
+#define COMMON_COMPARE_H
 
 #include <entdef/entdef.h>
 

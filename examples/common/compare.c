@@ -19,7 +19,7 @@ static void print_float(FILE *out, const ent_type *type, float number, bool as_s
     fprintf(out, "%.9g", (double)(float)value + 0.0); /* adding zero turns -0 into 0 */
 }
 
-/* Knows the kinds that skirmish.def shows to clients, and stops the program at any other. */
+/* Knows the kinds that the demos show to clients, and stops the program at any other. */
 static void print_value(FILE *out, const ent_type *type, const void *value, bool as_sent)
 {
     const char *bytes = value;
@@ -64,8 +64,7 @@ static void print_value(FILE *out, const ent_type *type, const void *value, bool
         fputc(']', out);
         break;
     default:
-        fprintf(stderr, "skirmish: print_value in compare.c needs a case for kind %d\n",
-                type->kind);
+        fprintf(stderr, "print_value in compare.c needs a case for kind %d\n", type->kind);
         exit(EXIT_FAILURE);
     }
 }
@@ -90,6 +89,8 @@ static int level_of(const ent_entity *entity, const ent_entity *viewer, const en
     ent_vec3 a = position_of(entity), b = position_of(viewer);
     float metres = hypotf(a.x - b.x, a.z - b.z);
     int count = entity->type->level_count, claimed = ent_witness_level(witness, entity);
+    if (ent_entity_space(entity) != ent_entity_space(viewer))
+        return count;
     for (int level = 0; level < count; level++) {
         ent_level ring = level < count - 1 ? entity->type->levels[level] : view;
         /* The millimetre is for rounding, right on a ring. */
