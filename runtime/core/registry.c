@@ -29,6 +29,50 @@ static ent_status add(ent_registry *registry, ent_heap *heap, const void *subjec
     return ENT_OK;
 }
 
+/* A loop that stands on the registration can still go on from it. */
+static void unlink_at(ent_registry *registry, uint32_t at, const void *subject)
+{
+    ent_registration *items = registry->list.items, *removed = &items[at - 1];
+    removed->is_removed = true;
+    if (removed->earlier)
+        items[removed->earlier - 1].later = removed->later;
+    if (removed->later) {
+        items[removed->later - 1].earlier = removed->earlier;
+        return;
+    }
+    ent_table_remove(&registry->latest, (uintptr_t)subject);
+    if (removed->earlier)
+        ent_table_put(&registry->latest, (uintptr_t)subject, removed->earlier);
+}
+
+static const void *subject_of(const ent_handler *handler)
+{
+    return handler->type ? (const void *)handler->type : handler->component;
+}
+
+static bool remove_from(ent_world *world, ent_registry *registry, const void *context)
+{
+    bool is_hooks = registry == &world->hooks;
+    uint32_t at = registry->list.count;
+    for (; at; at--) {
+        const ent_registration *each = &registry->list.items[at - 1];
+        if (each->is_removed || (is_hooks ? each->hooks.context : each->handler.context) != context)
+            continue;
+        unlink_at(registry, at, is_hooks ? each->hooks.type : subject_of(&each->handler));
+        break;
+    }
+    while (!world->callback_depth && registry->list.count &&
+           registry->list.items[registry->list.count - 1].is_removed)
+        registry->list.count--;
+    return at != 0;
+}
+
+void ent_world_unregister(ent_world *world, const void *context)
+{
+    if (!remove_from(world, &world->hooks, context))
+        remove_from(world, &world->handlers, context);
+}
+
 /* ---- Hooks ---- */
 
 ent_status ent_world_add_hooks(ent_world *world, const ent_hooks *hooks)
@@ -38,9 +82,10 @@ ent_status ent_world_add_hooks(ent_world *world, const ent_hooks *hooks)
     return add(&world->hooks, &world->entities, hooks->type, (ent_registration){.hooks = *hooks});
 }
 
-static void run_hook(ent_hooks hooks, ent_entity *entity, ent_occasion occasion,
-                     const ent_timer *timer)
+static void run_hook(const ent_registration *registration, ent_entity *entity,
+                     ent_occasion occasion, const ent_timer *timer)
 {
+    ent_hooks hooks = registration->is_removed ? (ent_hooks){0} : registration->hooks;
     ent_hook *const by_occasion[] = {hooks.on_create, hooks.on_destroy, hooks.on_leave_space,
                                      hooks.on_enter_space, NULL};
     if (by_occasion[occasion])
@@ -59,14 +104,14 @@ static void run_oldest_first(const ent_entity_type *type, ent_entity *entity, en
     while (at && registry->list.items[at - 1].earlier)
         at = registry->list.items[at - 1].earlier;
     for (; at; at = registry->list.items[at - 1].later)
-        run_hook(registry->list.items[at - 1].hooks, entity, occasion, timer);
+        run_hook(&registry->list.items[at - 1], entity, occasion, timer);
 }
 
 static void run_newest_first(const ent_entity_type *type, ent_entity *entity, ent_occasion occasion)
 {
     const ent_registry *registry = &entity->world->hooks;
     for (uint32_t at = latest_of(registry, type); at; at = registry->list.items[at - 1].earlier)
-        run_hook(registry->list.items[at - 1].hooks, entity, occasion, &(ent_timer){0});
+        run_hook(&registry->list.items[at - 1], entity, occasion, &(ent_timer){0});
     if (type)
         run_newest_first(type->parent, entity, occasion);
 }
@@ -97,7 +142,7 @@ static bool has_component(const ent_schema *schema, const ent_component *compone
 
 ent_status ent_world_add_handler(ent_world *world, const ent_handler *handler)
 {
-    const void *subject = handler->type ? (const void *)handler->type : handler->component;
+    const void *subject = subject_of(handler);
     bool is_known = handler->type ? !handler->component && ent_world_has_type(world, handler->type)
                                   : !subject || has_component(world->def.schema, subject);
     if (!handler->run || !is_known)
@@ -111,6 +156,8 @@ static bool offer(const void *subject, ent_call call)
     const ent_registry *registry = &call.entity->world->handlers;
     for (uint32_t at = latest_of(registry, subject); at;
          at = registry->list.items[at - 1].earlier) {
+        if (registry->list.items[at - 1].is_removed)
+            continue;
         ent_handler handler = registry->list.items[at - 1].handler;
         call.context = handler.context;
         if (handler.run(handler.table, &call) || !ent_entity_is_alive(call.entity))

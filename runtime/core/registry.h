@@ -13,6 +13,7 @@ typedef struct ent_registration {
         ent_handler handler;
     };
     uint32_t earlier, later; /* of the same subject; these count from one, and zero is none */
+    bool is_removed;
 } ent_registration;
 
 typedef struct ent_registry {
@@ -21,6 +22,9 @@ typedef struct ent_registry {
 } ent_registry;
 
 void ent_registry_fini(ent_registry *registry, ent_heap *heap);
+
+/* Removes the newest hooks, or else the newest handler, with that context. One may be running. */
+void ent_world_unregister(ent_world *world, const void *context);
 
 typedef enum ent_occasion {
     ENT_ON_CREATE,

@@ -44,6 +44,8 @@ void ent_world_destroy(ent_world *world)
 {
     if (!world)
         return;
+    while (world->attachments)
+        world->attachments->detach(world->attachments);
     if (world->cluster)
         world->cluster->destroy(world->cluster);
     if (world->sync)

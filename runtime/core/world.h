@@ -78,6 +78,13 @@ typedef struct ent_outlet {
     void *context;
 } ent_outlet;
 
+/* Something of a module's that may outlive the world, and must hear of its end. */
+typedef struct ent_attachment {
+    /* Called while the world is still whole. It must take the attachment off the list. */
+    void (*detach)(struct ent_attachment *attachment);
+    struct ent_attachment *next;
+} ent_attachment;
+
 struct ent_world {
     ent_changes changes; /* first, for ent_mark_entity */
     ent_pool **pools;    /* by type index, made on first use; a prefab shares its parent's */
@@ -91,6 +98,7 @@ struct ent_world {
     bool is_ticking;
     bool is_replica; /* so the caller may not create or destroy its entities */
     ent_listener *listeners;
+    ent_attachment *attachments;
     ent_sync_hooks *sync;
     ent_registry hooks, handlers;
     uint32_t callback_depth; /* how many of those are running */
@@ -123,6 +131,14 @@ static inline bool ent_world_has_type(const ent_world *world, const ent_entity_t
 {
     const ent_schema *schema = world->def.schema;
     return type && type->index < schema->type_count && schema->types[type->index] == type;
+}
+
+/* Whether `component` is `ancestor` or inherits from it. */
+static inline bool ent_component_is(const ent_component *component, const ent_component *ancestor)
+{
+    while (component && component != ancestor)
+        component = component->parent;
+    return component != NULL;
 }
 
 /* Sees to it that no new id repeats this one. */

@@ -3,13 +3,6 @@
 
 #include "core/value.h"
 
-bool ent_component_is(const ent_component *component, const ent_component *ancestor)
-{
-    while (component && component != ancestor)
-        component = component->parent;
-    return component != NULL;
-}
-
 static bool is_written(const ent_system_def *def, const ent_component *component)
 {
     for (uint32_t i = 0; i < ENT_MAX_SYSTEM_COMPONENTS; i++) {

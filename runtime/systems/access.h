@@ -7,8 +7,7 @@
 
 #include <entdef/systems.h>
 
-/* Whether `component` is `ancestor` or inherits from it. */
-bool ent_component_is(const ent_component *component, const ent_component *ancestor);
+#include "core/world.h"
 
 /* Whether its writes may take or give pooled storage. */
 bool ent_system_uses_pool(const ent_schedule_def *worlds, const ent_system_def *def);
