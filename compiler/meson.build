@@ -75,6 +75,14 @@ compiler_sources += files(
   'emit/c_types.c',
   'emit/c_writer.c',
   'emit/descriptor.c',
+  'emit/script_classes.c',
+  'emit/script_lua.c',
+  'emit/script_python.c',
+)
+compiler_sources += custom_target(
+  input: ['emit/script_lua.in', 'emit/script_python.in'],
+  output: 'script_templates.h',
+  command: [python, files('../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
 )
 
 compiler_sources += files(

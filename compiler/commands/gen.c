@@ -2,6 +2,7 @@
 #include "commands/command.h"
 
 #include "emit/c.h"
+#include "emit/script.h"
 #include "support/files.h"
 #include "support/system.h"
 
@@ -15,6 +16,8 @@ static const command_option options[] = {
      .help = "write into DIR, making it if need be"},
     {.name = "name", .value = "NAME", .help = "name the files and start every C name with NAME"},
     {.name = "client", .help = "write only what a client may know"},
+    {.name = "lua", .help = "also write NAME.d.lua, with annotations for Lua editors"},
+    {.name = "python", .help = "also write NAME.pyi, a stub for Python editors and checkers"},
     {.name = "depfile",
      .value = "FILE",
      .help = "list the schema's files in FILE, for Make or Ninja"},
@@ -28,6 +31,8 @@ static const command_option options[] = {
 enum {
     HEADER,
     SOURCE,
+    LUA,
+    PYTHON,
     DEPFILE,
     STAMP,
     OUTPUT_COUNT
@@ -84,9 +89,9 @@ static bool render_depfile(const model *schema, const char *const *paths, buffer
                            diagnostics *errors)
 {
     bool ok = add_path(text, paths[STAMP] ? paths[STAMP] : paths[HEADER], errors);
-    if (!paths[STAMP]) {
-        buffer_add_char(text, ' ');
-        ok = ok && add_path(text, paths[SOURCE], errors);
+    for (size_t i = SOURCE; i < DEPFILE && !paths[STAMP]; i++) {
+        buffer_add(text, paths[i] ? " " : "");
+        ok = ok && (!paths[i] || add_path(text, paths[i], errors));
     }
     buffer_add_char(text, ':');
     for (uint32_t i = 0; ok && i < schema->file_count; i++) {
@@ -125,13 +130,19 @@ static bool write_outputs(const invocation *call, const model *schema, const cha
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (paths[i] && !spares_sources(call, schema, paths[i]))
             return false;
+    const char *texts[OUTPUT_COUNT] = {
+        [LUA] = paths[LUA] ? lua_annotations(call->memory, schema, name) : NULL,
+        [PYTHON] = paths[PYTHON] ? python_stub(call->memory, schema) : NULL,
+        [DEPFILE] = rules.bytes,
+    };
     file_draft *drafts[OUTPUT_COUNT] = {0};
     size_t count = 0;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         if (paths[i])
             drafts[count++] = (i == STAMP ? draft_open_anew : draft_open)(call->memory, paths[i]);
-    if (paths[DEPFILE])
-        draft_add(drafts[DEPFILE], rules.bytes, rules.size);
+        if (texts[i])
+            draft_add(drafts[count - 1], texts[i], strlen(texts[i]));
+    }
     bool ok = c_generate(schema, name, command_flag(call, "client"), call->errors,
                          (c_output){drafts[HEADER], drafts[SOURCE]}) &&
               drafts_commit(drafts, count, call->errors);
@@ -161,6 +172,10 @@ static int run(const invocation *call)
     const char *given = command_value(call, "name");
     if (given && !is_usable_name(given))
         return command_misused(call, "'--name' takes a name such as 'game', not '%s'", given);
+    bool has_lua = command_flag(call, "lua"), has_python = command_flag(call, "python");
+    if ((has_lua || has_python) && command_flag(call, "client"))
+        return command_misused(call, "'--%s' describes a server, so it cannot go with '--client'",
+                               has_lua ? "lua" : "python");
     const model *schema = command_load(call, call->operands.items, call->operands.count);
     if (!schema)
         return COMMAND_FAILED;
@@ -172,6 +187,8 @@ static int run(const invocation *call)
     const char *paths[OUTPUT_COUNT] = {
         [HEADER] = output_path(call, name, ".h"),
         [SOURCE] = output_path(call, name, ".c"),
+        [LUA] = has_lua ? output_path(call, name, ".d.lua") : NULL,
+        [PYTHON] = has_python ? output_path(call, name, ".pyi") : NULL,
         [DEPFILE] = command_value(call, "depfile"),
         [STAMP] = command_value(call, "stamp"),
     };
@@ -184,7 +201,8 @@ static int run(const invocation *call)
 
 const command gen_command = {
     .name = "gen",
-    .usage = "FILE... -o DIR [--name NAME] [--client] [--depfile FILE] [--stamp FILE]",
+    .usage = "FILE... -o DIR [--name NAME] [--client] [--lua] [--python] [--depfile FILE] "
+             "[--stamp FILE]",
     .summary = "write a schema's C header and source",
     .details = "Writes DIR/NAME.h and DIR/NAME.c. NAME defaults to the first file's stem.\n"
                "A file that would not change is left alone, and a failed run changes nothing.\n",

@@ -7,17 +7,20 @@ from pathlib import Path
 from harness import ROOT, entdef, main, read, write
 
 
-def compare(schemas, committed, *options):
+def compare(schemas, committed, *options, endings=(".h", ".c")):
+    def files_in(folder):
+        return [path for ending in endings for path in folder.glob("*" + ending)]
+
     for schema in schemas:
         entdef("gen", schema, "-o", "out", *options)
-    made = {path.name: read(path) for path in Path("out").iterdir()}
+    made = {path.name: read(path) for path in files_in(Path("out"))}
     assert len(made) == 2 * len(schemas) > 0
     if os.environ.get("ENTDEF_REFRESH") == "1":
-        for path in committed.glob("*.[ch]"):
+        for path in files_in(committed):
             path.unlink()
         for name, text in made.items():
             write(committed / name, text)
-    kept = {path.name: read(path) for path in committed.glob("*.[ch]")}
+    kept = {path.name: read(path) for path in files_in(committed)}
     for name in sorted(made.keys() | kept.keys()):
         lines = difflib.unified_diff(kept.get(name, "").splitlines(),
                                      made.get(name, "").splitlines(), lineterm="")
@@ -36,6 +39,11 @@ def test_generated_client_is_fresh():
 
 def test_golden_output():
     compare(list((ROOT / "tests/golden").glob("*.def")), ROOT / "tests/golden")
+
+
+def test_golden_annotations():
+    compare([ROOT / "tests/script/menagerie.def"], ROOT / "tests/golden", "--lua", "--python",
+            endings=(".d.lua", ".pyi"))
 
 
 main(globals())
