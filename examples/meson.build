@@ -14,6 +14,7 @@ gen_client = generator(
 )
 
 subdir('hello')
+subdir('scripted')
 if cjson_dep.found()
   subdir('dungeon')
 endif

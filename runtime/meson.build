@@ -116,6 +116,7 @@ if cjson_dep.found()
 endif
 subdir('net')
 subdir('sim')
+subdir('script')
 
 sqlite_dep = dependency(
   'sqlite3',

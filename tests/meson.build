@@ -65,6 +65,7 @@ if cjson_dep.found()
   subdir('scene')
 endif
 subdir('net')
+subdir('script')
 
 if 'store' in modules
   subdir('store')

@@ -34,6 +34,9 @@
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
         neovim:nvim
+        liblua5.4-dev:pc=lua5.4
+        python3-dev:pc=python3-embed
+        mypy:mypy
     )
     FUZZ_NEEDS=(
         check:pc=check
@@ -66,6 +69,7 @@
         libclang-rt-dev:asan=clang
         shellcheck:shellcheck
         flake8:flake8
+        lua-check:luacheck
         mypy:mypy
     )
     # What tests/bench is compiled against, for lint as well.
@@ -75,6 +79,7 @@
         protobuf-c-compiler:protoc-c
         libflatbuffers-dev:pc=flatbuffers
         flatbuffers-compiler:flatc
+        liblua5.4-dev:pc=lua5.4
         python3-dev:pc=python3-embed
     )
     BENCH_NEEDS=(

@@ -82,6 +82,7 @@ def test_the_dist_archive_builds_and_installs():
     # A header may be missing only if it is that of a module that cannot be built here.
     for header in (ROOT / "runtime/include/entdef").iterdir():
         is_left_out = header.stem not in MODULES and f"libentdef-{header.stem}" in read(header)
+        is_left_out |= header.stem == "script" and not {"lua", "python"} & set(MODULES)
         assert is_left_out or (PREFIX / "include/entdef" / header.name).exists(), header
 
 

@@ -1,0 +1,469 @@
+/* The functions of a world's module. They are here, and not on entities, so that every name on an
+ * entity is the schema's. */
+#include "binding.h"
+
+static void *give_bool(ent_run *run, bool truth)
+{
+    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_BOOL, .bits = truth});
+}
+
+static void *give_unsigned(ent_run *run, uint64_t number)
+{
+    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_INTEGER, .bits = number});
+}
+
+static void *give_text(ent_run *run, const char *chars)
+{
+    ent_datum text = ent_datum_of_text(chars);
+    return ent_script_give(run, &text);
+}
+
+static void *give_entity(ent_run *run, ent_id id, const ent_entity_type *type)
+{
+    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_REF, .ref = {id, type}});
+}
+
+/* The argument, if it is this world's and has one of the `roles`, a mask. */
+static const ent_proxy *proxy_in(ent_run *run, const ent_datum *datum, unsigned roles,
+                                 const char *what)
+{
+    if (datum->form != ENT_FORM_PROXY || !(roles >> datum->proxy->role & 1))
+        ent_script_expected(run, NULL, what, datum);
+    else if (datum->proxy->script != run->script)
+        ent_script_fail(run, datum->proxy, ENT_FAULT_VALUE, "it is of another world");
+    else
+        return datum->proxy;
+    return NULL;
+}
+
+/* An entity, or a component that stands for its entity. */
+static const ent_proxy *holder_in(ent_run *run, const ent_datum *datum)
+{
+    return proxy_in(run, datum, 1u << ENT_PROXY_ENTITY | 1u << ENT_PROXY_PART, "an entity");
+}
+
+static const ent_proxy *value_in(ent_run *run, const ent_datum *datum)
+{
+    return proxy_in(run, datum, 1u << ENT_PROXY_VALUE, "a value in an entity");
+}
+
+static ent_entity *entity_in(ent_run *run, const ent_datum *datum)
+{
+    const ent_proxy *holder = holder_in(run, datum);
+    return holder ? ent_proxy_entity(run, holder) : NULL;
+}
+
+static const ent_entity_type *best_type(const ent_proxy *proxy)
+{
+    const ent_entity *entity = ent_proxy_find(proxy);
+    return entity ? entity->type : proxy->entity_type;
+}
+
+/* ---- Making and finding entities ---- */
+
+static bool set_values(ent_run *run, const ent_proxy *holder, const ent_datum *values);
+
+static bool set_value(ent_run *run, void *holder, const ent_datum *key, const ent_datum *value)
+{
+    ent_proxy child;
+    if (!ent_proxy_step(run, holder, key, &child))
+        return false;
+    return child.role == ENT_PROXY_PART ? set_values(run, &child, value)
+                                        : ent_script_set(run, holder, key, value);
+}
+
+static bool set_values(ent_run *run, const ent_proxy *holder, const ent_datum *values)
+{
+    if (values->form != ENT_FORM_MAPPING && values->form != ENT_FORM_TABLE)
+        return ent_script_expected(run, holder, "values by name", values);
+    return ent_script_each(run, values, ENT_FORM_MAPPING, set_value, (void *)holder);
+}
+
+static void *create(ent_run *run, const ent_datum *arguments)
+{
+    ent_world *world = run->script->def.world;
+    const ent_entity_type *type;
+    if (!ent_script_entity_type(run, &arguments[0], &type))
+        return NULL;
+    ent_entity *entity = ent_entity_prepare(world, type);
+    if (!entity) {
+        bool is_barred = world->is_ticking || world->is_replica;
+        ent_script_refused(run, NULL, is_barred ? ENT_ERR_STATE : ENT_ERR_MEMORY);
+        return NULL;
+    }
+    /* It has its object before its hooks run, so that no fault can follow them. */
+    ent_proxy made = ent_script_entity(run->script, entity->id, type);
+    void *object = NULL;
+    if (ent_datum_is_none(&arguments[1]) || set_values(run, &made, &arguments[1]))
+        object = run->script->language->protect(
+            run, &(ent_datum){.form = ENT_FORM_PROXY, .proxy = &made});
+    (object ? ent_entity_activate : ent_entity_destroy)(ent_proxy_find(&made));
+    return object;
+}
+
+static void *destroy(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *proxy = proxy_in(run, &arguments[0], 1u << ENT_PROXY_ENTITY, "an entity");
+    if (!proxy)
+        return NULL;
+    ent_entity *entity = ent_proxy_find(proxy);
+    if (!entity || entity->state == ENT_STATE_DESTROYING)
+        return give_bool(run, false);
+    return ent_script_check(run, proxy, ent_entity_destroy(entity)) ? give_bool(run, true) : NULL;
+}
+
+static void *find(ent_run *run, const ent_datum *arguments)
+{
+    uint64_t id;
+    const ent_entity_type *type = NULL;
+    if (!ent_script_unsigned(run, "id", &arguments[0], UINT64_MAX, &id) ||
+        (!ent_datum_is_none(&arguments[1]) && !ent_script_entity_type(run, &arguments[1], &type)))
+        return NULL;
+    ent_proxy wanted = ent_script_entity(run->script, id, type);
+    const ent_entity *entity = ent_proxy_find(&wanted);
+    return entity ? give_entity(run, id, entity->type) : ent_script_done(run, true);
+}
+
+static void *ref(ent_run *run, const ent_datum *arguments)
+{
+    uint64_t id;
+    const ent_entity_type *type;
+    if (!ent_script_unsigned(run, "id", &arguments[0], UINT64_MAX, &id) ||
+        !ent_script_entity_type(run, &arguments[1], &type))
+        return NULL;
+    ent_proxy wanted = ent_script_entity(run->script, id, type);
+    if (!id || (ent_world_find(run->script->def.world, id) && !ent_proxy_find(&wanted))) {
+        ent_script_fail(run, &wanted, ENT_FAULT_VALUE, "no %s can have that id", type->name);
+        return NULL;
+    }
+    return give_entity(run, id, best_type(&wanted));
+}
+
+static bool append_matches(ent_run *run, void *found, ent_proxy proxy, ent_subject subject)
+{
+    const ent_layout *layout = proxy.entity_type->layout;
+    ent_datum datum = {.form = ENT_FORM_PROXY, .proxy = &proxy};
+    if (!subject.component)
+        return (subject.type && !ent_entity_type_is(proxy.entity_type, subject.type)) ||
+               ent_script_append(run, found, &datum);
+    proxy.role = ENT_PROXY_PART;
+    for (uint32_t i = 0; i < layout->instance_count; i++) {
+        proxy.instance = &layout->instances[i];
+        if (ent_component_is(proxy.instance->component, subject.component) &&
+            !ent_script_append(run, found, &datum))
+            return false;
+    }
+    return true;
+}
+
+static void *all(ent_run *run, const ent_datum *arguments)
+{
+    ent_script *script = run->script;
+    ent_subject subject = {0};
+    if (!ent_datum_is_none(&arguments[0]) && !ent_script_subject(run, &arguments[0], &subject))
+        return NULL;
+    void *found = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
+    for (uint32_t i = 1; found && script->def.world && i < script->def.world->slots.count; i++) {
+        const ent_entity *entity = script->def.world->slots.items[i].entity;
+        if (ent_entity_is_alive(entity) &&
+            !append_matches(run, found, ent_script_entity(script, entity->id, entity->type),
+                            subject))
+            return NULL;
+    }
+    return found;
+}
+
+/* ---- Questions ---- */
+
+static void *id_of(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    return holder ? give_unsigned(run, holder->id) : NULL;
+}
+
+static void *entity_of(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    return holder ? give_entity(run, holder->id, best_type(holder)) : NULL;
+}
+
+static void *type_name(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    if (holder && holder->instance)
+        return give_text(run, holder->instance->component->name);
+    const ent_entity_type *type = holder ? best_type(holder) : NULL;
+    return type ? give_text(run, type->name) : ent_script_done(run, holder);
+}
+
+static void *is_a(ent_run *run, const ent_datum *arguments)
+{
+    ent_subject subject;
+    if (!ent_script_subject(run, &arguments[1], &subject))
+        return NULL;
+    if (ent_datum_is_none(&arguments[0]))
+        return give_bool(run, false);
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    if (!holder)
+        return NULL;
+    if (holder->instance)
+        return give_bool(run, ent_component_is(holder->instance->component, subject.component));
+    return give_bool(run, ent_entity_type_is(best_type(holder), subject.type));
+}
+
+static void *is_alive(ent_run *run, const ent_datum *arguments)
+{
+    if (ent_datum_is_none(&arguments[0]))
+        return give_bool(run, false);
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    return holder ? give_bool(run, ent_proxy_find(holder)) : NULL;
+}
+
+static void *is_writable(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *holder = holder_in(run, &arguments[0]);
+    ent_proxy field;
+    if (!holder || !ent_proxy_step(run, holder, &arguments[1], &field))
+        return NULL;
+    const ent_entity *entity = ent_proxy_find(&field);
+    return give_bool(run, entity && field.role == ENT_PROXY_VALUE &&
+                              ent_is_writable(entity, (uint32_t)field.index));
+}
+
+static void *is_from_client(ent_run *run, const ent_datum *arguments)
+{
+    (void)arguments;
+    return give_bool(run, run->script->call && run->script->call->is_from_client);
+}
+
+static void *tick_count(ent_run *run, const ent_datum *arguments)
+{
+    (void)arguments;
+    return give_unsigned(run, ent_world_tick_count(run->script->def.world));
+}
+
+/* ---- Spaces ---- */
+
+static void *space(ent_run *run, const ent_datum *arguments)
+{
+    const ent_entity *entity = entity_in(run, &arguments[0]);
+    return entity ? give_unsigned(run, ent_entity_space(entity)) : NULL;
+}
+
+/* Builds a value of the entity's @position, as ent_entity_teleport takes it. */
+static bool build_position(ent_run *run, const ent_entity *entity, const ent_datum *datum,
+                           ent_vec3 *position)
+{
+    const ent_layout *layout = entity->type->layout;
+    ent_proxy place = ent_script_entity(run->script, entity->id, entity->type);
+    while (place.index < layout->property_count &&
+           !(layout->properties[place.index].flags & ENT_PROPERTY_POSITION))
+        place.index++;
+    if (place.index == layout->property_count)
+        return ent_script_fail(run, &place, ENT_FAULT_TYPE, "it has no @position");
+    place.role = ENT_PROXY_VALUE;
+    place.type = layout->properties[place.index].type;
+    bool is_built = ent_script_build(run, &place, datum, position);
+    position->z = place.type->count == 2 ? position->y : position->z;
+    return is_built;
+}
+
+static void *teleport(ent_run *run, const ent_datum *arguments)
+{
+    ent_entity *entity = entity_in(run, &arguments[0]);
+    bool has_position = !ent_datum_is_none(&arguments[2]);
+    ent_vec3 position = {0};
+    uint64_t to;
+    if (!entity || !ent_script_unsigned(run, "space", &arguments[1], UINT32_MAX, &to) ||
+        (has_position && !build_position(run, entity, &arguments[2], &position)) ||
+        !(entity = entity_in(run, &arguments[0])))
+        return NULL;
+    ent_status status = ent_entity_teleport(entity, (uint32_t)to, has_position ? &position : NULL);
+    return ent_script_done(run, ent_script_check(run, arguments[0].proxy, status));
+}
+
+/* ---- Values ---- */
+
+static void *copy(ent_run *run, const ent_datum *arguments)
+{
+    ent_datum same = arguments[0];
+    if (ent_datum_proxy(&same, ENT_PROXY_VALUE))
+        return value_in(run, &same) ? ent_script_copy(run, same.proxy) : NULL;
+    same.form = ENT_FORM_OTHER;
+    return ent_script_give(run, &same);
+}
+
+static void *arm(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *value = value_in(run, &arguments[0]);
+    ent_cursor at;
+    if (!value || !ent_proxy_locate(run, value, &at))
+        return NULL;
+    if (at.type->kind != ENT_KIND_VARIANT)
+        return ent_script_done(run, ent_script_expected(run, value, "a variant", &arguments[0]));
+    return give_text(run, at.type->members[ent_children_of(at.type, at.value).arm].name);
+}
+
+static void *assign(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *value = value_in(run, &arguments[0]);
+    return ent_script_done(run, value && ent_script_assign(run, value, &arguments[1]));
+}
+
+static void *append(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *list = value_in(run, &arguments[0]);
+    return ent_script_done(run, list && ent_script_insert(run, list, NULL, &arguments[1]));
+}
+
+static void *insert(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *list = value_in(run, &arguments[0]);
+    return ent_script_done(run, list && ent_script_insert(run, list, &arguments[1], &arguments[2]));
+}
+
+static void *remove_key(ent_run *run, const ent_datum *arguments)
+{
+    const ent_proxy *holder = value_in(run, &arguments[0]);
+    return ent_script_done(run, holder && ent_script_remove(run, holder, &arguments[1]));
+}
+
+/* ---- Calls ---- */
+
+static void *give_calls(ent_run *run, const ent_datum *argument, ent_side side, ent_reach reach)
+{
+    const ent_proxy *holder = holder_in(run, argument);
+    if (!holder)
+        return NULL;
+    ent_proxy calls = *holder;
+    calls.role = ENT_PROXY_CALLS;
+    calls.side = (uint8_t)side;
+    calls.reach = (uint8_t)reach;
+    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_PROXY, .proxy = &calls});
+}
+
+static void *base(ent_run *run, const ent_datum *arguments)
+{
+    return give_calls(run, arguments, ENT_SIDE_BASE, ENT_REACH_ONE);
+}
+
+static void *cell(ent_run *run, const ent_datum *arguments)
+{
+    return give_calls(run, arguments, ENT_SIDE_CELL, ENT_REACH_ONE);
+}
+
+static void *client(ent_run *run, const ent_datum *arguments)
+{
+    return give_calls(run, arguments, ENT_SIDE_CLIENT, ENT_REACH_ONE);
+}
+
+static void *clients(ent_run *run, const ent_datum *arguments)
+{
+    return give_calls(run, arguments, ENT_SIDE_CLIENT, ENT_REACH_ALL);
+}
+
+/* ---- Timers ---- */
+
+static bool optional_unsigned(ent_run *run, const char *what, const ent_datum *datum, uint64_t most,
+                              uint64_t *number)
+{
+    return ent_datum_is_none(datum) || ent_script_unsigned(run, what, datum, most, number);
+}
+
+static void *start_timer(ent_run *run, const ent_datum *arguments)
+{
+    ent_entity *entity = entity_in(run, &arguments[0]);
+    uint64_t ticks, period = 0, data = 0;
+    uint32_t tag;
+    if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag) ||
+        !ent_script_unsigned(run, "ticks", &arguments[2], UINT32_MAX, &ticks) ||
+        !optional_unsigned(run, "period", &arguments[3], UINT32_MAX, &period) ||
+        !optional_unsigned(run, "data", &arguments[4], UINT64_MAX, &data))
+        return NULL;
+    const ent_proxy *at = arguments[0].proxy;
+    if (!ticks)
+        return ent_script_done(
+            run, ent_script_fail(run, at, ENT_FAULT_VALUE, "a timer needs at least one tick"));
+    ent_timer timer = {tag, (uint32_t)ticks, (uint32_t)period, data};
+    return ent_script_done(run, ent_script_check(run, at, ent_timer_start(entity, timer)));
+}
+
+static void *stop_timer(ent_run *run, const ent_datum *arguments)
+{
+    ent_entity *entity = entity_in(run, &arguments[0]);
+    uint32_t tag;
+    if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
+        return NULL;
+    ent_status status = ent_timer_stop(entity, tag);
+    if (status != ENT_ERR_NOT_FOUND && !ent_script_check(run, arguments[0].proxy, status))
+        return NULL;
+    return give_bool(run, !status);
+}
+
+static void *ticks_left(ent_run *run, const ent_datum *arguments)
+{
+    const ent_entity *entity = entity_in(run, &arguments[0]);
+    uint32_t tag;
+    if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
+        return NULL;
+    return give_unsigned(run, ent_timer_ticks_left(entity, tag));
+}
+
+/* ---- The table ---- */
+
+const ent_script_function *ent_script_functions(void)
+{
+    static const ent_script_function functions[] = {
+        {"all", all, 0, 1},
+        {"append", append, 2, 2},
+        {"arm", arm, 1, 1},
+        {"assign", assign, 2, 2},
+        {"base", base, 1, 1},
+        {"cell", cell, 1, 1},
+        {"client", client, 1, 1},
+        {"clients", clients, 1, 1},
+        {"copy", copy, 1, 1},
+        {"create", create, 1, 2},
+        {"destroy", destroy, 1, 1},
+        {"entity", entity_of, 1, 1},
+        {"find", find, 1, 2},
+        {"handle", ent_script_handle, 4, 4},
+        {"id", id_of, 1, 1},
+        {"insert", insert, 3, 3},
+        {"is_a", is_a, 2, 2},
+        {"is_alive", is_alive, 1, 1},
+        {"is_from_client", is_from_client, 0, 0},
+        {"is_writable", is_writable, 2, 2},
+        {"on", ent_script_on, 3, 3},
+        {"on_timer", ent_script_on_timer, 3, 3},
+        {"ref", ref, 2, 2},
+        {"remove", remove_key, 2, 2},
+        {"space", space, 1, 1},
+        {"start_timer", start_timer, 3, 5},
+        {"stop_timer", stop_timer, 2, 2},
+        {"teleport", teleport, 2, 3},
+        {"tick_count", tick_count, 0, 0},
+        {"ticks_left", ticks_left, 2, 2},
+        {"type_name", type_name, 1, 1},
+        {NULL, NULL, 0, 0},
+    };
+    return functions;
+}
+
+void *ent_script_apply(ent_run *run, const ent_script_function *function, ent_datum *arguments,
+                       size_t count)
+{
+    if (!ent_script_is_open(run, run->script))
+        return NULL;
+    bool is_short = count < function->least;
+    if (is_short || count > function->most) {
+        unsigned limit = is_short ? function->least : function->most;
+        ent_script_fail(run, NULL, ENT_FAULT_TYPE, "%s takes at %s %u argument%s, not %zu",
+                        function->name, is_short ? "least" : "most", limit, limit == 1 ? "" : "s",
+                        count);
+        return NULL;
+    }
+    for (; count < function->most; count++)
+        arguments[count] = (ent_datum){.form = ENT_FORM_NIL};
+    return function->body(run, arguments);
+}

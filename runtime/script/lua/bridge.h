@@ -1,0 +1,55 @@
+/* The Lua binding's own parts. A binding is a userdata that holds an ent_script. The registry keeps
+ * it while it is open; after that each proxy does, through the upvalues in its metatable.
+ *
+ * Reading a script's value uses raw access alone, so it runs no code and raises no error. */
+#ifndef ENT_LUA_BRIDGE_H
+#define ENT_LUA_BRIDGE_H
+
+#include "script/quick.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+/* A binding's user values. */
+enum {
+    ENT_LUA_METATABLE = 1, /* of its proxies */
+    ENT_LUA_ENTITIES,      /* by id and weak, so that an entity can be a table's key */
+    ENT_LUA_FUNCTIONS,
+    ENT_LUA_NAME,
+    ENT_LUA_MODULE,
+    ENT_LUA_USER_VALUES = ENT_LUA_MODULE
+};
+
+typedef struct ent_lua_run {
+    ent_run run; /* first */
+    lua_State *lua;
+    int binding; /* its index in the stack */
+} ent_lua_run;
+
+static inline ent_run *ent_lua_begin(ent_lua_run *self, lua_State *lua, int binding)
+{
+    self->run.script = lua_touserdata(lua, binding);
+    self->lua = lua;
+    self->binding = binding;
+    return &self->run;
+}
+
+/* values.c */
+const ent_language *ent_lua_language(void);
+/* `index` is absolute. The stack needs room for two more. */
+ent_datum ent_lua_take(lua_State *lua, int index);
+/* Raises the run's fault. */
+int ent_lua_raise(const ent_lua_run *self);
+
+/* proxies.c */
+void ent_lua_push_metatable(lua_State *lua, int binding);
+/* The proxy at that index, of any binding; or NULL. The stack needs room for two more. */
+const ent_proxy *ent_lua_to_proxy(lua_State *lua, int index);
+/* For one with no parent. */
+void ent_lua_push_proxy(const ent_lua_run *self, const ent_proxy *proxy);
+
+/* module.c */
+bool ent_lua_invoke(ent_script *script, const ent_invocation *invocation);
+void ent_lua_release(ent_script *script);
+
+#endif

@@ -1,0 +1,56 @@
+lua_dep = dependency(
+  'lua5.4',
+  'lua-5.4',
+  'lua54',
+  'lua',
+  version: ['>= 5.4', '< 5.5'],
+  include_type: 'system',
+  required: get_option('lua'),
+)
+cpython_dep = dependency(
+  'python3-embed',
+  version: '>= 3.11',
+  include_type: 'system',
+  required: get_option('python'),
+)
+
+# What the languages share has no public function, so it is a part of each library.
+script_sources = files(
+  'binding.c',
+  'builds.c',
+  'callbacks.c',
+  'copies.c',
+  'edits.c',
+  'faults.c',
+  'functions.c',
+  'names.c',
+  'places.c',
+  'reads.c',
+  'scalars.c',
+)
+
+if lua_dep.found()
+  modules += {'lua': {
+    'summary': 'entities for Lua 5.4 scripts',
+    'sources': script_sources + files('lua/module.c', 'lua/proxies.c', 'lua/values.c'),
+    'headers': ['lua.h', 'script.h'],
+    'public_dependencies': [lua_dep],
+  }}
+endif
+
+if cpython_dep.found()
+  modules += {'python': {
+    'summary': 'entities for CPython scripts',
+    'sources': [
+      script_sources,
+      files('python/classes.c', 'python/module.c', 'python/proxies.c', 'python/values.c'),
+      custom_target(
+        input: 'python/prelude.py',
+        output: 'prelude_file.h',
+        command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
+      ),
+    ],
+    'headers': ['python.h', 'script.h'],
+    'public_dependencies': [cpython_dep],
+  }}
+endif
