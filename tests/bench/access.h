@@ -6,6 +6,8 @@
 
 typedef struct dicts dicts;
 
+void cpython_start(void);
+
 /* Starts the interpreter, so there is one at a time. */
 dicts *dicts_create(const unit *units, size_t count);
 void dicts_destroy(dicts *self);

@@ -34,14 +34,21 @@ static PyObject *dict_of(const unit *values)
     return dict;
 }
 
-dicts *dicts_create(const unit *units, size_t count)
+void cpython_start(void)
 {
     PyConfig config;
     PyConfig_InitIsolatedConfig(&config);
     config.site_import = 0;
+    /* Without a name, it would take the library of whichever python3 is on the PATH. */
+    PyConfig_SetString(&config, &config.program_name, L"./entdef-bench");
     if (PyStatus_Exception(Py_InitializeFromConfig(&config)))
         die("CPython did not start");
     PyConfig_Clear(&config);
+}
+
+dicts *dicts_create(const unit *units, size_t count)
+{
+    cpython_start();
     dicts *self = allocate(1, sizeof *self);
     *self = (dicts){allocate(count, sizeof(PyObject *)), count,
                     present(PyUnicode_InternFromString("i5"))};

@@ -19,6 +19,7 @@ static const struct {
     {"crowd", run_crowd, 3, "entdef"},
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
+    {"script", run_script, 15, "python setattr property lua newindex"},
     {"load", run_load, 7, "small large"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
     {"export", run_export, 1, ""},

@@ -46,9 +46,9 @@ bench_protoc = find_program('protoc-c', required: get_option('bench'))
 bench_flatc = find_program('flatc', required: get_option('bench'))
 bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option('bench'))
 bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
-bench_cpython = dependency('python3-embed', include_type: 'system', required: get_option('bench'))
+get_option('bench').require(lua_dep.found() and cpython_dep.found(), error_message: 'it needs the features lua and python')
 get_option('bench').require(cjson_dep.found(), error_message: 'it needs the feature json')
-foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, bench_cpython, sqlite_dep]
+foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, cpython_dep, lua_dep, sqlite_dep]
   if not need.found()
     subdir_done()
   endif
@@ -64,6 +64,7 @@ executable(
   'load.c',
   'main.c',
   'memory.c',
+  'script.c',
   'serialize.c',
   'serializer_entdef.c',
   'serializer_flatbuffers.cpp',
@@ -75,6 +76,16 @@ executable(
     input: 'heroes.def',
     output: ['heroes.h', 'heroes.c'],
     command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+  ),
+  custom_target(
+    input: 'fighters.def',
+    output: ['fighters.h', 'fighters.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+  ),
+  custom_target(
+    input: ['script_writes.lua', 'script_writes.py'],
+    output: 'script_files.h',
+    command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
   ),
   custom_target(
     input: 'town.def',
@@ -96,7 +107,8 @@ executable(
     entdef_scene_dep,
     bench_protobuf,
     bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
-    bench_cpython,
+    entdef_lua_dep,
+    entdef_python_dep,
     entdef_store_dep,
     sqlite_dep,
   ],

@@ -44,6 +44,7 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "scale": native("scale"),
     "crowd": native("crowd"),
     "memory": native("memory"),
+    "script": native("script"),
     "load": native("load"),
     "store": native("store"),
     "compile": run_compile,
