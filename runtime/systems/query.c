@@ -35,7 +35,9 @@ struct ent_query {
     source sources[2];
     uint32_t source_count;
     ENT_ARRAY(ent_part) parts;
-    bool is_stale; /* members have come or gone since `parts` was made */
+    ENT_ARRAY(ent_removal) removals; /* with room for every member that has a copy */
+    uint32_t told_count;             /* how many of the first ones are the latest look's */
+    bool is_stale;                   /* members have come or gone since `parts` was made */
 };
 
 static const match *match_of(const source *from, const ent_entity *entity)
@@ -135,6 +137,15 @@ static void forget(source *from, member *known)
     from->query->is_stale = true;
 }
 
+static void lose(source *from, member *known)
+{
+    ent_query *query = from->query;
+    if (known->copy)
+        query->removals.items[query->removals.count++] =
+            (ent_removal){from->world, known->entity->id};
+    forget(from, known);
+}
+
 static void notice(source *from, ent_entity *entity, bool may_be_unmarked)
 {
     const match *wanted = match_of(from, entity);
@@ -142,7 +153,7 @@ static void notice(source *from, ent_entity *entity, bool may_be_unmarked)
         return;
     if (!ent_entity_is_alive(entity)) {
         if (entity->slot < from->members.count)
-            forget(from, &from->members.items[entity->slot]);
+            lose(from, &from->members.items[entity->slot]);
         return;
     }
     if (!reserve_member(from, entity->slot)) {
@@ -237,12 +248,39 @@ static void settle(source *from, bool is_seen)
     from->pending.count = is_seen ? 0 : from->pending.count;
 }
 
+static void drop_told_removals(ent_query *query)
+{
+    ent_removal *items = query->removals.items;
+    query->removals.count -= query->told_count;
+    if (query->told_count)
+        memmove(items, items + query->told_count, query->removals.count * sizeof *items);
+    query->told_count = 0;
+}
+
+/* Hearing a tick must not fail, so a look makes room for all that it may give to be removed. */
+static ent_status reserve_removals(ent_query *query)
+{
+    size_t most = 0;
+    for (uint32_t i = 0; i < query->source_count; i++)
+        most += query->sources[i].members.count;
+    return ENT_RESERVE_MORE(&query->heap, &query->removals, most) ? ENT_OK : ENT_ERR_MEMORY;
+}
+
+const ent_removal *ent_query_removals(const ent_query *query, size_t *count)
+{
+    *count = query->told_count;
+    return query->removals.items;
+}
+
 ent_status ent_query_look(ent_query *query, const ent_part **parts, size_t *count)
 {
     ent_status status = ENT_OK;
     bool only_changed = query->def.only_changed;
+    drop_told_removals(query);
     for (uint32_t i = 0; i < query->source_count && !status; i++)
         status = catch_up(&query->sources[i]);
+    if (only_changed && !status)
+        status = reserve_removals(query);
     if (only_changed || query->is_stale) {
         query->parts.count = 0;
         for (uint32_t i = 0; i < query->source_count && !status; i++)
@@ -251,6 +289,7 @@ ent_status ent_query_look(ent_query *query, const ent_part **parts, size_t *coun
             settle(&query->sources[i], !status);
         query->is_stale = status != ENT_OK;
     }
+    query->told_count = status ? 0 : query->removals.count;
     *parts = query->parts.items;
     *count = status ? 0 : query->parts.count;
     return status;
@@ -330,6 +369,7 @@ void ent_query_destroy(ent_query *query)
     for (uint32_t i = 0; i < query->source_count; i++)
         remove_source(&query->sources[i]);
     ENT_RELEASE(&query->heap, &query->parts);
+    ENT_RELEASE(&query->heap, &query->removals);
     ent_heap_fini(&query->heap);
     ent_object_free(query->def.allocator, query, sizeof *query);
 }

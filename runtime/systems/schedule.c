@@ -86,17 +86,27 @@ static uint32_t worker_count(const ent_schedule *schedule)
     return workers->run && workers->count ? workers->count : 1;
 }
 
+static void tell_removals(const entry *system)
+{
+    size_t count;
+    const ent_removal *removals = ent_query_removals(system->query, &count);
+    if (count && system->def.on_removals)
+        system->def.on_removals(system->def.context, removals, count);
+}
+
 /* No entity is in two shares. */
 static ent_status add_tasks(ent_schedule *schedule, const entry *system)
 {
     const ent_part *parts = NULL;
     size_t count = 0, shares = system->is_split ? worker_count(schedule) : 1;
-    if (!system->def.update)
+    if (!system->def.update && !system->def.on_removals)
         return ENT_OK;
     if (!ENT_RESERVE_MORE(&schedule->heap, &schedule->tasks, shares))
         return ENT_ERR_MEMORY;
     ent_status status = system->query ? ent_query_look(system->query, &parts, &count) : ENT_OK;
-    while (!status) {
+    if (system->query)
+        tell_removals(system);
+    while (!status && system->def.update) {
         size_t share = (count + shares - 1) / shares;
         while (share < count && parts[share].entity == parts[share - 1].entity)
             share++;

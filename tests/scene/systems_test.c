@@ -45,6 +45,47 @@ START_TEST(a_query_finds_slots_children_and_blocks)
     stage_stop(set);
 }
 
+static void add_removed_ids(void *sum, const ent_removal *removals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *(ent_id *)sum += removals[i].id;
+}
+
+START_TEST(what_was_seen_is_reported_gone_once)
+{
+    stage *set = stage_start(&level_schema);
+    level_hero *first = level_hero_create(set->world), *second = level_hero_create(set->world);
+    ent_id ids[] = {level_hero_id(first), level_hero_id(second)}, sum = 0;
+    ent_query *gear = query_of(set, &level_gear_component, true);
+    ent_schedule *schedule = ent_schedule_create(&(ent_schedule_def){.world = set->world});
+    ck_assert_ok(ent_schedule_add(schedule, &(ent_system_def){.component = &level_gear_component,
+                                                              .only_changed = true,
+                                                              .on_removals = add_removed_ids,
+                                                              .context = &sum}));
+    ck_assert_ok(ent_schedule_run(schedule));
+    ck_assert_uint_eq(look(gear), 4);
+
+    size_t count;
+    level_hero_destroy(first);
+    level_hero_destroy(level_hero_create(set->world));
+    ck_assert_uint_eq(look(gear), 0);
+    level_hero_destroy(second);
+    ck_assert_ok(ent_world_tick(set->world));
+    level_hero_create(set->world);
+    for (size_t i = 0; i < 2; i++) {
+        const ent_removal *removals = ent_query_removals(gear, &count);
+        ck_assert(count == 1 && removals->world == set->world && removals->id == ids[i]);
+        ck_assert_uint_eq(look(gear), i ? 0 : 2);
+        ck_assert_ok(ent_schedule_run(schedule));
+        ck_assert_uint_eq(sum, ids[0] + ids[1]);
+    }
+    ent_query_removals(gear, &count);
+    ck_assert_uint_eq(count, 0);
+    ent_schedule_destroy(schedule);
+    ent_query_destroy(gear);
+    stage_stop(set);
+}
+
 START_TEST(writes_in_one_tick_are_told_apart)
 {
     stage *set = stage_start(&level_schema);
@@ -335,6 +376,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("systems");
     TCase *cases = tcase_create("systems");
     tcase_add_test(cases, a_query_finds_slots_children_and_blocks);
+    tcase_add_test(cases, what_was_seen_is_reported_gone_once);
     tcase_add_test(cases, writes_in_one_tick_are_told_apart);
     tcase_add_test(cases, a_look_leaves_sync_alone);
     tcase_add_loop_test(cases, changes_are_exact_whenever_a_query_looks, 0, 3);

@@ -31,6 +31,16 @@ ENT_API void ent_query_destroy(ent_query *query);
  * next look or tick. It clears no mark, and after a failure no change has been missed. */
 ENT_API ent_status ent_query_look(ent_query *query, const ent_part **parts, size_t *count);
 
+/* An entity that has left a query's world or its blocks. */
+typedef struct ent_removal {
+    ent_world *world;
+    ent_id id;
+} ent_removal;
+
+/* For `only_changed`: the entities that an earlier look gave, and that the latest found gone. One
+ * whose id came back is in that look's parts too. The array holds until the next look. */
+ENT_API const ent_removal *ent_query_removals(const ent_query *query, size_t *count);
+
 /* ---- Systems ---- */
 
 #define ENT_MAX_SYSTEM_COMPONENTS 16 /* in `reads`, and in `writes` */
@@ -55,6 +65,9 @@ typedef struct ent_system_def {
     /* Either may be NULL. `update` is called on every run, even with no parts. */
     ent_status (*init)(void *context);
     ent_status (*update)(void *context, const ent_part *parts, size_t count);
+    /* Is given any ent_query_removals before `update`, on the calling thread. It may be NULL, and
+     * must not change a world. */
+    void (*on_removals)(void *context, const ent_removal *removals, size_t count);
     void *context;
     const ent_component *reads[ENT_MAX_SYSTEM_COMPONENTS];
     const ent_component *writes[ENT_MAX_SYSTEM_COMPONENTS];
