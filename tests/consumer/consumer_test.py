@@ -150,7 +150,7 @@ def test_cmake_makes_a_server_and_a_client_at_once_from_a_moved_prefix():
 
 def test_cmake_names_each_mistake():
     for old, new, message in [
-        ("REQUIRED", "REQUIRED COMPONENTS stoer", "no component 'stoer'; it has core, "),
+        ("REQUIRED", "REQUIRED COMPONENTS stoer", "no component 'stoer'; it has cluster, core, "),
         ("REQUIRED", "999 REQUIRED", 'compatible with requested version "999"'),
         ("SCHEMAS", "SCHEMA", "usage: entdef_generate(TARGET"),
         ("TARGET server", "TARGET sever", "there is no target 'sever'"),
