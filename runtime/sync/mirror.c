@@ -168,7 +168,8 @@ static bool claim(ent_mirror *mirror, ent_reader *in, ent_event *event, ent_enti
                   bool is_owned)
 {
     ent_presence had = mirror->presences.items[entity->slot];
-    if (had.alias != ENT_NO_ALIAS || entity->is_changed || (mirror->owned == entity) != is_owned)
+    if (had.alias != ENT_NO_ALIAS || entity->is_changed || had.is_owned != is_owned ||
+        (is_owned && mirror->owned != entity))
         return false;
     ent_mark_entity(entity);
     event->entity = entity;
@@ -279,7 +280,9 @@ static void commit(ent_mirror *mirror, ent_event *event)
         remove_entity(mirror, entity);
     } else {
         mirror->aliases.items[event->alias].entity = entity;
-        mirror->presences.items[entity->slot] = (ent_presence){event->alias, event->level};
+        ent_presence *presence = &mirror->presences.items[entity->slot];
+        bool is_owned = event->kinds & ENT_EVENT_ENTER ? event->is_owned : presence->is_owned;
+        *presence = (ent_presence){event->alias, event->level, is_owned};
     }
 }
 

@@ -35,6 +35,7 @@ typedef struct ent_alias_entry {
 typedef struct ent_presence {
     uint16_t alias; /* ENT_NO_ALIAS while it is left over from an earlier view */
     uint8_t level;
+    bool is_owned; /* as it entered, even if another has since taken its place */
 } ent_presence;
 
 typedef struct ent_mirror {

@@ -1,0 +1,33 @@
+/* Two things that are each allowed, at the one moment when they meet. */
+#include "mesh.h"
+
+START_TEST(an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values)
+{
+    mesh *net = mesh_start();
+    ent_id first = mesh_hero(net, WEST), second = mesh_hero(net, EAST);
+    /* Each record has a packet to itself, so the new owned entity enters before the old one. */
+    ent_witness_def def = {.radius = 50, .max_packet_bytes = ENT_MIN_PACKET_BYTES};
+    player *peer = mesh_connect(net, first, def, NULL);
+    mesh_play(net, 1);
+    ent_set_items(ent_edit_named(mesh_find(net, WEST, first), "bag"), (uint32_t[20]){0}, 20);
+    set_number(mesh_find(net, WEST, first), "gold", 5);
+    mesh_ghosts(mesh_find(net, WEST, first), EAST, 0);
+    mesh_play(net, 5);
+    ck_assert_double_eq(number_of(player_copy(peer, first), "gold"), 5);
+    ck_assert_ok(ent_witness_set_owned(peer->witness, mesh_find(net, BASE, second)));
+    mesh_play(net, 5);
+    ck_assert_double_eq(number_of(player_copy(peer, first), "gold"), 1000);
+    ck_assert(peer->enters == 3 && peer->leaves == 1);
+    mesh_stop(net);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("race");
+    TCase *tests = tcase_create("race");
+    tcase_set_timeout(tests, 120);
+    tcase_add_test(tests, an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
