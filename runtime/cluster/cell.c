@@ -13,7 +13,7 @@ void ent_cell_report_end(ent_cluster *cluster, ent_resident *resident)
 {
     ent_stand_in_drain(resident);
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_GONE, resident->id, resident->epoch);
-    ent_put_number(out, resident->is_recalled ? ENT_ENDING_RECALLED : ENT_ENDING_DESTROYED);
+    ent_put_number(out, resident->has_yielded ? ENT_ENDING_RECALLED : ENT_ENDING_DESTROYED);
     ent_stand_in_leave(cluster, resident);
     ent_send(cluster, resident->home);
 }

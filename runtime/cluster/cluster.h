@@ -64,6 +64,7 @@ typedef struct ent_resident {
     uint8_t role;       /* ent_role */
     bool is_arriving;   /* it holds an offered cell, whatever its role */
     bool is_recalled;   /* the cell is to end once this tick's calls have run */
+    bool has_yielded;   /* it did, before the game could destroy it */
     bool is_watched;
     uint64_t epoch;
     uint64_t life;              /* the epoch in which the cell was created */

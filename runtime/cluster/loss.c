@@ -82,6 +82,7 @@ static void attend(ent_cluster *cluster, ent_resident *resident)
 {
     uint64_t now = ent_cluster_now(cluster);
     if (resident->is_recalled) {
+        resident->has_yielded = true;
         ent_entity_destroy(resident->entity);
     } else if (resident->cell.is_gone && now >= resident->cell.gone_tick) {
         ent_placement_restore(cluster, resident);

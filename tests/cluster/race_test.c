@@ -22,12 +22,28 @@ START_TEST(an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values)
 }
 END_TEST
 
+START_TEST(a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 1);
+    mesh_take_story(net);
+    ck_assert_ok(ent_entity_destroy_cell(mesh_find(net, BASE, id)));
+    mesh_play(net, 1);
+    ck_assert_ok(ent_entity_destroy(mesh_find(net, WEST, id)));
+    mesh_play(net, 2);
+    mesh_expect(net, "w:destroy b:destroy");
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
     TCase *tests = tcase_create("race");
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values);
+    tcase_add_test(tests, a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along);
     suite_add_tcase(suite, tests);
     return suite;
 }
