@@ -51,9 +51,10 @@ void ent_placement_recall(ent_cluster *cluster, ent_resident *resident)
 {
     ent_placement *cell = &resident->cell;
     cell->is_recalled = true;
-    if (cell->process == cluster->process)
+    /* One that is just leaving or entering this process is recalled again once it has arrived. */
+    if (ent_has_cell(resident))
         ent_placement_end(cluster, resident, ENT_OK, 0);
-    else
+    else if (cell->process != cluster->process)
         ent_tell(cluster, cell->process, ENT_NOTE_RECALL, resident->id, cell->epoch);
 }
 

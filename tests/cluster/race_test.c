@@ -37,6 +37,27 @@ START_TEST(a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along)
 }
 END_TEST
 
+static void recall_ghost(void *context, ent_entity *entity)
+{
+    if (((node *)context)->process == BASE)
+        ck_assert_ok(ent_entity_destroy_cell(entity));
+}
+
+START_TEST(a_recall_in_the_moment_of_leaving_the_base_loses_no_call)
+{
+    mesh *net = mesh_create(1);
+    net->def.on_ghost_create = recall_ghost;
+    mesh_boot(net, BASE);
+    mesh_boot(net, WEST);
+    ent_entity *hero = mesh_find(net, BASE, mesh_hero(net, BASE));
+    ck_assert_ok(ent_entity_migrate(hero, WEST));
+    ck_assert_ok(call_one(hero, "poke", 1));
+    mesh_play(net, 4);
+    mesh_expect(net, "b:create b:depart w:arrive w:poke(1) w:destroy b:unghost b:gone(ok)");
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
@@ -44,6 +65,7 @@ Suite *test_suite(void)
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values);
     tcase_add_test(tests, a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along);
+    tcase_add_test(tests, a_recall_in_the_moment_of_leaving_the_base_loses_no_call);
     suite_add_tcase(suite, tests);
     return suite;
 }
