@@ -264,6 +264,13 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
 
 /* ---- Making and freeing ---- */
 
+static void forget(ent_cluster_hooks *hooks, ent_entity *entity)
+{
+    ent_resident *resident = ent_resident_peek(entity);
+    if (resident)
+        ent_resident_finish((ent_cluster *)hooks, resident);
+}
+
 static void destroy(ent_cluster_hooks *hooks)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
@@ -312,7 +319,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     if (!cluster)
         return NULL;
     ent_heap_init(&cluster->heap, &world->def.allocator);
-    cluster->hooks = (ent_cluster_hooks){ent_route, ent_broadcast, play, destroy};
+    cluster->hooks = (ent_cluster_hooks){ent_route, ent_broadcast, play, forget, destroy};
     cluster->listener = (ent_listener){.on_tick = hear_tick, .context = cluster};
     cluster->def = def;
     cluster->world = world;

@@ -168,6 +168,8 @@ void ent_world_rewind(ent_world *world, ent_savepoint point)
 {
     while (world->changes.end > world->changed.items + point.change_count) {
         ent_entity *entity = *--world->changes.end;
+        if (world->cluster)
+            world->cluster->forget(world->cluster, entity);
         world->creating_count -= entity->state == ENT_STATE_CREATING;
         ent_timers_stop(entity);
         if (ent_entity_is_alive(entity))

@@ -65,6 +65,8 @@ typedef struct ent_cluster_hooks {
                             ent_letter letter, const uint8_t *arguments);
     /* In a tick, after the calls. It may run the game's code. */
     void (*play)(struct ent_cluster_hooks *cluster);
+    /* The entity is about to be freed by a rewind, so no tick will tell of it. */
+    void (*forget)(struct ent_cluster_hooks *cluster, ent_entity *entity);
     void (*destroy)(struct ent_cluster_hooks *cluster);
 } ent_cluster_hooks;
 

@@ -58,6 +58,24 @@ START_TEST(a_recall_in_the_moment_of_leaving_the_base_loses_no_call)
 }
 END_TEST
 
+START_TEST(rewinding_ends_the_cells_and_ghosts_of_what_it_removes)
+{
+    mesh *net = mesh_start();
+    ent_world *base = net->nodes[BASE].world;
+    ent_savepoint point = ent_world_savepoint(base);
+    mesh_hero(net, WEST);
+    ck_assert_ok(mesh_ghosts(mesh_find(net, BASE, mesh_hero(net, BASE)), EAST, 0));
+    ent_world_rewind(base, point);
+    ent_id id = mesh_hero(net, BASE);
+    ck_assert_uint_eq(ent_entity_process(mesh_find(net, BASE, id), ENT_SIDE_CELL), BASE);
+    mesh_play(net, 3);
+    ck_assert_uint_eq(mesh_writer(net, id), BASE);
+    ck_assert_uint_eq(ent_world_entity_count(net->nodes[WEST].world), 0);
+    ck_assert_uint_eq(ent_world_entity_count(net->nodes[EAST].world), 0);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
@@ -66,6 +84,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values);
     tcase_add_test(tests, a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along);
     tcase_add_test(tests, a_recall_in_the_moment_of_leaving_the_base_loses_no_call);
+    tcase_add_test(tests, rewinding_ends_the_cells_and_ghosts_of_what_it_removes);
     suite_add_tcase(suite, tests);
     return suite;
 }
