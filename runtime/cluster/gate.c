@@ -3,6 +3,8 @@
 
 enum {
     REPORTED_BYTES = 32 << 10, /* taken by the game before the stand-in is told */
+    /* Each view has a window of its own, so a client that reads nothing would hold ever more. */
+    MAX_OVERDUE_BYTES = 4 << 20,
     /* What one client may have passed on to its cell's process. */
     MAX_ANSWER_BYTES = 8 + ENT_WINDOW / 8,
     MAX_ACKS_PER_TICK = 64,
@@ -23,6 +25,7 @@ static void add_parcel(ent_tie *gate, ent_packet packet, uint64_t view)
     *gate->parcels_end = parcel;
     gate->parcels_end = &parcel->next;
     gate->untaken = gate->untaken ? gate->untaken : parcel;
+    gate->untaken_bytes += parcel->size;
 }
 
 /* Behind all that the witness itself has built. */
@@ -41,6 +44,8 @@ static bool take(ent_relay *relay, ent_packet *packet)
     if (!parcel)
         return ent_witness_take(gate->witness, packet);
     gate->untaken = parcel->next;
+    gate->untaken_bytes -= parcel->size;
+    gate->overdue_bytes -= gate->overdue_bytes ? parcel->size : 0;
     gate->window_bytes += parcel->view == gate->view ? parcel->size : 0;
     *packet = (ent_packet){parcel->bytes, parcel->size, parcel->lane};
     return true;
@@ -183,6 +188,9 @@ static void end_view(ent_tie *gate)
         ent_baggage_pack(gate->cluster, witness, &gate->baggage);
     if (gate->baggage.status)
         ent_witness_fail(witness, gate->baggage.status);
+    if (gate->overdue_bytes > MAX_OVERDUE_BYTES)
+        ent_witness_fail(witness, ENT_ERR_LIMIT);
+    gate->overdue_bytes = gate->untaken_bytes;
     if (!witness->is_view_away) {
         gate->bundle_number = (uint16_t)witness->flights.last_number;
         gate->call_number = witness->calls.number;

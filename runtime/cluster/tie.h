@@ -50,6 +50,7 @@ typedef struct ent_tie {
     uint32_t answer_count; /* in this tick */
     ent_scribe baggage;
     ent_parcel *parcels, *untaken, **parcels_end;
+    uint64_t untaken_bytes, overdue_bytes; /* and of those, the ones from views that have ended */
 } ent_tie;
 
 static inline ent_tie *ent_tie_of(const ent_witness *witness)

@@ -76,6 +76,28 @@ START_TEST(rewinding_ends_the_cells_and_ghosts_of_what_it_removes)
 }
 END_TEST
 
+START_TEST(a_client_that_reads_nothing_while_it_migrates_is_stopped)
+{
+    static const uint32_t items[50000];
+    mesh *net = mesh_start();
+    net->is_quiet = net->expects_failures = true;
+    ent_id id = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    mesh_play(net, 5);
+    ck_assert_ok(ent_set_items(ent_edit_named(mesh_find(net, WEST, id), "bag"), items, 50000));
+    for (int round = 0; round < 60; round++) {
+        /* One that reads is sent as much, and stays. */
+        peer->is_deaf = round >= 30;
+        ck_assert(round > 30 || !ent_witness_status(peer->witness));
+        ent_entity *cell = mesh_find(net, mesh_writer(net, id), id);
+        ck_assert_ok(ent_entity_migrate(cell, round % 2 ? WEST : EAST));
+        mesh_play(net, 2);
+    }
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_LIMIT);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
@@ -85,6 +107,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_cell_that_is_destroyed_just_after_its_recall_takes_its_base_along);
     tcase_add_test(tests, a_recall_in_the_moment_of_leaving_the_base_loses_no_call);
     tcase_add_test(tests, rewinding_ends_the_cells_and_ghosts_of_what_it_removes);
+    tcase_add_test(tests, a_client_that_reads_nothing_while_it_migrates_is_stopped);
     suite_add_tcase(suite, tests);
     return suite;
 }
