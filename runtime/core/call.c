@@ -125,8 +125,12 @@ static void route_if_away(ent_world *world, ent_letter *letter)
 
 void ent_world_route_all(ent_world *world)
 {
-    for (ent_letter *at = NULL; (at = ent_queue_next(&world->letters, at));)
-        route_if_away(world, at);
+    const ent_queue *letters = &world->letters;
+    while (world->routed_bytes < ent_queue_bytes(letters)) {
+        ent_letter *letter = (void *)(letters->bytes.items + letters->head + world->routed_bytes);
+        world->routed_bytes += (uint32_t)ent_letter_bytes(letter);
+        route_if_away(world, letter);
+    }
 }
 
 static ent_status handle_first(ent_queue *queue, ent_call call)
@@ -151,6 +155,7 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
     ent_letter *letter = ent_queue_next(queue, NULL);
     if (world->cluster)
         route_if_away(world, letter);
+    world->routed_bytes = 0;
     const ent_method *method = ent_letter_method(world->def.schema, letter);
     ent_entity *entity = addressee(world, letter, method);
     if (entity && !is_other_type(world, letter)) {

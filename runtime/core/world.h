@@ -107,6 +107,8 @@ struct ent_world {
     uint32_t creating_count; /* entities that await activation */
     ent_timers timers;
     ent_queue letters;
+    /* How far into them all have a body here, or have been routed. Zero it when a body goes. */
+    uint32_t routed_bytes;
     ent_buffer encoded;     /* the arguments of the call that is being made */
     bool has_relayed_calls; /* among the letters are some from clients */
     ent_cluster_hooks *cluster;

@@ -13,7 +13,7 @@ foreach name : ['seeds', 'found', 'random', 'command', 'work']
     executable(
       'simulation_' + name + '_test',
       name + '_test.c',
-      dependencies: rig_dep,
+      dependencies: name == 'work' ? mesh_dep : rig_dep,
       link_whole: name == 'work' ? counted_runtime : [],
     ),
     env: check_env,

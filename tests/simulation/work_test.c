@@ -1,7 +1,7 @@
 /* Cost follows visible change. This program's copy of the runtime calls a counter in every basic
  * block, which measures work exactly and the same on every run. */
 #include "field_schema.h"
-#include "rig.h"
+#include "mesh.h"
 
 enum {
     WARM_TICKS = 4,
@@ -90,11 +90,43 @@ START_TEST(a_change_is_encoded_once_and_copied_to_each_witness)
 }
 END_TEST
 
+/* Each moves with a call that waits in the target's world, and then ends. */
+static uint64_t work_of_crowd(int count)
+{
+    mesh *net = mesh_start();
+    net->is_quiet = true;
+    for (int i = 0; i < count; i++)
+        mesh_hero(net, WEST);
+    mesh_play(net, 2);
+    uint64_t before = blocks_run;
+    for (ent_entity *cell = NULL; (cell = ent_world_next(net->nodes[WEST].world, NULL, cell));) {
+        ck_assert_ok(ent_entity_migrate(cell, EAST));
+        ck_assert_ok(call_one(cell, "poke", 1));
+    }
+    mesh_play(net, 2);
+    for (ent_entity *cell = NULL; (cell = ent_world_next(net->nodes[EAST].world, NULL, cell));) {
+        ck_assert_ok(ent_entity_destroy(cell));
+        count--;
+    }
+    mesh_play(net, 2);
+    uint64_t work = blocks_run - before;
+    ck_assert_int_eq(count, 0);
+    mesh_stop(net);
+    return work;
+}
+
+START_TEST(a_crowd_migrates_at_a_cost_in_proportion_to_its_size)
+{
+    ck_assert_uint_le(work_of_crowd(1000), 12 * work_of_crowd(100));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("work");
     tcase_add_test(tests, idle_unseen_entities_cost_nothing);
     tcase_add_test(tests, a_change_is_encoded_once_and_copied_to_each_witness);
+    tcase_add_test(tests, a_crowd_migrates_at_a_cost_in_proportion_to_its_size);
     Suite *suite = suite_create("work");
     suite_add_tcase(suite, tests);
     return suite;
