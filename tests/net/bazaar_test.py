@@ -253,7 +253,7 @@ def test_gold_from_nowhere_is_found_though_every_copy_agrees():
             for where in ["in the cells", "on the base", "in PostgreSQL"]]
 
 
-# ---- A client that calls what it may not ----
+# ---- Clients that do as the test says ----
 
 def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
@@ -281,6 +281,24 @@ class Puppet(Process):
 
 def money(other, amount):
     return varint(other) + struct.pack("<I", amount)
+
+
+def test_a_logout_waits_for_the_cells_last_values_and_for_a_late_payment():
+    with open_market(0) as market:
+        payer, payee = Puppet(market, 1), Puppet(market, 3)
+        payer.walk_to(-5)
+        payee.walk_to(-6)
+        market.come_to_rest()
+        market.servers["west"].popen.send_signal(signal.SIGSTOP)
+        rested = market.status("base")["busy_tick"]
+        payer.call(payer.id, PAY, money(payee.id, 9))
+        market.wait_for("the call", lambda: market.status("base")["busy_tick"] > rested)
+        market.servers["base"].popen.terminate()
+        assert payer.read() == payee.read() == "closed: ok"
+        assert [trader["gold"] for trader in market.traders("base")] == [1000, 1000]
+        market.servers["west"].popen.send_signal(signal.SIGCONT)
+        market.servers["base"].finish()
+    assert sql('SELECT gold FROM "Trader" ORDER BY account') == [["991"], ["1009"]]
 
 
 def test_a_client_that_calls_what_it_may_not_gains_nothing():
