@@ -1,6 +1,6 @@
 # The compiler. Its front end, from text to tables, needs no library but the runtime.
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
-compiler_include = [include_directories('.')]
+compiler_include = [include_directories('.'), internals_include]
 compiler_packages = ['libcjson']
 compiler_modules = ['sim']
 

@@ -423,8 +423,8 @@ static inline ent_status skirmish_body_set_position(skirmish_body self, ent_vec3
     skirmish_body_cell *cell = (skirmish_body_cell *)self.part.block;
     if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    ent_store(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_POSITION, &cell->position,
-              &value, sizeof value);
+    ent_set_floats(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_POSITION,
+                   &cell->position, &value, sizeof value);
     return ENT_OK;
 }
 
@@ -441,8 +441,8 @@ static inline ent_status skirmish_body_set_yaw(skirmish_body self, float value)
         return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
-    ent_store(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_YAW, &cell->yaw, &value,
-              sizeof value);
+    ent_set_floats(self.part.entity, self.part.first_bit + SKIRMISH_BODY_BIT_YAW, &cell->yaw,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -996,8 +996,8 @@ static inline ent_status skirmish_fighter_set_body_position(skirmish_fighter *se
     skirmish_fighter_cell *cell = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    ent_store((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_POSITION, &cell->body.position, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_POSITION, &cell->body.position,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -1014,8 +1014,8 @@ static inline ent_status skirmish_fighter_set_body_yaw(skirmish_fighter *self, f
         return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
-    ent_store((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_YAW, &cell->body.yaw, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_FIGHTER_BIT_BODY_YAW, &cell->body.yaw, &value,
+                   sizeof value);
     return ENT_OK;
 }
 
@@ -1326,8 +1326,8 @@ static inline ent_status skirmish_player_set_body_position(skirmish_player *self
     skirmish_player_cell *cell = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    ent_store((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_POSITION, &cell->fighter.body.position,
-              &value, sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_POSITION,
+                   &cell->fighter.body.position, &value, sizeof value);
     return ENT_OK;
 }
 
@@ -1344,8 +1344,8 @@ static inline ent_status skirmish_player_set_body_yaw(skirmish_player *self, flo
         return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
-    ent_store((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_YAW, &cell->fighter.body.yaw, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_PLAYER_BIT_BODY_YAW, &cell->fighter.body.yaw,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -1968,8 +1968,8 @@ static inline ent_status skirmish_monster_set_body_position(skirmish_monster *se
     skirmish_monster_cell *cell = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    ent_store((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_POSITION, &cell->fighter.body.position,
-              &value, sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_POSITION,
+                   &cell->fighter.body.position, &value, sizeof value);
     return ENT_OK;
 }
 
@@ -1986,8 +1986,8 @@ static inline ent_status skirmish_monster_set_body_yaw(skirmish_monster *self, f
         return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
-    ent_store((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_YAW, &cell->fighter.body.yaw, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_MONSTER_BIT_BODY_YAW, &cell->fighter.body.yaw,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -2450,8 +2450,8 @@ static inline ent_status skirmish_pickup_set_body_position(skirmish_pickup *self
     skirmish_pickup_cell *cell = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    ent_store((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_POSITION, &cell->body.position, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_POSITION, &cell->body.position,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -2468,8 +2468,8 @@ static inline ent_status skirmish_pickup_set_body_yaw(skirmish_pickup *self, flo
         return ENT_ERR_READ_ONLY;
     if (!(value >= 0.0f && value <= (float)6.2832f))
         return ENT_ERR_RANGE;
-    ent_store((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_YAW, &cell->body.yaw, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SKIRMISH_PICKUP_BIT_BODY_YAW, &cell->body.yaw, &value,
+                   sizeof value);
     return ENT_OK;
 }
 

@@ -78,7 +78,6 @@ entdef_headers = [
   'edit.h',
   'entdef.h',
   'entity.h',
-  'evolve.h',
   'lifecycle.h',
   'packet.h',
   'replica.h',

@@ -5,7 +5,7 @@
 
 #include "diff/outline.h"
 
-#include <entdef/evolve.h>
+#include "core/evolve.h"
 
 /* From harmless to worst. The last three break a build. */
 typedef enum diff_grade {

@@ -1,7 +1,7 @@
 /* Asks evolve.h which thing on one side is which on the other. */
 #include "diff/outline.h"
 
-#include <entdef/evolve.h>
+#include "core/evolve.h"
 
 typedef VEC(const outline_entity *) entity_list;
 

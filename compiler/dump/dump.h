@@ -4,6 +4,7 @@
 
 #include "sema/model.h"
 #include "support/diagnostics.h"
+#include "sync/trace.h"
 
 #include <entdef/capture.h>
 

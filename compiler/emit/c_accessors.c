@@ -259,7 +259,7 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
     if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
     if (model_kind_is_float(type->scalar))
-        c_put(out, "    ent_store($entity, $bit, &$body->$path, &value, sizeof value);\n");
+        c_put(out, "    ent_set_floats($entity, $bit, &$body->$path, &value, sizeof value);\n");
     else
         c_put(out, "    if ($body->$path != value) {\n"
                    "        $body->$path = value;\n"

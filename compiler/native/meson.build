@@ -16,7 +16,7 @@ entdef_exe = executable(
   c_args: compiler_args + native_cc.get_supported_arguments(
     exact_args + exact_args_by_cpu.get(build_machine.cpu_family(), []),
   ),
-  include_directories: [compiler_include, entdef_include, internals_include],
+  include_directories: [compiler_include, entdef_include],
   dependencies: native_deps,
   override_options: ['c_std=c11', 'warning_level=0', 'werror=false'],
   native: true,

@@ -1,4 +1,5 @@
 /* Built-in types and type expressions. Each distinct type is made once, after all that it holds. */
+#include "core/tables.h"
 #include "sema/entities.h"
 
 #include <string.h>

@@ -14,11 +14,11 @@ enum {
 
 bool door_open(struct door *door, struct game *game, const char *database)
 {
-    ent_storage_error error;
-    ent_storage_def def = {
-        .world = game->world, .location = database, .backend = ent_storage_postgres()};
+    ent_store_error error;
+    ent_store_def def = {
+        .world = game->world, .location = database, .backend = ent_store_postgres()};
     *door = (struct door){.game = game, .saves.name = "bazaar"};
-    door->saves.storage = ent_storage_open(&def, &error);
+    door->saves.storage = ent_store_open(&def, &error);
     if (!door->saves.storage)
         fprintf(stderr, "bazaar: %s\n", error.message);
     else if ((door->host = open_host(MAX_PEERS)) == NULL)
@@ -50,13 +50,13 @@ static void log_out(ENetPeer *peer, ent_status why)
 /* The one that is still in the world, or a saved one, or a new one. NULL if the database fails. */
 static bazaar_trader *find_trader(struct door *door, uint32_t account)
 {
-    ent_storage *storage = door->saves.storage;
+    ent_store *storage = door->saves.storage;
     ent_entity *entity = NULL;
     ent_status status =
-        ent_storage_load_by(storage, &bazaar_trader_entity_type, "account", &account, &entity);
+        ent_store_load_by(storage, &bazaar_trader_entity_type, "account", &account, &entity);
     if (status == ENT_ERR_NOT_FOUND) {
         entity = bazaar_trader_entity(game_add_trader(door->game, account));
-        if ((status = ent_storage_add(storage, entity)) != ENT_OK)
+        if ((status = ent_store_add(storage, entity)) != ENT_OK)
             must(ent_entity_destroy(entity));
     }
     return autosave_check(&door->saves, status) ? bazaar_trader_from(entity) : NULL;

@@ -10,7 +10,7 @@ enum {
 bool autosave_check(const struct autosave *autosave, ent_status status)
 {
     if (status != ENT_OK)
-        fprintf(stderr, "%s: %s\n", autosave->name, ent_storage_message(autosave->storage));
+        fprintf(stderr, "%s: %s\n", autosave->name, ent_store_message(autosave->storage));
     return status == ENT_OK;
 }
 
@@ -23,7 +23,7 @@ static void *write_save(void *save)
 /* What a failed save held goes into the next, so the game plays on. */
 static void take_back(struct autosave *autosave)
 {
-    autosave_check(autosave, ent_storage_finish(autosave->storage, autosave->save));
+    autosave_check(autosave, ent_store_finish(autosave->storage, autosave->save));
     autosave->save = NULL;
 }
 
@@ -39,7 +39,7 @@ void autosave_tick(struct autosave *autosave, const ent_world *world)
         finish(autosave);
     if (!autosave->storage || autosave->save || ent_world_tick_count(world) % SAVE_TICKS)
         return;
-    if (autosave_check(autosave, ent_storage_capture(autosave->storage, &autosave->save)) &&
+    if (autosave_check(autosave, ent_store_capture(autosave->storage, &autosave->save)) &&
         pthread_create(&autosave->writer, NULL, write_save, autosave->save) != 0)
         take_back(autosave);
 }
@@ -49,7 +49,7 @@ bool autosave_close(struct autosave *autosave)
     if (autosave->save)
         finish(autosave);
     bool is_saved =
-        !autosave->storage || autosave_check(autosave, ent_storage_save(autosave->storage));
-    ent_storage_close(autosave->storage);
+        !autosave->storage || autosave_check(autosave, ent_store_save(autosave->storage));
+    ent_store_close(autosave->storage);
     return is_saved;
 }

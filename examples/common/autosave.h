@@ -9,7 +9,7 @@
 /* The caller fills in the first two. */
 struct autosave {
     const char *name;     /* what each complaint on standard error starts with */
-    ent_storage *storage; /* NULL if there is no database */
+    ent_store *storage; /* NULL if there is no database */
     ent_save *save;       /* the one that `writer` has, or NULL */
     pthread_t writer;
 };

@@ -6,10 +6,10 @@
 
 bool saves_open(struct saves *saves, ent_world *world, const char *path)
 {
-    ent_storage_error error;
-    ent_storage_def def = {.world = world, .location = path};
+    ent_store_error error;
+    ent_store_def def = {.world = world, .location = path};
     *saves = (struct saves){.autosave.name = path};
-    saves->autosave.storage = path ? ent_storage_open(&def, &error) : NULL;
+    saves->autosave.storage = path ? ent_store_open(&def, &error) : NULL;
     if (path && !saves->autosave.storage)
         fprintf(stderr, "skirmish: %s\n", error.message);
     return !path || saves->autosave.storage;
@@ -20,17 +20,17 @@ skirmish_player *saves_log_in(struct saves *saves, struct game *game, uint32_t n
     char login[sizeof(skirmish_str20)];
     snprintf(login, sizeof login, "Player %u", (unsigned)number);
     ent_text key = ent_text_of(login);
-    ent_storage *storage = saves->autosave.storage;
+    ent_store *storage = saves->autosave.storage;
     ent_entity *entity = NULL;
     ent_status status =
-        storage ? ent_storage_load_by(storage, &skirmish_player_entity_type, "login", &key, &entity)
+        storage ? ent_store_load_by(storage, &skirmish_player_entity_type, "login", &key, &entity)
                 : ENT_ERR_NOT_FOUND;
     if (status == ENT_OK) {
         saves->loaded_players++;
         saves->loaded_coins += skirmish_player_get_inventory_coins(skirmish_player_from(entity));
     } else if (status == ENT_ERR_NOT_FOUND) {
         entity = skirmish_player_entity(game_add_player(game, login));
-        status = storage ? ent_storage_add(storage, entity) : ENT_OK;
+        status = storage ? ent_store_add(storage, entity) : ENT_OK;
     }
     if (!autosave_check(&saves->autosave, status))
         return NULL;

@@ -2,7 +2,7 @@
 #ifndef ENT_CONVERT_H
 #define ENT_CONVERT_H
 
-#include <entdef/evolve.h>
+#include "evolve.h"
 
 #include "value.h"
 

@@ -1,5 +1,6 @@
 /* Writes a schema's description, and hashes it. */
 #include "description.h"
+#include "tables.h"
 
 #include "map.h"
 #include "table.h"

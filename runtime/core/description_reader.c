@@ -1,5 +1,6 @@
 /* Turns a description from a peer into tables, refusing whatever a compiler could not have made. */
 #include "description.h"
+#include "tables.h"
 
 #include "value.h"
 

@@ -1,7 +1,6 @@
 /* Cursors and checked writes. A new value is built aside, and swapped in only when it is whole. */
 #include <entdef/edit.h>
 
-#include "convert.h"
 #include "map.h"
 #include "world.h"
 
@@ -204,32 +203,6 @@ ent_status ent_set_items(ent_cursor at, const void *items, size_t count)
     if (count > ent_type_bound(at.type))
         return ENT_ERR_FULL;
     return ent_set(at, &(ent_list){.items = items, .count = (uint32_t)count});
-}
-
-typedef struct foreign_value {
-    const ent_type *type;
-    const void *value;
-} foreign_value;
-
-/* Conversion passes a number outside the range, so the result is checked by copying it. */
-static ent_status build_converted(ent_heap *heap, const ent_type *type, void *value,
-                                  const void *source)
-{
-    const foreign_value *from = source;
-    ent_temporary unchecked;
-    ent_status status = ent_temporary_init(&unchecked, heap, type);
-    if (!status)
-        status = ent_value_convert(heap, type, unchecked.value, from->type, from->value);
-    if (!status)
-        status = ent_value_clone(heap, type, value, unchecked.value);
-    ent_temporary_fini(&unchecked, heap);
-    return status;
-}
-
-ent_status ent_set_converted(ent_cursor at, const ent_type *from, const void *value)
-{
-    return set_with(at, from && value ? UINT32_MAX : 0, build_converted,
-                    &(foreign_value){from, value});
 }
 
 typedef struct arm_choice {

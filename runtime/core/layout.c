@@ -2,6 +2,8 @@
  * It gives what a C compiler gives for the generated structs, on every target. */
 #include <entdef/schema.h>
 
+#include "tables.h"
+
 typedef struct extent {
     uint64_t size;
     uint32_t align;

@@ -1,5 +1,5 @@
 /* Identity is the name: which thing in one schema is which in another. */
-#include <entdef/evolve.h>
+#include "evolve.h"
 
 typedef struct names {
     const char *name, *was;

@@ -1,5 +1,6 @@
 /* The fewest and the most bytes that values and entities take on the wire. */
 #include "quantize.h"
+#include "tables.h"
 
 typedef struct size_range {
     uint64_t min, max;

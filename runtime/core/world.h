@@ -185,6 +185,21 @@ static inline void ent_dirty_aliases(const ent_entity *entity, const uint64_t *b
 ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id);
 void ent_entity_admit(ent_entity *entity);
 
+/* A new id that no entity has, to keep for ent_entity_restore or to name something else.
+ * Zero when there are none left. */
+ent_id ent_world_reserve_id(ent_world *world);
+
+/* For making many entities or none. Rewinding removes, without a trace, the entities and ids that
+ * were made since the savepoint. In between, the world must not tick, no query may look at it, and
+ * no other entity may be written or destroyed. */
+typedef struct ent_savepoint {
+    size_t change_count;
+    ent_id next_id;
+} ent_savepoint;
+
+ent_savepoint ent_world_savepoint(const ent_world *world);
+void ent_world_rewind(ent_world *world, ent_savepoint point);
+
 /* Activates the entities that are still Creating. */
 void ent_world_activate_all(ent_world *world);
 

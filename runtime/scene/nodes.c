@@ -1,4 +1,5 @@
 /* The tree of paths, and the tables that find a node by its path or by an id. */
+#include "core/world.h"
 #include "tree.h"
 
 #include "core/value.h"

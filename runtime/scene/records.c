@@ -1,4 +1,5 @@
 /* What one record does to the scene. */
+#include "core/world.h"
 #include "load.h"
 
 /* A misspelt type is compared with every name until the load has made this many comparisons, and

@@ -15,7 +15,7 @@ static ent_status collect(void *context, const ent_cell *cells)
     ent_addition *made = ent_arena_alloc(arena, sizeof *made);
     if (!made || !(made->name = ent_cell_copy_text(&cells[0], arena)) ||
         !(made->sql = ent_cell_copy_text(&cells[1], arena)))
-        return ent_storage_fail_memory(&state->migration->db->error);
+        return ent_store_fail_memory(&state->migration->db->error);
     made->next = *state->list;
     *state->list = made;
     return ENT_OK;
@@ -37,10 +37,10 @@ ent_status ent_additions_note(ent_migration *state, const ent_saved_table *table
     if (status)
         return status;
     if (count.number.u > ENT_HEAD_COLUMNS + table->column_count)
-        return ent_storage_fail(&db->error, ENT_ERR_INCOMPATIBLE,
-                                "the table \"%s\" has a column that is not entdef's, which the "
-                                "migration would lose; move it to a table of its own",
-                                table->name);
+        return ent_store_fail(&db->error, ENT_ERR_INCOMPATIBLE,
+                              "the table \"%s\" has a column that is not entdef's, which the "
+                              "migration would lose; move it to a table of its own",
+                              table->name);
     status = note((collector){state, &state->indexes}, db->backend->list_indexes, name);
     return status ? status : note((collector){state, &state->views}, db->backend->list_views, name);
 }
@@ -49,9 +49,9 @@ static ent_status blame(ent_database *db, ent_status status, const char *kind, c
 {
     if (status == ENT_ERR_MEMORY)
         return status;
-    return ent_storage_fail(&db->error, status == ENT_ERR_IO ? status : ENT_ERR_INCOMPATIBLE,
-                            "the %s \"%s\" is not entdef's, and cannot follow the migration: %s",
-                            kind, name, db->error.message);
+    return ent_store_fail(&db->error, status == ENT_ERR_IO ? status : ENT_ERR_INCOMPATIBLE,
+                          "the %s \"%s\" is not entdef's, and cannot follow the migration: %s",
+                          kind, name, db->error.message);
 }
 
 ent_status ent_additions_move_views(ent_migration *state)

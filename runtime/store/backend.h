@@ -49,7 +49,7 @@ typedef struct ent_query {
 /* A failure fills `error`. Its status is ENT_ERR_DUPLICATE, ENT_ERR_RANGE or ENT_ERR_LIMIT where
  * one row is at fault: for a unique index, any other constraint, and its size. It is
  * ENT_ERR_MALFORMED where a table or column is missing. */
-struct ent_storage_backend {
+struct ent_store_backend {
     /* These four decide the names of tables and columns, so they can never change. */
     uint32_t max_columns;
     uint32_t max_name_bytes;
@@ -73,26 +73,25 @@ struct ent_storage_backend {
     /* The writer's connection is made first, with the defaults of `def` filled in. It refuses a
      * database that has tables but no entdef_state, keeps other stores out until it is closed, and
      * changes nothing. After a failure, a connection that is not NULL must still be closed. */
-    ent_status (*connect_writer)(const ent_storage_def *def, void **connection, bool *is_empty,
-                                 ent_storage_error *error);
+    ent_status (*connect_writer)(const ent_store_def *def, void **connection, bool *is_empty,
+                                 ent_store_error *error);
     /* The last step of the transaction that opens the database; or NULL. */
-    ent_status (*claim)(void *connection, ent_storage_error *error);
+    ent_status (*claim)(void *connection, ent_store_error *error);
     /* Called once the database is migrated. The reader must never wait for the writer. */
-    ent_status (*connect_reader)(const ent_storage_def *def, void *writer, void **connection,
-                                 ent_storage_error *error);
+    ent_status (*connect_reader)(const ent_store_def *def, void *writer, void **connection,
+                                 ent_store_error *error);
     void (*disconnect)(void *connection);
 
     ent_status (*prepare)(void *connection, const char *sql, void **statement,
-                          ent_storage_error *error);
+                          ent_store_error *error);
     /* The caller checks `must_change_row`. */
-    ent_status (*run)(void *connection, void *statement, ent_query *query,
-                      ent_storage_error *error);
+    ent_status (*run)(void *connection, void *statement, ent_query *query, ent_store_error *error);
     /* Both NULL where a statement costs no round trip. Within a transaction, `send` starts one
      * without waiting, and its failure comes from a later `send` or from `await`, which must come
      * before the next `run`. A statement that gives a row fails with ENT_ERR_DUPLICATE. */
     ent_status (*send)(void *connection, void *statement, const ent_query *query,
-                       ent_storage_error *error);
-    ent_status (*await)(void *connection, ent_storage_error *error);
+                       ent_store_error *error);
+    ent_status (*await)(void *connection, ent_store_error *error);
     void (*finalize)(void *connection, void *statement);
     /* Ends the transaction, if there is one still. */
     void (*roll_back)(void *connection);
@@ -105,17 +104,17 @@ struct ent_storage_backend {
 #endif
 
 /* Fills `error`, and returns `status`. An argument may be the message that is there. */
-ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
+ent_status ent_store_fail(ent_store_error *error, ent_status status, const char *format, ...)
     ENT_PRINTF(3, 4);
 /* Failures that read the same on every database. */
-ent_status ent_storage_fail_taken(ent_storage_error *error);
-ent_status ent_storage_fail_foreign(ent_storage_error *error);
-ent_status ent_storage_fail_damaged(ent_storage_error *error, const char *table);
-ent_status ent_storage_fail_no_row(ent_storage_error *error);
+ent_status ent_store_fail_taken(ent_store_error *error);
+ent_status ent_store_fail_foreign(ent_store_error *error);
+ent_status ent_store_fail_damaged(ent_store_error *error, const char *table);
+ent_status ent_store_fail_no_row(ent_store_error *error);
 
-static inline ent_status ent_storage_fail_memory(ent_storage_error *error)
+static inline ent_status ent_store_fail_memory(ent_store_error *error)
 {
-    ent_storage_fail(error, ENT_ERR_MEMORY, "out of memory");
+    ent_store_fail(error, ENT_ERR_MEMORY, "out of memory");
     return ENT_ERR_MEMORY;
 }
 

@@ -4,7 +4,7 @@
 #include "cells.h"
 #include "core/value.h"
 
-#include <entdef/evolve.h>
+#include "core/evolve.h"
 #include <stdlib.h>
 
 #define NEW(catalog, pointer, count) \
@@ -111,7 +111,7 @@ static bool list_types(ent_catalog *catalog, const ent_schema *schema)
 }
 
 bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
-                       const ent_storage_backend *backend)
+                       const ent_store_backend *backend)
 {
     if (!list_types(catalog, schema) || !NEW(catalog, catalog->layouts, catalog->type_count))
         return false;

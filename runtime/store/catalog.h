@@ -57,9 +57,9 @@ typedef struct ent_catalog {
 /* The caller has set the arena's heap, and clears the arena in the end. False when out of memory.
  */
 bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
-                       const ent_storage_backend *backend);
+                       const ent_store_backend *backend);
 /* Gives the tables and columns their names. */
-bool ent_catalog_name(ent_catalog *catalog, const ent_storage_backend *backend);
+bool ent_catalog_name(ent_catalog *catalog, const ent_store_backend *backend);
 
 /* NULL where there is none. */
 const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *name);
@@ -91,7 +91,7 @@ bool ent_catalog_compare(const char *text, const ent_saved_layout *layout, ent_h
                          bool *is_same);
 /* Builds a catalog from text that it does not trust. The schema has no defaults and no offsets. */
 ent_status ent_catalog_read(ent_catalog *catalog, const char *text,
-                            const ent_storage_backend *backend);
+                            const ent_store_backend *backend);
 
 /* The word for each ent_kind. */
 extern const char *const ent_kind_words[ENT_KIND_VARIANT + 1];

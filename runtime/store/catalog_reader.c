@@ -1,5 +1,6 @@
 /* Turns the schema that a database recorded back into tables, refusing what no store wrote. */
 #include "catalog.h"
+#include "core/tables.h"
 
 #include "core/value.h"
 
@@ -260,7 +261,7 @@ static void read_prefab(parser *state, ent_entity_type *type, const ent_entity_t
 }
 
 ent_status ent_catalog_read(ent_catalog *catalog, const char *text,
-                            const ent_storage_backend *backend)
+                            const ent_store_backend *backend)
 {
     parser state = {.at = text, .size = strlen(text), .arena = &catalog->arena};
     require(&state, take(&state, "schema"));

@@ -115,10 +115,10 @@ ent_status ent_json_cell(ent_database *db, const ent_type *type, const void *val
 {
     ent_status status = ent_json_write(type, value, NULL, &db->json);
     if (status)
-        return ent_storage_fail(&db->error, status, "%s", ent_status_text(status));
+        return ent_store_fail(&db->error, status, "%s", ent_status_text(status));
     char *text = ent_arena_alloc(&db->scratch, db->json.size);
     if (!text)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     *cell = (ent_cell){.kind = ENT_CELL_TEXT,
                        .size = (uint32_t)db->json.size,
                        .data = memcpy(text, db->json.chars, db->json.size)};
@@ -144,13 +144,13 @@ ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void
 
 static ent_status refuse(ent_database *db, const char *cause)
 {
-    return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "%s", cause);
+    return ent_store_fail(&db->error, ENT_ERR_MALFORMED, "%s", cause);
 }
 
 static ent_status refuse_status(ent_database *db, ent_status status)
 {
     if (status == ENT_ERR_MEMORY)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     return status ? refuse(db, ent_status_text(status)) : ENT_OK;
 }
 
@@ -180,7 +180,7 @@ static ent_status read_enum(ent_database *db, const ent_type *type, void *value,
 {
     const ent_member *member = ent_type_find_member(type, cell->data);
     if (!member || strlen(member->name) != cell->size)
-        return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "it is no member of %s", type->name);
+        return ent_store_fail(&db->error, ENT_ERR_MALFORMED, "it is no member of %s", type->name);
     ent_scalar_store(value, member->value.u, type->size);
     return ENT_OK;
 }
@@ -210,10 +210,10 @@ ent_status ent_value_of_json(ent_database *db, const ent_type *type, void *value
     ent_json_error error;
     status = ent_json_read(type, cell->data, cell->size, &options, &read, &error);
     if (status == ENT_ERR_MEMORY)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     if (status)
-        return ent_storage_fail(&db->error, ENT_ERR_MALFORMED, "%s%s%s", error.path,
-                                *error.path ? ": " : "", error.message);
+        return ent_store_fail(&db->error, ENT_ERR_MALFORMED, "%s%s%s", error.path,
+                              *error.path ? ": " : "", error.message);
     status = ent_value_clone(&db->heap, type, value, read.value);
     ent_json_value_fini(&read);
     return refuse_status(db, status);

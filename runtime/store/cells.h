@@ -15,7 +15,7 @@ ent_cell_kind ent_cell_kind_of(const ent_type *type);
 /* Fills a cell for each lane. They point into the value, or into `db->scratch`. */
 ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void *value,
                               ent_cell *cells);
-/* For a type that can be indexed: the cell of a value, and of a key as ent_storage_find takes it.
+/* For a type that can be indexed: the cell of a value, and of a key as ent_store_find takes it.
  */
 ent_cell ent_cell_of_scalar(const ent_type *type, const void *value);
 ent_cell ent_cell_of_key(const ent_type *type, const void *key);

@@ -30,7 +30,7 @@ static size_t column_room(const ent_database *db)
     return (size_t)db->backend->max_columns + SPARE_COLUMNS;
 }
 
-ent_status ent_database_init(ent_database *db, const ent_storage_backend *backend,
+ent_status ent_database_init(ent_database *db, const ent_store_backend *backend,
                              const ent_allocator *allocator)
 {
     *db = (ent_database){.backend = backend};
@@ -39,7 +39,7 @@ ent_status ent_database_init(ent_database *db, const ent_storage_backend *backen
     db->sql.heap = db->scratch.heap = db->keys.heap = &db->heap;
     db->cells = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->cells);
     db->key_words = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->key_words);
-    return db->cells && db->key_words ? ENT_OK : ent_storage_fail_memory(&db->error);
+    return db->cells && db->key_words ? ENT_OK : ent_store_fail_memory(&db->error);
 }
 
 void ent_database_fini(ent_database *db)
@@ -66,7 +66,7 @@ static ent_status prepare(ent_database *db, void **statement)
 {
     ent_status status =
         db->sql.is_out_of_memory
-            ? ent_storage_fail_memory(&db->error)
+            ? ent_store_fail_memory(&db->error)
             : db->backend->prepare(db->connection, db->sql.chars.items, statement, &db->error);
     db->sql.chars.count = 0;
     db->sql.is_out_of_memory = false;
@@ -81,7 +81,7 @@ static ent_status run(ent_database *db, void *statement, ent_query *query)
         return db->backend->send(db->connection, statement, query, &db->error);
     ent_status status = db->backend->run(db->connection, statement, query, &db->error);
     if (!status && query->must_change_row && !query->row_count)
-        return ent_storage_fail_no_row(&db->error);
+        return ent_store_fail_no_row(&db->error);
     return status;
 }
 

@@ -40,11 +40,11 @@ typedef struct ent_cached_statement {
 } ent_cached_statement;
 
 typedef struct ent_database {
-    const ent_storage_backend *backend;
+    const ent_store_backend *backend;
     void *connection;
     bool is_sending;
     ent_heap heap;
-    ent_storage_error error;
+    ent_store_error error;
     ent_script sql; /* the statement that is being put together */
     ent_json_text json;
     ent_arena scratch; /* what the cells of one statement point to */
@@ -56,7 +56,7 @@ typedef struct ent_database {
 } ent_database;
 
 /* The caller then connects it. After a failure it must still be finished. */
-ent_status ent_database_init(ent_database *db, const ent_storage_backend *backend,
+ent_status ent_database_init(ent_database *db, const ent_store_backend *backend,
                              const ent_allocator *allocator);
 void ent_database_fini(ent_database *db);
 

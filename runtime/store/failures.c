@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const char *format, ...)
+ent_status ent_store_fail(ent_store_error *error, ent_status status, const char *format, ...)
 {
-    ent_storage_error next = {.status = status};
+    ent_store_error next = {.status = status};
     va_list arguments;
     va_start(arguments, format);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
@@ -16,22 +16,22 @@ ent_status ent_storage_fail(ent_storage_error *error, ent_status status, const c
     return status;
 }
 
-ent_status ent_storage_fail_taken(ent_storage_error *error)
+ent_status ent_store_fail_taken(ent_store_error *error)
 {
-    return ent_storage_fail(error, ENT_ERR_STATE, "another store has this database open");
+    return ent_store_fail(error, ENT_ERR_STATE, "another store has this database open");
 }
 
-ent_status ent_storage_fail_foreign(ent_storage_error *error)
+ent_status ent_store_fail_foreign(ent_store_error *error)
 {
-    return ent_storage_fail(error, ENT_ERR_MALFORMED, "this database is not entdef's");
+    return ent_store_fail(error, ENT_ERR_MALFORMED, "this database is not entdef's");
 }
 
-ent_status ent_storage_fail_damaged(ent_storage_error *error, const char *table)
+ent_status ent_store_fail_damaged(ent_store_error *error, const char *table)
 {
-    return ent_storage_fail(error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
+    return ent_store_fail(error, ENT_ERR_MALFORMED, "the table %s is damaged", table);
 }
 
-ent_status ent_storage_fail_no_row(ent_storage_error *error)
+ent_status ent_store_fail_no_row(ent_store_error *error)
 {
-    return ent_storage_fail(error, ENT_ERR_NOT_FOUND, "its row has been deleted");
+    return ent_store_fail(error, ENT_ERR_NOT_FOUND, "its row has been deleted");
 }

@@ -93,7 +93,7 @@ static ent_status consider(void *context, const ent_cell *cells)
     const char *json = ent_cell_copy_text(&cells[3], &state->arena);
     candidate *entry = ent_arena_alloc(&state->arena, sizeof *entry);
     if (!json || !entry)
-        return ent_storage_fail_memory(&state->migration->db->error);
+        return ent_store_fail_memory(&state->migration->db->error);
     *entry = (candidate){
         .older = state->newest,
         .version = cells[0].number.u,
@@ -117,16 +117,16 @@ static ent_status convert(const restoration *state, const candidate *entry, void
     if (entry->losses & ENT_LOSS_REFUSED)
         return ENT_OK;
     if (ent_temporary_init(&kept, &db->heap, from))
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     ent_status status = ent_value_of_json(db, from, kept.value, &entry->json);
     *fits = !status && !ent_value_mismatch(from, kept.value, to).losses;
     if (*fits && (status = ent_value_convert(&db->heap, to, value, from, kept.value)))
-        ent_storage_fail(&db->error, status, "%s", ent_status_text(status));
+        ent_store_fail(&db->error, status, "%s", ent_status_text(status));
     ent_temporary_fini(&kept, &db->heap);
     if (!status)
         return ENT_OK;
-    return ent_storage_fail(&db->error, status, "entdef_kept, entity %" PRIu64 ": %s: %s",
-                            state->draft->id, entry->property->name, db->error.message);
+    return ent_store_fail(&db->error, status, "entdef_kept, entity %" PRIu64 ": %s: %s",
+                          state->draft->id, entry->property->name, db->error.message);
 }
 
 /* Only the newest value of a field comes back. Its row goes once all of it has. */
@@ -161,12 +161,12 @@ static ent_status restore_members(restoration *state, const candidate *entry)
     ent_temporary other;
     bool fits;
     if (ent_temporary_init(&other, &db->heap, type))
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     ent_status status = convert(state, entry, other.value, &fits);
     void *value = state->draft->row->items[entry->heir->index].value;
     if (!status && fits &&
         !ent_merge_members(&db->heap, type, value, live, other.value, entry->property->type))
-        status = ent_storage_fail_memory(&db->error);
+        status = ent_store_fail_memory(&db->error);
     ent_temporary_fini(&other, &db->heap);
     return status;
 }
@@ -217,7 +217,7 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
     const ent_saved_type *heir =
         type ? ent_catalog_match_type(catalog, type, state->migration->next) : NULL;
     if (heir && !ENT_RESERVE_MORE(&db->heap, &state->entities, 1))
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     if (heir)
         state->entities.items[state->entities.count++] =
             (returning){cells[0].number.u, cells[1].number.u, heir};

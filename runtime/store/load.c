@@ -1,5 +1,6 @@
 /* Loads and finds entities. What the database says is overlaid with what is pending, which gives
  * the same whether or not the save that is under way has been committed. */
+#include "core/world.h"
 #include "store.h"
 
 #include "cells.h"
@@ -15,22 +16,22 @@ static bool is_wanted(const ent_saved_type *saved, const ent_entity_type *wanted
 }
 
 /* Whether the layout's tables can hold entities of the type, or of its children. */
-static bool may_hold(const ent_storage *store, const ent_saved_layout *layout,
+static bool may_hold(const ent_store *store, const ent_saved_layout *layout,
                      const ent_entity_type *wanted)
 {
     return !wanted || layout->layout == wanted->layout ||
            is_wanted(ent_catalog_find(&store->catalog, layout->view.name), wanted);
 }
 
-static ent_status fail_missing(ent_storage *store, const ent_entity_type *type, ent_id id)
+static ent_status fail_missing(ent_store *store, const ent_entity_type *type, ent_id id)
 {
-    return ent_storage_fail(ent_storage_error_of(store), ENT_ERR_NOT_FOUND,
-                            "no %s %" PRIu64 " is saved", type ? type->name : "entity", id);
+    return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
+                          "no %s %" PRIu64 " is saved", type ? type->name : "entity", id);
 }
 
 /* ---- Loading ---- */
 
-static ent_status read_from(ent_storage *store, const ent_saved_layout *layout, ent_id id,
+static ent_status read_from(ent_store *store, const ent_saved_layout *layout, ent_id id,
                             ent_row **row)
 {
     ent_database *db = &store->reader;
@@ -43,8 +44,7 @@ static ent_status read_from(ent_storage *store, const ent_saved_layout *layout, 
     return status;
 }
 
-static ent_status read_row(ent_storage *store, const ent_entity_type *type, ent_id id,
-                           ent_row **row)
+static ent_status read_row(ent_store *store, const ent_entity_type *type, ent_id id, ent_row **row)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < store->catalog.layout_count && !*row && !status; i++) {
@@ -64,7 +64,7 @@ static ent_status apply(ent_entity *entity, const ent_row *row)
 
 /* Makes the entity, and ties it to its record. A new entity reaches every receiver whole, so its
  * values need no marks. */
-static ent_status materialize(ent_storage *store, ent_record *record, const ent_row *saved)
+static ent_status materialize(ent_store *store, ent_record *record, const ent_row *saved)
 {
     ent_entity *entity;
     ent_savepoint before = ent_world_savepoint(store->world);
@@ -85,7 +85,7 @@ static ent_status materialize(ent_storage *store, ent_record *record, const ent_
     return ENT_OK;
 }
 
-static ent_status load_unloaded(ent_storage *store, const ent_entity_type *type, ent_id id,
+static ent_status load_unloaded(ent_store *store, const ent_entity_type *type, ent_id id,
                                 ent_record **record)
 {
     const ent_row *unsaved = *record ? ent_record_unsaved(*record) : NULL;
@@ -95,18 +95,18 @@ static ent_status load_unloaded(ent_storage *store, const ent_entity_type *type,
     if (!status && !is_whole && !(saved && is_wanted(saved->type, type)))
         status = fail_missing(store, type, id);
     if (!status && !*record && saved && !(*record = ent_record_create(store, id, saved->type)))
-        status = ent_storage_fail_memory(ent_storage_error_of(store));
+        status = ent_store_fail_memory(ent_store_error_of(store));
     if (!status && *record && (status = materialize(store, *record, saved)))
         ent_record_tidy(store, *record);
     ent_row_destroy(&store->reader.heap, saved);
     return status;
 }
 
-ent_status ent_storage_load(ent_storage *store, const ent_entity_type *type, ent_id id,
-                            ent_entity **entity)
+ent_status ent_store_load(ent_store *store, const ent_entity_type *type, ent_id id,
+                          ent_entity **entity)
 {
     ent_record *record;
-    ent_status status = ent_storage_record_of(store, id, &record);
+    ent_status status = ent_store_record_of(store, id, &record);
     *entity = NULL;
     if (!status && record && (ent_record_is_deleted(record) || !is_wanted(record->type, type)))
         status = fail_missing(store, type, id);
@@ -125,7 +125,7 @@ ent_status ent_storage_load(ent_storage *store, const ent_entity_type *type, ent
 /* ---- Finding ---- */
 
 typedef struct finder {
-    ent_storage *store;
+    ent_store *store;
     const ent_entity_type *type;
     const ent_saved_field *field; /* NULL to find all */
     ent_cell key;
@@ -154,10 +154,10 @@ static answer judge(const finder *state, const ent_record *record)
     return ent_cells_are_equal(&cell, &state->key) ? MATCHES : DIFFERS;
 }
 
-static ent_status accept(ent_storage *store, ent_id id)
+static ent_status accept(ent_store *store, ent_id id)
 {
     if (!ENT_RESERVE_MORE(&store->heap, &store->found, 1))
-        return ent_storage_fail_memory(ent_storage_error_of(store));
+        return ent_store_fail_memory(ent_store_error_of(store));
     store->found.items[store->found.count++] = id;
     return ENT_OK;
 }
@@ -174,7 +174,7 @@ static ent_status consider_row(void *context, ent_id id, const char *type_name)
 
 static ent_status find_saved(finder *state)
 {
-    ent_storage *store = state->store;
+    ent_store *store = state->store;
     ent_search search = {.key = state->key, .on_entity = consider_row, .context = state};
     ent_status status = ENT_OK;
     store->found.count = 0;
@@ -199,10 +199,10 @@ static int compare_ids(const void *a, const void *b)
 }
 
 /* Adds the entities whose changes are pending, and leaves each id once, in order. */
-static ent_status find_pending(const finder *state, ent_storage_ids *ids)
+static ent_status find_pending(const finder *state, ent_store_ids *ids)
 {
-    ent_storage *store = state->store;
-    ent_status status = ent_storage_catch_up(store);
+    ent_store *store = state->store;
+    ent_status status = ent_store_catch_up(store);
     for (const ent_record *record = store->queue; record && !status; record = record->next_queued)
         status = consider_record(state, record);
     for (uint32_t i = 0; i < store->save.changes.count && !status; i++)
@@ -211,7 +211,7 @@ static ent_status find_pending(const finder *state, ent_storage_ids *ids)
         return status;
     ent_id *items = store->found.items;
     qsort(items, store->found.count, sizeof *items, compare_ids);
-    *ids = (ent_storage_ids){items, 1};
+    *ids = (ent_store_ids){items, 1};
     for (uint32_t i = 1; i < store->found.count; i++) {
         if (items[i] != items[ids->count - 1])
             items[ids->count++] = items[i];
@@ -219,7 +219,7 @@ static ent_status find_pending(const finder *state, ent_storage_ids *ids)
     return ENT_OK;
 }
 
-static ent_status find_all(finder *state, ent_storage_ids *ids)
+static ent_status find_all(finder *state, ent_store_ids *ids)
 {
     ent_status status = find_saved(state);
     return status ? status : find_pending(state, ids);
@@ -229,54 +229,54 @@ static ent_status start_finder(finder *state, const char *name, const void *key)
 {
     const ent_entity_type *type = state->type;
     const ent_schema *schema = ent_world_schema(state->store->world);
-    ent_storage_error *error = ent_storage_error_of(state->store);
+    ent_store_error *error = ent_store_error_of(state->store);
     if (!type || type->index >= schema->type_count || schema->types[type->index] != type || !name ||
         !key)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT,
-                                "a search needs a type of the world's schema, a field and a key");
+        return ent_store_fail(error, ENT_ERR_ARGUMENT,
+                              "a search needs a type of the world's schema, a field and a key");
     const ent_saved_type *saved = state->store->catalog.by_index[type->index];
     const ent_property *property = ent_layout_find_property(type->layout, name);
     const ent_saved_field *field =
         saved && property ? saved->layout->by_bit[property - type->layout->properties] : NULL;
     if (!field || !ent_field_is_indexed(field))
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT, "%s has no @index or @unique field %s",
-                                type->name, name);
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "%s has no @index or @unique field %s",
+                              type->name, name);
     state->field = field;
     state->key = ent_cell_of_key(field->property->type, key);
     return ENT_OK;
 }
 
-ent_status ent_storage_list(ent_storage *store, const ent_entity_type *type, ent_storage_ids *ids)
+ent_status ent_store_list(ent_store *store, const ent_entity_type *type, ent_store_ids *ids)
 {
-    *ids = (ent_storage_ids){0};
+    *ids = (ent_store_ids){0};
     return find_all(&(finder){.store = store, .type = type}, ids);
 }
 
-ent_status ent_storage_find(ent_storage *store, const ent_entity_type *type, const char *field,
-                            const void *key, ent_storage_ids *ids)
+ent_status ent_store_find(ent_store *store, const ent_entity_type *type, const char *field,
+                          const void *key, ent_store_ids *ids)
 {
     finder state = {.store = store, .type = type};
-    *ids = (ent_storage_ids){0};
+    *ids = (ent_store_ids){0};
     ent_status status = start_finder(&state, field, key);
     return status ? status : find_all(&state, ids);
 }
 
-ent_status ent_storage_load_by(ent_storage *store, const ent_entity_type *type, const char *field,
-                               const void *key, ent_entity **entity)
+ent_status ent_store_load_by(ent_store *store, const ent_entity_type *type, const char *field,
+                             const void *key, ent_entity **entity)
 {
     finder state = {.store = store, .type = type};
-    ent_storage_ids ids = {0};
+    ent_store_ids ids = {0};
     *entity = NULL;
     ent_status status = start_finder(&state, field, key);
     if (status || !state.field || (status = find_saved(&state)))
         return status;
     /* The one who has the value on the disk keeps it, whoever else has asked for it since. */
     if (store->found.count && ent_field_is_unique(state.field))
-        return ent_storage_load(store, type, store->found.items[0], entity);
+        return ent_store_load(store, type, store->found.items[0], entity);
     if ((status = find_pending(&state, &ids)))
         return status;
     if (ids.count)
-        return ent_storage_load(store, type, ids.items[0], entity);
-    return ent_storage_fail(ent_storage_error_of(store), ENT_ERR_NOT_FOUND,
-                            "no saved %s has that %s", type->name, field);
+        return ent_store_load(store, type, ids.items[0], entity);
+    return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND, "no saved %s has that %s",
+                          type->name, field);
 }

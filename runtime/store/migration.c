@@ -24,16 +24,16 @@ ent_status ent_migration_catalog(ent_migration *state, uint64_t version, const c
     }
     *catalog = ent_arena_alloc(&state->arena, sizeof **catalog);
     if (!*catalog || !ENT_RESERVE_MORE(&db->heap, &state->history, 1))
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     (*catalog)->arena.heap = &db->heap;
     state->history.items[state->history.count++] = (ent_past_schema){version, *catalog};
     ent_status status = text ? ENT_OK : ent_state_read_schema(db, version, &state->arena, &text);
     if (status || !(status = ent_catalog_read(*catalog, text, db->backend)))
         return status;
     if (status == ENT_ERR_MEMORY)
-        return ent_storage_fail_memory(&db->error);
-    return ent_storage_fail(&db->error, status, "version %" PRIu64 " in entdef_schemas is damaged",
-                            version);
+        return ent_store_fail_memory(&db->error);
+    return ent_store_fail(&db->error, status, "version %" PRIu64 " in entdef_schemas is damaged",
+                          version);
 }
 
 static bool has_same_tables(const ent_saved_layout *a, const ent_saved_layout *b)
@@ -82,7 +82,7 @@ static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, 
     ent_database *db = state->db;
     char *aside = ent_arena_alloc(&state->arena, NAME_BYTES);
     if (!aside)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     snprintf(aside, NAME_BYTES, "entdef_old_%" PRIu32, number);
     ENT_SQL(db, "ALTER TABLE \"%s\" RENAME TO %s", table->name, aside);
     table->name = aside;
@@ -119,8 +119,8 @@ static ent_status move_rows(ent_migration *state, staying stays)
         for (uint32_t j = 0; j < layout->table_count && !status; j++) {
             ENT_SQL(state->db, "DROP TABLE %s", layout->tables[j].name);
             if ((status = ent_database_run(state->db, NULL)))
-                ent_storage_fail(&state->db->error, status, "%s: %s", layout->view.name,
-                                 state->db->error.message);
+                ent_store_fail(&state->db->error, status, "%s: %s", layout->view.name,
+                               state->db->error.message);
         }
     }
     return status;
@@ -150,11 +150,11 @@ static ent_status check_unique(ent_migration *state, const ent_saved_field *fiel
         return db->error.status;
     if (!query.row_count)
         return ENT_OK;
-    return ent_storage_fail(&db->error, ENT_ERR_DUPLICATE,
-                            "%s.%s is @unique, but entities %" PRIu64 " and %" PRIu64
-                            " would have the same value; an optional may be none in any number",
-                            field->origin->name, field->property->name, ids[0].number.u,
-                            ids[1].number.u);
+    return ent_store_fail(&db->error, ENT_ERR_DUPLICATE,
+                          "%s.%s is @unique, but entities %" PRIu64 " and %" PRIu64
+                          " would have the same value; an optional may be none in any number",
+                          field->origin->name, field->property->name, ids[0].number.u,
+                          ids[1].number.u);
 }
 
 static ent_status index_tables(ent_migration *state, staying stays)
@@ -186,7 +186,7 @@ static ent_status migrate(ent_migration *state, const char *recorded)
     staying stays = {ent_arena_alloc(&state->arena, state->old->layout_count * sizeof(bool)),
                      ent_arena_alloc(&state->arena, state->next->layout_count * sizeof(bool))};
     if (!stays.old || !stays.next || !find_staying(state, recorded, stays))
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     if ((status = replace_tables(state, stays)) || (status = move_rows(state, stays)) ||
         (status = index_tables(state, stays)))
         return status;

@@ -30,7 +30,7 @@ ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const e
     *draft = (ent_draft){.id = id, .row = ent_row_create(&db->heap, type, type->layout->mask)};
     draft->sources = draft->row ? ent_heap_take(&db->heap, size) : NULL;
     if (!draft->sources)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     memset(draft->sources, 0, size);
     return ENT_OK;
 }
@@ -52,12 +52,12 @@ ent_status ent_draft_insert(ent_migration *state, ent_draft *draft)
         if (!draft->sources[i] &&
             ent_value_clone(&db->heap, property->type, row->items[i].value,
                             ent_entity_type_default(row->type->type, property)))
-            status = ent_storage_fail_memory(&db->error);
+            status = ent_store_fail_memory(&db->error);
     }
     if (status || !(status = ent_tables_insert(db, draft->id, row)))
         return status;
-    return ent_storage_fail(&db->error, status, "%s %" PRIu64 ": %s", row->type->view.name,
-                            draft->id, db->error.message);
+    return ent_store_fail(&db->error, status, "%s %" PRIu64 ": %s", row->type->view.name, draft->id,
+                          db->error.message);
 }
 
 static ent_status plan_route(ent_migration *state, const ent_saved_type *type, route *way)
@@ -66,7 +66,7 @@ static ent_status plan_route(ent_migration *state, const ent_saved_type *type, r
     way->heir = ent_catalog_match_type(state->old, type, state->next);
     way->fields = ent_arena_alloc(&state->arena, layout->field_count * sizeof *way->fields);
     if (!way->fields)
-        return ent_storage_fail_memory(&state->db->error);
+        return ent_store_fail_memory(&state->db->error);
     for (uint32_t i = 0; i < layout->field_count && way->heir; i++) {
         const ent_saved_field *had = &layout->fields[i];
         const ent_saved_field *has = ent_catalog_match_field(layout, had, way->heir->layout);
@@ -74,9 +74,9 @@ static ent_status plan_route(ent_migration *state, const ent_saved_type *type, r
             continue;
         ent_mismatch mismatch = ent_type_mismatch(had->property->type, has->property->type);
         if (mismatch.losses & ENT_LOSS_REFUSED)
-            return ent_storage_fail(&state->db->error, ENT_ERR_INCOMPATIBLE,
-                                    "%s.%s%s could lose saved data: %s", way->heir->view.name,
-                                    has->property->name, mismatch.path, mismatch.reason);
+            return ent_store_fail(&state->db->error, ENT_ERR_INCOMPATIBLE,
+                                  "%s.%s%s could lose saved data: %s", way->heir->view.name,
+                                  has->property->name, mismatch.path, mismatch.reason);
         way->fields[i] = (passage){has, mismatch.losses};
     }
     return ENT_OK;
@@ -95,12 +95,12 @@ static ent_status convert(ent_database *db, ent_draft *draft, const ent_row_item
                                             from, had->value);
     draft->sources[way.heir->index] = from;
     if (!status || status == ENT_ERR_MEMORY)
-        return status ? ent_storage_fail_memory(&db->error) : ENT_OK;
-    return ent_storage_fail(&db->error, ENT_ERR_INCOMPATIBLE,
-                            "%s.%s%s would lose the saved data of entity %" PRIu64 ": %s",
-                            draft->row->type->view.name, way.heir->property->name,
-                            mismatch.losses ? mismatch.path : "", draft->id,
-                            mismatch.losses ? mismatch.reason : ent_status_text(status));
+        return status ? ent_store_fail_memory(&db->error) : ENT_OK;
+    return ent_store_fail(&db->error, ENT_ERR_INCOMPATIBLE,
+                          "%s.%s%s would lose the saved data of entity %" PRIu64 ": %s",
+                          draft->row->type->view.name, way.heir->property->name,
+                          mismatch.losses ? mismatch.path : "", draft->id,
+                          mismatch.losses ? mismatch.reason : ent_status_text(status));
 }
 
 static ent_status carry(ent_migration *state, ent_id id, const ent_row *row, const route *way)
@@ -151,7 +151,7 @@ ent_status ent_migrate_rows(ent_migration *state, const ent_saved_layout *layout
     size_t size = state->old->type_count * sizeof(route);
     mover context = {state, layout, ent_heap_alloc(&db->heap, size)};
     if (!context.routes)
-        return ent_storage_fail_memory(&db->error);
+        return ent_store_fail_memory(&db->error);
     ent_status status = ent_tables_search(
         db, &(ent_search){.layout = layout, .on_entity = move_entity, .context = &context});
     ent_heap_free(&db->heap, context.routes, size);

@@ -9,7 +9,7 @@
 
 typedef struct namer {
     ent_catalog *catalog;
-    const ent_storage_backend *backend;
+    const ent_store_backend *backend;
     ent_table taken; /* by the hash of a name in lower case: how many have asked for it */
 } namer;
 
@@ -114,7 +114,7 @@ static bool name_tables(namer *state, const ent_saved_layout *layout)
     return true;
 }
 
-bool ent_catalog_name(ent_catalog *catalog, const ent_storage_backend *backend)
+bool ent_catalog_name(ent_catalog *catalog, const ent_store_backend *backend)
 {
     const namer fresh = {.catalog = catalog, .backend = backend};
     namer tables = fresh;

@@ -13,13 +13,13 @@ static size_t size_for(const ent_saved_type *type)
     return sizeof(ent_record) + mask_words(type) * sizeof(uint64_t);
 }
 
-ent_record *ent_record_find(const ent_storage *store, ent_id id)
+ent_record *ent_record_find(const ent_store *store, ent_id id)
 {
     uint32_t number = ent_table_get(&store->record_by_id, id);
     return number ? store->records.items[number - 1] : NULL;
 }
 
-ent_record *ent_record_create(ent_storage *store, ent_id id, const ent_saved_type *type)
+ent_record *ent_record_create(ent_store *store, ent_id id, const ent_saved_type *type)
 {
     if (!ENT_RESERVE_MORE(&store->heap, &store->records, 1) ||
         !ent_table_reserve(&store->record_by_id, &store->heap, store->records.count + 1))
@@ -34,7 +34,7 @@ ent_record *ent_record_create(ent_storage *store, ent_id id, const ent_saved_typ
     return record;
 }
 
-void ent_record_destroy(ent_storage *store, ent_record *record)
+void ent_record_destroy(ent_store *store, ent_record *record)
 {
     ent_record *last = store->records.items[--store->records.count];
     ent_table_remove(&store->record_by_id, record->id);
@@ -48,13 +48,13 @@ void ent_record_destroy(ent_storage *store, ent_record *record)
     ent_heap_give(&store->heap, record, size_for(record->type));
 }
 
-void ent_record_tidy(ent_storage *store, ent_record *record)
+void ent_record_tidy(ent_store *store, ent_record *record)
 {
     if (!record->entity && !record->is_queued && !record->writing)
         ent_record_destroy(store, record);
 }
 
-void ent_record_queue(ent_storage *store, ent_record *record)
+void ent_record_queue(ent_store *store, ent_record *record)
 {
     if (record->is_queued)
         return;
@@ -65,13 +65,13 @@ void ent_record_queue(ent_storage *store, ent_record *record)
     store->queued_count++;
 }
 
-ent_status ent_record_fail(ent_storage *store, const ent_record *record, ent_status status)
+ent_status ent_record_fail(ent_store *store, const ent_record *record, ent_status status)
 {
-    return ent_storage_fail(ent_storage_error_of(store), status, "%s %" PRIu64 ": %s",
-                            record->type->view.name, record->id, ent_status_text(status));
+    return ent_store_fail(ent_store_error_of(store), status, "%s %" PRIu64 ": %s",
+                          record->type->view.name, record->id, ent_status_text(status));
 }
 
-bool ent_record_attach(ent_storage *store, ent_record *record, ent_entity *entity)
+bool ent_record_attach(ent_store *store, ent_record *record, ent_entity *entity)
 {
     if (!ENT_RESERVE(&store->heap, &store->by_slot, (size_t)entity->slot + 1))
         return false;
@@ -82,7 +82,7 @@ bool ent_record_attach(ent_storage *store, ent_record *record, ent_entity *entit
     return true;
 }
 
-void ent_record_detach(ent_storage *store, ent_record *record)
+void ent_record_detach(ent_store *store, ent_record *record)
 {
     if (record->entity)
         store->by_slot.items[record->entity->slot] = NULL;
@@ -103,7 +103,7 @@ const ent_row *ent_record_unsaved(const ent_record *record)
 }
 
 /* Copies the last changes of an entity that has been destroyed. */
-static ent_status unload(ent_storage *store, ent_record *record)
+static ent_status unload(ent_store *store, ent_record *record)
 {
     if (ent_mask_any(record->dirty, mask_words(record->type))) {
         ent_row_mark(record->writing ? record->writing->row : NULL, record->dirty);
@@ -117,7 +117,7 @@ static ent_status unload(ent_storage *store, ent_record *record)
     return ENT_OK;
 }
 
-static ent_status hear_one(ent_storage *store, ent_record *record)
+static ent_status hear_one(ent_store *store, ent_record *record)
 {
     const uint64_t *saved = record->type->layout->mask;
     uint64_t any = 0;
@@ -131,9 +131,9 @@ static ent_status hear_one(ent_storage *store, ent_record *record)
     return ent_entity_is_alive(record->entity) ? ENT_OK : unload(store, record);
 }
 
-ent_status ent_storage_hear(void *context, ent_entity *const *changes, size_t count)
+ent_status ent_store_hear(void *context, ent_entity *const *changes, size_t count)
 {
-    ent_storage *store = context;
+    ent_store *store = context;
     ent_status status = ENT_OK;
     for (size_t i = 0; i < count && !status; i++) {
         uint32_t slot = changes[i]->slot;
@@ -143,14 +143,14 @@ ent_status ent_storage_hear(void *context, ent_entity *const *changes, size_t co
     return status;
 }
 
-ent_status ent_storage_catch_up(ent_storage *store)
+ent_status ent_store_catch_up(ent_store *store)
 {
     size_t count;
     ent_entity *const *changes = ent_world_changes(store->world, &count);
-    return ent_storage_hear(store, changes, count);
+    return ent_store_hear(store, changes, count);
 }
 
-ent_status ent_storage_record_of(ent_storage *store, ent_id id, ent_record **record)
+ent_status ent_store_record_of(ent_store *store, ent_id id, ent_record **record)
 {
     *record = ent_record_find(store, id);
     if (!*record || !(*record)->entity || ent_entity_is_alive((*record)->entity))

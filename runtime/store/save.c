@@ -5,7 +5,7 @@
 #include "state.h"
 
 /* Moves what the first record in the queue has pending into a change. */
-static ent_status take_first(ent_storage *store)
+static ent_status take_first(ent_store *store)
 {
     ent_save *save = &store->save;
     ent_record *record = store->queue;
@@ -35,7 +35,7 @@ static ent_status take_first(ent_storage *store)
 }
 
 /* A deletion since the capture makes the change void, and its own delete covers this one's. */
-static void put_back(ent_storage *store, ent_change *change, bool is_partial)
+static void put_back(ent_store *store, ent_change *change, bool is_partial)
 {
     ent_record *record = change->record;
     if (record->deletes)
@@ -59,7 +59,7 @@ static void put_back(ent_storage *store, ent_change *change, bool is_partial)
     ent_record_queue(store, record);
 }
 
-static void settle(ent_storage *store, bool is_committed)
+static void settle(ent_store *store, bool is_committed)
 {
     ent_save *save = &store->save;
     for (uint32_t i = 0; i < save->changes.count; i++) {
@@ -78,19 +78,19 @@ static void settle(ent_storage *store, bool is_committed)
     store->is_saving = false;
 }
 
-static ent_status capture(ent_storage *store, ent_id next_id)
+static ent_status capture(ent_store *store, ent_id next_id)
 {
     ent_save *save = &store->save;
     if (store->is_saving)
-        return ent_storage_fail(ent_storage_error_of(store), ENT_ERR_STATE,
-                                "the last save has not been finished");
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_STATE,
+                              "the last save has not been finished");
     store->refusals.count = 0;
-    ent_status status = ent_storage_catch_up(store);
+    ent_status status = ent_store_catch_up(store);
     if (status)
         return status;
     if (!ENT_RESERVE(&store->heap, &save->changes, store->queued_count) ||
         !ENT_RESERVE(&store->heap, &store->refusals, store->queued_count))
-        return ent_storage_fail_memory(ent_storage_error_of(store));
+        return ent_store_fail_memory(ent_store_error_of(store));
     save->is_doubtful = false;
     while (store->queue && !status)
         status = take_first(store);
@@ -108,7 +108,7 @@ static ent_status capture(ent_storage *store, ent_id next_id)
 }
 
 /* The lease is renewed when half of it is gone, so that a save with no changes does no I/O. */
-static ent_id next_id_to_save(const ent_storage *store)
+static ent_id next_id_to_save(const ent_store *store)
 {
     ent_id next_id = ent_world_next_id(store->world);
     bool is_ample =
@@ -116,7 +116,7 @@ static ent_id next_id_to_save(const ent_storage *store)
     return is_ample ? store->saved_next_id : ent_id_leased(next_id);
 }
 
-ent_status ent_storage_capture(ent_storage *store, ent_save **save)
+ent_status ent_store_capture(ent_store *store, ent_save **save)
 {
     ent_status status = capture(store, next_id_to_save(store));
     *save = status ? NULL : &store->save;
@@ -128,44 +128,44 @@ bool ent_save_is_written(const ent_save *save)
     return atomic_load(&((ent_save *)save)->is_written);
 }
 
-ent_status ent_storage_finish(ent_storage *store, ent_save *save)
+ent_status ent_store_finish(ent_store *store, ent_save *save)
 {
-    ent_storage_error *error = ent_storage_error_of(store);
+    ent_store_error *error = ent_store_error_of(store);
     if (save != &store->save || !store->is_saving)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT, "that save is not under way");
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "that save is not under way");
     bool is_written = ent_save_is_written(save);
     settle(store, is_written && !save->outcome.status);
     if (!is_written)
-        return ent_storage_fail(error, ENT_ERR_STATE, "nothing was saved: it was never written");
+        return ent_store_fail(error, ENT_ERR_STATE, "nothing was saved: it was never written");
     if (save->outcome.status)
-        return ent_storage_fail(error, save->outcome.status, "%s: %s",
-                                save->is_doubtful ? "the save was not confirmed"
-                                                  : "nothing was saved",
-                                save->outcome.message);
+        return ent_store_fail(error, save->outcome.status, "%s: %s",
+                              save->is_doubtful ? "the save was not confirmed"
+                                                : "nothing was saved",
+                              save->outcome.message);
     store->saved_next_id = save->next_id;
     if (store->refusals.count > 1)
-        return ent_storage_fail(error, save->first_refusal.status, "%s; and %lu more were refused",
-                                save->first_refusal.message, store->refusals.count - 1ul);
+        return ent_store_fail(error, save->first_refusal.status, "%s; and %lu more were refused",
+                              save->first_refusal.message, store->refusals.count - 1ul);
     if (store->refusals.count)
         *error = save->first_refusal;
     return store->refusals.count ? error->status : ENT_OK;
 }
 
-ent_status ent_storage_save_with(ent_storage *store, ent_id next_id)
+ent_status ent_store_save_with(ent_store *store, ent_id next_id)
 {
     ent_status status = capture(store, next_id);
     if (status)
         return status;
     ent_save_write(&store->save);
-    return ent_storage_finish(store, &store->save);
+    return ent_store_finish(store, &store->save);
 }
 
-ent_status ent_storage_save(ent_storage *store)
+ent_status ent_store_save(ent_store *store)
 {
-    return ent_storage_save_with(store, next_id_to_save(store));
+    return ent_store_save_with(store, next_id_to_save(store));
 }
 
-const ent_storage_refusal *ent_storage_refusals(const ent_storage *store, size_t *count)
+const ent_store_refusal *ent_store_refusals(const ent_store *store, size_t *count)
 {
     *count = store->refusals.count;
     return store->refusals.items;

@@ -42,13 +42,12 @@ static ent_status status_of(int code)
     }
 }
 
-static ent_status fail(sqlite3 *db, ent_storage_error *error)
+static ent_status fail(sqlite3 *db, ent_store_error *error)
 {
-    return ent_storage_fail(error, status_of(sqlite3_extended_errcode(db)), "%s",
-                            sqlite3_errmsg(db));
+    return ent_store_fail(error, status_of(sqlite3_extended_errcode(db)), "%s", sqlite3_errmsg(db));
 }
 
-static ent_status execute(sqlite3 *db, const char *sql, ent_storage_error *error)
+static ent_status execute(sqlite3 *db, const char *sql, ent_store_error *error)
 {
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? ENT_OK : fail(db, error);
 }
@@ -121,7 +120,7 @@ static bool read_value(sqlite3_stmt *statement, int index, int held, ent_cell *c
     return held == SQLITE_INTEGER && (cell->kind == ENT_CELL_INTEGER || cell->number.i >= 0);
 }
 
-static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_storage_error *error)
+static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_store_error *error)
 {
     for (int i = 0; i < (int)query->column_count; i++) {
         ent_cell *cell = &query->columns[i];
@@ -131,7 +130,7 @@ static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_sto
                                                              : ENT_CELL_INVALID;
         if (cell->state == ENT_CELL_INVALID &&
             sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM)
-            return ent_storage_fail_memory(error);
+            return ent_store_fail_memory(error);
     }
     query->row_count++;
     return query->on_row ? query->on_row(query->context, query->columns) : ENT_OK;
@@ -140,7 +139,7 @@ static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_sto
 /* ---- Statements ---- */
 
 static ent_status prepare(void *connection, const char *sql, void **statement,
-                          ent_storage_error *error)
+                          ent_store_error *error)
 {
     sqlite3 *db = ((session *)connection)->db;
     sqlite3_stmt *made;
@@ -149,7 +148,7 @@ static ent_status prepare(void *connection, const char *sql, void **statement,
     return code == SQLITE_OK ? ENT_OK : fail(db, error);
 }
 
-static ent_status run(void *connection, void *statement, ent_query *query, ent_storage_error *error)
+static ent_status run(void *connection, void *statement, ent_query *query, ent_store_error *error)
 {
     sqlite3 *db = ((session *)connection)->db;
     ent_status status = ENT_OK;
@@ -185,23 +184,23 @@ static void roll_back(void *connection)
 
 /* ---- Connections ---- */
 
-static ent_status open_file(const char *path, int flags, sqlite3 **db, ent_storage_error *error)
+static ent_status open_file(const char *path, int flags, sqlite3 **db, ent_store_error *error)
 {
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, db, flags, NULL) == SQLITE_OK)
         return ENT_OK;
     int cause = *db ? sqlite3_system_errno(*db) : 0;
     fail(*db, error);
-    return cause ? ent_storage_fail(error, error->status, "%s: %s", error->message, strerror(cause))
+    return cause ? ent_store_fail(error, error->status, "%s: %s", error->message, strerror(cause))
                  : error->status;
 }
 
-static ent_status open_session(const ent_storage_def *def, const char *path, int flags,
-                               void **connection, ent_storage_error *error)
+static ent_status open_session(const ent_store_def *def, const char *path, int flags,
+                               void **connection, ent_store_error *error)
 {
     session *self = *connection = sqlite3_malloc(sizeof *self);
     if (!self)
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     *self = (session){0};
     if (open_file(path, flags, &self->db, error))
         return error->status;
@@ -221,7 +220,7 @@ static ent_status open_session(const ent_storage_def *def, const char *path, int
 
 /* Gives the integers in the one row of `sql`. */
 static ent_status ask(session *self, const char *sql, ent_cell *cells, uint32_t count,
-                      ent_storage_error *error)
+                      ent_store_error *error)
 {
     void *statement;
     ent_status status = prepare(self, sql, &statement, error);
@@ -231,7 +230,7 @@ static ent_status ask(session *self, const char *sql, ent_cell *cells, uint32_t 
     return status;
 }
 
-static ent_status check_owner(session *self, bool *is_empty, ent_storage_error *error)
+static ent_status check_owner(session *self, bool *is_empty, ent_store_error *error)
 {
     static const char sql[] = "SELECT count(*), sum(name = 'entdef_state') FROM sqlite_master";
     ent_cell counts[2] = {0};
@@ -239,39 +238,39 @@ static ent_status check_owner(session *self, bool *is_empty, ent_storage_error *
     *is_empty = counts[0].number.i == 0;
     if (status || *is_empty || counts[1].number.i)
         return status;
-    return ent_storage_fail_foreign(error);
+    return ent_store_fail_foreign(error);
 }
 
-static ent_status take_lock(session *self, const char *path, ent_storage_error *error)
+static ent_status take_lock(session *self, const char *path, ent_store_error *error)
 {
     char *name = sqlite3_mprintf("%s-lock", path);
     ent_status status = name ? open_file(name, SQLITE_OPEN_CREATE, &self->lock, error)
-                             : ent_storage_fail_memory(error);
+                             : ent_store_fail_memory(error);
     sqlite3_free(name);
     if (!status)
         status = execute(self->lock, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE", error);
     if (status && self->lock && sqlite3_errcode(self->lock) == SQLITE_BUSY)
-        return ent_storage_fail_taken(error);
+        return ent_store_fail_taken(error);
     return status;
 }
 
-static ent_status connect_writer(const ent_storage_def *def, void **connection, bool *is_empty,
-                                 ent_storage_error *error)
+static ent_status connect_writer(const ent_store_def *def, void **connection, bool *is_empty,
+                                 ent_store_error *error)
 {
     if (open_session(def, def->location, SQLITE_OPEN_CREATE, connection, error))
         return error->status;
     session *self = *connection;
     const char *path = sqlite3_db_filename(self->db, "main");
     if (!path || !*path)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT, "the location must be a file");
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "the location must be a file");
     /* First so as to leave no lock beside a stranger's file, then again under the lock. */
     if (check_owner(self, is_empty, error) || take_lock(self, path, error))
         return error->status;
     return check_owner(self, is_empty, error);
 }
 
-static ent_status connect_reader(const ent_storage_def *def, void *writer, void **connection,
-                                 ent_storage_error *error)
+static ent_status connect_reader(const ent_store_def *def, void *writer, void **connection,
+                                 ent_store_error *error)
 {
     sqlite3 *db = ((session *)writer)->db;
     ent_cell is_wal = {0};
@@ -280,7 +279,7 @@ static ent_status connect_reader(const ent_storage_def *def, void *writer, void 
         ask(writer, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &is_wal, 1, error))
         return error->status;
     if (!is_wal.number.i)
-        return ent_storage_fail(error, ENT_ERR_IO, "SQLite cannot use WAL mode here");
+        return ent_store_fail(error, ENT_ERR_IO, "SQLite cannot use WAL mode here");
     return open_session(def, sqlite3_db_filename(db, "main"), 0, connection, error);
 }
 
@@ -293,7 +292,7 @@ static void disconnect(void *connection)
     sqlite3_free(self);
 }
 
-static const ent_storage_backend backend = {
+static const ent_store_backend backend = {
     .max_columns = 1000,
     .max_name_bytes = 600,
     .reserved_prefix = "sqlite_",
@@ -313,7 +312,7 @@ static const ent_storage_backend backend = {
     .roll_back = roll_back,
 };
 
-const ent_storage_backend *ent_storage_sqlite(void)
+const ent_store_backend *ent_store_sqlite(void)
 {
     return &backend;
 }

@@ -27,7 +27,7 @@ static ent_status create_state(ent_database *db)
     ENT_SQL(db, " PRIMARY KEY (entity_id, version, field))");
     if (ent_database_run(db, NULL))
         return db->error.status;
-    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d)", ENT_STORAGE_FORMAT);
+    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d)", ENT_STORE_FORMAT);
     return ent_database_run(db, NULL);
 }
 
@@ -39,13 +39,13 @@ static ent_status check_format(ent_database *db)
     if (ent_database_run_fixed(db, "SELECT format FROM entdef_state", &query))
         return db->error.status;
     if (query.row_count != 1 || format.state != ENT_CELL_PRESENT || format.number.i < 1)
-        return ent_storage_fail_damaged(&db->error, "entdef_state");
-    if (format.number.i <= ENT_STORAGE_FORMAT)
+        return ent_store_fail_damaged(&db->error, "entdef_state");
+    if (format.number.i <= ENT_STORE_FORMAT)
         return ENT_OK;
-    return ent_storage_fail(&db->error, ENT_ERR_VERSION,
-                            "a later entdef wrote it, in format %" PRId64
-                            "; this one reads up to format %d",
-                            format.number.i, ENT_STORAGE_FORMAT);
+    return ent_store_fail(&db->error, ENT_ERR_VERSION,
+                          "a later entdef wrote it, in format %" PRId64
+                          "; this one reads up to format %d",
+                          format.number.i, ENT_STORE_FORMAT);
 }
 
 /* The greatest from `least` to `most`, or zero. */
@@ -72,7 +72,7 @@ static ent_status copy_text(void *context, const ent_cell *cell)
 {
     text_copy *copy = context;
     copy->text = ent_cell_copy_text(cell, copy->arena);
-    return copy->text ? ENT_OK : ent_storage_fail_memory(&copy->db->error);
+    return copy->text ? ENT_OK : ent_store_fail_memory(&copy->db->error);
 }
 
 ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *arena,
@@ -84,7 +84,7 @@ ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *
         db, "SELECT definition FROM entdef_schemas WHERE version = ?",
         &(ent_query){&parameter, 1, &column, 1, copy_text, .context = &copy});
     *text = copy.text ? copy.text : "";
-    return status || copy.text ? status : ent_storage_fail_damaged(&db->error, "entdef_schemas");
+    return status || copy.text ? status : ent_store_fail_damaged(&db->error, "entdef_schemas");
 }
 
 static ent_status record_schema(ent_database *db, uint64_t version, const char *text)
@@ -101,7 +101,7 @@ static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, boo
     const char *recorded = "schema 0 0\n";
     uint64_t version = 0;
     ent_catalog_write(catalog, &text);
-    ent_status status = text.is_out_of_memory ? ent_storage_fail_memory(&db->error)
+    ent_status status = text.is_out_of_memory ? ent_store_fail_memory(&db->error)
                                               : read_greatest(db, "version", "entdef_schemas", 1,
                                                               INT64_MAX, &version);
     if (!status && !is_empty)
@@ -131,7 +131,7 @@ static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, en
                        1,    skip_ids, .context = world};
     ent_status status = ent_database_run_fixed(db, "SELECT next_id FROM entdef_ids", &query);
     if (status == ENT_ERR_RANGE)
-        return ent_storage_fail_damaged(&db->error, "entdef_ids");
+        return ent_store_fail_damaged(&db->error, "entdef_ids");
     for (uint32_t i = 0; i < catalog->layout_count && !status; i++) {
         ent_id next_id = ent_world_next_id(world), greatest = 0;
         status = read_greatest(db, "entity_id", catalog->layouts[i].tables->name, next_id,

@@ -11,7 +11,7 @@ enum {
     DEFAULT_LOCK_WAIT_MS = 2000
 };
 
-static void destroy(ent_storage *store)
+static void destroy(ent_store *store)
 {
     ent_heap *heap = &store->heap;
     ent_world_unlisten(store->world, &store->listener);
@@ -31,14 +31,14 @@ static void destroy(ent_storage *store)
 }
 
 /* A failure is left in the writer's error. */
-static ent_status open_database(ent_storage *store, const ent_storage_def *def)
+static ent_status open_database(ent_store *store, const ent_store_def *def)
 {
-    const ent_storage_backend *backend = def->backend;
+    const ent_store_backend *backend = def->backend;
     ent_database *writer = &store->save.db, *reader = &store->reader;
     if (ent_database_init(writer, backend, &def->allocator) ||
         ent_database_init(reader, backend, &def->allocator) ||
         !ent_catalog_build(&store->catalog, ent_world_schema(def->world), backend))
-        return ent_storage_fail_memory(&writer->error);
+        return ent_store_fail_memory(&writer->error);
     bool is_empty = false;
     ent_status status =
         backend->connect_writer(def, &writer->connection, &is_empty, &writer->error);
@@ -48,28 +48,28 @@ static ent_status open_database(ent_storage *store, const ent_storage_def *def)
 }
 
 #ifdef ENT_WITHOUT_SQLITE
-const ent_storage_backend *ent_storage_sqlite(void)
+const ent_store_backend *ent_store_sqlite(void)
 {
     return NULL;
 }
 #endif
 
-static ent_storage_def with_defaults(ent_storage_def def)
+static ent_store_def with_defaults(ent_store_def def)
 {
-    def.backend = def.backend ? def.backend : ent_storage_sqlite();
+    def.backend = def.backend ? def.backend : ent_store_sqlite();
     def.lock_wait_ms = def.lock_wait_ms ? def.lock_wait_ms : DEFAULT_LOCK_WAIT_MS;
     def.lock_wait_ms = def.lock_wait_ms < INT32_MAX ? def.lock_wait_ms : INT32_MAX;
     return def;
 }
 
 /* NULL when out of memory. */
-static ent_storage *create(const ent_storage_def *def)
+static ent_store *create(const ent_store_def *def)
 {
-    ent_storage *store = ent_object_alloc(&def->allocator, sizeof *store);
+    ent_store *store = ent_object_alloc(&def->allocator, sizeof *store);
     if (!store)
         return NULL;
     store->world = def->world;
-    store->listener = (ent_listener){.on_tick = ent_storage_hear, .context = store};
+    store->listener = (ent_listener){.on_tick = ent_store_hear, .context = store};
     store->queue_end = &store->queue;
     store->save.catalog = &store->catalog;
     atomic_init(&store->save.is_written, false);
@@ -78,16 +78,16 @@ static ent_storage *create(const ent_storage_def *def)
     return store;
 }
 
-static ent_storage *open_store(const ent_storage_def *def, ent_storage_error *error)
+static ent_store *open_store(const ent_store_def *def, ent_store_error *error)
 {
     if (ent_world_entity_count(def->world)) {
-        ent_storage_fail(error, ENT_ERR_STATE,
-                         "open the store before making entities, whose ids may be taken");
+        ent_store_fail(error, ENT_ERR_STATE,
+                       "open the store before making entities, whose ids may be taken");
         return NULL;
     }
-    ent_storage *store = create(def);
+    ent_store *store = create(def);
     if (!store) {
-        ent_storage_fail_memory(error);
+        ent_store_fail_memory(error);
         return NULL;
     }
     if (open_database(store, def)) {
@@ -101,52 +101,52 @@ static ent_storage *open_store(const ent_storage_def *def, ent_storage_error *er
     return store;
 }
 
-static void name_location(const ent_storage_def *def, ent_storage_error *error)
+static void name_location(const ent_store_def *def, ent_store_error *error)
 {
     char description[256];
     if (def->backend->describe)
         def->backend->describe(def->location, description, sizeof description);
-    ent_storage_fail(error, error->status, "%s: %s",
-                     def->backend->describe ? description : def->location, error->message);
+    ent_store_fail(error, error->status, "%s: %s",
+                   def->backend->describe ? description : def->location, error->message);
 }
 
-ent_storage *ent_storage_open(const ent_storage_def *def, ent_storage_error *error)
+ent_store *ent_store_open(const ent_store_def *def, ent_store_error *error)
 {
-    ent_storage_error ignored;
+    ent_store_error ignored;
     error = error ? error : &ignored;
-    *error = (ent_storage_error){0};
+    *error = (ent_store_error){0};
     if (!def || !def->world || !def->location || ent_world_schema(def->world)->is_client) {
-        ent_storage_fail(error, ENT_ERR_ARGUMENT, "a store needs a server's world and a location");
+        ent_store_fail(error, ENT_ERR_ARGUMENT, "a store needs a server's world and a location");
         return NULL;
     }
-    ent_storage_def whole = with_defaults(*def);
+    ent_store_def whole = with_defaults(*def);
     if (!whole.backend) {
-        ent_storage_fail(error, ENT_ERR_ARGUMENT, "this build has no SQLite, so name a back end");
+        ent_store_fail(error, ENT_ERR_ARGUMENT, "this build has no SQLite, so name a back end");
         return NULL;
     }
-    ent_storage *store = open_store(&whole, error);
+    ent_store *store = open_store(&whole, error);
     if (!store)
         name_location(&whole, error);
     return store;
 }
 
-ent_status ent_storage_close(ent_storage *store)
+ent_status ent_store_close(ent_store *store)
 {
     if (!store)
         return ENT_OK;
     if (store->is_saving)
-        ent_storage_finish(store, &store->save);
-    ent_status status = ent_storage_save_with(store, ent_world_next_id(store->world));
+        ent_store_finish(store, &store->save);
+    ent_status status = ent_store_save_with(store, ent_world_next_id(store->world));
     destroy(store);
     return status;
 }
 
-const char *ent_storage_message(const ent_storage *store)
+const char *ent_store_message(const ent_store *store)
 {
     return store->reader.error.message;
 }
 
-ent_status ent_storage_saved_type(ent_storage *store, ent_id id, const ent_saved_type **type)
+ent_status ent_store_saved_type(ent_store *store, ent_id id, const ent_saved_type **type)
 {
     const ent_catalog *catalog = &store->catalog;
     ent_status status = ENT_OK;
@@ -157,16 +157,15 @@ ent_status ent_storage_saved_type(ent_storage *store, ent_id id, const ent_saved
 }
 
 /* Whether the database has the id: as an entity of `*type`, or with that NULL in entdef_kept. */
-static ent_status look_up(ent_storage *store, ent_id id, const ent_saved_type **type,
-                          bool *is_saved)
+static ent_status look_up(ent_store *store, ent_id id, const ent_saved_type **type, bool *is_saved)
 {
-    ent_status status = ent_storage_saved_type(store, id, type);
+    ent_status status = ent_store_saved_type(store, id, type);
     *is_saved = *type != NULL;
     return status || *is_saved ? status : ent_kept_has(&store->reader, id, is_saved);
 }
 
 /* An id that the world has made in this run is not looked up, as no earlier run can have it. */
-static ent_status check_new(ent_storage *store, const ent_entity *entity, const ent_record *record)
+static ent_status check_new(ent_store *store, const ent_entity *entity, const ent_record *record)
 {
     const ent_saved_type *type;
     bool is_saved = record && (!ent_record_is_deleted(record) || !record->type ||
@@ -176,29 +175,29 @@ static ent_status check_new(ent_storage *store, const ent_entity *entity, const 
         status = look_up(store, entity->id, &type, &is_saved);
     if (status || !is_saved)
         return status;
-    return ent_storage_fail(ent_storage_error_of(store), ENT_ERR_DUPLICATE,
-                            "entity %" PRIu64 " is saved already; load it instead", entity->id);
+    return ent_store_fail(ent_store_error_of(store), ENT_ERR_DUPLICATE,
+                          "entity %" PRIu64 " is saved already; load it instead", entity->id);
 }
 
-ent_status ent_storage_add(ent_storage *store, ent_entity *entity)
+ent_status ent_store_add(ent_store *store, ent_entity *entity)
 {
-    ent_storage_error *error = ent_storage_error_of(store);
+    ent_store_error *error = ent_store_error_of(store);
     if (!ent_entity_is_alive(entity) || entity->world != store->world)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT,
-                                "that is no live entity of the store's world");
+        return ent_store_fail(error, ENT_ERR_ARGUMENT,
+                              "that is no live entity of the store's world");
     const ent_saved_type *type = store->catalog.by_index[entity->type->index];
     if (!type)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT, "%s has no @persistent field",
-                                entity->type->name);
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "%s has no @persistent field",
+                              entity->type->name);
     ent_record *record;
-    ent_status status = ent_storage_record_of(store, entity->id, &record);
+    ent_status status = ent_store_record_of(store, entity->id, &record);
     if (status || (record && record->entity) || (status = check_new(store, entity, record)))
         return status;
     if (!record && !(record = ent_record_create(store, entity->id, type)))
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     if (!ent_record_attach(store, record, entity)) {
         ent_record_tidy(store, record);
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     }
     memcpy(record->dirty, type->layout->mask, entity->type->layout->mask_words * sizeof(uint64_t));
     record->inserts = true;
@@ -206,7 +205,7 @@ ent_status ent_storage_add(ent_storage *store, ent_entity *entity)
     return ENT_OK;
 }
 
-ent_status ent_storage_delete(ent_storage *store, ent_id id)
+ent_status ent_store_delete(ent_store *store, ent_id id)
 {
     ent_record *record = ent_record_find(store, id);
     const ent_saved_type *type = NULL;
@@ -215,10 +214,10 @@ ent_status ent_storage_delete(ent_storage *store, ent_id id)
     if (status)
         return status;
     if (!is_saved)
-        return ent_storage_fail(ent_storage_error_of(store), ENT_ERR_NOT_FOUND,
-                                "no entity %" PRIu64 " is saved", id);
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
+                              "no entity %" PRIu64 " is saved", id);
     if (!record && !(record = ent_record_create(store, id, type)))
-        return ent_storage_fail_memory(ent_storage_error_of(store));
+        return ent_store_fail_memory(ent_store_error_of(store));
     ent_record_detach(store, record);
     ent_row_destroy(&store->heap, record->waiting);
     record->waiting = NULL;
@@ -228,8 +227,8 @@ ent_status ent_storage_delete(ent_storage *store, ent_id id)
     return ENT_OK;
 }
 
-size_t ent_storage_pending(ent_storage *store)
+size_t ent_store_pending(ent_store *store)
 {
-    ent_storage_catch_up(store);
+    ent_store_catch_up(store);
     return store->queued_count;
 }

@@ -89,8 +89,8 @@ static ent_status blame(const reading *state, ent_status status, const char *col
 {
     if (status != ENT_ERR_MALFORMED)
         return status;
-    return ent_storage_fail(&state->db->error, status, "%s %" PRIu64 ": %s: %s",
-                            state->layout->view.name, state->id, column, state->db->error.message);
+    return ent_store_fail(&state->db->error, status, "%s %" PRIu64 ": %s: %s",
+                          state->layout->view.name, state->id, column, state->db->error.message);
 }
 
 static ent_status take_type(void *context, const ent_cell *cells)
@@ -99,8 +99,7 @@ static ent_status take_type(void *context, const ent_cell *cells)
     state->type = ent_catalog_find(state->catalog, ent_cell_text(cells));
     if (state->type && state->type->layout == state->layout)
         return ENT_OK;
-    ent_storage_fail(&state->db->error, ENT_ERR_MALFORMED,
-                     "it is not a type that this table holds");
+    ent_store_fail(&state->db->error, ENT_ERR_MALFORMED, "it is not a type that this table holds");
     return blame(state, ENT_ERR_MALFORMED, "entity_type");
 }
 
@@ -112,7 +111,7 @@ static ent_status take_values(void *context, const ent_cell *cells)
             return ENT_ERR_MALFORMED;
         state->row = ent_row_create(&state->db->heap, state->type, state->layout->mask);
         if (!state->row)
-            return ent_storage_fail_memory(&state->db->error);
+            return ent_store_fail_memory(&state->db->error);
     }
     cells++;
     for (uint32_t i = 0; i < state->table->field_count; i++) {
@@ -164,9 +163,9 @@ ent_status ent_tables_read(ent_database *db, const ent_catalog *catalog,
         state.table = &layout->tables[i];
         status = select_row(&state, ENT_STATEMENT_READ, &is_found);
         if (!status && !is_found && i)
-            status = ent_storage_fail(&db->error, ENT_ERR_MALFORMED,
-                                      "%s %" PRIu64 ": it has no row in the table \"%s\"",
-                                      layout->view.name, id, state.table->name);
+            status = ent_store_fail(&db->error, ENT_ERR_MALFORMED,
+                                    "%s %" PRIu64 ": it has no row in the table \"%s\"",
+                                    layout->view.name, id, state.table->name);
     }
     if (status)
         ent_row_destroy(&db->heap, state.row);

@@ -46,7 +46,7 @@ static bool needs_care(const attempt *state, const ent_change *change)
 }
 
 /* Its cause is in the database's error. */
-static void refuse(attempt *state, ent_change *change, ent_storage_refusal refusal)
+static void refuse(attempt *state, ent_change *change, ent_store_refusal refusal)
 {
     state->must_restart |= frees_values(change);
     refusal.id = change->refusal.id;
@@ -54,9 +54,9 @@ static void refuse(attempt *state, ent_change *change, ent_storage_refusal refus
     if (state->first_refused && state->first_refused < change)
         return;
     state->first_refused = change;
-    ent_storage_fail(&state->save->first_refusal, refusal.status, "%s %" PRIu64 " was not %s: %s",
-                     change->type ? change->type->view.name : "entity", refusal.id,
-                     refusal.is_partial ? "wholly saved" : "saved", state->db->error.message);
+    ent_store_fail(&state->save->first_refusal, refusal.status, "%s %" PRIu64 " was not %s: %s",
+                   change->type ? change->type->view.name : "entity", refusal.id,
+                   refusal.is_partial ? "wholly saved" : "saved", state->db->error.message);
 }
 
 static ent_status release(attempt *state, ent_change *change)
@@ -106,14 +106,14 @@ static ent_status check_claims(attempt *state, ent_change *change)
             status = find_holder(state, change, item, &holder);
         if (!holder)
             continue;
-        ent_storage_fail(&state->db->error, ENT_ERR_DUPLICATE,
-                         "%s is @unique, and entity %" PRIu64 " has that value",
-                         item->field->property->name, holder);
+        ent_store_fail(&state->db->error, ENT_ERR_DUPLICATE,
+                       "%s is @unique, and entity %" PRIu64 " has that value",
+                       item->field->property->name, holder);
         refuse(state, change,
-               (ent_storage_refusal){.status = ENT_ERR_DUPLICATE,
-                                     .property = item->field->property,
-                                     .holder = holder,
-                                     .is_partial = !change->inserts});
+               (ent_store_refusal){.status = ENT_ERR_DUPLICATE,
+                                   .property = item->field->property,
+                                   .holder = holder,
+                                   .is_partial = !change->inserts});
     }
     return status;
 }
@@ -164,7 +164,7 @@ static ent_status take_careful_step(attempt *state, ent_change *change, step *ac
     if (status || state->is_aborted || (status = ent_database_run_fixed(db, "SAVEPOINT one", NULL)))
         return status;
     if (is_fault_of_row(status = action(state, change))) {
-        refuse(state, change, (ent_storage_refusal){.status = status});
+        refuse(state, change, (ent_store_refusal){.status = status});
         /* An operator's trigger can end the whole transaction, and the savepoint with it. */
         if ((status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL))) {
             state->is_aborted = state->must_restart = true;

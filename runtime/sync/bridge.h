@@ -3,7 +3,7 @@
 #ifndef ENT_BRIDGE_H
 #define ENT_BRIDGE_H
 
-#include <entdef/evolve.h>
+#include "core/evolve.h"
 
 #include "core/arena.h"
 #include "mirror.h"

@@ -3,10 +3,9 @@
 #ifndef ENT_MIRROR_H
 #define ENT_MIRROR_H
 
-#include <entdef/capture.h>
-
 #include "core/world.h"
 #include "protocol.h"
+#include "trace.h"
 
 /* ent_event.kinds */
 enum {

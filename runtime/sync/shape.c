@@ -1,5 +1,6 @@
 /* Builds an entity type's shape from its tables. */
 #include "shape.h"
+#include "core/tables.h"
 
 /* The most that a record adds to its values, apart from the bitmap. */
 enum {

@@ -30,7 +30,7 @@ typedef struct saver {
     char path[4200];
     uint32_t round;
     ent_world *world; /* these three are entdef's */
-    ent_storage *storage;
+    ent_store *storage;
     heroes_hero **entities;
     sqlite3 *db; /* and these the hand-written one's */
     sqlite3_stmt *insert, *update, *update_rich;
@@ -91,31 +91,30 @@ static void save(saver *self, elapsed *pause, elapsed *writing)
     ent_save *changes;
     elapsed start = stopwatch_start();
     require_ok(ent_world_tick(self->world));
-    require_ok(ent_storage_capture(self->storage, &changes));
+    require_ok(ent_store_capture(self->storage, &changes));
     stopwatch_stop(start, pause);
     start = stopwatch_start();
     ent_save_write(changes);
     stopwatch_stop(start, writing);
     start = stopwatch_start();
-    require_ok(ent_storage_finish(self->storage, changes));
+    require_ok(ent_store_finish(self->storage, changes));
     stopwatch_stop(start, pause);
 }
 
 static void close_entdef(saver *self)
 {
-    require_ok(ent_storage_close(self->storage));
+    require_ok(ent_store_close(self->storage));
     ent_world_destroy(self->world);
 }
 
 static double insert_entdef(void *state)
 {
     saver *self = state;
-    ent_storage_error error;
+    ent_store_error error;
     close_entdef(self);
     remove_files(self);
     self->world = present(ent_world_create(&(ent_world_def){.schema = &heroes_schema}));
-    self->storage =
-        ent_storage_open(&(ent_storage_def){self->world, .location = self->path}, &error);
+    self->storage = ent_store_open(&(ent_store_def){self->world, .location = self->path}, &error);
     if (!self->storage)
         die("%s", error.message);
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
@@ -123,7 +122,7 @@ static double insert_entdef(void *state)
     write_heroes(self);
     elapsed total = {0}, start = stopwatch_start();
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
-        require_ok(ent_storage_add(self->storage, heroes_hero_entity(self->entities[i])));
+        require_ok(ent_store_add(self->storage, heroes_hero_entity(self->entities[i])));
     stopwatch_stop(start, &total);
     save(self, &total, &total);
     return total.cpu / BENCH_ENTITY_COUNT;

@@ -1,5 +1,6 @@
 /* The compiled tables equal those built in memory, down to every default value. */
 #include "awkward.h"
+#include "core/tables.h"
 #include "sema/load.h"
 #include "skirmish.h"
 #include "suite.h"

@@ -26,11 +26,10 @@ static ent_world *create_world(const ent_schema *schema)
     return world;
 }
 
-static ent_storage *open_storage(ent_world *world, const char *path)
+static ent_store *open_storage(ent_world *world, const char *path)
 {
-    ent_storage_error error;
-    ent_storage *storage =
-        ent_storage_open(&(ent_storage_def){.world = world, .location = path}, &error);
+    ent_store_error error;
+    ent_store *storage = ent_store_open(&(ent_store_def){.world = world, .location = path}, &error);
     if (!storage)
         FAIL("%s", error.message);
     return storage;
@@ -40,22 +39,22 @@ static void require_saves_load(arena *memory, const ent_schema *schema, uint64_t
 {
     const char *path = arena_format(memory, "%s/game.db", scratch_folder());
     ent_world *first = create_world(schema), *second = create_world(schema);
-    ent_storage *storage = open_storage(first, path);
+    ent_store *storage = open_storage(first, path);
     REQUIRE_OK(ent_random_populate(&(ent_random){.state = seed}, first, ENTITIES, 70));
     for (ent_entity *each = NULL; (each = ent_world_next(first, NULL, each)) != NULL;)
-        if (ent_storage_add(storage, each) == ENT_ERR_ARGUMENT)
+        if (ent_store_add(storage, each) == ENT_ERR_ARGUMENT)
             ent_entity_destroy(each); /* it has nothing to save */
-    REQUIRE_OK(ent_storage_close(storage));
+    REQUIRE_OK(ent_store_close(storage));
 
     storage = open_storage(second, path);
     for (ent_entity *each = NULL, *loaded; (each = ent_world_next(first, NULL, each)) != NULL;) {
-        if (ent_storage_load(storage, NULL, each->id, &loaded) != ENT_OK)
-            FAIL("%s", ent_storage_message(storage));
+        if (ent_store_load(storage, NULL, each->id, &loaded) != ENT_OK)
+            FAIL("%s", ent_store_message(storage));
         REQUIRE(loaded->type == each->type);
         REQUIRE_SAME(encoding_of(memory, loaded, ENT_AUDIENCE_SAVED),
                      encoding_of(memory, each, ENT_AUDIENCE_SAVED));
     }
-    REQUIRE_OK(ent_storage_close(storage));
+    REQUIRE_OK(ent_store_close(storage));
     ent_world_destroy(first);
     ent_world_destroy(second);
 }

@@ -298,8 +298,8 @@ static inline ent_status shapes_gauge_set_default(shapes_gauge self, double valu
     shapes_gauge_base *base = (shapes_gauge_base *)self.part.base;
     if (!ent_has_body(self.part.entity, ENT_SIDE_BASE))
         return ENT_ERR_READ_ONLY;
-    ent_store(self.part.entity, self.part.first_bit + SHAPES_GAUGE_BIT_DEFAULT, &base->default_,
-              &value, sizeof value);
+    ent_set_floats(self.part.entity, self.part.first_bit + SHAPES_GAUGE_BIT_DEFAULT,
+                   &base->default_, &value, sizeof value);
     return ENT_OK;
 }
 
@@ -452,8 +452,8 @@ static inline ent_status shapes_probe_set_gauge_default(shapes_probe *self, doub
     shapes_probe_base *base = (shapes_probe_base *)ent_at(self, SHAPES_PROBE_BASE_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_BASE))
         return ENT_ERR_READ_ONLY;
-    ent_store((ent_entity *)self, SHAPES_PROBE_BIT_GAUGE_DEFAULT, &base->gauge.default_, &value,
-              sizeof value);
+    ent_set_floats((ent_entity *)self, SHAPES_PROBE_BIT_GAUGE_DEFAULT, &base->gauge.default_,
+                   &value, sizeof value);
     return ENT_OK;
 }
 
@@ -565,7 +565,7 @@ static inline ent_status shapes_probe_set_aim(shapes_probe *self, ent_vec2 value
         return ENT_ERR_RANGE;
     if (!(value.y >= -1.0f && value.y <= 1.0f))
         return ENT_ERR_RANGE;
-    ent_store((ent_entity *)self, SHAPES_PROBE_BIT_AIM, &cell->aim, &value, sizeof value);
+    ent_set_floats((ent_entity *)self, SHAPES_PROBE_BIT_AIM, &cell->aim, &value, sizeof value);
     return ENT_OK;
 }
 

@@ -1,5 +1,6 @@
 /* A few bytes that claim a huge length are refused, and take no memory on the strength of it. */
 #include "rig.h"
+#include "sync/trace.h"
 
 #include <entdef/capture.h>
 

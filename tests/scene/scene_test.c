@@ -243,7 +243,7 @@ static void check_untouched(stage *set, const char *saved, ent_id next_id)
     ck_assert_uint_eq(stage_change_count(ent_scene_blocks(set->scene)), 0);
     ck_assert_uint_eq(ent_world_entity_count(set->world), 2);
     ck_assert(!ent_scene_find(set->scene, "/far") && !ent_scene_find(set->scene, "/people/cy"));
-    ck_assert(ent_world_savepoint(set->world).next_id == next_id);
+    ck_assert(ent_world_next_id(set->world) == next_id);
 }
 
 /* Each allocation fails in turn, in a fresh world so that no pool hides one. */
@@ -257,7 +257,7 @@ START_TEST(a_failed_load_changes_nothing)
         ck_assert_ok(stage_load(set, village));
         ck_assert_ok(ent_world_tick(set->world));
         const char *saved = stage_save(set, 0);
-        ent_id next_id = ent_world_savepoint(set->world).next_id;
+        ent_id next_id = ent_world_next_id(set->world);
         book->fail_at = nth ? book->calls + nth : 0;
         status = stage_load(set, nth ? "[" LAYER "]" : "[" LAYER "," RECORD("/z", "fuel", "1") "]");
         book->fail_at = 0;

@@ -50,7 +50,7 @@ static void play_round(vault *db, int version, uint32_t round)
         REQUIRE(!ent_set_text(ent_edit_named(account, "diary"), diary));
     }
     ent_entity *book = vault_load(db, ACCOUNTS + 1), *token = vault_add(db, "Token");
-    REQUIRE(!token_of(book) || !ent_storage_delete(db->store, token_of(book)));
+    REQUIRE(!token_of(book) || !ent_store_delete(db->store, token_of(book)));
     REQUIRE(!ent_set(ent_edit_named(token, "round"), &round));
     REQUIRE(!ent_set(ent_edit_named(book, "round"), &round));
     REQUIRE(!ent_set(ent_edit_named(book, "token"), &token->id));
@@ -61,8 +61,8 @@ _Noreturn static void write_for_ever(vault *db, int version, int out)
 {
     receipt latest = {0};
     REQUIRE(write(out, &latest, sizeof latest) == sizeof latest);
-    ent_storage_def def = vault_def(db, db->game->world);
-    db->store = ent_storage_open(&def, NULL);
+    ent_store_def def = vault_def(db, db->game->world);
+    db->store = ent_store_open(&def, NULL);
     REQUIRE(db->store);
     for (uint32_t round = (uint32_t)number_of(vault_load(db, ACCOUNTS + 1), "round") + 1;;
          round++) {
@@ -109,8 +109,8 @@ static uint32_t check_whole(vault *db, int version)
         REQUIRE(number_of(account, "seat") == (double)((round + id) % ACCOUNTS));
         REQUIRE(strspn(diary, letter) == diary_size(round, id) && !diary[diary_size(round, id)]);
     }
-    ent_storage_ids tokens;
-    REQUIRE(!ent_storage_list(db->store, vault_type(db, "Token"), &tokens));
+    ent_store_ids tokens;
+    REQUIRE(!ent_store_list(db->store, vault_type(db, "Token"), &tokens));
     REQUIRE(tokens.count == 1 && tokens.items[0] == token_of(book));
     REQUIRE(number_of(vault_load(db, token_of(book)), "round") == round);
     return round;

@@ -124,7 +124,7 @@ static void check_saved(history *state, ent_id id)
             type = schema->types[i];
     }
     ent_entity *entity;
-    REQUIRE(ent_storage_load(state->db->store, NULL, id, &entity) ==
+    REQUIRE(ent_store_load(state->db->store, NULL, id, &entity) ==
             (type ? ENT_OK : ENT_ERR_NOT_FOUND));
     REQUIRE(!entity || entity->type == type);
     if (entity && type)

@@ -18,7 +18,7 @@ extern const bool engine_is_postgres;
 /* For what the two spell differently. */
 #define BY_ENGINE(sqlite, postgres) (engine_is_postgres ? (postgres) : (sqlite))
 
-const ent_storage_backend *engine_backend(void);
+const ent_store_backend *engine_backend(void);
 
 /* The location of a new, empty database; and its end, which frees the location. */
 char *engine_create(void);

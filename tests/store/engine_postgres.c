@@ -13,9 +13,9 @@
 
 const bool engine_is_postgres = true;
 
-const ent_storage_backend *engine_backend(void)
+const ent_store_backend *engine_backend(void)
 {
-    return ent_storage_postgres();
+    return ent_store_postgres();
 }
 
 static const char *setting(const char *name)

@@ -13,9 +13,9 @@
 
 const bool engine_is_postgres = false;
 
-const ent_storage_backend *engine_backend(void)
+const ent_store_backend *engine_backend(void)
 {
-    return ent_storage_sqlite();
+    return ent_store_sqlite();
 }
 
 char *engine_create(void)

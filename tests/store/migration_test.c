@@ -65,7 +65,7 @@ START_TEST(a_lossy_change_is_refused_by_name)
     vault_assert_refused(db, refused[_i].after, ENT_ERR_INCOMPATIBLE, refused[_i].words);
     vault_open(db, refused[_i].before);
     ck_assert_str_eq(vault_get(db, vault_load(db, 1), "x"), value);
-    ck_assert_ok(ent_storage_delete(db->store, 1));
+    ck_assert_ok(ent_store_delete(db->store, 1));
     vault_open(db, refused[_i].after);
     vault_stop(db);
 }
@@ -111,7 +111,7 @@ START_TEST(a_removed_field_comes_back_with_its_latest_value)
     ck_assert_str_eq(
         vault_sql(db, "SELECT y FROM \"Hero\"; SELECT value FROM entdef_kept ORDER BY entity_id"),
         "0 0 301 8");
-    ck_assert_ok(ent_storage_delete(db->store, 1));
+    ck_assert_ok(ent_store_delete(db->store, 1));
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, "SELECT value FROM entdef_kept"), "8");
     vault_stop(db);
@@ -161,7 +161,7 @@ START_TEST(rows_follow_their_type_between_tables_and_out_of_the_schema)
                      "2|4|2|3 3|4|2|3");
     vault_open(db, ONE("u8"));
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
-    ck_assert_ok(ent_storage_delete(db->store, 3));
+    ck_assert_ok(ent_store_delete(db->store, 3));
     vault_open(db, ONE("u8") "@entity Fairy(Hero) @was(Elf) { x = 0 }");
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, x FROM \"Hero\" ORDER BY 1"),
                      "1|Hero|0 2|Fairy|4");

@@ -41,20 +41,20 @@ static vault *start_relayed(void)
 static void assert_save_fails(vault *db, ent_status status, const char *words)
 {
     ck_assert_status(vault_save(db), status);
-    ck_assert_mentions(ent_storage_message(db->store), words);
-    ck_assert_ptr_null(strchr(ent_storage_message(db->store), '\n'));
+    ck_assert_mentions(ent_store_message(db->store), words);
+    ck_assert_ptr_null(strchr(ent_store_message(db->store), '\n'));
 }
 
 /* A second store on the same database, which saves one account if it can open. */
 static ent_status visit(vault *db)
 {
     rig *other = rig_start(schema);
-    ent_storage_def def = vault_def(db, other->world);
-    ent_storage_error error;
-    ent_storage *store = ent_storage_open(&def, &error);
+    ent_store_def def = vault_def(db, other->world);
+    ent_store_error error;
+    ent_store *store = ent_store_open(&def, &error);
     if (store)
-        ck_assert_ok(ent_storage_add(store, rig_create(other, "Account")));
-    ck_assert_ok(ent_storage_close(store));
+        ck_assert_ok(ent_store_add(store, rig_create(other, "Account")));
+    ck_assert_ok(ent_store_close(store));
     rig_stop(other);
     return error.status;
 }
@@ -67,13 +67,13 @@ START_TEST(a_restart_loses_nothing_and_the_lock_is_taken_again)
     ent_entity_destroy(add_seated(db, 3, 30));
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 2 3");
-    ck_assert_ok(ent_storage_delete(db->store, 3));
+    ck_assert_ok(ent_store_delete(db->store, 3));
     engine_order(_i ? "crash" : "stop");
     set_number(first, "gold", 11);
     ent_entity_destroy(add_seated(db, 4, 40));
     for (int round = 0; round < 2; round++) {
         assert_save_fails(db, ENT_ERR_IO, "nothing was saved: cannot connect: ");
-        ck_assert_status(ent_storage_load(db->store, NULL, 2, &missing), ENT_ERR_IO);
+        ck_assert_status(ent_store_load(db->store, NULL, 2, &missing), ENT_ERR_IO);
     }
     engine_order("start");
     ck_assert_ok(vault_save(db));
@@ -94,15 +94,15 @@ START_TEST(a_store_that_was_replaced_while_it_was_away_never_writes_again)
 {
     vault *db = vault_start(schema);
     ent_entity *account = add_seated(db, 1, 10);
-    ent_storage_ids ids;
+    ent_store_ids ids;
     ck_assert_ok(vault_save(db));
     engine_order("stop");
     engine_order("start");
     ck_assert_ok(visit(db));
     set_number(account, "gold", 11);
     assert_save_fails(db, ENT_ERR_STATE, "another store opened this database while");
-    ck_assert_status(ent_storage_list(db->store, NULL, &ids), ENT_ERR_STATE);
-    ck_assert_status(ent_storage_close(db->store), ENT_ERR_STATE);
+    ck_assert_status(ent_store_list(db->store, NULL, &ids), ENT_ERR_STATE);
+    ck_assert_status(ent_store_close(db->store), ENT_ERR_STATE);
     db->store = NULL;
     ck_assert_str_eq(vault_sql(db, SEATS), "0|0 1|10");
     vault_stop(db);
@@ -125,14 +125,14 @@ START_TEST(a_save_whose_answer_was_lost_can_be_made_again)
     ck_assert_ok(vault_save(db));
     set_number(a, "seat", 2);
     set_number(b, "seat", 1);
-    ck_assert_ok(ent_storage_delete(db->store, 3));
+    ck_assert_ok(ent_store_delete(db->store, 3));
     ent_entity_destroy(add_seated(db, 3, 40));
     add_seated(db, 5, 50);
     engine_order(losses[_i].order);
     assert_save_fails(db, ENT_ERR_IO, losses[_i].words);
     ck_assert_str_eq(vault_sql(db, SEATS), losses[_i].seats);
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 2 4 5");
-    ck_assert_ok(ent_storage_delete(db->store, 5));
+    ck_assert_ok(ent_store_delete(db->store, 5));
     set_number(a, "gold", 11);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, SEATS), "1|20 2|11 3|40");
@@ -164,7 +164,7 @@ START_TEST(a_save_does_not_wait_for_each_row)
         set_number(vault_load(db, id), "gold", 1);
     ck_assert_int_le(count_round_trips(db, ENT_ERR_DUPLICATE), 12);
     ck_assert_str_eq(vault_sql(db, "SELECT sum(gold) FROM \"Account\""), "1000");
-    ck_assert_ok(ent_storage_delete(db->store, ROWS + 1));
+    ck_assert_ok(ent_store_delete(db->store, ROWS + 1));
     vault_stop(db);
 }
 END_TEST
@@ -187,18 +187,18 @@ START_TEST(no_message_shows_a_password)
     ck_assert_mentions(db->error.message, "password authentication failed");
     ck_assert_ptr_null(strstr(db->error.message, "sesame"));
     long port = strtol(strstr(db->location, "port=") + strlen("port="), NULL, 10);
-    ent_storage_def def = vault_def(db, db->game->world);
+    ent_store_def def = vault_def(db, db->game->world);
     for (size_t i = 0; i < COUNT_OF(misspelt); i++) {
         def.location = arena_format(&db->memory, "%shostaddr=127.0.0.1%cport=%ld", misspelt[i],
                                     strchr(misspelt[i], '?') ? '&' : ' ', port);
-        ck_assert_ptr_null(ent_storage_open(&def, &db->error));
+        ck_assert_ptr_null(ent_store_open(&def, &db->error));
         ck_assert_mentions(db->error.message,
                            "PostgreSQL: the location is not a connection string");
         ck_assert_ptr_null(strstr(db->error.message, "sesame"));
     }
     rig_create(db->game, "Account");
     def.location = db->location;
-    ck_assert_ptr_null(ent_storage_open(&def, &db->error));
+    ck_assert_ptr_null(ent_store_open(&def, &db->error));
     ck_assert_mentions(db->error.message, "dbname=postgres: open the store before");
     vault_stop(db);
 }

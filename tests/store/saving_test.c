@@ -31,10 +31,10 @@ static const char *find_login(vault *db, const char *type, const char *login)
     return vault_find(db, type, "login", &key);
 }
 
-static const ent_storage_refusal *only_refusal(const vault *db)
+static const ent_store_refusal *only_refusal(const vault *db)
 {
     size_t count;
-    const ent_storage_refusal *refusals = ent_storage_refusals(db->store, &count);
+    const ent_store_refusal *refusals = ent_store_refusals(db->store, &count);
     ck_assert_uint_eq(count, 1);
     return refusals;
 }
@@ -45,8 +45,8 @@ START_TEST(only_added_entities_and_persistent_fields_are_saved)
     set_number(add_named(db, "Guest", "ann"), "mood", 1);
     rig_create(db->game, "Account");
     add_named(db, "Admin", "root");
-    ck_assert_status(ent_storage_add(db->store, rig_create(db->game, "Spark")), ENT_ERR_ARGUMENT);
-    ck_assert_str_eq(ent_storage_message(db->store), "Spark has no @persistent field");
+    ck_assert_status(ent_store_add(db->store, rig_create(db->game, "Spark")), ENT_ERR_ARGUMENT);
+    ck_assert_str_eq(ent_store_message(db->store), "Spark has no @persistent field");
     vault_open(db, NULL);
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, gold FROM \"Account\""),
                      "1|Guest|5");
@@ -55,10 +55,10 @@ START_TEST(only_added_entities_and_persistent_fields_are_saved)
     ent_entity *ann = vault_load(db, 1), *other;
     ck_assert_ptr_eq(ann->type, vault_type(db, "Guest"));
     ck_assert(number_of(ann, "mood") == 7 && vault_load(db, 1) == ann);
-    ck_assert_status(ent_storage_load(db->store, vault_type(db, "Admin"), 1, &other),
+    ck_assert_status(ent_store_load(db->store, vault_type(db, "Admin"), 1, &other),
                      ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_storage_load(db->store, NULL, 2, &other), ENT_ERR_NOT_FOUND);
-    ck_assert_ok(ent_storage_load(db->store, vault_type(db, "Account"), 3, &other));
+    ck_assert_status(ent_store_load(db->store, NULL, 2, &other), ENT_ERR_NOT_FOUND);
+    ck_assert_ok(ent_store_load(db->store, vault_type(db, "Account"), 3, &other));
     vault_stop(db);
 }
 END_TEST
@@ -71,10 +71,10 @@ START_TEST(loading_marks_nothing_and_only_changed_columns_are_written)
     ent_entity *ann = vault_load(db, 1);
     set_number(ann, "mood", 1);
     rig_play(db->game, 1);
-    ck_assert_uint_eq(ent_storage_pending(db->store), 0);
+    ck_assert_uint_eq(ent_store_pending(db->store), 0);
     vault_sql(db, "UPDATE \"Account\" SET login = 'edited'");
     set_number(ann, "gold", 4);
-    ck_assert_uint_eq(ent_storage_pending(db->store), 1);
+    ck_assert_uint_eq(ent_store_pending(db->store), 1);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|edited|4");
     void *lock = engine_lock(db->location);
@@ -112,17 +112,17 @@ START_TEST(destroying_unloads_with_the_last_changes_and_deleting_removes)
     ck_assert_ok(vault_save(db));
     set_number(ann, "gold", 9);
     ent_entity_destroy(ann);
-    ck_assert_ok(ent_storage_delete(db->store, 2));
+    ck_assert_ok(ent_store_delete(db->store, 2));
     set_number(bob, "gold", 1);
-    ck_assert_status(ent_storage_delete(db->store, 2), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_store_delete(db->store, 2), ENT_ERR_NOT_FOUND);
     ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|9");
-    ck_assert_ok(ent_storage_add(db->store, bob));
+    ck_assert_ok(ent_store_add(db->store, bob));
     vault_open(db, NULL);
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|9 2|bob|1");
     ck_assert_ok(ent_entity_restore(db->game->world, vault_type(db, "Admin"), 1, &ann));
-    ck_assert_status(ent_storage_add(db->store, ann), ENT_ERR_DUPLICATE);
+    ck_assert_status(ent_store_add(db->store, ann), ENT_ERR_DUPLICATE);
     vault_stop(db);
 }
 END_TEST
@@ -135,8 +135,8 @@ START_TEST(loads_and_searches_see_what_is_pending)
     set_text(ann, "login", "anna");
     ent_entity_destroy(add_named(db, "Guest", "bob"));
     ent_save *save;
-    ck_assert_ok(ent_storage_capture(db->store, &save));
-    ck_assert_status(ent_storage_save(db->store), ENT_ERR_STATE);
+    ck_assert_ok(ent_store_capture(db->store, &save));
+    ck_assert_status(ent_store_save(db->store), ENT_ERR_STATE);
     vault_set(ann, "guild", "4");
     ent_entity_destroy(ann);
     for (int is_written = 0; is_written < 2; is_written++) {
@@ -147,14 +147,14 @@ START_TEST(loads_and_searches_see_what_is_pending)
         ck_assert_str_eq(vault_find(db, "Account", "guild", &(uint16_t){4}), "1");
         ent_text key = ent_text_of("bob");
         ck_assert_ok(
-            ent_storage_load_by(db->store, vault_type(db, "Account"), "login", &key, &found));
+            ent_store_load_by(db->store, vault_type(db, "Account"), "login", &key, &found));
         ck_assert_uint_eq(found->id, 2);
         ck_assert_str_eq(text_of(vault_load(db, 1), "login"), "anna");
         ent_entity_destroy(vault_load(db, 1));
         ent_save_write(save);
     }
-    ck_assert_ok(ent_storage_finish(db->store, save));
-    ck_assert_status(ent_storage_load_by(db->store, vault_type(db, "Account"), "gold", "", &found),
+    ck_assert_ok(ent_store_finish(db->store, save));
+    ck_assert_status(ent_store_load_by(db->store, vault_type(db, "Account"), "gold", "", &found),
                      ENT_ERR_ARGUMENT);
     vault_open(db, NULL);
     ck_assert_str_eq(vault_sql(db, "SELECT login, guild FROM \"Admin\""), "anna|4");
@@ -168,7 +168,7 @@ START_TEST(an_id_is_never_given_again)
     ent_entity *ann = add_named(db, "Account", "ann");
     ent_id stranger = rig_create(db->game, "Spark")->id;
     ck_assert_ok(ent_set(ent_edit_named(ann, "friend"), &stranger));
-    ck_assert_ok(ent_storage_delete(db->store, add_named(db, "Account", "bob")->id));
+    ck_assert_ok(ent_store_delete(db->store, add_named(db, "Account", "bob")->id));
     vault_open(db, NULL);
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, 4);
     vault_close(db);
@@ -193,12 +193,12 @@ START_TEST(each_process_counts_its_own_ids)
         ent_world *world =
             ent_world_create(&(ent_world_def){db->game->schema, .process = (uint16_t)process});
         ent_id first = ent_world_next_id(world);
-        ent_storage_def def = vault_def(db, world);
-        ent_storage *store = ent_storage_open(&def, NULL);
+        ent_store_def def = vault_def(db, world);
+        ent_store *store = ent_store_open(&def, NULL);
         ck_assert_ptr_nonnull(store);
         ck_assert_uint_eq(first >> 48, process);
         ck_assert_uint_eq(ent_entity_create(world, vault_type(db, "Spark"))->id, first + run / 2);
-        ck_assert_ok(ent_storage_close(store));
+        ck_assert_ok(ent_store_close(store));
         ent_world_destroy(world);
     }
     vault_stop(db);
@@ -237,7 +237,7 @@ START_TEST(unique_values_change_hands_within_one_save)
     set_text(a, "login", "b");
     set_text(b, "login", "c");
     set_text(c, "login", "a");
-    ck_assert_ok(ent_storage_delete(db->store, 4));
+    ck_assert_ok(ent_store_delete(db->store, 4));
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|b|0 2|c|0 5|d|0");
     vault_stop(db);
@@ -256,9 +256,9 @@ START_TEST(a_clash_holds_back_the_unique_field_alone)
     ent_entity_destroy(a);
     for (int round = 0; round < 2; round++) {
         ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
-        ck_assert_str_eq(ent_storage_message(db->store), "Account 1 was not wholly saved: login is "
-                                                         "@unique, and entity 3 has that value");
-        const ent_storage_refusal *refusal = only_refusal(db);
+        ck_assert_str_eq(ent_store_message(db->store), "Account 1 was not wholly saved: login is "
+                                                       "@unique, and entity 3 has that value");
+        const ent_store_refusal *refusal = only_refusal(db);
         ck_assert(refusal->id == 1 && refusal->holder == 3 && refusal->is_partial);
         ck_assert_str_eq(refusal->property->name, "login");
         ck_assert_str_eq(vault_sql(db, LOGINS), "1|a|1 2|b|2");
@@ -266,7 +266,7 @@ START_TEST(a_clash_holds_back_the_unique_field_alone)
     /* The value that a refused row meant to give up is still its own. */
     set_text(b, "login", "a");
     ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
-    ck_assert_mentions(ent_storage_message(db->store), "and 1 more");
+    ck_assert_mentions(ent_store_message(db->store), "and 1 more");
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|a|1 2|b|2");
     set_text(root, "login", "boss");
     ck_assert_ok(vault_save(db));
@@ -318,7 +318,7 @@ START_TEST(a_row_that_an_operator_refuses_or_deleted_blocks_no_other)
     set_number(a, "gold", 100);
     set_text(a, "login", "z");
     ck_assert_status(vault_save(db), ENT_ERR_RANGE);
-    ck_assert_str_eq(ent_storage_message(db->store), "Account 1 was not saved: too rich");
+    ck_assert_str_eq(ent_store_message(db->store), "Account 1 was not saved: too rich");
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|a|0 2|b|1");
     vault_sql(db, BY_ENGINE("DROP TRIGGER cap", "DROP FUNCTION cap CASCADE"));
     vault_sql(db, "DELETE FROM \"Account\" WHERE entity_id = 2");
@@ -326,8 +326,7 @@ START_TEST(a_row_that_an_operator_refuses_or_deleted_blocks_no_other)
     ck_assert_status(vault_save(db), ENT_ERR_NOT_FOUND);
     ck_assert_uint_eq(only_refusal(db)->id, 2);
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|z|100");
-    ck_assert(!ent_storage_delete(db->store, 2) && !ent_storage_add(db->store, b) &&
-              !vault_save(db));
+    ck_assert(!ent_store_delete(db->store, 2) && !ent_store_add(db->store, b) && !vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|z|100 2|b|2");
     vault_stop(db);
 }
@@ -339,7 +338,7 @@ START_TEST(a_lock_or_a_full_disk_loses_nothing)
     ent_entity *ann = add_named(db, "Account", "ann"), *bob = add_named(db, "Account", "bob");
     void *lock = engine_lock(db->location);
     ck_assert_status(vault_save(db), ENT_ERR_IO);
-    ck_assert_str_eq(ent_storage_message(db->store), "nothing was saved: database is locked");
+    ck_assert_str_eq(ent_store_message(db->store), "nothing was saved: database is locked");
     engine_unlock(lock);
 
     set_text(bob, "notes", rig_text(db->game, 'x', 2 << 20));
@@ -362,17 +361,17 @@ START_TEST(a_second_store_is_refused_until_the_first_closes)
 {
     vault *db = vault_start(schema);
     rig *other = rig_start(schema);
-    ent_storage_def def = vault_def(db, other->world);
-    ent_storage_error error;
-    ck_assert_ptr_null(ent_storage_open(&def, &error));
+    ent_store_def def = vault_def(db, other->world);
+    ent_store_error error;
+    ck_assert_ptr_null(ent_store_open(&def, &error));
     ck_assert_status(error.status, ENT_ERR_STATE);
     ck_assert_mentions(error.message, "another store has this database open");
     vault_close(db);
-    ent_storage *second = ent_storage_open(&def, NULL);
-    ck_assert(second && !ent_storage_add(second, rig_create(other, "Guest")));
-    ck_assert_ok(ent_storage_close(second));
+    ent_store *second = ent_store_open(&def, NULL);
+    ck_assert(second && !ent_store_add(second, rig_create(other, "Guest")));
+    ck_assert_ok(ent_store_close(second));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1||5");
-    ck_assert_ptr_null(ent_storage_open(&def, &error));
+    ck_assert_ptr_null(ent_store_open(&def, &error));
     ck_assert_mentions(error.message, "before making entities");
     rig_stop(other);
     vault_stop(db);
@@ -410,9 +409,8 @@ static void write_login(table *game, player *who, uint32_t login)
 static void check_player(table *game, const player *who)
 {
     ent_text key = ent_text_of(login_of(game, who->login));
-    ent_storage_ids ids;
-    REQUIRE(
-        !ent_storage_find(game->db->store, vault_type(game->db, "Account"), "login", &key, &ids));
+    ent_store_ids ids;
+    REQUIRE(!ent_store_find(game->db->store, vault_type(game->db, "Account"), "login", &key, &ids));
     REQUIRE(ids.count == (who->id != 0) && (!who->id || ids.items[0] == who->id));
     ent_entity *entity = who->id ? vault_load(game->db, who->id) : NULL;
     REQUIRE(!entity || (number_of(entity, "gold") == who->gold &&
@@ -423,13 +421,13 @@ static void check_player(table *game, const player *who)
 static void advance_save(table *game)
 {
     if (!game->save) {
-        REQUIRE(ent_storage_capture(game->db->store, &game->save) == ENT_OK);
+        REQUIRE(ent_store_capture(game->db->store, &game->save) == ENT_OK);
     } else if (!ent_save_is_written(game->save) && ent_random_chance(&game->random, 60)) {
         ent_save_write(game->save);
     } else {
         ent_status expected = ent_save_is_written(game->save) ? ENT_OK : ENT_ERR_STATE;
-        if (ent_storage_finish(game->db->store, game->save) != expected)
-            ck_abort_msg("%s", ent_storage_message(game->db->store));
+        if (ent_store_finish(game->db->store, game->save) != expected)
+            ck_abort_msg("%s", ent_store_message(game->db->store));
         game->save = NULL;
     }
 }
@@ -443,10 +441,10 @@ static void act(table *game, player *who, player *other)
         write_login(game, other, login);
     } else if (action == 1) {
         ent_entity *entity = ent_world_find(db->game->world, who->id), *gone;
-        REQUIRE(!ent_storage_delete(db->store, who->id));
-        REQUIRE(ent_storage_load(db->store, NULL, who->id, &gone) == ENT_ERR_NOT_FOUND);
+        REQUIRE(!ent_store_delete(db->store, who->id));
+        REQUIRE(ent_store_load(db->store, NULL, who->id, &gone) == ENT_ERR_NOT_FOUND);
         if (entity && ent_random_chance(&game->random, 60))
-            REQUIRE(!ent_storage_add(db->store, entity));
+            REQUIRE(!ent_store_add(db->store, entity));
         else
             who->id = 0;
     } else if (action < 5) {
@@ -496,20 +494,20 @@ static int use_every_call(vault *db)
 {
     int failures = 0;
     ent_entity *hero, *pet;
-    ent_storage_ids ids;
+    ent_store_ids ids;
     UNTIL_OK(vault_try_open(db, with_pets));
-    UNTIL_OK(ent_storage_load(db->store, NULL, 1, &hero));
+    UNTIL_OK(ent_store_load(db->store, NULL, 1, &hero));
     REQUIRE(strcmp(vault_get(db, hero, "bag"), "[{\"id\":1,\"worn\":2}]") == 0);
     set_text(hero, "old", "kept");
     ent_entity_destroy(hero);
     UNTIL_OK(ent_world_tick(db->game->world));
-    UNTIL_OK(ent_storage_load_by(db->store, vault_type(db, "Pet"), "tag", &(uint8_t){0}, &pet));
-    UNTIL_OK(ent_storage_delete(db->store, pet->id));
+    UNTIL_OK(ent_store_load_by(db->store, vault_type(db, "Pet"), "tag", &(uint8_t){0}, &pet));
+    UNTIL_OK(ent_store_delete(db->store, pet->id));
     pet = rig_create(db->game, "Pet");
-    UNTIL_OK(ent_storage_add(db->store, pet));
-    UNTIL_OK(ent_storage_list(db->store, NULL, &ids));
+    UNTIL_OK(ent_store_add(db->store, pet));
+    UNTIL_OK(ent_store_list(db->store, NULL, &ids));
     REQUIRE(ids.count == 2 && ids.items[1] == pet->id);
-    UNTIL_OK(ent_storage_save(db->store));
+    UNTIL_OK(ent_store_save(db->store));
     REQUIRE(strcmp(vault_sql(db, "SELECT old, tag FROM \"Hero\", \"Pet\""), "kept|0") == 0);
     return failures;
 }

@@ -22,8 +22,8 @@ START_TEST(the_default_location_is_a_file)
 {
     static const char *const nowhere[] = {"", ":memory:", "/no/such/folder/game.db"};
     rig *game = rig_start(HERO("u8"));
-    ent_storage_error error;
-    ck_assert(!ent_storage_open(&(ent_storage_def){game->world, .location = nowhere[_i]}, &error));
+    ent_store_error error;
+    ck_assert(!ent_store_open(&(ent_store_def){game->world, .location = nowhere[_i]}, &error));
     ck_assert_mentions(error.message, _i < 2 ? "must be a file" : "No such file or directory");
     rig_stop(game);
 }
@@ -56,7 +56,7 @@ static int migrate_load_and_save(vault *db)
     int failures = 0;
     ent_entity *hero;
     UNTIL_OK(vault_try_open(db, HERO("u16")));
-    UNTIL_OK(ent_storage_load(db->store, NULL, 1, &hero));
+    UNTIL_OK(ent_store_load(db->store, NULL, 1, &hero));
     REQUIRE(strcmp(text_of(hero, "name"), "ann") == 0);
     set_number(hero, "gold", 300);
     UNTIL_OK(vault_save(db));

@@ -14,32 +14,30 @@ enum {
 
 typedef struct game {
     ent_world *world;
-    ent_storage *store;
+    ent_store *store;
     uint32_t turn;
     uint32_t gold[ACCOUNTS];
 } game;
 
 static void start(game *self, const char *location)
 {
-    ent_storage_error error;
+    ent_store_error error;
     self->world = ent_world_create(&(ent_world_def){.schema = &bank_schema});
-    self->store = ent_storage_open(
-        &(ent_storage_def){self->world, location, engine_backend(), .lock_wait_ms = 100000},
-        &error);
+    self->store = ent_store_open(
+        &(ent_store_def){self->world, location, engine_backend(), .lock_wait_ms = 100000}, &error);
     ck_assert_msg(self->store, "%s", error.message);
 }
 
 static void stop(game *self)
 {
-    REQUIRE(!ent_storage_close(self->store));
+    REQUIRE(!ent_store_close(self->store));
     ent_world_destroy(self->world);
 }
 
 static bank_account *load(game *self, uint32_t number)
 {
     ent_entity *entity;
-    REQUIRE(
-        !ent_storage_load_by(self->store, &bank_account_entity_type, "number", &number, &entity));
+    REQUIRE(!ent_store_load_by(self->store, &bank_account_entity_type, "number", &number, &entity));
     bank_account *account = bank_account_from(entity);
     REQUIRE(bank_account_get_gold(account) == self->gold[number]);
     return account;
@@ -68,7 +66,7 @@ static void save_while_playing(game *self, void *lock)
 {
     ent_save *save;
     pthread_t writer;
-    REQUIRE(!ent_storage_capture(self->store, &save));
+    REQUIRE(!ent_store_capture(self->store, &save));
     REQUIRE(!pthread_create(&writer, NULL, write_save, save));
     for (int tick = 0; tick < 5; tick++)
         play_tick(self);
@@ -77,7 +75,7 @@ static void save_while_playing(game *self, void *lock)
     while (!ent_save_is_written(save))
         play_tick(self);
     /* Before the join, so that ent_save_is_written alone orders the two threads. */
-    REQUIRE(!ent_storage_finish(self->store, save));
+    REQUIRE(!ent_store_finish(self->store, save));
     REQUIRE(!pthread_join(writer, NULL));
 }
 
@@ -89,7 +87,7 @@ START_TEST(the_tick_goes_on_during_a_write)
     for (uint32_t number = 0; number < ACCOUNTS; number++) {
         bank_account *account = bank_account_create(self.world);
         bank_account_set_number(account, number);
-        REQUIRE(!ent_storage_add(self.store, bank_account_entity(account)));
+        REQUIRE(!ent_store_add(self.store, bank_account_entity(account)));
     }
     for (int round = 0; round < SAVES; round++) {
         play_tick(&self);

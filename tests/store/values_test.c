@@ -32,7 +32,7 @@ static void assert_round_trips(vault *db, uint32_t count, uint32_t percent, uint
     ent_packet *expected = ARENA_ARRAY(&db->memory, ent_packet, count);
     ck_assert_ok(ent_random_populate(&random, db->game->world, count, 90));
     for (ent_id id = 1; id <= count; id++)
-        REQUIRE(!ent_storage_add(db->store, ent_world_find(db->game->world, id)));
+        REQUIRE(!ent_store_add(db->store, ent_world_find(db->game->world, id)));
     for (int round = 0; round < 2; round++) {
         for (ent_id id = 1; id <= count; id++) {
             REQUIRE(!ent_random_fill(&random, vault_load(db, id), percent));
@@ -54,7 +54,7 @@ END_TEST
 
 START_TEST(a_narrow_database_gets_more_tables_and_shorter_names)
 {
-    ent_storage_backend narrow = *engine_backend();
+    ent_store_backend narrow = *engine_backend();
     narrow.max_columns = 18;
     narrow.max_name_bytes = 12;
     vault *db = vault_start(NULL);
@@ -89,7 +89,7 @@ START_TEST(the_most_properties_fit_and_migrate)
     vault_open(db, wide_schema(db, ENT_MAX_PROPERTIES - 1, "first: u64 = 9 @index\n"));
     ck_assert(number_of(vault_load(db, 2), "Wide.f4094") == 42);
     ck_assert_str_eq(vault_find(db, "Giant", "Wide.first", &(uint64_t){9}), "1 2");
-    ck_assert_ok(ent_storage_delete(db->store, 1));
+    ck_assert_ok(ent_store_delete(db->store, 1));
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id FROM \"Giant+4\""), "2");
     vault_stop(db);
@@ -247,9 +247,9 @@ START_TEST(an_invalid_edit_is_named_and_loads_nothing)
             continue;
         vault_sql(db, arena_format(&db->memory, "UPDATE \"Thing\" SET %s WHERE entity_id = %zu",
                                    bad_edits[i].sql, i + 1));
-        ck_assert_status(ent_storage_load(db->store, NULL, i + 1, &entity), ENT_ERR_MALFORMED);
-        ck_assert_mentions(ent_storage_message(db->store), bad_edits[i].words);
-        ck_assert_mentions(ent_storage_message(db->store),
+        ck_assert_status(ent_store_load(db->store, NULL, i + 1, &entity), ENT_ERR_MALFORMED);
+        ck_assert_mentions(ent_store_message(db->store), bad_edits[i].words);
+        ck_assert_mentions(ent_store_message(db->store),
                            arena_format(&db->memory, "Thing %zu: ", i + 1));
     }
     ck_assert_uint_eq(ent_world_entity_count(db->game->world), 0);
@@ -331,7 +331,7 @@ START_TEST(a_key_may_be_long_or_not_be_text)
     ck_assert_str_eq(vault_find(db, "Book", "title", &(ent_text){.chars = "a\0b", .size = 3}), "");
     set_text(vault_add(db, "Book"), "title", key.chars);
     ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
-    ck_assert_ok(ent_storage_delete(db->store, 2));
+    ck_assert_ok(ent_store_delete(db->store, 2));
     vault_stop(db);
 }
 END_TEST
@@ -360,8 +360,8 @@ END_TEST
 static void assert_holds_values(vault *db, const char *lines)
 {
     size_t size = 0;
-    ent_storage_ids ids;
-    ck_assert_ok(ent_storage_list(db->store, NULL, &ids));
+    ent_store_ids ids;
+    ck_assert_ok(ent_store_list(db->store, NULL, &ids));
     for (size_t i = 0; i < ids.count; i++) {
         const ent_entity *entity = vault_load(db, ids.items[i]);
         const ent_layout *layout = entity->type->layout;

@@ -39,9 +39,8 @@ void vault_stop(vault *self)
 void vault_close(vault *self)
 {
     if (self->store)
-        ck_assert_msg(ent_storage_save(self->store) == ENT_OK, "%s",
-                      ent_storage_message(self->store));
-    REQUIRE(ent_storage_close(self->store) == ENT_OK);
+        ck_assert_msg(ent_store_save(self->store) == ENT_OK, "%s", ent_store_message(self->store));
+    REQUIRE(ent_store_close(self->store) == ENT_OK);
     if (self->game)
         rig_stop(self->game);
     self->store = NULL;
@@ -49,10 +48,10 @@ void vault_close(vault *self)
     REQUIRE(self->book.bytes == 0);
 }
 
-ent_storage_def vault_def(vault *self, ent_world *world)
+ent_store_def vault_def(vault *self, ent_world *world)
 {
-    return (ent_storage_def){world, self->location, self->backend, ledger_allocator(&self->book),
-                             self->lock_wait_ms};
+    return (ent_store_def){world, self->location, self->backend, ledger_allocator(&self->book),
+                           self->lock_wait_ms};
 }
 
 ent_status vault_try_open(vault *self, const char *schema_text)
@@ -60,8 +59,8 @@ ent_status vault_try_open(vault *self, const char *schema_text)
     rig *game = rig_start(schema_text ? schema_text : self->game->text);
     vault_close(self);
     self->game = game;
-    ent_storage_def def = vault_def(self, game->world);
-    self->store = ent_storage_open(&def, &self->error);
+    ent_store_def def = vault_def(self, game->world);
+    self->store = ent_store_open(&def, &self->error);
     REQUIRE(!self->store == (self->error.status != ENT_OK));
     return self->error.status;
 }
@@ -90,22 +89,22 @@ const ent_entity_type *vault_type(const vault *self, const char *name)
 ent_entity *vault_add(vault *self, const char *type)
 {
     ent_entity *entity = rig_create(self->game, type);
-    REQUIRE(ent_storage_add(self->store, entity) == ENT_OK);
+    REQUIRE(ent_store_add(self->store, entity) == ENT_OK);
     return entity;
 }
 
 ent_entity *vault_load(vault *self, ent_id id)
 {
     ent_entity *entity;
-    if (ent_storage_load(self->store, NULL, id, &entity))
-        ck_abort_msg("%s", ent_storage_message(self->store));
+    if (ent_store_load(self->store, NULL, id, &entity))
+        ck_abort_msg("%s", ent_store_message(self->store));
     return entity;
 }
 
 ent_status vault_save(vault *self)
 {
     REQUIRE(ent_world_tick(self->game->world) == ENT_OK);
-    return ent_storage_save(self->store);
+    return ent_store_save(self->store);
 }
 
 void vault_set(ent_entity *entity, const char *name, const char *json)
@@ -127,9 +126,9 @@ const char *vault_get(vault *self, const ent_entity *entity, const char *name)
 
 const char *vault_find(vault *self, const char *type, const char *field, const void *key)
 {
-    ent_storage_ids ids;
-    ck_assert_ok(field ? ent_storage_find(self->store, vault_type(self, type), field, key, &ids)
-                       : ent_storage_list(self->store, vault_type(self, type), &ids));
+    ent_store_ids ids;
+    ck_assert_ok(field ? ent_store_find(self->store, vault_type(self, type), field, key, &ids)
+                       : ent_store_list(self->store, vault_type(self, type), &ids));
     buffer text = {.memory = &self->memory};
     for (size_t i = 0; i < ids.count; i++)
         buffer_format(&text, "%s%" PRIu64, i ? " " : "", ids.items[i]);

@@ -21,12 +21,12 @@
 typedef struct vault {
     arena memory;
     char *location;
-    const ent_storage_backend *backend;
+    const ent_store_backend *backend;
     uint32_t lock_wait_ms; /* 1 at first */
     ledger book;
     rig *game; /* these two are NULL while it is closed */
-    ent_storage *store;
-    ent_storage_error error;
+    ent_store *store;
+    ent_store_error error;
 } vault;
 
 /* With `schema_text` NULL it is left closed. */
@@ -35,7 +35,7 @@ vault *vault_start(const char *schema_text);
 void vault_stop(vault *self);
 
 /* What it opens a store with. */
-ent_storage_def vault_def(vault *self, ent_world *world);
+ent_store_def vault_def(vault *self, ent_world *world);
 /* Closes it if it is open, which must save everything, and opens it in a new world. */
 ent_status vault_try_open(vault *self, const char *schema_text);
 /* The same, and it must succeed. NULL is the schema that it is open with. */

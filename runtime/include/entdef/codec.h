@@ -66,9 +66,6 @@ ENT_API ent_status ent_decode_dirty_each(ent_entity *const *entities, size_t cou
 
 #define ENT_UNBOUNDED UINT64_MAX
 
-/* The fewest and the most bytes that a value takes, quantized or exact. */
-ENT_API uint64_t ent_type_min_wire_size(const ent_type *type, bool quantized);
-ENT_API uint64_t ent_type_max_wire_size(const ent_type *type, bool quantized);
 /* The most that either encoder writes for the audience, or ENT_UNBOUNDED. */
 ENT_API uint64_t ent_layout_max_wire_size(const ent_layout *layout, ent_audience audience);
 

@@ -8,7 +8,6 @@
 #include <entdef/codec.h>
 #include <entdef/edit.h>
 #include <entdef/entity.h>
-#include <entdef/evolve.h>
 #include <entdef/lifecycle.h>
 #include <entdef/packet.h>
 #include <entdef/replica.h>

@@ -82,8 +82,8 @@ static inline void ent_mark(ent_entity *entity, uint32_t bit)
 
 /* Compares bit for bit, stores and marks: how floats and vectors are written. `size` is a multiple
  * of four. A compiler turns this loop into a few instructions, where memcmp would stay a call. */
-static inline void ent_store(ent_entity *entity, uint32_t bit, void *field, const void *value,
-                             size_t size)
+static inline void ent_set_floats(ent_entity *entity, uint32_t bit, void *field, const void *value,
+                                  size_t size)
 {
     uint32_t differs = 0, had, has;
     for (size_t at = 0; at < size; at += 4) {

@@ -6,14 +6,14 @@
 
 ENT_BEGIN_DECLS
 
-/* For ent_storage_def.backend. `location` is a libpq connection string or URI, and no message
+/* For ent_store_def.backend. `location` is a libpq connection string or URI, and no message
  * repeats its password. The database must exist, in UTF-8. The tables go in the first schema of the
  * search path, which must hold no others at the first opening.
  *
  * A call that needs the server fails with ENT_ERR_IO while it is out of reach, and the next one
  * connects again. If another store has opened the database in between, connecting fails with
  * ENT_ERR_STATE from then on, so this store writes nothing more. */
-ENT_API const ent_storage_backend *ent_storage_postgres(void);
+ENT_API const ent_store_backend *ent_store_postgres(void);
 
 ENT_END_DECLS
 

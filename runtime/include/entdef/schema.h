@@ -77,11 +77,6 @@ struct ent_type {
     double step;          /* @quantize, or zero */
 };
 
-/* Fills in the size, alignment, flags and `scalar` of `type`, and the offsets in `members`, which
- * is the writable form of `type->members`. What it holds must be laid out already. For tools that
- * build tables at run time. ENT_ERR_LIMIT when it is larger than ENT_MAX_BLOCK_BYTES. */
-ENT_API ent_status ent_type_lay_out(ent_type *type, ent_member *members);
-
 /* A set of an entity's properties. */
 typedef enum ent_audience {
     ENT_AUDIENCE_ALL,
@@ -219,7 +214,7 @@ typedef struct ent_schema {
     const ent_component *const *components;
     uint32_t type_count;
     uint32_t component_count;
-    uint64_t fingerprint;            /* ent_schema_fingerprint */
+    uint64_t fingerprint;            /* a hash of all that a client must agree on */
     const ent_type *const *variants; /* all that are declared; none in a client's tables */
     uint32_t variant_count;
 } ent_schema;
@@ -233,10 +228,6 @@ ENT_API const ent_member *ent_type_find_member(const ent_type *type, const char 
 
 /* Whether `type` is `ancestor` or inherits from it. */
 ENT_API bool ent_entity_type_is(const ent_entity_type *type, const ent_entity_type *ancestor);
-
-/* A hash of all that a client must agree on to read bundles. A server's schema and its client's
- * give the same. It ignores `schema->fingerprint`, and returns zero when out of memory. */
-ENT_API uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
 
 static inline const uint64_t *ent_layout_mask(const ent_layout *layout, ent_audience audience)
 {

@@ -62,21 +62,6 @@ ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 ENT_API ent_id ent_world_next_id(const ent_world *world);
 ENT_API void ent_world_skip_ids(ent_world *world, ent_id next_id);
 
-/* A new id that no entity has, to keep for ent_entity_restore or to name something else.
- * Zero when there are none left. */
-ENT_API ent_id ent_world_reserve_id(ent_world *world);
-
-/* For making many entities or none. Rewinding removes, without a trace, the entities and ids that
- * were made since the savepoint. In between, the world must not tick, no query may look at it, and
- * no other entity may be written or destroyed. */
-typedef struct ent_savepoint {
-    size_t change_count;
-    ent_id next_id;
-} ent_savepoint;
-
-ENT_API ent_savepoint ent_world_savepoint(const ent_world *world);
-ENT_API void ent_world_rewind(ent_world *world, ent_savepoint point);
-
 /* Entities see each other only within one space. A space is any number, and all start in zero.
  * In a cluster, an entity with neither a cell nor a ghost in this world is in ENT_NO_SPACE. */
 #define ENT_NO_SPACE UINT32_MAX

@@ -27,7 +27,7 @@ static const char list_views[] =
     " WHERE relkind = 'v' AND classid = 'pg_rewrite'::regclass"
     " AND refclassid = 'pg_class'::regclass AND refobjid = " THE_TABLE;
 
-static const ent_storage_backend backend = {
+static const ent_store_backend backend = {
     .max_columns = ENT_PG_MAX_COLUMNS,
     .max_name_bytes = 63,
     .reserved_prefix = "pg_",
@@ -54,7 +54,7 @@ static const ent_storage_backend backend = {
     .roll_back = ent_pg_roll_back,
 };
 
-const ent_storage_backend *ent_storage_postgres(void)
+const ent_store_backend *ent_store_postgres(void)
 {
     return &backend;
 }

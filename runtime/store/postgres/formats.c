@@ -52,7 +52,7 @@ static void bind_cell(ent_pg_parameters *parameters, int index, const ent_cell *
 }
 
 ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_query *query,
-                       ent_storage_error *error)
+                       ent_store_error *error)
 {
     uint64_t row_bytes = 0;
     parameters->count = (int)query->parameter_count;
@@ -62,7 +62,7 @@ ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_query *query,
     }
     if (row_bytes <= MAX_ROW_BYTES)
         return ENT_OK;
-    return ent_storage_fail(error, ENT_ERR_LIMIT, "its row is over %d bytes", MAX_ROW_BYTES);
+    return ent_store_fail(error, ENT_ERR_LIMIT, "its row is over %d bytes", MAX_ROW_BYTES);
 }
 
 static uint64_t load_big_endian(const uint8_t *bytes, uint32_t size)

@@ -45,11 +45,11 @@ static PQconninfoOption *parse(const char *location)
     return NULL;
 }
 
-ent_status ent_pg_check_location(const char *location, ent_storage_error *error)
+ent_status ent_pg_check_location(const char *location, ent_store_error *error)
 {
     PQconninfoOption *options = parse(location);
     if (!options)
-        return ent_storage_fail(
+        return ent_store_fail(
             error, ENT_ERR_ARGUMENT,
             "the location is not a connection string, and is not shown as it may hold a password. "
             "Write \"host=HOST dbname=NAME\" with quotes around a value that has spaces, or "

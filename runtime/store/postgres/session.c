@@ -66,15 +66,15 @@ static void join_lines(char *text)
 }
 
 static ent_status fail_link(ent_pg_session *self, const char *what, const char *cause,
-                            ent_storage_error *error)
+                            ent_store_error *error)
 {
-    ent_storage_fail(error, ENT_ERR_IO, "%s: %s", what, cause ? cause : PQerrorMessage(self->link));
+    ent_store_fail(error, ENT_ERR_IO, "%s: %s", what, cause ? cause : PQerrorMessage(self->link));
     join_lines(error->message);
     ent_pg_hang_up(self);
     return ENT_ERR_IO;
 }
 
-ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_storage_error *error)
+ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_store_error *error)
 {
     if (PQresultStatus(result) == PGRES_COMMAND_OK || PQresultStatus(result) == PGRES_TUPLES_OK)
         return ENT_OK;
@@ -87,16 +87,16 @@ ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_storag
     /* Other details quote the row. */
     const char *detail =
         status == ENT_ERR_INCOMPATIBLE ? PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL) : NULL;
-    ent_storage_fail(error, status, "%s%s%s",
-                     has_code(result, LOCK_TIMED_OUT) ? "database is locked" : cause,
-                     detail ? ": " : "", detail ? detail : "");
+    ent_store_fail(error, status, "%s%s%s",
+                   has_code(result, LOCK_TIMED_OUT) ? "database is locked" : cause,
+                   detail ? ": " : "", detail ? detail : "");
     join_lines(error->message);
     return status;
 }
 
 /* Gives the numbers in the first row of the last statement; they are zero if it has none. */
 static ent_status ask(ent_pg_session *self, const char *sql, uint64_t *numbers, int count,
-                      ent_storage_error *error)
+                      ent_store_error *error)
 {
     PGresult *result = PQexec(self->link, sql);
     ent_status status = ent_pg_check(self, result, error);
@@ -106,7 +106,7 @@ static ent_status ask(ent_pg_session *self, const char *sql, uint64_t *numbers, 
     return status;
 }
 
-ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_storage_error *error)
+ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_store_error *error)
 {
     return ask(self, sql, NULL, 0, error);
 }
@@ -114,14 +114,14 @@ ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_storage_err
 /* ---- Connecting ---- */
 
 /* With the keepalives, the server lets the lock go when this machine has died. */
-static ent_status configure(ent_pg_session *self, ent_storage_error *error)
+static ent_status configure(ent_pg_session *self, ent_store_error *error)
 {
     char sql[512];
     uint64_t has_schema;
     const char *encoding = PQparameterStatus(self->link, "server_encoding");
     if (encoding && strcmp(encoding, "UTF8") != 0)
-        return ent_storage_fail(error, ENT_ERR_ARGUMENT, "its encoding is %s, and must be UTF8",
-                                encoding);
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "its encoding is %s, and must be UTF8",
+                              encoding);
     snprintf(sql, sizeof sql,
              "SET lock_timeout = %" PRIu32 "; SET tcp_keepalives_idle = 10;"
              "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
@@ -133,11 +133,11 @@ static ent_status configure(ent_pg_session *self, ent_storage_error *error)
     ent_status status = ask(self, sql, &has_schema, 1, error);
     if (status || has_schema)
         return status;
-    return ent_storage_fail(error, ENT_ERR_ARGUMENT, "no schema in its search_path exists");
+    return ent_store_fail(error, ENT_ERR_ARGUMENT, "no schema in its search_path exists");
 }
 
 /* It waits, as a server takes a moment to notice that the last holder has died. */
-static ent_status take_lock(ent_pg_session *self, ent_storage_error *error)
+static ent_status take_lock(ent_pg_session *self, ent_store_error *error)
 {
     PGresult *result = PQexec(self->link, "SELECT pg_advisory_lock(" THE_LOCK ")");
     ent_status status = ent_pg_check(self, result, error);
@@ -146,30 +146,30 @@ static ent_status take_lock(ent_pg_session *self, ent_storage_error *error)
     if (!is_held)
         return status;
     if (!self->opening)
-        return ent_storage_fail_taken(error);
-    return ent_storage_fail(error, ENT_ERR_IO,
-                            "the connection was lost, and the database is still held by it or by "
-                            "another store");
+        return ent_store_fail_taken(error);
+    return ent_store_fail(error, ENT_ERR_IO,
+                          "the connection was lost, and the database is still held by it or by "
+                          "another store");
 }
 
-static ent_status check_opening(ent_pg_session *self, ent_storage_error *error)
+static ent_status check_opening(ent_pg_session *self, ent_store_error *error)
 {
     uint64_t count;
     ent_status status = ask(self, "SELECT count FROM entdef_openings", &count, 1, error);
     if (status || count == self->opening)
         return status;
-    return ent_storage_fail(error, ENT_ERR_STATE,
-                            "another store opened this database while the connection was lost");
+    return ent_store_fail(error, ENT_ERR_STATE,
+                          "another store opened this database while the connection was lost");
 }
 
-ent_status ent_pg_reach(ent_pg_session *self, ent_storage_error *error)
+ent_status ent_pg_reach(ent_pg_session *self, ent_store_error *error)
 {
     if (self->link)
         return ENT_OK;
     if (self->is_in_transaction)
-        return ent_storage_fail(error, ENT_ERR_IO, "the connection was lost");
+        return ent_store_fail(error, ENT_ERR_IO, "the connection was lost");
     if (!(self->link = ent_pg_dial(self->location)))
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     if (PQstatus(self->link) != CONNECTION_OK)
         return fail_link(self, "cannot connect", NULL, error);
     ent_status status = configure(self, error);
@@ -197,12 +197,12 @@ static size_t size_for(const char *location)
     return sizeof(ent_pg_session) + strlen(location) + 1;
 }
 
-static ent_status open_session(const ent_storage_def *def, const ent_pg_session *writer,
-                               void **connection, ent_storage_error *error)
+static ent_status open_session(const ent_store_def *def, const ent_pg_session *writer,
+                               void **connection, ent_store_error *error)
 {
     ent_pg_session *self = *connection = ent_object_alloc(&def->allocator, size_for(def->location));
     if (!self)
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     self->allocator = def->allocator;
     self->lock_wait_ms = def->lock_wait_ms;
     self->is_writer = !writer;
@@ -212,8 +212,8 @@ static ent_status open_session(const ent_storage_def *def, const ent_pg_session 
     return ent_pg_reach(self, error);
 }
 
-ent_status ent_pg_connect_writer(const ent_storage_def *def, void **connection, bool *is_empty,
-                                 ent_storage_error *error)
+ent_status ent_pg_connect_writer(const ent_store_def *def, void **connection, bool *is_empty,
+                                 ent_store_error *error)
 {
     static const char count_tables[] =
         "SELECT count(*), count(*) FILTER (WHERE relname = 'entdef_state') FROM pg_class"
@@ -226,10 +226,10 @@ ent_status ent_pg_connect_writer(const ent_storage_def *def, void **connection, 
         (status = ask(*connection, count_tables, counts, 2, error)))
         return status;
     *is_empty = ((ent_pg_session *)*connection)->is_empty = counts[0] == 0;
-    return *is_empty || counts[1] ? ENT_OK : ent_storage_fail_foreign(error);
+    return *is_empty || counts[1] ? ENT_OK : ent_store_fail_foreign(error);
 }
 
-ent_status ent_pg_claim(void *connection, ent_storage_error *error)
+ent_status ent_pg_claim(void *connection, ent_store_error *error)
 {
     static const char create[] = "CREATE TABLE entdef_openings (count bigint NOT NULL);"
                                  "INSERT INTO entdef_openings VALUES (0)";
@@ -238,11 +238,11 @@ ent_status ent_pg_claim(void *connection, ent_storage_error *error)
     if (!status)
         status = ask(self, "UPDATE entdef_openings SET count = count + 1 RETURNING count",
                      &self->opening, 1, error);
-    return status || self->opening ? status : ent_storage_fail_damaged(error, "entdef_openings");
+    return status || self->opening ? status : ent_store_fail_damaged(error, "entdef_openings");
 }
 
-ent_status ent_pg_connect_reader(const ent_storage_def *def, void *writer, void **connection,
-                                 ent_storage_error *error)
+ent_status ent_pg_connect_reader(const ent_store_def *def, void *writer, void **connection,
+                                 ent_store_error *error)
 {
     return open_session(def, writer, connection, error);
 }

@@ -44,45 +44,44 @@ typedef struct ent_pg_session {
 /* ---- location.c ---- */
 
 /* A location that passes has its password where libpq will not repeat it. */
-ent_status ent_pg_check_location(const char *location, ent_storage_error *error);
+ent_status ent_pg_check_location(const char *location, ent_store_error *error);
 void ent_pg_describe(const char *location, char *text, size_t size);
 /* Never prints. The result may be a failed connection, or NULL when out of memory. */
 PGconn *ent_pg_dial(const char *location);
 
 /* ---- session.c ---- */
 
-ent_status ent_pg_connect_writer(const ent_storage_def *def, void **connection, bool *is_empty,
-                                 ent_storage_error *error);
-ent_status ent_pg_claim(void *connection, ent_storage_error *error);
-ent_status ent_pg_connect_reader(const ent_storage_def *def, void *writer, void **connection,
-                                 ent_storage_error *error);
+ent_status ent_pg_connect_writer(const ent_store_def *def, void **connection, bool *is_empty,
+                                 ent_store_error *error);
+ent_status ent_pg_claim(void *connection, ent_store_error *error);
+ent_status ent_pg_connect_reader(const ent_store_def *def, void *writer, void **connection,
+                                 ent_store_error *error);
 void ent_pg_disconnect(void *connection);
 
 /* Connects, unless there is a connection. */
-ent_status ent_pg_reach(ent_pg_session *self, ent_storage_error *error);
+ent_status ent_pg_reach(ent_pg_session *self, ent_store_error *error);
 void ent_pg_hang_up(ent_pg_session *self);
 /* The status of a result, which may be NULL. Hangs up if the connection is of no more use. */
-ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_storage_error *error);
+ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_store_error *error);
 /* Runs SQL that has no parameters, and ignores its rows. */
-ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_storage_error *error);
+ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_store_error *error);
 
 /* ---- formats.c ---- */
 
 /* The parameters point into the query's cells. */
 ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_query *query,
-                       ent_storage_error *error);
+                       ent_store_error *error);
 /* `result` is in binary. */
 void ent_pg_read_cell(const PGresult *result, int row, int column, ent_cell *cell);
 
 /* ---- statements.c ---- */
 
 ent_status ent_pg_prepare(void *connection, const char *sql, void **statement,
-                          ent_storage_error *error);
-ent_status ent_pg_run(void *connection, void *statement, ent_query *query,
-                      ent_storage_error *error);
+                          ent_store_error *error);
+ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_store_error *error);
 ent_status ent_pg_send(void *connection, void *statement, const ent_query *query,
-                       ent_storage_error *error);
-ent_status ent_pg_await(void *connection, ent_storage_error *error);
+                       ent_store_error *error);
+ent_status ent_pg_await(void *connection, ent_store_error *error);
 void ent_pg_finalize(void *connection, void *statement);
 void ent_pg_roll_back(void *connection);
 

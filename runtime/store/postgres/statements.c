@@ -24,12 +24,12 @@ static size_t size_for(const char *sql)
 }
 
 ent_status ent_pg_prepare(void *connection, const char *sql, void **statement,
-                          ent_storage_error *error)
+                          ent_store_error *error)
 {
     ent_pg_session *self = connection;
     command *made = *statement = ent_object_alloc(&self->allocator, size_for(sql));
     if (!made)
-        return ent_storage_fail_memory(error);
+        return ent_store_fail_memory(error);
     snprintf(made->name, sizeof made->name, "s%" PRIu64, ++self->statement_count);
     memcpy(made->sql, sql, strlen(sql) + 1);
     return ENT_OK;
@@ -45,7 +45,7 @@ void ent_pg_finalize(void *connection, void *statement)
 }
 
 /* Its parameters have been bound, which gives their types. */
-static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_storage_error *error)
+static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_store_error *error)
 {
     ent_status status = ent_pg_await(self, error);
     if (!status && self->has_unused_statements) {
@@ -64,7 +64,7 @@ static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_sto
 }
 
 static ent_status get_ready(ent_pg_session *self, command *what, const ent_query *query,
-                            ent_storage_error *error)
+                            ent_store_error *error)
 {
     ent_status status = ent_pg_reach(self, error);
     if (status || (status = ent_pg_bind(&self->parameters, query, error)))
@@ -83,7 +83,7 @@ static uint64_t count_changed(PGresult *result)
 
 /* The caller clears `*result`, whatever the status. */
 static ent_status exchange(ent_pg_session *self, command *what, const ent_query *query,
-                           PGresult **result, ent_storage_error *error)
+                           PGresult **result, ent_store_error *error)
 {
     const ent_pg_parameters *bound = &self->parameters;
     ent_status status = get_ready(self, what, query, error);
@@ -115,7 +115,7 @@ static ent_status deliver_rows(PGresult *result, ent_query *query)
     return status;
 }
 
-ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_storage_error *error)
+ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_store_error *error)
 {
     ent_pg_session *self = connection;
     PGresult *result;
@@ -138,7 +138,7 @@ ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_s
 void ent_pg_roll_back(void *connection)
 {
     ent_pg_session *self = connection;
-    ent_storage_error ignored;
+    ent_store_error ignored;
     ent_pg_await(self, &ignored);
     if (self->link && self->is_in_transaction && ent_pg_execute(self, "ROLLBACK", &ignored))
         ent_pg_hang_up(self);
@@ -160,7 +160,7 @@ static bool enqueue(ent_pg_session *self, const command *what)
 }
 
 ent_status ent_pg_send(void *connection, void *statement, const ent_query *query,
-                       ent_storage_error *error)
+                       ent_store_error *error)
 {
     ent_pg_session *self = connection;
     ent_status status = get_ready(self, statement, query, error);
@@ -175,22 +175,22 @@ ent_status ent_pg_send(void *connection, void *statement, const ent_query *query
 /* Reads the next statement's answer. `status` is the first failure so far, which is kept unless the
  * connection fails. */
 static ent_status take_answer(ent_pg_session *self, bool must_change_row, ent_status status,
-                              ent_storage_error *error)
+                              ent_store_error *error)
 {
     PGresult *result = PQgetResult(self->link);
     bool is_skipped = status && PQresultStatus(result) == PGRES_PIPELINE_ABORTED;
     ent_status own = is_skipped ? ENT_OK : ent_pg_check(self, result, error);
     if (!status && !own && PQntuples(result))
-        own = ent_storage_fail(error, ENT_ERR_DUPLICATE, "another row has that value");
+        own = ent_store_fail(error, ENT_ERR_DUPLICATE, "another row has that value");
     if (!status && !own && must_change_row && !count_changed(result))
-        own = ent_storage_fail_no_row(error);
+        own = ent_store_fail_no_row(error);
     PQclear(result);
     if (self->link)
         PQclear(PQgetResult(self->link)); /* the NULL after each answer */
     return own ? own : status;
 }
 
-ent_status ent_pg_await(void *connection, ent_storage_error *error)
+ent_status ent_pg_await(void *connection, ent_store_error *error)
 {
     ent_pg_session *self = connection;
     if (!self->sent_count)

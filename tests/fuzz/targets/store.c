@@ -34,24 +34,24 @@ static struct {
 
 typedef struct vault {
     ent_world *world;
-    ent_storage *storage; /* NULL if the database was refused */
+    ent_store *storage; /* NULL if the database was refused */
 } vault;
 
 static vault vault_open(const char *path, bool is_older, budget *account)
 {
     vault self = {.world = game_world(game_of(is_older)->server, account)};
-    ent_storage_error error;
-    self.storage = ent_storage_open(&(ent_storage_def){.world = self.world,
-                                                       .location = path,
-                                                       .allocator = budget_allocator(account)},
-                                    &error);
+    ent_store_error error;
+    self.storage = ent_store_open(&(ent_store_def){.world = self.world,
+                                                   .location = path,
+                                                   .allocator = budget_allocator(account)},
+                                  &error);
     REQUIRE(self.storage || (error.status && *error.message));
     return self;
 }
 
 static ent_status vault_close(vault self)
 {
-    ent_status status = ent_storage_close(self.storage);
+    ent_status status = ent_store_close(self.storage);
     ent_world_destroy(self.world);
     return status;
 }
@@ -108,7 +108,7 @@ static void fill(const char *path, bool is_older)
     for (uint32_t i = 0; i < schema->type_count; i++) {
         ent_entity *entity = ent_entity_create(self.world, schema->types[i]);
         REQUIRE_OK(ent_random_fill(&random, entity, 100));
-        REQUIRE_OK(ent_storage_add(self.storage, entity));
+        REQUIRE_OK(ent_store_add(self.storage, entity));
     }
     REQUIRE_OK(vault_close(self));
 }
@@ -146,16 +146,16 @@ static const char *copy_original(arena *memory)
 /* Returns whether every row was loaded. */
 static bool load_all(arena *memory, vault self)
 {
-    ent_storage_ids ids = {0};
-    bool is_whole = ent_storage_list(self.storage, NULL, &ids) == ENT_OK;
+    ent_store_ids ids = {0};
+    bool is_whole = ent_store_list(self.storage, NULL, &ids) == ENT_OK;
     for (size_t i = 0; i < ids.count; i++) {
         size_t count = ent_world_entity_count(self.world);
         ent_entity *entity;
-        if (ent_storage_load(self.storage, NULL, ids.items[i], &entity) == ENT_OK) {
+        if (ent_store_load(self.storage, NULL, ids.items[i], &entity) == ENT_OK) {
             REQUIRE(entity->id == ids.items[i]);
             continue;
         }
-        REQUIRE(ent_world_entity_count(self.world) == count && *ent_storage_message(self.storage));
+        REQUIRE(ent_world_entity_count(self.world) == count && *ent_store_message(self.storage));
         is_whole = false;
     }
     for (ent_entity *each = NULL; (each = ent_world_next(self.world, NULL, each)) != NULL;)
