@@ -2,36 +2,36 @@
  * record could not say which of the two it was for. */
 #include "tree.h"
 
-ent_attachment *ent_attachment_find(const ent_node *node, const ent_record_kind *kind)
+ent_node_block *ent_attachment_find(const ent_node *node, const ent_record_kind *kind)
 {
-    ent_attachment *each = node->attachments;
+    ent_node_block *each = node->attachments;
     while (each && each->kind != kind)
         each = each->next;
     return each;
 }
 
-ent_attachment *ent_attachment_add(ent_node *node, const ent_record_kind *kind)
+ent_node_block *ent_attachment_add(ent_node *node, const ent_record_kind *kind)
 {
-    ent_attachment **link = &node->attachments;
-    ent_attachment *made = ent_heap_alloc(&node->scene->heap, sizeof *made);
+    ent_node_block **link = &node->attachments;
+    ent_node_block *made = ent_heap_alloc(&node->scene->heap, sizeof *made);
     if (!made)
         return NULL;
     while (*link && strcmp((*link)->kind->name, kind->name) < 0)
         link = &(*link)->next;
-    *made = (ent_attachment){.next = *link, .kind = kind};
+    *made = (ent_node_block){.next = *link, .kind = kind};
     return *link = made;
 }
 
-void ent_attachment_empty(ent_scene *scene, ent_attachment *attachment)
+void ent_attachment_empty(ent_scene *scene, ent_node_block *attachment)
 {
     if (attachment->block_id)
         ent_table_remove(&scene->by_block, attachment->block_id);
     attachment->block_id = 0;
 }
 
-void ent_attachment_free(ent_node *node, ent_attachment *attachment)
+void ent_attachment_free(ent_node *node, ent_node_block *attachment)
 {
-    ent_attachment **link = &node->attachments;
+    ent_node_block **link = &node->attachments;
     while (*link != attachment)
         link = &(*link)->next;
     *link = attachment->next;
@@ -39,12 +39,12 @@ void ent_attachment_free(ent_node *node, ent_attachment *attachment)
     ent_heap_free(&node->scene->heap, attachment, sizeof *attachment);
 }
 
-ent_entity *ent_attachment_block(const ent_scene *scene, const ent_attachment *attachment)
+ent_entity *ent_node_block_memory(const ent_scene *scene, const ent_node_block *attachment)
 {
     return attachment ? ent_world_find(scene->blocks, attachment->block_id) : NULL;
 }
 
-ent_status ent_attachment_fill(ent_node *node, ent_attachment *attachment)
+ent_status ent_attachment_fill(ent_node *node, ent_node_block *attachment)
 {
     ent_scene *scene = node->scene;
     if (!ent_table_reserve(&scene->by_block, &scene->heap, (size_t)scene->by_block.count + 1))
@@ -85,8 +85,8 @@ static bool holds(const ent_entity_type *type, const ent_component *component)
 
 const ent_record_kind *ent_node_clash(const ent_node *node, const ent_entity_type *type)
 {
-    for (const ent_attachment *each = node->attachments; each; each = each->next) {
-        if (ent_attachment_block(node->scene, each) && holds(type, each->kind->component))
+    for (const ent_node_block *each = node->attachments; each; each = each->next) {
+        if (ent_node_block_memory(node->scene, each) && holds(type, each->kind->component))
             return each->kind;
     }
     return NULL;
@@ -100,16 +100,16 @@ ent_status ent_node_attach(ent_node *node, const ent_component *component, ent_p
     if (!kind)
         return ENT_ERR_ARGUMENT;
     const ent_entity *entity = ent_node_entity(node);
-    ent_attachment *had = ent_attachment_find(node, kind);
-    if (ent_attachment_block(node->scene, had) || (entity && holds(entity->type, component)))
+    ent_node_block *had = ent_attachment_find(node, kind);
+    if (ent_node_block_memory(node->scene, had) || (entity && holds(entity->type, component)))
         return ENT_ERR_DUPLICATE;
 
-    ent_attachment *attachment = had ? had : ent_attachment_add(node, kind);
+    ent_node_block *attachment = had ? had : ent_attachment_add(node, kind);
     ent_status status = attachment ? ent_attachment_fill(node, attachment) : ENT_ERR_MEMORY;
     if (status && attachment && !had)
         ent_attachment_free(node, attachment);
     if (!status && block)
-        *block = ent_entity_part(ent_attachment_block(node->scene, attachment), component, 0);
+        *block = ent_entity_part(ent_node_block_memory(node->scene, attachment), component, 0);
     return status;
 }
 
@@ -117,9 +117,9 @@ ent_status ent_node_detach(ent_node *node, const ent_component *component)
 {
     if (!node)
         return ENT_ERR_NOT_FOUND;
-    ent_attachment *attachment =
+    ent_node_block *attachment =
         ent_attachment_find(node, ent_kinds_of(&node->scene->kinds, component));
-    ent_entity *block = ent_attachment_block(node->scene, attachment);
+    ent_entity *block = ent_node_block_memory(node->scene, attachment);
     if (!block)
         return ENT_ERR_NOT_FOUND;
     ent_entity_destroy(block);
@@ -130,8 +130,8 @@ ent_status ent_node_detach(ent_node *node, const ent_component *component)
 ent_part ent_node_part(const ent_node *node, const ent_component *component)
 {
     ent_part found = {0};
-    for (const ent_attachment *each = node ? node->attachments : NULL; each; each = each->next) {
-        ent_part part = ent_entity_part(ent_attachment_block(node->scene, each), component, 0);
+    for (const ent_node_block *each = node ? node->attachments : NULL; each; each = each->next) {
+        ent_part part = ent_entity_part(ent_node_block_memory(node->scene, each), component, 0);
         if (part.entity && (!found.entity || each->kind->component == component))
             found = part;
     }

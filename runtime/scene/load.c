@@ -100,8 +100,8 @@ static void undo_steps(ent_scene_loader *load)
 
 static bool has_block(const ent_node *node)
 {
-    const ent_attachment *each = node->attachments;
-    while (each && !ent_attachment_block(node->scene, each))
+    const ent_node_block *each = node->attachments;
+    while (each && !ent_node_block_memory(node->scene, each))
         each = each->next;
     return each != NULL;
 }

@@ -20,7 +20,7 @@ typedef struct ent_scene_step {
         ENT_STEP_BLOCK
     } made;
     ent_node *node;
-    ent_attachment *attachment;
+    ent_node_block *attachment;
     ent_id former_id;
 } ent_scene_step;
 

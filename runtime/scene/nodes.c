@@ -179,8 +179,8 @@ void ent_node_remove(ent_node *node)
             node = node->last_child;
         if (ent_entity_destroy(ent_node_entity(node)) == ENT_OK)
             continue;
-        for (const ent_attachment *each = node->attachments; each; each = each->next)
-            ent_entity_destroy(ent_attachment_block(scene, each));
+        for (const ent_node_block *each = node->attachments; each; each = each->next)
+            ent_entity_destroy(ent_node_block_memory(scene, each));
         if (!node->parent) {
             empty_node(node);
             return;

@@ -144,7 +144,7 @@ ent_status ent_load_entity(ent_scene_loader *load, const ent_scene_record *recor
 /* ---- Components and variants ---- */
 
 static ent_status claim(ent_scene_loader *load, const ent_scene_record *record,
-                        ent_attachment **attachment)
+                        ent_node_block **attachment)
 {
     *attachment = ent_attachment_find(record->node, record->kind);
     if (!reserve_steps(load))
@@ -175,18 +175,18 @@ static ent_status stage(ent_scene_loader *load, const ent_scene_record *record, 
 }
 
 static ent_status load_block(ent_scene_loader *load, const ent_scene_record *record,
-                             ent_attachment *attachment)
+                             ent_node_block *attachment)
 {
     ent_part kindred = ent_entity_part(ent_node_entity(record->node), record->kind->component, 0);
     if (kindred.entity &&
         remark(load, NULL, ent_part_instance(kindred)->component->name, ent_json_at(record->type)))
         return ENT_ERR_MEMORY;
-    if (!ent_attachment_block(load->scene, attachment)) {
+    if (!ent_node_block_memory(load->scene, attachment)) {
         if (ent_attachment_fill(record->node, attachment))
             return ENT_ERR_MEMORY;
         log_step(load, (ent_scene_step){ENT_STEP_BLOCK, record->node, attachment, 0});
     }
-    ent_entity *block = ent_attachment_block(load->scene, attachment);
+    ent_entity *block = ent_node_block_memory(load->scene, attachment);
     return stage(load, record, block, block->type->layout->instances);
 }
 
@@ -197,7 +197,7 @@ ent_status ent_load_values(ent_scene_loader *load, const ent_scene_record *recor
     if (!component)
         return stage(load, record, entity, NULL);
 
-    ent_attachment *attachment;
+    ent_node_block *attachment;
     ent_status status = claim(load, record, &attachment);
     if (status)
         return status;

@@ -54,7 +54,7 @@ static void begin_record(saver *save, const char *type)
 }
 
 /* The entity's instance that an attachment with no block stands for, or NULL. */
-static const ent_instance *instance_apart(const ent_entity *entity, const ent_attachment *each)
+static const ent_instance *instance_apart(const ent_entity *entity, const ent_node_block *each)
 {
     const ent_instance *rival = NULL, *instance = NULL;
     if (entity)
@@ -65,7 +65,7 @@ static const ent_instance *instance_apart(const ent_entity *entity, const ent_at
 static void put_entity(saver *save, const ent_entity *entity)
 {
     uint64_t apart[ENT_MAX_MASK_WORDS] = {0};
-    for (const ent_attachment *each = save->node->attachments; each; each = each->next) {
+    for (const ent_node_block *each = save->node->attachments; each; each = each->next) {
         const ent_instance *instance = instance_apart(entity, each);
         if (instance)
             ent_mask_add(apart, (uint32_t)(instance - entity->type->layout->instances));
@@ -75,9 +75,9 @@ static void put_entity(saver *save, const ent_entity *entity)
     ent_json_end(&save->out, '}');
 }
 
-static void put_attachment(saver *save, const ent_entity *entity, const ent_attachment *each)
+static void put_attachment(saver *save, const ent_entity *entity, const ent_node_block *each)
 {
-    const ent_entity *block = ent_attachment_block(save->scene, each);
+    const ent_entity *block = ent_node_block_memory(save->scene, each);
     const ent_instance *instance =
         block ? block->type->layout->instances : instance_apart(entity, each);
     if (!instance)
@@ -104,7 +104,7 @@ static void put_node(saver *save, const ent_node *node)
     save->node = node;
     if (entity)
         put_entity(save, entity);
-    for (const ent_attachment *each = node->attachments; each; each = each->next)
+    for (const ent_node_block *each = node->attachments; each; each = each->next)
         put_attachment(save, entity, each);
 
     uint32_t first = save->sorted.count;

@@ -9,18 +9,18 @@
 
 /* A component or variant that has a record of its own. Without a live block, it says only that the
  * entity's instance of the component is saved apart, as it was loaded. */
-typedef struct ent_attachment {
-    struct ent_attachment *next; /* in order of name */
+typedef struct ent_node_block {
+    struct ent_node_block *next; /* in order of name */
     const ent_record_kind *kind;
     ent_id block_id;
     uint64_t load; /* the last that had a record for it */
-} ent_attachment;
+} ent_node_block;
 
 struct ent_node {
     ent_scene *scene;
     ent_node *parent, *first_child, *last_child, *previous, *next;
     ent_node *same_hash;
-    ent_attachment *attachments;
+    ent_node_block *attachments;
     ent_id id;           /* its first entity takes this, so that earlier refs find that */
     ent_id entity_id;    /* of its latest entity, or zero */
     uint64_t noted_load; /* the last that had a ref to it while it was empty */
@@ -65,15 +65,15 @@ void ent_node_bind(ent_node *node, ent_id entity_id);
 
 /* ---- Attachments (blocks.c) ---- */
 
-ent_attachment *ent_attachment_find(const ent_node *node, const ent_record_kind *kind);
+ent_node_block *ent_attachment_find(const ent_node *node, const ent_record_kind *kind);
 /* It must be absent. NULL when out of memory. */
-ent_attachment *ent_attachment_add(ent_node *node, const ent_record_kind *kind);
+ent_node_block *ent_attachment_add(ent_node *node, const ent_record_kind *kind);
 /* Leaves its block alive. */
-void ent_attachment_free(ent_node *node, ent_attachment *attachment);
-ent_entity *ent_attachment_block(const ent_scene *scene, const ent_attachment *attachment);
-ent_status ent_attachment_fill(ent_node *node, ent_attachment *attachment);
+void ent_attachment_free(ent_node *node, ent_node_block *attachment);
+ent_entity *ent_node_block_memory(const ent_scene *scene, const ent_node_block *attachment);
+ent_status ent_attachment_fill(ent_node *node, ent_node_block *attachment);
 /* Forgets its block. */
-void ent_attachment_empty(ent_scene *scene, ent_attachment *attachment);
+void ent_attachment_empty(ent_scene *scene, ent_node_block *attachment);
 
 /* The instance that a record of the component is for: the one with no slot, or else the first.
  * If there are then several, `rival` is the second. */
