@@ -123,7 +123,7 @@ void ent_slot_close(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32
 typedef struct ent_temporary {
     const ent_type *type;
     uint8_t *value; /* NULL when out of memory */
-    uint64_t small[32];
+    ENT_ALIGN8 uint64_t small[32];
 } ent_temporary;
 
 ent_status ent_temporary_init(ent_temporary *temporary, ent_heap *heap, const ent_type *type);
