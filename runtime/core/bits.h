@@ -4,7 +4,13 @@
 
 #include <entdef/schema.h>
 
+#include <float.h>
 #include <string.h>
+
+/* Extra precision would change who sees what, and so the bytes that are sent. */
+#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "Floats have extra precision: use -msse2 -mfpmath=sse, or on s390x -fexcess-precision=fast."
+#endif
 
 #if defined(_WIN32) || (defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 #define ENT_LITTLE_ENDIAN 1

@@ -58,6 +58,11 @@ def test_seeds_send_the_same_bytes():
     assert found == expected, "\n".join(sorted(set(found) ^ set(expected)))
 
 
+def test_extra_precision_is_refused():
+    done = run(CC, "-std=c11", *STRICT, "-fsyntax-only", ROOT / "runtime/core/quantize.c", status=1)
+    assert "-mfpmath=sse" in done.stderr
+
+
 def test_cmake_cross_builds_a_game():
     check_server(build_with_cmake("Linux"))
 
@@ -122,7 +127,8 @@ def test_the_compiler_compiles_for_windows():
 # Each way to cross-build is tried on one target.
 TESTS = {
     "aarch64": [test_seeds_send_the_same_bytes, test_a_subproject_builds_its_own_compiler],
-    "i686": [test_seeds_send_the_same_bytes, test_meson_cross_builds_a_game],
+    "i686": [test_seeds_send_the_same_bytes, test_meson_cross_builds_a_game,
+             test_extra_precision_is_refused],
     "s390x": [test_seeds_send_the_same_bytes, test_cmake_cross_builds_a_game],
     "plain": [test_seeds_send_the_same_bytes],
     "windows": [test_cmake_links_a_game_to_a_dll_that_exports_the_public_api,
