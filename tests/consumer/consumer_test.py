@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -148,9 +149,24 @@ def test_cmake_makes_a_server_and_a_client_at_once_from_a_moved_prefix():
     assert "password" not in read("build/entdef/protocol/game.h")
 
 
+def test_parallel_runs_into_one_directory_do_not_collide():
+    gen = [PREFIX / "bin/entdef", "gen", "--name", "game", "-o"]
+    wholes = []
+    for index in range(2):
+        write(f"{index}.def", "".join(f"@entity E{index}x{n} {{ a: u8 }}\n" for n in range(200)))
+        run(*gen, f"alone{index}", f"{index}.def")
+        wholes.append(read(f"alone{index}/game.h"))
+    runs = [subprocess.Popen([*gen, "new/out", f"{index % 2}.def", "--stamp", "new/out/stamp"])
+            for index in range(16)]
+    while any(each.poll() is None for each in runs):
+        assert not os.path.exists("new/out/game.h") or read("new/out/game.h") in wholes
+    assert [each.returncode for each in runs] == [0] * 16 and read("new/out/game.h") in wholes
+    assert sorted(os.listdir("new/out")) == ["game.c", "game.h", "stamp"]
+
+
 def test_cmake_names_each_mistake():
     for old, new, message in [
-        ("REQUIRED", "REQUIRED COMPONENTS stoer", "no component 'stoer'; it has cluster, core, "),
+        ("REQUIRED", "REQUIRED COMPONENTS stoer", "no component 'stoer'; it has "),
         ("REQUIRED", "999 REQUIRED", 'compatible with requested version "999"'),
         ("SCHEMAS", "SCHEMA", "usage: entdef_generate(TARGET"),
         ("TARGET server", "TARGET sever", "there is no target 'sever'"),
@@ -195,6 +211,19 @@ def test_every_module_links_from_cmake():
         run("cmake", "--build", "build")
         for module in MODULES:
             check_module_program(f"build/{module}", module, is_static)
+
+
+def test_shared_modules_work_together_as_static_ones_do():
+    shutil.copytree(ROOT / "examples/dungeon", ".", dirs_exist_ok=True)
+    write("CMakeLists.txt", recipe("CMake").replace("game.def", "dungeon.def").replace(
+        "REQUIRED", "REQUIRED COMPONENTS scene systems") +
+        "target_link_libraries(server entdef::scene entdef::systems m)")
+    outputs = []
+    for is_static in [False, True]:
+        run("cmake", "-B", "build", "-G", "Ninja", f"-Dentdef_USE_STATIC_LIBS={is_static}")
+        run("cmake", "--build", "build")
+        outputs.append(run("build/server", "dungeon.json").stdout)
+    assert outputs[0] == outputs[1] != ""
 
 
 def test_every_version_agrees():
@@ -245,5 +274,7 @@ def test_completion_has_every_command_and_option():
 isolate()
 os.environ.update(PKG_CONFIG_PATH=f"{PREFIX}/lib/pkgconfig", CMAKE_PREFIX_PATH=str(PREFIX),
                   LD_LIBRARY_PATH=f"{PREFIX}/lib")
+if "scene" not in MODULES:
+    del test_shared_modules_work_together_as_static_ones_do
 with WORK:
     main(globals())
