@@ -2,7 +2,7 @@
  * record could not say which of the two it was for. */
 #include "tree.h"
 
-ent_node_block *ent_attachment_find(const ent_node *node, const ent_record_kind *kind)
+ent_node_block *ent_node_block_find(const ent_node *node, const ent_record_kind *kind)
 {
     ent_node_block *each = node->attachments;
     while (each && each->kind != kind)
@@ -10,7 +10,7 @@ ent_node_block *ent_attachment_find(const ent_node *node, const ent_record_kind 
     return each;
 }
 
-ent_node_block *ent_attachment_add(ent_node *node, const ent_record_kind *kind)
+ent_node_block *ent_node_block_add(ent_node *node, const ent_record_kind *kind)
 {
     ent_node_block **link = &node->attachments;
     ent_node_block *made = ent_heap_alloc(&node->scene->heap, sizeof *made);
@@ -22,20 +22,20 @@ ent_node_block *ent_attachment_add(ent_node *node, const ent_record_kind *kind)
     return *link = made;
 }
 
-void ent_attachment_empty(ent_scene *scene, ent_node_block *attachment)
+void ent_node_block_empty(ent_scene *scene, ent_node_block *attachment)
 {
     if (attachment->block_id)
         ent_table_remove(&scene->by_block, attachment->block_id);
     attachment->block_id = 0;
 }
 
-void ent_attachment_free(ent_node *node, ent_node_block *attachment)
+void ent_node_block_free(ent_node *node, ent_node_block *attachment)
 {
     ent_node_block **link = &node->attachments;
     while (*link != attachment)
         link = &(*link)->next;
     *link = attachment->next;
-    ent_attachment_empty(node->scene, attachment);
+    ent_node_block_empty(node->scene, attachment);
     ent_heap_free(&node->scene->heap, attachment, sizeof *attachment);
 }
 
@@ -44,7 +44,7 @@ ent_entity *ent_node_block_memory(const ent_scene *scene, const ent_node_block *
     return attachment ? ent_world_find(scene->blocks, attachment->block_id) : NULL;
 }
 
-ent_status ent_attachment_fill(ent_node *node, ent_node_block *attachment)
+ent_status ent_node_block_fill(ent_node *node, ent_node_block *attachment)
 {
     ent_scene *scene = node->scene;
     if (!ent_table_reserve(&scene->by_block, &scene->heap, (size_t)scene->by_block.count + 1))
@@ -52,7 +52,7 @@ ent_status ent_attachment_fill(ent_node *node, ent_node_block *attachment)
     ent_entity *block = ent_entity_create(scene->blocks, attachment->kind->type);
     if (!block)
         return ENT_ERR_MEMORY;
-    ent_attachment_empty(scene, attachment);
+    ent_node_block_empty(scene, attachment);
     attachment->block_id = block->id;
     ent_table_put(&scene->by_block, block->id, node->index);
     return ENT_OK;
@@ -100,14 +100,14 @@ ent_status ent_node_attach(ent_node *node, const ent_component *component, ent_p
     if (!kind)
         return ENT_ERR_ARGUMENT;
     const ent_entity *entity = ent_node_entity(node);
-    ent_node_block *had = ent_attachment_find(node, kind);
+    ent_node_block *had = ent_node_block_find(node, kind);
     if (ent_node_block_memory(node->scene, had) || (entity && holds(entity->type, component)))
         return ENT_ERR_DUPLICATE;
 
-    ent_node_block *attachment = had ? had : ent_attachment_add(node, kind);
-    ent_status status = attachment ? ent_attachment_fill(node, attachment) : ENT_ERR_MEMORY;
+    ent_node_block *attachment = had ? had : ent_node_block_add(node, kind);
+    ent_status status = attachment ? ent_node_block_fill(node, attachment) : ENT_ERR_MEMORY;
     if (status && attachment && !had)
-        ent_attachment_free(node, attachment);
+        ent_node_block_free(node, attachment);
     if (!status && block)
         *block = ent_entity_part(ent_node_block_memory(node->scene, attachment), component, 0);
     return status;
@@ -118,12 +118,12 @@ ent_status ent_node_detach(ent_node *node, const ent_component *component)
     if (!node)
         return ENT_ERR_NOT_FOUND;
     ent_node_block *attachment =
-        ent_attachment_find(node, ent_kinds_of(&node->scene->kinds, component));
+        ent_node_block_find(node, ent_kinds_of(&node->scene->kinds, component));
     ent_entity *block = ent_node_block_memory(node->scene, attachment);
     if (!block)
         return ENT_ERR_NOT_FOUND;
     ent_entity_destroy(block);
-    ent_attachment_free(node, attachment);
+    ent_node_block_free(node, attachment);
     return ENT_OK;
 }
 

@@ -90,9 +90,9 @@ static void undo_steps(ent_scene_loader *load)
         else if (step->made == ENT_STEP_ENTITY)
             ent_node_bind(step->node, step->former_id);
         else if (step->made == ENT_STEP_ATTACHMENT)
-            ent_attachment_free(step->node, step->attachment);
+            ent_node_block_free(step->node, step->attachment);
         else
-            ent_attachment_empty(load->scene, step->attachment);
+            ent_node_block_empty(load->scene, step->attachment);
     }
 }
 

@@ -148,7 +148,7 @@ static void empty_node(ent_node *node)
         ent_node_free(child);
     }
     while (node->attachments)
-        ent_attachment_free(node, node->attachments);
+        ent_node_block_free(node, node->attachments);
 }
 
 void ent_node_free(ent_node *node)

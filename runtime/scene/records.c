@@ -146,11 +146,11 @@ ent_status ent_load_entity(ent_scene_loader *load, const ent_scene_record *recor
 static ent_status claim(ent_scene_loader *load, const ent_scene_record *record,
                         ent_node_block **attachment)
 {
-    *attachment = ent_attachment_find(record->node, record->kind);
+    *attachment = ent_node_block_find(record->node, record->kind);
     if (!reserve_steps(load))
         return ENT_ERR_MEMORY;
     if (!*attachment) {
-        if (!(*attachment = ent_attachment_add(record->node, record->kind)))
+        if (!(*attachment = ent_node_block_add(record->node, record->kind)))
             return ENT_ERR_MEMORY;
         log_step(load, (ent_scene_step){ENT_STEP_ATTACHMENT, record->node, *attachment, 0});
     }
@@ -182,7 +182,7 @@ static ent_status load_block(ent_scene_loader *load, const ent_scene_record *rec
         remark(load, NULL, ent_part_instance(kindred)->component->name, ent_json_at(record->type)))
         return ENT_ERR_MEMORY;
     if (!ent_node_block_memory(load->scene, attachment)) {
-        if (ent_attachment_fill(record->node, attachment))
+        if (ent_node_block_fill(record->node, attachment))
             return ENT_ERR_MEMORY;
         log_step(load, (ent_scene_step){ENT_STEP_BLOCK, record->node, attachment, 0});
     }

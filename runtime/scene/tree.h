@@ -65,15 +65,15 @@ void ent_node_bind(ent_node *node, ent_id entity_id);
 
 /* ---- Attachments (blocks.c) ---- */
 
-ent_node_block *ent_attachment_find(const ent_node *node, const ent_record_kind *kind);
+ent_node_block *ent_node_block_find(const ent_node *node, const ent_record_kind *kind);
 /* It must be absent. NULL when out of memory. */
-ent_node_block *ent_attachment_add(ent_node *node, const ent_record_kind *kind);
+ent_node_block *ent_node_block_add(ent_node *node, const ent_record_kind *kind);
 /* Leaves its block alive. */
-void ent_attachment_free(ent_node *node, ent_node_block *attachment);
+void ent_node_block_free(ent_node *node, ent_node_block *attachment);
 ent_entity *ent_node_block_memory(const ent_scene *scene, const ent_node_block *attachment);
-ent_status ent_attachment_fill(ent_node *node, ent_node_block *attachment);
+ent_status ent_node_block_fill(ent_node *node, ent_node_block *attachment);
 /* Forgets its block. */
-void ent_attachment_empty(ent_scene *scene, ent_node_block *attachment);
+void ent_node_block_empty(ent_scene *scene, ent_node_block *attachment);
 
 /* The instance that a record of the component is for: the one with no slot, or else the first.
  * If there are then several, `rival` is the second. */
