@@ -71,6 +71,7 @@ if 'store' in modules
   subdir('store')
 endif
 subdir('diff')
+subdir('manual')
 if sqlite_dep.found()
   subdir('fuzz')
   subdir('limits')

@@ -97,6 +97,23 @@ def test_a_subproject_from_a_git_url():
     assert run("meson", "introspect", "build", "--installed").stdout.strip() == "{}"
 
 
+def test_the_tutorial():
+    def blocks(language):
+        return re.findall(f"```{language}\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S)
+
+    def follow():
+        # A shell's $(...) cannot read the space in the prefix's name.
+        return run("env", f"PATH={PREFIX}/bin:{os.environ['PATH']}", "sh", "-ec",
+                   *(block.replace("\ncc ", "\neval cc ") for block in blocks("sh"))).stdout
+
+    if "store" in MODULES:
+        write("mine.def", *blocks("entdef"))
+        write("main.c", "".join(blocks("c")))
+        assert [follow()] == blocks("text")
+        write("mine.def", read("mine.def").replace("  gold:", "  lamp: bool @persistent,\n  gold:"))
+        assert "with 28 gold" in follow()
+
+
 def test_meson():
     start_game({"meson.build": recipe("Meson")})
     run("meson", "setup", "build")

@@ -3,7 +3,7 @@
 import platform
 import re
 
-from harness import ROOT, STRICT, entdef, generate, main, read, run, write
+from harness import ROOT, STRICT, entdef, generate, main, run, write
 
 SCHEMAS = ["tests/emit/kinds", "tests/emit/awkward", "tests/emit/calls", "tests/golden/shapes",
            "schemas/skirmish"]
@@ -138,26 +138,6 @@ def test_a_scalar_getter_is_one_load():
         for function in functions:
             code = [line for line in re.findall(r":\t(.*)", function) if "endbr" not in line]
             assert re.fullmatch(load, code[0].strip()) and code[1].startswith("ret"), function
-
-
-def test_the_manual_compiles():
-    entdef("gen", ROOT / "schemas/skirmish.def", "-o", "out")
-    samples = re.findall(r"```c\n(.*?)```", read(ROOT / "docs/generated-code.md"), re.S)
-    assert samples
-    write("manual.c", '#include "out/skirmish.h"\n#include <stdio.h>\n'
-          "void manual(const ent_entity *entity)\n{\n" + "".join(samples) + "}\n")
-    run("gcc", "-std=c11", *STRICT, "-Wno-unused-variable", "-fsyntax-only", "manual.c")
-
-
-def test_the_pages_on_calls_hooks_and_clusters_compile():
-    entdef("gen", ROOT / "schemas/skirmish.def", "-o", "out")
-    pages = "".join(read(ROOT / f"docs/{page}.md") for page in ["calls", "lifecycle", "cluster"])
-    samples = re.findall(r"```c\n(.*?)```", pages, re.S)
-    assert samples
-    write("pages.c", '#include "out/skirmish.h"\n#include <entdef/cluster.h>\n#include <stdio.h>\n'
-          + "".join(samples))
-    run("gcc", "-std=c11", *STRICT, "-Wno-unused", "-Wno-unused-parameter", "-fsyntax-only",
-        "pages.c")
 
 
 main(globals())
