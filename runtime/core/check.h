@@ -53,7 +53,7 @@ ENT_INLINE bool ent_scalar_passes(const ent_scalar_check *check, uint64_t bits)
     return ((bits - check->lowest) & check->mask) <= check->width;
 }
 
-#ifdef __clang__
+#if defined(__GNUC__) && defined(__clang__)
 
 ENT_INLINE bool ent_texts_are_ascii(const ent_text_check *check, const uint8_t *text)
 {
