@@ -2,7 +2,7 @@
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.'), internals_include]
 compiler_packages = ['libcjson']
-compiler_modules = ['sim']
+compiler_modules = ['cluster', 'sim']
 
 front_end_sources = files(
   'support/arena.c',

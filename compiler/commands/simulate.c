@@ -75,6 +75,8 @@ static void print_fault(FILE *out, const ent_sim_report *report)
 {
     fprintf(out, "entdef: error: seed %" PRIu64 ", tick %" PRIu64 ": %s\n", report->seed,
             report->tick, report->problem);
+    if (report->process)
+        fprintf(out, "  process:  %u of the cluster\n", (unsigned)report->process);
     if (report->client)
         fprintf(out, "  client:   %" PRIu32 " (%s)\n", report->client, report->connection);
     if (report->entity_type)
@@ -94,14 +96,17 @@ static void add_counts(ent_sim_counts *total, const ent_sim_counts *counts)
     total->packets += counts->packets;
     total->dropped_packets += counts->dropped_packets;
     total->values += counts->values;
+    total->arrivals += counts->arrivals;
+    total->ghosts += counts->ghosts;
 }
 
 static void print_summary(FILE *out, uint64_t seeds, uint64_t failed, const ent_sim_counts *total)
 {
     fprintf(out, "%" PRIu64 " of %" PRIu64 " seeds passed: ", seeds - failed, seeds);
     fprintf(out, "%" PRIu64 " ticks, %" PRIu64 " clients, ", total->ticks, total->clients);
-    fprintf(out, "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values checked\n",
+    fprintf(out, "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values checked, ",
             total->packets, total->dropped_packets, total->values);
+    fprintf(out, "%" PRIu64 " cells placed, %" PRIu64 " ghosts\n", total->arrivals, total->ghosts);
 }
 
 static int run_seeds(const invocation *call, ent_sim_def def, const request *asked)
@@ -151,7 +156,7 @@ static const command_option options[] = {
     {.name = "seed", .value = "N", .help = "the first seed; without --seeds, the only one"},
     {.name = "seeds", .value = "COUNT", .help = "how many seeds to run (100)"},
     {.name = "loss", .value = "PERCENT", .help = "packets lost, up to 90 (0, 20 and 60 in turn)"},
-    {.name = "ticks", .value = "COUNT", .help = "ticks of play in each seed (120)"},
+    {.name = "ticks", .value = "COUNT", .help = "ticks of play in each game (120)"},
     {.name = "keep-going", .letter = 'k', .help = "carry on after a seed fails"},
     COMMAND_IMPORT_OPTION,
 };
@@ -161,8 +166,8 @@ const command simulate_command = {
     .usage = "FILE... [--seed N] [--seeds COUNT] [--loss PERCENT] [--ticks COUNT] [-k] [-I DIR]",
     .summary = "check that a schema replicates correctly over bad links",
     .details = "Each seed plays a random game on the schema, and checks that every client ends up\n"
-               "with its permitted view and is never sent more. A failure prints the command that\n"
-               "replays it.\n",
+               "with its permitted view and is never sent more. It then plays one in a cluster,\n"
+               "with ghosts and migrations. A failure prints the command that replays it.\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .min_operands = 1,

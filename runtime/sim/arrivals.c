@@ -33,7 +33,7 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
     simulation *sim = receiver->client->sim;
     ent_id index = entity->id - sim->scenario.first_id;
     const sim_actor *actor = index < sim->actor_count ? &sim->actors[index] : NULL;
-    sim_place place = {receiver->client, actor, NULL};
+    sim_place place = {.client = receiver->client, .actor = actor};
     if (!actor || entity->type != actor->cast->client_type)
         ent_sim_fail_text(sim, ENT_SIM_WRONG_VIEW, place, "the server never had such an entity",
                           actor ? actor->cast->type->name : "none", entity->type->name);
@@ -44,19 +44,27 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
     return sim_has_failed(sim) ? NULL : actor;
 }
 
+static sim_view allowed_view(const sim_receiver *tap, const sim_actor *actor)
+{
+    return ent_sim_allowed_view(tap->client, actor,
+                                ent_replica_owned(tap->replica) == copy_of(tap, actor)->entity);
+}
+
 /* A message in fragments was begun earlier, perhaps at another level. */
 static void judge_view(const sim_receiver *tap, const sim_actor *actor, const ent_entity *entity,
                        bool has_level)
 {
     const sim_client *client = tap->client;
-    sim_view allowed = client->regards[sim_index(client->sim, actor)].built;
+    sim_view allowed = allowed_view(tap, actor);
     sim_view held = ent_sim_held_view(tap, entity);
-    sim_place place = {client, actor, NULL};
+    sim_place place = {.client = client, .actor = actor};
+    bool is_other_level =
+        sim_is_cluster(client->sim) ? held.level < allowed.level : held.level != allowed.level;
     if (allowed.level == ENT_LEVEL_UNSEEN)
         ent_sim_fail_view(client->sim, ENT_SIM_LEAKED, place,
                           "the client was told of an entity that it may not see", allowed, held);
-    else if (held.is_owned != allowed.is_owned || (has_level && held.level != allowed.level &&
-                                                   !ent_sim_is_fragment(&tap->parcel->packet)))
+    else if (held.is_owned != allowed.is_owned ||
+             (has_level && is_other_level && !ent_sim_is_fragment(&tap->parcel->packet)))
         ent_sim_fail_view(client->sim, ENT_SIM_WRONG_VIEW, place,
                           "the client was sent the wrong view of an entity", allowed, held);
 }
@@ -67,15 +75,16 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
     const sim_client *client = tap->client;
     simulation *sim = client->sim;
     const ent_property *property = actor->cast->visible[alias];
-    if (!ent_sim_may_see(actor->cast, client->regards[sim_index(sim, actor)].built, property)) {
-        if (ent_sim_fail(sim, ENT_SIM_LEAKED, (sim_place){client, actor, property},
+    if (!ent_sim_may_see(actor->cast, allowed_view(tap, actor), property)) {
+        if (ent_sim_fail(sim, ENT_SIM_LEAKED,
+                         (sim_place){.client = client, .actor = actor, .property = property},
                          "the client was sent a property that it may not see")) {
             strcpy(sim->report->expected, "nothing");
             ent_sim_explain(sim->report, (sim_value){value.type, NULL}, false, value.at);
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_fact_at(sim, actor, alias, client->built_tick), hash,
-                                ent_sim_is_fragment(&tap->parcel->packet))) {
+                                sim_is_cluster(sim) || ent_sim_is_fragment(&tap->parcel->packet))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
     }
@@ -104,7 +113,8 @@ static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint3
                            sim_value value, uint64_t hash)
 {
     simulation *sim = receiver->client->sim;
-    sim_place place = {receiver->client, actor, actor->cast->visible[alias]};
+    sim_place place = {
+        .client = receiver->client, .actor = actor, .property = actor->cast->visible[alias]};
     const sim_note *note = find_note(receiver, sim_index(sim, actor), alias);
     uint64_t newest = copy_of(receiver, actor)->values[alias].serial;
     const char *misread = "the client read another value from a packet than was sent";
@@ -176,7 +186,7 @@ static void on_level(void *context, ent_entity *entity)
     int level = ent_replica_level(receiver->replica, entity);
     if (level == copy->level)
         ent_sim_fail(receiver->client->sim, ENT_SIM_WRONG_CALLBACK,
-                     (sim_place){receiver->client, actor, NULL},
+                     (sim_place){.client = receiver->client, .actor = actor},
                      "on_level ran, and the level is as it was");
     copy->level = level;
     if (is_tap(receiver))

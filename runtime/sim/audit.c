@@ -17,7 +17,8 @@ void ent_sim_fail_value(const sim_receiver *receiver, const sim_actor *actor, ui
 {
     simulation *sim = receiver->client->sim;
     const ent_property *property = actor->cast->visible[alias];
-    if (!ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, (sim_place){receiver->client, actor, property},
+    if (!ent_sim_fail(sim, ENT_SIM_WRONG_VALUE,
+                      (sim_place){.client = receiver->client, .actor = actor, .property = property},
                       problem))
         return;
     sim_value expected = {property->type, NULL};
@@ -35,7 +36,8 @@ static void audit_value(const sim_receiver *receiver, const sim_actor *actor, co
 {
     simulation *sim = receiver->client->sim;
     const ent_entity_type *type = copy->entity->type;
-    sim_place place = {receiver->client, actor, actor->cast->visible[alias]};
+    sim_place place = {
+        .client = receiver->client, .actor = actor, .property = actor->cast->visible[alias]};
     sim_value held = sim_held_value(copy->entity, alias);
     uint64_t hash = ent_sim_digest(held, false).hash;
     if (copy->values[alias].serial) {
@@ -59,7 +61,7 @@ void ent_sim_audit_callbacks(const sim_receiver *receiver)
     for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++) {
         const sim_actor *actor = &sim->actors[i];
         const sim_copy *copy = &receiver->copies[i];
-        sim_place place = {receiver->client, actor, NULL};
+        sim_place place = {.client = receiver->client, .actor = actor};
         if (ent_world_find(world, sim->scenario.first_id + i) != copy->entity)
             ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place,
                          "an entity came or went without a callback");
@@ -95,8 +97,10 @@ static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, s
     for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++) {
         const ent_property *property = actor->cast->visible[alias];
         if (values[alias].serial && !ent_sim_may_see(actor->cast, nearest, property))
-            ent_sim_fail(sim, ENT_SIM_LEAKED, (sim_place){receiver->client, actor, property},
-                         "a value outlived a change of owner");
+            ent_sim_fail(
+                sim, ENT_SIM_LEAKED,
+                (sim_place){.client = receiver->client, .actor = actor, .property = property},
+                "a value outlived a change of owner");
         if (!ent_sim_may_see(actor->cast, allowed, property))
             continue;
         if (!values[alias].serial)
@@ -116,7 +120,8 @@ void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest)
         sim_view allowed = client->regards[i].now;
         sim_view held = ent_sim_held_view(receiver, receiver->copies[i].entity);
         if (held.level != allowed.level || held.is_owned != allowed.is_owned)
-            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, &sim->actors[i], NULL},
+            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW,
+                              (sim_place){.client = client, .actor = &sim->actors[i]},
                               "the client is left with the wrong view of an entity", allowed, held);
         else if (allowed.level != ENT_LEVEL_UNSEEN)
             audit_entity(receiver, &sim->actors[i], allowed, is_at_rest);

@@ -24,7 +24,8 @@ void ent_sim_join(simulation *sim, sim_client *client)
     *client = (sim_client){.sim = sim, .number = (uint32_t)++counts->clients};
     ent_sim_choose_connection(client);
     counts->bridged_clients += client->is_bridged;
-    client->witness = ent_witness_create(sim->world, &client->def);
+    client->witness =
+        ent_witness_create(sim_is_cluster(sim) ? sim->processes->world : sim->world, &client->def);
     client->regards = ent_sim_allocate(sim, sim->actor_limit, sizeof *client->regards);
     ent_sim_receiver_init(&client->tap, client);
     ent_sim_receiver_init(&client->real, client);
@@ -35,7 +36,8 @@ void ent_sim_join(simulation *sim, sim_client *client)
         return;
     sim_view unseen = {ENT_LEVEL_UNSEEN, false};
     for (uint32_t i = 0; i < sim->actor_limit; i++)
-        client->regards[i] = (sim_regard){unseen, unseen, SIM_NOT_GIVEN, SIM_NOT_GIVEN};
+        client->regards[i] =
+            (sim_regard){unseen, unseen, .shown = SIM_NOT_GIVEN, .listed = SIM_NOT_GIVEN};
     answer(client);
     ent_sim_seat(client);
 }
@@ -86,17 +88,6 @@ static void check_limits(sim_client *client, const ent_packet *packet)
         ent_sim_fail(sim, ENT_SIM_OVER_LIMIT, place, "a stream was given an unreliable packet");
 }
 
-static void count_packet(sim_client *client, const ent_packet *packet)
-{
-    simulation *sim = client->sim;
-    ent_sim_counts *counts = &sim->report->counts;
-    counts->packets++;
-    counts->bytes += packet->size;
-    counts->fragments += ent_sim_is_fragment(packet);
-    sim->wire.hash += (uint64_t)client->number << 1 | packet->lane;
-    ent_sim_digest_bytes(&sim->wire, packet->bytes, packet->size);
-}
-
 /* A stalled caller takes a packet or two, or none. */
 static void take_packets(sim_client *client)
 {
@@ -106,7 +97,8 @@ static void take_packets(sim_client *client)
            ent_witness_next_packet(client->witness, &parcel.packet)) {
         parcel.serial = ++client->taken_count;
         parcel.built_tick = client->built_tick;
-        count_packet(client, &parcel.packet);
+        ent_sim_count_packet(sim, &parcel.packet, client->number);
+        sim->report->counts.fragments += ent_sim_is_fragment(&parcel.packet);
         check_limits(client, &parcel.packet);
         sim->note_count = 0;
         ent_sim_receive(&client->tap, &parcel);
@@ -116,6 +108,8 @@ static void take_packets(sim_client *client)
     }
     if (client->stall_ticks)
         client->stall_ticks--;
+    else if (sim_is_cluster(sim))
+        ent_sim_note_drained(client, false);
     else if (client->taken_count != client->built_count)
         ent_sim_fail_count(sim, ENT_SIM_REFUSED, (sim_place){.client = client},
                            "the witness gave another number of packets than it built",
@@ -136,12 +130,10 @@ static void reach_server(void *context, const sim_parcel *parcel)
         ent_witness_receive(client->witness, parcel->packet.bytes, parcel->packet.size));
 }
 
-bool ent_sim_carry(sim_client *client)
+/* Returns whether the witness has packets. */
+static bool judge_build(sim_client *client)
 {
-    simulation *sim = client->sim;
     ent_witness_stats stats = ent_witness_get_stats(client->witness);
-    ent_sim_expect_ok(sim, (sim_place){.client = client}, "the witness stopped",
-                      ent_witness_status(client->witness));
     /* The view opens with the welcome; or, if the schema must follow it, once that has arrived. */
     client->is_playing |=
         stats.packets && (!client->is_bridged || stats.in_view || !stats.in_flight);
@@ -153,8 +145,21 @@ bool ent_sim_carry(sim_client *client)
                         !client->stall_ticks && !stats.waiting;
     if (has_built)
         note_build(client, stats.packets);
+    return was_blocked || has_built;
+}
+
+bool ent_sim_carry(sim_client *client)
+{
+    simulation *sim = client->sim;
+    ent_sim_expect_ok(sim, (sim_place){.client = client}, "the witness stopped",
+                      ent_witness_status(client->witness));
+    if (sim_is_cluster(sim))
+        client->built_tick = sim->tick;
+    bool is_busy =
+        sim_is_cluster(sim) ? client->stall_ticks || client->must_restate : judge_build(client);
+    uint64_t taken_count = client->taken_count;
     take_packets(client);
-    bool is_busy = was_blocked || has_built || client->down.first || client->up.first;
+    is_busy |= client->taken_count != taken_count || client->down.first || client->up.first;
     ent_sim_link_deliver(&client->down, sim->tick, reach_client, client);
     answer(client);
     ent_sim_link_deliver(&client->up, sim->tick, reach_server, client);

@@ -4,11 +4,16 @@ modules += {'sim': {
   'sources': files(
     'arrivals.c',
     'audit.c',
+    'bodies.c',
     'clients.c',
+    'copies.c',
     'explain.c',
+    'following.c',
+    'hooks.c',
     'link.c',
     'movement.c',
     'play.c',
+    'processes.c',
     'random.c',
     'random_edit.c',
     'random_value.c',
@@ -19,6 +24,7 @@ modules += {'sim': {
     'truth.c',
     'values.c',
   ),
+  'uses': ['cluster'],
   'dependencies': [math_dep],
   'sees_internals': false, # so that its oracle can share no code with the encoder
 }}

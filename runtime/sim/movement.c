@@ -16,7 +16,7 @@ double ent_sim_any_coordinate(simulation *sim)
 
 uint32_t ent_sim_any_space(simulation *sim)
 {
-    static const uint32_t spaces[] = {0, 1, UINT32_MAX};
+    static const uint32_t spaces[] = {0, 1, ENT_NO_SPACE - 1};
     return spaces[ent_random_below(&sim->random, sim->scenario.space_count)];
 }
 
@@ -27,15 +27,26 @@ static point point_of(const sim_actor *actor)
     return (point){lanes[0], lanes[1], lanes[position->type->count - 1]};
 }
 
+static sim_number nearest_position(const ent_type *type, point to)
+{
+    sim_number value;
+    ent_sim_store_lane(type, &value, 0, to.x);
+    ent_sim_store_lane(type, &value, 1, to.y);
+    ent_sim_store_lane(type, &value, type->count - 1, to.z);
+    return value;
+}
+
 static void put(simulation *sim, sim_actor *actor, point to)
 {
     const ent_property *position = actor->cast->position;
-    sim_number value;
-    ent_sim_store_lane(position->type, &value, 0, to.x);
-    ent_sim_store_lane(position->type, &value, 1, to.y);
-    ent_sim_store_lane(position->type, &value, position->type->count - 1, to.z);
-    ent_sim_expect_ok(sim, (sim_place){NULL, actor, position}, "a valid position was refused",
-                      ent_set(ent_edit(actor->entity, sim_bit(actor->cast, position)), &value));
+    uint32_t bit = sim_bit(actor->cast, position);
+    sim_number value = nearest_position(position->type, to);
+    ent_entity *cell = ent_sim_cell(sim, actor);
+    ent_status status = ent_set(ent_edit(actor->entity, bit), &value);
+    if (!status && cell && cell != actor->entity)
+        status = ent_set(ent_edit(cell, bit), &value);
+    ent_sim_expect_ok(sim, (sim_place){.actor = actor, .property = position},
+                      "a valid position was refused", status);
     ent_sim_record(sim, actor, position);
 }
 
@@ -47,10 +58,27 @@ static point any_point(simulation *sim)
     return made;
 }
 
-static void change_space(sim_actor *actor, uint32_t space)
+ent_vec3 ent_sim_any_position(simulation *sim, const sim_actor *actor)
 {
+    const ent_type *type = actor->cast->position->type;
+    sim_number value = nearest_position(type, any_point(sim));
+    return (ent_vec3){value.lanes[0], value.lanes[1], value.lanes[type->count - 1]};
+}
+
+static void change_space(simulation *sim, sim_actor *actor, uint32_t space)
+{
+    ent_entity *cell = ent_sim_cell(sim, actor);
     actor->space = space;
     ent_entity_set_space(actor->entity, space);
+    if (cell)
+        ent_entity_set_space(cell, space);
+}
+
+void ent_sim_teleport(simulation *sim, sim_actor *actor, uint32_t space, const ent_vec3 *position)
+{
+    change_space(sim, actor, space);
+    if (position)
+        put(sim, actor, (point){position->x, position->y, position->z});
 }
 
 static void change_gait(simulation *sim, sim_actor *actor)
@@ -72,9 +100,8 @@ static void change_gait(simulation *sim, sim_actor *actor)
 void ent_sim_place_actor(simulation *sim, sim_actor *actor)
 {
     actor->space = 0;
-    actor->x = NAN;
     if (sim->scenario.space_count > 1)
-        change_space(actor, ent_sim_any_space(sim));
+        change_space(sim, actor, ent_sim_any_space(sim));
     if (!actor->cast->position)
         return;
     put(sim, actor, any_point(sim));
@@ -156,7 +183,7 @@ void ent_sim_move(simulation *sim, sim_actor *actor)
 {
     uint32_t pick = ent_random_below(&sim->random, 4000);
     if (pick < 20 && sim->scenario.space_count > 1)
-        change_space(actor, ent_sim_any_space(sim));
+        change_space(sim, actor, ent_sim_any_space(sim));
     if (!actor->cast->position)
         return;
     if (pick >= 3700)

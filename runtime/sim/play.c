@@ -55,6 +55,8 @@ static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
     for (uint32_t alias = 0; alias < cast->visible_count; alias++)
         ent_sim_record(sim, actor, cast->visible[alias]);
     ent_sim_place_actor(sim, actor);
+    if (sim_is_cluster(sim))
+        ent_sim_embody(sim, actor);
 }
 
 /* Once the ids are used up, and now and then before, a destroyed entity comes back instead. */
@@ -76,18 +78,19 @@ static void create(simulation *sim)
     bring_to_life(sim, actor, true);
 }
 
-static void destroy(simulation *sim, sim_actor *actor)
+void ent_sim_forget(simulation *sim, sim_actor *actor)
 {
     ent_entity_destroy(actor->entity);
     actor->entity = NULL;
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        if (!client->number)
+        if (client->owned == actor)
+            client->owned = NULL;
+        /* In a cluster, a ghost of it may stay in view for a while. */
+        if (!client->number || sim_is_cluster(sim))
             continue;
         sim_regard *regard = &client->regards[sim_index(sim, actor)];
         regard->now = (sim_view){ENT_LEVEL_UNSEEN, false};
         regard->shown = regard->listed = SIM_NOT_GIVEN;
-        if (client->owned == actor)
-            client->owned = NULL;
     }
 }
 
@@ -99,14 +102,31 @@ static void churn(simulation *sim)
         create(sim);
         return;
     }
-    destroy(sim, actor);
-    if (ent_random_chance(&sim->random, 10))
+    (sim_is_cluster(sim) ? ent_sim_doom : ent_sim_forget)(sim, actor);
+    if (!actor->entity && ent_random_chance(&sim->random, 10))
         bring_to_life(sim, actor, false);
 }
 
 static sim_client *any_client(simulation *sim)
 {
     return &sim->clients[ent_random_below(&sim->random, sim->scenario.client_count)];
+}
+
+/* In a cluster the same numbers make the same edit twice: to the body, and to the model. */
+static void edit_property(simulation *sim, sim_actor *actor, uint32_t bit)
+{
+    const ent_property *property = &actor->cast->type->layout->properties[bit];
+    ent_entity *body =
+        (property->flags & ENT_PROPERTY_BASE ? ent_sim_base : ent_sim_cell)(sim, actor);
+    if (!body)
+        return;
+    ent_random again = sim->random;
+    ent_status status = ent_random_edit(&sim->random, ent_edit(body, bit));
+    if (!status && body != actor->entity)
+        status = ent_random_edit(&again, ent_edit(actor->entity, bit));
+    ent_sim_expect_ok(sim, (sim_place){.actor = actor, .property = property},
+                      "a valid write was refused", status);
+    ent_sim_record(sim, actor, property);
 }
 
 /* Half the edits go to one property, so that they overlap in flight; many to what clients own. */
@@ -120,7 +140,7 @@ static void edit(simulation *sim)
         if (!actor)
             return;
         const sim_cast *cast = actor->cast;
-        bit = cast->visible_count && ent_random_chance(random, 85)
+        bit = cast->visible_count && ent_random_chance(random, sim_is_cluster(sim) ? 50 : 85)
                   ? sim_bit(cast, cast->visible[ent_random_below(random, cast->visible_count)])
                   : ent_random_below(random, cast->type->layout->property_count);
     }
@@ -132,23 +152,36 @@ static void edit(simulation *sim)
         sim->hot_actor = sim_index(sim, actor);
         sim->hot_bit = bit;
     }
-    ent_sim_expect_ok(sim, (sim_place){NULL, actor, property}, "a valid write was refused",
-                      ent_random_edit(random, ent_edit(actor->entity, bit)));
-    ent_sim_record(sim, actor, property);
+    edit_property(sim, actor, bit);
+}
+
+/* Cells that clients own move most, since they take a view along. */
+static void stir(simulation *sim)
+{
+    sim_actor *actor =
+        ent_random_chance(&sim->random, 30) ? any_client(sim)->owned : ent_sim_any_actor(sim);
+    if (actor)
+        ent_sim_stir(sim, actor);
 }
 
 static void play_entities(simulation *sim)
 {
     const sim_scenario *scenario = &sim->scenario;
     for (uint32_t left = ent_random_below(&sim->random, scenario->edit_count + 1);
-         left && !sim_has_failed(sim); left--)
+         left && !sim_has_failed(sim); left--) {
         edit(sim);
+        if (sim_is_cluster(sim) && ent_random_chance(&sim->random, 5))
+            stir(sim);
+    }
     for (sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
-        if (actor->entity && !sim_has_failed(sim))
+        if (ent_sim_cell(sim, actor) && !sim_has_failed(sim))
             ent_sim_move(sim, actor);
     }
     while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim))
         churn(sim);
+    while (sim_is_cluster(sim) && ent_random_chance(&sim->random, scenario->stirring_percent) &&
+           !sim_has_failed(sim))
+        stir(sim);
 }
 
 static void play_client(simulation *sim, sim_client *client)

@@ -81,13 +81,27 @@ static void choose_pace(simulation *sim)
     random->large_bytes = SIM_PICK(random, large_sizes);
 }
 
-void ent_sim_choose_scenario(simulation *sim)
+/* A link sends all again after a gap, so small packets suit only a game with little to say. */
+static void choose_cluster(simulation *sim)
+{
+    static const uint32_t sizes[] = {ENT_CLUSTER_MIN_PACKET_BYTES, 1200, 8000, 60000, 60000};
+    static const uint32_t stirrings[] = {10, 40, 70, 85};
+    sim_scenario *scenario = &sim->scenario;
+    ent_random *random = &sim->random;
+    scenario->process_count = (uint16_t)(3 + ent_random_below(random, SIM_MAX_PROCESSES - 2));
+    scenario->stirring_percent = SIM_PICK(random, stirrings);
+    scenario->cluster_packet_bytes = SIM_PICK(random, sizes) + 8 * random->large_bytes;
+    scenario->entity_count = 1 + scenario->entity_count / 2;
+    scenario->first_id |= (ent_id)SIM_BASE << 48;
+}
+
+void ent_sim_choose_scenario(simulation *sim, bool is_cluster)
 {
     static const uint32_t worker_counts[] = {1, 1, 2, 3, 7};
     static const ent_id first_ids[] = {1, 1, 120, (ent_id)1 << 40, ((ent_id)1 << 48) - 100000};
     sim_scenario *scenario = &sim->scenario;
     ent_random *random = &sim->random;
-    scenario->is_crowded = ent_random_chance(random, CROWDED_PERCENT);
+    scenario->is_crowded = ent_random_chance(random, CROWDED_PERCENT) && !is_cluster;
     scenario->entity_count = scenario->is_crowded ? 300 + ent_random_below(random, 150)
                                                   : 1 + ent_random_below(random, 30);
     scenario->client_count =
@@ -102,6 +116,8 @@ void ent_sim_choose_scenario(simulation *sim)
         scenario->no_simd = sim->def.simd == ENT_SIM_SIMD_OFF;
     choose_field(sim);
     choose_pace(sim);
+    if (is_cluster)
+        choose_cluster(sim);
 }
 
 void ent_sim_choose_radius(simulation *sim, ent_witness_def *def)
@@ -119,7 +135,13 @@ uint32_t ent_sim_choose_budget(simulation *sim)
     return SIM_PICK(&sim->random, budgets) * (sim->scenario.is_crowded ? 8 : 1);
 }
 
-static void choose_weather(simulation *sim, sim_link *link, uint32_t latency_ticks)
+uint32_t ent_sim_choose_latency(simulation *sim)
+{
+    static const uint32_t latencies[] = {0, 0, 1, 2, 3, 8};
+    return SIM_PICK(&sim->random, latencies);
+}
+
+void ent_sim_choose_weather(simulation *sim, sim_link *link, uint32_t latency_ticks)
 {
     static const uint32_t bursts[] = {0, 0, 70}, repeats[] = {0, 3, 25};
     static const uint32_t lates[] = {0, 0, 5, 40}, stragglers[] = {0, 0, 2};
@@ -137,17 +159,18 @@ void ent_sim_choose_connection(sim_client *client)
 {
     static const uint32_t sizes[] = {ENT_MIN_PACKET_BYTES, 65, 100, 256, 508, 1200, 1200, 1200,
                                      ENT_MAX_PACKET_BYTES};
-    static const uint32_t latencies[] = {0, 0, 1, 2, 3, 8}, stalls[] = {0, 0, 0, 3, 15};
+    static const uint32_t stalls[] = {0, 0, 0, 3, 15};
     simulation *sim = client->sim;
     ent_random *random = &sim->random;
     ent_sim_choose_radius(sim, &client->def);
     client->def.max_packet_bytes = SIM_PICK(random, sizes);
     client->def.budget_bytes = ent_sim_choose_budget(sim);
     client->def.unreliable = ent_random_chance(random, 70);
-    client->def.timeout_ticks = sim->def.loss_percent > ANSWERABLE_LOSS_PERCENT ? UINT32_MAX : 0;
+    bool may_go_unheard = sim->def.loss_percent > ANSWERABLE_LOSS_PERCENT || sim_is_cluster(sim);
+    client->def.timeout_ticks = may_go_unheard ? UINT32_MAX : 0;
     client->is_bridged = ent_random_chance(random, 15);
     client->stall_percent = SIM_PICK(random, stalls);
-    uint32_t latency_ticks = SIM_PICK(random, latencies);
-    choose_weather(sim, &client->down, latency_ticks);
-    choose_weather(sim, &client->up, latency_ticks);
+    uint32_t latency_ticks = ent_sim_choose_latency(sim);
+    ent_sim_choose_weather(sim, &client->down, latency_ticks);
+    ent_sim_choose_weather(sim, &client->up, latency_ticks);
 }

@@ -15,7 +15,7 @@ ent_viewpoint ent_sim_eye(const sim_client *client)
     if (client->has_viewpoint)
         eye = client->viewpoint;
     else if (owned)
-        eye = (ent_viewpoint){owned->space, (float)owned->x, (float)owned->z};
+        eye = ent_sim_locate(owned->cast, owned->entity);
     if (!isfinite(eye.x) || !isfinite(eye.z))
         eye.x = NAN;
     return eye;
@@ -47,12 +47,30 @@ static int level_at(const sim_client *client, const ent_entity_type *type, const
     return last;
 }
 
-/* `claimed` only breaks a tie at an edge. */
+/* At an edge either side is right; and a view that has moved to another process starts afresh. */
+static bool could_be(const sim_client *client, const ent_entity_type *type, sim_regard regard,
+                     double distance, int claimed)
+{
+    double doubt = distance * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE;
+    if (level_at(client, type, &regard, distance - doubt) == claimed ||
+        level_at(client, type, &regard, distance + doubt) == claimed)
+        return true;
+    if (!sim_is_cluster(client->sim))
+        return false;
+    int nearest = level_at(client, type, &regard, distance - doubt);
+    regard.now.level = ENT_LEVEL_UNSEEN;
+    int farthest = level_at(client, type, &regard, distance + doubt);
+    if (claimed == ENT_LEVEL_UNSEEN || nearest == ENT_LEVEL_UNSEEN)
+        return claimed == farthest;
+    return claimed >= nearest && (farthest == ENT_LEVEL_UNSEEN || claimed <= farthest);
+}
+
+/* `claimed` only settles what the model cannot know. */
 static sim_view view_of(const sim_client *client, const ent_viewpoint *eye, const sim_actor *actor,
-                        int claimed)
+                        const ent_entity *entity, int claimed)
 {
     const sim_cast *cast = actor->cast;
-    if (!client->is_playing || !cast->client_type)
+    if (!entity || !client->is_playing || !cast->client_type)
         return (sim_view){ENT_LEVEL_UNSEEN, false};
     if (actor == client->owned)
         return (sim_view){0, true};
@@ -60,12 +78,11 @@ static sim_view view_of(const sim_client *client, const ent_viewpoint *eye, cons
         return (sim_view){ENT_LEVEL_UNSEEN, false};
 
     const sim_regard *regard = &client->regards[sim_index(client->sim, actor)];
-    double dx = actor->x - eye->x, dz = actor->z - eye->z;
-    double distance = actor->space == eye->space ? sqrt(dx * dx + dz * dz) : NAN;
-    double doubt = distance * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE;
+    ent_viewpoint spot = ent_sim_locate(cast, entity);
+    double dx = (double)spot.x - eye->x, dz = (double)spot.z - eye->z;
+    double distance = spot.space == eye->space ? sqrt(dx * dx + dz * dz) : NAN;
     int level = level_at(client, cast->type, regard, distance);
-    if (level != claimed && (level_at(client, cast->type, regard, distance - doubt) == claimed ||
-                             level_at(client, cast->type, regard, distance + doubt) == claimed))
+    if (level != claimed && could_be(client, cast->type, *regard, distance, claimed))
         level = claimed;
     return (sim_view){(int8_t)level, false};
 }
@@ -95,26 +112,27 @@ void ent_sim_look(sim_client *client)
 {
     simulation *sim = client->sim;
     ent_viewpoint eye = ent_sim_eye(client);
+    const ent_witness *viewer = ent_sim_viewer(client);
     uint64_t count = 0, *most = &sim->report->counts.most_in_view;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
-        if (!actor->entity)
-            continue;
-        int claimed = ent_witness_level(client->witness, actor->entity);
-        sim_view view = view_of(client, &eye, actor, claimed);
+        const ent_entity *entity = ent_sim_viewed(client, actor);
+        int claimed = ent_witness_level(viewer, entity);
+        sim_view view = view_of(client, &eye, actor, entity, claimed);
         client->regards[sim_index(sim, actor)].now = view;
         count += view.level != ENT_LEVEL_UNSEEN;
         if (view.level != claimed)
-            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, actor, NULL},
+            ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW,
+                              (sim_place){client, actor, .process = ent_sim_view_process(client)},
                               "the witness has the wrong view of an entity", view,
                               (sim_view){(int8_t)claimed, false});
     }
     *most = count > *most ? count : *most;
-    uint32_t in_view = ent_witness_get_stats(client->witness).in_view;
+    uint32_t in_view = ent_witness_get_stats(viewer).in_view;
     if (in_view != count)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VIEW, (sim_place){.client = client},
                            "the witness has the wrong number in view", count, in_view);
-    if (ent_witness_owned(client->witness) != (client->owned ? client->owned->entity : NULL))
-        ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, client->owned, NULL},
+    if (ent_witness_owned(client->witness) != ent_sim_base(sim, client->owned))
+        ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){.client = client, .actor = client->owned},
                      "the witness owns the wrong entity");
 }
 

@@ -29,6 +29,8 @@ bool ent_sim_fail(simulation *sim, ent_sim_verdict verdict, sim_place place, con
     report->verdict = verdict;
     report->problem = problem;
     report->tick = sim->tick;
+    if (sim_is_cluster(sim))
+        report->process = place.process ? place.process : SIM_BASE;
     if (place.client) {
         report->client = place.client->number;
         describe_connection(place.client, report->connection, sizeof report->connection);
@@ -71,6 +73,14 @@ bool ent_sim_expect_ok(simulation *sim, sim_place place, const char *problem, en
 void ent_sim_out_of_memory(simulation *sim)
 {
     ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "the simulator ran out of memory");
+}
+
+void ent_sim_count_packet(simulation *sim, const ent_packet *packet, uint64_t receiver)
+{
+    sim->report->counts.packets++;
+    sim->report->counts.bytes += packet->size;
+    sim->wire.hash += receiver << 1 | packet->lane;
+    ent_sim_digest_bytes(&sim->wire, packet->bytes, packet->size);
 }
 
 void *ent_sim_allocate(simulation *sim, size_t count, size_t size)
@@ -130,22 +140,24 @@ static void run_shuffled(void *context, void (*task)(void *argument, uint32_t in
     }
 }
 
-static void begin(simulation *sim)
+static void begin(simulation *sim, bool is_cluster)
 {
     const sim_scenario *scenario = &sim->scenario;
     sim->allocator = (ent_allocator){resize, sim};
     sim->other_version = *sim->def.client_schema;
     sim->other_version.fingerprint ^= 1;
     ent_sim_study_schema(sim);
-    ent_sim_choose_scenario(sim);
-    sim->world = ent_world_create(&(ent_world_def){
+    ent_sim_choose_scenario(sim, is_cluster);
+    ent_world_def def = {
         .schema = sim->def.schema,
         .allocator = sim->allocator,
         .workers = {run_shuffled, &sim->pool_random, scenario->worker_count},
         .first_id = scenario->first_id,
         .grid_size = scenario->grid_size,
         .no_simd = scenario->no_simd,
-    });
+    };
+    sim->world = ent_world_create(&def);
+    ent_sim_start_processes(sim, &def);
     if (!sim->world)
         ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
     if (!sim_has_failed(sim))
@@ -161,6 +173,7 @@ static void end(simulation *sim)
         ent_sim_leave(&sim->clients[i]);
     }
     ent_world_destroy(sim->world);
+    ent_sim_stop_processes(sim);
     if (sim->held_bytes)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
                            "bytes were never returned to the allocator", 0, sim->held_bytes);
@@ -174,22 +187,41 @@ static void end(simulation *sim)
     free(sim->notes);
 }
 
-/* Returns a client that still has something under way, or NULL. */
-static const sim_client *end_tick(simulation *sim)
+static void for_clients(simulation *sim, void (*run)(sim_client *client))
 {
-    const sim_client *busy = NULL;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (client->number && !sim_has_failed(sim))
+            run(client);
+    }
+}
+
+static bool tick_cluster(simulation *sim)
+{
+    for_clients(sim, ent_sim_keep_steering);
+    ent_sim_tick_processes(sim);
+    for_clients(sim, ent_sim_follow_tick);
+    return ent_sim_exchange(sim);
+}
+
+/* Returns whether anything is still under way, and leaves in `busy` a client for which it is. */
+static bool end_tick(simulation *sim, sim_place *busy)
+{
     ent_sim_expect_ok(sim, (sim_place){0}, "the tick failed", ent_world_tick(sim->world));
+    bool is_cluster_busy = sim_is_cluster(sim) && tick_cluster(sim);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (client->number && !sim_has_failed(sim) && ent_sim_carry(client))
-            busy = client;
+            busy->client = client;
     }
-    return busy;
+    return is_cluster_busy || busy->client;
 }
 
 static void play_tick(simulation *sim)
 {
     ent_sim_play(sim);
-    end_tick(sim);
+    end_tick(sim, &(sim_place){0});
+    const sim_actor *actor = sim_is_cluster(sim) ? ent_sim_any_actor(sim) : NULL;
+    if (actor && !sim_has_failed(sim))
+        ent_sim_audit_actor(sim, actor, false);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (!client->number || sim_has_failed(sim))
             continue;
@@ -219,7 +251,19 @@ static uint64_t settling_limit(const simulation *sim, const sim_client *client)
 
 static void audit_at_rest(sim_client *client)
 {
-    ent_witness_stats stats = ent_witness_get_stats(client->witness);
+    const ent_witness *viewer = ent_sim_viewer(client);
+    if (!viewer) {
+        ent_sim_fail(client->sim, ENT_SIM_WRONG_VIEW,
+                     (sim_place){.client = client, .actor = client->owned},
+                     "no process builds the client's view");
+        return;
+    }
+    if (sim_is_cluster(client->sim)) {
+        client->is_playing = true;
+        ent_sim_look(client);
+        ent_sim_note_drained(client, true);
+    }
+    ent_witness_stats stats = ent_witness_get_stats(viewer);
     ent_sim_audit_callbacks(&client->real);
     ent_sim_audit_callbacks(&client->tap);
     ent_sim_audit_view(&client->real, true);
@@ -238,19 +282,23 @@ static void settle(simulation *sim)
         uint64_t needed = client->number ? settling_limit(sim, client) : 0;
         limit = needed > limit ? needed : limit;
     }
+    if (sim_is_cluster(sim))
+        limit = 4 * limit + ent_sim_cluster_settling_limit(sim);
+    sim->is_settling = true;
     for (uint32_t silent = 0; silent < SILENT_TICKS && !sim_has_failed(sim); sim->tick++) {
-        const sim_client *busy = end_tick(sim);
-        silent = busy ? 0 : silent + 1;
-        if (++ticks > limit && busy)
-            ent_sim_fail_count(sim, ENT_SIM_UNSETTLED, (sim_place){.client = busy},
+        sim_place busy = {0};
+        silent = end_tick(sim, &busy) ? 0 : silent + 1;
+        if (++ticks > limit && !silent)
+            ent_sim_fail_count(sim, ENT_SIM_UNSETTLED, busy,
                                "the link is still busy this many ticks after the last change",
                                limit, ticks);
     }
     *longest = ticks > *longest ? ticks : *longest;
-    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        if (client->number && !sim_has_failed(sim))
-            audit_at_rest(client);
-    }
+    sim->is_settling = false;
+    ent_sim_audit_places(sim, true);
+    for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++)
+        ent_sim_audit_actor(sim, &sim->actors[i], true);
+    for_clients(sim, audit_at_rest);
 }
 
 static const char *fault_in(const ent_sim_def *def)
@@ -269,16 +317,12 @@ static const char *fault_in(const ent_sim_def *def)
                                                    : NULL;
 }
 
-ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
+static void play_game(const ent_sim_def *def, ent_sim_report *report, bool is_cluster)
 {
-    simulation sim = {*def, report, .random = {.state = sim_mix(def->seed)},
-                      .pool_random = {.state = def->seed}};
-    *report = (ent_sim_report){.problem = "none", .seed = def->seed};
-    if (fault_in(def)) {
-        ent_sim_fail(&sim, ENT_SIM_NOT_RUN, (sim_place){0}, fault_in(def));
-        return report->verdict;
-    }
-    begin(&sim);
+    simulation sim = {*def, report,
+                      .random = {.state = sim_mix(is_cluster ? ~def->seed : def->seed)},
+                      .pool_random = {.state = def->seed}, .wire = {.hash = report->wire_digest}};
+    begin(&sim, is_cluster);
     uint32_t left = def->ticks ? def->ticks : DEFAULT_TICKS;
     for (uint32_t rounds = sim.scenario.round_count; rounds && !sim_has_failed(&sim); rounds--) {
         for (uint32_t stop = left - left / rounds; left > stop && !sim_has_failed(&sim); left--)
@@ -287,7 +331,18 @@ ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
             settle(&sim);
     }
     end(&sim);
-    report->counts.ticks = sim.tick;
+    report->counts.ticks += sim.tick;
     report->wire_digest = sim.wire.hash;
+}
+
+ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
+{
+    *report = (ent_sim_report){.problem = "none", .seed = def->seed};
+    if (fault_in(def))
+        *report = (ent_sim_report){ENT_SIM_NOT_RUN, fault_in(def), .seed = def->seed};
+    if (report->verdict == ENT_SIM_PASSED)
+        play_game(def, report, false);
+    if (report->verdict == ENT_SIM_PASSED)
+        play_game(def, report, true);
     return report->verdict;
 }

@@ -8,10 +8,14 @@
  *   judge    what arrives, and what each replica holds    arrivals.c, audit.c
  *
  * A client's tap is a second replica that gets every packet at once and whose answers are thrown
- * away. It shows what was sent, whatever the link then loses. */
+ * away. It shows what was sent, whatever the link then loses.
+ *
+ * In a cluster, `world` is only the model: each write goes to it and to the body that has the
+ * property, and every copy is judged against it. See the files from processes.c on, below. */
 #ifndef ENT_SIM_SIMULATION_H
 #define ENT_SIM_SIMULATION_H
 
+#include <entdef/cluster.h>
 #include <entdef/entdef.h>
 
 #include "link.h"
@@ -22,7 +26,10 @@
 enum {
     SIM_MAX_CLIENTS = 6,
     SIM_NOT_GIVEN = -3, /* a level: neither shown, hidden nor listed */
-    SIM_MAX_VOLATILE_LANES = 4
+    SIM_MAX_VOLATILE_LANES = 4,
+    SIM_BASE = 1, /* the first process, which has every base and every connection */
+    SIM_MAX_PROCESSES = 4,
+    SIM_TIMERS = 3
 };
 
 /* What a seed picks for the whole run. Chances are for each tick. */
@@ -30,8 +37,10 @@ typedef struct sim_scenario {
     uint32_t client_count, entity_count, space_count, round_count, worker_count;
     uint32_t edit_count; /* the most in a tick */
     uint32_t fill_percent, moving_percent, churn_percent, steering_percent;
-    double reach;          /* near the largest radius of the schema's levels */
-    double origin, extent; /* the field's centre, and half its side */
+    double reach;           /* near the largest radius of the schema's levels */
+    double origin, extent;  /* the field's centre, and half its side */
+    uint16_t process_count; /* zero without a cluster */
+    uint32_t cluster_packet_bytes, stirring_percent;
     float grid_size;
     ent_id first_id;
     bool is_crowded; /* more than 255 are meant to be in view */
@@ -63,15 +72,28 @@ typedef enum sim_gait {
     SIM_TREMBLING
 } sim_gait;
 
+/* Where the model has an entity's cell. Sets of processes have a bit for each number. */
+typedef struct sim_cell {
+    uint16_t process, target; /* zero for none */
+    uint32_t ghosts;
+    bool is_leaving, is_recalled, is_doomed;
+    bool is_teleport, has_position;
+    uint32_t space; /* of a teleport */
+    ent_vec3 position;
+    ent_timer timers[SIM_TIMERS]; /* by tag */
+} sim_cell;
+
 /* An entity id. It outlives its entity, and may be restored as the same type. */
 typedef struct sim_actor {
     const sim_cast *cast;
     ent_entity *entity; /* NULL while destroyed */
     size_t *facts;      /* the latest for each aliasID */
     uint32_t space;
-    double x, z; /* as of this tick; x is NaN when it has no place */
     sim_gait gait;
     double heading[3];
+    sim_cell cell;
+    uint32_t told_ghosts;  /* by hooks */
+    uint64_t stirred_tick; /* of its last hook */
 } sim_actor;
 
 typedef struct sim_view {
@@ -84,6 +106,8 @@ typedef struct sim_regard {
     sim_view now;
     sim_view built;       /* at the last tick that built packets for the client */
     int8_t shown, listed; /* levels; hidden is ENT_LEVEL_UNSEEN */
+    bool was_owned;       /* in a cluster, since the client last took all its packets */
+    bool is_doubtful;     /* the view may have lost the entity, and with it `shown` */
 } sim_regard;
 
 typedef struct sim_held {
@@ -124,7 +148,21 @@ typedef struct sim_client {
     uint64_t built_tick, built_bytes;
     uint32_t built_budget;
     bool is_prompt; /* nothing could hold this tick's news back from the tap */
+
+    /* In a cluster. */
+    bool is_adrift;             /* since a change of owner, its view has not been found */
+    bool has_old_packets;       /* from before that change */
+    bool must_restate;          /* the view does not have the settings above */
+    const ent_witness *steered; /* that had the view as this tick began */
 } sim_client;
+
+typedef struct sim_process {
+    struct simulation *sim;
+    uint16_t number;
+    ent_world *world;
+    ent_cluster *cluster;
+    sim_link links[SIM_MAX_PROCESSES]; /* to each */
+} sim_process;
 
 typedef struct simulation {
     ent_sim_def def;
@@ -148,7 +186,24 @@ typedef struct simulation {
     size_t fact_count, fact_capacity;
     sim_note *notes; /* of the packet that a tap is receiving */
     size_t note_count, note_capacity;
+
+    sim_process processes[SIM_MAX_PROCESSES];
+    uint64_t busy_tick; /* the last in which a process had something unacknowledged */
+    uint32_t hook_depth;
+    uint32_t hooked_processes; /* whose ticks have just run a hook */
+    bool is_settling;
 } simulation;
+
+static inline bool sim_is_cluster(const simulation *sim)
+{
+    return sim->scenario.process_count > 0;
+}
+
+static inline void sim_stay(sim_cell *cell)
+{
+    cell->is_leaving = false;
+    cell->target = 0;
+}
 
 static inline bool sim_has_failed(const simulation *sim)
 {
@@ -179,6 +234,7 @@ typedef struct sim_place {
     const sim_client *client;
     const sim_actor *actor;
     const ent_property *property;
+    uint16_t process;
 } sim_place;
 
 /* Each reports a fault, unless there has been one. The first returns whether it did. */
@@ -194,11 +250,15 @@ void *ent_sim_allocate(simulation *sim, size_t count, size_t size);
 /* The array, or a longer one, with room for one more than `count`. NULL as above. */
 void *ent_sim_grow(simulation *sim, void *items, size_t count, size_t *capacity, size_t size);
 void ent_sim_out_of_memory(simulation *sim);
+/* Adds a server's packet to the counts and the digest. */
+void ent_sim_count_packet(simulation *sim, const ent_packet *packet, uint64_t receiver);
 
 /* scenario.c */
 
 void ent_sim_study_schema(simulation *sim);
-void ent_sim_choose_scenario(simulation *sim);
+void ent_sim_choose_scenario(simulation *sim, bool is_cluster);
+uint32_t ent_sim_choose_latency(simulation *sim);
+void ent_sim_choose_weather(simulation *sim, sim_link *link, uint32_t latency_ticks);
 void ent_sim_choose_connection(sim_client *client);
 void ent_sim_choose_radius(simulation *sim, ent_witness_def *def);
 uint32_t ent_sim_choose_budget(simulation *sim);
@@ -209,6 +269,12 @@ void ent_sim_populate(simulation *sim);
 void ent_sim_play(simulation *sim);
 /* A live one, or now and then NULL. */
 sim_actor *ent_sim_any_actor(simulation *sim);
+/* Takes an entity that has been destroyed out of the model. */
+void ent_sim_forget(simulation *sim, sim_actor *actor);
+/* One that the actor's @position allows. */
+ent_vec3 ent_sim_any_position(simulation *sim, const sim_actor *actor);
+/* Of a cell that is between processes, so in the model alone. `position` may be NULL. */
+void ent_sim_teleport(simulation *sim, sim_actor *actor, uint32_t space, const ent_vec3 *position);
 double ent_sim_any_coordinate(simulation *sim);
 uint32_t ent_sim_any_space(simulation *sim);
 void ent_sim_place_actor(simulation *sim, sim_actor *actor);
@@ -216,9 +282,13 @@ void ent_sim_move(simulation *sim, sim_actor *actor);
 /* Gives a client that has just joined somewhere to look from. */
 void ent_sim_seat(sim_client *client);
 void ent_sim_steer(sim_client *client);
+/* Before a cluster's tick: tells the view what does not travel with it. */
+void ent_sim_keep_steering(sim_client *client);
 
 /* truth.c */
 
+/* Where an entity of that cast is; x is NaN for nowhere. */
+ent_viewpoint ent_sim_locate(const sim_cast *cast, const ent_entity *entity);
 /* To be called after every write to a property, and for each of a new entity's. */
 void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *property);
 /* The value that a property had when `tick` ended. */
@@ -261,5 +331,63 @@ sim_view ent_sim_held_view(const sim_receiver *receiver, const ent_entity *entit
 void ent_sim_audit_callbacks(const sim_receiver *receiver);
 /* The replica equals its permitted view. Unless `is_at_rest`, volatile values may lag. */
 void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest);
+
+/* processes.c */
+
+void ent_sim_start_processes(simulation *sim, const ent_world_def *def);
+void ent_sim_stop_processes(simulation *sim);
+void ent_sim_tick_processes(simulation *sim);
+/* Delivers the packets that are due. Returns whether anything is still under way. */
+bool ent_sim_exchange(simulation *sim);
+/* Whether all that the process has said has been acknowledged. */
+bool ent_sim_is_heard(const sim_process *at);
+uint64_t ent_sim_cluster_settling_limit(const simulation *sim);
+
+/* bodies.c and hooks.c */
+
+/* What a process has of the actor. Either may be zero, which gives NULL. */
+ent_entity *ent_sim_find(const simulation *sim, const sim_actor *actor, uint16_t process);
+/* Its bodies, which without a cluster are its entity; NULL for one that cannot be written now. */
+ent_entity *ent_sim_base(const simulation *sim, const sim_actor *actor);
+ent_entity *ent_sim_cell(const simulation *sim, const sim_actor *actor);
+/* Makes a base like the model's new entity. */
+void ent_sim_embody(simulation *sim, sim_actor *actor);
+/* Makes one move: a migration, new ghosts, a timer, a new cell or the end of one. */
+void ent_sim_stir(simulation *sim, sim_actor *actor);
+/* Now and then does that, or destroys: to the hook's own entity, or to another. */
+void ent_sim_act_in_hook(const sim_process *at, sim_actor *actor);
+/* Asks for its destruction, which may come later or be refused. */
+void ent_sim_doom(simulation *sim, sim_actor *actor);
+/* A base whose cell has gone has only the saved values, so the game makes up the rest. */
+void ent_sim_make_whole(simulation *sim, sim_actor *actor, ent_entity *base);
+void ent_sim_advance_timers(sim_process *at);
+/* Adds the hooks to the process's world, and to `def`. */
+ent_status ent_sim_listen(sim_process *at, ent_cluster_def *def);
+
+/* copies.c. Unless `is_at_rest`, copies may lag. */
+
+/* Who has and who writes each entity. Returns whether any has yet to get where it is going. */
+bool ent_sim_audit_places(simulation *sim, bool is_at_rest);
+/* Its values and timers: in one process, and in all, where copies must also refuse a write. */
+void ent_sim_audit_copy(simulation *sim, const sim_actor *actor, uint16_t process, bool is_at_rest);
+void ent_sim_audit_actor(simulation *sim, const sim_actor *actor, bool is_at_rest);
+
+/* following.c */
+
+/* The process and the witness that build the client's view, and the real entity or the ghost that
+ * they have of an actor. Zero while there is none, or it is not known. */
+uint16_t ent_sim_view_process(const sim_client *client);
+ent_witness *ent_sim_viewer(const sim_client *client);
+ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor);
+/* To be called when what the client owns is changed; after the processes' ticks; and when the base
+ * has no packet left for it. */
+void ent_sim_cast_adrift(sim_client *client);
+void ent_sim_follow_tick(sim_client *client);
+void ent_sim_note_drained(sim_client *client, bool is_at_rest);
+/* To be called in each hook; and again once a cell has arrived. */
+void ent_sim_note_hook(const sim_process *at, sim_actor *actor);
+void ent_sim_note_arrival(simulation *sim, const sim_actor *actor);
+/* The most that the packet which the tap is reading may tell of the actor. */
+sim_view ent_sim_allowed_view(sim_client *client, const sim_actor *actor, bool is_held_as_owned);
 
 #endif

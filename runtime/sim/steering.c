@@ -10,8 +10,58 @@ enum {
 
 static void expect_ok(sim_client *client, const sim_actor *actor, ent_status status)
 {
-    ent_sim_expect_ok(client->sim, (sim_place){client, actor, NULL},
+    ent_sim_expect_ok(client->sim, (sim_place){.client = client, .actor = actor},
                       "a valid call to a witness failed", status);
+}
+
+/* The witness to tell of a new setting; or NULL, and it is told later. */
+static ent_witness *to_tell(sim_client *client)
+{
+    ent_witness *viewer = ent_sim_viewer(client);
+    client->must_restate |= !viewer;
+    return viewer;
+}
+
+static void tell_viewpoint(sim_client *client)
+{
+    ent_witness *viewer = to_tell(client);
+    if (viewer)
+        expect_ok(
+            client, NULL,
+            ent_witness_set_viewpoint(viewer, client->has_viewpoint ? &client->viewpoint : NULL));
+}
+
+static void tell_radius(sim_client *client)
+{
+    ent_witness *viewer = to_tell(client);
+    if (viewer)
+        expect_ok(client, NULL,
+                  ent_witness_set_radius(viewer, client->def.radius, client->def.hysteresis));
+}
+
+static void tell_budget(sim_client *client)
+{
+    ent_witness *viewer = to_tell(client);
+    if (viewer)
+        expect_ok(client, NULL, ent_witness_set_budget(viewer, client->def.budget_bytes));
+}
+
+static void tell_list(sim_client *client)
+{
+    simulation *sim = client->sim;
+    ent_witness *viewer = ent_sim_viewer(client);
+    ent_sight *sights = ent_sim_allocate(sim, sim->actor_count, sizeof *sights);
+    uint32_t count = 0, first = ent_random_below(&sim->random, sim->actor_count);
+    for (uint32_t i = 0; i < sim->actor_count && sights; i++) {
+        uint32_t index = (first + i) % sim->actor_count;
+        ent_sight sight = {ent_sim_viewed(client, &sim->actors[index]),
+                           client->regards[index].listed};
+        if (sight.entity && sight.level != SIM_NOT_GIVEN)
+            sights[count++] = sight;
+    }
+    if (viewer)
+        expect_ok(client, NULL, ent_witness_set_view(viewer, sights, count));
+    free(sights);
 }
 
 /* `actor` may be NULL, or another client's. */
@@ -19,11 +69,14 @@ static void own(sim_client *client, sim_actor *actor)
 {
     simulation *sim = client->sim;
     for (sim_client *other = sim->clients; other < sim->clients + SIM_MAX_CLIENTS; other++) {
-        if (other->owned == actor)
+        if (actor && other->owned == actor) {
             other->owned = NULL;
+            ent_sim_cast_adrift(other);
+        }
     }
     client->owned = actor;
-    expect_ok(client, actor, ent_witness_set_owned(client->witness, actor ? actor->entity : NULL));
+    ent_sim_cast_adrift(client);
+    expect_ok(client, actor, ent_witness_set_owned(client->witness, ent_sim_base(sim, actor)));
 }
 
 static void change_owned(sim_client *client)
@@ -41,7 +94,7 @@ static void look_from(sim_client *client, const ent_viewpoint *viewpoint)
     client->has_viewpoint = viewpoint != NULL;
     if (viewpoint)
         client->viewpoint = *viewpoint;
-    ent_witness_set_viewpoint(client->witness, viewpoint);
+    tell_viewpoint(client);
 }
 
 static void spectate(sim_client *client)
@@ -78,37 +131,33 @@ static void overrule(sim_client *client)
     sim_actor *actor = &sim->actors[sim->hot_actor];
     if (!actor->entity || ent_random_chance(&sim->random, 70))
         actor = ent_sim_any_actor(sim);
-    if (!actor)
+    ent_witness *viewer = ent_sim_viewer(client);
+    ent_entity *entity = actor && viewer ? ent_sim_viewed(client, actor) : NULL;
+    if (!entity)
         return;
     int8_t *shown = &client->regards[sim_index(sim, actor)].shown;
     if (*shown != SIM_NOT_GIVEN && ent_random_chance(&sim->random, 60)) {
         *shown = SIM_NOT_GIVEN;
-        expect_ok(client, actor, ent_witness_reset(client->witness, actor->entity));
+        expect_ok(client, actor, ent_witness_reset(viewer, entity));
     } else if (ent_random_chance(&sim->random, 35)) {
         *shown = ENT_LEVEL_UNSEEN;
-        expect_ok(client, actor, ent_witness_hide(client->witness, actor->entity));
+        expect_ok(client, actor, ent_witness_hide(viewer, entity));
     } else {
         *shown = any_level(sim, actor);
-        expect_ok(client, actor, ent_witness_show(client->witness, actor->entity, *shown));
+        expect_ok(client, actor, ent_witness_show(viewer, entity, *shown));
     }
 }
 
 static void list_view(sim_client *client, uint32_t percent)
 {
     simulation *sim = client->sim;
-    ent_sight *sights = ent_sim_allocate(sim, sim->actor_count, sizeof *sights);
-    uint32_t count = 0, first = ent_random_below(&sim->random, sim->actor_count);
-    for (uint32_t i = 0; i < sim->actor_count && sights; i++) {
-        const sim_actor *actor = &sim->actors[(first + i) % sim->actor_count];
-        int8_t *listed = &client->regards[sim_index(sim, actor)].listed;
-        *listed = SIM_NOT_GIVEN;
-        if (!actor->entity || !ent_random_chance(&sim->random, percent))
-            continue;
-        *listed = any_level(sim, actor);
-        sights[count++] = (ent_sight){actor->entity, *listed};
+    for (uint32_t i = 0; i < sim->actor_count; i++) {
+        const sim_actor *actor = &sim->actors[i];
+        client->regards[i].listed = SIM_NOT_GIVEN;
+        if (actor->entity && ent_random_chance(&sim->random, percent))
+            client->regards[i].listed = any_level(sim, actor);
     }
-    expect_ok(client, NULL, ent_witness_set_view(client->witness, sights, count));
-    free(sights);
+    tell_list(client);
 }
 
 /* Without a list, a client that has no place or radius would see next to nothing. */
@@ -143,12 +192,11 @@ static void steer_once(sim_client *client)
         break;
     case 4:
         ent_sim_choose_radius(sim, def);
-        expect_ok(client, NULL,
-                  ent_witness_set_radius(client->witness, def->radius, def->hysteresis));
+        tell_radius(client);
         break;
     case 5:
         def->budget_bytes = ent_sim_choose_budget(sim);
-        expect_ok(client, NULL, ent_witness_set_budget(client->witness, def->budget_bytes));
+        tell_budget(client);
         break;
     case 6:
         list_view(client, SIM_PICK(&sim->random, listed_percents));
@@ -167,4 +215,36 @@ void ent_sim_steer(sim_client *client)
         drift(client);
     if (!client->stall_ticks && ent_random_chance(random, client->stall_percent))
         client->stall_ticks = 1 + ent_random_below(random, MAX_STALL_TICKS);
+}
+
+/* Showing and hiding last only while the view's process has the entity. */
+static void reset_doubtful(sim_client *client, ent_witness *viewer)
+{
+    simulation *sim = client->sim;
+    for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
+        sim_regard *regard = &client->regards[sim_index(sim, actor)];
+        if (!client->must_restate && !regard->is_doubtful && ent_sim_viewed(client, actor))
+            continue;
+        ent_entity *entity = ent_sim_find(sim, actor, ent_sim_view_process(client));
+        if (entity)
+            expect_ok(client, actor, ent_witness_reset(viewer, entity));
+        regard->shown = SIM_NOT_GIVEN;
+        regard->is_doubtful = false;
+    }
+}
+
+void ent_sim_keep_steering(sim_client *client)
+{
+    ent_witness *viewer = ent_sim_viewer(client);
+    client->steered = viewer;
+    if (!viewer)
+        return;
+    if (client->must_restate) {
+        tell_viewpoint(client);
+        tell_radius(client);
+        tell_budget(client);
+    }
+    reset_doubtful(client, viewer);
+    tell_list(client);
+    client->must_restate = false;
 }

@@ -7,18 +7,22 @@
 /* The runtime may measure with floats. */
 #define THRESHOLD_TOLERANCE 1.00001
 
-static void locate(sim_actor *actor, sim_value position)
+ent_viewpoint ent_sim_locate(const sim_cast *cast, const ent_entity *entity)
 {
-    actor->x = ent_sim_lane(position, 0);
-    actor->z = ent_sim_lane(position, position.type->count - 1);
-    if (!isfinite(actor->x) || !isfinite(actor->z))
-        actor->x = NAN;
+    ent_viewpoint spot = {ent_entity_space(entity), NAN, 0};
+    const float *lanes = cast->position ? ent_get(entity, cast->position) : NULL;
+    if (lanes && isfinite(lanes[0]) && isfinite(lanes[cast->position->type->count - 1])) {
+        spot.x = lanes[0];
+        spot.z = lanes[cast->position->type->count - 1];
+    }
+    return spot;
 }
 
-/* The property's fact for this tick, made if need be; or NULL. Fact zero stands for none. */
+/* The property's fact for this tick, made if need be; or NULL. Fact zero stands for none.
+ * A cluster may send a value in the middle of a tick, so there each write has its own. */
 static sim_fact *present_fact(simulation *sim, size_t *latest)
 {
-    if (*latest && sim->facts[*latest].tick == sim->tick)
+    if (*latest && sim->facts[*latest].tick == sim->tick && !sim_is_cluster(sim))
         return &sim->facts[*latest];
     sim_fact *facts =
         ent_sim_grow(sim, sim->facts, sim->fact_count + 1, &sim->fact_capacity, sizeof *facts);
@@ -33,8 +37,6 @@ static sim_fact *present_fact(simulation *sim, size_t *latest)
 void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *property)
 {
     sim_value value = {property->type, ent_get(actor->entity, property)};
-    if (property == actor->cast->position)
-        locate(actor, value);
     if (property->alias == ENT_NO_ALIAS)
         return;
     sim_fact *fact = present_fact(sim, &actor->facts[property->alias]);

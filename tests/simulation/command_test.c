@@ -22,6 +22,7 @@ ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
                                    .problem = "it is wrong",
                                    .seed = def->seed,
                                    .tick = 31,
+                                   .process = 3,
                                    .client = 2,
                                    .connection = "stream",
                                    .entity = 5,
@@ -48,6 +49,7 @@ static const struct {
      1,
      "6 of 7 seeds passed",
      "entdef: error: seed 7, tick 31: it is wrong\n"
+     "  process:  3 of the cluster\n"
      "  client:   2 (stream)\n"
      "  entity:   Fighter 5\n"
      "  property: Health.hp\n"

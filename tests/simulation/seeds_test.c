@@ -43,15 +43,18 @@ static ent_sim_report pass(const ent_sim_def *def)
 /* Returns how many values were checked. Each rate of loss has seeds of its own. */
 static uint64_t pass_seeds(ent_sim_def def, int loss_index, uint64_t count)
 {
-    uint64_t values = 0, dropped = 0;
+    uint64_t values = 0, dropped = 0, arrivals = 0, ghosts = 0;
     def.loss_percent = losses[loss_index];
     for (uint64_t i = 1; i <= count; i++) {
         def.seed = i + count * (uint64_t)loss_index;
         ent_sim_counts counts = pass(&def).counts;
         values += counts.values;
         dropped += counts.dropped_packets;
+        arrivals += counts.arrivals;
+        ghosts += counts.ghosts;
     }
     ck_assert(!values || (dropped > 0) == (def.loss_percent > 0));
+    ck_assert(!def.schema->type_count || (arrivals > count && ghosts > count));
     return values;
 }
 
@@ -123,7 +126,7 @@ static const struct {
 } sparse[] = {
     {"", false},
     {"@entity Nothing {}", false},
-    {"@entity Secret { at: vec3 @position, plan: list<str> }", false},
+    {"@entity Secret { at: vec3 @position, plan: list<str> }", true},
     {"@entity Speaker { @method chime() @client }", false},
     {"@entity Guild { motto: str @all_clients }", true},
     {"@entity Account { gold: u32 @base_and_client }", true},
@@ -232,6 +235,23 @@ START_TEST(a_wrong_value_is_reported_with_its_place_and_both_sides)
 }
 END_TEST
 
+/* Only a cluster reads this flag, which has it send the base's field to ghosts. */
+START_TEST(a_fault_in_the_cluster_is_reported_with_its_process)
+{
+    arena memory = {0};
+    ent_sim_def def = def_of(&memory, "spoilable", "@entity Unit { pin: u32 @base }");
+    ((ent_property *)def.schema->types[0]->layout->properties)->flags |= ENT_PROPERTY_GHOSTS;
+    ent_sim_report report;
+    for (def.seed = 1; ent_simulate(&def, &report) == ENT_SIM_PASSED; def.seed++)
+        ck_assert_msg(def.seed < SEEDS, "no seed saw the fault");
+    /* It shows in a ghost, or once a ghost's value has come back over the base's. */
+    ck_assert_int_eq(report.verdict, report.process == 1 ? ENT_SIM_WRONG_VALUE : ENT_SIM_LEAKED);
+    ck_assert_str_eq(report.property, "pin");
+    ck_assert_uint_gt(report.process, 0);
+    arena_fini(&memory);
+}
+END_TEST
+
 START_TEST(a_wrong_def_is_not_run)
 {
     arena memory = {0};
@@ -268,6 +288,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_leak_is_reported_though_the_link_loses_most_of_it);
     tcase_add_test(tests, a_value_that_is_never_sent_is_reported);
     tcase_add_test(tests, a_wrong_value_is_reported_with_its_place_and_both_sides);
+    tcase_add_test(tests, a_fault_in_the_cluster_is_reported_with_its_process);
     tcase_add_test(tests, a_wrong_def_is_not_run);
     Suite *suite = suite_create("seeds");
     suite_add_tcase(suite, tests);

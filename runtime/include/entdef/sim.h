@@ -1,5 +1,6 @@
 /* The convergence simulator: plays a random game on a schema, over links that misbehave, and checks
- * all that each client is sent. Part of libentdef-sim. It prints nothing and keeps no global. */
+ * all that each client is sent; then another in a cluster, and checks its cells and ghosts too.
+ * Part of libentdef-sim. It prints nothing and keeps no global. */
 #ifndef ENTDEF_SIM_H
 #define ENTDEF_SIM_H
 
@@ -21,8 +22,8 @@ typedef struct ent_sim_def {
     const ent_schema *schema;        /* such as `&arena_schema` */
     const ent_schema *client_schema; /* of the same version: `&arena_client_schema` */
     uint64_t seed;
-    uint32_t loss_percent; /* of unreliable packets, each way */
-    uint32_t ticks;        /* in which things change, apart from those spent settling: 120 */
+    uint32_t loss_percent; /* of unreliable packets, each way; between processes, a quarter */
+    uint32_t ticks;        /* of each game, apart from those spent settling: 120 */
     /* These two overrule what the seed picks, and must make no difference to `wire_digest`. */
     uint32_t worker_count;
     ent_sim_simd simd;
@@ -32,13 +33,14 @@ typedef enum ent_sim_verdict {
     ENT_SIM_PASSED,
     ENT_SIM_NOT_RUN,        /* the def is wrong, or the simulator ran out of memory */
     ENT_SIM_WRONG_VIEW,     /* who sees whom, at which level, or who owns what */
-    ENT_SIM_LEAKED,         /* a client was sent what it may not see */
+    ENT_SIM_LEAKED,         /* a client or a process was sent what it may not see */
     ENT_SIM_WRONG_VALUE,    /* a value is wrong, missing or out of date */
     ENT_SIM_WRONG_CALLBACK, /* one is missing or repeated */
     ENT_SIM_OVER_LIMIT,     /* a packet's size, or a tick's budget */
     ENT_SIM_REFUSED,        /* a valid packet or call failed, or a connection stopped */
     ENT_SIM_UNSETTLED,      /* changes stopped, and the link did not fall silent */
-    ENT_SIM_WRONG_MEMORY    /* some was kept, or was returned with the wrong size */
+    ENT_SIM_WRONG_MEMORY,   /* some was kept, or was returned with the wrong size */
+    ENT_SIM_WRONG_BODY      /* where a base, a cell or a ghost is, or who may write it */
 } ent_sim_verdict;
 
 /* How much a run did. */
@@ -49,6 +51,7 @@ typedef struct ent_sim_counts {
     uint64_t fragments;
     uint64_t values; /* that arrived somewhere and were checked */
     uint64_t clients, bridged_clients;
+    uint64_t arrivals, ghosts; /* cells that began in a process, and ghosts that did */
     uint64_t most_in_view;
     uint64_t longest_settling_ticks;
 } ent_sim_counts;
@@ -58,6 +61,7 @@ typedef struct ent_sim_report {
     ent_sim_verdict verdict;
     const char *problem; /* in words; a literal, never NULL */
     uint64_t seed, tick;
+    uint16_t process;     /* in the cluster's game; the base's is 1 */
     uint32_t client;      /* counts from one, in order of joining */
     char connection[160]; /* that client's settings, in words */
     ent_id entity;
@@ -65,7 +69,7 @@ typedef struct ent_sim_report {
     char property[256]; /* and the place in it, such as "Bag.items[3].count" */
     char expected[128], found[128];
     ent_sim_counts counts;
-    uint64_t wire_digest; /* of every byte that the server sent, and to whom */
+    uint64_t wire_digest; /* of every byte that a server sent, and to whom */
 } ent_sim_report;
 
 /* Runs one seed, fills in all of `report`, and returns its verdict. */

@@ -1,0 +1,112 @@
+/* Follows a client's view from process to process, and bounds what its packets may hold.
+ *
+ * Nothing says in which tick a packet that has passed through the base was built. So the model
+ * keeps the most that any tick has allowed since it last knew that nothing was on the way. */
+#include "simulation.h"
+
+uint16_t ent_sim_view_process(const sim_client *client)
+{
+    if (!sim_is_cluster(client->sim))
+        return SIM_BASE;
+    if (client->is_adrift)
+        return 0;
+    return client->owned ? client->owned->cell.process : SIM_BASE;
+}
+
+ent_witness *ent_sim_viewer(const sim_client *client)
+{
+    uint16_t process = ent_sim_view_process(client);
+    if (process == SIM_BASE)
+        return client->witness;
+    return ent_entity_witness(ent_sim_find(client->sim, client->owned, process));
+}
+
+ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor)
+{
+    if (!sim_is_cluster(client->sim))
+        return actor->entity;
+    uint16_t process = ent_sim_view_process(client);
+    bool is_there =
+        process && (process == actor->cell.process || actor->told_ghosts >> process & 1);
+    return is_there ? ent_sim_find(client->sim, actor, process) : NULL;
+}
+
+void ent_sim_cast_adrift(sim_client *client)
+{
+    if (!sim_is_cluster(client->sim))
+        return;
+    client->is_adrift = client->has_old_packets = client->must_restate = true;
+    if (client->owned)
+        client->regards[sim_index(client->sim, client->owned)].was_owned = true;
+}
+
+void ent_sim_note_hook(const sim_process *at, sim_actor *actor)
+{
+    simulation *sim = at->sim;
+    actor->stirred_tick = sim->tick;
+    sim->hooked_processes |= 1u << at->number;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (!client->number)
+            continue;
+        uint16_t process = ent_sim_view_process(client);
+        client->regards[sim_index(sim, actor)].is_doubtful |= !process || process == at->number;
+    }
+}
+
+void ent_sim_note_arrival(simulation *sim, const sim_actor *actor)
+{
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        for (uint32_t i = 0; client->owned == actor && i < sim->actor_count; i++)
+            client->regards[i].is_doubtful |= !ent_sim_viewed(client, &sim->actors[i]);
+    }
+}
+
+void ent_sim_follow_tick(sim_client *client)
+{
+    simulation *sim = client->sim;
+    ent_witness *viewer = ent_sim_viewer(client);
+    /* A hook inside the tick may have changed what the view has, since it was steered. */
+    bool is_known = !client->is_adrift && viewer == client->steered &&
+                    !(sim->hooked_processes >> ent_sim_view_process(client) & 1);
+    /* A cell that has just ended has one last tick. */
+    if (!viewer && client->owned && client->owned->stirred_tick + 1 >= sim->tick)
+        is_known &= !client->owned->cell.is_doomed && !client->owned->cell.is_recalled;
+    if (viewer && is_known) {
+        client->is_playing |= ent_witness_get_stats(viewer).in_view > 0;
+        ent_sim_look(client);
+    }
+    for (uint32_t i = 0; i < sim->actor_count; i++) {
+        sim_regard *regard = &client->regards[i];
+        if (!is_known)
+            regard->now = (sim_view){0, false};
+        int8_t level = regard->now.level, best = regard->built.level;
+        if (!regard->now.is_owned && level != ENT_LEVEL_UNSEEN &&
+            (best == ENT_LEVEL_UNSEEN || level < best))
+            regard->built.level = level;
+    }
+    if (!client->owned || client->owned->cell.process == SIM_BASE ||
+        ent_sim_is_heard(sim->processes))
+        client->is_adrift = false;
+}
+
+void ent_sim_note_drained(sim_client *client, bool is_at_rest)
+{
+    simulation *sim = client->sim;
+    bool is_all = is_at_rest || ent_sim_viewer(client) == client->witness;
+    client->has_old_packets = false;
+    for (uint32_t i = 0; i < sim->actor_count; i++) {
+        sim_regard *regard = &client->regards[i];
+        regard->was_owned = client->owned == &sim->actors[i];
+        if (is_all)
+            regard->built.level = ENT_LEVEL_UNSEEN;
+    }
+}
+
+sim_view ent_sim_allowed_view(sim_client *client, const sim_actor *actor, bool is_held_as_owned)
+{
+    const sim_regard *regard = &client->regards[sim_index(client->sim, actor)];
+    if (!is_held_as_owned || !regard->was_owned)
+        return regard->built;
+    client->is_adrift &= client->has_old_packets;
+    return (sim_view){0, true};
+}

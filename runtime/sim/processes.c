@@ -1,0 +1,130 @@
+/* A cluster's processes, and the links between them. No link is ever meant to be given up. */
+#include "simulation.h"
+
+enum {
+    /* Far more than a link that works needs, so only what waits for it on purpose does. */
+    TIMEOUT_TICKS = 1000,
+    LOSS_DIVISOR = 4 /* servers lose fewer packets than clients do */
+};
+
+static void on_link_lost(void *context, uint16_t process, ent_status why)
+{
+    const sim_process *at = context;
+    (void)process;
+    ent_sim_expect_ok(at->sim, (sim_place){.process = at->number},
+                      "a link between processes was given up", why);
+}
+
+static void start_process(sim_process *at, ent_world_def world_def)
+{
+    simulation *sim = at->sim;
+    world_def.process = at->number;
+    at->world = ent_world_create(&world_def);
+    ent_cluster_def def = {.world = at->world,
+                           .started_us = 1 + ent_random_below(&sim->random, UINT32_MAX),
+                           .timeout_ticks = TIMEOUT_TICKS,
+                           .max_packet_bytes = sim->scenario.cluster_packet_bytes,
+                           .on_link_lost = on_link_lost,
+                           .context = at};
+    if (!at->world || ent_sim_listen(at, &def) || !(at->cluster = ent_cluster_create(&def)))
+        ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
+                     "a cluster could not be created");
+    for (uint32_t to = 0; to < sim->scenario.process_count; to++) {
+        ent_sim_choose_weather(sim, &at->links[to], ent_sim_choose_latency(sim));
+        at->links[to].weather.loss_percent /= LOSS_DIVISOR;
+    }
+}
+
+void ent_sim_start_processes(simulation *sim, const ent_world_def *def)
+{
+    for (uint16_t number = SIM_BASE; number <= sim->scenario.process_count; number++) {
+        sim_process *at = &sim->processes[number - SIM_BASE];
+        *at = (sim_process){.sim = sim, .number = number};
+        start_process(at, *def);
+    }
+}
+
+void ent_sim_stop_processes(simulation *sim)
+{
+    for (uint32_t i = 0; i < sim->scenario.process_count; i++) {
+        sim_process *at = &sim->processes[i];
+        ent_world_destroy(at->world);
+        for (sim_link *link = at->links; link < at->links + SIM_MAX_PROCESSES; link++) {
+            sim->report->counts.dropped_packets += link->dropped_count;
+            ent_sim_link_fini(link);
+        }
+    }
+}
+
+static void send_packets(sim_process *from)
+{
+    simulation *sim = from->sim;
+    sim_place place = {.process = from->number};
+    ent_cluster_packet packet;
+    while (!sim_has_failed(sim) && ent_cluster_next_packet(from->cluster, &packet)) {
+        sim_parcel parcel = {.packet = {packet.bytes, packet.size, ENT_LANE_UNRELIABLE}};
+        ent_sim_count_packet(sim, &parcel.packet, (uint64_t)packet.process << 32);
+        if (packet.size > sim->scenario.cluster_packet_bytes)
+            ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a packet is too large",
+                               sim->scenario.cluster_packet_bytes, packet.size);
+        else if (packet.process < SIM_BASE || packet.process > sim->scenario.process_count)
+            ent_sim_fail(sim, ENT_SIM_WRONG_BODY, place, "a packet is for an unknown process");
+        else if (!ent_sim_link_send(&from->links[packet.process - SIM_BASE], &parcel, sim->tick))
+            ent_sim_out_of_memory(sim);
+    }
+}
+
+void ent_sim_tick_processes(simulation *sim)
+{
+    sim->hooked_processes = 0;
+    for (uint32_t i = 0; i < sim->scenario.process_count && !sim_has_failed(sim); i++) {
+        sim_process *at = &sim->processes[i];
+        ent_sim_advance_timers(at);
+        ent_sim_expect_ok(sim, (sim_place){.process = at->number}, "the tick failed",
+                          ent_world_tick(at->world));
+        send_packets(at);
+    }
+}
+
+static void receive(void *context, const sim_parcel *parcel)
+{
+    const sim_process *at = context;
+    if (!sim_has_failed(at->sim))
+        ent_sim_expect_ok(
+            at->sim, (sim_place){.process = at->number}, "a process refused another's packet",
+            ent_cluster_receive(at->cluster, parcel->packet.bytes, parcel->packet.size));
+}
+
+bool ent_sim_is_heard(const sim_process *at)
+{
+    return !ent_cluster_get_stats(at->cluster).queued_bytes;
+}
+
+bool ent_sim_exchange(simulation *sim)
+{
+    uint32_t count = sim->scenario.process_count, first = ent_random_below(&sim->random, count);
+    bool is_busy = false;
+    for (uint32_t i = 0; i < count; i++)
+        is_busy |= !ent_sim_is_heard(&sim->processes[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t to = (first + i) % count;
+        for (uint32_t from = 0; from < count; from++)
+            ent_sim_link_deliver(&sim->processes[from].links[to], sim->tick, receive,
+                                 &sim->processes[to]);
+        send_packets(&sim->processes[to]);
+    }
+    sim->busy_tick = is_busy ? sim->tick : sim->busy_tick;
+    bool is_unfinished = ent_sim_audit_places(sim, false);
+    /* A ghost whose end was overtaken by its beginning waits for a source until the timeout. */
+    return is_busy || (is_unfinished && sim->tick <= sim->busy_tick + TIMEOUT_TICKS);
+}
+
+/* A link sends all again from the first gap, so at worst a round trip moves one packet. */
+uint64_t ent_sim_cluster_settling_limit(const simulation *sim)
+{
+    uint64_t packets = 64 + sim->actor_count;
+    for (uint32_t i = 0; i < sim->scenario.process_count; i++)
+        packets += 2 * ent_cluster_get_stats(sim->processes[i].cluster).queued_bytes /
+                   sim->scenario.cluster_packet_bytes;
+    return 2 * (uint64_t)TIMEOUT_TICKS + packets * SIM_STRAGGLER_TICKS;
+}
