@@ -2,6 +2,7 @@
 #include "mesh.h"
 
 #include "core/value.h"
+#include "sync/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -262,6 +263,7 @@ static void deliver(mesh *self)
 static void launch_for_player(mesh *self, flights *list, ent_packet packet)
 {
     flying head = {.size = packet.size, .to = (uint16_t)packet.lane};
+    REQUIRE(self->expects_failures || strcmp(ent_packet_name(&packet), "unknown") != 0);
     for (uint32_t copies = packet.lane == ENT_LANE_RELIABLE ? 1 : roll_copies(self); copies;
          copies--)
         launch(self, list, head, packet.bytes);
