@@ -119,6 +119,9 @@ if cjson_dep.found()
   compiler_modules += ['json', 'scene']
   compiler_sources += files('commands/dump.c', 'commands/scene.c')
   subdir('dump')
+else
+  # The descriptor spells its values with these, also where the library is not wanted.
+  compiler_sources += json_sources
 endif
 
 # Hidden, or -fPIC forbids inlining a public function in its own file.

@@ -109,8 +109,8 @@ subdir('cluster')
 subdir('systems')
 
 cjson_dep = dependency('libcjson', required: get_option('json'))
+subdir('json')
 if cjson_dep.found()
-  subdir('json')
   subdir('scene')
 endif
 subdir('net')

@@ -2,183 +2,95 @@
  * or member at a time, so that memory does not grow with the schema. */
 #include "emit/descriptor.h"
 
-#include "support/text.h"
+#include "support/json.h"
+#include "tables/tables.h"
 
-#include <cJSON.h>
-#include <inttypes.h>
-#include <math.h>
+#include <entdef/json.h>
 
 /* ---- JSON values ---- */
 
-static cJSON *made(cJSON *node)
+/* The runtime spells it, so that a default reads back as any other JSON of its type does. */
+static cJSON *json_of(const ent_type *type, const void *value)
 {
-    if (!node)
+    ent_json_text text = {0};
+    if (ent_json_write(type, value, NULL, &text) != ENT_OK)
         arena_exhausted();
+    cJSON *node = cJSON_CreateRaw(text.chars);
+    ent_json_text_fini(&text);
     return node;
-}
-
-/* `key` outlives the object. */
-static void put(cJSON *object, const char *key, cJSON *value)
-{
-    cJSON_AddItemToObjectCS(object, key, made(value));
-}
-
-static void push(cJSON *array, cJSON *value)
-{
-    cJSON_AddItemToArray(array, made(value));
-}
-
-static cJSON *json_text(const char *text)
-{
-    return text ? cJSON_CreateString(text) : cJSON_CreateNull();
-}
-
-static cJSON *json_number(ent_number number, unsigned kind)
-{
-    char digits[24];
-    if (model_kind_is_float(kind)) {
-        arena scratch = {0};
-        const char *text = text_of_float(&scratch, number.f, kind == ENT_KIND_F32);
-        cJSON *node = isfinite(number.f) ? cJSON_CreateRaw(text) : cJSON_CreateString(text);
-        arena_fini(&scratch);
-        return node;
-    }
-    if (model_kind_is_signed(kind))
-        snprintf(digits, sizeof digits, "%" PRId64, number.i);
-    else
-        snprintf(digits, sizeof digits, "%" PRIu64, number.u);
-    return cJSON_CreateRaw(digits);
-}
-
-static cJSON *json_count(uint32_t count)
-{
-    return json_number((ent_number){.u = count}, ENT_KIND_U32);
-}
-
-static cJSON *json_float(float value)
-{
-    return json_number((ent_number){.f = value}, ENT_KIND_F32);
-}
-
-static cJSON *json_alias(uint16_t alias)
-{
-    return alias == ENT_NO_ALIAS ? cJSON_CreateNull() : json_count(alias);
-}
-
-static cJSON *json_hex(const model_value *value)
-{
-    arena scratch = {0};
-    buffer hex = {.memory = &scratch};
-    for (uint32_t i = 0; i < value->count; i++)
-        buffer_format(&hex, "%02x", (unsigned char)value->bytes[i]);
-    cJSON *node = cJSON_CreateString(buffer_text(&hex));
-    arena_fini(&scratch);
-    return node;
-}
-
-static cJSON *json_value(const model_value *value);
-
-static cJSON *json_array(const model_value *value)
-{
-    cJSON *array = made(cJSON_CreateArray());
-    for (uint32_t i = 0; i < value->count; i++) {
-        if (value->lanes)
-            push(array, json_float(value->lanes[i]));
-        else if (value->type->rt.kind == ENT_KIND_MAP)
-            push(array, json_array(value->items[i]));
-        else
-            push(array, json_value(model_value_item(value, i)));
-    }
-    return array;
-}
-
-/* A struct, a variant, or a map with text for keys. */
-static cJSON *json_object(const model_value *value)
-{
-    const model_type *type = value->type;
-    cJSON *object = made(cJSON_CreateObject());
-    if (type->rt.kind == ENT_KIND_VARIANT && !value->count)
-        put(object, type->members[value->index].name, cJSON_CreateNull());
-    for (uint32_t i = 0; i < value->count; i++) {
-        const model_value *item = value->items[i];
-        if (type->rt.kind == ENT_KIND_MAP)
-            put(object, item->items[0]->bytes, json_value(item->items[1]));
-        else
-            put(object, type->members[value->index + i].name, json_value(item));
-    }
-    return object;
 }
 
 static cJSON *json_value(const model_value *value)
 {
-    const model_type *type = value->type;
-    switch (type->rt.kind) {
-    case ENT_KIND_BOOL:
-        return cJSON_CreateBool(value->number.u != 0);
-    case ENT_KIND_ENUM:
-        return json_text(type->members[value->index].name);
-    case ENT_KIND_REF:
-    case ENT_KIND_OPTIONAL:
-        return value->count ? json_value(value->items[0]) : cJSON_CreateNull();
-    case ENT_KIND_STR:
-        return json_text(value->bytes);
-    case ENT_KIND_BYTES:
-        return json_hex(value);
-    case ENT_KIND_VECTOR:
-    case ENT_KIND_ARRAY:
-    case ENT_KIND_LIST:
-        return json_array(value);
-    case ENT_KIND_MAP:
-        return type->item->members[0].type->rt.kind == ENT_KIND_STR ? json_object(value)
-                                                                    : json_array(value);
-    case ENT_KIND_STRUCT:
-    case ENT_KIND_VARIANT:
-        return json_object(value);
-    default:
-        return json_number(value->number, type->rt.kind);
-    }
+    arena scratch = {0};
+    cJSON *node = json_of(&value->type->rt, tables_lay_out_value(&scratch, value));
+    arena_fini(&scratch);
+    return node;
+}
+
+static cJSON *json_float(float value)
+{
+    return json_of(&(ent_type){.kind = ENT_KIND_F32, .scalar = ENT_KIND_F32, .size = 4}, &value);
+}
+
+static cJSON *json_number(ent_number number, unsigned kind)
+{
+    if (kind == ENT_KIND_F32)
+        return json_float((float)number.f);
+    uint8_t wide = kind == ENT_KIND_F64         ? ENT_KIND_F64
+                   : model_kind_is_signed(kind) ? ENT_KIND_I64
+                                                : ENT_KIND_U64;
+    return json_of(&(ent_type){.kind = wide, .scalar = wide, .size = 8}, &number);
+}
+
+static void add_alias(cJSON *object, uint16_t alias)
+{
+    if (alias == ENT_NO_ALIAS)
+        json_add_text(object, "alias", NULL);
+    else
+        json_add_count(object, "alias", alias);
 }
 
 /* ---- Parts of the model ---- */
 
 static cJSON *json_named(const char *name)
 {
-    cJSON *object = made(cJSON_CreateObject());
-    put(object, "name", json_text(name));
+    cJSON *object = json_new_object();
+    json_add_text(object, "name", name);
     return object;
 }
 
 static cJSON *with_notes(cJSON *object, model_names was, const char *doc)
 {
     if (was.count)
-        put(object, "was", cJSON_CreateStringArray(was.items, (int)was.count));
+        json_add(object, "was", cJSON_CreateStringArray(was.items, (int)was.count));
     if (doc)
-        put(object, "doc", json_text(doc));
+        json_add_text(object, "doc", doc);
     return object;
 }
 
-static void put_type(cJSON *object, const model_type *type)
+static void add_type(cJSON *object, const model_type *type)
 {
     const ent_type *rt = &type->rt;
-    put(object, "type", json_text(type->spelling));
-    put(object, "size", json_count(rt->size));
-    put(object, "align", json_count(rt->align));
+    json_add_text(object, "type", type->spelling);
+    json_add_count(object, "size", rt->size);
+    json_add_count(object, "align", rt->align);
     if (rt->flags & ENT_TYPE_RANGED) {
-        cJSON *range = made(cJSON_CreateArray());
-        push(range, json_number(rt->min, rt->scalar));
-        push(range, json_number(rt->max, rt->scalar));
-        put(object, "range", range);
+        cJSON *range = json_new_array();
+        json_add(range, NULL, json_number(rt->min, rt->scalar));
+        json_add(range, NULL, json_number(rt->max, rt->scalar));
+        json_add(object, "range", range);
     }
     if (rt->step != 0)
-        put(object, "quantize", json_number((ent_number){.f = rt->step}, ENT_KIND_F64));
+        json_add(object, "quantize", json_number((ent_number){.f = rt->step}, ENT_KIND_F64));
 }
 
 static cJSON *json_offsets(const uint32_t *offsets)
 {
-    cJSON *object = made(cJSON_CreateObject());
+    cJSON *object = json_new_object();
     for (model_body body = 0; body < MODEL_BODY_COUNT; body++)
         if (offsets[body] != MODEL_ABSENT)
-            put(object, model_body_name(body), json_count(offsets[body]));
+            json_add_count(object, model_body_name(body), offsets[body]);
     return object;
 }
 
@@ -195,30 +107,30 @@ static cJSON *json_member(const model_type *owner, uint32_t index)
     const model_member *member = &owner->members[index];
     cJSON *object = json_named(member->name);
     if (owner->rt.kind == ENT_KIND_ENUM)
-        put(object, "value", json_number(owner->rt.members[index].value, owner->rt.scalar));
+        json_add(object, "value", json_number(owner->rt.members[index].value, owner->rt.scalar));
     if (member->type) {
-        put_type(object, member->type);
-        put(object, "offset", json_count(owner->rt.members[index].offset));
+        add_type(object, member->type);
+        json_add_count(object, "offset", owner->rt.members[index].offset);
     }
     if (owner->rt.kind == ENT_KIND_STRUCT && owner->rt.name)
-        put(object, "default", json_value(member->initial.value));
+        json_add(object, "default", json_value(member->initial.value));
     return with_notes(object, member->was, member->doc);
 }
 
 static cJSON *json_field(const char *name, const model_field *field, const model_default *initial)
 {
     cJSON *object = json_named(name);
-    put_type(object, field->type);
-    put(object, "default", json_value(initial->value));
-    put(object, "default_from", json_text(initial->is_written ? initial->origin : NULL));
-    put(object, "audience", json_text(model_audience_name(field->flags)));
-    put(object, "persistent", cJSON_CreateBool(field->flags & ENT_PROPERTY_PERSISTENT));
-    put(object, "index", cJSON_CreateBool(field->flags & ENT_PROPERTY_INDEX));
-    put(object, "unique", cJSON_CreateBool(field->flags & ENT_PROPERTY_UNIQUE));
-    put(object, "position", cJSON_CreateBool(field->flags & ENT_PROPERTY_POSITION));
-    put(object, "detail", json_text(field->detail));
+    add_type(object, field->type);
+    json_add(object, "default", json_value(initial->value));
+    json_add_text(object, "default_from", initial->is_written ? initial->origin : NULL);
+    json_add_text(object, "audience", model_audience_name(field->flags));
+    json_add_bool(object, "persistent", field->flags & ENT_PROPERTY_PERSISTENT);
+    json_add_bool(object, "index", field->flags & ENT_PROPERTY_INDEX);
+    json_add_bool(object, "unique", field->flags & ENT_PROPERTY_UNIQUE);
+    json_add_bool(object, "position", field->flags & ENT_PROPERTY_POSITION);
+    json_add_text(object, "detail", field->detail);
     if (field->flags & ENT_PROPERTY_VOLATILE)
-        put(object, "volatile", json_float(field->threshold));
+        json_add(object, "volatile", json_float(field->threshold));
     return object;
 }
 
@@ -226,47 +138,47 @@ static cJSON *json_property(const model_entity *entity, const model_property *pr
 {
     cJSON *object =
         json_field(property->name, property->field, model_entity_default(entity, property));
-    put(object, "utype", json_count(property->utype));
-    put(object, "alias", json_alias(property->alias));
-    put(object, "bit", json_count(property->bit));
-    put(object, "offsets", json_offsets(property->offsets));
+    json_add_count(object, "utype", property->utype);
+    add_alias(object, property->alias);
+    json_add_count(object, "bit", property->bit);
+    json_add(object, "offsets", json_offsets(property->offsets));
     return with_notes(object, property->was, property->field->doc);
 }
 
 static cJSON *json_method(const char *name, const model_method *method)
 {
-    cJSON *object = json_named(name), *arguments = made(cJSON_CreateArray());
-    put(object, "side", json_text(model_side_name(method->side)));
-    put(object, "exposed", cJSON_CreateBool(method->flags & ENT_METHOD_EXPOSED));
-    put(object, "unreliable", cJSON_CreateBool(method->flags & ENT_METHOD_UNRELIABLE));
+    cJSON *object = json_named(name), *arguments = json_new_array();
+    json_add_text(object, "side", model_side_name(method->side));
+    json_add_bool(object, "exposed", method->flags & ENT_METHOD_EXPOSED);
+    json_add_bool(object, "unreliable", method->flags & ENT_METHOD_UNRELIABLE);
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
-        push(arguments, json_member(method->arguments, i));
-    put(object, "arguments", arguments);
+        json_add(arguments, NULL, json_member(method->arguments, i));
+    json_add(object, "arguments", arguments);
     return object;
 }
 
 static cJSON *json_call(const model_call *call)
 {
     cJSON *object = json_method(call->name, call->method);
-    put(object, "utype", json_count(call->utype));
-    put(object, "alias", json_alias(call->alias));
+    json_add_count(object, "utype", call->utype);
+    add_alias(object, call->alias);
     return with_notes(object, call->was, call->method->doc);
 }
 
 static cJSON *json_instance(const model_instance *instance)
 {
     cJSON *object = json_named(instance->name);
-    put(object, "component", json_text(instance->component->name));
-    put(object, "first_bit", json_count(instance->first_bit));
-    put(object, "offsets", json_offsets(instance->offsets));
+    json_add_text(object, "component", instance->component->name);
+    json_add_count(object, "first_bit", instance->first_bit);
+    json_add(object, "offsets", json_offsets(instance->offsets));
     return with_notes(object, instance->was, instance->doc);
 }
 
 static cJSON *json_level(const model_level *level)
 {
     cJSON *object = json_named(level->name);
-    put(object, "radius", json_float(level->radius));
-    put(object, "hysteresis", json_float(level->hysteresis));
+    json_add(object, "radius", json_float(level->radius));
+    json_add(object, "hysteresis", json_float(level->hysteresis));
     return with_notes(object, (model_names){0}, level->doc);
 }
 
@@ -363,18 +275,18 @@ static void write_type(page *to, const model_type *type)
 {
     unsigned kind = type->rt.kind;
     cJSON *head = json_named(type->spelling);
-    put(head, "kind",
-        json_text(kind == ENT_KIND_ENUM     ? "enum"
+    json_add_text(head, "kind",
+                  kind == ENT_KIND_ENUM     ? "enum"
                   : kind == ENT_KIND_STRUCT ? "struct"
-                                            : "variant"));
+                                            : "variant");
     if (kind == ENT_KIND_ENUM) {
         char integer[8];
         snprintf(integer, sizeof integer, "%c%u", model_kind_is_signed(type->rt.scalar) ? 'i' : 'u',
                  type->rt.align * 8U);
-        put(head, "integer", json_text(integer));
+        json_add_text(head, "integer", integer);
     }
-    put(head, "size", json_count(type->rt.size));
-    put(head, "align", json_count(type->rt.align));
+    json_add_count(head, "size", type->rt.size);
+    json_add_count(head, "align", type->rt.align);
     enter_object(to, with_notes(head, (model_names){0}, type->doc));
     WRITE_LIST(to, "members", type->rt.member_count, json_member(type, i));
     leave(to, '}');
@@ -383,7 +295,7 @@ static void write_type(page *to, const model_type *type)
 static cJSON *json_component_field(const model_field *field)
 {
     cJSON *object = json_field(field->name, field, &field->initial);
-    put(object, "offsets", json_offsets(field->offsets));
+    json_add(object, "offsets", json_offsets(field->offsets));
     return with_notes(object, field->was, field->doc);
 }
 
@@ -395,8 +307,8 @@ static cJSON *json_component_method(const model_method *method)
 static void write_component(page *to, const model_component *component)
 {
     cJSON *head = json_named(component->name);
-    put(head, "parent", json_text(component->parent ? component->parent->name : NULL));
-    put(head, "blocks", json_blocks(component->blocks));
+    json_add_text(head, "parent", component->parent ? component->parent->name : NULL);
+    json_add(head, "blocks", json_blocks(component->blocks));
     enter_object(to, with_notes(head, component->was, component->doc));
     WRITE_LIST(to, "fields", component->field_count, json_component_field(component->declared[i]));
     WRITE_LIST(to, "methods", component->method_count,
@@ -409,12 +321,12 @@ static void write_entity(page *to, const model_entity *entity)
     const model_layout *layout = entity->layout;
     const model_levels *levels = entity->levels;
     cJSON *head = json_named(entity->name);
-    put(head, "parent", json_text(entity->parent ? entity->parent->name : NULL));
-    put(head, "id", json_count(entity->id));
-    put(head, "alias", json_alias(entity->alias));
-    put(head, "prefab", cJSON_CreateBool(entity->is_prefab));
-    put(head, "layout", json_text(layout->owner->name));
-    put(head, "blocks", json_blocks(layout->blocks));
+    json_add_text(head, "parent", entity->parent ? entity->parent->name : NULL);
+    json_add_count(head, "id", entity->id);
+    add_alias(head, entity->alias);
+    json_add_bool(head, "prefab", entity->is_prefab);
+    json_add_text(head, "layout", layout->owner->name);
+    json_add(head, "blocks", json_blocks(layout->blocks));
     enter_object(to, with_notes(head, entity->was, entity->doc));
     WRITE_LIST(to, "levels", levels ? levels->count : 0, json_level(&levels->items[i]));
     WRITE_LIST(to, "components", layout->instance_count, json_instance(layout->instances[i]));
@@ -427,8 +339,8 @@ static cJSON *json_constant(const model_constant *constant)
 {
     cJSON *object = json_named(constant->name);
     if (constant->value) {
-        put(object, "type", json_text(constant->value->type->spelling));
-        put(object, "value", json_value(constant->value));
+        json_add_text(object, "type", constant->value->type->spelling);
+        json_add(object, "value", json_value(constant->value));
     }
     return with_notes(object, (model_names){0}, constant->doc);
 }
@@ -436,14 +348,14 @@ static cJSON *json_constant(const model_constant *constant)
 static cJSON *json_type_alias(const model_alias *alias)
 {
     cJSON *object = json_named(alias->name);
-    put(object, "type", json_text(alias->type->spelling));
+    json_add_text(object, "type", alias->type->spelling);
     return with_notes(object, (model_names){0}, alias->doc);
 }
 
 static void write_schema(page to, const model *schema)
 {
-    cJSON *head = made(cJSON_CreateObject());
-    put(head, "format", json_count(DESCRIPTOR_FORMAT));
+    cJSON *head = json_new_object();
+    json_add_count(head, "format", DESCRIPTOR_FORMAT);
     enter_object(&to, head);
     WRITE_LIST(&to, "constants", schema->constant_count, json_constant(schema->constants[i]));
     WRITE_LIST(&to, "aliases", schema->alias_count, json_type_alias(schema->aliases[i]));

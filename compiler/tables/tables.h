@@ -40,6 +40,8 @@ const ent_type *tables_lower_type(tables *all, const model_type *type);
 /* Lays `value` out at `place`, which is zeroed, as the runtime holds values. Text, bytes and items
  * that are pooled stay in the arena, with a capacity of zero. */
 void tables_store_value(tables *all, const model_value *value, void *place);
+/* The same in new memory, for a value that is in no table. Its type is `value->type->rt`. */
+const void *tables_lay_out_value(arena *memory, const model_value *value);
 
 static inline const tables_type *tables_type_of(const ent_type *rt)
 {

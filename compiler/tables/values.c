@@ -110,6 +110,13 @@ void tables_store_value(tables *all, const model_value *value, void *place)
     }
 }
 
+const void *tables_lay_out_value(arena *memory, const model_value *value)
+{
+    void *place = arena_alloc(memory, 1, value->type->rt.size);
+    tables_store_value(&(tables){.memory = memory, .pooled.memory = memory}, value, place);
+    return place;
+}
+
 /* ---- Types ---- */
 
 static const ent_member *lower_members(tables *all, const model_type *type)

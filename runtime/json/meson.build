@@ -1,16 +1,20 @@
-modules += {'json': {
-  'summary': 'values and entities to and from JSON',
-  'sources': files(
-    'error.c',
-    'number.c',
-    'read.c',
-    'read_entity.c',
-    'read_scalar.c',
-    'read_variant.c',
-    'reader.c',
-    'write.c',
-    'write_entity.c',
-    'writer.c',
-  ),
-  'dependencies': [cjson_dep],
-}}
+json_sources = files(
+  'error.c',
+  'number.c',
+  'read.c',
+  'read_entity.c',
+  'read_scalar.c',
+  'read_variant.c',
+  'reader.c',
+  'write.c',
+  'write_entity.c',
+  'writer.c',
+)
+
+if cjson_dep.found()
+  modules += {'json': {
+    'summary': 'values and entities to and from JSON',
+    'sources': json_sources,
+    'dependencies': [cjson_dep],
+  }}
+endif

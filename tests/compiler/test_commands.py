@@ -181,7 +181,7 @@ def test_descriptor_of_a_prefab():
         ],
         "utype": 8, "alias": 0,
     }]
-    assert by_name(wreck["fields"])["hold"]["default"] == {"bare": None}
+    assert by_name(wreck["fields"])["hold"]["default"] == {"bare": 0}
 
 
 def test_descriptor_values_are_exact():
@@ -189,11 +189,11 @@ def test_descriptor_values_are_exact():
     assert {field["name"]: field["default"] for field in schema["entities"][0]["fields"]} == {
         "Hull.planks": 2**64 - 1,
         "Hull.name": 'Größe \\ "7"',
-        "hold": {"crate": {"mass": 0.1, "tag": "black"}},
-        "seal": "00ff",
+        "hold": {"mass": 0.1, "tag": "black", "crate": 0},
+        "seal": "AP8=",
         "drift": ["-inf", 1e30],
         "crew": {"mate": None},
-        "stores": [["black", True]],
+        "stores": {"black": True},
     }
     flag = by_name(schema["types"])["Flag"]
     assert flag["integer"] == "u16"

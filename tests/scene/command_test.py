@@ -75,6 +75,24 @@ def test_an_undefined_path_is_a_note():
     assert by_record(done.stdout) == {("/a", "Patrol"): {"speed": 1, "toward": "/b"}}
 
 
+def test_the_descriptor_spells_a_default_as_a_scene_does():
+    write("all.def", """
+        @enum Side { left, right }
+        @struct Beam { angle: f32 = -0.0, far: f64 = 1e30, near: f32 = 1e-7 }
+        @variant Light { off, spot: Beam, level: u8 }
+        @entity Lamp {
+          lights: list<Light> = [off, spot(far=nan), level(7)]
+          seal: bytes<4> = "\\x00\\xff"
+          sides: map<Side, optional<ref>> = {right: none}
+          counts: map<i64, u64> = {-1: 18446744073709551615}
+        }""")
+    exact = {"parse_float": str, "parse_int": str}
+    fields = json.loads(entdef("describe", "all.def").stdout, **exact)["entities"][0]["fields"]
+    write("in.json", '[{"entity": "/a", "type": "lamp"}]')
+    saved = json.loads(entdef("scene", "all.def", "in.json").stdout, **exact)[0]["serialized"]
+    assert len(saved) == 4 and saved == {field["name"]: field["default"] for field in fields}
+
+
 def test_missing_files_and_operands():
     assert "cannot read 'none.json'" in entdef("scene", SCHEMA, "none.json", status=1).stderr
     assert "there is no JSON" in entdef("scene", SCHEMA, write("in.json", ""), status=1).stderr
