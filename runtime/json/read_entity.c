@@ -23,6 +23,9 @@ ent_status ent_json_stage(ent_json_reader *in, const cJSON *node, ent_cursor at)
 {
     if (at.status || !at.type)
         return at.status ? at.status : ENT_ERR_ARGUMENT;
+    if (!ent_is_writable(at.entity, at.bit))
+        return ent_json_fail(in, ent_json_at(node), ENT_ERR_READ_ONLY, "this is %s",
+                             ent_status_text(ENT_ERR_READ_ONLY));
     void *value = add_write(in, at);
     return value ? ent_json_read_value(in, node, at.type, value) : ENT_ERR_MEMORY;
 }
@@ -112,8 +115,14 @@ static ent_status stage_keys(target *to, const cJSON *object, const char *group)
     return status;
 }
 
-static ent_status stage_default(const target *to, uint32_t bit)
+static ent_status stage_default(const target *to, const cJSON *object, uint32_t bit)
 {
+    if (!ent_is_writable(to->entity, bit)) {
+        ent_json_fail(to->in, ent_json_at(object), ENT_ERR_READ_ONLY,
+                      "'%s' is left out, which resets it, and it is %s",
+                      to->layout->properties[bit].name, ent_status_text(ENT_ERR_READ_ONLY));
+        return ent_json_suggest(to->in, "read with keep_omitted, or with the audience of one body");
+    }
     ent_cursor at = ent_edit(to->entity, bit);
     void *value = at.status ? NULL : add_write(to->in, at);
     if (!value)
@@ -133,7 +142,7 @@ ent_status ent_json_stage_properties(ent_json_reader *in, const cJSON *object, e
     ent_status status = stage_keys(&to, object, instance ? instance->name : NULL);
     for (uint32_t bit = first; bit < end && !status && !in->options.keep_omitted; bit++) {
         if (!ent_mask_has(to.seen, bit) && is_in_audience(&to, bit))
-            status = stage_default(&to, bit);
+            status = stage_default(&to, object, bit);
     }
     return status;
 }

@@ -117,11 +117,11 @@ static bool say_call(const void *table, const ent_call *call)
 
 /* ---- Processes ---- */
 
-mesh *mesh_create(uint64_t seed)
+static mesh *create_on(const char *schema, uint64_t seed)
 {
     mesh *self = calloc(1, sizeof *self);
     REQUIRE(self);
-    self->rig = rig_start(mesh_schema);
+    self->rig = rig_start(schema);
     self->random = seed;
     self->def = (ent_cluster_def){.timeout_ticks = TIMEOUT_TICKS,
                                   .on_arrive = say_arrive,
@@ -136,9 +136,19 @@ mesh *mesh_create(uint64_t seed)
     return self;
 }
 
+mesh *mesh_create(uint64_t seed)
+{
+    return create_on(mesh_schema, seed);
+}
+
 mesh *mesh_start(void)
 {
-    mesh *self = mesh_create(1);
+    return mesh_start_on(mesh_schema);
+}
+
+mesh *mesh_start_on(const char *schema)
+{
+    mesh *self = create_on(schema, 1);
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_boot(self, process);
     return self;

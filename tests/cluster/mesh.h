@@ -77,6 +77,8 @@ typedef struct mesh {
 /* With no process running; and with all of them. */
 mesh *mesh_create(uint64_t seed);
 mesh *mesh_start(void);
+/* On another schema, whose first entity is the hero. */
+mesh *mesh_start_on(const char *schema);
 /* Also checks that every byte went back to the allocator. */
 void mesh_stop(mesh *self);
 

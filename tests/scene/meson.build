@@ -44,6 +44,14 @@ foreach name : ['json', 'scene', 'systems']
 endforeach
 
 test(
+  'scene-ghosts',
+  executable('ghosts_test', 'ghosts_test.c', dependencies: [mesh_dep, entdef_scene_dep, entdef_systems_dep]),
+  env: check_env,
+  protocol: 'tap',
+  timeout: 300,
+)
+
+test(
   'scene-locale',
   python,
   args: ['-B', files('locale_test.py'), scene_tests['json']],

@@ -86,7 +86,8 @@ ENT_API ent_status ent_json_read(const ent_type *type, const char *text, size_t 
                                  ent_json_error *error);
 ENT_API void ent_json_value_fini(ent_json_value *value);
 
-/* These store and mark what differs. On failure nothing has changed. */
+/* These store and mark what differs. On failure nothing has changed. ENT_ERR_READ_ONLY if a
+ * property that is given, or is left out and so reset, is not ent_is_writable. */
 ENT_API ent_status ent_json_read_at(ent_cursor at, const char *text, size_t size,
                                     const ent_json_options *options, ent_json_error *error);
 ENT_API ent_status ent_json_read_entity(ent_entity *entity, const char *text, size_t size,

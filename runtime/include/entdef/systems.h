@@ -27,8 +27,8 @@ ENT_API ent_query *ent_query_create(const ent_query_def *def);
 /* Call it before its worlds are destroyed. NULL is allowed. */
 ENT_API void ent_query_destroy(ent_query *query);
 
-/* Gives the instances in live entities, those of one entity together. The array holds until the
- * next look or tick. It clears no mark, and after a failure no change has been missed. */
+/* Gives the instances in live entities, ghosts too, those of one entity together. The array holds
+ * until the next look or tick. It clears no mark, and after a failure no change has been missed. */
 ENT_API ent_status ent_query_look(ent_query *query, const ent_part **parts, size_t *count);
 
 /* An entity that has left a query's world or its blocks. */
@@ -88,7 +88,8 @@ ENT_API ent_schedule *ent_schedule_create(const ent_schedule_def *def);
 /* Call it before its worlds are destroyed. NULL is allowed. */
 ENT_API void ent_schedule_destroy(ent_schedule *schedule);
 
-/* Systems of one stage that could disturb each other run in the order that they were added. */
+/* Systems of one stage that could disturb each other run in the order that they were added.
+ * `def` is copied. ENT_ERR_ARGUMENT for an unknown mode, or `only_changed` with no component. */
 ENT_API ent_status ent_schedule_add(ent_schedule *schedule, const ent_system_def *def);
 
 /* Calls each `init` that has not yet succeeded, on this thread, and then each `update`, stage by
