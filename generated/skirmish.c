@@ -1617,6 +1617,6 @@ const uint32_t *skirmish_map_of_u64_to_u32_find(const skirmish_map_of_u64_to_u32
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_find(&type_17_map_of_str20_to_u32, map, &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_find(&type_17_map_of_str20_to_u32, map, &wanted);
 }

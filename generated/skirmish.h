@@ -363,15 +363,15 @@ static inline ent_status skirmish_map_of_str20_to_u32_clear(
 static inline ent_status skirmish_map_of_str20_to_u32_put(skirmish_map_of_str20_to_u32_cursor self,
                                                           const char *key, uint32_t value)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_put(self.at, &key_text, &value);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_put(self.at, &wanted, &value);
 }
 
 static inline ent_status skirmish_map_of_str20_to_u32_remove(
     skirmish_map_of_str20_to_u32_cursor self, const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_remove(self.at, &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_remove(self.at, &wanted);
 }
 
 /* ---- Component Body ---- */
@@ -733,8 +733,8 @@ static inline ent_status skirmish_inventory_call_base_drop(skirmish_inventory se
 }
 
 typedef struct skirmish_inventory_handlers {
-    void (*base_drop)(skirmish_inventory self, const skirmish_inventory_drop_base_args *args,
-                      const ent_call *call);
+    void (*base_drop)(struct skirmish_inventory self,
+                      const struct skirmish_inventory_drop_base_args *args, const ent_call *call);
 } skirmish_inventory_handlers;
 
 static inline bool skirmish_inventory_dispatch(const void *table, const ent_call *call)
@@ -966,9 +966,9 @@ static inline skirmish_fighter *skirmish_fighter_next(const ent_world *world,
     return (skirmish_fighter *)ent_world_next(world, &skirmish_fighter_entity_type, after);
 }
 
-static inline void skirmish_fighter_destroy(skirmish_fighter *self)
+static inline ent_status skirmish_fighter_destroy(skirmish_fighter *self)
 {
-    ent_entity_destroy((ent_entity *)self);
+    return ent_entity_destroy((ent_entity *)self);
 }
 
 static inline ent_entity *skirmish_fighter_entity(const skirmish_fighter *self)
@@ -1286,9 +1286,9 @@ static inline skirmish_player *skirmish_player_next(const ent_world *world,
     return (skirmish_player *)ent_world_next(world, &skirmish_player_entity_type, after);
 }
 
-static inline void skirmish_player_destroy(skirmish_player *self)
+static inline ent_status skirmish_player_destroy(skirmish_player *self)
 {
-    ent_entity_destroy((ent_entity *)self);
+    return ent_entity_destroy((ent_entity *)self);
 }
 
 static inline ent_entity *skirmish_player_entity(const skirmish_player *self)
@@ -1591,14 +1591,14 @@ static inline ent_status skirmish_player_clear_kills(skirmish_player *self)
 static inline ent_status skirmish_player_put_kills(skirmish_player *self, const char *key,
                                                    uint32_t value)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_put(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS), &key_text, &value);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_put(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS), &wanted, &value);
 }
 
 static inline ent_status skirmish_player_remove_kills(skirmish_player *self, const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_remove(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS), &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_remove(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS), &wanted);
 }
 
 static inline skirmish_map_of_str20_to_u32_cursor skirmish_player_edit_kills(skirmish_player *self)
@@ -1788,14 +1788,14 @@ static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_
 }
 
 typedef struct skirmish_player_handlers {
-    void (*base_inventory_drop)(skirmish_player *self,
-        const skirmish_inventory_drop_base_args *args, const ent_call *call);
-    void (*cell_walk)(skirmish_player *self, const skirmish_player_walk_cell_args *args,
-                      const ent_call *call);
-    void (*cell_strike)(skirmish_player *self, const skirmish_player_strike_cell_args *args,
-                        const ent_call *call);
-    void (*base_reward)(skirmish_player *self, const skirmish_player_reward_base_args *args,
-                        const ent_call *call);
+    void (*base_inventory_drop)(struct skirmish_player *self,
+        const struct skirmish_inventory_drop_base_args *args, const ent_call *call);
+    void (*cell_walk)(struct skirmish_player *self,
+                      const struct skirmish_player_walk_cell_args *args, const ent_call *call);
+    void (*cell_strike)(struct skirmish_player *self,
+                        const struct skirmish_player_strike_cell_args *args, const ent_call *call);
+    void (*base_reward)(struct skirmish_player *self,
+                        const struct skirmish_player_reward_base_args *args, const ent_call *call);
 } skirmish_player_handlers;
 
 static inline bool skirmish_player_dispatch(const void *table, const ent_call *call)
@@ -1933,9 +1933,9 @@ static inline skirmish_monster *skirmish_monster_next(const ent_world *world,
     return (skirmish_monster *)ent_world_next(world, &skirmish_monster_entity_type, after);
 }
 
-static inline void skirmish_monster_destroy(skirmish_monster *self)
+static inline ent_status skirmish_monster_destroy(skirmish_monster *self)
 {
-    ent_entity_destroy((ent_entity *)self);
+    return ent_entity_destroy((ent_entity *)self);
 }
 
 static inline ent_entity *skirmish_monster_entity(const skirmish_monster *self)
@@ -2420,9 +2420,9 @@ static inline skirmish_pickup *skirmish_pickup_next(const ent_world *world,
     return (skirmish_pickup *)ent_world_next(world, &skirmish_pickup_entity_type, after);
 }
 
-static inline void skirmish_pickup_destroy(skirmish_pickup *self)
+static inline ent_status skirmish_pickup_destroy(skirmish_pickup *self)
 {
-    ent_entity_destroy((ent_entity *)self);
+    return ent_entity_destroy((ent_entity *)self);
 }
 
 static inline ent_entity *skirmish_pickup_entity(const skirmish_pickup *self)
@@ -2643,8 +2643,8 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
 }
 
 typedef struct skirmish_client_health_handlers {
-    void (*client_flinch)(skirmish_client_health self,
-                          const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_flinch)(struct skirmish_client_health self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
@@ -2913,8 +2913,8 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
 }
 
 typedef struct skirmish_client_fighter_handlers {
-    void (*client_health_flinch)(skirmish_client_fighter *self,
-        const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_health_flinch)(struct skirmish_client_fighter *self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
@@ -3195,8 +3195,8 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 }
 
 typedef struct skirmish_client_player_handlers {
-    void (*client_health_flinch)(skirmish_client_player *self,
-        const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_health_flinch)(struct skirmish_client_player *self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)

@@ -42,8 +42,8 @@ static void describe_key(c_writer *out, const c_plan *plan, const c_type *map_ty
     const c_type *key = entry_part(plan, map_type, 0);
     bool is_text = key->passing == C_AS_TEXT;
     c_set(out, "key", c_join(plan->memory, key->passed, "", "key"));
-    c_set_template(out, "readykey", is_text ? "    ent_text key_text = ent_text_of(key);\n" : "");
-    c_set(out, "keyitem", is_text ? "&key_text" : "&key");
+    c_set_template(out, "readykey", is_text ? "    ent_text wanted = ent_text_of(key);\n" : "");
+    c_set(out, "keyitem", is_text ? "&wanted" : "&key");
 }
 
 /* A function of one statement. The caller gives templates, which may use any hole but these. */

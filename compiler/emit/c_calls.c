@@ -159,6 +159,7 @@ static bool runs_here(const section *at, const entry *row)
     return (row->method->side == ENT_SIDE_CLIENT) == at->side->is_client;
 }
 
+/* Types go by their tags: in base.def, C++ would take the type base_shop for the member. */
 static void put_handler_table(const section *at)
 {
     c_put(at->out, "\ntypedef struct `$owner_handlers` {\n");
@@ -167,10 +168,10 @@ static void put_handler_table(const section *at)
         if (!runs_here(at, row))
             continue;
         enter_entry(at, row);
-        c_put(at->out,
-              row->arguments
-                  ? "    void (*$body_$stem)($self, const $type *args, const ent_call *call);\n"
-                  : "    void (*$body_$stem)($self, const ent_call *call);\n");
+        c_put(at->out, row->arguments
+                           ? "    void (*$body_$stem)(struct $self, const struct $type *args, "
+                             "const ent_call *call);\n"
+                           : "    void (*$body_$stem)(struct $self, const ent_call *call);\n");
     }
     c_put(at->out, "} $owner_handlers;\n");
     at->out->origin = &at->owner->origin;

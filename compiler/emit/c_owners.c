@@ -265,9 +265,9 @@ static void put_handle_functions(const section *at)
 {
     if (!at->side->is_client)
         c_put(at->out, "\n"
-                       "static inline void `$owner_destroy`($self)\n"
+                       "static inline ent_status `$owner_destroy`($self)\n"
                        "{\n"
-                       "    ent_entity_destroy($entity);\n"
+                       "    return ent_entity_destroy($entity);\n"
                        "}\n");
     c_put(at->out, "\n"
                    "static inline ent_entity *`$owner_entity`($reader)\n"

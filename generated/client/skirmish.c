@@ -673,6 +673,6 @@ const ent_schema skirmish_client_schema = {
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }

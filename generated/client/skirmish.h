@@ -210,8 +210,8 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
 }
 
 typedef struct skirmish_client_health_handlers {
-    void (*client_flinch)(skirmish_client_health self,
-                          const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_flinch)(struct skirmish_client_health self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
@@ -480,8 +480,8 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
 }
 
 typedef struct skirmish_client_fighter_handlers {
-    void (*client_health_flinch)(skirmish_client_fighter *self,
-        const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_health_flinch)(struct skirmish_client_fighter *self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
@@ -762,8 +762,8 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 }
 
 typedef struct skirmish_client_player_handlers {
-    void (*client_health_flinch)(skirmish_client_player *self,
-        const skirmish_health_flinch_client_args *args, const ent_call *call);
+    void (*client_health_flinch)(struct skirmish_client_player *self,
+        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)

@@ -38,6 +38,16 @@ def test_client_output():
     compile_everywhere(generate_all("--client"))
 
 
+def test_a_prefix_may_be_a_word_that_generated_code_uses():
+    names = ["base", "cell", "client", "key"]
+    for name in names:
+        entdef("gen", "-o", "out", write(f"{name}.def", """
+            @struct Text { size: u8 }
+            @component Shop { stock: map<str, Text>, @method shop(text: Text) @base }
+            @entity Hero { Shop, @method hero() @cell, @method client_hero() @client }"""))
+    compile_everywhere(names)
+
+
 def test_gnu_modes_after_the_c_library():
     compile_everywhere(generate_all()[:2], ("gnu11", "gnu++17"), LIBC)
 

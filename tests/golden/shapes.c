@@ -465,6 +465,6 @@ const ent_schema shapes_client_schema = {
 const shapes_note *shapes_map_of_str_to_note_find(const shapes_map_of_str_to_note *map,
                                                   const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_find(&type_9_map_of_str_to_note, map, &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_find(&type_9_map_of_str_to_note, map, &wanted);
 }

@@ -107,22 +107,22 @@ static inline ent_status shapes_map_of_str_to_note_clear(shapes_map_of_str_to_no
 static inline ent_status shapes_map_of_str_to_note_put(shapes_map_of_str_to_note_cursor self,
                                                        const char *key, const shapes_note *value)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_put(self.at, &key_text, value);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_put(self.at, &wanted, value);
 }
 
 static inline ent_status shapes_map_of_str_to_note_remove(shapes_map_of_str_to_note_cursor self,
                                                           const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_remove(self.at, &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_remove(self.at, &wanted);
 }
 
 static inline shapes_note_cursor shapes_map_of_str_to_note_edit_at(
     shapes_map_of_str_to_note_cursor self, const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    shapes_note_cursor place = {ent_edit_key(self.at, &key_text)};
+    ent_text wanted = ent_text_of(key);
+    shapes_note_cursor place = {ent_edit_key(self.at, &wanted)};
     return place;
 }
 
@@ -388,9 +388,9 @@ static inline shapes_probe *shapes_probe_next(const ent_world *world, const shap
     return (shapes_probe *)ent_world_next(world, &shapes_probe_entity_type, after);
 }
 
-static inline void shapes_probe_destroy(shapes_probe *self)
+static inline ent_status shapes_probe_destroy(shapes_probe *self)
 {
-    ent_entity_destroy((ent_entity *)self);
+    return ent_entity_destroy((ent_entity *)self);
 }
 
 static inline ent_entity *shapes_probe_entity(const shapes_probe *self)
@@ -517,21 +517,21 @@ static inline ent_status shapes_probe_clear_notes(shapes_probe *self)
 static inline ent_status shapes_probe_put_notes(shapes_probe *self, const char *key,
                                                 const shapes_note *value)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_put(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), &key_text, value);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_put(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), &wanted, value);
 }
 
 static inline ent_status shapes_probe_remove_notes(shapes_probe *self, const char *key)
 {
-    ent_text key_text = ent_text_of(key);
-    return ent_map_remove(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), &key_text);
+    ent_text wanted = ent_text_of(key);
+    return ent_map_remove(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), &wanted);
 }
 
 static inline shapes_note_cursor shapes_probe_edit_notes_at(shapes_probe *self, const char *key)
 {
-    ent_text key_text = ent_text_of(key);
+    ent_text wanted = ent_text_of(key);
     shapes_note_cursor place = {ent_edit_key(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES),
-                                             &key_text)};
+                                             &wanted)};
     return place;
 }
 
