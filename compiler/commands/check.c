@@ -31,7 +31,7 @@ static const command_option options[] = {
 
 const command check_command = {
     .name = "check",
-    .usage = "FILE... [-I DIR] [--werror] [--no-warn NAME] [--format json]",
+    .usage = "FILE... [-I DIR] [--werror] [--no-warn NAME] [--packet-bytes N] [--format json]",
     .summary = "report the errors and warnings in a schema",
     .details = "The files and all that they import are one schema. Nothing is printed if all is\n"
                "well. The warnings are:\n\n"

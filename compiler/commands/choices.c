@@ -1,8 +1,10 @@
-/* Reads the options that several commands share: warnings, and the output's format. */
+/* Reads the options that several commands share: numbers, warnings, and the output's format. */
 #include "commands/command.h"
 
 #include <entdef/witness.h>
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,20 +20,28 @@ static bool switch_off(const invocation *call, const char *name, warning_options
     return false;
 }
 
-static bool read_packet_bytes(const invocation *call, warning_options *options)
+static bool is_percent(const invocation *call, const char *name)
 {
-    const char *text = command_value(call, "packet-bytes");
+    const command_option *option =
+        &call->command->options[command_values(call, name) - call->values];
+    return strcmp(option->value, "PERCENT") == 0;
+}
+
+bool command_number(const invocation *call, const char *name, uint64_t least, uint64_t most,
+                    uint64_t *number)
+{
+    const char *text = command_value(call, name);
     if (!text)
         return true;
     char *end;
-    long long bytes = strtoll(text, &end, 10);
-    if (*end || bytes < ENT_MIN_PACKET_BYTES || bytes > ENT_MAX_PACKET_BYTES) {
-        command_misused(call, "'--packet-bytes' takes a number from %d to %d, not '%s'",
-                        ENT_MIN_PACKET_BYTES, ENT_MAX_PACKET_BYTES, text);
-        return false;
-    }
-    options->packet_bytes = (uint32_t)bytes;
-    return true;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    bool is_whole = !*end || (strcmp(end, "%") == 0 && is_percent(call, name));
+    if (*text >= '0' && *text <= '9' && is_whole && !errno && *number >= least && *number <= most)
+        return true;
+    command_misused(call, "'--%s' needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                    name, least, most, text);
+    return false;
 }
 
 bool command_warning_options(const invocation *call, warning_options *options)
@@ -46,7 +56,11 @@ bool command_warning_options(const invocation *call, warning_options *options)
             rest += size + (rest[size] == ',');
         }
     }
-    return read_packet_bytes(call, options);
+    uint64_t bytes = 0;
+    bool ok =
+        command_number(call, "packet-bytes", ENT_MIN_PACKET_BYTES, ENT_MAX_PACKET_BYTES, &bytes);
+    options->packet_bytes = (uint32_t)bytes;
+    return ok;
 }
 
 bool command_wants_json(const invocation *call, bool *is_json)

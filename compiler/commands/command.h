@@ -82,7 +82,12 @@ int command_misused(const invocation *call, const char *format, ...) PRINTF_LIKE
 const model *command_load(const invocation *call, const char *const *paths, size_t count);
 load_request command_request(const invocation *call, const char *const *paths, size_t count);
 
-/* Each is false if it has reported wrong usage. */
+/* Whether an output may go to `path`. It reports an error if that is one of the schema's files. */
+bool command_spares_schema(const invocation *call, const model *schema, const char *path);
+
+/* Each is false if it has reported wrong usage. A number that was not given is left alone. */
+bool command_number(const invocation *call, const char *name, uint64_t least, uint64_t most,
+                    uint64_t *number);
 bool command_warning_options(const invocation *call, warning_options *options);
 bool command_wants_json(const invocation *call, bool *is_json);
 

@@ -9,15 +9,9 @@
 
 static const model *load_schema(const invocation *call, const char *path, const buffer *contents)
 {
-    const command_words *directories = command_values(call, "import-path");
-    load_request request = {
-        .paths = &path,
-        .path_count = 1,
-        .import_directories = directories->items,
-        .import_directory_count = directories->count,
-        .overlays = &(load_overlay){path, buffer_text(contents), contents->size},
-        .overlay_count = 1,
-    };
+    load_request request = command_request(call, &path, 1);
+    request.overlays = &(load_overlay){path, buffer_text(contents), contents->size};
+    request.overlay_count = 1;
     return model_load(&request, call->errors);
 }
 
@@ -26,10 +20,8 @@ static outline *load_side(const invocation *call, const char *path)
 {
     buffer contents = {.memory = call->memory};
     int fault = file_read(path, SOURCE_MAX_BYTES, &contents);
-    if (fault) {
-        diag_error(call->errors, (span){0}, "cannot read '%s': %s", path, strerror(fault));
+    if (!file_was_read(path, SOURCE_MAX_BYTES, fault, call->errors))
         return NULL;
-    }
     const source *text = source_create(call->memory, path, buffer_text(&contents), contents.size);
     size_t start = strspn(text->text, " \t\r\n");
     /* It is what a failed export leaves, and against it every change would pass. */

@@ -53,9 +53,8 @@ static int run(const invocation *call)
         buffer bytes = {.memory = call->memory}, result = {.memory = call->memory};
         int fault = is_filter ? file_read_input(SOURCE_MAX_BYTES, &bytes)
                               : file_read(path, SOURCE_MAX_BYTES, &bytes);
-        if (fault)
-            diag_error(call->errors, (span){0}, "cannot read '%s': %s", path, strerror(fault));
-        if (fault || !format_file(call, path, &bytes, &result) || !writes)
+        if (!file_was_read(path, SOURCE_MAX_BYTES, fault, call->errors) ||
+            !format_file(call, path, &bytes, &result) || !writes)
             continue;
         if (is_filter)
             fwrite(buffer_text(&result), 1, result.size, call->out);

@@ -106,20 +106,6 @@ static bool render_depfile(const model *schema, const char *const *paths, buffer
     return ok;
 }
 
-static bool spares_sources(const invocation *call, const model *schema, const char *path)
-{
-    const char *target = path_resolve(call->memory, path);
-    for (uint32_t i = 0; target && i < schema->file_count; i++) {
-        const char *source_path = path_resolve(call->memory, schema->files[i]->path);
-        if (source_path && strcmp(source_path, target) == 0) {
-            diag_error(call->errors, (span){0}, "cannot write '%s': it is part of the schema",
-                       path);
-            return false;
-        }
-    }
-    return true;
-}
-
 /* A path that is NULL was not asked for. */
 static bool write_outputs(const invocation *call, const model *schema, const char *name,
                           const char *const *paths)
@@ -128,7 +114,7 @@ static bool write_outputs(const invocation *call, const model *schema, const cha
     if (paths[DEPFILE] && !render_depfile(schema, paths, &rules, call->errors))
         return false;
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        if (paths[i] && !spares_sources(call, schema, paths[i]))
+        if (paths[i] && !command_spares_schema(call, schema, paths[i]))
             return false;
     const char *texts[OUTPUT_COUNT] = {
         [LUA] = paths[LUA] ? lua_annotations(call->memory, schema, name) : NULL,
@@ -202,7 +188,7 @@ static int run(const invocation *call)
 const command gen_command = {
     .name = "gen",
     .usage = "FILE... -o DIR [--name NAME] [--client] [--lua] [--python] [--depfile FILE] "
-             "[--stamp FILE]",
+             "[--stamp FILE] [-I DIR]",
     .summary = "write a schema's C header and source",
     .details = "Writes DIR/NAME.h and DIR/NAME.c. NAME defaults to the first file's stem.\n"
                "A file that would not change is left alone, and a failed run changes nothing.\n",

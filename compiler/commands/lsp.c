@@ -21,7 +21,7 @@ static const command_option options[] = {
 
 const command lsp_command = {
     .name = "lsp",
-    .usage = "[FILE...] [-I DIR] [--no-warn NAME]",
+    .usage = "[FILE...] [-I DIR] [--no-warn NAME] [--packet-bytes N]",
     .summary = "serve an editor, over the Language Server Protocol",
     .details =
         "It talks on standard input and output. An open file is checked as part of the\n"

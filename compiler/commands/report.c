@@ -4,19 +4,6 @@
 #include "report/report.h"
 #include "support/files.h"
 
-#include <string.h>
-
-static bool is_input(const invocation *call, const model *schema, const char *path)
-{
-    const char *target = path_resolve(call->memory, path);
-    for (uint32_t i = 0; target && i < schema->file_count; i++) {
-        const char *input = path_resolve(call->memory, schema->files[i]->path);
-        if (input && strcmp(input, target) == 0)
-            return true;
-    }
-    return false;
-}
-
 static int run(const invocation *call)
 {
     const model *schema = command_load(call, call->operands.items, call->operands.count);
@@ -28,9 +15,8 @@ static int run(const invocation *call)
         report_print(&facts, call->out);
         return COMMAND_OK;
     }
-    if (is_input(call, schema, path))
-        return command_misused(
-            call, "'%s' is a file of the schema; name a page, such as report.html", path);
+    if (!command_spares_schema(call, schema, path))
+        return COMMAND_FAILED;
     buffer page;
     report_render_page(&facts, path_stem(call->memory, call->operands.items[0]), &page);
     return files_write(&(file_output){path, page.bytes, page.size}, 1, call->errors)

@@ -6,9 +6,6 @@
 
 #include <entdef/scene.h>
 
-#include <errno.h>
-#include <string.h>
-
 typedef struct reporter {
     diagnostics *errors;
     const source *file;
@@ -29,13 +26,10 @@ static void report(void *context, const ent_json_error *entry)
 static const source *read_scene(const invocation *call, const char *path)
 {
     buffer bytes = {.memory = call->memory};
-    int failure = file_read(path, SOURCE_MAX_BYTES, &bytes);
-    if (failure == EFBIG)
-        diag_error(call->errors, (span){0}, "'%s' is larger than the limit of 64 MiB", path);
-    else if (failure)
-        diag_error(call->errors, (span){0}, "cannot read '%s': %s", path, strerror(failure));
-    return failure ? NULL
-                   : source_create(call->memory, path, bytes.size ? bytes.bytes : "", bytes.size);
+    int fault = file_read(path, SOURCE_MAX_BYTES, &bytes);
+    if (!file_was_read(path, SOURCE_MAX_BYTES, fault, call->errors))
+        return NULL;
+    return source_create(call->memory, path, buffer_text(&bytes), bytes.size);
 }
 
 static ent_status normalize(const invocation *call, ent_scene *scene, reporter *to)
@@ -57,8 +51,9 @@ static ent_status normalize(const invocation *call, ent_scene *scene, reporter *
 
 static int run(const invocation *call)
 {
-    const model *schema = command_load(call, call->operands.items, 1);
-    reporter to = {call->errors, read_scene(call, call->operands.items[1])};
+    size_t schema_files = call->operands.count - 1;
+    const model *schema = command_load(call, call->operands.items, schema_files);
+    reporter to = {call->errors, read_scene(call, call->operands.items[schema_files])};
     if (!schema || !to.file)
         return COMMAND_FAILED;
     const tables *built = tables_build(call->memory, schema, "scene", false);
@@ -81,7 +76,7 @@ static const command_option options[] = {
 
 const command scene_command = {
     .name = "scene",
-    .usage = "SCHEMA SCENE.json [--omit-defaults] [-I DIR]",
+    .usage = "SCHEMA... SCENE.json [--omit-defaults] [-I DIR]",
     .summary = "check a scene, and print it in normal form",
     .details =
         "The same records are printed in order of path, with every value. A ref to a path that\n"
@@ -89,6 +84,6 @@ const command scene_command = {
     .options = options,
     .option_count = COUNT_OF(options),
     .min_operands = 2,
-    .max_operands = 2,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

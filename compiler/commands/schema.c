@@ -1,5 +1,9 @@
-/* Loads the schema that a command line names. */
+/* The schema that a command line names: loading it, and keeping outputs off its files. */
 #include "commands/command.h"
+
+#include "support/files.h"
+
+#include <string.h>
 
 load_request command_request(const invocation *call, const char *const *paths, size_t count)
 {
@@ -16,4 +20,18 @@ const model *command_load(const invocation *call, const char *const *paths, size
 {
     load_request request = command_request(call, paths, count);
     return model_load(&request, call->errors);
+}
+
+bool command_spares_schema(const invocation *call, const model *schema, const char *path)
+{
+    const char *target = path_resolve(call->memory, path);
+    for (uint32_t i = 0; target && i < schema->file_count; i++) {
+        const char *source_path = path_resolve(call->memory, schema->files[i]->path);
+        if (source_path && strcmp(source_path, target) == 0) {
+            diag_error(call->errors, (span){0}, "cannot write '%s': it is part of the schema",
+                       path);
+            return false;
+        }
+    }
+    return true;
 }

@@ -5,9 +5,7 @@
 
 #include <entdef/sim.h>
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -20,24 +18,6 @@ static const uint32_t usual_losses[] = {0, 20, 60};
 typedef struct request {
     uint64_t first_seed, seed_count, loss_percent, ticks;
 } request;
-
-/* Leaves `number` alone if the option was not given. */
-static bool read_number(const invocation *call, const char *name, uint64_t least, uint64_t most,
-                        uint64_t *number)
-{
-    const char *text = command_value(call, name);
-    if (!text)
-        return true;
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    bool is_whole = !*end || (strcmp(name, "loss") == 0 && strcmp(end, "%") == 0);
-    if (*text >= '0' && *text <= '9' && is_whole && !errno && *number >= least && *number <= most)
-        return true;
-    command_misused(call, "'--%s' needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                    name, least, most, text);
-    return false;
-}
 
 static void print_shell_word(FILE *out, const char *word)
 {
@@ -133,10 +113,10 @@ static int run_seeds(const invocation *call, ent_sim_def def, const request *ask
 static int run(const invocation *call)
 {
     request asked = {.first_seed = 1, .seed_count = command_flag(call, "seed") ? 1 : DEFAULT_SEEDS};
-    if (!read_number(call, "seed", 0, UINT64_MAX, &asked.first_seed) ||
-        !read_number(call, "seeds", 1, UINT32_MAX, &asked.seed_count) ||
-        !read_number(call, "loss", 0, ENT_SIM_MAX_LOSS_PERCENT, &asked.loss_percent) ||
-        !read_number(call, "ticks", 1, UINT32_MAX, &asked.ticks))
+    if (!command_number(call, "seed", 0, UINT64_MAX, &asked.first_seed) ||
+        !command_number(call, "seeds", 1, UINT32_MAX, &asked.seed_count) ||
+        !command_number(call, "loss", 0, ENT_SIM_MAX_LOSS_PERCENT, &asked.loss_percent) ||
+        !command_number(call, "ticks", 1, UINT32_MAX, &asked.ticks))
         return COMMAND_MISUSED;
     const model *schema = command_load(call, call->operands.items, call->operands.count);
     if (!schema)

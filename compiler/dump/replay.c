@@ -7,7 +7,6 @@
 #include <entdef/call.h>
 #include <entdef/json.h>
 
-#include <errno.h>
 #include <stdlib.h>
 
 typedef struct heard_value {
@@ -186,11 +185,8 @@ void dump_replay(const dump_request *request, diagnostics *errors)
     arena *memory = errors->memory;
     buffer bytes = {.memory = memory};
     int fault = file_read(request->path, DUMP_MAX_BYTES, &bytes);
-    if (fault) {
-        diag_error(errors, (span){0}, "cannot read '%s': %s", request->path,
-                   fault == EFBIG ? "it is larger than the limit of 1 GiB" : strerror(fault));
+    if (!file_was_read(request->path, DUMP_MAX_BYTES, fault, errors))
         return;
-    }
     const ent_schema *schema = &tables_build(memory, request->schema, "dump", true)->schema;
     player p = {request, errors, .totals_by_property.memory = memory};
     ent_reader in = ent_reader_of(buffer_text(&bytes), bytes.size);

@@ -61,6 +61,18 @@ static void add_field(const report *facts, cJSON *object, const model_property *
     add_default(facts, json_add_object(object, "initial"), &field->initial);
 }
 
+static void add_method(const report *facts, cJSON *object, const model_call *call)
+{
+    report_method words = report_method_of(facts->memory, call->method);
+    json_add_text(object, "name", call->name);
+    json_add_text(object, "doc", call->method->doc);
+    json_add_text(object, "arguments", words.arguments);
+    json_add_text(object, "side", words.side);
+    json_add_text(object, "callers", words.callers);
+    json_add_text(object, "delivery", words.delivery);
+    add_cost(object, "cost", cost_of_arguments(call->method));
+}
+
 static void add_levels(const report *facts, cJSON *array, const model_entity *entity)
 {
     uint32_t count = entity->levels ? entity->levels->count : 0;
@@ -93,6 +105,10 @@ static void add_entity(const report *facts, cJSON *object, const model_entity *e
     for (uint32_t i = 0; !entity->is_prefab && i < layout->property_count; i++)
         if (layout->declared[i]->owner == entity)
             add_field(facts, json_add_object(fields, NULL), layout->declared[i]);
+    cJSON *methods = json_add_array(object, "methods");
+    for (uint32_t i = 0; !entity->is_prefab && i < layout->method_count; i++)
+        if (layout->methods[i]->owner == entity)
+            add_method(facts, json_add_object(methods, NULL), layout->methods[i]);
     cJSON *overrides = json_add_array(object, "overrides");
     for (uint32_t i = 0; i < entity->override_count; i++) {
         cJSON *item = json_add_object(overrides, NULL);

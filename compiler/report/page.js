@@ -11,9 +11,12 @@
  * @typedef {{name: string, type: string, doc: string | null, audience: string, owner: boolean,
  *   others: boolean, ghosts: boolean, saved: boolean, detail: string | null, bit: number,
  *   size: number, offsets: Partial<Record<Block, number>>, cost: Cost, initial: Default}} Field
+ * @typedef {{name: string, doc: string | null, arguments: string, side: string, callers: string,
+ *   delivery: string, cost: Cost}} Method
  * @typedef {{name: string, doc: string | null, parent: string | null, layout: string,
  *   blocks: Record<Block, number>, ownCost: Cost, levels: Level[], fields: Field[],
- *   overrides: (Default & {bit: number})[]}} Entity its `fields` and `overrides` are its own alone
+ *   methods: Method[], overrides: (Default & {bit: number})[]}} Entity
+ *   its `fields`, `methods` and `overrides` are its own alone
  * @typedef {Node | string | null} Content
  */
 
@@ -211,6 +214,16 @@ function fieldsSection(entity) {
     table(["Field", "Type", "Seen by", "Kept on", "Wire bytes", "Default", "From"], rows));
 }
 
+/** @param {Entity} entity */
+function methodsSection(entity) {
+  const rows = lineOf(entity).flatMap((each) => each.methods).map((method) =>
+    row([group(code(method.name), doc(method.doc)), code(method.arguments), method.side,
+      method.callers, method.delivery, costOf(method.cost)]));
+  if (!rows.length) return null;
+  return section("methods", "Methods",
+    table(["Method", "Arguments", "Runs on", "Called by", "Delivery", "Argument bytes"], rows));
+}
+
 /** Compares the entities that share a layout, in the fields that any of them sets.
  * @param {Entity} entity */
 function prefabsSection(entity) {
@@ -242,6 +255,7 @@ function entityPage(entity) {
     doc(entity.doc),
     make("div", { class: "pair" }, levelsSection(entity), section("memory", "Memory", ...maps)),
     fieldsSection(entity),
+    methodsSection(entity),
     prefabsSection(entity),
   ];
 }

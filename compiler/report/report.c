@@ -1,6 +1,7 @@
-/* What the terminal's report and the page share: the costs, and the ranking of fields. */
+/* What the terminal's report and the page share: costs, the ranking, and methods in words. */
 #include "report/report.h"
 
+#include "support/buffer.h"
 #include "support/map.h"
 
 /* On a tie, a field that many clients get is dearer than one that goes to one. */
@@ -40,4 +41,19 @@ report report_of(arena *memory, const model *schema)
         }
     }
     return facts;
+}
+
+report_method report_method_of(arena *memory, const model_method *method)
+{
+    buffer arguments = {.memory = memory};
+    for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++) {
+        const model_member *each = &method->arguments->members[i];
+        buffer_format(&arguments, "%s%s: %s", i ? ", " : "", each->name, each->type->spelling);
+    }
+    return (report_method){
+        .arguments = buffer_text(&arguments),
+        .side = model_side_name(method->side),
+        .callers = method->flags & ENT_METHOD_EXPOSED ? "owner, server" : "server",
+        .delivery = method->flags & ENT_METHOD_UNRELIABLE ? "unreliable" : "reliable",
+    };
 }

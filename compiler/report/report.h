@@ -21,6 +21,16 @@ typedef struct report {
 
 report report_of(arena *memory, const model *schema);
 
+/* A method in words, as both forms of the report show it. */
+typedef struct report_method {
+    const char *arguments; /* "to: vec3, run: bool" */
+    const char *side;
+    const char *callers;
+    const char *delivery;
+} report_method;
+
+report_method report_method_of(arena *memory, const model_method *method);
+
 /* Tables for a terminal. The caller checks `out` for a failed write. */
 void report_print(const report *facts, FILE *out);
 

@@ -76,6 +76,24 @@ static void print_fields(const printer *p, const model_entity *entity)
     }
 }
 
+static void print_methods(const printer *p, const model_layout *layout)
+{
+    if (!layout->method_count)
+        return;
+    columns table = {.memory = p->memory, .align = "llllll"};
+    COLUMNS_ADD(&table, "method", "arguments", "runs on", "called by", "delivery",
+                "argument bytes");
+    for (uint32_t i = 0; i < layout->method_count; i++) {
+        const model_call *call = layout->methods[i];
+        report_method words = report_method_of(p->memory, call->method);
+        COLUMNS_ADD(&table, call->name, *words.arguments ? words.arguments : "-", words.side,
+                    words.callers, words.delivery,
+                    cost_text(p->memory, cost_of_arguments(call->method)));
+    }
+    fputc('\n', p->out);
+    columns_print(&table, p->out);
+}
+
 static void print_prefab(const printer *p, const model_entity *entity)
 {
     columns table = {.memory = p->memory, .align = "lll"};
@@ -102,10 +120,12 @@ static void print_entity(const printer *p, const model_entity *entity)
         print_blocks(p, entity->layout);
     if (!entity->is_prefab || entity->levels != entity->layout->owner->levels)
         print_creation(p, entity);
-    if (entity->is_prefab)
+    if (entity->is_prefab) {
         print_prefab(p, entity);
-    else
+    } else {
         print_fields(p, entity);
+        print_methods(p, entity->layout);
+    }
     fputc('\n', p->out);
 }
 

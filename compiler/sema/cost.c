@@ -38,6 +38,15 @@ cost cost_of_field(cost_table table, const model_field *field)
     return model_field_in_body(field, MODEL_CLIENT) ? table.types[field->type->index] : (cost){0};
 }
 
+cost cost_of_arguments(const model_method *method)
+{
+    if (!method->arguments)
+        return (cost){0};
+    uint64_t least = ent_type_min_wire_size(&method->arguments->rt, false);
+    uint64_t most = ent_type_max_wire_size(&method->arguments->rt, false);
+    return (cost){least, most, most == ENT_UNBOUNDED ? least : most};
+}
+
 static void add(cost *total, cost part)
 {
     total->least = sum(total->least, part.least);

@@ -28,6 +28,9 @@ cost_table cost_table_of(arena *memory, const model *schema);
 /* Of its value, sent whole. Zero if no client sees it. */
 cost cost_of_field(cost_table table, const model_field *field);
 
+/* Of a call's arguments, which go exact. */
+cost cost_of_arguments(const model_method *method);
+
 /* Of the record that creates the entity on its owner's client, and on another client that is in
  * that detail level. Zero if such a client sees no field of it. */
 cost cost_of_own_creation(cost_table table, const model_entity *entity);

@@ -49,6 +49,16 @@ int file_read_input(size_t max_bytes, buffer *contents)
     return read_all(STDIN_FILENO, max_bytes, contents);
 }
 
+bool file_was_read(const char *path, size_t max_bytes, int fault, diagnostics *errors)
+{
+    if (fault == EFBIG)
+        diag_error(errors, (span){0}, "'%s' is larger than the limit of %zu MiB for a file", path,
+                   max_bytes >> 20);
+    else if (fault)
+        diag_error(errors, (span){0}, "cannot read '%s': %s", path, strerror(fault));
+    return !fault;
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

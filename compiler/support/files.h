@@ -9,6 +9,8 @@
 int file_read(const char *path, size_t max_bytes, buffer *contents);
 /* The same for standard input. */
 int file_read_input(size_t max_bytes, buffer *contents);
+/* Takes the result of either. Unless it is zero, reports it as an error and returns false. */
+bool file_was_read(const char *path, size_t max_bytes, int fault, diagnostics *errors);
 
 /* The names in a directory, sorted by their bytes; none if it cannot be read. */
 text_list directory_list(arena *memory, const char *path);

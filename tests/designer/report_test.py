@@ -42,6 +42,25 @@ def visible_entities():
             if name]
 
 
+def test_methods_are_listed_with_their_callers_and_cost():
+    text = """\
+@component Rope { @method pull(word: str, hard: bool) @cell @exposed @unreliable }
+@entity Bell { Rope, @method toll(times: u16) @client }
+@entity Alarm(Bell) { @method reset() @base }
+"""
+    wanted = [
+        ["Rope.pull", "word: str, hard: bool", "cell", "owner, server", "unreliable",
+         "2 to unbounded"],
+        ["toll", "times: u16", "client", "server", "reliable", "2"],
+    ]
+    printed = entdef("report", write("game.def", text)).stdout.partition("Alarm(Bell)")[2]
+    equal([re.split(r"  +", line.strip()) for line in printed.splitlines() if "reliable" in line],
+          [*wanted, ["reset", "-", "base", "server", "reliable", "0"]])
+    open_page(text)
+    BROWSER.follow("Alarm")
+    equal(rows("methods"), [*wanted, ["reset", "", "base", "server", "reliable", "–"]])
+
+
 def test_the_terminal():
     text = entdef("report", write("game.def", SCHEMA)).stdout
     lines = [re.split(r"  +", line.strip()) for line in text.splitlines()]
@@ -67,7 +86,7 @@ def test_no_control_character_reaches_the_terminal():
 def test_a_failed_run_keeps_the_page_and_the_schema():
     write("page.html", "old")
     entdef("report", write("a.def", "@entity {"), "-o", "page.html", status=1)
-    entdef("report", write("a.def", SCHEMA), "-o", "./a.def", status=2)
+    entdef("report", write("a.def", SCHEMA), "-o", "./a.def", status=1)
     equal([read("page.html"), read("a.def")], ["old", SCHEMA])
 
 

@@ -93,6 +93,12 @@ def test_the_descriptor_spells_a_default_as_a_scene_does():
     assert len(saved) == 4 and saved == {field["name"]: field["default"] for field in fields}
 
 
+def test_a_schema_may_be_several_files():
+    write("in.json", '[{"entity": "/a", "type": "rat"}]')
+    done = entdef("scene", SCHEMA, write("rat.def", "@entity Rat { Body }"), "in.json")
+    assert by_record(done.stdout) == {("/a", "Rat"): {"Body": {"position": [0, 0]}}}
+
+
 def test_missing_files_and_operands():
     assert "cannot read 'none.json'" in entdef("scene", SCHEMA, "none.json", status=1).stderr
     assert "there is no JSON" in entdef("scene", SCHEMA, write("in.json", ""), status=1).stderr
