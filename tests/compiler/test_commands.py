@@ -6,8 +6,9 @@ import pty
 import re
 import subprocess
 import sys
-import tempfile
-import traceback
+
+sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "support"))
+from tap import main  # noqa: E402
 
 ENTDEF = os.path.abspath(sys.argv[1])
 LANGUAGE_PAGE = pathlib.Path(sys.argv[2]).resolve()
@@ -88,7 +89,8 @@ def test_unreadable_input_exits_with_1():
     assert "is a directory" in run("check", ".", status=1)[1]
     assert run("describe", write("bad.def", "@entity E { Nothing }"), status=1)[0] == ""
     os.truncate(write("huge.def", ""), 64 * 2**20 + 1)
-    assert "limit of 64 MiB" in run("check", "huge.def", status=1)[1]
+    for words in [["check"], ["fmt"], ["diff", "huge.def"]]:
+        assert "limit of 64 MiB" in run(*words, "huge.def", status=1)[1]
 
 
 def test_a_full_disk_is_an_error():
@@ -207,18 +209,4 @@ def test_the_language_pages_examples_are_one_valid_schema():
     assert run("check", "--no-warn=unused", write("page.def", "".join(examples))) == ("", "")
 
 
-def main():
-    tests = [test for name, test in globals().items() if name.startswith("test_")]
-    print(f"1..{len(tests)}")
-    for number, test in enumerate(tests, 1):
-        with tempfile.TemporaryDirectory() as directory:
-            os.chdir(directory)
-            try:
-                test()
-                print(f"ok {number} - {test.__name__}")
-            except Exception:
-                traceback.print_exc()
-                print(f"not ok {number} - {test.__name__}")
-
-
-main()
+main(globals())

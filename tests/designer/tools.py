@@ -1,4 +1,4 @@
-"""What the tests of the designers' tools share. The TAP runner is that of the tests of gen."""
+"""What the tests of the designers' tools share."""
 
 import sys
 from pathlib import Path

@@ -1,11 +1,11 @@
 """What the scripts that test `entdef gen` share. Each takes the program's path and prints TAP."""
 
-import os
 import subprocess
 import sys
-import tempfile
-import traceback
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+from tap import main  # noqa: E402,F401
 
 ROOT = Path(__file__).resolve().parents[2]
 ENTDEF = str(Path(sys.argv[1]).resolve())
@@ -38,19 +38,3 @@ def generate(text, *options):
     """The header and the source that a schema named `game` gives."""
     entdef("gen", write("game.def", text), "-o", "out", *options)
     return read("out/game.h"), read("out/game.c")
-
-
-def main(tests):
-    """Runs each function whose name starts with test_, in an empty directory."""
-    cases = [test for name, test in tests.items() if name.startswith("test_")]
-    print(f"1..{len(cases)}")
-    for number, test in enumerate(cases, 1):
-        with tempfile.TemporaryDirectory() as directory:
-            os.chdir(directory)
-            try:
-                test()
-                print(f"ok {number} - {test.__name__}")
-            except Exception:
-                print(f"not ok {number} - {test.__name__}")
-                traceback.print_exc()
-            os.chdir(ROOT)

@@ -1,11 +1,13 @@
-"""What the import tests share: running entdef, writing trees, and speaking TAP."""
+"""What the import tests share: running entdef, and writing trees."""
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import traceback
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+from tap import run_cases, tests_in  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 TREES = HERE / "trees"
@@ -70,14 +72,5 @@ def prop(name, kind="INT32", flags="BASE", more=""):
 
 def run(namespace):
     """Runs every test_ function, each with a scratch folder."""
-    tests = [test for name, test in namespace.items() if name.startswith("test_")]
-    print(f"1..{len(tests)}")
-    for number, test in enumerate(tests, 1):
-        verdict = "ok"
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                test(Path(scratch))
-            except Exception:
-                verdict = "not ok"
-                print("".join(f"# {line}\n" for line in traceback.format_exc().splitlines()))
-        print(verdict, number, "-", test.__name__[5:].replace("_", " "), flush=True)
+    run_cases({name: lambda test=test: test(Path.cwd())
+               for name, test in tests_in(namespace).items()})

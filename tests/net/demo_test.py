@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 import termios
-import traceback
 from contextlib import closing
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+from tap import main  # noqa: E402
 
 SERVER = str(Path(sys.argv[1]).resolve())
 ENTDEF = str(Path(sys.argv[2]).resolve())
@@ -177,18 +179,6 @@ def test_ctrl_c_leaves_the_terminal_as_it_was():
     assert status == -signal.SIGINT and text.endswith("\033[?25h")
 
 
-def main():
-    # A shell that runs the tests in the background has them ignore this.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    tests = [test for name, test in globals().items() if name.startswith("test_")]
-    print(f"1..{len(tests)}")
-    for number, test in enumerate(tests, 1):
-        try:
-            test()
-            print(f"ok {number} - {test.__name__}")
-        except Exception:
-            print(f"not ok {number} - {test.__name__}")
-            traceback.print_exc()
-
-
-main()
+# A shell that runs the tests in the background has them ignore this.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main(globals())
