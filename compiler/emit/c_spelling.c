@@ -32,8 +32,8 @@ const char *c_join(arena *memory, const char *first, const char *between, const 
     size_t between_at = strlen(first), last_at = between_at + strlen(between);
     size_t size = last_at + strlen(last);
     char *joined = arena_text(memory, size);
-    memcpy(joined, first, between_at);
-    memcpy(joined + between_at, between, last_at - between_at);
+    memcpy(joined, first, between_at + 1);
+    memcpy(joined + between_at, between, last_at - between_at + 1);
     memcpy(joined + last_at, last, size - last_at + 1);
     return joined;
 }
