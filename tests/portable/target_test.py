@@ -118,7 +118,8 @@ def test_the_compiler_compiles_for_windows():
     sources = [path for path in (ROOT / "compiler").rglob("*.c")
                if f"{path.parent.name}_{path.name}.obj" not in built]
     assert len(sources) > 50
-    folders = [ROOT / "compiler", NATIVE_BUILD / "compiler", NATIVE_BUILD / "compiler/syntax"]
+    folders = [ROOT / "compiler", ROOT / "runtime",
+               NATIVE_BUILD / "compiler", NATIVE_BUILD / "compiler/syntax"]
     run(CC, "-std=c11", *STRICT, "-Wno-format", "-Wno-float-conversion", "-fsyntax-only",
         "-isystem.", "-D_XOPEN_SOURCE=700", '-DENTDEF_VERSION="0"', "-DENTDEF_HAS_JSON",
         *(f"-I{x}" for x in folders), *sources)
