@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
+/* A replica's table reaches to the highest alias that it has heard, which may come first. */
+#define BYTES_TO_START ((size_t)4 << 20)
 /* The dearest input is a list of empty JSON objects, or a scene of short paths. */
-#define BYTES_TO_START ((size_t)1 << 20)
 #define BYTES_PER_INPUT_BYTE 1024
 
 #define MOST_ARGUMENTS 4
