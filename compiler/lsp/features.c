@@ -14,7 +14,11 @@ typedef struct icon {
     uint8_t completion, symbol;
 } icon;
 
-static icon icon_of(const syntax_declaration *declaration, const syntax_member *member)
+/* Every editor has the icons up to this one, which include those for a class and a variable. */
+#define LAST_FIRST_ICON 18
+static const icon class_icon = {7, 5}, variable_icon = {6, 13};
+
+static icon best_icon_of(const syntax_declaration *declaration, const syntax_member *member)
 {
     static const icon keyword = {14, 0}, method = {2, 6}, field = {5, 8}, choice = {20, 22};
     static const icon declarations[SYNTAX_KIND_COUNT] = {
@@ -26,6 +30,19 @@ static icon icon_of(const syntax_declaration *declaration, const syntax_member *
         return declaration ? declarations[declaration->kind] : keyword;
     bool has_fields = declaration->kind == SYNTAX_STRUCT || declaration->kind >= SYNTAX_COMPONENT;
     return member->is_method ? method : has_fields ? field : choice;
+}
+
+static icon icon_of(lsp_editor editor, const syntax_declaration *declaration,
+                    const syntax_member *member)
+{
+    icon best = best_icon_of(declaration, member);
+    bool is_value = member || (declaration && declaration->kind == SYNTAX_CONST);
+    icon plain = is_value ? variable_icon : class_icon;
+    if (!editor.has_later_completion_icons && best.completion > LAST_FIRST_ICON)
+        best.completion = plain.completion;
+    if (!editor.has_later_symbol_icons && best.symbol > LAST_FIRST_ICON)
+        best.symbol = plain.symbol;
+    return best;
 }
 
 lsp_cursor lsp_cursor_of(const lsp_question *question)
@@ -67,7 +84,8 @@ cJSON *lsp_complete(const lsp_question *question)
         const lsp_name *name = &names.items[i];
         cJSON *item = json_add_object(items, NULL), *edit = json_add_object(item, "textEdit");
         json_add_text(item, "label", name->text);
-        json_add_count(item, "kind", icon_of(name->declaration, name->member).completion);
+        json_add_count(item, "kind",
+                       icon_of(question->editor, name->declaration, name->member).completion);
         json_add_text(item, "sortText", arena_format(question->memory, "%07zu", i));
         if (name->declaration)
             json_add_text(item, "detail", lsp_signature_of(question->memory, name));
@@ -109,18 +127,29 @@ cJSON *lsp_define(const lsp_question *question)
     return location;
 }
 
-static cJSON *add_symbol(arena *memory, cJSON *array, const syntax_declaration *declaration,
-                         const syntax_member *member)
+/* A DocumentSymbol; or a SymbolInformation, for an editor that takes only a flat list. */
+static cJSON *add_symbol(const lsp_question *question, cJSON *array,
+                         const syntax_declaration *declaration, const syntax_member *member)
 {
     cJSON *symbol = json_add_object(array, NULL);
     syntax_name name = member ? member->name : declaration->name;
     const char *qualifier = member ? member->qualifier.text : NULL;
     json_add_text(symbol, "name",
-                  qualifier ? arena_format(memory, "%s.%s", qualifier, name.text) : name.text);
+                  qualifier ? arena_format(question->memory, "%s.%s", qualifier, name.text)
+                            : name.text);
+    json_add_count(symbol, "kind", icon_of(question->editor, declaration, member).symbol);
+    span whole = member ? member->where : declaration->where;
+    if (!question->editor.nests_symbols) {
+        cJSON *location = json_add_object(symbol, "location");
+        json_add_text(location, "uri", question->document->uri);
+        place_add_range(location, "range", whole);
+        if (member)
+            json_add_text(symbol, "containerName", declaration->name.text);
+        return symbol;
+    }
     if (member && member->type)
-        json_add_text(symbol, "detail", span_text(memory, member->type->where));
-    json_add_count(symbol, "kind", icon_of(declaration, member).symbol);
-    place_add_range(symbol, "range", member ? member->where : declaration->where);
+        json_add_text(symbol, "detail", span_text(question->memory, member->type->where));
+    place_add_range(symbol, "range", whole);
     place_add_range(symbol, "selectionRange", name.where);
     return symbol;
 }
@@ -132,27 +161,30 @@ cJSON *lsp_outline(const lsp_question *question)
     for (; each; each = each->next) {
         if (!each->name.text)
             continue;
+        cJSON *symbol = add_symbol(question, symbols, each, NULL);
         cJSON *children =
-            json_add_array(add_symbol(question->memory, symbols, each, NULL), "children");
+            question->editor.nests_symbols ? json_add_array(symbol, "children") : symbols;
         for (const syntax_member *member = each->members.first; member; member = member->next)
-            add_symbol(question->memory, children, each, member);
+            add_symbol(question, children, each, member);
     }
     return symbols;
 }
 
-/* A file with a syntax error is left alone: its diagnostics already say why. */
+/* A file with a syntax error is left alone: its diagnostics already say why. So is one that an
+ * edit could not spell. */
 cJSON *lsp_format(const lsp_question *question)
 {
     const source *file = question->document->tree->source;
     diagnostics ignored;
     diag_init(&ignored, question->memory);
     buffer text = {.memory = question->memory};
-    if (!format_source(file, &ignored, &text))
+    if (!utf8_is_valid(file->text, file->size) || !format_source(file, &ignored, &text))
         return NULL;
+    uint32_t start = question->document->has_mark;
     cJSON *edits = json_new_array();
-    if (strcmp(buffer_text(&text), file->text) != 0) {
+    if (strcmp(buffer_text(&text), file->text + start) != 0) {
         cJSON *edit = json_add_object(edits, NULL);
-        place_add_range(edit, "range", (span){file, 0, file->size});
+        place_add_range(edit, "range", (span){file, start, file->size});
         json_add_text(edit, "newText", buffer_text(&text));
     }
     return edits;

@@ -6,8 +6,15 @@
 #include "lsp/channel.h"
 #include "lsp/names.h"
 
+/* What an editor said that it can show, beyond the first version of the protocol. */
+typedef struct lsp_editor {
+    bool shows_markdown, nests_symbols, shows_related_places;
+    bool has_later_symbol_icons, has_later_completion_icons;
+} lsp_editor;
+
 typedef struct lsp_question {
     arena *memory;
+    lsp_editor editor;
     const lsp_workspace *space;
     const lsp_document *document; /* it has a tree */
     const cJSON *params;
@@ -31,6 +38,7 @@ typedef struct lsp_published {
     VEC(const char *) uris;
 } lsp_published;
 
-void lsp_publish(const lsp_workspace *space, lsp_channel *channel, lsp_published *published);
+void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *channel,
+                 lsp_published *published);
 
 #endif

@@ -1,5 +1,6 @@
-/* Hover, in Markdown. The signature and documentation are those of the text as it is now. Offsets
- * and costs need a model, so they are found by name in the last version that had no error. */
+/* Hover, in Markdown that also reads as plain text. The signature and documentation are those of
+ * the text as it is now. Offsets and costs need a model, so they are found by name in the last
+ * version that had no error. */
 #include "lsp/features.h"
 
 #include "lsp/places.h"
@@ -13,15 +14,16 @@ typedef struct hover {
     arena *memory;
     const lsp_analysis *valid;
     buffer text;
+    bool is_markdown;
 } hover;
 
 /* Text from the schema stays text. */
 static void put_plain(hover *out, const char *text)
 {
     for (const char *at = text; *at; at++) {
-        if (*at == '\n')
+        if (out->is_markdown && *at == '\n')
             buffer_add(&out->text, "  ");
-        else if (strchr("\\`*_[]<>#|~&", *at))
+        else if (out->is_markdown && strchr("\\`*_[]<>#|~&", *at))
             buffer_add_char(&out->text, '\\');
         buffer_add_char(&out->text, *at);
     }
@@ -134,7 +136,8 @@ static void put_declared(hover *out, const lsp_schema *schema, const char *owner
                          const lsp_name *name)
 {
     /* The signature is one line that starts with a name, so nothing in it can close the fence. */
-    buffer_format(&out->text, "```entdef\n%s\n```\n\n", lsp_signature_of(out->memory, name));
+    buffer_format(&out->text, out->is_markdown ? "```entdef\n%s\n```\n\n" : "%s\n\n",
+                  lsp_signature_of(out->memory, name));
     if (name->doc) {
         put_plain(out, name->doc);
         buffer_add(&out->text, "\n\n");
@@ -153,13 +156,16 @@ cJSON *lsp_hover(const lsp_question *question)
     lsp_name name;
     if (!names_resolve(question->memory, schema->latest, &at, &name))
         return NULL;
-    hover out = {question->memory, schema->valid, {.memory = question->memory}};
+    hover out = {question->memory,
+                 schema->valid,
+                 {.memory = question->memory},
+                 question->editor.shows_markdown};
     if (name.declaration)
         put_declared(&out, schema, at.owner, &name);
     else
         buffer_add(&out.text, name.doc);
     cJSON *result = json_new_object(), *contents = json_add_object(result, "contents");
-    json_add_text(contents, "kind", "markdown");
+    json_add_text(contents, "kind", out.is_markdown ? "markdown" : "plaintext");
     json_add_text(contents, "value", buffer_text(&out.text));
     place_add_range(result, "range", at.word.where);
     return result;

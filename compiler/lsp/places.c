@@ -7,16 +7,18 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define FILE_SCHEME "file:"
 
 const char *place_path_of(arena *memory, const char *uri)
 {
-    if (strncmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) != 0)
+    if (strncasecmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) != 0)
         return arena_copy(memory, uri, strlen(uri));
     const char *at = uri + strlen(FILE_SCHEME);
-    if (strncmp(at, "//", 2) == 0)
-        at += 2 + strcspn(at + 2, "/");
+    /* Another machine's name stays, as in the path of a network share. */
+    if (strncmp(at, "///", 3) == 0 || strncasecmp(at, "//localhost/", strlen("//localhost/")) == 0)
+        at = strchr(at + 2, '/');
     buffer path = {.memory = memory};
     while (*at) {
         bool is_escape =
@@ -32,7 +34,9 @@ const char *place_path_of(arena *memory, const char *uri)
 const char *place_uri_of(arena *memory, const char *path)
 {
     buffer uri = {.memory = memory};
-    buffer_add(&uri, system_drive_size(path) ? FILE_SCHEME "///" : FILE_SCHEME "//");
+    bool names_machine = strncmp(path, "//", 2) == 0;
+    buffer_add(&uri, FILE_SCHEME);
+    buffer_add(&uri, system_drive_size(path) ? "///" : names_machine ? "" : "//");
     for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
         if (isalnum(*at) || strchr("/-._~", *at))
             buffer_add_char(&uri, (char)*at);

@@ -3,6 +3,7 @@
 #include "lsp/features.h"
 
 #include "lsp/places.h"
+#include "support/files.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct file_news {
 typedef struct publisher {
     arena *memory;
     const lsp_workspace *space;
+    lsp_editor editor;
     VEC(file_news *) files;
     map by_uri;
 } publisher;
@@ -40,6 +42,12 @@ static void add_diagnostic(const publisher *p, cJSON *object, const diagnostic *
         const diag_remark *remark = &entry->remarks.items[i];
         if (!remark->where.file) {
             buffer_format(&message, "\n%s", remark->message);
+            continue;
+        }
+        if (!p->editor.shows_related_places) {
+            buffer_format(&message, "\n%s:%u: %s", path_name(remark->where.file->path),
+                          source_locate(remark->where.file, remark->where.start).line,
+                          remark->message);
             continue;
         }
         cJSON *note = json_add_object(related, NULL), *location = json_add_object(note, "location");
@@ -79,10 +87,11 @@ static void send_news(lsp_channel *channel, const file_news *news)
     channel_send(channel, message);
 }
 
-void lsp_publish(const lsp_workspace *space, lsp_channel *channel, lsp_published *published)
+void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *channel,
+                 lsp_published *published)
 {
     arena scratch = {0};
-    publisher p = {&scratch, space, .by_uri.memory = &scratch};
+    publisher p = {&scratch, space, editor, .by_uri.memory = &scratch};
     map gathered = {.memory = &scratch};
     for (const lsp_document *each = space->documents; each; each = each->next)
         news_of(&p, each->uri, each->schema);

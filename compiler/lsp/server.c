@@ -4,6 +4,8 @@
 
 #include "lsp/features.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ typedef struct server {
     lsp_channel channel;
     lsp_workspace space;
     lsp_published published;
+    lsp_editor editor;
     bool is_initialized, is_shut_down, has_exited;
 } server;
 
@@ -65,7 +68,25 @@ static void catch_up(server *s)
     if (!s->space.is_stale)
         return;
     workspace_refresh(&s->space);
-    lsp_publish(&s->space, &s->channel, &s->published);
+    lsp_publish(&s->space, s->editor, &s->channel, &s->published);
+}
+
+static lsp_editor editor_of(const cJSON *params)
+{
+    const cJSON *can = member(member(params, "capabilities"), "textDocument"), *format;
+    const cJSON *symbols = member(can, "documentSymbol"), *completion = member(can, "completion");
+    lsp_editor editor = {
+        .nests_symbols = cJSON_IsTrue(member(symbols, "hierarchicalDocumentSymbolSupport")),
+        .shows_related_places =
+            cJSON_IsTrue(member(member(can, "publishDiagnostics"), "relatedInformation")),
+        .has_later_symbol_icons = member(member(symbols, "symbolKind"), "valueSet"),
+        .has_later_completion_icons = member(member(completion, "completionItemKind"), "valueSet"),
+    };
+    cJSON_ArrayForEach(format, member(member(can, "hover"), "contentFormat"))
+    {
+        editor.shows_markdown |= cJSON_IsString(format) && !strcmp(format->valuestring, "markdown");
+    }
+    return editor;
 }
 
 static cJSON *introduction(void)
@@ -101,9 +122,9 @@ static void answer(server *s, arena *memory, const cJSON *id, const char *method
         refuse(s, id, INVALID_PARAMS, "the request names no open document");
     else
         respond(s, id, "result",
-                document->tree
-                    ? features[i].answer(&(lsp_question){memory, &s->space, document, params})
-                    : NULL);
+                document->tree ? features[i].answer(&(lsp_question){memory, s->editor, &s->space,
+                                                                    document, params})
+                               : NULL);
 }
 
 static void take_request(server *s, arena *memory, const cJSON *id, const char *method,
@@ -112,8 +133,11 @@ static void take_request(server *s, arena *memory, const cJSON *id, const char *
     catch_up(s);
     if (s->is_shut_down) {
         refuse(s, id, INVALID_REQUEST, "the server has shut down");
+    } else if (strcmp(method, "initialize") == 0 && s->is_initialized) {
+        refuse(s, id, INVALID_REQUEST, "'initialize' may be sent only once");
     } else if (strcmp(method, "initialize") == 0) {
         s->is_initialized = true;
+        s->editor = editor_of(params);
         respond(s, id, "result", introduction());
     } else if (!s->is_initialized) {
         refuse(s, id, NOT_INITIALIZED, "the first request must be 'initialize'");
@@ -146,13 +170,47 @@ static void take_notification(server *s, const char *method, const cJSON *params
     }
 }
 
+/* The code of the \u escape there, or -1. */
+static long escaped_code(const char *at)
+{
+    char digits[5] = "";
+    if (at[0] != '\\' || at[1] != 'u')
+        return -1;
+    for (size_t i = 0; i < 4; i++)
+        if (!isxdigit((unsigned char)(digits[i] = at[2 + i])))
+            return -1;
+    return strtol(digits, NULL, 16);
+}
+
+/* An editor's text may hold a NUL, at which cJSON would cut it short, or half a surrogate pair, for
+ * which it would refuse the message. Each becomes a byte that is no character, and as wide. */
+static char *without_bad_escapes(char *text)
+{
+    char *out = text;
+    for (const char *at = text; *at;) {
+        long code = escaped_code(at);
+        bool is_pair = code >> 10 == 0x36 && escaped_code(at + 6) >> 10 == 0x37;
+        if (code == 0 || (code >> 11 == 0x1b && !is_pair)) {
+            *out++ = '\xff';
+            at += 6;
+            continue;
+        }
+        for (int size = is_pair ? 12 : at[0] == '\\' && at[1] ? 2 : 1; size; size--)
+            *out++ = *at++;
+    }
+    *out = '\0';
+    return text;
+}
+
 static void take_message(server *s, const buffer *body)
 {
-    cJSON *message = cJSON_ParseWithLength(body->bytes, body->size);
+    cJSON *message = json_parse(without_bad_escapes(body->bytes), NULL);
     const cJSON *id = member(message, "id"), *params = member(message, "params");
     const char *method = text_at(message, "method");
     if (!message)
         refuse(s, NULL, PARSE_ERROR, "the message is not JSON");
+    else if (method && id && !cJSON_IsNumber(id) && !cJSON_IsString(id))
+        refuse(s, NULL, INVALID_REQUEST, "an id is a number or a string");
     else if (method && id)
         take_request(s, body->memory, id, method, params);
     else if (method)

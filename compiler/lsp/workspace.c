@@ -158,7 +158,9 @@ void workspace_set_text(lsp_workspace *space, const char *uri, const char *text)
     }
     arena_fini(&document->text_memory);
     document->text_memory = (arena){0};
-    document->text = arena_copy(&document->text_memory, text, strlen(text));
+    document->has_mark = strncmp(text, "\xef\xbb\xbf", 3) == 0;
+    document->text = document->has_mark ? arena_format(&document->text_memory, " %s", text + 3)
+                                        : arena_copy(&document->text_memory, text, strlen(text));
     space->is_stale = true;
 }
 

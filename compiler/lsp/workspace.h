@@ -36,6 +36,7 @@ typedef struct lsp_document {
     struct lsp_document *next;
     arena memory, text_memory;
     const char *uri, *path, *root, *text;
+    bool has_mark; /* `text` has a space for it, as the editor counts it as a character */
     /* As of the last workspace_refresh. `tree` is NULL if the text is past the limit for a file. */
     const lsp_schema *schema;
     const syntax_file *tree;

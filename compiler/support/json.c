@@ -3,6 +3,7 @@
 
 #include "support/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +13,14 @@ static cJSON *checked(cJSON *node)
     if (!node)
         arena_exhausted();
     return node;
+}
+
+/* cJSON gives the same NULL for bad text and for no memory. */
+cJSON *json_parse(const char *text, const char **end)
+{
+    errno = 0;
+    cJSON *root = cJSON_ParseWithOpts(text, end, true);
+    return errno == ENOMEM ? checked(root) : root;
 }
 
 cJSON *json_new_object(void)

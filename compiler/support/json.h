@@ -1,4 +1,4 @@
-/* Building JSON with cJSON, for code that cannot go on when memory runs out. */
+/* Reading and building JSON with cJSON, for code that cannot go on when memory runs out. */
 #ifndef SUPPORT_JSON_H
 #define SUPPORT_JSON_H
 
@@ -7,6 +7,9 @@
 #include <cJSON.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+/* NULL if the text is not one JSON value, and then `end`, unless it is NULL, says where. */
+cJSON *json_parse(const char *text, const char **end);
 
 /* Each adds a member and returns it. `key` must outlive the object. In an array, it is NULL. */
 cJSON *json_add(cJSON *parent, const char *key, cJSON *value);

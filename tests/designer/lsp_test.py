@@ -23,6 +23,11 @@ MAIN = """\
 @entity Ship @levels(Sight) { Hull, spare: Hull, hold: Cargo, order: Order }
 """
 BOATS = "@entity Dinghy(Ship) {\n      Hull(mark='😀é', planks=60)\n}\n"
+CAPABILITIES = {"textDocument": {
+    "hover": {"contentFormat": ["markdown"]},
+    "completion": {"completionItemKind": {"valueSet": []}},
+    "documentSymbol": {"hierarchicalDocumentSymbolSupport": True, "symbolKind": {"valueSet": []}},
+    "publishDiagnostics": {"relatedInformation": True}}}
 
 
 def frame(method, params, number=None):
@@ -34,10 +39,11 @@ def frame(method, params, number=None):
 class Session:
     """Gathers messages, then plays them all to one server."""
 
-    def __init__(self, *options):
+    def __init__(self, *options, capabilities=CAPABILITIES):
         write("main.def", MAIN)
         write("parts/boats.def", BOATS)
-        self.options, self.frames, self.opened = options, [frame("initialize", {}, 0)], set()
+        self.options, self.opened = options, set()
+        self.frames = [frame("initialize", {"capabilities": capabilities}, 0)]
 
     def type(self, path, text):
         document = {"uri": uri(path)}
@@ -201,6 +207,73 @@ def test_every_prefix_of_a_file_and_cycles():
         session.ask(methods[end % 5], "a.def", text[:end] + "|")
         session.ask("completion", "a.def", text[:end] + "|" + text[end:])
     equal([each for each in session.play() if each and "code" in each], [])
+
+
+def test_an_editor_gets_only_what_it_says_it_can_show():
+    text = "## a <b>\n@struct Cr|ate { n: u8, n: u8 }\n@enum E { a }\n@struct B { c: "
+    answers = []
+    for capabilities in {}, CAPABILITIES:
+        session = Session(capabilities=capabilities)
+        session.ask("hover", "a.def", text)
+        session.ask("completion", "a.def", text.replace("|", "") + "|")
+        session.ask("documentSymbol", "a.def", text.replace("c: ", "}"))
+        answers.append((*session.play(), session.diagnostics[uri("a.def")][0]))
+    (hover, items, symbols, fault), (_, rich_items, rich_symbols, rich_fault) = answers
+    equal(hover["contents"], {"kind": "plaintext", "value": "@struct Crate\n\na <b>\n\n"})
+    assert max(each["kind"] for each in items + symbols) <= 18
+    assert min(max(each["kind"] for each in rich) for rich in (rich_items, rich_symbols)) > 18
+    equal([(each["name"], each.get("containerName"), each["location"]["uri"])
+           for each in symbols[:2]], [("Crate", None, uri("a.def")), ("n", "Crate", uri("a.def"))])
+    equal([len(each["children"]) for each in rich_symbols], [2, 1, 0])
+    assert "\na.def:2: " in fault["message"] and not fault["relatedInformation"], fault
+    assert "a.def" not in rich_fault["message"] and rich_fault["relatedInformation"], rich_fault
+
+
+def test_a_nul_or_half_a_pair_loses_no_edit_and_moves_no_place():
+    for odd in "\0", "\ud83d", "\ude00", "\ude00\ud83d":
+        session = Session()
+        session.type("a.def", "@entity   Stale {}")
+        session.type("a.def", f"@entity A {{ a: str = '\\\\u0000{odd}', b: Nope }}")
+        session.frames.append(frame("textDocument/formatting",
+                                    {"textDocument": {"uri": uri("a.def")}}, 1))
+        session.type("b.def", f"{odd}@entity B {{}} ?")
+        equal(session.play(), [None])
+        assert session.faults("a.def")
+        equal(session.diagnostics[uri("b.def")][-1]["range"]["start"],
+              {"line": 0, "character": len(odd) + 13})
+
+
+def test_a_byte_order_mark_is_a_character_and_is_kept():
+    session = Session()
+    session.ask("formatting", "a.def", "\ufeff@const A = 1\n|")
+    session.ask("formatting", "a.def", "\ufeff@const  A = B|")
+    clean, (edit,) = session.play()
+    equal((clean, edit["newText"]), ([], "@const A = B\n"))
+    equal([edit["range"][end]["character"] for end in ("start", "end")], [1, 14])
+    equal(session.diagnostics[uri("a.def")][0]["range"]["start"]["character"], 13)
+
+
+def test_a_uri_may_name_this_machine_or_another():
+    for start, is_here in ("FILE://", True), ("file://localhost", True), ("file://far", False):
+        session = Session()
+        name = uri("parts/boats.def").replace("file://", start)
+        session.frames.append(frame("textDocument/didOpen",
+                                    {"textDocument": {"uri": name, "text": BOATS}}))
+        session.play()
+        equal(not session.diagnostics[name], is_here)
+
+
+def test_the_order_of_a_session():
+    session = Session()
+    session.frames[:0] = [frame("shutdown", None, "early"), frame("textDocument/didOpen", {
+        "textDocument": {"uri": uri("a.def"), "text": "?"}})]
+    session.frames += [frame("initialize", {}, 2 ** 31 - 1), frame("$/cancelRequest", {"id": 2}),
+                       frame("$/other", {}, 2), frame("shutdown", None, [3]),
+                       frame("shutdown", None, 4)]
+    session.play()
+    equal([(each["id"], each.get("error", {}).get("code")) for each in session.messages],
+          [("early", -32002), (0, None), (2 ** 31 - 1, -32600), (2, -32601), (None, -32600),
+           (4, None), (-1, -32600)])
 
 
 def test_bad_messages_get_errors_and_the_session_goes_on():
