@@ -56,11 +56,13 @@ static int run(const invocation *call)
 
     legacy_result result = legacy_import(&request, call->errors);
     file_output schema = {request.output_path, result.text, result.size};
-    if (!result.text || !files_write(&schema, 1, call->errors))
+    if (!result.text)
         return COMMAND_FAILED;
     /* The counts end the run, so the warnings cannot wait for the caller. */
     diag_print(call->errors, call->err);
     diag_init(call->errors, call->memory);
+    if (!files_write(&schema, 1, call->errors))
+        return COMMAND_FAILED;
     print_summary(call, &result);
     return COMMAND_OK;
 }

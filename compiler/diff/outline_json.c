@@ -1,6 +1,7 @@
 /* Parses a descriptor's JSON, and picks values out of it. */
 #include "diff/outline.h"
 
+#include "support/json.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -40,11 +41,11 @@ cJSON *outline_parse(const source *text, diagnostics *errors)
     const char *end = text->text + strlen(text->text);
     cJSON *root = NULL;
     if (end == text->text + text->size)
-        root = cJSON_ParseWithOpts(quote_long_integers(&scratch, text->text), NULL, true);
+        root = json_parse(quote_long_integers(&scratch, text->text), NULL);
     arena_fini(&scratch);
     if (root)
         return root;
-    cJSON_Delete(cJSON_ParseWithOpts(text->text, &end, true));
+    cJSON_Delete(json_parse(text->text, &end));
     uint32_t at = (uint32_t)(end - text->text);
     diag_error(errors, (span){text, at, at + (at < text->size)}, "this is not valid JSON");
     return NULL;

@@ -35,12 +35,20 @@ static bool convert_line(iconv_t converter, const char *line, size_t size, buffe
     return true;
 }
 
+typedef enum conversion {
+    CONVERTED,
+    NOT_IN_THAT_ENCODING,
+    NO_CONVERTER
+} conversion;
+
 /* Line by line, since a file that two editors have saved can mix encodings. */
-static bool convert(const source *raw, const char *encoding, buffer *text)
+static conversion convert(const source *raw, const char *encoding, buffer *text)
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1 && errno == ENOMEM)
+        arena_exhausted();
     if ((intptr_t)converter == -1)
-        return false;
+        return NO_CONVERTER;
     bool is_good = true;
     buffer_truncate(text, 0);
     for (size_t at = 0, size; is_good && at < raw->size; at += size) {
@@ -52,7 +60,8 @@ static bool convert(const source *raw, const char *encoding, buffer *text)
             is_good = convert_line(converter, line, size, text);
     }
     iconv_close(converter);
-    return is_good && utf8_is_valid(buffer_text(text), text->size);
+    return is_good && utf8_is_valid(buffer_text(text), text->size) ? CONVERTED
+                                                                   : NOT_IN_THAT_ENCODING;
 }
 
 static const char *declared_encoding(arena *memory, const source *raw)
@@ -83,15 +92,25 @@ static bool looks_latin(const source *raw)
     return alone > in_runs;
 }
 
-/* Returns the encoding's name. The last resort keeps what is UTF-8 and marks the rest. */
-static const char *convert_by_guess(const source *raw, buffer *text)
+/* Returns the encoding's name, or NULL after an error. A guess that cannot be tried is one, as the
+ * next would garble the text. The last resort keeps what is UTF-8 and marks the rest. */
+static const char *convert_by_guess(report *log, const source *raw, buffer *text)
 {
-    if (looks_latin(raw) && convert(raw, "WINDOWS-1252", text))
-        return "Windows-1252";
-    if (convert(raw, "GB18030", text))
-        return "GBK";
-    if (convert(raw, "WINDOWS-1251", text))
-        return "Windows-1251";
+    static const struct {
+        const char *encoding, *name;
+    } guesses[] = {
+        {"WINDOWS-1252", "Windows-1252"}, {"GB18030", "GBK"}, {"WINDOWS-1251", "Windows-1251"}};
+    for (size_t i = looks_latin(raw) ? 0 : 1; i < COUNT_OF(guesses); i++) {
+        conversion outcome = convert(raw, guesses[i].encoding, text);
+        if (outcome == CONVERTED)
+            return guesses[i].name;
+        if (outcome == NO_CONVERTER) {
+            report_error(log, (span){0},
+                         "'%s' is not UTF-8, and iconv lacks %s or the memory for it", raw->path,
+                         guesses[i].encoding);
+            return NULL;
+        }
+    }
     buffer_truncate(text, 0);
     for (size_t at = 0; at < raw->size;) {
         uint32_t code;
@@ -128,8 +147,11 @@ const source *decode_file(report *log, const char *path)
         return raw;
 
     const char *declared = declared_encoding(log->memory, raw), *guess = NULL;
-    if (!declared || !convert(raw, declared, &text))
-        guess = convert_by_guess(raw, &text);
+    if (!declared || convert(raw, declared, &text) != CONVERTED) {
+        guess = convert_by_guess(log, raw, &text);
+        if (!guess)
+            return NULL;
+    }
     const source *file = source_create(log->memory, path, buffer_text(&text), text.size);
     if (guess)
         report_warning(log, first_non_ascii(file), "the file is not UTF-8, and was read as %s",

@@ -166,6 +166,8 @@ static void on_entity(void *data, const XML_Char *name, int is_parameter, const 
 static void explain_failure(builder *tree)
 {
     enum XML_Error code = XML_GetErrorCode(tree->parser);
+    if (code == XML_ERROR_NO_MEMORY)
+        arena_exhausted();
     uint32_t at = event_start(tree);
     span where = {tree->file, at, at};
     const xml_node *open = tree->depth ? tree->open[tree->depth - 1] : NULL;

@@ -68,6 +68,8 @@ text_list directory_list(arena *memory, const char *path)
 {
     text_list names = {0};
     DIR *stream = opendir(path);
+    if (!stream && errno == ENOMEM)
+        arena_exhausted();
     if (!stream)
         return names;
     for (const struct dirent *each; (each = readdir(stream)) != NULL;)
@@ -114,6 +116,8 @@ const char *path_stem(arena *memory, const char *path)
 const char *path_resolve(arena *memory, const char *path)
 {
     char *resolved = system_resolve(path);
+    if (!resolved && errno == ENOMEM)
+        arena_exhausted();
     const char *copy = resolved ? arena_copy(memory, resolved, strlen(resolved)) : NULL;
     free(resolved);
     return copy;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,16 +104,17 @@ static int open_unnamed(const file_draft *draft)
 #endif
 }
 
-static void keep(file_draft *draft, const char *bytes, size_t size)
+/* In the file `to`, or in memory if that is -1. */
+static void keep(file_draft *draft, int to, const char *bytes, size_t size)
 {
-    if (draft->unnamed < 0)
+    if (to < 0)
         buffer_add_bytes(&draft->held, bytes, size);
     else if (!draft->fault)
-        draft->fault = write_all(draft->unnamed, bytes, size);
+        draft->fault = write_all(to, bytes, size);
 }
 
 /* Keeps the text so far, which the file `from` starts with. */
-static void keep_from(file_draft *draft, int from)
+static void keep_from(file_draft *draft, int to, int from)
 {
     char chunk[CHUNK_BYTES];
     for (size_t done = 0; done < draft->size && !draft->fault;) {
@@ -121,7 +123,7 @@ static void keep_from(file_draft *draft, int from)
             draft->fault = got ? errno : EIO;
             return;
         }
-        keep(draft, chunk, (size_t)got);
+        keep(draft, to, chunk, (size_t)got);
         done += (size_t)got;
     }
 }
@@ -130,7 +132,7 @@ static void start_differing(file_draft *draft)
 {
     draft->differs = true;
     draft->unnamed = open_unnamed(draft);
-    keep_from(draft, draft->old);
+    keep_from(draft, draft->unnamed, draft->old);
 }
 
 static bool old_goes_on_with(const file_draft *draft, const char *bytes, size_t size)
@@ -156,7 +158,7 @@ void draft_add(file_draft *draft, const char *bytes, size_t size)
     if (!draft->differs && (draft->old < 0 || !old_goes_on_with(draft, bytes, size)))
         start_differing(draft);
     if (draft->differs)
-        keep(draft, bytes, size);
+        keep(draft, draft->unnamed, bytes, size);
     draft->size += size;
 }
 
@@ -164,25 +166,21 @@ void draft_add(file_draft *draft, const char *bytes, size_t size)
 
 static int write_file(file_draft *draft, const char *path, int flags)
 {
-    int unnamed = draft->unnamed;
-    if (unnamed >= 0) {
-        draft->unnamed = -1;
-        keep_from(draft, unnamed);
-        close(unnamed);
-    }
-    if (draft->fault)
-        return draft->fault;
     int descriptor = system_open(path, O_WRONLY | flags);
     if (descriptor < 0)
         return errno;
-    int fault = write_all(descriptor, buffer_text(&draft->held), draft->held.size);
-    return close(descriptor) != 0 && !fault ? errno : fault;
+    if (draft->unnamed >= 0)
+        keep_from(draft, descriptor, draft->unnamed);
+    else
+        keep(draft, descriptor, buffer_text(&draft->held), draft->held.size);
+    return close(descriptor) != 0 && !draft->fault ? errno : draft->fault;
 }
 
 static int create_file(file_draft *draft, const char *path)
 {
 #ifdef O_TMPFILE
-    const char *handle = arena_format(draft->memory, "/proc/self/fd/%d", draft->unnamed);
+    char handle[32];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", draft->unnamed);
     if (draft->unnamed >= 0 && linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
         return 0;
 #endif
@@ -200,12 +198,15 @@ static int make_parents(arena *memory, const char *path)
 }
 
 typedef struct staged_file {
-    const char *target;
-    const char *temporary; /* NULL if unchanged, or for a device or pipe, written in place */
+    file_draft *draft;
+    const char *target;    /* NULL if unchanged */
+    const char *temporary; /* NULL too for a device or pipe, which is written in place */
 } staged_file;
 
-static int stage(file_draft *draft, size_t index, staged_file *staged)
+/* Takes all the memory that the later steps need, since running out would strand their files. */
+static int plan(staged_file *file, size_t index)
 {
+    file_draft *draft = file->draft;
     arena *memory = draft->memory;
     if (!draft->differs && old_ends_here(draft))
         return 0;
@@ -214,45 +215,57 @@ static int stage(file_draft *draft, size_t index, staged_file *staged)
     if (draft->fault)
         return draft->fault;
     struct stat status;
-    bool exists = stat(draft->path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : write_file(draft, draft->path, 0);
-    staged->target = target_of(draft);
-    int fault = make_parents(memory, staged->target);
-    if (fault)
-        return fault;
-    staged->temporary = path_join(memory, path_directory(memory, staged->target),
-                                  arena_format(memory, ".entdef-%ld-%zu", (long)getpid(), index));
-    unlink(staged->temporary);
-    fault = create_file(draft, staged->temporary);
-    if (!fault && exists && chmod(staged->temporary, status.st_mode & 0777) != 0)
+    if (stat(draft->path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        file->target = draft->path;
+        return S_ISDIR(status.st_mode) ? EISDIR : 0;
+    }
+    file->target = target_of(draft);
+    file->temporary = path_join(memory, path_directory(memory, file->target),
+                                arena_format(memory, ".entdef-%ld-%zu", (long)getpid(), index));
+    return make_parents(memory, file->target);
+}
+
+static int stage(const staged_file *file)
+{
+    if (!file->temporary)
+        return file->target ? write_file(file->draft, file->target, 0) : 0;
+    unlink(file->temporary);
+    int fault = create_file(file->draft, file->temporary);
+    struct stat status;
+    if (!fault && stat(file->target, &status) == 0 &&
+        chmod(file->temporary, status.st_mode & 0777) != 0)
         return errno;
     return fault;
 }
 
-static bool succeeded(int fault, const file_draft *draft, diagnostics *errors)
+static int replace(const staged_file *file)
 {
-    if (fault)
-        diag_error(errors, (span){0}, "cannot write '%s': %s", draft->path, strerror(fault));
-    return !fault;
+    draft_close(file->draft); /* Windows replaces no file that is open */
+    return !file->temporary || system_replace(file->temporary, file->target) ? 0 : errno;
 }
 
 bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors)
 {
-    staged_file *staged = ARENA_ARRAY(errors->memory, staged_file, count);
-    bool ok = true;
-    for (size_t i = 0; i < count && ok; i++)
-        ok = succeeded(stage(drafts[i], i, &staged[i]), drafts[i], errors);
-    for (size_t i = 0; i < count; i++) {
-        if (!staged[i].temporary)
-            continue;
-        draft_close(drafts[i]); /* Windows replaces no file that is open */
-        if (ok && !system_replace(staged[i].temporary, staged[i].target))
-            ok = succeeded(errno, drafts[i], errors);
-        if (!ok)
-            unlink(staged[i].temporary);
+    staged_file *files = ARENA_ARRAY(errors->memory, staged_file, count);
+    size_t last = 0;
+    int fault = 0;
+    for (size_t i = 0; i < count && !fault; last = i++) {
+        files[i].draft = drafts[i];
+        fault = plan(&files[i], i);
     }
-    return ok;
+    for (size_t i = 0; i < count && !fault; last = i++)
+        fault = stage(&files[i]);
+    for (size_t i = 0; i < count && !fault; last = i++)
+        fault = replace(&files[i]);
+    if (!fault)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        draft_close(drafts[i]);
+        if (files[i].temporary)
+            unlink(files[i].temporary);
+    }
+    diag_error(errors, (span){0}, "cannot write '%s': %s", drafts[last]->path, strerror(fault));
+    return false;
 }
 
 bool files_write(const file_output *outputs, size_t count, diagnostics *errors)
