@@ -4,7 +4,6 @@
 
 #include "number.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 static bool is_space(char c)
@@ -170,7 +169,19 @@ typedef struct nesting {
     uint32_t depth;
     uint32_t last_at;
     char last; /* the first byte of the token before; zero at the start */
+    bool last_is_key;
 } nesting;
+
+/* The rest of the grammar, so that cJSON can only fail for want of memory. Its NULL does not say
+ * which, and a game's hooks need not set errno. */
+static bool may_follow(const nesting *open, char c, bool follows_value, bool wants_key)
+{
+    if (open->last_is_key || c == ':')
+        return open->last_is_key && c == ':';
+    if (c == ']' || c == '}')
+        return open->depth && open->last != ':';
+    return wants_key ? c == '"' : c != ',' || follows_value;
+}
 
 /* Names the common slips, of which cJSON would give only a rough place. */
 static ent_status check_order(ent_json_reader *in, nesting *open, uint32_t at)
@@ -181,12 +192,17 @@ static ent_status check_order(ent_json_reader *in, nesting *open, uint32_t at)
         return malformed(in, at, "there is more after the end of the value", "remove it");
     if (follows_value && (!is_punctuation(c) || c == '[' || c == '{'))
         return malformed(in, at, "a ',' or ':' is missing before this", "add it");
+    bool wants_key = open->depth && in->text[open->opened[open->depth - 1]] == '{' &&
+                     (last == '{' || last == ',');
+    if (!may_follow(open, c, follows_value, wants_key))
+        return malformed(in, at, "the JSON is malformed here",
+                         "write an object as {\"key\": 1, \"other\": 2} and an array as [1, 2]");
     if (c == '[' || c == '{') {
         if (open->depth == ENT_JSON_MAX_DEPTH)
             return ent_json_fail(in, at, ENT_ERR_LIMIT, "this is nested more than %d deep",
                                  ENT_JSON_MAX_DEPTH);
         open->opened[open->depth++] = at;
-    } else if ((c == ']' || c == '}') && open->depth) {
+    } else if (c == ']' || c == '}') {
         if (last == ',')
             return malformed(in, open->last_at, "nothing follows this ','", "remove it");
         if ((in->text[open->opened[--open->depth]] == '[') != (c == ']'))
@@ -194,6 +210,7 @@ static ent_status check_order(ent_json_reader *in, nesting *open, uint32_t at)
                              c == ']' ? "close the object with '}'" : "close the array with ']'");
     }
     open->last = c;
+    open->last_is_key = wants_key && c == '"';
     open->last_at = at;
     return ENT_OK;
 }
@@ -203,6 +220,7 @@ static ent_status check_tokens(ent_json_reader *in, char *copy)
     nesting open;
     open.depth = open.last_at = 0;
     open.last = 0;
+    open.last_is_key = false;
     for (uint32_t at = 0, length; (at = skip_space(in, at)) < in->size; at += length) {
         char c = in->text[at];
         length = ent_json_token_length(in, at);
@@ -242,17 +260,9 @@ static void place_nodes(const ent_json_reader *in, cJSON *node, uint32_t *from)
 
 static ent_status parse(ent_json_reader *in, const char *copy)
 {
-    const char *end = copy;
-    errno = 0;
-    in->root = cJSON_ParseWithLengthOpts(copy, in->size, &end, false);
-    if (in->root) {
-        place_nodes(in, in->root, &(uint32_t){0});
-        return ENT_OK;
-    }
-    if (errno == ENOMEM)
-        return ENT_ERR_MEMORY;
-    return malformed(in, (uint32_t)(end - copy), "the JSON is malformed here",
-                     "write an object as {\"key\": 1, \"other\": 2} and an array as [1, 2]");
+    in->root = cJSON_ParseWithLength(copy, in->size);
+    place_nodes(in, in->root, &(uint32_t){0});
+    return in->root ? ENT_OK : ENT_ERR_MEMORY;
 }
 
 ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,

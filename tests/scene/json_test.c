@@ -4,7 +4,6 @@
 #include "rig.h"
 
 #include <cJSON.h>
-#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -333,11 +332,37 @@ START_TEST(components_and_cursors_are_written_and_read)
     rig_stop(game);
 }
 
+/* Every row of up to five tokens: entdef's own pass refuses exactly those that cJSON would. */
+START_TEST(bad_grammar_is_never_taken_for_a_lack_of_memory)
+{
+    static const char *const tokens[] = {"", "{", "}", "[", "]", ",", ":", "\"a\"", "1 "};
+    static const char *const frames[] = {"%s", "{\"k\":%s", "[{\"k\":1%s]"};
+    rig *game = start_with("u8");
+    const ent_type *type = ent_edit(rig_create(game, game->schema->types[0]->name), 0).type;
+    for (uint32_t row = 0; row < 9 * 9 * 9 * 9 * 9; row++) {
+        char inner[32] = "", text[64];
+        for (uint32_t rest = row, size = 0; rest; rest /= 9)
+            size += (uint32_t)sprintf(inner + size, "%s", tokens[rest % 9]);
+        const char *gap = strchr(frames[_i], '%');
+        sprintf(text, "%.*s%s%s", (int)(gap - frames[_i]), frames[_i], inner, gap + 2);
+        cJSON *tree = cJSON_ParseWithOpts(text, NULL, true);
+        ent_json_value value;
+        ent_json_error error;
+        ent_status status = ent_json_read(type, text, strlen(text), NULL, &value, &error);
+        if (status == ENT_ERR_MEMORY || (!tree && !status) ||
+            (tree && strstr(error.message, "malformed here")))
+            ck_abort_msg("%s gave %s", text, ent_status_text(status));
+        if (!status)
+            ent_json_value_fini(&value);
+        cJSON_Delete(tree);
+    }
+    rig_stop(game);
+}
+
 static size_t tree_allocations_left;
 
 static void *scarce_malloc(size_t size)
 {
-    errno = tree_allocations_left ? errno : ENOMEM;
     return tree_allocations_left && tree_allocations_left-- ? malloc(size) : NULL;
 }
 
@@ -384,6 +409,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, entities_are_written_and_read);
     tcase_add_test(cases, components_and_cursors_are_written_and_read);
     tcase_add_loop_test(cases, a_read_without_memory_changes_nothing, 0, 2);
+    tcase_add_loop_test(cases, bad_grammar_is_never_taken_for_a_lack_of_memory, 0, 3);
     suite_add_tcase(suite, cases);
     return suite;
 }
