@@ -1,8 +1,6 @@
 /* A client's event loop. */
 #include "connection.h"
 
-#include <errno.h>
-
 enum {
     WAIT_MS = 10
 };
@@ -46,9 +44,9 @@ ent_status connection_receive(struct connection *connection)
 {
     ENetEvent event;
     ent_status status = ENT_OK;
-    int result = enet_host_service(connection->host, &event, WAIT_MS);
+    int result = service(connection->host, &event, WAIT_MS);
     if (result <= 0)
-        return result == 0 || errno == EINTR ? ENT_OK : ENT_ERR_IO;
+        return result == 0 ? ENT_OK : ENT_ERR_IO;
     do
         status = handle(connection, &event);
     while (!status && enet_host_service(connection->host, &event, 0) > 0);

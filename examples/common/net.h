@@ -4,6 +4,8 @@
 
 #include <entdef/enet.h>
 
+#include <errno.h>
+
 enum {
     CHANNEL_RELIABLE,
     CHANNEL_UNRELIABLE,
@@ -47,6 +49,15 @@ static inline void stop_throttling(ENetPeer *peer)
 {
     enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL,
                                  ENET_PEER_PACKET_THROTTLE_ACCELERATION, 0);
+}
+
+/* enet_host_service, failing only when the socket has. ENet also returns -1 after a signal, and
+ * 1.3.17 does, with errno untouched, for any datagram that is too long for its buffer. */
+static inline int service(ENetHost *host, ENetEvent *event, uint32_t milliseconds)
+{
+    errno = 0;
+    int result = enet_host_service(host, event, milliseconds);
+    return result < 0 && (errno == 0 || errno == EINTR || errno == EWOULDBLOCK) ? 0 : result;
 }
 
 /* A number from zero to `sides` - 1. The same seed in `dice` gives the same rolls. */

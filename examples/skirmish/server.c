@@ -4,7 +4,6 @@
 
 #include <entdef/capture.h>
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -88,8 +87,8 @@ bool server_listen(struct server *server, uint32_t milliseconds)
     uint32_t start = enet_time_get();
     for (uint32_t spent = 0; spent < milliseconds; spent = enet_time_get() - start) {
         ENetEvent event;
-        int result = enet_host_service(server->host, &event, milliseconds - spent);
-        if (result < 0 && errno != EINTR) {
+        int result = service(server->host, &event, milliseconds - spent);
+        if (result < 0) {
             perror("skirmish: the server's socket failed");
             return false;
         }

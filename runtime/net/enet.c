@@ -65,7 +65,8 @@ static ent_status send_packet(const ent_enet_link *link, const ent_packet *packe
     if (enet_peer_send(link->peer, channel, copy) == 0)
         return ENT_OK;
     enet_packet_destroy(copy);
-    return ENT_ERR_IO;
+    /* The peer and the channel have been checked, and these are ENet's other two reasons. */
+    return packet->size > link->peer->host->maximumPacketSize ? ENT_ERR_IO : ENT_ERR_MEMORY;
 }
 
 ent_status ent_enet_witness_send(const ent_enet_link *link, ent_witness *witness)

@@ -3,6 +3,7 @@
 
 #include "check_main.h"
 #include "link.h"
+#include "net.h"
 
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@ enum {
     GAME_CHANNEL,
     RELIABLE_CHANNEL,
     UNRELIABLE_CHANNEL,
-    CHANNEL_COUNT,
+    CHANNELS,
     MAX_ROUNDS = 60000, /* of a millisecond or more */
     CRATE_COUNT = 200
 };
@@ -43,7 +44,7 @@ static int ENET_CALLBACK lose_datagrams(ENetHost *host, ENetEvent *event)
 static void open_side(side *end, uint32_t seed)
 {
     ENetAddress address = {ENET_HOST_TO_NET_32(INADDR_LOOPBACK), 0};
-    end->host = enet_host_create(&address, 1, CHANNEL_COUNT, 0, 0);
+    end->host = enet_host_create(&address, 1, CHANNELS, 0, 0);
     ck_assert_ptr_nonnull(end->host);
     end->host->peers[0].data = end;
     end->host->intercept = lose_datagrams;
@@ -97,7 +98,7 @@ static void watch(rig *r, ent_witness_def def)
 static void start(rig *r, ent_witness_def def)
 {
     open_rig(r);
-    connect_rig(r, CHANNEL_COUNT);
+    connect_rig(r, CHANNELS);
     watch(r, def);
 }
 
@@ -271,7 +272,7 @@ START_TEST(max_packet_bytes_is_exactly_what_enet_leaves_whole)
     open_rig(&r);
     r.client.host->mtu = r.client.link.peer->mtu = mtus[_i];
     r.server.host->checksum = r.client.host->checksum = _i == 2 ? enet_crc32 : NULL;
-    connect_rig(&r, CHANNEL_COUNT);
+    connect_rig(&r, CHANNELS);
     uint32_t most = ent_enet_max_packet_bytes(r.server.link.peer);
     ck_assert_uint_eq(most, mtus[_i] - (_i == 2 ? 32 : 28));
     ck_assert(!arrives_as_reliable(&r, most));
@@ -385,7 +386,7 @@ START_TEST(an_unusable_peer_is_reported_and_takes_nothing)
     watch(&r, (ent_witness_def){0});
     ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_STATE);
     ck_assert_int_eq(ent_enet_witness_send(&(ent_enet_link){0}, r.witness), ENT_ERR_STATE);
-    connect_rig(&r, CHANNEL_COUNT - 1);
+    connect_rig(&r, CHANNELS - 1);
     ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_ARGUMENT);
     ck_assert_int_eq(ent_enet_witness_send(&r.server.link, r.witness), ENT_ERR_ARGUMENT);
     r.server.link.unreliable_channel = r.client.link.unreliable_channel = GAME_CHANNEL;
@@ -434,6 +435,62 @@ START_TEST(a_repeat_is_no_failure_and_junk_is)
 }
 END_TEST
 
+START_TEST(a_stray_datagram_does_not_stop_the_demos)
+{
+    static char junk[ENET_PROTOCOL_MAXIMUM_MTU + 1];
+    rig r;
+    start(&r, (ent_witness_def){0});
+    ENetHost *host = r.server.host;
+    ENetBuffer datagram = {.data = junk, .dataLength = sizeof junk};
+    ck_assert_int_eq(enet_socket_send(r.client.host->socket, &host->address, &datagram, 1),
+                     sizeof junk);
+    ck_assert_int_eq(service(host, &(ENetEvent){0}, 10), 0);
+    ENetSocket good = host->socket;
+    host->socket = ENET_SOCKET_NULL;
+    ck_assert_int_eq(service(host, &(ENetEvent){0}, 0), -1);
+    host->socket = good;
+    add_crates(&r);
+    converge(&r);
+    close_rig(&r);
+}
+END_TEST
+
+static size_t enet_allocations_left, enet_blocks;
+
+static void *ENET_CALLBACK scarce_malloc(size_t size)
+{
+    if (enet_allocations_left-- == 0)
+        return NULL;
+    enet_blocks++;
+    return malloc(size);
+}
+
+static void ENET_CALLBACK counted_free(void *memory)
+{
+    enet_blocks -= memory != NULL;
+    free(memory);
+}
+
+static void ENET_CALLBACK carry_on(void)
+{
+}
+
+/* For the packet, for its bytes, and for its place in the queue. */
+START_TEST(a_send_for_which_enet_has_no_memory_says_so)
+{
+    enet_allocations_left = SIZE_MAX;
+    enet_initialize_with_callbacks(ENET_VERSION,
+                                   &(ENetCallbacks){scarce_malloc, counted_free, carry_on});
+    rig r;
+    start(&r, (ent_witness_def){0});
+    size_t blocks = enet_blocks;
+    enet_allocations_left = (size_t)_i;
+    ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_MEMORY);
+    ck_assert_uint_eq(enet_blocks, blocks);
+    close_rig(&r);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("enet");
@@ -450,6 +507,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_unusable_peer_is_reported_and_takes_nothing);
     tcase_add_test(tests, a_silent_client_is_reported);
     tcase_add_test(tests, a_repeat_is_no_failure_and_junk_is);
+    tcase_add_loop_test(tests, a_send_for_which_enet_has_no_memory_says_so, 0, 3);
+    tcase_add_test(tests, a_stray_datagram_does_not_stop_the_demos);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -12,7 +12,7 @@ test(
 
 if is_variable('skirmish_server_exe')
   net_programs = {
-    'enet': [files('link.def'), entdef_enet_dep],
+    'enet': [files('link.def'), demo_dep],
     'compare': [skirmish_def, demo_dep],
   }
   foreach name, parts : net_programs
