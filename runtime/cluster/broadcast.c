@@ -89,7 +89,7 @@ void ent_on_ghost_call(ent_cluster *cluster, ent_message *message)
         !ent_is_after(letter.owner, resident->call_number))
         return;
     count(cluster, resident, letter, arguments);
-    cluster->stats.dropped_calls += ent_send_out(resident->entity, letter, arguments) != ENT_OK;
+    ent_count_dropped(cluster, ent_send_out(resident->entity, letter, arguments));
 }
 
 /* ---- The log ---- */

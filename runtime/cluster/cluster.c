@@ -259,7 +259,9 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
     }
     if (trims)
         ent_heap_trim(&cluster->heap);
-    return ENT_OK;
+    ent_status status = cluster->has_dropped_for_memory ? ENT_ERR_MEMORY : ENT_OK;
+    cluster->has_dropped_for_memory = false;
+    return status;
 }
 
 /* ---- Making and freeing ---- */

@@ -96,6 +96,7 @@ struct ent_cluster {
     uint16_t process;
     uint64_t fingerprint;
     uint64_t serial; /* the last session, epoch, ticket or view; they count from `started_us` */
+    bool has_dropped_for_memory;
     bool must_route; /* a cell has stopped taking calls, and some may wait in the world */
 
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
@@ -209,6 +210,8 @@ void ent_keep_ghosted_fields(ent_entity *entity);
 /* routing.c */
 
 void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *arguments);
+/* Does nothing for ENT_OK. After ENT_ERR_MEMORY, the tick that ends next returns it. */
+void ent_count_dropped(ent_cluster *cluster, ent_status why);
 /* Runs each held call here, or routes it, as its body's place now asks. */
 void ent_release_calls(ent_cluster *cluster, ent_queue *held);
 /* Reads a call and checks it against the schema. Returns its arguments, or NULL. */

@@ -4,17 +4,25 @@
  * them. They run in that order, which is the order in which any one process made them. */
 #include "tie.h"
 
+void ent_count_dropped(ent_cluster *cluster, ent_status why)
+{
+    cluster->stats.dropped_calls += why != ENT_OK;
+    cluster->has_dropped_for_memory |= why == ENT_ERR_MEMORY;
+}
+
 static void hold(ent_cluster *cluster, ent_queue *held, const ent_letter *letter,
                  const uint8_t *arguments)
 {
-    cluster->stats.dropped_calls += !ent_queue_push(held, &cluster->heap, letter, arguments);
+    if (!ent_queue_push(held, &cluster->heap, letter, arguments))
+        ent_count_dropped(cluster, ENT_ERR_MEMORY);
 }
 
 static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_letter *letter,
                          const uint8_t *arguments)
 {
-    if (!home || home == cluster->process || !ent_link_to(cluster, home)) {
-        cluster->stats.dropped_calls++;
+    bool is_elsewhere = home && home != cluster->process;
+    if (!is_elsewhere || !ent_link_to(cluster, home)) {
+        ent_count_dropped(cluster, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
         return;
     }
     ent_put_letter(ent_begin(cluster, ENT_NOTE_CALL, letter->id, 0), letter, arguments);
@@ -74,7 +82,7 @@ static void accept(ent_cluster *cluster, const ent_letter *letter, const uint8_t
     }
     ent_status status =
         entity ? ent_world_post(cluster->world, *letter, arguments) : ENT_ERR_NOT_FOUND;
-    cluster->stats.dropped_calls += status != ENT_OK;
+    ent_count_dropped(cluster, status);
     ent_witness *owner = ent_entity_witness(entity);
     if (status && owner && method->side == ENT_SIDE_CLIENT &&
         !(letter->flags & ENT_LETTER_TO_ALL) && !(method->flags & ENT_METHOD_UNRELIABLE))

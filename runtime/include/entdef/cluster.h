@@ -72,7 +72,9 @@ typedef struct ent_cluster_stats {
     uint64_t bytes, resent_bytes; /* handed out so far; and of those, the repeats */
     uint64_t queued_bytes;        /* not yet acknowledged */
     uint64_t arrivals;            /* migrations that ended here */
-    uint64_t dropped_calls;       /* for an entity that was not where they were sent */
+    /* For an entity that was not where they were sent; or for want of memory, after which
+     * ent_world_tick returns ENT_ERR_MEMORY. */
+    uint64_t dropped_calls;
 } ent_cluster_stats;
 
 ENT_API ent_cluster_stats ent_cluster_get_stats(const ent_cluster *cluster);
