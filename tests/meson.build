@@ -72,6 +72,7 @@ if 'store' in modules
 endif
 subdir('diff')
 subdir('manual')
+subdir('faults')
 if sqlite_dep.found()
   subdir('fuzz')
   subdir('limits')

@@ -9,7 +9,6 @@
 enum {
     FIELD_RADIUS = 90,
     CAMP_RADIUS = 20,
-    MONSTER_COUNT = 90,
     REACH = 2,
     GATHER_RANGE = 4,
     NOTICE_RANGE = 10,
@@ -312,18 +311,19 @@ void game_seat_player(struct game *game, skirmish_player *player, uint32_t numbe
 
 /* ---- The game ---- */
 
-void game_init(struct game *game, uint64_t seed)
+void game_init(struct game *game, uint64_t seed, ent_allocator allocator)
 {
     static const skirmish_player_handlers handlers = {.cell_walk = on_walk,
                                                       .cell_strike = on_strike};
     *game = (struct game){.dice = seed};
-    game->world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema, .grid_size = 64});
+    game->world = ent_world_create(
+        &(ent_world_def){.schema = &skirmish_schema, .allocator = allocator, .grid_size = 64});
     must(game->world ? skirmish_player_handle(game->world, &handlers, game) : ENT_ERR_MEMORY);
 }
 
-void game_add_monsters(struct game *game)
+void game_add_monsters(struct game *game, int count)
 {
-    for (int i = 0; i < MONSTER_COUNT; i++)
+    for (int i = 0; i < count; i++)
         add_monster(game);
 }
 

@@ -22,8 +22,9 @@ struct game {
 /* Ends the program, with the reason, if a write was refused. */
 void must(ent_status status);
 
-void game_init(struct game *game, uint64_t seed);
-void game_add_monsters(struct game *game);
+/* A zeroed allocator stands for the C library's. */
+void game_init(struct game *game, uint64_t seed, ent_allocator allocator);
+void game_add_monsters(struct game *game, int count);
 void game_fini(struct game *game);
 
 /* A new player at the camp. */

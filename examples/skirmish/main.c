@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 enum {
+    MONSTER_COUNT = 90,
     LIVE_TICK_MS = 50,
     PLAIN_TICK_MS = 4,
     PATIENCE_MS = 30000
@@ -175,14 +176,14 @@ int main(int argc, char **argv)
                         .is_live =
                             isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0};
     demo.tick_ms = demo.is_live ? LIVE_TICK_MS : PLAIN_TICK_MS;
-    game_init(&demo.game, demo.options.seed);
+    game_init(&demo.game, demo.options.seed, (ent_allocator){0});
     /* The value that --desync plants is not one to keep. */
     if (!saves_open(&demo.saves, demo.game.world,
                     demo.options.desync ? NULL : demo.options.database)) {
         game_fini(&demo.game);
         return EXIT_FAILURE;
     }
-    game_add_monsters(&demo.game);
+    game_add_monsters(&demo.game, MONSTER_COUNT);
     demo.server = (struct server){.world = demo.game.world,
                                   .seat_count = demo.options.clients,
                                   .timeout_ticks = PATIENCE_MS / demo.tick_ms,

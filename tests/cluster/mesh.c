@@ -193,15 +193,21 @@ static void forget(flights *list)
     free(list->items);
 }
 
+void player_hang_up(player *self)
+{
+    ent_witness_destroy(self->witness);
+    ent_replica_destroy(self->replica);
+    forget(&self->down);
+    forget(&self->up);
+    *self = (player){.mesh = self->mesh};
+}
+
 void mesh_stop(mesh *self)
 {
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_kill(self, process);
-    for (size_t i = 0; i < self->players.count; i++) {
-        ent_replica_destroy(self->players.items[i]->replica);
-        forget(&self->players.items[i]->down);
-        forget(&self->players.items[i]->up);
-    }
+    for (size_t i = 0; i < self->players.count; i++)
+        player_hang_up(self->players.items[i]);
     forget(&self->flights);
     rig *game = self->rig;
     free(self);
@@ -245,8 +251,9 @@ static void collect(node *at)
     }
 }
 
-static void check(const mesh *self, ent_status status)
+static void check(mesh *self, ent_status status)
 {
+    self->failures += status && status != ENT_ERR_STALE;
     if (status && status != ENT_ERR_STALE && !self->expects_failures)
         ck_abort_msg("in tick %u: %s", (unsigned)self->tick, ent_status_text(status));
 }

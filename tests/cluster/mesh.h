@@ -66,6 +66,7 @@ typedef struct mesh {
     bool is_cut[PROCESS_END][PROCESS_END];  /* by sender and receiver: packets are lost */
     bool is_held[PROCESS_END][PROCESS_END]; /* or wait */
     bool expects_failures;
+    int failures;        /* of ticks and packets, while they are expected */
     ent_cluster_def def; /* for processes that start from now on */
     void (*on_start)(node *started);
     void (*on_packet)(struct mesh *self, flying *packet);
@@ -102,6 +103,8 @@ ent_status mesh_ghosts(ent_entity *entity, uint16_t first, uint16_t second);
 
 /* A client that owns the entity. */
 player *mesh_connect(mesh *self, ent_id id, ent_witness_def def, const char *schema_text);
+/* Destroys its witness and its replica, and forgets the packets between them. */
+void player_hang_up(player *self);
 ent_entity *player_copy(const player *self, ent_id id);
 
 /* The side is the method's own. */

@@ -17,15 +17,11 @@ foreach name : ['warnings', 'fmt', 'report', 'lsp', 'guide']
 endforeach
 
 if cjson_dep.found()
+  record_exe = executable('record', 'record.c', dependencies: compiler_dep)
   test(
     'designer-dump',
     python,
-    args: [
-      '-B',
-      files('dump_test.py'),
-      entdef_exe,
-      executable('record', 'record.c', dependencies: compiler_dep),
-    ],
+    args: ['-B', files('dump_test.py'), entdef_exe, record_exe],
     protocol: 'tap',
     timeout: 600,
   )

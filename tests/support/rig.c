@@ -14,10 +14,16 @@
             ck_abort_msg(#condition); \
     } while (0)
 
+bool ledger_has_refused(const ledger *book)
+{
+    return book->fail_at && book->calls >= book->fail_at;
+}
+
 static void *ledger_resize(void *context, void *memory, size_t old_size, size_t new_size)
 {
     ledger *book = context;
-    if (new_size && ++book->calls == book->fail_at)
+    book->calls += new_size != 0;
+    if (new_size && ledger_has_refused(book) && (book->stays_out || book->calls == book->fail_at))
         return NULL;
     book->bytes += new_size - old_size;
     if (new_size)

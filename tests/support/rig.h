@@ -12,12 +12,16 @@
     ck_assert_str_eq(ent_status_text(call), ent_status_text(expected))
 #define ck_assert_ok(call) ck_assert_status(call, ENT_OK)
 
-/* An allocator that counts, and refuses call number `fail_at`. */
+/* An allocator that counts, and refuses call number `fail_at`; with `stays_out`, all later ones
+ * too, until `fail_at` is zero again. */
 typedef struct ledger {
     size_t bytes, calls, fail_at;
+    bool stays_out;
 } ledger;
 
 ent_allocator ledger_allocator(ledger *book);
+/* Whether it has come to `fail_at`. */
+bool ledger_has_refused(const ledger *book);
 
 typedef struct client {
     ent_witness *witness;

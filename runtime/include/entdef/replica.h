@@ -34,8 +34,9 @@ ENT_API ent_replica *ent_replica_create(const ent_replica_def *def);
 ENT_API void ent_replica_destroy(ent_replica *replica);
 
 /* Applies one packet from the server, from either lane, wholly or not at all. ENT_ERR_STALE is
- * normal on the unreliable lane, and anything that fails there is sent again. After a failure on
- * the reliable lane the replica has missed something for good, so disconnect. */
+ * normal on the unreliable lane, and anything that fails there is sent again, unless
+ * ent_replica_status says that it has stopped. After a failure on the reliable lane the replica has
+ * missed something for good, so disconnect. */
 ENT_API ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t size);
 /* Takes the next packet to send: the greeting first, later acknowledgements and calls. Its bytes
  * hold until the next call. Call it until it returns false, after each batch of received packets or
