@@ -125,7 +125,9 @@ static void try_write(simulation *sim, const sim_actor *actor, uint16_t process)
     sim_value value = {place.property->type, ent_get(entity, place.property)};
     uint64_t hash = ent_sim_digest(value, false).hash;
     ent_status status = ent_random_edit(&sim->random, ent_edit(entity, bit));
-    if (status != ENT_ERR_READ_ONLY || ent_sim_digest(value, false).hash != hash)
+    if (status == ENT_ERR_MEMORY) /* for the random value, before the write was tried */
+        ent_sim_out_of_memory(sim);
+    else if (status != ENT_ERR_READ_ONLY || ent_sim_digest(value, false).hash != hash)
         ent_sim_fail_text(sim, ENT_SIM_WRONG_BODY, place, "a write to a copy was not refused",
                           ent_status_text(ENT_ERR_READ_ONLY), ent_status_text(status));
 }
