@@ -68,9 +68,6 @@ void diff_say_types(diff *state, diff_words *words, const ent_type *before, cons
 /* Whether the run's budget for hints at renames allows that many more comparisons. */
 bool diff_may_guess(diff *state, size_t comparisons);
 
-/* What ent_type_mismatch says. */
-ent_mismatch diff_mismatch(diff *state, const ent_type *from, const ent_type *to);
-
 /* An old entity, and what it has become to each part of the runtime. Any of these may be NULL. */
 typedef struct diff_pair {
     const outline_entity *before;

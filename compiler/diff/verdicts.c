@@ -3,7 +3,8 @@
 
 static const diff_verdict may_clash = {GRADE_REFUSED_IF, "two saved entities hold the same value"};
 
-ent_mismatch diff_mismatch(diff *state, const ent_type *from, const ent_type *to)
+/* What ent_type_mismatch says. */
+static ent_mismatch mismatch_of(diff *state, const ent_type *from, const ent_type *to)
 {
     const ent_type *pair[] = {from, to};
     ent_mismatch *known = map_get_bytes(&state->mismatches, pair, sizeof pair);
@@ -57,7 +58,7 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
         outline_match_field(pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
     if (!heir)
         return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
-    ent_mismatch mismatch = diff_mismatch(state, field->rt.type, heir->rt.type);
+    ent_mismatch mismatch = mismatch_of(state, field->rt.type, heir->rt.type);
     bool clashes = can_clash(state, pair, field, heir);
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
@@ -88,7 +89,7 @@ diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outl
         return (diff_verdict){0};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
-    ent_mismatch mismatch = diff_mismatch(state, sent->rt.type, field->rt.type);
+    ent_mismatch mismatch = mismatch_of(state, sent->rt.type, field->rt.type);
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
     const char *reason = NULL;

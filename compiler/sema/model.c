@@ -1,6 +1,8 @@
 /* Questions about a finished model. */
 #include "sema/model.h"
 
+#include "support/buffer.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,4 +88,14 @@ const char *model_body_name(model_body body)
 const char *model_side_name(ent_side side)
 {
     return side == ENT_SIDE_CLIENT ? "client" : side == ENT_SIDE_CELL ? "cell" : "base";
+}
+
+const char *model_names_join(arena *memory, model_names names)
+{
+    buffer text = {.memory = memory};
+    for (uint32_t i = 0; i < names.count; i++) {
+        buffer_add(&text, i ? " " : "");
+        buffer_add(&text, names.items[i]);
+    }
+    return text.bytes;
 }

@@ -26,6 +26,9 @@ typedef struct model_names {
     uint32_t count;
 } model_names;
 
+/* With spaces between, as the runtime's tables hold them. NULL for none. */
+const char *model_names_join(arena *memory, model_names names);
+
 /* ---- Values ---- */
 
 /* A value that fits its type. Values are shared, so they form a graph without cycles.

@@ -111,14 +111,6 @@ void types_init(checker *c)
     c->interned_types.memory = c->memory;
 }
 
-static const char *join_names(checker *c, model_names names)
-{
-    buffer text = {.memory = c->memory};
-    for (uint32_t i = 0; i < names.count; i++)
-        buffer_format(&text, "%s%s", i ? " " : "", names.items[i]);
-    return text.bytes;
-}
-
 static void deepen(model_type *type, const model_type *part)
 {
     if (part && part->depth >= type->depth)
@@ -133,7 +125,7 @@ static ent_member *lower_members(checker *c, model_type *type, const ent_number 
     for (uint32_t i = 0; i < type->rt.member_count; i++) {
         const model_member *member = &type->members[i];
         members[i] = (ent_member){.name = member->name,
-                                  .was = join_names(c, member->was),
+                                  .was = model_names_join(c->memory, member->was),
                                   .type = member->type ? &member->type->rt : NULL,
                                   .value = values ? values[i] : (ent_number){0}};
         deepen(type, member->type);

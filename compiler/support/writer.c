@@ -62,37 +62,19 @@ void out_blank(writer *out)
     out->wants_blank = true;
 }
 
-static void enter_block(writer *out, const char *brace)
+void out_open(writer *out, const char *format, ...)
 {
-    put(out, brace);
+    PUT_FORMATTED(out, format);
+    put(out, at_line_start(out) ? "{\n" : " {\n");
     out->depth++;
     out->just_opened = true;
 }
 
-void out_open(writer *out, const char *format, ...)
-{
-    PUT_FORMATTED(out, format);
-    enter_block(out, at_line_start(out) ? "{\n" : " {\n");
-}
-
-void out_open_function(writer *out, const char *format, ...)
-{
-    PUT_FORMATTED(out, format);
-    enter_block(out, "\n{\n");
-}
-
-void out_close_with(writer *out, const char *format, ...)
+void out_close(writer *out)
 {
     out->depth--;
     out->wants_blank = false;
-    put(out, "}");
-    PUT_FORMATTED(out, format);
-    put(out, "\n");
-}
-
-void out_close(writer *out)
-{
-    out_close_with(out, "%s", "");
+    put(out, "}\n");
 }
 
 static const char *hole_value(const char *const *holes, const char *name, size_t size)
@@ -114,12 +96,4 @@ void out_template(writer *out, const char *pattern, const char *const *holes)
     }
     buffer_add(&out->scratch, pattern);
     put(out, buffer_text(&out->scratch));
-}
-
-size_t out_column(const writer *out)
-{
-    size_t start = out->text.size;
-    while (start && out->text.bytes[start - 1] != '\n')
-        start--;
-    return out->text.size - start;
 }

@@ -25,21 +25,14 @@ void out_line(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 /* One empty line before the next text; none at the start of the output or at a block's edges. */
 void out_blank(writer *out);
 
-/* out_open writes "TEXT {" and indents; out_open_function puts the brace on a line of its own. */
+/* Writes "TEXT {" and indents; and ends that block. */
 void out_open(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
-void out_open_function(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* Ends the block with "}", or with "}TEXT". */
 void out_close(writer *out);
-void out_close_with(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Writes `pattern` with each `${name}` replaced. `holes` is name, value, name, value..., NULL.
  * Values are not searched for holes. A hole with no value is a bug, and aborts. */
 void out_template(writer *out, const char *pattern, const char *const *holes);
 #define OUT_TEMPLATE(out, pattern, ...) \
     out_template(out, pattern, (const char *const[]){__VA_ARGS__, NULL})
-
-/* How many bytes the unfinished line holds. */
-size_t out_column(const writer *out);
 
 #endif

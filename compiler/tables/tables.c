@@ -56,17 +56,6 @@ static model_body main_body(const tables *all)
 
 /* ---- Layouts ---- */
 
-static const char *join_names(const tables *all, model_names names)
-{
-    buffer text = {.memory = all->memory};
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (i)
-            buffer_add_char(&text, ' ');
-        buffer_add(&text, names.items[i]);
-    }
-    return text.bytes;
-}
-
 static const ent_component *lower_component(tables *all, const model_component *component)
 {
     if (!component)
@@ -98,7 +87,7 @@ static ent_property lower_property(tables *all, const model_layout *layout,
     model_body body = tables_body_of(all, field);
     ent_property made = {
         .name = property->name,
-        .was = join_names(all, property->was),
+        .was = model_names_join(all->memory, property->was),
         .type = tables_lower_type(all, field->type),
         .at = place_of(layout, body, property->offsets[body]),
         .alias = property->alias,
@@ -145,7 +134,7 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
             continue;
         rows[made->method_count++] = (ent_method){
             .name = call->name,
-            .was = join_names(all, call->was),
+            .was = model_names_join(all->memory, call->was),
             .arguments = method->arguments ? tables_lower_type(all, method->arguments) : NULL,
             .utype = all->schema.is_client ? 0 : call->utype,
             .alias = call->alias,
@@ -277,7 +266,7 @@ static const ent_entity_type *lower_entity(tables *all, const model_entity *enti
     ent_entity_type *made = ARENA_NEW(all->memory, ent_entity_type);
     all->entity_by_index[entity->index] = made;
     made->name = entity->name;
-    made->was = join_names(all, entity->was);
+    made->was = model_names_join(all->memory, entity->was);
     made->parent = entity->parent ? all->entity_by_index[entity->parent->index] : NULL;
     made->layout = layout->owner == entity ? lower_layout(all, layout)
                                            : all->entity_by_index[layout->owner->index]->layout;
@@ -348,7 +337,7 @@ static void describe_component(tables *all, const model_component *component)
             images[body] = arena_alloc(all->memory, 1, component->blocks[body].size);
         tables_store_value(all, field->initial.value, images[body] + field->offsets[body]);
     }
-    made->was = join_names(all, component->was);
+    made->was = model_names_join(all->memory, component->was);
     made->properties = component->field_count ? rows : NULL;
     made->block_size = component->blocks[MODEL_CELL].size;
     made->base_size = component->blocks[MODEL_BASE].size;

@@ -56,18 +56,17 @@ START_TEST(writer_owns_indentation_and_blank_lines)
     writer out;
     out_init(&out, test_memory(), 4);
     out_blank(&out);
-    out_open_function(&out, "void %s(void)", "f");
+    out_open(&out, "void %s(void)", "f");
     out_blank(&out);
     OUT_TEMPLATE(&out, "${a} = ${ab};\n\n${a}++;\n", "ab", "${a}", "a", "x");
     out_blank(&out);
     out_blank(&out);
     out_open(&out, "do");
     out_blank(&out);
-    out_close_with(&out, " while (%d);", 0);
     out_close(&out);
-    ck_assert_str_eq(
-        out.text.bytes,
-        "void f(void)\n{\n    x = ${a};\n\n    x++;\n\n    do {\n    } while (0);\n}\n");
+    out_close(&out);
+    ck_assert_str_eq(out.text.bytes,
+                     "void f(void) {\n    x = ${a};\n\n    x++;\n\n    do {\n    }\n}\n");
 }
 END_TEST
 

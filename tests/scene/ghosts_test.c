@@ -102,7 +102,8 @@ START_TEST(a_query_sees_what_other_processes_change)
     ent_query *east = watch(net, EAST), *west = watch(net, WEST);
     ent_id id = haunt(net);
     ent_entity *cell = mesh_find(net, WEST, id);
-    ck_assert(look(east) == 1 && look(east) == 0);
+    ck_assert_uint_eq(look(east), 1);
+    ck_assert_uint_eq(look(east), 0);
     set_number(cell, "Life.hp", 5);
     mesh_play(net, 2);
     ck_assert_uint_eq(look(east), 1);
