@@ -29,12 +29,19 @@
         __builtin_prefetch(address); \
         __asm__ volatile("");        \
     } while (0)
+/* The same, as far as the second cache. Of these, a burst is not dropped. */
+#define ENT_PREFETCH_FAR(address)          \
+    do {                                   \
+        __builtin_prefetch(address, 0, 2); \
+        __asm__ volatile("");              \
+    } while (0)
 #else
 #define ENT_INLINE static inline
 #define ENT_NOINLINE
 #define ENT_MAY_ALIAS
 #define ENT_UNLIKELY(condition) (condition)
 #define ENT_PREFETCH(address) ((void)(address))
+#define ENT_PREFETCH_FAR(address) ((void)(address))
 #endif
 
 #define ENT_MAX_MASK_WORDS (ENT_MAX_PROPERTIES / 64)
@@ -156,6 +163,15 @@ ENT_INLINE double ent_magnitude(double number)
 {
 #ifdef __GNUC__
     return __builtin_fabs(number);
+#else
+    return number < 0 ? -number : number;
+#endif
+}
+
+ENT_INLINE float ent_float_magnitude(float number)
+{
+#ifdef __GNUC__
+    return __builtin_fabsf(number);
 #else
     return number < 0 ? -number : number;
 #endif

@@ -67,6 +67,14 @@ ENT_INLINE void ent_put_word(uint8_t *at, const ent_field *field, const uint8_t 
     ent_store_le(at, ent_load_le(value - field->skew, 8) >> field->shift, 8);
 }
 
+/* For a field of ENT_MOVE_STEPS. */
+ENT_INLINE uint64_t ent_field_steps(const ent_field *field, const void *value)
+{
+    int64_t steps = field->lowest_step;
+    ent_to_steps(*(const float *)value, field->type->step, &steps);
+    return (uint64_t)(steps - field->lowest_step);
+}
+
 /* Bytes up to the last one that is not zero. */
 ENT_INLINE uint32_t ent_used_bytes(uint64_t word)
 {
@@ -99,9 +107,7 @@ ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field 
     if (field->move == ENT_MOVE_BYTES)
         return (uint8_t *)memcpy(at, value, size) + size;
     if (quantized && field->move == ENT_MOVE_STEPS) {
-        int64_t steps = field->lowest_step;
-        ent_to_steps(*(const float *)(const void *)value, field->type->step, &steps);
-        ent_store_le(at, (uint64_t)(steps - field->lowest_step), 8);
+        ent_store_le(at, ent_field_steps(field, value), 8);
         return at + field->steps_size;
     }
     return ent_put_any_field(out, at, field, value, quantized);

@@ -5,16 +5,22 @@
 #include "value.h"
 #include "wire.h"
 
-/* Rounds to the nearest step, halves away from zero. False when the number is not finite, or so
- * many steps from zero that a double cannot count them. */
+/* Cutting off the result's fraction rounds the number, halves away from zero. */
+ENT_INLINE double ent_nudge(double number)
+{
+    const double half = 0.49999999999999994; /* with 0.5, the double just below it would round up */
+    return number + ent_with_sign(half, number);
+}
+
+/* Rounds to the nearest step. False when the number is not finite, or so many steps from zero that
+ * a double cannot count them. */
 ENT_INLINE bool ent_to_steps(double number, double step, int64_t *steps)
 {
     const double limit = 4503599627370496.0; /* 2^52 */
-    const double half = 0.49999999999999994; /* with 0.5, the double just below it would round up */
     double exact = number / step;
     if (!(ent_magnitude(exact) < limit))
         return false;
-    *steps = (int64_t)(exact + ent_with_sign(half, exact));
+    *steps = (int64_t)ent_nudge(exact);
     return true;
 }
 

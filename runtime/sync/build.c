@@ -72,7 +72,7 @@ static uint64_t priority_key(const ent_build *build, const ent_review *review)
     return (uint64_t)(~bits >> 15 & 0xffff) << 32;
 }
 
-static void review(ent_build *build, uint32_t number, uint64_t indexes)
+ENT_INLINE void review(ent_build *build, uint32_t number, uint64_t indexes)
 {
     ent_worker *worker = build->worker;
     for (; indexes && !build->witness->status; indexes &= indexes - 1) {
@@ -101,38 +101,6 @@ static void send_by_priority(ent_build *build)
         ent_record_send(build, &reviews[(uint32_t)worker->keys.items[i]]);
 }
 
-static void scan_page(ent_build *build, uint32_t number)
-{
-    const ent_witness *witness = build->witness;
-    const ent_page *page = witness->pages.items[number];
-    ent_findings *found = &build->findings[number];
-    build->sync->scanner.probe(&witness->eye, page->pairs, ent_highest_bit(page->paired | 1) + 1,
-                               build->sync->beacons.items, found);
-    found->due = witness->needs_refresh ? page->paired : found->due & page->paired;
-    found->moved &= page->paired & ~found->due;
-    found->shared &= page->paired & ~found->due;
-    /* In a crowd nearly all are due, and loading them all at once would only push others out. */
-    if (found->due && !build->was_behind)
-        ent_load_due_pairs(build, number);
-}
-
-static bool scan(ent_build *build)
-{
-    ent_witness *witness = build->witness;
-    ent_worker *worker = build->worker;
-    ent_heap *heap = &worker->heap;
-    uint32_t count = witness->pages.count;
-    if (!ENT_RESERVE(heap, &worker->findings, count) ||
-        !ENT_RESERVE(heap, &worker->reviews, (size_t)count * ENT_PAGE_PAIRS) ||
-        !ENT_RESERVE(heap, &worker->record, build->record_limit))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    build->findings = worker->findings.items;
-    for (uint32_t number = 0; number < count; number++)
-        scan_page(build, number);
-    witness->needs_refresh = false;
-    return true;
-}
-
 /* With no budget, a move of its own is copied with the rest. */
 static void send_owned(ent_build *build)
 {
@@ -145,19 +113,15 @@ static void send_owned(ent_build *build)
     if (own.due) {
         ent_record_review_and_send(build, alias);
     } else if (own.moved | own.shared) {
-        ent_copy_news(build, alias / ENT_PAGE_PAIRS, own, ENT_OWNER_ROW);
+        ent_copy_news(build, alias / ENT_PAGE_PAIRS, &own, ENT_OWNER_ROW);
     }
 }
 
 static void copy_news(ent_build *build)
 {
     for (uint32_t number = 0; number < build->witness->pages.count; number++) {
-        ent_findings found = build->findings[number];
-        ent_load_page(build->next, number);
-        ent_copy_withheld(build, number, found.shared);
-        ent_copy_news(build, number, found, ENT_LEVEL_ROWS);
-        if (found.due && !build->was_behind)
-            ent_load_due_entities(build, number);
+        ent_copy_withheld(build, number, build->findings[number].shared);
+        ent_copy_news(build, number, &build->findings[number], ENT_LEVEL_ROWS);
     }
 }
 
@@ -165,9 +129,14 @@ static void send_state(ent_build *build)
 {
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
+    if (!ENT_RESERVE(&worker->heap, &worker->reviews,
+                     (size_t)witness->pages.count * ENT_PAGE_PAIRS) ||
+        !ENT_RESERVE(&worker->heap, &worker->record, build->record_limit)) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return;
+    }
     if (witness->owned_alias != ENT_NO_ALIAS)
         send_owned(build);
-    /* When the order cannot matter, copying goes first, while what reviews read is loaded. */
     bool is_unordered = !witness->transfers.list.count && covers_all(build);
     if (is_unordered)
         copy_news(build);
@@ -189,30 +158,15 @@ static void send_state(ent_build *build)
     send_by_priority(build);
 }
 
-static ent_build begin(ent_witness *witness, ent_worker *worker, const ent_witness *next)
+static uint32_t count_unsure_ticks(const ent_build *build)
 {
-    const ent_flights *flights = &witness->flights;
-    ent_build build = {witness->sync,
-                       worker,
-                       witness,
-                       next,
-                       .tick = witness->sync->tick,
-                       .unsure_ticks = 1,
-                       .number_before = (uint16_t)flights->last_number};
-    if (flights->sent.count) {
-        const ent_flight *oldest = flights->bundles.items;
-        while (!oldest->sent_count)
-            oldest++;
-        build.unsure_ticks += (uint32_t)(build.tick - oldest->tick);
-    }
-    if (build.unsure_ticks > worker->most_unsure_ticks)
-        worker->most_unsure_ticks = build.unsure_ticks;
-    build.record_limit = ent_record_limit(witness);
-    ent_outbox_begin(&witness->outbox, &worker->packets, witness->def.budget_bytes);
-    build.is_full = !witness->outbox.budget;
-    build.was_behind = witness->waiting_count > 0;
-    witness->waiting_count = 0;
-    return build;
+    const ent_flights *flights = &build->witness->flights;
+    if (!flights->sent.count)
+        return 1;
+    const ent_flight *oldest = flights->bundles.items;
+    while (!oldest->sent_count)
+        oldest++;
+    return 1 + (uint32_t)(build->tick - oldest->tick);
 }
 
 static bool has_timed_out(ent_witness *witness)
@@ -225,30 +179,90 @@ static bool has_timed_out(ent_witness *witness)
     return witness->sync->tick - witness->heard_tick > witness->def.timeout_ticks;
 }
 
-void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witness *next)
+static void look(ent_build *build)
 {
-    if (witness->status || (has_timed_out(witness) && !ent_witness_fail(witness, ENT_ERR_TIMEOUT)))
-        return;
-    ent_build build = begin(witness, worker, next);
-    if (witness->phase == ENT_PHASE_GREETED)
-        send_welcome(&build);
-    if (witness->phase == ENT_PHASE_DESCRIBING)
-        ent_transfer_continue(&build);
-    bool is_playing = witness->phase == ENT_PHASE_PLAYING && !witness->status &&
-                      !witness->is_view_away && ent_view_admit(&build) && scan(&build);
-    bool has_calls = build.sync->post.letters.count || witness->calls.outgoing.count;
+    const ent_witness *witness = build->witness;
+    if (witness->phase == ENT_PHASE_PLAYING && !witness->status && !witness->is_view_away)
+        ent_view_look(build);
+}
+
+static void begin(ent_build *build, ent_witness *witness, const ent_witness *next)
+{
+    build->next = next;
+    build->witness = witness;
+    build->findings = NULL;
+    if (!witness->status && has_timed_out(witness))
+        ent_witness_fail(witness, ENT_ERR_TIMEOUT);
+    look(build);
+}
+
+static void send_all(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_worker *worker = build->worker;
+    ent_outbox_begin(&witness->outbox, &worker->packets, witness->def.budget_bytes);
+    build->unsure_ticks = count_unsure_ticks(build);
+    build->record_limit = ent_record_limit(witness);
+    build->number_before = (uint16_t)witness->flights.last_number;
+    build->is_full = !witness->outbox.budget;
+    witness->waiting_count = 0;
+    if (build->unsure_ticks > worker->most_unsure_ticks)
+        worker->most_unsure_ticks = build->unsure_ticks;
+    if (witness->phase != ENT_PHASE_PLAYING) {
+        if (witness->phase == ENT_PHASE_GREETED)
+            send_welcome(build);
+        if (witness->phase == ENT_PHASE_DESCRIBING)
+            ent_transfer_continue(build);
+        look(build);
+    }
+    bool has_calls = build->sync->post.letters.count || witness->calls.outgoing.count;
     if (has_calls)
-        ent_calls_collect(&build);
-    if (!is_playing)
+        ent_calls_collect(build);
+    if (!build->findings)
         return;
-    send_state(&build);
-    ent_bundle_close(&build);
+    send_state(build);
+    ent_bundle_close(build);
     if (witness->transfers.list.count)
-        ent_transfer_continue(&build);
+        ent_transfer_continue(build);
     if (has_calls)
-        ent_calls_send(&build);
+        ent_calls_send(build);
     if (witness->flights.sent.count && !witness->status)
-        ent_bundle_probe(&build);
+        ent_bundle_probe(build);
     while (witness->pages.count && !witness->pages.items[witness->pages.count - 1]->taken)
         ent_page_remove_last(witness, worker);
+}
+
+size_t ent_witness_bytes(const ent_witness *witness)
+{
+    return sizeof *witness + witness->heap.use.bytes + witness->pages.count * sizeof(ent_page);
+}
+
+static void finish(ent_build *build)
+{
+    const ent_witness *witness = build->witness;
+    ent_worker *worker = build->worker;
+    if (!witness->status)
+        send_all(build);
+    worker->witness_bytes += ent_witness_bytes(witness);
+    worker->stock.used_count += witness->pages.count;
+    worker->sending_count += !ent_outbox_is_empty(&witness->outbox);
+    worker->has_stopped_witness |= witness->status && !witness->is_released;
+}
+
+/* Each looks before the one ahead of it sends, which gives time to load what it has found. */
+void ent_build_all(ent_worker *worker, ent_witness *const *witnesses, size_t count)
+{
+    ent_sync *sync = witnesses[0]->sync;
+    ent_build builds[] = {{sync, worker, .room = &worker->findings[0], .tick = sync->tick},
+                          {sync, worker, .room = &worker->findings[1], .tick = sync->tick}};
+    begin(&builds[0], witnesses[0], witnesses[0]);
+    for (size_t i = 1; i < count; i++) {
+        ent_build *next = &builds[i % 2];
+        ent_load_witnesses(witnesses + i + 1, count - i - 1);
+        begin(next, witnesses[i], witnesses[i + (i + 1 < count)]);
+        finish(&builds[(i - 1) % 2]);
+        if (next->findings && !next->witness->waiting_count)
+            ent_load_entities(next);
+    }
+    finish(&builds[(count - 1) % 2]);
 }

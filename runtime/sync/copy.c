@@ -43,8 +43,13 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t indexes)
     for (; indexes && self->at < self->limit; indexes &= indexes - 1) {
         uint32_t index = ent_lowest_bit(indexes);
         uint64_t news = news_of(self, index);
-        uint8_t *update = put_alias(self, index);
-        ent_store_le(update, news >> 8, 8);
+        uint8_t *update = self->at + 1;
+        if (self->is_short) {
+            ent_store_le(self->at, news, 8);
+            put_alias(self, index);
+        } else {
+            ent_store_le(update = put_alias(self, index), news >> 8, 8);
+        }
         self->at = update + ent_move_size(news) - 1;
     }
     return indexes;
@@ -143,11 +148,11 @@ static void copy_some(ent_build *build, uint32_t number, ent_findings *found, ui
         copy_page(build, number, found, first_row, false, false);
 }
 
-void ent_copy_news(ent_build *build, uint32_t number, ent_findings found, uint32_t first_row)
+void ent_copy_news(ent_build *build, uint32_t number, ent_findings *found, uint32_t first_row)
 {
-    while (found.moved | found.shared) {
-        copy_some(build, number, &found, first_row);
-        uint64_t *left = found.moved ? &found.moved : &found.shared;
+    while (found->moved | found->shared) {
+        copy_some(build, number, found, first_row);
+        uint64_t *left = found->moved ? &found->moved : &found->shared;
         if (!*left)
             return;
         ent_record_review_and_send(build, number * ENT_PAGE_PAIRS + ent_lowest_bit(*left));

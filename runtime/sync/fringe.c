@@ -21,12 +21,7 @@ enum {
 /* Returns how far the eye moved, or NaN. */
 static float move_eye(ent_witness *witness)
 {
-    const ent_sync *sync = witness->sync;
-    ent_viewpoint from = witness->viewpoint;
-    if (!witness->has_viewpoint) {
-        const ent_beacon *beacon = &sync->beacons.items[witness->owned_seat];
-        from = (ent_viewpoint){sync->subjects[witness->owned_seat].space, beacon->x, beacon->z};
-    }
+    ent_viewpoint from = ent_witness_viewpoint(witness, witness->owned_seat);
     float step = ent_step_length(from.x - witness->eye.x, from.z - witness->eye.z);
     if (from.space != witness->space || !isnan(from.x) != !isnan(witness->eye.x))
         witness->needs_refresh = true;

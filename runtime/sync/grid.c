@@ -126,8 +126,11 @@ bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_g
         for (int64_t row = top; row <= bottom; row++) {
             uint32_t number =
                 ent_table_get(&grid->first_by_key, ent_grid_key(query->space, column, row));
-            for (; number && has_room; number = group_of(grid, number)->next)
+            for (; number && has_room; number = group_of(grid, number)->next) {
+                if (query->inner_radius < query->radius)
+                    ent_prefetch(group_of(grid, number), sizeof(ent_group));
                 has_room = search(group_of(grid, number), scanner, query, heap, found);
+            }
         }
     }
     return has_room;

@@ -60,6 +60,15 @@ static inline void ent_grid_move(const ent_grid *grid, uint32_t place, float x, 
     places->z[place % ENT_PLACES] = z;
 }
 
+/* Starts loading what moving there needs. */
+ENT_INLINE void ent_grid_load(const ent_grid *grid, uint32_t place)
+{
+    const ent_group *group = ent_grid_group(grid, place);
+    ENT_PREFETCH_FAR(&group->key);
+    ENT_PREFETCH_FAR(&group->places.x[place % ENT_PLACES]);
+    ENT_PREFETCH_FAR(&group->places.z[place % ENT_PLACES]);
+}
+
 /* Returns the seat's place, whose coordinates ent_grid_move must then set; zero if out of memory.
  */
 uint32_t ent_grid_add(ent_grid *grid, uint64_t key, uint32_t seat);

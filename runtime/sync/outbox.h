@@ -17,10 +17,11 @@ enum {
 
 typedef struct ent_outbox {
     ent_buffer *bytes;
-    uint32_t first, end; /* of the packets that are closed, and not yet taken */
-    uint32_t open_at;    /* where the open packet's own bytes start; zero when none is open */
-    uint32_t open_end;   /* and the most that `bytes->count` may reach in it */
-    uint32_t budget;     /* left in this tick, for packets other than the open one */
+    uint32_t first, end;  /* of the packets that are closed, and not yet taken */
+    uint32_t first_frame; /* a copy, so that taking the only packet waits on no load */
+    uint32_t open_at;     /* where the open packet's own bytes start; zero when none is open */
+    uint32_t open_end;    /* and the most that `bytes->count` may reach in it */
+    uint32_t budget;      /* left in this tick, for packets other than the open one */
     uint32_t max_packet_bytes;
     uint64_t total_bytes, total_packets;
 } ent_outbox;
@@ -86,6 +87,8 @@ static inline void ent_outbox_close(ent_outbox *outbox)
 {
     uint32_t size = outbox->bytes->count - outbox->open_at;
     uint8_t *frame = outbox->bytes->items + outbox->open_at - ENT_FRAME_BYTES;
+    if (ent_outbox_is_empty(outbox))
+        outbox->first_frame = size | (uint32_t)frame[2] << 16;
     outbox->open_at = 0;
     outbox->end = outbox->bytes->count;
     outbox->budget -= size;
@@ -97,10 +100,11 @@ static inline void ent_outbox_close(ent_outbox *outbox)
 /* It must not be empty. */
 static inline ent_packet ent_outbox_take(ent_outbox *outbox)
 {
-    const uint8_t *frame = outbox->bytes->items + outbox->first;
-    ent_packet packet = {frame + ENT_FRAME_BYTES, (size_t)ent_load_le(frame, 2),
-                         (ent_lane)frame[2]};
+    ent_packet packet = {outbox->bytes->items + outbox->first + ENT_FRAME_BYTES,
+                         outbox->first_frame & UINT16_MAX, (ent_lane)(outbox->first_frame >> 16)};
     outbox->first += ENT_FRAME_BYTES + (uint32_t)packet.size;
+    if (!ent_outbox_is_empty(outbox))
+        outbox->first_frame = (uint32_t)ent_load_le(packet.bytes + packet.size, ENT_FRAME_BYTES);
     return packet;
 }
 

@@ -5,6 +5,13 @@
 #include <float.h>
 #include <math.h>
 
+enum {
+    STRIDE = 10, /* changes, between two steps of loading ahead */
+    /* Seats are ordered this many times more coarsely than witnesses. Within a region they keep
+     * the order of creation, which is often that of changes too. */
+    SEAT_COARSENESS = 8
+};
+
 static void set_news(ent_sync *sync, ent_worker *worker, uint32_t seat, uint64_t news)
 {
     sync->beacons.items[seat].news = news;
@@ -46,13 +53,14 @@ static bool changes_history(const ent_subject *subject, const ent_entity *entity
     return false;
 }
 
-static void anchor(const ent_sync *sync, ent_subject *subject, const ent_beacon *place)
+ENT_INLINE void anchor(const ent_sync *sync, ent_subject *subject, const ent_beacon *place)
 {
     subject->drift = 0;
     ent_grid_move(&sync->grid, subject->place, place->x, place->z);
 }
 
-static bool is_in_square(const ent_sync *sync, const ent_subject *subject, const ent_beacon *place)
+ENT_INLINE bool is_in_square(const ent_sync *sync, const ent_subject *subject,
+                             const ent_beacon *place)
 {
     return subject->place && ent_grid_group(&sync->grid, subject->place)->key ==
                                  ent_grid_key_at(&sync->grid, subject->space, place->x, place->z);
@@ -80,7 +88,8 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
             anchor(sync, subject, &now);
         }
         worker->largest_step = step > worker->largest_step ? step : worker->largest_step;
-        *beacon = now;
+        beacon->x = now.x;
+        beacon->z = now.z;
     }
     announce(sync, worker, seat, entity, false);
     return true;
@@ -89,14 +98,18 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
 /* Each of these is found through the one before, so they are loaded at staggered distances. */
 ENT_INLINE void look_ahead(const ent_sync *sync, ent_entity *const *next)
 {
-    ent_entity_prefetch(next[ENT_LOOK_AHEAD]);
-    ENT_PREFETCH(&sync->seats.items[next[ENT_LOOK_AHEAD * 3 / 4]->slot]);
-    uint32_t seat = sync->seats.items[next[ENT_LOOK_AHEAD / 2]->slot];
-    ENT_PREFETCH(&sync->subjects[seat]);
-    ENT_PREFETCH(&sync->beacons.items[seat]);
-    seat = sync->seats.items[next[ENT_LOOK_AHEAD / 4]->slot];
-    if (sync->subjects[seat].published)
-        ENT_PREFETCH(sync->subjects[seat].published);
+    const uint32_t *seats = sync->seats.items;
+    const ptrdiff_t stride = STRIDE;
+    ent_entity_load(next[4 * stride]);
+    ENT_PREFETCH_FAR(&seats[next[3 * stride]->slot]);
+    uint32_t seat = seats[next[2 * stride]->slot];
+    ENT_PREFETCH_FAR(&sync->subjects[seat]);
+    ENT_PREFETCH_FAR(&sync->beacons.items[seat]);
+    const ent_subject *subject = &sync->subjects[seats[next[stride]->slot]];
+    if (subject->published)
+        ENT_PREFETCH_FAR(subject->published);
+    if (subject->drift > sync->slack - sync->largest_step && subject->place)
+        ent_grid_load(&sync->grid, subject->place);
 }
 
 static void publish_share(void *context, uint32_t index)
@@ -107,7 +120,7 @@ static void publish_share(void *context, uint32_t index)
     ent_entity *const *changes = ent_world_changes(sync->world, &count);
     size_t end = ent_share(sync, index + 1, count);
     for (size_t i = ent_share(sync, index, count); i < end; i++) {
-        if (i + ENT_LOOK_AHEAD < end)
+        if (end - i > (size_t)4 * STRIDE)
             look_ahead(sync, changes + i);
         if (!publish_alone(sync, worker, changes[i]))
             worker->postponed.items[worker->postponed.count++] = (uint32_t)i;
@@ -180,7 +193,8 @@ static void seat_in_order(ent_sync *sync, ent_entity *const *changes)
                 continue;
             ent_beacon at = locate(shape, entity);
             keys->items[keys->count++] =
-                ent_grid_order(&sync->grid, ent_entity_slot(entity)->space, at.x, at.z) |
+                ent_grid_order(&sync->grid, ent_entity_slot(entity)->space, at.x / SEAT_COARSENESS,
+                               at.z / SEAT_COARSENESS) |
                 entity->slot;
         }
     }

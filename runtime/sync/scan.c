@@ -26,11 +26,12 @@ static uint64_t within_portable(const ent_eye *eye, float radius2, const uint32_
 }
 
 static void probe_portable(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
-                           const ent_beacon *beacons, ent_findings *found)
+                           const ent_beacon *beacons, ent_findings *found, const ent_pair *ahead)
 {
     uint64_t due = 0, moved = 0, shared = 0;
     while (count--) {
         ent_pair pair = pairs[count];
+        ENT_PREFETCH_FAR(ahead + count);
         const ent_beacon *beacon = &beacons[pair.seat];
         int rank = (int)ent_rank(eye, ent_distance2(eye, beacon->x, beacon->z));
         bool is_due = (rank < (pair.mark & ENT_MAX_RANK)) | (rank > pair.mark >> ENT_RANK_BITS) |
@@ -120,11 +121,13 @@ ENT_AVX2 static __m256i outside_bands(const ent_pair *pairs, __m256i ranks)
 }
 
 ENT_AVX2 static void probe_avx2(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
-                                const ent_beacon *beacons, ent_findings *found)
+                                const ent_beacon *beacons, ent_findings *found,
+                                const ent_pair *ahead)
 {
     const ent_eye from = *eye;
     uint8_t *bytes = (uint8_t *)found;
     for (const ent_pair *end = pairs + count; pairs < end; pairs += ENT_LANES, bytes++) {
+        ENT_PREFETCH_FAR(ahead += ENT_LANES);
         __m256 a = beacons_of_pairs(beacons, pairs), b = beacons_of_pairs(beacons, pairs + 1);
         __m256 c = beacons_of_pairs(beacons, pairs + 2), d = beacons_of_pairs(beacons, pairs + 3);
         __m256 scaled =

@@ -79,7 +79,7 @@ static inline float ent_distance2(const ent_eye *eye, float x, float z)
 /* No shorter than the straight line, and at most a twelfth longer. NaN if either is. */
 static inline float ent_step_length(float dx, float dz)
 {
-    float across = (float)ent_magnitude(dx), along = (float)ent_magnitude(dz);
+    float across = ent_float_magnitude(dx), along = ent_float_magnitude(dz);
     return 0.586f * (across > along ? across : along) + 0.415f * (across + along);
 }
 
@@ -105,8 +105,9 @@ typedef struct ent_scanner {
     /* The seats whose squared distance is at most `radius2`. */
     uint64_t (*within)(const ent_eye *eye, float radius2, const uint32_t *seats, uint32_t count,
                        const ent_beacon *beacons);
+    /* Meanwhile it starts loading as many pairs from `ahead`. */
     void (*probe)(const ent_eye *eye, const ent_pair *pairs, uint32_t count,
-                  const ent_beacon *beacons, ent_findings *found);
+                  const ent_beacon *beacons, ent_findings *found, const ent_pair *ahead);
 } ent_scanner;
 
 /* The fastest that this processor runs, or with `no_simd` the portable one. */

@@ -37,7 +37,7 @@ bool ent_sync_cover_slots(ent_sync *sync)
     uint32_t total = sync->world->slots.count;
     if (!ENT_RESERVE(heap, &sync->tenants, total) || !ENT_RESERVE(heap, &sync->seats, total) ||
         !ENT_RESERVE(heap, &sync->slots, total) || !ENT_RESERVE(heap, &sync->beacons, total) ||
-        !reserve_subjects(sync, total))
+        !ENT_RESERVE(heap, &sync->entities, total) || !reserve_subjects(sync, total))
         return false;
     for (uint32_t slot = sync->seats.count; slot < total; slot++) {
         sync->tenants.items[slot] = (ent_tenant){0};
@@ -54,6 +54,7 @@ void ent_seats_fini(ent_sync *sync)
     ENT_RELEASE(&sync->heap, &sync->tenants);
     ENT_RELEASE(&sync->heap, &sync->seats);
     ENT_RELEASE(&sync->heap, &sync->slots);
+    ENT_RELEASE(&sync->heap, &sync->entities);
     ENT_RELEASE(&sync->heap, &sync->beacons);
     ENT_RELEASE(&sync->heap, &sync->subject_memory);
 }
@@ -64,6 +65,7 @@ uint32_t ent_seat_take(ent_sync *sync, uint32_t slot)
     sync->free_seat = sync->free_seat ? sync->slots.items[seat] : 0;
     sync->slots.items[seat] = slot;
     sync->seats.items[slot] = seat;
+    sync->entities.items[seat] = ent_sync_entity(sync, slot);
     clear_seat(sync, seat);
     sync->subjects[seat].is_owned = sync->tenants.items[slot].owner != NULL;
     return seat;

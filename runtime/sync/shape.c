@@ -62,6 +62,7 @@ static void add_fields(ent_shape *shape, uint64_t **next)
         if (shape->headed.aliases[i] == ENT_NO_ALIAS)
             continue;
         ent_mask_remove(listed, shape->headed.aliases[i]);
+        shape->headed_fields[i] = &shape->fields[shape->headed.aliases[i]];
         shape->headed_bits[i] = (uint64_t)1 << (shape->headed.aliases[i] % 64);
     }
     shape->is_bit_alias =
@@ -93,26 +94,30 @@ static void find_position(ent_shape *shape)
                            position->type->step >= 1e-20 && position->type->step <= 1e20;
 }
 
-static uint64_t wire_size_of(const ent_shape *shape, uint32_t alias)
+/* Zero unless it is one number of a fixed size, or a near position. */
+static uint32_t move_size_of(const ent_shape *shape, uint32_t which)
 {
-    return ent_type_max_wire_size(shape->fields[alias].field.type, true);
+    const ent_field *field = &shape->headed_fields[which]->field;
+    if (!which)
+        return shape->has_near_form ? ENT_POSITION_NEAR : 0;
+    return field->move == ENT_MOVE_STEPS  ? field->steps_size
+           : field->move == ENT_MOVE_WORD ? field->size
+                                          : 0;
 }
 
 static void find_small_fields(ent_shape *shape)
 {
-    uint64_t farthest = *ent_shape_row(shape, shape->type->level_count), room = 7;
-    for (uint32_t i = shape->has_near_form ? 0 : 1; i < ENT_HEADED_COUNT; i++) {
-        if (!(shape->headed_bits[i] & farthest))
-            continue;
-        uint64_t size = i ? wire_size_of(shape, shape->headed.aliases[i]) : ENT_POSITION_NEAR;
-        if (size <= room) {
+    uint64_t farthest = *ent_shape_row(shape, shape->type->level_count);
+    for (uint32_t i = 0, room = sizeof(uint64_t) - 1; i < ENT_HEADED_COUNT; i++) {
+        uint32_t size = shape->headed_bits[i] & farthest ? move_size_of(shape, i) : 0;
+        if (size && size <= room) {
             room -= size;
-            shape->move_bits |= shape->headed_bits[i] & ~shape->composite[0];
+            shape->move_bits |= shape->headed_bits[i];
         }
     }
-    for (ent_bits it = ent_bits_of(shape->listed, 1); ent_bits_next(&it);) {
-        if (!ent_mask_has(shape->composite, it.bit) &&
-            wire_size_of(shape, it.bit) <= ENT_BRIEF_BYTES)
+    uint64_t plain = shape->listed[0] & ~shape->composite[0] & ~shape->volatiles[0];
+    for (ent_bits it = ent_bits_of(&plain, 1); ent_bits_next(&it);) {
+        if (ent_type_max_wire_size(shape->fields[it.bit].field.type, true) <= ENT_BRIEF_BYTES)
             ent_mask_add(&shape->brief_bits, it.bit);
     }
 }

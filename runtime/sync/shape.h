@@ -9,7 +9,7 @@
 enum {
     ENT_OWNER_ROW = 0,
     ENT_LEVEL_ROWS = 1,
-    ENT_BRIEF_BYTES = 16
+    ENT_BRIEF_BYTES = 64
 };
 
 typedef struct ent_shape_field {
@@ -31,6 +31,7 @@ typedef struct ent_shape {
     const uint64_t *visible_bits; /* by bit, not by aliasID: all that has an alias */
     const ent_property *position; /* NULL if it has none; it need not be client-visible */
     ent_headed headed;
+    const ent_shape_field *headed_fields[ENT_HEADED_COUNT];
     uint64_t headed_bits[ENT_HEADED_COUNT]; /* the same as masks, when one word is enough */
     uint32_t history_count;
     uint32_t published_bytes, histories_at; /* no bytes, if it needs no ent_published */

@@ -32,9 +32,9 @@ static void order_witnesses(ent_sync *sync)
         !ENT_RESERVE(&worker->heap, &worker->sorted, count))
         return;
     for (uint32_t i = 0; i < count; i++) {
-        const ent_eye *eye = &witnesses[i]->eye;
-        worker->keys.items[i] =
-            ent_grid_order(&sync->grid, witnesses[i]->space, eye->x, eye->z) | i;
+        ent_viewpoint from =
+            ent_witness_viewpoint(witnesses[i], sync->seats.items[witnesses[i]->owned_slot]);
+        worker->keys.items[i] = ent_grid_order(&sync->grid, from.space, from.x, from.z) | i;
     }
     ent_sort(worker->keys.items, worker->sorted.items, count);
     for (uint32_t i = 0; i < count; i++)
@@ -48,13 +48,8 @@ static void order_witnesses(ent_sync *sync)
     }
 }
 
-static size_t bytes_of(const ent_witness *witness)
-{
-    return sizeof *witness + witness->heap.use.bytes + witness->pages.count * sizeof(ent_page);
-}
-
 /* Empties one of a worker's arrays. The tick in which a crowd comes into view needs far more than
- * those after it, so now and then the array shrinks to suit the peak since the last time. */
+ * those after it, so now and then the array shrinks to half again the peak since the last time. */
 static void recycle(const ent_sync *sync, ent_heap *heap, void *items, uint32_t *count,
                     uint32_t *capacity, uint32_t *peak, size_t item_size)
 {
@@ -62,7 +57,8 @@ static void recycle(const ent_sync *sync, ent_heap *heap, void *items, uint32_t 
     *count = 0;
     if (sync->tick % ORDER_TICKS)
         return;
-    ent_heap_shrink(heap, items, capacity, *peak / 4 * 3 + KEPT_BYTES / item_size, item_size);
+    ent_heap_shrink(heap, items, capacity, (size_t)*peak / 4 * 3 + KEPT_BYTES / item_size,
+                    item_size);
     *peak = 0;
 }
 
@@ -87,21 +83,10 @@ static void recycle_packets(ent_sync *sync)
 static void build_share(void *context, uint32_t index)
 {
     ent_sync *sync = context;
-    ent_worker *worker = &sync->workers[index];
-    ent_witness *const *witnesses = sync->witnesses.items;
+    size_t first = ent_share(sync, index, sync->witnesses.count);
     size_t end = ent_share(sync, index + 1, sync->witnesses.count);
-    for (size_t i = ent_share(sync, index, sync->witnesses.count); i < end; i++) {
-        ent_witness *witness = witnesses[i];
-        if (i + 3 < end) {
-            ent_prefetch(witnesses[i + 3], offsetof(ent_witness, heap.classes));
-            ent_load_lists(witnesses[i + 2]);
-        }
-        ent_witness_build(witness, worker, i + 1 < end ? witnesses[i + 1] : NULL);
-        worker->witness_bytes += bytes_of(witness);
-        worker->stock.used_count += witness->pages.count;
-        worker->sending_count += !ent_outbox_is_empty(&witness->outbox);
-        worker->has_stopped_witness |= witness->status && !witness->is_released;
-    }
+    if (first < end)
+        ent_build_all(&sync->workers[index], sync->witnesses.items + first, end - first);
 }
 
 static void watch(ent_sync *sync, ent_watch gained)
@@ -117,8 +102,12 @@ static void count_watchers(ent_sync *sync)
 {
     ent_worker *end = sync->workers + sync->worker_count;
     for (ent_worker *worker = sync->workers; worker < end; worker++) {
-        for (uint32_t i = 0; i < worker->gained.count; i++)
-            watch(sync, worker->gained.items[i]);
+        const ent_watch *gained = worker->gained.items;
+        for (uint32_t i = 0; i < worker->gained.count; i++) {
+            if (i + ENT_LOOK_AHEAD < worker->gained.count)
+                ENT_PREFETCH_FAR(&sync->subjects[gained[i + ENT_LOOK_AHEAD].seat]);
+            watch(sync, gained[i]);
+        }
     }
     for (ent_worker *worker = sync->workers; worker < end; worker++) {
         for (uint32_t i = 0; i < worker->lost.count; i++)
@@ -223,14 +212,14 @@ static ent_status tick(ent_sync_hooks *hooks)
         sync->witnesses.items[i]->needs_refresh = true;
     sync->missed_entities = published != ENT_OK;
 
+    if (sync->tick % ORDER_TICKS == 1)
+        order_witnesses(sync);
     ent_sync_run(sync, build_share);
     count_watchers(sync);
     ent_status built = settle_witnesses(sync);
     for (uint32_t i = 0; i < sync->worker_count; i++)
         forget_news(sync, &sync->workers[i]);
     ent_post_clear(sync);
-    if (sync->tick % ORDER_TICKS == 2)
-        order_witnesses(sync);
     if (sync->tick % ENT_TRIM_TICKS == 0)
         trim(sync);
     return published ? published : built;
@@ -248,7 +237,7 @@ static void measure(const ent_sync_hooks *hooks, ent_world_memory *memory)
     }
     size_t bytes = 0, peak = sync->witness_peak_bytes;
     for (uint32_t i = 0; i < sync->witnesses.count; i++)
-        bytes += bytes_of(sync->witnesses.items[i]);
+        bytes += ent_witness_bytes(sync->witnesses.items[i]);
     memory->witnesses = (ent_memory_use){bytes, bytes > peak ? bytes : peak};
 }
 
@@ -265,7 +254,8 @@ static void free_worker(ent_worker *worker)
     ENT_RELEASE(heap, &worker->keys);
     ENT_RELEASE(heap, &worker->sorted);
     ENT_RELEASE(heap, &worker->announced);
-    ENT_RELEASE(heap, &worker->findings);
+    ENT_RELEASE(heap, &worker->findings[0]);
+    ENT_RELEASE(heap, &worker->findings[1]);
     ENT_RELEASE(heap, &worker->reviews);
     ENT_RELEASE(heap, &worker->record);
     ENT_RELEASE(heap, &worker->traffic);

@@ -9,8 +9,8 @@
  * there are.
  *
  * What a tick reads of an entity is found by its seat, which it takes in its first tick. Those that
- * come together are seated in spatial order, so what one witness reads shares cache lines, and does
- * not share them with what stands idle elsewhere. Seat zero is nobody's. */
+ * come together are seated region by region, so what one witness reads lies close together, and
+ * apart from what stands idle elsewhere. Seat zero is nobody's. */
 #ifndef ENT_SYNC_H
 #define ENT_SYNC_H
 
@@ -74,6 +74,7 @@ typedef struct ent_subject {
 } ent_subject;
 
 typedef ENT_ARRAY(uint64_t) ent_keys;
+typedef ENT_ARRAY(ent_findings) ent_findings_array;
 
 /* What a review of one pair found. */
 typedef struct ent_review {
@@ -112,7 +113,7 @@ typedef struct ent_worker {
     ent_u32_array found;
     ent_buffer marks; /* scratch, a byte for each seat */
     ent_keys keys, sorted;
-    ENT_ARRAY(ent_findings) findings;
+    ent_findings_array findings[2]; /* for the witness that is sending, and for the next */
     ENT_ARRAY(ent_review) reviews;
     ent_buffer record;
     ent_buffer packets;                            /* of all its witnesses, until the next tick */
@@ -129,8 +130,9 @@ typedef struct ent_sync {
     uint64_t tick;
     ent_shape **shapes; /* by type index, made on first use */
     ENT_ARRAY(ent_tenant) tenants;
-    ent_u32_array seats; /* by slot */
-    ent_u32_array slots; /* by seat; for a free one, the next that is */
+    ent_u32_array seats;              /* by slot */
+    ent_u32_array slots;              /* by seat; for a free one, the next that is */
+    ENT_ARRAY(ent_entity *) entities; /* by seat */
     uint32_t free_seat;
     ENT_ARRAY(ent_beacon) beacons;
     ent_subject *subjects; /* aligned, within `subject_memory` */
@@ -177,7 +179,16 @@ static inline ent_entity *ent_sync_entity(const ent_sync *sync, uint32_t slot)
 
 static inline ent_entity *ent_seat_entity(const ent_sync *sync, uint32_t seat)
 {
-    return ent_sync_entity(sync, sync->slots.items[seat]);
+    return sync->entities.items[seat];
+}
+
+/* ent_entity_prefetch, for use further ahead. */
+ENT_INLINE void ent_entity_load(const ent_entity *entity)
+{
+    ENT_PREFETCH_FAR(ent_at(entity, -8));
+    ENT_PREFETCH_FAR(ent_at(entity, 56));
+    ENT_PREFETCH_FAR(ent_at(entity, 120));
+    ENT_PREFETCH_FAR(ent_at(entity, 175));
 }
 
 /* Runs task(sync, worker index) for every worker. */
@@ -214,7 +225,7 @@ static inline const uint64_t *ent_subject_changes(const ent_subject *subject)
 ENT_INLINE void ent_subject_follow(const ent_sync *sync, ent_subject *subject,
                                    const ent_entity *entity)
 {
-    const ent_shape_field *field = &subject->shape->fields[subject->shape->headed.aliases[0]];
+    const ent_shape_field *field = subject->shape->headed_fields[0];
     ent_trail_follow(&subject->trail, field->field.type,
                      ent_client_value(entity, subject->published, field), (uint32_t)sync->tick,
                      sync->unreliable_count > 0);

@@ -53,20 +53,21 @@ ENT_INLINE void ent_trail_open(ent_trail *trail, uint32_t window, uint32_t since
 /* Returns the most steps that a coordinate has moved. */
 ENT_INLINE uint32_t ent_trail_step(ent_trail *trail, const ent_type *type, const float *position)
 {
-    int64_t x = 0, y = 0, z = 0;
-    if (!ent_to_steps(position[0], type->step, &x) ||
-        !ent_to_steps(position[type->count - 1], type->step, &z) ||
-        (type->count == 3 && !ent_to_steps(position[1], type->step, &y)) ||
-        ((uint64_t)(x + ENT_MAX_NEAR_STEPS) | (uint64_t)(y + ENT_MAX_NEAR_STEPS) |
-         (uint64_t)(z + ENT_MAX_NEAR_STEPS)) >= 2 * (uint64_t)ENT_MAX_NEAR_STEPS) {
+    double step = type->step;
+    float at[] = {position[0], position[type->count - 1], type->count == 3 ? position[1] : 0};
+    float reach =
+        ent_float_magnitude(at[0]) + ent_float_magnitude(at[1]) + ent_float_magnitude(at[2]);
+    if (ENT_UNLIKELY(!(reach < step * ENT_MAX_NEAR_STEPS))) {
         trail->steps[0] = ENT_NO_STEPS;
         return ENT_NO_STEPS;
     }
-    int across = abs((int)x - trail->steps[0]), along = abs((int)z - trail->steps[2]);
-    int up = abs((int)y - trail->steps[1]), flat = across > along ? across : along;
-    trail->steps[0] = (int32_t)x;
-    trail->steps[1] = (int32_t)y;
-    trail->steps[2] = (int32_t)z;
+    int32_t x = (int32_t)ent_nudge(at[0] / step), z = (int32_t)ent_nudge(at[1] / step);
+    int32_t y = (int32_t)ent_nudge(at[2] / step);
+    int across = abs(x - trail->steps[0]), along = abs(z - trail->steps[2]);
+    int up = abs(y - trail->steps[1]), flat = across > along ? across : along;
+    trail->steps[0] = x;
+    trail->steps[1] = y;
+    trail->steps[2] = z;
     return (uint32_t)(flat > up ? flat : up);
 }
 

@@ -37,6 +37,7 @@ static bool add_pairs(ent_build *build)
     uint64_t *keys = worker->keys.items;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t seat = worker->found.items[i];
+        ENT_PREFETCH(&build->sync->subjects[seat]);
         keys[i] = (uint64_t)build->sync->slots.items[seat] << 32 | seat;
     }
     ent_sort(keys, worker->sorted.items, count);
@@ -82,12 +83,39 @@ static bool refresh(ent_build *build)
     return add_pairs(build);
 }
 
-bool ent_view_admit(ent_build *build)
+static bool admit(ent_build *build)
+{
+    return (!build->witness->needs_refresh || refresh(build)) && ent_fringe_search(build) &&
+           (!build->worker->found.count || add_pairs(build));
+}
+
+void ent_view_look(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    return ((!witness->needs_refresh || refresh(build)) && ent_fringe_search(build) &&
-            (!build->worker->found.count || add_pairs(build))) ||
-           ent_witness_fail(witness, ENT_ERR_MEMORY);
+    const ent_sync *sync = build->sync;
+    if (!admit(build) ||
+        !ENT_RESERVE(&build->worker->heap, build->room, witness->pages.count + 1u)) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return;
+    }
+    ent_findings *found = build->findings = build->room->items;
+    for (uint32_t i = 0; i < witness->pages.count; i++) {
+        const ent_page *page = witness->pages.items[i];
+        const ent_page *ahead = i < build->next->pages.count ? build->next->pages.items[i] : page;
+        sync->scanner.probe(&witness->eye, page->pairs, ent_highest_bit(page->paired | 1) + 1,
+                            sync->beacons.items, &found[i], ahead->pairs);
+    }
+    for (uint32_t i = 0; i < witness->pages.count; i++, found++) {
+        const ent_page *page = witness->pages.items[i];
+        found->due = witness->needs_refresh ? page->paired : found->due & page->paired;
+        found->moved &= page->paired & ~found->due;
+        found->shared &= page->paired & ~found->due;
+        /* In a crowd nearly all are due, and loading them all at once would only push others out.
+         */
+        if (!witness->waiting_count)
+            ent_load_findings(build, page, found);
+    }
+    witness->needs_refresh = false;
 }
 
 static float stay_distance2(const ent_level *level)

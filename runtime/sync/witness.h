@@ -128,10 +128,10 @@ typedef struct ent_relay {
 
 /* What every tick reads comes first. */
 struct ent_witness {
-    ent_outbox outbox;
     ent_recorder recorder;
     ent_relay *relay;
     ent_sync *sync;
+    ent_outbox outbox;
     ent_status status;
     ent_phase phase;
     ENT_ARRAY(ent_page *) pages;
@@ -167,20 +167,28 @@ typedef struct ent_build {
     ent_sync *sync;
     ent_worker *worker;
     ent_witness *witness;
-    const ent_witness *next; /* to start loading meanwhile, or NULL */
-    ent_findings *findings;  /* for each page; no bit is in two of its sets */
+    const ent_witness *next; /* whose pairs to load while it looks */
+    ent_findings_array *room;
+    ent_findings *findings; /* NULL until it has looked; then one for each page */
     uint64_t tick;
     /* Every bundle from this many ticks ago or more has been acknowledged or found lost. */
     uint32_t unsure_ticks;
     uint32_t record_limit; /* a larger record goes as a transfer */
     uint16_t number_before;
-    bool is_full;    /* the budget is spent */
-    bool was_behind; /* the last tick left something waiting */
+    bool is_full; /* the budget is spent */
 } ent_build;
 
 static inline float ent_square_of(float distance)
 {
     return distance * distance;
+}
+
+static inline ent_viewpoint ent_witness_viewpoint(const ent_witness *witness, uint32_t owned_seat)
+{
+    const ent_beacon *beacon = &witness->sync->beacons.items[owned_seat];
+    return witness->has_viewpoint
+               ? witness->viewpoint
+               : (ent_viewpoint){witness->sync->subjects[owned_seat].space, beacon->x, beacon->z};
 }
 
 /* Squared; or negative, when the grid is off. */
@@ -337,8 +345,8 @@ void ent_fringe_keep_unknown(ent_build *build);
 
 /* view.c */
 
-/* Adds a pair for each entity that has come into view. */
-bool ent_view_admit(ent_build *build);
+/* Adds a pair for each entity that has come into view, and fills the findings. */
+void ent_view_look(ent_build *build);
 /* Decides whether the pair stays and at what level, and adds this tick's changes to what it is
  * owed. False if it has gone. */
 bool ent_view_review(ent_build *build, uint32_t alias, ent_review *review);
@@ -374,18 +382,17 @@ void ent_record_send_leaves(ent_build *build);
 /* load.c: a tick mostly waits on memory, so each of these starts loading what a later step reads.
  */
 
-/* For witnesses to come: first what finds the pages, and later those. `next` may be NULL. */
-void ent_load_lists(const ent_witness *witness);
-void ent_load_page(const ent_witness *next, uint32_t number);
-/* For a page's pairs that are due: first what finds their entities, and later those. */
-void ent_load_due_pairs(const ent_build *build, uint32_t number);
-void ent_load_due_entities(const ent_build *build, uint32_t number);
+/* For the next three of `count`, each a step further from its turn. A scan loads the pairs. */
+void ent_load_witnesses(ent_witness *const *next, size_t count);
+/* For pairs that have news or are due, once it has looked; and later, for their entities. */
+void ent_load_findings(const ent_build *build, const ent_page *page, const ent_findings *found);
+void ent_load_entities(const ent_build *build);
 
 /* copy.c */
 
-/* Sends their news to those of a page's pairs that have nothing else. Their rows count from
- * `first_row`. */
-void ent_copy_news(ent_build *build, uint32_t number, ent_findings found, uint32_t first_row);
+/* Sends their news to those of a page's pairs that have nothing else, and clears their bits. Their
+ * rows count from `first_row`. */
+void ent_copy_news(ent_build *build, uint32_t number, ent_findings *found, uint32_t first_row);
 /* Owes the same pairs what their levels withheld of it. */
 void ent_copy_withheld(const ent_build *build, uint32_t number, uint64_t shared);
 /* The most bytes that copying all that the findings list can take. */
@@ -393,8 +400,9 @@ uint64_t ent_copy_size(const ent_build *build);
 
 /* build.c */
 
-/* `next`, which may be NULL, is the witness to start loading meanwhile. */
-void ent_witness_build(ent_witness *witness, ent_worker *worker, const ent_witness *next);
+/* Builds for each in turn. There is at least one. */
+void ent_build_all(ent_worker *worker, ent_witness *const *witnesses, size_t count);
+size_t ent_witness_bytes(const ent_witness *witness);
 
 /* flight.c */
 
