@@ -100,6 +100,23 @@ static void report_removed(diff *state, const pairing *found, const outline_enti
     diff_add(state, NULL, change);
 }
 
+static const cJSON *first_level(const outline_entity *entity)
+{
+    return cJSON_GetArrayItem(outline_key(entity->node, "levels"), 0);
+}
+
+/* Their documentation does not count, nor does a key that a later descriptor adds. */
+static bool has_same_levels(const outline_entity *had, const outline_entity *has)
+{
+    static const char *const keys[] = {"name", "radius", "hysteresis"};
+    const cJSON *before = first_level(had), *after = first_level(has);
+    for (; before && after; before = before->next, after = after->next)
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (!outline_same(outline_key(before, keys[i]), outline_key(after, keys[i])))
+                return false;
+    return !before && !after;
+}
+
 static void compare_entity(diff *state, const diff_pair *pair)
 {
     const outline_entity *had = pair->before, *has = pair->after[VIEW_ALL];
@@ -109,7 +126,7 @@ static void compare_entity(diff *state, const diff_pair *pair)
     if (outline_match_entity(state->before, had->parent, state->after, VIEW_ALL) != has->parent ||
         !had->parent != !has->parent)
         diff_say_key(&words, "parent", had->node, has->node, "parent");
-    if (!outline_same(outline_key(had->node, "levels"), outline_key(has->node, "levels")))
+    if (!has_same_levels(had, has))
         diff_say(&words, "its levels changed");
     diff_change change = {.subject = has->name, .what = buffer_text(&words.text)};
     if (pair->after[VIEW_SAVED])

@@ -39,6 +39,13 @@ def test_a_descriptor_may_be_saved_in_any_way():
         assert entdef("diff", "saved", schema).stdout == "no changes\n"
 
 
+def test_the_documentation_of_a_level_is_no_change():
+    text = "@levels Sight {{\n{}\nnear({}) }}\n@entity A @levels(Sight) {{ x: u8 @all_clients }}"
+    old = write("old.def", text.format("", 5))
+    for doc, radius, said in [("## Close by.", 5, "no changes"), ("", 6, "its levels changed")]:
+        assert said in entdef("diff", old, write("new.def", text.format(doc, radius))).stdout
+
+
 def test_a_side_may_be_a_pipe():
     done = subprocess.run([ENTDEF, "diff", "/dev/stdin", str(BEFORE)], input=read(BEFORE),
                           capture_output=True, encoding="utf-8")
