@@ -64,7 +64,9 @@ void ent_sim_fail_count(simulation *sim, ent_sim_verdict verdict, sim_place plac
 
 bool ent_sim_expect_ok(simulation *sim, sim_place place, const char *problem, ent_status status)
 {
-    if (status)
+    if (status == ENT_ERR_MEMORY) /* the simulator refuses no allocation on purpose */
+        ent_sim_out_of_memory(sim);
+    else if (status)
         ent_sim_fail_text(sim, ENT_SIM_REFUSED, place, problem, ent_status_text(ENT_OK),
                           ent_status_text(status));
     return !status;
