@@ -220,7 +220,7 @@ static void on_link_lost(void *context, uint16_t process, ent_status why)
 {
     const struct game *game = context;
     fprintf(stderr, "bazaar: process %d lost its link to process %d: %s\n", game->process, process,
-            why == ENT_ERR_STATE ? "that one has started afresh" : ent_status_text(why));
+            ent_status_text(why));
 }
 
 /* Only the base makes ids, and its store starts them above those of earlier runs. A process that

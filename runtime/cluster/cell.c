@@ -42,5 +42,5 @@ void ent_on_recall(ent_cluster *cluster, ent_message *message)
         return;
     resident->is_recalled = true;
     ent_resident_watch(cluster, resident);
-    ent_departure_give_up(cluster, resident, ENT_ERR_STATE);
+    ent_departure_give_up(cluster, resident, ENT_ERR_PEER);
 }

@@ -188,7 +188,7 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
     if (!link)
         return ENT_ERR_MEMORY;
     if (ent_link_is_superseded(link, &head))
-        ent_lose_link(cluster, link, ENT_ERR_STATE, true);
+        ent_lose_link(cluster, link, ENT_ERR_PEER, true);
     ent_link_read(link, &cluster->heap, &head, &in, ent_cluster_now(cluster));
     handle_all(cluster, link);
     status = link->failure;

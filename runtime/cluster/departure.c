@@ -167,12 +167,12 @@ void ent_on_cancel(ent_cluster *cluster, ent_message *message)
     if (!ent_read_end(&message->in) || !ent_has_ticket(resident, ticket))
         return;
     if (resident->cell.is_offered) {
-        ent_placement_end(cluster, resident, ENT_ERR_STATE, 0);
+        ent_placement_end(cluster, resident, ENT_ERR_PEER, 0);
     } else if (resident->is_arriving) {
         ent_arrival_drop(cluster, resident);
         ent_resident_tidy(cluster, resident);
     } else {
-        ent_departure_give_up(cluster, resident, ENT_ERR_STATE);
+        ent_departure_give_up(cluster, resident, ENT_ERR_PEER);
     }
 }
 

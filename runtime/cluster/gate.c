@@ -79,7 +79,7 @@ void ent_on_view_packet(ent_cluster *cluster, ent_message *message)
 void ent_on_view_stopped(ent_cluster *cluster, ent_message *message)
 {
     ent_tie *gate = gate_for(cluster, message->from, message->epoch);
-    ent_status why = (ent_status)ent_read_at_most(&message->in, ENT_ERR_READ_ONLY);
+    ent_status why = (ent_status)ent_read_at_most(&message->in, ENT_ERR_PEER);
     if (!gate || !ent_require(&message->in, why, ENT_ERR_MALFORMED) || !ent_read_end(&message->in))
         return;
     ent_witness_fail(gate->witness, why);

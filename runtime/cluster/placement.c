@@ -101,7 +101,7 @@ void ent_on_gone(ent_cluster *cluster, ent_message *message)
     if (!ent_read_end(&message->in))
         return;
     resident->cell.was_destroyed = ending == ENT_ENDING_DESTROYED;
-    ent_placement_end(cluster, resident, ending == ENT_ENDING_REFUSED ? ENT_ERR_STATE : ENT_OK, 0);
+    ent_placement_end(cluster, resident, ending == ENT_ENDING_REFUSED ? ENT_ERR_PEER : ENT_OK, 0);
 }
 
 static void make_whole(ent_cluster *cluster, ent_resident *resident)

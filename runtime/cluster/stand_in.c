@@ -32,7 +32,7 @@ static void destroy(ent_relay *relay)
     ent_resident_find(tie->cluster, tie->id)->stand_in = NULL;
     if (tie->process) {
         ent_put_number(ent_begin(tie->cluster, ENT_NOTE_VIEW_STOPPED, tie->id, tie->view),
-                       why ? why : ENT_ERR_STATE);
+                       why ? why : ENT_ERR_PEER);
         ent_send(tie->cluster, tie->process);
     }
     ent_tie_free(tie);

@@ -166,7 +166,7 @@ START_TEST(a_cell_is_refused_where_its_id_is_taken)
     ent_entity *twin;
     ck_assert_ok(ent_entity_restore(net->nodes[WEST].world, net->rig->schema->types[0], id, &twin));
     mesh_play(net, 2);
-    mesh_expect(net, "b:create w:create b:gone(state)");
+    mesh_expect(net, "b:create w:create b:gone(peer)");
     ck_assert(ent_has_body(twin, ENT_SIDE_BASE));
     mesh_stop(net);
 }
@@ -209,7 +209,7 @@ START_TEST(a_dead_base_takes_its_cells_and_their_ghosts_along)
     if (_i) {
         mesh_boot(net, BASE);
         mesh_play(net, 2);
-        mesh_expect(net, "w:destroy w:lost(b,state) e:unghost");
+        mesh_expect(net, "w:destroy w:lost(b,peer) e:unghost");
     } else {
         mesh_play(net, TIMEOUT_TICKS);
         mesh_expect(net, "");

@@ -77,9 +77,7 @@ HOOK(unghost)
 
 static const char *word_for(ent_status why)
 {
-    return why == ENT_ERR_TIMEOUT ? "timeout"
-           : why == ENT_ERR_STATE ? "state"
-                                  : ent_status_text(why);
+    return why == ENT_ERR_TIMEOUT ? "timeout" : why == ENT_ERR_PEER ? "peer" : ent_status_text(why);
 }
 
 static void say_stay(void *at, ent_entity *entity, ent_status why)

@@ -92,7 +92,7 @@ START_TEST(the_view_is_steered_at_the_cell_and_keeps_its_settings)
     ent_witness_destroy(ent_entity_witness(mesh_find(net, EAST, id)));
     net->expects_failures = true;
     mesh_play(net, 2);
-    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_STATE);
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_PEER);
     mesh_stop(net);
 }
 END_TEST

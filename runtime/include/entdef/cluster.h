@@ -39,7 +39,7 @@ typedef struct ent_cluster_def {
     /* On the base, which is whole again with the cell's last @persistent values. `why` is ENT_OK
      * after ent_entity_destroy_cell. Anything else says that the cell was lost: create another. */
     ent_outcome_hook *on_cell_gone;
-    /* ENT_ERR_TIMEOUT for silence; ENT_ERR_STATE when it restarted or gave this process up; or
+    /* ENT_ERR_TIMEOUT for silence; ENT_ERR_PEER when it restarted or gave this process up; or
      * ENT_ERR_MEMORY, ENT_ERR_LIMIT, ENT_ERR_MALFORMED or ENT_ERR_TRUNCATED. */
     void (*on_link_lost)(void *context, uint16_t process, ent_status why);
     void *context;

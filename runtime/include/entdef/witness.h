@@ -40,7 +40,8 @@ ENT_API void ent_witness_destroy(ent_witness *witness);
 ENT_API void *ent_witness_user(const ent_witness *witness);
 
 /* ENT_OK, or why the witness has stopped for good, in which case disconnect the client:
- * ENT_ERR_TIMEOUT, ENT_ERR_VERSION, ENT_ERR_INCOMPATIBLE, ENT_ERR_LIMIT or ENT_ERR_MEMORY. */
+ * ENT_ERR_TIMEOUT, ENT_ERR_VERSION, ENT_ERR_INCOMPATIBLE, ENT_ERR_LIMIT, ENT_ERR_MEMORY; or
+ * ENT_ERR_PEER, when the process of its cell has destroyed its view. */
 ENT_API ent_status ent_witness_status(const ent_witness *witness);
 
 /* Takes the next packet to send. Its bytes hold until the next tick. While packets are left
