@@ -4,16 +4,34 @@
  * them. They run in that order, which is the order in which any one process made them. */
 #include "tie.h"
 
+enum {
+    MAX_HELD_BYTES = 1 << 20 /* for one entity, past which it takes no more from its client */
+};
+
 void ent_count_dropped(ent_cluster *cluster, ent_status why)
 {
     cluster->stats.dropped_calls += why != ENT_OK;
     cluster->has_dropped_for_memory |= why == ENT_ERR_MEMORY;
 }
 
+/* What is held goes on in one message, which no client may make too large for a link. */
+static bool refuses_client(ent_cluster *cluster, const ent_queue *held, const ent_letter *letter)
+{
+    if (!(letter->flags & ENT_LETTER_FROM_CLIENT) || ent_queue_bytes(held) < MAX_HELD_BYTES)
+        return false;
+    ent_witness *caller = ent_entity_witness(ent_world_find(cluster->world, letter->id));
+    const ent_method *method = ent_letter_method(cluster->world->def.schema, letter);
+    if (caller && !(method->flags & ENT_METHOD_UNRELIABLE))
+        ent_witness_fail(caller, ENT_ERR_LIMIT);
+    return true;
+}
+
 static void hold(ent_cluster *cluster, ent_queue *held, const ent_letter *letter,
                  const uint8_t *arguments)
 {
-    if (!ent_queue_push(held, &cluster->heap, letter, arguments))
+    if (refuses_client(cluster, held, letter))
+        ent_count_dropped(cluster, ENT_ERR_LIMIT);
+    else if (!ent_queue_push(held, &cluster->heap, letter, arguments))
         ent_count_dropped(cluster, ENT_ERR_MEMORY);
 }
 

@@ -100,6 +100,29 @@ START_TEST(a_client_that_reads_nothing_while_it_migrates_is_stopped)
 }
 END_TEST
 
+START_TEST(a_client_cannot_fill_a_link_while_its_cell_is_held_up)
+{
+    mesh *net = mesh_start();
+    net->is_quiet = net->expects_failures = true;
+    ent_id id = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1500}, NULL);
+    mesh_play(net, 5);
+    net->is_held[WEST][EAST] = true;
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
+    for (int tick = 0; tick < 25; tick++) {
+        ck_assert(tick > 15 || !ent_witness_status(peer->witness));
+        for (int i = 0; i < 1500; i++)
+            call_one(ent_replica_owned(peer->replica), "order", 1);
+        mesh_play(net, 1);
+    }
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_LIMIT);
+    net->is_held[WEST][EAST] = false;
+    mesh_play(net, 3);
+    ck_assert_uint_eq(mesh_writer(net, id), EAST);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
@@ -110,6 +133,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_recall_in_the_moment_of_leaving_the_base_loses_no_call);
     tcase_add_test(tests, rewinding_ends_the_cells_and_ghosts_of_what_it_removes);
     tcase_add_test(tests, a_client_that_reads_nothing_while_it_migrates_is_stopped);
+    tcase_add_test(tests, a_client_cannot_fill_a_link_while_its_cell_is_held_up);
     suite_add_tcase(suite, tests);
     return suite;
 }
