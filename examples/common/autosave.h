@@ -8,9 +8,9 @@
 
 /* The caller fills in the first two. */
 struct autosave {
-    const char *name;     /* what each complaint on standard error starts with */
+    const char *name;   /* what each complaint on standard error starts with */
     ent_store *storage; /* NULL if there is no database */
-    ent_save *save;       /* the one that `writer` has, or NULL */
+    ent_save *save;     /* the one that `writer` has, or NULL */
     pthread_t writer;
 };
 

@@ -1,12 +1,13 @@
-/* What is worked out from a schema's tables, for the compiler and for those that build tables at run
- * time. */
+/* What is worked out from a schema's tables, for the compiler and for those that build tables at
+ * run time. */
 #ifndef ENT_TABLES_H
 #define ENT_TABLES_H
 
 #include <entdef/codec.h>
 
 /* Fills in the size, alignment, flags and `scalar` of `type`, and the offsets in `members`, which
- * is the writable form of `type->members`. What it holds must be laid out already. ENT_ERR_LIMIT when it is larger than ENT_MAX_BLOCK_BYTES. */
+ * is the writable form of `type->members`. What it holds must be laid out already. ENT_ERR_LIMIT
+ * when it is larger than ENT_MAX_BLOCK_BYTES. */
 ent_status ent_type_lay_out(ent_type *type, ent_member *members);
 
 /* A hash of all that a client must agree on to read bundles. A server's schema and its client's
