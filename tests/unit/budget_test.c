@@ -150,6 +150,46 @@ START_TEST(untaken_packets_hold_later_ones_back)
 }
 END_TEST
 
+/* One client is sent shared news. The other is a tick behind, so its update is encoded afresh. */
+START_TEST(a_change_is_the_same_bytes_whether_shared_or_caught_up)
+{
+    static const char *const names[] = {"yaw", "a", "b", "c", "d", "e", "f", "g"};
+    rig *game = rig_start("@levels Sight { near(radius=10) }\n"
+                          "@entity Unit @levels(Sight) {\n"
+                          "  at: vec3 @position @all_clients, beat: u8 @all_clients\n"
+                          "  yaw: f32 @all_clients @volatile @range(0, 1000) @quantize(0.5)\n"
+                          "  a: u8 @all_clients, b: i64 @all_clients, c: u16 @all_clients\n"
+                          "  d: f32 @all_clients @quantize(0.25), e: u32 @own_client\n"
+                          "  f: f64 @all_clients @detail(near), g: i16 @all_clients @detail(near)\n"
+                          "}");
+    ent_entity *unit = rig_create_at(game, "Unit", _i ? 20 : 1, 0);
+    client *prompt = rig_join(game, (ent_witness_def){.radius = 50});
+    client *late = rig_join(game, (ent_witness_def){.radius = 50});
+    rig_play(game, 1);
+    for (unsigned mask = 1; mask < 256; mask++) {
+        ent_packet packet;
+        set_number(unit, "beat", mask);
+        ck_assert_ok(ent_world_tick(game->world));
+        ck_assert(ent_witness_next_packet(prompt->witness, &packet));
+        const char *beat = rig_hex(game, packet);
+        for (unsigned bit = 0; bit < COUNT_OF(names); bit++) {
+            if (mask >> bit & 1)
+                set_number(unit, names[bit], mask);
+        }
+        ck_assert_ok(ent_world_tick(game->world));
+        bool is_seen = ent_witness_next_packet(prompt->witness, &packet);
+        const char *shared = is_seen ? rig_hex(game, packet) : "";
+        ck_assert(is_seen == ((mask & (_i ? 0x1f : 0xdf)) != 0));
+        ck_assert(ent_witness_next_packet(late->witness, &packet));
+        ck_assert_str_eq(rig_hex(game, packet), beat);
+        ck_assert_ok(ent_world_tick(game->world));
+        is_seen = ent_witness_next_packet(late->witness, &packet);
+        ck_assert_str_eq(is_seen ? rig_hex(game, packet) : "", shared);
+    }
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(limits_are_refused_at_once)
 {
     rig *game = rig_start(field_schema);
@@ -184,6 +224,7 @@ Suite *test_suite(void)
                         2);
     tcase_add_loop_test(tests, a_busy_owner_does_not_starve_the_large_values_of_others, 0, 2);
     tcase_add_test(tests, untaken_packets_hold_later_ones_back);
+    tcase_add_loop_test(tests, a_change_is_the_same_bytes_whether_shared_or_caught_up, 0, 2);
     tcase_add_test(tests, limits_are_refused_at_once);
     Suite *suite = suite_create("budget");
     suite_add_tcase(suite, tests);
