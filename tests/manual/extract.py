@@ -5,6 +5,7 @@ usage: extract.py ROOT OUTPUT...   where the second sample of docs/sync.md is sy
 
 import re
 import sys
+import textwrap
 from pathlib import Path
 
 # These pages have tests that follow them step by step.
@@ -15,7 +16,8 @@ samples = {}
 for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
     blocks = re.findall(r"```c\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
     for number, block in enumerate([] if page.stem in FOLLOWED else blocks, 1):
-        samples[f"{page.stem}-{number}.inc"] = block
+        # Indented as the code around it is, or compilers find the next line misleading.
+        samples[f"{page.stem}-{number}.inc"] = textwrap.indent(block, "    ")
 
 if samples.keys() != outputs.keys():
     sys.exit("tests/manual must list and include every C sample, and differs in: "
