@@ -49,7 +49,8 @@ bool ent_subject_watch(ent_sync *sync, uint32_t seat)
 void ent_subject_unwatch(ent_sync *sync, uint32_t seat)
 {
     ent_subject *subject = &sync->subjects[seat];
-    if (--subject->watchers == 0 && subject->published) {
+    subject->watchers = (subject->watchers - 1u) & INT32_MAX;
+    if (!subject->watchers && subject->published) {
         destroy(sync, subject->shape, subject->published);
         subject->published = NULL;
     }
