@@ -11,6 +11,7 @@ typedef struct repairer {
     const source *file;
     const char *text; /* the file's, with control characters as spaces */
     size_t at;
+    size_t element_count;
     repaired out;
 } repairer;
 
@@ -99,6 +100,7 @@ static void keep_attribute_value(repairer *scan)
 static void keep_tag(repairer *scan)
 {
     keep(scan, 1);
+    scan->element_count += scan->text[scan->at] != '/';
     keep(scan, strcspn(scan->text + scan->at, "=<>"));
     while (looking_at(scan, "=")) {
         keep(scan, 1);
@@ -148,7 +150,9 @@ repaired repair_xml(report *log, const source *file)
         if ((unsigned char)text[i] < ' ' && !(text[i] && strchr(SPACES, text[i])))
             text[i] = ' ';
     repairer scan = {.log = log, .file = file, .text = text, .out.text.memory = log->memory};
-    for (keep_text(&scan, "<"); text[scan.at]; keep_text(&scan, "<"))
+    /* The parser refuses one element too many, so nothing after it is needed. */
+    for (keep_text(&scan, "<"); text[scan.at] && scan.element_count <= MAX_TOTAL;
+         keep_text(&scan, "<"))
         repair_markup(&scan);
     return scan.out;
 }

@@ -4,8 +4,8 @@
 
 #include "legacy/report.h"
 
-/* The file with some bytes blanked and some inserted, and none removed. Comments are blank within:
- * read them from the original. */
+/* The file with some bytes blanked and some inserted, and none removed before the limit on
+ * elements. Comments are blank within: read them from the original. */
 typedef struct repaired {
     buffer text;
     VEC(size_t) inserted; /* the offset in `text` of each inserted byte, ascending */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define LISTED_PLACES 12
-#define MAX_TOTAL 2097152U
 
 typedef struct report_group {
     const char *message;

@@ -5,6 +5,7 @@
 #include "support/diagnostics.h"
 
 /* What is counted over the whole tree, as each takes hundreds of bytes. */
+#define MAX_TOTAL 2097152U
 typedef enum report_total {
     TOTAL_ELEMENTS, /* and values in Python literals */
     TOTAL_MEMBERS,  /* of dicts, interfaces, components and entities, with those inherited */

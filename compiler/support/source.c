@@ -126,6 +126,20 @@ void source_encode(const source *file, const char *text, size_t size, buffer *by
     }
 }
 
+/* Steps over printable ASCII, and stops short of the next mark and of the end. */
+static void skip_plain_text(const source *file, column_mark *at)
+{
+    size_t end = ((size_t)at->offset / BYTES_PER_MARK + 1) * BYTES_PER_MARK;
+    const char *start = file->text + at->offset, *next = start;
+    const char *last = file->text + (end < file->size ? end : file->size) - 1;
+    while (next < last && (unsigned char)(*next - ' ') < 0x80 - ' ')
+        next++;
+    uint32_t count = (uint32_t)(next - start);
+    at->offset += count;
+    at->column += count;
+    at->utf16_units += count;
+}
+
 static const source_lines *lines_of(const source *file)
 {
     source_lines *lines = file->lines;
@@ -135,6 +149,7 @@ static const source_lines *lines_of(const source *file)
     for (column_mark at = {0, 1, 0}; at.offset < file->size; at.column++) {
         if (at.offset / BYTES_PER_MARK == lines->marks.count)
             VEC_PUSH(file->memory, lines->marks, at);
+        skip_plain_text(file, &at);
         uint32_t code = (unsigned char)file->text[at.offset];
         at.offset += code < 0x80 ? 1
                                  : (uint32_t)utf8_decode(file->text + at.offset,
