@@ -28,21 +28,10 @@ static void fail(ent_link *link, ent_status status)
     link->failure = link->failure ? link->failure : status;
 }
 
-/* Moving no more bytes than were acknowledged keeps the cost of a write constant. */
-static void close_gap(ent_link *link)
-{
-    size_t queued = ent_link_queued(link);
-    if (!link->out_head || link->out_head < queued)
-        return;
-    memmove(link->out.items, link->out.items + link->out_head, queued);
-    link->out.count = (uint32_t)queued;
-    link->out_head = 0;
-}
-
 void ent_link_write(ent_link *link, ent_heap *heap, const ent_buffer *message, size_t most_queued)
 {
     size_t size = 4 + (size_t)message->count;
-    close_gap(link);
+    ent_buffer_close_gap(&link->out, &link->out_head);
     if (ent_link_queued(link) + size > most_queued)
         fail(link, ENT_ERR_LIMIT);
     else if (!ENT_RESERVE_MORE(heap, &link->out, size))
@@ -56,7 +45,7 @@ void ent_link_write(ent_link *link, ent_heap *heap, const ent_buffer *message, s
 
 void ent_link_trim(ent_link *link, ent_heap *heap)
 {
-    close_gap(link);
+    ent_buffer_close_gap(&link->out, &link->out_head);
     ENT_SHRINK(heap, &link->out, (size_t)link->out.count + KEPT_BYTES);
     ENT_SHRINK(heap, &link->in, (size_t)link->in.count + KEPT_BYTES);
 }

@@ -81,13 +81,6 @@ void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *ar
 /* Writes every letter of the queue, and empties it. */
 void ent_put_letters(ent_scribe *out, ent_queue *queue);
 
-static inline bool ent_require(ent_reader *in, bool condition, ent_status otherwise)
-{
-    if (!condition)
-        ent_read_fail(in, otherwise);
-    return !in->status;
-}
-
 /* Whether all was read, and well. */
 static inline bool ent_read_end(ent_reader *in)
 {

@@ -168,7 +168,6 @@ void ent_resident_free(ent_cluster *cluster, ent_resident *resident)
     if (last != resident) {
         last->index = resident->index;
         cluster->residents.items[last->index] = last;
-        ent_table_remove(&cluster->resident_by_id, last->id);
         ent_table_put(&cluster->resident_by_id, last->id, last->index + 1);
     }
     cluster->stats.dropped_calls += resident->held.count + resident->cell.held.count;

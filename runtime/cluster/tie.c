@@ -81,10 +81,8 @@ void ent_tie_free(ent_tie *tie)
     ent_tie *last = cluster->ties.items[--cluster->ties.count];
     last->index = tie->index;
     cluster->ties.items[last->index] = last;
-    if (last != tie && last->view && !last->relay.is_stand_in) {
-        ent_table_remove(&cluster->gate_by_view, last->view);
+    if (last != tie && last->view && !last->relay.is_stand_in)
         ent_table_put(&cluster->gate_by_view, last->view, last->index + 1);
-    }
     tie->witness->relay = NULL;
     free_parcels(tie, NULL);
     ent_scribe_fini(&tie->baggage);

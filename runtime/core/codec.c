@@ -169,7 +169,6 @@ ent_status ent_encode(const ent_entity *entity, ent_audience audience, ent_write
 
 ent_status ent_decode(ent_entity *entity, ent_audience audience, ent_reader *in)
 {
-
     return read_each(&entity, 1, audience, in, false);
 }
 

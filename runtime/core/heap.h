@@ -69,4 +69,16 @@ void ent_heap_shrink(ent_heap *heap, void *items, uint32_t *capacity, size_t tot
 typedef ENT_ARRAY(uint8_t) ent_buffer;
 typedef ENT_ARRAY(uint32_t) ent_u32_array;
 
+/* For a buffer that is consumed from `*head` on: moves the rest to its start, unless that is more
+ * than was consumed. So the cost of each byte stays constant. */
+static inline void ent_buffer_close_gap(ent_buffer *buffer, uint32_t *head)
+{
+    uint32_t rest = buffer->count - *head;
+    if (!*head || *head < rest)
+        return;
+    memmove(buffer->items, buffer->items + *head, rest);
+    buffer->count = rest;
+    *head = 0;
+}
+
 #endif

@@ -13,21 +13,10 @@ ent_status ent_letter_fits(const ent_letter *letter, size_t held, size_t most)
     return held > most - size ? ENT_ERR_FULL : ENT_OK;
 }
 
-/* Moving no more bytes than were popped keeps the cost of a push constant. */
-static void close_gap(ent_queue *queue)
-{
-    size_t held = ent_queue_bytes(queue);
-    if (!queue->head || queue->head < held)
-        return;
-    memmove(queue->bytes.items, queue->bytes.items + queue->head, held);
-    queue->bytes.count = (uint32_t)held;
-    queue->head = 0;
-}
-
 ent_letter *ent_queue_push(ent_queue *queue, ent_heap *heap, const ent_letter *letter,
                            const uint8_t *arguments)
 {
-    close_gap(queue);
+    ent_buffer_close_gap(&queue->bytes, &queue->head);
     if (!ENT_RESERVE_MORE(heap, &queue->bytes, ent_letter_bytes(letter)))
         return NULL;
     ent_letter *copy = (void *)(queue->bytes.items + queue->bytes.count);

@@ -21,10 +21,8 @@ static ent_status add(ent_registry *registry, ent_heap *heap, const void *subjec
         return ENT_ERR_MEMORY;
     added.earlier = latest_of(registry, subject);
     registry->list.items[registry->list.count++] = added;
-    if (added.earlier) {
+    if (added.earlier)
         registry->list.items[added.earlier - 1].later = registry->list.count;
-        ent_table_remove(&registry->latest, (uintptr_t)subject);
-    }
     ent_table_put(&registry->latest, (uintptr_t)subject, registry->list.count);
     return ENT_OK;
 }

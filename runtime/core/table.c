@@ -31,10 +31,10 @@ bool ent_table_reserve(ent_table *table, ent_heap *heap, size_t total)
 void ent_table_put(ent_table *table, uint64_t key, uint32_t value)
 {
     uint32_t mask = table->capacity - 1, i = ent_hash64(key) & mask;
-    while (table->entries[i].value)
+    while (table->entries[i].value && table->entries[i].key != key)
         i = (i + 1) & mask;
+    table->count += !table->entries[i].value;
     table->entries[i] = (ent_table_entry){key, value};
-    table->count++;
 }
 
 void ent_table_remove(ent_table *table, uint64_t key)

@@ -30,7 +30,7 @@ static inline uint32_t ent_table_get(const ent_table *table, uint64_t key)
 
 /* Makes room for `total` keys, so that putting them cannot fail. */
 bool ent_table_reserve(ent_table *table, ent_heap *heap, size_t total);
-/* The key must be absent, and room reserved. */
+/* Replaces the value of a key that is present. For one that is not, room must be reserved. */
 void ent_table_put(ent_table *table, uint64_t key, uint32_t value);
 /* The key must be present. */
 void ent_table_remove(ent_table *table, uint64_t key);

@@ -80,6 +80,14 @@ static inline void ent_read_fail(ent_reader *in, ent_status status)
     in->at = in->end;
 }
 
+/* Fails the reader unless the condition holds. Returns whether it is still sound. */
+static inline bool ent_require(ent_reader *in, bool condition, ent_status otherwise)
+{
+    if (!condition)
+        ent_read_fail(in, otherwise);
+    return !in->status;
+}
+
 /* The next `size` bytes, or NULL. */
 ENT_INLINE const uint8_t *ent_read_bytes(ent_reader *in, uint64_t size)
 {

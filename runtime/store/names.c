@@ -34,8 +34,6 @@ static uint32_t ask_for(namer *state, const char *name)
     if (!ent_table_reserve(&state->taken, state->catalog->arena.heap, state->taken.count + 1))
         return 0;
     uint32_t earlier = ent_table_get(&state->taken, hash);
-    if (earlier)
-        ent_table_remove(&state->taken, hash);
     ent_table_put(&state->taken, hash, earlier + 1);
     return earlier + 1;
 }

@@ -41,7 +41,6 @@ void ent_record_destroy(ent_store *store, ent_record *record)
     if (last != record) {
         last->index = record->index;
         store->records.items[last->index] = last;
-        ent_table_remove(&store->record_by_id, last->id);
         ent_table_put(&store->record_by_id, last->id, last->index + 1);
     }
     ent_row_destroy(&store->heap, record->waiting);

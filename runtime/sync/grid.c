@@ -30,8 +30,6 @@ static uint32_t add_group(ent_grid *grid, uint64_t key, uint32_t next)
     *group = (ent_group){.key = key, .next = next};
     for (uint32_t i = 0; i < ENT_PLACES; i++)
         group->places.x[i] = NAN;
-    if (next)
-        ent_table_remove(&grid->first_by_key, key);
     ent_table_put(&grid->first_by_key, key, number);
     return number;
 }

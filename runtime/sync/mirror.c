@@ -31,13 +31,6 @@ void ent_mirror_fini(ent_mirror *mirror)
     mirror->world = NULL;
 }
 
-static bool require(ent_reader *in, bool condition, ent_status otherwise)
-{
-    if (!condition)
-        ent_read_fail(in, otherwise);
-    return !in->status;
-}
-
 static void read_property(ent_reader *in, ent_entity *entity, const ent_field *field)
 {
     ent_stage *stage = &entity->world->stage;
@@ -61,13 +54,13 @@ static void read_near_position(ent_reader *in, ent_entity *entity, const ent_fie
 {
     const ent_type *type = field->type;
     float *current = ent_at(entity, field->at);
-    if (!require(in, type->step > 0 && (type->count == 3 || form == ENT_POSITION_NEAR_FLAT),
-                 ENT_ERR_MALFORMED))
+    if (!ent_require(in, type->step > 0 && (type->count == 3 || form == ENT_POSITION_NEAR_FLAT),
+                     ENT_ERR_MALFORMED))
         return;
     float *value = ent_stage_value(&entity->world->stage, in, type, current);
     for (uint32_t lane = 0; value && lane < type->count; lane++) {
         int64_t steps = 0;
-        require(in, ent_to_steps(current[lane], type->step, &steps), ENT_ERR_MALFORMED);
+        ent_require(in, ent_to_steps(current[lane], type->step, &steps), ENT_ERR_MALFORMED);
         if (lane != 1 || type->count == 2 || form == ENT_POSITION_NEAR)
             steps += (int64_t)((ent_read_byte(in) - (uint64_t)steps + 128) & 0xff) - 128;
         ent_store_steps(type, value, lane, steps);
@@ -104,8 +97,8 @@ static void read_headed(const ent_mirror *mirror, ent_reader *in, ent_entity *en
     for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
         uint32_t alias = headed->aliases[i];
         bool is_present = present >> i & 1;
-        if (!require(in, alias == ENT_NO_ALIAS ? !is_present : !ent_mask_has(listed, alias),
-                     ENT_ERR_MALFORMED))
+        if (!ent_require(in, alias == ENT_NO_ALIAS ? !is_present : !ent_mask_has(listed, alias),
+                         ENT_ERR_MALFORMED))
             return;
         if (is_present)
             read_value(mirror, in, entity, &fields[alias], i == 0 ? position : ENT_POSITION_WHOLE);
@@ -127,7 +120,7 @@ static void read_update(ent_mirror *mirror, ent_reader *in, ent_event *event)
         form = ent_read_byte(in);
     else if (form == ENT_UPDATE_BITMAP)
         form = ENT_SET_BITMAP;
-    if (!require(in, ent_stage_reserve(&entity->world->stage, fields.count), ENT_ERR_MEMORY))
+    if (!ent_require(in, ent_stage_reserve(&entity->world->stage, fields.count), ENT_ERR_MEMORY))
         return;
 
     uint64_t listed[ENT_MAX_MASK_WORDS];
@@ -144,16 +137,16 @@ static void read_update(ent_mirror *mirror, ent_reader *in, ent_event *event)
 static ent_event *begin_event(ent_mirror *mirror, ent_reader *in, uint64_t alias)
 {
     ent_heap *heap = &mirror->world->entities;
-    if (!require(in, alias <= ENT_MAX_ALIAS, ENT_ERR_MALFORMED) ||
-        !require(in,
-                 ENT_RESERVE(heap, &mirror->aliases, (size_t)alias + 1) &&
-                     ENT_RESERVE_MORE(heap, &mirror->events, 1),
-                 ENT_ERR_MEMORY))
+    if (!ent_require(in, alias <= ENT_MAX_ALIAS, ENT_ERR_MALFORMED) ||
+        !ent_require(in,
+                     ENT_RESERVE(heap, &mirror->aliases, (size_t)alias + 1) &&
+                         ENT_RESERVE_MORE(heap, &mirror->events, 1),
+                     ENT_ERR_MEMORY))
         return NULL;
     while (mirror->aliases.count <= alias)
         mirror->aliases.items[mirror->aliases.count++] = (ent_alias_entry){0};
     ent_alias_entry *entry = &mirror->aliases.items[alias];
-    if (!require(in, entry->bundle != mirror->bundle_count, ENT_ERR_MALFORMED))
+    if (!ent_require(in, entry->bundle != mirror->bundle_count, ENT_ERR_MALFORMED))
         return NULL;
     entry->bundle = mirror->bundle_count;
     ent_event *event = &mirror->events.items[mirror->events.count++];
@@ -186,12 +179,13 @@ static void read_enter(ent_mirror *mirror, ent_reader *in, bool is_owned)
     ent_event *event = begin_event(mirror, in, ent_read_varint(in));
     ent_id id = ent_read_varint(in);
     uint64_t index = ent_read_varint(in);
-    if (!require(in, id && index < schema->type_count, ENT_ERR_MALFORMED) || !event)
+    if (!ent_require(in, id && index < schema->type_count, ENT_ERR_MALFORMED) || !event)
         return;
     const ent_entity_type *type = schema->types[index];
     if (event->entity) {
         /* The acknowledgement was lost, so the server has said it again. */
-        if (require(in, event->entity->id == id && event->entity->type == type, ENT_ERR_MALFORMED))
+        if (ent_require(in, event->entity->id == id && event->entity->type == type,
+                        ENT_ERR_MALFORMED))
             read_update(mirror, in, event);
         return;
     }
@@ -203,9 +197,9 @@ static void read_enter(ent_mirror *mirror, ent_reader *in, bool is_owned)
     event->is_owned = is_owned;
     event->level = is_owned ? 0 : (uint8_t)(type->level_count - 1);
     ent_heap *heap = &mirror->world->entities;
-    if (require(in,
-                event->entity && ENT_RESERVE(heap, &mirror->presences, mirror->world->slots.count),
-                ENT_ERR_MEMORY) &&
+    if (ent_require(
+            in, event->entity && ENT_RESERVE(heap, &mirror->presences, mirror->world->slots.count),
+            ENT_ERR_MEMORY) &&
         event->entity)
         read_update(mirror, in, event);
 }
@@ -219,7 +213,7 @@ static void read_tentative(ent_mirror *mirror, ent_reader *in)
         read_update(mirror, in, event);
     else
         ent_read_bytes(in, size);
-    require(in, ent_reader_left(in) == after, ENT_ERR_MALFORMED);
+    ent_require(in, ent_reader_left(in) == after, ENT_ERR_MALFORMED);
 }
 
 /* False at the end mark. */
@@ -245,9 +239,9 @@ static bool read_record(ent_mirror *mirror, ent_reader *in)
             event->kinds = ENT_EVENT_LEAVE;
         break;
     default:
-        require(in, code >= ENT_RECORD_WIDE_ALIAS, ENT_ERR_MALFORMED);
+        ent_require(in, code >= ENT_RECORD_WIDE_ALIAS, ENT_ERR_MALFORMED);
         event = begin_event(mirror, in, alias + code - ENT_RECORD_WIDE_ALIAS);
-        if (event && require(in, event->entity != NULL, ENT_ERR_MALFORMED) && event->entity)
+        if (event && ent_require(in, event->entity != NULL, ENT_ERR_MALFORMED) && event->entity)
             read_update(mirror, in, event);
     }
     return !in->status;
@@ -307,7 +301,7 @@ ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in)
     mirror->bundle_count++;
     for (const uint8_t *start = in->at; read_record(mirror, in); start = in->at)
         mirror->events.items[mirror->events.count - 1].bytes = (uint32_t)(in->at - start);
-    if (!require(in, ent_reader_left(in) == 0, ENT_ERR_MALFORMED)) {
+    if (!ent_require(in, ent_reader_left(in) == 0, ENT_ERR_MALFORMED)) {
         ent_stage_discard(&mirror->world->stage);
         mirror->events.count = 0;
         return in->status;
