@@ -4,7 +4,6 @@
 
 enum {
     DEFAULT_TIMEOUT_TICKS = 100,
-    DEFAULT_PACKET_BYTES = 60000,
     DEFAULT_QUEUED_BYTES = 64 << 20
 };
 
@@ -55,23 +54,28 @@ void ent_tell(ent_cluster *cluster, uint16_t process, ent_note kind, ent_id id, 
     ent_send(cluster, process);
 }
 
-bool ent_cluster_next_packet(ent_cluster *cluster, ent_cluster_packet *packet)
+size_t ent_cluster_next_packet(ent_cluster *cluster, void *bytes, size_t capacity,
+                               uint16_t *process)
 {
+    if (capacity < ENT_CLUSTER_MIN_PACKET_BYTES)
+        return 0;
     ent_link_head head = {.from = cluster->process, .fingerprint = cluster->fingerprint};
-    uint32_t room = cluster->def.max_packet_bytes;
-    if (cluster->transport_bytes && cluster->transport_bytes < room)
-        room = cluster->transport_bytes;
     for (uint32_t tried = 1; tried < cluster->links.count; tried++) {
         cluster->next_link = cluster->next_link % (cluster->links.count - 1) + 1;
         ent_link *link = cluster->links.items[cluster->next_link];
-        ent_writer out = ent_writer_of(cluster->packet.items, room);
+        ent_writer out = ent_writer_of(bytes, capacity);
         if (!ent_link_pack(link, head, &out, &cluster->stats.resent_bytes))
             continue;
-        *packet = (ent_cluster_packet){out.start, ent_writer_size(&out), link->process};
-        cluster->stats.bytes += packet->size;
-        return true;
+        *process = link->process;
+        cluster->stats.bytes += ent_writer_size(&out);
+        return ent_writer_size(&out);
     }
-    return false;
+    return 0;
+}
+
+uint16_t ent_cluster_process(const ent_cluster *cluster)
+{
+    return cluster->process;
 }
 
 bool ent_cluster_connect(ent_cluster *cluster, uint16_t process)
@@ -286,7 +290,6 @@ static void destroy(ent_cluster_hooks *hooks)
         ent_heap_free(heap, cluster->links.items[i], sizeof(ent_link));
     }
     ENT_RELEASE(heap, &cluster->links);
-    ENT_RELEASE(heap, &cluster->packet);
     ENT_RELEASE(heap, &cluster->residents);
     ENT_RELEASE(heap, &cluster->watched);
     ENT_RELEASE(heap, &cluster->keys);
@@ -304,7 +307,6 @@ static void destroy(ent_cluster_hooks *hooks)
 static ent_cluster_def with_defaults(ent_cluster_def def)
 {
     def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
-    def.max_packet_bytes = def.max_packet_bytes ? def.max_packet_bytes : DEFAULT_PACKET_BYTES;
     def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
     return def;
 }
@@ -314,8 +316,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     ent_cluster_def def = with_defaults(given ? *given : (ent_cluster_def){0});
     ent_world *world = def.world;
     if (!world || world->cluster || world->is_ticking || world->def.schema->is_client ||
-        !world->def.process || !def.started_us ||
-        def.max_packet_bytes < ENT_CLUSTER_MIN_PACKET_BYTES)
+        !world->def.process || !def.started_us)
         return NULL;
     ent_cluster *cluster = ent_object_alloc(&world->def.allocator, sizeof *cluster);
     if (!cluster)
@@ -329,8 +330,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     cluster->serial = def.started_us;
     cluster->out.heap = &cluster->heap;
     cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
-    if (!cluster->fingerprint || !ent_link_to(cluster, cluster->process) ||
-        !ENT_RESERVE(&cluster->heap, &cluster->packet, def.max_packet_bytes)) {
+    if (!cluster->fingerprint || !ent_link_to(cluster, cluster->process)) {
         destroy(&cluster->hooks);
         return NULL;
     }

@@ -102,9 +102,7 @@ struct ent_cluster {
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
     ent_table link_by_process;
     uint32_t next_link;
-    ent_buffer packet;
-    uint32_t transport_bytes; /* unless zero, the most that an adapter can carry just now */
-    ent_scribe out;           /* the message that is being written */
+    ent_scribe out; /* the message that is being written */
 
     ENT_ARRAY(ent_resident *) residents;
     ent_table resident_by_id;

@@ -13,6 +13,7 @@ if enet_dep.found()
     'sources': files('enet.c'),
     'c_args': enet_has_reliable_queue ? ['-DENT_ENET_HAS_RELIABLE_QUEUE'] : [],
     'public_dependencies': [enet_dep],
+    'sees_internals': false,
   }}
 endif
 
@@ -32,5 +33,6 @@ if nats_dep.found()
     'uses': ['cluster'],
     'dependencies': [dependency('threads')],
     'public_dependencies': [nats_dep],
+    'sees_internals': false,
   }}
 endif

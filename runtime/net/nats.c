@@ -5,17 +5,21 @@
  * its own lock, and leaves its packets in a tray for a thread that publishes them. */
 #include <entdef/nats.h>
 
-#include "cluster/cluster.h"
-
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     TRAY_BYTES = 1 << 20,
-    SUBJECT_BYTES = ENT_NATS_MAX_PREFIX_BYTES + sizeof ".65535",
-    /* Before each packet in a tray: its size, then its process. */
-    LABEL_BYTES = 4 + 2
+    MAX_PACKET_BYTES = 60000,
+    SUBJECT_BYTES = ENT_NATS_MAX_PREFIX_BYTES + sizeof ".65535"
 };
+
+/* Before each packet in a tray. */
+typedef struct label {
+    uint16_t size, process;
+} label;
 
 typedef struct tray {
     size_t size;
@@ -24,7 +28,6 @@ typedef struct tray {
 
 struct ent_nats {
     ent_cluster *cluster;
-    ent_allocator allocator;
     natsConnection *connection;
     natsSubscription *subscription;
     char prefix[ENT_NATS_MAX_PREFIX_BYTES + 1];
@@ -51,13 +54,13 @@ static const char *subject_of(const ent_nats *nats, uint16_t process, char *subj
 static void publish(ent_nats *nats, tray *full)
 {
     char subject[SUBJECT_BYTES];
-    for (size_t at = 0, size; at < full->size; at += LABEL_BYTES + size) {
-        const uint8_t *label = full->bytes + at;
-        size = (size_t)ent_load_le(label, 4);
+    label next;
+    for (size_t at = 0; at < full->size; at += sizeof next + next.size) {
+        memcpy(&next, full->bytes + at, sizeof next);
         if (natsConnection_Status(nats->connection) != NATS_CONN_STATUS_CONNECTED)
             break;
-        subject_of(nats, (uint16_t)ent_load_le(label + 4, 2), subject);
-        (void)natsConnection_Publish(nats->connection, subject, label + LABEL_BYTES, (int)size);
+        (void)natsConnection_Publish(nats->connection, subject_of(nats, next.process, subject),
+                                     full->bytes + at + sizeof next, next.size);
     }
     full->size = 0;
 }
@@ -89,17 +92,16 @@ static void *run_publisher(void *argument)
 
 static void fill(tray *into, ent_cluster *cluster, int64_t max_payload)
 {
-    size_t most = max_payload < TRAY_BYTES / 2 ? (size_t)max_payload : TRAY_BYTES / 2;
-    cluster->transport_bytes = (uint32_t)most;
-    for (ent_cluster_packet packet; into->size + LABEL_BYTES + most <= TRAY_BYTES &&
-                                    ent_cluster_next_packet(cluster, &packet);) {
-        uint8_t *label = into->bytes + into->size;
-        ent_store_le(label, packet.size, 4);
-        ent_store_le(label + 4, packet.process, 2);
-        memcpy(label + LABEL_BYTES, packet.bytes, packet.size);
-        into->size += LABEL_BYTES + packet.size;
+    size_t most = max_payload < MAX_PACKET_BYTES ? (size_t)max_payload : MAX_PACKET_BYTES;
+    for (label next; into->size + sizeof next + most <= TRAY_BYTES;) {
+        uint8_t *at = into->bytes + into->size;
+        next.size =
+            (uint16_t)ent_cluster_next_packet(cluster, at + sizeof next, most, &next.process);
+        if (!next.size)
+            return;
+        memcpy(at, &next, sizeof next);
+        into->size += sizeof next + next.size;
     }
-    cluster->transport_bytes = 0;
 }
 
 ent_status ent_nats_send(ent_nats *nats)
@@ -133,8 +135,7 @@ static ent_status receive_one(ent_nats *nats, uint32_t wait_ms)
 /* What arrives meanwhile waits for the next call, so that a busy peer cannot put off the tick. */
 ent_status ent_nats_receive(ent_nats *nats, uint32_t wait_ms)
 {
-    const ent_world *world = nats->cluster->world;
-    if (world->is_ticking || world->callback_depth)
+    if (ent_cluster_receive(nats->cluster, NULL, 0) == ENT_ERR_STATE)
         return ENT_ERR_STATE;
     ent_status first = receive_one(nats, wait_ms);
     int count = 0;
@@ -165,8 +166,9 @@ static ent_status check_prefix(const char *prefix)
 static ent_status start(ent_nats *nats)
 {
     char subject[SUBJECT_BYTES];
-    natsStatus status = natsConnection_SubscribeSync(
-        &nats->subscription, nats->connection, subject_of(nats, nats->cluster->process, subject));
+    subject_of(nats, ent_cluster_process(nats->cluster), subject);
+    natsStatus status =
+        natsConnection_SubscribeSync(&nats->subscription, nats->connection, subject);
     if (status != NATS_OK)
         return status == NATS_NO_MEMORY ? ENT_ERR_MEMORY : ENT_ERR_IO;
     nats->max_payload = natsConnection_GetMaxPayload(nats->connection);
@@ -178,7 +180,7 @@ static void release(ent_nats *nats)
     natsSubscription_Destroy(nats->subscription);
     pthread_cond_destroy(&nats->has_work);
     pthread_mutex_destroy(&nats->lock);
-    ent_object_free(nats->allocator, nats, sizeof *nats);
+    free(nats);
 }
 
 ent_status ent_nats_create(const ent_nats_def *def, ent_nats **made)
@@ -187,12 +189,10 @@ ent_status ent_nats_create(const ent_nats_def *def, ent_nats **made)
     if (!def || !def->cluster || !def->connection || !def->prefix)
         return ENT_ERR_ARGUMENT;
     ent_status status = check_prefix(def->prefix);
-    const ent_allocator *allocator = &def->cluster->world->def.allocator;
-    ent_nats *nats = status ? NULL : ent_object_alloc(allocator, sizeof *nats);
+    ent_nats *nats = status ? NULL : calloc(1, sizeof *nats);
     if (!nats)
         return status ? status : ENT_ERR_MEMORY;
     nats->cluster = def->cluster;
-    nats->allocator = *allocator;
     nats->connection = def->connection;
     memcpy(nats->prefix, def->prefix, strlen(def->prefix) + 1);
     nats->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

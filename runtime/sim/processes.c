@@ -1,6 +1,8 @@
 /* A cluster's processes, and the links between them. No link is ever meant to be given up. */
 #include "simulation.h"
 
+#include <stdlib.h>
+
 enum {
     /* Far more than a link that works needs, so only what waits for it on purpose does. */
     TIMEOUT_TICKS = 1000,
@@ -23,9 +25,9 @@ static void start_process(sim_process *at, ent_world_def world_def)
     ent_cluster_def def = {.world = at->world,
                            .started_us = 1 + ent_random_below(&sim->random, UINT32_MAX),
                            .timeout_ticks = TIMEOUT_TICKS,
-                           .max_packet_bytes = sim->scenario.cluster_packet_bytes,
                            .on_link_lost = on_link_lost,
                            .context = at};
+    at->packet = ent_sim_allocate(sim, sim->scenario.cluster_packet_bytes, 1);
     if (!at->world || ent_sim_listen(at, &def) || !(at->cluster = ent_cluster_create(&def)))
         ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
                      "a cluster could not be created");
@@ -49,6 +51,7 @@ void ent_sim_stop_processes(simulation *sim)
     for (uint32_t i = 0; i < sim->scenario.process_count; i++) {
         sim_process *at = &sim->processes[i];
         ent_world_destroy(at->world);
+        free(at->packet);
         for (sim_link *link = at->links; link < at->links + SIM_MAX_PROCESSES; link++) {
             sim->report->counts.dropped_packets += link->dropped_count;
             ent_sim_link_fini(link);
@@ -60,16 +63,16 @@ static void send_packets(sim_process *from)
 {
     simulation *sim = from->sim;
     sim_place place = {.process = from->number};
-    ent_cluster_packet packet;
-    while (!sim_has_failed(sim) && ent_cluster_next_packet(from->cluster, &packet)) {
-        sim_parcel parcel = {.packet = {packet.bytes, packet.size, ENT_LANE_UNRELIABLE}};
-        ent_sim_count_packet(sim, &parcel.packet, (uint64_t)packet.process << 32);
-        if (packet.size > sim->scenario.cluster_packet_bytes)
-            ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a packet is too large",
-                               sim->scenario.cluster_packet_bytes, packet.size);
-        else if (packet.process < SIM_BASE || packet.process > sim->scenario.process_count)
+    size_t most = sim->scenario.cluster_packet_bytes, size;
+    for (uint16_t to; !sim_has_failed(sim) &&
+                      (size = ent_cluster_next_packet(from->cluster, from->packet, most, &to));) {
+        sim_parcel parcel = {.packet = {from->packet, size, ENT_LANE_UNRELIABLE}};
+        ent_sim_count_packet(sim, &parcel.packet, (uint64_t)to << 32);
+        if (size > most)
+            ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a packet is too large", most, size);
+        else if (to < SIM_BASE || to > sim->scenario.process_count)
             ent_sim_fail(sim, ENT_SIM_WRONG_BODY, place, "a packet is for an unknown process");
-        else if (!ent_sim_link_send(&from->links[packet.process - SIM_BASE], &parcel, sim->tick))
+        else if (!ent_sim_link_send(&from->links[to - SIM_BASE], &parcel, sim->tick))
             ent_sim_out_of_memory(sim);
     }
 }

@@ -161,6 +161,7 @@ typedef struct sim_process {
     uint16_t number;
     ent_world *world;
     ent_cluster *cluster;
+    uint8_t *packet;                   /* room for one */
     sim_link links[SIM_MAX_PROCESSES]; /* to each */
 } sim_process;
 

@@ -8,7 +8,7 @@ enum {
 static mesh *start_with(uint64_t seed, uint32_t max_packet_bytes, uint32_t max_queued_bytes)
 {
     mesh *net = mesh_create(seed);
-    net->def.max_packet_bytes = max_packet_bytes;
+    net->max_packet_bytes = max_packet_bytes;
     net->def.max_queued_bytes = max_queued_bytes;
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_boot(net, process);
@@ -76,20 +76,21 @@ START_TEST(another_schema_version_or_address_changes_nothing)
     ent_cluster *stranger = ent_cluster_create(&(ent_cluster_def){world, .started_us = 1});
     ck_assert_ptr_null(ent_cluster_create(&(ent_cluster_def){world, .started_us = 1}));
     ent_cluster_connect(stranger, BASE);
-    ent_cluster_packet packet;
-    ck_assert(ent_cluster_next_packet(stranger, &packet) && packet.size == HEAD_BYTES);
+    uint8_t bytes[ENT_CLUSTER_MIN_PACKET_BYTES];
+    uint16_t to = 0;
+    ck_assert_uint_eq(ent_cluster_next_packet(stranger, bytes, sizeof bytes - 1, &to), 0);
+    ck_assert_uint_eq(ent_cluster_next_packet(stranger, bytes, sizeof bytes, &to), HEAD_BYTES);
+    ck_assert(to == BASE && ent_cluster_process(stranger) == 9);
 
     ent_cluster *base = net->nodes[BASE].cluster;
-    uint8_t bytes[HEAD_BYTES];
-    memcpy(bytes, packet.bytes, sizeof bytes);
-    ck_assert_status(ent_cluster_receive(base, bytes, sizeof bytes), ENT_ERR_INCOMPATIBLE);
-    ck_assert_status(ent_cluster_receive(net->nodes[WEST].cluster, bytes, sizeof bytes),
+    ck_assert_status(ent_cluster_receive(base, bytes, HEAD_BYTES), ENT_ERR_INCOMPATIBLE);
+    ck_assert_status(ent_cluster_receive(net->nodes[WEST].cluster, bytes, HEAD_BYTES),
                      ENT_ERR_MALFORMED);
-    for (size_t size = 0; size < sizeof bytes; size++)
+    for (size_t size = 0; size < HEAD_BYTES; size++)
         ck_assert_status(ent_cluster_receive(base, bytes, size), ENT_ERR_TRUNCATED);
     bytes[0]++;
-    ck_assert_status(ent_cluster_receive(base, bytes, sizeof bytes), ENT_ERR_VERSION);
-    ck_assert(!ent_cluster_next_packet(base, &packet));
+    ck_assert_status(ent_cluster_receive(base, bytes, HEAD_BYTES), ENT_ERR_VERSION);
+    ck_assert(!ent_cluster_next_packet(base, bytes, sizeof bytes, &to));
     ent_world_destroy(world);
     mesh_stop(net);
 }

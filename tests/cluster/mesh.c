@@ -236,13 +236,15 @@ static uint32_t roll_copies(mesh *self)
 static void collect(node *at)
 {
     mesh *self = at->mesh;
-    for (ent_cluster_packet packet; at->cluster && ent_cluster_next_packet(at->cluster, &packet);) {
-        REQUIRE(!self->def.max_packet_bytes || packet.size <= self->def.max_packet_bytes);
-        if (packet.process >= PROCESS_END || self->is_cut[at->process][packet.process])
+    size_t most = self->max_packet_bytes ? self->max_packet_bytes : sizeof self->packet;
+    flying head = {.from = at->process};
+    while (at->cluster &&
+           (head.size = ent_cluster_next_packet(at->cluster, self->packet, most, &head.to))) {
+        REQUIRE(head.size <= most);
+        if (head.to >= PROCESS_END || self->is_cut[at->process][head.to])
             continue;
-        flying head = {.size = packet.size, .from = at->process, .to = packet.process};
         for (uint32_t copies = roll_copies(self); copies; copies--) {
-            flying *sent = launch(self, &self->flights, head, packet.bytes);
+            flying *sent = launch(self, &self->flights, head, self->packet);
             if (self->on_packet)
                 self->on_packet(self, sent);
         }

@@ -73,6 +73,8 @@ typedef struct mesh {
     void *user;
     bool is_quiet;
     char story[4096];
+    size_t max_packet_bytes; /* between processes; or zero, for all of `packet` */
+    uint8_t packet[60000];
 } mesh;
 
 /* With no process running; and with all of them. */

@@ -255,7 +255,7 @@ static storm *begin(uint64_t seed, uint16_t first_cell, weather given)
     net->on_start = on_start;
     net->def.on_cell_gone = restore;
     net->def.timeout_ticks = given == VIOLENT ? TIMEOUT_TICKS : 300;
-    net->def.max_packet_bytes = seed % 3 ? 0 : 4000;
+    net->max_packet_bytes = seed % 3 ? 0 : 4000;
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_boot(net, process);
     for (uint32_t i = 0; i < HEROES; i++)

@@ -464,8 +464,6 @@ START_TEST(misuse_is_refused)
     ent_nats_def def = def_for(BASE, rig_text(game->rig, 'p', ENT_NATS_MAX_PREFIX_BYTES + 1));
     ck_assert_status(ent_nats_create(&def, &nats), ENT_ERR_TOO_LONG);
     def.prefix++;
-    game->rig->book.fail_at = game->rig->book.calls + 1;
-    ck_assert_status(ent_nats_create(&def, &nats), ENT_ERR_MEMORY);
     ck_assert_ok(ent_nats_create(&def, &nats));
     ent_nats_destroy(nats);
     ent_nats_destroy(NULL);

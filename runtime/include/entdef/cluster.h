@@ -23,7 +23,6 @@ typedef struct ent_cluster_def {
      * It tells a restarted process from its former self. */
     uint64_t started_us;
     uint32_t timeout_ticks;    /* of silence, after which a process counts as dead: 100 */
-    uint32_t max_packet_bytes; /* 60,000 */
     uint32_t max_queued_bytes; /* past this much unacknowledged, a link is given up: 64 MiB */
 
     /* The process that has the base of an entity which this world does not hold, or zero to drop
@@ -47,22 +46,21 @@ typedef struct ent_cluster_def {
 
 /* NULL when out of memory, when the def breaks a rule above, or when the world has a cluster. */
 ENT_API ent_cluster *ent_cluster_create(const ent_cluster_def *def);
+/* Its world's ent_world_def.process. */
+ENT_API uint16_t ent_cluster_process(const ent_cluster *cluster);
 
 /* ---- Packets ----
  * The transport may lose, repeat, delay and reorder them, but must keep their boundaries. */
 
-typedef struct ent_cluster_packet {
-    const uint8_t *bytes;
-    size_t size;
-    uint16_t process; /* to send it to */
-} ent_cluster_packet;
-
-/* Takes the next packet to send. Its bytes hold until the next call. Call it until it returns
- * false, after each tick and each batch of received packets. */
-ENT_API bool ent_cluster_next_packet(ent_cluster *cluster, ent_cluster_packet *packet);
+/* Writes the next packet into `bytes`, sets `*process` to where it goes, and returns its size. Call
+ * it until that is zero, after each tick and each batch of received packets. `capacity` may differ
+ * from call to call; below ENT_CLUSTER_MIN_PACKET_BYTES, every packet waits. */
+ENT_API size_t ent_cluster_next_packet(ent_cluster *cluster, void *bytes, size_t capacity,
+                                       uint16_t *process);
 /* Reads one packet, and runs the hooks that follow from it. A late or repeated one is ENT_OK.
  * One from another version or schema changes nothing: ENT_ERR_VERSION, ENT_ERR_INCOMPATIBLE.
- * Bad content, or no memory for it, loses the link. ENT_ERR_STATE inside a tick or a hook. */
+ * Bad content, or no memory for it, loses the link. Inside a tick or a hook, any packet, even an
+ * empty one, is ENT_ERR_STATE. */
 ENT_API ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t size);
 
 /* Whether that process answers; if not, starts asking. Links also open on first use. */

@@ -2,7 +2,8 @@
  *
  * The game owns the natsConnection; docs/networking.md has the options to give it. These functions
  * belong to the cluster's thread. The adapter publishes from a thread of its own, so a server that
- * is slow, stalled or out of reach never holds up a tick. */
+ * is slow, stalled or out of reach never holds up a tick. Like libnats, it takes its memory
+ * from malloc. */
 #ifndef ENTDEF_NATS_H
 #define ENTDEF_NATS_H
 

@@ -16,6 +16,7 @@ enum {
     MOST_EDITS = 8,
     MOST_ROUNDS = 100,
     STORIES = 24,
+    PACKET_BYTES = 60000,
     /* A packet's head, as in runtime/cluster/link.c, and the size before each message. */
     RECEIVED_AT = 30,
     OFFSET_AT = 38,
@@ -102,19 +103,19 @@ static void pass_message(story *self, buffer *packet, fuzz_bytes message)
 }
 
 /* The two counts in the head are moved by what edits have added, so that the link itself holds. */
-static void pass_packet(story *self, int from, ent_cluster_packet sent)
+static void pass_packet(story *self, int from, int to, fuzz_bytes sent)
 {
-    node *sender = &self->nodes[from], *receiver = &self->nodes[sent.process];
-    fuzz_bytes rest = fuzz_copy(self->memory, sent.bytes, sent.size);
+    node *sender = &self->nodes[from], *receiver = &self->nodes[to];
+    fuzz_bytes rest = fuzz_copy(self->memory, sent.data, sent.size);
     buffer packet = {.memory = self->memory};
     buffer_add_bytes(&packet, fuzz_take(&rest, HEAD_BYTES).data, HEAD_BYTES);
-    add_at(packet.bytes + OFFSET_AT, sender->added_bytes[sent.process]);
+    add_at(packet.bytes + OFFSET_AT, sender->added_bytes[to]);
     add_at(packet.bytes + RECEIVED_AT, 0 - receiver->added_bytes[from]);
     while (rest.size) {
         size_t size = (size_t)number_in(fuzz_take(&rest, SIZE_BYTES));
         pass_message(self, &packet, fuzz_take(&rest, size));
     }
-    sender->added_bytes[sent.process] += (uint64_t)packet.size - sent.size;
+    sender->added_bytes[to] += (uint64_t)packet.size - sent.size;
     fuzz_bytes exact = fuzz_copy(self->memory, packet.bytes, packet.size);
     ent_cluster_receive(receiver->cluster, exact.data, exact.size);
 }
@@ -122,15 +123,16 @@ static void pass_packet(story *self, int from, ent_cluster_packet sent)
 /* An edited head can start an exchange that goes on until the next tick, so there is a bound. */
 static void pass_packets(story *self)
 {
+    static uint8_t bytes[PACKET_BYTES];
     for (int round = 0, is_busy = true; is_busy && round < MOST_ROUNDS; round++) {
         is_busy = false;
         for (int from = 1; from <= PROCESSES; from++) {
-            ent_cluster_packet packet;
-            if (!ent_cluster_next_packet(self->nodes[from].cluster, &packet))
-                continue;
-            is_busy = true;
-            if (packet.process <= PROCESSES)
-                pass_packet(self, from, packet);
+            uint16_t to;
+            size_t size =
+                ent_cluster_next_packet(self->nodes[from].cluster, bytes, sizeof bytes, &to);
+            is_busy |= size > 0;
+            if (size && to <= PROCESSES)
+                pass_packet(self, from, to, (fuzz_bytes){bytes, size});
         }
     }
 }
