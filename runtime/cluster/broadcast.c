@@ -44,7 +44,6 @@ static void send_to_ghosts(ent_cluster *cluster, const ent_resident *resident,
                            const ent_letter *letter, const uint8_t *arguments)
 {
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_GHOST_CALL, resident->id, resident->epoch);
-    ent_put_number(out, letter->owner);
     ent_put_letter(out, letter, arguments);
     ent_send_to_haunts(cluster, resident);
 }
@@ -70,9 +69,7 @@ ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_lette
 static const uint8_t *read_numbered(ent_cluster *cluster, ent_message *message,
                                     const ent_resident *resident, ent_letter *letter)
 {
-    uint32_t number = ent_read_at_most(&message->in, UINT32_MAX);
     const uint8_t *arguments = ent_read_call(cluster, message, letter);
-    letter->owner = number;
     letter->alias = (uint16_t)resident->life;
     bool is_sound =
         arguments && letter->flags & ENT_LETTER_TO_ALL &&
@@ -142,7 +139,6 @@ void ent_put_log(ent_cluster *cluster, const ent_resident *resident)
     for (uint32_t i = 0, total = find_all(cluster, resident); i < total; i++) {
         const ent_letter *letter = ent_logged(cluster, i);
         ent_put_number(&cluster->out, age_of(cluster, letter));
-        ent_put_number(&cluster->out, letter->owner);
         ent_put_letter(&cluster->out, letter, ent_letter_arguments(letter));
     }
 }

@@ -65,8 +65,10 @@ void ent_on_view_packet(ent_cluster *cluster, ent_message *message)
     ent_packet packet = {.lane = (ent_lane)ent_read_at_most(in, ENT_LANE_UNRELIABLE)};
     packet.bytes = in->at;
     packet.size = ent_reader_left(in);
-    if (!gate || !ent_require(in, packet.size && packet.size <= gate->witness->def.max_packet_bytes,
-                              ENT_ERR_MALFORMED))
+    /* The view of an entity that the client has lost is ended only by the next tick. */
+    if (!gate || gate->tenure != gate->witness->calls.tenure ||
+        !ent_require(in, packet.size && packet.size <= gate->witness->def.max_packet_bytes,
+                     ENT_ERR_MALFORMED))
         return;
     uint32_t kind = ent_read_byte(in);
     if (kind == ENT_MESSAGE_NUMBERED_BUNDLE)
@@ -247,7 +249,8 @@ ent_tie *ent_gate_move(ent_cluster *cluster, ent_witness *witness)
         return NULL;
     }
     const ent_resident *away = away_owned(cluster, witness);
-    if (away ? witness->is_view_away && gate->epoch == away->cell.epoch : !witness->is_view_away)
+    bool is_same = away && gate->epoch == away->cell.epoch && gate->tenure == witness->calls.tenure;
+    if (witness->is_view_away ? is_same : !away)
         return NULL;
     end_view(gate);
     if (!away) {
@@ -257,6 +260,7 @@ ent_tie *ent_gate_move(ent_cluster *cluster, ent_witness *witness)
     witness->is_view_away = true;
     gate->id = away->id;
     gate->epoch = away->cell.epoch;
+    gate->tenure = witness->calls.tenure;
     if (!away->cell.process || away->cell.is_offered || witness->status)
         return NULL;
     gate->process = away->cell.process;
@@ -275,7 +279,7 @@ void ent_put_view(ent_scribe *out, ent_tie *gate)
     const uint32_t numbers[] = {
         def->max_packet_bytes, def->timeout_ticks, def->max_outgoing_call_bytes,
         def->unreliable,       gate->is_started,   gate->bundle_number,
-        gate->call_number};
+        gate->call_number,     gate->tenure};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         ent_put_number(out, numbers[i]);
     ent_put_sized(out, gate->baggage.bytes.items, gate->baggage.bytes.count);
@@ -287,6 +291,8 @@ void ent_gate_follow(ent_cluster *cluster, ent_witness *witness)
     ent_tie *gate = ent_gate_move(cluster, witness);
     if (!gate)
         return;
+    /* A new owner must not find the values that the base had for the last one. */
+    ent_flush(cluster, ent_resident_find(cluster, gate->id));
     ent_put_view(ent_begin(cluster, ENT_NOTE_VIEW, gate->id, gate->epoch), gate);
     ent_send(cluster, gate->process);
 }

@@ -70,6 +70,7 @@ void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *ar
     ent_put_number(out, letter->type);
     ent_put_number(out, letter->method);
     ent_put_number(out, letter->flags & CARRIED_FLAGS);
+    ent_put_number(out, letter->owner);
     ent_put_sized(out, arguments, letter->size);
 }
 
@@ -109,6 +110,7 @@ const uint8_t *ent_read_letter(ent_reader *in, ent_id id, ent_letter *letter)
     letter->type = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     letter->method = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     letter->flags = (uint16_t)ent_read_at_most(in, CARRIED_FLAGS);
+    letter->owner = ent_read_at_most(in, UINT32_MAX);
     letter->size = ent_read_count(in, ENT_MAX_VALUE_BYTES);
     return in->status ? NULL : ent_read_bytes(in, letter->size);
 }

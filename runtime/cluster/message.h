@@ -76,7 +76,7 @@ void ent_put_float(ent_scribe *out, float number);
 void ent_put_raw(ent_scribe *out, const void *bytes, size_t size);
 /* Behind their size. */
 void ent_put_sized(ent_scribe *out, const void *bytes, size_t size);
-/* All but its id. */
+/* Its type, method, flags, `owner` and arguments. */
 void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *arguments);
 /* Writes every letter of the queue, and empties it. */
 void ent_put_letters(ent_scribe *out, ent_queue *queue);

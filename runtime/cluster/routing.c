@@ -90,20 +90,19 @@ void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *argum
 
 /* A reliable call to an owner cannot be refused to its caller any more, so a client with no room
  * for it is stopped, as it would be by a call to all. */
-static void accept(ent_cluster *cluster, const ent_letter *letter, const uint8_t *arguments)
+static void accept(ent_cluster *cluster, ent_letter letter, const uint8_t *arguments)
 {
-    const ent_method *method = ent_letter_method(cluster->world->def.schema, letter);
-    const ent_entity *entity = ent_world_find(cluster->world, letter->id);
-    if (entity && !ent_has_body(entity, (ent_side)method->side)) {
-        ent_route(&cluster->hooks, *letter, arguments);
-        return;
-    }
-    ent_status status =
-        entity ? ent_world_post(cluster->world, *letter, arguments) : ENT_ERR_NOT_FOUND;
+    const ent_method *method = ent_letter_method(cluster->world->def.schema, &letter);
+    const ent_entity *entity = ent_world_find(cluster->world, letter.id);
+    ent_status status = entity ? ent_address_owner(entity, &letter) : ENT_ERR_NOT_FOUND;
+    if (!status && !ent_has_body(entity, (ent_side)method->side))
+        ent_route(&cluster->hooks, letter, arguments);
+    else if (!status)
+        status = ent_world_post(cluster->world, letter, arguments);
     ent_count_dropped(cluster, status);
     ent_witness *owner = ent_entity_witness(entity);
-    if (status && owner && method->side == ENT_SIDE_CLIENT &&
-        !(letter->flags & ENT_LETTER_TO_ALL) && !(method->flags & ENT_METHOD_UNRELIABLE))
+    if (status && status != ENT_ERR_NOT_FOUND && owner && method->side == ENT_SIDE_CLIENT &&
+        !(letter.flags & ENT_LETTER_TO_ALL) && !(method->flags & ENT_METHOD_UNRELIABLE))
         ent_witness_fail(owner, status == ENT_ERR_MEMORY ? status : ENT_ERR_LIMIT);
 }
 
@@ -112,7 +111,7 @@ void ent_release_calls(ent_cluster *cluster, ent_queue *held)
     ent_queue released = *held;
     *held = (ent_queue){0};
     for (const ent_letter *at = NULL; (at = ent_queue_next(&released, at));)
-        accept(cluster, at, ent_letter_arguments(at));
+        accept(cluster, *at, ent_letter_arguments(at));
     ent_queue_fini(&released, &cluster->heap);
 }
 
@@ -139,7 +138,7 @@ void ent_accept_calls(ent_cluster *cluster, ent_message *message)
         ent_letter letter;
         const uint8_t *arguments = ent_read_call(cluster, message, &letter);
         if (arguments)
-            accept(cluster, &letter, arguments);
+            accept(cluster, letter, arguments);
     }
 }
 

@@ -42,7 +42,8 @@ typedef struct ent_tie {
     ent_table heard_by_key;
 
     /* Of a gate. */
-    uint64_t epoch;
+    uint64_t epoch;        /* of the cell, and */
+    uint32_t tenure;       /* of the witness, when the view went away */
     bool is_started;       /* the view has been told that the client is ready */
     bool is_between_views; /* the client has been told of a new one, which is yet to begin */
     uint16_t bundle_number, call_number; /* the last that went to the client */

@@ -46,6 +46,28 @@ static ent_status check_address(const ent_world *world, const ent_letter *letter
     return ENT_OK;
 }
 
+static uint32_t tenure_of(const ent_entity *entity)
+{
+    const ent_outlet *outlet = &entity->world->outlet;
+    return outlet->tenure_of ? outlet->tenure_of(entity) : 0;
+}
+
+ent_status ent_address_owner(const ent_entity *entity, ent_letter *letter)
+{
+    if (!entity || letter->owner || letter->flags & ENT_LETTER_TO_ALL ||
+        ent_letter_method(entity->world->def.schema, letter)->side != ENT_SIDE_CLIENT)
+        return ENT_OK;
+    letter->owner = tenure_of(entity);
+    return letter->owner || !ent_has_body(entity, ENT_SIDE_BASE) ? ENT_OK : ENT_ERR_NOT_FOUND;
+}
+
+/* Whether the entity has passed to another client than the one that the letter is for or from. */
+static bool has_new_owner(const ent_entity *entity, const ent_letter *letter)
+{
+    uint32_t tenure = letter->owner ? tenure_of(entity) : 0;
+    return tenure && tenure != letter->owner;
+}
+
 ent_status ent_send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments)
 {
     const ent_outlet *outlet = &entity->world->outlet;
@@ -63,7 +85,8 @@ static ent_status send_out(ent_entity *entity, ent_letter letter, const uint8_t 
     ent_cluster_hooks *cluster = entity->world->cluster;
     if (cluster && letter.flags & ENT_LETTER_TO_ALL)
         return cluster->broadcast(cluster, entity, letter, arguments);
-    return ent_send_out(entity, letter, arguments);
+    return has_new_owner(entity, &letter) ? ENT_ERR_NOT_FOUND
+                                          : ent_send_out(entity, letter, arguments);
 }
 
 static ent_status post(ent_world *world, const ent_letter *letter, const uint8_t *arguments,
@@ -97,6 +120,8 @@ ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id 
         status = ent_arguments_encode(&built, &world->values, &world->encoded);
     ent_temporary_fini(&built, &world->values);
     letter.size = world->encoded.count;
+    if (!status && world->cluster)
+        status = ent_address_owner(ent_world_find(world, id), &letter);
     return status ? status : post(world, &letter, world->encoded.items, world->def.max_call_bytes);
 }
 
@@ -158,7 +183,7 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
     world->routed_bytes = 0;
     const ent_method *method = ent_letter_method(world->def.schema, letter);
     ent_entity *entity = addressee(world, letter, method);
-    if (entity && !is_other_type(world, letter)) {
+    if (entity && !is_other_type(world, letter) && (witness || !has_new_owner(entity, letter))) {
         if (!witness && letter->flags & ENT_LETTER_FROM_CLIENT && world->outlet.witness_of)
             witness = world->outlet.witness_of(entity);
         ent_call call = {.entity = entity,

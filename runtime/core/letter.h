@@ -26,7 +26,8 @@ typedef struct ent_letter {
     uint32_t size;
     uint16_t type, method; /* indices; or aliases, between a witness and a replica */
     uint16_t flags;
-    /* The rest are for a letter to a client. */
+    /* The rest are for a letter to a client; but until it is posted, `owner` is the tenure of the
+     * one client that it is for or from, or zero if that is not known. */
     uint16_t alias; /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
     uint32_t slot;
     union {

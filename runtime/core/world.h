@@ -77,6 +77,8 @@ typedef struct ent_outlet {
                        const uint8_t *arguments);
     ent_status (*deliver)(void *context);
     ent_witness *(*witness_of)(const ent_entity *entity);
+    /* Numbers that witness's spell as its owner, the same in every process. Zero with no owner. */
+    uint32_t (*tenure_of)(const ent_entity *entity);
     void *context;
 } ent_outlet;
 
@@ -213,6 +215,9 @@ void ent_entity_put_in_space(ent_entity *entity, uint32_t space);
 
 /* Hands a call to the witnesses, or to the replica. The letter names its method by index. */
 ent_status ent_send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments);
+/* Has a call to the entity's owner, unless it has one already, name the owner of this moment.
+ * ENT_ERR_NOT_FOUND if the base is here, and so it is certain that there is none. */
+ent_status ent_address_owner(const ent_entity *entity, ent_letter *letter);
 /* Takes a checked call from another process, whose body is here. No limit refuses it. */
 ent_status ent_world_post(ent_world *world, ent_letter letter, const uint8_t *arguments);
 /* Routes the waiting calls whose bodies are not here, without waiting for their delivery. */

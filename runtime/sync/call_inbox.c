@@ -60,7 +60,8 @@ static ent_status take(void *context, const ent_letter *received, ent_reader arg
                          .size = received->size,
                          .type = entity->type->index,
                          .method = (uint16_t)(method - entity->type->layout->methods),
-                         .flags = ENT_LETTER_FROM_CLIENT};
+                         .flags = ENT_LETTER_FROM_CLIENT,
+                         .owner = witness->calls.tenure};
     bool is_full = ent_letter_fits(&letter, ent_queue_bytes(inbox),
                                    witness->def.max_incoming_call_bytes) != ENT_OK;
     if (method->flags & ENT_METHOD_UNRELIABLE &&

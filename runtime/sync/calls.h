@@ -15,7 +15,7 @@ typedef struct ent_post {
     ent_queue letters;                /* this tick's, to clients */
     ent_u32_array latest;             /* by slot: the place, plus 1, of its last letter */
     ENT_ARRAY(ent_witness *) callers; /* those with an inbox to deliver; NULL where one has gone */
-    uint32_t last_serial;
+    uint32_t last_serial, last_tenure;
 } ent_post;
 
 typedef struct ent_witness_calls {
@@ -29,6 +29,7 @@ typedef struct ent_witness_calls {
     uint32_t unheard_count;  /* sent, and not yet acknowledged */
     uint32_t reserved_bytes; /* of this tick's budget */
     uint32_t serial;         /* tells it from a later witness at the same address */
+    uint32_t tenure;         /* new whenever it gains an entity, and zero while it owns none */
     uint32_t caller_place;   /* in ent_post.callers, from one; or zero */
     uint16_t number;
 } ent_witness_calls;

@@ -28,6 +28,12 @@ static void default_to(uint32_t *option, uint32_t value)
     *option = *option ? *option : value;
 }
 
+static uint32_t tenure_of(const ent_entity *entity)
+{
+    const ent_witness *owner = ent_entity_witness(entity);
+    return owner ? owner->calls.tenure : 0;
+}
+
 ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
 {
     ent_witness_def def = given ? *given : (ent_witness_def){0};
@@ -57,7 +63,8 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     sync->witnesses.items[sync->witnesses.count++] = witness;
     sync->unreliable_count += def.unreliable;
     witness->calls.serial = ++sync->post.last_serial;
-    world->outlet = (ent_outlet){ent_post_add, ent_calls_deliver, ent_entity_witness, sync};
+    world->outlet =
+        (ent_outlet){ent_post_add, ent_calls_deliver, ent_entity_witness, tenure_of, sync};
     return witness;
 }
 
@@ -99,7 +106,7 @@ static void disown(ent_witness *witness)
     if (!witness || !witness->owned_slot)
         return;
     ent_sync_set_owner(witness->sync, witness->owned_slot, NULL);
-    witness->owned_slot = 0;
+    witness->owned_slot = witness->calls.tenure = 0;
     witness->needs_refresh = true;
 }
 
@@ -206,11 +213,14 @@ ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
     ent_sync *sync = witness->sync;
     if (!ent_sync_cover_slots(sync))
         return ENT_ERR_MEMORY;
+    if (entity && entity->slot == witness->owned_slot)
+        return ENT_OK;
     disown(witness);
     if (entity) {
         disown(sync->tenants.items[entity->slot].owner);
         ent_sync_set_owner(sync, entity->slot, witness);
         witness->owned_slot = entity->slot;
+        witness->calls.tenure = sync->post.last_tenure++ % UINT32_MAX + 1;
         witness->needs_refresh = true;
     }
     return ENT_OK;

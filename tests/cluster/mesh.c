@@ -323,7 +323,7 @@ void mesh_play(mesh *self, int ticks)
 {
     while (ticks--) {
         for (node *at = &self->nodes[BASE]; at < self->nodes + PROCESS_END; at++) {
-            if (!at->world || at->is_paused)
+            if (!at->world || at->is_paused || at->is_stalled)
                 continue;
             check(self, ent_world_tick(at->world));
             collect(at);

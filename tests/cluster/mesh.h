@@ -30,7 +30,8 @@ typedef struct node {
     uint16_t process;
     ent_world *world; /* NULL while it is dead */
     ent_cluster *cluster;
-    bool is_paused; /* it neither ticks nor reads, and its packets wait */
+    bool is_paused;  /* it neither ticks nor reads, and its packets wait */
+    bool is_stalled; /* it reads, and does not tick */
 } node;
 
 typedef struct flying {

@@ -1,0 +1,148 @@
+/* An entity passes from one client to another while calls to or from the first are on their way.
+ * The second hears none of them, wherever they were. */
+#include "mesh.h"
+
+typedef struct handover {
+    mesh *net;
+    ent_id id;
+    ent_entity *base;
+    player *first, *second;
+} handover;
+
+static bool ignore(const void *table, const ent_call *call)
+{
+    return table && call;
+}
+
+/* Only the second client's calls are in the story. */
+static handover begin(uint16_t process)
+{
+    handover self = {.net = mesh_start()};
+    self.id = mesh_hero(self.net, process);
+    self.base = mesh_find(self.net, BASE, self.id);
+    self.first = mesh_connect(self.net, self.id, (ent_witness_def){0}, NULL);
+    self.second = mesh_connect(self.net, 0, (ent_witness_def){0}, NULL);
+    ck_assert_ok(
+        ent_replica_add_handler(self.first->replica, &(ent_handler){.run = ignore, .table = ""}));
+    mesh_play(self.net, 5);
+    mesh_take_story(self.net);
+    return self;
+}
+
+static void hand_over(const handover *self)
+{
+    ck_assert_ok(ent_witness_set_owned(self->second->witness, self->base));
+}
+
+static void finish(const handover *self, const char *story)
+{
+    memset(self->net->is_held, 0, sizeof self->net->is_held);
+    mesh_play(self->net, 8);
+    mesh_expect(self->net, story);
+    ck_assert_ok(ent_witness_status(self->second->witness));
+    mesh_stop(self->net);
+}
+
+START_TEST(a_bases_call_is_for_the_owner_of_that_moment)
+{
+    handover self = begin(_i ? WEST : BASE);
+    ck_assert_ok(call_one(self.base, "tell", 1));
+    hand_over(&self);
+    ck_assert_ok(call_one(self.base, "tell", 2));
+    hand_over(&self); /* which changes nothing */
+    finish(&self, "c:tell(2)");
+}
+END_TEST
+
+START_TEST(with_no_owner_it_is_refused)
+{
+    handover self = begin(_i ? WEST : BASE);
+    ck_assert_ok(ent_witness_set_owned(self.first->witness, NULL));
+    ck_assert_status(call_one(self.base, "tell", 1), ENT_ERR_NOT_FOUND);
+    hand_over(&self);
+    finish(&self, "");
+}
+END_TEST
+
+START_TEST(so_is_one_that_a_migrating_cell_holds)
+{
+    handover self = begin(_i ? WEST : BASE);
+    ent_entity *cell = mesh_find(self.net, _i ? WEST : BASE, self.id);
+    self.net->is_held[_i ? WEST : BASE][EAST] = true;
+    ck_assert_ok(ent_entity_migrate(cell, EAST));
+    ck_assert_ok(call_one(cell, "tell", 1));
+    ck_assert_ok(call_one(self.base, "tell", 2));
+    ck_assert_ok(call_id(self.net->nodes[NORTH].world, self.id, "tell", 3));
+    mesh_play(self.net, 3);
+    hand_over(&self);
+    ck_assert_ok(call_one(self.base, "tell", 4));
+    finish(&self,
+           _i ? "w:depart w:ghost e:arrive c:tell(4)" : "b:depart b:ghost e:arrive c:tell(4)");
+}
+END_TEST
+
+static bool answer(const void *table, const ent_call *call)
+{
+    (void)table;
+    call_one(call->entity, "tell", *(const uint32_t *)call->arguments);
+    return true;
+}
+
+START_TEST(the_last_owners_call_is_not_answered_to_the_next)
+{
+    handover self = begin(WEST);
+    ck_assert_ok(ent_world_add_handler(self.net->nodes[WEST].world, &(ent_handler){.run = answer}));
+    self.net->is_held[BASE][WEST] = true;
+    ck_assert_ok(call_one(ent_replica_owned(self.first->replica), "order", 1));
+    mesh_play(self.net, 2);
+    hand_over(&self);
+    mesh_play(self.net, 1);
+    self.net->is_held[BASE][WEST] = false;
+    mesh_play(self.net, 3);
+    ck_assert_ok(call_one(ent_replica_owned(self.second->replica), "order", 2));
+    finish(&self, "c:tell(2)");
+}
+END_TEST
+
+START_TEST(the_last_owner_gets_nothing_more_though_the_base_has_not_ticked)
+{
+    handover self = begin(WEST);
+    hand_over(&self);
+    ent_entity *cell = mesh_find(self.net, WEST, self.id);
+    set_number(cell, "gold", 5);
+    self.net->nodes[BASE].is_stalled = true;
+    mesh_play(self.net, 2);
+    ck_assert_double_eq(number_of(ent_replica_owned(self.first->replica), "gold"), 1000);
+    self.net->nodes[BASE].is_stalled = false;
+    finish(&self, "");
+}
+END_TEST
+
+START_TEST(an_owner_who_returns_within_a_tick_has_a_view_again)
+{
+    handover self = begin(WEST);
+    hand_over(&self);
+    ck_assert_ok(call_one(self.base, "poke", 1));
+    ck_assert_ok(ent_world_deliver(self.base->world));
+    ck_assert_ok(ent_witness_set_owned(self.first->witness, self.base));
+    mesh_play(self.net, 2);
+    set_number(mesh_find(self.net, WEST, self.id), "gold", 5);
+    mesh_play(self.net, 5);
+    ck_assert_double_eq(number_of(ent_replica_owned(self.first->replica), "gold"), 5);
+    finish(&self, "w:poke(1)");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("owner");
+    TCase *tests = tcase_create("owner");
+    tcase_add_loop_test(tests, a_bases_call_is_for_the_owner_of_that_moment, 0, 2);
+    tcase_add_loop_test(tests, with_no_owner_it_is_refused, 0, 2);
+    tcase_add_loop_test(tests, so_is_one_that_a_migrating_cell_holds, 0, 2);
+    tcase_add_test(tests, the_last_owners_call_is_not_answered_to_the_next);
+    tcase_add_test(tests, the_last_owner_gets_nothing_more_though_the_base_has_not_ticked);
+    tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
