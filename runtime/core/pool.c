@@ -2,7 +2,8 @@
 #include "pool.h"
 
 enum {
-    MAX_SLAB_BYTES = 256 * 1024
+    MAX_SLAB_BYTES = 256 * 1024,
+    MAX_PADDING_PART = 4 /* of an entity, to make it fill whole cache lines */
 };
 
 struct ent_slab {
@@ -12,12 +13,13 @@ struct ent_slab {
     uint32_t fresh; /* places from here on have never been used */
     uint32_t live;
     bool was_used; /* since the last trim */
-    ENT_ALIGN8 uint8_t places[];
+    uint8_t skipped; /* bytes of `memory` before the first place */
+    ENT_ALIGN8 uint8_t memory[];
 };
 
 static size_t slab_bytes(const ent_pool *pool, uint32_t capacity)
 {
-    return sizeof(ent_slab) + (size_t)capacity * pool->stride;
+    return sizeof(ent_slab) + ENT_LINE_BYTES + (size_t)capacity * pool->stride;
 }
 
 ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layout)
@@ -25,6 +27,8 @@ ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layou
     *pool = (ent_pool){0};
     pool->lead_bytes = layout->base_at ? (uint32_t)-layout->base_at : layout->mask_words * 8;
     pool->stride = pool->lead_bytes + ENT_BLOCK_AT + (uint32_t)ent_round8(layout->block_size);
+    uint32_t padding = (0 - pool->stride) % ENT_LINE_BYTES;
+    pool->stride += padding <= pool->stride / MAX_PADDING_PART ? padding : 0;
     return ent_plan_init(&pool->plan, heap, layout);
 }
 
@@ -46,6 +50,9 @@ static bool add_slab(ent_pool *pool, ent_heap *heap)
     if (!slab)
         return false;
     slab->capacity = capacity;
+    /* The first dirty word starts a cache line, which then holds all else that marking touches. */
+    uintptr_t first_word = (uintptr_t)slab->memory + pool->lead_bytes - sizeof(uint64_t);
+    slab->skipped = (uint8_t)((0 - first_word) % ENT_LINE_BYTES);
     slab->next = pool->slabs;
     pool->slabs = pool->with_room = slab;
     pool->capacity += capacity;
@@ -62,7 +69,7 @@ ent_entity *ent_pool_take(ent_pool *pool, ent_heap *heap, ent_slab **slab)
         memcpy(&home->free, place, sizeof home->free);
         memset(place, 0, pool->stride);
     } else {
-        place = home->places + (size_t)home->fresh++ * pool->stride;
+        place = home->memory + home->skipped + (size_t)home->fresh++ * pool->stride;
     }
     home->was_used = true;
     if (++home->live == home->capacity)

@@ -5,6 +5,10 @@
 
 #include "plan.h"
 
+enum {
+    ENT_LINE_BYTES = 64 /* of a cache */
+};
+
 typedef struct ent_slab ent_slab;
 
 typedef struct ent_pool {

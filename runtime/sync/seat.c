@@ -4,11 +4,7 @@
 
 #include <math.h>
 
-enum {
-    LINE_BYTES = 64
-};
-
-ENT_STATIC_ASSERT(sizeof(ent_subject) == LINE_BYTES);
+ENT_STATIC_ASSERT(sizeof(ent_subject) == ENT_LINE_BYTES);
 
 static bool reserve_subjects(ent_sync *sync, uint32_t total)
 {
@@ -16,7 +12,7 @@ static bool reserve_subjects(ent_sync *sync, uint32_t total)
     if (!ENT_RESERVE(&sync->heap, memory, ((size_t)total + 1) * sizeof(ent_subject)))
         return false;
     /* The buffer's count is how far in they start. */
-    uint32_t start = (uint32_t)((0 - (uintptr_t)memory->items) % LINE_BYTES);
+    uint32_t start = (uint32_t)((0 - (uintptr_t)memory->items) % ENT_LINE_BYTES);
     if (start != memory->count)
         memmove(memory->items + start, memory->items + memory->count,
                 sync->slots.count * sizeof(ent_subject));
