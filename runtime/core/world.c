@@ -3,6 +3,7 @@
 
 enum {
     MANY_CHANGES = 2048, /* fewer are cleared sooner than workers wake */
+    CLEAR_AHEAD = 48,    /* entities, between loading one and clearing it */
     DEFAULT_CALL_BYTES = 16 << 20
 };
 
@@ -82,9 +83,9 @@ static void clear_marks(ent_entity **next, ent_entity **end)
 {
     for (; next < end; next++) {
         ent_entity *entity = *next;
-        if (end - next > ENT_LOOK_AHEAD) {
-            ENT_PREFETCH(ent_dirty_word(next[ENT_LOOK_AHEAD], 0));
-            ENT_PREFETCH(&next[ENT_LOOK_AHEAD]->state);
+        if (end - next > CLEAR_AHEAD) {
+            ENT_PREFETCH_FAR(ent_dirty_word(next[CLEAR_AHEAD], 0));
+            ENT_PREFETCH_FAR(&next[CLEAR_AHEAD]->state);
         }
         if (entity->state == ENT_STATE_DESTROYED)
             continue;
