@@ -12,7 +12,7 @@ struct ent_slab {
     uint32_t capacity;
     uint32_t fresh; /* places from here on have never been used */
     uint32_t live;
-    bool was_used; /* since the last trim */
+    bool was_used;   /* since the last trim */
     uint8_t skipped; /* bytes of `memory` before the first place */
     ENT_ALIGN8 uint8_t memory[];
 };

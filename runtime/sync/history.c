@@ -1,10 +1,6 @@
 /* Compares a value with its copy, stamps what differs, and brings the copy up to date. */
 #include "history.h"
 
-enum {
-    MAX_PARTS = 4096
-};
-
 typedef struct differ {
     ent_heap *heap;
     uint64_t tick;
@@ -103,7 +99,7 @@ static ent_node *part_of(differ *state, ent_node *node, ent_key key, uint32_t si
     uint32_t place = place_of(node, key);
     if (place < node->count && ent_key_compare(node->parts[place].key, key) == 0)
         return &node->parts[place];
-    if (node->count >= MAX_PARTS || node->count >= 16 + 2 * (uint64_t)size)
+    if (node->count >= ENT_MAX_PARTS || node->count >= 16 + 2 * (uint64_t)size)
         forget_oldest(state, node);
     ent_node *part = node->replaced < state->tick ? add_part(state->heap, node, key) : NULL;
     if (!part)

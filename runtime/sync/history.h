@@ -9,6 +9,10 @@
 #include "core/map.h"
 #include "core/value_codec.h"
 
+enum {
+    ENT_MAX_PARTS = 4096 /* of one node, and so the steps in one map's patch */
+};
+
 /* A part that has changed. Parts that never did have no node. Zero is before every tick. */
 typedef struct ent_node {
     ent_key key;            /* a map's key, or else an index in `rank`; text is the node's own */

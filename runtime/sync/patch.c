@@ -84,19 +84,21 @@ void ent_write_patch(ent_writer *out, const ent_history *history, const ent_type
 
 static bool require(ent_decoder *decoder, bool condition)
 {
-    if (!condition)
-        ent_read_fail(decoder->in, ENT_ERR_MALFORMED);
-    return !decoder->in->status;
+    return ent_require(decoder->in, condition, ENT_ERR_MALFORMED);
 }
 
 static void read_node(ent_decoder *decoder, const ent_type *type, void *value, uint32_t mode);
 
+/* Earlier steps have passed the entries before `*least`. */
 static void read_entry(ent_decoder *decoder, const ent_type *type, ent_slot *map, uint32_t mode,
-                       ent_temporary *key)
+                       ent_temporary *key, uint32_t *least)
 {
     const ent_member *member = ent_map_value(type);
     uint32_t index;
     bool is_present = ent_map_search(type, map, ent_entry_key(type, key->value), &index);
+    if (!require(decoder, index >= *least))
+        return;
+    *least = index + (mode != ENT_PATCH_ERASE);
     if (mode == ENT_PATCH_ERASE) {
         ent_slot_close(decoder->heap, type, map, index, is_present);
         return;
@@ -110,11 +112,15 @@ static void read_entry(ent_decoder *decoder, const ent_type *type, ent_slot *map
     read_node(decoder, member->type, ent_slot_item(type, map, index) + member->offset, mode);
 }
 
+/* A step may move every later entry. Being few and in order, they cannot make that quadratic. */
 static void read_entries(ent_decoder *decoder, const ent_type *type, ent_slot *map)
 {
     ent_type roomy = *type; /* an entry may arrive before the one that it displaces has gone */
     roomy.count = 0;
-    for (uint32_t step = ENT_PATCH_MORE; step & ENT_PATCH_MORE && !decoder->in->status;) {
+    uint32_t step = ENT_PATCH_MORE, least = 0;
+    for (uint32_t count = 0;
+         step & ENT_PATCH_MORE && ent_require(decoder->in, count < ENT_MAX_PARTS, ENT_ERR_LIMIT);
+         count++) {
         step = ent_read_at_most(decoder->in, ENT_PATCH_MORE | ENT_PATCH_MODE);
         ent_temporary key;
         if (ent_temporary_init(&key, decoder->heap, ent_map_key_type(type)) != ENT_OK)
@@ -122,7 +128,7 @@ static void read_entries(ent_decoder *decoder, const ent_type *type, ent_slot *m
         else
             ent_read_value(decoder, key.type, key.value);
         if (!decoder->in->status)
-            read_entry(decoder, &roomy, map, step & ENT_PATCH_MODE, &key);
+            read_entry(decoder, &roomy, map, step & ENT_PATCH_MODE, &key, &least);
         ent_temporary_fini(&key, decoder->heap);
     }
     require(decoder, map->count <= ent_type_bound(type));

@@ -1,5 +1,7 @@
-/* A few bytes that claim a huge length are refused, and take no memory on the strength of it. */
+/* A few bytes that claim a huge length, or would take a huge time, are refused. They take no memory
+ * on the strength of the claim. */
 #include "rig.h"
+#include "sync/protocol.h"
 #include "sync/trace.h"
 
 #include <entdef/capture.h>
@@ -98,12 +100,65 @@ START_TEST(in_an_encoded_entity_or_a_capture)
 }
 END_TEST
 
+/* A bundle that puts `count` keys in Box.pairs, `stride` apart. */
+static ent_status receive_steps(uint32_t count, uint32_t stride)
+{
+    rig *game = rig_start(schema);
+    client *peer = rig_join(game, (ent_witness_def){0});
+    ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
+    rig_play(game, 2);
+    static uint8_t bytes[MOST_BYTES];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ent_write_bytes(&out, "\x01\x00\x20\x01\x01", 5);
+    for (uint32_t i = 0; i < count; i++) {
+        ent_write_byte(&out, i + 1 < count ? ENT_PATCH_MORE : 0);
+        ent_write_uint(&out, 10 + i * stride, 4);
+        ent_write_uint(&out, i, 4);
+    }
+    ent_write_bytes(&out, "\xff\x00", 2);
+    ent_status status = receive_exactly(peer->replica, bytes, ent_writer_size(&out));
+    const ent_list *pairs = ent_edit_named(ent_replica_owned(peer->replica), "pairs").value;
+    ck_assert_uint_eq(pairs->count, status ? 0 : count);
+    rig_stop(game);
+    return status;
+}
+
+START_TEST(a_patch_cannot_shuffle_a_map_without_end)
+{
+    ck_assert_ok(receive_steps(4096, 1));
+    ck_assert_int_eq(receive_steps(4097, 1), ENT_ERR_LIMIT);
+    ck_assert_int_eq(receive_steps(2, 0), ENT_ERR_MALFORMED);
+    ck_assert_int_eq(receive_steps(2, UINT32_MAX), ENT_ERR_MALFORMED);
+}
+END_TEST
+
+/* The server keeps within that limit, by sending a map whole. */
+START_TEST(any_number_of_new_keys_arrives)
+{
+    rig *game = rig_start(schema);
+    client *peer = rig_join(game, (ent_witness_def){0});
+    ent_entity *box = rig_create(game, "Box");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, box));
+    uint32_t key = 0;
+    for (uint32_t added = 4095; added <= 4098; added++) {
+        for (uint32_t i = 0; i < added; i++, key++)
+            ck_assert_ok(ent_map_put(ent_edit_named(box, "pairs"), &key, &key));
+        rig_play(game, 2);
+        const ent_list *pairs = ent_edit_named(ent_replica_owned(peer->replica), "pairs").value;
+        ck_assert_uint_eq(pairs->count, key);
+    }
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("claims");
     TCase *cases = tcase_create("claims");
     tcase_add_loop_test(cases, in_a_packet, 0, COUNT_OF(packets));
     tcase_add_loop_test(cases, in_an_encoded_entity_or_a_capture, 0, COUNT_OF(lengths));
+    tcase_add_test(cases, a_patch_cannot_shuffle_a_map_without_end);
+    tcase_add_test(cases, any_number_of_new_keys_arrives);
     suite_add_tcase(suite, cases);
     return suite;
 }
