@@ -109,7 +109,10 @@ static bool read_seen(ent_reader *in, ent_tie *tie)
         ent_heard heard = {ent_heard_key(id, life), resident->call_number,
                            (uint32_t)ent_cluster_now(cluster)};
         uint32_t last = ent_tie_hear(tie, heard, number);
-        has_room &= ent_find_logged(cluster, resident, ent_is_after(last, number) ? last : number);
+        last = ent_is_after(last, number) ? last : number;
+        if (ent_has_forgotten(cluster, resident, last))
+            ent_witness_fail(tie->witness, ENT_ERR_LIMIT);
+        has_room &= ent_find_logged(cluster, resident, last);
     }
     return has_room && ent_sort_logged(cluster);
 }

@@ -1,14 +1,44 @@
 /* Calls to all who see an entity, which reach other processes' clients through its ghosts.
  *
- * Each has a number, and the reliable ones are kept for a timeout's length. So when the entity or a
- * viewer changes process, what fell between the two is made up for and nothing is heard twice.
- * A letter's `owner` is that number, and its `alias` the low bits of the cell's life. In the log,
- * its `slot` is how many bytes back the entity's previous one lies. */
+ * Each has a number, and the reliable ones are kept for a timeout, if there is room. So when the
+ * entity or a viewer changes process, what fell between the two is made up for and nothing is heard
+ * twice. A letter's `owner` is that number, and its `alias` the low bits of the cell's life. In the
+ * log, its `slot` is how many bytes back the entity's previous one lies. */
 #include "cluster.h"
 
 static uint32_t age_of(const ent_cluster *cluster, const ent_letter *letter)
 {
     return (uint32_t)ent_cluster_now(cluster) - letter->tick;
+}
+
+static void pop_log(ent_cluster *cluster)
+{
+    cluster->log_start += ent_letter_bytes(ent_queue_next(&cluster->log, NULL));
+    ent_queue_pop(&cluster->log);
+}
+
+bool ent_has_forgotten(const ent_cluster *cluster, const ent_resident *resident, uint32_t after)
+{
+    return ent_cluster_now(cluster) < resident->forgotten_until &&
+           ent_is_after(resident->forgotten_call, after);
+}
+
+void ent_note_forgotten(const ent_cluster *cluster, ent_resident *resident, uint32_t number)
+{
+    resident->forgotten_call = number;
+    resident->forgotten_until = number ? ent_cluster_now(cluster) + cluster->def.timeout_ticks : 0;
+}
+
+/* The oldest go, since whoever moves has seldom missed more than a few ticks. */
+static void make_room(ent_cluster *cluster)
+{
+    while (cluster->log.count && ent_queue_bytes(&cluster->log) >= ent_cluster_call_room(cluster)) {
+        const ent_letter *first = ent_queue_next(&cluster->log, NULL);
+        ent_resident *resident = ent_resident_find(cluster, first->id);
+        if (resident && resident->last_logged && resident->first_logged <= cluster->log_start + 1)
+            ent_note_forgotten(cluster, resident, first->owner);
+        pop_log(cluster);
+    }
 }
 
 /* Without the memory for it, the call is still passed on. */
@@ -17,12 +47,15 @@ static void keep(ent_cluster *cluster, ent_resident *resident, ent_letter letter
 {
     if (ent_letter_method(cluster->world->def.schema, &letter)->flags & ENT_METHOD_UNRELIABLE)
         return;
+    make_room(cluster);
     uint64_t place = cluster->log_start + ent_queue_bytes(&cluster->log) + 1;
     bool has_previous = resident->last_logged > cluster->log_start;
     letter.slot = has_previous ? (uint32_t)(place - resident->last_logged) : 0;
     letter.tick = (uint32_t)ent_cluster_now(cluster) - age;
-    if (ent_queue_push(&cluster->log, &cluster->heap, &letter, arguments))
-        resident->last_logged = place;
+    if (!ent_queue_push(&cluster->log, &cluster->heap, &letter, arguments))
+        return;
+    resident->first_logged = resident->last_logged ? resident->first_logged : place;
+    resident->last_logged = place;
 }
 
 static void count(ent_cluster *cluster, ent_resident *resident, ent_letter letter,
@@ -86,7 +119,7 @@ void ent_on_ghost_call(ent_cluster *cluster, ent_message *message)
         !ent_is_after(letter.owner, resident->call_number))
         return;
     count(cluster, resident, letter, arguments);
-    ent_count_dropped(cluster, ent_send_out(resident->entity, letter, arguments));
+    ent_drop_call(cluster, &letter, ent_send_out(resident->entity, letter, arguments));
 }
 
 /* ---- The log ---- */
@@ -166,10 +199,8 @@ void ent_resend_log(ent_cluster *cluster, const ent_resident *resident)
 void ent_trim_log(ent_cluster *cluster)
 {
     for (const ent_letter *first; (first = ent_queue_next(&cluster->log, NULL)) &&
-                                  age_of(cluster, first) > cluster->def.timeout_ticks;) {
-        cluster->log_start += ent_letter_bytes(first);
-        ent_queue_pop(&cluster->log);
-    }
+                                  age_of(cluster, first) > cluster->def.timeout_ticks;)
+        pop_log(cluster);
     if (ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0)
         ent_queue_trim(&cluster->log, &cluster->heap);
 }

@@ -193,6 +193,10 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
         return ENT_ERR_MEMORY;
     if (ent_link_is_superseded(link, &head))
         ent_lose_link(cluster, link, ENT_ERR_PEER, true);
+    /* What messages leave behind is cleared by ticks. Without those the rest stays with the sender,
+     * as if the network had lost it. */
+    if (link->received - link->received_by_tick >= cluster->def.max_queued_bytes)
+        in.end = in.at;
     ent_link_read(link, &cluster->heap, &head, &in, ent_cluster_now(cluster));
     handle_all(cluster, link);
     status = link->failure;
@@ -220,7 +224,7 @@ void ent_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *e
 
 /* ---- The tick ---- */
 
-static void play(ent_cluster_hooks *hooks)
+static ent_status play(ent_cluster_hooks *hooks)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_check_links(cluster);
@@ -228,6 +232,9 @@ static void play(ent_cluster_hooks *hooks)
     const ent_sync *sync = (const ent_sync *)cluster->world->sync;
     for (uint32_t i = 0; sync && i < sync->witnesses.count; i++)
         ent_gate_follow(cluster, sync->witnesses.items[i]);
+    ent_status status = cluster->drop_status;
+    cluster->drop_status = ENT_OK;
+    return status;
 }
 
 static void hear_change(ent_cluster *cluster, ent_resident *resident)
@@ -258,14 +265,13 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
     for (uint32_t i = 1; i < cluster->links.count; i++) {
         ent_link *link = cluster->links.items[i];
         link->owes_packet |= link->is_wanted;
+        link->received_by_tick = link->received;
         if (trims)
             ent_link_trim(link, &cluster->heap);
     }
     if (trims)
         ent_heap_trim(&cluster->heap);
-    ent_status status = cluster->has_dropped_for_memory ? ENT_ERR_MEMORY : ENT_OK;
-    cluster->has_dropped_for_memory = false;
-    return status;
+    return ENT_OK;
 }
 
 /* ---- Making and freeing ---- */

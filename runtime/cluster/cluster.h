@@ -37,6 +37,12 @@ typedef struct ent_journey {
     uint64_t deadline;
 } ent_journey;
 
+/* One entity's calls that wait. Those of its client have a limit of their own. */
+typedef struct ent_held {
+    ent_queue calls;
+    uint32_t client_bytes;
+} ent_held;
+
 /* What the base knows of its cell. */
 typedef struct ent_placement {
     uint16_t process; /* zero from when it is known to be gone until `gone_tick` */
@@ -47,7 +53,7 @@ typedef struct ent_placement {
     uint32_t open_questions; /* each is answered by a commit or a stay */
     uint64_t epoch;
     uint64_t gone_tick;
-    ent_queue held; /* calls that wait until it is known where to send them */
+    ent_held held; /* until it is known where to send them */
 } ent_placement;
 
 typedef struct ent_tracked {
@@ -72,7 +78,7 @@ typedef struct ent_resident {
     ENT_ARRAY(uint16_t) haunts; /* the processes that have its ghosts */
 
     ent_journey journey;
-    ent_queue held;              /* calls that wait for the journey to end */
+    ent_held held;               /* until the journey ends */
     ENT_ARRAY(ent_timer) timers; /* of an arrival */
     ent_placement cell;          /* at home */
 
@@ -83,7 +89,11 @@ typedef struct ent_resident {
     uint32_t call_number;        /* of its last call to all who see it */
     uint32_t ticked_call_number; /* that, as `call_tick` began */
     uint64_t call_tick;
-    uint64_t last_logged; /* the place in the log, from one, of the last that is kept */
+    /* Places in the log, from one. Any of its calls before the first are of an earlier life, or
+     * have been replaced by an offer's. */
+    uint64_t first_logged, last_logged;
+    uint32_t forgotten_call;  /* the last that the log had no room to keep, */
+    uint64_t forgotten_until; /* and the tick by which it would have gone anyway */
 
     struct ent_tie *stand_in;
 } ent_resident;
@@ -96,8 +106,9 @@ struct ent_cluster {
     uint16_t process;
     uint64_t fingerprint;
     uint64_t serial; /* the last session, epoch, ticket or view; they count from `started_us` */
-    bool has_dropped_for_memory;
-    bool must_route; /* a cell has stopped taking calls, and some may wait in the world */
+    ent_status drop_status; /* for the next tick to return */
+    size_t held_bytes;      /* of all calls that wait, but for clients' */
+    bool must_route;        /* a cell has stopped taking calls, and some may wait in the world */
 
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
     ent_table link_by_process;
@@ -126,6 +137,13 @@ static inline uint64_t ent_cluster_now(const ent_cluster *cluster)
     return cluster->world->tick_count;
 }
 
+/* The most for held calls, and likewise for the log. An activation has two processes' held calls,
+ * and an offer some of the log, and each must fit on a link. */
+static inline size_t ent_cluster_call_room(const ent_cluster *cluster)
+{
+    return cluster->def.max_queued_bytes / 4;
+}
+
 static inline bool ent_is_home(const ent_cluster *cluster, const ent_resident *resident)
 {
     return resident->home == cluster->process;
@@ -134,6 +152,13 @@ static inline bool ent_is_home(const ent_cluster *cluster, const ent_resident *r
 static inline bool ent_has_cell(const ent_resident *resident)
 {
     return resident->role >= ENT_ROLE_REAL;
+}
+
+/* The calls to all of an earlier cell are nothing to this one. */
+static inline void ent_resident_begin_life(ent_resident *resident, uint64_t life)
+{
+    resident->life = life;
+    resident->call_tick = resident->last_logged = resident->forgotten_until = 0;
 }
 
 /* For the numbers of calls, which wrap. */
@@ -208,10 +233,14 @@ void ent_keep_ghosted_fields(ent_entity *entity);
 /* routing.c */
 
 void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *arguments);
-/* Does nothing for ENT_OK. After ENT_ERR_MEMORY, the tick that ends next returns it. */
-void ent_count_dropped(ent_cluster *cluster, ent_status why);
+/* Counts a call that goes no further, unless `why` is ENT_OK. Its caller cannot be told any more,
+ * so if it was for want of room, that stops the call's one client, or else fails the next tick. */
+void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status why);
+/* Empties it; and does so into `cluster->out`. */
+void ent_forget_held(ent_cluster *cluster, ent_held *held);
+void ent_put_held(ent_cluster *cluster, ent_held *held);
 /* Runs each held call here, or routes it, as its body's place now asks. */
-void ent_release_calls(ent_cluster *cluster, ent_queue *held);
+void ent_release_calls(ent_cluster *cluster, ent_held *held);
 /* Reads a call and checks it against the schema. Returns its arguments, or NULL. */
 const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_letter *letter);
 /* Takes the calls that make up the rest of a message. */
@@ -224,6 +253,10 @@ ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_lette
                          const uint8_t *arguments);
 /* The number of the last that this world's witnesses have been through a tick with. */
 uint32_t ent_ticked_call_number(const ent_cluster *cluster, const ent_resident *resident);
+/* Whether one that came after that number has been pushed out of the log before its time. */
+bool ent_has_forgotten(const ent_cluster *cluster, const ent_resident *resident, uint32_t after);
+/* Zero for none. */
+void ent_note_forgotten(const ent_cluster *cluster, ent_resident *resident, uint32_t number);
 /* Adds to `cluster->keys` the kept calls that came after that number. Once sorted, ent_logged gives
  * them in the order that they were made. False when out of memory. */
 bool ent_find_logged(ent_cluster *cluster, const ent_resident *resident, uint32_t after);
@@ -241,7 +274,7 @@ ent_note_handler ent_on_ghost_call;
 /* Sends `cluster->out` to each process that has a ghost. */
 void ent_send_to_haunts(ent_cluster *cluster, const ent_resident *resident);
 /* What a ghost or an offer starts with. */
-void ent_put_identity(ent_scribe *out, const ent_resident *resident);
+void ent_put_identity(ent_cluster *cluster, const ent_resident *resident);
 /* Reads that, and gives a resident that is not the real cell to hold it, in the message's epoch.
  * NULL when the message is from the past or the id is taken, as after a failure. */
 ent_resident *ent_read_identity(ent_cluster *cluster, ent_message *message, bool is_offer);

@@ -120,7 +120,7 @@ void ent_send_offer(ent_cluster *cluster, ent_resident *resident)
     uint32_t haunt_count = journey->is_teleport ? 0 : resident->haunts.count;
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_OFFER, resident->id, resident->epoch);
     ent_put_ticket(out, journey->ticket);
-    ent_put_identity(out, resident);
+    ent_put_identity(cluster, resident);
     put_journey(out, journey);
     ent_put_number(out, haunt_count);
     for (uint32_t i = 0; i < haunt_count; i++)
@@ -190,7 +190,7 @@ static void commit(ent_cluster *cluster, ent_resident *resident)
     ent_put_ticket(out, journey->ticket);
     ent_put_number(out, journey->target);
     ent_stand_in_leave(cluster, resident);
-    ent_put_letters(out, &resident->held);
+    ent_put_held(cluster, &resident->held);
     ent_send(cluster, resident->home);
 }
 

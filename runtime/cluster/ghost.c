@@ -19,12 +19,15 @@ void ent_send_to_haunts(ent_cluster *cluster, const ent_resident *resident)
         ent_send(cluster, resident->haunts.items[i]);
 }
 
-void ent_put_identity(ent_scribe *out, const ent_resident *resident)
+void ent_put_identity(ent_cluster *cluster, const ent_resident *resident)
 {
+    ent_scribe *out = &cluster->out;
+    bool has_forgotten = ent_cluster_now(cluster) < resident->forgotten_until;
     ent_put_number(out, resident->entity->type->index);
     ent_put_number(out, resident->home);
     ent_put_number(out, resident->life);
     ent_put_number(out, resident->call_number);
+    ent_put_number(out, has_forgotten ? resident->forgotten_call : 0);
 }
 
 static void write_ghost(ent_cluster *cluster, ent_resident *resident)
@@ -32,7 +35,7 @@ static void write_ghost(ent_cluster *cluster, ent_resident *resident)
     ent_flush(cluster, resident);
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_GHOST, resident->id, resident->epoch);
     resident->sent_space = ent_entity_space(resident->entity);
-    ent_put_identity(out, resident);
+    ent_put_identity(cluster, resident);
     ent_put_number(out, resident->sent_space);
     ent_put_fields(out, resident->entity, ENT_SUBSET_GHOSTS);
 }
@@ -164,17 +167,23 @@ ent_resident *ent_read_identity(ent_cluster *cluster, ent_message *message, bool
     uint16_t home = ent_read_process(in);
     uint64_t life = ent_read_varint(in);
     uint32_t call_number = ent_read_at_most(in, UINT32_MAX);
+    uint32_t forgotten = ent_read_at_most(in, UINT32_MAX);
     if (!ent_require(in, type < schema->type_count, ENT_ERR_MALFORMED))
         return NULL;
     ent_resident *resident = find_holder(cluster, message, schema->types[type], home);
+    if (!resident)
+        return NULL;
     /* A ghost that has followed this life knows best which calls it has had. */
-    if (resident && (resident->role != ENT_ROLE_GHOST || resident->life != life)) {
-        resident->life = life;
+    if (resident->role != ENT_ROLE_GHOST || resident->life != life) {
+        ent_resident_begin_life(resident, life);
         resident->call_number = call_number;
-        resident->call_tick = resident->last_logged = 0;
-    } else if (resident && is_offer) {
+    } else if (is_offer) {
         resident->call_number = call_number; /* it may have missed unreliable ones */
+    } else if (forgotten && ent_is_after(forgotten, resident->call_number)) {
+        cluster->drop_status = cluster->drop_status ? cluster->drop_status : ENT_ERR_LIMIT;
     }
+    if (is_offer)
+        ent_note_forgotten(cluster, resident, forgotten);
     return resident;
 }
 

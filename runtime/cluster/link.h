@@ -39,8 +39,8 @@ typedef struct ent_link {
     uint64_t acknowledged, sent, most_sent; /* offsets in the stream */
     uint64_t rewound_tick, rewound_to;
 
-    ent_buffer in; /* what has arrived, and is not yet a whole message */
-    uint64_t received;
+    ent_buffer in;                       /* what has arrived, and is not yet a whole message */
+    uint64_t received, received_by_tick; /* by now, and by the end of the last tick */
 } ent_link;
 
 static inline size_t ent_link_queued(const ent_link *link)

@@ -74,12 +74,6 @@ void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *ar
     ent_put_sized(out, arguments, letter->size);
 }
 
-void ent_put_letters(ent_scribe *out, ent_queue *queue)
-{
-    for (const ent_letter *first; (first = ent_queue_next(queue, NULL)); ent_queue_pop(queue))
-        ent_put_letter(out, first, ent_letter_arguments(first));
-}
-
 float ent_read_float(ent_reader *in)
 {
     uint32_t bits = ent_read_at_most(in, UINT32_MAX);

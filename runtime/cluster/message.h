@@ -78,8 +78,6 @@ void ent_put_raw(ent_scribe *out, const void *bytes, size_t size);
 void ent_put_sized(ent_scribe *out, const void *bytes, size_t size);
 /* Its type, method, flags, `owner` and arguments. */
 void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *arguments);
-/* Writes every letter of the queue, and empties it. */
-void ent_put_letters(ent_scribe *out, ent_queue *queue);
 
 /* Whether all was read, and well. */
 static inline bool ent_read_end(ent_reader *in)

@@ -26,8 +26,8 @@ ent_status ent_entity_create_cell(ent_entity *entity, uint16_t process)
     ent_resident_set_role(cluster, resident, ENT_ROLE_NONE);
     begin_epoch(cluster, resident, process);
     resident->cell.is_offered = true;
-    resident->life = resident->epoch = resident->cell.epoch;
-    resident->last_logged = 0;
+    resident->epoch = resident->cell.epoch;
+    ent_resident_begin_life(resident, resident->epoch);
     resident->journey = (ent_journey){{++cluster->serial, cluster->process},
                                       process,
                                       .is_creation = true,
@@ -115,8 +115,8 @@ static void make_whole(ent_cluster *cluster, ent_resident *resident)
     else
         ent_entity_put_in_space(resident->entity, cell->space);
     begin_epoch(cluster, resident, cluster->process);
-    resident->life = resident->epoch = cell->epoch;
-    resident->last_logged = 0;
+    resident->epoch = cell->epoch;
+    ent_resident_begin_life(resident, resident->epoch);
     cell->is_recalled = cell->is_gone = cell->was_destroyed = false;
     ent_resident_set_role(cluster, resident, ENT_ROLE_REAL);
     ent_release_calls(cluster, &cell->held);
@@ -150,7 +150,7 @@ static void activate(ent_cluster *cluster, ent_resident *resident, uint16_t targ
     ent_put_fields(out, resident->entity, ENT_SUBSET_FOR_CELL);
     ent_put_view(out, gate);
     ent_put_raw(out, unhandled.at, ent_reader_left(&unhandled));
-    ent_put_letters(out, &resident->cell.held);
+    ent_put_held(cluster, &resident->cell.held);
     ent_send(cluster, target);
     if (resident->cell.is_recalled && target != cluster->process)
         ent_placement_recall(cluster, resident);

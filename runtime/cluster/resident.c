@@ -170,10 +170,10 @@ void ent_resident_free(ent_cluster *cluster, ent_resident *resident)
         cluster->residents.items[last->index] = last;
         ent_table_put(&cluster->resident_by_id, last->id, last->index + 1);
     }
-    cluster->stats.dropped_calls += resident->held.count + resident->cell.held.count;
+    cluster->stats.dropped_calls += resident->held.calls.count + resident->cell.held.calls.count;
     ent_forget_flushes(cluster, resident);
-    ent_queue_fini(&resident->held, heap);
-    ent_queue_fini(&resident->cell.held, heap);
+    ent_forget_held(cluster, &resident->held);
+    ent_forget_held(cluster, &resident->cell.held);
     ENT_RELEASE(heap, &resident->haunts);
     ENT_RELEASE(heap, &resident->timers);
     ent_heap_give(heap, resident, sizeof *resident);

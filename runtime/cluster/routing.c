@@ -5,42 +5,92 @@
 #include "tie.h"
 
 enum {
-    MAX_HELD_BYTES = 1 << 20 /* for one entity, past which it takes no more from its client */
+    MAX_HELD_CLIENT_BYTES = 1 << 20 /* for each entity, so that no client crowds out another */
 };
 
-void ent_count_dropped(ent_cluster *cluster, ent_status why)
+static const ent_method *method_of(const ent_cluster *cluster, const ent_letter *letter)
+{
+    return ent_letter_method(cluster->world->def.schema, letter);
+}
+
+/* The one client that the call is for or from, if it still owns the entity. */
+static ent_witness *client_of(const ent_cluster *cluster, const ent_letter *letter)
+{
+    ent_witness *owner = ent_entity_witness(ent_world_find(cluster->world, letter->id));
+    bool is_theirs =
+        owner && !(letter->flags & ENT_LETTER_TO_ALL) && letter->owner == owner->calls.tenure;
+    return is_theirs ? owner : NULL;
+}
+
+void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status why)
 {
     cluster->stats.dropped_calls += why != ENT_OK;
-    cluster->has_dropped_for_memory |= why == ENT_ERR_MEMORY;
+    if (why == ENT_ERR_MEMORY)
+        cluster->drop_status = why;
+    if (!why || why == ENT_ERR_NOT_FOUND ||
+        method_of(cluster, letter)->flags & ENT_METHOD_UNRELIABLE)
+        return;
+    ent_witness *client = client_of(cluster, letter);
+    if (client)
+        ent_witness_fail(client, why == ENT_ERR_MEMORY ? why : ENT_ERR_LIMIT);
+    else if (!cluster->drop_status)
+        cluster->drop_status = ENT_ERR_LIMIT;
 }
 
-/* What is held goes on in one message, which no client may make too large for a link. */
-static bool refuses_client(ent_cluster *cluster, const ent_queue *held, const ent_letter *letter)
+/* ---- Holding ---- */
+
+/* Unreliable calls leave half the room to those that may not be dropped. */
+static bool has_room(const ent_cluster *cluster, const ent_held *held, const ent_letter *letter)
 {
-    if (!(letter->flags & ENT_LETTER_FROM_CLIENT) || ent_queue_bytes(held) < MAX_HELD_BYTES)
-        return false;
-    ent_witness *caller = ent_entity_witness(ent_world_find(cluster->world, letter->id));
-    const ent_method *method = ent_letter_method(cluster->world->def.schema, letter);
-    if (caller && !(method->flags & ENT_METHOD_UNRELIABLE))
-        ent_witness_fail(caller, ENT_ERR_LIMIT);
-    return true;
+    size_t parts = method_of(cluster, letter)->flags & ENT_METHOD_UNRELIABLE ? 2 : 1;
+    return letter->flags & ENT_LETTER_FROM_CLIENT
+               ? held->client_bytes < MAX_HELD_CLIENT_BYTES / parts
+               : cluster->held_bytes < ent_cluster_call_room(cluster) / parts;
 }
 
-static void hold(ent_cluster *cluster, ent_queue *held, const ent_letter *letter,
+static void hold(ent_cluster *cluster, ent_held *held, const ent_letter *letter,
                  const uint8_t *arguments)
 {
-    if (refuses_client(cluster, held, letter))
-        ent_count_dropped(cluster, ENT_ERR_LIMIT);
-    else if (!ent_queue_push(held, &cluster->heap, letter, arguments))
-        ent_count_dropped(cluster, ENT_ERR_MEMORY);
+    if (!has_room(cluster, held, letter))
+        ent_drop_call(cluster, letter, ENT_ERR_LIMIT);
+    else if (!ent_queue_push(&held->calls, &cluster->heap, letter, arguments))
+        ent_drop_call(cluster, letter, ENT_ERR_MEMORY);
+    else if (letter->flags & ENT_LETTER_FROM_CLIENT)
+        held->client_bytes += (uint32_t)ent_letter_bytes(letter);
+    else
+        cluster->held_bytes += ent_letter_bytes(letter);
 }
+
+/* The caller frees the queue. */
+static ent_queue take_held(ent_cluster *cluster, ent_held *held)
+{
+    ent_queue calls = held->calls;
+    cluster->held_bytes -= ent_queue_bytes(&calls) - held->client_bytes;
+    *held = (ent_held){0};
+    return calls;
+}
+
+void ent_forget_held(ent_cluster *cluster, ent_held *held)
+{
+    ent_queue calls = take_held(cluster, held);
+    ent_queue_fini(&calls, &cluster->heap);
+}
+
+void ent_put_held(ent_cluster *cluster, ent_held *held)
+{
+    for (const ent_letter *at = NULL; (at = ent_queue_next(&held->calls, at));)
+        ent_put_letter(&cluster->out, at, ent_letter_arguments(at));
+    ent_forget_held(cluster, held);
+}
+
+/* ---- Sending ---- */
 
 static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_letter *letter,
                          const uint8_t *arguments)
 {
     bool is_elsewhere = home && home != cluster->process;
     if (!is_elsewhere || !ent_link_to(cluster, home)) {
-        ent_count_dropped(cluster, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
+        ent_drop_call(cluster, letter, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
         return;
     }
     ent_put_letter(ent_begin(cluster, ENT_NOTE_CALL, letter->id, 0), letter, arguments);
@@ -74,8 +124,7 @@ void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *argum
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_resident *resident = ent_resident_find(cluster, letter.id);
-    bool is_for_cell =
-        ent_letter_method(cluster->world->def.schema, &letter)->side != ENT_SIDE_BASE;
+    bool is_for_cell = method_of(cluster, &letter)->side != ENT_SIDE_BASE;
     if (!resident) {
         send_to_base(cluster, guess_home(cluster, letter.id), &letter, arguments);
     } else if (is_for_cell && (resident->role == ENT_ROLE_LEAVING || resident->is_arriving)) {
@@ -88,28 +137,22 @@ void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *argum
     }
 }
 
-/* A reliable call to an owner cannot be refused to its caller any more, so a client with no room
- * for it is stopped, as it would be by a call to all. */
+/* ---- Accepting ---- */
+
 static void accept(ent_cluster *cluster, ent_letter letter, const uint8_t *arguments)
 {
-    const ent_method *method = ent_letter_method(cluster->world->def.schema, &letter);
     const ent_entity *entity = ent_world_find(cluster->world, letter.id);
     ent_status status = entity ? ent_address_owner(entity, &letter) : ENT_ERR_NOT_FOUND;
-    if (!status && !ent_has_body(entity, (ent_side)method->side))
+    if (!status && !ent_has_body(entity, (ent_side)method_of(cluster, &letter)->side))
         ent_route(&cluster->hooks, letter, arguments);
     else if (!status)
         status = ent_world_post(cluster->world, letter, arguments);
-    ent_count_dropped(cluster, status);
-    ent_witness *owner = ent_entity_witness(entity);
-    if (status && status != ENT_ERR_NOT_FOUND && owner && method->side == ENT_SIDE_CLIENT &&
-        !(letter.flags & ENT_LETTER_TO_ALL) && !(method->flags & ENT_METHOD_UNRELIABLE))
-        ent_witness_fail(owner, status == ENT_ERR_MEMORY ? status : ENT_ERR_LIMIT);
+    ent_drop_call(cluster, &letter, status);
 }
 
-void ent_release_calls(ent_cluster *cluster, ent_queue *held)
+void ent_release_calls(ent_cluster *cluster, ent_held *held)
 {
-    ent_queue released = *held;
-    *held = (ent_queue){0};
+    ent_queue released = take_held(cluster, held);
     for (const ent_letter *at = NULL; (at = ent_queue_next(&released, at));)
         accept(cluster, *at, ent_letter_arguments(at));
     ent_queue_fini(&released, &cluster->heap);
@@ -119,7 +162,7 @@ const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_let
 {
     ent_reader *in = &message->in;
     const uint8_t *arguments = ent_read_letter(in, message->id, letter);
-    const ent_method *method = ent_letter_method(cluster->world->def.schema, letter);
+    const ent_method *method = method_of(cluster, letter);
     if (!ent_require(in, method != NULL, ENT_ERR_MALFORMED) || !method)
         return NULL;
     uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_LETTER_TO_ALL : 0u) |

@@ -142,7 +142,8 @@ static ent_status play(ent_world *world)
     ent_timers_advance(world);
     ent_status status = ent_world_deliver(world);
     if (world->cluster) {
-        world->cluster->play(world->cluster);
+        ent_status lost = world->cluster->play(world->cluster);
+        status = status ? status : lost;
         ent_world_activate_all(world);
     }
     return status;

@@ -63,8 +63,8 @@ typedef struct ent_cluster_hooks {
     /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
     ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
                             ent_letter letter, const uint8_t *arguments);
-    /* In a tick, after the calls. It may run the game's code. */
-    void (*play)(struct ent_cluster_hooks *cluster);
+    /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
+    ent_status (*play)(struct ent_cluster_hooks *cluster);
     /* The entity is about to be freed by a rewind, so no tick will tell of it. */
     void (*forget)(struct ent_cluster_hooks *cluster, ent_entity *entity);
     void (*destroy)(struct ent_cluster_hooks *cluster);

@@ -5,16 +5,6 @@ enum {
     HEAD_BYTES = 46
 };
 
-static mesh *start_with(uint64_t seed, uint32_t max_packet_bytes, uint32_t max_queued_bytes)
-{
-    mesh *net = mesh_create(seed);
-    net->max_packet_bytes = max_packet_bytes;
-    net->def.max_queued_bytes = max_queued_bytes;
-    for (uint16_t process = BASE; process < PROCESS_END; process++)
-        mesh_boot(net, process);
-    return net;
-}
-
 START_TEST(an_outage_shorter_than_the_timeout_loses_nothing)
 {
     mesh *net = mesh_start();
@@ -36,7 +26,8 @@ END_TEST
 
 START_TEST(a_large_cell_crosses_in_the_smallest_packets)
 {
-    mesh *net = start_with(1, ENT_CLUSTER_MIN_PACKET_BYTES, 0);
+    mesh *net = mesh_start();
+    net->max_packet_bytes = ENT_CLUSTER_MIN_PACKET_BYTES;
     ent_id id = mesh_hero(net, WEST);
     mesh_play(net, 1);
     const char *plan = rig_text(net->rig, 'x', 200000);
@@ -51,7 +42,7 @@ END_TEST
 
 START_TEST(a_link_that_falls_too_far_behind_is_given_up)
 {
-    mesh *net = start_with(1, 0, 2000);
+    mesh *net = mesh_start_limited(1, 2000);
     ent_id id = mesh_hero(net, WEST);
     mesh_play(net, 1);
     mesh_take_story(net);
@@ -128,7 +119,7 @@ static void stir(mesh *net, ent_id id)
 START_TEST(damaged_messages_are_survived)
 {
     int damaged = 0;
-    mesh *net = start_with((uint64_t)_i, 0, 100000);
+    mesh *net = mesh_start_limited((uint64_t)_i, 100000);
     ent_id ids[] = {mesh_hero(net, WEST), mesh_hero(net, EAST), mesh_hero(net, BASE)};
     mesh_connect(net, ids[0], (ent_witness_def){.radius = 9, .unreliable = _i % 2}, NULL);
     net->is_quiet = net->expects_failures = true;

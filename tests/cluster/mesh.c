@@ -144,12 +144,23 @@ mesh *mesh_start(void)
     return mesh_start_on(mesh_schema);
 }
 
-mesh *mesh_start_on(const char *schema)
+static mesh *boot_all(mesh *self)
 {
-    mesh *self = create_on(schema, 1);
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_boot(self, process);
     return self;
+}
+
+mesh *mesh_start_limited(uint64_t seed, uint32_t max_queued_bytes)
+{
+    mesh *self = mesh_create(seed);
+    self->def.max_queued_bytes = max_queued_bytes;
+    return boot_all(self);
+}
+
+mesh *mesh_start_on(const char *schema)
+{
+    return boot_all(create_on(schema, 1));
 }
 
 void mesh_boot(mesh *self, uint16_t process)
@@ -253,8 +264,11 @@ static void collect(node *at)
 
 static void check(mesh *self, ent_status status)
 {
-    self->failures += status && status != ENT_ERR_STALE;
-    if (status && status != ENT_ERR_STALE && !self->expects_failures)
+    if (!status || status == ENT_ERR_STALE)
+        return;
+    self->failures++;
+    self->last_failure = status;
+    if (!self->expects_failures)
         ck_abort_msg("in tick %u: %s", (unsigned)self->tick, ent_status_text(status));
 }
 
@@ -391,6 +405,16 @@ player *mesh_connect(mesh *self, ent_id id, ent_witness_def def, const char *sch
                                      &(ent_handler){.run = say_call, .table = self->nodes}));
     VEC_PUSH(&self->rig->memory, self->players, peer);
     return peer;
+}
+
+static bool ignore(const void *table, const ent_call *call)
+{
+    return table && call;
+}
+
+void player_ignore_calls(player *self)
+{
+    REQUIRE(!ent_replica_add_handler(self->replica, &(ent_handler){.run = ignore, .table = self}));
 }
 
 ent_entity *player_copy(const player *self, ent_id id)

@@ -67,7 +67,8 @@ typedef struct mesh {
     bool is_cut[PROCESS_END][PROCESS_END];  /* by sender and receiver: packets are lost */
     bool is_held[PROCESS_END][PROCESS_END]; /* or wait */
     bool expects_failures;
-    int failures;        /* of ticks and packets, while they are expected */
+    int failures; /* of ticks and packets, while they are expected */
+    ent_status last_failure;
     ent_cluster_def def; /* for processes that start from now on */
     void (*on_start)(node *started);
     void (*on_packet)(struct mesh *self, flying *packet);
@@ -81,6 +82,7 @@ typedef struct mesh {
 /* With no process running; and with all of them. */
 mesh *mesh_create(uint64_t seed);
 mesh *mesh_start(void);
+mesh *mesh_start_limited(uint64_t seed, uint32_t max_queued_bytes);
 /* On another schema, whose first entity is the hero. */
 mesh *mesh_start_on(const char *schema);
 /* Also checks that every byte went back to the allocator. */
@@ -108,6 +110,8 @@ ent_status mesh_ghosts(ent_entity *entity, uint16_t first, uint16_t second);
 player *mesh_connect(mesh *self, ent_id id, ent_witness_def def, const char *schema_text);
 /* Destroys its witness and its replica, and forgets the packets between them. */
 void player_hang_up(player *self);
+/* Keeps the calls that it gets out of the story. */
+void player_ignore_calls(player *self);
 ent_entity *player_copy(const player *self, ent_id id);
 
 /* The side is the method's own. */

@@ -9,11 +9,6 @@ typedef struct handover {
     player *first, *second;
 } handover;
 
-static bool ignore(const void *table, const ent_call *call)
-{
-    return table && call;
-}
-
 /* Only the second client's calls are in the story. */
 static handover begin(uint16_t process)
 {
@@ -22,8 +17,7 @@ static handover begin(uint16_t process)
     self.base = mesh_find(self.net, BASE, self.id);
     self.first = mesh_connect(self.net, self.id, (ent_witness_def){0}, NULL);
     self.second = mesh_connect(self.net, 0, (ent_witness_def){0}, NULL);
-    ck_assert_ok(
-        ent_replica_add_handler(self.first->replica, &(ent_handler){.run = ignore, .table = ""}));
+    player_ignore_calls(self.first);
     mesh_play(self.net, 5);
     mesh_take_story(self.net);
     return self;

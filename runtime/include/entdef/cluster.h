@@ -22,8 +22,10 @@ typedef struct ent_cluster_def {
     /* When this run began, by a clock that does not go back between runs: microseconds since 1970.
      * It tells a restarted process from its former self. */
     uint64_t started_us;
-    uint32_t timeout_ticks;    /* of silence, after which a process counts as dead: 100 */
-    uint32_t max_queued_bytes; /* past this much unacknowledged, a link is given up: 64 MiB */
+    uint32_t timeout_ticks; /* of silence, after which a process counts as dead: 100 */
+    /* Past this much unacknowledged, a link is given up: 64 MiB. A quarter of it bounds the calls
+     * that wait for cells, and likewise the calls to all that are kept. */
+    uint32_t max_queued_bytes;
 
     /* The process that has the base of an entity which this world does not hold, or zero to drop
      * the call. It must not use the world. By default it is the process that made the id. */
@@ -70,8 +72,8 @@ typedef struct ent_cluster_stats {
     uint64_t bytes, resent_bytes; /* handed out so far; and of those, the repeats */
     uint64_t queued_bytes;        /* not yet acknowledged */
     uint64_t arrivals;            /* migrations that ended here */
-    /* For an entity that was not where they were sent; or for want of memory, after which
-     * ent_world_tick returns ENT_ERR_MEMORY. */
+    /* For an entity that was not where they were sent; or for want of memory or room. A reliable
+     * one then stops its client's witness, or has ent_world_tick fail. */
     uint64_t dropped_calls;
 } ent_cluster_stats;
 

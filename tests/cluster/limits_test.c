@@ -1,0 +1,198 @@
+/* What piles up while a process stalls or a cell is held up has a bound, and passing it is told. */
+#include "mesh.h"
+
+enum {
+    QUEUED_BYTES = 40000,
+    CALL_BYTES = 40, /* in a queue */
+    ROOM_CALLS = QUEUED_BYTES / 4 / CALL_BYTES,
+    SLACK_BYTES = 8 * QUEUED_BYTES /* for all four processes */
+};
+
+static uint32_t heard;
+
+/* None is missing before one that is heard. */
+static bool hear_in_order(const void *table, const ent_call *call)
+{
+    (void)table;
+    REQUIRE(*(const uint32_t *)call->arguments == ++heard);
+    return true;
+}
+
+static const ent_handler counter = {.run = hear_in_order};
+
+static mesh *start(void)
+{
+    mesh *net = mesh_start_limited(1, QUEUED_BYTES);
+    heard = 0;
+    for (uint16_t process = BASE; process < PROCESS_END; process++)
+        ck_assert_ok(ent_world_add_handler(net->nodes[process].world, &counter));
+    return net;
+}
+
+static uint64_t dropped_in(const mesh *net, uint16_t process)
+{
+    return ent_cluster_get_stats(net->nodes[process].cluster).dropped_calls;
+}
+
+/* The source holds them while the target is silent, and the base while the source is. */
+START_TEST(calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so)
+{
+    mesh *net = start();
+    uint16_t holder = _i ? BASE : WEST;
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 1);
+    for (uint32_t round = 0; round < 2; round++) { /* the room is free again */
+        uint32_t made = heard = 0;
+        net->is_held[_i ? BASE : WEST][_i ? WEST : EAST] = true;
+        ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
+        mesh_play(net, 2);
+        while (made < ROOM_CALLS)
+            ck_assert_ok(call_one(mesh_find(net, BASE, id), "poke", ++made));
+        mesh_play(net, 2);
+
+        ck_assert_ok(call_one(mesh_find(net, holder, id), "steer", 0));
+        ck_assert_ok(ent_world_tick(net->nodes[holder].world));
+        ck_assert_ok(call_one(mesh_find(net, holder, id), "poke", ++made));
+        ck_assert_status(ent_world_tick(net->nodes[holder].world), ENT_ERR_LIMIT);
+        ck_assert_uint_eq(dropped_in(net, holder), 2 * round + 2);
+
+        memset(net->is_held, 0, sizeof net->is_held);
+        mesh_play(net, 3);
+        ck_assert_uint_eq(heard, ROOM_CALLS);
+        ck_assert_ok(ent_entity_migrate(mesh_find(net, EAST, id), WEST));
+        mesh_play(net, 2);
+    }
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(a_client_is_stopped_only_for_a_call_that_it_misses)
+{
+    mesh *net = start();
+    ent_id id = mesh_hero(net, BASE);
+    ent_entity *hero = mesh_find(net, BASE, id);
+    player *peer = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    mesh_play(net, 4);
+    net->is_held[BASE][EAST] = true;
+    ck_assert_ok(ent_entity_migrate(hero, EAST));
+    for (uint32_t n = 1; n <= ROOM_CALLS; n++)
+        ck_assert_ok(call_one(hero, "poke", n));
+    ck_assert_ok(call_one(ent_replica_owned(peer->replica), "order", 0));
+    mesh_play(net, 3);
+    ck_assert_ok(ent_witness_status(peer->witness));
+    ck_assert_ok(call_one(hero, "tell", 0));
+    ck_assert_ok(ent_world_tick(hero->world));
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_LIMIT);
+    mesh_stop(net);
+}
+END_TEST
+
+/* A short stall loses nothing, and a long one costs the sender its link. */
+START_TEST(a_process_that_reads_and_never_ticks_takes_only_so_much)
+{
+    mesh *net = start();
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 1);
+    mesh_take_story(net);
+    size_t before = net->rig->book.bytes;
+    uint32_t made = 0;
+    net->nodes[WEST].is_stalled = true;
+    for (int tick = 0; tick < (_i ? 1000 : 30) && !*net->story; tick++) {
+        for (int i = 0; i < 80; i++)
+            ck_assert_ok(call_one(mesh_find(net, BASE, id), "poke", ++made));
+        mesh_play(net, 1);
+    }
+    ck_assert_uint_lt(net->rig->book.bytes - before, SLACK_BYTES);
+    ck_assert(_i || ent_cluster_get_stats(net->nodes[BASE].cluster).queued_bytes > 5000);
+    mesh_expect(net, _i ? "b:lost(w,past a limit)" : "");
+    net->nodes[WEST].is_stalled = false;
+    mesh_play(net, 6);
+    ck_assert(_i || heard == made);
+    mesh_stop(net);
+}
+END_TEST
+
+static void shout(mesh *net, ent_id id, uint32_t *made, uint32_t count)
+{
+    while (count--)
+        ck_assert_ok(call_all(mesh_find(net, mesh_writer(net, id), id), "shout", ++*made));
+    mesh_play(net, 1);
+}
+
+START_TEST(the_calls_to_all_that_are_kept_are_bounded)
+{
+    mesh *net = start();
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 1);
+    size_t before = net->rig->book.bytes;
+    uint32_t made = 0;
+    for (int tick = 0; tick < TIMEOUT_TICKS; tick++)
+        shout(net, id, &made, 1000);
+    ck_assert_uint_lt(net->rig->book.bytes - before, SLACK_BYTES);
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
+    mesh_play(net, 2);
+    ck_assert_uint_eq(mesh_writer(net, id), EAST);
+    mesh_stop(net);
+}
+END_TEST
+
+/* A client in the north watches a ghost, which falls behind by what fits in the log, or one more.
+ */
+static player *fall_behind(mesh *net, ent_id *crier, uint32_t count)
+{
+    *crier = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, mesh_hero(net, NORTH), (ent_witness_def){.radius = 9}, NULL);
+    ck_assert_ok(ent_replica_add_handler(peer->replica, &counter));
+    mesh_play(net, 1);
+    ck_assert_ok(mesh_ghosts(mesh_find(net, WEST, *crier), NORTH, EAST));
+    mesh_play(net, 5);
+    uint32_t made = 0;
+    shout(net, *crier, &made, 2 * ROOM_CALLS);
+    mesh_play(net, 3);
+    net->is_held[WEST][NORTH] = true;
+    shout(net, *crier, &made, count);
+    net->expects_failures = count > ROOM_CALLS;
+    return peer;
+}
+
+START_TEST(a_client_that_moves_has_every_call_to_all_or_is_stopped)
+{
+    mesh *net = start();
+    ent_id crier;
+    player *peer = fall_behind(net, &crier, ROOM_CALLS + (uint32_t)_i);
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, NORTH, peer->id), EAST));
+    mesh_play(net, 8);
+    ck_assert_status(ent_witness_status(peer->witness), _i ? ENT_ERR_LIMIT : ENT_OK);
+    ck_assert_uint_eq(heard, (_i ? 2 : 3) * ROOM_CALLS);
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(a_ghost_whose_cell_moves_has_them_too_or_its_tick_says_so)
+{
+    mesh *net = start();
+    ent_id crier;
+    player *peer = fall_behind(net, &crier, ROOM_CALLS + (uint32_t)_i);
+    if (_i)
+        player_ignore_calls(peer);
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, crier), EAST));
+    mesh_play(net, 8);
+    ck_assert_status(net->last_failure, _i ? ENT_ERR_LIMIT : ENT_OK);
+    ck_assert_uint_eq(heard, (_i ? 2 : 3) * ROOM_CALLS);
+    mesh_stop(net);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("limits");
+    TCase *tests = tcase_create("limits");
+    tcase_add_loop_test(tests, calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so, 0, 2);
+    tcase_add_test(tests, a_client_is_stopped_only_for_a_call_that_it_misses);
+    tcase_add_loop_test(tests, a_process_that_reads_and_never_ticks_takes_only_so_much, 0, 2);
+    tcase_add_test(tests, the_calls_to_all_that_are_kept_are_bounded);
+    tcase_add_loop_test(tests, a_client_that_moves_has_every_call_to_all_or_is_stopped, 0, 2);
+    tcase_add_loop_test(tests, a_ghost_whose_cell_moves_has_them_too_or_its_tick_says_so, 0, 2);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
