@@ -97,8 +97,13 @@ static void send_by_priority(ent_build *build)
     for (uint32_t i = 0; i < count; i++)
         worker->keys.items[i] = priority_key(build, &reviews[i]) | i;
     ent_sort(worker->keys.items, worker->sorted.items, count);
-    for (uint32_t i = 0; i < count; i++)
-        ent_record_send(build, &reviews[(uint32_t)worker->keys.items[i]]);
+    for (uint32_t i = 0; i < count; i++) {
+        const ent_review *next = &reviews[(uint32_t)worker->keys.items[i]];
+        if (build->is_full && next->is_overdue)
+            build->witness->waiting_count++;
+        else
+            ent_record_send(build, next);
+    }
 }
 
 /* With no budget, a move of its own is copied with the rest. */

@@ -83,6 +83,7 @@ typedef struct ent_review {
     uint32_t band;   /* in which it may settle */
     bool is_current; /* it had all that came before this tick, at the same level */
     bool is_placed;  /* it had the last position, whatever else it lacks */
+    bool is_overdue; /* it was waiting already, for values that it may still see */
 } ent_review;
 
 typedef struct ent_watch {

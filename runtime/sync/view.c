@@ -202,5 +202,8 @@ bool ent_view_review(ent_build *build, uint32_t alias, ent_review *review)
         ent_transfer_restrict(witness, alias, ent_pair_allowed(pair, shape));
     for (uint32_t i = 0; i < shape->words && build->sync->beacons.items[seat].news; i++)
         *ent_pair_pending(witness, alias, shape, i) |= ent_subject_changes(subject)[i];
+    review->is_overdue =
+        pair->flags & ENT_PAIR_WAITING &&
+        *ent_pair_pending(witness, alias, shape, 0) & *ent_pair_allowed(pair, shape);
     return true;
 }
