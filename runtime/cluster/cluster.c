@@ -131,9 +131,7 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
     message.id = ent_read_varint(&message.in);
     message.epoch = ent_read_varint(&message.in);
     /* What waits in the world is older than what a handler would route at once. */
-    if (cluster->must_route)
-        ent_world_route_all(cluster->world);
-    cluster->must_route = false;
+    ent_world_route_all(cluster->world);
     if (ent_require(&message.in, message.id && message.id != UINT64_MAX, ENT_ERR_MALFORMED))
         handlers[kind](cluster, &message);
     return message.in.status;

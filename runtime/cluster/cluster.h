@@ -84,6 +84,7 @@ typedef struct ent_resident {
 
     uint32_t sent_space;
     uint64_t flush_count;
+    uint64_t flushed_call_count;    /* the world's, at the last flush */
     ENT_ARRAY(ent_tracked) tracked; /* composite properties that have been sent as changes */
 
     uint32_t call_number;        /* of its last call to all who see it */
@@ -108,7 +109,6 @@ struct ent_cluster {
     uint64_t serial; /* the last session, epoch, ticket or view; they count from `started_us` */
     ent_status drop_status; /* for the next tick to return */
     size_t held_bytes;      /* of all calls that wait, but for clients' */
-    bool must_route;        /* a cell has stopped taking calls, and some may wait in the world */
 
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
     ent_table link_by_process;

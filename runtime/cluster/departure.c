@@ -182,7 +182,6 @@ void ent_on_cancel(ent_cluster *cluster, ent_message *message)
 static void commit(ent_cluster *cluster, ent_resident *resident)
 {
     const ent_journey *journey = &resident->journey;
-    ent_world_route_all(cluster->world);
     ent_stand_in_drain(resident);
     ent_leave_haunts(cluster, resident,
                      journey->is_teleport ? ENT_NOTE_GHOST_END : ENT_NOTE_GHOST_PASSED);

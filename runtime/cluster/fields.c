@@ -144,6 +144,7 @@ static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_resident *r
 void ent_flush(ent_cluster *cluster, ent_resident *resident)
 {
     uint32_t wanted = wanted_subsets(cluster, resident);
+    resident->flushed_call_count = cluster->world->call_count;
     if (!resident->entity->is_changed || !(wanted || resident->tracked.count))
         return;
     uint64_t changed[ENT_MAX_MASK_WORDS];

@@ -135,9 +135,7 @@ static bool intercept(ent_relay *relay, const uint8_t *bytes, size_t size, ent_s
         gate->unheard_views--;
         return true;
     }
-    bool is_answer = bytes[0] == ENT_MESSAGE_ACK || bytes[0] == ENT_MESSAGE_ASSEMBLED ||
-                     bytes[0] == ENT_MESSAGE_HEARD;
-    if (!is_answer || gate->witness->phase != ENT_PHASE_PLAYING)
+    if (!ent_is_answer(bytes[0]) || gate->witness->phase != ENT_PHASE_PLAYING)
         return false;
     if (!gate->unheard_views && gate->view)
         *status = pass_on(gate, bytes, size);

@@ -114,10 +114,8 @@ void ent_resident_set_role(ent_cluster *cluster, ent_resident *resident, ent_rol
     ent_entity *entity = resident->entity;
     if (ent_has_cell(resident) != (role >= ENT_ROLE_REAL))
         ent_forget_flushes(cluster, resident);
-    if (resident->role == ENT_ROLE_REAL) {
-        cluster->must_route = true;
+    if (resident->role == ENT_ROLE_REAL)
         cluster->world->routed_bytes = 0;
-    }
     resident->role = (uint8_t)role;
     resident->ghost_deadline = 0;
     entity->flags &= (uint8_t)~ENT_ENTITY_CELL_AWAY;

@@ -97,6 +97,15 @@ static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_letter *
     ent_send(cluster, home);
 }
 
+/* A call follows what was written before it. A flush compares every dirty container, so one serves
+ * all the calls that had been made by then. */
+static void flush_for(ent_cluster *cluster, ent_resident *resident, const ent_letter *letter)
+{
+    uint64_t count = cluster->world->call_count;
+    if ((uint32_t)count - letter->number < count - resident->flushed_call_count)
+        ent_flush(cluster, resident);
+}
+
 /* The call finds the base's fields and the client's view already there. */
 static void send_to_cell(ent_cluster *cluster, ent_resident *resident, const ent_letter *letter,
                          const uint8_t *arguments)
@@ -107,7 +116,7 @@ static void send_to_cell(ent_cluster *cluster, ent_resident *resident, const ent
         hold(cluster, &cell->held, letter, arguments);
         return;
     }
-    ent_flush(cluster, resident);
+    flush_for(cluster, resident, letter);
     ent_gate_follow(cluster, ent_entity_witness(resident->entity));
     ent_put_letter(ent_begin(cluster, ENT_NOTE_CELL_CALL, letter->id, cell->epoch), letter,
                    arguments);
@@ -132,7 +141,7 @@ void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *argum
     } else if (is_for_cell && ent_is_home(cluster, resident)) {
         send_to_cell(cluster, resident, &letter, arguments);
     } else {
-        ent_flush(cluster, resident);
+        flush_for(cluster, resident, &letter);
         send_to_base(cluster, resident->home, &letter, arguments);
     }
 }

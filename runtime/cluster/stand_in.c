@@ -20,8 +20,7 @@ static bool take_answers_only(ent_relay *relay, const uint8_t *bytes, size_t siz
     (void)relay;
     (void)size;
     *status = ENT_ERR_MALFORMED;
-    return bytes[0] != ENT_MESSAGE_ACK && bytes[0] != ENT_MESSAGE_ASSEMBLED &&
-           bytes[0] != ENT_MESSAGE_HEARD;
+    return !ent_is_answer(bytes[0]);
 }
 
 /* Unless the cluster has dismissed it, the client's connection goes with it. */

@@ -64,6 +64,12 @@ static inline uint64_t ent_heard_key(ent_id id, uint64_t life)
     return id ^ (uint16_t)life * 0x9e3779b97f4a7c15u;
 }
 
+/* Whether a client's packet of that kind is for the witness that builds its view. */
+static inline bool ent_is_answer(uint8_t kind)
+{
+    return kind == ENT_MESSAGE_ACK || kind == ENT_MESSAGE_ASSEMBLED || kind == ENT_MESSAGE_HEARD;
+}
+
 /* tie.c */
 
 /* `relay` needs no `has_had`. NULL when out of memory. */

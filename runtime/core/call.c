@@ -120,6 +120,7 @@ ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id 
         status = ent_arguments_encode(&built, &world->values, &world->encoded);
     ent_temporary_fini(&built, &world->values);
     letter.size = world->encoded.count;
+    letter.number = (uint32_t)++world->call_count;
     if (!status && world->cluster)
         status = ent_address_owner(ent_world_find(world, id), &letter);
     return status ? status : post(world, &letter, world->encoded.items, world->def.max_call_bytes);
@@ -158,6 +159,13 @@ void ent_world_route_all(ent_world *world)
     }
 }
 
+static void pop(ent_world *world, ent_queue *queue)
+{
+    if (queue == &world->letters && world->routed_bytes)
+        world->routed_bytes -= (uint32_t)ent_letter_bytes(ent_queue_next(queue, NULL));
+    ent_queue_pop(queue);
+}
+
 static ent_status handle_first(ent_queue *queue, ent_call call)
 {
     ent_heap *heap = &call.entity->world->values;
@@ -167,7 +175,7 @@ static ent_status handle_first(ent_queue *queue, ent_call call)
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, call.method, in);
     if (status != ENT_ERR_MEMORY)
-        ent_queue_pop(queue);
+        pop(call.entity->world, queue);
     call.arguments = call.method->arguments ? built.value : NULL;
     if (!status)
         ent_run_handlers(call);
@@ -178,9 +186,10 @@ static ent_status handle_first(ent_queue *queue, ent_call call)
 ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *witness)
 {
     ent_letter *letter = ent_queue_next(queue, NULL);
+    if (witness)
+        letter->number = (uint32_t)++world->call_count;
     if (world->cluster)
         route_if_away(world, letter);
-    world->routed_bytes = 0;
     const ent_method *method = ent_letter_method(world->def.schema, letter);
     ent_entity *entity = addressee(world, letter, method);
     if (entity && !is_other_type(world, letter) && (witness || !has_new_owner(entity, letter))) {
@@ -196,7 +205,7 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
         if (send_out(entity, *letter, ent_letter_arguments(letter)) == ENT_ERR_MEMORY)
             return ENT_ERR_MEMORY;
     }
-    ent_queue_pop(queue);
+    pop(world, queue);
     return ENT_OK;
 }
 

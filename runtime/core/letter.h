@@ -31,6 +31,7 @@ typedef struct ent_letter {
     uint16_t alias; /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
     uint32_t slot;
     union {
+        uint32_t number; /* until it is posted: its world's `call_count`; zero if from elsewhere */
         struct {
             uint32_t earlier; /* in its tick: the place, plus 1, of the last one for its slot */
             uint32_t owner;   /* and its witness's serial; or for all, a cluster's number for it */

@@ -111,6 +111,7 @@ struct ent_world {
     ent_queue letters;
     /* How far into them all have a body here, or have been routed. Zero it when a body goes. */
     uint32_t routed_bytes;
+    uint64_t call_count;    /* made so far, or taken from clients' inboxes */
     ent_buffer encoded;     /* the arguments of the call that is being made */
     bool has_relayed_calls; /* among the letters are some from clients */
     ent_cluster_hooks *cluster;

@@ -100,6 +100,57 @@ START_TEST(a_call_finds_its_body_from_any_process)
 }
 END_TEST
 
+static uint64_t bytes_for_calls(mesh *net, ent_entity *cell, double gold)
+{
+    const ent_cluster *west = net->nodes[WEST].cluster;
+    uint64_t before = ent_cluster_get_stats(west).bytes;
+    set_number(cell, "gold", gold);
+    for (int i = 0; i < 500; i++)
+        ck_assert_ok(call_one(cell, "audit", 1));
+    mesh_play(net, 2);
+    return ent_cluster_get_stats(west).bytes - before;
+}
+
+START_TEST(a_write_is_not_sent_again_for_each_call_that_follows_it)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, WEST);
+    net->is_quiet = true;
+    mesh_play(net, 3);
+    ent_entity *cell = mesh_find(net, WEST, id);
+    uint64_t unchanged = bytes_for_calls(net, cell, 1000);
+    ck_assert_uint_lt(bytes_for_calls(net, cell, 5), unchanged + 100);
+    mesh_stop(net);
+}
+END_TEST
+
+static bool expect_gold(const void *table, const ent_call *call)
+{
+    (void)table;
+    ck_assert_double_eq(number_of(call->entity, "gold"), *(const uint32_t *)call->arguments);
+    return false;
+}
+
+/* The cell's process does not tick, so only the calls can bring the values. */
+START_TEST(each_call_finds_what_was_written_before_it)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, WEST);
+    ck_assert_ok(ent_world_add_handler(net->nodes[BASE].world, &(ent_handler){.run = expect_gold}));
+    mesh_play(net, 3);
+    net->nodes[WEST].is_stalled = true;
+    ent_entity *cell = mesh_find(net, WEST, id);
+    for (uint32_t n = 1; n <= 2; n++) {
+        set_number(cell, "gold", n);
+        ck_assert_ok(call_one(cell, "audit", n));
+        ck_assert_ok(ent_world_deliver(cell->world));
+        mesh_play(net, 2);
+    }
+    mesh_expect(net, "b:create w:create b:audit(1) b:audit(2)");
+    mesh_stop(net);
+}
+END_TEST
+
 static void note_gold(void *gold, ent_entity *entity)
 {
     *(double *)gold = number_of(entity, "gold");
@@ -228,6 +279,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_cell_starts_from_the_bases_values_and_each_body_has_one_writer);
     tcase_add_test(tests, what_only_the_base_may_see_never_leaves_it);
     tcase_add_test(tests, a_call_finds_its_body_from_any_process);
+    tcase_add_test(tests, a_write_is_not_sent_again_for_each_call_that_follows_it);
+    tcase_add_test(tests, each_call_finds_what_was_written_before_it);
     tcase_add_loop_test(tests, destroying_a_base_waits_for_its_cells_last_values_and_calls, 0, 2);
     tcase_add_test(tests, destroying_a_cell_destroys_the_entity_unless_the_base_asked_for_it);
     tcase_add_test(tests, a_cell_is_refused_where_its_id_is_taken);
