@@ -4,15 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
+void buffer_reserve(buffer *text, size_t more)
+{
+    size_t needed = text->size + more + 1;
+    if (text->bytes && needed <= text->capacity)
+        return;
+    size_t capacity = needed + text->capacity / 2 + 32;
+    text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
+    text->capacity = capacity;
+    text->bytes[text->size] = '\0';
+}
+
 /* Makes the text `more` bytes longer, and returns where they go. */
 static char *extend(buffer *text, size_t more)
 {
-    size_t needed = text->size + more + 1;
-    if (!text->bytes || needed > text->capacity) {
-        size_t capacity = needed + text->capacity / 2 + 32;
-        text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
-        text->capacity = capacity;
-    }
+    if (!text->bytes || text->size + more >= text->capacity)
+        buffer_reserve(text, more);
     text->size += more;
     text->bytes[text->size] = '\0';
     return text->bytes + text->size - more;

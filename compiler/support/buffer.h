@@ -19,6 +19,9 @@ void buffer_repeat(buffer *text, char c, size_t count);
 void buffer_format(buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vformat(buffer *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Makes room for `more` bytes, which saves growing by steps. */
+void buffer_reserve(buffer *text, size_t more);
+
 /* Keeps the first `size` bytes. */
 void buffer_truncate(buffer *text, size_t size);
 

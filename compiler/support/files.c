@@ -20,6 +20,8 @@ static int read_all(int descriptor, size_t max_bytes, buffer *contents)
         return EISDIR;
     if (S_ISREG(status.st_mode) && (uint64_t)status.st_size > max_bytes)
         return EFBIG;
+    if (S_ISREG(status.st_mode))
+        buffer_reserve(contents, (size_t)status.st_size);
     char chunk[65536];
     for (size_t total = 0; total <= max_bytes;) {
         ssize_t got = read(descriptor, chunk, sizeof chunk);

@@ -40,11 +40,21 @@ void utf8_encode(buffer *text, uint32_t code)
         buffer_add_char(text, (char)(0x80 | (code >> 6 * tail & 0x3f)));
 }
 
+static bool starts_ascii_word(const char *bytes, size_t size)
+{
+    uint64_t word;
+    if (size < sizeof word)
+        return false;
+    memcpy(&word, bytes, sizeof word);
+    return !(word & 0x8080808080808080U);
+}
+
 bool utf8_is_valid(const char *bytes, size_t size)
 {
     uint32_t code = 0;
     for (size_t at = 0; at < size && code != UTF8_INVALID;)
-        at += utf8_decode(bytes + at, size - at, &code);
+        at += starts_ascii_word(bytes + at, size - at) ? sizeof(uint64_t)
+                                                       : utf8_decode(bytes + at, size - at, &code);
     return code != UTF8_INVALID;
 }
 
