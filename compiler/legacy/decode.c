@@ -51,6 +51,7 @@ static conversion convert(const source *raw, const char *encoding, buffer *text)
         return NO_CONVERTER;
     bool is_good = true;
     buffer_truncate(text, 0);
+    buffer_reserve(text, raw->size + raw->size / 2);
     for (size_t at = 0, size; is_good && at < raw->size; at += size) {
         const char *line = raw->text + at, *end = memchr(line, '\n', raw->size - at);
         size = end ? (size_t)(end - line) + 1 : raw->size - at;
@@ -128,9 +129,9 @@ static span first_non_ascii(const source *file)
     return (span){file, at, at};
 }
 
-const source *decode_file(report *log, const char *path)
+static const source *decode(report *log, arena *scratch, const char *path)
 {
-    buffer bytes = {.memory = log->memory}, text = {.memory = log->memory};
+    buffer bytes = {.memory = scratch}, text = {.memory = scratch};
     int failure = file_read(path, SOURCE_MAX_BYTES, &bytes);
     if (failure) {
         report_error(log, (span){0}, "cannot read '%s': %s", path,
@@ -156,5 +157,13 @@ const source *decode_file(report *log, const char *path)
     if (guess)
         report_warning(log, first_non_ascii(file), "the file is not UTF-8, and was read as %s",
                        guess);
+    return file;
+}
+
+const source *decode_file(report *log, const char *path)
+{
+    arena scratch = {0};
+    const source *file = decode(log, &scratch, path);
+    arena_fini(&scratch);
     return file;
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define LONGEST_MARKER 32
+
 typedef struct marker {
     const char *word; /* a <tag>, an attribute=, a file's name, or a tag's text */
     int votes;        /* for BigWorld; negative for KBEngine */
@@ -64,8 +66,12 @@ typedef struct ballot {
 
 static void offer(ballot *vote, const char *before, const char *word, const char *after)
 {
+    if (!*word || strnlen(word, LONGEST_MARKER + 1) > LONGEST_MARKER)
+        return;
     buffer_truncate(&vote->word, 0);
-    buffer_format(&vote->word, "%s%s%s", before, word, after);
+    buffer_add(&vote->word, before);
+    buffer_add(&vote->word, word);
+    buffer_add(&vote->word, after);
     const marker *found = map_get(&vote->by_word, buffer_text(&vote->word));
     if (found)
         vote->seen[found - markers] = true;

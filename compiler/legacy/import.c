@@ -28,6 +28,8 @@ static bool translate(legacy_tree *tree, const legacy_request *request, legacy_r
     if (!folders_open(&tree->disk, &tree->log, request->directory))
         return false;
     legacy_load(tree);
+    if (tree->log.is_over_limit)
+        return false;
     protect_inputs(tree, request->output_path);
     if (tree->dialect == LEGACY_DETECT)
         tree->dialect = legacy_detect_dialect(tree, &result->evidence);

@@ -176,13 +176,31 @@ static void load_listed(legacy_tree *tree, xml_node *item, bool is_server_only)
     }
 }
 
+static bool is_group(const xml_node *item)
+{
+    return !strcmp(item->name, "ServerOnlyEntities") || !strcmp(item->name, "ClientServerEntities");
+}
+
+static size_t listed_count(const xml_node *root)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < xml_count(root); i++)
+        count += is_group(root->children.items[i]) ? xml_count(root->children.items[i]) : 1;
+    return count;
+}
+
 static void load_entity_list(legacy_tree *tree, xml_node *root)
 {
+    if (listed_count(root) > ENT_MAX_ENTITY_TYPES) {
+        report_error(&tree->log, root->where, "the list passes the limit of %d entity types",
+                     ENT_MAX_ENTITY_TYPES);
+        return;
+    }
     xml_move_comments(tree->memory, &root->above, &tree->above);
     for (size_t i = 0; i < xml_count(root); i++) {
         xml_node *item = xml_item(root, i);
         bool is_server_only = strcmp(item->name, "ServerOnlyEntities") == 0;
-        if (!is_server_only && strcmp(item->name, "ClientServerEntities") != 0) {
+        if (!is_group(item)) {
             if (strchr(item->name, ':'))
                 item->is_read = false;
             else
@@ -288,5 +306,6 @@ void legacy_load(legacy_tree *tree)
     }
     load_entities(tree);
     attach_components(tree);
-    report_left_out(tree);
+    if (!tree->log.has_errors)
+        report_left_out(tree);
 }

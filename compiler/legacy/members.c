@@ -297,7 +297,7 @@ static void read_section(unit_reader *in, xml_node *section, const ent_side *sid
     legacy_member *last = NULL;
     xml_move_comments(tree->memory, &section->above, &in->waiting);
     xml_move_comments(tree->memory, &section->beside, &in->waiting);
-    for (size_t i = 0; i < xml_count(section); i++) {
+    for (size_t i = 0, kept = 0; i < xml_count(section) && kept <= ENT_MAX_PROPERTIES; i++) {
         xml_node *node = xml_item(section, i);
         legacy_member *member = ARENA_NEW(tree->memory, legacy_member);
         member->name = legacy_identifier(tree, node->name, node->where);
@@ -317,6 +317,9 @@ static void read_section(unit_reader *in, xml_node *section, const ent_side *sid
         legacy_unit *home = home_of(in, member);
         VEC_PUSH(tree->memory, home->members, member);
         last = member;
+        if (++kept > ENT_MAX_PROPERTIES)
+            report_error(&tree->log, node->where, "<%s> passes the limit of %d members",
+                         section->name, ENT_MAX_PROPERTIES);
     }
     xml_move_comments(tree->memory, &section->below, &in->waiting);
     xml_move_comments(tree->memory, &in->waiting, last ? &last->below : &in->unit->below);
@@ -327,10 +330,13 @@ static void read_sections(unit_reader *in)
     xml_node *root = in->unit->root, *properties = xml_child(root, "Properties");
     if (properties)
         read_section(in, properties, NULL);
+    const xml_node *firsts[COUNT_OF(method_sections)];
+    for (ent_side side = 0; side < COUNT_OF(method_sections); side++)
+        firsts[side] = xml_child(root, method_sections[side]);
     for (size_t i = 0; i < xml_count(root); i++) {
         xml_node *node = root->children.items[i];
         for (ent_side side = 0; side < COUNT_OF(method_sections); side++)
-            if (!strcmp(node->name, method_sections[side]) && xml_child(root, node->name) == node)
+            if (node == firsts[side])
                 read_section(in, node, &side);
     }
 }

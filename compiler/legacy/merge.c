@@ -308,6 +308,18 @@ static void report_cut_lists(legacy_tree *tree, const legacy_unit *unit)
     }
 }
 
+/* What it holds, with what is in its slots and attached components, which are not among `entries`.
+ */
+static size_t member_count(const legacy_unit *unit)
+{
+    size_t count = unit->entries.count + unit->uses.count;
+    for (size_t i = 0; i < unit->uses.count; i++) {
+        const legacy_link *link = &unit->uses.items[i]->link;
+        count += link->slot || link->is_attached ? link->unit->entries.count : 0;
+    }
+    return count;
+}
+
 void legacy_merge(legacy_tree *tree)
 {
     adopt_parents(tree);
@@ -321,8 +333,7 @@ void legacy_merge(legacy_tree *tree)
             if (unit->role != order[step] || !unit->root)
                 continue;
             merge_unit(tree, unit);
-            if (!report_count(&tree->log, TOTAL_MEMBERS, unit->entries.count + unit->uses.count,
-                              unit->where))
+            if (!report_count(&tree->log, TOTAL_MEMBERS, member_count(unit), unit->where))
                 return;
             if (tree->dialect == LEGACY_KBENGINE)
                 report_cut_lists(tree, unit);

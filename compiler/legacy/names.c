@@ -1,7 +1,9 @@
 /* Gives out names. No top-level name is given twice, and entities choose first. */
 #include "legacy/tree.h"
 
+#include "sema/checker.h"
 #include "support/text.h"
+#include "syntax/lexer.h"
 
 #include <string.h>
 
@@ -34,8 +36,19 @@ bool legacy_is_identifier(const char *name)
     return strspn(name, LETTERS) > 0 && name[strspn(name, LETTERS DIGITS)] == '\0';
 }
 
+/* A name is copied into each use of it, and into the names made from it. */
+static const char *within_limit(legacy_tree *tree, const char *name, span where)
+{
+    if (strnlen(name, SYNTAX_MAX_NAME_BYTES + 1) <= SYNTAX_MAX_NAME_BYTES)
+        return name;
+    report_error(&tree->log, where, "this makes a name that is longer than the limit of %d bytes",
+                 SYNTAX_MAX_NAME_BYTES);
+    return "_";
+}
+
 const char *legacy_identifier(legacy_tree *tree, const char *name, span where)
 {
+    name = within_limit(tree, name, where);
     if (legacy_is_identifier(name))
         return name;
     buffer text = {.memory = tree->memory};
@@ -65,26 +78,14 @@ const char *legacy_unique(map *taken, const char *name)
     return candidate;
 }
 
-static bool is_reserved(const char *name)
-{
-    static const char *const words[] = {
-        "bool",     "i8",   "i16",  "i32",  "i64",   "u8",    "u16",  "u32",
-        "u64",      "f32",  "f64",  "int",  "float", "vec2",  "vec3", "vec4",
-        "quat",     "mat3", "mat4", "str",  "bytes", "array", "list", "map",
-        "optional", "ref",  "none", "true", "false", "inf",   "nan",
-    };
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcmp(words[i], name) == 0)
-            return true;
-    return false;
-}
-
 const char *legacy_claim(legacy_tree *tree, const char *name, const char *suffix, span where)
 {
     size_t clashes = legacy_clash_count(tree->clashes, where);
+    name = within_limit(tree, name, where);
     if (clashes > 1)
         name = arena_format(tree->memory, "%s%s%zu", name, suffix, clashes);
-    else if (clashes || is_reserved(name) || map_get(&tree->names, name))
+    else if (clashes || is_builtin_type_name(name) || is_builtin_value_name(name) ||
+             map_get(&tree->names, name))
         name = arena_format(tree->memory, "%s%s", name, suffix);
     return legacy_unique(&tree->names, name);
 }

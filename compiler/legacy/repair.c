@@ -5,19 +5,25 @@
 #include <string.h>
 
 #define SPACES " \t\r\n"
+#define CONTROLS "\1\2\3\4\5\6\7\b\v\f\16\17\20\21\22\23\24\25\26\27\30\31\32\33\34\35\36\37"
 
 typedef struct repairer {
     report *log;
     const source *file;
     const char *text; /* the file's, with control characters as spaces */
     size_t at;
-    size_t element_count;
     repaired out;
 } repairer;
 
 static bool looking_at(const repairer *scan, const char *word)
 {
     return strncmp(scan->text + scan->at, word, strlen(word)) == 0;
+}
+
+static bool count_one(repairer *scan)
+{
+    span where = {scan->file, (uint32_t)scan->at, (uint32_t)scan->at};
+    return report_count(scan->log, TOTAL_ELEMENTS, 1, where);
 }
 
 static void keep(repairer *scan, size_t size)
@@ -35,7 +41,7 @@ static void blank(repairer *scan, size_t size)
 static void insert(repairer *scan, const char *chars)
 {
     for (; *chars; chars++) {
-        VEC_PUSH(scan->log->memory, scan->out.inserted, scan->out.text.size);
+        VEC_PUSH(scan->out.text.memory, scan->out.inserted, scan->out.text.size);
         buffer_add_char(&scan->out.text, *chars);
     }
 }
@@ -44,9 +50,9 @@ static void insert(repairer *scan, const char *chars)
 static size_t distance_to(const repairer *scan, const char *end)
 {
     const char *here = scan->text + scan->at, *found = here;
-    while (*found && strncmp(found, end, strlen(end)) != 0)
+    while ((found = strchr(found, *end)) != NULL && strncmp(found, end, strlen(end)) != 0)
         found++;
-    return (size_t)(found - here);
+    return found ? (size_t)(found - here) : scan->file->size - scan->at;
 }
 
 static bool starts_reference(const char *text)
@@ -62,22 +68,45 @@ static bool starts_reference(const char *text)
     return count && digits[count] == ';';
 }
 
-/* Copies text or an attribute's value, up to one of `stops`. */
-static void keep_text(repairer *scan, const char *stops)
+static void keep_ampersand(repairer *scan)
 {
-    for (char c; (c = scan->text[scan->at]) != '\0' && !strchr(stops, c);) {
-        bool is_bare = c == '&' && !starts_reference(scan->text + scan->at);
-        if (c == '<') {
-            blank(scan, 1);
-        } else if (c == '>') {
+    bool is_bare = !starts_reference(scan->text + scan->at);
+    keep(scan, 1);
+    if (is_bare && count_one(scan))
+        insert(scan, "amp;");
+}
+
+/* Copies the text between tags, in which XML forbids "]]>". */
+static void keep_text(repairer *scan)
+{
+    while (!scan->log->is_over_limit) {
+        keep(scan, strcspn(scan->text + scan->at, "<&]"));
+        if (scan->text[scan->at] == '&') {
+            keep_ampersand(scan);
+        } else if (scan->text[scan->at] != ']') {
+            return;
+        } else if (looking_at(scan, "]]>") && count_one(scan)) {
+            keep(scan, 2);
             insert(scan, "&gt");
             buffer_add_char(&scan->out.text, ';');
             scan->at++;
         } else {
             keep(scan, 1);
         }
-        if (is_bare)
-            insert(scan, "amp;");
+    }
+}
+
+/* Copies an attribute's value. `stops` has what ends it, and "&<". */
+static void keep_value(repairer *scan, const char *stops)
+{
+    while (!scan->log->is_over_limit) {
+        keep(scan, strcspn(scan->text + scan->at, stops));
+        if (scan->text[scan->at] == '&')
+            keep_ampersand(scan);
+        else if (scan->text[scan->at] == '<')
+            blank(scan, 1);
+        else
+            return;
     }
 }
 
@@ -87,22 +116,21 @@ static void keep_attribute_value(repairer *scan)
     char quote[] = {scan->text[scan->at], '\0'};
     if (quote[0] == '"' || quote[0] == '\'') {
         keep(scan, 1);
-        keep_text(scan, quote);
+        keep_value(scan, quote[0] == '"' ? "\"&<" : "'&<");
         keep(scan, looking_at(scan, quote));
         insert(scan, " ");
         return;
     }
     insert(scan, "\"");
-    keep_text(scan, SPACES "/>\"");
+    keep_value(scan, SPACES "/>\"&<");
     insert(scan, "\"");
 }
 
 static void keep_tag(repairer *scan)
 {
     keep(scan, 1);
-    scan->element_count += scan->text[scan->at] != '/';
     keep(scan, strcspn(scan->text + scan->at, "=<>"));
-    while (looking_at(scan, "=")) {
+    while (looking_at(scan, "=") && count_one(scan)) {
         keep(scan, 1);
         keep_attribute_value(scan);
         keep(scan, strcspn(scan->text + scan->at, "=<>"));
@@ -119,7 +147,9 @@ static void blank_through_bracket(repairer *scan)
 static void repair_markup(repairer *scan)
 {
     const char *here = scan->text + scan->at;
-    if (looking_at(scan, "<!--")) {
+    if (here[1] != '!' && here[1] != '?') {
+        keep_tag(scan);
+    } else if (looking_at(scan, "<!--")) {
         keep(scan, 4);
         blank(scan, distance_to(scan, "-->"));
         keep(scan, looking_at(scan, "-->") ? 3 : 0);
@@ -134,26 +164,33 @@ static void repair_markup(repairer *scan)
             keep(scan, distance_to(scan, "]"));
         keep(scan, distance_to(scan, ">"));
         keep(scan, looking_at(scan, ">"));
-    } else if (looking_at(scan, "<!")) {
+    } else {
         span where = {scan->file, (uint32_t)scan->at, (uint32_t)scan->at + 2};
         report_warning(scan->log, where, "this is neither a comment nor a tag, and is ignored");
         blank_through_bracket(scan);
-    } else {
-        keep_tag(scan);
     }
 }
 
-repaired repair_xml(report *log, const source *file)
+static const char *without_controls(arena *memory, const source *file)
 {
-    char *text = arena_copy(log->memory, file->text, file->size);
-    for (size_t i = 0; i < file->size; i++)
-        if ((unsigned char)text[i] < ' ' && !(text[i] && strchr(SPACES, text[i])))
-            text[i] = ' ';
-    repairer scan = {.log = log, .file = file, .text = text, .out.text.memory = log->memory};
-    /* The parser refuses one element too many, so nothing after it is needed. */
-    for (keep_text(&scan, "<"); text[scan.at] && scan.element_count <= MAX_TOTAL;
-         keep_text(&scan, "<"))
-        repair_markup(&scan);
+    size_t at = strcspn(file->text, CONTROLS);
+    if (at == file->size)
+        return file->text;
+    char *text = arena_copy(memory, file->text, file->size);
+    for (; at < file->size; at += strcspn(text + at, CONTROLS))
+        text[at++] = ' ';
+    return text;
+}
+
+repaired repair_xml(report *log, arena *memory, const source *file)
+{
+    const char *text = without_controls(memory, file);
+    repairer scan = {.log = log, .file = file, .text = text, .out.text.memory = memory};
+    buffer_reserve(&scan.out.text, file->size);
+    for (keep_text(&scan); text[scan.at] && !log->is_over_limit; keep_text(&scan)) {
+        if (text[scan.at + 1] == '/' || count_one(&scan))
+            repair_markup(&scan);
+    }
     return scan.out;
 }
 

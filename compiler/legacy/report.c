@@ -64,16 +64,22 @@ void report_missing(report *log, span where, const char *format, ...)
     va_end(arguments);
 }
 
-bool report_count(report *log, report_total total, size_t more, span where)
+bool report_count(report *log, report_total total, uint64_t more, span where)
 {
-    static const char *const names[TOTAL_COUNT] = {"XML elements and values",
-                                                   "properties, methods and fields"};
-    bool had_room = log->totals[total] <= MAX_TOTAL;
+    static const struct {
+        size_t most;
+        const char *name;
+    } limits[TOTAL_COUNT] = {{524288, "XML elements and values"},
+                             {524288, "properties, methods and fields"},
+                             {SOURCE_MAX_BYTES, "bytes of defaults"}};
+    if (log->is_over_limit)
+        return false;
     log->totals[total] += more;
-    if (had_room && log->totals[total] > MAX_TOTAL)
-        report_error(log, where, "the tree passes the limit of %u %s in all", MAX_TOTAL,
-                     names[total]);
-    return log->totals[total] <= MAX_TOTAL;
+    log->is_over_limit = log->totals[total] > limits[total].most;
+    if (log->is_over_limit)
+        report_error(log, where, "the tree passes the limit of %zu %s in all", limits[total].most,
+                     limits[total].name);
+    return !log->is_over_limit;
 }
 
 /* What `path` has beyond the folder of `first`, if it lies within that folder. */

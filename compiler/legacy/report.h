@@ -4,11 +4,11 @@
 
 #include "support/diagnostics.h"
 
-/* What is counted over the whole tree, as each takes hundreds of bytes. */
-#define MAX_TOTAL 2097152U
+/* What is limited over the whole tree, since a few bytes of XML can stand for a great deal. */
 typedef enum report_total {
-    TOTAL_ELEMENTS, /* and values in Python literals */
+    TOTAL_ELEMENTS, /* with attributes, comments, escaped characters and Python literals' values */
     TOTAL_MEMBERS,  /* of dicts, interfaces, components and entities, with those inherited */
+    TOTAL_DEFAULT_BYTES, /* of arrays' and dicts' values, as the schema spells them */
     TOTAL_COUNT
 } report_total;
 
@@ -16,10 +16,11 @@ typedef struct report {
     arena *memory;
     bool skips_missing;
     bool has_errors;
+    bool is_over_limit; /* of a total, after which nothing more should be read */
     VEC(struct report_group *) groups;
     map by_message;
     map places;
-    size_t totals[TOTAL_COUNT];
+    uint64_t totals[TOTAL_COUNT];
 } report;
 
 void report_init(report *log, arena *memory, bool skips_missing);
@@ -30,8 +31,8 @@ void report_error(report *log, span where, const char *format, ...) PRINTF_LIKE(
 /* An error that --skip-missing turns into a warning. */
 void report_missing(report *log, span where, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Adds to a total. False from when it passes its limit, which is an error. */
-bool report_count(report *log, report_total total, size_t more, span where);
+/* Adds to a total. False from when any passes its limit, which is an error. */
+bool report_count(report *log, report_total total, uint64_t more, span where);
 
 /* Hands over one diagnostic for each message; if there are errors, for those alone. */
 void report_flush(const report *log, bool lists_all, diagnostics *out);

@@ -208,7 +208,8 @@ typedef struct legacy_tree {
 size_t legacy_clash_count(const map *clashes, span where);
 void legacy_add_clash(map *clashes, span where);
 
-/* `name` if it is an identifier; otherwise the nearest one, with a warning. */
+/* `name` if it is an identifier; otherwise the nearest one, with a warning. Here and below, one
+ * that is too long is an error. */
 const char *legacy_identifier(legacy_tree *tree, const char *name, span where);
 bool legacy_is_identifier(const char *name);
 
@@ -235,8 +236,8 @@ const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_
 /* A tag that holds true or false. */
 bool legacy_read_bool(legacy_tree *tree, xml_node *node, bool if_absent);
 
-/* An array of `count` times `item`. */
-const char *legacy_repeat(arena *memory, const char *item, size_t count);
+/* An array of `count` > 0 times `item`, for the type at `where`. */
+const char *legacy_repeat(legacy_tree *tree, const char *item, size_t count, span where);
 
 /* ---- Passes ---- */
 
@@ -263,14 +264,21 @@ typedef struct legacy_schema {
     VEC(legacy_origin) origins; /* by ascending offset */
 } legacy_schema;
 
+/* Fills in `files` and `units`. */
 void legacy_load(legacy_tree *tree);
+/* `evidence` gets the weightiest word that decided it, or NULL. */
 legacy_dialect legacy_detect_dialect(const legacy_tree *tree, const char **evidence);
+/* Gives each unit its name in the schema. */
 void legacy_name_units(legacy_tree *tree);
+/* Fills in `aliases`, and `declarations` so that each follows those that it uses. */
 void legacy_read_aliases(legacy_tree *tree);
 void legacy_read_members(legacy_tree *tree);
+/* This and those after it need a tree with no error. */
 void legacy_merge(legacy_tree *tree);
+/* Leaves no entity with two members of one number. */
 void legacy_settle_utypes(legacy_tree *tree);
 void legacy_place(legacy_tree *tree);
+/* The text is unfinished if it is longer than SOURCE_MAX_BYTES. */
 legacy_schema legacy_write(legacy_tree *tree);
 
 /* For legacy_read_members: fills in `own_levels` and `own_motion`. */

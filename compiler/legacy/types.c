@@ -166,8 +166,9 @@ static const legacy_type *read_array(legacy_tree *tree, xml_node *node, const ch
         return container(tree, LEGACY_LIST, "list", item, size);
     legacy_type *array = container(tree, LEGACY_ARRAY, "array", item, size);
     array->cells = item->cells * size;
-    array->zero = legacy_repeat(tree->memory, item->zero, size);
-    array->initial = item->initial ? legacy_repeat(tree->memory, item->initial, size) : NULL;
+    array->zero = legacy_repeat(tree, item->zero, size, node->text_where);
+    array->initial =
+        item->initial ? legacy_repeat(tree, item->initial, size, node->text_where) : NULL;
     return array;
 }
 
@@ -225,8 +226,11 @@ static const legacy_type *read_dict(legacy_tree *tree, xml_node *node, const cha
     xml_node *fields = xml_child(node, "Properties");
     if (parent && *xml_text(parent))
         inherit_fields(tree, record, parent);
-    for (size_t i = 0; i < xml_count(fields); i++)
+    for (size_t i = 0; i < xml_count(fields) && record->fields.count <= ENT_MAX_PROPERTIES; i++)
         read_field(tree, record, xml_item(fields, i));
+    if (record->fields.count > ENT_MAX_PROPERTIES)
+        report_error(&tree->log, where, "the dict passes the limit of %d fields",
+                     ENT_MAX_PROPERTIES);
     if (fields)
         xml_move_comments(tree->memory, &fields->below, &record->below);
     xml_take_comments(tree->memory, node, &record->above);

@@ -16,6 +16,7 @@ typedef struct reading {
     arena *memory;
     report *log;
     legacy_dialect dialect;
+    span where;
     bool is_python;        /* the nodes are those of literal_parse */
     const char *complaint; /* the first way in which the value differs from what was written */
 } reading;
@@ -153,12 +154,25 @@ static const char *read_text(reading *in, const legacy_type *type, const char *t
     return quote(in->memory, text);
 }
 
-const char *legacy_repeat(arena *memory, const char *item, size_t count)
+const char *legacy_repeat(legacy_tree *tree, const char *item, size_t count, span where)
 {
-    buffer value = {.memory = memory};
-    for (size_t i = 0; i < count; i++)
-        buffer_format(&value, "%s%s", i ? ", " : "", item);
-    return arena_format(memory, "[%s]", buffer_text(&value));
+    size_t size = strlen(item), step = size + strlen(", ");
+    if (!report_count(&tree->log, TOTAL_DEFAULT_BYTES, (uint64_t)count * step, where))
+        return "[]";
+    char *value = arena_text(tree->memory, count * step);
+    value[0] = '[';
+    for (char *at = value + 1; count--; at += step) {
+        memcpy(at, item, size + 1);
+        at[size] = count ? ',' : ']';
+        at[size + 1] = count ? ' ' : '\0';
+    }
+    return value;
+}
+
+/* False, and the value is to be left unfinished, once defaults have passed their limit. */
+static bool has_room(const reading *in, const char *name, const char *value)
+{
+    return report_count(in->log, TOTAL_DEFAULT_BYTES, strlen(name) + strlen(value), in->where);
 }
 
 static const char *read_items(reading *in, const legacy_type *type, const xml_node *node)
@@ -169,11 +183,18 @@ static const char *read_items(reading *in, const legacy_type *type, const xml_no
     if (count != written)
         complain(in, "the default does not have <size> items, and is cut or filled up", NULL);
     buffer value = {.memory = in->memory};
-    for (size_t i = 0; i < count; i++)
-        buffer_format(&value, "%s%s", i ? ", " : "",
-                      i < written ? read_value(in, type->item, node->children.items[i])
-                                  : initial_of(type->item));
-    return arena_format(in->memory, "[%s]", buffer_text(&value));
+    buffer_add_char(&value, '[');
+    for (size_t i = 0; i < count; i++) {
+        const char *comma = i ? ", " : "";
+        const char *item = i < written ? read_value(in, type->item, node->children.items[i])
+                                       : initial_of(type->item);
+        if (!has_room(in, comma, item))
+            break;
+        buffer_add(&value, comma);
+        buffer_add(&value, item);
+    }
+    buffer_add_char(&value, ']');
+    return buffer_text(&value);
 }
 
 static const char *read_fields(reading *in, const legacy_type *type, const xml_node *node)
@@ -190,6 +211,8 @@ static const char *read_fields(reading *in, const legacy_type *type, const xml_n
         const legacy_member *field = record->fields.items[i];
         const xml_node *child = map_get(&given, field->key);
         const char *value = child ? read_value(in, field->type, child) : field->value;
+        if (!has_room(in, field->name, value))
+            break;
         if (strcmp(value, field->value) != 0)
             buffer_format(&fields, "%s%s=%s", fields.size ? ", " : "", field->name, value);
     }
@@ -252,11 +275,12 @@ const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_
     if (!node)
         return initial_of(type);
     reading in = {.memory = tree->memory, .log = &tree->log, .dialect = tree->dialect};
+    in.where = node->where;
     const char *value = read_value(&in, type, node);
     xml_skip(node);
     if (in.complaint)
         report_warning(&tree->log, node->text_where, "%s", in.complaint);
-    if (in.complaint && comments && *node->text)
+    if (in.complaint && comments && *node->text && !tree->log.has_errors)
         VEC_PUSH(tree->memory, *comments,
                  arena_format(tree->memory, "Default in the XML: %s", node->text));
     return value;

@@ -15,6 +15,13 @@ typedef struct printer {
     legacy_origin head_origin;
 } printer;
 
+/* A default or a comment is written once for each holder, so a small tree can make a huge schema.
+ * The compiler refuses it for its size. */
+static bool is_full(const printer *page)
+{
+    return page->out.text.size > SOURCE_MAX_BYTES;
+}
+
 static void mark(printer *page, legacy_origin_kind kind, span where)
 {
     VEC_PUSH(page->tree->memory, page->schema.origins,
@@ -45,8 +52,7 @@ static void end_declaration(printer *page)
 
 static bool is_blank(uint32_t code)
 {
-    bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code <= ' ' || (code >= 0x7f && code <= 0xa0) || code == 0xfeff || reorders_text;
+    return !unicode_is_printable(code) || code == ' ' || code == 0xa0 || code == 0xfeff;
 }
 
 /* Each run of spaces, tabs and control characters becomes one space. */
@@ -68,7 +74,7 @@ static void write_comment_line(printer *page, const char *line, size_t size)
 
 static void write_comments(printer *page, const text_list *comments)
 {
-    for (size_t i = 0; i < comments->count; i++) {
+    for (size_t i = 0; i < comments->count && !is_full(page); i++) {
         begin_body(page);
         for (const char *line = comments->items[i]; *line;) {
             size_t size = strcspn(line, "\n");
@@ -104,6 +110,8 @@ static void write_member(printer *page, const legacy_member *member, const char 
                          legacy_origin_kind kind)
 {
     writer *out = &page->out;
+    if (is_full(page))
+        return;
     begin_body(page);
     write_comments(page, &member->above);
     mark(page, kind, member->where);
@@ -203,7 +211,7 @@ static void write_uses(printer *page, const legacy_unit *entity)
 
 static void write_overrides(printer *page, const legacy_unit *unit)
 {
-    for (size_t i = 0; i < unit->entries.count; i++) {
+    for (size_t i = 0; i < unit->entries.count && !is_full(page); i++) {
         const legacy_entry *entry = unit->entries.items[i];
         bool is_direct = legacy_entry_is_direct(entry);
         if (entry->is_replaced || !entry->member->type || (is_direct && !entry->is_inherited))

@@ -22,7 +22,7 @@ typedef struct xml_node {
     bool is_skipped; /* nothing within it is to be reported */
 } xml_node;
 
-/* The root element, or NULL if it reported an error. Keeps `path`. */
+/* The root element, or NULL if it reported an error or the tree is past a limit. Keeps `path`. */
 xml_node *xml_load(report *log, const char *path);
 
 /* The first child of that name. NULL if there is none, or `node` is NULL. xml_child marks it as

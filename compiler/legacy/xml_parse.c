@@ -1,5 +1,5 @@
 /* Builds the XML tree with expat. Every place is an offset in the decoded file, not in its repair.
- * No entity is ever expanded. */
+ * Nothing that a DTD declares is ever expanded. Handlers may still be called after a stop. */
 #include "legacy/decode.h"
 #include "legacy/repair.h"
 #include "legacy/xml.h"
@@ -31,17 +31,14 @@ static uint32_t event_start(const builder *tree)
     return repair_original_offset(&tree->xml, at < 0 ? 0 : (size_t)at);
 }
 
-static void stop(builder *tree)
-{
-    tree->has_failed = true;
-    XML_StopParser(tree->parser, XML_FALSE);
-}
-
 static void refuse(builder *tree, const char *message)
 {
+    if (tree->has_failed)
+        return;
     uint32_t at = event_start(tree);
     report_error(tree->log, (span){tree->file, at, at}, "%s", message);
-    stop(tree);
+    tree->has_failed = true;
+    XML_StopParser(tree->parser, XML_FALSE);
 }
 
 static bool is_space(uint32_t code)
@@ -49,23 +46,58 @@ static bool is_space(uint32_t code)
     return code <= ' ' || code == 0xa0 || code == 0x3000 || code == 0xfeff || code == 0x200b;
 }
 
-static const char *trim(arena *memory, const char *text, size_t size)
+static size_t leading_space(const char *text, size_t size)
 {
-    size_t start = size, end = size;
-    for (size_t at = 0, step; at < size; at += step) {
-        uint32_t code;
-        step = utf8_decode(text + at, size - at, &code);
-        if (!is_space(code)) {
-            start = start < at ? start : at;
-            end = at + step;
-        }
+    size_t at = 0;
+    while (at < size) {
+        uint32_t code = (unsigned char)text[at];
+        size_t step = code < 0x80 ? 1 : utf8_decode(text + at, size - at, &code);
+        if (!is_space(code))
+            break;
+        at += step;
     }
-    return start < end ? arena_copy(memory, text + start, end - start) : "";
+    return at;
+}
+
+/* Moves `*text` past its leading space, and returns its size without the trailing. */
+static size_t trim(const char **text, size_t size)
+{
+    size_t start = leading_space(*text, size);
+    *text += start;
+    for (size -= start; size;) {
+        size_t last = size - 1;
+        while (last && ((unsigned char)(*text)[last] & 0xc0) == 0x80)
+            last--;
+        if (!leading_space(*text + last, size - last))
+            break;
+        size = last;
+    }
+    return size;
+}
+
+static const char *trimmed(arena *memory, const char *text, size_t size)
+{
+    size = trim(&text, size);
+    return size ? arena_copy(memory, text, size) : "";
+}
+
+/* Each line ends in LF, and a NUL is a space. */
+static const char *comment_text(arena *memory, const char *inside, size_t size)
+{
+    size = trim(&inside, size);
+    char *text = arena_text(memory, size), *out = text;
+    for (size_t i = 0; i < size; i++) {
+        if (inside[i] != '\r')
+            *out++ = (char)(inside[i] ? inside[i] : ' ');
+        else if (inside[i + 1] != '\n')
+            *out++ = '\n';
+    }
+    return text;
 }
 
 static void end_text(builder *tree)
 {
-    const char *text = trim(tree->memory, buffer_text(&tree->text), tree->text.size);
+    const char *text = trimmed(tree->memory, buffer_text(&tree->text), tree->text.size);
     buffer_truncate(&tree->text, 0);
     if (!*text || !tree->depth)
         return;
@@ -83,15 +115,17 @@ static void end_text(builder *tree)
     }
 }
 
-static void on_text(void *data, const XML_Char *text, int size)
+static void XMLCALL on_text(void *data, const XML_Char *text, int size)
 {
     builder *tree = data;
+    if (!tree->text.size && leading_space(text, (size_t)size) == (size_t)size)
+        return;
     if (!tree->text.size)
         tree->text_start = event_start(tree);
     buffer_add_bytes(&tree->text, text, (size_t)size);
 }
 
-static void on_open(void *data, const XML_Char *name, const XML_Char **attributes)
+static void XMLCALL on_open(void *data, const XML_Char *name, const XML_Char **attributes)
 {
     builder *tree = data;
     end_text(tree);
@@ -100,17 +134,13 @@ static void on_open(void *data, const XML_Char *name, const XML_Char **attribute
         return;
     }
     uint32_t start = event_start(tree) + 1;
-    if (!report_count(tree->log, TOTAL_ELEMENTS, 1, (span){tree->file, start, start})) {
-        stop(tree);
-        return;
-    }
     xml_node *node = ARENA_NEW(tree->memory, xml_node);
     node->name = arena_copy(tree->memory, name, strlen(name));
     node->text = "";
     node->where = node->text_where = (span){tree->file, start, start + (uint32_t)strlen(name)};
     for (; *attributes; attributes++)
         VEC_PUSH(tree->memory, node->attributes,
-                 trim(tree->memory, *attributes, strlen(*attributes)));
+                 trimmed(tree->memory, *attributes, strlen(*attributes)));
     xml_move_comments(tree->memory, &tree->pending, &node->above);
     if (tree->depth)
         VEC_PUSH(tree->memory, tree->open[tree->depth - 1]->children, node);
@@ -120,7 +150,7 @@ static void on_open(void *data, const XML_Char *name, const XML_Char **attribute
     tree->scanned = start;
 }
 
-static void on_close(void *data, const XML_Char *name)
+static void XMLCALL on_close(void *data, const XML_Char *name)
 {
     (void)name;
     builder *tree = data;
@@ -132,20 +162,13 @@ static void on_close(void *data, const XML_Char *name)
     xml_move_comments(tree->memory, &tree->pending, &tree->last->below);
 }
 
-static void on_comment(void *data, const XML_Char *blanks)
+static void XMLCALL on_comment(void *data, const XML_Char *blanks)
 {
     builder *tree = data;
     end_text(tree);
     uint32_t start = event_start(tree);
-    const char *inside = tree->file->text + start + strlen("<!--");
-    buffer lines = {.memory = tree->memory};
-    for (size_t i = 0; blanks[i]; i++) {
-        if (inside[i] != '\r')
-            buffer_add_char(&lines, (char)(inside[i] ? inside[i] : ' '));
-        else if (inside[i + 1] != '\n')
-            buffer_add_char(&lines, '\n');
-    }
-    const char *text = trim(tree->memory, buffer_text(&lines), lines.size);
+    const char *text =
+        comment_text(tree->memory, tree->file->text + start + strlen("<!--"), strlen(blanks));
     for (; tree->last && tree->scanned < start; tree->scanned++)
         if (tree->file->text[tree->scanned] == '\n' || tree->file->text[tree->scanned] == '\r')
             tree->last = NULL;
@@ -154,13 +177,23 @@ static void on_comment(void *data, const XML_Char *blanks)
         VEC_PUSH(tree->memory, *list, text);
 }
 
-static void on_entity(void *data, const XML_Char *name, int is_parameter, const XML_Char *value,
-                      int size, const XML_Char *base, const XML_Char *system_id,
-                      const XML_Char *public_id, const XML_Char *notation)
+static void XMLCALL on_entity(void *data, const XML_Char *name, int is_parameter,
+                              const XML_Char *value, int size, const XML_Char *base,
+                              const XML_Char *system_id, const XML_Char *public_id,
+                              const XML_Char *notation)
 {
     (void)name, (void)is_parameter, (void)value, (void)size;
     (void)base, (void)system_id, (void)public_id, (void)notation;
     refuse(data, "XML entity declarations are refused: the engines do no entity expansion");
+}
+
+/* Each element of that name would get a copy of every default. */
+static void XMLCALL on_attribute_list(void *data, const XML_Char *element, const XML_Char *name,
+                                      const XML_Char *type, const XML_Char *initial,
+                                      int is_required)
+{
+    (void)element, (void)name, (void)type, (void)initial, (void)is_required;
+    refuse(data, "XML attribute declarations are refused: the engines apply no DTD");
 }
 
 static void explain_failure(builder *tree)
@@ -186,18 +219,15 @@ static void explain_failure(builder *tree)
         report_error(tree->log, where, "broken XML: %s", XML_ErrorString(code));
 }
 
-xml_node *xml_load(report *log, const char *path)
+static xml_node *build(report *log, const source *file, repaired xml)
 {
-    const source *file = decode_file(log, path);
-    if (!file)
-        return NULL;
     builder tree = {
         .log = log,
         .memory = log->memory,
         .file = file,
-        .xml = repair_xml(log, file),
+        .xml = xml,
         .parser = XML_ParserCreate("UTF-8"),
-        .text.memory = log->memory,
+        .text.memory = xml.text.memory,
     };
     if (!tree.parser)
         arena_exhausted();
@@ -206,6 +236,7 @@ xml_node *xml_load(report *log, const char *path)
     XML_SetCharacterDataHandler(tree.parser, on_text);
     XML_SetCommentHandler(tree.parser, on_comment);
     XML_SetEntityDeclHandler(tree.parser, on_entity);
+    XML_SetAttlistDeclHandler(tree.parser, on_attribute_list);
     if (!XML_Parse(tree.parser, buffer_text(&tree.xml.text), (int)tree.xml.text.size, XML_TRUE) &&
         !tree.has_failed)
         explain_failure(&tree);
@@ -214,4 +245,16 @@ xml_node *xml_load(report *log, const char *path)
         return NULL;
     xml_move_comments(tree.memory, &tree.pending, &tree.root->below);
     return tree.root;
+}
+
+xml_node *xml_load(report *log, const char *path)
+{
+    const source *file = log->is_over_limit ? NULL : decode_file(log, path);
+    if (!file)
+        return NULL;
+    arena scratch = {0};
+    repaired xml = repair_xml(log, &scratch, file);
+    xml_node *root = log->is_over_limit ? NULL : build(log, file, xml);
+    arena_fini(&scratch);
+    return root;
 }

@@ -115,6 +115,23 @@ def test_entity_expansion_is_refused(scratch):
           "error: XML entity declarations are refused")
 
 
+def test_a_dtd_gives_no_defaults(scratch):
+    text = b'<!DOCTYPE root [<!ELEMENT root ANY>%s]><root/>'
+    holds(imported(scratch, text % b"").text, "@entity A {}")
+    errors = refused(write_tree(scratch, ["A"], {
+        "A.def": text % b'<!ATTLIST root hasClient CDATA "true" b CDATA "c">'}), scratch)
+    equal(errors.count("error: XML attribute declarations are refused"), 1)
+
+
+def test_text_that_expat_gives_in_pieces(scratch):
+    default = "\r\n \u3000<![CDATA[ ]]>é&amp;]]>\r\n]]]&#32;é\xa0 \r\n"
+    result = imported(scratch, "<Properties><!--\0 é\r\n\0b\u3000-->"
+                      + prop("a", "UNICODE", more=f"<Default>{default}</Default><Odd/>")
+                      + "</Properties>")
+    holds(result.text, '  # é\n  # b\n  a: str = "é&]]>\\n]]] é" @base,')
+    holds(result.messages, "A.def:5:12: warning: <Odd>")
+
+
 def test_depth_is_limited(scratch):
     chain = {f"E{i}.def": f"<Parent>E{i + 1}</Parent>" for i in range(100)} | {"E100.def": ""}
     aliases = [f"<T{i}>ARRAY<of>T{i + 1}</of></T{i}>" for i in range(5000)]
@@ -149,10 +166,26 @@ def test_cycles_are_errors(scratch):
 
 
 def test_what_no_schema_can_hold_is_blamed_on_the_xml(scratch):
-    many = "".join(prop(f"p{i}") for i in range(4097))
-    errors = refused(write_tree(scratch, ["A"], {"A.def": f"<Properties>{many}</Properties>"}),
-                     scratch)
+    many = "".join(prop(f"p{i}") for i in range(4096))
+    errors = refused(write_tree(scratch, ["A"], {
+        "A.def": f"<Parent>B</Parent><Properties>{prop('last')}</Properties>",
+        "B.def": f"<Properties>{many}</Properties>"}), scratch)
     holds(errors, "A.def:", "error: a schema cannot hold this: ", "4096")
+
+
+def test_a_list_or_a_name_past_its_limit_is_refused_where_it_is(scratch):
+    many = "<Properties>" + "".join(prop(f"p{i}") for i in range(4097)) + "</Properties>"
+    holds(refused(write_tree(scratch, ["A"], {"A.def": many}), scratch),
+          "A.def:4097:2: error: <Properties> passes the limit of 4096 members")
+    holds(refused(write_tree(scratch, [], {"types.xml": f"<T>FIXED_DICT{many}</T>"}), scratch),
+          "types.xml:1:8: error: the dict passes the limit of 4096 fields")
+    holds(refused(write_tree(scratch, ["A"] * 65536, {"A.def": ""}), scratch),
+          "entities.xml:1:2: error: the list passes the limit of 65535 entity types")
+    holds(imported(scratch, f"<Properties>{prop('n' * 255)}</Properties>").text, "n" * 255)
+    for kind, name in ("INT8", "n" * 256), ("FIXED_DICT", "n" * 254):
+        holds(refused(write_tree(scratch, ["A"], {
+            "A.def": f"<Properties>{prop(name, kind)}</Properties>"}), scratch),
+            "error: this makes a name that is longer than the limit of 255 bytes")
 
 
 def test_an_input_is_never_overwritten(scratch):

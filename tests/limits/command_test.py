@@ -126,7 +126,25 @@ def test_xml_that_is_inherited_many_times():
     words = write_tree("<root/>", f"<B>FIXED_DICT<Properties>{fields}</Properties></B>"
                        + each("<T%>FIXED_DICT<Parent>B</Parent></T%>", 20000))
     errors = bounded(*words, "--dialect", "bigworld", status=1)
-    assert "2097152 properties, methods and fields in all" in errors[0]
+    assert "524288 properties, methods and fields in all" in errors[0]
+    slots = each("<s%><Type>C</Type></s%>", 4000)
+    words = write_tree(f"<root><Components>{slots}</Components></root>")
+    write("tree/entity_defs/components/C.def", "<root><Properties>"
+          + each("<a%><Type>INT8</Type><Flags>BASE</Flags></a%>", 4000) + "</Properties></root>")
+    assert "524288 properties, methods and fields in all" in bounded(*words, status=1)[0]
+
+
+def test_xml_defaults_that_expand():
+    def errors(types, properties=""):
+        words = write_tree(f"<root><Properties>{properties}</Properties></root>", types)
+        return bounded(*words, "--dialect", "bigworld", status=1)
+    long = f"<T>STRING<Default>{'x' * 1000000}</Default></T>"
+    assert "bytes of defaults" in errors(long + "<U>ARRAY<of>T</of><size>9999</size></U>")[0]
+    assert "bytes of defaults" in errors(
+        long + "<U>ARRAY<of>T</of><size>9</size></U>"
+        f"<V>ARRAY<of>U</of><Default>{'<i/>' * 9999}</Default></V>")[0]
+    assert "limit of 64 MiB" in errors(
+        long, each("<a%><Type>T</Type><Flags>BASE</Flags></a%>", 4000))[0]
 
 
 # ---- Long files, which must be refused before all of their tree is built ----
@@ -139,8 +157,9 @@ def test_a_file_far_past_a_limit():
     refused("@const C = " + "[" * 60000000, "limit of 64 levels")
     os.truncate(write("game.def", ""), (64 << 20) + 1)
     assert "limit of 64 MiB" in bounded("check", "game.def", status=1)[0]
-    words = write_tree("<root>" + "<a/>" * 15000000 + "</root>")
-    assert "2097152 XML elements" in bounded(*words, status=1)[0]
+    for body in "<a/>" * 15000000, "<!--a-->" * 600000, "&" * 600000, f"<a {'b=c ' * 600000}/>":
+        errors = bounded(*write_tree(f"<root>{body}</root>"), status=1)
+        assert len(errors) == 1 and "524288 XML elements" in errors[0], errors[:3]
 
 
 # ---- Below the limits ----
@@ -172,6 +191,10 @@ def test_a_diff_of_long_schemas():
 def test_an_import_that_leaves_much_out():
     members = each("<a%><Type>Gone%</Type><Flags>BASE</Flags></a%>", 20000)
     bounded(*write_tree(f"<root><Properties>{members}</Properties></root>"))
+
+
+def test_an_import_with_many_sections():
+    bounded(*write_tree(f"<root>{'<a/>' * 100000}{'<BaseMethods/>' * 100000}</root>"))
 
 
 def test_a_scene_with_many_misspelt_types():
