@@ -66,13 +66,23 @@ void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double num
         ent_scalar_store(value, (uint64_t)(int64_t)number, type->size);
 }
 
+/* Values mostly count up by one, or at least ascend; only others need the last loop. */
 const ent_member *ent_enum_member(const ent_type *type, ent_number value)
 {
-    if (value.u < type->member_count && type->members[value.u].value.u == value.u)
-        return &type->members[value.u];
+    const ent_member *members = type->members;
+    uint64_t first = members[0].value.u, past_first = value.u - first;
+    if (past_first < type->member_count && members[past_first].value.u == value.u)
+        return &members[past_first];
+    uint32_t low = 0;
+    for (uint32_t high = type->member_count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        *(members[middle].value.u - first <= past_first ? &low : &high) = middle;
+    }
+    if (members[low].value.u == value.u)
+        return &members[low];
     for (uint32_t i = 0; i < type->member_count; i++) {
-        if (type->members[i].value.u == value.u)
-            return &type->members[i];
+        if (members[i].value.u == value.u)
+            return &members[i];
     }
     return NULL;
 }

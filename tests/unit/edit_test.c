@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static const char schema[] =
     "@enum Mood: i8 { calm = -2, wild = 7 }\n"
@@ -202,6 +203,29 @@ START_TEST(a_full_map_still_takes_a_key_that_it_has)
 }
 END_TEST
 
+static const int enum_values[][5] = {
+    {1, 2, 3, 4, 5}, {-90, -3, 0, 17, 100}, {100, 17, 0, -3, -90}, {4, -7, 5, 127, -128}};
+
+START_TEST(an_enum_takes_just_its_members_in_whatever_order_they_come)
+{
+    const int *values = enum_values[_i];
+    char text[128];
+    snprintf(text, sizeof text,
+             "@enum E: i8 { a = %d, b = %d, c = %d, d = %d, e = %d }\n@entity Thing { e: E }",
+             values[0], values[1], values[2], values[3], values[4]);
+    game = rig_start(text);
+    thing = rig_create(game, "Thing");
+    for (int value = INT8_MIN; value <= INT8_MAX; value++) {
+        bool is_member = false;
+        for (size_t i = 0; i < COUNT_OF(enum_values[0]); i++)
+            is_member |= values[i] == value;
+        ck_assert_status(ent_set(at("e"), &(int8_t){(int8_t)value}),
+                         is_member ? ENT_OK : ENT_ERR_RANGE);
+    }
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("edit");
@@ -212,6 +236,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_value_may_be_written_from_itself);
     tcase_add_test(tests, a_map_is_sorted_however_it_is_filled);
     tcase_add_test(tests, a_full_map_still_takes_a_key_that_it_has);
+    tcase_add_loop_test(tests, an_enum_takes_just_its_members_in_whatever_order_they_come, 0,
+                        (int)COUNT_OF(enum_values));
     Suite *suite = suite_create("edit");
     suite_add_tcase(suite, tests);
     return suite;
