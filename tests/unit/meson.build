@@ -1,4 +1,6 @@
-foreach name : ['edit', 'world', 'view', 'loss', 'budget', 'container', 'handshake', 'memory']
+foreach name : [
+  'edit', 'world', 'view', 'loss', 'budget', 'container', 'handshake', 'memory', 'refusal',
+]
   test(
     'unit-' + name,
     executable(name + '_test', name + '_test.c', dependencies: rig_dep),

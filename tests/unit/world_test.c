@@ -133,6 +133,40 @@ START_TEST(a_listener_that_fails_hears_the_changes_again)
 }
 END_TEST
 
+static void run_backwards(void *context, void (*task)(void *argument, uint32_t index),
+                          void *argument, uint32_t count)
+{
+    ++*(int *)context;
+    while (count--)
+        task(argument, count);
+}
+
+START_TEST(workers_share_the_clearing_of_many_marks)
+{
+    rig *game = rig_start("@entity Unit { hp: i32 }");
+    int runs = 0;
+    ent_world *world = ent_world_create(
+        &(ent_world_def){.schema = game->schema, .workers = {run_backwards, &runs, 7}});
+    for (int i = 0; i < 5000; i++) {
+        ent_entity *unit = ent_entity_create(world, game->schema->types[0]);
+        set_number(unit, "hp", 1);
+        if (i % 5 == 0)
+            ck_assert_ok(ent_entity_destroy(unit));
+    }
+    ck_assert_ok(ent_world_tick(world));
+    ck_assert_int_eq(runs, 1);
+    for (ent_entity *unit = NULL; (unit = ent_world_next(world, NULL, unit));) {
+        ck_assert(!ent_is_dirty(unit, 0));
+        set_number(unit, "hp", 2);
+    }
+    size_t count;
+    ent_world_changes(world, &count);
+    ck_assert_uint_eq(count, 4000);
+    ent_world_destroy(world);
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("world");
@@ -142,6 +176,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, iteration_takes_children_and_survives_destruction);
     tcase_add_test(tests, a_part_is_found_in_slots_and_child_components);
     tcase_add_test(tests, a_listener_that_fails_hears_the_changes_again);
+    tcase_add_test(tests, workers_share_the_clearing_of_many_marks);
     Suite *suite = suite_create("world");
     suite_add_tcase(suite, tests);
     return suite;
