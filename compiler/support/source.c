@@ -5,17 +5,16 @@
 
 #include <string.h>
 
-/* A column is counted from the nearest mark, so one very long line costs no more than many. */
-#define BYTES_PER_MARK 1024
+/* A position is counted from the mark before it. Marks are laid only as far as they are needed. */
+#define BYTES_PER_MARK 256
 
-typedef struct column_mark {
+typedef struct text_mark {
     uint32_t offset; /* of the first character in its stretch of the text */
-    uint32_t column, utf16_units;
-} column_mark;
+    source_position position;
+} text_mark;
 
 typedef struct source_lines {
-    VEC(uint32_t) starts;
-    VEC(column_mark) marks;
+    VEC(text_mark) marks;
 } source_lines;
 
 typedef struct encoding {
@@ -126,71 +125,74 @@ void source_encode(const source *file, const char *text, size_t size, buffer *by
     }
 }
 
-/* Steps over printable ASCII, and stops short of the next mark and of the end. */
-static void skip_plain_text(const source *file, column_mark *at)
+/* Whether eight bytes are all ASCII, with no control character. */
+static bool is_plain_word(const char *text)
 {
-    size_t end = ((size_t)at->offset / BYTES_PER_MARK + 1) * BYTES_PER_MARK;
-    const char *start = file->text + at->offset, *next = start;
-    const char *last = file->text + (end < file->size ? end : file->size) - 1;
-    while (next < last && (unsigned char)(*next - ' ') < 0x80 - ' ')
-        next++;
-    uint32_t count = (uint32_t)(next - start);
-    at->offset += count;
-    at->column += count;
-    at->utf16_units += count;
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return !((word | (word - ' ' * ones)) & 0x80 * ones);
 }
 
-static const source_lines *lines_of(const source *file)
+/* Goes on to the first character at or after `end`, or to the start of `line` if that is sooner. */
+static text_mark walk(const source *file, text_mark at, size_t end, uint32_t line)
+{
+    end = end < file->size ? end : file->size;
+    while (at.offset < end && at.position.line < line) {
+        const char *text = file->text + at.offset;
+        uint32_t code = (unsigned char)*text, count = 1;
+        if (code == '\n' || (code == '\r' && text[1] != '\n')) {
+            at = (text_mark){at.offset + 1, {at.position.line + 1, 1, 0}};
+            continue;
+        }
+        if (code >= 0x80)
+            at.offset += (uint32_t)utf8_decode(text, file->size - at.offset, &code);
+        else
+            at.offset += count = end - at.offset >= 8 && is_plain_word(text) ? 8 : 1;
+        at.position.column += count;
+        at.position.utf16_units += count * utf16_length(code);
+    }
+    return at;
+}
+
+/* Lays marks until one is at or after `end`, or in `line` or a later one. */
+static const source_lines *lay_marks(const source *file, uint32_t end, uint32_t line)
 {
     source_lines *lines = file->lines;
-    if (lines->starts.count)
-        return lines;
-    VEC_PUSH(file->memory, lines->starts, 0);
-    for (column_mark at = {0, 1, 0}; at.offset < file->size; at.column++) {
-        if (at.offset / BYTES_PER_MARK == lines->marks.count)
-            VEC_PUSH(file->memory, lines->marks, at);
-        skip_plain_text(file, &at);
-        uint32_t code = (unsigned char)file->text[at.offset];
-        at.offset += code < 0x80 ? 1
-                                 : (uint32_t)utf8_decode(file->text + at.offset,
-                                                         file->size - at.offset, &code);
-        at.utf16_units += utf16_length(code);
-        if (code == '\n' || (code == '\r' && file->text[at.offset] != '\n')) {
-            VEC_PUSH(file->memory, lines->starts, at.offset);
-            at.column = at.utf16_units = 0;
-        }
+    if (!lines->marks.count)
+        VEC_PUSH(file->memory, lines->marks, (text_mark){0, {1, 1, 0}});
+    text_mark at = lines->marks.items[lines->marks.count - 1];
+    while (at.offset < end && at.position.line < line) {
+        at = walk(file, at, lines->marks.count * BYTES_PER_MARK, UINT32_MAX);
+        VEC_PUSH(file->memory, lines->marks, at);
     }
     return lines;
 }
 
 source_position source_locate(const source *file, uint32_t offset)
 {
-    const source_lines *lines = lines_of(file);
-    size_t low = 0, high = lines->starts.count;
+    offset = offset < file->size ? offset : file->size;
+    const text_mark *from =
+        &lay_marks(file, offset, UINT32_MAX)->marks.items[offset / BYTES_PER_MARK];
+    return walk(file, from[from->offset > offset ? -1 : 0], offset, UINT32_MAX).position;
+}
+
+static uint32_t line_start(const source *file, uint32_t line)
+{
+    const source_lines *lines = lay_marks(file, file->size, line);
+    size_t low = 0, high = lines->marks.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(lines->starts.items[middle] <= offset ? &low : &high) = middle;
+        *(lines->marks.items[middle].position.line < line ? &low : &high) = middle;
     }
-    column_mark from = {lines->starts.items[low], 1, 0};
-    size_t mark = offset / BYTES_PER_MARK;
-    if (mark && mark <= lines->marks.count && lines->marks.items[mark - 1].offset > from.offset)
-        from = lines->marks.items[mark - 1];
-    source_position position = {(uint32_t)low + 1, from.column, from.utf16_units};
-    uint32_t code;
-    for (size_t at = from.offset; at < offset && at < file->size; position.column++) {
-        at += utf8_decode(file->text + at, file->size - at, &code);
-        position.utf16_units += utf16_length(code);
-    }
-    return position;
+    return walk(file, lines->marks.items[low], file->size, line).offset;
 }
 
 span source_line(const source *file, uint32_t line)
 {
-    const source_lines *lines = lines_of(file);
-    if (line == 0 || line > lines->starts.count)
+    if (line == 0 || line == UINT32_MAX)
         return (span){file, file->size, file->size};
-    span whole = {file, lines->starts.items[line - 1],
-                  line < lines->starts.count ? lines->starts.items[line] : file->size};
+    span whole = {file, line_start(file, line), line_start(file, line + 1)};
     while (whole.end > whole.start &&
            (file->text[whole.end - 1] == '\n' || file->text[whole.end - 1] == '\r'))
         whole.end--;

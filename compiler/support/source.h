@@ -16,7 +16,7 @@ typedef struct source {
     bool has_mark;        /* it was saved with a byte order mark */
     const char *encoding; /* what the file was saved as: "UTF-8", "UTF-16LE" and so on */
     arena *memory;
-    struct source_lines *lines; /* filled in when a position is first asked for */
+    struct source_lines *lines; /* filled in as positions are asked for */
 } source;
 
 /* The bytes from `start` up to `end`. With `file` NULL it is nowhere. */

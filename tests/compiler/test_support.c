@@ -135,6 +135,27 @@ START_TEST(positions_count_characters_with_any_line_ending)
 }
 END_TEST
 
+START_TEST(lines_are_found_in_any_order)
+{
+    static const char line[] = "plain ASCII \xf0\x9f\x8e\xb2\t!\r\n";
+    const uint32_t size = sizeof line - 1, count = 600;
+    buffer text = {.memory = test_memory()};
+    for (uint32_t i = 0; i < count; i++)
+        buffer_add(&text, line);
+    buffer_add(&text, "end");
+    const source *file = source_create(test_memory(), "f", text.bytes, text.size);
+    for (uint32_t step = 0; step < count; step++) {
+        uint32_t i = step * 77 % count;
+        span whole = source_line(file, i + 1);
+        ck_assert(whole.start == i * size && whole.end == whole.start + size - 2);
+        source_position at = source_locate(file, whole.end);
+        ck_assert(at.line == i + 1 && at.column == 16 && at.utf16_units == 16);
+    }
+    ck_assert_str_eq(span_text(test_memory(), source_line(file, count + 1)), "end");
+    ck_assert_uint_eq(source_line(file, count + 2).start, file->size);
+}
+END_TEST
+
 START_TEST(diagnostics_are_sorted_and_not_repeated)
 {
     const source *file = source_create(test_memory(), "f", "one \x1b two", 9);
@@ -177,6 +198,6 @@ Suite *test_suite(void)
                         floats_take_the_fewest_digits, short_decimals_come_back_as_written,
                         utf8_refuses_what_is_no_character, suggestions_are_close_or_absent,
                         positions_count_characters_with_any_line_ending,
-                        diagnostics_are_sorted_and_not_repeated,
+                        lines_are_found_in_any_order, diagnostics_are_sorted_and_not_repeated,
                         a_long_line_is_cut_around_the_caret, NULL});
 }
