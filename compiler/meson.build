@@ -27,6 +27,7 @@ subdir('lsp')
 subdir('report')
 
 front_end_sources += files(
+  'sema/arguments.c',
   'sema/attributes.c',
   'sema/blocks.c',
   'sema/check.c',

@@ -226,10 +226,11 @@ static void put_registration(const section *at)
 
 static bool has_handlers(const section *at)
 {
-    const c_owner *shared = at->owner->layout_owner;
-    for (uint32_t i = 0; shared != at->owner && i < shared->call_count; i++)
-        if (runs_here(at, &(entry){.method = shared->calls[i].source->method}))
-            return true;
+    if (at->owner->entity) {
+        const bool *has = at->owner->entity->layout->has_method_on;
+        return at->side->is_client ? has[ENT_SIDE_CLIENT]
+                                   : has[ENT_SIDE_BASE] || has[ENT_SIDE_CELL];
+    }
     for (size_t i = 0; i < at->entries.count; i++)
         if (runs_here(at, &at->entries.items[i]))
             return true;

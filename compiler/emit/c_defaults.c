@@ -190,17 +190,39 @@ static const model_value *default_of(const c_owner *entity, const c_field *field
     return model_entity_default(entity->entity, field->property)->value;
 }
 
+/* How many fields may have a default that is not zero. A prefab costs no more than those. */
+static uint32_t filled_count(const c_owner *owner)
+{
+    return owner->entity ? owner->entity->filled_count : owner->field_count;
+}
+
+/* The nth of them, or NULL if it is zero or in another block. */
+static const c_field *filled_field(const c_owner *owner, model_body body, uint32_t nth)
+{
+    const model_entity *entity = owner->entity;
+    if (entity) {
+        const model_property *property = entity->layout->properties[entity->filled_bits[nth]];
+        if (!model_field_in_body(property->field, body))
+            return NULL;
+        return &owner->layout_owner->fields[body == MODEL_CLIENT ? property->alias : property->bit];
+    }
+    const c_field *field = &owner->fields[nth];
+    return field->body == body && !default_of(owner, field)->is_zero ? field : NULL;
+}
+
 void c_put_image(c_defaults *work, const c_owner *entity, model_body body)
 {
-    const c_owner *layout = entity->layout_owner;
     bool has_any = false;
-    for (uint32_t i = 0; i < layout->field_count; i++)
-        if (layout->fields[i].body == body && (layout->fields[i].table->flags & ENT_TYPE_POOLED))
-            put_arrays(work, default_of(entity, &layout->fields[i]));
-    C_PUT(work->out, "\nstatic const $block `$image` = {", "block", layout->blocks[body].name);
-    for (uint32_t i = 0; i < layout->field_count; i++) {
-        const c_field *field = &layout->fields[i];
-        if (field->body != body || default_of(entity, field)->is_zero)
+    for (uint32_t i = 0; i < filled_count(entity); i++) {
+        const c_field *field = filled_field(entity, body, i);
+        if (field && (field->table->flags & ENT_TYPE_POOLED))
+            put_arrays(work, default_of(entity, field));
+    }
+    C_PUT(work->out, "\nstatic const $block `$image` = {", "block",
+          entity->layout_owner->blocks[body].name);
+    for (uint32_t i = 0; work->out->draft && i < filled_count(entity); i++) {
+        const c_field *field = filled_field(entity, body, i);
+        if (!field)
             continue;
         c_put(work->out, has_any ? "" : "\n");
         has_any = put_member(work, "    ", field->path, default_of(entity, field));

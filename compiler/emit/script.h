@@ -39,6 +39,7 @@ typedef struct script_class {
     const struct script_class *parent;
     VEC(script_field) fields;
     VEC(script_method) methods;
+    bool adds_calls[ENT_SIDE_CLIENT + 1]; /* by side: a method that is not of a part */
 } script_class;
 
 typedef struct script_classes {

@@ -23,6 +23,12 @@ static void add_field(arena *memory, script_class *class, const model_field *fie
     VEC_PUSH(memory, class->fields, (script_field){field->name, field->doc, field->type, NULL});
 }
 
+static void add_method(arena *memory, script_class *class, script_method added)
+{
+    VEC_PUSH(memory, class->methods, added);
+    class->adds_calls[added.method->side] |= !added.is_of_part;
+}
+
 static script_class class_of_component(arena *memory, const model_component *component,
                                        const script_class *components)
 {
@@ -35,7 +41,7 @@ static script_class class_of_component(arena *memory, const model_component *com
         add_field(memory, &class, component->declared[i]);
     for (uint32_t i = parent ? parent->method_count : 0; i < component->method_count; i++) {
         const model_method *method = component->methods[i];
-        VEC_PUSH(memory, class.methods, (script_method){method->name, method, false});
+        add_method(memory, &class, (script_method){method->name, method, false});
     }
     return class;
 }
@@ -60,8 +66,8 @@ static script_class class_of_entity(arena *memory, const model_entity *entity,
     }
     for (uint32_t i = inherited->method_count; i < layout->method_count; i++) {
         const model_call *call = layout->methods[i];
-        VEC_PUSH(memory, class.methods,
-                 (script_method){call->name, call->method, call->instance != NULL});
+        add_method(memory, &class,
+                   (script_method){call->name, call->method, call->instance != NULL});
     }
     return class;
 }
@@ -85,13 +91,9 @@ script_classes script_classes_of(arena *memory, const model *schema)
 
 const script_class *script_caller(const script_class *class, ent_side side)
 {
-    for (; class; class = class->parent) {
-        for (size_t i = 0; i < class->methods.count; i++) {
-            if (!class->methods.items[i].is_of_part && class->methods.items[i].method->side == side)
-                return class;
-        }
-    }
-    return NULL;
+    while (class && !class->adds_calls[side])
+        class = class->parent;
+    return class;
 }
 
 const char *script_choices(arena *memory, const model_type *type, const char *separator)

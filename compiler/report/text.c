@@ -5,6 +5,8 @@
 #include "support/columns.h"
 #include "support/text.h"
 
+#include <stdlib.h>
+
 #define MAX_VALUE_BYTES 32
 
 typedef struct printer {
@@ -94,13 +96,27 @@ static void print_methods(const printer *p, const model_layout *layout)
     columns_print(&table, p->out);
 }
 
+static int compare_positions(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return a < b ? -1 : a > b;
+}
+
+/* What it and the prefabs above it set, in declared order. */
 static void print_prefab(const printer *p, const model_entity *entity)
 {
+    const model_layout *layout = entity->layout;
+    VEC(uint32_t) set = {0};
+    for (const model_entity *each = entity; each != layout->owner; each = each->parent)
+        for (uint32_t i = 0; i < each->override_count; i++)
+            VEC_PUSH(p->memory, set, layout->properties[each->overrides[i].bit]->position);
+    if (set.count)
+        qsort(set.items, set.count, sizeof *set.items, compare_positions);
     columns table = {.memory = p->memory, .align = "lll"};
-    for (uint32_t i = 0; i < entity->layout->property_count; i++) {
-        const model_property *property = entity->layout->declared[i];
+    for (size_t i = 0; i < set.count; i++) {
+        const model_property *property = layout->declared[set.items[i]];
         const model_default *initial = model_entity_default(entity, property);
-        if (initial != model_entity_default(entity->layout->owner, property))
+        if (!i || set.items[i] != set.items[i - 1])
             COLUMNS_ADD(&table, property->name,
                         spell_value(p->memory, initial->value, MAX_VALUE_BYTES),
                         arena_format(p->memory, "from %s", initial->origin));

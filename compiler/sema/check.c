@@ -36,20 +36,6 @@ static void declare(checker *c, const syntax_declaration *syntax)
             map_add(&c->choice_names, member->name.text, self);
 }
 
-static bool has_too_many_entities(checker *c)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < c->symbols.count; i++) {
-        const syntax_declaration *syntax = c->symbols.items[i]->syntax;
-        if (syntax->kind == SYNTAX_ENTITY && ++count > ENT_MAX_ENTITY_TYPES) {
-            diag_error(c->errors, syntax->name.where, SYNTAX_TOO_MANY_ENTITIES,
-                       ENT_MAX_ENTITY_TYPES);
-            return true;
-        }
-    }
-    return false;
-}
-
 static void mark_parents(const checker *c)
 {
     for (size_t i = 0; i < c->symbols.count; i++) {
@@ -124,9 +110,6 @@ static model *gather(const checker *c)
 model *check_files(const syntax_file *const *files, size_t count, bool lacks_files,
                    diagnostics *errors)
 {
-    for (size_t i = 0; i < count; i++)
-        if (files[i]->is_past_limit)
-            return NULL;
     arena *memory = errors->memory;
     checker *c = ARENA_NEW(memory, checker);
     arena scratch = {0};
@@ -146,12 +129,10 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
             if (each->kind != SYNTAX_IMPORT)
                 declare(c, each);
     }
-    if (!has_too_many_entities(c)) {
-        mark_parents(c);
-        resolve_all(c, false);
-        resolve_all(c, true);
-        number_entities(c);
-    }
+    mark_parents(c);
+    resolve_all(c, false);
+    resolve_all(c, true);
+    number_entities(c);
     model *result = diag_failed(errors) ? NULL : gather(c);
     arena_fini(&scratch);
     return result;

@@ -7,6 +7,7 @@
 #define SEMA_CHECKER_H
 
 #include "sema/model.h"
+#include "sema/spell.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
 #include "syntax/parser.h"
@@ -72,7 +73,7 @@ typedef struct checker {
     symbol *active;
     unsigned nesting;
     bool reported_nesting;
-    uint64_t total_members, total_values, total_bytes;
+    uint64_t total_members, total_types, total_values, total_bytes;
     bool is_too_large; /* one of those has passed its limit, so nothing more is checked */
     uint64_t suggestions_tried;
     uint64_t argument_lists;
@@ -127,7 +128,7 @@ void scope_report_unknown(checker *c, const scope *names, syntax_name name, cons
 /* Whether the run's budget for spelling suggestions allows one more comparison. */
 bool may_guess(checker *c);
 
-/* Matches arguments to the entries of a scope, one at a time. */
+/* Matches arguments to the entries of a scope, one at a time (arguments.c). */
 typedef struct binder {
     const scope *names;
     uint32_t count; /* of positions */
@@ -166,7 +167,7 @@ bool enter_nesting(checker *c, span where);
 bool spend_members(checker *c, uint64_t count, span where);
 
 void spend_on_value(checker *c, const model_value *built, span where);
-void spend_on_struct(checker *c, const model_type *type, span where);
+void spend_on_type(checker *c, const model_type *type, span where);
 void spend_on_component(checker *c, const model_component *component);
 void spend_on_entity(checker *c, struct checked_entity *self);
 
@@ -203,7 +204,6 @@ bool read_distance(checker *c, const syntax_value *value, const char *what, bool
 ent_number integer_least(ent_kind kind);
 ent_number integer_most(ent_kind kind);
 int number_compare(ent_number a, ent_number b, ent_kind kind);
-const char *number_text(checker *c, ent_number number, ent_kind kind);
 
 /* ---- Types (types.c) ---- */
 
@@ -238,6 +238,9 @@ static inline const scope *type_scope(const model_type *type)
 }
 
 /* ---- Values (values.c, value_forms.c, constants.c) ---- */
+
+/* Of one value, with its constants expanded. */
+#define MAX_VALUE_WEIGHT 4194304U
 
 /* The value in that type, within its range; or NULL after an error. */
 const model_value *check_value(checker *c, const syntax_value *syntax, const model_type *type);

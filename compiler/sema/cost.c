@@ -30,7 +30,9 @@ cost_table cost_table_of(arena *memory, const model *schema)
     cost *types = ARENA_ARRAY(memory, cost, schema->type_count);
     for (uint32_t i = 0; i < schema->type_count; i++)
         types[i] = cost_of_type(&schema->types[i]->rt);
-    return (cost_table){types};
+    map *creations = ARENA_NEW(memory, map);
+    creations->memory = memory;
+    return (cost_table){types, creations};
 }
 
 cost cost_of_field(cost_table table, const model_field *field)
@@ -60,7 +62,12 @@ static uint64_t set_bytes(uint32_t listed, uint32_t visible)
     return list <= bitmap && listed < 255 ? list + (listed > SHORT_LIST) : bitmap;
 }
 
-static cost cost_of_enter(cost_table table, const model_entity *entity, ent_audience audience,
+static unsigned alias_bytes(const model_entity *entity)
+{
+    return 1u + (entity->alias >= 1 << 7) + (entity->alias >= 1 << 14);
+}
+
+static cost measure_enter(cost_table table, const model_entity *entity, ent_audience audience,
                           uint32_t level)
 {
     const model_layout *layout = entity->layout;
@@ -81,11 +88,25 @@ static cost cost_of_enter(cost_table table, const model_entity *entity, ent_audi
         return total;
     bool names_level =
         audience == ENT_AUDIENCE_OTHERS && entity->levels && level < entity->levels->count;
-    uint64_t type_bytes = 1u + (entity->alias >= 1 << 7) + (entity->alias >= 1 << 14);
-    uint64_t fixed = type_bytes + names_level + set_bytes(listed, layout->client_property_count);
+    uint64_t fixed =
+        alias_bytes(entity) + names_level + set_bytes(listed, layout->client_property_count);
     add(&total,
         (cost){fixed + ENTER_LEAST_BYTES, fixed + ENTER_MOST_BYTES, fixed + ENTER_MOST_BYTES});
     return total;
+}
+
+static cost cost_of_enter(cost_table table, const model_entity *entity, ent_audience audience,
+                          uint32_t level)
+{
+    uintptr_t key[] = {(uintptr_t)entity->layout, (uintptr_t)entity->levels, alias_bytes(entity),
+                       audience, level};
+    cost *known = map_get_bytes(table.creations, key, sizeof key);
+    if (!known) {
+        known = ARENA_NEW(table.creations->memory, cost);
+        *known = measure_enter(table, entity, audience, level);
+        map_add_bytes(table.creations, key, sizeof key, known);
+    }
+    return *known;
 }
 
 cost cost_of_own_creation(cost_table table, const model_entity *entity)

@@ -4,6 +4,7 @@
 #define SEMA_COST_H
 
 #include "sema/model.h"
+#include "support/map.h"
 
 #include <entdef/codec.h>
 
@@ -21,6 +22,7 @@ typedef struct cost {
 /* The cost of each of a model's types, by index. */
 typedef struct cost_table {
     const cost *types;
+    map *creations; /* those already asked for, which prefabs share */
 } cost_table;
 
 cost_table cost_table_of(arena *memory, const model *schema);

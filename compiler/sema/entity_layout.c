@@ -79,6 +79,7 @@ static void add_method(checker *c, const draft *to, const model_method *method,
     };
     call->was = claim_full_names(c, to->entity, to->layout, method->side, instance,
                                  (syntax_name){call->name, method->where}, method->was);
+    layout->has_method_on[method->side] = true;
     to->methods[layout->method_count++] = call;
 }
 
@@ -119,6 +120,7 @@ static void add_own_members(checker *c, const draft *to)
 static void order_as_declared(const draft *to, uint32_t count)
 {
     const scope *names = &to->entity->own.names[FIELD_NAMES];
+    uint32_t first = count;
     for (size_t i = 0; i < names->entries.count; i++) {
         const checked_field *member = names->entries.items[i]->meaning;
         const model_instance *instance = member->instance;
@@ -128,6 +130,8 @@ static void order_as_declared(const draft *to, uint32_t count)
             to->declared[count++] =
                 to->properties[instance->first_bit + instance->component->declared[j]->rank];
     }
+    for (uint32_t i = first; i < count; i++)
+        ((model_property *)to->declared[i])->position = i;
 }
 
 /* A list of `count` pointers that starts with the parent's. */

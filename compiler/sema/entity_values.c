@@ -165,6 +165,41 @@ static int compare_bits(const void *left, const void *right)
     return a < b ? -1 : a > b;
 }
 
+static void fill_if_not_zero(model_entity *entity, uint16_t *bits, uint32_t bit,
+                             const model_default *initial)
+{
+    if (!initial->value->is_zero)
+        bits[entity->filled_count++] = (uint16_t)bit;
+}
+
+/* Merges the parent's with the overrides, and goes on through the new properties. */
+static void list_filled_bits(checker *c, model_entity *entity)
+{
+    const model_entity *parent = entity->parent ? entity->parent : &(model_entity){0};
+    const model_layout *layout = entity->layout;
+    uint32_t inherited = parent->layout ? parent->layout->property_count : 0, at = 0;
+    if (!entity->override_count && inherited == layout->property_count) {
+        entity->filled_bits = parent->filled_bits;
+        entity->filled_count = parent->filled_count;
+        return;
+    }
+    size_t most =
+        (size_t)parent->filled_count + entity->override_count + layout->property_count - inherited;
+    uint16_t *bits = ARENA_ARRAY(c->memory, uint16_t, most);
+    for (uint32_t i = 0; i < entity->override_count && entity->overrides[i].bit < inherited; i++) {
+        const model_override *given = &entity->overrides[i];
+        for (; at < parent->filled_count && parent->filled_bits[at] <= given->bit; at++)
+            if (parent->filled_bits[at] < given->bit)
+                bits[entity->filled_count++] = parent->filled_bits[at];
+        fill_if_not_zero(entity, bits, given->bit, &given->initial);
+    }
+    while (at < parent->filled_count)
+        bits[entity->filled_count++] = parent->filled_bits[at++];
+    for (uint32_t bit = inherited; bit < layout->property_count; bit++)
+        fill_if_not_zero(entity, bits, bit, model_entity_default(entity, layout->properties[bit]));
+    entity->filled_bits = bits;
+}
+
 void check_overrides(checker *c, checked_entity *entity, const syntax_declaration *syntax)
 {
     settings state = {entity, .by_bit.memory = c->memory};
@@ -175,4 +210,5 @@ void check_overrides(checker *c, checked_entity *entity, const syntax_declaratio
         qsort(state.overrides.items, state.overrides.count, sizeof(model_override), compare_bits);
     entity->model.overrides = state.overrides.items;
     entity->model.override_count = (uint32_t)state.overrides.count;
+    list_filled_bits(c, &entity->model);
 }

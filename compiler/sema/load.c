@@ -16,6 +16,7 @@ typedef struct loader {
     map seen;
     load_trees files;
     arena nodes; /* of the syntax trees, which the model does not need */
+    syntax_totals totals;
     bool lacks_files;
 } loader;
 
@@ -109,7 +110,7 @@ static const source *read_source(loader *state, const char *path, const char *id
 static void load_file(loader *state, const char *path, span import, unsigned depth)
 {
     const char *identity = identity_of(state, path);
-    if (map_add(&state->seen, identity, path))
+    if (state->totals.is_past_limit || map_add(&state->seen, identity, path))
         return;
     if (depth > ENT_MAX_DEPTH)
         diag_error(state->errors, import, "imports are nested deeper than the limit of %d levels",
@@ -120,9 +121,9 @@ static void load_file(loader *state, const char *path, span import, unsigned dep
         return;
     }
     arena *nodes = state->request->trees ? state->memory : &state->nodes;
-    const syntax_file *file = syntax_parse_into(nodes, text, state->errors);
+    const syntax_file *file = syntax_parse_into(nodes, &state->totals, text, state->errors);
     for (const syntax_declaration *each = file->declarations.first; each; each = each->next)
-        if (each->kind == SYNTAX_IMPORT)
+        if (each->kind == SYNTAX_IMPORT && !state->totals.is_past_limit)
             load_import(state, each->value, depth);
     VEC_PUSH(state->memory, state->files, file);
 }
@@ -139,7 +140,9 @@ const model *model_load(const load_request *request, diagnostics *errors)
     if (request->trees)
         *request->trees = state.files;
 
-    model *result = check_files(state.files.items, state.files.count, state.lacks_files, errors);
+    model *result = state.totals.is_past_limit ? NULL
+                                               : check_files(state.files.items, state.files.count,
+                                                             state.lacks_files, errors);
     arena_fini(&state.nodes);
     if (!result)
         return NULL;

@@ -243,6 +243,7 @@ typedef struct model_property {
     const model_instance *instance; /* NULL for an entity's own field */
     const model_entity *owner;      /* the entity that brought it in */
     uint32_t bit;
+    uint32_t position; /* in model_layout.declared */
     uint16_t utype;
     uint16_t alias;                     /* or ENT_NO_ALIAS */
     uint32_t offsets[MODEL_BODY_COUNT]; /* in the entity's blocks */
@@ -273,6 +274,7 @@ typedef struct model_layout {
     uint32_t method_count;
     uint32_t client_property_count;
     uint32_t client_method_count;
+    bool has_method_on[ENT_SIDE_CLIENT + 1];
     uint32_t mask_words;            /* at least one */
     const model_property *position; /* or NULL */
     model_block blocks[MODEL_BODY_COUNT];
@@ -297,7 +299,9 @@ struct model_entity {
     const model_layout *client_layout;
     const model_levels *levels;      /* its own or inherited; or NULL */
     const model_override *overrides; /* its own, by ascending bit; see model_entity_default */
+    const uint16_t *filled_bits; /* of the properties whose default here is not zero, ascending */
     uint32_t override_count;
+    uint32_t filled_count;
     uint16_t index; /* in model.entities */
     uint16_t id;
     uint16_t alias; /* among the client-visible types, or ENT_NO_ALIAS */

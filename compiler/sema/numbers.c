@@ -3,7 +3,6 @@
 #include "sema/checker.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,15 +28,6 @@ int number_compare(ent_number a, ent_number b, ent_kind kind)
     if (model_kind_is_signed(kind))
         return a.i < b.i ? -1 : a.i > b.i;
     return a.u < b.u ? -1 : a.u > b.u;
-}
-
-const char *number_text(checker *c, ent_number number, ent_kind kind)
-{
-    if (model_kind_is_float(kind))
-        return text_of_float(c->memory, number.f, kind == ENT_KIND_F32);
-    if (model_kind_is_signed(kind))
-        return arena_format(c->memory, "%" PRId64, number.i);
-    return arena_format(c->memory, "%" PRIu64, number.u);
 }
 
 static void parse_literal(literal *number)
@@ -122,8 +112,8 @@ bool literal_convert(checker *c, const literal *number, ent_kind kind, ent_numbe
         entry = value_error(c, where, "expected a whole number for %s, found %s", name, text);
     else
         entry = value_error(c, where, "%s does not fit in %s, which holds %s to %s", text, name,
-                            number_text(c, integer_least(kind), kind),
-                            number_text(c, integer_most(kind), kind));
+                            spell_number(c->memory, integer_least(kind), kind),
+                            spell_number(c->memory, integer_most(kind), kind));
     note_origin(entry, number);
     return false;
 }

@@ -138,7 +138,7 @@ static bool enum_value(checker *c, const syntax_member *member, ent_kind kind, b
     if (has_previous && value->u == integer_most(kind).u) {
         diag_help(diag_error(c->errors, member->name.where,
                              "'%s' comes after %s, the most that %s holds", member->name.text,
-                             number_text(c, *value, kind), kind_spelling(kind)),
+                             spell_number(c->memory, *value, kind), kind_spelling(kind)),
                   "give it a value, or give the enum a wider type");
         return false;
     }
@@ -171,7 +171,7 @@ bool resolve_enum(checker *c, symbol *self)
         if (same)
             diag_note(diag_error(c->errors, member->name.where,
                                  "'%s' has the same value as '%s': %s", member->name.text,
-                                 same->name.text, number_text(c, value, kind)),
+                                 same->name.text, spell_number(c->memory, value, kind)),
                       same->name.where, "'%s' is declared here", same->name.text);
         is_known = is_known && !same;
     }

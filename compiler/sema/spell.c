@@ -66,16 +66,15 @@ static void put_items(speller *out, const model_value *value, const char *bracke
     buffer_add_char(&out->text, brackets[1]);
 }
 
-static void put_number(speller *out, ent_number number, unsigned kind)
+const char *spell_number(arena *memory, ent_number number, ent_kind kind)
 {
     if (kind == ENT_KIND_BOOL)
-        buffer_add(&out->text, number.u ? "true" : "false");
-    else if (model_kind_is_float(kind))
-        buffer_add(&out->text, text_of_float(out->text.memory, number.f, kind == ENT_KIND_F32));
-    else if (model_kind_is_signed(kind))
-        buffer_format(&out->text, "%" PRId64, number.i);
-    else
-        buffer_format(&out->text, "%" PRIu64, number.u);
+        return number.u ? "true" : "false";
+    if (model_kind_is_float(kind))
+        return text_of_float(memory, number.f, kind == ENT_KIND_F32);
+    if (model_kind_is_signed(kind))
+        return arena_format(memory, "%" PRId64, number.i);
+    return arena_format(memory, "%" PRIu64, number.u);
 }
 
 static void put_value(speller *out, const model_value *value)
@@ -112,7 +111,7 @@ static void put_value(speller *out, const model_value *value)
         put_items(out, value, type->rt.kind == ENT_KIND_MAP ? "{}" : "[]");
         break;
     default:
-        put_number(out, value->number, type->rt.kind);
+        buffer_add(&out->text, spell_number(out->text.memory, value->number, type->rt.kind));
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#define MAX_TOTAL_TYPES 131072U
 #define MAX_TOTAL_VALUES ((uint64_t)1 << 26)
 #define MAX_TOTAL_BYTES ((uint64_t)256 << 20)
 
@@ -83,8 +84,17 @@ void spend_on_value(checker *c, const model_value *built, span where)
     spend_bytes(c, built->bytes ? built->count : 0, where);
 }
 
-void spend_on_struct(checker *c, const model_type *type, span where)
+void spend_on_type(checker *c, const model_type *type, span where)
 {
+    where = where.file ? where : c->active->syntax->name.where;
+    if (passes(c, &c->total_types, 1, MAX_TOTAL_TYPES))
+        diag_help(
+            diag_error(c->errors, where, "the schema passes the limit of %u types",
+                       MAX_TOTAL_TYPES),
+            "each different bound, range or step makes a type, and so do a method's arguments");
+    spend_members(c, type->rt.member_count, where);
+    if (type->rt.kind != ENT_KIND_STRUCT)
+        return;
     spend_default(c, type->initial, where);
     spend_bytes(c, type->rt.size, where);
 }

@@ -155,13 +155,12 @@ const model_type *finish_type(checker *c, checked_type *draft, const ent_number 
     }
     type->bare = type->bare ? type->bare : type;
     type->initial = type->bare == type ? initial_value(c, type) : type->bare->initial;
-    if (type->initial->weight > SYNTAX_MAX_VALUES) {
+    if (type->initial->weight > MAX_VALUE_WEIGHT) {
         diag_error(c->errors, where, "the default of '%s' expands past the limit of %u values",
-                   type->spelling, SYNTAX_MAX_VALUES);
+                   type->spelling, MAX_VALUE_WEIGHT);
         return c->bad_type;
     }
-    if (type->rt.kind == ENT_KIND_STRUCT)
-        spend_on_struct(c, type, where);
+    spend_on_type(c, type, where);
     type->index = (uint32_t)c->types.count;
     VEC_PUSH(c->memory, c->types, type);
     return type;
@@ -334,7 +333,7 @@ const model_type *resolve_type(checker *c, const syntax_type *syntax)
         diag_error(c->errors, syntax->where, "expected a type, found a number");
         return c->bad_type;
     }
-    if (!enter_nesting(c, syntax->where))
+    if (c->is_too_large || !enter_nesting(c, syntax->where))
         return c->bad_type;
     const builtin *form = find_builtin(syntax->name.text);
     const model_type *type = form ? resolve_builtin(c, form, syntax) : resolve_declared(c, syntax);

@@ -124,7 +124,7 @@ static const model_value *check_items(checker *c, const syntax_value *syntax,
     uint32_t count = 0;
     uint64_t weight = 0;
     /* What is too heavy already is cut short here, and refused by check_value. */
-    for (const syntax_item *item = syntax->items.first; item && weight <= SYNTAX_MAX_VALUES;
+    for (const syntax_item *item = syntax->items.first; item && weight <= MAX_VALUE_WEIGHT;
          item = item->next) {
         const model_value *value = is_map ? check_entry(c, item, type->item, &keys)
                                           : check_value(c, item->value, type->item);

@@ -75,8 +75,9 @@ bool value_is_in_range(const model_value *value, const model_type *type)
 
 const char *range_text(checker *c, const model_type *type)
 {
-    return arena_format(c->memory, "@range(%s, %s)", number_text(c, type->rt.min, type->rt.scalar),
-                        number_text(c, type->rt.max, type->rt.scalar));
+    return arena_format(c->memory, "@range(%s, %s)",
+                        spell_number(c->memory, type->rt.min, type->rt.scalar),
+                        spell_number(c->memory, type->rt.max, type->rt.scalar));
 }
 
 diagnostic *value_error(checker *c, span where, const char *format, ...)
@@ -135,15 +136,15 @@ const model_value *check_value(checker *c, const syntax_value *syntax, const mod
     c->nesting--;
     if (value && !is_constant && value != type->initial)
         spend_on_value(c, value, (c->constant_use ? c->constant_use : syntax)->where);
-    if (value && value->weight > SYNTAX_MAX_VALUES) {
+    if (value && value->weight > MAX_VALUE_WEIGHT) {
         value_error(c, syntax->where, "this value expands past the limit of %u values",
-                    SYNTAX_MAX_VALUES);
+                    MAX_VALUE_WEIGHT);
         return NULL;
     }
     if (value && !value_is_in_range(value, type)) {
         value_error(c, syntax->where, "%s is outside the field's %s",
                     value->lanes ? "a part of this vector"
-                                 : number_text(c, value->number, type->rt.scalar),
+                                 : spell_number(c->memory, value->number, type->rt.scalar),
                     range_text(c, type));
         return NULL;
     }

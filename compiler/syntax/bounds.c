@@ -1,26 +1,27 @@
-/* Stops reading a file that is far past a limit. sema/ holds a schema to the exact ones, but only
- * once its whole tree is built, which for 64 MiB of short items would take gigabytes. */
-#include "syntax/parser.h"
+/* Counts what a schema's files hold, and stops reading at a limit. The tree of 64 MiB of short
+ * items would take gigabytes, so these limits cannot wait for sema/. */
 #include "syntax/reader.h"
 
+#define MAX_DECLARATIONS 131072U
 /* Twice what any declaration may have. */
 #define MAX_MEMBERS (2U * UINT16_MAX)
 
 void reader_give_up(reader *in)
 {
-    in->file->is_past_limit = true;
+    in->totals->is_past_limit = true;
     in->next = lexer_scan(in->file->source, in->file->source->size);
 }
 
 void reader_count_token(reader *in)
 {
     int kind = in->next.kind;
-    in->unit_values += is_opener(kind) || kind == TOKEN_NAME || kind == TOKEN_INTEGER ||
-                       kind == TOKEN_FLOAT || kind == TOKEN_STRING || kind == TOKEN_ATTRIBUTE;
-    if (in->unit_values <= SYNTAX_MAX_VALUES)
+    in->totals->values += is_opener(kind) || kind == TOKEN_NAME || kind == TOKEN_INTEGER ||
+                          kind == TOKEN_FLOAT || kind == TOKEN_STRING || kind == TOKEN_ATTRIBUTE;
+    if (in->totals->values <= READER_MAX_VALUES)
         return;
-    diag_error(in->tree.errors, in->first.where, "what starts here passes the limit of %u values",
-               SYNTAX_MAX_VALUES);
+    diag_error(in->tree.errors, in->first.where,
+               "the schema passes the limit of %u written names and values in all",
+               READER_MAX_VALUES);
     reader_give_up(in);
 }
 
@@ -39,10 +40,11 @@ static void report_crowded(reader *in, const syntax_declaration *owner)
 void reader_count_member(reader *in, const syntax_declaration *owner)
 {
     const syntax_member *last = owner->members.last;
-    in->total_members += owner->kind >= SYNTAX_COMPONENT && (last->type || last->is_method);
+    bool is_new = owner->kind < SYNTAX_COMPONENT || last->type || last->is_method;
+    in->totals->members += is_new + last->parameters.count;
     if (owner->members.count > MAX_MEMBERS)
         report_crowded(in, owner);
-    else if (in->total_members > SYNTAX_MAX_TOTAL_MEMBERS)
+    else if (in->totals->members > SYNTAX_MAX_TOTAL_MEMBERS)
         diag_error(in->tree.errors, in->first.where, SYNTAX_TOO_MANY_MEMBERS,
                    SYNTAX_MAX_TOTAL_MEMBERS);
     else
@@ -52,8 +54,16 @@ void reader_count_member(reader *in, const syntax_declaration *owner)
 
 void reader_count_declaration(reader *in, const syntax_declaration *added)
 {
-    if (added->kind != SYNTAX_ENTITY || ++in->entity_count <= ENT_MAX_ENTITY_TYPES)
+    if (in->totals->is_past_limit)
         return;
-    diag_error(in->tree.errors, added->name.where, SYNTAX_TOO_MANY_ENTITIES, ENT_MAX_ENTITY_TYPES);
+    span where = added->name.text ? added->name.where : added->where;
+    if (added->kind == SYNTAX_ENTITY && ++in->totals->entities > ENT_MAX_ENTITY_TYPES)
+        diag_error(in->tree.errors, where, "the schema passes the limit of %d entity types",
+                   ENT_MAX_ENTITY_TYPES);
+    else if (++in->totals->declarations > MAX_DECLARATIONS)
+        diag_error(in->tree.errors, where, "the schema passes the limit of %u declarations",
+                   MAX_DECLARATIONS);
+    else
+        return;
     reader_give_up(in);
 }

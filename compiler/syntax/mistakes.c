@@ -1,16 +1,10 @@
 /* Words for syntax errors: what was expected, what was found, and the likely cause. */
 #include "support/text.h"
-#include "syntax/parser.h"
 #include "syntax/reader.h"
 
-#include <string.h>
 #include <strings.h>
 
-typedef struct choices {
-    const char *items[12];
-    size_t count;
-} choices;
-
+/* The right spelling of each comes before those that other languages use. */
 static const struct {
     const char *text;
     int kind;
@@ -24,7 +18,7 @@ static const struct {
 
 static const char *describe(const reader *in, token found)
 {
-    if (found.kind == TOKEN_END || found.kind == TOKEN_STRING)
+    if (found.kind == TOKEN_END || found.kind == TOKEN_NEWLINE || found.kind == TOKEN_STRING)
         return token_kind_name(found.kind);
     return arena_format(in->tree.memory, "'%.40s'", span_text(in->tree.memory, found.where));
 }
@@ -62,20 +56,20 @@ static const char *expectation(const reader *in)
     static const int marks[] = {TOKEN_COLON,       TOKEN_EQUALS,      TOKEN_ATTRIBUTE,
                                 TOKEN_COMMA,       TOKEN_CLOSE_PAREN, TOKEN_CLOSE_SQUARE,
                                 TOKEN_CLOSE_BRACE, TOKEN_CLOSE_ANGLE};
-    choices list = {{expected_phrase(in)}, 0};
-    list.count = list.items[0] != NULL;
+    const char *choices[COUNT_OF(marks) + 3] = {expected_phrase(in)};
+    size_t count = choices[0] != NULL;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (accepts(in, marks[i]))
-            list.items[list.count++] = token_kind_name(marks[i]);
+            choices[count++] = token_kind_name(marks[i]);
     if (accepts(in, TOKEN_END) && in->unit == UNIT_MEMBER)
-        list.items[list.count++] = "','";
+        choices[count++] = "','";
     if (accepts(in, TOKEN_END))
-        list.items[list.count++] = in->unit == UNIT_HEAD ? "'{'" : "a line break";
-    if (!list.count)
+        choices[count++] = in->unit == UNIT_HEAD ? "'{'" : "a line break";
+    if (!count)
         return "'('";
     buffer text = {.memory = in->tree.memory};
-    for (size_t i = 0; i < list.count; i++)
-        buffer_format(&text, "%s%s", !i ? "" : i + 1 < list.count ? ", " : " or ", list.items[i]);
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&text, "%s%s", !i ? "" : i + 1 < count ? ", " : " or ", choices[i]);
     return text.bytes;
 }
 
@@ -156,9 +150,8 @@ void reader_explain(reader *in)
     span end = {found.where.file, in->previous.where.end, in->previous.where.end};
     if (in->starts_line && in->unit == UNIT_MEMBER && !in->depth)
         found = (token){.kind = TOKEN_NEWLINE};
-    diagnostic *entry = diag_error(
-        in->tree.errors, is_cut_short ? end : found.where, "expected %s, found %s", expectation(in),
-        found.kind == TOKEN_NEWLINE ? token_kind_name(found.kind) : describe(in, found));
+    diagnostic *entry = diag_error(in->tree.errors, is_cut_short ? end : found.where,
+                                   "expected %s, found %s", expectation(in), describe(in, found));
     const char *advice = in->unit == UNIT_MEMBER ? member_advice(in) : head_advice(in);
     if (advice)
         diag_help(entry, "%s", advice);
@@ -231,26 +224,25 @@ static int guess_keyword(const char *typed, int first_kind, int last_kind)
     return guess.distance <= 2 ? kind : TOKEN_END;
 }
 
-bool reader_repair_keyword(reader *in, int first_kind, int last_kind)
+void reader_repair_keyword(reader *in, int first_kind, int last_kind)
 {
     bool is_bare = in->next.kind == TOKEN_NAME, starts_line;
     if (!is_bare && in->next.kind != TOKEN_ATTRIBUTE)
-        return false;
+        return;
     token after = reader_peek(in, in->next.where.end, &starts_line);
     if (starts_line || (after.kind != TOKEN_NAME && after.kind != TOKEN_STRING))
-        return false;
+        return;
     /* Among members a bare word may be anything, so it takes a "(" too to make it a method. */
     if (first_kind == TOKEN_METHOD &&
         reader_peek(in, after.where.end, &starts_line).kind != TOKEN_OPEN_PAREN)
-        return false;
+        return;
     const char *typed = span_text(in->tree.memory, in->next.where);
     int kind = guess_keyword(is_bare ? arena_format(in->tree.memory, "@%s", typed) : typed,
                              first_kind, last_kind);
     if (kind == TOKEN_END)
-        return false;
+        return;
     diag_suggest(diag_error(in->tree.errors, in->next.where, "unknown keyword '%s'", typed),
                  keyword_of(kind));
     in->first.kind = in->next.kind = kind;
     in->next.fault = FAULT_NONE;
-    return true;
 }

@@ -27,10 +27,22 @@ static bool is_layout(int kind)
     return kind == TOKEN_NEWLINE || kind == TOKEN_COMMENT || kind == TOKEN_DOC;
 }
 
+/* Where the next token may start. Any blank lines go with the line break before them. */
+static uint32_t end_of_layout(const token *layout)
+{
+    const char *text = layout->where.file->text;
+    uint32_t at = layout->where.end;
+    while (layout->kind == TOKEN_NEWLINE &&
+           (text[at] == '\n' || text[at] == '\r' || text[at] == ' '))
+        at++;
+    return at;
+}
+
 static token scan_past_layout(const source *file, uint32_t offset, bool *starts_line)
 {
     token next = lexer_scan(file, offset);
-    for (*starts_line = false; is_layout(next.kind); next = lexer_scan(file, next.where.end))
+    for (*starts_line = false; is_layout(next.kind);
+         lexer_scan_into(&next, file, end_of_layout(&next)))
         *starts_line = *starts_line || next.kind == TOKEN_NEWLINE;
     return next;
 }
@@ -55,20 +67,28 @@ token reader_peek(const reader *in, uint32_t offset, bool *starts_line)
 static void add_doc_line(reader *in, buffer *doc, span line)
 {
     const char *text = line.file->text;
-    uint32_t at = line.start + 2 + (text[line.start + 2] == ' '), code;
+    uint32_t at = line.start + 2 + (text[line.start + 2] == ' ');
     while (line.end > at && (text[line.end - 1] == ' ' || text[line.end - 1] == '\t'))
         line.end--;
-    if (!utf8_is_valid(text + at, line.end - at)) {
+    bool is_valid = utf8_is_valid(text + at, line.end - at);
+    if (!is_valid) {
         diagnostic *entry = diag_report(in->tree.errors, DIAG_WARNING, line,
                                         "this documentation is not valid UTF-8");
         diag_help(entry, "save the file as UTF-8, or the text is lost from generated code");
     }
     if (doc->size)
         buffer_add_char(doc, '\n');
+    uint32_t copied = at;
     while (at < line.end) {
-        at += (uint32_t)utf8_decode(text + at, line.end - at, &code);
-        utf8_encode(doc, code == UTF8_INVALID ? 0xfffd : code < ' ' || code == 0x7f ? ' ' : code);
+        uint32_t start = at, code = (unsigned char)text[at];
+        at += is_valid || code < 0x80 ? 1 : (uint32_t)utf8_decode(text + at, line.end - at, &code);
+        if (code == UTF8_INVALID || code < ' ' || code == 0x7f) {
+            buffer_add_bytes(doc, text + copied, start - copied);
+            utf8_encode(doc, code == UTF8_INVALID ? 0xfffd : ' ');
+            copied = at;
+        }
     }
+    buffer_add_bytes(doc, text + copied, at - copied);
 }
 
 static const char *finish_doc(buffer *doc)
@@ -80,10 +100,13 @@ static const char *finish_doc(buffer *doc)
 
 static void add_trailing_doc(reader *in, span line)
 {
-    buffer doc = {.memory = in->tree.memory};
-    buffer_add(&doc, *in->last_doc ? *in->last_doc : "");
-    add_doc_line(in, &doc, line);
-    *in->last_doc = finish_doc(&doc);
+    buffer *doc = &in->trailing_doc;
+    if (!*in->last_doc || *in->last_doc != doc->bytes) {
+        *doc = (buffer){.memory = in->tree.memory};
+        buffer_add(doc, *in->last_doc ? *in->last_doc : "");
+    }
+    add_doc_line(in, doc, line);
+    *in->last_doc = finish_doc(doc);
 }
 
 /* Reads the line breaks and comments from `next` on, and leaves what follows them there. */
@@ -100,7 +123,7 @@ static void read_layout(reader *in, uint32_t offset)
             add_trailing_doc(in, skipped->where);
         else if (skipped->kind == TOKEN_DOC)
             add_doc_line(in, &doc, skipped->where);
-        lexer_scan_into(&in->next, in->file->source, skipped->where.end);
+        lexer_scan_into(&in->next, in->file->source, end_of_layout(skipped));
     }
     if (in->starts_line)
         in->line_start = offset;
@@ -135,6 +158,7 @@ void reader_resume(reader *in, uint32_t offset)
         int before = lost.where.start == in->first.where.start ? TOKEN_END : in->previous.kind;
         bool is_use = before == TOKEN_COLON || before == TOKEN_EQUALS || before == TOKEN_OPEN_ANGLE;
         in->previous = lost;
+        in->totals->values += !is_layout(lost.kind);
         in->file->lost_anything = in->file->lost_anything || lost.kind == TOKEN_IMPORT;
         if (lost.kind == TOKEN_NAME && !is_use)
             VEC_PUSH(memory, in->file->lost_names, span_text(memory, lost.where));
@@ -142,7 +166,10 @@ void reader_resume(reader *in, uint32_t offset)
     grammar_reset(in->engine);
     in->depth = 0;
     in->last_doc = NULL;
-    load_next(in, offset);
+    if (in->totals->values > READER_MAX_VALUES)
+        reader_give_up(in);
+    else
+        load_next(in, offset);
 }
 
 static bool should_stop(const reader *in)
@@ -183,7 +210,7 @@ static bool take(reader *in)
 {
     token next = in->next;
     reader_count_token(in);
-    if (in->file->is_past_limit)
+    if (in->totals->is_past_limit)
         return false;
     if (is_opener(next.kind) && in->depth == READER_MAX_BRACKETS) {
         diag_error(in->tree.errors, next.where, "nesting is deeper than the limit of %d levels",
@@ -203,7 +230,6 @@ static bool take(reader *in)
 static bool read_unit(reader *in, unit_kind unit)
 {
     in->unit = unit;
-    in->unit_values = 0;
     while (!at_unit_end(in) && in->next.kind != TOKEN_END &&
            grammar_accepts(in->engine, in->next.kind))
         if (!take(in))
@@ -252,7 +278,7 @@ static void read_member(reader *in, syntax_declaration *owner)
         reader_explain_member(in);
     }
     owner->lost_members = true;
-    if (!in->file->is_past_limit)
+    if (!in->totals->is_past_limit)
         reader_skip_member(in);
 }
 
@@ -275,7 +301,7 @@ static void read_body(reader *in, syntax_declaration *owner)
     while (in->next.kind != TOKEN_CLOSE_BRACE) {
         if (should_stop(in) || starts_declaration(in->next.kind)) {
             /* The "}" may have gone with the broken member. */
-            if (!ended_in_error && !in->file->is_past_limit)
+            if (!ended_in_error && !in->totals->is_past_limit)
                 report_open_body(in, owner, brace);
             return;
         }
@@ -309,7 +335,7 @@ static void read_declaration(reader *in)
     in->last_doc = &node->doc;
     bool has_body = node->kind > SYNTAX_ALIAS;
     if (!read_unit(in, has_body ? UNIT_HEAD : UNIT_LINE)) {
-        if (in->file->is_past_limit)
+        if (in->totals->is_past_limit)
             return;
         keep_only_name(in, node);
         reader_skip_declaration(in);
@@ -348,16 +374,18 @@ static bool is_schema_text(const reader *in)
 
 const syntax_file *syntax_parse(const source *file, diagnostics *errors)
 {
-    return syntax_parse_into(errors->memory, file, errors);
+    return syntax_parse_into(errors->memory, &(syntax_totals){0}, file, errors);
 }
 
-const syntax_file *syntax_parse_into(arena *nodes, const source *file, diagnostics *errors)
+const syntax_file *syntax_parse_into(arena *nodes, syntax_totals *totals, const source *file,
+                                     diagnostics *errors)
 {
     arena *memory = errors->memory;
     reader in = {
         .tree = {.memory = memory, .nodes = nodes, .errors = errors},
         .engine = grammar_create(nodes),
         .file = ARENA_NEW(memory, syntax_file),
+        .totals = totals,
         .foreign_names.memory = memory,
     };
     in.file->source = file;

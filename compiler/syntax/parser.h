@@ -5,21 +5,25 @@
 #include "support/diagnostics.h"
 #include "syntax/tree.h"
 
-/* The limits that both the parser and sema/ check, and their messages. */
+/* The parser counts what is written, and sema/ counts again with what is inherited. */
+#define SYNTAX_MAX_TOTAL_MEMBERS 524288U
+#define SYNTAX_TOO_MANY_MEMBERS \
+    "the schema passes the limit of %u fields, methods and members in all"
 
-/* In one member or constant, as written or with its constants expanded. */
-#define SYNTAX_MAX_VALUES 4194304U
-/* Fields and methods over all of a schema's components and layouts, inherited ones included. */
-#define SYNTAX_MAX_TOTAL_MEMBERS 2097152U
-#define SYNTAX_TOO_MANY_MEMBERS "the schema passes the limit of %u properties and methods in all"
-#define SYNTAX_TOO_MANY_ENTITIES "the schema passes the limit of %d entity types"
+/* What a schema's files hold so far. Starts as {0}. */
+typedef struct syntax_totals {
+    uint32_t values, members, declarations, entities;
+    bool is_past_limit; /* reading stopped there, and what was read is not worth checking */
+} syntax_totals;
 
 /* Reports every syntax error, and always returns a tree: a member or a declaration with an error in
  * it is left out, and the tree says what was lost. Brackets in it nest to a bounded depth. */
 const syntax_file *syntax_parse(const source *file, diagnostics *errors);
 
-/* The same, with the nodes in an arena that can be freed sooner than their names and text. */
-const syntax_file *syntax_parse_into(arena *nodes, const source *file, diagnostics *errors);
+/* The same for one file of several, with the nodes in an arena that can be freed sooner than their
+ * names and text. */
+const syntax_file *syntax_parse_into(arena *nodes, syntax_totals *totals, const source *file,
+                                     diagnostics *errors);
 
 /* "component", and "a component". */
 const char *syntax_kind_name(syntax_kind kind);

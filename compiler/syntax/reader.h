@@ -4,11 +4,15 @@
 #define SYNTAX_READER_H
 
 #include "syntax/builder.h"
+#include "syntax/parser.h"
 
 #include <entdef/base.h>
 
 /* A value or type of the greatest depth may sit inside one list of arguments. */
 #define READER_MAX_BRACKETS (ENT_MAX_DEPTH + 1)
+
+/* Names, numbers, texts, attributes and opening brackets in all of a schema's files. */
+#define READER_MAX_VALUES 2097152U
 
 /* What the grammar is reading, which decides what ends it. */
 typedef enum unit_kind {
@@ -21,20 +25,20 @@ typedef struct reader {
     builder tree;
     grammar *engine;
     syntax_file *file;
+    syntax_totals *totals;
     map foreign_names; /* those already reported */
 
     token next;            /* never a comment or a line break */
     token previous;        /* the last one taken */
     bool starts_line;      /* a line break lies between the two */
     const char **last_doc; /* of what ended last, for a `##` on the same line */
+    buffer trailing_doc;   /* where such a `##` was last put */
 
     unit_kind unit;
     token first;         /* of the unit */
     uint32_t line_start; /* the end of the last token before the line of `next` */
     token brackets[READER_MAX_BRACKETS];
     size_t depth;
-
-    uint32_t unit_values, total_members, entity_count;
 } reader;
 
 /* Takes `next`, and reports its fault if it has one. */
@@ -54,7 +58,7 @@ void reader_explain_member(reader *in);
 void reader_explain_declaration(reader *in);
 
 /* If `next` is a slip for a keyword in the range, reports it and makes it that keyword. */
-bool reader_repair_keyword(reader *in, int first_kind, int last_kind);
+void reader_repair_keyword(reader *in, int first_kind, int last_kind);
 
 /* A bracket that the member left open on an earlier line, and never closes; or NULL. */
 const token *reader_unclosed_bracket(const reader *in);
@@ -63,7 +67,7 @@ const token *reader_unclosed_bracket(const reader *in);
 void reader_skip_member(reader *in);
 void reader_skip_declaration(reader *in);
 
-/* After an error, skips to the end of the file and marks it as past a limit. */
+/* After an error, skips to the end of the file and marks the schema as past a limit. */
 void reader_give_up(reader *in);
 
 /* These count `next`, and what was last added. Past a limit they report it, and end the file. */

@@ -1,11 +1,11 @@
 /* Finds where to go on after a syntax error, so that one mistake gives one message. */
-#include "syntax/parser.h"
 #include "syntax/reader.h"
 
 /* How far to look for a closing bracket before taking it that there is one. */
 #define MAX_LOOKAHEAD_TOKENS 4096
+#define MAX_LOOKAHEAD_BYTES 65536
 /* And for the end of what is broken, before giving the file up. */
-#define MAX_SKIPPED_TOKENS SYNTAX_MAX_VALUES
+#define MAX_SKIPPED_TOKENS READER_MAX_VALUES
 #define TOO_FAR UINT32_MAX
 
 /* The brackets that are open while text is skipped. */
@@ -72,7 +72,8 @@ static uint32_t find_member_end(const reader *in, bool *is_unclosed)
         if (++count > MAX_SKIPPED_TOKENS)
             return TOO_FAR;
     }
-    *is_unclosed = open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS;
+    *is_unclosed = open.depth && line_end && count < MAX_LOOKAHEAD_TOKENS &&
+                   next.where.end - line_end < MAX_LOOKAHEAD_BYTES;
     return *is_unclosed ? line_end : offset;
 }
 

@@ -197,25 +197,40 @@ static size_t undo_escape(span where, buffer *text, diagnostics *errors)
     return 1;
 }
 
+/* Copies up to an escape or a byte that is not UTF-8, and returns how much that is. */
+static uint32_t copy_plain(span rest, buffer *text)
+{
+    const char *bytes = rest.file->text + rest.start;
+    uint32_t size = 0, most = rest.end - rest.start;
+    while (size < most && bytes[size] != '\\') {
+        uint32_t code = (unsigned char)bytes[size];
+        size_t step = code < 0x80 ? 1 : utf8_decode(bytes + size, most - size, &code);
+        if (code == UTF8_INVALID)
+            break;
+        size += (uint32_t)step;
+    }
+    buffer_add_bytes(text, bytes, size);
+    return size;
+}
+
 const char *token_string(token string, size_t *size, diagnostics *errors)
 {
     buffer text = {.memory = errors->memory};
-    span rest = string.where;
+    span rest = {string.where.file, string.where.start + 1, string.where.end - 1};
     bool is_valid = true;
     /* Text in curly quotes has had its error, and counts as empty. */
-    for (rest.start++, rest.end--; !string.fault && rest.start < rest.end;) {
-        span character = rest;
-        uint32_t code = first_character(&character);
-        if (code == '\\') {
+    while (!string.fault && errors->counts[DIAG_ERROR] <= DIAG_MAX_KEPT) {
+        rest.start += copy_plain(rest, &text);
+        if (rest.start >= rest.end)
+            break;
+        if (rest.file->text[rest.start] == '\\') {
             rest.start += (uint32_t)undo_escape(rest, &text, errors);
             continue;
         }
-        if (code != UTF8_INVALID)
-            utf8_encode(&text, code);
-        else if (is_valid)
-            report_encoding(character, errors);
-        is_valid = is_valid && code != UTF8_INVALID;
-        rest.start = character.end;
+        if (is_valid)
+            report_encoding((span){rest.file, rest.start, rest.start + 1}, errors);
+        is_valid = false;
+        rest.start++;
     }
     *size = text.size;
     return buffer_text(&text);

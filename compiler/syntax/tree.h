@@ -133,7 +133,6 @@ typedef struct syntax_file {
     /* The names in text that syntax errors dropped. Any of them may have been declared there. */
     VEC(const char *) lost_names;
     bool lost_anything; /* an import was dropped, or the rest of the file: any name may be lost */
-    bool is_past_limit; /* reading stopped there, and what was read is not worth checking */
 } syntax_file;
 
 #endif

@@ -217,8 +217,8 @@ static const void *lower_image(tables *all, const model_entity *entity, model_bo
         return body == MODEL_BASE ? parent->base_defaults : parent->block_defaults;
     }
     char *image = arena_alloc(all->memory, 1, layout->blocks[body].size);
-    for (uint32_t i = 0; i < layout->property_count; i++) {
-        const model_property *property = layout->properties[i];
+    for (uint32_t i = 0; i < entity->filled_count; i++) {
+        const model_property *property = entity->layout->properties[entity->filled_bits[i]];
         if (model_field_in_body(property->field, body))
             tables_store_value(all, model_entity_default(entity, property)->value,
                                image + property->offsets[body]);
@@ -226,38 +226,47 @@ static const void *lower_image(tables *all, const model_entity *entity, model_bo
     return image;
 }
 
-static const uint64_t *level_mask(const tables *all, const model_entity *entity, uint32_t level)
+/* The mask of each level, one after another. */
+static const uint64_t *level_masks(const tables *all, const model_entity *entity, uint32_t count)
 {
-    const model_layout *layout = entity->layout;
-    uint64_t *mask = ARENA_ARRAY(all->memory, uint64_t, layout->mask_words);
-    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
-        const model_field *field = layout->properties[bit]->field;
-        if ((field->flags & ENT_PROPERTY_OTHERS) && model_entity_level(entity, field) >= level)
-            mask[bit / 64] |= (uint64_t)1 << (bit % 64);
+    size_t words = entity->layout->mask_words;
+    uint64_t *masks = ARENA_ARRAY(all->memory, uint64_t, count * words);
+    for (uint32_t bit = 0; bit < entity->layout->property_count; bit++) {
+        const model_field *field = entity->layout->properties[bit]->field;
+        uint32_t within =
+            field->flags & ENT_PROPERTY_OTHERS ? model_entity_level(entity, field) + 1 : 0;
+        for (uint32_t level = 0; level < within; level++)
+            masks[level * words + bit / 64] |= (uint64_t)1 << (bit % 64);
     }
-    return mask;
+    return masks;
 }
 
-static void lower_levels(const tables *all, const model_entity *entity, ent_entity_type *made)
+static const ent_level *make_levels(const tables *all, const model_entity *entity, uint32_t count)
 {
-    uint32_t count = entity->levels ? entity->levels->count : 0;
-    made->level_count = (uint16_t)(count + 1);
-    if (entity->parent && made->parent && made->parent->layout == made->layout &&
-        entity->parent->levels == entity->levels) {
-        made->levels = made->parent->levels;
-        return;
-    }
-    ent_level *rows = ARENA_ARRAY(all->memory, ent_level, count + 1);
-    for (uint32_t i = 0; i <= count; i++) {
-        const model_level level = i < count ? entity->levels->items[i] : (model_level){.name = ""};
+    ent_level *rows = ARENA_ARRAY(all->memory, ent_level, count);
+    const uint64_t *masks = all->schema.is_client ? NULL : level_masks(all, entity, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const model_level level =
+            i + 1 < count ? entity->levels->items[i] : (model_level){.name = ""};
         rows[i].name = level.name;
-        if (!all->schema.is_client) {
+        if (masks) {
             rows[i].radius = level.radius;
             rows[i].hysteresis = level.hysteresis;
-            rows[i].mask = level_mask(all, entity, i);
+            rows[i].mask = masks + (size_t)i * entity->layout->mask_words;
         }
     }
-    made->levels = rows;
+    return rows;
+}
+
+static void lower_levels(tables *all, const model_entity *entity, ent_entity_type *made)
+{
+    const void *key[] = {made->layout, entity->levels};
+    made->level_count = (uint16_t)((entity->levels ? entity->levels->count : 0) + 1);
+    made->levels = map_get_bytes(&all->levels, key, sizeof key);
+    if (!made->levels) {
+        made->levels = make_levels(all, entity, made->level_count);
+        map_add_bytes(&all->levels, key, sizeof key, made->levels);
+    }
 }
 
 static const ent_entity_type *lower_entity(tables *all, const model_entity *entity)
@@ -369,6 +378,7 @@ static tables *lower_schema(arena *memory, const model *schema, const char *name
         .component_by_index = ARENA_ARRAY(memory, ent_component *, schema->component_count),
         .entity_by_index = ARENA_ARRAY(memory, ent_entity_type *, schema->entity_count),
         .pooled.memory = memory,
+        .levels.memory = memory,
     };
     for (uint32_t i = 0; !is_client && i < schema->component_count; i++)
         lower_component(all, schema->components[i]);

@@ -26,6 +26,7 @@ typedef struct tables {
     ent_component **component_by_index;
     ent_entity_type **entity_by_index;
     map pooled; /* the items of each default list or map, by its model_value */
+    map levels; /* by layout and table of levels, which prefabs share */
 } tables;
 
 /* The server's tables, or a client's. Keeps `name`. */

@@ -89,8 +89,11 @@ END_TEST
 START_TEST(members_in_all)
 {
     const char *parent = repeat("@component C {", "@method m%() @cell,", 4096, "}");
-    expect_limit(parent, " @component C%(C) {}", 511, "",
-                 "limit of 2097152 properties and methods");
+    expect_limit(parent, " @component C%(C) {}", 127, "",
+                 "limit of 524288 fields, methods and members");
+    expect_one_error(
+        repeat(repeat(parent, " @component C%(C) {}", 127, ""), "", 0, " @enum E { a }"),
+        "limit of 524288");
 }
 END_TEST
 

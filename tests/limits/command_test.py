@@ -153,7 +153,7 @@ def test_a_file_far_past_a_limit():
     refused("@entity E {}" * 5000000, "limit of 65535 entity types")
     refused("@entity E {" + "a: u8," * 10000000 + "}", "limit of 4096 properties")
     refused("@enum E {" + "a," * 30000000 + "}", "limit of 65535 members")
-    refused("@entity E { a: list<u8> = [" + "1," * 30000000 + "] }", "limit of 4194304 values")
+    refused("@entity E { a: list<u8> = [" + "1," * 30000000 + "] }", "limit of 2097152 written")
     refused("@const C = " + "[" * 60000000, "limit of 64 levels")
     os.truncate(write("game.def", ""), (64 << 20) + 1)
     assert "limit of 64 MiB" in bounded("check", "game.def", status=1)[0]
@@ -162,12 +162,40 @@ def test_a_file_far_past_a_limit():
         assert len(errors) == 1 and "524288 XML elements" in errors[0], errors[:3]
 
 
+def test_many_parts_that_are_each_within_their_limits():
+    refused(each("@const C% = [" + "1," * 1000000 + "]", 30), "limit of 2097152 written")
+    refused(("@enum E {" + "a," * 60000 + "}") * 500, "limit of 524288 fields")
+    refused("@const C = 1\n" * 4000000, "limit of 131072 declarations")
+    refused(each("@alias A% = " + "list<" * 60 + "str<%>" + ">" * 60, 2200), "131072 types")
+
+
+def test_the_totals_run_over_all_files():
+    write("more.def", each("@const D% = 1", 70000))
+    refused("@import 'more.def'\n" + each("@const C% = 1", 70000), "limit of 131072 declarations")
+
+
+def test_many_errors_before_a_long_gap():
+    text = "@entity E {\n" + "a: u8 = [\n:\n" * 900 + "#\n" * 10000000 + "}"
+    assert bounded("check", write("game.def", text), status=1)
+
+
 # ---- Below the limits ----
 
 def test_prefabs_share_what_is_their_parents():
     name = "x" * 200
     bounded("check", write("game.def", f"@entity E {{ {each(f'{name}%: u8{SEEN}', 4000)} }}"
                            + each("@entity P%(E) {}", 2000)))
+
+
+def test_a_prefab_costs_only_what_it_sets():
+    """With this many parents to ask, a pass over every field of every prefab takes minutes."""
+    write("game.def", f"@entity P0 {{ {each(f'f%: u8{SEEN}', 4096)} }}"
+          + each("@entity P%(P^) { f1 = % }", 63) + each("@entity Q%(P63) { f2 = 1 }", 12000))
+    bounded("check", "game.def")
+
+
+def test_documentation_after_each_of_many_attributes():
+    bounded("check", write("game.def", "@entity E" + each(" @was(A%) ## Words.", 40000) + "\n{}"))
 
 
 def test_an_editor_on_one_long_line():
