@@ -7,6 +7,11 @@
 
 # Position-independent code must not cost a public function its inlining.
 library_args = cc.get_supported_arguments('-fno-semantic-interposition')
+# Under `./run fuzz`, tracing each comparison, UBSan's too, takes a third of the time, and the hints
+# that it gives do not match numbers that are written as varints or as text.
+if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+  library_args += '-fno-sanitize-coverage=trace-cmp'
+endif
 internals_include = include_directories('..')
 
 if host_machine.system() == 'windows'

@@ -204,8 +204,10 @@ static session *start(arena *memory, session_plan plan, fuzz_bytes script)
     if (plan.starts_cold)
         return self;
     answer(self, true);
+    self->plan.makes_calls = false; /* they would be the same for every input */
     for (int i = 0; i < WARM_TICKS; i++)
         tick(self, STEP_TICK, (uint8_t)i);
+    self->plan = plan;
     return self;
 }
 

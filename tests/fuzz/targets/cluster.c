@@ -2,7 +2,8 @@
  * client, and the fuzzer sits on the wire between them.
  *
  * The input is a byte that seeds the story, and then edits. An edit is a byte each for the number
- * of a message in the story, an edit_kind and a size, and then that many bytes. */
+ * of a message in the story, an edit_kind and a size, and then that many bytes. The story ends soon
+ * after the last edit; multiples of EDIT_KIND_COUNT in the kind each add a tick. */
 #include "game.h"
 #include "round_trip.h"
 
@@ -12,10 +13,12 @@ enum {
     PROCESSES = 3, /* numbered from one; the first has the bases and the client */
     HEROES = 2,
     TICKS = 12,
+    TICKS_AFTER_EDIT = 2,
     TIMEOUT_TICKS = 5,
     MOST_EDITS = 8,
     MOST_ROUNDS = 100,
     STORIES = 24,
+    SEEDS_PER_KIND = 3,
     PACKET_BYTES = 60000,
     /* A packet's head, as in runtime/cluster/link.c, and the size before each message. */
     RECEIVED_AT = 30,
@@ -35,6 +38,7 @@ typedef enum edit_kind {
 typedef struct edit {
     size_t number;
     edit_kind kind;
+    int ticks_after;
     fuzz_bytes bytes;
 } edit;
 
@@ -55,7 +59,8 @@ typedef struct story {
     ent_replica *replica;
     VEC(edit) edits;
     VEC(fuzz_bytes) messages; /* as they were sent */
-    size_t lost_links;
+    size_t lost_links, edits_made;
+    int ticks_owed; /* to the edits that have been made */
 } story;
 
 /* ---- The wire ---- */
@@ -89,6 +94,9 @@ static void pass_message(story *self, buffer *packet, fuzz_bytes message)
         edit each = self->edits.items[i];
         if (each.number != self->messages.count)
             continue;
+        self->edits_made++;
+        self->ticks_owed =
+            each.ticks_after > self->ticks_owed ? each.ticks_after : self->ticks_owed;
         is_replaced |= each.kind == EDIT_REPLACE;
         if (each.kind == EDIT_RAW)
             buffer_add_bytes(packet, each.bytes.data, each.bytes.size);
@@ -199,10 +207,12 @@ static void on_link_lost(void *context, uint16_t process, ent_status why)
 
 static bool on_call(const void *table, const ent_call *call)
 {
-    (void)table;
+    const story *self = table;
     REQUIRE(ent_has_body(call->entity, (ent_side)call->method->side));
     REQUIRE(!call->is_from_client || call->method->flags & ENT_METHOD_EXPOSED);
-    require_valid_arguments(call, NULL);
+    /* Up to its first edit a story is the same as with none, and is checked that way. */
+    if (self->edits_made || !self->edits.count)
+        require_valid_arguments(call, NULL);
     return true;
 }
 
@@ -219,7 +229,7 @@ static void start_process(story *self, uint16_t process)
                                                         .on_link_lost = on_link_lost,
                                                         .context = at});
     REQUIRE(at->cluster);
-    REQUIRE_OK(ent_world_add_handler(at->world, &(ent_handler){.run = on_call}));
+    REQUIRE_OK(ent_world_add_handler(at->world, &(ent_handler){.run = on_call, .table = self}));
 }
 
 static void start(story *self, uint8_t seed)
@@ -240,6 +250,11 @@ static void start(story *self, uint8_t seed)
     serve_client(self);
 }
 
+static bool is_over(const story *self)
+{
+    return self->edits_made && self->edits_made == self->edits.count && !self->ticks_owed;
+}
+
 static story *tell(arena *memory, fuzz_bytes input)
 {
     story *self = ARENA_NEW(memory, story);
@@ -247,12 +262,16 @@ static story *tell(arena *memory, fuzz_bytes input)
     start(self, fuzz_take_byte(&input));
     while (input.size && self->edits.count < MOST_EDITS) {
         edit next = {.number = fuzz_take_byte(&input)};
-        next.kind = fuzz_take_byte(&input) % EDIT_KIND_COUNT;
+        uint8_t kind = fuzz_take_byte(&input);
+        next.kind = kind % EDIT_KIND_COUNT;
+        next.ticks_after = TICKS_AFTER_EDIT + kind / EDIT_KIND_COUNT % TICKS;
         next.bytes = fuzz_take(&input, fuzz_take_byte(&input));
         VEC_PUSH(memory, self->edits, next);
     }
-    for (int tick = 0; tick < TICKS; tick++)
+    for (int tick = 0; tick < TICKS && !is_over(self); tick++) {
+        self->ticks_owed -= self->ticks_owed > 0;
         play_tick(self);
+    }
     ent_replica_destroy(self->replica);
     for (node *at = self->nodes + 1; at <= self->nodes + PROCESSES; at++) {
         for (ent_entity *each = NULL; (each = ent_world_next(at->world, NULL, each)) != NULL;)
@@ -268,28 +287,53 @@ static bool run(arena *memory, fuzz_bytes input)
     return !tell(memory, input)->lost_links;
 }
 
-/* Each kind of message a few times, replaced by itself. Its first byte says which it is. */
+/* Where a message of some kind first comes in some story. */
+typedef struct sighting {
+    uint8_t story, number;
+    fuzz_bytes message;
+} sighting;
+
+/* Keeps the earliest few, in order. */
+static void add_sighting(sighting *earliest, sighting next)
+{
+    for (int i = 0; i < SEEDS_PER_KIND && next.message.size; i++) {
+        if (earliest[i].message.size && earliest[i].number <= next.number)
+            continue;
+        sighting later = earliest[i];
+        earliest[i] = next;
+        next = later;
+    }
+}
+
+static void add_seed(fuzz_seeds *seeds, sighting seen)
+{
+    uint8_t head[] = {seen.story, seen.number, EDIT_REPLACE, (uint8_t)seen.message.size};
+    buffer input = {.memory = seeds->memory};
+    buffer_add_bytes(&input, head, sizeof head);
+    buffer_add_bytes(&input, seen.message.data, seen.message.size);
+    fuzz_add_seed(seeds, fuzz_buffer(&input));
+}
+
+/* Each kind of message, which its first byte tells, replaced by itself in the stories that come to
+ * it soonest. */
 static void seed(fuzz_seeds *seeds)
 {
-    uint8_t counts[UINT8_MAX + 1] = {0};
-    for (int each = 0; each < STORIES; each++) {
-        uint8_t number = (uint8_t)each;
+    sighting earliest[UINT8_MAX + 1][SEEDS_PER_KIND] = {0};
+    for (uint8_t number = 0; number < (uint8_t)STORIES; number++) {
         const story *told = tell(seeds->memory, (fuzz_bytes){&number, 1});
         REQUIRE(!told->lost_links);
         bool is_taken[UINT8_MAX + 1] = {0};
-        for (size_t i = told->messages.count < UINT8_MAX ? told->messages.count : UINT8_MAX; i--;) {
+        for (size_t i = 0; i < told->messages.count && i <= UINT8_MAX; i++) {
             fuzz_bytes message = told->messages.items[i];
-            if (message.size > UINT8_MAX || is_taken[*message.data] || counts[*message.data] == 3)
+            if (message.size > UINT8_MAX || is_taken[*message.data])
                 continue;
             is_taken[*message.data] = true;
-            counts[*message.data]++;
-            uint8_t head[] = {number, (uint8_t)i, EDIT_REPLACE, (uint8_t)message.size};
-            buffer input = {.memory = seeds->memory};
-            buffer_add_bytes(&input, head, sizeof head);
-            buffer_add_bytes(&input, message.data, message.size);
-            fuzz_add_seed(seeds, fuzz_buffer(&input));
+            add_sighting(earliest[*message.data], (sighting){number, (uint8_t)i, message});
         }
     }
+    for (size_t kind = 0; kind < COUNT_OF(earliest); kind++)
+        for (int i = 0; i < SEEDS_PER_KIND && earliest[kind][i].message.size; i++)
+            add_seed(seeds, earliest[kind][i]);
 }
 
 const fuzz_target cluster_target = {"cluster", run, seed};
