@@ -19,6 +19,7 @@ entdef_sources = files(
   'core/map.c',
   'core/match.c',
   'core/mismatch.c',
+  'core/names.c',
   'core/plan.c',
   'core/pool.c',
   'core/quantize.c',
@@ -119,7 +120,7 @@ subdir('script')
 
 sqlite_dep = dependency(
   'sqlite3',
-  version: '>= 3.29',
+  version: '>= 3.32', # before it, a statement takes only 999 parameters
   required: get_option('sqlite').require(cjson_dep.found(), error_message: 'it needs cJSON too'),
 )
 libpq_dep = dependency(

@@ -28,7 +28,7 @@ static int likeness(const outline_field *removed, const outline_field *added)
     bool is_same_name = strcmp(bare_name(removed->rt.name), bare_name(added->rt.name)) == 0;
     if (!is_same_type && !is_same_name && !guess.best)
         return 0;
-    if (ent_type_mismatch(removed->rt.type, added->rt.type).losses & ENT_LOSS_REFUSED)
+    if (ent_type_mismatch(NULL, removed->rt.type, added->rt.type).losses & ENT_LOSS_REFUSED)
         return 0;
     return 16 * is_same_name + 8 * (guess.best != NULL) + 4 * is_same_type +
            2 * (removed->rt.flags == added->rt.flags) +

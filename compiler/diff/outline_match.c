@@ -85,7 +85,7 @@ const outline_entity *outline_match_entity(const outline *from, const outline_en
     const ent_entity_type *match = NULL;
     for (size_t i = 0; i < suitors.count; i++)
         if (suitors.items[i] == entity)
-            match = ent_match_entity_type(&had, had.types[i], &has);
+            match = ent_match_entity_type(NULL, &had, had.types[i], &has);
     const outline_entity *found = match ? candidates.items[match->index] : NULL;
     arena_fini(&scratch);
     return found;
@@ -94,7 +94,8 @@ const outline_entity *outline_match_entity(const outline *from, const outline_en
 const outline_field *outline_match(const outline_fields *from, uint32_t index,
                                    const outline_fields *to)
 {
-    const ent_property *match = ent_match_property(&from->rt, &from->rt.properties[index], &to->rt);
+    const ent_property *match =
+        ent_match_property(NULL, &from->rt, &from->rt.properties[index], &to->rt);
     return match ? to->items[match - to->rt.properties] : NULL;
 }
 

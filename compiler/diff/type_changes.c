@@ -43,8 +43,11 @@ static void say_members(walk *state, const ent_type *before, const ent_type *aft
 {
     bool *is_heir = ARENA_ARRAY(state->memory, bool, after->member_count + 1);
     const ent_member *removed = NULL;
+    ent_heap heap = {0};
+    ent_names names = {.heap = &heap};
     for (uint32_t i = 0; i < before->member_count; i++) {
-        const ent_member *had = &before->members[i], *has = ent_match_member(before, had, after);
+        const ent_member *had = &before->members[i],
+                         *has = ent_match_member(&names, before, had, after);
         if (has) {
             is_heir[has - after->members] = true;
             say_member(state, before, had, after, has);
@@ -53,6 +56,7 @@ static void say_members(walk *state, const ent_type *before, const ent_type *aft
             removed = removed ? removed : had;
         }
     }
+    ent_names_clear(&names);
     for (uint32_t i = 0; i < after->member_count; i++) {
         const ent_member *has = &after->members[i];
         if (is_heir[i])

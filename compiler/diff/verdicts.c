@@ -10,7 +10,10 @@ static ent_mismatch mismatch_of(diff *state, const ent_type *from, const ent_typ
     ent_mismatch *known = map_get_bytes(&state->mismatches, pair, sizeof pair);
     if (!known) {
         known = ARENA_NEW(state->memory, ent_mismatch);
-        *known = ent_type_mismatch(from, to);
+        ent_heap heap = {0};
+        ent_names names = {.heap = &heap};
+        *known = ent_type_mismatch(&names, from, to);
+        ent_names_clear(&names);
         map_add_bytes(&state->mismatches, pair, sizeof pair, known);
     }
     return *known;
@@ -109,9 +112,9 @@ diff_verdict diff_judge_call(diff *state, const outline_entity *client, const en
     for (uint32_t i = 0; i < from->method_count; i++) {
         const ent_method *other = &from->methods[i];
         if (other->side != method->side ||
-            ent_match_method(from, other, &client->fields[VIEW_CLIENT].rt) != method)
+            ent_match_method(NULL, from, other, &client->fields[VIEW_CLIENT].rt) != method)
             continue;
-        ent_mismatch mismatch = ent_method_mismatch(other, method);
+        ent_mismatch mismatch = ent_method_mismatch(NULL, other, method);
         if (mismatch.losses & ENT_LOSS_REFUSED)
             return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
         bool may_fail = method->side != ENT_SIDE_CLIENT && mismatch.losses & ENT_LOSS_CHECKED;

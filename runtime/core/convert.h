@@ -17,7 +17,7 @@ static inline bool ent_becomes_optional(const ent_type *from, const ent_type *to
 
 /* Builds a value in zeroed memory; after a failure it must still be freed. Numbers are not checked
  * against `to`'s ranges: a client shows what the server has. */
-ent_status ent_value_convert(ent_heap *heap, const ent_type *to, void *value, const ent_type *from,
-                             const void *source);
+ent_status ent_value_convert(ent_names *names, ent_heap *heap, const ent_type *to, void *value,
+                             const ent_type *from, const void *source);
 
 #endif

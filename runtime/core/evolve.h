@@ -1,22 +1,21 @@
 /* The rules for reading what one version of a schema wrote with another. The handshake, the
- * database and `entdef diff` all ask here. */
+ * database and `entdef diff` all ask here. `names` makes many questions quick, and may be NULL. */
 #ifndef ENT_EVOLVE_H
 #define ENT_EVOLVE_H
+
+#include "names.h"
 
 #include <entdef/entity.h>
 
 /* What has the same name; or else, what either side's @was makes the same. NULL when nothing does.
  * No two things match the same one, and a @was on the `to` side outranks one on the other.
  * `from` is one of `from_schema`'s types, `from_layout`'s properties or `from_type`'s members. */
-const ent_entity_type *ent_match_entity_type(const ent_schema *from_schema,
+const ent_entity_type *ent_match_entity_type(ent_names *names, const ent_schema *from_schema,
                                              const ent_entity_type *from, const ent_schema *to);
-const ent_property *ent_match_property(const ent_layout *from_layout, const ent_property *from,
-                                       const ent_layout *to);
-const ent_member *ent_match_member(const ent_type *from_type, const ent_member *from,
-                                   const ent_type *to);
-/* How a client shows an entity: the match of its type, or else of the nearest ancestor with one. */
-const ent_entity_type *ent_match_entity_lineage(const ent_schema *from_schema,
-                                                const ent_entity_type *from, const ent_schema *to);
+const ent_property *ent_match_property(ent_names *names, const ent_layout *from_layout,
+                                       const ent_property *from, const ent_layout *to);
+const ent_member *ent_match_member(ent_names *names, const ent_type *from_type,
+                                   const ent_member *from, const ent_type *to);
 
 /* What can be lost by reading a value as another type. */
 enum {
@@ -37,14 +36,17 @@ typedef struct ent_mismatch {
     char reason[128]; /* such as "i64 does not fit i32" */
 } ent_mismatch;
 
-ent_mismatch ent_type_mismatch(const ent_type *from, const ent_type *to);
+/* Where `names` has met these types before, the path and reason hold only for ENT_LOSS_REFUSED. */
+ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent_type *to);
 /* Which of ENT_LOSS_CHECKED one value suffers. The two types must have none of ENT_LOSS_REFUSED. */
-ent_mismatch ent_value_mismatch(const ent_type *from, const void *value, const ent_type *to);
+ent_mismatch ent_value_mismatch(ent_names *names, const ent_type *from, const void *value,
+                                const ent_type *to);
 
 /* As ent_match_property, among the methods of the same side. */
-const ent_method *ent_match_method(const ent_layout *from_layout, const ent_method *from,
-                                   const ent_layout *to);
+const ent_method *ent_match_method(ent_names *names, const ent_layout *from_layout,
+                                   const ent_method *from, const ent_layout *to);
 /* Of the arguments, in the direction that they travel. ENT_LOSS_REFUSED refuses the client. */
-ent_mismatch ent_method_mismatch(const ent_method *server, const ent_method *client);
+ent_mismatch ent_method_mismatch(ent_names *names, const ent_method *server,
+                                 const ent_method *client);
 
 #endif

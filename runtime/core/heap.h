@@ -71,13 +71,13 @@ typedef ENT_ARRAY(uint32_t) ent_u32_array;
 
 /* For a buffer that is consumed from `*head` on: moves the rest to its start, unless that is more
  * than was consumed. So the cost of each byte stays constant. */
-static inline void ent_buffer_close_gap(ent_buffer *buffer, uint32_t *head)
+static inline void ent_buffer_close_gap(ent_buffer *bytes, uint32_t *head)
 {
-    uint32_t rest = buffer->count - *head;
+    uint32_t rest = bytes->count - *head;
     if (!*head || *head < rest)
         return;
-    memmove(buffer->items, buffer->items + *head, rest);
-    buffer->count = rest;
+    memmove(bytes->items, bytes->items + *head, rest);
+    bytes->count = rest;
     *head = 0;
 }
 

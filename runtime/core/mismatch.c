@@ -9,11 +9,18 @@ enum {
     MEMO_SIZE = 256
 };
 
+typedef struct compared {
+    const ent_type *from, *to;
+    uint32_t losses;
+} compared;
+
 typedef struct comparison {
+    ent_names *names;
     ent_mismatch result;
+    uint32_t inner_losses; /* of the innermost struct, variant or enum, so far */
     char path[sizeof(((ent_mismatch *)0)->path)];
     /* Pairs already compared, without which types that share parts could take exponential time. */
-    const ent_type *(*seen)[2];
+    compared *seen;
 } comparison;
 
 bool ent_kinds_fit(const ent_type *from, const ent_type *to)
@@ -56,6 +63,7 @@ static void lose(comparison *state, uint32_t loss, const char *subject, const ch
                  object);
     }
     state->result.losses |= loss;
+    state->inner_losses |= loss;
 }
 
 /* The least or greatest number of a type. Every integer fits a long double or rounds outwards
@@ -105,13 +113,10 @@ static void compare_within(comparison *state, const char *prefix, const char *na
 
 static void compare_members(comparison *state, const ent_type *from, const ent_type *to)
 {
-    const ent_type **seen =
-        state->seen[ent_hash64((uintptr_t)from * 31 + (uintptr_t)to) % MEMO_SIZE];
-    if (seen[0] == from && seen[1] == to)
-        return;
     uint32_t missing = from->kind == ENT_KIND_STRUCT ? ENT_LOSS_FIELD : ENT_LOSS_MEMBER;
     for (uint32_t i = 0; i < from->member_count; i++) {
-        const ent_member *had = &from->members[i], *has = ent_match_member(from, had, to);
+        const ent_member *had = &from->members[i],
+                         *has = ent_match_member(state->names, from, had, to);
         if (!has)
             lose(state, missing, had->name, "is unknown", "");
         else if (had->type && !has->type)
@@ -119,8 +124,25 @@ static void compare_members(comparison *state, const ent_type *from, const ent_t
         else if (had->type)
             compare_within(state, ".", has->name, had->type, has->type);
     }
-    seen[0] = from;
-    seen[1] = to;
+}
+
+/* A refusal that only `names` remembers is found again, for its place and its reason. */
+static void compare_members_once(comparison *state, const ent_type *from, const ent_type *to)
+{
+    compared *seen = &state->seen[ent_hash64((uintptr_t)from * 31 + (uintptr_t)to) % MEMO_SIZE];
+    uint32_t outer_losses = state->inner_losses, losses = seen->losses;
+    bool is_known = (seen->from == from && seen->to == to) ||
+                    (ent_names_recall(state->names, from, to, &losses) &&
+                     !(losses & ENT_LOSS_REFUSED & ~state->result.losses));
+    if (!is_known) {
+        state->inner_losses = 0;
+        compare_members(state, from, to);
+        losses = state->inner_losses;
+        *seen = (compared){from, to, losses};
+        ent_names_remember(state->names, from, to, losses, from->member_count);
+    }
+    state->result.losses |= losses;
+    state->inner_losses = outer_losses | losses;
 }
 
 static void compare(comparison *state, const ent_type *from, const ent_type *to)
@@ -141,14 +163,14 @@ static void compare(comparison *state, const ent_type *from, const ent_type *to)
         compare_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
                        to->item);
     } else if (from->members) {
-        compare_members(state, from, to);
+        compare_members_once(state, from, to);
     }
 }
 
-ent_mismatch ent_type_mismatch(const ent_type *from, const ent_type *to)
+ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent_type *to)
 {
-    const ent_type *seen[MEMO_SIZE][2] = {0};
-    comparison state = {.seen = seen};
+    compared seen[MEMO_SIZE] = {0};
+    comparison state = {.names = names, .seen = seen};
     compare(&state, from, to);
     return state.result;
 }
@@ -171,7 +193,7 @@ static bool survives_within(comparison *state, const char *prefix, const char *n
 static const ent_member *require_member(comparison *state, const ent_type *from,
                                         const ent_member *had, const ent_type *to)
 {
-    const ent_member *has = ent_match_member(from, had, to);
+    const ent_member *has = ent_match_member(state->names, from, had, to);
     if (!has)
         lose(state, ENT_LOSS_MEMBER, had->name, "is unknown", "");
     return has;
@@ -186,7 +208,8 @@ static bool scalar_survives(comparison *state, const ent_type *from, const void 
         return require_member(state, from, had, to) != NULL;
     uint64_t number[8]; /* room for a mat4 */
     if (!(to->flags & ENT_TYPE_RANGED) ||
-        (!ent_value_convert(NULL, to, number, from, value) && ent_scalar_is_valid(to, number)))
+        (!ent_value_convert(NULL, NULL, to, number, from, value) &&
+         ent_scalar_is_valid(to, number)))
         return true;
     lose(state, ENT_LOSS_RANGE, "the value", "is outside the range", "");
     return false;
@@ -207,7 +230,7 @@ static bool child_survives(comparison *state, const ent_type *from, const ent_ch
         return survives_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
                                child, to->item);
     const ent_member *had = &from->members[from->kind == ENT_KIND_STRUCT ? index : children->arm];
-    const ent_member *has = ent_match_member(from, had, to);
+    const ent_member *has = ent_match_member(state->names, from, had, to);
     return !has || !has->type ||
            survives_within(state, ".", has->name, had->type, child, has->type);
 }
@@ -226,9 +249,10 @@ static bool survives(comparison *state, const ent_type *from, const void *value,
     return is_whole;
 }
 
-ent_mismatch ent_value_mismatch(const ent_type *from, const void *value, const ent_type *to)
+ent_mismatch ent_value_mismatch(ent_names *names, const ent_type *from, const void *value,
+                                const ent_type *to)
 {
-    comparison state = {0};
+    comparison state = {.names = names};
     survives(&state, from, value, to);
     return state.result;
 }

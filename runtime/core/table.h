@@ -15,6 +15,15 @@ typedef struct ent_table {
     uint32_t count, capacity; /* the capacity is zero or a power of two */
 } ent_table;
 
+#define ENT_HASH_START UINT64_C(0xcbf29ce484222325)
+
+/* For making a key of several words. It is one to one in either argument. */
+static inline uint64_t ent_hash_step(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
 void ent_table_fini(ent_table *table, ent_heap *heap);
 
 /* Zero when the key is absent. */

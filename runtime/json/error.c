@@ -5,7 +5,11 @@
 #include <stdio.h>
 
 enum {
-    LONGEST_GUESS = 64
+    LONGEST_GUESS = 64,
+    /* A misspelt name is compared with every name until a text has had this many comparisons, and
+     * from then on with the first few. */
+    MOST_OFFERS = 100000,
+    FEW_OFFERS = 32
 };
 
 static bool is_continuation(char c)
@@ -184,8 +188,12 @@ static size_t edits_between(const char *a, size_t a_size, const char *b, size_t 
     return edits[a_size][b_size];
 }
 
-void ent_json_offer(ent_json_guess *guess, const char *name)
+bool ent_json_offer(ent_json_reader *in, ent_json_guess *guess, const char *name)
 {
+    if (guess->offers >= FEW_OFFERS && in->offers >= MOST_OFFERS)
+        return false;
+    guess->offers++;
+    in->offers++;
     char wanted[LONGEST_GUESS], offered[LONGEST_GUESS];
     size_t wanted_size = fold(guess->wanted, wanted);
     size_t distance = edits_between(wanted, wanted_size, offered, fold(name, offered));
@@ -194,6 +202,16 @@ void ent_json_offer(ent_json_guess *guess, const char *name)
         guess->distance = distance;
     }
     append(guess->choices, sizeof guess->choices, ", ", name);
+    return true;
+}
+
+bool ent_json_offer_members(ent_json_reader *in, ent_json_guess *guess, const ent_type *type)
+{
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        if (!ent_json_offer(in, guess, type->members[i].name))
+            return false;
+    }
+    return true;
 }
 
 ent_status ent_json_unknown(ent_json_reader *in, uint32_t at, const char *owner, const char *what,

@@ -3,37 +3,22 @@
 
 #include "core/map.h"
 
-bool ent_json_names_hold(const char *names, const char *group, const char *name)
-{
-    size_t skip = group ? strlen(group) + 1 : 0, size = name ? strlen(name) : 0;
-    for (size_t length; names && *names; names += length + (names[length] == ' ')) {
-        length = strcspn(names, " ");
-        if (length < skip ||
-            (group && (memcmp(names, group, skip - 1) != 0 || names[skip - 1] != '.')))
-            continue;
-        if (!name || (length == skip + size && memcmp(names + skip, name, size) == 0))
-            return true;
-    }
-    return false;
-}
-
-const ent_member *ent_json_find_member(const ent_type *type, const char *name, uint32_t first)
+const ent_member *ent_json_find_member(ent_names *names, const ent_type *type, const char *name,
+                                       uint32_t first)
 {
     if (first < type->member_count && strcmp(type->members[first].name, name) == 0)
         return &type->members[first];
-    const ent_member *member = ent_type_find_member(type, name);
-    for (uint32_t i = 0; !member && i < type->member_count; i++) {
-        if (ent_json_names_hold(type->members[i].was, NULL, name))
-            member = &type->members[i];
-    }
-    return member;
+    ent_roster members = ent_roster_of_members(type);
+    uint32_t index = ent_names_find(names, &members, name, false);
+    if (index == members.count)
+        index = ent_names_find(names, &members, name, true);
+    return index < members.count ? &type->members[index] : NULL;
 }
 
 static ent_status unknown_field(ent_json_reader *in, const cJSON *key, const ent_type *type)
 {
     ent_json_guess guess = {.wanted = key->string};
-    for (uint32_t i = 0; i < type->member_count; i++)
-        ent_json_offer(&guess, type->members[i].name);
+    ent_json_offer_members(in, &guess, type);
     return ent_json_unknown(in, ent_json_key_at(key), type->name, "field", &guess);
 }
 
@@ -59,7 +44,7 @@ ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
     ent_status status = ENT_OK;
     for (const cJSON *key = object->child; !status && (key = ent_json_skip_markers(key, markers));
          key = key->next) {
-        const ent_member *member = ent_json_find_member(type, key->string, index);
+        const ent_member *member = ent_json_find_member(&in->names, type, key->string, index);
         if (!member)
             return unknown_field(in, key, type);
         index = (uint32_t)(member - type->members);

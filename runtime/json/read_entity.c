@@ -1,6 +1,10 @@
 /* Reads properties. Every value is built aside first, and all are written together. */
 #include "reader.h"
 
+enum {
+    FULL_NAME_BYTES = 512 /* two names, a dot and a NUL */
+};
+
 typedef struct target {
     ent_json_reader *in;
     ent_entity *entity;
@@ -40,27 +44,72 @@ static bool is_in_audience(const target *to, uint32_t bit)
     return ent_mask_has(ent_layout_mask(to->layout, to->in->options.audience), bit);
 }
 
-/* The property that is, or else was, GROUP.NAME; as ent_json_names_hold takes them. */
-static const ent_property *find_property(const target *to, const char *group, const char *name)
+/* What follows "GROUP." in a full name, or NULL. With no group it is the whole name. */
+static const char *within(const char *full_name, const char *group)
 {
-    uint32_t count = to->layout->property_count;
-    for (uint32_t i = 0; count && i < 2 * count; i++) {
-        uint32_t bit = (to->next_bit + i) % count;
-        const ent_property *property = &to->layout->properties[bit];
-        if (ent_json_names_hold(i < count ? property->name : property->was, group, name) &&
-            is_in_audience(to, bit))
-            return property;
+    size_t size = group ? strlen(group) : 0;
+    if (!group)
+        return full_name;
+    return strncmp(full_name, group, size) == 0 && full_name[size] == '.' ? full_name + size + 1
+                                                                          : NULL;
+}
+
+static const ent_property *find_by_full_name(const target *to, const char *name, size_t size)
+{
+    ent_roster properties = ent_roster_of_properties(to->layout);
+    for (int is_former = 0; is_former < 2; is_former++) {
+        ent_bearers each = {&properties, name, size, .is_former = is_former};
+        while (ent_bearers_next(&to->in->names, &each)) {
+            if (is_in_audience(to, each.index))
+                return &to->layout->properties[each.index];
+        }
     }
     return NULL;
 }
 
-static const ent_instance *find_instance(const ent_layout *layout, const char *name)
+/* The property that is, or else was, GROUP.NAME; or with no group, NAME. */
+static const ent_property *find_property(const target *to, const char *group, const char *name)
 {
-    for (uint32_t i = 0; i < layout->instance_count; i++) {
-        if (strcmp(layout->instances[i].name, name) == 0)
-            return &layout->instances[i];
+    const ent_property *next =
+        to->next_bit < to->layout->property_count ? &to->layout->properties[to->next_bit] : NULL;
+    const char *rest = next ? within(next->name, group) : NULL;
+    if (rest && strcmp(rest, name) == 0 && is_in_audience(to, to->next_bit))
+        return next;
+    size_t head = group ? strlen(group) + 1 : 0, size = strlen(name);
+    char full_name[FULL_NAME_BYTES];
+    if (head + size >= sizeof full_name)
+        return NULL;
+    if (group)
+        ((char *)memcpy(full_name, group, head))[head - 1] = '.';
+    memcpy(full_name + head, name, size + 1);
+    return find_by_full_name(to, full_name, head + size);
+}
+
+static ent_naming instance_naming(const void *items, uint32_t index)
+{
+    return (ent_naming){.name = ((const ent_instance *)items)[index].name};
+}
+
+static bool names_instance(const target *to, const cJSON *key)
+{
+    ent_roster instances = {instance_naming, to->layout->instances, to->layout->instance_count, 0};
+    return ent_names_find(&to->in->names, &instances, key->string, false) < instances.count;
+}
+
+/* Whether the key is a former name of a component or slot. Its first field mostly shows that. */
+static bool names_former_group(const target *to, const cJSON *key)
+{
+    if (cJSON_IsObject(key) && key->child && find_property(to, key->string, key->child->string))
+        return true;
+    for (uint32_t bit = 0; bit < to->layout->property_count; bit++) {
+        const char *was = to->layout->properties[bit].was, *word;
+        while (is_in_audience(to, bit) && ent_next_former_name(&was, &word)) {
+            const char *rest = within(word, key->string);
+            if (rest && rest <= was)
+                return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
 static ent_status unknown_key(const target *to, const char *group, const cJSON *key)
@@ -69,15 +118,15 @@ static ent_status unknown_key(const target *to, const char *group, const cJSON *
     ent_json_guess guess = {.wanted = key->string};
     const char *inside = NULL; /* a component's field of that name */
     for (uint32_t i = 0; !group && i < layout->instance_count; i++)
-        ent_json_offer(&guess, layout->instances[i].name);
+        ent_json_offer(to->in, &guess, layout->instances[i].name);
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const char *name = layout->properties[bit].name, *dot = strchr(name, '.');
         if (!is_in_audience(to, bit))
             continue;
-        if (group && ent_json_names_hold(name, group, NULL))
-            ent_json_offer(&guess, dot + 1);
+        if (group && within(name, group))
+            ent_json_offer(to->in, &guess, dot + 1);
         else if (!group && (!dot || strchr(key->string, '.')))
-            ent_json_offer(&guess, name);
+            ent_json_offer(to->in, &guess, name);
         else if (!group && strcmp(dot + 1, key->string) == 0)
             inside = name;
     }
@@ -103,11 +152,11 @@ static ent_status stage_keys(target *to, const cJSON *object, const char *group)
         return ent_json_expected(to->in, object, "an object", "{\"field\": value}");
     ent_status status = ENT_OK;
     for (const cJSON *key = object->child; key && !status; key = key->next) {
-        bool is_group = !group && find_instance(to->layout, key->string);
+        bool is_group = !group && names_instance(to, key);
         const ent_property *property = is_group ? NULL : find_property(to, group, key->string);
         if (property)
             status = stage_property(to, key, property);
-        else if (is_group || (!group && find_property(to, key->string, NULL)))
+        else if (is_group || (!group && names_former_group(to, key)))
             status = stage_keys(to, key, key->string);
         else
             status = unknown_key(to, group, key);

@@ -132,14 +132,13 @@ static ent_status read_vector(ent_json_reader *in, const cJSON *node, const ent_
 
 static ent_status read_enum(ent_json_reader *in, token name, const ent_type *type, void *value)
 {
-    const ent_member *member = ent_json_find_member(type, name.chars, 0);
+    const ent_member *member = ent_json_find_member(&in->names, type, name.chars, 0);
     if (member) {
         ent_scalar_store(value, member->value.u, type->size);
         return ENT_OK;
     }
     ent_json_guess guess = {.wanted = name.chars};
-    for (uint32_t i = 0; i < type->member_count; i++)
-        ent_json_offer(&guess, type->members[i].name);
+    ent_json_offer_members(in, &guess, type);
     return ent_json_unknown(in, name.at, type->name, "member", &guess);
 }
 

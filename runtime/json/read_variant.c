@@ -8,6 +8,7 @@ enum {
 };
 
 typedef struct search {
+    ent_names *names;
     const cJSON *object;
     uint32_t trials;
 } search;
@@ -39,7 +40,7 @@ static bool takes_keys(search *state, const ent_json_markers *markers, const ent
         return !key;
     if (type->kind == ENT_KIND_VARIANT)
         return choose(state, markers, type).arm != NULL;
-    while (key && ent_json_find_member(type, key->string, 0))
+    while (key && ent_json_find_member(state->names, type, key->string, 0))
         key = ent_json_skip_markers(key->next, markers);
     return !key;
 }
@@ -49,7 +50,7 @@ static choice choose(search *state, const ent_json_markers *markers, const ent_t
     choice found = {0};
     for (const cJSON *key = state->object->child;
          !found.rival && (key = ent_json_skip_markers(key, markers)); key = key->next) {
-        const ent_member *arm = ent_json_find_member(type, key->string, 0);
+        const ent_member *arm = ent_json_find_member(state->names, type, key->string, 0);
         if (arm && !found.marker_count++)
             found.marker = key;
         if (!arm || !takes_keys(state, &(ent_json_markers){key, markers}, arm->type))
@@ -64,17 +65,20 @@ static choice choose(search *state, const ent_json_markers *markers, const ent_t
     return found;
 }
 
-/* Offers each key that the type could take, looking `depth` variants deep. */
-static void offer_keys(ent_json_guess *guess, const ent_type *type, uint32_t depth, bool *is_known)
+/* Whether the type is sure to take no such key, looking `depth` variants deep. It offers those that
+ * the type could take. */
+static bool is_unknown(ent_json_reader *in, ent_json_guess *guess, const ent_type *type,
+                       uint32_t depth)
 {
-    for (uint32_t i = 0; i < type->member_count; i++) {
-        ent_json_offer(guess, type->members[i].name);
-        *is_known |= strcmp(type->members[i].name, guess->wanted) == 0;
-    }
+    if (ent_json_find_member(&in->names, type, guess->wanted, 0) ||
+        !ent_json_offer_members(in, guess, type))
+        return false;
     for (uint32_t i = 0; depth && type->kind == ENT_KIND_VARIANT && i < type->member_count; i++) {
-        if (ent_json_has_keys(type->members[i].type))
-            offer_keys(guess, type->members[i].type, depth - 1, is_known);
+        const ent_type *held = type->members[i].type;
+        if (ent_json_has_keys(held) && !is_unknown(in, guess, held, depth - 1))
+            return false;
     }
+    return true;
 }
 
 static ent_status no_arm(ent_json_reader *in, const cJSON *object, const ent_json_markers *markers,
@@ -83,10 +87,8 @@ static ent_status no_arm(ent_json_reader *in, const cJSON *object, const ent_jso
     uint32_t tried = 0;
     for (const cJSON *key = object->child;
          tried++ < 64 && (key = ent_json_skip_markers(key, markers)); key = key->next) {
-        bool is_known = false;
         ent_json_guess guess = {.wanted = key->string};
-        offer_keys(&guess, type, 2, &is_known);
-        if (!is_known)
+        if (is_unknown(in, &guess, type, 2))
             return ent_json_unknown(in, ent_json_key_at(key), type->name, "arm or field", &guess);
     }
     ent_json_fail(in, ent_json_at(object), ENT_ERR_MALFORMED, "no one arm of %s has all these keys",
@@ -120,7 +122,7 @@ static ent_status read_arm(ent_json_reader *in, const cJSON *object,
 ent_status ent_json_read_variant(ent_json_reader *in, const cJSON *object,
                                  const ent_json_markers *markers, const ent_type *type, void *value)
 {
-    search state = {.object = object};
+    search state = {&in->names, .object = object};
     choice found = choose(&state, markers, type);
     if (state.trials > MOST_TRIALS) {
         ent_json_fail(in, ent_json_at(object), ENT_ERR_LIMIT, "%s has too many arms to try",
@@ -140,7 +142,7 @@ ent_status ent_json_read_variant(ent_json_reader *in, const cJSON *object,
     }
     /* With one marker the arm is plain, and reading it finds the key that is wrong. */
     if (!found.arm && found.marker_count == 1)
-        found.arm = ent_json_find_member(type, found.marker->string, 0);
+        found.arm = ent_json_find_member(&in->names, type, found.marker->string, 0);
     if (!found.arm)
         return no_arm(in, object, markers, type);
     ent_value_shape(&in->heap, type, value, (size_t)(found.arm - type->members));

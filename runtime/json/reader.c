@@ -6,6 +6,12 @@
 
 #include <stdlib.h>
 
+/* Without `allow_huge`. cJSON takes up to 144 bytes a value, so both together fit in 1 GiB. */
+enum {
+    MOST_BYTES = 128 << 20,
+    MOST_VALUES = 1 << 22
+};
+
 static bool is_space(char c)
 {
     return c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -19,6 +25,15 @@ static bool is_punctuation(char c)
 static uint32_t skip_space(const ent_json_reader *in, uint32_t at)
 {
     while (at < in->size && is_space(in->text[at]))
+        at++;
+    return at;
+}
+
+/* Skips the ASCII that stands for itself in a string. */
+static uint32_t skip_plain(const ent_json_reader *in, uint32_t at)
+{
+    const signed char *text = (const signed char *)in->text;
+    while (at < in->size && text[at] >= ' ' && text[at] != '"' && text[at] != '\\')
         at++;
     return at;
 }
@@ -114,21 +129,25 @@ static ent_status check_escape(ent_json_reader *in, uint32_t *at)
     return ENT_OK;
 }
 
-static ent_status check_string(ent_json_reader *in, uint32_t start, uint32_t length)
+static ent_status check_string(ent_json_reader *in, uint32_t start, uint32_t *length)
 {
-    for (uint32_t at = start + 1; at < in->size; at++) {
-        char c = in->text[at];
-        if (c == '"' && !ent_text_is_valid((const uint8_t *)in->text + start, length))
+    const uint8_t *text = (const uint8_t *)in->text;
+    bool is_ascii = true;
+    for (uint32_t at = start + 1; (at = skip_plain(in, at)) < in->size; at++) {
+        uint8_t c = text[at];
+        *length = at + 1 - start;
+        if (c == '"' && !is_ascii && !ent_text_is_valid(text + start, *length))
             return malformed(in, start, "this string is not UTF-8", "save the file as UTF-8");
         if (c == '"')
             return ENT_OK;
         if (c == '\n' || c == '\r')
             break;
-        if ((uint8_t)c < ' ')
+        if (c < ' ')
             return malformed(in, at, "a string cannot hold a control character as it is",
                              "write an escape, such as \\t");
         if (c == '\\' && check_escape(in, &at))
             return in->error.status;
+        is_ascii &= c < 0x80;
     }
     return malformed(in, start, "this string is not closed", "end it with \" on the same line");
 }
@@ -221,14 +240,17 @@ static ent_status check_tokens(ent_json_reader *in, char *copy)
     open.depth = open.last_at = 0;
     open.last = 0;
     open.last_is_key = false;
-    for (uint32_t at = 0, length; (at = skip_space(in, at)) < in->size; at += length) {
+    for (uint32_t at = 0, length, values = 0; (at = skip_space(in, at)) < in->size; at += length) {
         char c = in->text[at];
-        length = ent_json_token_length(in, at);
-        if (!is_punctuation(c) &&
-            (c == '"' ? check_string(in, at, length) : check_word(in, at, length, copy)))
+        bool is_word = c != '"' && !is_punctuation(c);
+        length = is_word ? ent_json_token_length(in, at) : 1;
+        if ((is_word && check_word(in, at, length, copy)) ||
+            (c == '"' && check_string(in, at, &length)) || check_order(in, &open, at))
             return in->error.status;
-        if (check_order(in, &open, at))
-            return in->error.status;
+        values += is_word || c == '[' || c == '{' || (c == '"' && !open.last_is_key);
+        if (values > MOST_VALUES && !in->options.allow_huge)
+            return ent_json_fail(in, at, ENT_ERR_LIMIT, "the text has more than %d values",
+                                 MOST_VALUES);
     }
     if (open.depth)
         return malformed(in, open.opened[open.depth - 1], "this bracket is never closed",
@@ -272,11 +294,12 @@ ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
     if (options)
         in->options = *options;
     ent_heap_init(&in->heap, &in->options.allocator);
-    in->arena.heap = &in->heap;
+    in->names.heap = in->arena.heap = &in->heap;
     if ((size && !text) || in->options.audience >= ENT_AUDIENCE_COUNT)
         return ENT_ERR_ARGUMENT;
-    if (size > ENT_JSON_MAX_BYTES)
-        return ent_json_fail(in, 0, ENT_ERR_LIMIT, "the text is longer than 1 GiB");
+    if (size > (in->options.allow_huge ? ENT_JSON_MAX_BYTES : MOST_BYTES))
+        return ent_json_fail(in, 0, ENT_ERR_LIMIT, "the text is longer than %s",
+                             in->options.allow_huge ? "1 GiB" : "128 MiB");
 
     char *copy = decode(in, text, size) ? ent_heap_take(&in->heap, (size_t)in->size + 1) : NULL;
     if (!copy)
@@ -298,6 +321,7 @@ ent_status ent_json_close(ent_json_reader *in, ent_status status, ent_json_error
     for (uint32_t i = 0; i < in->writes.count; i++)
         ent_value_free(&in->heap, in->writes.items[i].at.type, (void *)in->writes.items[i].value);
     ENT_RELEASE(&in->heap, &in->writes);
+    ent_names_clear(&in->names);
     ent_arena_clear(&in->arena);
     ent_heap_fini(&in->heap);
     cJSON_Delete(in->root);

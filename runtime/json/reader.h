@@ -5,6 +5,7 @@
 #include <entdef/json.h>
 
 #include "core/arena.h"
+#include "core/names.h"
 #include "core/value.h"
 
 #include <cJSON.h>
@@ -27,6 +28,8 @@ typedef struct ent_json_reader {
     uint32_t ref_at;              /* the place of the ref that a hook is being asked about */
     ent_heap heap;
     ent_arena arena;
+    ent_names names;
+    uint32_t offers;             /* names that have been offered for misspelt ones */
     ENT_ARRAY(ent_write) writes; /* that wait for ent_json_commit; the reader owns their values */
     struct {
         uint32_t at, line, column;
@@ -77,10 +80,13 @@ typedef struct ent_json_guess {
     const char *wanted;
     const char *best;
     size_t distance;
+    uint32_t offers;
     char choices[160];
 } ent_json_guess;
 
-void ent_json_offer(ent_json_guess *guess, const char *name);
+/* False once so many have been offered in this text that the guess takes no more. */
+bool ent_json_offer(ent_json_reader *in, ent_json_guess *guess, const char *name);
+bool ent_json_offer_members(ent_json_reader *in, ent_json_guess *guess, const ent_type *type);
 /* Fails with "OWNER has no WHAT 'name'", and suggests the nearest name, or else lists them. */
 ent_status ent_json_unknown(ent_json_reader *in, uint32_t at, const char *owner, const char *what,
                             const ent_json_guess *guess);
@@ -113,10 +119,8 @@ ent_status ent_json_read_variant(ent_json_reader *in, const cJSON *object,
                                  void *value);
 
 /* The member with that name, or else with that former name; or NULL. It looks at `first` first. */
-const ent_member *ent_json_find_member(const ent_type *type, const char *name, uint32_t first);
-/* Whether `names`, which has spaces between them, holds "GROUP.NAME". With `group` NULL it looks
- * for NAME alone, and with `name` NULL for anything in the group. */
-bool ent_json_names_hold(const char *names, const char *group, const char *name);
+const ent_member *ent_json_find_member(ent_names *names, const ent_type *type, const char *name,
+                                       uint32_t first);
 
 /* ---- Properties (read_entity.c) ---- */
 

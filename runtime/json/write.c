@@ -114,15 +114,16 @@ static void put_optional(ent_json_writer *out, const ent_type *type, const void 
 }
 
 /* Whether a key of the value, which is a struct or variant, could be taken for a marker. */
-static bool clashes(const ent_type *variant, const ent_type *type, const void *value)
+static bool clashes(ent_names *names, const ent_type *variant, const ent_type *type,
+                    const void *value)
 {
     ent_children held = ent_children_of(type, value);
     if (type->kind == ENT_KIND_VARIANT)
         return held.arm >= type->member_count ||
-               ent_json_find_member(variant, type->members[held.arm].name, 0) ||
-               (ent_json_has_keys(held.item) && clashes(variant, held.item, held.memory));
+               ent_json_find_member(names, variant, type->members[held.arm].name, 0) ||
+               (ent_json_has_keys(held.item) && clashes(names, variant, held.item, held.memory));
     for (uint32_t i = 0; i < type->member_count; i++) {
-        if (ent_json_find_member(variant, type->members[i].name, 0))
+        if (ent_json_find_member(names, variant, type->members[i].name, 0))
             return true;
     }
     return false;
@@ -142,7 +143,8 @@ static void put_keys(ent_json_writer *out, const ent_type *type, const void *val
         out->status = ENT_ERR_ARGUMENT;
         return;
     }
-    bool is_flat = ent_json_has_keys(held.item) && !clashes(type, held.item, held.memory);
+    bool is_flat =
+        ent_json_has_keys(held.item) && !clashes(&out->names, type, held.item, held.memory);
     if (is_flat)
         put_keys(out, held.item, held.memory);
     ent_json_key(out, type->members[held.arm].name);
@@ -202,7 +204,8 @@ void ent_json_put_value(ent_json_writer *out, const ent_type *type, const void *
 ent_status ent_json_write(const ent_type *type, const void *value, const ent_json_options *options,
                           ent_json_text *out)
 {
-    ent_json_writer writer = ent_json_start(out, options);
+    ent_json_writer writer;
+    ent_json_start(&writer, out, options);
     if (type && value)
         ent_json_put_value(&writer, type, value);
     else

@@ -66,7 +66,8 @@ void ent_json_put_entity(ent_json_writer *out, const ent_entity *entity, const u
 ent_status ent_json_write_entity(const ent_entity *entity, const ent_json_options *options,
                                  ent_json_text *out)
 {
-    ent_json_writer writer = ent_json_start(out, options);
+    ent_json_writer writer;
+    ent_json_start(&writer, out, options);
     if (entity)
         ent_json_put_entity(&writer, entity, NULL);
     else
@@ -76,7 +77,8 @@ ent_status ent_json_write_entity(const ent_entity *entity, const ent_json_option
 
 ent_status ent_json_write_part(ent_part part, const ent_json_options *options, ent_json_text *out)
 {
-    ent_json_writer writer = ent_json_start(out, options);
+    ent_json_writer writer;
+    ent_json_start(&writer, out, options);
     const ent_instance *instance = ent_part_instance(part);
     if (instance)
         ent_json_put_instance(&writer, part.entity, instance);

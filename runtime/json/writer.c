@@ -2,8 +2,6 @@
  * used, because it rounds numbers. */
 #include "writer.h"
 
-#include "core/heap.h"
-
 #include <stdio.h>
 
 void ent_json_text_fini(ent_json_text *text)
@@ -13,19 +11,20 @@ void ent_json_text_fini(ent_json_text *text)
     *text = (ent_json_text){.allocator = text->allocator};
 }
 
-ent_json_writer ent_json_start(ent_json_text *text, const ent_json_options *options)
+void ent_json_start(ent_json_writer *out, ent_json_text *text, const ent_json_options *options)
 {
-    ent_json_writer out = {.text = text};
+    *out = (ent_json_writer){
+        .text = text, .heap.allocator = text->allocator, .names.heap = &out->heap};
     if (options)
-        out.options = *options;
+        out->options = *options;
     text->size = 0;
-    if (out.options.audience >= ENT_AUDIENCE_COUNT)
-        out.status = ENT_ERR_ARGUMENT;
-    return out;
+    if (out->options.audience >= ENT_AUDIENCE_COUNT)
+        out->status = ENT_ERR_ARGUMENT;
 }
 
 ent_status ent_json_finish(ent_json_writer *out)
 {
+    ent_names_clear(&out->names);
     if (out->status)
         out->text->size = 0;
     if (out->text->chars)
@@ -36,6 +35,7 @@ ent_status ent_json_finish(ent_json_writer *out)
 static ent_status grow(ent_json_text *text, size_t total)
 {
     size_t capacity = total < 128 ? 256 : total + total / 2;
+    capacity = capacity <= ENT_JSON_MAX_BYTES ? capacity : (size_t)ENT_JSON_MAX_BYTES + 1;
     char *chars = ent_object_alloc(&text->allocator, capacity);
     if (!chars)
         return ENT_ERR_MEMORY;
@@ -48,17 +48,13 @@ static ent_status grow(ent_json_text *text, size_t total)
     return ENT_OK;
 }
 
-void ent_json_put(ent_json_writer *out, const char *chars, size_t size)
+bool ent_json_make_room(ent_json_writer *out, size_t size)
 {
     ent_json_text *text = out->text;
-    if (!out->status && size > ENT_JSON_MAX_BYTES - text->size)
-        out->status = ENT_ERR_LIMIT;
-    if (!out->status && text->size + size >= text->capacity)
-        out->status = grow(text, text->size + size);
-    if (!out->status && size) {
-        memcpy(text->chars + text->size, chars, size);
-        text->size += size;
-    }
+    if (!out->status)
+        out->status =
+            size > ENT_JSON_MAX_BYTES - text->size ? ENT_ERR_LIMIT : grow(text, text->size + size);
+    return !out->status;
 }
 
 static void put_escape(ent_json_writer *out, char c)
@@ -105,7 +101,8 @@ void ent_json_begin(ent_json_writer *out, char bracket)
 
 void ent_json_next(ent_json_writer *out)
 {
-    ent_json_put(out, ",", !out->is_empty);
+    if (!out->is_empty)
+        ent_json_put(out, ",", 1);
     out->is_empty = false;
     new_line(out);
 }
@@ -114,7 +111,9 @@ void ent_json_key(ent_json_writer *out, const char *name)
 {
     ent_json_next(out);
     ent_json_put_string(out, name, strlen(name));
-    ent_json_put(out, ": ", out->options.is_pretty ? 2 : 1);
+    ent_json_put(out, ":", 1);
+    if (out->options.is_pretty)
+        ent_json_put(out, " ", 1);
 }
 
 void ent_json_end(ent_json_writer *out, char bracket)

@@ -4,6 +4,8 @@
 
 #include <entdef/json.h>
 
+#include "core/names.h"
+
 #define ENT_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 typedef struct ent_json_writer {
@@ -13,12 +15,26 @@ typedef struct ent_json_writer {
     uint32_t depth;
     bool is_empty;                /* nothing is in the innermost array or object yet */
     const ent_property *property; /* the one being written, or last written */
+    ent_heap heap;
+    ent_names names;
 } ent_json_writer;
 
-ent_json_writer ent_json_start(ent_json_text *text, const ent_json_options *options);
+/* The writer must not move until it is finished. */
+void ent_json_start(ent_json_writer *out, ent_json_text *text, const ent_json_options *options);
 ent_status ent_json_finish(ent_json_writer *out);
 
-void ent_json_put(ent_json_writer *out, const char *chars, size_t size);
+/* Grows the text to take that much more, and its NUL. False after any failure. */
+bool ent_json_make_room(ent_json_writer *out, size_t size);
+
+static inline void ent_json_put(ent_json_writer *out, const char *chars, size_t size)
+{
+    ent_json_text *text = out->text;
+    if (size >= text->capacity - text->size && !ent_json_make_room(out, size))
+        return;
+    memcpy(text->chars + text->size, chars, size);
+    text->size += size;
+}
+
 void ent_json_put_string(ent_json_writer *out, const char *chars, size_t size);
 
 /* An array or an object, by its bracket. Each item starts with ent_json_next or ent_json_key. */

@@ -21,7 +21,7 @@ static uint64_t hash_name(const char *name, size_t size)
     uint64_t hash = ENT_HASH_START;
     const char *end = name + size;
     for (char letter; (letter = next_letter(&name, end));)
-        hash = ent_hash_byte(hash, letter);
+        hash = ent_hash_step(hash, (uint8_t)letter);
     return hash;
 }
 

@@ -40,12 +40,4 @@ const ent_record_kind *ent_kinds_find(const ent_kinds *kinds, const char *name,
                                       const ent_record_kind **rival);
 const ent_record_kind *ent_kinds_of(const ent_kinds *kinds, const ent_component *component);
 
-#define ENT_HASH_START UINT64_C(0xcbf29ce484222325)
-
-/* FNV-1a. */
-static inline uint64_t ent_hash_byte(uint64_t hash, char byte)
-{
-    return (hash ^ (uint8_t)byte) * UINT64_C(0x100000001b3);
-}
-
 #endif

@@ -154,7 +154,8 @@ ent_status ent_scene_load(ent_scene *scene, const char *text, size_t size, ent_j
     ent_scene_loader load = {.scene = scene};
     ent_json_options options = {.refs = {.id_of = ent_load_ref, .context = &load},
                                 .allocator = scene->def.allocator,
-                                .keep_omitted = true};
+                                .keep_omitted = true,
+                                .allow_huge = scene->def.allow_huge};
     ent_savepoint entities = ent_world_savepoint(scene->def.world);
     ent_savepoint blocks = ent_world_savepoint(scene->blocks);
     scene->load_count++;

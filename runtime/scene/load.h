@@ -41,7 +41,6 @@ typedef struct ent_scene_loader {
     const ent_scene_record *current;
     ent_json_error first_fault;
     uint32_t fault_count;
-    uint32_t guesses; /* names compared with misspelt types */
 } ent_scene_loader;
 
 /* ---- records.c ---- */

@@ -31,7 +31,7 @@ static uint64_t hash_path(const char *chars, size_t size)
 {
     uint64_t hash = ENT_HASH_START;
     for (size_t i = 0; i < size; i++)
-        hash = ent_hash_byte(hash, chars[i]);
+        hash = ent_hash_step(hash, (uint8_t)chars[i]);
     return hash;
 }
 

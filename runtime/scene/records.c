@@ -2,13 +2,6 @@
 #include "core/world.h"
 #include "load.h"
 
-/* A misspelt type is compared with every name until the load has made this many comparisons, and
- * from then on with the first few. */
-enum {
-    MOST_GUESSES = 100000,
-    FEW_GUESSES = 32
-};
-
 static bool reserve_steps(ent_scene_loader *load)
 {
     return ENT_RESERVE_MORE(&load->in.heap, &load->steps, 2);
@@ -58,7 +51,7 @@ static ent_status read_keys(ent_json_reader *in, const cJSON *item, ent_scene_re
         if (i == 3) {
             ent_json_guess guess = {.wanted = key->string};
             for (i = 0; i < 3; i++)
-                ent_json_offer(&guess, names[i]);
+                ent_json_offer(in, &guess, names[i]);
             return ent_json_unknown(in, ent_json_key_at(key), "a record", "key", &guess);
         }
         if (*slots[i])
@@ -91,9 +84,10 @@ static ent_status find_kind(ent_scene_loader *load, ent_scene_record *record)
     }
     if (record->kind)
         return ENT_OK;
-    for (uint32_t i = 0; i < kinds->count && (i < FEW_GUESSES || load->guesses++ < MOST_GUESSES);
-         i++)
-        ent_json_offer(&guess, kinds->items[i].name);
+    for (uint32_t i = 0; i < kinds->count; i++) {
+        if (!ent_json_offer(&load->in, &guess, kinds->items[i].name))
+            break;
+    }
     return ent_json_unknown(&load->in, at, "the schema", "entity, component or variant", &guess);
 }
 

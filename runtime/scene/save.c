@@ -127,11 +127,12 @@ ent_status ent_scene_save(const ent_scene *scene, uint32_t flags, ent_json_text 
                           ent_json_error *error)
 {
     saver save = {.scene = scene};
-    save.out = ent_json_start(out, &(ent_json_options){
-                                       .refs = {.name_of = path_of, .context = &save},
-                                       .is_pretty = true,
-                                       .omit_defaults = flags & ENT_SCENE_OMIT_DEFAULTS,
-                                   });
+    ent_json_start(&save.out, out,
+                   &(ent_json_options){
+                       .refs = {.name_of = path_of, .context = &save},
+                       .is_pretty = true,
+                       .omit_defaults = flags & ENT_SCENE_OMIT_DEFAULTS,
+                   });
     ent_heap_init(&save.heap, &scene->def.allocator);
     ent_json_begin(&save.out, '[');
     put_node(&save, scene->root);

@@ -137,19 +137,20 @@ const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *n
                    sizeof *catalog->types, compare_types);
 }
 
-const ent_saved_type *ent_catalog_match_type(const ent_catalog *from, const ent_saved_type *type,
-                                             const ent_catalog *to)
+const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog *from,
+                                             const ent_saved_type *type, const ent_catalog *to)
 {
-    const ent_entity_type *match = ent_match_entity_type(&from->view, &type->view, &to->view);
+    const ent_entity_type *match =
+        ent_match_entity_type(names, &from->view, &type->view, &to->view);
     return match ? &to->types[match->index] : NULL;
 }
 
-const ent_saved_field *ent_catalog_match_field(const ent_saved_layout *from,
+const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved_layout *from,
                                                const ent_saved_field *field,
                                                const ent_saved_layout *to)
 {
     const ent_property *match =
-        ent_match_property(&from->view, &from->view.properties[field->index], &to->view);
+        ent_match_property(names, &from->view, &from->view.properties[field->index], &to->view);
     return match ? &to->fields[match - to->view.properties] : NULL;
 }
 

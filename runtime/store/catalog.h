@@ -63,9 +63,9 @@ bool ent_catalog_name(ent_catalog *catalog, const ent_store_backend *backend);
 
 /* NULL where there is none. */
 const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *name);
-const ent_saved_type *ent_catalog_match_type(const ent_catalog *from, const ent_saved_type *type,
-                                             const ent_catalog *to);
-const ent_saved_field *ent_catalog_match_field(const ent_saved_layout *from,
+const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog *from,
+                                             const ent_saved_type *type, const ent_catalog *to);
+const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved_layout *from,
                                                const ent_saved_field *field,
                                                const ent_saved_layout *to);
 /* What `layout` has inherited from the same place as `field`, which may be that field itself. */
@@ -86,8 +86,9 @@ static inline bool ent_field_is_indexed(const ent_saved_field *field)
 
 void ent_catalog_write(const ent_catalog *catalog, ent_script *text);
 /* Tells whether `text` gives a layout of that name just these fields, types and indexes, so that
- * its tables can stay as they are. False when out of memory. */
-bool ent_catalog_compare(const char *text, const ent_saved_layout *layout, ent_heap *heap,
+ * its tables can stay as they are. It moves `text` on to that layout, so ask in order of name.
+ * False when out of memory. */
+bool ent_catalog_compare(const char **text, const ent_saved_layout *layout, ent_heap *heap,
                          bool *is_same);
 /* Builds a catalog from text that it does not trust. The schema has no defaults and no offsets. */
 ent_status ent_catalog_read(ent_catalog *catalog, const char *text,

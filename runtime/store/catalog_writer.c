@@ -120,13 +120,14 @@ void ent_catalog_write(const ent_catalog *catalog, ent_script *text)
     }
 }
 
-bool ent_catalog_compare(const char *text, const ent_saved_layout *layout, ent_heap *heap,
+bool ent_catalog_compare(const char **text, const ent_saved_layout *layout, ent_heap *heap,
                          bool *is_same)
 {
     ent_script wanted = {.heap = heap};
     ent_script_add(&wanted, "\nentity %s %" PRIu32, layout->view.name, layout->field_count);
-    const char *head = wanted.is_out_of_memory ? NULL : strstr(text, wanted.chars.items);
+    const char *head = wanted.is_out_of_memory ? NULL : strstr(*text, wanted.chars.items);
     const char *end = head ? strchr(head + 1, '\n') : NULL;
+    *text = head ? head : *text;
     wanted.chars.count = 0;
     write_fields(layout, &wanted);
     /* The lines of a layout are indented, so no more of them follow if the next is not. */

@@ -178,10 +178,11 @@ static bool store_f32(void *value, ent_number number)
 static ent_status read_enum(ent_database *db, const ent_type *type, void *value,
                             const ent_cell *cell)
 {
-    const ent_member *member = ent_type_find_member(type, cell->data);
-    if (!member || strlen(member->name) != cell->size)
+    ent_roster members = ent_roster_of_members(type);
+    uint32_t index = ent_names_find(&db->names, &members, cell->data, false);
+    if (index == members.count || strlen(cell->data) != cell->size)
         return ent_store_fail(&db->error, ENT_ERR_MALFORMED, "it is no member of %s", type->name);
-    ent_scalar_store(value, member->value.u, type->size);
+    ent_scalar_store(value, type->members[index].value.u, type->size);
     return ENT_OK;
 }
 
@@ -205,7 +206,8 @@ ent_status ent_value_of_json(ent_database *db, const ent_type *type, void *value
     ent_status status = require_present(db, cell);
     if (status)
         return status;
-    ent_json_options options = {.allocator = db->heap.allocator};
+    /* Whatever was saved must load. */
+    ent_json_options options = {.allocator = db->heap.allocator, .allow_huge = true};
     ent_json_value read;
     ent_json_error error;
     status = ent_json_read(type, cell->data, cell->size, &options, &read, &error);

@@ -36,7 +36,7 @@ ent_status ent_database_init(ent_database *db, const ent_store_backend *backend,
     *db = (ent_database){.backend = backend};
     ent_heap_init(&db->heap, allocator);
     db->json.allocator = *allocator;
-    db->sql.heap = db->scratch.heap = db->keys.heap = &db->heap;
+    db->names.heap = db->sql.heap = db->scratch.heap = db->keys.heap = &db->heap;
     db->cells = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->cells);
     db->key_words = ent_heap_alloc(&db->heap, column_room(db) * sizeof *db->key_words);
     return db->cells && db->key_words ? ENT_OK : ent_store_fail_memory(&db->error);
@@ -49,6 +49,7 @@ void ent_database_fini(ent_database *db)
     ent_database_forget_statements(db);
     if (db->connection)
         db->backend->disconnect(db->connection);
+    ent_names_clear(&db->names);
     ent_arena_clear(&db->scratch);
     ent_json_text_fini(&db->json);
     ENT_RELEASE(&db->heap, &db->sql.chars);

@@ -4,7 +4,7 @@
 
 #include "backend.h"
 #include "core/arena.h"
-#include "core/table.h"
+#include "core/names.h"
 
 #include <entdef/json.h>
 
@@ -53,6 +53,7 @@ typedef struct ent_database {
     ent_arena keys;
     ENT_ARRAY(ent_cached_statement) statements;
     ent_table statement_by_hash;
+    ent_names names;
 } ent_database;
 
 /* The caller then connects it. After a failure it must still be finished. */
@@ -112,13 +113,5 @@ static inline const char *ent_cell_text(const ent_cell *cell)
 
 /* The same, to keep. NULL when out of memory. */
 const char *ent_cell_copy_text(const ent_cell *cell, ent_arena *arena);
-
-#define ENT_HASH_START UINT64_C(0xcbf29ce484222325)
-
-static inline uint64_t ent_hash_step(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
 
 #endif

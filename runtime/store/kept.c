@@ -38,8 +38,11 @@ ent_status ent_kept_put(ent_migration *state, ent_id id, const ent_row *row,
     ent_arena_clear(&db->scratch);
     if (item && ent_json_cell(db, item->field->property->type, item->value, &cells[4]))
         return db->error.status;
-    return ent_database_run_fixed(db, "INSERT INTO entdef_kept VALUES (?, ?, ?, ?, ?)",
-                                  &(ent_query){cells, .parameter_count = 5});
+    return ent_database_run_fixed(
+        db,
+        "INSERT INTO entdef_kept (entity_id, version, entity_type, field, value) "
+        "VALUES (?, ?, ?, ?, ?)",
+        &(ent_query){cells, .parameter_count = 5});
 }
 
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has)
@@ -69,25 +72,28 @@ static ent_status delete_one(ent_database *db, ent_id id, uint64_t version, cons
 
 /* ---- Values that come back ---- */
 
-static const ent_saved_field *find_field(const ent_saved_type *type, const char *name)
+static const ent_saved_field *find_field(ent_names *names, const ent_saved_type *type,
+                                         const char *name)
 {
-    const ent_layout *view = type ? &type->layout->view : NULL;
-    const ent_property *property = view ? ent_layout_find_property(view, name) : NULL;
-    return property ? &type->layout->fields[property - view->properties] : NULL;
+    ent_roster fields = ent_roster_of_properties(&type->layout->view);
+    uint32_t index = ent_names_find(names, &fields, name, false);
+    return index < fields.count ? &type->layout->fields[index] : NULL;
 }
 
 /* The cells are the version, the type, the field and the value. */
 static ent_status consider(void *context, const ent_cell *cells)
 {
     restoration *state = context;
+    ent_names *names = &state->migration->db->names;
     ent_catalog *catalog;
     ent_status status = ent_migration_catalog(state->migration, cells[0].number.u, NULL, &catalog);
     if (status)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[1]));
-    const ent_saved_field *had = find_field(type, ent_cell_text(&cells[2]));
+    const ent_saved_field *had = type ? find_field(names, type, ent_cell_text(&cells[2])) : NULL;
     const ent_saved_field *has =
-        had ? ent_catalog_match_field(type->layout, had, state->draft->row->type->layout) : NULL;
+        had ? ent_catalog_match_field(names, type->layout, had, state->draft->row->type->layout)
+            : NULL;
     if (!has)
         return ENT_OK;
     const char *json = ent_cell_copy_text(&cells[3], &state->arena);
@@ -99,7 +105,7 @@ static ent_status consider(void *context, const ent_cell *cells)
         .version = cells[0].number.u,
         .property = had->property,
         .heir = has,
-        .losses = ent_type_mismatch(had->property->type, has->property->type).losses,
+        .losses = ent_type_mismatch(names, had->property->type, has->property->type).losses,
         .json = ent_text_cell(json),
     };
     *(state->newest ? &state->newest->newer : &state->oldest) = entry;
@@ -119,8 +125,8 @@ static ent_status convert(const restoration *state, const candidate *entry, void
     if (ent_temporary_init(&kept, &db->heap, from))
         return ent_store_fail_memory(&db->error);
     ent_status status = ent_value_of_json(db, from, kept.value, &entry->json);
-    *fits = !status && !ent_value_mismatch(from, kept.value, to).losses;
-    if (*fits && (status = ent_value_convert(&db->heap, to, value, from, kept.value)))
+    *fits = !status && !ent_value_mismatch(&db->names, from, kept.value, to).losses;
+    if (*fits && (status = ent_value_convert(&db->names, &db->heap, to, value, from, kept.value)))
         ent_store_fail(&db->error, status, "%s", ent_status_text(status));
     ent_temporary_fini(&kept, &db->heap);
     if (!status)
@@ -156,7 +162,7 @@ static ent_status restore_members(restoration *state, const candidate *entry)
     ent_database *db = state->migration->db;
     const ent_type *live = state->draft->sources[entry->heir->index];
     const ent_type *type = entry->heir->property->type;
-    if (entry->is_used || !live || !(ent_type_mismatch(type, live).losses))
+    if (entry->is_used || !live || !(ent_type_mismatch(&db->names, type, live).losses))
         return ENT_OK;
     ent_temporary other;
     bool fits;
@@ -165,7 +171,7 @@ static ent_status restore_members(restoration *state, const candidate *entry)
     ent_status status = convert(state, entry, other.value, &fits);
     void *value = state->draft->row->items[entry->heir->index].value;
     if (!status && fits &&
-        !ent_merge_members(&db->heap, type, value, live, other.value, entry->property->type))
+        !ent_merge_members(&db->names, type, value, live, other.value, entry->property->type))
         status = ent_store_fail_memory(&db->error);
     ent_temporary_fini(&other, &db->heap);
     return status;
@@ -215,7 +221,7 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[2]));
     const ent_saved_type *heir =
-        type ? ent_catalog_match_type(catalog, type, state->migration->next) : NULL;
+        type ? ent_catalog_match_type(&db->names, catalog, type, state->migration->next) : NULL;
     if (heir && !ENT_RESERVE_MORE(&db->heap, &state->entities, 1))
         return ent_store_fail_memory(&db->error);
     if (heir)

@@ -12,25 +12,28 @@
  * it.
  */
 typedef struct place {
+    ent_names *names;
     const ent_type *type, *live, *kept;
 } place;
 
-static const ent_type *former_part(const ent_type *type, const ent_children *children,
-                                   uint32_t index, const ent_type *former)
+static const ent_type *former_part(place at, const ent_children *children, uint32_t index,
+                                   const ent_type *former)
 {
+    const ent_type *type = at.type;
     if (ent_becomes_optional(former, type))
         return former;
     if (!type->members)
         return former->item;
     const ent_member *member = &type->members[children->members ? index : children->arm];
-    member = ent_match_member(type, member, former);
+    member = ent_match_member(at.names, type, member, former);
     return member ? member->type : NULL;
 }
 
 static place step_in(place at, const ent_children *children, uint32_t index)
 {
-    return (place){ent_child_type(children, index), former_part(at.type, children, index, at.live),
-                   former_part(at.type, children, index, at.kept)};
+    return (place){at.names, ent_child_type(children, index),
+                   former_part(at, children, index, at.live),
+                   former_part(at, children, index, at.kept)};
 }
 
 static uint64_t hash_bytes(uint64_t hash, ent_bytes bytes)
@@ -64,7 +67,7 @@ static uint64_t identity_of(place at, const ent_children *items, uint32_t index)
     return hash_shared(ENT_HASH_START, item, ent_child(items, index));
 }
 
-static bool merge(ent_heap *heap, place at, void *value, void *other);
+static bool merge(place at, void *value, void *other);
 
 /* Makes `number` the first under `hash`, and returns the one that was; zero is none. */
 static uint32_t exchange(ent_table *table, uint64_t hash, uint32_t number)
@@ -78,9 +81,9 @@ static uint32_t exchange(ent_table *table, uint64_t hash, uint32_t number)
 }
 
 /* Items with the same identity pair off in order. */
-static bool merge_items(ent_heap *heap, place at, const ent_children *items,
-                        const ent_children *others)
+static bool merge_items(place at, const ent_children *items, const ent_children *others)
 {
+    ent_heap *heap = at.names->heap;
     ent_table first = {0};
     size_t size = others->count * sizeof(uint32_t);
     uint32_t *next = ent_heap_alloc(heap, size);
@@ -94,14 +97,14 @@ static bool merge_items(ent_heap *heap, place at, const ent_children *items,
             continue;
         exchange(&first, identity, next[number - 1]);
         is_merged =
-            merge(heap, step_in(at, items, i), ent_child(items, i), ent_child(others, number - 1));
+            merge(step_in(at, items, i), ent_child(items, i), ent_child(others, number - 1));
     }
     ent_heap_free(heap, next, size);
     ent_table_fini(&first, heap);
     return is_merged;
 }
 
-static bool merge(ent_heap *heap, place at, void *value, void *other)
+static bool merge(place at, void *value, void *other)
 {
     if (at.kept && !at.live)
         ent_swap_bytes(value, other, at.type->size);
@@ -109,16 +112,15 @@ static bool merge(ent_heap *heap, place at, void *value, void *other)
         return true;
     ent_children items = ent_children_of(at.type, value), others = ent_children_of(at.type, other);
     if (at.type->kind == ENT_KIND_LIST || at.type->kind == ENT_KIND_MAP)
-        return merge_items(heap, at, &items, &others);
+        return merge_items(at, &items, &others);
     bool is_merged = true;
     for (uint32_t i = 0; i < items.count && items.arm == others.arm && is_merged; i++)
-        is_merged =
-            merge(heap, step_in(at, &items, i), ent_child(&items, i), ent_child(&others, i));
+        is_merged = merge(step_in(at, &items, i), ent_child(&items, i), ent_child(&others, i));
     return is_merged;
 }
 
-bool ent_merge_members(ent_heap *heap, const ent_type *type, void *value, const ent_type *live,
+bool ent_merge_members(ent_names *names, const ent_type *type, void *value, const ent_type *live,
                        void *other, const ent_type *kept)
 {
-    return merge(heap, (place){type, live, kept}, value, other);
+    return merge((place){names, type, live, kept}, value, other);
 }

@@ -59,7 +59,7 @@ static bool find_staying(const ent_migration *state, const char *recorded, stayi
     for (uint32_t i = 0; i < old->layout_count; i++) {
         const ent_saved_layout *had = &old->layouts[i], *has = namesake(state, had->view.name, had);
         if (has && has_same_tables(had, has) &&
-            !ent_catalog_compare(recorded, has, &state->db->heap, &stays.old[i]))
+            !ent_catalog_compare(&recorded, has, &state->db->heap, &stays.old[i]))
             return false;
     }
     for (uint32_t i = 0; i < old->type_count; i++) {
@@ -200,6 +200,7 @@ ent_status ent_migrate(ent_database *db, const char *recorded, uint64_t version,
     ent_status status = migrate(&state, recorded);
     /* They are known by addresses in the catalogs that are about to go. */
     ent_database_forget_statements(db);
+    ent_names_clear(&db->names);
     for (uint32_t i = 0; i < state.history.count; i++)
         ent_arena_clear(&state.history.items[i].catalog->arena);
     ENT_RELEASE(&db->heap, &state.history);

@@ -30,7 +30,8 @@ typedef struct ent_migration {
     uint64_t version; /* of `old` */
     ent_catalog *old;
     const ent_catalog *next;
-    bool has_kept; /* entdef_kept had rows at the start */
+    struct ent_route *routes; /* by old type */
+    bool has_kept;            /* entdef_kept had rows at the start */
     ENT_ARRAY(ent_past_schema) history;
     ent_addition *indexes, *views; /* on the tables that are being replaced */
 } ent_migration;
@@ -74,8 +75,9 @@ ent_status ent_kept_has(ent_database *db, ent_id id, bool *has);
 ent_status ent_kept_delete(ent_database *db, ent_id id);
 
 /* `value` was read as `live`, and `other` as `kept`; both are now of `type`. Exchanges those
- * members of their structs that `kept` has and `live` lacks. False when out of memory. */
-bool ent_merge_members(ent_heap *heap, const ent_type *type, void *value, const ent_type *live,
+ * members of their structs that `kept` has and `live` lacks. False when the heap of `names` is
+ * out of memory. */
+bool ent_merge_members(ent_names *names, const ent_type *type, void *value, const ent_type *live,
                        void *other, const ent_type *kept);
 
 #endif

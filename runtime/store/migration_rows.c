@@ -13,7 +13,7 @@ typedef struct passage {
 
 /* Where the entities of one old type go. It is worked out at the first, so that a type with no
  * saved entity may change in any way. */
-typedef struct route {
+typedef struct ent_route {
     const ent_saved_type *heir;
     passage *fields; /* by old field; NULL until it is worked out */
 } route;
@@ -21,7 +21,6 @@ typedef struct route {
 typedef struct mover {
     ent_migration *migration;
     const ent_saved_layout *layout;
-    route *routes; /* by old type */
 } mover;
 
 ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const ent_saved_type *type)
@@ -63,16 +62,18 @@ ent_status ent_draft_insert(ent_migration *state, ent_draft *draft)
 static ent_status plan_route(ent_migration *state, const ent_saved_type *type, route *way)
 {
     const ent_saved_layout *layout = type->layout;
-    way->heir = ent_catalog_match_type(state->old, type, state->next);
+    way->heir = ent_catalog_match_type(&state->db->names, state->old, type, state->next);
     way->fields = ent_arena_alloc(&state->arena, layout->field_count * sizeof *way->fields);
     if (!way->fields)
         return ent_store_fail_memory(&state->db->error);
     for (uint32_t i = 0; i < layout->field_count && way->heir; i++) {
         const ent_saved_field *had = &layout->fields[i];
-        const ent_saved_field *has = ent_catalog_match_field(layout, had, way->heir->layout);
+        const ent_saved_field *has =
+            ent_catalog_match_field(&state->db->names, layout, had, way->heir->layout);
         if (!has)
             continue;
-        ent_mismatch mismatch = ent_type_mismatch(had->property->type, has->property->type);
+        ent_mismatch mismatch =
+            ent_type_mismatch(&state->db->names, had->property->type, has->property->type);
         if (mismatch.losses & ENT_LOSS_REFUSED)
             return ent_store_fail(&state->db->error, ENT_ERR_INCOMPATIBLE,
                                   "%s.%s%s could lose saved data: %s", way->heir->view.name,
@@ -88,11 +89,12 @@ static ent_status convert(ent_database *db, ent_draft *draft, const ent_row_item
     ent_mismatch mismatch;
     mismatch.losses = 0;
     if (way.losses & ENT_LOSS_CHECKED)
-        mismatch = ent_value_mismatch(from, had->value, to);
+        mismatch = ent_value_mismatch(&db->names, from, had->value, to);
     ent_status status =
-        mismatch.losses ? ENT_ERR_INCOMPATIBLE
-                        : ent_value_convert(&db->heap, to, draft->row->items[way.heir->index].value,
-                                            from, had->value);
+        mismatch.losses
+            ? ENT_ERR_INCOMPATIBLE
+            : ent_value_convert(&db->names, &db->heap, to, draft->row->items[way.heir->index].value,
+                                from, had->value);
     draft->sources[way.heir->index] = from;
     if (!status || status == ENT_ERR_MEMORY)
         return status ? ent_store_fail_memory(&db->error) : ENT_OK;
@@ -120,7 +122,7 @@ static ent_status carry(ent_migration *state, ent_id id, const ent_row *row, con
 static ent_status move_row(mover *state, ent_id id, const ent_row *row)
 {
     ent_migration *migration = state->migration;
-    route *way = &state->routes[row->type->view.index];
+    route *way = &migration->routes[row->type->view.index];
     ent_status status = way->fields ? ENT_OK : plan_route(migration, row->type, way);
     if (!status)
         status =
@@ -147,13 +149,10 @@ static ent_status move_entity(void *context, ent_id id, const char *type_name)
 
 ent_status ent_migrate_rows(ent_migration *state, const ent_saved_layout *layout)
 {
-    ent_database *db = state->db;
-    size_t size = state->old->type_count * sizeof(route);
-    mover context = {state, layout, ent_heap_alloc(&db->heap, size)};
-    if (!context.routes)
-        return ent_store_fail_memory(&db->error);
-    ent_status status = ent_tables_search(
-        db, &(ent_search){.layout = layout, .on_entity = move_entity, .context = &context});
-    ent_heap_free(&db->heap, context.routes, size);
-    return status;
+    if (!state->routes &&
+        !(state->routes = ent_arena_alloc(&state->arena, state->old->type_count * sizeof(route))))
+        return ent_store_fail_memory(&state->db->error);
+    mover context = {state, layout};
+    return ent_tables_search(
+        state->db, &(ent_search){.layout = layout, .on_entity = move_entity, .context = &context});
 }

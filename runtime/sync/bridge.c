@@ -15,10 +15,12 @@ static ent_status match_properties(ent_bridge *bridge, const ent_layout *remote,
     if (!crossing->properties)
         return ENT_ERR_MEMORY;
     for (uint32_t i = 0; i < remote->property_count; i++) {
-        const ent_property *match = ent_match_property(remote, &remote->properties[i], local);
+        const ent_property *match =
+            ent_match_property(&bridge->names, remote, &remote->properties[i], local);
         if (!match || ent_mask_has(taken, match->alias))
             continue;
-        ent_mismatch mismatch = ent_type_mismatch(remote->properties[i].type, match->type);
+        ent_mismatch mismatch =
+            ent_type_mismatch(&bridge->names, remote->properties[i].type, match->type);
         if (mismatch.losses & ENT_LOSS_REFUSED) {
             snprintf(error, error_size, "%s.%s%s: the server's type has changed: %s",
                      crossing->type->name, match->name, mismatch.path, mismatch.reason);
@@ -30,29 +32,45 @@ static ent_status match_properties(ent_bridge *bridge, const ent_layout *remote,
     return ENT_OK;
 }
 
+/* An entity is shown as the match of its type, or else as its parent is, which has come before. */
+static ent_status match_type(ent_bridge *bridge, const ent_entity_type *remote, char *error,
+                             size_t error_size)
+{
+    ent_crossing *crossing = &bridge->crossings[remote->index];
+    const ent_entity_type *match =
+        ent_match_entity_type(&bridge->names, bridge->remote, remote, bridge->local->def.schema);
+    if (remote->parent)
+        *crossing = bridge->crossings[remote->parent->index];
+    bool is_as_parent = remote->parent && crossing->type &&
+                        remote->layout == remote->parent->layout &&
+                        (!match || match->layout == crossing->type->layout);
+    crossing->type = match ? match : crossing->type;
+    if (!crossing->type || is_as_parent)
+        return ENT_OK;
+    ent_status status = match_properties(bridge, remote->layout, crossing, error, error_size);
+    return status ? status
+                  : ent_bridge_check_methods(&bridge->names, remote->layout, crossing->type, error,
+                                             error_size);
+}
+
 ent_status ent_bridge_init(ent_bridge *bridge, ent_world *local, ent_reader *description,
                            char *error, size_t error_size)
 {
-    *bridge = (ent_bridge){.arena = {.heap = &local->entities}, .local = local};
+    *bridge = (ent_bridge){
+        .arena = {.heap = &local->entities}, .names = {.heap = &local->entities}, .local = local};
     const ent_schema *remote = bridge->remote = ent_read_description(description, &bridge->arena);
     if (!remote)
         return description->status;
     bridge->crossings = ent_arena_alloc(&bridge->arena, remote->type_count * sizeof(ent_crossing));
     ent_status status = bridge->crossings ? ENT_OK : ENT_ERR_MEMORY;
-    for (uint32_t i = 0; i < remote->type_count && !status; i++) {
-        ent_crossing *crossing = &bridge->crossings[i];
-        const ent_layout *layout = remote->types[i]->layout;
-        crossing->type = ent_match_entity_lineage(remote, remote->types[i], local->def.schema);
-        if (crossing->type)
-            status = match_properties(bridge, layout, crossing, error, error_size);
-        if (crossing->type && !status)
-            status = ent_bridge_check_methods(layout, crossing->type, error, error_size);
-    }
+    for (uint32_t i = 0; i < remote->type_count && !status; i++)
+        status = match_type(bridge, remote->types[i], error, error_size);
     return status;
 }
 
 void ent_bridge_fini(ent_bridge *bridge)
 {
+    ent_names_clear(&bridge->names);
     ent_arena_clear(&bridge->arena);
 }
 
@@ -78,8 +96,8 @@ static ent_status stage_event(ent_bridge *bridge, const ent_event *event)
             continue;
         void *value = ent_stage_value(stage, &outcome, to->type, ent_at(local, to->at));
         if (value)
-            outcome.status =
-                ent_value_convert(stage->heap, to->type, value, from->type, ent_get(remote, from));
+            outcome.status = ent_value_convert(&bridge->names, stage->heap, to->type, value,
+                                               from->type, ent_get(remote, from));
         ent_mark(local, to->alias);
     }
     return outcome.status;

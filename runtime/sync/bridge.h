@@ -16,6 +16,7 @@ typedef struct ent_crossing {
 
 typedef struct ent_bridge {
     ent_arena arena;
+    ent_names names;
     const ent_schema *remote;
     ent_crossing *crossings; /* by the server's type alias */
     ent_world *local;
@@ -36,14 +37,15 @@ int ent_bridge_level(const ent_entity_type *remote, uint32_t level, const ent_en
 /* call_bridge.c */
 
 /* ENT_ERR_INCOMPATIBLE, with `error` naming it, if a method's arguments cannot cross. */
-ent_status ent_bridge_check_methods(const ent_layout *remote, const ent_entity_type *local,
-                                    char *error, size_t error_size);
+ent_status ent_bridge_check_methods(ent_names *names, const ent_layout *remote,
+                                    const ent_entity_type *local, char *error, size_t error_size);
 /* Whatever it returns, `converted` must then be given to ent_temporary_fini. */
-ent_status ent_bridge_arguments(ent_temporary *converted, ent_heap *heap, const ent_method *to,
-                                const ent_temporary *given);
+ent_status ent_bridge_arguments(ent_names *names, ent_temporary *converted, ent_heap *heap,
+                                const ent_method *to, const ent_temporary *given);
 
 /* A call that the client makes, in its own schema. */
 typedef struct ent_bridge_call {
+    ent_names *names;
     const ent_entity *entity;
     const ent_method *method;
     ent_buffer *bytes; /* takes the arguments, in the server's */

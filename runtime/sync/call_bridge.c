@@ -5,21 +5,23 @@
 
 #include <stdio.h>
 
-ent_mismatch ent_method_mismatch(const ent_method *server, const ent_method *client)
+ent_mismatch ent_method_mismatch(ent_names *names, const ent_method *server,
+                                 const ent_method *client)
 {
     if (server->side == ENT_SIDE_CLIENT)
-        return ent_type_mismatch(ent_arguments_type(server), ent_arguments_type(client));
-    return ent_type_mismatch(ent_arguments_type(client), ent_arguments_type(server));
+        return ent_type_mismatch(names, ent_arguments_type(server), ent_arguments_type(client));
+    return ent_type_mismatch(names, ent_arguments_type(client), ent_arguments_type(server));
 }
 
-ent_status ent_bridge_check_methods(const ent_layout *remote, const ent_entity_type *local,
-                                    char *error, size_t error_size)
+ent_status ent_bridge_check_methods(ent_names *names, const ent_layout *remote,
+                                    const ent_entity_type *local, char *error, size_t error_size)
 {
     for (uint32_t i = 0; i < remote->method_count; i++) {
-        const ent_method *match = ent_match_method(remote, &remote->methods[i], local->layout);
+        const ent_method *match =
+            ent_match_method(names, remote, &remote->methods[i], local->layout);
         if (!match)
             continue;
-        ent_mismatch mismatch = ent_method_mismatch(&remote->methods[i], match);
+        ent_mismatch mismatch = ent_method_mismatch(names, &remote->methods[i], match);
         if (mismatch.losses & ENT_LOSS_REFUSED) {
             snprintf(error, error_size, "%s.%s%s: the server's method has changed: %s", local->name,
                      match->name, mismatch.path, mismatch.reason);
@@ -29,13 +31,14 @@ ent_status ent_bridge_check_methods(const ent_layout *remote, const ent_entity_t
     return ENT_OK;
 }
 
-ent_status ent_bridge_arguments(ent_temporary *converted, ent_heap *heap, const ent_method *to,
-                                const ent_temporary *given)
+ent_status ent_bridge_arguments(ent_names *names, ent_temporary *converted, ent_heap *heap,
+                                const ent_method *to, const ent_temporary *given)
 {
     ent_status status = ent_temporary_init(converted, heap, ent_arguments_type(to));
     if (status)
         return status;
-    return ent_value_convert(heap, converted->type, converted->value, given->type, given->value);
+    return ent_value_convert(names, heap, converted->type, converted->value, given->type,
+                             given->value);
 }
 
 static ent_status refuse(ent_bridge_call *call, const char *path, const char *reason)
@@ -51,11 +54,12 @@ static ent_status encode_for(ent_bridge_call *call, const ent_method *to,
                              const ent_temporary *given)
 {
     ent_heap *heap = &call->entity->world->values;
-    ent_mismatch mismatch = ent_value_mismatch(given->type, given->value, ent_arguments_type(to));
+    ent_mismatch mismatch =
+        ent_value_mismatch(call->names, given->type, given->value, ent_arguments_type(to));
     if (mismatch.losses)
         return refuse(call, mismatch.path, mismatch.reason);
     ent_temporary converted;
-    ent_status status = ent_bridge_arguments(&converted, heap, to, given);
+    ent_status status = ent_bridge_arguments(call->names, &converted, heap, to, given);
     if (!status)
         status = ent_arguments_encode(&converted, heap, call->bytes);
     ent_temporary_fini(&converted, heap);
@@ -72,7 +76,7 @@ ent_status ent_bridge_translate(ent_bridge_call *call, const ent_entity_type *re
 {
     ent_heap *heap = &call->entity->world->values;
     const ent_method *to =
-        ent_match_method(call->entity->type->layout, call->method, remote->layout);
+        ent_match_method(call->names, call->entity->type->layout, call->method, remote->layout);
     if (!to)
         return refuse(call, "", "it exposes no such method");
     ent_temporary given;

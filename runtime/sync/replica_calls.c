@@ -47,8 +47,9 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter
         return replica->status ? replica->status : ENT_ERR_STATE;
     if (!replica->foreign.world)
         return enqueue(replica, letter, arguments);
-    ent_bridge_call call = {entity, &entity->type->layout->methods[letter.method],
-                            &replica->calls.translated, replica->error, sizeof replica->error};
+    ent_bridge_call call = {
+        &replica->bridge.names,     entity,         &entity->type->layout->methods[letter.method],
+        &replica->calls.translated, replica->error, sizeof replica->error};
     ent_status status =
         ent_bridge_translate(&call, replica->foreign.owned->type, &letter, arguments);
     return status ? status : enqueue(replica, letter, call.bytes->items);
@@ -101,15 +102,15 @@ static void handle(ent_entity *entity, const ent_method *method, const ent_tempo
                                 .index = method->alias});
 }
 
-static ent_status handle_foreign(ent_entity *entity, const ent_layout *remote,
+static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent_layout *remote,
                                  const ent_method *method, const ent_temporary *given)
 {
     ent_heap *heap = &entity->world->values;
-    const ent_method *local = ent_match_method(remote, method, entity->type->layout);
+    const ent_method *local = ent_match_method(names, remote, method, entity->type->layout);
     if (!local)
         return ENT_OK;
     ent_temporary converted;
-    ent_status status = ent_bridge_arguments(&converted, heap, local, given);
+    ent_status status = ent_bridge_arguments(names, &converted, heap, local, given);
     if (!status)
         handle(entity, local, &converted);
     ent_temporary_fini(&converted, heap);
@@ -130,7 +131,7 @@ static ent_status take(void *context, const ent_letter *letter, ent_reader argum
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, method, arguments);
     if (!status && held != entity)
-        status = handle_foreign(entity, held->type->layout, method, &built);
+        status = handle_foreign(&replica->bridge.names, entity, held->type->layout, method, &built);
     else if (!status)
         handle(entity, method, &built);
     ent_temporary_fini(&built, heap);

@@ -233,4 +233,22 @@ def test_a_scene_with_many_misspelt_types():
     assert len(errors) >= 1000
 
 
+def scene_of(values):
+    return write("scene.json", f'[{{"entity": "/a", "type": "E", "serialized": {values}}}]')
+
+
+def test_a_scene_with_too_many_values():
+    errors = bounded("scene", write("game.def", "@entity E { v: list<u8> }"),
+                     scene_of('{"v": [' + "0," * 20000000 + "0]}"), status=1)
+    assert "more than 4194304 values" in errors[0]
+
+
+def test_a_scene_that_uses_long_lists_of_names():
+    write("game.def", f"@enum N: u16 {{ {each('n% @was(m%)', 65535)} }} @entity E {{ v: list<N> }}")
+    bounded("scene", "game.def", scene_of('{"v": [' + each('"m%"', 65535, ",") + "]}"))
+    write("scene.json", "[" + each(
+        '{"entity": "/%", "type": "E", "serialized": {"v": ["no%"]}}', 1000, ",") + "]")
+    assert len(bounded("scene", "game.def", "scene.json", status=1)) >= 1000
+
+
 main(globals())

@@ -14,3 +14,11 @@ test(
   protocol: 'tap',
   timeout: 300,
 )
+
+test(
+  'limits-names',
+  executable('limits_names_test', 'names_test.c', dependencies: rig_dep),
+  env: check_env,
+  protocol: 'tap',
+  timeout: 300,
+)

@@ -215,6 +215,35 @@ START_TEST(utf16_is_read_and_depth_is_bounded)
     rig_stop(game);
 }
 
+START_TEST(a_huge_text_is_named_before_it_is_parsed)
+{
+    enum {
+        MOST_BYTES = 128 << 20
+    };
+    rig *game = start_with("list<u8>");
+    char *text = malloc(MOST_BYTES + 1);
+    ent_json_value value;
+    ent_json_error error;
+    ck_assert_ptr_nonnull(text);
+    memset(text, ' ', MOST_BYTES + 1);
+    for (size_t i = 0; i <= 10000000; i++)
+        text[i] = (char)(i ? "0,"[(i - 1) % 2] : '[');
+    static const char *const messages[] = {"the text has more than 4194304 values",
+                                           "the text is longer than 128 MiB"};
+    for (size_t i = 0; i < 2; i++) {
+        ck_assert_status(ent_json_read(type_of(game), text, MOST_BYTES + i, NULL, &value, &error),
+                         ENT_ERR_LIMIT);
+        ck_assert_str_eq(error.message, messages[i]);
+    }
+    /* A trusted text is read on to its fault, which lies past the other limit. */
+    text[10000001] = ']';
+    ent_json_read(type_of(game), text, MOST_BYTES + 1, &(ent_json_options){.allow_huge = true},
+                  &value, &error);
+    ck_assert_str_eq(error.message, "nothing follows this ','");
+    free(text);
+    rig_stop(game);
+}
+
 /* Each level doubles the ways to reach the innermost arms. */
 START_TEST(the_search_for_an_arm_is_bounded)
 {
@@ -403,6 +432,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(numbers, every_float_survives, 0, 2);
     suite_add_tcase(suite, numbers);
     tcase_add_loop_test(cases, each_fault_is_named, 0, COUNT(faults));
+    tcase_add_test(cases, a_huge_text_is_named_before_it_is_parsed);
     tcase_add_test(cases, the_search_for_an_arm_is_bounded);
     tcase_add_test(cases, an_argument_may_have_a_range_that_leaves_out_zero);
     tcase_add_test(cases, utf16_is_read_and_depth_is_bounded);

@@ -21,7 +21,8 @@ stage *stage_start(const ent_schema *schema)
     ent_allocator allocator = ledger_allocator(&game->book);
     self->rig = game;
     self->world = ent_world_create(&(ent_world_def){.schema = schema, .allocator = allocator});
-    self->scene = ent_scene_create(&(ent_scene_def){self->world, allocator, 7, keep_report, self});
+    self->scene =
+        ent_scene_create(&(ent_scene_def){self->world, allocator, 7, keep_report, .context = self});
     ck_assert_ptr_nonnull(self->scene);
     return self;
 }

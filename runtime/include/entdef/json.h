@@ -9,7 +9,7 @@
 
 ENT_BEGIN_DECLS
 
-#define ENT_JSON_MAX_BYTES 1073741824 /* of one text */
+#define ENT_JSON_MAX_BYTES 1073741824 /* of one text; see also `allow_huge` */
 #define ENT_JSON_MAX_DEPTH 200        /* arrays and objects within each other */
 
 /* What is wrong, and where. The three texts are UTF-8, and are cut short if they do not fit. */
@@ -45,6 +45,7 @@ typedef struct ent_json_options {
     bool is_pretty;          /* write a key a line, indented by two spaces */
     bool omit_defaults;      /* write no property that has the entity type's default */
     bool keep_omitted;       /* on reading, a property that is left out keeps its value */
+    bool allow_huge;         /* read a trusted text of over 128 MiB or 4,194,304 values */
 } ent_json_options;
 
 /* ---- Writing ---- */

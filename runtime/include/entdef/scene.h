@@ -25,6 +25,7 @@ typedef struct ent_scene_def {
      * succeeds, whose `status` is ENT_OK. It must not use the scene or the world. */
     void (*on_report)(void *context, const ent_json_error *report);
     void *context;
+    bool allow_huge; /* as in ent_json_options */
 } ent_scene_def;
 
 /* NULL when out of memory, or when the world is missing or is a client's. */

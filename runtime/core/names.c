@@ -1,0 +1,156 @@
+/* One table holds every list's names, and every fact. A key starts from the address of what it is
+ * about, and each step of the hash is one to one. So where the keys and the names are equal, the
+ * lists are too. */
+#include "names.h"
+
+enum {
+    FEW_ITEMS = 16,
+    MUCH_EFFORT = 4096
+};
+
+static ent_naming member_naming(const void *items, uint32_t index)
+{
+    const ent_member *member = (const ent_member *)items + index;
+    return (ent_naming){member->name, member->was, 0};
+}
+
+static ent_naming property_naming(const void *items, uint32_t index)
+{
+    const ent_property *property = (const ent_property *)items + index;
+    return (ent_naming){property->name, property->was, 0};
+}
+
+ent_roster ent_roster_of_members(const ent_type *type)
+{
+    return (ent_roster){member_naming, type->members, type->member_count, 0};
+}
+
+ent_roster ent_roster_of_properties(const ent_layout *layout)
+{
+    return (ent_roster){property_naming, layout->properties, layout->property_count, 0};
+}
+
+void ent_names_clear(ent_names *names)
+{
+    if (!names->entries.items)
+        return;
+    ent_table_fini(&names->by_key, names->heap);
+    ENT_RELEASE(names->heap, &names->entries);
+}
+
+static uint64_t name_key(const void *items, uint8_t side, bool is_former, const char *name,
+                         size_t size)
+{
+    uint64_t key = ent_hash_step(0, (uintptr_t)items + (uintptr_t)(2 * side + is_former));
+    while (size--)
+        key = ent_hash_step(key, (uint8_t)*name++);
+    return key;
+}
+
+static uint64_t fact_key(const void *a, const void *b)
+{
+    return ent_hash_step(ent_hash_step(0, (uintptr_t)a), (uintptr_t)b);
+}
+
+static bool reserve(ent_names *names, size_t more)
+{
+    return ENT_RESERVE_MORE(names->heap, &names->entries, more) &&
+           ent_table_reserve(&names->by_key, names->heap, names->entries.count + more);
+}
+
+static void add(ent_names *names, uint64_t key, const void *about, size_t size, uint32_t value)
+{
+    names->entries.items[names->entries.count++] =
+        (ent_names_entry){about, (uint32_t)size, value, ent_table_get(&names->by_key, key)};
+    ent_table_put(&names->by_key, key, names->entries.count);
+}
+
+void ent_names_remember(ent_names *names, const void *a, const void *b, uint32_t value,
+                        uint32_t effort)
+{
+    if (names && (names->effort += effort) > MUCH_EFFORT && reserve(names, 1))
+        add(names, fact_key(a, b), b, 0, value);
+}
+
+bool ent_names_recall(const ent_names *names, const void *a, const void *b, uint32_t *value)
+{
+    uint32_t number = names ? ent_table_get(&names->by_key, fact_key(a, b)) : 0;
+    if (!number || names->entries.items[number - 1].about != b)
+        return false;
+    *value = names->entries.items[number - 1].value;
+    return true;
+}
+
+static bool index_roster(ent_names *names, const ent_roster *roster)
+{
+    const char *word;
+    size_t count = (size_t)roster->count + 1;
+    for (uint32_t i = 0; i < roster->count; i++) {
+        for (const char *was = roster->get(roster->items, i).was;
+             ent_next_former_name(&was, &word);)
+            count++;
+    }
+    if (!reserve(names, count))
+        return false;
+    for (uint32_t i = roster->count; i--;) {
+        ent_naming item = roster->get(roster->items, i);
+        size_t size = strlen(item.name);
+        add(names, name_key(roster->items, item.side, false, item.name, size), item.name, size, i);
+        while ((size = ent_next_former_name(&item.was, &word)))
+            add(names, name_key(roster->items, item.side, true, word, size), word, size, i);
+    }
+    add(names, fact_key(roster->items, NULL), NULL, 0, true);
+    return true;
+}
+
+static bool has_index(ent_names *names, const ent_roster *roster)
+{
+    if (!names || roster->count <= FEW_ITEMS)
+        return false;
+    names->effort += roster->count;
+    return ent_names_recall(names, roster->items, NULL, &(uint32_t){0}) ||
+           (names->effort > MUCH_EFFORT + roster->count && index_roster(names, roster));
+}
+
+static bool bears(const ent_bearers *each, ent_naming item)
+{
+    if (item.side != each->roster->side)
+        return false;
+    if (!each->is_former)
+        return strncmp(item.name, each->name, each->size) == 0 && !item.name[each->size];
+    const char *word;
+    for (size_t size; (size = ent_next_former_name(&item.was, &word));) {
+        if (size == each->size && memcmp(word, each->name, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool ent_bearers_next(ent_names *names, ent_bearers *each)
+{
+    const ent_roster *roster = each->roster;
+    if (!each->is_started && (each->is_indexed = has_index(names, roster)))
+        each->next =
+            ent_table_get(&names->by_key, name_key(roster->items, roster->side, each->is_former,
+                                                   each->name, each->size));
+    each->is_started = true;
+    while (!each->is_indexed && each->next < roster->count) {
+        if (bears(each, roster->get(roster->items, each->index = each->next++)))
+            return true;
+    }
+    while (each->is_indexed && each->next) {
+        const ent_names_entry *entry = &names->entries.items[each->next - 1];
+        each->next = entry->next;
+        each->index = entry->value;
+        if (entry->size == each->size && memcmp(entry->about, each->name, each->size) == 0)
+            return true;
+    }
+    return false;
+}
+
+uint32_t ent_names_find(ent_names *names, const ent_roster *roster, const char *name,
+                        bool is_former)
+{
+    ent_bearers each = {roster, name, strlen(name), .is_former = is_former};
+    return ent_bearers_next(names, &each) ? each.index : roster->count;
+}
