@@ -186,8 +186,15 @@ static void roll_back(void *connection)
 
 static ent_status open_file(const char *path, int flags, sqlite3 **db, ent_store_error *error)
 {
-    flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path, db, flags, NULL) == SQLITE_OK)
+    /* Some builds take a name that starts with "file:" for a URI. */
+    char *name = sqlite3_mprintf("%s%s", strncmp(path, "file:", 5) == 0 ? "./" : "", path);
+    if (!name)
+        return ent_store_fail_memory(error);
+    /* Where the game has turned shared caches on, a load would fail during a write. */
+    flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
+    int code = sqlite3_open_v2(name, db, flags, NULL);
+    sqlite3_free(name);
+    if (code == SQLITE_OK)
         return ENT_OK;
     int cause = *db ? sqlite3_system_errno(*db) : 0;
     fail(*db, error);
@@ -212,9 +219,11 @@ static ent_status open_session(const ent_store_def *def, const char *path, int f
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, NULL);
     if (sqlite3_prepare_v2(self->db, "ROLLBACK", -1, &self->roll_back, NULL) != SQLITE_OK)
         return fail(self->db, error);
-    /* Without fullfsync, macOS leaves a commit in the drive's cache. */
+    /* Without fullfsync, macOS leaves a commit in the drive's cache. With foreign keys, which some
+     * builds start with, a migration would delete an operator's rows along with the old table. */
     return execute(self->db,
-                   "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16384",
+                   "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;"
+                   "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216",
                    error);
 }
 
@@ -232,9 +241,13 @@ static ent_status ask(session *self, const char *sql, ent_cell *cells, uint32_t 
 
 static ent_status check_owner(session *self, bool *is_empty, ent_store_error *error)
 {
-    static const char sql[] = "SELECT count(*), sum(name = 'entdef_state') FROM sqlite_master";
-    ent_cell counts[2] = {0};
-    ent_status status = ask(self, sql, counts, 2, error);
+    /* Text is cast to a blob in the database's encoding. UTF-16 would change some characters. */
+    static const char sql[] = "SELECT count(*), sum(name = 'entdef_state'),"
+                              " length(CAST('a' AS BLOB)) FROM sqlite_master";
+    ent_cell counts[3] = {0};
+    ent_status status = ask(self, sql, counts, 3, error);
+    if (!status && counts[2].number.i != 1)
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "its encoding is UTF-16, and must be UTF-8");
     *is_empty = counts[0].number.i == 0;
     if (status || *is_empty || counts[1].number.i)
         return status;

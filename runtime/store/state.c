@@ -90,7 +90,8 @@ ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *
 static ent_status record_schema(ent_database *db, uint64_t version, const char *text)
 {
     ent_cell parameters[] = {ent_integer_cell(version), ent_text_cell(text)};
-    return ent_database_run_fixed(db, "INSERT INTO entdef_schemas VALUES (?, ?)",
+    return ent_database_run_fixed(db,
+                                  "INSERT INTO entdef_schemas (version, definition) VALUES (?, ?)",
                                   &(ent_query){parameters, .parameter_count = 2});
 }
 
@@ -146,7 +147,7 @@ ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
     ent_cell cells[] = {ent_integer_cell(next_id >> ENT_ID_PROCESS_SHIFT),
                         ent_integer_cell(next_id)};
     return ent_database_run_fixed(db,
-                                  "INSERT INTO entdef_ids VALUES (?, ?) "
+                                  "INSERT INTO entdef_ids (process, next_id) VALUES (?, ?) "
                                   "ON CONFLICT (process) DO UPDATE SET next_id = excluded.next_id",
                                   &(ent_query){cells, .parameter_count = 2});
 }

@@ -211,6 +211,8 @@ START_TEST(a_database_that_will_not_do_is_named)
     ck_assert_mentions(db->error.message, "database \"missing\" does not exist");
     ck_assert_status(open_with(db, "options=-csearch_path=missing"), ENT_ERR_ARGUMENT);
     ck_assert_mentions(db->error.message, "no schema in its search_path exists");
+    ck_assert_status(open_with(db, "options=-cdefault_transaction_read_only=on"), ENT_ERR_IO);
+    ck_assert_mentions(db->error.message, "session is read-only");
     vault_sql(db, "CREATE ROLE guest LOGIN PASSWORD 'guest'; DO $$ BEGIN EXECUTE "
                   "format('GRANT USAGE ON SCHEMA %I TO guest', current_schema()); END $$");
     ck_assert_status(open_with(db, "user=guest password=guest"), ENT_ERR_IO);
@@ -218,6 +220,10 @@ START_TEST(a_database_that_will_not_do_is_named)
     vault_sql(db, "DO $$ BEGIN EXECUTE format('GRANT CREATE ON SCHEMA %I TO guest', "
                   "current_schema()); END $$");
     ck_assert_ok(open_with(db, "user=guest password=guest"));
+    /* A policy that hid a row from the store would have a migration drop it. */
+    vault_sql(db, "ALTER TABLE \"Account\" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
+    ck_assert_status(ent_store_list(db->store, NULL, &(ent_store_ids){0}), ENT_ERR_IO);
+    ck_assert_mentions(ent_store_message(db->store), "row-level security");
     vault_stop(db);
 }
 END_TEST
@@ -231,6 +237,70 @@ START_TEST(each_schema_has_a_store_of_its_own)
     ck_assert_str_eq(vault_sql(one, SEATS), "1|10");
     vault_stop(one);
     vault_stop(other);
+}
+END_TEST
+
+static void on_each_insert(vault *db, const char *statement)
+{
+    vault_sql(db, arena_format(&db->memory,
+                               "CREATE FUNCTION hook() RETURNS trigger LANGUAGE plpgsql AS "
+                               "$$ BEGIN %s; RETURN new; END $$; CREATE TRIGGER hook BEFORE INSERT "
+                               "ON \"Account\" FOR EACH ROW EXECUTE FUNCTION hook()",
+                               statement));
+}
+
+START_TEST(an_idle_store_keeps_its_lock)
+{
+    vault *db = vault_start(NULL);
+    vault_sql(db, "ALTER ROLE entdef SET idle_session_timeout = '1h'");
+    vault_open(db, schema);
+    vault_sql(db, "ALTER ROLE entdef RESET ALL");
+    on_each_insert(
+        db, "new.gold = extract(epoch FROM current_setting('idle_session_timeout')::interval)");
+    add_seated(db, 1, 10);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, SEATS), "1|0");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_setting_that_is_too_low_is_named)
+{
+    vault *db = vault_start(schema);
+    on_each_insert(db, "RAISE out_of_memory USING HINT = 'increase max_locks_per_transaction'");
+    add_seated(db, 1, 10);
+    assert_save_fails(db, ENT_ERR_IO, "increase max_locks_per_transaction");
+    vault_sql(db, "DROP FUNCTION hook CASCADE");
+    vault_stop(db);
+}
+END_TEST
+
+/* Each side has more to send than the sockets hold. */
+START_TEST(notices_cannot_block_a_pipeline)
+{
+    vault *db = vault_start("@entity Account { story: str @persistent }");
+    on_each_insert(db, "RAISE WARNING '%', new.story");
+    const char *story = rig_text(db->game, 'a', 200000);
+    for (int i = 0; i < 100; i++)
+        set_text(vault_add(db, "Account"), "story", story);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, "SELECT count(*) FROM \"Account\""), "100");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_deferred_constraint_stops_the_whole_save)
+{
+    vault *db = vault_start(schema);
+    vault_sql(db, "ALTER TABLE \"Account\" ADD CONSTRAINT late UNIQUE (gold) INITIALLY DEFERRED");
+    add_seated(db, 1, 10);
+    ent_entity *second = add_seated(db, 2, 10);
+    assert_save_fails(db, ENT_ERR_DUPLICATE, "\"late\"");
+    ck_assert_str_eq(vault_sql(db, SEATS), "");
+    set_number(second, "gold", 20);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, SEATS), "1|10 2|20");
+    vault_stop(db);
 }
 END_TEST
 
@@ -288,6 +358,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, no_message_shows_a_password);
     tcase_add_test(tests, a_database_that_will_not_do_is_named);
     tcase_add_test(tests, each_schema_has_a_store_of_its_own);
+    tcase_add_test(tests, an_idle_store_keeps_its_lock);
+    tcase_add_test(tests, a_setting_that_is_too_low_is_named);
+    tcase_add_test(tests, notices_cannot_block_a_pipeline);
+    tcase_add_test(tests, a_deferred_constraint_stops_the_whole_save);
     tcase_add_test(tests, nothing_is_printed);
     tcase_add_test(tests, what_depends_on_a_table_follows_a_migration_or_stops_it);
     Suite *suite = suite_create("postgres");

@@ -1,7 +1,8 @@
-/* What only SQLite can meet: a bad file, and its own allocations failing. */
+/* What only SQLite can meet: a bad file, other defaults, and its own allocations failing. */
 #include "vault.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define HERO(type) "@entity Hero { gold: " type " @persistent, name: str @persistent @unique }"
@@ -26,6 +27,109 @@ START_TEST(the_default_location_is_a_file)
     ck_assert(!ent_store_open(&(ent_store_def){game->world, .location = nowhere[_i]}, &error));
     ck_assert_mentions(error.message, _i < 2 ? "must be a file" : "No such file or directory");
     rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_location_is_never_a_uri)
+{
+    char home[4096];
+    REQUIRE(!sqlite3_shutdown() && !sqlite3_config(SQLITE_CONFIG_URI, 1) &&
+            getcwd(home, sizeof home));
+    vault *db = vault_start(NULL);
+    char *path = db->location, *slash = strrchr(path, '/');
+    REQUIRE(chdir(arena_copy(&db->memory, path, (size_t)(slash - path))) == 0);
+    db->location = arena_format(&db->memory, "file:game.db?mode=memory");
+    vault_open(db, HERO("u8"));
+    vault_close(db);
+    ck_assert_int_eq(unlink(db->location), 0);
+    ck_assert_int_eq(unlink("file:game.db?mode=memory-lock"), 0);
+    db->location = path;
+    REQUIRE(chdir(home) == 0);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_database_in_utf16_is_refused)
+{
+    vault *db = vault_start(NULL);
+    vault_sql(db, "PRAGMA encoding = 'UTF-16'; CREATE TABLE t (a); DROP TABLE t");
+    vault_assert_refused(db, HERO("u8"), ENT_ERR_ARGUMENT, "must be UTF-8");
+    vault_stop(db);
+}
+END_TEST
+
+static int enforce_foreign_keys(sqlite3 *db, char **message, const sqlite3_api_routines *api)
+{
+    (void)message, (void)api;
+    return sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
+}
+
+START_TEST(a_migration_deletes_nothing_where_foreign_keys_start_on)
+{
+    REQUIRE(!sqlite3_auto_extension((void (*)(void))enforce_foreign_keys));
+    vault *db = vault_start(HERO("u8"));
+    vault_add(db, "Hero");
+    vault_close(db);
+    vault_sql(db, "CREATE TABLE notes (who REFERENCES Hero ON DELETE CASCADE);"
+                  "INSERT INTO notes VALUES (1)");
+    vault_open(db, HERO("u16"));
+    ck_assert_str_eq(vault_sql(db, "SELECT who FROM notes"), "1");
+    ck_assert_str_eq(vault_sql(db, "SELECT \"table\" FROM pragma_foreign_key_list('notes')"),
+                     "Hero");
+    vault_stop(db);
+    sqlite3_reset_auto_extension();
+}
+END_TEST
+
+START_TEST(a_load_does_not_wait_where_caches_are_shared)
+{
+    REQUIRE(!sqlite3_enable_shared_cache(1));
+    vault *db = vault_start(HERO("u8"));
+    ent_entity_destroy(vault_add(db, "Hero"));
+    ck_assert_ok(vault_save(db));
+    sqlite3 *other;
+    REQUIRE(!sqlite3_open(db->location, &other) &&
+            !sqlite3_exec(other, "BEGIN; UPDATE Hero SET gold = 9", NULL, NULL, NULL));
+    ck_assert(number_of(vault_load(db, 1), "gold") == 0);
+    sqlite3_close(other);
+    vault_stop(db);
+    sqlite3_enable_shared_cache(0);
+}
+END_TEST
+
+static off_t log_bytes(vault *db)
+{
+    struct stat facts;
+    REQUIRE(stat(arena_format(&db->memory, "%s-wal", db->location), &facts) == 0);
+    return facts.st_size;
+}
+
+START_TEST(the_log_shrinks_after_a_large_save)
+{
+    vault *db = vault_start("@entity Book { text: str @persistent }");
+    const char *text = rig_text(db->game, 'a', 6 << 20);
+    for (int i = 0; i < 3; i++)
+        set_text(vault_add(db, "Book"), "text", text);
+    ck_assert_ok(vault_save(db));
+    ck_assert_int_gt(log_bytes(db), 16 << 20);
+    vault_add(db, "Book");
+    ck_assert_ok(vault_save(db));
+    ck_assert_int_le(log_bytes(db), 16 << 20);
+    vault_stop(db);
+}
+END_TEST
+
+/* The fault lies past the limit, and spares the test a tree of that size. */
+START_TEST(a_row_may_pass_the_usual_limit_of_json)
+{
+    vault *db = vault_start("@entity Map { tiles: list<u8> @persistent }");
+    ent_entity *map = vault_add(db, "Map");
+    vault_open(db, NULL);
+    vault_sql(db,
+              "UPDATE Map SET tiles = '[' || replace(hex(zeroblob(4200000)), '00', '0,') || ']'");
+    ck_assert_status(ent_store_load(db->store, NULL, 1, &map), ENT_ERR_MALFORMED);
+    ck_assert_mentions(ent_store_message(db->store), "nothing follows this ','");
+    vault_stop(db);
 }
 END_TEST
 
@@ -94,6 +198,12 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("sqlite");
     tcase_add_test(tests, a_file_that_is_no_database_or_is_cut_short_is_left_alone);
     tcase_add_loop_test(tests, the_default_location_is_a_file, 0, 3);
+    tcase_add_test(tests, a_location_is_never_a_uri);
+    tcase_add_test(tests, a_database_in_utf16_is_refused);
+    tcase_add_test(tests, a_migration_deletes_nothing_where_foreign_keys_start_on);
+    tcase_add_test(tests, a_load_does_not_wait_where_caches_are_shared);
+    tcase_add_test(tests, the_log_shrinks_after_a_large_save);
+    tcase_add_test(tests, a_row_may_pass_the_usual_limit_of_json);
     tcase_add_test(tests, an_allocation_of_its_own_may_fail);
     Suite *suite = suite_create("sqlite");
     suite_add_tcase(suite, tests);

@@ -395,6 +395,73 @@ START_TEST(the_fixture_of_format_1_opens_and_migrates)
 }
 END_TEST
 
+/* What the fixture has no example of. A change to any of this needs a new format. */
+START_TEST(format_1_records_former_names_and_unique_fields)
+{
+    vault *db = vault_start(
+        "@enum Mood: i8 { sad = -1 @was(low, blue) } @struct Gem { cut: f32 @range(0, 1) "
+        "@was(size) }"
+        "@entity Hero @was(Knight) { name: str<8> @persistent @unique @was(login) }"
+        "@entity Mage(Hero) { gems: map<Mood, Gem> @persistent } @entity Boss(Mage) @was(King) {}");
+    ck_assert_str_eq(vault_sql(db, "SELECT definition FROM entdef_schemas"),
+                     "schema 2 1\n"
+                     "entity Hero 1 was Knight\n"
+                     "  field name str 8 unique Hero was login\n"
+                     "entity Mage 2\n"
+                     "  field name str 8 unique Hero was login\n"
+                     "  enum Mood 1 i8\n"
+                     "    sad 18446744073709551615 was low blue\n"
+                     "  struct Gem 1\n"
+                     "    cut f32 range 0 4607182418800017408 was size\n"
+                     "  field gems map 0 enum 1 struct 2\n"
+                     "prefab Boss 2 was King\n");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(format_1_splits_tables_and_cuts_names)
+{
+    vault *db = vault_start(NULL);
+    buffer text = {.memory = &db->memory};
+    buffer_add(&text, "@entity Wide {");
+    for (int i = 0; i < 63; i++)
+        buffer_format(&text, "m%d: mat4 @persistent\n", i);
+    buffer_add(&text, "} @entity pg_x { xmin: u8 @persistent, " LONG "b: u8 = 1 @persistent, " LONG
+                      "a: u8 = 2 @persistent }");
+    vault_open(db, buffer_text(&text));
+    vault_add(db, "Wide");
+    vault_add(db, "pg_x");
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(
+        vault_sql(db, BY_ENGINE("SELECT w.\"m61.15\", n.\"m62.0\" FROM Wide w, \"Wide+1\" n",
+                                "SELECT w.\"m14.15\", n.\"m15.0\" FROM \"Wide\" w, \"Wide+1\" n")),
+        BY_ENGINE("0.0|0.0", "0|0"));
+    ck_assert_str_eq(
+        vault_sql(db, engine_is_postgres
+                          ? arena_format(&db->memory,
+                                         "SELECT \"xmin~2\", \"%.56s\", \"%.56s~2\" FROM \"~pg_x\"",
+                                         LONG, LONG)
+                          : "SELECT xmin, " LONG "a, " LONG "b FROM pg_x"),
+        "0|2|1");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(its_own_tables_may_gain_columns)
+{
+    static const char *const tables[] = {"state", "ids", "schemas", "kept"};
+    vault *db = vault_start("@entity A { x: u8 @persistent, y: u8 = 7 @persistent }");
+    vault_add(db, "A");
+    vault_close(db);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        vault_sql(db, arena_format(&db->memory, "ALTER TABLE entdef_%s ADD note text", tables[i]));
+    vault_open(db, "@entity A { x: u8 @persistent }");
+    vault_open(db, "@entity A { x: u8 @persistent, y: u8 @persistent }");
+    ck_assert(number_of(vault_load(db, 1), "y") == 7);
+    vault_stop(db);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("values");
@@ -410,6 +477,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_key_may_be_long_or_not_be_text);
     tcase_add_test(tests, a_row_of_many_short_texts_fits);
     tcase_add_test(tests, the_fixture_of_format_1_opens_and_migrates);
+    tcase_add_test(tests, format_1_records_former_names_and_unique_fields);
+    tcase_add_test(tests, format_1_splits_tables_and_cuts_names);
+    tcase_add_test(tests, its_own_tables_may_gain_columns);
     Suite *suite = suite_create("values");
     suite_add_tcase(suite, tests);
     return suite;

@@ -79,8 +79,8 @@ static void ignore_notice(void *context, const char *message)
 
 PGconn *ent_pg_dial(const char *location)
 {
-    /* The location overrides those before it. Without them, a silent network holds a call up for
-     * a quarter of an hour or for ever. */
+    /* The location overrides those before it. Without the timeouts, a silent network holds a call
+     * up for a quarter of an hour or for ever. Of several hosts, a standby would give old rows. */
     const char *const settings[][2] = {
         {"fallback_application_name", "entdef"},
         {"connect_timeout", "5"},
@@ -88,6 +88,7 @@ PGconn *ent_pg_dial(const char *location)
         {"keepalives_interval", "5"},
         {"keepalives_count", "4"},
         {"tcp_user_timeout", "30000"},
+        {"target_session_attrs", "read-write"},
         {"dbname", location},
         {"client_encoding", "UTF8"},
         {NULL, NULL},

@@ -84,9 +84,11 @@ ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_store_
     if (!severity || strcmp(severity, "ERROR") != 0 || PQstatus(self->link) != CONNECTION_OK)
         return fail_link(self, "the connection was lost", cause, error);
     ent_status status = status_of(result);
-    /* Other details quote the row. */
-    const char *detail =
-        status == ENT_ERR_INCOMPATIBLE ? PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL) : NULL;
+    /* Other details quote the row. Where a resource has run out, the hint names its setting. */
+    const char *detail = status == ENT_ERR_INCOMPATIBLE
+                             ? PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL)
+                         : has_code(result, "53") ? PQresultErrorField(result, PG_DIAG_MESSAGE_HINT)
+                                                  : NULL;
     ent_store_fail(error, status, "%s%s%s",
                    has_code(result, LOCK_TIMED_OUT) ? "database is locked" : cause,
                    detail ? ": " : "", detail ? detail : "");
@@ -113,10 +115,11 @@ ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_store_error
 
 /* ---- Connecting ---- */
 
-/* With the keepalives, the server lets the lock go when this machine has died. */
+/* With the keepalives, the server lets the lock go when this machine has died; it must not when the
+ * store is only idle. A migration would lose the rows that a security policy hid from it. */
 static ent_status configure(ent_pg_session *self, ent_store_error *error)
 {
-    char sql[512];
+    char sql[640];
     uint64_t has_schema;
     const char *encoding = PQparameterStatus(self->link, "server_encoding");
     if (encoding && strcmp(encoding, "UTF8") != 0)
@@ -125,7 +128,9 @@ static ent_status configure(ent_pg_session *self, ent_store_error *error)
     snprintf(sql, sizeof sql,
              "SET lock_timeout = %" PRIu32 "; SET tcp_keepalives_idle = 10;"
              "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
-             "SET tcp_user_timeout = 30000;"
+             "SET tcp_user_timeout = 30000; SET row_security = off;"
+             "SELECT set_config(name, '0', false) FROM pg_settings"
+             " WHERE name = 'idle_session_timeout';"
              "SELECT set_config('synchronous_commit', 'on', false)"
              " WHERE current_setting('synchronous_commit') = 'off';"
              "SELECT count(current_schema())",

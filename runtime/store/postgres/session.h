@@ -10,7 +10,8 @@
 enum {
     /* A row must fit a page of 8 kB, where a column can take 24 bytes and its padding. */
     ENT_PG_MAX_COLUMNS = 250,
-    /* The answers to this many fit a socket's buffer, so the server never waits to send them. */
+    /* The answers to this many fit a socket's buffer, so the server need not wait to send them.
+     * A trigger's notices may not, but libpq reads while it waits to write. */
     ENT_PG_MAX_SENT = 512,
     ENT_PG_NUMBER_BYTES = 24
 };
@@ -46,7 +47,8 @@ typedef struct ent_pg_session {
 /* A location that passes has its password where libpq will not repeat it. */
 ent_status ent_pg_check_location(const char *location, ent_store_error *error);
 void ent_pg_describe(const char *location, char *text, size_t size);
-/* Never prints. The result may be a failed connection, or NULL when out of memory. */
+/* Prints nothing of the server's. The result may be a failed connection, or NULL when out of
+ * memory. */
 PGconn *ent_pg_dial(const char *location);
 
 /* ---- session.c ---- */
