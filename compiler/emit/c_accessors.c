@@ -248,53 +248,52 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
     c_put(out, "\n"
                "static inline ent_status `$owner_set_$stem`($self, $type value)\n"
                "{\n"
-               "    $owner_$body *$body = ($owner_$body *)$memory;\n");
-    C_PUT(out,
-          "    if (!ent_has_body($entity, $side))\n"
-          "        return ENT_ERR_READ_ONLY;\n",
-          "side", field->body == MODEL_BASE ? "ENT_SIDE_BASE" : "ENT_SIDE_CELL");
+               "    $owner_$body *$body = ($owner_$body *)$memory;\n"
+               "    if (!ent_has_body($entity, ENT_SIDE_$BODY))\n"
+               "        return ENT_ERR_READ_ONLY;\n");
     if (type->kind == ENT_KIND_ENUM)
         c_put(out, "    if (!$type_is_valid(value))\n"
                    "        return ENT_ERR_RANGE;\n");
     if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
     if (model_kind_is_float(type->scalar))
-        c_put(out, "    ent_set_floats($entity, $bit, &$body->$path, &value, sizeof value);\n");
+        c_put(out, "    ent_set_floats($entity, $bit, &$body->$path, &value, sizeof value);\n"
+                   "    return ENT_OK;\n"
+                   "}\n");
     else
         c_put(out, "    if ($body->$path != value) {\n"
                    "        $body->$path = value;\n"
                    "        ent_mark($entity, $bit);\n"
-                   "    }\n");
-    c_put(out, "    return ENT_OK;\n"
-               "}\n");
+                   "    }\n"
+                   "    return ENT_OK;\n"
+                   "}\n");
 }
 
 /* ---- Fields ---- */
 
-static const char *getter_body(const c_type *type)
+#define GETTER(body) "static inline $passed`$owner_get_$stem`($reader)\n{\n" body "}\n"
+
+static const char *getter_of(const c_type *type)
 {
     bool is_bounded = type->source->rt.count != 0;
     if (type->passing == C_BY_POINTER)
-        return "    return &$owner_read_$body(self)->$path;\n";
+        return GETTER("    return &$owner_read_$body(self)->$path;\n");
     if (type->passing == C_AS_TEXT && !is_bounded)
-        return "    return $owner_read_$body(self)->$path.chars;\n";
+        return GETTER("    return $owner_read_$body(self)->$path.chars;\n");
     if (type->passing == C_AS_BYTES && is_bounded)
-        return "    const $type *bytes = &$owner_read_$body(self)->$path;\n"
-               "    return ent_bytes_of(bytes->data, bytes->size);\n";
-    return "    return $owner_read_$body(self)->$path;\n";
+        return GETTER("    const $type *bytes = &$owner_read_$body(self)->$path;\n"
+                      "    return ent_bytes_of(bytes->data, bytes->size);\n");
+    return GETTER("    return $owner_read_$body(self)->$path;\n");
 }
 
 void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bool is_read_only)
 {
     const c_type *type = field->type;
-    c_put(out, "\n");
+    c_put_blank(out);
     c_put_comment(out, "", field->doc);
     c_set(out, "passed", type->passed);
     c_set(out, "type", type->name);
-    c_put(out, "static inline $passed`$owner_get_$stem`($reader)\n"
-               "{\n");
-    c_put(out, getter_body(type));
-    c_put(out, "}\n");
+    c_put(out, getter_of(type));
     if (type->kind == ENT_KIND_MAP) {
         describe_find(out, plan, type);
         put_function(out, "const $found *`$owner_find_$stem`($reader, $key)",

@@ -1,9 +1,16 @@
 /* The clash check. An error is at the later declaration, with a note at the earlier. */
 #include "emit/c_clashes.h"
 
+#include "support/hash.h"
+
 #include <string.h>
 
-#define LOOK_AHEAD 16
+/* The top of a pile. */
+typedef struct c_hashes {
+    const struct c_hashes *below;
+    size_t count;
+    uint64_t items[254];
+} c_hashes;
 
 static bool comes_before(const c_origin *a, const c_origin *b)
 {
@@ -35,9 +42,14 @@ static bool is_new_clash(c_names *names, const c_origin *a, const c_origin *b)
 
 static void claim(c_names *names, const char *name, size_t size, const c_origin *origin)
 {
-    const c_origin *first = map_add_bytes(&names->origins, name, size, origin);
-    const c_origin *second = origin;
-    if (!first || !is_new_clash(names, first, second))
+    const c_origin *first = map_get_bytes(&names->origins, name, size), *second = origin;
+    if (!first) {
+        c_origin *kept = ARENA_NEW(names->memory, c_origin);
+        *kept = *origin;
+        map_add_bytes(&names->origins, name, size, kept);
+        return;
+    }
+    if (!is_new_clash(names, first, second))
         return;
     if (comes_before(second, first)) {
         second = first;
@@ -58,34 +70,58 @@ static void claim(c_names *names, const char *name, size_t size, const c_origin 
     diag_help(error, "rename one of them");
 }
 
-void c_names_add(c_names *names, const char *name, size_t size, const c_origin *origin)
+static inline void add_hash(c_names *names, uint64_t hash)
 {
-    if (names->errors)
-        claim(names, name, size, origin);
-    else
-        VEC_PUSH(names->memory, names->hashes, map_hash(name, size));
+    c_hashes **top = &names->piles[(hash >> 32) % C_NAME_PILES];
+    if (!*top || (*top)->count == COUNT_OF((*top)->items)) {
+        c_hashes *fresh = ARENA_NEW(names->memory, c_hashes);
+        fresh->below = *top;
+        *top = fresh;
+    }
+    (*top)->items[(*top)->count++] = hash;
 }
 
-/* The high half of a hash picks its slot, and the low half is kept there. */
-static size_t slot_of(uint64_t hash, size_t size)
+void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t count)
 {
-    return (size_t)((hash >> 32) * size >> 32);
+    for (const c_mark *mark = marks; mark < marks + count; mark++) {
+        if (names->errors)
+            claim(names, text + mark->at, mark->size, mark->origin);
+        else
+            add_hash(names, hash_bytes(text + mark->at, mark->size));
+    }
+}
+
+/* The top of a hash picks its slot, and its low half is kept there. */
+static bool pile_may_repeat(const c_hashes *pile, uint32_t *slots, size_t size)
+{
+    memset(slots, 0, size * sizeof *slots);
+    for (; pile; pile = pile->below) {
+        for (size_t i = 0; i < pile->count; i++) {
+            uint32_t tag = (uint32_t)pile->items[i] | 1;
+            size_t at = (size_t)((pile->items[i] >> 32) * size >> 32);
+            for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
+                if (slots[at] == tag)
+                    return true;
+            slots[at] = tag;
+        }
+    }
+    return false;
 }
 
 static bool may_repeat(const c_names *names)
 {
-    size_t size = 2 * names->hashes.count + 1;
-    uint32_t *slots = ARENA_ARRAY(names->memory, uint32_t, size);
-    for (size_t i = 0; i < names->hashes.count; i++) {
-        if (i + LOOK_AHEAD < names->hashes.count)
-            PREFETCH(&slots[slot_of(names->hashes.items[i + LOOK_AHEAD], size)]);
-        uint32_t tag = (uint32_t)names->hashes.items[i] | 1;
-        size_t at = slot_of(names->hashes.items[i], size);
-        for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
-            if (slots[at] == tag)
-                return true;
-        slots[at] = tag;
+    size_t most = 0;
+    for (size_t i = 0; i < C_NAME_PILES; i++) {
+        size_t count = 0;
+        for (const c_hashes *pile = names->piles[i]; pile; pile = pile->below)
+            count += pile->count;
+        most = count > most ? count : most;
     }
+    size_t size = 8 * most; /* nearly empty, so that nearly every first slot is free */
+    uint32_t *slots = ARENA_ARRAY(names->memory, uint32_t, size);
+    for (size_t i = 0; i < C_NAME_PILES; i++)
+        if (pile_may_repeat(names->piles[i], slots, size))
+            return true;
     return false;
 }
 

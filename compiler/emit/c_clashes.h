@@ -11,18 +11,28 @@ typedef struct c_origin {
     const struct c_origin *within; /* the component or entity of a field or method */
 } c_origin;
 
+#define C_NAME_PILES 32
+
 /* A large schema has many names and almost never a clash, so a first pass keeps their hashes alone.
  * Only if two are equal does a second, with `errors` set, keep the names and report the clashes.
  * Starts as {.memory = memory}. */
 typedef struct c_names {
     arena *memory;
-    VEC(uint64_t) hashes;
+    struct c_hashes *piles[C_NAME_PILES]; /* each is small enough to be searched in the cache */
     diagnostics *errors;
     map origins;
     map reported;
 } c_names;
 
-void c_names_add(c_names *names, const char *name, size_t size, const c_origin *origin);
+/* Where a name is in some text. */
+typedef struct c_mark {
+    size_t at;
+    size_t size;
+    const c_origin *origin;
+} c_mark;
+
+/* Keeps what the origins point to, and nothing else that it is given. */
+void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t count);
 
 /* Ends the first pass. If a name may have come twice, starts the second and returns true. */
 bool c_names_need_report(c_names *names, diagnostics *errors);

@@ -104,16 +104,17 @@ static void put_opening(c_writer *out, const c_plan *plan)
     c_put(out, "extern const ent_schema `$side_schema`;\n");
 }
 
-void c_put_header(c_writer *out, const c_plan *plan)
+void c_start_header(c_writer *out, const c_plan *plan)
 {
     put_opening(out, plan);
     put_constants(out, plan);
     c_put_types(out, plan);
-    if (plan->server) {
+    if (plan->server)
         c_put_cursors(out, plan);
-        c_put_owners(out, plan, plan->server);
-    }
-    c_put_owners(out, plan, plan->client);
+}
+
+void c_end_header(c_writer *out)
+{
     c_put(out, "\n"
                "ENT_END_DECLS\n"
                "\n"

@@ -20,6 +20,7 @@ static void enter_body(const section *at, model_body body)
         memory = body == MODEL_BASE ? "ent_at(self, $OWNER_BASE_AT)" : "ent_at(self, ENT_BLOCK_AT)";
     c_set_template(at->out, "memory", memory);
     c_set(at->out, "body", c_body_word(body));
+    c_set(at->out, "BODY", body_constants[body]);
 }
 
 static void put_structs(const section *at)
@@ -54,15 +55,17 @@ static void put_field_constants(const section *at, uint32_t bit)
     c_set_number(out, "index", bit);
     c_set_number(out, "offset", field->offset);
     c_put(out, at->side->is_client ? "    `$OWNER_ALIAS_$STEM` = $index,\n"
-                                   : "    `$OWNER_BIT_$STEM` = $index,\n");
-    c_put(out, "    `$OWNER_OFFSET_$STEM` = $offset,\n");
+                                     "    `$OWNER_OFFSET_$STEM` = $offset,\n"
+                                   : "    `$OWNER_BIT_$STEM` = $index,\n"
+                                     "    `$OWNER_OFFSET_$STEM` = $offset,\n");
     if (!at->owner->entity || at->side->is_client)
         return;
     const ent_property *row = &at->owner->row->layout->properties[bit];
     c_set_number(out, "utype", row->utype);
     c_set_number(out, "alias", row->alias);
-    c_put(out, "    `$OWNER_UTYPE_$STEM` = $utype,\n");
-    c_put(out, row->alias == ENT_NO_ALIAS ? "" : "    `$OWNER_ALIAS_$STEM` = $alias,\n");
+    c_put(out, row->alias == ENT_NO_ALIAS ? "    `$OWNER_UTYPE_$STEM` = $utype,\n"
+                                          : "    `$OWNER_UTYPE_$STEM` = $utype,\n"
+                                            "    `$OWNER_ALIAS_$STEM` = $alias,\n");
 }
 
 static void put_call_constants(const section *at, const c_call *call)
@@ -155,7 +158,8 @@ static void put_fields(const section *at)
         if (!i || field->body != field[-1].body)
             enter_body(at, field->body);
         c_set(at->out, "stem", field->stem.lower);
-        c_set(at->out, "STEM", field->stem.upper);
+        if (!at->side->is_client)
+            c_set(at->out, "STEM", field->stem.upper);
         c_set(at->out, "path", field->path);
         c_put_accessors(at->out, at->plan, field, at->side->is_client);
     }
@@ -338,10 +342,10 @@ static void put_prefab(const section *at)
     put_type_functions(at);
 }
 
-static void put_owner(section *at, const c_owner *owner)
+void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner)
 {
+    const section *at = &(section){out, plan, side, owner};
     bool is_prefab = owner->layout_owner != owner;
-    at->owner = owner;
     c_enter_owner(at->out, owner);
     C_PUT(at->out, "\n/* ---- $kind $name$where ---- */\n\n", "kind",
           !owner->entity ? "Component"
@@ -358,12 +362,9 @@ static void put_owner(section *at, const c_owner *owner)
     c_put_calls(at->out, at->plan, at->side, owner);
 }
 
-void c_put_owners(c_writer *out, const c_plan *plan, const c_side *side)
+void c_put_components(c_writer *out, const c_plan *plan, const c_side *side)
 {
-    section at = {out, plan, side, NULL};
     c_enter_side(out, side);
     for (uint32_t i = 0; i < side->tables->schema.component_count; i++)
-        put_owner(&at, &side->components[i]);
-    for (uint32_t i = 0; i < side->tables->schema.type_count; i++)
-        put_owner(&at, &side->entities[i]);
+        c_put_owner(out, plan, side, &side->components[i]);
 }

@@ -24,7 +24,9 @@ const char *c_plain_value(const c_plan *plan, arena *memory, const model_value *
 
 /* ---- c_header.c ---- */
 
-void c_put_header(c_writer *out, const c_plan *plan);
+/* What comes before the components and entities, and what comes after them. */
+void c_start_header(c_writer *out, const c_plan *plan);
+void c_end_header(c_writer *out);
 void c_put_banner(c_writer *out, const c_plan *plan);
 void c_put_heading(c_writer *out, const char *title);
 void c_enter_side(c_writer *out, const c_side *side);
@@ -38,7 +40,9 @@ void c_put_member(c_writer *out, const char *indent, const c_member *member);
 
 /* ---- c_owners.c ---- */
 
-void c_put_owners(c_writer *out, const c_plan *plan, const c_side *side);
+/* Starts a side. */
+void c_put_components(c_writer *out, const c_plan *plan, const c_side *side);
+void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner);
 
 /* ---- c_accessors.c ---- */
 
@@ -74,11 +78,20 @@ void c_put_struct_default(c_defaults *work, const c_type *type);
 /* The image of one block of an entity or a component, named by the template in $image. */
 void c_put_image(c_defaults *work, const c_owner *entity, model_body body);
 
-/* ---- c_source.c and c_tables.c ---- */
+/* ---- c_source.c ---- */
 
-void c_put_source(c_writer *out, const c_plan *plan);
-void c_put_tables(c_defaults *work, const c_side *side);
-/* The name of a type's table, once c_put_tables has written it. */
+/* What comes before the tables, and what comes after them. */
+void c_start_source(c_defaults *work);
+void c_end_source(c_defaults *work);
+
+/* ---- c_tables.c ---- */
+
+/* A side's tables: those of its types and components, of each entity, and then its schema. */
+typedef struct c_printer c_printer;
+const c_printer *c_start_tables(c_defaults *work, const c_side *side);
+void c_put_entity_tables(const c_printer *at, const c_owner *entity);
+void c_end_tables(const c_printer *at);
+/* The name of a type's table, once c_start_tables has written it. */
 const char *c_table_name(const c_plan *plan, const c_side *side, const ent_type *type);
 
 #endif

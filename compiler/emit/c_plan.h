@@ -1,7 +1,10 @@
 /* The plan: the C name of everything in a model, decided before any C is written.
  *
  * Value types are shared by the server and the client. Components and entities are planned once for
- * each side, and nothing in the client's plan depends on what only the server has. */
+ * each side, and nothing in the client's plan depends on what only the server has.
+ *
+ * The fields of entities are most of a large plan, so an entity that nothing else depends on has
+ * only its names until c_plan_open_entity. */
 #ifndef EMIT_C_PLAN_H
 #define EMIT_C_PLAN_H
 
@@ -97,6 +100,7 @@ struct c_owner {
     uint32_t field_count;
     uint32_t instance_count;
     uint32_t call_count;
+    bool is_deferred; /* it has blocks and lists only while it is open */
 };
 
 typedef struct c_side {
@@ -131,6 +135,11 @@ typedef struct c_plan {
 } c_plan;
 
 c_plan *c_plan_create(arena *memory, const model *schema, const char *name, bool client_only);
+
+/* Completes the plan of an entity in `scratch`, if it was deferred. Close it before that is freed.
+ */
+void c_plan_open_entity(c_plan *plan, c_side *side, c_owner *entity, arena *scratch);
+void c_plan_close_entity(c_owner *entity);
 
 /* The C type of any type that the plan has met. */
 static inline const c_type *c_type_of(const c_plan *plan, const model_type *type)

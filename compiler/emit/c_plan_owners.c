@@ -2,10 +2,13 @@
  * Blocks nest as the model lays them out, so code for a parent reads a real member of its child. */
 #include "emit/c_plan.h"
 
+#include <string.h>
+
 typedef struct planner {
     c_plan *plan;
     c_side *side;
     arena *memory;
+    c_speller *speller; /* which spells in that memory */
     VEC(c_word *) words;
 } planner;
 
@@ -21,7 +24,7 @@ static void start_owner(const planner *work, c_owner *owner, const char *name, s
 
 static void separate_words(planner *work)
 {
-    c_separate_twins(&work->plan->speller, work->words.items, work->words.count, 0);
+    c_separate_twins(work->speller, work->words.items, work->words.count, 0);
     work->words.count = 0;
 }
 
@@ -64,7 +67,7 @@ static void list_members(const planner *work, c_owner *owner, model_body body)
                 c_member_of(field->type, field->stem.written, field->doc);
     }
     const char *const taken[] = {block->name, NULL};
-    c_spell_members(&work->plan->speller, block->members, block->member_count, taken);
+    c_spell_members(work->speller, block->members, block->member_count, taken);
 }
 
 static void inherit_paths(const planner *work, c_owner *owner, model_body body, const char *member)
@@ -130,7 +133,6 @@ static c_field *add_field(const planner *work, c_owner *owner, const model_field
                           const char *full_name, const uint32_t *offsets)
 {
     c_field *field = &owner->fields[owner->field_count++];
-
     field->source = given;
     field->table = &given->type->rt;
     field->doc = given->doc;
@@ -146,7 +148,7 @@ static void spell_stem(planner *work, c_word *stem, const c_instance *instance, 
 {
     if (instance)
         name = c_join(work->memory, instance->stem.lower, "_", name);
-    *stem = c_word_of_field(&work->plan->speller, name);
+    *stem = c_word_of_field(work->speller, name);
     VEC_PUSH(work->memory, work->words, stem);
 }
 
@@ -190,7 +192,6 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
 
 static void plan_instances(planner *work, c_owner *owner, const model_layout *layout)
 {
-    c_speller *speller = &work->plan->speller;
     owner->instances = ARENA_ARRAY(work->memory, c_instance, layout->instance_count);
     for (uint32_t i = 0; i < layout->instance_count; i++) {
         const model_instance *given = layout->instances[i];
@@ -199,8 +200,8 @@ static void plan_instances(planner *work, c_owner *owner, const model_layout *la
         c_instance *instance = &owner->instances[owner->instance_count++];
         instance->source = given;
         instance->component = work->side->component_by_index[given->component->index];
-        instance->stem = given->is_slot ? c_word_of_field(speller, given->name)
-                                        : c_word_of_type(speller, given->name);
+        instance->stem = given->is_slot ? c_word_of_field(work->speller, given->name)
+                                        : c_word_of_type(work->speller, given->name);
         instance->origin = (c_origin){given->name, given->where, &owner->origin};
         VEC_PUSH(work->memory, work->words, &instance->stem);
     }
@@ -249,11 +250,36 @@ static void plan_calls(planner *work, c_owner *owner, const model_layout *layout
     separate_words(work);
 }
 
-static void plan_entity(planner *work, uint32_t index)
+static void plan_layout(planner *work, c_owner *owner)
+{
+    const model_layout *layout = tables_layout_of(work->side->tables, owner->entity);
+    plan_instances(work, owner, layout);
+    plan_properties(work, owner, layout);
+    plan_calls(work, owner, layout);
+    plan_blocks(work, owner, layout->blocks);
+}
+
+static bool is_planned(const c_plan *plan, const ent_type *table)
+{
+    return !table || c_type_of(plan, tables_type_of(table)->source);
+}
+
+/* The header defines every type before the first entity. */
+static bool brings_new_type(const c_plan *plan, const ent_layout *layout)
+{
+    for (uint32_t i = 0; i < layout->property_count; i++)
+        if (!is_planned(plan, layout->properties[i].type))
+            return true;
+    for (uint32_t i = 0; i < layout->method_count; i++)
+        if (!is_planned(plan, layout->methods[i].arguments))
+            return true;
+    return false;
+}
+
+static void plan_entity(planner *work, uint32_t index, bool has_child)
 {
     const tables *side = work->side->tables;
     const model_entity *given = side->entities[index];
-    const model_layout *layout = tables_layout_of(side, given);
     c_owner *owner = &work->side->entities[index];
     start_owner(work, owner, given->name, given->where);
     owner->doc = given->doc;
@@ -261,25 +287,46 @@ static void plan_entity(planner *work, uint32_t index)
     owner->row = side->schema.types[index];
     if (owner->row->parent)
         owner->parent = &work->side->entities[owner->row->parent->index];
-    if (owner->parent && layout->owner != given) {
+    if (owner->parent && tables_layout_of(side, given)->owner != given)
         owner->layout_owner = owner->parent->layout_owner;
+    else if (has_child || brings_new_type(work->plan, owner->row->layout))
+        plan_layout(work, owner);
+    else
+        owner->is_deferred = true;
+}
+
+void c_plan_open_entity(c_plan *plan, c_side *side, c_owner *entity, arena *scratch)
+{
+    if (!entity->is_deferred)
         return;
-    }
-    plan_instances(work, owner, layout);
-    plan_properties(work, owner, layout);
-    plan_calls(work, owner, layout);
-    plan_blocks(work, owner, layout->blocks);
+    c_speller speller = plan->speller;
+    speller.memory = scratch;
+    planner work = {.plan = plan, .side = side, .memory = scratch, .speller = &speller};
+    plan_layout(&work, entity);
+    plan->speller.scope = speller.scope; /* its room is used again */
+}
+
+void c_plan_close_entity(c_owner *entity)
+{
+    if (!entity->is_deferred)
+        return;
+    memset(entity->blocks, 0, sizeof entity->blocks);
+    entity->field_count = entity->instance_count = entity->call_count = 0;
 }
 
 void c_plan_side(c_plan *plan, c_side *side)
 {
-    planner work = {.plan = plan, .side = side, .memory = plan->memory};
+    planner work = {.plan = plan, .side = side, .memory = plan->memory, .speller = &plan->speller};
     const ent_schema *rows = &side->tables->schema;
     side->components = ARENA_ARRAY(plan->memory, c_owner, rows->component_count);
     side->entities = ARENA_ARRAY(plan->memory, c_owner, rows->type_count);
     side->component_by_index = ARENA_ARRAY(plan->memory, c_owner *, plan->schema->component_count);
     for (uint32_t i = 0; i < rows->component_count; i++)
         plan_component(&work, &side->components[i], side->tables->components[i]);
+    bool *has_child = ARENA_ARRAY(plan->memory, bool, rows->type_count);
     for (uint32_t i = 0; i < rows->type_count; i++)
-        plan_entity(&work, i);
+        if (rows->types[i]->parent)
+            has_child[rows->types[i]->parent->index] = true;
+    for (uint32_t i = 0; i < rows->type_count; i++)
+        plan_entity(&work, i, has_child[i]);
 }

@@ -58,13 +58,15 @@ static const char *next_word(const char *list)
     return list + word_size(list) + 1;
 }
 
-void c_add_reserved_members(map *reserved)
+void c_add_reserved_members(c_speller *speller)
 {
     const char *const lists[] = {keywords, macros};
-    map_reserve(reserved, 1024); /* nearly empty, since nearly every search is in vain */
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const char *word = lists[i]; *word; word = next_word(word))
-            map_add_bytes(reserved, word, word_size(word), word);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const char *word = lists[i]; *word; word = next_word(word)) {
+            map_add_bytes(&speller->reserved, word, word_size(word), word);
+            c_sieve_add(&speller->reserved_sieve, word, word_size(word));
+        }
+    }
 }
 
 bool c_is_macro_family(const char *name)
@@ -100,5 +102,5 @@ void c_add_library_names(c_names *names, const c_speller *speller)
         for (const char *word = lists[i]; *word; word = next_word(word))
             if (is_under(word, speller->prefix, size) ||
                 is_under(word, speller->upper_prefix, size))
-                c_names_add(names, word, word_size(word), &library);
+                c_names_add(names, word, &(c_mark){0, word_size(word), &library}, 1);
 }

@@ -46,10 +46,16 @@ static void put_find(c_writer *out, const c_plan *plan, const c_type *type, cons
     c_put(out, "}\n");
 }
 
-void c_put_source(c_writer *out, const c_plan *plan)
+/* The side whose tables the look-ups use. */
+static const c_side *first_side(const c_plan *plan)
 {
-    c_defaults work = {.out = out, .plan = plan, .arrays.memory = plan->memory};
-    const c_side *first = plan->server ? plan->server : plan->client;
+    return plan->server ? plan->server : plan->client;
+}
+
+void c_start_source(c_defaults *work)
+{
+    c_writer *out = work->out;
+    const c_plan *plan = work->plan;
     c_put_banner(out, plan);
     C_PUT(out,
           "#include \"$file.h\"\n"
@@ -68,23 +74,27 @@ void c_put_source(c_writer *out, const c_plan *plan)
                "    POSITION = ENT_PROPERTY_POSITION,\n"
                "    VOLATILE = ENT_PROPERTY_VOLATILE\n"
                "};\n");
-    put_values(&work);
+    put_values(work);
 
     /* A look-up needs the map's table, even if no entity holds such a map. */
-    VEC(const c_type *) maps = {0};
+    for (size_t i = 0; i < plan->types.count; i++)
+        if (plan->types.items[i]->kind == ENT_KIND_MAP)
+            tables_lower_type(first_side(plan)->tables, plan->types.items[i]->source);
+}
+
+void c_end_source(c_defaults *work)
+{
+    const c_plan *plan = work->plan;
+    const c_side *side = first_side(plan);
+    bool is_first = true;
     for (size_t i = 0; i < plan->types.count; i++) {
-        if (plan->types.items[i]->kind != ENT_KIND_MAP)
+        const c_type *type = plan->types.items[i];
+        if (type->kind != ENT_KIND_MAP)
             continue;
-        VEC_PUSH(plan->memory, maps, plan->types.items[i]);
-        tables_lower_type(first->tables, plan->types.items[i]->source);
-    }
-    if (plan->server)
-        c_put_tables(&work, plan->server);
-    c_put_tables(&work, plan->client);
-    if (maps.count)
-        c_put_heading(out, "Look-ups in maps");
-    for (size_t i = 0; i < maps.count; i++) {
-        const ent_type *table = tables_lower_type(first->tables, maps.items[i]->source);
-        put_find(out, plan, maps.items[i], c_table_name(plan, first, table));
+        if (is_first)
+            c_put_heading(work->out, "Look-ups in maps");
+        is_first = false;
+        put_find(work->out, plan, type,
+                 c_table_name(plan, side, tables_lower_type(side->tables, type->source)));
     }
 }

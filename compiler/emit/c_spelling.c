@@ -18,12 +18,16 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static char to_upper(char c)
+{
+    return (char)(is_lower(c) ? c - 'a' + 'A' : c);
+}
+
 static const char *upper_case(arena *memory, const char *name)
 {
     char *copy = arena_copy(memory, name, strlen(name));
     for (char *at = copy; *at; at++)
-        if (is_lower(*at))
-            *at = (char)(*at - 'a' + 'A');
+        *at = to_upper(*at);
     return copy;
 }
 
@@ -68,7 +72,7 @@ void c_speller_init(c_speller *speller, arena *memory, const char *name)
         .reserved.memory = memory,
         .scope.memory = memory,
     };
-    c_add_reserved_members(&speller->reserved);
+    c_add_reserved_members(speller);
 }
 
 /* ---- Words ---- */
@@ -82,32 +86,36 @@ static inline bool starts_word(const char *name, size_t at)
 
 static const char *upper_snake_case(arena *memory, const char *name)
 {
-    size_t size = 0, capitals = 0;
-    for (; name[size]; size++)
-        capitals += is_upper(name[size]);
-    char *snake = arena_text(memory, size + capitals), *end = snake;
-    for (size_t i = 0; i < size; i++) {
-        char c = name[i];
-        if (is_upper(c) && starts_word(name, i))
+    char *snake = arena_text(memory, 2 * strlen(name)), *end = snake;
+    for (size_t i = 0; name[i]; i++) {
+        if (starts_word(name, i))
             *end++ = '_';
-        *end++ = (char)(is_lower(c) ? c - 'a' + 'A' : c);
+        *end++ = to_upper(name[i]);
     }
     return snake;
 }
 
+c_word c_word_of_field(c_speller *speller, const char *name)
+{
+    size_t size = strlen(name);
+    char *upper = arena_text(speller->memory, size);
+    for (size_t i = 0; i < size; i++) {
+        if (is_upper(name[i]))
+            return (c_word){name, name, upper_snake_case(speller->memory, name), true};
+        upper[i] = to_upper(name[i]);
+    }
+    return (c_word){name, name, upper, false};
+}
+
 c_word c_word_of_type(c_speller *speller, const char *name)
 {
-    const char *upper = upper_snake_case(speller->memory, name);
-    char *lower = arena_copy(speller->memory, upper, strlen(upper));
+    c_word word = c_word_of_field(speller, name);
+    char *lower = arena_copy(speller->memory, word.upper, strlen(word.upper));
     for (char *at = lower; *at; at++)
         if (is_upper(*at))
             *at = (char)(*at - 'A' + 'a');
-    return (c_word){name, lower, upper};
-}
-
-c_word c_word_of_field(c_speller *speller, const char *name)
-{
-    return (c_word){name, name, upper_snake_case(speller->memory, name)};
+    word.lower = lower;
+    return word;
 }
 
 void c_spell_as_written(c_word *word)
@@ -127,8 +135,11 @@ static void step_aside(const c_speller *speller, c_word *word, const c_word *set
 
 void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)
 {
+    bool has_capital = false;
+    for (size_t i = 0; i < count; i++)
+        has_capital |= words[i]->has_capital;
     map_clear(&speller->scope);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; has_capital && i < count; i++) {
         c_word *const *twin = map_add(&speller->scope, words[i]->upper, &words[i]);
         if (!twin || strcmp((*twin)->written, words[i]->written) == 0)
             continue;
@@ -155,7 +166,9 @@ static bool needs_opening(const c_speller *speller, const char *name)
 
 static bool needs_ending(const c_speller *speller, const char *name)
 {
-    return is_upper(name[0]) || map_get(&speller->reserved, name) || c_is_macro_family(name);
+    return is_upper(name[0]) || c_is_macro_family(name) ||
+           (c_sieve_may_hold(&speller->reserved_sieve, name, strlen(name)) &&
+            map_get(&speller->reserved, name));
 }
 
 static bool keeps_name(c_speller *speller, const c_member *member)
@@ -176,14 +189,40 @@ static const char *respell(c_speller *speller, const c_member *member)
     return spelt;
 }
 
+static bool starts_run_of_type(const c_member *members, size_t index)
+{
+    return members[index].type && (!index || members[index].type != members[index - 1].type);
+}
+
+/* True of most structs, and quick to tell. The names of fields already differ from each other. */
+static bool all_keep_names(const c_speller *speller, const c_member *members, size_t count,
+                           const char *const *taken)
+{
+    c_sieve others = {0};
+    for (; *taken; taken++)
+        c_sieve_add(&others, *taken, strlen(*taken));
+    for (size_t i = 0; i < count; i++)
+        if (starts_run_of_type(members, i))
+            c_sieve_add(&others, members[i].type, strlen(members[i].type));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = members[i].name;
+        if (members[i].is_derived || c_sieve_may_hold(&others, name, strlen(name)) ||
+            needs_opening(speller, name) || needs_ending(speller, name))
+            return false;
+    }
+    return true;
+}
+
 void c_spell_members(c_speller *speller, c_member *members, size_t count, const char *const *taken)
 {
+    if (all_keep_names(speller, members, count, taken))
+        return;
     map_clear(&speller->scope);
     for (; *taken; taken++)
         map_add(&speller->scope, *taken, taken);
     /* In C++ a member may not change what the name of a type means within its struct. */
     for (size_t i = 0; i < count; i++)
-        if (members[i].type && (!i || members[i].type != members[i - 1].type))
+        if (starts_run_of_type(members, i))
             map_add(&speller->scope, members[i].type, members);
     bool *is_spelt = ARENA_ARRAY(speller->memory, bool, count);
     for (size_t i = 0; i < count; i++)

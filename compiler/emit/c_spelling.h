@@ -5,11 +5,27 @@
 
 #include "emit/c_clashes.h"
 
+/* Rules most names out of a set at a glance: by first letter, a bit for each length. */
+typedef struct c_sieve {
+    uint32_t sizes[32];
+} c_sieve;
+
+static inline void c_sieve_add(c_sieve *sieve, const char *name, size_t size)
+{
+    sieve->sizes[(unsigned char)*name % 32] |= 1U << size % 32;
+}
+
+static inline bool c_sieve_may_hold(const c_sieve *sieve, const char *name, size_t size)
+{
+    return sieve->sizes[(unsigned char)*name % 32] >> size % 32 & 1;
+}
+
 typedef struct c_speller {
     arena *memory;
     const char *prefix;       /* of functions and types: "arena" */
     const char *upper_prefix; /* of constants: "ARENA" */
     map reserved;
+    c_sieve reserved_sieve;
     map scope; /* what holds each name, among those being spelt */
 } c_speller;
 
@@ -18,6 +34,7 @@ typedef struct c_word {
     const char *written;
     const char *lower; /* in functions and types */
     const char *upper; /* in constants */
+    bool has_capital;  /* as written; only then can another word be spelt like it */
 } c_word;
 
 const char *c_join(arena *memory, const char *first, const char *between, const char *last);
@@ -51,7 +68,7 @@ void c_spell_members(c_speller *speller, c_member *members, size_t count, const 
 /* ---- What C, C++ and their libraries keep for themselves ---- */
 
 /* Adds the keywords, and the macros in lower case. */
-void c_add_reserved_members(map *reserved);
+void c_add_reserved_members(c_speller *speller);
 
 /* Whether it starts as a family of macros in lower case does. */
 bool c_is_macro_family(const char *name);

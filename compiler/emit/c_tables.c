@@ -5,7 +5,7 @@
 
 #define PROPERTY_FLAG_COUNT 9
 
-typedef struct printer {
+struct c_printer {
     c_writer *out;
     const c_plan *plan;
     const c_side *side;
@@ -13,7 +13,7 @@ typedef struct printer {
     arena *memory;
     const char **type_addresses; /* as in tables.types */
     const char **flag_texts;     /* by the flags of a property, once one has them */
-} printer;
+};
 
 static const char *const kinds[] = {
     "BOOL",  "I8",   "I16", "I32",      "I64",    "U8",      "U16", "U32",
@@ -33,7 +33,7 @@ static void put_flags(c_writer *out, unsigned flags, const char *const *names, s
     }
 }
 
-static const char *property_flags(const printer *at, unsigned flags)
+static const char *property_flags(const c_printer *at, unsigned flags)
 {
     static const char *const names[PROPERTY_FLAG_COUNT] = {"BASE",   "GHOSTS",     "OWNER",
                                                            "OTHERS", "PERSISTENT", "INDEX",
@@ -47,7 +47,7 @@ static const char *property_flags(const printer *at, unsigned flags)
     return *text ? *text : "0";
 }
 
-static const char *float_text(const printer *at, float value)
+static const char *float_text(const c_printer *at, float value)
 {
     return value == 0 ? "0" : c_number(at->memory, ENT_KIND_F32, (ent_number){.f = value});
 }
@@ -70,12 +70,12 @@ const char *c_table_name(const c_plan *plan, const c_side *side, const ent_type 
 }
 
 /* Sets $type to the address of a type's table, or to NULL. */
-static void set_type(const printer *at, const ent_type *type)
+static void set_type(const c_printer *at, const ent_type *type)
 {
     c_set(at->out, "type", type ? at->type_addresses[tables_type_of(type)->index] : "NULL");
 }
 
-static const char *number_text(const printer *at, unsigned kind, ent_number number)
+static const char *number_text(const c_printer *at, unsigned kind, ent_number number)
 {
     if (model_kind_is_float(kind))
         return c_join(at->memory, "{.f = ", c_number(at->memory, ENT_KIND_F64, number), "}");
@@ -83,7 +83,7 @@ static const char *number_text(const printer *at, unsigned kind, ent_number numb
                   c_number(at->memory, kind, number), "}");
 }
 
-static void put_members(const printer *at, const ent_type *type)
+static void put_members(const c_printer *at, const ent_type *type)
 {
     c_put(at->out, "static const ent_member `$self_members`[] = {\n");
     for (uint32_t i = 0; i < type->member_count; i++) {
@@ -98,7 +98,7 @@ static void put_members(const printer *at, const ent_type *type)
     c_put(at->out, "};\n");
 }
 
-static void put_type_details(const printer *at, const tables_type *table)
+static void put_type_details(const c_printer *at, const tables_type *table)
 {
     const ent_type *type = &table->rt;
     c_writer *out = at->out;
@@ -126,7 +126,7 @@ static void put_type_details(const printer *at, const tables_type *table)
               c_number(at->memory, ENT_KIND_F64, (ent_number){.f = type->step}));
 }
 
-static void put_type(const printer *at, const tables_type *table)
+static void put_type(const c_printer *at, const tables_type *table)
 {
     static const char *const flags[] = {"ENT_TYPE_RANGED", "ENT_TYPE_POOLED", "ENT_TYPE_PLAIN"};
     const ent_type *type = &table->rt;
@@ -158,7 +158,7 @@ static void put_type(const printer *at, const tables_type *table)
 /* ---- Layouts ---- */
 
 /* Sets $word, and so $of: what ends the name of each of the owner's static tables. */
-static void enter_tables(const printer *at, const c_owner *owner)
+static void enter_tables(const c_printer *at, const c_owner *owner)
 {
     c_enter_owner(at->out, owner);
     c_set(at->out, "word", owner->word);
@@ -175,7 +175,7 @@ static void enter_tables(const printer *at, const c_owner *owner)
     }
 }
 
-static void put_properties(const printer *at, const ent_property *rows, uint32_t count)
+static void put_properties(const c_printer *at, const ent_property *rows, uint32_t count)
 {
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_property `properties_$of`[] = {\n");
@@ -194,7 +194,7 @@ static void put_properties(const printer *at, const ent_property *rows, uint32_t
     c_put(out, "};\n");
 }
 
-static void put_methods(const printer *at, const ent_layout *layout)
+static void put_methods(const c_printer *at, const ent_layout *layout)
 {
     static const char *const sides[] = {"BASE", "CELL", "CLIENT"};
     static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE"};
@@ -213,7 +213,7 @@ static void put_methods(const printer *at, const ent_layout *layout)
     c_put(out, "};\n");
 }
 
-static void put_instances(const printer *at, const c_owner *owner)
+static void put_instances(const c_printer *at, const c_owner *owner)
 {
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_instance `instances_$of`[] = {\n");
@@ -240,7 +240,7 @@ static void put_hexadecimal(c_writer *out, uint64_t value)
     c_put_text(out, ",");
 }
 
-static void put_mask(const printer *at, const uint64_t *mask, uint32_t words, const char *label)
+static void put_mask(const c_printer *at, const uint64_t *mask, uint32_t words, const char *label)
 {
     c_put(at->out, "   ");
     for (uint32_t i = 0; i < words; i++) {
@@ -252,7 +252,7 @@ static void put_mask(const printer *at, const uint64_t *mask, uint32_t words, co
     c_put(at->out, " */\n");
 }
 
-static void put_layout(const printer *at, const c_owner *owner)
+static void put_layout(const c_printer *at, const c_owner *owner)
 {
     static const char *const audiences[] = {"all",   "base",   "cell", "ghosts",
                                             "owner", "others", "saved"};
@@ -294,7 +294,7 @@ static void put_layout(const printer *at, const c_owner *owner)
 
 /* ---- Entity types ---- */
 
-static void put_levels(const printer *at, const ent_entity_type *row)
+static void put_levels(const c_printer *at, const ent_entity_type *row)
 {
     c_writer *out = at->out;
     uint32_t words = row->layout->mask_words;
@@ -336,7 +336,7 @@ static const c_owner *levels_owner(const c_owner *entity)
     return entity;
 }
 
-static void put_entity_type(const printer *at, const c_owner *entity)
+static void put_entity_type(const c_printer *at, const c_owner *entity)
 {
     const ent_entity_type *row = entity->row;
     c_writer *out = at->out;
@@ -366,7 +366,7 @@ static void put_entity_type(const printer *at, const c_owner *entity)
     c_put(out, "};\n");
 }
 
-static void put_entity(const printer *at, const c_owner *entity)
+void c_put_entity_tables(const c_printer *at, const c_owner *entity)
 {
     enter_tables(at, entity);
     if (entity->layout_owner == entity)
@@ -381,7 +381,7 @@ static void put_entity(const printer *at, const c_owner *entity)
     put_entity_type(at, entity);
 }
 
-static void put_component(const printer *at, const c_owner *component, const ent_component *row)
+static void put_component(const c_printer *at, const c_owner *component, const ent_component *row)
 {
     c_writer *out = at->out;
     enter_tables(at, component);
@@ -424,7 +424,7 @@ static void put_list(c_writer *out, const char *head, const char *row, const c_o
     c_put(out, "};\n");
 }
 
-static void put_variants(const printer *at, const ent_schema *schema)
+static void put_variants(const c_printer *at, const ent_schema *schema)
 {
     if (!schema->variant_count)
         return;
@@ -436,7 +436,7 @@ static void put_variants(const printer *at, const ent_schema *schema)
     c_put(at->out, "};\n");
 }
 
-static void put_schema(const printer *at)
+void c_end_tables(const c_printer *at)
 {
     const ent_schema *schema = &at->side->tables->schema;
     c_writer *out = at->out;
@@ -448,6 +448,7 @@ static void put_schema(const printer *at)
     put_list(out, "\nstatic const ent_component *const `components_$of`[] = {\n",
              "    &$owner_component,\n", at->side->components, schema->component_count);
     put_variants(at, schema);
+    c_set_number(out, "version", ENT_TABLES_VERSION);
     C_PUT(out,
           "\n"
           "const ent_schema $side_schema = {\n"
@@ -471,22 +472,21 @@ static void put_schema(const printer *at)
           "value", arena_format(at->memory, "0x%016" PRIx64, schema->fingerprint));
 }
 
-void c_put_tables(c_defaults *work, const c_side *side)
+const c_printer *c_start_tables(c_defaults *work, const c_side *side)
 {
     const tables *all = side->tables;
-    printer at = {work->out, work->plan, side, work, .memory = work->plan->memory};
-    at.flag_texts = ARENA_ARRAY(at.memory, const char *, 1U << PROPERTY_FLAG_COUNT);
-    at.type_addresses = ARENA_ARRAY(at.memory, const char *, all->types.count);
-    c_enter_side(at.out, side);
-    c_set_template(at.out, "of", side->is_client ? "of_client_$word" : "of_$word");
-    c_set_template(at.out, "image", "$body_$of");
+    c_printer *at = ARENA_NEW(work->plan->memory, c_printer);
+    *at = (c_printer){work->out, work->plan, side, work, .memory = work->plan->memory};
+    at->flag_texts = ARENA_ARRAY(at->memory, const char *, 1U << PROPERTY_FLAG_COUNT);
+    at->type_addresses = ARENA_ARRAY(at->memory, const char *, all->types.count);
+    c_enter_side(at->out, side);
+    c_set_template(at->out, "of", side->is_client ? "of_client_$word" : "of_$word");
+    c_set_template(at->out, "image", "$body_$of");
     if (all->types.count)
-        c_put_heading(at.out, side->is_client ? "Types, on a client" : "Types");
+        c_put_heading(at->out, side->is_client ? "Types, on a client" : "Types");
     for (size_t i = 0; i < all->types.count; i++)
-        put_type(&at, all->types.items[i]);
+        put_type(at, all->types.items[i]);
     for (uint32_t i = 0; i < all->schema.component_count; i++)
-        put_component(&at, &side->components[i], all->schema.components[i]);
-    for (uint32_t i = 0; i < all->schema.type_count; i++)
-        put_entity(&at, &side->entities[i]);
-    put_schema(&at);
+        put_component(at, &side->components[i], all->schema.components[i]);
+    return at;
 }

@@ -5,10 +5,11 @@
 void c_put_member(c_writer *out, const char *indent, const c_member *member)
 {
     c_put_comment(out, indent, member->doc);
-    c_put_text(out, indent);
+    c_set(out, "indent", indent);
     c_set(out, "type", member->type);
     c_set(out, "member", member->name);
-    c_put(out, member->is_wide ? "ENT_ALIGN8 $type $member;\n" : "$type $member;\n");
+    c_set(out, "align", member->is_wide ? "ENT_ALIGN8 " : "");
+    c_put(out, "$indent$align$type $member;\n");
 }
 
 static void enter_type(c_writer *out, const c_type *type)

@@ -1,6 +1,5 @@
 /* Templates, line breaking and comments. A large schema makes tens of megabytes of C, so nothing
  * here goes through printf. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for memrchr */
 #include "emit/c_writer.h"
 
 #include "support/text.h"
@@ -10,41 +9,56 @@
 
 #define MAX_COLUMNS 100
 
-/* Lines are looked over in batches that stay in the first cache, and go to the draft in pieces that
- * stay in the second. */
-#define BATCH_BYTES ((size_t)8 << 10)
-#define PIECE_BYTES ((size_t)64 << 10)
+/* The draft gets pieces of this size: few calls to the system, from text that is still in the
+ * cache. */
+#define PIECE_BYTES ((size_t)128 << 10)
 
-/* Makes sure of room for `size` more bytes. */
-static inline void make_room(c_writer *out, size_t size)
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
+#endif
+
+static void grow(buffer *text, size_t size)
 {
-    buffer *text = &out->text;
-    if (text->size + size <= text->capacity)
-        return;
     size_t capacity = 2 * (text->size + size);
     text->bytes = arena_grow(text->memory, text->bytes, text->capacity, capacity);
     text->capacity = capacity;
 }
 
-c_writer *c_writer_create(arena *memory, c_names *names)
+/* Makes sure of room for `size` more bytes. */
+static inline void make_room(buffer *text, size_t size)
 {
-    c_writer *out = ARENA_NEW(memory, c_writer);
-    out->text.memory = out->ready.memory = memory;
-    out->names = names;
-    make_room(out, BATCH_BYTES);
-    return out;
+    if (text->size + size > text->capacity)
+        grow(text, size);
 }
 
-static void add(c_writer *out, const char *bytes, size_t size)
+static inline void append(buffer *text, const char *bytes, size_t size)
 {
-    make_room(out, size);
-    memcpy(out->text.bytes + out->text.size, bytes, size);
-    out->text.size += size;
+    make_room(text, size);
+    memcpy(text->bytes + text->size, bytes, size);
+    text->size += size;
+}
+
+c_writer *c_writer_create(arena *memory, c_names *names, file_draft *draft)
+{
+    c_writer *out = ARENA_NEW(memory, c_writer);
+    out->text.memory = out->unbroken.memory = memory;
+    out->names = names;
+    out->draft = draft;
+    make_room(&out->text, C_SHORT_TEXT);
+    return out;
 }
 
 void c_put_text(c_writer *out, const char *text)
 {
-    add(out, text, strlen(text));
+    append(&out->text, text, strlen(text));
+}
+
+void c_put_blank(c_writer *out)
+{
+    append(&out->text, "\n", 1);
+    out->line_at = out->text.size;
 }
 
 /* ---- Lines ---- */
@@ -107,81 +121,47 @@ static void break_line(buffer *ready, const char *line, size_t size)
     buffer_add_bytes(ready, line, size);
 }
 
-static void keep_rest(buffer *text, size_t from)
-{
-    text->size -= from;
-    memmove(text->bytes, text->bytes + from, text->size);
-}
-
-/* Steps from the start of a line past lines that fit: several at a time, where that is quick. */
-static char *skip_short_lines(char *line, const char *end)
-{
-#ifdef __GLIBC__
-    for (char *stop; end - line > MAX_COLUMNS; line = stop + 1)
-        if ((stop = memrchr(line, '\n', MAX_COLUMNS + 1)) == NULL)
-            break;
-#else
-    (void)end;
-#endif
-    return line;
-}
-
 static void gather_names(c_writer *out)
 {
-    for (size_t i = 0; i + 1 < out->marks.count; i += 2) {
-        const c_mark *mark = &out->marks.items[i];
-        c_names_add(out->names, out->text.bytes + mark[0].at, mark[1].at - mark[0].at,
-                    mark[1].origin);
-    }
-    out->marks.count = 0;
+    c_names_add(out->names, out->text.bytes, out->marks, out->mark_count);
+    out->mark_count = 0;
 }
 
-/* Moves the finished lines on, breaking the long ones. */
-static void settle_lines(c_writer *out)
+/* Writes the text after `from` again, with its finished lines broken where they are too long. */
+static void break_lines(c_writer *out, size_t from)
 {
-    char *start = out->text.bytes, *end = start + out->text.size, *moved = start, *line = start;
     gather_names(out);
-    if (!out->draft) {
-        out->text.size = 0;
-        return;
-    }
-    for (char *stop;; line = stop + 1) {
-        line = skip_short_lines(line, end);
-        stop = memchr(line, '\n', (size_t)(end - line));
-        if (!stop)
-            break;
-        if (stop - line <= MAX_COLUMNS || *line == '#')
-            continue;
-        buffer_add_bytes(&out->ready, moved, (size_t)(line - moved));
+    buffer_truncate(&out->unbroken, 0);
+    buffer_add_bytes(&out->unbroken, out->text.bytes + from, out->text.size - from);
+    out->text.size = from;
+    char *line = out->unbroken.bytes;
+    for (char *stop; (stop = strchr(line, '\n')) != NULL; line = stop + 1) {
         *stop = '\0';
-        break_line(&out->ready, line, (size_t)(stop - line));
-        *stop = '\n';
-        moved = stop;
+        if (stop - line <= MAX_COLUMNS || *line == '#')
+            append(&out->text, line, (size_t)(stop - line));
+        else
+            break_line(&out->text, line, (size_t)(stop - line));
+        append(&out->text, "\n", 1);
     }
-    buffer_add_bytes(&out->ready, moved, (size_t)(line - moved));
-    keep_rest(&out->text, (size_t)(line - start));
-    out->settle_at = 2 * out->text.size + BATCH_BYTES; /* a very long line is searched few times */
-    if (out->ready.size >= PIECE_BYTES) {
-        size_t size = out->ready.size / PIECE_BYTES * PIECE_BYTES;
-        draft_add(out->draft, out->ready.bytes, size);
-        keep_rest(&out->ready, size);
-    }
+    out->line_at = out->text.size;
+    c_put_text(out, line);
 }
 
-/* Moves all of the text on as it is. */
-static void settle_verbatim(c_writer *out)
+/* Gives the draft the first `size` bytes. */
+static void hand_over(c_writer *out, size_t size)
 {
-    buffer_add_bytes(&out->ready, out->text.bytes, out->text.size);
-    out->text.size = 0;
+    gather_names(out);
+    if (out->draft)
+        draft_add(out->draft, out->text.bytes, size);
+    out->text.size -= size;
+    out->line_at -= size;
+    memmove(out->text.bytes, out->text.bytes + size, out->text.size);
 }
 
 void c_writer_flush(c_writer *out)
 {
-    settle_lines(out);
-    settle_verbatim(out);
-    if (out->draft)
-        draft_add(out->draft, out->ready.bytes, out->ready.size);
-    out->ready.size = 0;
+    out->line_at = out->text.size;
+    hand_over(out, out->text.size);
 }
 
 /* ---- Holes ---- */
@@ -191,27 +171,37 @@ c_hole *c_find_hole(c_writer *out, uint64_t key)
     size_t slot = c_slot_of(key, C_HOLE_SLOTS);
     while (out->holes[slot].key && out->holes[slot].key != key)
         slot = (slot + 1) % C_HOLE_SLOTS;
-    out->holes[slot].key = key;
+    if (!out->holes[slot].key) {
+        out->holes[slot] = (c_hole){.key = key, .size = C_HOLE_UNSET};
+        VEC_PUSH(out->text.memory, out->used_holes, &out->holes[slot]);
+    }
     return &out->holes[slot];
+}
+
+void c_writer_release(c_writer *out)
+{
+    gather_names(out);
+    for (size_t i = 0; i < out->used_holes.count; i++)
+        if (out->used_holes.items[i]->size <= C_SHORT_TEXT)
+            out->used_holes.items[i]->value = NULL;
 }
 
 void c_fill_text(c_hole *hole, const char *value)
 {
     hole->value = value;
     hole->size = strlen(value);
-    hole->kind = hole->size <= C_SHORT_TEXT ? C_HOLE_SHORT : C_HOLE_LONG;
-    if (hole->kind == C_HOLE_SHORT)
+    if (hole->size <= C_SHORT_TEXT)
         memcpy(hole->short_value, value, hole->size);
 }
 
 void c_fill_number(c_hole *hole, int64_t value)
 {
     hole->value = NULL;
-    hole->kind = C_HOLE_SHORT;
     if (value >= 0 && value < 100) { /* as most are */
-        hole->size = value < 10 ? 1 : 2;
-        hole->short_value[0] = (char)('0' + value / 10);
-        hole->short_value[hole->size - 1] = (char)('0' + value % 10);
+        size_t has_tens = value >= 10;
+        hole->short_value[0] = (char)('0' + (unsigned)value / 10);
+        hole->short_value[has_tens] = (char)('0' + (unsigned)value % 10);
+        hole->size = 1 + has_tens;
         return;
     }
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
@@ -241,99 +231,197 @@ static c_hole *take_hole(c_writer *out, const char **pattern)
 typedef struct c_step {
     char text[C_SHORT_TEXT];
     const c_hole *hole;
-    uint32_t size;
-    uint32_t room; /* enough for the steps from here on, while their holes are short */
+    size_t size;
+    size_t written_at; /* where its text went, when it last ran */
 } c_step;
 
-static const c_step *parse(c_writer *out, const char *pattern)
+/* A place in the text of a step. */
+typedef struct place {
+    const c_step *step;
+    size_t offset;
+} place;
+
+typedef struct stretch {
+    place start;
+    place end;
+} stretch;
+
+/* A parsed template. */
+typedef struct c_form {
+    c_step *steps;
+    c_step *last;
+    size_t room; /* enough while its holes are short */
+    VEC(stretch) names;
+    VEC(stretch) lines; /* between two of its line breaks, where that could be too long */
+    place first_break;  /* in no step if it has none */
+    place last_line;
+} c_form;
+
+static const c_hole no_hole = {0}, last_hole = {.size = C_HOLE_UNSET};
+
+static place end_of(const c_form *form)
 {
-    static const c_hole more_text = {.kind = C_HOLE_SHORT}, backquote = {.kind = C_HOLE_BACKQUOTE},
-                        end = {.kind = C_HOLE_END};
-    VEC(c_step) steps = {0};
-    for (c_step step = {0}; step.hole != &end;) {
-        size_t size = strcspn(pattern, "$`");
-        step.size = size > C_SHORT_TEXT ? C_SHORT_TEXT : (uint32_t)size;
-        memcpy(step.text, pattern, step.size);
-        pattern += step.size;
-        if (size > C_SHORT_TEXT)
-            step.hole = &more_text;
-        else if (!*pattern)
-            step.hole = &end;
-        else
-            step.hole = *pattern++ == '$' ? take_hole(out, &pattern) : &backquote;
-        VEC_PUSH(out->text.memory, steps, step);
-    }
-    for (size_t i = 0; i < steps.count; i++)
-        steps.items[i].room = (uint32_t)(steps.count - i) * 2 * C_SHORT_TEXT;
-    return steps.items;
+    return (place){form->last, form->last->size};
 }
 
-static inline const c_step *steps_of(c_writer *out, const char *pattern)
+static void add_character(c_form *form, char character)
+{
+    if (form->last->size == C_SHORT_TEXT)
+        form->last++->hole = &no_hole;
+    form->last->text[form->last->size++] = character;
+}
+
+static void add_line_break(arena *memory, c_form *form)
+{
+    if (!form->first_break.step)
+        form->first_break = end_of(form);
+    else if (form->last_line.step != form->last)
+        VEC_PUSH(memory, form->lines, (stretch){form->last_line, end_of(form)});
+    add_character(form, '\n');
+    form->last_line = end_of(form);
+}
+
+static size_t most_steps(const char *pattern)
+{
+    size_t count = 1 + strlen(pattern) / C_SHORT_TEXT;
+    for (; *pattern; pattern++)
+        count += *pattern == '$';
+    return count;
+}
+
+static c_form *parse(c_writer *out, const char *pattern)
+{
+    arena *memory = out->text.memory;
+    c_form *form = ARENA_NEW(memory, c_form);
+    form->room = most_steps(pattern) * 2 * C_SHORT_TEXT;
+    form->last = form->steps = ARENA_ARRAY(memory, c_step, most_steps(pattern));
+    for (bool is_in_name = false; *pattern;) {
+        char character = *pattern++;
+        if (character == '$')
+            form->last++->hole = take_hole(out, &pattern);
+        else if (character == '\n')
+            add_line_break(memory, form);
+        else if (character != '`')
+            add_character(form, character);
+        else if (is_in_name)
+            form->names.items[form->names.count - 1].end = end_of(form);
+        else
+            VEC_PUSH(memory, form->names, (stretch){.start = end_of(form)});
+        is_in_name ^= character == '`';
+    }
+    form->last->hole = &last_hole;
+    return form;
+}
+
+static c_form *find_form(c_writer *out, const char *pattern)
 {
     size_t slot = c_slot_of((uintptr_t)pattern, C_TEMPLATE_SLOTS);
-    for (; out->templates[slot].pattern != pattern; slot = (slot + 1) % C_TEMPLATE_SLOTS) {
-        if (!out->templates[slot].pattern) {
-            out->templates[slot] = (c_template){pattern, parse(out, pattern)};
-            break;
-        }
-    }
-    return out->templates[slot].steps;
+    while (out->templates[slot].pattern && out->templates[slot].pattern != pattern)
+        slot = (slot + 1) % C_TEMPLATE_SLOTS;
+    if (!out->templates[slot].pattern)
+        out->templates[slot] = (c_template){pattern, parse(out, pattern)};
+    return out->templates[slot].form;
+}
+
+static inline c_form *form_of(c_writer *out, const char *pattern)
+{
+    const c_template *likely = &out->templates[c_slot_of((uintptr_t)pattern, C_TEMPLATE_SLOTS)];
+    return likely->pattern == pattern ? likely->form : find_form(out, pattern);
 }
 
 void c_fill_template(c_writer *out, c_hole *hole, const char *value)
 {
-    hole->value = value;
-    hole->steps = steps_of(out, value);
-    hole->kind = C_HOLE_TEMPLATE;
-    if (hole->steps->hole->kind == C_HOLE_END) /* it is plain text */
+    c_form *form = form_of(out, value);
+    if (form->last == form->steps && !form->names.count && !form->first_break.step) {
         c_fill_text(hole, value);
+        return;
+    }
+    hole->value = value;
+    hole->form = form;
+    hole->size = C_HOLE_TEMPLATE;
 }
 
 /* The common steps. Returns one whose text is written, and whose hole is not. */
-static inline const c_step *put_short_steps(c_writer *out, const c_step *step)
+static inline c_step *put_short_steps(buffer *text, c_step *step)
 {
-    make_room(out, step->room);
-    char *start = out->text.bytes, *at = start + out->text.size;
-    for (;; step++) {
+    char *start = text->bytes;
+    for (size_t at = text->size;; step++) {
         const c_hole *hole = step->hole;
-        memcpy(at, step->text, C_SHORT_TEXT);
+        step->written_at = at;
+        memcpy(start + at, step->text, C_SHORT_TEXT);
         at += step->size;
-        if (hole->kind == C_HOLE_SHORT) {
-            memcpy(at, hole->short_value, C_SHORT_TEXT);
-            at += hole->size;
-        } else if (hole->kind == C_HOLE_BACKQUOTE) {
-            VEC_PUSH(out->text.memory, out->marks, (c_mark){(size_t)(at - start), out->origin});
-        } else {
-            break;
+        size_t size = hole->size;
+        if (size > C_SHORT_TEXT) {
+            text->size = at;
+            return step;
         }
+        memcpy(start + at, hole->short_value, C_SHORT_TEXT);
+        at += size;
     }
-    out->text.size = (size_t)(at - start);
-    return step;
 }
 
-static void run(c_writer *out, const c_step *step)
+static inline size_t written_at(place where)
 {
-    for (;; step++) {
-        step = put_short_steps(out, step);
-        const c_hole *hole = step->hole;
-        if (hole->kind == C_HOLE_END)
-            return;
-        if (hole->kind == C_HOLE_TEMPLATE)
-            run(out, hole->steps);
-        else if (hole->kind == C_HOLE_LONG)
-            add(out, hole->value, hole->size);
-        else
-            abort(); /* the template names a hole that was never set */
+    return where.step->written_at + where.offset;
+}
+
+/* A line break within a hole goes unseen, which can only make a line seem longer. */
+static inline void measure_lines(c_writer *out, const c_form *form, size_t line_at)
+{
+    if (written_at(form->first_break) - line_at > MAX_COLUMNS)
+        out->is_wide = true;
+    for (size_t i = 0; i < form->lines.count; i++)
+        if (written_at(form->lines.items[i].end) - written_at(form->lines.items[i].start) >
+            MAX_COLUMNS)
+            out->is_wide = true;
+    out->line_at = written_at(form->last_line);
+}
+
+static inline void mark_name(c_writer *out, const stretch *name)
+{
+    size_t start = written_at(name->start);
+    out->marks[out->mark_count++] = (c_mark){start, written_at(name->end) - start, out->origin};
+    if (out->mark_count == C_MARK_BATCH)
+        gather_names(out);
+}
+
+static void put_long_hole(c_writer *out, const c_hole *hole);
+
+static ALWAYS_INLINE void run(c_writer *out, const c_form *form)
+{
+    size_t line_at = out->line_at;
+    for (c_step *step = form->steps;; step++) {
+        make_room(&out->text, form->room);
+        step = put_short_steps(&out->text, step);
+        if (step == form->last)
+            break;
+        put_long_hole(out, step->hole);
     }
+    if (form->first_break.step)
+        measure_lines(out, form, line_at);
+    for (size_t i = 0; i < form->names.count; i++)
+        mark_name(out, &form->names.items[i]);
+}
+
+static void put_long_hole(c_writer *out, const c_hole *hole)
+{
+    if (hole->size == C_HOLE_UNSET)
+        abort(); /* the template names a hole that was never set */
+    if (hole->size == C_HOLE_TEMPLATE)
+        run(out, hole->form);
+    else
+        append(&out->text, hole->value, hole->size);
 }
 
 void c_put(c_writer *out, const char *pattern)
 {
-    if (!*pattern)
-        return;
-    run(out, steps_of(out, pattern));
-    if (out->text.size >= out->settle_at && out->marks.count % 2 == 0)
-        settle_lines(out);
+    size_t line_at = out->line_at;
+    run(out, form_of(out, pattern));
+    if (out->is_wide && out->draft)
+        break_lines(out, line_at);
+    out->is_wide = false;
+    if (out->line_at >= PIECE_BYTES)
+        hand_over(out, out->line_at / PIECE_BYTES * PIECE_BYTES);
 }
 
 void c_put_with(c_writer *out, const char *pattern, const char *const *holes)
@@ -358,18 +446,18 @@ static void put_comment_line(c_writer *out, const char *text, size_t size)
     while (size && (unsigned char)text[size - 1] <= ' ')
         size--;
     if (size)
-        add(out, " ", 1);
+        append(&out->text, " ", 1);
     for (size_t i = 0, step; i < size; i += step) {
         uint32_t code;
         step = utf8_decode(text + i, size - i, &code);
         bool after_marks = i >= 2 && text[i - 1] == '?' && text[i - 2] == '?';
         if (i && ((code == '/' && (text[i - 1] == '*' || after_marks)) ||
                   (code == '*' && text[i - 1] == '/')))
-            add(out, " ", 1);
+            append(&out->text, " ", 1);
         if (is_unprintable(code))
-            add(out, " ", 1);
+            append(&out->text, " ", 1);
         else
-            add(out, text + i, step);
+            append(&out->text, text + i, step);
     }
 }
 
@@ -377,7 +465,6 @@ void c_put_comment(c_writer *out, const char *indent, const char *text)
 {
     if (!text || !*text || !out->draft)
         return;
-    settle_lines(out);
     for (const char *opening = "/*";; opening = " *") {
         size_t size = strcspn(text, "\n");
         c_put_text(out, indent);
@@ -388,5 +475,5 @@ void c_put_comment(c_writer *out, const char *indent, const char *text)
             break;
         text += size + 1;
     }
-    settle_verbatim(out);
+    out->line_at = out->text.size;
 }

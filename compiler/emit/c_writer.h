@@ -13,53 +13,46 @@
 
 #include <string.h>
 
-/* Text up to this size is copied in one move of fixed width. */
+/* Text up to this size is copied in moves of fixed width. */
 #define C_SHORT_TEXT 32
 #define C_HOLE_SLOTS 256
-#define C_TEMPLATE_SLOTS 2048
+#define C_TEMPLATE_SLOTS 1024
+#define C_MARK_BATCH 64
 
-typedef enum c_hole_kind {
-    C_HOLE_UNSET,
-    C_HOLE_SHORT, /* `short_value` holds it */
-    C_HOLE_LONG,
-    C_HOLE_TEMPLATE,
-    C_HOLE_BACKQUOTE, /* these two stand where a template has no hole */
-    C_HOLE_END
-} c_hole_kind;
+/* Sizes that no text has. They are large, so that one test finds every hole that is not short. */
+#define C_HOLE_UNSET SIZE_MAX
+#define C_HOLE_TEMPLATE (SIZE_MAX - 1)
 
 typedef struct c_hole {
     char short_value[C_SHORT_TEXT];
     size_t size;
-    c_hole_kind kind;
     const char *value; /* the text or the template; NULL for a number */
-    const struct c_step *steps;
+    struct c_form *form;
     uint64_t key;
 } c_hole;
 
 typedef struct c_template {
     const char *pattern;
-    const struct c_step *steps;
+    struct c_form *form;
 } c_template;
-
-typedef struct c_mark {
-    size_t at;
-    const c_origin *origin;
-} c_mark;
 
 typedef struct c_writer {
     file_draft *draft; /* NULL to gather the names, and keep no text */
     const c_origin *origin;
     c_names *names;
 
-    buffer text;       /* just written, with its long lines still whole; it ends in no NUL */
-    buffer ready;      /* what comes before `text`, until there is enough for the draft */
-    size_t settle_at;  /* the size at which `text` is next looked over */
-    VEC(c_mark) marks; /* in `text`: where each name starts, and where it ends */
+    buffer text;     /* what the draft does not have yet; it ends in no NUL */
+    size_t line_at;  /* in `text`: the start of the unfinished line, or of one before it */
+    bool is_wide;    /* a line that has just been finished may be too long */
+    buffer unbroken; /* lines that are being broken */
+    c_mark marks[C_MARK_BATCH]; /* of the names in `text` that `names` does not have yet */
+    size_t mark_count;
+    VEC(c_hole *) used_holes;
     c_hole holes[C_HOLE_SLOTS];
     c_template templates[C_TEMPLATE_SLOTS];
 } c_writer;
 
-c_writer *c_writer_create(arena *memory, c_names *names);
+c_writer *c_writer_create(arena *memory, c_names *names, file_draft *draft);
 
 /* Gives the draft all that was written. */
 void c_writer_flush(c_writer *out);
@@ -85,19 +78,22 @@ static inline c_hole *c_hole_named(c_writer *out, const char *name, size_t size)
     return likely->key == key ? likely : c_find_hole(out, key);
 }
 
-/* These keep `value`, which must not change while the writer lasts. That of c_set_template is
- * itself a template, filled in at each use. */
+/* Call it before freeing an origin, or text that a hole was given. */
+void c_writer_release(c_writer *out);
+
+/* These keep `value`, which must not change. That of c_set_template is itself a template, filled in
+ * at each use. */
 static inline void c_set(c_writer *out, const char *hole, const char *value)
 {
     c_hole *found = c_hole_named(out, hole, strlen(hole));
-    if (found->value != value || found->kind != C_HOLE_SHORT)
+    if (found->value != value || found->size > C_SHORT_TEXT)
         c_fill_text(found, value);
 }
 
 static inline void c_set_template(c_writer *out, const char *hole, const char *value)
 {
     c_hole *found = c_hole_named(out, hole, strlen(hole));
-    if (found->value != value || found->kind != C_HOLE_TEMPLATE)
+    if (found->value != value || found->size != C_HOLE_TEMPLATE)
         c_fill_template(out, found, value);
 }
 
@@ -116,6 +112,9 @@ void c_put_with(c_writer *out, const char *pattern, const char *const *holes);
 
 /* Writes text that is no template. It holds no line break. */
 void c_put_text(c_writer *out, const char *text);
+
+/* Writes an empty line, more quickly than a template does. */
+void c_put_blank(c_writer *out);
 
 /* Writes any UTF-8 as a comment on lines of its own. NULL writes nothing. */
 void c_put_comment(c_writer *out, const char *indent, const char *text);

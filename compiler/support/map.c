@@ -1,6 +1,8 @@
 /* The hash table: open addressing, at most half full. */
 #include "support/map.h"
 
+#include "support/hash.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -11,49 +13,9 @@ typedef struct map_slot {
     uint32_t hash;
 } map_slot;
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
-}
-
-static uint32_t load32(const unsigned char *bytes)
-{
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static uint64_t load64(const unsigned char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-/* The last word overlaps the one before it, and a short key's parts overlap each other. */
-static inline uint64_t hash_of(const unsigned char *bytes, size_t size)
-{
-    uint64_t hash = mix(0, size), last = 0;
-    for (size_t at = 0; at + 8 < size; at += 8)
-        hash = mix(hash, load64(bytes + at));
-    if (size >= 8)
-        last = load64(bytes + size - 8);
-    else if (size >= 4)
-        last = (uint64_t)load32(bytes) << 32 | load32(bytes + size - 4);
-    else if (size)
-        last = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[size / 2] << 8 | bytes[size - 1];
-    return mix(mix(hash, last), 0);
-}
-
-uint64_t map_hash(const void *key, size_t size)
-{
-    return hash_of(key, size);
-}
-
 static inline map_slot key_of(const void *key, size_t size)
 {
-    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)hash_of(key, size)};
+    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)hash_bytes(key, size)};
 }
 
 /* The slot that holds the key, or the free one where it belongs. */

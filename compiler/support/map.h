@@ -33,7 +33,4 @@ void map_clear(map *table);
 /* Makes room for `count` keys in all, which saves growing by steps. */
 void map_reserve(map *table, size_t count);
 
-/* The hash that the table uses. It differs between machines. */
-uint64_t map_hash(const void *key, size_t size);
-
 #endif
