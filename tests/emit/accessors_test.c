@@ -122,9 +122,18 @@ START_TEST(handles_cast_find_and_iterate)
     for (kinds_root *at = NULL; (at = kinds_root_next(f.world, at)) != NULL;)
         count++;
     ck_assert_int_eq(count, 2);
-    ent_id id = kinds_knight_id(squire);
-    kinds_knight_destroy(squire);
-    ck_assert_ptr_null(kinds_knight_find(f.world, id));
+    ent_world_destroy(f.world);
+}
+END_TEST
+
+START_TEST(destroy_returns_its_status)
+{
+    fixture f = fixture_create();
+    ent_id id = kinds_thing_id(f.thing);
+    ck_assert_int_eq(kinds_thing_destroy(f.thing), ENT_OK);
+    ck_assert_ptr_null(kinds_thing_find(f.world, id));
+    ck_assert_int_eq(kinds_thing_destroy(f.thing), ENT_ERR_STATE);
+    ck_assert_int_eq(kinds_thing_destroy(NULL), ENT_ERR_STATE);
     ent_world_destroy(f.world);
 }
 END_TEST
@@ -254,6 +263,7 @@ TCase *accessors_case(void)
     tcase_add_test(tests, float_setters_compare_bits_and_refuse_nan_in_a_range);
     tcase_add_test(tests, text_and_bytes);
     tcase_add_test(tests, handles_cast_find_and_iterate);
+    tcase_add_test(tests, destroy_returns_its_status);
     tcase_add_test(tests, code_for_a_parent_runs_on_its_child);
     tcase_add_test(tests, one_component_handle_serves_every_instance);
     tcase_add_test(tests, a_client_reads_what_the_server_encodes);
