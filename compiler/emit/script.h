@@ -49,14 +49,18 @@ typedef struct script_classes {
 
 script_classes script_classes_of(arena *memory, const model *schema);
 
-/* The nearest class, from this one up, that adds a method to call on that side; or NULL. */
+/* Whether its class is where a script calls the method, on that side. */
+bool script_is_call(const script_method *each, ent_side side);
+/* Whether the class adds such a method. */
+bool script_adds_calls(const script_class *class, ent_side side);
+/* The nearest class, from this one up, that does; or NULL. */
 const script_class *script_caller(const script_class *class, ent_side side);
 
 /* The names of an enum's members or a variant's arms, each in double quotes. */
 const char *script_choices(arena *memory, const model_type *type, const char *separator);
 
 /* Whether `word` is in `words`, which has a space before and after each. */
-bool script_word_is_in(arena *memory, const char *word, const char *words);
+bool script_word_is_in(const char *word, const char *words);
 
 /* The next line of a doc with each control character as a space, or NULL after the last. */
 const char *script_doc_line(arena *memory, const char **doc);

@@ -75,7 +75,7 @@ static script_class class_of_entity(arena *memory, const model_entity *entity,
 script_classes script_classes_of(arena *memory, const model *schema)
 {
     size_t most = (size_t)schema->type_count + schema->component_count + schema->entity_count;
-    script_class *items = ARENA_ARRAY(memory, script_class, most + 1), *next = items;
+    script_class *items = ARENA_ARRAY(memory, script_class, most), *next = items;
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const model_type *type = schema->types[i];
         if (model_type_is_declared(type) && type->rt.kind != ENT_KIND_ENUM)
@@ -89,9 +89,23 @@ script_classes script_classes_of(arena *memory, const model *schema)
     return (script_classes){items, (size_t)(next - items)};
 }
 
+bool script_is_call(const script_method *each, ent_side side)
+{
+    return !each->is_of_part && each->method->side == side;
+}
+
+bool script_adds_calls(const script_class *class, ent_side side)
+{
+    for (size_t i = 0; i < class->methods.count; i++) {
+        if (script_is_call(&class->methods.items[i], side))
+            return true;
+    }
+    return false;
+}
+
 const script_class *script_caller(const script_class *class, ent_side side)
 {
-    while (class && !class->adds_calls[side])
+    while (class && !script_adds_calls(class, side))
         class = class->parent;
     return class;
 }
@@ -104,9 +118,14 @@ const char *script_choices(arena *memory, const model_type *type, const char *se
     return buffer_text(&text);
 }
 
-bool script_word_is_in(arena *memory, const char *word, const char *words)
+bool script_word_is_in(const char *word, const char *words)
 {
-    return strstr(words, arena_format(memory, " %s ", word)) != NULL;
+    size_t size = strlen(word);
+    for (const char *at = words; (at = strstr(at + 1, word)) != NULL;) {
+        if (at[-1] == ' ' && at[size] == ' ')
+            return true;
+    }
+    return false;
 }
 
 const char *script_doc_line(arena *memory, const char **doc)

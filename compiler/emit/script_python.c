@@ -61,23 +61,23 @@ static void write_doc(stubber *self, const char *doc)
 
 /* ---- Names ---- */
 
-static bool is_keyword(const stubber *self, const char *name)
+static bool is_keyword(const char *name)
 {
-    return script_word_is_in(self->memory, name, keywords);
+    return script_word_is_in(name, keywords);
 }
 
 static bool is_the_modules(const stubber *self, const char *name)
 {
     static const char others[] = " Entity Vector handle __name__ __doc__ __package__ __loader__ "
                                  "__spec__ ";
-    return script_word_is_in(self->memory, name, others) ||
+    return script_word_is_in(name, others) ||
            strstr((const char *)script_python_in, arena_format(self->memory, "\ndef %s(", name));
 }
 
 /* A declared name as the module has it. */
 static const char *exported(const stubber *self, const char *name)
 {
-    if (!is_keyword(self, name) && !is_the_modules(self, name))
+    if (!is_keyword(name) && !is_the_modules(self, name))
         return name;
     do
         name = arena_format(self->memory, "%s_", name);
@@ -85,11 +85,15 @@ static const char *exported(const stubber *self, const char *name)
     return name;
 }
 
-/* The same where a member may hide it. */
+/* A name of the module's, where a member may hide it. */
 static const char *unhidden(const stubber *self, const char *name)
 {
-    name = exported(self, name);
     return map_get(&self->members, name) ? arena_format(self->memory, "$is_%s", name) : name;
+}
+
+static const char *declared_type(const stubber *self, const char *name)
+{
+    return unhidden(self, exported(self, name));
 }
 
 static const char *builtin(const stubber *self, const char *name)
@@ -101,7 +105,7 @@ static const char *builtin(const stubber *self, const char *name)
 /* A member's name as an attribute, or NULL where only a subscript is sure to reach it. */
 static const char *attribute(const stubber *self, const char *name)
 {
-    if (!is_keyword(self, name))
+    if (!is_keyword(name))
         return strncmp(name, "__", 2) == 0 ? NULL : name;
     name = arena_format(self->memory, "%s_", name);
     const char *first = map_get(&self->members, name);
@@ -111,7 +115,7 @@ static const char *attribute(const stubber *self, const char *name)
 static void note_name(stubber *self, map *names, const char *name)
 {
     map_set(names, name, name);
-    if (names == &self->members && is_keyword(self, name))
+    if (names == &self->members && is_keyword(name))
         map_add(names, arena_format(self->memory, "%s_", name), name);
     /* A longer prefix is still one that no earlier name has. */
     while (strncmp(name, self->prefix, strlen(self->prefix)) == 0)
@@ -158,7 +162,7 @@ static const char *type_of_container(const stubber *self, const model_type *type
 
 static const char *type_of_record(const stubber *self, const model_type *type, use how)
 {
-    const char *name = unhidden(self, type->rt.name);
+    const char *name = declared_type(self, type->rt.name);
     const char *plain = arena_format(self->memory, "$values_%s", type->rt.name);
     if (type->rt.kind == ENT_KIND_VARIANT)
         plain = arena_format(self->memory, "%s | $t.Literal[%s]", plain,
@@ -175,17 +179,17 @@ static const char *type_of(const stubber *self, const model_type *type, use how)
                                                              [ENT_KIND_F64] = "float",
                                                              [ENT_KIND_STR] = "str",
                                                              [ENT_KIND_BYTES] = "bytes"};
-    const char *entity = map_get(&self->members, "Entity") ? "$is_Entity" : "Entity";
     uint8_t kind = type->rt.kind;
     if (simple[kind] || model_kind_is_integer(kind))
         return builtin(self, simple[kind] ? simple[kind] : "int");
     if (kind == ENT_KIND_ENUM)
-        return unhidden(self, type->rt.name);
+        return declared_type(self, type->rt.name);
     if (kind == ENT_KIND_REF)
         return arena_format(self->memory, "%s | None",
-                            type->rt.name ? unhidden(self, type->rt.name) : entity);
+                            type->rt.name ? declared_type(self, type->rt.name)
+                                          : unhidden(self, "Entity"));
     if (kind == ENT_KIND_VECTOR && how == READ)
-        return map_get(&self->members, "Vector") ? "$is_Vector" : "Vector";
+        return unhidden(self, "Vector");
     if (kind == ENT_KIND_VECTOR)
         return arena_format(self->memory, how == WRITE ? "$t.Sequence[%s]" : "$b.tuple[%s, ...]",
                             builtin(self, "float"));
@@ -204,7 +208,8 @@ static const char *type_of_field(const stubber *self, const script_class *class,
                                  const script_field *field)
 {
     if (field->component)
-        return arena_format(self->memory, "$t.Final[%s]", unhidden(self, field->component->name));
+        return arena_format(self->memory, "$t.Final[%s]",
+                            declared_type(self, field->component->name));
     const char *written = written_type(self, field);
     const char *read = field->type ? type_of(self, field->type, READ) : written;
     if (class->kind == SCRIPT_VARIANT)
@@ -225,7 +230,7 @@ static void write_method(stubber *self, const model_method *method)
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++) {
         const model_member *member = &method->arguments->members[i];
         name = member->name;
-        if (is_keyword(self, name) || *name == '_')
+        if (is_keyword(name) || *name == '_')
             name = arena_format(self->memory, "$%u", i + 1);
         CODE(self, ", %s: %s", name, type_of(self, member->type, WRITE));
     }
@@ -245,7 +250,7 @@ static void write_calls(stubber *self, const script_class *class, ent_side side)
     self->out.depth++;
     CODE(self, "\"\"\"The %s methods of %s.\"\"\"\n", name, class->name);
     for (size_t i = 0; i < class->methods.count; i++) {
-        if (!class->methods.items[i].is_of_part && class->methods.items[i].method->side == side)
+        if (script_is_call(&class->methods.items[i], side))
             write_method(self, class->methods.items[i].method);
     }
     self->out.depth--;
@@ -268,7 +273,7 @@ static void write_class(stubber *self, const script_class *class)
         write_doc(self, field->doc);
     }
     for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++) {
-        if (script_caller(class, side) == class)
+        if (script_adds_calls(class, side))
             CODE(self, "def $%s(self) -> $%s_%s: ...\n", model_side_name(side),
                  model_side_name(side), class->name);
     }
@@ -276,7 +281,7 @@ static void write_class(stubber *self, const script_class *class)
         write_code(self, "...\n");
     self->out.depth--;
     for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++) {
-        if (script_caller(class, side) == class)
+        if (script_adds_calls(class, side))
             write_calls(self, class, side);
     }
 }
