@@ -75,9 +75,9 @@ static void put_call_constants(const section *at, const c_call *call)
         [ENT_SIDE_CELL] = {"CELL_METHOD", "CELL_UTYPE", "CELL_ALIAS"},
         [ENT_SIDE_CLIENT] = {"CLIENT_METHOD", "CLIENT_UTYPE", "CLIENT_ALIAS"},
     };
-    const char *const *kind = kinds[call->source->method->side];
+    const char *const *kind = kinds[call->method->side];
     at->out->origin = &call->origin;
-    c_put_comment(at->out, "    ", call->source->method->doc);
+    c_put_comment(at->out, "    ", call->method->doc);
     if (!at->side->is_client) {
         put_constant(at->out, kind[0], call->stem.upper, call->source->index);
         put_constant(at->out, kind[1], call->stem.upper, call->source->utype);
@@ -127,9 +127,10 @@ static void put_constants(const section *at)
     c_put(at->out, owner->field_count ? "\n" : "");
     for (uint32_t i = 0; i < owner->field_count; i++)
         put_field_constants(at, i);
-    c_put(at->out, owner->call_count ? "\n" : "");
-    for (uint32_t i = 0; i < owner->call_count; i++)
+    for (uint32_t i = 0; owner->entity && i < owner->call_count; i++) {
+        c_put(at->out, i ? "" : "\n");
         put_call_constants(at, &owner->calls[i]);
+    }
     c_put(at->out, "};\n");
     at->out->origin = &owner->origin;
     for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++)

@@ -35,12 +35,12 @@ typedef struct c_type {
     const char *passed; /* "const arena_item *", or "int32_t " with its space */
     const char *word;   /* in the name of a type that holds it: "item" */
     const struct c_type *item;
-    c_member *members; /* of a struct or variant, by index; `type` is NULL in an empty arm */
-    c_choice *choices; /* likewise, and of an enum */
+    c_member *members;       /* of a struct or variant, by index; `type` is NULL in an empty arm */
+    c_choice *choices;       /* likewise, and of an enum */
+    const char **parameters; /* a method's arguments, as its functions name them */
     c_origin origin;
-    bool is_wide;      /* a 64-bit number */
-    bool is_entry;     /* a map's key and value */
-    bool is_arguments; /* a method's */
+    bool is_wide;  /* a 64-bit number */
+    bool is_entry; /* a map's key and value */
 } c_type;
 
 typedef struct c_owner c_owner;
@@ -69,8 +69,11 @@ typedef struct c_instance {
 } c_instance;
 
 typedef struct c_call {
-    const model_call *source;
+    const model_method *method;
+    const model_call *source; /* NULL in a component */
+    const c_type *arguments;  /* NULL when it has none */
     c_word stem;
+    const char *index; /* a constant; or in a component, a number */
     c_origin origin;
 } c_call;
 
@@ -153,6 +156,12 @@ static inline const char *c_body_word(model_body body)
     return body == MODEL_CLIENT ? "block" : model_body_name(body);
 }
 
+/* What stands for a method's side in a constant. */
+static inline const char *c_side_constant(ent_side side)
+{
+    return side == ENT_SIDE_CLIENT ? "CLIENT" : side == ENT_SIDE_CELL ? "CELL" : "BASE";
+}
+
 /* The C type of a bool or a number of that ent_kind. */
 const char *c_scalar_name(unsigned kind);
 
@@ -160,7 +169,8 @@ const char *c_scalar_name(unsigned kind);
 
 /* `user` answers for the names of a type that has no declaration of its own. */
 const c_type *c_plan_type(c_plan *plan, const model_type *type, const c_origin *user);
-void c_plan_arguments(c_plan *plan, const model_method *method);
+/* NULL if the method has none. */
+const c_type *c_plan_arguments(c_plan *plan, const model_method *method);
 void c_plan_side(c_plan *plan, c_side *side);
 
 static inline c_member c_member_of(const c_type *type, const char *name, const char *doc)

@@ -152,6 +152,32 @@ static void spell_stem(planner *work, c_word *stem, const c_instance *instance, 
     VEC_PUSH(work->memory, work->words, stem);
 }
 
+static c_call *add_call(const planner *work, c_owner *owner, const model_method *method,
+                        const char *full_name)
+{
+    c_call *call = &owner->calls[owner->call_count++];
+    call->method = method;
+    call->arguments = c_plan_arguments(work->plan, method);
+    call->origin = (c_origin){full_name, method->where, &owner->origin};
+    return call;
+}
+
+/* ---- Components ---- */
+
+static void plan_component_calls(const planner *work, c_owner *owner, const model_component *given)
+{
+    owner->calls = ARENA_ARRAY(work->memory, c_call, given->method_count);
+    for (uint32_t i = 0; i < given->method_count; i++) {
+        const model_method *method = given->methods[i];
+        if (!tables_has_method(work->side->tables, method))
+            continue;
+        c_call *call =
+            add_call(work, owner, method, c_join(work->memory, given->name, ".", method->name));
+        call->stem = c_word_of_field(work->speller, method->name);
+        call->index = arena_format(work->memory, "%u", owner->call_count - 1);
+    }
+}
+
 static void mark_restated(const planner *work, const model_component *given)
 {
     for (const model_component *above = given->parent; above; above = above->parent) {
@@ -180,9 +206,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
         spell_stem(work, &added->stem, NULL, field->name);
     }
     separate_words(work);
-    for (uint32_t i = 0; i < given->method_count; i++)
-        if (tables_has_method(side, given->methods[i]))
-            c_plan_arguments(work->plan, given->methods[i]);
+    plan_component_calls(work, owner, given);
     plan_blocks(work, owner, given->blocks);
     if (!work->side->is_client)
         mark_restated(work, given);
@@ -240,14 +264,16 @@ static void plan_calls(planner *work, c_owner *owner, const model_layout *layout
         const model_call *given = layout->methods[i];
         if (!tables_has_method(work->side->tables, given->method))
             continue;
-        c_call *call = &owner->calls[owner->call_count++];
+        c_call *call = add_call(work, owner, given->method, given->name);
         call->source = given;
-        call->origin = (c_origin){given->name, given->method->where, &owner->origin};
         spell_stem(work, &call->stem, find_instance(owner, given->instance, &at),
                    given->method->name);
-        c_plan_arguments(work->plan, given->method);
     }
     separate_words(work);
+    for (c_call *call = owner->calls; call < owner->calls + owner->call_count; call++)
+        call->index = arena_format(work->memory, "%s_%s_%s_%s", owner->upper,
+                                   c_side_constant(call->method->side),
+                                   work->side->is_client ? "ALIAS" : "METHOD", call->stem.upper);
 }
 
 static void plan_layout(planner *work, c_owner *owner)

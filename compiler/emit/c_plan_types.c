@@ -196,18 +196,22 @@ const c_type *c_plan_type(c_plan *plan, const model_type *type, const c_origin *
     return *made;
 }
 
-void c_plan_arguments(c_plan *plan, const model_method *method)
+const c_type *c_plan_arguments(c_plan *plan, const model_method *method)
 {
-    if (!method->arguments || c_type_of(plan, method->arguments))
-        return;
+    const model_type *given = method->arguments;
+    if (!given || c_type_of(plan, given))
+        return given ? c_type_of(plan, given) : NULL;
     const c_word *owner = map_get(&plan->words, method->owner);
     const char *word = arena_format(plan->memory, "%s_%s_%s_args", owner->lower, method->name,
                                     model_side_name(method->side));
-    c_type *type = start_type(plan, method->arguments, word, NULL);
-    type->is_arguments = true;
+    c_type *type = start_type(plan, given, word, NULL);
     type->origin =
         (c_origin){c_join(plan->memory, method->owner, ".", method->name), method->where, NULL};
     plan_members(plan, type);
-    plan->type_by_index[method->arguments->index] = type;
+    type->parameters = ARENA_ARRAY(plan->memory, const char *, given->rt.member_count);
+    for (uint32_t i = 0; i < given->rt.member_count; i++)
+        type->parameters[i] = c_spell_parameter(&plan->speller, type->members[i].name, i);
+    plan->type_by_index[given->index] = type;
     VEC_PUSH(plan->memory, plan->types, type);
+    return type;
 }

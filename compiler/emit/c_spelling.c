@@ -154,14 +154,19 @@ void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, si
 
 /* ---- Members ---- */
 
+static bool has_prefix(const char *name, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return strncmp(name, prefix, size) == 0 && name[size] == '_';
+}
+
 /* Names that no ending can make safe: the implementation's, and those of our own macros. */
 static bool needs_opening(const c_speller *speller, const char *name)
 {
     if (is_lower(name[0]))
         return false;
-    size_t size = strlen(speller->upper_prefix);
     return (name[0] == '_' && (name[1] == '_' || is_upper(name[1]))) ||
-           (strncmp(name, speller->upper_prefix, size) == 0 && name[size] == '_');
+           has_prefix(name, speller->upper_prefix);
 }
 
 static bool needs_ending(const c_speller *speller, const char *name)
@@ -230,4 +235,27 @@ void c_spell_members(c_speller *speller, c_member *members, size_t count, const 
     for (size_t i = 0; i < count; i++)
         if (!is_spelt[i] && !(members[i].is_derived && keeps_name(speller, &members[i])))
             members[i].name = respell(speller, &members[i]);
+}
+
+/* ---- Parameters ---- */
+
+static bool could_hide(const c_speller *speller, const char *name)
+{
+    static const char *const taken[] = {"self", "world", "id"};
+    const char *const prefixes[] = {"ent", "ENT", speller->prefix, speller->upper_prefix};
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (strcmp(name, taken[i]) == 0)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (has_prefix(name, prefixes[i]))
+            return true;
+    const char *ending = strrchr(name, '_');
+    return strncmp(name, "argument", strlen("argument")) == 0 ||
+           (ending && strcmp(ending, "_t") == 0);
+}
+
+const char *c_spell_parameter(const c_speller *speller, const char *name, size_t index)
+{
+    return could_hide(speller, name) ? arena_format(speller->memory, "argument_%zu", index + 1)
+                                     : name;
 }

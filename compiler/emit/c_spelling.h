@@ -65,6 +65,10 @@ typedef struct c_member {
  * Nor is it one of `taken`, which ends in NULL. */
 void c_spell_members(c_speller *speller, c_member *members, size_t count, const char *const *taken);
 
+/* The parameter for a member of a method's arguments. It keeps the member's name, unless that could
+ * hide something which the function needs. */
+const char *c_spell_parameter(const c_speller *speller, const char *name, size_t index);
+
 /* ---- What C, C++ and their libraries keep for themselves ---- */
 
 /* Adds the keywords, and the macros in lower case. */

@@ -196,7 +196,6 @@ static void put_properties(const c_printer *at, const ent_property *rows, uint32
 
 static void put_methods(const c_printer *at, const ent_layout *layout)
 {
-    static const char *const sides[] = {"BASE", "CELL", "CLIENT"};
     static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_method `methods_$of`[] = {\n");
@@ -206,7 +205,8 @@ static void put_methods(const c_printer *at, const ent_layout *layout)
         set_alias(out, row->alias);
         c_set_number(out, "utype", row->utype);
         C_PUT(out, "    {\"$member\", $was, $type, $utype, $alias, ENT_SIDE_$KIND, ", "member",
-              row->name, "was", c_string(at->memory, row->was), "KIND", sides[row->side]);
+              row->name, "was", c_string(at->memory, row->was), "KIND",
+              c_side_constant((ent_side)row->side));
         put_flags(out, row->flags, flags, COUNT_OF(flags));
         c_put(out, "},\n");
     }

@@ -189,7 +189,7 @@ void c_put_cursors(c_writer *out, const c_plan *plan)
     bool is_first = true;
     for (size_t i = 0; i < plan->types.count; i++) {
         const c_type *type = plan->types.items[i];
-        if (type->passing != C_BY_POINTER || type->is_entry || type->is_arguments)
+        if (type->passing != C_BY_POINTER || type->is_entry || type->parameters)
             continue;
         if (is_first)
             c_put_heading(out, "Cursors, which write inside a property");
