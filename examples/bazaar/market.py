@@ -114,9 +114,12 @@ class Market:
         self.bots[account] = Process(f"bot {account}", command, self.environment, self.log)
         self.accounts.add(account)
 
-    def stop_base(self) -> None:
-        """It logs the bots out, and saves."""
-        self.stop_server(self.base)
+    def stop_base(self, crash: bool = False) -> None:
+        """It logs the bots out and saves, unless it is to crash."""
+        if crash:
+            self.servers.pop(self.base).kill()
+        else:
+            self.stop_server(self.base)
         while self.bots:
             self.bots.popitem()[1].kill()
 

@@ -22,7 +22,7 @@ void ent_cell_abandon(ent_cluster *cluster, ent_resident *resident)
 {
     ent_departure_give_up(cluster, resident, ENT_OK);
     ent_stand_in_dismiss(resident->stand_in);
-    ent_leave_haunts(cluster, resident, ENT_NOTE_GHOST_END);
+    ent_end_haunts(cluster, resident);
     resident->home = 0;
     ent_entity_destroy(resident->entity);
 }

@@ -43,6 +43,8 @@ typedef struct ent_held {
     uint32_t client_bytes;
 } ent_held;
 
+typedef ENT_ARRAY(uint16_t) ent_processes;
+
 /* What the base knows of its cell. */
 typedef struct ent_placement {
     uint16_t process; /* zero from when it is known to be gone until `gone_tick` */
@@ -73,9 +75,10 @@ typedef struct ent_resident {
     bool has_yielded;   /* it did, before the game could destroy it */
     bool is_watched;
     uint64_t epoch;
-    uint64_t life;              /* the epoch in which the cell was created */
-    uint64_t ghost_deadline;    /* by which its new source must speak; or zero */
-    ENT_ARRAY(uint16_t) haunts; /* the processes that have its ghosts */
+    uint64_t life;               /* the epoch in which the cell was created */
+    uint64_t ghost_deadline;     /* by which its new source must speak; or zero */
+    ent_processes haunts;        /* those that have its ghosts */
+    ent_processes former_haunts; /* and that had them when it last left this process */
 
     ent_journey journey;
     ent_held held;               /* until the journey ends */
@@ -279,12 +282,15 @@ void ent_put_identity(ent_cluster *cluster, const ent_resident *resident);
  * NULL when the message is from the past or the id is taken, as after a failure. */
 ent_resident *ent_read_identity(ent_cluster *cluster, ent_message *message, bool is_offer);
 void ent_announce_to_haunts(ent_cluster *cluster, ent_resident *resident);
-/* Sends them ENT_NOTE_GHOST_END or ENT_NOTE_GHOST_PASSED, and forgets them. */
-void ent_leave_haunts(ent_cluster *cluster, ent_resident *resident, ent_note kind);
+/* These end its ghosts, or have them await another source. */
+void ent_end_haunts(ent_cluster *cluster, ent_resident *resident);
+void ent_pass_haunts(ent_cluster *cluster, ent_resident *resident);
 void ent_forget_haunt(ent_resident *resident, uint16_t process);
 /* If it is a ghost, it stops being one. Tidy it afterwards. */
 void ent_ghost_end(ent_cluster *cluster, ent_resident *resident);
 void ent_ghost_await_source(ent_cluster *cluster, ent_resident *resident);
+/* If it awaits one, it ends, with the other ghosts that its cell left. Tidy it afterwards. */
+void ent_ghost_stop_waiting(ent_cluster *cluster, ent_resident *resident);
 ent_note_handler ent_on_ghost, ent_on_ghost_state, ent_on_ghost_passed, ent_on_ghost_end;
 
 /* placement.c: the base's side of its cell. */

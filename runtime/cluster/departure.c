@@ -183,8 +183,10 @@ static void commit(ent_cluster *cluster, ent_resident *resident)
 {
     const ent_journey *journey = &resident->journey;
     ent_stand_in_drain(resident);
-    ent_leave_haunts(cluster, resident,
-                     journey->is_teleport ? ENT_NOTE_GHOST_END : ENT_NOTE_GHOST_PASSED);
+    if (journey->is_teleport)
+        ent_end_haunts(cluster, resident);
+    else
+        ent_pass_haunts(cluster, resident);
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_COMMIT, resident->id, resident->epoch);
     ent_put_ticket(out, journey->ticket);
     ent_put_number(out, journey->target);

@@ -49,10 +49,25 @@ void ent_announce_to_haunts(ent_cluster *cluster, ent_resident *resident)
     ent_resend_log(cluster, resident);
 }
 
-void ent_leave_haunts(ent_cluster *cluster, ent_resident *resident, ent_note kind)
+static void tell_all(ent_cluster *cluster, const ent_resident *resident,
+                     const ent_processes *processes, ent_note kind)
 {
-    ent_begin(cluster, kind, resident->id, resident->epoch);
-    ent_send_to_haunts(cluster, resident);
+    for (uint32_t i = 0; i < processes->count; i++)
+        ent_tell(cluster, processes->items[i], kind, resident->id, resident->epoch);
+}
+
+void ent_end_haunts(ent_cluster *cluster, ent_resident *resident)
+{
+    tell_all(cluster, resident, &resident->haunts, ENT_NOTE_GHOST_END);
+    resident->haunts.count = 0;
+}
+
+void ent_pass_haunts(ent_cluster *cluster, ent_resident *resident)
+{
+    ent_processes spare = resident->former_haunts;
+    tell_all(cluster, resident, &resident->haunts, ENT_NOTE_GHOST_PASSED);
+    resident->former_haunts = resident->haunts;
+    resident->haunts = spare;
     resident->haunts.count = 0;
 }
 
@@ -118,6 +133,15 @@ void ent_ghost_await_source(ent_cluster *cluster, ent_resident *resident)
 {
     resident->ghost_deadline = ent_cluster_now(cluster) + cluster->def.timeout_ticks;
     ent_resident_watch(cluster, resident);
+}
+
+/* A ghost that has heard from another source since then ignores this one. */
+void ent_ghost_stop_waiting(ent_cluster *cluster, ent_resident *resident)
+{
+    if (!resident->ghost_deadline)
+        return;
+    tell_all(cluster, resident, &resident->former_haunts, ENT_NOTE_GHOST_END);
+    ent_ghost_end(cluster, resident);
 }
 
 /* Clears away what an earlier epoch left that cannot serve this one. Returns what remains. */

@@ -40,6 +40,8 @@ static void mourn(ent_cluster *cluster, ent_resident *resident, uint16_t process
     }
     if (lost_base || resident->journey.ticket.source == process)
         ent_arrival_drop(cluster, resident);
+    if (lost_base) /* without which no target takes over */
+        ent_ghost_stop_waiting(cluster, resident);
     if (resident->source == process)
         ent_ghost_end(cluster, resident);
     ent_resident_tidy(cluster, resident);

@@ -22,7 +22,7 @@ ent_status ent_entity_create_cell(ent_entity *entity, uint16_t process)
         return ENT_OK;
     ent_cluster *cluster = (ent_cluster *)entity->world->cluster;
     resident->cell.space = ent_entity_space(entity);
-    ent_leave_haunts(cluster, resident, ENT_NOTE_GHOST_END);
+    ent_end_haunts(cluster, resident);
     ent_resident_set_role(cluster, resident, ENT_ROLE_NONE);
     begin_epoch(cluster, resident, process);
     resident->cell.is_offered = true;
@@ -111,7 +111,7 @@ static void make_whole(ent_cluster *cluster, ent_resident *resident)
     ent_ghost_end(cluster, resident);
     ent_world_route_all(cluster->world);
     if (ent_has_cell(resident))
-        ent_leave_haunts(cluster, resident, ENT_NOTE_GHOST_END);
+        ent_end_haunts(cluster, resident);
     else
         ent_entity_put_in_space(resident->entity, cell->space);
     begin_epoch(cluster, resident, cluster->process);

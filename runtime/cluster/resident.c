@@ -148,7 +148,7 @@ void ent_resident_finish(ent_cluster *cluster, ent_resident *resident)
         ent_world_route_all(cluster->world);
     if (ent_has_cell(resident)) {
         ent_flush(cluster, resident);
-        ent_leave_haunts(cluster, resident, ENT_NOTE_GHOST_END);
+        ent_end_haunts(cluster, resident);
     }
     if (!is_home)
         ent_cell_report_end(cluster, resident);
@@ -173,6 +173,7 @@ void ent_resident_free(ent_cluster *cluster, ent_resident *resident)
     ent_forget_held(cluster, &resident->held);
     ent_forget_held(cluster, &resident->cell.held);
     ENT_RELEASE(heap, &resident->haunts);
+    ENT_RELEASE(heap, &resident->former_haunts);
     ENT_RELEASE(heap, &resident->timers);
     ent_heap_give(heap, resident, sizeof *resident);
 }

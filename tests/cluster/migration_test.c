@@ -244,6 +244,28 @@ START_TEST(a_base_destroyed_at_any_step_leaves_nothing_behind)
 }
 END_TEST
 
+/* What the dead base had sent may still arrive. Nothing waits for a timeout. */
+START_TEST(nor_does_a_base_that_restarts_at_any_step)
+{
+    int hop = _i / 2;
+    mesh *net = mesh_start();
+    ent_entity *cell = settle(net);
+    ent_id id = cell->id;
+    ck_assert_ok(mesh_ghosts(cell, EAST, NORTH));
+    hold(net, hop, true);
+    ck_assert_ok(ent_entity_migrate(cell, EAST));
+    mesh_play(net, 1);
+    mesh_kill(net, BASE);
+    mesh_boot(net, BASE);
+    mesh_play(net, _i % 2 ? 3 : 0);
+    hold(net, hop, false);
+    mesh_play(net, 4);
+    for (uint16_t process = BASE; process < PROCESS_END; process++)
+        ck_assert_ptr_null(mesh_find(net, process, id));
+    mesh_stop(net);
+}
+END_TEST
+
 static void destroy_it(void *context, ent_entity *entity)
 {
     ((node *)context)->mesh->user = entity;
@@ -282,6 +304,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_base_rejects_a_cell_that_it_has_replaced);
     tcase_add_test(tests, an_answer_to_an_old_attempt_moves_nothing);
     tcase_add_loop_test(tests, a_base_destroyed_at_any_step_leaves_nothing_behind, 0, HOPS);
+    tcase_add_loop_test(tests, nor_does_a_base_that_restarts_at_any_step, 0, 2 * HOPS);
     tcase_add_loop_test(tests, a_cell_may_be_destroyed_as_it_arrives, 0, 2);
     suite_add_tcase(suite, tests);
     return suite;

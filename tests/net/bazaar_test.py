@@ -213,6 +213,35 @@ def test_a_restarted_base_keeps_its_traders_and_repeats_no_id():
     assert sql('SELECT logins FROM "Trader" ORDER BY account') == [["2"]] * 4 + [["1"]]
 
 
+def test_a_killed_base_comes_back_with_its_last_save_and_its_cells_are_gone():
+    with open_market(4) as market:
+        market.wait_for("a save in mid-play", lambda: len(
+            sql('SELECT 1 FROM "Trader" WHERE "Tally.migrations" > 0')) == 4)
+        market.servers["west"].ask("trip")
+        market.stop_base(crash=True)
+        assert any(market.traders(role) for role in market.sides)
+        market.start_server("base")  # which waits until PostgreSQL is done with the last one
+        market.wait_for("the orphans to go", lambda: not any(map(market.traders, market.sides)))
+        market.come_to_rest()
+
+        saved = audit.by_id(audit.saved_traders(market, PSQL))
+        puppet = Puppet(market, 1)
+        market.wait_for("its cell", lambda: bool(market.cells()))
+        market.come_to_rest()
+        assert [trader["gold"] for _, trader in market.cells()] == [saved[puppet.id]["gold"]]
+
+        for account in market.accounts:
+            market.start_bot(account)
+        assert puppet.read() == "closed: duplicate key or id"
+        puppet.finish()
+        market.wait_for_cells()
+        market.wait_for_more("migrations", 2)
+        market.come_to_rest()
+        books = audit.close_the_books(market, PSQL, leeway=4 * audit.MAX_PAYMENT)
+        assert not books.faults
+        assert set(books.gold.values()) == {sum(trader["gold"] for trader in saved.values())}
+
+
 def test_a_trader_is_unloaded_some_time_after_logging_out():
     with open_market(3, timeout_ticks=5) as market:
         market.wait_for_more("payments", 5)
