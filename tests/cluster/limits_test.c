@@ -163,7 +163,7 @@ START_TEST(a_client_that_moves_has_every_call_to_all_or_is_stopped)
     ck_assert_ok(ent_entity_migrate(mesh_find(net, NORTH, peer->id), EAST));
     mesh_play(net, 8);
     ck_assert_status(ent_witness_status(peer->witness), _i ? ENT_ERR_LIMIT : ENT_OK);
-    ck_assert_uint_eq(heard, (_i ? 2 : 3) * ROOM_CALLS);
+    ck_assert_uint_eq(heard, (uint64_t)(_i ? 2 : 3) * ROOM_CALLS);
     mesh_stop(net);
 }
 END_TEST
@@ -178,7 +178,7 @@ START_TEST(a_ghost_whose_cell_moves_has_them_too_or_its_tick_says_so)
     ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, crier), EAST));
     mesh_play(net, 8);
     ck_assert_status(net->last_failure, _i ? ENT_ERR_LIMIT : ENT_OK);
-    ck_assert_uint_eq(heard, (_i ? 2 : 3) * ROOM_CALLS);
+    ck_assert_uint_eq(heard, (uint64_t)(_i ? 2 : 3) * ROOM_CALLS);
     mesh_stop(net);
 }
 END_TEST
