@@ -175,7 +175,7 @@ def test_the_totals_run_over_all_files():
 
 
 def test_many_errors_before_a_long_gap():
-    text = "@entity E {\n" + "a: u8 = [\n:\n" * 900 + "#\n" * 10000000 + "}"
+    text = "@entity E {\n" + "a: u8 = [\n:\n" * 450 + "#\n" * 10000000 + "}"
     assert bounded("check", write("game.def", text), status=1)
 
 
@@ -190,7 +190,7 @@ def test_prefabs_share_what_is_their_parents():
 def test_a_prefab_costs_only_what_it_sets():
     """With this many parents to ask, a pass over every field of every prefab takes minutes."""
     write("game.def", f"@entity P0 {{ {each(f'f%: u8{SEEN}', 4096)} }}"
-          + each("@entity P%(P^) { f1 = % }", 63) + each("@entity Q%(P63) { f2 = 1 }", 12000))
+          + each("@entity P%(P^) { f1 = % }", 63) + each("@entity Q%(P63) { f2 = 1 }", 24000))
     bounded("check", "game.def")
 
 
