@@ -41,19 +41,17 @@ bool diff_may_guess(diff *state, size_t comparisons)
     return state->comparisons <= MOST_COMPARISONS;
 }
 
-static const char *show_word(arena *memory, const cJSON *value, const char *key)
+void diff_say_names(diff_words *words, const char *label, const char *before, const char *after)
 {
-    const char *name = strcmp(key, "default") != 0 ? cJSON_GetStringValue(value) : NULL;
-    return name ? name : outline_show(memory, value);
+    if (before && after ? strcmp(before, after) != 0 : before != after)
+        diff_say(words, "%s %s -> %s", label, before ? before : "none", after ? after : "none");
 }
 
-void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,
-                  const char *key)
+void diff_say_values(diff_words *words, const char *label, const cJSON *before, const cJSON *after)
 {
-    const cJSON *had = outline_key(before, key), *has = outline_key(after, key);
-    if ((had || has) && !outline_same(had, has))
-        diff_say(words, "%s %s -> %s", label, show_word(words->text.memory, had, key),
-                 show_word(words->text.memory, has, key));
+    if ((before || after) && !outline_same(before, after))
+        diff_say(words, "%s %s -> %s", label, outline_show(words->text.memory, before),
+                 outline_show(words->text.memory, after));
 }
 
 static void render_verdict(buffer *text, const char *label, diff_verdict verdict)
@@ -87,13 +85,13 @@ static diff_grade worse(diff_grade a, diff_grade b)
 
 void diff_add(diff *state, const char *entity, diff_change change)
 {
-    const char *key =
-        arena_format(state->memory, "%s%s", change.subject, render(state->memory, &change));
+    arena scratch = {0};
+    const char *key = arena_format(&scratch, "%s%s", change.subject, render(&scratch, &change));
     diff_change *kept = map_get(&state->by_text, key);
     if (!kept) {
         kept = ARENA_NEW(state->memory, diff_change);
         *kept = change;
-        map_add(&state->by_text, key, kept);
+        map_add_bytes(&state->by_text, key, strlen(key), kept);
         VEC_PUSH(state->memory, state->changes, kept);
         state->saves = worse(state->saves, change.saves.grade);
         state->clients = worse(state->clients, change.clients.grade);
@@ -101,6 +99,7 @@ void diff_add(diff *state, const char *entity, diff_change change)
     }
     if (entity)
         VEC_PUSH(state->memory, kept->entities, entity);
+    arena_fini(&scratch);
 }
 
 static void print_subject(const diff_change *change, FILE *out)
@@ -120,7 +119,9 @@ void diff_print(const diff *result, FILE *out)
     size_t count = result->changes.count;
     for (size_t i = 0; i < count; i++) {
         print_subject(result->changes.items[i], out);
-        fprintf(out, "%s\n", render(result->memory, result->changes.items[i]));
+        arena scratch = {0};
+        fprintf(out, "%s\n", render(&scratch, result->changes.items[i]));
+        arena_fini(&scratch);
     }
     if (count)
         fprintf(out, "%zu change%s, %zu breaking\n", count, text_plural(count),

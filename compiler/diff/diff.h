@@ -37,7 +37,9 @@ typedef struct diff {
     size_t breaking_count;
     map by_text;
     map unique_groups;
+    map matches;                /* by a pair of lists */
     map type_words, mismatches; /* by a pair of types, which many fields may share */
+    map unchanged;              /* pairs of declared types */
     size_t comparisons;
 } diff;
 
@@ -46,6 +48,24 @@ const diff *diff_schemas(arena *memory, const outline *before, const outline *af
 void diff_print(const diff *result, FILE *out);
 
 /* ---- Shared by the files of the diff ---- */
+
+/* The matches of evolve.h, on the side that is not `from`. NULL where there is none, or where
+ * `entity` or the entity `to` is NULL. */
+const outline_entity *diff_match_entity(diff *state, const outline *from,
+                                        const outline_entity *entity, outline_view view);
+const outline_field *diff_match_field(diff *state, const outline_entity *from,
+                                      const outline_field *field, const outline_entity *to,
+                                      outline_view view);
+const ent_member *diff_match_member(diff *state, const ent_type *from, const ent_member *member,
+                                    const ent_type *to);
+/* The same for the item at `index` of any list of fields or methods. */
+const outline_field *diff_match(diff *state, const outline_fields *from, uint32_t index,
+                                const outline_fields *to);
+/* The other way about: the item of `from` whose match is the one at `index` of `to`. */
+const outline_field *diff_match_source(diff *state, const outline_fields *from,
+                                       const outline_fields *to, uint32_t index);
+/* What ent_type_mismatch says. */
+const ent_mismatch *diff_mismatch(diff *state, const ent_type *from, const ent_type *to);
 
 /* A change that several entities have in common is listed once. `entity` may be NULL. */
 void diff_add(diff *state, const char *entity, diff_change change);
@@ -60,9 +80,9 @@ typedef struct diff_words {
 
 void diff_say(diff_words *words, const char *format, ...) PRINTF_LIKE(2, 3);
 void diff_say_all(diff_words *words, const diff_words *more);
-/* Says "LABEL OLD -> NEW" if the two objects differ in that key. */
-void diff_say_key(diff_words *words, const char *label, const cJSON *before, const cJSON *after,
-                  const char *key);
+/* Says "LABEL OLD -> NEW" if the two differ. NULL is none. */
+void diff_say_values(diff_words *words, const char *label, const cJSON *before, const cJSON *after);
+void diff_say_names(diff_words *words, const char *label, const char *before, const char *after);
 void diff_say_types(diff *state, diff_words *words, const ent_type *before, const ent_type *after);
 
 /* Whether the run's budget for hints at renames allows that many more comparisons. */
@@ -82,8 +102,8 @@ void diff_methods(diff *state, const diff_pair *pair);
 diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field);
 diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent);
 /* For a method that old clients have, which the server has in `server`'s view, or lacks. */
-diff_verdict diff_judge_call(diff *state, const outline_entity *client, const ent_method *method,
-                             const outline_entity *server);
+diff_verdict diff_judge_call(diff *state, const outline_entity *client, ent_side side,
+                             const outline_field *method, const outline_entity *server);
 /* For a field that the entity's saves have no value for. */
 diff_verdict diff_judge_newly_saved(const outline_field *field);
 /* For a new entity that old clients have no match for. */

@@ -12,33 +12,28 @@ typedef struct pairing {
 
 static uint32_t index_of(const outline_entity *entity)
 {
-    return entity->rt[VIEW_ALL].index;
-}
-
-static bool is_in(const outline_entity *entity, outline_view view)
-{
-    return entity->rt[view].layout != NULL;
+    return entity->index[VIEW_ALL];
 }
 
 /* A migration looks from the old schema to the new, and a client from the server's to its own. */
 static pairing pair_entities(diff *state)
 {
     const outline *before = state->before, *after = state->after;
-    uint32_t old_count = before->rt[VIEW_ALL].type_count,
-             new_count = after->rt[VIEW_ALL].type_count;
+    size_t old_count = before->entities[VIEW_ALL].count,
+           new_count = after->entities[VIEW_ALL].count;
     pairing found = {.pairs = ARENA_ARRAY(state->memory, diff_pair, old_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1),
                      ARENA_ARRAY(state->memory, bool, new_count + 1)};
     for (uint32_t i = 0; i < old_count; i++) {
         diff_pair *pair = &found.pairs[i];
-        pair->before = before->entities[VIEW_ALL][i];
-        pair->after[VIEW_SAVED] = outline_match_entity(before, pair->before, after, VIEW_SAVED);
-        pair->after[VIEW_ALL] = outline_match_entity(before, pair->before, after, VIEW_ALL);
+        pair->before = before->entities[VIEW_ALL].items[i];
+        pair->after[VIEW_SAVED] = diff_match_entity(state, before, pair->before, VIEW_SAVED);
+        pair->after[VIEW_ALL] = diff_match_entity(state, before, pair->before, VIEW_ALL);
     }
     for (uint32_t i = 0; i < new_count; i++) {
-        const outline_entity *sent = after->entities[VIEW_ALL][i];
-        const outline_entity *known = outline_match_entity(after, sent, before, VIEW_CLIENT);
+        const outline_entity *sent = after->entities[VIEW_ALL].items[i];
+        const outline_entity *known = diff_match_entity(state, after, sent, VIEW_CLIENT);
         found.is_known[i] = known != NULL;
         if (known)
             found.pairs[index_of(known)].after[VIEW_CLIENT] = sent;
@@ -52,21 +47,28 @@ static pairing pair_entities(diff *state)
     }
     for (uint32_t i = 0; i < new_count; i++)
         if (!found.has_past[i])
-            VEC_PUSH(state->memory, found.added, after->entities[VIEW_ALL][i]);
+            VEC_PUSH(state->memory, found.added, after->entities[VIEW_ALL].items[i]);
     return found;
 }
 
+static const char *parent_name(const outline_entity *entity)
+{
+    return entity->parent ? entity->parent->name : NULL;
+}
+
 /* How many of its fields the other has, with a point for the same parent; zero if under half. */
-static uint32_t likeness(const outline_entity *removed, const outline_entity *added)
+static uint32_t likeness(diff *state, const outline_entity *removed, const outline_entity *added)
 {
     const outline_fields *fields = &removed->fields[VIEW_ALL];
-    uint32_t shared = 0, count = fields->rt.property_count;
-    for (uint32_t i = 0; i < count; i++)
-        shared += outline_match(fields, i, &added->fields[VIEW_ALL]) != NULL;
-    if (!shared || 2 * shared < count || 2 * shared < added->fields[VIEW_ALL].rt.property_count)
+    uint32_t shared = 0, count = fields->count;
+    if (added->fields[VIEW_ALL].count > 2 * count)
         return 0;
-    return 2 * shared +
-           outline_same(outline_key(removed->node, "parent"), outline_key(added->node, "parent"));
+    for (uint32_t i = 0; i < count; i++)
+        shared += diff_match(state, fields, i, &added->fields[VIEW_ALL]) != NULL;
+    if (!shared || 2 * shared < count || 2 * shared < added->fields[VIEW_ALL].count)
+        return 0;
+    const char *had = parent_name(removed), *has = parent_name(added);
+    return 2 * shared + (had && has ? strcmp(had, has) == 0 : had == has);
 }
 
 static const char *hint_rename(diff *state, const pairing *found, const outline_entity *removed)
@@ -75,9 +77,9 @@ static const char *hint_rename(diff *state, const pairing *found, const outline_
     uint32_t most = 0;
     for (size_t i = 0; i < found->added.count; i++) {
         const outline_entity *added = found->added.items[i];
-        if (!diff_may_guess(state, removed->fields[VIEW_ALL].rt.property_count + 1))
+        if (!diff_may_guess(state, removed->fields[VIEW_ALL].count + 1))
             return NULL;
-        uint32_t score = found->is_hinted[index_of(added)] ? 0 : likeness(removed, added);
+        uint32_t score = found->is_hinted[index_of(added)] ? 0 : likeness(state, removed, added);
         best = score > most ? added : best;
         most = score > most ? score : most;
     }
@@ -92,24 +94,19 @@ static void report_removed(diff *state, const pairing *found, const outline_enti
 {
     diff_change change = {entity->name, "entity removed",
                           .hint = hint_rename(state, found, entity)};
-    if (is_in(entity, VIEW_SAVED))
+    if (entity->is_in[VIEW_SAVED])
         change.saves =
             (diff_verdict){GRADE_STRANDED, "its entities are kept aside, and no longer loaded"};
-    if (is_in(entity, VIEW_CLIENT))
+    if (entity->is_in[VIEW_CLIENT])
         change.clients = (diff_verdict){GRADE_ACCEPTED, "they never meet one"};
     diff_add(state, NULL, change);
-}
-
-static const cJSON *first_level(const outline_entity *entity)
-{
-    return cJSON_GetArrayItem(outline_key(entity->node, "levels"), 0);
 }
 
 /* Their documentation does not count, nor does a key that a later descriptor adds. */
 static bool has_same_levels(const outline_entity *had, const outline_entity *has)
 {
     static const char *const keys[] = {"name", "radius", "hysteresis"};
-    const cJSON *before = first_level(had), *after = first_level(has);
+    const cJSON *before = had->levels->child, *after = has->levels->child;
     for (; before && after; before = before->next, after = after->next)
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             if (!outline_same(outline_key(before, keys[i]), outline_key(after, keys[i])))
@@ -123,9 +120,9 @@ static void compare_entity(diff *state, const diff_pair *pair)
     diff_words words = {.text.memory = state->memory};
     if (strcmp(had->name, has->name) != 0)
         diff_say(&words, "entity renamed from %s", had->name);
-    if (outline_match_entity(state->before, had->parent, state->after, VIEW_ALL) != has->parent ||
+    if (diff_match_entity(state, state->before, had->parent, VIEW_ALL) != has->parent ||
         !had->parent != !has->parent)
-        diff_say_key(&words, "parent", had->node, has->node, "parent");
+        diff_say_names(&words, "parent", parent_name(had), parent_name(has));
     if (!has_same_levels(had, has))
         diff_say(&words, "its levels changed");
     diff_change change = {.subject = has->name, .what = buffer_text(&words.text)};
@@ -142,7 +139,7 @@ static void compare_entity(diff *state, const diff_pair *pair)
 static void report_new(diff *state, const pairing *found, const outline_entity *entity)
 {
     bool is_added = !found->has_past[index_of(entity)];
-    bool is_stranger = is_in(entity, VIEW_CLIENT) && !found->is_known[index_of(entity)];
+    bool is_stranger = entity->is_in[VIEW_CLIENT] && !found->is_known[index_of(entity)];
     diff_change change = {.subject = entity->name,
                           .what = is_added ? "entity added" : "entity is new to clients"};
     if (is_stranger)
@@ -159,16 +156,18 @@ const diff *diff_schemas(arena *memory, const outline *before, const outline *af
                     after,
                     .by_text.memory = memory,
                     .unique_groups.memory = memory,
+                    .matches.memory = memory,
+                    .unchanged.memory = memory,
                     .type_words.memory = memory,
                     .mismatches.memory = memory};
     pairing found = pair_entities(state);
-    for (uint32_t i = 0; i < before->rt[VIEW_ALL].type_count; i++) {
+    for (uint32_t i = 0; i < before->entities[VIEW_ALL].count; i++) {
         if (found.pairs[i].after[VIEW_ALL])
             compare_entity(state, &found.pairs[i]);
         else
             report_removed(state, &found, found.pairs[i].before);
     }
-    for (uint32_t i = 0; i < after->rt[VIEW_ALL].type_count; i++)
-        report_new(state, &found, after->entities[VIEW_ALL][i]);
+    for (uint32_t i = 0; i < after->entities[VIEW_ALL].count; i++)
+        report_new(state, &found, after->entities[VIEW_ALL].items[i]);
     return state;
 }

@@ -5,11 +5,11 @@
 
 /* What the matches of one entity have found, by a field's index among all of its side's. */
 typedef struct ledger {
-    const outline_field **heirs;   /* by old field */
-    const outline_field **sources; /* by old field: where old clients get it from */
-    bool *has_past;                /* by new field */
+    const outline_field **heirs; /* by old field */
+    bool *has_past;              /* by new field */
     bool *has_saved_past;
     bool *is_hinted;
+    outline_fields added; /* those with no past */
 } ledger;
 
 static const char *bare_name(const char *name)
@@ -19,19 +19,19 @@ static const char *bare_name(const char *name)
 }
 
 /* How much an added field looks like a removed one. Zero is not at all. */
-static int likeness(const outline_field *removed, const outline_field *added)
+static int likeness(diff *state, const outline_field *removed, const outline_field *added)
 {
-    suggestion guess = {.typed = removed->rt.name};
-    suggestion_offer(&guess, added->rt.name);
-    bool is_same_type = strcmp(outline_type_of(removed->rt.type)->spelling,
-                               outline_type_of(added->rt.type)->spelling) == 0;
-    bool is_same_name = strcmp(bare_name(removed->rt.name), bare_name(added->rt.name)) == 0;
+    suggestion guess = {.typed = removed->name};
+    suggestion_offer(&guess, added->name);
+    bool is_same_type = strcmp(outline_type_of(removed->type)->spelling,
+                               outline_type_of(added->type)->spelling) == 0;
+    bool is_same_name = strcmp(bare_name(removed->name), bare_name(added->name)) == 0;
     if (!is_same_type && !is_same_name && !guess.best)
         return 0;
-    if (ent_type_mismatch(NULL, removed->rt.type, added->rt.type).losses & ENT_LOSS_REFUSED)
+    if (diff_mismatch(state, removed->type, added->type)->losses & ENT_LOSS_REFUSED)
         return 0;
     return 16 * is_same_name + 8 * (guess.best != NULL) + 4 * is_same_type +
-           2 * (removed->rt.flags == added->rt.flags) +
+           2 * (removed->flags == added->flags) +
            (removed->index[VIEW_ALL] == added->index[VIEW_ALL]);
 }
 
@@ -49,55 +49,65 @@ static const char *former_name(const diff *state, const diff_pair *pair, const c
 static const char *hint_rename(diff *state, const diff_pair *pair, const ledger *book,
                                const outline_field *removed)
 {
-    const outline_fields *fields = &pair->after[VIEW_ALL]->fields[VIEW_ALL];
+    const outline_fields *fields = &book->added;
     const outline_field *best = NULL;
     int most = 0;
-    for (uint32_t i = 0; i < fields->rt.property_count; i++) {
-        bool is_free = !book->has_past[i] && !book->is_hinted[i];
-        if (!diff_may_guess(state, is_free))
+    for (uint32_t i = 0; i < fields->count; i++) {
+        bool is_free = !book->is_hinted[fields->items[i]->index[VIEW_ALL]];
+        if (!diff_may_guess(state, 1))
             return NULL;
-        int score = is_free ? likeness(removed, fields->items[i]) : 0;
+        int score = is_free ? likeness(state, removed, fields->items[i]) : 0;
         best = score > most ? fields->items[i] : best;
         most = score > most ? score : most;
     }
     if (!best)
         return NULL;
     book->is_hinted[best->index[VIEW_ALL]] = true;
-    return arena_format(state->memory, "if %s is a rename, give it @was(%s)", best->rt.name,
-                        former_name(state, pair, removed->rt.name, best->rt.name));
+    return arena_format(state->memory, "if %s is a rename, give it @was(%s)", best->name,
+                        former_name(state, pair, removed->name, best->name));
 }
 
 static const char *warn_of_exposure(const outline_field *had, const outline_field *has)
 {
-    unsigned gained = has->rt.flags & ~(unsigned)had->rt.flags;
+    unsigned gained = has->flags & ~(unsigned)had->flags;
     if (gained & ENT_PROPERTY_OTHERS)
         return "it is now visible to other clients";
     if (gained & ENT_PROPERTY_OWNER)
         return "it is now visible to its own client";
-    if (has->rt.flags & ENT_PROPERTY_OTHERS && has->reach > had->reach)
+    if (has->flags & ENT_PROPERTY_OTHERS && has->reach > had->reach)
         return "it is now visible to other clients from farther away";
     return NULL;
 }
 
 static void say_name(diff_words *words, const outline_field *had, const outline_field *has)
 {
-    if (strcmp(had->rt.name, has->rt.name) != 0)
-        diff_say(words, "renamed from %s", had->rt.name);
+    if (strcmp(had->name, has->name) != 0)
+        diff_say(words, "renamed from %s", had->name);
+}
+
+static void say_switches(diff_words *words, const outline_switch *switches,
+                         const outline_field *had, const outline_field *has)
+{
+    for (const outline_switch *each = switches; each->key; each++)
+        diff_say_names(words, each->key, had->flags & each->flag ? "true" : "false",
+                       has->flags & each->flag ? "true" : "false");
 }
 
 static void say_field(diff *state, diff_words *words, const outline_field *had,
                       const outline_field *has)
 {
-    static const char *const keys[] = {"audience", "persistent", "index",   "unique",
-                                       "position", "detail",     "volatile"};
     say_name(words, had, has);
     size_t count = words->count;
-    diff_say_types(state, words, had->rt.type, has->rt.type);
+    diff_say_types(state, words, had->type, has->type);
     if (words->count == count)
-        diff_say_key(words, "default", had->node, has->node, "default");
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        diff_say_key(words, keys[i], had->node, has->node, keys[i]);
-    if (!words->count && has->reach != had->reach && has->rt.flags & ENT_PROPERTY_OTHERS)
+        diff_say_values(words, "default", had->initial, has->initial);
+    diff_say_names(words, "audience", model_audience_name(had->flags),
+                   model_audience_name(has->flags));
+    say_switches(words, outline_field_switches, had, has);
+    diff_say_names(words, "detail", cJSON_GetStringValue(had->detail),
+                   cJSON_GetStringValue(has->detail));
+    diff_say_values(words, "volatile", had->threshold, has->threshold);
+    if (!words->count && has->reach != had->reach && has->flags & ENT_PROPERTY_OTHERS)
         diff_say(words, "its level ends at %g, not %g", has->reach, had->reach);
 }
 
@@ -112,15 +122,25 @@ static void judge_arrival(const diff_pair *pair, const ledger *book, const outli
         change->clients = (diff_verdict){GRADE_ACCEPTED, "they skip it"};
 }
 
+/* The new field that old clients get it from. */
+static const outline_field *source_of(diff *state, const diff_pair *pair, const outline_field *had)
+{
+    const outline_entity *server = pair->after[VIEW_CLIENT];
+    if (!server || !outline_is_in(had, VIEW_CLIENT))
+        return NULL;
+    return diff_match_source(state, &server->fields[VIEW_CLIENT],
+                             &pair->before->fields[VIEW_CLIENT], had->index[VIEW_CLIENT]);
+}
+
 static void compare_field(diff *state, const diff_pair *pair, const ledger *book,
                           const outline_field *had)
 {
     const outline_field *has = book->heirs[had->index[VIEW_ALL]];
     diff_words words = {.text.memory = state->memory};
     diff_change change = {
-        .subject = has ? has->rt.name : had->rt.name,
+        .subject = has ? has->name : had->name,
         .saves = diff_judge_saved(state, pair, had),
-        .clients = diff_judge_sent(state, had, book->sources[had->index[VIEW_ALL]]),
+        .clients = diff_judge_sent(state, had, source_of(state, pair, had)),
     };
     if (has) {
         say_field(state, &words, had, has);
@@ -138,54 +158,49 @@ static void compare_field(diff *state, const diff_pair *pair, const ledger *book
     diff_add(state, pair->after[VIEW_ALL]->name, change);
 }
 
-static ledger match_fields(diff *state, const diff_pair *pair)
+static ledger match_fields(diff *state, arena *scratch, const diff_pair *pair)
 {
     const outline_entity *before = pair->before, *after = pair->after[VIEW_ALL];
-    const outline_entity *server = pair->after[VIEW_CLIENT];
-    uint32_t old_count = before->fields[VIEW_ALL].rt.property_count;
-    uint32_t new_count = after->fields[VIEW_ALL].rt.property_count;
-    ledger book = {ARENA_ARRAY(state->memory, const outline_field *, old_count + 1),
-                   ARENA_ARRAY(state->memory, const outline_field *, old_count + 1),
-                   ARENA_ARRAY(state->memory, bool, new_count + 1),
-                   ARENA_ARRAY(state->memory, bool, new_count + 1),
-                   ARENA_ARRAY(state->memory, bool, new_count + 1)};
+    uint32_t old_count = before->fields[VIEW_ALL].count;
+    uint32_t new_count = after->fields[VIEW_ALL].count;
+    ledger book = {ARENA_ARRAY(scratch, const outline_field *, old_count),
+                   ARENA_ARRAY(scratch, bool, new_count),
+                   ARENA_ARRAY(scratch, bool, new_count),
+                   ARENA_ARRAY(scratch, bool, new_count),
+                   {ARENA_ARRAY(scratch, const outline_field *, new_count), 0}};
     for (uint32_t i = 0; i < old_count; i++) {
         const outline_field *had = before->fields[VIEW_ALL].items[i];
-        const outline_field *saved = outline_match_field(before, had, after, VIEW_SAVED);
-        if ((book.heirs[i] = outline_match_field(before, had, after, VIEW_ALL)))
+        const outline_field *saved = diff_match_field(state, before, had, after, VIEW_SAVED);
+        if ((book.heirs[i] = diff_match_field(state, before, had, after, VIEW_ALL)))
             book.has_past[book.heirs[i]->index[VIEW_ALL]] = true;
         if (saved)
             book.has_saved_past[saved->index[VIEW_ALL]] = true;
     }
-    for (uint32_t i = 0; server && i < server->fields[VIEW_CLIENT].rt.property_count; i++) {
-        const outline_field *sent = server->fields[VIEW_CLIENT].items[i];
-        const outline_field *had = outline_match_field(server, sent, before, VIEW_CLIENT);
-        if (had)
-            book.sources[had->index[VIEW_ALL]] = sent;
-    }
+    for (uint32_t i = 0; i < new_count; i++)
+        if (!book.has_past[i])
+            book.added.items[book.added.count++] = after->fields[VIEW_ALL].items[i];
     return book;
 }
 
 void diff_fields(diff *state, const diff_pair *pair)
 {
     const outline_fields *before = &pair->before->fields[VIEW_ALL];
-    const outline_fields *after = &pair->after[VIEW_ALL]->fields[VIEW_ALL];
-    ledger book = match_fields(state, pair);
-    for (uint32_t i = 0; i < before->rt.property_count; i++)
+    arena scratch = {0};
+    ledger book = match_fields(state, &scratch, pair);
+    for (uint32_t i = 0; i < before->count; i++)
         compare_field(state, pair, &book, before->items[i]);
-    for (uint32_t i = 0; i < after->rt.property_count; i++) {
-        const outline_field *has = after->items[i];
-        if (book.has_past[i])
-            continue;
+    for (uint32_t i = 0; i < book.added.count; i++) {
+        const outline_field *has = book.added.items[i];
         diff_change change = {
-            .subject = has->rt.name,
-            .what = arena_format(state->memory, "added, as %s @%s",
-                                 outline_type_of(has->rt.type)->spelling,
-                                 model_audience_name(has->rt.flags)),
+            .subject = has->name,
+            .what =
+                arena_format(state->memory, "added, as %s @%s",
+                             outline_type_of(has->type)->spelling, model_audience_name(has->flags)),
         };
         judge_arrival(pair, &book, has, &change);
         diff_add(state, pair->after[VIEW_ALL]->name, change);
     }
+    arena_fini(&scratch);
 }
 
 /* ---- Methods ---- */
@@ -197,23 +212,21 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     diff_change change = {0};
     if (had && has) {
         say_name(&words, had, has);
-        diff_say_types(state, &words, had->rt.type, has->rt.type);
-        diff_say_key(&words, "exposed", had->node, has->node, "exposed");
-        diff_say_key(&words, "unreliable", had->node, has->node, "unreliable");
-        change.warning = has->call && !had->call ? "its own client may now call it" : NULL;
+        diff_say_types(state, &words, had->type, has->type);
+        say_switches(&words, outline_method_switches, had, has);
+        change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
     } else {
         diff_say(&words, had ? "removed" : "added");
     }
     const outline_field *method = has ? has : had;
     if (!words.count || !method)
         return;
-    change.subject =
-        arena_format(state->memory, "%s() @%s", method->rt.name, model_side_name(side));
+    change.subject = arena_format(state->memory, "%s() @%s", method->name, model_side_name(side));
     change.what = buffer_text(&words.text);
     change.hint = words.hint;
-    if (had && had->call)
-        change.clients = diff_judge_call(state, pair->before, had->call, pair->after[VIEW_CLIENT]);
-    else if (has && has->call)
+    if (had && had->is_call)
+        change.clients = diff_judge_call(state, pair->before, side, had, pair->after[VIEW_CLIENT]);
+    else if (has && has->is_call)
         change.clients = (diff_verdict){GRADE_ACCEPTED, "they do not have it"};
     diff_add(state, pair->after[VIEW_ALL]->name, change);
 }
@@ -223,14 +236,14 @@ void diff_methods(diff *state, const diff_pair *pair)
     for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++) {
         const outline_fields *before = &pair->before->methods[side];
         const outline_fields *after = &pair->after[VIEW_ALL]->methods[side];
-        bool *has_past = ARENA_ARRAY(state->memory, bool, after->rt.property_count + 1);
-        for (uint32_t i = 0; i < before->rt.property_count; i++) {
-            const outline_field *has = outline_match(before, i, after);
+        bool *has_past = ARENA_ARRAY(state->memory, bool, after->count + 1);
+        for (uint32_t i = 0; i < before->count; i++) {
+            const outline_field *has = diff_match(state, before, i, after);
             if (has)
                 has_past[has->index[VIEW_ALL]] = true;
             compare_method(state, pair, side, before->items[i], has);
         }
-        for (uint32_t i = 0; i < after->rt.property_count; i++) {
+        for (uint32_t i = 0; i < after->count; i++) {
             if (!has_past[i])
                 compare_method(state, pair, side, NULL, after->items[i]);
         }

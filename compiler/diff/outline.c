@@ -2,221 +2,257 @@
 #include "diff/outline.h"
 
 #include "emit/descriptor.h"
+#include "support/json.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Of a schema, with each entity written out. A descriptor's file is too short to hold so many. */
+#define MAX_FIELDS 4194304U
+
+const outline_switch outline_field_switches[] = {{"persistent", ENT_PROPERTY_PERSISTENT},
+                                                 {"index", ENT_PROPERTY_INDEX},
+                                                 {"unique", ENT_PROPERTY_UNIQUE},
+                                                 {"position", ENT_PROPERTY_POSITION},
+                                                 {NULL, 0}};
+const outline_switch outline_method_switches[] = {
+    {"exposed", ENT_METHOD_EXPOSED}, {"unreliable", ENT_METHOD_UNRELIABLE}, {NULL, 0}};
+
 bool outline_is_in(const outline_field *field, outline_view view)
 {
     if (view == VIEW_SAVED)
-        return field->rt.flags & ENT_PROPERTY_PERSISTENT;
-    return view == VIEW_ALL || field->rt.flags & (ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS);
+        return field->flags & ENT_PROPERTY_PERSISTENT;
+    return view == VIEW_ALL || field->flags & (ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS);
 }
 
-static void start_fields(outline_reader *in, outline_fields *list, const cJSON *nodes)
+static void start_lists(outline_reader *in, outline_fields *lists, size_t count, const cJSON *nodes)
 {
-    size_t count = (size_t)cJSON_GetArraySize(nodes) + 1;
-    list->rt.properties = ARENA_ARRAY(in->memory, ent_property, count);
-    list->items = ARENA_ARRAY(in->memory, const outline_field *, count);
+    size_t room = (size_t)cJSON_GetArraySize(nodes);
+    for (size_t i = 0; i < count; i++)
+        lists[i].items = ARENA_ARRAY(in->memory, const outline_field *, room);
 }
 
 static uint32_t add_field(outline_fields *list, const outline_field *field)
 {
-    ((ent_property *)list->rt.properties)[list->rt.property_count] = field->rt;
-    list->items[list->rt.property_count] = field;
-    return list->rt.property_count++;
+    list->items[list->count] = field;
+    return list->count++;
 }
 
-static outline_field *read_named(outline_reader *in, const outline_entity *entity,
-                                 const cJSON *node)
+static outline_field *read_named(outline_reader *in, const cJSON *node,
+                                 const outline_switch *switches)
 {
     outline_field *field = ARENA_NEW(in->memory, outline_field);
-    in->subject = entity->name;
-    field->node = node;
-    field->rt.name = outline_text(in, node, "name");
-    in->subject = arena_format(in->memory, "%s.%s", entity->name, field->rt.name);
-    field->rt.was = outline_was(in, node);
+    in->member = NULL;
+    in->member = field->name = outline_name(in, node);
+    field->was = outline_was(in, node);
+    for (const outline_switch *each = switches; each->key; each++) {
+        const cJSON *value = outline_key(node, each->key);
+        if (!cJSON_IsBool(value))
+            outline_fail(in, "'%s' is missing, or is not true or false", each->key);
+        field->flags |= cJSON_IsTrue(value) ? each->flag : 0;
+    }
     return field;
 }
 
-static uint16_t read_flags(outline_reader *in, const cJSON *node)
+static uint16_t read_audience(outline_reader *in, const cJSON *node)
 {
-    static const struct {
-        const char *key;
-        uint16_t flag;
-    } switches[] = {{"persistent", ENT_PROPERTY_PERSISTENT},
-                    {"index", ENT_PROPERTY_INDEX},
-                    {"unique", ENT_PROPERTY_UNIQUE},
-                    {"position", ENT_PROPERTY_POSITION}};
     uint16_t flags = 0;
     const char *audience = outline_text(in, node, "audience");
     if (!model_audience_flags(audience, &flags))
         outline_fail(in, "'%s' is no audience", audience);
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        const cJSON *value = outline_key(node, switches[i].key);
-        if (!cJSON_IsBool(value))
-            outline_fail(in, "'%s' is missing, or is not true or false", switches[i].key);
-        flags |= cJSON_IsTrue(value) ? switches[i].flag : 0;
-    }
     return flags;
 }
 
-static double read_reach(outline_reader *in, const outline_entity *entity, const cJSON *node)
+static double read_reach(outline_reader *in, const outline_entity *entity, const cJSON *detail)
 {
-    const char *detail = cJSON_GetStringValue(outline_key(node, "detail"));
-    const cJSON *levels = detail ? outline_list(in, entity->node, "levels") : NULL;
-    for (const cJSON *level = levels ? levels->child : NULL; level; level = level->next) {
-        if (strcmp(outline_text(in, level, "name"), detail) == 0)
+    const cJSON *level = detail && entity->levels ? entity->levels->child : NULL;
+    for (; level; level = level->next) {
+        if (strcmp(outline_text(in, level, "name"), detail->valuestring) == 0)
             return cJSON_GetNumberValue(outline_key(level, "radius")) +
                    cJSON_GetNumberValue(outline_key(level, "hysteresis"));
     }
     return INFINITY;
 }
 
-static void read_fields(outline_reader *in, outline_entity *entity)
+static void read_fields(outline_reader *in, outline_entity *entity, const cJSON *nodes)
 {
-    const cJSON *nodes = outline_list(in, entity->node, "fields");
-    for (outline_view view = 0; view < VIEW_COUNT; view++)
-        start_fields(in, &entity->fields[view], nodes);
+    start_lists(in, entity->fields, VIEW_COUNT, nodes);
     if (cJSON_GetArraySize(nodes) > ENT_MAX_PROPERTIES)
         outline_fail(in, "it has more than %d fields", ENT_MAX_PROPERTIES);
     for (const cJSON *node = nodes ? nodes->child : NULL; node; node = node->next) {
-        outline_field *field = read_named(in, entity, node);
-        field->rt.type = outline_read_type(in, node);
-        field->rt.flags = read_flags(in, node);
-        field->reach = read_reach(in, entity, node);
+        outline_field *field = read_named(in, node, outline_field_switches);
+        field->type = outline_read_type(in, node);
+        field->flags |= read_audience(in, node);
+        field->initial = outline_keep(in, node, "default");
+        field->threshold = outline_keep(in, node, "volatile");
+        if (cJSON_IsString(outline_key(node, "detail")))
+            field->detail = outline_keep(in, node, "detail");
+        field->reach = read_reach(in, entity, field->detail);
         for (outline_view view = 0; view < VIEW_COUNT; view++) {
             if (outline_is_in(field, view))
                 field->index[view] = add_field(&entity->fields[view], field);
         }
     }
+    in->member = NULL;
 }
 
-static void read_methods(outline_reader *in, outline_entity *entity)
+static void read_methods(outline_reader *in, outline_entity *entity, const cJSON *nodes)
 {
-    in->subject = entity->name;
-    const cJSON *nodes = outline_list(in, entity->node, "methods");
-    for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++)
-        start_fields(in, &entity->methods[side], nodes);
-    ent_layout *client = &entity->fields[VIEW_CLIENT].rt;
-    ent_method *calls = ARENA_ARRAY(in->memory, ent_method, (size_t)cJSON_GetArraySize(nodes) + 1);
-    client->methods = calls;
+    start_lists(in, entity->methods, COUNT_OF(entity->methods), nodes);
+    start_lists(in, entity->calls, COUNT_OF(entity->calls), nodes);
     for (const cJSON *node = nodes ? nodes->child : NULL; node; node = node->next) {
-        outline_field *method = read_named(in, entity, node);
+        outline_field *method = read_named(in, node, outline_method_switches);
         const char *name = outline_text(in, node, "side");
         ent_side side = 0;
         while (side < ENT_SIDE_CLIENT && strcmp(model_side_name(side), name) != 0)
             side++;
         if (strcmp(model_side_name(side), name) != 0)
             outline_fail(in, "'%s' is no side", name);
-        method->rt.type = outline_read_arguments(in, node);
-        if (side == ENT_SIDE_CLIENT || cJSON_IsTrue(outline_key(node, "exposed"))) {
-            method->call = &calls[client->method_count];
-            calls[client->method_count++] = (ent_method){method->rt.name, method->rt.was,
-                                                         method->rt.type, .side = (uint8_t)side};
-        }
+        method->type = outline_read_arguments(in, node);
         method->index[VIEW_ALL] = add_field(&entity->methods[side], method);
+        method->is_call = side == ENT_SIDE_CLIENT || method->flags & ENT_METHOD_EXPOSED;
+        if (method->is_call)
+            method->index[VIEW_CLIENT] = add_field(&entity->calls[side], method);
     }
+    in->member = NULL;
 }
 
-static void join_view(outline *side, outline_entity *entity, outline_view view, const char *was)
+static void join_view(outline_reader *in, outline_entity *entity, outline_view view)
 {
-    ent_schema *schema = &side->rt[view];
-    const outline_entity *parent = entity->parent;
-    entity->rt[view] = (ent_entity_type){
-        .name = entity->name,
-        .was = was,
-        .parent = parent && parent->rt[view].layout ? &parent->rt[view] : NULL,
-        .layout = &entity->fields[view].rt,
-        .index = (uint16_t)schema->type_count,
-    };
-    ((const ent_entity_type **)schema->types)[schema->type_count] = &entity->rt[view];
-    side->entities[view][schema->type_count++] = entity;
+    entity->is_in[view] = true;
+    entity->index[view] = (uint32_t)in->side->entities[view].count;
+    VEC_PUSH(in->memory, in->side->entities[view], entity);
 }
 
-static void read_entity(outline_reader *in, outline *side, const cJSON *node)
+static void read_entity(outline_reader *in, const cJSON *node)
 {
     outline_entity *entity = ARENA_NEW(in->memory, outline_entity);
     in->subject = "entities";
-    entity->node = node;
-    in->subject = entity->name = outline_text(in, node, "name");
-    const char *was = outline_was(in, node);
+    in->subject = entity->name = outline_name(in, node);
+    entity->was = outline_was(in, node);
     const char *parent = cJSON_GetStringValue(outline_key(node, "parent"));
     if (parent && !(entity->parent = map_get(&in->entities, parent)))
         outline_fail(in, "its parent '%s' does not come before it", parent);
     if (map_add(&in->entities, entity->name, entity))
         outline_fail(in, "it is declared twice");
-    read_fields(in, entity);
-    read_methods(in, entity);
-    join_view(side, entity, VIEW_ALL, was);
-    outline_index_names(side, entity);
-    if (entity->fields[VIEW_SAVED].rt.property_count)
-        join_view(side, entity, VIEW_SAVED, was);
-    if (entity->fields[VIEW_CLIENT].rt.property_count || cJSON_IsNumber(outline_key(node, "alias")))
-        join_view(side, entity, VIEW_CLIENT, was);
+    if (outline_list(in, node, "levels"))
+        entity->levels = outline_keep(in, node, "levels");
+    if (cJSON_GetArraySize(entity->levels) > ENT_MAX_LEVELS)
+        outline_fail(in, "it has more than %d levels", ENT_MAX_LEVELS);
+    read_fields(in, entity, outline_list(in, node, "fields"));
+    read_methods(in, entity, outline_list(in, node, "methods"));
+    join_view(in, entity, VIEW_ALL);
+    if (entity->fields[VIEW_SAVED].count)
+        join_view(in, entity, VIEW_SAVED);
+    if (entity->fields[VIEW_CLIENT].count || cJSON_IsNumber(outline_key(node, "alias")))
+        join_view(in, entity, VIEW_CLIENT);
 }
 
-static void read_outline(outline_reader *in, outline *side)
+static void read_root(outline_reader *in, const cJSON *root)
 {
-    const cJSON *format = outline_key(side->root, "format");
+    in->subject = "the descriptor";
+    const cJSON *format = outline_key(root, "format");
     if (!cJSON_IsNumber(format))
         outline_fail(in, "'format' is missing, or is not a number");
     else if (format->valuedouble != DESCRIPTOR_FORMAT)
         outline_fail(in, "its format is %g, and this entdef reads format %d", format->valuedouble,
                      DESCRIPTOR_FORMAT);
-    const cJSON *types = outline_list(in, side->root, "types");
-    const cJSON *entities = outline_list(in, side->root, "entities");
-    size_t count = (size_t)cJSON_GetArraySize(entities);
-    if (count > ENT_MAX_ENTITY_TYPES)
+    const cJSON *types = outline_list(in, root, "types");
+    const cJSON *entities = outline_list(in, root, "entities");
+    if (cJSON_GetArraySize(entities) > ENT_MAX_ENTITY_TYPES)
         outline_fail(in, "it has more than %d entities", ENT_MAX_ENTITY_TYPES);
-    if (in->has_failed || !types || !entities)
+    if (!types || !entities)
         return;
-    for (outline_view view = 0; view < VIEW_COUNT; view++) {
-        side->rt[view].types = ARENA_ARRAY(in->memory, const ent_entity_type *, count + 1);
-        side->entities[view] = ARENA_ARRAY(in->memory, const outline_entity *, count + 1);
-    }
     for (const cJSON *node = types->child; node && !in->has_failed; node = node->next)
         outline_declare_type(in, node);
     for (const cJSON *node = entities->child; node && !in->has_failed; node = node->next)
-        read_entity(in, side, node);
+        read_entity(in, node);
+}
+
+/* Adds what a descriptor holds to the outline. */
+static void read_text(outline_reader *in, const source *text)
+{
+    arena scratch = {0};
+    cJSON *root = outline_parse(text, in->errors);
+    in->scratch = &scratch;
+    in->has_failed |= !root;
+    if (root)
+        read_root(in, root);
+    in->scratch = NULL;
+    cJSON_Delete(root);
+    arena_fini(&scratch);
+}
+
+static outline_reader start_reading(const char *path, diagnostics *errors)
+{
+    arena *memory = errors->memory;
+    outline *side = ARENA_NEW(memory, outline);
+    side->kept = json_new_array();
+    return (outline_reader){.memory = memory,
+                            .side = side,
+                            .errors = errors,
+                            .path = path,
+                            .types.memory = memory,
+                            .limited.memory = memory,
+                            .entities.memory = memory};
+}
+
+static outline *finish_reading(const outline_reader *in)
+{
+    if (in->has_failed)
+        outline_fini(in->side);
+    return in->has_failed ? NULL : in->side;
 }
 
 outline *outline_of_descriptor(const source *text, diagnostics *errors)
 {
-    arena *memory = errors->memory;
-    outline *side = ARENA_NEW(memory, outline);
-    side->by_any_name.memory = memory;
-    outline_reader in = {memory,
-                         errors,
-                         text->path,
-                         "the descriptor",
-                         .types.memory = memory,
-                         .entities.memory = memory};
-    if (!(side->root = outline_parse(text, errors)))
-        return NULL;
-    read_outline(&in, side);
-    if (in.has_failed)
-        outline_fini(side);
-    return in.has_failed ? NULL : side;
+    outline_reader in = start_reading(text->path, errors);
+    read_text(&in, text);
+    return finish_reading(&in);
 }
 
+static void read_part(outline_reader *in, const model *part, buffer *json)
+{
+    buffer_truncate(json, 0);
+    descriptor_add(part, json);
+    if (json->size > UINT32_MAX)
+        arena_exhausted();
+    read_text(in, &(source){.path = in->path, .text = json->bytes, .size = (uint32_t)json->size});
+}
+
+static bool is_within_limit(const model *schema, diagnostics *errors)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < schema->entity_count; i++) {
+        const model_entity *entity = schema->entities[i];
+        count += entity->layout->property_count + entity->layout->method_count;
+        if (count > MAX_FIELDS) {
+            diag_help(diag_error(errors, entity->where,
+                                 "the schema passes diff's limit of %u properties and methods",
+                                 MAX_FIELDS),
+                      "each entity counts all that it has, and so does each prefab");
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The JSON is many times the size of the outline, so it is made an entity at a time. */
 outline *outline_of_model(const model *schema, diagnostics *errors)
 {
+    if (!is_within_limit(schema, errors))
+        return NULL;
+    outline_reader in = start_reading(schema->files[0]->path, errors);
     buffer json = {.memory = errors->memory};
-    descriptor_add(schema, &json);
-    if (json.size > UINT32_MAX)
-        arena_exhausted();
-    source text = {.path = schema->files[0]->path,
-                   .text = buffer_text(&json),
-                   .size = (uint32_t)json.size,
-                   .memory = errors->memory};
-    return outline_of_descriptor(memcpy(ARENA_NEW(errors->memory, source), &text, sizeof text),
-                                 errors);
+    read_part(&in, &(model){.types = schema->types, .type_count = schema->type_count}, &json);
+    for (uint32_t i = 0; i < schema->entity_count && !in.has_failed; i++)
+        read_part(&in, &(model){.entities = &schema->entities[i], .entity_count = 1}, &json);
+    return finish_reading(&in);
 }
 
 void outline_fini(outline *side)
 {
     if (side)
-        cJSON_Delete(side->root);
+        cJSON_Delete(side->kept);
 }

@@ -1,5 +1,5 @@
 /* One side of a diff. It is always read from a descriptor, so that a schema and its descriptor
- * cannot be judged differently. It holds just enough of the runtime's tables to ask evolve.h. */
+ * cannot be judged differently. It keeps only what the diff compares, and little of the JSON. */
 #ifndef DIFF_OUTLINE_H
 #define DIFF_OUTLINE_H
 
@@ -8,12 +8,17 @@
 
 #include <cJSON.h>
 
+/* A member's `default` and an enum member's `value`, or NULL. */
+typedef struct outline_member {
+    const cJSON *initial, *value;
+} outline_member;
+
 /* Every ent_type in an outline is the `rt` of one of these. They have no offsets or defaults. */
 typedef struct outline_type {
     ent_type rt;
     const char *spelling;
-    const char *range;          /* as text, or NULL */
-    const cJSON **member_nodes; /* the descriptor's object for each member */
+    const char *range;             /* as text, or NULL */
+    const outline_member *members; /* beside rt.members */
     uint32_t depth;
 } outline_type;
 
@@ -32,32 +37,44 @@ typedef enum outline_view {
 
 /* A field; or a method, whose type is a struct of its arguments. */
 typedef struct outline_field {
-    ent_property rt;
-    const cJSON *node;
+    const char *name, *was;
+    const ent_type *type;
+    const cJSON *initial, *detail, *threshold; /* `default`, `detail` and `volatile`, or NULL */
     double reach;               /* how far away other clients get it; infinite for all the view */
     uint32_t index[VIEW_COUNT]; /* in each view that has it */
-    const ent_method *call;     /* a method's entry in the client's view, or NULL */
+    uint16_t flags;             /* ENT_PROPERTY_*, or ENT_METHOD_* */
+    bool is_call;               /* a method that clients have */
 } outline_field;
 
 typedef struct outline_fields {
-    ent_layout rt;
-    const outline_field **items; /* beside rt.properties */
+    const outline_field **items;
+    uint32_t count;
 } outline_fields;
 
+/* A flag that a descriptor gives as true or false. A list of them ends with a NULL key. */
+typedef struct outline_switch {
+    const char *key;
+    uint16_t flag;
+} outline_switch;
+
+extern const outline_switch outline_field_switches[], outline_method_switches[];
+
 typedef struct outline_entity {
-    ent_entity_type rt[VIEW_COUNT]; /* each has a layout if the entity is in that view */
+    const char *name, *was;
+    const struct outline_entity *parent;
+    const cJSON *levels;
     outline_fields fields[VIEW_COUNT];
     outline_fields methods[ENT_SIDE_CLIENT + 1];
-    const struct outline_entity *parent;
-    const char *name;
-    const cJSON *node;
+    outline_fields calls[ENT_SIDE_CLIENT + 1]; /* the methods in the client's view */
+    bool is_in[VIEW_COUNT];
+    uint32_t index[VIEW_COUNT];
 } outline_entity;
 
+typedef VEC(const outline_entity *) outline_entities;
+
 typedef struct outline {
-    ent_schema rt[VIEW_COUNT];
-    const outline_entity **entities[VIEW_COUNT]; /* beside rt[view].types */
-    map by_any_name; /* lists of entities, by each name that they have or had */
-    cJSON *root;
+    outline_entities entities[VIEW_COUNT];
+    cJSON *kept; /* owns all the JSON that the rest points to */
 } outline;
 
 /* These return NULL once they have reported an error. The outline lives in `errors->memory`, but
@@ -67,26 +84,20 @@ outline *outline_of_model(const model *schema, diagnostics *errors);
 /* NULL is allowed. */
 void outline_fini(outline *side);
 
-/* The matches of evolve.h, within a view. NULL where there is none, or an argument is NULL. */
-const outline_entity *outline_match_entity(const outline *from, const outline_entity *entity,
-                                           const outline *to, outline_view view);
-const outline_field *outline_match_field(const outline_entity *from, const outline_field *field,
-                                         const outline_entity *to, outline_view view);
-/* The same for the item at `index` of any list of fields or methods. */
-const outline_field *outline_match(const outline_fields *from, uint32_t index,
-                                   const outline_fields *to);
-
 bool outline_is_in(const outline_field *field, outline_view view);
 
 /* ---- Shared by the files that read a descriptor ---- */
 
 typedef struct outline_reader {
     arena *memory;
+    arena *scratch; /* of one descriptor */
+    outline *side;
     diagnostics *errors;
     const char *path;
-    const char *subject; /* what is being read, for errors */
+    const char *subject, *member; /* what is being read, for errors; `member` may be NULL */
     bool has_failed;
-    map types; /* by spelling */
+    map types;   /* by spelling */
+    map limited; /* the types with a range or a step */
     map entities;
 } outline_reader;
 
@@ -104,14 +115,16 @@ static inline const cJSON *outline_key(const cJSON *object, const char *key)
 /* These two fail if the key is missing or of another type, and then give "" and NULL. */
 const char *outline_text(outline_reader *in, const cJSON *object, const char *key);
 const cJSON *outline_list(outline_reader *in, const cJSON *object, const char *key);
+/* A copy of `name` that outlasts the JSON. */
+const char *outline_name(outline_reader *in, const cJSON *object);
+/* Takes a value out of the object, so that it lasts as the outline does. NULL if it is missing. */
+const cJSON *outline_keep(outline_reader *in, const cJSON *object, const char *key);
 /* The list `was`, with spaces between; or NULL. */
 const char *outline_was(outline_reader *in, const cJSON *object);
 /* Whether both are there and equal. The order of an object's keys does not count. */
 bool outline_same(const cJSON *a, const cJSON *b);
 /* A value as compact JSON, cut short if it is long; "none" for NULL or null. */
 const char *outline_show(arena *memory, const cJSON *value);
-
-void outline_index_names(outline *side, const outline_entity *entity);
 
 /* Reads one of `types`. Those that it holds must have been read. */
 void outline_declare_type(outline_reader *in, const cJSON *node);

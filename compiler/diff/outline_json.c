@@ -19,19 +19,29 @@ static size_t string_length(const char *text)
     return length + (text[length] != 0);
 }
 
+static size_t number_length(const char *text)
+{
+    return *text == '-' || (*text >= '0' && *text <= '9') ? strspn(text, "0123456789+-.eE") : 0;
+}
+
 /* cJSON would round a long integer, so each goes in quotes. */
 static const char *quote_long_integers(arena *memory, const char *text)
 {
     buffer quoted = {.memory = memory};
+    const char *copied = text; /* up to here */
     while (*text) {
-        size_t length = *text == '"' ? string_length(text) : strspn(text, "0123456789+-.eE");
+        size_t length = *text == '"' ? string_length(text) : number_length(text);
         bool is_long = length > EXACT_DIGITS && strspn(text, "-0123456789") == length;
-        length += !length;
-        buffer_repeat(&quoted, '"', is_long);
-        buffer_add_bytes(&quoted, text, length);
-        buffer_repeat(&quoted, '"', is_long);
-        text += length;
+        if (is_long) {
+            buffer_add_bytes(&quoted, copied, (size_t)(text - copied));
+            buffer_format(&quoted, "\"%.*s\"", (int)length, text);
+            copied = text + length;
+        }
+        text += length + !length;
     }
+    if (!quoted.size)
+        return copied;
+    buffer_add(&quoted, copied);
     return buffer_text(&quoted);
 }
 
@@ -60,7 +70,8 @@ void outline_fail(outline_reader *in, const char *format, ...)
     va_start(arguments, format);
     const char *cause = arena_vformat(in->memory, format, arguments);
     va_end(arguments);
-    diag_help(diag_error(in->errors, (span){0}, "%s: %s: %s", in->path, in->subject, cause),
+    diag_help(diag_error(in->errors, (span){0}, "%s: %s%s%s: %s", in->path, in->subject,
+                         in->member ? "." : "", in->member ? in->member : "", cause),
               "a descriptor is what 'entdef describe' prints");
 }
 
@@ -79,6 +90,18 @@ const cJSON *outline_list(outline_reader *in, const cJSON *object, const char *k
         return list;
     outline_fail(in, "'%s' is missing, or is not a list", key);
     return NULL;
+}
+
+const char *outline_name(outline_reader *in, const cJSON *object)
+{
+    const char *name = outline_text(in, object, "name");
+    return arena_copy(in->memory, name, strlen(name));
+}
+
+const cJSON *outline_keep(outline_reader *in, const cJSON *object, const char *key)
+{
+    cJSON *value = cJSON_DetachItemFromObjectCaseSensitive((cJSON *)object, key);
+    return value ? json_add(in->side->kept, NULL, value) : NULL;
 }
 
 const char *outline_was(outline_reader *in, const cJSON *object)

@@ -136,7 +136,7 @@ static const outline_type *spelt(outline_reader *in, const char *spelling)
     speller state = {in, spelling, true};
     type = take_type(&state, 0);
     if (state.is_valid && !*state.at)
-        map_add(&in->types, spelling, type);
+        map_add_bytes(&in->types, spelling, strlen(spelling), type);
     else
         outline_fail(in, "'%s' is not a type that it has declared", spelling);
     return type;
@@ -152,7 +152,7 @@ static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kin
         return "";
     }
     const char *text = cJSON_IsString(node) ? node->valuestring
-                                            : arena_format(in->memory, is_float ? "%.17g" : "%.0f",
+                                            : arena_format(in->scratch, is_float ? "%.17g" : "%.0f",
                                                            node->valuedouble);
     if (is_float)
         limit->f = kind == ENT_KIND_F32 ? strtof(text, NULL) : strtod(text, NULL);
@@ -160,7 +160,23 @@ static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kin
         limit->i = strtoll(text, NULL, 10);
     else
         limit->u = strtoull(text, NULL, 10);
-    return is_float && cJSON_IsNumber(node) ? outline_show(in->memory, node) : text;
+    return is_float && cJSON_IsNumber(node) ? outline_show(in->scratch, node) : text;
+}
+
+/* Many fields have one range. */
+static const outline_type *keep_limited(outline_reader *in, const outline_type *bare,
+                                        outline_type draft)
+{
+    uint64_t key[] = {(uintptr_t)bare, draft.rt.flags, draft.rt.min.u, draft.rt.max.u,
+                      (ent_number){.f = draft.rt.step}.u};
+    outline_type *type = map_get_bytes(&in->limited, key, sizeof key);
+    if (!type) {
+        type = ARENA_NEW(in->memory, outline_type);
+        *type = draft;
+        type->range = draft.range ? arena_copy(in->memory, draft.range, strlen(draft.range)) : NULL;
+        map_add_bytes(&in->limited, key, sizeof key, type);
+    }
+    return type;
 }
 
 const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
@@ -173,17 +189,16 @@ const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
         outline_fail(in, "%s cannot have 'range' or 'quantize'", bare->spelling);
         return &bare->rt;
     }
-    outline_type *type = ARENA_NEW(in->memory, outline_type);
-    *type = *bare;
-    type->rt.step = cJSON_IsNumber(step) ? step->valuedouble : 0;
+    outline_type draft = *bare;
+    draft.rt.step = cJSON_IsNumber(step) ? step->valuedouble : 0;
     if (range) {
-        uint8_t kind = type->rt.scalar;
-        const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), kind, &type->rt.min);
-        const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), kind, &type->rt.max);
-        type->rt.flags = ENT_TYPE_RANGED;
-        type->range = arena_format(in->memory, "%s to %s", min, max);
+        uint8_t kind = draft.rt.scalar;
+        const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), kind, &draft.rt.min);
+        const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), kind, &draft.rt.max);
+        draft.rt.flags = ENT_TYPE_RANGED;
+        draft.range = arena_format(in->scratch, "%s to %s", min, max);
     }
-    return &type->rt;
+    return &keep_limited(in, bare, draft)->rt;
 }
 
 static outline_type *read_members(outline_reader *in, uint8_t kind, const char *name,
@@ -192,13 +207,15 @@ static outline_type *read_members(outline_reader *in, uint8_t kind, const char *
     outline_type *type = ARENA_NEW(in->memory, outline_type);
     size_t count = (size_t)cJSON_GetArraySize(list);
     ent_member *members = ARENA_ARRAY(in->memory, ent_member, count + 1);
+    outline_member *details = ARENA_ARRAY(in->memory, outline_member, count);
     *type = (outline_type){.rt = {.kind = kind, .members = members, .name = name},
                            .spelling = name,
-                           .member_nodes = ARENA_ARRAY(in->memory, const cJSON *, count + 1)};
+                           .members = details};
     for (const cJSON *node = list ? list->child : NULL; node; node = node->next) {
         ent_member *member = &members[type->rt.member_count];
-        type->member_nodes[type->rt.member_count++] = node;
-        member->name = outline_text(in, node, "name");
+        details[type->rt.member_count++] =
+            (outline_member){outline_keep(in, node, "default"), outline_keep(in, node, "value")};
+        member->name = outline_name(in, node);
         member->was = outline_was(in, node);
         if (kind == ENT_KIND_STRUCT || (kind == ENT_KIND_VARIANT && outline_key(node, "type")))
             member->type = hold(in, type, outline_type_of(outline_read_type(in, node)));
@@ -208,7 +225,7 @@ static outline_type *read_members(outline_reader *in, uint8_t kind, const char *
 
 void outline_declare_type(outline_reader *in, const cJSON *node)
 {
-    const char *name = outline_text(in, node, "name");
+    const char *name = outline_name(in, node);
     in->subject = name;
     const char *word = outline_text(in, node, "kind");
     uint8_t kind = strcmp(word, "enum") == 0      ? ENT_KIND_ENUM

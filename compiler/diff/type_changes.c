@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 typedef struct walk {
+    diff *whole;
     diff_words *words;
     arena *memory;
     map seen; /* pairs of declared types, each of which is described once */
@@ -25,29 +26,27 @@ static const char *spelling_of(const ent_type *type)
 static void say_member(walk *state, const ent_type *before, const ent_member *had,
                        const ent_type *after, const ent_member *has)
 {
-    const cJSON *old_node = outline_type_of(before)->member_nodes[had - before->members];
-    const cJSON *new_node = outline_type_of(after)->member_nodes[has - after->members];
+    outline_member old = outline_type_of(before)->members[had - before->members];
+    outline_member new = outline_type_of(after)->members[has - after->members];
     const char *name = name_within(state, after, has);
     if (strcmp(had->name, has->name) != 0)
         diff_say(state->words, "%s renamed from %s", name, had->name);
     size_t count = state->words->count;
     say_type(state, arena_format(state->memory, "%s ", name), had->type, has->type);
     if (count == state->words->count)
-        diff_say_key(state->words, arena_format(state->memory, "%s default", name), old_node,
-                     new_node, "default");
-    diff_say_key(state->words, arena_format(state->memory, "%s value", name), old_node, new_node,
-                 "value");
+        diff_say_values(state->words, arena_format(state->memory, "%s default", name), old.initial,
+                        new.initial);
+    diff_say_values(state->words, arena_format(state->memory, "%s value", name), old.value,
+                    new.value);
 }
 
 static void say_members(walk *state, const ent_type *before, const ent_type *after)
 {
     bool *is_heir = ARENA_ARRAY(state->memory, bool, after->member_count + 1);
     const ent_member *removed = NULL;
-    ent_heap heap = {0};
-    ent_names names = {.heap = &heap};
     for (uint32_t i = 0; i < before->member_count; i++) {
-        const ent_member *had = &before->members[i],
-                         *has = ent_match_member(&names, before, had, after);
+        const ent_member *had = &before->members[i];
+        const ent_member *has = diff_match_member(state->whole, before, had, after);
         if (has) {
             is_heir[has - after->members] = true;
             say_member(state, before, had, after, has);
@@ -56,7 +55,6 @@ static void say_members(walk *state, const ent_type *before, const ent_type *aft
             removed = removed ? removed : had;
         }
     }
-    ent_names_clear(&names);
     for (uint32_t i = 0; i < after->member_count; i++) {
         const ent_member *has = &after->members[i];
         if (is_heir[i])
@@ -82,11 +80,14 @@ static void say_within(walk *state, const ent_type *before, const ent_type *afte
             say_within(state, before->item, after->item);
     } else if (before->members && before->kind == after->kind) {
         const ent_type *pair[] = {before, after};
-        if (map_add_bytes(&state->seen, pair, sizeof pair, before))
+        if (map_get_bytes(&state->whole->unchanged, pair, sizeof pair) ||
+            map_add_bytes(&state->seen, pair, sizeof pair, before))
             return;
         if (before->scalar != after->scalar)
             diff_say(state->words, "%s has another integer type", after->name);
         say_members(state, before, after);
+        if (!state->words->count)
+            map_add_bytes(&state->whole->unchanged, pair, sizeof pair, before);
     } else if (before->members && after->members && strcmp(before->name, after->name) == 0) {
         diff_say(state->words, "%s is another kind of type", after->name);
     }
@@ -116,12 +117,13 @@ static void say_type(walk *state, const char *label, const ent_type *before, con
     say_within(state, before, after);
 }
 
-static const diff_words *describe(arena *memory, const ent_type *before, const ent_type *after)
+static const diff_words *describe(diff *whole, const ent_type *before, const ent_type *after)
 {
+    arena *memory = whole->memory;
     diff_words *words = ARENA_NEW(memory, diff_words);
     words->text.memory = memory;
     arena scratch = {0};
-    walk state = {words, &scratch, {.memory = &scratch}};
+    walk state = {whole, words, &scratch, {.memory = &scratch}};
     say_type(&state, "", before, after);
     if (words->hint)
         words->hint = arena_format(memory, "%s", words->hint);
@@ -134,7 +136,7 @@ void diff_say_types(diff *state, diff_words *words, const ent_type *before, cons
     const ent_type *pair[] = {before, after};
     const diff_words *said = map_get_bytes(&state->type_words, pair, sizeof pair);
     if (!said) {
-        said = describe(state->memory, before, after);
+        said = describe(state, before, after);
         map_add_bytes(&state->type_words, pair, sizeof pair, said);
     }
     diff_say_all(words, said);

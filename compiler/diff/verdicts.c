@@ -3,22 +3,6 @@
 
 static const diff_verdict may_clash = {GRADE_REFUSED_IF, "two saved entities hold the same value"};
 
-/* What ent_type_mismatch says. */
-static ent_mismatch mismatch_of(diff *state, const ent_type *from, const ent_type *to)
-{
-    const ent_type *pair[] = {from, to};
-    ent_mismatch *known = map_get_bytes(&state->mismatches, pair, sizeof pair);
-    if (!known) {
-        known = ARENA_NEW(state->memory, ent_mismatch);
-        ent_heap heap = {0};
-        ent_names names = {.heap = &heap};
-        *known = ent_type_mismatch(&names, from, to);
-        ent_names_clear(&names);
-        map_add_bytes(&state->mismatches, pair, sizeof pair, known);
-    }
-    return *known;
-}
-
 /* Such as "[].count: i64 does not fit i32". */
 static const char *explain(const diff *state, const ent_mismatch *mismatch)
 {
@@ -28,17 +12,19 @@ static const char *explain(const diff *state, const ent_mismatch *mismatch)
 
 static bool is_unique(const outline_field *field)
 {
-    return field->rt.flags & ENT_PROPERTY_UNIQUE;
+    return field->flags & ENT_PROPERTY_UNIQUE;
 }
 
 /* A field is unique among the entity that brought it in and all of that one's children. */
-static const char *unique_group(const diff *state, const outline_entity *entity,
+static const char *unique_group(diff *state, const outline_entity *entity,
                                 const outline_field *field)
 {
-    while (entity->parent &&
-           ent_layout_find_property(&entity->parent->fields[VIEW_ALL].rt, field->rt.name))
-        entity = entity->parent;
-    return arena_format(state->memory, "%s.%s", entity->name, field->rt.name);
+    for (const outline_field *each = field; entity->parent; entity = entity->parent) {
+        each = diff_match_field(state, entity, each, entity->parent, VIEW_ALL);
+        if (!each || strcmp(each->name, field->name) != 0)
+            break;
+    }
+    return arena_format(state->memory, "%s.%s", entity->name, field->name);
 }
 
 /* Values that were unique stay so, unless they now share a group with those of another. */
@@ -58,20 +44,20 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
     if (!outline_is_in(field, VIEW_SAVED))
         return (diff_verdict){0};
     const outline_field *heir =
-        outline_match_field(pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
+        diff_match_field(state, pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
     if (!heir)
         return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
-    ent_mismatch mismatch = mismatch_of(state, field->rt.type, heir->rt.type);
+    const ent_mismatch *mismatch = diff_mismatch(state, field->type, heir->type);
     bool clashes = can_clash(state, pair, field, heir);
-    if (mismatch.losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
-    if (mismatch.losses & ENT_LOSS_CHECKED)
+    if (mismatch->losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
+    if (mismatch->losses & ENT_LOSS_CHECKED)
         return (diff_verdict){GRADE_REFUSED_IF,
                               arena_format(state->memory, "a saved value no longer fits (%s)",
-                                           explain(state, &mismatch))};
+                                           explain(state, mismatch))};
     if (clashes)
         return may_clash;
-    if (mismatch.losses)
+    if (mismatch->losses)
         return (diff_verdict){GRADE_STRANDED,
                               "what was removed is kept aside, and no longer loaded"};
     return (diff_verdict){GRADE_ACCEPTED, "every value carries over"};
@@ -79,7 +65,7 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
 
 diff_verdict diff_judge_newly_saved(const outline_field *field)
 {
-    if (is_unique(field) && !cJSON_IsNull(outline_key(field->node, "default")))
+    if (is_unique(field) && !cJSON_IsNull(field->initial))
         return (diff_verdict){GRADE_REFUSED_IF,
                               "two entities are saved, as both would take the default of a @unique "
                               "field; make it optional"};
@@ -92,38 +78,37 @@ diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outl
         return (diff_verdict){0};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
-    ent_mismatch mismatch = mismatch_of(state, sent->rt.type, field->rt.type);
-    if (mismatch.losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+    const ent_mismatch *mismatch = diff_mismatch(state, sent->type, field->type);
+    if (mismatch->losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
     const char *reason = NULL;
-    if (mismatch.losses & ENT_LOSS_RANGE)
+    if (mismatch->losses & ENT_LOSS_RANGE)
         reason = "they may get values outside their range";
-    else if (mismatch.losses & ENT_LOSS_MEMBER)
+    else if (mismatch->losses & ENT_LOSS_MEMBER)
         reason = "a member that they do not know reads as their first";
-    else if (mismatch.losses)
+    else if (mismatch->losses)
         reason = "they skip what they do not know";
     return (diff_verdict){GRADE_ACCEPTED, reason};
 }
 
-diff_verdict diff_judge_call(diff *state, const outline_entity *client, const ent_method *method,
-                             const outline_entity *server)
+diff_verdict diff_judge_call(diff *state, const outline_entity *client, ent_side side,
+                             const outline_field *method, const outline_entity *server)
 {
-    const ent_layout *from = server ? &server->fields[VIEW_CLIENT].rt : &(ent_layout){0};
-    for (uint32_t i = 0; i < from->method_count; i++) {
-        const ent_method *other = &from->methods[i];
-        if (other->side != method->side ||
-            ent_match_method(NULL, from, other, &client->fields[VIEW_CLIENT].rt) != method)
-            continue;
-        ent_mismatch mismatch = ent_method_mismatch(NULL, other, method);
-        if (mismatch.losses & ENT_LOSS_REFUSED)
-            return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
-        bool may_fail = method->side != ENT_SIDE_CLIENT && mismatch.losses & ENT_LOSS_CHECKED;
+    const outline_field *other =
+        server ? diff_match_source(state, &server->calls[side], &client->calls[side],
+                                   method->index[VIEW_CLIENT])
+               : NULL;
+    bool is_to_client = side == ENT_SIDE_CLIENT;
+    if (!other)
         return (diff_verdict){GRADE_ACCEPTED,
-                              may_fail ? "a call whose arguments no longer fit fails" : NULL};
-    }
-    return (diff_verdict){GRADE_ACCEPTED, method->side == ENT_SIDE_CLIENT
-                                              ? "it is never called"
-                                              : "their calls to it fail"};
+                              is_to_client ? "it is never called" : "their calls to it fail"};
+    const ent_mismatch *mismatch = is_to_client ? diff_mismatch(state, other->type, method->type)
+                                                : diff_mismatch(state, method->type, other->type);
+    if (mismatch->losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
+    bool may_fail = !is_to_client && mismatch->losses & ENT_LOSS_CHECKED;
+    return (diff_verdict){GRADE_ACCEPTED,
+                          may_fail ? "a call whose arguments no longer fit fails" : NULL};
 }
 
 static diff_verdict refuse_as(const diff *state, const outline_entity *known, const char *name,
@@ -136,24 +121,26 @@ static diff_verdict refuse_as(const diff *state, const outline_entity *known, co
 diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
 {
     const outline_entity *known = NULL;
-    for (const outline_entity *each = entity; each && each->rt[VIEW_CLIENT].layout && !known;
+    for (const outline_entity *each = entity; each && each->is_in[VIEW_CLIENT] && !known;
          each = each->parent)
-        known = outline_match_entity(state->after, each, state->before, VIEW_CLIENT);
+        known = diff_match_entity(state, state->after, each, VIEW_CLIENT);
     if (!known)
         return (diff_verdict){GRADE_ACCEPTED, "they do not see it"};
     const outline_fields *fields = &entity->fields[VIEW_CLIENT];
-    for (uint32_t i = 0; i < fields->rt.property_count; i++) {
-        const outline_field *had = outline_match(fields, i, &known->fields[VIEW_CLIENT]);
+    for (uint32_t i = 0; i < fields->count; i++) {
+        const outline_field *had = diff_match(state, fields, i, &known->fields[VIEW_CLIENT]);
         diff_verdict verdict =
             had ? diff_judge_sent(state, had, fields->items[i]) : (diff_verdict){0};
         if (had && verdict.grade == GRADE_REFUSED)
-            return refuse_as(state, known, had->rt.name, verdict);
+            return refuse_as(state, known, had->name, verdict);
     }
-    const ent_layout *calls = &known->fields[VIEW_CLIENT].rt;
-    for (uint32_t i = 0; i < calls->method_count; i++) {
-        diff_verdict verdict = diff_judge_call(state, known, &calls->methods[i], entity);
-        if (verdict.grade == GRADE_REFUSED)
-            return refuse_as(state, known, calls->methods[i].name, verdict);
+    for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++) {
+        for (uint32_t i = 0; i < known->calls[side].count; i++) {
+            const outline_field *method = known->calls[side].items[i];
+            diff_verdict verdict = diff_judge_call(state, known, side, method, entity);
+            if (verdict.grade == GRADE_REFUSED)
+                return refuse_as(state, known, method->name, verdict);
+        }
     }
     return (diff_verdict){GRADE_ACCEPTED,
                           arena_format(state->memory, "they show it as %s", known->name)};

@@ -49,8 +49,9 @@ typedef struct symbol {
     bool is_used;
     struct symbol *needed_by; /* while it is active */
     span needed_at;
-    bool is_parent;  /* a declaration names it as one */
-    uint32_t height; /* of its chain of parents, aliases or constants */
+    bool is_parent;         /* a declaration names it as one */
+    uint32_t height;        /* of its chain of parents, aliases or constants */
+    uint32_t lineage_bytes; /* of its ancestors' names */
     const model_type *type;
     model_constant *constant;
     model_levels *levels;
@@ -165,6 +166,9 @@ bool enter_nesting(checker *c, span where);
 
 /* False if the schema is too large. */
 bool spend_members(checker *c, uint64_t count, span where);
+
+/* What that many fields count as, where the path to them in C names ancestors of that size. */
+uint64_t weigh_fields(uint64_t count, uint64_t lineage_bytes);
 
 void spend_on_value(checker *c, const model_value *built, span where);
 void spend_on_type(checker *c, const model_type *type, span where);

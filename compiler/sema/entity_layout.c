@@ -149,14 +149,19 @@ static bool make_room(checker *c, draft *to)
     uint64_t methods = layout->method_count + entity->own.methods.count;
     uint64_t instances = layout->instance_count + entity->instances.count;
     for (size_t i = 0; i < entity->instances.count; i++) {
-        properties += entity->instances.items[i]->instance->component->field_count;
-        methods += entity->instances.items[i]->instance->component->method_count;
+        const checked_component *component =
+            (const checked_component *)entity->instances.items[i]->instance->component;
+        properties += component->model.field_count;
+        methods += component->model.method_count;
+        if (component->lineage_bytes > to->layout->component_lineage_bytes)
+            to->layout->component_lineage_bytes = component->lineage_bytes;
     }
+    uint64_t weight = weigh_fields(properties > instances ? properties : instances,
+                                   c->active->lineage_bytes + to->layout->component_lineage_bytes);
     if (!is_within_member_limit(c, properties, "properties") ||
         !is_within_member_limit(c, methods, "methods") ||
         !is_within_member_limit(c, instances, "components") ||
-        !spend_members(c, methods + (properties > instances ? properties : instances),
-                       entity->model.where))
+        !spend_members(c, methods + weight, entity->model.where))
         return false;
     layout->properties = to->properties =
         extend(c, layout->properties, layout->property_count, properties);
@@ -178,6 +183,7 @@ static checked_layout *inherit_layout(checker *c, const model_entity *entity)
         layout->model = parent->model;
         layout->model.parent = &parent->model;
         layout->is_oversized = parent->is_oversized;
+        layout->component_lineage_bytes = parent->component_lineage_bytes;
         for (size_t i = 0; i < parent->details.count; i++)
             VEC_PUSH(c->memory, layout->details, parent->details.items[i]);
     }

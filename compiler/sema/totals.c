@@ -8,6 +8,7 @@
 #define MAX_TOTAL_TYPES 131072U
 #define MAX_TOTAL_VALUES ((uint64_t)1 << 26)
 #define MAX_TOTAL_BYTES ((uint64_t)256 << 20)
+#define LINEAGE_BYTES_PER_MEMBER 256
 
 /* What these take in memory, where a value that is only pointed to takes one. */
 enum {
@@ -31,6 +32,11 @@ bool spend_members(checker *c, uint64_t count, span where)
         diag_help(diag_error(c->errors, where, SYNTAX_TOO_MANY_MEMBERS, SYNTAX_MAX_TOTAL_MEMBERS),
                   "each component and entity counts what it inherits too; a prefab counts nothing");
     return !c->is_too_large;
+}
+
+uint64_t weigh_fields(uint64_t count, uint64_t lineage_bytes)
+{
+    return count * (1 + lineage_bytes / LINEAGE_BYTES_PER_MEMBER);
 }
 
 static void spend_values(checker *c, uint64_t count, span where)
