@@ -37,9 +37,11 @@ typedef struct diff {
     size_t breaking_count;
     map by_text;
     map unique_groups;
-    map matches;                /* by a pair of lists */
-    map type_words, mismatches; /* by a pair of types, which many fields may share */
-    map unchanged;              /* pairs of declared types */
+    map type_words, enum_words, explanations; /* by a pair of types, which many fields may share */
+    map unchanged;                            /* pairs of declared types */
+    ent_heap heap;
+    ent_names names;       /* of entities and types */
+    ent_names field_names; /* cleared after each entity */
     size_t comparisons;
 } diff;
 
@@ -56,16 +58,12 @@ const outline_entity *diff_match_entity(diff *state, const outline *from,
 const outline_field *diff_match_field(diff *state, const outline_entity *from,
                                       const outline_field *field, const outline_entity *to,
                                       outline_view view);
-const ent_member *diff_match_member(diff *state, const ent_type *from, const ent_member *member,
-                                    const ent_type *to);
 /* The same for the item at `index` of any list of fields or methods. */
 const outline_field *diff_match(diff *state, const outline_fields *from, uint32_t index,
                                 const outline_fields *to);
-/* The other way about: the item of `from` whose match is the one at `index` of `to`. */
-const outline_field *diff_match_source(diff *state, const outline_fields *from,
-                                       const outline_fields *to, uint32_t index);
-/* What ent_type_mismatch says. */
-const ent_mismatch *diff_mismatch(diff *state, const ent_type *from, const ent_type *to);
+/* For each of a client's fields or calls, the one in the server's list that it matches, or NULL. */
+const outline_field **diff_sources(diff *state, arena *memory, const outline_fields *from,
+                                   const outline_fields *to);
 
 /* A change that several entities have in common is listed once. `entity` may be NULL. */
 void diff_add(diff *state, const char *entity, diff_change change);
@@ -101,9 +99,9 @@ void diff_methods(diff *state, const diff_pair *pair);
  */
 diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field);
 diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent);
-/* For a method that old clients have, which the server has in `server`'s view, or lacks. */
-diff_verdict diff_judge_call(diff *state, const outline_entity *client, ent_side side,
-                             const outline_field *method, const outline_entity *server);
+/* For a method that old clients have. `served` is the new one that they take it for, or NULL. */
+diff_verdict diff_judge_call(diff *state, ent_side side, const outline_field *method,
+                             const outline_field *served);
 /* For a field that the entity's saves have no value for. */
 diff_verdict diff_judge_newly_saved(const outline_field *field);
 /* For a new entity that old clients have no match for. */

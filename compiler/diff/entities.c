@@ -151,23 +151,30 @@ static void report_new(diff *state, const pairing *found, const outline_entity *
 const diff *diff_schemas(arena *memory, const outline *before, const outline *after)
 {
     diff *state = ARENA_NEW(memory, diff);
-    *state = (diff){memory,
-                    before,
-                    after,
-                    .by_text.memory = memory,
-                    .unique_groups.memory = memory,
-                    .matches.memory = memory,
-                    .unchanged.memory = memory,
-                    .type_words.memory = memory,
-                    .mismatches.memory = memory};
+    *state = (diff){
+        memory,
+        before,
+        after,
+        .by_text.memory = memory,
+        .unique_groups.memory = memory,
+        .unchanged.memory = memory,
+        .enum_words.memory = memory,
+        .explanations.memory = memory,
+        .type_words.memory = memory,
+    };
+    state->names.heap = state->field_names.heap = &state->heap;
     pairing found = pair_entities(state);
     for (uint32_t i = 0; i < before->entities[VIEW_ALL].count; i++) {
         if (found.pairs[i].after[VIEW_ALL])
             compare_entity(state, &found.pairs[i]);
         else
             report_removed(state, &found, found.pairs[i].before);
+        ent_names_clear(&state->field_names);
     }
-    for (uint32_t i = 0; i < after->entities[VIEW_ALL].count; i++)
+    for (uint32_t i = 0; i < after->entities[VIEW_ALL].count; i++) {
         report_new(state, &found, after->entities[VIEW_ALL].items[i]);
+        ent_names_clear(&state->field_names);
+    }
+    ent_names_clear(&state->names);
     return state;
 }

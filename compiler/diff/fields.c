@@ -5,8 +5,9 @@
 
 /* What the matches of one entity have found, by a field's index among all of its side's. */
 typedef struct ledger {
-    const outline_field **heirs; /* by old field */
-    bool *has_past;              /* by new field */
+    const outline_field **heirs;   /* by old field */
+    const outline_field **sources; /* by old client's field: where it gets it from */
+    bool *has_past;                /* by new field */
     bool *has_saved_past;
     bool *is_hinted;
     outline_fields added; /* those with no past */
@@ -28,7 +29,7 @@ static int likeness(diff *state, const outline_field *removed, const outline_fie
     bool is_same_name = strcmp(bare_name(removed->name), bare_name(added->name)) == 0;
     if (!is_same_type && !is_same_name && !guess.best)
         return 0;
-    if (diff_mismatch(state, removed->type, added->type)->losses & ENT_LOSS_REFUSED)
+    if (ent_type_mismatch(&state->names, removed->type, added->type).losses & ENT_LOSS_REFUSED)
         return 0;
     return 16 * is_same_name + 8 * (guess.best != NULL) + 4 * is_same_type +
            2 * (removed->flags == added->flags) +
@@ -122,16 +123,6 @@ static void judge_arrival(const diff_pair *pair, const ledger *book, const outli
         change->clients = (diff_verdict){GRADE_ACCEPTED, "they skip it"};
 }
 
-/* The new field that old clients get it from. */
-static const outline_field *source_of(diff *state, const diff_pair *pair, const outline_field *had)
-{
-    const outline_entity *server = pair->after[VIEW_CLIENT];
-    if (!server || !outline_is_in(had, VIEW_CLIENT))
-        return NULL;
-    return diff_match_source(state, &server->fields[VIEW_CLIENT],
-                             &pair->before->fields[VIEW_CLIENT], had->index[VIEW_CLIENT]);
-}
-
 static void compare_field(diff *state, const diff_pair *pair, const ledger *book,
                           const outline_field *had)
 {
@@ -140,7 +131,9 @@ static void compare_field(diff *state, const diff_pair *pair, const ledger *book
     diff_change change = {
         .subject = has ? has->name : had->name,
         .saves = diff_judge_saved(state, pair, had),
-        .clients = diff_judge_sent(state, had, source_of(state, pair, had)),
+        .clients = diff_judge_sent(
+            state, had,
+            outline_is_in(had, VIEW_CLIENT) ? book->sources[had->index[VIEW_CLIENT]] : NULL),
     };
     if (has) {
         say_field(state, &words, had, has);
@@ -158,12 +151,21 @@ static void compare_field(diff *state, const diff_pair *pair, const ledger *book
     diff_add(state, pair->after[VIEW_ALL]->name, change);
 }
 
+/* What old clients are served as this entity; one with nothing in it if there is none. */
+static const outline_entity *server_of(const diff_pair *pair)
+{
+    static const outline_entity none;
+    return pair->after[VIEW_CLIENT] ? pair->after[VIEW_CLIENT] : &none;
+}
+
 static ledger match_fields(diff *state, arena *scratch, const diff_pair *pair)
 {
     const outline_entity *before = pair->before, *after = pair->after[VIEW_ALL];
     uint32_t old_count = before->fields[VIEW_ALL].count;
     uint32_t new_count = after->fields[VIEW_ALL].count;
     ledger book = {ARENA_ARRAY(scratch, const outline_field *, old_count),
+                   diff_sources(state, scratch, &server_of(pair)->fields[VIEW_CLIENT],
+                                &before->fields[VIEW_CLIENT]),
                    ARENA_ARRAY(scratch, bool, new_count),
                    ARENA_ARRAY(scratch, bool, new_count),
                    ARENA_ARRAY(scratch, bool, new_count),
@@ -206,7 +208,8 @@ void diff_fields(diff *state, const diff_pair *pair)
 /* ---- Methods ---- */
 
 static void compare_method(diff *state, const diff_pair *pair, ent_side side,
-                           const outline_field *had, const outline_field *has)
+                           const outline_field *had, const outline_field *has,
+                           const outline_field *served)
 {
     diff_words words = {.text.memory = state->memory};
     diff_change change = {0};
@@ -225,7 +228,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     change.what = buffer_text(&words.text);
     change.hint = words.hint;
     if (had && had->is_call)
-        change.clients = diff_judge_call(state, pair->before, side, had, pair->after[VIEW_CLIENT]);
+        change.clients = diff_judge_call(state, side, had, served);
     else if (has && has->is_call)
         change.clients = (diff_verdict){GRADE_ACCEPTED, "they do not have it"};
     diff_add(state, pair->after[VIEW_ALL]->name, change);
@@ -236,16 +239,19 @@ void diff_methods(diff *state, const diff_pair *pair)
     for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++) {
         const outline_fields *before = &pair->before->methods[side];
         const outline_fields *after = &pair->after[VIEW_ALL]->methods[side];
-        bool *has_past = ARENA_ARRAY(state->memory, bool, after->count + 1);
+        bool *has_past = ARENA_ARRAY(state->memory, bool, after->count);
+        const outline_field **served = diff_sources(
+            state, state->memory, &server_of(pair)->calls[side], &pair->before->calls[side]);
         for (uint32_t i = 0; i < before->count; i++) {
-            const outline_field *has = diff_match(state, before, i, after);
+            const outline_field *had = before->items[i], *has = diff_match(state, before, i, after);
             if (has)
                 has_past[has->index[VIEW_ALL]] = true;
-            compare_method(state, pair, side, before->items[i], has);
+            compare_method(state, pair, side, had, has,
+                           had->is_call ? served[had->index[VIEW_CLIENT]] : NULL);
         }
         for (uint32_t i = 0; i < after->count; i++) {
             if (!has_past[i])
-                compare_method(state, pair, side, NULL, after->items[i]);
+                compare_method(state, pair, side, NULL, after->items[i], NULL);
         }
     }
 }

@@ -46,7 +46,7 @@ static void say_members(walk *state, const ent_type *before, const ent_type *aft
     const ent_member *removed = NULL;
     for (uint32_t i = 0; i < before->member_count; i++) {
         const ent_member *had = &before->members[i];
-        const ent_member *has = diff_match_member(state->whole, before, had, after);
+        const ent_member *has = ent_match_member(&state->whole->names, before, had, after);
         if (has) {
             is_heir[has - after->members] = true;
             say_member(state, before, had, after, has);
@@ -67,6 +67,26 @@ static void say_members(walk *state, const ent_type *before, const ent_type *aft
     }
 }
 
+/* What `say` says of two types, which is worked out once. */
+static const diff_words *words_of(diff *whole, map *known,
+                                  void (*say)(walk *, const ent_type *, const ent_type *),
+                                  const ent_type *before, const ent_type *after)
+{
+    const ent_type *pair[] = {before, after};
+    diff_words *words = map_get_bytes(known, pair, sizeof pair);
+    if (words)
+        return words;
+    words = ARENA_NEW(whole->memory, diff_words);
+    words->text.memory = whole->memory;
+    arena scratch = {0};
+    say(&(walk){whole, words, &scratch, {.memory = &scratch}}, before, after);
+    if (words->hint)
+        words->hint = arena_format(whole->memory, "%s", words->hint);
+    arena_fini(&scratch);
+    map_add_bytes(known, pair, sizeof pair, words);
+    return words;
+}
+
 /* Follows containers down to the declared types in them, whose changes no spelling shows. */
 static void say_within(walk *state, const ent_type *before, const ent_type *after)
 {
@@ -85,7 +105,11 @@ static void say_within(walk *state, const ent_type *before, const ent_type *afte
             return;
         if (before->scalar != after->scalar)
             diff_say(state->words, "%s has another integer type", after->name);
-        say_members(state, before, after);
+        if (before->kind == ENT_KIND_ENUM)
+            diff_say_all(state->words, words_of(state->whole, &state->whole->enum_words,
+                                                say_members, before, after));
+        else
+            say_members(state, before, after);
         if (!state->words->count)
             map_add_bytes(&state->whole->unchanged, pair, sizeof pair, before);
     } else if (before->members && after->members && strcmp(before->name, after->name) == 0) {
@@ -117,27 +141,12 @@ static void say_type(walk *state, const char *label, const ent_type *before, con
     say_within(state, before, after);
 }
 
-static const diff_words *describe(diff *whole, const ent_type *before, const ent_type *after)
+static void say_whole(walk *state, const ent_type *before, const ent_type *after)
 {
-    arena *memory = whole->memory;
-    diff_words *words = ARENA_NEW(memory, diff_words);
-    words->text.memory = memory;
-    arena scratch = {0};
-    walk state = {whole, words, &scratch, {.memory = &scratch}};
-    say_type(&state, "", before, after);
-    if (words->hint)
-        words->hint = arena_format(memory, "%s", words->hint);
-    arena_fini(&scratch);
-    return words;
+    say_type(state, "", before, after);
 }
 
 void diff_say_types(diff *state, diff_words *words, const ent_type *before, const ent_type *after)
 {
-    const ent_type *pair[] = {before, after};
-    const diff_words *said = map_get_bytes(&state->type_words, pair, sizeof pair);
-    if (!said) {
-        said = describe(state, before, after);
-        map_add_bytes(&state->type_words, pair, sizeof pair, said);
-    }
-    diff_say_all(words, said);
+    diff_say_all(words, words_of(state, &state->type_words, say_whole, before, after));
 }

@@ -10,6 +10,21 @@ static const char *explain(const diff *state, const ent_mismatch *mismatch)
                         mismatch->reason);
 }
 
+/* Names that have met a type before know its losses, but no longer where the lesser ones are. */
+static const char *explain_afresh(diff *state, const ent_type *from, const ent_type *to)
+{
+    const ent_type *pair[] = {from, to};
+    const char *words = map_get_bytes(&state->explanations, pair, sizeof pair);
+    if (!words) {
+        ent_names names = {.heap = &state->heap};
+        ent_mismatch mismatch = ent_type_mismatch(&names, from, to);
+        ent_names_clear(&names);
+        words = explain(state, &mismatch);
+        map_add_bytes(&state->explanations, pair, sizeof pair, words);
+    }
+    return words;
+}
+
 static bool is_unique(const outline_field *field)
 {
     return field->flags & ENT_PROPERTY_UNIQUE;
@@ -47,17 +62,17 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
         diff_match_field(state, pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
     if (!heir)
         return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
-    const ent_mismatch *mismatch = diff_mismatch(state, field->type, heir->type);
+    ent_mismatch mismatch = ent_type_mismatch(&state->names, field->type, heir->type);
     bool clashes = can_clash(state, pair, field, heir);
-    if (mismatch->losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
-    if (mismatch->losses & ENT_LOSS_CHECKED)
+    if (mismatch.losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+    if (mismatch.losses & ENT_LOSS_CHECKED)
         return (diff_verdict){GRADE_REFUSED_IF,
                               arena_format(state->memory, "a saved value no longer fits (%s)",
-                                           explain(state, mismatch))};
+                                           explain_afresh(state, field->type, heir->type))};
     if (clashes)
         return may_clash;
-    if (mismatch->losses)
+    if (mismatch.losses)
         return (diff_verdict){GRADE_STRANDED,
                               "what was removed is kept aside, and no longer loaded"};
     return (diff_verdict){GRADE_ACCEPTED, "every value carries over"};
@@ -78,35 +93,32 @@ diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outl
         return (diff_verdict){0};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
-    const ent_mismatch *mismatch = diff_mismatch(state, sent->type, field->type);
-    if (mismatch->losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
+    ent_mismatch mismatch = ent_type_mismatch(&state->names, sent->type, field->type);
+    if (mismatch.losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
     const char *reason = NULL;
-    if (mismatch->losses & ENT_LOSS_RANGE)
+    if (mismatch.losses & ENT_LOSS_RANGE)
         reason = "they may get values outside their range";
-    else if (mismatch->losses & ENT_LOSS_MEMBER)
+    else if (mismatch.losses & ENT_LOSS_MEMBER)
         reason = "a member that they do not know reads as their first";
-    else if (mismatch->losses)
+    else if (mismatch.losses)
         reason = "they skip what they do not know";
     return (diff_verdict){GRADE_ACCEPTED, reason};
 }
 
-diff_verdict diff_judge_call(diff *state, const outline_entity *client, ent_side side,
-                             const outline_field *method, const outline_entity *server)
+diff_verdict diff_judge_call(diff *state, ent_side side, const outline_field *method,
+                             const outline_field *served)
 {
-    const outline_field *other =
-        server ? diff_match_source(state, &server->calls[side], &client->calls[side],
-                                   method->index[VIEW_CLIENT])
-               : NULL;
     bool is_to_client = side == ENT_SIDE_CLIENT;
-    if (!other)
+    if (!served)
         return (diff_verdict){GRADE_ACCEPTED,
                               is_to_client ? "it is never called" : "their calls to it fail"};
-    const ent_mismatch *mismatch = is_to_client ? diff_mismatch(state, other->type, method->type)
-                                                : diff_mismatch(state, method->type, other->type);
-    if (mismatch->losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, mismatch)};
-    bool may_fail = !is_to_client && mismatch->losses & ENT_LOSS_CHECKED;
+    ent_mismatch mismatch = ent_method_mismatch(
+        &state->names, &(ent_method){.arguments = served->type, .side = (uint8_t)side},
+        &(ent_method){.arguments = method->type, .side = (uint8_t)side});
+    if (mismatch.losses & ENT_LOSS_REFUSED)
+        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+    bool may_fail = !is_to_client && mismatch.losses & ENT_LOSS_CHECKED;
     return (diff_verdict){GRADE_ACCEPTED,
                           may_fail ? "a call whose arguments no longer fit fails" : NULL};
 }
@@ -135,9 +147,11 @@ diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
             return refuse_as(state, known, had->name, verdict);
     }
     for (ent_side side = 0; side <= ENT_SIDE_CLIENT; side++) {
+        const outline_field **served =
+            diff_sources(state, state->memory, &entity->calls[side], &known->calls[side]);
         for (uint32_t i = 0; i < known->calls[side].count; i++) {
             const outline_field *method = known->calls[side].items[i];
-            diff_verdict verdict = diff_judge_call(state, known, side, method, entity);
+            diff_verdict verdict = diff_judge_call(state, side, method, served[i]);
             if (verdict.grade == GRADE_REFUSED)
                 return refuse_as(state, known, method->name, verdict);
         }

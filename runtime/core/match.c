@@ -59,7 +59,7 @@ static uint32_t find_kin(ent_names *names, const ent_roster *home, uint32_t inde
     return search.best;
 }
 
-static uint32_t match(ent_names *names, ent_roster from, uint32_t index, ent_roster to)
+uint32_t ent_match(ent_names *names, ent_roster from, uint32_t index, ent_roster to)
 {
     const char *name = name_at(&from, index);
     /* Most things stay where they were. */
@@ -87,8 +87,8 @@ const ent_entity_type *ent_match_entity_type(ent_names *names, const ent_schema 
     ent_roster had = {entity_type_naming, from_schema->types, from_schema->type_count, 0};
     if (ent_names_find(names, &had, from->name, false) != from->index)
         return NULL;
-    uint32_t found = match(names, had, from->index,
-                           (ent_roster){entity_type_naming, to->types, to->type_count, 0});
+    uint32_t found = ent_match(names, had, from->index,
+                               (ent_roster){entity_type_naming, to->types, to->type_count, 0});
     return found < to->type_count ? to->types[found] : NULL;
 }
 
@@ -96,16 +96,16 @@ const ent_property *ent_match_property(ent_names *names, const ent_layout *from_
                                        const ent_property *from, const ent_layout *to)
 {
     uint32_t found =
-        match(names, ent_roster_of_properties(from_layout),
-              (uint32_t)(from - from_layout->properties), ent_roster_of_properties(to));
+        ent_match(names, ent_roster_of_properties(from_layout),
+                  (uint32_t)(from - from_layout->properties), ent_roster_of_properties(to));
     return found < to->property_count ? &to->properties[found] : NULL;
 }
 
 const ent_member *ent_match_member(ent_names *names, const ent_type *from_type,
                                    const ent_member *from, const ent_type *to)
 {
-    uint32_t found = match(names, ent_roster_of_members(from_type),
-                           (uint32_t)(from - from_type->members), ent_roster_of_members(to));
+    uint32_t found = ent_match(names, ent_roster_of_members(from_type),
+                               (uint32_t)(from - from_type->members), ent_roster_of_members(to));
     return found < to->member_count ? &to->members[found] : NULL;
 }
 
@@ -120,6 +120,6 @@ const ent_method *ent_match_method(ent_names *names, const ent_layout *from_layo
 {
     ent_roster had = {method_naming, from_layout->methods, from_layout->method_count, from->side};
     ent_roster has = {method_naming, to->methods, to->method_count, from->side};
-    uint32_t found = match(names, had, (uint32_t)(from - from_layout->methods), has);
+    uint32_t found = ent_match(names, had, (uint32_t)(from - from_layout->methods), has);
     return found < to->method_count ? &to->methods[found] : NULL;
 }

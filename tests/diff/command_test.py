@@ -69,6 +69,21 @@ def test_following_a_hint_mends_the_change():
     entdef("diff", "old.def", write("new.def", new.format("@was(A.y)", "@was(C.x)")))
 
 
+def test_changes_to_types_and_methods_are_put_in_words():
+    field = "@entity A { x: T @all_clients }"
+    for old, new, said in [
+        ("@enum T: u8 { a }" + field, "@enum T: u16 { a }" + field, "T has another integer type"),
+        ("@enum T { a }" + field, "@variant T { a }" + field, "T is another kind of type"),
+        ("@enum T { a }" + field, "@enum T { a, " + ", ".join("bcdefghijklmno") + "}" + field,
+         "T.m added; and more\n"),
+        ("@entity A { @method m() @cell }", "@entity A { @method m() @cell @exposed @unreliable }",
+         "exposed false -> true; unreliable false -> true"),
+    ]:
+        done = subprocess.run([ENTDEF, "diff", write("old.def", old), write("new.def", new)],
+                              capture_output=True, encoding="utf-8")
+        assert said in done.stdout, done.stdout
+
+
 def test_a_bad_side_is_named():
     good = entdef("describe", BEFORE).stdout
     for text, words in [
@@ -80,6 +95,8 @@ def test_a_bad_side_is_named():
         (good.replace("list<Stack, 24>", "list<" * 9999), "is not a type"),
         (good.replace('"own_client"', '"mine"'), "Player.coins: 'mine' is no audience"),
         (good.replace('"parent": "Fighter"', '"parent": "Player"'), "does not come before it"),
+        (good.replace('"side":"cell"', '"side":"far"'), "'far' is no side"),
+        (good.replace('"kind": "enum"', '"kind": "set"'), "'set' is no kind of type"),
         ("@entity A { x: u9 }", "bad:1:16: error"),
     ]:
         done = entdef("diff", write("bad", text), BEFORE, status=1)

@@ -83,6 +83,13 @@ def test_a_constant_that_is_built_for_many_types():
             + each("@struct T% { a: optional<list<S, 1000%>> = C }", 999), "values in all")
 
 
+def test_fields_behind_many_long_names():
+    name = "x" * 200
+    for kind in ["@entity", "@component"]:
+        refused(f"{kind} {name}0 {{ {each('f%: u8', 4000)} }}"
+                + each(f"{kind} {name}%({name}^) {{ a%: u8 }}", 60), "limit of 524288")
+
+
 def test_large_blocks_that_are_used_many_times():
     phrase = "256 MiB in all"
     refused(each("@entity E% { a: str<1000000> }", 2000), phrase)
@@ -214,6 +221,20 @@ def test_a_diff_of_long_schemas():
     write("old.def", shared + each(f"@entity A% {{ a: N{SEEN} }}", 5000))
     write("new.def", shared + each(f"@entity B% @was(A%) {{ a: N{SEEN} }}", 5000))
     bounded("diff", "old.def", "new.def")
+
+
+def test_a_diff_of_many_renames():
+    def schema(members, fields):
+        return (f"@enum N {{ {each(members, 30000)} }} @entity E {{ {each(fields + SEEN, 4096)} }}"
+                + each("@struct S% { a: N }", 2000) + f"@entity U {{ {each('u%: S%', 2000)} }}")
+    bounded("diff", write("old.def", schema("m%", "f%: N")),
+            write("new.def", schema("n% @was(m%)", "g%: N @was(f%)")))
+
+
+def test_a_diff_of_too_many_fields():
+    write("game.def", f"@entity E {{ {each('f%: u8', 4096)} }}" + each("@entity P%(E) {}", 1024))
+    errors = bounded("diff", "game.def", "game.def", status=1)
+    assert len(errors) == 1 and "diff's limit of 4194304" in errors[0]
 
 
 def test_an_import_that_leaves_much_out():
