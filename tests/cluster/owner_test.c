@@ -112,6 +112,25 @@ START_TEST(the_last_owner_gets_nothing_more_though_the_base_has_not_ticked)
 }
 END_TEST
 
+/* A call that passes through the base has the view move before the base has ticked. */
+START_TEST(the_next_owner_never_sees_what_the_base_removed_first)
+{
+    handover self = begin(WEST);
+    ent_text letter = ent_text_of("private");
+    ck_assert_ok(ent_map_put(ent_edit_named(self.base, "mail"), &(uint16_t){1}, &letter));
+    mesh_play(self.net, 2);
+    ck_assert_ok(ent_map_remove(ent_edit_named(self.base, "mail"), &(uint16_t){1}));
+    hand_over(&self);
+    self.net->nodes[BASE].is_stalled = true;
+    ck_assert_ok(call_id(self.net->nodes[EAST].world, self.id, "poke", 1));
+    mesh_play(self.net, 4);
+    const ent_entity *own = ent_replica_owned(self.second->replica);
+    ck_assert(own && same_values(self.base, own, ENT_PROPERTY_OWNER));
+    self.net->nodes[BASE].is_stalled = false;
+    finish(&self, "w:poke(1)");
+}
+END_TEST
+
 START_TEST(an_owner_who_returns_within_a_tick_has_a_view_again)
 {
     handover self = begin(WEST);
@@ -136,6 +155,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, so_is_one_that_a_migrating_cell_holds, 0, 2);
     tcase_add_test(tests, the_last_owners_call_is_not_answered_to_the_next);
     tcase_add_test(tests, the_last_owner_gets_nothing_more_though_the_base_has_not_ticked);
+    tcase_add_test(tests, the_next_owner_never_sees_what_the_base_removed_first);
     tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
     suite_add_tcase(suite, tests);
     return suite;
