@@ -5,7 +5,9 @@
 #include "tie.h"
 
 enum {
-    MAX_HELD_CLIENT_BYTES = 1 << 20 /* for each entity, so that no client crowds out another */
+    /* Each client has this much less room than the servers, and its own, so none crowds out
+     * another. */
+    CLIENT_ROOM_DIVISOR = 16
 };
 
 static const ent_method *method_of(const ent_cluster *cluster, const ent_letter *letter)
@@ -42,10 +44,11 @@ void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status wh
 /* Unreliable calls leave half the room to those that may not be dropped. */
 static bool has_room(const ent_cluster *cluster, const ent_held *held, const ent_letter *letter)
 {
-    size_t parts = method_of(cluster, letter)->flags & ENT_METHOD_UNRELIABLE ? 2 : 1;
-    return letter->flags & ENT_LETTER_FROM_CLIENT
-               ? held->client_bytes < MAX_HELD_CLIENT_BYTES / parts
-               : cluster->held_bytes < ent_cluster_call_room(cluster) / parts;
+    size_t room = ent_cluster_call_room(cluster);
+    if (method_of(cluster, letter)->flags & ENT_METHOD_UNRELIABLE)
+        room /= 2;
+    return letter->flags & ENT_LETTER_FROM_CLIENT ? held->client_bytes < room / CLIENT_ROOM_DIVISOR
+                                                  : cluster->held_bytes < room;
 }
 
 static void hold(ent_cluster *cluster, ent_held *held, const ent_letter *letter,

@@ -87,6 +87,47 @@ START_TEST(a_client_is_stopped_only_for_a_call_that_it_misses)
 }
 END_TEST
 
+START_TEST(a_clients_room_follows_the_links_so_that_it_cannot_break_one)
+{
+    mesh *net = start();
+    ent_id id = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1000}, NULL);
+    mesh_play(net, 5);
+    net->is_held[WEST][EAST] = true;
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
+    for (uint32_t n = 1; n <= 1000; n++)
+        ck_assert_ok(call_one(ent_replica_owned(peer->replica), "order", n));
+    net->expects_failures = true;
+    mesh_play(net, 4);
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_LIMIT);
+    net->is_held[WEST][EAST] = false;
+    mesh_play(net, 3);
+    ck_assert_uint_eq(mesh_writer(net, id), EAST);
+    ck_assert_uint_eq(heard, QUEUED_BYTES / 64 / CALL_BYTES + 1);
+    mesh_stop(net);
+}
+END_TEST
+
+/* The base sends itself its own fields, which have grown too large for one message. */
+START_TEST(a_cell_that_cannot_be_activated_at_home_is_lost_by_name)
+{
+    mesh *net = start();
+    ent_id id = mesh_hero(net, WEST);
+    ent_text letter = ent_text_of(rig_text(net->rig, 'x', QUEUED_BYTES / 4));
+    for (uint16_t key = 0; key < 5; key++) {
+        mesh_play(net, 2);
+        ck_assert_ok(ent_map_put(ent_edit_named(mesh_find(net, BASE, id), "mail"), &key, &letter));
+    }
+    mesh_play(net, 2);
+    mesh_take_story(net);
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), BASE));
+    mesh_play(net, TIMEOUT_TICKS + 2);
+    mesh_expect(net, "w:depart w:ghost b:gone(past a limit) w:unghost");
+    ck_assert_uint_eq(mesh_writer(net, id), BASE);
+    mesh_stop(net);
+}
+END_TEST
+
 /* A short stall loses nothing, and a long one costs the sender its link. */
 START_TEST(a_process_that_reads_and_never_ticks_takes_only_so_much)
 {
@@ -189,6 +230,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("limits");
     tcase_add_loop_test(tests, calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so, 0, 2);
     tcase_add_test(tests, a_client_is_stopped_only_for_a_call_that_it_misses);
+    tcase_add_test(tests, a_clients_room_follows_the_links_so_that_it_cannot_break_one);
+    tcase_add_test(tests, a_cell_that_cannot_be_activated_at_home_is_lost_by_name);
     tcase_add_loop_test(tests, a_process_that_reads_and_never_ticks_takes_only_so_much, 0, 2);
     tcase_add_test(tests, the_calls_to_all_that_are_kept_are_bounded);
     tcase_add_loop_test(tests, a_client_that_moves_has_every_call_to_all_or_is_stopped, 0, 2);

@@ -123,6 +123,25 @@ START_TEST(a_client_cannot_fill_a_link_while_its_cell_is_held_up)
 }
 END_TEST
 
+START_TEST(a_cell_that_wakes_to_a_ghost_of_its_successor_ends)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 2);
+    net->nodes[WEST].is_paused = net->is_cut[BASE][WEST] = true;
+    mesh_play(net, 2 * TIMEOUT_TICKS + 3);
+    ck_assert_ok(ent_entity_create_cell(mesh_find(net, BASE, id), EAST));
+    mesh_play(net, 1);
+    mesh_take_story(net);
+    net->nodes[WEST].is_paused = false;
+    ck_assert_ok(mesh_ghosts(mesh_find(net, EAST, id), WEST, 0));
+    mesh_play(net, 3);
+    mesh_expect(net, "w:destroy w:ghost");
+    ck_assert_uint_eq(mesh_writer(net, id), EAST);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("race");
@@ -134,6 +153,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, rewinding_ends_the_cells_and_ghosts_of_what_it_removes);
     tcase_add_test(tests, a_client_that_reads_nothing_while_it_migrates_is_stopped);
     tcase_add_test(tests, a_client_cannot_fill_a_link_while_its_cell_is_held_up);
+    tcase_add_test(tests, a_cell_that_wakes_to_a_ghost_of_its_successor_ends);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -179,6 +179,8 @@ START_TEST(what_a_client_may_not_call_never_leaves_the_base)
     mesh_expect(net, "w:order(4) w:order(5)");
 
     /* Nor can it fill the link to the cell with answers, or break it with bad ones. */
+    ck_assert_status(ent_witness_receive(peer->witness, (uint8_t[1000]){20}, 1000),
+                     ENT_ERR_MALFORMED);
     ent_status status = ENT_OK;
     for (int i = 0; i < 100000 && !status; i++)
         status = ent_witness_receive(peer->witness, (uint8_t[]){20, 200, 200, 200}, 4);
