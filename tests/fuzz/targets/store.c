@@ -58,6 +58,21 @@ static ent_status vault_close(vault self)
 
 /* ---- SQL ---- */
 
+static int keep_unsynced(void *context, int action, const char *name, const char *value,
+                         const char *database, const char *trigger)
+{
+    (void)context, (void)value, (void)database, (void)trigger;
+    return action == SQLITE_PRAGMA && strcmp(name, "synchronous") == 0 ? SQLITE_IGNORE : SQLITE_OK;
+}
+
+/* For every connection, the store's too. Most of a run would otherwise be a wait for the disk. */
+static int never_sync(sqlite3 *db, char **message, const sqlite3_api_routines *api)
+{
+    (void)message, (void)api;
+    sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL); /* fails if it is locked */
+    return sqlite3_set_authorizer(db, keep_unsynced, NULL);
+}
+
 static sqlite3 *connect_to(const char *path)
 {
     sqlite3 *db;
@@ -117,6 +132,7 @@ static void make_original(void)
 {
     if (original.file.size)
         return;
+    sqlite3_auto_extension((void (*)(void))never_sync);
     const char *path = arena_format(&original.memory, "%s/game.db", scratch_folder());
     fill(path, true);
     fill(path, false);
