@@ -146,7 +146,8 @@ const char *ent_store_message(const ent_store *store)
     return store->reader.error.message;
 }
 
-ent_status ent_store_saved_type(ent_store *store, ent_id id, const ent_saved_type **type)
+/* The type under which the database holds the id, or NULL. */
+static ent_status read_saved_type(ent_store *store, ent_id id, const ent_saved_type **type)
 {
     const ent_catalog *catalog = &store->catalog;
     ent_status status = ENT_OK;
@@ -159,7 +160,7 @@ ent_status ent_store_saved_type(ent_store *store, ent_id id, const ent_saved_typ
 /* Whether the database has the id: as an entity of `*type`, or with that NULL in entdef_kept. */
 static ent_status look_up(ent_store *store, ent_id id, const ent_saved_type **type, bool *is_saved)
 {
-    ent_status status = ent_store_saved_type(store, id, type);
+    ent_status status = read_saved_type(store, id, type);
     *is_saved = *type != NULL;
     return status || *is_saved ? status : ent_kept_has(&store->reader, id, is_saved);
 }

@@ -100,9 +100,6 @@ ent_status ent_store_catch_up(ent_store *store);
 /* The record of an id, or NULL, once any destruction of its entity in this tick has been noted. */
 ent_status ent_store_record_of(ent_store *store, ent_id id, ent_record **record);
 
-/* The type under which the database holds the id, or NULL. */
-ent_status ent_store_saved_type(ent_store *store, ent_id id, const ent_saved_type **type);
-
 /* A save of all that is pending, which leaves the database with that next id. */
 ent_status ent_store_save_with(ent_store *store, ent_id next_id);
 

@@ -1,6 +1,7 @@
 /* What only a server can do: go away, lose an answer, warn, ask for a password, and be far off. */
 #include "vault.h"
 
+#include <libpq-fe.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -228,6 +229,18 @@ START_TEST(a_database_that_will_not_do_is_named)
 }
 END_TEST
 
+START_TEST(a_database_in_another_encoding_is_refused)
+{
+    vault *db = vault_start(NULL);
+    PGconn *link = PQconnectdb(db->location);
+    PQclear(PQexec(link, "CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1"));
+    PQfinish(link);
+    ck_assert_status(open_with(db, "dbname=latin"), ENT_ERR_ARGUMENT);
+    ck_assert_mentions(db->error.message, "its encoding is LATIN1, and must be UTF8");
+    vault_stop(db);
+}
+END_TEST
+
 START_TEST(each_schema_has_a_store_of_its_own)
 {
     vault *one = vault_start(schema), *other = vault_start(schema);
@@ -357,6 +370,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_save_does_not_wait_for_each_row);
     tcase_add_test(tests, no_message_shows_a_password);
     tcase_add_test(tests, a_database_that_will_not_do_is_named);
+    tcase_add_test(tests, a_database_in_another_encoding_is_refused);
     tcase_add_test(tests, each_schema_has_a_store_of_its_own);
     tcase_add_test(tests, an_idle_store_keeps_its_lock);
     tcase_add_test(tests, a_setting_that_is_too_low_is_named);

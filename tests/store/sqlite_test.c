@@ -81,6 +81,32 @@ START_TEST(a_migration_deletes_nothing_where_foreign_keys_start_on)
 }
 END_TEST
 
+static int shorten_rows(sqlite3 *db, char **message, const sqlite3_api_routines *api)
+{
+    (void)message, (void)api;
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, 10000);
+    return SQLITE_OK;
+}
+
+/* One value is too long to bind, and two are too long together. */
+START_TEST(a_row_that_is_too_large_is_refused_alone)
+{
+    REQUIRE(!sqlite3_auto_extension((void (*)(void))shorten_rows));
+    vault *db = vault_start("@entity Book { a: str @persistent, b: str @persistent }");
+    ent_entity *book = vault_add(db, "Book");
+    vault_add(db, "Book");
+    set_text(book, "a", rig_text(db->game, 'a', _i ? 6000 : 12000));
+    set_text(book, "b", rig_text(db->game, 'b', 6000));
+    ck_assert_status(vault_save(db), ENT_ERR_LIMIT);
+    ck_assert_mentions(ent_store_message(db->store),
+                       "Book 1 was not saved: string or blob too big");
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_id FROM Book"), "2");
+    set_text(book, "a", "");
+    vault_stop(db);
+    sqlite3_reset_auto_extension();
+}
+END_TEST
+
 START_TEST(a_load_does_not_wait_where_caches_are_shared)
 {
     REQUIRE(!sqlite3_enable_shared_cache(1));
@@ -201,6 +227,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_location_is_never_a_uri);
     tcase_add_test(tests, a_database_in_utf16_is_refused);
     tcase_add_test(tests, a_migration_deletes_nothing_where_foreign_keys_start_on);
+    tcase_add_loop_test(tests, a_row_that_is_too_large_is_refused_alone, 0, 2);
     tcase_add_test(tests, a_load_does_not_wait_where_caches_are_shared);
     tcase_add_test(tests, the_log_shrinks_after_a_large_save);
     tcase_add_test(tests, a_row_may_pass_the_usual_limit_of_json);

@@ -443,6 +443,10 @@ START_TEST(format_1_splits_tables_and_cuts_names)
                                          LONG, LONG)
                           : "SELECT xmin, " LONG "a, " LONG "b FROM pg_x"),
         "0|2|1");
+    vault_open(db, NULL);
+    vault_sql(db, "DELETE FROM \"Wide+1\"");
+    ck_assert_status(ent_store_load(db->store, NULL, 1, &(ent_entity *){0}), ENT_ERR_MALFORMED);
+    ck_assert_mentions(ent_store_message(db->store), "no row in the table \"Wide+1\"");
     vault_stop(db);
 }
 END_TEST
