@@ -10,7 +10,8 @@
 static const model *load_schema(const invocation *call, const char *path, const buffer *contents)
 {
     load_request request = command_request(call, &path, 1);
-    request.overlays = &(load_overlay){path, buffer_text(contents), contents->size};
+    request.overlays =
+        &(load_overlay){path_identity(call->memory, path), buffer_text(contents), contents->size};
     request.overlay_count = 1;
     return model_load(&request, call->errors);
 }

@@ -20,11 +20,8 @@ typedef struct lsp_question {
     const cJSON *params;
 } lsp_question;
 
-cJSON *lsp_complete(const lsp_question *question);
-cJSON *lsp_define(const lsp_question *question);
-cJSON *lsp_format(const lsp_question *question);
-cJSON *lsp_hover(const lsp_question *question);
-cJSON *lsp_outline(const lsp_question *question);
+typedef cJSON *lsp_feature(const lsp_question *question);
+lsp_feature lsp_complete, lsp_define, lsp_format, lsp_hover, lsp_outline;
 
 /* At the position that the question names. */
 lsp_cursor lsp_cursor_of(const lsp_question *question);

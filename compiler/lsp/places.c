@@ -11,24 +11,40 @@
 
 #define FILE_SCHEME "file:"
 
+bool place_is_file(const char *uri)
+{
+    return strncasecmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) == 0;
+}
+
+/* The byte that a % stands for there. Zero if it is none, or a NUL, which no path can hold. */
+static char escaped_byte(const char *at)
+{
+    if (at[0] != '%' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
+        return 0;
+    return (char)strtol((char[]){at[1], at[2], 0}, NULL, 16);
+}
+
 const char *place_path_of(arena *memory, const char *uri)
 {
-    if (strncasecmp(uri, FILE_SCHEME, strlen(FILE_SCHEME)) != 0)
+    if (!place_is_file(uri))
         return arena_copy(memory, uri, strlen(uri));
     const char *at = uri + strlen(FILE_SCHEME);
     /* Another machine's name stays, as in the path of a network share. */
     if (strncmp(at, "///", 3) == 0 || strncasecmp(at, "//localhost/", strlen("//localhost/")) == 0)
         at = strchr(at + 2, '/');
-    buffer path = {.memory = memory};
-    while (*at) {
-        bool is_escape =
-            at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        buffer_add_char(&path,
-                        (char)(is_escape ? strtol((char[]){at[1], at[2], 0}, NULL, 16) : at[0]));
-        at += is_escape ? 3 : 1;
+    const char *end = at + strcspn(at, "?#");
+    char *path = arena_text(memory, (size_t)(end - at));
+    for (char *out = path; at < end; out++) {
+        *out = escaped_byte(at);
+        if (*out)
+            at += 3;
+        else
+            *out = *at++;
     }
-    const char *text = buffer_text(&path);
-    return *text == '/' && system_drive_size(text + 1) ? text + 1 : text;
+    if (*path != '/' || !system_drive_size(path + 1))
+        return path;
+    path[1] = (char)toupper((unsigned char)path[1]);
+    return path + 1;
 }
 
 const char *place_uri_of(arena *memory, const char *path)

@@ -5,7 +5,9 @@
 #include "support/json.h"
 #include "support/source.h"
 
-/* A URI that is not a file's, such as that of an unsaved buffer, stands for itself. */
+bool place_is_file(const char *uri);
+/* The same however the URI is escaped, and for either case of a drive letter. A URI that is not a
+ * file's, such as that of an unsaved buffer, stands for itself. */
 const char *place_path_of(arena *memory, const char *uri);
 const char *place_uri_of(arena *memory, const char *path);
 

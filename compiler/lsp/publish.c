@@ -103,7 +103,9 @@ void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *cha
 
     arena_fini(&published->memory);
     *published = (lsp_published){0};
-    for (size_t i = 0; i < p.files.count; i++) {
+    /* What is cleared goes first. It may be a file that has since been opened, under a URI that the
+     * editor spells differently and takes to be the same. */
+    for (size_t i = p.files.count; i-- > 0;) {
         const file_news *news = p.files.items[i];
         if (news->diagnostics->child)
             VEC_PUSH(&published->memory, published->uris,

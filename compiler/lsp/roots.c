@@ -6,67 +6,109 @@
 #include "syntax/lexer.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define DIRECTORIES_SEARCHED 3
 
-static bool imports(const lsp_settings *settings, const char *importer, const char *path)
+/* Each directory is read once, however many documents are in or below it. */
+typedef struct search {
+    arena *memory;
+    const load_request *request;
+    map documents;   /* by path */
+    map directories; /* each a map from an imported file to the text_list of its importers there */
+} search;
+
+static void add_importer(map *importers, const char *imported, const char *importer)
 {
-    struct stat status;
-    if (stat(importer, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
+    text_list *list = map_get(importers, imported);
+    if (!list) {
+        list = ARENA_NEW(importers->memory, text_list);
+        map_add(importers, imported, list);
+    }
+    VEC_PUSH(importers->memory, *list, importer);
+}
+
+/* An open file's text is the editor's, and never the disk's. */
+static void add_imports(const search *s, const char *path, map *importers)
+{
     arena scratch = {0};
     diagnostics ignored;
-    diag_init(&ignored, &scratch);
-    buffer bytes = {.memory = &scratch};
-    if (file_read(importer, SOURCE_MAX_BYTES, &bytes) != 0)
-        buffer_truncate(&bytes, 0);
-    const source *file = source_create(&scratch, importer, buffer_text(&bytes), bytes.size);
-    bool is_found = false;
-    for (token last = lexer_scan(file, 0); last.kind != TOKEN_END && !is_found;) {
+    diag_init(&ignored, s->memory);
+    const lsp_document *open = map_get(&s->documents, path);
+    const source *file = !open ? workspace_read(&scratch, path)
+                         : open->size > SOURCE_MAX_BYTES
+                             ? NULL
+                             : source_create(&scratch, path, open->text, open->size);
+    token last = file ? lexer_scan(file, 0) : (token){.kind = TOKEN_END};
+    while (last.kind != TOKEN_END) {
         token next = lexer_scan(file, last.where.end);
         size_t size;
         if (last.kind == TOKEN_IMPORT && next.kind == TOKEN_STRING && !next.fault) {
-            const char *found = load_find_import(&settings->request, &scratch, importer,
-                                                 token_string(next, &size, &ignored));
-            is_found = found && strcmp(path_identity(&scratch, found), path) == 0;
+            const char *name = token_string(next, &size, &ignored);
+            const char *found = load_find_import(s->request, s->memory, path, name);
+            if (found)
+                add_importer(importers, path_identity(s->memory, found), path);
         }
         last = next;
     }
     arena_fini(&scratch);
-    return is_found;
 }
 
-/* The first by name that is not in `seen`, or NULL. */
-static const char *importer_in(const lsp_settings *settings, const char *directory,
-                               const char *path, const map *seen)
+static const map *importers_in(search *s, const char *directory)
 {
-    text_list names = directory_list(seen->memory, directory);
+    map *importers = map_get(&s->directories, directory);
+    if (importers)
+        return importers;
+    importers = ARENA_NEW(s->memory, map);
+    importers->memory = s->memory;
+    map_add(&s->directories, directory, importers);
+    text_list names = directory_list(s->memory, directory);
     for (size_t i = 0; i < names.count; i++) {
         const char *suffix = strrchr(names.items[i], '.');
-        if (!suffix || strcmp(suffix, ".def") != 0)
-            continue;
-        const char *file =
-            path_identity(seen->memory, path_join(seen->memory, directory, names.items[i]));
-        if (!map_get(seen, file) && imports(settings, file, path))
-            return file;
+        if (suffix && strcmp(suffix, ".def") == 0)
+            add_imports(s,
+                        path_identity(s->memory, path_join(s->memory, directory, names.items[i])),
+                        importers);
+    }
+    return importers;
+}
+
+/* The nearest, and then the first by name, that is not in `seen`; or NULL. */
+static const char *importer_of(search *s, const char *path, const map *seen)
+{
+    const char *directory = path;
+    for (int i = 0; i < DIRECTORIES_SEARCHED; i++) {
+        directory = path_directory(s->memory, directory);
+        const text_list *list = map_get(importers_in(s, directory), path);
+        for (size_t j = 0; list && j < list->count; j++)
+            if (!map_get(seen, list->items[j]))
+                return list->items[j];
     }
     return NULL;
 }
 
-const char *workspace_find_root(const lsp_settings *settings, arena *memory, const char *path)
+static const char *root_of(search *s, const char *path)
 {
-    map seen = {.memory = memory};
+    map seen = {.memory = s->memory};
     for (int depth = 0; depth < ENT_MAX_DEPTH; depth++) {
         map_add(&seen, path, path);
-        const char *directory = path, *importer = NULL;
-        for (int i = 0; i < DIRECTORIES_SEARCHED && !importer; i++) {
-            directory = path_directory(memory, directory);
-            importer = importer_in(settings, directory, path, &seen);
-        }
+        const char *importer = importer_of(s, path, &seen);
         if (!importer)
             break;
         path = importer;
     }
     return path;
+}
+
+void workspace_find_roots(lsp_workspace *space)
+{
+    arena scratch = {0};
+    search s = {&scratch, &space->settings->request, {.memory = &scratch}, {.memory = &scratch}};
+    for (const lsp_document *each = space->documents; each; each = each->next)
+        map_add(&s.documents, each->path, each);
+    for (lsp_document *each = space->documents; each; each = each->next) {
+        const char *root = root_of(&s, each->path);
+        if (!each->root || strcmp(each->root, root) != 0)
+            each->root = arena_copy(&each->memory, root, strlen(root));
+    }
+    arena_fini(&scratch);
 }

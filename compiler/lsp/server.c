@@ -28,7 +28,7 @@ typedef struct server {
 
 static const struct {
     const char *method, *capability;
-    cJSON *(*answer)(const lsp_question *question);
+    lsp_feature *answer;
 } features[] = {
     {"textDocument/completion", NULL, lsp_complete},
     {"textDocument/definition", "definitionProvider", lsp_define},
@@ -84,7 +84,10 @@ static lsp_editor editor_of(const cJSON *params)
     };
     cJSON_ArrayForEach(format, member(member(can, "hover"), "contentFormat"))
     {
-        editor.shows_markdown |= cJSON_IsString(format) && !strcmp(format->valuestring, "markdown");
+        const char *kind = cJSON_IsString(format) ? format->valuestring : "";
+        editor.shows_markdown = strcmp(kind, "markdown") == 0;
+        if (editor.shows_markdown || strcmp(kind, "plaintext") == 0)
+            break; /* they are in the order that it prefers */
     }
     return editor;
 }
@@ -108,23 +111,33 @@ static cJSON *introduction(void)
     return result;
 }
 
-static void answer(server *s, arena *memory, const cJSON *id, const char *method,
+/* A file that the editor has not opened is open for the one question, and gets no diagnostics. */
+static void answer(server *s, arena *memory, const cJSON *id, lsp_feature *feature,
                    const cJSON *params)
 {
-    size_t i = 0;
-    while (i < COUNT_OF(features) && strcmp(features[i].method, method) != 0)
-        i++;
     const char *uri = text_at(member(params, "textDocument"), "uri");
-    const lsp_document *document = uri ? workspace_find(&s->space, uri) : NULL;
-    if (i == COUNT_OF(features))
-        refuse(s, id, METHOD_NOT_FOUND, "entdef does not have this method");
-    else if (!document)
-        refuse(s, id, INVALID_PARAMS, "the request names no open document");
+    bool is_open = uri && workspace_select(&s->space, uri);
+    if (!is_open && !(uri && workspace_open_saved(&s->space, uri))) {
+        refuse(s, id, INVALID_PARAMS, "the request names no open document, and no file");
+        return;
+    }
+    if (is_open)
+        catch_up(s);
     else
-        respond(s, id, "result",
-                document->tree ? features[i].answer(&(lsp_question){memory, s->editor, &s->space,
-                                                                    document, params})
-                               : NULL);
+        workspace_refresh(&s->space);
+    lsp_question question = {memory, s->editor, &s->space, workspace_select(&s->space, uri),
+                             params};
+    respond(s, id, "result", question.document->tree ? feature(&question) : NULL);
+    if (!is_open)
+        workspace_close(&s->space, uri);
+}
+
+static lsp_feature *feature_for(const char *method)
+{
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (strcmp(features[i].method, method) == 0)
+            return features[i].answer;
+    return NULL;
 }
 
 static void take_request(server *s, arena *memory, const cJSON *id, const char *method,
@@ -144,8 +157,10 @@ static void take_request(server *s, arena *memory, const cJSON *id, const char *
     } else if (strcmp(method, "shutdown") == 0) {
         s->is_shut_down = true;
         respond(s, id, "result", NULL);
+    } else if (!feature_for(method)) {
+        refuse(s, id, METHOD_NOT_FOUND, "entdef does not have this method");
     } else {
-        answer(s, memory, id, method, params);
+        answer(s, memory, id, feature_for(method), params);
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void *allocate(size_t size)
 {
@@ -35,7 +36,7 @@ static lsp_analysis *analyse(const lsp_workspace *space, const char *root)
     run->trees_by_path = run->declarations = (map){.memory = memory};
     VEC(load_overlay) overlays = {0};
     for (const lsp_document *each = space->documents; each; each = each->next)
-        VEC_PUSH(memory, overlays, (load_overlay){each->path, each->text, strlen(each->text)});
+        VEC_PUSH(memory, overlays, (load_overlay){each->path, each->text, each->size});
 
     load_request request = space->settings->request;
     request.overlays = overlays.items;
@@ -73,10 +74,12 @@ static const lsp_schema *fresh_schema(lsp_workspace *space, const char *root)
     if (!schema) {
         schema = allocate(sizeof *schema);
         schema->root = arena_copy(&schema->memory, root, strlen(root));
+        schema->is_stale = true;
         schema->next = space->schemas;
         space->schemas = schema;
     }
-    if (schema->is_fresh)
+    schema->is_used = true;
+    if (!schema->is_stale)
         return schema;
     if (schema->latest != schema->valid)
         analysis_destroy(schema->latest);
@@ -85,15 +88,15 @@ static const lsp_schema *fresh_schema(lsp_workspace *space, const char *root)
         analysis_destroy(schema->valid);
         schema->valid = schema->latest;
     }
-    schema->is_fresh = true;
+    schema->is_stale = false;
     return schema;
 }
 
-static void drop_stale_schemas(lsp_workspace *space)
+static void drop_unused_schemas(lsp_workspace *space)
 {
     for (lsp_schema **link = &space->schemas; *link;) {
         lsp_schema *schema = *link;
-        if (schema->is_fresh) {
+        if (schema->is_used) {
             link = &schema->next;
             continue;
         }
@@ -115,74 +118,112 @@ static bool joins(lsp_workspace *space, lsp_document *document, const char *root
 
 void workspace_refresh(lsp_workspace *space)
 {
-    for (lsp_schema *schema = space->schemas; schema; schema = schema->next)
-        schema->is_fresh = false;
+    if (space->has_new_files)
+        workspace_find_roots(space);
+    for (lsp_schema *schema = space->schemas; schema; schema = schema->next) {
+        schema->is_stale |= space->has_new_files;
+        schema->is_used = false;
+    }
     for (lsp_document *each = space->documents; each; each = each->next)
         if (!(space->settings->request.path_count && joins(space, each, "")) &&
             !joins(space, each, each->root))
             joins(space, each, each->path);
-    drop_stale_schemas(space);
-    space->is_stale = false;
+    drop_unused_schemas(space);
+    space->is_stale = space->has_new_files = false;
 }
 
 /* ---- Documents ---- */
 
-lsp_document *workspace_find(const lsp_workspace *space, const char *uri)
-{
-    lsp_document *document = space->documents;
-    while (document && strcmp(document->uri, uri) != 0)
-        document = document->next;
-    return document;
-}
-
-static void find_root(const lsp_workspace *space, lsp_document *document)
+/* The pointer that leads to the document, or else the list's last. */
+static lsp_document **link_to(lsp_workspace *space, const char *uri)
 {
     arena scratch = {0};
-    const char *root = workspace_find_root(space->settings, &scratch, document->path);
-    if (!document->root || strcmp(document->root, root) != 0)
-        document->root = arena_copy(&document->memory, root, strlen(root));
+    const char *uri_path = place_path_of(&scratch, uri);
+    lsp_document **link = &space->documents;
+    while (*link && strcmp((*link)->uri_path, uri_path) != 0)
+        link = &(*link)->next;
     arena_fini(&scratch);
+    return link;
+}
+
+/* A document that had no tree is in no schema's list of files, and may belong in any. */
+static void note_edited(lsp_workspace *space, const lsp_document *document)
+{
+    for (lsp_schema *schema = space->schemas; schema; schema = schema->next)
+        schema->is_stale |= map_get(&schema->latest->trees_by_path, document->path) != NULL;
+    space->has_new_files |= !document->tree;
+    space->is_stale = true;
+}
+
+lsp_document *workspace_select(lsp_workspace *space, const char *uri)
+{
+    lsp_document **link = link_to(space, uri), *document = *link;
+    if (!document)
+        return NULL;
+    for (const lsp_document *each = space->documents; each != document; each = each->next)
+        if (strcmp(each->path, document->path) == 0)
+            note_edited(space, document);
+    *link = document->next;
+    document->next = space->documents;
+    return space->documents = document;
 }
 
 void workspace_set_text(lsp_workspace *space, const char *uri, const char *text)
 {
-    lsp_document *document = workspace_find(space, uri);
+    lsp_document *document = workspace_select(space, uri);
     if (!document) {
         document = allocate(sizeof *document);
         arena *memory = &document->memory;
         document->uri = arena_copy(memory, uri, strlen(uri));
-        document->path = path_identity(memory, place_path_of(memory, uri));
-        find_root(space, document);
+        document->uri_path = place_path_of(memory, uri);
+        document->path = path_identity(memory, document->uri_path);
         document->next = space->documents;
         space->documents = document;
     }
     arena_fini(&document->text_memory);
-    document->text_memory = (arena){0};
     document->has_mark = strncmp(text, "\xef\xbb\xbf", 3) == 0;
     document->text = document->has_mark ? arena_format(&document->text_memory, " %s", text + 3)
                                         : arena_copy(&document->text_memory, text, strlen(text));
-    space->is_stale = true;
+    document->size = strlen(document->text);
+    note_edited(space, document);
+}
+
+const source *workspace_read(arena *memory, const char *path)
+{
+    struct stat status;
+    buffer bytes = {.memory = memory};
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        file_read(path, SOURCE_MAX_BYTES, &bytes) != 0)
+        return NULL;
+    return source_create(memory, path, buffer_text(&bytes), bytes.size);
+}
+
+bool workspace_open_saved(lsp_workspace *space, const char *uri)
+{
+    arena scratch = {0};
+    const source *file =
+        place_is_file(uri) ? workspace_read(&scratch, place_path_of(&scratch, uri)) : NULL;
+    if (file)
+        workspace_set_text(space, uri, file->text);
+    arena_fini(&scratch);
+    return file != NULL;
 }
 
 void workspace_close(lsp_workspace *space, const char *uri)
 {
-    lsp_document *document = workspace_find(space, uri), **link = &space->documents;
+    lsp_document **link = link_to(space, uri), *document = *link;
     if (!document)
         return;
-    while (*link && *link != document)
-        link = &(*link)->next;
     *link = document->next;
     arena_fini(&document->memory);
     arena_fini(&document->text_memory);
     free(document);
-    space->is_stale = true;
+    workspace_note_saved(space);
 }
 
 void workspace_note_saved(lsp_workspace *space)
 {
-    for (lsp_document *each = space->documents; each; each = each->next)
-        find_root(space, each);
-    space->is_stale = true;
+    space->is_stale = space->has_new_files = true;
 }
 
 void workspace_fini(lsp_workspace *space)

@@ -133,8 +133,7 @@ const model *model_load(const load_request *request, diagnostics *errors)
     arena *memory = errors->memory;
     loader state = {request, memory, errors, .overlays.memory = memory, .seen.memory = memory};
     for (size_t i = 0; i < request->overlay_count; i++)
-        map_set(&state.overlays, identity_of(&state, request->overlays[i].path),
-                &request->overlays[i]);
+        map_add(&state.overlays, request->overlays[i].path, &request->overlays[i]);
     for (size_t i = 0; i < request->path_count; i++)
         load_file(&state, request->paths[i], (span){0}, 0);
     if (request->trees)

@@ -6,9 +6,9 @@
 #include "support/diagnostics.h"
 #include "syntax/tree.h"
 
-/* Text that stands in for the file at `path`, which need not exist. */
+/* Text that stands in for the file at `path`, which need not exist. The first for a path counts. */
 typedef struct load_overlay {
-    const char *path;
+    const char *path; /* a path_identity, unless the request is `overlays_only` */
     const char *bytes;
     size_t size;
 } load_overlay;

@@ -7,11 +7,13 @@ const { LanguageClient } = require("vscode-languageclient/node");
 exports.activate = async (context) => {
   const settings = vscode.workspace.getConfiguration("entdef");
   const watcher = vscode.workspace.createFileSystemWatcher("**/*.def");
+  // Not the old side of a diff, whose imports are nowhere on the disk.
+  const documentSelector = ["file", "untitled"].map((scheme) => ({ language: "entdef", scheme }));
   const client = new LanguageClient(
     "entdef",
     "entdef",
     { command: settings.get("path", "entdef"), args: ["lsp", ...settings.get("arguments", [])] },
-    { documentSelector: [{ language: "entdef" }], synchronize: { fileEvents: watcher } },
+    { documentSelector, synchronize: { fileEvents: watcher } },
   );
   context.subscriptions.push(watcher, client);
   await client.start();

@@ -63,6 +63,10 @@ class Session:
         self.frames.append(frame(f"textDocument/{method}", {
             "textDocument": {"uri": uri(path)}, "position": position}, len(self.frames)))
 
+    def tell(self, method, name, number=None, **document):
+        self.frames.append(frame(f"textDocument/{method}",
+                                 {"textDocument": {"uri": name, **document}}, number))
+
     def play(self):
         ending = [frame("shutdown", None, -1), frame("exit", None)]
         done = subprocess.run([ENTDEF, "lsp", *self.options], capture_output=True,
@@ -180,8 +184,7 @@ def test_unsaved_text_reaches_other_files_and_closing_clears_it():
         session = Session()
         session.ask("hover", "main.def", MAIN.replace("planks", "boards") + "|")
         if closes:
-            session.frames.append(frame("textDocument/didClose",
-                                        {"textDocument": {"uri": uri("main.def")}}))
+            session.tell("didClose", uri("main.def"))
         session.play()
         equal(session.faults("parts/boats.def"), [] if closes else ["'Hull' has no field 'planks'"])
 
@@ -234,8 +237,7 @@ def test_a_nul_or_half_a_pair_loses_no_edit_and_moves_no_place():
         session = Session()
         session.type("a.def", "@entity   Stale {}")
         session.type("a.def", f"@entity A {{ a: str = '\\\\u0000{odd}', b: Nope }}")
-        session.frames.append(frame("textDocument/formatting",
-                                    {"textDocument": {"uri": uri("a.def")}}, 1))
+        session.tell("formatting", uri("a.def"), 1)
         session.type("b.def", f"{odd}@entity B {{}} ?")
         equal(session.play(), [None])
         assert session.faults("a.def")
@@ -257,10 +259,80 @@ def test_a_uri_may_name_this_machine_or_another():
     for start, is_here in ("FILE://", True), ("file://localhost", True), ("file://far", False):
         session = Session()
         name = uri("parts/boats.def").replace("file://", start)
-        session.frames.append(frame("textDocument/didOpen",
-                                    {"textDocument": {"uri": name, "text": BOATS}}))
+        session.tell("didOpen", name, text=BOATS)
         session.play()
         equal(not session.diagnostics[name], is_here)
+
+
+def test_every_spelling_of_a_uri_is_one_document():
+    session = Session()
+    name = uri(write("é #1?.def", "@const Saved = 1"))
+    session.tell("didOpen", name, text="@const Typed = 1")
+    for other in name.replace("%C3%A9", "%c3%a9"), name.replace("///", "/"), name + "?a#b":
+        session.tell("documentSymbol", other, 1)
+    session.tell("documentSymbol", name + "%00", 1)
+    *found, missing = session.play()
+    equal(([each["name"] for each, in found], missing["code"]), (["Typed"] * 3, -32602))
+
+
+def test_opening_a_file_under_another_spelling_keeps_its_diagnostics():
+    session = Session()
+    name = uri(write("é.def", "?"))
+    session.ask("hover", "main.def", '@import "é.def"|')
+    session.tell("didOpen", name.replace("%C3%A9", "%c3%a9"), text="?")
+    session.play()
+    equal([len(each["params"]["diagnostics"]) for each in session.messages
+           if "method" in each and each["params"]["uri"].lower() == name.lower()], [1, 0, 1])
+
+
+def test_a_file_that_is_open_by_two_paths_is_formatted_from_the_right_text():
+    session = Session()
+    os.symlink(write("a.def", ""), "link.def")
+    names = [Path(path).absolute().as_uri() for path in ("a.def", "link.def")]
+    for name, text in zip(names, ["@const  A = 1", "@const  B = 2"]):
+        session.tell("didOpen", name, text=text)
+    for name in names:
+        session.tell("formatting", name, 1)
+    equal([edit["newText"] for edit, in session.play()], ["@const A = 1\n", "@const B = 2\n"])
+
+
+def test_a_file_that_is_not_open_is_read_from_the_disk():
+    session = Session()
+    Path("a.def").write_text("@entity Saved { a: Gone }", encoding="utf-16")
+    os.mkfifo("pipe.def")
+    for name in uri("a.def"), uri("pipe.def"), "a.def":
+        session.tell("documentSymbol", name, 1)
+    (symbol,), *refused = session.play()
+    equal((symbol["name"], [each["code"] for each in refused]), ("Saved", [-32602] * 2))
+    equal(session.diagnostics, {})
+
+
+def test_an_unsaved_import_joins_a_file_to_its_schema():
+    session = Session()
+    text = "@entity Tug(Ship) {}"
+    write("tug.def", text)
+    session.type("main.def", MAIN + '@import "tug.def"')
+    session.type("tug.def", text)
+    session.play()
+    equal(session.faults("tug.def"), [])
+
+
+def test_an_edit_reaches_each_schema_that_has_the_file():
+    session = Session()
+    write("parts/shared.def", "")
+    for path in "a.def", "b.def":
+        session.type(path, '@import "parts/shared.def" @entity A { a: u8 = N }')
+    session.ask("hover", "parts/shared.def", "@const N = 1|")
+    session.ask("hover", "parts/shared.def", "@const M = 1|")
+    session.play()
+    equal([len(session.faults(path)) for path in ("a.def", "b.def")], [1, 1])
+
+
+def test_hover_is_in_the_format_that_the_editor_prefers():
+    for kinds in ["plaintext", "markdown"], ["other", "markdown", "plaintext"]:
+        session = Session(capabilities={"textDocument": {"hover": {"contentFormat": kinds}}})
+        session.ask("hover", "a.def", "@const |A = 1")
+        equal(session.play()[0]["contents"]["kind"], kinds[-2])
 
 
 def test_the_order_of_a_session():
