@@ -205,14 +205,26 @@ def test_documentation_after_each_of_many_attributes():
     bounded("check", write("game.def", "@entity E" + each(" @was(A%) ## Words.", 40000) + "\n{}"))
 
 
-def test_an_editor_on_one_long_line():
-    document = {"uri": Path("game.def").resolve().as_uri(),
-                "text": each("@entity E% { a: Gone% }", 10000, " " * 100)}
-    messages = [{"id": 1, "method": "initialize"}, {"method": "textDocument/didOpen"},
-                {"id": 2, "method": "textDocument/documentSymbol"}, {"id": 3, "method": "shutdown"}]
-    bodies = [json.dumps({**message, "params": {"textDocument": document}}) for message in messages]
+def edit(texts):
+    """Opens each file in the language server, and asks for the last one's outline."""
+    documents = [{"uri": Path(path).resolve().as_uri(), "text": texts[path]} for path in texts]
+    messages = [{"id": 1, "method": "initialize"},
+                *({"method": "textDocument/didOpen", "params": {"textDocument": document}}
+                  for document in documents),
+                {"id": 2, "method": "textDocument/documentSymbol",
+                 "params": {"textDocument": {"uri": documents[-1]["uri"]}}},
+                {"id": 3, "method": "shutdown"}]
     bounded("lsp", given=write("session", "".join(
-        f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)))
+        f"Content-Length: {len(body)}\r\n\r\n{body}" for body in map(json.dumps, messages))))
+
+
+def test_an_editor_on_one_long_line():
+    edit({"game.def": each("@entity E% { a: Gone% }", 10000, " " * 100)})
+
+
+def test_an_editor_with_many_files_open():
+    write("world.def", each('@import "part%.def"', 2000))
+    edit({write(f"part{i + 1}.def", ""): f"@entity E{i} {{}}" for i in range(2000)})
 
 
 def test_a_diff_of_long_schemas():

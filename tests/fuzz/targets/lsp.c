@@ -6,7 +6,8 @@
  *     q     a byte that picks a method, then its `params`, where `$` is the URI of a.def
  *     r     bytes to send as they are
  *
- * Slashes are taken out of the input, which keeps the server in the scratch folder. */
+ * Slashes are taken out of the input, which keeps the server in the scratch folder. If the input's
+ * size is odd, the editor has every capability that the server asks about. */
 #include "scratch.h"
 
 #include "lsp/server.h"
@@ -26,6 +27,11 @@ enum {
 
 static const char *const methods[] = {"hover",      "completion", "definition", "documentSymbol",
                                       "formatting", "didOpen",    "didChange",  "didClose"};
+
+static const char capabilities[] =
+    "{\"capabilities\":{\"textDocument\":{\"hover\":{\"contentFormat\":[\"markdown\"]},"
+    "\"documentSymbol\":{\"hierarchicalDocumentSymbolSupport\":true},"
+    "\"publishDiagnostics\":{\"relatedInformation\":true}}}}";
 
 typedef struct editor {
     arena *memory;
@@ -121,20 +127,36 @@ static void take_step(editor *self, fuzz_bytes step)
     }
 }
 
-static double number_at(const cJSON *range, const char *end, const char *key)
+static const cJSON *member(const cJSON *object, const char *key)
 {
-    return cJSON_GetNumberValue(cJSON_GetObjectItem(cJSON_GetObjectItem(range, end), key));
+    return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-static void require_forward_ranges(const cJSON *node)
+static double line_of(const cJSON *position)
 {
-    if (node->string && strcmp(node->string, "range") == 0) {
-        double lines = number_at(node, "end", "line") - number_at(node, "start", "line");
-        double across = number_at(node, "end", "character") - number_at(node, "start", "character");
-        REQUIRE(lines > 0 || (lines == 0 && across >= 0));
-    }
+    return cJSON_GetNumberValue(member(position, "line"));
+}
+
+static bool is_in_order(const cJSON *first, const cJSON *second)
+{
+    return line_of(first) < line_of(second) ||
+           (line_of(first) == line_of(second) &&
+            cJSON_GetNumberValue(member(first, "character")) <=
+                cJSON_GetNumberValue(member(second, "character")));
+}
+
+/* Each runs forwards, a completion's is on one line, and a symbol's holds its name. */
+static void require_sound_ranges(const cJSON *node)
+{
+    const cJSON *range = member(node, "range"), *name = member(node, "selectionRange");
+    const cJSON *start = member(range, "start"), *end = member(range, "end");
+    REQUIRE(!range || is_in_order(start, end));
+    REQUIRE(!node->string || strcmp(node->string, "textEdit") != 0 ||
+            line_of(start) == line_of(end));
+    REQUIRE(!name ||
+            (is_in_order(start, member(name, "start")) && is_in_order(member(name, "end"), end)));
     for (const cJSON *each = node->child; each; each = each->next)
-        require_forward_ranges(each);
+        require_sound_ranges(each);
 }
 
 /* All of it is framed JSON, and each request has one answer, in order. */
@@ -150,7 +172,7 @@ static void require_answers(const editor *self, fuzz_bytes output)
         const cJSON *id = cJSON_GetObjectItem(message, "id");
         if (!self->is_garbled) {
             REQUIRE(!id || id->valueint == ++answers);
-            require_forward_ranges(message);
+            require_sound_ranges(message);
         }
         cJSON_Delete(message);
     }
@@ -160,7 +182,7 @@ static void require_answers(const editor *self, fuzz_bytes output)
 static bool run(arena *memory, fuzz_bytes input)
 {
     editor self = {memory, scratch_folder(), .sent.memory = memory};
-    send_message(&self, "initialize", true, "{}");
+    send_message(&self, "initialize", true, input.size % 2 ? capabilities : "{}");
     for (int i = 0; i < MOST_STEPS && input.size; i++)
         take_step(&self, fuzz_take_until(&input, "\f"));
     send_message(&self, "shutdown", true, "null");
