@@ -170,8 +170,7 @@ static uint32_t method_of_component(const ent_schema *schema, const ent_componen
 
 void *ent_script_handle(ent_run *run, const ent_datum *arguments)
 {
-    static const char *const sides[] = {"base", "cell", "client"};
-    static const char *const kinds[] = {"base method", "cell method", "client method"};
+    static const char *const sides[] = {"base", "cell"};
     const ent_schema *schema = run->script->def.world->def.schema;
     const ent_datum *name = &arguments[2];
     ent_subject subject;
@@ -184,13 +183,14 @@ void *ent_script_handle(ent_run *run, const ent_datum *arguments)
     uint32_t index = subject.type
                          ? ent_script_find_method(subject.type->layout, NULL, (ent_side)side, name)
                          : method_of_component(schema, subject.component, (ent_side)side, name);
+    const char *kind = ent_script_method_kind((ent_side)side);
     if (index == ENT_NO_METHOD) {
         ent_script_fail(run, NULL, ENT_FAULT_VALUE, "no %s has the %s '%.*s'",
-                        subject.type ? subject.type->name : subject.component->name, kinds[side],
+                        subject.type ? subject.type->name : subject.component->name, kind,
                         ent_script_quotable(name), name->text.chars);
         return NULL;
     }
-    ent_callback *callback = add_callback(run, kinds[side], name->text.chars, &arguments[3]);
+    ent_callback *callback = add_callback(run, kind, name->text.chars, &arguments[3]);
     if (!callback)
         return NULL;
     callback->index = index;

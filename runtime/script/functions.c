@@ -377,7 +377,7 @@ static void *start_timer(ent_run *run, const ent_datum *arguments)
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag) ||
         !ent_script_unsigned(run, "ticks", &arguments[2], UINT32_MAX, &ticks) ||
-        !optional_unsigned(run, "period", &arguments[3], UINT32_MAX, &period) ||
+        !optional_unsigned(run, "period_ticks", &arguments[3], UINT32_MAX, &period) ||
         !optional_unsigned(run, "data", &arguments[4], UINT64_MAX, &data))
         return NULL;
     const ent_proxy *at = arguments[0].proxy;

@@ -7,7 +7,14 @@ bool ent_datum_says(const ent_datum *datum, const char *text)
            memcmp(text, datum->text.chars, datum->text.size) == 0;
 }
 
-const char *ent_script_short_name(const ent_instance *instance, const char *name)
+const char *ent_script_method_kind(ent_side side)
+{
+    static const char *const kinds[] = {"base method", "cell method", "client method"};
+    return kinds[side];
+}
+
+/* A full name as an instance has it; as it is, for NULL. */
+static const char *short_name(const ent_instance *instance, const char *name)
 {
     return instance ? name + strlen(instance->name) + 1 : name;
 }
@@ -24,7 +31,7 @@ static const char *nth_name(ent_scope_kind kind, const void *scope, const ent_la
         const ent_instance *instance = scope;
         if (nth - instance->first_bit >= instance->component->property_count)
             return NULL;
-        return ent_script_short_name(instance, layout->properties[nth].name);
+        return short_name(instance, layout->properties[nth].name);
     }
     if (kind == ENT_SCOPE_LAYOUT) {
         layout = scope;
@@ -71,8 +78,7 @@ uint32_t ent_script_find_method(const ent_layout *layout, const ent_instance *in
     uint32_t end = instance ? first + instance->method_count : layout->method_count;
     for (uint32_t i = first; i < end; i++) {
         const ent_method *method = &layout->methods[i];
-        if (method->side == side &&
-            ent_datum_says(name, ent_script_short_name(instance, method->name)))
+        if (method->side == side && ent_datum_says(name, short_name(instance, method->name)))
             return i;
     }
     return ENT_NO_METHOD;

@@ -152,7 +152,6 @@ static bool find_in_entity(const ent_datum *key, ent_proxy *child)
 static bool step_in_entity(ent_run *run, const ent_proxy *proxy, const ent_datum *key,
                            ent_proxy *child)
 {
-    static const char *const methods[] = {"base method", "cell method", "client method"};
     bool is_name = key->form == ENT_FORM_TEXT;
     *child = *proxy;
     if (is_name && child->entity_type && find_in_entity(key, child))
@@ -167,7 +166,8 @@ static bool step_in_entity(ent_run *run, const ent_proxy *proxy, const ent_datum
         return ent_script_fail(run, proxy, ENT_FAULT_GONE,
                                "%.*s: the entity is destroyed, or is elsewhere",
                                ent_script_quotable(key), key->text.chars);
-    return unknown(run, child, proxy->role == ENT_PROXY_CALLS ? methods[proxy->side] : "field",
+    return unknown(run, child,
+                   proxy->role == ENT_PROXY_CALLS ? ent_script_method_kind(proxy->side) : "field",
                    key);
 }
 

@@ -13,7 +13,8 @@ ENT_BEGIN_DECLS
 
 /* Puts the world's module where `import` finds it. The world may then be destroyed before or after
  * Py_FinalizeEx. What the module needs comes from PyMem_Malloc. It leaves no exception set.
- * ENT_ERR_DUPLICATE when the world is open already, or a module of that name has been imported. */
+ * ENT_ERR_DUPLICATE when the world is open already, or a module of that name has been imported;
+ * ENT_ERR_STATE before Py_Initialize; ENT_ERR_NOT_FOUND when Python lacks its standard library. */
 ENT_API ent_status ent_python_open(const ent_script_def *def);
 
 /* Removes the module with its handlers and hooks, as destroying the world does. Whatever scripts
