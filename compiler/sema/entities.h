@@ -43,6 +43,7 @@ typedef struct checked_layout {
     VEC(const model_property *) details; /* the first to name each level */
     bool is_oversized;
     uint32_t component_lineage_bytes;    /* the most of any instance's */
+    bool has_new_pin;                    /* a member that it adds has an @id */
     struct checked_layout *base_root;    /* the topmost in its chain with base fields */
     uint32_t largest_base, largest_mask; /* in the subtree of a base root */
     uint32_t next_utype;

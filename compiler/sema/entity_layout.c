@@ -53,6 +53,7 @@ static const model_property *add_property(checker *c, const draft *to, const mod
         property->offsets[body] =
             instance && offset != MODEL_ABSENT ? instance->offsets[body] + offset : offset;
     }
+    to->layout->has_new_pin |= field->pinned_id != 0;
     if (field->detail)
         note_detail(c, to->layout, property);
     if ((field->flags & ENT_PROPERTY_POSITION) && layout->position)
@@ -80,6 +81,7 @@ static void add_method(checker *c, const draft *to, const model_method *method,
     call->was = claim_full_names(c, to->entity, to->layout, method->side, instance,
                                  (syntax_name){call->name, method->where}, method->was);
     layout->has_method_on[method->side] = true;
+    to->layout->has_new_pin |= method->pinned_id != 0;
     to->methods[layout->method_count++] = call;
 }
 

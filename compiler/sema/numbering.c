@@ -28,7 +28,7 @@ typedef struct numbering {
 } numbering;
 
 /* Fields in declared order, then methods. */
-static numbered member_at(const model_layout *layout, uint32_t index)
+static inline numbered member_at(const model_layout *layout, uint32_t index)
 {
     if (index < layout->property_count) {
         model_property *p = (model_property *)layout->declared[index];
@@ -67,9 +67,10 @@ static void report_same_pin(checker *c, numbered first, numbered second)
 }
 
 /* Marks the utypes that are inherited or pinned. */
-static void hold_fixed_utypes(checker *c, numbering *state, const model_layout *layout)
+static void hold_fixed_utypes(checker *c, numbering *state, const checked_layout *checked)
 {
-    for (int wants_new = 0; wants_new < 2; wants_new++) {
+    const model_layout *layout = &checked->model;
+    for (int wants_new = !layout->parent; wants_new <= checked->has_new_pin; wants_new++) {
         for (uint32_t i = 0; i < layout->property_count + layout->method_count; i++) {
             numbered member = member_at(layout, i);
             if (member.is_new != wants_new)
@@ -89,10 +90,10 @@ static void give_utypes(checker *c, numbering *state, checked_layout *checked)
 {
     const model_layout *layout = &checked->model;
     uint32_t next = layout->parent ? ((const checked_layout *)layout->parent)->next_utype : 1;
-    hold_fixed_utypes(c, state, layout);
+    hold_fixed_utypes(c, state, checked);
     for (uint32_t i = 0; i < layout->property_count + layout->method_count; i++) {
         numbered member = member_at(layout, i);
-        if (!member.is_new || member.pinned_id)
+        if (!member.is_new || *member.utype)
             continue;
         while (next < ID_COUNT &&
                (state->holders[next].layout == layout ||
@@ -158,7 +159,8 @@ void number_entities(checker *c)
         if (!c->entities.items[i]->is_prefab)
             VEC_PUSH(c->memory, layouts, (checked_layout *)c->entities.items[i]->layout);
     for (size_t i = 0; i < layouts.count; i++) {
-        gather_pins(&state, &layouts.items[i]->model);
+        if (layouts.items[i]->has_new_pin)
+            gather_pins(&state, &layouts.items[i]->model);
         measure_base(layouts.items[i]);
     }
     for (size_t i = 0; i < layouts.count; i++) {
