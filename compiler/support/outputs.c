@@ -19,6 +19,7 @@ struct file_draft {
     arena *memory;
     const char *path;
     size_t size;
+    bool is_new;  /* there was nothing at `path` */
     bool differs; /* from `old`; until it does, the text is kept nowhere else */
     int old;      /* the file at `path`, or -1 */
     int unnamed;  /* the file that holds the text; or -1, and then `held` does */
@@ -72,7 +73,8 @@ file_draft *draft_open(arena *memory, const char *path)
 {
     file_draft *draft = draft_open_anew(memory, path);
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    draft->is_new = stat(path, &status) != 0;
+    if (!draft->is_new && S_ISREG(status.st_mode))
         draft->old = system_open(path, O_RDONLY);
     draft->differs = false;
     return draft;
@@ -153,12 +155,27 @@ static bool old_ends_here(const file_draft *draft)
     return draft->old >= 0 && read_at(draft->old, draft->size, &more, 1) == 0;
 }
 
+/* A large write is quicker into blocks that were taken at once. It is for a new file alone, since
+ * ext4 would then no longer put the text on the disk before the rename that drops the old one. */
+static void reserve_blocks(const file_draft *draft, size_t size)
+{
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (draft->is_new && draft->unnamed >= 0 && size >= CHUNK_BYTES)
+        (void)fallocate(draft->unnamed, FALLOC_FL_KEEP_SIZE, (off_t)draft->size, (off_t)size);
+#else
+    (void)draft;
+    (void)size;
+#endif
+}
+
 void draft_add(file_draft *draft, const char *bytes, size_t size)
 {
     if (!draft->differs && (draft->old < 0 || !old_goes_on_with(draft, bytes, size)))
         start_differing(draft);
-    if (draft->differs)
+    if (draft->differs) {
+        reserve_blocks(draft, size);
         keep(draft, draft->unnamed, bytes, size);
+    }
     draft->size += size;
 }
 
