@@ -248,7 +248,7 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
     c_put(out, "\n"
                "static inline ent_status `$owner_set_$stem`($self, $type value)\n"
                "{\n"
-               "    $owner_$body *$body = ($owner_$body *)$memory;\n"
+               "    $block *$body = ($block *)$memory;\n"
                "    if (!ent_has_body($entity, ENT_SIDE_$BODY))\n"
                "        return ENT_ERR_READ_ONLY;\n");
     if (type->kind == ENT_KIND_ENUM)
@@ -257,13 +257,14 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
     if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
     if (model_kind_is_float(type->scalar))
-        c_put(out, "    ent_set_floats($entity, $bit, &$body->$path, &value, sizeof value);\n"
+        c_put(out, "    ent_set_floats($entity, $bits$OWNER_BIT_$STEM, &$body->$path, &value, "
+                   "sizeof value);\n"
                    "    return ENT_OK;\n"
                    "}\n");
     else
         c_put(out, "    if ($body->$path != value) {\n"
                    "        $body->$path = value;\n"
-                   "        ent_mark($entity, $bit);\n"
+                   "        ent_mark($entity, $bits$OWNER_BIT_$STEM);\n"
                    "    }\n"
                    "    return ENT_OK;\n"
                    "}\n");
@@ -306,7 +307,7 @@ void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bo
         return;
     }
     c_set_template(out, "suffix", "_$stem");
-    c_set_template(out, "cursor", "ent_edit($entity, $bit)");
+    c_set_template(out, "cursor", "ent_edit($entity, $bits$OWNER_BIT_$STEM)");
     c_put_edits(out, plan, type, "set");
     c_put_cursor_maker(out, type);
 }

@@ -21,6 +21,7 @@ static void enter_body(const section *at, model_body body)
     c_set_template(at->out, "memory", memory);
     c_set(at->out, "body", c_body_word(body));
     c_set(at->out, "BODY", body_constants[body]);
+    c_set(at->out, "block", at->owner->blocks[body].name);
 }
 
 static void put_structs(const section *at)
@@ -31,7 +32,7 @@ static void put_structs(const section *at)
             continue;
         C_PUT(at->out, "\ntypedef struct `$block` {\n", "block", block->name);
         for (uint32_t i = 0; i < block->member_count; i++)
-            c_put_member(at->out, "    ", &block->members[i]);
+            c_put_member(at->out, &block->members[i]);
         c_put(at->out, "} $block;\n");
     }
 }
@@ -46,26 +47,29 @@ static void put_constant(c_writer *out, const char *kind, const char *stem, int6
     c_put(out, "    `$OWNER_$KIND_$STEM` = $value,\n");
 }
 
+#define CONSTANT(kind, value) "    `$OWNER_" kind "_$STEM` = " value ",\n"
+#define PLACE CONSTANT("BIT", "$index") CONSTANT("OFFSET", "$offset")
+
 static void put_field_constants(const section *at, uint32_t bit)
 {
     const c_field *field = &at->owner->fields[bit];
     c_writer *out = at->out;
     out->origin = &field->origin;
-    c_set(out, "STEM", field->stem.upper);
+    c_set_sized(out, "STEM", field->stem.upper, field->stem.upper_size);
     c_set_number(out, "index", bit);
     c_set_number(out, "offset", field->offset);
-    c_put(out, at->side->is_client ? "    `$OWNER_ALIAS_$STEM` = $index,\n"
-                                     "    `$OWNER_OFFSET_$STEM` = $offset,\n"
-                                   : "    `$OWNER_BIT_$STEM` = $index,\n"
-                                     "    `$OWNER_OFFSET_$STEM` = $offset,\n");
-    if (!at->owner->entity || at->side->is_client)
-        return;
-    const ent_property *row = &at->owner->row->layout->properties[bit];
-    c_set_number(out, "utype", row->utype);
-    c_set_number(out, "alias", row->alias);
-    c_put(out, row->alias == ENT_NO_ALIAS ? "    `$OWNER_UTYPE_$STEM` = $utype,\n"
-                                          : "    `$OWNER_UTYPE_$STEM` = $utype,\n"
-                                            "    `$OWNER_ALIAS_$STEM` = $alias,\n");
+    if (at->side->is_client) {
+        c_put(out, CONSTANT("ALIAS", "$index") CONSTANT("OFFSET", "$offset"));
+    } else if (!at->owner->entity) {
+        c_put(out, PLACE);
+    } else {
+        const ent_property *row = &at->owner->row->layout->properties[bit];
+        c_set_number(out, "utype", row->utype);
+        c_set_number(out, "alias", row->alias);
+        c_put(out, row->alias == ENT_NO_ALIAS ? PLACE CONSTANT("UTYPE", "$utype")
+                                              : PLACE CONSTANT("UTYPE", "$utype")
+                                                    CONSTANT("ALIAS", "$alias"));
+    }
 }
 
 static void put_call_constants(const section *at, const c_call *call)
@@ -148,9 +152,9 @@ static void put_fields(const section *at)
             continue;
         enter_body(at, body);
         c_put(at->out, "\n"
-                       "static inline const $owner_$body *`$owner_read_$body`($reader)\n"
+                       "static inline const $block *`$owner_read_$body`($reader)\n"
                        "{\n"
-                       "    return (const $owner_$body *)$memory;\n"
+                       "    return (const $block *)$memory;\n"
                        "}\n");
     }
     for (uint32_t i = 0; i < at->owner->field_count; i++) {
@@ -158,10 +162,10 @@ static void put_fields(const section *at)
         at->out->origin = &field->origin;
         if (!i || field->body != field[-1].body)
             enter_body(at, field->body);
-        c_set(at->out, "stem", field->stem.lower);
+        c_set_sized(at->out, "stem", field->stem.lower, field->stem.lower_size);
         if (!at->side->is_client)
-            c_set(at->out, "STEM", field->stem.upper);
-        c_set(at->out, "path", field->path);
+            c_set_sized(at->out, "STEM", field->stem.upper, field->stem.upper_size);
+        c_set_sized(at->out, "path", field->path, field->path_size);
         c_put_accessors(at->out, at->plan, field, at->side->is_client);
     }
 }
@@ -195,7 +199,7 @@ static void put_component(const section *at)
     c_set_template(at->out, "self", "$owner self");
     c_set_template(at->out, "reader", "$owner self");
     c_set(at->out, "entity", "self.part.entity");
-    c_set_template(at->out, "bit", "self.part.first_bit + $OWNER_BIT_$STEM");
+    c_set(at->out, "bits", "self.part.first_bit + ");
     c_put(at->out, "\n"
                    "static inline $owner `$owner_of`(const ent_entity *entity, uint32_t nth)\n"
                    "{\n"
@@ -320,7 +324,7 @@ static void put_entity(const section *at)
     c_set(at->out, "self", self);
     c_set(at->out, "reader", c_join(at->plan->memory, "const", " ", self));
     c_set(at->out, "entity", "(ent_entity *)self");
-    c_set_template(at->out, "bit", "$OWNER_BIT_$STEM");
+    c_set(at->out, "bits", "");
     put_type_functions(at);
     put_handle_functions(at);
     put_upcasts(at);

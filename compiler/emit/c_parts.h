@@ -36,7 +36,7 @@ void c_enter_owner(c_writer *out, const c_owner *owner);
 
 void c_put_types(c_writer *out, const c_plan *plan);
 void c_put_cursors(c_writer *out, const c_plan *plan);
-void c_put_member(c_writer *out, const char *indent, const c_member *member);
+void c_put_member(c_writer *out, const c_member *member);
 
 /* ---- c_owners.c ---- */
 
@@ -46,8 +46,9 @@ void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_
 
 /* ---- c_accessors.c ---- */
 
-/* The getter, setter and edits of a field. The caller sets $stem and $path, and as templates $self
- * and $reader (the handle as a parameter), $entity, $bit and $memory (the field's block). */
+/* The getter, setter and edits of a field. The caller sets $stem, $STEM and $path; $self and
+ * $reader (the handle as a parameter) and $entity; $bits (what is added to the field's bit); and
+ * for the field's block $block, $body, $BODY and $memory. */
 void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bool is_read_only);
 
 /* The functions that write a value of this type through $cursor, named $owner_VERB$suffix. The one

@@ -53,6 +53,7 @@ typedef struct c_field {
     const char *doc;
     c_word stem;      /* "health_hp" */
     const char *path; /* within its block: "creature.health.hp" */
+    uint32_t path_size;
     model_body body;
     uint32_t offset;
     bool is_direct;   /* its owner holds it, and no instance does */

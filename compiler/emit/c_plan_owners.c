@@ -125,6 +125,9 @@ static void plan_blocks(const planner *work, c_owner *owner, const model_block *
         list_members(work, owner, body);
         find_paths(work, owner, body);
     }
+    for (c_field *field = owner->fields; field < owner->fields + owner->field_count; field++)
+        field->path_size = field->path == field->stem.lower ? field->stem.lower_size
+                                                            : (uint32_t)strlen(field->path);
 }
 
 /* ---- Fields and methods ---- */

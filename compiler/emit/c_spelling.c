@@ -99,12 +99,15 @@ c_word c_word_of_field(c_speller *speller, const char *name)
 {
     size_t size = strlen(name);
     char *upper = arena_text(speller->memory, size);
+    bool has_capital = false;
     for (size_t i = 0; i < size; i++) {
-        if (is_upper(name[i]))
-            return (c_word){name, name, upper_snake_case(speller->memory, name), true};
-        upper[i] = to_upper(name[i]);
+        char c = name[i];
+        has_capital |= is_upper(c);
+        upper[i] = to_upper(c);
     }
-    return (c_word){name, name, upper, false};
+    const char *snake = has_capital ? upper_snake_case(speller->memory, name) : upper;
+    size_t snake_size = has_capital ? strlen(snake) : size;
+    return (c_word){name, name, snake, (uint16_t)size, (uint16_t)snake_size, has_capital};
 }
 
 c_word c_word_of_type(c_speller *speller, const char *name)
@@ -115,12 +118,14 @@ c_word c_word_of_type(c_speller *speller, const char *name)
         if (is_upper(*at))
             *at = (char)(*at - 'A' + 'a');
     word.lower = lower;
+    word.lower_size = word.upper_size;
     return word;
 }
 
 void c_spell_as_written(c_word *word)
 {
     word->lower = word->upper = word->written;
+    word->lower_size = word->upper_size = (uint16_t)strlen(word->written);
 }
 
 /* A settled twin has the spelling that the word would fall back on. */
@@ -131,6 +136,8 @@ static void step_aside(const c_speller *speller, c_word *word, const c_word *set
         word->lower = arena_format(speller->memory, "%s_2", word->written);
     if (strcmp(word->written, settled->upper) == 0)
         word->upper = arena_format(speller->memory, "%s_2", word->written);
+    word->lower_size = (uint16_t)strlen(word->lower);
+    word->upper_size = (uint16_t)strlen(word->upper);
 }
 
 void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)

@@ -34,7 +34,9 @@ typedef struct c_word {
     const char *written;
     const char *lower; /* in functions and types */
     const char *upper; /* in constants */
-    bool has_capital;  /* as written; only then can another word be spelt like it */
+    uint16_t lower_size;
+    uint16_t upper_size;
+    bool has_capital; /* as written; only then can another word be spelt like it */
 } c_word;
 
 const char *c_join(arena *memory, const char *first, const char *between, const char *last);

@@ -2,14 +2,12 @@
  * however many paths lead to it. */
 #include "emit/c_parts.h"
 
-void c_put_member(c_writer *out, const char *indent, const c_member *member)
+void c_put_member(c_writer *out, const c_member *member)
 {
-    c_put_comment(out, indent, member->doc);
-    c_set(out, "indent", indent);
+    c_put_comment(out, "    ", member->doc);
     c_set(out, "type", member->type);
     c_set(out, "member", member->name);
-    c_set(out, "align", member->is_wide ? "ENT_ALIGN8 " : "");
-    c_put(out, "$indent$align$type $member;\n");
+    c_put(out, member->is_wide ? "    ENT_ALIGN8 $type $member;\n" : "    $type $member;\n");
 }
 
 static void enter_type(c_writer *out, const c_type *type)
@@ -75,7 +73,10 @@ static void put_arms(c_writer *out, const c_type *type)
             continue;
         c_put(out, is_open ? "" : "    union {\n");
         is_open = true;
-        c_put_member(out, "        ", &type->members[i]);
+        c_put_comment(out, "        ", type->members[i].doc);
+        C_PUT(out, "        $align$type $member;\n", "align",
+              type->members[i].is_wide ? "ENT_ALIGN8 " : "", "type", type->members[i].type,
+              "member", type->members[i].name);
     }
     c_put(out, is_open ? "    };\n" : "");
 }
@@ -109,7 +110,7 @@ static void put_struct_body(c_writer *out, const c_type *type)
         break;
     default:
         for (uint32_t i = 0; i < type->source->rt.member_count; i++)
-            c_put_member(out, "    ", &type->members[i]);
+            c_put_member(out, &type->members[i]);
     }
 }
 

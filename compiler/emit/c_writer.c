@@ -11,7 +11,7 @@
 
 /* The draft gets pieces of this size: few calls to the system, from text that is still in the
  * cache. */
-#define PIECE_BYTES ((size_t)128 << 10)
+#define PIECE_BYTES ((size_t)256 << 10)
 
 #ifdef __GNUC__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -197,13 +197,6 @@ void c_fill_text(c_hole *hole, const char *value)
 void c_fill_number(c_hole *hole, int64_t value)
 {
     hole->value = NULL;
-    if (value >= 0 && value < 100) { /* as most are */
-        size_t has_tens = value >= 10;
-        hole->short_value[0] = (char)('0' + (unsigned)value / 10);
-        hole->short_value[has_tens] = (char)('0' + (unsigned)value % 10);
-        hole->size = 1 + has_tens;
-        return;
-    }
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     size_t size = 1 + (value < 0);
     for (uint64_t higher = rest; higher >= 10; higher /= 10)
@@ -341,21 +334,30 @@ void c_fill_template(c_writer *out, c_hole *hole, const char *value)
     hole->size = C_HOLE_TEMPLATE;
 }
 
+/* Copies short text, and some of what follows it. */
+static inline void move(char *to, const char *from, size_t size)
+{
+    size_t half = C_SHORT_TEXT / 2;
+    memcpy(to, from, half);
+    if (size > half)
+        memcpy(to + half, from + half, half);
+}
+
 /* The common steps. Returns one whose text is written, and whose hole is not. */
 static inline c_step *put_short_steps(buffer *text, c_step *step)
 {
     char *start = text->bytes;
     for (size_t at = text->size;; step++) {
         const c_hole *hole = step->hole;
+        size_t text_size = step->size, size = hole->size;
         step->written_at = at;
-        memcpy(start + at, step->text, C_SHORT_TEXT);
-        at += step->size;
-        size_t size = hole->size;
+        move(start + at, step->text, text_size);
+        at += text_size;
         if (size > C_SHORT_TEXT) {
             text->size = at;
             return step;
         }
-        memcpy(start + at, hole->short_value, C_SHORT_TEXT);
+        move(start + at, hole->short_value, size);
         at += size;
     }
 }
@@ -461,10 +463,8 @@ static void put_comment_line(c_writer *out, const char *text, size_t size)
     }
 }
 
-void c_put_comment(c_writer *out, const char *indent, const char *text)
+void c_put_comment_lines(c_writer *out, const char *indent, const char *text)
 {
-    if (!text || !*text || !out->draft)
-        return;
     for (const char *opening = "/*";; opening = " *") {
         size_t size = strcspn(text, "\n");
         c_put_text(out, indent);

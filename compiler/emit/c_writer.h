@@ -57,11 +57,13 @@ c_writer *c_writer_create(arena *memory, c_names *names, file_draft *draft);
 /* Gives the draft all that was written. */
 void c_writer_flush(c_writer *out);
 
-/* For the inline functions below, which let the compiler hash a hole's name. */
+/* For the inline functions below, which spare most calls and let the compiler hash a hole's name.
+ */
 c_hole *c_find_hole(c_writer *out, uint64_t key);
 void c_fill_text(c_hole *hole, const char *value);
 void c_fill_template(c_writer *out, c_hole *hole, const char *value);
 void c_fill_number(c_hole *hole, int64_t value);
+void c_put_comment_lines(c_writer *out, const char *indent, const char *text);
 
 static inline size_t c_slot_of(uint64_t key, size_t slots)
 {
@@ -99,7 +101,30 @@ static inline void c_set_template(c_writer *out, const char *hole, const char *v
 
 static inline void c_set_number(c_writer *out, const char *hole, int64_t value)
 {
-    c_fill_number(c_hole_named(out, hole, strlen(hole)), value);
+    c_hole *found = c_hole_named(out, hole, strlen(hole));
+    if (value < 0 || value >= 100) {
+        c_fill_number(found, value);
+        return;
+    }
+    unsigned tens = (unsigned)value / 10;
+    found->value = NULL;
+    found->size = tens ? 2 : 1;
+    found->short_value[0] = (char)('0' + tens);
+    found->short_value[tens != 0] = (char)('0' + (unsigned)value % 10);
+}
+
+/* The same as c_set, and quicker, for text whose size is known. */
+static inline void c_set_sized(c_writer *out, const char *hole, const char *value, size_t size)
+{
+    c_hole *found = c_hole_named(out, hole, strlen(hole));
+    found->value = value;
+    found->size = size;
+    if (size >= 8 && size <= 16) { /* as most names are */
+        memcpy(found->short_value, value, 8);
+        memcpy(found->short_value + size - 8, value + size - 8, 8);
+    } else if (size <= C_SHORT_TEXT) {
+        memcpy(found->short_value, value, size);
+    }
 }
 
 /* Writes a template. A line that grows too long is broken between arguments. */
@@ -117,6 +142,10 @@ void c_put_text(c_writer *out, const char *text);
 void c_put_blank(c_writer *out);
 
 /* Writes any UTF-8 as a comment on lines of its own. NULL writes nothing. */
-void c_put_comment(c_writer *out, const char *indent, const char *text);
+static inline void c_put_comment(c_writer *out, const char *indent, const char *text)
+{
+    if (text && *text && out->draft)
+        c_put_comment_lines(out, indent, text);
+}
 
 #endif

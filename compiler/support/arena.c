@@ -22,6 +22,12 @@
 #define LARGE_BYTES ((size_t)32 << 10)
 #endif
 
+#ifdef __GNUC__
+#define NO_INLINE __attribute__((noinline))
+#else
+#define NO_INLINE
+#endif
+
 /* Each shared block is twice as large as the one before it, until they are huge pages. A large
  * schema otherwise loses much of its time to page faults and to misses in the TLB. */
 #define LEAST_SHARED_BYTES ((size_t)8 << 10)
@@ -104,21 +110,24 @@ static void *add_block(arena *memory, size_t size)
     return link_block(block);
 }
 
-static void start_run(arena *memory, arena_run *run, size_t bytes)
+/* Apart from `take`, so that its callers have no registers to save. */
+static NO_INLINE void *take_from_new_run(arena *memory, arena_run *run, size_t bytes)
 {
     do
         run->size = run->size ? 2 * run->size : LEAST_SHARED_BYTES;
     while (run->size < bytes);
     if (run->size > MOST_SMALL_BYTES)
         run->size = HUGE_PAGE_BYTES - sizeof(arena_block);
-    run->next = add_block(memory, run->size);
-    run->left = run->size;
+    char *start = add_block(memory, run->size);
+    run->next = start + bytes;
+    run->left = run->size - bytes;
+    return start;
 }
 
 static inline void *take(arena *memory, arena_run *run, size_t bytes)
 {
     if (bytes > run->left)
-        start_run(memory, run, bytes);
+        return take_from_new_run(memory, run, bytes);
     run->next += bytes;
     run->left -= bytes;
     return run->next - bytes;
