@@ -172,6 +172,16 @@ def test_clashes_between_declarations():
     ]
 
 
+def test_a_clash_between_fields_of_entities_far_apart():
+    others = "".join(f"@entity Other{n} {{ hp: u8 }}\n" for n in range(300))
+    assert check_errors("@entity First { hp: u8 }\n@entity Hero { a_get_b: u8 }\n" + others +
+                        "@entity HeroGetA { b: u8 }\n") == [
+        "game.def:303:20: error: 'b' clashes with 'a_get_b': "
+        "both need the C name 'game_hero_get_a_get_b'",
+        "game.def:2:16: note: 'a_get_b' is declared here",
+    ]
+
+
 def test_a_clash_with_the_c_library():
     assert check_errors("@const MAX = 1", "size") == [
         "size.def:1:8: error: 'MAX' needs the C name 'SIZE_MAX', "
