@@ -27,10 +27,10 @@ ENT_ASSERT_OFFSET(skirmish_flee, ticks, 12);
 ENT_STATIC_ASSERT(sizeof(skirmish_plan) == 24);
 ENT_ASSERT_OFFSET(skirmish_plan, chase, 8);
 ENT_ASSERT_OFFSET(skirmish_plan, flee, 8);
-ENT_STATIC_ASSERT(sizeof(skirmish_health_flinch_client_args) == 16);
-ENT_ASSERT_OFFSET(skirmish_health_flinch_client_args, attacker, 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_health_client_flinch_args) == 16);
+ENT_ASSERT_OFFSET(skirmish_health_client_flinch_args, attacker, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_list_of_stack) == 16);
-ENT_STATIC_ASSERT(sizeof(skirmish_inventory_drop_base_args) == 1);
+ENT_STATIC_ASSERT(sizeof(skirmish_inventory_base_drop_args) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_u64_to_u32) == 16);
 ENT_ASSERT_OFFSET(skirmish_entry_of_u64_to_u32, value, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_u64_to_u32) == 16);
@@ -40,9 +40,9 @@ ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_str20_to_u32) == 28);
 ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_str40) == 41);
-ENT_STATIC_ASSERT(sizeof(skirmish_player_walk_cell_args) == 8);
-ENT_STATIC_ASSERT(sizeof(skirmish_player_strike_cell_args) == 8);
-ENT_STATIC_ASSERT(sizeof(skirmish_player_reward_base_args) == 4);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_base_reward_args) == 4);
 
 const skirmish_stack skirmish_stack_default = {.count = 1};
 
@@ -50,15 +50,15 @@ const skirmish_chase skirmish_chase_default = {0};
 
 const skirmish_flee skirmish_flee_default = {.ticks = 40};
 
-const skirmish_health_flinch_client_args skirmish_health_flinch_client_args_default = {0};
+const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default = {0};
 
-const skirmish_inventory_drop_base_args skirmish_inventory_drop_base_args_default = {0};
+const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_default = {0};
 
-const skirmish_player_walk_cell_args skirmish_player_walk_cell_args_default = {0};
+const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0};
 
-const skirmish_player_strike_cell_args skirmish_player_strike_cell_args_default = {0};
+const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
 
-const skirmish_player_reward_base_args skirmish_player_reward_base_args_default = {0};
+const skirmish_player_base_reward_args skirmish_player_base_reward_args_default = {0};
 
 /* ---- Types ---- */
 
@@ -139,17 +139,17 @@ static const ent_type type_8_ref = {
     .size = 8,
 };
 
-static const ent_member type_9_health_flinch_client_args_members[] = {
+static const ent_member type_9_health_client_flinch_args_members[] = {
     {"damage", NULL, &type_7_u16, 0, {0}},
     {"attacker", NULL, &type_8_ref, 8, {0}},
 };
-static const ent_type type_9_health_flinch_client_args = {
+static const ent_type type_9_health_client_flinch_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 16,
     .member_count = 2,
-    .members = type_9_health_flinch_client_args_members,
-    .defaults = &skirmish_health_flinch_client_args_default,
+    .members = type_9_health_client_flinch_args_members,
+    .defaults = &skirmish_health_client_flinch_args_default,
 };
 
 static const ent_member type_10_goods_members[] = {
@@ -254,16 +254,16 @@ static const ent_type type_19_str40 = {
     .count = 40,
 };
 
-static const ent_member type_20_inventory_drop_base_args_members[] = {
+static const ent_member type_20_inventory_base_drop_args_members[] = {
     {"index", NULL, &type_15_u8, 0, {0}},
 };
-static const ent_type type_20_inventory_drop_base_args = {
+static const ent_type type_20_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = type_20_inventory_drop_base_args_members,
-    .defaults = &skirmish_inventory_drop_base_args_default,
+    .members = type_20_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
 static const ent_type type_21_vec2 = {
@@ -276,16 +276,16 @@ static const ent_type type_21_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member type_22_player_walk_cell_args_members[] = {
+static const ent_member type_22_player_cell_walk_args_members[] = {
     {"heading", NULL, &type_21_vec2, 0, {0}},
 };
-static const ent_type type_22_player_walk_cell_args = {
+static const ent_type type_22_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = type_22_player_walk_cell_args_members,
-    .defaults = &skirmish_player_walk_cell_args_default,
+    .members = type_22_player_cell_walk_args_members,
+    .defaults = &skirmish_player_cell_walk_args_default,
 };
 
 static const ent_type type_23_ref = {
@@ -295,28 +295,28 @@ static const ent_type type_23_ref = {
     .name = "Fighter",
 };
 
-static const ent_member type_24_player_strike_cell_args_members[] = {
+static const ent_member type_24_player_cell_strike_args_members[] = {
     {"target", NULL, &type_23_ref, 0, {0}},
 };
-static const ent_type type_24_player_strike_cell_args = {
+static const ent_type type_24_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = type_24_player_strike_cell_args_members,
-    .defaults = &skirmish_player_strike_cell_args_default,
+    .members = type_24_player_cell_strike_args_members,
+    .defaults = &skirmish_player_cell_strike_args_default,
 };
 
-static const ent_member type_25_player_reward_base_args_members[] = {
+static const ent_member type_25_player_base_reward_args_members[] = {
     {"coins", NULL, &type_14_u32, 0, {0}},
 };
-static const ent_type type_25_player_reward_base_args = {
+static const ent_type type_25_player_base_reward_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 4,
     .member_count = 1,
-    .members = type_25_player_reward_base_args_members,
-    .defaults = &skirmish_player_reward_base_args_default,
+    .members = type_25_player_base_reward_args_members,
+    .defaults = &skirmish_player_base_reward_args_default,
 };
 
 static const ent_type type_26_ref = {
@@ -544,7 +544,7 @@ static const ent_property properties_of_fighter[] = {
 };
 
 static const ent_method methods_of_fighter[] = {
-    {"Health.flinch", NULL, &type_9_health_flinch_client_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
 };
 
 static const ent_instance instances_of_fighter[] = {
@@ -643,13 +643,13 @@ static const ent_property properties_of_player[] = {
 };
 
 static const ent_method methods_of_player[] = {
-    {"Health.flinch", NULL, &type_9_health_flinch_client_args, 7, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &type_20_inventory_drop_base_args, 17, 1, ENT_SIDE_BASE,
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Inventory.drop", NULL, &type_20_inventory_base_drop_args, 17, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &type_22_player_walk_cell_args, 18, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &type_22_player_cell_walk_args, 18, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &type_24_player_strike_cell_args, 19, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
-    {"reward", NULL, &type_25_player_reward_base_args, 20, ENT_NO_ALIAS, ENT_SIDE_BASE, 0},
+    {"strike", NULL, &type_24_player_cell_strike_args, 19, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+    {"reward", NULL, &type_25_player_base_reward_args, 20, ENT_NO_ALIAS, ENT_SIDE_BASE, 0},
 };
 
 static const ent_instance instances_of_player[] = {
@@ -755,7 +755,7 @@ static const ent_property properties_of_monster[] = {
 };
 
 static const ent_method methods_of_monster[] = {
-    {"Health.flinch", NULL, &type_9_health_flinch_client_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
 };
 
 static const ent_instance instances_of_monster[] = {
@@ -1064,17 +1064,17 @@ static const ent_type client_type_8_ref = {
     .size = 8,
 };
 
-static const ent_member client_type_9_health_flinch_client_args_members[] = {
+static const ent_member client_type_9_health_client_flinch_args_members[] = {
     {"damage", NULL, &client_type_7_u16, 0, {0}},
     {"attacker", NULL, &client_type_8_ref, 8, {0}},
 };
-static const ent_type client_type_9_health_flinch_client_args = {
+static const ent_type client_type_9_health_client_flinch_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 16,
     .member_count = 2,
-    .members = client_type_9_health_flinch_client_args_members,
-    .defaults = &skirmish_health_flinch_client_args_default,
+    .members = client_type_9_health_client_flinch_args_members,
+    .defaults = &skirmish_health_client_flinch_args_default,
 };
 
 static const ent_member client_type_10_goods_members[] = {
@@ -1172,16 +1172,16 @@ static const ent_type client_type_18_u8 = {
     .max = {.u = 100},
 };
 
-static const ent_member client_type_19_inventory_drop_base_args_members[] = {
+static const ent_member client_type_19_inventory_base_drop_args_members[] = {
     {"index", NULL, &client_type_15_u8, 0, {0}},
 };
-static const ent_type client_type_19_inventory_drop_base_args = {
+static const ent_type client_type_19_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = client_type_19_inventory_drop_base_args_members,
-    .defaults = &skirmish_inventory_drop_base_args_default,
+    .members = client_type_19_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
 static const ent_type client_type_20_vec2 = {
@@ -1194,16 +1194,16 @@ static const ent_type client_type_20_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member client_type_21_player_walk_cell_args_members[] = {
+static const ent_member client_type_21_player_cell_walk_args_members[] = {
     {"heading", NULL, &client_type_20_vec2, 0, {0}},
 };
-static const ent_type client_type_21_player_walk_cell_args = {
+static const ent_type client_type_21_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = client_type_21_player_walk_cell_args_members,
-    .defaults = &skirmish_player_walk_cell_args_default,
+    .members = client_type_21_player_cell_walk_args_members,
+    .defaults = &skirmish_player_cell_walk_args_default,
 };
 
 static const ent_type client_type_22_ref = {
@@ -1213,16 +1213,16 @@ static const ent_type client_type_22_ref = {
     .name = "Fighter",
 };
 
-static const ent_member client_type_23_player_strike_cell_args_members[] = {
+static const ent_member client_type_23_player_cell_strike_args_members[] = {
     {"target", NULL, &client_type_22_ref, 0, {0}},
 };
-static const ent_type client_type_23_player_strike_cell_args = {
+static const ent_type client_type_23_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_23_player_strike_cell_args_members,
-    .defaults = &skirmish_player_strike_cell_args_default,
+    .members = client_type_23_player_cell_strike_args_members,
+    .defaults = &skirmish_player_cell_strike_args_default,
 };
 
 /* ---- Body, on a client ---- */
@@ -1287,7 +1287,7 @@ static const ent_property properties_of_client_fighter[] = {
 };
 
 static const ent_method methods_of_client_fighter[] = {
-    {"Health.flinch", NULL, &client_type_9_health_flinch_client_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
 };
 
 static const ent_instance instances_of_client_fighter[] = {
@@ -1384,12 +1384,12 @@ static const ent_property properties_of_client_player[] = {
 };
 
 static const ent_method methods_of_client_player[] = {
-    {"Health.flinch", NULL, &client_type_9_health_flinch_client_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &client_type_19_inventory_drop_base_args, 0, 1, ENT_SIDE_BASE,
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Inventory.drop", NULL, &client_type_19_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &client_type_21_player_walk_cell_args, 0, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &client_type_21_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &client_type_23_player_strike_cell_args, 0, 3, ENT_SIDE_CELL,
+    {"strike", NULL, &client_type_23_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED},
 };
 

@@ -94,11 +94,11 @@ enum {
     SKIRMISH_PLAN_FLEE = 2,
 };
 
-typedef struct skirmish_health_flinch_client_args {
+typedef struct skirmish_health_client_flinch_args {
     uint16_t damage;
     ENT_ALIGN8 ent_id attacker;
-} skirmish_health_flinch_client_args;
-extern const skirmish_health_flinch_client_args skirmish_health_flinch_client_args_default;
+} skirmish_health_client_flinch_args;
+extern const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default;
 
 typedef struct skirmish_list_of_stack {
     ENT_POINTER(const skirmish_stack, items);
@@ -106,10 +106,10 @@ typedef struct skirmish_list_of_stack {
     uint32_t capacity;
 } skirmish_list_of_stack;
 
-typedef struct skirmish_inventory_drop_base_args {
+typedef struct skirmish_inventory_base_drop_args {
     uint8_t index;
-} skirmish_inventory_drop_base_args;
-extern const skirmish_inventory_drop_base_args skirmish_inventory_drop_base_args_default;
+} skirmish_inventory_base_drop_args;
+extern const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_default;
 
 typedef struct skirmish_entry_of_u64_to_u32 {
     ENT_ALIGN8 uint64_t key;
@@ -146,20 +146,20 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
 
 typedef char skirmish_str40[41];
 
-typedef struct skirmish_player_walk_cell_args {
+typedef struct skirmish_player_cell_walk_args {
     ent_vec2 heading;
-} skirmish_player_walk_cell_args;
-extern const skirmish_player_walk_cell_args skirmish_player_walk_cell_args_default;
+} skirmish_player_cell_walk_args;
+extern const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default;
 
-typedef struct skirmish_player_strike_cell_args {
+typedef struct skirmish_player_cell_strike_args {
     ENT_ALIGN8 ent_id target;
-} skirmish_player_strike_cell_args;
-extern const skirmish_player_strike_cell_args skirmish_player_strike_cell_args_default;
+} skirmish_player_cell_strike_args;
+extern const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default;
 
-typedef struct skirmish_player_reward_base_args {
+typedef struct skirmish_player_base_reward_args {
     uint32_t coins;
-} skirmish_player_reward_base_args;
-extern const skirmish_player_reward_base_args skirmish_player_reward_base_args_default;
+} skirmish_player_base_reward_args;
+extern const skirmish_player_base_reward_args skirmish_player_base_reward_args_default;
 
 /* ---- Cursors, which write inside a property ---- */
 
@@ -734,7 +734,7 @@ static inline ent_status skirmish_inventory_call_base_drop(skirmish_inventory se
 
 typedef struct skirmish_inventory_handlers {
     void (*base_drop)(struct skirmish_inventory self,
-                      const struct skirmish_inventory_drop_base_args *args, const ent_call *call);
+                      const struct skirmish_inventory_base_drop_args *args, const ent_call *call);
 } skirmish_inventory_handlers;
 
 static inline bool skirmish_inventory_dispatch(const void *table, const ent_call *call)
@@ -745,7 +745,7 @@ static inline bool skirmish_inventory_dispatch(const void *table, const ent_call
     case 0:
         if (!handlers->base_drop)
             return false;
-        handlers->base_drop(self, (const skirmish_inventory_drop_base_args *)call->arguments, call);
+        handlers->base_drop(self, (const skirmish_inventory_base_drop_args *)call->arguments, call);
         return true;
     default:
         return false;
@@ -1789,13 +1789,13 @@ static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_
 
 typedef struct skirmish_player_handlers {
     void (*base_inventory_drop)(struct skirmish_player *self,
-        const struct skirmish_inventory_drop_base_args *args, const ent_call *call);
+        const struct skirmish_inventory_base_drop_args *args, const ent_call *call);
     void (*cell_walk)(struct skirmish_player *self,
-                      const struct skirmish_player_walk_cell_args *args, const ent_call *call);
+                      const struct skirmish_player_cell_walk_args *args, const ent_call *call);
     void (*cell_strike)(struct skirmish_player *self,
-                        const struct skirmish_player_strike_cell_args *args, const ent_call *call);
+                        const struct skirmish_player_cell_strike_args *args, const ent_call *call);
     void (*base_reward)(struct skirmish_player *self,
-                        const struct skirmish_player_reward_base_args *args, const ent_call *call);
+                        const struct skirmish_player_base_reward_args *args, const ent_call *call);
 } skirmish_player_handlers;
 
 static inline bool skirmish_player_dispatch(const void *table, const ent_call *call)
@@ -1807,23 +1807,23 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
         if (!handlers->base_inventory_drop)
             return false;
         handlers->base_inventory_drop(self,
-            (const skirmish_inventory_drop_base_args *)call->arguments, call);
+            (const skirmish_inventory_base_drop_args *)call->arguments, call);
         return true;
     case SKIRMISH_PLAYER_CELL_METHOD_WALK:
         if (!handlers->cell_walk)
             return false;
-        handlers->cell_walk(self, (const skirmish_player_walk_cell_args *)call->arguments, call);
+        handlers->cell_walk(self, (const skirmish_player_cell_walk_args *)call->arguments, call);
         return true;
     case SKIRMISH_PLAYER_CELL_METHOD_STRIKE:
         if (!handlers->cell_strike)
             return false;
-        handlers->cell_strike(self, (const skirmish_player_strike_cell_args *)call->arguments,
+        handlers->cell_strike(self, (const skirmish_player_cell_strike_args *)call->arguments,
                               call);
         return true;
     case SKIRMISH_PLAYER_BASE_METHOD_REWARD:
         if (!handlers->base_reward)
             return false;
-        handlers->base_reward(self, (const skirmish_player_reward_base_args *)call->arguments,
+        handlers->base_reward(self, (const skirmish_player_base_reward_args *)call->arguments,
                               call);
         return true;
     default:
@@ -2644,7 +2644,7 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
 
 typedef struct skirmish_client_health_handlers {
     void (*client_flinch)(struct skirmish_client_health self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
@@ -2656,7 +2656,7 @@ static inline bool skirmish_client_health_dispatch(const void *table, const ent_
     case 0:
         if (!handlers->client_flinch)
             return false;
-        handlers->client_flinch(self, (const skirmish_health_flinch_client_args *)call->arguments,
+        handlers->client_flinch(self, (const skirmish_health_client_flinch_args *)call->arguments,
                                 call);
         return true;
     default:
@@ -2914,7 +2914,7 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
 
 typedef struct skirmish_client_fighter_handlers {
     void (*client_health_flinch)(struct skirmish_client_fighter *self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
@@ -2927,7 +2927,7 @@ static inline bool skirmish_client_fighter_dispatch(const void *table, const ent
         if (!handlers->client_health_flinch)
             return false;
         handlers->client_health_flinch(self,
-            (const skirmish_health_flinch_client_args *)call->arguments, call);
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
@@ -3196,7 +3196,7 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
@@ -3209,7 +3209,7 @@ static inline bool skirmish_client_player_dispatch(const void *table, const ent_
         if (!handlers->client_health_flinch)
             return false;
         handlers->client_health_flinch(self,
-            (const skirmish_health_flinch_client_args *)call->arguments, call);
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;

@@ -202,8 +202,8 @@ const c_type *c_plan_arguments(c_plan *plan, const model_method *method)
     if (!given || c_type_of(plan, given))
         return given ? c_type_of(plan, given) : NULL;
     const c_word *owner = map_get(&plan->words, method->owner);
-    const char *word = arena_format(plan->memory, "%s_%s_%s_args", owner->lower, method->name,
-                                    model_side_name(method->side));
+    const char *word = arena_format(plan->memory, "%s_%s_%s_args", owner->lower,
+                                    model_side_name(method->side), method->name);
     c_type *type = start_type(plan, given, word, NULL);
     type->origin =
         (c_origin){c_join(plan->memory, method->owner, ".", method->name), method->where, NULL};

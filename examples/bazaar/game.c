@@ -49,7 +49,7 @@ static bool is_within_reach(const bazaar_trader *self, const bazaar_trader *othe
 }
 
 /* The payee may be a ghost, or in mid-migration. The call finds the real one either way. */
-static void pay(bazaar_trader *self, const bazaar_trader_pay_cell_args *args, const ent_call *call)
+static void pay(bazaar_trader *self, const bazaar_trader_cell_pay_args *args, const ent_call *call)
 {
     const bazaar_trader *payee = bazaar_trader_find(call->entity->world, args->payee);
     uint32_t gold = bazaar_trader_get_gold(self);
@@ -67,7 +67,7 @@ static void pay(bazaar_trader *self, const bazaar_trader_pay_cell_args *args, co
 
 /* The payer may have left this process altogether, so the answer goes by id. Should that fail, the
  * payer's timer runs out. */
-static void receive(bazaar_trader *self, const bazaar_trader_receive_cell_args *args,
+static void receive(bazaar_trader *self, const bazaar_trader_cell_receive_args *args,
                     const ent_call *call)
 {
     bazaar_trader_set_gold(self, bazaar_trader_get_gold(self) + args->amount);
@@ -82,7 +82,7 @@ static void confirm(bazaar_trader *self, const ent_call *call)
 
 /* ---- Walking and crossing ---- */
 
-static void walk_to(bazaar_trader *self, const bazaar_trader_walk_to_cell_args *args,
+static void walk_to(bazaar_trader *self, const bazaar_trader_cell_walk_to_args *args,
                     const ent_call *call)
 {
     (void)call;

@@ -38,7 +38,7 @@ static ent_status attack(struct bot *bot, const skirmish_client_player *player, 
 }
 
 /* It turns on whatever bites it. */
-static void flinch(skirmish_client_player *self, const skirmish_health_flinch_client_args *args,
+static void flinch(skirmish_client_player *self, const skirmish_health_client_flinch_args *args,
                    const ent_call *call)
 {
     struct bot *bot = call->context;

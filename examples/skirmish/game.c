@@ -231,7 +231,7 @@ static void strike(struct game *game, skirmish_player *player, skirmish_monster 
 /* ---- Players ---- */
 
 /* A client may send any floats, and only their direction counts. */
-static void on_walk(skirmish_player *self, const skirmish_player_walk_cell_args *args,
+static void on_walk(skirmish_player *self, const skirmish_player_cell_walk_args *args,
                     const ent_call *call)
 {
     struct game *game = call->context;
@@ -244,7 +244,7 @@ static void on_walk(skirmish_player *self, const skirmish_player_walk_cell_args 
     orders->steps_left = WALK_STEPS;
 }
 
-static void on_strike(skirmish_player *self, const skirmish_player_strike_cell_args *args,
+static void on_strike(skirmish_player *self, const skirmish_player_cell_strike_args *args,
                       const ent_call *call)
 {
     struct game *game = call->context;

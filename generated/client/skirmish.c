@@ -17,30 +17,30 @@ enum {
 
 /* ---- Values ---- */
 
-ENT_STATIC_ASSERT(sizeof(skirmish_health_flinch_client_args) == 16);
-ENT_ASSERT_OFFSET(skirmish_health_flinch_client_args, attacker, 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_health_client_flinch_args) == 16);
+ENT_ASSERT_OFFSET(skirmish_health_client_flinch_args, attacker, 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_goods) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_stack) == 4);
 ENT_ASSERT_OFFSET(skirmish_stack, count, 2);
 ENT_STATIC_ASSERT(sizeof(skirmish_list_of_stack) == 16);
-ENT_STATIC_ASSERT(sizeof(skirmish_inventory_drop_base_args) == 1);
+ENT_STATIC_ASSERT(sizeof(skirmish_inventory_base_drop_args) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_str20) == 21);
 ENT_STATIC_ASSERT(sizeof(skirmish_team) == 1);
 ENT_STATIC_ASSERT(sizeof(skirmish_entry_of_str20_to_u32) == 28);
 ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
-ENT_STATIC_ASSERT(sizeof(skirmish_player_walk_cell_args) == 8);
-ENT_STATIC_ASSERT(sizeof(skirmish_player_strike_cell_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
 
-const skirmish_health_flinch_client_args skirmish_health_flinch_client_args_default = {0};
+const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default = {0};
 
 const skirmish_stack skirmish_stack_default = {.count = 1};
 
-const skirmish_inventory_drop_base_args skirmish_inventory_drop_base_args_default = {0};
+const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_default = {0};
 
-const skirmish_player_walk_cell_args skirmish_player_walk_cell_args_default = {0};
+const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0};
 
-const skirmish_player_strike_cell_args skirmish_player_strike_cell_args_default = {0};
+const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
 
 /* ---- Types, on a client ---- */
 
@@ -121,17 +121,17 @@ static const ent_type client_type_8_ref = {
     .size = 8,
 };
 
-static const ent_member client_type_9_health_flinch_client_args_members[] = {
+static const ent_member client_type_9_health_client_flinch_args_members[] = {
     {"damage", NULL, &client_type_7_u16, 0, {0}},
     {"attacker", NULL, &client_type_8_ref, 8, {0}},
 };
-static const ent_type client_type_9_health_flinch_client_args = {
+static const ent_type client_type_9_health_client_flinch_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 16,
     .member_count = 2,
-    .members = client_type_9_health_flinch_client_args_members,
-    .defaults = &skirmish_health_flinch_client_args_default,
+    .members = client_type_9_health_client_flinch_args_members,
+    .defaults = &skirmish_health_client_flinch_args_default,
 };
 
 static const ent_member client_type_10_goods_members[] = {
@@ -229,16 +229,16 @@ static const ent_type client_type_18_u8 = {
     .max = {.u = 100},
 };
 
-static const ent_member client_type_19_inventory_drop_base_args_members[] = {
+static const ent_member client_type_19_inventory_base_drop_args_members[] = {
     {"index", NULL, &client_type_15_u8, 0, {0}},
 };
-static const ent_type client_type_19_inventory_drop_base_args = {
+static const ent_type client_type_19_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = client_type_19_inventory_drop_base_args_members,
-    .defaults = &skirmish_inventory_drop_base_args_default,
+    .members = client_type_19_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
 static const ent_type client_type_20_vec2 = {
@@ -251,16 +251,16 @@ static const ent_type client_type_20_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member client_type_21_player_walk_cell_args_members[] = {
+static const ent_member client_type_21_player_cell_walk_args_members[] = {
     {"heading", NULL, &client_type_20_vec2, 0, {0}},
 };
-static const ent_type client_type_21_player_walk_cell_args = {
+static const ent_type client_type_21_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = client_type_21_player_walk_cell_args_members,
-    .defaults = &skirmish_player_walk_cell_args_default,
+    .members = client_type_21_player_cell_walk_args_members,
+    .defaults = &skirmish_player_cell_walk_args_default,
 };
 
 static const ent_type client_type_22_ref = {
@@ -270,16 +270,16 @@ static const ent_type client_type_22_ref = {
     .name = "Fighter",
 };
 
-static const ent_member client_type_23_player_strike_cell_args_members[] = {
+static const ent_member client_type_23_player_cell_strike_args_members[] = {
     {"target", NULL, &client_type_22_ref, 0, {0}},
 };
-static const ent_type client_type_23_player_strike_cell_args = {
+static const ent_type client_type_23_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_23_player_strike_cell_args_members,
-    .defaults = &skirmish_player_strike_cell_args_default,
+    .members = client_type_23_player_cell_strike_args_members,
+    .defaults = &skirmish_player_cell_strike_args_default,
 };
 
 /* ---- Body, on a client ---- */
@@ -344,7 +344,7 @@ static const ent_property properties_of_client_fighter[] = {
 };
 
 static const ent_method methods_of_client_fighter[] = {
-    {"Health.flinch", NULL, &client_type_9_health_flinch_client_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
 };
 
 static const ent_instance instances_of_client_fighter[] = {
@@ -441,12 +441,12 @@ static const ent_property properties_of_client_player[] = {
 };
 
 static const ent_method methods_of_client_player[] = {
-    {"Health.flinch", NULL, &client_type_9_health_flinch_client_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &client_type_19_inventory_drop_base_args, 0, 1, ENT_SIDE_BASE,
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Inventory.drop", NULL, &client_type_19_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &client_type_21_player_walk_cell_args, 0, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &client_type_21_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &client_type_23_player_strike_cell_args, 0, 3, ENT_SIDE_CELL,
+    {"strike", NULL, &client_type_23_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED},
 };
 

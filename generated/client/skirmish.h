@@ -16,11 +16,11 @@ extern const ent_schema skirmish_client_schema;
 
 /* ---- Values ---- */
 
-typedef struct skirmish_health_flinch_client_args {
+typedef struct skirmish_health_client_flinch_args {
     uint16_t damage;
     ENT_ALIGN8 ent_id attacker;
-} skirmish_health_flinch_client_args;
-extern const skirmish_health_flinch_client_args skirmish_health_flinch_client_args_default;
+} skirmish_health_client_flinch_args;
+extern const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default;
 
 typedef uint8_t skirmish_goods;
 enum {
@@ -56,10 +56,10 @@ typedef struct skirmish_list_of_stack {
     uint32_t capacity;
 } skirmish_list_of_stack;
 
-typedef struct skirmish_inventory_drop_base_args {
+typedef struct skirmish_inventory_base_drop_args {
     uint8_t index;
-} skirmish_inventory_drop_base_args;
-extern const skirmish_inventory_drop_base_args skirmish_inventory_drop_base_args_default;
+} skirmish_inventory_base_drop_args;
+extern const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_default;
 
 typedef char skirmish_str20[21];
 
@@ -95,15 +95,15 @@ typedef struct skirmish_map_of_str20_to_u32 {
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key);
 
-typedef struct skirmish_player_walk_cell_args {
+typedef struct skirmish_player_cell_walk_args {
     ent_vec2 heading;
-} skirmish_player_walk_cell_args;
-extern const skirmish_player_walk_cell_args skirmish_player_walk_cell_args_default;
+} skirmish_player_cell_walk_args;
+extern const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default;
 
-typedef struct skirmish_player_strike_cell_args {
+typedef struct skirmish_player_cell_strike_args {
     ENT_ALIGN8 ent_id target;
-} skirmish_player_strike_cell_args;
-extern const skirmish_player_strike_cell_args skirmish_player_strike_cell_args_default;
+} skirmish_player_cell_strike_args;
+extern const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default;
 
 /* ---- Component Body, on a client ---- */
 
@@ -211,7 +211,7 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
 
 typedef struct skirmish_client_health_handlers {
     void (*client_flinch)(struct skirmish_client_health self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
@@ -223,7 +223,7 @@ static inline bool skirmish_client_health_dispatch(const void *table, const ent_
     case 0:
         if (!handlers->client_flinch)
             return false;
-        handlers->client_flinch(self, (const skirmish_health_flinch_client_args *)call->arguments,
+        handlers->client_flinch(self, (const skirmish_health_client_flinch_args *)call->arguments,
                                 call);
         return true;
     default:
@@ -481,7 +481,7 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
 
 typedef struct skirmish_client_fighter_handlers {
     void (*client_health_flinch)(struct skirmish_client_fighter *self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
@@ -494,7 +494,7 @@ static inline bool skirmish_client_fighter_dispatch(const void *table, const ent
         if (!handlers->client_health_flinch)
             return false;
         handlers->client_health_flinch(self,
-            (const skirmish_health_flinch_client_args *)call->arguments, call);
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
@@ -763,7 +763,7 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
-        const struct skirmish_health_flinch_client_args *args, const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
@@ -776,7 +776,7 @@ static inline bool skirmish_client_player_dispatch(const void *table, const ent_
         if (!handlers->client_health_flinch)
             return false;
         handlers->client_health_flinch(self,
-            (const skirmish_health_flinch_client_args *)call->arguments, call);
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;

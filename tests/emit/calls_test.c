@@ -16,7 +16,7 @@ static void note(const ent_call *call, const char *handler, unsigned number)
              number);
 }
 
-static void any_blow(calls_horn self, const calls_horn_blow_cell_args *args, const ent_call *call)
+static void any_blow(calls_horn self, const calls_horn_cell_blow_args *args, const ent_call *call)
 {
     note(call, "horn", args->notes);
     ck_assert_int_eq(calls_horn_call_clients_blow(self, (uint8_t)(args->notes + 1)), ENT_OK);
@@ -27,20 +27,20 @@ static void mute(calls_loud_horn self, const ent_call *call)
     note(call, "loud", calls_loud_horn_get_volume(self));
 }
 
-static void front_blow(calls_cart *self, const calls_horn_blow_cell_args *args,
+static void front_blow(calls_cart *self, const calls_horn_cell_blow_args *args,
                        const ent_call *call)
 {
     note(call, calls_barrow_from(calls_cart_entity(self)) ? "barrow" : "cart", args->notes);
 }
 
-static void pack(calls_cart *self, const calls_cart_pack_base_args *args, const ent_call *call)
+static void pack(calls_cart *self, const calls_cart_base_pack_args *args, const ent_call *call)
 {
     ck_assert(calls_cart_id(self) && args->seal.size == 2 && args->seal.data[1] == 'k');
     ck_assert_str_eq(args->note.chars, "fragile");
     note(call, args->name, args->load.weight * 1000u + args->stops.items[1]);
 }
 
-static void hear(calls_client_horn self, const calls_horn_blow_client_args *args,
+static void hear(calls_client_horn self, const calls_horn_client_blow_args *args,
                  const ent_call *call)
 {
     note(call, "client", args->notes);

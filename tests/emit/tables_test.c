@@ -267,7 +267,7 @@ START_TEST(a_clients_tables_leave_the_servers_out)
 
     const ent_method *jump = &kinds_thing_entity_type.layout->methods[KINDS_THING_CELL_METHOD_JUMP];
     ck_assert_uint_eq(jump->utype, KINDS_THING_CELL_UTYPE_JUMP);
-    ck_assert_uint_eq(jump->arguments->size, sizeof(kinds_thing_jump_cell_args));
+    ck_assert_uint_eq(jump->arguments->size, sizeof(kinds_thing_cell_jump_args));
 }
 END_TEST
 
