@@ -23,7 +23,7 @@ static bool accept(parser *in, char c)
     return is_there;
 }
 
-static bool parse_escape(parser *in, buffer *text)
+static bool parse_escape(parser *in, bool is_bytes, buffer *text)
 {
     static const char letters[] = "ntr\\'\"", meanings[] = "\n\t\r\\'\"";
     const char *known = *in->at ? strchr(letters, *in->at) : NULL;
@@ -32,21 +32,24 @@ static bool parse_escape(parser *in, buffer *text)
         in->at++;
         return true;
     }
-    size_t digits = *in->at == 'x' ? 2 : *in->at == 'u' ? 4 : 0;
+    size_t digits = *in->at == 'x' ? 2 : *in->at == 'u' && !is_bytes ? 4 : 0;
     if (!digits || strspn(in->at + 1, "0123456789abcdefABCDEF") < digits)
         return false;
     unsigned long code = strtoul(arena_copy(in->memory, in->at + 1, digits), NULL, 16);
     in->at += digits + 1;
-    utf8_encode(text, (uint32_t)code);
+    if (is_bytes)
+        buffer_add_char(text, (char)code);
+    else
+        utf8_encode(text, (uint32_t)code);
     return code != 0 && code >> 11 != 0x1b;
 }
 
-static const char *parse_string(parser *in)
+static const char *parse_string(parser *in, bool is_bytes)
 {
     buffer text = {.memory = in->memory};
     buffer_add_char(&text, '"');
     for (char quote = *in->at++, c; (c = *in->at++) != quote;) {
-        if (!c || (c == '\\' && !parse_escape(in, &text)))
+        if (!c || (c == '\\' && !parse_escape(in, is_bytes, &text)))
             return NULL;
         if (c != '\\')
             buffer_add_char(&text, c);
@@ -87,8 +90,9 @@ static xml_node *parse_value(parser *in, unsigned depth)
                                                                                          : NULL;
     bool has_prefix = (in->at[0] == 'u' || in->at[0] == 'b');
     if (in->at[has_prefix] == '"' || in->at[has_prefix] == '\'') {
+        bool is_bytes = in->at[0] == 'b';
         in->at += has_prefix;
-        node->text = parse_string(in);
+        node->text = parse_string(in, is_bytes);
         return node->text ? node : NULL;
     }
     size_t size = strcspn(in->at, " \t\r\n,:()[]{}\"'");

@@ -126,13 +126,14 @@ static const char *quote(arena *memory, const char *text)
 {
     static const char escaped[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
     buffer value = {.memory = memory};
+    bool is_binary = !utf8_is_valid(text, strlen(text));
     buffer_add_char(&value, '"');
     for (; *text; text++) {
         const char *special = strchr(escaped, *text);
         if (special)
             buffer_format(&value, "\\%c", letters[special - escaped]);
-        else if ((unsigned char)*text < ' ' || *text == 0x7f)
-            buffer_format(&value, "\\x%02x", (unsigned)*text);
+        else if ((unsigned char)*text < ' ' || *text == 0x7f || (is_binary && *text & 0x80))
+            buffer_format(&value, "\\x%02x", (unsigned char)*text);
         else
             buffer_add_char(&value, *text);
     }
@@ -142,8 +143,10 @@ static const char *quote(arena *memory, const char *text)
 
 static const char *read_text(reading *in, const legacy_type *type, const char *text)
 {
-    if (in->is_python)
-        return text[0] == '"' ? quote(in->memory, text + 1) : mismatch(in, type);
+    if (in->is_python) {
+        bool fits = type->kind == LEGACY_BLOB || utf8_is_valid(text, strlen(text));
+        return text[0] == '"' && fits ? quote(in->memory, text + 1) : mismatch(in, type);
+    }
     if (type->kind == LEGACY_BLOB && in->dialect == LEGACY_BIGWORLD)
         return complain(in, "the default of a BLOB is not carried over", type->zero);
     size_t size = strlen(text);

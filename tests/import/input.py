@@ -2,6 +2,7 @@
 
 usage: input.py ENTDEF
 """
+import re
 import shutil
 
 from harness import TREES, Imported, entdef, equal, holds, prop, refused, run, write_tree
@@ -151,6 +152,43 @@ def test_a_deep_default_is_left_out(scratch):
     deep = prop("a", "ARRAY<of>INT8</of>", more=f"<Default>{'[' * 100000}</Default>")
     holds(imported(scratch, f"<Properties>{deep}</Properties>").messages,
           "the default is not a plain Python literal")
+
+
+def test_python_literals(scratch):
+    cases = [("UNICODE", r"['a\n\\\'', u'\xe9\u540d\x01']", r""" = ["a\n\\'", "é名\x01"]"""),
+             ("BLOB", r"[b'\xff\x41', 'é']", r' = ["\xffA", "é"]'),
+             ("UNICODE", r"[b'\xff']", ' = [""]'), ("UNICODE", r"['\ud800']", ""),
+             ("BLOB", r"[b'\u0041']", ""), ("UNICODE", r"['\x4']", ""), ("UNICODE", "['a\\", ""),
+             ("VECTOR2", "[(1, 2.5)]", " = [(1, 2.5)]")]
+    result = imported(scratch, "<Properties>" + "".join(
+        prop(f"p{i}", f"ARRAY<of>{item}</of>", more=f"<Default>{written}</Default>")
+        for i, (item, written, _) in enumerate(cases)) + "</Properties>")
+    equal(re.findall(r"p\d: list<\w+>(.*) @base", result.text), [case[2] for case in cases])
+
+
+def test_slips_are_reported_and_the_rest_is_imported(scratch):
+    fields = "<a><Type>INT8</Type></a><a><Type>INT16</Type></a><b/>"
+    slot = "<s><Type>C</Type></s>"
+    result = Imported(write_tree(scratch, "AA", {
+        "types.xml": f"<D>FIXED_DICT<Properties>{fields}</Properties></D><L>ARRAY</L>",
+        "components/C.def": "",
+        "A.def": f"<Components>{slot}{slot}</Components><Properties><bare/>"
+        + prop("名", more="<Utype>65536</Utype><Index>YES</Index>")
+        + prop("d", "D", more="<Persistent>true</Persistent><Index>INDEX</Index>"
+               "<Default>{'a': 2, 'z': 1}</Default>")
+        + prop("f", "FLOAT", more="<Default>1.5x</Default>") + "</Properties>"}),
+        scratch, "--skip-missing")
+    holds(result.text, "@struct D {\n  a: i8,\n}", "  s: C,\n\n", "u540d: i32 @base,",
+          "d: D = D(a=2) @base @persistent,", "f: f32 = 1.5 @base,")
+    holds(result.messages, "entity is listed twice", "field is defined twice", "ARRAY needs <of>",
+          "field has no <Type>", "slot is defined twice", "property has no <Type>",
+          "<Utype> is not 1 to 65535", "<Index> is not UNIQUE or INDEX", "cannot have an index",
+          "unknown or repeated field", "leading number of a float")
+
+
+def test_bytes_of_no_known_encoding_are_marked(scratch):
+    result = imported(scratch, b"<root><!-- a\x81\x98\x98 b --></root>")
+    holds(result.text + result.messages, "# a\ufffd\ufffd\ufffd b", "invalid bytes replaced")
 
 
 def test_cycles_are_errors(scratch):
