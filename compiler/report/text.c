@@ -107,7 +107,7 @@ static void print_prefab(const printer *p, const model_entity *entity)
 {
     const model_layout *layout = entity->layout;
     VEC(uint32_t) set = {0};
-    for (const model_entity *each = entity; each != layout->owner; each = each->parent)
+    for (const model_entity *each = entity; each && each->is_prefab; each = each->parent)
         for (uint32_t i = 0; i < each->override_count; i++)
             VEC_PUSH(p->memory, set, layout->properties[each->overrides[i].bit]->position);
     if (set.count)

@@ -247,7 +247,7 @@ static const ent_level *make_levels(const tables *all, const model_entity *entit
     const uint64_t *masks = all->schema.is_client ? NULL : level_masks(all, entity, count);
     for (uint32_t i = 0; i < count; i++) {
         const model_level level =
-            i + 1 < count ? entity->levels->items[i] : (model_level){.name = ""};
+            entity->levels && i + 1 < count ? entity->levels->items[i] : (model_level){.name = ""};
         rows[i].name = level.name;
         if (masks) {
             rows[i].radius = level.radius;
