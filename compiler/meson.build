@@ -64,6 +64,7 @@ compiler_sources += files(
   'emit/c_clashes.c',
   'emit/c_defaults.c',
   'emit/c_header.c',
+  'emit/c_lines.c',
   'emit/c_literals.c',
   'emit/c_owners.c',
   'emit/c_plan.c',

@@ -1,13 +1,11 @@
-/* Templates, line breaking and comments. A large schema makes tens of megabytes of C, so nothing
- * here goes through printf. */
+/* Fills templates in. A large schema makes tens of megabytes of C, so nothing here goes through
+ * printf, and the text is not searched: a template knows where its lines and names are. */
 #include "emit/c_writer.h"
 
-#include "support/text.h"
+#include "emit/c_lines.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define MAX_COLUMNS 100
 
 /* The draft gets pieces of this size: few calls to the system, from text that is still in the
  * cache. */
@@ -63,64 +61,6 @@ void c_put_blank(c_writer *out)
 
 /* ---- Lines ---- */
 
-typedef struct line_break {
-    size_t at;     /* where the next line starts; zero if there is nowhere to break */
-    size_t opener; /* just after the bracket that holds it; or zero */
-} line_break;
-
-/* After a comma, or an operator such as && or ==. */
-static bool breaks_at_space(const char *line, size_t at)
-{
-    char last = line[at - 1];
-    return last == ',' || (last == line[at - 2] && (last == '|' || last == '&' || last == '='));
-}
-
-/* The last of the outermost breaks that fit in `room`; or else after the first bracket; or else the
- * first break that does not fit. */
-static line_break find_break(const char *line, size_t room)
-{
-    static const char marks[] = "\"(){} ";
-    line_break best = {0};
-    size_t openers[8] = {0};
-    int depth = 0, best_depth = 0;
-    for (size_t i = 0; line[i += strcspn(line + i, marks)]; i++) {
-        if (i > room && (best.at || openers[1]))
-            break;
-        if (line[i] == '"') {
-            for (i++; line[i] != '"'; i++)
-                i += line[i] == '\\';
-        } else if (line[i] == '(' || line[i] == '{') {
-            if (++depth > 0 && depth < (int)COUNT_OF(openers))
-                openers[depth] = i + 1;
-        } else if (line[i] != ' ') {
-            depth--;
-        } else if (i >= 2 && breaks_at_space(line, i) && (!best.at || depth <= best_depth)) {
-            bool is_known = depth > 0 && depth < (int)COUNT_OF(openers);
-            best = (line_break){i + 1, is_known ? openers[depth] : 0};
-            best_depth = depth;
-        }
-    }
-    return best.at ? best : (line_break){depth > 0 || !openers[2] ? openers[1] : 0, 0};
-}
-
-static void break_line(buffer *ready, const char *line, size_t size)
-{
-    size_t hanging = strspn(line, " ") + 4;
-    for (size_t indent = 0; indent + size > MAX_COLUMNS;) {
-        line_break found = find_break(line, MAX_COLUMNS - indent);
-        if (!found.at)
-            break;
-        buffer_add_bytes(ready, line, found.at - (line[found.at - 1] == ' '));
-        line += found.at;
-        size -= found.at;
-        if (!indent)
-            indent = found.opener && found.opener + size <= MAX_COLUMNS ? found.opener : hanging;
-        buffer_add_char(ready, '\n');
-        buffer_repeat(ready, ' ', indent);
-    }
-    buffer_add_bytes(ready, line, size);
-}
-
 static void gather_names(c_writer *out)
 {
     c_names_add(out->names, out->text.bytes, out->marks, out->mark_count);
@@ -137,10 +77,10 @@ static void break_lines(c_writer *out, size_t from)
     char *line = out->unbroken.bytes;
     for (char *stop; (stop = strchr(line, '\n')) != NULL; line = stop + 1) {
         *stop = '\0';
-        if (stop - line <= MAX_COLUMNS || *line == '#')
+        if (stop - line <= C_MAX_COLUMNS || *line == '#')
             append(&out->text, line, (size_t)(stop - line));
         else
-            break_line(&out->text, line, (size_t)(stop - line));
+            c_add_broken_line(&out->text, line, (size_t)(stop - line));
         append(&out->text, "\n", 1);
     }
     out->line_at = out->text.size;
@@ -370,11 +310,11 @@ static inline size_t written_at(place where)
 /* A line break within a hole goes unseen, which can only make a line seem longer. */
 static inline void measure_lines(c_writer *out, const c_form *form, size_t line_at)
 {
-    if (written_at(form->first_break) - line_at > MAX_COLUMNS)
+    if (written_at(form->first_break) - line_at > C_MAX_COLUMNS)
         out->is_wide = true;
     for (size_t i = 0; i < form->lines.count; i++)
         if (written_at(form->lines.items[i].end) - written_at(form->lines.items[i].start) >
-            MAX_COLUMNS)
+            C_MAX_COLUMNS)
             out->is_wide = true;
     out->line_at = written_at(form->last_line);
 }
@@ -433,47 +373,8 @@ void c_put_with(c_writer *out, const char *pattern, const char *const *holes)
     c_put(out, pattern);
 }
 
-/* ---- Comments ---- */
-
-/* Controls, and the marks that reorder text, which compilers warn of. */
-static bool is_unprintable(uint32_t code)
-{
-    return code < ' ' || code == 0x7f || code == UTF8_INVALID ||
-           (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
-/* A space goes into whatever would end the comment, open another or make a trigraph. */
-static void put_comment_line(c_writer *out, const char *text, size_t size)
-{
-    while (size && (unsigned char)text[size - 1] <= ' ')
-        size--;
-    if (size)
-        append(&out->text, " ", 1);
-    for (size_t i = 0, step; i < size; i += step) {
-        uint32_t code;
-        step = utf8_decode(text + i, size - i, &code);
-        bool after_marks = i >= 2 && text[i - 1] == '?' && text[i - 2] == '?';
-        if (i && ((code == '/' && (text[i - 1] == '*' || after_marks)) ||
-                  (code == '*' && text[i - 1] == '/')))
-            append(&out->text, " ", 1);
-        if (is_unprintable(code))
-            append(&out->text, " ", 1);
-        else
-            append(&out->text, text + i, step);
-    }
-}
-
 void c_put_comment_lines(c_writer *out, const char *indent, const char *text)
 {
-    for (const char *opening = "/*";; opening = " *") {
-        size_t size = strcspn(text, "\n");
-        c_put_text(out, indent);
-        c_put_text(out, opening);
-        put_comment_line(out, text, size);
-        c_put_text(out, text[size] ? "\n" : " */\n");
-        if (!text[size])
-            break;
-        text += size + 1;
-    }
+    c_add_comment(&out->text, indent, text);
     out->line_at = out->text.size;
 }

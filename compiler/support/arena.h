@@ -12,13 +12,6 @@
 #define PRINTF_LIKE(format_at, first_at)
 #endif
 
-/* A hint that the memory will soon be read. */
-#ifdef __GNUC__
-#define PREFETCH(address) __builtin_prefetch(address)
-#else
-#define PREFETCH(address) ((void)(address))
-#endif
-
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0])) /* NOLINT(bugprone-sizeof-*) */
 
 /* What is left of a block that small requests share. */
