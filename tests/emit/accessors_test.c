@@ -81,6 +81,23 @@ START_TEST(float_setters_compare_bits_and_refuse_nan_in_a_range)
 }
 END_TEST
 
+START_TEST(a_range_may_be_open_at_either_end)
+{
+    fixture f = fixture_create();
+    kinds_gauge *g = kinds_gauge_create(f.world);
+    ck_assert(kinds_gauge_get_debt(g) == -INT64_C(5000000000));
+    ck_assert_int_eq(ent_world_tick(f.world), ENT_OK);
+    ASSERT_MARKS(g, KINDS_GAUGE_BIT_ABOVE, kinds_gauge_set_above(g, INFINITY));
+    ASSERT_CLEAN(g, ENT_ERR_RANGE, kinds_gauge_set_above(g, -1));
+    ASSERT_CLEAN(g, ENT_ERR_RANGE, kinds_gauge_set_above(g, NAN));
+    ASSERT_MARKS(g, KINDS_GAUGE_BIT_BELOW, kinds_gauge_set_below(g, -INFINITY));
+    ASSERT_CLEAN(g, ENT_ERR_RANGE, kinds_gauge_set_below(g, 1));
+    ASSERT_MARKS(g, KINDS_GAUGE_BIT_ANY, kinds_gauge_set_any(g, -INFINITY));
+    ASSERT_CLEAN(g, ENT_ERR_RANGE, kinds_gauge_set_any(g, NAN));
+    ent_world_destroy(f.world);
+}
+END_TEST
+
 START_TEST(text_and_bytes)
 {
     fixture f = fixture_create();
@@ -261,6 +278,7 @@ TCase *accessors_case(void)
     tcase_add_test(tests, constants_are_carried_over);
     tcase_add_test(tests, integer_setters_check_compare_and_mark);
     tcase_add_test(tests, float_setters_compare_bits_and_refuse_nan_in_a_range);
+    tcase_add_test(tests, a_range_may_be_open_at_either_end);
     tcase_add_test(tests, text_and_bytes);
     tcase_add_test(tests, handles_cast_find_and_iterate);
     tcase_add_test(tests, destroy_returns_its_status);
