@@ -5,12 +5,13 @@
 
 #include <string.h>
 
-/* The top of a pile. */
-typedef struct c_hashes {
-    const struct c_hashes *below;
-    size_t count;
-    uint64_t items[254];
-} c_hashes;
+/* Not a power of two in bytes, or the piles would contend for a few sets of the cache. */
+#define LAYER_HASHES 199
+
+typedef struct c_layer {
+    const struct c_layer *below;
+    uint64_t hashes[LAYER_HASHES];
+} c_layer;
 
 static bool comes_before(const c_origin *a, const c_origin *b)
 {
@@ -72,13 +73,13 @@ static void claim(c_names *names, const char *name, size_t size, const c_origin 
 
 static inline void add_hash(c_names *names, uint64_t hash)
 {
-    c_hashes **top = &names->piles[(hash >> 32) % C_NAME_PILES];
-    if (!*top || (*top)->count == COUNT_OF((*top)->items)) {
-        c_hashes *fresh = ARENA_NEW(names->memory, c_hashes);
-        fresh->below = *top;
-        *top = fresh;
+    c_pile *pile = &names->piles[(hash >> 32) % C_NAME_PILES];
+    if (pile->next == pile->end) {
+        c_layer *layer = ARENA_NEW(names->memory, c_layer);
+        layer->below = pile->top;
+        *pile = (c_pile){layer, layer->hashes, layer->hashes + LAYER_HASHES, pile->layer_count + 1};
     }
-    (*top)->items[(*top)->count++] = hash;
+    *pile->next++ = hash;
 }
 
 void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t count)
@@ -92,13 +93,14 @@ void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t c
 }
 
 /* The top of a hash picks its slot, and its low half is kept there. */
-static bool pile_may_repeat(const c_hashes *pile, uint32_t *slots, size_t size)
+static bool pile_may_repeat(const c_pile *pile, uint32_t *slots, size_t size)
 {
     memset(slots, 0, size * sizeof *slots);
-    for (; pile; pile = pile->below) {
-        for (size_t i = 0; i < pile->count; i++) {
-            uint32_t tag = (uint32_t)pile->items[i] | 1;
-            size_t at = (size_t)((pile->items[i] >> 32) * size >> 32);
+    for (const c_layer *layer = pile->top; layer; layer = layer->below) {
+        const uint64_t *end = layer == pile->top ? pile->next : layer->hashes + LAYER_HASHES;
+        for (const uint64_t *hash = layer->hashes; hash < end; hash++) {
+            uint32_t tag = (uint32_t)*hash | 1;
+            size_t at = (size_t)((*hash >> 32) * size >> 32);
             for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
                 if (slots[at] == tag)
                     return true;
@@ -111,16 +113,12 @@ static bool pile_may_repeat(const c_hashes *pile, uint32_t *slots, size_t size)
 static bool may_repeat(const c_names *names)
 {
     size_t most = 0;
-    for (size_t i = 0; i < C_NAME_PILES; i++) {
-        size_t count = 0;
-        for (const c_hashes *pile = names->piles[i]; pile; pile = pile->below)
-            count += pile->count;
-        most = count > most ? count : most;
-    }
-    size_t size = 8 * most; /* nearly empty, so that nearly every first slot is free */
+    for (size_t i = 0; i < C_NAME_PILES; i++)
+        most = names->piles[i].layer_count > most ? names->piles[i].layer_count : most;
+    size_t size = 8 * most * LAYER_HASHES; /* nearly empty, so most first slots are free */
     uint32_t *slots = ARENA_ARRAY(names->memory, uint32_t, size);
     for (size_t i = 0; i < C_NAME_PILES; i++)
-        if (pile_may_repeat(names->piles[i], slots, size))
+        if (pile_may_repeat(&names->piles[i], slots, size))
             return true;
     return false;
 }

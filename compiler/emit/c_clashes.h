@@ -13,12 +13,20 @@ typedef struct c_origin {
 
 #define C_NAME_PILES 32
 
+/* A share of the hashes, small enough to be searched in the cache. */
+typedef struct c_pile {
+    struct c_layer *top;
+    uint64_t *next; /* in the top layer */
+    uint64_t *end;
+    size_t layer_count;
+} c_pile;
+
 /* A large schema has many names and almost never a clash, so a first pass keeps their hashes alone.
  * Only if two are equal does a second, with `errors` set, keep the names and report the clashes.
  * Starts as {.memory = memory}. */
 typedef struct c_names {
     arena *memory;
-    struct c_hashes *piles[C_NAME_PILES]; /* each is small enough to be searched in the cache */
+    c_pile piles[C_NAME_PILES];
     diagnostics *errors;
     map origins;
     map reported;

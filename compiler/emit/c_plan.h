@@ -174,9 +174,13 @@ const c_type *c_plan_type(c_plan *plan, const model_type *type, const c_origin *
 const c_type *c_plan_arguments(c_plan *plan, const model_method *method);
 void c_plan_side(c_plan *plan, c_side *side);
 
-static inline c_member c_member_of(const c_type *type, const char *name, const char *doc)
+static inline void c_plan_member(c_member *member, const c_type *type, const char *name,
+                                 const char *doc)
 {
-    return (c_member){.name = name, .type = type->name, .doc = doc, .is_wide = type->is_wide};
+    member->name = name;
+    member->type = type->name;
+    member->doc = doc;
+    member->is_wide = type->is_wide;
 }
 
 #endif

@@ -63,8 +63,8 @@ static void list_members(const planner *work, c_owner *owner, model_body body)
     for (uint32_t i = parent ? parent->field_count : 0; i < owner->field_count; i++) {
         const c_field *field = &owner->fields[i];
         if (is_direct(field, body))
-            block->members[block->member_count++] =
-                c_member_of(field->type, field->stem.written, field->doc);
+            c_plan_member(&block->members[block->member_count++], field->type, field->stem.written,
+                          field->doc);
     }
     const char *const taken[] = {block->name, NULL};
     c_spell_members(work->speller, block->members, block->member_count, taken);

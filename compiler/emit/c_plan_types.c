@@ -89,8 +89,8 @@ static void plan_members(c_plan *plan, c_type *type)
         const c_origin *user = type->choices ? &type->choices[i].origin : &type->origin;
         type->members[i].name = member->name;
         if (member->type)
-            type->members[i] =
-                c_member_of(c_plan_type(plan, member->type, user), member->name, member->doc);
+            c_plan_member(&type->members[i], c_plan_type(plan, member->type, user), member->name,
+                          member->doc);
     }
     const char *const taken[] = {"arm", "uint16_t", type->name, NULL};
     c_spell_members(&plan->speller, type->members, given->rt.member_count,
