@@ -62,6 +62,8 @@ static size_range measure_members(sizer *state, const ent_type *type)
 
 static size_range measure(sizer *state, const ent_type *type)
 {
+    if (type->kind <= ENT_KIND_VECTOR && type->kind != ENT_KIND_REF)
+        return measure_number(state, type);
     uint32_t place = ent_hash64((uintptr_t)type) % MEMO_SIZE;
     size_range item = type->item ? measure(state, type->item) : (size_range){1, 1};
     switch (type->kind) {
@@ -76,15 +78,12 @@ static size_range measure(sizer *state, const ent_type *type)
         return (size_range){item.min * type->count, multiply(item.max, type->count)};
     case ENT_KIND_OPTIONAL:
         return (size_range){1, add(1, item.max)};
-    case ENT_KIND_STRUCT:
-    case ENT_KIND_VARIANT:
+    default:
         if (state->known[place] != type) {
             state->sizes[place] = measure_members(state, type);
             state->known[place] = type;
         }
         return state->sizes[place];
-    default:
-        return measure_number(state, type);
     }
 }
 
