@@ -6,10 +6,10 @@
 
 #include <stdlib.h>
 
-/* Without `allow_huge`. cJSON takes up to 144 bytes a value, so both together fit in 1 GiB. */
+/* Without `allow_huge`. A tree of that many items is built and freed within a second. */
 enum {
     MOST_BYTES = 128 << 20,
-    MOST_VALUES = 1 << 22
+    MOST_ITEMS = 1 << 21 /* keys and values */
 };
 
 static bool is_space(char c)
@@ -240,17 +240,17 @@ static ent_status check_tokens(ent_json_reader *in, char *copy)
     open.depth = open.last_at = 0;
     open.last = 0;
     open.last_is_key = false;
-    for (uint32_t at = 0, length, values = 0; (at = skip_space(in, at)) < in->size; at += length) {
+    for (uint32_t at = 0, length, items = 0; (at = skip_space(in, at)) < in->size; at += length) {
         char c = in->text[at];
         bool is_word = c != '"' && !is_punctuation(c);
         length = is_word ? ent_json_token_length(in, at) : 1;
         if ((is_word && check_word(in, at, length, copy)) ||
             (c == '"' && check_string(in, at, &length)) || check_order(in, &open, at))
             return in->error.status;
-        values += is_word || c == '[' || c == '{' || (c == '"' && !open.last_is_key);
-        if (values > MOST_VALUES && !in->options.allow_huge)
-            return ent_json_fail(in, at, ENT_ERR_LIMIT, "the text has more than %d values",
-                                 MOST_VALUES);
+        items += is_word || c == '[' || c == '{' || c == '"';
+        if (items > MOST_ITEMS && !in->options.allow_huge)
+            return ent_json_fail(in, at, ENT_ERR_LIMIT, "the text has more than %d keys and values",
+                                 MOST_ITEMS);
     }
     if (open.depth)
         return malformed(in, open.opened[open.depth - 1], "this bracket is never closed",

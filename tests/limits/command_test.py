@@ -271,9 +271,11 @@ def scene_of(values):
 
 
 def test_a_scene_with_too_many_values():
-    errors = bounded("scene", write("game.def", "@entity E { v: list<u8> }"),
-                     scene_of('{"v": [' + "0," * 20000000 + "0]}"), status=1)
-    assert "more than 4194304 values" in errors[0]
+    for kind, value in [("list<u8>", "[" + "0," * 20000000 + "0]"),
+                        ("map<u32, u8>", "{" + '"0":0,' * 1100000 + '"0":0}')]:
+        errors = bounded("scene", write("game.def", f"@entity E {{ v: {kind} }}"),
+                         scene_of(f'{{"v": {value}}}'), status=1)
+        assert "more than 2097152 keys and values" in errors[0]
 
 
 def test_a_scene_that_uses_long_lists_of_names():

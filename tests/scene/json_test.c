@@ -232,7 +232,7 @@ START_TEST(a_huge_text_is_named_before_it_is_parsed)
     memset(text, ' ', MOST_BYTES + 1);
     for (size_t i = 0; i <= 10000000; i++)
         text[i] = (char)(i ? "0,"[(i - 1) % 2] : '[');
-    static const char *const messages[] = {"the text has more than 4194304 values",
+    static const char *const messages[] = {"the text has more than 2097152 keys and values",
                                            "the text is longer than 128 MiB"};
     for (size_t i = 0; i < 2; i++) {
         ck_assert_status(ent_json_read(type_of(game), text, MOST_BYTES + i, NULL, &value, &error),

@@ -45,7 +45,7 @@ typedef struct ent_json_options {
     bool is_pretty;          /* write a key a line, indented by two spaces */
     bool omit_defaults;      /* write no property that has the entity type's default */
     bool keep_omitted;       /* on reading, a property that is left out keeps its value */
-    bool allow_huge;         /* read a trusted text of over 128 MiB or 4,194,304 values */
+    bool allow_huge;         /* read a trusted text of over 128 MiB, or 2,097,152 keys and values */
 } ent_json_options;
 
 /* ---- Writing ---- */
