@@ -1,6 +1,7 @@
 /* Plays scripts, and holds both ends to what they promise of a peer that they cannot trust. */
 #include "session.h"
 
+#include "core/value.h"
 #include "game.h"
 #include "round_trip.h"
 
@@ -33,6 +34,30 @@ typedef struct session {
 
 /* ---- What the two ends tell their game ---- */
 
+/* A handshake may describe wider ranges than the client's, and the client then holds the server's
+ * numbers. This replaces them, so that all else can still be checked. */
+static void pull_into_range(const ent_type *type, void *value)
+{
+    if (ent_type_is_composite(type)) {
+        ent_children children = ent_children_of(type, value);
+        for (uint32_t i = 0; i < children.count; i++)
+            pull_into_range(ent_child_type(&children, i), ent_child(&children, i));
+    } else if (type->flags & ENT_TYPE_RANGED && !ent_scalar_is_valid(type, value)) {
+        if (ent_kind_is_integer(type->kind))
+            ent_scalar_store(value, type->min.u, type->size);
+        for (uint32_t i = 0; ent_kind_is_float(type->scalar) && i < ent_type_lanes(type); i++)
+            ent_lane_store(type, value, i, type->min.f);
+    }
+}
+
+static void require_valid_copy(const session *self, ent_entity *copy)
+{
+    const ent_layout *layout = copy->type->layout;
+    for (uint32_t i = 0; self->plan.starts_cold && i < layout->property_count; i++)
+        pull_into_range(layout->properties[i].type, ent_at(copy, layout->properties[i].at));
+    require_valid_entity(self->memory, copy);
+}
+
 static void on_entity(void *context, ent_entity *entity)
 {
     session *self = context;
@@ -56,8 +81,11 @@ static bool on_server_call(const void *table, const ent_call *call)
 static bool on_client_call(const void *table, const ent_call *call)
 {
     (void)table;
-    ((session *)call->context)->callbacks++;
+    session *self = call->context;
+    self->callbacks++;
     REQUIRE(call->method->side == ENT_SIDE_CLIENT);
+    if (self->plan.starts_cold && call->arguments)
+        pull_into_range(call->method->arguments, (void *)call->arguments);
     require_valid_arguments(call, NULL);
     return true;
 }
@@ -255,7 +283,7 @@ bool session_run(arena *memory, session_plan plan, fuzz_bytes script)
     const ent_world *copies = ent_replica_world(self->replica);
     for (ent_entity *each = NULL; (each = ent_world_next(copies, NULL, each)) != NULL;)
         if (plan.has_packets[STEP_TO_CLIENT])
-            require_valid_entity(memory, each);
+            require_valid_copy(self, each);
     fuzz_bytes history = stop(self);
     if (refused) { /* the server must do just the same without them */
         self = start(memory, plan, script);

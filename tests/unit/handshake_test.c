@@ -121,6 +121,7 @@ static const struct {
     {"u32 = 7", "f64", NULL},
     {"u8 = 7", "optional<i16>", NULL},
     {"array<str<2>, 1> = ['ab']", "list<str>", NULL},
+    {"u8 = 200", "u8 @range(0, 100)", NULL},
     {"i64", "i32", "Box.held: the server's type has changed: i64 does not fit i32"},
     {"i8", "u64", "Box.held: the server's type has changed: i8 does not fit u64"},
     {"i32", "f32", "Box.held: the server's type has changed: i32 does not fit f32"},
@@ -137,7 +138,7 @@ static const char *box_of(rig *game, const char *type)
 START_TEST(a_changed_type_is_widened_or_refused_by_name)
 {
     static const char *const widened[] = {"f9 ff ff ff ff ff ff ff", "00 00 00 00 00 00 1c 40",
-                                          "01 07 00", "01 02 61 62"};
+                                          "01 07 00", "01 02 61 62", "c8"};
     rig *names = rig_start("");
     rig *game = rig_start(box_of(names, changes[_i].server));
     client *peer = rig_connect(game, (ent_witness_def){0}, box_of(names, changes[_i].client));
@@ -157,7 +158,7 @@ START_TEST(a_changed_type_is_widened_or_refused_by_name)
         ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_INCOMPATIBLE);
     } else {
         ent_packet held = rig_snapshot(game, ent_replica_owned(peer->replica), ENT_AUDIENCE_OWNER);
-        ck_assert_str_eq(rig_hex(game, held), widened[_i % 4]);
+        ck_assert_str_eq(rig_hex(game, held), widened[_i % COUNT_OF(widened)]);
     }
     rig_stop(game);
     rig_stop(names);
