@@ -158,7 +158,7 @@ START_TEST(a_changed_type_is_widened_or_refused_by_name)
         ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_INCOMPATIBLE);
     } else {
         ent_packet held = rig_snapshot(game, ent_replica_owned(peer->replica), ENT_AUDIENCE_OWNER);
-        ck_assert_str_eq(rig_hex(game, held), widened[_i % COUNT_OF(widened)]);
+        ck_assert_str_eq(rig_hex(game, held), widened[(size_t)_i % COUNT_OF(widened)]);
     }
     rig_stop(game);
     rig_stop(names);
