@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-/* Without `allow_huge`. A tree of that many items is built and freed within a second. */
+/* Without `allow_huge`. A value's own limit is checked only once the tree is built, so these keep
+ * that refusal quick, and the tree well inside 1 GiB. */
 enum {
     MOST_BYTES = 128 << 20,
     MOST_ITEMS = 1 << 21 /* keys and values */
