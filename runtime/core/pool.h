@@ -3,7 +3,7 @@
 #ifndef ENT_POOL_H
 #define ENT_POOL_H
 
-#include "plan.h"
+#include "codec/plan.h"
 
 enum {
     ENT_LINE_BYTES = 64 /* of a cache */

@@ -3,10 +3,10 @@
 #ifndef ENT_WORLD_H
 #define ENT_WORLD_H
 
+#include "codec/stage.h"
 #include "letter.h"
 #include "pool.h"
 #include "registry.h"
-#include "stage.h"
 #include "table.h"
 #include "timer.h"
 

@@ -1,7 +1,7 @@
 /* Builds checks from types, and runs them the plain way. */
 #include "check.h"
 
-#include "value.h"
+#include "core/value.h"
 
 uint32_t ent_check_count(const ent_type *type)
 {

@@ -4,8 +4,8 @@
 #define ENT_PLAN_H
 
 #include "check.h"
-#include "quantize.h"
-#include "value_codec.h"
+#include "core/quantize.h"
+#include "core/value_codec.h"
 
 /* How a field moves between memory and the wire. */
 typedef enum ent_move {

@@ -1,7 +1,7 @@
 /* The short way of the serializers. */
 #include "fixed.h"
 
-#include "cpu.h"
+#include "core/cpu.h"
 
 ENT_INLINE void copy32(uint8_t *to, const uint8_t *from, bool has_avx2)
 {

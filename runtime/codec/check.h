@@ -2,7 +2,7 @@
 #ifndef ENT_CHECK_H
 #define ENT_CHECK_H
 
-#include "bits.h"
+#include "core/bits.h"
 
 enum {
     /* One check of text covers this many bytes, and reads one more. */

@@ -7,7 +7,7 @@
 #ifndef ENT_FIXED_H
 #define ENT_FIXED_H
 
-#include "world.h"
+#include "core/world.h"
 
 size_t ent_write_fixed(ent_entity *const *entities, size_t count, ent_audience audience,
                        bool is_dirty, ent_writer *out);

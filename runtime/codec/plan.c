@@ -1,7 +1,7 @@
 /* Builds a layout's plan. */
 #include "plan.h"
 
-#include "cpu.h"
+#include "core/cpu.h"
 
 static bool has_gaps(const ent_type *type)
 {
