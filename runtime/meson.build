@@ -69,6 +69,7 @@ entdef_sources = files(
   'sync/update.c',
   'sync/view.c',
   'sync/witness.c',
+  'world/storage.c',
 )
 
 entdef_headers = [

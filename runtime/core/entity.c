@@ -1,18 +1,31 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
 #include "world.h"
 
+static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
+
+/* A prefab shares its parent's. */
+static ent_pool *make_pool(ent_world *world, const ent_entity_type *type)
+{
+    if (type->parent && type->parent->layout == type->layout)
+        return pool_of(world, type->parent);
+    ent_pool *made = ent_heap_alloc(&world->entities, sizeof *made);
+    if (made && ent_pool_init(made, &world->entities, type->layout) == ENT_OK)
+        return made;
+    ent_heap_free(&world->entities, made, sizeof *made);
+    return NULL;
+}
+
+/* A type has a storage plan exactly when it has a pool. */
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type)
 {
     ent_pool **pool = &world->pools[type->index];
-    if (*pool)
+    ent_storage_plan *storage = &world->types[type->index].storage;
+    if (*pool || !ent_storage_plan_init(storage, &world->entities, type))
         return *pool;
-    if (type->parent && type->parent->layout == type->layout)
-        return *pool = pool_of(world, type->parent);
-    ent_pool *made = ent_heap_alloc(&world->entities, sizeof *made);
-    if (made && ent_pool_init(made, &world->entities, type->layout) == ENT_OK)
-        return *pool = made;
-    ent_heap_free(&world->entities, made, sizeof *made);
-    return NULL;
+    *pool = make_pool(world, type);
+    if (!*pool)
+        ent_storage_plan_fini(storage, &world->entities);
+    return *pool;
 }
 
 /* Makes room for one more entity in every table. */
@@ -42,29 +55,34 @@ const void *ent_entity_type_default(const ent_entity_type *type, const ent_prope
     return ent_at(type->block_defaults, property->at - ENT_BLOCK_AT);
 }
 
-/* Copies the default images, then gives each pooled value storage of its own. */
+static const ent_storage_plan *storage_of(const ent_entity *entity)
+{
+    return &entity->world->types[entity->type->index].storage;
+}
+
+static void fill_block(void *block, const void *image, size_t size)
+{
+    if (image)
+        memcpy(block, image, size);
+    else if (size)
+        memset(block, 0, size);
+}
+
+/* Copies the default images, then gives each pooled value that needs it storage of its own. */
 static ent_status apply_defaults(ent_entity *entity)
 {
     const ent_entity_type *type = entity->type;
     const ent_layout *layout = type->layout;
-    if (!type->block_defaults && !type->base_defaults)
-        return ENT_OK;
-    if (type->block_defaults)
-        memcpy(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
-    if (type->base_defaults)
-        memcpy(ent_at(entity, layout->base_at), type->base_defaults, layout->base_size);
+    fill_block(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
+    fill_block(ent_at(entity, layout->base_at), type->base_defaults, layout->base_size);
+    ent_entity_clear_mask(entity);
+    return ent_storage_clone_defaults(storage_of(entity), &entity->world->values, entity);
+}
 
-    ent_status status = ENT_OK;
-    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
-        const ent_property *property = &layout->properties[bit];
-        if (!ent_type_is_pooled(property->type))
-            continue;
-        void *value = memset(ent_at(entity, property->at), 0, property->type->size);
-        if (!status)
-            status = ent_value_clone(&entity->world->values, property->type, value,
-                                     ent_entity_type_default(type, property));
-    }
-    return status;
+static uint8_t first_flags(const ent_layout *layout)
+{
+    uint32_t flags = layout->mask_words << ENT_ENTITY_WORDS_SHIFT;
+    return flags <= UINT8_MAX ? (uint8_t)flags : 0;
 }
 
 ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id)
@@ -76,10 +94,11 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
     ent_entity *entity = ent_pool_take(pool, &world->entities, &slot->slab);
     if (!entity)
         return NULL;
-    entity->world = world;
-    entity->type = type;
-    entity->id = id;
-    entity->slot = world->free_slot;
+    *entity = (ent_entity){.world = world,
+                           .type = type,
+                           .id = id,
+                           .slot = world->free_slot,
+                           .flags = first_flags(type->layout)};
     slot->entity = entity;
     world->free_slot = slot->next_free;
     slot->first_timer = 0;
@@ -102,11 +121,7 @@ void ent_entity_admit(ent_entity *entity)
 void ent_entity_release(ent_entity *entity)
 {
     ent_world *world = entity->world;
-    const ent_layout *layout = entity->type->layout;
-    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
-        const ent_property *property = &layout->properties[bit];
-        ent_value_free(&world->values, property->type, ent_at(entity, property->at));
-    }
+    ent_storage_free(storage_of(entity), &world->values, entity);
     ent_world_slot *slot = &world->slots.items[entity->slot];
     ent_slab *slab = slot->slab;
     *slot = (ent_world_slot){.next_free = world->free_slot};

@@ -49,12 +49,13 @@ static size_t class_size(uint32_t index)
     return (size_t)(16 + 8 * (index & 1)) << (index / 2);
 }
 
+/* The top two bits of `size - 1` say which half of which power of two it is in. */
 static uint32_t class_of(size_t size)
 {
-    uint32_t index = 0;
-    while (class_size(index) < size)
-        index += 2;
-    return index && class_size(index - 1) >= size ? index - 1 : index;
+    if (size <= class_size(0))
+        return 0;
+    uint32_t top = ent_highest_bit(size - 1);
+    return 2 * (top - 4) + 1 + (uint32_t)((size - 1) >> (top - 1) & 1);
 }
 
 static void *pop(ent_heap *heap, uint32_t index)

@@ -3,6 +3,7 @@
 
 enum {
     MAX_SLAB_BYTES = 256 * 1024,
+    LINE_MASK_WORDS = (ENT_LINE_BYTES - ENT_BLOCK_AT) / 8, /* the most that fit beside the header */
     MAX_PADDING_PART = 4 /* of an entity, to make it fill whole cache lines */
 };
 
@@ -50,9 +51,11 @@ static bool add_slab(ent_pool *pool, ent_heap *heap)
     if (!slab)
         return false;
     slab->capacity = capacity;
-    /* The first dirty word starts a cache line, which then holds all else that marking touches. */
-    uintptr_t first_word = (uintptr_t)slab->memory + pool->lead_bytes - sizeof(uint64_t);
-    slab->skipped = (uint8_t)((0 - first_word) % ENT_LINE_BYTES);
+    /* The dirty mask starts a cache line, which then holds all else that marking touches. */
+    uint32_t words = pool->plan.layout->mask_words;
+    size_t mask_bytes = (words < LINE_MASK_WORDS ? words : LINE_MASK_WORDS) * sizeof(uint64_t);
+    uintptr_t mask = (uintptr_t)slab->memory + pool->lead_bytes - mask_bytes;
+    slab->skipped = (uint8_t)((0 - mask) % ENT_LINE_BYTES);
     slab->next = pool->slabs;
     pool->slabs = pool->with_room = slab;
     pool->capacity += capacity;
@@ -67,7 +70,7 @@ ent_entity *ent_pool_take(ent_pool *pool, ent_heap *heap, ent_slab **slab)
     uint8_t *place = home->free;
     if (place) {
         memcpy(&home->free, place, sizeof home->free);
-        memset(place, 0, pool->stride);
+        memset(place, 0, sizeof(void *));
     } else {
         place = home->memory + home->skipped + (size_t)home->fresh++ * pool->stride;
     }

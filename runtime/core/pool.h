@@ -23,7 +23,8 @@ typedef struct ent_pool {
 ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layout);
 void ent_pool_fini(ent_pool *pool, ent_heap *heap);
 
-/* A zeroed entity, or NULL. It goes back with the slab that it came from. */
+/* A place for an entity, or NULL. Only its padding is sure to be zero. It goes back with the slab
+ * that it came from. */
 ent_entity *ent_pool_take(ent_pool *pool, ent_heap *heap, ent_slab **slab);
 void ent_pool_give(ent_pool *pool, ent_slab *slab, ent_entity *entity);
 

@@ -4,6 +4,7 @@
 enum {
     MANY_CHANGES = 2048, /* fewer are cleared sooner than workers wake */
     CLEAR_AHEAD = 48,    /* entities, between loading one and clearing it */
+    RELEASE_AHEAD = 8,
     DEFAULT_CALL_BYTES = 16 << 20
 };
 
@@ -23,7 +24,8 @@ ent_world *ent_world_create(const ent_world_def *def)
     world->stage.heap = &world->values;
 
     world->pools = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof(ent_pool *));
-    if (!world->pools || !ENT_RESERVE(&world->entities, &world->slots, 1) ||
+    world->types = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof *world->types);
+    if (!world->pools || !world->types || !ENT_RESERVE(&world->entities, &world->slots, 1) ||
         !ENT_RESERVE(&world->entities, &world->changed, 1)) {
         ent_world_destroy(world);
         return NULL;
@@ -38,7 +40,22 @@ static ent_pool *own_pool(const ent_world *world, uint32_t index)
 {
     const ent_entity_type *type = world->def.schema->types[index];
     bool is_prefab = type->parent && type->parent->layout == type->layout;
-    return is_prefab || !world->pools ? NULL : world->pools[index];
+    return is_prefab ? NULL : world->pools[index];
+}
+
+static void free_types(ent_world *world)
+{
+    ent_heap *heap = &world->entities;
+    uint32_t type_count = world->def.schema->type_count;
+    for (uint32_t i = 0; i < type_count && world->pools && world->types; i++) {
+        ent_pool *pool = own_pool(world, i);
+        if (pool)
+            ent_pool_fini(pool, heap);
+        ent_heap_free(heap, pool, sizeof *pool);
+        ent_storage_plan_fini(&world->types[i].storage, heap);
+    }
+    ent_heap_free(heap, world->pools, type_count * sizeof(ent_pool *));
+    ent_heap_free(heap, world->types, type_count * sizeof *world->types);
 }
 
 void ent_world_destroy(ent_world *world)
@@ -56,14 +73,7 @@ void ent_world_destroy(ent_world *world)
             ent_entity_release(world->slots.items[i].entity);
     }
     ent_heap *heap = &world->entities;
-    uint32_t type_count = world->def.schema->type_count;
-    for (uint32_t i = 0; i < type_count; i++) {
-        ent_pool *pool = own_pool(world, i);
-        if (pool)
-            ent_pool_fini(pool, heap);
-        ent_heap_free(heap, pool, sizeof *pool);
-    }
-    ent_heap_free(heap, world->pools, type_count * sizeof(ent_pool *));
+    free_types(world);
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
     ENT_RELEASE(heap, &world->changed);
@@ -78,45 +88,68 @@ void ent_world_destroy(ent_world *world)
     ent_object_free(world->def.allocator, world, sizeof *world);
 }
 
-/* Clears the marks of the live ones, and leaves only the destroyed in the list. */
-static void clear_marks(ent_entity **next, ent_entity **end)
+/* One of `shares` equal parts of the list of changes. */
+typedef struct share {
+    ent_entity **first, **end;
+} share;
+
+static share share_of(const ent_world *world, uint32_t index, uint32_t shares)
 {
-    for (; next < end; next++) {
+    ent_entity **all = world->changed.items;
+    uint64_t count = (uint64_t)(world->changes.end - all);
+    return (share){all + count * index / shares, all + count * (index + 1) / shares};
+}
+
+/* Clears the marks of the live ones. The destroyed move to the front, and a NULL follows them. */
+static void clear_marks(share part)
+{
+    ent_entity **destroyed = part.first;
+    for (ent_entity **next = part.first; next < part.end; next++) {
         ent_entity *entity = *next;
-        if (end - next > CLEAR_AHEAD) {
+        if (part.end - next > CLEAR_AHEAD) {
             ENT_PREFETCH_FAR(ent_dirty_word(next[CLEAR_AHEAD], 0));
             ENT_PREFETCH_FAR(&next[CLEAR_AHEAD]->state);
         }
-        if (entity->state == ENT_STATE_DESTROYED)
+        if (entity->state == ENT_STATE_DESTROYED) {
+            *destroyed++ = entity;
             continue;
-        *next = NULL;
+        }
         entity->is_changed = 0;
-        *ent_dirty_word(entity, 0) = 0;
-        for (uint32_t i = entity->type->layout->mask_words; --i;)
-            *ent_dirty_word(entity, i) = 0;
+        ent_entity_clear_mask(entity);
     }
+    if (destroyed < part.end)
+        *destroyed = NULL;
 }
 
 static void clear_share(void *context, uint32_t index)
 {
-    ent_world *world = context;
-    ent_entity **first = world->changed.items;
-    uint64_t count = (uint64_t)(world->changes.end - first), shares = world->def.workers.count;
-    clear_marks(first + count * index / shares, first + count * (index + 1) / shares);
+    const ent_world *world = context;
+    clear_marks(share_of(world, index, world->def.workers.count));
 }
 
+static void release_destroyed(share part)
+{
+    for (ent_entity **next = part.first; next < part.end && *next; next++) {
+        if (part.end - next > RELEASE_AHEAD && next[RELEASE_AHEAD])
+            ent_entity_prefetch(next[RELEASE_AHEAD]);
+        ent_entity_release(*next);
+    }
+}
+
+/* Only the destroyed cost anything on the calling thread, since a heap has no lock. */
 static void forget_changes(ent_world *world)
 {
     const ent_workers *workers = &world->def.workers;
+    uint32_t shares = 1;
     if (workers->run && workers->count > 1 &&
-        world->changes.end - world->changed.items >= MANY_CHANGES)
-        workers->run(workers->context, clear_share, world, workers->count);
-    else
-        clear_marks(world->changed.items, world->changes.end);
-    for (ent_entity **next = world->changed.items; next < world->changes.end; next++) {
-        if (*next)
-            ent_entity_release(*next);
+        world->changes.end - world->changed.items >= MANY_CHANGES) {
+        shares = workers->count;
+        workers->run(workers->context, clear_share, world, shares);
+    } else {
+        clear_marks(share_of(world, 0, 1));
     }
+    for (uint32_t i = 0; i < shares; i++)
+        release_destroyed(share_of(world, i, shares));
     world->changes.end = world->changed.items;
 }
 

@@ -9,13 +9,16 @@
 #include "registry.h"
 #include "table.h"
 #include "timer.h"
+#include "world/storage.h"
 
 /* ent_entity.flags. The lowest are those of ent_has_body; calls to clients go by way of the cell.
  */
 enum {
     ENT_ENTITY_BASE_AWAY = 1 << ENT_SIDE_BASE,
     ENT_ENTITY_CELL_AWAY = 1 << ENT_SIDE_CELL | 1 << ENT_SIDE_CLIENT,
-    ENT_ENTITY_IN_TRANSITION = 8 /* the hooks of its creation or teleport are running */
+    ENT_ENTITY_IN_TRANSITION = 8, /* the hooks of its creation or teleport are running */
+    /* The top three bits hold its layout's `mask_words`, or zero if that does not fit. */
+    ENT_ENTITY_WORDS_SHIFT = 5
 };
 
 /* The bits of an id below its process. */
@@ -48,6 +51,11 @@ typedef struct ent_world_slot {
         uint32_t first_timer; /* while it is in use */
     };
 } ent_world_slot;
+
+/* What a world keeps for each entity type of its schema. */
+typedef struct ent_world_type {
+    ent_storage_plan storage; /* made on first use, as the pool is */
+} ent_world_type;
 
 /* Replication, which attaches itself with the first witness. The core knows only this much. */
 typedef struct ent_sync_hooks {
@@ -90,8 +98,9 @@ typedef struct ent_attachment {
 } ent_attachment;
 
 struct ent_world {
-    ent_changes changes; /* first, for ent_mark_entity */
-    ent_pool **pools;    /* by type index, made on first use; a prefab shares its parent's */
+    ent_changes changes;   /* first, for ent_mark_entity */
+    ent_pool **pools;      /* by type index, made on first use; a prefab shares its parent's */
+    ent_world_type *types; /* by type index */
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
     ENT_ARRAY(ent_world_slot) slots;
@@ -127,6 +136,16 @@ ENT_INLINE void ent_entity_prefetch(const ent_entity *entity)
     ENT_PREFETCH(ent_at(entity, 56));
     ENT_PREFETCH(ent_at(entity, 120));
     ENT_PREFETCH(ent_at(entity, 175));
+}
+
+static inline void ent_entity_clear_mask(ent_entity *entity)
+{
+    uint32_t words = entity->flags >> ENT_ENTITY_WORDS_SHIFT;
+    if (ENT_UNLIKELY(!words))
+        words = entity->type->layout->mask_words;
+    /* The volatile keeps a compiler from calling memset for a word or two. */
+    for (uint32_t i = 0; i < words; i++)
+        *(volatile uint64_t *)ent_dirty_word(entity, i) = 0;
 }
 
 static inline ent_world_slot *ent_entity_slot(const ent_entity *entity)

@@ -1,6 +1,8 @@
 /* Entities, ids, reflection and listeners. */
 #include "rig.h"
 
+#include "core/value.h"
+
 static const char schema[] =
     "@component Gear { power: u16 = 3, owner: u32 @base }\n"
     "@component Sword(Gear) { edge: u8 }\n"
@@ -65,6 +67,77 @@ START_TEST(a_new_entity_has_its_own_defaults_in_used_memory)
                      "a");
     ck_assert(!ent_entity_user(second) && !ent_entity_space(second) && !*ent_dirty_word(second, 0));
     rig_stop(game);
+}
+END_TEST
+
+static const char *wide_schema(rig *game, int count)
+{
+    const char *text = "@struct Note { text: str, marks: list<u8> }\n"
+                       "@entity Wide { secret: u8 @base, name: str, blob: bytes, tags: list<str>\n"
+                       "  note: Note, maybe: optional<str>, motto: str = 'onward'\n";
+    for (int i = 0; i < count; i++)
+        text = arena_format(&game->memory, "%s p%d: u16 = 7\n", text, i);
+    return arena_format(&game->memory, "%s}\n@entity Named(Wide) { name = 'Ada', motto = '' }",
+                        text);
+}
+
+static void write_all_over(ent_entity *wide)
+{
+    const ent_layout *layout = wide->type->layout;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        if (ent_kind_is_integer(layout->properties[bit].type->kind))
+            ck_assert_ok(write_number(ent_edit(wide, bit), 9));
+    }
+    set_text(wide, "name", "a name of its own");
+    ck_assert_ok(ent_list_push(ent_edit_named(wide, "tags"), NULL));
+    ck_assert_ok(ent_set_text(ent_edit_member(ent_edit_named(wide, "note"), 0), "inside"));
+}
+
+static bool has_marks(const ent_entity *entity)
+{
+    uint64_t marks = 0;
+    for (uint32_t i = 0; i < entity->type->layout->mask_words; i++)
+        marks |= *ent_dirty_word(entity, i);
+    return marks != 0;
+}
+
+START_TEST(an_entity_of_any_width_starts_and_ends_a_tick_clean)
+{
+    static const int widths[] = {1, 100, 441, 442, 600};
+    rig *tools = rig_start(schema), *game = rig_start(wide_schema(tools, widths[_i]));
+    ent_entity *wide = rig_create(game, "Wide");
+    ent_packet fresh = rig_snapshot(game, wide, ENT_AUDIENCE_ALL);
+    write_all_over(wide);
+    rig_play(game, 1);
+    ck_assert(!has_marks(wide));
+    set_number(wide, "p0", 1);
+    ck_assert_ok(ent_entity_destroy(wide));
+    ent_entity *named = rig_create(game, "Named");
+    write_all_over(named);
+    ck_assert_ok(ent_entity_destroy(named));
+    rig_play(game, 1);
+
+    ck_assert_ptr_eq(rig_create(game, "Wide"), wide);
+    ck_assert(!has_marks(wide));
+    ck_assert(packets_equal(rig_snapshot(game, wide, ENT_AUDIENCE_ALL), fresh));
+    ck_assert_str_eq(text_of(wide, "name"), "");
+    ck_assert_ptr_nonnull(((const ent_bytes *)value_of(wide, "blob"))->data);
+    named = rig_create(game, "Named");
+    ck_assert_str_eq(text_of(named, "name"), "Ada");
+    ck_assert_str_eq(text_of(named, "motto"), "");
+    rig_stop(game);
+    rig_stop(tools);
+}
+END_TEST
+
+START_TEST(a_pooled_block_is_the_smallest_class_that_holds_its_size)
+{
+    size_t below = 0;
+    for (size_t class = 16; class <= 1 << 20; class += class % 3 ? class / 2 : class / 3) {
+        ck_assert_uint_eq(ent_heap_block_size(below + 1), class);
+        ck_assert_uint_eq(ent_heap_block_size(class), class);
+        below = class;
+    }
 }
 END_TEST
 
@@ -173,6 +246,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_id_is_never_given_twice_and_a_stale_one_finds_nothing);
     tcase_add_test(tests, a_restored_entity_keeps_its_id_and_later_ids_are_higher);
     tcase_add_test(tests, a_new_entity_has_its_own_defaults_in_used_memory);
+    tcase_add_loop_test(tests, an_entity_of_any_width_starts_and_ends_a_tick_clean, 0, 5);
+    tcase_add_test(tests, a_pooled_block_is_the_smallest_class_that_holds_its_size);
     tcase_add_test(tests, iteration_takes_children_and_survives_destruction);
     tcase_add_test(tests, a_part_is_found_in_slots_and_child_components);
     tcase_add_test(tests, a_listener_that_fails_hears_the_changes_again);
