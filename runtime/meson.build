@@ -22,7 +22,6 @@ entdef_sources = files(
   'core/match.c',
   'core/mismatch.c',
   'core/names.c',
-  'core/pool.c',
   'core/quantize.c',
   'core/reflect.c',
   'core/registry.c',
@@ -69,6 +68,7 @@ entdef_sources = files(
   'sync/update.c',
   'sync/view.c',
   'sync/witness.c',
+  'world/pool.c',
   'world/storage.c',
 )
 

@@ -267,8 +267,7 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
         if (trims)
             ent_link_trim(link, &cluster->heap);
     }
-    if (trims)
-        ent_heap_trim(&cluster->heap);
+    ent_heap_trim_step(&cluster->heap, trims);
     return ENT_OK;
 }
 

@@ -9,7 +9,7 @@ static ent_pool *make_pool(ent_world *world, const ent_entity_type *type)
     if (type->parent && type->parent->layout == type->layout)
         return pool_of(world, type->parent);
     ent_pool *made = ent_heap_alloc(&world->entities, sizeof *made);
-    if (made && ent_pool_init(made, &world->entities, type->layout) == ENT_OK)
+    if (made && ent_pool_init(made, &world->entities, &world->slabs, type->layout) == ENT_OK)
         return made;
     ent_heap_free(&world->entities, made, sizeof *made);
     return NULL;
@@ -126,7 +126,7 @@ void ent_entity_release(ent_entity *entity)
     ent_slab *slab = slot->slab;
     *slot = (ent_world_slot){.next_free = world->free_slot};
     world->free_slot = entity->slot;
-    ent_pool_give(world->pools[entity->type->index], slab, entity);
+    ent_pool_give(slab, entity);
 }
 
 ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,

@@ -19,9 +19,13 @@
 
 enum {
     LARGEST_CLASS_BYTES = 1 << 20,
-    SMALL_BYTES = 32, /* of spare room in any array, so that short ones seldom grow twice */
-    KEPT_BYTES = 4096 /* unused bytes in a class that a trim leaves alone */
+    LARGE_BYTES = 4096, /* past the sizes that an allocator keeps quick lists for */
+    SMALL_BYTES = 32,   /* of spare room in any array, so that short ones seldom grow twice */
+    KEPT_BYTES = 4096   /* unused bytes in a class that a trim leaves alone */
 };
+
+ENT_STATIC_ASSERT((size_t)LARGEST_CLASS_BYTES <=
+                  ENT_TRIM_STEP_BYTES); /* so each step releases something */
 
 static void *resize(const ent_allocator *allocator, void *memory, size_t old_size, size_t new_size)
 {
@@ -88,14 +92,68 @@ void ent_heap_fini(ent_heap *heap)
         release(heap, i, heap->classes[i].free_count);
 }
 
-void ent_heap_trim(ent_heap *heap)
+static uint32_t least_of(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static void start_trim(ent_heap *heap)
 {
     for (uint32_t i = 0; i < ENT_HEAP_CLASSES; i++) {
         ent_heap_class *pool = &heap->classes[i];
-        if (pool->unused_count * class_size(i) > KEPT_BYTES)
-            release(heap, i, pool->unused_count - pool->unused_count / 4);
+        /* What the last trim had no time for is still due, unless it has been needed since. */
+        uint32_t due = least_of(pool->due_count, pool->unused_count);
+        uint32_t more = pool->unused_count - due;
+        if (more * class_size(i) > KEPT_BYTES)
+            due += more - more / 4;
+        pool->due_count = due;
         pool->unused_count = pool->free_count;
     }
+    heap->due_classes = ENT_HEAP_CLASSES;
+}
+
+/* Does one step's work, on the largest blocks first. False if none was due. */
+static bool release_due(ent_heap *heap)
+{
+    size_t allowance = ENT_TRIM_STEP_BYTES;
+    for (; heap->due_classes; heap->due_classes--) {
+        uint32_t index = heap->due_classes - 1;
+        ent_heap_class *pool = &heap->classes[index];
+        size_t cost = ent_trim_cost(class_size(index));
+        uint32_t unused = pool->unused_count, due = least_of(pool->due_count, unused);
+        uint32_t count = least_of(due, (uint32_t)(allowance / cost));
+        release(heap, index, count);
+        allowance -= count * cost;
+        pool->unused_count = unused - count;
+        pool->due_count = due - count;
+        if (pool->due_count)
+            break;
+    }
+    return allowance < ENT_TRIM_STEP_BYTES;
+}
+
+/* An allocator may put off merging small free blocks until it is asked for a large one, as glibc's
+ * does. Asking now keeps that work from piling up for whoever asks next. */
+static void make_allocator_merge(const ent_allocator *allocator)
+{
+    void *volatile large = resize(allocator, NULL, 0, LARGE_BYTES);
+    if (large)
+        resize(allocator, large, LARGE_BYTES, 0);
+}
+
+void ent_heap_trim(ent_heap *heap)
+{
+    start_trim(heap);
+    while (heap->due_classes)
+        release_due(heap);
+}
+
+void ent_heap_trim_step(ent_heap *heap, bool starts)
+{
+    if (starts)
+        start_trim(heap);
+    if (release_due(heap))
+        make_allocator_merge(&heap->allocator);
 }
 
 size_t ent_heap_block_size(size_t size)

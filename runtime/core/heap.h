@@ -10,23 +10,40 @@ enum {
     ENT_HEAP_CLASSES = 33
 };
 
+/* The work of one step of a trim. */
+enum {
+    ENT_TRIM_STEP_BYTES = 2 << 20,
+    ENT_TRIM_STEP_BLOCKS = 2048
+};
+
+/* What a block counts against ENT_TRIM_STEP_BYTES. */
+static inline size_t ent_trim_cost(size_t size)
+{
+    size_t least = ENT_TRIM_STEP_BYTES / ENT_TRIM_STEP_BLOCKS;
+    return size > least ? size : least;
+}
+
 typedef struct ent_heap_class {
     void *free;
     uint32_t free_count;
     uint32_t unused_count; /* the fewest free at any time since the last trim */
+    uint32_t due_count;    /* how many that trim has still to release */
 } ent_heap_class;
 
 typedef struct ent_heap {
     ent_allocator allocator;
     ent_memory_use use;
+    uint32_t due_classes; /* no class from this one on has blocks that are due */
     ent_heap_class classes[ENT_HEAP_CLASSES];
 } ent_heap;
 
 void ent_heap_init(ent_heap *heap, const ent_allocator *allocator);
 /* Releases the pool. Every block must have been given back. */
 void ent_heap_fini(ent_heap *heap);
-/* Releases blocks that nobody has needed since the last call. */
+/* Releases three quarters of the blocks that nobody has needed since the last trim. */
 void ent_heap_trim(ent_heap *heap);
+/* The same in steps of bounded work, one in every tick. With `starts`, a new trim begins. */
+void ent_heap_trim_step(ent_heap *heap, bool starts);
 
 /* A pooled block, not cleared, of ent_heap_block_size(size) bytes; or NULL. It goes back with any
  * size that rounds to the same. */

@@ -73,6 +73,7 @@ void ent_world_destroy(ent_world *world)
             ent_entity_release(world->slots.items[i].entity);
     }
     ent_heap *heap = &world->entities;
+    ent_slabs_fini(&world->slabs, heap);
     free_types(world);
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
@@ -155,15 +156,14 @@ static void forget_changes(ent_world *world)
 
 static void trim(ent_world *world)
 {
-    for (uint32_t i = 0; i < world->def.schema->type_count; i++) {
-        ent_pool *pool = own_pool(world, i);
-        if (pool)
-            ent_pool_trim(pool, &world->entities);
+    bool starts = world->tick_count % ENT_TRIM_TICKS == 0;
+    if (starts) {
+        ENT_SHRINK(&world->values, &world->stage.memory, 4096);
+        ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
+        ent_queue_trim(&world->letters, &world->values);
     }
-    ENT_SHRINK(&world->values, &world->stage.memory, 4096);
-    ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
-    ent_queue_trim(&world->letters, &world->values);
-    ent_heap_trim(&world->values);
+    ent_heap_trim_step(&world->values, starts);
+    ent_slabs_trim_step(&world->slabs, &world->entities, starts);
 }
 
 /* The game's part of a tick, whose writes go out with it. */
@@ -198,8 +198,7 @@ ent_status ent_world_tick(ent_world *world)
     }
     if (!status)
         forget_changes(world);
-    if (world->tick_count % ENT_TRIM_TICKS == 0)
-        trim(world);
+    trim(world);
     world->is_ticking = false;
     return status ? status : played;
 }

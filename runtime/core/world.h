@@ -5,10 +5,10 @@
 
 #include "codec/stage.h"
 #include "letter.h"
-#include "pool.h"
 #include "registry.h"
 #include "table.h"
 #include "timer.h"
+#include "world/pool.h"
 #include "world/storage.h"
 
 /* ent_entity.flags. The lowest are those of ent_has_body; calls to clients go by way of the cell.
@@ -31,7 +31,7 @@ enum {
     ENT_CHANGED_SPACE = 2
 };
 
-/* Ticks between two attempts to give unused memory back. */
+/* Ticks between the starts of two attempts to give unused memory back. */
 enum {
     ENT_TRIM_TICKS = 256
 };
@@ -101,6 +101,7 @@ struct ent_world {
     ent_changes changes;   /* first, for ent_mark_entity */
     ent_pool **pools;      /* by type index, made on first use; a prefab shares its parent's */
     ent_world_type *types; /* by type index */
+    ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
     ENT_ARRAY(ent_world_slot) slots;

@@ -71,6 +71,53 @@ START_TEST(pools_shrink_after_a_crowd_and_remember_their_peak)
 }
 END_TEST
 
+static void make_and_destroy(rig *game, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        set_text(rig_create(game, i % 2 ? "Unit" : "Large"), "story", "too long for 16 bytes");
+    rig_play(game, 1);
+    for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));)
+        ent_entity_destroy(each);
+    rig_play(game, 1);
+}
+
+static const char crowd_schema[] = "@entity Unit { story: str }\n"
+                                   "@entity Large(Unit) { load: array<u8, 1000> }";
+
+START_TEST(memory_goes_back_a_little_in_each_tick)
+{
+    const size_t count = 30000, step_blocks = 2048, step_bytes = 2 << 20;
+    rig *game = rig_start(crowd_schema);
+    make_and_destroy(game, count);
+    ent_world_memory crowded = ent_world_memory_use(game->world), before = crowded;
+    for (size_t tick = 0; tick < 512 + count / step_blocks; tick++) {
+        rig_play(game, 1);
+        ent_world_memory now = ent_world_memory_use(game->world);
+        ck_assert_uint_le(before.values.bytes - now.values.bytes, step_blocks * 24);
+        ck_assert_uint_le(before.entities.bytes - now.entities.bytes, step_bytes + step_bytes / 7);
+        before = now;
+    }
+    ck_assert_uint_ge(crowded.values.bytes - before.values.bytes, count * 24 * 3 / 4);
+    ck_assert_uint_ge(crowded.entities.bytes - before.entities.bytes, count / 2 * 1100);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_crowd_that_comes_back_during_a_trim_keeps_its_memory)
+{
+    rig *game = rig_start(crowd_schema);
+    make_and_destroy(game, 30000);
+    rig_play(game, 511);
+    make_and_destroy(game, 30000);
+    size_t held = ent_world_memory_use(game->world).values.bytes;
+    rig_play(game, 256);
+    ck_assert_uint_eq(ent_world_memory_use(game->world).values.bytes, held);
+    rig_play(game, 1600);
+    ck_assert_uint_lt(ent_world_memory_use(game->world).values.bytes, held / 50);
+    rig_stop(game);
+}
+END_TEST
+
 typedef struct session {
     ent_world *world;
     ent_witness *witness;
@@ -160,6 +207,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("memory");
     tcase_add_test(tests, a_steady_tick_allocates_nothing_on_either_side);
     tcase_add_test(tests, pools_shrink_after_a_crowd_and_remember_their_peak);
+    tcase_add_test(tests, memory_goes_back_a_little_in_each_tick);
+    tcase_add_test(tests, a_crowd_that_comes_back_during_a_trim_keeps_its_memory);
     tcase_add_loop_test(tests, each_allocation_fails_in_turn, 0, 4);
     Suite *suite = suite_create("memory");
     suite_add_tcase(suite, tests);

@@ -1,6 +1,8 @@
 /* Slabs of entities. A slab is on the `with_room` list exactly while it has a free place. */
 #include "pool.h"
 
+#include <assert.h>
+
 enum {
     MAX_SLAB_BYTES = 256 * 1024,
     LINE_MASK_WORDS = (ENT_LINE_BYTES - ENT_BLOCK_AT) / 8, /* the most that fit beside the header */
@@ -8,8 +10,10 @@ enum {
 };
 
 struct ent_slab {
-    ent_slab *next, *next_with_room;
-    uint8_t *free; /* places that were given back, each holding the next */
+    ent_pool *pool;
+    ent_slab *older;
+    ent_slab *next_with_room, **room_link; /* the second is what points to it on that list */
+    uint8_t *free;                         /* places that were given back, each holding the next */
     uint32_t capacity;
     uint32_t fresh; /* places from here on have never been used */
     uint32_t live;
@@ -23,9 +27,9 @@ static size_t slab_bytes(const ent_pool *pool, uint32_t capacity)
     return sizeof(ent_slab) + ENT_LINE_BYTES + (size_t)capacity * pool->stride;
 }
 
-ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layout)
+ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, ent_slabs *slabs, const ent_layout *layout)
 {
-    *pool = (ent_pool){0};
+    *pool = (ent_pool){.slabs = slabs};
     pool->lead_bytes = layout->base_at ? (uint32_t)-layout->base_at : layout->mask_words * 8;
     pool->stride = pool->lead_bytes + ENT_BLOCK_AT + (uint32_t)ent_round8(layout->block_size);
     uint32_t padding = (0 - pool->stride) % ENT_LINE_BYTES;
@@ -35,11 +39,26 @@ ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, const ent_layout *layou
 
 void ent_pool_fini(ent_pool *pool, ent_heap *heap)
 {
-    for (ent_slab *slab = pool->slabs, *next; slab; slab = next) {
-        next = slab->next;
-        ent_heap_free(heap, slab, slab_bytes(pool, slab->capacity));
-    }
+    assert(!pool->capacity);
     ent_plan_fini(&pool->plan, heap);
+}
+
+/* It is then the first to be used. */
+static void offer_room(ent_slab *slab)
+{
+    ent_pool *pool = slab->pool;
+    slab->next_with_room = pool->with_room;
+    if (pool->with_room)
+        pool->with_room->room_link = &slab->next_with_room;
+    slab->room_link = &pool->with_room;
+    pool->with_room = slab;
+}
+
+static void withdraw_room(ent_slab *slab)
+{
+    *slab->room_link = slab->next_with_room;
+    if (slab->next_with_room)
+        slab->next_with_room->room_link = slab->room_link;
 }
 
 /* Each slab doubles the pool, up to a size, so a type with few entities costs little. */
@@ -56,8 +75,10 @@ static bool add_slab(ent_pool *pool, ent_heap *heap)
     size_t mask_bytes = (words < LINE_MASK_WORDS ? words : LINE_MASK_WORDS) * sizeof(uint64_t);
     uintptr_t mask = (uintptr_t)slab->memory + pool->lead_bytes - mask_bytes;
     slab->skipped = (uint8_t)((0 - mask) % ENT_LINE_BYTES);
-    slab->next = pool->slabs;
-    pool->slabs = pool->with_room = slab;
+    slab->pool = pool;
+    slab->older = pool->slabs->newest;
+    pool->slabs->newest = slab;
+    offer_room(slab);
     pool->capacity += capacity;
     return true;
 }
@@ -76,36 +97,64 @@ ent_entity *ent_pool_take(ent_pool *pool, ent_heap *heap, ent_slab **slab)
     }
     home->was_used = true;
     if (++home->live == home->capacity)
-        pool->with_room = home->next_with_room;
+        withdraw_room(home);
     return ent_at(place, pool->lead_bytes);
 }
 
-void ent_pool_give(ent_pool *pool, ent_slab *slab, ent_entity *entity)
+void ent_pool_give(ent_slab *slab, ent_entity *entity)
 {
-    uint8_t *place = (uint8_t *)entity - pool->lead_bytes;
+    uint8_t *place = (uint8_t *)entity - slab->pool->lead_bytes;
     memcpy(place, &slab->free, sizeof slab->free);
     slab->free = place;
-    if (slab->live-- == slab->capacity) {
-        slab->next_with_room = pool->with_room;
-        pool->with_room = slab;
+    if (slab->live-- == slab->capacity)
+        offer_room(slab);
+}
+
+/* Frees the empty slab that `link` points to, and returns its size. */
+static size_t free_slab(ent_slab **link, ent_heap *heap)
+{
+    ent_slab *slab = *link;
+    size_t bytes = slab_bytes(slab->pool, slab->capacity);
+    assert(!slab->live);
+    *link = slab->older;
+    withdraw_room(slab);
+    slab->pool->capacity -= slab->capacity;
+    ent_heap_free(heap, slab, bytes);
+    return bytes;
+}
+
+/* A trim comes to the oldest slabs last, so they are used first, and the newest can empty. */
+static void keep_slab(ent_slab *slab)
+{
+    slab->was_used = false;
+    if (slab->live < slab->capacity) {
+        withdraw_room(slab);
+        offer_room(slab);
     }
 }
 
-void ent_pool_trim(ent_pool *pool, ent_heap *heap)
+void ent_slabs_trim_step(ent_slabs *slabs, ent_heap *heap, bool starts)
 {
-    pool->with_room = NULL;
-    for (ent_slab **link = &pool->slabs, *slab; (slab = *link);) {
-        if (!slab->live && !slab->was_used) {
-            *link = slab->next;
-            pool->capacity -= slab->capacity;
-            ent_heap_free(heap, slab, slab_bytes(pool, slab->capacity));
-            continue;
+    if (starts && !slabs->trim_at)
+        slabs->trim_at = &slabs->newest;
+    for (size_t work = 0; slabs->trim_at && work < ENT_TRIM_STEP_BYTES;) {
+        ent_slab *slab = *slabs->trim_at;
+        size_t freed_bytes = 0;
+        if (!slab) {
+            slabs->trim_at = NULL;
+        } else if (slab->live || slab->was_used) {
+            keep_slab(slab);
+            slabs->trim_at = &slab->older;
+        } else {
+            freed_bytes = free_slab(slabs->trim_at, heap);
         }
-        if (slab->live < slab->capacity) {
-            slab->next_with_room = pool->with_room;
-            pool->with_room = slab;
-        }
-        slab->was_used = false;
-        link = &slab->next;
+        work += ent_trim_cost(freed_bytes);
     }
+}
+
+void ent_slabs_fini(ent_slabs *slabs, ent_heap *heap)
+{
+    while (slabs->newest)
+        free_slab(&slabs->newest, heap);
+    slabs->trim_at = NULL;
 }
