@@ -2,7 +2,7 @@
  * checks every pair's level at every tick, and encodes again for each observer. */
 #include "baseline.h"
 
-#include "support.h"
+#include "cast.h"
 
 #include <stdlib.h>
 
@@ -40,7 +40,9 @@ typedef struct observer {
 } observer;
 
 typedef struct server {
-    scene_def scene;
+    const scene *scene;
+    unit_bits bits;
+    scratch room;
     unit *units;
     beacon *beacons;
     observer *observers;
@@ -57,13 +59,13 @@ static void *create(const scene *start, const server_def *def, tape *replies)
     (void)replies;
     server *self = allocate(1, sizeof *self);
     uint32_t count = start->def.entity_count;
-    self->scene = start->def;
-    self->units = memcpy(allocate(count, sizeof(unit)), start->units, count * sizeof(unit));
+    self->scene = start;
+    self->bits = unit_bits_find();
+    self->room = scratch_create();
+    self->units = allocate(count, sizeof *self->units);
     self->beacons = allocate(count, sizeof *self->beacons);
-    for (uint32_t i = 0; i < count; i++)
-        self->beacons[i].pose = start->units[i].pose;
-    self->observers = allocate(start->def.observer_count, sizeof *self->observers);
-    self->columns = (uint32_t)(start->def.side / CELL_SIZE) + 1;
+    self->observers = allocate(start->observer_count, sizeof *self->observers);
+    self->columns = (uint32_t)(start->side / CELL_SIZE) + 1;
     self->cell_starts = allocate((size_t)self->columns * self->columns + 1, sizeof(uint32_t));
     self->residents = allocate(count, sizeof *self->residents);
     return self;
@@ -72,8 +74,9 @@ static void *create(const scene *start, const server_def *def, tape *replies)
 static void destroy(void *state)
 {
     server *self = state;
-    for (uint32_t i = 0; i < self->scene.observer_count; i++)
+    for (uint32_t i = 0; i < self->scene->observer_count; i++)
         free(self->observers[i].pairs);
+    scratch_destroy(&self->room);
     free(self->units);
     free(self->beacons);
     free(self->observers);
@@ -83,18 +86,32 @@ static void destroy(void *state)
     free(self);
 }
 
-static void apply(void *state, const scene_tick *operations)
+static void write_field(server *self, const operation *write, uint32_t schema_bit)
+{
+    uint32_t bit = self->bits.of[schema_bit];
+    const ent_type *type = role_property(self->scene->roles.items, schema_bit)->type;
+    char *field = (char *)&self->units[write->slot] + unit_fields[bit].offset;
+    const void *value = write->kind == OP_SPAWN
+                            ? value_make(&self->room, type, spawn_seed(write, schema_bit), NULL)
+                            : value_make(&self->room, type, write->seed, field);
+    memcpy(field, value, unit_fields[bit].size);
+    self->beacons[write->slot].dirty |= 1u << bit;
+}
+
+static void apply(void *state, const scene_tick *tick)
 {
     server *self = state;
-    for (uint32_t i = 0; i < operations->move_count; i++) {
-        beacon *mover = &self->beacons[operations->moves[i].entity];
-        mover->pose = operations->moves[i].pose;
-        mover->moved = RECORD_MOVE;
-    }
-    for (uint32_t i = 0; i < operations->write_count; i++) {
-        const unit_write *write = &operations->writes[i];
-        unit_apply(&self->units[write->entity], write);
-        self->beacons[write->entity].dirty |= 1u << write->bit;
+    bit_list filled = self->scene->roles.items->filled;
+    for (size_t i = 0; i < tick->writes.count; i++) {
+        const operation *write = &tick->writes.items[i];
+        if (write->kind == OP_WRITE) {
+            write_field(self, write, write->index);
+            continue;
+        }
+        for (uint32_t field = 0; field < filled.count && write->kind == OP_SPAWN; field++)
+            write_field(self, write, filled.bits[field]);
+        self->beacons[write->slot].pose = unit_pose_after(write);
+        self->beacons[write->slot].moved = RECORD_MOVE;
     }
 }
 
@@ -114,11 +131,11 @@ static void fill_grid(server *self)
 {
     size_t cells = (size_t)self->columns * self->columns;
     memset(self->cell_starts, 0, (cells + 1) * sizeof *self->cell_starts);
-    for (uint32_t i = 0; i < self->scene.entity_count; i++)
+    for (uint32_t i = 0; i < self->scene->def.entity_count; i++)
         self->cell_starts[cell_of(self, &self->beacons[i].pose)]++;
     for (size_t cell = 0; cell < cells; cell++)
         self->cell_starts[cell + 1] += self->cell_starts[cell];
-    for (uint32_t i = 0; i < self->scene.entity_count; i++) {
+    for (uint32_t i = 0; i < self->scene->def.entity_count; i++) {
         const unit_pose *pose = &self->beacons[i].pose;
         self->residents[--self->cell_starts[cell_of(self, pose)]] = (resident){pose->x, pose->z, i};
     }
@@ -172,7 +189,7 @@ static void update_pairs(server *self, observer *viewer, unit_pose eye)
     pair *end = viewer->pairs + viewer->count;
     for (pair *seen = viewer->pairs; seen < end;) {
         beacon *subject = &beacons[seen->entity];
-        float distance2 = scene_distance2(&eye, &subject->pose);
+        float distance2 = unit_distance2(&eye, &subject->pose);
         if (distance2 > LEAVE_RADIUS * LEAVE_RADIUS) {
             out = put_record(self, out, seen->entity, RECORD_LEAVE, 0);
             *seen = *--end;
@@ -180,7 +197,7 @@ static void update_pairs(server *self, observer *viewer, unit_pose eye)
         }
         subject->seen_by = self->visit;
         unit_level was = seen->level;
-        unit_level level = was == LEVEL_OWNER ? was : scene_level_at(was, distance2);
+        unit_level level = was == LEVEL_OWNER ? was : unit_level_at(was, distance2);
         uint32_t pending = seen->pending | subject->dirty, due = pending & unit_level_mask(level);
         seen->pending = pending ^ due;
         seen->level = level;
@@ -211,13 +228,13 @@ static void find_newcomers(server *self, observer *viewer, uint32_t owned, unit_
         const uint32_t *starts = self->cell_starts + row * self->columns;
         const resident *end = self->residents + starts[right + 1];
         for (const resident *next = self->residents + starts[left]; next < end; next++) {
-            float distance2 = scene_distance2(&eye, &(unit_pose){.x = next->x, .z = next->z});
+            float distance2 = unit_distance2(&eye, &(unit_pose){.x = next->x, .z = next->z});
             /* One branch, which is rarely taken, in place of two that are hard to predict. */
             int is_in_range = distance2 <= VIEW_RADIUS * VIEW_RADIUS;
             int is_new = beacons[next->entity].seen_by != visit;
             if (is_in_range + is_new == 2)
                 enter(self, viewer, next->entity,
-                      next->entity == owned ? LEVEL_OWNER : scene_level_at(LEVEL_FAR, distance2));
+                      next->entity == owned ? LEVEL_OWNER : unit_level_at(LEVEL_FAR, distance2));
         }
     }
 }
@@ -231,21 +248,22 @@ static void build_bundle(server *self, observer *viewer, uint32_t owned)
     viewer->bundle_size = self->out_size - viewer->bundle_at;
 }
 
-static void tick(void *state, parcels *out)
+static void tick(void *state, const scene_tick *requests, parcels *out)
 {
+    (void)requests;
     server *self = state;
-    uint32_t stride = scene_owned(&self->scene, 1);
+    uint32_t stride = scene_owned(self->scene, 1);
     fill_grid(self);
     self->out_size = 0;
     /* In the grid's order, so that neighbours find the same entities in the cache. */
-    for (uint32_t i = 0; i < self->scene.entity_count; i++) {
+    for (uint32_t i = 0; i < self->scene->def.entity_count; i++) {
         uint32_t entity = self->residents[i].entity;
         if (entity % stride == 0)
             build_bundle(self, &self->observers[entity / stride], entity);
     }
-    for (uint32_t i = 0; i < self->scene.entity_count; i++)
+    for (uint32_t i = 0; i < self->scene->def.entity_count; i++)
         self->beacons[i].dirty = self->beacons[i].moved = 0;
-    for (uint32_t i = 0; i < self->scene.observer_count; i++) {
+    for (uint32_t i = 0; i < self->scene->observer_count; i++) {
         const observer *viewer = &self->observers[i];
         ent_packet bundle = {self->out + viewer->bundle_at, viewer->bundle_size, ENT_LANE_RELIABLE};
         if (bundle.size)
@@ -254,5 +272,5 @@ static void tick(void *state, parcels *out)
 }
 
 const server_kind baseline_server = {
-    create,           destroy,        apply,        tick, baseline_connect, baseline_disconnect,
-    baseline_receive, baseline_reply, baseline_look};
+    create,           destroy,        apply,         tick, baseline_connect, baseline_disconnect,
+    baseline_receive, baseline_reply, baseline_look, NULL};

@@ -5,6 +5,9 @@
 #define BENCH_BASELINE_H
 
 #include "server.h"
+#include "unit_entdef.h"
+
+#define STEPS_PER_METRE 16
 
 enum {
     RECORD_LEVEL = 3,   /* the bits that hold the level */
@@ -20,10 +23,10 @@ typedef struct __attribute__((packed)) baseline_pose {
     uint8_t yaw;
 } baseline_pose;
 
-void *baseline_connect(void *server, uint32_t observer);
+void *baseline_connect(const scene *source);
 void baseline_disconnect(void *state);
 void baseline_receive(void *state, ent_packet packet);
 bool baseline_reply(void *state, ent_packet *packet);
-size_t baseline_look(void *state, sighting *view);
+void baseline_look(void *state, sightings *view);
 
 #endif

@@ -5,21 +5,28 @@
 
 #include <stdlib.h>
 
+typedef struct known {
+    uint32_t entity;
+    unit_level level;
+    unit values;
+} known;
+
 typedef struct client {
-    sighting *view; /* sorted by entity */
+    ent_world *copies; /* what it held when it was last looked at */
+    known *view;       /* sorted by entity */
     size_t count, capacity;
 } client;
 
-void *baseline_connect(void *server, uint32_t observer)
+void *baseline_connect(const scene *source)
 {
-    (void)server;
-    (void)observer;
+    (void)source;
     return allocate(1, sizeof(client));
 }
 
 void baseline_disconnect(void *state)
 {
     client *self = state;
+    ent_world_destroy(self->copies);
     free(self->view);
     free(self);
 }
@@ -33,7 +40,7 @@ static void take(ent_packet *packet, void *value, size_t size)
     packet->size -= size;
 }
 
-static sighting *find(client *self, uint32_t entity, bool is_entering)
+static known *find(client *self, uint32_t entity, bool is_entering)
 {
     size_t low = 0;
     for (size_t high = self->count; low < high;) {
@@ -48,7 +55,7 @@ static sighting *find(client *self, uint32_t entity, bool is_entering)
     if (is_entering) {
         self->view = reserve(self->view, &self->capacity, self->count + 1, sizeof *self->view);
         memmove(self->view + low + 1, self->view + low, (self->count++ - low) * sizeof *self->view);
-        self->view[low] = (sighting){.entity = entity};
+        self->view[low] = (known){.entity = entity};
     }
     return &self->view[low];
 }
@@ -59,7 +66,7 @@ static void read_record(client *self, ent_packet *packet)
     uint8_t flags;
     take(packet, &entity, sizeof entity);
     take(packet, &flags, sizeof flags);
-    sighting *seen = find(self, entity, flags & RECORD_ENTER);
+    known *seen = find(self, entity, flags & RECORD_ENTER);
     seen->level = (unit_level)(flags & RECORD_LEVEL);
     if (flags & (RECORD_ENTER | RECORD_MOVE)) {
         baseline_pose pose;
@@ -91,10 +98,15 @@ bool baseline_reply(void *state, ent_packet *packet)
     return false;
 }
 
-size_t baseline_look(void *state, sighting *view)
+/* Nothing is replaced in its scene, so ids follow the slots. */
+void baseline_look(void *state, sightings *view)
 {
-    const client *self = state;
-    for (size_t i = 0; i < self->count; i++)
-        view[i] = self->view[i];
-    return self->count;
+    client *self = state;
+    ent_world_destroy(self->copies);
+    self->copies = unit_world_create((ent_world_def){0});
+    for (const known *seen = self->view; seen < self->view + self->count; seen++) {
+        bool is_owned = seen->level == LEVEL_OWNER;
+        sightings_add(view, (sighting){seen->entity + 1, is_owned, is_owned ? 0 : (int)seen->level,
+                                       units_unit_entity(unit_spawn(self->copies, &seen->values))});
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include "summary.h"
 #include "support.h"
 
 #include <stdbool.h>
@@ -13,7 +14,9 @@ enum {
 
 typedef struct bench {
     const char *workload;
-    const char *only; /* the one contender to run, or NULL */
+    const char *only;           /* the contenders to run, with commas between them; or NULL */
+    summary *summary;           /* takes the samples, in place of standard output; or NULL */
+    const char *schema_library; /* for the tick case called schema, or NULL */
     uint32_t rounds;
     bool is_unchecked; /* leave out the checks that would crowd a profile */
     bool is_paced;     /* take turns with another process */
@@ -37,8 +40,6 @@ void run_access(const bench *self);
 void run_delta(const bench *self);
 void run_snapshot(const bench *self);
 void run_tick(const bench *self);
-void run_scale(const bench *self);
-void run_crowd(const bench *self);
 void run_bytes(const bench *self);
 void run_memory(const bench *self);
 void run_store(const bench *self);

@@ -11,7 +11,7 @@ import chart
 import machine
 from figures import RATIOS, REPORTS, Result, evaluate, number_text
 from samples import ROOT, Failure, Samples, Setup
-from workloads import WORKLOADS
+from workloads import WORKLOADS, run_schema
 
 
 def read_arguments() -> argparse.Namespace:
@@ -21,10 +21,14 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--json", action="store_true", help="end with a line of JSON")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
     parser.add_argument("--rounds", type=int, metavar="N", help="repeat each workload N times")
+    parser.add_argument("--schema", type=Path, metavar="FILE",
+                        help="play that schema as plain is played, beside plain")
     arguments = parser.parse_intermixed_args()
     for name in arguments.names:
         if name not in WORKLOADS:
             parser.error(f"no workload is called '{name}': choose from {', '.join(WORKLOADS)}")
+    if arguments.schema and not arguments.schema.is_file():
+        parser.error(f"there is no schema at '{arguments.schema}'")
     if arguments.rounds is not None and arguments.rounds < 1:
         parser.error("--rounds needs a number from 1 up")
     if arguments.chart and (arguments.chart.is_dir() or not arguments.chart.parent.is_dir()):
@@ -69,17 +73,22 @@ def print_table(heading: str, results: list[Result], samples: Samples) -> None:
 
 def measure(names: list[str], setup: Setup) -> Samples:
     samples: Samples = {}
-    for name in names:
+    workloads = {name: WORKLOADS[name] for name in names}
+    if setup.schema:
+        workloads["schema"] = run_schema
+    for name, run in workloads.items():
         start = time.monotonic()
-        samples |= WORKLOADS[name](setup)
+        samples |= run(setup)
         print(f"ran {name} in {time.monotonic() - start:.0f} s", file=sys.stderr)
     return samples
 
 
 def main() -> int:
     arguments = read_arguments()
-    names = [name for name in WORKLOADS if name in arguments.names or not arguments.names]
-    setup = Setup(ROOT / "build/bench", ROOT / "build/colyseus", arguments.rounds)
+    runs_all = not arguments.names and not arguments.schema
+    names = [name for name in WORKLOADS if name in arguments.names or runs_all]
+    setup = Setup(ROOT / "build/bench", ROOT / "build/colyseus", arguments.rounds,
+                  arguments.schema)
     try:
         print(machine.hardware())
         print(machine.versions(setup, "colyseus" in names), flush=True)

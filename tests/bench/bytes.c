@@ -4,7 +4,9 @@
  * KBEngine gets its smallest forms: aliases, packed movement on the ground, and movement sent once.
  * It never sends a change that was missed at a far level, so catching up costs it nothing. */
 #include "bench.h"
-#include "match.h"
+#include "cases.h"
+#include "rehearsal.h"
+#include "unit_entdef.h"
 
 #include <stdlib.h>
 
@@ -28,7 +30,8 @@ typedef struct news {
 } news;
 
 typedef struct model {
-    scene_def scene;
+    const scene *scene;
+    unit_bits bits;
     unit_pose *poses;
     news *news;
     uint8_t *levels; /* for each observer, of each entity */
@@ -46,28 +49,28 @@ static size_t size_of_values(uint32_t mask, size_t overhead)
 static size_t size_for_pair(uint8_t *level, float distance2, news changed)
 {
     if (*level == UNSEEN) {
-        *level = (uint8_t)scene_level_at(LEVEL_FAR, distance2);
+        *level = (uint8_t)unit_level_at(LEVEL_FAR, distance2);
         return KBE_ENTER + size_of_values(unit_level_mask(LEVEL_NEAR), KBE_ENTER_PROPERTY);
     }
     if (distance2 > (VIEW_RADIUS + HYSTERESIS) * (VIEW_RADIUS + HYSTERESIS)) {
         *level = UNSEEN;
         return KBE_LEAVE;
     }
-    *level = (uint8_t)scene_level_at((unit_level)*level, distance2);
+    *level = (uint8_t)unit_level_at((unit_level)*level, distance2);
     return size_of_values(changed.dirty & unit_level_mask((unit_level)*level), KBE_PROPERTY) +
            (changed.has_moved ? KBE_MOVE : 0);
 }
 
 static size_t size_for_observer(model *self, uint32_t observer)
 {
-    uint32_t owned = scene_owned(&self->scene, observer), count = self->scene.entity_count;
+    uint32_t owned = scene_owned(self->scene, observer), count = self->scene->def.entity_count;
     uint8_t *levels = self->levels + (size_t)observer * count;
     unit_pose eye = self->poses[owned];
     size_t size = size_of_values(self->news[owned].dirty, KBE_OWN_PROPERTY) +
                   (self->news[owned].has_moved ? KBE_OWN_MOVE : 0);
     self->pairs++;
     for (uint32_t i = 0; i < count; i++) {
-        float distance2 = scene_distance2(&eye, &self->poses[i]);
+        float distance2 = unit_distance2(&eye, &self->poses[i]);
         if ((levels[i] == UNSEEN && distance2 > VIEW_RADIUS * VIEW_RADIUS) || i == owned)
             continue;
         size += size_for_pair(&levels[i], distance2, self->news[i]);
@@ -78,15 +81,18 @@ static size_t size_for_observer(model *self, uint32_t observer)
 
 static size_t size_for_tick(model *self, const scene_tick *tick)
 {
-    memset(self->news, 0, self->scene.entity_count * sizeof *self->news);
-    for (uint32_t i = 0; i < tick->move_count; i++) {
-        self->poses[tick->moves[i].entity] = tick->moves[i].pose;
-        self->news[tick->moves[i].entity].has_moved = true;
+    memset(self->news, 0, self->scene->def.entity_count * sizeof *self->news);
+    for (size_t i = 0; i < tick->writes.count; i++) {
+        const operation *write = &tick->writes.items[i];
+        if (write->kind == OP_WRITE) {
+            self->news[write->slot].dirty |= 1u << self->bits.of[write->index];
+        } else {
+            self->poses[write->slot] = unit_pose_after(write);
+            self->news[write->slot].has_moved = true;
+        }
     }
-    for (uint32_t i = 0; i < tick->write_count; i++)
-        self->news[tick->writes[i].entity].dirty |= 1u << tick->writes[i].bit;
     size_t size = self->pairs = 0;
-    for (uint32_t i = 0; i < self->scene.observer_count; i++)
+    for (uint32_t i = 0; i < self->scene->observer_count; i++)
         size += size_for_observer(self, i);
     return size;
 }
@@ -104,18 +110,19 @@ static double size_for_round(model *self, const scene *round)
 
 static model model_of(const scene *start)
 {
-    size_t count = start->def.entity_count, pairs = count * start->def.observer_count;
-    model self = {start->def, allocate(count, sizeof(unit_pose)), allocate(count, sizeof(news)),
-                  memset(allocate(pairs, 1), UNSEEN, pairs), 0};
-    for (size_t i = 0; i < count; i++)
-        self.poses[i] = start->units[i].pose;
-    return self;
+    size_t count = start->def.entity_count, pairs = count * start->observer_count;
+    return (model){start,
+                   unit_bits_find(),
+                   allocate(count, sizeof(unit_pose)),
+                   allocate(count, sizeof(news)),
+                   memset(allocate(pairs, 1), UNSEEN, pairs),
+                   0};
 }
 
 void run_bytes(const bench *self)
 {
-    match_def def = {"entdef", &entdef_server, scene_open_field(BENCH_ENTITY_COUNT), {0}};
-    rehearsal checked = match_rehearse(&def, 1 + self->rounds);
+    match_def def = case_named("plain");
+    rehearsal checked = rehearser_finish(rehearser_start(&def, 1 + self->rounds));
     match *game = match_create(&def, checked.replies);
     model kbengine = model_of(game->scene);
     for (uint32_t round = 0; round <= self->rounds; round++) {

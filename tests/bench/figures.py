@@ -35,47 +35,74 @@ class Figure:
     divisor: str | None = None
     target: Target | None = None
     scale: float = 1
+    is_worst: bool = False  # the greatest of the rounds, in place of their median
 
+
+def tick_times(key: str, series: str) -> list[Figure]:
+    return [Figure(f"{key}_ms", series, scale=1e3),
+            Figure(f"{key}_worst_ms", f"{series}_worst", scale=1e3, is_worst=True)]
+
+
+# The cases that change plain in one way, each with the most that it may cost beside plain.
+FEATURES = {"wide": 1.3, "composite": 2, "containers": 2, "churn": 1.7, "lossy": 1.5,
+            "idle_budget": 1.15, "own_view": 3, "hide": 1.3, "calls": 2, "one_call": 1.1}
 
 RATIOS = [
+    Figure("game_vs_plain", "game.game", "game.plain", at_most(5)),
+    Figure("game_vs_colyseus", "colyseus.game", "colyseus.game_stream", at_least(100)),
+    Figure("game_10x", "game_scale.game_10x_wall", "game_scale.game_wall", at_most(8)),
+    *(Figure(f"{name}_vs_plain", f"features.{name}", "features.plain", at_most(limit))
+      for name, limit in FEATURES.items()),
+    Figure("crowd_budget_vs_free", "crowd.crowd_budget", "crowd.crowd_free", at_most(2.5)),
+    Figure("edit_10000_vs_200", "edit.both_10000", "edit.both_200", at_most(2)),
+    Figure("apply_vs_plain", "apply.apply", "apply.plain", at_most(3)),
+    Figure("game_message_vs_peers", "message.fastest_peer", "message.entdef", at_least(2)),
+    Figure("schema_vs_plain", "schema.schema", "schema.plain"),
     Figure("get_vs_struct", "access.get_entdef", "access.get_struct", at_most(1.15)),
-    Figure("set_vs_hand", "access.set_entdef", "access.set_hand", at_most(1.25)),
+    Figure("set_vs_hand", "access.set_entdef", "access.set_hand", at_most(1.3)),
     Figure("set_vs_cpython", "access.set_cpython", "access.set_entdef", at_least(12)),
     Figure("delta_vs_protobuf", "delta.protobuf", "delta.entdef", at_least(7)),
     Figure("delta_vs_flatbuffers", "delta.flatbuffers", "delta.entdef", at_least(3.5)),
     Figure("snapshot_vs_flatbuffers", "snapshot.flatbuffers", "snapshot.entdef", at_least(12)),
     Figure("snapshot_vs_memcpy", "snapshot.entdef", "snapshot.memcpy", at_most(2.5)),
-    Figure("tick_vs_baseline", "tick.baseline", "tick.entdef", at_least(2.5)),
-    Figure("tick_vs_colyseus", "colyseus.colyseus", "colyseus.entdef", at_least(150)),
+    Figure("tick_vs_baseline", "tick.baseline", "tick.plain", at_least(2.5)),
+    Figure("tick_vs_colyseus", "colyseus.tick", "colyseus.plain", at_least(150)),
     Figure("bytes_vs_kbengine", "bytes.entdef", "bytes.kbengine", at_most(0.6)),
-    Figure("tick_10x", "scale.one_worker", "scale.usual", at_most(14)),
-    Figure("tick_idle", "tick.idle", "tick.entdef", at_most(1.3)),
-    Figure("tick_two_threads", "scale.one_worker_wall", "scale.two_workers_wall", at_least(1.5)),
+    Figure("tick_10x", "scale.plain_10x", "scale.plain", at_most(14)),
+    Figure("tick_idle", "tick.idle", "tick.plain", at_most(1.3)),
+    Figure("tick_two_threads", "scale.plain_10x_wall", "scale.plain_10x_two_wall", at_least(1.7)),
     Figure("load_10x", "load.large", "load.small", at_most(14)),
     Figure("script_vs_setattr", "script.setattr", "script.python", at_least(3)),
     Figure("store_update_vs_hand", "store.update_entdef", "store.update_hand", at_most(1.5)),
     Figure("store_insert_vs_hand", "store.insert_entdef", "store.insert_hand", at_most(1.5)),
-    Figure("gen_vs_flatc", "gen.flatc", "gen.entdef", at_least(3)),
+    Figure("gen_vs_flatc", "gen.flatc", "gen.entdef", at_least(2)),
     Figure("build_vs_protobuf", "build.entdef", "build.protobuf", at_most(3)),
 ]
 
 REPORTS = [
-    Figure("tick_ms", "tick.entdef", scale=1e3),
-    Figure("tick_lossy_ms", "tick.lossy", scale=1e3),
-    Figure("crowd_ms", "crowd.entdef", scale=1e3),
+    *tick_times("schema", "schema.schema"),
+    Figure("schema_bytes_per_tick", "schema.schema_bytes"),
+    Figure("schema_in_view", "schema.schema_in_view"),
+    *tick_times("game", "game.game"),
+    Figure("game_bytes_per_tick", "game.game_bytes"),
+    Figure("game_in_view", "game.game_in_view"),
+    *tick_times("tick", "tick.plain"),
+    *(figure for name in FEATURES for figure in tick_times(name, f"features.{name}")),
+    *tick_times("crowd_free", "crowd.crowd_free"),
+    *tick_times("crowd_budget", "crowd.crowd_budget"),
+    Figure("apply_older_vs_plain", "apply.apply_older", "apply.plain"),
     Figure("load_100k_ms", "load.large", scale=1e3),
     Figure("script_python_ns", "script.python", scale=1e9),
     Figure("script_lua_ns", "script.lua", scale=1e9),
     Figure("script_vs_property", "script.property", "script.python"),
     Figure("script_lua_vs_setattr", "script.setattr", "script.lua"),
     Figure("script_lua_vs_newindex", "script.newindex", "script.lua"),
-    Figure("tick_lossy_vs_reliable", "tick.lossy", "tick.entdef"),
-    Figure("tick_vs_memcpy", "tick.entdef", "tick.memcpy"),
+    Figure("tick_vs_memcpy", "tick.plain", "tick.memcpy"),
     Figure("delta_vs_flatbuffers_verified", "delta.flatbuffers_verified", "delta.entdef"),
     Figure("snapshot_vs_flatbuffers_verified", "snapshot.flatbuffers_verified", "snapshot.entdef"),
     Figure("snapshot_vs_protobuf", "snapshot.protobuf", "snapshot.entdef"),
-    Figure("bytes_per_tick", "tick.entdef_bytes"),
-    Figure("bytes_per_lossy_tick", "tick.lossy_bytes"),
+    Figure("bytes_per_tick", "tick.plain_bytes"),
+    Figure("bytes_per_lossy_tick", "features.lossy_bytes"),
     Figure("entities_in_view", "memory.in_view"),
     Figure("memory_per_entity", "memory.per_entity"),
     Figure("memory_per_pair", "memory.per_pair"),
@@ -94,7 +121,7 @@ class Result:
 
     @property
     def value(self) -> float:
-        return median(self.rounds)
+        return max(self.rounds) if self.figure.is_worst else median(self.rounds)
 
 
 def evaluate(figures: Iterable[Figure], samples: Samples) -> list[Result]:

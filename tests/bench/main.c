@@ -1,5 +1,6 @@
 /* The benchmark's native program: its command line, its table of workloads, and the rounds. */
 #include "bench.h"
+#include "cases.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,30 +10,40 @@ static const struct {
     const char *name;
     void (*run)(const bench *self);
     uint32_t rounds;
-    const char *contenders;
+    const char *contenders; /* NULL for the tick's, which cases.c has */
 } workloads[] = {
     {"access", run_access, 31, "get_entdef get_struct set_entdef set_hand set_cpython"},
     {"delta", run_delta, 21, "entdef protobuf flatbuffers flatbuffers_verified"},
     {"snapshot", run_snapshot, 21, "entdef memcpy protobuf flatbuffers flatbuffers_verified"},
-    {"tick", run_tick, 9, "entdef baseline idle lossy memcpy"},
-    {"scale", run_scale, 5, "usual one_worker two_workers"},
-    {"crowd", run_crowd, 3, "entdef"},
+    {"tick", run_tick, 9, NULL},
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
     {"script", run_script, 15, "python setattr property lua newindex"},
     {"load", run_load, 7, "small large"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
-    {"export", run_export, 1, ""},
 };
+
+/* The words have a space or a comma between them. */
+static bool has_word(const char *words, const char *word, size_t word_size)
+{
+    for (size_t size; (size = strcspn(words, " ,")) != 0; words += size + (words[size] != 0)) {
+        if (size == word_size && memcmp(words, word, size) == 0)
+            return true;
+    }
+    return false;
+}
 
 bool bench_wants(const bench *self, const char *name)
 {
-    return !self->only || strcmp(self->only, name) == 0;
+    return !self->only || has_word(self->only, name, strlen(name));
 }
 
 void bench_report(const bench *self, const char *name, double value)
 {
-    printf("%s.%s %.6g\n", self->workload, name, value);
+    if (self->summary)
+        summary_add(self->summary, name, value);
+    else
+        printf("%s.%s %.6g\n", self->workload, name, value);
 }
 
 /* Says that it is idle, and waits for a line. */
@@ -61,23 +72,45 @@ void bench_interleave(const bench *self, const contender *contenders, size_t cou
     }
 }
 
+static const char *contenders_of(size_t workload)
+{
+    static char names[1024];
+    if (workloads[workload].contenders)
+        return workloads[workload].contenders;
+    FILE *text = present(fmemopen(names, sizeof names, "w"));
+    for (size_t i = 0; i < case_count(); i++)
+        fprintf(text, "%s ", case_at(i).name);
+    fputs("memcpy schema", text);
+    fclose(text);
+    return names;
+}
+
 static int usage(void)
 {
-    fputs(
-        "usage: entdef-bench WORKLOAD [--only CONTENDER] [--rounds N] [--unchecked] [--paced]\n\n",
-        stderr);
+    fputs("usage: entdef-bench WORKLOAD [--only NAME,...] [--rounds N] [--unchecked] [--summary]\n"
+          "                             [--paced] [--schema LIBRARY]\n\n"
+          "To profile one case, and to see it beside plain:\n\n"
+          "  perf record --no-inherit entdef-bench tick --only game --unchecked --rounds 30\n"
+          "  entdef-bench tick --only plain,game --unchecked --rounds 5 --summary\n\n"
+          "A case with loss is first played with clients in a child process, even when unchecked.\n"
+          "The timed part of a tick is the function play_tick. The workloads and their names "
+          "are:\n\n",
+          stderr);
     for (size_t i = 0; i < COUNT_OF(workloads); i++)
-        fprintf(stderr, "  %-9s %s\n", workloads[i].name, workloads[i].contenders);
+        fprintf(stderr, "  %-9s %s\n", workloads[i].name, contenders_of(i));
     return 2;
 }
 
-static bool has_word(const char *words, const char *word)
+static bool has_all(const char *words, const char *wanted)
 {
-    for (size_t size; (size = strcspn(words, " ")) != 0; words += size + (words[size] == ' ')) {
-        if (size == strlen(word) && memcmp(words, word, size) == 0)
+    for (;; wanted++) {
+        size_t size = strcspn(wanted, ",");
+        if (!has_word(words, wanted, size))
+            return false;
+        wanted += size;
+        if (!*wanted)
             return true;
     }
-    return false;
 }
 
 static bool read_rounds(const char *text, uint32_t *rounds)
@@ -88,14 +121,18 @@ static bool read_rounds(const char *text, uint32_t *rounds)
     return !*end && number >= 1 && number <= 1000000;
 }
 
-static bool read_options(char **next, const char *contenders, bench *self)
+static bool read_options(char **next, const char *contenders, summary *table, bench *self)
 {
     for (; *next; next++) {
         if (strcmp(*next, "--unchecked") == 0)
             self->is_unchecked = true;
+        else if (strcmp(*next, "--schema") == 0 && next[1])
+            self->schema_library = *++next;
+        else if (strcmp(*next, "--summary") == 0)
+            self->summary = table;
         else if (strcmp(*next, "--paced") == 0)
             self->is_paced = true;
-        else if (strcmp(*next, "--only") == 0 && next[1] && has_word(contenders, next[1]))
+        else if (strcmp(*next, "--only") == 0 && next[1] && has_all(contenders, next[1]))
             self->only = *++next;
         else if (strcmp(*next, "--rounds") == 0 && next[1] && read_rounds(next[1], &self->rounds))
             next++;
@@ -108,11 +145,13 @@ static bool read_options(char **next, const char *contenders, bench *self)
 int main(int argc, char **argv)
 {
     for (size_t i = 0; i < COUNT_OF(workloads) && argc > 1; i++) {
+        summary table = {0};
         bench self = {.workload = workloads[i].name, .rounds = workloads[i].rounds};
         if (strcmp(argv[1], self.workload) != 0 ||
-            !read_options(argv + 2, workloads[i].contenders, &self))
+            !read_options(argv + 2, contenders_of(i), &table, &self))
             continue;
         workloads[i].run(&self);
+        summary_print(&table);
         if (fflush(stdout) != 0 || ferror(stdout))
             die("cannot write the results");
         return 0;

@@ -14,6 +14,8 @@ typedef struct match_def {
     const server_kind *kind;
     scene_def scene;
     server_def server;
+    uint32_t early_rounds; /* before the one with which every contender warms up */
+    bool times_clients;    /* and not the server */
 } match_def;
 
 typedef struct match {
@@ -21,25 +23,21 @@ typedef struct match {
     scene *scene;
     void *server;
     tape replies;
-    parcels sent;
     uint64_t digest; /* of every packet so far */
 
-    /* For one timed tick of the last round. */
+    /* Of the last tick. */
+    parcels sent;
+    size_t sent_bytes;
+
+    /* Of the last round's timed ticks: the means, and the longest one's processor time. */
     elapsed time;
-    double bytes;
+    double bytes, worst;
 } match;
-
-typedef struct rehearsal {
-    uint64_t digest;
-    tape replies;
-} rehearsal;
-
-/* Fails if a client's view is wrong. Past 1,000 observers, that many of them have a client. */
-rehearsal match_rehearse(const match_def *def, uint32_t rounds);
 
 /* Takes over the replies, which may be empty on a reliable stream. */
 match *match_create(const match_def *def, tape replies);
 void match_destroy(match *self);
+elapsed match_play_tick(match *self, const scene_tick *tick);
 void match_play_round(match *self);
 /* Fails unless the match has sent what the rehearsal did. */
 void match_compare(const match *self, uint64_t digest);

@@ -1,6 +1,6 @@
 /* The memory workload: what entdef holds in the usual tick, and how often it allocates. */
 #include "bench.h"
-#include "match.h"
+#include "cases.h"
 
 enum {
     WARM_ROUNDS = 6
@@ -9,8 +9,8 @@ enum {
 /* Returns the usage after all the rounds, with the allocations of those past the warm ones. */
 static server_usage play(const bench *self, float radius)
 {
-    match_def def = {
-        "entdef", &entdef_server, scene_open_field(BENCH_ENTITY_COUNT), {.radius = radius}};
+    match_def def = case_named("plain");
+    def.server.radius = radius;
     match *game = match_create(&def, (tape){0});
     for (uint32_t i = 0; i < WARM_ROUNDS; i++)
         match_play_round(game);
@@ -32,7 +32,6 @@ void run_memory(const bench *self)
     bench_report(self, "per_pair", (double)usual.witness_bytes / (double)usual.pairs);
     bench_report(self, "per_added_pair",
                  ((double)wide.bytes - (double)usual.bytes) / (double)(wide.pairs - usual.pairs));
-    bench_report(self, "in_view",
-                 (double)usual.pairs / scene_open_field(BENCH_ENTITY_COUNT).observer_count);
+    bench_report(self, "in_view", (double)usual.pairs / (double)usual.witnesses);
     bench_report(self, "allocations", (double)usual.allocations / (self->rounds * ROUND_TICKS));
 }

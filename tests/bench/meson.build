@@ -4,30 +4,44 @@ if not get_option('bench').allowed() and not check_dep.found()
 endif
 
 bench_args = ['-D_POSIX_C_SOURCE=200809L']
-bench_units = custom_target(
-  input: 'units.def',
-  output: ['units.h', 'units.c'],
-  command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
-)
+bench_schemas = []
+bench_headers = []
+foreach name : ['game', 'units', 'units_older', 'variants']
+  bench_schema = custom_target(
+    input: name + '.def',
+    output: [name + '.h', name + '.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+    depend_files: ['units.def', 'game_values.def'],
+  )
+  bench_schemas += bench_schema
+  bench_headers += bench_schema[0]
+endforeach
 bench_deps = [entdef_dep, dependency('threads'), cc.find_library('m', required: false)]
 bench_dep = declare_dependency(
   link_with: static_library(
     'bench',
     'baseline.c',
     'baseline_client.c',
+    'cases.c',
+    'cast.c',
+    'checker.c',
+    'grid.c',
     'match.c',
     'pool.c',
+    'rehearsal.c',
+    'roles.c',
     'scene.c',
     'server.c',
     'server_entdef.c',
     'support.c',
     'unit.c',
     'unit_entdef.c',
-    bench_units,
+    'value.c',
+    bench_schemas,
     c_args: bench_args,
     dependencies: bench_deps,
   ),
-  sources: bench_units[0],
+  sources: bench_headers,
   compile_args: bench_args,
   dependencies: bench_deps,
 )
@@ -60,7 +74,6 @@ executable(
   'access.c',
   'access_cpython.c',
   'bytes.c',
-  'export.c',
   'load.c',
   'main.c',
   'memory.c',
@@ -71,6 +84,7 @@ executable(
   'serializer_plain.c',
   'serializer_protobuf.c',
   'store.c',
+  'summary.c',
   'tick.c',
   custom_target(
     input: 'heroes.def',
@@ -111,6 +125,7 @@ executable(
     entdef_python_dep,
     entdef_store_dep,
     sqlite_dep,
+    cc.find_library('dl', required: false),
   ],
   override_options: ['cpp_std=c++17'],
 )

@@ -22,6 +22,11 @@ class Setup:
     build: Path
     colyseus: Path  # a copy of colyseus/, with its packages
     rounds: int | None  # in place of each workload's own number
+    schema: Path | None  # a user's, to play beside plain
+
+    @property
+    def compiler(self) -> Path:
+        return self.build / "compiler/entdef"
 
     @property
     def native(self) -> Path:

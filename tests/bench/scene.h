@@ -1,19 +1,21 @@
-/* The world of the tick workloads: its true state, the operations that change it, and the check
- * of a client's view against it. One definition always gives the same operations. */
+/* The operations of a tick workload, for any schema. One definition always gives the same ones.
+ *
+ * An entity is named by its slot, which passes to the one that replaces it. An operation holds a
+ * seed in place of a value, and value.h makes the same value of it for every contender. */
 #ifndef BENCH_SCENE_H
 #define BENCH_SCENE_H
 
-#include "unit.h"
+#include "random.h"
+#include "roles.h"
 
-/* In metres. The levels are those of units.def. */
+/* In metres. */
 #define VIEW_RADIUS 100.0f
-#define NEAR_RADIUS 33.3333f
-#define MEDIUM_RADIUS 66.6667f
 #define HYSTERESIS 5.0f
-#define STEPS_PER_METRE 16
-#define STEPS_PER_TURN 256
 
 enum {
+    STEPS_PER_TURN = 256,
+    BAG_SLOTS = 200,
+    BUFF_KEYS = 8, /* an entity starts with half of them */
     /* A round starts with ticks that are not timed, which bring the contender's data back into the
      * caches. */
     ROUND_LEAD_TICKS = 2,
@@ -21,69 +23,109 @@ enum {
     ROUND_TICKS = ROUND_LEAD_TICKS + ROUND_TIMED_TICKS
 };
 
+/* With only its roles and a count, it is plain: a tenth of the entities are observers, who see
+ * about 105 each. At each tick half move and turn, and a fifth change three properties. */
 typedef struct scene_def {
+    roles_def roles;
     uint32_t entity_count;
-    uint32_t observer_count; /* divides the entity count */
-    float side;              /* of the square that they stay in */
+    uint32_t idle_per_entity; /* this many more entities, which lie still and out of sight */
+    uint32_t opening_ticks;   /* the entities are made over this many ticks, and not in the first */
+    uint32_t join_tick;       /* no observer joins before it */
+    uint32_t calls_per_tick;  /* each to all who see an entity */
+    bool is_crowd;            /* all are observers, and see each other */
+    bool has_towns;
+    bool has_churn;   /* 2% are replaced at each tick */
+    bool hides;       /* one entity is hidden from everyone and shown again, in turns */
+    bool lists_views; /* the server is told what each observer sees */
 } scene_def;
 
-/* That many entities, a tenth of them observers who see about 100 each. */
-scene_def scene_open_field(uint32_t entity_count);
-/* That many observers, who all see each other. */
-scene_def scene_crowd(uint32_t observer_count);
+typedef enum operation_kind {
+    OP_SPAWN, /* of role `index`, in place of any entity in the slot */
+    OP_MOVE,
+    OP_WRITE, /* to the property with bit `index` */
+    OP_EDIT_BUFFS,
+    OP_EDIT_BAG,
+    /* The rest are requests, which the server is timed on. */
+    OP_JOIN, /* the observer that owns the slot */
+    OP_CALL,
+    OP_HIDE,
+    OP_UNHIDE
+} operation_kind;
 
-typedef struct scene_move {
-    uint32_t entity;
-    unit_pose pose;
-} scene_move;
+typedef struct point {
+    float x, z;
+} point;
+
+typedef struct operation {
+    uint8_t kind;
+    uint8_t heading; /* in steps */
+    uint16_t index;
+    uint32_t slot;
+    uint32_t seed;
+    point at;
+} operation;
+
+typedef struct operations {
+    operation *items;
+    size_t count, capacity;
+} operations;
+
+/* The slots that each observer sees. Observer i's run from `starts[i]` to `starts[i + 1]`. */
+typedef struct view_lists {
+    uint32_t *starts, *slots;
+    size_t capacity;
+} view_lists;
 
 /* The zero value is a tick in which nothing happens. */
 typedef struct scene_tick {
-    scene_move *moves;
-    unit_write *writes;
-    uint32_t move_count, write_count;
+    operations writes, requests;
+    view_lists views; /* with `lists_views` */
 } scene_tick;
+
+typedef struct actor {
+    point at;
+    uint16_t role;
+    uint8_t heading;
+} actor;
 
 typedef struct scene {
     scene_def def;
-    rng random;
-    unit *units; /* as they are after the last tick made */
+    roles roles;
+    uint32_t observer_count;
+    uint32_t slot_count; /* with the idle ones, which come last */
+    float side;          /* of the square that the others stay in */
+    /* A place is at `origin + scale * place` in the world, to fit the range of its positions. */
+    float origin, scale;
     scene_tick ticks[ROUND_TICKS];
+
+    /* As of the last tick made. */
+    actor *actors;
+    uint32_t tick_count, spawned, joined;
+    /* Each feature draws from its own, so that it changes nothing else. */
+    struct {
+        rng places, moves, writes, edits, churn, idle, calls;
+    } random;
 } scene;
 
-scene *scene_create(scene_def def);
+scene *scene_create(const scene_def *def);
 void scene_destroy(scene *self);
 /* Fills `ticks` with the next round. */
 void scene_make_round(scene *self);
 
-/* The entity that an observer owns, and looks from. */
-static inline uint32_t scene_owned(const scene_def *def, uint32_t observer)
+/* The slot that an observer owns, and looks from. */
+static inline uint32_t scene_owned(const scene *self, uint32_t observer)
 {
-    return observer * (def->entity_count / def->observer_count);
+    return observer * (self->def.entity_count / self->observer_count);
 }
 
-static inline float scene_distance2(const unit_pose *a, const unit_pose *b)
+static inline bool scene_is_owned(const scene *self, uint32_t slot)
 {
-    return (a->x - b->x) * (a->x - b->x) + (a->z - b->z) * (a->z - b->z);
+    return slot < self->def.entity_count && slot % scene_owned(self, 1) == 0;
 }
 
-/* The level of an entity in view, which was at `level` before. */
-static inline unit_level scene_level_at(unit_level level, float distance2)
+static inline float point_distance2(point a, point b)
 {
-    float near = NEAR_RADIUS + (level <= LEVEL_NEAR ? HYSTERESIS : 0);
-    float medium = MEDIUM_RADIUS + (level <= LEVEL_MEDIUM ? HYSTERESIS : 0);
-    return (unit_level)((distance2 > near * near) + (distance2 > medium * medium));
+    return (a.x - b.x) * (a.x - b.x) + (a.z - b.z) * (a.z - b.z);
 }
-
-/* One entity as a client holds it. */
-typedef struct sighting {
-    uint32_t entity;
-    unit_level level;
-    unit values;
-} sighting;
-
-/* What is wrong with an observer's view, or NULL. */
-const char *scene_view_fault(const scene *self, uint32_t observer, const sighting *view,
-                             size_t count);
 
 #endif

@@ -2,9 +2,7 @@
 #ifndef BENCH_SERVER_H
 #define BENCH_SERVER_H
 
-#include "scene.h"
-
-#include <entdef/entdef.h>
+#include "checker.h"
 
 typedef struct parcel {
     uint32_t observer;
@@ -33,7 +31,6 @@ void tape_discard(tape *self);
 
 /* The zero value is the usual server. The baseline has no other. */
 typedef struct server_def {
-    uint32_t idle_per_entity; /* this many more entities, out of everyone's sight */
     uint32_t worker_count;
     uint32_t budget_bytes;
     float radius;
@@ -41,29 +38,36 @@ typedef struct server_def {
 } server_def;
 
 typedef struct server_kind {
-    /* It hears its clients from `replies`, which it does not own. */
+    /* It hears its clients from `replies`. It owns neither that nor the scene. */
     void *(*create)(const scene *start, const server_def *def, tape *replies);
     void (*destroy)(void *server);
     void (*apply)(void *server, const scene_tick *tick);
-    /* The timed part: from applied writes to packets in hand. */
-    void (*tick)(void *server, parcels *out);
+    /* The timed part: from applied writes, through replies and requests, to packets in hand. */
+    void (*tick)(void *server, const scene_tick *tick, parcels *out);
 
     /* A client is made for each observer that is checked. */
-    void *(*connect)(void *server, uint32_t observer);
+    void *(*connect)(const scene *source);
     void (*disconnect)(void *client);
     void (*receive)(void *client, ent_packet packet);
     bool (*reply)(void *client, ent_packet *packet);
-    /* `view` has room for every entity. */
-    size_t (*look)(void *client, sighting *view);
+    void (*look)(void *client, sightings *view);
+    /* The sum of call_digest over the calls that have arrived. */
+    uint64_t (*calls_heard)(void *client);
 } server_kind;
 
 extern const server_kind entdef_server;
 extern const server_kind baseline_server;
 
+/* A new replica, and its greeting, which holds until it is asked for another packet. */
+ent_replica *replica_create(const ent_schema *schema, ent_packet *greeting);
+/* A witness that has been greeted. It may own nothing. */
+ent_witness *witness_create(ent_world *world, const ent_witness_def *def, ent_entity *owned,
+                            ent_packet greeting);
+
 /* Of an entdef server. The first two are counted in its allocator. */
 typedef struct server_usage {
     size_t allocations, bytes;
-    size_t witness_bytes, pairs;
+    size_t witness_bytes, witnesses, pairs;
 } server_usage;
 
 server_usage entdef_server_usage(const void *state);

@@ -63,25 +63,20 @@ static void remove_files(const saver *self)
 
 /* ---- entdef ---- */
 
-static void require_ok(ent_status status)
-{
-    if (status)
-        die("store: %s", ent_status_text(status));
-}
-
 static void write_heroes(saver *self)
 {
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++) {
         hero next = hero_at(i, self->round);
         heroes_hero *entity = self->entities[i];
-        require_ok(heroes_hero_set_login(entity, next.login));
-        require_ok(heroes_hero_set_level(entity, next.level));
-        require_ok(heroes_hero_set_hp(entity, next.hp));
-        require_ok(heroes_hero_set_gold(entity, next.gold));
-        require_ok(heroes_hero_set_xp(entity, next.xp));
-        require_ok(heroes_hero_set_position(entity, next.position));
+        require_ok(heroes_hero_set_login(entity, next.login), "write");
+        require_ok(heroes_hero_set_level(entity, next.level), "write");
+        require_ok(heroes_hero_set_hp(entity, next.hp), "write");
+        require_ok(heroes_hero_set_gold(entity, next.gold), "write");
+        require_ok(heroes_hero_set_xp(entity, next.xp), "write");
+        require_ok(heroes_hero_set_position(entity, next.position), "write");
         require_ok(
-            ent_set_items(ent_edit_named(heroes_hero_entity(entity), "bag"), next.bag, BAG_SLOTS));
+            ent_set_items(ent_edit_named(heroes_hero_entity(entity), "bag"), next.bag, BAG_SLOTS),
+            "write");
     }
 }
 
@@ -90,20 +85,20 @@ static void save(saver *self, elapsed *pause, elapsed *writing)
 {
     ent_save *changes;
     elapsed start = stopwatch_start();
-    require_ok(ent_world_tick(self->world));
-    require_ok(ent_store_capture(self->storage, &changes));
+    require_ok(ent_world_tick(self->world), "tick");
+    require_ok(ent_store_capture(self->storage, &changes), "save");
     stopwatch_stop(start, pause);
     start = stopwatch_start();
     ent_save_write(changes);
     stopwatch_stop(start, writing);
     start = stopwatch_start();
-    require_ok(ent_store_finish(self->storage, changes));
+    require_ok(ent_store_finish(self->storage, changes), "save");
     stopwatch_stop(start, pause);
 }
 
 static void close_entdef(saver *self)
 {
-    require_ok(ent_store_close(self->storage));
+    require_ok(ent_store_close(self->storage), "save");
     ent_world_destroy(self->world);
 }
 
@@ -122,7 +117,7 @@ static double insert_entdef(void *state)
     write_heroes(self);
     elapsed total = {0}, start = stopwatch_start();
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
-        require_ok(ent_store_add(self->storage, heroes_hero_entity(self->entities[i])));
+        require_ok(ent_store_add(self->storage, heroes_hero_entity(self->entities[i])), "save");
     stopwatch_stop(start, &total);
     save(self, &total, &total);
     return total.cpu / BENCH_ENTITY_COUNT;

@@ -14,7 +14,14 @@ void die(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
-    exit(1);
+    fflush(stdout);
+    _Exit(EXIT_CHECK_FAILED);
+}
+
+void require_ok(ent_status status, const char *action)
+{
+    if (status != ENT_OK)
+        die("entdef could not %s: %s", action, ent_status_text(status));
 }
 
 void *present(void *memory)

@@ -2,13 +2,18 @@
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <entdef/base.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* Prints the message, and exits with status 1. */
+/* Not 1, with which a sanitizer ends a program. */
+#define EXIT_CHECK_FAILED 3
+
+/* Prints the message, and exits with that status. */
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
+
+/* Ends the program unless the status is ENT_OK. */
+void require_ok(ent_status status, const char *action);
 
 /* These fail when memory has run out. `allocate` zeroes. */
 __attribute__((returns_nonnull)) void *present(void *memory);

@@ -1,23 +1,19 @@
-/* The timed workloads that replicate a world: tick, scale and crowd. */
+/* The tick workload: the wanted cases take turns, round by round. */
 #include "bench.h"
-#include "match.h"
+#include "cases.h"
+#include "rehearsal.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MAX_ENTRANTS = 5,
-    CROWD_SIZE = 500,
-    CROWD_BUDGET_BYTES = 1200,
-    /* Rounds before the one with which every workload warms up. A budget spreads creation out. */
-    EARLY_ROUNDS = 1,
-    CROWD_EARLY_ROUNDS = 4
-};
-
 typedef struct entrant {
     const bench *bench;
-    match *match;
-    uint64_t digest;
+    match_def def;
+    rehearser rehearser; /* while it runs */
+    rehearsal checked;
+    match *match;     /* when the server is timed */
+    session *session; /* when the clients are */
     uint32_t rounds_played;
 } entrant;
 
@@ -29,17 +25,24 @@ typedef struct copier {
 static void report_as(const entrant *self, const char *suffix, double value)
 {
     char name[64];
-    snprintf(name, sizeof name, "%s_%s", self->match->def.name, suffix);
+    snprintf(name, sizeof name, "%s_%s", self->def.name, suffix);
     bench_report(self->bench, name, value);
 }
 
 static double play(void *state)
 {
     entrant *self = state;
+    if (self->session)
+        return session_time_round(self->session);
     match_play_round(self->match);
-    if (self->rounds_played++) {
-        report_as(self, "wall", self->match->time.wall);
-        report_as(self, "bytes", self->match->bytes);
+    if (!self->rounds_played++)
+        return self->match->time.cpu;
+    report_as(self, "wall", self->match->time.wall);
+    report_as(self, "worst", self->match->worst);
+    report_as(self, "bytes", self->match->bytes);
+    if (self->def.kind == &entdef_server) {
+        server_usage usage = entdef_server_usage(self->match->server);
+        report_as(self, "in_view", (double)usage.pairs / (double)usage.witnesses);
     }
     return self->match->time.cpu;
 }
@@ -56,83 +59,99 @@ static double copy(void *state)
     return time.cpu / ROUND_TIMED_TICKS;
 }
 
-/* `twin`, if there is one, differs only in its workers, and so must send the same bytes. */
-static entrant enter(const bench *self, const match_def *def, uint32_t early_rounds,
-                     const entrant *twin)
+/* Two buffers the size of plain's output. */
+static copier copier_create(void)
 {
-    rehearsal checked = {.digest = twin ? twin->digest : 0};
-    if (!twin && (!self->is_unchecked || def->server.is_lossy))
-        checked = match_rehearse(def, early_rounds + 1 + self->rounds);
-    match *game = match_create(def, checked.replies);
-    for (uint32_t i = 0; i < early_rounds; i++)
-        match_play_round(game);
-    return (entrant){self, game, checked.digest, 0};
-}
-
-static void compete(const bench *self, const match_def *defs, size_t count, uint32_t early_rounds,
-                    const contender *extra)
-{
-    entrant entrants[MAX_ENTRANTS];
-    contender contenders[MAX_ENTRANTS + 1] = {0};
-    size_t entered = 0;
-    for (const match_def *def = defs; def < defs + count; def++) {
-        if (!bench_wants(self, def->name))
-            continue;
-        const entrant *twin =
-            entered && def->server.worker_count > 1 ? &entrants[entered - 1] : NULL;
-        entrants[entered] = enter(self, def, early_rounds, twin);
-        contenders[entered] = (contender){def->name, play, &entrants[entered]};
-        entered++;
-    }
-    if (extra)
-        contenders[entered] = *extra;
-    bench_interleave(self, contenders, entered + (extra != NULL));
-    for (size_t i = 0; i < entered; i++) {
-        if (!self->is_unchecked)
-            match_compare(entrants[i].match, entrants[i].digest);
-        match_destroy(entrants[i].match);
-    }
-}
-
-/* Two buffers the size of a tick's output. */
-static copier copier_for(const match_def *def)
-{
-    match *game = match_create(def, (tape){0});
+    match_def def = case_named("plain");
+    match *game = match_create(&def, (tape){0});
     match_play_round(game);
     size_t size = (size_t)game->bytes;
     match_destroy(game);
     return (copier){memset(allocate(size, 1), 1, size), allocate(size, 1), size};
 }
 
+/* With loss, the timed run needs the rehearsal's acknowledgements. */
+static bool needs_rehearsal(const entrant *self)
+{
+    return !self->def.times_clients && (!self->bench->is_unchecked || self->def.server.is_lossy);
+}
+
+/* Two at a time, and all before anything is timed. */
+static void rehearse_all(entrant *entrants, size_t count)
+{
+    for (size_t i = 0; i <= count; i++) {
+        entrant *next = &entrants[i];
+        if (i < count && needs_rehearsal(next))
+            next->rehearser =
+                rehearser_start(&next->def, next->def.early_rounds + 1 + next->bench->rounds);
+        if (i && needs_rehearsal(&next[-1]))
+            next[-1].checked = rehearser_finish(next[-1].rehearser);
+    }
+}
+
+static contender start(entrant *self)
+{
+    if (self->def.times_clients)
+        self->session = session_create(&self->def);
+    else
+        self->match = match_create(&self->def, self->checked.replies);
+    for (uint32_t i = 0; i < self->def.early_rounds; i++) {
+        if (self->session)
+            session_play_round(self->session);
+        else
+            match_play_round(self->match);
+    }
+    return (contender){self->def.name, play, self};
+}
+
+static void finish(entrant *self)
+{
+    if (self->session) {
+        free(session_finish(self->session).replies.bytes);
+        return;
+    }
+    if (needs_rehearsal(self))
+        match_compare(self->match, self->checked.digest);
+    match_destroy(self->match);
+}
+
+/* Plain, with the schema of a library that holds the output of `entdef gen --name played`. */
+static match_def case_of_library(const char *path)
+{
+    void *library = dlopen(path, RTLD_LAZY);
+    if (!library)
+        die("%s", dlerror());
+    match_def def = case_named("plain");
+    def.name = "schema";
+    def.scene.roles.schema = dlsym(library, "played_schema");
+    def.scene.roles.client_schema = dlsym(library, "played_client_schema");
+    if (!def.scene.roles.schema || !def.scene.roles.client_schema)
+        die("%s has no schema called played", path);
+    return def;
+}
+
 void run_tick(const bench *self)
 {
-    scene_def field = scene_open_field(BENCH_ENTITY_COUNT);
-    const match_def defs[] = {
-        {"entdef", &entdef_server, field, {0}},
-        {"baseline", &baseline_server, field, {0}},
-        {"idle", &entdef_server, field, {.idle_per_entity = 9}},
-        {"lossy", &entdef_server, field, {.is_lossy = true}},
-    };
-    copier output = bench_wants(self, "memcpy") ? copier_for(&defs[0]) : (copier){0};
-    compete(self, defs, COUNT_OF(defs), EARLY_ROUNDS, &(contender){"memcpy", copy, &output});
+    entrant *entrants = allocate(case_count() + 1, sizeof *entrants);
+    contender *contenders = allocate(case_count() + 2, sizeof *contenders);
+    size_t count = 0;
+    for (size_t i = 0; i < case_count(); i++) {
+        match_def def = case_at(i);
+        if (bench_wants(self, def.name))
+            entrants[count++] = (entrant){.bench = self, .def = def};
+    }
+    if (self->schema_library && bench_wants(self, "schema"))
+        entrants[count++] = (entrant){.bench = self, .def = case_of_library(self->schema_library)};
+    rehearse_all(entrants, count);
+    for (size_t i = 0; i < count; i++)
+        contenders[i] = start(&entrants[i]);
+    copier output = bench_wants(self, "memcpy") ? copier_create() : (copier){0};
+    contenders[count] = (contender){"memcpy", copy, &output};
+    bench_interleave(self, contenders, count + 1);
+    for (size_t i = 0; i < count; i++)
+        finish(&entrants[i]);
+    free(entrants);
+    free(contenders);
     free(output.from);
     free(output.to);
-}
-
-void run_scale(const bench *self)
-{
-    scene_def large = scene_open_field(10 * BENCH_ENTITY_COUNT);
-    const match_def defs[] = {
-        {"usual", &entdef_server, scene_open_field(BENCH_ENTITY_COUNT), {0}},
-        {"one_worker", &entdef_server, large, {0}},
-        {"two_workers", &entdef_server, large, {.worker_count = 2}},
-    };
-    compete(self, defs, COUNT_OF(defs), 0, NULL);
-}
-
-void run_crowd(const bench *self)
-{
-    const match_def def = {
-        "entdef", &entdef_server, scene_crowd(CROWD_SIZE), {.budget_bytes = CROWD_BUDGET_BYTES}};
-    compete(self, &def, 1, CROWD_EARLY_ROUNDS, NULL);
 }

@@ -40,10 +40,23 @@ static inline uint32_t unit_level_mask(unit_level level)
     return masks[level];
 }
 
+/* The level of an entity in view, which was at `level` before. The radii are those of units.def. */
+static inline unit_level unit_level_at(unit_level level, float distance2)
+{
+    float near = 33.3333f + (level <= LEVEL_NEAR ? 5.0f : 0);
+    float medium = 66.6667f + (level <= LEVEL_MEDIUM ? 5.0f : 0);
+    return (unit_level)((distance2 > near * near) + (distance2 > medium * medium));
+}
+
 /* The yaw is in turns. */
 typedef struct unit_pose {
     float x, y, z, yaw;
 } unit_pose;
+
+static inline float unit_distance2(const unit_pose *a, const unit_pose *b)
+{
+    return (a->x - b->x) * (a->x - b->x) + (a->z - b->z) * (a->z - b->z);
+}
 
 typedef struct unit {
     uint64_t q0, q1;

@@ -1,21 +1,13 @@
 /* Between the plain entity and entdef's, through the generated accessors. */
 #include "unit_entdef.h"
 
-#include "support.h"
-
-void require_ok(ent_status status, const char *action)
-{
-    if (status != ENT_OK)
-        die("entdef could not %s: %s", action, ent_status_text(status));
-}
-
 ent_world *unit_world_create(ent_world_def def)
 {
     def.schema = &units_schema;
     return present(ent_world_create(&def));
 }
 
-void unit_set_pose(units_unit *self, unit_pose pose)
+static void set_pose(units_unit *self, unit_pose pose)
 {
     require_ok(units_unit_set_position(self, (ent_vec3){pose.x, pose.y, pose.z}), "move");
     require_ok(units_unit_set_yaw(self, pose.yaw), "turn");
@@ -28,7 +20,7 @@ units_unit *unit_spawn(ent_world *world, const unit *values)
 {
     units_unit *self = present(units_unit_create(world));
     UNIT_PROPERTIES(SET_FROM_UNIT)
-    unit_set_pose(self, values->pose);
+    set_pose(self, values->pose);
     return self;
 }
 
@@ -47,23 +39,22 @@ void unit_set(units_unit *self, const unit_write *write)
 }
 
 #define COPY(bit, name, kind) memcpy(&values.name, &block->name, sizeof values.name);
-#define POSE_OF(block)                                                      \
-    {                                                                       \
-        block->position.x, block->position.y, block->position.z, block->yaw \
-    }
 
 unit unit_of_server(const units_unit *self)
 {
     const units_unit_cell *block = units_unit_read_cell(self);
-    unit values = {.pose = POSE_OF(block)};
+    unit values = {.pose = {block->position.x, block->position.y, block->position.z, block->yaw}};
     UNIT_PROPERTIES(COPY)
     return values;
 }
 
-unit unit_of_client(const units_client_unit *self)
+unit_bits unit_bits_find(void)
 {
-    const units_client_unit_block *block = units_client_unit_read_block(self);
-    unit values = {.pose = POSE_OF(block)};
-    UNIT_PROPERTIES(COPY)
-    return values;
+    const ent_layout *layout = units_unit_entity_type.layout;
+    unit_bits bits = {{0}};
+    for (uint32_t bit = 0; bit < UNIT_PROPERTY_COUNT; bit++) {
+        const ent_property *property = ent_layout_find_property(layout, unit_fields[bit].name);
+        bits.of[property - layout->properties] = (uint8_t)bit;
+    }
+    return bits;
 }

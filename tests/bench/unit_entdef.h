@@ -2,19 +2,28 @@
 #ifndef BENCH_UNIT_ENTDEF_H
 #define BENCH_UNIT_ENTDEF_H
 
+#include "scene.h"
+#include "support.h"
 #include "unit.h"
 #include "units.h"
-
-/* Ends the program unless the status is ENT_OK. */
-void require_ok(ent_status status, const char *action);
 
 ent_world *unit_world_create(ent_world_def def);
 /* A new entity with those values. */
 units_unit *unit_spawn(ent_world *world, const unit *values);
 void unit_set(units_unit *self, const unit_write *write);
-void unit_set_pose(units_unit *self, unit_pose pose);
+
+/* For each bit of the schema's entity, its bit in unit.h. The position and the yaw have none. */
+typedef struct unit_bits {
+    uint8_t of[UNIT_PROPERTY_COUNT + 2];
+} unit_bits;
+
+unit_bits unit_bits_find(void);
+
+static inline unit_pose unit_pose_after(const operation *move)
+{
+    return (unit_pose){move->at.x, 0, move->at.z, (float)move->heading / STEPS_PER_TURN};
+}
 
 unit unit_of_server(const units_unit *self);
-unit unit_of_client(const units_client_unit *self);
 
 #endif

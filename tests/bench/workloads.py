@@ -2,12 +2,12 @@
 in main.c), and in figures.py what to report of them."""
 
 import tempfile
-from typing import Callable
+from pathlib import Path
+from typing import Callable, Sequence
 
 from compiling import run_compile
-from samples import Samples, Setup, output_of, read_samples, take_turns
-
-COLYSEUS_ROUNDS = 5
+from figures import FEATURES
+from samples import ROOT, Command, Samples, Setup, output_of, read_samples
 
 
 def native(name: str) -> Callable[[Setup], Samples]:
@@ -20,29 +20,45 @@ def native(name: str) -> Callable[[Setup], Samples]:
     return run
 
 
-def run_colyseus(setup: Setup) -> Samples:
-    """entdef's rounds are the first of those that `tick` checks."""
-    rounds = setup.rounds or COLYSEUS_ROUNDS
-    with tempfile.NamedTemporaryFile(dir=setup.build) as scene:
-        scene.write(output_of([setup.native, "export", "--rounds", str(rounds)]))
-        scene.flush()
-        samples = take_turns([
-            [setup.native, "tick", "--only", "entdef", "--unchecked", "--paced",
-             "--rounds", str(rounds)],
-            ["node", setup.colyseus / "main.js", scene.name, str(rounds)],
-        ], rounds)
-    return {name.replace("tick.", "colyseus."): series for name, series in samples.items()}
+def renamed(samples: Samples, workload: str) -> Samples:
+    return {f"{workload}.{name.split('.')[1]}": series for name, series in samples.items()}
+
+
+def cases(workload: str, names: Sequence[str], rounds: int,
+          options: Command = ()) -> Callable[[Setup], Samples]:
+    """Those cases of cases.c take turns."""
+    def run(setup: Setup) -> Samples:
+        samples: Samples = {}
+        read_samples(output_of([setup.native, "tick", "--only", ",".join(names), *options,
+                                "--rounds", str(setup.rounds or rounds)]).decode().splitlines(),
+                     samples)
+        return renamed(samples, workload)
+
+    return run
+
+
+def run_schema(setup: Setup) -> Samples:
+    assert setup.schema
+    with tempfile.TemporaryDirectory(dir=setup.build) as folder:
+        library = Path(folder, "played.so")
+        output_of([setup.compiler, "gen", setup.schema, "--name", "played", "-o", folder])
+        output_of([*setup.c_compiler, "-shared", "-fPIC", "-I", ROOT / "runtime/include",
+                   Path(folder, "played.c"), "-o", library])
+        return cases("schema", ["plain", "schema"], 5, ["--schema", library])(setup)
 
 
 WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "access": native("access"),
     "delta": native("delta"),
     "snapshot": native("snapshot"),
-    "tick": native("tick"),
-    "colyseus": run_colyseus,
+    "game": cases("game", ["plain", "game"], 7),
+    "features": cases("features", ["plain", *FEATURES], 5),
+    "tick": cases("tick", ["plain", "baseline", "idle", "memcpy"], 9),
+    "apply": cases("apply", ["plain", "apply", "apply_older"], 5),
     "bytes": native("bytes"),
-    "scale": native("scale"),
-    "crowd": native("crowd"),
+    "scale": cases("scale", ["plain", "plain_10x", "plain_10x_two"], 5),
+    "game_scale": cases("game_scale", ["game", "game_10x"], 3),
+    "crowd": cases("crowd", ["crowd_free", "crowd_budget"], 5),
     "memory": native("memory"),
     "script": native("script"),
     "load": native("load"),

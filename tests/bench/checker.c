@@ -1,0 +1,166 @@
+/* Works out from distances alone what each observer must, may and must not hold. */
+#include "checker.h"
+
+#include "support.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* In metres. Nearer than this to a boundary, rounding decides the side. */
+#define MARGIN 0.001f
+
+void sightings_add(sightings *self, sighting seen)
+{
+    self->items = reserve(self->items, &self->capacity, self->count + 1, sizeof *self->items);
+    self->items[self->count++] = seen;
+}
+
+checker checker_create(const scene *source)
+{
+    return (checker){cast_create(source, (ent_world_def){0}),
+                     allocate(source->slot_count, sizeof(point)), NO_SLOT,
+                     allocate(source->slot_count, sizeof(uint64_t)),
+                     allocate(source->roles.count, sizeof(const ent_property **))};
+}
+
+void checker_destroy(checker *self)
+{
+    for (uint32_t i = 0; i < self->truth.scene->roles.count; i++)
+        free(self->mappings[i]);
+    cast_destroy(&self->truth);
+    free(self->places);
+    free(self->calls);
+    free(self->mappings);
+}
+
+uint64_t call_digest(ent_id entity, const ent_method *method, const void *arguments)
+{
+    rng digest = {entity};
+    for (uint32_t i = 0; i < method->arguments->member_count; i++) {
+        const ent_member *argument = &method->arguments->members[i];
+        const uint8_t *bytes = (const uint8_t *)arguments + argument->offset;
+        for (uint32_t at = 0; at < argument->type->size; at++)
+            digest.state = rng_next(&digest) ^ bytes[at];
+    }
+    return rng_next(&digest);
+}
+
+static void follow_request(checker *self, const operation *request)
+{
+    const member *subject = &self->truth.members[request->slot];
+    if (request->kind == OP_HIDE) {
+        self->hidden_slot = request->slot;
+    } else if (request->kind == OP_UNHIDE) {
+        self->hidden_slot = NO_SLOT;
+    } else if (request->kind == OP_CALL) {
+        const ent_method *method = &subject->role->type->layout->methods[subject->role->method];
+        const void *arguments =
+            value_make(&self->truth.room, method->arguments, request->seed, NULL);
+        self->calls[request->slot] += call_digest(subject->entity->id, method, arguments);
+    }
+}
+
+void checker_follow(checker *self, const scene_tick *tick)
+{
+    cast_apply_all(&self->truth, tick);
+    require_ok(ent_world_tick(self->truth.world), "tick");
+    for (size_t i = 0; i < tick->writes.count; i++)
+        self->places[tick->writes.items[i].slot] = tick->writes.items[i].at;
+    memset(self->calls, 0, self->truth.scene->slot_count * sizeof *self->calls);
+    for (size_t i = 0; i < tick->requests.count; i++)
+        follow_request(self, &tick->requests.items[i]);
+}
+
+uint64_t checker_calls_due(const checker *self, const sightings *view)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < view->count; i++) {
+        const member *source = cast_find(&self->truth, view->items[i].id);
+        sum += source ? self->calls[source - self->truth.members] : 0;
+    }
+    return sum;
+}
+
+/* A client with an older schema lacks some. */
+static const ent_property *const *mapping_of(checker *self, const role *part,
+                                             const ent_layout *client)
+{
+    const ent_property ***mapping = &self->mappings[part - self->truth.scene->roles.items];
+    uint32_t count = part->type->layout->property_count;
+    if (!*mapping) {
+        *mapping = allocate(count, sizeof(const ent_property *));
+        for (uint32_t bit = 0; bit < count; bit++)
+            (*mapping)[bit] = ent_layout_find_property(client, role_property(part, bit)->name);
+    }
+    return *mapping;
+}
+
+static const char *value_fault(checker *self, const member *source, const sighting *seen)
+{
+    const ent_entity_type *type = source->role->type;
+    const ent_property *const *mapping = mapping_of(self, source->role, seen->values->type->layout);
+    const uint64_t *due = seen->is_owned ? ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER)
+                                         : type->levels[seen->level].mask;
+    for (uint32_t bit = 0; bit < type->layout->property_count; bit++) {
+        const ent_property *property = &type->layout->properties[bit];
+        if (ent_mask_has(due, bit) && mapping[bit] &&
+            !value_matches(property->type, ent_get(source->entity, property),
+                           ent_get(seen->values, mapping[bit])))
+            return property->name;
+    }
+    return NULL;
+}
+
+/* The distance is the world's. */
+static bool is_level_right(const ent_entity_type *type, int level, float distance)
+{
+    if (level < 0 || level >= type->level_count)
+        return false;
+    const ent_level *held = &type->levels[level];
+    bool is_last = level == type->level_count - 1;
+    return (is_last || distance <= held->radius + held->hysteresis + MARGIN) &&
+           (!level || distance > held[-1].radius - MARGIN);
+}
+
+static bool must_see(const checker *self, uint32_t owned, uint32_t slot)
+{
+    float radius = VIEW_RADIUS - MARGIN;
+    return slot != self->hidden_slot &&
+           point_distance2(self->places[owned], self->places[slot]) <= radius * radius;
+}
+
+static const char *sighting_fault(checker *self, uint32_t owned, const member *source,
+                                  const sighting *seen)
+{
+    uint32_t slot = (uint32_t)(source - self->truth.members);
+    float distance = sqrtf(point_distance2(self->places[owned], self->places[slot]));
+    if (seen->is_owned != (slot == owned))
+        return "the owned entity";
+    if (slot == self->hidden_slot)
+        return "a hidden entity";
+    if (distance > VIEW_RADIUS + HYSTERESIS + MARGIN)
+        return "an entity that is out of range";
+    if (strcmp(seen->values->type->name, source->role->type->name) != 0)
+        return "an entity's type";
+    if (!seen->is_owned &&
+        !is_level_right(source->role->type, seen->level, distance * self->truth.scene->scale))
+        return "a detail level";
+    return value_fault(self, source, seen);
+}
+
+const char *checker_view_fault(checker *self, uint32_t observer, const sightings *view)
+{
+    uint32_t owned = scene_owned(self->truth.scene, observer), missing = 0;
+    for (uint32_t slot = 0; slot < self->truth.scene->def.entity_count; slot++)
+        missing += must_see(self, owned, slot);
+    for (const sighting *seen = view->items; seen < view->items + view->count; seen++) {
+        const member *source = cast_find(&self->truth, seen->id);
+        if (!source)
+            return "an entity that is not in the scene";
+        const char *fault = sighting_fault(self, owned, source, seen);
+        if (fault)
+            return fault;
+        missing -= must_see(self, owned, (uint32_t)(source - self->truth.members));
+    }
+    return missing ? "the number of entities in range" : NULL;
+}
