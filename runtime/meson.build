@@ -69,6 +69,7 @@ entdef_sources = files(
   'sync/view.c',
   'sync/witness.c',
   'world/pool.c',
+  'world/slot_set.c',
   'world/storage.c',
 )
 

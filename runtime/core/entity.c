@@ -85,6 +85,37 @@ static uint8_t first_flags(const ent_layout *layout)
     return flags <= UINT8_MAX ? (uint8_t)flags : 0;
 }
 
+/* Takes the entity out of its type's members and its ancestors', as far as `end`. */
+static void leave_types(const ent_entity *entity, const ent_entity_type *end)
+{
+    ent_world *world = entity->world;
+    ent_slot_set_remove(&world->members, entity->slot);
+    for (const ent_entity_type *type = entity->type; type != end; type = type->parent)
+        ent_slot_set_remove(&world->types[type->index].members, entity->slot);
+}
+
+static bool join_types(ent_entity *entity)
+{
+    ent_world *world = entity->world;
+    if (!ent_slot_set_add(&world->members, &world->entities, entity->slot))
+        return false;
+    for (const ent_entity_type *type = entity->type; type; type = type->parent) {
+        if (!ent_slot_set_add(&world->types[type->index].members, &world->entities, entity->slot)) {
+            leave_types(entity, type);
+            return false;
+        }
+    }
+    entity->flags |= ENT_ENTITY_LISTED;
+    return true;
+}
+
+static void unlist(ent_entity *entity)
+{
+    if (entity->flags & ENT_ENTITY_LISTED)
+        leave_types(entity, NULL);
+    entity->flags &= (uint8_t)~ENT_ENTITY_LISTED;
+}
+
 ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_id id)
 {
     ent_pool *pool = pool_of(world, type);
@@ -102,7 +133,7 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
     slot->entity = entity;
     world->free_slot = slot->next_free;
     slot->first_timer = 0;
-    if (apply_defaults(entity) != ENT_OK) {
+    if (apply_defaults(entity) != ENT_OK || !join_types(entity)) {
         ent_entity_release(entity);
         return NULL;
     }
@@ -121,6 +152,7 @@ void ent_entity_admit(ent_entity *entity)
 void ent_entity_release(ent_entity *entity)
 {
     ent_world *world = entity->world;
+    unlist(entity);
     ent_storage_free(storage_of(entity), &world->values, entity);
     ent_world_slot *slot = &world->slots.items[entity->slot];
     ent_slab *slab = slot->slab;
@@ -197,6 +229,7 @@ void ent_world_rewind(ent_world *world, ent_savepoint point)
 void ent_entity_retire(ent_entity *entity)
 {
     entity->state = ENT_STATE_DESTROYED;
+    unlist(entity);
     ent_table_remove(&entity->world->slot_by_id, entity->id);
     ent_mark_entity(entity);
 }

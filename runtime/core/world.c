@@ -4,7 +4,6 @@
 enum {
     MANY_CHANGES = 2048, /* fewer are cleared sooner than workers wake */
     CLEAR_AHEAD = 48,    /* entities, between loading one and clearing it */
-    RELEASE_AHEAD = 8,
     DEFAULT_CALL_BYTES = 16 << 20
 };
 
@@ -53,6 +52,7 @@ static void free_types(ent_world *world)
             ent_pool_fini(pool, heap);
         ent_heap_free(heap, pool, sizeof *pool);
         ent_storage_plan_fini(&world->types[i].storage, heap);
+        ent_slot_set_fini(&world->types[i].members, heap);
     }
     ent_heap_free(heap, world->pools, type_count * sizeof(ent_pool *));
     ent_heap_free(heap, world->types, type_count * sizeof *world->types);
@@ -75,6 +75,7 @@ void ent_world_destroy(ent_world *world)
     ent_heap *heap = &world->entities;
     ent_slabs_fini(&world->slabs, heap);
     free_types(world);
+    ent_slot_set_fini(&world->members, heap);
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
     ENT_RELEASE(heap, &world->changed);
@@ -130,9 +131,14 @@ static void clear_share(void *context, uint32_t index)
 
 static void release_destroyed(share part)
 {
-    for (ent_entity **next = part.first; next < part.end && *next; next++) {
-        if (part.end - next > RELEASE_AHEAD && next[RELEASE_AHEAD])
-            ent_entity_prefetch(next[RELEASE_AHEAD]);
+    ent_entity **end = part.first;
+    while (end < part.end && *end)
+        end++;
+    for (ent_entity **next = part.first; next < end; next++) {
+        if (end - next > ENT_LOOK_AHEAD)
+            ent_entity_prefetch(next[ENT_LOOK_AHEAD]);
+        if (end - next > ENT_LOOK_AHEAD / 2)
+            ENT_PREFETCH(ent_entity_slot(next[ENT_LOOK_AHEAD / 2]));
         ent_entity_release(*next);
     }
 }
@@ -234,15 +240,46 @@ size_t ent_world_entity_count(const ent_world *world)
     return world->slot_by_id.count;
 }
 
+/* Each step of a loop waits for the entity before it, so those of a run are loaded early. */
+static void prefetch_run(const ent_world *world, uint32_t slot)
+{
+    if (world->slots.count - slot > ENT_LOOK_AHEAD &&
+        world->slots.items[slot + ENT_LOOK_AHEAD].entity)
+        ENT_PREFETCH(world->slots.items[slot + ENT_LOOK_AHEAD].entity);
+}
+
+static bool is_alive_at(const ent_world *world, uint32_t slot)
+{
+    const ent_entity *entity = world->slots.items[slot].entity;
+    return entity && entity->state != ENT_STATE_DESTROYED;
+}
+
+static ENT_NOINLINE ent_entity *next_member(const ent_world *world, const ent_slot_set *members,
+                                            uint32_t after)
+{
+    uint32_t slot = after;
+    do
+        slot = ent_slot_set_next(members, slot);
+    while (slot && !is_alive_at(world, slot));
+    return world->slots.items[slot].entity;
+}
+
+ent_entity *ent_world_next_after(const ent_world *world, const ent_entity_type *type, uint32_t slot)
+{
+    if (type)
+        return next_member(world, &world->types[type->index].members, slot);
+    if (slot + 1 == world->slots.count || !is_alive_at(world, slot + 1))
+        return next_member(world, &world->members, slot);
+    prefetch_run(world, slot);
+    return world->slots.items[slot + 1].entity;
+}
+
 ent_entity *ent_world_next(const ent_world *world, const ent_entity_type *type,
                            const ent_entity *previous)
 {
-    for (uint32_t i = previous ? previous->slot + 1 : 1; i < world->slots.count; i++) {
-        ent_entity *entity = world->slots.items[i].entity;
-        if (ent_entity_is_alive(entity) && (!type || ent_entity_type_is(entity->type, type)))
-            return entity;
-    }
-    return NULL;
+    if (type && !ent_world_has_type(world, type))
+        return NULL;
+    return ent_world_next_after(world, type, previous ? previous->slot : 0);
 }
 
 ent_entity *const *ent_world_changes(const ent_world *world, size_t *count)

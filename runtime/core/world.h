@@ -9,6 +9,7 @@
 #include "table.h"
 #include "timer.h"
 #include "world/pool.h"
+#include "world/slot_set.h"
 #include "world/storage.h"
 
 /* ent_entity.flags. The lowest are those of ent_has_body; calls to clients go by way of the cell.
@@ -17,6 +18,7 @@ enum {
     ENT_ENTITY_BASE_AWAY = 1 << ENT_SIDE_BASE,
     ENT_ENTITY_CELL_AWAY = 1 << ENT_SIDE_CELL | 1 << ENT_SIDE_CLIENT,
     ENT_ENTITY_IN_TRANSITION = 8, /* the hooks of its creation or teleport are running */
+    ENT_ENTITY_LISTED = 16,       /* it is among the `members` of its type and of each ancestor */
     /* The top three bits hold its layout's `mask_words`, or zero if that does not fit. */
     ENT_ENTITY_WORDS_SHIFT = 5
 };
@@ -55,6 +57,8 @@ typedef struct ent_world_slot {
 /* What a world keeps for each entity type of its schema. */
 typedef struct ent_world_type {
     ent_storage_plan storage; /* made on first use, as the pool is */
+    ent_slot_set
+        members; /* its entities and its children's, drafts too, until they are destroyed */
 } ent_world_type;
 
 /* Replication, which attaches itself with the first witness. The core knows only this much. */
@@ -101,6 +105,7 @@ struct ent_world {
     ent_changes changes;   /* first, for ent_mark_entity */
     ent_pool **pools;      /* by type index, made on first use; a prefab shares its parent's */
     ent_world_type *types; /* by type index */
+    ent_slot_set members;  /* of every type */
     ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
@@ -222,6 +227,10 @@ typedef struct ent_savepoint {
 
 ent_savepoint ent_world_savepoint(const ent_world *world);
 void ent_world_rewind(ent_world *world, ent_savepoint point);
+
+/* ent_world_next for a type of the world's, after the entity that is or was in that slot. */
+ent_entity *ent_world_next_after(const ent_world *world, const ent_entity_type *type,
+                                 uint32_t slot);
 
 /* Activates the entities that are still Creating. */
 void ent_world_activate_all(ent_world *world);

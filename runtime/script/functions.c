@@ -139,17 +139,17 @@ static void *ref(ent_run *run, const ent_datum *arguments)
     return give_entity(run, id, best_type(&wanted));
 }
 
-static bool append_matches(ent_run *run, void *found, ent_proxy proxy, ent_subject subject)
+static bool append_matches(ent_run *run, void *found, ent_proxy proxy,
+                           const ent_component *component)
 {
     const ent_layout *layout = proxy.entity_type->layout;
     ent_datum datum = {.form = ENT_FORM_PROXY, .proxy = &proxy};
-    if (!subject.component)
-        return (subject.type && !ent_entity_type_is(proxy.entity_type, subject.type)) ||
-               ent_script_append(run, found, &datum);
+    if (!component)
+        return ent_script_append(run, found, &datum);
     proxy.role = ENT_PROXY_PART;
     for (uint32_t i = 0; i < layout->instance_count; i++) {
         proxy.instance = &layout->instances[i];
-        if (ent_component_is(proxy.instance->component, subject.component) &&
+        if (ent_component_is(proxy.instance->component, component) &&
             !ent_script_append(run, found, &datum))
             return false;
     }
@@ -163,11 +163,14 @@ static void *all(ent_run *run, const ent_datum *arguments)
     if (!ent_datum_is_none(&arguments[0]) && !ent_script_subject(run, &arguments[0], &subject))
         return NULL;
     void *found = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
-    for (uint32_t i = 1; found && script->def.world && i < script->def.world->slots.count; i++) {
-        const ent_entity *entity = script->def.world->slots.items[i].entity;
-        if (ent_entity_is_alive(entity) &&
-            !append_matches(run, found, ent_script_entity(script, entity->id, entity->type),
-                            subject))
+    for (uint32_t slot = 0; found && script->def.world;) {
+        const ent_entity *entity = ent_world_next_after(script->def.world, subject.type, slot);
+        if (!entity)
+            break;
+        slot = entity->slot;
+        ent_proxy proxy = {
+            .script = script, .id = entity->id, .entity_type = entity->type, .slot = slot};
+        if (!append_matches(run, found, proxy, subject.component))
             return NULL;
     }
     return found;

@@ -157,6 +157,91 @@ START_TEST(iteration_takes_children_and_survives_destruction)
 }
 END_TEST
 
+/* The loop for a type gives what the loop over everything has of that type, in the same order. */
+static void expect_each_type_listed(const rig *game)
+{
+    for (uint32_t i = 0; i < game->schema->type_count; i++) {
+        const ent_entity_type *type = game->schema->types[i];
+        ent_entity *typed = NULL;
+        size_t count = 0;
+        for (ent_entity *any = NULL; (any = ent_world_next(game->world, NULL, any)); count++) {
+            if (ent_world_find(game->world, any->id) != any)
+                ck_abort_msg("entity %d is not alive", (int)any->id);
+            if (ent_entity_type_is(any->type, type) &&
+                (typed = ent_world_next(game->world, type, typed)) != any)
+                ck_abort_msg("%s misses entity %d", type->name, (int)any->id);
+        }
+        ck_assert_ptr_null(ent_world_next(game->world, type, typed));
+        ck_assert_uint_eq(count, ent_world_entity_count(game->world));
+    }
+}
+
+START_TEST(iteration_by_type_follows_a_world_that_fills_and_thins)
+{
+    rig *game = rig_start(schema);
+    uint32_t random = 1;
+    for (uint32_t round = 0; round < 8; round++) {
+        for (int i = 0; i < 5000; i++) {
+            random = random * 1664525 + 1013904223;
+            const char *common = random >> 28 ? "Rock" : "Grunt";
+            rig_create(game, random >> 21 ? common : "Hero");
+        }
+        expect_each_type_listed(game);
+        for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));) {
+            random = random * 1664525 + 1013904223;
+            if ((random >> 24) < (round % 4 == 3 ? 254 : 30))
+                ent_entity_destroy(each);
+        }
+        expect_each_type_listed(game);
+        rig_play(game, 1);
+    }
+    const ent_entity_type *foreign = ent_schema_find_type(rig_schema(game, schema, false), "Rock");
+    ck_assert_ptr_null(ent_world_next(game->world, foreign, NULL));
+    rig_stop(game);
+}
+END_TEST
+
+/* The others are wiped for the loop, so one that looked at them would crash. */
+START_TEST(iteration_by_type_looks_at_no_other_entity)
+{
+    rig *game = rig_start(schema);
+    ent_entity *others[300];
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        others[i] = rig_create(game, "Unit");
+        if (i % 100 == 50)
+            rig_create(game, "Grunt");
+    }
+    const ent_entity_type *unit = others[0]->type;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        memset(&others[i]->type, 0xff, sizeof(void *));
+    const ent_entity_type *grunt = ent_schema_find_type(game->schema, "Grunt");
+    int count = 0;
+    for (ent_entity *each = NULL; (each = ent_world_next(game->world, grunt, each));)
+        count++;
+    ck_assert_int_eq(count, 3);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        others[i]->type = unit;
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_creation_that_runs_out_of_memory_is_in_no_loop)
+{
+    int failures = 0;
+    for (bool has_failed = true; has_failed; failures += has_failed) {
+        rig *game = rig_start(schema);
+        game->book.fail_at = game->book.calls + (size_t)failures + 1;
+        has_failed = !ent_entity_create(game->world, ent_schema_find_type(game->schema, "Hero"));
+        game->book.fail_at = 0;
+        expect_each_type_listed(game);
+        rig_create(game, "Rock");
+        expect_each_type_listed(game);
+        rig_stop(game);
+    }
+    ck_assert_int_gt(failures, 8);
+}
+END_TEST
+
 START_TEST(a_part_is_found_in_slots_and_child_components)
 {
     rig *game = rig_start(schema);
@@ -249,6 +334,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, an_entity_of_any_width_starts_and_ends_a_tick_clean, 0, 5);
     tcase_add_test(tests, a_pooled_block_is_the_smallest_class_that_holds_its_size);
     tcase_add_test(tests, iteration_takes_children_and_survives_destruction);
+    tcase_add_test(tests, iteration_by_type_follows_a_world_that_fills_and_thins);
+    tcase_add_test(tests, iteration_by_type_looks_at_no_other_entity);
+    tcase_add_test(tests, a_creation_that_runs_out_of_memory_is_in_no_loop);
     tcase_add_test(tests, a_part_is_found_in_slots_and_child_components);
     tcase_add_test(tests, a_listener_that_fails_hears_the_changes_again);
     tcase_add_test(tests, workers_share_the_clearing_of_many_marks);

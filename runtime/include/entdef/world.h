@@ -73,7 +73,8 @@ ENT_API uint32_t ent_entity_space(const ent_entity *entity);
 ENT_API ent_entity *ent_world_find(const ent_world *world, ent_id id);
 ENT_API size_t ent_world_entity_count(const ent_world *world);
 /* The live entity after `previous`, or the first when that is NULL; NULL at the end. With a `type`,
- * only entities of it and its children. Destroying entities on the way is safe. */
+ * only entities of it and its children; others cost no time. Destroying entities on the way is
+ * safe. So is creating them, but the loop may or may not come to the new ones. */
 ENT_API ent_entity *ent_world_next(const ent_world *world, const ent_entity_type *type,
                                    const ent_entity *previous);
 
