@@ -1,6 +1,8 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
 #include "world.h"
 
+#include <assert.h>
+
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
 
 /* A prefab shares its parent's. */
@@ -39,6 +41,7 @@ static bool reserve_slot(ent_world *world)
         return false;
     world->changes.end = world->changed.items + changed;
     if (!ENT_RESERVE(&world->entities, &world->slots, total) ||
+        !ENT_RESERVE(&world->entities, &world->turnover, 2 * total) ||
         !ent_table_reserve(&world->slot_by_id, &world->entities, total))
         return false;
     world->free_slot = world->slots.count++;
@@ -141,10 +144,18 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
     return entity;
 }
 
+static void note_turnover(const ent_entity *entity)
+{
+    ent_u32_array *turnover = &entity->world->turnover;
+    assert(turnover->count < turnover->capacity);
+    turnover->items[turnover->count++] = entity->slot;
+}
+
 void ent_entity_admit(ent_entity *entity)
 {
     ent_world *world = entity->world;
     entity->state = ENT_STATE_ACTIVE;
+    note_turnover(entity);
     ent_table_put(&world->slot_by_id, entity->id, entity->slot);
     ent_world_pass_id(world, entity->id);
 }
@@ -208,7 +219,8 @@ ent_id ent_world_reserve_id(ent_world *world)
 
 ent_savepoint ent_world_savepoint(const ent_world *world)
 {
-    return (ent_savepoint){(size_t)(world->changes.end - world->changed.items), world->next_id};
+    return (ent_savepoint){(size_t)(world->changes.end - world->changed.items), world->next_id,
+                           world->turnover.count};
 }
 
 void ent_world_rewind(ent_world *world, ent_savepoint point)
@@ -224,11 +236,13 @@ void ent_world_rewind(ent_world *world, ent_savepoint point)
         ent_entity_release(entity);
     }
     world->next_id = point.next_id;
+    world->turnover.count = point.turnover_count;
 }
 
 void ent_entity_retire(ent_entity *entity)
 {
     entity->state = ENT_STATE_DESTROYED;
+    note_turnover(entity);
     unlist(entity);
     ent_table_remove(&entity->world->slot_by_id, entity->id);
     ent_mark_entity(entity);

@@ -79,6 +79,7 @@ void ent_world_destroy(ent_world *world)
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
     ENT_RELEASE(heap, &world->changed);
+    ENT_RELEASE(heap, &world->turnover);
     ent_registry_fini(&world->hooks, heap);
     ent_registry_fini(&world->handlers, heap);
     ent_timers_fini(&world->timers, heap);
@@ -158,6 +159,7 @@ static void forget_changes(ent_world *world)
     for (uint32_t i = 0; i < shares; i++)
         release_destroyed(share_of(world, i, shares));
     world->changes.end = world->changed.items;
+    world->turnover.count = 0;
 }
 
 static void trim(ent_world *world)

@@ -109,6 +109,9 @@ struct ent_world {
     ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
+    /* The slots of the changes that were admitted or retired, once for each time. It has room for
+     * all. */
+    ent_u32_array turnover;
     ENT_ARRAY(ent_world_slot) slots;
     ent_table slot_by_id;
     uint32_t free_slot;
@@ -223,6 +226,7 @@ ent_id ent_world_reserve_id(ent_world *world);
 typedef struct ent_savepoint {
     size_t change_count;
     ent_id next_id;
+    uint32_t turnover_count;
 } ent_savepoint;
 
 ent_savepoint ent_world_savepoint(const ent_world *world);

@@ -1,2 +1,2 @@
-entdef_systems_sources = files('access.c', 'query.c', 'schedule.c')
+entdef_systems_sources = files('access.c', 'part_list.c', 'query.c', 'schedule.c')
 modules += {'systems': {'summary': 'queries and schedules', 'sources': entdef_systems_sources}}

@@ -3,6 +3,7 @@
 #include "access.h"
 
 #include "core/value.h"
+#include "part_list.h"
 
 /* The instances that a query wants from one entity type. */
 typedef struct match {
@@ -15,7 +16,8 @@ typedef struct member {
     ent_entity *entity; /* NULL while the slot holds nothing that matches */
     uint8_t *copy;      /* each property in turn, aligned to 8; NULL until it is first seen */
     uint8_t *next_copy; /* during a look */
-    bool is_pending;
+    uint32_t place;     /* in the query's list, if it is listed */
+    bool is_pending, is_listed;
 } member;
 
 /* One world. It hears each tick, so it misses nothing however seldom the query looks. */
@@ -25,7 +27,8 @@ typedef struct source {
     ent_listener listener;
     match *matches;            /* by type index */
     ENT_ARRAY(member) members; /* by slot */
-    ent_u32_array pending;     /* the slots to compare; it has room for all */
+    ent_u32_array pending;     /* the slots to compare or to list; it has room for all */
+    uint32_t heard_count;      /* of the world's turnover */
     bool needs_scan;           /* at first, and after running out of memory */
 } source;
 
@@ -34,10 +37,10 @@ struct ent_query {
     ent_heap heap;
     source sources[2];
     uint32_t source_count;
-    ENT_ARRAY(ent_part) parts;
+    ent_part_list all;
+    ENT_ARRAY(ent_part) changed;
     ENT_ARRAY(ent_removal) removals; /* with room for every member that has a copy */
     uint32_t told_count;             /* how many of the first ones are the latest look's */
-    bool is_stale;                   /* members have come or gone since `parts` was made */
 };
 
 static const match *match_of(const source *from, const ent_entity *entity)
@@ -134,7 +137,6 @@ static void forget(source *from, member *known)
         return;
     free_copy(from, known->entity, &known->copy);
     known->entity = NULL;
-    from->query->is_stale = true;
 }
 
 static void lose(source *from, member *known)
@@ -143,6 +145,9 @@ static void lose(source *from, member *known)
     if (known->copy)
         query->removals.items[query->removals.count++] =
             (ent_removal){from->world, known->entity->id};
+    if (known->is_listed)
+        ent_part_list_remove(&query->all, match_of(from, known->entity)->count, known->place);
+    known->is_listed = false;
     forget(from, known);
 }
 
@@ -161,20 +166,41 @@ static void notice(source *from, ent_entity *entity, bool may_be_unmarked)
         return;
     }
     member *known = &from->members.items[entity->slot];
-    from->query->is_stale |= !known->entity;
     known->entity = entity;
-    if (from->query->def.only_changed && !known->is_pending &&
-        (may_be_unmarked || !known->copy || is_dirty(entity, wanted))) {
+    if (known->is_pending || known->is_listed)
+        return;
+    if (may_be_unmarked || !known->copy || is_dirty(entity, wanted)) {
         known->is_pending = true;
         from->pending.items[from->pending.count++] = entity->slot;
     }
 }
 
-/* It never fails, because that would hold up the tick for sync and storage too. */
-static ent_status hear_changes(void *context, ent_entity *const *changes, size_t count)
+/* A query for all needs only the entities that came or went, and each of them only once. */
+static void notice_turnover(source *from)
 {
+    const ent_world *world = from->world;
+    for (uint32_t i = from->heard_count; i < world->turnover.count; i++)
+        notice(from, world->slots.items[world->turnover.items[i]].entity, false);
+    from->heard_count = world->is_ticking ? 0 : world->turnover.count;
+}
+
+static void notice_changes(source *from, ent_entity *const *changes, size_t count)
+{
+    if (!from->query->def.only_changed) {
+        notice_turnover(from);
+        return;
+    }
     for (size_t i = 0; i < count; i++)
-        notice(context, changes[i], false);
+        notice(from, changes[i], false);
+}
+
+/* It never fails, because that would hold up the tick for sync and storage too. */
+static ent_status hear_tick(void *context, ent_entity *const *changes, size_t count)
+{
+    source *from = context;
+    notice_changes(from, changes, count);
+    if (from == from->query->sources)
+        ent_heap_trim_step(&from->query->heap, from->world->tick_count % ENT_TRIM_TICKS == 0);
     return ENT_OK;
 }
 
@@ -187,11 +213,56 @@ static ent_status catch_up(source *from)
         for (ent_entity *each = NULL; (each = ent_world_next(from->world, NULL, each));)
             notice(from, each, true);
     }
-    hear_changes(from, changes, count);
+    notice_changes(from, changes, count);
     return from->needs_scan ? ENT_ERR_MEMORY : ENT_OK;
 }
 
-/* ---- Looking ---- */
+/* ---- Looking at all ---- */
+
+static void hear_move(void *context, const ent_entity *entity, uint32_t place)
+{
+    ent_query *query = context;
+    source *from = &query->sources[entity->world != query->def.world];
+    from->members.items[entity->slot].place = place;
+}
+
+static void expect_pending(source *from)
+{
+    for (uint32_t i = 0; i < from->pending.count; i++) {
+        const ent_entity *entity = from->members.items[from->pending.items[i]].entity;
+        if (entity)
+            ent_part_list_expect(&from->query->all, match_of(from, entity)->count);
+    }
+}
+
+static void list_pending(source *from)
+{
+    for (uint32_t i = 0; i < from->pending.count; i++) {
+        member *known = &from->members.items[from->pending.items[i]];
+        known->is_pending = false;
+        if (!known->entity)
+            continue;
+        const match *wanted = match_of(from, known->entity);
+        ent_part *parts = ent_part_list_add(&from->query->all, wanted->count, &known->place);
+        for (uint32_t nth = 0; nth < wanted->count; nth++)
+            parts[nth] = ent_part_of(known->entity, wanted->instances[nth]);
+        known->is_listed = true;
+    }
+    from->pending.count = 0;
+}
+
+static ent_status look_at_all(ent_query *query)
+{
+    for (uint32_t i = 0; i < query->source_count; i++)
+        expect_pending(&query->sources[i]);
+    if (!ent_part_list_arrange(&query->all, &query->heap))
+        return ENT_ERR_MEMORY;
+    for (uint32_t i = 0; i < query->source_count; i++)
+        list_pending(&query->sources[i]);
+    return ENT_OK;
+}
+
+/* ---- Looking at changes ---- */
 
 /* Adds the member's instances; or, if it has a copy, those that differ from it. */
 static ent_status add_parts(source *from, const member *known)
@@ -202,22 +273,14 @@ static ent_status add_parts(source *from, const member *known)
         return ENT_OK;
     const match *wanted = match_of(from, entity);
     const uint8_t *copy = known->copy;
-    if (!ENT_RESERVE_MORE(&query->heap, &query->parts, wanted->count))
+    if (!ENT_RESERVE_MORE(&query->heap, &query->changed, wanted->count))
         return ENT_ERR_MEMORY;
     for (uint32_t i = 0; i < wanted->count; i++) {
         const ent_instance *instance = wanted->instances[i];
         if (!copy || differs(entity, instance, &copy))
-            query->parts.items[query->parts.count++] = ent_part_of(entity, instance);
+            query->changed.items[query->changed.count++] = ent_part_of(entity, instance);
     }
     return ENT_OK;
-}
-
-static ent_status list_all(source *from)
-{
-    ent_status status = ENT_OK;
-    for (uint32_t slot = 0; slot < from->members.count && !status; slot++)
-        status = add_parts(from, &from->members.items[slot]);
-    return status;
 }
 
 static ent_status list_changed(source *from)
@@ -225,9 +288,9 @@ static ent_status list_changed(source *from)
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < from->pending.count && !status; i++) {
         member *known = &from->members.items[from->pending.items[i]];
-        uint32_t before = from->query->parts.count;
+        uint32_t before = from->query->changed.count;
         status = add_parts(from, known);
-        if (!status && from->query->parts.count > before)
+        if (!status && from->query->changed.count > before)
             status = make_copy(from, known->entity, &known->next_copy);
     }
     return status;
@@ -266,6 +329,17 @@ static ent_status reserve_removals(ent_query *query)
     return ENT_RESERVE_MORE(&query->heap, &query->removals, most) ? ENT_OK : ENT_ERR_MEMORY;
 }
 
+static ent_status look_at_changes(ent_query *query)
+{
+    ent_status status = reserve_removals(query);
+    query->changed.count = 0;
+    for (uint32_t i = 0; i < query->source_count && !status; i++)
+        status = list_changed(&query->sources[i]);
+    for (uint32_t i = 0; i < query->source_count; i++)
+        settle(&query->sources[i], !status);
+    return status;
+}
+
 const ent_removal *ent_query_removals(const ent_query *query, size_t *count)
 {
     *count = query->told_count;
@@ -279,20 +353,15 @@ ent_status ent_query_look(ent_query *query, const ent_part **parts, size_t *coun
     drop_told_removals(query);
     for (uint32_t i = 0; i < query->source_count && !status; i++)
         status = catch_up(&query->sources[i]);
-    if (only_changed && !status)
-        status = reserve_removals(query);
-    if (only_changed || query->is_stale) {
-        query->parts.count = 0;
-        for (uint32_t i = 0; i < query->source_count && !status; i++)
-            status = (only_changed ? list_changed : list_all)(&query->sources[i]);
-        for (uint32_t i = 0; i < query->source_count; i++)
-            settle(&query->sources[i], !status);
-        query->is_stale = status != ENT_OK;
-    }
-    query->told_count = status ? 0 : query->removals.count;
-    *parts = query->parts.items;
-    *count = status ? 0 : query->parts.count;
-    return status;
+    if (!status)
+        status = only_changed ? look_at_changes(query) : look_at_all(query);
+    *parts = only_changed ? query->changed.items : query->all.parts.items;
+    *count = 0;
+    if (status)
+        return status;
+    query->told_count = query->removals.count;
+    *count = only_changed ? query->changed.count : query->all.parts.count;
+    return ENT_OK;
 }
 
 /* ---- The life of a query ---- */
@@ -313,7 +382,7 @@ static bool match_layout(ent_query *query, const ent_layout *layout, match *made
             made->copy_bytes +=
                 ent_round8(layout->properties[instance->first_bit + nth].type->size);
     }
-    return true;
+    return !count || ent_part_list_allow(&query->all, &query->heap, count);
 }
 
 static bool add_source(ent_query *query, ent_world *world)
@@ -324,7 +393,7 @@ static bool add_source(ent_query *query, ent_world *world)
         return false;
     source *made = &query->sources[query->source_count++];
     *made = (source){.query = query, .world = world, .matches = matches, .needs_scan = true};
-    made->listener = (ent_listener){.on_tick = hear_changes, .context = made};
+    made->listener = (ent_listener){.on_tick = hear_tick, .context = made};
     ent_world_listen(world, &made->listener);
     for (uint32_t i = 0; i < schema->type_count; i++) {
         if (!match_layout(query, schema->types[i]->layout, &matches[i]))
@@ -341,8 +410,10 @@ ent_query *ent_query_create(const ent_query_def *def)
     if (!query)
         return NULL;
     query->def = *def;
+    query->all = (ent_part_list){.on_move = hear_move, .context = query};
     ent_heap_init(&query->heap, &def->allocator);
-    if (add_source(query, def->world) && (!def->blocks || add_source(query, def->blocks)))
+    bool has_blocks = def->blocks && def->blocks != def->world;
+    if (add_source(query, def->world) && (!has_blocks || add_source(query, def->blocks)))
         return query;
     ent_query_destroy(query);
     return NULL;
@@ -368,7 +439,8 @@ void ent_query_destroy(ent_query *query)
         return;
     for (uint32_t i = 0; i < query->source_count; i++)
         remove_source(&query->sources[i]);
-    ENT_RELEASE(&query->heap, &query->parts);
+    ent_part_list_fini(&query->all, &query->heap);
+    ENT_RELEASE(&query->heap, &query->changed);
     ENT_RELEASE(&query->heap, &query->removals);
     ent_heap_fini(&query->heap);
     ent_object_free(query->def.allocator, query, sizeof *query);

@@ -104,6 +104,114 @@ START_TEST(writes_in_one_tick_are_told_apart)
     stage_stop(set);
 }
 
+static const char gear_schema[] = "@component Gear { power: u8 }\n"
+                                  "@entity One { a: Gear }\n"
+                                  "@entity Two(One) { b: Gear }\n"
+                                  "@entity Three(Two) { c: Gear }\n"
+                                  "@entity Four(Three) { d: Gear }\n"
+                                  "@entity None { hp: u8 }";
+
+static ent_query *query_all_gear(rig *game)
+{
+    return ent_query_create(&(ent_query_def){.world = game->world,
+                                             .component = game->schema->components[0],
+                                             .allocator = ledger_allocator(&game->book)});
+}
+
+/* Each entity's user pointer is left at its first part. */
+static void expect_all_gear(const rig *game, const ent_part *parts, size_t count)
+{
+    for (size_t i = count; i--;)
+        ent_entity_set_user(parts[i].entity, (void *)&parts[i]);
+    for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));) {
+        const ent_part *given = ent_entity_user(each);
+        for (uint32_t nth = 0; nth < each->type->layout->instance_count; nth++, count--) {
+            ent_part part = ent_entity_part(each, game->schema->components[0], nth);
+            if (!given || given[nth].entity != each || given[nth].block != part.block)
+                ck_abort_msg("entity %d lacks part %u", (int)each->id, nth);
+        }
+        ent_entity_set_user(each, NULL);
+    }
+    ck_assert_uint_eq(count, 0);
+}
+
+static ent_status look_in_tick(void *query, ent_entity *const *changes, size_t count)
+{
+    (void)changes, (void)count;
+    const ent_part *parts;
+    return ent_query_look(query, &parts, &count);
+}
+
+START_TEST(a_query_for_all_follows_entities_of_every_width)
+{
+    rig *game = rig_start(gear_schema);
+    ent_query *query = query_all_gear(game);
+    ent_listener listener = {look_in_tick, query, NULL};
+    if (_i)
+        ent_world_listen(game->world, &listener);
+    uint32_t random = 1;
+    for (int step = 0; step < 8000; step++) {
+        random = random * 1664525 + 1013904223;
+        uint32_t action = random >> 28, choice = random >> 8 & 0xffff;
+        ent_id recent = ent_world_next_id(game->world) - 1 - choice % 200;
+        const ent_part *parts;
+        size_t count;
+        if (action < 6)
+            ent_entity_create(game->world, game->schema->types[choice % 5]);
+        else if (action < 13)
+            ent_entity_destroy(ent_world_find(game->world, recent));
+        else if (action == 13)
+            ck_assert_ok(ent_world_tick(game->world));
+        if (action < 14)
+            continue;
+        game->book.fail_at = game->book.calls + 1;
+        ent_status status = ent_query_look(query, &parts, &count);
+        game->book.fail_at = 0;
+        if (!status)
+            expect_all_gear(game, parts, count);
+        else
+            look(query);
+    }
+    ent_world_unlisten(game->world, &listener);
+    ent_query_destroy(query);
+    rig_stop(game);
+}
+END_TEST
+
+/* A look that wrote every part again would wipe out the stamps. */
+static size_t parts_written_by_look(ent_query *query, const ent_part *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((ent_part *)parts)[i].first_method = (uint32_t)i + 1;
+    ck_assert_ok(ent_query_look(query, &parts, &count));
+    size_t written = 0;
+    for (size_t i = 0; i < count; i++)
+        written += parts[i].first_method != i + 1;
+    return written;
+}
+
+START_TEST(a_spawn_or_a_death_moves_few_parts)
+{
+    rig *game = rig_start(gear_schema);
+    static const char *const types[] = {"One", "Two", "Four"};
+    for (int i = 0; i < 900; i++)
+        rig_create(game, types[i % 3]);
+    ent_query *query = query_all_gear(game);
+    const ent_part *parts;
+    size_t count;
+    for (ent_id id = 1; id < 7; id++) {
+        ck_assert_ok(ent_query_look(query, &parts, &count));
+        if (id < 4)
+            ck_assert_ok(ent_entity_destroy(ent_world_find(game->world, id)));
+        else
+            rig_create(game, types[id % 3]);
+        ck_assert_uint_le(parts_written_by_look(query, parts, count), 12);
+    }
+    ent_query_destroy(query);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_look_leaves_sync_alone)
 {
     rig *game = rig_start("@component Health { hp: u8 @all_clients }\n"
@@ -378,6 +486,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_query_finds_slots_children_and_blocks);
     tcase_add_test(cases, what_was_seen_is_reported_gone_once);
     tcase_add_test(cases, writes_in_one_tick_are_told_apart);
+    tcase_add_loop_test(cases, a_query_for_all_follows_entities_of_every_width, 0, 2);
+    tcase_add_test(cases, a_spawn_or_a_death_moves_few_parts);
     tcase_add_test(cases, a_look_leaves_sync_alone);
     tcase_add_loop_test(cases, changes_are_exact_whenever_a_query_looks, 0, 3);
     tcase_add_loop_test(cases, only_systems_that_cannot_meet_run_together, 0, COUNT_OF(schedules));
