@@ -3,7 +3,8 @@ entdef_include = include_directories('include')
 entdef_sources = files(
   'codec/check.c',
   'codec/codec.c',
-  'codec/fixed.c',
+  'codec/decoder.c',
+  'codec/encoder.c',
   'codec/plan.c',
   'codec/stage.c',
   'core/arena.c',

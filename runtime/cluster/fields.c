@@ -178,8 +178,7 @@ static bool stage_field(ent_reader *in, ent_entity *entity, const ent_property *
     ent_stage *stage = &entity->world->stage;
     void *current = ent_at(entity, property->at), *value = NULL;
     ent_decoder decoder = ent_decoder_of(in, stage->heap, false);
-    if (!ent_require(in, ent_stage_reserve(stage, 1), ENT_ERR_MEMORY) ||
-        !(value = ent_stage_value(stage, in, property->type, current)))
+    if (in->status || !(value = ent_stage_value(stage, in, property->type, current)))
         return false;
     if (ent_type_is_composite(property->type))
         ent_read_patch(&decoder, property->type, value, current);

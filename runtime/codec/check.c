@@ -1,13 +1,13 @@
-/* Builds checks from types, and runs them the plain way. */
+/* Builds checks from types, and runs those that are more than an interval. */
 #include "check.h"
 
-#include "core/value.h"
-
-uint32_t ent_check_count(const ent_type *type)
+bool ent_type_has_interval(const ent_type *type)
 {
-    bool is_limited = type->kind == ENT_KIND_BOOL || type->kind == ENT_KIND_STR ||
-                      type->kind == ENT_KIND_ENUM || type->flags & ENT_TYPE_RANGED;
-    return is_limited ? ent_type_lanes(type) : 0;
+    for (uint32_t i = 1; i < type->member_count; i++) {
+        if (type->members[i].value.u != type->members[0].value.u + i)
+            return false;
+    }
+    return type->kind != ENT_KIND_STR;
 }
 
 /* Both zeros are within a range that ends at either, so `zero` says which to take. */
@@ -22,85 +22,71 @@ static uint64_t ordered_bits(const ent_type *type, double limit, double zero, ui
     return bits & sign ? bits ^ (sign - 1) : bits;
 }
 
-static ent_scalar_check scalar_check_of(const ent_type *type)
+ent_interval ent_interval_of(const ent_type *type)
 {
-    ent_scalar_check check = {.mask = UINT64_MAX >> (64 - 8 * ent_type_lane_size(type))};
-    uint64_t highest = 1;
-    if (type->kind == ENT_KIND_ENUM) {
-        check.lowest = type->members[0].value.u;
+    ent_interval interval = {.mask = ent_low_bytes(ent_type_lane_size(type))};
+    uint64_t highest = interval.mask;
+    if (type->kind == ENT_KIND_BOOL) {
+        highest = 1;
+    } else if (type->kind == ENT_KIND_ENUM) {
+        interval.lowest = type->members[0].value.u;
         highest = type->members[type->member_count - 1].value.u;
-    } else if (ent_kind_is_float(type->scalar)) {
-        check.sign = check.mask / 2 + 1;
-        check.lowest = ordered_bits(type, type->min.f, -0.0, check.sign);
-        highest = ordered_bits(type, type->max.f, 0.0, check.sign);
-    } else if (type->kind != ENT_KIND_BOOL) {
-        check.lowest = type->min.u;
+    } else if (type->flags & ENT_TYPE_RANGED && ent_kind_is_float(type->scalar)) {
+        interval.sign = interval.mask / 2 + 1;
+        interval.lowest = ordered_bits(type, type->min.f, -0.0, interval.sign);
+        highest = ordered_bits(type, type->max.f, 0.0, interval.sign);
+    } else if (type->flags & ENT_TYPE_RANGED) {
+        interval.lowest = type->min.u;
         highest = type->max.u;
     }
-    check.width = (highest - check.lowest) & check.mask;
-    return check;
+    interval.width = (highest - interval.lowest) & interval.mask;
+    return interval;
 }
 
-/* Joins the last window, if the text lies within it. */
-static void add_text(ent_checks *checks, uint32_t bound, uint32_t offset)
+uint32_t ent_check_count(const ent_type *type)
 {
-    if (checks->count == checks->scalar_count ||
-        offset + bound >= checks->items[checks->count - 1].offset + ENT_TEXT_WINDOW)
-        checks->items[checks->count++] = (ent_check){offset, .text = {{0}, {0}}};
-    ent_check *check = &checks->items[checks->count - 1];
-    uint32_t start = offset - check->offset;
-    memset(check->text.forbidden + start, 0x80, bound);
-    memset(check->text.continues + start, 0xff, bound);
-    check->text.forbidden[start + bound] = 0xff;
+    bool is_limited = type->kind == ENT_KIND_BOOL || type->kind == ENT_KIND_STR ||
+                      type->kind == ENT_KIND_ENUM || type->flags & ENT_TYPE_RANGED;
+    return is_limited ? ent_type_lanes(type) : 0;
 }
 
-static void add_scalar(ent_checks *checks, const ent_type *type, uint32_t offset)
+ent_check ent_check_of(const ent_type *type, uint32_t lane, uint32_t offset)
 {
-    ent_check *place = checks->items + checks->scalar_count;
-    memmove(place + 1, place, (checks->count++ - checks->scalar_count++) * sizeof *place);
-    *place = (ent_check){offset, ent_type_lane_size(type), .scalar = scalar_check_of(type)};
+    if (!ent_type_has_interval(type))
+        return (ent_check){.type = type, .offset = offset};
+    return (ent_check){NULL, offset + lane * ent_type_lane_size(type), ent_interval_of(type)};
 }
 
-void ent_checks_add(ent_checks *checks, const ent_type *type, uint32_t offset)
+/* Not zero if a byte of `here` is not ASCII, or is zero while the same byte of `next` is not. */
+static uint64_t padding_faults(uint64_t here, uint64_t next)
 {
-    if (type->kind == ENT_KIND_STR) {
-        add_text(checks, type->count, offset);
-        return;
+    const uint64_t low_seven = ~ENT_TOP_BITS;
+    return (here | ((next + low_seven) & ~(here + low_seven))) & ENT_TOP_BITS;
+}
+
+static bool is_padded_ascii(const uint8_t *bytes, uint32_t bound)
+{
+    if (bound < 8) {
+        uint64_t all = ent_load_short(bytes, bound);
+        return !padding_faults(all, all >> 8);
     }
-    for (uint32_t lane = 0; lane < ent_check_count(type); lane++)
-        add_scalar(checks, type, offset + lane * ent_type_lane_size(type));
+    const uint8_t *last = bytes + bound - 8;
+    uint64_t faults = padding_faults(ent_load_le(last, 8), ent_load_le(last + 1, 8));
+    for (; bytes < last; bytes += 8)
+        faults |= padding_faults(ent_load_le(bytes, 8), ent_load_le(bytes + 1, 8));
+    return !faults;
 }
 
-/* UTF-8, then at least one zero, and nothing else. */
-static bool is_padded_text(const uint8_t *bytes, uint32_t size)
+bool ent_copy_is_valid(const ent_type *type, const uint8_t *bytes)
 {
-    uint32_t length = size;
+    if (type->kind != ENT_KIND_STR)
+        return ent_scalar_is_valid(type, bytes);
+    uint32_t length = type->count;
+    if (bytes[length])
+        return false;
+    if (is_padded_ascii(bytes, length))
+        return true;
     while (length && !bytes[length - 1])
         length--;
-    return length < size && ent_text_is_valid(bytes, length);
-}
-
-static bool texts_pass(const ent_text_check *check, const uint8_t *bytes)
-{
-    for (uint32_t start = 0, i = 0; i < ENT_TEXT_WINDOW; i++) {
-        if (check->continues[i])
-            continue;
-        if (check->forbidden[i] && !is_padded_text(bytes + start, i + 1 - start))
-            return false;
-        start = i + 1;
-    }
-    return true;
-}
-
-bool ent_checks_pass(ent_checks checks, const uint8_t *bytes)
-{
-    for (uint32_t i = 0; i < checks.count; i++) {
-        const ent_check *check = &checks.items[i];
-        const uint8_t *value = bytes + check->offset;
-        if (i < checks.scalar_count
-                ? !ent_scalar_passes(&check->scalar, ent_load_le(value, check->size))
-                : !texts_pass(&check->text, value))
-            return false;
-    }
-    return true;
+    return ent_text_is_valid(bytes, length);
 }

@@ -1,111 +1,125 @@
-/* The serializers of codec.h: a whole audience, or its dirty part. Here is the general way, which
- * takes whatever the short way of fixed.h leaves, and judges every failure. */
-#include "fixed.h"
+/* The serializers of codec.h: a whole audience, or its dirty part. */
+#include "core/world.h"
+#include "decoder.h"
+#include "encoder.h"
 
-static void finish_writing(ent_writer *out, uint8_t *start, uint8_t *end)
+/* ---- Writing ---- */
+
+/* `words` is that of the set. Where it is a constant 1, the loops over it go away. */
+ENT_INLINE void write_set(ent_writer *out, const ent_entity *entity, const ent_fields *fields,
+                          const uint64_t *set, uint32_t words, ent_audience audience)
 {
-    out->at = out->status ? start : end;
+    bool is_bare = ent_set_is_bare(audience, fields->count);
+    uint32_t form = is_bare ? ENT_SET_BITMAP : ent_set_form(set, words, fields->count);
+    uint8_t *at = ent_write_space(out, !is_bare + ent_set_size(fields->count, form));
+    if (!at)
+        return;
+    *at = (uint8_t)form;
+    at = ent_put_set(at + !is_bare, set, words, fields->count, form);
+    for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);) {
+        const ent_field *field = &fields->items[it.bit];
+        at = ent_put_field(out, at, field, ent_at(entity, field->at), field->is_quantized);
+    }
+    out->at = at;
 }
 
-static bool can_stage(ent_entity *entity, const ent_plan *plan, ent_reader *in)
+ENT_INLINE void write_dirty(ent_writer *out, const ent_plan *plan, const ent_entity *entity,
+                            ent_audience audience)
 {
-    if (ent_refuses_decoding(entity))
-        ent_read_fail(in, ENT_ERR_READ_ONLY);
-    else if (!ent_stage_reserve(&entity->world->stage, plan->by_bit.count + 1))
-        ent_read_fail(in, ENT_ERR_MEMORY);
-    return !in->status;
+    const uint64_t *allowed = ent_layout_mask(plan->layout, audience);
+    bool is_client = ent_audience_is_client(audience);
+    const ent_fields *fields = is_client ? &plan->by_alias : &plan->by_bit;
+    uint32_t words = ent_mask_words(fields->count);
+    uint64_t set[ENT_MAX_MASK_WORDS];
+    set[0] = *ent_dirty_word(entity, 0) & allowed[0];
+    if (is_client)
+        ent_dirty_aliases(entity, allowed, set, words);
+    for (uint32_t i = 1; i < words && !is_client; i++)
+        set[i] = *ent_dirty_word(entity, i) & allowed[i];
+    if (words == 1)
+        write_set(out, entity, fields, &(uint64_t){set[0]}, 1, audience);
+    else
+        write_set(out, entity, fields, set, words, audience);
 }
+
+/* ---- Reading ---- */
 
 /* Commits and marks `bits`, or discards. */
-static void finish_reading(ent_entity *entity, const ent_reader *in, const uint64_t *bits,
-                           uint32_t words)
+ENT_INLINE void finish_reading(ent_entity *entity, const ent_reader *in, const uint64_t *bits,
+                               uint32_t words)
 {
     ent_stage *stage = &entity->world->stage;
     if (ENT_UNLIKELY(in->status)) {
         ent_stage_discard(stage);
         return;
     }
-    ent_mark_all(entity, bits, words);
+    *ent_dirty_word(entity, 0) |= bits[0];
+    for (uint32_t i = 1; i < words; i++)
+        *ent_dirty_word(entity, i) |= bits[i];
+    ent_mark_entity(entity);
     ent_stage_commit(stage);
 }
 
-static void write_any(const ent_entity *entity, ent_audience audience, ent_writer *out)
+/* `set` and `bits` are room for two masks. `is_narrow` is a constant, which says that each is one
+ * word, so that the loops over them go away. */
+ENT_INLINE void read_set(ent_reader *in, const ent_plan *plan, ent_entity *entity,
+                         ent_audience audience, uint64_t *set, uint64_t *bits, bool is_narrow)
 {
-    uint8_t *start = out->at, *at = start;
-    ent_fields runs = ent_entity_plan(entity)->runs[audience];
-    for (const ent_field *run = runs.items; run < runs.items + runs.count; run++)
-        at = ent_put_field(out, at, run, ent_at(entity, run->at), ent_audience_is_client(audience));
-    finish_writing(out, start, at);
-}
-
-static void read_any(ent_entity *entity, ent_audience audience, ent_reader *in)
-{
-    const ent_plan *plan = ent_entity_plan(entity);
-    if (!can_stage(entity, plan, in))
-        return;
-    ent_stage *stage = &entity->world->stage;
-    ent_stager stager = ent_stager_begin(stage, in);
-    ent_fields runs = plan->runs[audience];
-    for (const ent_field *run = runs.items; run < runs.items + runs.count; run++)
-        ent_stage_field(&stager, stage, in, run, entity, ent_audience_is_client(audience));
-    ent_stager_end(stager, stage, in);
-    finish_reading(entity, in, ent_layout_mask(plan->layout, audience), plan->layout->mask_words);
-}
-
-static void write_any_dirty(const ent_entity *entity, ent_audience audience, ent_writer *out)
-{
-    const ent_plan *plan = ent_entity_plan(entity);
+    const ent_fields fields = ent_audience_is_client(audience) ? plan->by_alias : plan->by_bit;
     const uint64_t *allowed = ent_layout_mask(plan->layout, audience);
-    bool is_client = ent_audience_is_client(audience);
-    ent_fields fields = is_client ? plan->by_alias : plan->by_bit;
-    uint32_t words = ent_mask_words(fields.count);
-    uint64_t set[ENT_MAX_MASK_WORDS];
-    set[0] = 0;
-    if (is_client)
-        ent_dirty_aliases(entity, allowed, set, words);
-    for (uint32_t i = 0; i < words && !is_client; i++)
-        set[i] = *ent_dirty_word(entity, i) & allowed[i];
-
-    uint8_t *start = out->at;
-    bool is_bare = ent_set_is_bare(audience, fields.count);
-    uint32_t form = is_bare ? ENT_SET_BITMAP : ent_set_form(set, words, fields.count);
-    uint8_t *at = ent_write_space(out, !is_bare + ent_set_size(fields.count, form));
-    if (!at) {
-        out->at = start;
-        return;
-    }
-    *at = (uint8_t)form;
-    at = ent_put_set(at + !is_bare, set, words, fields.count, form);
-    for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);) {
-        const ent_field *field = &fields.items[it.bit];
-        at = ent_put_field(out, at, field, ent_at(entity, field->at), is_client);
-    }
-    finish_writing(out, start, at);
-}
-
-static void read_any_dirty(ent_entity *entity, ent_audience audience, ent_reader *in)
-{
-    const ent_plan *plan = ent_entity_plan(entity);
-    if (!can_stage(entity, plan, in))
-        return;
-    bool is_client = ent_audience_is_client(audience);
-    ent_fields fields = is_client ? plan->by_alias : plan->by_bit;
-    uint32_t words = ent_mask_words(fields.count);
-    uint64_t set[ENT_MAX_MASK_WORDS], bits[ENT_MAX_MASK_WORDS];
+    uint32_t words = is_narrow ? 1 : ent_mask_words(fields.count);
+    uint32_t bit_words = is_narrow ? 1 : plan->layout->mask_words;
     uint32_t form = ent_set_is_bare(audience, fields.count) ? ENT_SET_BITMAP : ent_read_byte(in);
     ent_read_set(in, set, words, fields.count, form);
-    memset(bits, 0, plan->layout->mask_words * sizeof *bits);
-    for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);) {
-        ent_mask_add(bits, fields.items[it.bit].bit);
-        if (!ent_mask_has(ent_layout_mask(plan->layout, audience), fields.items[it.bit].bit))
-            ent_read_fail(in, ENT_ERR_MALFORMED);
-    }
+    memset(bits, 0, bit_words * sizeof *bits);
     ent_stage *stage = &entity->world->stage;
-    ent_stager stager = ent_stager_begin(stage, in);
-    for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);)
-        ent_stage_field(&stager, stage, in, &fields.items[it.bit], entity, is_client);
-    ent_stager_end(stager, stage, in);
-    finish_reading(entity, in, bits, plan->layout->mask_words);
+    const uint8_t *at = in->at;
+    for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);) {
+        const ent_field *field = &fields.items[it.bit];
+        uint32_t word = is_narrow ? 0 : field->bit / 64u;
+        uint64_t bit = (uint64_t)1 << field->bit % 64;
+        if (ENT_UNLIKELY(!(allowed[word] & bit))) {
+            ent_read_fail(in, ENT_ERR_MALFORMED);
+            at = in->end;
+        }
+        bits[word] |= bit;
+        at = ent_stage_field(stage, in, at, field, entity);
+    }
+    in->at = at;
+    finish_reading(entity, in, bits, bit_words);
+}
+
+ENT_NOINLINE static void read_wide_set(ent_reader *in, const ent_plan *plan, ent_entity *entity,
+                                       ent_audience audience)
+{
+    uint64_t set[ENT_MAX_MASK_WORDS], bits[ENT_MAX_MASK_WORDS];
+    read_set(in, plan, entity, audience, set, bits, false);
+}
+
+ENT_INLINE void read_one(ent_reader *in, ent_entity *entity, ent_audience audience, bool is_dirty)
+{
+    const ent_plan *plan = ent_entity_plan(entity);
+    const ent_layout *layout = plan->layout;
+    uint64_t set, bits;
+    if (ENT_UNLIKELY(entity->flags & (ENT_ENTITY_BASE_AWAY | ENT_ENTITY_CELL_AWAY))) {
+        ent_read_fail(in, ENT_ERR_READ_ONLY);
+    } else if (!is_dirty) {
+        ent_read_runs(&entity->world->stage, in, &plan->runs[audience], entity);
+        finish_reading(entity, in, ent_layout_mask(layout, audience), layout->mask_words);
+    } else if (layout->mask_words == 1) {
+        read_set(in, plan, entity, audience, &set, &bits, true);
+    } else {
+        read_wide_set(in, plan, entity, audience);
+    }
+}
+
+/* ---- One entity, or each of many ---- */
+
+/* Starts loading an entity that is some way down the list. */
+ENT_INLINE void load_ahead(ent_entity *const *entities, size_t count)
+{
+    if (count > ENT_LOOK_AHEAD)
+        ent_entity_prefetch(entities[ENT_LOOK_AHEAD]);
 }
 
 ENT_INLINE ent_status write_each(ent_entity *const *entities, size_t count, ent_audience audience,
@@ -113,12 +127,16 @@ ENT_INLINE ent_status write_each(ent_entity *const *entities, size_t count, ent_
 {
     if (!out->status && audience >= ENT_AUDIENCE_COUNT)
         return ENT_ERR_ARGUMENT;
-    for (size_t done; count && !out->status; entities += done, count -= done) {
-        done = ent_write_fixed(entities, count, audience, is_dirty, out);
-        if (!done) {
-            ent_load_ahead(entities, count);
-            (is_dirty ? write_any_dirty : write_any)(entities[done++], audience, out);
-        }
+    for (; count && !out->status; entities++, count--) {
+        const ent_plan *plan = ent_entity_plan(*entities);
+        uint8_t *start = out->at;
+        load_ahead(entities, count);
+        if (is_dirty)
+            write_dirty(out, plan, *entities, audience);
+        else
+            ent_write_runs(out, &plan->runs[audience], *entities);
+        if (ENT_UNLIKELY(out->status))
+            out->at = start;
     }
     return out->status;
 }
@@ -128,12 +146,9 @@ ENT_INLINE ent_status read_each(ent_entity *const *entities, size_t count, ent_a
 {
     if (audience >= ENT_AUDIENCE_COUNT)
         ent_read_fail(in, ENT_ERR_ARGUMENT);
-    for (size_t done; count && !in->status; entities += done, count -= done) {
-        done = ent_read_fixed(entities, count, audience, is_dirty, in);
-        if (!done) {
-            ent_load_ahead(entities, count);
-            (is_dirty ? read_any_dirty : read_any)(entities[done++], audience, in);
-        }
+    for (; count && !in->status; entities++, count--) {
+        load_ahead(entities, count);
+        read_one(in, *entities, audience, is_dirty);
     }
     return in->status;
 }

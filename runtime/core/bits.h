@@ -132,6 +132,11 @@ ENT_INLINE uint64_t ent_load_le(const uint8_t *bytes, uint32_t size)
         memcpy(&value, bytes, 8);
         return value;
     }
+    if (ENT_LITTLE_ENDIAN && size == 4) {
+        uint32_t half;
+        memcpy(&half, bytes, 4);
+        return half;
+    }
     for (uint32_t i = 0; i < size; i++)
         value |= (uint64_t)bytes[i] << (8 * i);
     return value;

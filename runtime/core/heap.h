@@ -7,6 +7,7 @@
 
 /* Size classes are 16, 24, 32, 48 ... up to 1 MiB. Larger blocks are not kept. */
 enum {
+    ENT_SMALLEST_BLOCK = 16,
     ENT_HEAP_CLASSES = 33
 };
 

@@ -1,10 +1,7 @@
 /* The quantized wire form of numbers and vectors. */
 #include "quantize.h"
 
-/* In the varint form, zero says that the lane's own bytes follow. */
-enum {
-    EXACT_FOLLOWS = 0
-};
+#include <math.h>
 
 static double to_double(const ent_type *type, ent_number number)
 {
@@ -13,51 +10,48 @@ static double to_double(const ent_type *type, ent_number number)
     return ent_kind_is_signed(type->scalar) ? (double)number.i : (double)number.u;
 }
 
-static double clamp(double number, double min, double max)
-{
-    return number < min ? min : number > max ? max : number;
-}
-
-void ent_store_steps(const ent_type *type, void *value, uint32_t lane, int64_t steps)
-{
-    double number = (double)steps * type->step;
-    if (type->flags & ENT_TYPE_RANGED) {
-        number = clamp(number, to_double(type, type->min), to_double(type, type->max));
-    } else if (ent_kind_is_integer(type->scalar)) {
-        double count = (double)((uint64_t)1 << (type->size * 8));
-        double min = ent_kind_is_signed(type->scalar) ? -count / 2 : 0;
-        number = clamp(number, min, min + count - 1);
-    }
-    ent_lane_store(type, value, lane, number);
-}
-
-ent_step_span ent_step_span_of(const ent_type *type)
+static void find_span(ent_quantizer *quantizer)
 {
     int64_t lowest, highest;
-    if (!(type->flags & ENT_TYPE_RANGED) ||
-        !ent_to_steps(to_double(type, type->min), type->step, &lowest) ||
-        !ent_to_steps(to_double(type, type->max), type->step, &highest) ||
-        highest - lowest > UINT32_MAX)
-        return (ent_step_span){0};
-    uint32_t width = (uint32_t)(highest - lowest);
-    return (ent_step_span){lowest, width,
-                           1u + (width > 0xff) + (width > 0xffff) + (width > 0xffffff)};
+    if (!ent_to_steps(quantizer->min, quantizer->step, &lowest) ||
+        !ent_to_steps(quantizer->max, quantizer->step, &highest) || highest - lowest > UINT32_MAX)
+        return;
+    quantizer->lowest = lowest;
+    quantizer->width = (uint32_t)(highest - lowest);
+    quantizer->size = (uint8_t)(ent_highest_bit(quantizer->width | 1) / 8 + 1);
+}
+
+ent_quantizer ent_quantizer_of(const ent_type *type)
+{
+    ent_quantizer quantizer = {type->step, -INFINITY, INFINITY,
+                               .lanes = (uint8_t)ent_type_lanes(type),
+                               .is_f32 = type->scalar == ENT_KIND_F32};
+    if (type->flags & ENT_TYPE_RANGED) {
+        quantizer.min = to_double(type, type->min);
+        quantizer.max = to_double(type, type->max);
+        find_span(&quantizer);
+    } else if (ent_kind_is_integer(type->scalar)) {
+        double count = (double)((uint64_t)1 << (type->size * 8));
+        quantizer.min = ent_kind_is_signed(type->scalar) ? -count / 2 : 0;
+        quantizer.max = quantizer.min + count - 1;
+    }
+    return quantizer;
 }
 
 void ent_write_quantized(ent_writer *out, const ent_type *type, const void *value)
 {
-    ent_step_span span = ent_step_span_of(type);
+    ent_quantizer quantizer = ent_quantizer_of(type);
     uint32_t lane_size = ent_type_lane_size(type);
-    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
-        int64_t steps = span.lowest;
+    for (uint32_t lane = 0; lane < quantizer.lanes; lane++) {
+        int64_t steps = quantizer.lowest;
         bool is_countable = ent_to_steps(ent_lane_load(type, value, lane), type->step, &steps);
-        if (span.size) {
-            ent_write_uint(out, (uint64_t)(steps - span.lowest), span.size);
+        if (quantizer.size) {
+            ent_write_uint(out, (uint64_t)(steps - quantizer.lowest), quantizer.size);
         } else if (is_countable) {
-            ent_write_varint(out, (uint64_t)(steps < 0 ? -2 * steps : 2 * steps + 1));
+            ent_write_varint(out, ent_steps_to_code(steps));
         } else {
             const uint8_t *exact = (const uint8_t *)value + (size_t)lane * lane_size;
-            ent_write_byte(out, EXACT_FOLLOWS);
+            ent_write_byte(out, ENT_EXACT_FOLLOWS);
             ent_write_uint(out, ent_scalar_load(exact, lane_size), lane_size);
         }
     }
@@ -65,17 +59,16 @@ void ent_write_quantized(ent_writer *out, const ent_type *type, const void *valu
 
 void ent_read_quantized(ent_reader *in, const ent_type *type, void *value)
 {
-    ent_step_span span = ent_step_span_of(type);
+    ent_quantizer quantizer = ent_quantizer_of(type);
     uint32_t lane_size = ent_type_lane_size(type);
-    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
-        uint64_t code = span.size ? ent_read_uint(in, span.size) : ent_read_varint(in);
-        if (span.size) {
-            if (code > span.width)
+    for (uint32_t lane = 0; lane < quantizer.lanes; lane++) {
+        uint64_t code = quantizer.size ? ent_read_uint(in, quantizer.size) : ent_read_varint(in);
+        if (quantizer.size) {
+            if (code > quantizer.width)
                 ent_read_fail(in, ENT_ERR_MALFORMED);
-            ent_store_steps(type, value, lane, span.lowest + (int64_t)code);
-        } else if (code != EXACT_FOLLOWS) {
-            int64_t magnitude = (int64_t)(code / 2);
-            ent_store_steps(type, value, lane, code & 1 ? magnitude : -magnitude);
+            ent_quantizer_store(&quantizer, type, value, lane, quantizer.lowest + (int64_t)code);
+        } else if (code != ENT_EXACT_FOLLOWS) {
+            ent_quantizer_store(&quantizer, type, value, lane, ent_code_to_steps(code));
         } else {
             uint8_t *exact = (uint8_t *)value + (size_t)lane * lane_size;
             ent_scalar_store(exact, ent_read_uint(in, lane_size), lane_size);

@@ -24,17 +24,59 @@ ENT_INLINE bool ent_to_steps(double number, double step, int64_t *steps)
     return true;
 }
 
-/* Stores that many steps in a lane, clamped to the type's range. */
-void ent_store_steps(const ent_type *type, void *value, uint32_t lane, int64_t steps);
-
-/* A range of few enough steps goes as a fixed number of bytes, counted from its lowest step. */
-typedef struct ent_step_span {
+/* How the lanes of a quantized type go to steps and back, worked out from the type. A range of few
+ * enough steps goes as a fixed number of bytes, counted from its lowest step. */
+typedef struct ent_quantizer {
+    double step;
+    double min, max; /* what a reader clamps to */
     int64_t lowest;
     uint32_t width; /* steps above the lowest */
-    uint32_t size;  /* bytes; zero where a varint is used instead */
-} ent_step_span;
+    uint8_t size;   /* bytes of a lane; zero where a varint is used instead */
+    uint8_t lanes;
+    bool is_f32;
+} ent_quantizer;
 
-ent_step_span ent_step_span_of(const ent_type *type);
+ent_quantizer ent_quantizer_of(const ent_type *type);
+
+ENT_INLINE double ent_quantizer_load(const ent_quantizer *quantizer, const ent_type *type,
+                                     const void *value, uint32_t lane)
+{
+    if (ENT_UNLIKELY(!quantizer->is_f32))
+        return ent_lane_load(type, value, lane);
+    return ((const float *)value)[lane];
+}
+
+/* Stores that many steps in a lane, clamped to what the type holds. */
+ENT_INLINE void ent_quantizer_store(const ent_quantizer *quantizer, const ent_type *type,
+                                    void *value, uint32_t lane, int64_t steps)
+{
+    double number = (double)steps * quantizer->step;
+    number = number > quantizer->min ? number : quantizer->min;
+    number = number < quantizer->max ? number : quantizer->max;
+    if (ENT_UNLIKELY(!quantizer->is_f32))
+        ent_lane_store(type, value, lane, number);
+    else
+        ((float *)value)[lane] = (float)number;
+}
+
+/* In the varint form, zero says that the lane's own bytes follow. */
+enum {
+    ENT_EXACT_FOLLOWS = 0
+};
+
+/* Any other varint is 2 * steps + 1, or for negative steps -2 * steps. Signs are as good as random,
+ * so neither of these branches. */
+ENT_INLINE uint64_t ent_steps_to_code(int64_t steps)
+{
+    uint64_t sign = 0 - ((uint64_t)steps >> 63);
+    return ((uint64_t)steps << 1 ^ sign) + 1;
+}
+
+ENT_INLINE int64_t ent_code_to_steps(uint64_t code)
+{
+    int64_t sign = (int64_t)(code & 1) - 1;
+    return ((int64_t)(code / 2) ^ sign) - sign;
+}
 
 void ent_write_quantized(ent_writer *out, const ent_type *type, const void *value);
 void ent_read_quantized(ent_reader *in, const ent_type *type, void *value);

@@ -33,7 +33,7 @@ static size_range measure_number(const sizer *state, const ent_type *type)
 {
     if (!state->quantized || type->step <= 0)
         return (size_range){type->size, type->size};
-    uint64_t lanes = ent_type_lanes(type), fixed = ent_step_span_of(type).size;
+    uint64_t lanes = ent_type_lanes(type), fixed = ent_quantizer_of(type).size;
     if (fixed)
         return (size_range){lanes * fixed, lanes * fixed};
     uint64_t widest = ent_kind_is_integer(type->scalar) ? type->size + 1

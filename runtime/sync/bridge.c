@@ -86,7 +86,7 @@ static ent_status stage_event(ent_bridge *bridge, const ent_event *event)
     if (event->kinds & ENT_EVENT_ENTER)
         ent_entity_set_user(remote, ent_entity_draft(bridge->local, crossing->type, remote->id));
     ent_entity *local = ent_entity_user(remote);
-    if (!local || !ent_stage_reserve(stage, layout->property_count))
+    if (!local)
         return ENT_ERR_MEMORY;
 
     ent_reader outcome = {0};

@@ -1,7 +1,7 @@
 /* Decodes bundles. */
 #include "mirror.h"
 
-#include "core/quantize.h"
+#include "codec/decoder.h"
 #include "history.h"
 
 ent_status ent_mirror_init(ent_mirror *mirror, const ent_schema *schema,
@@ -35,10 +35,8 @@ static void read_property(ent_reader *in, ent_entity *entity, const ent_field *f
 {
     ent_stage *stage = &entity->world->stage;
     ent_mark(entity, field->bit);
-    if (field->move != ENT_MOVE_VALUE || !ent_type_is_composite(field->type)) {
-        ent_stager stager = ent_stager_begin(stage, in);
-        ent_stage_field(&stager, stage, in, field, entity, true);
-        ent_stager_end(stager, stage, in);
+    if (!ent_type_is_composite(field->type)) {
+        in->at = ent_stage_field(stage, in, in->at, field, entity);
         return;
     }
     void *current = ent_at(entity, field->at);
@@ -63,7 +61,7 @@ static void read_near_position(ent_reader *in, ent_entity *entity, const ent_fie
         ent_require(in, ent_to_steps(current[lane], type->step, &steps), ENT_ERR_MALFORMED);
         if (lane != 1 || type->count == 2 || form == ENT_POSITION_NEAR)
             steps += (int64_t)((ent_read_byte(in) - (uint64_t)steps + 128) & 0xff) - 128;
-        ent_store_steps(type, value, lane, steps);
+        ent_quantizer_store(&field->steps, type, value, lane, steps);
     }
     ent_mark(entity, field->bit);
 }
@@ -120,8 +118,6 @@ static void read_update(ent_mirror *mirror, ent_reader *in, ent_event *event)
         form = ent_read_byte(in);
     else if (form == ENT_UPDATE_BITMAP)
         form = ENT_SET_BITMAP;
-    if (!ent_require(in, ent_stage_reserve(&entity->world->stage, fields.count), ENT_ERR_MEMORY))
-        return;
 
     uint64_t listed[ENT_MAX_MASK_WORDS];
     uint32_t words = ent_mask_words(fields.count);

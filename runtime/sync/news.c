@@ -103,6 +103,13 @@ typedef struct move {
     uint32_t size, head;
 } move;
 
+ENT_INLINE uint64_t steps_of(const ent_field *field, const float *value)
+{
+    int64_t steps = field->steps.lowest;
+    ent_to_steps(*value, field->steps.step, &steps);
+    return (uint64_t)(steps - field->steps.lowest);
+}
+
 ENT_INLINE void add_volatile(move *made, const ent_subject *subject, const ent_entity *entity,
                              uint32_t which)
 {
@@ -110,9 +117,9 @@ ENT_INLINE void add_volatile(move *made, const ent_subject *subject, const ent_e
     const ent_field *field = &headed->field;
     const void *value = ent_client_value(entity, subject->published, headed);
     bool is_steps = field->move == ENT_MOVE_STEPS;
-    uint64_t bytes = is_steps ? ent_field_steps(field, value) : ent_scalar_load(value, field->size);
+    uint64_t bytes = is_steps ? steps_of(field, value) : ent_scalar_load(value, field->size);
     made->bytes |= bytes << 8 * made->size;
-    made->size += is_steps ? field->steps_size : field->size;
+    made->size += is_steps ? field->steps.size : field->size;
     made->head |= which << ENT_UPDATE_VOLATILE_SHIFT;
 }
 

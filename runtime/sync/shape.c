@@ -100,9 +100,9 @@ static uint32_t move_size_of(const ent_shape *shape, uint32_t which)
     const ent_field *field = &shape->headed_fields[which]->field;
     if (!which)
         return shape->has_near_form ? ENT_POSITION_NEAR : 0;
-    return field->move == ENT_MOVE_STEPS  ? field->steps_size
-           : field->move == ENT_MOVE_WORD ? field->size
-                                          : 0;
+    return field->move == ENT_MOVE_STEPS && field->type->kind == ENT_KIND_F32 ? field->steps.size
+           : field->move == ENT_MOVE_WORD                                     ? field->size
+                                                                              : 0;
 }
 
 static void find_small_fields(ent_shape *shape)

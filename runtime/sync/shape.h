@@ -2,7 +2,7 @@
 #ifndef ENT_SHAPE_H
 #define ENT_SHAPE_H
 
-#include "codec/plan.h"
+#include "codec/encoder.h"
 #include "history.h"
 #include "protocol.h"
 

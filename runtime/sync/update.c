@@ -7,7 +7,7 @@ ENT_NOINLINE static uint8_t *put_any_value(ent_writer *out, uint8_t *at, const e
     const ent_shape_field *field = &update->shape->fields[alias];
     const void *value = ent_client_value(update->entity, update->published, field);
     if (!ent_type_is_composite(field->field.type))
-        return ent_put_any_field(out, at, &field->field, value, true);
+        return ent_put_any_field(out, at, &field->field, value);
     const ent_history *history =
         update->published ? ent_history_of(update->shape, update->published, field) : NULL;
     uint64_t since = update->baselines ? update->baselines[field->history] : update->since;
@@ -26,7 +26,7 @@ ENT_INLINE uint8_t *put_value(ent_writer *out, uint8_t *at, const ent_update *up
 {
     const ent_shape_field *field = &update->shape->fields[alias];
     const void *value = ent_client_value(update->entity, update->published, field);
-    uint8_t *end = field->field.move == ENT_MOVE_VALUE
+    uint8_t *end = ent_type_is_composite(field->field.type)
                        ? put_any_value(out, at, update, alias)
                        : ent_put_field(out, at, &field->field, value, true);
     if (traffic)

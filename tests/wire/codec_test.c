@@ -102,7 +102,7 @@ static const struct {
     {"vec2 @range(0, 1)", "00 00 80 3f 01 00 80 3f", false},
 };
 
-/* A decoder takes a shorter way when bytes follow the message, and both ways must agree. */
+/* A decoder loads whole words when bytes follow the message, and must judge it the same. */
 START_TEST(an_exact_value_is_checked_wherever_it_lies)
 {
     rig *names = rig_start("");
@@ -321,28 +321,21 @@ START_TEST(many_entities_stop_at_the_end_of_the_buffer)
 }
 END_TEST
 
-/* A case's bits are: 1 the portable code, 2 dirty messages, 4 the test's own, 8 a single entity.
- * Otherwise the entity goes twice in a list, since only lists take the vector code. */
-static ent_world *world_for_case(const rig *game, int index)
-{
-    return ent_world_create(&(ent_world_def){.schema = game->schema, .no_simd = index & 1});
-}
-
-/* Returns the size of one message. */
+/* A case's bits are: 1 a single entity, and not the same one twice; 2 dirty messages; 4 the test's
+ * own. Returns the size of one message. */
 static size_t encode_for_case(ent_entity *entity, int index, uint8_t *bytes, size_t room)
 {
-    size_t count = index & 8 ? 1 : 2;
+    size_t count = index & 1 ? 1 : 2;
     ent_writer out = ent_writer_of(bytes, room);
     ck_assert_ok((index & 2 ? ent_encode_dirty_each : ent_encode_each)(
         (ent_entity *[]){entity, entity}, count, ENT_AUDIENCE_GHOSTS, &out));
     return ent_writer_size(&out) / count;
 }
 
-/* Without slack after the message, the last entity goes the general way. */
 static ent_status decode_for_case(ent_entity *entity, int index, const uint8_t *bytes, size_t size,
                                   bool has_slack)
 {
-    size_t count = index & 8 ? 1 : 2;
+    size_t count = index & 1 ? 1 : 2;
     uint8_t copies[8192] = {0};
     for (size_t i = 0; i < count; i++)
         memcpy(copies + i * size, bytes, size);
@@ -384,16 +377,15 @@ START_TEST(a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it)
 {
     for (uint32_t count = 1; count < 150; count += count < 66 ? 1 : 5) {
         rig *game = start_run(count, _i & 4);
-        ent_world *world = world_for_case(game, _i);
         const ent_entity_type *type = game->schema->types[0];
-        copy_run_between(ent_entity_create(world, type), ent_entity_create(world, type), _i);
-        ent_world_destroy(world);
+        copy_run_between(ent_entity_create(game->world, type), ent_entity_create(game->world, type),
+                         _i);
         rig_stop(game);
     }
 }
 END_TEST
 
-/* Three texts share a check's 32 bytes, the fourth fills its own, and the fifth is not ASCII. */
+/* Texts shorter and longer than a word, in one run. The last is not ASCII. */
 static const char limited_schema[] =
     "@component Limited @cell_public {\n"
     "  a: str<3> = 'abc', on: bool, b: str<12> = 'twelve bytes', c: str<13> = 'thirteen long'\n"
@@ -411,8 +403,7 @@ static bool survives(const uint8_t *byte, uint8_t damage)
 START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
 {
     rig *game = rig_start(limited_schema);
-    ent_world *world = world_for_case(game, _i);
-    ent_entity *box = ent_entity_create(world, game->schema->types[0]);
+    ent_entity *box = ent_entity_create(game->world, game->schema->types[0]);
     if (_i & 4)
         set_text(box, "Limited.e", "four");
     for (uint32_t bit = 0; bit < box->type->layout->property_count; bit++)
@@ -430,7 +421,6 @@ START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
             *byte = held;
         }
     }
-    ent_world_destroy(world);
     rig_stop(game);
 }
 END_TEST
@@ -438,8 +428,7 @@ END_TEST
 START_TEST(a_decoder_refuses_an_entity_that_is_partly_elsewhere)
 {
     rig *game = rig_start("@entity Box { n: u8 @cell_public }");
-    ent_world *world = world_for_case(game, _i);
-    ent_entity *box = ent_entity_create(world, game->schema->types[0]);
+    ent_entity *box = ent_entity_create(game->world, game->schema->types[0]);
     const uint8_t bytes[] = {1, 1};
     size_t size = _i & 2 ? 2 : 1;
     box->flags |= _i & 4 ? ENT_ENTITY_BASE_AWAY : ENT_ENTITY_CELL_AWAY;
@@ -448,7 +437,6 @@ START_TEST(a_decoder_refuses_an_entity_that_is_partly_elsewhere)
     box->flags = 0;
     ck_assert_ok(decode_for_case(box, _i, bytes, size, true));
     ck_assert(number_of(box, "n") == 1);
-    ent_world_destroy(world);
     rig_stop(game);
 }
 END_TEST
@@ -487,9 +475,9 @@ Suite *test_suite(void)
                         0, 2);
     tcase_add_test(tests, many_entities_stop_at_the_end_of_the_buffer);
     tcase_add_loop_test(tests, a_run_of_any_length_is_copied_and_marked_and_nothing_beside_it, 0,
-                        16);
-    tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 16);
-    tcase_add_loop_test(tests, a_decoder_refuses_an_entity_that_is_partly_elsewhere, 0, 16);
+                        8);
+    tcase_add_loop_test(tests, damage_to_any_byte_of_neighbouring_texts_is_caught, 0, 8);
+    tcase_add_loop_test(tests, a_decoder_refuses_an_entity_that_is_partly_elsewhere, 0, 8);
     tcase_add_test(tests, a_decoder_refuses_a_property_outside_its_audience);
     Suite *suite = suite_create("codec");
     suite_add_tcase(suite, tests);

@@ -1,11 +1,11 @@
-foreach name : ['codec', 'vectors', 'damage']
+foreach name : ['codec', 'plan', 'vectors', 'damage']
   test(
     'wire-' + name,
     executable(
       name + '_test',
       name + '_test.c',
       include_directories: '../../runtime',
-      dependencies: rig_dep,
+      dependencies: [rig_dep, entdef_sim_dep],
     ),
     env: check_env,
     workdir: meson.project_source_root(),

@@ -1,0 +1,37 @@
+/* The one encoder of an entity's properties, for the serializers, updates and ghosts.
+ *
+ * A function that takes `at` writes there, and returns the next place. It stands in for `out->at`,
+ * which the caller sets when it has finished, so that it can stay in a register. */
+#ifndef ENT_ENCODER_H
+#define ENT_ENCODER_H
+
+#include "core/invariant.h"
+#include "plan.h"
+
+/* Writes the fields of `count` items, of which the first is at `memory`. */
+uint8_t *ent_put_items(ent_writer *out, uint8_t *at, const ent_fields *fields,
+                       const uint8_t *memory, uint32_t count);
+
+uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field,
+                           const uint8_t *value);
+
+/* Writes one field of `by_alias`, which is quantized, or of `by_bit`. `value` may be a copy, in
+ * memory that is made of aligned words. A composite value goes plain, with no patch around it. */
+ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field *field,
+                                  const uint8_t *value, bool quantized)
+{
+    ENT_ASSERT(quantized == field->is_quantized);
+    if (field->move != ENT_MOVE_WORD || ENT_UNLIKELY(out->end - at < 8))
+        return ent_put_any_field(out, at, field, value);
+    /* One load and one store serve every width, so there is no branch to mispredict. */
+    size_t skew = ent_skew(value), size = field->size;
+    ent_store_le(at, ent_load_le(value - skew, 8) >> 8 * skew, 8);
+    return at + size;
+}
+
+static inline void ent_write_runs(ent_writer *out, const ent_runs *runs, const ent_entity *entity)
+{
+    out->at = ent_put_items(out, out->at, &runs->fields, (const uint8_t *)entity, 1);
+}
+
+#endif
