@@ -164,8 +164,8 @@ bool ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum *key, 
                     ent_datum *result);
 bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length);
 /* The language's `each`, which also takes a HELD. */
-bool ent_script_each(ent_run *run, const ent_datum *container, ent_form shape, ent_visitor *visit,
-                     void *context);
+bool ent_script_each(ent_run *run, const ent_datum *container, ent_datum_form shape,
+                     ent_visitor *visit, void *context);
 
 /* ---- Making objects (copies.c) ---- */
 

@@ -126,10 +126,10 @@ static bool finish(ent_run *run, const building *self)
 }
 
 /* SEQUENCE or MAPPING, as the type can take the datum; or OTHER. */
-static ent_form shape_for(const ent_type *type, const ent_datum *datum)
+static ent_datum_form shape_for(const ent_type *type, const ent_datum *datum)
 {
-    ent_form wanted = type->kind >= ENT_KIND_MAP ? ENT_FORM_MAPPING : ENT_FORM_SEQUENCE;
-    ent_form given = datum->form;
+    ent_datum_form wanted = type->kind >= ENT_KIND_MAP ? ENT_FORM_MAPPING : ENT_FORM_SEQUENCE;
+    ent_datum_form given = datum->form;
     if (given == ENT_FORM_HELD) {
         const ent_type *from = datum->held.type;
         if (from->kind >= ENT_KIND_STRUCT && (!type->name || strcmp(from->name, type->name) != 0))
@@ -153,7 +153,7 @@ static bool build_composite(ent_run *run, building *self, const ent_datum *datum
                                 ent_value_clone(heap, type, self->value, datum->held.memory));
     if (type->kind == ENT_KIND_VARIANT && datum->form == ENT_FORM_TEXT)
         return add_arm(run, self, datum, NULL);
-    ent_form shape = shape_for(type, datum);
+    ent_datum_form shape = shape_for(type, datum);
     if (shape == ENT_FORM_OTHER) {
         const char *unnamed = type->kind == ENT_KIND_MAP ? "a map" : "a sequence";
         return ent_script_expected(run, self->at, type->name ? type->name : unnamed, datum);

@@ -29,7 +29,7 @@ static void *give_held(ent_run *run, const ent_datum *datum)
         if (!arm->type)
             return language->give(run, &name);
     }
-    ent_form shape = type->kind >= ENT_KIND_MAP ? ENT_FORM_MAPPING : ENT_FORM_SEQUENCE;
+    ent_datum_form shape = type->kind >= ENT_KIND_MAP ? ENT_FORM_MAPPING : ENT_FORM_SEQUENCE;
     filling self = {language->give(run, &(ent_datum){.form = shape}), shape == ENT_FORM_MAPPING};
     if (!self.container)
         return NULL;

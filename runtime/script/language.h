@@ -34,7 +34,7 @@ typedef struct ent_proxy {
     uint8_t role, side, reach;
 } ent_proxy;
 
-typedef enum ent_form {
+typedef enum ent_datum_form {
     ENT_FORM_NIL,  /* Lua's nil, which also removes from a list or a map */
     ENT_FORM_NONE, /* a none that can be an item: Lua's `none`, and Python's None */
     ENT_FORM_BOOL,
@@ -52,11 +52,11 @@ typedef enum ent_form {
     ENT_FORM_TABLE, /* either of those two */
     ENT_FORM_FUNCTION,
     ENT_FORM_OTHER
-} ent_form;
+} ent_datum_form;
 
 /* A value on its way between a script and a world. It owns nothing. */
 typedef struct ent_datum {
-    ent_form form;
+    ent_datum_form form;
     bool is_negative; /* so `bits` is an int64_t */
     union {
         uint64_t bits;
@@ -166,7 +166,7 @@ typedef struct ent_language {
     bool is_loose; /* any whole number is an integer, digits may be one, and any string is bytes */
 
     /* Visits a sequence in order, or a mapping. A table is taken as whichever `shape` says. */
-    bool (*each)(ent_run *run, const ent_datum *container, ent_form shape, ent_visitor *visit,
+    bool (*each)(ent_run *run, const ent_datum *container, ent_datum_form shape, ent_visitor *visit,
                  void *context);
     /* The object for a datum; a proxy among them has no parent. SEQUENCE and MAPPING give an empty
      * one, and OTHER gives back the script's own. */

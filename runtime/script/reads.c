@@ -147,8 +147,8 @@ static bool each_lane(ent_run *run, const ent_datum *vector, ent_visitor *visit,
     return true;
 }
 
-bool ent_script_each(ent_run *run, const ent_datum *container, ent_form shape, ent_visitor *visit,
-                     void *context)
+bool ent_script_each(ent_run *run, const ent_datum *container, ent_datum_form shape,
+                     ent_visitor *visit, void *context)
 {
     if (container->form != ENT_FORM_HELD)
         return run->script->language->each(run, container, shape, visit, context);

@@ -92,7 +92,7 @@ static bool each_item(ent_run *run, int table, ent_visitor *visit, void *context
     return true;
 }
 
-static bool each(ent_run *run, const ent_datum *table, ent_form shape, ent_visitor *visit,
+static bool each(ent_run *run, const ent_datum *table, ent_datum_form shape, ent_visitor *visit,
                  void *context)
 {
     lua_State *lua = state_of(run);

@@ -40,7 +40,7 @@ static void take_integer(PyObject *integer, ent_datum *datum)
     PyErr_Clear();
 }
 
-static bool take_chars(ent_datum *datum, ent_form form, const char *chars, size_t size)
+static bool take_chars(ent_datum *datum, ent_datum_form form, const char *chars, size_t size)
 {
     datum->form = form;
     datum->text.chars = chars;
@@ -132,7 +132,7 @@ static bool visit_pair(ent_run *run, PyObject *key, PyObject *value, Py_ssize_t 
 }
 
 /* It visits a copy, which the script's code cannot reach. */
-static bool each(ent_run *run, const ent_datum *container, ent_form shape, ent_visitor *visit,
+static bool each(ent_run *run, const ent_datum *container, ent_datum_form shape, ent_visitor *visit,
                  void *context)
 {
     bool is_mapping = shape == ENT_FORM_MAPPING;
