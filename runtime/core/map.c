@@ -6,8 +6,7 @@ ent_key ent_entry_key(const ent_type *map, const void *entry)
     const ent_type *type = ent_map_key_type(map);
     if (type->kind == ENT_KIND_STR)
         return (ent_key){.text = ent_string_view(type, entry)};
-    uint64_t bias = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << 63 : 0;
-    return (ent_key){.rank = ent_integer_load(type, entry).u ^ bias};
+    return (ent_key){.rank = ent_key_rank(type, ent_scalar_load(entry, type->size))};
 }
 
 int ent_key_compare(ent_key a, ent_key b)
@@ -24,7 +23,13 @@ static ent_key key_at(const ent_type *map, const ent_slot *slot, uint32_t index)
     return ent_entry_key(map, ent_slot_item(map, slot, index));
 }
 
-bool ent_map_search(const ent_type *map, const ent_slot *slot, ent_key key, uint32_t *index)
+bool ent_map_has_at(const ent_type *map, const ent_slot *slot, ent_key key, uint32_t index)
+{
+    return index < slot->count && ent_key_compare(key_at(map, slot, index), key) == 0;
+}
+
+/* These count the entries that come before a key. */
+static uint32_t count_before_text(const ent_type *map, const ent_slot *slot, ent_key key)
 {
     uint32_t low = 0, high = slot->count;
     while (low < high) {
@@ -34,8 +39,26 @@ bool ent_map_search(const ent_type *map, const ent_slot *slot, ent_key key, uint
         else
             high = middle;
     }
-    *index = low;
-    return low < slot->count && ent_key_compare(key_at(map, slot, low), key) == 0;
+    return low;
+}
+
+/* It has no branch that depends on the key, since a processor could not predict one. */
+static uint32_t count_before_rank(const ent_type *map, const ent_slot *slot, uint64_t rank)
+{
+    const ent_type *type = ent_map_key_type(map);
+    uint32_t low = 0;
+    for (uint32_t left = slot->count; left; left /= 2) {
+        uint64_t bits = ent_scalar_load(ent_slot_item(map, slot, low + left / 2), type->size);
+        low += (left - left / 2) & (0 - (uint32_t)(ent_key_rank(type, bits) < rank));
+    }
+    return low;
+}
+
+bool ent_map_search(const ent_type *map, const ent_slot *slot, ent_key key, uint32_t *index)
+{
+    bool is_text = ent_map_key_type(map)->kind == ENT_KIND_STR;
+    *index = is_text ? count_before_text(map, slot, key) : count_before_rank(map, slot, key.rank);
+    return ent_map_has_at(map, slot, key, *index);
 }
 
 static bool is_before(const ent_type *map, const ent_slot *slot, uint32_t a, uint32_t b)

@@ -25,9 +25,20 @@ static inline uint8_t *ent_slot_item(const ent_type *type, const ent_slot *slot,
     return slot->items + (size_t)index * type->item->size;
 }
 
+/* The rank of a key that is not text, from its bits as ent_scalar_load gives them. */
+static inline uint64_t ent_key_rank(const ent_type *key, uint64_t bits)
+{
+    if (!ent_kind_is_signed(key->scalar))
+        return bits;
+    uint64_t sign = (uint64_t)1 << (key->size * 8 - 1);
+    return (bits ^ sign) - sign + ((uint64_t)1 << 63);
+}
+
 ent_key ent_entry_key(const ent_type *map, const void *entry);
 int ent_key_compare(ent_key a, ent_key b);
 
+/* Whether there is an entry at `index`, and it has that key. */
+bool ent_map_has_at(const ent_type *map, const ent_slot *slot, ent_key key, uint32_t index);
 /* Whether the key is there. `index` is where it is, or where it would go. */
 bool ent_map_search(const ent_type *map, const ent_slot *slot, ent_key key, uint32_t *index);
 bool ent_map_is_sorted(const ent_type *map, const ent_slot *slot);

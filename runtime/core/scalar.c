@@ -1,51 +1,6 @@
 /* Reading and checking numbers, enums and text, whatever their width. */
 #include "value.h"
 
-uint64_t ent_scalar_load(const void *value, uint32_t size)
-{
-    uint16_t half;
-    uint32_t word;
-    uint64_t wide;
-    switch (size) {
-    case 1:
-        return *(const uint8_t *)value;
-    case 2:
-        memcpy(&half, value, 2);
-        return half;
-    case 4:
-        memcpy(&word, value, 4);
-        return word;
-    default:
-        memcpy(&wide, value, 8);
-        return wide;
-    }
-}
-
-void ent_scalar_store(void *value, uint64_t bits, uint32_t size)
-{
-    uint16_t half = (uint16_t)bits;
-    uint32_t word = (uint32_t)bits;
-    switch (size) {
-    case 1:
-        *(uint8_t *)value = (uint8_t)bits;
-        break;
-    case 2:
-        memcpy(value, &half, 2);
-        break;
-    case 4:
-        memcpy(value, &word, 4);
-        break;
-    default:
-        memcpy(value, &bits, 8);
-    }
-}
-
-ent_number ent_integer_load(const ent_type *type, const void *value)
-{
-    uint64_t sign = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << (type->size * 8 - 1) : 0;
-    return (ent_number){.u = (ent_scalar_load(value, type->size) ^ sign) - sign};
-}
-
 double ent_lane_load(const ent_type *type, const void *value, uint32_t lane)
 {
     if (type->scalar == ENT_KIND_F32)

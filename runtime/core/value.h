@@ -55,10 +55,52 @@ static inline uint32_t ent_type_lane_size(const ent_type *type)
 }
 
 /* The bits of a scalar of 1, 2, 4 or 8 bytes, zero-extended. */
-uint64_t ent_scalar_load(const void *value, uint32_t size);
-void ent_scalar_store(void *value, uint64_t bits, uint32_t size);
+static inline uint64_t ent_scalar_load(const void *value, uint32_t size)
+{
+    uint16_t half;
+    uint32_t word;
+    uint64_t wide;
+    switch (size) {
+    case 1:
+        return *(const uint8_t *)value;
+    case 2:
+        memcpy(&half, value, 2);
+        return half;
+    case 4:
+        memcpy(&word, value, 4);
+        return word;
+    default:
+        memcpy(&wide, value, 8);
+        return wide;
+    }
+}
+
+static inline void ent_scalar_store(void *value, uint64_t bits, uint32_t size)
+{
+    uint16_t half = (uint16_t)bits;
+    uint32_t word = (uint32_t)bits;
+    switch (size) {
+    case 1:
+        *(uint8_t *)value = (uint8_t)bits;
+        break;
+    case 2:
+        memcpy(value, &half, 2);
+        break;
+    case 4:
+        memcpy(value, &word, 4);
+        break;
+    default:
+        memcpy(value, &bits, 8);
+    }
+}
+
 /* An integer or enum, sign-extended if it is signed. */
-ent_number ent_integer_load(const ent_type *type, const void *value);
+static inline ent_number ent_integer_load(const ent_type *type, const void *value)
+{
+    uint64_t sign = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << (type->size * 8 - 1) : 0;
+    return (ent_number){.u = (ent_scalar_load(value, type->size) ^ sign) - sign};
+}
+
 double ent_lane_load(const ent_type *type, const void *value, uint32_t lane);
 /* `number` must fit the lane. */
 void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number);

@@ -134,7 +134,7 @@ static inline const ent_type *ent_type_unwrapped(const ent_type *type)
 bool ent_proxy_equal(const ent_proxy *a, const ent_proxy *b);
 /* ent_proxy_find, with a fault in place of NULL. */
 ent_entity *ent_proxy_entity(ent_run *run, const ent_proxy *proxy);
-/* Where a value is now. ent_proxy_place leaves an optional as it is. */
+/* A cursor to where a value is now. ent_proxy_place leaves an optional as it is. */
 bool ent_proxy_place(ent_run *run, const ent_proxy *proxy, ent_cursor *at);
 bool ent_proxy_locate(ent_run *run, const ent_proxy *proxy, ent_cursor *at);
 /* One step from `at`, where the proxy's parent is. ENT_ERR_NOT_FOUND if it leads nowhere. */
@@ -155,13 +155,8 @@ typedef union ent_key_room {
 
 const void *ent_proxy_key(const ent_proxy *entry, ent_key_room *room);
 
-/* ---- Reading (reads.c) ---- */
+/* ---- Reading (reads.c; the rest is in reads.h) ---- */
 
-/* A value in memory as a datum, which points into it. A none is NIL. */
-ent_datum ent_script_load(const ent_script *script, const ent_type *type, const void *value);
-/* What `proxy[key]` gives; a PROXY points to `child`. Make its object before anything else. */
-bool ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum *key, ent_proxy *child,
-                    ent_datum *result);
 bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length);
 /* The language's `each`, which also takes a HELD. */
 bool ent_script_each(ent_run *run, const ent_datum *container, ent_datum_form shape,
@@ -175,7 +170,7 @@ void *ent_script_give(ent_run *run, const ent_datum *datum);
 bool ent_script_append(ent_run *run, void *sequence, const ent_datum *item);
 /* A value as plain objects of the language. */
 void *ent_script_copy(ent_run *run, const ent_proxy *proxy);
-/* A sequence of the keys that ent_script_get takes now. */
+/* A sequence of the names that ent_script_get takes now. Indexes and keys are for an ent_loop. */
 void *ent_script_keys(ent_run *run, const ent_proxy *proxy);
 
 /* ---- Writing (scalars.c, builds.c, edits.c) ---- */

@@ -1,6 +1,6 @@
 /* A script's handlers, hooks and timers. Each is one registration with the world, so they take
  * their turns among those of C in the usual order. */
-#include "binding.h"
+#include "reads.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Plain objects of the language, made from values and from a proxy's keys. */
-#include "binding.h"
+#include "reads.h"
 
 typedef struct filling {
     void *container;
@@ -60,48 +60,25 @@ bool ent_script_append(ent_run *run, void *sequence, const ent_datum *item)
     return false;
 }
 
-/* Gives a value of the script's own memory, where no finalizer can change it, and frees it. */
-static void *give_snapshot(ent_run *run, const ent_proxy *proxy, ent_temporary *snapshot,
-                           ent_status built)
-{
-    ent_datum held = {.form = ENT_FORM_HELD, .held = {snapshot->type, snapshot->value}};
-    void *object =
-        ent_script_check(run, proxy, built) ? run->script->language->protect(run, &held) : NULL;
-    ent_temporary_fini(snapshot, &run->script->heap);
-    return object;
-}
-
+/* It gives a snapshot in the script's own memory, where no finalizer can change it. */
 void *ent_script_copy(ent_run *run, const ent_proxy *proxy)
 {
     ent_heap *heap = &run->script->heap;
-    ent_cursor at;
+    ent_held held = ent_proxy_held(proxy);
+    if (!held.memory)
+        return ent_script_done(run, ent_proxy_gone(run, proxy));
     ent_temporary snapshot;
-    if (!ent_proxy_locate(run, proxy, &at))
-        return NULL;
-    ent_status status = ent_temporary_init(&snapshot, heap, at.type);
+    ent_status status = ent_temporary_init(&snapshot, heap, held.type);
     if (!status)
-        status = ent_value_clone(heap, at.type, snapshot.value, at.value);
-    return give_snapshot(run, proxy, &snapshot, status);
+        status = ent_value_clone(heap, held.type, snapshot.value, held.memory);
+    ent_datum copy = {.form = ENT_FORM_HELD, .held = {held.type, snapshot.value}};
+    void *object =
+        ent_script_check(run, proxy, status) ? run->script->language->protect(run, &copy) : NULL;
+    ent_temporary_fini(&snapshot, heap);
+    return object;
 }
 
 /* ---- Keys ---- */
-
-static void *keys_of_map(ent_run *run, const ent_proxy *proxy, ent_cursor map)
-{
-    ent_heap *heap = &run->script->heap;
-    ent_type list = *map.type;
-    list.kind = ENT_KIND_LIST;
-    list.item = ent_map_key_type(map.type);
-    ent_children entries = ent_children_of(map.type, map.value);
-    ent_temporary snapshot;
-    ent_status status = ent_temporary_init(&snapshot, heap, &list);
-    if (!status)
-        status = ent_value_shape(heap, &list, snapshot.value, entries.count);
-    for (uint32_t i = 0; i < entries.count && !status; i++)
-        status = ent_value_clone(heap, list.item, ent_slot_item(&list, (void *)snapshot.value, i),
-                                 ent_child(&entries, i));
-    return give_snapshot(run, proxy, &snapshot, status);
-}
 
 static bool append_name(ent_run *run, void *keys, const char *name)
 {
@@ -112,23 +89,17 @@ static bool append_name(ent_run *run, void *keys, const char *name)
 static void *keys_of_value(ent_run *run, const ent_proxy *proxy)
 {
     const ent_type *type = proxy->type;
-    ent_cursor at;
-    if (!ent_proxy_locate(run, proxy, &at))
-        return NULL;
-    if (type->kind == ENT_KIND_MAP)
-        return keys_of_map(run, proxy, at);
-    bool is_vector = type->kind == ENT_KIND_VECTOR;
-    ent_children children =
-        is_vector ? (ent_children){.count = type->count} : ent_children_of(type, at.value);
-    void *keys = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
-    if (keys && type->kind == ENT_KIND_VARIANT)
-        return append_name(run, keys, type->members[children.arm].name) ? keys : NULL;
-    for (uint32_t i = 0; keys && i < children.count; i++) {
-        ent_datum key = ent_datum_of_unsigned((uint64_t)i + run->script->language->first_index);
-        if (children.members)
-            key = ent_datum_of_text(children.members[i].name);
-        keys = ent_script_append(run, keys, &key) ? keys : NULL;
+    ent_held held = ent_proxy_held(proxy);
+    if (!held.memory)
+        return ent_script_done(run, ent_proxy_gone(run, proxy));
+    uint32_t first = 0, end = type->member_count;
+    if (type->kind == ENT_KIND_VARIANT) {
+        first = ent_children_of(type, held.memory).arm;
+        end = first + 1;
     }
+    void *keys = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
+    for (uint32_t i = first; keys && i < end; i++)
+        keys = append_name(run, keys, type->members[i].name) ? keys : NULL;
     return keys;
 }
 

@@ -54,6 +54,12 @@ typedef enum ent_datum_form {
     ENT_FORM_OTHER
 } ent_datum_form;
 
+/* A value where it lies. */
+typedef struct ent_held {
+    const ent_type *type;
+    const void *memory;
+} ent_held;
+
 /* A value on its way between a script and a world. It owns nothing. */
 typedef struct ent_datum {
     ent_datum_form form;
@@ -70,10 +76,7 @@ typedef struct ent_datum {
             ent_id id;
             const ent_entity_type *type;
         } ref;
-        struct {
-            const ent_type *type;
-            const void *memory;
-        } held;
+        ent_held held;
     };
     /* Of one that a script gave: */
     const char *type_name;

@@ -23,6 +23,7 @@ script_sources = files(
   'edits.c',
   'faults.c',
   'functions.c',
+  'loops.c',
   'names.c',
   'places.c',
   'reads.c',
@@ -43,7 +44,8 @@ if cpython_dep.found()
     'summary': 'entities for CPython scripts',
     'sources': [
       script_sources,
-      files('python/classes.c', 'python/module.c', 'python/proxies.c', 'python/values.c'),
+      files('python/classes.c', 'python/loops.c', 'python/module.c'),
+      files('python/proxies.c', 'python/values.c'),
       custom_target(
         input: 'python/prelude.py',
         output: 'prelude_file.h',

@@ -1,5 +1,5 @@
 /* Proxies: from one to the next by a script's key, and from each to where its value is now. */
-#include "binding.h"
+#include "quick.h"
 
 static const ent_type lane_type = {.kind = ENT_KIND_F32, .scalar = ENT_KIND_F32, .size = 4};
 static const ent_type index_type = {.kind = ENT_KIND_I64, .scalar = ENT_KIND_I64, .size = 8};
@@ -21,6 +21,59 @@ ent_entity *ent_proxy_entity(ent_run *run, const ent_proxy *proxy)
     if (!entity && ent_script_is_open(run, proxy->script))
         ent_script_fail(run, proxy, ENT_FAULT_GONE, "the entity is destroyed, or is elsewhere");
     return entity;
+}
+
+bool ent_proxy_gone(ent_run *run, const ent_proxy *proxy)
+{
+    return ent_proxy_entity(run, proxy) &&
+           ent_script_fail(run, proxy, ENT_FAULT_GONE, "it is no longer there");
+}
+
+static ent_key key_of(const ent_type *map, const ent_script_step *step)
+{
+    const ent_type *type = ent_map_key_type(map);
+    if (type->kind == ENT_KIND_STR)
+        return (ent_key){.text = ent_bytes_of((const uint8_t *)step->key, (uint32_t)step->index)};
+    return (ent_key){.rank = ent_key_rank(type, step->index)};
+}
+
+static ent_held entry_value(ent_held map, const ent_script_step *step)
+{
+    const ent_slot *entries = map.memory;
+    ent_key key = key_of(map.type, step);
+    uint32_t index = step->likely - 1;
+    if (!ent_map_has_at(map.type, entries, key, index) &&
+        !ent_map_search(map.type, entries, key, &index))
+        return (ent_held){0};
+    const ent_member *value = ent_map_value(map.type);
+    return (ent_held){value->type, ent_slot_item(map.type, entries, index) + value->offset};
+}
+
+ent_held ent_held_step_other(ent_held holder, const ent_script_step *step)
+{
+    uint64_t index = step->index;
+    if (holder.type->kind == ENT_KIND_MAP)
+        return entry_value(holder, step);
+    if (holder.type->kind == ENT_KIND_VECTOR) {
+        if (index >= holder.type->count)
+            return (ent_held){0};
+        return (ent_held){&lane_type, (const float *)holder.memory + index};
+    }
+    ent_children children = ent_children_of(holder.type, holder.memory);
+    if (holder.type->kind == ENT_KIND_VARIANT)
+        index = index != children.arm;
+    if (index >= children.count)
+        return (ent_held){0};
+    return (ent_held){children.item, ent_child(&children, (uint32_t)index)};
+}
+
+ent_held ent_proxy_held_inside(const ent_proxy *proxy)
+{
+    ent_held holder = ent_proxy_held(proxy->parent);
+    if (!holder.memory)
+        return holder;
+    return ent_held_unwrapped(
+        ent_held_step(holder, &(ent_script_step){.index = proxy->index, .key = proxy->key}));
 }
 
 const void *ent_proxy_key(const ent_proxy *entry, ent_key_room *room)
@@ -75,7 +128,7 @@ static ent_cursor walk(const ent_proxy *proxy, ent_entity *entity)
 
 static bool is_there(ent_run *run, const ent_proxy *proxy, ent_cursor at)
 {
-    return !at.status || ent_script_fail(run, proxy, ENT_FAULT_GONE, "it is no longer there");
+    return !at.status || ent_proxy_gone(run, proxy);
 }
 
 bool ent_proxy_place(ent_run *run, const ent_proxy *proxy, ent_cursor *at)
@@ -97,19 +150,14 @@ bool ent_proxy_locate(ent_run *run, const ent_proxy *proxy, ent_cursor *at)
 ent_proxy ent_proxy_child(const ent_proxy *proxy, uint64_t index)
 {
     const ent_type *holder = ent_type_unwrapped(proxy->type);
-    ent_proxy child = *proxy;
-    child.role = ENT_PROXY_VALUE;
-    child.parent = proxy;
-    child.key = NULL;
-    child.index = index;
-    child.born = proxy->script->writes;
+    const ent_type *type = holder->item;
     if (holder->kind == ENT_KIND_STRUCT || holder->kind == ENT_KIND_VARIANT)
-        child.type = holder->members[index].type;
+        type = holder->members[index].type;
     else if (holder->kind == ENT_KIND_MAP)
-        child.type = ent_map_value(holder)->type;
-    else
-        child.type = holder->kind == ENT_KIND_VECTOR ? &lane_type : holder->item;
-    return child;
+        type = ent_map_value(holder)->type;
+    else if (holder->kind == ENT_KIND_VECTOR)
+        type = &lane_type;
+    return ent_proxy_inside(proxy, &(ent_script_step){.index = index}, type);
 }
 
 static bool unknown(ent_run *run, const ent_proxy *proxy, const char *what, const ent_datum *key)
@@ -177,9 +225,8 @@ static bool step_by_name(ent_run *run, const ent_proxy *proxy, const ent_type *t
     uint32_t index = ENT_NO_NAME;
     if (key->form == ENT_FORM_TEXT && type->kind != ENT_KIND_VECTOR)
         index = ent_script_look_up(proxy->script, ENT_SCOPE_TYPE, type, NULL, key);
-    else if (key->form == ENT_FORM_TEXT && key->text.size == 1 && type->count <= 4)
-        for (uint32_t lane = 0; lane < type->count; lane++)
-            index = key->text.chars[0] == "xyzw"[lane] ? lane : index;
+    else if (key->form == ENT_FORM_TEXT)
+        index = ent_lane_named(type, key->text.chars, key->text.size);
     if (index == ENT_NO_NAME)
         return unknown(run, proxy, type->kind == ENT_KIND_VARIANT ? "arm" : "field", key);
     *child = ent_proxy_child(proxy, index);

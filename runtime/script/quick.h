@@ -1,9 +1,9 @@
-/* The short ways to a component, and to a number in an entity or a component. Each does the usual
- * case with no call, and otherwise does nothing, and leaves the case to the general way. */
+/* The short ways to a component, to a property, and from a script's key to a step. Each does the
+ * usual case with no call, and otherwise does nothing, and leaves the case to the general way. */
 #ifndef ENT_SCRIPT_QUICK_H
 #define ENT_SCRIPT_QUICK_H
 
-#include "binding.h"
+#include "reads.h"
 
 /* An interpreter keeps one copy of each name in its code, so answers are cached by the text's
  * address, and checked against the text itself. */
@@ -54,16 +54,23 @@ ENT_INLINE const ent_property *ent_quick_property(const ent_proxy *proxy, uint32
     return &proxy->entity_type->layout->properties[index];
 }
 
-/* Reads a bool, a number, an enum or a ref. */
+/* Reads a property. For a HELD, the script gets ent_quick_proxy. */
 ENT_INLINE bool ent_quick_get(const ent_proxy *proxy, uint32_t index, ent_datum *result)
 {
     const ent_property *property = ent_quick_property(proxy, index);
-    if (!property || property->type->kind >= ENT_KIND_VECTOR)
+    if (!property)
         return false;
     const ent_entity *entity = ent_proxy_find(proxy);
     if (entity)
-        *result = ent_script_load(proxy->script, property->type, ent_get(entity, property));
+        ent_script_load_into(proxy->script, property->type, ent_get(entity, property), result);
     return entity != NULL;
+}
+
+ENT_INLINE ent_proxy ent_quick_proxy(const ent_proxy *proxy, uint32_t index, const ent_type *type)
+{
+    ent_proxy property = ent_proxy_inside(proxy, &(ent_script_step){.index = index}, type);
+    property.parent = NULL;
+    return property;
 }
 
 /* An integer type's least and greatest values. */
@@ -81,6 +88,45 @@ ENT_INLINE bool ent_integer_fits(const ent_type *type, uint64_t bits, bool is_ne
     ent_integer_limits(type, &least, &most);
     return is_negative == (ent_kind_is_signed(type->kind) && (int64_t)bits < 0) &&
            bits - least <= most - least;
+}
+
+/* The lane of a vector that has that name, or ENT_NO_NAME. */
+ENT_INLINE uint32_t ent_lane_named(const ent_type *vector, const char *chars, size_t size)
+{
+    for (uint32_t lane = 0; size == 1 && vector->count <= 4 && lane < vector->count; lane++) {
+        if (chars[0] == "xyzw"[lane])
+            return lane;
+    }
+    return ENT_NO_NAME;
+}
+
+/* The step into a value that a field's, an arm's or a lane's name is. */
+ENT_INLINE bool ent_quick_name_step(const ent_proxy *proxy, const char *chars, size_t size,
+                                    ent_script_step *step)
+{
+    if (proxy->role != ENT_PROXY_VALUE || !proxy->script->def.world)
+        return false;
+    uint32_t index = ENT_NO_NAME;
+    if (proxy->type->kind >= ENT_KIND_STRUCT)
+        index = ent_script_recall(proxy->script, proxy->type, chars, size);
+    else if (proxy->type->kind == ENT_KIND_VECTOR)
+        index = ent_lane_named(proxy->type, chars, size);
+    *step = (ent_script_step){.index = index};
+    return index != ENT_NO_NAME;
+}
+
+/* The same for an index or an integer key. */
+ENT_INLINE bool ent_quick_integer_step(const ent_proxy *proxy, int64_t key, ent_script_step *step)
+{
+    if (key < 0 || !proxy->script->def.world || !ent_proxy_has_items(proxy))
+        return false;
+    *step = (ent_script_step){.index = (uint64_t)key};
+    if (proxy->type->kind != ENT_KIND_MAP) {
+        step->index -= proxy->script->language->first_index;
+        return true;
+    }
+    const ent_type *type = ent_map_key_type(proxy->type);
+    return ent_kind_is_integer(type->kind) && ent_integer_fits(type, step->index, false);
 }
 
 /* Compares, stores and marks a scalar of `size` bytes, which are the low ones of `bits`. */

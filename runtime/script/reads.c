@@ -1,5 +1,5 @@
 /* Reading: a value in memory as a datum, and what lies under a proxy's key. */
-#include "binding.h"
+#include "reads.h"
 
 static ent_datum load_ref(const ent_script *script, const ent_type *type, ent_id id)
 {
@@ -13,13 +13,6 @@ static ent_datum load_ref(const ent_script *script, const ent_type *type, ent_id
     return datum;
 }
 
-static ent_datum load_string(const ent_type *type, const void *value)
-{
-    ent_bytes view = ent_string_view(type, value);
-    return (ent_datum){.form = type->kind == ENT_KIND_STR ? ENT_FORM_TEXT : ENT_FORM_BYTES,
-                       .text = {view.size ? (const char *)view.data : "", view.size}};
-}
-
 /* A ref that is none, in an optional that is not, is zero: the two must not read alike. */
 static ent_datum load_optional(const ent_script *script, const ent_type *type, const void *value)
 {
@@ -30,79 +23,56 @@ static ent_datum load_optional(const ent_script *script, const ent_type *type, c
     return datum.form == ENT_FORM_NIL ? ent_datum_of_unsigned(0) : datum;
 }
 
-ent_datum ent_script_load(const ent_script *script, const ent_type *type, const void *value)
+ent_datum ent_script_load_other(const ent_script *script, const ent_type *type, const void *value)
 {
-    if (ent_kind_is_integer(type->kind)) {
-        ent_number number = ent_integer_load(type, value);
-        return (ent_datum){.form = ENT_FORM_INTEGER,
-                           .is_negative = ent_kind_is_signed(type->kind) && number.i < 0,
-                           .bits = number.u};
-    }
-    switch (type->kind) {
-    case ENT_KIND_BOOL:
-        return (ent_datum){.form = ENT_FORM_BOOL, .bits = *(const uint8_t *)value};
-    case ENT_KIND_F32:
-    case ENT_KIND_F64:
-        return (ent_datum){.form = ENT_FORM_FLOAT, .real = ent_lane_load(type, value, 0)};
-    case ENT_KIND_ENUM:
+    if (type->kind == ENT_KIND_ENUM)
         return ent_datum_of_text(ent_enum_member(type, ent_integer_load(type, value))->name);
-    case ENT_KIND_REF:
+    if (type->kind == ENT_KIND_REF)
         return load_ref(script, type, ent_scalar_load(value, 8));
-    case ENT_KIND_STR:
-    case ENT_KIND_BYTES:
-        return load_string(type, value);
-    case ENT_KIND_OPTIONAL:
-        return load_optional(script, type, value);
-    default:
-        return (ent_datum){.form = ENT_FORM_HELD, .held = {type, value}};
-    }
+    return load_optional(script, type, value);
 }
 
 /* ---- Through a proxy ---- */
 
-static bool get_arm(const ent_proxy *child, ent_cursor variant, ent_datum *result)
+static ent_finding read_property(ent_run *run, const ent_proxy *proxy, ent_datum *result)
 {
-    bool is_held = ent_children_of(variant.type, variant.value).arm == child->index;
-    *result = (ent_datum){.form = is_held ? ENT_FORM_BOOL : ENT_FORM_NIL, .bits = 1};
-    return true;
+    ent_held held = ent_proxy_property(proxy);
+    if (!held.memory) {
+        ent_proxy_gone(run, proxy);
+        return ENT_FOUND_FAULT;
+    }
+    ent_script_load_into(proxy->script, held.type, held.memory, result);
+    return ENT_FOUND_VALUE;
 }
 
-bool ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum *key, ent_proxy *child,
-                    ent_datum *result)
+ent_finding ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum *key,
+                           ent_proxy *child, ent_datum *result)
 {
-    ent_cursor at, holder = {0};
     if (!ent_proxy_step(run, proxy, key, child))
-        return false;
-    *result = (ent_datum){.form = ENT_FORM_PROXY, .proxy = child};
-    if (child->role != ENT_PROXY_VALUE)
-        return true;
-    if (!(child->parent ? ent_proxy_locate(run, proxy, &holder) : ent_proxy_place(run, child, &at)))
-        return false;
-    if (child->parent && (at = ent_proxy_follow(child, holder)).status)
-        return proxy->type->kind == ENT_KIND_VARIANT ? get_arm(child, holder, result)
-                                                     : ent_proxy_missing(run, child);
-    ent_datum value = ent_script_load(proxy->script, at.type, at.value);
-    if (value.form == ENT_FORM_HELD) {
-        child->type = value.held.type;
-        return true;
+        return ENT_FOUND_FAULT;
+    if (child->role == ENT_PROXY_VALUE) {
+        ent_script_step step = {.index = child->index, .key = child->key};
+        ent_finding found = child->parent ? ent_proxy_read(run, proxy, &step, result)
+                                          : read_property(run, child, result);
+        if (found != ENT_FOUND_VALUE || result->form != ENT_FORM_HELD)
+            return found;
+        child->type = result->held.type;
     }
-    if (value.form == ENT_FORM_NIL && child->parent && proxy->type->kind != ENT_KIND_STRUCT)
-        value.form = ENT_FORM_NONE;
-    *result = value;
-    return true;
+    *result = (ent_datum){.form = ENT_FORM_PROXY, .proxy = child};
+    return ENT_FOUND_VALUE;
 }
 
 bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length)
 {
-    ent_cursor at;
     if (!ent_script_is_open(run, proxy->script))
         return false;
-    if (proxy->role != ENT_PROXY_VALUE || proxy->type->kind >= ENT_KIND_STRUCT)
+    if (!ent_proxy_has_items(proxy))
         return ent_script_fail(run, proxy, ENT_FAULT_TYPE, "it has no length");
-    if (!ent_proxy_locate(run, proxy, &at))
-        return false;
-    *length = at.type->kind == ENT_KIND_VECTOR ? at.type->count
-                                               : ent_children_of(at.type, at.value).count;
+    ent_held held = ent_proxy_held(proxy);
+    if (!held.memory)
+        return ent_proxy_gone(run, proxy);
+    bool is_fixed = held.type->kind == ENT_KIND_VECTOR || held.type->kind == ENT_KIND_ARRAY;
+    *length = is_fixed ? held.type->count : ((const ent_slot *)held.memory)->count;
     return true;
 }
 

@@ -275,6 +275,65 @@ function cases.a_kept_proxy_never_dangles()
   same(package.loaded.menagerie, nil)
 end
 
+local function trace(proxy, action)
+  local seen = {}
+  for key, value in pairs(proxy) do
+    seen[#seen + 1] = key .. "=" .. show(game.copy(value))
+    if action then action(key) end
+  end
+  return table.concat(seen, " ")
+end
+
+function cases.a_loop_keeps_to_the_keys_that_it_began_with()
+  local sample = game.create("Sample", FULL)
+  sample.numbers, sample.counts = {-1, 2, 3}, {[1] = -1, [5] = 2, ["18446744073709551615"] = 3}
+  sample.names, sample.slots = {[""] = {}, abcd = {1}, b = {2}}, {game.none, game.none, game.none}
+  local numbers, names, counts = sample.numbers, sample.names, sample.counts
+  same(trace(sample.trio), "1=1 2=-2 3=3")
+  same(trace(sample.turn), "1=0.0 2=0.0 3=0.0 4=1.0")
+  same(trace(sample.slots), "1=none 2=none 3=none")
+  same(trace(numbers, function() game.append(numbers, 9) end), "1=-1 2=2 3=3")
+  same(trace(numbers, function() game.remove(numbers, 1) end), "1=-1 2=3 3=9")
+  same(trace(counts, function() counts[0], counts[3], counts[5] = 7, 7, 8 end),
+       "1=-1 5=8 18446744073709551615=3")
+  same(trace(names, function() names[""], names.abcd = nil, nil end), "={} b={2}")
+  assert(numbers[0] == nil and numbers[-1] == nil and numbers[2^32 + 1] == nil and counts[2] == nil)
+  assert(numbers[1 << 32 | 1] == nil and sample.trio[4] == nil and numbers[1.0] == 9)
+  fails("out of range", get, counts, -1)
+
+  local kept = {}
+  for _, list in pairs(names) do kept[#kept + 1] = list end
+  collectgarbage()
+  names.a = {7}
+  holds(kept[1], "{2}")
+  local loop = pairs(counts)
+  fails("numbers: the entity is destroyed", trace, numbers, function() game.destroy(sample) end)
+  host("end_world")
+  fails("the world is closed", loop)
+end
+
+function cases.a_finalizer_may_fill_a_map_as_its_loop_begins()
+  local sample, runs = game.create("Sample"), 0
+  local counts = sample.counts
+  local function arm()
+    setmetatable({}, {__gc = function()
+      runs = runs + 1
+      counts[runs] = 1
+      if runs < 50 then arm() end
+    end})
+  end
+  collectgarbage("incremental", 1, 400, 4)
+  arm()
+  while runs < 50 do
+    local before, seen = runs, 0
+    for key in pairs(counts) do
+      seen = seen + 1
+      same(key, seen)
+    end
+    assert(seen >= before)
+  end
+end
+
 function cases.a_finalizer_cannot_pull_a_value_away()
   local sample, runs = game.create("Sample"), 0
   local function arm()

@@ -152,6 +152,48 @@ def test_lists_and_maps_act_as_pythons_do():
     assert game.arm(sample.light) == "maybe" and sample.light.lamp is None
 
 
+def test_a_loop_survives_changes():
+    sample = game.create("Sample", FULL, numbers=[-1, 2, 3], names={"": [], "é": [1], "b": [2]})
+    for line in ("for n in it: seen.append(n); len(it) < 6 and it.append(n)",
+                 "for n in it: seen.append(n); del it[0]",
+                 "seen += reversed(it), 3 in it, 3.0 in it, 'x' in it; seen[0] = list(seen[0])",
+                 "loop = iter(it); seen += loop; it.append(1); seen += loop"):
+        theirs = {"it": game.copy(sample.numbers), "seen": []}
+        ours = {"it": sample.numbers, "seen": []}
+        exec(line, ours)
+        exec(line, theirs)
+        assert ours["seen"] == theirs["seen"] and ours["it"] == theirs["it"], line
+    for name in "trio", "turn", "slots", "crowd", "words", "items":
+        assert list(sample[name]) == list(game.copy(sample[name]))
+    for name in "names", "moods", "counts":
+        ours, theirs = sample[name], game.copy(sample[name])
+        assert list(ours.items()) == list(theirs.items()) and list(ours) == list(theirs)
+        assert list(ours.values()) == list(theirs.values()) and len(ours.items()) == len(theirs)
+    counts, names = sample.counts, sample.names
+    assert 2**63 in counts and 2 not in counts and counts.get(2, 7) == 7 and counts.get(1) == -1
+    assert "calm" in sample.moods and (1, -1) in counts.items()
+    with raises(TypeError):
+        assert "one" in counts
+    with raises(IndexError):
+        assert sample.numbers[2**32]
+
+    kept = list(names.values())
+    seen = []
+    for key, numbers in names.items():
+        seen.append((key, list(numbers)))
+        names.pop("b", None)
+        names["a"] = names["é"] = [5]
+    assert seen == [("", []), ("é", [5])] and kept[2] == [5]
+    loops = iter(sample.numbers), iter(names), iter(counts.items())
+    game.destroy(sample)
+    with raises(ReferenceError, "numbers: the entity is destroyed"):
+        next(loops[0])
+    host("end_world")
+    for loop in loops:
+        with raises(ReferenceError, "closed"):
+            next(loop)
+
+
 def test_names_and_classes():
     odd = game.create(game.find_)
     for number, name in enumerate("id cell destroy None self __class__ __hidden".split()):
@@ -263,6 +305,7 @@ def play(world):
     sample.who = wolf = world.create(world.Wolf, name="Grey")
     for name in dir(sample):
         assert world.copy(sample[name]) == sample[name] and repr(sample[name])
+    assert list(sample.names.items()) and list(sample.moods.values()) and list(sample.items)
     assert list(sample.moods) and not hasattr(sample, "class_")
     world.cell(wolf).greet(wolf, "hello", sample.items[1], b"b" * 3000)
     world.start_timer(wolf, "late", 99)

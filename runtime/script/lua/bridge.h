@@ -26,12 +26,19 @@ typedef struct ent_lua_run {
     int binding; /* its index in the stack */
 } ent_lua_run;
 
-static inline ent_run *ent_lua_begin(ent_lua_run *self, lua_State *lua, int binding)
+/* For a caller that knows the binding's script. */
+static inline ent_run *ent_lua_begin_with(ent_lua_run *self, lua_State *lua, int binding,
+                                          ent_script *script)
 {
-    self->run.script = lua_touserdata(lua, binding);
+    self->run.script = script;
     self->lua = lua;
     self->binding = binding;
     return &self->run;
+}
+
+static inline ent_run *ent_lua_begin(ent_lua_run *self, lua_State *lua, int binding)
+{
+    return ent_lua_begin_with(self, lua, binding, lua_touserdata(lua, binding));
 }
 
 /* values.c */
@@ -40,6 +47,19 @@ const ent_language *ent_lua_language(void);
 ent_datum ent_lua_take(lua_State *lua, int index);
 /* Raises the run's fault. */
 int ent_lua_raise(const ent_lua_run *self);
+
+/* ent_script_give, with no call of its own for the usual numbers and text. */
+ENT_INLINE void ent_lua_give(ent_lua_run *self, const ent_datum *datum)
+{
+    if (datum->form == ENT_FORM_INTEGER && (datum->is_negative || datum->bits <= INT64_MAX))
+        lua_pushinteger(self->lua, (lua_Integer)datum->bits);
+    else if (datum->form == ENT_FORM_FLOAT)
+        lua_pushnumber(self->lua, datum->real);
+    else if (datum->form == ENT_FORM_TEXT)
+        lua_pushlstring(self->lua, datum->text.chars, datum->text.size);
+    else
+        ent_script_give(&self->run, datum);
+}
 
 /* proxies.c */
 void ent_lua_push_metatable(lua_State *lua, int binding);

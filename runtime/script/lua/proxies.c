@@ -57,6 +57,7 @@ static int user_value_of(const ent_proxy *entity, const ent_instance *part)
     return (int)(part - entity->entity_type->layout->instances) + 1;
 }
 
+/* `key` is where the key is in the stack once the child has been pushed. */
 static void push_child(const ent_lua_run *self, const ent_proxy *child, int holder, int key)
 {
     lua_State *lua = self->lua;
@@ -70,10 +71,12 @@ static void push_child(const ent_lua_run *self, const ent_proxy *child, int hold
         lua_setiuservalue(lua, holder, nth);
         return;
     }
-    push_new(self, child, child->parent ? 2 : 0);
+    push_new(self, child, (child->parent != NULL) + (child->key != NULL));
     if (child->parent) {
         lua_pushvalue(lua, holder);
         lua_setiuservalue(lua, -2, 1);
+    }
+    if (child->key) {
         lua_pushvalue(lua, key);
         lua_setiuservalue(lua, -2, 2);
     }
@@ -86,16 +89,38 @@ static bool push_value(lua_State *lua, int holder, int key_index)
     ent_run *run = ent_lua_begin(&self, lua, BINDING);
     ent_datum key = ent_lua_take(lua, key_index), value;
     ent_proxy child;
-    bool is_there = ent_script_get(run, lua_touserdata(lua, holder), &key, &child, &value);
-    if (!is_there && run->fault != ENT_FAULT_INDEX && run->fault != ENT_FAULT_KEY)
+    ent_finding found = ent_script_get(run, lua_touserdata(lua, holder), &key, &child, &value);
+    if (found == ENT_FOUND_FAULT)
         ent_lua_raise(&self);
-    else if (!is_there)
+    else if (found == ENT_FOUND_NOTHING)
         lua_pushnil(lua);
     else if (value.form == ENT_FORM_PROXY)
         push_child(&self, &child, holder, key_index);
     else
         ent_script_give(run, &value);
-    return is_there;
+    return found == ENT_FOUND_VALUE;
+}
+
+/* The same for a step from `proxy`, which is at `holder`. A text key must be on top of the stack.
+ */
+ENT_INLINE bool push_inside(ent_lua_run *self, const ent_proxy *proxy, int holder,
+                            const ent_script_step *step)
+{
+    ent_datum value;
+    ent_finding found = ent_proxy_read(&self->run, proxy, step, &value);
+    if (found == ENT_FOUND_FAULT) {
+        ent_lua_raise(self);
+    } else if (found == ENT_FOUND_NOTHING) {
+        lua_pushnil(self->lua);
+    } else if (value.form == ENT_FORM_HELD) {
+        ent_proxy child = ent_proxy_inside(proxy, step, value.held.type);
+        if (child.key)
+            child.key = lua_tostring(self->lua, -1);
+        push_child(self, &child, holder, -2);
+    } else {
+        ent_lua_give(self, &value);
+    }
+    return found == ENT_FOUND_VALUE;
 }
 
 /* ---- Metamethods ---- */
@@ -110,19 +135,53 @@ ENT_INLINE uint32_t quick_index(lua_State *lua, const ent_proxy *proxy)
     return ent_quick_index(proxy, chars, size);
 }
 
+ENT_INLINE bool quick_step(lua_State *lua, const ent_proxy *proxy, ent_script_step *step)
+{
+    size_t size;
+    if (lua_isinteger(lua, 2))
+        return ent_quick_integer_step(proxy, lua_tointeger(lua, 2), step);
+    if (lua_type(lua, 2) != LUA_TSTRING)
+        return false;
+    const char *chars = lua_tolstring(lua, 2, &size);
+    return ent_quick_name_step(proxy, chars, size, step);
+}
+
+static void get_from_value(ent_lua_run *self, const ent_proxy *proxy)
+{
+    ent_script_step step;
+    if (quick_step(self->lua, proxy, &step))
+        push_inside(self, proxy, 1, &step);
+    else
+        push_value(self->lua, 1, 2);
+}
+
+static void get_from_entity(ent_lua_run *self, const ent_proxy *proxy)
+{
+    lua_State *lua = self->lua;
+    uint32_t index = quick_index(lua, proxy);
+    const ent_instance *part = ent_quick_part(proxy, index);
+    ent_datum value;
+    if (part && lua_getiuservalue(lua, 1, user_value_of(proxy, part)) == LUA_TUSERDATA)
+        return;
+    if (!ent_quick_get(proxy, index, &value)) {
+        push_value(lua, 1, 2);
+    } else if (value.form == ENT_FORM_HELD) {
+        ent_proxy property = ent_quick_proxy(proxy, index, value.held.type);
+        push_new(self, &property, 0);
+    } else {
+        ent_lua_give(self, &value);
+    }
+}
+
 static int get(lua_State *lua)
 {
     const ent_proxy *proxy = lua_touserdata(lua, 1);
-    uint32_t index = quick_index(lua, proxy);
-    const ent_instance *part = ent_quick_part(proxy, index);
     ent_lua_run self;
-    ent_datum value;
-    if (part && lua_getiuservalue(lua, 1, user_value_of(proxy, part)) == LUA_TUSERDATA)
-        return 1;
-    if (ent_quick_get(proxy, index, &value))
-        ent_script_give(ent_lua_begin(&self, lua, BINDING), &value);
+    ent_lua_begin_with(&self, lua, BINDING, proxy->script);
+    if (proxy->role == ENT_PROXY_VALUE)
+        get_from_value(&self, proxy);
     else
-        push_value(lua, 1, 2);
+        get_from_entity(&self, proxy);
     return 1;
 }
 
@@ -140,37 +199,80 @@ static int set(lua_State *lua)
 
 static int length(lua_State *lua)
 {
+    const ent_proxy *proxy = lua_touserdata(lua, 1);
     ent_lua_run self;
     uint32_t count;
-    if (!ent_script_length(ent_lua_begin(&self, lua, BINDING), lua_touserdata(lua, 1), &count))
+    if (!ent_script_length(ent_lua_begin_with(&self, lua, BINDING, proxy->script), proxy, &count))
         return ent_lua_raise(&self);
     lua_pushinteger(lua, count);
     return 1;
 }
 
-/* Upvalues after the binding: the proxy, its keys when the loop began, and how many are done. */
-static int next_pair(lua_State *lua)
+/* Upvalues after the binding: the proxy, its names when the loop began, and how many are done. */
+static int next_name(lua_State *lua)
 {
-    for (lua_Integer done = lua_tointeger(lua, lua_upvalueindex(4));;) {
-        lua_settop(lua, 0);
-        if (lua_rawgeti(lua, lua_upvalueindex(3), ++done) == LUA_TNIL)
-            return 1;
-        lua_pushinteger(lua, done);
-        lua_replace(lua, lua_upvalueindex(4));
-        if (push_value(lua, lua_upvalueindex(2), 1))
+    lua_Integer done = lua_tointeger(lua, lua_upvalueindex(4)) + 1;
+    lua_settop(lua, 0);
+    if (lua_rawgeti(lua, lua_upvalueindex(3), done) == LUA_TNIL)
+        return 1;
+    lua_pushinteger(lua, done);
+    lua_replace(lua, lua_upvalueindex(4));
+    push_value(lua, lua_upvalueindex(2), 1);
+    return 2;
+}
+
+/* Upvalues after the binding: the proxy, and an ent_loop. */
+static int next_item(lua_State *lua)
+{
+    const ent_proxy *proxy = lua_touserdata(lua, lua_upvalueindex(2));
+    ent_loop *loop = lua_touserdata(lua, lua_upvalueindex(3));
+    ent_lua_run self;
+    ent_run *run = ent_lua_begin_with(&self, lua, BINDING, proxy->script);
+    for (; loop->done < loop->count; ent_loop_miss(loop)) {
+        ent_script_step step;
+        ent_datum key;
+        if (!ent_loop_next(run, proxy, loop, &step, &key))
+            return ent_lua_raise(&self);
+        ent_lua_give(&self, &key);
+        if (push_inside(&self, proxy, lua_upvalueindex(2), &step))
             return 2;
+        lua_pop(lua, 2);
     }
+    lua_pushnil(lua);
+    return 1;
+}
+
+/* Making room for the loop can run a finalizer, which can add to a map. */
+static bool push_loop(ent_lua_run *self, const ent_proxy *proxy)
+{
+    size_t needed = ent_loop_start(&self->run, proxy, NULL, 0);
+    while (needed) {
+        size_t room = needed;
+        needed = ent_loop_start(&self->run, proxy, lua_newuserdatauv(self->lua, room, 0), room);
+        if (needed && needed <= room)
+            return true;
+        lua_pop(self->lua, 1);
+    }
+    return false;
 }
 
 static int pairs(lua_State *lua)
 {
+    const ent_proxy *proxy = lua_touserdata(lua, 1);
     ent_lua_run self;
+    ent_run *run = ent_lua_begin(&self, lua, BINDING);
     lua_pushvalue(lua, BINDING);
     lua_pushvalue(lua, 1);
-    if (!ent_script_keys(ent_lua_begin(&self, lua, BINDING), lua_touserdata(lua, 1)))
+    if (proxy->script->def.world && ent_proxy_has_items(proxy)) {
+        if (!push_loop(&self, proxy))
+            return ent_lua_raise(&self);
+        lua_pushcclosure(lua, next_item, 3);
+        return 1;
+    }
+    if (!ent_script_keys(run, proxy))
         return ent_lua_raise(&self);
     lua_pushinteger(lua, 0);
-    lua_pushcclosure(lua, next_pair, 4);
+    lua_pushcclosure(lua, next_name, 4);
     return 1;
 }
 

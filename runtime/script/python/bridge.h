@@ -21,6 +21,7 @@ typedef enum ent_python_held {
     ENT_PYTHON_FUNCTIONS, /* a list of the callbacks */
     ENT_PYTHON_CLASSES,   /* a list of those for declared names */
     ENT_PYTHON_PRELUDE,   /* its globals */
+    ENT_PYTHON_LOOP,
     ENT_PYTHON_PROXY,
     ENT_PYTHON_ENTITY,
     ENT_PYTHON_ARRAY,
@@ -45,6 +46,11 @@ typedef struct ent_python_proxy {
 static inline ent_python_binding *ent_python_binding_of(const ent_script *script)
 {
     return (ent_python_binding *)script;
+}
+
+static inline const ent_proxy *ent_python_proxy_of(PyObject *object)
+{
+    return &((ent_python_proxy *)object)->proxy;
 }
 
 /* values.c */
@@ -79,13 +85,39 @@ static inline bool ent_python_take(ent_run *run, PyObject *object, ent_datum *da
     return ent_python_take_any(run, object, datum);
 }
 
+/* ent_script_give, with no call of its own for the usual numbers. */
+ENT_INLINE PyObject *ent_python_give(ent_run *run, const ent_datum *datum)
+{
+    run->fault = ENT_FAULT_RAISED;
+    if (datum->form == ENT_FORM_INTEGER && (datum->is_negative || datum->bits <= INT64_MAX))
+        return PyLong_FromLongLong((int64_t)datum->bits);
+    if (datum->form == ENT_FORM_FLOAT)
+        return PyFloat_FromDouble(datum->real);
+    return ent_script_give(run, datum);
+}
+
 /* proxies.c */
 /* A new class of proxies: the first with `base` NULL, and then those below it. */
 PyObject *ent_python_new_class(const char *name, PyObject *base);
 /* The proxy that an object is, of any binding; or NULL. */
 const ent_proxy *ent_python_to_proxy(PyObject *object);
-/* `holder` and `key` are kept if the proxy has a parent. */
+/* `holder` and any `key` are kept if the proxy has a parent. */
 PyObject *ent_python_wrap(ent_run *run, const ent_proxy *proxy, PyObject *holder, PyObject *key);
+
+/* The object for what ent_proxy_read found by a step with no text key. */
+ENT_INLINE PyObject *ent_python_give_inside(ent_run *run, PyObject *holder,
+                                            const ent_script_step *step, const ent_datum *value)
+{
+    if (value->form != ENT_FORM_HELD)
+        return ent_python_give(run, value);
+    ent_proxy child = ent_proxy_inside(ent_python_proxy_of(holder), step, value->held.type);
+    return ent_python_wrap(run, &child, holder, NULL);
+}
+
+/* loops.c */
+PyObject *ent_python_new_loop_class(void);
+/* Puts methods among the prelude's globals, for its classes to take. */
+bool ent_python_add_loop_methods(const ent_python_binding *binding);
 
 /* classes.c */
 /* Makes a class for each name that the schema declares, for the prelude to put in the module. */

@@ -157,8 +157,9 @@ static bool fill(storage *memory, const char *name)
         (held[ENT_PYTHON_CLASSES] = PyList_New(0)) && (held[ENT_PYTHON_PRELUDE] = PyDict_New()) &&
         (held[ENT_PYTHON_PROXY] = ent_python_new_class("entdef.Proxy", NULL)) &&
         (held[ENT_PYTHON_ENTITY] = ent_python_new_class("entdef.Entity", held[ENT_PYTHON_PROXY])) &&
-        add_functions(memory, module) && run_prelude(binding, module) &&
-        ent_python_add_classes(binding, module))
+        (held[ENT_PYTHON_LOOP] = ent_python_new_loop_class()) &&
+        ent_python_add_loop_methods(binding) && add_functions(memory, module) &&
+        run_prelude(binding, module) && ent_python_add_classes(binding, module))
         result = call_prelude(held[ENT_PYTHON_PRELUDE], "install", NULL);
     bool is_filled = result != NULL;
     Py_XDECREF(result);

@@ -5,7 +5,8 @@ import atexit
 import keyword
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, MutableMapping, MutableSequence, Sequence
+from collections.abc import (Callable, ItemsView, Iterable, Iterator, MutableMapping,
+                             MutableSequence, Sequence, ValuesView)
 from typing import Any
 
 # The library supplies these. `world` is the module, which has the functions written in C.
@@ -13,6 +14,10 @@ world: Any = globals()["world"]
 Proxy: Any = globals()["Proxy"]
 Entity: Any = globals()["Entity"]
 close: Callable[[], None] = globals()["close"]
+iterate_keys: Callable[[Any], Iterator[Any]] = globals()["iterate_keys"]
+iterate_values: Callable[[Any], Iterator[Any]] = globals()["iterate_values"]
+iterate_items: Callable[[Any], Iterator[Any]] = globals()["iterate_items"]
+has_key: Callable[[Any, object], bool] = globals()["has_key"]
 
 ESCAPES = frozenset(word + "_" for word in keyword.kwlist)
 DECLARED: dict[str, type] = {}  # which the library fills
@@ -24,12 +29,13 @@ copy, assign, create_with = world.copy, world.assign, world.create
 class Array(Proxy, Sequence[Any]):  # type: ignore[misc]
     __slots__ = ()
     __dir__ = object.__dir__
+    __iter__ = iterate_values
 
-    def __iter__(self) -> Iterator[Any]:
-        index = 0
-        while index < len(self):
-            yield self[index]
-            index += 1
+    def __reversed__(self) -> Iterator[Any]:
+        return map(self.__getitem__, reversed(range(len(self))))
+
+    def __contains__(self, value: object) -> bool:
+        return value in iterate_values(self)
 
     def _slice(self, span: slice) -> list[Any]:
         return list(map(self.__getitem__, range(*span.indices(len(self)))))
@@ -72,12 +78,36 @@ class List(Array, MutableSequence[Any]):
         return value
 
 
+class MapValues(ValuesView[Any]):
+    __slots__ = ()
+    _mapping: Any
+
+    def __iter__(self) -> Iterator[Any]:
+        return iterate_values(self._mapping)
+
+
+class MapItems(ItemsView[Any, Any]):
+    __slots__ = ()
+    _mapping: Any
+
+    def __iter__(self) -> Iterator[Any]:
+        return iterate_items(self._mapping)
+
+
 class Map(Proxy, MutableMapping[Any, Any]):  # type: ignore[misc]
     __slots__ = ()
     __dir__ = object.__dir__
+    __iter__ = iterate_keys
+    __contains__ = has_key
 
-    def __iter__(self) -> Iterator[Any]:
-        return filter(self.__contains__, Proxy.__dir__(self))
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] if has_key(self, key) else default
+
+    def values(self) -> ValuesView[Any]:
+        return MapValues(self)
+
+    def items(self) -> ItemsView[Any, Any]:
+        return MapItems(self)
 
     def clear(self) -> None:
         assign(self, {})

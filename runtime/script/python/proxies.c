@@ -1,15 +1,10 @@
 /* Proxies as Python objects. The slots go by what the proxy is, never by its class. */
 #include "bridge.h"
 
-static const ent_proxy *proxy_of(PyObject *self)
-{
-    return &((ent_python_proxy *)self)->proxy;
-}
-
 /* A run's message is large, and is left unset. */
 static ent_run *begin(ent_run *run, PyObject *self)
 {
-    run->script = proxy_of(self)->script;
+    run->script = ent_python_proxy_of(self)->script;
     return run;
 }
 
@@ -34,7 +29,7 @@ PyObject *ent_python_wrap(ent_run *run, const ent_proxy *proxy, PyObject *holder
     run->fault = ENT_FAULT_RAISED;
     if (self && proxy->parent) {
         self->parent = Py_NewRef(holder);
-        self->key = Py_NewRef(key);
+        self->key = Py_XNewRef(key);
     }
     return (PyObject *)self;
 }
@@ -84,11 +79,14 @@ static PyObject *get(ent_run *run, PyObject *self, PyObject *key_object, bool is
     ent_proxy child;
     if (!ent_python_take(run, key_object, &key))
         return NULL;
-    while (!ent_script_get(run, proxy_of(self), &key, &child, &value)) {
-        if (!is_attribute || !retries_bare(run, key_object, &key))
-            return NULL;
-        is_attribute = false;
-    }
+    const ent_proxy *proxy = ent_python_proxy_of(self);
+    ent_finding found = ent_script_get(run, proxy, &key, &child, &value);
+    if (found == ENT_FOUND_FAULT && is_attribute && retries_bare(run, key_object, &key))
+        found = ent_script_get(run, proxy, &key, &child, &value);
+    if (found == ENT_FOUND_NOTHING)
+        ent_proxy_missing(run, &child);
+    if (found != ENT_FOUND_VALUE)
+        return NULL;
     return value.form == ENT_FORM_PROXY ? ent_python_wrap(run, &child, self, key_object)
                                         : ent_script_give(run, &value);
 }
@@ -100,12 +98,12 @@ static bool set(ent_run *run, PyObject *self, PyObject *key_object, PyObject *va
     if (!ent_python_take(run, key_object, &key))
         return false;
     if (!value_object)
-        return ent_script_remove(run, proxy_of(self), &key);
+        return ent_script_remove(run, ent_python_proxy_of(self), &key);
     if (!ent_python_take(run, value_object, &value))
         return false;
-    return ent_script_set(run, proxy_of(self), &key, &value) ||
+    return ent_script_set(run, ent_python_proxy_of(self), &key, &value) ||
            (is_attribute && retries_bare(run, key_object, &key) &&
-            ent_script_set(run, proxy_of(self), &key, &value));
+            ent_script_set(run, ent_python_proxy_of(self), &key, &value));
 }
 
 /* Whether its keys are attributes too. Those of an array, a list or a map are not. */
@@ -120,7 +118,7 @@ static bool has_fields(const ent_proxy *proxy)
 static PyObject *get_any_attribute(PyObject *self, PyObject *name)
 {
     ent_run run;
-    if (!has_fields(proxy_of(self)))
+    if (!has_fields(ent_python_proxy_of(self)))
         return PyObject_GenericGetAttr(self, name);
     PyObject *value = get(begin(&run, self), self, name, true);
     if (value || run.fault == ENT_FAULT_RAISED)
@@ -136,21 +134,41 @@ ENT_INLINE uint32_t quick_index(PyObject *self, PyObject *name)
 {
     if (!ent_python_is_ascii(name))
         return ENT_NO_NAME;
-    return ent_quick_index(proxy_of(self), PyUnicode_DATA(name),
+    return ent_quick_index(ent_python_proxy_of(self), PyUnicode_DATA(name),
                            (size_t)PyUnicode_GET_LENGTH(name));
+}
+
+static PyObject *get_from_value(PyObject *self, PyObject *name)
+{
+    const ent_proxy *proxy = ent_python_proxy_of(self);
+    ent_script_step step;
+    ent_datum value;
+    ent_run run;
+    if (!ent_python_is_ascii(name) ||
+        !ent_quick_name_step(proxy, PyUnicode_DATA(name), (size_t)PyUnicode_GET_LENGTH(name),
+                             &step) ||
+        ent_proxy_read(begin(&run, self), proxy, &step, &value) != ENT_FOUND_VALUE)
+        return get_any_attribute(self, name);
+    return ent_python_give_inside(&run, self, &step, &value);
 }
 
 static PyObject *get_attribute(PyObject *self, PyObject *name)
 {
+    const ent_proxy *proxy = ent_python_proxy_of(self);
+    if (proxy->role == ENT_PROXY_VALUE)
+        return get_from_value(self, name);
     uint32_t index = quick_index(self, name);
-    const ent_instance *part = ent_quick_part(proxy_of(self), index);
+    const ent_instance *part = ent_quick_part(proxy, index);
     ent_datum value;
     ent_run run;
     if (part)
-        return new_part(proxy_of(self), part);
-    if (ent_quick_get(proxy_of(self), index, &value))
-        return ent_script_give(begin(&run, self), &value);
-    return get_any_attribute(self, name);
+        return new_part(proxy, part);
+    if (!ent_quick_get(proxy, index, &value))
+        return get_any_attribute(self, name);
+    if (value.form != ENT_FORM_HELD)
+        return ent_python_give(begin(&run, self), &value);
+    ent_proxy property = ent_quick_proxy(proxy, index, value.held.type);
+    return ent_python_wrap(begin(&run, self), &property, NULL, NULL);
 }
 
 static int status_of(const ent_run *run, bool is_done)
@@ -166,17 +184,32 @@ static int set_attribute(PyObject *self, PyObject *name, PyObject *value)
     if (value && PyLong_CheckExact(value)) {
         int overflow;
         long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
-        if (!overflow && ent_quick_set_integer(proxy_of(self), quick_index(self, name), number))
+        if (!overflow &&
+            ent_quick_set_integer(ent_python_proxy_of(self), quick_index(self, name), number))
             return 0;
     }
-    if (!has_fields(proxy_of(self)))
+    if (!has_fields(ent_python_proxy_of(self)))
         return PyObject_GenericSetAttr(self, name, value);
     return status_of(&run, set(begin(&run, self), self, name, value, true));
+}
+
+/* An overflow gives -1, which has no quick step. */
+ENT_INLINE bool quick_step(PyObject *self, PyObject *key, ent_script_step *step)
+{
+    int overflow;
+    return PyLong_CheckExact(key) &&
+           ent_quick_integer_step(ent_python_proxy_of(self),
+                                  PyLong_AsLongLongAndOverflow(key, &overflow), step);
 }
 
 static PyObject *get_item(PyObject *self, PyObject *key)
 {
     ent_run run;
+    ent_script_step step;
+    ent_datum item;
+    if (quick_step(self, key, &step) && ent_proxy_read(begin(&run, self), ent_python_proxy_of(self),
+                                                       &step, &item) == ENT_FOUND_VALUE)
+        return ent_python_give_inside(&run, self, &step, &item);
     if (PySlice_Check(key))
         return PyObject_CallMethod(self, "_slice", "(O)", key);
     PyObject *value = get(begin(&run, self), self, key, false);
@@ -199,7 +232,7 @@ static Py_ssize_t length(PyObject *self)
 {
     ent_run run;
     uint32_t count = 0;
-    bool is_known = ent_script_length(begin(&run, self), proxy_of(self), &count);
+    bool is_known = ent_script_length(begin(&run, self), ent_python_proxy_of(self), &count);
     return status_of(&run, is_known) ? -1 : (Py_ssize_t)count;
 }
 
@@ -207,7 +240,7 @@ static PyObject *keys(PyObject *self, PyObject *unused)
 {
     (void)unused;
     ent_run run;
-    PyObject *names = ent_script_keys(begin(&run, self), proxy_of(self));
+    PyObject *names = ent_script_keys(begin(&run, self), ent_python_proxy_of(self));
     return names ? names : ent_python_raise(&run);
 }
 
@@ -221,12 +254,12 @@ static PyObject *call(PyObject *self, PyObject *positional, PyObject *named)
     if (!arguments)
         return PyErr_NoMemory();
     begin(&run, self);
-    bool is_done =
-        !named || !PyDict_GET_SIZE(named) ||
-        ent_script_fail(&run, proxy_of(self), ENT_FAULT_TYPE, "arguments go by position");
+    bool is_done = !named || !PyDict_GET_SIZE(named) ||
+                   ent_script_fail(&run, ent_python_proxy_of(self), ENT_FAULT_TYPE,
+                                   "arguments go by position");
     for (Py_ssize_t i = 0; i < count && is_done; i++)
         is_done = ent_python_take(&run, PyTuple_GET_ITEM(positional, i), &arguments[i]);
-    is_done = is_done && ent_script_call(&run, proxy_of(self), arguments, (size_t)count);
+    is_done = is_done && ent_script_call(&run, ent_python_proxy_of(self), arguments, (size_t)count);
     PyMem_Free(arguments);
     return is_done ? Py_NewRef(Py_None) : ent_python_raise(&run);
 }
@@ -234,7 +267,7 @@ static PyObject *call(PyObject *self, PyObject *positional, PyObject *named)
 /* An entity or a component is true while it lives, and a list or a map while it holds something. */
 static int is_true(PyObject *self)
 {
-    const ent_proxy *proxy = proxy_of(self);
+    const ent_proxy *proxy = ent_python_proxy_of(self);
     if (proxy->role <= ENT_PROXY_PART)
         return ent_proxy_find(proxy) != NULL;
     Py_ssize_t count = has_fields(proxy) ? 1 : length(self);
@@ -254,7 +287,7 @@ static PyObject *plain(PyObject *object)
 
 static PyObject *compare(PyObject *self, PyObject *other, int operation)
 {
-    const ent_proxy *a = proxy_of(self), *b = ent_python_to_proxy(other);
+    const ent_proxy *a = ent_python_proxy_of(self), *b = ent_python_to_proxy(other);
     if ((operation != Py_EQ && operation != Py_NE) || (a->role != ENT_PROXY_VALUE && !b))
         Py_RETURN_NOTIMPLEMENTED;
     if (a->role != ENT_PROXY_VALUE)
@@ -268,16 +301,16 @@ static PyObject *compare(PyObject *self, PyObject *other, int operation)
 
 static Py_hash_t hash(PyObject *self)
 {
-    if (proxy_of(self)->role == ENT_PROXY_VALUE)
+    if (ent_python_proxy_of(self)->role == ENT_PROXY_VALUE)
         return PyObject_HashNotImplemented(self);
-    return (Py_hash_t)(proxy_of(self)->id & PY_SSIZE_T_MAX);
+    return (Py_hash_t)(ent_python_proxy_of(self)->id & PY_SSIZE_T_MAX);
 }
 
 static PyObject *represent(PyObject *self)
 {
     char place[256];
-    ent_script_describe(proxy_of(self), place, sizeof place);
-    PyObject *value = proxy_of(self)->role == ENT_PROXY_VALUE ? plain(self) : NULL;
+    ent_script_describe(ent_python_proxy_of(self), place, sizeof place);
+    PyObject *value = ent_python_proxy_of(self)->role == ENT_PROXY_VALUE ? plain(self) : NULL;
     if (!value && PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_ReferenceError))
         return NULL;
     PyErr_Clear();
@@ -289,7 +322,7 @@ static PyObject *represent(PyObject *self)
 
 const ent_proxy *ent_python_to_proxy(PyObject *object)
 {
-    return Py_TYPE(object)->tp_getattro == get_attribute ? proxy_of(object) : NULL;
+    return Py_TYPE(object)->tp_getattro == get_attribute ? ent_python_proxy_of(object) : NULL;
 }
 
 PyObject *ent_python_new_class(const char *name, PyObject *base)
