@@ -500,7 +500,7 @@ static inline ent_status skirmish_health_set_hp(skirmish_health self, int32_t va
         return ENT_ERR_RANGE;
     if (cell->hp != value) {
         cell->hp = value;
-        ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_HEALTH_BIT_HP);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SKIRMISH_HEALTH_BIT_HP);
     }
     return ENT_OK;
 }
@@ -519,7 +519,7 @@ static inline ent_status skirmish_health_set_max_hp(skirmish_health self, int32_
         return ENT_ERR_RANGE;
     if (cell->max_hp != value) {
         cell->max_hp = value;
-        ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_HEALTH_BIT_MAX_HP);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SKIRMISH_HEALTH_BIT_MAX_HP);
     }
     return ENT_OK;
 }
@@ -589,7 +589,7 @@ static inline ent_status skirmish_gear_set_power(skirmish_gear self, uint16_t va
         return ENT_ERR_READ_ONLY;
     if (cell->power != value) {
         cell->power = value;
-        ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_POWER);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_POWER);
     }
     return ENT_OK;
 }
@@ -606,7 +606,7 @@ static inline ent_status skirmish_gear_set_look(skirmish_gear self, uint8_t valu
         return ENT_ERR_READ_ONLY;
     if (cell->look != value) {
         cell->look = value;
-        ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_LOOK);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SKIRMISH_GEAR_BIT_LOOK);
     }
     return ENT_OK;
 }
@@ -721,7 +721,7 @@ static inline ent_status skirmish_inventory_set_coins(skirmish_inventory self, u
         return ENT_ERR_READ_ONLY;
     if (base->coins != value) {
         base->coins = value;
-        ent_mark(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_COINS);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_COINS);
     }
     return ENT_OK;
 }
@@ -1034,7 +1034,7 @@ static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, 
         return ENT_ERR_RANGE;
     if (cell->health.hp != value) {
         cell->health.hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_FIGHTER_BIT_HEALTH_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_FIGHTER_BIT_HEALTH_HP);
     }
     return ENT_OK;
 }
@@ -1053,7 +1053,7 @@ static inline ent_status skirmish_fighter_set_health_max_hp(skirmish_fighter *se
         return ENT_ERR_RANGE;
     if (cell->health.max_hp != value) {
         cell->health.max_hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_FIGHTER_BIT_HEALTH_MAX_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_FIGHTER_BIT_HEALTH_MAX_HP);
     }
     return ENT_OK;
 }
@@ -1082,7 +1082,7 @@ static inline ent_status skirmish_fighter_set_team(skirmish_fighter *self, skirm
         return ENT_ERR_RANGE;
     if (cell->team != value) {
         cell->team = value;
-        ent_mark((ent_entity *)self, SKIRMISH_FIGHTER_BIT_TEAM);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_FIGHTER_BIT_TEAM);
     }
     return ENT_OK;
 }
@@ -1364,7 +1364,7 @@ static inline ent_status skirmish_player_set_health_hp(skirmish_player *self, in
         return ENT_ERR_RANGE;
     if (cell->fighter.health.hp != value) {
         cell->fighter.health.hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_HEALTH_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_HEALTH_HP);
     }
     return ENT_OK;
 }
@@ -1383,7 +1383,7 @@ static inline ent_status skirmish_player_set_health_max_hp(skirmish_player *self
         return ENT_ERR_RANGE;
     if (cell->fighter.health.max_hp != value) {
         cell->fighter.health.max_hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_HEALTH_MAX_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_HEALTH_MAX_HP);
     }
     return ENT_OK;
 }
@@ -1412,7 +1412,7 @@ static inline ent_status skirmish_player_set_team(skirmish_player *self, skirmis
         return ENT_ERR_RANGE;
     if (cell->fighter.team != value) {
         cell->fighter.team = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_TEAM);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_TEAM);
     }
     return ENT_OK;
 }
@@ -1491,7 +1491,7 @@ static inline ent_status skirmish_player_set_inventory_coins(skirmish_player *se
         return ENT_ERR_READ_ONLY;
     if (base->inventory.coins != value) {
         base->inventory.coins = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_COINS);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_COINS);
     }
     return ENT_OK;
 }
@@ -1508,7 +1508,7 @@ static inline ent_status skirmish_player_set_main_hand_power(skirmish_player *se
         return ENT_ERR_READ_ONLY;
     if (cell->main_hand.power != value) {
         cell->main_hand.power = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_POWER);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_POWER);
     }
     return ENT_OK;
 }
@@ -1525,7 +1525,7 @@ static inline ent_status skirmish_player_set_main_hand_look(skirmish_player *sel
         return ENT_ERR_READ_ONLY;
     if (cell->main_hand.look != value) {
         cell->main_hand.look = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_LOOK);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_MAIN_HAND_LOOK);
     }
     return ENT_OK;
 }
@@ -1542,7 +1542,7 @@ static inline ent_status skirmish_player_set_off_hand_power(skirmish_player *sel
         return ENT_ERR_READ_ONLY;
     if (cell->off_hand.power != value) {
         cell->off_hand.power = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_POWER);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_POWER);
     }
     return ENT_OK;
 }
@@ -1559,7 +1559,7 @@ static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self
         return ENT_ERR_READ_ONLY;
     if (cell->off_hand.look != value) {
         cell->off_hand.look = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK);
     }
     return ENT_OK;
 }
@@ -1622,7 +1622,7 @@ static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint
         return ENT_ERR_RANGE;
     if (cell->stamina != value) {
         cell->stamina = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PLAYER_BIT_STAMINA);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PLAYER_BIT_STAMINA);
     }
     return ENT_OK;
 }
@@ -2006,7 +2006,7 @@ static inline ent_status skirmish_monster_set_health_hp(skirmish_monster *self, 
         return ENT_ERR_RANGE;
     if (cell->fighter.health.hp != value) {
         cell->fighter.health.hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_MONSTER_BIT_HEALTH_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_MONSTER_BIT_HEALTH_HP);
     }
     return ENT_OK;
 }
@@ -2025,7 +2025,7 @@ static inline ent_status skirmish_monster_set_health_max_hp(skirmish_monster *se
         return ENT_ERR_RANGE;
     if (cell->fighter.health.max_hp != value) {
         cell->fighter.health.max_hp = value;
-        ent_mark((ent_entity *)self, SKIRMISH_MONSTER_BIT_HEALTH_MAX_HP);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_MONSTER_BIT_HEALTH_MAX_HP);
     }
     return ENT_OK;
 }
@@ -2054,7 +2054,7 @@ static inline ent_status skirmish_monster_set_team(skirmish_monster *self, skirm
         return ENT_ERR_RANGE;
     if (cell->fighter.team != value) {
         cell->fighter.team = value;
-        ent_mark((ent_entity *)self, SKIRMISH_MONSTER_BIT_TEAM);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_MONSTER_BIT_TEAM);
     }
     return ENT_OK;
 }
@@ -2156,7 +2156,7 @@ static inline ent_status skirmish_monster_set_bite(skirmish_monster *self, uint1
         return ENT_ERR_READ_ONLY;
     if (cell->bite != value) {
         cell->bite = value;
-        ent_mark((ent_entity *)self, SKIRMISH_MONSTER_BIT_BITE);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_MONSTER_BIT_BITE);
     }
     return ENT_OK;
 }
@@ -2486,7 +2486,7 @@ static inline ent_status skirmish_pickup_set_ticks_left(skirmish_pickup *self, u
         return ENT_ERR_READ_ONLY;
     if (cell->ticks_left != value) {
         cell->ticks_left = value;
-        ent_mark((ent_entity *)self, SKIRMISH_PICKUP_BIT_TICKS_LEFT);
+        ent_mark_dirty((ent_entity *)self, SKIRMISH_PICKUP_BIT_TICKS_LEFT);
     }
     return ENT_OK;
 }

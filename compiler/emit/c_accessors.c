@@ -264,7 +264,7 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
     else
         c_put(out, "    if ($body->$path != value) {\n"
                    "        $body->$path = value;\n"
-                   "        ent_mark($entity, $bits$OWNER_BIT_$STEM);\n"
+                   "        ent_mark_dirty($entity, $bits$OWNER_BIT_$STEM);\n"
                    "    }\n"
                    "    return ENT_OK;\n"
                    "}\n");

@@ -302,6 +302,7 @@ static void destroy(ent_cluster_hooks *hooks)
     ent_table_fini(&cluster->resident_by_id, heap);
     ent_table_fini(&cluster->gate_by_view, heap);
     ent_scribe_fini(&cluster->out);
+    ent_patches_fini(&cluster->patches);
     ent_queue_fini(&cluster->log, heap);
     ent_heap_fini(heap);
     ent_object_free(heap->allocator, cluster, sizeof *cluster);
@@ -325,6 +326,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     if (!cluster)
         return NULL;
     ent_heap_init(&cluster->heap, &world->def.allocator);
+    cluster->patches.heap = &world->values;
     cluster->hooks = (ent_cluster_hooks){ent_route, ent_broadcast, play, forget, destroy};
     cluster->listener = (ent_listener){.on_tick = hear_tick, .context = cluster};
     cluster->def = def;

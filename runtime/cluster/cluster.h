@@ -12,7 +12,7 @@
 #include "core/world.h"
 #include "link.h"
 #include "message.h"
-#include "sync/history.h"
+#include "value/patch.h"
 
 /* What this process has of a cell. */
 typedef enum ent_role {
@@ -58,11 +58,6 @@ typedef struct ent_placement {
     ent_held held; /* until it is known where to send them */
 } ent_placement;
 
-typedef struct ent_tracked {
-    uint32_t bit;
-    ent_history history;
-} ent_tracked;
-
 typedef struct ent_resident {
     ent_id id;
     ent_entity *entity; /* it may have been destroyed, until the end of that tick */
@@ -86,9 +81,8 @@ typedef struct ent_resident {
     ent_placement cell;          /* at home */
 
     uint32_t sent_space;
-    uint64_t flush_count;
-    uint64_t flushed_call_count;    /* the world's, at the last flush */
-    ENT_ARRAY(ent_tracked) tracked; /* composite properties that have been sent as changes */
+    uint64_t flushed_call_count; /* the world's, at the last flush */
+    bool has_history;            /* so containers go as patches from the last flush */
 
     uint32_t call_number;        /* of its last call to all who see it */
     uint32_t ticked_call_number; /* that, as `call_tick` began */
@@ -116,7 +110,8 @@ struct ent_cluster {
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
     ent_table link_by_process;
     uint32_t next_link;
-    ent_scribe out; /* the message that is being written */
+    ent_scribe out;      /* the message that is being written */
+    ent_patches patches; /* of the one that is being read */
 
     ENT_ARRAY(ent_resident *) residents;
     ent_table resident_by_id;
@@ -220,13 +215,17 @@ typedef enum ent_subset {
     ENT_SUBSET_CELL, /* all of it */
     ENT_SUBSET_GHOSTS,
     ENT_SUBSET_FOR_BASE, /* the cell's that are saved */
-    ENT_SUBSET_FOR_CELL  /* the base's that the owner sees */
+    ENT_SUBSET_FOR_CELL, /* the base's that the owner sees */
+    /* For reading ENT_SUBSET_FOR_BASE where a ghost of the cell has just had the same patches. */
+    ENT_SUBSET_FOR_GHOSTED_BASE
 } ent_subset;
 
 /* Sends what has been written in this tick to those who keep copies. Whole values may be sent only
  * just after it, since the next changes are told from these. */
 void ent_flush(ent_cluster *cluster, ent_resident *resident);
-void ent_forget_flushes(ent_cluster *cluster, ent_resident *resident);
+/* For just after a flush: containers go as patches from now on, or until they are forgotten. */
+void ent_remember_flushes(ent_resident *resident);
+void ent_forget_flushes(ent_resident *resident);
 void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset);
 /* Stores all or none, whoever may write them, and marks those that differ. */
 bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset);

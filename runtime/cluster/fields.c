@@ -19,6 +19,8 @@ static bool is_in(const ent_property *property, ent_subset subset)
                                  ENT_PROPERTY_PERSISTENT},
         [ENT_SUBSET_FOR_CELL] = {ENT_PROPERTY_BASE | ENT_PROPERTY_OWNER,
                                  ENT_PROPERTY_BASE | ENT_PROPERTY_OWNER},
+        [ENT_SUBSET_FOR_GHOSTED_BASE] = {ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT,
+                                         ENT_PROPERTY_PERSISTENT},
     };
     return (property->flags & rules[subset].tested) == rules[subset].wanted;
 }
@@ -26,7 +28,7 @@ static bool is_in(const ent_property *property, ent_subset subset)
 /* ---- Writing ---- */
 
 static void put_field(ent_scribe *out, const ent_entity *entity, uint32_t bit, uint32_t *next_bit,
-                      const ent_history *history, uint64_t since)
+                      bool is_change)
 {
     const ent_property *property = &entity->type->layout->properties[bit];
     const void *value = ent_get(entity, property);
@@ -35,10 +37,12 @@ static void put_field(ent_scribe *out, const ent_entity *entity, uint32_t bit, u
         if (at.status)
             return;
         ent_write_varint(&at, bit - *next_bit + 1);
-        if (ent_type_is_composite(property->type))
-            ent_write_patch(&at, history, property->type, value, (ent_baseline){since, false});
-        else
+        if (!ent_type_is_patched(property->type))
             ent_write_value(&at, property->type, value, false);
+        else if (is_change)
+            ent_write_unflushed_patch(&at, entity, bit);
+        else
+            ent_write_patch(&at, entity, bit, 0, false);
         ent_scribe_keep(out, &at);
         if (!at.status)
             break;
@@ -51,55 +55,36 @@ void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset
     const ent_layout *layout = entity->type->layout;
     for (uint32_t bit = 0, next_bit = 0; bit < layout->property_count; bit++) {
         if (is_in(&layout->properties[bit], subset))
-            put_field(out, entity, bit, &next_bit, NULL, 0);
+            put_field(out, entity, bit, &next_bit, false);
     }
     ent_put_number(out, 0);
 }
 
 /* ---- Changes ---- */
 
-static ent_history *history_of(const ent_resident *resident, uint32_t bit)
+void ent_remember_flushes(ent_resident *resident)
 {
-    for (uint32_t i = 0; i < resident->tracked.count; i++) {
-        if (resident->tracked.items[i].bit == bit)
-            return &resident->tracked.items[i].history;
-    }
-    return NULL;
+    if (!resident->has_history)
+        ent_history_start(resident->entity);
+    resident->has_history = true;
+    ent_history_flush(resident->entity);
 }
 
-void ent_forget_flushes(ent_cluster *cluster, ent_resident *resident)
+void ent_forget_flushes(ent_resident *resident)
 {
-    const ent_property *properties = resident->entity->type->layout->properties;
-    for (uint32_t i = 0; i < resident->tracked.count; i++) {
-        ent_tracked *tracked = &resident->tracked.items[i];
-        ent_history_fini(&tracked->history, &cluster->heap, properties[tracked->bit].type);
-    }
-    ENT_RELEASE(&cluster->heap, &resident->tracked);
+    if (resident->has_history)
+        ent_history_stop(resident->entity);
+    resident->has_history = false;
 }
 
-/* Whether a dirty property differs from what was last sent. A container goes whole the first time,
- * and is then compared with a copy, whether or not anyone wants it just now. */
-static bool has_changed(ent_cluster *cluster, ent_resident *resident, uint32_t bit, bool is_wanted)
+/* Whether a dirty property may differ from what was last sent. */
+static bool has_changed(const ent_resident *resident, uint32_t bit)
 {
-    const ent_property *property = &resident->entity->type->layout->properties[bit];
-    const void *value = ent_get(resident->entity, property);
-    if (!ent_type_is_composite(property->type))
-        return true;
-    ent_history *history = history_of(resident, bit);
-    if (history)
-        return ent_history_update(history, &cluster->heap, property->type, value,
-                                  resident->flush_count + 1);
-    if (is_wanted && ENT_RESERVE_MORE(&cluster->heap, &resident->tracked, 1)) {
-        ent_tracked *tracked = &resident->tracked.items[resident->tracked.count++];
-        tracked->bit = bit;
-        ent_history_init(&tracked->history, &cluster->heap, property->type, value);
-    }
-    return true;
+    return !resident->has_history || ent_history_is_unflushed(resident->entity, bit);
 }
 
 /* Fills `changed`, and returns a bit for each of the `wanted` subsets that has something in it. */
-static uint32_t find_changes(ent_cluster *cluster, ent_resident *resident, uint32_t wanted,
-                             uint64_t *changed)
+static uint32_t find_changes(const ent_resident *resident, uint32_t wanted, uint64_t *changed)
 {
     const ent_layout *layout = resident->entity->type->layout;
     uint32_t found = 0;
@@ -109,7 +94,7 @@ static uint32_t find_changes(ent_cluster *cluster, ent_resident *resident, uint3
             uint32_t bit = word * 64 + ent_lowest_bit(rest), subsets = 0;
             for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_CELL; subset++)
                 subsets |= (uint32_t)is_in(&layout->properties[bit], subset) << subset & wanted;
-            if (has_changed(cluster, resident, bit, subsets != 0) && subsets) {
+            if (subsets && has_changed(resident, bit)) {
                 ent_mask_add(changed, bit);
                 found |= subsets;
             }
@@ -127,8 +112,7 @@ static void put_changes(ent_scribe *out, const ent_resident *resident, const uin
         ent_put_number(out, ent_entity_space(resident->entity));
     for (ent_bits it = ent_bits_of(changed, layout->mask_words); ent_bits_next(&it);) {
         if (is_in(&layout->properties[it.bit], subset))
-            put_field(out, resident->entity, it.bit, &next_bit, history_of(resident, it.bit),
-                      resident->flush_count);
+            put_field(out, resident->entity, it.bit, &next_bit, resident->has_history);
     }
     ent_put_number(out, 0);
 }
@@ -145,11 +129,12 @@ void ent_flush(ent_cluster *cluster, ent_resident *resident)
 {
     uint32_t wanted = wanted_subsets(cluster, resident);
     resident->flushed_call_count = cluster->world->call_count;
-    if (!resident->entity->is_changed || !(wanted || resident->tracked.count))
+    if (!wanted)
+        ent_forget_flushes(resident);
+    if (!resident->entity->is_changed || !wanted)
         return;
     uint64_t changed[ENT_MAX_MASK_WORDS];
-    resident->flush_count++;
-    uint32_t found = find_changes(cluster, resident, wanted, changed);
+    uint32_t found = find_changes(resident, wanted, changed);
     if (ent_has_cell(resident) && resident->sent_space != ent_entity_space(resident->entity))
         found = wanted;
     resident->sent_space = ent_entity_space(resident->entity);
@@ -168,6 +153,7 @@ void ent_flush(ent_cluster *cluster, ent_resident *resident)
                     resident, changed, ENT_SUBSET_FOR_CELL);
         ent_send(cluster, resident->cell.process);
     }
+    ent_remember_flushes(resident);
 }
 
 /* ---- Reading ---- */
@@ -180,11 +166,22 @@ static bool stage_field(ent_reader *in, ent_entity *entity, const ent_property *
     ent_decoder decoder = ent_decoder_of(in, stage->heap, false);
     if (in->status || !(value = ent_stage_value(stage, in, property->type, current)))
         return false;
-    if (ent_type_is_composite(property->type))
-        ent_read_patch(&decoder, property->type, value, current);
-    else
-        ent_read_value(&decoder, property->type, value);
+    ent_read_value(&decoder, property->type, value);
     return !in->status && !ent_value_equal(property->type, current, value);
+}
+
+static ent_patches *patches_of(const ent_entity *entity)
+{
+    return &((ent_cluster *)entity->world->cluster)->patches;
+}
+
+/* An insert or a removal must not be done twice. */
+static void stage_patch(ent_reader *in, ent_entity *entity, uint32_t bit, ent_subset subset)
+{
+    bool is_repeat = subset == ENT_SUBSET_FOR_GHOSTED_BASE &&
+                     is_in(&entity->type->layout->properties[bit], ENT_SUBSET_GHOSTS);
+    if (!is_repeat || !ent_skip_patch(in))
+        ent_read_patch(patches_of(entity), in, entity, bit, false);
 }
 
 bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
@@ -195,17 +192,23 @@ bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
     for (uint32_t end = 0, step; (step = ent_read_at_most(in, layout->property_count - end));) {
         end += step;
         const ent_property *property = &layout->properties[end - 1];
-        if (ent_require(in, is_in(property, subset), ENT_ERR_MALFORMED) &&
-            stage_field(in, entity, property))
+        if (!ent_require(in, is_in(property, subset), ENT_ERR_MALFORMED))
+            break;
+        if (ent_type_is_patched(property->type))
+            stage_patch(in, entity, end - 1, subset);
+        else if (stage_field(in, entity, property))
             ent_mask_add(changed, end - 1);
     }
     if (in->status) {
         ent_stage_discard(&entity->world->stage);
+        ent_patches_clear(patches_of(entity));
         return false;
     }
     ent_stage_commit(&entity->world->stage);
+    ent_patches_commit(patches_of(entity));
+    ent_patches_clear(patches_of(entity));
     for (ent_bits it = ent_bits_of(changed, layout->mask_words); ent_bits_next(&it);)
-        ent_mark(entity, it.bit);
+        ent_mark_dirty(entity, it.bit);
     return true;
 }
 

@@ -33,6 +33,7 @@ void ent_put_identity(ent_cluster *cluster, const ent_resident *resident)
 static void write_ghost(ent_cluster *cluster, ent_resident *resident)
 {
     ent_flush(cluster, resident);
+    ent_remember_flushes(resident);
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_GHOST, resident->id, resident->epoch);
     resident->sent_space = ent_entity_space(resident->entity);
     ent_put_identity(cluster, resident);

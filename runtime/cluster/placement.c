@@ -40,7 +40,9 @@ void ent_on_cell_state(ent_cluster *cluster, ent_message *message)
 {
     ent_resident *resident = ent_resident_for_cell(cluster, message);
     uint32_t space = ent_read_at_most(&message->in, UINT32_MAX);
-    if (resident && ent_read_fields(&message->in, resident->entity, ENT_SUBSET_FOR_BASE) &&
+    bool has_ghost = ent_resident_for_source(cluster, message) != NULL;
+    ent_subset subset = has_ghost ? ENT_SUBSET_FOR_GHOSTED_BASE : ENT_SUBSET_FOR_BASE;
+    if (resident && ent_read_fields(&message->in, resident->entity, subset) &&
         ent_read_end(&message->in))
         resident->cell.space = space;
 }
@@ -141,7 +143,7 @@ void ent_placement_restore(ent_cluster *cluster, ent_resident *resident)
 static void activate(ent_cluster *cluster, ent_resident *resident, uint16_t target,
                      ent_ticket ticket, ent_reader unhandled)
 {
-    ent_forget_flushes(cluster, resident);
+    ent_forget_flushes(resident);
     begin_epoch(cluster, resident, target);
     ent_tie *gate = ent_gate_move(cluster, ent_entity_witness(resident->entity));
 

@@ -113,7 +113,7 @@ void ent_resident_set_role(ent_cluster *cluster, ent_resident *resident, ent_rol
 {
     ent_entity *entity = resident->entity;
     if (ent_has_cell(resident) != (role >= ENT_ROLE_REAL))
-        ent_forget_flushes(cluster, resident);
+        ent_forget_flushes(resident);
     if (resident->role == ENT_ROLE_REAL)
         cluster->world->routed_bytes = 0;
     resident->role = (uint8_t)role;
@@ -169,7 +169,7 @@ void ent_resident_free(ent_cluster *cluster, ent_resident *resident)
         ent_table_put(&cluster->resident_by_id, last->id, last->index + 1);
     }
     cluster->stats.dropped_calls += resident->held.calls.count + resident->cell.held.calls.count;
-    ent_forget_flushes(cluster, resident);
+    ent_forget_flushes(resident);
     ent_forget_held(cluster, &resident->held);
     ent_forget_held(cluster, &resident->cell.held);
     ENT_RELEASE(heap, &resident->haunts);

@@ -1,5 +1,6 @@
 /* The serializers of codec.h: a whole audience, or its dirty part. */
 #include "core/world.h"
+#include "value/history.h"
 #include "decoder.h"
 #include "encoder.h"
 
@@ -57,6 +58,8 @@ ENT_INLINE void finish_reading(ent_entity *entity, const ent_reader *in, const u
     for (uint32_t i = 1; i < words; i++)
         *ent_dirty_word(entity, i) |= bits[i];
     ent_mark_entity(entity);
+    if (ENT_UNLIKELY(entity->flags & ENT_ENTITY_HAS_HISTORY))
+        ent_history_replace_all(entity, bits, words);
     ent_stage_commit(stage);
 }
 

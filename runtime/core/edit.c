@@ -1,7 +1,9 @@
-/* Cursors and checked writes. A new value is built aside, and swapped in only when it is whole. */
+/* Cursors and checked writes. A new value is built aside, and swapped in only when it is whole.
+ * Each write notes what it touched in the property's history. */
 #include <entdef/edit.h>
 
 #include "map.h"
+#include "value/history.h"
 #include "world.h"
 
 static ent_cursor failed(ent_cursor at, ent_status status)
@@ -41,7 +43,7 @@ static ent_heap *heap_of(ent_cursor at)
 
 ent_cursor ent_edit(ent_entity *entity, uint32_t bit)
 {
-    ent_cursor at = {.entity = entity, .bit = bit};
+    ent_cursor at = {.entity = entity, .bit = bit, .path = ENT_PATH_START};
     if (!entity || bit >= entity->type->layout->property_count)
         return failed(at, ENT_ERR_NOT_FOUND);
     const ent_property *property = &entity->type->layout->properties[bit];
@@ -62,6 +64,7 @@ static ent_cursor child_of(ent_cursor at, const ent_children *children, size_t i
     if (index >= children->count)
         return failed(at, ENT_ERR_NOT_FOUND);
     uint32_t nth = (uint32_t)index;
+    at.path = ent_path_step(at.path, nth, children->count);
     return moved(at, ent_child_type(children, nth), ent_child(children, nth));
 }
 
@@ -83,7 +86,10 @@ ent_cursor ent_edit_item(ent_cursor at, size_t index)
         return failed(at, status);
     ent_children children = ent_children_of(at.type, at.value);
     ent_cursor item = child_of(at, &children, index);
-    return at.type->kind == ENT_KIND_MAP ? ent_edit_member(item, 1) : item;
+    if (item.status || at.type->kind != ENT_KIND_MAP)
+        return item;
+    const ent_member *member = ent_map_value(at.type);
+    return moved(item, member->type, ent_at(item.value, member->offset));
 }
 
 static bool search(const ent_type *type, const void *map, const void *key, uint32_t *index)
@@ -124,13 +130,22 @@ static ent_status build_argument(ent_heap *heap, const ent_type *type, void *val
     return ent_string_build(heap, type, value, ent_bytes_of(view->items, view->count));
 }
 
-/* Swaps `next` in if it was built and differs, then frees whichever value is left over. */
+/* Exchanges the cursor's value with `next`, if they differ. */
+static void swap_in(ent_cursor at, void *next)
+{
+    if (ent_value_equal(at.type, at.value, next))
+        return;
+    ent_stamper stamper;
+    ent_stamp_difference(&stamper, ent_history_open_at(&at, &stamper), at.type, at.value, next);
+    ent_swap_bytes(next, (void *)at.value, at.type->size);
+    ent_mark_dirty(at.entity, at.bit);
+}
+
+/* Swaps `next` in if it was built, then frees whichever value is left over. */
 static ent_status replace(ent_cursor at, ent_temporary *next, ent_status built)
 {
-    if (!built && !ent_value_equal(at.type, at.value, next->value)) {
-        ent_temporary_swap(next, (void *)at.value);
-        ent_mark(at.entity, at.bit);
-    }
+    if (!built)
+        swap_in(at, next->value);
     ent_temporary_fini(next, heap_of(at));
     return built;
 }
@@ -171,10 +186,8 @@ ent_status ent_set_all(const ent_write *writes, size_t count)
     next = room;
     for (size_t i = 0; i < count; next += ent_round8(writes[i++].at.type->size)) {
         ent_cursor at = writes[i].at;
-        if (!status && !ent_value_equal(at.type, at.value, next)) {
-            ent_swap_bytes(next, (void *)at.value, at.type->size);
-            ent_mark(at.entity, at.bit);
-        }
+        if (!status)
+            swap_in(at, next);
         ent_value_free(heap_of(at), at.type, next);
     }
     ent_heap_give(heap_of(writes[0].at), room, size);
@@ -225,6 +238,23 @@ ent_status ent_set_arm(ent_cursor at, uint32_t arm, const void *value)
     return set_with(at, KIND(VARIANT) | KIND(OPTIONAL), build_arm, &(arm_choice){arm, value});
 }
 
+/* For an item that has just come into a list or map, or is about to go. */
+static void note_item(ent_cursor at, uint32_t index, bool is_new)
+{
+    ent_stamper stamper;
+    ent_stamp *stamp = ent_history_open_at(&at, &stamper);
+    ent_mark_dirty(at.entity, at.bit);
+    if (!stamp)
+        return;
+    ent_children items = ent_children_of(at.type, at.value);
+    if (at.type->kind == ENT_KIND_MAP)
+        ent_stamp_replace(&stamper, ent_stamp_child(&stamper, stamp, at.type, &items, index));
+    else if (is_new)
+        ent_stamp_insert(&stamper, stamp, index, 1, items.count);
+    else
+        ent_stamp_remove(&stamper, stamp, index, 1, items.count - 1);
+}
+
 /* Moves `item`, if it was built, into a list or map. */
 static ent_status insert(ent_cursor at, uint32_t index, ent_temporary *item, ent_status built)
 {
@@ -232,7 +262,7 @@ static ent_status insert(ent_cursor at, uint32_t index, ent_temporary *item, ent
     ent_status status = built ? built : ent_slot_open(heap_of(at), at.type, slot, index, 1);
     if (!status) {
         ent_temporary_swap(item, ent_slot_item(at.type, slot, index));
-        ent_mark(at.entity, at.bit);
+        note_item(at, index, true);
     }
     ent_temporary_fini(item, heap_of(at));
     return status;
@@ -279,8 +309,8 @@ static ent_status remove_at(ent_cursor at, size_t index)
     ent_slot *slot = (ent_slot *)at.value;
     if (index >= slot->count)
         return ENT_ERR_NOT_FOUND;
+    note_item(at, (uint32_t)index, false);
     ent_slot_close(heap_of(at), at.type, slot, (uint32_t)index, 1);
-    ent_mark(at.entity, at.bit);
     return ENT_OK;
 }
 

@@ -1,6 +1,8 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
 #include "world.h"
 
+#include "value/history.h"
+
 #include <assert.h>
 
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
@@ -162,6 +164,7 @@ void ent_entity_admit(ent_entity *entity)
 
 void ent_entity_release(ent_entity *entity)
 {
+    ent_history_release(entity);
     ent_world *world = entity->world;
     unlist(entity);
     ent_storage_free(storage_of(entity), &world->values, entity);

@@ -93,53 +93,6 @@ ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, e
     return ENT_OK;
 }
 
-static ent_status grow_slot(ent_heap *heap, const ent_type *type, ent_slot *slot, size_t total)
-{
-    size_t item_size = type->item->size;
-    size_t roomy = (size_t)slot->capacity + slot->capacity / 2;
-    size_t capacity = ent_heap_block_size((total > roomy ? total : roomy) * item_size) / item_size;
-    uint8_t *items = ent_heap_take(heap, capacity * item_size);
-    if (!items)
-        return ENT_ERR_MEMORY;
-    if (slot->count)
-        memcpy(items, slot->items, slot->count * item_size);
-    if (slot->capacity)
-        ent_heap_give(heap, slot->items, slot->capacity * item_size);
-    slot->items = items;
-    slot->capacity = (uint32_t)capacity;
-    return ENT_OK;
-}
-
-ent_status ent_slot_open(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32_t index,
-                         size_t count)
-{
-    size_t item_size = type->item->size;
-    if (!count)
-        return ENT_OK;
-    if (count > ent_type_bound(type) - slot->count)
-        return ENT_ERR_FULL;
-    if (slot->count + count > slot->capacity && grow_slot(heap, type, slot, slot->count + count))
-        return ENT_ERR_MEMORY;
-    uint8_t *gap = slot->items + index * item_size;
-    memmove(gap + count * item_size, gap, (slot->count - index) * item_size);
-    memset(gap, 0, count * item_size);
-    slot->count += (uint32_t)count;
-    return ENT_OK;
-}
-
-void ent_slot_close(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32_t index,
-                    uint32_t count)
-{
-    size_t item_size = type->item->size;
-    if (!count)
-        return;
-    uint8_t *gap = slot->items + index * item_size;
-    for (uint32_t i = 0; i < count && ent_type_is_pooled(type->item); i++)
-        ent_value_free(heap, type->item, gap + i * item_size);
-    slot->count -= count;
-    memmove(gap, gap + count * item_size, (slot->count - index) * item_size);
-}
-
 ent_status ent_value_shape(ent_heap *heap, const ent_type *type, void *value, size_t count_or_arm)
 {
     if (is_sequence(type))
@@ -232,12 +185,8 @@ void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
         for (uint32_t i = 0; i < children.count && owns_more; i++)
             ent_value_free(heap, ent_child_type(&children, i), ent_child(&children, i));
     }
-    if (is_string(type) || is_sequence(type)) {
-        ent_slot *slot = value;
-        size_t item_size = type->item ? type->item->size : 1;
-        if (slot->capacity)
-            ent_heap_give(heap, slot->items, slot->capacity * item_size);
-    }
+    if (is_string(type) || is_sequence(type))
+        ent_slot_release(heap, type, value);
 }
 
 bool ent_value_equal(const ent_type *type, const void *a, const void *b)

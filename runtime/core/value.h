@@ -10,7 +10,7 @@
 #include "heap.h"
 
 /* The runtime's view of ent_text, ent_bytes and every list. `capacity` is zero where it owns
- * nothing; for text it counts the NUL. */
+ * nothing; for text it counts the NUL. For a list or map, only value/slot.c knows what it means. */
 typedef struct ENT_MAY_ALIAS ent_slot {
     ENT_POINTER(uint8_t, items);
     uint32_t count;
@@ -160,6 +160,15 @@ ent_status ent_slot_open(ent_heap *heap, const ent_type *type, ent_slot *slot, u
                          size_t count);
 void ent_slot_close(ent_heap *heap, const ent_type *type, ent_slot *slot, uint32_t index,
                     uint32_t count);
+/* ent_slot_open in three steps, of which only the first can fail, and it changes nothing. It gives
+ * `spare` a larger block if `more` items would need one. The second moves the items there, and the
+ * third opens some of that room. None of them looks at the type's bound. */
+bool ent_slot_reserve(ent_heap *heap, const ent_type *type, const ent_slot *slot, size_t more,
+                      ent_slot *spare);
+void ent_slot_adopt(ent_heap *heap, const ent_type *type, ent_slot *slot, ent_slot *spare);
+void ent_slot_widen(const ent_type *type, ent_slot *slot, uint32_t index, uint32_t count);
+/* Frees the block of text, bytes, a list or a map, and nothing that its items hold. */
+void ent_slot_release(ent_heap *heap, const ent_type *type, ent_slot *slot);
 
 /* Zeroed room for one value while it is built and checked. */
 typedef struct ent_temporary {

@@ -46,7 +46,7 @@ void ent_write_value(ent_writer *out, const ent_type *type, const void *value, b
     }
 }
 
-static bool claim(ent_decoder *decoder, uint64_t bytes)
+bool ent_decoder_claim(ent_decoder *decoder, uint64_t bytes)
 {
     if (bytes > decoder->allowance) {
         ent_read_fail(decoder->in, ENT_ERR_LIMIT);
@@ -64,18 +64,17 @@ static bool succeeded(ent_decoder *decoder, ent_status status)
     return !status;
 }
 
-bool ent_decoder_open(ent_decoder *decoder, const ent_type *type, ent_slot *slot, uint32_t index,
-                      uint32_t count)
+static bool open_items(ent_decoder *decoder, const ent_type *type, ent_slot *slot, uint32_t count)
 {
-    return claim(decoder, (uint64_t)count * type->item->size) &&
-           succeeded(decoder, ent_slot_open(decoder->heap, type, slot, index, count));
+    return ent_decoder_claim(decoder, (uint64_t)count * type->item->size) &&
+           succeeded(decoder, ent_slot_open(decoder->heap, type, slot, 0, count));
 }
 
 static void read_composite(ent_decoder *decoder, const ent_type *type, void *value)
 {
     ent_reader *in = decoder->in;
     if (type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP)
-        ent_decoder_open(decoder, type, value, 0, ent_read_count(in, ent_type_bound(type)));
+        open_items(decoder, type, value, ent_read_count(in, ent_type_bound(type)));
     else if (type->kind == ENT_KIND_OPTIONAL || type->kind == ENT_KIND_VARIANT)
         succeeded(decoder, ent_value_shape(NULL, type, value, ent_read_at_most(in, UINT16_MAX)));
 
@@ -97,7 +96,7 @@ static void read_string(ent_decoder *decoder, const ent_type *type, void *value)
 {
     uint32_t size = ent_read_count(decoder->in, ent_type_bound(type));
     const uint8_t *bytes = ent_read_bytes(decoder->in, size);
-    if (!decoder->in->status && (type->count || claim(decoder, size)))
+    if (!decoder->in->status && (type->count || ent_decoder_claim(decoder, size)))
         succeeded(decoder, ent_string_build(decoder->heap, type, value, ent_bytes_of(bytes, size)));
 }
 

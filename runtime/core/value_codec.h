@@ -23,8 +23,7 @@ static inline ent_decoder ent_decoder_of(ent_reader *in, ent_heap *heap, bool qu
  * must still be freed. */
 void ent_read_value(ent_decoder *decoder, const ent_type *type, void *value);
 
-/* Opens `count` items in a list or map, within the allowance. */
-bool ent_decoder_open(ent_decoder *decoder, const ent_type *type, ent_slot *slot, uint32_t index,
-                      uint32_t count);
+/* Takes that many bytes from the allowance, or fails the reader. */
+bool ent_decoder_claim(ent_decoder *decoder, uint64_t bytes);
 
 #endif

@@ -19,8 +19,9 @@ enum {
     ENT_ENTITY_CELL_AWAY = 1 << ENT_SIDE_CELL | 1 << ENT_SIDE_CLIENT,
     ENT_ENTITY_IN_TRANSITION = 8, /* the hooks of its creation or teleport are running */
     ENT_ENTITY_LISTED = 16,       /* it is among the `members` of its type and of each ancestor */
-    /* The top three bits hold its layout's `mask_words`, or zero if that does not fit. */
-    ENT_ENTITY_WORDS_SHIFT = 5
+    /* 32 is ENT_ENTITY_HAS_HISTORY. */
+    /* The top two bits hold its layout's `mask_words`, or zero if that does not fit. */
+    ENT_ENTITY_WORDS_SHIFT = 6
 };
 
 /* The bits of an id below its process. */
@@ -47,6 +48,9 @@ typedef struct ent_world_slot {
     ent_entity *entity; /* NULL while the slot is free */
     void *user;
     ent_slab *slab;
+    struct ent_histories *histories; /* NULL until there is one */
+    uint32_t history_users;
+    bool has_lost_history; /* there was no memory to note an edit */
     uint32_t space;
     union {
         uint32_t next_free;

@@ -137,7 +137,7 @@ ENT_INLINE void ent_store_scalar(ent_entity *entity, uint32_t bit, void *field, 
         ent_set_floats(entity, bit, field, &(uint32_t){(uint32_t)bits}, 4);
     } else if ((ent_scalar_load(field, size) ^ bits) << (64 - size * 8)) {
         ent_scalar_store(field, bits, size);
-        ent_mark(entity, bit);
+        ent_mark_dirty(entity, bit);
     }
 }
 

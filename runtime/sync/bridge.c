@@ -2,6 +2,7 @@
 #include "bridge.h"
 
 #include "core/convert.h"
+#include "core/convert_patch.h"
 #include "core/description.h"
 
 #include <stdio.h>
@@ -98,7 +99,7 @@ static ent_status stage_event(ent_bridge *bridge, const ent_event *event)
         if (value)
             outcome.status = ent_value_convert(&bridge->names, stage->heap, to->type, value,
                                                from->type, ent_get(remote, from));
-        ent_mark(local, to->alias);
+        ent_mark_dirty(local, to->alias);
     }
     return outcome.status;
 }
@@ -106,6 +107,22 @@ static ent_status stage_event(ent_bridge *bridge, const ent_event *event)
 static ent_entity *twin_of(const ent_entity *remote)
 {
     return remote ? ent_entity_user(remote) : NULL;
+}
+
+/* Takes the property out of the remote entity's marks, so that it is not also converted whole. An
+ * entity that has just entered has no twin yet. */
+static ent_status stage_patch(ent_bridge *bridge, ent_patches *to, const ent_patches *from,
+                              const ent_patch *patch)
+{
+    ent_entity *remote = patch->entity, *local = twin_of(remote);
+    if (!local || patch->bit == ENT_EVERY_BIT || !ent_is_dirty(remote, patch->bit))
+        return ENT_OK;
+    const ent_property *property = bridge->crossings[remote->type->index].properties[patch->bit];
+    if (!property)
+        return ENT_OK;
+    ent_mask_remove(ent_dirty_word(remote, patch->bit / 64), patch->bit % 64);
+    ent_mark_dirty(local, property->alias);
+    return ent_patch_convert(&bridge->names, to, local, property->alias, from, patch);
 }
 
 static void commit(ent_event *event)
@@ -124,9 +141,11 @@ static void commit(ent_event *event)
         event->kinds &= (uint8_t)~ENT_EVENT_CHANGE;
 }
 
-ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror)
+ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror, ent_patches *patches)
 {
     ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < mirror->patches.list.count && !status; i++)
+        status = stage_patch(bridge, patches, &mirror->patches, &mirror->patches.list.items[i]);
     for (uint32_t i = 0; i < mirror->events.count && !status; i++) {
         if (mirror->events.items[i].kinds & (ENT_EVENT_ENTER | ENT_EVENT_CHANGE))
             status = stage_event(bridge, &mirror->events.items[i]);
@@ -136,6 +155,7 @@ ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror)
         return status;
     }
     ent_stage_commit(&bridge->local->stage);
+    ent_patches_commit(patches);
     for (uint32_t i = 0; i < mirror->events.count; i++)
         commit(&mirror->events.items[i]);
     return ENT_OK;

@@ -28,8 +28,9 @@ ent_status ent_bridge_init(ent_bridge *bridge, ent_world *local, ent_reader *des
                            char *error, size_t error_size);
 void ent_bridge_fini(ent_bridge *bridge);
 
-/* Applies the mirror's events to the local world, all or none, and makes them name its entities. */
-ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror);
+/* Applies the mirror's events to the local world, all or none, and makes them name its entities.
+ * `patches` are the local world's, and must be cleared afterwards. */
+ent_status ent_bridge_cross(ent_bridge *bridge, ent_mirror *mirror, ent_patches *patches);
 
 /* The local level for one of the server's: the same by name, or else the next one out that is. */
 int ent_bridge_level(const ent_entity_type *remote, uint32_t level, const ent_entity_type *local);

@@ -44,7 +44,8 @@ ent_status ent_capture_read_header(ent_reader *in, uint64_t *fingerprint)
     if (in->status || memcmp(start, magic, sizeof magic) != 0)
         return ENT_ERR_MALFORMED;
     uint32_t capture_version = ent_read_byte(in), wire_version = ent_read_byte(in);
-    if (!in->status && (capture_version != ENT_CAPTURE_VERSION || wire_version != ENT_WIRE_VERSION))
+    if (!in->status &&
+        (capture_version != ENT_CAPTURE_VERSION || !ent_capture_can_read(wire_version)))
         return ENT_ERR_VERSION;
     *fingerprint = ent_read_uint(in, 8);
     return in->status;

@@ -2,7 +2,6 @@
 #include "mirror.h"
 
 #include "codec/decoder.h"
-#include "history.h"
 
 ent_status ent_mirror_init(ent_mirror *mirror, const ent_schema *schema,
                            const ent_allocator *allocator)
@@ -13,6 +12,7 @@ ent_status ent_mirror_init(ent_mirror *mirror, const ent_schema *schema,
         !ENT_RESERVE(&mirror->world->entities, &mirror->headed, schema->type_count))
         return ENT_ERR_MEMORY;
     mirror->world->is_replica = true;
+    mirror->patches.heap = &mirror->world->values;
     for (uint32_t i = 0; i < schema->type_count; i++)
         mirror->headed.items[i] = ent_headed_of(schema->types[i]->layout);
     return ENT_OK;
@@ -27,23 +27,21 @@ void ent_mirror_fini(ent_mirror *mirror)
     ENT_RELEASE(heap, &mirror->presences);
     ENT_RELEASE(heap, &mirror->headed);
     ENT_RELEASE(heap, &mirror->events);
+    ent_patches_fini(&mirror->patches);
     ent_world_destroy(mirror->world);
     mirror->world = NULL;
 }
 
-static void read_property(ent_reader *in, ent_entity *entity, const ent_field *field)
+static void read_property(ent_mirror *mirror, ent_reader *in, ent_entity *entity,
+                          const ent_field *field)
 {
-    ent_stage *stage = &entity->world->stage;
-    ent_mark(entity, field->bit);
-    if (!ent_type_is_composite(field->type)) {
-        in->at = ent_stage_field(stage, in, in->at, field, entity);
+    if (ent_type_is_composite(field->type)) {
+        if (ent_read_patch(&mirror->patches, in, entity, field->bit, true))
+            ent_mark_dirty(entity, field->bit);
         return;
     }
-    void *current = ent_at(entity, field->at);
-    void *value = in->status ? NULL : ent_stage_value(stage, in, field->type, current);
-    ent_decoder decoder = ent_decoder_of(in, stage->heap, true);
-    if (value)
-        ent_read_patch(&decoder, field->type, value, current);
+    ent_mark_dirty(entity, field->bit);
+    in->at = ent_stage_field(&entity->world->stage, in, in->at, field, entity);
 }
 
 /* Each coordinate becomes the one nearest to the present one that has the given low byte. */
@@ -63,7 +61,7 @@ static void read_near_position(ent_reader *in, ent_entity *entity, const ent_fie
             steps += (int64_t)((ent_read_byte(in) - (uint64_t)steps + 128) & 0xff) - 128;
         ent_quantizer_store(&field->steps, type, value, lane, steps);
     }
-    ent_mark(entity, field->bit);
+    ent_mark_dirty(entity, field->bit);
 }
 
 static void trace_value(const ent_tracer *tracer, const ent_entity *entity, const ent_field *field,
@@ -74,19 +72,19 @@ static void trace_value(const ent_tracer *tracer, const ent_entity *entity, cons
 }
 
 /* `position` is the form of a position, and ENT_POSITION_WHOLE for anything else. */
-ENT_INLINE void read_value(const ent_mirror *mirror, ent_reader *in, ent_entity *entity,
+ENT_INLINE void read_value(ent_mirror *mirror, ent_reader *in, ent_entity *entity,
                            const ent_field *field, uint32_t position)
 {
     const uint8_t *start = in->at;
     if (position >= ENT_POSITION_NEAR_FLAT)
         read_near_position(in, entity, field, position);
     else
-        read_property(in, entity, field);
+        read_property(mirror, in, entity, field);
     if (ENT_UNLIKELY(mirror->tracer))
         trace_value(mirror->tracer, entity, field, (size_t)(in->at - start));
 }
 
-static void read_headed(const ent_mirror *mirror, ent_reader *in, ent_entity *entity,
+static void read_headed(ent_mirror *mirror, ent_reader *in, ent_entity *entity,
                         const ent_headed *headed, uint32_t first, const uint64_t *listed)
 {
     const ent_field *fields = ent_entity_plan(entity)->by_alias.items;
@@ -125,7 +123,9 @@ static void read_update(ent_mirror *mirror, ent_reader *in, ent_event *event)
     for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
         read_value(mirror, in, entity, &fields.items[it.bit], ENT_POSITION_WHOLE);
     read_headed(mirror, in, entity, &mirror->headed.items[entity->type->index], first, listed);
-    if (first & ~(uint32_t)ENT_UPDATE_LEVEL && !(event->kinds & ENT_EVENT_ENTER))
+    /* A patch that is skipped marks nothing. */
+    if (first & ~(uint32_t)ENT_UPDATE_LEVEL && entity->is_changed &&
+        !(event->kinds & ENT_EVENT_ENTER))
         event->kinds |= ENT_EVENT_CHANGE;
 }
 
@@ -161,6 +161,7 @@ static bool claim(ent_mirror *mirror, ent_reader *in, ent_event *event, ent_enti
         (is_owned && mirror->owned != entity))
         return false;
     ent_mark_entity(entity);
+    ent_patches_forget(&mirror->patches, in, entity);
     event->entity = entity;
     event->level = is_owned ? 0 : (uint8_t)(entity->type->level_count - 1);
     read_update(mirror, in, event);
@@ -180,6 +181,7 @@ static void read_enter(ent_mirror *mirror, ent_reader *in, bool is_owned)
     const ent_entity_type *type = schema->types[index];
     if (event->entity) {
         /* The acknowledgement was lost, so the server has said it again. */
+        ent_patches_forget(&mirror->patches, in, event->entity);
         if (ent_require(in, event->entity->id == id && event->entity->type == type,
                         ENT_ERR_MALFORMED))
             read_update(mirror, in, event);
@@ -303,6 +305,7 @@ ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in)
         return in->status;
     }
     ent_stage_commit(&mirror->world->stage);
+    ent_patches_commit(&mirror->patches);
     for (uint32_t i = 0; i < mirror->events.count; i++)
         commit(mirror, &mirror->events.items[i]);
     if (mirror->tracer)

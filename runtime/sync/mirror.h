@@ -6,6 +6,7 @@
 #include "core/world.h"
 #include "protocol.h"
 #include "trace.h"
+#include "value/patch.h"
 
 /* ent_event.kinds */
 enum {
@@ -43,6 +44,7 @@ typedef struct ent_mirror {
     ENT_ARRAY(ent_presence) presences; /* by slot */
     ENT_ARRAY(ent_headed) headed;      /* by type */
     ENT_ARRAY(ent_event) events;       /* of the last bundle */
+    ent_patches patches;               /* likewise */
     ent_entity *owned;
     uint64_t bundle_count;
     const ent_tracer *tracer; /* or NULL */
@@ -53,7 +55,8 @@ ent_status ent_mirror_init(ent_mirror *mirror, const ent_schema *schema,
 void ent_mirror_fini(ent_mirror *mirror);
 
 /* Reads records up to the end mark, which must end the bytes, and applies all of them or none.
- * Either way, tick the mirror's world next: that frees what has left, and clears the marks. */
+ * Either way, clear the patches and tick the mirror's world next: that frees what has left, and
+ * clears the marks. */
 ent_status ent_mirror_apply(ent_mirror *mirror, ent_reader *in);
 
 /* Frees every alias. The entities stay, for a new view to claim. */

@@ -189,14 +189,14 @@ ENT_NOINLINE static uint64_t share_brief(ent_worker *worker, const ent_subject *
 
 /* ---- Choosing between them ---- */
 
-ENT_NOINLINE static void find_any_changes(ent_sync *sync, ent_worker *worker, ent_subject *subject,
+ENT_NOINLINE static void find_any_changes(ent_worker *worker, ent_subject *subject,
                                           const ent_entity *entity, bool has_jumped)
 {
     if (!subject->published) {
         ent_dirty_aliases(entity, subject->shape->visible_bits, &subject->changed, 1);
         return;
     }
-    if (ent_published_update(sync, subject, entity, has_jumped))
+    if (ent_published_update(subject, entity, has_jumped))
         worker->restless.items[worker->restless.count++] = entity->slot;
     subject->changed = subject->published[0];
 }
@@ -208,7 +208,7 @@ uint64_t ent_news_make(ent_sync *sync, ent_worker *worker, ent_subject *subject,
     if (shape->is_bit_alias && !subject->published)
         subject->changed = *ent_dirty_word(entity, 0) & shape->visible_bits[0];
     else
-        find_any_changes(sync, worker, subject, entity, has_jumped);
+        find_any_changes(worker, subject, entity, has_jumped);
     uint64_t changed = subject->changed;
     if (shape->has_near_form &&
         (shape->words == 1 ? changed & shape->headed_bits[0]

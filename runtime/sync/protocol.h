@@ -62,17 +62,6 @@ enum {
     ENT_UPDATE_BITMAP = 7
 };
 
-/* How a composite value, or a part of one, is sent. */
-enum {
-    ENT_PATCH_WHOLE,
-    ENT_PATCH_STEPS,
-    ENT_PATCH_RESIZE,
-    ENT_PATCH_ERASE,
-    ENT_PATCH_MODE = 3,
-    ENT_PATCH_MORE = 4,
-    ENT_PATCH_GAP_SHIFT = 3
-};
-
 enum {
     ENT_WINDOW = 1024, /* numbered bundles that may await an acknowledgement */
     ENT_DEFAULT_PACKET_BYTES = 1200,

@@ -41,18 +41,6 @@ static ent_beacon locate(const ent_shape *shape, const ent_entity *entity)
     return isfinite(place.x) && isfinite(place.z) ? place : (ent_beacon){NAN, 0, 0};
 }
 
-static bool changes_history(const ent_subject *subject, const ent_entity *entity)
-{
-    const ent_shape *shape = subject->shape;
-    if (!shape->history_count || !subject->published)
-        return false;
-    for (ent_bits it = ent_bits_of(shape->composite, shape->words); ent_bits_next(&it);) {
-        if (ent_is_dirty(entity, shape->fields[it.bit].field.bit))
-            return true;
-    }
-    return false;
-}
-
 ENT_INLINE void anchor(const ent_sync *sync, ent_subject *subject, const ent_beacon *place)
 {
     subject->drift = 0;
@@ -73,8 +61,7 @@ ENT_INLINE bool publish_alone(ent_sync *sync, ent_worker *worker, const ent_enti
     ent_subject *subject = &sync->subjects[seat];
     ent_beacon *beacon = &sync->beacons.items[seat];
     const ent_shape *shape = subject->shape;
-    if (!shape || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE ||
-        changes_history(subject, entity))
+    if (!shape || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE)
         return false;
     if (shape->position) {
         ent_beacon now = position_of(shape, entity);

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-static ent_published *create(ent_sync *sync, const ent_shape *shape, const ent_entity *entity)
+static ent_published *create(ent_sync *sync, const ent_shape *shape, ent_entity *entity)
 {
     ent_published *published = ent_heap_take(&sync->heap, shape->published_bytes);
     if (!published)
@@ -15,20 +15,16 @@ static ent_published *create(ent_sync *sync, const ent_shape *shape, const ent_e
         memcpy(ent_at(published, field->published_at), ent_at(entity, field->field.at),
                field->field.size);
     }
-    for (ent_bits it = ent_bits_of(shape->composite, shape->words); ent_bits_next(&it);) {
-        const ent_shape_field *field = &shape->fields[it.bit];
-        ent_history_init(ent_history_of(shape, published, field), &sync->heap, field->field.type,
-                         ent_at(entity, field->field.at));
-    }
+    if (shape->history_count)
+        ent_history_start(entity);
     return published;
 }
 
-static void destroy(ent_sync *sync, const ent_shape *shape, ent_published *published)
+static void destroy(ent_sync *sync, const ent_shape *shape, ent_published *published,
+                    ent_entity *entity)
 {
-    for (ent_bits it = ent_bits_of(shape->composite, shape->words); ent_bits_next(&it);) {
-        const ent_shape_field *field = &shape->fields[it.bit];
-        ent_history_fini(ent_history_of(shape, published, field), &sync->heap, field->field.type);
-    }
+    if (shape->history_count)
+        ent_history_stop(entity);
     ent_heap_give(&sync->heap, published, shape->published_bytes);
 }
 
@@ -51,7 +47,7 @@ void ent_subject_unwatch(ent_sync *sync, uint32_t seat)
     ent_subject *subject = &sync->subjects[seat];
     subject->watchers = (subject->watchers - 1u) & INT32_MAX;
     if (!subject->watchers && subject->published) {
-        destroy(sync, subject->shape, subject->published);
+        destroy(sync, subject->shape, subject->published, ent_seat_entity(sync, seat));
         subject->published = NULL;
     }
 }
@@ -111,22 +107,8 @@ ENT_INLINE uint64_t filter_volatiles(const ent_shape *shape, ent_published *publ
     return changed;
 }
 
-ENT_NOINLINE static uint64_t filter_composites(ent_sync *sync, const ent_subject *subject,
-                                               const ent_entity *entity, uint32_t word,
-                                               uint64_t dirty)
-{
-    const ent_shape *shape = subject->shape;
-    for (uint64_t rest = dirty & shape->composite[word]; rest; rest &= rest - 1) {
-        const ent_shape_field *field = &shape->fields[word * 64 + ent_lowest_bit(rest)];
-        if (!ent_history_update(ent_history_of(shape, subject->published, field), &sync->heap,
-                                field->field.type, ent_at(entity, field->field.at), sync->tick))
-            dirty &= ~(rest & (0 - rest));
-    }
-    return dirty;
-}
-
-ENT_INLINE bool update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
-                       bool has_jumped, uint32_t words)
+ENT_INLINE bool update(const ent_subject *subject, const ent_entity *entity, bool has_jumped,
+                       uint32_t words)
 {
     const ent_shape *shape = subject->shape;
     ent_published *published = subject->published;
@@ -136,18 +118,15 @@ ENT_INLINE bool update(ent_sync *sync, const ent_subject *subject, const ent_ent
     for (uint32_t i = 0; i < words; i++) {
         uint64_t dirty =
             shape->is_bit_alias ? *ent_dirty_word(entity, i) & shape->visible_bits[i] : changed[i];
-        if (dirty & shape->composite[i])
-            dirty = filter_composites(sync, subject, entity, i, dirty);
         changed[i] = filter_volatiles(shape, published, entity, i, dirty, &held[i], has_jumped);
         any_held |= held[i];
     }
     return any_held != 0;
 }
 
-bool ent_published_update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
-                          bool has_jumped)
+bool ent_published_update(const ent_subject *subject, const ent_entity *entity, bool has_jumped)
 {
     if (subject->shape->words == 1)
-        return update(sync, subject, entity, has_jumped, 1);
-    return update(sync, subject, entity, has_jumped, subject->shape->words);
+        return update(subject, entity, has_jumped, 1);
+    return update(subject, entity, has_jumped, subject->shape->words);
 }

@@ -58,10 +58,14 @@ static bool check_histories(record *self)
     for (uint32_t i = 0; i < shape->words && update->published; i++) {
         for (uint64_t rest = self->mask[i] & shape->composite[i]; rest; rest &= rest - 1) {
             const ent_shape_field *field = &shape->fields[i * 64 + ent_lowest_bit(rest)];
-            const ent_history *history = ent_history_of(shape, update->published, field);
+            const ent_history *history = ent_history_find(update->entity, field->field.bit);
             uint64_t baseline = update->baselines[field->history], bit = rest & (0 - rest);
-            needs_only_news &= baseline && baseline >= history->changed_before;
-            if (baseline && baseline >= history->root.changed) {
+            needs_only_news &= baseline != 0;
+            if (!history || !baseline)
+                continue;
+            uint64_t held = ent_history_version_at(history, baseline);
+            needs_only_news &= held == ent_history_version_at(history, self->build->tick - 1);
+            if (held == history->latest.number) {
                 self->mask[i] &= ~bit;
                 *pending_of(self, i) &= ~bit;
             }

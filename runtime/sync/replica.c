@@ -96,10 +96,12 @@ static ent_status announce(ent_replica *replica, ent_status status)
     ent_mirror *mirror = mirror_of(replica);
     /* The mirror has moved on, so a bundle that cannot be carried over cannot be sent again. */
     if (!status && mirror == &replica->foreign &&
-        (status = ent_bridge_cross(&replica->bridge, mirror)))
+        (status = ent_bridge_cross(&replica->bridge, mirror, &replica->own.patches)))
         stop(replica, status);
     if (!status)
         run_callbacks(replica, mirror);
+    ent_patches_clear(&mirror->patches);
+    ent_patches_clear(&replica->own.patches);
     if (mirror == &replica->foreign)
         ent_world_tick(mirror->world);
     ent_world_tick(replica->own.world);
@@ -150,7 +152,7 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
     uint32_t version = ent_read_byte(in);
     if (in->status || replica->phase != ENT_REPLICA_GREETING)
         return in->status ? in->status : ENT_ERR_MALFORMED;
-    if (version != ENT_WIRE_VERSION) {
+    if (version != ENT_WIRE_VERSION && !(replica->own.tracer && ent_capture_can_read(version))) {
         snprintf(replica->error, sizeof replica->error,
                  "the server speaks wire format %u, and this client %u", (unsigned)version,
                  ENT_WIRE_VERSION);

@@ -71,9 +71,8 @@ static void add_fields(ent_shape *shape, uint64_t **next)
     shape->volatiles = volatiles;
     shape->listed = listed;
     shape->visible_bits = bits;
-    shape->histories_at = (uint32_t)at;
     if (shape->words > 1 || composite[0] || volatiles[0])
-        shape->published_bytes = (uint32_t)(at + shape->history_count * sizeof(ent_history));
+        shape->published_bytes = (uint32_t)at;
     shape->largest_update = largest < UINT32_MAX ? (uint32_t)largest : UINT32_MAX;
 }
 

@@ -3,8 +3,8 @@
 #define ENT_SHAPE_H
 
 #include "codec/encoder.h"
-#include "history.h"
 #include "protocol.h"
+#include "value/patch.h"
 
 enum {
     ENT_OWNER_ROW = 0,
@@ -34,8 +34,8 @@ typedef struct ent_shape {
     const ent_shape_field *headed_fields[ENT_HEADED_COUNT];
     uint64_t headed_bits[ENT_HEADED_COUNT]; /* the same as masks, when one word is enough */
     uint32_t history_count;
-    uint32_t published_bytes, histories_at; /* no bytes, if it needs no ent_published */
-    uint32_t largest_update;                /* bytes at most, or UINT32_MAX */
+    uint32_t published_bytes; /* no bytes, if it needs no ent_published */
+    uint32_t largest_update;  /* bytes at most, or UINT32_MAX */
     bool is_seen_by_others;
     bool has_near_form;
     bool is_bit_alias; /* every property's aliasID is its bit */
@@ -57,12 +57,6 @@ void ent_shape_destroy(ent_shape *shape, ent_heap *heap);
 static inline const uint64_t *ent_shape_row(const ent_shape *shape, uint32_t row)
 {
     return shape->rows + (size_t)row * shape->words;
-}
-
-static inline ent_history *ent_history_of(const ent_shape *shape, const ent_published *published,
-                                          const ent_shape_field *field)
-{
-    return (ent_history *)ent_at(published, shape->histories_at) + field->history;
 }
 
 /* The value that clients get. `published` may be NULL. */

@@ -213,8 +213,7 @@ void ent_subject_unwatch(ent_sync *sync, uint32_t seat);
 /* Takes the entity's dirty mask into the first mask of `published`, less what did not really change
  * or is held back. Histories use the shared heap, so workers must not pass an entity that changed
  * one. Returns whether a volatile value is held back. */
-bool ent_published_update(ent_sync *sync, const ent_subject *subject, const ent_entity *entity,
-                          bool has_jumped);
+bool ent_published_update(const ent_subject *subject, const ent_entity *entity, bool has_jumped);
 
 /* What changed, in a tick in which its beacon has news. */
 static inline const uint64_t *ent_subject_changes(const ent_subject *subject)

@@ -8,6 +8,12 @@
 
 /* ---- Reading ---- */
 
+/* Captures are stored data, so they are read from earlier versions than a server may speak. */
+static inline bool ent_capture_can_read(uint32_t wire_version)
+{
+    return wire_version >= 1 && wire_version <= ENT_WIRE_VERSION;
+}
+
 typedef struct ent_capture_frame {
     uint64_t tick;     /* how many ticks had ended */
     ent_packet packet; /* it points into the capture; the lane of a client's is not known */
@@ -15,7 +21,7 @@ typedef struct ent_capture_frame {
 } ent_capture_frame;
 
 /* Gives the fingerprint of the server's schema. ENT_ERR_MALFORMED if the bytes are no capture, and
- * ENT_ERR_VERSION if they are of another version of it or of the wire format. */
+ * ENT_ERR_VERSION if they are of another version of it, or of a later wire format. */
 ent_status ent_capture_read_header(ent_reader *in, uint64_t *fingerprint);
 /* The capture ends when the reader is at its end. */
 ent_status ent_capture_read_frame(ent_reader *in, ent_capture_frame *frame);
@@ -50,7 +56,8 @@ typedef struct ent_tracer {
     void *context;
 } ent_tracer;
 
-/* Keeps `tracer`, which needs both callbacks. NULL stops. */
+/* Keeps `tracer`, which needs both callbacks. NULL stops. A replica with a tracer takes the
+ * welcome of any version that a capture may have. */
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer);
 
 #endif

@@ -8,11 +8,9 @@ ENT_NOINLINE static uint8_t *put_any_value(ent_writer *out, uint8_t *at, const e
     const void *value = ent_client_value(update->entity, update->published, field);
     if (!ent_type_is_composite(field->field.type))
         return ent_put_any_field(out, at, &field->field, value);
-    const ent_history *history =
-        update->published ? ent_history_of(update->shape, update->published, field) : NULL;
     uint64_t since = update->baselines ? update->baselines[field->history] : update->since;
     out->at = at;
-    ent_write_patch(out, history, field->field.type, value, (ent_baseline){since, true});
+    ent_write_patch(out, update->entity, field->field.bit, since, true);
     return out->at;
 }
 

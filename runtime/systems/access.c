@@ -1,7 +1,7 @@
 /* Works out conflicts from the schema, once, when a system is added. */
 #include "access.h"
 
-#include "core/value.h"
+#include "value/history.h"
 
 static bool is_written(const ent_system_def *def, const ent_component *component)
 {
@@ -40,7 +40,8 @@ static bool any_layout(const ent_schedule_def *worlds, layout_test *test, const 
     return false;
 }
 
-/* A checked write builds a large value in pooled storage, even one that holds none. */
+/* A checked write builds a large value in pooled storage, even one that holds none, and a
+ * history is kept there too. */
 static bool writes_pooled(const ent_layout *layout, const ent_system_def *def,
                           const ent_system_def *unused)
 {
@@ -51,7 +52,8 @@ static bool writes_pooled(const ent_layout *layout, const ent_system_def *def,
             is_written(def, instance->component) ? instance->component->property_count : 0;
         for (uint32_t nth = 0; nth < count; nth++) {
             const ent_type *type = layout->properties[instance->first_bit + nth].type;
-            if (ent_type_is_pooled(type) || type->size > sizeof(((ent_temporary *)NULL)->small))
+            if (ent_type_is_pooled(type) || ent_type_is_patched(type) ||
+                type->size > sizeof(((ent_temporary *)NULL)->small))
                 return true;
         }
     }

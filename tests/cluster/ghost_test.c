@@ -136,6 +136,42 @@ START_TEST(a_container_sends_what_changed_and_a_steady_tick_allocates_nothing)
 }
 END_TEST
 
+/* The base has a ghost too, so it hears of the bag twice. Each call flushes what came before it. */
+START_TEST(inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches)
+{
+    mesh *net = mesh_start();
+    ent_id id = haunt(net);
+    ent_entity *real = mesh_find(net, WEST, id), *ghost = mesh_find(net, EAST, id);
+    ent_cursor bag = ent_edit_named(real, "bag");
+    ck_assert_ok(mesh_ghosts(real, EAST, BASE));
+    for (uint32_t i = 0; i < 500; i++)
+        ck_assert_ok(ent_list_push(bag, &i));
+    ent_id viewer_id = mesh_hero(net, EAST);
+    player *viewer = mesh_connect(net, viewer_id, (ent_witness_def){.radius = 50}, NULL);
+    player_ignore_calls(viewer);
+    mesh_play(net, 20);
+    for (uint32_t i = 0; i < 30; i++) {
+        uint64_t relayed = ent_cluster_get_stats(net->nodes[EAST].cluster).bytes;
+        ck_assert_ok(ent_list_insert(bag, i, &i));
+        ck_assert_ok(call_all(real, "shout", i));
+        ck_assert_ok(ent_list_remove(bag, 3 * (size_t)i + 1));
+        ck_assert_ok(call_all(real, "shout", i));
+        if (i % 10 == 9) {
+            ((uint32_t *)((const ent_list *)bag.value)->items)[400]++;
+            ent_mark(real, bag.bit);
+        }
+        uint64_t sent = bytes_of_tick(net);
+        mesh_play(net, 3);
+        ck_assert(sent < 600 || i % 10 == 9);
+        ck_assert_uint_lt(ent_cluster_get_stats(net->nodes[EAST].cluster).bytes - relayed, 600);
+        ck_assert(same_values(real, ghost, ENT_PROPERTY_GHOSTS));
+        ck_assert(same_values(real, mesh_find(net, BASE, id), ENT_PROPERTY_PERSISTENT));
+        ck_assert(same_values(real, player_copy(viewer, id), ENT_PROPERTY_OTHERS));
+    }
+    mesh_stop(net);
+}
+END_TEST
+
 START_TEST(a_late_word_from_the_last_source_cannot_undo_the_new_ones)
 {
     mesh *net = mesh_start();
@@ -184,6 +220,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_ghost_refuses_every_write_and_passes_calls_on);
     tcase_add_test(tests, clients_across_the_border_see_it_and_hear_its_last_call);
     tcase_add_test(tests, a_container_sends_what_changed_and_a_steady_tick_allocates_nothing);
+    tcase_add_test(tests, inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches);
     tcase_add_loop_test(tests, a_late_word_from_the_last_source_cannot_undo_the_new_ones, 0, 2);
     tcase_add_test(tests, a_ghost_that_nobody_takes_over_goes);
     suite_add_tcase(suite, tests);

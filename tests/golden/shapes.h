@@ -283,7 +283,7 @@ static inline ent_status shapes_gauge_set_level(shapes_gauge self, uint8_t value
         return ENT_ERR_RANGE;
     if (cell->meter.level != value) {
         cell->meter.level = value;
-        ent_mark(self.part.entity, self.part.first_bit + SHAPES_GAUGE_BIT_LEVEL);
+        ent_mark_dirty(self.part.entity, self.part.first_bit + SHAPES_GAUGE_BIT_LEVEL);
     }
     return ENT_OK;
 }
@@ -437,7 +437,7 @@ static inline ent_status shapes_probe_set_gauge_level(shapes_probe *self, uint8_
         return ENT_ERR_RANGE;
     if (cell->gauge.meter.level != value) {
         cell->gauge.meter.level = value;
-        ent_mark((ent_entity *)self, SHAPES_PROBE_BIT_GAUGE_LEVEL);
+        ent_mark_dirty((ent_entity *)self, SHAPES_PROBE_BIT_GAUGE_LEVEL);
     }
     return ENT_OK;
 }
@@ -469,7 +469,7 @@ static inline ent_status shapes_probe_set_id(shapes_probe *self, int64_t value)
         return ENT_ERR_READ_ONLY;
     if (cell->id != value) {
         cell->id = value;
-        ent_mark((ent_entity *)self, SHAPES_PROBE_BIT_id);
+        ent_mark_dirty((ent_entity *)self, SHAPES_PROBE_BIT_id);
     }
     return ENT_OK;
 }
@@ -488,7 +488,7 @@ static inline ent_status shapes_probe_set_ID(shapes_probe *self, shapes_reach va
         return ENT_ERR_RANGE;
     if (cell->ID_ != value) {
         cell->ID_ = value;
-        ent_mark((ent_entity *)self, SHAPES_PROBE_BIT_ID);
+        ent_mark_dirty((ent_entity *)self, SHAPES_PROBE_BIT_ID);
     }
     return ENT_OK;
 }

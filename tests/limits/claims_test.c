@@ -3,6 +3,7 @@
 #include "rig.h"
 #include "sync/protocol.h"
 #include "sync/trace.h"
+#include "value/patch.h"
 
 #include <entdef/capture.h>
 

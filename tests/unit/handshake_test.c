@@ -209,18 +209,18 @@ END_TEST
 START_TEST(another_wire_version_and_silence_are_reported)
 {
     rig *game = rig_start(older);
-    ent_witness *future = ent_witness_create(game->world, NULL);
+    ent_witness *earlier = ent_witness_create(game->world, NULL);
     ent_witness *silent = ent_witness_create(game->world, &(ent_witness_def){.timeout_ticks = 3});
-    ck_assert_ok(ent_witness_receive(future, "\x10\x02 anything", 11));
+    ck_assert_ok(ent_witness_receive(earlier, "\x10\x01 anything", 11));
     client *peer = rig_connect(game, (ent_witness_def){0}, NULL);
-    ck_assert_status(ent_replica_receive(peer->replica, "\x05\x02", 2), ENT_ERR_VERSION);
+    ck_assert_status(ent_replica_receive(peer->replica, "\x05\x01", 2), ENT_ERR_VERSION);
     ck_assert_str_eq(ent_replica_error(peer->replica),
-                     "the server speaks wire format 2, and this client 1");
+                     "the server speaks wire format 1, and this client 2");
     for (int tick = 0; tick < 4; tick++)
         rig_build(game);
     ent_packet welcome;
-    ck_assert(ent_witness_next_packet(future, &welcome) && welcome.bytes[1] == ENT_WIRE_VERSION);
-    ck_assert_status(ent_witness_status(future), ENT_ERR_VERSION);
+    ck_assert(ent_witness_next_packet(earlier, &welcome) && welcome.bytes[1] == ENT_WIRE_VERSION);
+    ck_assert_status(ent_witness_status(earlier), ENT_ERR_VERSION);
     ck_assert_status(ent_witness_status(silent), ENT_ERR_TIMEOUT);
     rig_stop(game);
 }

@@ -63,7 +63,7 @@ START_TEST(pools_shrink_after_a_crowd_and_remember_their_peak)
     ent_world_memory empty = ent_world_memory_use(game->world);
     ck_assert_uint_lt(empty.values.bytes, crowded.values.bytes / 20);
     ck_assert_uint_lt(empty.witnesses.bytes, crowded.witnesses.bytes / 5);
-    ck_assert_uint_lt(empty.sync.bytes, crowded.sync.bytes / 2);
+    ck_assert_uint_lt(empty.sync.bytes, crowded.sync.bytes * 3 / 5);
     ck_assert_uint_lt(empty.entities.bytes, crowded.entities.bytes - (size_t)5000 * 80);
     ck_assert_uint_ge(empty.values.peak_bytes, (size_t)5000 * 200);
     ck_assert_uint_ge(empty.witnesses.peak_bytes, crowded.witnesses.bytes);

@@ -1,5 +1,5 @@
 foreach name : [
-  'edit', 'world', 'view', 'loss', 'budget', 'container', 'handshake', 'memory', 'refusal',
+  'edit', 'world', 'view', 'loss', 'budget', 'container', 'patch', 'handshake', 'memory', 'refusal',
 ]
   test(
     'unit-' + name,

@@ -18,6 +18,7 @@ typedef struct ent_cursor {
     const void *value; /* NULL unless `status` is ENT_OK */
     uint32_t bit;
     ent_status status;
+    ENT_ALIGN8 uint64_t path; /* the runtime's: how it came there from the property */
 } ent_cursor;
 
 /* The property with that bit, or with that full name. */

@@ -74,10 +74,24 @@ static inline void ent_mark_entity(ent_entity *entity)
     }
 }
 
-static inline void ent_mark(ent_entity *entity, uint32_t bit)
+/* Sets the property's bit and no more. That is enough for a number, a vector or text. */
+static inline void ent_mark_dirty(ent_entity *entity, uint32_t bit)
 {
     *ent_dirty_word(entity, bit / 64) |= (uint64_t)1 << (bit % 64);
     ent_mark_entity(entity);
+}
+
+/* For ent_mark: a flag of an entity whose containers are sent as patches, and what it then calls.
+ */
+#define ENT_ENTITY_HAS_HISTORY 32
+ENT_API void ent_note_replaced(ent_entity *entity, uint32_t bit);
+
+/* Says that the property has been written in place. A container is then sent whole. */
+static inline void ent_mark(ent_entity *entity, uint32_t bit)
+{
+    ent_mark_dirty(entity, bit);
+    if (entity->flags & ENT_ENTITY_HAS_HISTORY)
+        ent_note_replaced(entity, bit);
 }
 
 /* Compares bit for bit, stores and marks: how floats and vectors are written. `size` is a multiple
@@ -93,7 +107,7 @@ static inline void ent_set_floats(ent_entity *entity, uint32_t bit, void *field,
     }
     if (differs) {
         memcpy(field, value, size);
-        ent_mark(entity, bit);
+        ent_mark_dirty(entity, bit);
     }
 }
 

@@ -7,7 +7,7 @@
 ENT_BEGIN_DECLS
 
 /* The version of the format in docs/wire-format.md. */
-#define ENT_WIRE_VERSION 1
+#define ENT_WIRE_VERSION 2
 
 typedef enum ent_lane {
     ENT_LANE_RELIABLE,  /* must arrive once, and in order */
