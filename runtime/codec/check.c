@@ -1,4 +1,4 @@
-/* Builds checks from types, and runs those that are more than an interval. */
+/* Builds checks from types, and runs them. */
 #include "check.h"
 
 bool ent_type_has_interval(const ent_type *type)
@@ -64,7 +64,7 @@ static uint64_t padding_faults(uint64_t here, uint64_t next)
     return (here | ((next + low_seven) & ~(here + low_seven))) & ENT_TOP_BITS;
 }
 
-static bool is_padded_ascii(const uint8_t *bytes, uint32_t bound)
+ENT_INLINE bool is_padded_ascii(const uint8_t *bytes, uint32_t bound)
 {
     if (bound < 8) {
         uint64_t all = ent_load_short(bytes, bound);
@@ -77,7 +77,8 @@ static bool is_padded_ascii(const uint8_t *bytes, uint32_t bound)
     return !faults;
 }
 
-bool ent_copy_is_valid(const ent_type *type, const uint8_t *bytes)
+/* For padded text, and for an enum with gaps. */
+ENT_INLINE bool copy_is_valid(const ent_type *type, const uint8_t *bytes)
 {
     if (type->kind != ENT_KIND_STR)
         return ent_scalar_is_valid(type, bytes);
@@ -89,4 +90,29 @@ bool ent_copy_is_valid(const ent_type *type, const uint8_t *bytes)
     while (length && !bytes[length - 1])
         length--;
     return ent_text_is_valid(bytes, length);
+}
+
+ENT_NOINLINE static bool any_checks_pass(const ent_check *check, const ent_check *last,
+                                         const uint8_t *bytes, const uint8_t *end)
+{
+    for (; check < last; check++) {
+        const uint8_t *value = bytes + check->offset;
+        if (check->type ? !copy_is_valid(check->type, value)
+                        : !ent_interval_has(&check->interval, ent_peek(value, end)))
+            return false;
+    }
+    return true;
+}
+
+/* Intervals alone need no registers saved. */
+bool ent_checks_pass(const ent_checks *checks, const uint8_t *bytes, const uint8_t *end)
+{
+    const ent_check *last = checks->items + checks->count;
+    for (const ent_check *check = checks->items; check < last; check++) {
+        const uint8_t *value = bytes + check->offset;
+        if (check->type || end - value < 8 ||
+            !ent_interval_has(&check->interval, ent_load_le(value, 8)))
+            return any_checks_pass(check, last, bytes, end);
+    }
+    return true;
 }

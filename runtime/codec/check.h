@@ -3,7 +3,7 @@
 #define ENT_CHECK_H
 
 #include "core/value.h"
-#include "words.h"
+#include "core/words.h"
 
 /* The valid bits of a scalar, as one interval, where a float's are first put in numeric order. */
 typedef struct ent_interval {
@@ -36,28 +36,12 @@ ent_check ent_check_of(const ent_type *type, uint32_t lane, uint32_t offset);
 /* Ignores the bits above the scalar's own. */
 ENT_INLINE bool ent_interval_has(const ent_interval *interval, uint64_t bits)
 {
-    uint64_t is_negative = (bits & interval->sign) != 0;
-    bits ^= (0 - is_negative) & (interval->sign - 1);
+    if (ENT_UNLIKELY(bits & interval->sign))
+        bits ^= interval->sign - 1;
     return ((bits - interval->lowest) & interval->mask) <= interval->width;
 }
 
-/* For padded text, and for an enum with gaps. */
-bool ent_copy_is_valid(const ent_type *type, const uint8_t *bytes);
-
 /* Whether the bytes hold only what their types allow. Reads nothing from `end` on. */
-ENT_INLINE bool ent_checks_pass(ent_checks checks, const uint8_t *bytes, const uint8_t *end)
-{
-    for (uint32_t i = 0; i < checks.count; i++) {
-        const ent_check *check = &checks.items[i];
-        const uint8_t *value = bytes + check->offset;
-        if (ENT_UNLIKELY(check->type)) {
-            if (!ent_copy_is_valid(check->type, value))
-                return false;
-        } else if (ENT_UNLIKELY(!ent_interval_has(&check->interval, ent_peek(value, end)))) {
-            return false;
-        }
-    }
-    return true;
-}
+bool ent_checks_pass(const ent_checks *checks, const uint8_t *bytes, const uint8_t *end);
 
 #endif

@@ -15,8 +15,13 @@ ENT_INLINE void write_set(ent_writer *out, const ent_entity *entity, const ent_f
     uint8_t *at = ent_write_space(out, !is_bare + ent_set_size(fields->count, form));
     if (!at)
         return;
-    *at = (uint8_t)form;
-    at = ent_put_set(at + !is_bare, set, words, fields->count, form);
+    if (is_bare && out->end - at >= 8) {
+        ent_store_le(at, *set, 8);
+    } else {
+        *at = (uint8_t)form;
+        ent_put_set(at + !is_bare, set, words, fields->count, form);
+    }
+    at = out->at;
     for (ent_bits it = ent_bits_of(set, words); ent_bits_next(&it);) {
         const ent_field *field = &fields->items[it.bit];
         at = ent_put_field(out, at, field, ent_at(entity, field->at), field->is_quantized);

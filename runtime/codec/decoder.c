@@ -1,5 +1,5 @@
-/* The short way of each kind of field. One that meets a fault or a rare value returns NULL, and
- * leaves the field to value_codec.h, which is the judge of what is wrong. */
+/* The short way of each kind of field. One that meets a fault or a rare value leaves the field to
+ * take_value, which is the judge of what is wrong. */
 #include "decoder.h"
 
 #include "core/map.h"
@@ -11,135 +11,232 @@ enum {
     MOST_REUSED_BYTES = 256
 };
 
-ENT_INLINE const uint8_t *take_bytes(const uint8_t *at, const uint8_t *end, const ent_field *field,
-                                     uint8_t *to)
+ENT_INLINE size_t left_at(const ent_reader *in, const uint8_t *at)
+{
+    return (size_t)(in->end - at);
+}
+
+/* The pooled bytes that the field may claim. */
+ENT_INLINE size_t allowance_of(const ent_stage *stage, const ent_reader *in, const ent_field *field)
+{
+    return field->shares_allowance ? stage->allowance : in->max_value_bytes;
+}
+
+ENT_NOINLINE static const uint8_t *take_value(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                              const ent_field *field, uint8_t *to)
+{
+    if (in->status)
+        return in->end;
+    in->at = at;
+    ent_decoder decoder = {in, stage->heap, allowance_of(stage, in, field), field->is_quantized};
+    if (!ent_type_is_pooled(field->type)) {
+        ent_read_value(&decoder, field->type, memset(to, 0, field->size));
+        return in->at;
+    }
+    void *value = ent_stage_value(stage, in, field->type, to);
+    if (value)
+        ent_read_value(&decoder, field->type, value);
+    stage->allowance = decoder.allowance;
+    return in->at;
+}
+
+ENT_INLINE const uint8_t *take_run(ent_reader *in, const uint8_t *at, const ent_field *field,
+                                   uint8_t *to)
 {
     size_t size = field->size;
-    if (ENT_UNLIKELY((size_t)(end - at) < size || !ent_checks_pass(field->checks, at, end)))
-        return NULL;
+    if (ENT_UNLIKELY(left_at(in, at) < size)) {
+        ent_read_fail(in, ENT_ERR_TRUNCATED);
+        return in->end;
+    }
+    if (field->checks.count && !ent_checks_pass(&field->checks, at, in->end)) {
+        ent_read_fail(in, ENT_ERR_MALFORMED);
+        return in->end;
+    }
     ent_copy(to, at, size);
     return at + size;
 }
 
-ENT_INLINE const uint8_t *take_number(const uint8_t *at, const uint8_t *end, uint64_t *number)
+static const uint8_t *take_bytes(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                 const ent_field *field, uint8_t *to)
 {
-    size_t size = ent_take_varint(ent_peek(at, end), number);
-    return ENT_UNLIKELY(!size || size > (size_t)(end - at)) ? NULL : at + size;
+    (void)stage;
+    return take_run(in, at, field, to);
 }
 
-ENT_INLINE const uint8_t *take_steps(const uint8_t *at, const uint8_t *end, const ent_field *field,
-                                     uint8_t *to)
+/* False unless there is a varint of up to a word. */
+ENT_INLINE bool take_number(const uint8_t **at, const uint8_t *end, uint64_t *number)
 {
-    const ent_quantizer steps = field->steps;
-    uint64_t mask = ent_low_bytes(steps.size);
-    if (ENT_UNLIKELY((size_t)(end - at) < (size_t)steps.lanes * steps.size))
-        return NULL;
-    for (uint32_t lane = 0; lane < steps.lanes; lane++, at += steps.size) {
-        uint64_t code = ent_peek(at, end) & mask;
-        if (ENT_UNLIKELY(code > steps.width))
-            return NULL;
-        ent_quantizer_store(&steps, field->type, to, lane, steps.lowest + (int64_t)code);
+    size_t size = ent_take_varint(ent_peek(*at, end), number);
+    if (ENT_UNLIKELY(!size || size > (size_t)(end - *at)))
+        return false;
+    *at += size;
+    return true;
+}
+
+/* False unless there is a valid count of steps. */
+ENT_INLINE bool take_lane(const uint8_t **at, const uint8_t *end, const ent_quantizer *steps,
+                          bool is_varint, double *number)
+{
+    uint64_t code;
+    if (is_varint) {
+        if (!take_number(at, end, &code) || ENT_UNLIKELY(code == ENT_EXACT_FOLLOWS))
+            return false;
+        *number = ent_from_steps(steps, ent_code_to_steps(code));
+        return true;
     }
+    size_t size = steps->size, left = (size_t)(end - *at);
+    if (ENT_UNLIKELY(left < 4 && left < size))
+        return false;
+    code = ENT_UNLIKELY(left < 4) ? ent_load_short(*at, left) : ent_load_le(*at, 4);
+    code &= ent_low_bytes(size);
+    *at += size;
+    *number = ent_from_steps(steps, steps->lowest + (int64_t)code);
+    return !ENT_UNLIKELY(code > steps->width);
+}
+
+static const uint8_t *take_number_steps(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                        const ent_field *field, uint8_t *to)
+{
+    const uint8_t *next = at;
+    double number;
+    if (!take_lane(&next, in->end, &field->steps, !field->steps.size, &number))
+        return take_value(stage, in, at, field, to);
+    ent_lane_store(field->type, to, 0, number);
+    return next;
+}
+
+ENT_INLINE const uint8_t *take_floats(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                      const ent_field *field, uint8_t *to, bool is_varint)
+{
+    const uint8_t *next = at;
+    for (size_t lane = 0; lane < field->steps.lanes; lane++) {
+        double number;
+        if (!take_lane(&next, in->end, &field->steps, is_varint, &number))
+            return take_value(stage, in, at, field, to);
+        ((float *)to)[lane] = (float)number;
+    }
+    return next;
+}
+
+static const uint8_t *take_steps(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                 const ent_field *field, uint8_t *to)
+{
+    return take_floats(stage, in, at, field, to, false);
+}
+
+static const uint8_t *take_varint_steps(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                        const ent_field *field, uint8_t *to)
+{
+    return take_floats(stage, in, at, field, to, true);
+}
+
+static const uint8_t *take_ref(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                               const ent_field *field, uint8_t *to)
+{
+    if (!take_number(&at, in->end, (ent_id *)to))
+        return take_value(stage, in, at, field, to);
     return at;
 }
 
-ENT_INLINE const uint8_t *take_varint_steps(const uint8_t *at, const uint8_t *end,
-                                            const ent_field *field, uint8_t *to)
+/* Copies one word of a text, with zeros past its end. The result has a top bit set if a character
+ * is a NUL or is not ASCII. */
+ENT_INLINE uint64_t copy_text_word(uint8_t *to, uint64_t word, uint64_t mask)
 {
-    const ent_quantizer steps = field->steps;
-    for (uint32_t lane = 0; lane < steps.lanes; lane++) {
-        uint64_t code;
-        at = take_number(at, end, &code);
-        if (ENT_UNLIKELY(!at || code == ENT_EXACT_FOLLOWS))
-            return NULL;
-        ent_quantizer_store(&steps, field->type, to, lane, ent_code_to_steps(code));
-    }
-    return at;
+    ent_store_le(to, word & mask, 8);
+    return (word | (word - ENT_LOW_BITS)) & mask;
 }
 
-/* The word `offset` bytes into a text, with zeros past its end. Adds top bits to `faults` where a
- * character is a NUL or is not ASCII. */
-ENT_INLINE uint64_t text_word(const uint8_t *chars, size_t length, const uint8_t *end,
-                              size_t offset, uint64_t *faults)
+/* For text that is not ASCII, or where whole words would pass the end of the message or field. */
+ENT_NOINLINE static const uint8_t *take_chars_exactly(ent_reader *in, const uint8_t *chars,
+                                                      size_t length, uint8_t *to, size_t size)
 {
-    size_t start = offset < length ? offset : length, left = length - start;
-    uint64_t mask = ent_low_bytes(left < 8 ? left : 8), word = ent_peek(chars + start, end);
-    *faults |= (word | (word - ENT_LOW_BITS)) & mask;
-    return word & mask;
+    memcpy(memset(to, 0, size), chars, length);
+    if (ent_text_is_valid(chars, length))
+        return chars + length;
+    ent_read_fail(in, ENT_ERR_MALFORMED);
+    return in->end;
 }
 
-/* Fills `size` bytes with a text and then zeros, and returns whether the text is valid. */
-ENT_INLINE bool copy_text(uint8_t *to, size_t size, const uint8_t *chars, size_t length,
-                          const uint8_t *end)
+/* Fills `size` bytes with a text and then zeros. */
+ENT_INLINE const uint8_t *take_chars(ent_reader *in, const uint8_t *chars, size_t length,
+                                     uint8_t *to, size_t size)
 {
-    uint64_t faults = 0;
-    if (size < 8) {
-        ent_store_le(to, text_word(chars, length, end, 0, &faults), (uint32_t)size);
-    } else {
-        for (size_t done = 0; done < size - 8; done += 8)
-            ent_store_le(to + done, text_word(chars, length, end, done, &faults), 8);
-        ent_store_le(to + size - 8, text_word(chars, length, end, size - 8, &faults), 8);
-    }
-    return !(faults & ENT_TOP_BITS) || ent_text_is_valid(chars, length);
+    if (ENT_UNLIKELY(size < 8 || left_at(in, chars) < size))
+        return take_chars_exactly(in, chars, length, to, size);
+    size_t last = size - 8;
+    uint64_t faults =
+        copy_text_word(to + last, ent_load_le(chars + last, 8), ent_mask_at(length, last));
+    for (size_t i = 0; i < last; i += 8)
+        faults |= copy_text_word(to + i, ent_load_le(chars + i, 8), ent_mask_at(length, i));
+    if (ENT_UNLIKELY(faults & ENT_TOP_BITS))
+        return take_chars_exactly(in, chars, length, to, size);
+    return chars + length;
 }
 
 /* The last byte of the field is always zero already. */
-ENT_INLINE const uint8_t *take_text(const uint8_t *at, const uint8_t *end, size_t bound,
-                                    uint8_t *to)
+static const uint8_t *take_text(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                const ent_field *field, uint8_t *to)
 {
-    if (ENT_UNLIKELY(at == end || *at > bound || *at >= end - at))
-        return NULL;
-    size_t length = *at++;
-    return copy_text(to, bound, at, length, end) ? at + length : NULL;
-}
-
-static void open_allowance(ent_stage *stage, const ent_reader *in, const ent_field *field)
-{
-    if (!field->shares_allowance)
-        stage->allowance = in->max_value_bytes;
+    if (ENT_UNLIKELY(at == in->end || *at >= field->size || *at >= left_at(in, at)))
+        return take_value(stage, in, at, field, to);
+    return take_chars(in, at + 1, *at, to, field->size - 1);
 }
 
 /* Takes a text that fits in the storage of the one before it. */
-ENT_INLINE const uint8_t *take_pooled_text(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                           const ent_field *field, ent_slot *slot)
+static const uint8_t *take_pooled_text(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                       const ent_field *field, uint8_t *to)
 {
-    const uint8_t *end = in->end;
-    open_allowance(stage, in, field);
-    if (ENT_UNLIKELY(at == end || *at > 0x7f || *at >= end - at || *at > stage->allowance))
-        return NULL;
-    size_t length = *at++;
-    if (!slot->capacity)
-        return length || slot->count ? NULL : at;
-    /* Every block is whole words, so this much is there even where the capacity says less. */
-    size_t size = ENT_SMALLEST_BLOCK, room = ent_round8(slot->capacity);
-    if (length >= size) {
-        size = ent_round8(length + 1);
-        if (size > room)
-            return NULL;
+    ent_slot *slot = (ent_slot *)to;
+    size_t length = at == in->end ? 0 : *at, allowance = allowance_of(stage, in, field);
+    if (!slot->capacity && !slot->count && !length && at < in->end) {
+        stage->allowance = allowance;
+        return at + 1;
     }
-    if (ENT_UNLIKELY(room > MOST_REUSED_BYTES))
-        return NULL;
-    if (!ent_stage_save_words(stage, in, slot->items, size))
-        return end;
-    if (ENT_UNLIKELY(!copy_text(slot->items, size, at, length, end)))
-        return NULL;
-    stage->allowance -= length;
+    /* Every block is whole words, so this much is there even where the capacity says less. */
+    size_t room = ent_round8(slot->capacity);
+    room = room < ENT_SMALLEST_BLOCK ? ENT_SMALLEST_BLOCK : room;
+    if (ENT_UNLIKELY(!slot->capacity || room > ENT_MASKED_BYTES || length >= room ||
+                     length >= left_at(in, at) || length > allowance))
+        return take_value(stage, in, at, field, to);
+    stage->allowance = allowance - length;
     slot->count = (uint32_t)length;
-    slot->capacity = (uint32_t)(size > room ? size : room);
-    return at + length;
+    slot->capacity = (uint32_t)room;
+    /* The block is written whole, so that no branch depends on the length. */
+    if (!ent_stage_save_words(stage, in, slot->items, room))
+        return in->end;
+    return take_chars(in, at + 1, length, slot->items, room);
 }
 
-ENT_INLINE const uint8_t *take_optional(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                        const ent_field *field, uint8_t *to)
+static const uint8_t *take_items(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                 const ent_fields *parts, uint8_t *memory, uint32_t count)
+{
+    size_t size = (size_t)count * parts->stride;
+    if (ent_fields_are_plain(parts) && size <= left_at(in, at)) {
+        ent_copy(memory, at, size);
+        return at + size;
+    }
+    for (; count && !in->status; count--, memory += parts->stride)
+        at = ent_take_runs(stage, in, at, parts, memory);
+    return at;
+}
+
+static const uint8_t *take_parts(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                 const ent_field *field, uint8_t *to)
+{
+    return take_items(stage, in, at, &field->parts, to, field->count);
+}
+
+static const uint8_t *take_optional(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                    const ent_field *field, uint8_t *to)
 {
     if (ENT_UNLIKELY(at == in->end || *at > 1))
-        return NULL;
+        return take_value(stage, in, at, field, to);
     if (!*at) {
         memset(to, 0, field->size);
         return at + 1;
     }
     *to = 1;
-    return ent_take_items(stage, in, at + 1, &field->parts, to + field->type->item->align, 1);
+    return take_items(stage, in, at + 1, &field->parts, to + field->type->item->align, 1);
 }
 
 /* The list that will hold `count` items: `slot` itself where its storage serves, or else a staged
@@ -163,103 +260,67 @@ ENT_INLINE ent_slot *open_list(ent_stage *stage, ent_reader *in, const ent_field
     return slot;
 }
 
-ENT_INLINE const uint8_t *take_list(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                    const ent_field *field, ent_slot *slot)
-{
-    uint64_t count;
-    open_allowance(stage, in, field);
-    at = take_number(at, in->end, &count);
-    if (ENT_UNLIKELY(!at || count > field->count || count > (size_t)(in->end - at) ||
-                     count * field->parts.stride > stage->allowance))
-        return NULL;
-    size_t size = (size_t)count * field->parts.stride;
-    stage->allowance -= size;
-    slot = open_list(stage, in, field, slot, (uint32_t)count);
-    if (!slot || !count)
-        return slot ? at : in->end;
-    if (ent_fields_are_plain(&field->parts) && size <= (size_t)(in->end - at)) {
-        ent_copy(slot->items, at, size);
-        at += size;
-    } else {
-        at = ent_take_items(stage, in, at, &field->parts, slot->items, (uint32_t)count);
-    }
-    if (count > 1 && field->type->kind == ENT_KIND_MAP && !ent_map_is_sorted(field->type, slot))
-        ent_read_fail(in, ENT_ERR_MALFORMED);
-    return in->status ? in->end : at;
-}
-
-ENT_INLINE const uint8_t *take_short_way(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                         const ent_field *field, uint8_t *to)
-{
-    if (field->move == ENT_MOVE_BYTES)
-        return take_bytes(at, in->end, field, to);
-    switch (field->move) {
-    case ENT_MOVE_STEPS:
-        return take_steps(at, in->end, field, to);
-    case ENT_MOVE_VARINT_STEPS:
-        return take_varint_steps(at, in->end, field, to);
-    case ENT_MOVE_REF:
-        return take_number(at, in->end, (ent_id *)to);
-    case ENT_MOVE_TEXT:
-        return take_text(at, in->end, field->size - 1, to);
-    case ENT_MOVE_POOLED_TEXT:
-        return take_pooled_text(stage, in, at, field, (ent_slot *)to);
-    case ENT_MOVE_PARTS:
-        return ent_take_items(stage, in, at, &field->parts, to, field->count);
-    case ENT_MOVE_OPTIONAL:
-        return take_optional(stage, in, at, field, to);
-    case ENT_MOVE_LIST:
-        return take_list(stage, in, at, field, (ent_slot *)to);
-    default:
-        return NULL;
-    }
-}
-
-ENT_NOINLINE static const uint8_t *take_long_way(ent_stage *stage, ent_reader *in,
+ENT_NOINLINE static const uint8_t *take_any_list(ent_stage *stage, ent_reader *in,
                                                  const uint8_t *at, const ent_field *field,
                                                  uint8_t *to)
 {
-    if (in->status)
-        return in->end;
-    in->at = at;
-    ent_decoder decoder = ent_decoder_of(in, stage->heap, field->is_quantized);
-    if (field->move == ENT_MOVE_BYTES) {
-        /* A run has no other way, so it is cut short or has failed a check. */
-        ent_read_bytes(in, field->size);
-        ent_read_fail(in, ENT_ERR_MALFORMED);
-    } else if (!ent_type_is_pooled(field->type)) {
-        ent_read_value(&decoder, field->type, memset(to, 0, field->size));
-    } else {
-        open_allowance(stage, in, field);
-        decoder.allowance = stage->allowance;
-        void *value = ent_stage_value(stage, in, field->type, to);
-        if (value)
-            ent_read_value(&decoder, field->type, value);
-        stage->allowance = decoder.allowance;
-    }
-    return in->at;
+    const uint8_t *next = at;
+    size_t allowance = allowance_of(stage, in, field);
+    uint64_t count;
+    if (ENT_UNLIKELY(!take_number(&next, in->end, &count) || count > field->count ||
+                     count > left_at(in, next) || count * field->parts.stride > allowance))
+        return take_value(stage, in, at, field, to);
+    stage->allowance = allowance - (size_t)count * field->parts.stride;
+    ent_slot *slot = open_list(stage, in, field, (ent_slot *)to, (uint32_t)count);
+    if (slot && count)
+        next = take_items(stage, in, next, &field->parts, slot->items, (uint32_t)count);
+    if (slot && count > 1 && field->type->kind == ENT_KIND_MAP && !in->status)
+        ent_require(in, ent_map_is_sorted(field->type, slot), ENT_ERR_MALFORMED);
+    return in->status ? in->end : next;
 }
 
-ENT_INLINE const uint8_t *take_field(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                     const ent_field *field, uint8_t *to)
+/* Most lists of most entities are empty, and stay so. */
+static const uint8_t *take_list(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                const ent_field *field, uint8_t *to)
 {
-    const uint8_t *next = take_short_way(stage, in, at, field, to);
-    return ENT_UNLIKELY(!next) ? take_long_way(stage, in, at, field, to) : next;
+    if (at == in->end || *at || ((const ent_slot *)to)->count)
+        return take_any_list(stage, in, at, field, to);
+    stage->allowance = allowance_of(stage, in, field);
+    return at + 1;
 }
+
+/* Each is a small function of its own, so that none pays to save the registers of another. A word
+ * comes here only when it has a fault. */
+static ent_taker *const takers[] = {
+    [ENT_MOVE_WORD] = take_value,
+    [ENT_MOVE_BYTES] = take_bytes,
+    [ENT_MOVE_STEPS] = take_steps,
+    [ENT_MOVE_VARINT_STEPS] = take_varint_steps,
+    [ENT_MOVE_NUMBER_STEPS] = take_number_steps,
+    [ENT_MOVE_REF] = take_ref,
+    [ENT_MOVE_TEXT] = take_text,
+    [ENT_MOVE_POOLED_TEXT] = take_pooled_text,
+    [ENT_MOVE_PARTS] = take_parts,
+    [ENT_MOVE_OPTIONAL] = take_optional,
+    [ENT_MOVE_LIST] = take_list,
+    [ENT_MOVE_VALUE] = take_value,
+};
 
 const uint8_t *ent_take_any_field(ent_stage *stage, ent_reader *in, const uint8_t *at,
                                   const ent_field *field, uint8_t *to)
 {
-    return take_field(stage, in, at, field, to);
+    return takers[field->move](stage, in, at, field, to);
 }
 
-const uint8_t *ent_take_items(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                              const ent_fields *fields, uint8_t *memory, uint32_t count)
+const uint8_t *ent_take_runs(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                             const ent_fields *fields, uint8_t *memory)
 {
     const ent_field *end = fields->items + fields->count;
-    for (; count && !in->status; count--, memory += fields->stride) {
-        for (const ent_field *field = fields->items; field < end; field++)
-            at = take_field(stage, in, at, field, memory + field->at);
+    for (const ent_field *field = fields->items; field < end; field++) {
+        if (field->move == ENT_MOVE_BYTES)
+            at = take_run(in, at, field, memory + field->at);
+        else
+            at = ent_take_any_field(stage, in, at, field, memory + field->at);
     }
     return at;
 }

@@ -12,10 +12,12 @@
 #include "stage.h"
 
 /* These three write in place, to memory that the caller has saved or can throw away. */
-const uint8_t *ent_take_items(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                              const ent_fields *fields, uint8_t *memory, uint32_t count);
-const uint8_t *ent_take_any_field(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                  const ent_field *field, uint8_t *to);
+const uint8_t *ent_take_runs(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                             const ent_fields *fields, uint8_t *memory);
+
+typedef const uint8_t *ent_taker(ent_stage *stage, ent_reader *in, const uint8_t *at,
+                                 const ent_field *field, uint8_t *to);
+ent_taker ent_take_any_field;
 
 ENT_INLINE const uint8_t *ent_take_field(ent_stage *stage, ent_reader *in, const uint8_t *at,
                                          const ent_field *field, uint8_t *to)
@@ -37,9 +39,14 @@ ENT_INLINE const uint8_t *ent_stage_field(ent_stage *stage, ent_reader *in, cons
                                           const ent_field *field, ent_entity *entity)
 {
     uint8_t *to = ent_at(entity, field->at);
+    if (field->move == ENT_MOVE_WORD) {
+        if (!ent_stage_save_words(stage, in, to - ent_skew(to), 8))
+            return in->end;
+        return ent_take_field(stage, in, at, field, to);
+    }
     if (!ent_stage_save(stage, in, to, field->size))
         return in->end;
-    return ent_take_field(stage, in, at, field, to);
+    return ent_take_any_field(stage, in, at, field, to);
 }
 
 /* Reads what ent_write_runs wrote. A lone run is not saved, so commit before reading more. */
@@ -52,7 +59,7 @@ ENT_INLINE void ent_read_runs(ent_stage *stage, ent_reader *in, const ent_runs *
         if (!ent_stage_save_words(stage, in, ent_at(entity, span.at), span.size))
             return;
     }
-    in->at = ent_take_items(stage, in, in->at, &runs->fields, (uint8_t *)entity, 1);
+    in->at = ent_take_runs(stage, in, in->at, &runs->fields, (uint8_t *)entity);
 }
 
 #endif

@@ -1,170 +1,207 @@
 /* The short way of each kind of field. Most store whole words, and so need more room than they
- * keep. One that lacks the room, or meets a rare value, returns NULL and leaves the field to
- * value_codec.h. */
+ * keep. One that lacks the room, or meets a rare value, leaves the field to put_value. */
 #include "encoder.h"
 
 #include "core/value_codec.h"
 
-ENT_INLINE uint8_t *put_bytes(uint8_t *at, size_t room, const uint8_t *value, size_t size)
+ENT_INLINE size_t room_at(const ent_writer *out, const uint8_t *at)
 {
-    if (ENT_UNLIKELY(room < size))
-        return NULL;
+    return (size_t)(out->end - at);
+}
+
+ENT_NOINLINE static uint8_t *put_value(ent_writer *out, uint8_t *at, const ent_field *field,
+                                       const uint8_t *value)
+{
+    out->at = at;
+    ent_write_value(out, field->type, value, field->is_quantized);
+    return out->at;
+}
+
+ENT_INLINE uint8_t *put_run(ent_writer *out, uint8_t *at, const uint8_t *value, size_t size)
+{
+    if (ENT_UNLIKELY(room_at(out, at) < size)) {
+        out->status = ENT_ERR_FULL;
+        return out->end;
+    }
     ent_copy(at, value, size);
     return at + size;
 }
 
-ENT_INLINE uint8_t *put_steps(uint8_t *at, size_t room, const ent_field *field,
-                              const uint8_t *value, bool is_varint)
+static uint8_t *put_bytes(ent_writer *out, uint8_t *at, const ent_field *field,
+                          const uint8_t *value)
 {
-    const ent_quantizer steps = field->steps;
-    if (ENT_UNLIKELY(room < (size_t)8 * steps.lanes))
-        return NULL;
-    for (uint32_t lane = 0; lane < steps.lanes; lane++) {
-        int64_t count;
-        double number = ent_quantizer_load(&steps, field->type, value, lane);
-        if (ENT_UNLIKELY(!ent_to_steps(number, steps.step, &count)))
-            return NULL;
-        if (is_varint) {
-            at = ent_put_varint(at, ent_steps_to_code(count));
-        } else {
-            ent_store_le(at, (uint64_t)(count - steps.lowest), 8);
-            at += steps.size;
-        }
+    return put_run(out, at, value, field->size);
+}
+
+/* False if the number cannot be counted in steps. */
+ENT_INLINE bool put_lane(uint8_t **at, const ent_quantizer *steps, double number, bool is_varint)
+{
+    int64_t count;
+    if (ENT_UNLIKELY(!ent_to_steps(number, steps->step, &count)))
+        return false;
+    if (is_varint) {
+        *at = ent_put_varint(*at, ent_steps_to_code(count));
+    } else {
+        ent_store_le(*at, (uint64_t)(count - steps->lowest), 8);
+        *at += steps->size;
     }
+    return true;
+}
+
+static uint8_t *put_number_steps(ent_writer *out, uint8_t *at, const ent_field *field,
+                                 const uint8_t *value)
+{
+    double number = ent_lane_load(field->type, value, 0);
+    if (room_at(out, at) < 8 || !put_lane(&at, &field->steps, number, !field->steps.size))
+        return put_value(out, at, field, value);
     return at;
 }
 
-ENT_INLINE uint8_t *put_number(uint8_t *at, size_t room, uint64_t number)
+ENT_INLINE uint8_t *put_floats(ent_writer *out, uint8_t *at, const ent_field *field,
+                               const uint8_t *value, bool is_varint)
 {
-    if (ENT_UNLIKELY(room < 8 || number >= ENT_WORD_VARINT_LIMIT))
-        return NULL;
-    return ent_put_varint(at, number);
-}
-
-/* Bytes up to the last one that is not zero. */
-ENT_INLINE size_t used_bytes(uint64_t word)
-{
-    return (ent_highest_bit(word | 1) + 8) / 8 - !word;
-}
-
-/* Copies the padding too, and finds the length on the way. */
-ENT_INLINE uint8_t *put_text(uint8_t *at, size_t room, const uint8_t *value, size_t bound)
-{
-    if (ENT_UNLIKELY(room < bound + 8))
-        return NULL;
-    size_t length = 0;
-    if (bound < 8) {
-        uint64_t word = ent_load_short(value, bound);
-        ent_store_le(at + 1, word, 8);
-        length = used_bytes(word);
-    } else {
-        size_t last = bound - 8;
-        for (size_t done = 0; done < last; done += 8) {
-            uint64_t word = ent_load_le(value + done, 8);
-            ent_store_le(at + 1 + done, word, 8);
-            length += used_bytes(word);
-        }
-        uint64_t word = ent_load_le(value + last, 8);
-        ent_store_le(at + 1 + last, word, 8);
-        length = (length < last ? length : last) + used_bytes(word);
+    const ent_quantizer steps = field->steps;
+    if (ENT_UNLIKELY(room_at(out, at) < (size_t)8 * steps.lanes))
+        return put_value(out, at, field, value);
+    uint8_t *next = at;
+    for (size_t lane = 0; lane < steps.lanes; lane++) {
+        if (!put_lane(&next, &steps, ((const float *)value)[lane], is_varint))
+            return put_value(out, at, field, value);
     }
+    return next;
+}
+
+static uint8_t *put_steps(ent_writer *out, uint8_t *at, const ent_field *field,
+                          const uint8_t *value)
+{
+    return put_floats(out, at, field, value, false);
+}
+
+static uint8_t *put_varint_steps(ent_writer *out, uint8_t *at, const ent_field *field,
+                                 const uint8_t *value)
+{
+    return put_floats(out, at, field, value, true);
+}
+
+static uint8_t *put_ref(ent_writer *out, uint8_t *at, const ent_field *field, const uint8_t *value)
+{
+    ent_id id = *(const ent_id *)value;
+    if (ENT_UNLIKELY(room_at(out, at) < 8 || id >= ENT_WORD_VARINT_LIMIT))
+        return put_value(out, at, field, value);
+    return ent_put_varint(at, id);
+}
+
+/* Returns a word with a 1 in each byte that is not zero. */
+ENT_INLINE uint64_t put_text_word(uint8_t *at, uint64_t word)
+{
+    ent_store_le(at, word, 8);
+    return (((word & ~ENT_TOP_BITS) + ~ENT_TOP_BITS) | word) >> 7 & ENT_LOW_BITS;
+}
+
+/* Copies the padding too. Text has no NUL, so its length is how many bytes are not zero. */
+static uint8_t *put_text(ent_writer *out, uint8_t *at, const ent_field *field, const uint8_t *value)
+{
+    size_t bound = field->size - 1, done = 0;
+    if (ENT_UNLIKELY(room_at(out, at) < bound + 8))
+        return put_value(out, at, field, value);
+    uint64_t used = 0;
+    for (; done + 8 <= bound; done += 8)
+        used += put_text_word(at + 1 + done, ent_load_le(value + done, 8));
+    if (done < bound)
+        used += put_text_word(at + 1 + done, ent_load_short(value + done, bound - done));
+    size_t length = (size_t)(used * ENT_LOW_BITS >> 56);
     *at = (uint8_t)length;
     return at + 1 + length;
 }
 
-ENT_INLINE uint8_t *put_pooled_text(uint8_t *at, size_t room, const ent_slot *slot)
+static uint8_t *put_pooled_text(ent_writer *out, uint8_t *at, const ent_field *field,
+                                const uint8_t *value)
 {
-    size_t length = slot->count;
-    const uint8_t *chars = slot->items;
-    if (ENT_UNLIKELY(room < 8 + length + ENT_SMALLEST_BLOCK))
-        return NULL;
-    if (length <= ENT_SMALLEST_BLOCK && slot->capacity) {
-        *at = (uint8_t)length;
-        memcpy(at + 1, chars, ENT_SMALLEST_BLOCK);
-        return at + 1 + length;
+    const ent_slot slot = *(const ent_slot *)value;
+    size_t length = slot.count;
+    if (ENT_UNLIKELY(room_at(out, at) < 8 + length + ENT_SMALLEST_BLOCK))
+        return put_value(out, at, field, value);
+    if (length > (size_t)2 * ENT_SMALLEST_BLOCK || !slot.capacity) {
+        at = ent_put_varint(at, length);
+        return length ? (uint8_t *)memcpy(at, slot.items, length) + length : at;
     }
-    at = ent_put_varint(at, length);
-    if (length)
-        ent_copy(at, chars, length);
-    return at + length;
+    *at = (uint8_t)length;
+    size_t size = length > ENT_SMALLEST_BLOCK ? length : ENT_SMALLEST_BLOCK;
+    ent_copy_ends(at + 1, slot.items, size, ENT_SMALLEST_BLOCK);
+    return at + 1 + length;
 }
 
-ENT_INLINE uint8_t *put_list(ent_writer *out, uint8_t *at, size_t room, const ent_fields *parts,
-                             const ent_slot *slot)
+static uint8_t *put_items(ent_writer *out, uint8_t *at, const ent_fields *parts,
+                          const uint8_t *memory, uint32_t count)
 {
-    uint32_t count = slot->count;
-    at = put_number(at, room, count);
-    if (!at || !count)
-        return at;
     if (ent_fields_are_plain(parts))
-        return put_bytes(at, (size_t)(out->end - at), slot->items, (size_t)count * parts->stride);
-    return ent_put_items(out, at, parts, slot->items, count);
+        return put_run(out, at, memory, (size_t)count * parts->stride);
+    for (; count; count--, memory += parts->stride)
+        at = ent_put_runs(out, at, parts, memory);
+    return at;
 }
 
-ENT_INLINE uint8_t *put_short_way(ent_writer *out, uint8_t *at, const ent_field *field,
-                                  const uint8_t *value)
+static uint8_t *put_parts(ent_writer *out, uint8_t *at, const ent_field *field,
+                          const uint8_t *value)
 {
-    size_t room = (size_t)(out->end - at);
-    if (field->move <= ENT_MOVE_BYTES)
-        return put_bytes(at, room, value, field->size);
-    switch (field->move) {
-    case ENT_MOVE_STEPS:
-        return put_steps(at, room, field, value, false);
-    case ENT_MOVE_VARINT_STEPS:
-        return put_steps(at, room, field, value, true);
-    case ENT_MOVE_REF:
-        return put_number(at, room, *(const ent_id *)value);
-    case ENT_MOVE_TEXT:
-        return put_text(at, room, value, field->size - 1);
-    case ENT_MOVE_POOLED_TEXT:
-        return put_pooled_text(at, room, (const ent_slot *)value);
-    case ENT_MOVE_PARTS:
-        return ent_put_items(out, at, &field->parts, value, field->count);
-    case ENT_MOVE_OPTIONAL:
-        at = put_number(at, room, *value);
-        if (!at || !*value)
-            return at;
-        return ent_put_items(out, at, &field->parts, value + field->type->item->align, 1);
-    case ENT_MOVE_LIST:
-        return put_list(out, at, room, &field->parts, (const ent_slot *)value);
-    default:
-        return NULL;
-    }
+    return put_items(out, at, &field->parts, value, field->count);
 }
 
-ENT_NOINLINE static uint8_t *put_long_way(ent_writer *out, uint8_t *at, const ent_field *field,
-                                          const uint8_t *value)
+static uint8_t *put_optional(ent_writer *out, uint8_t *at, const ent_field *field,
+                             const uint8_t *value)
 {
-    out->at = at;
-    if (field->move <= ENT_MOVE_BYTES)
-        ent_write_bytes(out, value, field->size);
-    else if (field->move == ENT_MOVE_WHOLE_MODE)
-        ent_write_byte(out, 0);
-    else
-        ent_write_value(out, field->type, value, field->is_quantized);
-    return out->at;
+    at = put_run(out, at, value, 1);
+    return *value ? put_items(out, at, &field->parts, value + field->type->item->align, 1) : at;
 }
 
-ENT_INLINE uint8_t *put_field(ent_writer *out, uint8_t *at, const ent_field *field,
-                              const uint8_t *value)
+static uint8_t *put_list(ent_writer *out, uint8_t *at, const ent_field *field, const uint8_t *value)
 {
-    uint8_t *next = put_short_way(out, at, field, value);
-    return ENT_UNLIKELY(!next) ? put_long_way(out, at, field, value) : next;
+    const ent_slot slot = *(const ent_slot *)value;
+    if (ENT_UNLIKELY(room_at(out, at) < 8))
+        return put_value(out, at, field, value);
+    at = ent_put_varint(at, slot.count);
+    return slot.count ? put_items(out, at, &field->parts, slot.items, slot.count) : at;
 }
+
+static uint8_t *put_whole_mode(ent_writer *out, uint8_t *at, const ent_field *field,
+                               const uint8_t *value)
+{
+    (void)field;
+    (void)value;
+    return put_run(out, at, &(uint8_t){0}, 1);
+}
+
+/* Each is a small function of its own, so that none pays to save the registers of another. */
+static ent_putter *const putters[] = {
+    [ENT_MOVE_WORD] = put_bytes,
+    [ENT_MOVE_BYTES] = put_bytes,
+    [ENT_MOVE_STEPS] = put_steps,
+    [ENT_MOVE_VARINT_STEPS] = put_varint_steps,
+    [ENT_MOVE_NUMBER_STEPS] = put_number_steps,
+    [ENT_MOVE_REF] = put_ref,
+    [ENT_MOVE_TEXT] = put_text,
+    [ENT_MOVE_POOLED_TEXT] = put_pooled_text,
+    [ENT_MOVE_PARTS] = put_parts,
+    [ENT_MOVE_OPTIONAL] = put_optional,
+    [ENT_MOVE_LIST] = put_list,
+    [ENT_MOVE_WHOLE_MODE] = put_whole_mode,
+    [ENT_MOVE_VALUE] = put_value,
+};
 
 uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field,
                            const uint8_t *value)
 {
-    return put_field(out, at, field, value);
+    return putters[field->move](out, at, field, value);
 }
 
-uint8_t *ent_put_items(ent_writer *out, uint8_t *at, const ent_fields *fields,
-                       const uint8_t *memory, uint32_t count)
+uint8_t *ent_put_runs(ent_writer *out, uint8_t *at, const ent_fields *fields, const uint8_t *memory)
 {
     const ent_field *end = fields->items + fields->count;
-    for (; count; count--, memory += fields->stride) {
-        for (const ent_field *field = fields->items; field < end; field++)
-            at = put_field(out, at, field, memory + field->at);
+    for (const ent_field *field = fields->items; field < end; field++) {
+        if (field->move == ENT_MOVE_BYTES)
+            at = put_run(out, at, memory + field->at, field->size);
+        else
+            at = ent_put_any_field(out, at, field, memory + field->at);
     }
     return at;
 }

@@ -8,12 +8,13 @@
 #include "core/invariant.h"
 #include "plan.h"
 
-/* Writes the fields of `count` items, of which the first is at `memory`. */
-uint8_t *ent_put_items(ent_writer *out, uint8_t *at, const ent_fields *fields,
-                       const uint8_t *memory, uint32_t count);
+/* Writes the fields of the entity, or of the item, at `memory`. */
+uint8_t *ent_put_runs(ent_writer *out, uint8_t *at, const ent_fields *fields,
+                      const uint8_t *memory);
 
-uint8_t *ent_put_any_field(ent_writer *out, uint8_t *at, const ent_field *field,
-                           const uint8_t *value);
+typedef uint8_t *ent_putter(ent_writer *out, uint8_t *at, const ent_field *field,
+                            const uint8_t *value);
+ent_putter ent_put_any_field;
 
 /* Writes one field of `by_alias`, which is quantized, or of `by_bit`. `value` may be a copy, in
  * memory that is made of aligned words. A composite value goes plain, with no patch around it. */
@@ -31,7 +32,7 @@ ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field 
 
 static inline void ent_write_runs(ent_writer *out, const ent_runs *runs, const ent_entity *entity)
 {
-    out->at = ent_put_items(out, out->at, &runs->fields, (const uint8_t *)entity, 1);
+    out->at = ent_put_runs(out, out->at, &runs->fields, (const uint8_t *)entity);
 }
 
 #endif

@@ -70,6 +70,8 @@ static ent_move move_of(const ent_type *type, bool quantized)
         return ENT_MOVE_POOLED_TEXT;
     if (type->kind == ENT_KIND_STR)
         return type->count <= SHORT_TEXT_BOUND ? ENT_MOVE_TEXT : ENT_MOVE_VALUE;
+    if (quantized && type->step > 0 && type->scalar != ENT_KIND_F32)
+        return ENT_MOVE_NUMBER_STEPS;
     if (quantized && type->step > 0)
         return ent_quantizer_of(type).size ? ENT_MOVE_STEPS : ENT_MOVE_VARINT_STEPS;
     return ENT_LITTLE_ENDIAN && type->kind != ENT_KIND_BYTES ? ENT_MOVE_BYTES : ENT_MOVE_VALUE;
@@ -127,7 +129,7 @@ static void add_whole(builder *self, tier *into, const ent_type *type, int32_t a
     ent_field *field = add_field(self, into, type, at, move);
     if (move == ENT_MOVE_WORD) {
         field->interval = ent_interval_of(type);
-    } else if (move == ENT_MOVE_STEPS || move == ENT_MOVE_VARINT_STEPS) {
+    } else if (move >= ENT_MOVE_STEPS && move <= ENT_MOVE_NUMBER_STEPS) {
         field->steps = ent_quantizer_of(type);
     } else if (move != ENT_MOVE_VALUE && has_parts) {
         field->parts = compile_item(self, into + 1, type->item ? type->item : type);

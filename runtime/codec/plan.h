@@ -16,8 +16,9 @@ typedef enum ent_form {
 typedef enum ent_move {
     ENT_MOVE_WORD,         /* a lone scalar that is its own wire form */
     ENT_MOVE_BYTES,        /* `size` bytes that are their own wire form, of one value or several */
-    ENT_MOVE_STEPS,        /* quantized lanes of a fixed width */
-    ENT_MOVE_VARINT_STEPS, /* quantized lanes, each a varint */
+    ENT_MOVE_STEPS,        /* quantized f32 lanes of a fixed width */
+    ENT_MOVE_VARINT_STEPS, /* quantized f32 lanes, each a varint */
+    ENT_MOVE_NUMBER_STEPS, /* a quantized integer or f64 */
     ENT_MOVE_REF,
     ENT_MOVE_TEXT,        /* bounded, with a length that takes one byte */
     ENT_MOVE_POOLED_TEXT, /* unbounded */
@@ -95,7 +96,8 @@ void ent_plan_fini(ent_plan *plan, ent_heap *heap);
 static inline bool ent_fields_are_plain(const ent_fields *fields)
 {
     const ent_field *first = fields->items;
-    return first->move == ENT_MOVE_BYTES && first->size == fields->stride && !first->checks.count;
+    return fields->count == 1 && first->move == ENT_MOVE_BYTES && first->size == fields->stride &&
+           !first->checks.count;
 }
 
 #endif

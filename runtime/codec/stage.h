@@ -8,7 +8,7 @@
 
 #include "core/value.h"
 #include "core/wire.h"
-#include "words.h"
+#include "core/words.h"
 
 /* A value that waits at offset `at` of the stage's memory. */
 typedef struct ent_staged {

@@ -66,8 +66,24 @@ static bool is_before(const ent_type *map, const ent_slot *slot, uint32_t a, uin
     return ent_key_compare(key_at(map, slot, a), key_at(map, slot, b)) < 0;
 }
 
+/* Flipping a signed key's top bit puts it in the order of unsigned ones. */
+static bool numbers_ascend(const ent_type *map, const ent_slot *slot)
+{
+    const ent_type *key = ent_map_key_type(map);
+    uint64_t bias = (uint64_t)ent_kind_is_signed(key->scalar) << (key->size * 8 - 1), last = 0;
+    for (uint32_t i = 0; i < slot->count; i++) {
+        uint64_t rank = ent_scalar_load(ent_slot_item(map, slot, i), key->size) ^ bias;
+        if (i && rank <= last)
+            return false;
+        last = rank;
+    }
+    return true;
+}
+
 bool ent_map_is_sorted(const ent_type *map, const ent_slot *slot)
 {
+    if (ent_map_key_type(map)->kind != ENT_KIND_STR)
+        return numbers_ascend(map, slot);
     for (uint32_t i = 1; i < slot->count; i++) {
         if (!is_before(map, slot, i - 1, i))
             return false;

@@ -24,8 +24,7 @@ static void find_span(ent_quantizer *quantizer)
 ent_quantizer ent_quantizer_of(const ent_type *type)
 {
     ent_quantizer quantizer = {type->step, -INFINITY, INFINITY,
-                               .lanes = (uint8_t)ent_type_lanes(type),
-                               .is_f32 = type->scalar == ENT_KIND_F32};
+                               .lanes = (uint8_t)ent_type_lanes(type)};
     if (type->flags & ENT_TYPE_RANGED) {
         quantizer.min = to_double(type, type->min);
         quantizer.max = to_double(type, type->max);
@@ -66,9 +65,10 @@ void ent_read_quantized(ent_reader *in, const ent_type *type, void *value)
         if (quantizer.size) {
             if (code > quantizer.width)
                 ent_read_fail(in, ENT_ERR_MALFORMED);
-            ent_quantizer_store(&quantizer, type, value, lane, quantizer.lowest + (int64_t)code);
+            ent_lane_store(type, value, lane,
+                           ent_from_steps(&quantizer, quantizer.lowest + (int64_t)code));
         } else if (code != ENT_EXACT_FOLLOWS) {
-            ent_quantizer_store(&quantizer, type, value, lane, ent_code_to_steps(code));
+            ent_lane_store(type, value, lane, ent_from_steps(&quantizer, ent_code_to_steps(code)));
         } else {
             uint8_t *exact = (uint8_t *)value + (size_t)lane * lane_size;
             ent_scalar_store(exact, ent_read_uint(in, lane_size), lane_size);

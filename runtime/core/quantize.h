@@ -33,30 +33,16 @@ typedef struct ent_quantizer {
     uint32_t width; /* steps above the lowest */
     uint8_t size;   /* bytes of a lane; zero where a varint is used instead */
     uint8_t lanes;
-    bool is_f32;
 } ent_quantizer;
 
 ent_quantizer ent_quantizer_of(const ent_type *type);
 
-ENT_INLINE double ent_quantizer_load(const ent_quantizer *quantizer, const ent_type *type,
-                                     const void *value, uint32_t lane)
-{
-    if (ENT_UNLIKELY(!quantizer->is_f32))
-        return ent_lane_load(type, value, lane);
-    return ((const float *)value)[lane];
-}
-
-/* Stores that many steps in a lane, clamped to what the type holds. */
-ENT_INLINE void ent_quantizer_store(const ent_quantizer *quantizer, const ent_type *type,
-                                    void *value, uint32_t lane, int64_t steps)
+/* The number that is so many steps, clamped to what the type holds. */
+ENT_INLINE double ent_from_steps(const ent_quantizer *quantizer, int64_t steps)
 {
     double number = (double)steps * quantizer->step;
     number = number > quantizer->min ? number : quantizer->min;
-    number = number < quantizer->max ? number : quantizer->max;
-    if (ENT_UNLIKELY(!quantizer->is_f32))
-        ent_lane_store(type, value, lane, number);
-    else
-        ((float *)value)[lane] = (float)number;
+    return number < quantizer->max ? number : quantizer->max;
 }
 
 /* In the varint form, zero says that the lane's own bytes follow. */

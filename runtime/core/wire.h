@@ -5,7 +5,7 @@
 
 #include <entdef/codec.h>
 
-#include "bits.h"
+#include "words.h"
 
 enum {
     ENT_MAX_VARINT_BYTES = 10
@@ -197,7 +197,7 @@ ENT_INLINE uint8_t *ent_put_set(uint8_t *at, const uint64_t *mask, uint32_t word
     return at;
 }
 
-/* Fills `mask`, which is empty after a failure. */
+/* Fills `mask`, of ent_mask_words(total) words, which is empty after a failure. */
 ENT_INLINE void ent_read_set(ent_reader *in, uint64_t *mask, uint32_t words, uint32_t total,
                              uint32_t form)
 {
@@ -208,8 +208,9 @@ ENT_INLINE void ent_read_set(ent_reader *in, uint64_t *mask, uint32_t words, uin
     for (uint32_t i = 1; i < words; i++)
         mask[i] = 0;
     if (is_valid && form == ENT_SET_BITMAP) {
-        for (uint32_t i = 0; i < size; i++)
-            mask[words > 1 ? i / 8 : 0] |= (uint64_t)bytes[i] << (i % 8 * 8);
+        for (uint32_t i = 0; i + 1 < words; i++, bytes += 8, size -= 8)
+            mask[i] = ent_load_le(bytes, 8);
+        mask[words - 1] = ent_peek(bytes, in->end) & ent_low_bytes(size);
         is_valid = total % 64 == 0 || mask[words - 1] >> (total % 64) == 0;
     } else {
         for (uint32_t i = 0, least = 0; i < size && is_valid; i += id_size) {

@@ -59,7 +59,7 @@ static void read_near_position(ent_reader *in, ent_entity *entity, const ent_fie
         ent_require(in, ent_to_steps(current[lane], type->step, &steps), ENT_ERR_MALFORMED);
         if (lane != 1 || type->count == 2 || form == ENT_POSITION_NEAR)
             steps += (int64_t)((ent_read_byte(in) - (uint64_t)steps + 128) & 0xff) - 128;
-        ent_quantizer_store(&field->steps, type, value, lane, steps);
+        ent_lane_store(type, value, lane, ent_from_steps(&field->steps, steps));
     }
     ent_mark_dirty(entity, field->bit);
 }

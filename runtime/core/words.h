@@ -3,18 +3,30 @@
 #ifndef ENT_WORDS_H
 #define ENT_WORDS_H
 
-#include "core/bits.h"
+#include "bits.h"
 
 #define ENT_LOW_BITS UINT64_C(0x0101010101010101) /* of each byte */
 #define ENT_TOP_BITS UINT64_C(0x8080808080808080)
 /* The numbers below this have a varint that fits in a word. */
 #define ENT_WORD_VARINT_LIMIT (UINT64_C(1) << 56)
 
-/* A mask of the lowest `count` bytes, from 0 to 8. */
+enum {
+    ENT_MASKED_BYTES = 128
+};
+
+/* The mask of the word `offset` bytes into something that is `size` bytes long. Neither is more
+ * than ENT_MASKED_BYTES. */
+ENT_INLINE uint64_t ent_mask_at(size_t size, size_t offset)
+{
+    static const int64_t ones[2 * ENT_MASKED_BYTES / 8 + 1] = {-1, -1, -1, -1, -1, -1, -1, -1,
+                                                               -1, -1, -1, -1, -1, -1, -1, -1};
+    return ent_load_le((const uint8_t *)ones + ENT_MASKED_BYTES - size + offset, 8);
+}
+
+/* A mask of the lowest `count` bytes. */
 ENT_INLINE uint64_t ent_low_bytes(size_t count)
 {
-    static const uint8_t ones[16] = {255, 255, 255, 255, 255, 255, 255, 255};
-    return ent_load_le(ones + 8 - count, 8);
+    return ent_mask_at(count, 0);
 }
 
 /* How far `memory` is into its aligned word. */
@@ -42,29 +54,32 @@ ENT_INLINE uint64_t ent_peek(const uint8_t *at, const uint8_t *end)
     return ent_load_le(at, 8);
 }
 
-/* Copies from `piece` to twice that many bytes, in two pieces that may overlap. */
+/* Copies from `piece` to twice that many bytes, in two pieces that may overlap. Pieces of one byte
+ * take up to three. */
 ENT_INLINE void ent_copy_ends(uint8_t *to, const uint8_t *from, size_t size, size_t piece)
 {
     memcpy(to, from, piece);
     memcpy(to + size - piece, from + size - piece, piece);
+    if (piece == 1)
+        to[size / 2] = from[size / 2];
 }
 
 /* As memcpy, for one byte or more. Most runs are short, and then this beats the call. */
 ENT_INLINE void ent_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
-    if (size > 32) {
-        for (size_t at = 0; at < size - 32; at += 32)
-            memcpy(to + at, from + at, 32);
-        memcpy(to + size - 32, from + size - 32, 32);
-    } else if (size >= 16) {
+    if (size <= 16) {
+        if (size >= 8)
+            ent_copy_ends(to, from, size, 8);
+        else if (size >= 4)
+            ent_copy_ends(to, from, size, 4);
+        else
+            ent_copy_ends(to, from, size, 1);
+    } else if (size <= 32) {
         ent_copy_ends(to, from, size, 16);
-    } else if (size >= 8) {
-        ent_copy_ends(to, from, size, 8);
-    } else if (size >= 4) {
-        ent_copy_ends(to, from, size, 4);
+    } else if (size <= 64) {
+        ent_copy_ends(to, from, size, 32);
     } else {
-        ent_copy_ends(to, from, size, 1);
-        to[size / 2] = from[size / 2];
+        memcpy(to, from, size);
     }
 }
 
