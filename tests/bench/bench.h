@@ -18,6 +18,7 @@ typedef struct bench {
     summary *summary;           /* takes the samples, in place of standard output; or NULL */
     const char *schema_library; /* for the tick case called schema, or NULL */
     uint32_t rounds;
+    uint32_t ticks;    /* that are timed in a round of a tick case; zero is the usual number */
     bool is_unchecked; /* leave out the checks that would crowd a profile */
     bool is_paced;     /* take turns with another process */
 } bench;
@@ -25,6 +26,8 @@ typedef struct bench {
 bool bench_wants(const bench *self, const char *contender);
 /* Prints the line "WORKLOAD.NAME VALUE". */
 void bench_report(const bench *self, const char *name, double value);
+/* The same for "WORKLOAD.NAME_SUFFIX". */
+void bench_report_as(const bench *self, const char *name, const char *suffix, double value);
 
 typedef struct contender {
     const char *name;
@@ -40,12 +43,15 @@ void run_access(const bench *self);
 void run_delta(const bench *self);
 void run_snapshot(const bench *self);
 void run_tick(const bench *self);
+void run_edit(const bench *self);
+void run_message(const bench *self);
+void run_stalls(const bench *self);
 void run_bytes(const bench *self);
 void run_memory(const bench *self);
 void run_store(const bench *self);
 void run_script(const bench *self);
 void run_load(const bench *self);
-/* Writes the scene of `tick` to standard output, for a contender in another language. */
+/* Writes the scene of one case to standard output, for a contender in another language. */
 void run_export(const bench *self);
 
 #endif

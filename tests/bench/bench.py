@@ -38,7 +38,7 @@ def read_arguments() -> argparse.Namespace:
 
 def sample_text(name: str, samples: Samples) -> str:
     value = median(samples[name])
-    if name.startswith("bytes."):
+    if name.startswith("bytes.") or name.endswith("_bytes"):
         return f"{number_text(value)} B"
     units = (("s", 1.0), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9))
     unit, size = next((pair for pair in units if value >= pair[1]), units[-1])

@@ -138,6 +138,7 @@ void run_bytes(const bench *self)
     }
     match_compare(game, checked.digest);
     match_destroy(game);
+    free(checked.replies.bytes);
     free(kbengine.poses);
     free(kbengine.news);
     free(kbengine.levels);

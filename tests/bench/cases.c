@@ -14,6 +14,8 @@ enum {
     CROWD_EARLY_ROUNDS = 4, /* a budget spreads creation out */
     GAME_BUDGET_BYTES = 2400,
     GAME_OPENING_ROUNDS = 2,
+    JOIN_TICK = GAME_OPENING_ROUNDS * ROUND_TICKS + ROUND_LEAD_TICKS,
+    STILL_COUNT = 20000,
     LARGE_COUNT = 10 * BENCH_ENTITY_COUNT
 };
 
@@ -22,13 +24,11 @@ enum {
     .roles.type = name
 #define CROWD \
     .scene = {.entity_count = CROWD_SIZE, .is_crowd = true}, .early_rounds = CROWD_EARLY_ROUNDS
-#define GAME(count)                                                                      \
-    .scene = {.roles = {&game_schema, &game_client_schema, NULL, "Record.", true, true}, \
-              .entity_count = count,                                                     \
-              .opening_ticks = GAME_OPENING_ROUNDS * ROUND_TICKS,                        \
-              .has_towns = true,                                                         \
-              .has_churn = true},                                                        \
-    .early_rounds = GAME_OPENING_ROUNDS
+#define GAME(count)                                                                        \
+    .scene.roles = {&game_schema, &game_client_schema, .unwritten = "Record.",             \
+                    .edits_containers = true, .writes_composites = true},                  \
+    .scene.entity_count = count, .scene.opening_ticks = GAME_OPENING_ROUNDS * ROUND_TICKS, \
+    .scene.has_towns = true, .scene.has_churn = true, .early_rounds = GAME_OPENING_ROUNDS
 #define GAME_NETWORK .budget_bytes = GAME_BUDGET_BYTES, .is_lossy = true
 
 static const match_def cases[] = {
@@ -52,6 +52,10 @@ static const match_def cases[] = {
     {"plain_10x", .scene.entity_count = LARGE_COUNT},
     {"plain_10x_two", .scene.entity_count = LARGE_COUNT, .server.worker_count = 2},
     {"game_10x", GAME(LARGE_COUNT), .server = {GAME_NETWORK, .worker_count = 2}},
+    {"join", GAME(BENCH_ENTITY_COUNT), .scene.join_tick = JOIN_TICK, .server = {GAME_NETWORK}},
+    {"join_stream", GAME(BENCH_ENTITY_COUNT), .scene.join_tick = JOIN_TICK},
+    {"still", .scene = {.entity_count = STILL_COUNT, .is_still = true}},
+    {"nearly_still", .scene = {.entity_count = STILL_COUNT, .is_still = true, .mover_count = 5}},
     {"apply", .times_clients = true},
     {"apply_older", .scene.roles.client_schema = &units_older_client_schema, .times_clients = true},
 };

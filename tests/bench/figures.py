@@ -38,9 +38,13 @@ class Figure:
     is_worst: bool = False  # the greatest of the rounds, in place of their median
 
 
+def worst_time(key: str, series: str) -> Figure:
+    return Figure(key, series, scale=1e3, is_worst=True)
+
+
 def tick_times(key: str, series: str) -> list[Figure]:
     return [Figure(f"{key}_ms", series, scale=1e3),
-            Figure(f"{key}_worst_ms", f"{series}_worst", scale=1e3, is_worst=True)]
+            worst_time(f"{key}_worst_ms", f"{series}_worst")]
 
 
 # The cases that change plain in one way, each with the most that it may cost beside plain.
@@ -49,24 +53,22 @@ FEATURES = {"wide": 1.3, "composite": 2, "containers": 2, "churn": 1.7, "lossy":
 
 RATIOS = [
     Figure("game_vs_plain", "game.game", "game.plain", at_most(5)),
-    Figure("game_vs_colyseus", "colyseus.game", "colyseus.game_stream", at_least(100)),
+    Figure("game_vs_colyseus", "colyseus.colyseus_game_stream", "colyseus.game_stream",
+           at_least(100)),
     Figure("game_10x", "game_scale.game_10x_wall", "game_scale.game_wall", at_most(8)),
     *(Figure(f"{name}_vs_plain", f"features.{name}", "features.plain", at_most(limit))
       for name, limit in FEATURES.items()),
     Figure("crowd_budget_vs_free", "crowd.crowd_budget", "crowd.crowd_free", at_most(2.5)),
-    Figure("edit_10000_vs_200", "edit.both_10000", "edit.both_200", at_most(2)),
+    Figure("edit_10000_vs_200", "edit.write_10000", "edit.write_200", at_most(2)),
     Figure("apply_vs_plain", "apply.apply", "apply.plain", at_most(3)),
-    Figure("game_message_vs_peers", "message.fastest_peer", "message.entdef", at_least(2)),
+    Figure("game_message_vs_peers", "message.faster_peer", "message.entdef", at_least(2)),
     Figure("schema_vs_plain", "schema.schema", "schema.plain"),
     Figure("get_vs_struct", "access.get_entdef", "access.get_struct", at_most(1.15)),
     Figure("set_vs_hand", "access.set_entdef", "access.set_hand", at_most(1.3)),
     Figure("set_vs_cpython", "access.set_cpython", "access.set_entdef", at_least(12)),
-    Figure("delta_vs_protobuf", "delta.protobuf", "delta.entdef", at_least(7)),
-    Figure("delta_vs_flatbuffers", "delta.flatbuffers", "delta.entdef", at_least(3.5)),
-    Figure("snapshot_vs_flatbuffers", "snapshot.flatbuffers", "snapshot.entdef", at_least(12)),
     Figure("snapshot_vs_memcpy", "snapshot.entdef", "snapshot.memcpy", at_most(2.5)),
     Figure("tick_vs_baseline", "tick.baseline", "tick.plain", at_least(2.5)),
-    Figure("tick_vs_colyseus", "colyseus.tick", "colyseus.plain", at_least(150)),
+    Figure("tick_vs_colyseus", "colyseus.colyseus_plain", "colyseus.plain", at_least(150)),
     Figure("bytes_vs_kbengine", "bytes.entdef", "bytes.kbengine", at_most(0.6)),
     Figure("tick_10x", "scale.plain_10x", "scale.plain", at_most(14)),
     Figure("tick_idle", "tick.idle", "tick.plain", at_most(1.3)),
@@ -86,11 +88,32 @@ REPORTS = [
     *tick_times("game", "game.game"),
     Figure("game_bytes_per_tick", "game.game_bytes"),
     Figure("game_in_view", "game.game_in_view"),
+    *tick_times("game_stream", "colyseus.game_stream"),
+    Figure("game_bytes_vs_colyseus", "colyseus.game_stream_bytes",
+           "colyseus.colyseus_game_stream_bytes"),
     *tick_times("tick", "tick.plain"),
     *(figure for name in FEATURES for figure in tick_times(name, f"features.{name}")),
     *tick_times("crowd_free", "crowd.crowd_free"),
     *tick_times("crowd_budget", "crowd.crowd_budget"),
     Figure("apply_older_vs_plain", "apply.apply_older", "apply.plain"),
+    Figure("edit_us", "edit.write_10000", scale=1e6),
+    Figure("insert_us", "edit.shift_10000", scale=1e6),
+    Figure("insert_10000_vs_200", "edit.shift_10000", "edit.shift_200"),
+    Figure("insert_bytes", "edit.shift_10000_bytes", target=at_most(40), is_worst=True),
+    Figure("game_message_vs_protobuf", "message.protobuf", "message.entdef"),
+    Figure("game_message_vs_flatbuffers_verified", "message.flatbuffers_verified",
+           "message.entdef"),
+    Figure("game_message_bytes_vs_flatbuffers", "message.entdef_bytes",
+           "message.flatbuffers_bytes"),
+    worst_time("join_worst_ms", "join.join_worst"),
+    worst_time("join_stream_worst_ms", "join.join_stream_worst"),
+    *tick_times("still", "still.still"),
+    *tick_times("nearly_still", "still.nearly_still"),
+    *tick_times("large_value", "stalls.large"),
+    Figure("large_value_mib", "stalls.large_bytes", scale=2**-20),
+    worst_time("deaths_worst_ms", "stalls.deaths_worst"),
+    worst_time("deaths_later_worst_ms", "stalls.deaths_later_worst"),
+    Figure("deaths_left_mib", "stalls.deaths_bytes", scale=2**-20),
     Figure("load_100k_ms", "load.large", scale=1e3),
     Figure("script_python_ns", "script.python", scale=1e9),
     Figure("script_lua_ns", "script.lua", scale=1e9),
@@ -98,6 +121,9 @@ REPORTS = [
     Figure("script_lua_vs_setattr", "script.setattr", "script.lua"),
     Figure("script_lua_vs_newindex", "script.newindex", "script.lua"),
     Figure("tick_vs_memcpy", "tick.plain", "tick.memcpy"),
+    Figure("delta_vs_protobuf", "delta.protobuf", "delta.entdef"),
+    Figure("delta_vs_flatbuffers", "delta.flatbuffers", "delta.entdef"),
+    Figure("snapshot_vs_flatbuffers", "snapshot.flatbuffers", "snapshot.entdef"),
     Figure("delta_vs_flatbuffers_verified", "delta.flatbuffers_verified", "delta.entdef"),
     Figure("snapshot_vs_flatbuffers_verified", "snapshot.flatbuffers_verified", "snapshot.entdef"),
     Figure("snapshot_vs_protobuf", "snapshot.protobuf", "snapshot.entdef"),

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MAX_ROUNDS = 1000000
+};
+
 static const struct {
     const char *name;
     void (*run)(const bench *self);
@@ -16,10 +20,14 @@ static const struct {
     {"delta", run_delta, 21, "entdef protobuf flatbuffers flatbuffers_verified"},
     {"snapshot", run_snapshot, 21, "entdef memcpy protobuf flatbuffers flatbuffers_verified"},
     {"tick", run_tick, 9, NULL},
+    {"edit", run_edit, 9, "write_200 write_10000 shift_200 shift_10000"},
+    {"message", run_message, 15, "entdef protobuf flatbuffers flatbuffers_verified"},
+    {"stalls", run_stalls, 2, "large deaths"},
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
     {"script", run_script, 15, "python setattr property lua newindex"},
     {"load", run_load, 7, "small large"},
+    {"export", run_export, 3, "plain game_stream"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
 };
 
@@ -44,6 +52,13 @@ void bench_report(const bench *self, const char *name, double value)
         summary_add(self->summary, name, value);
     else
         printf("%s.%s %.6g\n", self->workload, name, value);
+}
+
+void bench_report_as(const bench *self, const char *name, const char *suffix, double value)
+{
+    char both[64];
+    snprintf(both, sizeof both, "%s_%s", name, suffix);
+    bench_report(self, both, value);
 }
 
 /* Says that it is idle, and waits for a line. */
@@ -88,7 +103,7 @@ static const char *contenders_of(size_t workload)
 static int usage(void)
 {
     fputs("usage: entdef-bench WORKLOAD [--only NAME,...] [--rounds N] [--unchecked] [--summary]\n"
-          "                             [--paced] [--schema LIBRARY]\n\n"
+          "                             [--ticks N] [--paced] [--schema LIBRARY]\n\n"
           "To profile one case, and to see it beside plain:\n\n"
           "  perf record --no-inherit entdef-bench tick --only game --unchecked --rounds 30\n"
           "  entdef-bench tick --only plain,game --unchecked --rounds 5 --summary\n\n"
@@ -113,12 +128,27 @@ static bool has_all(const char *words, const char *wanted)
     }
 }
 
-static bool read_rounds(const char *text, uint32_t *rounds)
+static bool read_count(const char *text, uint32_t most, uint32_t *count)
 {
     char *end;
     unsigned long number = strtoul(text, &end, 10);
-    *rounds = (uint32_t)number;
-    return !*end && number >= 1 && number <= 1000000;
+    *count = (uint32_t)number;
+    return !*end && number >= 1 && number <= most;
+}
+
+static bool read_value(const char *option, const char *value, const char *contenders, bench *self)
+{
+    if (strcmp(option, "--rounds") == 0)
+        return read_count(value, MAX_ROUNDS, &self->rounds);
+    if (strcmp(option, "--ticks") == 0)
+        return read_count(value, ROUND_TIMED_TICKS, &self->ticks);
+    if (strcmp(option, "--schema") == 0)
+        self->schema_library = value;
+    else if (strcmp(option, "--only") == 0 && has_all(contenders, value))
+        self->only = value;
+    else
+        return false;
+    return true;
 }
 
 static bool read_options(char **next, const char *contenders, summary *table, bench *self)
@@ -126,15 +156,11 @@ static bool read_options(char **next, const char *contenders, summary *table, be
     for (; *next; next++) {
         if (strcmp(*next, "--unchecked") == 0)
             self->is_unchecked = true;
-        else if (strcmp(*next, "--schema") == 0 && next[1])
-            self->schema_library = *++next;
         else if (strcmp(*next, "--summary") == 0)
             self->summary = table;
         else if (strcmp(*next, "--paced") == 0)
             self->is_paced = true;
-        else if (strcmp(*next, "--only") == 0 && next[1] && has_all(contenders, next[1]))
-            self->only = *++next;
-        else if (strcmp(*next, "--rounds") == 0 && next[1] && read_rounds(next[1], &self->rounds))
+        else if (next[1] && read_value(*next, next[1], contenders, self))
             next++;
         else
             return false;

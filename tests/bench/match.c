@@ -19,7 +19,6 @@ void match_destroy(match *self)
 {
     self->def.kind->destroy(self->server);
     scene_destroy(self->scene);
-    free(self->replies.bytes);
     free(self->sent.items);
     free(self);
 }
@@ -68,14 +67,15 @@ void match_play_round(match *self)
     scene_make_round(self->scene);
     for (size_t i = 0; i < ROUND_LEAD_TICKS; i++)
         match_play_tick(self, &self->scene->ticks[i]);
+    double count = scene_timed_ticks(self->scene);
     self->time = (elapsed){0};
     self->worst = self->bytes = 0;
-    for (size_t i = ROUND_LEAD_TICKS; i < ROUND_TICKS; i++) {
+    for (size_t i = ROUND_LEAD_TICKS; i < self->scene->round_ticks; i++) {
         elapsed time = match_play_tick(self, &self->scene->ticks[i]);
-        self->time.cpu += time.cpu / ROUND_TIMED_TICKS;
-        self->time.wall += time.wall / ROUND_TIMED_TICKS;
+        self->time.cpu += time.cpu / count;
+        self->time.wall += time.wall / count;
         self->worst = fmax(self->worst, time.cpu);
-        self->bytes += (double)self->sent_bytes / ROUND_TIMED_TICKS;
+        self->bytes += (double)self->sent_bytes / count;
     }
 }
 

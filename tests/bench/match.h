@@ -34,7 +34,7 @@ typedef struct match {
     double bytes, worst;
 } match;
 
-/* Takes over the replies, which may be empty on a reliable stream. */
+/* The replies may be empty on a reliable stream. Their bytes stay the caller's to free. */
 match *match_create(const match_def *def, tape replies);
 void match_destroy(match *self);
 elapsed match_play_tick(match *self, const scene_tick *tick);

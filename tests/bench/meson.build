@@ -27,6 +27,7 @@ bench_dep = declare_dependency(
     'checker.c',
     'grid.c',
     'match.c',
+    'party.c',
     'pool.c',
     'rehearsal.c',
     'roles.c',
@@ -69,20 +70,40 @@ foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flat
 endforeach
 add_languages('cpp', native: false)
 
+bench_messages = []
+foreach name : ['creature', 'unit']
+  bench_messages += custom_target(
+    input: name + '.proto',
+    output: [name + '.pb-c.h', name + '.pb-c.c'],
+    command: [bench_protoc, '-I@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', name + '.proto'],
+  )
+  bench_messages += custom_target(
+    input: name + '.fbs',
+    output: name + '_generated.h',
+    command: [bench_flatc, '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
+  )
+endforeach
+
 executable(
   'entdef-bench',
   'access.c',
   'access_cpython.c',
   'bytes.c',
+  'creature_flatbuffers.cpp',
+  'creature_protobuf.c',
+  'edit.c',
+  'export.c',
   'load.c',
   'main.c',
   'memory.c',
+  'message.c',
   'script.c',
   'serialize.c',
   'serializer_entdef.c',
   'serializer_flatbuffers.cpp',
   'serializer_plain.c',
   'serializer_protobuf.c',
+  'stalls.c',
   'store.c',
   'summary.c',
   'tick.c',
@@ -106,16 +127,7 @@ executable(
     output: ['town.h', 'town.c'],
     command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
   ),
-  custom_target(
-    input: 'unit.proto',
-    output: ['unit.pb-c.h', 'unit.pb-c.c'],
-    command: [bench_protoc, '-I@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', 'unit.proto'],
-  ),
-  custom_target(
-    input: 'unit.fbs',
-    output: 'unit_generated.h',
-    command: [bench_flatc, '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
-  ),
+  bench_messages,
   dependencies: [
     bench_dep,
     entdef_scene_dep,

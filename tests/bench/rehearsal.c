@@ -79,14 +79,15 @@ static void deliver(const session *self, client *receiver, uint64_t tick)
 static double time_deliveries(session *self)
 {
     elapsed time = {0};
+    uint32_t count = scene_timed_ticks(self->match->scene);
     for (uint32_t i = 0; i < self->match->scene->observer_count; i++) {
-        deliver(self, &self->clients[i], self->tick - 1 - ROUND_TIMED_TICKS);
+        deliver(self, &self->clients[i], self->tick - 1 - count);
         elapsed start = stopwatch_start();
         deliver(self, &self->clients[i], self->tick - 1);
         stopwatch_stop(start, &time);
         tape_discard(&self->clients[i].downlink);
     }
-    return time.cpu / ROUND_TIMED_TICKS;
+    return time.cpu / count;
 }
 
 static void carry_up(session *self)
@@ -170,14 +171,14 @@ static void rehearse_tick(session *self, const scene_tick *tick)
 void session_play_round(session *self)
 {
     scene_make_round(self->match->scene);
-    for (size_t i = 0; i < ROUND_TICKS; i++)
+    for (size_t i = 0; i < self->match->scene->round_ticks; i++)
         rehearse_tick(self, &self->match->scene->ticks[i]);
 }
 
 double session_time_round(session *self)
 {
     scene_make_round(self->match->scene);
-    for (size_t i = 0; i < ROUND_TICKS; i++, self->tick++)
+    for (size_t i = 0; i < self->match->scene->round_ticks; i++, self->tick++)
         serve_tick(self, &self->match->scene->ticks[i]);
     return time_deliveries(self);
 }
@@ -198,7 +199,6 @@ rehearsal session_finish(session *self)
         settle(self);
     check_views(self);
     result.replies = game->replies;
-    game->replies = (tape){0};
 
     for (uint32_t i = 0; i < game->scene->observer_count; i++) {
         if (self->clients[i].state)

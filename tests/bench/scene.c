@@ -43,7 +43,7 @@ scene *scene_create(const scene_def *def)
     scene *self = allocate(1, sizeof *self);
     self->def = *def;
     self->roles = roles_find(&def->roles);
-    self->observer_count = def->is_crowd ? def->entity_count : def->entity_count / 10;
+    self->observer_count = def->entity_count / (def->is_crowd || def->is_still ? 1 : 10);
     self->slot_count = def->entity_count * (1 + def->idle_per_entity);
     self->side = VIEW_RADIUS * sqrtf(PI * (float)def->entity_count / ENTITIES_PER_VIEW);
     if (def->is_crowd)
@@ -74,8 +74,7 @@ void scene_destroy(scene *self)
 
 static void add(scene *self, operation_kind kind, uint32_t slot, uint32_t index, uint64_t seed)
 {
-    scene_tick *tick = &self->ticks[self->tick_count % ROUND_TICKS];
-    operations *list = kind >= OP_JOIN ? &tick->requests : &tick->writes;
+    operations *list = kind >= OP_JOIN ? &self->last->requests : &self->last->writes;
     const actor *subject = &self->actors[slot];
     list->items = reserve(list->items, &list->capacity, list->count + 1, sizeof *list->items);
     list->items[list->count++] = (operation){.kind = (uint8_t)kind,
@@ -169,9 +168,9 @@ static void walk(actor *self, float side, rng *random)
     }
 }
 
-static void move_half(scene *self)
+static void move_some(scene *self, uint32_t wanted)
 {
-    for (uint32_t slot = 0, wanted = self->spawned / 2; slot < self->spawned; slot++) {
+    for (uint32_t slot = 0; slot < self->spawned; slot++) {
         if (!rng_pick(&self->random.moves, &wanted, self->spawned - slot))
             continue;
         walk(&self->actors[slot], self->side, &self->random.moves);
@@ -215,12 +214,15 @@ static void edit_containers(scene *self)
 
 static void make_tick(scene *self, scene_tick *tick)
 {
+    view_lists before = self->last ? self->last->views : (view_lists){0};
+    self->last = tick;
     tick->writes.count = tick->requests.count = 0;
     populate(self);
     if (self->def.has_churn)
         replace_some(self);
-    move_half(self);
-    write_some(self);
+    move_some(self, self->def.is_still ? self->def.mover_count : self->spawned / 2);
+    if (!self->def.is_still)
+        write_some(self);
     if (self->def.roles.edits_containers)
         edit_containers(self);
     for (uint32_t i = 0; i < self->def.calls_per_tick; i++) {
@@ -230,14 +232,14 @@ static void make_tick(scene *self, scene_tick *tick)
     if (self->def.hides)
         add(self, self->tick_count % 2 ? OP_UNHIDE : OP_HIDE, HIDDEN_SLOT, 0, 0);
     if (self->def.lists_views)
-        grid_list_views(self,
-                        &self->ticks[(self->tick_count + ROUND_TICKS - 1) % ROUND_TICKS].views,
-                        &tick->views);
+        grid_list_views(self, &before, &tick->views);
     self->tick_count++;
 }
 
 void scene_make_round(scene *self)
 {
-    for (size_t i = 0; i < ROUND_TICKS; i++)
+    bool is_short = self->def.timed_ticks && self->tick_count >= self->def.opening_ticks;
+    self->round_ticks = is_short ? ROUND_LEAD_TICKS + self->def.timed_ticks : ROUND_TICKS;
+    for (size_t i = 0; i < self->round_ticks; i++)
         make_tick(self, &self->ticks[i]);
 }

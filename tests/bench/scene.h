@@ -30,8 +30,11 @@ typedef struct scene_def {
     uint32_t entity_count;
     uint32_t idle_per_entity; /* this many more entities, which lie still and out of sight */
     uint32_t opening_ticks;   /* the entities are made over this many ticks, and not in the first */
+    uint32_t timed_ticks;     /* fewer than ROUND_TIMED_TICKS, in each round after those */
     uint32_t join_tick;       /* no observer joins before it */
     uint32_t calls_per_tick;  /* each to all who see an entity */
+    uint32_t mover_count;     /* in a still world */
+    bool is_still;            /* all are observers, and nothing is written */
     bool is_crowd;            /* all are observers, and see each other */
     bool has_towns;
     bool has_churn;   /* 2% are replaced at each tick */
@@ -97,8 +100,10 @@ typedef struct scene {
     /* A place is at `origin + scale * place` in the world, to fit the range of its positions. */
     float origin, scale;
     scene_tick ticks[ROUND_TICKS];
+    uint32_t round_ticks; /* how many of them the last round has */
 
     /* As of the last tick made. */
+    scene_tick *last;
     actor *actors;
     uint32_t tick_count, spawned, joined;
     /* Each feature draws from its own, so that it changes nothing else. */
@@ -111,6 +116,11 @@ scene *scene_create(const scene_def *def);
 void scene_destroy(scene *self);
 /* Fills `ticks` with the next round. */
 void scene_make_round(scene *self);
+
+static inline uint32_t scene_timed_ticks(const scene *self)
+{
+    return self->round_ticks - ROUND_LEAD_TICKS;
+}
 
 /* The slot that an observer owns, and looks from. */
 static inline uint32_t scene_owned(const scene *self, uint32_t observer)

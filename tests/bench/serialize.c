@@ -3,7 +3,6 @@
 #include "bench.h"
 #include "serializer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -80,9 +79,7 @@ static exchange open_exchange(const bench *run, const serializer *kind, bool is_
 
 static void close_exchange(const bench *run, exchange *self)
 {
-    char name[64];
-    snprintf(name, sizeof name, "%s_bytes", self->kind->name);
-    bench_report(run, name, (double)self->bytes);
+    bench_report_as(run, self->kind->name, "bytes", (double)self->bytes);
     self->kind->destroy(self->state);
     free(self->truth);
     free(self->writes);

@@ -1,28 +1,8 @@
 /* protobuf-c: a message for each entity, packed straight into the buffer with no sizing pass, and
- * unpacked with a bump allocator that starts again for each, so that it stays in the cache. */
+ * unpacked with a bump allocator. */
+#include "bump.h"
 #include "serializer.h"
 #include "unit.pb-c.h"
-
-typedef struct bump {
-    _Alignas(16) char bytes[4096];
-    size_t used;
-} bump;
-
-static void *bump_allocate(void *context, size_t size)
-{
-    bump *self = context;
-    if (size > sizeof self->bytes - self->used)
-        return NULL;
-    void *memory = self->bytes + self->used;
-    self->used += (size + 15) & ~(size_t)15;
-    return memory;
-}
-
-static void bump_free(void *context, void *memory)
-{
-    (void)context;
-    (void)memory;
-}
 
 #define FILL_NUMBER(bit, name, kind) \
     case bit:                        \

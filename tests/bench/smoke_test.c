@@ -1,6 +1,7 @@
 /* Plays every tick case on a small scene, and shows that the checks can fail. */
 #include "cases.h"
 #include "check_main.h"
+#include "party.h"
 #include "rehearsal.h"
 
 #include <stdlib.h>
@@ -40,8 +41,9 @@ START_TEST(a_case_sends_what_was_checked)
     for (uint32_t i = 0; i <= def.early_rounds; i++)
         match_play_round(game);
     ck_assert_uint_eq(game->digest, checked.digest);
-    ck_assert_double_gt(game->bytes, 0);
+    ck_assert_int_eq(game->bytes > 0, !def.scene.is_still || def.scene.mover_count);
     match_destroy(game);
+    free(checked.replies.bytes);
 }
 END_TEST
 
@@ -166,6 +168,17 @@ START_TEST(a_wrong_value_is_found)
 }
 END_TEST
 
+START_TEST(a_value_that_has_not_arrived_is_found)
+{
+    party two = party_create(2);
+    ck_assert_int_eq(ent_list_push(ent_edit_named(two.hoard, "items"), NULL), ENT_OK);
+    ck_assert_pstr_eq(party_fault(&two), "items");
+    party_settle(&two);
+    ck_assert_ptr_null(party_fault(&two));
+    party_destroy(&two);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("bench");
@@ -175,6 +188,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_child_rehearses_the_same);
     tcase_add_loop_exit_test(cases, a_missed_write_ends_the_run, EXIT_CHECK_FAILED, 0, 3);
     tcase_add_loop_exit_test(cases, a_missed_request_ends_the_run, EXIT_CHECK_FAILED, 0, 3);
+    tcase_add_test(cases, a_value_that_has_not_arrived_is_found);
     tcase_add_checked_fixture(checks, set_up_pair, tear_down_pair);
     tcase_add_test(checks, a_wrong_view_is_found);
     tcase_add_loop_test(checks, a_wrong_value_is_found, 0, COUNT_OF(changed_properties));

@@ -4,7 +4,6 @@
 #include "rehearsal.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct entrant {
@@ -22,11 +21,54 @@ typedef struct copier {
     size_t size;
 } copier;
 
-static void report_as(const entrant *self, const char *suffix, double value)
+/* With loss, the timed run needs the rehearsal's acknowledgements. */
+static bool needs_rehearsal(const entrant *self)
 {
-    char name[64];
-    snprintf(name, sizeof name, "%s_%s", self->def.name, suffix);
-    bench_report(self->bench, name, value);
+    return !self->def.times_clients && (!self->bench->is_unchecked || self->def.server.is_lossy);
+}
+
+/* Players join only once in a match, so such a case has a new one for each round. */
+static bool starts_anew(const entrant *self)
+{
+    return self->def.scene.join_tick != 0;
+}
+
+static void begin(entrant *self)
+{
+    if (self->def.times_clients)
+        self->session = session_create(&self->def);
+    else
+        self->match = match_create(&self->def, self->checked.replies);
+    for (uint32_t i = 0; i < self->def.early_rounds; i++) {
+        if (self->session)
+            session_play_round(self->session);
+        else
+            match_play_round(self->match);
+    }
+}
+
+static void end(entrant *self)
+{
+    if (self->session) {
+        free(session_finish(self->session).replies.bytes);
+        return;
+    }
+    if (needs_rehearsal(self))
+        match_compare(self->match, self->checked.digest);
+    match_destroy(self->match);
+}
+
+static void report_round(const entrant *self)
+{
+    const match *game = self->match;
+    bench_report_as(self->bench, self->def.name, "wall", game->time.wall);
+    bench_report_as(self->bench, self->def.name, "worst", game->worst);
+    bench_report_as(self->bench, self->def.name, "bytes", game->bytes);
+    if (self->def.kind == &entdef_server) {
+        server_usage usage = entdef_server_usage(game->server);
+        bench_report_as(self->bench, self->def.name, "in_view",
+                        (double)usage.pairs / (double)usage.witnesses);
+    }
 }
 
 static double play(void *state)
@@ -34,16 +76,13 @@ static double play(void *state)
     entrant *self = state;
     if (self->session)
         return session_time_round(self->session);
-    match_play_round(self->match);
-    if (!self->rounds_played++)
-        return self->match->time.cpu;
-    report_as(self, "wall", self->match->time.wall);
-    report_as(self, "worst", self->match->worst);
-    report_as(self, "bytes", self->match->bytes);
-    if (self->def.kind == &entdef_server) {
-        server_usage usage = entdef_server_usage(self->match->server);
-        report_as(self, "in_view", (double)usage.pairs / (double)usage.witnesses);
+    if (self->rounds_played && starts_anew(self)) {
+        end(self);
+        begin(self);
     }
+    match_play_round(self->match);
+    if (self->rounds_played++)
+        report_round(self);
     return self->match->time.cpu;
 }
 
@@ -70,49 +109,21 @@ static copier copier_create(void)
     return (copier){memset(allocate(size, 1), 1, size), allocate(size, 1), size};
 }
 
-/* With loss, the timed run needs the rehearsal's acknowledgements. */
-static bool needs_rehearsal(const entrant *self)
+static void start_rehearsal(entrant *self)
 {
-    return !self->def.times_clients && (!self->bench->is_unchecked || self->def.server.is_lossy);
+    uint32_t rounds = self->def.early_rounds + 1 + (starts_anew(self) ? 0 : self->bench->rounds);
+    self->rehearser = rehearser_start(&self->def, rounds);
 }
 
 /* Two at a time, and all before anything is timed. */
 static void rehearse_all(entrant *entrants, size_t count)
 {
     for (size_t i = 0; i <= count; i++) {
-        entrant *next = &entrants[i];
-        if (i < count && needs_rehearsal(next))
-            next->rehearser =
-                rehearser_start(&next->def, next->def.early_rounds + 1 + next->bench->rounds);
-        if (i && needs_rehearsal(&next[-1]))
-            next[-1].checked = rehearser_finish(next[-1].rehearser);
+        if (i < count && needs_rehearsal(&entrants[i]))
+            start_rehearsal(&entrants[i]);
+        if (i && needs_rehearsal(&entrants[i - 1]))
+            entrants[i - 1].checked = rehearser_finish(entrants[i - 1].rehearser);
     }
-}
-
-static contender start(entrant *self)
-{
-    if (self->def.times_clients)
-        self->session = session_create(&self->def);
-    else
-        self->match = match_create(&self->def, self->checked.replies);
-    for (uint32_t i = 0; i < self->def.early_rounds; i++) {
-        if (self->session)
-            session_play_round(self->session);
-        else
-            match_play_round(self->match);
-    }
-    return (contender){self->def.name, play, self};
-}
-
-static void finish(entrant *self)
-{
-    if (self->session) {
-        free(session_finish(self->session).replies.bytes);
-        return;
-    }
-    if (needs_rehearsal(self))
-        match_compare(self->match, self->checked.digest);
-    match_destroy(self->match);
 }
 
 /* Plain, with the schema of a library that holds the output of `entdef gen --name played`. */
@@ -142,14 +153,20 @@ void run_tick(const bench *self)
     }
     if (self->schema_library && bench_wants(self, "schema"))
         entrants[count++] = (entrant){.bench = self, .def = case_of_library(self->schema_library)};
-    rehearse_all(entrants, count);
     for (size_t i = 0; i < count; i++)
-        contenders[i] = start(&entrants[i]);
+        entrants[i].def.scene.timed_ticks = self->ticks;
+    rehearse_all(entrants, count);
+    for (size_t i = 0; i < count; i++) {
+        begin(&entrants[i]);
+        contenders[i] = (contender){entrants[i].def.name, play, &entrants[i]};
+    }
     copier output = bench_wants(self, "memcpy") ? copier_create() : (copier){0};
     contenders[count] = (contender){"memcpy", copy, &output};
     bench_interleave(self, contenders, count + 1);
-    for (size_t i = 0; i < count; i++)
-        finish(&entrants[i]);
+    for (size_t i = 0; i < count; i++) {
+        end(&entrants[i]);
+        free(entrants[i].checked.replies.bytes);
+    }
     free(entrants);
     free(contenders);
     free(output.from);

@@ -3,11 +3,15 @@ in main.c), and in figures.py what to report of them."""
 
 import tempfile
 from pathlib import Path
+from statistics import median
 from typing import Callable, Sequence
 
 from compiling import run_compile
 from figures import FEATURES
-from samples import ROOT, Command, Samples, Setup, output_of, read_samples
+from samples import ROOT, Command, Samples, Setup, output_of, read_samples, take_turns
+
+COLYSEUS_ROUNDS = 3
+COLYSEUS_TICKS = 2  # timed in each round. One of its ticks of the game takes seconds.
 
 
 def native(name: str) -> Callable[[Setup], Samples]:
@@ -37,6 +41,28 @@ def cases(workload: str, names: Sequence[str], rounds: int,
     return run
 
 
+def race_colyseus(setup: Setup, case: str) -> Samples:
+    """Both play the same ticks, which they warm up on and are timed on alike."""
+    rounds = setup.rounds or COLYSEUS_ROUNDS
+    options = ["--only", case, "--rounds", str(rounds), "--ticks", str(COLYSEUS_TICKS)]
+    with tempfile.NamedTemporaryFile(dir=setup.build) as scene:
+        scene.write(output_of([setup.native, "export", *options]))
+        scene.flush()
+        samples = take_turns([[setup.native, "tick", "--paced", *options],
+                              ["node", setup.colyseus / "main.js", scene.name]], rounds)
+    return renamed(samples, "colyseus")
+
+
+def run_colyseus(setup: Setup) -> Samples:
+    return race_colyseus(setup, "game_stream") | race_colyseus(setup, "plain")
+
+
+def run_message(setup: Setup) -> Samples:
+    samples = native("message")(setup)
+    peers = samples["message.protobuf"], samples["message.flatbuffers"]
+    return samples | {"message.faster_peer": min(peers, key=median)}
+
+
 def run_schema(setup: Setup) -> Samples:
     assert setup.schema
     with tempfile.TemporaryDirectory(dir=setup.build) as folder:
@@ -54,10 +80,16 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "game": cases("game", ["plain", "game"], 7),
     "features": cases("features", ["plain", *FEATURES], 5),
     "tick": cases("tick", ["plain", "baseline", "idle", "memcpy"], 9),
+    "colyseus": run_colyseus,
     "apply": cases("apply", ["plain", "apply", "apply_older"], 5),
+    "edit": native("edit"),
+    "message": run_message,
+    "join": cases("join", ["join", "join_stream"], 2),
+    "still": cases("still", ["still", "nearly_still"], 3),
+    "stalls": native("stalls"),
     "bytes": native("bytes"),
     "scale": cases("scale", ["plain", "plain_10x", "plain_10x_two"], 5),
-    "game_scale": cases("game_scale", ["game", "game_10x"], 3),
+    "game_scale": cases("game_scale", ["game", "game_10x"], 3, ["--ticks", "6"]),
     "crowd": cases("crowd", ["crowd_free", "crowd_budget"], 5),
     "memory": native("memory"),
     "script": native("script"),

@@ -1,18 +1,15 @@
 // @ts-check
-// usage: node main.js SCENE ROUNDS
+// usage: node main.js SCENE
 // Prints samples, and takes turns through standard input, as `entdef-bench --paced` does.
 import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { createInterface } from "node:readline";
 
-import { checkReplica } from "./check.js";
+import { Truth } from "./check.js";
 import { Scene } from "./scene.js";
 import { Server } from "./server.js";
-import { defineState } from "./state.js";
+import { Model } from "./state.js";
 
-// A tick calls every hot function thousands of times, so a few are enough for the compiler.
-const WARM_TICKS = 6;
-const ROUND_TICKS = 3;
 const CHECK_ONE_IN = 10;
 const THREAD_CLOCK = "/proc/thread-self/schedstat";
 
@@ -23,39 +20,59 @@ function cpuSeconds() {
   return parseFloat(readFileSync(THREAD_CLOCK, "latin1")) / 1e9;
 }
 
-const scene = new Scene(process.argv[2]);
-const rounds = Number(process.argv[3]);
-const types = defineState(scene.def.fields);
-const server = new Server(scene, types);
+const bytes = readFileSync(process.argv[2]);
+const scene = new Scene(bytes);
+const { def } = scene;
+const model = new Model(def.types);
+const server = new Server(def, model);
 const welcome = server.welcome();
-/** The patches of the observers that are checked. They are decoded when all timing is over. */
-const received = Array.from({ length: scene.def.observers / CHECK_ONE_IN }, () => [welcome]);
+/**
+ * The patches of the observers that are checked. They are decoded when all timing is over.
+ * @type {Uint8Array[][]}
+ */
+const received = [];
 
-/** @param {number} ticks */
-function play(ticks) {
-  let seconds = 0;
-  let bytes = 0;
-  for (let i = 0; i < ticks; i++) {
-    server.apply(scene.nextTick());
-    const start = cpuSeconds();
-    const patches = server.tick();
-    seconds += cpuSeconds() - start;
-    for (const patch of patches) bytes += patch.length;
-    received.forEach((log, client) => log.push(patches[client * CHECK_ONE_IN]));
+function playTick() {
+  scene.playTick(server);
+  const changes = server.findChanges();
+  const start = cpuSeconds();
+  const patches = server.tick(changes);
+  const seconds = cpuSeconds() - start;
+  for (let i = 0; i < patches.length; i += CHECK_ONE_IN) {
+    (received[i / CHECK_ONE_IN] ??= [welcome]).push(patches[i]);
   }
-  return { seconds: seconds / ticks, bytes: bytes / ticks };
+  return { seconds, size: patches.reduce((sum, patch) => sum + patch.length, 0) };
+}
+
+/**
+ * Returns the means of its timed ticks.
+ * @param {number} ticks
+ */
+function playRound(ticks) {
+  const timed = ticks - def.leadTicks;
+  for (let i = 0; i < def.leadTicks; i++) playTick();
+  const mean = { seconds: 0, size: 0 };
+  for (let i = 0; i < timed; i++) {
+    const { seconds, size } = playTick();
+    mean.seconds += seconds / timed;
+    mean.size += size / timed;
+  }
+  return mean;
 }
 
 const input = createInterface({ input: process.stdin });
 const turns = input[Symbol.asyncIterator]();
-play(WARM_TICKS);
-for (let round = 0; round < rounds; round++) {
+for (const { ticks, isWarmUp } of scene.rounds()) {
+  if (isWarmUp) {
+    playRound(ticks);
+    continue;
+  }
   process.stdout.write("ready\n");
   if ((await turns.next()).done) throw new Error("the pacing input ended early");
-  const { seconds, bytes } = play(ROUND_TICKS);
-  process.stdout.write(`tick.colyseus ${seconds}\ntick.colyseus_bytes ${bytes}\n`);
+  const { seconds, size } = playRound(ticks);
+  const series = `tick.colyseus_${def.name}`;
+  process.stdout.write(`${series} ${seconds}\n${series}_bytes ${size}\n`);
 }
 input.close();
-received.forEach((log, client) => {
-  checkReplica(scene, new types.State(), client * CHECK_ONE_IN, log);
-});
+const truth = new Truth(new Scene(bytes));
+received.forEach((log, client) => truth.check(model, client * CHECK_ONE_IN, log));
