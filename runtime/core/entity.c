@@ -1,9 +1,8 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
 #include "world.h"
 
+#include "invariant.h"
 #include "value/history.h"
-
-#include <assert.h>
 
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
 
@@ -149,7 +148,7 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
 static void note_turnover(const ent_entity *entity)
 {
     ent_u32_array *turnover = &entity->world->turnover;
-    assert(turnover->count < turnover->capacity);
+    ENT_ASSERT(turnover->count < turnover->capacity);
     turnover->items[turnover->count++] = entity->slot;
 }
 

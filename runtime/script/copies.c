@@ -64,7 +64,7 @@ bool ent_script_append(ent_run *run, void *sequence, const ent_datum *item)
 void *ent_script_copy(ent_run *run, const ent_proxy *proxy)
 {
     ent_heap *heap = &run->script->heap;
-    ent_held held = ent_proxy_held(proxy);
+    ent_script_held held = ent_proxy_held(proxy);
     if (!held.memory)
         return ent_script_done(run, ent_proxy_gone(run, proxy));
     ent_temporary snapshot;
@@ -89,7 +89,7 @@ static bool append_name(ent_run *run, void *keys, const char *name)
 static void *keys_of_value(ent_run *run, const ent_proxy *proxy)
 {
     const ent_type *type = proxy->type;
-    ent_held held = ent_proxy_held(proxy);
+    ent_script_held held = ent_proxy_held(proxy);
     if (!held.memory)
         return ent_script_done(run, ent_proxy_gone(run, proxy));
     uint32_t first = 0, end = type->member_count;

@@ -55,10 +55,10 @@ typedef enum ent_datum_form {
 } ent_datum_form;
 
 /* A value where it lies. */
-typedef struct ent_held {
+typedef struct ent_script_held {
     const ent_type *type;
     const void *memory;
-} ent_held;
+} ent_script_held;
 
 /* A value on its way between a script and a world. It owns nothing. */
 typedef struct ent_datum {
@@ -76,7 +76,7 @@ typedef struct ent_datum {
             ent_id id;
             const ent_entity_type *type;
         } ref;
-        ent_held held;
+        ent_script_held held;
     };
     /* Of one that a script gave: */
     const char *type_name;

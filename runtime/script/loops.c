@@ -2,7 +2,7 @@
  * Each key is eight bytes: a number as it lies in memory, or the size of the text that follows. */
 #include "reads.h"
 
-static size_t keys_bytes(ent_held map)
+static size_t keys_bytes(ent_script_held map)
 {
     const ent_type *key_type = ent_map_key_type(map.type);
     const ent_slot *entries = map.memory;
@@ -12,7 +12,7 @@ static size_t keys_bytes(ent_held map)
     return bytes;
 }
 
-static void copy_keys(ent_held map, uint8_t *at)
+static void copy_keys(ent_script_held map, uint8_t *at)
 {
     const ent_type *key_type = ent_map_key_type(map.type);
     const ent_slot *entries = map.memory;
@@ -35,7 +35,7 @@ size_t ent_loop_start(ent_run *run, const ent_proxy *proxy, ent_loop *loop, size
     uint32_t count;
     if (!ent_script_length(run, proxy, &count))
         return 0;
-    ent_held held = ent_proxy_held(proxy);
+    ent_script_held held = ent_proxy_held(proxy);
     bool is_map = held.type->kind == ENT_KIND_MAP;
     size_t needed = sizeof *loop + (is_map ? keys_bytes(held) : 0);
     if (needed > room)

@@ -37,39 +37,39 @@ static ent_key key_of(const ent_type *map, const ent_script_step *step)
     return (ent_key){.rank = ent_key_rank(type, step->index)};
 }
 
-static ent_held entry_value(ent_held map, const ent_script_step *step)
+static ent_script_held entry_value(ent_script_held map, const ent_script_step *step)
 {
     const ent_slot *entries = map.memory;
     ent_key key = key_of(map.type, step);
     uint32_t index = step->likely - 1;
     if (!ent_map_has_at(map.type, entries, key, index) &&
         !ent_map_search(map.type, entries, key, &index))
-        return (ent_held){0};
+        return (ent_script_held){0};
     const ent_member *value = ent_map_value(map.type);
-    return (ent_held){value->type, ent_slot_item(map.type, entries, index) + value->offset};
+    return (ent_script_held){value->type, ent_slot_item(map.type, entries, index) + value->offset};
 }
 
-ent_held ent_held_step_other(ent_held holder, const ent_script_step *step)
+ent_script_held ent_held_step_other(ent_script_held holder, const ent_script_step *step)
 {
     uint64_t index = step->index;
     if (holder.type->kind == ENT_KIND_MAP)
         return entry_value(holder, step);
     if (holder.type->kind == ENT_KIND_VECTOR) {
         if (index >= holder.type->count)
-            return (ent_held){0};
-        return (ent_held){&lane_type, (const float *)holder.memory + index};
+            return (ent_script_held){0};
+        return (ent_script_held){&lane_type, (const float *)holder.memory + index};
     }
     ent_children children = ent_children_of(holder.type, holder.memory);
     if (holder.type->kind == ENT_KIND_VARIANT)
         index = index != children.arm;
     if (index >= children.count)
-        return (ent_held){0};
-    return (ent_held){children.item, ent_child(&children, (uint32_t)index)};
+        return (ent_script_held){0};
+    return (ent_script_held){children.item, ent_child(&children, (uint32_t)index)};
 }
 
-ent_held ent_proxy_held_inside(const ent_proxy *proxy)
+ent_script_held ent_proxy_held_inside(const ent_proxy *proxy)
 {
-    ent_held holder = ent_proxy_held(proxy->parent);
+    ent_script_held holder = ent_proxy_held(proxy->parent);
     if (!holder.memory)
         return holder;
     return ent_held_unwrapped(

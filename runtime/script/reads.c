@@ -36,7 +36,7 @@ ent_datum ent_script_load_other(const ent_script *script, const ent_type *type, 
 
 static ent_finding read_property(ent_run *run, const ent_proxy *proxy, ent_datum *result)
 {
-    ent_held held = ent_proxy_property(proxy);
+    ent_script_held held = ent_proxy_property(proxy);
     if (!held.memory) {
         ent_proxy_gone(run, proxy);
         return ENT_FOUND_FAULT;
@@ -68,7 +68,7 @@ bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length)
         return false;
     if (!ent_proxy_has_items(proxy))
         return ent_script_fail(run, proxy, ENT_FAULT_TYPE, "it has no length");
-    ent_held held = ent_proxy_held(proxy);
+    ent_script_held held = ent_proxy_held(proxy);
     if (!held.memory)
         return ent_proxy_gone(run, proxy);
     bool is_fixed = held.type->kind == ENT_KIND_VECTOR || held.type->kind == ENT_KIND_ARRAY;

@@ -35,7 +35,7 @@ ENT_INLINE void ent_script_load_into(const ent_script *script, const ent_type *t
     } else if (kind == ENT_KIND_VECTOR ||
                (ent_type_is_composite(type) && kind != ENT_KIND_OPTIONAL)) {
         datum->form = ENT_FORM_HELD;
-        datum->held = (ent_held){type, value};
+        datum->held = (ent_script_held){type, value};
     } else {
         *datum = ent_script_load_other(script, type, value);
     }
@@ -60,27 +60,27 @@ typedef struct ent_script_step {
 } ent_script_step;
 
 /* ent_held_step for all but lists and structs. */
-ent_held ent_held_step_other(ent_held holder, const ent_script_step *step);
+ent_script_held ent_held_step_other(ent_script_held holder, const ent_script_step *step);
 
 /* The result has no `memory` if the step leads nowhere. */
-ENT_INLINE ent_held ent_held_step(ent_held holder, const ent_script_step *step)
+ENT_INLINE ent_script_held ent_held_step(ent_script_held holder, const ent_script_step *step)
 {
     if (holder.type->kind == ENT_KIND_LIST) {
         const ent_slot *list = holder.memory;
         if (step->index >= list->count)
-            return (ent_held){0};
-        return (ent_held){holder.type->item,
-                          ent_slot_item(holder.type, list, (uint32_t)step->index)};
+            return (ent_script_held){0};
+        return (ent_script_held){holder.type->item,
+                                 ent_slot_item(holder.type, list, (uint32_t)step->index)};
     }
     if (holder.type->kind == ENT_KIND_STRUCT) {
         const ent_member *member = &holder.type->members[step->index];
-        return (ent_held){member->type, ent_at(holder.memory, member->offset)};
+        return (ent_script_held){member->type, ent_at(holder.memory, member->offset)};
     }
     return ent_held_step_other(holder, step);
 }
 
 /* What an optional holds, and anything else as it is. */
-ENT_INLINE ent_held ent_held_unwrapped(ent_held held)
+ENT_INLINE ent_script_held ent_held_unwrapped(ent_script_held held)
 {
     if (!held.memory || held.type->kind != ENT_KIND_OPTIONAL)
         return held;
@@ -88,20 +88,20 @@ ENT_INLINE ent_held ent_held_unwrapped(ent_held held)
 }
 
 /* The property that a proxy with no parent names. */
-ENT_INLINE ent_held ent_proxy_property(const ent_proxy *proxy)
+ENT_INLINE ent_script_held ent_proxy_property(const ent_proxy *proxy)
 {
     const ent_entity *entity = ent_proxy_find(proxy);
     if (!entity)
-        return (ent_held){0};
+        return (ent_script_held){0};
     const ent_property *property = &proxy->entity_type->layout->properties[proxy->index];
-    return (ent_held){property->type, ent_get(entity, property)};
+    return (ent_script_held){property->type, ent_get(entity, property)};
 }
 
 /* ent_proxy_held for one that has a parent. */
-ent_held ent_proxy_held_inside(const ent_proxy *proxy);
+ent_script_held ent_proxy_held_inside(const ent_proxy *proxy);
 
 /* Where a proxy's value is now. It has no `memory` once it, or the world, has gone. */
-ENT_INLINE ent_held ent_proxy_held(const ent_proxy *proxy)
+ENT_INLINE ent_script_held ent_proxy_held(const ent_proxy *proxy)
 {
     if (proxy->parent)
         return ent_proxy_held_inside(proxy);
@@ -123,12 +123,12 @@ typedef enum ent_finding {
 ENT_INLINE ent_finding ent_proxy_read(ent_run *run, const ent_proxy *proxy,
                                       const ent_script_step *step, ent_datum *result)
 {
-    ent_held holder = ent_proxy_held(proxy);
+    ent_script_held holder = ent_proxy_held(proxy);
     if (!holder.memory) {
         ent_proxy_gone(run, proxy);
         return ENT_FOUND_FAULT;
     }
-    ent_held item = ent_held_step(holder, step);
+    ent_script_held item = ent_held_step(holder, step);
     if (item.memory) {
         ent_script_load_into(proxy->script, item.type, item.memory, result);
         if (result->form == ENT_FORM_NIL && holder.type->kind != ENT_KIND_STRUCT)

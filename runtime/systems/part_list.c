@@ -2,7 +2,7 @@
  * entities moves only that many, from one of its ends to the other. */
 #include "part_list.h"
 
-#include <assert.h>
+#include "core/invariant.h"
 
 void ent_part_list_fini(ent_part_list *list, ent_heap *heap)
 {
@@ -22,7 +22,7 @@ static uint32_t run_index(const ent_part_list *list, uint32_t width)
 static ent_part_run *run_of(const ent_part_list *list, uint32_t width)
 {
     uint32_t index = run_index(list, width);
-    assert(index < list->runs.count && list->runs.items[index].width == width);
+    ENT_ASSERT(index < list->runs.count && list->runs.items[index].width == width);
     return &list->runs.items[index];
 }
 
@@ -53,7 +53,7 @@ void ent_part_list_remove(ent_part_list *list, uint32_t width, uint32_t place)
 {
     ent_part_run *run = run_of(list, width);
     uint32_t gap = place + run->drift;
-    assert(gap - run->first < run->count);
+    ENT_ASSERT(gap - run->first < run->count);
     run->count -= width;
     if (gap != run->first + run->count)
         move_entities(list, run, gap, run->first + run->count, width);
@@ -109,7 +109,7 @@ ent_part *ent_part_list_add(ent_part_list *list, uint32_t width, uint32_t *place
 {
     ent_part_run *run = run_of(list, width);
     uint32_t at = run->first + run->count;
-    assert(at + width <= list->parts.count);
+    ENT_ASSERT(at + width <= list->parts.count);
     run->count += width;
     *place = at - run->drift;
     return &list->parts.items[at];

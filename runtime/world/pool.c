@@ -1,7 +1,7 @@
 /* Slabs of entities. A slab is on the `with_room` list exactly while it has a free place. */
 #include "pool.h"
 
-#include <assert.h>
+#include "core/invariant.h"
 
 enum {
     MAX_SLAB_BYTES = 256 * 1024,
@@ -39,7 +39,7 @@ ent_status ent_pool_init(ent_pool *pool, ent_heap *heap, ent_slabs *slabs, const
 
 void ent_pool_fini(ent_pool *pool, ent_heap *heap)
 {
-    assert(!pool->capacity);
+    ENT_ASSERT(!pool->capacity);
     ent_plan_fini(&pool->plan, heap);
 }
 
@@ -115,7 +115,7 @@ static size_t free_slab(ent_slab **link, ent_heap *heap)
 {
     ent_slab *slab = *link;
     size_t bytes = slab_bytes(slab->pool, slab->capacity);
-    assert(!slab->live);
+    ENT_ASSERT(!slab->live);
     *link = slab->older;
     withdraw_room(slab);
     slab->pool->capacity -= slab->capacity;

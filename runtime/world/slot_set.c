@@ -1,7 +1,7 @@
 /* A page's `words` are in order, and none of them is zero. */
 #include "slot_set.h"
 
-#include <assert.h>
+#include "core/invariant.h"
 
 void ent_slot_set_fini(ent_slot_set *set, ent_heap *heap)
 {
@@ -63,7 +63,7 @@ void ent_slot_set_remove(ent_slot_set *set, uint32_t slot)
     ent_slot_page *page = &set->pages.items[slot / ENT_SLOT_PAGE_SLOTS];
     uint32_t index = word_index(page, slot);
     uint64_t *word = &page->words.items[index];
-    assert(page->present & word_bit(slot) && *word & slot_bit(slot));
+    ENT_ASSERT(page->present & word_bit(slot) && *word & slot_bit(slot));
     *word &= ~slot_bit(slot);
     if (*word)
         return;
