@@ -20,43 +20,57 @@ void ent_timers_fini(ent_timers *timers, ent_heap *heap)
 
 /* ---- The heap ---- */
 
-static bool is_sooner(const ent_timers *timers, uint32_t number, uint32_t other)
+/* Four children to a parent make it half as deep as two would, and they lie side by side. */
+enum {
+    BRANCHES = 4
+};
+
+/* It has no branch, since a processor could not predict one. */
+static bool is_sooner(const ent_timer_entry *a, const ent_timer_entry *b)
 {
-    const ent_timer_node *a = node_of(timers, number), *b = node_of(timers, other);
-    return a->due != b->due ? a->due < b->due : a->serial < b->serial;
+    return a->due < b->due + (a->serial < b->serial);
 }
 
-static uint32_t held_at(const ent_timers *timers, uint32_t place)
+static void put(ent_timers *timers, uint32_t index, const ent_timer_entry *entry)
 {
-    return timers->heap.items[place - 1];
+    timers->heap.items[index] = *entry;
+    node_of(timers, entry->number)->place = index + 1;
 }
 
-static void put(ent_timers *timers, uint32_t place, uint32_t number)
+static uint32_t soonest_child(const ent_timers *timers, uint32_t first)
 {
-    timers->heap.items[place - 1] = number;
-    node_of(timers, number)->place = place;
+    const ent_timer_entry *entries = timers->heap.items;
+    uint32_t soonest = first;
+    for (uint32_t child = first + 1; child < first + BRANCHES && child < timers->heap.count;
+         child++)
+        soonest +=
+            (child - soonest) & (0 - (uint32_t)is_sooner(&entries[child], &entries[soonest]));
+    return soonest;
 }
 
-/* Puts a node in the heap, starting from a place that is vacant. */
-static void sift(ent_timers *timers, uint32_t place, uint32_t number)
+/* Puts an entry in the heap, starting from an index that is vacant. */
+static void sift(ent_timers *timers, uint32_t index, ent_timer_entry entry)
 {
-    for (; place > 1 && is_sooner(timers, number, held_at(timers, place / 2)); place /= 2)
-        put(timers, place, held_at(timers, place / 2));
-    for (uint32_t child; (child = 2 * place) <= timers->heap.count; place = child) {
-        child += child < timers->heap.count &&
-                 is_sooner(timers, held_at(timers, child + 1), held_at(timers, child));
-        if (!is_sooner(timers, held_at(timers, child), number))
+    const ent_timer_entry *entries = timers->heap.items;
+    for (; index && is_sooner(&entry, &entries[(index - 1) / BRANCHES]);
+         index = (index - 1) / BRANCHES)
+        put(timers, index, &entries[(index - 1) / BRANCHES]);
+    while (index * BRANCHES + 1 < timers->heap.count) {
+        uint32_t child = soonest_child(timers, index * BRANCHES + 1);
+        if (!is_sooner(&entries[child], &entry))
             break;
-        put(timers, place, held_at(timers, child));
+        put(timers, index, &entries[child]);
+        index = child;
     }
-    put(timers, place, number);
+    put(timers, index, &entry);
 }
 
 static void schedule(ent_timers *timers, uint32_t number, uint64_t ticks)
 {
     ent_timer_node *node = node_of(timers, number);
     node->due = timers->now + ticks;
-    sift(timers, node->place ? node->place : ++timers->heap.count, number);
+    uint32_t index = node->place ? node->place - 1 : timers->heap.count++;
+    sift(timers, index, (ent_timer_entry){node->due, node->serial, number});
 }
 
 static void unschedule(ent_timers *timers, ent_timer_node *node)
@@ -64,10 +78,10 @@ static void unschedule(ent_timers *timers, ent_timer_node *node)
     uint32_t place = node->place;
     if (!place)
         return;
-    uint32_t last = held_at(timers, timers->heap.count--);
+    ent_timer_entry last = timers->heap.items[--timers->heap.count];
     node->place = 0;
     if (place <= timers->heap.count)
-        sift(timers, place, last);
+        sift(timers, place - 1, last);
 }
 
 /* ---- An entity's ring ---- */
@@ -218,10 +232,11 @@ void ent_timers_advance(ent_world *world)
 {
     ent_timers *timers = &world->timers;
     timers->now++;
-    while (timers->heap.count && node_of(timers, held_at(timers, 1))->due <= timers->now) {
-        uint32_t number = held_at(timers, 1);
+    while (timers->heap.count && timers->heap.items[0].due <= timers->now) {
+        uint32_t number = timers->heap.items[0].number;
         const ent_timer_node *node = node_of(timers, number);
         ent_entity *entity = world->slots.items[node->slot].entity;
+        ENT_PREFETCH(entity);
         ent_timer fired = {.tag = node->tag, .data = node->data};
         if (node->period_ticks)
             schedule(timers, number, node->period_ticks);

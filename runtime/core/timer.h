@@ -1,4 +1,4 @@
-/* A world's timers: a binary heap by due tick, and for each entity a list. */
+/* A world's timers: a heap by due tick, and for each entity a list. */
 #ifndef ENT_TIMER_H
 #define ENT_TIMER_H
 
@@ -17,10 +17,16 @@ typedef struct ent_timer_node {
     uint32_t previous, next; /* in its entity's ring; `next` also links the free nodes */
 } ent_timer_node;
 
+/* It repeats what orders its node, so that the heap compares without loading any. */
+typedef struct ent_timer_entry {
+    uint64_t due, serial;
+    uint32_t number;
+} ent_timer_entry;
+
 typedef struct ent_timers {
     ENT_ARRAY(ent_timer_node) nodes;
-    ent_u32_array heap; /* with room for every node */
-    ent_table by_tag;   /* by slot and tag */
+    ENT_ARRAY(ent_timer_entry) heap; /* with room for every node */
+    ent_table by_tag;                /* by slot and tag */
     uint32_t free_node;
     uint64_t now, serial;
 } ent_timers;
