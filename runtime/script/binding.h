@@ -82,6 +82,10 @@ uint32_t ent_script_look_up(ent_script *script, ent_scope_kind kind, const void 
 /* Methods by the name that they have in an entity or, unless it is NULL, in an instance. */
 uint32_t ent_script_find_method(const ent_layout *layout, const ent_instance *instance,
                                 ent_side side, const ent_datum *name);
+/* The same for a name that is text, and it remembers the answer. */
+uint32_t ent_script_look_up_method(ent_script *script, const ent_layout *layout,
+                                   const ent_instance *instance, ent_side side,
+                                   const ent_datum *name);
 /* Such as "cell method". */
 const char *ent_script_method_kind(ent_side side);
 bool ent_datum_says(const ent_datum *datum, const char *text);

@@ -84,6 +84,23 @@ uint32_t ent_script_find_method(const ent_layout *layout, const ent_instance *in
     return ENT_NO_METHOD;
 }
 
+uint32_t ent_script_look_up_method(ent_script *script, const ent_layout *layout,
+                                   const ent_instance *instance, ent_side side,
+                                   const ent_datum *name)
+{
+    /* An address inside the instance or the layout is a scope that nothing else has. */
+    const char *scope = (instance ? (const char *)instance : (const char *)layout) + 1 + side;
+    uint32_t index = ent_script_recall(script, scope, name->text.chars, name->text.size);
+    if (index != ENT_NO_NAME)
+        return index;
+    index = ent_script_find_method(layout, instance, side, name);
+    if (index != ENT_NO_METHOD)
+        *ent_script_name_slot(script, scope, name->text.chars) =
+            (ent_known_name){scope, short_name(instance, layout->methods[index].name),
+                             (uint32_t)name->text.size, index};
+    return index;
+}
+
 bool ent_script_subject(ent_run *run, const ent_datum *name, ent_subject *subject)
 {
     const ent_schema *schema = run->script->def.world->def.schema;

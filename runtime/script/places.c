@@ -173,7 +173,8 @@ static bool find_in_entity(const ent_datum *key, ent_proxy *child)
     const ent_layout *layout = child->entity_type->layout;
     const ent_instance *instance = child->instance;
     if (child->role == ENT_PROXY_CALLS) {
-        uint32_t method = ent_script_find_method(layout, instance, child->side, key);
+        uint32_t method =
+            ent_script_look_up_method(child->script, layout, instance, child->side, key);
         if (method == ENT_NO_METHOD)
             return false;
         child->role = ENT_PROXY_METHOD;

@@ -44,7 +44,7 @@ static inline ent_run *ent_lua_begin(ent_lua_run *self, lua_State *lua, int bind
 /* values.c */
 const ent_language *ent_lua_language(void);
 /* `index` is absolute. The stack needs room for two more. */
-ent_datum ent_lua_take(lua_State *lua, int index);
+void ent_lua_take(lua_State *lua, int index, ent_datum *datum);
 /* Raises the run's fault. */
 int ent_lua_raise(const ent_lua_run *self);
 

@@ -27,7 +27,7 @@ static int apply(lua_State *lua)
     ent_datum arguments[ENT_SCRIPT_MAX_ARGUMENTS];
     int count = lua_gettop(lua);
     for (int i = 0; i < count && i < ENT_SCRIPT_MAX_ARGUMENTS; i++)
-        arguments[i] = ent_lua_take(lua, i + 1);
+        ent_lua_take(lua, i + 1, &arguments[i]);
     const ent_script_function *function = lua_touserdata(lua, lua_upvalueindex(2));
     return ent_script_apply(run, function, arguments, (size_t)count) ? 1 : ent_lua_raise(&self);
 }

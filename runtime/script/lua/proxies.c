@@ -87,7 +87,8 @@ static bool push_value(lua_State *lua, int holder, int key_index)
 {
     ent_lua_run self;
     ent_run *run = ent_lua_begin(&self, lua, BINDING);
-    ent_datum key = ent_lua_take(lua, key_index), value;
+    ent_datum key, value;
+    ent_lua_take(lua, key_index, &key);
     ent_proxy child;
     ent_finding found = ent_script_get(run, lua_touserdata(lua, holder), &key, &child, &value);
     if (found == ENT_FOUND_FAULT)
@@ -193,7 +194,9 @@ static int set(lua_State *lua)
         return 0;
     ent_lua_run self;
     ent_run *run = ent_lua_begin(&self, lua, BINDING);
-    ent_datum key = ent_lua_take(lua, 2), value = ent_lua_take(lua, 3);
+    ent_datum key, value;
+    ent_lua_take(lua, 2, &key);
+    ent_lua_take(lua, 3, &value);
     return ent_script_set(run, proxy, &key, &value) ? 0 : ent_lua_raise(&self);
 }
 
@@ -286,7 +289,7 @@ static int call(lua_State *lua)
     ent_datum few[8];
     ent_datum *arguments = count <= 8 ? few : lua_newuserdatauv(lua, count * sizeof *few, 0);
     for (size_t i = 0; i < count; i++)
-        arguments[i] = ent_lua_take(lua, at++);
+        ent_lua_take(lua, at++, &arguments[i]);
     ent_run *run = ent_lua_begin(&self, lua, BINDING);
     return ent_script_call(run, lua_touserdata(lua, 1), arguments, count) ? 0
                                                                           : ent_lua_raise(&self);

@@ -38,31 +38,30 @@ static void take_number(lua_State *lua, ent_datum *datum)
     datum->is_negative = integer < 0;
 }
 
-ent_datum ent_lua_take(lua_State *lua, int index)
+void ent_lua_take(lua_State *lua, int index, ent_datum *datum)
 {
     int type = lua_type(lua, index);
-    ent_datum datum = {
-        .form = ENT_FORM_OTHER, .type_name = lua_typename(lua, type), .index = index};
+    *datum = (ent_datum){.form = ENT_FORM_OTHER, .index = index};
+    datum->type_name = lua_typename(lua, type);
     if (type == LUA_TSTRING) {
-        datum.form = ENT_FORM_TEXT;
-        datum.text.chars = lua_tolstring(lua, index, &datum.text.size);
+        datum->form = ENT_FORM_TEXT;
+        datum->text.chars = lua_tolstring(lua, index, &datum->text.size);
     } else if (type == LUA_TNUMBER) {
-        take_number(lua, &datum);
+        take_number(lua, datum);
     } else if (type == LUA_TBOOLEAN) {
-        datum.form = ENT_FORM_BOOL;
-        datum.bits = lua_toboolean(lua, index) != 0;
+        datum->form = ENT_FORM_BOOL;
+        datum->bits = lua_toboolean(lua, index) != 0;
     } else if (type == LUA_TLIGHTUSERDATA && !lua_touserdata(lua, index)) {
-        datum.form = ENT_FORM_NONE;
-        datum.type_name = "none";
+        datum->form = ENT_FORM_NONE;
+        datum->type_name = "none";
     } else if (type == LUA_TUSERDATA) {
-        datum.proxy = ent_lua_to_proxy(lua, index);
-        datum.form = datum.proxy ? ENT_FORM_PROXY : ENT_FORM_OTHER;
+        datum->proxy = ent_lua_to_proxy(lua, index);
+        datum->form = datum->proxy ? ENT_FORM_PROXY : ENT_FORM_OTHER;
     } else if (type == LUA_TTABLE || type == LUA_TFUNCTION) {
-        datum.form = type == LUA_TTABLE ? ENT_FORM_TABLE : ENT_FORM_FUNCTION;
+        datum->form = type == LUA_TTABLE ? ENT_FORM_TABLE : ENT_FORM_FUNCTION;
     } else if (type == LUA_TNIL || type == LUA_TNONE) {
-        datum.form = ENT_FORM_NIL;
+        datum->form = ENT_FORM_NIL;
     }
-    return datum;
 }
 
 /* Visits the key and the value on top of the stack, and pops the value. */
@@ -70,7 +69,9 @@ static bool visit_top(ent_run *run, ent_visitor *visit, void *context)
 {
     lua_State *lua = state_of(run);
     int top = lua_gettop(lua);
-    ent_datum key = ent_lua_take(lua, top - 1), value = ent_lua_take(lua, top);
+    ent_datum key, value;
+    ent_lua_take(lua, top - 1, &key);
+    ent_lua_take(lua, top, &value);
     bool goes_on = visit(run, context, &key, &value);
     lua_settop(lua, top - 1);
     return goes_on;
