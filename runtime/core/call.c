@@ -18,27 +18,35 @@ const ent_method *ent_letter_method(const ent_schema *schema, const ent_letter *
     return letter->method < layout->method_count ? &layout->methods[letter->method] : NULL;
 }
 
-/* The entity whose body for the method is in this world, or NULL. */
-static ent_entity *addressee(const ent_world *world, const ent_letter *letter,
-                             const ent_method *method)
+/* The live entity that a letter names. A letter that was posted here knows where that was. */
+static ent_entity *entity_of(const ent_world *world, const ent_letter *letter)
 {
-    ent_entity *entity = ent_world_find(world, letter->id);
-    return entity && ent_has_body(entity, (ent_side)method->side) ? entity : NULL;
+    ent_entity *entity =
+        letter->slot < world->slots.count ? world->slots.items[letter->slot].entity : NULL;
+    if (entity && entity->id == letter->id && entity->state != ENT_STATE_DESTROYED)
+        return entity;
+    return ent_world_find(world, letter->id);
 }
 
-static bool is_other_type(const ent_world *world, const ent_letter *letter)
+/* These two take that entity, which may be NULL. */
+static bool has_body_for(const ent_entity *entity, const ent_method *method)
 {
-    const ent_entity *entity = ent_world_find(world, letter->id);
-    return entity && !ent_entity_type_is(entity->type, world->def.schema->types[letter->type]);
+    return entity && ent_has_body(entity, (ent_side)method->side);
 }
 
-static ent_status check_address(const ent_world *world, const ent_letter *letter)
+static bool is_other_type(const ent_entity *entity, const ent_letter *letter)
 {
-    const ent_method *method = ent_letter_method(world->def.schema, letter);
+    return entity && entity->type->index != letter->type &&
+           !ent_entity_type_is(entity->type, entity->world->def.schema->types[letter->type]);
+}
+
+static ent_status check_address(const ent_world *world, const ent_entity *entity,
+                                const ent_method *method, const ent_letter *letter)
+{
     if (world->is_ticking)
         return ENT_ERR_STATE;
-    if (!method || !letter->id || is_other_type(world, letter) ||
-        (!world->cluster && !addressee(world, letter, method)))
+    if (!method || !letter->id || is_other_type(entity, letter) ||
+        (!world->cluster && !has_body_for(entity, method)))
         return ENT_ERR_NOT_FOUND;
     bool is_for_client = method->side == ENT_SIDE_CLIENT;
     if (is_for_client ? world->is_replica : letter->flags & ENT_LETTER_TO_ALL)
@@ -89,17 +97,45 @@ static ent_status send_out(ent_entity *entity, ent_letter letter, const uint8_t 
                                           : ent_send_out(entity, letter, arguments);
 }
 
-static ent_status post(ent_world *world, const ent_letter *letter, const uint8_t *arguments,
-                       size_t most_bytes)
+ENT_INLINE ent_status post(ent_world *world, ent_entity *entity, const ent_method *method,
+                           const ent_letter *letter, const uint8_t *arguments, size_t most_bytes)
 {
-    const ent_method *method = ent_letter_method(world->def.schema, letter);
-    ent_entity *entity = addressee(world, letter, method);
-    if (entity && (world->is_replica || method->side == ENT_SIDE_CLIENT))
+    bool is_here = has_body_for(entity, method);
+    if (is_here && (world->is_replica || method->side == ENT_SIDE_CLIENT))
         return send_out(entity, *letter, arguments);
     ent_status status = ent_letter_fits(letter, ent_queue_bytes(&world->letters), most_bytes);
-    if (!status && !ent_queue_push(&world->letters, &world->values, letter, arguments))
+    if (status)
+        return status;
+    ent_letter *posted = ent_queue_push(&world->letters, &world->values, letter, arguments);
+    if (!posted)
         return ENT_ERR_MEMORY;
-    return status;
+    if (is_here)
+        posted->slot = entity->slot;
+    return ENT_OK;
+}
+
+/* `entity` is the live one with that id, or NULL. */
+static ent_status make_call(ent_world *world, ent_entity *entity, const ent_entity_type *type,
+                            ent_id id, uint32_t index, ent_reach reach,
+                            const void *const *arguments)
+{
+    const ent_method *method =
+        index < type->layout->method_count ? &type->layout->methods[index] : NULL;
+    ent_letter letter = {.id = id,
+                         .type = type->index,
+                         .method = (uint16_t)index,
+                         .flags = reach == ENT_REACH_ALL ? ENT_LETTER_TO_ALL : 0};
+    ent_status status = check_address(world, entity, method, &letter);
+    if (status)
+        return status;
+    letter.number = (uint32_t)++world->call_count;
+    status = ent_arguments_write(&world->values, method, arguments, &world->encoded);
+    letter.size = world->encoded.count;
+    if (!status && world->cluster)
+        status = ent_address_owner(entity, &letter);
+    return status ? status
+                  : post(world, entity, method, &letter, world->encoded.items,
+                         world->def.max_call_bytes);
 }
 
 ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id id, uint32_t method,
@@ -107,23 +143,7 @@ ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id 
 {
     if (!ent_world_has_type(world, type))
         return ENT_ERR_ARGUMENT;
-    ent_letter letter = {.id = id,
-                         .type = type->index,
-                         .method = method < UINT16_MAX ? (uint16_t)method : UINT16_MAX,
-                         .flags = reach == ENT_REACH_ALL ? ENT_LETTER_TO_ALL : 0};
-    ent_status status = check_address(world, &letter);
-    if (status)
-        return status;
-    ent_temporary built;
-    status = ent_arguments_build(&built, &world->values, &type->layout->methods[method], arguments);
-    if (!status)
-        status = ent_arguments_encode(&built, &world->values, &world->encoded);
-    ent_temporary_fini(&built, &world->values);
-    letter.size = world->encoded.count;
-    letter.number = (uint32_t)++world->call_count;
-    if (!status && world->cluster)
-        status = ent_address_owner(ent_world_find(world, id), &letter);
-    return status ? status : post(world, &letter, world->encoded.items, world->def.max_call_bytes);
+    return make_call(world, ent_world_find(world, id), type, id, method, reach, arguments);
 }
 
 ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
@@ -131,19 +151,27 @@ ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach 
 {
     if (!entity)
         return ENT_ERR_NOT_FOUND;
-    return ent_world_call(entity->world, entity->type, entity->id, method, reach, arguments);
+    if (entity->state == ENT_STATE_DESTROYED)
+        return ent_world_call(entity->world, entity->type, entity->id, method, reach, arguments);
+    return make_call(entity->world, (ent_entity *)entity, entity->type, entity->id, method, reach,
+                     arguments);
 }
 
 ent_status ent_world_post(ent_world *world, ent_letter letter, const uint8_t *arguments)
 {
+    ent_entity *entity = ent_world_find(world, letter.id);
     world->has_relayed_calls |= (letter.flags & ENT_LETTER_FROM_CLIENT) != 0;
-    return is_other_type(world, &letter) ? ENT_OK : post(world, &letter, arguments, SIZE_MAX);
+    if (is_other_type(entity, &letter))
+        return ENT_OK;
+    return post(world, entity, ent_letter_method(world->def.schema, &letter), &letter, arguments,
+                SIZE_MAX);
 }
 
 /* Leaves a letter that it has routed without an id, so that its delivery skips it. */
 static void route_if_away(ent_world *world, ent_letter *letter)
 {
-    if (letter->id && !addressee(world, letter, ent_letter_method(world->def.schema, letter))) {
+    if (letter->id &&
+        !has_body_for(entity_of(world, letter), ent_letter_method(world->def.schema, letter))) {
         world->cluster->route(world->cluster, *letter, ent_letter_arguments(letter));
         letter->id = 0;
     }
@@ -166,21 +194,27 @@ static void pop(ent_world *world, ent_queue *queue)
     ent_queue_pop(queue);
 }
 
-static ent_status handle_first(ent_queue *queue, ent_call call)
+static ent_status handle_first(ent_queue *queue, ent_call *call)
 {
-    ent_heap *heap = &call.entity->world->values;
+    ent_heap *heap = &call->entity->world->values;
     const ent_letter *letter = ent_queue_next(queue, NULL);
     ent_reader in = ent_reader_of(ent_letter_arguments(letter), letter->size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
     ent_temporary built;
-    ent_status status = ent_arguments_decode(&built, heap, call.method, in);
+    ent_status status = ent_arguments_decode(&built, heap, call->method, in);
     if (status != ENT_ERR_MEMORY)
-        pop(call.entity->world, queue);
-    call.arguments = call.method->arguments ? built.value : NULL;
+        pop(call->entity->world, queue);
+    call->arguments = call->method->arguments ? built.value : NULL;
     if (!status)
         ent_run_handlers(call);
     ent_temporary_fini(&built, heap);
     return status;
+}
+
+static void prefetch_addressee(const ent_world *world, const ent_letter *letter)
+{
+    if (letter && letter->slot < world->slots.count && world->slots.items[letter->slot].entity)
+        ENT_PREFETCH(world->slots.items[letter->slot].entity);
 }
 
 ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *witness)
@@ -191,8 +225,10 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
     if (world->cluster)
         route_if_away(world, letter);
     const ent_method *method = ent_letter_method(world->def.schema, letter);
-    ent_entity *entity = addressee(world, letter, method);
-    if (entity && !is_other_type(world, letter) && (witness || !has_new_owner(entity, letter))) {
+    ent_entity *entity = entity_of(world, letter);
+    prefetch_addressee(world, ent_queue_next(queue, letter));
+    if (has_body_for(entity, method) && !is_other_type(entity, letter) &&
+        (witness || !has_new_owner(entity, letter))) {
         if (!witness && letter->flags & ENT_LETTER_FROM_CLIENT && world->outlet.witness_of)
             witness = world->outlet.witness_of(entity);
         ent_call call = {.entity = entity,
@@ -201,7 +237,7 @@ ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *wi
                          .index = letter->method,
                          .is_from_client = (letter->flags & ENT_LETTER_FROM_CLIENT) != 0};
         if (method->side != ENT_SIDE_CLIENT)
-            return handle_first(queue, call);
+            return handle_first(queue, &call);
         if (send_out(entity, *letter, ent_letter_arguments(letter)) == ENT_ERR_MEMORY)
             return ENT_ERR_MEMORY;
     }

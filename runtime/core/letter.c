@@ -62,6 +62,30 @@ const ent_type *ent_arguments_type(const ent_method *method)
     return method->arguments ? method->arguments : &none;
 }
 
+/* Adds a value's wire form. A buffer that is past the limit takes no more. */
+static ent_status append_value(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
+                               const void *value)
+{
+    size_t room = FIRST_ROOM_BYTES;
+    for (uint32_t used = bytes->count; used <= ENT_MAX_VALUE_BYTES;
+         room = 2 * (size_t)bytes->capacity) {
+        if (!ENT_RESERVE(heap, bytes, room))
+            return ENT_ERR_MEMORY;
+        ent_writer out = ent_writer_of(bytes->items + used, bytes->capacity - used);
+        ent_write_value(&out, type, value, false);
+        if (!out.status || bytes->capacity > ENT_MAX_VALUE_BYTES) {
+            bytes->count = used + (uint32_t)ent_writer_size(&out);
+            break;
+        }
+    }
+    return ENT_OK;
+}
+
+static ent_status check_size(const ent_buffer *bytes)
+{
+    return bytes->count > ENT_MAX_VALUE_BYTES ? ENT_ERR_LIMIT : ENT_OK;
+}
+
 static ent_status build_argument(ent_heap *heap, const ent_type *type, void *place,
                                  const void *value)
 {
@@ -77,17 +101,43 @@ static ent_status build_argument(ent_heap *heap, const ent_type *type, void *pla
     return ent_string_build(heap, type, place, ent_bytes_of(view->items, view->count));
 }
 
-ent_status ent_arguments_build(ent_temporary *built, ent_heap *heap, const ent_method *method,
-                               const void *const *values)
+/* Building a copy checks the value, and puts its maps in order. */
+static ENT_NOINLINE ent_status append_built(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
+                                            const void *value)
+{
+    ent_temporary built;
+    ent_status status = ent_temporary_init(&built, heap, type);
+    if (!status)
+        status = build_argument(heap, type, built.value, value);
+    if (!status)
+        status = append_value(heap, bytes, type, built.value);
+    ent_temporary_fini(&built, heap);
+    return status;
+}
+
+static ent_status append_argument(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
+                                  const void *value)
+{
+    if (!value || type->kind > ENT_KIND_VECTOR)
+        return append_built(heap, bytes, type, value);
+    if (!(type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(type, value))
+        return ENT_ERR_RANGE;
+    if (!ent_scalar_is_wire_form(type) || bytes->capacity - bytes->count < type->size)
+        return append_value(heap, bytes, type, value);
+    ent_scalar_copy(bytes->items + bytes->count, value, type->size);
+    bytes->count += type->size;
+    return ENT_OK;
+}
+
+ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,
+                               ent_buffer *bytes)
 {
     const ent_type *type = ent_arguments_type(method);
-    ent_status status = ent_temporary_init(built, heap, type);
-    for (uint32_t i = 0; i < type->member_count && !status; i++) {
-        const ent_member *member = &type->members[i];
-        status = build_argument(heap, member->type, built->value + member->offset,
-                                values ? values[i] : NULL);
-    }
-    return status;
+    ent_status status = ENT_OK;
+    bytes->count = 0;
+    for (uint32_t i = 0; i < type->member_count && !status; i++)
+        status = append_argument(heap, bytes, type->members[i].type, values ? values[i] : NULL);
+    return status ? status : check_size(bytes);
 }
 
 ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
@@ -111,15 +161,7 @@ ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_rea
 
 ent_status ent_arguments_encode(const ent_temporary *built, ent_heap *heap, ent_buffer *bytes)
 {
-    for (size_t room = FIRST_ROOM_BYTES;; room = 2 * (size_t)bytes->capacity) {
-        if (!ENT_RESERVE(heap, bytes, room))
-            return ENT_ERR_MEMORY;
-        ent_writer out = ent_writer_of(bytes->items, bytes->capacity);
-        ent_write_value(&out, built->type, built->value, false);
-        bytes->count = (uint32_t)ent_writer_size(&out);
-        if (bytes->count > ENT_MAX_VALUE_BYTES)
-            return ENT_ERR_LIMIT;
-        if (!out.status)
-            return ENT_OK;
-    }
+    bytes->count = 0;
+    ent_status status = append_value(heap, bytes, built->type, built->value);
+    return status ? status : check_size(bytes);
 }

@@ -29,7 +29,7 @@ typedef struct ent_letter {
     /* The rest are for a letter to a client; but until it is posted, `owner` is the tenure of the
      * one client that it is for or from, or zero if that is not known. */
     uint16_t alias; /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
-    uint32_t slot;
+    uint32_t slot;  /* in a world's own queue, where to look first for the entity */
     union {
         uint32_t number; /* until it is posted: its world's `call_count`; zero if from elsewhere */
         struct {
@@ -88,10 +88,12 @@ void ent_queue_pop_done(ent_queue *queue);
 void ent_queue_trim(ent_queue *queue, ent_heap *heap);
 void ent_queue_fini(ent_queue *queue, ent_heap *heap);
 
-/* These build a method's checked arguments, from the caller's values or from bytes. Whatever they
- * return, `built` must then be given to ent_temporary_fini. */
-ent_status ent_arguments_build(ent_temporary *built, ent_heap *heap, const ent_method *method,
-                               const void *const *values);
+/* Checks the caller's values, and replaces what `bytes` holds with them, as ent_arguments_encode
+ * does. */
+ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,
+                               ent_buffer *bytes);
+/* Builds a method's checked arguments. Whatever it returns, `built` must then be given to
+ * ent_temporary_fini. */
 ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
                                 ent_reader in);
 /* Decodes them only to see that they are sound. */

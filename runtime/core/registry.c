@@ -149,16 +149,16 @@ ent_status ent_world_add_handler(ent_world *world, const ent_handler *handler)
                (ent_registration){.handler = *handler});
 }
 
-static bool offer(const void *subject, ent_call call)
+static bool offer(const void *subject, ent_call *call)
 {
-    const ent_registry *registry = &call.entity->world->handlers;
+    const ent_registry *registry = &call->entity->world->handlers;
     for (uint32_t at = latest_of(registry, subject); at;
          at = registry->list.items[at - 1].earlier) {
         if (registry->list.items[at - 1].is_removed)
             continue;
         ent_handler handler = registry->list.items[at - 1].handler;
-        call.context = handler.context;
-        if (handler.run(handler.table, &call) || !ent_entity_is_alive(call.entity))
+        call->context = handler.context;
+        if (handler.run(handler.table, call) || !ent_entity_is_alive(call->entity))
             return true;
     }
     return false;
@@ -173,24 +173,24 @@ static const ent_instance *instance_with(const ent_layout *layout, uint32_t meth
     return NULL;
 }
 
-static bool offer_to_component(const ent_instance *instance, ent_call call)
+static bool offer_to_component(const ent_instance *instance, ent_call *call)
 {
-    call.index -= instance->first_method;
-    for (const ent_component *kind = instance->component; kind; kind = kind->parent) {
-        if (offer(kind, call))
-            return true;
-    }
-    return false;
+    const ent_component *kind = instance->component;
+    call->index -= instance->first_method;
+    while (kind && !offer(kind, call))
+        kind = kind->parent;
+    call->index += instance->first_method;
+    return kind != NULL;
 }
 
-void ent_run_handlers(ent_call call)
+void ent_run_handlers(ent_call *call)
 {
-    ent_world *world = call.entity->world;
-    const ent_instance *instance = instance_with(call.entity->type->layout, call.index);
+    ent_world *world = call->entity->world;
+    const ent_instance *instance = instance_with(call->entity->type->layout, call->index);
     if (instance)
-        call.part = ent_part_of(call.entity, instance);
+        call->part = ent_part_of(call->entity, instance);
     world->callback_depth++;
-    const ent_entity_type *type = call.entity->type;
+    const ent_entity_type *type = call->entity->type;
     while (type && !offer(type, call))
         type = type->parent;
     if (!type && !(instance && offer_to_component(instance, call)))

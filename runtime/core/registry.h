@@ -38,6 +38,6 @@ typedef enum ent_occasion {
 void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *timer);
 /* Offers a call to the handlers until one takes it. The caller fills in all but `context` and
  * `part`, with `index` as in the layout. */
-void ent_run_handlers(ent_call call);
+void ent_run_handlers(ent_call *call);
 
 #endif

@@ -107,12 +107,15 @@ static void read_scalar(ent_decoder *decoder, const ent_type *type, void *value)
         *(ent_id *)value = ent_read_varint(in);
     } else if (decoder->quantized && type->step > 0) {
         ent_read_quantized(in, type, value);
+    } else if (ent_scalar_is_wire_form(type) && ent_reader_left(in) >= type->size) {
+        ent_scalar_copy(value, in->at, type->size);
+        in->at += type->size;
     } else {
         uint32_t size = ent_type_lane_size(type);
         for (uint32_t at = 0; at < type->size; at += size)
             ent_scalar_store((uint8_t *)value + at, ent_read_uint(in, size), size);
     }
-    if (!ent_scalar_is_valid(type, value))
+    if (!(type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(type, value))
         ent_read_fail(in, ENT_ERR_MALFORMED);
 }
 

@@ -7,6 +7,21 @@
 
 void ent_write_value(ent_writer *out, const ent_type *type, const void *value, bool quantized);
 
+/* Whether a bool, number, enum, ref or vector that is not quantized goes as it lies in memory. */
+static inline bool ent_scalar_is_wire_form(const ent_type *type)
+{
+    return ENT_LITTLE_ENDIAN && type->kind != ENT_KIND_REF;
+}
+
+/* Copies such a value, with no call unless it is a vector. */
+static inline void ent_scalar_copy(void *to, const void *from, uint32_t size)
+{
+    if (size <= sizeof(uint64_t))
+        ent_scalar_store(to, ent_scalar_load(from, size), size);
+    else
+        memcpy(to, from, size);
+}
+
 typedef struct ent_decoder {
     ent_reader *in;
     ent_heap *heap;

@@ -96,10 +96,10 @@ static ent_status check(void *context, const ent_letter *letter, ent_reader argu
 
 static void handle(ent_entity *entity, const ent_method *method, const ent_temporary *built)
 {
-    ent_run_handlers((ent_call){.entity = entity,
-                                .method = method,
-                                .arguments = method->arguments ? built->value : NULL,
-                                .index = method->alias});
+    ent_run_handlers(&(ent_call){.entity = entity,
+                                 .method = method,
+                                 .arguments = method->arguments ? built->value : NULL,
+                                 .index = method->alias});
 }
 
 static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent_layout *remote,

@@ -63,6 +63,70 @@ START_TEST(a_bad_call_says_why_and_queues_nothing)
 }
 END_TEST
 
+START_TEST(a_waiting_call_finds_its_entity_by_id_and_not_by_place)
+{
+    rig *game = rig_start(call_schema);
+    ear *server = ear_on_server(game);
+    ent_entity *gone = rig_create(game, "Hero"), *back = rig_create(game, "Hero"), *restored;
+    ck_assert(CALL(gone, "audit", 1) == ENT_OK && CALL(back, "audit", 2) == ENT_OK);
+    ck_assert(ent_entity_destroy(gone) == ENT_OK && ent_entity_destroy(back) == ENT_OK);
+    ck_assert_ok(ent_entity_restore(game->world, back->type, back->id, &restored));
+    ck_assert_ok(CALL(back, "audit", 3));
+    rig_play(game, 1);
+    ear_expect(server, "audit(2) audit(3)");
+    rig_stop(game);
+}
+END_TEST
+
+typedef struct mixed {
+    ent_text text;
+    ENT_ALIGN8 int64_t wide;
+    ent_vec3 at;
+    bool flag;
+    ENT_ALIGN8 ent_id who;
+    uint16_t left_out;
+} mixed;
+
+static bool compare_mixed(const void *table, const ent_call *call)
+{
+    const mixed *sent = table, *got = call->arguments;
+    *(bool *)call->context = got->text.size == sent->text.size && got->wide == sent->wide &&
+                             got->at.z == sent->at.z && got->flag && got->who == sent->who &&
+                             !got->left_out;
+    return true;
+}
+
+/* The text pushes the others across each size at which the buffer grows, and then past the limit.
+ */
+START_TEST(arguments_arrive_whole_at_every_size)
+{
+    rig *game = rig_start("@entity Unit { @method take(text: str, wide: i64, at: vec3, flag: bool, "
+                          "who: ref, left_out: u16) @cell }");
+    ent_world *world = ent_world_create(&(ent_world_def){game->schema, .max_call_bytes = 1 << 25});
+    ent_entity *unit = ent_entity_create(world, game->schema->types[0]);
+    mixed sent = {
+        ent_text_of(rig_text(game, 'x', ENT_MAX_VALUE_BYTES)), -5, {1, 2, 3}, true, 300, 0};
+    const void *arguments[] = {&sent.text, &sent.wide, &sent.at, &sent.flag, &sent.who, NULL};
+    bool is_same;
+    ck_assert_ok(ent_world_add_handler(
+        world, &(ent_handler){.run = compare_mixed, .table = &sent, .context = &is_same}));
+    const uint32_t most = ENT_MAX_VALUE_BYTES - (4 + 8 + 12 + 1 + 2 + 2);
+    for (uint32_t size = 0; size <= 1500; size++) {
+        sent.text.size = size < 1500 ? size : most;
+        is_same = false;
+        if (ent_entity_call(unit, 0, ENT_REACH_ONE, arguments) || ent_world_deliver(world) ||
+            !is_same)
+            ck_abort_msg("the call with %u bytes of text went wrong", (unsigned)sent.text.size);
+    }
+    sent.text.size++;
+    ck_assert_status(ent_entity_call(unit, 0, ENT_REACH_ONE, arguments), ENT_ERR_LIMIT);
+    arguments[3] = &(uint8_t){2};
+    ck_assert_status(ent_entity_call(unit, 0, ENT_REACH_ONE, arguments), ENT_ERR_RANGE);
+    ent_world_destroy(world);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_client_calls_its_own_entity_alone)
 {
     rig *game = rig_start(call_schema);
@@ -304,6 +368,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("call");
     tcase_add_test(tests, local_calls_come_later_and_in_order);
     tcase_add_test(tests, a_bad_call_says_why_and_queues_nothing);
+    tcase_add_test(tests, a_waiting_call_finds_its_entity_by_id_and_not_by_place);
+    tcase_add_test(tests, arguments_arrive_whole_at_every_size);
     tcase_add_loop_test(tests, a_client_calls_its_own_entity_alone, 0, 2);
     tcase_add_test(tests, a_call_in_flight_does_not_outlive_ownership);
     tcase_add_test(tests, the_rate_holds_calls_back_and_a_flood_stops_only_its_sender);
