@@ -1,11 +1,20 @@
 /* Properties between processes: exact, and for containers only the parts that changed.
  *
- * A list of fields is, for each, how many bits lie before it since the last plus one, and its value
- * or patch; then a zero. */
+ * They start with a byte. WHOLE says that an audience follows, as ent_encode writes it. SOME says
+ * that a set of bits follows, behind the byte of its form, and then each value; where the type is
+ * patched, that is a patch. */
 #include "cluster.h"
+
+#include "codec/decoder.h"
+#include "codec/encoder.h"
 
 enum {
     FIRST_ROOM_BYTES = 256
+};
+
+enum {
+    SOME,
+    WHOLE
 };
 
 static bool is_in(const ent_property *property, ent_subset subset)
@@ -25,39 +34,83 @@ static bool is_in(const ent_property *property, ent_subset subset)
     return (property->flags & rules[subset].tested) == rules[subset].wanted;
 }
 
+/* ENT_AUDIENCE_COUNT where the subset is no audience. */
+static ent_audience audience_of(ent_subset subset)
+{
+    if (subset == ENT_SUBSET_CELL)
+        return ENT_AUDIENCE_CELL;
+    return subset == ENT_SUBSET_GHOSTS ? ENT_AUDIENCE_GHOSTS : ENT_AUDIENCE_COUNT;
+}
+
 /* ---- Writing ---- */
 
-static void put_field(ent_scribe *out, const ent_entity *entity, uint32_t bit, uint32_t *next_bit,
-                      bool is_change)
+typedef struct selection {
+    const ent_entity *entity;
+    const ent_runs *runs; /* of a whole audience, or NULL */
+    const uint64_t *bits; /* otherwise */
+    bool are_changes;     /* since the last flush; otherwise patches are whole */
+} selection;
+
+static void write_some(ent_writer *out, const selection *chosen)
 {
-    const ent_property *property = &entity->type->layout->properties[bit];
-    const void *value = ent_get(entity, property);
+    const ent_entity *entity = chosen->entity;
+    ent_fields fields = ent_entity_plan(entity)->by_bit;
+    uint32_t words = ent_mask_words(fields.count);
+    uint32_t form = ent_set_form(chosen->bits, words, fields.count);
+    ent_write_byte(out, form);
+    uint8_t *set = ent_write_space(out, ent_set_size(fields.count, form));
+    if (set)
+        ent_put_set(set, chosen->bits, words, fields.count, form);
+    for (ent_bits it = ent_bits_of(chosen->bits, words); !out->status && ent_bits_next(&it);) {
+        const ent_field *field = &fields.items[it.bit];
+        if (!ent_type_is_patched(field->type))
+            out->at = ent_put_field(out, out->at, field, ent_at(entity, field->at), false);
+        else if (chosen->are_changes)
+            ent_write_unflushed_patch(out, entity, it.bit);
+        else
+            ent_write_patch(out, entity, it.bit, 0, false);
+    }
+}
+
+static void put_selection(ent_scribe *out, selection chosen)
+{
     for (size_t room = FIRST_ROOM_BYTES; !out->status; room = 2 * (size_t)out->bytes.capacity) {
         ent_writer at = ent_scribe_open(out, room);
         if (at.status)
             return;
-        ent_write_varint(&at, bit - *next_bit + 1);
-        if (!ent_type_is_patched(property->type))
-            ent_write_value(&at, property->type, value, false);
-        else if (is_change)
-            ent_write_unflushed_patch(&at, entity, bit);
+        ent_write_byte(&at, chosen.runs ? WHOLE : SOME);
+        if (chosen.runs)
+            ent_write_runs(&at, chosen.runs, chosen.entity);
         else
-            ent_write_patch(&at, entity, bit, 0, false);
+            write_some(&at, &chosen);
         ent_scribe_keep(out, &at);
         if (!at.status)
-            break;
+            return;
     }
-    *next_bit = bit + 1;
+}
+
+/* Puts those of the properties in `among` that are in the subset. */
+static void put_some(ent_scribe *out, const ent_entity *entity, const uint64_t *among,
+                     ent_subset subset, bool are_changes)
+{
+    const ent_layout *layout = entity->type->layout;
+    uint64_t bits[ENT_MAX_MASK_WORDS];
+    memset(bits, 0, layout->mask_words * sizeof *bits);
+    for (ent_bits it = ent_bits_of(among, layout->mask_words); ent_bits_next(&it);) {
+        if (is_in(&layout->properties[it.bit], subset))
+            ent_mask_add(bits, it.bit);
+    }
+    put_selection(out, (selection){entity, NULL, bits, are_changes});
 }
 
 void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset)
 {
-    const ent_layout *layout = entity->type->layout;
-    for (uint32_t bit = 0, next_bit = 0; bit < layout->property_count; bit++) {
-        if (is_in(&layout->properties[bit], subset))
-            put_field(out, entity, bit, &next_bit, false);
-    }
-    ent_put_number(out, 0);
+    const ent_plan *plan = ent_entity_plan(entity);
+    ent_audience audience = audience_of(subset);
+    if (audience == ENT_AUDIENCE_COUNT)
+        put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset, false);
+    else
+        put_selection(out, (selection){entity, .runs = &plan->runs[audience]});
 }
 
 /* ---- Changes ---- */
@@ -106,15 +159,9 @@ static uint32_t find_changes(const ent_resident *resident, uint32_t wanted, uint
 static void put_changes(ent_scribe *out, const ent_resident *resident, const uint64_t *changed,
                         ent_subset subset)
 {
-    const ent_layout *layout = resident->entity->type->layout;
-    uint32_t next_bit = 0;
     if (subset != ENT_SUBSET_FOR_CELL)
         ent_put_number(out, ent_entity_space(resident->entity));
-    for (ent_bits it = ent_bits_of(changed, layout->mask_words); ent_bits_next(&it);) {
-        if (is_in(&layout->properties[it.bit], subset))
-            put_field(out, resident->entity, it.bit, &next_bit, resident->has_history);
-    }
-    ent_put_number(out, 0);
+    put_some(out, resident->entity, changed, subset, resident->has_history);
 }
 
 static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_resident *resident)
@@ -158,16 +205,26 @@ void ent_flush(ent_cluster *cluster, ent_resident *resident)
 
 /* ---- Reading ---- */
 
-/* Returns whether it differs from what the entity has. */
-static bool stage_field(ent_reader *in, ent_entity *entity, const ent_property *property)
+/* Whether the message has the unbounded text or bytes that the entity has. */
+static bool repeats(ent_reader in, const ent_slot *held)
+{
+    uint32_t size = ent_read_count(&in, UINT32_MAX);
+    return size == held->count && (!size || memcmp(in.at, held->items, size) == 0);
+}
+
+/* For a type that is not patched. Returns whether it differs from what the entity had, since a
+ * ghost that becomes real is sent much that its viewers already have. */
+static bool stage_field(ent_reader *in, ent_entity *entity, const ent_field *field)
 {
     ent_stage *stage = &entity->world->stage;
-    void *current = ent_at(entity, property->at), *value = NULL;
-    ent_decoder decoder = ent_decoder_of(in, stage->heap, false);
-    if (in->status || !(value = ent_stage_value(stage, in, property->type, current)))
-        return false;
-    ent_read_value(&decoder, property->type, value);
-    return !in->status && !ent_value_equal(property->type, current, value);
+    const void *value = ent_at(entity, field->at);
+    uint32_t count_before = stage->saved.count;
+    bool is_pooled = ent_type_is_pooled(field->type);
+    bool is_new_text = is_pooled && !repeats(*in, value);
+    in->at = ent_stage_field(stage, in, in->at, field, entity);
+    if (is_pooled || in->status)
+        return is_new_text;
+    return ent_stage_has_changed(stage, count_before, value, field->size);
 }
 
 static ent_patches *patches_of(const ent_entity *entity)
@@ -184,20 +241,36 @@ static void stage_patch(ent_reader *in, ent_entity *entity, uint32_t bit, ent_su
         ent_read_patch(patches_of(entity), in, entity, bit, false);
 }
 
+/* Fills `bits` with the properties that follow. Returns whether they are a whole audience. */
+static bool read_selection(ent_reader *in, const ent_layout *layout, ent_subset subset,
+                           uint64_t *bits)
+{
+    ent_audience audience = audience_of(subset);
+    bool is_whole = ent_read_at_most(in, audience == ENT_AUDIENCE_COUNT ? SOME : WHOLE) == WHOLE;
+    if (is_whole)
+        memcpy(bits, ent_layout_mask(layout, audience), layout->mask_words * sizeof *bits);
+    else
+        ent_read_set(in, bits, layout->mask_words, layout->property_count, ent_read_byte(in));
+    return is_whole;
+}
+
 bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
 {
     const ent_layout *layout = entity->type->layout;
-    uint64_t changed[ENT_MAX_MASK_WORDS];
+    const ent_field *fields = ent_entity_plan(entity)->by_bit.items;
+    uint64_t bits[ENT_MAX_MASK_WORDS], changed[ENT_MAX_MASK_WORDS];
     memset(changed, 0, layout->mask_words * sizeof *changed);
-    for (uint32_t end = 0, step; (step = ent_read_at_most(in, layout->property_count - end));) {
-        end += step;
-        const ent_property *property = &layout->properties[end - 1];
-        if (!ent_require(in, is_in(property, subset), ENT_ERR_MALFORMED))
+    bool is_whole = read_selection(in, layout, subset, bits);
+    for (ent_bits it = ent_bits_of(bits, layout->mask_words); ent_bits_next(&it);) {
+        if (!ent_require(in, is_in(&layout->properties[it.bit], subset), ENT_ERR_MALFORMED))
             break;
-        if (ent_type_is_patched(property->type))
-            stage_patch(in, entity, end - 1, subset);
-        else if (stage_field(in, entity, property))
-            ent_mask_add(changed, end - 1);
+        bool is_patched = ent_type_is_patched(fields[it.bit].type);
+        if (is_patched && is_whole)
+            ent_read_headless_patch(patches_of(entity), in, entity, it.bit);
+        else if (is_patched)
+            stage_patch(in, entity, it.bit, subset);
+        else if (stage_field(in, entity, &fields[it.bit]))
+            ent_mask_add(changed, it.bit);
     }
     if (in->status) {
         ent_stage_discard(&entity->world->stage);

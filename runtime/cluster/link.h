@@ -11,7 +11,7 @@
 #include "core/wire.h"
 
 enum {
-    ENT_LINK_VERSION = 1,
+    ENT_LINK_VERSION = 2,
     ENT_LINK_HEAD_BYTES = 46
 };
 

@@ -1,8 +1,8 @@
 /* The serializers of codec.h: a whole audience, or its dirty part. */
 #include "core/world.h"
-#include "value/history.h"
 #include "decoder.h"
 #include "encoder.h"
+#include "value/history.h"
 
 /* ---- Writing ---- */
 

@@ -2,7 +2,7 @@
  * keep. One that lacks the room, or meets a rare value, leaves the field to put_value. */
 #include "encoder.h"
 
-#include "core/value_codec.h"
+#include "value/patch.h"
 
 ENT_INLINE size_t room_at(const ent_writer *out, const uint8_t *at)
 {
@@ -163,12 +163,13 @@ static uint8_t *put_list(ent_writer *out, uint8_t *at, const ent_field *field, c
     return slot.count ? put_items(out, at, &field->parts, slot.items, slot.count) : at;
 }
 
-static uint8_t *put_whole_mode(ent_writer *out, uint8_t *at, const ent_field *field,
+/* The field is at zero, so its value is the entity. */
+static uint8_t *put_whole_head(ent_writer *out, uint8_t *at, const ent_field *field,
                                const uint8_t *value)
 {
-    (void)field;
-    (void)value;
-    return put_run(out, at, &(uint8_t){0}, 1);
+    out->at = at;
+    ent_write_whole_head(out, (const ent_entity *)value, field->bit);
+    return out->at;
 }
 
 /* Each is a small function of its own, so that none pays to save the registers of another. */
@@ -184,7 +185,7 @@ static ent_putter *const putters[] = {
     [ENT_MOVE_PARTS] = put_parts,
     [ENT_MOVE_OPTIONAL] = put_optional,
     [ENT_MOVE_LIST] = put_list,
-    [ENT_MOVE_WHOLE_MODE] = put_whole_mode,
+    [ENT_MOVE_WHOLE_HEAD] = put_whole_head,
     [ENT_MOVE_VALUE] = put_value,
 };
 

@@ -179,7 +179,7 @@ static void add_property(builder *self, const ent_property *property)
     if (!self->joins)
         into->last = NULL;
     if (self->form == ENT_FORM_UPDATE && ent_type_is_composite(type))
-        add_field(self, into, type, property->at, ENT_MOVE_WHOLE_MODE);
+        add_field(self, into, type, 0, ENT_MOVE_WHOLE_HEAD);
     if (!is_small(type, &budget))
         add_whole(self, into, type, property->at, ENT_MOVE_VALUE);
     else if (move == ENT_MOVE_TEXT && self->form == ENT_FORM_EXACT &&

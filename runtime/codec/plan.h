@@ -25,7 +25,7 @@ typedef enum ent_move {
     ENT_MOVE_PARTS,       /* `count` items in place: an array, or one struct */
     ENT_MOVE_OPTIONAL,
     ENT_MOVE_LIST,       /* or a map */
-    ENT_MOVE_WHOLE_MODE, /* the byte that starts a whole patch; it is never read */
+    ENT_MOVE_WHOLE_HEAD, /* what starts a whole patch; it is never read */
     ENT_MOVE_VALUE       /* anything else, which value_codec.h takes */
 } ent_move;
 

@@ -58,6 +58,13 @@ ENT_INLINE bool ent_stage_save(ent_stage *stage, ent_reader *in, uint8_t *from, 
     return ent_stage_save_words(stage, in, from - skew, ent_round8(skew + size));
 }
 
+/* Whether bytes differ from what was saved of them, when `saved.count` was `count_before`. */
+static inline bool ent_stage_has_changed(const ent_stage *stage, uint32_t count_before,
+                                         const uint8_t *from, size_t size)
+{
+    return memcmp(stage->saved.items + count_before + ent_skew(from), from, size) != 0;
+}
+
 /* Zeroed memory in which to build the value that will replace the one at `to`. It holds until the
  * next call. NULL when out of memory, which is then left in the reader. */
 void *ent_stage_value(ent_stage *stage, ent_reader *in, const ent_type *type, void *to);

@@ -166,6 +166,7 @@ static void trim(ent_world *world)
 {
     bool starts = world->tick_count % ENT_TRIM_TICKS == 0;
     if (starts) {
+        ENT_SHRINK(&world->values, &world->stage.saved, 4096);
         ENT_SHRINK(&world->values, &world->stage.memory, 4096);
         ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
         ent_queue_trim(&world->letters, &world->values);

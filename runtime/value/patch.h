@@ -36,6 +36,9 @@ void ent_write_patch(ent_writer *out, const ent_entity *entity, uint32_t bit, ui
 /* The same, exactly, for a receiver that holds the property as it was at ent_history_flush. */
 void ent_write_unflushed_patch(ent_writer *out, const ent_entity *entity, uint32_t bit);
 
+/* What comes before the value when `since` is zero. */
+void ent_write_whole_head(ent_writer *out, const ent_entity *entity, uint32_t bit);
+
 /* ---- Reading ---- */
 
 typedef enum ent_step_kind {
@@ -95,6 +98,9 @@ void ent_patches_fini(ent_patches *patches);
  * Any other world takes every patch, and must hold the version that it starts from. */
 bool ent_read_patch(ent_patches *patches, ent_reader *in, ent_entity *entity, uint32_t bit,
                     bool is_quantized);
+/* The same for an exact whole value that has no head, in a world that is not a replica. */
+void ent_read_headless_patch(ent_patches *patches, ent_reader *in, ent_entity *entity,
+                             uint32_t bit);
 /* Passes over one, if it is not a whole value. Returns whether it did. */
 bool ent_skip_patch(ent_reader *in);
 /* For an enter record, before it is read: the replica's versions of that entity count no more. */

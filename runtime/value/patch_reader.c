@@ -457,6 +457,14 @@ bool ent_read_patch(ent_patches *patches, ent_reader *in, ent_entity *entity, ui
     return !in->status && (head.size || !has_body_size(&head));
 }
 
+void ent_read_headless_patch(ent_patches *patches, ent_reader *in, ent_entity *entity, uint32_t bit)
+{
+    checker self = {.patches = patches, .decoder = ent_decoder_of(in, patches->heap, false)};
+    if (has_memory(&self, ent_patches_add(patches, entity, bit) != NULL))
+        read_body(&self, &(patch_head){.mode = ENT_PATCH_WHOLE},
+                  entity->type->layout->properties[bit].type, NULL);
+}
+
 void ent_patches_forget(ent_patches *patches, ent_reader *in, ent_entity *entity)
 {
     if (ent_entity_slot(entity)->histories &&

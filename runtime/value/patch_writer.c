@@ -172,6 +172,13 @@ static bool write_changes(const patcher *self, const ent_history *history, const
     return true;
 }
 
+static void write_whole_head(ent_writer *out, uint64_t version)
+{
+    ent_write_byte(out, version ? ENT_PATCH_VERSIONED : ENT_PATCH_WHOLE);
+    if (version)
+        ent_write_varint(out, version);
+}
+
 static void write_property(patcher *self, const ent_entity *entity, uint32_t bit,
                            const ent_history *history, bool has_base)
 {
@@ -183,9 +190,7 @@ static void write_property(patcher *self, const ent_entity *entity, uint32_t bit
     if (has_base && (history || ent_history_is_complete(entity, bit)) &&
         write_changes(self, history, property->type, value))
         return;
-    ent_write_byte(self->out, self->version ? ENT_PATCH_VERSIONED : ENT_PATCH_WHOLE);
-    if (self->version)
-        ent_write_varint(self->out, self->version);
+    write_whole_head(self->out, self->version);
     ent_write_value(self->out, property->type, value, self->is_quantized);
 }
 
@@ -205,6 +210,12 @@ void ent_write_patch(ent_writer *out, const ent_entity *entity, uint32_t bit, ui
     if (history && since)
         self.base = ent_history_version_at(history, since);
     write_property(&self, entity, bit, history, since != 0);
+}
+
+void ent_write_whole_head(ent_writer *out, const ent_entity *entity, uint32_t bit)
+{
+    const ent_history *history = history_of(entity, bit);
+    write_whole_head(out, history ? history->latest.number : 0);
 }
 
 void ent_write_unflushed_patch(ent_writer *out, const ent_entity *entity, uint32_t bit)

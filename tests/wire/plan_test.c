@@ -5,6 +5,7 @@
 #include "core/value_codec.h"
 #include "core/world.h"
 #include "rig.h"
+#include "value/history.h"
 
 #include <stdlib.h>
 
@@ -234,6 +235,24 @@ START_TEST(runs_hold_the_chosen_properties_in_the_chosen_form)
 }
 END_TEST
 
+START_TEST(runs_for_an_update_give_a_container_its_version)
+{
+    rig *game = rig_start("@entity Box { held: list<u8> @all_clients }");
+    ent_entity *box = rig_create(game, "Box");
+    ent_history_start(box);
+    ck_assert_ok(ent_list_push(ent_edit(box, 0), &(uint8_t){7}));
+    ent_runs runs;
+    ent_heap *heap = &game->world->entities;
+    ck_assert_ok(ent_runs_init(&runs, heap, box->type->layout, &(uint64_t){1}, ENT_FORM_UPDATE));
+    uint8_t bytes[64];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    ent_write_runs(&out, &runs, box);
+    ck_assert_str_eq(rig_hex(game, (ent_packet){bytes, ent_writer_size(&out), 0}), "04 01 01 07");
+    ent_runs_fini(&runs, heap);
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("plan");
@@ -242,6 +261,7 @@ Suite *test_suite(void)
                         2 * (int)COUNT_OF(types));
     tcase_add_loop_test(tests, a_varint_of_each_length_fits_a_word, 0, 57);
     tcase_add_loop_test(tests, runs_hold_the_chosen_properties_in_the_chosen_form, 0, 3);
+    tcase_add_test(tests, runs_for_an_update_give_a_container_its_version);
     Suite *suite = suite_create("plan");
     suite_add_tcase(suite, tests);
     return suite;
