@@ -61,7 +61,7 @@ def cells(result: Result, samples: Samples) -> list[str]:
 def print_table(heading: str, results: list[Result], samples: Samples) -> None:
     if not results:
         return
-    rows = [[heading, "median", "target", "verdict", "rounds", "from"],
+    rows = [[heading, "result", "target", "verdict", "rounds", "from"],
             *(cells(result, samples) for result in results)]
     widths = [max(map(len, column)) for column in zip(*rows)]
     print()

@@ -131,10 +131,11 @@ static void write_spawn(const member *born, const operation *spawn)
             continue;
         }
         ent_list items = value_items(at.type, at.value);
-        for (uint16_t i = 0; i < items.count; i++) {
-            const uint16_t *key =
-                at.type->kind == ENT_KIND_MAP ? value_item(at.type, items, i) : &i;
-            write_step(born, spawn->slot, bit, *key);
+        for (uint32_t i = 0; i < items.count; i++) {
+            uint16_t key = (uint16_t)i;
+            if (at.type->kind == ENT_KIND_MAP)
+                memcpy(&key, value_item(at.type, items, i), sizeof key);
+            write_step(born, spawn->slot, bit, key);
         }
     }
 }

@@ -1,5 +1,5 @@
 """What the benchmark reports, and the targets. A figure is the median over the rounds of one series
-of samples, or of the ratio of two within each round."""
+of samples, or of the ratio of two within each round. A worst case is the greatest instead."""
 
 from dataclasses import dataclass
 from statistics import median

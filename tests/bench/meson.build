@@ -6,7 +6,7 @@ endif
 bench_args = ['-D_POSIX_C_SOURCE=200809L']
 bench_schemas = []
 bench_headers = []
-foreach name : ['game', 'units', 'units_older', 'variants']
+foreach name : ['game', 'odd', 'units', 'units_older', 'variants']
   bench_schema = custom_target(
     input: name + '.def',
     output: [name + '.h', name + '.c'],

@@ -51,11 +51,13 @@ scene *scene_create(const scene_def *def)
     fit_field(self);
     self->actors = allocate(self->slot_count, sizeof *self->actors);
     rng seeds = {BENCH_SEED};
-    rng *streams[] = {&self->random.places, &self->random.moves, &self->random.writes,
-                      &self->random.edits,  &self->random.churn, &self->random.idle,
-                      &self->random.calls};
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        streams[i]->state = rng_next(&seeds);
+    self->random.places.state = rng_next(&seeds);
+    self->random.moves.state = rng_next(&seeds);
+    self->random.writes.state = rng_next(&seeds);
+    self->random.edits.state = rng_next(&seeds);
+    self->random.churn.state = rng_next(&seeds);
+    self->random.idle.state = rng_next(&seeds);
+    self->random.calls.state = rng_next(&seeds);
     return self;
 }
 

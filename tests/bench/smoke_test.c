@@ -1,6 +1,7 @@
 /* Plays every tick case on a small scene, and shows that the checks can fail. */
 #include "cases.h"
 #include "check_main.h"
+#include "odd.h"
 #include "party.h"
 #include "rehearsal.h"
 
@@ -33,17 +34,35 @@ static rehearsal rehearse(const match_def *def)
     return session_finish(clients);
 }
 
+static match *play_checked(const match_def *def)
+{
+    rehearsal checked = rehearse(def);
+    match *game = match_create(def, checked.replies);
+    for (uint32_t i = 0; i <= def->early_rounds; i++)
+        match_play_round(game);
+    ck_assert_uint_eq(game->digest, checked.digest);
+    return game;
+}
+
 START_TEST(a_case_sends_what_was_checked)
 {
     match_def def = shrunk(case_at((size_t)_i));
-    rehearsal checked = rehearse(&def);
-    match *game = match_create(&def, checked.replies);
-    for (uint32_t i = 0; i <= def.early_rounds; i++)
-        match_play_round(game);
-    ck_assert_uint_eq(game->digest, checked.digest);
+    match *game = play_checked(&def);
     ck_assert_int_eq(game->bytes > 0, !def.scene.is_still || def.scene.mover_count);
+    free(game->replies.bytes);
     match_destroy(game);
-    free(checked.replies.bytes);
+}
+END_TEST
+
+START_TEST(any_schema_is_played)
+{
+    match_def def = shrunk(case_named("plain"));
+    def.scene.roles = (roles_def){.schema = &odd_schema, .client_schema = &odd_client_schema};
+    match *game = play_checked(&def);
+    ck_assert_uint_eq(game->scene->roles.count, 2);
+    ck_assert_str_eq(game->scene->roles.items[0].type->name, "Ant");
+    ck_assert_float_lt(game->scene->scale, 1);
+    match_destroy(game);
 }
 END_TEST
 
@@ -185,6 +204,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("cases"), *checks = tcase_create("checks");
     tcase_set_timeout(cases, 60);
     tcase_add_loop_test(cases, a_case_sends_what_was_checked, 0, (int)case_count());
+    tcase_add_test(cases, any_schema_is_played);
     tcase_add_test(cases, a_child_rehearses_the_same);
     tcase_add_loop_exit_test(cases, a_missed_write_ends_the_run, EXIT_CHECK_FAILED, 0, 3);
     tcase_add_loop_exit_test(cases, a_missed_request_ends_the_run, EXIT_CHECK_FAILED, 0, 3);

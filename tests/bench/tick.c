@@ -141,20 +141,29 @@ static match_def case_of_library(const char *path)
     return def;
 }
 
-void run_tick(const bench *self)
+/* Returns how many there are. */
+static size_t enter_wanted(const bench *self, entrant *entrants)
 {
-    entrant *entrants = allocate(case_count() + 1, sizeof *entrants);
-    contender *contenders = allocate(case_count() + 2, sizeof *contenders);
     size_t count = 0;
     for (size_t i = 0; i < case_count(); i++) {
         match_def def = case_at(i);
         if (bench_wants(self, def.name))
             entrants[count++] = (entrant){.bench = self, .def = def};
     }
+    if (self->only && bench_wants(self, "schema") && !self->schema_library)
+        die("the case called schema needs --schema");
     if (self->schema_library && bench_wants(self, "schema"))
         entrants[count++] = (entrant){.bench = self, .def = case_of_library(self->schema_library)};
     for (size_t i = 0; i < count; i++)
         entrants[i].def.scene.timed_ticks = self->ticks;
+    return count;
+}
+
+void run_tick(const bench *self)
+{
+    entrant *entrants = allocate(case_count() + 1, sizeof *entrants);
+    contender *contenders = allocate(case_count() + 2, sizeof *contenders);
+    size_t count = enter_wanted(self, entrants);
     rehearse_all(entrants, count);
     for (size_t i = 0; i < count; i++) {
         begin(&entrants[i]);

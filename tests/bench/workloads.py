@@ -1,5 +1,5 @@
 """The workloads, by name. To add one, list here what makes its samples (a native one is also listed
-in main.c), and in figures.py what to report of them."""
+in main.c, and a tick case in cases.c), and in figures.py what to report of them."""
 
 import tempfile
 from pathlib import Path

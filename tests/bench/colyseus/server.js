@@ -96,8 +96,9 @@ export class Server {
  * @param {number} level
  */
 function changeView(view, entity, was, level) {
+  const tags = VIEW_TAGS[was] ^ VIEW_TAGS[level];
   if (level === UNSEEN) view.remove(entity);
   else if (was === UNSEEN) view.add(entity, VIEW_TAGS[level] || undefined);
-  else if (level < was) view.add(entity, VIEW_TAGS[was] ^ VIEW_TAGS[level]);
-  else view.removeTag(/** @type {ChangeTree} */ (entity[$changes]), VIEW_TAGS[was] ^ VIEW_TAGS[level]);
+  else if (level < was) view.add(entity, tags);
+  else view.removeTag(/** @type {ChangeTree} */ (entity[$changes]), tags);
 }

@@ -52,7 +52,7 @@ function defineClass(name, members) {
   const rank = (/** @type {Member} */ [, , level]) => (level === FAR ? OWNER + 1 : level);
   const fields = members
     .sort((a, b) => rank(a) - rank(b))
-    .map(([key, builder, level]) => [key, level === FAR ? builder : builder.view(FIELD_TAGS[level])]);
+    .map(([key, type, level]) => [key, level === FAR ? type : type.view(FIELD_TAGS[level])]);
   return /** @type {any} */ (schema(Object.fromEntries(fields), name));
 }
 
