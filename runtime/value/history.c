@@ -1,9 +1,8 @@
 /* An entity's histories, which hang from its slot, and the version that each edit belongs to. */
 #include "history.h"
 
+#include "core/invariant.h"
 #include "core/world.h"
-
-#include <assert.h>
 
 enum {
     MOST_EARLIER = 64, /* versions whose ticks a history knows */
@@ -93,14 +92,14 @@ void ent_history_release(ent_entity *entity)
 
 void ent_history_start(ent_entity *entity)
 {
-    assert(!entity->world->is_replica);
+    ENT_ASSERT(!entity->world->is_replica);
     ent_entity_slot(entity)->history_users++;
     entity->flags |= ENT_ENTITY_HAS_HISTORY;
 }
 
 void ent_history_stop(ent_entity *entity)
 {
-    assert(ent_entity_slot(entity)->history_users);
+    ENT_ASSERT(ent_entity_slot(entity)->history_users);
     if (--ent_entity_slot(entity)->history_users)
         return;
     ent_history_release(entity);

@@ -3,9 +3,8 @@
  *
  * Where there is a gap before the first item, the capacity has HAS_GAP, and the gap ends with its
  * own length in items: one byte, or four and then LONG_GAP. */
+#include "core/invariant.h"
 #include "core/value.h"
-
-#include <assert.h>
 
 #define HAS_GAP 0x80000000u
 
@@ -91,7 +90,7 @@ static void move_bytes(uint8_t *to, const uint8_t *from, size_t size)
 
 void ent_slot_widen(const ent_type *type, ent_slot *slot, uint32_t index, uint32_t count)
 {
-    assert(count && count <= capacity_of(slot) - slot->count);
+    ENT_ASSERT(count && count <= capacity_of(slot) - slot->count);
     size_t item_size = type->item->size, gap = gap_of(slot);
     size_t front_bytes = index * item_size, back_bytes = (slot->count - index) * item_size;
     size_t spare = capacity_of(slot) - slot->count - count;

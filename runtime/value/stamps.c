@@ -2,7 +2,7 @@
  * that a receiver who would have needed it gets the node whole. */
 #include "stamps.h"
 
-#include <assert.h>
+#include "core/invariant.h"
 
 enum {
     /* A node with this many parts or splices forgets those of more than KEPT_VERSIONS ago. */
@@ -43,7 +43,7 @@ static ent_stamp_node *open_node(const ent_stamper *stamper, ent_stamp *stamp, b
 {
     if (!stamp)
         return NULL;
-    assert(stamp->changed <= stamper->version);
+    ENT_ASSERT(stamp->changed <= stamper->version);
     uint64_t before = stamp->changed;
     if (before == stamper->version)
         return stamp->inner;

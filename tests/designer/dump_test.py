@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools import ENTDEF, entdef, equal, main, run, write
+from tools import ENTDEF, ROOT, entdef, equal, main, run, write
 
 RECORD = os.path.abspath(sys.argv[2])
 SCHEMA = """\
@@ -100,7 +100,7 @@ def capture_of(*frames):
 
 
 def test_text():
-    capture_of((0, 1, "05 01 01"),
+    capture_of((0, 1, "05 02 01"),
                (1, 1, "02 01 00 ff 01 00 01 00 21 03 64 00 51 01 01 ff 00"),
                (2, 1, "11 01 00 05 01 00 00 00 00"),
                (1, 2, "02 02 00 00 32 00 00 00 01 07 01 26 fe ff 02 01 02 01 20 01 02 1b 7f ff 00"),
@@ -136,11 +136,23 @@ Bytes in all: 53 from the server and 9 from the client, in 5 packets and 3 ticks
 """)
 
 
+def test_a_capture_of_wire_version_1():
+    stem = ROOT / "tests/designer/captures/version1"
+    equal(stem.with_suffix(".cap").read_bytes()[:8], b"ENTCAP\1\1")
+    shown = json.loads(entdef("dump", f"{stem}.def", f"{stem}.cap", "--format", "json").stdout)
+    found = [f"{packet['tick']} #{each['id']} {value['name']} {value['bytes']} "
+             + json.dumps(value["value"], separators=(",", ":"))
+             for packet in shown["packets"] for each in packet["records"]
+             if each["kind"] == "update" for value in each["values"]]
+    equal(found, stem.with_suffix(".txt").read_text().splitlines())
+
+
 def test_what_is_refused():
     record()
     whole = Path("game.cap").read_bytes()
     for data, words in [(b"", "is not a capture"), (SCHEMA.encode(), "is not a capture"),
                         (whole[:6] + b"\2" + whole[7:], "another version of entdef"),
+                        (whole[:7] + b"\3" + whole[8:], "another version of entdef"),
                         (whole[:16] + b"\0\1\1\77", "the packet at byte 16")]:
         Path("bad.cap").write_bytes(data)
         assert words in entdef("dump", "game.def", "bad.cap", status=1).stderr
