@@ -152,15 +152,25 @@ ENT_INLINE void ent_store_le(uint8_t *bytes, uint64_t value, uint32_t size)
         bytes[i] = (uint8_t)(value >> (8 * i));
 }
 
+/* `size` is a constant of at most 16, so that this makes no call. */
+ENT_INLINE void ent_swap_piece(uint8_t *left, uint8_t *right, size_t size)
+{
+    uint8_t held[16];
+    memcpy(held, left, size);
+    memcpy(left, right, size);
+    memcpy(right, held, size);
+}
+
 static inline void ent_swap_bytes(void *a, void *b, size_t size)
 {
-    uint8_t *left = a, *right = b, held[64];
-    for (size_t done = 0; done < size; done += sizeof held) {
-        size_t part = size - done < sizeof held ? size - done : sizeof held;
-        memcpy(held, left + done, part);
-        memcpy(left + done, right + done, part);
-        memcpy(right + done, held, part);
-    }
+    uint8_t *left = a, *right = b;
+    size_t done = 0;
+    for (; size - done >= 16; done += 16)
+        ent_swap_piece(left + done, right + done, 16);
+    for (; size - done >= 4; done += 4)
+        ent_swap_piece(left + done, right + done, 4);
+    for (; done < size; done++)
+        ent_swap_piece(left + done, right + done, 1);
 }
 
 /* fabs and copysign, which may be in libm. `magnitude` is not negative. */

@@ -1,5 +1,6 @@
 /* Reading and checking numbers, enums and text, whatever their width. */
 #include "value.h"
+#include "words.h"
 
 double ent_lane_load(const ent_type *type, const void *value, uint32_t lane)
 {
@@ -77,9 +78,21 @@ static size_t sequence_length(const uint8_t *chars, size_t size)
     return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
 }
 
+/* Whether eight bytes are all ASCII, and none is a NUL. */
+static bool is_plain_word(const uint8_t *chars)
+{
+    uint64_t word;
+    memcpy(&word, chars, sizeof word);
+    return !((word | (word - ENT_LOW_BITS)) & ENT_LOW_BITS << 7);
+}
+
 bool ent_text_is_valid(const uint8_t *chars, size_t size)
 {
     for (size_t i = 0; i < size;) {
+        while (size - i > 8 && is_plain_word(chars + i))
+            i += 8;
+        if (size - i <= 8 && size >= 8 && is_plain_word(chars + size - 8))
+            return true;
         size_t length = chars[i] < 0x80 ? chars[i] != 0 : sequence_length(chars + i, size - i);
         if (!length)
             return false;

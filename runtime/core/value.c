@@ -3,11 +3,6 @@
 
 #include "map.h"
 
-static bool is_string(const ent_type *type)
-{
-    return type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES;
-}
-
 static bool is_sequence(const ent_type *type)
 {
     return type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP;
@@ -15,8 +10,10 @@ static bool is_sequence(const ent_type *type)
 
 uint32_t ent_type_bound(const ent_type *type)
 {
-    uint32_t most = ENT_MAX_VALUE_BYTES / (type->item ? type->item->size : 1);
-    return type->count && type->count < most ? type->count : most;
+    uint32_t item_size = type->item ? type->item->size : 1;
+    if (type->count && (uint64_t)type->count * item_size <= ENT_MAX_VALUE_BYTES)
+        return type->count;
+    return ENT_MAX_VALUE_BYTES / item_size;
 }
 
 ent_bytes ent_string_view(const ent_type *type, const void *value)
@@ -32,64 +29,57 @@ ent_bytes ent_string_view(const ent_type *type, const void *value)
     return (ent_bytes){.data = bytes, .size = end ? (uint32_t)(end - bytes) : type->size};
 }
 
-ent_children ent_children_of(const ent_type *type, const void *value)
+static ent_status check_string(const ent_type *type, ent_bytes content)
 {
-    ent_children children = {.memory = (uint8_t *)value, .item = type->item};
-    switch (type->kind) {
-    case ENT_KIND_ARRAY:
-        children.count = type->count;
-        break;
-    case ENT_KIND_STRUCT:
-        children.members = type->members;
-        children.count = type->member_count;
-        break;
-    case ENT_KIND_OPTIONAL:
-        children.count = children.arm = *children.memory;
-        children.memory += type->item->align;
-        break;
-    case ENT_KIND_VARIANT:
-        children.arm = *(const uint16_t *)value;
-        if (children.arm < type->member_count) {
-            children.item = type->members[children.arm].type;
-            children.memory += type->members[children.arm].offset;
-            children.count = children.item != NULL;
-        }
-        break;
-    default:
-        children.memory = ((const ent_slot *)value)->items;
-        children.count = ((const ent_slot *)value)->count;
-    }
-    return children;
-}
-
-ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content)
-{
-    bool is_text = type->kind == ENT_KIND_STR;
     if (content.size > ent_type_bound(type))
         return ENT_ERR_TOO_LONG;
     if (content.size && !content.data)
         return ENT_ERR_ARGUMENT;
-    if (is_text && !ent_text_is_valid(content.data, content.size))
+    if (type->kind == ENT_KIND_STR && !ent_text_is_valid(content.data, content.size))
         return ENT_ERR_TEXT;
+    return ENT_OK;
+}
 
-    uint8_t *bytes = value;
-    if (!type->count) {
-        ent_slot *slot = value;
-        uint32_t capacity = content.size ? content.size + is_text : 0;
-        bytes = capacity ? ent_heap_take(heap, capacity) : (uint8_t *)"";
-        if (!bytes)
-            return ENT_ERR_MEMORY;
-        if (capacity)
-            bytes[capacity - 1] = 0;
-        slot->items = bytes;
-        slot->count = content.size;
-        slot->capacity = capacity;
-    } else if (!is_text) {
-        *(uint32_t *)value = content.size;
-        bytes += 4;
-    }
+static void store_bounded(const ent_type *type, uint8_t *value, ent_bytes content)
+{
+    uint32_t start = type->kind == ENT_KIND_BYTES ? 4 : 0, end = start + content.size;
     if (content.size)
-        memcpy(bytes, content.data, content.size);
+        memmove(value + start, content.data, content.size);
+    if (start)
+        memcpy(value, &content.size, start);
+    memset(value + end, 0, type->size - end);
+}
+
+/* It keeps its block if a new one would be of the same size. */
+static ent_status store_pooled(ent_heap *heap, const ent_type *type, ent_slot *slot,
+                               ent_bytes content)
+{
+    uint32_t capacity = content.size ? content.size + (type->kind == ENT_KIND_STR) : 0;
+    bool keeps_block = capacity && slot->capacity &&
+                       ent_heap_block_size(capacity) == ent_heap_block_size(slot->capacity);
+    uint8_t *bytes = keeps_block ? slot->items : NULL;
+    if (capacity && !keeps_block && !(bytes = ent_heap_take(heap, capacity)))
+        return ENT_ERR_MEMORY;
+    if (content.size)
+        memmove(bytes, content.data, content.size);
+    if (capacity > content.size)
+        bytes[content.size] = 0;
+    if (!keeps_block)
+        ent_slot_release(heap, type, slot);
+    slot->items = bytes ? bytes : (uint8_t *)"";
+    slot->count = content.size;
+    slot->capacity = capacity;
+    return ENT_OK;
+}
+
+ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content)
+{
+    ent_status status = check_string(type, content);
+    if (status)
+        return status;
+    if (!type->count)
+        return store_pooled(heap, type, value, content);
+    store_bounded(type, value, content);
     return ENT_OK;
 }
 
@@ -128,7 +118,7 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value)
             status = ent_field_init(heap, type, &type->members[i], value);
         return status;
     }
-    if (is_string(type))
+    if (ent_type_is_string(type))
         return ent_string_build(heap, type, value, (ent_bytes){0});
     if (type->kind == ENT_KIND_ENUM)
         ent_scalar_store(value, type->members[0].value.u, type->size);
@@ -141,38 +131,103 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value)
     return status;
 }
 
-static ent_status clone_composite(ent_heap *heap, const ent_type *type, void *value,
-                                  const void *source)
+/* Values of one type, each `stride` bytes after the last. A struct is cloned a field at a time for
+ * all of them, so that each field's type is looked at once. */
+typedef struct run {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t count, stride;
+} run;
+
+enum {
+    RUN_ITEMS = 64 /* few enough to stay in the cache from one field to the next */
+};
+
+static ent_status clone_run(ent_heap *heap, const ent_type *type, const run *values);
+
+ENT_INLINE void copy_each(run values, size_t size)
+{
+    for (size_t at = 0; at < values.count * values.stride; at += values.stride)
+        memcpy(values.to + at, values.from + at, size);
+}
+
+ENT_INLINE ent_status clone_scalars(const ent_type *type, run values)
+{
+    for (size_t i = 0; !(type->flags & ENT_TYPE_PLAIN) && i < values.count; i++) {
+        if (!ent_scalar_is_valid(type, values.from + i * values.stride))
+            return ENT_ERR_RANGE;
+    }
+    if (type->size == 4)
+        copy_each(values, 4);
+    else if (type->size == 8)
+        copy_each(values, 8);
+    else if (type->size == 2)
+        copy_each(values, 2);
+    else if (type->size == 1)
+        copy_each(values, 1);
+    else
+        copy_each(values, type->size);
+    return ENT_OK;
+}
+
+static ent_status clone_structs(ent_heap *heap, const ent_type *type, const run *values)
+{
+    ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < type->member_count && !status; i++) {
+        const ent_member *member = &type->members[i];
+        run fields = {values->to + member->offset, values->from + member->offset, values->count,
+                      values->stride};
+        if (member->type->kind <= ENT_KIND_VECTOR)
+            status = clone_scalars(member->type, fields);
+        else
+            status = clone_run(heap, member->type, &fields);
+    }
+    return status;
+}
+
+static ent_status clone_items(ent_heap *heap, const ent_type *type, void *value, const void *source)
 {
     ent_children from = ent_children_of(type, source);
     if (from.count && !from.memory)
         return ENT_ERR_ARGUMENT;
     bool has_arms = type->kind == ENT_KIND_VARIANT || type->kind == ENT_KIND_OPTIONAL;
     ent_status status = ent_value_shape(heap, type, value, has_arms ? from.arm : from.count);
-    if (status || !from.count)
-        return status;
-
     ent_children to = ent_children_of(type, value);
-    if (to.item && to.item->flags & ENT_TYPE_PLAIN) {
+    if (status || !to.count || !to.item)
+        return status;
+    if (to.item->flags & ENT_TYPE_PLAIN) {
         memcpy(to.memory, from.memory, (size_t)to.count * to.item->size);
         return ENT_OK;
     }
-    for (uint32_t i = 0; i < to.count && !status; i++)
-        status =
-            ent_value_clone(heap, ent_child_type(&to, i), ent_child(&to, i), ent_child(&from, i));
+    for (uint32_t i = 0; i < to.count && !status; i += RUN_ITEMS) {
+        uint32_t count = to.count - i < RUN_ITEMS ? to.count - i : RUN_ITEMS;
+        run items = {ent_child(&to, i), ent_child(&from, i), count, to.item->size};
+        status = clone_run(heap, to.item, &items);
+    }
     return !status && type->kind == ENT_KIND_MAP ? ent_map_sort(type, value) : status;
+}
+
+static ent_status clone_run(ent_heap *heap, const ent_type *type, const run *values)
+{
+    if (type->kind <= ENT_KIND_VECTOR)
+        return clone_scalars(type, *values);
+    if (type->kind == ENT_KIND_STRUCT)
+        return clone_structs(heap, type, values);
+    ent_status status = ENT_OK;
+    for (size_t i = 0; i < values->count && !status; i++) {
+        uint8_t *to = values->to + i * values->stride;
+        const uint8_t *from = values->from + i * values->stride;
+        if (ent_type_is_string(type))
+            status = ent_string_build(heap, type, to, ent_string_view(type, from));
+        else
+            status = clone_items(heap, type, to, from);
+    }
+    return status;
 }
 
 ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source)
 {
-    if (is_string(type))
-        return ent_string_build(heap, type, value, ent_string_view(type, source));
-    if (ent_type_is_composite(type))
-        return clone_composite(heap, type, value, source);
-    if (!ent_scalar_is_valid(type, source))
-        return ENT_ERR_RANGE;
-    memcpy(value, source, type->size);
-    return ENT_OK;
+    return clone_run(heap, type, &(run){value, source, 1, type->size});
 }
 
 void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
@@ -185,7 +240,7 @@ void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
         for (uint32_t i = 0; i < children.count && owns_more; i++)
             ent_value_free(heap, ent_child_type(&children, i), ent_child(&children, i));
     }
-    if (is_string(type) || is_sequence(type))
+    if (ent_type_is_string(type) || is_sequence(type))
         ent_slot_release(heap, type, value);
 }
 
@@ -193,7 +248,7 @@ bool ent_value_equal(const ent_type *type, const void *a, const void *b)
 {
     if (!ent_type_is_pooled(type))
         return memcmp(a, b, type->size) == 0;
-    if (is_string(type)) {
+    if (ent_type_is_string(type)) {
         const ent_slot *left = a, *right = b;
         return left->count == right->count &&
                (!left->count || memcmp(left->items, right->items, left->count) == 0);

@@ -37,6 +37,12 @@ static inline bool ent_type_is_pooled(const ent_type *type)
     return type->flags & ENT_TYPE_POOLED;
 }
 
+/* Text or bytes, bounded or not. */
+static inline bool ent_type_is_string(const ent_type *type)
+{
+    return type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES;
+}
+
 /* Whether it is made of other values. */
 static inline bool ent_type_is_composite(const ent_type *type)
 {
@@ -123,7 +129,35 @@ typedef struct ent_children {
     uint32_t arm; /* of a variant; for an optional, whether it is present */
 } ent_children;
 
-ent_children ent_children_of(const ent_type *type, const void *value);
+static inline ent_children ent_children_of(const ent_type *type, const void *value)
+{
+    ent_children children = {.memory = (uint8_t *)value, .item = type->item};
+    switch (type->kind) {
+    case ENT_KIND_ARRAY:
+        children.count = type->count;
+        break;
+    case ENT_KIND_STRUCT:
+        children.members = type->members;
+        children.count = type->member_count;
+        break;
+    case ENT_KIND_OPTIONAL:
+        children.count = children.arm = *children.memory;
+        children.memory += type->item->align;
+        break;
+    case ENT_KIND_VARIANT:
+        children.arm = *(const uint16_t *)value;
+        if (children.arm < type->member_count) {
+            children.item = type->members[children.arm].type;
+            children.memory += type->members[children.arm].offset;
+            children.count = children.item != NULL;
+        }
+        break;
+    default:
+        children.memory = ((const ent_slot *)value)->items;
+        children.count = ((const ent_slot *)value)->count;
+    }
+    return children;
+}
 
 static inline const ent_type *ent_child_type(const ent_children *children, uint32_t index)
 {
@@ -144,6 +178,8 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value);
 ent_status ent_field_init(ent_heap *heap, const ent_type *type, const ent_member *field,
                           void *value);
 ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source);
+/* This one may also replace text or bytes in place, even by a part of itself. If it fails, the
+ * value is as it was. */
 ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content);
 /* Gives a list, map or array `count` zeroed items, a variant its arm, or an optional its flag. */
 ent_status ent_value_shape(ent_heap *heap, const ent_type *type, void *value, size_t count_or_arm);

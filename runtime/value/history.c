@@ -217,6 +217,8 @@ ent_stamp *ent_history_open(ent_entity *entity, uint32_t bit, ent_stamper *stamp
 ent_stamp *ent_history_open_at(const ent_cursor *at, ent_stamper *stamper)
 {
     ent_stamp *stamp = ent_history_open(at->entity, at->bit, stamper);
+    if (!stamp)
+        return NULL;
     const ent_property *property = &at->entity->type->layout->properties[at->bit];
     const ent_type *type = property->type;
     const uint8_t *value = ent_get(at->entity, property);

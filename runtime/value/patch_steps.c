@@ -142,7 +142,7 @@ static void apply_to_entry(committer *self, uint32_t step, const ent_type *type,
     void *key = ent_step_key(self->patches, entry);
     ent_key wanted = ent_entry_key(type, key);
     bool is_present = ent_map_search(type, map, wanted, &entry->index);
-    ent_stamp *part = ent_stamp_part(&self->stamper, stamp, type, wanted, map->count);
+    ent_stamp *part = ent_stamp_entry(&self->stamper, stamp, type, wanted, map->count);
     if (entry->kind == ENT_STEP_ERASE) {
         ent_slot_close(self->patches->heap, type, map, entry->index, 1);
         ent_stamp_replace(&self->stamper, part);

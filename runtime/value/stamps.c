@@ -7,7 +7,7 @@
 enum {
     /* A node with this many parts or splices forgets those of more than KEPT_VERSIONS ago. */
     MANY = 128,
-    KEPT_VERSIONS = 256
+    KEPT_VERSIONS = 128
 };
 
 static void free_part(ent_heap *heap, const ent_stamp_node *node, ent_stamp *part)
@@ -152,20 +152,21 @@ static bool grow(const ent_stamper *stamper, ent_stamp_node *node, void *items,
 
 /* ---- Parts ---- */
 
-static bool is_before(const ent_stamp_node *node, uint32_t place, ent_key key)
+/* It has no branch that depends on the rank, since a processor could not predict one. */
+static uint32_t place_of_rank(const ent_stamp_node *node, uint64_t rank)
 {
-    const ent_stamp *part = &node->parts.items[place];
-    if (node->has_text_keys)
-        return ent_key_compare(ent_stamp_key(node, part), key) < 0;
-    return part->rank < key.rank;
+    uint32_t low = 0;
+    for (uint32_t left = node->parts.count; left; left /= 2)
+        low += (left - left / 2) & (0 - (uint32_t)(node->parts.items[low + left / 2].rank < rank));
+    return low;
 }
 
-static uint32_t place_of(const ent_stamp_node *node, ent_key key)
+static uint32_t place_of_text(const ent_stamp_node *node, const ent_key *key)
 {
     uint32_t low = 0, high = node->parts.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (is_before(node, middle, key))
+        if (ent_key_compare(ent_stamp_key(node, &node->parts.items[middle]), *key) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -173,7 +174,22 @@ static uint32_t place_of(const ent_stamp_node *node, ent_key key)
     return low;
 }
 
-static ent_stamp *add_part(const ent_stamper *stamper, ent_stamp_node *node, ent_key key,
+/* Where the part is, or where it would go. */
+ENT_INLINE uint32_t place_of(const ent_stamp_node *node, const ent_key *key)
+{
+    return node->has_text_keys ? place_of_text(node, key) : place_of_rank(node, key->rank);
+}
+
+ENT_INLINE bool is_at(const ent_stamp_node *node, const ent_key *key, uint32_t place)
+{
+    if (place == node->parts.count)
+        return false;
+    if (!node->has_text_keys)
+        return node->parts.items[place].rank == key->rank;
+    return ent_key_compare(ent_stamp_key(node, &node->parts.items[place]), *key) == 0;
+}
+
+static ent_stamp *add_part(const ent_stamper *stamper, ent_stamp_node *node, const ent_key *key,
                            uint32_t place, uint32_t count)
 {
     uint32_t had = node->parts.count;
@@ -182,14 +198,14 @@ static ent_stamp *add_part(const ent_stamper *stamper, ent_stamp_node *node, ent
         return NULL;
     if (!RESERVE_ONE(stamper, node, &node->parts))
         return NULL;
-    ent_stamp made = {.rank = key.rank};
+    ent_stamp made = {.rank = key->rank};
     if (node->has_text_keys) {
-        made.text = ent_heap_take(stamper->heap, sizeof *made.text + key.text.size);
+        made.text = ent_heap_take(stamper->heap, sizeof *made.text + key->text.size);
         if (!made.text)
             return NULL;
-        made.text->size = key.text.size;
-        if (key.text.size)
-            memcpy(made.text->chars, key.text.data, key.text.size);
+        made.text->size = key->text.size;
+        if (key->text.size)
+            memcpy(made.text->chars, key->text.data, key->text.size);
     }
     if (node->parts.count != had)
         place = place_of(node, key);
@@ -201,14 +217,13 @@ static ent_stamp *add_part(const ent_stamper *stamper, ent_stamp_node *node, ent
 }
 
 static ent_stamp *part_in(const ent_stamper *stamper, ent_stamp *stamp, bool has_text_keys,
-                          ent_key key, uint32_t count)
+                          const ent_key *key, uint32_t count)
 {
     ent_stamp_node *node = open_node(stamper, stamp, has_text_keys);
     if (!node)
         return NULL;
     uint32_t place = place_of(node, key);
-    if (place < node->parts.count &&
-        ent_key_compare(ent_stamp_key(node, &node->parts.items[place]), key) == 0) {
+    if (is_at(node, key, place)) {
         note_recent(node, place, place + 1);
         return &node->parts.items[place];
     }
@@ -218,11 +233,15 @@ static ent_stamp *part_in(const ent_stamper *stamper, ent_stamp *stamp, bool has
     return part;
 }
 
-ent_stamp *ent_stamp_part(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
+static bool has_text_keys(const ent_type *map)
+{
+    return ent_map_key_type(map)->kind == ENT_KIND_STR;
+}
+
+ent_stamp *ent_stamp_entry(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                           ent_key key, uint32_t count)
 {
-    bool has_text_keys = type->kind == ENT_KIND_MAP && ent_map_key_type(type)->kind == ENT_KIND_STR;
-    return part_in(stamper, stamp, has_text_keys, key, count);
+    return part_in(stamper, stamp, has_text_keys(type), &key, count);
 }
 
 ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
@@ -230,10 +249,10 @@ ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const e
 {
     if (!stamp)
         return NULL;
-    ent_key key = {.rank = index};
-    if (type->kind == ENT_KIND_MAP)
-        key = ent_entry_key(type, ent_child(children, index));
-    return ent_stamp_part(stamper, stamp, type, key, children->count);
+    if (type->kind != ENT_KIND_MAP)
+        return part_in(stamper, stamp, false, &(ent_key){.rank = index}, children->count);
+    ent_key key = ent_entry_key(type, ent_child(children, index));
+    return part_in(stamper, stamp, has_text_keys(type), &key, children->count);
 }
 
 /* ---- Splices ---- */
@@ -297,9 +316,9 @@ void ent_stamp_insert(const ent_stamper *stamper, ent_stamp *stamp, uint32_t ind
     if (!node)
         return;
     if (node->parts.count)
-        shift_parts(node, place_of(node, (ent_key){.rank = index}), count);
+        shift_parts(node, place_of_rank(node, index), count);
     for (uint32_t i = index; i < index + count; i++)
-        ent_stamp_replace(stamper, part_in(stamper, stamp, false, (ent_key){.rank = i}, total));
+        ent_stamp_replace(stamper, part_in(stamper, stamp, false, &(ent_key){.rank = i}, total));
 }
 
 void ent_stamp_remove(const ent_stamper *stamper, ent_stamp *stamp, uint32_t index, uint32_t count,
@@ -309,7 +328,7 @@ void ent_stamp_remove(const ent_stamper *stamper, ent_stamp *stamp, uint32_t ind
     if (!node || !node->parts.count)
         return;
     ent_stamp *parts = node->parts.items;
-    uint32_t start = place_of(node, (ent_key){.rank = index}), end = start;
+    uint32_t start = place_of_rank(node, index), end = start;
     for (; end < node->parts.count && parts[end].rank < (uint64_t)index + count; end++)
         free_part(stamper->heap, node, &parts[end]);
     shift_parts(node, end, 0 - (uint64_t)count);

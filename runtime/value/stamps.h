@@ -53,9 +53,12 @@ typedef struct ent_stamper {
 /* Each of these does nothing when `stamp` is NULL. */
 
 void ent_stamp_replace(const ent_stamper *stamper, ent_stamp *stamp);
-/* The stamp of a part that is about to change, of a value of `type` that has `count` parts. NULL
+/* The stamp of the child at `index`, which is about to change; in a map, of that entry's value. NULL
  * when the value goes whole anyway. It holds until the next call for that value. */
-ent_stamp *ent_stamp_part(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
+ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
+                           const ent_children *children, uint32_t index);
+/* The same by key, in a map of `count` entries. */
+ent_stamp *ent_stamp_entry(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                           ent_key key, uint32_t count);
 /* Items have been inserted into a list, or removed from it, which leaves it `total` of them. */
 void ent_stamp_insert(const ent_stamper *stamper, ent_stamp *stamp, uint32_t index, uint32_t count,
@@ -65,10 +68,6 @@ void ent_stamp_remove(const ent_stamper *stamper, ent_stamp *stamp, uint32_t ind
 /* Compares two values that differ, and stamps what makes one into the other. */
 void ent_stamp_difference(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                           const void *had, const void *has);
-
-/* ent_stamp_part for the child at `index` of `value`; in a map, for that entry's value. */
-ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
-                           const ent_children *children, uint32_t index);
 
 void ent_stamp_fini(ent_stamp *stamp, ent_heap *heap);
 
