@@ -74,6 +74,7 @@ entdef_sources = files(
   'value/patch_steps.c',
   'value/patch_writer.c',
   'value/slot.c',
+  'value/stamp_set.c',
   'value/stamps.c',
   'world/pool.c',
   'world/slot_set.c',

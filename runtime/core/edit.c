@@ -41,8 +41,8 @@ ent_cursor ent_edit(ent_entity *entity, uint32_t bit)
     if (!entity || bit >= entity->type->layout->property_count)
         return (ent_cursor){.entity = entity, .bit = bit, .status = ENT_ERR_NOT_FOUND};
     const ent_property *property = &entity->type->layout->properties[bit];
-    return (ent_cursor){entity, property->type, ent_get(entity, property), bit, ENT_OK,
-                        ENT_PATH_START};
+    return (ent_cursor){entity, property->type, ent_get(entity, property),
+                        bit,    ENT_OK,         ENT_PATH_START};
 }
 
 ent_cursor ent_edit_named(ent_entity *entity, const char *name)

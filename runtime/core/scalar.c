@@ -83,7 +83,7 @@ static bool is_plain_word(const uint8_t *chars)
 {
     uint64_t word;
     memcpy(&word, chars, sizeof word);
-    return !((word | (word - ENT_LOW_BITS)) & ENT_LOW_BITS << 7);
+    return !((word | (word - ENT_LOW_BITS)) & ENT_TOP_BITS);
 }
 
 bool ent_text_is_valid(const uint8_t *chars, size_t size)

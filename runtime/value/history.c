@@ -6,6 +6,8 @@
 
 enum {
     MOST_EARLIER = 64, /* versions whose ticks a history knows */
+    THINNED_EARLIER = 48,
+    EXACT_VERSIONS = 16, /* the newest, which are never dropped */
     /* A property with none of these stays in its world. */
     SHARED =
         ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_GHOSTS | ENT_PROPERTY_PERSISTENT
@@ -84,7 +86,7 @@ void ent_history_release(ent_entity *entity)
     for (uint32_t i = 0; i < table->count && !entity->world->is_replica; i++) {
         ent_history *history = &table->items[i];
         ent_stamp_fini(&history->root, heap);
-        ent_heap_give(heap, history->earlier, history->earlier_capacity * sizeof(ent_version));
+        ENT_GIVE_POOLED(heap, &history->earlier);
     }
     ent_heap_give(heap, table, table_bytes(table->capacity));
     ent_entity_slot(entity)->histories = NULL;
@@ -109,38 +111,31 @@ void ent_history_stop(ent_entity *entity)
 
 /* ---- Versions ---- */
 
-/* Keeps the newer half, and every second one of the rest. */
+/* A receiver at a version that is dropped gets a patch from the one before. That is at most half as
+ * far back again, except at the oldest end, which goes if room is still short. */
 static void thin_earlier(ent_history *history)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < history->earlier_count; i++) {
-        if (i % 2 == 0 || i >= history->earlier_count / 2)
-            history->earlier[kept++] = history->earlier[i];
+    ent_version *versions = history->earlier.items;
+    uint32_t count = history->earlier.count, kept = 1;
+    for (uint32_t i = 1; i < count; i++) {
+        uint64_t next = i + 1 < count ? versions[i + 1].number : history->latest.number;
+        uint64_t age = history->latest.number - next;
+        if (age < EXACT_VERSIONS || next - versions[kept - 1].number > age / 2)
+            versions[kept++] = versions[i];
     }
-    history->earlier_count = kept;
-}
-
-static bool grow_earlier(ent_history *history, ent_heap *heap)
-{
-    uint32_t capacity = history->earlier_capacity ? 4 * history->earlier_capacity : 4;
-    ent_version *versions = ent_heap_take(heap, capacity * sizeof *versions);
-    if (!versions)
-        return false;
-    if (history->earlier_count)
-        memcpy(versions, history->earlier, history->earlier_count * sizeof *versions);
-    ent_heap_give(heap, history->earlier, history->earlier_capacity * sizeof *versions);
-    history->earlier = versions;
-    history->earlier_capacity = capacity;
-    return true;
+    history->earlier.count = kept < THINNED_EARLIER ? kept : THINNED_EARLIER;
+    memmove(versions, versions + kept - history->earlier.count,
+            history->earlier.count * sizeof *versions);
 }
 
 /* Without the memory for it, a receiver at that tick is sent changes from further back. */
 static void keep_latest(ent_history *history, ent_heap *heap)
 {
-    if (history->earlier_count == MOST_EARLIER)
+    if (history->earlier.count == MOST_EARLIER)
         thin_earlier(history);
-    if (history->earlier_count < history->earlier_capacity || grow_earlier(history, heap))
-        history->earlier[history->earlier_count++] = history->latest;
+    if (history->earlier.count < history->earlier.capacity ||
+        ENT_DOUBLE_POOLED(heap, &history->earlier))
+        history->earlier.items[history->earlier.count++] = history->latest;
 }
 
 static void advance(ent_history *history, ent_world *world)
@@ -157,9 +152,9 @@ uint64_t ent_history_version_at(const ent_history *history, uint64_t tick)
 {
     if (history->latest.tick <= tick)
         return history->latest.number;
-    for (uint32_t i = history->earlier_count; i--;) {
-        if (history->earlier[i].tick <= tick)
-            return history->earlier[i].number;
+    for (uint32_t i = history->earlier.count; i--;) {
+        if (history->earlier.items[i].tick <= tick)
+            return history->earlier.items[i].number;
     }
     return 0;
 }

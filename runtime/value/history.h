@@ -40,8 +40,7 @@ typedef struct ent_history {
             ent_version latest;
             uint64_t flushed; /* the version that the cluster last sent */
             ent_stamp root;
-            ent_version *earlier; /* oldest first, and thinned as they grow old */
-            uint32_t earlier_count, earlier_capacity;
+            ENT_ARRAY(ent_version) earlier; /* oldest first, and thinned as they grow old */
         };
         struct {
             bool has_version;

@@ -17,31 +17,22 @@ typedef struct news {
     const ent_stamp_node *node;
     uint32_t mode;
     uint32_t first_splice;
-    uint32_t part, end; /* the next such part, and where they end */
+    const ent_stamp *part; /* the next such part, or NULL; */
+    ent_stamp_place place; /* and where it is */
 } news;
-
-static void find_part(const patcher *self, news *found)
-{
-    while (found->part < found->end && found->node->parts.items[found->part].changed <= self->base)
-        found->part++;
-}
 
 static news news_of(const patcher *self, const ent_stamp *stamp)
 {
     const ent_stamp_node *node = stamp->inner;
     if (!node || node->replaced > self->base)
         return (news){.mode = ENT_PATCH_WHOLE};
-    news found = {node, ENT_PATCH_WHOLE, node->splices.count, 0, node->parts.count};
-    if (self->base >= node->changed_before) {
-        found.part = node->old_leading;
-        found.end -= node->old_last;
-    }
-    find_part(self, &found);
+    news found = {node, ENT_PATCH_WHOLE, node->splices.count, NULL, {0, 0}};
+    found.part = ent_stamp_set_next(&node->parts, &found.place, self->base);
     while (found.first_splice && node->splices.items[found.first_splice - 1].version > self->base)
         found.first_splice--;
     if (found.first_splice < node->splices.count)
         found.mode = ENT_PATCH_SPLICES;
-    else if (found.part < found.end)
+    else if (found.part)
         found.mode = ENT_PATCH_STEPS;
     return found;
 }
@@ -50,7 +41,7 @@ static void write_splices(const patcher *self, const news *found)
 {
     const ent_stamp_node *node = found->node;
     uint32_t count = node->splices.count - found->first_splice;
-    ent_write_varint(self->out, count * 2 + (found->part < found->end));
+    ent_write_varint(self->out, count * 2 + (found->part != NULL));
     for (uint32_t i = found->first_splice; i < node->splices.count; i++) {
         ent_splice splice = node->splices.items[i];
         uint32_t flags = splice.is_insert | (splice.count > 1 ? ENT_SPLICE_SEVERAL : 0u);
@@ -98,15 +89,16 @@ static void write_news(const patcher *self, news found, const ent_type *type, co
     if (found.mode == ENT_PATCH_SPLICES)
         write_splices(self, &found);
     ent_children children = ent_children_of(type, value);
-    for (uint32_t least = 0; found.part < found.end && !self->out->status;) {
-        const ent_stamp *part = &found.node->parts.items[found.part++];
-        find_part(self, &found);
-        uint32_t more = found.part < found.end ? ENT_PATCH_MORE : 0;
+    for (uint32_t least = 0; found.part && !self->out->status;) {
+        const ent_stamp *part = found.part;
+        ent_key key = ent_stamp_set_key(&found.node->parts, found.place);
+        found.place.item++;
+        found.part = ent_stamp_set_next(&found.node->parts, &found.place, self->base);
+        uint32_t more = found.part ? ENT_PATCH_MORE : 0, index = (uint32_t)key.rank;
         if (type->kind == ENT_KIND_MAP) {
-            write_entry(self, part, ent_stamp_key(found.node, part), type, value, more);
+            write_entry(self, part, key, type, value, more);
             continue;
         }
-        uint32_t index = (uint32_t)part->rank;
         news inner = news_of(self, part);
         ent_write_varint(self->out, (index - least) << ENT_PATCH_SHIFT | more | inner.mode);
         write_news(self, inner, ent_child_type(&children, index), ent_child(&children, index));

@@ -6,27 +6,12 @@
 #ifndef ENT_STAMPS_H
 #define ENT_STAMPS_H
 
-#include "core/map.h"
+#include "stamp_set.h"
 
 enum {
     ENT_MAX_PARTS = 4096,  /* of one node, and so the steps in one map's patch */
     ENT_MAX_SPLICES = 1024 /* likewise, of one list */
 };
-
-typedef struct ent_stamp_text {
-    uint32_t size;
-    uint8_t chars[];
-} ent_stamp_text;
-
-/* One part of a value. A part whose key its map lacks stands for a removal. */
-typedef struct ent_stamp {
-    union {
-        uint64_t rank;        /* its present index, or the rank of an integer key */
-        ent_stamp_text *text; /* a key that is text */
-    };
-    uint64_t changed;             /* it, or anything in it; zero for never */
-    struct ent_stamp_node *inner; /* NULL if that change replaced it */
-} ent_stamp;
 
 typedef struct ent_splice {
     uint64_t version;
@@ -37,12 +22,9 @@ typedef struct ent_splice {
 
 /* What has changed inside a composite part. */
 typedef struct ent_stamp_node {
-    uint64_t replaced;              /* a receiver from before this needs it whole */
-    ENT_ARRAY(ent_stamp) parts;     /* in key order */
-    ENT_ARRAY(ent_splice) splices;  /* oldest first */
-    uint64_t changed_before;        /* the change before the last, */
-    uint32_t old_leading, old_last; /* and how many parts at each end are no newer than that */
-    bool has_text_keys;
+    uint64_t replaced;             /* a receiver from before this needs it whole */
+    ENT_ARRAY(ent_splice) splices; /* oldest first */
+    ent_stamp_set parts;
 } ent_stamp_node;
 
 typedef struct ent_stamper {
@@ -53,13 +35,13 @@ typedef struct ent_stamper {
 /* Each of these does nothing when `stamp` is NULL. */
 
 void ent_stamp_replace(const ent_stamper *stamper, ent_stamp *stamp);
-/* The stamp of the child at `index`, which is about to change; in a map, of that entry's value. NULL
- * when the value goes whole anyway. It holds until the next call for that value. */
+/* The stamp of the child at `index`, which is about to change; in a map, of that entry's value.
+ * NULL when the value goes whole anyway. It holds until the next call for that value. */
 ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                            const ent_children *children, uint32_t index);
 /* The same by key, in a map of `count` entries. */
 ent_stamp *ent_stamp_entry(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
-                          ent_key key, uint32_t count);
+                           ent_key key, uint32_t count);
 /* Items have been inserted into a list, or removed from it, which leaves it `total` of them. */
 void ent_stamp_insert(const ent_stamper *stamper, ent_stamp *stamp, uint32_t index, uint32_t count,
                       uint32_t total);
@@ -68,14 +50,5 @@ void ent_stamp_remove(const ent_stamper *stamper, ent_stamp *stamp, uint32_t ind
 /* Compares two values that differ, and stamps what makes one into the other. */
 void ent_stamp_difference(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                           const void *had, const void *has);
-
-void ent_stamp_fini(ent_stamp *stamp, ent_heap *heap);
-
-static inline ent_key ent_stamp_key(const ent_stamp_node *node, const ent_stamp *part)
-{
-    if (node->has_text_keys)
-        return (ent_key){.text = {.data = part->text->chars, .size = part->text->size}};
-    return (ent_key){.rank = part->rank};
-}
 
 #endif

@@ -18,6 +18,7 @@ fuzz_dep = declare_dependency(
       'targets/import.c',
       'targets/language.c',
       'targets/lsp.c',
+      'targets/patch.c',
       'targets/scene.c',
       'targets/store.c',
       'targets/sync.c',

@@ -33,6 +33,7 @@ enum {
     NUMBERS,
     ITEMS,
     ROWS,
+    NAMED = 4,
     PATCHED_COUNT = 7,
     HP = 7
 };
@@ -339,16 +340,55 @@ START_TEST(a_receiver_far_behind_gets_what_changed_or_else_the_shorter_whole)
 }
 END_TEST
 
+static const char *key_of(int number)
+{
+    return arena_format(&game->memory, "%05d", number);
+}
+
+/* Thousands of changed parts, by index, by number and by text, and receivers of every age. */
+START_TEST(large_containers_are_patched_from_far_back)
+{
+    ent_random random = {.state = (uint64_t)_i};
+    start(30000);
+    for (int i = 0; i < 3000; i++)
+        ck_assert_ok(ent_map_put(ent_edit(box, NAMED), &(ent_text){.chars = key_of(i), 5}, NULL));
+    client *peer = join(NULL);
+    uint64_t held = tick();
+    send(peer, NUMBERS, 0);
+    send(peer, NAMED, 0);
+    for (uint32_t round = 1; round <= 1500; round++) {
+        ent_cursor numbers = ent_edit(box, NUMBERS), named = ent_edit(box, NAMED);
+        uint32_t index = ent_random_below(&random, _i ? 600 : 20000);
+        ent_text key = {.chars = key_of((int)ent_random_below(&random, 1000)), 5};
+        insert(ent_random_below(&random, _i ? 600 : 20000), round);
+        for (uint32_t i = round % 100 ? 1 : 90; i; i--)
+            ck_assert_ok(ent_list_remove(numbers, index));
+        for (uint32_t i = 0; i < 8; i++)
+            ck_assert_ok(ent_set(ent_edit_item(numbers, index + 3 * (size_t)i), &round));
+        if (ent_map_remove(named, &key) == ENT_ERR_NOT_FOUND)
+            ck_assert_ok(ent_map_put(named, &key, NULL));
+        uint64_t now = tick();
+        if (now - held < 150 && !ent_random_chance(&random, 2))
+            continue;
+        ck_assert_uint_le(send(peer, NUMBERS, held), 15000);
+        ck_assert_uint_le(send(peer, NAMED, held), 3000);
+        ck_assert(is_current(peer, NUMBERS) && is_current(peer, NAMED));
+        held = now;
+    }
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_history_stays_small_however_long_it_runs)
 {
     start(10000);
     ent_random random = {.state = 1};
     size_t before = ent_world_memory_use(game->world).values.bytes;
-    for (uint32_t round = 0; round < 6000; round++, tick()) {
+    for (uint32_t round = 0; round < 20000; round++, tick()) {
         ck_assert_ok(ent_list_remove(ent_edit(box, NUMBERS), ent_random_below(&random, 10000)));
         insert(ent_random_below(&random, 10000), round);
     }
-    ck_assert_uint_le(ent_world_memory_use(game->world).values.bytes, before + 64000);
+    ck_assert_uint_le(ent_world_memory_use(game->world).values.bytes, before + 200000);
     rig_stop(game);
 }
 END_TEST
@@ -490,6 +530,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_long_list_keeps_its_order_wherever_it_is_edited, 0, 4);
     tcase_add_test(tests, a_value_that_has_come_and_gone_is_not_sent);
     tcase_add_test(tests, a_receiver_far_behind_gets_what_changed_or_else_the_shorter_whole);
+    tcase_add_loop_test(tests, large_containers_are_patched_from_far_back, 0, 2);
     tcase_add_test(tests, a_history_stays_small_however_long_it_runs);
     tcase_add_loop_test(tests, writes_that_note_nothing_arrive_beside_those_that_do, 0, 2);
     tcase_add_loop_test(tests, an_edit_with_no_memory_for_a_history_still_arrives, 0, 2);
