@@ -2,9 +2,9 @@
 #ifndef DUMP_DUMP_H
 #define DUMP_DUMP_H
 
+#include "client/trace.h"
 #include "sema/model.h"
 #include "support/diagnostics.h"
-#include "sync/trace.h"
 
 #include <entdef/capture.h>
 

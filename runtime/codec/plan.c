@@ -87,7 +87,8 @@ static ent_field *add_field(builder *self, tier *into, const ent_type *type, int
                          self->bit,
                          (uint8_t)move,
                          self->form != ENT_FORM_EXACT,
-                         .shares_allowance = self->has_claimed};
+                         .shares_allowance = self->has_claimed,
+                         .is_composite = ent_type_is_composite(type)};
     into->count++;
     into->last = field;
     return field;

@@ -47,6 +47,8 @@ struct ent_field {
     uint8_t move; /* ent_move */
     bool is_quantized;
     bool shares_allowance; /* an earlier field of the same property has pooled storage */
+    bool is_composite;     /* its type is */
+    bool is_redirected;    /* in a client's copy, `at` and `bit` are those of another schema */
     union {
         ent_interval interval; /* ENT_MOVE_WORD */
         ent_checks checks;     /* ENT_MOVE_BYTES */

@@ -1,7 +1,7 @@
-/* The capture format, written and read, and the switch for tracing. */
+/* The capture format, written and read. */
 #include <entdef/capture.h>
 
-#include "replica.h"
+#include "client/trace.h"
 #include "witness.h"
 
 static const char magic[] = {'E', 'N', 'T', 'C', 'A', 'P'};
@@ -90,9 +90,4 @@ const char *ent_packet_name(const ent_packet *packet)
     };
     size_t kind = packet->size ? packet->bytes[0] : 0;
     return kind < sizeof names / sizeof *names && names[kind] ? names[kind] : "unknown";
-}
-
-void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer)
-{
-    replica->own.tracer = replica->foreign.tracer = tracer;
 }

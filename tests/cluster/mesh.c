@@ -1,8 +1,8 @@
 /* See mesh.h. */
 #include "mesh.h"
 
+#include "client/trace.h"
 #include "core/value.h"
-#include "sync/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>

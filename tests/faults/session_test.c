@@ -3,8 +3,8 @@
 #include <entdef/random.h>
 
 #include "all_kinds_schema.h"
+#include "client/trace.h"
 #include "support/buffer.h"
-#include "sync/trace.h"
 #include "turns.h"
 
 enum {

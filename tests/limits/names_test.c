@@ -1,5 +1,5 @@
 /* Matching two schemas costs in proportion to them, and gives the same with an index as without. */
-#include "sync/replica.h"
+#include "client/replica.h"
 
 #include "rig.h"
 #include "support/buffer.h"
@@ -85,7 +85,7 @@ START_TEST(a_handshake_matches_long_lists_that_were_all_renamed_and_moved)
     ck_assert_str_eq(copy->type->name, "P998");
     ck_assert(number_of(copy, "f997") == 9996);
     /* A table for each prefab would take 8 MB more. */
-    ck_assert_uint_lt(peer->replica->bridge.arena.bytes, 4 << 20);
+    ck_assert_uint_lt(peer->replica->adapter.arena.bytes, 4 << 20);
     rig_stop(game);
     arena_fini(&memory);
 }

@@ -47,7 +47,7 @@ typedef struct ent_traced_record {
 } ent_traced_record;
 
 /* Hears where a replica's bytes go. Entities are as the server's schema has them. `on_value` runs
- * while a bundle is read, when the entity does not yet hold the value. If the bundle is good,
+ * while a bundle is read, and must not look at the entity's values. If the bundle is good,
  * `on_record` then runs for each record that names an entity, in the same order. */
 typedef struct ent_tracer {
     void (*on_value)(void *context, const ent_entity *entity, const ent_property *property,
@@ -56,8 +56,8 @@ typedef struct ent_tracer {
     void *context;
 } ent_tracer;
 
-/* Keeps `tracer`, which needs both callbacks. NULL stops. A replica with a tracer takes the
- * welcome of any version that a capture may have. */
+/* Keeps `tracer`, which needs both callbacks, and must come before the first bundle. NULL stops. A
+ * replica with a tracer takes the welcome of any version that a capture may have. */
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <entdef/replica.h>
 
-#include "bridge.h"
-#include "call_wire.h"
+#include "bundle_decoder.h"
+#include "sync/call_wire.h"
 
 typedef enum ent_replica_phase {
     ENT_REPLICA_NEW,
@@ -28,9 +28,10 @@ struct ent_replica {
     ent_status status;
     ent_replica_phase phase;
     bool is_unreliable, is_receiving;
-    ent_mirror own;     /* in the client's schema; its world is the one that the caller sees */
-    ent_mirror foreign; /* in the server's, if that differs */
-    ent_bridge bridge;
+    ent_world *world;   /* in the client's schema: the one that the caller sees */
+    ent_world *foreign; /* in the server's, if that differs */
+    ent_bundle_decoder decoder;
+    ent_schema_adapter adapter;
     ent_replica_calls calls;
 
     uint16_t newest;                   /* no bundle up to this number can be applied any more */
@@ -46,12 +47,6 @@ struct ent_replica {
     uint8_t packet[8 + ENT_WINDOW / 8];
     char error[1024];
 };
-
-/* The one that speaks the server's schema. */
-static inline const ent_mirror *ent_replica_mirror(const ent_replica *replica)
-{
-    return replica->foreign.world ? &replica->foreign : &replica->own;
-}
 
 /* replica_calls.c */
 

@@ -1,5 +1,5 @@
 /* Carries calls between a client's schema and a server's that differs. */
-#include "bridge.h"
+#include "schema_adapter.h"
 
 #include "core/convert.h"
 
@@ -13,8 +13,8 @@ ent_mismatch ent_method_mismatch(ent_names *names, const ent_method *server,
     return ent_type_mismatch(names, ent_arguments_type(client), ent_arguments_type(server));
 }
 
-ent_status ent_bridge_check_methods(ent_names *names, const ent_layout *remote,
-                                    const ent_entity_type *local, char *error, size_t error_size)
+ent_status ent_adapter_check_methods(ent_names *names, const ent_layout *remote,
+                                     const ent_entity_type *local, char *error, size_t error_size)
 {
     for (uint32_t i = 0; i < remote->method_count; i++) {
         const ent_method *match =
@@ -31,8 +31,8 @@ ent_status ent_bridge_check_methods(ent_names *names, const ent_layout *remote,
     return ENT_OK;
 }
 
-ent_status ent_bridge_arguments(ent_names *names, ent_temporary *converted, ent_heap *heap,
-                                const ent_method *to, const ent_temporary *given)
+ent_status ent_adapter_arguments(ent_names *names, ent_temporary *converted, ent_heap *heap,
+                                 const ent_method *to, const ent_temporary *given)
 {
     ent_status status = ent_temporary_init(converted, heap, ent_arguments_type(to));
     if (status)
@@ -41,7 +41,7 @@ ent_status ent_bridge_arguments(ent_names *names, ent_temporary *converted, ent_
                              given->value);
 }
 
-static ent_status refuse(ent_bridge_call *call, const char *path, const char *reason)
+static ent_status refuse(ent_adapted_call *call, const char *path, const char *reason)
 {
     snprintf(call->error, call->error_size, "%s.%s%s: the server cannot take this call: %s",
              call->entity->type->name, call->method->name, path, reason);
@@ -50,7 +50,7 @@ static ent_status refuse(ent_bridge_call *call, const char *path, const char *re
 
 /* A command must not change its meaning on the way, so an unknown member is not read as the first.
  */
-static ent_status encode_for(ent_bridge_call *call, const ent_method *to,
+static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
                              const ent_temporary *given)
 {
     ent_heap *heap = &call->entity->world->values;
@@ -59,7 +59,7 @@ static ent_status encode_for(ent_bridge_call *call, const ent_method *to,
     if (mismatch.losses)
         return refuse(call, mismatch.path, mismatch.reason);
     ent_temporary converted;
-    ent_status status = ent_bridge_arguments(call->names, &converted, heap, to, given);
+    ent_status status = ent_adapter_arguments(call->names, &converted, heap, to, given);
     if (!status)
         status = ent_arguments_encode(&converted, heap, call->bytes);
     ent_temporary_fini(&converted, heap);
@@ -71,8 +71,8 @@ static ent_status encode_for(ent_bridge_call *call, const ent_method *to,
     return status;
 }
 
-ent_status ent_bridge_translate(ent_bridge_call *call, const ent_entity_type *remote,
-                                ent_letter *letter, const uint8_t *arguments)
+ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *remote,
+                                 ent_letter *letter, const uint8_t *arguments)
 {
     ent_heap *heap = &call->entity->world->values;
     const ent_method *to =

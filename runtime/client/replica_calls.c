@@ -3,12 +3,12 @@
 
 ent_status ent_replica_add_handler(ent_replica *replica, const ent_handler *handler)
 {
-    return ent_world_add_handler(replica->own.world, handler);
+    return ent_world_add_handler(replica->world, handler);
 }
 
 void ent_replica_calls_fini(ent_replica *replica)
 {
-    ent_heap *heap = &replica->own.world->values;
+    ent_heap *heap = &replica->world->values;
     ent_queue_fini(&replica->calls.outgoing, heap);
     ENT_RELEASE(heap, &replica->calls.packet);
     ENT_RELEASE(heap, &replica->calls.translated);
@@ -24,7 +24,7 @@ static uint32_t record_limit(const ent_replica *replica)
 
 static ent_status enqueue(ent_replica *replica, ent_letter letter, const uint8_t *arguments)
 {
-    ent_heap *heap = &replica->own.world->values;
+    ent_heap *heap = &replica->world->values;
     ent_replica_calls *calls = &replica->calls;
     ent_status status = ent_letter_fits(&letter, ent_queue_bytes(&calls->outgoing),
                                         replica->def.max_outgoing_call_bytes);
@@ -45,13 +45,13 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter
     ent_replica *replica = context;
     if (replica->status || entity != ent_replica_owned(replica))
         return replica->status ? replica->status : ENT_ERR_STATE;
-    if (!replica->foreign.world)
+    if (!replica->foreign)
         return enqueue(replica, letter, arguments);
-    ent_bridge_call call = {
-        &replica->bridge.names,     entity,         &entity->type->layout->methods[letter.method],
+    ent_adapted_call call = {
+        &replica->adapter.names,    entity,         &entity->type->layout->methods[letter.method],
         &replica->calls.translated, replica->error, sizeof replica->error};
     ent_status status =
-        ent_bridge_translate(&call, replica->foreign.owned->type, &letter, arguments);
+        ent_adapter_translate(&call, replica->decoder.view.owned->type, &letter, arguments);
     return status ? status : enqueue(replica, letter, call.bytes->items);
 }
 
@@ -80,7 +80,7 @@ bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet)
 
 static const ent_method *client_method(const ent_replica *replica, const ent_letter *letter)
 {
-    const ent_schema *schema = ent_replica_mirror(replica)->world->def.schema;
+    const ent_schema *schema = replica->decoder.view.world->def.schema;
     const ent_method *method = ent_letter_method(schema, letter);
     return method && method->side == ENT_SIDE_CLIENT ? method : NULL;
 }
@@ -91,7 +91,7 @@ static ent_status check(void *context, const ent_letter *letter, ent_reader argu
     const ent_method *method = client_method(replica, letter);
     if (!method)
         return ENT_ERR_MALFORMED;
-    return ent_arguments_check(&replica->own.world->values, method, arguments);
+    return ent_arguments_check(&replica->world->values, method, arguments);
 }
 
 static void handle(ent_entity *entity, const ent_method *method, const ent_temporary *built)
@@ -110,7 +110,7 @@ static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent
     if (!local)
         return ENT_OK;
     ent_temporary converted;
-    ent_status status = ent_bridge_arguments(names, &converted, heap, local, given);
+    ent_status status = ent_adapter_arguments(names, &converted, heap, local, given);
     if (!status)
         handle(entity, local, &converted);
     ent_temporary_fini(&converted, heap);
@@ -121,17 +121,18 @@ static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent
 static ent_status take(void *context, const ent_letter *letter, ent_reader arguments)
 {
     ent_replica *replica = context;
-    ent_heap *heap = &replica->own.world->values;
+    ent_heap *heap = &replica->world->values;
     const ent_method *method = client_method(replica, letter);
-    const ent_entity *held = ent_world_find(ent_replica_mirror(replica)->world, letter->id);
-    ent_entity *entity = ent_world_find(replica->own.world, letter->id);
+    const ent_entity *held = ent_world_find(replica->decoder.view.world, letter->id);
+    ent_entity *entity = ent_world_find(replica->world, letter->id);
     replica->calls.owed_heard += replica->is_unreliable && !(letter->flags & ENT_LETTER_LOOSE);
     if (!method || !held || !entity || held->type->alias != letter->type)
         return ENT_OK;
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, method, arguments);
     if (!status && held != entity)
-        status = handle_foreign(&replica->bridge.names, entity, held->type->layout, method, &built);
+        status =
+            handle_foreign(&replica->adapter.names, entity, held->type->layout, method, &built);
     else if (!status)
         handle(entity, method, &built);
     ent_temporary_fini(&built, heap);
@@ -140,7 +141,7 @@ static ent_status take(void *context, const ent_letter *letter, ent_reader argum
 
 ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in)
 {
-    ent_call_sink sink = {check, take, replica, &replica->own.world->values,
+    ent_call_sink sink = {check, take, replica, &replica->world->values,
                           replica->def.max_value_bytes};
     return ent_receive_calls(&replica->calls.receiver, &sink, kind, in);
 }

@@ -12,6 +12,15 @@ enum {
     DEFAULT_CALL_BYTES = 64 << 10
 };
 
+static ent_world *create_world(const ent_replica *replica, const ent_schema *schema)
+{
+    ent_world *world =
+        ent_world_create(&(ent_world_def){.schema = schema, .allocator = replica->def.allocator});
+    if (world)
+        world->is_replica = true;
+    return world;
+}
+
 ent_replica *ent_replica_create(const ent_replica_def *def)
 {
     if (!def || !def->schema || !def->schema->is_client)
@@ -29,11 +38,12 @@ ent_replica *ent_replica_create(const ent_replica_def *def)
         replica->def.max_outgoing_call_bytes = DEFAULT_CALL_BYTES;
     if (!def->max_value_bytes)
         replica->def.max_value_bytes = ENT_MAX_VALUE_BYTES;
-    if (ent_mirror_init(&replica->own, def->schema, &def->allocator) != ENT_OK) {
+    replica->world = create_world(replica, def->schema);
+    if (!replica->world || ent_bundle_decoder_init(&replica->decoder, replica->world, NULL, NULL)) {
         ent_replica_destroy(replica);
         return NULL;
     }
-    replica->own.world->outlet = (ent_outlet){.send = ent_replica_send, .context = replica};
+    replica->world->outlet = (ent_outlet){.send = ent_replica_send, .context = replica};
     return replica;
 }
 
@@ -41,13 +51,14 @@ void ent_replica_destroy(ent_replica *replica)
 {
     if (!replica)
         return;
-    ent_mirror_fini(&replica->foreign);
-    ent_bridge_fini(&replica->bridge);
-    if (replica->own.world) {
-        ENT_RELEASE(&replica->own.world->values, &replica->fragments);
+    ent_bundle_decoder_fini(&replica->decoder);
+    ent_world_destroy(replica->foreign);
+    ent_adapter_fini(&replica->adapter);
+    if (replica->world) {
+        ENT_RELEASE(&replica->world->values, &replica->fragments);
         ent_replica_calls_fini(replica);
     }
-    ent_mirror_fini(&replica->own);
+    ent_world_destroy(replica->world);
     ent_object_free(replica->def.allocator, replica, sizeof *replica);
 }
 
@@ -61,56 +72,63 @@ static ent_status stop(ent_replica *replica, ent_status status)
 
 static void call(const ent_replica *replica, ent_replica_callback *callback, ent_entity *entity)
 {
-    if (callback && entity)
+    if (callback)
         callback(replica->def.context, entity);
 }
 
 /* Leaves come first, so that an id which returns in the same bundle is never there twice. */
-static void run_callbacks(const ent_replica *replica, const ent_mirror *mirror)
+static void run_callbacks(const ent_replica *replica)
 {
     const ent_replica_def *def = &replica->def;
-    const ent_event *events = mirror->events.items;
-    for (uint32_t i = 0; i < mirror->events.count && def->on_leave; i++)
-        call(replica, def->on_leave,
-             events[i].kinds & ENT_EVENT_LEAVE ? events[i].entity : events[i].displaced);
-    for (uint32_t i = 0; i < mirror->events.count; i++) {
-        if (!ent_entity_is_alive(events[i].entity))
+    const ent_view_state *view = &replica->decoder.view;
+    for (uint32_t i = 0; i < view->left.count; i++)
+        call(replica, def->on_leave, view->left.items[i]);
+    if (!def->on_enter && !def->on_level && !def->on_change)
+        return;
+    for (uint32_t i = 0; i < view->events.count; i++) {
+        uint32_t kinds = view->events.items[i].kinds;
+        ent_entity *entity = view->events.items[i].twins.shown;
+        if (!entity || entity->state == ENT_STATE_DESTROYED)
             continue;
-        if (events[i].kinds & ENT_EVENT_ENTER)
-            call(replica, def->on_enter, events[i].entity);
-        if (events[i].kinds & ENT_EVENT_LEVEL)
-            call(replica, def->on_level, events[i].entity);
-        if (events[i].kinds & ENT_EVENT_CHANGE)
-            call(replica, def->on_change, events[i].entity);
+        if (kinds & ENT_EVENT_ENTER) {
+            call(replica, def->on_enter, entity);
+            continue;
+        }
+        /* A patch that was skipped marks nothing, and nor does a value that this schema lacks. */
+        bool has_changed = kinds & ENT_EVENT_CHANGE && entity->is_changed;
+        if (kinds & ENT_EVENT_LEVEL)
+            call(replica, def->on_level, entity);
+        if (has_changed)
+            call(replica, def->on_change, entity);
     }
 }
 
-static ent_mirror *mirror_of(ent_replica *replica)
-{
-    return (ent_mirror *)ent_replica_mirror(replica);
-}
-
-/* Tells the caller of the mirror's events, if `status` says that there are any. */
+/* Commits the view's events and tells the caller of them, if `status` says that there are any. */
 static ent_status announce(ent_replica *replica, ent_status status)
 {
-    ent_mirror *mirror = mirror_of(replica);
-    /* The mirror has moved on, so a bundle that cannot be carried over cannot be sent again. */
-    if (!status && mirror == &replica->foreign &&
-        (status = ent_bridge_cross(&replica->bridge, mirror, &replica->own.patches)))
+    ent_bundle_decoder *decoder = &replica->decoder;
+    /* The held entities have moved on, so a bundle that is not converted cannot be sent again. */
+    if (!status && replica->foreign &&
+        (status = ent_adapter_convert(&replica->adapter, &decoder->view, &decoder->patches)))
         stop(replica, status);
-    if (!status)
-        run_callbacks(replica, mirror);
-    ent_patches_clear(&mirror->patches);
-    ent_patches_clear(&replica->own.patches);
-    if (mirror == &replica->foreign)
-        ent_world_tick(mirror->world);
-    ent_world_tick(replica->own.world);
+    if (!status) {
+        ent_view_state_commit(&decoder->view);
+        if (decoder->tracer)
+            ent_trace_records(decoder);
+        run_callbacks(replica);
+    }
+    ent_patches_clear(&decoder->patches);
+    if (replica->foreign) {
+        ent_patches_clear(&replica->adapter.patches);
+        ent_world_tick(replica->foreign);
+    }
+    ent_world_tick(replica->world);
     return status;
 }
 
 static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
 {
-    return announce(replica, ent_mirror_apply(mirror_of(replica), in));
+    return announce(replica, ent_read_bundle(&replica->decoder, in));
 }
 
 static bool is_ahead(const ent_replica *replica, uint16_t number)
@@ -152,7 +170,8 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
     uint32_t version = ent_read_byte(in);
     if (in->status || replica->phase != ENT_REPLICA_GREETING)
         return in->status ? in->status : ENT_ERR_MALFORMED;
-    if (version != ENT_WIRE_VERSION && !(replica->own.tracer && ent_capture_can_read(version))) {
+    if (version != ENT_WIRE_VERSION &&
+        !(replica->decoder.tracer && ent_capture_can_read(version))) {
         snprintf(replica->error, sizeof replica->error,
                  "the server speaks wire format %u, and this client %u", (unsigned)version,
                  ENT_WIRE_VERSION);
@@ -167,14 +186,23 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
     return ENT_OK;
 }
 
+/* No bundle has come yet, so the first decoder holds nothing. */
+static ent_status decode_foreign(ent_replica *replica)
+{
+    const ent_tracer *tracer = replica->decoder.tracer;
+    replica->foreign = create_world(replica, replica->adapter.remote);
+    if (!replica->foreign)
+        return ENT_ERR_MEMORY;
+    ent_bundle_decoder_fini(&replica->decoder);
+    return ent_bundle_decoder_init(&replica->decoder, replica->foreign, &replica->adapter, tracer);
+}
+
 static ent_status read_schema(ent_replica *replica, ent_reader *in)
 {
-    ent_status status = ent_bridge_init(&replica->bridge, replica->own.world, in, replica->error,
-                                        sizeof replica->error);
+    ent_status status = ent_adapter_init(&replica->adapter, replica->world, in, replica->error,
+                                         sizeof replica->error);
     if (!status)
-        status =
-            ent_mirror_init(&replica->foreign, replica->bridge.remote, &replica->def.allocator);
-    replica->foreign.tracer = replica->own.tracer;
+        status = decode_foreign(replica);
     replica->owes_refusal = status == ENT_ERR_INCOMPATIBLE;
     replica->phase = ENT_REPLICA_PLAYING;
     return status ? stop(replica, status) : ENT_OK;
@@ -207,7 +235,7 @@ static ent_status read_assembled(ent_replica *replica, uint32_t size, uint16_t n
 static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_first)
 {
     ent_buffer *fragments = &replica->fragments;
-    ent_heap *heap = &replica->own.world->values;
+    ent_heap *heap = &replica->world->values;
     uint32_t total = is_first ? ent_read_at_most(in, UINT32_MAX) : replica->message_size;
     uint16_t number_before = is_first ? (uint16_t)ent_read_uint(in, 2) : replica->number_before;
     uint32_t had = is_first ? 0 : fragments->count, size = ent_read_count(in, total - had);
@@ -244,7 +272,7 @@ static ent_status read_new_view(ent_replica *replica, ent_reader *in)
     uint16_t number = (uint16_t)ent_read_uint(in, 2);
     if (in->status || ent_reader_left(in) || replica->phase != ENT_REPLICA_PLAYING)
         return in->status ? in->status : ENT_ERR_MALFORMED;
-    ent_mirror_start_view(mirror_of(replica));
+    ent_view_state_restart(&replica->decoder.view);
     replica->newest = number;
     memset(replica->applied, 0, sizeof replica->applied);
     replica->owes_ack = false;
@@ -274,7 +302,7 @@ static ent_status read_packet(ent_replica *replica, ent_reader *in)
         return read_new_view(replica, in);
     case ENT_MESSAGE_VIEW_COMPLETE:
         return replica->phase == ENT_REPLICA_PLAYING && !ent_reader_left(in)
-                   ? announce(replica, ent_mirror_complete_view(mirror_of(replica)))
+                   ? announce(replica, ent_view_state_complete(&replica->decoder.view))
                    : ENT_ERR_MALFORMED;
     default:
         return ent_message_has_calls(kind) ? read_calls(replica, kind, in) : ENT_ERR_MALFORMED;
@@ -355,21 +383,26 @@ const char *ent_replica_error(const ent_replica *replica)
 
 const ent_world *ent_replica_world(const ent_replica *replica)
 {
-    return replica->own.world;
+    return replica->world;
 }
 
 ent_entity *ent_replica_owned(const ent_replica *replica)
 {
-    const ent_entity *owned = ent_replica_mirror(replica)->owned;
-    return owned ? ent_world_find(replica->own.world, owned->id) : NULL;
+    const ent_view_state *view = &replica->decoder.view;
+    return view->owned ? ent_view_slot_of(view, view->owned)->shown : NULL;
 }
 
 int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
 {
-    const ent_mirror *mirror = ent_replica_mirror(replica);
-    const ent_entity *held = ent_world_find(mirror->world, entity->id);
+    const ent_view_state *view = &replica->decoder.view;
+    const ent_entity *held = ent_world_find(view->world, entity->id);
     if (!held)
         return entity->type->level_count - 1;
-    uint8_t level = mirror->presences.items[held->slot].level;
-    return held == mirror->owned ? 0 : ent_bridge_level(held->type, level, entity->type);
+    uint8_t level = ent_view_slot_of(view, held)->level;
+    return held == view->owned ? 0 : ent_adapter_level(held->type, level, entity->type);
+}
+
+void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer)
+{
+    replica->decoder.tracer = tracer;
 }

@@ -1,0 +1,419 @@
+/* Most records are a move of a few bytes, so all that one needs is inline in the loop over records.
+ * As in codec/decoder.h, a function that takes `at` reads there and returns the next place. */
+#include "bundle_decoder.h"
+
+#include "codec/decoder.h"
+
+enum {
+    HEAD_BITS = ENT_UPDATE_LEVEL - 1 /* of an update's first byte, for the headed properties */
+};
+
+ent_status ent_bundle_decoder_init(ent_bundle_decoder *decoder, ent_world *world,
+                                   ent_schema_adapter *adapter, const ent_tracer *tracer)
+{
+    size_t size = world->def.schema->type_count * sizeof *decoder->plans;
+    *decoder = (ent_bundle_decoder){.view.world = world,
+                                    .plans = ent_heap_alloc(&world->entities, size),
+                                    .tracer = tracer,
+                                    .adapter = adapter,
+                                    .patches.heap = &world->values};
+    return decoder->plans ? ENT_OK : ENT_ERR_MEMORY;
+}
+
+void ent_bundle_decoder_fini(ent_bundle_decoder *decoder)
+{
+    ent_world *world = decoder->view.world;
+    if (!world)
+        return;
+    ent_heap_free(&world->entities, decoder->plans,
+                  world->def.schema->type_count * sizeof *decoder->plans);
+    ent_patches_fini(&decoder->patches);
+    ent_view_state_fini(&decoder->view);
+    *decoder = (ent_bundle_decoder){0};
+}
+
+static const uint8_t *fail(ent_reader *in, ent_status status)
+{
+    ent_read_fail(in, status);
+    return in->end;
+}
+
+/* ---- Plans ---- */
+
+static bool allows_head(const ent_update_plan *plan, uint32_t head)
+{
+    uint32_t form = head & ENT_UPDATE_POSITION, volatiles = head >> ENT_UPDATE_VOLATILE_SHIFT;
+    if ((form && !plan->headed[0]) || (volatiles & 1 && !plan->headed[1]) ||
+        (volatiles & 2 && !plan->headed[2]))
+        return false;
+    if (form < ENT_POSITION_NEAR_FLAT)
+        return true;
+    const ent_type *position = plan->headed[0]->type;
+    return position->step > 0 && (position->count == 3 || form == ENT_POSITION_NEAR_FLAT);
+}
+
+static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
+{
+    ent_update_plan *plan = &decoder->plans[held->type->index];
+    if (plan->heads)
+        return true;
+    plan->fields = ent_entity_plan(held)->by_alias;
+    /* A tracer reads the held entities, so no value may pass them by. */
+    if (decoder->adapter && !decoder->tracer &&
+        !ent_adapter_redirect(decoder->adapter, held->type, &plan->fields))
+        return false;
+    plan->aliases = ent_headed_of(held->type->layout);
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+        if (plan->aliases.aliases[i] != ENT_NO_ALIAS)
+            plan->headed[i] = &plan->fields.items[plan->aliases.aliases[i]];
+    }
+    for (uint32_t head = 0; head <= HEAD_BITS; head++)
+        plan->heads |= (uint16_t)(allows_head(plan, head) << head);
+    return true;
+}
+
+/* ---- Values ---- */
+
+ENT_INLINE ent_entity *holder_of(const ent_event *event, const ent_field *field)
+{
+    return field->is_redirected ? event->twins.shown : event->twins.held;
+}
+
+ENT_NOINLINE static void trace_value(const ent_tracer *tracer, const ent_entity *entity,
+                                     const ent_field *field, ptrdiff_t bytes)
+{
+    tracer->on_value(tracer->context, entity, &entity->type->layout->properties[field->bit],
+                     (uint32_t)bytes);
+}
+
+/* A small flat value comes whole, except in a capture of wire version 1. */
+ENT_NOINLINE static const uint8_t *read_composite(ent_bundle_decoder *decoder, ent_reader *in,
+                                                  const uint8_t *at, const ent_field *field,
+                                                  ent_entity *entity)
+{
+    if (!ent_type_is_patched(field->type) && at < in->end && *at == ENT_PATCH_WHOLE) {
+        ent_mark_dirty(entity, field->bit);
+        return ent_stage_field(&entity->world->stage, in, at + 1, field, entity);
+    }
+    if (field->is_redirected)
+        return fail(in, at < in->end ? ENT_ERR_MALFORMED : ENT_ERR_TRUNCATED);
+    in->at = at;
+    if (ent_read_patch(&decoder->patches, in, entity, field->bit, true))
+        ent_mark_dirty(entity, field->bit);
+    return in->at;
+}
+
+/* A failed bundle throws its drafts away, so nothing of theirs is saved. */
+ENT_INLINE const uint8_t *read_value(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
+                                     const ent_event *event, const ent_field *field, bool is_draft)
+{
+    ent_entity *entity = holder_of(event, field);
+    ent_stage *stage = &entity->world->stage;
+    const uint8_t *next;
+    if (ENT_UNLIKELY(field->is_composite)) {
+        next = read_composite(decoder, in, at, field, entity);
+    } else {
+        ent_mark_dirty(entity, field->bit);
+        if (is_draft)
+            next = ent_take_field(stage, in, at, field, ent_at(entity, field->at));
+        else
+            next = ent_stage_field(stage, in, at, field, entity);
+    }
+    if (ENT_UNLIKELY(decoder->tracer))
+        trace_value(decoder->tracer, entity, field, next - at);
+    return next;
+}
+
+/* Makes it the coordinate nearest to the present one that has the given low byte. */
+ENT_INLINE bool move_near(const ent_quantizer *quantizer, float *coordinate, uint8_t low_byte)
+{
+    int64_t steps;
+    if (ENT_UNLIKELY(!ent_to_steps(*coordinate, quantizer->step, &steps)))
+        return false;
+    steps += (int64_t)((low_byte - (uint64_t)steps + 128) & 0xff) - 128;
+    *coordinate = (float)ent_from_steps(quantizer, steps);
+    return true;
+}
+
+/* `form` is also how many bytes it takes. */
+ENT_INLINE const uint8_t *read_near_position(const ent_bundle_decoder *decoder, ent_reader *in,
+                                             const uint8_t *at, const ent_event *event,
+                                             const ent_field *field, uint32_t form)
+{
+    ent_entity *entity = holder_of(event, field);
+    const ent_quantizer *steps = &field->steps;
+    float *place = ent_at(entity, field->at);
+    if (ENT_UNLIKELY(in->end - at < (ptrdiff_t)form))
+        return fail(in, ENT_ERR_TRUNCATED);
+    if (!ent_stage_save(&entity->world->stage, in, (uint8_t *)place, field->size))
+        return in->end;
+    if (!move_near(steps, &place[0], at[0]) ||
+        !move_near(steps, &place[steps->lanes - 1], at[form - 1]) ||
+        (form == ENT_POSITION_NEAR && !move_near(steps, &place[1], at[1])))
+        return fail(in, ENT_ERR_MALFORMED);
+    ent_mark_dirty(entity, field->bit);
+    if (ENT_UNLIKELY(decoder->tracer))
+        trace_value(decoder->tracer, entity, field, (ptrdiff_t)form);
+    return at + form;
+}
+
+/* ---- Updates ---- */
+
+static void read_level(const ent_bundle_decoder *decoder, ent_reader *in, ent_event *event)
+{
+    const ent_entity *held = event->twins.held;
+    event->level = (uint8_t)ent_read_at_most(in, held->type->level_count - 1u);
+    if (!(event->kinds & (ENT_EVENT_ENTER | ENT_EVENT_CLAIM)) &&
+        event->level != ent_view_slot_of(&decoder->view, held)->level)
+        event->kinds |= ENT_EVENT_LEVEL;
+}
+
+static bool lists_headed(const ent_update_plan *plan, const uint64_t *listed)
+{
+    bool is_listed = false;
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++)
+        is_listed |= plan->headed[i] && ent_mask_has(listed, plan->aliases.aliases[i]);
+    return is_listed;
+}
+
+/* The level, the set and its values. */
+ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_reader *in,
+                                               const uint8_t *at, ent_event *event,
+                                               const ent_update_plan *plan, uint32_t first)
+{
+    in->at = at;
+    if (first & ENT_UPDATE_LEVEL)
+        read_level(decoder, in, event);
+    uint32_t form = first >> ENT_UPDATE_COUNT_SHIFT;
+    if (!form)
+        return in->at;
+    if (form == ENT_UPDATE_COUNT_FOLLOWS)
+        form = ent_read_byte(in);
+    else if (form == ENT_UPDATE_BITMAP)
+        form = ENT_SET_BITMAP;
+
+    uint64_t listed[ENT_MAX_MASK_WORDS];
+    uint32_t words = ent_mask_words(plan->fields.count);
+    ent_read_set(in, listed, words, plan->fields.count, form);
+    if (lists_headed(plan, listed))
+        return fail(in, ENT_ERR_MALFORMED);
+    at = in->at;
+    bool is_draft = event->kinds & ENT_EVENT_ENTER;
+    for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
+        at = read_value(decoder, in, at, event, &plan->fields.items[it.bit], is_draft);
+    return at;
+}
+
+ENT_INLINE const uint8_t *read_update(ent_bundle_decoder *decoder, ent_reader *in,
+                                      const uint8_t *at, ent_event *event, uint32_t type)
+{
+    const ent_update_plan *plan = &decoder->plans[type];
+    if (ENT_UNLIKELY(at == in->end))
+        return fail(in, ENT_ERR_TRUNCATED);
+    uint32_t first = *at++, position = first & ENT_UPDATE_POSITION;
+    if (ENT_UNLIKELY(!(plan->heads >> (first & HEAD_BITS) & 1)))
+        return fail(in, ENT_ERR_MALFORMED);
+    event->kinds |= first & ~(uint32_t)ENT_UPDATE_LEVEL ? ENT_EVENT_CHANGE : 0;
+    if (first > HEAD_BITS)
+        at = read_listed(decoder, in, at, event, plan, first);
+    if (position >= ENT_POSITION_NEAR_FLAT)
+        at = read_near_position(decoder, in, at, event, plan->headed[0], position);
+    else if (position)
+        at = read_value(decoder, in, at, event, plan->headed[0], false);
+    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 1)
+        at = read_value(decoder, in, at, event, plan->headed[1], false);
+    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 2)
+        at = read_value(decoder, in, at, event, plan->headed[2], false);
+    return at;
+}
+
+/* For the rarer records, which share one copy of it. */
+ENT_NOINLINE static void read_update_of(ent_bundle_decoder *decoder, ent_reader *in,
+                                        ent_event *event)
+{
+    in->at = read_update(decoder, in, in->at, event, event->twins.held->type->index);
+}
+
+/* ---- Records ---- */
+
+/* An event for the alias, with the entity that it means, if any. A bundle speaks of each once. */
+ENT_INLINE ent_event *begin_event(ent_view_state *view, ent_reader *in, uint64_t alias)
+{
+    if (ENT_UNLIKELY(alias >= view->aliases.count || view->events.count == view->events.capacity) &&
+        (!ent_require(in, alias <= ENT_MAX_ALIAS, ENT_ERR_MALFORMED) ||
+         !ent_require(in, ent_view_state_reserve_event(view, (uint32_t)alias), ENT_ERR_MEMORY)))
+        return NULL;
+    ent_alias_entry *entry = &view->aliases.items[alias];
+    if (ENT_UNLIKELY(entry->bundle == view->bundle)) {
+        ent_read_fail(in, ENT_ERR_MALFORMED);
+        return NULL;
+    }
+    entry->bundle = view->bundle;
+    ent_event *event = &view->events.items[view->events.count++];
+    *event = (ent_event){entry->twins, .alias = (uint16_t)alias};
+    return event;
+}
+
+static uint8_t first_level(const ent_entity_type *type, bool is_owned)
+{
+    return is_owned ? 0 : (uint8_t)(type->level_count - 1);
+}
+
+/* Takes up an entity that an earlier view left, unless this bundle has already. */
+static bool claim(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event, ent_entity *held,
+                  bool is_owned)
+{
+    ent_view_slot had = *ent_view_slot_of(&decoder->view, held);
+    if (had.alias != ENT_NO_ALIAS || held->is_changed || had.is_owned != is_owned ||
+        (is_owned && decoder->view.owned != held))
+        return false;
+    ent_mark_entity(held);
+    ent_patches_forget(&decoder->patches, in, held);
+    event->twins = (ent_twins){held, had.shown};
+    event->kinds = ENT_EVENT_CLAIM;
+    event->level = first_level(held->type, is_owned);
+    read_update_of(decoder, in, event);
+    if (event->level != had.level)
+        event->kinds |= ENT_EVENT_LEVEL;
+    return true;
+}
+
+/* False when out of memory. */
+static bool draft(ent_bundle_decoder *decoder, const ent_entity_type *type, ent_id id,
+                  ent_twins *twins)
+{
+    twins->held = twins->shown = ent_entity_draft(decoder->view.world, type, id);
+    if (!twins->held || !ent_view_state_reserve_slots(&decoder->view) ||
+        !prepare_plan(decoder, twins->held) ||
+        (decoder->adapter && !ent_adapter_draft(decoder->adapter, twins)))
+        return false;
+    ent_view_slot_of(&decoder->view, twins->held)->shown = twins->shown;
+    return true;
+}
+
+static void read_enter(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event, bool is_owned)
+{
+    const ent_world *world = decoder->view.world;
+    ent_id id = ent_read_varint(in);
+    uint64_t index = ent_read_varint(in);
+    if (!ent_require(in, id && index < world->def.schema->type_count, ENT_ERR_MALFORMED))
+        return;
+    const ent_entity_type *type = world->def.schema->types[index];
+    ent_entity *held = event->twins.held;
+    if (held) {
+        /* The acknowledgement was lost, so the server has said it again. */
+        ent_patches_forget(&decoder->patches, in, held);
+        if (ent_require(in, held->id == id && held->type == type, ENT_ERR_MALFORMED))
+            read_update_of(decoder, in, event);
+        return;
+    }
+    held = ent_world_find(world, id);
+    if (held && held->type == type && claim(decoder, in, event, held, is_owned))
+        return;
+    event->kinds = is_owned ? ENT_EVENT_ENTER | ENT_EVENT_OWNED : ENT_EVENT_ENTER;
+    event->level = first_level(type, is_owned);
+    if (draft(decoder, type, id, &event->twins))
+        read_update_of(decoder, in, event);
+    else
+        ent_read_fail(in, ENT_ERR_MEMORY);
+}
+
+static void read_tentative(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event)
+{
+    uint32_t size = ent_read_count(in, UINT32_MAX);
+    size_t after = ent_reader_left(in) - size;
+    if (event->twins.held)
+        read_update_of(decoder, in, event);
+    else
+        ent_read_bytes(in, size);
+    ent_require(in, ent_reader_left(in) == after, ENT_ERR_MALFORMED);
+}
+
+/* A record that has its alias after its code. Returns its event, or NULL. */
+ENT_NOINLINE static ent_event *read_coded(ent_bundle_decoder *decoder, ent_reader *in,
+                                          uint32_t code)
+{
+    ent_require(in, code <= ENT_RECORD_TENTATIVE, ENT_ERR_MALFORMED);
+    uint64_t alias = ent_read_varint(in);
+    ent_event *event = in->status ? NULL : begin_event(&decoder->view, in, alias);
+    if (!event)
+        return NULL;
+    if (code == ENT_RECORD_TENTATIVE)
+        read_tentative(decoder, in, event);
+    else if (code != ENT_RECORD_LEAVE)
+        read_enter(decoder, in, event, code == ENT_RECORD_ENTER_OWNED);
+    else if (event->twins.held)
+        event->kinds = ENT_EVENT_LEAVE;
+    return event;
+}
+
+/* Reads up to the end mark, or to a failure. */
+static void read_records(ent_bundle_decoder *decoder, ent_reader *in)
+{
+    ent_view_state *view = &decoder->view;
+    for (const uint8_t *at = in->at; at < in->end;) {
+        const uint8_t *start = at;
+        uint32_t alias = *at++, code = ENT_RECORD_WIDE_ALIAS;
+        if (alias == ENT_RECORD_ESCAPE) {
+            in->at = at;
+            code = ent_read_at_most(in, UINT16_MAX);
+            at = in->at;
+        }
+        if (code == ENT_RECORD_END)
+            return;
+        ent_event *event;
+        if (code < ENT_RECORD_WIDE_ALIAS) {
+            event = read_coded(decoder, in, code);
+            at = in->at;
+        } else {
+            alias += code - ENT_RECORD_WIDE_ALIAS;
+            event = begin_event(view, in, alias);
+            if (event && event->twins.held)
+                at = read_update(decoder, in, at, event, view->aliases.items[alias].type);
+            else
+                at = fail(in, ENT_ERR_MALFORMED);
+        }
+        if (event)
+            event->bytes = (uint32_t)(at - start);
+    }
+    ent_read_fail(in, ENT_ERR_TRUNCATED);
+}
+
+ent_status ent_read_bundle(ent_bundle_decoder *decoder, ent_reader *in)
+{
+    ent_stage *stage = &decoder->view.world->stage;
+    ent_view_state_begin_bundle(&decoder->view);
+    read_records(decoder, in);
+    if (ent_require(in, ent_reader_left(in) == 0, ENT_ERR_MALFORMED)) {
+        ent_stage_commit(stage);
+        ent_patches_commit(&decoder->patches);
+        return ENT_OK;
+    }
+    ent_stage_discard(stage);
+    if (decoder->adapter)
+        ent_stage_discard(&decoder->adapter->local->stage);
+    return in->status;
+}
+
+static ent_record_kind traced_kind(uint32_t kinds)
+{
+    if (kinds & ENT_EVENT_LEAVE)
+        return ENT_TRACE_LEAVE;
+    if (kinds & ENT_EVENT_OWNED)
+        return ENT_TRACE_ENTER_OWNED;
+    return kinds & ENT_EVENT_ENTER ? ENT_TRACE_ENTER : ENT_TRACE_UPDATE;
+}
+
+void ent_trace_records(const ent_bundle_decoder *decoder)
+{
+    for (uint32_t i = 0; i < decoder->view.events.count; i++) {
+        const ent_event *event = &decoder->view.events.items[i];
+        const ent_entity *held = event->twins.held;
+        if (!held)
+            continue;
+        ent_traced_record record = {held, traced_kind(event->kinds), event->bytes,
+                                    ent_view_slot_of(&decoder->view, held)->level,
+                                    (event->kinds & ENT_EVENT_LEVEL) != 0};
+        decoder->tracer->on_record(decoder->tracer->context, &record);
+    }
+}
