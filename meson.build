@@ -33,6 +33,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# A build that checks memory checks the runtime's own invariants too.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DENT_ASSERTS', language: 'c')
+endif
+
 # A subproject is linked statically into its parent, builds only what that uses, and installs nothing.
 installs = not meson.is_subproject()
 installs_static = installs and get_option('default_library') != 'shared'

@@ -5,13 +5,13 @@
 
 static void put_settings(ent_scribe *out, const ent_witness *witness)
 {
-    ent_put_float(out, witness->def.radius);
-    ent_put_float(out, witness->def.hysteresis);
+    ent_put_float(out, witness->view.aoi.radius);
+    ent_put_float(out, witness->view.aoi.hysteresis);
     ent_put_number(out, witness->def.budget_bytes);
-    ent_put_number(out, witness->has_viewpoint);
-    ent_put_number(out, witness->viewpoint.space);
-    ent_put_float(out, witness->viewpoint.x);
-    ent_put_float(out, witness->viewpoint.z);
+    ent_put_number(out, witness->view.has_viewpoint);
+    ent_put_number(out, witness->view.viewpoint.space);
+    ent_put_float(out, witness->view.viewpoint.x);
+    ent_put_float(out, witness->view.viewpoint.z);
 }
 
 static void read_settings(ent_reader *in, ent_witness *witness)
@@ -32,13 +32,12 @@ static void read_settings(ent_reader *in, ent_witness *witness)
 /* A list from ent_witness_set_view comes of the last process's index, so it stays behind. */
 static void put_overrides(ent_scribe *out, const ent_witness *witness)
 {
-    for (uint32_t i = 0; i < witness->overrides.count; i++) {
-        const ent_override *override = &witness->overrides.items[i];
-        const ent_entity *entity = ent_sync_entity(witness->sync, override->slot);
-        if (!ent_entity_is_alive(entity) || !(override->flags & ~ENT_OVERRIDE_LISTED))
-            continue;
-        int level = ent_override_level(witness, entity);
-        if (level == ENT_NOT_OVERRIDDEN)
+    const ent_view *view = &witness->view;
+    for (uint32_t i = 0; i < view->overrides.items.count; i++) {
+        uint32_t slot = view->overrides.items.items[i].slot;
+        const ent_entity *entity = ent_slot_entity(&witness->sync->table, slot);
+        int level = ent_override_level(view, &witness->sync->table, slot);
+        if (!ent_entity_is_alive(entity) || level == ENT_NOT_OVERRIDDEN)
             continue;
         ent_put_number(out, entity->id);
         ent_put_number(out, (uint64_t)(level - ENT_LEVEL_UNSEEN));
@@ -50,7 +49,7 @@ static void read_overrides(ent_reader *in, ent_witness *witness)
 {
     for (ent_id id; (id = ent_read_varint(in));) {
         int level = (int)ent_read_at_most(in, ENT_MAX_LEVELS - ENT_LEVEL_UNSEEN) + ENT_LEVEL_UNSEEN;
-        ent_entity *entity = ent_world_find(witness->sync->world, id);
+        ent_entity *entity = ent_world_find(witness->sync->table.world, id);
         if (entity && (level == ENT_LEVEL_UNSEEN ? ent_witness_hide(witness, entity)
                                                  : ent_witness_show(witness, entity, level)))
             ent_witness_fail(witness, ENT_ERR_MEMORY);
@@ -80,11 +79,12 @@ static void read_heard(ent_reader *in, ent_tie *tie)
 
 static void put_seen(ent_scribe *out, const ent_cluster *cluster, const ent_witness *witness)
 {
-    for (uint32_t alias = 0; alias < witness->pages.count * ENT_PAGE_PAIRS; alias++) {
-        if (!ent_alias_is_paired(witness, alias))
+    const ent_view *view = &witness->view;
+    for (uint32_t alias = 0; alias < view->pages.count * ENT_PAGE_ENTRIES; alias++) {
+        if (!ent_alias_is_present(view, alias))
             continue;
         const ent_resident *resident =
-            ent_resident_peek(ent_seat_entity(witness->sync, ent_pair_of(witness, alias)->seat));
+            ent_resident_peek(witness->sync->table.entities[ent_entry_index(view, alias)].entity);
         if (!resident)
             continue;
         ent_put_number(out, resident->id);
@@ -125,7 +125,7 @@ static void put_call(ent_scribe *out, const ent_letter *letter)
 
 void ent_baggage_add_calls(const ent_witness *witness, ent_scribe *out)
 {
-    const ent_queue *post = &witness->sync->post.letters;
+    const ent_queue *post = &witness->sync->calls.letters;
     for (const ent_letter *at = NULL; (at = ent_queue_next(&witness->calls.outgoing, at));) {
         if (!(at->flags & (ENT_LETTER_SENT | ENT_LETTER_DONE)))
             put_call(out, at);
@@ -139,10 +139,10 @@ void ent_baggage_add_calls(const ent_witness *witness, ent_scribe *out)
 /* One whose entity is not here has left the view. */
 static void take_call(ent_witness *witness, ent_letter letter, const uint8_t *arguments)
 {
-    const ent_entity *entity = ent_world_find(witness->sync->world, letter.id);
+    const ent_entity *entity = ent_world_find(witness->sync->table.world, letter.id);
     letter.slot = entity ? entity->slot : 0;
     if (entity && !witness->status)
-        ent_calls_take(witness, &letter, arguments, witness->sync->world->tick_count);
+        ent_calls_take(witness, &letter, arguments, witness->sync->table.world->tick_count);
 }
 
 void ent_baggage_pack(ent_cluster *cluster, const ent_witness *witness, ent_scribe *out)

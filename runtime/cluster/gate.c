@@ -192,7 +192,7 @@ static void end_view(ent_tie *gate)
         ent_witness_fail(witness, ENT_ERR_LIMIT);
     gate->overdue_bytes = gate->untaken_bytes;
     if (!witness->is_view_away) {
-        gate->bundle_number = (uint16_t)witness->flights.last_number;
+        gate->bundle_number = (uint16_t)witness->sent.last_number;
         gate->call_number = witness->calls.number;
     }
     ent_witness_forget_view(witness);

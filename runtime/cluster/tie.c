@@ -95,7 +95,7 @@ void ent_tie_start_view(ent_tie *tie, uint16_t bundle_number, uint16_t call_numb
 {
     uint64_t deadline = ent_cluster_now(tie->cluster) + tie->cluster->def.timeout_ticks;
     /* A turn ahead, so that a late answer to an earlier view is not one to a bundle never sent. */
-    tie->witness->flights.last_number = (uint64_t)bundle_number + UINT16_MAX + 1;
+    tie->witness->sent.last_number = (uint64_t)bundle_number + UINT16_MAX + 1;
     tie->witness->calls.number = call_number;
     tie->complete_by = is_new ? deadline : 0;
 }
@@ -103,12 +103,11 @@ void ent_tie_start_view(ent_tie *tie, uint16_t bundle_number, uint16_t call_numb
 /* In a view that never stops gaining entities, the time is up sooner than all are known. */
 bool ent_tie_completes_view(ent_tie *tie)
 {
-    const ent_witness *witness = tie->witness;
-    if (!tie->complete_by || witness->needs_refresh)
+    const ent_view *view = &tie->witness->view;
+    if (!tie->complete_by || view->needs_refresh)
         return false;
-    for (uint32_t alias = 0; alias < witness->pages.count * ENT_PAGE_PAIRS; alias++) {
-        if (ent_alias_is_paired(witness, alias) &&
-            ent_pair_of(witness, alias)->flags & (ENT_PAIR_ENTER_DUE | ENT_PAIR_UNCONFIRMED) &&
+    for (uint32_t alias = 0; alias < view->pages.count * ENT_PAGE_ENTRIES; alias++) {
+        if (ent_alias_is_present(view, alias) && !ent_alias_is_known(view, alias) &&
             ent_cluster_now(tie->cluster) < tie->complete_by)
             return false;
     }

@@ -8,7 +8,7 @@
 #define ENT_TIE_H
 
 #include "cluster.h"
-#include "sync/witness.h"
+#include "server/witness.h"
 
 typedef struct ent_parcel {
     struct ent_parcel *next;

@@ -32,14 +32,11 @@ typedef struct ent_letter {
     uint32_t slot;  /* in a world's own queue, where to look first for the entity */
     union {
         uint32_t number; /* until it is posted: its world's `call_count`; zero if from elsewhere */
-        struct {
-            uint32_t earlier; /* in its tick: the place, plus 1, of the last one for its slot */
-            uint32_t owner;   /* and its witness's serial; or for all, a cluster's number for it */
-        };
-        struct {
-            uint32_t tick; /* in a witness: when it was made, orphaned or sent */
-            uint32_t sent_bytes;
-        };
+        uint32_t tick;   /* in a witness: when it was made or orphaned */
+    };
+    union {
+        uint32_t owner;      /* in its tick: its witness's serial; or for all, a cluster's number */
+        uint32_t sent_bytes; /* in a witness */
     };
 } ent_letter;
 

@@ -170,14 +170,19 @@ ENT_INLINE uint32_t ent_set_size(uint32_t total, uint32_t form)
     return form == ENT_SET_BITMAP ? (total + 7) / 8 : form * ent_set_id_size(total);
 }
 
+ENT_INLINE uint32_t ent_set_form_of(uint32_t count, uint32_t total)
+{
+    bool is_list =
+        count < ENT_SET_BITMAP && ent_set_size(total, count) <= ent_set_size(total, ENT_SET_BITMAP);
+    return is_list ? count : ENT_SET_BITMAP;
+}
+
 ENT_INLINE uint32_t ent_set_form(const uint64_t *mask, uint32_t words, uint32_t total)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < words; i++)
         count += ent_bit_count(mask[i]);
-    bool is_list =
-        count < ENT_SET_BITMAP && ent_set_size(total, count) <= ent_set_size(total, ENT_SET_BITMAP);
-    return is_list ? count : ENT_SET_BITMAP;
+    return ent_set_form_of(count, total);
 }
 
 /* Writes ent_set_size bytes at `at`, and returns the next place. */

@@ -20,6 +20,19 @@ static void write_head(ent_writer *out, const ent_letter *letter)
     ent_write_varint(out, letter->size);
 }
 
+void ent_write_calls_head(ent_writer *out, uint16_t *number)
+{
+    ent_write_byte(out, number ? ENT_MESSAGE_NUMBERED_CALLS : ENT_MESSAGE_CALLS);
+    if (number)
+        ent_write_uint(out, ++*number, 2);
+}
+
+void ent_write_call(ent_writer *out, const ent_letter *letter, const uint8_t *arguments)
+{
+    write_head(out, letter);
+    ent_write_bytes(out, arguments, letter->size);
+}
+
 static bool write_fragment(ent_writer *out, ent_letter *letter)
 {
     if (ent_writer_room(out) <= MAX_FRAGMENT_HEAD)
@@ -66,15 +79,12 @@ bool ent_pack_calls(ent_call_packer *packer, ent_writer *out)
         return write_fragment(out, letter);
     if (!fits(packer, letter, ent_writer_room(out) - head_size))
         return false;
-    ent_write_byte(out, packer->number ? ENT_MESSAGE_NUMBERED_CALLS : ENT_MESSAGE_CALLS);
-    if (packer->number)
-        ent_write_uint(out, ++*packer->number, 2);
+    ent_write_calls_head(out, packer->number);
     for (; letter && fits(packer, letter, ent_writer_room(out)); letter = peek(packer)) {
-        write_head(out, letter);
-        ent_write_bytes(out, ent_letter_arguments(letter), letter->size);
+        ent_write_call(out, letter, ent_letter_arguments(letter));
         letter->flags |= ENT_LETTER_SENT;
     }
-    ent_write_byte(out, 0);
+    ent_write_byte(out, ENT_CALLS_END);
     return true;
 }
 

@@ -16,6 +16,10 @@ typedef struct ent_call_packer {
 /* The bytes that a call takes in a packet. */
 size_t ent_call_record_size(const ent_letter *letter);
 
+/* The start of a packet of calls, which takes the next number unless that is NULL; and one call. */
+void ent_write_calls_head(ent_writer *out, uint16_t *number);
+void ent_write_call(ent_writer *out, const ent_letter *letter, const uint8_t *arguments);
+
 /* Writes one packet of the lane's ready letters, and marks those that it completes as sent. On the
  * reliable lane it stops at the first that is not ready. False when it can write none. */
 bool ent_pack_calls(ent_call_packer *packer, ent_writer *out);

@@ -2,7 +2,7 @@
 #include <entdef/capture.h>
 
 #include "client/trace.h"
-#include "witness.h"
+#include "server/witness.h"
 
 static const char magic[] = {'E', 'N', 'T', 'C', 'A', 'P'};
 
@@ -22,7 +22,7 @@ ent_status ent_witness_record(ent_witness *witness, ent_recorder recorder)
     memcpy(header, magic, sizeof magic);
     header[sizeof magic] = ENT_CAPTURE_VERSION;
     header[sizeof magic + 1] = ENT_WIRE_VERSION;
-    ent_store_le(header + sizeof magic + 2, witness->sync->world->def.schema->fingerprint, 8);
+    ent_store_le(header + sizeof magic + 2, witness->sync->table.world->def.schema->fingerprint, 8);
     recorder.write(recorder.context, header, sizeof header);
     return ENT_OK;
 }
@@ -32,7 +32,7 @@ void ent_capture_packet(const ent_witness *witness, ent_packet packet, bool is_f
     uint8_t head[1 + 2 * ENT_MAX_VARINT_BYTES];
     ent_writer out = ent_writer_of(head, sizeof head);
     ent_write_byte(&out, is_from_client ? FROM_CLIENT : (uint32_t)packet.lane);
-    ent_write_varint(&out, witness->sync->world->tick_count);
+    ent_write_varint(&out, witness->sync->table.world->tick_count);
     ent_write_varint(&out, packet.size);
     witness->recorder.write(witness->recorder.context, head, ent_writer_size(&out));
     witness->recorder.write(witness->recorder.context, packet.bytes, packet.size);

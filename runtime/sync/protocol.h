@@ -66,6 +66,7 @@ enum {
     ENT_WINDOW = 1024, /* numbered bundles that may await an acknowledgement */
     ENT_DEFAULT_PACKET_BYTES = 1200,
     ENT_CALLS_OVERHEAD = 4, /* of a packet of calls, at most: its kind, number and end mark */
+    ENT_CALLS_END = 0,
     ENT_NEAR_STEPS = 127,
     ENT_MAX_ALIAS = 65534,
     ENT_HEADED_COUNT = 3

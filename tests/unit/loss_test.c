@@ -208,6 +208,7 @@ START_TEST(a_client_that_stops_acknowledging_costs_bounded_memory_and_is_reporte
         rig_build(game);
         held = tick == 1100 ? game->book.bytes : held;
     }
+    size_t own = ent_world_memory_use(game->world).witnesses.bytes;
     ck_assert_uint_le(game->book.bytes, held);
     ck_assert_uint_le(peer->tick_bytes, 5);
     ck_assert_ok(ent_witness_status(peer->witness));
@@ -220,7 +221,8 @@ START_TEST(a_client_that_stops_acknowledging_costs_bounded_memory_and_is_reporte
     for (int tick = 0; tick < 110; tick++)
         rig_build(game);
     ck_assert_status(ent_witness_status(peer->witness), _i ? ENT_ERR_TIMEOUT : ENT_OK);
-    ck_assert(_i == 0 || (game->book.bytes < held / 2 && peer->tick_bytes == 0));
+    size_t left = ent_world_memory_use(game->world).witnesses.bytes;
+    ck_assert(_i == 0 || (left < own / 10 && peer->tick_bytes == 0));
     rig_stop(game);
 }
 END_TEST

@@ -1,0 +1,152 @@
+/* Stamps an entity's changes, and encodes them once for each class of client. */
+#include "delta.h"
+
+enum {
+    /* Room for an entity's spans. An update that does not fit is too large for most packets. */
+    DELTA_BYTES = 8192,
+    DELTA_ALIGNMENT = ENT_HOT_FLAGS + 1,
+    PREFETCH_BYTES = 512, /* ahead, in the arena */
+    MAX_MOVE_AGE = 2 * (ENT_MOVE_AGE_BITS >> ENT_MOVE_AGE_SHIFT) + 1
+};
+
+/* With no memory for a delta, this one has each client encode for itself. No position is so new. */
+static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {.near_age = 0};
+
+/* Returns how many aliasIDs it has put in `listed`. */
+ENT_INLINE uint32_t stamp_listed(const ent_sync_type *type, ent_sync_entity *source,
+                                 const uint64_t *changed, ent_tick_stamp now, uint16_t *listed)
+{
+    const uint64_t *bits = type->listed_bits[source->is_owned];
+    uint32_t count = 0;
+    for (uint32_t word = 0; word < type->mask_words; word++) {
+        for (uint64_t rest = changed[word] & bits[word]; rest; rest &= rest - 1) {
+            uint16_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
+            source->published[alias] = source->listed_stamp = now;
+            listed[count++] = alias;
+        }
+    }
+    return count;
+}
+
+ENT_INLINE uint32_t stamp_header_field(const ent_sync_type *type, ent_sync_entity *source,
+                                       const uint64_t *changed, ent_tick_stamp now, uint32_t which)
+{
+    const ent_dirty_place *place = &type->header_places[which];
+    if (!(changed[place->word] & place->bit))
+        return 0;
+    source->header_stamps[which] = now;
+    return 1u << which;
+}
+
+static uint32_t near_age_of(const ent_update *all)
+{
+    return all->is_near ? ent_positions_age(&all->source->positions, all->tick) : UINT32_MAX;
+}
+
+/* Keeps in `room` those of `all` that the class may see. */
+ENT_INLINE uint32_t keep_visible(const ent_update *all, const uint64_t *mask, uint16_t *room)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < all->listed_count; i++) {
+        room[count] = all->listed[i];
+        count += ent_mask_has(mask, all->listed[i]);
+    }
+    return count;
+}
+
+static ent_delta_span write_span(ent_writer *out, const ent_update *update, const ent_update *all,
+                                 const ent_header_values *all_values)
+{
+    uint8_t *start = out->at;
+    if (ent_update_is_empty(update))
+        return (ent_delta_span){0, 0};
+    if (update->header_fields == all->header_fields)
+        ent_write_update_with(out, update, all_values);
+    else
+        ent_write_update(out, update);
+    if (!out->status)
+        return (ent_delta_span){(uint16_t)(start - out->start), (uint16_t)(out->at - start)};
+    out->status = ENT_OK;
+    out->at = start;
+    return (ent_delta_span){0, ENT_NO_SPAN};
+}
+
+/* Levels nest, so one that sees as many changes as the last sees the same ones. A class that sees
+ * all of them has the same as any other that does. */
+ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all,
+                            const ent_header_values *values)
+{
+    uint16_t room[ENT_MAX_PROPERTIES];
+    const ent_sync_type *type = all->type;
+    ent_update update = *all;
+    ent_delta_span span = {0, 0};
+    update.listed = room;
+    update.listed_count = UINT32_MAX;
+    for (uint32_t number = !all->source->is_owned; number < type->class_count; number++) {
+        const ent_visibility_class *class = &type->classes[number];
+        uint32_t count = keep_visible(all, class->mask, room);
+        uint32_t header_fields = all->header_fields & class->header_fields;
+        bool is_same = count == update.listed_count && header_fields == update.header_fields &&
+                       (number != ENT_NEAREST_CLASS || count == all->listed_count);
+        update.listed_count = count;
+        update.header_fields = header_fields;
+        if (!is_same)
+            span = write_span(out, &update, all, values);
+        delta->spans[number] = span;
+    }
+}
+
+ENT_NOINLINE static uint64_t share(ent_arena *arena, const ent_update *all,
+                                   const ent_header_values *values)
+{
+    if (!ent_arena_reserve(arena, DELTA_ALIGNMENT + DELTA_BYTES + ENT_COPY_BYTES))
+        return (uintptr_t)&unshared | ENT_HOT_SHARED;
+    arena->at += (0 - (uintptr_t)arena->at) % DELTA_ALIGNMENT;
+    ent_delta *delta = (void *)arena->at;
+    ent_writer out = ent_writer_of(delta, DELTA_BYTES);
+    ENT_PREFETCH(arena->at + PREFETCH_BYTES);
+    out.at = (uint8_t *)&delta->spans[all->type->class_count];
+    delta->near_age = near_age_of(all);
+    write_spans(&out, delta, all, values);
+    arena->at += ent_round8(ent_writer_size(&out));
+    return (uintptr_t)delta | ENT_HOT_SHARED;
+}
+
+ENT_INLINE uint64_t move_word(const ent_update *all, const ent_header_values *values)
+{
+    uint32_t age = near_age_of(all);
+    uint32_t age_bits = ent_move_age_bits(age < MAX_MOVE_AGE ? age - 1 : MAX_MOVE_AGE - 1);
+    uint64_t bytes = ent_load_le(values->bytes, 8) & UINT64_MAX >> (64 - 8 * values->size);
+    return bytes << 16 | age_bits | values->first_byte << 8 |
+           (1 + values->size) << ENT_MOVE_SIZE_SHIFT | ENT_HOT_MOVE;
+}
+
+uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent_sync_type *type,
+                        ent_sync_entity *source, const uint64_t *changed)
+{
+    uint16_t listed[ENT_MAX_PROPERTIES];
+    ent_tick_stamp now = (ent_tick_stamp)table->tick;
+    ent_update all = {
+        type, source, listed, .tick = table->tick, .wait = 1, .level = ENT_SAME_LEVEL};
+    all.listed_count = stamp_listed(type, source, changed, now, listed);
+    all.header_fields = stamp_header_field(type, source, changed, now, 0) |
+                        stamp_header_field(type, source, changed, now, 1) |
+                        stamp_header_field(type, source, changed, now, 2);
+    if (ent_update_is_empty(&all))
+        return 0;
+    if (type->has_near_form && all.header_fields & ENT_HEADER_POSITION) {
+        const ent_sync_field *field = type->header_fields[0];
+        ent_positions_follow(&source->positions, field->field.type,
+                             ent_published_value(source, field), (uint32_t)table->tick,
+                             table->lagging_count > 0);
+        ent_update_allow_near(&all, 1);
+    }
+    ent_header_values values;
+    ent_encode_header_values(&values, &all);
+    if (all.listed_count || values.size > ENT_MOVE_VALUE_BYTES ||
+        all.header_fields & ~type->common_header_fields[source->is_owned]) {
+        ent_update copy = all;
+        return share(arena, &copy, &values);
+    }
+    return move_word(&all, &values);
+}

@@ -1,0 +1,281 @@
+/* Moves changed entities in the grid, and has their deltas made. */
+#include "publish.h"
+
+#include "core/sort.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    STRIDE = 10, /* changes, between two steps of loading ahead */
+    /* Indexes are ordered this many times more coarsely than witnesses. Within a region they keep
+     * the order of creation, which is often that of changes too. */
+    INDEX_COARSENESS = 8,
+    /* When more than this many entities are new, and they are a quarter of all, every view searches
+     * the whole grid in place of a list of jumps. */
+    MANY_NEWCOMERS = 1024
+};
+
+void ent_publisher_fini(ent_publisher *publisher)
+{
+    ENT_RELEASE(publisher->heap, &publisher->postponed);
+    ENT_RELEASE(publisher->heap, &publisher->held_volatile);
+    ENT_RELEASE(publisher->heap, &publisher->announced);
+    ENT_RELEASE(publisher->heap, &publisher->newcomers);
+    ENT_RELEASE(publisher->heap, &publisher->sorted);
+}
+
+void ent_publish_mark_held(const ent_sync_table *table, ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->held_volatile.count; i++) {
+        ent_entity *entity = ent_slot_entity(table, publisher->held_volatile.items[i]);
+        if (entity)
+            ent_mark_entity(entity);
+    }
+    publisher->held_volatile.count = 0;
+}
+
+bool ent_publish_reserve(ent_publisher *publisher, size_t count)
+{
+    return ENT_RESERVE(publisher->heap, &publisher->postponed, count) &&
+           ENT_RESERVE(publisher->heap, &publisher->held_volatile, count) &&
+           ENT_RESERVE(publisher->heap, &publisher->announced, count);
+}
+
+ENT_INLINE void push(ent_u32_array *array, uint32_t item)
+{
+    ENT_ASSERT(array->count < array->capacity);
+    array->items[array->count++] = item;
+}
+
+ENT_INLINE void set_hot_word(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
+                             uint64_t word)
+{
+    table->hots.items[index].delta = word;
+    push(&publisher->announced, index);
+}
+
+ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher,
+                         const ent_sync_type *type, uint32_t index, bool has_changed_space)
+{
+    ent_sync_entity *source = &table->entities[index];
+    uint64_t changed[ENT_MAX_MASK_WORDS];
+    if (!source->published)
+        return;
+    changed[0] = *ent_dirty_word(source->entity, 0);
+    for (uint32_t word = 1; word < type->mask_words; word++)
+        changed[word] = *ent_dirty_word(source->entity, word);
+    if (type->has_thresholds && ent_published_filter(type, source, changed, has_changed_space))
+        push(&publisher->held_volatile, source->entity->slot);
+    uint64_t word = ent_delta_make(table, &publisher->deltas, type, source, changed);
+    set_hot_word(table, publisher, index, word | (has_changed_space ? ENT_HOT_REVIEW : 0));
+}
+
+ENT_INLINE ent_sync_hot position_of(const ent_sync_type *type, const ent_entity *entity)
+{
+    return (ent_sync_hot){*(const float *)ent_at(entity, type->x_at),
+                          *(const float *)ent_at(entity, type->z_at), 0};
+}
+
+/* A position that is not finite is no place at all. */
+static ent_sync_hot locate(const ent_sync_type *type, const ent_entity *entity)
+{
+    const ent_sync_hot nowhere = {NAN, 0, 0};
+    ent_sync_hot place = type->has_position ? position_of(type, entity) : nowhere;
+    return isfinite(place.x) && isfinite(place.z) ? place : nowhere;
+}
+
+ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity *source,
+                             const ent_sync_hot *place)
+{
+    return source->place && ent_grid_group(&table->grid, source->place)->key ==
+                                ent_grid_key_at(&table->grid, source->space, place->x, place->z);
+}
+
+/* The usual move, which touches nothing that workers share: a short one within one square. */
+ENT_INLINE bool step_alone(const ent_sync_table *table, ent_publisher *publisher,
+                           ent_sync_entity *source, ent_sync_hot *hot, ent_sync_hot now)
+{
+    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    if (!(step <= table->jump_distance) || !source->place)
+        return false;
+    source->drift = (source->drift + step) * (1 + FLT_EPSILON); /* rounded up */
+    if (source->drift > table->slack) {
+        if (!is_in_square(table, source, &now))
+            return false;
+        source->drift = 0;
+        ent_grid_move(&table->grid, source->place, now.x, now.z);
+    }
+    publisher->largest_step = step > publisher->largest_step ? step : publisher->largest_step;
+    hot->x = now.x;
+    hot->z = now.z;
+    return true;
+}
+
+ENT_INLINE bool publish_alone(const ent_sync_table *table, ent_publisher *publisher,
+                              const ent_entity *entity)
+{
+    uint32_t index = table->indexes.items[entity->slot];
+    ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE)
+        return false;
+    if (type->has_position &&
+        !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
+        return false;
+    announce(table, publisher, type, index, false);
+    return true;
+}
+
+/* Each of these is found through the one before, so they are loaded at staggered distances. */
+ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
+{
+    const uint32_t *indexes = table->indexes.items;
+    const ptrdiff_t stride = STRIDE;
+    ent_entity_prefetch_far(next[4 * stride]);
+    ENT_PREFETCH_FAR(&indexes[next[3 * stride]->slot]);
+    uint32_t index = indexes[next[2 * stride]->slot];
+    ENT_PREFETCH_FAR(&table->entities[index]);
+    ENT_PREFETCH_FAR(&table->hots.items[index]);
+    const ent_sync_entity *source = &table->entities[indexes[next[stride]->slot]];
+    ENT_PREFETCH_FAR(source->published);
+    if (source->drift > table->slack - table->largest_step && source->place)
+        ent_grid_prefetch(&table->grid, source->place);
+}
+
+void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t first, size_t end)
+{
+    ent_entity *const *changes = table->world->changed.items;
+    publisher->largest_step = 0;
+    for (size_t i = first; i < end; i++) {
+        if (end - i > (size_t)4 * STRIDE)
+            look_ahead(table, changes + i);
+        if (!publish_alone(table, publisher, changes[i]))
+            push(&publisher->postponed, (uint32_t)i);
+    }
+}
+
+static bool needs_index(const ent_sync_table *table, const ent_entity *entity)
+{
+    return !table->indexes.items[entity->slot] && entity->state != ENT_STATE_DESTROYED;
+}
+
+/* Whoever this leaves out, for want of memory, gets an index in turn. */
+void ent_publish_list_newcomers(ent_sync_table *table, ent_publisher *first,
+                                const ent_publisher *publisher)
+{
+    ent_keys *keys = &first->newcomers;
+    for (uint32_t i = 0; i < publisher->postponed.count; i++) {
+        const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
+        if (!needs_index(table, entity))
+            continue;
+        const ent_sync_type *type = ent_sync_table_type(table, entity);
+        if (!type || !ENT_RESERVE_MORE(first->heap, keys, 1))
+            continue;
+        ent_sync_hot at = locate(type, entity);
+        keys->items[keys->count++] =
+            ent_grid_order(&table->grid, ent_entity_slot(entity)->space, at.x / INDEX_COARSENESS,
+                           at.z / INDEX_COARSENESS) |
+            entity->slot;
+    }
+}
+
+void ent_publish_add_newcomers(ent_sync_table *table, ent_publisher *first)
+{
+    ent_keys *keys = &first->newcomers;
+    if (ENT_RESERVE(first->heap, &first->sorted, keys->count))
+        ent_sort(keys->items, first->sorted.items, keys->count);
+    for (uint32_t i = 0; i < keys->count; i++)
+        ent_sync_table_add(table, (uint32_t)keys->items[i]);
+    ent_grid_clear(&table->jumps);
+    table->has_unlisted_jumps =
+        keys->count > MANY_NEWCOMERS && keys->count > table->slots.count / 4;
+    table->largest_step = 0;
+    keys->count = 0;
+}
+
+static void leave_grid(ent_sync_table *table, ent_sync_entity *source)
+{
+    if (!source->place)
+        return;
+    uint32_t moved = ent_grid_remove(&table->grid, source->place);
+    if (moved)
+        table->entities[moved].place = source->place;
+    source->place = 0;
+}
+
+static bool relocate(ent_sync_table *table, const ent_sync_type *type, uint32_t index)
+{
+    ent_sync_entity *source = &table->entities[index];
+    ent_sync_hot *hot = &table->hots.items[index], now = locate(type, source->entity);
+    uint32_t space = ent_entity_slot(source->entity)->space;
+    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    bool is_jump = !source->place || space != source->space || !(step <= table->jump_distance);
+    *hot = now;
+    source->space = space;
+    source->drift = 0;
+    if (isnan(now.x) || !type->is_seen_by_others) {
+        leave_grid(table, source);
+        return true;
+    }
+    if (is_in_square(table, source, &now)) {
+        ent_grid_move(&table->grid, source->place, now.x, now.z);
+    } else {
+        leave_grid(table, source);
+        source->place = ent_grid_add(&table->grid, space, now.x, now.z, index);
+    }
+    if (!is_jump)
+        table->largest_step = step > table->largest_step ? step : table->largest_step;
+    else if (!table->has_unlisted_jumps)
+        table->has_unlisted_jumps = !ent_grid_add(&table->jumps, space, now.x, now.z, index);
+    return source->place != 0;
+}
+
+static void publish_destroyed(ent_sync_table *table, ent_publisher *publisher, uint32_t index)
+{
+    if (!index)
+        return;
+    leave_grid(table, &table->entities[index]);
+    table->entities[index].is_destroyed = true;
+    table->hots.items[index].x = NAN;
+    set_hot_word(table, publisher, index, ENT_HOT_REVIEW);
+}
+
+static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
+                            const ent_entity *entity)
+{
+    uint32_t index = needs_index(table, entity) ? ent_sync_table_add(table, entity->slot)
+                                                : table->indexes.items[entity->slot];
+    if (entity->state == ENT_STATE_DESTROYED) {
+        publish_destroyed(table, publisher, index);
+        return true;
+    }
+    ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_table_type(table, entity);
+    if (!type)
+        return false;
+    source->type_number = (uint16_t)(entity->type->index + 1);
+    bool has_changed_space = source->space != ent_entity_slot(entity)->space;
+    bool is_placed = relocate(table, type, index);
+    announce(table, publisher, type, index, has_changed_space);
+    return is_placed;
+}
+
+bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher)
+{
+    bool has_room = true;
+    for (uint32_t i = 0; i < publisher->postponed.count; i++)
+        has_room &= publish_in_turn(table, publisher,
+                                    table->world->changed.items[publisher->postponed.items[i]]);
+    if (publisher->largest_step > table->largest_step)
+        table->largest_step = publisher->largest_step;
+    return has_room;
+}
+
+void ent_publish_forget(const ent_sync_table *table, ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->announced.count; i++)
+        table->hots.items[publisher->announced.items[i]].delta = 0;
+    publisher->announced.count = 0;
+    ent_arena_clear(&publisher->deltas);
+}

@@ -1,0 +1,157 @@
+/* The arrays that replication keeps for each slot and each sync index, and who has which index.
+ * There are never more indexes than slots. */
+#include "sync_table.h"
+
+#include <math.h>
+
+#define DEFAULT_GRID_SIZE 128.0f
+
+enum {
+    JUMPS_PER_SQUARE = 16, /* a move longer than this part of a square is a jump */
+    JUMP_COARSENESS = 2    /* jumps are few, so their squares are this many times as wide */
+};
+
+ENT_STATIC_ASSERT(sizeof(ent_sync_entity) == ENT_LINE_BYTES);
+
+static size_t types_bytes(const ent_sync_table *table)
+{
+    return (table->world->def.schema->type_count + (size_t)1) * sizeof(ent_sync_type *);
+}
+
+bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap)
+{
+    float size = world->def.grid_size;
+    size = size > 0 && isfinite(size) ? size : DEFAULT_GRID_SIZE;
+    *table =
+        (ent_sync_table){.world = world,
+                         .heap = heap,
+                         .tick = world->tick_count,
+                         .scanner = ent_scanner_choose(world->def.no_simd),
+                         .grid = {.heap = heap, .squares_per_unit = 1.0 / size},
+                         .slack = size / JUMPS_PER_SQUARE / 2,
+                         .jump_distance = size / JUMPS_PER_SQUARE,
+                         .jumps = {.heap = heap, .squares_per_unit = 1.0 / size / JUMP_COARSENESS}};
+    table->most_fields = 1;
+    for (uint32_t i = 0; i < world->def.schema->type_count; i++) {
+        uint32_t count = world->def.schema->types[i]->layout->property_count;
+        table->most_fields = count > table->most_fields ? count : table->most_fields;
+    }
+    table->types = ent_heap_alloc(heap, types_bytes(table));
+    return table->types != NULL;
+}
+
+static bool shares_parents(const ent_entity_type *type)
+{
+    const ent_entity_type *parent = type->parent;
+    return parent && parent->layout == type->layout && parent->levels == type->levels &&
+           parent->level_count == type->level_count &&
+           (parent->alias == ENT_NO_ALIAS) == (type->alias == ENT_NO_ALIAS);
+}
+
+void ent_sync_table_fini(ent_sync_table *table)
+{
+    ent_heap *heap = table->heap;
+    const ent_schema *schema = table->world->def.schema;
+    for (uint32_t i = 0; i < schema->type_count && table->types; i++) {
+        if (!shares_parents(schema->types[i]))
+            ent_sync_type_destroy(table->types[i + 1], heap);
+    }
+    ent_heap_free(heap, table->types, types_bytes(table));
+    ent_grid_fini(&table->grid);
+    ent_grid_fini(&table->jumps);
+    ENT_RELEASE(heap, &table->owners);
+    ENT_RELEASE(heap, &table->indexes);
+    ENT_RELEASE(heap, &table->slots);
+    ENT_RELEASE(heap, &table->watchers);
+    ENT_RELEASE(heap, &table->hots);
+    ENT_RELEASE(heap, &table->entity_memory);
+}
+
+const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity *entity)
+{
+    const ent_entity_type *type = entity->type;
+    ent_sync_type **wanted = &table->types[type->index + 1];
+    if (*wanted)
+        return *wanted;
+    while (shares_parents(type))
+        type = type->parent;
+    ent_sync_type **shared = &table->types[type->index + 1];
+    if (!*shared)
+        *shared = ent_sync_type_create(table->heap, type, ent_entity_plan(entity));
+    return *wanted = *shared;
+}
+
+static bool reserve_entities(ent_sync_table *table, uint32_t total)
+{
+    ent_buffer *memory = &table->entity_memory;
+    if (!ENT_RESERVE(table->heap, memory, ((size_t)total + 1) * sizeof(ent_sync_entity)))
+        return false;
+    /* The buffer's count is how far in they start. */
+    uint32_t start = (uint32_t)((0 - (uintptr_t)memory->items) % ENT_LINE_BYTES);
+    if (start != memory->count)
+        memmove(memory->items + start, memory->items + memory->count,
+                table->slots.count * sizeof(ent_sync_entity));
+    memory->count = start;
+    table->entities = ent_at(memory->items, start);
+    return true;
+}
+
+static void clear_index(ent_sync_table *table, uint32_t index)
+{
+    table->hots.items[index] = (ent_sync_hot){NAN, 0, 0};
+    table->watchers.items[index] = 0;
+    memset(&table->entities[index], 0, sizeof(ent_sync_entity));
+}
+
+bool ent_sync_table_cover(ent_sync_table *table)
+{
+    ent_heap *heap = table->heap;
+    uint32_t total = table->world->slots.count;
+    if (!ENT_RESERVE(heap, &table->owners, total) || !ENT_RESERVE(heap, &table->indexes, total) ||
+        !ENT_RESERVE(heap, &table->slots, total) || !ENT_RESERVE(heap, &table->hots, total) ||
+        !ENT_RESERVE(heap, &table->watchers, total) || !reserve_entities(table, total))
+        return false;
+    for (uint32_t slot = table->indexes.count; slot < total; slot++) {
+        table->owners.items[slot] = (ent_slot_owner){0};
+        table->indexes.items[slot] = 0;
+    }
+    table->owners.count = table->indexes.count = total;
+    if (!table->slots.count)
+        ent_sync_table_add(table, 0);
+    return true;
+}
+
+uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot)
+{
+    uint32_t index = table->free_index;
+    if (index)
+        table->free_index = table->slots.items[index];
+    else
+        index = table->slots.count++;
+    ENT_ASSERT(index < table->indexes.count);
+    table->slots.items[index] = slot;
+    table->indexes.items[slot] = index;
+    clear_index(table, index);
+    table->entities[index].entity = ent_slot_entity(table, slot);
+    table->entities[index].is_owned = table->owners.items[slot].owner != NULL;
+    return index;
+}
+
+void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot)
+{
+    uint32_t index = table->indexes.items[slot];
+    table->owners.items[slot].vacated_tick = table->tick;
+    if (!index)
+        return;
+    ENT_ASSERT(!table->watchers.items[index] && !table->entities[index].published);
+    clear_index(table, index);
+    table->indexes.items[slot] = 0;
+    table->slots.items[index] = table->free_index;
+    table->free_index = index;
+}
+
+void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner)
+{
+    table->owners.items[slot].owner = owner;
+    table->entities[table->indexes.items[slot]].is_owned = owner != NULL;
+}

@@ -1,0 +1,191 @@
+/* Builds a sync type from an entity type's tables, in one allocation. */
+#include "sync_type.h"
+
+#include "value/history.h"
+
+/* Hands out the parts of the allocation. Without `memory` it only adds up their sizes. */
+typedef struct carver {
+    uint8_t *memory;
+    size_t size;
+} carver;
+
+static void *carve(carver *self, size_t count, size_t item_size)
+{
+    size_t at = self->size;
+    self->size += ent_round8(count * item_size);
+    return self->memory ? self->memory + at : NULL;
+}
+
+typedef struct parts {
+    ent_sync_type *type;
+    ent_visibility_class *classes;
+    ent_sync_field *fields;
+    uint16_t *alias_of_bit, *listed;
+    uint64_t *class_masks, *others_bits, *visible_bits, *threshold_bits;
+} parts;
+
+static parts carve_parts(carver *from, const ent_entity_type *type, size_t field_count)
+{
+    size_t class_count = ENT_NEAREST_CLASS + (size_t)type->level_count;
+    size_t alias_words = ent_mask_words((uint32_t)field_count), words = type->layout->mask_words;
+    parts made;
+    made.type = carve(from, 1, sizeof *made.type);
+    made.others_bits = carve(from, words, sizeof(uint64_t));
+    made.visible_bits = carve(from, words, sizeof(uint64_t));
+    made.threshold_bits = carve(from, words, sizeof(uint64_t));
+    made.classes = carve(from, class_count, sizeof *made.classes);
+    made.class_masks = carve(from, class_count * alias_words, sizeof(uint64_t));
+    made.alias_of_bit = carve(from, type->layout->property_count, sizeof(uint16_t));
+    made.listed = carve(from, class_count * field_count, sizeof(uint16_t));
+    made.fields = carve(from, field_count, sizeof *made.fields);
+    return made;
+}
+
+static void add_fields(const parts *made, const ent_plan *plan)
+{
+    ent_sync_type *type = made->type;
+    const ent_property *properties = type->type->layout->properties;
+    type->held_at = (uint32_t)ent_round8(type->field_count * sizeof(uint16_t));
+    size_t end = type->held_at + type->mask_words * sizeof(uint64_t);
+    for (uint32_t alias = 0; alias < type->field_count; alias++) {
+        ent_sync_field *field = &type->fields[alias];
+        field->field = plan->by_alias.items[alias];
+        const ent_property *property = &properties[field->field.bit];
+        field->is_composite = ent_type_is_composite(property->type);
+        type->has_patches |= field->is_patched = ent_type_is_patched(property->type);
+        made->alias_of_bit[field->field.bit] = (uint16_t)alias;
+        if (!(property->flags & ENT_PROPERTY_VOLATILE && property->threshold > 0))
+            continue;
+        ent_mask_add(made->threshold_bits, field->field.bit);
+        field->threshold2 = property->threshold * property->threshold;
+        field->published_at = (uint32_t)end;
+        end += ent_round8(property->type->size);
+        type->has_thresholds = true;
+    }
+    type->published_bytes = type->has_thresholds ? (uint32_t)end : type->held_at;
+}
+
+static void add_header_fields(ent_sync_type *type)
+{
+    ent_headed headed = ent_headed_of(type->type->layout);
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+        if (headed.aliases[i] == ENT_NO_ALIAS)
+            continue;
+        uint32_t bit = (type->header_fields[i] = &type->fields[headed.aliases[i]])->field.bit;
+        type->header_places[i] = (ent_dirty_place){(uint64_t)1 << bit % 64, bit / 64};
+    }
+}
+
+/* The field's bit in a set of header fields, or zero. */
+static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *field)
+{
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+        if (type->header_fields[i] == field)
+            return 1u << i;
+    }
+    return 0;
+}
+
+static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const uint64_t *bits)
+{
+    uint64_t listed_bits[ENT_MAX_MASK_WORDS] = {0};
+    bool has_threshold = false;
+    const ent_sync_type *type = made->type;
+    uint64_t *mask = made->class_masks + (size_t)number * ent_mask_words(type->field_count);
+    uint16_t *listed = made->listed + (size_t)number * type->field_count;
+    ent_visibility_class *class = &made->classes[number];
+    *class = (ent_visibility_class){.mask = mask, .listed = listed};
+    for (uint32_t alias = 0; alias < type->field_count && bits; alias++) {
+        uint32_t bit = type->fields[alias].field.bit;
+        uint32_t header_bit = header_bit_of(type, &type->fields[alias]);
+        if (!ent_mask_has(bits, bit))
+            continue;
+        ent_mask_add(mask, alias);
+        class->header_fields |= header_bit;
+        if (header_bit)
+            continue;
+        listed[class->listed_count++] = (uint16_t)alias;
+        has_threshold |= type->fields[alias].published_at != 0;
+        ent_mask_add(listed_bits, bit);
+        ent_mask_add(made->visible_bits, bit);
+        if (number != ENT_OWNER_CLASS)
+            ent_mask_add(made->others_bits, bit);
+    }
+    return has_threshold ||
+           !ent_runs_init(&class->whole, heap, type->type->layout, listed_bits, ENT_FORM_UPDATE);
+}
+
+static bool add_classes(const parts *made, ent_heap *heap)
+{
+    ent_sync_type *type = made->type;
+    bool has_room = add_class(made, heap, ENT_OWNER_CLASS,
+                              ent_layout_mask(type->type->layout, ENT_AUDIENCE_OWNER));
+    for (uint32_t level = 0; level < type->type->level_count && has_room; level++)
+        has_room = add_class(made, heap, ENT_NEAREST_CLASS + level, type->type->levels[level].mask);
+    const ent_visibility_class *nearest = &type->classes[ENT_NEAREST_CLASS];
+    uint32_t common = type->classes[ent_farthest_class(type)].header_fields;
+    type->is_seen_by_others = nearest->listed_count || nearest->header_fields;
+    type->common_header_fields[false] = common;
+    type->common_header_fields[true] = common & type->classes[ENT_OWNER_CLASS].header_fields;
+    return has_room;
+}
+
+static void find_position(ent_sync_type *type)
+{
+    const ent_layout *layout = type->type->layout;
+    const ent_property *position = NULL;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
+            position = &layout->properties[bit];
+    }
+    if (!position)
+        return;
+    type->has_position = true;
+    type->x_at = position->at;
+    type->z_at = position->at + (int32_t)(position->type->size - sizeof(float));
+    /* A client must be able to count the steps in the float that it holds, and no level may hold
+     * that float back. */
+    uint32_t nearer_only = type->classes[ENT_NEAREST_CLASS].header_fields &
+                           ~type->classes[ent_farthest_class(type)].header_fields;
+    type->has_near_form = position->alias != ENT_NO_ALIAS && position->type->step >= 1e-20 &&
+                          position->type->step <= 1e20 && !(nearer_only & ENT_HEADER_POSITION);
+}
+
+ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
+                                    const ent_plan *plan)
+{
+    carver measured = {0};
+    carve_parts(&measured, type, plan->by_alias.count);
+    carver room = {ent_heap_alloc(heap, measured.size), 0};
+    if (!room.memory)
+        return NULL;
+    parts made = carve_parts(&room, type, plan->by_alias.count);
+    ENT_ASSERT(room.size == measured.size);
+    *made.type = (ent_sync_type){.mask_words = type->layout->mask_words,
+                                 .class_count = ENT_NEAREST_CLASS + (uint32_t)type->level_count,
+                                 .listed_bits = {made.others_bits, made.visible_bits},
+                                 .fields = made.fields,
+                                 .alias_of_bit = made.alias_of_bit,
+                                 .classes = made.classes,
+                                 .threshold_bits = made.threshold_bits,
+                                 .type = type,
+                                 .field_count = plan->by_alias.count,
+                                 .allocated_bytes = measured.size};
+    add_fields(&made, plan);
+    add_header_fields(made.type);
+    if (!add_classes(&made, heap)) {
+        ent_sync_type_destroy(made.type, heap);
+        return NULL;
+    }
+    find_position(made.type);
+    return made.type;
+}
+
+void ent_sync_type_destroy(ent_sync_type *type, ent_heap *heap)
+{
+    if (!type)
+        return;
+    for (uint32_t number = 0; number < type->class_count; number++)
+        ent_runs_fini(&type->classes[number].whole, heap);
+    ent_heap_free(heap, type, type->allocated_bytes);
+}

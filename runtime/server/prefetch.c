@@ -1,0 +1,88 @@
+/* Loads ahead for witnesses whose turn is coming. Nothing here changes any result. */
+#include "witness.h"
+
+enum {
+    LOADED_PAGES = 4
+};
+
+ENT_INLINE void load(const void *memory, size_t size)
+{
+    for (size_t at = 0; at < size; at += ENT_LINE_BYTES)
+        ENT_PREFETCH_FAR((const char *)memory + at);
+}
+
+void ent_prefetch_witnesses(ent_witness *const *next, size_t count)
+{
+    if (count < 3)
+        return;
+    const ent_witness *witness = next[2];
+    load(witness, offsetof(ent_witness, calls.holds) + ENT_LINE_BYTES);
+    ENT_PREFETCH_FAR(&witness->heap.use);
+    witness = next[1];
+    const ent_view *view = &witness->view;
+    const ent_sync_table *table = &witness->sync->table;
+    ENT_PREFETCH_FAR(view->pages.items);
+    load(view->aoi.candidates.items, view->aoi.candidates.count ? 2 * ENT_LINE_BYTES : 0);
+    ENT_PREFETCH_FAR(&table->entities[view->owned_index]);
+    ENT_PREFETCH_FAR(&table->hots.items[view->owned_index]);
+    if (witness->sent.records.items) {
+        ENT_PREFETCH_FAR(witness->sent.packets.items);
+        ENT_PREFETCH_FAR(witness->sent.records.items + witness->sent.records.count);
+    }
+    if (view->overrides.has_new)
+        ENT_PREFETCH_FAR(view->overrides.items.items);
+    if (view->overrides.has_new_list) {
+        load(view->overrides.listed_slots.items,
+             view->overrides.listed_slots.count * sizeof(uint32_t));
+        load(view->overrides.listed_levels.items, view->overrides.listed_levels.count);
+    }
+    view = &next[0]->view;
+    for (uint32_t i = 0; i < view->pages.count && i < LOADED_PAGES; i++) {
+        ENT_PREFETCH_FAR(view->pages.items[i]);
+        ENT_PREFETCH_FAR(view->pages.items[i]->scan.indexes);
+    }
+}
+
+/* Under a tight budget most of those that are behind stay so, and loading them all would only push
+ * others out. */
+static uint64_t to_be_encoded(const ent_build *build, uint32_t number)
+{
+    const ent_witness *witness = build->witness;
+    return build->found[number].due |
+           (witness->was_full ? 0 : witness->view.pages.items[number]->behind);
+}
+
+void ent_prefetch_found(const ent_build *build)
+{
+    const ent_sync_table *table = &build->sync->table;
+    const ent_view *view = &build->witness->view;
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        const ent_view_page *page = view->pages.items[number];
+        for (uint64_t rest = build->found[number].shared; rest; rest &= rest - 1) {
+            uint32_t index = page->scan.indexes[ent_lowest_bit(rest)];
+            load(ent_delta_of(table->hots.items[index].delta), (size_t)2 * ENT_LINE_BYTES);
+        }
+        if (build->witness->was_full)
+            load(page->since, sizeof page->since);
+        for (uint64_t rest = to_be_encoded(build, number); rest; rest &= rest - 1) {
+            uint32_t nth = ent_lowest_bit(rest);
+            ENT_PREFETCH_FAR(&page->since[nth]);
+            ENT_PREFETCH_FAR(&page->entries[nth]);
+            ENT_PREFETCH_FAR(&table->entities[page->scan.indexes[nth]]);
+        }
+    }
+}
+
+void ent_prefetch_entities(const ent_build *build)
+{
+    const ent_view *view = &build->witness->view;
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        const uint32_t *indexes = view->pages.items[number]->scan.indexes;
+        for (uint64_t rest = to_be_encoded(build, number); rest; rest &= rest - 1) {
+            const ent_sync_entity *source =
+                &build->sync->table.entities[indexes[ent_lowest_bit(rest)]];
+            ent_entity_prefetch_far(source->entity);
+            ENT_PREFETCH_FAR(source->published);
+        }
+    }
+}

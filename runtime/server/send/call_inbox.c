@@ -1,0 +1,150 @@
+/* Calls from clients. Each witness has its own inbox, so no client can crowd out another. */
+#include "server/witness.h"
+
+enum {
+    /* Decoded arguments may take this many times the size of the inbox. */
+    MEMORY_FACTOR = 16
+};
+
+/* The entity that the call is for, if the client owns it. */
+static ent_entity *owned_target(const ent_witness *witness, const ent_letter *letter)
+{
+    ent_entity *owned = ent_witness_owned(witness);
+    return owned && owned->id == letter->id ? owned : NULL;
+}
+
+static const ent_method *exposed_method(const ent_entity_type *type, const ent_letter *letter)
+{
+    const ent_layout *layout = type->layout;
+    for (uint32_t i = 0; type->alias == letter->type && i < layout->method_count; i++) {
+        const ent_method *method = &layout->methods[i];
+        if (method->flags & ENT_METHOD_EXPOSED && method->alias == letter->method)
+            return method;
+    }
+    return NULL;
+}
+
+/* A call to another entity may have set out while the client still owned it, so it is no fault. */
+static ent_status check(void *context, const ent_letter *letter, ent_reader arguments)
+{
+    const ent_entity *entity = owned_target(context, letter);
+    if (!entity)
+        return ENT_OK;
+    const ent_method *method = exposed_method(entity->type, letter);
+    if (!method || (letter->flags & ENT_LETTER_LOOSE && !(method->flags & ENT_METHOD_UNRELIABLE)))
+        return ENT_ERR_MALFORMED;
+    return ent_arguments_check(&entity->world->values, method, arguments);
+}
+
+static bool enlist(ent_witness *witness)
+{
+    ent_sync *sync = witness->sync;
+    if (witness->calls.caller_place)
+        return true;
+    if (!ENT_RESERVE_MORE(&sync->heap, &sync->calls.callers, 1))
+        return false;
+    sync->calls.callers.items[sync->calls.callers.count++] = witness;
+    witness->calls.caller_place = sync->calls.callers.count;
+    return true;
+}
+
+static ent_status take(void *context, const ent_letter *received, ent_reader arguments)
+{
+    ent_witness *witness = context;
+    ent_queue *inbox = &witness->calls.incoming;
+    const ent_entity *entity = owned_target(witness, received);
+    const ent_method *method = entity ? exposed_method(entity->type, received) : NULL;
+    if (!method)
+        return ENT_ERR_STALE;
+    ent_letter letter = {.id = entity->id,
+                         .size = received->size,
+                         .type = entity->type->index,
+                         .method = (uint16_t)(method - entity->type->layout->methods),
+                         .flags = ENT_LETTER_FROM_CLIENT,
+                         .owner = witness->calls.tenure};
+    bool is_full = ent_letter_fits(&letter, ent_queue_bytes(inbox),
+                                   witness->def.max_incoming_call_bytes) != ENT_OK;
+    if (method->flags & ENT_METHOD_UNRELIABLE &&
+        (is_full || inbox->count >= witness->def.calls_per_tick))
+        return ENT_ERR_STALE;
+    if (is_full)
+        ent_witness_fail(witness, ENT_ERR_LIMIT);
+    else if (!enlist(witness) || !ent_queue_push(inbox, &witness->heap, &letter, arguments.at))
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    return witness->status;
+}
+
+ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in)
+{
+    uint32_t most = witness->def.max_incoming_call_bytes;
+    if (witness->phase != ENT_PHASE_PLAYING ||
+        (kind == ENT_MESSAGE_NUMBERED_CALLS && !witness->def.unreliable))
+        return ENT_ERR_MALFORMED;
+    if (most < ENT_MAX_VALUE_BYTES / MEMORY_FACTOR)
+        in->max_value_bytes = most * MEMORY_FACTOR;
+    ent_call_sink sink = {check, take, witness, &witness->heap, most};
+    ent_status status = ent_receive_calls(&witness->calls.receiver, &sink, kind, in);
+    /* The reliable lane does not say it again. */
+    if (kind != ENT_MESSAGE_NUMBERED_CALLS && (status == ENT_ERR_MEMORY || status == ENT_ERR_LIMIT))
+        ent_witness_fail(witness, status);
+    return status;
+}
+
+/* Counts one more call against the rate, if it allows one. */
+static bool is_within_rate(ent_witness *witness)
+{
+    ent_witness_calls *calls = &witness->calls;
+    uint64_t tick = witness->sync->table.world->tick_count;
+    if (calls->delivered_tick != tick)
+        calls->delivered_count = 0;
+    calls->delivered_tick = tick;
+    if (calls->delivered_count == witness->def.calls_per_tick)
+        return false;
+    calls->delivered_count++;
+    return true;
+}
+
+/* A handler may destroy the witness, so it is looked up afresh for each call. */
+static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
+{
+    ent_status status = ENT_OK;
+    for (ent_witness *witness; !status && (witness = sync->calls.callers.items[index]);) {
+        ent_queue *inbox = &witness->calls.incoming;
+        if (!inbox->count || witness->status || !is_within_rate(witness))
+            break;
+        if (owned_target(witness, ent_queue_next(inbox, NULL)))
+            status = ent_deliver_first(sync->table.world, inbox, witness);
+        else
+            ent_queue_pop(inbox);
+    }
+    return status;
+}
+
+ent_status ent_calls_deliver(void *context)
+{
+    ent_sync *sync = context;
+    ent_call_outbox *outbox = &sync->calls;
+    ent_status status = ENT_OK;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < outbox->callers.count && !status; i++)
+        status = deliver_inbox(sync, i);
+    for (uint32_t i = 0; i < outbox->callers.count; i++) {
+        ent_witness *witness = outbox->callers.items[i];
+        if (witness && witness->calls.incoming.count)
+            outbox->callers.items[kept++] = witness;
+        if (witness)
+            witness->calls.caller_place = witness->calls.incoming.count ? kept : 0;
+    }
+    outbox->callers.count = kept;
+    return status;
+}
+
+void ent_calls_forget_incoming(ent_witness *witness)
+{
+    ent_witness_calls *calls = &witness->calls;
+    if (calls->caller_place)
+        witness->sync->calls.callers.items[calls->caller_place - 1] = NULL;
+    calls->caller_place = 0;
+    ent_queue_fini(&calls->incoming, &witness->heap);
+    ENT_RELEASE(&witness->heap, &calls->receiver.fragments);
+}

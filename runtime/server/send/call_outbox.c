@@ -1,0 +1,191 @@
+/* One tick's calls to clients, and which of them each witness gets. */
+#include "server/witness.h"
+
+enum {
+    MAX_ENCODED_BYTES = 256 /* a larger call is put together for each client */
+};
+
+static ent_status promise(const ent_witness *owner, const ent_letter *letter, size_t *promised)
+{
+    const ent_witness_calls *calls = &owner->calls;
+    size_t earlier = calls->promised_tick == owner->sync->table.tick ? calls->promised_bytes : 0;
+    size_t most = owner->def.max_outgoing_call_bytes;
+    *promised = earlier + ent_letter_bytes(letter);
+    return ent_letter_fits(letter, ent_calls_held_bytes(calls) + earlier,
+                           letter->flags & ENT_LETTER_DROPPABLE ? most / 2 : most);
+}
+
+static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
+{
+    if (!ENT_RESERVE(heap, &outbox->latest, slot + 1) ||
+        !ENT_RESERVE_MORE(heap, &outbox->posted, 1) ||
+        !ENT_RESERVE_MORE(heap, &outbox->wire, MAX_ENCODED_BYTES + ENT_COPY_BYTES))
+        return false;
+    while (outbox->latest.count <= slot)
+        outbox->latest.items[outbox->latest.count++] = 0;
+    return true;
+}
+
+static bool post(ent_call_outbox *outbox, ent_heap *heap, const ent_letter *letter,
+                 const uint8_t *arguments)
+{
+    uint32_t place = outbox->letters.bytes.count;
+    if (!reserve(outbox, heap, letter->slot) ||
+        !ent_queue_push(&outbox->letters, heap, letter, arguments))
+        return false;
+    ent_writer out = ent_writer_of(outbox->wire.items + outbox->wire.count, MAX_ENCODED_BYTES);
+    ent_write_call(&out, letter, arguments);
+    uint16_t size = out.status ? 0 : (uint16_t)ent_writer_size(&out);
+    outbox->posted.items[outbox->posted.count++] =
+        (ent_posted_call){place,
+                          outbox->latest.items[letter->slot],
+                          letter->flags & ENT_LETTER_TO_ALL ? 0 : letter->owner,
+                          outbox->wire.count,
+                          size,
+                          (letter->flags & ENT_LETTER_DROPPABLE) != 0};
+    outbox->latest.items[letter->slot] = outbox->posted.count;
+    outbox->wire.count += size;
+    return true;
+}
+
+ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_letter letter,
+                               const uint8_t *arguments)
+{
+    ent_sync *sync = context;
+    ent_witness *owner = NULL;
+    size_t promised = 0;
+    ent_status status = ENT_OK;
+    if (!(letter.flags & ENT_LETTER_TO_ALL)) {
+        owner = ent_entity_witness(entity);
+        status = owner && !owner->status ? promise(owner, &letter, &promised) : ENT_ERR_NOT_FOUND;
+    }
+    if (!status)
+        status = ent_letter_fits(&letter, ent_queue_bytes(&sync->calls.letters),
+                                 sync->table.world->def.max_call_bytes);
+    if (status)
+        return status;
+    letter.slot = entity->slot;
+    letter.owner = owner ? owner->calls.serial : letter.owner;
+    if (!post(&sync->calls, &sync->heap, &letter, arguments))
+        return ENT_ERR_MEMORY;
+    if (owner) {
+        owner->calls.promised_tick = sync->table.tick;
+        owner->calls.promised_bytes = promised;
+        ent_witness_wake(owner);
+    }
+    return ENT_OK;
+}
+
+void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *table, bool is_set)
+{
+    for (uint32_t i = 0; i < outbox->posted.count; i++) {
+        uint32_t slot = ent_posted_letter(outbox, &outbox->posted.items[i])->slot;
+        uint64_t *word = &table->hots.items[table->indexes.items[slot]].delta;
+        *word = is_set ? *word | ENT_HOT_CALLS : 0;
+    }
+}
+
+void ent_call_outbox_clear(ent_call_outbox *outbox, ent_heap *heap, bool is_trimming)
+{
+    for (const ent_letter *first; (first = ent_queue_next(&outbox->letters, NULL));) {
+        outbox->latest.items[first->slot] = 0;
+        ent_queue_pop(&outbox->letters);
+    }
+    outbox->posted.count = outbox->wire.count = 0;
+    if (!is_trimming)
+        return;
+    size_t peak_bytes = outbox->letters.peak_bytes;
+    ENT_SHRINK(heap, &outbox->posted, peak_bytes / sizeof(ent_letter));
+    ENT_SHRINK(heap, &outbox->wire, peak_bytes);
+    ent_queue_trim(&outbox->letters, heap);
+}
+
+void ent_call_outbox_fini(ent_call_outbox *outbox, ent_heap *heap)
+{
+    ent_queue_fini(&outbox->letters, heap);
+    ENT_RELEASE(heap, &outbox->posted);
+    ENT_RELEASE(heap, &outbox->wire);
+    ENT_RELEASE(heap, &outbox->latest);
+    ENT_RELEASE(heap, &outbox->callers);
+}
+
+/* ---- One witness's calls. A bit for each puts them in order, with no sort. ---- */
+
+void ent_call_sorter_fini(ent_call_sorter *sorter, ent_heap *heap)
+{
+    ENT_RELEASE(heap, &sorter->bits);
+    ENT_RELEASE(heap, &sorter->aliases);
+    ENT_RELEASE(heap, &sorter->calls);
+}
+
+static bool reserve_sorter(ent_call_sorter *sorter, ent_heap *heap, uint32_t count)
+{
+    uint32_t words = ent_mask_words(count), total = words + ent_mask_words(words);
+    if (!ENT_RESERVE(heap, &sorter->bits, total) || !ENT_RESERVE(heap, &sorter->aliases, count) ||
+        !ENT_RESERVE(heap, &sorter->calls, count))
+        return false;
+    while (sorter->bits.count < total)
+        sorter->bits.items[sorter->bits.count++] = 0;
+    return true;
+}
+
+ENT_INLINE void mark_calls(const ent_build *build, uint64_t *summary, uint32_t slot, uint32_t alias)
+{
+    const ent_call_outbox *outbox = &build->sync->calls;
+    const ent_witness *witness = build->witness;
+    const ent_call_sorter *sorter = &build->worker->call_sorter;
+    for (uint32_t number = outbox->latest.items[slot]; number;) {
+        const ent_posted_call *call = &outbox->posted.items[--number];
+        if (call->owner ? slot == witness->view.owned_slot && call->owner == witness->calls.serial
+                        : alias != ENT_NO_ALIAS) {
+            ent_mask_add(sorter->bits.items, number);
+            ent_mask_add(summary, number / 64);
+            sorter->aliases.items[number] = (uint16_t)alias;
+        }
+        number = call->earlier;
+    }
+}
+
+static void take_marked(ent_call_sorter *sorter, uint64_t *summary, uint32_t summary_words)
+{
+    uint32_t *calls = sorter->calls.items, count = 0;
+    for (ent_bits it = ent_bits_of(summary, summary_words); ent_bits_next(&it);) {
+        for (uint64_t rest = sorter->bits.items[it.bit]; rest; rest &= rest - 1)
+            calls[count++] = it.bit * 64 + ent_lowest_bit(rest);
+        sorter->bits.items[it.bit] = 0;
+    }
+    memset(summary, 0, summary_words * sizeof *summary);
+    sorter->calls.count = count;
+}
+
+bool ent_call_outbox_find(ent_build *build)
+{
+    const ent_call_outbox *outbox = &build->sync->calls;
+    const ent_sync_table *table = &build->sync->table;
+    const ent_view *view = &build->witness->view;
+    ent_call_sorter *sorter = &build->worker->call_sorter;
+    uint32_t page_count = build->found ? view->pages.count : 0, owned = view->owned_slot;
+    bool is_owned_apart = (!build->found || view->owned_alias == ENT_NO_ALIAS) &&
+                          owned < outbox->latest.count && outbox->latest.items[owned];
+    uint64_t any = is_owned_apart;
+    for (uint32_t number = 0; number < page_count; number++)
+        any |= build->found[number].called;
+    if (!any)
+        return true;
+    if (!reserve_sorter(sorter, &build->worker->heap, outbox->posted.count))
+        return false;
+    uint32_t words = ent_mask_words(outbox->posted.count);
+    uint64_t *summary = sorter->bits.items + words;
+    for (uint32_t number = 0; number < page_count; number++) {
+        const uint32_t *indexes = view->pages.items[number]->scan.indexes;
+        for (uint64_t rest = build->found[number].called; rest; rest &= rest - 1) {
+            uint32_t nth = ent_lowest_bit(rest);
+            mark_calls(build, summary, table->slots.items[indexes[nth]],
+                       number * ENT_PAGE_ENTRIES + nth);
+        }
+    }
+    if (is_owned_apart)
+        mark_calls(build, summary, owned, ENT_NO_ALIAS);
+    take_marked(sorter, summary, ent_mask_words(words));
+    return true;
+}

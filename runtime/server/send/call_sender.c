@@ -1,0 +1,423 @@
+/* One witness's calls to its client: when each may go, and their share of the budget. */
+#include "server/witness.h"
+
+enum {
+    /* A call waits this long for the state of its tick, and an unreliable one for anything. */
+    PATIENCE_TICKS = 8,
+    /* In one tick of so many, calls get only what the state leaves. */
+    STATE_FIRST_TICKS = 3
+};
+
+/* ---- What a call holds back ---- */
+
+static bool cover_alias(ent_witness *witness, uint32_t alias)
+{
+    ent_witness_calls *calls = &witness->calls;
+    if (!ENT_RESERVE(&witness->heap, &calls->holds, alias + 1))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    while (calls->holds.count <= alias)
+        calls->holds.items[calls->holds.count++] = (ent_call_hold){0, calls->heard_count};
+    return true;
+}
+
+static void detach(ent_witness *witness, ent_letter *letter)
+{
+    if (letter->alias != ENT_NO_ALIAS)
+        witness->calls.holds.items[letter->alias].queued_count--;
+    letter->alias = ENT_NO_ALIAS;
+}
+
+static void finish(ent_witness *witness, ent_letter *letter)
+{
+    detach(witness, letter);
+    letter->flags |= ENT_LETTER_DONE;
+}
+
+static bool attach(ent_witness *witness, ent_letter *letter, uint32_t alias)
+{
+    if (!cover_alias(witness, alias))
+        return false;
+    detach(witness, letter);
+    letter->alias = (uint16_t)alias;
+    witness->calls.holds.items[alias].queued_count++;
+    letter->flags &= (uint16_t) ~(ENT_LETTER_KNOWN | ENT_LETTER_READY);
+    if (ent_alias_is_known(&witness->view, alias))
+        letter->flags |= ENT_LETTER_KNOWN;
+    return true;
+}
+
+/* For a reliable call while state is unreliable, which a leave could overtake. Its alias is
+ * covered, and there is room to note a tick. */
+static void await_answer(ent_witness_calls *calls, uint32_t alias, size_t bytes, uint64_t tick)
+{
+    ent_unheard_calls *next = calls->unheard.items + calls->unheard.count;
+    if (!calls->unheard.count || next[-1].tick != (uint32_t)tick) {
+        *next++ = (ent_unheard_calls){(uint32_t)tick, 0, 0};
+        calls->unheard.count++;
+    }
+    next[-1].count++;
+    next[-1].bytes += (uint32_t)bytes;
+    calls->unheard_bytes += bytes;
+    calls->holds.items[alias].last_sent = ++calls->sent_count;
+}
+
+ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in)
+{
+    ent_witness_calls *calls = &witness->calls;
+    uint32_t count = ent_read_at_most(in, calls->sent_count - calls->heard_count), done = 0;
+    if (in->status || !count || ent_reader_left(in))
+        return in->status ? in->status : ENT_ERR_MALFORMED;
+    calls->heard_count += count;
+    for (; count && count >= calls->unheard.items[done].count; done++) {
+        count -= calls->unheard.items[done].count;
+        calls->unheard_bytes -= calls->unheard.items[done].bytes;
+    }
+    calls->unheard.count -= done;
+    memmove(calls->unheard.items, calls->unheard.items + done,
+            calls->unheard.count * sizeof(ent_unheard_calls));
+    if (count)
+        calls->unheard.items[0].count -= count;
+    return ENT_OK;
+}
+
+/* ---- The queue ---- */
+
+/* Unreliable calls leave half the queue to those that may not be dropped. */
+static bool has_room_for(ent_witness *witness, const ent_letter *letter)
+{
+    bool is_droppable = letter->flags & ENT_LETTER_DROPPABLE;
+    size_t most = witness->def.max_outgoing_call_bytes;
+    if (!ent_letter_fits(letter, ent_calls_held_bytes(&witness->calls),
+                         is_droppable ? most / 2 : most))
+        return true;
+    return !is_droppable && ent_witness_fail(witness, ENT_ERR_LIMIT);
+}
+
+static void enqueue(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                    uint64_t tick, uint32_t alias)
+{
+    if (!has_room_for(witness, posted))
+        return;
+    ent_letter *letter =
+        ent_queue_push(&witness->calls.outgoing, &witness->heap, posted, arguments);
+    if (!letter) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return;
+    }
+    letter->alias = ENT_NO_ALIAS;
+    letter->tick = (uint32_t)tick;
+    letter->sent_bytes = 0;
+    if (letter->flags & ENT_LETTER_DROPPABLE && witness->def.unreliable &&
+        ent_call_record_size(letter) <= ent_record_limit(witness))
+        letter->flags |= ENT_LETTER_LOOSE;
+    if (alias != ENT_NO_ALIAS)
+        attach(witness, letter, alias);
+}
+
+static uint32_t find_alias(const ent_witness *witness, uint32_t slot)
+{
+    return ent_entry_find(&witness->view, ent_slot_index(&witness->sync->table, slot));
+}
+
+void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+                    uint64_t tick)
+{
+    ent_witness_wake(witness);
+    enqueue(witness, posted, arguments, tick, find_alias(witness, posted->slot));
+}
+
+/* Moves to the queue what is left of this tick's calls. */
+static void enqueue_found(ent_build *build)
+{
+    ent_call_sorter *sorter = &build->worker->call_sorter;
+    const ent_call_outbox *outbox = &build->sync->calls;
+    for (uint32_t i = 0; i < sorter->calls.count && !build->witness->status; i++) {
+        uint32_t number = sorter->calls.items[i];
+        const ent_letter *letter = ent_posted_letter(outbox, &outbox->posted.items[number]);
+        enqueue(build->witness, letter, ent_letter_arguments(letter), build->tick,
+                sorter->aliases.items[number]);
+    }
+    sorter->calls.count = 0;
+}
+
+void ent_calls_forget_outgoing(ent_witness *witness)
+{
+    ent_witness_calls *calls = &witness->calls;
+    ent_queue_fini(&calls->outgoing, &witness->heap);
+    ENT_RELEASE(&witness->heap, &calls->holds);
+    ENT_RELEASE(&witness->heap, &calls->unheard);
+    calls->promised_bytes = calls->unheard_bytes = 0;
+    calls->heard_count = calls->sent_count;
+    calls->serial = witness->sync->calls.last_serial++ % UINT32_MAX + 1;
+}
+
+/* ---- Before the state ---- */
+
+static void drop_repeats(ent_build *build)
+{
+    ent_u32_array *calls = &build->worker->call_sorter.calls;
+    const ent_call_outbox *outbox = &build->sync->calls;
+    ent_relay *relay = build->witness->relay;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < calls->count; i++) {
+        uint32_t number = calls->items[kept] = calls->items[i];
+        kept += !relay->has_had(relay, ent_posted_letter(outbox, &outbox->posted.items[number]));
+    }
+    calls->count = kept;
+}
+
+/* Whether all of this tick's calls are about entities that stay in view. */
+static bool do_all_stay(const ent_build *build)
+{
+    const ent_view *view = &build->witness->view;
+    uint64_t gone = 0;
+    if (!build->found || (view->owned_slot && view->owned_alias == ENT_NO_ALIAS))
+        return false;
+    for (uint32_t number = 0; number < view->pages.count; number++)
+        gone |= build->found[number].called & ~view->pages.items[number]->present;
+    return !gone;
+}
+
+/* State goes first, so that a call finds it there; but not with the whole budget. */
+static void reserve_budget(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_witness_calls *calls = &witness->calls;
+    const ent_u32_array *found = &build->worker->call_sorter.calls;
+    const ent_call_outbox *outbox = &build->sync->calls;
+    if (!witness->def.budget_bytes || build->tick % STATE_FIRST_TICKS == 0)
+        return;
+    size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = witness->outbox.budget / 2;
+    for (uint32_t i = 0; i < found->count && wanted < half; i++) {
+        const ent_posted_call *call = &outbox->posted.items[found->items[i]];
+        wanted +=
+            call->wire_size ? call->wire_size : ent_letter_bytes(ent_posted_letter(outbox, call));
+    }
+    for (const ent_letter *at = NULL;
+         wanted < half && (at = ent_queue_next(&calls->outgoing, at));) {
+        if (!(at->flags & ENT_LETTER_DONE))
+            wanted += ent_letter_bytes(at) - at->sent_bytes;
+    }
+    calls->reserved_bytes = (uint32_t)(wanted < half ? wanted : half);
+    witness->outbox.budget -= calls->reserved_bytes;
+}
+
+void ent_calls_prepare(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    if (witness->relay)
+        drop_repeats(build);
+    if (witness->calls.outgoing.count || !do_all_stay(build))
+        enqueue_found(build);
+    if (build->found)
+        reserve_budget(build);
+}
+
+/* ---- Straight from the call outbox ---- */
+
+static bool may_go_straight(const ent_build *build, const ent_posted_call *call, uint32_t alias)
+{
+    const ent_view_page *page = ent_page_of(&build->witness->view, alias);
+    return call->wire_size && call->wire_size <= build->record_limit &&
+           !((page->behind | page->unconfirmed) & ent_alias_bit(alias));
+}
+
+static void close_packet(ent_outbox *outbox)
+{
+    if (!outbox->open_at)
+        return;
+    ent_outbox_append(outbox, &(uint8_t){ENT_CALLS_END}, 1);
+    ent_outbox_close(outbox);
+}
+
+/* Makes room in a packet of calls. */
+static bool make_room(ent_build *build, ent_lane lane, uint32_t size)
+{
+    ent_witness *witness = build->witness;
+    ent_outbox *outbox = &witness->outbox;
+    if (ent_outbox_next_size(outbox, 1) < size + ENT_CALLS_OVERHEAD)
+        return false;
+    close_packet(outbox);
+    if (!ent_outbox_open(outbox, &build->worker->heap, lane, 1))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_writer out = ent_writer_of(ent_outbox_at(outbox), ENT_CALLS_OVERHEAD);
+    ent_write_calls_head(&out, lane == ENT_LANE_UNRELIABLE ? &witness->calls.number : NULL);
+    outbox->bytes->count += (uint32_t)ent_writer_size(&out);
+    return true;
+}
+
+static bool send_one(ent_build *build, const ent_posted_call *call, uint32_t alias, ent_lane lane)
+{
+    ent_witness *witness = build->witness;
+    ent_outbox *outbox = &witness->outbox;
+    const ent_call_outbox *calls = &build->sync->calls;
+    const ent_letter *letter = ent_posted_letter(calls, call);
+    bool awaits_answer = witness->def.unreliable && lane == ENT_LANE_RELIABLE;
+    if (!may_go_straight(build, call, alias) ||
+        (awaits_answer && (!has_room_for(witness, letter) || !cover_alias(witness, alias))) ||
+        (call->wire_size > ent_outbox_room(outbox) && !make_room(build, lane, call->wire_size)))
+        return false;
+    uint8_t *at = ent_outbox_at(outbox);
+    outbox->bytes->count += call->wire_size;
+    ent_copy_pieces(at, calls->wire.items + call->wire_at, call->wire_size);
+    if (awaits_answer)
+        await_answer(&witness->calls, alias, ent_letter_bytes(letter), build->tick);
+    return true;
+}
+
+/* Sends the lane's calls up to the first that must wait, and leaves the rest in the sorter. */
+static void send_straight(ent_build *build, ent_lane lane)
+{
+    ent_call_sorter *sorter = &build->worker->call_sorter;
+    const ent_posted_call *posted = build->sync->calls.posted.items;
+    bool is_unreliable = build->witness->def.unreliable, is_stopped = false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < sorter->calls.count; i++) {
+        uint32_t number = sorter->calls.items[i];
+        const ent_posted_call *call = &posted[number];
+        if (!is_stopped && (call->is_droppable && is_unreliable) == (lane == ENT_LANE_UNRELIABLE)) {
+            if (send_one(build, call, sorter->aliases.items[number], lane))
+                continue;
+            is_stopped = true;
+        }
+        sorter->calls.items[kept++] = number;
+    }
+    sorter->calls.count = kept;
+    close_packet(&build->witness->outbox);
+}
+
+/* ---- From the queue ---- */
+
+/* The alias of the entry that its entity has now, or ENT_NO_ALIAS. */
+static uint32_t alias_of(const ent_witness *witness, const ent_letter *letter)
+{
+    bool is_same = ent_alias_is_present(&witness->view, letter->alias) &&
+                   ent_entry_index(&witness->view, letter->alias) ==
+                       ent_slot_index(&witness->sync->table, letter->slot);
+    return is_same ? letter->alias : find_alias(witness, letter->slot);
+}
+
+/* Whether the client may still be sent a call whose entity left its view in this tick: only if the
+ * entity has been destroyed, and the client has been told of it. */
+static bool outlives_entity(const ent_witness *witness, const ent_letter *letter,
+                            const ent_entity *entity)
+{
+    const ent_view *view = &witness->view;
+    return entity->state == ENT_STATE_DESTROYED && letter->alias != ENT_NO_ALIAS &&
+           ent_alias_is_taken(view, letter->alias) &&
+           (letter->slot == view->owned_slot ||
+            ent_override_level(view, &witness->sync->table, letter->slot) != ENT_LEVEL_UNSEEN);
+}
+
+/* Whether the entry has yet to be sent the state of the call's tick. */
+static bool awaits_state(const ent_build *build, const ent_letter *letter, uint32_t alias)
+{
+    const ent_view_page *page = ent_page_of(&build->witness->view, alias);
+    uint32_t age = (uint32_t)build->tick - letter->tick, nth = alias % ENT_PAGE_ENTRIES;
+    return age < PATIENCE_TICKS && !(letter->flags & ENT_LETTER_DROPPABLE) &&
+           page->behind & ent_alias_bit(alias) &&
+           ((uint32_t)build->tick - page->since[nth] > age ||
+            page->entries[nth].flags & ENT_ENTRY_EXTRA);
+}
+
+/* False if the client may no longer be sent it. */
+static bool follow_entity(ent_build *build, ent_letter *letter)
+{
+    ent_witness *witness = build->witness;
+    const ent_entity *entity = ent_slot_entity(&build->sync->table, letter->slot);
+    bool is_owned = letter->slot == witness->view.owned_slot;
+    if (!entity || entity->id != letter->id || (!(letter->flags & ENT_LETTER_TO_ALL) && !is_owned))
+        return false;
+    uint32_t alias = alias_of(witness, letter);
+    /* A tick that ran out of memory may have left the owned entity out. */
+    if (alias == ENT_NO_ALIAS && is_owned && ent_entity_is_alive(entity))
+        return true;
+    if (alias == ENT_NO_ALIAS) {
+        letter->flags |= ENT_LETTER_ORPHAN;
+        letter->tick = (uint32_t)build->tick;
+        return outlives_entity(witness, letter, entity);
+    }
+    if (attach(witness, letter, alias) && letter->flags & ENT_LETTER_KNOWN &&
+        !awaits_state(build, letter, alias))
+        letter->flags |= ENT_LETTER_READY;
+    return true;
+}
+
+static void review(ent_build *build, ent_letter *letter)
+{
+    ent_witness *witness = build->witness;
+    bool is_late = letter->flags & ENT_LETTER_DROPPABLE && !letter->sent_bytes &&
+                   (uint32_t)build->tick - letter->tick > PATIENCE_TICKS;
+    if (is_late || !(letter->flags & ENT_LETTER_ORPHAN || follow_entity(build, letter))) {
+        finish(witness, letter);
+        return;
+    }
+    /* Once every bundle that held its creation has met its fate, there is none left to overtake. */
+    bool is_settled = (uint32_t)build->tick - letter->tick + 1 >= build->unacked.ticks;
+    if (letter->flags & ENT_LETTER_ORPHAN && (letter->flags & ENT_LETTER_KNOWN || is_settled))
+        letter->flags |= ENT_LETTER_READY;
+}
+
+static void send_queued(ent_build *build, ent_lane lane)
+{
+    ent_witness *witness = build->witness;
+    ent_outbox *outbox = &witness->outbox;
+    ent_queue *queue = &witness->calls.outgoing;
+    ent_call_packer packer = {queue, ent_queue_next(queue, NULL), build->record_limit,
+                              lane == ENT_LANE_UNRELIABLE ? &witness->calls.number : NULL};
+    while (!witness->status && outbox->budget) {
+        if (!ent_outbox_open(outbox, &build->worker->heap, lane, 0)) {
+            ent_witness_fail(witness, ENT_ERR_MEMORY);
+            return;
+        }
+        ent_writer out = ent_writer_of(ent_outbox_at(outbox), ent_outbox_room(outbox));
+        if (!ent_pack_calls(&packer, &out)) {
+            ent_outbox_cancel(outbox);
+            return;
+        }
+        outbox->bytes->count += (uint32_t)ent_writer_size(&out);
+        ent_outbox_close(outbox);
+    }
+}
+
+static void empty_queue(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_queue *queue = &witness->calls.outgoing;
+    for (ent_letter *at = NULL; (at = ent_queue_next(queue, at));) {
+        if (!(at->flags & ENT_LETTER_DONE))
+            review(build, at);
+    }
+    send_queued(build, ENT_LANE_RELIABLE);
+    send_queued(build, ENT_LANE_UNRELIABLE);
+    for (ent_letter *at = NULL; (at = ent_queue_next(queue, at));) {
+        if (at->flags & ENT_LETTER_DONE || !(at->flags & ENT_LETTER_SENT))
+            continue;
+        if (witness->def.unreliable && !(at->flags & ENT_LETTER_LOOSE))
+            await_answer(&witness->calls, at->alias, ent_letter_bytes(at), build->tick);
+        finish(witness, at);
+    }
+    ent_queue_pop_done(queue);
+}
+
+void ent_calls_send(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_witness_calls *calls = &witness->calls;
+    const ent_u32_array *found = &build->worker->call_sorter.calls;
+    witness->outbox.budget += calls->reserved_bytes;
+    calls->reserved_bytes = 0;
+    if (witness->def.unreliable && !ENT_RESERVE_MORE(&witness->heap, &calls->unheard, 1))
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    for (ent_lane lane = 0; lane <= witness->def.unreliable && found->count && !witness->status;
+         lane++)
+        send_straight(build, lane);
+    enqueue_found(build);
+    if (!calls->outgoing.count || witness->status)
+        return;
+    empty_queue(build);
+    if (witness->view.leaving_count && !witness->status) {
+        ent_record_send_leaves(build);
+        ent_bundle_close(build);
+    }
+}

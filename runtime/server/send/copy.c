@@ -1,0 +1,187 @@
+/* The innermost loops of a tick: copying deltas to the entries that are current. Each copy has a
+ * fixed size and no branch on what changed. An entry that a delta does not suit falls behind, and
+ * gets a record of its own. */
+#include "server/witness.h"
+
+enum {
+    SHORT_PAGES = ENT_RECORD_ESCAPE / ENT_PAGE_ENTRIES /* whose aliases all take one byte */
+};
+
+/* The open bundle and one page, held in registers while records are copied. */
+typedef struct run {
+    uint8_t *at, *end;
+    const ent_sync_hot *hots;
+    const ent_view_page *page;
+    uint64_t unsuited;
+    uint32_t first; /* the page's first alias */
+    uint32_t position_age;
+    uint32_t record_limit;
+    uint32_t wanted; /* the size of the record that did not fit */
+    bool is_short;
+} run;
+
+ENT_INLINE uint64_t hot_word(const run *self, size_t nth)
+{
+    return self->hots[self->page->scan.indexes[nth]].delta;
+}
+
+/* These two copy to `entries` until the bundle is full, and return those that are left. */
+
+ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
+{
+    uint32_t least_age = ent_move_age_bits(self->position_age);
+    for (; entries; entries &= entries - 1) {
+        uint32_t nth = ent_lowest_bit(entries), alias = self->first + nth;
+        uint64_t word = hot_word(self, nth);
+        uint8_t *update = self->at + 1;
+        if (checks_age && ENT_UNLIKELY((word & ENT_MOVE_AGE_BITS) < least_age)) {
+            self->unsuited |= entries & (0 - entries);
+            continue;
+        }
+        if (self->is_short)
+            ent_store_le(self->at, ent_move_bytes(word) | alias, 8);
+        else
+            ent_store_le(update = ent_put_alias(self->at, alias), ent_move_bytes(word) >> 8, 8);
+        uint8_t *next = update + ent_move_size(word);
+        if (ENT_UNLIKELY(next > self->end)) {
+            self->wanted = (uint32_t)(next - self->at);
+            break;
+        }
+        self->at = next;
+    }
+    return entries;
+}
+
+ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries)
+{
+    for (; entries; entries &= entries - 1) {
+        uint32_t nth = ent_lowest_bit(entries), alias = self->first + nth;
+        const ent_delta *delta = ent_delta_of(hot_word(self, nth));
+        ent_delta_span span =
+            ent_delta_span_for(delta, ent_page_class(self->page, nth), self->position_age);
+        uint8_t *update = self->at + 1;
+        if (self->is_short)
+            *self->at = (uint8_t)alias;
+        else
+            update = ent_put_alias(self->at, alias);
+        size_t size = span.size + ((size_t)(update - self->at) & (0 - (size_t)(span.size != 0)));
+        if (ENT_UNLIKELY(size > self->record_limit)) {
+            self->unsuited |= entries & (0 - entries);
+            continue;
+        }
+        if (ENT_UNLIKELY(size > (size_t)(self->end - self->at))) {
+            self->wanted = (uint32_t)size;
+            break;
+        }
+        ent_copy_pieces(update, (const uint8_t *)delta + span.at, span.size);
+        self->at += size;
+    }
+    return entries;
+}
+
+typedef struct page_work {
+    uint32_t number;
+    uint64_t moved, shared;
+} page_work;
+
+/* Fills the open bundle, and leaves in `work` what it could not copy. Returns the room that the
+ * next record wants. */
+ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, bool is_unreliable)
+{
+    ent_witness *witness = build->witness;
+    ent_view_page *page = witness->view.pages.items[work->number];
+    uint8_t *start = ent_outbox_at(&witness->outbox);
+    run self = {.at = start,
+                .end = start + ent_outbox_room(&witness->outbox),
+                .hots = build->sync->table.hots.items,
+                .page = page,
+                .first = work->number * ENT_PAGE_ENTRIES,
+                .position_age = is_unreliable ? build->unacked.position_age : 1,
+                .record_limit = build->record_limit,
+                .is_short = is_short};
+    uint64_t copied = work->moved | work->shared;
+    work->moved = copy_moves(&self, work->moved, is_unreliable);
+    if (!work->moved)
+        work->shared = copy_shared(&self, work->shared);
+    copied &= ~(work->moved | work->shared | self.unsuited);
+    witness->outbox.bytes->count += (uint32_t)(self.at - start);
+    if (self.unsuited)
+        ent_page_fall_behind(page, self.unsuited, build->tick - 1);
+    if (is_unreliable && self.at != start)
+        ent_build_note(build, (ent_sent_record){copied, 1, (uint16_t)work->number, 0, 0});
+    return self.wanted;
+}
+
+static bool copy_page(ent_build *build, page_work work)
+{
+    const ent_witness *witness = build->witness;
+    bool is_short = work.number < SHORT_PAGES;
+    for (uint32_t wanted = 0; work.moved | work.shared;) {
+        if ((wanted || !witness->outbox.open_at) && !ent_bundle_open_next(build, wanted))
+            return false;
+        if (witness->def.unreliable)
+            wanted = is_short ? copy_some(build, &work, true, true)
+                              : copy_some(build, &work, false, true);
+        else
+            wanted = is_short ? copy_some(build, &work, true, false)
+                              : copy_some(build, &work, false, false);
+    }
+    return true;
+}
+
+static bool copy_all(ent_build *build)
+{
+    const ent_view *view = &build->witness->view;
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        ent_view_page *page = view->pages.items[number];
+        const ent_scan_masks *found = &build->found[number];
+        uint64_t tentative = (found->moved | found->shared) & page->present & page->unconfirmed;
+        if (tentative)
+            ent_page_fall_behind(page, tentative, build->tick - 1);
+        uint64_t current = page->present & ~page->behind;
+        if (!copy_page(build, (page_work){number, found->moved & current, found->shared & current}))
+            return false;
+    }
+    return true;
+}
+
+/* All that copying changes of what has been built. */
+typedef struct savepoint {
+    ent_outbox outbox;
+    uint32_t byte_count, packet_count, record_count;
+    uint64_t last_number;
+    ent_sent_packet open_packet;
+} savepoint;
+
+static savepoint save(const ent_witness *witness)
+{
+    const ent_sent_packets *sent = &witness->sent;
+    savepoint point = {witness->outbox,     witness->outbox.bytes->count,
+                       sent->packets.count, sent->records.count - sent->first_record,
+                       sent->last_number,   {0}};
+    if (witness->outbox.open_at && sent->packets.count)
+        point.open_packet = sent->packets.items[sent->packets.count - 1];
+    return point;
+}
+
+static void restore(ent_witness *witness, const savepoint *point)
+{
+    ent_sent_packets *sent = &witness->sent;
+    witness->outbox = point->outbox;
+    witness->outbox.bytes->count = point->byte_count;
+    sent->packets.count = point->packet_count;
+    sent->records.count = sent->first_record + point->record_count;
+    sent->last_number = point->last_number;
+    if (witness->outbox.open_at && sent->packets.count)
+        sent->packets.items[sent->packets.count - 1] = point->open_packet;
+}
+
+bool ent_copy_deltas(ent_build *build)
+{
+    savepoint point = save(build->witness);
+    if (copy_all(build))
+        return true;
+    restore(build->witness, &point);
+    build->is_full = false;
+    return false;
+}

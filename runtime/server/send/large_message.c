@@ -1,0 +1,399 @@
+/* Builds a large message from its own bytes and shared values, and sends it in fragments. */
+#include "server/witness.h"
+
+enum {
+    MAX_MESSAGES = 64, /* sent, and not yet confirmed */
+    MAX_FRAGMENT_HEAD = 11,
+    YIELD_TICKS = 4,        /* that the owned entity holds back after another had to wait */
+    OWN_VALUE_BYTES = 1024, /* a larger value is shared */
+    MAX_START_BYTES = 64 + ENT_MAX_PROPERTIES / 8 /* of a record, before its values */
+};
+
+static void remove_message(ent_large_messages *large, ent_heap *heap, uint32_t index)
+{
+    ent_large_message *message = &large->list.items[index];
+    ent_heap_give(heap, message->mask, message->words * sizeof(uint64_t));
+    memmove(message, message + 1, (--large->list.count - index) * sizeof *message);
+}
+
+static void stop_sending(ent_large_messages *large)
+{
+    large->size = large->bytes.count = 0;
+    large->next_part = large->parts.count;
+}
+
+void ent_large_clear(ent_large_messages *large, ent_heap *heap)
+{
+    while (large->list.count)
+        remove_message(large, heap, 0);
+    stop_sending(large);
+    ENT_RELEASE(heap, &large->list);
+    ENT_RELEASE(heap, &large->bytes);
+}
+
+void ent_large_fini(ent_large_messages *large, ent_heap *heap)
+{
+    ent_large_clear(large, heap);
+    ENT_RELEASE(heap, &large->parts);
+}
+
+void ent_large_keep_values(ent_large_messages *large, ent_value_sharer *sharer, bool are_all_taken)
+{
+    if (are_all_taken) {
+        large->parts.count -= large->next_part;
+        memmove(large->parts.items, large->parts.items + large->next_part,
+                large->parts.count * sizeof(ent_message_part));
+        large->next_part = 0;
+    }
+    for (uint32_t i = 0; i < large->parts.count; i++)
+        ent_value_is_needed(sharer, large->parts.items[i].value);
+}
+
+/* ---- Starting ---- */
+
+bool ent_large_may_start(ent_large_messages *large, bool is_owned, uint64_t tick)
+{
+    bool is_free = !large->size && large->list.count < MAX_MESSAGES;
+    if (is_owned)
+        return is_free && (!large->contested_tick || tick - large->contested_tick > YIELD_TICKS);
+    large->contested_tick = is_free ? 0 : tick;
+    return is_free;
+}
+
+/* Room after the message's own bytes; `keep` adds what was written there. */
+static ent_writer open_room(ent_witness *witness, size_t size)
+{
+    ent_buffer *bytes = &witness->large.bytes;
+    if (ENT_RESERVE_MORE(&witness->heap, bytes, size))
+        return ent_writer_of(bytes->items + bytes->count, size);
+    ent_witness_fail(witness, ENT_ERR_MEMORY);
+    return (ent_writer){.status = ENT_ERR_MEMORY};
+}
+
+static void keep(ent_large_messages *large, const ent_writer *out)
+{
+    ENT_ASSERT(!out->status);
+    large->bytes.count += (uint32_t)ent_writer_size(out);
+}
+
+static bool add_part(ent_witness *witness, ent_shared_value *value)
+{
+    ent_large_messages *large = &witness->large;
+    if (!value || !ENT_RESERVE_MORE(&witness->heap, &large->parts, 1))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    large->parts.items[large->parts.count++] = (ent_message_part){value, large->bytes.count};
+    return true;
+}
+
+static bool add_value(ent_build *build, const ent_update *update, uint32_t alias)
+{
+    ent_witness *witness = build->witness;
+    ent_writer out = open_room(witness, OWN_VALUE_BYTES);
+    if (out.status)
+        return false;
+    ent_write_update_value(&out, update, alias);
+    if (out.status)
+        return add_part(witness, ent_share_property(&build->worker->sharer, update, alias,
+                                                    witness->def.max_packet_bytes));
+    keep(&witness->large, &out);
+    return true;
+}
+
+static bool encode_record(ent_build *build, const ent_large_message *message,
+                          const ent_update *update)
+{
+    ent_witness *witness = build->witness;
+    ent_header_values values;
+    ent_writer out = open_room(witness, MAX_START_BYTES);
+    if (out.status)
+        return false;
+    ent_encode_header_values(&values, update);
+    ent_write_byte(&out, ENT_MESSAGE_BUNDLE);
+    if (message->is_enter) {
+        out.at = ent_put_enter_head(out.at, message->alias, message->is_owned);
+        ent_write_identity(&out, update->source->entity);
+    } else {
+        out.at = ent_put_alias(out.at, message->alias);
+    }
+    ent_write_update_start(&out, update, &values);
+    keep(&witness->large, &out);
+    for (uint32_t i = 0; i < update->listed_count; i++) {
+        if (!add_value(build, update, update->listed[i]))
+            return false;
+    }
+    if ((out = open_room(witness, values.size + 2u)).status)
+        return false;
+    ent_write_bytes(&out, values.bytes, values.size);
+    ent_write_byte(&out, ENT_RECORD_ESCAPE);
+    ent_write_byte(&out, ENT_RECORD_END);
+    keep(&witness->large, &out);
+    return true;
+}
+
+/* The message's bytes and parts are in place. */
+static bool start(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_large_messages *large = &witness->large;
+    uint64_t size = large->bytes.count;
+    for (uint32_t i = large->next_part; i < large->parts.count; i++)
+        size += large->parts.items[i].value->size;
+    if (size > INT32_MAX)
+        return ent_witness_fail(witness, ENT_ERR_LIMIT);
+    large->size = (uint32_t)size;
+    large->sent_size = large->next_byte = large->next_value_byte = 0;
+    large->number_before = build->number_before;
+    return true;
+}
+
+static ent_large_message *add_message(ent_witness *witness, ent_large_message message)
+{
+    ent_large_messages *large = &witness->large;
+    size_t mask_bytes = message.words * sizeof(uint64_t);
+    if (!ENT_RESERVE_MORE(&witness->heap, &large->list, 1) ||
+        !(message.mask = ent_heap_take(&witness->heap, mask_bytes))) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return NULL;
+    }
+    memset(message.mask, 0, mask_bytes);
+    large->list.items[large->list.count] = message;
+    return &large->list.items[large->list.count++];
+}
+
+bool ent_large_start_record(ent_build *build, uint32_t alias, const ent_update *update)
+{
+    ent_witness *witness = build->witness;
+    const ent_sync_type *type = update->type;
+    const ent_view_page *page = ent_page_of(&witness->view, alias);
+    ent_large_message *message = add_message(
+        witness, (ent_large_message){.id = update->source->entity->id,
+                                     .words = ent_mask_words(type->field_count),
+                                     .alias = (uint16_t)alias,
+                                     .is_enter = update->wait == ENT_NEVER_SENT,
+                                     .is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) ==
+                                                 ENT_OWNER_CLASS});
+    if (!message)
+        return false;
+    for (uint32_t i = 0; i < update->listed_count; i++)
+        ent_mask_add(message->mask, update->listed[i]);
+    for (uint32_t rest = update->header_fields; rest; rest &= rest - 1)
+        ent_mask_add(message->mask,
+                     ent_field_alias(type, type->header_fields[ent_lowest_bit(rest)]));
+    if (!encode_record(build, message, update) || !start(build))
+        return false;
+    if (build->sync->is_counting)
+        ent_traffic_count(build, update, witness->large.size);
+    return true;
+}
+
+bool ent_large_start_schema(ent_build *build, ent_bytes description)
+{
+    ent_witness *witness = build->witness;
+    bool is_shared = description.size > OWN_VALUE_BYTES;
+    ent_writer out = open_room(witness, 1 + OWN_VALUE_BYTES);
+    if (out.status || !add_message(witness, (ent_large_message){.words = 1, .alias = ENT_NO_ALIAS}))
+        return false;
+    ent_write_byte(&out, ENT_MESSAGE_SCHEMA);
+    ent_write_bytes(&out, description.data, is_shared ? 0 : description.size);
+    keep(&witness->large, &out);
+    if (is_shared &&
+        !add_part(witness, ent_share_description(&build->worker->sharer, description,
+                                                 witness->def.max_packet_bytes, build->tick)))
+        return false;
+    return start(build);
+}
+
+/* ---- Sending ---- */
+
+/* The shared value that the next byte is of, or NULL. */
+static const ent_shared_value *next_value(const ent_large_messages *large)
+{
+    bool is_at_part = large->next_part < large->parts.count &&
+                      large->parts.items[large->next_part].at == large->next_byte;
+    return is_at_part ? large->parts.items[large->next_part].value : NULL;
+}
+
+/* The next bytes that lie together. */
+static ent_bytes next_piece(const ent_large_messages *large)
+{
+    const ent_shared_value *value = next_value(large);
+    if (value) {
+        ent_value_frame frame = ent_value_frame_at(value, large->next_value_byte);
+        uint32_t start = frame.head_size + frame.skipped;
+        return ent_bytes_of(frame.packet + start, frame.packet_size - start);
+    }
+    uint32_t end = large->next_part < large->parts.count ? large->parts.items[large->next_part].at
+                                                         : large->bytes.count;
+    return ent_bytes_of(large->bytes.items + large->next_byte, end - large->next_byte);
+}
+
+static void advance(ent_large_messages *large, uint32_t size)
+{
+    const ent_shared_value *value = next_value(large);
+    large->sent_size += size;
+    if (!value) {
+        large->next_byte += size;
+    } else if ((large->next_value_byte += size) == value->size) {
+        large->next_value_byte = 0;
+        large->next_part++;
+    }
+}
+
+/* A fragment of a shared value goes from where it lies, if all of it is next and fits. */
+static bool send_shared_fragment(ent_build *build, uint32_t room)
+{
+    ent_witness *witness = build->witness;
+    ent_large_messages *large = &witness->large;
+    const ent_shared_value *value = next_value(large);
+    if (!value)
+        return false;
+    ent_value_frame frame = ent_value_frame_at(value, large->next_value_byte);
+    if (frame.skipped || frame.packet_size > room)
+        return false;
+    if (!ent_outbox_add_elsewhere(&witness->outbox, &build->worker->heap, frame.packet,
+                                  frame.packet_size))
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    advance(large, frame.packet_size - frame.head_size);
+    return true;
+}
+
+static bool send_fragment(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_large_messages *large = &witness->large;
+    uint32_t room = ent_outbox_next_size(&witness->outbox, 0);
+    if (send_shared_fragment(build, room))
+        return true;
+    if (room <= 2 * MAX_FRAGMENT_HEAD)
+        return false;
+    ent_bytes piece = next_piece(large);
+    uint32_t size = piece.size < room - MAX_FRAGMENT_HEAD ? piece.size : room - MAX_FRAGMENT_HEAD;
+
+    uint8_t head[MAX_FRAGMENT_HEAD];
+    ent_writer out = ent_writer_of(head, sizeof head);
+    ent_write_byte(&out, large->sent_size ? ENT_MESSAGE_FRAGMENT : ENT_MESSAGE_FIRST_FRAGMENT);
+    if (!large->sent_size) {
+        ent_write_varint(&out, large->size);
+        ent_write_uint(&out, large->number_before, 2);
+    }
+    ent_write_varint(&out, size);
+    if (!ent_outbox_open(&witness->outbox, &build->worker->heap, ENT_LANE_RELIABLE, 0))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_outbox_append(&witness->outbox, head, ent_writer_size(&out));
+    ent_outbox_append(&witness->outbox, piece.data, size);
+    ent_outbox_close(&witness->outbox);
+    advance(large, size);
+    return true;
+}
+
+void ent_large_continue(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_large_messages *large = &witness->large;
+    if (!large->size || witness->status)
+        return;
+    ent_bundle_close(build);
+    while (large->sent_size < large->size) {
+        if (witness->status || !send_fragment(build))
+            return;
+    }
+    stop_sending(large);
+    uint32_t alias = large->list.items[large->list.count - 1].alias;
+    if (ent_alias_is_present(&witness->view, alias))
+        ent_entry_of(&witness->view, alias)->flags |= ENT_ENTRY_TOLD;
+    if (!witness->def.unreliable)
+        ent_large_arrived(witness, 1);
+}
+
+/* ---- Ending ---- */
+
+/* Whether the entry for which the message was made is still waiting for it. */
+static bool is_awaited(const ent_view *view, const ent_large_message *message)
+{
+    uint32_t flag = message->is_enter ? ENT_ENTRY_LARGE_ENTER : ENT_ENTRY_EXTRA;
+    return ent_alias_is_present(view, message->alias) &&
+           ent_entry_of(view, message->alias)->flags & flag;
+}
+
+static bool is_allowed(const ent_build *build, const ent_large_message *message)
+{
+    const ent_view *view = &build->witness->view;
+    const ent_sync_table *table = &build->sync->table;
+    uint32_t class =
+        ent_page_class(ent_page_of(view, message->alias), message->alias % ENT_PAGE_ENTRIES);
+    const ent_sync_entity *source = &table->entities[ent_entry_index(view, message->alias)];
+    const uint64_t *allowed = ent_sync_type_of(table, source)->classes[class].mask;
+    for (uint32_t i = 0; i < message->words; i++) {
+        if (message->mask[i] & ~allowed[i])
+            return false;
+    }
+    return true;
+}
+
+static void owe_again(ent_view *view, const ent_large_message *message, uint64_t tick)
+{
+    if (message->is_enter) {
+        ent_entry_owe_enter(view, message->alias, tick);
+        return;
+    }
+    for (ent_bits it = ent_bits_of(message->mask, message->words); ent_bits_next(&it);)
+        view->extras.items[message->alias]->since[it.bit] = 0;
+}
+
+void ent_large_restrict(ent_build *build)
+{
+    ent_witness *witness = build->witness;
+    ent_large_messages *large = &witness->large;
+    uint32_t newest = large->list.count - 1;
+    const ent_large_message *message = &large->list.items[newest];
+    if (is_awaited(&witness->view, message)) {
+        if (is_allowed(build, message))
+            return;
+        owe_again(&witness->view, message, build->tick);
+    }
+    stop_sending(large);
+    remove_message(large, &witness->heap, newest);
+}
+
+const ent_large_message *ent_large_of_alias(const ent_large_messages *large, uint32_t alias)
+{
+    for (uint32_t i = 0; i < large->list.count; i++) {
+        if (large->list.items[i].alias == alias)
+            return &large->list.items[i];
+    }
+    return NULL;
+}
+
+bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_owned)
+{
+    for (uint32_t i = 0; i < large->list.count; i++) {
+        const ent_large_message *message = &large->list.items[i];
+        if (message->id == id || (is_owned && message->is_owned && message->is_enter))
+            return true;
+    }
+    return false;
+}
+
+static void confirm(ent_witness *witness, const ent_large_message *message)
+{
+    ent_view *view = &witness->view;
+    if (message->alias == ENT_NO_ALIAS) {
+        witness->phase = ENT_PHASE_PLAYING;
+    } else if (message->is_enter && is_awaited(view, message)) {
+        ent_entry_of(view, message->alias)->flags ^= ENT_ENTRY_LARGE_ENTER;
+        ent_page_of(view, message->alias)->unconfirmed &= ~ent_alias_bit(message->alias);
+    }
+}
+
+ent_status ent_large_arrived(ent_witness *witness, uint32_t count)
+{
+    ent_large_messages *large = &witness->large;
+    if (!count || count > large->list.count - (large->size != 0))
+        return ENT_ERR_MALFORMED;
+    while (count--) {
+        confirm(witness, &large->list.items[0]);
+        remove_message(large, &witness->heap, 0);
+    }
+    witness->heard_tick = witness->sync->table.tick;
+    return ENT_OK;
+}

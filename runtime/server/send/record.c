@@ -1,0 +1,216 @@
+/* Sends one entry that is behind what it is owed, as an enter, an update or a large message, and
+ * notes what went. */
+#include "server/witness.h"
+
+typedef enum outcome {
+    SENT, /* or there was nothing to say */
+    NO_ROOM,
+    TOO_LARGE
+} outcome;
+
+/* Appends a record to the open bundle, or to a new one. */
+ENT_INLINE outcome add(ent_build *build, const uint8_t *head, const uint8_t *head_end,
+                       ent_body body)
+{
+    ent_outbox *outbox = &build->witness->outbox;
+    uint32_t head_size = (uint32_t)(head_end - head), size = head_size + body.size;
+    if (ENT_UNLIKELY(!body.bytes || size > build->record_limit))
+        return TOO_LARGE;
+    if (size > ent_outbox_room(outbox) && !ent_bundle_open_next(build, size))
+        return NO_ROOM;
+    uint8_t *at = ent_outbox_at(outbox);
+    outbox->bytes->count += size;
+    memcpy(at, head, ENT_MAX_RECORD_HEAD_BYTES);
+    ent_copy_pieces(at + head_size, body.bytes, body.size);
+    return SENT;
+}
+
+ENT_INLINE ent_sent_record record_of(uint32_t alias, uint32_t wait, uint8_t kind)
+{
+    return (ent_sent_record){ent_alias_bit(alias), wait, (uint16_t)(alias / ENT_PAGE_ENTRIES), kind,
+                             0};
+}
+
+ENT_INLINE outcome add_update(ent_build *build, uint32_t alias, ent_body body,
+                              ent_sent_record record)
+{
+    uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES], *end;
+    if (body.bytes && !body.size)
+        return SENT;
+    /* Its enter may have been lost, and then the client needs a size to skip it by. */
+    if (ent_page_of(&build->witness->view, alias)->unconfirmed & ent_alias_bit(alias))
+        end = ent_put_varint(ent_put_record_head(head, ENT_RECORD_TENTATIVE, alias), body.size);
+    else
+        end = ent_put_alias(head, alias);
+    outcome result = add(build, head, end, body);
+    build->record_size = (uint32_t)(end - head) + body.size;
+    if (result == SENT && build->witness->def.unreliable)
+        ent_build_note(build, record);
+    return result;
+}
+
+bool ent_record_try(ent_build *build, uint32_t alias, const ent_update *update,
+                    ent_sent_record record, bool *is_too_large)
+{
+    *is_too_large = false;
+    if (ent_update_is_empty(update))
+        return true;
+    ent_writer out = ent_catch_up_room(&build->worker->catch_ups, build->record_limit);
+    ent_write_update(&out, update);
+    ent_body body = {out.status ? NULL : out.start, (uint32_t)ent_writer_size(&out)};
+    outcome result = add_update(build, alias, body, record);
+    if (result == SENT && build->sync->is_counting)
+        ent_traffic_count(build, update, build->record_size);
+    *is_too_large = result == TOO_LARGE;
+    return result == SENT;
+}
+
+static void count_catch_up(ent_build *build, const ent_catch_up *wanted)
+{
+    ent_update update =
+        ent_catch_up_update(&build->sync->table, wanted, build->worker->catch_ups.listed.items);
+    ent_traffic_count(build, &update, build->record_size);
+}
+
+/* ---- Enters ---- */
+
+static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
+{
+    uint8_t class = (uint8_t)ent_page_class(page, alias % ENT_PAGE_ENTRIES);
+    page->entries[alias % ENT_PAGE_ENTRIES] = (ent_view_entry){0, class, class, flags};
+    page->unconfirmed |= ent_alias_bit(alias);
+}
+
+static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_up *wanted)
+{
+    ent_witness *witness = build->witness;
+    ent_view_page *page = ent_page_of(&witness->view, alias);
+    if (!ent_large_may_start(&witness->large, wanted->class == ENT_OWNER_CLASS, build->tick))
+        return;
+    ent_update update = ent_catch_up_update(&build->sync->table, wanted, NULL);
+    if (!ent_large_start_record(build, alias, &update))
+        return;
+    uint8_t told = ent_entry_of(&witness->view, alias)->flags & ENT_ENTRY_TOLD;
+    note_enter(page, alias, told | ENT_ENTRY_LARGE_ENTER);
+    page->since[alias % ENT_PAGE_ENTRIES] = (uint32_t)build->tick;
+    ent_build_hurry_large(build);
+    if (!(ent_entry_of(&witness->view, alias)->flags & ENT_ENTRY_LARGE_ENTER))
+        ent_page_catch_up(page, alias);
+}
+
+/* An entity enters at its last level, unless the client may have it already. */
+static void send_enter(ent_build *build, uint32_t alias)
+{
+    ent_witness *witness = build->witness;
+    const ent_sync_table *table = &build->sync->table;
+    ent_view_page *page = ent_page_of(&witness->view, alias);
+    uint32_t nth = alias % ENT_PAGE_ENTRIES;
+    ent_catch_up wanted = {page->scan.indexes[nth], ent_page_class(page, nth), ENT_NEVER_SENT,
+                           ENT_NEVER_SENT, false};
+    const ent_sync_entity *source = &table->entities[wanted.index];
+    bool is_owned = wanted.class == ENT_OWNER_CLASS;
+    if (witness->large.list.count &&
+        ent_large_may_undo(&witness->large, source->entity->id, is_owned))
+        return;
+    wanted.has_level =
+        !is_owned && (page->entries[nth].flags & ENT_ENTRY_TOLD ||
+                      wanted.class != ent_farthest_class(ent_sync_type_of(table, source)));
+    uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES], *end = ent_put_enter_head(head, alias, is_owned);
+    ent_body body =
+        ent_catch_up_body(&build->worker->catch_ups, table, &wanted, build->record_limit);
+    outcome result = add(build, head, end, body);
+    if (result == TOO_LARGE)
+        send_large_enter(build, alias, &wanted);
+    if (result != SENT)
+        return;
+    build->record_size = (uint32_t)(end - head) + body.size;
+    if (build->sync->is_counting)
+        count_catch_up(build, &wanted);
+    note_enter(page, alias, ENT_ENTRY_TOLD);
+    ent_page_catch_up(page, alias);
+    ent_build_note(build, record_of(alias, 0, ENT_SENT_ENTER));
+}
+
+/* ---- Updates ---- */
+
+/* This tick's delta, if that is all that the entry lacks. `room` takes a move. */
+ENT_INLINE bool find_delta(const ent_build *build, const ent_catch_up *wanted, uint8_t *room,
+                           ent_body *body)
+{
+    uint64_t word = build->sync->table.hots.items[wanted->index].delta;
+    if (word & ENT_HOT_MOVE) {
+        ent_store_le(room, ent_move_bytes(word) >> 8, 8);
+        *body = (ent_body){room, ent_move_size(word)};
+        return (word & ENT_MOVE_AGE_BITS) >= ent_move_age_bits(wanted->position_age);
+    }
+    if (!(word & ENT_HOT_SHARED))
+        return false;
+    const ent_delta *delta = ent_delta_of(word);
+    ent_delta_span span = ent_delta_span_for(delta, wanted->class, wanted->position_age);
+    *body = (ent_body){(const uint8_t *)delta + span.at, span.size};
+    return span.size != ENT_NO_SPAN;
+}
+
+/* For an entry that has been sent all of its class up to its tick. False if it is too large. */
+ENT_INLINE bool send_regular(ent_build *build, ent_view_page *page, uint32_t alias)
+{
+    uint32_t nth = alias % ENT_PAGE_ENTRIES, wait = (uint32_t)build->tick - page->since[nth];
+    ent_catch_up wanted = {page->scan.indexes[nth], ent_page_class(page, nth), wait,
+                           ent_build_position_age(build, wait), false};
+    uint8_t room[ENT_COPY_BYTES];
+    ent_body body;
+    if (wait != 1 || !find_delta(build, &wanted, room, &body))
+        body = ent_catch_up_body(&build->worker->catch_ups, &build->sync->table, &wanted,
+                                 build->record_limit);
+    outcome result = add_update(build, alias, body, record_of(alias, wait, ENT_SENT_VALUES));
+    if (result != SENT)
+        return result == NO_ROOM;
+    page->behind ^= ent_alias_bit(alias);
+    if (ENT_UNLIKELY(build->sync->is_counting) && body.size)
+        count_catch_up(build, &wanted);
+    return true;
+}
+
+ENT_INLINE void send(ent_build *build, uint32_t alias)
+{
+    ent_view_page *page = ent_page_of(&build->witness->view, alias);
+    ENT_ASSERT(page->behind & page->present & ent_alias_bit(alias) && !build->is_full);
+    if (!(page->irregular & ent_alias_bit(alias)) && send_regular(build, page, alias))
+        return;
+    uint32_t flags = page->entries[alias % ENT_PAGE_ENTRIES].flags;
+    if (flags & ENT_ENTRY_ENTER_DUE)
+        send_enter(build, alias);
+    else if (!(flags & ENT_ENTRY_LARGE_ENTER))
+        ent_irregular_send(build, alias);
+}
+
+void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && !build->is_full; i++)
+        send(build, (uint32_t)keys[i]);
+}
+
+/* ---- Leaves ---- */
+
+static void send_leave(ent_build *build, uint32_t alias)
+{
+    ent_witness *witness = build->witness;
+    uint8_t head[ENT_COPY_BYTES] = {0}, *end = ent_put_record_head(head, ENT_RECORD_LEAVE, alias);
+    /* A large message or a call still on its way would arrive after the leave. */
+    if (ent_large_of_alias(&witness->large, alias) || ent_calls_hold(&witness->calls, alias) ||
+        add(build, head, end, (ent_body){head, 0}) != SENT)
+        return;
+    ent_page_of(&witness->view, alias)->leaving &= ~ent_alias_bit(alias);
+    witness->view.leaving_count--;
+    ent_build_note(build, record_of(alias, 0, ENT_SENT_LEAVE));
+}
+
+void ent_record_send_leaves(ent_build *build)
+{
+    const ent_view *view = &build->witness->view;
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        for (uint64_t rest = view->pages.items[number]->leaving; rest && !build->is_full;
+             rest &= rest - 1)
+            send_leave(build, number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest));
+    }
+}

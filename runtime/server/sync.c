@@ -1,0 +1,303 @@
+/* Attaches replication to a world, and runs the stages of its tick. */
+#include "witness.h"
+
+enum {
+    MAX_WORKERS = 256,
+    ORDER_TICKS = 32,       /* between two sortings of the witnesses */
+    MANY_ANNOUNCED = 16384, /* fewer hot words are cleared sooner than workers wake */
+    TRIMS_AFTER_WORK = 4    /* so many rounds of trimming leave nothing to give back */
+};
+
+static ent_worker *workers_end(const ent_sync *sync)
+{
+    return sync->workers + sync->worker_count;
+}
+
+/* Runs task(sync, worker index) for every worker; on this thread, unless it is worth theirs. */
+static void run(ent_sync *sync, void (*task)(void *sync, uint32_t index), bool is_much)
+{
+    const ent_workers *workers = &sync->table.world->def.workers;
+    if (sync->worker_count > 1 && is_much) {
+        workers->run(workers->context, task, sync, sync->worker_count);
+        return;
+    }
+    for (uint32_t i = 0; i < sync->worker_count; i++)
+        task(sync, i);
+}
+
+/* The first of a worker's share of `count` things. */
+static size_t share_start(const ent_sync *sync, uint32_t worker, size_t count)
+{
+    return (size_t)((uint64_t)count * worker / sync->worker_count);
+}
+
+static size_t change_count(const ent_sync *sync)
+{
+    size_t count;
+    ent_world_changes(sync->table.world, &count);
+    return count;
+}
+
+static bool reserve(ent_sync *sync)
+{
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        ent_publish_mark_held(&sync->table, &worker->publisher);
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        if (!ent_worker_reserve(worker, change_count(sync) / sync->worker_count + 1,
+                                sync->witnesses.count / sync->worker_count))
+            return false;
+    }
+    return ent_sync_table_cover(&sync->table);
+}
+
+/* Frees the workers' buffers for this tick's packets. A witness that has any is awake. */
+static void recycle_packets(ent_sync *sync)
+{
+    for (uint32_t i = 0; i < sync->awake.count && sync->sending_count; i++) {
+        ent_witness *witness = sync->awake.items[i];
+        if (!ent_outbox_keep(&witness->outbox, &witness->kept_packets, &witness->heap))
+            ent_witness_fail(witness, ENT_ERR_MEMORY);
+    }
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        ent_worker_recycle_packets(worker, sync->table.tick);
+}
+
+/* ---- Publishing ---- */
+
+static void publish_share(void *context, uint32_t index)
+{
+    ent_sync *sync = context;
+    size_t count = change_count(sync);
+    ent_publish_share(&sync->table, &sync->workers[index].publisher,
+                      share_start(sync, index, count), share_start(sync, index + 1, count));
+}
+
+static ent_status publish(ent_sync *sync)
+{
+    ent_sync_table *table = &sync->table;
+    bool has_room = true;
+    run(sync, publish_share, change_count(sync) > 0);
+    for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        ent_publish_list_newcomers(table, &sync->workers->publisher, &worker->publisher);
+    ent_publish_add_newcomers(table, &sync->workers->publisher);
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        has_room &= ent_publish_postponed(table, &worker->publisher);
+    ent_call_outbox_flag(&sync->calls, table, true);
+
+    /* An entity left out for want of memory is found when the tick is tried again. */
+    for (uint32_t i = 0; i < sync->witnesses.count && sync->missed_entities; i++) {
+        ent_witness_wake(sync->witnesses.items[i]);
+        sync->witnesses.items[i]->view.needs_refresh = true;
+    }
+    sync->missed_entities = !has_room;
+    return has_room ? ENT_OK : ENT_ERR_MEMORY;
+}
+
+/* ---- Building ---- */
+
+static void build_share(void *context, uint32_t index)
+{
+    ent_sync *sync = context;
+    size_t first = share_start(sync, index, sync->awake.count);
+    size_t end = share_start(sync, index + 1, sync->awake.count);
+    if (first < end)
+        ent_build_all(&sync->workers[index], sync->awake.items + first, end - first);
+}
+
+/* ---- Settling ---- */
+
+static void watch(ent_sync *sync, ent_watch gained)
+{
+    if (ent_published_watch(&sync->table, gained.index))
+        return;
+    ent_witness_fail(ent_at(gained.view, -(int64_t)offsetof(ent_witness, view)), ENT_ERR_MEMORY);
+    sync->workers->has_stopped_witness = true;
+}
+
+/* Gains come first, so that an entity passing from one view to another keeps its history. */
+static void count_watchers(ent_sync *sync)
+{
+    for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        for (uint32_t i = 0; i < worker->viewer.gained.count; i++)
+            watch(sync, worker->viewer.gained.items[i]);
+    }
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        for (uint32_t i = 0; i < worker->viewer.lost.count; i++)
+            ent_published_unwatch(&sync->table, worker->viewer.lost.items[i]);
+        ent_worker_recycle_watches(worker, sync->table.tick);
+    }
+}
+
+static ent_status release_stopped(ent_sync *sync)
+{
+    ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < sync->awake.count; i++) {
+        ent_witness *witness = sync->awake.items[i];
+        if (witness->status && !witness->is_released) {
+            status = witness->status == ENT_ERR_MEMORY ? ENT_ERR_MEMORY : status;
+            witness->is_released = true;
+            ent_witness_release(witness);
+        }
+    }
+    return status;
+}
+
+/* Gathers what the workers learnt about their witnesses. */
+static ent_status settle_witnesses(ent_sync *sync)
+{
+    size_t bytes = sync->sleepers.bytes;
+    bool has_stopped = false, knows_values = true;
+    sync->sending_count = 0;
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        bytes += worker->witness_bytes;
+        has_stopped |= worker->has_stopped_witness;
+        sync->sending_count += worker->sending_count;
+        knows_values &= ent_values_merge(&sync->values, &worker->sharer, sync->table.tick);
+        ent_page_restock(&worker->viewer.stock, sync->table.tick % ENT_TRIM_TICKS == 0);
+        worker->witness_bytes = worker->sending_count = 0;
+        worker->has_stopped_witness = false;
+    }
+    if (knows_values)
+        ent_values_sweep(&sync->values, sync->table.tick);
+    sync->witness_peak_bytes = bytes > sync->witness_peak_bytes ? bytes : sync->witness_peak_bytes;
+    ent_status status = has_stopped ? release_stopped(sync) : ENT_OK;
+    ent_sleepers_add_drowsy(sync);
+    return status;
+}
+
+static void forget_share(void *context, uint32_t index)
+{
+    ent_sync *sync = context;
+    ent_publish_forget(&sync->table, &sync->workers[index].publisher);
+}
+
+/* Destroyed entities are among those that were postponed. */
+static void vacate_destroyed(ent_sync_table *table, ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->postponed.count; i++) {
+        const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
+        if (entity->state != ENT_STATE_DESTROYED)
+            continue;
+        ent_witness *owner = table->owners.items[entity->slot].owner;
+        if (owner)
+            ent_witness_own(owner, NULL);
+        ent_sync_table_vacate(table, entity->slot);
+    }
+    publisher->postponed.count = 0;
+}
+
+static void forget_tick(ent_sync *sync)
+{
+    run(sync, forget_share, change_count(sync) >= MANY_ANNOUNCED);
+    ent_call_outbox_flag(&sync->calls, &sync->table, false);
+    ent_call_outbox_clear(&sync->calls, &sync->heap, sync->table.tick % ENT_TRIM_TICKS == 0);
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        vacate_destroyed(&sync->table, &worker->publisher);
+}
+
+/* Witnesses take turns, so that no tick has much to do. */
+static void trim(ent_sync *sync)
+{
+    uint64_t tick = sync->table.tick;
+    if (tick - sync->busy_tick <= (uint64_t)TRIMS_AFTER_WORK * ENT_TRIM_TICKS) {
+        for (size_t i = tick % ENT_TRIM_TICKS; i < sync->witnesses.count; i += ENT_TRIM_TICKS)
+            ent_witness_trim(sync->witnesses.items[i]);
+    }
+    bool starts = tick % ENT_TRIM_TICKS == 0;
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        ent_worker_trim(worker, starts);
+    ent_heap_trim_step(&sync->heap, starts);
+}
+
+static ent_status tick(ent_sync_hooks *hooks)
+{
+    ent_sync *sync = (ent_sync *)hooks;
+    if (!reserve(sync))
+        return ENT_ERR_MEMORY;
+    sync->table.tick = sync->table.world->tick_count;
+    recycle_packets(sync);
+    ent_sleepers_wake(sync);
+    ent_status published = publish(sync);
+    ent_sleepers_wake(sync);
+    if (sync->table.tick % ORDER_TICKS == 1)
+        ent_order_witnesses(sync);
+    sync->busy_tick = sync->awake.count ? sync->table.tick : sync->busy_tick;
+    run(sync, build_share, sync->awake.count > 0);
+    count_watchers(sync);
+    ent_status built = settle_witnesses(sync);
+    forget_tick(sync);
+    trim(sync);
+    return published ? published : built;
+}
+
+static void add_use(ent_memory_use *total, ent_memory_use more)
+{
+    total->bytes += more.bytes;
+    total->peak_bytes += more.peak_bytes;
+}
+
+static void measure(const ent_sync_hooks *hooks, ent_world_memory *memory)
+{
+    const ent_sync *sync = (const ent_sync *)hooks;
+    memory->sync = sync->heap.use;
+    add_use(&memory->sync, sync->values.use);
+    for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        size_t spare = worker->viewer.stock.spare_count * sizeof(ent_view_page);
+        add_use(&memory->sync, worker->heap.use);
+        add_use(&memory->sync, (ent_memory_use){spare, spare});
+    }
+    size_t bytes = 0, peak = sync->witness_peak_bytes;
+    for (uint32_t i = 0; i < sync->witnesses.count; i++)
+        bytes += ent_witness_bytes(sync->witnesses.items[i]);
+    memory->witnesses = (ent_memory_use){bytes, bytes > peak ? bytes : peak};
+}
+
+static void destroy(ent_sync_hooks *hooks)
+{
+    ent_sync *sync = (ent_sync *)hooks;
+    ent_heap *heap = &sync->heap;
+    while (sync->witnesses.count)
+        ent_witness_destroy(sync->witnesses.items[0]);
+    for (uint32_t i = 0; i < sync->worker_count && sync->workers; i++)
+        ent_worker_fini(&sync->workers[i]);
+    ent_heap_free(heap, sync->workers, sync->worker_count * sizeof *sync->workers);
+    ent_sync_table_fini(&sync->table);
+    ent_grid_fini(&sync->sleepers.grid);
+    ent_call_outbox_fini(&sync->calls, heap);
+    ent_value_set_fini(&sync->values);
+    ENT_RELEASE(heap, &sync->witnesses);
+    ENT_RELEASE(heap, &sync->awake);
+    ENT_RELEASE(heap, &sync->traffic_at);
+    ENT_RELEASE(heap, &sync->description);
+    ent_heap_fini(heap);
+    ent_object_free(heap->allocator, sync, sizeof *sync);
+}
+
+ent_sync *ent_sync_of(ent_world *world)
+{
+    const ent_world_def *def = &world->def;
+    if (world->sync || def->schema->is_client || world->is_ticking)
+        return (ent_sync *)world->sync;
+    ent_sync *sync = ent_object_alloc(&def->allocator, sizeof *sync);
+    if (!sync)
+        return NULL;
+    uint32_t workers = def->workers.run && def->workers.count ? def->workers.count : 1;
+    ent_heap_init(&sync->heap, &def->allocator);
+    sync->hooks = (ent_sync_hooks){tick, measure, destroy};
+    sync->values.heap = &sync->heap;
+    sync->worker_count = workers < MAX_WORKERS ? workers : MAX_WORKERS;
+    if (!ent_sync_table_init(&sync->table, world, &sync->heap) ||
+        !(sync->workers = ent_heap_alloc(&sync->heap, sync->worker_count * sizeof(ent_worker)))) {
+        destroy(&sync->hooks);
+        return NULL;
+    }
+    sync->sleepers.grid =
+        (ent_grid){.heap = &sync->heap, .squares_per_unit = sync->table.grid.squares_per_unit};
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+        ent_worker_init(worker, sync);
+    /* The next tick meets the entities that are already there. */
+    for (ent_entity *entity = NULL; (entity = ent_world_next(world, NULL, entity));)
+        ent_mark_entity(entity);
+    world->sync = &sync->hooks;
+    return sync;
+}
