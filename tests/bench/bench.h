@@ -50,6 +50,7 @@ void run_bytes(const bench *self);
 void run_memory(const bench *self);
 void run_store(const bench *self);
 void run_script(const bench *self);
+void run_loops(const bench *self);
 void run_load(const bench *self);
 /* Writes the scene of one case to standard output, for a contender in another language. */
 void run_export(const bench *self);

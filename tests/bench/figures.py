@@ -115,6 +115,11 @@ REPORTS = [
     worst_time("deaths_later_worst_ms", "stalls.deaths_later_worst"),
     Figure("deaths_left_mib", "stalls.deaths_bytes", scale=2**-20),
     Figure("load_100k_ms", "load.large", scale=1e3),
+    Figure("next_of_type_vs_array", "loops.type", "loops.array"),
+    Figure("query_after_spawn_vs_still", "loops.query_spawn", "loops.query_still"),
+    *(Figure(f"{language}_{loop}_vs_own", f"loops.{language}_{loop}",
+             f"loops.{language}_{loop}_own")
+      for language in ("lua", "python") for loop in ("list", "structs", "map")),
     Figure("script_python_ns", "script.python", scale=1e9),
     Figure("script_lua_ns", "script.lua", scale=1e9),
     Figure("script_vs_property", "script.property", "script.python"),

@@ -26,6 +26,10 @@ static const struct {
     {"bytes", run_bytes, 3, ""},
     {"memory", run_memory, 10, ""},
     {"script", run_script, 15, "python setattr property lua newindex"},
+    {"loops", run_loops, 15,
+     "type array query_spawn query_still lua_list lua_list_own lua_structs lua_structs_own lua_map "
+     "lua_map_own python_list python_list_own python_structs python_structs_own python_map "
+     "python_map_own"},
     {"load", run_load, 7, "small large"},
     {"export", run_export, 3, "plain game_stream"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},

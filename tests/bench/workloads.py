@@ -93,6 +93,7 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "crowd": cases("crowd", ["crowd_free", "crowd_budget"], 5),
     "memory": native("memory"),
     "script": native("script"),
+    "loops": native("loops"),
     "load": native("load"),
     "store": native("store"),
     "compile": run_compile,
