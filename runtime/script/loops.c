@@ -33,9 +33,9 @@ static void copy_keys(ent_script_held map, uint8_t *at)
 size_t ent_loop_start(ent_run *run, const ent_proxy *proxy, ent_loop *loop, size_t room)
 {
     uint32_t count;
-    if (!ent_script_length(run, proxy, &count))
+    ent_script_held held;
+    if (!ent_proxy_items(run, proxy, &held, &count))
         return 0;
-    ent_script_held held = ent_proxy_held(proxy);
     bool is_map = held.type->kind == ENT_KIND_MAP;
     size_t needed = sizeof *loop + (is_map ? keys_bytes(held) : 0);
     if (needed > room)

@@ -62,18 +62,24 @@ ent_finding ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum
     return ENT_FOUND_VALUE;
 }
 
-bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length)
+bool ent_proxy_items(ent_run *run, const ent_proxy *proxy, ent_script_held *held, uint32_t *count)
 {
     if (!ent_script_is_open(run, proxy->script))
         return false;
     if (!ent_proxy_has_items(proxy))
         return ent_script_fail(run, proxy, ENT_FAULT_TYPE, "it has no length");
-    ent_script_held held = ent_proxy_held(proxy);
-    if (!held.memory)
+    *held = ent_proxy_held(proxy);
+    if (!held->memory)
         return ent_proxy_gone(run, proxy);
-    bool is_fixed = held.type->kind == ENT_KIND_VECTOR || held.type->kind == ENT_KIND_ARRAY;
-    *length = is_fixed ? held.type->count : ((const ent_slot *)held.memory)->count;
+    bool is_fixed = held->type->kind == ENT_KIND_VECTOR || held->type->kind == ENT_KIND_ARRAY;
+    *count = is_fixed ? held->type->count : ((const ent_slot *)held->memory)->count;
     return true;
+}
+
+bool ent_script_length(ent_run *run, const ent_proxy *proxy, uint32_t *length)
+{
+    ent_script_held held;
+    return ent_proxy_items(run, proxy, &held, length);
 }
 
 /* ---- The inside of a value ---- */

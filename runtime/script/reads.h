@@ -160,6 +160,9 @@ ENT_INLINE ent_proxy ent_proxy_inside(const ent_proxy *proxy, const ent_script_s
 ent_finding ent_script_get(ent_run *run, const ent_proxy *proxy, const ent_datum *key,
                            ent_proxy *child, ent_datum *result);
 
+/* Where a vector, an array, a list or a map is now, and its length. */
+bool ent_proxy_items(ent_run *run, const ent_proxy *proxy, ent_script_held *held, uint32_t *count);
+
 /* ---- Loops (loops.c) ---- */
 
 /* A loop over the indexes that a vector, an array or a list had when it began, or over the keys

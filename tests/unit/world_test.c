@@ -103,7 +103,7 @@ static bool has_marks(const ent_entity *entity)
 
 START_TEST(an_entity_of_any_width_starts_and_ends_a_tick_clean)
 {
-    static const int widths[] = {1, 100, 441, 442, 600};
+    static const int widths[] = {1, 100, 185, 186, 600};
     rig *tools = rig_start(schema), *game = rig_start(wide_schema(tools, widths[_i]));
     ent_entity *wide = rig_create(game, "Wide");
     ent_packet fresh = rig_snapshot(game, wide, ENT_AUDIENCE_ALL);
