@@ -294,8 +294,8 @@ static inline ent_status skirmish_list_of_stack_replace(skirmish_list_of_stack_c
     return ent_set(ent_edit_item(self.at, index), value);
 }
 
-static inline skirmish_stack_cursor
-skirmish_list_of_stack_edit_at(skirmish_list_of_stack_cursor self, size_t index)
+static inline skirmish_stack_cursor skirmish_list_of_stack_edit_at(
+    skirmish_list_of_stack_cursor self, size_t index)
 {
     skirmish_stack_cursor place = {ent_edit_item(self.at, index)};
     return place;
@@ -305,9 +305,8 @@ typedef struct skirmish_map_of_u64_to_u32_cursor {
     ent_cursor at;
 } skirmish_map_of_u64_to_u32_cursor;
 
-static inline ent_status
-skirmish_map_of_u64_to_u32_assign(skirmish_map_of_u64_to_u32_cursor self,
-                                  const skirmish_entry_of_u64_to_u32 *items, size_t count)
+static inline ent_status skirmish_map_of_u64_to_u32_assign(skirmish_map_of_u64_to_u32_cursor self,
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
 {
     return ent_set_items(self.at, items, count);
 }
@@ -348,15 +347,15 @@ typedef struct skirmish_map_of_str20_to_u32_cursor {
     ent_cursor at;
 } skirmish_map_of_str20_to_u32_cursor;
 
-static inline ent_status
-skirmish_map_of_str20_to_u32_assign(skirmish_map_of_str20_to_u32_cursor self,
-                                    const skirmish_entry_of_str20_to_u32 *items, size_t count)
+static inline ent_status skirmish_map_of_str20_to_u32_assign(
+    skirmish_map_of_str20_to_u32_cursor self, const skirmish_entry_of_str20_to_u32 *items,
+    size_t count)
 {
     return ent_set_items(self.at, items, count);
 }
 
-static inline ent_status
-skirmish_map_of_str20_to_u32_clear(skirmish_map_of_str20_to_u32_cursor self)
+static inline ent_status skirmish_map_of_str20_to_u32_clear(
+    skirmish_map_of_str20_to_u32_cursor self)
 {
     return ent_set_items(self.at, NULL, 0);
 }
@@ -368,8 +367,8 @@ static inline ent_status skirmish_map_of_str20_to_u32_put(skirmish_map_of_str20_
     return ent_map_put(self.at, &wanted, &value);
 }
 
-static inline ent_status
-skirmish_map_of_str20_to_u32_remove(skirmish_map_of_str20_to_u32_cursor self, const char *key)
+static inline ent_status skirmish_map_of_str20_to_u32_remove(
+    skirmish_map_of_str20_to_u32_cursor self, const char *key)
 {
     ent_text wanted = ent_text_of(key);
     return ent_map_remove(self.at, &wanted);
@@ -658,59 +657,55 @@ static inline const skirmish_list_of_stack *skirmish_inventory_get_stacks(skirmi
 static inline ent_status skirmish_inventory_set_stacks(skirmish_inventory self,
                                                        const skirmish_stack *items, size_t count)
 {
-    return ent_set_items(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), items,
-        count);
+    return ent_set_items(ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), items, count);
 }
 
 static inline ent_status skirmish_inventory_clear_stacks(skirmish_inventory self)
 {
-    return ent_set_items(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), NULL, 0);
+    return ent_set_items(ent_edit(self.part.entity,
+                                  self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), NULL, 0);
 }
 
 static inline ent_status skirmish_inventory_push_stacks(skirmish_inventory self,
                                                         const skirmish_stack *value)
 {
-    return ent_list_push(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), value);
+    return ent_list_push(ent_edit(self.part.entity,
+                                  self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), value);
 }
 
 static inline ent_status skirmish_inventory_insert_stacks(skirmish_inventory self, size_t index,
                                                           const skirmish_stack *value)
 {
-    return ent_list_insert(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index,
-        value);
+    return ent_list_insert(ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index, value);
 }
 
 static inline ent_status skirmish_inventory_remove_stacks(skirmish_inventory self, size_t index)
 {
-    return ent_list_remove(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index);
+    return ent_list_remove(ent_edit(self.part.entity,
+                                    self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index);
 }
 
 static inline ent_status skirmish_inventory_replace_stacks(skirmish_inventory self, size_t index,
                                                            const skirmish_stack *value)
 {
-    return ent_set(
-        ent_edit_item(
-            ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index),
-        value);
+    return ent_set(ent_edit_item(ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index), value);
 }
 
 static inline skirmish_stack_cursor skirmish_inventory_edit_stacks_at(skirmish_inventory self,
                                                                       size_t index)
 {
-    skirmish_stack_cursor place = {ent_edit_item(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index)};
+    skirmish_stack_cursor place = {ent_edit_item(ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS), index)};
     return place;
 }
 
 static inline skirmish_list_of_stack_cursor skirmish_inventory_edit_stacks(skirmish_inventory self)
 {
-    skirmish_list_of_stack_cursor place = {
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS)};
+    skirmish_list_of_stack_cursor place = {ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_INVENTORY_BIT_STACKS)};
     return place;
 }
 
@@ -758,8 +753,7 @@ static inline bool skirmish_inventory_dispatch(const void *table, const ent_call
 }
 
 static inline ent_status skirmish_inventory_handle(ent_world *world,
-                                                   const skirmish_inventory_handlers *handlers,
-                                                   void *context)
+    const skirmish_inventory_handlers *handlers, void *context)
 {
     ent_handler handler = {NULL, &skirmish_inventory_component, skirmish_inventory_dispatch,
                            handlers, context};
@@ -821,8 +815,8 @@ static inline ent_status skirmish_mind_set_plan(skirmish_mind self, const skirmi
 
 static inline skirmish_plan_cursor skirmish_mind_edit_plan(skirmish_mind self)
 {
-    skirmish_plan_cursor place = {
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_MIND_BIT_PLAN)};
+    skirmish_plan_cursor place = {ent_edit(self.part.entity,
+                                           self.part.first_bit + SKIRMISH_MIND_BIT_PLAN)};
     return place;
 }
 
@@ -838,8 +832,7 @@ static inline const uint32_t *skirmish_mind_find_threat(skirmish_mind self, uint
 }
 
 static inline ent_status skirmish_mind_set_threat(skirmish_mind self,
-                                                  const skirmish_entry_of_u64_to_u32 *items,
-                                                  size_t count)
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
 {
     return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_MIND_BIT_THREAT),
                          items, count);
@@ -859,14 +852,14 @@ static inline ent_status skirmish_mind_put_threat(skirmish_mind self, uint64_t k
 
 static inline ent_status skirmish_mind_remove_threat(skirmish_mind self, uint64_t key)
 {
-    return ent_map_remove(
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_MIND_BIT_THREAT), &key);
+    return ent_map_remove(ent_edit(self.part.entity,
+                                   self.part.first_bit + SKIRMISH_MIND_BIT_THREAT), &key);
 }
 
 static inline skirmish_map_of_u64_to_u32_cursor skirmish_mind_edit_threat(skirmish_mind self)
 {
-    skirmish_map_of_u64_to_u32_cursor place = {
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_MIND_BIT_THREAT)};
+    skirmish_map_of_u64_to_u32_cursor place = {ent_edit(self.part.entity,
+        self.part.first_bit + SKIRMISH_MIND_BIT_THREAT)};
     return place;
 }
 
@@ -889,8 +882,8 @@ static inline ent_status skirmish_mind_clear_den(skirmish_mind self)
 
 static inline skirmish_optional_vec3_cursor skirmish_mind_edit_den(skirmish_mind self)
 {
-    skirmish_optional_vec3_cursor place = {
-        ent_edit(self.part.entity, self.part.first_bit + SKIRMISH_MIND_BIT_DEN)};
+    skirmish_optional_vec3_cursor place = {ent_edit(self.part.entity,
+                                                    self.part.first_bit + SKIRMISH_MIND_BIT_DEN)};
     return place;
 }
 
@@ -1131,8 +1124,7 @@ static inline ent_status skirmish_fighter_decode_dirty(skirmish_fighter *self,
 }
 
 static inline ent_status skirmish_fighter_call_client_health_flinch(const skirmish_fighter *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH,
@@ -1140,8 +1132,7 @@ static inline ent_status skirmish_fighter_call_client_health_flinch(const skirmi
 }
 
 static inline ent_status skirmish_fighter_send_client_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_fighter_entity_type, id,
@@ -1149,8 +1140,7 @@ static inline ent_status skirmish_fighter_send_client_health_flinch(ent_world *w
 }
 
 static inline ent_status skirmish_fighter_call_clients_health_flinch(const skirmish_fighter *self,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH,
@@ -1158,8 +1148,7 @@ static inline ent_status skirmish_fighter_call_clients_health_flinch(const skirm
 }
 
 static inline ent_status skirmish_fighter_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_fighter_entity_type, id,
@@ -1428,15 +1417,14 @@ static inline ent_status skirmish_player_set_team(skirmish_player *self, skirmis
     return ENT_OK;
 }
 
-static inline const skirmish_list_of_stack *
-skirmish_player_get_inventory_stacks(const skirmish_player *self)
+static inline const skirmish_list_of_stack *skirmish_player_get_inventory_stacks(
+    const skirmish_player *self)
 {
     return &skirmish_player_read_base(self)->inventory.stacks;
 }
 
 static inline ent_status skirmish_player_set_inventory_stacks(skirmish_player *self,
-                                                              const skirmish_stack *items,
-                                                              size_t count)
+    const skirmish_stack *items, size_t count)
 {
     return ent_set_items(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS), items,
                          count);
@@ -1455,8 +1443,7 @@ static inline ent_status skirmish_player_push_inventory_stacks(skirmish_player *
 }
 
 static inline ent_status skirmish_player_insert_inventory_stacks(skirmish_player *self,
-                                                                 size_t index,
-                                                                 const skirmish_stack *value)
+    size_t index, const skirmish_stack *value)
 {
     return ent_list_insert(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS),
                            index, value);
@@ -1470,27 +1457,25 @@ static inline ent_status skirmish_player_remove_inventory_stacks(skirmish_player
 }
 
 static inline ent_status skirmish_player_replace_inventory_stacks(skirmish_player *self,
-                                                                  size_t index,
-                                                                  const skirmish_stack *value)
+    size_t index, const skirmish_stack *value)
 {
-    return ent_set(
-        ent_edit_item(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS), index),
-        value);
+    return ent_set(ent_edit_item(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS),
+                                 index), value);
 }
 
 static inline skirmish_stack_cursor skirmish_player_edit_inventory_stacks_at(skirmish_player *self,
                                                                              size_t index)
 {
-    skirmish_stack_cursor place = {
-        ent_edit_item(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS), index)};
+    skirmish_stack_cursor place = {ent_edit_item(ent_edit((ent_entity *)self,
+        SKIRMISH_PLAYER_BIT_INVENTORY_STACKS), index)};
     return place;
 }
 
-static inline skirmish_list_of_stack_cursor
-skirmish_player_edit_inventory_stacks(skirmish_player *self)
+static inline skirmish_list_of_stack_cursor skirmish_player_edit_inventory_stacks(
+    skirmish_player *self)
 {
-    skirmish_list_of_stack_cursor place = {
-        ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_INVENTORY_STACKS)};
+    skirmish_list_of_stack_cursor place = {ent_edit((ent_entity *)self,
+                                                    SKIRMISH_PLAYER_BIT_INVENTORY_STACKS)};
     return place;
 }
 
@@ -1580,8 +1565,8 @@ static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *
-skirmish_player_get_kills(const skirmish_player *self)
+static inline const skirmish_map_of_str20_to_u32 *skirmish_player_get_kills(
+    const skirmish_player *self)
 {
     return &skirmish_player_read_cell(self)->kills;
 }
@@ -1593,8 +1578,7 @@ static inline const uint32_t *skirmish_player_find_kills(const skirmish_player *
 }
 
 static inline ent_status skirmish_player_set_kills(skirmish_player *self,
-                                                   const skirmish_entry_of_str20_to_u32 *items,
-                                                   size_t count)
+    const skirmish_entry_of_str20_to_u32 *items, size_t count)
 {
     return ent_set_items(ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS), items, count);
 }
@@ -1619,8 +1603,8 @@ static inline ent_status skirmish_player_remove_kills(skirmish_player *self, con
 
 static inline skirmish_map_of_str20_to_u32_cursor skirmish_player_edit_kills(skirmish_player *self)
 {
-    skirmish_map_of_str20_to_u32_cursor place = {
-        ent_edit((ent_entity *)self, SKIRMISH_PLAYER_BIT_KILLS)};
+    skirmish_map_of_str20_to_u32_cursor place = {ent_edit((ent_entity *)self,
+                                                          SKIRMISH_PLAYER_BIT_KILLS)};
     return place;
 }
 
@@ -1724,8 +1708,7 @@ static inline ent_status skirmish_player_send_client_health_flinch(ent_world *wo
 }
 
 static inline ent_status skirmish_player_call_clients_health_flinch(const skirmish_player *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH,
@@ -1733,8 +1716,7 @@ static inline ent_status skirmish_player_call_clients_health_flinch(const skirmi
 }
 
 static inline ent_status skirmish_player_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_player_entity_type, id,
@@ -1807,8 +1789,7 @@ static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_
 
 typedef struct skirmish_player_handlers {
     void (*base_inventory_drop)(struct skirmish_player *self,
-                                const struct skirmish_inventory_base_drop_args *args,
-                                const ent_call *call);
+        const struct skirmish_inventory_base_drop_args *args, const ent_call *call);
     void (*cell_walk)(struct skirmish_player *self,
                       const struct skirmish_player_cell_walk_args *args, const ent_call *call);
     void (*cell_strike)(struct skirmish_player *self,
@@ -1825,8 +1806,8 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
     case SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP:
         if (!handlers->base_inventory_drop)
             return false;
-        handlers->base_inventory_drop(
-            self, (const skirmish_inventory_base_drop_args *)call->arguments, call);
+        handlers->base_inventory_drop(self,
+            (const skirmish_inventory_base_drop_args *)call->arguments, call);
         return true;
     case SKIRMISH_PLAYER_CELL_METHOD_WALK:
         if (!handlers->cell_walk)
@@ -1850,8 +1831,8 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
     }
 }
 
-static inline ent_status
-skirmish_player_handle(ent_world *world, const skirmish_player_handlers *handlers, void *context)
+static inline ent_status skirmish_player_handle(ent_world *world,
+    const skirmish_player_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_player_entity_type, NULL, skirmish_player_dispatch, handlers,
                            context};
@@ -2096,8 +2077,8 @@ static inline skirmish_plan_cursor skirmish_monster_edit_mind_plan(skirmish_mons
 }
 
 /* The damage taken from each attacker, by entity id. */
-static inline const skirmish_map_of_u64_to_u32 *
-skirmish_monster_get_mind_threat(const skirmish_monster *self)
+static inline const skirmish_map_of_u64_to_u32 *skirmish_monster_get_mind_threat(
+    const skirmish_monster *self)
 {
     return &skirmish_monster_read_cell(self)->mind.threat;
 }
@@ -2109,8 +2090,7 @@ static inline const uint32_t *skirmish_monster_find_mind_threat(const skirmish_m
 }
 
 static inline ent_status skirmish_monster_set_mind_threat(skirmish_monster *self,
-                                                          const skirmish_entry_of_u64_to_u32 *items,
-                                                          size_t count)
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
 {
     return ent_set_items(ent_edit((ent_entity *)self, SKIRMISH_MONSTER_BIT_MIND_THREAT), items,
                          count);
@@ -2133,16 +2113,16 @@ static inline ent_status skirmish_monster_remove_mind_threat(skirmish_monster *s
     return ent_map_remove(ent_edit((ent_entity *)self, SKIRMISH_MONSTER_BIT_MIND_THREAT), &key);
 }
 
-static inline skirmish_map_of_u64_to_u32_cursor
-skirmish_monster_edit_mind_threat(skirmish_monster *self)
+static inline skirmish_map_of_u64_to_u32_cursor skirmish_monster_edit_mind_threat(
+    skirmish_monster *self)
 {
-    skirmish_map_of_u64_to_u32_cursor place = {
-        ent_edit((ent_entity *)self, SKIRMISH_MONSTER_BIT_MIND_THREAT)};
+    skirmish_map_of_u64_to_u32_cursor place = {ent_edit((ent_entity *)self,
+                                                        SKIRMISH_MONSTER_BIT_MIND_THREAT)};
     return place;
 }
 
-static inline const skirmish_optional_vec3 *
-skirmish_monster_get_mind_den(const skirmish_monster *self)
+static inline const skirmish_optional_vec3 *skirmish_monster_get_mind_den(
+    const skirmish_monster *self)
 {
     return &skirmish_monster_read_cell(self)->mind.den;
 }
@@ -2159,8 +2139,8 @@ static inline ent_status skirmish_monster_clear_mind_den(skirmish_monster *self)
 
 static inline skirmish_optional_vec3_cursor skirmish_monster_edit_mind_den(skirmish_monster *self)
 {
-    skirmish_optional_vec3_cursor place = {
-        ent_edit((ent_entity *)self, SKIRMISH_MONSTER_BIT_MIND_DEN)};
+    skirmish_optional_vec3_cursor place = {ent_edit((ent_entity *)self,
+                                                    SKIRMISH_MONSTER_BIT_MIND_DEN)};
     return place;
 }
 
@@ -2241,8 +2221,7 @@ static inline ent_status skirmish_monster_decode_dirty(skirmish_monster *self,
 }
 
 static inline ent_status skirmish_monster_call_client_health_flinch(const skirmish_monster *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH,
@@ -2250,8 +2229,7 @@ static inline ent_status skirmish_monster_call_client_health_flinch(const skirmi
 }
 
 static inline ent_status skirmish_monster_send_client_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_monster_entity_type, id,
@@ -2259,8 +2237,7 @@ static inline ent_status skirmish_monster_send_client_health_flinch(ent_world *w
 }
 
 static inline ent_status skirmish_monster_call_clients_health_flinch(const skirmish_monster *self,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH,
@@ -2268,8 +2245,7 @@ static inline ent_status skirmish_monster_call_clients_health_flinch(const skirm
 }
 
 static inline ent_status skirmish_monster_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_monster_entity_type, id,
@@ -2596,8 +2572,8 @@ static inline ent_entity *skirmish_client_body_entity(skirmish_client_body self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_body_block *
-skirmish_client_body_read_block(skirmish_client_body self)
+static inline const skirmish_client_body_block *skirmish_client_body_read_block(
+    skirmish_client_body self)
 {
     return (const skirmish_client_body_block *)self.part.block;
 }
@@ -2639,8 +2615,8 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_health_block) == SKIRMISH_CLIENT_HEALTH
 static inline skirmish_client_health skirmish_client_health_of(const ent_entity *entity,
                                                                uint32_t nth)
 {
-    skirmish_client_health handle = {
-        ent_entity_part(entity, &skirmish_client_health_component, nth)};
+    skirmish_client_health handle = {ent_entity_part(entity, &skirmish_client_health_component,
+                                                     nth)};
     return handle;
 }
 
@@ -2649,8 +2625,8 @@ static inline ent_entity *skirmish_client_health_entity(skirmish_client_health s
     return self.part.entity;
 }
 
-static inline const skirmish_client_health_block *
-skirmish_client_health_read_block(skirmish_client_health self)
+static inline const skirmish_client_health_block *skirmish_client_health_read_block(
+    skirmish_client_health self)
 {
     return (const skirmish_client_health_block *)self.part.block;
 }
@@ -2668,14 +2644,13 @@ static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health s
 
 typedef struct skirmish_client_health_handlers {
     void (*client_flinch)(struct skirmish_client_health self,
-                          const struct skirmish_health_client_flinch_args *args,
-                          const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_health_handlers *handlers =
-        (const skirmish_client_health_handlers *)table;
+    const skirmish_client_health_handlers *handlers = (
+        const skirmish_client_health_handlers *)table;
     skirmish_client_health self = {call->part};
     switch (call->index) {
     case 0:
@@ -2689,9 +2664,8 @@ static inline bool skirmish_client_health_dispatch(const void *table, const ent_
     }
 }
 
-static inline ent_status
-skirmish_client_health_handle(ent_replica *replica, const skirmish_client_health_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_health_handle(ent_replica *replica,
+    const skirmish_client_health_handlers *handlers, void *context)
 {
     ent_handler handler = {NULL, &skirmish_client_health_component, skirmish_client_health_dispatch,
                            handlers, context};
@@ -2723,8 +2697,8 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_inventory_block) == SKIRMISH_CLIENT_INV
 static inline skirmish_client_inventory skirmish_client_inventory_of(const ent_entity *entity,
                                                                      uint32_t nth)
 {
-    skirmish_client_inventory handle = {
-        ent_entity_part(entity, &skirmish_client_inventory_component, nth)};
+    skirmish_client_inventory handle = {ent_entity_part(entity,
+                                                        &skirmish_client_inventory_component, nth)};
     return handle;
 }
 
@@ -2733,14 +2707,14 @@ static inline ent_entity *skirmish_client_inventory_entity(skirmish_client_inven
     return self.part.entity;
 }
 
-static inline const skirmish_client_inventory_block *
-skirmish_client_inventory_read_block(skirmish_client_inventory self)
+static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(
+    skirmish_client_inventory self)
 {
     return (const skirmish_client_inventory_block *)self.part.block;
 }
 
-static inline const skirmish_list_of_stack *
-skirmish_client_inventory_get_stacks(skirmish_client_inventory self)
+static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(
+    skirmish_client_inventory self)
 {
     return &skirmish_client_inventory_read_block(self)->stacks;
 }
@@ -2791,8 +2765,8 @@ static inline ent_entity *skirmish_client_gear_entity(skirmish_client_gear self)
     return self.part.entity;
 }
 
-static inline const skirmish_client_gear_block *
-skirmish_client_gear_read_block(skirmish_client_gear self)
+static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(
+    skirmish_client_gear self)
 {
     return (const skirmish_client_gear_block *)self.part.block;
 }
@@ -2855,8 +2829,8 @@ static inline skirmish_client_fighter *skirmish_client_fighter_find(const ent_wo
     return skirmish_client_fighter_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_fighter *
-skirmish_client_fighter_next(const ent_world *world, const skirmish_client_fighter *previous)
+static inline skirmish_client_fighter *skirmish_client_fighter_next(const ent_world *world,
+    const skirmish_client_fighter *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_fighter *)ent_world_next(world, &skirmish_client_fighter_entity_type,
@@ -2873,14 +2847,14 @@ static inline ent_id skirmish_client_fighter_id(const skirmish_client_fighter *s
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_fighter_block *
-skirmish_client_fighter_read_block(const skirmish_client_fighter *self)
+static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(
+    const skirmish_client_fighter *self)
 {
     return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT);
 }
 
-static inline ent_vec3
-skirmish_client_fighter_get_body_position(const skirmish_client_fighter *self)
+static inline ent_vec3 skirmish_client_fighter_get_body_position(
+    const skirmish_client_fighter *self)
 {
     return skirmish_client_fighter_read_block(self)->body.position;
 }
@@ -2912,15 +2886,15 @@ static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_clie
     return skirmish_client_fighter_read_block(self)->team;
 }
 
-static inline skirmish_client_body
-skirmish_client_fighter_part_body(const skirmish_client_fighter *self)
+static inline skirmish_client_body skirmish_client_fighter_part_body(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
-static inline skirmish_client_health
-skirmish_client_fighter_part_health(const skirmish_client_fighter *self)
+static inline skirmish_client_health skirmish_client_fighter_part_health(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
@@ -2940,30 +2914,28 @@ static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fi
 
 typedef struct skirmish_client_fighter_handlers {
     void (*client_health_flinch)(struct skirmish_client_fighter *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_fighter_handlers *handlers =
-        (const skirmish_client_fighter_handlers *)table;
+    const skirmish_client_fighter_handlers *handlers = (
+        const skirmish_client_fighter_handlers *)table;
     skirmish_client_fighter *self = (skirmish_client_fighter *)call->entity;
     switch (call->index) {
     case SKIRMISH_CLIENT_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_fighter_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_fighter_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3038,8 +3010,8 @@ static inline skirmish_client_player *skirmish_client_player_find(const ent_worl
     return skirmish_client_player_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_player *
-skirmish_client_player_next(const ent_world *world, const skirmish_client_player *previous)
+static inline skirmish_client_player *skirmish_client_player_next(const ent_world *world,
+    const skirmish_client_player *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_player *)ent_world_next(world, &skirmish_client_player_entity_type,
@@ -3056,14 +3028,14 @@ static inline ent_id skirmish_client_player_id(const skirmish_client_player *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline skirmish_client_fighter *
-skirmish_client_player_as_fighter(const skirmish_client_player *self)
+static inline skirmish_client_fighter *skirmish_client_player_as_fighter(
+    const skirmish_client_player *self)
 {
     return (skirmish_client_fighter *)self;
 }
 
-static inline const skirmish_client_player_block *
-skirmish_client_player_read_block(const skirmish_client_player *self)
+static inline const skirmish_client_player_block *skirmish_client_player_read_block(
+    const skirmish_client_player *self)
 {
     return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -3100,20 +3072,20 @@ static inline skirmish_team skirmish_client_player_get_team(const skirmish_clien
     return skirmish_client_player_read_block(self)->fighter.team;
 }
 
-static inline const skirmish_list_of_stack *
-skirmish_client_player_get_inventory_stacks(const skirmish_client_player *self)
+static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->inventory.stacks;
 }
 
-static inline uint32_t
-skirmish_client_player_get_inventory_coins(const skirmish_client_player *self)
+static inline uint32_t skirmish_client_player_get_inventory_coins(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->inventory.coins;
 }
 
-static inline uint16_t
-skirmish_client_player_get_main_hand_power(const skirmish_client_player *self)
+static inline uint16_t skirmish_client_player_get_main_hand_power(
+    const skirmish_client_player *self)
 {
     return skirmish_client_player_read_block(self)->main_hand.power;
 }
@@ -3134,8 +3106,8 @@ static inline uint8_t skirmish_client_player_get_off_hand_look(const skirmish_cl
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *
-skirmish_client_player_get_kills(const skirmish_client_player *self)
+static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(
+    const skirmish_client_player *self)
 {
     return &skirmish_client_player_read_block(self)->kills;
 }
@@ -3151,36 +3123,36 @@ static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_p
     return skirmish_client_player_read_block(self)->stamina;
 }
 
-static inline skirmish_client_body
-skirmish_client_player_part_body(const skirmish_client_player *self)
+static inline skirmish_client_body skirmish_client_player_part_body(
+    const skirmish_client_player *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 
-static inline skirmish_client_health
-skirmish_client_player_part_health(const skirmish_client_player *self)
+static inline skirmish_client_health skirmish_client_player_part_health(
+    const skirmish_client_player *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 
-static inline skirmish_client_inventory
-skirmish_client_player_part_inventory(const skirmish_client_player *self)
+static inline skirmish_client_inventory skirmish_client_player_part_inventory(
+    const skirmish_client_player *self)
 {
     skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
 
-static inline skirmish_client_gear
-skirmish_client_player_part_main_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_main_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8, 2}};
     return handle;
 }
 
-static inline skirmish_client_gear
-skirmish_client_player_part_off_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_off_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10, 2}};
     return handle;
@@ -3198,13 +3170,12 @@ static inline ent_status skirmish_client_player_decode_dirty(skirmish_client_pla
     return ent_decode_dirty((ent_entity *)self, audience, in);
 }
 
-static inline ent_status
-skirmish_client_player_call_base_inventory_drop(const skirmish_client_player *self, uint8_t index)
+static inline ent_status skirmish_client_player_call_base_inventory_drop(
+    const skirmish_client_player *self, uint8_t index)
 {
     const void *arguments[] = {&index};
     return ent_entity_call((const ent_entity *)self,
-                           SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP, ENT_REACH_ONE,
-                           arguments);
+        SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP, ENT_REACH_ONE, arguments);
 }
 
 static inline ent_status skirmish_client_player_call_cell_walk(const skirmish_client_player *self,
@@ -3225,30 +3196,28 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_player_handlers *handlers =
-        (const skirmish_client_player_handlers *)table;
+    const skirmish_client_player_handlers *handlers = (
+        const skirmish_client_player_handlers *)table;
     skirmish_client_player *self = (skirmish_client_player *)call->entity;
     switch (call->index) {
     case SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_player_handle(ent_replica *replica, const skirmish_client_player_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_player_handle(ent_replica *replica,
+    const skirmish_client_player_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_player_entity_type, NULL,
                            skirmish_client_player_dispatch, handlers, context};
@@ -3277,17 +3246,16 @@ static inline skirmish_client_monster *skirmish_client_monster_find(const ent_wo
     return skirmish_client_monster_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_monster *
-skirmish_client_monster_next(const ent_world *world, const skirmish_client_monster *previous)
+static inline skirmish_client_monster *skirmish_client_monster_next(const ent_world *world,
+    const skirmish_client_monster *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_monster *)ent_world_next(world, &skirmish_client_monster_entity_type,
                                                      after);
 }
 
-static inline ent_status
-skirmish_client_monster_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_monster_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_monster_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3322,9 +3290,8 @@ static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *w
     return (skirmish_client_wolf *)ent_world_next(world, &skirmish_client_wolf_entity_type, after);
 }
 
-static inline ent_status
-skirmish_client_wolf_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                            void *context)
+static inline ent_status skirmish_client_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3353,17 +3320,16 @@ static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_find(const en
     return skirmish_client_dire_wolf_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_dire_wolf *
-skirmish_client_dire_wolf_next(const ent_world *world, const skirmish_client_dire_wolf *previous)
+static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_next(const ent_world *world,
+    const skirmish_client_dire_wolf *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
-    return (skirmish_client_dire_wolf *)ent_world_next(
-        world, &skirmish_client_dire_wolf_entity_type, after);
+    return (skirmish_client_dire_wolf *)ent_world_next(world,
+        &skirmish_client_dire_wolf_entity_type, after);
 }
 
-static inline ent_status
-skirmish_client_dire_wolf_handle(ent_replica *replica,
-                                 const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_dire_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_dire_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3391,17 +3357,16 @@ static inline skirmish_client_troll *skirmish_client_troll_find(const ent_world 
     return skirmish_client_troll_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_troll *
-skirmish_client_troll_next(const ent_world *world, const skirmish_client_troll *previous)
+static inline skirmish_client_troll *skirmish_client_troll_next(const ent_world *world,
+    const skirmish_client_troll *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_troll *)ent_world_next(world, &skirmish_client_troll_entity_type,
                                                    after);
 }
 
-static inline ent_status
-skirmish_client_troll_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                             void *context)
+static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_troll_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3445,8 +3410,8 @@ static inline skirmish_client_pickup *skirmish_client_pickup_find(const ent_worl
     return skirmish_client_pickup_from(ent_world_find(world, id));
 }
 
-static inline skirmish_client_pickup *
-skirmish_client_pickup_next(const ent_world *world, const skirmish_client_pickup *previous)
+static inline skirmish_client_pickup *skirmish_client_pickup_next(const ent_world *world,
+    const skirmish_client_pickup *previous)
 {
     const ent_entity *after = (const ent_entity *)previous;
     return (skirmish_client_pickup *)ent_world_next(world, &skirmish_client_pickup_entity_type,
@@ -3463,8 +3428,8 @@ static inline ent_id skirmish_client_pickup_id(const skirmish_client_pickup *sel
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const skirmish_client_pickup_block *
-skirmish_client_pickup_read_block(const skirmish_client_pickup *self)
+static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(
+    const skirmish_client_pickup *self)
 {
     return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT);
 }
@@ -3480,14 +3445,14 @@ static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pi
     return skirmish_client_pickup_read_block(self)->body.yaw;
 }
 
-static inline const skirmish_stack *
-skirmish_client_pickup_get_stack(const skirmish_client_pickup *self)
+static inline const skirmish_stack *skirmish_client_pickup_get_stack(
+    const skirmish_client_pickup *self)
 {
     return &skirmish_client_pickup_read_block(self)->stack;
 }
 
-static inline skirmish_client_body
-skirmish_client_pickup_part_body(const skirmish_client_pickup *self)
+static inline skirmish_client_body skirmish_client_pickup_part_body(
+    const skirmish_client_pickup *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;

@@ -94,8 +94,7 @@ typedef struct shapes_map_of_str_to_note_cursor {
 } shapes_map_of_str_to_note_cursor;
 
 static inline ent_status shapes_map_of_str_to_note_assign(shapes_map_of_str_to_note_cursor self,
-                                                          const shapes_entry_of_str_to_note *items,
-                                                          size_t count)
+    const shapes_entry_of_str_to_note *items, size_t count)
 {
     return ent_set_items(self.at, items, count);
 }
@@ -119,8 +118,8 @@ static inline ent_status shapes_map_of_str_to_note_remove(shapes_map_of_str_to_n
     return ent_map_remove(self.at, &wanted);
 }
 
-static inline shapes_note_cursor
-shapes_map_of_str_to_note_edit_at(shapes_map_of_str_to_note_cursor self, const char *key)
+static inline shapes_note_cursor shapes_map_of_str_to_note_edit_at(
+    shapes_map_of_str_to_note_cursor self, const char *key)
 {
     ent_text wanted = ent_text_of(key);
     shapes_note_cursor place = {ent_edit_key(self.at, &wanted)};
@@ -504,8 +503,8 @@ static inline const shapes_note *shapes_probe_find_notes(const shapes_probe *sel
     return shapes_map_of_str_to_note_find(shapes_probe_get_notes(self), key);
 }
 
-static inline ent_status
-shapes_probe_set_notes(shapes_probe *self, const shapes_entry_of_str_to_note *items, size_t count)
+static inline ent_status shapes_probe_set_notes(shapes_probe *self,
+    const shapes_entry_of_str_to_note *items, size_t count)
 {
     return ent_set_items(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), items, count);
 }
@@ -531,8 +530,8 @@ static inline ent_status shapes_probe_remove_notes(shapes_probe *self, const cha
 static inline shapes_note_cursor shapes_probe_edit_notes_at(shapes_probe *self, const char *key)
 {
     ent_text wanted = ent_text_of(key);
-    shapes_note_cursor place = {
-        ent_edit_key(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES), &wanted)};
+    shapes_note_cursor place = {ent_edit_key(ent_edit((ent_entity *)self, SHAPES_PROBE_BIT_NOTES),
+                                             &wanted)};
     return place;
 }
 
@@ -656,8 +655,8 @@ static inline ent_entity *shapes_client_meter_entity(shapes_client_meter self)
     return self.part.entity;
 }
 
-static inline const shapes_client_meter_block *
-shapes_client_meter_read_block(shapes_client_meter self)
+static inline const shapes_client_meter_block *shapes_client_meter_read_block(
+    shapes_client_meter self)
 {
     return (const shapes_client_meter_block *)self.part.block;
 }
@@ -710,8 +709,8 @@ static inline shapes_client_meter shapes_client_gauge_as_meter(shapes_client_gau
     return handle;
 }
 
-static inline const shapes_client_gauge_block *
-shapes_client_gauge_read_block(shapes_client_gauge self)
+static inline const shapes_client_gauge_block *shapes_client_gauge_read_block(
+    shapes_client_gauge self)
 {
     return (const shapes_client_gauge_block *)self.part.block;
 }
@@ -778,8 +777,8 @@ static inline ent_id shapes_client_probe_id(const shapes_client_probe *self)
     return self ? ((const ent_entity *)self)->id : 0;
 }
 
-static inline const shapes_client_probe_block *
-shapes_client_probe_read_block(const shapes_client_probe *self)
+static inline const shapes_client_probe_block *shapes_client_probe_read_block(
+    const shapes_client_probe *self)
 {
     return (const shapes_client_probe_block *)ent_at(self, ENT_BLOCK_AT);
 }
