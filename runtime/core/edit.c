@@ -151,7 +151,7 @@ static ent_status build_argument(ent_heap *heap, const ent_type *type, void *val
 ENT_INLINE ent_stamp *note(const ent_cursor *at, ent_stamper *stamper)
 {
     ent_mark_dirty(at->entity, at->bit);
-    return at->entity->flags & ENT_ENTITY_HAS_HISTORY ? ent_history_open_at(at, stamper) : NULL;
+    return ent_history_is_kept(at->entity, at->bit) ? ent_history_open_at(at, stamper) : NULL;
 }
 
 ENT_INLINE void note_replaced(const ent_cursor *at)

@@ -147,8 +147,8 @@ static ent_status clone_run(ent_heap *heap, const ent_type *type, const run *val
 
 ENT_INLINE void copy_each(run values, size_t size)
 {
-    for (size_t at = 0; at < values.count * values.stride; at += values.stride)
-        memcpy(values.to + at, values.from + at, size);
+    for (size_t i = 0; i < values.count; i++)
+        memcpy(values.to + i * values.stride, values.from + i * values.stride, size);
 }
 
 ENT_INLINE ent_status clone_scalars(const ent_type *type, run values)
@@ -170,17 +170,19 @@ ENT_INLINE ent_status clone_scalars(const ent_type *type, run values)
     return ENT_OK;
 }
 
-static ent_status clone_structs(ent_heap *heap, const ent_type *type, const run *values)
+/* Where the count is a constant 1, the loops over it go away. */
+ENT_INLINE ent_status clone_structs(ent_heap *heap, const ent_type *type, run values)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < type->member_count && !status; i++) {
         const ent_member *member = &type->members[i];
-        run fields = {values->to + member->offset, values->from + member->offset, values->count,
-                      values->stride};
+        run fields = {values.to + member->offset, values.from + member->offset, values.count,
+                      values.stride};
         if (member->type->kind <= ENT_KIND_VECTOR)
             status = clone_scalars(member->type, fields);
         else
-            status = clone_run(heap, member->type, &fields);
+            status = clone_run(heap, member->type,
+                               &(run){fields.to, fields.from, fields.count, fields.stride});
     }
     return status;
 }
@@ -212,7 +214,7 @@ static ent_status clone_run(ent_heap *heap, const ent_type *type, const run *val
     if (type->kind <= ENT_KIND_VECTOR)
         return clone_scalars(type, *values);
     if (type->kind == ENT_KIND_STRUCT)
-        return clone_structs(heap, type, values);
+        return clone_structs(heap, type, *values);
     ent_status status = ENT_OK;
     for (size_t i = 0; i < values->count && !status; i++) {
         uint8_t *to = values->to + i * values->stride;
@@ -227,7 +229,9 @@ static ent_status clone_run(ent_heap *heap, const ent_type *type, const run *val
 
 ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source)
 {
-    return clone_run(heap, type, &(run){value, source, 1, type->size});
+    if (type->kind == ENT_KIND_STRUCT)
+        return clone_structs(heap, type, (run){value, source, 1, 0});
+    return clone_run(heap, type, &(run){value, source, 1, 0});
 }
 
 void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
@@ -237,8 +241,10 @@ void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
     if (ent_type_is_composite(type)) {
         ent_children children = ent_children_of(type, value);
         bool owns_more = !children.item || ent_type_is_pooled(children.item);
-        for (uint32_t i = 0; i < children.count && owns_more; i++)
-            ent_value_free(heap, ent_child_type(&children, i), ent_child(&children, i));
+        for (uint32_t i = 0; i < children.count && owns_more; i++) {
+            if (ent_type_is_pooled(ent_child_type(&children, i)))
+                ent_value_free(heap, ent_child_type(&children, i), ent_child(&children, i));
+        }
     }
     if (ent_type_is_string(type) || is_sequence(type))
         ent_slot_release(heap, type, value);
@@ -246,6 +252,8 @@ void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
 
 bool ent_value_equal(const ent_type *type, const void *a, const void *b)
 {
+    if (type->kind < ENT_KIND_VECTOR)
+        return ent_scalar_load(a, type->size) == ent_scalar_load(b, type->size);
     if (!ent_type_is_pooled(type))
         return memcmp(a, b, type->size) == 0;
     if (ent_type_is_string(type)) {

@@ -167,8 +167,10 @@ static inline const ent_type *ent_child_type(const ent_children *children, uint3
 
 static inline uint8_t *ent_child(const ent_children *children, uint32_t index)
 {
-    return children->memory + (children->item ? (size_t)index * children->item->size
-                                              : children->members[index].offset);
+    if (children->item)
+        return children->memory + (size_t)index * children->item->size;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): likewise */
+    return children->memory + children->members[index].offset;
 }
 
 /* These build a value in zeroed memory. After a failure it must still be freed. */

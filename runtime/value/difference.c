@@ -17,7 +17,9 @@ enum {
 static uint32_t count_same(const ent_type *item, const uint8_t *had, const uint8_t *has,
                            uint32_t count, int direction)
 {
-    uint32_t same = 0, run = ent_type_is_pooled(item) ? 1 : RUN_BYTES / item->size + 1;
+    uint32_t same = 0, run = 1;
+    if (count > 1 && !ent_type_is_pooled(item))
+        run += RUN_BYTES / item->size;
     while (same < count) {
         run = run < count - same ? run : count - same;
         ptrdiff_t at = (ptrdiff_t)((size_t)same * item->size);

@@ -7,10 +7,7 @@
 enum {
     MOST_EARLIER = 64, /* versions whose ticks a history knows */
     THINNED_EARLIER = 48,
-    EXACT_VERSIONS = 16, /* the newest, which are never dropped */
-    /* A property with none of these stays in its world. */
-    SHARED =
-        ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_GHOSTS | ENT_PROPERTY_PERSISTENT
+    EXACT_VERSIONS = 16 /* the newest, which are never dropped */
 };
 
 /* ---- The table ---- */
@@ -159,16 +156,9 @@ uint64_t ent_history_version_at(const ent_history *history, uint64_t tick)
     return 0;
 }
 
-static bool is_kept(const ent_entity *entity, uint32_t bit)
-{
-    const ent_property *property = &entity->type->layout->properties[bit];
-    return entity->flags & ENT_ENTITY_HAS_HISTORY && property->flags & SHARED &&
-           ent_type_is_patched(property->type);
-}
-
 bool ent_history_is_complete(const ent_entity *entity, uint32_t bit)
 {
-    return is_kept(entity, bit) &&
+    return ent_history_is_kept(entity, bit) &&
            (!ent_entity_slot(entity)->has_lost_history || ent_history_find(entity, bit));
 }
 
@@ -193,7 +183,7 @@ void ent_history_flush(ent_entity *entity)
  * So properties at that version go whole, and the first edit to each replaces it. */
 ent_stamp *ent_history_open(ent_entity *entity, uint32_t bit, ent_stamper *stamper)
 {
-    if (!is_kept(entity, bit))
+    if (!ent_history_is_kept(entity, bit))
         return NULL;
     ent_history *history = ent_history_add(entity, bit);
     if (!history) {

@@ -11,7 +11,10 @@
 #include "stamps.h"
 
 enum {
-    ENT_MAX_PLAIN_BYTES = 48 /* a flat composite of up to this size always goes whole */
+    ENT_MAX_PLAIN_BYTES = 48, /* a flat composite of up to this size always goes whole */
+    /* A property with none of these stays in its world. */
+    ENT_PROPERTY_SHARED =
+        ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_GHOSTS | ENT_PROPERTY_PERSISTENT
 };
 
 /* Whether a property of the type has a history. */
@@ -26,6 +29,14 @@ static inline bool ent_type_is_patched(const ent_type *type)
  * fails. Versions start again after the last stop, so receivers must then be sent whole values. */
 void ent_history_start(ent_entity *entity);
 void ent_history_stop(ent_entity *entity);
+
+/* Whether edits to the property are noted at present. */
+static inline bool ent_history_is_kept(const ent_entity *entity, uint32_t bit)
+{
+    const ent_property *property = &entity->type->layout->properties[bit];
+    return entity->flags & ENT_ENTITY_HAS_HISTORY && property->flags & ENT_PROPERTY_SHARED &&
+           ent_type_is_patched(property->type);
+}
 
 typedef struct ent_version {
     uint64_t number;

@@ -109,7 +109,7 @@ static void write_news(const patcher *self, news found, const ent_type *type, co
 /* About how many bytes the value takes on the wire. It stops counting at `limit`. */
 static size_t estimate_size(const ent_type *type, const void *value, size_t limit)
 {
-    if (type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES)
+    if (ent_type_is_string(type))
         return (size_t)ent_string_view(type, value).size + 1;
     if (!ent_type_is_composite(type))
         return type->size;
@@ -188,10 +188,7 @@ static void write_property(patcher *self, const ent_entity *entity, uint32_t bit
 
 static const ent_history *history_of(const ent_entity *entity, uint32_t bit)
 {
-    if (!(entity->flags & ENT_ENTITY_HAS_HISTORY) ||
-        !ent_type_is_patched(entity->type->layout->properties[bit].type))
-        return NULL;
-    return ent_history_find(entity, bit);
+    return ent_history_is_kept(entity, bit) ? ent_history_find(entity, bit) : NULL;
 }
 
 void ent_write_patch(ent_writer *out, const ent_entity *entity, uint32_t bit, uint64_t since,

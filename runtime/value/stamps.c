@@ -135,9 +135,10 @@ static bool extend(ent_splice *last, ent_splice next)
 static bool add_splice(const ent_stamper *stamper, ent_stamp_node *node, ent_splice splice,
                        uint32_t total)
 {
-    if (node->splices.count && extend(&node->splices.items[node->splices.count - 1], splice))
+    uint32_t count = node->splices.count;
+    if (count && extend(&node->splices.items[count - 1], splice))
         return true;
-    if (is_too_many(node->splices.count, ENT_MAX_SPLICES, total) &&
+    if (count && is_too_many(count, ENT_MAX_SPLICES, total) &&
         !forget_older_half(stamper, node, node->splices.items[0].version))
         return false;
     if (node->splices.count == node->splices.capacity &&

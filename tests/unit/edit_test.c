@@ -112,6 +112,43 @@ START_TEST(text_is_utf8)
 }
 END_TEST
 
+START_TEST(a_bad_byte_is_found_wherever_it_is_in_a_text)
+{
+    start();
+    for (size_t size = 2; size <= 40; size++) {
+        for (size_t place = 0; place + 1 < size; place++) {
+            char chars[41] = {0};
+            ent_text text = {.chars = memset(chars, 'a', size), .size = (uint32_t)size};
+            chars[place + 1] = 0;
+            ck_assert_status(ent_set(at("story"), &text), ENT_ERR_TEXT);
+            chars[place + 1] = '\xa9';
+            ck_assert_status(ent_set(at("story"), &text), ENT_ERR_TEXT);
+            chars[place] = '\xc3';
+            ck_assert_ok(ent_set(at("story"), &text));
+            chars[place + 1] = 'a';
+            ck_assert_status(ent_set(at("story"), &text), ENT_ERR_TEXT);
+        }
+    }
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(text_may_be_cut_down_to_each_of_its_own_endings)
+{
+    static const char story[] = "a story that is long enough to fill blocks of several sizes";
+    start();
+    set_text(thing, "story", story);
+    for (size_t cut = 1; cut < sizeof story; cut++) {
+        set_text(thing, "story", text_of(thing, "story") + 1);
+        ck_assert_str_eq(text_of(thing, "story"), story + cut);
+    }
+    set_text(thing, "name", "abcd");
+    set_text(thing, "name", text_of(thing, "name") + 2);
+    ck_assert_mem_eq(at("name").value, "cd\0\0", 5);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(an_equal_value_marks_nothing_whatever_its_padding)
 {
     start();
@@ -231,6 +268,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("edit");
     tcase_add_test(tests, a_refused_write_names_its_cause_and_changes_nothing);
     tcase_add_loop_test(tests, text_is_utf8, 0, (int)COUNT_OF(texts));
+    tcase_add_test(tests, a_bad_byte_is_found_wherever_it_is_in_a_text);
+    tcase_add_test(tests, text_may_be_cut_down_to_each_of_its_own_endings);
     tcase_add_test(tests, an_equal_value_marks_nothing_whatever_its_padding);
     tcase_add_test(tests, a_write_deep_inside_marks_its_property_alone);
     tcase_add_test(tests, a_value_may_be_written_from_itself);

@@ -454,7 +454,7 @@ START_TEST(a_cursor_too_deep_for_its_path_replaces_what_holds_it)
     uint64_t since = tick();
     ck_assert_ok(ent_set(at, &(uint8_t){5}));
     tick();
-    ck_assert_uint_le(send(peer, 0, since), 4 * WIDTH);
+    ck_assert_uint_le(send(peer, 0, since), 4 * (size_t)WIDTH);
     ck_assert(is_current(peer, 0));
     rig_stop(game);
 }

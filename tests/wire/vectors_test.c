@@ -1,6 +1,7 @@
 /* The examples in docs/wire-format.md, read from the page and compared with what the runtime says.
  */
 #include "rig.h"
+#include "value/patch.h"
 
 #include <stdio.h>
 
@@ -101,6 +102,35 @@ START_TEST(a_conversation)
 }
 END_TEST
 
+static void expect_patch(rig *game, ent_entity *box, uint64_t since, const char **page)
+{
+    uint8_t bytes[64];
+    ent_writer out = ent_writer_of(bytes, sizeof bytes);
+    rig_build(game);
+    ent_write_patch(&out, box, 0, since, true);
+    expect_packet(game, (ent_packet){bytes, ent_writer_size(&out), ENT_LANE_RELIABLE}, page);
+}
+
+START_TEST(patches)
+{
+    rig *game = rig_start("@entity Box { numbers: list<u8> = [10, 11, 12, 13] @all_clients }");
+    const char *page = page_from(game, "| edit | patch |");
+    ent_entity *box = rig_create(game, "Box");
+    ent_cursor numbers = ent_edit(box, 0);
+    expect_patch(game, box, 0, &page);
+    ent_history_start(box);
+    ck_assert_ok(write_number(ent_edit_item(numbers, 2), 7));
+    expect_patch(game, box, 1, &page);
+    ck_assert_ok(ent_list_insert(numbers, 1, &(uint8_t){8}));
+    expect_patch(game, box, 2, &page);
+    ck_assert_ok(ent_list_remove(numbers, 0));
+    expect_patch(game, box, 3, &page);
+    expect_patch(game, box, 1, &page);
+    expect_patch(game, box, 0, &page);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(calls)
 {
     rig *tools = rig_start("");
@@ -153,6 +183,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("vectors");
     tcase_add_test(tests, values);
     tcase_add_test(tests, a_conversation);
+    tcase_add_test(tests, patches);
     tcase_add_test(tests, calls);
     tcase_add_test(tests, the_schema_and_its_fingerprint);
     Suite *suite = suite_create("vectors");
