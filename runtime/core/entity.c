@@ -159,6 +159,8 @@ void ent_entity_admit(ent_entity *entity)
     note_turnover(entity);
     ent_table_put(&world->slot_by_id, entity->id, entity->slot);
     ent_world_pass_id(world, entity->id);
+    /* Ids count up, so in a large world a later creation need not wait for the table. */
+    ent_table_prefetch(&world->slot_by_id, entity->id + 4);
 }
 
 void ent_entity_release(ent_entity *entity)

@@ -37,6 +37,12 @@ static inline uint32_t ent_table_get(const ent_table *table, uint64_t key)
     return table->entries[i].value;
 }
 
+/* Starts loading where the key is, or would go. The table must have room. */
+static inline void ent_table_prefetch(const ent_table *table, uint64_t key)
+{
+    ENT_PREFETCH(&table->entries[ent_hash64(key) & (table->capacity - 1)]);
+}
+
 /* Makes room for `total` keys, so that putting them cannot fail. */
 bool ent_table_reserve(ent_table *table, ent_heap *heap, size_t total);
 /* Replaces the value of a key that is present. For one that is not, room must be reserved. */
