@@ -5,7 +5,8 @@
 #include "codec/decoder.h"
 
 enum {
-    HEAD_BITS = ENT_UPDATE_LEVEL - 1 /* of an update's first byte, for the headed properties */
+    HEAD_BITS = ENT_UPDATE_LEVEL - 1, /* of an update's first byte, for the headed properties */
+    MOST_SPAN_BYTES = 64
 };
 
 ent_status ent_bundle_decoder_init(ent_bundle_decoder *decoder, ent_world *world,
@@ -52,6 +53,26 @@ static bool allows_head(const ent_update_plan *plan, uint32_t head)
     return position->step > 0 && (position->count == 3 || form == ENT_POSITION_NEAR_FLAT);
 }
 
+static ent_span headed_span_of(const ent_update_plan *plan)
+{
+    const ent_field *position = plan->headed[0];
+    if (!position)
+        return (ent_span){0};
+    int32_t start = position->at, end = start;
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT && plan->headed[i]; i++) {
+        const ent_field *field = plan->headed[i];
+        if (field->is_redirected != position->is_redirected)
+            return (ent_span){0};
+        if (field->at < start)
+            start = field->at;
+        if (field->at + (int32_t)field->size > end)
+            end = field->at + (int32_t)field->size;
+    }
+    start -= start % 8;
+    uint32_t size = (uint32_t)ent_round8((size_t)(end - start));
+    return (ent_span){start, size <= MOST_SPAN_BYTES ? size : 0};
+}
+
 static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
 {
     ent_update_plan *plan = &decoder->plans[held->type->index];
@@ -62,11 +83,16 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
     if (decoder->adapter && !decoder->tracer &&
         !ent_adapter_redirect(decoder->adapter, held->type, &plan->fields))
         return false;
-    plan->aliases = ent_headed_of(held->type->layout);
+    ent_headed headed = ent_headed_of(held->type->layout);
     for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
-        if (plan->aliases.aliases[i] != ENT_NO_ALIAS)
-            plan->headed[i] = &plan->fields.items[plan->aliases.aliases[i]];
+        uint32_t alias = headed.aliases[i];
+        if (alias == ENT_NO_ALIAS)
+            continue;
+        plan->headed[i] = &plan->fields.items[alias];
+        plan->headed_words[i] = (uint8_t)(alias / 64);
+        plan->headed_bits[i] = (uint64_t)1 << alias % 64;
     }
+    plan->headed_span = headed_span_of(plan);
     for (uint32_t head = 0; head <= HEAD_BITS; head++)
         plan->heads |= (uint16_t)(allows_head(plan, head) << head);
     return true;
@@ -103,9 +129,9 @@ ENT_NOINLINE static const uint8_t *read_composite(ent_bundle_decoder *decoder, e
     return in->at;
 }
 
-/* A failed bundle throws its drafts away, so nothing of theirs is saved. */
+/* `is_safe` says that the field has been saved, or is in a draft, which a failure throws away. */
 ENT_INLINE const uint8_t *read_value(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
-                                     const ent_event *event, const ent_field *field, bool is_draft)
+                                     const ent_event *event, const ent_field *field, bool is_safe)
 {
     ent_entity *entity = holder_of(event, field);
     ent_stage *stage = &entity->world->stage;
@@ -114,7 +140,7 @@ ENT_INLINE const uint8_t *read_value(ent_bundle_decoder *decoder, ent_reader *in
         next = read_composite(decoder, in, at, field, entity);
     } else {
         ent_mark_dirty(entity, field->bit);
-        if (is_draft)
+        if (is_safe)
             next = ent_take_field(stage, in, at, field, ent_at(entity, field->at));
         else
             next = ent_stage_field(stage, in, at, field, entity);
@@ -138,14 +164,14 @@ ENT_INLINE bool move_near(const ent_quantizer *quantizer, float *coordinate, uin
 /* `form` is also how many bytes it takes. */
 ENT_INLINE const uint8_t *read_near_position(const ent_bundle_decoder *decoder, ent_reader *in,
                                              const uint8_t *at, const ent_event *event,
-                                             const ent_field *field, uint32_t form)
+                                             const ent_field *field, uint32_t form, bool is_safe)
 {
     ent_entity *entity = holder_of(event, field);
     const ent_quantizer *steps = &field->steps;
     float *place = ent_at(entity, field->at);
     if (ENT_UNLIKELY(in->end - at < (ptrdiff_t)form))
         return fail(in, ENT_ERR_TRUNCATED);
-    if (!ent_stage_save(&entity->world->stage, in, (uint8_t *)place, field->size))
+    if (!is_safe && !ent_stage_save(&entity->world->stage, in, (uint8_t *)place, field->size))
         return in->end;
     if (!move_near(steps, &place[0], at[0]) ||
         !move_near(steps, &place[steps->lanes - 1], at[form - 1]) ||
@@ -170,10 +196,10 @@ static void read_level(const ent_bundle_decoder *decoder, ent_reader *in, ent_ev
 
 static bool lists_headed(const ent_update_plan *plan, const uint64_t *listed)
 {
-    bool is_listed = false;
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++)
-        is_listed |= plan->headed[i] && ent_mask_has(listed, plan->aliases.aliases[i]);
-    return is_listed;
+    const uint8_t *words = plan->headed_words;
+    const uint64_t *bits = plan->headed_bits;
+    return (listed[words[0]] & bits[0]) | (listed[words[1]] & bits[1]) |
+           (listed[words[2]] & bits[2]);
 }
 
 /* The level, the set and its values. */
@@ -204,26 +230,44 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
     return at;
 }
 
+/* The position and the two volatile values. They mostly come together, so they are saved as one. */
+ENT_INLINE const uint8_t *read_headed(ent_bundle_decoder *decoder, ent_reader *in,
+                                      const uint8_t *at, const ent_event *event,
+                                      const ent_update_plan *plan, uint32_t first)
+{
+    ent_span span = plan->headed_span;
+    bool is_safe = span.size != 0;
+    if (is_safe) {
+        ent_entity *entity = holder_of(event, plan->headed[0]);
+        if (!ent_stage_save_words(&entity->world->stage, in, ent_at(entity, span.at), span.size))
+            return in->end;
+    }
+    uint32_t position = first & ENT_UPDATE_POSITION;
+    if (position >= ENT_POSITION_NEAR_FLAT)
+        at = read_near_position(decoder, in, at, event, plan->headed[0], position, is_safe);
+    else if (position)
+        at = read_value(decoder, in, at, event, plan->headed[0], is_safe);
+    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 1)
+        at = read_value(decoder, in, at, event, plan->headed[1], is_safe);
+    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 2)
+        at = read_value(decoder, in, at, event, plan->headed[2], is_safe);
+    return at;
+}
+
 ENT_INLINE const uint8_t *read_update(ent_bundle_decoder *decoder, ent_reader *in,
                                       const uint8_t *at, ent_event *event, uint32_t type)
 {
     const ent_update_plan *plan = &decoder->plans[type];
     if (ENT_UNLIKELY(at == in->end))
         return fail(in, ENT_ERR_TRUNCATED);
-    uint32_t first = *at++, position = first & ENT_UPDATE_POSITION;
+    uint32_t first = *at++;
     if (ENT_UNLIKELY(!(plan->heads >> (first & HEAD_BITS) & 1)))
         return fail(in, ENT_ERR_MALFORMED);
     event->kinds |= first & ~(uint32_t)ENT_UPDATE_LEVEL ? ENT_EVENT_CHANGE : 0;
     if (first > HEAD_BITS)
         at = read_listed(decoder, in, at, event, plan, first);
-    if (position >= ENT_POSITION_NEAR_FLAT)
-        at = read_near_position(decoder, in, at, event, plan->headed[0], position);
-    else if (position)
-        at = read_value(decoder, in, at, event, plan->headed[0], false);
-    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 1)
-        at = read_value(decoder, in, at, event, plan->headed[1], false);
-    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 2)
-        at = read_value(decoder, in, at, event, plan->headed[2], false);
+    if (first & HEAD_BITS)
+        at = read_headed(decoder, in, at, event, plan, first);
     return at;
 }
 

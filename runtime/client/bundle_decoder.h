@@ -10,8 +10,11 @@
 /* How to read the updates of one entity type. It is filled in when the first of them enters. */
 typedef struct ent_update_plan {
     const ent_field *headed[ENT_HEADED_COUNT];
+    /* The words that hold all of those, where they lie close together in one entity; or none. */
+    ent_span headed_span;
     uint16_t heads; /* a bit for each value that the low four bits of an update may have */
-    ent_headed aliases;
+    uint8_t headed_words[ENT_HEADED_COUNT]; /* where each is in a set, which must not have it */
+    uint64_t headed_bits[ENT_HEADED_COUNT];
     ent_fields fields; /* by aliasID */
 } ent_update_plan;
 

@@ -84,12 +84,14 @@ ENT_INLINE bool take_lane(const uint8_t **at, const uint8_t *end, const ent_quan
         *number = ent_from_steps(steps, ent_code_to_steps(code));
         return true;
     }
-    size_t size = steps->size, left = (size_t)(end - *at);
-    if (ENT_UNLIKELY(left < 4 && left < size))
-        return false;
-    code = ENT_UNLIKELY(left < 4) ? ent_load_short(*at, left) : ent_load_le(*at, 4);
-    code &= ent_low_bytes(size);
-    *at += size;
+    if (ENT_UNLIKELY(end - *at < 4)) {
+        if (end - *at < steps->size)
+            return false;
+        code = ent_load_short(*at, steps->size);
+    } else {
+        code = ent_load_le(*at, 4) & ent_low_bytes(steps->size);
+    }
+    *at += steps->size;
     *number = ent_from_steps(steps, steps->lowest + (int64_t)code);
     return !ENT_UNLIKELY(code > steps->width);
 }

@@ -202,29 +202,45 @@ ENT_INLINE uint8_t *ent_put_set(uint8_t *at, const uint64_t *mask, uint32_t word
     return at;
 }
 
+ENT_INLINE bool ent_take_bitmap(const uint8_t *bytes, const uint8_t *end, uint64_t *mask,
+                                uint32_t words, uint32_t total)
+{
+    uint32_t last = words - 1, rest = total - 64 * last;
+    for (uint32_t i = 0; i < last; i++, bytes += 8)
+        mask[i] = ent_load_le(bytes, 8);
+    mask[last] = ent_peek(bytes, end) & ent_low_bytes((rest + 7) / 8);
+    return rest == 64 || mask[last] >> rest == 0;
+}
+
+ENT_INLINE bool ent_take_list(const uint8_t *bytes, uint32_t count, uint64_t *mask, uint32_t words,
+                              uint32_t total)
+{
+    /* The volatile keeps a compiler from calling memset for a word or two. */
+    mask[0] = 0;
+    for (uint32_t i = 1; i < words; i++)
+        *(volatile uint64_t *)&mask[i] = 0;
+    for (uint32_t least = 0; count; count--) {
+        uint32_t id = *bytes++;
+        if (ENT_UNLIKELY(ent_set_id_size(total) == 2))
+            id |= (uint32_t)*bytes++ << 8;
+        if (ENT_UNLIKELY(id < least || id >= total))
+            return false;
+        mask[words > 1 ? id / 64 : 0] |= (uint64_t)1 << (id % 64);
+        least = id + 1;
+    }
+    return true;
+}
+
 /* Fills `mask`, of ent_mask_words(total) words, which is empty after a failure. */
 ENT_INLINE void ent_read_set(ent_reader *in, uint64_t *mask, uint32_t words, uint32_t total,
                              uint32_t form)
 {
-    uint32_t size = ent_set_size(total, form), id_size = words > 1 ? ent_set_id_size(total) : 1;
-    const uint8_t *bytes = ent_read_bytes(in, size);
+    const uint8_t *bytes = ent_read_bytes(in, ent_set_size(total, form));
     bool is_valid = bytes && !in->status;
-    mask[0] = 0;
-    for (uint32_t i = 1; i < words; i++)
-        mask[i] = 0;
-    if (is_valid && form == ENT_SET_BITMAP) {
-        for (uint32_t i = 0; i + 1 < words; i++, bytes += 8, size -= 8)
-            mask[i] = ent_load_le(bytes, 8);
-        mask[words - 1] = ent_peek(bytes, in->end) & ent_low_bytes(size);
-        is_valid = total % 64 == 0 || mask[words - 1] >> (total % 64) == 0;
-    } else {
-        for (uint32_t i = 0, least = 0; i < size && is_valid; i += id_size) {
-            uint32_t id = (uint32_t)ent_load_le(bytes + i, id_size);
-            is_valid = id >= least && id < total;
-            mask[words > 1 && is_valid ? id / 64 : 0] |= (uint64_t)1 << (id % 64);
-            least = id + 1;
-        }
-    }
+    if (is_valid && form == ENT_SET_BITMAP)
+        is_valid = ent_take_bitmap(bytes, in->end, mask, words, total);
+    else if (is_valid)
+        is_valid = ent_take_list(bytes, form, mask, words, total);
     if (ENT_UNLIKELY(!is_valid)) {
         ent_read_fail(in, ENT_ERR_MALFORMED);
         memset(mask, 0, words * sizeof *mask);
