@@ -190,7 +190,7 @@ static const uint8_t *take_pooled_text(ent_stage *stage, ent_reader *in, const u
 {
     ent_slot *slot = (ent_slot *)to;
     size_t length = at == in->end ? 0 : *at, allowance = allowance_of(stage, in, field);
-    if (!slot->capacity && !slot->count && !length && at < in->end) {
+    if (!slot->capacity && !slot->count && slot->items && !length && at < in->end) {
         stage->allowance = allowance;
         return at + 1;
     }
@@ -209,23 +209,32 @@ static const uint8_t *take_pooled_text(ent_stage *stage, ent_reader *in, const u
     return take_chars(in, at + 1, length, slot->items, room);
 }
 
+/* `count` is not zero. */
 static const uint8_t *take_items(ent_stage *stage, ent_reader *in, const uint8_t *at,
-                                 const ent_fields *parts, uint8_t *memory, uint32_t count)
+                                 const ent_field *field, uint8_t *memory, uint32_t count)
 {
-    size_t size = (size_t)count * parts->stride;
-    if (ent_fields_are_plain(parts) && size <= left_at(in, at)) {
+    const ent_fields *parts = &field->parts;
+    size_t packed = field->packed_size, size = count * packed;
+    if (!packed || left_at(in, at) < size) {
+        for (; count && !in->status; count--, memory += parts->stride)
+            at = ent_take_runs(stage, in, at, parts, memory);
+        return at;
+    }
+    if (packed == parts->stride) {
         ent_copy(memory, at, size);
         return at + size;
     }
-    for (; count && !in->status; count--, memory += parts->stride)
-        at = ent_take_runs(stage, in, at, parts, memory);
-    return at;
+    const uint8_t *from = at;
+    for (const ent_field *part = parts->items; from < at + packed; from += part++->size)
+        ent_copy_column(
+            (ent_column){memory + part->at, from, parts->stride, packed, part->size, count});
+    return at + size;
 }
 
 static const uint8_t *take_parts(ent_stage *stage, ent_reader *in, const uint8_t *at,
                                  const ent_field *field, uint8_t *to)
 {
-    return take_items(stage, in, at, &field->parts, to, field->count);
+    return take_items(stage, in, at, field, to, field->count);
 }
 
 static const uint8_t *take_optional(ent_stage *stage, ent_reader *in, const uint8_t *at,
@@ -238,7 +247,7 @@ static const uint8_t *take_optional(ent_stage *stage, ent_reader *in, const uint
         return at + 1;
     }
     *to = 1;
-    return take_items(stage, in, at + 1, &field->parts, to + field->type->item->align, 1);
+    return take_items(stage, in, at + 1, field, to + field->type->item->align, 1);
 }
 
 /* The list that will hold `count` items: `slot` itself where its storage serves, or else a staged
@@ -275,7 +284,7 @@ ENT_NOINLINE static const uint8_t *take_any_list(ent_stage *stage, ent_reader *i
     stage->allowance = allowance - (size_t)count * field->parts.stride;
     ent_slot *slot = open_list(stage, in, field, (ent_slot *)to, (uint32_t)count);
     if (slot && count)
-        next = take_items(stage, in, next, &field->parts, slot->items, (uint32_t)count);
+        next = take_items(stage, in, next, field, slot->items, (uint32_t)count);
     if (slot && count > 1 && field->type->kind == ENT_KIND_MAP && !in->status)
         ent_require(in, ent_map_is_sorted(field->type, slot), ENT_ERR_MALFORMED);
     return in->status ? in->end : next;

@@ -131,27 +131,37 @@ static uint8_t *put_pooled_text(ent_writer *out, uint8_t *at, const ent_field *f
     return at + 1 + length;
 }
 
-static uint8_t *put_items(ent_writer *out, uint8_t *at, const ent_fields *parts,
+/* `count` is not zero. */
+static uint8_t *put_items(ent_writer *out, uint8_t *at, const ent_field *field,
                           const uint8_t *memory, uint32_t count)
 {
-    if (ent_fields_are_plain(parts))
-        return put_run(out, at, memory, (size_t)count * parts->stride);
-    for (; count; count--, memory += parts->stride)
-        at = ent_put_runs(out, at, parts, memory);
-    return at;
+    const ent_fields *parts = &field->parts;
+    size_t packed = field->packed_size, size = count * packed;
+    if (packed == parts->stride)
+        return put_run(out, at, memory, size);
+    if (!packed || room_at(out, at) < size) {
+        for (; count; count--, memory += parts->stride)
+            at = ent_put_runs(out, at, parts, memory);
+        return at;
+    }
+    uint8_t *to = at;
+    for (const ent_field *part = parts->items; to < at + packed; to += part++->size)
+        ent_copy_column(
+            (ent_column){to, memory + part->at, packed, parts->stride, part->size, count});
+    return at + size;
 }
 
 static uint8_t *put_parts(ent_writer *out, uint8_t *at, const ent_field *field,
                           const uint8_t *value)
 {
-    return put_items(out, at, &field->parts, value, field->count);
+    return put_items(out, at, field, value, field->count);
 }
 
 static uint8_t *put_optional(ent_writer *out, uint8_t *at, const ent_field *field,
                              const uint8_t *value)
 {
     at = put_run(out, at, value, 1);
-    return *value ? put_items(out, at, &field->parts, value + field->type->item->align, 1) : at;
+    return *value ? put_items(out, at, field, value + field->type->item->align, 1) : at;
 }
 
 static uint8_t *put_list(ent_writer *out, uint8_t *at, const ent_field *field, const uint8_t *value)
@@ -160,7 +170,7 @@ static uint8_t *put_list(ent_writer *out, uint8_t *at, const ent_field *field, c
     if (ENT_UNLIKELY(room_at(out, at) < 8))
         return put_value(out, at, field, value);
     at = ent_put_varint(at, slot.count);
-    return slot.count ? put_items(out, at, &field->parts, slot.items, slot.count) : at;
+    return slot.count ? put_items(out, at, field, slot.items, slot.count) : at;
 }
 
 /* The field is at zero, so its value is the entity. */

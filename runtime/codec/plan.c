@@ -122,6 +122,17 @@ static ent_fields compile_item(builder *self, tier *into, const ent_type *type)
     return (ent_fields){into->items ? &into->items[first] : NULL, into->count - first, type->size};
 }
 
+static uint32_t packed_size_of(ent_fields parts)
+{
+    uint32_t size = 0;
+    for (uint32_t i = 0; parts.items && i < parts.count; i++) {
+        if (parts.items[i].move != ENT_MOVE_BYTES || parts.items[i].checks.count)
+            return 0;
+        size += parts.items[i].size;
+    }
+    return size;
+}
+
 static void add_whole(builder *self, tier *into, const ent_type *type, int32_t at, ent_move move)
 {
     bool has_parts = move >= ENT_MOVE_PARTS && move <= ENT_MOVE_LIST;
@@ -134,6 +145,7 @@ static void add_whole(builder *self, tier *into, const ent_type *type, int32_t a
         field->steps = ent_quantizer_of(type);
     } else if (move != ENT_MOVE_VALUE && has_parts) {
         field->parts = compile_item(self, into + 1, type->item ? type->item : type);
+        field->packed_size = packed_size_of(field->parts);
         field->count = type->item ? type->count : 1;
         if (move == ENT_MOVE_LIST)
             field->count = ent_type_bound(type);

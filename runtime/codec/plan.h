@@ -56,6 +56,8 @@ struct ent_field {
         struct {
             ent_fields parts;
             uint32_t count; /* of a list, the most */
+            /* Of an item on the wire, if its parts are all runs that need no check; or zero. */
+            uint32_t packed_size;
         };
     };
 };
@@ -93,13 +95,5 @@ typedef struct ent_plan {
 /* After a failure it owns nothing. */
 ent_status ent_plan_init(ent_plan *plan, ent_heap *heap, const ent_layout *layout);
 void ent_plan_fini(ent_plan *plan, ent_heap *heap);
-
-/* Whether the items lie on the wire as they do in memory, and need no check. */
-static inline bool ent_fields_are_plain(const ent_fields *fields)
-{
-    const ent_field *first = fields->items;
-    return fields->count == 1 && first->move == ENT_MOVE_BYTES && first->size == fields->stride &&
-           !first->checks.count;
-}
 
 #endif

@@ -83,6 +83,40 @@ ENT_INLINE void ent_copy(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
+/* The same bytes of each of `count` items, one or more, which lie so many bytes apart. */
+typedef struct ent_column {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t to_stride, from_stride, size, count;
+} ent_column;
+
+ENT_INLINE void ent_copy_column_by(ent_column column, size_t piece)
+{
+    for (;;) {
+        if (piece)
+            ent_copy_ends(column.to, column.from, column.size, piece);
+        else
+            memcpy(column.to, column.from, column.size);
+        if (!--column.count)
+            return;
+        column.to += column.to_stride;
+        column.from += column.from_stride;
+    }
+}
+
+/* Chooses how to copy once, and not for each item. */
+ENT_INLINE void ent_copy_column(ent_column column)
+{
+    if (column.size < 4)
+        ent_copy_column_by(column, 1);
+    else if (column.size <= 8)
+        ent_copy_column_by(column, 4);
+    else if (column.size <= 16)
+        ent_copy_column_by(column, 8);
+    else
+        ent_copy_column_by(column, 0);
+}
+
 /* Writes the varint of a number below ENT_WORD_VARINT_LIMIT, and returns the next place. It needs
  * room for a word. */
 ENT_INLINE uint8_t *ent_put_varint(uint8_t *at, uint64_t value)

@@ -18,6 +18,7 @@ static const char declarations[] =
     "@enum Gaps: i16 { low = -3, high = 700 }\n"
     "@enum Mood: u8 { calm, cross }\n"
     "@struct Padded { a: u8, b: u32, on: bool, turn: f32 @range(-1, 1) @quantize(0.01) }\n"
+    "@struct Gappy { a: u8, b: u32, c: u8, d: u64, e: u16, f: vec3, g: vec4, h: u8, i: vec3 }\n"
     "@struct Named { first: str, n: u16 @range(0, 300), tags: list<u8>, last: str, who: ref }\n"
     "@struct Nested { inner: Padded, word: str<5>, some: optional<array<Padded, 2>> }\n";
 
@@ -59,6 +60,8 @@ static const char *const types[] = {
     "optional<str>",
     "list<u8>",
     "list<Padded, 6>",
+    "list<Gappy>",
+    "Gappy",
     "list<Nested>",
     "list<str>",
     "list<optional<array<optional<array<bool, 2>>, 2>>>",
