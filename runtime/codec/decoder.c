@@ -251,12 +251,12 @@ static const uint8_t *take_optional(ent_stage *stage, ent_reader *in, const uint
 }
 
 /* The list that will hold `count` items: `slot` itself where its storage serves, or else a staged
- * one. NULL after a failure. */
+ * one. A capacity that has the flag for a gap is always too large. NULL after a failure. */
 ENT_INLINE ent_slot *open_list(ent_stage *stage, ent_reader *in, const ent_field *field,
                                ent_slot *slot, uint32_t count)
 {
     size_t stride = field->parts.stride;
-    if (count > slot->capacity || slot->capacity * stride > MOST_REUSED_BYTES) {
+    if (count > slot->capacity || (uint64_t)slot->capacity * stride > MOST_REUSED_BYTES) {
         ent_slot *staged = ent_stage_value(stage, in, field->type, slot);
         if (staged && ent_slot_open(stage->heap, field->type, staged, 0, count))
             ent_read_fail(in, ENT_ERR_MEMORY);

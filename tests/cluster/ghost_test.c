@@ -43,6 +43,34 @@ START_TEST(a_ghost_has_only_the_ghosted_fields_and_follows_each_tick)
 }
 END_TEST
 
+static ent_status note_dirty_bits(void *bits, ent_entity *const *changes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *(uint64_t *)bits |= *ent_dirty_word(changes[i], 0);
+    return ENT_OK;
+}
+
+START_TEST(a_ghost_marks_only_the_values_that_differ)
+{
+    mesh *net = mesh_start();
+    ent_id id = haunt(net);
+    ent_entity *real = mesh_find(net, WEST, id), *ghost = mesh_find(net, EAST, id);
+    uint64_t dirty = 0;
+    ent_listener listener = {.on_tick = note_dirty_bits, .context = &dirty};
+    ent_world_listen(ghost->world, &listener);
+    const ent_layout *layout = real->type->layout;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        if (layout->properties[bit].flags & ENT_PROPERTY_GHOSTS)
+            ent_mark(real, bit);
+    }
+    set_number(real, "mood", 4);
+    mesh_play(net, 2);
+    ck_assert_uint_eq(dirty, (uint64_t)1 << ent_edit_named(real, "mood").bit);
+    ent_world_unlisten(ghost->world, &listener);
+    mesh_stop(net);
+}
+END_TEST
+
 START_TEST(a_ghost_refuses_every_write_and_passes_calls_on)
 {
     mesh *net = mesh_start();
@@ -217,6 +245,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("ghost");
     TCase *tests = tcase_create("ghost");
     tcase_add_test(tests, a_ghost_has_only_the_ghosted_fields_and_follows_each_tick);
+    tcase_add_test(tests, a_ghost_marks_only_the_values_that_differ);
     tcase_add_test(tests, a_ghost_refuses_every_write_and_passes_calls_on);
     tcase_add_test(tests, clients_across_the_border_see_it_and_hear_its_last_call);
     tcase_add_test(tests, a_container_sends_what_changed_and_a_steady_tick_allocates_nothing);

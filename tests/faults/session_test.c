@@ -84,7 +84,8 @@ static void open_session(session *s, const ent_schema *schema, bool is_unreliabl
     INSIST(s->book, ent_replica_add_handler(s->replica, &handler));
     INSIST(s->book, ent_witness_record(s->witness, (ent_recorder){record, &s->capture}));
     INSIST(s->book, ent_world_count_traffic(s->world, true));
-    ent_replica_trace(s->replica, &tracer);
+    /* With an older schema, values go straight to the game's entities only where none is traced. */
+    ent_replica_trace(s->replica, is_unreliable ? NULL : &tracer);
 }
 
 /* Of a packet, or with none, of a tick. */

@@ -226,6 +226,42 @@ START_TEST(another_wire_version_and_silence_are_reported)
 }
 END_TEST
 
+/* Each pair takes the same room, so only the names say whether a value may be copied as it is. */
+static const struct {
+    const char *server, *client, *field, *expected;
+} lookalikes[] = {
+    {"@enum E: u8 { a, b, c }", "@enum E: u8 { a, c, b }", "E = c", "01"},
+    {"@enum E: u8 { a, b, c }", "@enum E: u8 { a, b }", "E = c", "00"},
+    {"@enum E: u8 { a, b }", "@enum E: u8 { a, b, c }", "E = b", "01"},
+    {"@enum E: u8 { a, b }", "@enum E: u8 { b, a }", "array<E, 2> = [b, a]", "00 01"},
+    {"@struct S { x: u8, y: u8 }", "@struct S { y: u8, x: u8 }", "S = S(x=1, y=2)", "02 01"},
+    {"@struct S { x: u8 = 1, y: u8 = 2 }", "@struct S { x: u8, z: u8 = 9 }", "S", "01 09"},
+    {"@struct S { x: u16 = 1, y: u8 = 2 }", "@struct S { x: u16, y: u8, z: u8 = 9 }", "S",
+     "01 00 02 09"},
+    {"@struct S { x: u8 = 1, y: u32 = 2 }", "@struct S { x: u8, y: u32 }", "S", "01 02 00 00 00"},
+};
+
+START_TEST(a_value_is_converted_unless_it_lies_alike_in_both_schemas)
+{
+    rig *names = rig_start("");
+    const char *field = lookalikes[_i].field;
+    rig *game = rig_start(arena_format(
+        &names->memory, "%s\n@entity Box { gone: u64 @all_clients, held: %s @all_clients }",
+        lookalikes[_i].server, field));
+    const char *client_text =
+        arena_format(&names->memory, "%s\n@entity Box { held: %.*s @all_clients }",
+                     lookalikes[_i].client, (int)strcspn(field, "="), field);
+    client *peer = rig_connect(game, (ent_witness_def){0}, client_text);
+    ent_entity *box = rig_create(game, "Box");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, box));
+    rig_play(game, 3);
+    ent_packet shown = rig_snapshot(game, client_copy(peer, box), ENT_AUDIENCE_OWNER);
+    ck_assert_str_eq(rig_hex(game, shown), lookalikes[_i].expected);
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("handshake");
@@ -234,6 +270,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_client_one_schema_newer, 0, 2);
     tcase_add_loop_test(tests, a_changed_type_is_widened_or_refused_by_name, 0,
                         (int)COUNT_OF(changes));
+    tcase_add_loop_test(tests, a_value_is_converted_unless_it_lies_alike_in_both_schemas, 0,
+                        (int)COUNT_OF(lookalikes));
     tcase_add_test(tests, the_schema_that_is_sent_names_nothing_server_only);
     tcase_add_test(tests, a_prefab_adds_only_its_name_to_the_schema_that_is_sent);
     tcase_add_test(tests, another_wire_version_and_silence_are_reported);

@@ -53,7 +53,7 @@ ENT_API ent_status ent_encode_dirty(const ent_entity *entity, ent_audience audie
 ENT_API ent_status ent_decode(ent_entity *entity, ent_audience audience, ent_reader *in);
 ENT_API ent_status ent_decode_dirty(ent_entity *entity, ent_audience audience, ent_reader *in);
 
-/* The same for each of `count` entities in turn, with the same bytes, and faster than a loop. They
+/* The same for each of `count` entities in turn, with the same bytes, loading each early. They
  * stop at the first failure, with the entities before it done. */
 ENT_API ent_status ent_encode_each(ent_entity *const *entities, size_t count, ent_audience audience,
                                    ent_writer *out);
