@@ -183,8 +183,10 @@ void run_export(const bench *self)
     describe(source, def.name);
     for (uint32_t round = 0; round < def.early_rounds + 1 + self->rounds; round++) {
         scene_make_round(source);
-        printf("{\"ticks\":%u,\"isWarmUp\":%s}\n", source->round_ticks,
-               round <= def.early_rounds ? "true" : "false");
+        const char *use = round <= def.early_rounds ? "warming" : "timed";
+        if (source->tick_count <= def.scene.opening_ticks)
+            use = "opening";
+        printf("{\"ticks\":%u,\"use\":\"%s\"}\n", source->round_ticks, use);
         for (size_t i = 0; i < source->round_ticks; i++)
             write_tick(&truth, &source->ticks[i]);
     }

@@ -60,13 +60,23 @@ function playRound(ticks) {
   return mean;
 }
 
+/**
+ * Every view stays empty while the world is being made, which saves the benchmark a minute.
+ * @param {number} ticks
+ */
+function playOpening(ticks) {
+  for (let i = 0; i < ticks; i++) {
+    scene.playTick(server);
+    server.encoder.discardChanges();
+  }
+}
+
 const input = createInterface({ input: process.stdin });
 const turns = input[Symbol.asyncIterator]();
-for (const { ticks, isWarmUp } of scene.rounds()) {
-  if (isWarmUp) {
-    playRound(ticks);
-    continue;
-  }
+for (const { ticks, use } of scene.rounds()) {
+  if (use === "opening") playOpening(ticks);
+  if (use === "warming") playRound(ticks);
+  if (use !== "timed") continue;
   process.stdout.write("ready\n");
   if ((await turns.next()).done) throw new Error("the pacing input ended early");
   const { seconds, size } = playRound(ticks);

@@ -26,6 +26,8 @@ export const [NEAR, MEDIUM, FAR, OWNER] = [0, 1, 2, 3];
  * @property {number} hysteresis
  * @property {Field[][]} types
  *
+ * @typedef {{ticks: number, use: "opening" | "warming" | "timed"}} Heading of a round
+ *
  * A step is "spawn", a slot, a type and an id; or "set" or "remove", a slot, a field and a key,
  * and then any value. A tick is the slots whose observers join, and then its steps.
  * @typedef {["spawn" | "set" | "remove", number, number, number, ...Value]} Step
@@ -51,7 +53,7 @@ export class Scene {
   /** Yields each round's heading, after which the caller plays that many ticks. */
   *rounds() {
     while (this.at < this.bytes.length) {
-      yield /** @type {{ticks: number, isWarmUp: boolean}} */ (this.#readLine());
+      yield /** @type {Heading} */ (this.#readLine());
     }
   }
 
