@@ -46,8 +46,8 @@ static ent_audience audience_of(ent_subset subset)
 
 typedef struct selection {
     const ent_entity *entity;
-    const ent_runs *runs; /* of a whole audience, or NULL */
-    const uint64_t *bits; /* otherwise */
+    const uint64_t *bits;
+    const ent_runs *runs; /* where those are a whole audience, or NULL */
     bool are_changes;     /* since the last flush; otherwise patches are whole */
 } selection;
 
@@ -100,7 +100,7 @@ static void put_some(ent_scribe *out, const ent_entity *entity, const uint64_t *
         if (is_in(&layout->properties[it.bit], subset))
             ent_mask_add(bits, it.bit);
     }
-    put_selection(out, (selection){entity, NULL, bits, are_changes});
+    put_selection(out, (selection){entity, bits, NULL, are_changes});
 }
 
 void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset)
@@ -110,7 +110,8 @@ void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset
     if (audience == ENT_AUDIENCE_COUNT)
         put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset, false);
     else
-        put_selection(out, (selection){entity, .runs = &plan->runs[audience]});
+        put_selection(out, (selection){entity, ent_layout_mask(plan->layout, audience),
+                                       &plan->runs[audience], false});
 }
 
 /* ---- Changes ---- */
