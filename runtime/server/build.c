@@ -142,6 +142,8 @@ static void begin(ent_build *build, ent_witness *witness, const ent_witness *nex
     build->next = next;
     build->witness = witness;
     build->found = NULL;
+    if (witness->sent.answered_count)
+        ent_sent_settle(&witness->sent, &witness->view, build->tick);
     if (!witness->status && has_timed_out(witness, build->tick))
         ent_witness_fail(witness, ENT_ERR_TIMEOUT);
     scan(build);
@@ -253,7 +255,7 @@ void ent_build_all(ent_worker *worker, ent_witness *const *witnesses, size_t cou
         ent_prefetch_witnesses(witnesses + i + 1, count - i - 1);
         begin(next, witnesses[i], witnesses[i + (i + 1 < count)]);
         finish(&builds[(i - 1) % 2]);
-        if (next->found)
+        if (next->found && !next->witness->was_full)
             ent_prefetch_entities(next);
     }
     finish(&builds[(count - 1) % 2]);

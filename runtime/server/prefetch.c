@@ -25,9 +25,10 @@ void ent_prefetch_witnesses(ent_witness *const *next, size_t count)
     load(view->aoi.candidates.items, view->aoi.candidates.count ? 2 * ENT_LINE_BYTES : 0);
     ENT_PREFETCH_FAR(&table->entities[view->owned_index]);
     ENT_PREFETCH_FAR(&table->hots.items[view->owned_index]);
-    if (witness->sent.records.items) {
-        ENT_PREFETCH_FAR(witness->sent.packets.items);
-        ENT_PREFETCH_FAR(witness->sent.records.items + witness->sent.records.count);
+    if (witness->sent.words.items) {
+        load(witness->sent.packets.items, (size_t)2 * ENT_LINE_BYTES);
+        load(witness->sent.words.items + witness->sent.first_word, (size_t)2 * ENT_LINE_BYTES);
+        ENT_PREFETCH_FAR(witness->sent.words.items + witness->sent.words.count);
     }
     if (view->overrides.has_new)
         ENT_PREFETCH_FAR(view->overrides.items.items);
@@ -78,11 +79,10 @@ void ent_prefetch_entities(const ent_build *build)
     const ent_view *view = &build->witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const uint32_t *indexes = view->pages.items[number]->scan.indexes;
-        for (uint64_t rest = to_be_encoded(build, number); rest; rest &= rest - 1) {
+        for (uint64_t rest = build->found[number].due; rest; rest &= rest - 1) {
             const ent_sync_entity *source =
                 &build->sync->table.entities[indexes[ent_lowest_bit(rest)]];
-            ent_entity_prefetch_far(source->entity);
-            ENT_PREFETCH_FAR(source->published);
+            ent_prefetch_values(ent_sync_type_of(&build->sync->table, source), source, true);
         }
     }
 }

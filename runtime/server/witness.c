@@ -199,11 +199,10 @@ static ent_status read_hello(ent_witness *witness, ent_reader *in)
 
 static ent_status read_ack(ent_witness *witness, ent_reader *in)
 {
-    uint64_t tick = witness->sync->table.tick;
     bool is_news = false;
-    ent_status status = ent_sent_read_ack(&witness->sent, &witness->view, in, tick, &is_news);
+    ent_status status = ent_sent_read_ack(&witness->sent, in, &is_news);
     if (is_news)
-        witness->heard_tick = tick;
+        witness->heard_tick = witness->sync->table.tick;
     return status || witness->def.unreliable ? status : ENT_ERR_MALFORMED;
 }
 
@@ -386,7 +385,7 @@ ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
                                .in_flight = witness->large.list.count};
     for (uint32_t i = 0; i < view->pages.count; i++)
         stats.in_view += ent_bit_count(view->pages.items[i]->present);
-    for (uint32_t i = 0; i < witness->sent.packets.count; i++)
-        stats.in_flight += witness->sent.packets.items[i].record_count > 0;
+    for (uint32_t i = witness->sent.answered_count; i < witness->sent.packets.count; i++)
+        stats.in_flight += witness->sent.packets.items[i].word_count > 0;
     return stats;
 }

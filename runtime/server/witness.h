@@ -140,7 +140,7 @@ ENT_INLINE void ent_build_note(ent_build *build, ent_sent_record record)
 {
     ent_witness *witness = build->witness;
     if (!witness->def.unreliable)
-        ent_sent_arrived(&witness->view, &record);
+        ent_sent_arrived(&witness->view, record.kind, record.alias);
     else if (!ent_sent_note(&witness->sent, &witness->heap, record))
         build->is_full = !ent_witness_fail(witness, ENT_ERR_MEMORY);
 }

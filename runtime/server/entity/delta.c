@@ -13,19 +13,30 @@ enum {
 static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {.near_age = 0};
 
 /* Returns how many aliasIDs it has put in `listed`. */
-ENT_INLINE uint32_t stamp_listed(const ent_sync_type *type, ent_sync_entity *source,
-                                 const uint64_t *changed, ent_tick_stamp now, uint16_t *listed)
+ENT_INLINE uint32_t list_changes(const ent_sync_type *type, const ent_sync_entity *source,
+                                 const uint64_t *changed, uint16_t *listed)
 {
     const uint64_t *bits = type->listed_bits[source->is_owned];
     uint32_t count = 0;
     for (uint32_t word = 0; word < type->mask_words; word++) {
-        for (uint64_t rest = changed[word] & bits[word]; rest; rest &= rest - 1) {
-            uint16_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
-            source->published[alias] = source->listed_stamp = now;
-            listed[count++] = alias;
-        }
+        for (uint64_t rest = changed[word] & bits[word]; rest; rest &= rest - 1)
+            listed[count++] = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
     }
     return count;
+}
+
+ENT_INLINE void stamp_listed(ent_sync_entity *source, const ent_update *all)
+{
+    ent_tick_stamp now = (ent_tick_stamp)all->tick, *stamps = source->published;
+    uint32_t gap = (ent_tick_stamp)(now - source->listed_stamp);
+    source->listed_ticks = (gap < ENT_LISTED_TICKS ? source->listed_ticks << gap : 0) | 1;
+    source->listed_stamp = now;
+    for (uint32_t i = 0; i < all->listed_count; i++) {
+        uint32_t alias = all->listed[i];
+        if (all->type->has_patches && all->type->fields[alias].last_patch_at)
+            ent_update_keep_patch(source, &all->type->fields[alias], stamps[alias], all->tick);
+        stamps[alias] = now;
+    }
 }
 
 ENT_INLINE uint32_t stamp_header_field(const ent_sync_type *type, ent_sync_entity *source,
@@ -96,9 +107,11 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
     }
 }
 
-ENT_NOINLINE static uint64_t share(ent_arena *arena, const ent_update *all,
+ENT_NOINLINE static uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
                                    const ent_header_values *values)
 {
+    if (all->listed_count)
+        stamp_listed(source, all);
     if (!ent_arena_reserve(arena, DELTA_ALIGNMENT + DELTA_BYTES + ENT_COPY_BYTES))
         return (uintptr_t)&unshared | ENT_HOT_SHARED;
     arena->at += (0 - (uintptr_t)arena->at) % DELTA_ALIGNMENT;
@@ -128,7 +141,7 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent
     ent_tick_stamp now = (ent_tick_stamp)table->tick;
     ent_update all = {
         type, source, listed, .tick = table->tick, .wait = 1, .level = ENT_SAME_LEVEL};
-    all.listed_count = stamp_listed(type, source, changed, now, listed);
+    all.listed_count = list_changes(type, source, changed, listed);
     all.header_fields = stamp_header_field(type, source, changed, now, 0) |
                         stamp_header_field(type, source, changed, now, 1) |
                         stamp_header_field(type, source, changed, now, 2);
@@ -139,14 +152,14 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent
         ent_positions_follow(&source->positions, field->field.type,
                              ent_published_value(source, field), (uint32_t)table->tick,
                              table->lagging_count > 0);
-        ent_update_allow_near(&all, 1);
+        all.is_near = ent_may_send_near(type, source, table->tick, 1);
     }
     ent_header_values values;
     ent_encode_header_values(&values, &all);
     if (all.listed_count || values.size > ENT_MOVE_VALUE_BYTES ||
         all.header_fields & ~type->common_header_fields[source->is_owned]) {
         ent_update copy = all;
-        return share(arena, &copy, &values);
+        return share(arena, source, &copy, &values);
     }
     return move_word(&all, &values);
 }

@@ -11,6 +11,7 @@
 enum {
     /* A float holds this many steps exactly enough for a client to count them again. */
     ENT_MAX_NEAR_STEPS = 1 << 21,
+    ENT_LONG_AGO_TICKS = 1024,
     ENT_NO_STEPS = 1 << 30 /* for a position that has too many: far from all that can be counted */
 };
 
@@ -18,15 +19,16 @@ enum {
  * back. Every position since a window's start is within ENT_NEAR_STEPS of the last one. */
 typedef struct ent_position_history {
     int32_t steps[3];
-    uint32_t since[2];    /* the tick at which each window starts, the older first */
+    uint16_t since[2];    /* the low bits of the tick at which each starts, the older first */
     uint8_t travelled[2]; /* steps */
     bool has_height[2];   /* the middle coordinate changed */
 } ent_position_history;
 
-/* A near position is right for a client that holds one from up to this many ticks ago. */
+/* A near position is right for a client that holds one from up to this many ticks ago. The
+ * number wraps, and so errs on the side of whole positions. */
 static inline uint32_t ent_positions_age(const ent_position_history *history, uint64_t tick)
 {
-    return (uint32_t)tick - history->since[0];
+    return (uint16_t)(tick - history->since[0]);
 }
 
 /* The number of a near form is also its size. */
@@ -45,7 +47,7 @@ ENT_INLINE uint32_t ent_positions_near_bytes(const ent_position_history *history
 ENT_INLINE void ent_positions_open(ent_position_history *history, uint32_t window, uint32_t since,
                                    uint32_t moved, bool has_height)
 {
-    history->since[window] = since;
+    history->since[window] = (uint16_t)since;
     history->travelled[window] = (uint8_t)moved;
     history->has_height[window] = has_height;
 }
@@ -77,8 +79,8 @@ static inline void ent_positions_start(ent_position_history *history, const ent_
                                        const float *position, uint32_t tick)
 {
     ent_positions_step(history, type, position);
-    ent_positions_open(history, 0, tick - UINT16_MAX, 0, false);
-    ent_positions_open(history, 1, tick - UINT16_MAX, 0, false);
+    ent_positions_open(history, 0, tick - ENT_LONG_AGO_TICKS, 0, false);
+    ent_positions_open(history, 1, tick - ENT_LONG_AGO_TICKS, 0, false);
 }
 
 /* Takes the position that `tick` publishes. Without `looks_back`, only the last one matters. */

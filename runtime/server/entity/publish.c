@@ -127,18 +127,33 @@ ENT_INLINE bool publish_alone(const ent_sync_table *table, ent_publisher *publis
     return true;
 }
 
+ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_entity *source)
+{
+    const uint64_t *bits = type->listed_bits[source->is_owned];
+    uint64_t any = 0;
+    for (uint32_t word = 0; word < type->mask_words; word++)
+        any |= *ent_dirty_word(source->entity, word) & bits[word];
+    return any != 0;
+}
+
 /* Each of these is found through the one before, so they are loaded at staggered distances. */
 ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
 {
     const uint32_t *indexes = table->indexes.items;
     const ptrdiff_t stride = STRIDE;
-    ent_entity_prefetch_far(next[4 * stride]);
+    ENT_PREFETCH_FAR(ent_dirty_word(next[4 * stride], 0));
+    ENT_PREFETCH_FAR(&next[4 * stride]->state);
     ENT_PREFETCH_FAR(&indexes[next[3 * stride]->slot]);
     uint32_t index = indexes[next[2 * stride]->slot];
     ENT_PREFETCH_FAR(&table->entities[index]);
     ENT_PREFETCH_FAR(&table->hots.items[index]);
     const ent_sync_entity *source = &table->entities[indexes[next[stride]->slot]];
-    ENT_PREFETCH_FAR(source->published);
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    if (!type)
+        return;
+    ent_prefetch_values(type, source, has_listed_change(type, source));
+    if (type->has_thresholds && source->published)
+        ENT_PREFETCH(ent_at(source->published, type->held_at));
     if (source->drift > table->slack - table->largest_step && source->place)
         ent_grid_prefetch(&table->grid, source->place);
 }

@@ -41,12 +41,4 @@ bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher);
 /* At the end of the tick: clears the hot words that the publisher set, and frees its deltas. */
 void ent_publish_forget(const ent_sync_table *table, ent_publisher *publisher);
 
-/* Starts loading the mask, the header and the start of the block, some way ahead of their use. */
-ENT_INLINE void ent_entity_prefetch_far(const ent_entity *entity)
-{
-    const char *first = (const char *)ent_dirty_word(entity, 0);
-    for (int line = 0; line < 3; line++)
-        ENT_PREFETCH_FAR(first + (ptrdiff_t)line * ENT_LINE_BYTES);
-}
-
 #endif

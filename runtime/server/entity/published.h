@@ -1,14 +1,27 @@
 /* What an entity keeps while some view holds it, in one block:
  *
- *     a stamp for each aliasID | the bits of the values held back | the copies of those values
+ *     a stamp for each aliasID | last patches | the bits of values held back | their copies
  *
  * The stamps say what a client is owed, given only the tick up to which it has been sent
- * everything. The rest is there if the type has a @volatile threshold: clients get the copy, which
- * follows the value once that has moved far enough or has come to rest. */
+ * everything. Most clients that are owed a container lack just its last change, and the patch for
+ * that is kept. The rest is there if the type has a @volatile threshold: clients get the copy,
+ * which follows the value once that has moved far enough or has come to rest. */
 #ifndef ENT_PUBLISHED_H
 #define ENT_PUBLISHED_H
 
 #include "sync_table.h"
+
+typedef struct ent_last_patch {
+    ent_tick_stamp previous; /* of the change before */
+    uint8_t size;            /* zero if it did not fit */
+    uint8_t bytes[ENT_LAST_PATCH_ROOM - 3];
+} ent_last_patch;
+
+static inline ent_last_patch *ent_last_patch_of(const ent_sync_entity *source,
+                                                const ent_sync_field *field)
+{
+    return ent_at(source->published, field->last_patch_at);
+}
 
 /* These count the views that hold an entity. False when out of memory; it is counted even so. */
 bool ent_published_watch(ent_sync_table *table, uint32_t index);
@@ -26,6 +39,32 @@ ENT_INLINE const void *ent_published_value(const ent_sync_entity *source,
     if (ENT_UNLIKELY(field->published_at) && source->published)
         return ent_at(source->published, field->published_at);
     return ent_at(source->entity, field->field.at);
+}
+
+/* Of a long span it loads the start. */
+ENT_INLINE void ent_prefetch_span(const void *memory, ent_span span)
+{
+    const uint32_t most = 6 * ENT_LINE_BYTES;
+    const char *first = ent_at(memory, span.at),
+               *last = first + (span.size < most ? span.size : most);
+    for (; first < last; first += ENT_LINE_BYTES)
+        ENT_PREFETCH(first);
+    ENT_PREFETCH(last - 1);
+}
+
+/* Starts loading what an update for other clients reads. */
+ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_entity *source,
+                                    bool has_listed)
+{
+    ENT_PREFETCH(ent_at(source->entity, type->header_span.at));
+    ENT_PREFETCH(
+        ent_at(source->entity, type->header_span.at + (int64_t)type->header_span.size - 1));
+    if (!has_listed)
+        return;
+    ENT_PREFETCH(source->entity);
+    ent_prefetch_span(source->entity, type->listed_span);
+    if (source->published)
+        ent_prefetch_span(source->published, type->stamp_span);
 }
 
 /* Whether the stamp is of one of the `ticks` ticks that end with `now`. */

@@ -18,6 +18,10 @@
  * ticks old looks recent, and then a value is sent that the client already has. */
 typedef uint16_t ent_tick_stamp;
 
+enum {
+    ENT_LISTED_TICKS = 32 /* that `listed_ticks` goes back */
+};
+
 /* Kept for each sync index, in one cache line. */
 typedef struct ent_sync_entity {
     ENT_POINTER(ent_entity, entity);
@@ -26,6 +30,7 @@ typedef struct ent_sync_entity {
     float drift; /* no less than its distance from where the grid has it */
     uint32_t place;
     uint32_t space;
+    uint32_t listed_ticks; /* bit n: a listed property changed n ticks before `listed_stamp` */
     ent_tick_stamp header_stamps[ENT_HEADED_COUNT];
     ent_tick_stamp listed_stamp; /* the latest of those in `published` */
     uint16_t type_number;        /* its type's index plus one; zero until it has been placed */

@@ -41,28 +41,41 @@ static parts carve_parts(carver *from, const ent_entity_type *type, size_t field
     return made;
 }
 
-static void add_fields(const parts *made, const ent_plan *plan)
+/* Returns where the last patches end in the published block. */
+static uint32_t add_fields(const parts *made, const ent_plan *plan)
 {
     ent_sync_type *type = made->type;
-    const ent_property *properties = type->type->layout->properties;
-    type->held_at = (uint32_t)ent_round8(type->field_count * sizeof(uint16_t));
-    size_t end = type->held_at + type->mask_words * sizeof(uint64_t);
+    uint32_t end = (uint32_t)ent_round8(type->field_count * sizeof(uint16_t));
     for (uint32_t alias = 0; alias < type->field_count; alias++) {
         ent_sync_field *field = &type->fields[alias];
         field->field = plan->by_alias.items[alias];
-        const ent_property *property = &properties[field->field.bit];
-        field->is_composite = ent_type_is_composite(property->type);
-        type->has_patches |= field->is_patched = ent_type_is_patched(property->type);
+        const ent_type *held = type->type->layout->properties[field->field.bit].type;
+        field->is_composite = ent_type_is_composite(held);
         made->alias_of_bit[field->field.bit] = (uint16_t)alias;
+        if (!ent_type_is_patched(held))
+            continue;
+        field->last_patch_at = end;
+        end += ENT_LAST_PATCH_ROOM;
+        type->has_patches = true;
+    }
+    return end;
+}
+
+static void add_thresholds(const parts *made)
+{
+    ent_sync_type *type = made->type;
+    uint32_t end = type->held_at + type->mask_words * (uint32_t)sizeof(uint64_t);
+    for (ent_sync_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const ent_property *property = &type->type->layout->properties[field->field.bit];
         if (!(property->flags & ENT_PROPERTY_VOLATILE && property->threshold > 0))
             continue;
         ent_mask_add(made->threshold_bits, field->field.bit);
         field->threshold2 = property->threshold * property->threshold;
-        field->published_at = (uint32_t)end;
-        end += ent_round8(property->type->size);
+        field->published_at = end;
+        end += (uint32_t)ent_round8(property->type->size);
         type->has_thresholds = true;
     }
-    type->published_bytes = type->has_thresholds ? (uint32_t)end : type->held_at;
+    type->published_bytes = type->has_thresholds ? end : type->held_at;
 }
 
 static void add_header_fields(ent_sync_type *type)
@@ -151,6 +164,33 @@ static void find_position(ent_sync_type *type)
                           position->type->step <= 1e20 && !(nearer_only & ENT_HEADER_POSITION);
 }
 
+static void widen(ent_span *span, int32_t at, uint32_t size)
+{
+    int32_t start = span->size && span->at < at ? span->at : at, end = at + (int32_t)size;
+    if (span->size && span->at + (int32_t)span->size > end)
+        end = span->at + (int32_t)span->size;
+    *span = (ent_span){start, (uint32_t)(end - start)};
+}
+
+static void find_spans(ent_sync_type *type)
+{
+    const ent_visibility_class *nearest = &type->classes[ENT_NEAREST_CLASS];
+    if (type->has_position)
+        widen(&type->header_span, type->x_at, (uint32_t)(type->z_at - type->x_at) + sizeof(float));
+    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+        if (type->header_fields[i])
+            widen(&type->header_span, type->header_fields[i]->field.at,
+                  type->header_fields[i]->field.size);
+    }
+    for (uint32_t i = 0; i < nearest->listed_count; i++) {
+        const ent_sync_field *field = &type->fields[nearest->listed[i]];
+        widen(&type->listed_span, field->field.at, field->field.size);
+        widen(&type->stamp_span, nearest->listed[i] * (int32_t)sizeof(uint16_t), sizeof(uint16_t));
+        if (field->last_patch_at)
+            widen(&type->stamp_span, (int32_t)field->last_patch_at, ENT_LAST_PATCH_ROOM);
+    }
+}
+
 ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                     const ent_plan *plan)
 {
@@ -171,13 +211,15 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                  .type = type,
                                  .field_count = plan->by_alias.count,
                                  .allocated_bytes = measured.size};
-    add_fields(&made, plan);
+    made.type->held_at = add_fields(&made, plan);
+    add_thresholds(&made);
     add_header_fields(made.type);
     if (!add_classes(&made, heap)) {
         ent_sync_type_destroy(made.type, heap);
         return NULL;
     }
     find_position(made.type);
+    find_spans(made.type);
     return made.type;
 }
 

@@ -17,11 +17,16 @@ enum {
     ENT_HEADER_POSITION = 1
 };
 
+enum {
+    ENT_LAST_PATCH_ROOM = 32
+};
+
 typedef struct ent_sync_field {
     ent_field field;
-    float threshold2;      /* squared */
-    uint32_t published_at; /* of the copy that clients get, if it has a threshold; or zero */
-    bool is_composite, is_patched;
+    float threshold2;       /* squared */
+    uint32_t published_at;  /* of the copy that clients get, if it has a threshold; or zero */
+    uint32_t last_patch_at; /* of its ent_last_patch, if it is patched; or zero */
+    bool is_composite;
 } ent_sync_field;
 
 /* What one kind of client may be sent. Nothing is encoded for it that is not here. */
@@ -53,7 +58,9 @@ typedef struct ent_sync_type {
     const ent_sync_field *header_fields[ENT_HEADED_COUNT];
     /* The header fields that the farthest level sees; and those that the owner does too. */
     uint32_t common_header_fields[2];
-    ent_sync_field *fields; /* by aliasID */
+    ent_span header_span, listed_span; /* the bytes of the entity that other clients get */
+    ent_span stamp_span;               /* and of its published block that are about those */
+    ent_sync_field *fields;            /* by aliasID */
     const uint16_t *alias_of_bit;
     ent_visibility_class *classes;
     const uint64_t *threshold_bits;

@@ -8,44 +8,56 @@ enum {
     SHORT_COPY_BYTES = 32
 };
 
-ENT_INLINE void select_changes(ent_update *update, const ent_visibility_class *class,
-                               uint16_t *room, const uint32_t *waits)
+ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *class, uint16_t *room,
+                              const uint32_t *waits)
 {
-    const ent_sync_entity *source = update->source;
-    const ent_sync_type *type = update->type;
+    const ent_tick_stamp *stamps = update->source->published;
+    const uint16_t *end = class->listed + class->listed_count;
     const uint64_t now = update->tick;
     const uint32_t wait = update->wait;
-    uint32_t count = 0, header_fields = 0;
-    if (waits || ent_changed_within(source->listed_stamp, now, wait)) {
-        const ent_tick_stamp *stamps = source->published;
-        const uint16_t *end = class->listed + class->listed_count;
-        for (const uint16_t *alias = class->listed; alias < end; alias++) {
-            room[count] = *alias;
-            count += ent_changed_within(stamps[*alias], now, waits ? waits[*alias] : wait);
-        }
-    }
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
-        bool has_own = waits && class->header_fields >> i & 1;
-        uint32_t ticks = has_own ? waits[ent_field_alias(type, type->header_fields[i])] : wait;
-        header_fields |= (uint32_t)ent_changed_within(source->header_stamps[i], now, ticks) << i;
+    uint32_t count = 0;
+    for (const uint16_t *alias = class->listed; alias < end; alias++) {
+        room[count] = *alias;
+        count += ent_changed_within(stamps[*alias], now, waits ? waits[*alias] : wait);
     }
     update->listed = room;
     update->listed_count = count;
-    update->header_fields = header_fields & class->header_fields;
+}
+
+void ent_update_select_listed(ent_update *update, const ent_visibility_class *class, uint16_t *room)
+{
+    if (update->waits) {
+        select_listed(update, class, room, update->waits);
+    } else if (update->wait == ENT_NEVER_SENT) {
+        update->listed = class->listed;
+        update->listed_count = class->listed_count;
+        update->whole = class->whole.fields.count ? &class->whole : NULL;
+    } else if (ent_changed_within(update->source->listed_stamp, update->tick, update->wait)) {
+        select_listed(update, class, room, NULL);
+    }
 }
 
 void ent_update_select(ent_update *update, const ent_visibility_class *class, uint16_t *room)
 {
-    if (update->waits) {
-        select_changes(update, class, room, update->waits);
-    } else if (update->wait != ENT_NEVER_SENT) {
-        select_changes(update, class, room, NULL);
-    } else {
-        update->listed = class->listed;
-        update->whole = class->whole.fields.count ? &class->whole : NULL;
-        update->listed_count = class->listed_count;
-        update->header_fields = class->header_fields;
+    const ent_sync_type *type = update->type;
+    ent_update_select_listed(update, class, room);
+    for (uint32_t rest = class->header_fields; rest; rest &= rest - 1) {
+        uint32_t which = ent_lowest_bit(rest);
+        uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[which]));
+        update->header_fields |=
+            (uint32_t)ent_changed_within(update->source->header_stamps[which], update->tick, wait)
+            << which;
     }
+}
+
+void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *field,
+                           ent_tick_stamp previous, uint64_t tick)
+{
+    ent_last_patch *last = ent_last_patch_of(source, field);
+    ent_writer out = ent_writer_of(last->bytes, sizeof last->bytes);
+    ent_write_patch(&out, source->entity, field->field.bit, tick - 1, true);
+    last->previous = previous;
+    last->size = out.status ? 0 : (uint8_t)ent_writer_size(&out);
 }
 
 ENT_NOINLINE static uint8_t *put_patch(ent_writer *out, uint8_t *at, const ent_update *update,
@@ -55,12 +67,21 @@ ENT_NOINLINE static uint8_t *put_patch(ent_writer *out, uint8_t *at, const ent_u
     const ent_entity *entity = update->source->entity;
     uint32_t wait = ent_update_wait(update, alias);
     out->at = at;
-    if (!field->is_patched) {
+    if (!field->last_patch_at) {
         ent_write_byte(out, ENT_PATCH_WHOLE);
         return ent_put_field(out, out->at, &field->field, ent_at(entity, field->field.at), true);
     }
-    ent_write_patch(out, entity, field->field.bit, wait == ENT_NEVER_SENT ? 0 : update->tick - wait,
-                    true);
+    if (wait == ENT_NEVER_SENT) {
+        ent_write_patch(out, entity, field->field.bit, 0, true);
+        return out->at;
+    }
+    const ent_last_patch *last = ent_last_patch_of(update->source, field);
+    if (!last->size || ent_changed_within(last->previous, update->tick, wait))
+        ent_write_patch(out, entity, field->field.bit, update->tick - wait, true);
+    else if (ent_writer_room(out) >= sizeof last->bytes)
+        out->at = (uint8_t *)memcpy(at, last->bytes, sizeof last->bytes) + last->size;
+    else
+        ent_write_bytes(out, last->bytes, last->size);
     return out->at;
 }
 

@@ -53,19 +53,23 @@ static inline bool ent_update_is_empty(const ent_update *update)
     return !update->listed_count && !update->header_fields && update->level == ENT_SAME_LEVEL;
 }
 
-/* Makes the position near, if that is right for a client who holds one from up to `age` ticks ago.
- */
-ENT_INLINE void ent_update_allow_near(ent_update *update, uint32_t age)
+/* Whether a near position is right for a client who holds one from up to `age` ticks ago. */
+ENT_INLINE bool ent_may_send_near(const ent_sync_type *type, const ent_sync_entity *source,
+                                  uint64_t tick, uint32_t age)
 {
-    const ent_position_history *positions = &update->source->positions;
-    update->is_near = update->type->has_near_form && age != ENT_NEVER_SENT &&
-                      ent_positions_age(positions, update->tick) >= age &&
-                      positions->steps[0] != ENT_NO_STEPS;
+    return type->has_near_form & (ent_positions_age(&source->positions, tick) >= age) &
+           (source->positions.steps[0] != ENT_NO_STEPS);
 }
 
-/* Chooses the properties of the class that have changed within their waits. `room` takes their
- * aliasIDs, and is as long as the type has fields. */
+/* Chooses the properties of the class that have changed within their waits, or just the listed
+ * ones. `room` takes their aliasIDs, and is as long as the type has fields. */
 void ent_update_select(ent_update *update, const ent_visibility_class *class, uint16_t *room);
+void ent_update_select_listed(ent_update *update, const ent_visibility_class *class,
+                              uint16_t *room);
+
+/* Keeps the patch for this tick's change to a patched field, whose stamp was `previous`. */
+void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *field,
+                           ent_tick_stamp previous, uint64_t tick);
 
 ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_update *update)
 {

@@ -79,6 +79,6 @@ void ent_bundle_probe(ent_build *build)
     const ent_sent_packets *sent = &witness->sent;
     if ((uint16_t)sent->last_number != build->number_before || !fits_new_bundle(witness, 0))
         return;
-    if (open_bundle(build, sent->packets.items[sent->packets.count - 1].record_count > 0))
+    if (open_bundle(build, sent->packets.items[sent->packets.count - 1].word_count > 0))
         end_bundle(&witness->outbox);
 }

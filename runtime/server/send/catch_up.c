@@ -4,7 +4,7 @@
 
 enum {
     SLOTS_PER_WITNESS = 16,
-    MAX_SLOTS = 16384
+    MAX_SLOTS = 8192
 };
 
 static void forget(ent_catch_ups *self)
@@ -48,8 +48,10 @@ ent_update ent_catch_up_update(const ent_sync_table *table, const ent_catch_up *
                                uint16_t *room)
 {
     ent_update update = ent_update_of(table, wanted->index, wanted->wait);
-    ent_update_select(&update, &update.type->classes[wanted->class], room);
-    ent_update_allow_near(&update, wanted->position_age);
+    if (wanted->wait)
+        ent_update_select_listed(&update, &update.type->classes[wanted->class], room);
+    update.header_fields = wanted->header_fields;
+    update.is_near = wanted->is_near;
     if (wanted->has_level)
         update.level = (int)(wanted->class - ENT_NEAREST_CLASS);
     return update;

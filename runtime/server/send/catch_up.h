@@ -32,14 +32,45 @@ typedef struct ent_catch_ups {
     ENT_ARRAY(uint16_t) listed; /* scratch, for the aliasIDs of an update */
 } ent_catch_ups;
 
-/* What a client lacks of an entity. */
+/* What a client lacks of an entity, put so that clients who get the same bytes say the same. */
 typedef struct ent_catch_up {
     uint32_t index;
-    uint32_t class;
-    uint32_t wait;         /* ENT_NEVER_SENT for an enter */
-    uint32_t position_age; /* at least the wait */
-    bool has_level;
+    uint32_t wait; /* back to the oldest listed change that it lacks; zero if none; or never sent */
+    uint8_t class; /* zero if that wait is */
+    uint8_t header_fields;
+    bool is_near, has_level;
 } ent_catch_up;
+
+ENT_INLINE uint32_t ent_oldest_listed_wait(const ent_sync_entity *source, uint64_t tick,
+                                           uint32_t wait)
+{
+    uint32_t age = (ent_tick_stamp)(tick - source->listed_stamp);
+    uint32_t reach = age < wait ? wait - age : 0;
+    if (ENT_UNLIKELY(reach > ENT_LISTED_TICKS))
+        return wait;
+    uint64_t ticks = source->listed_ticks & (((uint64_t)1 << reach) - 1);
+    return ticks ? age + ent_highest_bit(ticks) + 1 : 0;
+}
+
+/* For a client that lacks `wait` ticks, and whose position is at most `position_age` old. */
+ENT_INLINE ent_catch_up ent_catch_up_since(const ent_sync_table *table, uint32_t index,
+                                           uint32_t class, uint32_t wait, uint32_t position_age)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    const ent_tick_stamp *stamps = source->header_stamps;
+    uint64_t now = table->tick;
+    uint32_t listed_wait = ent_oldest_listed_wait(source, now, wait);
+    uint32_t header_fields = (uint32_t)(ent_changed_within(stamps[0], now, wait) |
+                                        ent_changed_within(stamps[1], now, wait) << 1 |
+                                        ent_changed_within(stamps[2], now, wait) << 2);
+    return (ent_catch_up){index,
+                          listed_wait,
+                          (uint8_t)(listed_wait ? class : 0),
+                          (uint8_t)(header_fields & type->classes[class].header_fields),
+                          ent_may_send_near(type, source, now, position_age),
+                          false};
+}
 
 /* Starts a tick in which that many witnesses are served, and forgets the last. False when out of
  * memory. */
@@ -69,16 +100,24 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table,
                              const ent_catch_up *wanted, uint32_t limit, ent_catch_up_slot *slot,
                              uint64_t key);
 
-/* A client whose position is older takes the same bytes as another only if both get it whole, or
- * both near; to know that would take a look at the entity, so the age is part of the key. */
+/* Zero for a wait so long that it is not worth remembering. */
 ENT_INLINE uint64_t ent_catch_up_key(const ent_catch_up *wanted)
 {
-    const uint32_t most = (1 << 11) - 1;
-    bool is_enter = wanted->wait == ENT_NEVER_SENT;
-    if (!is_enter && wanted->position_age >= most)
-        return 0;
-    uint32_t ticks = is_enter ? 0 : wanted->wait << 11 | wanted->position_age;
-    return (uint64_t)wanted->index << 32 | ticks << 9 | wanted->class << 1 | wanted->has_level;
+    uint32_t code = wanted->wait + 1; /* an enter's is zero */
+    uint32_t small = (uint32_t)wanted->class << 5 | (uint32_t)wanted->header_fields << 2 |
+                     (uint32_t)wanted->is_near << 1 | wanted->has_level;
+    return code > UINT16_MAX ? 0 : (uint64_t)wanted->index << 32 | code << 16 | small;
+}
+
+ENT_INLINE ent_catch_up_slot *ent_catch_up_slot_of(const ent_catch_ups *self, uint64_t key)
+{
+    return &self->slots.items[ent_hash64(key) & (self->slots.count - 1)];
+}
+
+ENT_INLINE bool ent_catch_up_is_known(const ent_catch_ups *self, uint64_t key)
+{
+    const ent_catch_up_slot *slot = ent_catch_up_slot_of(self, key);
+    return (slot->key == key) & (slot->generation == self->generation) & (key != 0);
 }
 
 /* The body, if it takes at most `limit` bytes. */
@@ -86,8 +125,8 @@ ENT_INLINE ent_body ent_catch_up_body(ent_catch_ups *self, const ent_sync_table 
                                       const ent_catch_up *wanted, uint32_t limit)
 {
     uint64_t key = ent_catch_up_key(wanted);
-    ent_catch_up_slot *slot = &self->slots.items[ent_hash64(key) & (self->slots.count - 1)];
-    if (slot->key != key || slot->generation != self->generation || !key)
+    ent_catch_up_slot *slot = ent_catch_up_slot_of(self, key);
+    if (!ent_catch_up_is_known(self, key))
         return ent_catch_up_encode(self, table, wanted, limit, slot, key);
     const uint8_t *bytes = self->bodies.items + slot->at;
     uint32_t size = (uint32_t)ent_load_le(bytes - ENT_BODY_SIZE_BYTES, ENT_BODY_SIZE_BYTES);

@@ -108,7 +108,7 @@ ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, 
     if (self.unsuited)
         ent_page_fall_behind(page, self.unsuited, build->tick - 1);
     if (is_unreliable && self.at != start)
-        ent_build_note(build, (ent_sent_record){copied, 1, (uint16_t)work->number, 0, 0});
+        ent_build_note(build, (ent_sent_record){self.first, 1, ENT_SENT_DELTAS, copied});
     return self.wanted;
 }
 
@@ -148,7 +148,7 @@ static bool copy_all(ent_build *build)
 /* All that copying changes of what has been built. */
 typedef struct savepoint {
     ent_outbox outbox;
-    uint32_t byte_count, packet_count, record_count;
+    uint32_t byte_count, packet_count, word_count;
     uint64_t last_number;
     ent_sent_packet open_packet;
 } savepoint;
@@ -157,7 +157,7 @@ static savepoint save(const ent_witness *witness)
 {
     const ent_sent_packets *sent = &witness->sent;
     savepoint point = {witness->outbox,     witness->outbox.bytes->count,
-                       sent->packets.count, sent->records.count - sent->first_record,
+                       sent->packets.count, sent->words.count - sent->first_word,
                        sent->last_number,   {0}};
     if (witness->outbox.open_at && sent->packets.count)
         point.open_packet = sent->packets.items[sent->packets.count - 1];
@@ -170,7 +170,7 @@ static void restore(ent_witness *witness, const savepoint *point)
     witness->outbox = point->outbox;
     witness->outbox.bytes->count = point->byte_count;
     sent->packets.count = point->packet_count;
-    sent->records.count = sent->first_record + point->record_count;
+    sent->words.count = sent->first_word + point->word_count;
     sent->last_number = point->last_number;
     if (witness->outbox.open_at && sent->packets.count)
         sent->packets.items[sent->packets.count - 1] = point->open_packet;

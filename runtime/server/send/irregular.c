@@ -74,7 +74,7 @@ static void note_deferred(sending *self, const ent_view_entry_extra *extra, uint
     if (extra->since[alias] == ENT_NOT_DEFERRED)
         return;
     if (wait == ENT_NEVER_SENT)
-        self->record.kind |= ENT_SENT_WHOLE;
+        self->record.kind = ENT_SENT_WHOLE;
     else if (wait > self->record.wait)
         self->record.wait = wait;
 }
@@ -95,7 +95,8 @@ static bool try_bundle(sending *self, bool *is_too_large)
     }
     if (update->header_fields & ENT_HEADER_POSITION) {
         uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[0]));
-        ent_update_allow_near(update, ent_build_position_age(self->build, wait));
+        update->is_near = ent_may_send_near(type, update->source, update->tick,
+                                            ent_build_position_age(self->build, wait));
     }
     bool is_sent = ent_record_try(self->build, self->alias, update, self->record, is_too_large);
     self->record = plain;
@@ -225,20 +226,19 @@ static sending begin(ent_build *build, uint32_t alias)
 {
     ent_view_page *page = ent_page_of(&build->witness->view, alias);
     uint32_t nth = alias % ENT_PAGE_ENTRIES, wait = (uint32_t)build->tick - page->since[nth];
-    sending self = {
-        .build = build,
-        .page = page,
-        .entry = &page->entries[nth],
-        .alias = alias,
-        .class = ent_page_class(page, nth),
-        .update = ent_update_of(&build->sync->table, page->scan.indexes[nth], wait),
-        .record = {ent_alias_bit(alias), wait, (uint16_t)(alias / ENT_PAGE_ENTRIES), 0, 0},
-        .waits = build->worker->waits.items,
-        .aliases = build->worker->aliases.items};
+    sending self = {.build = build,
+                    .page = page,
+                    .entry = &page->entries[nth],
+                    .alias = alias,
+                    .class = ent_page_class(page, nth),
+                    .update = ent_update_of(&build->sync->table, page->scan.indexes[nth], wait),
+                    .record = {alias, wait, ENT_SENT_VALUES, 0},
+                    .waits = build->worker->waits.items,
+                    .aliases = build->worker->aliases.items};
     if (self.class != self.entry->held_class || self.entry->flags & ENT_ENTRY_LEVEL_DUE) {
         self.update.level = (int)(self.class - ENT_NEAREST_CLASS);
         self.record.kind = ENT_SENT_LEVEL;
-        self.record.held_class = self.entry->held_class;
+        self.record.more = self.entry->held_class;
     }
     page->irregular |= ent_alias_bit(alias);
     return self;

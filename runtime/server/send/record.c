@@ -25,10 +25,9 @@ ENT_INLINE outcome add(ent_build *build, const uint8_t *head, const uint8_t *hea
     return SENT;
 }
 
-ENT_INLINE ent_sent_record record_of(uint32_t alias, uint32_t wait, uint8_t kind)
+ENT_INLINE ent_sent_record record_of(uint32_t alias, uint32_t wait, ent_sent_kind kind)
 {
-    return (ent_sent_record){ent_alias_bit(alias), wait, (uint16_t)(alias / ENT_PAGE_ENTRIES), kind,
-                             0};
+    return (ent_sent_record){alias, wait, kind, 0};
 }
 
 ENT_INLINE outcome add_update(ent_build *build, uint32_t alias, ent_body body,
@@ -99,22 +98,26 @@ static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_u
 }
 
 /* An entity enters at its last level, unless the client may have it already. */
-static void send_enter(ent_build *build, uint32_t alias)
+static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *page, uint32_t nth)
+{
+    uint32_t index = page->scan.indexes[nth], class = ent_page_class(page, nth);
+    const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
+    bool has_level = class != ENT_OWNER_CLASS && (page->entries[nth].flags & ENT_ENTRY_TOLD ||
+                                                  class != ent_farthest_class(type));
+    return (ent_catch_up){index,           ENT_NEVER_SENT,
+                          (uint8_t) class, (uint8_t)type->classes[class].header_fields,
+                          false,           has_level};
+}
+
+static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
 {
     ent_witness *witness = build->witness;
     const ent_sync_table *table = &build->sync->table;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    uint32_t nth = alias % ENT_PAGE_ENTRIES;
-    ent_catch_up wanted = {page->scan.indexes[nth], ent_page_class(page, nth), ENT_NEVER_SENT,
-                           ENT_NEVER_SENT, false};
-    const ent_sync_entity *source = &table->entities[wanted.index];
     bool is_owned = wanted.class == ENT_OWNER_CLASS;
     if (witness->large.list.count &&
-        ent_large_may_undo(&witness->large, source->entity->id, is_owned))
+        ent_large_may_undo(&witness->large, table->entities[wanted.index].entity->id, is_owned))
         return;
-    wanted.has_level =
-        !is_owned && (page->entries[nth].flags & ENT_ENTRY_TOLD ||
-                      wanted.class != ent_farthest_class(ent_sync_type_of(table, source)));
     uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES], *end = ent_put_enter_head(head, alias, is_owned);
     ent_body body =
         ent_catch_up_body(&build->worker->catch_ups, table, &wanted, build->record_limit);
@@ -131,63 +134,131 @@ static void send_enter(ent_build *build, uint32_t alias)
     ent_build_note(build, record_of(alias, 0, ENT_SENT_ENTER));
 }
 
-/* ---- Updates ---- */
+/* ---- Updates. Each is planned a few turns before it is sent, which gives time to load it. ---- */
 
-/* This tick's delta, if that is all that the entry lacks. `room` takes a move. */
-ENT_INLINE bool find_delta(const ent_build *build, const ent_catch_up *wanted, uint8_t *room,
-                           ent_body *body)
+enum {
+    PLANNED_AHEAD = 4,
+    PLAN_COUNT = 8
+};
+
+typedef enum plan_kind {
+    PLAN_DELTA,
+    PLAN_CATCH_UP,
+    PLAN_ENTER,
+    PLAN_IRREGULAR,
+    PLAN_NOTHING
+} plan_kind;
+
+typedef struct plan {
+    plan_kind kind;
+    uint32_t alias, wait;
+    ent_catch_up wanted;
+    ent_body body;
+    uint8_t move[ENT_COPY_BYTES];
+} plan;
+
+/* This tick's delta, if it suits the client. */
+ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class, uint32_t position_age)
 {
-    uint64_t word = build->sync->table.hots.items[wanted->index].delta;
     if (word & ENT_HOT_MOVE) {
-        ent_store_le(room, ent_move_bytes(word) >> 8, 8);
-        *body = (ent_body){room, ent_move_size(word)};
-        return (word & ENT_MOVE_AGE_BITS) >= ent_move_age_bits(wanted->position_age);
+        ent_store_le(self->move, ent_move_bytes(word) >> 8, 8);
+        self->body = (ent_body){self->move, ent_move_size(word)};
+        return (word & ENT_MOVE_AGE_BITS) >= ent_move_age_bits(position_age);
     }
     if (!(word & ENT_HOT_SHARED))
         return false;
     const ent_delta *delta = ent_delta_of(word);
-    ent_delta_span span = ent_delta_span_for(delta, wanted->class, wanted->position_age);
-    *body = (ent_body){(const uint8_t *)delta + span.at, span.size};
+    ent_delta_span span = ent_delta_span_for(delta, class, position_age);
+    self->body = (ent_body){(const uint8_t *)delta + span.at, span.size};
     return span.size != ENT_NO_SPAN;
 }
 
-/* For an entry that has been sent all of its class up to its tick. False if it is too large. */
-ENT_INLINE bool send_regular(ent_build *build, ent_view_page *page, uint32_t alias)
+ENT_INLINE void prefetch_unless_known(const ent_build *build, const ent_catch_up *wanted)
 {
-    uint32_t nth = alias % ENT_PAGE_ENTRIES, wait = (uint32_t)build->tick - page->since[nth];
-    ent_catch_up wanted = {page->scan.indexes[nth], ent_page_class(page, nth), wait,
-                           ent_build_position_age(build, wait), false};
-    uint8_t room[ENT_COPY_BYTES];
-    ent_body body;
-    if (wait != 1 || !find_delta(build, &wanted, room, &body))
-        body = ent_catch_up_body(&build->worker->catch_ups, &build->sync->table, &wanted,
+    const ent_sync_table *table = &build->sync->table;
+    const ent_sync_entity *source = &table->entities[wanted->index];
+    if (!ent_catch_up_is_known(&build->worker->catch_ups, ent_catch_up_key(wanted)))
+        ent_prefetch_values(ent_sync_type_of(table, source), source, wanted->wait != 0);
+}
+
+static plan_kind plan_irregular(const ent_build *build, const ent_view_page *page, plan *self)
+{
+    const ent_sync_table *table = &build->sync->table;
+    uint32_t nth = self->alias % ENT_PAGE_ENTRIES, flags = page->entries[nth].flags;
+    if (flags & ENT_ENTRY_LARGE_ENTER)
+        return PLAN_NOTHING;
+    if (flags & ENT_ENTRY_ENTER_DUE) {
+        self->wanted = enter_of(table, page, nth);
+        prefetch_unless_known(build, &self->wanted);
+        return PLAN_ENTER;
+    }
+    const ent_sync_entity *source = &table->entities[page->scan.indexes[nth]];
+    ent_prefetch_values(ent_sync_type_of(table, source), source, true);
+    return PLAN_IRREGULAR;
+}
+
+ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
+{
+    const ent_sync_table *table = &build->sync->table;
+    const ent_view_page *page = ent_page_of(&build->witness->view, self->alias);
+    uint32_t nth = self->alias % ENT_PAGE_ENTRIES;
+    ENT_ASSERT(page->behind & page->present & ent_alias_bit(self->alias));
+    if (ENT_UNLIKELY(page->irregular & ent_alias_bit(self->alias)))
+        return plan_irregular(build, page, self);
+    uint32_t index = page->scan.indexes[nth], class = ent_page_class(page, nth);
+    uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
+    uint32_t position_age = ent_build_position_age(build, wait);
+    if (wait == 1 && !build->sync->is_counting &&
+        find_delta(self, table->hots.items[index].delta, class, position_age))
+        return PLAN_DELTA;
+    self->wanted = ent_catch_up_since(table, index, class, wait, position_age);
+    prefetch_unless_known(build, &self->wanted);
+    return PLAN_CATCH_UP;
+}
+
+/* For an entry that has been sent all of its class up to its tick. False if it is too large. */
+ENT_INLINE bool send_regular(ent_build *build, const plan *self)
+{
+    ent_body body = self->body;
+    if (self->kind == PLAN_CATCH_UP)
+        body = ent_catch_up_body(&build->worker->catch_ups, &build->sync->table, &self->wanted,
                                  build->record_limit);
-    outcome result = add_update(build, alias, body, record_of(alias, wait, ENT_SENT_VALUES));
+    outcome result =
+        add_update(build, self->alias, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
     if (result != SENT)
         return result == NO_ROOM;
-    page->behind ^= ent_alias_bit(alias);
+    ent_page_of(&build->witness->view, self->alias)->behind ^= ent_alias_bit(self->alias);
     if (ENT_UNLIKELY(build->sync->is_counting) && body.size)
-        count_catch_up(build, &wanted);
+        count_catch_up(build, &self->wanted);
     return true;
 }
 
-ENT_INLINE void send(ent_build *build, uint32_t alias)
+ENT_INLINE void send(ent_build *build, const plan *self)
 {
-    ent_view_page *page = ent_page_of(&build->witness->view, alias);
-    ENT_ASSERT(page->behind & page->present & ent_alias_bit(alias) && !build->is_full);
-    if (!(page->irregular & ent_alias_bit(alias)) && send_regular(build, page, alias))
+    if (self->kind <= PLAN_CATCH_UP && send_regular(build, self))
         return;
-    uint32_t flags = page->entries[alias % ENT_PAGE_ENTRIES].flags;
-    if (flags & ENT_ENTRY_ENTER_DUE)
-        send_enter(build, alias);
-    else if (!(flags & ENT_ENTRY_LARGE_ENTER))
-        ent_irregular_send(build, alias);
+    if (self->kind == PLAN_ENTER)
+        send_enter(build, self->alias, self->wanted);
+    else if (self->kind != PLAN_NOTHING)
+        ent_irregular_send(build, self->alias);
 }
 
 void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
 {
-    for (uint32_t i = 0; i < count && !build->is_full; i++)
-        send(build, (uint32_t)keys[i]);
+    const ent_sync_entity *entities = build->sync->table.entities;
+    const ent_view *view = &build->witness->view;
+    plan plans[PLAN_COUNT];
+    for (uint32_t planned = 0, sent = 0; sent < count && !build->is_full; sent++) {
+        for (; planned < count && planned <= sent + PLANNED_AHEAD; planned++) {
+            plan *next = &plans[planned % PLAN_COUNT];
+            if (planned + PLANNED_AHEAD < count)
+                ENT_PREFETCH(
+                    &entities[ent_entry_index(view, (uint32_t)keys[planned + PLANNED_AHEAD])]);
+            next->alias = (uint32_t)keys[planned];
+            next->kind = make_plan(build, next);
+        }
+        send(build, &plans[sent % PLAN_COUNT]);
+    }
 }
 
 /* ---- Leaves ---- */

@@ -4,102 +4,115 @@
 
 static void close_gap(ent_sent_packets *sent)
 {
-    sent->records.count -= sent->first_record;
-    if (sent->first_record)
-        memmove(sent->records.items, sent->records.items + sent->first_record,
-                sent->records.count * sizeof(ent_sent_record));
-    sent->first_record = 0;
+    sent->words.count -= sent->first_word;
+    if (sent->first_word)
+        memmove(sent->words.items, sent->words.items + sent->first_word,
+                sent->words.count * sizeof *sent->words.items);
+    sent->first_word = 0;
 }
 
-/* Half the room is free afterwards, so that moving records costs a constant for each. */
+/* A third of the room is free afterwards, so that moving records costs a constant for each. */
 bool ent_sent_grow(ent_sent_packets *sent, ent_heap *heap)
 {
     close_gap(sent);
-    return ENT_RESERVE(heap, &sent->records, 2 * (size_t)sent->records.count + 1);
+    return ENT_RESERVE_MORE(heap, &sent->words, sent->words.count / 2 + ENT_SENT_MAX_WORDS);
 }
 
-static void lose_entry(ent_view *view, const ent_sent_record *record, uint32_t alias,
-                       uint64_t sent_tick)
+ent_status ent_sent_read_ack(ent_sent_packets *sent, ent_reader *in, bool *is_news)
+{
+    uint32_t newer = (uint16_t)(sent->last_number - ent_read_uint(in, 2));
+    uint32_t size = ent_read_at_most(in, ENT_WINDOW / 8);
+    const uint8_t *bitmap = ent_read_bytes(in, size);
+    if (in->status)
+        return in->status;
+    /* Half the numbers are of bundles not yet sent; so are any from before the first. */
+    if (ent_reader_left(in) || newer > INT16_MAX || newer > sent->last_number)
+        return ENT_ERR_MALFORMED;
+    *is_news = sent->answered_count + newer < sent->packets.count;
+    for (; sent->answered_count + newer < sent->packets.count; sent->answered_count++) {
+        uint32_t age = sent->packets.count - newer - 1 - sent->answered_count;
+        if (age / 8 < size && bitmap[age / 8] >> (age % 8) & 1)
+            continue;
+        ent_sent_packet *packet = &sent->packets.items[sent->answered_count];
+        packet->is_lost = true;
+        sent->lost_count += packet->word_count > 0;
+    }
+    return ENT_OK;
+}
+
+/* Returns the word after it. */
+ENT_INLINE const uint32_t *read_record(const uint32_t *words, ent_sent_record *record)
+{
+    *record =
+        (ent_sent_record){*words & UINT16_MAX, *words >> ENT_SENT_WAIT_SHIFT & ENT_SENT_MAX_WAIT,
+                          (ent_sent_kind)(*words >> ENT_SENT_KIND_SHIFT), 0};
+    if (!ent_sent_has_more(record->kind))
+        return words + 1;
+    memcpy(&record->more, words + 1, sizeof record->more);
+    return words + ENT_SENT_MAX_WORDS;
+}
+
+static void lose_level(ent_view *view, uint32_t alias, uint8_t held_class)
 {
     ent_view_entry *entry = ent_entry_of(view, alias);
-    if (record->kind & (ENT_SENT_ENTER | ENT_SENT_WHOLE)) {
-        ent_entry_owe_enter(view, alias, sent_tick);
-        return;
-    }
-    ent_entry_rewind(view, alias, sent_tick - record->wait, sent_tick);
-    if (record->kind & ENT_SENT_LEVEL) {
-        if (record->held_class > entry->held_class)
-            entry->held_class = record->held_class;
-        entry->best_class = entry->held_class;
-        entry->flags |= ENT_ENTRY_LEVEL_DUE;
-        ent_page_of(view, alias)->irregular |= ent_alias_bit(alias);
-    }
+    entry->held_class = held_class > entry->held_class ? held_class : entry->held_class;
+    entry->best_class = entry->held_class;
+    entry->flags |= ENT_ENTRY_LEVEL_DUE;
+    ent_page_of(view, alias)->irregular |= ent_alias_bit(alias);
 }
 
 static void lose(ent_view *view, const ent_sent_record *record, uint64_t sent_tick)
 {
-    uint32_t first = record->page * (uint32_t)ENT_PAGE_ENTRIES;
-    uint64_t rest = record->entries;
+    uint32_t alias = record->alias;
+    uint64_t present = ent_page_of(view, alias)->present;
     if (record->kind == ENT_SENT_LEAVE) {
-        for (; rest; rest &= rest - 1)
-            ent_entry_owe_leave(view, first + ent_lowest_bit(rest));
-        return;
+        ent_entry_owe_leave(view, alias);
+    } else if (record->kind == ENT_SENT_DELTAS) {
+        for (uint64_t rest = record->more & present; rest; rest &= rest - 1)
+            ent_entry_rewind(view, alias + ent_lowest_bit(rest), sent_tick - 1, sent_tick);
+    } else if (present & ent_alias_bit(alias) && record->kind >= ENT_SENT_WHOLE) {
+        ent_entry_owe_enter(view, alias, sent_tick);
+    } else if (present & ent_alias_bit(alias)) {
+        ent_entry_rewind(view, alias, sent_tick - record->wait, sent_tick);
+        if (record->kind == ENT_SENT_LEVEL)
+            lose_level(view, alias, (uint8_t)record->more);
     }
-    for (rest &= view->pages.items[record->page]->present; rest; rest &= rest - 1)
-        lose_entry(view, record, first + ent_lowest_bit(rest), sent_tick);
 }
 
-/* Settles the oldest `count`, the newest of which is bit zero of the bitmap. */
-static void settle(ent_sent_packets *sent, ent_view *view, uint32_t count, ent_bytes bitmap,
-                   uint64_t tick)
+void ent_sent_settle(ent_sent_packets *sent, ent_view *view, uint64_t tick)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        const ent_sent_packet *packet = &sent->packets.items[i];
-        uint32_t age = count - 1 - i, first = sent->first_record;
-        bool has_arrived = age / 8 < bitmap.size && bitmap.data[age / 8] >> (age % 8) & 1;
-        sent->first_record += packet->record_count;
-        if (has_arrived && !(packet->kinds & (ENT_SENT_ENTER | ENT_SENT_LEAVE)))
+    uint32_t count = sent->answered_count;
+    for (const ent_sent_packet *packet = sent->packets.items; packet < sent->packets.items + count;
+         packet++) {
+        uint32_t first = sent->first_word;
+        sent->first_word += packet->word_count;
+        if (!packet->word_count || !(packet->is_lost || packet->moves_alias))
             continue;
-        sent->lost_count += !has_arrived && packet->record_count;
-        for (uint32_t k = first; k < sent->first_record; k++) {
-            if (has_arrived)
-                ent_sent_arrived(view, &sent->records.items[k]);
+        const uint32_t *at = sent->words.items + first, *end = at + packet->word_count;
+        for (ent_sent_record record; at < end;) {
+            at = read_record(at, &record);
+            if (packet->is_lost)
+                lose(view, &record, tick - ((uint32_t)tick - packet->tick));
             else
-                lose(view, &sent->records.items[k], tick - ((uint32_t)tick - packet->tick));
+                ent_sent_arrived(view, record.kind, record.alias);
         }
     }
     sent->packets.count -= count;
+    sent->answered_count = 0;
     for (uint32_t i = 0; i < sent->packets.count; i++)
         sent->packets.items[i] = sent->packets.items[i + count];
-}
-
-ent_status ent_sent_read_ack(ent_sent_packets *sent, ent_view *view, ent_reader *in, uint64_t tick,
-                             bool *is_news)
-{
-    uint32_t age = (uint16_t)(sent->last_number - ent_read_uint(in, 2));
-    ent_bytes bitmap = {.size = ent_read_at_most(in, ENT_WINDOW / 8)};
-    bitmap.data = ent_read_bytes(in, bitmap.size);
-    if (in->status)
-        return in->status;
-    /* Half the numbers are of bundles not yet sent; so are any from before the first. */
-    if (ent_reader_left(in) || age > INT16_MAX || age > sent->last_number)
-        return ENT_ERR_MALFORMED;
-    *is_news = age < sent->packets.count;
-    if (*is_news)
-        settle(sent, view, sent->packets.count - age, bitmap, tick);
-    return ENT_OK;
 }
 
 void ent_sent_trim(ent_sent_packets *sent, ent_heap *heap)
 {
     close_gap(sent);
-    ENT_SHRINK(heap, &sent->records, 2 * (size_t)sent->records.count + ENT_PAGE_ENTRIES);
+    ENT_SHRINK(heap, &sent->words, 2 * (size_t)sent->words.count + ENT_PAGE_ENTRIES);
     ENT_SHRINK(heap, &sent->packets, sent->packets.count);
 }
 
 void ent_sent_clear(ent_sent_packets *sent, ent_heap *heap)
 {
     ENT_RELEASE(heap, &sent->packets);
-    ENT_RELEASE(heap, &sent->records);
-    sent->first_record = 0;
+    ENT_RELEASE(heap, &sent->words);
+    sent->first_word = sent->answered_count = 0;
 }

@@ -126,7 +126,7 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
                                      uint32_t alias, uint32_t packet_bytes)
 {
     uint32_t wait = ent_update_wait(update, alias);
-    bool is_patch = update->type->fields[alias].is_patched && wait != ENT_NEVER_SENT;
+    bool is_patch = update->type->fields[alias].last_patch_at && wait != ENT_NEVER_SENT;
     ent_value_key key = {update->source->entity->id, is_patch ? update->tick - wait : 0, alias,
                          packet_bytes};
     ent_shared_value *value = find(sharer->common, &key);
