@@ -65,8 +65,8 @@ ENT_INLINE uint32_t keep_visible(const ent_update *all, const uint64_t *mask, ui
     return count;
 }
 
-static ent_delta_span write_span(ent_writer *out, const ent_update *update, const ent_update *all,
-                                 const ent_header_values *all_values)
+ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
+                                     const ent_update *all, const ent_header_values *all_values)
 {
     uint8_t *start = out->at;
     if (ent_update_is_empty(update))
@@ -128,10 +128,10 @@ ENT_NOINLINE static uint64_t share(ent_arena *arena, ent_sync_entity *source, co
 ENT_INLINE uint64_t move_word(const ent_update *all, const ent_header_values *values)
 {
     uint32_t age = near_age_of(all);
-    uint32_t age_bits = ent_move_age_bits(age < MAX_MOVE_AGE ? age - 1 : MAX_MOVE_AGE - 1);
+    uint32_t age_bits = ((age < MAX_MOVE_AGE ? age : MAX_MOVE_AGE) - 1) / 2 << ENT_MOVE_AGE_SHIFT;
     uint64_t bytes = ent_load_le(values->bytes, 8) & UINT64_MAX >> (64 - 8 * values->size);
     return bytes << 16 | age_bits | values->first_byte << 8 |
-           (1 + values->size) << ENT_MOVE_SIZE_SHIFT | ENT_HOT_MOVE;
+           (2 + values->size) << ENT_MOVE_SIZE_SHIFT | ENT_HOT_MOVE;
 }
 
 uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent_sync_type *type,

@@ -2,8 +2,8 @@
  *
  * A short update that every client gets alike, as most moves are, lies in the entity's hot word:
  *
- *     bits 0-3 ENT_HOT_* | 4-7 the update's size | 8-11 its first byte | 12-15 its near age, halved
- *     | the rest of its bytes
+ *     bits 0-3 ENT_HOT_* | 4-7 one more than its size | 8-11 its first byte | 12-15 its near age,
+ * halved | the rest of its bytes
  *
  * Any other has an ent_delta, with a span of bytes for each visibility class. */
 #ifndef ENT_DELTA_H
@@ -17,8 +17,7 @@ enum {
     ENT_MOVE_AGE_SHIFT = 12,
     ENT_MOVE_AGE_BITS = 15 << ENT_MOVE_AGE_SHIFT,
     ENT_MOVE_VALUE_BYTES = 6,
-    ENT_NO_SPAN = UINT16_MAX, /* a size: the update is too large to share */
-    ENT_COPY_BYTES = 32       /* spans are copied in pieces of this size, so may be read past */
+    ENT_NO_SPAN = UINT16_MAX /* a size: the update is too large to share */
 };
 
 typedef struct ent_delta_span {
@@ -46,9 +45,10 @@ ENT_INLINE ent_delta_span ent_delta_span_for(const ent_delta *delta, uint32_t cl
 
 /* These are for a hot word with ENT_HOT_MOVE. */
 
-static inline uint32_t ent_move_size(uint64_t word)
+/* Of its record, with an alias of one byte. */
+static inline size_t ent_move_record_size(uint64_t word)
 {
-    return (uint32_t)(uint8_t)word >> ENT_MOVE_SIZE_SHIFT;
+    return word >> ENT_MOVE_SIZE_SHIFT & 15;
 }
 
 /* The update's bytes, after one that is zero. */

@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    STRIDE = 10, /* changes, between two steps of loading ahead */
+    BATCH_SIZE = 128,
+    STRIDE = 8, /* changes, between two steps of loading ahead */
     /* Indexes are ordered this many times more coarsely than witnesses. Within a region they keep
      * the order of creation, which is often that of changes too. */
     INDEX_COARSENESS = 8,
@@ -55,10 +56,11 @@ ENT_INLINE void set_hot_word(const ent_sync_table *table, ent_publisher *publish
     push(&publisher->announced, index);
 }
 
-ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher,
-                         const ent_sync_type *type, uint32_t index, bool has_changed_space)
+ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
+                         bool has_changed_space)
 {
     ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
     uint64_t changed[ENT_MAX_MASK_WORDS];
     if (!source->published)
         return;
@@ -92,7 +94,31 @@ ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity 
                                 ent_grid_key_at(&table->grid, source->space, place->x, place->z);
 }
 
-/* The usual move, which touches nothing that workers share: a short one within one square. */
+/* ---- A worker's share. It goes in batches, which are first sorted by the work that each entity
+ * needs. So the branches in that work can be foreseen, and its memory is loaded in time. ---- */
+
+typedef enum work {
+    WORK_HEADER, /* no listed property has changed */
+    WORK_LISTED,
+    WORK_DRIFTED, /* the grid must be told first */
+    WORK_KINDS
+} work;
+
+typedef struct batch {
+    uint32_t counts[WORK_KINDS];
+    uint32_t items[WORK_KINDS][BATCH_SIZE]; /* indexes; of the drifted, positions in the changes */
+} batch;
+
+ENT_INLINE work work_of(const ent_sync_type *type, const ent_sync_entity *source)
+{
+    const uint64_t *bits = type->listed_bits[source->is_owned];
+    uint64_t any = *ent_dirty_word(source->entity, 0) & bits[0];
+    for (uint32_t word = 1; word < type->mask_words; word++)
+        any |= *ent_dirty_word(source->entity, word) & bits[word];
+    return any ? WORK_LISTED : WORK_HEADER;
+}
+
+/* The usual move, which touches nothing that workers share: a short one. */
 ENT_INLINE bool step_alone(const ent_sync_table *table, ent_publisher *publisher,
                            ent_sync_entity *source, ent_sync_hot *hot, ent_sync_hot now)
 {
@@ -100,20 +126,15 @@ ENT_INLINE bool step_alone(const ent_sync_table *table, ent_publisher *publisher
     if (!(step <= table->jump_distance) || !source->place)
         return false;
     source->drift = (source->drift + step) * (1 + FLT_EPSILON); /* rounded up */
-    if (source->drift > table->slack) {
-        if (!is_in_square(table, source, &now))
-            return false;
-        source->drift = 0;
-        ent_grid_move(&table->grid, source->place, now.x, now.z);
-    }
     publisher->largest_step = step > publisher->largest_step ? step : publisher->largest_step;
     hot->x = now.x;
     hot->z = now.z;
     return true;
 }
 
-ENT_INLINE bool publish_alone(const ent_sync_table *table, ent_publisher *publisher,
-                              const ent_entity *entity)
+/* False if it must be postponed. */
+ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publisher, batch *sorted,
+                            const ent_entity *entity, uint32_t position)
 {
     uint32_t index = table->indexes.items[entity->slot];
     ent_sync_entity *source = &table->entities[index];
@@ -123,17 +144,10 @@ ENT_INLINE bool publish_alone(const ent_sync_table *table, ent_publisher *publis
     if (type->has_position &&
         !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
         return false;
-    announce(table, publisher, type, index, false);
+    uint32_t has_drifted = 0 - (uint32_t)(source->drift > table->slack);
+    uint32_t kind = (work_of(type, source) & ~has_drifted) | (WORK_DRIFTED & has_drifted);
+    sorted->items[kind][sorted->counts[kind]++] = (index & ~has_drifted) | (position & has_drifted);
     return true;
-}
-
-ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_entity *source)
-{
-    const uint64_t *bits = type->listed_bits[source->is_owned];
-    uint64_t any = 0;
-    for (uint32_t word = 0; word < type->mask_words; word++)
-        any |= *ent_dirty_word(source->entity, word) & bits[word];
-    return any != 0;
 }
 
 /* Each of these is found through the one before, so they are loaded at staggered distances. */
@@ -143,32 +157,80 @@ ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
     const ptrdiff_t stride = STRIDE;
     ENT_PREFETCH_FAR(ent_dirty_word(next[4 * stride], 0));
     ENT_PREFETCH_FAR(&next[4 * stride]->state);
-    ENT_PREFETCH_FAR(&indexes[next[3 * stride]->slot]);
+    ENT_PREFETCH(&indexes[next[3 * stride]->slot]);
     uint32_t index = indexes[next[2 * stride]->slot];
-    ENT_PREFETCH_FAR(&table->entities[index]);
-    ENT_PREFETCH_FAR(&table->hots.items[index]);
+    ENT_PREFETCH(&table->entities[index]);
+    ENT_PREFETCH(&table->hots.items[index]);
     const ent_sync_entity *source = &table->entities[indexes[next[stride]->slot]];
     const ent_sync_type *type = ent_sync_type_of(table, source);
-    if (!type)
-        return;
-    ent_prefetch_values(type, source, has_listed_change(type, source));
-    if (type->has_thresholds && source->published)
-        ENT_PREFETCH(ent_at(source->published, type->held_at));
-    if (source->drift > table->slack - table->largest_step && source->place)
-        ent_grid_prefetch(&table->grid, source->place);
+    if (type)
+        ent_prefetch_values(type, source, false);
+}
+
+static uint32_t index_of_change(const ent_sync_table *table, uint32_t position)
+{
+    return table->indexes.items[table->world->changed.items[position]->slot];
+}
+
+/* One that has left its square is postponed. */
+static void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted)
+{
+    const uint32_t *positions = sorted->items[WORK_DRIFTED];
+    for (uint32_t i = 0; i < sorted->counts[WORK_DRIFTED]; i++)
+        ent_grid_prefetch(&table->grid,
+                          table->entities[index_of_change(table, positions[i])].place);
+    for (uint32_t i = 0; i < sorted->counts[WORK_DRIFTED]; i++) {
+        uint32_t index = index_of_change(table, positions[i]);
+        ent_sync_entity *source = &table->entities[index];
+        const ent_sync_hot *hot = &table->hots.items[index];
+        if (!is_in_square(table, source, hot)) {
+            push(&publisher->postponed, positions[i]);
+            continue;
+        }
+        source->drift = 0;
+        ent_grid_move(&table->grid, source->place, hot->x, hot->z);
+        work kind = work_of(ent_sync_type_of(table, source), source);
+        sorted->items[kind][sorted->counts[kind]++] = index;
+    }
+}
+
+/* Meanwhile it starts loading the values of those that come `next`. */
+static void announce_each(const ent_sync_table *table, ent_publisher *publisher,
+                          const uint32_t *indexes, uint32_t count, const uint32_t *next,
+                          uint32_t next_count)
+{
+    for (uint32_t i = 0; i < count || i < next_count; i++) {
+        if (i < next_count) {
+            const ent_sync_entity *source = &table->entities[next[i]];
+            ent_prefetch_values(ent_sync_type_of(table, source), source, true);
+        }
+        if (i < count)
+            announce(table, publisher, indexes[i], false);
+    }
 }
 
 void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t first, size_t end)
 {
     ent_entity *const *changes = table->world->changed.items;
     publisher->largest_step = 0;
-    for (size_t i = first; i < end; i++) {
-        if (end - i > (size_t)4 * STRIDE)
-            look_ahead(table, changes + i);
-        if (!publish_alone(table, publisher, changes[i]))
-            push(&publisher->postponed, (uint32_t)i);
+    for (size_t i = first; i < end;) {
+        batch sorted;
+        memset(sorted.counts, 0, sizeof sorted.counts);
+        for (size_t last = end - i > BATCH_SIZE ? i + BATCH_SIZE : end; i < last; i++) {
+            if (end - i > (size_t)4 * STRIDE)
+                look_ahead(table, changes + i);
+            if (!sort_change(table, publisher, &sorted, changes[i], (uint32_t)i))
+                push(&publisher->postponed, (uint32_t)i);
+        }
+        follow_drift(table, publisher, &sorted);
+        const uint32_t *listed = sorted.items[WORK_LISTED];
+        announce_each(table, publisher, sorted.items[WORK_HEADER], sorted.counts[WORK_HEADER],
+                      listed, sorted.counts[WORK_LISTED]);
+        announce_each(table, publisher, listed, sorted.counts[WORK_LISTED], NULL, 0);
     }
 }
+
+/* ---- On one thread ---- */
 
 static bool needs_index(const ent_sync_table *table, const ent_entity *entity)
 {
@@ -272,7 +334,7 @@ static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
     source->type_number = (uint16_t)(entity->type->index + 1);
     bool has_changed_space = source->space != ent_entity_slot(entity)->space;
     bool is_placed = relocate(table, type, index);
-    announce(table, publisher, type, index, has_changed_space);
+    announce(table, publisher, index, has_changed_space);
     return is_placed;
 }
 

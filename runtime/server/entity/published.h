@@ -59,6 +59,8 @@ ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_en
     ENT_PREFETCH(ent_at(source->entity, type->header_span.at));
     ENT_PREFETCH(
         ent_at(source->entity, type->header_span.at + (int64_t)type->header_span.size - 1));
+    if (type->has_thresholds && source->published)
+        ENT_PREFETCH(ent_at(source->published, type->held_at));
     if (!has_listed)
         return;
     ENT_PREFETCH(source->entity);

@@ -191,6 +191,15 @@ static void find_spans(ent_sync_type *type)
     }
 }
 
+static uint32_t count_short_set(uint32_t total)
+{
+    uint32_t count = 0;
+    while (count + 1 < ENT_UPDATE_COUNT_FOLLOWS && ent_set_id_size(total) == 1 &&
+           ent_set_form_of(count + 1, total) == count + 1)
+        count++;
+    return count;
+}
+
 ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                     const ent_plan *plan)
 {
@@ -211,6 +220,7 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                  .type = type,
                                  .field_count = plan->by_alias.count,
                                  .allocated_bytes = measured.size};
+    made.type->short_set_count = count_short_set(plan->by_alias.count);
     made.type->held_at = add_fields(&made, plan);
     add_thresholds(&made);
     add_header_fields(made.type);

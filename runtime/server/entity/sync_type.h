@@ -47,8 +47,9 @@ typedef struct ent_dirty_place {
 typedef struct ent_sync_type {
     uint32_t mask_words; /* of its dirty mask */
     uint32_t class_count;
-    int32_t x_at, z_at; /* of the position, in bytes from the entity */
-    bool has_position;  /* it need not be client-visible */
+    uint32_t short_set_count; /* a set of up to this many is a byte for each, and nothing else */
+    int32_t x_at, z_at;       /* of the position, in bytes from the entity */
+    bool has_position;        /* it need not be client-visible */
     bool has_near_form;
     bool has_thresholds, has_patches;
     bool is_seen_by_others;

@@ -4,10 +4,6 @@
 
 #include "value/patch.h"
 
-enum {
-    SHORT_COPY_BYTES = 32
-};
-
 ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *class, uint16_t *room,
                               const uint32_t *waits)
 {
@@ -60,8 +56,7 @@ void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *
     last->size = out.status ? 0 : (uint8_t)ent_writer_size(&out);
 }
 
-ENT_NOINLINE static uint8_t *put_patch(ent_writer *out, uint8_t *at, const ent_update *update,
-                                       uint32_t alias)
+uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *update, uint32_t alias)
 {
     const ent_sync_field *field = &update->type->fields[alias];
     const ent_entity *entity = update->source->entity;
@@ -85,82 +80,42 @@ ENT_NOINLINE static uint8_t *put_patch(ent_writer *out, uint8_t *at, const ent_u
     return out->at;
 }
 
-ENT_INLINE uint8_t *put_value(ent_writer *out, uint8_t *at, const ent_update *update,
-                              const ent_sync_entity *source, const ent_sync_field *field,
-                              uint32_t alias)
-{
-    if (field->is_composite)
-        return put_patch(out, at, update, alias);
-    return ent_put_field(out, at, &field->field, ent_published_value(source, field), true);
-}
-
 void ent_write_update_value(ent_writer *out, const ent_update *update, uint32_t alias)
 {
-    out->at = put_value(out, out->at, update, update->source, &update->type->fields[alias], alias);
+    out->at =
+        ent_put_listed_value(out, out->at, update, update->source, update->type->fields, alias);
 }
 
-ENT_INLINE void put_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,
-                        uint32_t form)
+uint8_t *ent_put_long_set(uint8_t *at, const ent_update *update, uint32_t form)
 {
-    if (form == ENT_SET_BITMAP) {
-        memset(at, 0, ent_set_size(total, form));
-        for (uint32_t i = 0; i < count; i++)
-            at[listed[i] / 8] |= (uint8_t)(1 << listed[i] % 8);
-    } else if (ent_set_id_size(total) == 1) {
-        for (uint32_t i = 0; i < count; i++)
-            at[i] = (uint8_t)listed[i];
-    } else {
-        for (size_t i = 0; i < count; i++)
-            ent_store_le(at + 2 * i, listed[i], 2);
-    }
-}
-
-/* Returns where the values go, or NULL. */
-ENT_INLINE uint8_t *put_start(ent_writer *out, const ent_update *update, uint32_t first_byte)
-{
+    const uint16_t *listed = update->listed;
     uint32_t total = update->type->field_count, count = update->listed_count;
-    uint32_t form = ent_set_form_of(count, total), code = form;
-    if (form >= ENT_UPDATE_COUNT_FOLLOWS)
-        code = form == ENT_SET_BITMAP ? ENT_UPDATE_BITMAP : ENT_UPDATE_COUNT_FOLLOWS;
-    bool has_level = update->level != ENT_SAME_LEVEL, has_count = code == ENT_UPDATE_COUNT_FOLLOWS;
-    uint32_t set_size = ent_set_size(total, form);
-    uint8_t *at = ent_write_space(out, 1u + has_level + has_count + set_size);
-    if (!at)
-        return NULL;
-    *at++ =
-        (uint8_t)(first_byte | (has_level ? ENT_UPDATE_LEVEL : 0) | code << ENT_UPDATE_COUNT_SHIFT);
-    if (has_level)
-        *at++ = (uint8_t)update->level;
-    if (has_count)
-        *at++ = (uint8_t)form;
-    put_set(at, update->listed, count, total, form);
-    return at + set_size;
+    if (form != ENT_SET_BITMAP) {
+        uint32_t id_size = ent_set_id_size(total);
+        if (form >= ENT_UPDATE_COUNT_FOLLOWS)
+            *at++ = (uint8_t)form;
+        for (uint32_t i = 0; i < count; i++, at += id_size)
+            ent_store_le(at, listed[i], id_size);
+        return at;
+    }
+    /* Neighbours share a byte, which is gathered in a register. */
+    memset(at, 0, ent_set_size(total, form));
+    for (uint32_t i = 0, byte = 0, last = 0; i < count; last = listed[i++] / 8u) {
+        byte = (listed[i] / 8u == last ? byte : 0) | 1u << listed[i] % 8;
+        at[listed[i] / 8] = (uint8_t)byte;
+    }
+    return at + ent_set_size(total, form);
 }
 
 void ent_write_update_start(ent_writer *out, const ent_update *update,
                             const ent_header_values *values)
 {
-    put_start(out, update, values->first_byte);
+    ent_put_update_start(out, update, values->first_byte);
 }
 
-void ent_write_update_with(ent_writer *out, const ent_update *update,
-                           const ent_header_values *values)
+void ent_write_update(ent_writer *out, const ent_update *update)
 {
-    const ent_sync_field *fields = update->type->fields;
-    const ent_sync_entity *source = update->source;
-    const uint16_t *alias = update->listed, *end = alias + update->listed_count;
-    uint8_t *at = put_start(out, update, values->first_byte);
-    if (!at)
-        return;
-    if (update->whole) {
-        at = ent_put_runs(out, at, &update->whole->fields, (const uint8_t *)source->entity);
-    } else {
-        for (; alias < end; alias++)
-            at = put_value(out, at, update, source, &fields[*alias], *alias);
-    }
-    out->at = at;
-    if (values->size <= SHORT_COPY_BYTES && ent_writer_room(out) >= SHORT_COPY_BYTES)
-        out->at = (uint8_t *)memcpy(at, values->bytes, SHORT_COPY_BYTES) + values->size;
-    else
-        ent_write_bytes(out, values->bytes, values->size);
+    ent_header_values values;
+    ent_encode_header_values(&values, update);
+    ent_write_update_with(out, update, &values);
 }

@@ -10,6 +10,7 @@
 
 enum {
     ENT_SAME_LEVEL = -1,
+    ENT_COPY_BYTES = 32, /* updates are copied in pieces of this size, so may be read past */
     /* For three quantized vec4s, and for what an encoder scribbles past them. */
     ENT_HEADER_ROOM_BYTES = 192
 };
@@ -94,16 +95,75 @@ ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_up
     values->size = (uint32_t)(at - values->bytes);
 }
 
-/* `values` are those of the update's header fields. */
-void ent_write_update_with(ent_writer *out, const ent_update *update,
-                           const ent_header_values *values);
+uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *update, uint32_t alias);
+/* A set that is not just a few bytes, one for each aliasID; with its length, if that follows. */
+uint8_t *ent_put_long_set(uint8_t *at, const ent_update *update, uint32_t form);
 
-static inline void ent_write_update(ent_writer *out, const ent_update *update)
+ENT_INLINE uint8_t *ent_put_listed_value(ent_writer *out, uint8_t *at, const ent_update *update,
+                                         const ent_sync_entity *source,
+                                         const ent_sync_field *fields, uint32_t alias)
 {
-    ent_header_values values;
-    ent_encode_header_values(&values, update);
-    ent_write_update_with(out, update, &values);
+    const ent_sync_field *field = &fields[alias];
+    if (field->is_composite)
+        return ent_put_composite(out, at, update, alias);
+    return ent_put_field(out, at, &field->field, ent_published_value(source, field), true);
 }
+
+/* Returns where the values go, or NULL. */
+ENT_INLINE uint8_t *ent_put_update_start(ent_writer *out, const ent_update *update,
+                                         uint32_t first_byte)
+{
+    const uint16_t *listed = update->listed;
+    uint32_t total = update->type->field_count, count = update->listed_count;
+    uint32_t form = count, code = count, set_size = count;
+    bool is_short = count <= update->type->short_set_count;
+    if (ENT_UNLIKELY(!is_short)) {
+        code = form = ent_set_form_of(count, total);
+        if (form >= ENT_UPDATE_COUNT_FOLLOWS)
+            code = form == ENT_SET_BITMAP ? ENT_UPDATE_BITMAP : ENT_UPDATE_COUNT_FOLLOWS;
+        set_size = ent_set_size(total, form) + (code == ENT_UPDATE_COUNT_FOLLOWS);
+    }
+    int level = update->level;
+    bool has_level = level != ENT_SAME_LEVEL;
+    uint8_t *at = ent_write_space(out, 1u + has_level + set_size);
+    if (!at)
+        return NULL;
+    *at++ =
+        (uint8_t)(first_byte | (has_level ? ENT_UPDATE_LEVEL : 0) | code << ENT_UPDATE_COUNT_SHIFT);
+    if (has_level)
+        *at++ = (uint8_t)level;
+    if (ENT_UNLIKELY(!is_short))
+        return ent_put_long_set(at, update, form);
+    for (uint32_t i = 0; i < count; i++)
+        at[i] = (uint8_t)listed[i];
+    return at + count;
+}
+
+/* `values` are those of the update's header fields. */
+ENT_INLINE void ent_write_update_with(ent_writer *out, const ent_update *update,
+                                      const ent_header_values *values)
+{
+    const ent_sync_field *fields = update->type->fields;
+    const ent_sync_entity *source = update->source;
+    const ent_runs *whole = update->whole;
+    const uint16_t *alias = update->listed, *end = alias + update->listed_count;
+    uint8_t *at = ent_put_update_start(out, update, values->first_byte);
+    if (!at)
+        return;
+    if (whole) {
+        at = ent_put_runs(out, at, &whole->fields, (const uint8_t *)source->entity);
+    } else {
+        for (; alias < end; alias++)
+            at = ent_put_listed_value(out, at, update, source, fields, *alias);
+    }
+    out->at = at;
+    if (values->size <= ENT_COPY_BYTES && ent_writer_room(out) >= ENT_COPY_BYTES)
+        out->at = (uint8_t *)memcpy(at, values->bytes, ENT_COPY_BYTES) + values->size;
+    else
+        ent_write_bytes(out, values->bytes, values->size);
+}
+
+void ent_write_update(ent_writer *out, const ent_update *update);
 
 /* An update in parts: this, then each listed value, then the bytes of `values`. */
 void ent_write_update_start(ent_writer *out, const ent_update *update,

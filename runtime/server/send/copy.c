@@ -13,7 +13,7 @@ typedef struct run {
     const ent_sync_hot *hots;
     const ent_view_page *page;
     uint64_t unsuited;
-    uint32_t first; /* the page's first alias */
+    size_t first; /* the page's first alias */
     uint32_t position_age;
     uint32_t record_limit;
     uint32_t wanted; /* the size of the record that did not fit */
@@ -31,7 +31,7 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
 {
     uint32_t least_age = ent_move_age_bits(self->position_age);
     for (; entries; entries &= entries - 1) {
-        uint32_t nth = ent_lowest_bit(entries), alias = self->first + nth;
+        size_t nth = ent_lowest_bit(entries), alias = self->first + nth;
         uint64_t word = hot_word(self, nth);
         uint8_t *update = self->at + 1;
         if (checks_age && ENT_UNLIKELY((word & ENT_MOVE_AGE_BITS) < least_age)) {
@@ -41,8 +41,9 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
         if (self->is_short)
             ent_store_le(self->at, ent_move_bytes(word) | alias, 8);
         else
-            ent_store_le(update = ent_put_alias(self->at, alias), ent_move_bytes(word) >> 8, 8);
-        uint8_t *next = update + ent_move_size(word);
+            ent_store_le(update = ent_put_alias(self->at, (uint32_t)alias),
+                         ent_move_bytes(word) >> 8, 8);
+        uint8_t *next = update - 1 + ent_move_record_size(word);
         if (ENT_UNLIKELY(next > self->end)) {
             self->wanted = (uint32_t)(next - self->at);
             break;
@@ -55,7 +56,7 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
 ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries)
 {
     for (; entries; entries &= entries - 1) {
-        uint32_t nth = ent_lowest_bit(entries), alias = self->first + nth;
+        size_t nth = ent_lowest_bit(entries), alias = self->first + nth;
         const ent_delta *delta = ent_delta_of(hot_word(self, nth));
         ent_delta_span span =
             ent_delta_span_for(delta, ent_page_class(self->page, nth), self->position_age);
@@ -63,7 +64,7 @@ ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries)
         if (self->is_short)
             *self->at = (uint8_t)alias;
         else
-            update = ent_put_alias(self->at, alias);
+            update = ent_put_alias(self->at, (uint32_t)alias);
         size_t size = span.size + ((size_t)(update - self->at) & (0 - (size_t)(span.size != 0)));
         if (ENT_UNLIKELY(size > self->record_limit)) {
             self->unsuited |= entries & (0 - entries);
@@ -95,7 +96,7 @@ ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, 
                 .end = start + ent_outbox_room(&witness->outbox),
                 .hots = build->sync->table.hots.items,
                 .page = page,
-                .first = work->number * ENT_PAGE_ENTRIES,
+                .first = (size_t)work->number * ENT_PAGE_ENTRIES,
                 .position_age = is_unreliable ? build->unacked.position_age : 1,
                 .record_limit = build->record_limit,
                 .is_short = is_short};
@@ -108,7 +109,7 @@ ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, 
     if (self.unsuited)
         ent_page_fall_behind(page, self.unsuited, build->tick - 1);
     if (is_unreliable && self.at != start)
-        ent_build_note(build, (ent_sent_record){self.first, 1, ENT_SENT_DELTAS, copied});
+        ent_build_note(build, (ent_sent_record){(uint32_t)self.first, 1, ENT_SENT_DELTAS, copied});
     return self.wanted;
 }
 

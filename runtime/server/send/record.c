@@ -162,7 +162,7 @@ ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class, uint32_t p
 {
     if (word & ENT_HOT_MOVE) {
         ent_store_le(self->move, ent_move_bytes(word) >> 8, 8);
-        self->body = (ent_body){self->move, ent_move_size(word)};
+        self->body = (ent_body){self->move, (uint32_t)ent_move_record_size(word) - 1};
         return (word & ENT_MOVE_AGE_BITS) >= ent_move_age_bits(position_age);
     }
     if (!(word & ENT_HOT_SHARED))
