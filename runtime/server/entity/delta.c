@@ -89,10 +89,9 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
 {
     uint16_t room[ENT_MAX_PROPERTIES];
     const ent_sync_type *type = all->type;
-    ent_update update = *all;
+    ent_update update = {type,      all->source,         room,
+                         .listed_count = UINT32_MAX, .tick = all->tick, .wait = 1, .level = ENT_SAME_LEVEL, .is_near = all->is_near};
     ent_delta_span span = {0, 0};
-    update.listed = room;
-    update.listed_count = UINT32_MAX;
     for (uint32_t number = !all->source->is_owned; number < type->class_count; number++) {
         const ent_visibility_class *class = &type->classes[number];
         uint32_t count = keep_visible(all, class->mask, room);
@@ -107,7 +106,7 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
     }
 }
 
-ENT_NOINLINE static uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
+ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
                                    const ent_header_values *values)
 {
     if (all->listed_count)
@@ -129,8 +128,7 @@ ENT_INLINE uint64_t move_word(const ent_update *all, const ent_header_values *va
 {
     uint32_t age = near_age_of(all);
     uint32_t age_bits = ((age < MAX_MOVE_AGE ? age : MAX_MOVE_AGE) - 1) / 2 << ENT_MOVE_AGE_SHIFT;
-    uint64_t bytes = ent_load_le(values->bytes, 8) & UINT64_MAX >> (64 - 8 * values->size);
-    return bytes << 16 | age_bits | values->first_byte << 8 |
+    return values->word << 16 | age_bits | values->first_byte << 8 |
            (2 + values->size) << ENT_MOVE_SIZE_SHIFT | ENT_HOT_MOVE;
 }
 
@@ -157,9 +155,7 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent
     ent_header_values values;
     ent_encode_header_values(&values, &all);
     if (all.listed_count || values.size > ENT_MOVE_VALUE_BYTES ||
-        all.header_fields & ~type->common_header_fields[source->is_owned]) {
-        ent_update copy = all;
-        return share(arena, source, &copy, &values);
-    }
+        all.header_fields & ~type->common_header_fields[source->is_owned])
+        return share(arena, source, &all, &values);
     return move_word(&all, &values);
 }

@@ -97,25 +97,29 @@ ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity 
 /* ---- A worker's share. It goes in batches, which are first sorted by the work that each entity
  * needs. So the branches in that work can be foreseen, and its memory is loaded in time. ---- */
 
-typedef enum work {
-    WORK_HEADER, /* no listed property has changed */
-    WORK_LISTED,
-    WORK_DRIFTED, /* the grid must be told first */
-    WORK_KINDS
-} work;
-
+/* The ends of three lists. */
 typedef struct batch {
-    uint32_t counts[WORK_KINDS];
-    uint32_t items[WORK_KINDS][BATCH_SIZE]; /* indexes; of the drifted, positions in the changes */
+    uint32_t *headers, *listed; /* indexes, by whether a listed property has changed */
+    uint32_t *drifted;          /* positions in the changes, of those that the grid must be told of */
 } batch;
 
-ENT_INLINE work work_of(const ent_sync_type *type, const ent_sync_entity *source)
+ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_entity *source)
 {
     const uint64_t *bits = type->listed_bits[source->is_owned];
     uint64_t any = *ent_dirty_word(source->entity, 0) & bits[0];
     for (uint32_t word = 1; word < type->mask_words; word++)
         any |= *ent_dirty_word(source->entity, word) & bits[word];
-    return any ? WORK_LISTED : WORK_HEADER;
+    return any != 0;
+}
+
+/* Adds the entity if `is_added`, without a branch. */
+ENT_INLINE void add_to_batch(const ent_sync_table *table, batch *sorted, uint32_t index, bool is_added)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    bool is_listed = has_listed_change(ent_sync_type_of(table, source), source);
+    *sorted->headers = *sorted->listed = index;
+    sorted->headers += is_added & !is_listed;
+    sorted->listed += is_added & is_listed;
 }
 
 /* The usual move, which touches nothing that workers share: a short one. */
@@ -144,9 +148,10 @@ ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publishe
     if (type->has_position &&
         !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
         return false;
-    uint32_t has_drifted = 0 - (uint32_t)(source->drift > table->slack);
-    uint32_t kind = (work_of(type, source) & ~has_drifted) | (WORK_DRIFTED & has_drifted);
-    sorted->items[kind][sorted->counts[kind]++] = (index & ~has_drifted) | (position & has_drifted);
+    bool has_drifted = source->drift > table->slack;
+    add_to_batch(table, sorted, index, !has_drifted);
+    *sorted->drifted = position;
+    sorted->drifted += has_drifted;
     return true;
 }
 
@@ -173,13 +178,13 @@ static uint32_t index_of_change(const ent_sync_table *table, uint32_t position)
 }
 
 /* One that has left its square is postponed. */
-static void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted)
+ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted, const uint32_t *positions)
 {
-    const uint32_t *positions = sorted->items[WORK_DRIFTED];
-    for (uint32_t i = 0; i < sorted->counts[WORK_DRIFTED]; i++)
+    uint32_t count = (uint32_t)(sorted->drifted - positions);
+    for (uint32_t i = 0; i < count; i++)
         ent_grid_prefetch(&table->grid,
                           table->entities[index_of_change(table, positions[i])].place);
-    for (uint32_t i = 0; i < sorted->counts[WORK_DRIFTED]; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t index = index_of_change(table, positions[i]);
         ent_sync_entity *source = &table->entities[index];
         const ent_sync_hot *hot = &table->hots.items[index];
@@ -189,8 +194,22 @@ static void follow_drift(const ent_sync_table *table, ent_publisher *publisher, 
         }
         source->drift = 0;
         ent_grid_move(&table->grid, source->place, hot->x, hot->z);
-        work kind = work_of(ent_sync_type_of(table, source), source);
-        sorted->items[kind][sorted->counts[kind]++] = index;
+        add_to_batch(table, sorted, index, true);
+    }
+}
+
+/* Starts loading the listed values that have changed, and their stamps. */
+ENT_INLINE void prefetch_changes(const ent_sync_type *type, const ent_sync_entity *source)
+{
+    if (!source->published)
+        return;
+    for (uint32_t word = 0; word < type->mask_words; word++) {
+        uint64_t rest = *ent_dirty_word(source->entity, word) & type->listed_bits[source->is_owned][word];
+        for (; rest; rest &= rest - 1) {
+            uint32_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
+            ENT_PREFETCH(ent_at(source->entity, type->fields[alias].field.at));
+            ENT_PREFETCH(&source->published[alias]);
+        }
     }
 }
 
@@ -202,7 +221,7 @@ static void announce_each(const ent_sync_table *table, ent_publisher *publisher,
     for (uint32_t i = 0; i < count || i < next_count; i++) {
         if (i < next_count) {
             const ent_sync_entity *source = &table->entities[next[i]];
-            ent_prefetch_values(ent_sync_type_of(table, source), source, true);
+            prefetch_changes(ent_sync_type_of(table, source), source);
         }
         if (i < count)
             announce(table, publisher, indexes[i], false);
@@ -214,19 +233,18 @@ void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t f
     ent_entity *const *changes = table->world->changed.items;
     publisher->largest_step = 0;
     for (size_t i = first; i < end;) {
-        batch sorted;
-        memset(sorted.counts, 0, sizeof sorted.counts);
+        uint32_t headers[BATCH_SIZE], listed[BATCH_SIZE], drifted[BATCH_SIZE];
+        batch sorted = {headers, listed, drifted};
         for (size_t last = end - i > BATCH_SIZE ? i + BATCH_SIZE : end; i < last; i++) {
             if (end - i > (size_t)4 * STRIDE)
                 look_ahead(table, changes + i);
             if (!sort_change(table, publisher, &sorted, changes[i], (uint32_t)i))
                 push(&publisher->postponed, (uint32_t)i);
         }
-        follow_drift(table, publisher, &sorted);
-        const uint32_t *listed = sorted.items[WORK_LISTED];
-        announce_each(table, publisher, sorted.items[WORK_HEADER], sorted.counts[WORK_HEADER],
-                      listed, sorted.counts[WORK_LISTED]);
-        announce_each(table, publisher, listed, sorted.counts[WORK_LISTED], NULL, 0);
+        follow_drift(table, publisher, &sorted, drifted);
+        uint32_t listed_count = (uint32_t)(sorted.listed - listed);
+        announce_each(table, publisher, headers, (uint32_t)(sorted.headers - headers), listed, listed_count);
+        announce_each(table, publisher, listed, listed_count, NULL, 0);
     }
 }
 

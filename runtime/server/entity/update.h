@@ -19,6 +19,8 @@ enum {
 typedef struct ent_header_values {
     uint32_t first_byte;
     uint32_t size;
+    /* The bytes again, if they fit. Loading what several stores have just written would stall. */
+    uint64_t word;
     uint8_t bytes[ENT_HEADER_ROOM_BYTES];
 } ent_header_values;
 
@@ -51,7 +53,7 @@ static inline uint32_t ent_update_wait(const ent_update *update, uint32_t alias)
 
 static inline bool ent_update_is_empty(const ent_update *update)
 {
-    return !update->listed_count && !update->header_fields && update->level == ENT_SAME_LEVEL;
+    return !(update->listed_count | update->header_fields) && update->level == ENT_SAME_LEVEL;
 }
 
 /* Whether a near position is right for a client who holds one from up to `age` ticks ago. */
@@ -79,18 +81,25 @@ ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_up
     ent_writer out = ent_writer_of(values->bytes, sizeof values->bytes);
     uint32_t wanted = update->header_fields;
     uint8_t *at = values->bytes;
+    uint64_t word = 0;
     values->first_byte = wanted >> 1 << ENT_UPDATE_VOLATILE_SHIFT | (wanted & ENT_HEADER_POSITION);
     if (wanted & ENT_HEADER_POSITION && update->is_near) {
         uint32_t form = ent_positions_form(&source->positions);
-        ent_store_le(at, ent_positions_near_bytes(&source->positions), 8);
+        word = ent_positions_near_bytes(&source->positions);
+        ent_store_le(at, word, 8);
         at += form;
         values->first_byte += form - ENT_POSITION_WHOLE;
         wanted ^= ENT_HEADER_POSITION;
     }
     for (; wanted; wanted &= wanted - 1) {
         const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
+        uint8_t *start = at;
         at = ent_put_field(&out, at, &field->field, ent_published_value(source, field), true);
+        if (at > start && at <= values->bytes + sizeof word)
+            word |= (ent_load_le(start, 8) & UINT64_MAX >> (64 - 8 * (at - start)))
+                    << 8 * (start - values->bytes);
     }
+    values->word = word;
     ENT_ASSERT(!out.status);
     values->size = (uint32_t)(at - values->bytes);
 }
@@ -157,10 +166,12 @@ ENT_INLINE void ent_write_update_with(ent_writer *out, const ent_update *update,
             at = ent_put_listed_value(out, at, update, source, fields, *alias);
     }
     out->at = at;
-    if (values->size <= ENT_COPY_BYTES && ent_writer_room(out) >= ENT_COPY_BYTES)
-        out->at = (uint8_t *)memcpy(at, values->bytes, ENT_COPY_BYTES) + values->size;
-    else
+    if (values->size > sizeof values->word || ent_writer_room(out) < sizeof values->word) {
         ent_write_bytes(out, values->bytes, values->size);
+        return;
+    }
+    ent_store_le(at, values->word, sizeof values->word);
+    out->at = at + values->size;
 }
 
 void ent_write_update(ent_writer *out, const ent_update *update);
