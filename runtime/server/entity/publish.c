@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    BATCH_SIZE = 128,
+    BATCH_SIZE = 64,
     STRIDE = 8, /* changes, between two steps of loading ahead */
     /* Indexes are ordered this many times more coarsely than witnesses. Within a region they keep
      * the order of creation, which is often that of changes too. */
@@ -160,13 +160,13 @@ ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
 {
     const uint32_t *indexes = table->indexes.items;
     const ptrdiff_t stride = STRIDE;
-    ENT_PREFETCH_FAR(ent_dirty_word(next[4 * stride], 0));
-    ENT_PREFETCH_FAR(&next[4 * stride]->state);
-    ENT_PREFETCH(&indexes[next[3 * stride]->slot]);
-    uint32_t index = indexes[next[2 * stride]->slot];
+    ENT_PREFETCH(ent_dirty_word(next[3 * stride], 0));
+    ENT_PREFETCH(&next[3 * stride]->state);
+    ENT_PREFETCH(&indexes[next[2 * stride]->slot]);
+    uint32_t index = indexes[next[stride]->slot];
     ENT_PREFETCH(&table->entities[index]);
     ENT_PREFETCH(&table->hots.items[index]);
-    const ent_sync_entity *source = &table->entities[indexes[next[stride]->slot]];
+    const ent_sync_entity *source = &table->entities[indexes[next[0]->slot]];
     const ent_sync_type *type = ent_sync_type_of(table, source);
     if (type)
         ent_prefetch_values(type, source, false);
@@ -213,38 +213,48 @@ ENT_INLINE void prefetch_changes(const ent_sync_type *type, const ent_sync_entit
     }
 }
 
-/* Meanwhile it starts loading the values of those that come `next`. */
-static void announce_each(const ent_sync_table *table, ent_publisher *publisher,
-                          const uint32_t *indexes, uint32_t count, const uint32_t *next,
-                          uint32_t next_count)
+/* The changes that are still to be loaded for the next batch. */
+typedef struct loader {
+    ent_entity *const *next, *const *end;
+} loader;
+
+/* Meanwhile it loads for the next batch, and for those in this one that are `later`. */
+ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publisher, loader *ahead,
+                          const uint32_t *indexes, uint32_t count, const uint32_t *later,
+                          uint32_t later_count)
 {
-    for (uint32_t i = 0; i < count || i < next_count; i++) {
-        if (i < next_count) {
-            const ent_sync_entity *source = &table->entities[next[i]];
+    for (uint32_t i = 0; i < count || i < later_count; i++) {
+        if (i < later_count) {
+            const ent_sync_entity *source = &table->entities[later[i]];
             prefetch_changes(ent_sync_type_of(table, source), source);
         }
-        if (i < count)
-            announce(table, publisher, indexes[i], false);
+        if (i >= count)
+            continue;
+        if (ahead->next < ahead->end)
+            look_ahead(table, ahead->next++);
+        announce(table, publisher, indexes[i], false);
     }
 }
 
 void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t first, size_t end)
 {
     ent_entity *const *changes = table->world->changed.items;
+    size_t load_end = end - first > (size_t)3 * STRIDE ? end - (size_t)3 * STRIDE : first;
     publisher->largest_step = 0;
     for (size_t i = first; i < end;) {
         uint32_t headers[BATCH_SIZE], listed[BATCH_SIZE], drifted[BATCH_SIZE];
         batch sorted = {headers, listed, drifted};
         for (size_t last = end - i > BATCH_SIZE ? i + BATCH_SIZE : end; i < last; i++) {
-            if (end - i > (size_t)4 * STRIDE)
-                look_ahead(table, changes + i);
             if (!sort_change(table, publisher, &sorted, changes[i], (uint32_t)i))
                 push(&publisher->postponed, (uint32_t)i);
         }
         follow_drift(table, publisher, &sorted, drifted);
+        loader ahead = {changes + i, changes + (i + BATCH_SIZE < load_end ? i + BATCH_SIZE : load_end)};
         uint32_t listed_count = (uint32_t)(sorted.listed - listed);
-        announce_each(table, publisher, headers, (uint32_t)(sorted.headers - headers), listed, listed_count);
-        announce_each(table, publisher, listed, listed_count, NULL, 0);
+        announce_each(table, publisher, &ahead, headers, (uint32_t)(sorted.headers - headers), listed, listed_count);
+        announce_each(table, publisher, &ahead, listed, listed_count, NULL, 0);
+        for (; ahead.next < ahead.end; ahead.next++)
+            look_ahead(table, ahead.next);
     }
 }
 
