@@ -89,8 +89,14 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
 {
     uint16_t room[ENT_MAX_PROPERTIES];
     const ent_sync_type *type = all->type;
-    ent_update update = {type,      all->source,         room,
-                         .listed_count = UINT32_MAX, .tick = all->tick, .wait = 1, .level = ENT_SAME_LEVEL, .is_near = all->is_near};
+    ent_update update = {type,
+                         all->source,
+                         room,
+                         .listed_count = UINT32_MAX,
+                         .tick = all->tick,
+                         .wait = 1,
+                         .level = ENT_SAME_LEVEL,
+                         .is_near = all->is_near};
     ent_delta_span span = {0, 0};
     for (uint32_t number = !all->source->is_owned; number < type->class_count; number++) {
         const ent_visibility_class *class = &type->classes[number];
@@ -107,7 +113,7 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
 }
 
 ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
-                                   const ent_header_values *values)
+                          const ent_header_values *values)
 {
     if (all->listed_count)
         stamp_listed(source, all);

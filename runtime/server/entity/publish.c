@@ -100,7 +100,7 @@ ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity 
 /* The ends of three lists. */
 typedef struct batch {
     uint32_t *headers, *listed; /* indexes, by whether a listed property has changed */
-    uint32_t *drifted;          /* positions in the changes, of those that the grid must be told of */
+    uint32_t *drifted; /* positions in the changes, of those that the grid must be told of */
 } batch;
 
 ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_entity *source)
@@ -113,7 +113,8 @@ ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_enti
 }
 
 /* Adds the entity if `is_added`, without a branch. */
-ENT_INLINE void add_to_batch(const ent_sync_table *table, batch *sorted, uint32_t index, bool is_added)
+ENT_INLINE void add_to_batch(const ent_sync_table *table, batch *sorted, uint32_t index,
+                             bool is_added)
 {
     const ent_sync_entity *source = &table->entities[index];
     bool is_listed = has_listed_change(ent_sync_type_of(table, source), source);
@@ -178,7 +179,8 @@ static uint32_t index_of_change(const ent_sync_table *table, uint32_t position)
 }
 
 /* One that has left its square is postponed. */
-ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted, const uint32_t *positions)
+ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted,
+                             const uint32_t *positions)
 {
     uint32_t count = (uint32_t)(sorted->drifted - positions);
     for (uint32_t i = 0; i < count; i++)
@@ -204,7 +206,8 @@ ENT_INLINE void prefetch_changes(const ent_sync_type *type, const ent_sync_entit
     if (!source->published)
         return;
     for (uint32_t word = 0; word < type->mask_words; word++) {
-        uint64_t rest = *ent_dirty_word(source->entity, word) & type->listed_bits[source->is_owned][word];
+        uint64_t rest =
+            *ent_dirty_word(source->entity, word) & type->listed_bits[source->is_owned][word];
         for (; rest; rest &= rest - 1) {
             uint32_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
             ENT_PREFETCH(ent_at(source->entity, type->fields[alias].field.at));
@@ -220,8 +223,8 @@ typedef struct loader {
 
 /* Meanwhile it loads for the next batch, and for those in this one that are `later`. */
 ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publisher, loader *ahead,
-                          const uint32_t *indexes, uint32_t count, const uint32_t *later,
-                          uint32_t later_count)
+                              const uint32_t *indexes, uint32_t count, const uint32_t *later,
+                              uint32_t later_count)
 {
     for (uint32_t i = 0; i < count || i < later_count; i++) {
         if (i < later_count) {
@@ -249,9 +252,11 @@ void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t f
                 push(&publisher->postponed, (uint32_t)i);
         }
         follow_drift(table, publisher, &sorted, drifted);
-        loader ahead = {changes + i, changes + (i + BATCH_SIZE < load_end ? i + BATCH_SIZE : load_end)};
+        loader ahead = {changes + i,
+                        changes + (i + BATCH_SIZE < load_end ? i + BATCH_SIZE : load_end)};
         uint32_t listed_count = (uint32_t)(sorted.listed - listed);
-        announce_each(table, publisher, &ahead, headers, (uint32_t)(sorted.headers - headers), listed, listed_count);
+        announce_each(table, publisher, &ahead, headers, (uint32_t)(sorted.headers - headers),
+                      listed, listed_count);
         announce_each(table, publisher, &ahead, listed, listed_count, NULL, 0);
         for (; ahead.next < ahead.end; ahead.next++)
             look_ahead(table, ahead.next);
