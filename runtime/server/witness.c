@@ -371,8 +371,9 @@ int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
     uint32_t alias = ent_entry_find(&witness->view, index);
     if (alias == ENT_NO_ALIAS)
         return ENT_LEVEL_UNSEEN;
-    uint32_t class = ent_page_class(ent_page_of(&witness->view, alias), alias % ENT_PAGE_ENTRIES);
-    return class == ENT_OWNER_CLASS ? 0 : (int)(class - ENT_NEAREST_CLASS);
+    uint32_t class_number =
+        ent_page_class(ent_page_of(&witness->view, alias), alias % ENT_PAGE_ENTRIES);
+    return class_number == ENT_OWNER_CLASS ? 0 : (int)(class_number - ENT_NEAREST_CLASS);
 }
 
 ent_witness_stats ent_witness_get_stats(const ent_witness *witness)

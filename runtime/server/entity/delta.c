@@ -99,9 +99,9 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
                          .is_near = all->is_near};
     ent_delta_span span = {0, 0};
     for (uint32_t number = !all->source->is_owned; number < type->class_count; number++) {
-        const ent_visibility_class *class = &type->classes[number];
-        uint32_t count = keep_visible(all, class->mask, room);
-        uint32_t header_fields = all->header_fields & class->header_fields;
+        const ent_visibility_class *visible = &type->classes[number];
+        uint32_t count = keep_visible(all, visible->mask, room);
+        uint32_t header_fields = all->header_fields & visible->header_fields;
         bool is_same = count == update.listed_count && header_fields == update.header_fields &&
                        (number != ENT_NEAREST_CLASS || count == all->listed_count);
         update.listed_count = count;

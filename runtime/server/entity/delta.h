@@ -37,10 +37,11 @@ static inline const ent_delta *ent_delta_of(uint64_t word)
 }
 
 /* For a client whose position is at most `age` ticks old, which is at least one. */
-ENT_INLINE ent_delta_span ent_delta_span_for(const ent_delta *delta, uint32_t class, uint32_t age)
+ENT_INLINE ent_delta_span ent_delta_span_for(const ent_delta *delta, uint32_t class_number,
+                                             uint32_t age)
 {
     return ENT_UNLIKELY(delta->near_age < age) ? (ent_delta_span){0, ENT_NO_SPAN}
-                                               : delta->spans[class];
+                                               : delta->spans[class_number];
 }
 
 /* These are for a hot word with ENT_HOT_MOVE. */

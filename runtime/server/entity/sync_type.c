@@ -106,18 +106,18 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
     const ent_sync_type *type = made->type;
     uint64_t *mask = made->class_masks + (size_t)number * ent_mask_words(type->field_count);
     uint16_t *listed = made->listed + (size_t)number * type->field_count;
-    ent_visibility_class *class = &made->classes[number];
-    *class = (ent_visibility_class){.mask = mask, .listed = listed};
+    ent_visibility_class *visible = &made->classes[number];
+    *visible = (ent_visibility_class){.mask = mask, .listed = listed};
     for (uint32_t alias = 0; alias < type->field_count && bits; alias++) {
         uint32_t bit = type->fields[alias].field.bit;
         uint32_t header_bit = header_bit_of(type, &type->fields[alias]);
         if (!ent_mask_has(bits, bit))
             continue;
         ent_mask_add(mask, alias);
-        class->header_fields |= header_bit;
+        visible->header_fields |= header_bit;
         if (header_bit)
             continue;
-        listed[class->listed_count++] = (uint16_t)alias;
+        listed[visible->listed_count++] = (uint16_t)alias;
         has_threshold |= type->fields[alias].published_at != 0;
         ent_mask_add(listed_bits, bit);
         ent_mask_add(made->visible_bits, bit);
@@ -125,7 +125,7 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
             ent_mask_add(made->others_bits, bit);
     }
     return has_threshold ||
-           !ent_runs_init(&class->whole, heap, type->type->layout, listed_bits, ENT_FORM_UPDATE);
+           !ent_runs_init(&visible->whole, heap, type->type->layout, listed_bits, ENT_FORM_UPDATE);
 }
 
 static bool add_classes(const parts *made, ent_heap *heap)

@@ -4,15 +4,15 @@
 
 #include "value/patch.h"
 
-ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *class, uint16_t *room,
-                              const uint32_t *waits)
+ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *visible,
+                              uint16_t *room, const uint32_t *waits)
 {
     const ent_tick_stamp *stamps = update->source->published;
-    const uint16_t *end = class->listed + class->listed_count;
+    const uint16_t *end = visible->listed + visible->listed_count;
     const uint64_t now = update->tick;
     const uint32_t wait = update->wait;
     uint32_t count = 0;
-    for (const uint16_t *alias = class->listed; alias < end; alias++) {
+    for (const uint16_t *alias = visible->listed; alias < end; alias++) {
         room[count] = *alias;
         count += ent_changed_within(stamps[*alias], now, waits ? waits[*alias] : wait);
     }
@@ -20,24 +20,25 @@ ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *cl
     update->listed_count = count;
 }
 
-void ent_update_select_listed(ent_update *update, const ent_visibility_class *class, uint16_t *room)
+void ent_update_select_listed(ent_update *update, const ent_visibility_class *visible,
+                              uint16_t *room)
 {
     if (update->waits) {
-        select_listed(update, class, room, update->waits);
+        select_listed(update, visible, room, update->waits);
     } else if (update->wait == ENT_NEVER_SENT) {
-        update->listed = class->listed;
-        update->listed_count = class->listed_count;
-        update->whole = class->whole.fields.count ? &class->whole : NULL;
+        update->listed = visible->listed;
+        update->listed_count = visible->listed_count;
+        update->whole = visible->whole.fields.count ? &visible->whole : NULL;
     } else if (ent_changed_within(update->source->listed_stamp, update->tick, update->wait)) {
-        select_listed(update, class, room, NULL);
+        select_listed(update, visible, room, NULL);
     }
 }
 
-void ent_update_select(ent_update *update, const ent_visibility_class *class, uint16_t *room)
+void ent_update_select(ent_update *update, const ent_visibility_class *visible, uint16_t *room)
 {
     const ent_sync_type *type = update->type;
-    ent_update_select_listed(update, class, room);
-    for (uint32_t rest = class->header_fields; rest; rest &= rest - 1) {
+    ent_update_select_listed(update, visible, room);
+    for (uint32_t rest = visible->header_fields; rest; rest &= rest - 1) {
         uint32_t which = ent_lowest_bit(rest);
         uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[which]));
         update->header_fields |=

@@ -66,8 +66,8 @@ ENT_INLINE bool ent_may_send_near(const ent_sync_type *type, const ent_sync_enti
 
 /* Chooses the properties of the class that have changed within their waits, or just the listed
  * ones. `room` takes their aliasIDs, and is as long as the type has fields. */
-void ent_update_select(ent_update *update, const ent_visibility_class *class, uint16_t *room);
-void ent_update_select_listed(ent_update *update, const ent_visibility_class *class,
+void ent_update_select(ent_update *update, const ent_visibility_class *visible, uint16_t *room);
+void ent_update_select_listed(ent_update *update, const ent_visibility_class *visible,
                               uint16_t *room);
 
 /* Keeps the patch for this tick's change to a patched field, whose stamp was `previous`. */

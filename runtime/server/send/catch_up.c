@@ -49,11 +49,11 @@ ent_update ent_catch_up_update(const ent_sync_table *table, const ent_catch_up *
 {
     ent_update update = ent_update_of(table, wanted->index, wanted->wait);
     if (wanted->wait)
-        ent_update_select_listed(&update, &update.type->classes[wanted->class], room);
+        ent_update_select_listed(&update, &update.type->classes[wanted->class_number], room);
     update.header_fields = wanted->header_fields;
     update.is_near = wanted->is_near;
     if (wanted->has_level)
-        update.level = (int)(wanted->class - ENT_NEAREST_CLASS);
+        update.level = (int)(wanted->class_number - ENT_NEAREST_CLASS);
     return update;
 }
 

@@ -36,7 +36,7 @@ typedef struct ent_catch_ups {
 typedef struct ent_catch_up {
     uint32_t index;
     uint32_t wait; /* back to the oldest listed change that it lacks; zero if none; or never sent */
-    uint8_t class; /* zero if that wait is */
+    uint8_t class_number; /* zero if that wait is */
     uint8_t header_fields;
     bool is_near, has_level;
 } ent_catch_up;
@@ -54,7 +54,8 @@ ENT_INLINE uint32_t ent_oldest_listed_wait(const ent_sync_entity *source, uint64
 
 /* For a client that lacks `wait` ticks, and whose position is at most `position_age` old. */
 ENT_INLINE ent_catch_up ent_catch_up_since(const ent_sync_table *table, uint32_t index,
-                                           uint32_t class, uint32_t wait, uint32_t position_age)
+                                           uint32_t class_number, uint32_t wait,
+                                           uint32_t position_age)
 {
     const ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
@@ -66,8 +67,8 @@ ENT_INLINE ent_catch_up ent_catch_up_since(const ent_sync_table *table, uint32_t
                                         ent_changed_within(stamps[2], now, wait) << 2);
     return (ent_catch_up){index,
                           listed_wait,
-                          (uint8_t)(listed_wait ? class : 0),
-                          (uint8_t)(header_fields & type->classes[class].header_fields),
+                          (uint8_t)(listed_wait ? class_number : 0),
+                          (uint8_t)(header_fields & type->classes[class_number].header_fields),
                           ent_may_send_near(type, source, now, position_age),
                           false};
 }
@@ -104,7 +105,7 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table,
 ENT_INLINE uint64_t ent_catch_up_key(const ent_catch_up *wanted)
 {
     uint32_t code = wanted->wait + 1; /* an enter's is zero */
-    uint32_t small = (uint32_t)wanted->class << 5 | (uint32_t)wanted->header_fields << 2 |
+    uint32_t small = (uint32_t)wanted->class_number << 5 | (uint32_t)wanted->header_fields << 2 |
                      (uint32_t)wanted->is_near << 1 | wanted->has_level;
     return code > UINT16_MAX ? 0 : (uint64_t)wanted->index << 32 | code << 16 | small;
 }

@@ -11,7 +11,7 @@ typedef struct sending {
     ent_build *build;
     ent_view_page *page;
     ent_view_entry *entry;
-    uint32_t alias, class;
+    uint32_t alias, class_number;
     ent_update update;
     ent_sent_record record;
     uint32_t *waits;   /* by aliasID, for the properties of the class */
@@ -19,12 +19,12 @@ typedef struct sending {
     uint32_t count;
 } sending;
 
-static void list_class(sending *self, const ent_visibility_class *class)
+static void list_class(sending *self, const ent_visibility_class *visible)
 {
     const ent_sync_type *type = self->update.type;
-    memcpy(self->aliases, class->listed, class->listed_count * sizeof *class->listed);
-    self->count = class->listed_count;
-    for (uint32_t rest = class->header_fields; rest; rest &= rest - 1)
+    memcpy(self->aliases, visible->listed, visible->listed_count * sizeof *visible->listed);
+    self->count = visible->listed_count;
+    for (uint32_t rest = visible->header_fields; rest; rest &= rest - 1)
         self->aliases[self->count++] =
             (uint16_t)ent_field_alias(type, type->header_fields[ent_lowest_bit(rest)]);
 }
@@ -36,7 +36,7 @@ static void find_waits(sending *self)
     const uint64_t *best = classes[self->entry->best_class].mask;
     uint32_t wait = self->update.wait;
     uint32_t best_wait = (uint32_t)self->build->tick - self->entry->best_tick;
-    list_class(self, &classes[self->class]);
+    list_class(self, &classes[self->class_number]);
     for (uint32_t i = 0; i < self->count; i++) {
         uint32_t alias = self->aliases[i];
         uint32_t older = ent_mask_has(best, alias) ? best_wait : ENT_NEVER_SENT;
@@ -142,11 +142,11 @@ static void hold_class(sending *self)
 {
     ent_view_entry *entry = self->entry;
     uint32_t *since = &self->page->since[self->alias % ENT_PAGE_ENTRIES];
-    if (self->class <= entry->best_class)
-        entry->best_class = (uint8_t)self->class;
+    if (self->class_number <= entry->best_class)
+        entry->best_class = (uint8_t)self->class_number;
     else if (entry->best_class == entry->held_class)
         entry->best_tick = *since;
-    entry->held_class = (uint8_t)self->class;
+    entry->held_class = (uint8_t)self->class_number;
     entry->flags &= (uint8_t)~ENT_ENTRY_LEVEL_DUE;
     *since = (uint32_t)self->build->tick;
 }
@@ -166,7 +166,7 @@ static void update_extra(sending *self, ent_view_entry_extra *extra, const ent_u
                          const ent_large_message *message)
 {
     const ent_sync_type *type = self->update.type;
-    const uint64_t *allowed = type->classes[self->class].mask;
+    const uint64_t *allowed = type->classes[self->class_number].mask;
     uint64_t kept[ENT_MAX_MASK_WORDS] = {0};
     if (message)
         memcpy(kept, message->mask, message->words * sizeof *kept);
@@ -188,7 +188,7 @@ static void start_message(sending *self, ent_view_entry_extra *extra, const ent_
     ent_build *build = self->build;
     ent_large_messages *messages = &build->witness->large;
     if (self->page->unconfirmed & ent_alias_bit(self->alias) ||
-        !ent_large_may_start(messages, self->class == ENT_OWNER_CLASS, build->tick) ||
+        !ent_large_may_start(messages, self->class_number == ENT_OWNER_CLASS, build->tick) ||
         !ent_large_start_record(build, self->alias, large))
         return;
     const ent_large_message *message = &messages->list.items[messages->list.count - 1];
@@ -230,13 +230,13 @@ static sending begin(ent_build *build, uint32_t alias)
                     .page = page,
                     .entry = &page->entries[nth],
                     .alias = alias,
-                    .class = ent_page_class(page, nth),
+                    .class_number = ent_page_class(page, nth),
                     .update = ent_update_of(&build->sync->table, page->scan.indexes[nth], wait),
                     .record = {alias, wait, ENT_SENT_VALUES, 0},
                     .waits = build->worker->waits.items,
                     .aliases = build->worker->aliases.items};
-    if (self.class != self.entry->held_class || self.entry->flags & ENT_ENTRY_LEVEL_DUE) {
-        self.update.level = (int)(self.class - ENT_NEAREST_CLASS);
+    if (self.class_number != self.entry->held_class || self.entry->flags & ENT_ENTRY_LEVEL_DUE) {
+        self.update.level = (int)(self.class_number - ENT_NEAREST_CLASS);
         self.record.kind = ENT_SENT_LEVEL;
         self.record.more = self.entry->held_class;
     }
@@ -250,7 +250,7 @@ void ent_irregular_send(ent_build *build, uint32_t alias)
     sending self = begin(build, alias);
     const ent_large_message *message = NULL;
     bool has_extra = self.entry->flags & ENT_ENTRY_EXTRA, is_too_large;
-    if (has_extra || self.class < self.entry->held_class)
+    if (has_extra || self.class_number < self.entry->held_class)
         find_waits(&self);
     if (has_extra) {
         message = ent_large_of_alias(&witness->large, alias);
@@ -258,7 +258,7 @@ void ent_irregular_send(ent_build *build, uint32_t alias)
     }
     ent_update large = self.update;
     large.level = ENT_SAME_LEVEL;
-    ent_update_select(&self.update, &self.update.type->classes[self.class],
+    ent_update_select(&self.update, &self.update.type->classes[self.class_number],
                       build->worker->catch_ups.listed.items);
     bool is_sent = try_bundle(&self, &is_too_large);
     if (is_too_large) {

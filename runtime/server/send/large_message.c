@@ -319,10 +319,10 @@ static bool is_allowed(const ent_build *build, const ent_large_message *message)
 {
     const ent_view *view = &build->witness->view;
     const ent_sync_table *table = &build->sync->table;
-    uint32_t class =
+    uint32_t class_number =
         ent_page_class(ent_page_of(view, message->alias), message->alias % ENT_PAGE_ENTRIES);
     const ent_sync_entity *source = &table->entities[ent_entry_index(view, message->alias)];
-    const uint64_t *allowed = ent_sync_type_of(table, source)->classes[class].mask;
+    const uint64_t *allowed = ent_sync_type_of(table, source)->classes[class_number].mask;
     for (uint32_t i = 0; i < message->words; i++) {
         if (message->mask[i] & ~allowed[i])
             return false;

@@ -75,8 +75,9 @@ static void count_catch_up(ent_build *build, const ent_catch_up *wanted)
 
 static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
 {
-    uint8_t class = (uint8_t)ent_page_class(page, alias % ENT_PAGE_ENTRIES);
-    page->entries[alias % ENT_PAGE_ENTRIES] = (ent_view_entry){0, class, class, flags};
+    uint8_t class_number = (uint8_t)ent_page_class(page, alias % ENT_PAGE_ENTRIES);
+    page->entries[alias % ENT_PAGE_ENTRIES] =
+        (ent_view_entry){0, class_number, class_number, flags};
     page->unconfirmed |= ent_alias_bit(alias);
 }
 
@@ -84,7 +85,7 @@ static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_u
 {
     ent_witness *witness = build->witness;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    if (!ent_large_may_start(&witness->large, wanted->class == ENT_OWNER_CLASS, build->tick))
+    if (!ent_large_may_start(&witness->large, wanted->class_number == ENT_OWNER_CLASS, build->tick))
         return;
     ent_update update = ent_catch_up_update(&build->sync->table, wanted, NULL);
     if (!ent_large_start_record(build, alias, &update))
@@ -100,13 +101,17 @@ static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_u
 /* An entity enters at its last level, unless the client may have it already. */
 static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *page, uint32_t nth)
 {
-    uint32_t index = page->scan.indexes[nth], class = ent_page_class(page, nth);
+    uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
     const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
-    bool has_level = class != ENT_OWNER_CLASS && (page->entries[nth].flags & ENT_ENTRY_TOLD ||
-                                                  class != ent_farthest_class(type));
-    return (ent_catch_up){index,           ENT_NEVER_SENT,
-                          (uint8_t) class, (uint8_t)type->classes[class].header_fields,
-                          false,           has_level};
+    bool has_level =
+        class_number != ENT_OWNER_CLASS &&
+        (page->entries[nth].flags & ENT_ENTRY_TOLD || class_number != ent_farthest_class(type));
+    return (ent_catch_up){index,
+                          ENT_NEVER_SENT,
+                          (uint8_t)class_number,
+                          (uint8_t)type->classes[class_number].header_fields,
+                          false,
+                          has_level};
 }
 
 static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
@@ -114,7 +119,7 @@ static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
     ent_witness *witness = build->witness;
     const ent_sync_table *table = &build->sync->table;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    bool is_owned = wanted.class == ENT_OWNER_CLASS;
+    bool is_owned = wanted.class_number == ENT_OWNER_CLASS;
     if (witness->large.list.count &&
         ent_large_may_undo(&witness->large, table->entities[wanted.index].entity->id, is_owned))
         return;
@@ -158,7 +163,7 @@ typedef struct plan {
 } plan;
 
 /* This tick's delta, if it suits the client. */
-ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class, uint32_t position_age)
+ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class_number, uint32_t position_age)
 {
     if (word & ENT_HOT_MOVE) {
         ent_store_le(self->move, ent_move_bytes(word) >> 8, 8);
@@ -168,7 +173,7 @@ ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class, uint32_t p
     if (!(word & ENT_HOT_SHARED))
         return false;
     const ent_delta *delta = ent_delta_of(word);
-    ent_delta_span span = ent_delta_span_for(delta, class, position_age);
+    ent_delta_span span = ent_delta_span_for(delta, class_number, position_age);
     self->body = (ent_body){(const uint8_t *)delta + span.at, span.size};
     return span.size != ENT_NO_SPAN;
 }
@@ -205,13 +210,13 @@ ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
     ENT_ASSERT(page->behind & page->present & ent_alias_bit(self->alias));
     if (ENT_UNLIKELY(page->irregular & ent_alias_bit(self->alias)))
         return plan_irregular(build, page, self);
-    uint32_t index = page->scan.indexes[nth], class = ent_page_class(page, nth);
+    uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
     uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
     uint32_t position_age = ent_build_position_age(build, wait);
     if (wait == 1 && !build->sync->is_counting &&
-        find_delta(self, table->hots.items[index].delta, class, position_age))
+        find_delta(self, table->hots.items[index].delta, class_number, position_age))
         return PLAN_DELTA;
-    self->wanted = ent_catch_up_since(table, index, class, wait, position_age);
+    self->wanted = ent_catch_up_since(table, index, class_number, wait, position_age);
     prefetch_unless_known(build, &self->wanted);
     return PLAN_CATCH_UP;
 }

@@ -240,9 +240,9 @@ static bool review(ent_view *view, ent_viewer *viewer, uint32_t alias)
         return ent_entry_remove(view, viewer, alias) &&
                (table->entities[index].space != view->aoi.space || view->aoi.radius <= 0 ||
                 ent_aoi_add_candidate(view, index));
-    uint32_t class = ENT_NEAREST_CLASS + (uint32_t)decision.level;
-    page->scan.bands[nth] = class << ENT_BAND_BITS | decision.band;
-    if (class != had) {
+    uint32_t class_number = ENT_NEAREST_CLASS + (uint32_t)decision.level;
+    page->scan.bands[nth] = class_number << ENT_BAND_BITS | decision.band;
+    if (class_number != had) {
         ent_page_fall_behind(page, ent_alias_bit(alias), table->tick - 1);
         page->irregular |= ent_alias_bit(alias);
     }

@@ -89,16 +89,16 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
         return status;
     viewer->gained.items[viewer->gained.count++] = (ent_watch){view, index};
 
-    uint32_t class = ent_farthest_class(ent_sync_type_of(table, &table->entities[index]));
+    uint32_t class_number = ent_farthest_class(ent_sync_type_of(table, &table->entities[index]));
     if (index == view->owned_index) {
-        class = ENT_OWNER_CLASS;
+        class_number = ENT_OWNER_CLASS;
         view->owned_alias = *alias;
     }
     ent_view_page *page = ent_page_of(view, *alias);
     uint32_t nth = *alias % ENT_PAGE_ENTRIES;
     page->present |= ent_alias_bit(*alias);
     page->scan.indexes[nth] = index;
-    page->scan.bands[nth] = class << ENT_BAND_BITS | ENT_EMPTY_BAND;
+    page->scan.bands[nth] = class_number << ENT_BAND_BITS | ENT_EMPTY_BAND;
     page->entries[nth] = (ent_view_entry){0};
     page->listed[nth] = 0;
     ent_entry_owe_enter(view, *alias, table->tick);
