@@ -161,6 +161,9 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
     if (!status) {
         pass_numbers(replica, number);
         ent_mask_add(replica->applied, number % ENT_WINDOW);
+        /* Once passed, it must not come to look ahead again when the numbers wrap. */
+        if (!is_ahead(replica, replica->number_before))
+            replica->number_before = number;
     }
     return status;
 }

@@ -1,6 +1,8 @@
 /* Attaches replication to a world, and runs the stages of its tick. */
 #include "witness.h"
 
+#include "value/history.h"
+
 enum {
     MAX_WORKERS = 256,
     ORDER_TICKS = 32,       /* between two sortings of the witnesses */
@@ -48,6 +50,21 @@ static bool reserve(ent_sync *sync)
             return false;
     }
     return ent_sync_table_cover(&sync->table);
+}
+
+/* Clients will not get this tick's patches, so a container that was edited in it must go whole. */
+static ent_status skip_tick(const ent_sync *sync)
+{
+    size_t count;
+    ent_entity *const *changes = ent_world_changes(sync->table.world, &count);
+    for (size_t i = 0; i < count; i++) {
+        const ent_layout *layout = changes[i]->type->layout;
+        for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+            if (changes[i]->state != ENT_STATE_DESTROYED && ent_is_dirty(changes[i], bit))
+                ent_note_replaced(changes[i], bit);
+        }
+    }
+    return ENT_ERR_MEMORY;
 }
 
 /* Frees the workers' buffers for this tick's packets. A witness that has any is awake. */
@@ -213,7 +230,7 @@ static ent_status tick(ent_sync_hooks *hooks)
 {
     ent_sync *sync = (ent_sync *)hooks;
     if (!reserve(sync))
-        return ENT_ERR_MEMORY;
+        return skip_tick(sync);
     sync->table.tick = sync->table.world->tick_count;
     recycle_packets(sync);
     ent_sleepers_wake(sync);

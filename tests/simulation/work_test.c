@@ -5,6 +5,7 @@
 
 enum {
     WARM_TICKS = 4,
+    STILL_TICKS = 1280, /* witnesses have been trimmed by then, and their turns start again */
     EXTRA_WITNESSES = 20,
     FIELDS = 60
 };
@@ -52,6 +53,37 @@ START_TEST(idle_unseen_entities_cost_nothing)
 {
     uint64_t few = work_beside_idle(200);
     ck_assert_uint_le(work_beside_idle(5000), few + few / 10);
+}
+END_TEST
+
+/* The work of a tick among witnesses that see nothing change, and one that sees a move if asked. */
+static uint64_t work_beside_still(int witness_count, bool has_move)
+{
+    rig *game = rig_start(field_schema);
+    ent_entity *walker = NULL;
+    for (int i = 0; i < witness_count; i++) {
+        client *peer = rig_connect(game, (ent_witness_def){.radius = 50}, NULL);
+        ent_entity *hero = rig_create_at(game, "Unit", 1000 * (float)i, 0);
+        ck_assert_ok(ent_witness_set_owned(peer->witness, hero));
+        walker = walker ? walker : hero;
+    }
+    rig_play(game, STILL_TICKS);
+    if (has_move)
+        move_to(walker, 2, 2);
+    uint64_t before = blocks_run;
+    ck_assert_ok(ent_world_tick(game->world));
+    uint64_t work = blocks_run - before;
+    ent_packet packet;
+    ck_assert(ent_witness_next_packet(game->clients.items[0]->witness, &packet) == has_move);
+    rig_stop(game);
+    return work;
+}
+
+START_TEST(a_witness_that_sees_no_change_costs_nothing)
+{
+    uint64_t few = work_beside_still(10, _i);
+    ck_assert_uint_gt(few, 0);
+    ck_assert_uint_le(work_beside_still(200, _i), few + few / 5);
 }
 END_TEST
 
@@ -125,6 +157,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("work");
     tcase_add_test(tests, idle_unseen_entities_cost_nothing);
+    tcase_add_loop_test(tests, a_witness_that_sees_no_change_costs_nothing, 0, 2);
     tcase_add_test(tests, a_change_is_encoded_once_and_copied_to_each_witness);
     tcase_add_test(tests, a_crowd_migrates_at_a_cost_in_proportion_to_its_size);
     Suite *suite = suite_create("work");

@@ -71,6 +71,37 @@ START_TEST(a_value_bigger_than_a_packet_arrives_while_small_ones_keep_flowing)
 }
 END_TEST
 
+START_TEST(a_large_value_is_held_once_for_all_its_clients_and_then_let_go)
+{
+    enum {
+        CLIENTS = 30,
+        SIZE = 200000
+    };
+    rig *game = rig_start(field_schema);
+    ent_entity *unit = rig_create(game, "Unit");
+    for (int i = 0; i < CLIENTS; i++)
+        rig_join(game, (ent_witness_def){.radius = 50,
+                                         .budget_bytes = 20000 + 1000 * (uint32_t)i,
+                                         .unreliable = _i});
+    rig_play(game, 4);
+    const char *saga = rig_text(game, 's', SIZE);
+    set_text(unit, "story", saga);
+    ent_world_memory before = ent_world_memory_use(game->world), now = before;
+    size_t idle = before.sync.bytes + before.witnesses.bytes;
+    for (int tick = 0; tick < 20; tick++) {
+        rig_play(game, 1);
+        now = ent_world_memory_use(game->world);
+        ck_assert_uint_le(now.sync.bytes + now.witnesses.bytes, idle + (size_t)CLIENTS / 5 * SIZE);
+    }
+    for (int i = 0; i < CLIENTS; i++)
+        ck_assert_str_eq(text_of(client_copy(game->clients.items[i], unit), "story"), saga);
+    rig_play(game, 1100);
+    now = ent_world_memory_use(game->world);
+    ck_assert_uint_le(now.sync.bytes + now.witnesses.bytes, idle + SIZE);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_creation_bigger_than_a_packet_shows_whole_or_not_at_all)
 {
     rig *game = rig_start(field_schema);
@@ -129,6 +160,46 @@ START_TEST(a_busy_owner_does_not_starve_the_large_values_of_others)
     }
     ck_assert_uint_eq(strlen(text_of(client_copy(peer, bard), "story")), 900);
     ck_assert_int_ge(text_of(client_copy(peer, hero), "diary")[0], 'A' + 20);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(large_values_that_keep_changing_take_turns)
+{
+    rig *game = rig_start(field_schema);
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 400, .unreliable = _i});
+    ent_entity *units[] = {rig_create(game, "Unit"), rig_create_at(game, "Unit", 1, 0),
+                           rig_create_at(game, "Unit", 2, 0), rig_create_at(game, "Unit", 49, 0)};
+    ck_assert_ok(ent_witness_set_owned(peer->witness, units[0]));
+    rig_play(game, 4);
+    for (int tick = 0; tick < 80; tick++) {
+        for (size_t i = 0; i < COUNT_OF(units); i++)
+            set_text(units[i], "story", rig_text(game, (char)('!' + tick), 900));
+        play_within(game, peer, 400, 400);
+    }
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        ck_assert_int_ge(text_of(client_copy(peer, units[i]), "story")[0], '!' + (i ? 50 : 65));
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_new_owner_gets_the_present_value_while_the_last_is_stalled_on_an_old_one)
+{
+    const ent_witness_def def = {.radius = 50, .budget_bytes = 2000};
+    rig *game = rig_start(field_schema);
+    client *stalled = rig_join(game, def), *next = rig_join(game, def);
+    ent_entity *hero = rig_create(game, "Unit");
+    set_text(hero, "diary", rig_text(game, 'a', 30000));
+    rig_play(game, 2);
+    ck_assert_ok(ent_witness_set_owned(stalled->witness, hero));
+    rig_play(game, 2);
+    ck_assert_ok(ent_witness_set_owned(stalled->witness, NULL));
+    set_text(hero, "diary", rig_text(game, 'b', 30000));
+    rig_play(game, 1);
+    ck_assert_ok(ent_witness_set_owned(next->witness, hero));
+    rig_play(game, 30);
+    ck_assert_int_eq(text_of(client_copy(next, hero), "diary")[0], 'b');
     rig_stop(game);
 }
 END_TEST
@@ -225,7 +296,12 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_busy_owner_does_not_starve_the_large_values_of_others, 0, 2);
     tcase_add_test(tests, untaken_packets_hold_later_ones_back);
     tcase_add_loop_test(tests, a_change_is_the_same_bytes_whether_shared_or_caught_up, 0, 2);
+    tcase_add_loop_test(tests, a_large_value_is_held_once_for_all_its_clients_and_then_let_go, 0,
+                        2);
     tcase_add_test(tests, limits_are_refused_at_once);
+    tcase_add_loop_test(tests, large_values_that_keep_changing_take_turns, 0, 2);
+    tcase_add_test(tests,
+                   a_new_owner_gets_the_present_value_while_the_last_is_stalled_on_an_old_one);
     Suite *suite = suite_create("budget");
     suite_add_tcase(suite, tests);
     return suite;

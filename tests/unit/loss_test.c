@@ -165,6 +165,45 @@ START_TEST(a_walker_is_placed_right_after_any_run_of_losses)
 }
 END_TEST
 
+START_TEST(the_packet_that_brought_a_nearer_level_is_lost)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50, .unreliable = true});
+    ent_entity *unit = rig_create_at(game, "Unit", 40, 0);
+    rig_play(game, 3);
+    set_number(unit, "mana", 7);
+    rig_play(game, 3);
+    move_to(unit, 5, 0);
+    rig_build(game);
+    set_number(unit, "hp", 8);
+    rig_play(game, 4);
+    ent_entity *copy = client_copy(peer, unit);
+    ck_assert_double_eq(number_of(copy, "mana"), 7);
+    ck_assert_double_eq(number_of(copy, "hp"), 8);
+    ck_assert_int_eq(ent_replica_level(peer->replica, copy), 0);
+    rig_stop(game);
+}
+END_TEST
+
+/* The tick of a change is kept in 16 bits. */
+START_TEST(a_change_is_still_owed_after_any_wait_out_of_range)
+{
+    static const int waits[] = {UINT16_MAX - 1, UINT16_MAX, UINT16_MAX + 1, UINT16_MAX + 100};
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50, .unreliable = true});
+    ent_entity *unit = rig_create_at(game, "Unit", 5, 0);
+    rig_play(game, 3);
+    move_to(unit, 40, 0);
+    rig_play(game, 3);
+    set_number(unit, "mana", 7);
+    rig_play(game, waits[_i]);
+    move_to(unit, 5, 0);
+    rig_play(game, 1);
+    ck_assert_double_eq(number_of(client_copy(peer, unit), "mana"), 7);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(sequence_numbers_wrap)
 {
     rig *game = rig_start(field_schema);
@@ -184,6 +223,30 @@ START_TEST(sequence_numbers_wrap)
     ck_assert_double_eq(number_of(client_copy(peer, unit), "hp"), 65536 + 50);
     ck_assert_double_eq(number_of(client_copy(peer, unit), "mana"), 65534);
     ck_assert_uint_eq(ent_witness_get_stats(peer->witness).lost_packets, 6);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(sequence_numbers_wrap_during_one_large_message)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50, .unreliable = true});
+    ent_entity *unit = rig_create(game, "Unit"), *bard = rig_create(game, "Unit");
+    rig_play(game, 3);
+    set_text(bard, "story", rig_text(game, 's', 2000));
+    rig_build(game);
+    ent_packet last = peer->packets.items[--peer->packets.count];
+    ck_assert_int_eq(last.lane, ENT_LANE_RELIABLE);
+    client_deliver(peer);
+    for (int tick = 1; tick <= 65000; tick++) {
+        set_number(unit, "hp", tick);
+        rig_play(game, 1);
+    }
+    ck_assert_ok(receive(peer, last));
+    set_number(unit, "hp", 0);
+    rig_play(game, 1);
+    ck_assert_uint_eq(strlen(text_of(client_copy(peer, bard), "story")), 2000);
+    ck_assert_double_eq(number_of(client_copy(peer, unit), "hp"), 0);
     rig_stop(game);
 }
 END_TEST
@@ -267,6 +330,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(
         tests, a_client_that_stops_acknowledging_costs_bounded_memory_and_is_reported, 0, 2);
     tcase_add_test(tests, a_large_value_does_not_overtake_creation_nor_an_old_packet_overtake_it);
+    tcase_add_test(tests, the_packet_that_brought_a_nearer_level_is_lost);
+    tcase_add_loop_test(tests, a_change_is_still_owed_after_any_wait_out_of_range, 0, 4);
+    tcase_add_test(tests, sequence_numbers_wrap_during_one_large_message);
     Suite *suite = suite_create("loss");
     suite_add_tcase(suite, tests);
     return suite;

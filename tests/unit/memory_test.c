@@ -170,6 +170,28 @@ static void expect_converged(rig *tools, const session *game)
     }
 }
 
+START_TEST(an_edit_in_a_tick_that_runs_out_of_memory_arrives_in_the_next)
+{
+    rig *game = rig_start(schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50, .unreliable = _i});
+    ent_entity *unit = rig_create(game, "Unit");
+    ent_cursor list = ent_edit_item(ent_edit_named(unit, "notes"), 0);
+    for (int i = 0; i < 40; i++) {
+        ck_assert_ok(ent_list_push(list, NULL));
+        rig_play(game, 1);
+    }
+    ck_assert_ok(ent_list_push(list, NULL));
+    for (int i = 0; i < 1000; i++)
+        rig_create_at(game, "Unit", 9000, 0);
+    game->book.fail_at = game->book.calls + 1;
+    ck_assert_status(ent_world_tick(game->world), ENT_ERR_MEMORY);
+    rig_play(game, 1);
+    ck_assert(packets_equal(rig_snapshot(game, unit, ENT_AUDIENCE_OWNER),
+                            rig_snapshot(game, client_copy(peer, unit), ENT_AUDIENCE_OWNER)));
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(each_allocation_fails_in_turn)
 {
     rig *tools = rig_start(schema);
@@ -210,6 +232,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, memory_goes_back_a_little_in_each_tick);
     tcase_add_test(tests, a_crowd_that_comes_back_during_a_trim_keeps_its_memory);
     tcase_add_loop_test(tests, each_allocation_fails_in_turn, 0, 4);
+    tcase_add_loop_test(tests, an_edit_in_a_tick_that_runs_out_of_memory_arrives_in_the_next, 0, 2);
     Suite *suite = suite_create("memory");
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,9 +1,10 @@
 foreach name : [
   'edit', 'world', 'view', 'loss', 'budget', 'container', 'patch', 'handshake', 'memory', 'refusal',
+  'sleep',
 ]
   test(
     'unit-' + name,
-    executable(name + '_test', name + '_test.c', dependencies: rig_dep),
+    executable(name + '_test', name + '_test.c', dependencies: [rig_dep, entdef_sim_dep]),
     env: check_env,
     protocol: 'tap',
     timeout: 300,

@@ -182,13 +182,23 @@ static void update_extra(sending *self, ent_view_entry_extra *extra, const ent_u
     }
 }
 
+static uint32_t longest_wait(const ent_update *large)
+{
+    uint32_t longest = large->wait;
+    for (uint32_t i = 0; i < large->listed_count; i++) {
+        uint32_t wait = ent_update_wait(large, large->listed[i]);
+        longest = wait > longest ? wait : longest;
+    }
+    return longest;
+}
+
 /* The reliable lane must not overtake the entity's creation. */
 static void start_message(sending *self, ent_view_entry_extra *extra, const ent_update *large)
 {
     ent_build *build = self->build;
     ent_large_messages *messages = &build->witness->large;
     if (self->page->unconfirmed & ent_alias_bit(self->alias) ||
-        !ent_large_may_start(messages, self->class_number == ENT_OWNER_CLASS, build->tick) ||
+        !ent_large_take_turn(build, self->alias, longest_wait(large)) ||
         !ent_large_start_record(build, self->alias, large))
         return;
     const ent_large_message *message = &messages->list.items[messages->list.count - 1];

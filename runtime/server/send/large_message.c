@@ -4,8 +4,7 @@
 enum {
     MAX_MESSAGES = 64, /* sent, and not yet confirmed */
     MAX_FRAGMENT_HEAD = 11,
-    YIELD_TICKS = 4,        /* that the owned entity holds back after another had to wait */
-    OWN_VALUE_BYTES = 1024, /* a larger value is shared */
+    OWN_VALUE_BYTES = 1024,                       /* a larger value is shared */
     MAX_START_BYTES = 64 + ENT_MAX_PROPERTIES / 8 /* of a record, before its values */
 };
 
@@ -51,12 +50,25 @@ void ent_large_keep_values(ent_large_messages *large, ent_value_sharer *sharer, 
 
 /* ---- Starting ---- */
 
-bool ent_large_may_start(ent_large_messages *large, bool is_owned, uint64_t tick)
+static bool has_better_claim(const ent_build *build, uint32_t alias, uint32_t wait)
 {
+    const ent_large_claim *claim = &build->witness->large.claim;
+    const ent_view *view = &build->witness->view;
+    return claim->tick && claim->alias != alias && ent_alias_is_present(view, claim->alias) &&
+           ent_page_of(view, claim->alias)->irregular & ent_alias_bit(claim->alias) &&
+           claim->wait + (build->tick - claim->tick) > wait;
+}
+
+bool ent_large_take_turn(ent_build *build, uint32_t alias, uint32_t wait)
+{
+    ent_large_messages *large = &build->witness->large;
+    bool is_owned = alias == build->witness->view.owned_alias;
+    wait = is_owned && !large->was_owned ? UINT32_MAX : wait < INT32_MAX ? wait : INT32_MAX;
+    if (has_better_claim(build, alias, wait))
+        return false;
     bool is_free = !large->size && large->list.count < MAX_MESSAGES;
-    if (is_owned)
-        return is_free && (!large->contested_tick || tick - large->contested_tick > YIELD_TICKS);
-    large->contested_tick = is_free ? 0 : tick;
+    large->claim = (ent_large_claim){is_free ? 0 : build->tick, alias, wait};
+    large->was_owned = is_free ? is_owned : large->was_owned;
     return is_free;
 }
 

@@ -19,6 +19,13 @@ typedef struct ent_message_part {
     uint32_t at;
 } ent_message_part;
 
+/* Of the entries that have had to wait their turn, the one that has waited longest. */
+typedef struct ent_large_claim {
+    uint64_t tick; /* in which it last asked; zero if there is none */
+    uint32_t alias;
+    uint32_t wait; /* as of that tick */
+} ent_large_claim;
+
 typedef struct ent_large_messages {
     ENT_ARRAY(ent_large_message) list; /* oldest first */
     /* Those before `next_part` stay until their packets have been taken. */
@@ -31,13 +38,23 @@ typedef struct ent_large_messages {
     uint32_t next_byte, next_part, next_value_byte;
     uint16_t number_before; /* of the last bundle before its tick */
 
-    uint64_t
-        contested_tick; /* when an entity that is not the owned one last had to wait its turn */
+    bool was_owned; /* the newest was for the owned entity */
+    ent_large_claim claim;
 } ent_large_messages;
 
 struct ent_build;
 
-bool ent_large_may_start(ent_large_messages *large, bool is_owned, uint64_t tick);
+/* Whether it is the turn of an entry that has waited that long. The longest wait goes first, except
+ * that the owned entity may have every other turn. */
+bool ent_large_take_turn(struct ent_build *build, uint32_t alias, uint32_t wait);
+
+/* For an entry that has just been served. A claim that it did not renew has lapsed. */
+static inline void ent_large_settle_claim(ent_large_messages *large, uint32_t alias, uint64_t tick)
+{
+    if (large->claim.alias == alias && large->claim.tick != tick)
+        large->claim.tick = 0;
+}
+
 /* Start sending an update as the entry's record, or the schema. False if the witness has stopped.
  */
 bool ent_large_start_record(struct ent_build *build, uint32_t alias, const ent_update *update);

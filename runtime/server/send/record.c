@@ -85,7 +85,8 @@ static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_u
 {
     ent_witness *witness = build->witness;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    if (!ent_large_may_start(&witness->large, wanted->class_number == ENT_OWNER_CLASS, build->tick))
+    if (!ent_large_take_turn(build, alias,
+                             (uint32_t)build->tick - page->since[alias % ENT_PAGE_ENTRIES]))
         return;
     ent_update update = ent_catch_up_update(&build->sync->table, wanted, NULL);
     if (!ent_large_start_record(build, alias, &update))
@@ -246,6 +247,8 @@ ENT_INLINE void send(ent_build *build, const plan *self)
         send_enter(build, self->alias, self->wanted);
     else if (self->kind != PLAN_NOTHING)
         ent_irregular_send(build, self->alias);
+    if (!build->is_full)
+        ent_large_settle_claim(&build->witness->large, self->alias, build->tick);
 }
 
 void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)

@@ -99,12 +99,14 @@ void ent_value_is_needed(ent_value_sharer *sharer, ent_shared_value *value)
         sharer->has_unlisted = true;
 }
 
-/* An entity that no view holds has no stamps, and one that has come back has new ones. */
+/* An entity that no view holds has no stamps, and one that has come back has new ones. What only
+ * an owner sees is not stamped while there is none. */
 static bool is_current(const ent_shared_value *value, const ent_update *update)
 {
     const ent_tick_stamp *stamps = update->source->published;
     uint64_t age = update->tick - value->made_tick;
     return stamps && age < UINT16_MAX &&
+           ent_mask_has(update->type->classes[ENT_NEAREST_CLASS].mask, value->key.alias) &&
            !ent_changed_within(stamps[value->key.alias], update->tick, (uint32_t)age);
 }
 
