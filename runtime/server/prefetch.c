@@ -59,7 +59,7 @@ void ent_prefetch_found(const ent_build *build)
     const ent_view *view = &build->witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const ent_view_page *page = view->pages.items[number];
-        for (uint64_t rest = build->found[number].shared; rest; rest &= rest - 1) {
+        for (uint64_t rest = build->found[number].shared & ~page->behind; rest; rest &= rest - 1) {
             uint32_t index = page->scan.indexes[ent_lowest_bit(rest)];
             load(ent_delta_of(table->hots.items[index].delta), (size_t)2 * ENT_LINE_BYTES);
         }

@@ -38,8 +38,9 @@ struct ent_witness {
     ent_outbox outbox;
     ent_status status;
     ent_phase phase;
-    uint32_t awake_place;   /* in ent_sync.awake, from one; zero while it sleeps */
-    uint32_t waiting_count; /* entries that the last tick left behind */
+    uint32_t awake_place;     /* in ent_sync.awake, from one; zero while it sleeps */
+    uint32_t waiting_count;   /* entries that the last tick left behind */
+    uint32_t priority_cutoff; /* see priority.c */
     uint8_t quiet_ticks;
     bool was_full;     /* the last tick had no room for something */
     bool is_view_away; /* it takes the client's calls, and another process builds the view */
@@ -176,8 +177,9 @@ void ent_send_behind(ent_build *build);
 
 /* record.c */
 
-/* The same for those whose aliases are the low halves of the keys, in that order. */
-void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count);
+/* The same for those whose aliases are the low halves of the keys, in that order, until the
+ * budget is spent. Returns how many it came to. */
+uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count);
 void ent_record_send_leaves(ent_build *build);
 /* Adds an update to the bundle, unless it is empty. False if it is too large or has no room. */
 bool ent_record_try(ent_build *build, uint32_t alias, const ent_update *update,

@@ -228,7 +228,8 @@ START_TEST(runs_hold_the_chosen_properties_in_the_chosen_form)
     ent_entity *box = rig_create(game, "Box");
     uint64_t bits = 15 & ~((uint64_t)1 << ent_edit_named(box, "left_out").bit);
     ent_runs runs;
-    ck_assert_ok(ent_runs_init(&runs, &game->world->entities, box->type->layout, &bits, _i));
+    ck_assert_ok(
+        ent_runs_init(&runs, &game->world->entities, box->type->layout, &bits, (ent_form)_i));
     uint8_t bytes[64];
     ent_writer out = ent_writer_of(bytes, sizeof bytes);
     ent_write_runs(&out, &runs, box);

@@ -116,7 +116,6 @@ void ent_write_update_start(ent_writer *out, const ent_update *update,
 
 void ent_write_update(ent_writer *out, const ent_update *update)
 {
-    ent_header_values values;
-    ent_encode_header_values(&values, update);
-    ent_write_update_with(out, update, &values);
+    if (ent_write_listed(out, update, ent_header_code(update)))
+        ent_write_header_values(out, update, NULL);
 }

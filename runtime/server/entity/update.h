@@ -74,34 +74,59 @@ void ent_update_select_listed(ent_update *update, const ent_visibility_class *vi
 void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *field,
                            ent_tick_stamp previous, uint64_t tick);
 
-ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_update *update)
+ENT_INLINE bool ent_update_has_near(const ent_update *update)
+{
+    return update->header_fields & ENT_HEADER_POSITION && update->is_near;
+}
+
+/* What an update's first byte says of its header fields. */
+ENT_INLINE uint32_t ent_header_code(const ent_update *update)
+{
+    uint32_t position = ent_update_has_near(update) ? ent_positions_form(&update->source->positions)
+                                                    : update->header_fields & ENT_HEADER_POSITION;
+    return update->header_fields >> 1 << ENT_UPDATE_VOLATILE_SHIFT | position;
+}
+
+/* Also gives the bytes in `*word`, if they fit. */
+ENT_INLINE void ent_write_header_values(ent_writer *out, const ent_update *update, uint64_t *word)
 {
     const ent_sync_field *const *fields = update->type->header_fields;
     const ent_sync_entity *source = update->source;
-    ent_writer out = ent_writer_of(values->bytes, sizeof values->bytes);
     uint32_t wanted = update->header_fields;
-    uint8_t *at = values->bytes;
-    uint64_t word = 0;
-    values->first_byte = wanted >> 1 << ENT_UPDATE_VOLATILE_SHIFT | (wanted & ENT_HEADER_POSITION);
-    if (wanted & ENT_HEADER_POSITION && update->is_near) {
-        uint32_t form = ent_positions_form(&source->positions);
-        word = ent_positions_near_bytes(&source->positions);
-        ent_store_le(at, word, 8);
-        at += form;
-        values->first_byte += form - ENT_POSITION_WHOLE;
+    uint8_t *first = out->at;
+    if (ent_update_has_near(update)) {
+        uint32_t bytes = ent_positions_near_bytes(&source->positions),
+                 size = ent_positions_form(&source->positions);
+        if (ent_writer_room(out) >= 8) {
+            ent_store_le(out->at, bytes, 8);
+            out->at += size;
+        } else {
+            ent_write_uint(out, bytes, size);
+        }
+        if (word)
+            *word = bytes;
         wanted ^= ENT_HEADER_POSITION;
     }
     for (; wanted; wanted &= wanted - 1) {
         const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
-        uint8_t *start = at;
-        at = ent_put_field(&out, at, &field->field, ent_published_value(source, field), true);
-        if (at > start && at <= values->bytes + sizeof word)
-            word |= (ent_load_le(start, 8) & UINT64_MAX >> (64 - 8 * (at - start)))
-                    << 8 * (start - values->bytes);
+        uint8_t *start = out->at;
+        uint8_t *at = out->at =
+            ent_put_field(out, start, &field->field, ent_published_value(source, field), true);
+        if (word && at > start && at - first <= 8)
+            *word |= (ent_load_le(start, 8) & UINT64_MAX >> (64 - 8 * (at - start)))
+                     << 8 * (start - first);
     }
-    values->word = word;
+}
+
+ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_update *update)
+{
+    ent_writer out = ent_writer_of(values->bytes, sizeof values->bytes);
+    uint64_t word = 0;
+    values->first_byte = ent_header_code(update);
+    ent_write_header_values(&out, update, &word);
     ENT_ASSERT(!out.status);
-    values->size = (uint32_t)(at - values->bytes);
+    values->word = word;
+    values->size = (uint32_t)ent_writer_size(&out);
 }
 
 uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *update, uint32_t alias);
@@ -148,17 +173,16 @@ ENT_INLINE uint8_t *ent_put_update_start(ent_writer *out, const ent_update *upda
     return at + count;
 }
 
-/* `values` are those of the update's header fields. */
-ENT_INLINE void ent_write_update_with(ent_writer *out, const ent_update *update,
-                                      const ent_header_values *values)
+/* All but the values of its header fields. False if there is no room. */
+ENT_INLINE bool ent_write_listed(ent_writer *out, const ent_update *update, uint32_t first_byte)
 {
     const ent_sync_field *fields = update->type->fields;
     const ent_sync_entity *source = update->source;
     const ent_runs *whole = update->whole;
     const uint16_t *alias = update->listed, *end = alias + update->listed_count;
-    uint8_t *at = ent_put_update_start(out, update, values->first_byte);
+    uint8_t *at = ent_put_update_start(out, update, first_byte);
     if (!at)
-        return;
+        return false;
     if (whole) {
         at = ent_put_runs(out, at, &whole->fields, (const uint8_t *)source->entity);
     } else {
@@ -166,12 +190,24 @@ ENT_INLINE void ent_write_update_with(ent_writer *out, const ent_update *update,
             at = ent_put_listed_value(out, at, update, source, fields, *alias);
     }
     out->at = at;
-    if (values->size > sizeof values->word || ent_writer_room(out) < sizeof values->word) {
+    return true;
+}
+
+/* `values` are those of the update's header fields. */
+ENT_INLINE void ent_write_update_with(ent_writer *out, const ent_update *update,
+                                      const ent_header_values *values)
+{
+    if (!ent_write_listed(out, update, values->first_byte))
+        return;
+    if (values->size > ENT_COPY_BYTES || ent_writer_room(out) < ENT_COPY_BYTES) {
         ent_write_bytes(out, values->bytes, values->size);
         return;
     }
-    ent_store_le(at, values->word, sizeof values->word);
-    out->at = at + values->size;
+    if (values->size <= sizeof values->word)
+        ent_store_le(out->at, values->word, sizeof values->word);
+    else
+        memcpy(out->at, values->bytes, ENT_COPY_BYTES);
+    out->at += values->size;
 }
 
 void ent_write_update(ent_writer *out, const ent_update *update);

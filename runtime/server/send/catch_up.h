@@ -110,26 +110,33 @@ ENT_INLINE uint64_t ent_catch_up_key(const ent_catch_up *wanted)
     return code > UINT16_MAX ? 0 : (uint64_t)wanted->index << 32 | code << 16 | small;
 }
 
-ENT_INLINE ent_catch_up_slot *ent_catch_up_slot_of(const ent_catch_ups *self, uint64_t key)
+/* Where the body is, if it is remembered. */
+typedef struct ent_catch_up_place {
+    uint64_t key;
+    ent_catch_up_slot *slot;
+} ent_catch_up_place;
+
+ENT_INLINE ent_catch_up_place ent_catch_up_place_of(const ent_catch_ups *self,
+                                                    const ent_catch_up *wanted)
 {
-    return &self->slots.items[ent_hash64(key) & (self->slots.count - 1)];
+    uint64_t key = ent_catch_up_key(wanted);
+    return (ent_catch_up_place){key, &self->slots.items[ent_hash64(key) & (self->slots.count - 1)]};
 }
 
-ENT_INLINE bool ent_catch_up_is_known(const ent_catch_ups *self, uint64_t key)
+ENT_INLINE bool ent_catch_up_is_known(const ent_catch_ups *self, ent_catch_up_place place)
 {
-    const ent_catch_up_slot *slot = ent_catch_up_slot_of(self, key);
-    return (slot->key == key) & (slot->generation == self->generation) & (key != 0);
+    return (place.slot->key == place.key) & (place.slot->generation == self->generation) &
+           (place.key != 0);
 }
 
 /* The body, if it takes at most `limit` bytes. */
 ENT_INLINE ent_body ent_catch_up_body(ent_catch_ups *self, const ent_sync_table *table,
-                                      const ent_catch_up *wanted, uint32_t limit)
+                                      const ent_catch_up *wanted, ent_catch_up_place place,
+                                      uint32_t limit)
 {
-    uint64_t key = ent_catch_up_key(wanted);
-    ent_catch_up_slot *slot = ent_catch_up_slot_of(self, key);
-    if (!ent_catch_up_is_known(self, key))
-        return ent_catch_up_encode(self, table, wanted, limit, slot, key);
-    const uint8_t *bytes = self->bodies.items + slot->at;
+    if (!ent_catch_up_is_known(self, place))
+        return ent_catch_up_encode(self, table, wanted, limit, place.slot, place.key);
+    const uint8_t *bytes = self->bodies.items + place.slot->at;
     uint32_t size = (uint32_t)ent_load_le(bytes - ENT_BODY_SIZE_BYTES, ENT_BODY_SIZE_BYTES);
     return (ent_body){size <= limit ? bytes : NULL, size};
 }

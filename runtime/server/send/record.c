@@ -8,20 +8,32 @@ typedef enum outcome {
     TOO_LARGE
 } outcome;
 
+enum {
+    UPDATE = ENT_RECORD_WIDE_ALIAS /* beside the kinds of record that have a code */
+};
+
+ENT_INLINE uint8_t *put_head(uint8_t *at, uint32_t kind, uint32_t alias, uint32_t body_size)
+{
+    if (kind == UPDATE)
+        return ent_put_alias(at, alias);
+    at = ent_put_record_head(at, kind, alias);
+    return kind == ENT_RECORD_TENTATIVE ? ent_put_varint(at, body_size) : at;
+}
+
 /* Appends a record to the open bundle, or to a new one. */
-ENT_INLINE outcome add(ent_build *build, const uint8_t *head, const uint8_t *head_end,
-                       ent_body body)
+ENT_INLINE outcome add(ent_build *build, uint32_t kind, uint32_t alias, ent_body body)
 {
     ent_outbox *outbox = &build->witness->outbox;
-    uint32_t head_size = (uint32_t)(head_end - head), size = head_size + body.size;
+    uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES];
+    uint32_t size = (uint32_t)(put_head(head, kind, alias, body.size) - head) + body.size;
     if (ENT_UNLIKELY(!body.bytes || size > build->record_limit))
         return TOO_LARGE;
-    if (size > ent_outbox_room(outbox) && !ent_bundle_open_next(build, size))
+    if (ENT_UNLIKELY(size > ent_outbox_room(outbox)) && !ent_bundle_open_next(build, size))
         return NO_ROOM;
     uint8_t *at = ent_outbox_at(outbox);
     outbox->bytes->count += size;
-    memcpy(at, head, ENT_MAX_RECORD_HEAD_BYTES);
-    ent_copy_pieces(at + head_size, body.bytes, body.size);
+    build->record_size = size;
+    ent_copy_pieces(put_head(at, kind, alias, body.size), body.bytes, body.size);
     return SENT;
 }
 
@@ -30,20 +42,16 @@ ENT_INLINE ent_sent_record record_of(uint32_t alias, uint32_t wait, ent_sent_kin
     return (ent_sent_record){alias, wait, kind, 0};
 }
 
-ENT_INLINE outcome add_update(ent_build *build, uint32_t alias, ent_body body,
+ENT_INLINE outcome add_update(ent_build *build, const ent_view_page *page, ent_body body,
                               ent_sent_record record)
 {
-    uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES], *end;
-    if (body.bytes && !body.size)
-        return SENT;
+    if (ENT_UNLIKELY(!body.size))
+        return body.bytes ? SENT : TOO_LARGE;
     /* Its enter may have been lost, and then the client needs a size to skip it by. */
-    if (ent_page_of(&build->witness->view, alias)->unconfirmed & ent_alias_bit(alias))
-        end = ent_put_varint(ent_put_record_head(head, ENT_RECORD_TENTATIVE, alias), body.size);
-    else
-        end = ent_put_alias(head, alias);
-    outcome result = add(build, head, end, body);
-    build->record_size = (uint32_t)(end - head) + body.size;
-    if (result == SENT && build->witness->def.unreliable)
+    outcome result = ENT_UNLIKELY(page->unconfirmed & ent_alias_bit(record.alias))
+                         ? add(build, ENT_RECORD_TENTATIVE, record.alias, body)
+                         : add(build, UPDATE, record.alias, body);
+    if (result == SENT)
         ent_build_note(build, record);
     return result;
 }
@@ -57,7 +65,7 @@ bool ent_record_try(ent_build *build, uint32_t alias, const ent_update *update,
     ent_writer out = ent_catch_up_room(&build->worker->catch_ups, build->record_limit);
     ent_write_update(&out, update);
     ent_body body = {out.status ? NULL : out.start, (uint32_t)ent_writer_size(&out)};
-    outcome result = add_update(build, alias, body, record);
+    outcome result = add_update(build, ent_page_of(&build->witness->view, alias), body, record);
     if (result == SENT && build->sync->is_counting)
         ent_traffic_count(build, update, build->record_size);
     *is_too_large = result == TOO_LARGE;
@@ -115,26 +123,25 @@ static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *p
                           has_level};
 }
 
-static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
+static void send_enter(ent_build *build, uint32_t alias, const ent_catch_up *wanted,
+                       ent_catch_up_place place)
 {
     ent_witness *witness = build->witness;
     const ent_sync_table *table = &build->sync->table;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    bool is_owned = wanted.class_number == ENT_OWNER_CLASS;
+    bool is_owned = wanted->class_number == ENT_OWNER_CLASS;
     if (witness->large.list.count &&
-        ent_large_may_undo(&witness->large, table->entities[wanted.index].entity->id, is_owned))
+        ent_large_may_undo(&witness->large, table->entities[wanted->index].entity->id, is_owned))
         return;
-    uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES], *end = ent_put_enter_head(head, alias, is_owned);
     ent_body body =
-        ent_catch_up_body(&build->worker->catch_ups, table, &wanted, build->record_limit);
-    outcome result = add(build, head, end, body);
+        ent_catch_up_body(&build->worker->catch_ups, table, wanted, place, build->record_limit);
+    outcome result = add(build, is_owned ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER, alias, body);
     if (result == TOO_LARGE)
-        send_large_enter(build, alias, &wanted);
+        send_large_enter(build, alias, wanted);
     if (result != SENT)
         return;
-    build->record_size = (uint32_t)(end - head) + body.size;
     if (build->sync->is_counting)
-        count_catch_up(build, &wanted);
+        count_catch_up(build, wanted);
     note_enter(page, alias, ENT_ENTRY_TOLD);
     ent_page_catch_up(page, alias);
     ent_build_note(build, record_of(alias, 0, ENT_SENT_ENTER));
@@ -158,7 +165,9 @@ typedef enum plan_kind {
 typedef struct plan {
     plan_kind kind;
     uint32_t alias, wait;
+    ent_view_page *page;
     ent_catch_up wanted;
+    ent_catch_up_place place;
     ent_body body;
     uint8_t move[ENT_COPY_BYTES];
 } plan;
@@ -179,12 +188,14 @@ ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class_number, uin
     return span.size != ENT_NO_SPAN;
 }
 
-ENT_INLINE void prefetch_unless_known(const ent_build *build, const ent_catch_up *wanted)
+ENT_INLINE void plan_catch_up(const ent_build *build, plan *self, ent_catch_up wanted)
 {
     const ent_sync_table *table = &build->sync->table;
-    const ent_sync_entity *source = &table->entities[wanted->index];
-    if (!ent_catch_up_is_known(&build->worker->catch_ups, ent_catch_up_key(wanted)))
-        ent_prefetch_values(ent_sync_type_of(table, source), source, wanted->wait != 0);
+    const ent_sync_entity *source = &table->entities[wanted.index];
+    self->wanted = wanted;
+    self->place = ent_catch_up_place_of(&build->worker->catch_ups, &wanted);
+    if (!ent_catch_up_is_known(&build->worker->catch_ups, self->place))
+        ent_prefetch_values(ent_sync_type_of(table, source), source, wanted.wait != 0);
 }
 
 static plan_kind plan_irregular(const ent_build *build, const ent_view_page *page, plan *self)
@@ -194,8 +205,7 @@ static plan_kind plan_irregular(const ent_build *build, const ent_view_page *pag
     if (flags & ENT_ENTRY_LARGE_ENTER)
         return PLAN_NOTHING;
     if (flags & ENT_ENTRY_ENTER_DUE) {
-        self->wanted = enter_of(table, page, nth);
-        prefetch_unless_known(build, &self->wanted);
+        plan_catch_up(build, self, enter_of(table, page, nth));
         return PLAN_ENTER;
     }
     const ent_sync_entity *source = &table->entities[page->scan.indexes[nth]];
@@ -206,7 +216,7 @@ static plan_kind plan_irregular(const ent_build *build, const ent_view_page *pag
 ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
 {
     const ent_sync_table *table = &build->sync->table;
-    const ent_view_page *page = ent_page_of(&build->witness->view, self->alias);
+    const ent_view_page *page = self->page = ent_page_of(&build->witness->view, self->alias);
     uint32_t nth = self->alias % ENT_PAGE_ENTRIES;
     ENT_ASSERT(page->behind & page->present & ent_alias_bit(self->alias));
     if (ENT_UNLIKELY(page->irregular & ent_alias_bit(self->alias)))
@@ -217,8 +227,7 @@ ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
     if (wait == 1 && !build->sync->is_counting &&
         find_delta(self, table->hots.items[index].delta, class_number, position_age))
         return PLAN_DELTA;
-    self->wanted = ent_catch_up_since(table, index, class_number, wait, position_age);
-    prefetch_unless_known(build, &self->wanted);
+    plan_catch_up(build, self, ent_catch_up_since(table, index, class_number, wait, position_age));
     return PLAN_CATCH_UP;
 }
 
@@ -228,12 +237,12 @@ ENT_INLINE bool send_regular(ent_build *build, const plan *self)
     ent_body body = self->body;
     if (self->kind == PLAN_CATCH_UP)
         body = ent_catch_up_body(&build->worker->catch_ups, &build->sync->table, &self->wanted,
-                                 build->record_limit);
+                                 self->place, build->record_limit);
     outcome result =
-        add_update(build, self->alias, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
+        add_update(build, self->page, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
     if (result != SENT)
         return result == NO_ROOM;
-    ent_page_of(&build->witness->view, self->alias)->behind ^= ent_alias_bit(self->alias);
+    self->page->behind ^= ent_alias_bit(self->alias);
     if (ENT_UNLIKELY(build->sync->is_counting) && body.size)
         count_catch_up(build, &self->wanted);
     return true;
@@ -244,29 +253,35 @@ ENT_INLINE void send(ent_build *build, const plan *self)
     if (self->kind <= PLAN_CATCH_UP && send_regular(build, self))
         return;
     if (self->kind == PLAN_ENTER)
-        send_enter(build, self->alias, self->wanted);
+        send_enter(build, self->alias, &self->wanted, self->place);
     else if (self->kind != PLAN_NOTHING)
         ent_irregular_send(build, self->alias);
     if (!build->is_full)
         ent_large_settle_claim(&build->witness->large, self->alias, build->tick);
 }
 
-void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
+ENT_INLINE void prefetch_source(const ent_build *build, uint64_t key)
 {
-    const ent_sync_entity *entities = build->sync->table.entities;
-    const ent_view *view = &build->witness->view;
+    ENT_PREFETCH(
+        &build->sync->table.entities[ent_entry_index(&build->witness->view, (uint32_t)key)]);
+}
+
+uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
+{
     plan plans[PLAN_COUNT];
-    for (uint32_t planned = 0, sent = 0; sent < count && !build->is_full; sent++) {
-        for (; planned < count && planned <= sent + PLANNED_AHEAD; planned++) {
-            plan *next = &plans[planned % PLAN_COUNT];
-            if (planned + PLANNED_AHEAD < count)
-                ENT_PREFETCH(
-                    &entities[ent_entry_index(view, (uint32_t)keys[planned + PLANNED_AHEAD])]);
-            next->alias = (uint32_t)keys[planned];
+    uint32_t lead = count < PLANNED_AHEAD ? count : PLANNED_AHEAD, turn = 0;
+    for (; turn < count + lead && !build->is_full; turn++) {
+        if (turn + PLANNED_AHEAD < count)
+            prefetch_source(build, keys[turn + PLANNED_AHEAD]);
+        if (turn < count) {
+            plan *next = &plans[turn % PLAN_COUNT];
+            next->alias = (uint32_t)keys[turn];
             next->kind = make_plan(build, next);
         }
-        send(build, &plans[sent % PLAN_COUNT]);
+        if (turn >= lead)
+            send(build, &plans[(turn - lead) % PLAN_COUNT]);
     }
+    return turn > lead ? turn - lead : 0;
 }
 
 /* ---- Leaves ---- */
@@ -274,10 +289,10 @@ void ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count
 static void send_leave(ent_build *build, uint32_t alias)
 {
     ent_witness *witness = build->witness;
-    uint8_t head[ENT_COPY_BYTES] = {0}, *end = ent_put_record_head(head, ENT_RECORD_LEAVE, alias);
+    static const uint8_t nothing[ENT_COPY_BYTES];
     /* A large message or a call still on its way would arrive after the leave. */
     if (ent_large_of_alias(&witness->large, alias) || ent_calls_hold(&witness->calls, alias) ||
-        add(build, head, end, (ent_body){head, 0}) != SENT)
+        add(build, ENT_RECORD_LEAVE, alias, (ent_body){nothing, 0}) != SENT)
         return;
     ent_page_of(&witness->view, alias)->leaving &= ~ent_alias_bit(alias);
     witness->view.leaving_count--;

@@ -76,6 +76,15 @@ ent_status ent_view_admit(ent_view *view, ent_viewer *viewer, uint32_t index, ui
     return ent_entry_add(view, viewer, index, alias);
 }
 
+/* One that no view held at the last tick is in this one only if the caller has since put it there.
+ */
+static bool has_entry(const ent_view *view, const ent_sync_table *table, uint32_t index)
+{
+    return (table->watchers.items[index] || index == view->owned_index ||
+            view->overrides.items.count) &&
+           ent_entry_find(view, index) != ENT_NO_ALIAS;
+}
+
 /* In slot order, which is mostly that of creation. One that was listed as a candidate may since
  * have gone to another space. */
 static ent_status admit_found(ent_view *view, ent_viewer *viewer, bool are_new)
@@ -95,7 +104,8 @@ static ent_status admit_found(ent_view *view, ent_viewer *viewer, bool are_new)
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < count && !status; i++) {
         uint32_t index = (uint32_t)keys[i];
-        if ((are_new || ent_entry_find(view, index) == ENT_NO_ALIAS) &&
+        bool is_repeat = i && keys[i] == keys[i - 1];
+        if (!is_repeat && (are_new || !has_entry(view, table, index)) &&
             table->entities[index].space == view->aoi.space)
             status = ent_view_admit(view, viewer, index, &alias);
     }
