@@ -33,54 +33,27 @@ static uint8_t *put_bytes(ent_writer *out, uint8_t *at, const ent_field *field,
     return put_run(out, at, value, field->size);
 }
 
-/* False if the number cannot be counted in steps. */
-ENT_INLINE bool put_lane(uint8_t **at, const ent_quantizer *steps, double number, bool is_varint)
-{
-    int64_t count;
-    if (ENT_UNLIKELY(!ent_to_steps(number, steps->step, &count)))
-        return false;
-    if (is_varint) {
-        *at = ent_put_varint(*at, ent_steps_to_code(count));
-    } else {
-        ent_store_le(*at, (uint64_t)(count - steps->lowest), 8);
-        *at += steps->size;
-    }
-    return true;
-}
-
 static uint8_t *put_number_steps(ent_writer *out, uint8_t *at, const ent_field *field,
                                  const uint8_t *value)
 {
     double number = ent_lane_load(field->type, value, 0);
-    if (room_at(out, at) < 8 || !put_lane(&at, &field->steps, number, !field->steps.size))
+    if (room_at(out, at) < 8 || !ent_put_lane(&at, &field->steps, number, !field->steps.size))
         return put_value(out, at, field, value);
     return at;
-}
-
-ENT_INLINE uint8_t *put_floats(ent_writer *out, uint8_t *at, const ent_field *field,
-                               const uint8_t *value, bool is_varint)
-{
-    const ent_quantizer steps = field->steps;
-    if (ENT_UNLIKELY(room_at(out, at) < (size_t)8 * steps.lanes))
-        return put_value(out, at, field, value);
-    uint8_t *next = at;
-    for (size_t lane = 0; lane < steps.lanes; lane++) {
-        if (!put_lane(&next, &steps, ((const float *)value)[lane], is_varint))
-            return put_value(out, at, field, value);
-    }
-    return next;
 }
 
 static uint8_t *put_steps(ent_writer *out, uint8_t *at, const ent_field *field,
                           const uint8_t *value)
 {
-    return put_floats(out, at, field, value, false);
+    uint8_t *next = ent_put_floats(out, at, field, value, false);
+    return next ? next : put_value(out, at, field, value);
 }
 
 static uint8_t *put_varint_steps(ent_writer *out, uint8_t *at, const ent_field *field,
                                  const uint8_t *value)
 {
-    return put_floats(out, at, field, value, true);
+    uint8_t *next = ent_put_floats(out, at, field, value, true);
+    return next ? next : put_value(out, at, field, value);
 }
 
 static uint8_t *put_ref(ent_writer *out, uint8_t *at, const ent_field *field, const uint8_t *value)

@@ -30,6 +30,46 @@ ENT_INLINE uint8_t *ent_put_field(ent_writer *out, uint8_t *at, const ent_field 
     return at + size;
 }
 
+/* False if the number cannot be counted in steps. */
+ENT_INLINE bool ent_put_lane(uint8_t **at, const ent_quantizer *steps, double number,
+                             bool is_varint)
+{
+    int64_t count;
+    if (ENT_UNLIKELY(!ent_to_steps(number, steps->step, &count)))
+        return false;
+    if (is_varint) {
+        *at = ent_put_varint(*at, ent_steps_to_code(count));
+    } else {
+        ent_store_le(*at, (uint64_t)(count - steps->lowest), 8);
+        *at += steps->size;
+    }
+    return true;
+}
+
+/* Quantized f32 lanes. NULL if the room is short, or one cannot be counted in steps. */
+ENT_INLINE uint8_t *ent_put_floats(const ent_writer *out, uint8_t *at, const ent_field *field,
+                                   const uint8_t *value, bool is_varint)
+{
+    const ent_quantizer steps = field->steps;
+    if (ENT_UNLIKELY(out->end - at < (ptrdiff_t)8 * steps.lanes))
+        return NULL;
+    size_t lane = 0;
+    do {
+        if (!ent_put_lane(&at, &steps, ((const float *)value)[lane], is_varint))
+            return NULL;
+    } while (++lane < steps.lanes);
+    return at;
+}
+
+/* As ent_put_field, for a field of `by_alias` that is likely to be an angle or the like. */
+ENT_INLINE uint8_t *ent_put_motion(ent_writer *out, uint8_t *at, const ent_field *field,
+                                   const uint8_t *value)
+{
+    uint8_t *next =
+        field->move == ENT_MOVE_STEPS ? ent_put_floats(out, at, field, value, false) : NULL;
+    return ENT_UNLIKELY(!next) ? ent_put_field(out, at, field, value, true) : next;
+}
+
 static inline void ent_write_runs(ent_writer *out, const ent_runs *runs, const ent_entity *entity)
 {
     out->at = ent_put_runs(out, out->at, &runs->fields, (const uint8_t *)entity);

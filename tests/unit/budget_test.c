@@ -86,7 +86,7 @@ START_TEST(a_large_value_is_held_once_for_all_its_clients_and_then_let_go)
     rig_play(game, 4);
     const char *saga = rig_text(game, 's', SIZE);
     set_text(unit, "story", saga);
-    ent_world_memory before = ent_world_memory_use(game->world), now = before;
+    ent_world_memory before = ent_world_memory_use(game->world), now;
     size_t idle = before.sync.bytes + before.witnesses.bytes;
     for (int tick = 0; tick < 20; tick++) {
         rig_play(game, 1);

@@ -25,18 +25,29 @@ ENT_INLINE uint32_t list_changes(const ent_sync_type *type, const ent_sync_entit
     return count;
 }
 
-ENT_INLINE void stamp_listed(ent_sync_entity *source, const ent_update *all)
+/* Sets of classes, by what they see of an update. */
+typedef struct audience {
+    uint32_t whole;   /* see all of its listed properties */
+    uint32_t differs; /* see other ones than the class before */
+} audience;
+
+ENT_INLINE audience stamp_listed(ent_sync_entity *source, const ent_update *all)
 {
     ent_tick_stamp now = (ent_tick_stamp)all->tick, *stamps = source->published;
     uint32_t gap = (ent_tick_stamp)(now - source->listed_stamp);
+    audience seen = {UINT32_MAX, 0};
     source->listed_ticks = (gap < ENT_LISTED_TICKS ? source->listed_ticks << gap : 0) | 1;
     source->listed_stamp = now;
     for (uint32_t i = 0; i < all->listed_count; i++) {
         uint32_t alias = all->listed[i];
-        if (all->type->has_patches && all->type->fields[alias].last_patch_at)
-            ent_update_keep_patch(source, &all->type->fields[alias], stamps[alias], all->tick);
+        const ent_sync_field *field = &all->type->fields[alias];
+        if (ENT_UNLIKELY(field->last_patch_at))
+            ent_update_keep_patch(source, field, stamps[alias], all->tick);
         stamps[alias] = now;
+        seen.whole &= field->classes;
+        seen.differs |= field->classes ^ (uint32_t)field->classes << 1;
     }
+    return seen;
 }
 
 ENT_INLINE uint32_t stamp_header_field(const ent_sync_type *type, ent_sync_entity *source,
@@ -55,12 +66,12 @@ static uint32_t near_age_of(const ent_update *all)
 }
 
 /* Keeps in `room` those of `all` that the class may see. */
-ENT_INLINE uint32_t keep_visible(const ent_update *all, const uint64_t *mask, uint16_t *room)
+ENT_INLINE uint32_t keep_visible(const ent_update *all, uint32_t class_number, uint16_t *room)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < all->listed_count; i++) {
         room[count] = all->listed[i];
-        count += ent_mask_has(mask, all->listed[i]);
+        count += all->type->fields[all->listed[i]].classes >> class_number & 1;
     }
     return count;
 }
@@ -71,10 +82,12 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
     uint8_t *start = out->at;
     if (ent_update_is_empty(update))
         return (ent_delta_span){0, 0};
-    if (update->header_fields == all->header_fields)
+    if (update->header_fields == all->header_fields) {
         ent_write_update_with(out, update, all_values);
-    else
-        ent_write_update(out, update);
+    } else {
+        ent_update copy = *update; /* lets the original stay in registers */
+        ent_write_update(out, &copy);
+    }
     if (!out->status)
         return (ent_delta_span){(uint16_t)(start - out->start), (uint16_t)(out->at - start)};
     out->status = ENT_OK;
@@ -82,41 +95,39 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
     return (ent_delta_span){0, ENT_NO_SPAN};
 }
 
-/* Levels nest, so one that sees as many changes as the last sees the same ones. A class that sees
- * all of them has the same as any other that does. */
-ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all,
+/* A class that sees the same as the one before it has the same span. */
+ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all, audience seen,
                             const ent_header_values *values)
 {
     uint16_t room[ENT_MAX_PROPERTIES];
     const ent_sync_type *type = all->type;
+    const uint32_t first = !all->source->is_owned, count = type->class_count;
     ent_update update = {type,
                          all->source,
-                         room,
-                         .listed_count = UINT32_MAX,
                          .tick = all->tick,
                          .wait = 1,
                          .level = ENT_SAME_LEVEL,
                          .is_near = all->is_near};
-    ent_delta_span span = {0, 0};
-    for (uint32_t number = !all->source->is_owned; number < type->class_count; number++) {
-        const ent_visibility_class *visible = &type->classes[number];
-        uint32_t count = keep_visible(all, visible->mask, room);
-        uint32_t header_fields = all->header_fields & visible->header_fields;
-        bool is_same = count == update.listed_count && header_fields == update.header_fields &&
-                       (number != ENT_NEAREST_CLASS || count == all->listed_count);
-        update.listed_count = count;
-        update.header_fields = header_fields;
-        if (!is_same)
-            span = write_span(out, &update, all, values);
-        delta->spans[number] = span;
+    uint32_t rest = seen.differs | 1u << first | 1u << count;
+    if (all->header_fields & ~type->common_header_fields[!first])
+        rest = UINT32_MAX;
+    rest &= UINT32_MAX << first;
+    for (uint32_t number = first; number < count;) {
+        bool sees_all = seen.whole >> number & 1;
+        update.listed = sees_all ? all->listed : room;
+        update.listed_count = sees_all ? all->listed_count : keep_visible(all, number, room);
+        update.header_fields = all->header_fields & type->classes[number].header_fields;
+        ent_delta_span span = write_span(out, &update, all, values);
+        rest &= rest - 1;
+        for (uint32_t next = ent_lowest_bit(rest); number < next; number++)
+            delta->spans[number] = span;
     }
 }
 
 ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
                           const ent_header_values *values)
 {
-    if (all->listed_count)
-        stamp_listed(source, all);
+    audience seen = all->listed_count ? stamp_listed(source, all) : (audience){UINT32_MAX, 0};
     if (!ent_arena_reserve(arena, DELTA_ALIGNMENT + DELTA_BYTES + ENT_COPY_BYTES))
         return (uintptr_t)&unshared | ENT_HOT_SHARED;
     arena->at += (0 - (uintptr_t)arena->at) % DELTA_ALIGNMENT;
@@ -125,7 +136,7 @@ ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_u
     ENT_PREFETCH(arena->at + PREFETCH_BYTES);
     out.at = (uint8_t *)&delta->spans[all->type->class_count];
     delta->near_age = near_age_of(all);
-    write_spans(&out, delta, all, values);
+    write_spans(&out, delta, all, seen, values);
     arena->at += ent_round8(ent_writer_size(&out));
     return (uintptr_t)delta | ENT_HOT_SHARED;
 }

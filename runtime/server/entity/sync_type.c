@@ -114,6 +114,7 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
         if (!ent_mask_has(bits, bit))
             continue;
         ent_mask_add(mask, alias);
+        type->fields[alias].classes |= (uint16_t)(1u << number);
         visible->header_fields |= header_bit;
         if (header_bit)
             continue;

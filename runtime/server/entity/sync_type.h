@@ -11,6 +11,8 @@ enum {
     ENT_NEAREST_CLASS = 1
 };
 
+ENT_STATIC_ASSERT(ENT_NEAREST_CLASS + ENT_MAX_LEVELS <= 16);
+
 /* A set of header fields has this bit for the position, and the next two for the volatile values.
  */
 enum {
@@ -26,6 +28,7 @@ typedef struct ent_sync_field {
     float threshold2;       /* squared */
     uint32_t published_at;  /* of the copy that clients get, if it has a threshold; or zero */
     uint32_t last_patch_at; /* of its ent_last_patch, if it is patched; or zero */
+    uint16_t classes;       /* a bit for each that sees it */
     bool is_composite;
 } ent_sync_field;
 

@@ -57,11 +57,10 @@ void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *
     last->size = out.status ? 0 : (uint8_t)ent_writer_size(&out);
 }
 
-uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *update, uint32_t alias)
+uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
+                           const ent_sync_field *field, uint64_t tick, uint32_t wait)
 {
-    const ent_sync_field *field = &update->type->fields[alias];
-    const ent_entity *entity = update->source->entity;
-    uint32_t wait = ent_update_wait(update, alias);
+    const ent_entity *entity = source->entity;
     out->at = at;
     if (!field->last_patch_at) {
         ent_write_byte(out, ENT_PATCH_WHOLE);
@@ -71,9 +70,9 @@ uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *updat
         ent_write_patch(out, entity, field->field.bit, 0, true);
         return out->at;
     }
-    const ent_last_patch *last = ent_last_patch_of(update->source, field);
-    if (!last->size || ent_changed_within(last->previous, update->tick, wait))
-        ent_write_patch(out, entity, field->field.bit, update->tick - wait, true);
+    const ent_last_patch *last = ent_last_patch_of(source, field);
+    if (!last->size || ent_changed_within(last->previous, tick, wait))
+        ent_write_patch(out, entity, field->field.bit, tick - wait, true);
     else if (ent_writer_room(out) >= sizeof last->bytes)
         out->at = (uint8_t *)memcpy(at, last->bytes, sizeof last->bytes) + last->size;
     else
@@ -87,10 +86,9 @@ void ent_write_update_value(ent_writer *out, const ent_update *update, uint32_t 
         ent_put_listed_value(out, out->at, update, update->source, update->type->fields, alias);
 }
 
-uint8_t *ent_put_long_set(uint8_t *at, const ent_update *update, uint32_t form)
+uint8_t *ent_put_long_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,
+                          uint32_t form)
 {
-    const uint16_t *listed = update->listed;
-    uint32_t total = update->type->field_count, count = update->listed_count;
     if (form != ENT_SET_BITMAP) {
         uint32_t id_size = ent_set_id_size(total);
         if (form >= ENT_UPDATE_COUNT_FOLLOWS)

@@ -111,7 +111,7 @@ ENT_INLINE void ent_write_header_values(ent_writer *out, const ent_update *updat
         const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
         uint8_t *start = out->at;
         uint8_t *at = out->at =
-            ent_put_field(out, start, &field->field, ent_published_value(source, field), true);
+            ent_put_motion(out, start, &field->field, ent_published_value(source, field));
         if (word && at > start && at - first <= 8)
             *word |= (ent_load_le(start, 8) & UINT64_MAX >> (64 - 8 * (at - start)))
                      << 8 * (start - first);
@@ -129,9 +129,12 @@ ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_up
     values->size = (uint32_t)ent_writer_size(&out);
 }
 
-uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_update *update, uint32_t alias);
+/* These take an update's parts, so that the whole can stay in registers. */
+uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
+                           const ent_sync_field *field, uint64_t tick, uint32_t wait);
 /* A set that is not just a few bytes, one for each aliasID; with its length, if that follows. */
-uint8_t *ent_put_long_set(uint8_t *at, const ent_update *update, uint32_t form);
+uint8_t *ent_put_long_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,
+                          uint32_t form);
 
 ENT_INLINE uint8_t *ent_put_listed_value(ent_writer *out, uint8_t *at, const ent_update *update,
                                          const ent_sync_entity *source,
@@ -139,7 +142,8 @@ ENT_INLINE uint8_t *ent_put_listed_value(ent_writer *out, uint8_t *at, const ent
 {
     const ent_sync_field *field = &fields[alias];
     if (field->is_composite)
-        return ent_put_composite(out, at, update, alias);
+        return ent_put_composite(out, at, source, field, update->tick,
+                                 ent_update_wait(update, alias));
     return ent_put_field(out, at, &field->field, ent_published_value(source, field), true);
 }
 
@@ -167,7 +171,7 @@ ENT_INLINE uint8_t *ent_put_update_start(ent_writer *out, const ent_update *upda
     if (has_level)
         *at++ = (uint8_t)level;
     if (ENT_UNLIKELY(!is_short))
-        return ent_put_long_set(at, update, form);
+        return ent_put_long_set(at, listed, count, total, form);
     for (uint32_t i = 0; i < count; i++)
         at[i] = (uint8_t)listed[i];
     return at + count;

@@ -165,8 +165,8 @@ typedef enum plan_kind {
 typedef struct plan {
     plan_kind kind;
     uint32_t alias, wait;
-    ent_view_page *page;
     ent_catch_up wanted;
+    ent_view_page *page;
     ent_catch_up_place place;
     ent_body body;
     uint8_t move[ENT_COPY_BYTES];
