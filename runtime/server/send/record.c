@@ -150,7 +150,8 @@ static void send_enter(ent_build *build, uint32_t alias, const ent_catch_up *wan
 /* ---- Updates. Each is planned a few turns before it is sent, which gives time to load it. ---- */
 
 enum {
-    PLANNED_AHEAD = 4,
+    PLANNED_AHEAD = 6,
+    LOADED_AHEAD = 4,
     PLAN_COUNT = 8
 };
 
@@ -190,12 +191,23 @@ ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class_number, uin
 
 ENT_INLINE void plan_catch_up(const ent_build *build, plan *self, ent_catch_up wanted)
 {
-    const ent_sync_table *table = &build->sync->table;
-    const ent_sync_entity *source = &table->entities[wanted.index];
     self->wanted = wanted;
     self->place = ent_catch_up_place_of(&build->worker->catch_ups, &wanted);
-    if (!ent_catch_up_is_known(&build->worker->catch_ups, self->place))
-        ent_prefetch_values(ent_sync_type_of(table, source), source, wanted.wait != 0);
+    ENT_PREFETCH(self->place.slot);
+}
+
+/* Starts loading the body if it is remembered, or else the values that it is made of. */
+ENT_INLINE void prefetch_body(const ent_build *build, const plan *self)
+{
+    if (self->kind != PLAN_CATCH_UP && self->kind != PLAN_ENTER)
+        return;
+    const ent_sync_table *table = &build->sync->table;
+    const ent_catch_ups *known = &build->worker->catch_ups;
+    const ent_sync_entity *source = &table->entities[self->wanted.index];
+    if (ent_catch_up_is_known(known, self->place))
+        ENT_PREFETCH(known->bodies.items + self->place.slot->at);
+    else
+        ent_prefetch_values(ent_sync_type_of(table, source), source, self->wanted.wait != 0);
 }
 
 static plan_kind plan_irregular(const ent_build *build, const ent_view_page *page, plan *self)
@@ -278,6 +290,8 @@ uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t c
             next->alias = (uint32_t)keys[turn];
             next->kind = make_plan(build, next);
         }
+        if (turn - (PLANNED_AHEAD - LOADED_AHEAD) < count)
+            prefetch_body(build, &plans[(turn - (PLANNED_AHEAD - LOADED_AHEAD)) % PLAN_COUNT]);
         if (turn >= lead)
             send(build, &plans[(turn - lead) % PLAN_COUNT]);
     }

@@ -67,15 +67,19 @@ void ent_entry_drop_extra(ent_view *view, uint32_t alias)
     entry->flags ^= ENT_ENTRY_EXTRA;
 }
 
-void ent_entry_owe_enter(ent_view *view, uint32_t alias, uint64_t tick)
+static void await_enter(ent_view_page *page, uint32_t alias, uint64_t tick)
 {
-    ent_view_page *page = ent_page_of(view, alias);
-    ent_view_entry *entry = ent_entry_of(view, alias);
-    ent_entry_drop_extra(view, alias);
-    entry->flags = (entry->flags & ENT_ENTRY_TOLD) | ENT_ENTRY_ENTER_DUE;
     ent_page_fall_behind(page, ent_alias_bit(alias), tick - 1);
     page->irregular |= ent_alias_bit(alias);
     page->unconfirmed &= ~ent_alias_bit(alias);
+}
+
+void ent_entry_owe_enter(ent_view *view, uint32_t alias, uint64_t tick)
+{
+    ent_view_entry *entry = ent_entry_of(view, alias);
+    ent_entry_drop_extra(view, alias);
+    entry->flags = (entry->flags & ENT_ENTRY_TOLD) | ENT_ENTRY_ENTER_DUE;
+    await_enter(ent_page_of(view, alias), alias, tick);
 }
 
 ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uint32_t *alias)
@@ -99,9 +103,9 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
     page->present |= ent_alias_bit(*alias);
     page->scan.indexes[nth] = index;
     page->scan.bands[nth] = class_number << ENT_BAND_BITS | ENT_EMPTY_BAND;
-    page->entries[nth] = (ent_view_entry){0};
+    page->entries[nth] = (ent_view_entry){.flags = ENT_ENTRY_ENTER_DUE};
     page->listed[nth] = 0;
-    ent_entry_owe_enter(view, *alias, table->tick);
+    await_enter(page, *alias, table->tick);
     return ENT_OK;
 }
 
