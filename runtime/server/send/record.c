@@ -84,8 +84,8 @@ static void count_catch_up(ent_build *build, const ent_catch_up *wanted)
 static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
 {
     uint8_t class_number = (uint8_t)ent_page_class(page, alias % ENT_PAGE_ENTRIES);
-    page->entries[alias % ENT_PAGE_ENTRIES] =
-        (ent_view_entry){0, class_number, class_number, flags};
+    ent_view_entry *entry = &page->entries[alias % ENT_PAGE_ENTRIES];
+    *entry = (ent_view_entry){0, class_number, class_number, flags, entry->listed};
     page->unconfirmed |= ent_alias_bit(alias);
 }
 

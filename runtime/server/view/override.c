@@ -36,7 +36,7 @@ int ent_override_level(const ent_view *view, const ent_sync_table *table, uint32
 
 int ent_override_listed_level(const ent_view_page *page, uint32_t nth)
 {
-    return page->listed[nth] ? page->listed[nth] - LISTED_BIAS : ENT_NOT_OVERRIDDEN;
+    return page->entries[nth].listed ? page->entries[nth].listed - LISTED_BIAS : ENT_NOT_OVERRIDDEN;
 }
 
 ENT_INLINE bool is_valid(const ent_world *world, const ent_entity *entity, int level)
@@ -168,8 +168,8 @@ static uint32_t take_marks(ent_view_page *page, uint8_t *marks)
         uint8_t *mark = &marks[page->scan.indexes[nth]], level = *mark;
         *mark = 0;
         count += level != 0;
-        if (ENT_UNLIKELY(level != page->listed[nth])) {
-            page->listed[nth] = level;
+        if (ENT_UNLIKELY(level != page->entries[nth].listed)) {
+            page->entries[nth].listed = level;
             ent_page_unsettle(page, nth);
         }
     }
@@ -198,7 +198,7 @@ ent_status ent_overrides_follow_list(ent_view *view, ent_viewer *viewer)
         status = status ? status : ent_view_admit(view, viewer, index, &alias);
         if (!status && index && ent_alias_is_present(view, alias) &&
             ent_entry_index(view, alias) == index)
-            ent_page_of(view, alias)->listed[alias % ENT_PAGE_ENTRIES] = marks[index];
+            ent_entry_of(view, alias)->listed = marks[index];
         marks[index] = 0;
         missing--;
     }

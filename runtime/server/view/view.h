@@ -25,6 +25,7 @@ typedef struct ent_view_entry {
     uint32_t best_tick;
     uint8_t held_class, best_class;
     uint8_t flags;
+    uint8_t listed; /* see override.c */
 } ent_view_entry;
 
 /* For an entry with values that are too large for a bundle, and so lag behind the rest. */
@@ -51,7 +52,6 @@ typedef struct ent_view_page {
     ent_scan_entries scan; /* the top byte of a band is the entry's visibility class */
     uint32_t since[ENT_PAGE_ENTRIES]; /* the tick of an entry that is behind */
     ent_view_entry entries[ENT_PAGE_ENTRIES];
-    uint8_t listed[ENT_PAGE_ENTRIES]; /* see override.c */
 } ent_view_page;
 
 /* ent_override.kind */

@@ -104,7 +104,6 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
     page->scan.indexes[nth] = index;
     page->scan.bands[nth] = class_number << ENT_BAND_BITS | ENT_EMPTY_BAND;
     page->entries[nth] = (ent_view_entry){.flags = ENT_ENTRY_ENTER_DUE};
-    page->listed[nth] = 0;
     await_enter(page, *alias, table->tick);
     return ENT_OK;
 }
