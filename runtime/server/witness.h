@@ -146,9 +146,13 @@ ENT_INLINE void ent_build_note(ent_build *build, ent_sent_record record)
         build->is_full = !ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
-/* How old a position the client may hold, of an entry that has waited that long. */
-static inline uint32_t ent_build_position_age(const ent_build *build, uint32_t wait)
+/* How old a position the client may hold, of an entry that has waited that long. Until its enter is
+ * confirmed, that may be one from any earlier enter. */
+static inline uint32_t ent_build_position_age(const ent_build *build, const ent_view_page *page,
+                                              uint32_t alias, uint32_t wait)
 {
+    if (ENT_UNLIKELY(page->unconfirmed & ent_alias_bit(alias)))
+        return UINT32_MAX;
     return wait > build->unacked.position_age ? wait : build->unacked.position_age;
 }
 

@@ -46,11 +46,45 @@ START_TEST(an_override_ends_with_its_entity_though_the_id_returns_to_the_same_sl
 }
 END_TEST
 
+/* Delivers the last tick's packets, and loses the answers. */
+static void deliver_unanswered(client *peer)
+{
+    for (size_t i = 0; i < peer->packets.count; i++)
+        ck_assert_ok(receive_exactly(peer->replica, peer->packets.items[i].bytes,
+                                     peer->packets.items[i].size));
+    for (ent_packet answer; ent_replica_next_packet(peer->replica, &answer);)
+        continue;
+}
+
+START_TEST(a_step_after_a_repeated_enter_that_is_lost_does_not_count_from_the_first)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50, .unreliable = true});
+    ent_entity *unit = rig_create_at(game, "Unit", 1, 0);
+    for (int tick = 0; tick < 100; tick++) {
+        set_number(unit, "hp", tick);
+        rig_build(game);
+        deliver_unanswered(peer);
+    }
+    set_number(unit, "hp", 100);
+    rig_play(game, 1);
+    move_to(unit, 40, 0);
+    rig_build(game);
+    ck_assert_msg(client_was_sent(peer, "\xff\x01"), "the enter was not repeated");
+    move_to(unit, 41, 0);
+    rig_build(game);
+    deliver_unanswered(peer);
+    ck_assert_float_eq(((const ent_vec3 *)value_of(client_copy(peer, unit), "at"))->x, 41);
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("found");
     tcase_add_test(tests, an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_next);
     tcase_add_test(tests, an_override_ends_with_its_entity_though_the_id_returns_to_the_same_slot);
+    tcase_add_test(tests, a_step_after_a_repeated_enter_that_is_lost_does_not_count_from_the_first);
     Suite *suite = suite_create("found");
     suite_add_tcase(suite, tests);
     return suite;

@@ -95,8 +95,9 @@ static bool try_bundle(sending *self, bool *is_too_large)
     }
     if (update->header_fields & ENT_HEADER_POSITION) {
         uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[0]));
-        update->is_near = ent_may_send_near(type, update->source, update->tick,
-                                            ent_build_position_age(self->build, wait));
+        update->is_near =
+            ent_may_send_near(type, update->source, update->tick,
+                              ent_build_position_age(self->build, self->page, self->alias, wait));
     }
     bool is_sent = ent_record_try(self->build, self->alias, update, self->record, is_too_large);
     self->record = plain;

@@ -235,7 +235,7 @@ ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
         return plan_irregular(build, page, self);
     uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
     uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
-    uint32_t position_age = ent_build_position_age(build, wait);
+    uint32_t position_age = ent_build_position_age(build, page, self->alias, wait);
     if (wait == 1 && !build->sync->is_counting &&
         find_delta(self, table->hots.items[index].delta, class_number, position_age))
         return PLAN_DELTA;

@@ -71,7 +71,11 @@ static void lose(ent_view *view, const ent_sent_record *record, uint64_t sent_ti
         for (uint64_t rest = record->more & present; rest; rest &= rest - 1)
             ent_entry_rewind(view, alias + ent_lowest_bit(rest), sent_tick - 1, sent_tick);
     } else if (present & ent_alias_bit(alias) && record->kind >= ENT_SENT_WHOLE) {
-        ent_entry_owe_enter(view, alias, sent_tick);
+        /* An enter that is on its way is newer than this. Only one may be, or the first to be
+         * confirmed would be taken for the last. */
+        if (record->kind == ENT_SENT_ENTER ||
+            !(ent_page_of(view, alias)->unconfirmed & ent_alias_bit(alias)))
+            ent_entry_owe_enter(view, alias, sent_tick);
     } else if (present & ent_alias_bit(alias)) {
         ent_entry_rewind(view, alias, sent_tick - record->wait, sent_tick);
         if (record->kind == ENT_SENT_LEVEL)
