@@ -161,12 +161,13 @@ static uint32_t cut_at(ent_patches *patches, uint32_t index)
     return place + 1;
 }
 
-/* Does a splice to the pieces, which stand for a list of `*total` items. */
+/* Does a splice to the pieces, which stand for a list of `*total` items. A ghost does a patch's
+ * inserts and removals in the order of their places, so on the way a list may pass its bound. */
 static void splice_pieces(checker *self, const ent_type *type, uint32_t *total, uint32_t index,
                           uint32_t count, bool is_insert)
 {
     ent_patches *patches = self->patches;
-    uint32_t most = is_insert ? ent_type_bound(type) - *total : *total - index;
+    uint32_t most = is_insert ? 2 * ent_type_bound(type) - *total : *total - index;
     if (!require(self, index <= *total && count <= most) || !count ||
         !has_memory(self, ENT_RESERVE_MORE(patches->heap, &patches->pieces, 2)))
         return;

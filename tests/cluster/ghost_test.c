@@ -200,6 +200,25 @@ START_TEST(inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches)
 }
 END_TEST
 
+START_TEST(a_full_list_that_loses_its_last_item_and_gains_a_first_reaches_a_ghosts_viewer)
+{
+    mesh *net = mesh_start();
+    ent_id id = haunt(net);
+    ent_entity *real = mesh_find(net, WEST, id);
+    ent_cursor belt = ent_edit_named(real, "belt");
+    uint32_t count = 0;
+    while (ent_list_push(belt, &count) == ENT_OK)
+        count++;
+    player *viewer = mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 50}, NULL);
+    mesh_play(net, 20);
+    ck_assert_ok(ent_list_remove(belt, count - 1));
+    ck_assert_ok(ent_list_insert(belt, 0, &count));
+    mesh_play(net, 4);
+    ck_assert(same_values(real, player_copy(viewer, id), ENT_PROPERTY_OTHERS));
+    mesh_stop(net);
+}
+END_TEST
+
 START_TEST(a_late_word_from_the_last_source_cannot_undo_the_new_ones)
 {
     mesh *net = mesh_start();
@@ -242,6 +261,8 @@ END_TEST
 
 Suite *test_suite(void)
 {
+    tcase_add_test(tests,
+                   a_full_list_that_loses_its_last_item_and_gains_a_first_reaches_a_ghosts_viewer);
     Suite *suite = suite_create("ghost");
     TCase *tests = tcase_create("ghost");
     tcase_add_test(tests, a_ghost_has_only_the_ghosted_fields_and_follows_each_tick);

@@ -79,12 +79,39 @@ START_TEST(a_step_after_a_repeated_enter_that_is_lost_does_not_count_from_the_fi
 }
 END_TEST
 
+START_TEST(a_step_does_not_count_from_a_position_whose_large_message_was_abandoned)
+{
+    rig *game = rig_start("@levels Sight { near(radius=10, hysteresis=0) }\n"
+                          "@entity Unit @levels(Sight) {\n"
+                          "  at: vec3 @all_clients @position @volatile(0.5) @quantize(0.0625)\n"
+                          "  a: str @all_clients @detail(near), b: str @all_clients @detail(near)\n"
+                          "  c: str @all_clients @detail(near) }");
+    client *peer =
+        rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 128, .unreliable = true});
+    ent_entity *unit = rig_create_at(game, "Unit", -9, 0);
+    rig_play(game, 4);
+    set_text(unit, "a", rig_text(game, 'a', 50));
+    set_text(unit, "b", rig_text(game, 'b', 50));
+    set_text(unit, "c", rig_text(game, 'c', 1000));
+    move_to(unit, 9, 0);
+    rig_play(game, 3);
+    move_to(unit, 11, 0);
+    rig_build(game);
+    move_to(unit, 12, 0);
+    rig_build(game);
+    deliver_unanswered(peer);
+    ck_assert_float_eq(((const ent_vec3 *)value_of(client_copy(peer, unit), "at"))->x, 12);
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("found");
     tcase_add_test(tests, an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_next);
     tcase_add_test(tests, an_override_ends_with_its_entity_though_the_id_returns_to_the_same_slot);
     tcase_add_test(tests, a_step_after_a_repeated_enter_that_is_lost_does_not_count_from_the_first);
+    tcase_add_test(tests, a_step_does_not_count_from_a_position_whose_large_message_was_abandoned);
     Suite *suite = suite_create("found");
     suite_add_tcase(suite, tests);
     return suite;

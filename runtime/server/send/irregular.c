@@ -73,9 +73,13 @@ static void note_deferred(sending *self, const ent_view_entry_extra *extra, uint
     uint32_t wait = self->waits[alias];
     if (extra->since[alias] == ENT_NOT_DEFERRED)
         return;
-    if (wait == ENT_NEVER_SENT)
+    if (wait == ENT_NEVER_SENT) {
         self->record.kind = ENT_SENT_WHOLE;
-    else if (wait > self->record.wait)
+        /* Until this arrives, the client's position may be of any age. */
+        const ent_sync_type *type = self->update.type;
+        wait = type->header_fields[0] == &type->fields[alias] ? INT32_MAX : 0;
+    }
+    if (wait > self->record.wait)
         self->record.wait = wait;
 }
 
