@@ -261,8 +261,6 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    tcase_add_test(tests,
-                   a_full_list_that_loses_its_last_item_and_gains_a_first_reaches_a_ghosts_viewer);
     Suite *suite = suite_create("ghost");
     TCase *tests = tcase_create("ghost");
     tcase_add_test(tests, a_ghost_has_only_the_ghosted_fields_and_follows_each_tick);
@@ -271,6 +269,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, clients_across_the_border_see_it_and_hear_its_last_call);
     tcase_add_test(tests, a_container_sends_what_changed_and_a_steady_tick_allocates_nothing);
     tcase_add_test(tests, inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches);
+    tcase_add_test(tests,
+                   a_full_list_that_loses_its_last_item_and_gains_a_first_reaches_a_ghosts_viewer);
     tcase_add_loop_test(tests, a_late_word_from_the_last_source_cannot_undo_the_new_ones, 0, 2);
     tcase_add_test(tests, a_ghost_that_nobody_takes_over_goes);
     suite_add_tcase(suite, tests);
