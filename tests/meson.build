@@ -38,7 +38,7 @@ endif
 has_tsan = cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer')
 tsan_options = ['b_sanitize=thread', 'b_lundef=false', 'optimization=0']
 if has_tsan
-  tsan_includes = [entdef_include, include_directories('../runtime', 'support')]
+  tsan_includes = [entdef_include, internals_include, include_directories('support')]
   tsan_dep = declare_dependency(
     link_with: static_library(
       'entdef-tsan',

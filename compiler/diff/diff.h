@@ -5,7 +5,7 @@
 
 #include "diff/outline.h"
 
-#include "core/evolve.h"
+#include "evolve/evolve.h"
 
 /* From harmless to worst. The last three break a build. */
 typedef enum diff_grade {

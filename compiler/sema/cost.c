@@ -1,6 +1,6 @@
 /* Wire costs: the runtime's sizes of values, and the framing of an enter record around them. */
 #include "sema/cost.h"
-#include "core/tables.h"
+#include "value/tables.h"
 
 #include <inttypes.h>
 

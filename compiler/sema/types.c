@@ -1,6 +1,6 @@
 /* Built-in types and type expressions. Each distinct type is made once, after all that it holds. */
-#include "core/tables.h"
 #include "sema/entities.h"
+#include "value/tables.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* The tables of components, layouts and entity types. A client's are made by walking the
  * client-visible entities alone, so nothing server-only can reach them or change their order. */
-#include "core/tables.h"
+#include "value/tables.h"
 #include "tables/tables.h"
 
 #include "support/buffer.h"

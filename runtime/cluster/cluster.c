@@ -1,5 +1,5 @@
 /* Attaches a cluster to its world, and moves messages between links and their handlers. */
-#include "core/description.h"
+#include "evolve/description.h"
 #include "tie.h"
 
 enum {

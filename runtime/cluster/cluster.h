@@ -8,11 +8,11 @@
 
 #include <entdef/cluster.h>
 
-#include "core/sort.h"
-#include "core/world.h"
+#include "base/sort.h"
 #include "link.h"
 #include "message.h"
 #include "value/patch.h"
+#include "world/world.h"
 
 /* What this process has of a cell. */
 typedef enum ent_role {

@@ -7,8 +7,8 @@
 #ifndef ENT_LINK_H
 #define ENT_LINK_H
 
-#include "core/heap.h"
-#include "core/wire.h"
+#include "base/heap.h"
+#include "base/wire.h"
 
 enum {
     ENT_LINK_VERSION = 2,

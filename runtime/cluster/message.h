@@ -5,7 +5,7 @@
 #ifndef ENT_MESSAGE_H
 #define ENT_MESSAGE_H
 
-#include "core/letter.h"
+#include "world/letter.h"
 
 typedef enum ent_note {
     /* From the base to the cell. */

@@ -1,7 +1,7 @@
 /* Reads values that hold others: arrays, lists, maps, optionals and structs. */
 #include "reader.h"
 
-#include "core/map.h"
+#include "value/map.h"
 
 const ent_member *ent_json_find_member(ent_names *names, const ent_type *type, const char *name,
                                        uint32_t first)

@@ -4,9 +4,9 @@
 
 #include <entdef/json.h>
 
-#include "core/arena.h"
-#include "core/names.h"
-#include "core/value.h"
+#include "base/arena.h"
+#include "evolve/names.h"
+#include "value/value.h"
 
 #include <cJSON.h>
 

@@ -3,7 +3,7 @@
 #include "reader.h"
 #include "writer.h"
 
-#include "core/map.h"
+#include "value/map.h"
 
 static void put_word(ent_json_writer *out, const char *word)
 {

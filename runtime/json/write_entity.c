@@ -1,7 +1,7 @@
 /* Writes components and entities, with their properties in bit order. */
 #include "writer.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 static bool is_written(const ent_json_writer *out, const ent_entity *entity, uint32_t bit)
 {

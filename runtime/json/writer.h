@@ -4,7 +4,7 @@
 
 #include <entdef/json.h>
 
-#include "core/names.h"
+#include "evolve/names.h"
 
 #define ENT_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 

@@ -12,7 +12,6 @@ library_args = cc.get_supported_arguments('-fno-semantic-interposition')
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
   library_args += '-fno-sanitize-coverage=trace-cmp'
 endif
-internals_include = include_directories('..')
 
 if host_machine.system() == 'windows'
   exports_format = 'def'

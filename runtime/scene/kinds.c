@@ -1,7 +1,7 @@
 /* Builds the kinds of record from a schema, and finds them by name. */
 #include "kinds.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,8 @@
 #ifndef ENT_SCENE_KINDS_H
 #define ENT_SCENE_KINDS_H
 
-#include "core/arena.h"
-#include "core/table.h"
+#include "base/arena.h"
+#include "base/table.h"
 
 typedef struct ent_record_kind {
     const char *name;

@@ -1,7 +1,7 @@
 /* A load from end to end: entities first, so that the order of records does not matter; then their
  * values; then the other records, which override those. */
 #include "load.h"
-#include "core/world.h"
+#include "world/world.h"
 
 #include <entdef/lifecycle.h>
 

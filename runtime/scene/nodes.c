@@ -1,8 +1,8 @@
 /* The tree of paths, and the tables that find a node by its path or by an id. */
-#include "core/world.h"
 #include "tree.h"
+#include "world/world.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 const char *ent_path_parse(const char *text, ent_path *path)
 {

@@ -1,6 +1,6 @@
 /* What one record does to the scene. */
-#include "core/world.h"
 #include "load.h"
+#include "world/world.h"
 
 static bool reserve_steps(ent_scene_loader *load)
 {

@@ -9,8 +9,8 @@
 #include <entdef/edit.h>
 #include <entdef/script.h>
 
-#include "core/map.h"
 #include "language.h"
+#include "value/map.h"
 
 /* ---- The binding ---- */
 

@@ -5,7 +5,7 @@
 #ifndef ENT_SCRIPT_LANGUAGE_H
 #define ENT_SCRIPT_LANGUAGE_H
 
-#include "core/world.h"
+#include "world/world.h"
 
 typedef struct ent_script ent_script;
 

@@ -2,9 +2,9 @@
 #include "catalog.h"
 
 #include "cells.h"
-#include "core/value.h"
+#include "value/value.h"
 
-#include "core/evolve.h"
+#include "evolve/evolve.h"
 #include <stdlib.h>
 
 #define NEW(catalog, pointer, count) \

@@ -1,8 +1,8 @@
 /* Turns the schema that a database recorded back into tables, refusing what no store wrote. */
 #include "catalog.h"
-#include "core/tables.h"
+#include "value/tables.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 #include <errno.h>
 #include <stdlib.h>

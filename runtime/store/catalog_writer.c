@@ -1,7 +1,7 @@
 /* Writes a catalog as the lines of words that a database keeps. */
 #include "catalog.h"
 
-#include "core/map.h"
+#include "value/map.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The form of each kind of value in a column. */
 #include "cells.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #define ENT_STORE_DATABASE_H
 
 #include "backend.h"
-#include "core/arena.h"
-#include "core/names.h"
+#include "base/arena.h"
+#include "evolve/names.h"
 
 #include <entdef/json.h>
 

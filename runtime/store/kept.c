@@ -4,7 +4,7 @@
 #include "migration.h"
 
 #include "cells.h"
-#include "core/convert.h"
+#include "evolve/convert.h"
 
 #include <inttypes.h>
 

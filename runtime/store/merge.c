@@ -5,8 +5,8 @@
  * equals it in all the others. */
 #include "migration.h"
 
-#include "core/convert.h"
-#include "core/map.h"
+#include "evolve/convert.h"
+#include "value/map.h"
 
 /* One place in a value, as the three schemas have it. `live` and `kept` are NULL where they lack
  * it.

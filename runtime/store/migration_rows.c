@@ -1,7 +1,7 @@
 /* Converts the rows of a migration, and refuses those that would lose something. */
 #include "migration.h"
 
-#include "core/convert.h"
+#include "evolve/convert.h"
 #include "tables.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Makes and frees rows. Each is one block, beside what its pooled values own. */
 #include "row.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64_t *mask)
 {

@@ -2,7 +2,7 @@
 #include "tables.h"
 
 #include "cells.h"
-#include "core/value.h"
+#include "value/value.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * entities moves only that many, from one of its ends to the other. */
 #include "part_list.h"
 
-#include "core/invariant.h"
+#include "base/invariant.h"
 
 void ent_part_list_fini(ent_part_list *list, ent_heap *heap)
 {

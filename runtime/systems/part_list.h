@@ -4,7 +4,7 @@
 #ifndef ENT_SYSTEMS_PART_LIST_H
 #define ENT_SYSTEMS_PART_LIST_H
 
-#include "core/heap.h"
+#include "base/heap.h"
 
 typedef struct ent_part_run {
     uint32_t width;

@@ -2,8 +2,8 @@
  * write came before or after a look in the same tick, so a copy of what was last seen decides. */
 #include "access.h"
 
-#include "core/value.h"
 #include "part_list.h"
+#include "value/value.h"
 
 /* The instances that a query wants from one entity type. */
 typedef struct match {

@@ -5,7 +5,7 @@
  * those that were really written are appended, in an order that no thread had a say in. */
 #include "access.h"
 
-#include "core/heap.h"
+#include "base/heap.h"
 
 typedef struct entry {
     ent_system_def def;

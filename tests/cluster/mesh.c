@@ -2,7 +2,7 @@
 #include "mesh.h"
 
 #include "client/trace.h"
-#include "core/value.h"
+#include "value/value.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@ mesh_dep = declare_dependency(
   link_with: static_library(
     'mesh',
     'mesh.c',
-    include_directories: include_directories('../../runtime'),
+    include_directories: internals_include,
     dependencies: [rig_dep, entdef_cluster_dep],
   ),
   include_directories: include_directories('.'),

@@ -1,10 +1,10 @@
 /* The compiled tables equal those built in memory, down to every default value. */
 #include "awkward.h"
-#include "core/tables.h"
 #include "sema/load.h"
 #include "skirmish.h"
 #include "suite.h"
 #include "tables/tables.h"
+#include "value/tables.h"
 
 #define SAME(member) ck_assert(a->member == b->member)
 #define SAME_TEXT(member) ck_assert_pstr_eq(a->member, b->member)

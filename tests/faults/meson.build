@@ -20,7 +20,7 @@ foreach name, needs : fault_tests
     executable(
       'faults_' + name,
       name + '_test.c',
-      include_directories: '../../runtime',
+      include_directories: internals_include,
       link_with: turns_library,
       dependencies: [rig_dep, needs],
     ),

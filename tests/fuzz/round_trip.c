@@ -1,6 +1,6 @@
 /* Sends values through the serializers and back. */
 #include "round_trip.h"
-#include "core/tables.h"
+#include "value/tables.h"
 
 #include <entdef/json.h>
 #include <entdef/random.h>

@@ -1,9 +1,9 @@
 /* Plays scripts, and holds both ends to what they promise of a peer that they cannot trust. */
 #include "session.h"
 
-#include "core/value.h"
 #include "game.h"
 #include "round_trip.h"
+#include "value/value.h"
 
 #include <entdef/call.h>
 #include <entdef/capture.h>

@@ -1,8 +1,8 @@
 /* A few bytes that claim a huge length, or would take a huge time, are refused. They take no memory
  * on the strength of the claim. */
 #include "client/trace.h"
+#include "protocol/protocol.h"
 #include "rig.h"
-#include "sync/protocol.h"
 #include "value/patch.h"
 
 #include <entdef/capture.h>

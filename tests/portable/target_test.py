@@ -59,7 +59,8 @@ def test_seeds_send_the_same_bytes():
 
 
 def test_extra_precision_is_refused():
-    done = run(CC, "-std=c11", *STRICT, "-fsyntax-only", ROOT / "runtime/core/quantize.c", status=1)
+    done = run(CC, "-std=c11", *STRICT, "-fsyntax-only", "-I", ROOT / "runtime/core",
+               ROOT / "runtime/core/value/quantize.c", status=1)
     assert "-mfpmath=sse" in done.stderr
 
 

@@ -3,7 +3,7 @@ counted_runtime = static_library(
   'entdef-counted',
   entdef_sources,
   c_args: '-fsanitize-coverage=trace-pc',
-  include_directories: [entdef_include, include_directories('../../runtime')],
+  include_directories: [entdef_include, internals_include],
   override_options: ['optimization=0'],
 )
 

@@ -4,9 +4,9 @@
 #include "drift.h"
 #include "vault.h"
 
-#include "core/value.h"
 #include "support/buffer.h"
 #include "support/map.h"
+#include "value/value.h"
 
 #include <math.h>
 

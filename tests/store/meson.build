@@ -11,7 +11,7 @@ if libpq_dep.found()
   }}
 endif
 
-store_includes = include_directories('.', '../../runtime')
+store_includes = [include_directories('.'), internals_include]
 store_test_deps = [rig_dep, entdef_store_dep, entdef_sim_dep]
 libvault = static_library('vault', 'drift.c', 'vault.c', dependencies: store_test_deps)
 store_tests = {}

@@ -1,7 +1,7 @@
 /* Entities, ids, reflection and listeners. */
 #include "rig.h"
 
-#include "core/value.h"
+#include "value/value.h"
 
 static const char schema[] =
     "@component Gear { power: u16 = 3, owner: u32 @base }\n"

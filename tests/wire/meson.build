@@ -4,7 +4,7 @@ foreach name : ['codec', 'plan', 'vectors', 'damage']
     executable(
       name + '_test',
       name + '_test.c',
-      include_directories: '../../runtime',
+      include_directories: internals_include,
       dependencies: [rig_dep, entdef_sim_dep],
     ),
     env: check_env,

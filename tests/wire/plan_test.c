@@ -2,10 +2,10 @@
 #include <entdef/random.h>
 
 #include "codec/encoder.h"
-#include "core/value_codec.h"
-#include "core/world.h"
 #include "rig.h"
 #include "value/history.h"
+#include "value/value_codec.h"
+#include "world/world.h"
 
 #include <stdlib.h>
 

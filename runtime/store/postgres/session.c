@@ -7,7 +7,7 @@
  */
 #include "session.h"
 
-#include "core/heap.h"
+#include "base/heap.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Runs statements, singly or in a pipeline. The server prepares one when it comes a second time. */
 #include "session.h"
 
-#include "core/heap.h"
+#include "base/heap.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,9 +4,9 @@
 #include "game.h"
 #include "round_trip.h"
 
-#include "core/convert.h"
-#include "core/convert_patch.h"
-#include "core/world.h"
+#include "evolve/convert.h"
+#include "evolve/convert_patch.h"
+#include "world/world.h"
 
 enum {
     MOST_PATCHES = 16,

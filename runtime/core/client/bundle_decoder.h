@@ -1,0 +1,44 @@
+/* Reads the records of bundles, in the schema that the server speaks. A bundle is applied wholly or
+ * not at all. */
+#ifndef ENT_BUNDLE_DECODER_H
+#define ENT_BUNDLE_DECODER_H
+
+#include "protocol/protocol.h"
+#include "schema_adapter.h"
+#include "trace.h"
+
+/* How to read the updates of one entity type. It is filled in when the first of them enters. */
+typedef struct ent_update_plan {
+    const ent_field *headed[ENT_HEADED_COUNT];
+    /* The words that hold all of those, where they lie close together in one entity; or none. */
+    ent_span headed_span;
+    uint16_t heads; /* a bit for each value that the low four bits of an update may have */
+    uint8_t headed_words[ENT_HEADED_COUNT]; /* where each is in a set, which must not have it */
+    uint64_t headed_bits[ENT_HEADED_COUNT];
+    ent_fields fields; /* by aliasID */
+} ent_update_plan;
+
+typedef struct ent_bundle_decoder {
+    ent_view_state view;
+    ent_update_plan *plans;      /* by type */
+    const ent_tracer *tracer;    /* or NULL */
+    ent_schema_adapter *adapter; /* NULL while the schemas are the same */
+    ent_patches patches;
+} ent_bundle_decoder;
+
+/* `world` holds the entities in the server's schema, and must outlive the decoder. After a failure,
+ * and when zeroed, the decoder may still be given to ent_bundle_decoder_fini. */
+ent_status ent_bundle_decoder_init(ent_bundle_decoder *decoder, ent_world *world,
+                                   ent_schema_adapter *adapter, const ent_tracer *tracer);
+void ent_bundle_decoder_fini(ent_bundle_decoder *decoder);
+
+/* Reads records up to the end mark, which must end the bytes. If they are sound, the held entities
+ * then have their values, and the view has events to commit. What went straight to an adapter's
+ * entities waits in their stage. Either way, clear the patches and tick the world afterwards: that
+ * frees what has left, and clears the marks. */
+ent_status ent_read_bundle(ent_bundle_decoder *decoder, ent_reader *in);
+
+/* Tells the tracer of the view's events, once they are committed. */
+void ent_trace_records(const ent_bundle_decoder *decoder);
+
+#endif

@@ -1,0 +1,60 @@
+/* The inside of a replica. */
+#ifndef ENT_REPLICA_H
+#define ENT_REPLICA_H
+
+#include <entdef/replica.h>
+
+#include "bundle_decoder.h"
+#include "protocol/call_wire.h"
+
+typedef enum ent_replica_phase {
+    ENT_REPLICA_NEW,
+    ENT_REPLICA_GREETING,
+    ENT_REPLICA_AWAITING_SCHEMA,
+    ENT_REPLICA_PLAYING
+} ent_replica_phase;
+
+typedef struct ent_replica_calls {
+    ent_queue outgoing;
+    ent_buffer packet;     /* the last that the caller was handed */
+    ent_buffer translated; /* the last arguments that crossed to the server's schema */
+    ent_call_receiver receiver;
+    uint32_t owed_heard;
+    uint16_t number;
+} ent_replica_calls;
+
+struct ent_replica {
+    ent_replica_def def;
+    ent_status status;
+    ent_replica_phase phase;
+    bool is_unreliable, is_receiving;
+    ent_world *world;   /* in the client's schema: the one that the caller sees */
+    ent_world *foreign; /* in the server's, if that differs */
+    ent_bundle_decoder decoder;
+    ent_schema_adapter adapter;
+    ent_replica_calls calls;
+
+    uint16_t newest;                   /* no bundle up to this number can be applied any more */
+    uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */
+    uint32_t unreported;               /* numbers passed since the last acknowledgement */
+    bool owes_ack, owes_refusal;
+    uint32_t owed_assembled, owed_new_views;
+
+    ent_buffer fragments;
+    uint32_t message_size; /* that they are to add up to; zero between messages */
+    uint16_t number_before;
+
+    uint8_t packet[8 + ENT_WINDOW / 8];
+    char error[1024];
+};
+
+/* replica_calls.c */
+
+/* The outlet of the replica's world. */
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter,
+                            const uint8_t *arguments);
+bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet);
+ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in);
+void ent_replica_calls_fini(ent_replica *replica);
+
+#endif

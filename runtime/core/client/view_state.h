@@ -1,0 +1,77 @@
+/* Which entities a client holds, under which aliases and at which levels; and what the last bundle
+ * did to them. */
+#ifndef ENT_VIEW_STATE_H
+#define ENT_VIEW_STATE_H
+
+#include "world/world.h"
+
+/* An entity in the schema that the server speaks, and the one that the game is shown. They are the
+ * same unless the schemas differ. Then `shown` is NULL if the client knows no such type. */
+typedef struct ent_twins {
+    ent_entity *held, *shown;
+} ent_twins;
+
+/* ent_event.kinds */
+enum {
+    ENT_EVENT_CHANGE = 1, /* values came, though perhaps none that the game is shown */
+    ENT_EVENT_LEVEL = 2,
+    ENT_EVENT_LEAVE = 4,
+    ENT_EVENT_ENTER = 8,
+    ENT_EVENT_OWNED = 16, /* of an enter */
+    ENT_EVENT_CLAIM = 32  /* an enter took up an entity that an earlier view left */
+};
+
+/* What one record did. */
+typedef struct ent_event {
+    ent_twins twins; /* none, for a record that was skipped */
+    uint32_t bytes;
+    uint16_t alias;
+    uint8_t kinds;
+    uint8_t level; /* of an enter, a claim or a new level */
+} ent_event;
+
+typedef struct ent_alias_entry {
+    ent_twins twins;
+    uint32_t bundle; /* the last that spoke of it */
+    uint16_t type;   /* the index of the held entity's */
+} ent_alias_entry;
+
+typedef struct ent_view_slot {
+    ent_entity *shown;
+    uint16_t alias; /* ENT_NO_ALIAS while it is left over from an earlier view */
+    uint8_t level;
+    bool is_owned; /* as it entered, even if another has since taken its place */
+} ent_view_slot;
+
+typedef struct ent_view_state {
+    ent_world *world; /* of the held entities */
+    ENT_ARRAY(ent_alias_entry) aliases;
+    ENT_ARRAY(ent_event) events;    /* of the last bundle */
+    ENT_ARRAY(ent_view_slot) slots; /* by the held entity's; a draft has only its `shown` */
+    ENT_ARRAY(ent_entity *) left;   /* the shown entities that left with the last bundle */
+    ent_entity *owned;              /* a held one */
+    uint32_t bundle;                /* the number of the last; never zero once there is one */
+} ent_view_state;
+
+void ent_view_state_fini(ent_view_state *view);
+
+static inline ent_view_slot *ent_view_slot_of(const ent_view_state *view, const ent_entity *held)
+{
+    return &view->slots.items[held->slot];
+}
+
+/* Forgets the last bundle's events. */
+void ent_view_state_begin_bundle(ent_view_state *view);
+/* Makes room for one more event, and for an entry for the alias. */
+bool ent_view_state_reserve_event(ent_view_state *view, uint32_t alias);
+/* Makes room for the slot of every entity, drafts too, and for them all to leave. */
+bool ent_view_state_reserve_slots(ent_view_state *view);
+/* Has the events' entities enter, leave and change level. It cannot fail. */
+void ent_view_state_commit(ent_view_state *view);
+
+/* Frees every alias. The entities stay, for a new view to claim. */
+void ent_view_state_restart(ent_view_state *view);
+/* Begins a bundle in which those that it did not claim leave. It must then be committed. */
+ent_status ent_view_state_complete(ent_view_state *view);
+
+#endif

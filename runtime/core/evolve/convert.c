@@ -1,0 +1,108 @@
+/* Converts values between the types of two schemas. */
+#include "convert.h"
+
+#include "value/map.h"
+
+static const ent_member *match_enum(ent_names *names, const ent_type *to, const ent_type *from,
+                                    const void *source)
+{
+    const ent_member *had = ent_enum_member(from, ent_integer_load(from, source));
+    return had ? ent_match_member(names, from, had, to) : NULL;
+}
+
+/* Replaces a value that has been built already. */
+static ent_status overwrite(ent_names *names, ent_heap *heap, const ent_type *to, void *value,
+                            const ent_type *from, const void *source)
+{
+    ent_value_free(heap, to, value);
+    memset(value, 0, to->size);
+    return ent_value_convert(names, heap, to, value, from, source);
+}
+
+static ent_status convert_struct(ent_names *names, ent_heap *heap, const ent_type *to,
+                                 uint8_t *value, const ent_type *from, const uint8_t *source)
+{
+    ent_status status = ent_value_init(heap, to, value);
+    for (uint32_t i = 0; i < from->member_count && !status; i++) {
+        const ent_member *had = &from->members[i], *has = ent_match_member(names, from, had, to);
+        if (has)
+            status = overwrite(names, heap, has->type, value + has->offset, had->type,
+                               source + had->offset);
+    }
+    return status;
+}
+
+static ent_status convert_map(ent_names *names, ent_heap *heap, const ent_type *to, ent_slot *map,
+                              const ent_type *from, const ent_slot *source)
+{
+    const ent_type *key = ent_map_key_type(from);
+    ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < source->count && !status; i++) {
+        const uint8_t *entry = ent_slot_item(from, source, i);
+        if (key->kind == ENT_KIND_ENUM && !match_enum(names, ent_map_key_type(to), key, entry))
+            continue;
+        status = ent_slot_open(heap, to, map, map->count, 1);
+        if (status)
+            break;
+        uint8_t *made = ent_slot_item(to, map, map->count - 1);
+        const ent_member *had = ent_map_value(from), *has = ent_map_value(to);
+        status = ent_value_convert(names, heap, ent_map_key_type(to), made, key, entry);
+        if (!status)
+            status = ent_value_convert(names, heap, has->type, made + has->offset, had->type,
+                                       entry + had->offset);
+    }
+    return status ? status : ent_map_sort(to, map);
+}
+
+/* Arrays, lists, optionals and variants: what the source lacks takes its default. */
+static ent_status convert_items(ent_names *names, ent_heap *heap, const ent_type *to, void *value,
+                                const ent_type *from, const void *source)
+{
+    ent_children had = ent_children_of(from, source);
+    size_t shape = to->kind == ENT_KIND_ARRAY && had.count < to->count ? to->count : had.count;
+    if (to->kind == ENT_KIND_VARIANT) {
+        const ent_member *arm = ent_match_member(names, from, &from->members[had.arm], to);
+        shape = arm ? (size_t)(arm - to->members) : 0;
+        had.count = arm ? had.count : 0;
+    }
+    ent_status status = ent_value_shape(heap, to, value, shape);
+    ent_children has = ent_children_of(to, value);
+    for (uint32_t i = 0; i < has.count && !status; i++) {
+        status = i < had.count ? ent_value_convert(names, heap, has.item, ent_child(&has, i),
+                                                   had.item, ent_child(&had, i))
+                               : ent_value_init(heap, has.item, ent_child(&has, i));
+    }
+    return status;
+}
+
+ent_status ent_value_convert(ent_names *names, ent_heap *heap, const ent_type *to, void *value,
+                             const ent_type *from, const void *source)
+{
+    if (ent_becomes_optional(from, to)) {
+        ent_value_shape(heap, to, value, 1);
+        value = ent_children_of(to, value).memory;
+        to = to->item;
+    }
+    if (!ent_kinds_fit(from, to))
+        return ENT_ERR_INCOMPATIBLE;
+    if (to->kind == ENT_KIND_STRUCT)
+        return convert_struct(names, heap, to, value, from, source);
+    if (to->kind == ENT_KIND_MAP)
+        return convert_map(names, heap, to, value, from, source);
+    if (ent_type_is_composite(to))
+        return convert_items(names, heap, to, value, from, source);
+    if (to->kind == ENT_KIND_STR || to->kind == ENT_KIND_BYTES)
+        return ent_string_build(heap, to, value, ent_string_view(from, source));
+
+    if (to->kind == ENT_KIND_ENUM) {
+        const ent_member *member = match_enum(names, to, from, source);
+        ent_scalar_store(value, (member ? member : to->members)->value.u, to->size);
+    } else if (to->kind == from->kind) {
+        memcpy(value, source, to->size);
+    } else if (ent_kind_is_float(to->kind)) {
+        ent_lane_store(to, value, 0, ent_lane_load(from, source, 0));
+    } else {
+        ent_scalar_store(value, ent_integer_load(from, source).u, to->size);
+    }
+    return ENT_OK;
+}

@@ -1,0 +1,233 @@
+/* Writes a schema's description, and hashes it. */
+#include "description.h"
+#include "value/tables.h"
+
+#include "base/table.h"
+#include "base/wire.h"
+#include "value/map.h"
+
+typedef struct describer {
+    ent_writer out;
+    ent_heap *heap;
+    ent_table types; /* by address: the number, from one, of each one with members */
+    bool is_out_of_memory;
+    bool is_for_servers; /* so it leaves nothing out */
+} describer;
+
+static bool is_described(const describer *state, uint16_t alias)
+{
+    return state->is_for_servers || alias != ENT_NO_ALIAS;
+}
+
+static void remember(describer *state, const ent_type *type)
+{
+    uint32_t number = state->types.count + 1;
+    if (ent_table_reserve(&state->types, state->heap, number))
+        ent_table_put(&state->types, (uintptr_t)type, number);
+    else
+        state->is_out_of_memory = true;
+}
+
+static void write_text(describer *state, const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    ent_write_varint(&state->out, size);
+    ent_write_bytes(&state->out, text, size);
+}
+
+static void write_names(describer *state, const char *name, const char *was)
+{
+    write_text(state, name);
+    write_text(state, was);
+}
+
+static void write_number_type(describer *state, const ent_type *type)
+{
+    bool is_ranged = type->flags & ENT_TYPE_RANGED;
+    ent_write_byte(&state->out, (is_ranged ? ENT_DESCRIBED_RANGE : 0u) |
+                                    (type->step > 0 ? ENT_DESCRIBED_STEP : 0u));
+    if (is_ranged) {
+        ent_write_uint(&state->out, type->min.u, 8);
+        ent_write_uint(&state->out, type->max.u, 8);
+    }
+    if (type->step > 0)
+        ent_write_uint(&state->out, (ent_number){.f = type->step}.u, 8);
+}
+
+static void write_type(describer *state, const ent_type *type);
+
+static void write_members(describer *state, const ent_type *type)
+{
+    if (type->kind == ENT_KIND_ENUM)
+        ent_write_byte(&state->out, type->scalar);
+    ent_write_varint(&state->out, type->member_count);
+    for (uint32_t i = 0; i < type->member_count && !state->is_out_of_memory; i++) {
+        const ent_member *member = &type->members[i];
+        write_names(state, member->name, member->was);
+        if (type->kind == ENT_KIND_ENUM)
+            ent_write_uint(&state->out, member->value.u, type->size);
+        else
+            write_type(state, member->type);
+    }
+}
+
+static void write_type(describer *state, const ent_type *type)
+{
+    ent_writer *out = &state->out;
+    uint32_t earlier = type ? ent_table_get(&state->types, (uintptr_t)type) : 0;
+    ent_write_byte(out, !type     ? ENT_DESCRIBED_NOTHING
+                        : earlier ? ENT_DESCRIBED_EARLIER
+                                  : type->kind);
+    if (earlier)
+        ent_write_varint(out, earlier - 1);
+    if (!type || earlier)
+        return;
+
+    if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
+        ent_write_varint(out, type->count);
+    if (type->members) {
+        write_members(state, type);
+        remember(state, type);
+    } else if (type->kind == ENT_KIND_MAP) {
+        write_type(state, ent_map_key_type(type));
+        write_type(state, ent_map_value(type)->type);
+    } else if (type->item) {
+        write_type(state, type->item);
+    } else if (type->scalar != ENT_KIND_BOOL) {
+        write_number_type(state, type);
+    }
+}
+
+static uint32_t count_properties(const describer *state, const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < layout->property_count; i++)
+        count += is_described(state, layout->properties[i].alias);
+    return count;
+}
+
+static uint32_t count_methods(const describer *state, const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < layout->method_count; i++)
+        count += is_described(state, layout->methods[i].alias);
+    return count;
+}
+
+/* To its reader it is then a prefab. A child only appends, so the counts tell. */
+static bool adds_nothing(const describer *state, const ent_layout *layout, const ent_layout *parent)
+{
+    return layout == parent ||
+           (count_properties(state, layout) == count_properties(state, parent) &&
+            count_methods(state, layout) == count_methods(state, parent));
+}
+
+static void write_properties(describer *state, const ent_layout *layout)
+{
+    ent_write_varint(&state->out, count_properties(state, layout));
+    for (uint32_t i = 0; i < layout->property_count; i++) {
+        const ent_property *property = &layout->properties[i];
+        if (!is_described(state, property->alias))
+            continue;
+        write_names(state, property->name, property->was);
+        ent_write_varint(&state->out, state->is_for_servers
+                                          ? property->flags
+                                          : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
+        write_type(state, property->type);
+    }
+}
+
+static void write_methods(describer *state, const ent_layout *layout)
+{
+    ent_write_varint(&state->out, count_methods(state, layout));
+    for (uint32_t i = 0; i < layout->method_count; i++) {
+        const ent_method *method = &layout->methods[i];
+        if (!is_described(state, method->alias))
+            continue;
+        write_names(state, method->name, method->was);
+        ent_write_byte(&state->out, method->side);
+        ent_write_byte(&state->out, method->flags);
+        /* Written out each time: two methods may or may not share one struct of arguments. */
+        if (method->arguments)
+            write_members(state, method->arguments);
+        else
+            ent_write_varint(&state->out, 0);
+    }
+}
+
+static void write_entity_type(describer *state, const ent_entity_type *type)
+{
+    bool has_parent = type->parent && is_described(state, type->parent->alias);
+    uint32_t parent =
+        !has_parent ? 0 : 1u + (state->is_for_servers ? type->parent->index : type->parent->alias);
+    write_names(state, type->name, type->was);
+    ent_write_varint(&state->out, parent);
+    ent_write_varint(&state->out, type->level_count - 1u);
+    for (uint32_t i = 0; i + 1 < type->level_count; i++)
+        write_text(state, type->levels[i].name);
+    bool is_prefab = has_parent && adds_nothing(state, type->layout, type->parent->layout);
+    if (has_parent)
+        ent_write_byte(&state->out, is_prefab);
+    if (is_prefab)
+        return;
+    write_properties(state, type->layout);
+    write_methods(state, type->layout);
+}
+
+static ent_status describe_within(const ent_schema *schema, describer state, ent_buffer *bytes)
+{
+    state.out = ent_writer_of(bytes->items, bytes->capacity);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < schema->type_count; i++)
+        count += is_described(&state, schema->types[i]->alias);
+    ent_write_varint(&state.out, count);
+    for (uint32_t i = 0; i < schema->type_count && !state.out.status; i++) {
+        if (is_described(&state, schema->types[i]->alias))
+            write_entity_type(&state, schema->types[i]);
+    }
+    ent_table_fini(&state.types, state.heap);
+    bytes->count = (uint32_t)ent_writer_size(&state.out);
+    return state.is_out_of_memory ? ENT_ERR_MEMORY : state.out.status;
+}
+
+static ent_status describe(const ent_schema *schema, describer state, ent_buffer *bytes)
+{
+    ent_status status = ENT_ERR_FULL;
+    for (size_t room = 256 * (size_t)schema->type_count + 16; status == ENT_ERR_FULL; room *= 4)
+        status = ENT_RESERVE(state.heap, bytes, room) ? describe_within(schema, state, bytes)
+                                                      : ENT_ERR_MEMORY;
+    return status;
+}
+
+ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
+{
+    return describe(schema, (describer){.heap = heap}, bytes);
+}
+
+/* FNV-1a. It guards against a mistake, not an attacker: a client that lies only misreads. */
+static uint64_t fingerprint(const ent_schema *schema, const ent_allocator *allocator,
+                            bool is_for_servers)
+{
+    ent_heap heap;
+    ent_buffer bytes = {0};
+    ent_heap_init(&heap, allocator);
+    uint64_t hash = 0;
+    if (describe(schema, (describer){.heap = &heap, .is_for_servers = is_for_servers}, &bytes) ==
+        ENT_OK) {
+        hash = 0xcbf29ce484222325u;
+        for (uint32_t i = 0; i < bytes.count; i++)
+            hash = (hash ^ bytes.items[i]) * 0x100000001b3u;
+    }
+    ENT_RELEASE(&heap, &bytes);
+    return hash;
+}
+
+uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    return fingerprint(schema, allocator, false);
+}
+
+uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    return fingerprint(schema, allocator, true);
+}

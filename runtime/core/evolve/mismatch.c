@@ -1,0 +1,258 @@
+/* What is lost, and where, when values of one type are read as another. */
+#include "convert.h"
+
+#include "value/map.h"
+
+#include <stdio.h>
+
+enum {
+    MEMO_SIZE = 256
+};
+
+typedef struct compared {
+    const ent_type *from, *to;
+    uint32_t losses;
+} compared;
+
+typedef struct comparison {
+    ent_names *names;
+    ent_mismatch result;
+    uint32_t inner_losses; /* of the innermost struct, variant or enum, so far */
+    char path[sizeof(((ent_mismatch *)0)->path)];
+    /* Pairs already compared, without which types that share parts could take exponential time. */
+    compared *seen;
+} comparison;
+
+bool ent_kinds_fit(const ent_type *from, const ent_type *to)
+{
+    if (ent_kind_is_integer(from->kind) && ent_kind_is_integer(to->kind)) {
+        if (ent_kind_is_signed(from->kind) == ent_kind_is_signed(to->kind))
+            return from->size <= to->size;
+        return ent_kind_is_signed(to->kind) && from->size < to->size;
+    }
+    if (ent_kind_is_float(to->kind) &&
+        (ent_kind_is_integer(from->kind) || from->kind == ENT_KIND_F32))
+        return from->size < to->size || from->kind == to->kind;
+    if (from->kind == ENT_KIND_ARRAY && to->kind == ENT_KIND_LIST)
+        return true;
+    return from->kind == to->kind && (from->kind != ENT_KIND_VECTOR || from->count == to->count);
+}
+
+static const char *kind_name(const ent_type *type)
+{
+    static const char *const names[] = {
+        "bool",     "i8",     "i16",   "i32",         "i64",      "u8",       "u16", "u32",
+        "u64",      "f32",    "f64",   "an enum",     "ref",      "",         "str", "bytes",
+        "an array", "a list", "a map", "an optional", "a struct", "a variant"};
+    if (type->kind != ENT_KIND_VECTOR)
+        return names[type->kind];
+    return type->count == 2    ? "vec2"
+           : type->count == 3  ? "vec3"
+           : type->count == 9  ? "mat3"
+           : type->count == 16 ? "mat4"
+                               : "vec4 or quat";
+}
+
+/* Keeps the place and reason of the worst loss so far. */
+static void lose(comparison *state, uint32_t loss, const char *subject, const char *verb,
+                 const char *object)
+{
+    if (loss > state->result.losses) {
+        memcpy(state->result.path, state->path, sizeof state->path);
+        snprintf(state->result.reason, sizeof state->result.reason, "%s %s%s", subject, verb,
+                 object);
+    }
+    state->result.losses |= loss;
+    state->inner_losses |= loss;
+}
+
+/* The least or greatest number of a type. Every integer fits a long double or rounds outwards
+ * alike on both sides, which is all that comparing two limits needs. */
+static long double limit_of(const ent_type *type, bool is_greatest)
+{
+    ent_number limit = is_greatest ? type->max : type->min;
+    bool is_signed = ent_kind_is_signed(type->scalar);
+    if (!(type->flags & ENT_TYPE_RANGED)) {
+        uint64_t ones = UINT64_MAX >> (64 - 8 * ent_type_lane_size(type) + is_signed);
+        limit.u = is_greatest ? ones : is_signed ? ~ones : 0;
+    }
+    if (ent_kind_is_float(type->scalar))
+        return limit.f;
+    return is_signed ? (long double)limit.i : (long double)limit.u;
+}
+
+static void compare_ranges(comparison *state, const ent_type *from, const ent_type *to)
+{
+    bool is_unlimited = ent_kind_is_float(from->scalar) && !(from->flags & ENT_TYPE_RANGED);
+    if (is_unlimited || limit_of(from, false) < limit_of(to, false) ||
+        limit_of(from, true) > limit_of(to, true))
+        lose(state, ENT_LOSS_RANGE, "the range", "is narrower", "");
+}
+
+static void compare_bounds(comparison *state, const ent_type *from, const ent_type *to)
+{
+    char had[32] = "an unbounded length", has[16];
+    if (!to->count || (from->count && from->count <= to->count))
+        return;
+    if (from->count)
+        snprintf(had, sizeof had, "a length of %lu", (unsigned long)from->count);
+    snprintf(has, sizeof has, "%lu", (unsigned long)to->count);
+    lose(state, ENT_LOSS_BOUND, had, "does not fit ", has);
+}
+
+static void compare(comparison *state, const ent_type *from, const ent_type *to);
+
+static void compare_within(comparison *state, const char *prefix, const char *name,
+                           const ent_type *from, const ent_type *to)
+{
+    size_t length = strlen(state->path);
+    snprintf(state->path + length, sizeof state->path - length, "%s%s", prefix, name);
+    compare(state, from, to);
+    state->path[length] = 0;
+}
+
+static void compare_members(comparison *state, const ent_type *from, const ent_type *to)
+{
+    uint32_t missing = from->kind == ENT_KIND_STRUCT ? ENT_LOSS_FIELD : ENT_LOSS_MEMBER;
+    for (uint32_t i = 0; i < from->member_count; i++) {
+        const ent_member *had = &from->members[i],
+                         *has = ent_match_member(state->names, from, had, to);
+        if (!has)
+            lose(state, missing, had->name, "is unknown", "");
+        else if (had->type && !has->type)
+            lose(state, ENT_LOSS_FIELD, had->name, "holds nothing", "");
+        else if (had->type)
+            compare_within(state, ".", has->name, had->type, has->type);
+    }
+}
+
+/* A refusal that only `names` remembers is found again, for its place and its reason. */
+static void compare_members_once(comparison *state, const ent_type *from, const ent_type *to)
+{
+    compared *seen = &state->seen[ent_hash64((uintptr_t)from * 31 + (uintptr_t)to) % MEMO_SIZE];
+    uint32_t outer_losses = state->inner_losses, losses = seen->losses;
+    bool is_known = (seen->from == from && seen->to == to) ||
+                    (ent_names_recall(state->names, from, to, &losses) &&
+                     !(losses & ENT_LOSS_REFUSED & ~state->result.losses));
+    if (!is_known) {
+        state->inner_losses = 0;
+        compare_members(state, from, to);
+        losses = state->inner_losses;
+        *seen = (compared){from, to, losses};
+        ent_names_remember(state->names, from, to, losses, from->member_count);
+    }
+    state->result.losses |= losses;
+    state->inner_losses = outer_losses | losses;
+}
+
+static void compare(comparison *state, const ent_type *from, const ent_type *to)
+{
+    if (ent_becomes_optional(from, to))
+        to = to->item;
+    if (!ent_kinds_fit(from, to)) {
+        lose(state, ENT_LOSS_TYPE, kind_name(from), "does not fit ", kind_name(to));
+        return;
+    }
+    if (to->flags & ENT_TYPE_RANGED)
+        compare_ranges(state, from, to);
+    compare_bounds(state, from, to);
+    if (from->kind == ENT_KIND_MAP) {
+        compare_within(state, "[key]", "", ent_map_key_type(from), ent_map_key_type(to));
+        compare_within(state, "[]", "", ent_map_value(from)->type, ent_map_value(to)->type);
+    } else if (from->item) {
+        compare_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
+                       to->item);
+    } else if (from->members) {
+        compare_members_once(state, from, to);
+    }
+}
+
+ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent_type *to)
+{
+    compared seen[MEMO_SIZE] = {0};
+    comparison state = {.names = names, .seen = seen};
+    compare(&state, from, to);
+    return state.result;
+}
+
+/* Returns false at the first loss. Each caller then puts its step in front of the path. */
+static bool survives(comparison *state, const ent_type *from, const void *value,
+                     const ent_type *to);
+
+static bool survives_within(comparison *state, const char *prefix, const char *name,
+                            const ent_type *from, const void *value, const ent_type *to)
+{
+    if (survives(state, from, value, to))
+        return true;
+    char path[sizeof state->path];
+    if (snprintf(path, sizeof path, "%s%s%s", prefix, name, state->result.path) >= 0)
+        memcpy(state->result.path, path, sizeof path);
+    return false;
+}
+
+static const ent_member *require_member(comparison *state, const ent_type *from,
+                                        const ent_member *had, const ent_type *to)
+{
+    const ent_member *has = ent_match_member(state->names, from, had, to);
+    if (!has)
+        lose(state, ENT_LOSS_MEMBER, had->name, "is unknown", "");
+    return has;
+}
+
+static bool scalar_survives(comparison *state, const ent_type *from, const void *value,
+                            const ent_type *to)
+{
+    const ent_member *had =
+        from->kind == ENT_KIND_ENUM ? ent_enum_member(from, ent_integer_load(from, value)) : NULL;
+    if (had)
+        return require_member(state, from, had, to) != NULL;
+    uint64_t number[8]; /* room for a mat4 */
+    if (!(to->flags & ENT_TYPE_RANGED) ||
+        (!ent_value_convert(NULL, NULL, to, number, from, value) &&
+         ent_scalar_is_valid(to, number)))
+        return true;
+    lose(state, ENT_LOSS_RANGE, "the value", "is outside the range", "");
+    return false;
+}
+
+static bool child_survives(comparison *state, const ent_type *from, const ent_children *children,
+                           uint32_t index, const ent_type *to)
+{
+    const uint8_t *child = ent_child(children, index);
+    if (from->kind == ENT_KIND_MAP) {
+        const ent_member *had = ent_map_value(from);
+        return survives_within(state, "[key]", "", ent_map_key_type(from), child,
+                               ent_map_key_type(to)) &&
+               survives_within(state, "[]", "", had->type, child + had->offset,
+                               ent_map_value(to)->type);
+    }
+    if (from->item)
+        return survives_within(state, from->kind == ENT_KIND_OPTIONAL ? "" : "[]", "", from->item,
+                               child, to->item);
+    const ent_member *had = &from->members[from->kind == ENT_KIND_STRUCT ? index : children->arm];
+    const ent_member *has = ent_match_member(state->names, from, had, to);
+    return !has || !has->type ||
+           survives_within(state, ".", has->name, had->type, child, has->type);
+}
+
+static bool survives(comparison *state, const ent_type *from, const void *value, const ent_type *to)
+{
+    if (ent_becomes_optional(from, to))
+        to = to->item;
+    if (!ent_type_is_composite(from))
+        return scalar_survives(state, from, value, to);
+    ent_children children = ent_children_of(from, value);
+    bool is_whole = from->kind != ENT_KIND_VARIANT ||
+                    require_member(state, from, &from->members[children.arm], to);
+    for (uint32_t i = 0; i < children.count && is_whole; i++)
+        is_whole = child_survives(state, from, &children, i, to);
+    return is_whole;
+}
+
+ent_mismatch ent_value_mismatch(ent_names *names, const ent_type *from, const void *value,
+                                const ent_type *to)
+{
+    comparison state = {.names = names};
+    survives(&state, from, value, to);
+    return state.result;
+}

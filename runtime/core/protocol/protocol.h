@@ -1,0 +1,96 @@
+/* The numbers of the wire format, which docs/wire-format.md specifies. */
+#ifndef ENT_PROTOCOL_H
+#define ENT_PROTOCOL_H
+
+#include <entdef/packet.h>
+
+#include "base/wire.h"
+
+/* The first byte of a packet. */
+enum {
+    ENT_MESSAGE_BUNDLE = 1,
+    ENT_MESSAGE_NUMBERED_BUNDLE = 2,
+    ENT_MESSAGE_FIRST_FRAGMENT = 3,
+    ENT_MESSAGE_FRAGMENT = 4,
+    ENT_MESSAGE_WELCOME = 5,
+    ENT_MESSAGE_SCHEMA = 6,
+    ENT_MESSAGE_NEW_VIEW = 7,
+    ENT_MESSAGE_VIEW_COMPLETE = 8,
+    /* From the client. */
+    ENT_MESSAGE_HELLO = 16,
+    ENT_MESSAGE_ACK = 17,
+    ENT_MESSAGE_ASSEMBLED = 18,
+    ENT_MESSAGE_REFUSAL = 19,
+    ENT_MESSAGE_HEARD = 20,
+    ENT_MESSAGE_NEW_VIEW_HEARD = 21,
+    /* From either. */
+    ENT_MESSAGE_CALLS = 32,
+    ENT_MESSAGE_NUMBERED_CALLS = 33,
+    ENT_MESSAGE_FIRST_CALL_FRAGMENT = 34,
+    ENT_MESSAGE_CALL_FRAGMENT = 35
+};
+
+/* The flags of a welcome. */
+enum {
+    ENT_WELCOME_UNRELIABLE = 1,
+    ENT_WELCOME_SCHEMA_FOLLOWS = 2
+};
+
+/* A record starts with an entity's alias, or with the escape and a varint, which is one of these.
+ */
+enum {
+    ENT_RECORD_ESCAPE = 255,
+    ENT_RECORD_END = 0,
+    ENT_RECORD_ENTER = 1,
+    ENT_RECORD_ENTER_OWNED = 2,
+    ENT_RECORD_LEAVE = 3,
+    ENT_RECORD_TENTATIVE = 4,
+    ENT_RECORD_WIDE_ALIAS = 8 /* and above: an update for alias 255 and above */
+};
+
+/* The first byte of an update. */
+enum {
+    ENT_POSITION_ABSENT = 0,
+    ENT_POSITION_WHOLE = 1,
+    ENT_POSITION_NEAR_FLAT = 2, /* the low byte of each horizontal coordinate's steps */
+    ENT_POSITION_NEAR = 3,      /* and of a vec3's height */
+    ENT_UPDATE_POSITION = 3,
+    ENT_UPDATE_VOLATILE_SHIFT = 2, /* two bits */
+    ENT_UPDATE_LEVEL = 16,
+    ENT_UPDATE_COUNT_SHIFT = 5,
+    ENT_UPDATE_COUNT_FOLLOWS = 6,
+    ENT_UPDATE_BITMAP = 7
+};
+
+enum {
+    ENT_WINDOW = 1024, /* numbered bundles that may await an acknowledgement */
+    ENT_DEFAULT_PACKET_BYTES = 1200,
+    ENT_CALLS_OVERHEAD = 4, /* of a packet of calls, at most: its kind, number and end mark */
+    ENT_CALLS_END = 0,
+    ENT_NEAR_STEPS = 127,
+    ENT_MAX_ALIAS = 65534,
+    ENT_HEADED_COUNT = 3
+};
+
+/* The aliasIDs that an update's first byte speaks for: the position, and the first two other
+ * volatile properties. ENT_NO_ALIAS where there is none. */
+typedef struct ent_headed {
+    uint16_t aliases[ENT_HEADED_COUNT];
+} ent_headed;
+
+static inline ent_headed ent_headed_of(const ent_layout *layout)
+{
+    ent_headed headed = {{ENT_NO_ALIAS, ENT_NO_ALIAS, ENT_NO_ALIAS}};
+    for (uint32_t bit = 0, next = 1; bit < layout->property_count; bit++) {
+        const ent_property *property = &layout->properties[bit];
+        if (property->alias == ENT_NO_ALIAS)
+            continue;
+        if (property->flags & ENT_PROPERTY_POSITION)
+            headed.aliases[0] = property->alias;
+        else if (property->flags & ENT_PROPERTY_VOLATILE && next < ENT_HEADED_COUNT)
+            headed.aliases[next++] = property->alias;
+    }
+    return headed;
+}
+
+#endif

@@ -1,0 +1,391 @@
+/* Moves changed entities in the grid, and has their deltas made. */
+#include "publish.h"
+
+#include "base/sort.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    BATCH_SIZE = 64,
+    STRIDE = 8, /* changes, between two steps of loading ahead */
+    /* Indexes are ordered this many times more coarsely than witnesses. Within a region they keep
+     * the order of creation, which is often that of changes too. */
+    INDEX_COARSENESS = 8,
+    /* When more than this many entities are new, and they are a quarter of all, every view searches
+     * the whole grid in place of a list of jumps. */
+    MANY_NEWCOMERS = 1024
+};
+
+void ent_publisher_fini(ent_publisher *publisher)
+{
+    ENT_RELEASE(publisher->heap, &publisher->postponed);
+    ENT_RELEASE(publisher->heap, &publisher->held_volatile);
+    ENT_RELEASE(publisher->heap, &publisher->announced);
+    ENT_RELEASE(publisher->heap, &publisher->newcomers);
+    ENT_RELEASE(publisher->heap, &publisher->sorted);
+}
+
+void ent_publish_mark_held(const ent_sync_table *table, ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->held_volatile.count; i++) {
+        ent_entity *entity = ent_slot_entity(table, publisher->held_volatile.items[i]);
+        if (entity)
+            ent_mark_entity(entity);
+    }
+    publisher->held_volatile.count = 0;
+}
+
+bool ent_publish_reserve(ent_publisher *publisher, size_t count)
+{
+    return ENT_RESERVE(publisher->heap, &publisher->postponed, count) &&
+           ENT_RESERVE(publisher->heap, &publisher->held_volatile, count) &&
+           ENT_RESERVE(publisher->heap, &publisher->announced, count);
+}
+
+ENT_INLINE void push(ent_u32_array *array, uint32_t item)
+{
+    ENT_ASSERT(array->count < array->capacity);
+    array->items[array->count++] = item;
+}
+
+ENT_INLINE void set_hot_word(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
+                             uint64_t word)
+{
+    table->hots.items[index].delta = word;
+    push(&publisher->announced, index);
+}
+
+ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
+                         bool has_changed_space)
+{
+    ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    uint64_t changed[ENT_MAX_MASK_WORDS];
+    if (!source->published)
+        return;
+    changed[0] = *ent_dirty_word(source->entity, 0);
+    for (uint32_t word = 1; word < type->mask_words; word++)
+        changed[word] = *ent_dirty_word(source->entity, word);
+    if (type->has_thresholds && ent_published_filter(type, source, changed, has_changed_space))
+        push(&publisher->held_volatile, source->entity->slot);
+    uint64_t word = ent_delta_make(table, &publisher->deltas, type, source, changed);
+    set_hot_word(table, publisher, index, word | (has_changed_space ? ENT_HOT_REVIEW : 0));
+}
+
+ENT_INLINE ent_sync_hot position_of(const ent_sync_type *type, const ent_entity *entity)
+{
+    return (ent_sync_hot){*(const float *)ent_at(entity, type->x_at),
+                          *(const float *)ent_at(entity, type->z_at), 0};
+}
+
+/* A position that is not finite is no place at all. */
+static ent_sync_hot locate(const ent_sync_type *type, const ent_entity *entity)
+{
+    const ent_sync_hot nowhere = {NAN, 0, 0};
+    ent_sync_hot place = type->has_position ? position_of(type, entity) : nowhere;
+    return isfinite(place.x) && isfinite(place.z) ? place : nowhere;
+}
+
+ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity *source,
+                             const ent_sync_hot *place)
+{
+    return source->place && ent_grid_group(&table->grid, source->place)->key ==
+                                ent_grid_key_at(&table->grid, source->space, place->x, place->z);
+}
+
+/* ---- A worker's share. It goes in batches, which are first sorted by the work that each entity
+ * needs. So the branches in that work can be foreseen, and its memory is loaded in time. ---- */
+
+/* The ends of three lists. */
+typedef struct batch {
+    uint32_t *headers, *listed; /* indexes, by whether a listed property has changed */
+    uint32_t *drifted; /* positions in the changes, of those that the grid must be told of */
+} batch;
+
+ENT_INLINE bool has_listed_change(const ent_sync_type *type, const ent_sync_entity *source)
+{
+    const uint64_t *bits = type->listed_bits[source->is_owned];
+    uint64_t any = *ent_dirty_word(source->entity, 0) & bits[0];
+    for (uint32_t word = 1; word < type->mask_words; word++)
+        any |= *ent_dirty_word(source->entity, word) & bits[word];
+    return any != 0;
+}
+
+/* Adds the entity if `is_added`, without a branch. */
+ENT_INLINE void add_to_batch(const ent_sync_table *table, batch *sorted, uint32_t index,
+                             bool is_added)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    bool is_listed = has_listed_change(ent_sync_type_of(table, source), source);
+    *sorted->headers = *sorted->listed = index;
+    sorted->headers += is_added & !is_listed;
+    sorted->listed += is_added & is_listed;
+}
+
+/* The usual move, which touches nothing that workers share: a short one. */
+ENT_INLINE bool step_alone(const ent_sync_table *table, ent_publisher *publisher,
+                           ent_sync_entity *source, ent_sync_hot *hot, ent_sync_hot now)
+{
+    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    if (!(step <= table->jump_distance) || !source->place)
+        return false;
+    source->drift = (source->drift + step) * (1 + FLT_EPSILON); /* rounded up */
+    publisher->largest_step = step > publisher->largest_step ? step : publisher->largest_step;
+    hot->x = now.x;
+    hot->z = now.z;
+    return true;
+}
+
+/* False if it must be postponed. */
+ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publisher, batch *sorted,
+                            const ent_entity *entity, uint32_t position)
+{
+    uint32_t index = table->indexes.items[entity->slot];
+    ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE)
+        return false;
+    if (type->has_position &&
+        !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
+        return false;
+    bool has_drifted = source->drift > table->slack;
+    add_to_batch(table, sorted, index, !has_drifted);
+    *sorted->drifted = position;
+    sorted->drifted += has_drifted;
+    return true;
+}
+
+/* Each of these is found through the one before, so they are loaded at staggered distances. */
+ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
+{
+    const uint32_t *indexes = table->indexes.items;
+    const ptrdiff_t stride = STRIDE;
+    ENT_PREFETCH(ent_dirty_word(next[3 * stride], 0));
+    ENT_PREFETCH(&next[3 * stride]->state);
+    ENT_PREFETCH(&indexes[next[2 * stride]->slot]);
+    uint32_t index = indexes[next[stride]->slot];
+    ENT_PREFETCH(&table->entities[index]);
+    ENT_PREFETCH(&table->hots.items[index]);
+    const ent_sync_entity *source = &table->entities[indexes[next[0]->slot]];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    if (type)
+        ent_prefetch_values(type, source, false);
+}
+
+static uint32_t index_of_change(const ent_sync_table *table, uint32_t position)
+{
+    return table->indexes.items[table->world->changed.items[position]->slot];
+}
+
+/* One that has left its square is postponed. */
+ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publisher, batch *sorted,
+                             const uint32_t *positions)
+{
+    uint32_t count = (uint32_t)(sorted->drifted - positions);
+    for (uint32_t i = 0; i < count; i++)
+        ent_grid_prefetch(&table->grid,
+                          table->entities[index_of_change(table, positions[i])].place);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = index_of_change(table, positions[i]);
+        ent_sync_entity *source = &table->entities[index];
+        const ent_sync_hot *hot = &table->hots.items[index];
+        if (!is_in_square(table, source, hot)) {
+            push(&publisher->postponed, positions[i]);
+            continue;
+        }
+        source->drift = 0;
+        ent_grid_move(&table->grid, source->place, hot->x, hot->z);
+        add_to_batch(table, sorted, index, true);
+    }
+}
+
+/* Starts loading the listed values that have changed, and their stamps. */
+ENT_INLINE void prefetch_changes(const ent_sync_type *type, const ent_sync_entity *source)
+{
+    if (!source->published)
+        return;
+    for (uint32_t word = 0; word < type->mask_words; word++) {
+        uint64_t rest =
+            *ent_dirty_word(source->entity, word) & type->listed_bits[source->is_owned][word];
+        for (; rest; rest &= rest - 1) {
+            uint32_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
+            ENT_PREFETCH(ent_at(source->entity, type->fields[alias].field.at));
+            ENT_PREFETCH(&source->published[alias]);
+        }
+    }
+}
+
+/* The changes that are still to be loaded for the next batch. */
+typedef struct loader {
+    ent_entity *const *next, *const *end;
+} loader;
+
+/* Meanwhile it loads for the next batch, and for those in this one that are `later`. */
+ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publisher, loader *ahead,
+                              const uint32_t *indexes, uint32_t count, const uint32_t *later,
+                              uint32_t later_count)
+{
+    for (uint32_t i = 0; i < count || i < later_count; i++) {
+        if (i < later_count) {
+            const ent_sync_entity *source = &table->entities[later[i]];
+            prefetch_changes(ent_sync_type_of(table, source), source);
+        }
+        if (i >= count)
+            continue;
+        if (ahead->next < ahead->end)
+            look_ahead(table, ahead->next++);
+        announce(table, publisher, indexes[i], false);
+    }
+}
+
+void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t first, size_t end)
+{
+    ent_entity *const *changes = table->world->changed.items;
+    size_t load_end = end - first > (size_t)3 * STRIDE ? end - (size_t)3 * STRIDE : first;
+    publisher->largest_step = 0;
+    for (size_t i = first; i < end;) {
+        uint32_t headers[BATCH_SIZE], listed[BATCH_SIZE], drifted[BATCH_SIZE];
+        batch sorted = {headers, listed, drifted};
+        for (size_t last = end - i > BATCH_SIZE ? i + BATCH_SIZE : end; i < last; i++) {
+            if (!sort_change(table, publisher, &sorted, changes[i], (uint32_t)i))
+                push(&publisher->postponed, (uint32_t)i);
+        }
+        follow_drift(table, publisher, &sorted, drifted);
+        loader ahead = {changes + i,
+                        changes + (i + BATCH_SIZE < load_end ? i + BATCH_SIZE : load_end)};
+        uint32_t listed_count = (uint32_t)(sorted.listed - listed);
+        announce_each(table, publisher, &ahead, headers, (uint32_t)(sorted.headers - headers),
+                      listed, listed_count);
+        announce_each(table, publisher, &ahead, listed, listed_count, NULL, 0);
+        for (; ahead.next < ahead.end; ahead.next++)
+            look_ahead(table, ahead.next);
+    }
+}
+
+/* ---- On one thread ---- */
+
+static bool needs_index(const ent_sync_table *table, const ent_entity *entity)
+{
+    return !table->indexes.items[entity->slot] && entity->state != ENT_STATE_DESTROYED;
+}
+
+/* Whoever this leaves out, for want of memory, gets an index in turn. */
+void ent_publish_list_newcomers(ent_sync_table *table, ent_publisher *first,
+                                const ent_publisher *publisher)
+{
+    ent_keys *keys = &first->newcomers;
+    for (uint32_t i = 0; i < publisher->postponed.count; i++) {
+        const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
+        if (!needs_index(table, entity))
+            continue;
+        const ent_sync_type *type = ent_sync_table_type(table, entity);
+        if (!type || !ENT_RESERVE_MORE(first->heap, keys, 1))
+            continue;
+        ent_sync_hot at = locate(type, entity);
+        keys->items[keys->count++] =
+            ent_grid_order(&table->grid, ent_entity_slot(entity)->space, at.x / INDEX_COARSENESS,
+                           at.z / INDEX_COARSENESS) |
+            entity->slot;
+    }
+}
+
+void ent_publish_add_newcomers(ent_sync_table *table, ent_publisher *first)
+{
+    ent_keys *keys = &first->newcomers;
+    if (ENT_RESERVE(first->heap, &first->sorted, keys->count))
+        ent_sort(keys->items, first->sorted.items, keys->count);
+    for (uint32_t i = 0; i < keys->count; i++)
+        ent_sync_table_add(table, (uint32_t)keys->items[i]);
+    ent_grid_clear(&table->jumps);
+    table->has_unlisted_jumps =
+        keys->count > MANY_NEWCOMERS && keys->count > table->slots.count / 4;
+    table->largest_step = 0;
+    keys->count = 0;
+}
+
+static void leave_grid(ent_sync_table *table, ent_sync_entity *source)
+{
+    if (!source->place)
+        return;
+    uint32_t moved = ent_grid_remove(&table->grid, source->place);
+    if (moved)
+        table->entities[moved].place = source->place;
+    source->place = 0;
+}
+
+static bool relocate(ent_sync_table *table, const ent_sync_type *type, uint32_t index)
+{
+    ent_sync_entity *source = &table->entities[index];
+    ent_sync_hot *hot = &table->hots.items[index], now = locate(type, source->entity);
+    uint32_t space = ent_entity_slot(source->entity)->space;
+    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    bool is_jump = !source->place || space != source->space || !(step <= table->jump_distance);
+    *hot = now;
+    source->space = space;
+    source->drift = 0;
+    if (isnan(now.x) || !type->is_seen_by_others) {
+        leave_grid(table, source);
+        return true;
+    }
+    if (is_in_square(table, source, &now)) {
+        ent_grid_move(&table->grid, source->place, now.x, now.z);
+    } else {
+        leave_grid(table, source);
+        source->place = ent_grid_add(&table->grid, space, now.x, now.z, index);
+    }
+    if (!is_jump)
+        table->largest_step = step > table->largest_step ? step : table->largest_step;
+    else if (!table->has_unlisted_jumps)
+        table->has_unlisted_jumps = !ent_grid_add(&table->jumps, space, now.x, now.z, index);
+    return source->place != 0;
+}
+
+static void publish_destroyed(ent_sync_table *table, ent_publisher *publisher, uint32_t index)
+{
+    if (!index)
+        return;
+    leave_grid(table, &table->entities[index]);
+    table->entities[index].is_destroyed = true;
+    table->hots.items[index].x = NAN;
+    set_hot_word(table, publisher, index, ENT_HOT_REVIEW);
+}
+
+static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
+                            const ent_entity *entity)
+{
+    uint32_t index = needs_index(table, entity) ? ent_sync_table_add(table, entity->slot)
+                                                : table->indexes.items[entity->slot];
+    if (entity->state == ENT_STATE_DESTROYED) {
+        publish_destroyed(table, publisher, index);
+        return true;
+    }
+    ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_table_type(table, entity);
+    if (!type)
+        return false;
+    source->type_number = (uint16_t)(entity->type->index + 1);
+    bool has_changed_space = source->space != ent_entity_slot(entity)->space;
+    bool is_placed = relocate(table, type, index);
+    announce(table, publisher, index, has_changed_space);
+    return is_placed;
+}
+
+bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher)
+{
+    bool has_room = true;
+    for (uint32_t i = 0; i < publisher->postponed.count; i++)
+        has_room &= publish_in_turn(table, publisher,
+                                    table->world->changed.items[publisher->postponed.items[i]]);
+    if (publisher->largest_step > table->largest_step)
+        table->largest_step = publisher->largest_step;
+    return has_room;
+}
+
+void ent_publish_forget(const ent_sync_table *table, ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->announced.count; i++)
+        table->hots.items[publisher->announced.items[i]].delta = 0;
+    publisher->announced.count = 0;
+    ent_arena_clear(&publisher->deltas);
+}

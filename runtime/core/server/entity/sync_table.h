@@ -1,0 +1,108 @@
+/* What all of a world's clients share: for each entity, where it is and what has changed.
+ *
+ * All of it is found by the entity's sync index, which it takes in its first tick. Entities that
+ * come together are numbered region by region, so what one view reads lies close together, and
+ * apart from what stands idle elsewhere. Index zero is nobody's. */
+#ifndef ENT_SYNC_TABLE_H
+#define ENT_SYNC_TABLE_H
+
+#include <entdef/witness.h>
+
+#include "base/invariant.h"
+#include "position_history.h"
+#include "space/grid.h"
+#include "sync_type.h"
+#include "world/world.h"
+
+/* The low bits of the tick in which something last changed. A change that is a multiple of 65,536
+ * ticks old looks recent, and then a value is sent that the client already has. */
+typedef uint16_t ent_tick_stamp;
+
+enum {
+    ENT_LISTED_TICKS = 32 /* that `listed_ticks` goes back */
+};
+
+/* Kept for each sync index, in one cache line. */
+typedef struct ent_sync_entity {
+    ENT_POINTER(ent_entity, entity);
+    ENT_POINTER(ent_tick_stamp, published); /* while some view holds it: see published.h */
+    ent_position_history positions;         /* likewise */
+    float drift; /* no less than its distance from where the grid has it */
+    uint32_t place;
+    uint32_t space;
+    uint32_t listed_ticks; /* bit n: a listed property changed n ticks before `listed_stamp` */
+    ent_tick_stamp header_stamps[ENT_HEADED_COUNT];
+    ent_tick_stamp listed_stamp; /* the latest of those in `published` */
+    uint16_t type_number;        /* its type's index plus one; zero until it has been placed */
+    bool is_owned, is_destroyed;
+} ent_sync_entity;
+
+/* Kept for each slot of the world. */
+typedef struct ent_slot_owner {
+    ent_witness *owner;
+    uint64_t vacated_tick; /* the last in which an entity in this slot was destroyed */
+} ent_slot_owner;
+
+typedef struct ent_sync_table {
+    ent_world *world;
+    ent_heap *heap;
+    uint64_t tick;
+    ent_sync_type **types; /* by type number, made on first use */
+    uint32_t most_fields;  /* no type has more; at least one */
+    ENT_ARRAY(ent_slot_owner) owners;
+    ent_u32_array indexes;  /* by slot */
+    ent_u32_array slots;    /* by index; for a free one, the next that is */
+    ent_u32_array watchers; /* by index: the views that held it at the last tick's end */
+    uint32_t free_index;
+    ENT_ARRAY(ent_sync_hot) hots;
+    ent_sync_entity *entities; /* aligned, within `entity_memory` */
+    ent_buffer entity_memory;
+    uint32_t lagging_count; /* witnesses that may hold a position from before the last tick */
+
+    ent_scanner scanner;
+    ent_grid grid;
+    float slack;         /* how far an entity may stray before the grid is told */
+    float jump_distance; /* a longer move is a jump, and so is any arrival in a space */
+    float largest_step;  /* in this tick, of the entities that did not jump */
+    ent_grid jumps;      /* the entities that did */
+    bool has_unlisted_jumps;
+} ent_sync_table;
+
+/* After a failure it must still be given to ent_sync_table_fini. */
+bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap);
+void ent_sync_table_fini(ent_sync_table *table);
+
+/* Makes the table long enough for the world's slots. */
+bool ent_sync_table_cover(ent_sync_table *table);
+/* Gives the slot's entity an index. It cannot fail, once the slot is covered. */
+uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot);
+/* For a slot whose entity has been destroyed, and has no owner. */
+void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot);
+void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner);
+/* The entity's sync type, made if need be. NULL when out of memory. */
+const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity *entity);
+
+static inline const ent_sync_type *ent_sync_type_of(const ent_sync_table *table,
+                                                    const ent_sync_entity *source)
+{
+    return table->types[source->type_number];
+}
+
+static inline ent_entity *ent_slot_entity(const ent_sync_table *table, uint32_t slot)
+{
+    return table->world->slots.items[slot].entity;
+}
+
+/* Zero if the slot's entity has none yet. */
+static inline uint32_t ent_slot_index(const ent_sync_table *table, uint32_t slot)
+{
+    return slot < table->indexes.count ? table->indexes.items[slot] : 0;
+}
+
+/* Whether the entity that was alive in the slot after `tick` is still the one in it. */
+static inline bool ent_slot_is_unchanged(const ent_sync_table *table, uint32_t slot, uint64_t tick)
+{
+    return slot >= table->owners.count || table->owners.items[slot].vacated_tick <= tick;
+}
+
+#endif

@@ -1,0 +1,392 @@
+/* A witness as its caller sees it: making it, steering it, and the packets in and out. */
+#include "witness.h"
+
+#include "evolve/description.h"
+
+#include <math.h>
+
+enum {
+    DEFAULT_TIMEOUT_TICKS = 600,
+    DEFAULT_CALLS_PER_TICK = 16,
+    DEFAULT_INCOMING_CALL_BYTES = 128 << 10,
+    DEFAULT_OUTGOING_CALL_BYTES = 1 << 20
+};
+
+/* Larger distances would overflow when squared. */
+static bool is_distance(float radius, float hysteresis)
+{
+    return radius >= 0 && hysteresis >= 0 && radius + hysteresis <= 1e18f;
+}
+
+static bool is_budget(uint32_t bytes)
+{
+    return !bytes || bytes >= ENT_MIN_BUDGET_BYTES;
+}
+
+static void default_to(uint32_t *option, uint32_t value)
+{
+    *option = *option ? *option : value;
+}
+
+static uint32_t tenure_of(const ent_entity *entity)
+{
+    const ent_witness *owner = ent_entity_witness(entity);
+    return owner ? owner->calls.tenure : 0;
+}
+
+/* Whether its client may hold a position from before the last tick, as a matter of course. */
+static bool may_lag(const ent_witness *witness)
+{
+    return witness->def.unreliable || witness->def.budget_bytes;
+}
+
+ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
+{
+    ent_witness_def def = given ? *given : (ent_witness_def){0};
+    default_to(&def.max_packet_bytes, ENT_DEFAULT_PACKET_BYTES);
+    default_to(&def.timeout_ticks, DEFAULT_TIMEOUT_TICKS);
+    default_to(&def.calls_per_tick, DEFAULT_CALLS_PER_TICK);
+    default_to(&def.max_incoming_call_bytes, DEFAULT_INCOMING_CALL_BYTES);
+    default_to(&def.max_outgoing_call_bytes, DEFAULT_OUTGOING_CALL_BYTES);
+    if (!is_distance(def.radius, def.hysteresis) || !is_budget(def.budget_bytes) ||
+        def.max_packet_bytes < ENT_MIN_PACKET_BYTES || def.max_packet_bytes > ENT_MAX_PACKET_BYTES)
+        return NULL;
+    ent_sync *sync = ent_sync_of(world);
+    if (!sync || !ENT_RESERVE_MORE(&sync->heap, &sync->witnesses, 1) ||
+        !ENT_RESERVE(&sync->heap, &sync->awake, sync->witnesses.count + 1))
+        return NULL;
+    ent_witness *witness = ent_object_alloc(&world->def.allocator, sizeof *witness);
+    if (!witness)
+        return NULL;
+    ent_heap_init(&witness->heap, &world->def.allocator);
+    ent_view_init(&witness->view, &witness->heap, def.radius, def.hysteresis);
+    witness->sync = sync;
+    witness->def = def;
+    witness->outbox.max_packet_bytes = def.max_packet_bytes;
+    witness->heard_tick = world->tick_count;
+    witness->place = sync->witnesses.count;
+    sync->witnesses.items[sync->witnesses.count++] = witness;
+    sync->awake.items[sync->awake.count++] = witness;
+    witness->awake_place = sync->awake.count;
+    sync->table.lagging_count += may_lag(witness);
+    ent_calls_forget_outgoing(witness);
+    world->outlet =
+        (ent_outlet){ent_call_outbox_add, ent_calls_deliver, ent_entity_witness, tenure_of, sync};
+    return witness;
+}
+
+void ent_witness_forget_view(ent_witness *witness)
+{
+    ent_sync *sync = witness->sync;
+    ent_witness_wake(witness);
+    ent_view_clear(&witness->view, &sync->table, &sync->workers->viewer.stock);
+    ent_sent_clear(&witness->sent, &witness->heap);
+    if (witness->phase == ENT_PHASE_PLAYING)
+        ent_large_clear(&witness->large, &witness->heap);
+    ent_calls_forget_outgoing(witness);
+    witness->waiting_count = 0;
+}
+
+void ent_witness_release(ent_witness *witness)
+{
+    ent_witness_forget_view(witness);
+    ent_large_clear(&witness->large, &witness->heap);
+    ent_calls_forget_incoming(witness);
+    ent_heap_fini(&witness->heap);
+}
+
+void ent_witness_trim(ent_witness *witness)
+{
+    ent_heap *heap = &witness->heap;
+    ent_view_trim(&witness->view);
+    ent_sent_trim(&witness->sent, heap);
+    ent_queue_trim(&witness->calls.outgoing, heap);
+    ent_queue_trim(&witness->calls.incoming, heap);
+    ENT_SHRINK(heap, &witness->large.bytes, witness->large.bytes.count);
+    if (witness->outbox.bytes != &witness->kept_packets)
+        ENT_SHRINK(heap, &witness->kept_packets, 0);
+    ent_heap_trim(heap);
+}
+
+/* The view is to be worked out afresh at the next tick. */
+static void refresh(ent_witness *witness)
+{
+    ent_witness_wake(witness);
+    witness->view.needs_refresh = true;
+}
+
+static void disown(ent_witness *witness)
+{
+    if (!witness || !witness->view.owned_slot)
+        return;
+    ent_sync_table_set_owner(&witness->sync->table, witness->view.owned_slot, NULL);
+    witness->view.owned_slot = witness->calls.tenure = 0;
+    refresh(witness);
+}
+
+/* The last of each list takes its place, and a sleeper is known by its place. */
+static void unlist(ent_witness *witness)
+{
+    ent_sync *sync = witness->sync;
+    ent_witness *last = sync->witnesses.items[sync->witnesses.count - 1];
+    ent_witness_wake(witness);
+    ent_witness_wake(last);
+    last->place = witness->place;
+    sync->witnesses.items[last->place] = last;
+    sync->witnesses.count--;
+    last = sync->awake.items[--sync->awake.count];
+    last->awake_place = witness->awake_place;
+    sync->awake.items[last->awake_place - 1] = last;
+}
+
+void ent_witness_destroy(ent_witness *witness)
+{
+    if (!witness)
+        return;
+    ent_sync *sync = witness->sync;
+    if (witness->relay)
+        witness->relay->destroy(witness->relay);
+    disown(witness);
+    ent_witness_release(witness);
+    ent_large_fini(&witness->large, &witness->heap);
+    ENT_RELEASE(&witness->heap, &witness->kept_packets);
+    sync->sending_count -= !ent_outbox_is_empty(&witness->outbox);
+    sync->table.lagging_count -= may_lag(witness);
+    unlist(witness);
+    ent_object_free(witness->heap.allocator, witness, sizeof *witness);
+}
+
+void *ent_witness_user(const ent_witness *witness)
+{
+    return witness->def.user;
+}
+
+ent_status ent_witness_status(const ent_witness *witness)
+{
+    return witness->status;
+}
+
+bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
+{
+    ent_relay *relay = witness->relay;
+    bool has_packet = relay ? relay->take(relay, packet) : ent_witness_take(witness, packet);
+    if (has_packet && witness->recorder.write)
+        ent_capture_packet(witness, *packet, false);
+    return has_packet;
+}
+
+/* What follows the version belongs to that version, so another's is not read. */
+static ent_status read_hello(ent_witness *witness, ent_reader *in)
+{
+    ent_sync *sync = witness->sync;
+    const ent_schema *schema = sync->table.world->def.schema;
+    uint32_t version = ent_read_byte(in);
+    bool needs_schema = version == ENT_WIRE_VERSION && ent_read_uint(in, 8) != schema->fingerprint;
+    if (in->status)
+        return in->status;
+    if (witness->phase != ENT_PHASE_SILENT || (version == ENT_WIRE_VERSION && ent_reader_left(in)))
+        return ENT_ERR_MALFORMED;
+    if (needs_schema && !sync->description.count &&
+        ent_describe_schema(schema, &sync->heap, &sync->description) != ENT_OK) {
+        sync->description.count = 0;
+        return ENT_ERR_MEMORY;
+    }
+    witness->client_version = (uint8_t)version;
+    witness->needs_schema = needs_schema;
+    witness->phase = ENT_PHASE_GREETED;
+    return ENT_OK;
+}
+
+static ent_status read_ack(ent_witness *witness, ent_reader *in)
+{
+    bool is_news = false;
+    ent_status status = ent_sent_read_ack(&witness->sent, in, &is_news);
+    if (is_news)
+        witness->heard_tick = witness->sync->table.tick;
+    return status || witness->def.unreliable ? status : ENT_ERR_MALFORMED;
+}
+
+static ent_status read_assembled(ent_witness *witness, ent_reader *in)
+{
+    uint32_t count = ent_read_byte(in);
+    if (in->status)
+        return in->status;
+    return ent_reader_left(in) ? ENT_ERR_MALFORMED : ent_large_arrived(witness, count);
+}
+
+ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size)
+{
+    if (witness->status || !size)
+        return witness->status ? witness->status : ENT_ERR_TRUNCATED;
+    if (witness->recorder.write)
+        ent_capture_packet(witness, (ent_packet){.bytes = bytes, .size = size}, true);
+    ent_status status;
+    if (witness->relay && witness->relay->intercept(witness->relay, bytes, size, &status))
+        return status;
+    ent_reader in = ent_reader_of(bytes, size);
+    uint32_t kind = ent_read_byte(&in);
+    switch (kind) {
+    case ENT_MESSAGE_HELLO:
+        return read_hello(witness, &in);
+    case ENT_MESSAGE_ACK:
+        return read_ack(witness, &in);
+    case ENT_MESSAGE_ASSEMBLED:
+        return read_assembled(witness, &in);
+    case ENT_MESSAGE_REFUSAL:
+        if (size != 1 || !witness->needs_schema)
+            return ENT_ERR_MALFORMED;
+        ent_witness_fail(witness, ENT_ERR_INCOMPATIBLE);
+        return ENT_ERR_INCOMPATIBLE;
+    case ENT_MESSAGE_HEARD:
+        return ent_calls_read_heard(witness, &in);
+    default:
+        return ent_message_has_calls(kind) ? ent_calls_receive(witness, kind, &in)
+                                           : ENT_ERR_MALFORMED;
+    }
+}
+
+ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
+{
+    ent_sync *sync = witness->sync;
+    if (!ent_sync_table_cover(&sync->table))
+        return ENT_ERR_MEMORY;
+    if (entity && entity->slot == witness->view.owned_slot)
+        return ENT_OK;
+    disown(witness);
+    if (entity) {
+        disown(sync->table.owners.items[entity->slot].owner);
+        ent_sync_table_set_owner(&sync->table, entity->slot, witness);
+        witness->view.owned_slot = entity->slot;
+        witness->calls.tenure = sync->calls.last_tenure++ % UINT32_MAX + 1;
+        refresh(witness);
+    }
+    return ENT_OK;
+}
+
+ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
+{
+    if (entity && (!ent_entity_is_alive(entity) || entity->world != witness->sync->table.world))
+        return ENT_ERR_ARGUMENT;
+    if ((entity && !ent_has_body(entity, ENT_SIDE_BASE)) ||
+        (witness->relay && witness->relay->is_stand_in))
+        return ENT_ERR_READ_ONLY;
+    return ent_witness_own(witness, entity);
+}
+
+ent_witness *ent_entity_witness(const ent_entity *entity)
+{
+    const ent_sync *sync = entity ? (const ent_sync *)entity->world->sync : NULL;
+    if (!sync || entity->slot >= sync->table.owners.count)
+        return NULL;
+    return sync->table.owners.items[entity->slot].owner;
+}
+
+ent_entity *ent_witness_owned(const ent_witness *witness)
+{
+    ent_entity *entity = ent_slot_entity(&witness->sync->table, witness->view.owned_slot);
+    return ent_entity_is_alive(entity) ? entity : NULL;
+}
+
+/* Whether the view is built here. If so, the next tick looks at it. */
+static bool may_steer(ent_witness *witness)
+{
+    if (!witness->is_view_away)
+        ent_witness_wake(witness);
+    return !witness->is_view_away;
+}
+
+ent_status ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint)
+{
+    ent_view *view = &witness->view;
+    if (!may_steer(witness))
+        return ENT_ERR_READ_ONLY;
+    view->has_viewpoint = viewpoint != NULL;
+    if (!viewpoint)
+        return ENT_OK;
+    view->viewpoint = *viewpoint;
+    if (!isfinite(viewpoint->x) || !isfinite(viewpoint->z))
+        view->viewpoint.x = NAN;
+    return ENT_OK;
+}
+
+ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis)
+{
+    ent_aoi *aoi = &witness->view.aoi;
+    if (!may_steer(witness))
+        return ENT_ERR_READ_ONLY;
+    if (!is_distance(radius, hysteresis))
+        return ENT_ERR_RANGE;
+    witness->view.needs_refresh |= radius != aoi->radius || hysteresis != aoi->hysteresis;
+    aoi->radius = radius;
+    aoi->hysteresis = hysteresis;
+    return ENT_OK;
+}
+
+ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes)
+{
+    if (!may_steer(witness))
+        return ENT_ERR_READ_ONLY;
+    if (!is_budget(budget_bytes))
+        return ENT_ERR_RANGE;
+    witness->sync->table.lagging_count -= may_lag(witness);
+    witness->def.budget_bytes = budget_bytes;
+    witness->sync->table.lagging_count += may_lag(witness);
+    return ENT_OK;
+}
+
+static ent_status override(ent_witness *witness, const ent_entity *entity, uint8_t kind, int level)
+{
+    if (!may_steer(witness))
+        return ENT_ERR_READ_ONLY;
+    return ent_override_set(&witness->view, &witness->sync->table, entity, kind, level);
+}
+
+ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level)
+{
+    return override(witness, entity, ENT_OVERRIDE_SHOWN, level);
+}
+
+ent_status ent_witness_hide(ent_witness *witness, ent_entity *entity)
+{
+    return override(witness, entity, ENT_OVERRIDE_HIDDEN, 0);
+}
+
+ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity)
+{
+    return override(witness, entity, ENT_OVERRIDE_RESET, 0);
+}
+
+ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights, size_t count)
+{
+    if (!may_steer(witness))
+        return ENT_ERR_READ_ONLY;
+    return ent_override_set_list(&witness->view, &witness->sync->table, sights, count);
+}
+
+int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
+{
+    const ent_sync_table *table = &witness->sync->table;
+    uint32_t index =
+        entity && entity->world == table->world ? ent_slot_index(table, entity->slot) : 0;
+    uint32_t alias = ent_entry_find(&witness->view, index);
+    if (alias == ENT_NO_ALIAS)
+        return ENT_LEVEL_UNSEEN;
+    uint32_t class_number =
+        ent_page_class(ent_page_of(&witness->view, alias), alias % ENT_PAGE_ENTRIES);
+    return class_number == ENT_OWNER_CLASS ? 0 : (int)(class_number - ENT_NEAREST_CLASS);
+}
+
+ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
+{
+    const ent_view *view = &witness->view;
+    ent_witness_stats stats = {.bytes = witness->outbox.total_bytes,
+                               .packets = witness->outbox.total_packets,
+                               .lost_packets = witness->sent.lost_count,
+                               .waiting = witness->waiting_count + view->leaving_count,
+                               .in_flight = witness->large.list.count};
+    for (uint32_t i = 0; i < view->pages.count; i++)
+        stats.in_view += ent_bit_count(view->pages.items[i]->present);
+    for (uint32_t i = witness->sent.answered_count; i < witness->sent.packets.count; i++)
+        stats.in_flight += witness->sent.packets.items[i].word_count > 0;
+    return stats;
+}

@@ -1,0 +1,102 @@
+/* Reading and checking numbers, enums and text, whatever their width. */
+#include "base/words.h"
+#include "value.h"
+
+double ent_lane_load(const ent_type *type, const void *value, uint32_t lane)
+{
+    if (type->scalar == ENT_KIND_F32)
+        return ((const float *)value)[lane];
+    if (type->scalar == ENT_KIND_F64)
+        return *(const double *)value;
+    ent_number number = ent_integer_load(type, value);
+    return ent_kind_is_signed(type->scalar) ? (double)number.i : (double)number.u;
+}
+
+void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number)
+{
+    if (type->scalar == ENT_KIND_F32)
+        ((float *)value)[lane] = (float)number;
+    else if (type->scalar == ENT_KIND_F64)
+        *(double *)value = number;
+    else
+        ent_scalar_store(value, (uint64_t)(int64_t)number, type->size);
+}
+
+/* Values mostly count up by one, or at least ascend; only others need the last loop. */
+const ent_member *ent_enum_member(const ent_type *type, ent_number value)
+{
+    const ent_member *members = type->members;
+    uint64_t first = members[0].value.u, past_first = value.u - first;
+    if (past_first < type->member_count && members[past_first].value.u == value.u)
+        return &members[past_first];
+    uint32_t low = 0;
+    for (uint32_t high = type->member_count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        *(members[middle].value.u - first <= past_first ? &low : &high) = middle;
+    }
+    if (members[low].value.u == value.u)
+        return &members[low];
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        if (members[i].value.u == value.u)
+            return &members[i];
+    }
+    return NULL;
+}
+
+bool ent_scalar_is_valid(const ent_type *type, const void *value)
+{
+    if (type->kind == ENT_KIND_BOOL)
+        return *(const uint8_t *)value <= 1;
+    if (type->kind == ENT_KIND_ENUM)
+        return ent_enum_member(type, ent_integer_load(type, value)) != NULL;
+    if (!(type->flags & ENT_TYPE_RANGED))
+        return true;
+    if (ent_kind_is_integer(type->kind))
+        return ent_integer_load(type, value).u - type->min.u <= type->max.u - type->min.u;
+    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
+        double number = ent_lane_load(type, value, lane);
+        if (!(number >= type->min.f && number <= type->max.f))
+            return false;
+    }
+    return true;
+}
+
+/* The length of the character that starts with a byte above 0x7f, or zero if it is not one. */
+static size_t sequence_length(const uint8_t *chars, size_t size)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = chars[0] >= 0xf0 ? 4 : chars[0] >= 0xe0 ? 3 : 2;
+    if (chars[0] < 0xc0 || chars[0] > 0xf4 || length > size)
+        return 0;
+    uint32_t code = chars[0] & (0x7fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((chars[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (chars[i] & 0x3fu);
+    }
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
+}
+
+/* Whether eight bytes are all ASCII, and none is a NUL. */
+static bool is_plain_word(const uint8_t *chars)
+{
+    uint64_t word;
+    memcpy(&word, chars, sizeof word);
+    return !((word | (word - ENT_LOW_BITS)) & ENT_TOP_BITS);
+}
+
+bool ent_text_is_valid(const uint8_t *chars, size_t size)
+{
+    for (size_t i = 0; i < size;) {
+        while (size - i > 8 && is_plain_word(chars + i))
+            i += 8;
+        if (size - i <= 8 && size >= 8 && is_plain_word(chars + size - 8))
+            return true;
+        size_t length = chars[i] < 0x80 ? chars[i] != 0 : sequence_length(chars + i, size - i);
+        if (!length)
+            return false;
+        i += length;
+    }
+    return true;
+}
