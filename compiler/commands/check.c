@@ -1,7 +1,7 @@
 /* `entdef check`: errors and warnings, and nothing else. */
 #include "commands/command.h"
 
-#include "emit/c.h"
+#include "emit/c/c.h"
 #include "support/files.h"
 
 static int run(const invocation *call)

@@ -1,8 +1,8 @@
 /* entdef gen: writes a schema's C, and leaves alone each file that would not change. */
 #include "commands/command.h"
 
-#include "emit/c.h"
-#include "emit/script.h"
+#include "emit/c/c.h"
+#include "emit/script/script.h"
 #include "support/files.h"
 #include "support/system.h"
 

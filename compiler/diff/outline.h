@@ -3,7 +3,7 @@
 #ifndef DIFF_OUTLINE_H
 #define DIFF_OUTLINE_H
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/diagnostics.h"
 
 #include <cJSON.h>

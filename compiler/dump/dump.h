@@ -3,7 +3,7 @@
 #define DUMP_DUMP_H
 
 #include "client/trace.h"
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/diagnostics.h"
 
 #include <entdef/capture.h>

@@ -2,7 +2,7 @@
 #ifndef EMIT_DESCRIPTOR_H
 #define EMIT_DESCRIPTOR_H
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/buffer.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
  * with one of each pair marked to give way. */
 #include "legacy/import.h"
 
-#include "emit/c.h"
+#include "emit/c/c.h"
 #include "legacy/tree.h"
 #include "sema/load.h"
 #include "support/files.h"

@@ -1,7 +1,7 @@
 /* Reads the properties and methods of each file, as they are written there. */
 #include "legacy/tree.h"
 
-#include "sema/model.h"
+#include "model/model.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Writes the schema, in the style of `entdef fmt`, and records where each line came from. */
 #include "legacy/tree.h"
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/text.h"
 #include "support/writer.h"
 

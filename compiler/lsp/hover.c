@@ -4,7 +4,7 @@
 #include "lsp/features.h"
 
 #include "lsp/places.h"
-#include "sema/spell.h"
+#include "model/spell.h"
 
 #include <string.h>
 

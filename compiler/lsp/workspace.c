@@ -2,7 +2,7 @@
  * two live for a schema, so memory does not grow with the length of a session. */
 #include "lsp/workspace.h"
 
-#include "emit/c.h"
+#include "emit/c/c.h"
 #include "lsp/places.h"
 #include "support/files.h"
 

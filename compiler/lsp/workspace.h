@@ -3,7 +3,7 @@
 #ifndef LSP_WORKSPACE_H
 #define LSP_WORKSPACE_H
 
-#include "sema/cost.h"
+#include "model/cost.h"
 #include "sema/load.h"
 #include "sema/warnings.h"
 

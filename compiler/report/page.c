@@ -3,7 +3,7 @@
  * lists only what it adds to its parent, so the page grows with the schema's text. */
 #include "report/report.h"
 
-#include "sema/spell.h"
+#include "model/spell.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/text.h"

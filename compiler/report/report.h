@@ -2,7 +2,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "sema/cost.h"
+#include "model/cost.h"
 #include "support/buffer.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The report as tables for a terminal. The ranking comes last, where it stays on the screen. */
 #include "report/report.h"
 
-#include "sema/spell.h"
+#include "model/spell.h"
 #include "support/columns.h"
 #include "support/text.h"
 

@@ -6,8 +6,8 @@
 #ifndef SEMA_CHECKER_H
 #define SEMA_CHECKER_H
 
-#include "sema/model.h"
-#include "sema/spell.h"
+#include "model/model.h"
+#include "model/spell.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
 #include "syntax/parser.h"

@@ -2,7 +2,7 @@
 #ifndef SEMA_LOAD_H
 #define SEMA_LOAD_H
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/diagnostics.h"
 #include "syntax/tree.h"
 

@@ -1,7 +1,7 @@
 /* Finds the warnings in a finished model. Each cause is reported once, where it can be mended. */
 #include "sema/warnings.h"
 
-#include "sema/cost.h"
+#include "model/cost.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef SEMA_WARNINGS_H
 #define SEMA_WARNINGS_H
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/diagnostics.h"
 
 typedef enum warning_id {

@@ -4,7 +4,7 @@
 #ifndef TABLES_TABLES_H
 #define TABLES_TABLES_H
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/map.h"
 
 /* Every ent_type in the tables is the `rt` of one of these. */

@@ -1,7 +1,7 @@
 /* The costs that the tools show are the bytes that the runtime sends. */
 #include "rig.h"
 
-#include "sema/cost.h"
+#include "model/cost.h"
 #include "sema/load.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "compiling.h"
 
 #include "diff/diff.h"
-#include "emit/c.h"
+#include "emit/c/c.h"
 #include "emit/descriptor.h"
 #include "format/format.h"
 #include "report/report.h"

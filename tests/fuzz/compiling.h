@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 
-#include "sema/model.h"
+#include "model/model.h"
 #include "support/diagnostics.h"
 
 /* Each diagnostic points into its file, and all of them can be printed as text and as JSON. */

@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 
-#include "sema/model.h"
+#include "model/model.h"
 
 #include <entdef/random.h>
 

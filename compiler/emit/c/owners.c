@@ -1,0 +1,375 @@
+/* The header's components and entities: handles, blocks, constants and the functions around them.
+ * A client's are the same, less everything that writes. */
+#include "emit/c/parts.h"
+
+#include <entdef/codec.h>
+
+typedef struct section {
+    c_writer *out;
+    const c_plan *plan;
+    const c_side *side;
+    const c_owner *owner;
+} section;
+
+static const char *const body_constants[] = {"BASE", "CELL", "BLOCK"};
+
+static void enter_body(const section *at, model_body body)
+{
+    const char *memory = body == MODEL_BASE ? "self.part.base" : "self.part.block";
+    if (at->owner->entity)
+        memory = body == MODEL_BASE ? "ent_at(self, $OWNER_BASE_AT)" : "ent_at(self, ENT_BLOCK_AT)";
+    c_set_template(at->out, "memory", memory);
+    c_set(at->out, "body", c_body_word(body));
+    c_set(at->out, "BODY", body_constants[body]);
+    c_set(at->out, "block", at->owner->blocks[body].name);
+}
+
+static void put_structs(const section *at)
+{
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++) {
+        const c_block *block = &at->owner->blocks[body];
+        if (!block->name)
+            continue;
+        C_PUT(at->out, "\ntypedef struct `$block` {\n", "block", block->name);
+        for (uint32_t i = 0; i < block->member_count; i++)
+            c_put_member(at->out, &block->members[i]);
+        c_put(at->out, "} $block;\n");
+    }
+}
+
+/* ---- Constants ---- */
+
+static void put_constant(c_writer *out, const char *kind, const char *stem, int64_t value)
+{
+    c_set_number(out, "value", value);
+    c_set(out, "KIND", kind);
+    c_set(out, "STEM", stem);
+    c_put(out, "    `$OWNER_$KIND_$STEM` = $value,\n");
+}
+
+#define CONSTANT(kind, value) "    `$OWNER_" kind "_$STEM` = " value ",\n"
+#define PLACE CONSTANT("BIT", "$index") CONSTANT("OFFSET", "$offset")
+
+static void put_field_constants(const section *at, uint32_t bit)
+{
+    const c_field *field = &at->owner->fields[bit];
+    c_writer *out = at->out;
+    out->origin = &field->origin;
+    c_set_sized(out, "STEM", field->stem.upper, field->stem.upper_size);
+    c_set_number(out, "index", bit);
+    c_set_number(out, "offset", field->offset);
+    if (at->side->is_client) {
+        c_put(out, CONSTANT("ALIAS", "$index") CONSTANT("OFFSET", "$offset"));
+    } else if (!at->owner->entity) {
+        c_put(out, PLACE);
+    } else {
+        const ent_property *row = &at->owner->row->layout->properties[bit];
+        c_set_number(out, "utype", row->utype);
+        c_set_number(out, "alias", row->alias);
+        c_put(out, row->alias == ENT_NO_ALIAS ? PLACE CONSTANT("UTYPE", "$utype")
+                                              : PLACE CONSTANT("UTYPE", "$utype")
+                                                    CONSTANT("ALIAS", "$alias"));
+    }
+}
+
+static void put_call_constants(const section *at, const c_call *call)
+{
+    static const char *const kinds[][3] = {
+        [ENT_SIDE_BASE] = {"BASE_METHOD", "BASE_UTYPE", "BASE_ALIAS"},
+        [ENT_SIDE_CELL] = {"CELL_METHOD", "CELL_UTYPE", "CELL_ALIAS"},
+        [ENT_SIDE_CLIENT] = {"CLIENT_METHOD", "CLIENT_UTYPE", "CLIENT_ALIAS"},
+    };
+    const char *const *kind = kinds[call->method->side];
+    at->out->origin = &call->origin;
+    c_put_comment(at->out, "    ", call->method->doc);
+    if (!at->side->is_client) {
+        put_constant(at->out, kind[0], call->stem.upper, call->source->index);
+        put_constant(at->out, kind[1], call->stem.upper, call->source->utype);
+    }
+    if (call->source->alias != ENT_NO_ALIAS)
+        put_constant(at->out, kind[2], call->stem.upper, call->source->alias);
+}
+
+static void put_type_constants(const section *at)
+{
+    const ent_entity_type *row = at->owner->row;
+    if (!at->side->is_client)
+        put_constant(at->out, "TYPE", "ID", row->id);
+    if (row->alias != ENT_NO_ALIAS)
+        put_constant(at->out, "TYPE", "ALIAS", row->alias);
+}
+
+static void put_max_sizes(const section *at)
+{
+    static const char *const audiences[] = {"ALL",   "BASE",   "CELL", "GHOSTS",
+                                            "OWNER", "OTHERS", "SAVED"};
+    for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++) {
+        if (at->side->is_client && audience != ENT_AUDIENCE_OWNER &&
+            audience != ENT_AUDIENCE_OTHERS)
+            continue;
+        uint64_t size = ent_layout_max_wire_size(at->owner->row->layout, audience);
+        if (size <= INT32_MAX)
+            put_constant(at->out, "MAX_BYTES", audiences[audience], (int64_t)size);
+    }
+}
+
+static void put_constants(const section *at)
+{
+    const c_owner *owner = at->owner;
+    if (!owner->entity && !owner->field_count)
+        return;
+    c_put(at->out, "\nenum {\n");
+    if (owner->entity) {
+        put_type_constants(at);
+        put_max_sizes(at);
+        if (owner->blocks[MODEL_BASE].name)
+            put_constant(at->out, "BASE", "AT", owner->row->layout->base_at);
+    }
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++)
+        if (owner->blocks[body].name)
+            put_constant(at->out, body_constants[body], "SIZE", owner->blocks[body].size);
+    c_put(at->out, owner->field_count ? "\n" : "");
+    for (uint32_t i = 0; i < owner->field_count; i++)
+        put_field_constants(at, i);
+    for (uint32_t i = 0; owner->entity && i < owner->call_count; i++) {
+        c_put(at->out, i ? "" : "\n");
+        put_call_constants(at, &owner->calls[i]);
+    }
+    c_put(at->out, "};\n");
+    at->out->origin = &owner->origin;
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++)
+        if (owner->blocks[body].name)
+            C_PUT(at->out, "ENT_STATIC_ASSERT(sizeof($block) == $OWNER_$BODY_SIZE);\n", "block",
+                  owner->blocks[body].name, "BODY", body_constants[body]);
+}
+
+/* ---- Functions ---- */
+
+static void put_fields(const section *at)
+{
+    for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++) {
+        if (!at->owner->blocks[body].name)
+            continue;
+        enter_body(at, body);
+        c_put(at->out, "\n"
+                       "static inline const $block *`$owner_read_$body`($reader)\n"
+                       "{\n"
+                       "    return (const $block *)$memory;\n"
+                       "}\n");
+    }
+    for (uint32_t i = 0; i < at->owner->field_count; i++) {
+        const c_field *field = &at->owner->fields[i];
+        at->out->origin = &field->origin;
+        if (!i || field->body != field[-1].body)
+            enter_body(at, field->body);
+        c_set_sized(at->out, "stem", field->stem.lower, field->stem.lower_size);
+        if (!at->side->is_client)
+            c_set_sized(at->out, "STEM", field->stem.upper, field->stem.upper_size);
+        c_set_sized(at->out, "path", field->path, field->path_size);
+        c_put_accessors(at->out, at->plan, field, at->side->is_client);
+    }
+}
+
+static void put_upcasts(const section *at)
+{
+    static const char of_entity[] = "\n"
+                                    "static inline $parent *`$owner_as_$word`($reader)\n"
+                                    "{\n"
+                                    "    return ($parent *)self;\n"
+                                    "}\n";
+    static const char of_component[] = "\n"
+                                       "static inline $parent `$owner_as_$word`($reader)\n"
+                                       "{\n"
+                                       "    $parent handle = {self.part};\n"
+                                       "    return handle;\n"
+                                       "}\n";
+    for (const c_owner *parent = at->owner->parent; parent; parent = parent->parent)
+        C_PUT(at->out, at->owner->entity ? of_entity : of_component, "parent", parent->name, "word",
+              parent->word);
+}
+
+static void put_component(const section *at)
+{
+    c_put(at->out, "typedef struct `$owner` {\n"
+                   "    ent_part part;\n"
+                   "} $owner;\n"
+                   "extern const ent_component `$owner_component`;\n");
+    put_structs(at);
+    put_constants(at);
+    c_set_template(at->out, "self", "$owner self");
+    c_set_template(at->out, "reader", "$owner self");
+    c_set(at->out, "entity", "self.part.entity");
+    c_set(at->out, "bits", "self.part.first_bit + ");
+    c_put(at->out, "\n"
+                   "static inline $owner `$owner_of`(const ent_entity *entity, uint32_t nth)\n"
+                   "{\n"
+                   "    $owner handle = {ent_entity_part(entity, &$owner_component, nth)};\n"
+                   "    return handle;\n"
+                   "}\n"
+                   "\n"
+                   "static inline ent_entity *`$owner_entity`($self)\n"
+                   "{\n"
+                   "    return self.part.entity;\n"
+                   "}\n");
+    put_upcasts(at);
+    put_fields(at);
+}
+
+static void put_instance(const section *at, uint32_t index)
+{
+    const c_instance *instance = &at->owner->instances[index];
+    model_body main = at->side->is_client ? MODEL_CLIENT : MODEL_CELL;
+    c_writer *out = at->out;
+    out->origin = &instance->origin;
+    c_put(out, "\n");
+    c_put_comment(out, "", instance->source->doc);
+    C_PUT(out,
+          "static inline $type `$owner_part_$stem`($reader)\n"
+          "{\n"
+          "    $type handle = {{(ent_entity *)self, ",
+          "type", instance->component->name, "stem", instance->stem.lower);
+    const ent_instance *row = &at->owner->row->layout->instances[index];
+    c_set_number(out, "at", row->block_at);
+    c_put(out, instance->paths[main] ? "ent_at(self, $at), " : "NULL, ");
+    c_set_number(out, "at", row->base_at);
+    c_put(out, instance->paths[MODEL_BASE] ? "ent_at(self, $at), " : "NULL, ");
+    c_set_number(out, "value", row->first_bit);
+    c_set_number(out, "index", row->first_method);
+    c_put(out, "$value, $index}};\n"
+               "    return handle;\n"
+               "}\n");
+}
+
+/* What a prefab has too. */
+static void put_type_functions(const section *at)
+{
+    if (!at->side->is_client)
+        c_put(at->out, "\n"
+                       "static inline $owner *`$owner_create`(ent_world *world)\n"
+                       "{\n"
+                       "    return ($owner *)ent_entity_create(world, &$owner_entity_type);\n"
+                       "}\n");
+    c_put(at->out,
+          "\n"
+          "static inline $owner *`$owner_from`(const ent_entity *entity)\n"
+          "{\n"
+          "    if (!entity || !ent_entity_type_is(entity->type, &$owner_entity_type))\n"
+          "        return NULL;\n"
+          "    return ($owner *)entity;\n"
+          "}\n"
+          "\n"
+          "static inline $owner *`$owner_find`(const ent_world *world, ent_id id)\n"
+          "{\n"
+          "    return $owner_from(ent_world_find(world, id));\n"
+          "}\n"
+          "\n"
+          "static inline $owner *`$owner_next`(const ent_world *world, const $owner *previous)\n"
+          "{\n"
+          "    const ent_entity *after = (const ent_entity *)previous;\n"
+          "    return ($owner *)ent_world_next(world, &$owner_entity_type, after);\n"
+          "}\n");
+}
+
+static void put_handle_functions(const section *at)
+{
+    if (!at->side->is_client)
+        c_put(at->out, "\n"
+                       "static inline ent_status `$owner_destroy`($self)\n"
+                       "{\n"
+                       "    return ent_entity_destroy($entity);\n"
+                       "}\n");
+    c_put(at->out, "\n"
+                   "static inline ent_entity *`$owner_entity`($reader)\n"
+                   "{\n"
+                   "    return $entity;\n"
+                   "}\n"
+                   "\n"
+                   "static inline ent_id `$owner_id`($reader)\n"
+                   "{\n"
+                   "    return self ? ((const ent_entity *)self)->id : 0;\n"
+                   "}\n");
+}
+
+static void put_serializers(const section *at)
+{
+    static const char encoder[] = "\n"
+                                  "static inline ent_status `$owner_encode$which`($reader, "
+                                  "ent_audience audience, ent_writer *out)\n"
+                                  "{\n"
+                                  "    return ent_encode$which((const ent_entity *)self, "
+                                  "audience, out);\n"
+                                  "}\n";
+    static const char decoder[] = "\n"
+                                  "static inline ent_status `$owner_decode$which`($self, "
+                                  "ent_audience audience, ent_reader *in)\n"
+                                  "{\n"
+                                  "    return ent_decode$which($entity, audience, in);\n"
+                                  "}\n";
+    at->out->origin = &at->owner->origin;
+    if (!at->side->is_client) {
+        C_PUT(at->out, encoder, "which", "");
+        C_PUT(at->out, encoder, "which", "_dirty");
+    }
+    C_PUT(at->out, decoder, "which", "");
+    C_PUT(at->out, decoder, "which", "_dirty");
+}
+
+static void put_entity(const section *at)
+{
+    c_put(at->out, "typedef struct `$owner` $owner;\n"
+                   "extern const ent_entity_type `$owner_entity_type`;\n");
+    put_structs(at);
+    put_constants(at);
+    const char *self = c_join(at->plan->memory, at->owner->name, " ", "*self");
+    c_set(at->out, "self", self);
+    c_set(at->out, "reader", c_join(at->plan->memory, "const", " ", self));
+    c_set(at->out, "entity", "(ent_entity *)self");
+    c_set(at->out, "bits", "");
+    put_type_functions(at);
+    put_handle_functions(at);
+    put_upcasts(at);
+    put_fields(at);
+    for (uint32_t i = 0; i < at->owner->instance_count; i++)
+        put_instance(at, i);
+    put_serializers(at);
+}
+
+static void put_prefab(const section *at)
+{
+    C_PUT(at->out,
+          "typedef $parent `$owner`;\n"
+          "extern const ent_entity_type `$owner_entity_type`;\n"
+          "\n"
+          "enum {\n",
+          "parent", at->owner->layout_owner->name);
+    put_type_constants(at);
+    c_put(at->out, "};\n");
+    put_type_functions(at);
+}
+
+void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner)
+{
+    const section *at = &(section){out, plan, side, owner};
+    bool is_prefab = owner->layout_owner != owner;
+    c_enter_owner(at->out, owner);
+    C_PUT(at->out, "\n/* ---- $kind $name$where ---- */\n\n", "kind",
+          !owner->entity ? "Component"
+          : is_prefab    ? "Prefab"
+                         : "Entity",
+          "where", at->side->is_client ? ", on a client" : "");
+    c_put_comment(at->out, "", owner->doc);
+    if (!owner->entity)
+        put_component(at);
+    else if (is_prefab)
+        put_prefab(at);
+    else
+        put_entity(at);
+    c_put_calls(at->out, at->plan, at->side, owner);
+}
+
+void c_put_components(c_writer *out, const c_plan *plan, const c_side *side)
+{
+    c_enter_side(out, side);
+    for (uint32_t i = 0; i < side->tables->schema.component_count; i++)
+        c_put_owner(out, plan, side, &side->components[i]);
+}

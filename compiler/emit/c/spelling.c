@@ -1,0 +1,268 @@
+/* The prefix, snake case, names that differ only in case, and safe names for struct members. */
+#include "emit/c/spelling.h"
+
+#include <string.h>
+
+static bool is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static bool is_lower(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static char to_upper(char c)
+{
+    return (char)(is_lower(c) ? c - 'a' + 'A' : c);
+}
+
+static const char *upper_case(arena *memory, const char *name)
+{
+    char *copy = arena_copy(memory, name, strlen(name));
+    for (char *at = copy; *at; at++)
+        *at = to_upper(*at);
+    return copy;
+}
+
+const char *c_join(arena *memory, const char *first, const char *between, const char *last)
+{
+    size_t between_at = strlen(first), last_at = between_at + strlen(between);
+    size_t size = last_at + strlen(last);
+    char *joined = arena_text(memory, size);
+    memcpy(joined, first, between_at + 1);
+    memcpy(joined + between_at, between, last_at - between_at + 1);
+    memcpy(joined + last_at, last, size - last_at + 1);
+    return joined;
+}
+
+/* ---- The prefix ---- */
+
+/* The runs of letters and digits in `name`, with an underscore between them. */
+static const char *identifier_of(arena *memory, const char *name)
+{
+    buffer text = {.memory = memory};
+    bool has_gap = false;
+    for (; *name; name++) {
+        bool is_kept = is_upper(*name) || is_lower(*name) || is_digit(*name);
+        if (is_kept && has_gap && text.size)
+            buffer_add_char(&text, '_');
+        if (is_kept)
+            buffer_add_char(&text, *name);
+        has_gap = !is_kept;
+    }
+    return text.size ? text.bytes : "def";
+}
+
+void c_speller_init(c_speller *speller, arena *memory, const char *name)
+{
+    const char *prefix = identifier_of(memory, name);
+    if (is_digit(*prefix) || c_is_reserved_prefix(upper_case(memory, prefix)))
+        prefix = arena_format(memory, "def_%s", prefix);
+    *speller = (c_speller){
+        .memory = memory,
+        .prefix = prefix,
+        .upper_prefix = upper_case(memory, prefix),
+        .reserved.memory = memory,
+        .scope.memory = memory,
+    };
+    c_add_reserved_members(speller);
+}
+
+/* ---- Words ---- */
+
+/* "NPCSpawner" is npc_spawner, "Level2Boss" is level2_boss and "Point3D" is point3d. */
+static inline bool starts_word(const char *name, size_t at)
+{
+    return is_upper(name[at]) && at && name[at - 1] != '_' &&
+           (is_lower(name[at - 1]) || is_lower(name[at + 1]));
+}
+
+static const char *upper_snake_case(arena *memory, const char *name)
+{
+    char *snake = arena_text(memory, 2 * strlen(name)), *end = snake;
+    for (size_t i = 0; name[i]; i++) {
+        if (starts_word(name, i))
+            *end++ = '_';
+        *end++ = to_upper(name[i]);
+    }
+    return snake;
+}
+
+c_word c_word_of_field(c_speller *speller, const char *name)
+{
+    size_t size = strlen(name);
+    char *upper = arena_text(speller->memory, size);
+    bool has_capital = false;
+    for (size_t i = 0; i < size; i++) {
+        char c = name[i];
+        has_capital |= is_upper(c);
+        upper[i] = to_upper(c);
+    }
+    const char *snake = has_capital ? upper_snake_case(speller->memory, name) : upper;
+    size_t snake_size = has_capital ? strlen(snake) : size;
+    return (c_word){name, name, snake, (uint16_t)size, (uint16_t)snake_size, has_capital};
+}
+
+c_word c_word_of_type(c_speller *speller, const char *name)
+{
+    c_word word = c_word_of_field(speller, name);
+    char *lower = arena_copy(speller->memory, word.upper, strlen(word.upper));
+    for (char *at = lower; *at; at++)
+        if (is_upper(*at))
+            *at = (char)(*at - 'A' + 'a');
+    word.lower = lower;
+    word.lower_size = word.upper_size;
+    return word;
+}
+
+void c_spell_as_written(c_word *word)
+{
+    word->lower = word->upper = word->written;
+    word->lower_size = word->upper_size = (uint16_t)strlen(word->written);
+}
+
+/* A settled twin has the spelling that the word would fall back on. */
+static void step_aside(const c_speller *speller, c_word *word, const c_word *settled)
+{
+    c_spell_as_written(word);
+    if (strcmp(word->written, settled->lower) == 0)
+        word->lower = arena_format(speller->memory, "%s_2", word->written);
+    if (strcmp(word->written, settled->upper) == 0)
+        word->upper = arena_format(speller->memory, "%s_2", word->written);
+    word->lower_size = (uint16_t)strlen(word->lower);
+    word->upper_size = (uint16_t)strlen(word->upper);
+}
+
+void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)
+{
+    bool has_capital = false;
+    for (size_t i = 0; i < count; i++)
+        has_capital |= words[i]->has_capital;
+    map_clear(&speller->scope);
+    for (size_t i = 0; has_capital && i < count; i++) {
+        c_word *const *twin = map_add(&speller->scope, words[i]->upper, &words[i]);
+        if (!twin || strcmp((*twin)->written, words[i]->written) == 0)
+            continue;
+        if (i >= settled && twin < words + settled) {
+            step_aside(speller, words[i], *twin);
+        } else {
+            c_spell_as_written(*twin);
+            c_spell_as_written(words[i]);
+        }
+    }
+}
+
+/* ---- Members ---- */
+
+static bool has_prefix(const char *name, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return strncmp(name, prefix, size) == 0 && name[size] == '_';
+}
+
+/* Names that no ending can make safe: the implementation's, and those of our own macros. */
+static bool needs_opening(const c_speller *speller, const char *name)
+{
+    if (is_lower(name[0]))
+        return false;
+    return (name[0] == '_' && (name[1] == '_' || is_upper(name[1]))) ||
+           has_prefix(name, speller->upper_prefix);
+}
+
+static bool needs_ending(const c_speller *speller, const char *name)
+{
+    return is_upper(name[0]) || c_is_macro_family(name) ||
+           (c_sieve_may_hold(&speller->reserved_sieve, name, strlen(name)) &&
+            map_get(&speller->reserved, name));
+}
+
+static bool keeps_name(c_speller *speller, const c_member *member)
+{
+    return !needs_opening(speller, member->name) && !needs_ending(speller, member->name) &&
+           !map_add(&speller->scope, member->name, member);
+}
+
+static const char *respell(c_speller *speller, const c_member *member)
+{
+    arena *memory = speller->memory;
+    bool opens = needs_opening(speller, member->name);
+    const char *name = opens ? c_join(memory, "f", "_", member->name + (*member->name == '_'))
+                             : c_join(memory, member->name, "_", "");
+    const char *spelt = name;
+    for (unsigned nth = 2; map_add(&speller->scope, spelt, member); nth++)
+        spelt = arena_format(memory, "%s%u", name, nth);
+    return spelt;
+}
+
+static bool starts_run_of_type(const c_member *members, size_t index)
+{
+    return members[index].type && (!index || members[index].type != members[index - 1].type);
+}
+
+/* True of most structs, and quick to tell. The names of fields already differ from each other. */
+static bool all_keep_names(const c_speller *speller, const c_member *members, size_t count,
+                           const char *const *taken)
+{
+    c_sieve others = {0};
+    for (; *taken; taken++)
+        c_sieve_add(&others, *taken, strlen(*taken));
+    for (size_t i = 0; i < count; i++)
+        if (starts_run_of_type(members, i))
+            c_sieve_add(&others, members[i].type, strlen(members[i].type));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = members[i].name;
+        if (members[i].is_derived || c_sieve_may_hold(&others, name, strlen(name)) ||
+            needs_opening(speller, name) || needs_ending(speller, name))
+            return false;
+    }
+    return true;
+}
+
+void c_spell_members(c_speller *speller, c_member *members, size_t count, const char *const *taken)
+{
+    if (all_keep_names(speller, members, count, taken))
+        return;
+    map_clear(&speller->scope);
+    for (; *taken; taken++)
+        map_add(&speller->scope, *taken, taken);
+    /* In C++ a member may not change what the name of a type means within its struct. */
+    for (size_t i = 0; i < count; i++)
+        if (starts_run_of_type(members, i))
+            map_add(&speller->scope, members[i].type, members);
+    bool *is_spelt = ARENA_ARRAY(speller->memory, bool, count);
+    for (size_t i = 0; i < count; i++)
+        is_spelt[i] = !members[i].is_derived && keeps_name(speller, &members[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!is_spelt[i] && !(members[i].is_derived && keeps_name(speller, &members[i])))
+            members[i].name = respell(speller, &members[i]);
+}
+
+/* ---- Parameters ---- */
+
+static bool could_hide(const c_speller *speller, const char *name)
+{
+    static const char *const taken[] = {"self", "world", "id"};
+    const char *const prefixes[] = {"ent", "ENT", speller->prefix, speller->upper_prefix};
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (strcmp(name, taken[i]) == 0)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (has_prefix(name, prefixes[i]))
+            return true;
+    const char *ending = strrchr(name, '_');
+    return strncmp(name, "argument", strlen("argument")) == 0 ||
+           (ending && strcmp(ending, "_t") == 0);
+}
+
+const char *c_spell_parameter(const c_speller *speller, const char *name, size_t index)
+{
+    return could_hide(speller, name) ? arena_format(speller->memory, "argument_%zu", index + 1)
+                                     : name;
+}

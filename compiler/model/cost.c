@@ -1,0 +1,129 @@
+/* Wire costs: the runtime's sizes of values, and the framing of an enter record around them. */
+#include "model/cost.h"
+#include "value/tables.h"
+
+#include <inttypes.h>
+
+enum {
+    /* The escape, the code, the alias, the id, and the first byte of the update. */
+    ENTER_LEAST_BYTES = 2 + 1 + 1 + 1,
+    ENTER_MOST_BYTES = 2 + 3 + 10 + 1,
+    HEADED_VOLATILES = 2, /* named by an update's first byte, as the position is */
+    SHORT_LIST = 5        /* a longer list of aliasIDs has a byte for its length */
+};
+
+static uint64_t sum(uint64_t a, uint64_t b)
+{
+    return a > ENT_UNBOUNDED - b ? ENT_UNBOUNDED : a + b;
+}
+
+static cost cost_of_type(const ent_type *type)
+{
+    uint64_t mode_byte = type->kind >= ENT_KIND_ARRAY;
+    uint64_t least = sum(ent_type_min_wire_size(type, true), mode_byte);
+    uint64_t most = sum(ent_type_max_wire_size(type, true), mode_byte);
+    return (cost){least, most, most == ENT_UNBOUNDED ? least : most};
+}
+
+cost_table cost_table_of(arena *memory, const model *schema)
+{
+    cost *types = ARENA_ARRAY(memory, cost, schema->type_count);
+    for (uint32_t i = 0; i < schema->type_count; i++)
+        types[i] = cost_of_type(&schema->types[i]->rt);
+    map *creations = ARENA_NEW(memory, map);
+    creations->memory = memory;
+    return (cost_table){types, creations};
+}
+
+cost cost_of_field(cost_table table, const model_field *field)
+{
+    return model_field_in_body(field, MODEL_CLIENT) ? table.types[field->type->index] : (cost){0};
+}
+
+cost cost_of_arguments(const model_method *method)
+{
+    if (!method->arguments)
+        return (cost){0};
+    uint64_t least = ent_type_min_wire_size(&method->arguments->rt, false);
+    uint64_t most = ent_type_max_wire_size(&method->arguments->rt, false);
+    return (cost){least, most, most == ENT_UNBOUNDED ? least : most};
+}
+
+static void add(cost *total, cost part)
+{
+    total->least = sum(total->least, part.least);
+    total->most = sum(total->most, part.most);
+    total->most_bounded = sum(total->most_bounded, part.most_bounded);
+}
+
+static uint64_t set_bytes(uint32_t listed, uint32_t visible)
+{
+    uint32_t list = listed * (visible < 255 ? 1 : 2), bitmap = (visible + 7) / 8;
+    return list <= bitmap && listed < 255 ? list + (listed > SHORT_LIST) : bitmap;
+}
+
+static unsigned alias_bytes(const model_entity *entity)
+{
+    return 1u + (entity->alias >= 1 << 7) + (entity->alias >= 1 << 14);
+}
+
+static cost measure_enter(cost_table table, const model_entity *entity, ent_audience audience,
+                          uint32_t level)
+{
+    const model_layout *layout = entity->layout;
+    cost total = {0};
+    uint32_t listed = 0, volatiles = 0;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const model_field *field = layout->properties[bit]->field;
+        if (!model_field_in_body(field, MODEL_CLIENT))
+            continue;
+        bool is_headed = field->flags & ENT_PROPERTY_POSITION ||
+                         (field->flags & ENT_PROPERTY_VOLATILE && volatiles++ < HEADED_VOLATILES);
+        if (!model_field_in_audience(field, audience) || model_entity_level(entity, field) < level)
+            continue;
+        add(&total, cost_of_field(table, field));
+        listed += !is_headed;
+    }
+    if (!total.least)
+        return total;
+    bool names_level =
+        audience == ENT_AUDIENCE_OTHERS && entity->levels && level < entity->levels->count;
+    uint64_t fixed =
+        alias_bytes(entity) + names_level + set_bytes(listed, layout->client_property_count);
+    add(&total,
+        (cost){fixed + ENTER_LEAST_BYTES, fixed + ENTER_MOST_BYTES, fixed + ENTER_MOST_BYTES});
+    return total;
+}
+
+static cost cost_of_enter(cost_table table, const model_entity *entity, ent_audience audience,
+                          uint32_t level)
+{
+    uintptr_t key[] = {(uintptr_t)entity->layout, (uintptr_t)entity->levels, alias_bytes(entity),
+                       audience, level};
+    cost *known = map_get_bytes(table.creations, key, sizeof key);
+    if (!known) {
+        known = ARENA_NEW(table.creations->memory, cost);
+        *known = measure_enter(table, entity, audience, level);
+        map_add_bytes(table.creations, key, sizeof key, known);
+    }
+    return *known;
+}
+
+cost cost_of_own_creation(cost_table table, const model_entity *entity)
+{
+    return cost_of_enter(table, entity, ENT_AUDIENCE_OWNER, 0);
+}
+
+cost cost_of_creation(cost_table table, const model_entity *entity, uint32_t level)
+{
+    return cost_of_enter(table, entity, ENT_AUDIENCE_OTHERS, level);
+}
+
+const char *cost_text(arena *memory, cost bytes)
+{
+    if (bytes.most == ENT_UNBOUNDED)
+        return arena_format(memory, "%" PRIu64 " to unbounded", bytes.least);
+    if (bytes.most == bytes.least)
+        return arena_format(memory, "%" PRIu64, bytes.least);
+    return arena_format(memory, "%" PRIu64 " to %" PRIu64, bytes.least, bytes.most);
+}

@@ -1,0 +1,17 @@
+/* Values as the language writes them, and audiences in words, for people to read. */
+#ifndef MODEL_SPELL_H
+#define MODEL_SPELL_H
+
+#include "model/model.h"
+
+/* One line of UTF-8 with no control character, such as `[Stack(goods=herb, count=3)]`.
+ * Past `max_bytes` it is cut short, and ends in "...". */
+const char *spell_value(arena *memory, const model_value *value, size_t max_bytes);
+
+/* A bool, an integer or a float of that kind. */
+const char *spell_number(arena *memory, ent_number number, ent_kind kind);
+
+/* Who gets the field, in plain words: "owner, others within near". */
+const char *spell_viewers(arena *memory, const model_field *field);
+
+#endif
