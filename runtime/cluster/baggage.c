@@ -117,27 +117,28 @@ static bool read_seen(ent_reader *in, ent_tie *tie)
     return has_room && ent_sort_logged(cluster);
 }
 
-static void put_call(ent_scribe *out, const ent_letter *letter)
+static void put_call(ent_scribe *out, const ent_queued_call *letter)
 {
     ent_put_number(out, letter->id);
-    ent_put_letter(out, letter, ent_letter_arguments(letter));
+    ent_put_letter(out, letter, ent_call_arguments(letter));
 }
 
 void ent_baggage_add_calls(const ent_witness *witness, ent_scribe *out)
 {
-    const ent_queue *post = &witness->sync->calls.letters;
-    for (const ent_letter *at = NULL; (at = ent_queue_next(&witness->calls.outgoing, at));) {
-        if (!(at->flags & (ENT_LETTER_SENT | ENT_LETTER_DONE)))
+    const ent_call_queue *post = &witness->sync->calls.letters;
+    for (const ent_queued_call *at = NULL;
+         (at = ent_call_queue_next(&witness->calls.outgoing, at));) {
+        if (!(at->flags & (ENT_CALL_SENT | ENT_CALL_DONE)))
             put_call(out, at);
     }
-    for (const ent_letter *at = NULL; (at = ent_queue_next(post, at));) {
-        if (!(at->flags & ENT_LETTER_TO_ALL) && at->owner == witness->calls.serial)
+    for (const ent_queued_call *at = NULL; (at = ent_call_queue_next(post, at));) {
+        if (!(at->flags & ENT_CALL_TO_ALL) && at->owner == witness->calls.serial)
             put_call(out, at);
     }
 }
 
 /* One whose entity is not here has left the view. */
-static void take_call(ent_witness *witness, ent_letter letter, const uint8_t *arguments)
+static void take_call(ent_witness *witness, ent_queued_call letter, const uint8_t *arguments)
 {
     const ent_entity *entity = ent_world_find(witness->sync->table.world, letter.id);
     letter.slot = entity ? entity->slot : 0;
@@ -164,17 +165,17 @@ void ent_baggage_unpack(ent_tie *tie, ent_reader *in)
     if (!read_seen(in, tie))
         ent_witness_fail(witness, ENT_ERR_MEMORY);
     while (ent_reader_left(in)) {
-        ent_letter letter;
+        ent_queued_call letter;
         const uint8_t *arguments = ent_read_letter(in, ent_read_varint(in), &letter);
         if (arguments)
             take_call(witness, letter, arguments);
     }
     for (uint32_t i = 0; i < cluster->keys.count && !witness->status; i++) {
-        const ent_letter *logged = ent_logged(cluster, i);
+        const ent_queued_call *logged = ent_logged(cluster, i);
         const ent_entity_type *type = ent_world_find(cluster->world, logged->id)->type;
-        ent_letter letter = *logged;
+        ent_queued_call letter = *logged;
         letter.type = type->alias;
         letter.method = type->layout->methods[logged->method].alias;
-        take_call(witness, letter, ent_letter_arguments(logged));
+        take_call(witness, letter, ent_call_arguments(logged));
     }
 }

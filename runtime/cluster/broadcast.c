@@ -6,15 +6,15 @@
  * log, its `slot` is how many bytes back the entity's previous one lies. */
 #include "cluster.h"
 
-static uint32_t age_of(const ent_cluster *cluster, const ent_letter *letter)
+static uint32_t age_of(const ent_cluster *cluster, const ent_queued_call *letter)
 {
     return (uint32_t)ent_cluster_now(cluster) - letter->tick;
 }
 
 static void pop_log(ent_cluster *cluster)
 {
-    cluster->log_start += ent_letter_bytes(ent_queue_next(&cluster->log, NULL));
-    ent_queue_pop(&cluster->log);
+    cluster->log_start += ent_call_bytes(ent_call_queue_next(&cluster->log, NULL));
+    ent_call_queue_pop(&cluster->log);
 }
 
 bool ent_has_forgotten(const ent_cluster *cluster, const ent_resident *resident, uint32_t after)
@@ -32,8 +32,9 @@ void ent_note_forgotten(const ent_cluster *cluster, ent_resident *resident, uint
 /* The oldest go, since whoever moves has seldom missed more than a few ticks. */
 static void make_room(ent_cluster *cluster)
 {
-    while (cluster->log.count && ent_queue_bytes(&cluster->log) >= ent_cluster_call_room(cluster)) {
-        const ent_letter *first = ent_queue_next(&cluster->log, NULL);
+    while (cluster->log.count &&
+           ent_call_queue_bytes(&cluster->log) >= ent_cluster_call_room(cluster)) {
+        const ent_queued_call *first = ent_call_queue_next(&cluster->log, NULL);
         ent_resident *resident = ent_resident_find(cluster, first->id);
         if (resident && resident->last_logged && resident->first_logged <= cluster->log_start + 1)
             ent_note_forgotten(cluster, resident, first->owner);
@@ -42,23 +43,23 @@ static void make_room(ent_cluster *cluster)
 }
 
 /* Without the memory for it, the call is still passed on. */
-static void keep(ent_cluster *cluster, ent_resident *resident, ent_letter letter,
+static void keep(ent_cluster *cluster, ent_resident *resident, ent_queued_call letter,
                  const uint8_t *arguments, uint32_t age)
 {
-    if (ent_letter_method(cluster->world->def.schema, &letter)->flags & ENT_METHOD_UNRELIABLE)
+    if (ent_call_method(cluster->world->def.schema, &letter)->flags & ENT_METHOD_UNRELIABLE)
         return;
     make_room(cluster);
-    uint64_t place = cluster->log_start + ent_queue_bytes(&cluster->log) + 1;
+    uint64_t place = cluster->log_start + ent_call_queue_bytes(&cluster->log) + 1;
     bool has_previous = resident->last_logged > cluster->log_start;
     letter.slot = has_previous ? (uint32_t)(place - resident->last_logged) : 0;
     letter.tick = (uint32_t)ent_cluster_now(cluster) - age;
-    if (!ent_queue_push(&cluster->log, &cluster->heap, &letter, arguments))
+    if (!ent_call_queue_push(&cluster->log, &cluster->heap, &letter, arguments))
         return;
     resident->first_logged = resident->last_logged ? resident->first_logged : place;
     resident->last_logged = place;
 }
 
-static void count(ent_cluster *cluster, ent_resident *resident, ent_letter letter,
+static void count(ent_cluster *cluster, ent_resident *resident, ent_queued_call letter,
                   const uint8_t *arguments)
 {
     resident->ticked_call_number = ent_ticked_call_number(cluster, resident);
@@ -74,14 +75,14 @@ uint32_t ent_ticked_call_number(const ent_cluster *cluster, const ent_resident *
 }
 
 static void send_to_ghosts(ent_cluster *cluster, const ent_resident *resident,
-                           const ent_letter *letter, const uint8_t *arguments)
+                           const ent_queued_call *letter, const uint8_t *arguments)
 {
     ent_scribe *out = ent_begin(cluster, ENT_NOTE_GHOST_CALL, resident->id, resident->epoch);
     ent_put_letter(out, letter, arguments);
     ent_send_to_haunts(cluster, resident);
 }
 
-ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_letter letter,
+ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_queued_call letter,
                          const uint8_t *arguments)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
@@ -100,12 +101,12 @@ ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_lette
 }
 
 static const uint8_t *read_numbered(ent_cluster *cluster, ent_message *message,
-                                    const ent_resident *resident, ent_letter *letter)
+                                    const ent_resident *resident, ent_queued_call *letter)
 {
     const uint8_t *arguments = ent_read_call(cluster, message, letter);
     letter->alias = (uint16_t)resident->life;
     bool is_sound =
-        arguments && letter->flags & ENT_LETTER_TO_ALL &&
+        arguments && letter->flags & ENT_CALL_TO_ALL &&
         ent_entity_type_is(resident->entity->type, cluster->world->def.schema->types[letter->type]);
     return ent_require(&message->in, is_sound, ENT_ERR_MALFORMED) ? arguments : NULL;
 }
@@ -113,7 +114,7 @@ static const uint8_t *read_numbered(ent_cluster *cluster, ent_message *message,
 void ent_on_ghost_call(ent_cluster *cluster, ent_message *message)
 {
     ent_resident *resident = ent_resident_for_source(cluster, message);
-    ent_letter letter;
+    ent_queued_call letter;
     const uint8_t *arguments = resident ? read_numbered(cluster, message, resident, &letter) : NULL;
     if (!arguments || !ent_read_end(&message->in) ||
         !ent_is_after(letter.owner, resident->call_number))
@@ -124,7 +125,7 @@ void ent_on_ghost_call(ent_cluster *cluster, ent_message *message)
 
 /* ---- The log ---- */
 
-static const ent_letter *letter_at(const ent_cluster *cluster, uint64_t offset)
+static const ent_queued_call *letter_at(const ent_cluster *cluster, uint64_t offset)
 {
     return (const void *)(cluster->log.bytes.items + cluster->log.head + offset);
 }
@@ -133,7 +134,7 @@ bool ent_find_logged(ent_cluster *cluster, const ent_resident *resident, uint32_
 {
     for (uint64_t place = resident->last_logged; place > cluster->log_start;) {
         uint64_t offset = place - 1 - cluster->log_start;
-        const ent_letter *letter = letter_at(cluster, offset);
+        const ent_queued_call *letter = letter_at(cluster, offset);
         if (!ent_is_after(letter->owner, after) ||
             age_of(cluster, letter) > cluster->def.timeout_ticks)
             break;
@@ -153,7 +154,7 @@ bool ent_sort_logged(ent_cluster *cluster)
     return true;
 }
 
-const ent_letter *ent_logged(const ent_cluster *cluster, uint32_t nth)
+const ent_queued_call *ent_logged(const ent_cluster *cluster, uint32_t nth)
 {
     return letter_at(cluster, cluster->keys.items[nth] >> 32);
 }
@@ -170,9 +171,9 @@ static uint32_t find_all(ent_cluster *cluster, const ent_resident *resident)
 void ent_put_log(ent_cluster *cluster, const ent_resident *resident)
 {
     for (uint32_t i = 0, total = find_all(cluster, resident); i < total; i++) {
-        const ent_letter *letter = ent_logged(cluster, i);
+        const ent_queued_call *letter = ent_logged(cluster, i);
         ent_put_number(&cluster->out, age_of(cluster, letter));
-        ent_put_letter(&cluster->out, letter, ent_letter_arguments(letter));
+        ent_put_letter(&cluster->out, letter, ent_call_arguments(letter));
     }
 }
 
@@ -180,7 +181,7 @@ void ent_read_log(ent_cluster *cluster, ent_message *message, ent_resident *resi
 {
     resident->last_logged = 0;
     while (ent_reader_left(&message->in)) {
-        ent_letter letter;
+        ent_queued_call letter;
         uint32_t age = ent_read_at_most(&message->in, INT32_MAX);
         const uint8_t *arguments = read_numbered(cluster, message, resident, &letter);
         if (arguments)
@@ -191,16 +192,16 @@ void ent_read_log(ent_cluster *cluster, ent_message *message, ent_resident *resi
 void ent_resend_log(ent_cluster *cluster, const ent_resident *resident)
 {
     for (uint32_t i = 0, total = find_all(cluster, resident); i < total; i++) {
-        const ent_letter *letter = ent_logged(cluster, i);
-        send_to_ghosts(cluster, resident, letter, ent_letter_arguments(letter));
+        const ent_queued_call *letter = ent_logged(cluster, i);
+        send_to_ghosts(cluster, resident, letter, ent_call_arguments(letter));
     }
 }
 
 void ent_trim_log(ent_cluster *cluster)
 {
-    for (const ent_letter *first; (first = ent_queue_next(&cluster->log, NULL)) &&
-                                  age_of(cluster, first) > cluster->def.timeout_ticks;)
+    for (const ent_queued_call *first; (first = ent_call_queue_next(&cluster->log, NULL)) &&
+                                       age_of(cluster, first) > cluster->def.timeout_ticks;)
         pop_log(cluster);
     if (ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0)
-        ent_queue_trim(&cluster->log, &cluster->heap);
+        ent_call_queue_trim(&cluster->log, &cluster->heap);
 }

@@ -303,7 +303,7 @@ static void destroy(ent_cluster_hooks *hooks)
     ent_table_fini(&cluster->gate_by_view, heap);
     ent_scribe_fini(&cluster->out);
     ent_patches_fini(&cluster->patches);
-    ent_queue_fini(&cluster->log, heap);
+    ent_call_queue_fini(&cluster->log, heap);
     ent_heap_fini(heap);
     ent_object_free(heap->allocator, cluster, sizeof *cluster);
 }

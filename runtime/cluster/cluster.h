@@ -39,7 +39,7 @@ typedef struct ent_journey {
 
 /* One entity's calls that wait. Those of its client have a limit of their own. */
 typedef struct ent_held {
-    ent_queue calls;
+    ent_call_queue calls;
     uint32_t client_bytes;
 } ent_held;
 
@@ -117,7 +117,7 @@ struct ent_cluster {
     ent_table resident_by_id;
     ENT_ARRAY(ent_id) watched; /* with room for every resident: those with a deadline */
 
-    ent_queue log; /* recent calls to all who see a resident */
+    ent_call_queue log; /* recent calls to all who see a resident */
     uint64_t log_start;
     ENT_ARRAY(uint64_t) keys, sorted;
 
@@ -234,24 +234,24 @@ void ent_keep_ghosted_fields(ent_entity *entity);
 
 /* routing.c */
 
-void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *arguments);
+void ent_route(ent_cluster_hooks *hooks, ent_queued_call letter, const uint8_t *arguments);
 /* Counts a call that goes no further, unless `why` is ENT_OK. Its caller cannot be told any more,
  * so if it was for want of room, that stops the call's one client, or else fails the next tick. */
-void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status why);
+void ent_drop_call(ent_cluster *cluster, const ent_queued_call *letter, ent_status why);
 /* Empties it; and does so into `cluster->out`. */
 void ent_forget_held(ent_cluster *cluster, ent_held *held);
 void ent_put_held(ent_cluster *cluster, ent_held *held);
 /* Runs each held call here, or routes it, as its body's place now asks. */
 void ent_release_calls(ent_cluster *cluster, ent_held *held);
 /* Reads a call and checks it against the schema. Returns its arguments, or NULL. */
-const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_letter *letter);
+const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_queued_call *letter);
 /* Takes the calls that make up the rest of a message. */
 void ent_accept_calls(ent_cluster *cluster, ent_message *message);
 ent_note_handler ent_on_call, ent_on_cell_call;
 
 /* broadcast.c */
 
-ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_letter letter,
+ent_status ent_broadcast(ent_cluster_hooks *hooks, ent_entity *entity, ent_queued_call letter,
                          const uint8_t *arguments);
 /* The number of the last that this world's witnesses have been through a tick with. */
 uint32_t ent_ticked_call_number(const ent_cluster *cluster, const ent_resident *resident);
@@ -263,7 +263,7 @@ void ent_note_forgotten(const ent_cluster *cluster, ent_resident *resident, uint
  * them in the order that they were made. False when out of memory. */
 bool ent_find_logged(ent_cluster *cluster, const ent_resident *resident, uint32_t after);
 bool ent_sort_logged(ent_cluster *cluster);
-const ent_letter *ent_logged(const ent_cluster *cluster, uint32_t nth);
+const ent_queued_call *ent_logged(const ent_cluster *cluster, uint32_t nth);
 /* A cell's kept calls travel in its offer, and go again to its ghosts on arrival. */
 void ent_put_log(ent_cluster *cluster, const ent_resident *resident);
 void ent_read_log(ent_cluster *cluster, ent_message *message, ent_resident *resident);

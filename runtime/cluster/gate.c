@@ -66,7 +66,7 @@ void ent_on_view_packet(ent_cluster *cluster, ent_message *message)
     packet.bytes = in->at;
     packet.size = ent_reader_left(in);
     /* The view of an entity that the client has lost is ended only by the next tick. */
-    if (!gate || gate->tenure != gate->witness->calls.tenure ||
+    if (!gate || gate->owner_epoch != gate->witness->calls.owner_epoch ||
         !ent_require(in, packet.size && packet.size <= gate->witness->def.max_packet_bytes,
                      ENT_ERR_MALFORMED))
         return;
@@ -131,15 +131,15 @@ static bool intercept(ent_relay *relay, const uint8_t *bytes, size_t size, ent_s
 {
     ent_tie *gate = (ent_tie *)relay;
     *status = ENT_OK;
-    if (bytes[0] == ENT_MESSAGE_NEW_VIEW_HEARD && size == 1 && gate->unheard_views) {
-        gate->unheard_views--;
+    if (bytes[0] == ENT_MESSAGE_NEW_VIEW_ACK && size == 1 && gate->unacked_views) {
+        gate->unacked_views--;
         return true;
     }
     if (!ent_is_answer(bytes[0]) || gate->witness->phase != ENT_PHASE_PLAYING)
         return false;
-    if (!gate->unheard_views && gate->view)
+    if (!gate->unacked_views && gate->view)
         *status = pass_on(gate, bytes, size);
-    return gate->unheard_views || gate->witness->is_view_away;
+    return gate->unacked_views || gate->witness->is_view_away;
 }
 
 /* ---- Moving the view ---- */
@@ -202,7 +202,7 @@ static void end_view(ent_tie *gate)
         return;
     gate->is_between_views = true;
     gate->bundle_number = (uint16_t)(gate->bundle_number + ENT_WINDOW);
-    gate->unheard_views++;
+    gate->unacked_views++;
     uint8_t news[3] = {ENT_MESSAGE_NEW_VIEW};
     ent_store_le(news + 1, gate->bundle_number, 2);
     queue_packet(gate, (ent_packet){news, sizeof news, ENT_LANE_RELIABLE}, 0);
@@ -247,7 +247,8 @@ ent_tie *ent_gate_move(ent_cluster *cluster, ent_witness *witness)
         return NULL;
     }
     const ent_resident *away = away_owned(cluster, witness);
-    bool is_same = away && gate->epoch == away->cell.epoch && gate->tenure == witness->calls.tenure;
+    bool is_same =
+        away && gate->epoch == away->cell.epoch && gate->owner_epoch == witness->calls.owner_epoch;
     if (witness->is_view_away ? is_same : !away)
         return NULL;
     end_view(gate);
@@ -258,7 +259,7 @@ ent_tie *ent_gate_move(ent_cluster *cluster, ent_witness *witness)
     witness->is_view_away = true;
     gate->id = away->id;
     gate->epoch = away->cell.epoch;
-    gate->tenure = witness->calls.tenure;
+    gate->owner_epoch = witness->calls.owner_epoch;
     if (!away->cell.process || away->cell.is_offered || witness->status)
         return NULL;
     gate->process = away->cell.process;
@@ -277,7 +278,7 @@ void ent_put_view(ent_scribe *out, ent_tie *gate)
     const uint32_t numbers[] = {
         def->max_packet_bytes, def->timeout_ticks, def->max_outgoing_call_bytes,
         def->unreliable,       gate->is_started,   gate->bundle_number,
-        gate->call_number,     gate->tenure};
+        gate->call_number,     gate->owner_epoch};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         ent_put_number(out, numbers[i]);
     ent_put_sized(out, gate->baggage.bytes.items, gate->baggage.bytes.count);

@@ -3,7 +3,7 @@
 
 enum {
     KEPT_BYTES = 65536,
-    CARRIED_FLAGS = ENT_LETTER_TO_ALL | ENT_LETTER_FROM_CLIENT | ENT_LETTER_DROPPABLE
+    CARRIED_FLAGS = ENT_CALL_TO_ALL | ENT_CALL_FROM_CLIENT | ENT_CALL_DROPPABLE
 };
 
 void ent_scribe_clear(ent_scribe *out)
@@ -65,7 +65,7 @@ void ent_put_sized(ent_scribe *out, const void *bytes, size_t size)
     ent_put_raw(out, bytes, size);
 }
 
-void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *arguments)
+void ent_put_letter(ent_scribe *out, const ent_queued_call *letter, const uint8_t *arguments)
 {
     ent_put_number(out, letter->type);
     ent_put_number(out, letter->method);
@@ -98,9 +98,9 @@ ent_reader ent_read_sized(ent_reader *in)
     return part;
 }
 
-const uint8_t *ent_read_letter(ent_reader *in, ent_id id, ent_letter *letter)
+const uint8_t *ent_read_letter(ent_reader *in, ent_id id, ent_queued_call *letter)
 {
-    *letter = (ent_letter){.id = id};
+    *letter = (ent_queued_call){.id = id};
     letter->type = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     letter->method = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     letter->flags = (uint16_t)ent_read_at_most(in, CARRIED_FLAGS);

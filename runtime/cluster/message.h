@@ -5,7 +5,7 @@
 #ifndef ENT_MESSAGE_H
 #define ENT_MESSAGE_H
 
-#include "world/letter.h"
+#include "world/call_queue.h"
 
 typedef enum ent_note {
     /* From the base to the cell. */
@@ -77,7 +77,7 @@ void ent_put_raw(ent_scribe *out, const void *bytes, size_t size);
 /* Behind their size. */
 void ent_put_sized(ent_scribe *out, const void *bytes, size_t size);
 /* Its type, method, flags, `owner` and arguments. */
-void ent_put_letter(ent_scribe *out, const ent_letter *letter, const uint8_t *arguments);
+void ent_put_letter(ent_scribe *out, const ent_queued_call *letter, const uint8_t *arguments);
 
 /* Whether all was read, and well. */
 static inline bool ent_read_end(ent_reader *in)
@@ -90,6 +90,6 @@ float ent_read_float(ent_reader *in);
 uint16_t ent_read_process(ent_reader *in);
 ent_reader ent_read_sized(ent_reader *in);
 /* Returns the arguments, unchecked; or NULL. */
-const uint8_t *ent_read_letter(ent_reader *in, ent_id id, ent_letter *letter);
+const uint8_t *ent_read_letter(ent_reader *in, ent_id id, ent_queued_call *letter);
 
 #endif

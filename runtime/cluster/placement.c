@@ -191,7 +191,7 @@ void ent_on_stay(ent_cluster *cluster, ent_message *message)
 
 static bool are_calls(ent_cluster *cluster, ent_message *message)
 {
-    for (ent_letter letter; ent_reader_left(&message->in);)
+    for (ent_queued_call letter; ent_reader_left(&message->in);)
         ent_read_call(cluster, message, &letter);
     return !message->in.status;
 }

@@ -10,21 +10,21 @@ enum {
     CLIENT_ROOM_DIVISOR = 16
 };
 
-static const ent_method *method_of(const ent_cluster *cluster, const ent_letter *letter)
+static const ent_method *method_of(const ent_cluster *cluster, const ent_queued_call *letter)
 {
-    return ent_letter_method(cluster->world->def.schema, letter);
+    return ent_call_method(cluster->world->def.schema, letter);
 }
 
 /* The one client that the call is for or from, if it still owns the entity. */
-static ent_witness *client_of(const ent_cluster *cluster, const ent_letter *letter)
+static ent_witness *client_of(const ent_cluster *cluster, const ent_queued_call *letter)
 {
     ent_witness *owner = ent_entity_witness(ent_world_find(cluster->world, letter->id));
     bool is_theirs =
-        owner && !(letter->flags & ENT_LETTER_TO_ALL) && letter->owner == owner->calls.tenure;
+        owner && !(letter->flags & ENT_CALL_TO_ALL) && letter->owner == owner->calls.owner_epoch;
     return is_theirs ? owner : NULL;
 }
 
-void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status why)
+void ent_drop_call(ent_cluster *cluster, const ent_queued_call *letter, ent_status why)
 {
     cluster->stats.dropped_calls += why != ENT_OK;
     if (why == ENT_ERR_MEMORY)
@@ -42,53 +42,54 @@ void ent_drop_call(ent_cluster *cluster, const ent_letter *letter, ent_status wh
 /* ---- Holding ---- */
 
 /* Unreliable calls leave half the room to those that may not be dropped. */
-static bool has_room(const ent_cluster *cluster, const ent_held *held, const ent_letter *letter)
+static bool has_room(const ent_cluster *cluster, const ent_held *held,
+                     const ent_queued_call *letter)
 {
     size_t room = ent_cluster_call_room(cluster);
     if (method_of(cluster, letter)->flags & ENT_METHOD_UNRELIABLE)
         room /= 2;
-    return letter->flags & ENT_LETTER_FROM_CLIENT ? held->client_bytes < room / CLIENT_ROOM_DIVISOR
-                                                  : cluster->held_bytes < room;
+    return letter->flags & ENT_CALL_FROM_CLIENT ? held->client_bytes < room / CLIENT_ROOM_DIVISOR
+                                                : cluster->held_bytes < room;
 }
 
-static void hold(ent_cluster *cluster, ent_held *held, const ent_letter *letter,
+static void hold(ent_cluster *cluster, ent_held *held, const ent_queued_call *letter,
                  const uint8_t *arguments)
 {
     if (!has_room(cluster, held, letter))
         ent_drop_call(cluster, letter, ENT_ERR_LIMIT);
-    else if (!ent_queue_push(&held->calls, &cluster->heap, letter, arguments))
+    else if (!ent_call_queue_push(&held->calls, &cluster->heap, letter, arguments))
         ent_drop_call(cluster, letter, ENT_ERR_MEMORY);
-    else if (letter->flags & ENT_LETTER_FROM_CLIENT)
-        held->client_bytes += (uint32_t)ent_letter_bytes(letter);
+    else if (letter->flags & ENT_CALL_FROM_CLIENT)
+        held->client_bytes += (uint32_t)ent_call_bytes(letter);
     else
-        cluster->held_bytes += ent_letter_bytes(letter);
+        cluster->held_bytes += ent_call_bytes(letter);
 }
 
 /* The caller frees the queue. */
-static ent_queue take_held(ent_cluster *cluster, ent_held *held)
+static ent_call_queue take_held(ent_cluster *cluster, ent_held *held)
 {
-    ent_queue calls = held->calls;
-    cluster->held_bytes -= ent_queue_bytes(&calls) - held->client_bytes;
+    ent_call_queue calls = held->calls;
+    cluster->held_bytes -= ent_call_queue_bytes(&calls) - held->client_bytes;
     *held = (ent_held){0};
     return calls;
 }
 
 void ent_forget_held(ent_cluster *cluster, ent_held *held)
 {
-    ent_queue calls = take_held(cluster, held);
-    ent_queue_fini(&calls, &cluster->heap);
+    ent_call_queue calls = take_held(cluster, held);
+    ent_call_queue_fini(&calls, &cluster->heap);
 }
 
 void ent_put_held(ent_cluster *cluster, ent_held *held)
 {
-    for (const ent_letter *at = NULL; (at = ent_queue_next(&held->calls, at));)
-        ent_put_letter(&cluster->out, at, ent_letter_arguments(at));
+    for (const ent_queued_call *at = NULL; (at = ent_call_queue_next(&held->calls, at));)
+        ent_put_letter(&cluster->out, at, ent_call_arguments(at));
     ent_forget_held(cluster, held);
 }
 
 /* ---- Sending ---- */
 
-static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_letter *letter,
+static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_queued_call *letter,
                          const uint8_t *arguments)
 {
     bool is_elsewhere = home && home != cluster->process;
@@ -102,7 +103,7 @@ static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_letter *
 
 /* A call follows what was written before it. A flush compares every dirty container, so one serves
  * all the calls that had been made by then. */
-static void flush_for(ent_cluster *cluster, ent_resident *resident, const ent_letter *letter)
+static void flush_for(ent_cluster *cluster, ent_resident *resident, const ent_queued_call *letter)
 {
     uint64_t count = cluster->world->call_count;
     if ((uint32_t)count - letter->number < count - resident->flushed_call_count)
@@ -110,8 +111,8 @@ static void flush_for(ent_cluster *cluster, ent_resident *resident, const ent_le
 }
 
 /* The call finds the base's fields and the client's view already there. */
-static void send_to_cell(ent_cluster *cluster, ent_resident *resident, const ent_letter *letter,
-                         const uint8_t *arguments)
+static void send_to_cell(ent_cluster *cluster, ent_resident *resident,
+                         const ent_queued_call *letter, const uint8_t *arguments)
 {
     ent_placement *cell = &resident->cell;
     if (!cell->process || cell->process == cluster->process || cell->open_questions ||
@@ -132,7 +133,7 @@ static uint16_t guess_home(const ent_cluster *cluster, ent_id id)
     return def->find_base ? def->find_base(def->context, id) : (uint16_t)(id >> ENT_PROCESS_SHIFT);
 }
 
-void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *arguments)
+void ent_route(ent_cluster_hooks *hooks, ent_queued_call letter, const uint8_t *arguments)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_resident *resident = ent_resident_find(cluster, letter.id);
@@ -151,34 +152,34 @@ void ent_route(ent_cluster_hooks *hooks, ent_letter letter, const uint8_t *argum
 
 /* ---- Accepting ---- */
 
-static void accept(ent_cluster *cluster, ent_letter letter, const uint8_t *arguments)
+static void accept(ent_cluster *cluster, ent_queued_call letter, const uint8_t *arguments)
 {
     const ent_entity *entity = ent_world_find(cluster->world, letter.id);
     ent_status status = entity ? ent_address_owner(entity, &letter) : ENT_ERR_NOT_FOUND;
     if (!status && !ent_has_body(entity, (ent_side)method_of(cluster, &letter)->side))
         ent_route(&cluster->hooks, letter, arguments);
     else if (!status)
-        status = ent_world_post(cluster->world, letter, arguments);
+        status = ent_world_accept_call(cluster->world, letter, arguments);
     ent_drop_call(cluster, &letter, status);
 }
 
 void ent_release_calls(ent_cluster *cluster, ent_held *held)
 {
-    ent_queue released = take_held(cluster, held);
-    for (const ent_letter *at = NULL; (at = ent_queue_next(&released, at));)
-        accept(cluster, *at, ent_letter_arguments(at));
-    ent_queue_fini(&released, &cluster->heap);
+    ent_call_queue released = take_held(cluster, held);
+    for (const ent_queued_call *at = NULL; (at = ent_call_queue_next(&released, at));)
+        accept(cluster, *at, ent_call_arguments(at));
+    ent_call_queue_fini(&released, &cluster->heap);
 }
 
-const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_letter *letter)
+const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_queued_call *letter)
 {
     ent_reader *in = &message->in;
     const uint8_t *arguments = ent_read_letter(in, message->id, letter);
     const ent_method *method = method_of(cluster, letter);
     if (!ent_require(in, method != NULL, ENT_ERR_MALFORMED) || !method)
         return NULL;
-    uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_LETTER_TO_ALL : 0u) |
-                       (method->flags & ENT_METHOD_EXPOSED ? ENT_LETTER_FROM_CLIENT : 0u);
+    uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_CALL_TO_ALL : 0u) |
+                       (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
     ent_reader values = ent_reader_of(arguments, letter->size);
     values.max_value_bytes = in->max_value_bytes;
     ent_status status = letter->flags & ~allowed
@@ -190,7 +191,7 @@ const uint8_t *ent_read_call(ent_cluster *cluster, ent_message *message, ent_let
 void ent_accept_calls(ent_cluster *cluster, ent_message *message)
 {
     while (ent_reader_left(&message->in)) {
-        ent_letter letter;
+        ent_queued_call letter;
         const uint8_t *arguments = ent_read_call(cluster, message, &letter);
         if (arguments)
             accept(cluster, letter, arguments);

@@ -73,7 +73,7 @@ void ent_stand_in_read(ent_cluster *cluster, ent_message *message, ent_resident 
     bool is_started = ent_read_at_most(in, 1);
     uint16_t bundle_number = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     uint16_t call_number = (uint16_t)ent_read_at_most(in, UINT16_MAX);
-    uint32_t tenure = ent_read_at_most(in, UINT32_MAX);
+    uint32_t owner_epoch = ent_read_at_most(in, UINT32_MAX);
     ent_reader baggage = ent_read_sized(in);
     if (!ent_require(in, def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
         return;
@@ -83,7 +83,7 @@ void ent_stand_in_read(ent_cluster *cluster, ent_message *message, ent_resident 
         return;
     tie->view = view;
     tie->process = message->from;
-    tie->witness->calls.tenure = tenure;
+    tie->witness->calls.owner_epoch = owner_epoch;
     tie->witness->phase = is_started ? ENT_PHASE_PLAYING : ENT_PHASE_SILENT;
     ent_tie_start_view(tie, bundle_number, call_number, is_started);
     ent_baggage_unpack(tie, &baggage);

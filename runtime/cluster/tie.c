@@ -21,12 +21,12 @@ uint32_t ent_tie_hear(ent_tie *tie, ent_heard heard, uint32_t unknown)
     return unknown;
 }
 
-static bool has_had(ent_relay *relay, const ent_letter *letter)
+static bool has_had(ent_relay *relay, const ent_queued_call *letter)
 {
     ent_tie *tie = (ent_tie *)relay;
     ent_heard heard = {ent_heard_key(letter->id, letter->alias), letter->owner,
                        (uint32_t)ent_cluster_now(tie->cluster)};
-    return letter->flags & ENT_LETTER_TO_ALL && letter->owner &&
+    return letter->flags & ENT_CALL_TO_ALL && letter->owner &&
            !ent_is_after(letter->owner, ent_tie_hear(tie, heard, letter->owner - 1));
 }
 

@@ -43,11 +43,11 @@ typedef struct ent_tie {
 
     /* Of a gate. */
     uint64_t epoch;        /* of the cell, and */
-    uint32_t tenure;       /* of the witness, when the view went away */
+    uint32_t owner_epoch;  /* of the witness, when the view went away */
     bool is_started;       /* the view has been told that the client is ready */
     bool is_between_views; /* the client has been told of a new one, which is yet to begin */
     uint16_t bundle_number, call_number; /* the last that went to the client */
-    uint32_t unheard_views;
+    uint32_t unacked_views;
     uint32_t answer_count; /* in this tick */
     ent_scribe baggage;
     ent_parcel *parcels, *untaken, **parcels_end;
@@ -67,7 +67,7 @@ static inline uint64_t ent_heard_key(ent_id id, uint64_t life)
 /* Whether a client's packet of that kind is for the witness that builds its view. */
 static inline bool ent_is_answer(uint8_t kind)
 {
-    return kind == ENT_MESSAGE_ACK || kind == ENT_MESSAGE_ASSEMBLED || kind == ENT_MESSAGE_HEARD;
+    return kind == ENT_MESSAGE_ACK || kind == ENT_MESSAGE_ASSEMBLED || kind == ENT_MESSAGE_CALL_ACK;
 }
 
 /* tie.c */

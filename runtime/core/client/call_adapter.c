@@ -72,7 +72,7 @@ static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
 }
 
 ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *remote,
-                                 ent_letter *letter, const uint8_t *arguments)
+                                 ent_queued_call *letter, const uint8_t *arguments)
 {
     ent_heap *heap = &call->entity->world->values;
     const ent_method *to =
@@ -88,6 +88,6 @@ ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *
     letter->type = remote->alias;
     letter->method = to->alias;
     letter->size = call->bytes->count;
-    letter->flags = to->flags & ENT_METHOD_UNRELIABLE ? ENT_LETTER_DROPPABLE : 0;
+    letter->flags = to->flags & ENT_METHOD_UNRELIABLE ? ENT_CALL_DROPPABLE : 0;
     return status;
 }

@@ -43,7 +43,8 @@ ent_replica *ent_replica_create(const ent_replica_def *def)
         ent_replica_destroy(replica);
         return NULL;
     }
-    replica->world->outlet = (ent_outlet){.send = ent_replica_send, .context = replica};
+    replica->world->call_transport =
+        (ent_call_transport){.send = ent_replica_send, .context = replica};
     return replica;
 }
 
@@ -279,9 +280,9 @@ static ent_status read_new_view(ent_replica *replica, ent_reader *in)
     replica->newest = number;
     memset(replica->applied, 0, sizeof replica->applied);
     replica->owes_ack = false;
-    replica->unreported = replica->owed_assembled = replica->calls.owed_heard = 0;
+    replica->unreported = replica->owed_assembled = replica->calls.owed_acks = 0;
     replica->fragments.count = replica->message_size = 0;
-    replica->calls.receiver.unfinished = (ent_letter){0};
+    replica->calls.receiver.unfinished = (ent_queued_call){0};
     replica->owed_new_views++;
     return ENT_OK;
 }
@@ -355,17 +356,17 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
         ent_write_byte(&out, ENT_MESSAGE_REFUSAL);
         replica->owes_refusal = false;
     } else if (replica->owed_new_views) {
-        ent_write_byte(&out, ENT_MESSAGE_NEW_VIEW_HEARD);
+        ent_write_byte(&out, ENT_MESSAGE_NEW_VIEW_ACK);
         replica->owed_new_views--;
     } else if (replica->owed_assembled) {
         uint32_t count = replica->owed_assembled < UINT8_MAX ? replica->owed_assembled : UINT8_MAX;
         ent_write_byte(&out, ENT_MESSAGE_ASSEMBLED);
         ent_write_byte(&out, count);
         replica->owed_assembled -= count;
-    } else if (replica->calls.owed_heard) {
-        ent_write_byte(&out, ENT_MESSAGE_HEARD);
-        ent_write_varint(&out, replica->calls.owed_heard);
-        replica->calls.owed_heard = 0;
+    } else if (replica->calls.owed_acks) {
+        ent_write_byte(&out, ENT_MESSAGE_CALL_ACK);
+        ent_write_varint(&out, replica->calls.owed_acks);
+        replica->calls.owed_acks = 0;
     } else if (replica->owes_ack) {
         write_ack(replica, &out);
         lane = ENT_LANE_UNRELIABLE;

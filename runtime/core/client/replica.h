@@ -15,11 +15,11 @@ typedef enum ent_replica_phase {
 } ent_replica_phase;
 
 typedef struct ent_replica_calls {
-    ent_queue outgoing;
+    ent_call_queue outgoing;
     ent_buffer packet;     /* the last that the caller was handed */
     ent_buffer translated; /* the last arguments that crossed to the server's schema */
     ent_call_receiver receiver;
-    uint32_t owed_heard;
+    uint32_t owed_acks;
     uint16_t number;
 } ent_replica_calls;
 
@@ -50,8 +50,8 @@ struct ent_replica {
 
 /* replica_calls.c */
 
-/* The outlet of the replica's world. */
-ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter,
+/* The call transport of the replica's world. */
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call letter,
                             const uint8_t *arguments);
 bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet);
 ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in);

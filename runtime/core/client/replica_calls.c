@@ -9,7 +9,7 @@ ent_status ent_replica_add_handler(ent_replica *replica, const ent_handler *hand
 void ent_replica_calls_fini(ent_replica *replica)
 {
     ent_heap *heap = &replica->world->values;
-    ent_queue_fini(&replica->calls.outgoing, heap);
+    ent_call_queue_fini(&replica->calls.outgoing, heap);
     ENT_RELEASE(heap, &replica->calls.packet);
     ENT_RELEASE(heap, &replica->calls.translated);
     ENT_RELEASE(heap, &replica->calls.receiver.fragments);
@@ -22,24 +22,24 @@ static uint32_t record_limit(const ent_replica *replica)
     return replica->def.max_packet_bytes - ENT_CALLS_OVERHEAD;
 }
 
-static ent_status enqueue(ent_replica *replica, ent_letter letter, const uint8_t *arguments)
+static ent_status enqueue(ent_replica *replica, ent_queued_call letter, const uint8_t *arguments)
 {
     ent_heap *heap = &replica->world->values;
     ent_replica_calls *calls = &replica->calls;
-    ent_status status = ent_letter_fits(&letter, ent_queue_bytes(&calls->outgoing),
-                                        replica->def.max_outgoing_call_bytes);
+    ent_status status = ent_call_fits(&letter, ent_call_queue_bytes(&calls->outgoing),
+                                      replica->def.max_outgoing_call_bytes);
     if (status)
         return status;
-    letter.flags |= ENT_LETTER_READY;
-    if (letter.flags & ENT_LETTER_DROPPABLE && replica->is_unreliable &&
+    letter.flags |= ENT_CALL_READY;
+    if (letter.flags & ENT_CALL_DROPPABLE && replica->is_unreliable &&
         ent_call_record_size(&letter) <= record_limit(replica))
-        letter.flags |= ENT_LETTER_LOOSE;
+        letter.flags |= ENT_CALL_UNRELIABLE_LANE;
     bool has_room = ENT_RESERVE(heap, &calls->packet, replica->def.max_packet_bytes) &&
-                    ent_queue_push(&calls->outgoing, heap, &letter, arguments);
+                    ent_call_queue_push(&calls->outgoing, heap, &letter, arguments);
     return has_room ? ENT_OK : ENT_ERR_MEMORY;
 }
 
-ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter,
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call letter,
                             const uint8_t *arguments)
 {
     ent_replica *replica = context;
@@ -58,14 +58,14 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_letter letter
 static bool pack(ent_replica *replica, ent_lane lane, ent_packet *packet)
 {
     ent_replica_calls *calls = &replica->calls;
-    ent_letter *first = ent_queue_next(&calls->outgoing, NULL);
+    ent_queued_call *first = ent_call_queue_next(&calls->outgoing, NULL);
     ent_call_packer packer = {&calls->outgoing, first, record_limit(replica),
                               lane == ENT_LANE_UNRELIABLE ? &calls->number : NULL};
     ent_writer out = ent_writer_of(calls->packet.items, replica->def.max_packet_bytes);
     if (!ent_pack_calls(&packer, &out))
         return false;
-    while ((first = ent_queue_next(&calls->outgoing, NULL)) && first->flags & ENT_LETTER_SENT)
-        ent_queue_pop(&calls->outgoing);
+    while ((first = ent_call_queue_next(&calls->outgoing, NULL)) && first->flags & ENT_CALL_SENT)
+        ent_call_queue_pop(&calls->outgoing);
     *packet = (ent_packet){out.start, ent_writer_size(&out), lane};
     return true;
 }
@@ -78,14 +78,14 @@ bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet)
 
 /* ---- From the server ---- */
 
-static const ent_method *client_method(const ent_replica *replica, const ent_letter *letter)
+static const ent_method *client_method(const ent_replica *replica, const ent_queued_call *letter)
 {
     const ent_schema *schema = replica->decoder.view.world->def.schema;
-    const ent_method *method = ent_letter_method(schema, letter);
+    const ent_method *method = ent_call_method(schema, letter);
     return method && method->side == ENT_SIDE_CLIENT ? method : NULL;
 }
 
-static ent_status check(void *context, const ent_letter *letter, ent_reader arguments)
+static ent_status check(void *context, const ent_queued_call *letter, ent_reader arguments)
 {
     ent_replica *replica = context;
     const ent_method *method = client_method(replica, letter);
@@ -118,14 +118,15 @@ static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent
 }
 
 /* A call whose entity never arrived, or is of a type unknown here, is skipped. */
-static ent_status take(void *context, const ent_letter *letter, ent_reader arguments)
+static ent_status take(void *context, const ent_queued_call *letter, ent_reader arguments)
 {
     ent_replica *replica = context;
     ent_heap *heap = &replica->world->values;
     const ent_method *method = client_method(replica, letter);
     const ent_entity *held = ent_world_find(replica->decoder.view.world, letter->id);
     ent_entity *entity = ent_world_find(replica->world, letter->id);
-    replica->calls.owed_heard += replica->is_unreliable && !(letter->flags & ENT_LETTER_LOOSE);
+    replica->calls.owed_acks +=
+        replica->is_unreliable && !(letter->flags & ENT_CALL_UNRELIABLE_LANE);
     if (!method || !held || !entity || held->type->alias != letter->type)
         return ENT_OK;
     ent_temporary built;

@@ -6,13 +6,13 @@ enum {
     KEPT_FRAGMENT_BYTES = 65536
 };
 
-size_t ent_call_record_size(const ent_letter *letter)
+size_t ent_call_record_size(const ent_queued_call *letter)
 {
     return (size_t)ent_varint_size(letter->id) + ent_varint_size(letter->type) +
            ent_varint_size(letter->method) + ent_varint_size(letter->size) + letter->size;
 }
 
-static void write_head(ent_writer *out, const ent_letter *letter)
+static void write_head(ent_writer *out, const ent_queued_call *letter)
 {
     ent_write_varint(out, letter->id);
     ent_write_varint(out, letter->type);
@@ -27,13 +27,13 @@ void ent_write_calls_head(ent_writer *out, uint16_t *number)
         ent_write_uint(out, ++*number, 2);
 }
 
-void ent_write_call(ent_writer *out, const ent_letter *letter, const uint8_t *arguments)
+void ent_write_call(ent_writer *out, const ent_queued_call *letter, const uint8_t *arguments)
 {
     write_head(out, letter);
     ent_write_bytes(out, arguments, letter->size);
 }
 
-static bool write_fragment(ent_writer *out, ent_letter *letter)
+static bool write_fragment(ent_writer *out, ent_queued_call *letter)
 {
     if (ent_writer_room(out) <= MAX_FRAGMENT_HEAD)
         return false;
@@ -44,26 +44,29 @@ static bool write_fragment(ent_writer *out, ent_letter *letter)
     size_t room = ent_writer_room(out) - ent_varint_size(ent_writer_room(out));
     uint32_t left = letter->size - letter->sent_bytes, size = left < room ? left : (uint32_t)room;
     ent_write_varint(out, size);
-    ent_write_bytes(out, ent_letter_arguments(letter) + letter->sent_bytes, size);
+    ent_write_bytes(out, ent_call_arguments(letter) + letter->sent_bytes, size);
     letter->sent_bytes += size;
-    letter->flags |= size == left ? ENT_LETTER_SENT : 0;
+    letter->flags |= size == left ? ENT_CALL_SENT : 0;
     return true;
 }
 
 /* Moves on to the lane's next letter that may go now, and returns it; or NULL. */
-static ent_letter *peek(ent_call_packer *packer)
+static ent_queued_call *peek(ent_call_packer *packer)
 {
-    for (ent_letter *at; (at = packer->next); packer->next = ent_queue_next(packer->queue, at)) {
-        bool is_loose = at->flags & ENT_LETTER_LOOSE, is_ready = at->flags & ENT_LETTER_READY;
-        if (at->flags & (ENT_LETTER_SENT | ENT_LETTER_DONE) || is_loose != (packer->number != NULL))
+    for (ent_queued_call *at; (at = packer->next);
+         packer->next = ent_call_queue_next(packer->queue, at)) {
+        bool is_unreliable = at->flags & ENT_CALL_UNRELIABLE_LANE,
+             is_ready = at->flags & ENT_CALL_READY;
+        if (at->flags & (ENT_CALL_SENT | ENT_CALL_DONE) ||
+            is_unreliable != (packer->number != NULL))
             continue;
-        if (is_ready || !is_loose)
+        if (is_ready || !is_unreliable)
             return is_ready ? at : NULL;
     }
     return NULL;
 }
 
-static bool fits(const ent_call_packer *packer, const ent_letter *letter, size_t room)
+static bool fits(const ent_call_packer *packer, const ent_queued_call *letter, size_t room)
 {
     size_t size = ent_call_record_size(letter);
     return size < room && !letter->sent_bytes && (packer->number || size <= packer->record_limit);
@@ -71,7 +74,7 @@ static bool fits(const ent_call_packer *packer, const ent_letter *letter, size_t
 
 bool ent_pack_calls(ent_call_packer *packer, ent_writer *out)
 {
-    ent_letter *letter = peek(packer);
+    ent_queued_call *letter = peek(packer);
     size_t head_size = packer->number ? 3 : 1;
     if (!letter || ent_writer_room(out) < head_size)
         return false;
@@ -81,17 +84,17 @@ bool ent_pack_calls(ent_call_packer *packer, ent_writer *out)
         return false;
     ent_write_calls_head(out, packer->number);
     for (; letter && fits(packer, letter, ent_writer_room(out)); letter = peek(packer)) {
-        ent_write_call(out, letter, ent_letter_arguments(letter));
-        letter->flags |= ENT_LETTER_SENT;
+        ent_write_call(out, letter, ent_call_arguments(letter));
+        letter->flags |= ENT_CALL_SENT;
     }
     ent_write_byte(out, ENT_CALLS_END);
     return true;
 }
 
 /* An id of zero is the end mark, and also what a failure gives. */
-static ent_letter read_head(ent_reader *in)
+static ent_queued_call read_head(ent_reader *in)
 {
-    ent_letter letter = {.id = ent_read_varint(in)};
+    ent_queued_call letter = {.id = ent_read_varint(in)};
     if (!letter.id)
         return letter;
     letter.type = (uint16_t)ent_read_at_most(in, UINT16_MAX);
@@ -110,7 +113,7 @@ static ent_reader arguments_of(const ent_reader *packet, const uint8_t *bytes, s
 static ent_status visit(const ent_call_sink *sink, ent_reader in, uint16_t flags, bool is_checked)
 {
     ent_status outcome = ENT_OK;
-    for (ent_letter letter; (letter = read_head(&in)).id;) {
+    for (ent_queued_call letter; (letter = read_head(&in)).id;) {
         const uint8_t *bytes = ent_read_bytes(&in, letter.size);
         if (in.status)
             return in.status;
@@ -132,11 +135,11 @@ static ent_status read_numbered(ent_call_receiver *receiver, const ent_call_sink
     uint16_t number = (uint16_t)ent_read_uint(in, 2);
     if (in->status || (uint16_t)(number - receiver->newest - 1) >= INT16_MAX)
         return in->status ? in->status : ENT_ERR_STALE;
-    ent_status status = visit(sink, *in, ENT_LETTER_LOOSE, false);
+    ent_status status = visit(sink, *in, ENT_CALL_UNRELIABLE_LANE, false);
     if (status)
         return status;
     receiver->newest = number;
-    return visit(sink, *in, ENT_LETTER_LOOSE, true);
+    return visit(sink, *in, ENT_CALL_UNRELIABLE_LANE, true);
 }
 
 /* Memory grows with the bytes that arrive, whatever size the first fragment claims. */
@@ -144,7 +147,7 @@ static ent_status read_fragment(ent_call_receiver *receiver, const ent_call_sink
                                 ent_reader *in, bool is_first)
 {
     ent_buffer *fragments = &receiver->fragments;
-    ent_letter letter = is_first ? read_head(in) : receiver->unfinished;
+    ent_queued_call letter = is_first ? read_head(in) : receiver->unfinished;
     uint32_t had = is_first || !letter.id ? 0 : fragments->count;
     uint32_t size = ent_read_count(in, letter.size - had);
     const uint8_t *bytes = ent_read_bytes(in, size);
@@ -167,7 +170,7 @@ static ent_status read_fragment(ent_call_receiver *receiver, const ent_call_sink
     ent_status status = sink->check(sink->context, &letter, arguments);
     if (status)
         return status;
-    receiver->unfinished = (ent_letter){0};
+    receiver->unfinished = (ent_queued_call){0};
     fragments->count = 0;
     status = sink->take(sink->context, &letter, arguments);
     ENT_SHRINK(sink->heap, fragments, KEPT_FRAGMENT_BYTES);

@@ -3,22 +3,22 @@
 #define ENT_CALL_WIRE_H
 
 #include "protocol.h"
-#include "world/letter.h"
+#include "world/call_queue.h"
 
 /* One direction of one lane, while a queue is turned into packets. */
 typedef struct ent_call_packer {
-    ent_queue *queue;
-    ent_letter *next;      /* start it at the queue's first */
+    ent_call_queue *queue;
+    ent_queued_call *next; /* start it at the queue's first */
     uint32_t record_limit; /* a larger call goes in fragments */
     uint16_t *number;      /* of the last unreliable packet; NULL for the reliable lane */
 } ent_call_packer;
 
 /* The bytes that a call takes in a packet. */
-size_t ent_call_record_size(const ent_letter *letter);
+size_t ent_call_record_size(const ent_queued_call *letter);
 
 /* The start of a packet of calls, which takes the next number unless that is NULL; and one call. */
 void ent_write_calls_head(ent_writer *out, uint16_t *number);
-void ent_write_call(ent_writer *out, const ent_letter *letter, const uint8_t *arguments);
+void ent_write_call(ent_writer *out, const ent_queued_call *letter, const uint8_t *arguments);
 
 /* Writes one packet of the lane's ready letters, and marks those that it completes as sent. On the
  * reliable lane it stops at the first that is not ready. False when it can write none. */
@@ -26,14 +26,14 @@ bool ent_pack_calls(ent_call_packer *packer, ent_writer *out);
 
 typedef struct ent_call_receiver {
     ent_buffer fragments;
-    ent_letter unfinished; /* its id is zero when there is none */
-    uint16_t newest;       /* the number of the last unreliable packet */
+    ent_queued_call unfinished; /* its id is zero when there is none */
+    uint16_t newest;            /* the number of the last unreliable packet */
 } ent_call_receiver;
 
 /* `check` sees every call of a packet, and only if it passes them all does `take` see any. */
 typedef struct ent_call_sink {
-    ent_status (*check)(void *context, const ent_letter *letter, ent_reader arguments);
-    ent_status (*take)(void *context, const ent_letter *letter, ent_reader arguments);
+    ent_status (*check)(void *context, const ent_queued_call *letter, ent_reader arguments);
+    ent_status (*take)(void *context, const ent_queued_call *letter, ent_reader arguments);
     void *context;
     ent_heap *heap;     /* for fragments */
     uint32_t max_bytes; /* of one call's arguments */

@@ -118,8 +118,8 @@ static bool has_timed_out(ent_witness *witness, uint64_t tick)
     if (!is_owed_answer)
         witness->heard_tick = tick;
     return tick - witness->heard_tick > witness->def.timeout_ticks ||
-           (calls->unheard.count &&
-            (uint32_t)tick - calls->unheard.items[0].tick > witness->def.timeout_ticks);
+           (calls->unacked.count &&
+            (uint32_t)tick - calls->unacked.items[0].tick > witness->def.timeout_ticks);
 }
 
 static void scan(ent_build *build)
@@ -164,7 +164,7 @@ static bool update_view(ent_build *build)
     ent_witness *witness = build->witness;
     ent_worker *worker = build->worker;
     worker->call_sorter.calls.count = 0;
-    if ((build->sync->calls.posted.count && !ent_call_outbox_find(build)) ||
+    if ((build->sync->calls.entries.count && !ent_call_outbox_find(build)) ||
         (build->found && !ent_view_review(&witness->view, &worker->viewer, build->found)) ||
         !ent_catch_ups_reserve(&worker->catch_ups, build->record_limit))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
@@ -210,7 +210,7 @@ static bool is_quiet(const ent_witness *witness)
     return witness->phase == ENT_PHASE_PLAYING && !witness->waiting_count &&
            !witness->view.leaving_count && !ent_sent_awaits_answer(&witness->sent) &&
            !witness->large.list.count && !witness->calls.outgoing.count &&
-           !witness->calls.unheard.count;
+           !witness->calls.unacked.count;
 }
 
 static void note_quiet(ent_worker *worker, ent_witness *witness)

@@ -19,7 +19,7 @@ static size_t count_changes(const ent_sync *sync)
 {
     size_t count;
     ent_world_changes(sync->table.world, &count);
-    return count + sync->calls.posted.count;
+    return count + sync->calls.entries.count;
 }
 
 void ent_witness_rouse(ent_witness *witness)
@@ -82,8 +82,8 @@ void ent_sleepers_wake(ent_sync *sync)
     }
     for (size_t i = 0; i < count && sleepers->count; i++)
         wake_near(sync, changes[i]->slot);
-    for (uint32_t i = 0; i < calls->posted.count && sleepers->count; i++)
-        wake_near(sync, ent_posted_letter(calls, &calls->posted.items[i])->slot);
+    for (uint32_t i = 0; i < calls->entries.count && sleepers->count; i++)
+        wake_near(sync, ent_call_outbox_at(calls, i)->slot);
 }
 
 /* Finds it a place from which a change will wake it. False if it had better stay awake. */

@@ -28,10 +28,10 @@ static void default_to(uint32_t *option, uint32_t value)
     *option = *option ? *option : value;
 }
 
-static uint32_t tenure_of(const ent_entity *entity)
+static uint32_t owner_epoch_of(const ent_entity *entity)
 {
     const ent_witness *owner = ent_entity_witness(entity);
-    return owner ? owner->calls.tenure : 0;
+    return owner ? owner->calls.owner_epoch : 0;
 }
 
 /* Whether its client may hold a position from before the last tick, as a matter of course. */
@@ -70,8 +70,8 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     witness->awake_place = sync->awake.count;
     sync->table.lagging_count += may_lag(witness);
     ent_calls_forget_outgoing(witness);
-    world->outlet =
-        (ent_outlet){ent_call_outbox_add, ent_calls_deliver, ent_entity_witness, tenure_of, sync};
+    world->call_transport = (ent_call_transport){ent_call_outbox_add, ent_calls_deliver,
+                                                 ent_entity_witness, owner_epoch_of, sync};
     return witness;
 }
 
@@ -100,8 +100,8 @@ void ent_witness_trim(ent_witness *witness)
     ent_heap *heap = &witness->heap;
     ent_view_trim(&witness->view);
     ent_sent_trim(&witness->sent, heap);
-    ent_queue_trim(&witness->calls.outgoing, heap);
-    ent_queue_trim(&witness->calls.incoming, heap);
+    ent_call_queue_trim(&witness->calls.outgoing, heap);
+    ent_call_queue_trim(&witness->calls.incoming, heap);
     ENT_SHRINK(heap, &witness->large.bytes, witness->large.bytes.count);
     if (witness->outbox.bytes != &witness->kept_packets)
         ENT_SHRINK(heap, &witness->kept_packets, 0);
@@ -120,7 +120,7 @@ static void disown(ent_witness *witness)
     if (!witness || !witness->view.owned_slot)
         return;
     ent_sync_table_set_owner(&witness->sync->table, witness->view.owned_slot, NULL);
-    witness->view.owned_slot = witness->calls.tenure = 0;
+    witness->view.owned_slot = witness->calls.owner_epoch = 0;
     refresh(witness);
 }
 
@@ -237,8 +237,8 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
             return ENT_ERR_MALFORMED;
         ent_witness_fail(witness, ENT_ERR_INCOMPATIBLE);
         return ENT_ERR_INCOMPATIBLE;
-    case ENT_MESSAGE_HEARD:
-        return ent_calls_read_heard(witness, &in);
+    case ENT_MESSAGE_CALL_ACK:
+        return ent_calls_read_ack(witness, &in);
     default:
         return ent_message_has_calls(kind) ? ent_calls_receive(witness, kind, &in)
                                            : ENT_ERR_MALFORMED;
@@ -257,7 +257,7 @@ ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
         disown(sync->table.owners.items[entity->slot].owner);
         ent_sync_table_set_owner(&sync->table, entity->slot, witness);
         witness->view.owned_slot = entity->slot;
-        witness->calls.tenure = sync->calls.last_tenure++ % UINT32_MAX + 1;
+        witness->calls.owner_epoch = sync->calls.last_owner_epoch++ % UINT32_MAX + 1;
         refresh(witness);
     }
     return ENT_OK;

@@ -24,8 +24,8 @@ typedef struct ent_relay {
     /* Sees each packet from the client first. False leaves it to the witness. */
     bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
                       ent_status *status);
-    /* Whether an earlier view already passed the posted letter on. Workers call it. */
-    bool (*has_had)(struct ent_relay *relay, const ent_letter *letter);
+    /* Whether an earlier view already passed that call on. Workers call it. */
+    bool (*has_had)(struct ent_relay *relay, const ent_queued_call *letter);
     void (*destroy)(struct ent_relay *relay);
     bool is_stand_in; /* the witness is a cell's, and its client is connected to the base */
 } ent_relay;

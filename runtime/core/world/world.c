@@ -83,7 +83,7 @@ void ent_world_destroy(ent_world *world)
     ent_registry_fini(&world->hooks, heap);
     ent_registry_fini(&world->handlers, heap);
     ent_timers_fini(&world->timers, heap);
-    ent_queue_fini(&world->letters, &world->values);
+    ent_call_queue_fini(&world->letters, &world->values);
     ENT_RELEASE(&world->values, &world->encoded);
     ent_stage_fini(&world->stage);
     ent_heap_fini(&world->values);
@@ -169,7 +169,7 @@ static void trim(ent_world *world)
         ENT_SHRINK(&world->values, &world->stage.saved, 4096);
         ENT_SHRINK(&world->values, &world->stage.memory, 4096);
         ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
-        ent_queue_trim(&world->letters, &world->values);
+        ent_call_queue_trim(&world->letters, &world->values);
     }
     ent_heap_trim_step(&world->values, starts);
     ent_slabs_trim_step(&world->slabs, &world->entities, starts);

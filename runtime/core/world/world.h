@@ -4,8 +4,8 @@
 #define ENT_WORLD_H
 
 #include "base/table.h"
+#include "call_queue.h"
 #include "codec/stage.h"
-#include "letter.h"
 #include "pool.h"
 #include "registry.h"
 #include "slot_set.h"
@@ -75,10 +75,11 @@ typedef struct ent_sync_hooks {
 /* A cluster, which attaches itself when it is made. */
 typedef struct ent_cluster_hooks {
     /* Takes a call whose body is not in this world. It runs none of the game's code. */
-    void (*route)(struct ent_cluster_hooks *cluster, ent_letter letter, const uint8_t *arguments);
+    void (*route)(struct ent_cluster_hooks *cluster, ent_queued_call letter,
+                  const uint8_t *arguments);
     /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
     ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
-                            ent_letter letter, const uint8_t *arguments);
+                            ent_queued_call letter, const uint8_t *arguments);
     /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
     ent_status (*play)(struct ent_cluster_hooks *cluster);
     /* The entity is about to be freed by a rewind, so no tick will tell of it. */
@@ -87,16 +88,16 @@ typedef struct ent_cluster_hooks {
 } ent_cluster_hooks;
 
 /* Where calls leave a world and enter it: its witnesses, or its replica. */
-typedef struct ent_outlet {
+typedef struct ent_call_transport {
     /* The letter names its type and method by alias. */
-    ent_status (*send)(void *context, ent_entity *entity, ent_letter letter,
+    ent_status (*send)(void *context, ent_entity *entity, ent_queued_call letter,
                        const uint8_t *arguments);
     ent_status (*deliver)(void *context);
     ent_witness *(*witness_of)(const ent_entity *entity);
     /* Numbers that witness's spell as its owner, the same in every process. Zero with no owner. */
-    uint32_t (*tenure_of)(const ent_entity *entity);
+    uint32_t (*owner_epoch_of)(const ent_entity *entity);
     void *context;
-} ent_outlet;
+} ent_call_transport;
 
 /* Something of a module's that may outlive the world, and must hear of its end. */
 typedef struct ent_attachment {
@@ -130,14 +131,14 @@ struct ent_world {
     uint32_t callback_depth; /* how many of those are running */
     uint32_t creating_count; /* entities that await activation */
     ent_timers timers;
-    ent_queue letters;
+    ent_call_queue letters;
     /* How far into them all have a body here, or have been routed. Zero it when a body goes. */
     uint32_t routed_bytes;
     uint64_t call_count;    /* made so far, or taken from clients' inboxes */
     ent_buffer encoded;     /* the arguments of the call that is being made */
     bool has_relayed_calls; /* among the letters are some from clients */
     ent_cluster_hooks *cluster;
-    ent_outlet outlet;
+    ent_call_transport call_transport;
     ent_world_def def;
     ent_heap entities, values;
 };
@@ -252,19 +253,20 @@ void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *positi
 void ent_entity_put_in_space(ent_entity *entity, uint32_t space);
 
 /* Hands a call to the witnesses, or to the replica. The letter names its method by index. */
-ent_status ent_send_out(ent_entity *entity, ent_letter letter, const uint8_t *arguments);
+ent_status ent_send_out(ent_entity *entity, ent_queued_call letter, const uint8_t *arguments);
 /* Has a call to the entity's owner, unless it has one already, name the owner of this moment.
  * ENT_ERR_NOT_FOUND if the base is here, and so it is certain that there is none. */
-ent_status ent_address_owner(const ent_entity *entity, ent_letter *letter);
+ent_status ent_address_owner(const ent_entity *entity, ent_queued_call *letter);
 /* Takes a checked call from another process, whose body is here. No limit refuses it. */
-ent_status ent_world_post(ent_world *world, ent_letter letter, const uint8_t *arguments);
+ent_status ent_world_accept_call(ent_world *world, ent_queued_call letter,
+                                 const uint8_t *arguments);
 /* Routes the waiting calls whose bodies are not here, without waiting for their delivery. */
 void ent_world_route_all(ent_world *world);
 /* The method that a letter names in that schema, or NULL. */
-const ent_method *ent_letter_method(const ent_schema *schema, const ent_letter *letter);
+const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *letter);
 /* Delivers the first letter of a queue, which it pops before any of the game's code runs and does
  * not touch afterwards. After ENT_ERR_MEMORY the letter is still there. */
-ent_status ent_deliver_first(ent_world *world, ent_queue *queue, ent_witness *witness);
+ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witness *witness);
 
 /* Destroys a live entity, in any world, and runs no hook. */
 void ent_entity_retire(ent_entity *entity);

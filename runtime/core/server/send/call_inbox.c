@@ -7,13 +7,13 @@ enum {
 };
 
 /* The entity that the call is for, if the client owns it. */
-static ent_entity *owned_target(const ent_witness *witness, const ent_letter *letter)
+static ent_entity *owned_target(const ent_witness *witness, const ent_queued_call *letter)
 {
     ent_entity *owned = ent_witness_owned(witness);
     return owned && owned->id == letter->id ? owned : NULL;
 }
 
-static const ent_method *exposed_method(const ent_entity_type *type, const ent_letter *letter)
+static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *letter)
 {
     const ent_layout *layout = type->layout;
     for (uint32_t i = 0; type->alias == letter->type && i < layout->method_count; i++) {
@@ -25,13 +25,14 @@ static const ent_method *exposed_method(const ent_entity_type *type, const ent_l
 }
 
 /* A call to another entity may have set out while the client still owned it, so it is no fault. */
-static ent_status check(void *context, const ent_letter *letter, ent_reader arguments)
+static ent_status check(void *context, const ent_queued_call *letter, ent_reader arguments)
 {
     const ent_entity *entity = owned_target(context, letter);
     if (!entity)
         return ENT_OK;
     const ent_method *method = exposed_method(entity->type, letter);
-    if (!method || (letter->flags & ENT_LETTER_LOOSE && !(method->flags & ENT_METHOD_UNRELIABLE)))
+    if (!method ||
+        (letter->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE)))
         return ENT_ERR_MALFORMED;
     return ent_arguments_check(&entity->world->values, method, arguments);
 }
@@ -48,28 +49,28 @@ static bool enlist(ent_witness *witness)
     return true;
 }
 
-static ent_status take(void *context, const ent_letter *received, ent_reader arguments)
+static ent_status take(void *context, const ent_queued_call *received, ent_reader arguments)
 {
     ent_witness *witness = context;
-    ent_queue *inbox = &witness->calls.incoming;
+    ent_call_queue *inbox = &witness->calls.incoming;
     const ent_entity *entity = owned_target(witness, received);
     const ent_method *method = entity ? exposed_method(entity->type, received) : NULL;
     if (!method)
         return ENT_ERR_STALE;
-    ent_letter letter = {.id = entity->id,
-                         .size = received->size,
-                         .type = entity->type->index,
-                         .method = (uint16_t)(method - entity->type->layout->methods),
-                         .flags = ENT_LETTER_FROM_CLIENT,
-                         .owner = witness->calls.tenure};
-    bool is_full = ent_letter_fits(&letter, ent_queue_bytes(inbox),
-                                   witness->def.max_incoming_call_bytes) != ENT_OK;
+    ent_queued_call letter = {.id = entity->id,
+                              .size = received->size,
+                              .type = entity->type->index,
+                              .method = (uint16_t)(method - entity->type->layout->methods),
+                              .flags = ENT_CALL_FROM_CLIENT,
+                              .owner = witness->calls.owner_epoch};
+    bool is_full = ent_call_fits(&letter, ent_call_queue_bytes(inbox),
+                                 witness->def.max_incoming_call_bytes) != ENT_OK;
     if (method->flags & ENT_METHOD_UNRELIABLE &&
         (is_full || inbox->count >= witness->def.calls_per_tick))
         return ENT_ERR_STALE;
     if (is_full)
         ent_witness_fail(witness, ENT_ERR_LIMIT);
-    else if (!enlist(witness) || !ent_queue_push(inbox, &witness->heap, &letter, arguments.at))
+    else if (!enlist(witness) || !ent_call_queue_push(inbox, &witness->heap, &letter, arguments.at))
         ent_witness_fail(witness, ENT_ERR_MEMORY);
     return witness->status;
 }
@@ -109,13 +110,13 @@ static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
 {
     ent_status status = ENT_OK;
     for (ent_witness *witness; !status && (witness = sync->calls.callers.items[index]);) {
-        ent_queue *inbox = &witness->calls.incoming;
+        ent_call_queue *inbox = &witness->calls.incoming;
         if (!inbox->count || witness->status || !is_within_rate(witness))
             break;
-        if (owned_target(witness, ent_queue_next(inbox, NULL)))
+        if (owned_target(witness, ent_call_queue_next(inbox, NULL)))
             status = ent_deliver_first(sync->table.world, inbox, witness);
         else
-            ent_queue_pop(inbox);
+            ent_call_queue_pop(inbox);
     }
     return status;
 }
@@ -145,6 +146,6 @@ void ent_calls_forget_incoming(ent_witness *witness)
     if (calls->caller_place)
         witness->sync->calls.callers.items[calls->caller_place - 1] = NULL;
     calls->caller_place = 0;
-    ent_queue_fini(&calls->incoming, &witness->heap);
+    ent_call_queue_fini(&calls->incoming, &witness->heap);
     ENT_RELEASE(&witness->heap, &calls->receiver.fragments);
 }

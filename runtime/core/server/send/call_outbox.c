@@ -5,20 +5,20 @@ enum {
     MAX_ENCODED_BYTES = 256 /* a larger call is put together for each client */
 };
 
-static ent_status promise(const ent_witness *owner, const ent_letter *letter, size_t *promised)
+static ent_status promise(const ent_witness *owner, const ent_queued_call *letter, size_t *promised)
 {
     const ent_witness_calls *calls = &owner->calls;
     size_t earlier = calls->promised_tick == owner->sync->table.tick ? calls->promised_bytes : 0;
     size_t most = owner->def.max_outgoing_call_bytes;
-    *promised = earlier + ent_letter_bytes(letter);
-    return ent_letter_fits(letter, ent_calls_held_bytes(calls) + earlier,
-                           letter->flags & ENT_LETTER_DROPPABLE ? most / 2 : most);
+    *promised = earlier + ent_call_bytes(letter);
+    return ent_call_fits(letter, ent_calls_held_bytes(calls) + earlier,
+                         letter->flags & ENT_CALL_DROPPABLE ? most / 2 : most);
 }
 
 static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
 {
     if (!ENT_RESERVE(heap, &outbox->latest, slot + 1) ||
-        !ENT_RESERVE_MORE(heap, &outbox->posted, 1) ||
+        !ENT_RESERVE_MORE(heap, &outbox->entries, 1) ||
         !ENT_RESERVE_MORE(heap, &outbox->wire, MAX_ENCODED_BYTES + ENT_COPY_BYTES))
         return false;
     while (outbox->latest.count <= slot)
@@ -26,42 +26,42 @@ static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
     return true;
 }
 
-static bool post(ent_call_outbox *outbox, ent_heap *heap, const ent_letter *letter,
+static bool post(ent_call_outbox *outbox, ent_heap *heap, const ent_queued_call *letter,
                  const uint8_t *arguments)
 {
     uint32_t place = outbox->letters.bytes.count;
     if (!reserve(outbox, heap, letter->slot) ||
-        !ent_queue_push(&outbox->letters, heap, letter, arguments))
+        !ent_call_queue_push(&outbox->letters, heap, letter, arguments))
         return false;
     ent_writer out = ent_writer_of(outbox->wire.items + outbox->wire.count, MAX_ENCODED_BYTES);
     ent_write_call(&out, letter, arguments);
     uint16_t size = out.status ? 0 : (uint16_t)ent_writer_size(&out);
-    outbox->posted.items[outbox->posted.count++] =
-        (ent_posted_call){place,
-                          outbox->latest.items[letter->slot],
-                          letter->flags & ENT_LETTER_TO_ALL ? 0 : letter->owner,
-                          outbox->wire.count,
-                          size,
-                          (letter->flags & ENT_LETTER_DROPPABLE) != 0};
-    outbox->latest.items[letter->slot] = outbox->posted.count;
+    outbox->entries.items[outbox->entries.count++] =
+        (ent_outbox_entry){place,
+                           outbox->latest.items[letter->slot],
+                           letter->flags & ENT_CALL_TO_ALL ? 0 : letter->owner,
+                           outbox->wire.count,
+                           size,
+                           (letter->flags & ENT_CALL_DROPPABLE) != 0};
+    outbox->latest.items[letter->slot] = outbox->entries.count;
     outbox->wire.count += size;
     return true;
 }
 
-ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_letter letter,
+ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call letter,
                                const uint8_t *arguments)
 {
     ent_sync *sync = context;
     ent_witness *owner = NULL;
     size_t promised = 0;
     ent_status status = ENT_OK;
-    if (!(letter.flags & ENT_LETTER_TO_ALL)) {
+    if (!(letter.flags & ENT_CALL_TO_ALL)) {
         owner = ent_entity_witness(entity);
         status = owner && !owner->status ? promise(owner, &letter, &promised) : ENT_ERR_NOT_FOUND;
     }
     if (!status)
-        status = ent_letter_fits(&letter, ent_queue_bytes(&sync->calls.letters),
-                                 sync->table.world->def.max_call_bytes);
+        status = ent_call_fits(&letter, ent_call_queue_bytes(&sync->calls.letters),
+                               sync->table.world->def.max_call_bytes);
     if (status)
         return status;
     letter.slot = entity->slot;
@@ -78,8 +78,8 @@ ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_letter let
 
 void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *table, bool is_set)
 {
-    for (uint32_t i = 0; i < outbox->posted.count; i++) {
-        uint32_t slot = ent_posted_letter(outbox, &outbox->posted.items[i])->slot;
+    for (uint32_t i = 0; i < outbox->entries.count; i++) {
+        uint32_t slot = ent_call_outbox_at(outbox, i)->slot;
         uint64_t *word = &table->hots.items[table->indexes.items[slot]].delta;
         *word = is_set ? *word | ENT_HOT_CALLS : 0;
     }
@@ -87,23 +87,23 @@ void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *t
 
 void ent_call_outbox_clear(ent_call_outbox *outbox, ent_heap *heap, bool is_trimming)
 {
-    for (const ent_letter *first; (first = ent_queue_next(&outbox->letters, NULL));) {
+    for (const ent_queued_call *first; (first = ent_call_queue_next(&outbox->letters, NULL));) {
         outbox->latest.items[first->slot] = 0;
-        ent_queue_pop(&outbox->letters);
+        ent_call_queue_pop(&outbox->letters);
     }
-    outbox->posted.count = outbox->wire.count = 0;
+    outbox->entries.count = outbox->wire.count = 0;
     if (!is_trimming)
         return;
     size_t peak_bytes = outbox->letters.peak_bytes;
-    ENT_SHRINK(heap, &outbox->posted, peak_bytes / sizeof(ent_letter));
+    ENT_SHRINK(heap, &outbox->entries, peak_bytes / sizeof(ent_queued_call));
     ENT_SHRINK(heap, &outbox->wire, peak_bytes);
-    ent_queue_trim(&outbox->letters, heap);
+    ent_call_queue_trim(&outbox->letters, heap);
 }
 
 void ent_call_outbox_fini(ent_call_outbox *outbox, ent_heap *heap)
 {
-    ent_queue_fini(&outbox->letters, heap);
-    ENT_RELEASE(heap, &outbox->posted);
+    ent_call_queue_fini(&outbox->letters, heap);
+    ENT_RELEASE(heap, &outbox->entries);
     ENT_RELEASE(heap, &outbox->wire);
     ENT_RELEASE(heap, &outbox->latest);
     ENT_RELEASE(heap, &outbox->callers);
@@ -135,7 +135,7 @@ ENT_INLINE void mark_calls(const ent_build *build, uint64_t *summary, uint32_t s
     const ent_witness *witness = build->witness;
     const ent_call_sorter *sorter = &build->worker->call_sorter;
     for (uint32_t number = outbox->latest.items[slot]; number;) {
-        const ent_posted_call *call = &outbox->posted.items[--number];
+        const ent_outbox_entry *call = &outbox->entries.items[--number];
         if (call->owner ? slot == witness->view.owned_slot && call->owner == witness->calls.serial
                         : alias != ENT_NO_ALIAS) {
             ent_mask_add(sorter->bits.items, number);
@@ -172,9 +172,9 @@ bool ent_call_outbox_find(ent_build *build)
         any |= build->found[number].called;
     if (!any)
         return true;
-    if (!reserve_sorter(sorter, &build->worker->heap, outbox->posted.count))
+    if (!reserve_sorter(sorter, &build->worker->heap, outbox->entries.count))
         return false;
-    uint32_t words = ent_mask_words(outbox->posted.count);
+    uint32_t words = ent_mask_words(outbox->entries.count);
     uint64_t *summary = sorter->bits.items + words;
     for (uint32_t number = 0; number < page_count; number++) {
         const uint32_t *indexes = view->pages.items[number]->scan.indexes;

@@ -16,33 +16,33 @@ static bool cover_alias(ent_witness *witness, uint32_t alias)
     if (!ENT_RESERVE(&witness->heap, &calls->holds, alias + 1))
         return ent_witness_fail(witness, ENT_ERR_MEMORY);
     while (calls->holds.count <= alias)
-        calls->holds.items[calls->holds.count++] = (ent_call_hold){0, calls->heard_count};
+        calls->holds.items[calls->holds.count++] = (ent_call_hold){0, calls->acked_count};
     return true;
 }
 
-static void detach(ent_witness *witness, ent_letter *letter)
+static void detach(ent_witness *witness, ent_queued_call *letter)
 {
     if (letter->alias != ENT_NO_ALIAS)
         witness->calls.holds.items[letter->alias].queued_count--;
     letter->alias = ENT_NO_ALIAS;
 }
 
-static void finish(ent_witness *witness, ent_letter *letter)
+static void finish(ent_witness *witness, ent_queued_call *letter)
 {
     detach(witness, letter);
-    letter->flags |= ENT_LETTER_DONE;
+    letter->flags |= ENT_CALL_DONE;
 }
 
-static bool attach(ent_witness *witness, ent_letter *letter, uint32_t alias)
+static bool attach(ent_witness *witness, ent_queued_call *letter, uint32_t alias)
 {
     if (!cover_alias(witness, alias))
         return false;
     detach(witness, letter);
     letter->alias = (uint16_t)alias;
     witness->calls.holds.items[alias].queued_count++;
-    letter->flags &= (uint16_t) ~(ENT_LETTER_KNOWN | ENT_LETTER_READY);
+    letter->flags &= (uint16_t) ~(ENT_CALL_KNOWN | ENT_CALL_READY);
     if (ent_alias_is_known(&witness->view, alias))
-        letter->flags |= ENT_LETTER_KNOWN;
+        letter->flags |= ENT_CALL_KNOWN;
     return true;
 }
 
@@ -50,56 +50,56 @@ static bool attach(ent_witness *witness, ent_letter *letter, uint32_t alias)
  * covered, and there is room to note a tick. */
 static void await_answer(ent_witness_calls *calls, uint32_t alias, size_t bytes, uint64_t tick)
 {
-    ent_unheard_calls *next = calls->unheard.items + calls->unheard.count;
-    if (!calls->unheard.count || next[-1].tick != (uint32_t)tick) {
-        *next++ = (ent_unheard_calls){(uint32_t)tick, 0, 0};
-        calls->unheard.count++;
+    ent_unacked_calls *next = calls->unacked.items + calls->unacked.count;
+    if (!calls->unacked.count || next[-1].tick != (uint32_t)tick) {
+        *next++ = (ent_unacked_calls){(uint32_t)tick, 0, 0};
+        calls->unacked.count++;
     }
     next[-1].count++;
     next[-1].bytes += (uint32_t)bytes;
-    calls->unheard_bytes += bytes;
+    calls->unacked_bytes += bytes;
     calls->holds.items[alias].last_sent = ++calls->sent_count;
 }
 
-ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in)
+ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in)
 {
     ent_witness_calls *calls = &witness->calls;
-    uint32_t count = ent_read_at_most(in, calls->sent_count - calls->heard_count), done = 0;
+    uint32_t count = ent_read_at_most(in, calls->sent_count - calls->acked_count), done = 0;
     if (in->status || !count || ent_reader_left(in))
         return in->status ? in->status : ENT_ERR_MALFORMED;
-    calls->heard_count += count;
-    for (; count && count >= calls->unheard.items[done].count; done++) {
-        count -= calls->unheard.items[done].count;
-        calls->unheard_bytes -= calls->unheard.items[done].bytes;
+    calls->acked_count += count;
+    for (; count && count >= calls->unacked.items[done].count; done++) {
+        count -= calls->unacked.items[done].count;
+        calls->unacked_bytes -= calls->unacked.items[done].bytes;
     }
-    calls->unheard.count -= done;
-    memmove(calls->unheard.items, calls->unheard.items + done,
-            calls->unheard.count * sizeof(ent_unheard_calls));
+    calls->unacked.count -= done;
+    memmove(calls->unacked.items, calls->unacked.items + done,
+            calls->unacked.count * sizeof(ent_unacked_calls));
     if (count)
-        calls->unheard.items[0].count -= count;
+        calls->unacked.items[0].count -= count;
     return ENT_OK;
 }
 
 /* ---- The queue ---- */
 
 /* Unreliable calls leave half the queue to those that may not be dropped. */
-static bool has_room_for(ent_witness *witness, const ent_letter *letter)
+static bool has_room_for(ent_witness *witness, const ent_queued_call *letter)
 {
-    bool is_droppable = letter->flags & ENT_LETTER_DROPPABLE;
+    bool is_droppable = letter->flags & ENT_CALL_DROPPABLE;
     size_t most = witness->def.max_outgoing_call_bytes;
-    if (!ent_letter_fits(letter, ent_calls_held_bytes(&witness->calls),
-                         is_droppable ? most / 2 : most))
+    if (!ent_call_fits(letter, ent_calls_held_bytes(&witness->calls),
+                       is_droppable ? most / 2 : most))
         return true;
     return !is_droppable && ent_witness_fail(witness, ENT_ERR_LIMIT);
 }
 
-static void enqueue(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+static void enqueue(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
                     uint64_t tick, uint32_t alias)
 {
     if (!has_room_for(witness, posted))
         return;
-    ent_letter *letter =
-        ent_queue_push(&witness->calls.outgoing, &witness->heap, posted, arguments);
+    ent_queued_call *letter =
+        ent_call_queue_push(&witness->calls.outgoing, &witness->heap, posted, arguments);
     if (!letter) {
         ent_witness_fail(witness, ENT_ERR_MEMORY);
         return;
@@ -107,9 +107,9 @@ static void enqueue(ent_witness *witness, const ent_letter *posted, const uint8_
     letter->alias = ENT_NO_ALIAS;
     letter->tick = (uint32_t)tick;
     letter->sent_bytes = 0;
-    if (letter->flags & ENT_LETTER_DROPPABLE && witness->def.unreliable &&
+    if (letter->flags & ENT_CALL_DROPPABLE && witness->def.unreliable &&
         ent_call_record_size(letter) <= ent_record_limit(witness))
-        letter->flags |= ENT_LETTER_LOOSE;
+        letter->flags |= ENT_CALL_UNRELIABLE_LANE;
     if (alias != ENT_NO_ALIAS)
         attach(witness, letter, alias);
 }
@@ -119,7 +119,7 @@ static uint32_t find_alias(const ent_witness *witness, uint32_t slot)
     return ent_entry_find(&witness->view, ent_slot_index(&witness->sync->table, slot));
 }
 
-void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+void ent_calls_take(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
                     uint64_t tick)
 {
     ent_witness_wake(witness);
@@ -133,8 +133,8 @@ static void enqueue_found(ent_build *build)
     const ent_call_outbox *outbox = &build->sync->calls;
     for (uint32_t i = 0; i < sorter->calls.count && !build->witness->status; i++) {
         uint32_t number = sorter->calls.items[i];
-        const ent_letter *letter = ent_posted_letter(outbox, &outbox->posted.items[number]);
-        enqueue(build->witness, letter, ent_letter_arguments(letter), build->tick,
+        const ent_queued_call *letter = ent_call_outbox_at(outbox, number);
+        enqueue(build->witness, letter, ent_call_arguments(letter), build->tick,
                 sorter->aliases.items[number]);
     }
     sorter->calls.count = 0;
@@ -143,11 +143,11 @@ static void enqueue_found(ent_build *build)
 void ent_calls_forget_outgoing(ent_witness *witness)
 {
     ent_witness_calls *calls = &witness->calls;
-    ent_queue_fini(&calls->outgoing, &witness->heap);
+    ent_call_queue_fini(&calls->outgoing, &witness->heap);
     ENT_RELEASE(&witness->heap, &calls->holds);
-    ENT_RELEASE(&witness->heap, &calls->unheard);
-    calls->promised_bytes = calls->unheard_bytes = 0;
-    calls->heard_count = calls->sent_count;
+    ENT_RELEASE(&witness->heap, &calls->unacked);
+    calls->promised_bytes = calls->unacked_bytes = 0;
+    calls->acked_count = calls->sent_count;
     calls->serial = witness->sync->calls.last_serial++ % UINT32_MAX + 1;
 }
 
@@ -161,7 +161,7 @@ static void drop_repeats(ent_build *build)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < calls->count; i++) {
         uint32_t number = calls->items[kept] = calls->items[i];
-        kept += !relay->has_had(relay, ent_posted_letter(outbox, &outbox->posted.items[number]));
+        kept += !relay->has_had(relay, ent_call_outbox_at(outbox, number));
     }
     calls->count = kept;
 }
@@ -189,14 +189,14 @@ static void reserve_budget(ent_build *build)
         return;
     size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = witness->outbox.budget / 2;
     for (uint32_t i = 0; i < found->count && wanted < half; i++) {
-        const ent_posted_call *call = &outbox->posted.items[found->items[i]];
-        wanted +=
-            call->wire_size ? call->wire_size : ent_letter_bytes(ent_posted_letter(outbox, call));
+        const ent_outbox_entry *call = &outbox->entries.items[found->items[i]];
+        wanted += call->wire_size ? call->wire_size
+                                  : ent_call_bytes(ent_call_outbox_at(outbox, found->items[i]));
     }
-    for (const ent_letter *at = NULL;
-         wanted < half && (at = ent_queue_next(&calls->outgoing, at));) {
-        if (!(at->flags & ENT_LETTER_DONE))
-            wanted += ent_letter_bytes(at) - at->sent_bytes;
+    for (const ent_queued_call *at = NULL;
+         wanted < half && (at = ent_call_queue_next(&calls->outgoing, at));) {
+        if (!(at->flags & ENT_CALL_DONE))
+            wanted += ent_call_bytes(at) - at->sent_bytes;
     }
     calls->reserved_bytes = (uint32_t)(wanted < half ? wanted : half);
     witness->outbox.budget -= calls->reserved_bytes;
@@ -215,7 +215,7 @@ void ent_calls_prepare(ent_build *build)
 
 /* ---- Straight from the call outbox ---- */
 
-static bool may_go_straight(const ent_build *build, const ent_posted_call *call, uint32_t alias)
+static bool may_go_straight(const ent_build *build, const ent_outbox_entry *call, uint32_t alias)
 {
     const ent_view_page *page = ent_page_of(&build->witness->view, alias);
     return call->wire_size && call->wire_size <= build->record_limit &&
@@ -246,12 +246,13 @@ static bool make_room(ent_build *build, ent_lane lane, uint32_t size)
     return true;
 }
 
-static bool send_one(ent_build *build, const ent_posted_call *call, uint32_t alias, ent_lane lane)
+static bool send_one(ent_build *build, const ent_outbox_entry *call, uint32_t alias, ent_lane lane)
 {
     ent_witness *witness = build->witness;
     ent_outbox *outbox = &witness->outbox;
     const ent_call_outbox *calls = &build->sync->calls;
-    const ent_letter *letter = ent_posted_letter(calls, call);
+    const ent_queued_call *letter =
+        ent_call_outbox_at(calls, (uint32_t)(call - calls->entries.items));
     bool awaits_answer = witness->def.unreliable && lane == ENT_LANE_RELIABLE;
     if (!may_go_straight(build, call, alias) ||
         (awaits_answer && (!has_room_for(witness, letter) || !cover_alias(witness, alias))) ||
@@ -261,7 +262,7 @@ static bool send_one(ent_build *build, const ent_posted_call *call, uint32_t ali
     outbox->bytes->count += call->wire_size;
     ent_copy_pieces(at, calls->wire.items + call->wire_at, call->wire_size);
     if (awaits_answer)
-        await_answer(&witness->calls, alias, ent_letter_bytes(letter), build->tick);
+        await_answer(&witness->calls, alias, ent_call_bytes(letter), build->tick);
     return true;
 }
 
@@ -269,12 +270,12 @@ static bool send_one(ent_build *build, const ent_posted_call *call, uint32_t ali
 static void send_straight(ent_build *build, ent_lane lane)
 {
     ent_call_sorter *sorter = &build->worker->call_sorter;
-    const ent_posted_call *posted = build->sync->calls.posted.items;
+    const ent_outbox_entry *posted = build->sync->calls.entries.items;
     bool is_unreliable = build->witness->def.unreliable, is_stopped = false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < sorter->calls.count; i++) {
         uint32_t number = sorter->calls.items[i];
-        const ent_posted_call *call = &posted[number];
+        const ent_outbox_entry *call = &posted[number];
         if (!is_stopped && (call->is_droppable && is_unreliable) == (lane == ENT_LANE_UNRELIABLE)) {
             if (send_one(build, call, sorter->aliases.items[number], lane))
                 continue;
@@ -289,7 +290,7 @@ static void send_straight(ent_build *build, ent_lane lane)
 /* ---- From the queue ---- */
 
 /* The alias of the entry that its entity has now, or ENT_NO_ALIAS. */
-static uint32_t alias_of(const ent_witness *witness, const ent_letter *letter)
+static uint32_t alias_of(const ent_witness *witness, const ent_queued_call *letter)
 {
     bool is_same = ent_alias_is_present(&witness->view, letter->alias) &&
                    ent_entry_index(&witness->view, letter->alias) ==
@@ -299,7 +300,7 @@ static uint32_t alias_of(const ent_witness *witness, const ent_letter *letter)
 
 /* Whether the client may still be sent a call whose entity left its view in this tick: only if the
  * entity has been destroyed, and the client has been told of it. */
-static bool outlives_entity(const ent_witness *witness, const ent_letter *letter,
+static bool outlives_entity(const ent_witness *witness, const ent_queued_call *letter,
                             const ent_entity *entity)
 {
     const ent_view *view = &witness->view;
@@ -310,60 +311,60 @@ static bool outlives_entity(const ent_witness *witness, const ent_letter *letter
 }
 
 /* Whether the entry has yet to be sent the state of the call's tick. */
-static bool awaits_state(const ent_build *build, const ent_letter *letter, uint32_t alias)
+static bool awaits_state(const ent_build *build, const ent_queued_call *letter, uint32_t alias)
 {
     const ent_view_page *page = ent_page_of(&build->witness->view, alias);
     uint32_t age = (uint32_t)build->tick - letter->tick, nth = alias % ENT_PAGE_ENTRIES;
-    return age < PATIENCE_TICKS && !(letter->flags & ENT_LETTER_DROPPABLE) &&
+    return age < PATIENCE_TICKS && !(letter->flags & ENT_CALL_DROPPABLE) &&
            page->behind & ent_alias_bit(alias) &&
            ((uint32_t)build->tick - page->since[nth] > age ||
             page->entries[nth].flags & ENT_ENTRY_EXTRA);
 }
 
 /* False if the client may no longer be sent it. */
-static bool follow_entity(ent_build *build, ent_letter *letter)
+static bool follow_entity(ent_build *build, ent_queued_call *letter)
 {
     ent_witness *witness = build->witness;
     const ent_entity *entity = ent_slot_entity(&build->sync->table, letter->slot);
     bool is_owned = letter->slot == witness->view.owned_slot;
-    if (!entity || entity->id != letter->id || (!(letter->flags & ENT_LETTER_TO_ALL) && !is_owned))
+    if (!entity || entity->id != letter->id || (!(letter->flags & ENT_CALL_TO_ALL) && !is_owned))
         return false;
     uint32_t alias = alias_of(witness, letter);
     /* A tick that ran out of memory may have left the owned entity out. */
     if (alias == ENT_NO_ALIAS && is_owned && ent_entity_is_alive(entity))
         return true;
     if (alias == ENT_NO_ALIAS) {
-        letter->flags |= ENT_LETTER_ORPHAN;
+        letter->flags |= ENT_CALL_ORPHAN;
         letter->tick = (uint32_t)build->tick;
         return outlives_entity(witness, letter, entity);
     }
-    if (attach(witness, letter, alias) && letter->flags & ENT_LETTER_KNOWN &&
+    if (attach(witness, letter, alias) && letter->flags & ENT_CALL_KNOWN &&
         !awaits_state(build, letter, alias))
-        letter->flags |= ENT_LETTER_READY;
+        letter->flags |= ENT_CALL_READY;
     return true;
 }
 
-static void review(ent_build *build, ent_letter *letter)
+static void review(ent_build *build, ent_queued_call *letter)
 {
     ent_witness *witness = build->witness;
-    bool is_late = letter->flags & ENT_LETTER_DROPPABLE && !letter->sent_bytes &&
+    bool is_late = letter->flags & ENT_CALL_DROPPABLE && !letter->sent_bytes &&
                    (uint32_t)build->tick - letter->tick > PATIENCE_TICKS;
-    if (is_late || !(letter->flags & ENT_LETTER_ORPHAN || follow_entity(build, letter))) {
+    if (is_late || !(letter->flags & ENT_CALL_ORPHAN || follow_entity(build, letter))) {
         finish(witness, letter);
         return;
     }
     /* Once every bundle that held its creation has met its fate, there is none left to overtake. */
     bool is_settled = (uint32_t)build->tick - letter->tick + 1 >= build->unacked.ticks;
-    if (letter->flags & ENT_LETTER_ORPHAN && (letter->flags & ENT_LETTER_KNOWN || is_settled))
-        letter->flags |= ENT_LETTER_READY;
+    if (letter->flags & ENT_CALL_ORPHAN && (letter->flags & ENT_CALL_KNOWN || is_settled))
+        letter->flags |= ENT_CALL_READY;
 }
 
 static void send_queued(ent_build *build, ent_lane lane)
 {
     ent_witness *witness = build->witness;
     ent_outbox *outbox = &witness->outbox;
-    ent_queue *queue = &witness->calls.outgoing;
-    ent_call_packer packer = {queue, ent_queue_next(queue, NULL), build->record_limit,
+    ent_call_queue *queue = &witness->calls.outgoing;
+    ent_call_packer packer = {queue, ent_call_queue_next(queue, NULL), build->record_limit,
                               lane == ENT_LANE_UNRELIABLE ? &witness->calls.number : NULL};
     while (!witness->status && outbox->budget) {
         if (!ent_outbox_open(outbox, &build->worker->heap, lane, 0)) {
@@ -383,21 +384,21 @@ static void send_queued(ent_build *build, ent_lane lane)
 static void empty_queue(ent_build *build)
 {
     ent_witness *witness = build->witness;
-    ent_queue *queue = &witness->calls.outgoing;
-    for (ent_letter *at = NULL; (at = ent_queue_next(queue, at));) {
-        if (!(at->flags & ENT_LETTER_DONE))
+    ent_call_queue *queue = &witness->calls.outgoing;
+    for (ent_queued_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
+        if (!(at->flags & ENT_CALL_DONE))
             review(build, at);
     }
     send_queued(build, ENT_LANE_RELIABLE);
     send_queued(build, ENT_LANE_UNRELIABLE);
-    for (ent_letter *at = NULL; (at = ent_queue_next(queue, at));) {
-        if (at->flags & ENT_LETTER_DONE || !(at->flags & ENT_LETTER_SENT))
+    for (ent_queued_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
+        if (at->flags & ENT_CALL_DONE || !(at->flags & ENT_CALL_SENT))
             continue;
-        if (witness->def.unreliable && !(at->flags & ENT_LETTER_LOOSE))
-            await_answer(&witness->calls, at->alias, ent_letter_bytes(at), build->tick);
+        if (witness->def.unreliable && !(at->flags & ENT_CALL_UNRELIABLE_LANE))
+            await_answer(&witness->calls, at->alias, ent_call_bytes(at), build->tick);
         finish(witness, at);
     }
-    ent_queue_pop_done(queue);
+    ent_call_queue_pop_done(queue);
 }
 
 void ent_calls_send(ent_build *build)
@@ -407,7 +408,7 @@ void ent_calls_send(ent_build *build)
     const ent_u32_array *found = &build->worker->call_sorter.calls;
     witness->outbox.budget += calls->reserved_bytes;
     calls->reserved_bytes = 0;
-    if (witness->def.unreliable && !ENT_RESERVE_MORE(&witness->heap, &calls->unheard, 1))
+    if (witness->def.unreliable && !ENT_RESERVE_MORE(&witness->heap, &calls->unacked, 1))
         ent_witness_fail(witness, ENT_ERR_MEMORY);
     for (ent_lane lane = 0; lane <= witness->def.unreliable && found->count && !witness->status;
          lane++)

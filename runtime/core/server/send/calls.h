@@ -14,22 +14,22 @@ struct ent_sync;
 struct ent_build;
 
 /* One of this tick's calls to clients. */
-typedef struct ent_posted_call {
+typedef struct ent_outbox_entry {
     uint32_t place;   /* of its letter in the queue */
     uint32_t earlier; /* the number, from one, of the last call before it for the same slot */
     uint32_t owner;   /* the serial of the one witness that it is for; zero if it is for all */
     uint32_t wire_at;
     uint16_t wire_size; /* zero if it is too large to have been encoded */
     bool is_droppable;
-} ent_posted_call;
+} ent_outbox_entry;
 
 typedef struct ent_call_outbox {
-    ent_queue letters;
-    ENT_ARRAY(ent_posted_call) posted;
+    ent_call_queue letters;
+    ENT_ARRAY(ent_outbox_entry) entries;
     ent_buffer wire;
     ent_u32_array latest;             /* by slot: the number, from one, of its last call */
     ENT_ARRAY(ent_witness *) callers; /* those with an inbox to deliver; NULL where one has gone */
-    uint32_t last_serial, last_tenure;
+    uint32_t last_serial, last_owner_epoch;
 } ent_call_outbox;
 
 /* A worker's means of putting one witness's share of them in order. */
@@ -40,9 +40,9 @@ typedef struct ent_call_sorter {
 } ent_call_sorter;
 
 /* The calls that one tick sent on the reliable lane, and that the client has yet to acknowledge. */
-typedef struct ent_unheard_calls {
+typedef struct ent_unacked_calls {
     uint32_t tick, count, bytes;
-} ent_unheard_calls;
+} ent_unacked_calls;
 
 /* What keeps an alias from leaving. */
 typedef struct ent_call_hold {
@@ -51,21 +51,21 @@ typedef struct ent_call_hold {
 } ent_call_hold;
 
 typedef struct ent_witness_calls {
-    ent_queue outgoing;
-    ENT_ARRAY(ent_unheard_calls) unheard;
-    uint32_t sent_count, heard_count; /* these wrap */
-    size_t unheard_bytes;
+    ent_call_queue outgoing;
+    ENT_ARRAY(ent_unacked_calls) unacked;
+    uint32_t sent_count, acked_count; /* these wrap */
+    size_t unacked_bytes;
     ENT_ARRAY(ent_call_hold) holds; /* by alias */
     uint32_t reserved_bytes;        /* of this tick's budget */
     uint32_t serial;                /* tells it from a later witness at the same address */
     uint16_t number;
     uint64_t promised_tick; /* the call outbox holds `promised_bytes` for it, if this is the tick */
     size_t promised_bytes;
-    ent_queue incoming;
+    ent_call_queue incoming;
     ent_call_receiver receiver;
     uint64_t delivered_tick; /* so many of its calls have been delivered, if this is the tick */
     uint32_t delivered_count;
-    uint32_t tenure;       /* new whenever it gains an entity, and zero while it owns none */
+    uint32_t owner_epoch;  /* new whenever it gains an entity, and zero while it owns none */
     uint32_t caller_place; /* in ent_call_outbox.callers, from one; or zero */
 } ent_witness_calls;
 
@@ -75,25 +75,25 @@ static inline bool ent_calls_hold(const ent_witness_calls *calls, uint32_t alias
         return false;
     ent_call_hold hold = calls->holds.items[alias];
     return hold.queued_count ||
-           hold.last_sent - calls->heard_count - 1 < calls->sent_count - calls->heard_count;
+           hold.last_sent - calls->acked_count - 1 < calls->sent_count - calls->acked_count;
 }
 
 /* What the calls to a client count against its limit. */
 static inline size_t ent_calls_held_bytes(const ent_witness_calls *calls)
 {
-    return ent_queue_bytes(&calls->outgoing) + calls->unheard_bytes;
+    return ent_call_queue_bytes(&calls->outgoing) + calls->unacked_bytes;
 }
 
-static inline const ent_letter *ent_posted_letter(const ent_call_outbox *outbox,
-                                                  const ent_posted_call *call)
+static inline const ent_queued_call *ent_call_outbox_at(const ent_call_outbox *outbox,
+                                                        uint32_t number)
 {
-    return (const void *)(outbox->letters.bytes.items + call->place);
+    return (const void *)(outbox->letters.bytes.items + outbox->entries.items[number].place);
 }
 
 /* call_outbox.c */
 
-/* For the world's outlet, whose context is the ent_sync. */
-ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_letter letter,
+/* For the world's call transport, whose context is the ent_sync. */
+ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call letter,
                                const uint8_t *arguments);
 /* Sets or clears ENT_HOT_CALLS for the entities that have calls. */
 void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *table, bool is_set);
@@ -107,20 +107,20 @@ void ent_call_sorter_fini(ent_call_sorter *sorter, ent_heap *heap);
 /* call_sender.c */
 
 /* Queues a letter that names its entity's slot, and its type and method by alias. */
-void ent_calls_take(ent_witness *witness, const ent_letter *posted, const uint8_t *arguments,
+void ent_calls_take(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
                     uint64_t tick);
 /* Before the state is built, once the view has been reviewed: sets some of the budget aside. */
 void ent_calls_prepare(struct ent_build *build);
 /* After it. */
 void ent_calls_send(struct ent_build *build);
-ent_status ent_calls_read_heard(ent_witness *witness, ent_reader *in);
+ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in);
 /* Forgets the calls to the client, those in the call outbox too. */
 void ent_calls_forget_outgoing(ent_witness *witness);
 
 /* call_inbox.c */
 
 ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
-/* For the world's outlet, whose context is the ent_sync. */
+/* For the world's call transport, whose context is the ent_sync. */
 ent_status ent_calls_deliver(void *context);
 /* Forgets the calls from the client of a witness that is stopped or destroyed. */
 void ent_calls_forget_incoming(ent_witness *witness);

@@ -1,59 +1,59 @@
 /* Queues of letters, and a method's arguments on their way into and out of one. */
-#include "letter.h"
+#include "call_queue.h"
 
 enum {
     FIRST_ROOM_BYTES = 256
 };
 
-ent_status ent_letter_fits(const ent_letter *letter, size_t held, size_t most)
+ent_status ent_call_fits(const ent_queued_call *letter, size_t held, size_t most)
 {
-    size_t size = ent_letter_bytes(letter);
+    size_t size = ent_call_bytes(letter);
     if (size > most)
         return ENT_ERR_LIMIT;
     return held > most - size ? ENT_ERR_FULL : ENT_OK;
 }
 
-ent_letter *ent_queue_push(ent_queue *queue, ent_heap *heap, const ent_letter *letter,
-                           const uint8_t *arguments)
+ent_queued_call *ent_call_queue_push(ent_call_queue *queue, ent_heap *heap,
+                                     const ent_queued_call *letter, const uint8_t *arguments)
 {
     ent_buffer_close_gap(&queue->bytes, &queue->head);
-    if (!ENT_RESERVE_MORE(heap, &queue->bytes, ent_letter_bytes(letter)))
+    if (!ENT_RESERVE_MORE(heap, &queue->bytes, ent_call_bytes(letter)))
         return NULL;
-    ent_letter *copy = (void *)(queue->bytes.items + queue->bytes.count);
+    ent_queued_call *copy = (void *)(queue->bytes.items + queue->bytes.count);
     *copy = *letter;
     if (letter->size)
         memcpy(copy + 1, arguments, letter->size);
-    queue->bytes.count += (uint32_t)ent_letter_bytes(letter);
+    queue->bytes.count += (uint32_t)ent_call_bytes(letter);
     queue->count++;
     if (queue->bytes.count > queue->peak_bytes)
         queue->peak_bytes = queue->bytes.count;
     return copy;
 }
 
-void ent_queue_pop(ent_queue *queue)
+void ent_call_queue_pop(ent_call_queue *queue)
 {
-    queue->head += (uint32_t)ent_letter_bytes((void *)(queue->bytes.items + queue->head));
+    queue->head += (uint32_t)ent_call_bytes((void *)(queue->bytes.items + queue->head));
     if (--queue->count == 0)
         queue->head = queue->bytes.count = 0;
 }
 
-void ent_queue_pop_done(ent_queue *queue)
+void ent_call_queue_pop_done(ent_call_queue *queue)
 {
-    for (ent_letter *first;
-         (first = ent_queue_next(queue, NULL)) && first->flags & ENT_LETTER_DONE;)
-        ent_queue_pop(queue);
+    for (ent_queued_call *first;
+         (first = ent_call_queue_next(queue, NULL)) && first->flags & ENT_CALL_DONE;)
+        ent_call_queue_pop(queue);
 }
 
-void ent_queue_trim(ent_queue *queue, ent_heap *heap)
+void ent_call_queue_trim(ent_call_queue *queue, ent_heap *heap)
 {
     ENT_SHRINK(heap, &queue->bytes, queue->peak_bytes);
     queue->peak_bytes = queue->bytes.count;
 }
 
-void ent_queue_fini(ent_queue *queue, ent_heap *heap)
+void ent_call_queue_fini(ent_call_queue *queue, ent_heap *heap)
 {
     ENT_RELEASE(heap, &queue->bytes);
-    *queue = (ent_queue){0};
+    *queue = (ent_call_queue){0};
 }
 
 const ent_type *ent_arguments_type(const ent_method *method)
