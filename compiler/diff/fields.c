@@ -4,14 +4,14 @@
 #include "support/text.h"
 
 /* What the matches of one entity have found, by a field's index among all of its side's. */
-typedef struct ledger {
+typedef struct field_matches {
     const outline_field **heirs;   /* by old field */
     const outline_field **sources; /* by old client's field: where it gets it from */
     bool *has_past;                /* by new field */
     bool *has_saved_past;
     bool *is_hinted;
     outline_fields added; /* those with no past */
-} ledger;
+} field_matches;
 
 static const char *bare_name(const char *name)
 {
@@ -47,7 +47,7 @@ static const char *former_name(const diff *state, const diff_pair *pair, const c
                   : arena_format(state->memory, "%s.%s", pair->after[VIEW_ALL]->name, before);
 }
 
-static const char *hint_rename(diff *state, const diff_pair *pair, const ledger *book,
+static const char *hint_rename(diff *state, const diff_pair *pair, const field_matches *book,
                                const outline_field *removed)
 {
     const outline_fields *fields = &book->added;
@@ -113,8 +113,8 @@ static void say_field(diff *state, diff_words *words, const outline_field *had,
 }
 
 /* The verdicts for a field that saves or old clients have no counterpart for. */
-static void judge_arrival(const diff_pair *pair, const ledger *book, const outline_field *has,
-                          diff_change *change)
+static void judge_arrival(const diff_pair *pair, const field_matches *book,
+                          const outline_field *has, diff_change *change)
 {
     if (!change->saves.grade && outline_is_in(has, VIEW_SAVED) && pair->after[VIEW_SAVED] &&
         !book->has_saved_past[has->index[VIEW_ALL]])
@@ -123,7 +123,7 @@ static void judge_arrival(const diff_pair *pair, const ledger *book, const outli
         change->clients = (diff_verdict){GRADE_ACCEPTED, "they skip it"};
 }
 
-static void compare_field(diff *state, const diff_pair *pair, const ledger *book,
+static void compare_field(diff *state, const diff_pair *pair, const field_matches *book,
                           const outline_field *had)
 {
     const outline_field *has = book->heirs[had->index[VIEW_ALL]];
@@ -158,18 +158,18 @@ static const outline_entity *server_of(const diff_pair *pair)
     return pair->after[VIEW_CLIENT] ? pair->after[VIEW_CLIENT] : &none;
 }
 
-static ledger match_fields(diff *state, arena *scratch, const diff_pair *pair)
+static field_matches match_fields(diff *state, arena *scratch, const diff_pair *pair)
 {
     const outline_entity *before = pair->before, *after = pair->after[VIEW_ALL];
     uint32_t old_count = before->fields[VIEW_ALL].count;
     uint32_t new_count = after->fields[VIEW_ALL].count;
-    ledger book = {ARENA_ARRAY(scratch, const outline_field *, old_count),
-                   diff_sources(state, scratch, &server_of(pair)->fields[VIEW_CLIENT],
-                                &before->fields[VIEW_CLIENT]),
-                   ARENA_ARRAY(scratch, bool, new_count),
-                   ARENA_ARRAY(scratch, bool, new_count),
-                   ARENA_ARRAY(scratch, bool, new_count),
-                   {ARENA_ARRAY(scratch, const outline_field *, new_count), 0}};
+    field_matches book = {ARENA_ARRAY(scratch, const outline_field *, old_count),
+                          diff_sources(state, scratch, &server_of(pair)->fields[VIEW_CLIENT],
+                                       &before->fields[VIEW_CLIENT]),
+                          ARENA_ARRAY(scratch, bool, new_count),
+                          ARENA_ARRAY(scratch, bool, new_count),
+                          ARENA_ARRAY(scratch, bool, new_count),
+                          {ARENA_ARRAY(scratch, const outline_field *, new_count), 0}};
     for (uint32_t i = 0; i < old_count; i++) {
         const outline_field *had = before->fields[VIEW_ALL].items[i];
         const outline_field *saved = diff_match_field(state, before, had, after, VIEW_SAVED);
@@ -188,7 +188,7 @@ void diff_fields(diff *state, const diff_pair *pair)
 {
     const outline_fields *before = &pair->before->fields[VIEW_ALL];
     arena scratch = {0};
-    ledger book = match_fields(state, &scratch, pair);
+    field_matches book = match_fields(state, &scratch, pair);
     for (uint32_t i = 0; i < before->count; i++)
         compare_field(state, pair, &book, before->items[i]);
     for (uint32_t i = 0; i < book.added.count; i++) {

@@ -13,14 +13,14 @@ static ent_naming field_naming(const void *items, uint32_t index)
     return (ent_naming){field->name, field->was, 0};
 }
 
-static ent_roster roster_of_entities(const outline_entities *entities)
+static ent_name_list name_list_of_entities(const outline_entities *entities)
 {
-    return (ent_roster){entity_naming, entities->items, (uint32_t)entities->count, 0};
+    return (ent_name_list){entity_naming, entities->items, (uint32_t)entities->count, 0};
 }
 
-static ent_roster roster_of_fields(const outline_fields *fields)
+static ent_name_list name_list_of_fields(const outline_fields *fields)
 {
-    return (ent_roster){field_naming, fields->items, fields->count, 0};
+    return (ent_name_list){field_naming, fields->items, fields->count, 0};
 }
 
 const outline_entity *diff_match_entity(diff *state, const outline *from,
@@ -30,8 +30,8 @@ const outline_entity *diff_match_entity(diff *state, const outline *from,
         return NULL;
     const outline *other = from == state->before ? state->after : state->before;
     const outline_entities *to = &other->entities[view];
-    uint32_t match = ent_match(&state->names, roster_of_entities(&from->entities[view]),
-                               entity->index[view], roster_of_entities(to));
+    uint32_t match = ent_match(&state->names, name_list_of_entities(&from->entities[view]),
+                               entity->index[view], name_list_of_entities(to));
     return match < to->count ? to->items[match] : NULL;
 }
 
@@ -39,7 +39,7 @@ const outline_field *diff_match(diff *state, const outline_fields *from, uint32_
                                 const outline_fields *to)
 {
     uint32_t match =
-        ent_match(&state->field_names, roster_of_fields(from), index, roster_of_fields(to));
+        ent_match(&state->field_names, name_list_of_fields(from), index, name_list_of_fields(to));
     return match < to->count ? to->items[match] : NULL;
 }
 

@@ -9,17 +9,17 @@
 
 #include <stdlib.h>
 
-typedef struct heard_value {
+typedef struct received_value {
     const ent_entity *entity;
     const ent_property *property;
     uint32_t bytes;
-} heard_value;
+} received_value;
 
 /* What lasts for one packet. */
 typedef struct packet_state {
     arena memory;
     dump_packet packet;
-    VEC(heard_value) heard;
+    VEC(received_value) heard;
     size_t heard_used;
 } packet_state;
 
@@ -43,7 +43,7 @@ static const char *json_of(player *p, const ent_type *type, const void *value)
     return arena_copy(&p->now->memory, p->json.chars, p->json.size);
 }
 
-static void count_value(player *p, const heard_value *value)
+static void count_value(player *p, const received_value *value)
 {
     const void *key[] = {value->entity->type, value->property};
     dump_total *total = map_get_bytes(&p->totals_by_property, key, sizeof key);
@@ -62,7 +62,7 @@ static void on_value(void *context, const ent_entity *entity, const ent_property
                      uint32_t bytes)
 {
     packet_state *now = ((player *)context)->now;
-    VEC_PUSH(&now->memory, now->heard, (heard_value){entity, property, bytes});
+    VEC_PUSH(&now->memory, now->heard, (received_value){entity, property, bytes});
 }
 
 static void on_record(void *context, const ent_traced_record *traced)
@@ -83,7 +83,7 @@ static void on_record(void *context, const ent_traced_record *traced)
     };
     while (now->heard_used < now->heard.count &&
            now->heard.items[now->heard_used].entity == entity) {
-        const heard_value *value = &now->heard.items[now->heard_used++];
+        const received_value *value = &now->heard.items[now->heard_used++];
         const ent_property *property = value->property;
         const char *json = json_of(p, property->type, ent_get(entity, property));
         VEC_PUSH(&now->memory, record.values, (dump_value){property->name, json, value->bytes});

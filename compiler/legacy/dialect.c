@@ -58,13 +58,13 @@ static const marker markers[] = {
     {"<optimized>", -2},
 };
 
-typedef struct ballot {
+typedef struct dialect_votes {
     map by_word;
     bool seen[COUNT_OF(markers)];
     buffer word;
-} ballot;
+} dialect_votes;
 
-static void offer(ballot *vote, const char *before, const char *word, const char *after)
+static void offer(dialect_votes *vote, const char *before, const char *word, const char *after)
 {
     if (!*word || strnlen(word, LONGEST_MARKER + 1) > LONGEST_MARKER)
         return;
@@ -77,7 +77,7 @@ static void offer(ballot *vote, const char *before, const char *word, const char
         vote->seen[found - markers] = true;
 }
 
-static void offer_node(ballot *vote, const xml_node *node)
+static void offer_node(dialect_votes *vote, const xml_node *node)
 {
     offer(vote, "<", node->name, ">");
     offer(vote, "", node->text, "");
@@ -89,7 +89,7 @@ static void offer_node(ballot *vote, const xml_node *node)
 
 legacy_dialect legacy_detect_dialect(const legacy_tree *tree, const char **evidence)
 {
-    ballot vote = {.by_word.memory = tree->memory, .word.memory = tree->memory};
+    dialect_votes vote = {.by_word.memory = tree->memory, .word.memory = tree->memory};
     for (size_t i = 0; i < COUNT_OF(markers); i++)
         map_add(&vote.by_word, markers[i].word, &markers[i]);
     for (size_t i = 0; i < tree->files.count; i++) {

@@ -7,27 +7,27 @@
 
 #include <string.h>
 
-typedef struct file_news {
+typedef struct file_diagnostics {
     const char *uri;
     const lsp_schema *schema;
     cJSON *diagnostics;
-} file_news;
+} file_diagnostics;
 
 typedef struct publisher {
     arena *memory;
     const lsp_workspace *space;
     lsp_editor editor;
-    VEC(file_news *) files;
+    VEC(file_diagnostics *) files;
     map by_uri;
 } publisher;
 
-static file_news *news_of(publisher *p, const char *uri, const lsp_schema *schema)
+static file_diagnostics *news_of(publisher *p, const char *uri, const lsp_schema *schema)
 {
-    file_news *news = map_get(&p->by_uri, uri);
+    file_diagnostics *news = map_get(&p->by_uri, uri);
     if (news)
         return news;
-    news = ARENA_NEW(p->memory, file_news);
-    *news = (file_news){arena_copy(p->memory, uri, strlen(uri)), schema, json_new_array()};
+    news = ARENA_NEW(p->memory, file_diagnostics);
+    *news = (file_diagnostics){arena_copy(p->memory, uri, strlen(uri)), schema, json_new_array()};
     map_add(&p->by_uri, news->uri, news);
     VEC_PUSH(p->memory, p->files, news);
     return news;
@@ -71,14 +71,14 @@ static void gather(publisher *p, const lsp_document *document)
     for (size_t i = 0; i < errors->kept.count; i++) {
         const diagnostic *entry = errors->kept.items[i];
         span where = entry->where.file ? entry->where : top;
-        file_news *news =
+        file_diagnostics *news =
             news_of(p, workspace_uri_of(p->space, p->memory, where.file), document->schema);
         if (news->schema == document->schema)
             add_diagnostic(p, json_add_object(news->diagnostics, NULL), entry, where);
     }
 }
 
-static void send_news(lsp_channel *channel, const file_news *news)
+static void send_news(lsp_channel *channel, const file_diagnostics *news)
 {
     cJSON *message = json_new_object(), *params = json_add_object(message, "params");
     json_add_text(message, "method", "textDocument/publishDiagnostics");
@@ -106,7 +106,7 @@ void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *cha
     /* What is cleared goes first. It may be a file that has since been opened, under a URI that the
      * editor spells differently and takes to be the same. */
     for (size_t i = p.files.count; i-- > 0;) {
-        const file_news *news = p.files.items[i];
+        const file_diagnostics *news = p.files.items[i];
         if (news->diagnostics->child)
             VEC_PUSH(&published->memory, published->uris,
                      arena_copy(&published->memory, news->uri, strlen(news->uri)));

@@ -2,6 +2,7 @@
 entdef_sources = files(
   'base/arena.c',
   'base/base.c',
+  'base/growing_writer.c',
   'base/heap.c',
   'base/sort.c',
   'base/table.c',

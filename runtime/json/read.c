@@ -8,7 +8,7 @@ const ent_member *ent_json_find_member(ent_names *names, const ent_type *type, c
 {
     if (first < type->member_count && strcmp(type->members[first].name, name) == 0)
         return &type->members[first];
-    ent_roster members = ent_roster_of_members(type);
+    ent_name_list members = ent_name_list_of_members(type);
     uint32_t index = ent_names_find(names, &members, name, false);
     if (index == members.count)
         index = ent_names_find(names, &members, name, true);

@@ -56,10 +56,10 @@ static const char *within(const char *full_name, const char *group)
 
 static const ent_property *find_by_full_name(const target *to, const char *name, size_t size)
 {
-    ent_roster properties = ent_roster_of_properties(to->layout);
+    ent_name_list properties = ent_name_list_of_properties(to->layout);
     for (int is_former = 0; is_former < 2; is_former++) {
-        ent_bearers each = {&properties, name, size, .is_former = is_former};
-        while (ent_bearers_next(&to->in->names, &each)) {
+        ent_name_search each = {&properties, name, size, .is_former = is_former};
+        while (ent_name_search_next(&to->in->names, &each)) {
             if (is_in_audience(to, each.index))
                 return &to->layout->properties[each.index];
         }
@@ -92,7 +92,8 @@ static ent_naming instance_naming(const void *items, uint32_t index)
 
 static bool names_instance(const target *to, const cJSON *key)
 {
-    ent_roster instances = {instance_naming, to->layout->instances, to->layout->instance_count, 0};
+    ent_name_list instances = {instance_naming, to->layout->instances, to->layout->instance_count,
+                               0};
     return ent_names_find(&to->in->names, &instances, key->string, false) < instances.count;
 }
 

@@ -150,18 +150,18 @@ static const ent_entity_type *make_block_type(ent_kinds *kinds, const ent_compon
     return &made->type;
 }
 
-typedef struct stand_in {
+typedef struct variant_component {
     ent_component component;
     ent_property property;
     char name[];
-} stand_in;
+} variant_component;
 
 /* Gives a variant's kind a component, whose default the kind then owns. */
-static bool make_stand_in(ent_kinds *kinds, ent_record_kind *kind)
+static bool make_variant_component(ent_kinds *kinds, ent_record_kind *kind)
 {
     const ent_type *variant = kind->variant;
     size_t name_size = strlen(variant->name) + sizeof ".value";
-    stand_in *made = ent_arena_alloc(&kinds->arena, sizeof *made + name_size);
+    variant_component *made = ent_arena_alloc(&kinds->arena, sizeof *made + name_size);
     void *initial = ent_arena_alloc(&kinds->arena, variant->size);
     if (!made || !initial)
         return false;
@@ -183,7 +183,7 @@ static bool add_kind(ent_kinds *kinds, const ent_entity_type **block_types, ent_
 {
     ent_record_kind *kind = &kinds->items[kinds->count++];
     *kind = given;
-    if (kind->variant && !make_stand_in(kinds, kind))
+    if (kind->variant && !make_variant_component(kinds, kind))
         return false;
     if (kind->component) {
         kind->type = make_block_type(kinds, kind->component);

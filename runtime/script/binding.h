@@ -91,13 +91,13 @@ const char *ent_script_method_kind(ent_side side);
 bool ent_datum_says(const ent_datum *datum, const char *text);
 
 /* An entity type or a component. */
-typedef struct ent_subject {
+typedef struct ent_script_class {
     const ent_entity_type *type;
     const ent_component *component;
-} ent_subject;
+} ent_script_class;
 
 /* Each takes a name or a class. The binding must be open. */
-bool ent_script_subject(ent_run *run, const ent_datum *name, ent_subject *subject);
+bool ent_script_find_class(ent_run *run, const ent_datum *name, ent_script_class *subject);
 bool ent_script_entity_type(ent_run *run, const ent_datum *name, const ent_entity_type **type);
 
 /* ---- Places (places.c) ---- */

@@ -173,9 +173,9 @@ void *ent_script_handle(ent_run *run, const ent_datum *arguments)
     static const char *const sides[] = {"base", "cell"};
     const ent_schema *schema = run->script->def.world->def.schema;
     const ent_datum *name = &arguments[2];
-    ent_subject subject;
+    ent_script_class subject;
     size_t side;
-    if (!ent_script_subject(run, &arguments[0], &subject) ||
+    if (!ent_script_find_class(run, &arguments[0], &subject) ||
         !choose(run, &arguments[1], sides, 2, "'base' or 'cell'", &side))
         return NULL;
     if (name->form != ENT_FORM_TEXT)

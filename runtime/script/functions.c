@@ -159,8 +159,8 @@ static bool append_matches(ent_run *run, void *found, ent_proxy proxy,
 static void *all(ent_run *run, const ent_datum *arguments)
 {
     ent_script *script = run->script;
-    ent_subject subject = {0};
-    if (!ent_datum_is_none(&arguments[0]) && !ent_script_subject(run, &arguments[0], &subject))
+    ent_script_class subject = {0};
+    if (!ent_datum_is_none(&arguments[0]) && !ent_script_find_class(run, &arguments[0], &subject))
         return NULL;
     void *found = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
     for (uint32_t slot = 0; found && script->def.world;) {
@@ -201,8 +201,8 @@ static void *type_name(ent_run *run, const ent_datum *arguments)
 
 static void *is_a(ent_run *run, const ent_datum *arguments)
 {
-    ent_subject subject;
-    if (!ent_script_subject(run, &arguments[1], &subject))
+    ent_script_class subject;
+    if (!ent_script_find_class(run, &arguments[1], &subject))
         return NULL;
     if (ent_datum_is_none(&arguments[0]))
         return give_bool(run, false);

@@ -101,10 +101,10 @@ uint32_t ent_script_look_up_method(ent_script *script, const ent_layout *layout,
     return index;
 }
 
-bool ent_script_subject(ent_run *run, const ent_datum *name, ent_subject *subject)
+bool ent_script_find_class(ent_run *run, const ent_datum *name, ent_script_class *subject)
 {
     const ent_schema *schema = run->script->def.world->def.schema;
-    *subject = (ent_subject){0};
+    *subject = (ent_script_class){0};
     if (name->form != ENT_FORM_TEXT && name->form != ENT_FORM_CLASS)
         return ent_script_expected(run, NULL, "an entity type or a component", name);
     uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_SCHEMA, schema, NULL, name);
@@ -120,8 +120,8 @@ bool ent_script_subject(ent_run *run, const ent_datum *name, ent_subject *subjec
 
 bool ent_script_entity_type(ent_run *run, const ent_datum *name, const ent_entity_type **type)
 {
-    ent_subject subject;
-    bool is_known = ent_script_subject(run, name, &subject);
+    ent_script_class subject;
+    bool is_known = ent_script_find_class(run, name, &subject);
     *type = subject.type;
     if (!subject.component)
         return is_known;

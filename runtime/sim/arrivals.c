@@ -34,9 +34,9 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
     ent_id index = entity->id - sim->scenario.first_id;
     const sim_actor *actor = index < sim->actor_count ? &sim->actors[index] : NULL;
     sim_place place = {.client = receiver->client, .actor = actor};
-    if (!actor || entity->type != actor->cast->client_type)
+    if (!actor || entity->type != actor->info->client_type)
         ent_sim_fail_text(sim, ENT_SIM_WRONG_VIEW, place, "the server never had such an entity",
-                          actor ? actor->cast->type->name : "none", entity->type->name);
+                          actor ? actor->info->type->name : "none", entity->type->name);
     else if (copy_of(receiver, actor)->entity != (is_entering ? NULL : entity))
         ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place,
                      is_entering ? "an entity entered twice"
@@ -64,7 +64,7 @@ static void judge_view(const sim_receiver *tap, const sim_actor *actor, const en
         ent_sim_fail_view(client->sim, ENT_SIM_LEAKED, place,
                           "the client was told of an entity that it may not see", allowed, held);
     else if (held.is_owned != allowed.is_owned ||
-             (has_level && is_other_level && !ent_sim_is_fragment(&tap->parcel->packet)))
+             (has_level && is_other_level && !ent_sim_is_fragment(&tap->sent->packet)))
         ent_sim_fail_view(client->sim, ENT_SIM_WRONG_VIEW, place,
                           "the client was sent the wrong view of an entity", allowed, held);
 }
@@ -74,8 +74,8 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
 {
     const sim_client *client = tap->client;
     simulation *sim = client->sim;
-    const ent_property *property = actor->cast->visible[alias];
-    if (!ent_sim_may_see(actor->cast, allowed_view(tap, actor), property)) {
+    const ent_property *property = actor->info->visible[alias];
+    if (!ent_sim_may_see(actor->info, allowed_view(tap, actor), property)) {
         if (ent_sim_fail(sim, ENT_SIM_LEAKED,
                          (sim_place){.client = client, .actor = actor, .property = property},
                          "the client was sent a property that it may not see")) {
@@ -83,26 +83,26 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
             ent_sim_explain(sim->report, (sim_value){value.type, NULL}, false, value.at);
         }
     } else if (!ent_sim_is_true(sim, property,
-                                ent_sim_fact_at(sim, actor, alias, client->built_tick), hash,
-                                sim_is_cluster(sim) || ent_sim_is_fragment(&tap->parcel->packet))) {
+                                ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
+                                sim_is_cluster(sim) || ent_sim_is_fragment(&tap->sent->packet))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
     }
-    sim_note *notes =
-        ent_sim_grow(sim, sim->notes, sim->note_count, &sim->note_capacity, sizeof *notes);
-    if (!notes)
+    sim_sent_value *sent_values = ent_sim_grow(sim, sim->sent_values, sim->sent_value_count,
+                                               &sim->sent_value_capacity, sizeof *sent_values);
+    if (!sent_values)
         return;
-    sim_note *note = &(sim->notes = notes)[sim->note_count++];
-    *note = (sim_note){.hash = hash, .actor = sim_index(sim, actor), .alias = alias};
+    sim_sent_value *note = &(sim->sent_values = sent_values)[sim->sent_value_count++];
+    *note = (sim_sent_value){.hash = hash, .actor = sim_index(sim, actor), .alias = alias};
     memcpy(note->start, value.at,
            value.type->size < sizeof note->start ? value.type->size : sizeof note->start);
 }
 
 /* The client may skip what the tap reads, but reads the rest in the same order. */
-static const sim_note *find_note(sim_receiver *receiver, uint32_t actor, uint32_t alias)
+static const sim_sent_value *find_sent_value(sim_receiver *receiver, uint32_t actor, uint32_t alias)
 {
-    while (receiver->next_note < receiver->parcel->note_count) {
-        const sim_note *note = &receiver->parcel->notes[receiver->next_note++];
+    while (receiver->next_sent_value < receiver->sent->sent_value_count) {
+        const sim_sent_value *note = &receiver->sent->sent_values[receiver->next_sent_value++];
         if (note->actor == actor && note->alias == alias)
             return note;
     }
@@ -114,18 +114,18 @@ static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint3
 {
     simulation *sim = receiver->client->sim;
     sim_place place = {
-        .client = receiver->client, .actor = actor, .property = actor->cast->visible[alias]};
-    const sim_note *note = find_note(receiver, sim_index(sim, actor), alias);
+        .client = receiver->client, .actor = actor, .property = actor->info->visible[alias]};
+    const sim_sent_value *note = find_sent_value(receiver, sim_index(sim, actor), alias);
     uint64_t newest = copy_of(receiver, actor)->values[alias].serial;
     const char *misread = "the client read another value from a packet than was sent";
-    if (receiver->parcel->serial <= newest)
+    if (receiver->sent->serial <= newest)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place,
                            "a value came from a packet no newer than the one that last set it",
-                           newest + 1, receiver->parcel->serial);
+                           newest + 1, receiver->sent->serial);
     else if (note && note->hash == hash)
         return;
     else if (!note || value.type->flags & ENT_TYPE_POOLED || value.type->size > sizeof note->start)
-        ent_sim_fail_value(receiver, actor, alias, receiver->parcel->built_tick, misread);
+        ent_sim_fail_value(receiver, actor, alias, receiver->sent->built_tick, misread);
     else if (ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, place, misread))
         ent_sim_explain(sim->report, (sim_value){value.type, note->start}, false, value.at);
 }
@@ -133,7 +133,7 @@ static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint3
 static void take_values(sim_receiver *receiver, const sim_actor *actor, const ent_entity *entity)
 {
     simulation *sim = receiver->client->sim;
-    for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++) {
+    for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
         if (!ent_is_dirty(entity, alias))
             continue;
         sim_value value = sim_held_value(entity, alias);
@@ -142,7 +142,7 @@ static void take_values(sim_receiver *receiver, const sim_actor *actor, const en
             judge_sent(receiver, actor, alias, value, hash);
         else
             judge_received(receiver, actor, alias, value, hash);
-        copy_of(receiver, actor)->values[alias] = (sim_held){hash, receiver->parcel->serial};
+        copy_of(receiver, actor)->values[alias] = (sim_held){hash, receiver->sent->serial};
         sim->report->counts.values++;
     }
 }
@@ -154,7 +154,7 @@ static void on_enter(void *context, ent_entity *entity)
     if (!actor)
         return;
     sim_held *values =
-        ent_sim_allocate(receiver->client->sim, actor->cast->visible_count, sizeof *values);
+        ent_sim_allocate(receiver->client->sim, actor->info->visible_count, sizeof *values);
     if (!values)
         return;
     *copy_of(receiver, actor) =
@@ -210,7 +210,7 @@ void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client)
     receiver->client = client;
     receiver->copies = ent_sim_allocate(sim, sim->actor_limit, sizeof *receiver->copies);
     receiver->replica = ent_replica_create(&(ent_replica_def){
-        .schema = client->is_bridged ? &sim->other_version : sim->def.client_schema,
+        .schema = client->is_adapted ? &sim->other_version : sim->def.client_schema,
         .allocator = sim->allocator,
         .on_enter = on_enter,
         .on_leave = on_leave,
@@ -228,13 +228,13 @@ void ent_sim_receiver_fini(sim_receiver *receiver)
     free(receiver->copies);
 }
 
-void ent_sim_receive(sim_receiver *receiver, const sim_parcel *parcel)
+void ent_sim_receive(sim_receiver *receiver, const sim_packet *sent)
 {
     simulation *sim = receiver->client->sim;
     sim_place place = {.client = receiver->client};
-    const ent_packet *packet = &parcel->packet;
-    receiver->parcel = parcel;
-    receiver->next_note = 0;
+    const ent_packet *packet = &sent->packet;
+    receiver->sent = sent;
+    receiver->next_sent_value = 0;
     ent_status status = ent_replica_receive(receiver->replica, packet->bytes, packet->size);
     if (status == ENT_ERR_STALE && packet->lane == ENT_LANE_UNRELIABLE)
         sim->report->counts.stale_packets += !is_tap(receiver);

@@ -16,13 +16,13 @@ void ent_sim_fail_value(const sim_receiver *receiver, const sim_actor *actor, ui
                         uint64_t tick, const char *problem)
 {
     simulation *sim = receiver->client->sim;
-    const ent_property *property = actor->cast->visible[alias];
+    const ent_property *property = actor->info->visible[alias];
     if (!ent_sim_fail(sim, ENT_SIM_WRONG_VALUE,
                       (sim_place){.client = receiver->client, .actor = actor, .property = property},
                       problem))
         return;
     sim_value expected = {property->type, NULL};
-    if (actor->entity && sim->facts[actor->facts[alias]].tick <= tick)
+    if (actor->entity && sim->history[actor->history[alias]].tick <= tick)
         expected.at = ent_get(actor->entity, property);
     else
         snprintf(sim->report->expected, sizeof sim->report->expected,
@@ -37,7 +37,7 @@ static void audit_value(const sim_receiver *receiver, const sim_actor *actor, co
     simulation *sim = receiver->client->sim;
     const ent_entity_type *type = copy->entity->type;
     sim_place place = {
-        .client = receiver->client, .actor = actor, .property = actor->cast->visible[alias]};
+        .client = receiver->client, .actor = actor, .property = actor->info->visible[alias]};
     sim_value held = sim_held_value(copy->entity, alias);
     uint64_t hash = ent_sim_digest(held, false).hash;
     if (copy->values[alias].serial) {
@@ -72,17 +72,17 @@ void ent_sim_audit_callbacks(const sim_receiver *receiver)
             ent_sim_fail_view(sim, ENT_SIM_WRONG_CALLBACK, place,
                               "a level changed without a callback",
                               (sim_view){(int8_t)copy->level, false}, held);
-        for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++)
+        for (uint32_t alias = 0; alias < actor->info->visible_count; alias++)
             audit_value(receiver, actor, copy, alias);
     }
 }
 
-/* At rest it compares with the entity itself, and so does not rest on the record of facts. */
+/* At rest it compares with the entity itself, and so does not rest on the recorded history. */
 static bool is_current(const simulation *sim, const sim_actor *actor, const ent_property *property,
                        uint64_t hash, bool is_at_rest)
 {
     if (!is_at_rest)
-        return ent_sim_is_true(sim, property, &sim->facts[actor->facts[property->alias]], hash,
+        return ent_sim_is_true(sim, property, &sim->history[actor->history[property->alias]], hash,
                                false);
     sim_value value = {property->type, ent_get(actor->entity, property)};
     return ent_sim_digest(value, true).hash == hash;
@@ -94,14 +94,14 @@ static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, s
     simulation *sim = receiver->client->sim;
     const sim_held *values = receiver->copies[sim_index(sim, actor)].values;
     sim_view nearest = {0, allowed.is_owned};
-    for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++) {
-        const ent_property *property = actor->cast->visible[alias];
-        if (values[alias].serial && !ent_sim_may_see(actor->cast, nearest, property))
+    for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
+        const ent_property *property = actor->info->visible[alias];
+        if (values[alias].serial && !ent_sim_may_see(actor->info, nearest, property))
             ent_sim_fail(
                 sim, ENT_SIM_LEAKED,
                 (sim_place){.client = receiver->client, .actor = actor, .property = property},
                 "a value outlived a change of owner");
-        if (!ent_sim_may_see(actor->cast, allowed, property))
+        if (!ent_sim_may_see(actor->info, allowed, property))
             continue;
         if (!values[alias].serial)
             ent_sim_fail_value(receiver, actor, alias, sim->tick, "a value never arrived");
@@ -117,7 +117,7 @@ void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest)
     const sim_client *client = receiver->client;
     simulation *sim = client->sim;
     for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++) {
-        sim_view allowed = client->regards[i].now;
+        sim_view allowed = client->entries[i].now;
         sim_view held = ent_sim_held_view(receiver, receiver->copies[i].entity);
         if (held.level != allowed.level || held.is_owned != allowed.is_owned)
             ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW,

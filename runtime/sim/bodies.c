@@ -103,7 +103,7 @@ static ent_status create_cell(simulation *sim, sim_actor *actor, ent_entity *bas
     if (status || target == SIM_BASE)
         return status;
     stop_timers(actor, base);
-    actor->cell = (sim_cell){.target = target, .is_doomed = actor->cell.is_doomed};
+    actor->cell = (sim_cell){.target = target, .is_destroying = actor->cell.is_destroying};
     return ENT_OK;
 }
 
@@ -114,7 +114,7 @@ static ent_status set_out(simulation *sim, sim_actor *actor, ent_entity *entity,
     next.is_leaving = true;
     next.is_teleport = is_teleport;
     next.space = ent_sim_any_space(sim);
-    next.has_position = actor->cast->position && ent_random_chance(&sim->random, 70);
+    next.has_position = actor->info->position && ent_random_chance(&sim->random, 70);
     if (next.has_position)
         next.position = ent_sim_any_position(sim, actor);
     if (next.target == next.process)
@@ -155,11 +155,11 @@ static ent_status recall(sim_actor *actor, ent_entity *base)
 /* Its hooks may run before the call returns. */
 static ent_status destroy(sim_actor *actor, ent_entity *entity)
 {
-    bool was_doomed = actor->cell.is_doomed;
-    actor->cell.is_doomed = true;
+    bool was_destroying = actor->cell.is_destroying;
+    actor->cell.is_destroying = true;
     ent_status status = ent_entity_destroy(entity);
     if (status)
-        actor->cell.is_doomed = was_doomed;
+        actor->cell.is_destroying = was_destroying;
     return status;
 }
 
@@ -168,7 +168,7 @@ static void judge_move(simulation *sim, const sim_actor *actor, uint16_t process
 {
     const sim_cell *cell = &actor->cell;
     if (status != ENT_ERR_STATE ||
-        !(sim->hook_depth || cell->is_leaving || cell->is_recalled || cell->is_doomed))
+        !(sim->hook_depth || cell->is_leaving || cell->is_recalled || cell->is_destroying))
         ent_sim_expect_ok(sim, (sim_place){.actor = actor, .process = process},
                           "a valid call on a base or a cell failed", status);
 }
@@ -194,25 +194,25 @@ static uint16_t base_or_cell(simulation *sim, const sim_actor *actor)
     return ent_random_chance(&sim->random, 30) ? SIM_BASE : actor->cell.process;
 }
 
-void ent_sim_stir(simulation *sim, sim_actor *actor)
+void ent_sim_cluster_action(simulation *sim, sim_actor *actor)
 {
     act(sim, actor, base_or_cell(sim, actor));
 }
 
-void ent_sim_doom(simulation *sim, sim_actor *actor)
+void ent_sim_request_destroy(simulation *sim, sim_actor *actor)
 {
     uint16_t process = base_or_cell(sim, actor);
     if (process)
         judge_move(sim, actor, process, destroy(actor, ent_sim_find(sim, actor, process)));
 }
 
-void ent_sim_embody(simulation *sim, sim_actor *actor)
+void ent_sim_create_base(simulation *sim, sim_actor *actor)
 {
     ent_entity *base;
     sim_place place = {.actor = actor};
     if (!ent_sim_expect_ok(
             sim, place, "a base could not be created",
-            ent_entity_restore(sim->processes->world, actor->cast->type, actor->entity->id, &base)))
+            ent_entity_restore(sim->processes->world, actor->info->type, actor->entity->id, &base)))
         return;
     actor->cell = (sim_cell){.process = SIM_BASE};
     copy_values(sim, actor, base, 0);

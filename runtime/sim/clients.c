@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-static void send_over(sim_client *client, sim_link *link, const sim_parcel *parcel)
+static void send_over(sim_client *client, sim_link *link, const sim_packet *sent)
 {
-    if (!ent_sim_link_send(link, parcel, client->sim->tick))
+    if (!ent_sim_link_send(link, sent, client->sim->tick))
         ent_sim_out_of_memory(client->sim);
 }
 
 static void answer(sim_client *client)
 {
-    sim_parcel parcel = {0};
-    while (ent_replica_next_packet(client->tap.replica, &parcel.packet))
+    sim_packet sent = {0};
+    while (ent_replica_next_packet(client->tap.replica, &sent.packet))
         continue;
-    while (ent_replica_next_packet(client->real.replica, &parcel.packet))
-        send_over(client, &client->up, &parcel);
+    while (ent_replica_next_packet(client->real.replica, &sent.packet))
+        send_over(client, &client->up, &sent);
 }
 
 void ent_sim_join(simulation *sim, sim_client *client)
@@ -23,10 +23,10 @@ void ent_sim_join(simulation *sim, sim_client *client)
     ent_sim_counts *counts = &sim->report->counts;
     *client = (sim_client){.sim = sim, .number = (uint32_t)++counts->clients};
     ent_sim_choose_connection(client);
-    counts->bridged_clients += client->is_bridged;
+    counts->bridged_clients += client->is_adapted;
     client->witness =
         ent_witness_create(sim_is_cluster(sim) ? sim->processes->world : sim->world, &client->def);
-    client->regards = ent_sim_allocate(sim, sim->actor_limit, sizeof *client->regards);
+    client->entries = ent_sim_allocate(sim, sim->actor_limit, sizeof *client->entries);
     ent_sim_receiver_init(&client->tap, client);
     ent_sim_receiver_init(&client->real, client);
     if (!client->witness || !client->tap.replica || !client->real.replica)
@@ -36,10 +36,10 @@ void ent_sim_join(simulation *sim, sim_client *client)
         return;
     sim_view unseen = {ENT_LEVEL_UNSEEN, false};
     for (uint32_t i = 0; i < sim->actor_limit; i++)
-        client->regards[i] =
-            (sim_regard){unseen, unseen, .shown = SIM_NOT_GIVEN, .listed = SIM_NOT_GIVEN};
+        client->entries[i] =
+            (sim_view_entry){unseen, unseen, .shown = SIM_NOT_GIVEN, .listed = SIM_NOT_GIVEN};
     answer(client);
-    ent_sim_seat(client);
+    ent_sim_give_viewpoint(client);
 }
 
 void ent_sim_leave(sim_client *client)
@@ -53,7 +53,7 @@ void ent_sim_leave(sim_client *client)
     ent_sim_receiver_fini(&client->real);
     ent_sim_link_fini(&client->down);
     ent_sim_link_fini(&client->up);
-    free(client->regards);
+    free(client->entries);
     *client = (sim_client){0};
 }
 
@@ -70,7 +70,7 @@ static void note_build(sim_client *client, uint64_t built_count)
     client->built_budget = client->def.budget_bytes;
     client->built_bytes = 0;
     for (uint32_t i = 0; i < sim->actor_count; i++)
-        client->regards[i].built = client->regards[i].now;
+        client->entries[i].built = client->entries[i].now;
 }
 
 static void check_limits(sim_client *client, const ent_packet *packet)
@@ -92,19 +92,19 @@ static void check_limits(sim_client *client, const ent_packet *packet)
 static void take_packets(sim_client *client)
 {
     simulation *sim = client->sim;
-    sim_parcel parcel = {0};
+    sim_packet sent = {0};
     while (!sim_has_failed(sim) && (!client->stall_ticks || ent_random_chance(&sim->random, 30)) &&
-           ent_witness_next_packet(client->witness, &parcel.packet)) {
-        parcel.serial = ++client->taken_count;
-        parcel.built_tick = client->built_tick;
-        ent_sim_count_packet(sim, &parcel.packet, client->number);
-        sim->report->counts.fragments += ent_sim_is_fragment(&parcel.packet);
-        check_limits(client, &parcel.packet);
-        sim->note_count = 0;
-        ent_sim_receive(&client->tap, &parcel);
-        parcel.notes = sim->notes;
-        parcel.note_count = (uint32_t)sim->note_count;
-        send_over(client, &client->down, &parcel);
+           ent_witness_next_packet(client->witness, &sent.packet)) {
+        sent.serial = ++client->taken_count;
+        sent.built_tick = client->built_tick;
+        ent_sim_count_packet(sim, &sent.packet, client->number);
+        sim->report->counts.fragments += ent_sim_is_fragment(&sent.packet);
+        check_limits(client, &sent.packet);
+        sim->sent_value_count = 0;
+        ent_sim_receive(&client->tap, &sent);
+        sent.sent_values = sim->sent_values;
+        sent.sent_value_count = (uint32_t)sim->sent_value_count;
+        send_over(client, &client->down, &sent);
     }
     if (client->stall_ticks)
         client->stall_ticks--;
@@ -116,18 +116,18 @@ static void take_packets(sim_client *client)
                            client->built_count, client->taken_count);
 }
 
-static void reach_client(void *context, const sim_parcel *parcel)
+static void reach_client(void *context, const sim_packet *sent)
 {
     sim_client *client = context;
-    ent_sim_receive(&client->real, parcel);
+    ent_sim_receive(&client->real, sent);
 }
 
-static void reach_server(void *context, const sim_parcel *parcel)
+static void reach_server(void *context, const sim_packet *sent)
 {
     sim_client *client = context;
-    ent_sim_expect_ok(
-        client->sim, (sim_place){.client = client}, "the witness refused its client's packet",
-        ent_witness_receive(client->witness, parcel->packet.bytes, parcel->packet.size));
+    ent_sim_expect_ok(client->sim, (sim_place){.client = client},
+                      "the witness refused its client's packet",
+                      ent_witness_receive(client->witness, sent->packet.bytes, sent->packet.size));
 }
 
 /* Returns whether the witness has packets. */
@@ -136,7 +136,7 @@ static bool judge_build(sim_client *client)
     ent_witness_stats stats = ent_witness_get_stats(client->witness);
     /* The view opens with the welcome; or, if the schema must follow it, once that has arrived. */
     client->is_playing |=
-        stats.packets && (!client->is_bridged || stats.in_view || !stats.in_flight);
+        stats.packets && (!client->is_adapted || stats.in_view || !stats.in_flight);
     ent_sim_look(client);
 
     bool was_blocked = client->taken_count < client->built_count;

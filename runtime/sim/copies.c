@@ -95,7 +95,7 @@ static void audit_space(simulation *sim, sim_place place, const ent_entity *enti
 void ent_sim_audit_copy(simulation *sim, const sim_actor *actor, uint16_t process, bool is_at_rest)
 {
     const ent_entity *entity = ent_sim_find(sim, actor, process);
-    const ent_layout *layout = actor->cast->type->layout;
+    const ent_layout *layout = actor->info->type->layout;
     sim_place place = {.actor = actor, .process = process};
     if (!entity || !actor->entity)
         return;
@@ -116,7 +116,7 @@ void ent_sim_audit_copy(simulation *sim, const sim_actor *actor, uint16_t proces
 static void try_write(simulation *sim, const sim_actor *actor, uint16_t process)
 {
     ent_entity *entity = ent_sim_find(sim, actor, process);
-    const ent_layout *layout = actor->cast->type->layout;
+    const ent_layout *layout = actor->info->type->layout;
     uint32_t bit = ent_random_below(&sim->random, layout->property_count);
     if (!entity || !layout->property_count ||
         may_write(actor, process, side_of(&layout->properties[bit])))
@@ -159,7 +159,7 @@ static const char *audit_place(simulation *sim, const sim_actor *actor, uint16_t
     if (is_ghost != (cell->ghosts >> process & 1))
         return is_ghost ? "a ghost is left that should have gone" : "a ghost is missing";
     if (entity && (ent_entity_state(entity) != ENT_STATE_ACTIVE || cell->target ||
-                   cell->is_recalled || cell->is_doomed))
+                   cell->is_recalled || cell->is_destroying))
         return "an entity is left between two states";
     return entity && !writes && !is_ghost && !has_base ? "an entity is left that has no part there"
                                                        : NULL;

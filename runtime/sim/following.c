@@ -8,7 +8,7 @@ uint16_t ent_sim_view_process(const sim_client *client)
 {
     if (!sim_is_cluster(client->sim))
         return SIM_BASE;
-    if (client->is_adrift)
+    if (client->is_view_lost)
         return 0;
     return client->owned ? client->owned->cell.process : SIM_BASE;
 }
@@ -31,25 +31,25 @@ ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor)
     return is_there ? ent_sim_find(client->sim, actor, process) : NULL;
 }
 
-void ent_sim_cast_adrift(sim_client *client)
+void ent_sim_lose_view(sim_client *client)
 {
     if (!sim_is_cluster(client->sim))
         return;
-    client->is_adrift = client->has_old_packets = client->must_restate = true;
+    client->is_view_lost = client->has_old_packets = client->must_restate = true;
     if (client->owned)
-        client->regards[sim_index(client->sim, client->owned)].was_owned = true;
+        client->entries[sim_index(client->sim, client->owned)].was_owned = true;
 }
 
 void ent_sim_note_hook(const sim_process *at, sim_actor *actor)
 {
     simulation *sim = at->sim;
-    actor->stirred_tick = sim->tick;
+    actor->last_hook_tick = sim->tick;
     sim->hooked_processes |= 1u << at->number;
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (!client->number)
             continue;
         uint16_t process = ent_sim_view_process(client);
-        client->regards[sim_index(sim, actor)].is_doubtful |= !process || process == at->number;
+        client->entries[sim_index(sim, actor)].is_doubtful |= !process || process == at->number;
     }
 }
 
@@ -57,7 +57,7 @@ void ent_sim_note_arrival(simulation *sim, const sim_actor *actor)
 {
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         for (uint32_t i = 0; client->owned == actor && i < sim->actor_count; i++)
-            client->regards[i].is_doubtful |= !ent_sim_viewed(client, &sim->actors[i]);
+            client->entries[i].is_doubtful |= !ent_sim_viewed(client, &sim->actors[i]);
     }
 }
 
@@ -66,27 +66,27 @@ void ent_sim_follow_tick(sim_client *client)
     simulation *sim = client->sim;
     ent_witness *viewer = ent_sim_viewer(client);
     /* A hook inside the tick may have changed what the view has, since it was steered. */
-    bool is_known = !client->is_adrift && viewer == client->steered &&
+    bool is_known = !client->is_view_lost && viewer == client->steered &&
                     !(sim->hooked_processes >> ent_sim_view_process(client) & 1);
     /* A cell that has just ended has one last tick. */
-    if (!viewer && client->owned && client->owned->stirred_tick + 1 >= sim->tick)
-        is_known &= !client->owned->cell.is_doomed && !client->owned->cell.is_recalled;
+    if (!viewer && client->owned && client->owned->last_hook_tick + 1 >= sim->tick)
+        is_known &= !client->owned->cell.is_destroying && !client->owned->cell.is_recalled;
     if (viewer && is_known) {
         client->is_playing |= ent_witness_get_stats(viewer).in_view > 0;
         ent_sim_look(client);
     }
     for (uint32_t i = 0; i < sim->actor_count; i++) {
-        sim_regard *regard = &client->regards[i];
+        sim_view_entry *entry = &client->entries[i];
         if (!is_known)
-            regard->now = (sim_view){0, false};
-        int8_t level = regard->now.level, best = regard->built.level;
-        if (!regard->now.is_owned && level != ENT_LEVEL_UNSEEN &&
+            entry->now = (sim_view){0, false};
+        int8_t level = entry->now.level, best = entry->built.level;
+        if (!entry->now.is_owned && level != ENT_LEVEL_UNSEEN &&
             (best == ENT_LEVEL_UNSEEN || level < best))
-            regard->built.level = level;
+            entry->built.level = level;
     }
     if (!client->owned || client->owned->cell.process == SIM_BASE ||
         ent_sim_is_heard(sim->processes))
-        client->is_adrift = false;
+        client->is_view_lost = false;
 }
 
 void ent_sim_note_drained(sim_client *client, bool is_at_rest)
@@ -95,18 +95,18 @@ void ent_sim_note_drained(sim_client *client, bool is_at_rest)
     bool is_all = is_at_rest || ent_sim_viewer(client) == client->witness;
     client->has_old_packets = false;
     for (uint32_t i = 0; i < sim->actor_count; i++) {
-        sim_regard *regard = &client->regards[i];
-        regard->was_owned = client->owned == &sim->actors[i];
+        sim_view_entry *entry = &client->entries[i];
+        entry->was_owned = client->owned == &sim->actors[i];
         if (is_all)
-            regard->built.level = ENT_LEVEL_UNSEEN;
+            entry->built.level = ENT_LEVEL_UNSEEN;
     }
 }
 
 sim_view ent_sim_allowed_view(sim_client *client, const sim_actor *actor, bool is_held_as_owned)
 {
-    const sim_regard *regard = &client->regards[sim_index(client->sim, actor)];
-    if (!is_held_as_owned || !regard->was_owned)
-        return regard->built;
-    client->is_adrift &= client->has_old_packets;
+    const sim_view_entry *entry = &client->entries[sim_index(client->sim, actor)];
+    if (!is_held_as_owned || !entry->was_owned)
+        return entry->built;
+    client->is_view_lost &= client->has_old_packets;
     return (sim_view){0, true};
 }

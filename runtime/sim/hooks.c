@@ -6,7 +6,7 @@ static sim_actor *enter_hook(const sim_process *at, const ent_entity *entity)
 {
     simulation *sim = at->sim;
     ent_id index = entity->id - sim->scenario.first_id;
-    if (index >= sim->actor_count || entity->type != sim->actors[index].cast->type)
+    if (index >= sim->actor_count || entity->type != sim->actors[index].info->type)
         ent_sim_fail(sim, ENT_SIM_WRONG_BODY, (sim_place){.process = at->number},
                      "a process has an entity that was never made");
     if (sim_has_failed(sim))
@@ -66,11 +66,11 @@ static void on_stay(void *context, ent_entity *entity, ent_status why)
 {
     const sim_process *at = context;
     sim_actor *actor = enter_hook(at, entity);
-    if (!actor ||
-        !expect(at, actor,
-                actor->cell.process == at->number && actor->cell.is_leaving &&
-                    (why == ENT_ERR_TIMEOUT || actor->cell.is_recalled || actor->cell.is_doomed),
-                "a migration failed for no reason"))
+    if (!actor || !expect(at, actor,
+                          actor->cell.process == at->number && actor->cell.is_leaving &&
+                              (why == ENT_ERR_TIMEOUT || actor->cell.is_recalled ||
+                               actor->cell.is_destroying),
+                          "a migration failed for no reason"))
         return;
     sim_stay(&actor->cell);
     ent_sim_act_in_hook(at, actor);
@@ -85,8 +85,8 @@ static void on_destroy(void *context, ent_entity *entity)
     sim_cell *cell = &actor->cell;
     bool is_base = at->number == SIM_BASE, is_here = cell->process == at->number;
     if (!expect(at, actor,
-                is_base ? cell->is_doomed && (is_here || !cell->process)
-                        : is_here && (cell->is_doomed || cell->is_recalled),
+                is_base ? cell->is_destroying && (is_here || !cell->process)
+                        : is_here && (cell->is_destroying || cell->is_recalled),
                 "a body was destroyed that should live"))
         return;
     ent_sim_audit_copy(at->sim, actor, at->number, is_base);
@@ -105,7 +105,7 @@ static void on_cell_gone(void *context, ent_entity *entity, ent_status why)
     if (!actor ||
         !expect(at, actor, !why && actor->cell.is_recalled && actor->cell.process <= SIM_BASE,
                 "a cell was lost") ||
-        !expect(at, actor, !actor->cell.is_doomed, "an entity outlived its destruction"))
+        !expect(at, actor, !actor->cell.is_destroying, "an entity outlived its destruction"))
         return;
     ent_sim_audit_copy(at->sim, actor, SIM_BASE, true);
     ent_sim_make_whole(at->sim, actor, entity);

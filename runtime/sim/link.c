@@ -9,16 +9,16 @@ enum {
 };
 
 /* The bytes come last, so that a sanitizer sees a read past their end. */
-static bool hold(sim_link *link, const sim_parcel *parcel, uint64_t due_tick)
+static bool hold(sim_link *link, const sim_packet *sent, uint64_t due_tick)
 {
-    size_t note_bytes = parcel->note_count * sizeof(sim_note);
-    sim_parcel *copy = malloc(sizeof *copy + note_bytes + parcel->packet.size);
+    size_t note_bytes = sent->sent_value_count * sizeof(sim_sent_value);
+    sim_packet *copy = malloc(sizeof *copy + note_bytes + sent->packet.size);
     if (!copy)
         return false;
-    *copy = *parcel;
-    copy->notes = note_bytes ? memcpy(copy + 1, parcel->notes, note_bytes) : NULL;
+    *copy = *sent;
+    copy->sent_values = note_bytes ? memcpy(copy + 1, sent->sent_values, note_bytes) : NULL;
     copy->packet.bytes =
-        memcpy((char *)(copy + 1) + note_bytes, parcel->packet.bytes, parcel->packet.size);
+        memcpy((char *)(copy + 1) + note_bytes, sent->packet.bytes, sent->packet.size);
     copy->due_tick = due_tick;
     copy->next = NULL;
     *(link->last ? &link->last->next : &link->first) = copy;
@@ -28,58 +28,58 @@ static bool hold(sim_link *link, const sim_parcel *parcel, uint64_t due_tick)
 
 static uint32_t any_delay(sim_link *link)
 {
-    uint32_t delay = link->weather.latency_ticks;
-    if (ent_random_chance(&link->random, link->weather.straggler_percent))
+    uint32_t delay = link->quality.latency_ticks;
+    if (ent_random_chance(&link->random, link->quality.straggler_percent))
         return delay + 1 + ent_random_below(&link->random, SIM_STRAGGLER_TICKS);
-    if (ent_random_chance(&link->random, link->weather.late_percent))
+    if (ent_random_chance(&link->random, link->quality.late_percent))
         return delay + 1 + ent_random_below(&link->random, LATE_TICKS);
     return delay;
 }
 
 /* A loss costs a round trip, and holds back all that follows. */
-static bool send_reliably(sim_link *link, const sim_parcel *parcel, uint64_t tick)
+static bool send_reliably(sim_link *link, const sim_packet *sent, uint64_t tick)
 {
     uint64_t due_tick = tick + any_delay(link);
     for (uint32_t i = 0;
-         i < MAX_RETRANSMISSIONS && ent_random_chance(&link->random, link->weather.loss_percent);
+         i < MAX_RETRANSMISSIONS && ent_random_chance(&link->random, link->quality.loss_percent);
          i++)
-        due_tick += 2 * link->weather.latency_ticks + 1;
+        due_tick += 2 * link->quality.latency_ticks + 1;
     if (due_tick > link->reliable_due_tick)
         link->reliable_due_tick = due_tick;
-    return hold(link, parcel, link->reliable_due_tick);
+    return hold(link, sent, link->reliable_due_tick);
 }
 
-bool ent_sim_link_send(sim_link *link, const sim_parcel *parcel, uint64_t tick)
+bool ent_sim_link_send(sim_link *link, const sim_packet *sent, uint64_t tick)
 {
-    if (parcel->packet.lane == ENT_LANE_RELIABLE)
-        return send_reliably(link, parcel, tick);
-    if (!ent_random_chance(&link->random, link->weather.burst_percent))
-        link->is_losing = ent_random_chance(&link->random, link->weather.loss_percent);
+    if (sent->packet.lane == ENT_LANE_RELIABLE)
+        return send_reliably(link, sent, tick);
+    if (!ent_random_chance(&link->random, link->quality.burst_percent))
+        link->is_losing = ent_random_chance(&link->random, link->quality.loss_percent);
     if (link->is_losing) {
         link->dropped_count++;
         return true;
     }
-    if (ent_random_chance(&link->random, link->weather.repeat_percent) &&
-        !hold(link, parcel, tick + any_delay(link)))
+    if (ent_random_chance(&link->random, link->quality.repeat_percent) &&
+        !hold(link, sent, tick + any_delay(link)))
         return false;
-    return hold(link, parcel, tick + any_delay(link));
+    return hold(link, sent, tick + any_delay(link));
 }
 
 void ent_sim_link_deliver(sim_link *link, uint64_t tick,
-                          void (*receive)(void *context, const sim_parcel *parcel), void *context)
+                          void (*receive)(void *context, const sim_packet *sent), void *context)
 {
     link->last = NULL;
-    for (sim_parcel **place = &link->first; *place;) {
-        sim_parcel *parcel = *place;
-        if (parcel->due_tick > tick) {
-            link->last = parcel;
-            place = &parcel->next;
+    for (sim_packet **place = &link->first; *place;) {
+        sim_packet *sent = *place;
+        if (sent->due_tick > tick) {
+            link->last = sent;
+            place = &sent->next;
             continue;
         }
-        *place = parcel->next;
+        *place = sent->next;
         if (receive)
-            receive(context, parcel);
-        free(parcel);
+            receive(context, sent);
+        free(sent);
     }
 }
 

@@ -1,4 +1,4 @@
-/* How entities move: by gaits that last a while, and by leaps that test the edges. */
+/* How entities move: at a pace that lasts a while, and by leaps that test the edges. */
 #include "simulation.h"
 
 #include <float.h>
@@ -22,7 +22,7 @@ uint32_t ent_sim_any_space(simulation *sim)
 
 static point point_of(const sim_actor *actor)
 {
-    const ent_property *position = actor->cast->position;
+    const ent_property *position = actor->info->position;
     const float *lanes = ent_get(actor->entity, position);
     return (point){lanes[0], lanes[1], lanes[position->type->count - 1]};
 }
@@ -38,8 +38,8 @@ static sim_number nearest_position(const ent_type *type, point to)
 
 static void put(simulation *sim, sim_actor *actor, point to)
 {
-    const ent_property *position = actor->cast->position;
-    uint32_t bit = sim_bit(actor->cast, position);
+    const ent_property *position = actor->info->position;
+    uint32_t bit = sim_bit(actor->info, position);
     sim_number value = nearest_position(position->type, to);
     ent_entity *cell = ent_sim_cell(sim, actor);
     ent_status status = ent_set(ent_edit(actor->entity, bit), &value);
@@ -60,7 +60,7 @@ static point any_point(simulation *sim)
 
 ent_vec3 ent_sim_any_position(simulation *sim, const sim_actor *actor)
 {
-    const ent_type *type = actor->cast->position->type;
+    const ent_type *type = actor->info->position->type;
     sim_number value = nearest_position(type, any_point(sim));
     return (ent_vec3){value.lanes[0], value.lanes[1], value.lanes[type->count - 1]};
 }
@@ -81,15 +81,16 @@ void ent_sim_teleport(simulation *sim, sim_actor *actor, uint32_t space, const e
         put(sim, actor, (point){position->x, position->y, position->z});
 }
 
-static void change_gait(simulation *sim, sim_actor *actor)
+static void change_movement(simulation *sim, sim_actor *actor)
 {
-    static const sim_gait gaits[] = {SIM_WALKING, SIM_WALKING, SIM_RUNNING, SIM_TREMBLING};
+    static const sim_movement movements[] = {SIM_WALKING, SIM_WALKING, SIM_RUNNING, SIM_TREMBLING};
     ent_random *random = &sim->random;
-    const ent_property *position = actor->cast->position;
-    actor->gait = ent_random_chance(random, sim->scenario.moving_percent) ? SIM_PICK(random, gaits)
-                                                                          : SIM_RESTING;
-    double speed = sim->scenario.reach * (actor->gait == SIM_RUNNING ? 0.08 : 0.01);
-    if (actor->gait == SIM_TREMBLING)
+    const ent_property *position = actor->info->position;
+    actor->movement = ent_random_chance(random, sim->scenario.moving_percent)
+                          ? SIM_PICK(random, movements)
+                          : SIM_RESTING;
+    double speed = sim->scenario.reach * (actor->movement == SIM_RUNNING ? 0.08 : 0.01);
+    if (actor->movement == SIM_TREMBLING)
         speed = position->threshold > 0 ? position->threshold * 0.5 : speed * 0.01;
     for (uint32_t lane = 0; lane < 3; lane++)
         actor->heading[lane] = ent_random_between(random, -speed, speed);
@@ -102,10 +103,10 @@ void ent_sim_place_actor(simulation *sim, sim_actor *actor)
     actor->space = 0;
     if (sim->scenario.space_count > 1)
         change_space(sim, actor, ent_sim_any_space(sim));
-    if (!actor->cast->position)
+    if (!actor->info->position)
         return;
     put(sim, actor, any_point(sim));
-    change_gait(sim, actor);
+    change_movement(sim, actor);
 }
 
 /* Just inside, on, or just outside a distance at which some client's view of the actor changes. */
@@ -114,10 +115,10 @@ static point any_edge(simulation *sim, const sim_actor *actor)
     static const double misses[] = {0, 1e-4, -1e-4, 3e-3, -3e-3};
     ent_random *random = &sim->random;
     const sim_client *client = &sim->clients[ent_random_below(random, sim->scenario.client_count)];
-    ent_viewpoint eye = ent_sim_eye(client);
-    if (isnan(eye.x))
+    ent_viewpoint center = ent_sim_viewpoint(client);
+    if (isnan(center.x))
         return any_point(sim);
-    const ent_entity_type *type = actor->cast->type;
+    const ent_entity_type *type = actor->info->type;
     uint32_t pick = ent_random_below(random, type->level_count);
     ent_level level = type->levels[pick];
     if (pick + 1 == type->level_count)
@@ -125,7 +126,8 @@ static point any_edge(simulation *sim, const sim_actor *actor)
     double distance = level.radius + (ent_random_chance(random, 50) ? level.hysteresis : 0);
     distance *= 1 + SIM_PICK(random, misses);
     double cosine = ent_random_between(random, -1, 1);
-    return (point){eye.x + distance * cosine, 0, eye.z + distance * sqrt(1 - cosine * cosine)};
+    return (point){center.x + distance * cosine, 0,
+                   center.z + distance * sqrt(1 - cosine * cosine)};
 }
 
 static point any_wild_point(simulation *sim)
@@ -143,7 +145,7 @@ static point any_hop(simulation *sim, const sim_actor *actor)
 {
     static const double steps[] = {63, 64, 126, 127, 128, 129, 256, -127, -128, -129};
     point made = point_of(actor);
-    made.x += actor->cast->position->type->step * SIM_PICK(&sim->random, steps);
+    made.x += actor->info->position->type->step * SIM_PICK(&sim->random, steps);
     return made;
 }
 
@@ -168,13 +170,13 @@ static void step(simulation *sim, sim_actor *actor)
         put(sim, actor, any_point(sim));
         return;
     }
-    if (actor->gait == SIM_RESTING)
+    if (actor->movement == SIM_RESTING)
         return;
     if (fabs(x) > scenario->extent)
         heading[0] = copysign(heading[0], -x);
     if (fabs(z) > scenario->extent)
         heading[2] = copysign(heading[2], -z);
-    double way = actor->gait == SIM_TREMBLING && ent_random_chance(&sim->random, 40) ? -1 : 1;
+    double way = actor->movement == SIM_TREMBLING && ent_random_chance(&sim->random, 40) ? -1 : 1;
     put(sim, actor,
         (point){at.x + way * heading[0], at.y + way * heading[1], at.z + way * heading[2]});
 }
@@ -184,10 +186,10 @@ void ent_sim_move(simulation *sim, sim_actor *actor)
     uint32_t pick = ent_random_below(&sim->random, 4000);
     if (pick < 20 && sim->scenario.space_count > 1)
         change_space(sim, actor, ent_sim_any_space(sim));
-    if (!actor->cast->position)
+    if (!actor->info->position)
         return;
     if (pick >= 3700)
-        change_gait(sim, actor);
+        change_movement(sim, actor);
     if (pick < 10 + sim->scenario.moving_percent)
         leap(sim, actor);
     else

@@ -17,18 +17,18 @@ sim_actor *ent_sim_any_actor(simulation *sim)
 }
 
 /* Favours the types that clients have most to do with. */
-static const sim_cast *any_cast(simulation *sim)
+static const sim_type_info *any_type_info(simulation *sim)
 {
-    const sim_cast *best = NULL;
+    const sim_type_info *best = NULL;
     int best_score = -1;
     uint32_t tries = sim->scenario.is_crowded ? 4 * TRIES : 1 + ent_random_below(&sim->random, 4);
     while (tries--) {
-        const sim_cast *cast =
-            &sim->casts[ent_random_below(&sim->random, sim->def.schema->type_count)];
+        const sim_type_info *info =
+            &sim->type_infos[ent_random_below(&sim->random, sim->def.schema->type_count)];
         int score =
-            (cast->client_type != NULL) + cast->is_seen_by_others * (cast->position ? 2 : 1);
+            (info->client_type != NULL) + info->is_seen_by_others * (info->position ? 2 : 1);
         if (score > best_score) {
-            best = cast;
+            best = info;
             best_score = score;
         }
     }
@@ -37,14 +37,14 @@ static const sim_cast *any_cast(simulation *sim)
 
 static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
 {
-    const sim_cast *cast = actor->cast;
+    const sim_type_info *info = actor->info;
     sim_place place = {.actor = actor};
     ent_id id = sim->scenario.first_id + sim_index(sim, actor);
     ent_status status = ENT_OK;
     if (is_new)
-        actor->entity = ent_entity_create(sim->world, cast->type);
+        actor->entity = ent_entity_create(sim->world, info->type);
     else
-        status = ent_entity_restore(sim->world, cast->type, id, &actor->entity);
+        status = ent_entity_restore(sim->world, info->type, id, &actor->entity);
     status =
         status ? status : ent_random_fill(&sim->random, actor->entity, sim->scenario.fill_percent);
     if (!ent_sim_expect_ok(sim, place, "an entity could not be created and filled", status))
@@ -52,11 +52,11 @@ static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
     if (actor->entity->id != id)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place, "ids do not count up", id,
                            actor->entity->id);
-    for (uint32_t alias = 0; alias < cast->visible_count; alias++)
-        ent_sim_record(sim, actor, cast->visible[alias]);
+    for (uint32_t alias = 0; alias < info->visible_count; alias++)
+        ent_sim_record(sim, actor, info->visible[alias]);
     ent_sim_place_actor(sim, actor);
     if (sim_is_cluster(sim))
-        ent_sim_embody(sim, actor);
+        ent_sim_create_base(sim, actor);
 }
 
 /* Once the ids are used up, and now and then before, a destroyed entity comes back instead. */
@@ -70,9 +70,9 @@ static void create(simulation *sim)
         return;
     }
     sim_actor *actor = &sim->actors[sim->actor_count];
-    actor->cast = any_cast(sim);
-    actor->facts = ent_sim_allocate(sim, actor->cast->visible_count, sizeof *actor->facts);
-    if (!actor->facts)
+    actor->info = any_type_info(sim);
+    actor->history = ent_sim_allocate(sim, actor->info->visible_count, sizeof *actor->history);
+    if (!actor->history)
         return;
     sim->actor_count++;
     bring_to_life(sim, actor, true);
@@ -88,9 +88,9 @@ void ent_sim_forget(simulation *sim, sim_actor *actor)
         /* In a cluster, a ghost of it may stay in view for a while. */
         if (!client->number || sim_is_cluster(sim))
             continue;
-        sim_regard *regard = &client->regards[sim_index(sim, actor)];
-        regard->now = (sim_view){ENT_LEVEL_UNSEEN, false};
-        regard->shown = regard->listed = SIM_NOT_GIVEN;
+        sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+        entry->now = (sim_view){ENT_LEVEL_UNSEEN, false};
+        entry->shown = entry->listed = SIM_NOT_GIVEN;
     }
 }
 
@@ -102,7 +102,7 @@ static void churn(simulation *sim)
         create(sim);
         return;
     }
-    (sim_is_cluster(sim) ? ent_sim_doom : ent_sim_forget)(sim, actor);
+    (sim_is_cluster(sim) ? ent_sim_request_destroy : ent_sim_forget)(sim, actor);
     if (!actor->entity && ent_random_chance(&sim->random, 10))
         bring_to_life(sim, actor, false);
 }
@@ -115,7 +115,7 @@ static sim_client *any_client(simulation *sim)
 /* In a cluster the same numbers make the same edit twice: to the body, and to the model. */
 static void edit_property(simulation *sim, sim_actor *actor, uint32_t bit)
 {
-    const ent_property *property = &actor->cast->type->layout->properties[bit];
+    const ent_property *property = &actor->info->type->layout->properties[bit];
     ent_entity *body =
         (property->flags & ENT_PROPERTY_BASE ? ent_sim_base : ent_sim_cell)(sim, actor);
     if (!body)
@@ -139,12 +139,12 @@ static void edit(simulation *sim)
         actor = ent_random_chance(random, 25) ? any_client(sim)->owned : ent_sim_any_actor(sim);
         if (!actor)
             return;
-        const sim_cast *cast = actor->cast;
-        bit = cast->visible_count && ent_random_chance(random, sim_is_cluster(sim) ? 50 : 85)
-                  ? sim_bit(cast, cast->visible[ent_random_below(random, cast->visible_count)])
-                  : ent_random_below(random, cast->type->layout->property_count);
+        const sim_type_info *info = actor->info;
+        bit = info->visible_count && ent_random_chance(random, sim_is_cluster(sim) ? 50 : 85)
+                  ? sim_bit(info, info->visible[ent_random_below(random, info->visible_count)])
+                  : ent_random_below(random, info->type->layout->property_count);
     }
-    const ent_layout *layout = actor->cast->type->layout;
+    const ent_layout *layout = actor->info->type->layout;
     if (bit >= layout->property_count)
         return;
     const ent_property *property = &layout->properties[bit];
@@ -156,12 +156,12 @@ static void edit(simulation *sim)
 }
 
 /* Cells that clients own move most, since they take a view along. */
-static void stir(simulation *sim)
+static void cluster_action(simulation *sim)
 {
     sim_actor *actor =
         ent_random_chance(&sim->random, 30) ? any_client(sim)->owned : ent_sim_any_actor(sim);
     if (actor)
-        ent_sim_stir(sim, actor);
+        ent_sim_cluster_action(sim, actor);
 }
 
 static void play_entities(simulation *sim)
@@ -171,7 +171,7 @@ static void play_entities(simulation *sim)
          left && !sim_has_failed(sim); left--) {
         edit(sim);
         if (sim_is_cluster(sim) && ent_random_chance(&sim->random, 5))
-            stir(sim);
+            cluster_action(sim);
     }
     for (sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         if (ent_sim_cell(sim, actor) && !sim_has_failed(sim))
@@ -179,9 +179,10 @@ static void play_entities(simulation *sim)
     }
     while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim))
         churn(sim);
-    while (sim_is_cluster(sim) && ent_random_chance(&sim->random, scenario->stirring_percent) &&
+    while (sim_is_cluster(sim) &&
+           ent_random_chance(&sim->random, scenario->cluster_action_percent) &&
            !sim_has_failed(sim))
-        stir(sim);
+        cluster_action(sim);
 }
 
 static void play_client(simulation *sim, sim_client *client)

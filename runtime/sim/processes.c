@@ -32,8 +32,8 @@ static void start_process(sim_process *at, ent_world_def world_def)
         ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
                      "a cluster could not be created");
     for (uint32_t to = 0; to < sim->scenario.process_count; to++) {
-        ent_sim_choose_weather(sim, &at->links[to], ent_sim_choose_latency(sim));
-        at->links[to].weather.loss_percent /= LOSS_DIVISOR;
+        ent_sim_choose_link_quality(sim, &at->links[to], ent_sim_choose_latency(sim));
+        at->links[to].quality.loss_percent /= LOSS_DIVISOR;
     }
 }
 
@@ -66,13 +66,13 @@ static void send_packets(sim_process *from)
     size_t most = sim->scenario.cluster_packet_bytes, size;
     for (uint16_t to; !sim_has_failed(sim) &&
                       (size = ent_cluster_next_packet(from->cluster, from->packet, most, &to));) {
-        sim_parcel parcel = {.packet = {from->packet, size, ENT_LANE_UNRELIABLE}};
-        ent_sim_count_packet(sim, &parcel.packet, (uint64_t)to << 32);
+        sim_packet sent = {.packet = {from->packet, size, ENT_LANE_UNRELIABLE}};
+        ent_sim_count_packet(sim, &sent.packet, (uint64_t)to << 32);
         if (size > most)
             ent_sim_fail_count(sim, ENT_SIM_OVER_LIMIT, place, "a packet is too large", most, size);
         else if (to < SIM_BASE || to > sim->scenario.process_count)
             ent_sim_fail(sim, ENT_SIM_WRONG_BODY, place, "a packet is for an unknown process");
-        else if (!ent_sim_link_send(&from->links[to - SIM_BASE], &parcel, sim->tick))
+        else if (!ent_sim_link_send(&from->links[to - SIM_BASE], &sent, sim->tick))
             ent_sim_out_of_memory(sim);
     }
 }
@@ -89,13 +89,13 @@ void ent_sim_tick_processes(simulation *sim)
     }
 }
 
-static void receive(void *context, const sim_parcel *parcel)
+static void receive(void *context, const sim_packet *sent)
 {
     const sim_process *at = context;
     if (!sim_has_failed(at->sim))
-        ent_sim_expect_ok(
-            at->sim, (sim_place){.process = at->number}, "a process refused another's packet",
-            ent_cluster_receive(at->cluster, parcel->packet.bytes, parcel->packet.size));
+        ent_sim_expect_ok(at->sim, (sim_place){.process = at->number},
+                          "a process refused another's packet",
+                          ent_cluster_receive(at->cluster, sent->packet.bytes, sent->packet.size));
 }
 
 bool ent_sim_is_heard(const sim_process *at)

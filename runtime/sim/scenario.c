@@ -11,29 +11,29 @@ enum {
     ANSWERABLE_LOSS_PERCENT = 60
 };
 
-static void study_type(simulation *sim, sim_cast *cast, const ent_entity_type *type)
+static void study_type(simulation *sim, sim_type_info *info, const ent_entity_type *type)
 {
     const ent_layout *layout = type->layout;
-    cast->type = type;
+    info->type = type;
     if (type->alias < sim->def.client_schema->type_count)
-        cast->client_type = sim->def.client_schema->types[type->alias];
-    cast->visible = ent_sim_allocate(sim, layout->property_count, sizeof(const ent_property *));
-    for (uint32_t bit = 0; bit < layout->property_count && cast->visible; bit++) {
+        info->client_type = sim->def.client_schema->types[type->alias];
+    info->visible = ent_sim_allocate(sim, layout->property_count, sizeof(const ent_property *));
+    for (uint32_t bit = 0; bit < layout->property_count && info->visible; bit++) {
         const ent_property *property = &layout->properties[bit];
         if (property->flags & ENT_PROPERTY_POSITION)
-            cast->position = property;
+            info->position = property;
         if (property->alias != ENT_NO_ALIAS)
-            cast->visible[cast->visible_count++] = property;
-        cast->is_seen_by_others |= (property->flags & ENT_PROPERTY_OTHERS) != 0;
+            info->visible[info->visible_count++] = property;
+        info->is_seen_by_others |= (property->flags & ENT_PROPERTY_OTHERS) != 0;
     }
 }
 
 void ent_sim_study_schema(simulation *sim)
 {
     const ent_schema *schema = sim->def.schema;
-    sim->casts = ent_sim_allocate(sim, schema->type_count, sizeof *sim->casts);
-    for (uint32_t i = 0; i < schema->type_count && sim->casts; i++)
-        study_type(sim, &sim->casts[i], schema->types[i]);
+    sim->type_infos = ent_sim_allocate(sim, schema->type_count, sizeof *sim->type_infos);
+    for (uint32_t i = 0; i < schema->type_count && sim->type_infos; i++)
+        study_type(sim, &sim->type_infos[i], schema->types[i]);
 }
 
 /* The outermost level of one of the types that have levels. */
@@ -85,11 +85,11 @@ static void choose_pace(simulation *sim)
 static void choose_cluster(simulation *sim)
 {
     static const uint32_t sizes[] = {ENT_CLUSTER_MIN_PACKET_BYTES, 1200, 8000, 60000, 60000};
-    static const uint32_t stirrings[] = {10, 40, 70, 85};
+    static const uint32_t cluster_actions[] = {10, 40, 70, 85};
     sim_scenario *scenario = &sim->scenario;
     ent_random *random = &sim->random;
     scenario->process_count = (uint16_t)(3 + ent_random_below(random, SIM_MAX_PROCESSES - 2));
-    scenario->stirring_percent = SIM_PICK(random, stirrings);
+    scenario->cluster_action_percent = SIM_PICK(random, cluster_actions);
     scenario->cluster_packet_bytes = SIM_PICK(random, sizes) + 8 * random->large_bytes;
     scenario->entity_count = 1 + scenario->entity_count / 2;
     scenario->first_id |= (ent_id)SIM_BASE << 48;
@@ -141,18 +141,18 @@ uint32_t ent_sim_choose_latency(simulation *sim)
     return SIM_PICK(&sim->random, latencies);
 }
 
-void ent_sim_choose_weather(simulation *sim, sim_link *link, uint32_t latency_ticks)
+void ent_sim_choose_link_quality(simulation *sim, sim_link *link, uint32_t latency_ticks)
 {
     static const uint32_t bursts[] = {0, 0, 70}, repeats[] = {0, 3, 25};
     static const uint32_t lates[] = {0, 0, 5, 40}, stragglers[] = {0, 0, 2};
     ent_random *random = &sim->random;
     link->random.state = ent_random_next(random);
-    link->weather.loss_percent = sim->def.loss_percent;
-    link->weather.latency_ticks = latency_ticks;
-    link->weather.burst_percent = SIM_PICK(random, bursts);
-    link->weather.repeat_percent = SIM_PICK(random, repeats);
-    link->weather.late_percent = SIM_PICK(random, lates);
-    link->weather.straggler_percent = SIM_PICK(random, stragglers);
+    link->quality.loss_percent = sim->def.loss_percent;
+    link->quality.latency_ticks = latency_ticks;
+    link->quality.burst_percent = SIM_PICK(random, bursts);
+    link->quality.repeat_percent = SIM_PICK(random, repeats);
+    link->quality.late_percent = SIM_PICK(random, lates);
+    link->quality.straggler_percent = SIM_PICK(random, stragglers);
 }
 
 void ent_sim_choose_connection(sim_client *client)
@@ -168,9 +168,9 @@ void ent_sim_choose_connection(sim_client *client)
     client->def.unreliable = ent_random_chance(random, 70);
     bool may_go_unheard = sim->def.loss_percent > ANSWERABLE_LOSS_PERCENT || sim_is_cluster(sim);
     client->def.timeout_ticks = may_go_unheard ? UINT32_MAX : 0;
-    client->is_bridged = ent_random_chance(random, 15);
+    client->is_adapted = ent_random_chance(random, 15);
     client->stall_percent = SIM_PICK(random, stalls);
     uint32_t latency_ticks = ent_sim_choose_latency(sim);
-    ent_sim_choose_weather(sim, &client->down, latency_ticks);
-    ent_sim_choose_weather(sim, &client->up, latency_ticks);
+    ent_sim_choose_link_quality(sim, &client->down, latency_ticks);
+    ent_sim_choose_link_quality(sim, &client->up, latency_ticks);
 }

@@ -8,17 +8,17 @@
 #define RELATIVE_TOLERANCE 1e-6
 #define ABSOLUTE_TOLERANCE 1e-18
 
-ent_viewpoint ent_sim_eye(const sim_client *client)
+ent_viewpoint ent_sim_viewpoint(const sim_client *client)
 {
     const sim_actor *owned = client->owned;
-    ent_viewpoint eye = {.x = NAN};
+    ent_viewpoint center = {.x = NAN};
     if (client->has_viewpoint)
-        eye = client->viewpoint;
+        center = client->viewpoint;
     else if (owned)
-        eye = ent_sim_locate(owned->cast, owned->entity);
-    if (!isfinite(eye.x) || !isfinite(eye.z))
-        eye.x = NAN;
-    return eye;
+        center = ent_sim_locate(owned->info, owned->entity);
+    if (!isfinite(center.x) || !isfinite(center.z))
+        center.x = NAN;
+    return center;
 }
 
 static bool is_inside(double distance, double radius, double hysteresis, bool was_inside)
@@ -27,12 +27,12 @@ static bool is_inside(double distance, double radius, double hysteresis, bool wa
 }
 
 /* For an entity that others see and this client does not own. NaN is no distance. */
-static int level_at(const sim_client *client, const ent_entity_type *type, const sim_regard *regard,
-                    double distance)
+static int level_at(const sim_client *client, const ent_entity_type *type,
+                    const sim_view_entry *entry, double distance)
 {
     int last = type->level_count - 1;
-    int given = regard->shown != SIM_NOT_GIVEN ? regard->shown : regard->listed;
-    bool was_seen = regard->now.level != ENT_LEVEL_UNSEEN && !regard->now.is_owned;
+    int given = entry->shown != SIM_NOT_GIVEN ? entry->shown : entry->listed;
+    bool was_seen = entry->now.level != ENT_LEVEL_UNSEEN && !entry->now.is_owned;
     bool is_in_reach = client->def.radius > 0 &&
                        is_inside(distance, client->def.radius, client->def.hysteresis, was_seen);
     if (given == ENT_LEVEL_UNSEEN || (given == SIM_NOT_GIVEN && !is_in_reach))
@@ -41,55 +41,55 @@ static int level_at(const sim_client *client, const ent_entity_type *type, const
         return given < last ? given : last;
     for (int level = 0; level < last; level++) {
         if (is_inside(distance, type->levels[level].radius, type->levels[level].hysteresis,
-                      was_seen && regard->now.level <= level))
+                      was_seen && entry->now.level <= level))
             return level;
     }
     return last;
 }
 
 /* At an edge either side is right; and a view that has moved to another process starts afresh. */
-static bool could_be(const sim_client *client, const ent_entity_type *type, sim_regard regard,
+static bool could_be(const sim_client *client, const ent_entity_type *type, sim_view_entry entry,
                      double distance, int claimed)
 {
     double doubt = distance * RELATIVE_TOLERANCE + ABSOLUTE_TOLERANCE;
-    if (level_at(client, type, &regard, distance - doubt) == claimed ||
-        level_at(client, type, &regard, distance + doubt) == claimed)
+    if (level_at(client, type, &entry, distance - doubt) == claimed ||
+        level_at(client, type, &entry, distance + doubt) == claimed)
         return true;
     if (!sim_is_cluster(client->sim))
         return false;
-    int nearest = level_at(client, type, &regard, distance - doubt);
-    regard.now.level = ENT_LEVEL_UNSEEN;
-    int farthest = level_at(client, type, &regard, distance + doubt);
+    int nearest = level_at(client, type, &entry, distance - doubt);
+    entry.now.level = ENT_LEVEL_UNSEEN;
+    int farthest = level_at(client, type, &entry, distance + doubt);
     if (claimed == ENT_LEVEL_UNSEEN || nearest == ENT_LEVEL_UNSEEN)
         return claimed == farthest;
     return claimed >= nearest && (farthest == ENT_LEVEL_UNSEEN || claimed <= farthest);
 }
 
 /* `claimed` only settles what the model cannot know. */
-static sim_view view_of(const sim_client *client, const ent_viewpoint *eye, const sim_actor *actor,
-                        const ent_entity *entity, int claimed)
+static sim_view view_of(const sim_client *client, const ent_viewpoint *center,
+                        const sim_actor *actor, const ent_entity *entity, int claimed)
 {
-    const sim_cast *cast = actor->cast;
-    if (!entity || !client->is_playing || !cast->client_type)
+    const sim_type_info *info = actor->info;
+    if (!entity || !client->is_playing || !info->client_type)
         return (sim_view){ENT_LEVEL_UNSEEN, false};
     if (actor == client->owned)
         return (sim_view){0, true};
-    if (!cast->is_seen_by_others)
+    if (!info->is_seen_by_others)
         return (sim_view){ENT_LEVEL_UNSEEN, false};
 
-    const sim_regard *regard = &client->regards[sim_index(client->sim, actor)];
-    ent_viewpoint spot = ent_sim_locate(cast, entity);
-    double dx = (double)spot.x - eye->x, dz = (double)spot.z - eye->z;
-    double distance = spot.space == eye->space ? sqrt(dx * dx + dz * dz) : NAN;
-    int level = level_at(client, cast->type, regard, distance);
-    if (level != claimed && could_be(client, cast->type, *regard, distance, claimed))
+    const sim_view_entry *entry = &client->entries[sim_index(client->sim, actor)];
+    ent_viewpoint spot = ent_sim_locate(info, entity);
+    double dx = (double)spot.x - center->x, dz = (double)spot.z - center->z;
+    double distance = spot.space == center->space ? sqrt(dx * dx + dz * dz) : NAN;
+    int level = level_at(client, info->type, entry, distance);
+    if (level != claimed && could_be(client, info->type, *entry, distance, claimed))
         level = claimed;
     return (sim_view){(int8_t)level, false};
 }
 
 static void describe_view(const sim_actor *actor, sim_view view, char *text, size_t size)
 {
-    const ent_entity_type *type = actor->cast->type;
+    const ent_entity_type *type = actor->info->type;
     if (view.is_owned || view.level == ENT_LEVEL_UNSEEN)
         snprintf(text, size, "%s", view.is_owned ? "owned" : "not in view");
     else if (view.level >= 0 && view.level + 1 < type->level_count)
@@ -111,14 +111,14 @@ void ent_sim_fail_view(simulation *sim, ent_sim_verdict verdict, sim_place place
 void ent_sim_look(sim_client *client)
 {
     simulation *sim = client->sim;
-    ent_viewpoint eye = ent_sim_eye(client);
+    ent_viewpoint center = ent_sim_viewpoint(client);
     const ent_witness *viewer = ent_sim_viewer(client);
     uint64_t count = 0, *most = &sim->report->counts.most_in_view;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         const ent_entity *entity = ent_sim_viewed(client, actor);
         int claimed = ent_witness_level(viewer, entity);
-        sim_view view = view_of(client, &eye, actor, entity, claimed);
-        client->regards[sim_index(sim, actor)].now = view;
+        sim_view view = view_of(client, &center, actor, entity, claimed);
+        client->entries[sim_index(sim, actor)].now = view;
         count += view.level != ENT_LEVEL_UNSEEN;
         if (view.level != claimed)
             ent_sim_fail_view(sim, ENT_SIM_WRONG_VIEW,
@@ -137,10 +137,10 @@ void ent_sim_look(sim_client *client)
 }
 
 /* The tables say which level a property has only through the levels' masks. */
-bool ent_sim_may_see(const sim_cast *cast, sim_view view, const ent_property *property)
+bool ent_sim_may_see(const sim_type_info *info, sim_view view, const ent_property *property)
 {
     if (view.is_owned)
         return property->flags & ENT_PROPERTY_OWNER;
     return view.level != ENT_LEVEL_UNSEEN && property->flags & ENT_PROPERTY_OTHERS &&
-           ent_mask_has(cast->type->levels[view.level].mask, sim_bit(cast, property));
+           ent_mask_has(info->type->levels[view.level].mask, sim_bit(info, property));
 }

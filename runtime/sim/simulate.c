@@ -17,7 +17,7 @@ static void describe_connection(const sim_client *client, char *text, size_t siz
 {
     const ent_witness_def *def = &client->def;
     snprintf(text, size, "%s%s, packets of %" PRIu32 ", budget %" PRIu32 ", radius %g + %g",
-             def->unreliable ? "unreliable" : "stream", client->is_bridged ? ", bridged" : "",
+             def->unreliable ? "unreliable" : "stream", client->is_adapted ? ", bridged" : "",
              def->max_packet_bytes, def->budget_bytes, def->radius, def->hysteresis);
 }
 
@@ -37,7 +37,7 @@ bool ent_sim_fail(simulation *sim, ent_sim_verdict verdict, sim_place place, con
     }
     if (place.actor) {
         report->entity = sim->scenario.first_id + sim_index(sim, place.actor);
-        report->entity_type = place.actor->cast->type;
+        report->entity_type = place.actor->info->type;
     }
     if (place.property)
         snprintf(report->property, sizeof report->property, "%s", place.property->name);
@@ -180,13 +180,13 @@ static void end(simulation *sim)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
                            "bytes were never returned to the allocator", 0, sim->held_bytes);
     for (uint32_t i = 0; i < sim->actor_count; i++)
-        free(sim->actors[i].facts);
-    for (uint32_t i = 0; i < sim->def.schema->type_count && sim->casts; i++)
-        free(sim->casts[i].visible);
+        free(sim->actors[i].history);
+    for (uint32_t i = 0; i < sim->def.schema->type_count && sim->type_infos; i++)
+        free(sim->type_infos[i].visible);
     free(sim->actors);
-    free(sim->casts);
-    free(sim->facts);
-    free(sim->notes);
+    free(sim->type_infos);
+    free(sim->history);
+    free(sim->sent_values);
 }
 
 static void for_clients(simulation *sim, void (*run)(sim_client *client))
@@ -240,12 +240,12 @@ static uint64_t settling_limit(const simulation *sim, const sim_client *client)
 {
     double bytes = 0, arriving = 1 - sim->def.loss_percent / 100.0;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
-        for (uint32_t alias = 0; alias < actor->cast->visible_count; alias++)
-            bytes += (double)sim->facts[actor->facts[alias]].digest.bytes;
+        for (uint32_t alias = 0; alias < actor->info->visible_count; alias++)
+            bytes += (double)sim->history[actor->history[alias]].digest.bytes;
     }
-    for (uint32_t i = 0; i < sim->def.schema->type_count && client->is_bridged; i++)
-        bytes += 512.0 * (1 + sim->casts[i].visible_count);
-    double round_trip = 2.0 * client->down.weather.latency_ticks + SIM_STRAGGLER_TICKS;
+    for (uint32_t i = 0; i < sim->def.schema->type_count && client->is_adapted; i++)
+        bytes += 512.0 * (1 + sim->type_infos[i].visible_count);
+    double round_trip = 2.0 * client->down.quality.latency_ticks + SIM_STRAGGLER_TICKS;
     double budget = client->def.budget_bytes ? client->def.budget_bytes : 4096;
     return (uint64_t)(((16 + sim->actor_count) * round_trip + 16 * bytes / budget) /
                       (arriving * arriving));

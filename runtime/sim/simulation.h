@@ -40,7 +40,7 @@ typedef struct sim_scenario {
     double reach;           /* near the largest radius of the schema's levels */
     double origin, extent;  /* the field's centre, and half its side */
     uint16_t process_count; /* zero without a cluster */
-    uint32_t cluster_packet_bytes, stirring_percent;
+    uint32_t cluster_packet_bytes, cluster_action_percent;
     float grid_size;
     ent_id first_id;
     bool is_crowded; /* more than 255 are meant to be in view */
@@ -48,35 +48,35 @@ typedef struct sim_scenario {
 } sim_scenario;
 
 /* What the simulator works out once about an entity type. */
-typedef struct sim_cast {
+typedef struct sim_type_info {
     const ent_entity_type *type;
     const ent_entity_type *client_type; /* or NULL */
     const ent_property *position;       /* or NULL */
     const ent_property **visible;       /* the server's, by aliasID */
     uint32_t visible_count;
     bool is_seen_by_others;
-} sim_cast;
+} sim_type_info;
 
 /* A value that a property had from `tick` on. */
-typedef struct sim_fact {
+typedef struct sim_past_value {
     sim_digest digest; /* as clients must get it */
     uint64_t tick;
-    size_t previous;                      /* the fact before it; zero for none */
+    size_t previous;                      /* the value before it; zero for none */
     double lanes[SIM_MAX_VOLATILE_LANES]; /* of a volatile value, exactly */
-} sim_fact;
+} sim_past_value;
 
-typedef enum sim_gait {
+typedef enum sim_movement {
     SIM_RESTING,
     SIM_WALKING,
     SIM_RUNNING,
     SIM_TREMBLING
-} sim_gait;
+} sim_movement;
 
 /* Where the model has an entity's cell. Sets of processes have a bit for each number. */
 typedef struct sim_cell {
     uint16_t process, target; /* zero for none */
     uint32_t ghosts;
-    bool is_leaving, is_recalled, is_doomed;
+    bool is_leaving, is_recalled, is_destroying;
     bool is_teleport, has_position;
     uint32_t space; /* of a teleport */
     ent_vec3 position;
@@ -85,15 +85,15 @@ typedef struct sim_cell {
 
 /* An entity id. It outlives its entity, and may be restored as the same type. */
 typedef struct sim_actor {
-    const sim_cast *cast;
+    const sim_type_info *info;
     ent_entity *entity; /* NULL while destroyed */
-    size_t *facts;      /* the latest for each aliasID */
+    size_t *history;    /* the latest for each aliasID */
     uint32_t space;
-    sim_gait gait;
+    sim_movement movement;
     double heading[3];
     sim_cell cell;
-    uint32_t told_ghosts;  /* by hooks */
-    uint64_t stirred_tick; /* of its last hook */
+    uint32_t told_ghosts; /* by hooks */
+    uint64_t last_hook_tick;
 } sim_actor;
 
 typedef struct sim_view {
@@ -102,13 +102,13 @@ typedef struct sim_view {
 } sim_view;
 
 /* One actor, as the model has it for one client. */
-typedef struct sim_regard {
+typedef struct sim_view_entry {
     sim_view now;
     sim_view built;       /* at the last tick that built packets for the client */
     int8_t shown, listed; /* levels; hidden is ENT_LEVEL_UNSEEN */
     bool was_owned;       /* in a cluster, since the client last took all its packets */
     bool is_doubtful;     /* the view may have lost the entity, and with it `shown` */
-} sim_regard;
+} sim_view_entry;
 
 typedef struct sim_held {
     uint64_t hash;
@@ -127,8 +127,8 @@ typedef struct sim_receiver {
     ent_replica *replica;
     sim_copy *copies; /* by actor */
     size_t copy_count;
-    const sim_parcel *parcel; /* that it is receiving */
-    uint32_t next_note;
+    const sim_packet *sent; /* that it is receiving */
+    uint32_t next_sent_value;
 } sim_receiver;
 
 typedef struct sim_client {
@@ -138,8 +138,8 @@ typedef struct sim_client {
     ent_witness_def def; /* with the present radius and budget */
     sim_actor *owned;
     ent_viewpoint viewpoint;
-    bool has_viewpoint, is_bridged, is_playing;
-    sim_regard *regards; /* by actor */
+    bool has_viewpoint, is_adapted, is_playing;
+    sim_view_entry *entries; /* by actor */
     sim_receiver tap, real;
     sim_link down, up;
 
@@ -150,7 +150,7 @@ typedef struct sim_client {
     bool is_prompt; /* nothing could hold this tick's news back from the tap */
 
     /* In a cluster. */
-    bool is_adrift;             /* since a change of owner, its view has not been found */
+    bool is_view_lost;          /* since a change of owner, its view has not been found */
     bool has_old_packets;       /* from before that change */
     bool must_restate;          /* the view does not have the settings above */
     const ent_witness *steered; /* that had the view as this tick began */
@@ -178,15 +178,15 @@ typedef struct simulation {
     uint64_t tick;
     sim_digest wire;
 
-    sim_cast *casts; /* by type index */
+    sim_type_info *type_infos; /* by type index */
     sim_actor *actors;
     uint32_t actor_count, actor_limit;
     uint32_t hot_actor, hot_bit; /* edited again and again */
     sim_client clients[SIM_MAX_CLIENTS];
-    sim_fact *facts;
-    size_t fact_count, fact_capacity;
-    sim_note *notes; /* of the packet that a tap is receiving */
-    size_t note_count, note_capacity;
+    sim_past_value *history;
+    size_t history_count, history_capacity;
+    sim_sent_value *sent_values; /* of the packet that a tap is receiving */
+    size_t sent_value_count, sent_value_capacity;
 
     sim_process processes[SIM_MAX_PROCESSES];
     uint64_t busy_tick; /* the last in which a process had something unacknowledged */
@@ -216,9 +216,9 @@ static inline uint32_t sim_index(const simulation *sim, const sim_actor *actor)
     return (uint32_t)(actor - sim->actors);
 }
 
-static inline uint32_t sim_bit(const sim_cast *cast, const ent_property *property)
+static inline uint32_t sim_bit(const sim_type_info *info, const ent_property *property)
 {
-    return (uint32_t)(property - cast->type->layout->properties);
+    return (uint32_t)(property - info->type->layout->properties);
 }
 
 /* What a client's entity holds under an aliasID. */
@@ -259,7 +259,7 @@ void ent_sim_count_packet(simulation *sim, const ent_packet *packet, uint64_t re
 void ent_sim_study_schema(simulation *sim);
 void ent_sim_choose_scenario(simulation *sim, bool is_cluster);
 uint32_t ent_sim_choose_latency(simulation *sim);
-void ent_sim_choose_weather(simulation *sim, sim_link *link, uint32_t latency_ticks);
+void ent_sim_choose_link_quality(simulation *sim, sim_link *link, uint32_t latency_ticks);
 void ent_sim_choose_connection(sim_client *client);
 void ent_sim_choose_radius(simulation *sim, ent_witness_def *def);
 uint32_t ent_sim_choose_budget(simulation *sim);
@@ -281,32 +281,32 @@ uint32_t ent_sim_any_space(simulation *sim);
 void ent_sim_place_actor(simulation *sim, sim_actor *actor);
 void ent_sim_move(simulation *sim, sim_actor *actor);
 /* Gives a client that has just joined somewhere to look from. */
-void ent_sim_seat(sim_client *client);
+void ent_sim_give_viewpoint(sim_client *client);
 void ent_sim_steer(sim_client *client);
 /* Before a cluster's tick: tells the view what does not travel with it. */
 void ent_sim_keep_steering(sim_client *client);
 
 /* truth.c */
 
-/* Where an entity of that cast is; x is NaN for nowhere. */
-ent_viewpoint ent_sim_locate(const sim_cast *cast, const ent_entity *entity);
+/* Where an entity of that type is; x is NaN for nowhere. */
+ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity);
 /* To be called after every write to a property, and for each of a new entity's. */
 void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *property);
 /* The value that a property had when `tick` ended. */
-const sim_fact *ent_sim_fact_at(const simulation *sim, const sim_actor *actor, uint32_t alias,
-                                uint64_t tick);
-/* Whether the hash is of that fact; or, for a volatile property, of an earlier one within its
+const sim_past_value *ent_sim_value_at(const simulation *sim, const sim_actor *actor,
+                                       uint32_t alias, uint64_t tick);
+/* Whether the hash is of that past value; or, for a volatile property, of an earlier one within its
  * threshold; or, with `may_be_old`, of any earlier one. */
-bool ent_sim_is_true(const simulation *sim, const ent_property *property, const sim_fact *fact,
-                     uint64_t hash, bool may_be_old);
+bool ent_sim_is_true(const simulation *sim, const ent_property *property,
+                     const sim_past_value *past, uint64_t hash, bool may_be_old);
 
 /* sight.c */
 
 /* Where the client looks from; x is NaN for nowhere. */
-ent_viewpoint ent_sim_eye(const sim_client *client);
+ent_viewpoint ent_sim_viewpoint(const sim_client *client);
 /* Brings the model up to this tick, and checks the witness against it. */
 void ent_sim_look(sim_client *client);
-bool ent_sim_may_see(const sim_cast *cast, sim_view view, const ent_property *property);
+bool ent_sim_may_see(const sim_type_info *info, sim_view view, const ent_property *property);
 void ent_sim_fail_view(simulation *sim, ent_sim_verdict verdict, sim_place place,
                        const char *problem, sim_view expected, sim_view found);
 
@@ -321,7 +321,7 @@ bool ent_sim_carry(sim_client *client);
 
 void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client);
 void ent_sim_receiver_fini(sim_receiver *receiver);
-void ent_sim_receive(sim_receiver *receiver, const sim_parcel *parcel);
+void ent_sim_receive(sim_receiver *receiver, const sim_packet *sent);
 /* Whether a packet is part of a message too large for one. */
 bool ent_sim_is_fragment(const ent_packet *packet);
 /* Reports a held value as differing from what the server has had since `tick`. */
@@ -352,13 +352,13 @@ ent_entity *ent_sim_find(const simulation *sim, const sim_actor *actor, uint16_t
 ent_entity *ent_sim_base(const simulation *sim, const sim_actor *actor);
 ent_entity *ent_sim_cell(const simulation *sim, const sim_actor *actor);
 /* Makes a base like the model's new entity. */
-void ent_sim_embody(simulation *sim, sim_actor *actor);
+void ent_sim_create_base(simulation *sim, sim_actor *actor);
 /* Makes one move: a migration, new ghosts, a timer, a new cell or the end of one. */
-void ent_sim_stir(simulation *sim, sim_actor *actor);
+void ent_sim_cluster_action(simulation *sim, sim_actor *actor);
 /* Now and then does that, or destroys: to the hook's own entity, or to another. */
 void ent_sim_act_in_hook(const sim_process *at, sim_actor *actor);
 /* Asks for its destruction, which may come later or be refused. */
-void ent_sim_doom(simulation *sim, sim_actor *actor);
+void ent_sim_request_destroy(simulation *sim, sim_actor *actor);
 /* A base whose cell has gone has only the saved values, so the game makes up the rest. */
 void ent_sim_make_whole(simulation *sim, sim_actor *actor, ent_entity *base);
 void ent_sim_advance_timers(sim_process *at);
@@ -382,7 +382,7 @@ ent_witness *ent_sim_viewer(const sim_client *client);
 ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor);
 /* To be called when what the client owns is changed; after the processes' ticks; and when the base
  * has no packet left for it. */
-void ent_sim_cast_adrift(sim_client *client);
+void ent_sim_lose_view(sim_client *client);
 void ent_sim_follow_tick(sim_client *client);
 void ent_sim_note_drained(sim_client *client, bool is_at_rest);
 /* To be called in each hook; and again once a cell has arrived. */

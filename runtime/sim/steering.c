@@ -55,7 +55,7 @@ static void tell_list(sim_client *client)
     for (uint32_t i = 0; i < sim->actor_count && sights; i++) {
         uint32_t index = (first + i) % sim->actor_count;
         ent_sight sight = {ent_sim_viewed(client, &sim->actors[index]),
-                           client->regards[index].listed};
+                           client->entries[index].listed};
         if (sight.entity && sight.level != SIM_NOT_GIVEN)
             sights[count++] = sight;
     }
@@ -71,11 +71,11 @@ static void own(sim_client *client, sim_actor *actor)
     for (sim_client *other = sim->clients; other < sim->clients + SIM_MAX_CLIENTS; other++) {
         if (actor && other->owned == actor) {
             other->owned = NULL;
-            ent_sim_cast_adrift(other);
+            ent_sim_lose_view(other);
         }
     }
     client->owned = actor;
-    ent_sim_cast_adrift(client);
+    ent_sim_lose_view(client);
     expect_ok(client, actor, ent_witness_set_owned(client->witness, ent_sim_base(sim, actor)));
 }
 
@@ -122,7 +122,7 @@ static int8_t any_level(simulation *sim, const sim_actor *actor)
 {
     if (ent_random_chance(&sim->random, 40))
         return ENT_LEVEL_BY_DISTANCE;
-    return (int8_t)ent_random_below(&sim->random, actor->cast->type->level_count + 1u);
+    return (int8_t)ent_random_below(&sim->random, actor->info->type->level_count + 1u);
 }
 
 static void overrule(sim_client *client)
@@ -135,7 +135,7 @@ static void overrule(sim_client *client)
     ent_entity *entity = actor && viewer ? ent_sim_viewed(client, actor) : NULL;
     if (!entity)
         return;
-    int8_t *shown = &client->regards[sim_index(sim, actor)].shown;
+    int8_t *shown = &client->entries[sim_index(sim, actor)].shown;
     if (*shown != SIM_NOT_GIVEN && ent_random_chance(&sim->random, 60)) {
         *shown = SIM_NOT_GIVEN;
         expect_ok(client, actor, ent_witness_reset(viewer, entity));
@@ -153,20 +153,20 @@ static void list_view(sim_client *client, uint32_t percent)
     simulation *sim = client->sim;
     for (uint32_t i = 0; i < sim->actor_count; i++) {
         const sim_actor *actor = &sim->actors[i];
-        client->regards[i].listed = SIM_NOT_GIVEN;
+        client->entries[i].listed = SIM_NOT_GIVEN;
         if (actor->entity && ent_random_chance(&sim->random, percent))
-            client->regards[i].listed = any_level(sim, actor);
+            client->entries[i].listed = any_level(sim, actor);
     }
     tell_list(client);
 }
 
 /* Without a list, a client that has no place or radius would see next to nothing. */
-void ent_sim_seat(sim_client *client)
+void ent_sim_give_viewpoint(sim_client *client)
 {
     simulation *sim = client->sim;
     if (ent_random_chance(&sim->random, 85))
         own(client, ent_sim_any_actor(sim));
-    bool has_place = client->owned && client->owned->cast->position;
+    bool has_place = client->owned && client->owned->info->position;
     if (ent_random_chance(&sim->random, has_place ? 10 : 70))
         spectate(client);
     if (ent_random_chance(&sim->random, has_place && client->def.radius > 0 ? 10 : 80))
@@ -222,14 +222,14 @@ static void reset_doubtful(sim_client *client, ent_witness *viewer)
 {
     simulation *sim = client->sim;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
-        sim_regard *regard = &client->regards[sim_index(sim, actor)];
-        if (!client->must_restate && !regard->is_doubtful && ent_sim_viewed(client, actor))
+        sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+        if (!client->must_restate && !entry->is_doubtful && ent_sim_viewed(client, actor))
             continue;
         ent_entity *entity = ent_sim_find(sim, actor, ent_sim_view_process(client));
         if (entity)
             expect_ok(client, actor, ent_witness_reset(viewer, entity));
-        regard->shown = SIM_NOT_GIVEN;
-        regard->is_doubtful = false;
+        entry->shown = SIM_NOT_GIVEN;
+        entry->is_doubtful = false;
     }
 }
 

@@ -7,31 +7,31 @@
 /* The runtime may measure with floats. */
 #define THRESHOLD_TOLERANCE 1.00001
 
-ent_viewpoint ent_sim_locate(const sim_cast *cast, const ent_entity *entity)
+ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity)
 {
     ent_viewpoint spot = {ent_entity_space(entity), NAN, 0};
-    const float *lanes = cast->position ? ent_get(entity, cast->position) : NULL;
-    if (lanes && isfinite(lanes[0]) && isfinite(lanes[cast->position->type->count - 1])) {
+    const float *lanes = info->position ? ent_get(entity, info->position) : NULL;
+    if (lanes && isfinite(lanes[0]) && isfinite(lanes[info->position->type->count - 1])) {
         spot.x = lanes[0];
-        spot.z = lanes[cast->position->type->count - 1];
+        spot.z = lanes[info->position->type->count - 1];
     }
     return spot;
 }
 
-/* The property's fact for this tick, made if need be; or NULL. Fact zero stands for none.
+/* The property's value for this tick, made if need be; or NULL. Entry zero stands for none.
  * A cluster may send a value in the middle of a tick, so there each write has its own. */
-static sim_fact *present_fact(simulation *sim, size_t *latest)
+static sim_past_value *present_value(simulation *sim, size_t *latest)
 {
-    if (*latest && sim->facts[*latest].tick == sim->tick && !sim_is_cluster(sim))
-        return &sim->facts[*latest];
-    sim_fact *facts =
-        ent_sim_grow(sim, sim->facts, sim->fact_count + 1, &sim->fact_capacity, sizeof *facts);
-    if (!facts)
+    if (*latest && sim->history[*latest].tick == sim->tick && !sim_is_cluster(sim))
+        return &sim->history[*latest];
+    sim_past_value *history = ent_sim_grow(sim, sim->history, sim->history_count + 1,
+                                           &sim->history_capacity, sizeof *history);
+    if (!history)
         return NULL;
-    sim->facts = facts;
-    facts[++sim->fact_count] = (sim_fact){.tick = sim->tick, .previous = *latest};
-    *latest = sim->fact_count;
-    return &facts[*latest];
+    sim->history = history;
+    history[++sim->history_count] = (sim_past_value){.tick = sim->tick, .previous = *latest};
+    *latest = sim->history_count;
+    return &history[*latest];
 }
 
 void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *property)
@@ -39,25 +39,25 @@ void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *prope
     sim_value value = {property->type, ent_get(actor->entity, property)};
     if (property->alias == ENT_NO_ALIAS)
         return;
-    sim_fact *fact = present_fact(sim, &actor->facts[property->alias]);
-    if (!fact)
+    sim_past_value *past = present_value(sim, &actor->history[property->alias]);
+    if (!past)
         return;
-    fact->digest = ent_sim_digest(value, true);
+    past->digest = ent_sim_digest(value, true);
     if (property->flags & ENT_PROPERTY_VOLATILE)
         for (uint32_t lane = 0; lane < sim_lane_count(value.type); lane++)
-            fact->lanes[lane] = ent_sim_lane(value, lane);
+            past->lanes[lane] = ent_sim_lane(value, lane);
 }
 
-const sim_fact *ent_sim_fact_at(const simulation *sim, const sim_actor *actor, uint32_t alias,
-                                uint64_t tick)
+const sim_past_value *ent_sim_value_at(const simulation *sim, const sim_actor *actor,
+                                       uint32_t alias, uint64_t tick)
 {
-    const sim_fact *fact = &sim->facts[actor->facts[alias]];
-    while (fact->tick > tick && fact->previous)
-        fact = &sim->facts[fact->previous];
-    return fact;
+    const sim_past_value *past = &sim->history[actor->history[alias]];
+    while (past->tick > tick && past->previous)
+        past = &sim->history[past->previous];
+    return past;
 }
 
-static bool is_near(const sim_fact *a, const sim_fact *b, double threshold)
+static bool is_near(const sim_past_value *a, const sim_past_value *b, double threshold)
 {
     double distance = 0;
     for (uint32_t lane = 0; lane < SIM_MAX_VOLATILE_LANES; lane++)
@@ -65,17 +65,17 @@ static bool is_near(const sim_fact *a, const sim_fact *b, double threshold)
     return distance <= threshold * THRESHOLD_TOLERANCE;
 }
 
-bool ent_sim_is_true(const simulation *sim, const ent_property *property, const sim_fact *fact,
-                     uint64_t hash, bool may_be_old)
+bool ent_sim_is_true(const simulation *sim, const ent_property *property,
+                     const sim_past_value *past, uint64_t hash, bool may_be_old)
 {
-    if (fact->digest.hash == hash)
+    if (past->digest.hash == hash)
         return true;
     if (!may_be_old && !(property->flags & ENT_PROPERTY_VOLATILE))
         return false;
-    for (size_t at = fact->previous; at; at = sim->facts[at].previous) {
-        const sim_fact *earlier = &sim->facts[at];
+    for (size_t at = past->previous; at; at = sim->history[at].previous) {
+        const sim_past_value *earlier = &sim->history[at];
         if (earlier->digest.hash == hash &&
-            (may_be_old || is_near(earlier, fact, property->threshold)))
+            (may_be_old || is_near(earlier, past, property->threshold)))
             return true;
     }
     return false;

@@ -33,7 +33,7 @@ typedef struct ent_cell {
 } ent_cell;
 
 /* One run of a statement. */
-typedef struct ent_query {
+typedef struct ent_sql_query {
     const ent_cell *parameters;
     uint32_t parameter_count;
     /* Filled for each row of the result, by the kinds that the caller put there. Text and bytes
@@ -44,7 +44,7 @@ typedef struct ent_query {
     void *context;
     uint64_t row_count;   /* set to how many rows it gave; with no columns, how many it changed */
     bool must_change_row; /* or else it fails with ENT_ERR_NOT_FOUND */
-} ent_query;
+} ent_sql_query;
 
 /* A failure fills `error`. Its status is ENT_ERR_DUPLICATE, ENT_ERR_RANGE or ENT_ERR_LIMIT where
  * one row is at fault: for a unique index, any other constraint, and its size. It is
@@ -85,11 +85,12 @@ struct ent_store_backend {
     ent_status (*prepare)(void *connection, const char *sql, void **statement,
                           ent_store_error *error);
     /* The caller checks `must_change_row`. */
-    ent_status (*run)(void *connection, void *statement, ent_query *query, ent_store_error *error);
+    ent_status (*run)(void *connection, void *statement, ent_sql_query *query,
+                      ent_store_error *error);
     /* Both NULL where a statement costs no round trip. Within a transaction, `send` starts one
      * without waiting, and its failure comes from a later `send` or from `await`, which must come
      * before the next `run`. A statement that gives a row fails with ENT_ERR_DUPLICATE. */
-    ent_status (*send)(void *connection, void *statement, const ent_query *query,
+    ent_status (*send)(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error);
     ent_status (*await)(void *connection, ent_store_error *error);
     void (*finalize)(void *connection, void *statement);

@@ -178,7 +178,7 @@ static bool store_f32(void *value, ent_number number)
 static ent_status read_enum(ent_database *db, const ent_type *type, void *value,
                             const ent_cell *cell)
 {
-    ent_roster members = ent_roster_of_members(type);
+    ent_name_list members = ent_name_list_of_members(type);
     uint32_t index = ent_names_find(&db->names, &members, cell->data, false);
     if (index == members.count || strlen(cell->data) != cell->size)
         return ent_store_fail(&db->error, ENT_ERR_MALFORMED, "it is no member of %s", type->name);

@@ -8,7 +8,7 @@ enum {
     SPARE_COLUMNS = 4
 };
 
-void ent_script_add(ent_script *text, const char *format, ...)
+void ent_text_add(ent_text_builder *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -74,9 +74,9 @@ static ent_status prepare(ent_database *db, void **statement)
     return status;
 }
 
-static ent_status run(ent_database *db, void *statement, ent_query *query)
+static ent_status run(ent_database *db, void *statement, ent_sql_query *query)
 {
-    ent_query nothing = {0};
+    ent_sql_query nothing = {0};
     query = query ? query : &nothing;
     if (db->is_sending)
         return db->backend->send(db->connection, statement, query, &db->error);
@@ -86,7 +86,7 @@ static ent_status run(ent_database *db, void *statement, ent_query *query)
     return status;
 }
 
-ent_status ent_database_run(ent_database *db, ent_query *query)
+ent_status ent_database_run(ent_database *db, ent_sql_query *query)
 {
     void *statement = NULL;
     ent_status status = prepare(db, &statement);
@@ -167,13 +167,13 @@ static ent_status cache(ent_database *db, ent_statement_key key, void **statemen
 }
 
 ent_status ent_database_run_cached(ent_database *db, void *statement, ent_statement_key key,
-                                   ent_query *query)
+                                   ent_sql_query *query)
 {
     ent_status status = statement ? ENT_OK : cache(db, key, &statement);
     return status ? status : run(db, statement, query);
 }
 
-ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_query *query)
+ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_sql_query *query)
 {
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_FIXED, sql);
     void *statement = ent_database_cached(db, key);

@@ -9,13 +9,13 @@
 #include <entdef/json.h>
 
 /* Text that grows. It keeps its first failure, so check once after many additions. */
-typedef struct ent_script {
+typedef struct ent_text_builder {
     ent_heap *heap;
     ENT_ARRAY(char) chars; /* ends in a NUL, which is not counted */
     bool is_out_of_memory;
-} ent_script;
+} ent_text_builder;
 
-void ent_script_add(ent_script *text, const char *format, ...) ENT_PRINTF(2, 3);
+void ent_text_add(ent_text_builder *text, const char *format, ...) ENT_PRINTF(2, 3);
 
 /* The first word of a statement's key. */
 enum {
@@ -45,7 +45,7 @@ typedef struct ent_database {
     bool is_sending;
     ent_heap heap;
     ent_store_error error;
-    ent_script sql; /* the statement that is being put together */
+    ent_text_builder sql; /* the statement that is being put together */
     ent_json_text json;
     ent_arena scratch; /* what the cells of one statement point to */
     ent_cell *cells;   /* these two have room for the widest table, and four more */
@@ -62,12 +62,12 @@ ent_status ent_database_init(ent_database *db, const ent_store_backend *backend,
 void ent_database_fini(ent_database *db);
 
 /* Adds to `db->sql`. Only names from a catalog go in, and these hold no quote. */
-#define ENT_SQL(db, ...) ent_script_add(&(db)->sql, __VA_ARGS__)
+#define ENT_SQL(db, ...) ent_text_add(&(db)->sql, __VA_ARGS__)
 /* Adds `before`, then the parameter with that number, counting from one. */
 void ent_sql_parameter(ent_database *db, const char *before, uint32_t number);
 
 /* Runs `db->sql` once, and empties it. `query` may be NULL. */
-ent_status ent_database_run(ent_database *db, ent_query *query);
+ent_status ent_database_run(ent_database *db, ent_sql_query *query);
 ent_status ent_database_execute(ent_database *db, const char *sql);
 /* Until the next await, statements may be sent without waiting. They must then give no rows, and
  * the failure of one may come from any later call. */
@@ -89,9 +89,9 @@ static inline ent_statement_key ent_database_key(ent_database *db, uint32_t kind
 void *ent_database_cached(const ent_database *db, ent_statement_key key);
 /* Runs `statement`. Where that is NULL, it first prepares `db->sql` and caches it under `key`. */
 ent_status ent_database_run_cached(ent_database *db, void *statement, ent_statement_key key,
-                                   ent_query *query);
+                                   ent_sql_query *query);
 /* Runs a constant statement, which is cached by its address. Each ? in it is the next parameter. */
-ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_query *query);
+ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_sql_query *query);
 /* No cached statement may be running. */
 void ent_database_forget_statements(ent_database *db);
 

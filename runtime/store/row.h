@@ -3,7 +3,7 @@
 #ifndef ENT_STORE_ROW_H
 #define ENT_STORE_ROW_H
 
-#include "catalog.h"
+#include "store/schema/catalog.h"
 
 typedef struct ent_row_item {
     const ent_saved_field *field;

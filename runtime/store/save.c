@@ -2,7 +2,7 @@
  * that were not written. */
 #include "store.h"
 
-#include "state.h"
+#include "store/schema/state.h"
 
 /* Moves what the first record in the queue has pending into a change. */
 static ent_status take_first(ent_store *store)

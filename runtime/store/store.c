@@ -1,8 +1,8 @@
 /* Opens and closes a store, and takes entities into it and out of it. */
 #include "store.h"
 
-#include "migration.h"
-#include "state.h"
+#include "store/schema/migration.h"
+#include "store/schema/state.h"
 #include "tables.h"
 
 #include <inttypes.h>

@@ -141,7 +141,8 @@ static ent_status select_row(reading *state, uint32_t kind, bool *is_found)
         ent_sql_parameter(db, " WHERE entity_id = ", 1);
     }
     ent_cell id = ent_integer_cell(state->id);
-    ent_query query = {&id, 1, db->cells, 1, is_whole ? take_values : take_type, .context = state};
+    ent_sql_query query = {
+        &id, 1, db->cells, 1, is_whole ? take_values : take_type, .context = state};
     db->cells[0].kind = ENT_CELL_TEXT;
     for (uint32_t i = 0; i < table->field_count && is_whole; i++) {
         const ent_saved_field *field = &state->layout->fields[table->first_field + i];
@@ -204,7 +205,7 @@ ent_status ent_tables_search(ent_database *db, const ent_search *search)
         ent_sql_parameter(db, " = ", 1);
     }
     ent_cell columns[] = {{.kind = ENT_CELL_INTEGER}, {.kind = ENT_CELL_TEXT}};
-    ent_query query = {
+    ent_sql_query query = {
         &search->key, field != NULL, columns, 2, take_hit, .context = (void *)search};
     return ent_database_run_cached(db, statement, key, &query);
 }
@@ -220,7 +221,7 @@ static void reset_scratch(ent_database *db)
 static ent_status insert_into(ent_database *db, const ent_saved_table *table, ent_id id,
                               const ent_row *row)
 {
-    ent_query query = {db->cells, .parameter_count = ENT_HEAD_COLUMNS};
+    ent_sql_query query = {db->cells, .parameter_count = ENT_HEAD_COLUMNS};
     db->cells[0] = ent_integer_cell(id);
     db->cells[1] = ent_text_cell(row->type->view.name);
     reset_scratch(db);
@@ -265,7 +266,7 @@ ent_status ent_tables_delete(ent_database *db, const ent_saved_layout *layout, e
         }
         ent_cell parameter = ent_integer_cell(id);
         status = ent_database_run_cached(db, statement, key,
-                                         &(ent_query){&parameter, .parameter_count = 1});
+                                         &(ent_sql_query){&parameter, .parameter_count = 1});
     }
     return status;
 }
@@ -299,7 +300,7 @@ static void compose_update(ent_database *db, const change *part)
     ent_sql_parameter(db, " WHERE entity_id = ", number + 1);
 }
 
-static ent_status bind_update(ent_database *db, const change *part, ent_query *query)
+static ent_status bind_update(ent_database *db, const change *part, ent_sql_query *query)
 {
     ent_status status = ENT_OK;
     reset_scratch(db);
@@ -336,7 +337,7 @@ static ent_status update_table(ent_database *db, const change *part)
                 update_table(db, &(change){part->id, part->layout, &part->items[i], 1, part->what});
         return status;
     }
-    ent_query query = {.parameters = db->cells, .must_change_row = true};
+    ent_sql_query query = {.parameters = db->cells, .must_change_row = true};
     if ((status = bind_update(db, part, &query)))
         return status;
     if (!statement)

@@ -8,8 +8,8 @@
 #include "store.h"
 
 #include "cells.h"
-#include "migration.h"
-#include "state.h"
+#include "store/schema/migration.h"
+#include "store/schema/state.h"
 #include "tables.h"
 
 #include <inttypes.h>

@@ -11,18 +11,18 @@ typedef struct converter {
 } converter;
 
 /* One part on both sides. */
-typedef struct twins {
+typedef struct part_pair {
     const ent_type *from, *to;
     const uint8_t *source;
     const uint8_t *target; /* NULL if it is new */
-} twins;
+} part_pair;
 
 /* What a list or map gains and loses. */
 typedef struct tally {
     uint32_t gained, lost;
 } tally;
 
-static ent_status convert_part(const converter *self, uint32_t step, twins part);
+static ent_status convert_part(const converter *self, uint32_t step, part_pair part);
 
 static const ent_step *step_at(const converter *self, uint32_t step)
 {
@@ -30,7 +30,7 @@ static const ent_step *step_at(const converter *self, uint32_t step)
 }
 
 /* The key of a step in the source's map. One that was added has moved there. */
-static const void *key_of(const converter *self, const ent_step *step, twins map)
+static const void *key_of(const converter *self, const ent_step *step, part_pair map)
 {
     if (step->kind == ENT_STEP_ERASE)
         return ent_step_key(self->from, step);
@@ -39,7 +39,7 @@ static const void *key_of(const converter *self, const ent_step *step, twins map
 
 /* For a step in a struct, or in a map whose keys are enums: the two types whose members it may
  * name. Returns the source's member; NULL for any other step. */
-static const ent_member *member_of(const converter *self, const ent_step *step, twins *whole)
+static const ent_member *member_of(const converter *self, const ent_step *step, part_pair *whole)
 {
     if (whole->from->kind == ENT_KIND_STRUCT)
         return &whole->from->members[step->index];
@@ -52,21 +52,21 @@ static const ent_member *member_of(const converter *self, const ent_step *step, 
 }
 
 /* A peer's schema may give two members one name, and two steps must not go to one place. */
-static bool has_own_place(const converter *self, const ent_step *step, twins whole)
+static bool has_own_place(const converter *self, const ent_step *step, part_pair whole)
 {
     const ent_member *had = member_of(self, step, &whole);
     const ent_member *has = had ? ent_match_member(self->names, whole.from, had, whole.to) : NULL;
     return !has || ent_match_member(self->names, whole.to, has, whole.from) == had;
 }
 
-static bool has_same_arm(const converter *self, twins whole, uint32_t had, uint32_t has)
+static bool has_same_arm(const converter *self, part_pair whole, uint32_t had, uint32_t has)
 {
     return ent_match_member(self->names, whole.from, &whole.from->members[had], whole.to) ==
            &whole.to->members[has];
 }
 
 /* Whether the target has the shape that the source had before the steps inside this one. */
-static bool can_follow(const converter *self, uint32_t step, twins whole)
+static bool can_follow(const converter *self, uint32_t step, part_pair whole)
 {
     ent_children had = ent_children_of(whole.from, whole.source);
     ent_children has = ent_children_of(whole.to, whole.target);
@@ -93,11 +93,11 @@ static bool can_follow(const converter *self, uint32_t step, twins whole)
     }
 }
 
-static ent_status convert_entry(const converter *self, uint32_t step, twins map, tally *change)
+static ent_status convert_entry(const converter *self, uint32_t step, part_pair map, tally *change)
 {
     const ent_step *from = step_at(self, step);
     const ent_type *key_type = ent_map_key_type(map.to);
-    twins keys = map;
+    part_pair keys = map;
     const ent_member *named = member_of(self, from, &keys);
     if (named && !ent_match_member(self->names, keys.from, named, keys.to))
         return ENT_OK;
@@ -121,14 +121,15 @@ static ent_status convert_entry(const converter *self, uint32_t step, twins map,
         return ENT_OK;
     }
     const ent_member *had = ent_map_value(map.from), *has = ent_map_value(map.to);
-    twins value = {had->type, has->type, entry + had->offset, NULL};
+    part_pair value = {had->type, has->type, entry + had->offset, NULL};
     if (is_present)
         value.target = ent_slot_item(map.to, target, index) + has->offset;
     change->gained += !is_present;
     return convert_part(self, step, value);
 }
 
-static ent_status convert_child(const converter *self, uint32_t step, twins whole, tally *change)
+static ent_status convert_child(const converter *self, uint32_t step, part_pair whole,
+                                tally *change)
 {
     const ent_step *from = step_at(self, step);
     ent_children had = ent_children_of(whole.from, whole.source);
@@ -152,13 +153,13 @@ static ent_status convert_child(const converter *self, uint32_t step, twins whol
         *(from->kind == ENT_STEP_INSERT ? &change->gained : &change->lost) += from->count;
         return ENT_OK;
     }
-    twins child = {from->type, ent_child_type(&has, index), ent_child(&had, from->index), NULL};
+    part_pair child = {from->type, ent_child_type(&has, index), ent_child(&had, from->index), NULL};
     if (from->kind == ENT_STEP_INSIDE)
         child.target = ent_child(&has, old_index);
     return convert_part(self, step, child);
 }
 
-static ent_status convert_whole(const converter *self, twins part)
+static ent_status convert_whole(const converter *self, part_pair part)
 {
     void *value = ent_patches_add_value(self->to, part.to);
     if (!value)
@@ -166,7 +167,7 @@ static ent_status convert_whole(const converter *self, twins part)
     return ent_value_convert(self->names, self->to->heap, part.to, value, part.from, part.source);
 }
 
-static ent_status convert_into_optional(const converter *self, uint32_t step, twins part)
+static ent_status convert_into_optional(const converter *self, uint32_t step, part_pair part)
 {
     ent_children held = ent_children_of(part.to, part.target);
     uint32_t own = self->to->steps.count - 1;
@@ -175,12 +176,12 @@ static ent_status convert_into_optional(const converter *self, uint32_t step, tw
     if (!ent_patches_add_step(self->to, ENT_STEP_INSIDE, 0))
         return ENT_ERR_MEMORY;
     ent_status status =
-        convert_part(self, step, (twins){part.from, held.item, part.source, held.memory});
+        convert_part(self, step, (part_pair){part.from, held.item, part.source, held.memory});
     return status ? status : ent_patches_end_step(self->to, own, part.to, part.target, 0, 0);
 }
 
 /* Completes the target's last step, which is for this part. */
-static ent_status convert_part(const converter *self, uint32_t step, twins part)
+static ent_status convert_part(const converter *self, uint32_t step, part_pair part)
 {
     if (step_at(self, step)->kind == ENT_STEP_REPLACE || !part.target)
         return convert_whole(self, part);
@@ -211,7 +212,7 @@ ent_status ent_patch_convert(ent_names *names, ent_patches *to, ent_entity *twin
     ent_patch *made = ent_patches_add(to, twin, bit);
     if (!made || !ent_patches_add_step(to, ENT_STEP_INSIDE, 0))
         return ENT_ERR_MEMORY;
-    twins whole = {had->type, has->type, ent_get(patch->entity, had), ent_get(twin, has)};
+    part_pair whole = {had->type, has->type, ent_get(patch->entity, had), ent_get(twin, has)};
     ent_status status = convert_part(&(converter){names, to, from}, patch->step, whole);
     if (to->steps.count > first)
         made->step = first;

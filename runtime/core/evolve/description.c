@@ -2,15 +2,13 @@
 #include "description.h"
 #include "value/tables.h"
 
+#include "base/growing_writer.h"
 #include "base/table.h"
-#include "base/wire.h"
 #include "value/map.h"
 
 typedef struct describer {
-    ent_writer out;
-    ent_heap *heap;
-    ent_table types; /* by address: the number, from one, of each one with members */
-    bool is_out_of_memory;
+    ent_growing_writer out;
+    ent_table types;     /* by address: the number, from one, of each one with members */
     bool is_for_servers; /* so it leaves nothing out */
 } describer;
 
@@ -22,17 +20,15 @@ static bool is_described(const describer *state, uint16_t alias)
 static void remember(describer *state, const ent_type *type)
 {
     uint32_t number = state->types.count + 1;
-    if (ent_table_reserve(&state->types, state->heap, number))
+    if (ent_table_reserve(&state->types, state->out.heap, number))
         ent_table_put(&state->types, (uintptr_t)type, number);
     else
-        state->is_out_of_memory = true;
+        state->out.status = ENT_ERR_MEMORY;
 }
 
 static void write_text(describer *state, const char *text)
 {
-    size_t size = text ? strlen(text) : 0;
-    ent_write_varint(&state->out, size);
-    ent_write_bytes(&state->out, text, size);
+    ent_append_sized(&state->out, text, text ? strlen(text) : 0);
 }
 
 static void write_names(describer *state, const char *name, const char *was)
@@ -44,14 +40,15 @@ static void write_names(describer *state, const char *name, const char *was)
 static void write_number_type(describer *state, const ent_type *type)
 {
     bool is_ranged = type->flags & ENT_TYPE_RANGED;
-    ent_write_byte(&state->out, (is_ranged ? ENT_DESCRIBED_RANGE : 0u) |
-                                    (type->step > 0 ? ENT_DESCRIBED_STEP : 0u));
+    ent_append_uint(
+        &state->out,
+        (is_ranged ? ENT_DESCRIBED_RANGE : 0u) | (type->step > 0 ? ENT_DESCRIBED_STEP : 0u), 1);
     if (is_ranged) {
-        ent_write_uint(&state->out, type->min.u, 8);
-        ent_write_uint(&state->out, type->max.u, 8);
+        ent_append_uint(&state->out, type->min.u, 8);
+        ent_append_uint(&state->out, type->max.u, 8);
     }
     if (type->step > 0)
-        ent_write_uint(&state->out, (ent_number){.f = type->step}.u, 8);
+        ent_append_uint(&state->out, (ent_number){.f = type->step}.u, 8);
 }
 
 static void write_type(describer *state, const ent_type *type);
@@ -59,13 +56,13 @@ static void write_type(describer *state, const ent_type *type);
 static void write_members(describer *state, const ent_type *type)
 {
     if (type->kind == ENT_KIND_ENUM)
-        ent_write_byte(&state->out, type->scalar);
-    ent_write_varint(&state->out, type->member_count);
-    for (uint32_t i = 0; i < type->member_count && !state->is_out_of_memory; i++) {
+        ent_append_uint(&state->out, type->scalar, 1);
+    ent_append_varint(&state->out, type->member_count);
+    for (uint32_t i = 0; i < type->member_count && !state->out.status; i++) {
         const ent_member *member = &type->members[i];
         write_names(state, member->name, member->was);
         if (type->kind == ENT_KIND_ENUM)
-            ent_write_uint(&state->out, member->value.u, type->size);
+            ent_append_uint(&state->out, member->value.u, type->size);
         else
             write_type(state, member->type);
     }
@@ -73,18 +70,20 @@ static void write_members(describer *state, const ent_type *type)
 
 static void write_type(describer *state, const ent_type *type)
 {
-    ent_writer *out = &state->out;
+    ent_growing_writer *out = &state->out;
     uint32_t earlier = type ? ent_table_get(&state->types, (uintptr_t)type) : 0;
-    ent_write_byte(out, !type     ? ENT_DESCRIBED_NOTHING
-                        : earlier ? ENT_DESCRIBED_EARLIER
-                                  : type->kind);
+    ent_append_uint(out,
+                    !type     ? ENT_DESCRIBED_NOTHING
+                    : earlier ? ENT_DESCRIBED_EARLIER
+                              : type->kind,
+                    1);
     if (earlier)
-        ent_write_varint(out, earlier - 1);
+        ent_append_varint(out, earlier - 1);
     if (!type || earlier)
         return;
 
     if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
-        ent_write_varint(out, type->count);
+        ent_append_varint(out, type->count);
     if (type->members) {
         write_members(state, type);
         remember(state, type);
@@ -124,34 +123,34 @@ static bool adds_nothing(const describer *state, const ent_layout *layout, const
 
 static void write_properties(describer *state, const ent_layout *layout)
 {
-    ent_write_varint(&state->out, count_properties(state, layout));
+    ent_append_varint(&state->out, count_properties(state, layout));
     for (uint32_t i = 0; i < layout->property_count; i++) {
         const ent_property *property = &layout->properties[i];
         if (!is_described(state, property->alias))
             continue;
         write_names(state, property->name, property->was);
-        ent_write_varint(&state->out, state->is_for_servers
-                                          ? property->flags
-                                          : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
+        ent_append_varint(&state->out, state->is_for_servers
+                                           ? property->flags
+                                           : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
         write_type(state, property->type);
     }
 }
 
 static void write_methods(describer *state, const ent_layout *layout)
 {
-    ent_write_varint(&state->out, count_methods(state, layout));
+    ent_append_varint(&state->out, count_methods(state, layout));
     for (uint32_t i = 0; i < layout->method_count; i++) {
         const ent_method *method = &layout->methods[i];
         if (!is_described(state, method->alias))
             continue;
         write_names(state, method->name, method->was);
-        ent_write_byte(&state->out, method->side);
-        ent_write_byte(&state->out, method->flags);
+        ent_append_uint(&state->out, method->side, 1);
+        ent_append_uint(&state->out, method->flags, 1);
         /* Written out each time: two methods may or may not share one struct of arguments. */
         if (method->arguments)
             write_members(state, method->arguments);
         else
-            ent_write_varint(&state->out, 0);
+            ent_append_varint(&state->out, 0);
     }
 }
 
@@ -161,47 +160,40 @@ static void write_entity_type(describer *state, const ent_entity_type *type)
     uint32_t parent =
         !has_parent ? 0 : 1u + (state->is_for_servers ? type->parent->index : type->parent->alias);
     write_names(state, type->name, type->was);
-    ent_write_varint(&state->out, parent);
-    ent_write_varint(&state->out, type->level_count - 1u);
+    ent_append_varint(&state->out, parent);
+    ent_append_varint(&state->out, type->level_count - 1u);
     for (uint32_t i = 0; i + 1 < type->level_count; i++)
         write_text(state, type->levels[i].name);
     bool is_prefab = has_parent && adds_nothing(state, type->layout, type->parent->layout);
     if (has_parent)
-        ent_write_byte(&state->out, is_prefab);
+        ent_append_uint(&state->out, is_prefab, 1);
     if (is_prefab)
         return;
     write_properties(state, type->layout);
     write_methods(state, type->layout);
 }
 
-static ent_status describe_within(const ent_schema *schema, describer state, ent_buffer *bytes)
+static ent_status describe(const ent_schema *schema, ent_heap *heap, bool is_for_servers,
+                           ent_buffer *bytes)
 {
-    state.out = ent_writer_of(bytes->items, bytes->capacity);
+    bytes->count = 0;
+    describer state = {{heap, *bytes, .status = ENT_OK}, .is_for_servers = is_for_servers};
     uint32_t count = 0;
     for (uint32_t i = 0; i < schema->type_count; i++)
         count += is_described(&state, schema->types[i]->alias);
-    ent_write_varint(&state.out, count);
+    ent_append_varint(&state.out, count);
     for (uint32_t i = 0; i < schema->type_count && !state.out.status; i++) {
         if (is_described(&state, schema->types[i]->alias))
             write_entity_type(&state, schema->types[i]);
     }
-    ent_table_fini(&state.types, state.heap);
-    bytes->count = (uint32_t)ent_writer_size(&state.out);
-    return state.is_out_of_memory ? ENT_ERR_MEMORY : state.out.status;
-}
-
-static ent_status describe(const ent_schema *schema, describer state, ent_buffer *bytes)
-{
-    ent_status status = ENT_ERR_FULL;
-    for (size_t room = 256 * (size_t)schema->type_count + 16; status == ENT_ERR_FULL; room *= 4)
-        status = ENT_RESERVE(state.heap, bytes, room) ? describe_within(schema, state, bytes)
-                                                      : ENT_ERR_MEMORY;
-    return status;
+    ent_table_fini(&state.types, heap);
+    *bytes = state.out.bytes;
+    return state.out.status;
 }
 
 ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
 {
-    return describe(schema, (describer){.heap = heap}, bytes);
+    return describe(schema, heap, false, bytes);
 }
 
 /* FNV-1a. It guards against a mistake, not an attacker: a client that lies only misreads. */
@@ -212,8 +204,7 @@ static uint64_t fingerprint(const ent_schema *schema, const ent_allocator *alloc
     ent_buffer bytes = {0};
     ent_heap_init(&heap, allocator);
     uint64_t hash = 0;
-    if (describe(schema, (describer){.heap = &heap, .is_for_servers = is_for_servers}, &bytes) ==
-        ENT_OK) {
+    if (describe(schema, &heap, is_for_servers, &bytes) == ENT_OK) {
         hash = 0xcbf29ce484222325u;
         for (uint32_t i = 0; i < bytes.count; i++)
             hash = (hash ^ bytes.items[i]) * 0x100000001b3u;

@@ -17,7 +17,7 @@ const ent_property *ent_match_property(ent_names *names, const ent_layout *from_
 const ent_member *ent_match_member(ent_names *names, const ent_type *from_type,
                                    const ent_member *from, const ent_type *to);
 /* The same for the item at `index` of any list. Where nothing matches, it gives `to`'s count. */
-uint32_t ent_match(ent_names *names, ent_roster from, uint32_t index, ent_roster to);
+uint32_t ent_match(ent_names *names, ent_name_list from, uint32_t index, ent_name_list to);
 
 /* What can be lost by reading a value as another type. */
 enum {

@@ -2,49 +2,51 @@
 #include "evolve.h"
 
 /* The evidence that two things with different names are one, strongest first. */
-typedef enum kinship {
+typedef enum rename_evidence {
     TO_WAS_FROM,
     FROM_WAS_TO,
     BOTH_WERE_ONE,
-    STRANGERS
-} kinship;
+    NO_EVIDENCE
+} rename_evidence;
 
-/* The search in `side` for the closest kin of one of `home`'s items. */
-typedef struct kin_search {
+/* The search in `side` for the other name of one of `home`'s items. */
+typedef struct rename_match {
     ent_names *names;
-    const ent_roster *home, *side;
+    const ent_name_list *home, *side;
     uint32_t best;
-    kinship closest;
-} kin_search;
+    rename_evidence closest;
+} rename_match;
 
-static const char *name_at(const ent_roster *roster, uint32_t index)
+static const char *name_at(const ent_name_list *list, uint32_t index)
 {
-    return roster->get(roster->items, index).name;
+    return list->get(list->items, index).name;
 }
 
 /* What has its name on both sides is no part of a rename. Names break a tie, so that the order of a
  * schema never matters. */
-static void consider(kin_search *search, const char *word, size_t size, bool is_former, kinship kin)
+static void consider(rename_match *search, const char *word, size_t size, bool is_former,
+                     rename_evidence evidence)
 {
-    ent_bearers each = {search->side, word, size, .is_former = is_former};
+    ent_name_search each = {search->side, word, size, .is_former = is_former};
     for (uint32_t last = UINT32_MAX;
-         kin <= search->closest && ent_bearers_next(search->names, &each); last = each.index) {
+         evidence <= search->closest && ent_name_search_next(search->names, &each);
+         last = each.index) {
         const char *name = name_at(search->side, each.index);
         if (each.index != last &&
-            (kin < search->closest || strcmp(name, name_at(search->side, search->best)) < 0) &&
+            (evidence < search->closest || strcmp(name, name_at(search->side, search->best)) < 0) &&
             ent_names_find(search->names, search->home, name, false) == search->home->count) {
             search->best = each.index;
-            search->closest = kin;
+            search->closest = evidence;
         }
     }
 }
 
 /* Returns the count when there is none. The answer is remembered, since any number of a peer's
  * things may claim the same past. */
-static uint32_t find_kin(ent_names *names, const ent_roster *home, uint32_t index,
-                         const ent_roster *side, bool is_home_from)
+static uint32_t find_renamed(ent_names *names, const ent_name_list *home, uint32_t index,
+                             const ent_name_list *side, bool is_home_from)
 {
-    kin_search search = {names, home, side, side->count, STRANGERS};
+    rename_match search = {names, home, side, side->count, NO_EVIDENCE};
     const char *question = (const char *)home->items + (size_t)2 * index + is_home_from, *word;
     if (!side->count || ent_names_recall(names, question, side->items, &search.best))
         return search.best;
@@ -59,7 +61,7 @@ static uint32_t find_kin(ent_names *names, const ent_roster *home, uint32_t inde
     return search.best;
 }
 
-uint32_t ent_match(ent_names *names, ent_roster from, uint32_t index, ent_roster to)
+uint32_t ent_match(ent_names *names, ent_name_list from, uint32_t index, ent_name_list to)
 {
     const char *name = name_at(&from, index);
     /* Most things stay where they were. */
@@ -69,9 +71,9 @@ uint32_t ent_match(ent_names *names, ent_roster from, uint32_t index, ent_roster
     uint32_t found = ent_names_find(names, &to, name, false);
     if (found < to.count)
         return found;
-    found = find_kin(names, &from, index, &to, true);
-    return found < to.count && find_kin(names, &to, found, &from, false) == index ? found
-                                                                                  : to.count;
+    found = find_renamed(names, &from, index, &to, true);
+    return found < to.count && find_renamed(names, &to, found, &from, false) == index ? found
+                                                                                      : to.count;
 }
 
 static ent_naming entity_type_naming(const void *items, uint32_t index)
@@ -84,11 +86,11 @@ static ent_naming entity_type_naming(const void *items, uint32_t index)
 const ent_entity_type *ent_match_entity_type(ent_names *names, const ent_schema *from_schema,
                                              const ent_entity_type *from, const ent_schema *to)
 {
-    ent_roster had = {entity_type_naming, from_schema->types, from_schema->type_count, 0};
+    ent_name_list had = {entity_type_naming, from_schema->types, from_schema->type_count, 0};
     if (ent_names_find(names, &had, from->name, false) != from->index)
         return NULL;
     uint32_t found = ent_match(names, had, from->index,
-                               (ent_roster){entity_type_naming, to->types, to->type_count, 0});
+                               (ent_name_list){entity_type_naming, to->types, to->type_count, 0});
     return found < to->type_count ? to->types[found] : NULL;
 }
 
@@ -96,16 +98,16 @@ const ent_property *ent_match_property(ent_names *names, const ent_layout *from_
                                        const ent_property *from, const ent_layout *to)
 {
     uint32_t found =
-        ent_match(names, ent_roster_of_properties(from_layout),
-                  (uint32_t)(from - from_layout->properties), ent_roster_of_properties(to));
+        ent_match(names, ent_name_list_of_properties(from_layout),
+                  (uint32_t)(from - from_layout->properties), ent_name_list_of_properties(to));
     return found < to->property_count ? &to->properties[found] : NULL;
 }
 
 const ent_member *ent_match_member(ent_names *names, const ent_type *from_type,
                                    const ent_member *from, const ent_type *to)
 {
-    uint32_t found = ent_match(names, ent_roster_of_members(from_type),
-                               (uint32_t)(from - from_type->members), ent_roster_of_members(to));
+    uint32_t found = ent_match(names, ent_name_list_of_members(from_type),
+                               (uint32_t)(from - from_type->members), ent_name_list_of_members(to));
     return found < to->member_count ? &to->members[found] : NULL;
 }
 
@@ -118,8 +120,9 @@ static ent_naming method_naming(const void *items, uint32_t index)
 const ent_method *ent_match_method(ent_names *names, const ent_layout *from_layout,
                                    const ent_method *from, const ent_layout *to)
 {
-    ent_roster had = {method_naming, from_layout->methods, from_layout->method_count, from->side};
-    ent_roster has = {method_naming, to->methods, to->method_count, from->side};
+    ent_name_list had = {method_naming, from_layout->methods, from_layout->method_count,
+                         from->side};
+    ent_name_list has = {method_naming, to->methods, to->method_count, from->side};
     uint32_t found = ent_match(names, had, (uint32_t)(from - from_layout->methods), has);
     return found < to->method_count ? &to->methods[found] : NULL;
 }

@@ -20,14 +20,14 @@ static ent_naming property_naming(const void *items, uint32_t index)
     return (ent_naming){property->name, property->was, 0};
 }
 
-ent_roster ent_roster_of_members(const ent_type *type)
+ent_name_list ent_name_list_of_members(const ent_type *type)
 {
-    return (ent_roster){member_naming, type->members, type->member_count, 0};
+    return (ent_name_list){member_naming, type->members, type->member_count, 0};
 }
 
-ent_roster ent_roster_of_properties(const ent_layout *layout)
+ent_name_list ent_name_list_of_properties(const ent_layout *layout)
 {
-    return (ent_roster){property_naming, layout->properties, layout->property_count, 0};
+    return (ent_name_list){property_naming, layout->properties, layout->property_count, 0};
 }
 
 void ent_names_clear(ent_names *names)
@@ -81,40 +81,39 @@ bool ent_names_recall(const ent_names *names, const void *a, const void *b, uint
     return true;
 }
 
-static bool index_roster(ent_names *names, const ent_roster *roster)
+static bool index_list(ent_names *names, const ent_name_list *list)
 {
     const char *word;
-    size_t count = (size_t)roster->count + 1;
-    for (uint32_t i = 0; i < roster->count; i++) {
-        for (const char *was = roster->get(roster->items, i).was;
-             ent_next_former_name(&was, &word);)
+    size_t count = (size_t)list->count + 1;
+    for (uint32_t i = 0; i < list->count; i++) {
+        for (const char *was = list->get(list->items, i).was; ent_next_former_name(&was, &word);)
             count++;
     }
     if (!reserve(names, count))
         return false;
-    for (uint32_t i = roster->count; i--;) {
-        ent_naming item = roster->get(roster->items, i);
+    for (uint32_t i = list->count; i--;) {
+        ent_naming item = list->get(list->items, i);
         size_t size = strlen(item.name);
-        add(names, name_key(roster->items, item.side, false, item.name, size), item.name, size, i);
+        add(names, name_key(list->items, item.side, false, item.name, size), item.name, size, i);
         while ((size = ent_next_former_name(&item.was, &word)))
-            add(names, name_key(roster->items, item.side, true, word, size), word, size, i);
+            add(names, name_key(list->items, item.side, true, word, size), word, size, i);
     }
-    add(names, fact_key(roster->items, NULL), NULL, 0, true);
+    add(names, fact_key(list->items, NULL), NULL, 0, true);
     return true;
 }
 
-static bool has_index(ent_names *names, const ent_roster *roster)
+static bool has_index(ent_names *names, const ent_name_list *list)
 {
-    if (!names || roster->count <= FEW_ITEMS)
+    if (!names || list->count <= FEW_ITEMS)
         return false;
-    names->effort += roster->count;
-    return ent_names_recall(names, roster->items, NULL, &(uint32_t){0}) ||
-           (names->effort > MUCH_EFFORT + roster->count && index_roster(names, roster));
+    names->effort += list->count;
+    return ent_names_recall(names, list->items, NULL, &(uint32_t){0}) ||
+           (names->effort > MUCH_EFFORT + list->count && index_list(names, list));
 }
 
-static bool bears(const ent_bearers *each, ent_naming item)
+static bool bears(const ent_name_search *each, ent_naming item)
 {
-    if (item.side != each->roster->side)
+    if (item.side != each->list->side)
         return false;
     if (!each->is_former)
         return strncmp(item.name, each->name, each->size) == 0 && !item.name[each->size];
@@ -126,16 +125,16 @@ static bool bears(const ent_bearers *each, ent_naming item)
     return false;
 }
 
-bool ent_bearers_next(ent_names *names, ent_bearers *each)
+bool ent_name_search_next(ent_names *names, ent_name_search *each)
 {
-    const ent_roster *roster = each->roster;
-    if (!each->is_started && (each->is_indexed = has_index(names, roster)))
+    const ent_name_list *list = each->list;
+    if (!each->is_started && (each->is_indexed = has_index(names, list)))
         each->next =
-            ent_table_get(&names->by_key, name_key(roster->items, roster->side, each->is_former,
+            ent_table_get(&names->by_key, name_key(list->items, list->side, each->is_former,
                                                    each->name, each->size));
     each->is_started = true;
-    while (!each->is_indexed && each->next < roster->count) {
-        if (bears(each, roster->get(roster->items, each->index = each->next++)))
+    while (!each->is_indexed && each->next < list->count) {
+        if (bears(each, list->get(list->items, each->index = each->next++)))
             return true;
     }
     while (each->is_indexed && each->next) {
@@ -148,9 +147,9 @@ bool ent_bearers_next(ent_names *names, ent_bearers *each)
     return false;
 }
 
-uint32_t ent_names_find(ent_names *names, const ent_roster *roster, const char *name,
+uint32_t ent_names_find(ent_names *names, const ent_name_list *list, const char *name,
                         bool is_former)
 {
-    ent_bearers each = {roster, name, strlen(name), .is_former = is_former};
-    return ent_bearers_next(names, &each) ? each.index : roster->count;
+    ent_name_search each = {list, name, strlen(name), .is_former = is_former};
+    return ent_name_search_next(names, &each) ? each.index : list->count;
 }

@@ -12,15 +12,15 @@ typedef struct ent_naming {
 } ent_naming;
 
 /* Entity types, properties, methods or members; and the side that is of interest. */
-typedef struct ent_roster {
+typedef struct ent_name_list {
     ent_naming (*get)(const void *items, uint32_t index);
     const void *items;
     uint32_t count;
     uint8_t side;
-} ent_roster;
+} ent_name_list;
 
-ent_roster ent_roster_of_members(const ent_type *type);
-ent_roster ent_roster_of_properties(const ent_layout *layout);
+ent_name_list ent_name_list_of_members(const ent_type *type);
+ent_name_list ent_name_list_of_properties(const ent_layout *layout);
 
 /* One name, or one fact. */
 typedef struct ent_names_entry {
@@ -42,19 +42,19 @@ void ent_names_clear(ent_names *names);
 
 /* Steps through the things that have a name, or had it, in order. One that lists it twice may come
  * twice. Set the first four members. */
-typedef struct ent_bearers {
-    const ent_roster *roster;
+typedef struct ent_name_search {
+    const ent_name_list *list;
     const char *name; /* need not end in a NUL */
     size_t size;
     bool is_former;
     bool is_started, is_indexed;
     uint32_t next;
     uint32_t index; /* of the one that was found */
-} ent_bearers;
+} ent_name_search;
 
-bool ent_bearers_next(ent_names *names, ent_bearers *each);
-/* The index of the first of them, or the roster's count. */
-uint32_t ent_names_find(ent_names *names, const ent_roster *roster, const char *name,
+bool ent_name_search_next(ent_names *names, ent_name_search *each);
+/* The index of the first of them, or the list's count. */
+uint32_t ent_names_find(ent_names *names, const ent_name_list *list, const char *name,
                         bool is_former);
 
 /* A number that was worked out about two addresses in tables. It is kept once there has been

@@ -1,9 +1,7 @@
 /* Queues of letters, and a method's arguments on their way into and out of one. */
 #include "call_queue.h"
 
-enum {
-    FIRST_ROOM_BYTES = 256
-};
+#include "base/growing_writer.h"
 
 ent_status ent_call_fits(const ent_queued_call *letter, size_t held, size_t most)
 {
@@ -62,28 +60,18 @@ const ent_type *ent_arguments_type(const ent_method *method)
     return method->arguments ? method->arguments : &none;
 }
 
-/* Adds a value's wire form. A buffer that is past the limit takes no more. */
-static ent_status append_value(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
-                               const void *value)
+/* A writer that replaces what `bytes` holds. The caller then copies its buffer back. */
+static ent_growing_writer arguments_writer(ent_heap *heap, ent_buffer *bytes)
 {
-    size_t room = FIRST_ROOM_BYTES;
-    for (uint32_t used = bytes->count; used <= ENT_MAX_VALUE_BYTES;
-         room = 2 * (size_t)bytes->capacity) {
-        if (!ENT_RESERVE(heap, bytes, room))
-            return ENT_ERR_MEMORY;
-        ent_writer out = ent_writer_of(bytes->items + used, bytes->capacity - used);
-        ent_write_value(&out, type, value, false);
-        if (!out.status || bytes->capacity > ENT_MAX_VALUE_BYTES) {
-            bytes->count = used + (uint32_t)ent_writer_size(&out);
-            break;
-        }
-    }
-    return ENT_OK;
+    bytes->count = 0;
+    return (ent_growing_writer){heap, *bytes, .max_bytes = ENT_MAX_VALUE_BYTES};
 }
 
-static ent_status check_size(const ent_buffer *bytes)
+static ent_status append_value(ent_growing_writer *out, const ent_type *type, const void *value)
 {
-    return bytes->count > ENT_MAX_VALUE_BYTES ? ENT_ERR_LIMIT : ENT_OK;
+    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+        ent_write_value(&attempt, type, value, false);
+    return out->status;
 }
 
 static ent_status build_argument(ent_heap *heap, const ent_type *type, void *place,
@@ -102,31 +90,30 @@ static ent_status build_argument(ent_heap *heap, const ent_type *type, void *pla
 }
 
 /* Building a copy checks the value, and puts its maps in order. */
-static ENT_NOINLINE ent_status append_built(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
+static ENT_NOINLINE ent_status append_built(ent_growing_writer *out, const ent_type *type,
                                             const void *value)
 {
+    ent_heap *heap = out->heap;
     ent_temporary built;
     ent_status status = ent_temporary_init(&built, heap, type);
     if (!status)
         status = build_argument(heap, type, built.value, value);
     if (!status)
-        status = append_value(heap, bytes, type, built.value);
+        status = append_value(out, type, built.value);
     ent_temporary_fini(&built, heap);
     return status;
 }
 
-static ent_status append_argument(ent_heap *heap, ent_buffer *bytes, const ent_type *type,
-                                  const void *value)
+static ent_status append_argument(ent_growing_writer *out, const ent_type *type, const void *value)
 {
     if (!value || type->kind > ENT_KIND_VECTOR)
-        return append_built(heap, bytes, type, value);
+        return append_built(out, type, value);
     if (!(type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(type, value))
         return ENT_ERR_RANGE;
-    if (!ent_scalar_is_wire_form(type) || bytes->capacity - bytes->count < type->size)
-        return append_value(heap, bytes, type, value);
-    ent_scalar_copy(bytes->items + bytes->count, value, type->size);
-    bytes->count += type->size;
-    return ENT_OK;
+    if (!ent_scalar_is_wire_form(type))
+        return append_value(out, type, value);
+    ent_append_bytes(out, value, type->size);
+    return out->status;
 }
 
 ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,
@@ -134,10 +121,11 @@ ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const v
 {
     const ent_type *type = ent_arguments_type(method);
     ent_status status = ENT_OK;
-    bytes->count = 0;
+    ent_growing_writer out = arguments_writer(heap, bytes);
     for (uint32_t i = 0; i < type->member_count && !status; i++)
-        status = append_argument(heap, bytes, type->members[i].type, values ? values[i] : NULL);
-    return status ? status : check_size(bytes);
+        status = append_argument(&out, type->members[i].type, values ? values[i] : NULL);
+    *bytes = out.bytes;
+    return status;
 }
 
 ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
@@ -161,7 +149,8 @@ ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_rea
 
 ent_status ent_arguments_encode(const ent_temporary *built, ent_heap *heap, ent_buffer *bytes)
 {
-    bytes->count = 0;
-    ent_status status = append_value(heap, bytes, built->type, built->value);
-    return status ? status : check_size(bytes);
+    ent_growing_writer out = arguments_writer(heap, bytes);
+    append_value(&out, built->type, built->value);
+    *bytes = out.bytes;
+    return out.status;
 }

@@ -2,7 +2,7 @@
  * error jumps through the runtime. Callbacks run on the state's main thread. */
 #include <entdef/lua.h>
 
-#include "bridge.h"
+#include "lua_binding.h"
 
 /* Stack slots to start a protected call with. */
 enum {

@@ -1,7 +1,7 @@
 /* Proxies as userdata, and their metamethods. A value's user values keep its parent and its key,
  * and an entity's keep its parts. Scripts cannot get the metatable, so a first argument is a proxy.
  */
-#include "bridge.h"
+#include "lua_binding.h"
 
 #define BINDING lua_upvalueindex(1)
 

@@ -1,5 +1,5 @@
 /* Lua's values as data, and data as Lua's values. */
-#include "bridge.h"
+#include "lua_binding.h"
 
 #include <inttypes.h>
 #include <stdio.h>

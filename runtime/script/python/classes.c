@@ -1,5 +1,5 @@
 /* A class for each name that a schema declares, for isinstance and for annotations. */
-#include "bridge.h"
+#include "python_binding.h"
 
 typedef struct adding {
     ent_python_binding *binding;

@@ -1,6 +1,6 @@
 /* Iterators over a proxy's items, and the look-ups of a map that raise nothing for a missing key.
  */
-#include "bridge.h"
+#include "python_binding.h"
 
 enum {
     GIVES_KEYS = 1,

@@ -1,6 +1,6 @@
 /* A world's Python module, and every way in from the host. None leaves an exception behind it, or
  * disturbs one that was set. */
-#include "bridge.h"
+#include "python_binding.h"
 
 #include "prelude_file.h"
 

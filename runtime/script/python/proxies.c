@@ -1,5 +1,5 @@
 /* Proxies as Python objects. The slots go by what the proxy is, never by its class. */
-#include "bridge.h"
+#include "python_binding.h"
 
 /* A run's message is large, and is left unset. */
 static ent_run *begin(ent_run *run, PyObject *self)

@@ -1,5 +1,5 @@
 /* Python's objects as data, and data as Python's objects. */
-#include "bridge.h"
+#include "python_binding.h"
 
 #include <math.h>
 

@@ -51,7 +51,7 @@ static void bind_cell(ent_pg_parameters *parameters, int index, const ent_cell *
     }
 }
 
-ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_query *query,
+ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_sql_query *query,
                        ent_store_error *error)
 {
     uint64_t row_bytes = 0;

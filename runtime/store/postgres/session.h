@@ -71,7 +71,7 @@ ent_status ent_pg_execute(ent_pg_session *self, const char *sql, ent_store_error
 /* ---- formats.c ---- */
 
 /* The parameters point into the query's cells. */
-ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_query *query,
+ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_sql_query *query,
                        ent_store_error *error);
 /* `result` is in binary. */
 void ent_pg_read_cell(const PGresult *result, int row, int column, ent_cell *cell);
@@ -80,8 +80,9 @@ void ent_pg_read_cell(const PGresult *result, int row, int column, ent_cell *cel
 
 ent_status ent_pg_prepare(void *connection, const char *sql, void **statement,
                           ent_store_error *error);
-ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_store_error *error);
-ent_status ent_pg_send(void *connection, void *statement, const ent_query *query,
+ent_status ent_pg_run(void *connection, void *statement, ent_sql_query *query,
+                      ent_store_error *error);
+ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error);
 ent_status ent_pg_await(void *connection, ent_store_error *error);
 void ent_pg_finalize(void *connection, void *statement);

@@ -63,7 +63,7 @@ static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_sto
     return status;
 }
 
-static ent_status get_ready(ent_pg_session *self, command *what, const ent_query *query,
+static ent_status get_ready(ent_pg_session *self, command *what, const ent_sql_query *query,
                             ent_store_error *error)
 {
     ent_status status = ent_pg_reach(self, error);
@@ -82,7 +82,7 @@ static uint64_t count_changed(PGresult *result)
 /* ---- One at a time ---- */
 
 /* The caller clears `*result`, whatever the status. */
-static ent_status exchange(ent_pg_session *self, command *what, const ent_query *query,
+static ent_status exchange(ent_pg_session *self, command *what, const ent_sql_query *query,
                            PGresult **result, ent_store_error *error)
 {
     const ent_pg_parameters *bound = &self->parameters;
@@ -102,7 +102,7 @@ static ent_status exchange(ent_pg_session *self, command *what, const ent_query 
     return status;
 }
 
-static ent_status deliver_rows(PGresult *result, ent_query *query)
+static ent_status deliver_rows(PGresult *result, ent_sql_query *query)
 {
     ent_status status = ENT_OK;
     query->row_count = query->column_count ? 0 : count_changed(result);
@@ -115,7 +115,8 @@ static ent_status deliver_rows(PGresult *result, ent_query *query)
     return status;
 }
 
-ent_status ent_pg_run(void *connection, void *statement, ent_query *query, ent_store_error *error)
+ent_status ent_pg_run(void *connection, void *statement, ent_sql_query *query,
+                      ent_store_error *error)
 {
     ent_pg_session *self = connection;
     PGresult *result;
@@ -159,7 +160,7 @@ static bool enqueue(ent_pg_session *self, const command *what)
                              bound->sizes, bound->formats, BINARY_RESULTS);
 }
 
-ent_status ent_pg_send(void *connection, void *statement, const ent_query *query,
+ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error)
 {
     ent_pg_session *self = connection;

@@ -2,7 +2,7 @@
  *
  * A REAL column would turn -0.0 into 0, and an INTEGER one a large u64 into a float, so those
  * columns have no declared type. What SQLite has no number for, NaN and 2^63 and up, is text. */
-#include "backend.h"
+#include "store/backend.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -120,7 +120,7 @@ static bool read_value(sqlite3_stmt *statement, int index, int held, ent_cell *c
     return held == SQLITE_INTEGER && (cell->kind == ENT_CELL_INTEGER || cell->number.i >= 0);
 }
 
-static ent_status deliver_row(sqlite3_stmt *statement, ent_query *query, ent_store_error *error)
+static ent_status deliver_row(sqlite3_stmt *statement, ent_sql_query *query, ent_store_error *error)
 {
     for (int i = 0; i < (int)query->column_count; i++) {
         ent_cell *cell = &query->columns[i];
@@ -148,7 +148,8 @@ static ent_status prepare(void *connection, const char *sql, void **statement,
     return code == SQLITE_OK ? ENT_OK : fail(db, error);
 }
 
-static ent_status run(void *connection, void *statement, ent_query *query, ent_store_error *error)
+static ent_status run(void *connection, void *statement, ent_sql_query *query,
+                      ent_store_error *error)
 {
     sqlite3 *db = ((session *)connection)->db;
     ent_status status = ENT_OK;
@@ -234,7 +235,8 @@ static ent_status ask(session *self, const char *sql, ent_cell *cells, uint32_t 
     void *statement;
     ent_status status = prepare(self, sql, &statement, error);
     if (!status)
-        status = run(self, statement, &(ent_query){.columns = cells, .column_count = count}, error);
+        status =
+            run(self, statement, &(ent_sql_query){.columns = cells, .column_count = count}, error);
     finalize(self, statement);
     return status;
 }

@@ -2,26 +2,26 @@
 #include "migration.h"
 
 #include "evolve/convert.h"
-#include "tables.h"
+#include "store/tables.h"
 
 #include <inttypes.h>
 
-typedef struct passage {
+typedef struct field_route {
     const ent_saved_field *heir; /* NULL if the new schema does not save it */
     uint32_t losses;
-} passage;
+} field_route;
 
 /* Where the entities of one old type go. It is worked out at the first, so that a type with no
  * saved entity may change in any way. */
 typedef struct ent_route {
     const ent_saved_type *heir;
-    passage *fields; /* by old field; NULL until it is worked out */
+    field_route *fields; /* by old field; NULL until it is worked out */
 } route;
 
-typedef struct mover {
+typedef struct row_converter {
     ent_migration *migration;
     const ent_saved_layout *layout;
-} mover;
+} row_converter;
 
 ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const ent_saved_type *type)
 {
@@ -78,12 +78,13 @@ static ent_status plan_route(ent_migration *state, const ent_saved_type *type, r
             return ent_store_fail(&state->db->error, ENT_ERR_INCOMPATIBLE,
                                   "%s.%s%s could lose saved data: %s", way->heir->view.name,
                                   has->property->name, mismatch.path, mismatch.reason);
-        way->fields[i] = (passage){has, mismatch.losses};
+        way->fields[i] = (field_route){has, mismatch.losses};
     }
     return ENT_OK;
 }
 
-static ent_status convert(ent_database *db, ent_draft *draft, const ent_row_item *had, passage way)
+static ent_status convert(ent_database *db, ent_draft *draft, const ent_row_item *had,
+                          field_route way)
 {
     const ent_type *from = had->field->property->type, *to = way.heir->property->type;
     ent_mismatch mismatch;
@@ -119,7 +120,7 @@ static ent_status carry(ent_migration *state, ent_id id, const ent_row *row, con
     return status;
 }
 
-static ent_status move_row(mover *state, ent_id id, const ent_row *row)
+static ent_status move_row(row_converter *state, ent_id id, const ent_row *row)
 {
     ent_migration *migration = state->migration;
     route *way = &migration->routes[row->type->view.index];
@@ -136,7 +137,7 @@ static ent_status move_row(mover *state, ent_id id, const ent_row *row)
 
 static ent_status move_entity(void *context, ent_id id, const char *type_name)
 {
-    mover *state = context;
+    row_converter *state = context;
     ent_database *db = state->migration->db;
     ent_row *row;
     (void)type_name;
@@ -152,7 +153,7 @@ ent_status ent_migrate_rows(ent_migration *state, const ent_saved_layout *layout
     if (!state->routes &&
         !(state->routes = ent_arena_alloc(&state->arena, state->old->type_count * sizeof(route))))
         return ent_store_fail_memory(&state->db->error);
-    mover context = {state, layout};
+    row_converter context = {state, layout};
     return ent_tables_search(
         state->db, &(ent_search){.layout = layout, .on_entity = move_entity, .context = &context});
 }

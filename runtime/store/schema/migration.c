@@ -3,15 +3,15 @@
 #include "migration.h"
 
 #include "state.h"
-#include "tables.h"
+#include "store/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 /* Which tables stay as they are, by the index of their layout on each side. */
-typedef struct staying {
+typedef struct unchanged_tables {
     bool *old, *next;
-} staying;
+} unchanged_tables;
 
 ent_status ent_migration_catalog(ent_migration *state, uint64_t version, const char *text,
                                  ent_catalog **catalog)
@@ -53,7 +53,7 @@ static const ent_saved_layout *namesake(const ent_migration *state, const char *
 }
 
 /* False when out of memory. */
-static bool find_staying(const ent_migration *state, const char *recorded, staying stays)
+static bool find_staying(const ent_migration *state, const char *recorded, unchanged_tables stays)
 {
     const ent_catalog *old = state->old;
     for (uint32_t i = 0; i < old->layout_count; i++) {
@@ -89,7 +89,7 @@ static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, 
     return ent_database_run(db, NULL);
 }
 
-static ent_status replace_tables(ent_migration *state, staying stays)
+static ent_status replace_tables(ent_migration *state, unchanged_tables stays)
 {
     const ent_saved_layout *old = state->old->layouts, *next = state->next->layouts;
     ent_status status = ENT_OK;
@@ -107,7 +107,7 @@ static ent_status replace_tables(ent_migration *state, staying stays)
     return status ? status : ent_additions_move_views(state);
 }
 
-static ent_status move_rows(ent_migration *state, staying stays)
+static ent_status move_rows(ent_migration *state, unchanged_tables stays)
 {
     ent_status status = state->has_kept ? ent_kept_revive(state) : ENT_OK;
     for (uint32_t i = 0; i < state->old->layout_count && !status; i++) {
@@ -143,7 +143,7 @@ static ent_status check_unique(ent_migration *state, const ent_saved_field *fiel
         start = "INSERT INTO entdef_values";
     }
     ent_cell ids[2] = {0};
-    ent_query query = {.columns = ids, .column_count = 2};
+    ent_sql_query query = {.columns = ids, .column_count = 2};
     ENT_SQL(db, "SELECT min(entity_id), max(entity_id) FROM entdef_values WHERE value IS NOT NULL "
                 "GROUP BY value HAVING count(*) > 1 LIMIT 1");
     if (ent_database_run(db, &query) || ent_database_execute(db, "DROP TABLE entdef_values"))
@@ -157,7 +157,7 @@ static ent_status check_unique(ent_migration *state, const ent_saved_field *fiel
                           ids[1].number.u);
 }
 
-static ent_status index_tables(ent_migration *state, staying stays)
+static ent_status index_tables(ent_migration *state, unchanged_tables stays)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < state->next->layout_count; i++) {
@@ -178,13 +178,14 @@ static ent_status index_tables(ent_migration *state, staying stays)
 static ent_status migrate(ent_migration *state, const char *recorded)
 {
     ent_database *db = state->db;
-    ent_query kept = {.columns = &(ent_cell){0}, .column_count = 1};
+    ent_sql_query kept = {.columns = &(ent_cell){0}, .column_count = 1};
     ent_status status = ent_migration_catalog(state, state->version, recorded, &state->old);
     if (status || (status = ent_database_run_fixed(db, "SELECT 1 FROM entdef_kept LIMIT 1", &kept)))
         return status;
     state->has_kept = kept.row_count != 0;
-    staying stays = {ent_arena_alloc(&state->arena, state->old->layout_count * sizeof(bool)),
-                     ent_arena_alloc(&state->arena, state->next->layout_count * sizeof(bool))};
+    unchanged_tables stays = {
+        ent_arena_alloc(&state->arena, state->old->layout_count * sizeof(bool)),
+        ent_arena_alloc(&state->arena, state->next->layout_count * sizeof(bool))};
     if (!stays.old || !stays.next || !find_staying(state, recorded, stays))
         return ent_store_fail_memory(&db->error);
     if ((status = replace_tables(state, stays)) || (status = move_rows(state, stays)) ||

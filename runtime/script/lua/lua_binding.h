@@ -2,8 +2,8 @@
  * it while it is open; after that each proxy does, through the upvalues in its metatable.
  *
  * Reading a script's value uses raw access alone, so it runs no code and raises no error. */
-#ifndef ENT_LUA_BRIDGE_H
-#define ENT_LUA_BRIDGE_H
+#ifndef ENT_LUA_BINDING_H
+#define ENT_LUA_BINDING_H
 
 #include "script/quick.h"
 

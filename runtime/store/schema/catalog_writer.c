@@ -10,33 +10,33 @@ const char *const ent_kind_words[] = {"bool", "i8",       "i16",    "i32",    "i
                                       "ref",  "vector",   "str",    "bytes",  "array", "list",
                                       "map",  "optional", "struct", "variant"};
 
-typedef struct scribe {
-    ent_script *text;
+typedef struct catalog_writer {
+    ent_text_builder *text;
     ent_table declared; /* by address: the number, from one, of each enum, struct and variant */
-} scribe;
+} catalog_writer;
 
-static void end_line(ent_script *text, const char *was)
+static void end_line(ent_text_builder *text, const char *was)
 {
     if (was && *was)
-        ent_script_add(text, " was %s", was);
-    ent_script_add(text, "\n");
+        ent_text_add(text, " was %s", was);
+    ent_text_add(text, "\n");
 }
 
 /* A type as it is used, in prefix form. */
-static void write_use(scribe *state, const ent_type *type)
+static void write_use(catalog_writer *state, const ent_type *type)
 {
-    ent_script *text = state->text;
+    ent_text_builder *text = state->text;
     if (!type) {
-        ent_script_add(text, " nothing");
+        ent_text_add(text, " nothing");
         return;
     }
-    ent_script_add(text, " %s", ent_kind_words[type->kind]);
+    ent_text_add(text, " %s", ent_kind_words[type->kind]);
     if (type->members)
-        ent_script_add(text, " %" PRIu32, ent_table_get(&state->declared, (uintptr_t)type));
+        ent_text_add(text, " %" PRIu32, ent_table_get(&state->declared, (uintptr_t)type));
     else if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
-        ent_script_add(text, " %" PRIu32, type->count);
+        ent_text_add(text, " %" PRIu32, type->count);
     if (type->flags & ENT_TYPE_RANGED)
-        ent_script_add(text, " range %" PRIu64 " %" PRIu64, type->min.u, type->max.u);
+        ent_text_add(text, " range %" PRIu64 " %" PRIu64, type->min.u, type->max.u);
     if (type->kind == ENT_KIND_MAP) {
         write_use(state, ent_map_key_type(type));
         write_use(state, ent_map_value(type)->type);
@@ -45,17 +45,17 @@ static void write_use(scribe *state, const ent_type *type)
     }
 }
 
-static void write_declaration(scribe *state, const ent_type *type)
+static void write_declaration(catalog_writer *state, const ent_type *type)
 {
-    ent_script *text = state->text;
+    ent_text_builder *text = state->text;
     bool is_enum = type->kind == ENT_KIND_ENUM;
-    ent_script_add(text, "  %s %s %" PRIu32 "%s%s\n", ent_kind_words[type->kind], type->name,
-                   type->member_count, is_enum ? " " : "",
-                   is_enum ? ent_kind_words[type->scalar] : "");
+    ent_text_add(text, "  %s %s %" PRIu32 "%s%s\n", ent_kind_words[type->kind], type->name,
+                 type->member_count, is_enum ? " " : "",
+                 is_enum ? ent_kind_words[type->scalar] : "");
     for (uint32_t i = 0; i < type->member_count; i++) {
-        ent_script_add(text, "    %s", type->members[i].name);
+        ent_text_add(text, "    %s", type->members[i].name);
         if (is_enum)
-            ent_script_add(text, " %" PRIu64, type->members[i].value.u);
+            ent_text_add(text, " %" PRIu64, type->members[i].value.u);
         else
             write_use(state, type->members[i].type);
         end_line(text, type->members[i].was);
@@ -63,7 +63,7 @@ static void write_declaration(scribe *state, const ent_type *type)
 }
 
 /* Declares what the type uses, and then the type, unless that has been done. */
-static void declare(scribe *state, const ent_type *type)
+static void declare(catalog_writer *state, const ent_type *type)
 {
     if (!type || state->text->is_out_of_memory || ent_table_get(&state->declared, (uintptr_t)type))
         return;
@@ -82,32 +82,32 @@ static void declare(scribe *state, const ent_type *type)
         state->text->is_out_of_memory = true;
 }
 
-static void write_fields(const ent_saved_layout *layout, ent_script *text)
+static void write_fields(const ent_saved_layout *layout, ent_text_builder *text)
 {
-    scribe state = {.text = text};
+    catalog_writer state = {.text = text};
     for (uint32_t i = 0; i < layout->field_count; i++) {
         const ent_saved_field *field = &layout->fields[i];
         declare(&state, field->property->type);
-        ent_script_add(text, "  field %s", field->property->name);
+        ent_text_add(text, "  field %s", field->property->name);
         write_use(&state, field->property->type);
         if (ent_field_is_unique(field))
-            ent_script_add(text, " unique %s", field->origin->name);
+            ent_text_add(text, " unique %s", field->origin->name);
         else if (ent_field_is_indexed(field))
-            ent_script_add(text, " index");
+            ent_text_add(text, " index");
         end_line(text, field->property->was);
     }
     ent_table_fini(&state.declared, text->heap);
 }
 
-void ent_catalog_write(const ent_catalog *catalog, ent_script *text)
+void ent_catalog_write(const ent_catalog *catalog, ent_text_builder *text)
 {
-    ent_script_add(text, "schema %" PRIu32 " %" PRIu32 "\n", catalog->layout_count,
-                   catalog->type_count - catalog->layout_count);
+    ent_text_add(text, "schema %" PRIu32 " %" PRIu32 "\n", catalog->layout_count,
+                 catalog->type_count - catalog->layout_count);
     for (uint32_t i = 0; i < catalog->type_count; i++) {
         const ent_saved_type *saved = &catalog->types[i];
         if (strcmp(saved->view.name, saved->layout->view.name) != 0)
             continue;
-        ent_script_add(text, "entity %s %" PRIu32, saved->view.name, saved->layout->field_count);
+        ent_text_add(text, "entity %s %" PRIu32, saved->view.name, saved->layout->field_count);
         end_line(text, saved->view.was);
         write_fields(saved->layout, text);
     }
@@ -115,7 +115,7 @@ void ent_catalog_write(const ent_catalog *catalog, ent_script *text)
         const ent_saved_type *saved = &catalog->types[i];
         if (strcmp(saved->view.name, saved->layout->view.name) == 0)
             continue;
-        ent_script_add(text, "prefab %s %" PRIu32, saved->view.name, saved->layout->index + 1);
+        ent_text_add(text, "prefab %s %" PRIu32, saved->view.name, saved->layout->index + 1);
         end_line(text, saved->view.was);
     }
 }
@@ -123,8 +123,8 @@ void ent_catalog_write(const ent_catalog *catalog, ent_script *text)
 bool ent_catalog_compare(const char **text, const ent_saved_layout *layout, ent_heap *heap,
                          bool *is_same)
 {
-    ent_script wanted = {.heap = heap};
-    ent_script_add(&wanted, "\nentity %s %" PRIu32, layout->view.name, layout->field_count);
+    ent_text_builder wanted = {.heap = heap};
+    ent_text_add(&wanted, "\nentity %s %" PRIu32, layout->view.name, layout->field_count);
     const char *head = wanted.is_out_of_memory ? NULL : strstr(*text, wanted.chars.items);
     const char *end = head ? strchr(head + 1, '\n') : NULL;
     *text = head ? head : *text;

@@ -35,7 +35,7 @@ static ent_status create_state(ent_database *db)
 static ent_status check_format(ent_database *db)
 {
     ent_cell format = {.kind = ENT_CELL_INTEGER};
-    ent_query query = {.columns = &format, .column_count = 1};
+    ent_sql_query query = {.columns = &format, .column_count = 1};
     if (ent_database_run_fixed(db, "SELECT format FROM entdef_state", &query))
         return db->error.status;
     if (query.row_count != 1 || format.state != ENT_CELL_PRESENT || format.number.i < 1)
@@ -57,7 +57,7 @@ static ent_status read_greatest(ent_database *db, const char *column, const char
     ENT_SQL(db, "SELECT max(%s) FROM \"%s\" WHERE %s", column, table, column);
     ent_sql_parameter(db, " BETWEEN ", 1);
     ent_sql_parameter(db, " AND ", 2);
-    ent_status status = ent_database_run(db, &(ent_query){limits, 2, &cell, .column_count = 1});
+    ent_status status = ent_database_run(db, &(ent_sql_query){limits, 2, &cell, .column_count = 1});
     *number = cell.state == ENT_CELL_PRESENT ? cell.number.u : 0;
     return status;
 }
@@ -82,7 +82,7 @@ ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *
     ent_cell parameter = ent_integer_cell(version), column = {.kind = ENT_CELL_TEXT};
     ent_status status = ent_database_run_fixed(
         db, "SELECT definition FROM entdef_schemas WHERE version = ?",
-        &(ent_query){&parameter, 1, &column, 1, copy_text, .context = &copy});
+        &(ent_sql_query){&parameter, 1, &column, 1, copy_text, .context = &copy});
     *text = copy.text ? copy.text : "";
     return status || copy.text ? status : ent_store_fail_damaged(&db->error, "entdef_schemas");
 }
@@ -92,13 +92,13 @@ static ent_status record_schema(ent_database *db, uint64_t version, const char *
     ent_cell parameters[] = {ent_integer_cell(version), ent_text_cell(text)};
     return ent_database_run_fixed(db,
                                   "INSERT INTO entdef_schemas (version, definition) VALUES (?, ?)",
-                                  &(ent_query){parameters, .parameter_count = 2});
+                                  &(ent_sql_query){parameters, .parameter_count = 2});
 }
 
 static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, bool is_empty)
 {
     ent_arena arena = {.heap = &db->heap};
-    ent_script text = {.heap = &db->heap};
+    ent_text_builder text = {.heap = &db->heap};
     const char *recorded = "schema 0 0\n";
     uint64_t version = 0;
     ent_catalog_write(catalog, &text);
@@ -128,8 +128,8 @@ static ent_status skip_ids(void *world, const ent_cell *next_id)
 /* The entities' tables are asked too, in case an operator has added rows. */
 static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_world *world)
 {
-    ent_query query = {NULL, 0,        &(ent_cell){.kind = ENT_CELL_INTEGER},
-                       1,    skip_ids, .context = world};
+    ent_sql_query query = {NULL, 0,        &(ent_cell){.kind = ENT_CELL_INTEGER},
+                           1,    skip_ids, .context = world};
     ent_status status = ent_database_run_fixed(db, "SELECT next_id FROM entdef_ids", &query);
     if (status == ENT_ERR_RANGE)
         return ent_store_fail_damaged(&db->error, "entdef_ids");
@@ -149,7 +149,7 @@ ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
     return ent_database_run_fixed(db,
                                   "INSERT INTO entdef_ids (process, next_id) VALUES (?, ?) "
                                   "ON CONFLICT (process) DO UPDATE SET next_id = excluded.next_id",
-                                  &(ent_query){cells, .parameter_count = 2});
+                                  &(ent_sql_query){cells, .parameter_count = 2});
 }
 
 ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,

@@ -4,7 +4,7 @@
 #ifndef ENT_STORE_MIGRATION_H
 #define ENT_STORE_MIGRATION_H
 
-#include "row.h"
+#include "store/row.h"
 
 /* `recorded` is the text of schema `version`. The caller's transaction must be rolled back if this
  * fails. */

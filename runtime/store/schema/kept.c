@@ -3,8 +3,8 @@
  */
 #include "migration.h"
 
-#include "cells.h"
 #include "evolve/convert.h"
+#include "store/cells.h"
 
 #include <inttypes.h>
 
@@ -42,13 +42,13 @@ ent_status ent_kept_put(ent_migration *state, ent_id id, const ent_row *row,
         db,
         "INSERT INTO entdef_kept (entity_id, version, entity_type, field, value) "
         "VALUES (?, ?, ?, ?, ?)",
-        &(ent_query){cells, .parameter_count = 5});
+        &(ent_sql_query){cells, .parameter_count = 5});
 }
 
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has)
 {
     ent_cell parameter = ent_integer_cell(id), column = {0};
-    ent_query query = {&parameter, 1, &column, .column_count = 1};
+    ent_sql_query query = {&parameter, 1, &column, .column_count = 1};
     ent_status status =
         ent_database_run_fixed(db, "SELECT 1 FROM entdef_kept WHERE entity_id = ? LIMIT 1", &query);
     *has = query.row_count != 0;
@@ -59,7 +59,7 @@ ent_status ent_kept_delete(ent_database *db, ent_id id)
 {
     ent_cell parameter = ent_integer_cell(id);
     return ent_database_run_fixed(db, "DELETE FROM entdef_kept WHERE entity_id = ?",
-                                  &(ent_query){&parameter, .parameter_count = 1});
+                                  &(ent_sql_query){&parameter, .parameter_count = 1});
 }
 
 static ent_status delete_one(ent_database *db, ent_id id, uint64_t version, const char *field)
@@ -67,7 +67,7 @@ static ent_status delete_one(ent_database *db, ent_id id, uint64_t version, cons
     ent_cell cells[] = {ent_integer_cell(id), ent_integer_cell(version), ent_text_cell(field)};
     return ent_database_run_fixed(
         db, "DELETE FROM entdef_kept WHERE entity_id = ? AND version = ? AND field = ?",
-        &(ent_query){cells, .parameter_count = 3});
+        &(ent_sql_query){cells, .parameter_count = 3});
 }
 
 /* ---- Values that come back ---- */
@@ -75,7 +75,7 @@ static ent_status delete_one(ent_database *db, ent_id id, uint64_t version, cons
 static const ent_saved_field *find_field(ent_names *names, const ent_saved_type *type,
                                          const char *name)
 {
-    ent_roster fields = ent_roster_of_properties(&type->layout->view);
+    ent_name_list fields = ent_name_list_of_properties(&type->layout->view);
     uint32_t index = ent_names_find(names, &fields, name, false);
     return index < fields.count ? &type->layout->fields[index] : NULL;
 }
@@ -187,7 +187,7 @@ ent_status ent_kept_restore(ent_migration *state, ent_draft *draft)
         state->db,
         "SELECT version, entity_type, field, value FROM entdef_kept WHERE entity_id = ? "
         "ORDER BY version, field",
-        &(ent_query){&id, 1, columns, 4, consider, .context = &context});
+        &(ent_sql_query){&id, 1, columns, 4, consider, .context = &context});
     if (!status)
         status = restore_fields(&context);
     /* Oldest first, so that the newest value of a member is the one that stays. */
@@ -199,21 +199,21 @@ ent_status ent_kept_restore(ent_migration *state, ent_draft *draft)
 
 /* ---- Entities that come back ---- */
 
-typedef struct returning {
+typedef struct restored_entity {
     ent_id id;
     uint64_t version;
     const ent_saved_type *heir;
-} returning;
+} restored_entity;
 
-typedef struct revival {
+typedef struct entity_restoration {
     ent_migration *migration;
-    ENT_ARRAY(returning) entities;
-} revival;
+    ENT_ARRAY(restored_entity) entities;
+} entity_restoration;
 
 /* The cells are the id, the version and the type. */
 static ent_status consider_entity(void *context, const ent_cell *cells)
 {
-    revival *state = context;
+    entity_restoration *state = context;
     ent_database *db = state->migration->db;
     ent_catalog *catalog;
     ent_status status = ent_migration_catalog(state->migration, cells[1].number.u, NULL, &catalog);
@@ -226,11 +226,11 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
         return ent_store_fail_memory(&db->error);
     if (heir)
         state->entities.items[state->entities.count++] =
-            (returning){cells[0].number.u, cells[1].number.u, heir};
+            (restored_entity){cells[0].number.u, cells[1].number.u, heir};
     return ENT_OK;
 }
 
-static ent_status revive(ent_migration *state, const returning *entity)
+static ent_status revive(ent_migration *state, const restored_entity *entity)
 {
     ent_draft draft;
     ent_status status = ent_draft_init(state->db, &draft, entity->id, entity->heir);
@@ -242,11 +242,11 @@ static ent_status revive(ent_migration *state, const returning *entity)
 
 ent_status ent_kept_revive(ent_migration *state)
 {
-    revival context = {.migration = state};
+    entity_restoration context = {.migration = state};
     ent_cell columns[3] = {[2].kind = ENT_CELL_TEXT};
     ent_status status = ent_database_run_fixed(
         state->db, "SELECT entity_id, version, entity_type FROM entdef_kept WHERE field = ''",
-        &(ent_query){NULL, 0, columns, 3, consider_entity, .context = &context});
+        &(ent_sql_query){NULL, 0, columns, 3, consider_entity, .context = &context});
     for (uint32_t i = 0; i < context.entities.count && !status; i++)
         status = revive(state, &context.entities.items[i]);
     ENT_RELEASE(&state->db->heap, &context.entities);

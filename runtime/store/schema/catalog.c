@@ -1,7 +1,7 @@
 /* Picks out what a schema saves, and shares its fields out among tables. */
 #include "catalog.h"
 
-#include "cells.h"
+#include "store/cells.h"
 #include "value/value.h"
 
 #include "evolve/evolve.h"

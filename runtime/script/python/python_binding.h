@@ -1,8 +1,8 @@
 /* The Python binding's own parts. A binding is counted by a capsule, which every proxy and every
  * function of the module holds. Closing lets go of all that the binding holds in turn, which breaks
  * each cycle through it; so its objects need not take part in garbage collection. */
-#ifndef ENT_PYTHON_BRIDGE_H
-#define ENT_PYTHON_BRIDGE_H
+#ifndef ENT_PYTHON_BINDING_H
+#define ENT_PYTHON_BINDING_H
 
 #define PY_SSIZE_T_CLEAN
 #include <entdef/python.h>

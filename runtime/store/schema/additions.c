@@ -24,7 +24,7 @@ static ent_status collect(void *context, const ent_cell *cells)
 static ent_status note(collector state, const char *sql, ent_cell table)
 {
     ent_cell columns[] = {{.kind = ENT_CELL_TEXT}, {.kind = ENT_CELL_TEXT}};
-    ent_query query = {&table, 1, columns, 2, collect, .context = &state};
+    ent_sql_query query = {&table, 1, columns, 2, collect, .context = &state};
     return sql ? ent_database_run_fixed(state.migration->db, sql, &query) : ENT_OK;
 }
 
@@ -32,8 +32,8 @@ ent_status ent_additions_note(ent_migration *state, const ent_saved_table *table
 {
     ent_database *db = state->db;
     ent_cell name = ent_text_cell(table->name), count = {.kind = ENT_CELL_INTEGER};
-    ent_status status = ent_database_run_fixed(db, db->backend->count_columns,
-                                               &(ent_query){&name, 1, &count, .column_count = 1});
+    ent_status status = ent_database_run_fixed(
+        db, db->backend->count_columns, &(ent_sql_query){&name, 1, &count, .column_count = 1});
     if (status)
         return status;
     if (count.number.u > ENT_HEAD_COLUMNS + table->column_count)

@@ -3,7 +3,7 @@
 #ifndef ENT_STORE_CATALOG_H
 #define ENT_STORE_CATALOG_H
 
-#include "database.h"
+#include "store/database.h"
 
 /* Every table starts with entity_id and entity_type. */
 enum {
@@ -84,7 +84,7 @@ static inline bool ent_field_is_indexed(const ent_saved_field *field)
 
 /* ---- As the database records it; docs/storage.md specifies the text ---- */
 
-void ent_catalog_write(const ent_catalog *catalog, ent_script *text);
+void ent_catalog_write(const ent_catalog *catalog, ent_text_builder *text);
 /* Tells whether `text` gives a layout of that name just these fields, types and indexes, so that
  * its tables can stay as they are. It moves `text` on to that layout, so ask in order of name.
  * False when out of memory. */
