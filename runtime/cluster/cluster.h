@@ -12,7 +12,7 @@
 #include "link.h"
 #include "message.h"
 #include "value/patch.h"
-#include "world/world.h"
+#include "world/lifecycle.h"
 
 /* What this process has of a cell. */
 typedef enum ent_role {

@@ -34,6 +34,7 @@ entdef_sources = files(
   'server/entity/sync_type.c',
   'server/entity/update.c',
   'server/prefetch.c',
+  'server/recording.c',
   'server/send/bundle.c',
   'server/send/call_inbox.c',
   'server/send/call_outbox.c',

@@ -1,7 +1,7 @@
 /* A load from end to end: entities first, so that the order of records does not matter; then their
  * values; then the other records, which override those. */
 #include "load.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 #include <entdef/lifecycle.h>
 

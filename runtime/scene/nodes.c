@@ -1,6 +1,6 @@
 /* The tree of paths, and the tables that find a node by its path or by an id. */
 #include "tree.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 #include "value/value.h"
 

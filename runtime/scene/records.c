@@ -1,6 +1,6 @@
 /* What one record does to the scene. */
 #include "load.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 static bool reserve_steps(ent_scene_loader *load)
 {

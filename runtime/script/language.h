@@ -5,7 +5,7 @@
 #ifndef ENT_SCRIPT_LANGUAGE_H
 #define ENT_SCRIPT_LANGUAGE_H
 
-#include "world/world.h"
+#include "world/entity.h"
 
 typedef struct ent_script ent_script;
 

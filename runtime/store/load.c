@@ -1,7 +1,7 @@
 /* Loads and finds entities. What the database says is overlaid with what is pending, which gives
  * the same whether or not the save that is under way has been committed. */
 #include "store.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 #include "cells.h"
 #include "tables.h"

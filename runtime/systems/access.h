@@ -7,7 +7,7 @@
 
 #include <entdef/systems.h>
 
-#include "world/world.h"
+#include "world/entity.h"
 
 /* Whether its writes may take or give pooled storage. */
 bool ent_system_uses_pool(const ent_schedule_def *worlds, const ent_system_def *def);

@@ -1,7 +1,7 @@
 /* Two things that are each allowed, at the one moment when they meet. */
 #include "mesh.h"
 
-#include "world/world.h"
+#include "world/entity.h"
 
 START_TEST(an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values)
 {

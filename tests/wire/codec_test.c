@@ -1,7 +1,7 @@
 /* The serializers, and bundles, for every kind of value and every width of mask. */
 #include "all_kinds_schema.h"
 #include "rig.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 #include <math.h>
 #include <stdio.h>

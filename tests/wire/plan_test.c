@@ -5,7 +5,7 @@
 #include "rig.h"
 #include "value/history.h"
 #include "value/value_codec.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 #include <stdlib.h>
 

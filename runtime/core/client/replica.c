@@ -17,7 +17,7 @@ static ent_world *create_world(const ent_replica *replica, const ent_schema *sch
     ent_world *world =
         ent_world_create(&(ent_world_def){.schema = schema, .allocator = replica->def.allocator});
     if (world)
-        world->is_replica = true;
+        ent_world_make_replica(world);
     return world;
 }
 

@@ -3,7 +3,7 @@
 #ifndef ENT_VIEW_STATE_H
 #define ENT_VIEW_STATE_H
 
-#include "world/world.h"
+#include "world/entity.h"
 
 /* An entity in the schema that the server speaks, and the one that the game is shown. They are the
  * same unless the schemas differ. Then `shown` is NULL if the client knows no such type. */

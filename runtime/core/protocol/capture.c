@@ -1,8 +1,7 @@
 /* The capture format, written and read. */
-#include <entdef/capture.h>
+#include "capture.h"
 
-#include "client/trace.h"
-#include "server/witness.h"
+#include "protocol.h"
 
 static const char magic[] = {'E', 'N', 'T', 'C', 'A', 'P'};
 
@@ -11,31 +10,25 @@ enum {
     FROM_CLIENT = 2
 };
 
-ent_status ent_witness_record(ent_witness *witness, ent_recorder recorder)
+void ent_capture_write_header(const ent_recorder *recorder, uint64_t fingerprint)
 {
-    if (recorder.write && witness->outbox.total_packets)
-        return ENT_ERR_STATE;
-    witness->recorder = recorder;
-    if (!recorder.write)
-        return ENT_OK;
     uint8_t header[sizeof magic + 2 + 8];
     memcpy(header, magic, sizeof magic);
     header[sizeof magic] = ENT_CAPTURE_VERSION;
     header[sizeof magic + 1] = ENT_WIRE_VERSION;
-    ent_store_le(header + sizeof magic + 2, witness->sync->table.world->def.schema->fingerprint, 8);
-    recorder.write(recorder.context, header, sizeof header);
-    return ENT_OK;
+    ent_store_le(header + sizeof magic + 2, fingerprint, 8);
+    recorder->write(recorder->context, header, sizeof header);
 }
 
-void ent_capture_packet(const ent_witness *witness, ent_packet packet, bool is_from_client)
+void ent_capture_write_frame(const ent_recorder *recorder, const ent_capture_frame *frame)
 {
     uint8_t head[1 + 2 * ENT_MAX_VARINT_BYTES];
     ent_writer out = ent_writer_of(head, sizeof head);
-    ent_write_byte(&out, is_from_client ? FROM_CLIENT : (uint32_t)packet.lane);
-    ent_write_varint(&out, witness->sync->table.world->tick_count);
-    ent_write_varint(&out, packet.size);
-    witness->recorder.write(witness->recorder.context, head, ent_writer_size(&out));
-    witness->recorder.write(witness->recorder.context, packet.bytes, packet.size);
+    ent_write_byte(&out, frame->is_from_client ? FROM_CLIENT : (uint32_t)frame->packet.lane);
+    ent_write_varint(&out, frame->tick);
+    ent_write_varint(&out, frame->packet.size);
+    recorder->write(recorder->context, head, ent_writer_size(&out));
+    recorder->write(recorder->context, frame->packet.bytes, frame->packet.size);
 }
 
 ent_status ent_capture_read_header(ent_reader *in, uint64_t *fingerprint)

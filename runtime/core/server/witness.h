@@ -130,7 +130,7 @@ void ent_witness_trim(ent_witness *witness);
 /* ent_witness_set_owned, whoever has the entity's base. */
 ent_status ent_witness_own(ent_witness *witness, ent_entity *entity);
 
-/* capture.c: frames a packet for the recorder, which must be set. */
+/* recording.c: frames a packet for the recorder, which must be set. */
 void ent_capture_packet(const ent_witness *witness, ent_packet packet, bool is_from_client);
 
 /* build.c: builds for each in turn. There is at least one. */

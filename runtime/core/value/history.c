@@ -1,8 +1,7 @@
-/* An entity's histories, which hang from its slot, and the version that each edit belongs to. */
+/* An entity's histories, and the version that each edit belongs to. */
 #include "history.h"
 
 #include "base/invariant.h"
-#include "world/world.h"
 
 enum {
     MOST_EARLIER = 64, /* versions whose ticks a history knows */
@@ -32,7 +31,7 @@ static uint32_t place_of(const ent_histories *table, uint32_t bit)
 
 ent_history *ent_history_find(const ent_entity *entity, uint32_t bit)
 {
-    ent_histories *table = ent_entity_slot(entity)->histories;
+    ent_histories *table = ent_history_slot_of(entity)->table;
     if (!table)
         return NULL;
     uint32_t place = place_of(table, bit);
@@ -59,12 +58,12 @@ ent_history *ent_history_add(ent_entity *entity, uint32_t bit)
     ent_history *history = ent_history_find(entity, bit);
     if (history)
         return history;
-    ent_histories *table = ent_entity_slot(entity)->histories;
+    ent_histories *table = ent_history_slot_of(entity)->table;
     if (!table || table->count == table->capacity) {
-        table = grow_table(&entity->world->values, table);
+        table = grow_table(ent_history_store_of(entity)->heap, table);
         if (!table)
             return NULL;
-        ent_entity_slot(entity)->histories = table;
+        ent_history_slot_of(entity)->table = table;
     }
     uint32_t place = place_of(table, bit);
     history = &table->items[place];
@@ -76,34 +75,33 @@ ent_history *ent_history_add(ent_entity *entity, uint32_t bit)
 
 void ent_history_release(ent_entity *entity)
 {
-    ent_heap *heap = &entity->world->values;
-    ent_histories *table = ent_entity_slot(entity)->histories;
+    ent_heap *heap = ent_history_store_of(entity)->heap;
+    ent_histories *table = ent_history_slot_of(entity)->table;
+    *ent_history_slot_of(entity) = (ent_history_slot){0};
     if (!table)
         return;
-    for (uint32_t i = 0; i < table->count && !entity->world->is_replica; i++) {
+    for (uint32_t i = 0; i < table->count && !ent_history_store_of(entity)->is_replica; i++) {
         ent_history *history = &table->items[i];
         ent_stamp_fini(&history->root, heap);
         ENT_GIVE_POOLED(heap, &history->earlier);
     }
     ent_heap_give(heap, table, table_bytes(table->capacity));
-    ent_entity_slot(entity)->histories = NULL;
 }
 
 void ent_history_start(ent_entity *entity)
 {
-    ENT_ASSERT(!entity->world->is_replica);
-    ent_entity_slot(entity)->history_users++;
+    ENT_ASSERT(!ent_history_store_of(entity)->is_replica);
+    ent_history_slot_of(entity)->user_count++;
     entity->flags |= ENT_ENTITY_HAS_HISTORY;
 }
 
 void ent_history_stop(ent_entity *entity)
 {
-    ENT_ASSERT(ent_entity_slot(entity)->history_users);
-    if (--ent_entity_slot(entity)->history_users)
+    ENT_ASSERT(ent_history_slot_of(entity)->user_count);
+    if (--ent_history_slot_of(entity)->user_count)
         return;
     ent_history_release(entity);
     entity->flags &= (uint8_t)~ENT_ENTITY_HAS_HISTORY;
-    ent_entity_slot(entity)->has_lost_history = false;
 }
 
 /* ---- Versions ---- */
@@ -135,13 +133,13 @@ static void keep_latest(ent_history *history, ent_heap *heap)
         history->earlier.items[history->earlier.count++] = history->latest;
 }
 
-static void advance(ent_history *history, ent_world *world)
+static void advance(ent_history *history, const ent_history_store *store)
 {
-    uint64_t tick = world->tick_count + 1;
+    uint64_t tick = *store->tick_count + 1;
     if (history->latest.tick == tick && history->latest.number != history->flushed)
         return;
     if (history->latest.number && history->latest.tick != tick)
-        keep_latest(history, &world->values);
+        keep_latest(history, store->heap);
     history->latest = (ent_version){history->latest.number + 1, tick};
 }
 
@@ -159,7 +157,7 @@ uint64_t ent_history_version_at(const ent_history *history, uint64_t tick)
 bool ent_history_is_complete(const ent_entity *entity, uint32_t bit)
 {
     return ent_history_is_kept(entity, bit) &&
-           (!ent_entity_slot(entity)->has_lost_history || ent_history_find(entity, bit));
+           (!ent_history_slot_of(entity)->has_lost_edit || ent_history_find(entity, bit));
 }
 
 bool ent_history_is_unflushed(const ent_entity *entity, uint32_t bit)
@@ -172,7 +170,7 @@ bool ent_history_is_unflushed(const ent_entity *entity, uint32_t bit)
 
 void ent_history_flush(ent_entity *entity)
 {
-    ent_histories *table = ent_entity_slot(entity)->histories;
+    ent_histories *table = ent_history_slot_of(entity)->table;
     for (uint32_t i = 0; table && i < table->count; i++)
         table->items[i].flushed = table->items[i].latest.number;
 }
@@ -187,13 +185,13 @@ ent_stamp *ent_history_open(ent_entity *entity, uint32_t bit, ent_stamper *stamp
         return NULL;
     ent_history *history = ent_history_add(entity, bit);
     if (!history) {
-        ent_entity_slot(entity)->has_lost_history = true;
+        ent_history_slot_of(entity)->has_lost_edit = true;
         return NULL;
     }
     bool is_first = !history->latest.number;
-    advance(history, entity->world);
-    *stamper = (ent_stamper){&entity->world->values, history->latest.number};
-    if (is_first && ent_entity_slot(entity)->has_lost_history)
+    advance(history, ent_history_store_of(entity));
+    *stamper = (ent_stamper){ent_history_store_of(entity)->heap, history->latest.number};
+    if (is_first && ent_history_slot_of(entity)->has_lost_edit)
         ent_stamp_replace(stamper, &history->root);
     return &history->root;
 }

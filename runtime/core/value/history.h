@@ -67,11 +67,41 @@ typedef struct ent_histories {
     ent_history items[];
 } ent_histories;
 
+typedef struct ent_history_slot {
+    ent_histories *table; /* NULL until there is one */
+    uint32_t user_count;
+    bool has_lost_edit; /* there was no memory to note one */
+} ent_history_slot;
+
+/* Those of all the entities of a world, which fills this in and keeps a zeroed slot for each. */
+typedef struct ent_history_store {
+    ENT_ARRAY(ent_history_slot) slots; /* by ent_entity.slot; its count is not kept */
+    ent_heap *heap;
+    const uint64_t *tick_count;
+    bool is_replica;
+} ent_history_store;
+
+/* Every world starts with these, and this folder knows no more of one. */
+typedef struct ent_world_start {
+    ent_changes changes;
+    ent_history_store histories;
+} ent_world_start;
+
+static inline ent_history_store *ent_history_store_of(const ent_entity *entity)
+{
+    return ent_at(entity->world, offsetof(ent_world_start, histories));
+}
+
+static inline ent_history_slot *ent_history_slot_of(const ent_entity *entity)
+{
+    return &ent_history_store_of(entity)->slots.items[entity->slot];
+}
+
 /* NULL if the property has none yet. It holds until another is added. */
 ent_history *ent_history_find(const ent_entity *entity, uint32_t bit);
 /* Adds it if need be. NULL when out of memory. */
 ent_history *ent_history_add(ent_entity *entity, uint32_t bit);
-/* For an entity that is being freed. */
+/* Frees them all, and zeroes its slot. */
 void ent_history_release(ent_entity *entity);
 
 /* ---- For writers of values ---- */

@@ -1,8 +1,6 @@
 /* Checks a patch against the value that it is for, and makes it into steps. It changes nothing. */
 #include "patch.h"
 
-#include "world/world.h"
-
 #define NEW_ITEMS UINT32_MAX /* the start of a piece that was inserted */
 
 typedef struct checker {
@@ -438,7 +436,8 @@ bool ent_read_patch(ent_patches *patches, ent_reader *in, ent_entity *entity, ui
     checker self = {patches,           ent_decoder_of(in, patches->heap, is_quantized),
                     head.is_versioned, head.span,
                     head.span,         0};
-    bool keeps_version = entity->world->is_replica && ent_type_is_patched(property->type);
+    bool keeps_version =
+        ent_history_store_of(entity)->is_replica && ent_type_is_patched(property->type);
     if (!require(&self, !head.is_versioned || ent_type_is_patched(property->type)))
         return false;
     uint64_t bytes = 0;
@@ -468,7 +467,7 @@ void ent_read_headless_patch(ent_patches *patches, ent_reader *in, ent_entity *e
 
 void ent_patches_forget(ent_patches *patches, ent_reader *in, ent_entity *entity)
 {
-    if (ent_entity_slot(entity)->histories &&
+    if (ent_history_slot_of(entity)->table &&
         ent_require(in, ent_patches_add(patches, entity, ENT_EVERY_BIT) != NULL, ENT_ERR_MEMORY))
         patches->forgotten = entity;
 }

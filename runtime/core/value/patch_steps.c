@@ -2,8 +2,6 @@
  * The commit swaps those with what the entity had, so clearing frees the right ones either way. */
 #include "patch.h"
 
-#include "world/world.h"
-
 enum {
     /* An array keeps room for a few times this many, however small the next message is. */
     KEPT_STEPS = 1024,
@@ -216,7 +214,7 @@ static void keep_version(const ent_patch *patch)
 
 static void forget_versions(const ent_entity *entity)
 {
-    ent_histories *table = ent_entity_slot(entity)->histories;
+    ent_histories *table = ent_history_slot_of(entity)->table;
     for (uint32_t i = 0; table && i < table->count; i++)
         table->items[i].held.has_version = false;
 }
@@ -234,7 +232,7 @@ void ent_patches_commit(ent_patches *patches)
         if (patch->step == ENT_NO_STEP)
             continue;
         void *value = ent_at(entity, entity->type->layout->properties[patch->bit].at);
-        if (entity->world->is_replica)
+        if (ent_history_store_of(entity)->is_replica)
             apply(&self, patch->step, value, NULL);
         else
             apply_and_note(&self, patch, value);

@@ -1,5 +1,7 @@
 /* Calls within a world: taking them, and delivering each to a handler, to clients or a cluster. */
-#include "world.h"
+#include "call.h"
+
+#include "lifecycle.h"
 
 uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_side side)
 {

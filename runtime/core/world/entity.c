@@ -1,8 +1,7 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
-#include "world.h"
+#include "entity.h"
 
 #include "base/invariant.h"
-#include "value/history.h"
 
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
 
@@ -42,11 +41,13 @@ static bool reserve_slot(ent_world *world)
         return false;
     world->changes.end = world->changed.items + changed;
     if (!ENT_RESERVE(&world->entities, &world->slots, total) ||
+        !ENT_RESERVE(&world->entities, &world->histories.slots, total) ||
         !ENT_RESERVE(&world->entities, &world->turnover, 2 * total) ||
         !ent_table_reserve(&world->slot_by_id, &world->entities, total))
         return false;
     world->free_slot = world->slots.count++;
     world->slots.items[world->free_slot] = (ent_world_slot){0};
+    world->histories.slots.items[world->free_slot] = (ent_history_slot){0};
     return true;
 }
 
@@ -165,8 +166,9 @@ void ent_entity_admit(ent_entity *entity)
 
 void ent_entity_release(ent_entity *entity)
 {
-    ent_history_release(entity);
     ent_world *world = entity->world;
+    if (entity->flags & ENT_ENTITY_HAS_HISTORY || world->is_replica)
+        ent_history_release(entity);
     unlist(entity);
     ent_storage_free(storage_of(entity), &world->values, entity);
     ent_world_slot *slot = &world->slots.items[entity->slot];

@@ -1,8 +1,8 @@
 /* The transitions between an entity's states. One transition's hooks all run, even if one of them
  * destroys the entity; its destruction then follows, so hooks always come in pairs. */
-#include <entdef/edit.h>
+#include "lifecycle.h"
 
-#include "world.h"
+#include <entdef/edit.h>
 
 ent_state ent_entity_state(const ent_entity *entity)
 {

@@ -1,8 +1,8 @@
 /* The serializers of codec.h: a whole audience, or its dirty part. */
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "entity.h"
 #include "value/history.h"
-#include "world.h"
 
 /* ---- Writing ---- */
 

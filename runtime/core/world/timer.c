@@ -1,5 +1,5 @@
 /* Timers. A tick costs nothing for one that is not due. */
-#include "world.h"
+#include "lifecycle.h"
 
 static ent_timer_node *node_of(const ent_timers *timers, uint32_t number)
 {

@@ -1,6 +1,8 @@
 /* A world: finding its entities, and ending its ticks. */
 #include "world.h"
 
+#include "lifecycle.h"
+
 enum {
     MANY_CHANGES = 2048, /* fewer are cleared sooner than workers wake */
     CLEAR_AHEAD = 48,    /* entities, between loading one and clearing it */
@@ -20,7 +22,8 @@ ent_world *ent_world_create(const ent_world_def *def)
         (ent_id)def->process << ENT_PROCESS_SHIFT | (def->first_id ? def->first_id : 1);
     ent_heap_init(&world->entities, &def->allocator);
     ent_heap_init(&world->values, &def->allocator);
-    world->stage.heap = &world->values;
+    world->stage.heap = world->histories.heap = &world->values;
+    world->histories.tick_count = &world->tick_count;
 
     world->pools = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof(ent_pool *));
     world->types = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof *world->types);
@@ -78,6 +81,7 @@ void ent_world_destroy(ent_world *world)
     ent_slot_set_fini(&world->members, heap);
     ent_table_fini(&world->slot_by_id, heap);
     ENT_RELEASE(heap, &world->slots);
+    ENT_RELEASE(heap, &world->histories.slots);
     ENT_RELEASE(heap, &world->changed);
     ENT_RELEASE(heap, &world->turnover);
     ent_registry_fini(&world->hooks, heap);

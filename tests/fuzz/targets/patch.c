@@ -6,7 +6,7 @@
 
 #include "evolve/convert.h"
 #include "evolve/convert_patch.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 enum {
     MOST_PATCHES = 16,
@@ -29,7 +29,8 @@ static holder hold(const ent_schema *schema, budget *account, unsigned number)
     ent_world *world = game_world(schema, account);
     ent_entity *hero = ent_entity_create(world, ent_schema_find_type(schema, "Hero"));
     REQUIRE(hero != NULL);
-    world->is_replica = schema->is_client;
+    if (schema->is_client)
+        ent_world_make_replica(world);
     return (holder){hero,
                     ent_edit_named(hero, containers[number % COUNT_OF(containers)]),
                     {.heap = &world->values}};

@@ -12,7 +12,7 @@
 #include "position_history.h"
 #include "space/grid.h"
 #include "sync_type.h"
-#include "world/world.h"
+#include "world/entity.h"
 
 /* The low bits of the tick in which something last changed. A change that is a multiple of 65,536
  * ticks old looks recent, and then a value is sent that the client already has. */

@@ -1,0 +1,36 @@
+/* All that a world knows of what is attached to it: replication, a cluster, and other modules. */
+#ifndef ENT_EXTENSION_H
+#define ENT_EXTENSION_H
+
+#include "call_queue.h"
+
+/* Replication, which attaches itself with the first witness. The core knows only this much. */
+typedef struct ent_sync_hooks {
+    ent_status (*tick)(struct ent_sync_hooks *sync);
+    void (*measure)(const struct ent_sync_hooks *sync, ent_world_memory *memory);
+    void (*destroy)(struct ent_sync_hooks *sync);
+} ent_sync_hooks;
+
+/* A cluster, which attaches itself when it is made. */
+typedef struct ent_cluster_hooks {
+    /* Takes a call whose body is not in this world. It runs none of the game's code. */
+    void (*route)(struct ent_cluster_hooks *cluster, ent_queued_call letter,
+                  const uint8_t *arguments);
+    /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
+    ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
+                            ent_queued_call letter, const uint8_t *arguments);
+    /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
+    ent_status (*play)(struct ent_cluster_hooks *cluster);
+    /* The entity is about to be freed by a rewind, so no tick will tell of it. */
+    void (*forget)(struct ent_cluster_hooks *cluster, ent_entity *entity);
+    void (*destroy)(struct ent_cluster_hooks *cluster);
+} ent_cluster_hooks;
+
+/* Something of a module's that may outlive the world, and must hear of its end. */
+typedef struct ent_attachment {
+    /* Called while the world is still whole. It must take the attachment off the list. */
+    void (*detach)(struct ent_attachment *attachment);
+    struct ent_attachment *next;
+} ent_attachment;
+
+#endif
