@@ -1,10 +1,10 @@
 # The compiler. Its front end, from text to tables, needs no library but the runtime.
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.'), internals_include]
-compiler_packages = ['libcjson']
+compiler_packages = ['libcjson', 'iconv']
 compiler_modules = ['cluster', 'sim']
 
-front_end_sources = files(
+front_end_sources = text_sources + files(
   'support/arena.c',
   'support/buffer.c',
   'support/columns.c',
@@ -143,8 +143,8 @@ front_end_dep = declare_dependency(
   link_with: static_library(
     'entdef-front-end',
     front_end_sources,
-    c_args: compiler_args,
-    dependencies: [entdef_dep, math_dep],
+    c_args: compiler_args + text_args,
+    dependencies: [entdef_dep, math_dep, iconv_dep],
     link_with: static_library(
       'entdef-grammar',
       grammar,

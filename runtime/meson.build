@@ -26,6 +26,7 @@ subdir('cluster')
 subdir('systems')
 
 cjson_dep = dependency('libcjson', required: get_option('json'))
+subdir('text')
 subdir('json')
 if cjson_dep.found()
   subdir('scene')

@@ -26,18 +26,16 @@ static bool format_file(const invocation *call, const char *path, const buffer *
                         buffer *result)
 {
     const source *file = source_create(call->memory, path, buffer_text(bytes), bytes->size);
-    buffer text = {.memory = call->memory}, unchanged = {.memory = call->memory};
+    buffer text = {.memory = call->memory};
     if (!format_source(file, call->errors, &text))
         return false;
-    source_encode(file, file->text, file->size, &unchanged);
-    if (!holds(&unchanged, bytes)) {
+    if (!source_encode(file, buffer_text(&text), text.size, result)) {
         diag_help(diag_error(call->errors, (span){file, 0, 0},
                              "this file is not valid %s, so formatting would lose some of it",
                              file->encoding),
                   "save it again from your editor");
         return false;
     }
-    source_encode(file, buffer_text(&text), text.size, result);
     if (command_flag(call, "check") && !holds(result, bytes))
         report_unformatted(call, file, &text);
     return true;

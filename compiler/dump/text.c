@@ -14,7 +14,7 @@ static const char *printable(arena *memory, const char *whole)
     buffer safe = {.memory = memory};
     for (size_t at = 0, size = strlen(text); at < size;) {
         uint32_t code;
-        at += utf8_decode(text + at, size - at, &code);
+        at += ent_utf8_decode(text + at, size - at, &code);
         utf8_encode(&safe, unicode_is_printable(code) ? code : 0xfffd);
     }
     return buffer_text(&safe);

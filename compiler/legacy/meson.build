@@ -1,5 +1,4 @@
-# iconv is part of glibc and musl, and a library of its own elsewhere.
-compiler_packages += ['expat', 'iconv']
+compiler_packages += 'expat'
 
 compiler_sources += files(
   'decode.c',

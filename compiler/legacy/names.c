@@ -55,7 +55,7 @@ const char *legacy_identifier(legacy_tree *tree, const char *name, span where)
     buffer_add(&text, !*name || strspn(name, DIGITS) ? "_" : "");
     for (size_t at = 0, size = strlen(name); at < size;) {
         uint32_t code;
-        at += utf8_decode(name + at, size - at, &code);
+        at += ent_utf8_decode(name + at, size - at, &code);
         if (code >= 0x80)
             buffer_format(&text, "u%04x", code);
         else

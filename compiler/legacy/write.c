@@ -62,7 +62,7 @@ static void write_comment_line(printer *page, const char *line, size_t size)
     bool wants_space = true;
     for (size_t at = 0; at < size;) {
         uint32_t code;
-        at += utf8_decode(line + at, size - at, &code);
+        at += ent_utf8_decode(line + at, size - at, &code);
         if (!is_blank(code)) {
             buffer_add(&text, wants_space ? " " : "");
             utf8_encode(&text, code);

@@ -51,7 +51,7 @@ static size_t leading_space(const char *text, size_t size)
     size_t at = 0;
     while (at < size) {
         uint32_t code = (unsigned char)text[at];
-        size_t step = code < 0x80 ? 1 : utf8_decode(text + at, size - at, &code);
+        size_t step = code < 0x80 ? 1 : ent_utf8_decode(text + at, size - at, &code);
         if (!is_space(code))
             break;
         at += step;

@@ -72,7 +72,7 @@ static uint32_t count_at(const cJSON *object, const char *key)
 static uint32_t step(const source *file, uint32_t *at)
 {
     uint32_t code;
-    *at += (uint32_t)utf8_decode(file->text + *at, file->size - *at, &code);
+    *at += (uint32_t)ent_utf8_decode(file->text + *at, file->size - *at, &code);
     return utf16_length(code);
 }
 

@@ -24,7 +24,7 @@ static void put_string(speller *out, const model_value *value)
     buffer_add_char(&out->text, '"');
     for (size_t at = 0, size; at < value->count && has_room(out); at += size) {
         uint32_t code;
-        size = utf8_decode(value->bytes + at, value->count - at, &code);
+        size = ent_utf8_decode(value->bytes + at, value->count - at, &code);
         const char *special = code && code < 0x80 ? strchr(plain, (int)code) : NULL;
         if (special)
             buffer_format(&out->text, "\\%c", escaped[special - plain]);

@@ -177,7 +177,7 @@ static const model_type *infer_type(checker *c, const syntax_value *value)
     case SYNTAX_FLOAT:
         return number_type(c, value);
     case SYNTAX_STRING:
-        if (strlen(value->text) < value->size || !utf8_is_valid(value->text, value->size))
+        if (!ent_text_is_valid(value->text, value->size))
             return NULL;
         return builtin_type(c, "str");
     case SYNTAX_NAME:

@@ -55,8 +55,7 @@ static const model_value *check_text(checker *c, const syntax_value *syntax, con
     if (syntax->kind != SYNTAX_STRING)
         return mismatch(c, syntax, type, "text in quotes");
     bool is_text = type->rt.kind == ENT_KIND_STR;
-    if (is_text &&
-        (strlen(syntax->text) < syntax->size || !utf8_is_valid(syntax->text, syntax->size))) {
+    if (is_text && !ent_text_is_valid(syntax->text, syntax->size)) {
         diag_help(value_error(c, syntax->where, "text must be UTF-8 and hold no NUL"),
                   "a field of type bytes can hold anything");
         return NULL;

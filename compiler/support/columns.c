@@ -16,7 +16,7 @@ static int width_of(const char *text)
     unsigned width = 0;
     for (size_t at = 0, size = strlen(text); at < size;) {
         uint32_t code;
-        at += utf8_decode(text + at, size - at, &code);
+        at += ent_utf8_decode(text + at, size - at, &code);
         width += unicode_width(code);
     }
     return (int)width;

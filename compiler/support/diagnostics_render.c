@@ -35,7 +35,7 @@ static size_t put_printable(const canvas *page, const char *bytes, size_t size)
     size_t cells = 0;
     for (size_t at = 0; at < size;) {
         uint32_t code;
-        at += utf8_decode(bytes + at, size - at, &code);
+        at += ent_utf8_decode(bytes + at, size - at, &code);
         if (code == '\t') {
             buffer_repeat(page->text, ' ', TAB_CELLS);
             cells += TAB_CELLS;

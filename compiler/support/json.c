@@ -76,8 +76,8 @@ cJSON *json_add_text(cJSON *parent, const char *key, const char *text)
     buffer mended = {.memory = &scratch};
     for (size_t at = 0; at < size;) {
         uint32_t code;
-        at += utf8_decode(text + at, size - at, &code);
-        utf8_encode(&mended, code == UTF8_INVALID ? 0xfffd : code);
+        at += ent_utf8_decode(text + at, size - at, &code);
+        utf8_encode(&mended, code == ENT_UTF8_INVALID ? 0xfffd : code);
     }
     cJSON *node = json_add(parent, key, cJSON_CreateString(buffer_text(&mended)));
     arena_fini(&scratch);

@@ -2,8 +2,11 @@
 #include "support/source.h"
 
 #include "support/text.h"
+#include "text/transcode.h"
 
 #include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A position is counted from the mark before it. Marks are laid only as far as they are needed. */
 #define BYTES_PER_MARK 256
@@ -17,112 +20,61 @@ typedef struct source_lines {
     VEC(text_mark) marks;
 } source_lines;
 
-typedef struct encoding {
-    const char *name;
-    size_t unit_bytes;
-    bool is_big_endian;
-} encoding;
-
-static const encoding wide_encodings[] = {
-    {"UTF-32LE", 4, false},
-    {"UTF-32BE", 4, true},
-    {"UTF-16LE", 2, false},
-    {"UTF-16BE", 2, true},
-};
-
-static uint32_t unit_at(const encoding *form, const char *bytes)
+bool transcode(const char *from, const char *to, const char *bytes, size_t size, buffer *result)
 {
-    uint32_t unit = 0;
-    for (size_t i = 0; i < form->unit_bytes; i++)
-        unit = unit << 8 | (unsigned char)bytes[form->is_big_endian ? i : form->unit_bytes - 1 - i];
-    return unit;
+    if (strcmp(from, to) == 0) {
+        buffer_add_bytes(result, bytes, size);
+        return true;
+    }
+    size_t room = 4 * size;
+    buffer_reserve(result, room + 1);
+    ent_status status = ent_transcode(from, to, bytes, size, result->bytes + result->size, &room);
+    if (status == ENT_ERR_MEMORY)
+        arena_exhausted();
+    result->size += status ? 0 : room;
+    result->bytes[result->size] = 0;
+    return !status;
 }
 
-/* Without a mark, a schema still starts with an ASCII character, whose zero bytes tell the form. */
-static const encoding *detect_wide_encoding(const char *bytes, size_t size)
+/* A file starts with a byte order mark, or with an ASCII character whose zero bytes tell. */
+static const char *unicode_encoding(const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < COUNT_OF(wide_encodings); i++) {
-        const encoding *form = &wide_encodings[i];
-        uint32_t first = size >= form->unit_bytes ? unit_at(form, bytes) : 0;
-        if (first == 0xfeff || (first >= '\t' && first < 0x7f))
-            return form;
-    }
-    return NULL;
-}
-
-/* What is no character becomes the byte 0xff, which the lexer reports where it matters. */
-static void transcode(buffer *text, const encoding *form, const char *bytes, size_t size)
-{
-    size_t step = form->unit_bytes;
-    for (size_t at = 0; at + step <= size; at += step) {
-        uint32_t code = unit_at(form, bytes + at);
-        uint32_t next = step == 2 && at + 4 <= size ? unit_at(form, bytes + at + 2) : 0;
-        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += step;
-        }
-        if (code > 0x10ffff || code >> 11 == 0x1b)
-            buffer_add_char(text, '\xff');
-        else
-            utf8_encode(text, code);
-    }
-    if (size % step)
-        buffer_add_char(text, '\xff');
+    char head[] = {'.', '.', '.', '.'};
+    for (size_t i = 0; i < size && i < sizeof head; i++)
+        head[i] = bytes[i];
+    if (memcmp(head, "\xff\xfe", 2) == 0 || (head[0] >= '\t' && head[0] <= '~' && !head[1]))
+        return head[2] || head[3] ? "UTF-16LE" : "UTF-32LE";
+    if (memcmp(head, "\xfe\xff", 2) == 0 || (!head[0] && head[1] >= '\t' && head[1] <= '~'))
+        return "UTF-16BE";
+    return !head[0] && !head[1] && head[3] ? "UTF-32BE" : "UTF-8";
 }
 
 const source *source_create(arena *memory, const char *path, const char *bytes, size_t size)
 {
-    const encoding *form = detect_wide_encoding(bytes, size);
+    const char *encoding = unicode_encoding(bytes, size);
     buffer text = {.memory = memory};
-    if (form)
-        transcode(&text, form, bytes, size);
-    else
-        buffer_add_bytes(&text, bytes, size);
-    size_t mark = strncmp(buffer_text(&text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    /* Without a converter, the reader reports the file's first character as invalid. */
+    if (!transcode(encoding, "UTF-8", bytes, size, &text))
+        buffer_add_char(&text, '\xff');
+    size_t mark = strncmp(buffer_text(&text), BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     source *file = ARENA_NEW(memory, source);
     *file = (source){
         .path = path,
         .text = buffer_text(&text) + mark,
         .size = (uint32_t)(text.size - mark),
         .has_mark = mark > 0,
-        .encoding = form ? form->name : "UTF-8",
+        .encoding = encoding,
         .memory = memory,
         .lines = ARENA_NEW(memory, source_lines),
     };
     return file;
 }
 
-static void put_unit(buffer *bytes, const encoding *form, uint32_t unit)
+bool source_encode(const source *file, const char *text, size_t size, buffer *bytes)
 {
-    for (size_t i = 0; i < form->unit_bytes; i++) {
-        size_t place = form->is_big_endian ? form->unit_bytes - 1 - i : i;
-        buffer_add_char(bytes, (char)(unit >> place * 8 & 0xff));
-    }
-}
-
-void source_encode(const source *file, const char *text, size_t size, buffer *bytes)
-{
-    const encoding *form = NULL;
-    for (size_t i = 0; i < COUNT_OF(wide_encodings); i++)
-        if (strcmp(file->encoding, wide_encodings[i].name) == 0)
-            form = &wide_encodings[i];
-    if (!form) {
-        buffer_add(bytes, file->has_mark ? "\xef\xbb\xbf" : "");
-        buffer_add_bytes(bytes, text, size);
-        return;
-    }
-    if (file->has_mark)
-        put_unit(bytes, form, 0xfeff);
-    for (size_t at = 0; at < size;) {
-        uint32_t code;
-        at += utf8_decode(text + at, size - at, &code);
-        code = code == UTF8_INVALID ? 0xfffd : code;
-        if (form->unit_bytes == 2 && code > 0xffff) {
-            put_unit(bytes, form, 0xd800 | (code - 0x10000) >> 10);
-            code = 0xdc00 | (code & 0x3ff);
-        }
-        put_unit(bytes, form, code);
-    }
+    return (strcmp(file->encoding, "UTF-8") == 0 || utf8_is_valid(text, size)) &&
+           transcode("UTF-8", file->encoding, BYTE_ORDER_MARK, file->has_mark ? 3 : 0, bytes) &&
+           transcode("UTF-8", file->encoding, text, size, bytes);
 }
 
 /* Whether eight bytes are all ASCII, with no control character. */
@@ -146,7 +98,7 @@ static text_mark walk(const source *file, text_mark at, size_t end, uint32_t lin
             continue;
         }
         if (code >= 0x80)
-            at.offset += (uint32_t)utf8_decode(text, file->size - at.offset, &code);
+            at.offset += (uint32_t)ent_utf8_decode(text, file->size - at.offset, &code);
         else
             at.offset += count = end - at.offset >= 8 && is_plain_word(text) ? 8 : 1;
         at.position.column += count;

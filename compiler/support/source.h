@@ -38,8 +38,11 @@ typedef struct source_position {
 const source *source_create(arena *memory, const char *path, const char *bytes, size_t size);
 
 /* The reverse: adds UTF-8 `text` to `bytes` in the encoding of `file`, with a mark if it had one.
- */
-void source_encode(const source *file, const char *text, size_t size, buffer *bytes);
+ * False if that encoding cannot hold the text. */
+bool source_encode(const source *file, const char *text, size_t size, buffer *bytes);
+
+/* ent_transcode, adding to a buffer. False, with nothing added, if there is no converter. */
+bool transcode(const char *from, const char *to, const char *bytes, size_t size, buffer *result);
 
 source_position source_locate(const source *file, uint32_t offset);
 

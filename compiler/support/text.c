@@ -2,34 +2,14 @@
  * which the compiler never sets. */
 #include "support/text.h"
 
-#include <ctype.h>
-#include <float.h>
+#include "text/edit_distance.h"
+#include "text/number.h"
+
+#include <entdef/schema.h>
+
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MAX_SUGGESTED_BYTES 64
-
-size_t utf8_decode(const char *bytes, size_t size, uint32_t *code)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    uint32_t lead = (unsigned char)bytes[0];
-    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    *code = lead < 0x80 ? lead : UTF8_INVALID;
-    if (lead < 0xc2 || lead > 0xf4 || length > size)
-        return 1;
-    uint32_t value = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (((unsigned char)bytes[i] & 0xc0) != 0x80)
-            return 1;
-        value = value << 6 | ((unsigned char)bytes[i] & 0x3fU);
-    }
-    if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
-        return 1;
-    *code = value;
-    return length;
-}
 
 void utf8_encode(buffer *text, uint32_t code)
 {
@@ -40,22 +20,14 @@ void utf8_encode(buffer *text, uint32_t code)
         buffer_add_char(text, (char)(0x80 | (code >> 6 * tail & 0x3f)));
 }
 
-static bool starts_ascii_word(const char *bytes, size_t size)
-{
-    uint64_t word;
-    if (size < sizeof word)
-        return false;
-    memcpy(&word, bytes, sizeof word);
-    return !(word & 0x8080808080808080U);
-}
-
 bool utf8_is_valid(const char *bytes, size_t size)
 {
-    uint32_t code = 0;
-    for (size_t at = 0; at < size && code != UTF8_INVALID;)
-        at += starts_ascii_word(bytes + at, size - at) ? sizeof(uint64_t)
-                                                       : utf8_decode(bytes + at, size - at, &code);
-    return code != UTF8_INVALID;
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(bytes + at, size - at);
+        if (!ent_text_is_valid(bytes + at, length))
+            return false;
+    }
+    return true;
 }
 
 /* wcwidth would need a UTF-8 locale, and would make messages differ between machines. */
@@ -78,50 +50,23 @@ unsigned unicode_width(uint32_t code)
     return 1;
 }
 
-/* Most numbers that people write have few digits, and need no printf or strtod: within these bounds
- * the arithmetic below rounds as they would. NULL for the rest. */
-static const char *text_of_short_float(arena *memory, double value, bool is_f32)
-{
-    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
-    double size = fabs(value);
-    if (FLT_EVAL_METHOD != 0 || !(size == 0 || (size >= 1e-3 && size < 1e6)))
-        return NULL;
-    for (int places = 0; places < (int)COUNT_OF(scales); places++) {
-        double whole = rint(size * scales[places]), back = whole / scales[places];
-        if (is_f32 ? (float)back != (float)size : back != size)
-            continue;
-        char text[24], *end = text + sizeof text, *at = end;
-        for (uint64_t rest = (uint64_t)whole; rest || places >= 0; rest /= 10) {
-            *--at = (char)('0' + rest % 10);
-            if (--places == 0)
-                *--at = '.';
-        }
-        if (signbit(value))
-            *--at = '-';
-        return arena_copy(memory, at, (size_t)(end - at));
-    }
-    return NULL;
-}
-
 const char *text_of_float(arena *memory, double value, bool is_f32)
 {
-    char text[40];
     if (isnan(value))
         return "nan";
-    if (isinf(value))
-        return value < 0 ? "-inf" : "inf";
-    const char *quick = text_of_short_float(memory, value, is_f32);
-    if (quick)
-        return quick;
-    for (int digits = is_f32 ? 1 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (is_f32 ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value)
-            break;
-    }
-    /* %g with few digits spells 100 as 1e+02. */
-    if (strstr(text, "e+") && value < 1e15 && value > -1e15)
-        return arena_format(memory, "%.0f", strtod(text, NULL));
-    return arena_copy(memory, text, strlen(text));
+    if (value == 0)
+        return signbit(value) ? "-0" : "0";
+    union {
+        float value;
+        uint32_t bits;
+    } narrow = {is_f32 ? (float)value : 0};
+    char text[ENT_NUMBER_TEXT_BYTES];
+    ent_format_float(text, is_f32 ? narrow.bits : (ent_number){.f = value}.u, is_f32 ? 4 : 8);
+    /* An exponent is spelt as printf spells it. */
+    int size = (int)strcspn(text, "e");
+    if (text[size])
+        return arena_format(memory, "%.*se%+03ld", size, text, strtol(text + size + 1, NULL, 10));
+    return arena_copy(memory, text, (size_t)size);
 }
 
 const char *text_plural(uint64_t count)
@@ -129,45 +74,15 @@ const char *text_plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static bool same_letter(char a, char b)
-{
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-/* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
-static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
-{
-    size_t rows[3][MAX_SUGGESTED_BYTES + 1] = {{0}};
-    for (size_t j = 0; j <= b_size; j++)
-        rows[0][j] = j;
-    for (size_t i = 1; i <= a_size; i++) {
-        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        row[0] = i;
-        for (size_t j = 1; j <= b_size; j++) {
-            row[j] = smaller(smaller(above[j], row[j - 1]) + 1,
-                             above[j - 1] + !same_letter(a[i - 1], b[j - 1]));
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-                same_letter(a[i - 2], b[j - 1]))
-                row[j] = smaller(row[j], two_above[j - 2] + 1);
-        }
-    }
-    return rows[a_size % 3][b_size];
-}
-
 void suggestion_offer(suggestion *guess, const char *candidate)
 {
     size_t typed_size = strlen(guess->typed), size = strlen(candidate);
     size_t allowed = typed_size < 2 ? 0 : typed_size < 6 ? 1 : typed_size / 3;
-    if (typed_size > MAX_SUGGESTED_BYTES || size > MAX_SUGGESTED_BYTES ||
+    if (typed_size > ENT_MAX_COMPARED_BYTES || size > ENT_MAX_COMPARED_BYTES ||
         size > typed_size + allowed || typed_size > size + allowed ||
         strcmp(candidate, guess->typed) == 0)
         return;
-    size_t distance = edit_distance(guess->typed, typed_size, candidate, size);
+    size_t distance = ent_edit_distance(guess->typed, typed_size, candidate, size);
     if (distance <= allowed && (!guess->best || distance < guess->distance)) {
         guess->best = candidate;
         guess->distance = distance;
@@ -177,7 +92,8 @@ void suggestion_offer(suggestion *guess, const char *candidate)
 bool unicode_is_printable(uint32_t code)
 {
     bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code != UTF8_INVALID && code >= ' ' && (code < 0x7f || code >= 0xa0) && !reorders_text;
+    return code != ENT_UTF8_INVALID && code >= ' ' && (code < 0x7f || code >= 0xa0) &&
+           !reorders_text;
 }
 
 const char *text_shorten(arena *memory, const char *text, size_t max_bytes)

@@ -2,25 +2,22 @@
 #ifndef SUPPORT_TEXT_H
 #define SUPPORT_TEXT_H
 
+#include "base/utf8.h"
 #include "support/buffer.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#define UTF8_INVALID UINT32_MAX
-
-/* Reads one character of `size` > 0 bytes, and returns how many it takes. A byte that starts no
- * valid sequence takes one, and gives UTF8_INVALID. */
-size_t utf8_decode(const char *bytes, size_t size, uint32_t *code);
 void utf8_encode(buffer *text, uint32_t code);
+/* As ent_text_is_valid, but it allows a NUL. */
 bool utf8_is_valid(const char *bytes, size_t size);
 
 static inline uint32_t utf16_length(uint32_t code)
 {
-    return code > 0xffff && code != UTF8_INVALID ? 2 : 1;
+    return code > 0xffff && code != ENT_UTF8_INVALID ? 2 : 1;
 }
 
-/* False for UTF8_INVALID, and for what would steer a terminal or reorder a line. */
+/* False for ENT_UTF8_INVALID, and for what would steer a terminal or reorder a line. */
 bool unicode_is_printable(uint32_t code);
 
 /* UTF-8 `text`, or if it is longer than `max_bytes`, the characters that fit and "...". */

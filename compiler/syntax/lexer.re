@@ -45,7 +45,7 @@ static token finish_string(span where)
 static token stray_character(span where)
 {
     uint32_t code;
-    utf8_decode(where.file->text + where.start, where.end - where.start, &code);
+    ent_utf8_decode(where.file->text + where.start, where.end - where.start, &code);
     int kind = token_lookalike(code);
     return make(where, kind, kind == TOKEN_INVALID ? FAULT_CHARACTER : FAULT_LOOKALIKE);
 }

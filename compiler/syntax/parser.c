@@ -81,10 +81,11 @@ static void add_doc_line(reader *in, buffer *doc, span line)
     uint32_t copied = at;
     while (at < line.end) {
         uint32_t start = at, code = (unsigned char)text[at];
-        at += is_valid || code < 0x80 ? 1 : (uint32_t)utf8_decode(text + at, line.end - at, &code);
-        if (code == UTF8_INVALID || code < ' ' || code == 0x7f) {
+        at += is_valid || code < 0x80 ? 1
+                                      : (uint32_t)ent_utf8_decode(text + at, line.end - at, &code);
+        if (code == ENT_UTF8_INVALID || code < ' ' || code == 0x7f) {
             buffer_add_bytes(doc, text + copied, start - copied);
-            utf8_encode(doc, code == UTF8_INVALID ? 0xfffd : ' ');
+            utf8_encode(doc, code == ENT_UTF8_INVALID ? 0xfffd : ' ');
             copied = at;
         }
     }

@@ -54,7 +54,8 @@ int token_lookalike(uint32_t code)
 static uint32_t first_character(span *where)
 {
     uint32_t code;
-    size_t size = utf8_decode(where->file->text + where->start, where->end - where->start, &code);
+    size_t size =
+        ent_utf8_decode(where->file->text + where->start, where->end - where->start, &code);
     where->end = where->start + (uint32_t)size;
     return code;
 }
@@ -204,8 +205,8 @@ static uint32_t copy_plain(span rest, buffer *text)
     uint32_t size = 0, most = rest.end - rest.start;
     while (size < most && bytes[size] != '\\') {
         uint32_t code = (unsigned char)bytes[size];
-        size_t step = code < 0x80 ? 1 : utf8_decode(bytes + size, most - size, &code);
-        if (code == UTF8_INVALID)
+        size_t step = code < 0x80 ? 1 : ent_utf8_decode(bytes + size, most - size, &code);
+        if (code == ENT_UTF8_INVALID)
             break;
         size += (uint32_t)step;
     }

@@ -14,11 +14,13 @@ foreach name, library : libraries
   endif
   foreach reach : ['public', 'private']
     foreach dep : library[reach + '_deps']
-      if not dep.found()
+      if not dep.found() or dep.type_name() == 'builtin'
         continue
       elif dep.type_name() == 'library'
         assert(dep == math_dep, f'Meson cannot name a library that @title@ needs: use dependency()')
         need = ['_libraries', 'm']
+      elif dep.name() == 'iconv'
+        need = ['_libraries', 'iconv']
       elif dep.name() == 'threads'
         need = ['_libraries', '-pthread']
       else

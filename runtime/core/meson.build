@@ -6,6 +6,7 @@ entdef_sources = files(
   'base/heap.c',
   'base/sort.c',
   'base/table.c',
+  'base/utf8.c',
   'client/bundle_decoder.c',
   'client/call_adapter.c',
   'client/replica.c',

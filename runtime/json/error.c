@@ -1,11 +1,12 @@
 /* Faults: their place, their path and what to try. All of it is worked out only when needed. */
 #include "reader.h"
 
+#include "text/edit_distance.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 enum {
-    LONGEST_GUESS = 64,
     /* A misspelt name is compared with every name until a text has had this many comparisons, and
      * from then on with the first few. */
     MOST_OFFERS = 100000,
@@ -155,37 +156,14 @@ ent_status ent_json_repeated(ent_json_reader *in, const cJSON *node)
 
 /* ---- Guesses ---- */
 
-static size_t fold(const char *name, char *folded)
+static size_t drop_underscores(const char *name, char *rest)
 {
     size_t size = 0;
-    for (; *name && size < LONGEST_GUESS; name++) {
+    for (; *name && size < ENT_MAX_COMPARED_BYTES; name++) {
         if (*name != '_')
-            folded[size++] = (char)(*name >= 'A' && *name <= 'Z' ? *name | 0x20 : *name);
+            rest[size++] = *name;
     }
     return size;
-}
-
-static uint8_t least(int a, int b)
-{
-    return (uint8_t)(a < b ? a : b);
-}
-
-/* Letters to add, drop, change or swap. */
-static size_t edits_between(const char *a, size_t a_size, const char *b, size_t b_size)
-{
-    uint8_t edits[LONGEST_GUESS + 1][LONGEST_GUESS + 1];
-    for (size_t i = 0; i <= a_size; i++) {
-        for (size_t j = 0; j <= b_size; j++) {
-            uint8_t best = (uint8_t)(i + j);
-            if (i && j)
-                best = least(least(edits[i - 1][j], edits[i][j - 1]) + 1,
-                             edits[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = best;
-        }
-    }
-    return edits[a_size][b_size];
 }
 
 bool ent_json_offer(ent_json_reader *in, ent_json_guess *guess, const char *name)
@@ -194,9 +172,10 @@ bool ent_json_offer(ent_json_reader *in, ent_json_guess *guess, const char *name
         return false;
     guess->offers++;
     in->offers++;
-    char wanted[LONGEST_GUESS], offered[LONGEST_GUESS];
-    size_t wanted_size = fold(guess->wanted, wanted);
-    size_t distance = edits_between(wanted, wanted_size, offered, fold(name, offered));
+    char wanted[ENT_MAX_COMPARED_BYTES], offered[ENT_MAX_COMPARED_BYTES];
+    size_t wanted_size = drop_underscores(guess->wanted, wanted);
+    size_t distance =
+        ent_edit_distance(wanted, wanted_size, offered, drop_underscores(name, offered));
     if (distance <= (wanted_size + 2) / 3 && (!guess->best || distance < guess->distance)) {
         guess->best = name;
         guess->distance = distance;

@@ -1,6 +1,5 @@
 json_sources = files(
   'error.c',
-  'number.c',
   'read.c',
   'read_entity.c',
   'read_scalar.c',
@@ -14,7 +13,8 @@ json_sources = files(
 if cjson_dep.found()
   modules += {'json': {
     'summary': 'values and entities to and from JSON',
-    'sources': json_sources,
-    'dependencies': [cjson_dep],
+    'sources': json_sources + text_sources,
+    'dependencies': [cjson_dep, iconv_dep],
+    'c_args': text_args,
   }}
 endif

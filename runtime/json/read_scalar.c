@@ -1,6 +1,6 @@
 /* Reads what holds no other value: numbers, vectors, enums, refs, text and bytes. */
-#include "number.h"
 #include "reader.h"
+#include "text/number.h"
 #include "writer.h"
 
 #include <float.h>
@@ -22,7 +22,7 @@ static token token_of(const ent_json_reader *in, const cJSON *node)
 
 static bool is_number(token text)
 {
-    return text.size && ent_json_number_length(text.chars, text.size) == text.size;
+    return text.size && ent_number_length(text.chars, text.size) == text.size;
 }
 
 static ent_status out_of_range(ent_json_reader *in, token text, const char *min, const char *max)
@@ -38,7 +38,7 @@ static ent_status read_integer(ent_json_reader *in, token text, const ent_type *
     bool is_signed = ent_kind_is_signed(type->kind), is_negative;
     uint64_t max = UINT64_MAX >> (64 - type->size * 8 + is_signed), min = is_signed ? ~max : 0;
     uint64_t magnitude;
-    ent_status status = ent_json_parse_integer(text.chars, text.size, &is_negative, &magnitude);
+    ent_status status = ent_parse_integer(text.chars, text.size, &is_negative, &magnitude);
     if (status == ENT_ERR_MALFORMED) {
         ent_json_fail(in, text.at, status, "%.*s is not a whole number", (int)text.size,
                       text.chars);
@@ -48,10 +48,10 @@ static ent_status read_integer(ent_json_reader *in, token text, const ent_type *
     if (!status && magnitude <= (is_negative ? 0 - min : max) && ent_scalar_is_valid(type, value))
         return ENT_OK;
 
-    char low[ENT_JSON_NUMBER_BYTES], high[ENT_JSON_NUMBER_BYTES];
+    char low[ENT_NUMBER_TEXT_BYTES], high[ENT_NUMBER_TEXT_BYTES];
     bool is_ranged = type->flags & ENT_TYPE_RANGED;
-    ent_json_format_integer(low, is_ranged ? type->min.u : min, is_signed);
-    ent_json_format_integer(high, is_ranged ? type->max.u : max, is_signed);
+    ent_format_integer(low, is_ranged ? type->min.u : min, is_signed);
+    ent_format_integer(high, is_ranged ? type->max.u : max, is_signed);
     return out_of_range(in, text, low, high);
 }
 
@@ -69,7 +69,7 @@ static void format_bound(char *out, double bound, uint32_t width)
 {
     float narrow = width == 4 ? (float)bound : 0;
     uint64_t bits = width == 4 ? ent_scalar_load(&narrow, 4) : ent_scalar_load(&bound, 8);
-    ent_json_format_float(out, bits, width);
+    ent_format_float(out, bits, width);
 }
 
 static ent_status read_lane(ent_json_reader *in, const cJSON *node, const ent_type *type,
@@ -80,8 +80,8 @@ static ent_status read_lane(ent_json_reader *in, const cJSON *node, const ent_ty
     token text = token_of(in, node);
     bool fits = true, is_ranged = type->flags & ENT_TYPE_RANGED;
     if (cJSON_IsNumber(node))
-        fits = ent_json_parse_float(text.chars, text.size, width, &bits);
-    else if (!cJSON_IsString(node) || !ent_json_parse_float_word(text.chars, width, &bits))
+        fits = ent_parse_float(text.chars, text.size, width, &bits);
+    else if (!cJSON_IsString(node) || !ent_parse_float_word(text.chars, width, &bits))
         return ent_json_expected(in, node, "a number",
                                  "1.5 without quotes, or \"inf\", \"-inf\" or \"nan\"");
     ent_scalar_store((uint8_t *)value + (size_t)lane * width, bits, width);
@@ -89,7 +89,7 @@ static ent_status read_lane(ent_json_reader *in, const cJSON *node, const ent_ty
     double number = ent_lane_load(type, value, lane), most = width == 4 ? FLT_MAX : DBL_MAX;
     if (fits && (!is_ranged || (number >= type->min.f && number <= type->max.f)))
         return ENT_OK;
-    char low[ENT_JSON_NUMBER_BYTES], high[ENT_JSON_NUMBER_BYTES];
+    char low[ENT_NUMBER_TEXT_BYTES], high[ENT_NUMBER_TEXT_BYTES];
     format_bound(low, is_ranged ? type->min.f : -most, width);
     format_bound(high, is_ranged ? type->max.f : most, width);
     return out_of_range(in, text, low, high);

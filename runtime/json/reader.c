@@ -2,7 +2,8 @@
  * short, and a pass after it finds where each node lies in the text. */
 #include "reader.h"
 
-#include "number.h"
+#include "text/number.h"
+#include "text/transcode.h"
 
 #include <stdlib.h>
 
@@ -52,47 +53,6 @@ uint32_t ent_json_token_length(const ent_json_reader *in, uint32_t at)
            !is_punctuation(text[end]) && text[end] != '"')
         end++;
     return end - at;
-}
-
-/* ---- Encodings ---- */
-
-static char *put_utf8(char *out, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    uint32_t more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *out++ = (char)(leads[more] | code >> (6 * more));
-    while (more--)
-        *out++ = (char)(0x80 | (code >> (6 * more) & 0x3f));
-    return out;
-}
-
-/* Half a pair, or an odd last byte, comes out as something that is then refused. */
-static bool decode_utf16(ent_json_reader *in, const uint8_t *bytes, size_t size)
-{
-    size_t high = bytes[0] == 0xff;
-    char *text = ent_arena_alloc(&in->arena, size / 2 * 3), *out = text;
-    for (size_t i = 2; text && i < size; i += 2) {
-        uint32_t code = i + 1 < size ? (uint32_t)bytes[i + high] << 8 | bytes[i + !high] : 0;
-        if (code >> 10 == 0x36 && i + 3 < size && bytes[i + 2 + high] >> 2 == 0x37) {
-            i += 2;
-            code =
-                0x10000 + ((code & 0x3ff) << 10 | (bytes[i + high] & 3u) << 8 | bytes[i + !high]);
-        }
-        out = put_utf8(out, code);
-    }
-    in->text = text;
-    in->size = (uint32_t)(out - text);
-    return text != NULL;
-}
-
-static bool decode(ent_json_reader *in, const char *text, size_t size)
-{
-    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-        return decode_utf16(in, (const uint8_t *)text, size);
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    in->text = size ? text + mark : "";
-    in->size = (uint32_t)(size - mark);
-    return true;
 }
 
 /* ---- Tokens ---- */
@@ -158,7 +118,7 @@ static ent_status refuse_word(ent_json_reader *in, uint32_t at, uint32_t length)
     const char *word = in->text + at;
     if (word[0] == '/' || word[0] == '#')
         return malformed(in, at, "JSON has no comments", "remove this one");
-    if (!ent_text_is_valid((const uint8_t *)word, length))
+    if (!ent_text_is_valid(word, length))
         return malformed(in, at, "this is not UTF-8 text", "save the file as UTF-8");
     ent_json_fail(in, at, ENT_ERR_MALFORMED, "%.*s is not JSON", (int)length, word);
     if (word[0] == '\'' || (uint8_t)word[0] == 0xe2)
@@ -174,7 +134,7 @@ static ent_status refuse_word(ent_json_reader *in, uint32_t at, uint32_t length)
 static ent_status check_word(ent_json_reader *in, uint32_t at, uint32_t length, char *copy)
 {
     const char *word = in->text + at;
-    if (ent_json_number_length(word, length) == length) {
+    if (ent_number_length(word, length) == length) {
         memset(copy + at, ' ', length);
         copy[at] = '0';
         return ENT_OK;
@@ -288,6 +248,28 @@ static ent_status parse(ent_json_reader *in, const char *copy)
     return in->root ? ENT_OK : ENT_ERR_MEMORY;
 }
 
+static ent_status decode(ent_json_reader *in, const char *text, size_t size)
+{
+    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
+        size_t utf16_size = size;
+        size = (size + 1) / 2 * 3;
+        char *utf8 = ent_arena_alloc(&in->arena, size);
+        const char *encoding = *text == '\xff' ? "UTF-16LE" : "UTF-16BE";
+        ent_status status =
+            utf8 ? ent_transcode(encoding, "UTF-8", text, utf16_size, utf8, &size) : ENT_ERR_MEMORY;
+        if (status == ENT_ERR_NOT_FOUND)
+            return malformed(in, 0, "this is UTF-16, and the system has no iconv for that",
+                             "save the file as UTF-8");
+        if (status)
+            return status;
+        text = utf8;
+    }
+    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    in->text = size ? text + mark : "";
+    in->size = (uint32_t)(size - mark);
+    return ENT_OK;
+}
+
 ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
                          const ent_json_options *options)
 {
@@ -302,12 +284,15 @@ ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
         return ent_json_fail(in, 0, ENT_ERR_LIMIT, "the text is longer than %s",
                              in->options.allow_huge ? "1 GiB" : "128 MiB");
 
-    char *copy = decode(in, text, size) ? ent_heap_take(&in->heap, (size_t)in->size + 1) : NULL;
+    ent_status status = decode(in, text, size);
+    if (status)
+        return status;
+    char *copy = ent_heap_take(&in->heap, (size_t)in->size + 1);
     if (!copy)
         return ENT_ERR_MEMORY;
     memcpy(copy, in->text, in->size);
     copy[in->size] = 0;
-    ent_status status = check_tokens(in, copy);
+    status = check_tokens(in, copy);
     status = status ? status : parse(in, copy);
     ent_heap_give(&in->heap, copy, (size_t)in->size + 1);
     in->subject = in->root;

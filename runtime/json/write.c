@@ -1,6 +1,6 @@
 /* Writes values. Databases keep this form, so it never changes. */
-#include "number.h"
 #include "reader.h"
+#include "text/number.h"
 #include "writer.h"
 
 #include "value/map.h"
@@ -20,7 +20,7 @@ static const char *spell_integer(ent_json_writer *out, const ent_type *type, con
                                  char *digits)
 {
     ent_number number = ent_integer_load(type, value);
-    ent_json_format_integer(digits, number.u, ent_kind_is_signed(type->scalar));
+    ent_format_integer(digits, number.u, ent_kind_is_signed(type->scalar));
     const ent_member *member = type->kind == ENT_KIND_ENUM ? ent_enum_member(type, number) : NULL;
     if (type->kind == ENT_KIND_ENUM && !member && !out->status)
         out->status = ENT_ERR_ARGUMENT;
@@ -32,9 +32,9 @@ static void put_floats(ent_json_writer *out, const ent_type *type, const uint8_t
     uint32_t width = ent_type_lane_size(type);
     ent_json_put(out, "[", type->kind == ENT_KIND_VECTOR);
     for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++, value += width) {
-        char text[ENT_JSON_NUMBER_BYTES];
+        char text[ENT_NUMBER_TEXT_BYTES];
         ent_json_put(out, ", ", !lane ? 0 : out->options.is_pretty ? 2 : 1);
-        if (ent_json_format_float(text, ent_scalar_load(value, width), width))
+        if (ent_format_float(text, ent_scalar_load(value, width), width))
             put_word(out, text);
         else
             put_name(out, text);
@@ -62,7 +62,7 @@ static void put_ref(ent_json_writer *out, const ent_type *type, const void *valu
     const ent_json_refs *refs = &out->options.refs;
     ent_id id = ent_scalar_load(value, 8);
     const char *name = NULL;
-    char digits[ENT_JSON_NUMBER_BYTES];
+    char digits[ENT_NUMBER_TEXT_BYTES];
     if (id && refs->name_of && !out->status)
         out->status = refs->name_of(refs->context, type, id, &name);
     if (name)
@@ -88,7 +88,7 @@ static void put_map(ent_json_writer *out, const ent_type *type, const ent_slot *
     ent_json_begin(out, '{');
     for (uint32_t i = 0; i < map->count && !out->status; i++) {
         const uint8_t *entry = ent_slot_item(type, map, i);
-        char digits[ENT_JSON_NUMBER_BYTES];
+        char digits[ENT_NUMBER_TEXT_BYTES];
         if (key->kind == ENT_KIND_STR) {
             ent_json_next(out);
             ent_json_put_value(out, key, entry);
@@ -156,7 +156,7 @@ static void put_keys(ent_json_writer *out, const ent_type *type, const void *val
 
 void ent_json_put_value(ent_json_writer *out, const ent_type *type, const void *value)
 {
-    char digits[ENT_JSON_NUMBER_BYTES];
+    char digits[ENT_NUMBER_TEXT_BYTES];
     switch (type->kind) {
     case ENT_KIND_BOOL:
         put_word(out, *(const uint8_t *)value ? "true" : "false");

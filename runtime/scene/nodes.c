@@ -8,7 +8,7 @@ const char *ent_path_parse(const char *text, ent_path *path)
 {
     if (!text || text[0] != '/')
         return "start it with '/'";
-    if (!ent_text_is_valid((const uint8_t *)text, strlen(text)))
+    if (!ent_text_is_valid(text, strlen(text)))
         return "write it in UTF-8";
     path->size = 0;
     for (uint32_t depth = 0; *(text += strspn(text, "/")); depth++) {

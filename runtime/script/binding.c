@@ -25,7 +25,7 @@ ent_status ent_script_vet(const ent_script_def *def, const ent_language *languag
     if (!def || !def->world || !def->on_error)
         return ENT_ERR_ARGUMENT;
     *module = def->module ? def->module : def->world->def.schema->name;
-    if (!*module || !**module || !ent_text_is_valid((const uint8_t *)*module, strlen(*module)))
+    if (!*module || !**module || !ent_text_is_valid(*module, strlen(*module)))
         return ENT_ERR_ARGUMENT;
     return ent_script_of(def->world, language, interpreter) ? ENT_ERR_DUPLICATE : ENT_OK;
 }

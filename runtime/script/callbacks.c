@@ -248,7 +248,7 @@ bool ent_script_timer_tag(ent_run *run, const ent_datum *name, uint32_t *tag)
         *tag = (uint32_t)number;
         return is_number;
     }
-    if (!ent_text_is_valid((const uint8_t *)name->text.chars, name->text.size))
+    if (!ent_text_is_valid(name->text.chars, name->text.size))
         return ent_script_refused(run, NULL, ENT_ERR_TEXT);
     *tag = tag_of(name);
     for (const ent_callback *each = run->script->callbacks; each; each = each->next) {

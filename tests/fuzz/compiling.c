@@ -84,9 +84,7 @@ static bool format(arena *memory, fuzz_bytes text, buffer *result)
     buffer formatted = {.memory = memory};
     bool is_done = format_source(file, &errors, &formatted);
     REQUIRE(is_done != diag_failed(&errors));
-    if (is_done)
-        source_encode(file, buffer_text(&formatted), formatted.size, result);
-    return is_done;
+    return is_done && source_encode(file, buffer_text(&formatted), formatted.size, result);
 }
 
 /* `descriptor` is empty if the schema is not valid. */

@@ -34,6 +34,15 @@ def test_a_guessed_encoding_is_reported(scratch):
           "A.def:3:6: warning: the file is not UTF-8, and was read as GBK")
 
 
+def test_a_file_in_no_known_encoding_is_refused(scratch):
+    for contents, message in [
+            (sample("??").encode().replace(b"??", b"\x81 \x98"), "A.def:3:6: error: this is not "
+             "valid UTF-8, GBK, Windows-1251 or Windows-1252"),
+            (sample("\ud83d").encode("utf-16", "surrogatepass"),
+             "A.def:3:6: error: this is not valid UTF-16LE")]:
+        holds(refused(write_tree(scratch, ["A"], {"A.def": contents}), scratch), message)
+
+
 def test_declarations(scratch):
     text = sample("名前")
     clean = imported(scratch, text.encode()).text
@@ -184,11 +193,6 @@ def test_slips_are_reported_and_the_rest_is_imported(scratch):
           "field has no <Type>", "slot is defined twice", "property has no <Type>",
           "<Utype> is not 1 to 65535", "<Index> is not UNIQUE or INDEX", "cannot have an index",
           "unknown or repeated field", "leading number of a float")
-
-
-def test_bytes_of_no_known_encoding_are_marked(scratch):
-    result = imported(scratch, b"<root><!-- a\x81\x98\x98 b --></root>")
-    holds(result.text + result.messages, "# a\ufffd\ufffd\ufffd b", "invalid bytes replaced")
 
 
 def test_cycles_are_errors(scratch):

@@ -214,6 +214,8 @@ START_TEST(utf16_is_read_and_depth_is_bounded)
     rig *game = start_with("str");
     ck_assert_str_eq(reread(type_of(game), "\xff\xfe\"\0\xe9\0\x3d\xd8\0\xde\"\0", 12), "\"é😀\"");
     ck_assert_str_eq(reread(type_of(game), "\xfe\xff\0\"\0\xe9\xd8\x3d\xde\0\0\"", 12), "\"é😀\"");
+    ck_assert_str_eq(reread(type_of(game), "\xff\xfe\"\0\x3d\xd8\"\0", 8),
+                     "1:1: this string is not UTF-8; save the file as UTF-8");
     ck_assert_str_eq(reread(type_of(game), rig_text(game, '[', 5000), 5000),
                      "1:201: this is nested more than 200 deep");
     rig_stop(game);

@@ -70,7 +70,7 @@ void c_add_broken_line(buffer *out, const char *line, size_t size)
 /* Controls, and the marks that reorder text, which compilers warn of. */
 static bool is_unprintable(uint32_t code)
 {
-    return code < ' ' || code == 0x7f || code == UTF8_INVALID ||
+    return code < ' ' || code == 0x7f || code == ENT_UTF8_INVALID ||
            (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
@@ -83,7 +83,7 @@ static void add_comment_line(buffer *out, const char *text, size_t size)
         buffer_add_char(out, ' ');
     for (size_t i = 0, step; i < size; i += step) {
         uint32_t code;
-        step = utf8_decode(text + i, size - i, &code);
+        step = ent_utf8_decode(text + i, size - i, &code);
         bool after_marks = i >= 2 && text[i - 1] == '?' && text[i - 2] == '?';
         if (i && ((code == '/' && (text[i - 1] == '*' || after_marks)) ||
                   (code == '*' && text[i - 1] == '/')))

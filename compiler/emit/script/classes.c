@@ -137,7 +137,7 @@ const char *script_doc_line(arena *memory, const char **doc)
     buffer line = {.memory = memory};
     while (at < end) {
         uint32_t code;
-        at += utf8_decode(at, (size_t)(end - at), &code);
+        at += ent_utf8_decode(at, (size_t)(end - at), &code);
         utf8_encode(&line, unicode_is_printable(code) ? code : ' ');
     }
     *doc = *end ? end + 1 : NULL;

@@ -8,6 +8,7 @@
 
 #include "base/bits.h"
 #include "base/heap.h"
+#include "base/utf8.h"
 
 /* The runtime's view of ent_text, ent_bytes and every list. `capacity` is zero where it owns
  * nothing; for text it counts the NUL. For a list or map, only value/slot.c knows what it means. */
@@ -114,7 +115,6 @@ void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double num
 const ent_member *ent_enum_member(const ent_type *type, ent_number value);
 /* Whether a bool, number, enum, ref or vector is one that its type allows. */
 bool ent_scalar_is_valid(const ent_type *type, const void *value);
-bool ent_text_is_valid(const uint8_t *chars, size_t size);
 
 /* The content of text or bytes, bounded or not. */
 ent_bytes ent_string_view(const ent_type *type, const void *value);

@@ -17,7 +17,7 @@ typedef struct decimal {
     bool is_negative;
     size_t count;
     int64_t exponent;
-    char digits[KEPT_DIGITS + ENT_JSON_NUMBER_BYTES];
+    char digits[KEPT_DIGITS + ENT_NUMBER_TEXT_BYTES];
 } decimal;
 
 typedef struct float_form {
@@ -44,7 +44,7 @@ static size_t skip_digits(const char *text, size_t size, size_t at)
     return at;
 }
 
-size_t ent_json_number_length(const char *text, size_t size)
+size_t ent_number_length(const char *text, size_t size)
 {
     size_t start = size && text[0] == '-', end = skip_digits(text, size, start);
     if (end == start || (text[start] == '0' && end > start + 1))
@@ -114,8 +114,7 @@ static ent_status magnitude_of(const decimal *number, uint64_t *magnitude)
     return ENT_OK;
 }
 
-ent_status ent_json_parse_integer(const char *text, size_t size, bool *is_negative,
-                                  uint64_t *magnitude)
+ent_status ent_parse_integer(const char *text, size_t size, bool *is_negative, uint64_t *magnitude)
 {
     decimal number;
     parse_decimal(text, size, &number);
@@ -129,7 +128,7 @@ static uint64_t round_decimal(decimal *number, uint32_t width)
     if (!number->count)
         return 0;
     number->digits[number->count] = 'e';
-    ent_json_format_integer(number->digits + number->count + 1, (uint64_t)number->exponent, true);
+    ent_format_integer(number->digits + number->count + 1, (uint64_t)number->exponent, true);
     if (width == 4) {
         uint32_t bits;
         memcpy(&bits, &(float){strtof(number->digits, NULL)}, sizeof bits);
@@ -140,7 +139,7 @@ static uint64_t round_decimal(decimal *number, uint32_t width)
     return bits;
 }
 
-bool ent_json_parse_float(const char *text, size_t size, uint32_t width, uint64_t *bits)
+bool ent_parse_float(const char *text, size_t size, uint32_t width, uint64_t *bits)
 {
     decimal number;
     parse_decimal(text, size, &number);
@@ -149,7 +148,7 @@ bool ent_json_parse_float(const char *text, size_t size, uint32_t width, uint64_
     return magnitude != form_of(width).infinity;
 }
 
-bool ent_json_parse_float_word(const char *word, uint32_t width, uint64_t *bits)
+bool ent_parse_float_word(const char *word, uint32_t width, uint64_t *bits)
 {
     float_form form = form_of(width);
     bool is_negative = word[0] == '-';
@@ -165,7 +164,7 @@ bool ent_json_parse_float_word(const char *word, uint32_t width, uint64_t *bits)
     return digits == (size_t)width * 2 && !word[6 + digits] && (*bits & ~form.sign) > form.infinity;
 }
 
-void ent_json_format_integer(char *out, uint64_t value, bool is_signed)
+void ent_format_integer(char *out, uint64_t value, bool is_signed)
 {
     char digits[20];
     size_t count = 0;
@@ -225,10 +224,10 @@ static void format_decimal(char *out, const decimal *number)
     }
     *out = is_plain ? 0 : 'e';
     if (!is_plain)
-        ent_json_format_integer(out + 1, (uint64_t)(whole - 1), true);
+        ent_format_integer(out + 1, (uint64_t)(whole - 1), true);
 }
 
-bool ent_json_format_float(char *out, uint64_t bits, uint32_t width)
+bool ent_format_float(char *out, uint64_t bits, uint32_t width)
 {
     float_form form = form_of(width);
     uint64_t magnitude = bits & ~form.sign;
@@ -236,7 +235,7 @@ bool ent_json_format_float(char *out, uint64_t bits, uint32_t width)
         if (bits == form.quiet_nan)
             memcpy(out, "nan", 4);
         else
-            snprintf(out, ENT_JSON_NUMBER_BYTES, "nan:0x%" PRIx64, bits);
+            snprintf(out, ENT_NUMBER_TEXT_BYTES, "nan:0x%" PRIx64, bits);
         return false;
     }
     if (bits & form.sign)
@@ -247,7 +246,7 @@ bool ent_json_format_float(char *out, uint64_t bits, uint32_t width)
     } else if (bits == form.sign) {
         memcpy(out, "0.0", 4); /* many readers take -0 for an integer, and lose its sign */
     } else if (value < 1e6 && value == (uint32_t)value) {
-        ent_json_format_integer(out, (uint32_t)value, false);
+        ent_format_integer(out, (uint32_t)value, false);
     } else {
         decimal number;
         find_shortest(magnitude, width, &number);
