@@ -120,7 +120,7 @@ def test_the_compiler_compiles_for_windows():
                if f"{path.parent.name}_{path.name}.obj" not in built]
     assert len(sources) > 50
     sources.append(ROOT / "runtime/text/transcode.c")  # the build had no iconv for it
-    folders = [ROOT / "compiler", ROOT / "runtime",
+    folders = [ROOT / "compiler", ROOT / "runtime", ROOT / "runtime/core",
                NATIVE_BUILD / "compiler", NATIVE_BUILD / "compiler/syntax"]
     run(CC, "-std=c11", *STRICT, "-Wno-format", "-Wno-float-conversion", "-fsyntax-only",
         "-isystem.", "-D_XOPEN_SOURCE=700", '-DENTDEF_VERSION="0"', "-DENTDEF_HAS_JSON",
