@@ -1,15 +1,20 @@
 /* Attaches a cluster to its world, and moves messages between links and their handlers. */
+#include "cluster/entity/cell.h"
+#include "cluster/entity/cluster_entity.h"
+#include "cluster/view/client_proxy.h"
+#include "cluster/view/remote_witness.h"
 #include "evolve/description.h"
-#include "tie.h"
+#include "loss.h"
 
 enum {
     DEFAULT_TIMEOUT_TICKS = 100,
-    DEFAULT_QUEUED_BYTES = 64 << 20
+    DEFAULT_QUEUED_BYTES = 64 << 20,
+    KEPT_MESSAGE_BYTES = 65536
 };
 
 /* ---- Sending ---- */
 
-ent_link *ent_link_to(ent_cluster *cluster, uint16_t process)
+ent_link *ent_cluster_link_to(ent_cluster *cluster, uint16_t process)
 {
     ent_heap *heap = &cluster->heap;
     uint32_t number = ent_table_get(&cluster->link_by_process, process);
@@ -28,19 +33,23 @@ ent_link *ent_link_to(ent_cluster *cluster, uint16_t process)
     return link;
 }
 
-ent_scribe *ent_begin(ent_cluster *cluster, ent_note kind, ent_id id, uint64_t epoch)
+ent_growing_writer *ent_cluster_begin(ent_cluster *cluster, ent_message_kind kind, ent_id id,
+                                      uint64_t epoch)
 {
-    ent_scribe *out = &cluster->out;
-    ent_scribe_clear(out);
-    ent_put_number(out, kind);
-    ent_put_number(out, id);
-    ent_put_number(out, epoch);
+    ent_growing_writer *out = &cluster->out;
+    out->bytes.count = 0;
+    out->status = ENT_OK;
+    if (out->bytes.capacity > ENT_MAX_BLOCK_BYTES)
+        ENT_SHRINK(out->heap, &out->bytes, KEPT_MESSAGE_BYTES);
+    ent_append_varint(out, kind);
+    ent_append_varint(out, id);
+    ent_append_varint(out, epoch);
     return out;
 }
 
-void ent_send(ent_cluster *cluster, uint16_t process)
+void ent_cluster_send(ent_cluster *cluster, uint16_t process)
 {
-    ent_link *link = process ? ent_link_to(cluster, process) : NULL;
+    ent_link *link = process ? ent_cluster_link_to(cluster, process) : NULL;
     if (!link)
         return;
     link->failure = link->failure ? link->failure : cluster->out.status;
@@ -48,10 +57,18 @@ void ent_send(ent_cluster *cluster, uint16_t process)
     ent_link_write(link, &cluster->heap, &cluster->out.bytes, cluster->def.max_queued_bytes);
 }
 
-void ent_tell(ent_cluster *cluster, uint16_t process, ent_note kind, ent_id id, uint64_t epoch)
+void ent_cluster_tell(ent_cluster *cluster, uint16_t process, ent_message_kind kind, ent_id id,
+                      uint64_t epoch)
 {
-    ent_begin(cluster, kind, id, epoch);
-    ent_send(cluster, process);
+    ent_cluster_begin(cluster, kind, id, epoch);
+    ent_cluster_send(cluster, process);
+}
+
+void ent_cluster_tell_number(ent_cluster *cluster, uint16_t process, ent_message_kind kind,
+                             ent_id id, uint64_t epoch, uint64_t number)
+{
+    ent_append_varint(ent_cluster_begin(cluster, kind, id, epoch), number);
+    ent_cluster_send(cluster, process);
 }
 
 size_t ent_cluster_next_packet(ent_cluster *cluster, void *bytes, size_t capacity,
@@ -80,7 +97,7 @@ uint16_t ent_cluster_process(const ent_cluster *cluster)
 
 bool ent_cluster_connect(ent_cluster *cluster, uint16_t process)
 {
-    ent_link *link = process ? ent_link_to(cluster, process) : NULL;
+    ent_link *link = process ? ent_cluster_link_to(cluster, process) : NULL;
     if (link)
         ent_link_want(link, ent_cluster_now(cluster));
     return link && (link->is_confirmed || process == cluster->process);
@@ -98,36 +115,36 @@ ent_cluster_stats ent_cluster_get_stats(const ent_cluster *cluster)
 
 static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *bytes, size_t size)
 {
-    static ent_note_handler *const handlers[ENT_NOTE_COUNT] = {
-        [ENT_NOTE_BASE_STATE] = ent_on_base_state,
-        [ENT_NOTE_CELL_CALL] = ent_on_cell_call,
-        [ENT_NOTE_RECALL] = ent_on_recall,
-        [ENT_NOTE_CALL] = ent_on_call,
-        [ENT_NOTE_CELL_STATE] = ent_on_cell_state,
-        [ENT_NOTE_GONE] = ent_on_gone,
-        [ENT_NOTE_OFFER] = ent_on_offer,
-        [ENT_NOTE_READY] = ent_on_ready,
-        [ENT_NOTE_PREPARED] = ent_on_prepared,
-        [ENT_NOTE_COMMIT] = ent_on_commit,
-        [ENT_NOTE_ACTIVATE] = ent_on_activate,
-        [ENT_NOTE_STAY] = ent_on_stay,
-        [ENT_NOTE_CANCEL] = ent_on_cancel,
-        [ENT_NOTE_GHOST] = ent_on_ghost,
-        [ENT_NOTE_GHOST_STATE] = ent_on_ghost_state,
-        [ENT_NOTE_GHOST_CALL] = ent_on_ghost_call,
-        [ENT_NOTE_GHOST_PASSED] = ent_on_ghost_passed,
-        [ENT_NOTE_GHOST_END] = ent_on_ghost_end,
-        [ENT_NOTE_VIEW] = ent_on_view,
-        [ENT_NOTE_VIEW_START] = ent_on_view_start,
-        [ENT_NOTE_VIEW_ANSWER] = ent_on_view_answer,
-        [ENT_NOTE_VIEW_TAKEN] = ent_on_view_taken,
-        [ENT_NOTE_VIEW_END] = ent_on_view_end,
-        [ENT_NOTE_VIEW_PACKET] = ent_on_view_packet,
-        [ENT_NOTE_VIEW_STOPPED] = ent_on_view_stopped,
+    static ent_message_handler *const handlers[ENT_CLUSTER_KIND_COUNT] = {
+        [ENT_CLUSTER_BASE_STATE] = ent_cluster_on_base_state,
+        [ENT_CLUSTER_CELL_CALL] = ent_cluster_on_cell_call,
+        [ENT_CLUSTER_RECALL] = ent_cluster_on_recall,
+        [ENT_CLUSTER_CALL] = ent_cluster_on_call,
+        [ENT_CLUSTER_CELL_STATE] = ent_cluster_on_cell_state,
+        [ENT_CLUSTER_GONE] = ent_cluster_on_gone,
+        [ENT_CLUSTER_OFFER] = ent_cluster_on_offer,
+        [ENT_CLUSTER_READY] = ent_cluster_on_ready,
+        [ENT_CLUSTER_PREPARED] = ent_cluster_on_prepared,
+        [ENT_CLUSTER_COMMIT] = ent_cluster_on_commit,
+        [ENT_CLUSTER_ACTIVATE] = ent_cluster_on_activate,
+        [ENT_CLUSTER_STAY] = ent_cluster_on_stay,
+        [ENT_CLUSTER_CANCEL] = ent_cluster_on_cancel,
+        [ENT_CLUSTER_GHOST] = ent_cluster_on_ghost,
+        [ENT_CLUSTER_GHOST_STATE] = ent_cluster_on_ghost_state,
+        [ENT_CLUSTER_GHOST_CALL] = ent_cluster_on_ghost_call,
+        [ENT_CLUSTER_GHOST_PASSED] = ent_cluster_on_ghost_passed,
+        [ENT_CLUSTER_GHOST_END] = ent_cluster_on_ghost_end,
+        [ENT_CLUSTER_VIEW] = ent_cluster_on_view,
+        [ENT_CLUSTER_VIEW_START] = ent_cluster_on_view_start,
+        [ENT_CLUSTER_VIEW_ANSWER] = ent_cluster_on_view_answer,
+        [ENT_CLUSTER_VIEW_TAKEN] = ent_cluster_on_view_taken,
+        [ENT_CLUSTER_VIEW_END] = ent_cluster_on_view_end,
+        [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
+        [ENT_CLUSTER_VIEW_STOPPED] = ent_cluster_on_view_stopped,
     };
     ent_message message = {.from = from, .in = ent_reader_of(bytes, size)};
     message.in.max_value_bytes = cluster->def.max_queued_bytes;
-    uint32_t kind = ent_read_at_most(&message.in, ENT_NOTE_COUNT - 1);
+    uint32_t kind = ent_read_at_most(&message.in, ENT_CLUSTER_KIND_COUNT - 1);
     message.id = ent_read_varint(&message.in);
     message.epoch = ent_read_varint(&message.in);
     /* What waits in the world is older than what a handler would route at once. */
@@ -137,7 +154,7 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
     return message.in.status;
 }
 
-static void hear_self(ent_cluster *cluster);
+static void handle_own(ent_cluster *cluster);
 
 static void handle_all(ent_cluster *cluster, ent_link *link)
 {
@@ -152,7 +169,7 @@ static void handle_all(ent_cluster *cluster, ent_link *link)
         link->failure = link->failure ? link->failure : status;
         at += 4 + size;
         if (link->process != cluster->process)
-            hear_self(cluster);
+            handle_own(cluster);
     }
     link->in.count -= at;
     if (at)
@@ -160,7 +177,7 @@ static void handle_all(ent_cluster *cluster, ent_link *link)
 }
 
 /* A base that is also the source or the target of a migration plays both parts. */
-static void hear_self(ent_cluster *cluster)
+static void handle_own(ent_cluster *cluster)
 {
     ent_link *self = cluster->links.items[0];
     while (self->out.count && !self->failure) {
@@ -170,7 +187,7 @@ static void hear_self(ent_cluster *cluster)
         handle_all(cluster, self);
     }
     if (self->failure)
-        ent_lose_link(cluster, self, self->failure, true);
+        ent_cluster_lose_link(cluster, self, self->failure, true);
 }
 
 ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t size)
@@ -186,11 +203,11 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
         return status ? status : ENT_ERR_MALFORMED;
     if (head.fingerprint != cluster->fingerprint)
         return ENT_ERR_INCOMPATIBLE;
-    ent_link *link = ent_link_to(cluster, head.from);
+    ent_link *link = ent_cluster_link_to(cluster, head.from);
     if (!link)
         return ENT_ERR_MEMORY;
     if (ent_link_is_superseded(link, &head))
-        ent_lose_link(cluster, link, ENT_ERR_PEER, true);
+        ent_cluster_lose_link(cluster, link, ENT_ERR_PEER, true);
     /* What messages leave behind is cleared by ticks. Without those the rest stays with the sender,
      * as if the network had lost it. */
     if (link->received - link->received_by_tick >= cluster->def.max_queued_bytes)
@@ -199,11 +216,11 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
     handle_all(cluster, link);
     status = link->failure;
     if (status)
-        ent_lose_link(cluster, link, status, false);
+        ent_cluster_lose_link(cluster, link, status, false);
     return status;
 }
 
-void ent_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
+void ent_cluster_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
 {
     cluster->world->callback_depth++;
     if (hook)
@@ -211,8 +228,8 @@ void ent_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
     cluster->world->callback_depth--;
 }
 
-void ent_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
-                     ent_status why)
+void ent_cluster_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
+                             ent_status why)
 {
     cluster->world->callback_depth++;
     if (hook)
@@ -225,41 +242,41 @@ void ent_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *e
 static ent_status play(ent_cluster_hooks *hooks)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
-    ent_check_links(cluster);
-    ent_check_deadlines(cluster);
-    const ent_sync *sync = (const ent_sync *)cluster->world->sync;
-    for (uint32_t i = 0; sync && i < sync->witnesses.count; i++)
-        ent_gate_follow(cluster, sync->witnesses.items[i]);
+    ent_cluster_check_links(cluster);
+    ent_cluster_check_deadlines(cluster);
+    ent_witness *witness;
+    for (uint32_t i = 0; (witness = ent_handoff_witness(cluster->world, i)); i++)
+        ent_client_proxy_follow(cluster, witness);
     ent_status status = cluster->drop_status;
     cluster->drop_status = ENT_OK;
     return status;
 }
 
-static void hear_change(ent_cluster *cluster, ent_resident *resident)
+static void on_change(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
-    const ent_entity *entity = resident->entity;
+    const ent_entity *entity = tracked->entity;
     if (!ent_entity_is_alive(entity)) {
-        ent_resident_finish(cluster, resident);
+        ent_cluster_entity_finish(cluster, tracked);
         return;
     }
-    ent_flush(cluster, resident);
-    if (resident->role == ENT_ROLE_LEAVING && !resident->journey.is_offered)
-        ent_send_offer(cluster, resident);
-    if (entity->state == ENT_STATE_DESTROYING && !resident->cell.is_recalled)
-        ent_placement_recall(cluster, resident);
+    ent_cluster_flush(cluster, tracked);
+    if (tracked->role == ENT_ROLE_LEAVING && !tracked->migration.is_offered)
+        ent_departure_offer(cluster, tracked);
+    if (entity->state == ENT_STATE_DESTROYING && !tracked->cell.is_recalled)
+        ent_placement_recall(cluster, tracked);
 }
 
-static ent_status hear_tick(void *context, ent_entity *const *changes, size_t count)
+static ent_status on_tick(void *context, ent_entity *const *changes, size_t count)
 {
     ent_cluster *cluster = context;
     bool trims = ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0;
-    ent_ties_relay(cluster);
-    for (size_t i = 0; i < count && cluster->residents.count; i++) {
-        ent_resident *resident = ent_resident_find(cluster, changes[i]->id);
-        if (resident && resident->entity == changes[i])
-            hear_change(cluster, resident);
+    ent_view_links_relay(cluster);
+    for (size_t i = 0; i < count && cluster->entities.count; i++) {
+        ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, changes[i]->id);
+        if (tracked && tracked->entity == changes[i])
+            on_change(cluster, tracked);
     }
-    ent_trim_log(cluster);
+    ent_broadcast_trim_log(cluster);
     for (uint32_t i = 1; i < cluster->links.count; i++) {
         ent_link *link = cluster->links.items[i];
         link->owes_packet |= link->is_wanted;
@@ -275,35 +292,35 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
 
 static void forget(ent_cluster_hooks *hooks, ent_entity *entity)
 {
-    ent_resident *resident = ent_resident_peek(entity);
-    if (resident)
-        ent_resident_finish((ent_cluster *)hooks, resident);
+    ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+    if (tracked)
+        ent_cluster_entity_finish((ent_cluster *)hooks, tracked);
 }
 
 static void destroy(ent_cluster_hooks *hooks)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_heap *heap = &cluster->heap;
-    while (cluster->ties.count)
-        ent_tie_free(cluster->ties.items[0]);
-    while (cluster->residents.count)
-        ent_resident_free(cluster, cluster->residents.items[0]);
+    while (cluster->view_links.count)
+        ent_view_link_free(cluster->view_links.items[0]);
+    while (cluster->entities.count)
+        ent_cluster_entity_free(cluster, cluster->entities.items[0]);
     for (uint32_t i = 0; i < cluster->links.count; i++) {
         ent_link_reset(cluster->links.items[i], heap, 0);
         ent_heap_free(heap, cluster->links.items[i], sizeof(ent_link));
     }
     ENT_RELEASE(heap, &cluster->links);
-    ENT_RELEASE(heap, &cluster->residents);
+    ENT_RELEASE(heap, &cluster->entities);
     ENT_RELEASE(heap, &cluster->watched);
-    ENT_RELEASE(heap, &cluster->keys);
-    ENT_RELEASE(heap, &cluster->sorted);
-    ENT_RELEASE(heap, &cluster->ties);
+    ENT_RELEASE(heap, &cluster->log.found);
+    ENT_RELEASE(heap, &cluster->log.sorted);
+    ENT_RELEASE(heap, &cluster->view_links);
     ent_table_fini(&cluster->link_by_process, heap);
-    ent_table_fini(&cluster->resident_by_id, heap);
-    ent_table_fini(&cluster->gate_by_view, heap);
-    ent_scribe_fini(&cluster->out);
+    ent_table_fini(&cluster->entity_by_id, heap);
+    ent_table_fini(&cluster->proxy_by_view, heap);
+    ENT_RELEASE(heap, &cluster->out.bytes);
     ent_patches_fini(&cluster->patches);
-    ent_call_queue_fini(&cluster->log, heap);
+    ent_call_queue_fini(&cluster->log.calls, heap);
     ent_heap_fini(heap);
     ent_object_free(heap->allocator, cluster, sizeof *cluster);
 }
@@ -327,15 +344,16 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
         return NULL;
     ent_heap_init(&cluster->heap, &world->def.allocator);
     cluster->patches.heap = &world->values;
-    cluster->hooks = (ent_cluster_hooks){ent_route, ent_broadcast, play, forget, destroy};
-    cluster->listener = (ent_listener){.on_tick = hear_tick, .context = cluster};
+    cluster->hooks =
+        (ent_cluster_hooks){ent_cluster_route, ent_broadcast_send, play, forget, destroy};
+    cluster->listener = (ent_listener){.on_tick = on_tick, .context = cluster};
     cluster->def = def;
     cluster->world = world;
     cluster->process = world->def.process;
     cluster->serial = def.started_us;
     cluster->out.heap = &cluster->heap;
     cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
-    if (!cluster->fingerprint || !ent_link_to(cluster, cluster->process)) {
+    if (!cluster->fingerprint || !ent_cluster_link_to(cluster, cluster->process)) {
         destroy(&cluster->hooks);
         return NULL;
     }

@@ -72,7 +72,7 @@ static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
 }
 
 ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *remote,
-                                 ent_queued_call *letter, const uint8_t *arguments)
+                                 ent_queued_call *queued, const uint8_t *arguments)
 {
     ent_heap *heap = &call->entity->world->values;
     const ent_method *to =
@@ -81,13 +81,13 @@ ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *
         return refuse(call, "", "it exposes no such method");
     ent_temporary given;
     ent_status status =
-        ent_arguments_decode(&given, heap, call->method, ent_reader_of(arguments, letter->size));
+        ent_arguments_decode(&given, heap, call->method, ent_reader_of(arguments, queued->size));
     if (!status)
         status = encode_for(call, to, &given);
     ent_temporary_fini(&given, heap);
-    letter->type = remote->alias;
-    letter->method = to->alias;
-    letter->size = call->bytes->count;
-    letter->flags = to->flags & ENT_METHOD_UNRELIABLE ? ENT_CALL_DROPPABLE : 0;
+    queued->type = remote->alias;
+    queued->method = to->alias;
+    queued->size = call->bytes->count & ENT_CALL_SIZE_MASK;
+    queued->flags = to->flags & ENT_METHOD_UNRELIABLE ? ENT_CALL_DROPPABLE : 0;
     return status;
 }

@@ -51,8 +51,8 @@ struct ent_replica {
 /* replica_calls.c */
 
 /* The call transport of the replica's world. */
-ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call letter,
-                            const uint8_t *arguments);
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call call,
+                            ent_broadcast_id broadcast, const uint8_t *arguments);
 bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet);
 ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in);
 void ent_replica_calls_fini(ent_replica *replica);

@@ -22,49 +22,50 @@ static uint32_t record_limit(const ent_replica *replica)
     return replica->def.max_packet_bytes - ENT_CALLS_OVERHEAD;
 }
 
-static ent_status enqueue(ent_replica *replica, ent_queued_call letter, const uint8_t *arguments)
+static ent_status enqueue(ent_replica *replica, ent_queued_call call, const uint8_t *arguments)
 {
     ent_heap *heap = &replica->world->values;
     ent_replica_calls *calls = &replica->calls;
-    ent_status status = ent_call_fits(&letter, ent_call_queue_bytes(&calls->outgoing),
+    ent_status status = ent_call_fits(&call, ent_call_queue_bytes(&calls->outgoing),
                                       replica->def.max_outgoing_call_bytes);
     if (status)
         return status;
-    letter.flags |= ENT_CALL_READY;
-    if (letter.flags & ENT_CALL_DROPPABLE && replica->is_unreliable &&
-        ent_call_record_size(&letter) <= record_limit(replica))
-        letter.flags |= ENT_CALL_UNRELIABLE_LANE;
+    if (call.flags & ENT_CALL_DROPPABLE && replica->is_unreliable &&
+        ent_call_record_size(&call) <= record_limit(replica))
+        call.flags |= ENT_CALL_UNRELIABLE_LANE;
+    ent_outgoing_call outgoing = {call, .stage = ENT_CALL_READY};
     bool has_room = ENT_RESERVE(heap, &calls->packet, replica->def.max_packet_bytes) &&
-                    ent_call_queue_push(&calls->outgoing, heap, &letter, arguments);
+                    ent_call_queue_push(&calls->outgoing, heap, &outgoing, arguments);
     return has_room ? ENT_OK : ENT_ERR_MEMORY;
 }
 
-ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call letter,
-                            const uint8_t *arguments)
+ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call call,
+                            ent_broadcast_id broadcast, const uint8_t *arguments)
 {
     ent_replica *replica = context;
+    (void)broadcast;
     if (replica->status || entity != ent_replica_owned(replica))
         return replica->status ? replica->status : ENT_ERR_STATE;
     if (!replica->foreign)
-        return enqueue(replica, letter, arguments);
-    ent_adapted_call call = {
-        &replica->adapter.names,    entity,         &entity->type->layout->methods[letter.method],
+        return enqueue(replica, call, arguments);
+    ent_adapted_call adapted = {
+        &replica->adapter.names,    entity,         &entity->type->layout->methods[call.method],
         &replica->calls.translated, replica->error, sizeof replica->error};
     ent_status status =
-        ent_adapter_translate(&call, replica->decoder.view.owned->type, &letter, arguments);
-    return status ? status : enqueue(replica, letter, call.bytes->items);
+        ent_adapter_translate(&adapted, replica->decoder.view.owned->type, &call, arguments);
+    return status ? status : enqueue(replica, call, adapted.bytes->items);
 }
 
 static bool pack(ent_replica *replica, ent_lane lane, ent_packet *packet)
 {
     ent_replica_calls *calls = &replica->calls;
-    ent_queued_call *first = ent_call_queue_next(&calls->outgoing, NULL);
+    ent_outgoing_call *first = ent_call_queue_next(&calls->outgoing, NULL);
     ent_call_packer packer = {&calls->outgoing, first, record_limit(replica),
                               lane == ENT_LANE_UNRELIABLE ? &calls->number : NULL};
     ent_writer out = ent_writer_of(calls->packet.items, replica->def.max_packet_bytes);
     if (!ent_pack_calls(&packer, &out))
         return false;
-    while ((first = ent_call_queue_next(&calls->outgoing, NULL)) && first->flags & ENT_CALL_SENT)
+    while ((first = ent_call_queue_next(&calls->outgoing, NULL)) && first->stage == ENT_CALL_SENT)
         ent_call_queue_pop(&calls->outgoing);
     *packet = (ent_packet){out.start, ent_writer_size(&out), lane};
     return true;
@@ -78,17 +79,17 @@ bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet)
 
 /* ---- From the server ---- */
 
-static const ent_method *client_method(const ent_replica *replica, const ent_queued_call *letter)
+static const ent_method *client_method(const ent_replica *replica, const ent_queued_call *call)
 {
     const ent_schema *schema = replica->decoder.view.world->def.schema;
-    const ent_method *method = ent_call_method(schema, letter);
+    const ent_method *method = ent_call_method(schema, call);
     return method && method->side == ENT_SIDE_CLIENT ? method : NULL;
 }
 
-static ent_status check(void *context, const ent_queued_call *letter, ent_reader arguments)
+static ent_status check(void *context, const ent_queued_call *call, ent_reader arguments)
 {
     ent_replica *replica = context;
-    const ent_method *method = client_method(replica, letter);
+    const ent_method *method = client_method(replica, call);
     if (!method)
         return ENT_ERR_MALFORMED;
     return ent_arguments_check(&replica->world->values, method, arguments);
@@ -118,16 +119,15 @@ static ent_status handle_foreign(ent_names *names, ent_entity *entity, const ent
 }
 
 /* A call whose entity never arrived, or is of a type unknown here, is skipped. */
-static ent_status take(void *context, const ent_queued_call *letter, ent_reader arguments)
+static ent_status take(void *context, const ent_queued_call *call, ent_reader arguments)
 {
     ent_replica *replica = context;
     ent_heap *heap = &replica->world->values;
-    const ent_method *method = client_method(replica, letter);
-    const ent_entity *held = ent_world_find(replica->decoder.view.world, letter->id);
-    ent_entity *entity = ent_world_find(replica->world, letter->id);
-    replica->calls.owed_acks +=
-        replica->is_unreliable && !(letter->flags & ENT_CALL_UNRELIABLE_LANE);
-    if (!method || !held || !entity || held->type->alias != letter->type)
+    const ent_method *method = client_method(replica, call);
+    const ent_entity *held = ent_world_find(replica->decoder.view.world, call->id);
+    ent_entity *entity = ent_world_find(replica->world, call->id);
+    replica->calls.owed_acks += replica->is_unreliable && !(call->flags & ENT_CALL_UNRELIABLE_LANE);
+    if (!method || !held || !entity || held->type->alias != call->type)
         return ENT_OK;
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, method, arguments);

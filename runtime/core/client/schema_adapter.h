@@ -72,8 +72,8 @@ typedef struct ent_adapted_call {
     size_t error_size;
 } ent_adapted_call;
 
-/* Readdresses the letter to the entity's type on the server. */
+/* Readdresses the call to the entity's type on the server. */
 ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *remote,
-                                 ent_queued_call *letter, const uint8_t *arguments);
+                                 ent_queued_call *queued, const uint8_t *arguments);
 
 #endif

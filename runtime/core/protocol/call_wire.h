@@ -1,26 +1,48 @@
-/* Letters to packets and back. Calls have the same form in both directions. */
+/* Calls to packets and back. Calls have the same form in both directions. */
 #ifndef ENT_CALL_WIRE_H
 #define ENT_CALL_WIRE_H
 
 #include "protocol.h"
 #include "world/call_queue.h"
 
+typedef enum ent_call_stage {
+    ENT_CALL_WAITING, /* for its entity's state to reach the client */
+    ENT_CALL_READY,   /* only the budget and the calls before it hold it back */
+    ENT_CALL_SENT,
+    ENT_CALL_DONE /* it waits only to be removed */
+} ent_call_stage;
+
+/* A call that waits to be put in a packet. */
+typedef struct ent_outgoing_call {
+    ent_queued_call call;
+    uint32_t sent_bytes; /* of its arguments, if it goes in fragments */
+    uint8_t stage;       /* ent_call_stage */
+    /* The rest are for a call to a client. */
+    bool is_known : 1;  /* the client has its entity */
+    bool is_orphan : 1; /* its entity has been destroyed */
+    uint16_t alias;     /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
+    uint32_t slot;
+    uint32_t tick; /* since which it has waited; that starts again when it is orphaned */
+} ent_outgoing_call;
+
+ENT_CHECK_CALL_ENTRY(ent_outgoing_call);
+
 /* One direction of one lane, while a queue is turned into packets. */
 typedef struct ent_call_packer {
     ent_call_queue *queue;
-    ent_queued_call *next; /* start it at the queue's first */
-    uint32_t record_limit; /* a larger call goes in fragments */
-    uint16_t *number;      /* of the last unreliable packet; NULL for the reliable lane */
+    ent_outgoing_call *next; /* start it at the queue's first */
+    uint32_t record_limit;   /* a larger call goes in fragments */
+    uint16_t *number;        /* of the last unreliable packet; NULL for the reliable lane */
 } ent_call_packer;
 
 /* The bytes that a call takes in a packet. */
-size_t ent_call_record_size(const ent_queued_call *letter);
+size_t ent_call_record_size(const ent_queued_call *call);
 
 /* The start of a packet of calls, which takes the next number unless that is NULL; and one call. */
 void ent_write_calls_head(ent_writer *out, uint16_t *number);
-void ent_write_call(ent_writer *out, const ent_queued_call *letter, const uint8_t *arguments);
+void ent_write_call(ent_writer *out, const ent_queued_call *call, const uint8_t *arguments);
 
-/* Writes one packet of the lane's ready letters, and marks those that it completes as sent. On the
+/* Writes one packet of the lane's ready calls, and marks those that it completes as sent. On the
  * reliable lane it stops at the first that is not ready. False when it can write none. */
 bool ent_pack_calls(ent_call_packer *packer, ent_writer *out);
 
@@ -32,8 +54,8 @@ typedef struct ent_call_receiver {
 
 /* `check` sees every call of a packet, and only if it passes them all does `take` see any. */
 typedef struct ent_call_sink {
-    ent_status (*check)(void *context, const ent_queued_call *letter, ent_reader arguments);
-    ent_status (*take)(void *context, const ent_queued_call *letter, ent_reader arguments);
+    ent_status (*check)(void *context, const ent_queued_call *call, ent_reader arguments);
+    ent_status (*take)(void *context, const ent_queued_call *call, ent_reader arguments);
     void *context;
     ent_heap *heap;     /* for fragments */
     uint32_t max_bytes; /* of one call's arguments */

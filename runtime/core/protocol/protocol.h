@@ -21,7 +21,7 @@ enum {
     ENT_MESSAGE_ACK = 17,
     ENT_MESSAGE_ASSEMBLED = 18,
     ENT_MESSAGE_REFUSAL = 19,
-    ENT_MESSAGE_CALL_ACK = 20,
+    ENT_MESSAGE_CALL_ACK = 20, /* "heard", in that page and in a dump */
     ENT_MESSAGE_NEW_VIEW_ACK = 21,
     /* From either. */
     ENT_MESSAGE_CALLS = 32,

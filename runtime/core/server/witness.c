@@ -268,7 +268,7 @@ ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
     if (entity && (!ent_entity_is_alive(entity) || entity->world != witness->sync->table.world))
         return ENT_ERR_ARGUMENT;
     if ((entity && !ent_has_body(entity, ENT_SIDE_BASE)) ||
-        (witness->relay && witness->relay->is_stand_in))
+        (witness->relay && witness->relay->is_remote))
         return ENT_ERR_READ_ONLY;
     return ent_witness_own(witness, entity);
 }

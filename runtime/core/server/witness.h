@@ -4,6 +4,7 @@
 
 #include <entdef/capture.h>
 
+#include "handoff.h"
 #include "server/send/bundle.h"
 #include "server/send/large_message.h"
 #include "server/send/outbox.h"
@@ -16,19 +17,6 @@ typedef enum ent_phase {
     ENT_PHASE_DESCRIBING,
     ENT_PHASE_PLAYING
 } ent_phase;
-
-/* What a cluster keeps beside a witness, whose view may move between processes. */
-typedef struct ent_relay {
-    /* Stands in for ent_witness_take. */
-    bool (*take)(struct ent_relay *relay, ent_packet *packet);
-    /* Sees each packet from the client first. False leaves it to the witness. */
-    bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
-                      ent_status *status);
-    /* Whether an earlier view already passed that call on. Workers call it. */
-    bool (*has_had)(struct ent_relay *relay, const ent_queued_call *letter);
-    void (*destroy)(struct ent_relay *relay);
-    bool is_stand_in; /* the witness is a cell's, and its client is connected to the base */
-} ent_relay;
 
 /* What every tick reads comes first, and what the caller reads to take a packet before that. */
 struct ent_witness {

@@ -12,22 +12,21 @@ uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_
     return ENT_NO_METHOD;
 }
 
-const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *letter)
+const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *call)
 {
-    if (letter->type >= schema->type_count)
+    if (call->type >= schema->type_count)
         return NULL;
-    const ent_layout *layout = schema->types[letter->type]->layout;
-    return letter->method < layout->method_count ? &layout->methods[letter->method] : NULL;
+    const ent_layout *layout = schema->types[call->type]->layout;
+    return call->method < layout->method_count ? &layout->methods[call->method] : NULL;
 }
 
-/* The live entity that a letter names. A letter that was posted here knows where that was. */
-static ent_entity *entity_of(const ent_world *world, const ent_queued_call *letter)
+/* The live entity that a call names. One that was made here knows where that was. */
+static ent_entity *entity_of(const ent_world *world, const ent_pending_call *pending)
 {
-    ent_entity *entity =
-        letter->slot < world->slots.count ? world->slots.items[letter->slot].entity : NULL;
-    if (entity && entity->id == letter->id && entity->state != ENT_STATE_DESTROYED)
+    ent_entity *entity = world->slots.items[pending->slot_hint].entity;
+    if (entity && entity->id == pending->call.id && entity->state != ENT_STATE_DESTROYED)
         return entity;
-    return ent_world_find(world, letter->id);
+    return ent_world_find(world, pending->call.id);
 }
 
 /* These two take that entity, which may be NULL. */
@@ -36,22 +35,22 @@ static bool has_body_for(const ent_entity *entity, const ent_method *method)
     return entity && ent_has_body(entity, (ent_side)method->side);
 }
 
-static bool is_other_type(const ent_entity *entity, const ent_queued_call *letter)
+static bool is_other_type(const ent_entity *entity, const ent_queued_call *call)
 {
-    return entity && entity->type->index != letter->type &&
-           !ent_entity_type_is(entity->type, entity->world->def.schema->types[letter->type]);
+    return entity && entity->type->index != call->type &&
+           !ent_entity_type_is(entity->type, entity->world->def.schema->types[call->type]);
 }
 
 static ent_status check_address(const ent_world *world, const ent_entity *entity,
-                                const ent_method *method, const ent_queued_call *letter)
+                                const ent_method *method, const ent_queued_call *call)
 {
     if (world->is_ticking)
         return ENT_ERR_STATE;
-    if (!method || !letter->id || is_other_type(entity, letter) ||
+    if (!method || !call->id || is_other_type(entity, call) ||
         (!world->cluster && !has_body_for(entity, method)))
         return ENT_ERR_NOT_FOUND;
     bool is_for_client = method->side == ENT_SIDE_CLIENT;
-    if (is_for_client ? world->is_replica : letter->flags & ENT_CALL_TO_ALL)
+    if (is_for_client ? world->is_replica : call->flags & ENT_CALL_TO_ALL)
         return ENT_ERR_ARGUMENT;
     return ENT_OK;
 }
@@ -62,59 +61,64 @@ static uint32_t owner_epoch_of(const ent_entity *entity)
     return transport->owner_epoch_of ? transport->owner_epoch_of(entity) : 0;
 }
 
-ent_status ent_address_owner(const ent_entity *entity, ent_queued_call *letter)
+ent_status ent_address_owner(const ent_entity *entity, ent_pending_call *pending)
 {
-    if (!entity || letter->owner || letter->flags & ENT_CALL_TO_ALL ||
-        ent_call_method(entity->world->def.schema, letter)->side != ENT_SIDE_CLIENT)
+    if (!entity || pending->owner_epoch || pending->call.flags & ENT_CALL_TO_ALL ||
+        ent_call_method(entity->world->def.schema, &pending->call)->side != ENT_SIDE_CLIENT)
         return ENT_OK;
-    letter->owner = owner_epoch_of(entity);
-    return letter->owner || !ent_has_body(entity, ENT_SIDE_BASE) ? ENT_OK : ENT_ERR_NOT_FOUND;
+    pending->owner_epoch = owner_epoch_of(entity);
+    return pending->owner_epoch || !ent_has_body(entity, ENT_SIDE_BASE) ? ENT_OK
+                                                                        : ENT_ERR_NOT_FOUND;
 }
 
-/* Whether the entity has passed to another client than the one that the letter is for or from. */
-static bool has_new_owner(const ent_entity *entity, const ent_queued_call *letter)
+/* Whether the entity has passed to another client than the one that the call is for or from. */
+static bool has_new_owner(const ent_entity *entity, const ent_pending_call *pending)
 {
-    uint32_t owner_epoch = letter->owner ? owner_epoch_of(entity) : 0;
-    return owner_epoch && owner_epoch != letter->owner;
+    uint32_t owner_epoch = pending->owner_epoch ? owner_epoch_of(entity) : 0;
+    return owner_epoch && owner_epoch != pending->owner_epoch;
 }
 
-ent_status ent_send_out(ent_entity *entity, ent_queued_call letter, const uint8_t *arguments)
+ent_status ent_send_out(ent_entity *entity, ent_queued_call call, ent_broadcast_id broadcast,
+                        const uint8_t *arguments)
 {
     const ent_call_transport *transport = &entity->world->call_transport;
-    const ent_method *method = &entity->type->layout->methods[letter.method];
+    const ent_method *method = &entity->type->layout->methods[call.method];
     if (!transport->send)
-        return letter.flags & ENT_CALL_TO_ALL ? ENT_OK : ENT_ERR_NOT_FOUND;
-    letter.type = entity->type->alias;
-    letter.method = method->alias;
-    letter.flags |= method->flags & ENT_METHOD_UNRELIABLE ? ENT_CALL_DROPPABLE : 0;
-    return transport->send(transport->context, entity, letter, arguments);
+        return call.flags & ENT_CALL_TO_ALL ? ENT_OK : ENT_ERR_NOT_FOUND;
+    call.type = entity->type->alias;
+    call.method = method->alias;
+    if (method->flags & ENT_METHOD_UNRELIABLE)
+        call.flags |= ENT_CALL_DROPPABLE;
+    return transport->send(transport->context, entity, call, broadcast, arguments);
 }
 
-static ent_status send_out(ent_entity *entity, ent_queued_call letter, const uint8_t *arguments)
+static ent_status send_out(ent_entity *entity, const ent_pending_call *pending,
+                           const uint8_t *arguments)
 {
     ent_cluster_hooks *cluster = entity->world->cluster;
-    if (cluster && letter.flags & ENT_CALL_TO_ALL)
-        return cluster->broadcast(cluster, entity, letter, arguments);
-    return has_new_owner(entity, &letter) ? ENT_ERR_NOT_FOUND
-                                          : ent_send_out(entity, letter, arguments);
+    if (cluster && pending->call.flags & ENT_CALL_TO_ALL)
+        return cluster->broadcast(cluster, entity, pending->call, arguments);
+    if (has_new_owner(entity, pending))
+        return ENT_ERR_NOT_FOUND;
+    return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
 }
 
-ENT_INLINE ent_status post(ent_world *world, ent_entity *entity, const ent_method *method,
-                           const ent_queued_call *letter, const uint8_t *arguments,
-                           size_t most_bytes)
+ENT_INLINE ent_status submit(ent_world *world, ent_entity *entity, const ent_method *method,
+                             const ent_pending_call *pending, const uint8_t *arguments,
+                             size_t most_bytes)
 {
+    ent_call_queue *queue = &world->calls.queue;
     bool is_here = has_body_for(entity, method);
     if (is_here && (world->is_replica || method->side == ENT_SIDE_CLIENT))
-        return send_out(entity, *letter, arguments);
-    ent_status status = ent_call_fits(letter, ent_call_queue_bytes(&world->letters), most_bytes);
+        return send_out(entity, pending, arguments);
+    ent_status status = ent_call_fits(&pending->call, ent_call_queue_bytes(queue), most_bytes);
     if (status)
         return status;
-    ent_queued_call *posted =
-        ent_call_queue_push(&world->letters, &world->values, letter, arguments);
-    if (!posted)
+    ent_pending_call *queued = ent_call_queue_push(queue, &world->values, pending, arguments);
+    if (!queued)
         return ENT_ERR_MEMORY;
     if (is_here)
-        posted->slot = entity->slot;
+        queued->slot_hint = entity->slot;
     return ENT_OK;
 }
 
@@ -125,21 +129,20 @@ static ent_status make_call(ent_world *world, ent_entity *entity, const ent_enti
 {
     const ent_method *method =
         index < type->layout->method_count ? &type->layout->methods[index] : NULL;
-    ent_queued_call letter = {.id = id,
-                              .type = type->index,
-                              .method = (uint16_t)index,
-                              .flags = reach == ENT_REACH_ALL ? ENT_CALL_TO_ALL : 0};
-    ent_status status = check_address(world, entity, method, &letter);
+    ent_queued_call call = {id, type->index, (uint16_t)index,
+                            .flags = reach == ENT_REACH_ALL ? ENT_CALL_TO_ALL : 0};
+    ent_status status = check_address(world, entity, method, &call);
     if (status)
         return status;
-    letter.number = (uint32_t)++world->call_count;
-    status = ent_arguments_write(&world->values, method, arguments, &world->encoded);
-    letter.size = world->encoded.count;
+    ent_pending_call pending = {call, .number = (uint32_t)++world->calls.count};
+    ent_buffer *encoded = &world->calls.encoded;
+    status = ent_arguments_write(&world->values, method, arguments, encoded);
+    pending.call.size = encoded->count & ENT_CALL_SIZE_MASK;
     if (!status && world->cluster)
-        status = ent_address_owner(entity, &letter);
-    return status ? status
-                  : post(world, entity, method, &letter, world->encoded.items,
-                         world->def.max_call_bytes);
+        status = ent_address_owner(entity, &pending);
+    if (status)
+        return status;
+    return submit(world, entity, method, &pending, encoded->items, world->def.max_call_bytes);
 }
 
 ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id id, uint32_t method,
@@ -161,49 +164,49 @@ ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach 
                      arguments);
 }
 
-ent_status ent_world_accept_call(ent_world *world, ent_queued_call letter, const uint8_t *arguments)
+ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
+                                 const uint8_t *arguments)
 {
-    ent_entity *entity = ent_world_find(world, letter.id);
-    world->has_relayed_calls |= (letter.flags & ENT_CALL_FROM_CLIENT) != 0;
-    if (is_other_type(entity, &letter))
+    ent_entity *entity = ent_world_find(world, pending.call.id);
+    world->calls.has_relayed |= (pending.call.flags & ENT_CALL_FROM_CLIENT) != 0;
+    if (is_other_type(entity, &pending.call))
         return ENT_OK;
-    return post(world, entity, ent_call_method(world->def.schema, &letter), &letter, arguments,
-                SIZE_MAX);
+    return submit(world, entity, ent_call_method(world->def.schema, &pending.call), &pending,
+                  arguments, SIZE_MAX);
 }
 
-/* Leaves a letter that it has routed without an id, so that its delivery skips it. */
-static void route_if_away(ent_world *world, ent_queued_call *letter)
+static void route_if_away(ent_world *world, ent_pending_call *pending)
 {
-    if (letter->id &&
-        !has_body_for(entity_of(world, letter), ent_call_method(world->def.schema, letter))) {
-        world->cluster->route(world->cluster, *letter, ent_call_arguments(letter));
-        letter->id = 0;
-    }
+    const ent_method *method = ent_call_method(world->def.schema, &pending->call);
+    if (pending->is_routed || has_body_for(entity_of(world, pending), method))
+        return;
+    world->cluster->route(world->cluster, pending, ent_call_arguments(&pending->call));
+    pending->is_routed = true;
 }
 
 void ent_world_route_all(ent_world *world)
 {
-    const ent_call_queue *letters = &world->letters;
-    while (world->routed_bytes < ent_call_queue_bytes(letters)) {
-        ent_queued_call *letter =
-            (void *)(letters->bytes.items + letters->head + world->routed_bytes);
-        world->routed_bytes += (uint32_t)ent_call_bytes(letter);
-        route_if_away(world, letter);
+    ent_world_calls *calls = &world->calls;
+    ENT_ASSERT(calls->routed_bytes <= ent_call_queue_bytes(&calls->queue));
+    while (calls->routed_bytes < ent_call_queue_bytes(&calls->queue)) {
+        ent_pending_call *pending = ent_call_queue_at(&calls->queue, calls->routed_bytes);
+        calls->routed_bytes += (uint32_t)ent_call_bytes(&pending->call);
+        route_if_away(world, pending);
     }
 }
 
 static void pop(ent_world *world, ent_call_queue *queue)
 {
-    if (queue == &world->letters && world->routed_bytes)
-        world->routed_bytes -= (uint32_t)ent_call_bytes(ent_call_queue_next(queue, NULL));
+    if (queue == &world->calls.queue && world->calls.routed_bytes)
+        world->calls.routed_bytes -= (uint32_t)ent_call_bytes(ent_call_queue_at(queue, 0));
     ent_call_queue_pop(queue);
 }
 
 static ent_status handle_first(ent_call_queue *queue, ent_call *call)
 {
     ent_heap *heap = &call->entity->world->values;
-    const ent_queued_call *letter = ent_call_queue_next(queue, NULL);
-    ent_reader in = ent_reader_of(ent_call_arguments(letter), letter->size);
+    const ent_queued_call *first = ent_call_queue_at(queue, 0);
+    ent_reader in = ent_reader_of(ent_call_arguments(first), first->size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, call->method, in);
@@ -216,34 +219,37 @@ static ent_status handle_first(ent_call_queue *queue, ent_call *call)
     return status;
 }
 
-static void prefetch_addressee(const ent_world *world, const ent_queued_call *letter)
+static void prefetch_addressee(const ent_world *world, const ent_pending_call *pending)
 {
-    if (letter && letter->slot < world->slots.count && world->slots.items[letter->slot].entity)
-        ENT_PREFETCH(world->slots.items[letter->slot].entity);
+    if (pending && world->slots.items[pending->slot_hint].entity)
+        ENT_PREFETCH(world->slots.items[pending->slot_hint].entity);
 }
 
 ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witness *witness)
 {
-    ent_queued_call *letter = ent_call_queue_next(queue, NULL);
+    ent_pending_call *pending = ent_call_queue_at(queue, 0);
+    const ent_queued_call *first = &pending->call;
+    ENT_ASSERT(pending->slot_hint < world->slots.count); /* a world never gives slots back */
     if (witness)
-        letter->number = (uint32_t)++world->call_count;
+        pending->number = (uint32_t)++world->calls.count;
     if (world->cluster)
-        route_if_away(world, letter);
-    const ent_method *method = ent_call_method(world->def.schema, letter);
-    ent_entity *entity = entity_of(world, letter);
-    prefetch_addressee(world, ent_call_queue_next(queue, letter));
-    if (has_body_for(entity, method) && !is_other_type(entity, letter) &&
-        (witness || !has_new_owner(entity, letter))) {
-        if (!witness && letter->flags & ENT_CALL_FROM_CLIENT && world->call_transport.witness_of)
+        route_if_away(world, pending);
+    const ent_method *method = ent_call_method(world->def.schema, first);
+    ent_entity *entity = entity_of(world, pending);
+    prefetch_addressee(world, ent_call_queue_next(queue, pending));
+    if (!pending->is_routed && has_body_for(entity, method) && !is_other_type(entity, first) &&
+        (witness || !has_new_owner(entity, pending))) {
+        bool is_from_client = first->flags & ENT_CALL_FROM_CLIENT;
+        if (!witness && is_from_client && world->call_transport.witness_of)
             witness = world->call_transport.witness_of(entity);
         ent_call call = {.entity = entity,
-                         .method = &entity->type->layout->methods[letter->method],
+                         .method = &entity->type->layout->methods[first->method],
                          .witness = witness,
-                         .index = letter->method,
-                         .is_from_client = (letter->flags & ENT_CALL_FROM_CLIENT) != 0};
+                         .index = first->method,
+                         .is_from_client = is_from_client};
         if (method->side != ENT_SIDE_CLIENT)
             return handle_first(queue, &call);
-        if (send_out(entity, *letter, ent_call_arguments(letter)) == ENT_ERR_MEMORY)
+        if (send_out(entity, pending, ent_call_arguments(first)) == ENT_ERR_MEMORY)
             return ENT_ERR_MEMORY;
     }
     pop(world, queue);
@@ -260,9 +266,9 @@ static ent_status deliver_clients(ent_world *world)
 static ent_status deliver_own(ent_world *world)
 {
     ent_status status = ENT_OK;
-    for (uint32_t count = world->letters.count; count && !status; count--)
-        status = ent_deliver_first(world, &world->letters, NULL);
-    world->has_relayed_calls &= status != ENT_OK;
+    for (uint32_t count = world->calls.queue.count; count && !status; count--)
+        status = ent_deliver_first(world, &world->calls.queue, NULL);
+    world->calls.has_relayed &= status != ENT_OK;
     return status;
 }
 
@@ -272,7 +278,7 @@ ent_status ent_world_deliver(ent_world *world)
         return ENT_ERR_STATE;
     ent_world_activate_all(world);
     /* A client's calls that a cluster held are older than those still in its inbox. */
-    bool are_clients_last = world->has_relayed_calls;
+    bool are_clients_last = world->calls.has_relayed;
     ent_status status = are_clients_last ? deliver_own(world) : deliver_clients(world);
     if (!status)
         status = are_clients_last ? deliver_clients(world) : deliver_own(world);

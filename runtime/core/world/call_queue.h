@@ -1,46 +1,45 @@
-/* A call whose arguments have been encoded, and the queues in which such letters wait. */
+/* A call whose arguments have been encoded, and the queues in which such calls wait. */
 #ifndef ENT_CALL_QUEUE_H
 #define ENT_CALL_QUEUE_H
 
 #include <entdef/call.h>
 
-#include "value/value_codec.h"
+#include "base/heap.h"
+#include "base/invariant.h"
+#include "base/words.h"
 
 /* ent_queued_call.flags */
 enum {
     ENT_CALL_TO_ALL = 1,
     ENT_CALL_FROM_CLIENT = 2,
     ENT_CALL_DROPPABLE = 4, /* its method is @unreliable */
-    /* The rest are for a letter that waits to be put in a packet. */
-    ENT_CALL_UNRELIABLE_LANE = 8, /* it goes on the unreliable lane */
-    ENT_CALL_READY = 16,          /* only the budget and the letters before it hold it back */
-    ENT_CALL_KNOWN = 32,          /* the client has its entity */
-    ENT_CALL_ORPHAN = 64,         /* its entity has been destroyed */
-    ENT_CALL_SENT = 128,
-    ENT_CALL_DONE = 256 /* it waits only to be removed */
+    ENT_CALL_UNRELIABLE_LANE = 8
 };
 
-/* In a queue, `size` bytes of arguments follow it. */
+enum {
+    ENT_CALL_SIZE_MASK = (1 << 28) - 1,
+    ENT_CALL_ENTRY_BYTES = 32
+};
+
+/* `type` and `method` are indices in the schema of whoever reads them. A client's are the server's
+ * aliases. */
 typedef struct ent_queued_call {
     ENT_ALIGN8 ent_id id;
-    uint32_t size;
-    uint16_t type, method; /* indices; or aliases, between a witness and a replica */
-    uint16_t flags;
-    /* The rest are for a letter to a client; but until it is posted, `owner` is the owner_epoch of
-     * the one client that it is for or from, or zero if that is not known. */
-    uint16_t alias; /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
-    uint32_t slot;  /* in a world's own queue, where to look first for the entity */
-    union {
-        uint32_t number; /* until it is posted: its world's `call_count`; zero if from elsewhere */
-        uint32_t tick;   /* in a witness: when it was made or orphaned */
-    };
-    union {
-        uint32_t owner;      /* in its tick: its witness's serial; or for all, a cluster's number */
-        uint32_t sent_bytes; /* in a witness */
-    };
+    uint16_t type, method;
+    uint32_t size : 28; /* of its arguments */
+    uint32_t flags : 4;
 } ent_queued_call;
 
-/* First in, first out. A push may move every letter. */
+ENT_STATIC_ASSERT(ENT_MAX_VALUE_BYTES <= ENT_CALL_SIZE_MASK);
+
+/* Names a call to all who see an entity, the same in every process. Zero outside a cluster. */
+typedef struct ent_broadcast_id {
+    uint32_t number;
+    uint16_t life; /* the low bits of the epoch in which the entity's cell was created */
+} ent_broadcast_id;
+
+/* First in, first out. Each queue has its own struct for an entry, which starts with `call` and
+ * passes ENT_CHECK_CALL_ENTRY. The arguments follow it. A push may move every entry. */
 typedef struct ent_call_queue {
     ent_buffer bytes;
     uint32_t head;
@@ -48,15 +47,28 @@ typedef struct ent_call_queue {
     uint32_t peak_bytes; /* since the last trim */
 } ent_call_queue;
 
-/* What a letter takes in a queue, and counts against its limit. */
-static inline size_t ent_call_bytes(const ent_queued_call *letter)
+#define ENT_CHECK_CALL_ENTRY(type) \
+    ENT_STATIC_ASSERT(sizeof(type) == ENT_CALL_ENTRY_BYTES && offsetof(type, call) == 0)
+
+/* What a call takes in a queue, and counts against its limit. */
+static inline size_t ent_call_bytes(const ent_queued_call *call)
 {
-    return sizeof *letter + ent_round8(letter->size);
+    return ENT_CALL_ENTRY_BYTES + ent_round8(call->size);
 }
 
-static inline const uint8_t *ent_call_arguments(const ent_queued_call *letter)
+/* For a call that is in a queue. */
+static inline const uint8_t *ent_call_arguments(const ent_queued_call *call)
 {
-    return (const uint8_t *)(letter + 1);
+    return (const uint8_t *)call + ENT_CALL_ENTRY_BYTES;
+}
+
+/* Whether the call fits beside `held` bytes: ENT_OK, ENT_ERR_FULL, or if never ENT_ERR_LIMIT. */
+static inline ent_status ent_call_fits(const ent_queued_call *call, size_t held, size_t most)
+{
+    size_t size = ent_call_bytes(call);
+    if (size > most)
+        return ENT_ERR_LIMIT;
+    return held > most - size ? ENT_ERR_FULL : ENT_OK;
 }
 
 static inline size_t ent_call_queue_bytes(const ent_call_queue *queue)
@@ -64,42 +76,27 @@ static inline size_t ent_call_queue_bytes(const ent_call_queue *queue)
     return queue->bytes.count - queue->head;
 }
 
-/* The letter after `previous`, or the first when that is NULL; NULL at the end. */
-static inline ent_queued_call *ent_call_queue_next(const ent_call_queue *queue,
-                                                   const ent_queued_call *previous)
+/* The entry that starts so many bytes after the first. */
+static inline void *ent_call_queue_at(const ent_call_queue *queue, size_t offset)
+{
+    ENT_ASSERT(offset < ent_call_queue_bytes(queue));
+    return queue->bytes.items + queue->head + offset;
+}
+
+/* The entry after `previous`, or the first when that is NULL; NULL at the end. */
+static inline void *ent_call_queue_next(const ent_call_queue *queue, const void *previous)
 {
     size_t at = queue->head;
     if (previous)
         at = (size_t)((const uint8_t *)previous - queue->bytes.items) + ent_call_bytes(previous);
-    return at < queue->bytes.count ? (ent_queued_call *)(void *)(queue->bytes.items + at) : NULL;
+    return at < queue->bytes.count ? queue->bytes.items + at : NULL;
 }
 
-/* Whether the letter fits beside `held` bytes: ENT_OK, ENT_ERR_FULL, or if never ENT_ERR_LIMIT. */
-ent_status ent_call_fits(const ent_queued_call *letter, size_t held, size_t most);
-
-/* Adds a copy. NULL when out of memory. */
-ent_queued_call *ent_call_queue_push(ent_call_queue *queue, ent_heap *heap,
-                                     const ent_queued_call *letter, const uint8_t *arguments);
+/* Adds a copy, and returns it. NULL when out of memory. */
+void *ent_call_queue_push(ent_call_queue *queue, ent_heap *heap, const void *entry,
+                          const uint8_t *arguments);
 void ent_call_queue_pop(ent_call_queue *queue);
-/* Pops the letters at the front that are ENT_CALL_DONE. */
-void ent_call_queue_pop_done(ent_call_queue *queue);
 void ent_call_queue_trim(ent_call_queue *queue, ent_heap *heap);
 void ent_call_queue_fini(ent_call_queue *queue, ent_heap *heap);
-
-/* Checks the caller's values, and replaces what `bytes` holds with them, as ent_arguments_encode
- * does. */
-ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,
-                               ent_buffer *bytes);
-/* Builds a method's checked arguments. Whatever it returns, `built` must then be given to
- * ent_temporary_fini. */
-ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
-                                ent_reader in);
-/* Decodes them only to see that they are sound. */
-ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in);
-/* Replaces what `bytes` holds. ENT_ERR_LIMIT for more than ENT_MAX_VALUE_BYTES. */
-ent_status ent_arguments_encode(const ent_temporary *built, ent_heap *heap, ent_buffer *bytes);
-
-/* The struct of a method's arguments; an empty one if it has none. */
-const ent_type *ent_arguments_type(const ent_method *method);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef ENT_EXTENSION_H
 #define ENT_EXTENSION_H
 
-#include "call_queue.h"
+#include "call.h"
 
 /* Replication, which attaches itself with the first witness. The core knows only this much. */
 typedef struct ent_sync_hooks {
@@ -14,11 +14,11 @@ typedef struct ent_sync_hooks {
 /* A cluster, which attaches itself when it is made. */
 typedef struct ent_cluster_hooks {
     /* Takes a call whose body is not in this world. It runs none of the game's code. */
-    void (*route)(struct ent_cluster_hooks *cluster, ent_queued_call letter,
+    void (*route)(struct ent_cluster_hooks *cluster, const ent_pending_call *pending,
                   const uint8_t *arguments);
     /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
     ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
-                            ent_queued_call letter, const uint8_t *arguments);
+                            ent_queued_call call, const uint8_t *arguments);
     /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
     ent_status (*play)(struct ent_cluster_hooks *cluster);
     /* The entity is about to be freed by a rewind, so no tick will tell of it. */

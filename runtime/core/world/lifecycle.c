@@ -17,7 +17,7 @@ static bool may_leave(const ent_entity *entity, ent_state state)
 
 static void remove_entity(ent_entity *entity)
 {
-    entity->world->routed_bytes = 0;
+    entity->world->calls.routed_bytes = 0;
     ent_timers_stop(entity);
     ent_entity_retire(entity);
 }

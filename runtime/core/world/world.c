@@ -87,8 +87,8 @@ void ent_world_destroy(ent_world *world)
     ent_registry_fini(&world->hooks, heap);
     ent_registry_fini(&world->handlers, heap);
     ent_timers_fini(&world->timers, heap);
-    ent_call_queue_fini(&world->letters, &world->values);
-    ENT_RELEASE(&world->values, &world->encoded);
+    ent_call_queue_fini(&world->calls.queue, &world->values);
+    ENT_RELEASE(&world->values, &world->calls.encoded);
     ent_stage_fini(&world->stage);
     ent_heap_fini(&world->values);
     ent_heap_fini(heap);
@@ -172,8 +172,8 @@ static void trim(ent_world *world)
     if (starts) {
         ENT_SHRINK(&world->values, &world->stage.saved, 4096);
         ENT_SHRINK(&world->values, &world->stage.memory, 4096);
-        ENT_SHRINK(&world->values, &world->encoded, ENT_MAX_PACKET_BYTES);
-        ent_call_queue_trim(&world->letters, &world->values);
+        ENT_SHRINK(&world->values, &world->calls.encoded, ENT_MAX_PACKET_BYTES);
+        ent_call_queue_trim(&world->calls.queue, &world->values);
     }
     ent_heap_trim_step(&world->values, starts);
     ent_slabs_trim_step(&world->slabs, &world->entities, starts);

@@ -4,7 +4,6 @@
 #define ENT_WORLD_H
 
 #include "base/table.h"
-#include "call.h"
 #include "codec/stage.h"
 #include "extension.h"
 #include "pool.h"
@@ -68,12 +67,7 @@ struct ent_world {
     uint32_t callback_depth; /* how many of those are running */
     uint32_t creating_count; /* entities that await activation */
     ent_timers timers;
-    ent_call_queue letters;
-    /* How far into them all have a body here, or have been routed. Zero it when a body goes. */
-    uint32_t routed_bytes;
-    uint64_t call_count;    /* made so far, or taken from clients' inboxes */
-    ent_buffer encoded;     /* the arguments of the call that is being made */
-    bool has_relayed_calls; /* among the letters are some from clients */
+    ent_world_calls calls;
     ent_cluster_hooks *cluster;
     ent_call_transport call_transport;
     ent_world_def def;

@@ -7,32 +7,32 @@ enum {
 };
 
 /* The entity that the call is for, if the client owns it. */
-static ent_entity *owned_target(const ent_witness *witness, const ent_queued_call *letter)
+static ent_entity *owned_target(const ent_witness *witness, const ent_queued_call *call)
 {
     ent_entity *owned = ent_witness_owned(witness);
-    return owned && owned->id == letter->id ? owned : NULL;
+    return owned && owned->id == call->id ? owned : NULL;
 }
 
-static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *letter)
+static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *call)
 {
     const ent_layout *layout = type->layout;
-    for (uint32_t i = 0; type->alias == letter->type && i < layout->method_count; i++) {
+    for (uint32_t i = 0; type->alias == call->type && i < layout->method_count; i++) {
         const ent_method *method = &layout->methods[i];
-        if (method->flags & ENT_METHOD_EXPOSED && method->alias == letter->method)
+        if (method->flags & ENT_METHOD_EXPOSED && method->alias == call->method)
             return method;
     }
     return NULL;
 }
 
 /* A call to another entity may have set out while the client still owned it, so it is no fault. */
-static ent_status check(void *context, const ent_queued_call *letter, ent_reader arguments)
+static ent_status check(void *context, const ent_queued_call *call, ent_reader arguments)
 {
-    const ent_entity *entity = owned_target(context, letter);
+    const ent_entity *entity = owned_target(context, call);
     if (!entity)
         return ENT_OK;
-    const ent_method *method = exposed_method(entity->type, letter);
+    const ent_method *method = exposed_method(entity->type, call);
     if (!method ||
-        (letter->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE)))
+        (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE)))
         return ENT_ERR_MALFORMED;
     return ent_arguments_check(&entity->world->values, method, arguments);
 }
@@ -57,20 +57,19 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     const ent_method *method = entity ? exposed_method(entity->type, received) : NULL;
     if (!method)
         return ENT_ERR_STALE;
-    ent_queued_call letter = {.id = entity->id,
-                              .size = received->size,
-                              .type = entity->type->index,
-                              .method = (uint16_t)(method - entity->type->layout->methods),
-                              .flags = ENT_CALL_FROM_CLIENT,
-                              .owner = witness->calls.owner_epoch};
-    bool is_full = ent_call_fits(&letter, ent_call_queue_bytes(inbox),
+    ent_pending_call pending = {*received, .owner_epoch = witness->calls.owner_epoch};
+    pending.call.type = entity->type->index;
+    pending.call.method = (uint16_t)(method - entity->type->layout->methods);
+    pending.call.flags = ENT_CALL_FROM_CLIENT;
+    bool is_full = ent_call_fits(received, ent_call_queue_bytes(inbox),
                                  witness->def.max_incoming_call_bytes) != ENT_OK;
     if (method->flags & ENT_METHOD_UNRELIABLE &&
         (is_full || inbox->count >= witness->def.calls_per_tick))
         return ENT_ERR_STALE;
     if (is_full)
         ent_witness_fail(witness, ENT_ERR_LIMIT);
-    else if (!enlist(witness) || !ent_call_queue_push(inbox, &witness->heap, &letter, arguments.at))
+    else if (!enlist(witness) ||
+             !ent_call_queue_push(inbox, &witness->heap, &pending, arguments.at))
         ent_witness_fail(witness, ENT_ERR_MEMORY);
     return witness->status;
 }

@@ -5,14 +5,14 @@ enum {
     MAX_ENCODED_BYTES = 256 /* a larger call is put together for each client */
 };
 
-static ent_status promise(const ent_witness *owner, const ent_queued_call *letter, size_t *promised)
+static ent_status promise(const ent_witness *owner, const ent_queued_call *call, size_t *promised)
 {
     const ent_witness_calls *calls = &owner->calls;
     size_t earlier = calls->promised_tick == owner->sync->table.tick ? calls->promised_bytes : 0;
     size_t most = owner->def.max_outgoing_call_bytes;
-    *promised = earlier + ent_call_bytes(letter);
-    return ent_call_fits(letter, ent_calls_held_bytes(calls) + earlier,
-                         letter->flags & ENT_CALL_DROPPABLE ? most / 2 : most);
+    *promised = earlier + ent_call_bytes(call);
+    return ent_call_fits(call, ent_calls_held_bytes(calls) + earlier,
+                         call->flags & ENT_CALL_DROPPABLE ? most / 2 : most);
 }
 
 static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
@@ -26,47 +26,43 @@ static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
     return true;
 }
 
-static bool post(ent_call_outbox *outbox, ent_heap *heap, const ent_queued_call *letter,
-                 const uint8_t *arguments)
+static bool push(ent_call_outbox *outbox, ent_heap *heap, const ent_outbox_call *added,
+                 uint32_t owner_serial, const uint8_t *arguments)
 {
-    uint32_t place = outbox->letters.bytes.count;
-    if (!reserve(outbox, heap, letter->slot) ||
-        !ent_call_queue_push(&outbox->letters, heap, letter, arguments))
+    uint32_t place = outbox->queue.bytes.count, slot = added->slot;
+    ENT_ASSERT(!outbox->queue.head);
+    if (!reserve(outbox, heap, slot) ||
+        !ent_call_queue_push(&outbox->queue, heap, added, arguments))
         return false;
     ent_writer out = ent_writer_of(outbox->wire.items + outbox->wire.count, MAX_ENCODED_BYTES);
-    ent_write_call(&out, letter, arguments);
+    ent_write_call(&out, &added->call, arguments);
     uint16_t size = out.status ? 0 : (uint16_t)ent_writer_size(&out);
-    outbox->entries.items[outbox->entries.count++] =
-        (ent_outbox_entry){place,
-                           outbox->latest.items[letter->slot],
-                           letter->flags & ENT_CALL_TO_ALL ? 0 : letter->owner,
-                           outbox->wire.count,
-                           size,
-                           (letter->flags & ENT_CALL_DROPPABLE) != 0};
-    outbox->latest.items[letter->slot] = outbox->entries.count;
+    bool is_droppable = added->call.flags & ENT_CALL_DROPPABLE;
+    outbox->entries.items[outbox->entries.count++] = (ent_outbox_entry){
+        place, outbox->latest.items[slot], owner_serial, outbox->wire.count, size, is_droppable};
+    outbox->latest.items[slot] = outbox->entries.count;
     outbox->wire.count += size;
     return true;
 }
 
-ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call letter,
-                               const uint8_t *arguments)
+ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call call,
+                               ent_broadcast_id broadcast, const uint8_t *arguments)
 {
     ent_sync *sync = context;
+    ent_outbox_call added = {call, entity->slot, broadcast};
     ent_witness *owner = NULL;
     size_t promised = 0;
     ent_status status = ENT_OK;
-    if (!(letter.flags & ENT_CALL_TO_ALL)) {
+    if (!(call.flags & ENT_CALL_TO_ALL)) {
         owner = ent_entity_witness(entity);
-        status = owner && !owner->status ? promise(owner, &letter, &promised) : ENT_ERR_NOT_FOUND;
+        status = owner && !owner->status ? promise(owner, &call, &promised) : ENT_ERR_NOT_FOUND;
     }
     if (!status)
-        status = ent_call_fits(&letter, ent_call_queue_bytes(&sync->calls.letters),
+        status = ent_call_fits(&call, ent_call_queue_bytes(&sync->calls.queue),
                                sync->table.world->def.max_call_bytes);
     if (status)
         return status;
-    letter.slot = entity->slot;
-    letter.owner = owner ? owner->calls.serial : letter.owner;
-    if (!post(&sync->calls, &sync->heap, &letter, arguments))
+    if (!push(&sync->calls, &sync->heap, &added, owner ? owner->calls.serial : 0, arguments))
         return ENT_ERR_MEMORY;
     if (owner) {
         owner->calls.promised_tick = sync->table.tick;
@@ -87,22 +83,22 @@ void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *t
 
 void ent_call_outbox_clear(ent_call_outbox *outbox, ent_heap *heap, bool is_trimming)
 {
-    for (const ent_queued_call *first; (first = ent_call_queue_next(&outbox->letters, NULL));) {
+    for (const ent_outbox_call *first; (first = ent_call_queue_next(&outbox->queue, NULL));) {
         outbox->latest.items[first->slot] = 0;
-        ent_call_queue_pop(&outbox->letters);
+        ent_call_queue_pop(&outbox->queue);
     }
     outbox->entries.count = outbox->wire.count = 0;
     if (!is_trimming)
         return;
-    size_t peak_bytes = outbox->letters.peak_bytes;
-    ENT_SHRINK(heap, &outbox->entries, peak_bytes / sizeof(ent_queued_call));
+    size_t peak_bytes = outbox->queue.peak_bytes;
+    ENT_SHRINK(heap, &outbox->entries, peak_bytes / ENT_CALL_ENTRY_BYTES);
     ENT_SHRINK(heap, &outbox->wire, peak_bytes);
-    ent_call_queue_trim(&outbox->letters, heap);
+    ent_call_queue_trim(&outbox->queue, heap);
 }
 
 void ent_call_outbox_fini(ent_call_outbox *outbox, ent_heap *heap)
 {
-    ent_call_queue_fini(&outbox->letters, heap);
+    ent_call_queue_fini(&outbox->queue, heap);
     ENT_RELEASE(heap, &outbox->entries);
     ENT_RELEASE(heap, &outbox->wire);
     ENT_RELEASE(heap, &outbox->latest);
@@ -136,8 +132,9 @@ ENT_INLINE void mark_calls(const ent_build *build, uint64_t *summary, uint32_t s
     const ent_call_sorter *sorter = &build->worker->call_sorter;
     for (uint32_t number = outbox->latest.items[slot]; number;) {
         const ent_outbox_entry *call = &outbox->entries.items[--number];
-        if (call->owner ? slot == witness->view.owned_slot && call->owner == witness->calls.serial
-                        : alias != ENT_NO_ALIAS) {
+        if (call->owner_serial
+                ? slot == witness->view.owned_slot && call->owner_serial == witness->calls.serial
+                : alias != ENT_NO_ALIAS) {
             ent_mask_add(sorter->bits.items, number);
             ent_mask_add(summary, number / 64);
             sorter->aliases.items[number] = (uint16_t)alias;

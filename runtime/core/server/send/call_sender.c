@@ -20,29 +20,30 @@ static bool cover_alias(ent_witness *witness, uint32_t alias)
     return true;
 }
 
-static void detach(ent_witness *witness, ent_queued_call *letter)
+static void detach(ent_witness *witness, ent_outgoing_call *queued)
 {
-    if (letter->alias != ENT_NO_ALIAS)
-        witness->calls.holds.items[letter->alias].queued_count--;
-    letter->alias = ENT_NO_ALIAS;
+    if (queued->alias == ENT_NO_ALIAS)
+        return;
+    ENT_ASSERT(witness->calls.holds.items[queued->alias].queued_count);
+    witness->calls.holds.items[queued->alias].queued_count--;
+    queued->alias = ENT_NO_ALIAS;
 }
 
-static void finish(ent_witness *witness, ent_queued_call *letter)
+static void finish(ent_witness *witness, ent_outgoing_call *queued)
 {
-    detach(witness, letter);
-    letter->flags |= ENT_CALL_DONE;
+    detach(witness, queued);
+    queued->stage = ENT_CALL_DONE;
 }
 
-static bool attach(ent_witness *witness, ent_queued_call *letter, uint32_t alias)
+static bool attach(ent_witness *witness, ent_outgoing_call *queued, uint32_t alias)
 {
     if (!cover_alias(witness, alias))
         return false;
-    detach(witness, letter);
-    letter->alias = (uint16_t)alias;
+    detach(witness, queued);
+    queued->alias = (uint16_t)alias;
     witness->calls.holds.items[alias].queued_count++;
-    letter->flags &= (uint16_t) ~(ENT_CALL_KNOWN | ENT_CALL_READY);
-    if (ent_alias_is_known(&witness->view, alias))
-        letter->flags |= ENT_CALL_KNOWN;
+    queued->stage = ENT_CALL_WAITING;
+    queued->is_known = ent_alias_is_known(&witness->view, alias);
     return true;
 }
 
@@ -50,8 +51,10 @@ static bool attach(ent_witness *witness, ent_queued_call *letter, uint32_t alias
  * covered, and there is room to note a tick. */
 static void await_answer(ent_witness_calls *calls, uint32_t alias, size_t bytes, uint64_t tick)
 {
+    ENT_ASSERT(alias < calls->holds.count);
     ent_unacked_calls *next = calls->unacked.items + calls->unacked.count;
     if (!calls->unacked.count || next[-1].tick != (uint32_t)tick) {
+        ENT_ASSERT(calls->unacked.count < calls->unacked.capacity);
         *next++ = (ent_unacked_calls){(uint32_t)tick, 0, 0};
         calls->unacked.count++;
     }
@@ -83,35 +86,30 @@ ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in)
 /* ---- The queue ---- */
 
 /* Unreliable calls leave half the queue to those that may not be dropped. */
-static bool has_room_for(ent_witness *witness, const ent_queued_call *letter)
+static bool has_room_for(ent_witness *witness, const ent_queued_call *call)
 {
-    bool is_droppable = letter->flags & ENT_CALL_DROPPABLE;
+    bool is_droppable = call->flags & ENT_CALL_DROPPABLE;
     size_t most = witness->def.max_outgoing_call_bytes;
-    if (!ent_call_fits(letter, ent_calls_held_bytes(&witness->calls),
-                       is_droppable ? most / 2 : most))
+    if (!ent_call_fits(call, ent_calls_held_bytes(&witness->calls), is_droppable ? most / 2 : most))
         return true;
     return !is_droppable && ent_witness_fail(witness, ENT_ERR_LIMIT);
 }
 
-static void enqueue(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
-                    uint64_t tick, uint32_t alias)
+static void enqueue(ent_witness *witness, ent_outgoing_call added, const uint8_t *arguments,
+                    uint32_t alias)
 {
-    if (!has_room_for(witness, posted))
+    if (!has_room_for(witness, &added.call))
         return;
-    ent_queued_call *letter =
-        ent_call_queue_push(&witness->calls.outgoing, &witness->heap, posted, arguments);
-    if (!letter) {
+    added.alias = ENT_NO_ALIAS;
+    if (added.call.flags & ENT_CALL_DROPPABLE && witness->def.unreliable &&
+        ent_call_record_size(&added.call) <= ent_record_limit(witness))
+        added.call.flags |= ENT_CALL_UNRELIABLE_LANE;
+    ent_outgoing_call *queued =
+        ent_call_queue_push(&witness->calls.outgoing, &witness->heap, &added, arguments);
+    if (!queued)
         ent_witness_fail(witness, ENT_ERR_MEMORY);
-        return;
-    }
-    letter->alias = ENT_NO_ALIAS;
-    letter->tick = (uint32_t)tick;
-    letter->sent_bytes = 0;
-    if (letter->flags & ENT_CALL_DROPPABLE && witness->def.unreliable &&
-        ent_call_record_size(letter) <= ent_record_limit(witness))
-        letter->flags |= ENT_CALL_UNRELIABLE_LANE;
-    if (alias != ENT_NO_ALIAS)
-        attach(witness, letter, alias);
+    else if (alias != ENT_NO_ALIAS)
+        attach(witness, queued, alias);
 }
 
 static uint32_t find_alias(const ent_witness *witness, uint32_t slot)
@@ -119,11 +117,13 @@ static uint32_t find_alias(const ent_witness *witness, uint32_t slot)
     return ent_entry_find(&witness->view, ent_slot_index(&witness->sync->table, slot));
 }
 
-void ent_calls_take(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
-                    uint64_t tick)
+void ent_calls_take(ent_witness *witness, ent_queued_call call, uint32_t slot,
+                    const uint8_t *arguments)
 {
+    uint32_t tick = (uint32_t)witness->sync->table.world->tick_count;
     ent_witness_wake(witness);
-    enqueue(witness, posted, arguments, tick, find_alias(witness, posted->slot));
+    enqueue(witness, (ent_outgoing_call){call, .slot = slot, .tick = tick}, arguments,
+            find_alias(witness, slot));
 }
 
 /* Moves to the queue what is left of this tick's calls. */
@@ -133,8 +133,9 @@ static void enqueue_found(ent_build *build)
     const ent_call_outbox *outbox = &build->sync->calls;
     for (uint32_t i = 0; i < sorter->calls.count && !build->witness->status; i++) {
         uint32_t number = sorter->calls.items[i];
-        const ent_queued_call *letter = ent_call_outbox_at(outbox, number);
-        enqueue(build->witness, letter, ent_call_arguments(letter), build->tick,
+        const ent_outbox_call *found = ent_call_outbox_at(outbox, number);
+        ent_outgoing_call added = {found->call, .slot = found->slot, .tick = (uint32_t)build->tick};
+        enqueue(build->witness, added, ent_call_arguments(&found->call),
                 sorter->aliases.items[number]);
     }
     sorter->calls.count = 0;
@@ -161,7 +162,9 @@ static void drop_repeats(ent_build *build)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < calls->count; i++) {
         uint32_t number = calls->items[kept] = calls->items[i];
-        kept += !relay->has_had(relay, ent_call_outbox_at(outbox, number));
+        const ent_outbox_call *found = ent_call_outbox_at(outbox, number);
+        kept +=
+            !found->broadcast.number || !relay->has_had(relay, found->call.id, found->broadcast);
     }
     calls->count = kept;
 }
@@ -190,13 +193,14 @@ static void reserve_budget(ent_build *build)
     size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = witness->outbox.budget / 2;
     for (uint32_t i = 0; i < found->count && wanted < half; i++) {
         const ent_outbox_entry *call = &outbox->entries.items[found->items[i]];
-        wanted += call->wire_size ? call->wire_size
-                                  : ent_call_bytes(ent_call_outbox_at(outbox, found->items[i]));
+        wanted += call->wire_size
+                      ? call->wire_size
+                      : ent_call_bytes(&ent_call_outbox_at(outbox, found->items[i])->call);
     }
-    for (const ent_queued_call *at = NULL;
+    for (const ent_outgoing_call *at = NULL;
          wanted < half && (at = ent_call_queue_next(&calls->outgoing, at));) {
-        if (!(at->flags & ENT_CALL_DONE))
-            wanted += ent_call_bytes(at) - at->sent_bytes;
+        if (at->stage != ENT_CALL_DONE)
+            wanted += ent_call_bytes(&at->call) - at->sent_bytes;
     }
     calls->reserved_bytes = (uint32_t)(wanted < half ? wanted : half);
     witness->outbox.budget -= calls->reserved_bytes;
@@ -246,23 +250,24 @@ static bool make_room(ent_build *build, ent_lane lane, uint32_t size)
     return true;
 }
 
-static bool send_one(ent_build *build, const ent_outbox_entry *call, uint32_t alias, ent_lane lane)
+static bool send_one(ent_build *build, const ent_outbox_entry *entry, uint32_t alias, ent_lane lane)
 {
     ent_witness *witness = build->witness;
     ent_outbox *outbox = &witness->outbox;
     const ent_call_outbox *calls = &build->sync->calls;
-    const ent_queued_call *letter =
-        ent_call_outbox_at(calls, (uint32_t)(call - calls->entries.items));
+    const ent_queued_call *call = ent_call_queue_at(&calls->queue, entry->place);
     bool awaits_answer = witness->def.unreliable && lane == ENT_LANE_RELIABLE;
-    if (!may_go_straight(build, call, alias) ||
-        (awaits_answer && (!has_room_for(witness, letter) || !cover_alias(witness, alias))) ||
-        (call->wire_size > ent_outbox_room(outbox) && !make_room(build, lane, call->wire_size)))
+    if (!may_go_straight(build, entry, alias) ||
+        (awaits_answer && (!has_room_for(witness, call) || !cover_alias(witness, alias))) ||
+        (entry->wire_size > ent_outbox_room(outbox) && !make_room(build, lane, entry->wire_size)))
         return false;
+    ENT_ASSERT(entry->wire_at + entry->wire_size + ENT_COPY_BYTES <= calls->wire.capacity);
+    ENT_ASSERT(entry->wire_size <= ent_outbox_room(outbox));
     uint8_t *at = ent_outbox_at(outbox);
-    outbox->bytes->count += call->wire_size;
-    ent_copy_pieces(at, calls->wire.items + call->wire_at, call->wire_size);
+    outbox->bytes->count += entry->wire_size;
+    ent_copy_pieces(at, calls->wire.items + entry->wire_at, entry->wire_size);
     if (awaits_answer)
-        await_answer(&witness->calls, alias, ent_call_bytes(letter), build->tick);
+        await_answer(&witness->calls, alias, ent_call_bytes(call), build->tick);
     return true;
 }
 
@@ -270,12 +275,12 @@ static bool send_one(ent_build *build, const ent_outbox_entry *call, uint32_t al
 static void send_straight(ent_build *build, ent_lane lane)
 {
     ent_call_sorter *sorter = &build->worker->call_sorter;
-    const ent_outbox_entry *posted = build->sync->calls.entries.items;
+    const ent_outbox_entry *entries = build->sync->calls.entries.items;
     bool is_unreliable = build->witness->def.unreliable, is_stopped = false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < sorter->calls.count; i++) {
         uint32_t number = sorter->calls.items[i];
-        const ent_outbox_entry *call = &posted[number];
+        const ent_outbox_entry *call = &entries[number];
         if (!is_stopped && (call->is_droppable && is_unreliable) == (lane == ENT_LANE_UNRELIABLE)) {
             if (send_one(build, call, sorter->aliases.items[number], lane))
                 continue;
@@ -290,73 +295,73 @@ static void send_straight(ent_build *build, ent_lane lane)
 /* ---- From the queue ---- */
 
 /* The alias of the entry that its entity has now, or ENT_NO_ALIAS. */
-static uint32_t alias_of(const ent_witness *witness, const ent_queued_call *letter)
+static uint32_t alias_of(const ent_witness *witness, const ent_outgoing_call *queued)
 {
-    bool is_same = ent_alias_is_present(&witness->view, letter->alias) &&
-                   ent_entry_index(&witness->view, letter->alias) ==
-                       ent_slot_index(&witness->sync->table, letter->slot);
-    return is_same ? letter->alias : find_alias(witness, letter->slot);
+    bool is_same = ent_alias_is_present(&witness->view, queued->alias) &&
+                   ent_entry_index(&witness->view, queued->alias) ==
+                       ent_slot_index(&witness->sync->table, queued->slot);
+    return is_same ? queued->alias : find_alias(witness, queued->slot);
 }
 
 /* Whether the client may still be sent a call whose entity left its view in this tick: only if the
  * entity has been destroyed, and the client has been told of it. */
-static bool outlives_entity(const ent_witness *witness, const ent_queued_call *letter,
+static bool outlives_entity(const ent_witness *witness, const ent_outgoing_call *queued,
                             const ent_entity *entity)
 {
     const ent_view *view = &witness->view;
-    return entity->state == ENT_STATE_DESTROYED && letter->alias != ENT_NO_ALIAS &&
-           ent_alias_is_taken(view, letter->alias) &&
-           (letter->slot == view->owned_slot ||
-            ent_override_level(view, &witness->sync->table, letter->slot) != ENT_LEVEL_UNSEEN);
+    return entity->state == ENT_STATE_DESTROYED && queued->alias != ENT_NO_ALIAS &&
+           ent_alias_is_taken(view, queued->alias) &&
+           (queued->slot == view->owned_slot ||
+            ent_override_level(view, &witness->sync->table, queued->slot) != ENT_LEVEL_UNSEEN);
 }
 
 /* Whether the entry has yet to be sent the state of the call's tick. */
-static bool awaits_state(const ent_build *build, const ent_queued_call *letter, uint32_t alias)
+static bool awaits_state(const ent_build *build, const ent_outgoing_call *queued, uint32_t alias)
 {
     const ent_view_page *page = ent_page_of(&build->witness->view, alias);
-    uint32_t age = (uint32_t)build->tick - letter->tick, nth = alias % ENT_PAGE_ENTRIES;
-    return age < PATIENCE_TICKS && !(letter->flags & ENT_CALL_DROPPABLE) &&
+    uint32_t age = (uint32_t)build->tick - queued->tick, nth = alias % ENT_PAGE_ENTRIES;
+    return age < PATIENCE_TICKS && !(queued->call.flags & ENT_CALL_DROPPABLE) &&
            page->behind & ent_alias_bit(alias) &&
            ((uint32_t)build->tick - page->since[nth] > age ||
             page->entries[nth].flags & ENT_ENTRY_EXTRA);
 }
 
 /* False if the client may no longer be sent it. */
-static bool follow_entity(ent_build *build, ent_queued_call *letter)
+static bool follow_entity(ent_build *build, ent_outgoing_call *queued)
 {
     ent_witness *witness = build->witness;
-    const ent_entity *entity = ent_slot_entity(&build->sync->table, letter->slot);
-    bool is_owned = letter->slot == witness->view.owned_slot;
-    if (!entity || entity->id != letter->id || (!(letter->flags & ENT_CALL_TO_ALL) && !is_owned))
+    const ent_entity *entity = ent_slot_entity(&build->sync->table, queued->slot);
+    bool is_owned = queued->slot == witness->view.owned_slot;
+    if (!entity || entity->id != queued->call.id ||
+        (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned))
         return false;
-    uint32_t alias = alias_of(witness, letter);
+    uint32_t alias = alias_of(witness, queued);
     /* A tick that ran out of memory may have left the owned entity out. */
     if (alias == ENT_NO_ALIAS && is_owned && ent_entity_is_alive(entity))
         return true;
     if (alias == ENT_NO_ALIAS) {
-        letter->flags |= ENT_CALL_ORPHAN;
-        letter->tick = (uint32_t)build->tick;
-        return outlives_entity(witness, letter, entity);
+        queued->is_orphan = true;
+        queued->tick = (uint32_t)build->tick;
+        return outlives_entity(witness, queued, entity);
     }
-    if (attach(witness, letter, alias) && letter->flags & ENT_CALL_KNOWN &&
-        !awaits_state(build, letter, alias))
-        letter->flags |= ENT_CALL_READY;
+    if (attach(witness, queued, alias) && queued->is_known && !awaits_state(build, queued, alias))
+        queued->stage = ENT_CALL_READY;
     return true;
 }
 
-static void review(ent_build *build, ent_queued_call *letter)
+static void review(ent_build *build, ent_outgoing_call *queued)
 {
     ent_witness *witness = build->witness;
-    bool is_late = letter->flags & ENT_CALL_DROPPABLE && !letter->sent_bytes &&
-                   (uint32_t)build->tick - letter->tick > PATIENCE_TICKS;
-    if (is_late || !(letter->flags & ENT_CALL_ORPHAN || follow_entity(build, letter))) {
-        finish(witness, letter);
+    bool is_late = queued->call.flags & ENT_CALL_DROPPABLE && !queued->sent_bytes &&
+                   (uint32_t)build->tick - queued->tick > PATIENCE_TICKS;
+    if (is_late || !(queued->is_orphan || follow_entity(build, queued))) {
+        finish(witness, queued);
         return;
     }
     /* Once every bundle that held its creation has met its fate, there is none left to overtake. */
-    bool is_settled = (uint32_t)build->tick - letter->tick + 1 >= build->unacked.ticks;
-    if (letter->flags & ENT_CALL_ORPHAN && (letter->flags & ENT_CALL_KNOWN || is_settled))
-        letter->flags |= ENT_CALL_READY;
+    bool is_settled = (uint32_t)build->tick - queued->tick + 1 >= build->unacked.ticks;
+    if (queued->is_orphan && (queued->is_known || is_settled))
+        queued->stage = ENT_CALL_READY;
 }
 
 static void send_queued(ent_build *build, ent_lane lane)
@@ -385,20 +390,23 @@ static void empty_queue(ent_build *build)
 {
     ent_witness *witness = build->witness;
     ent_call_queue *queue = &witness->calls.outgoing;
-    for (ent_queued_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
-        if (!(at->flags & ENT_CALL_DONE))
+    for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
+        ENT_ASSERT(at->stage != ENT_CALL_SENT);
+        if (at->stage != ENT_CALL_DONE)
             review(build, at);
     }
     send_queued(build, ENT_LANE_RELIABLE);
     send_queued(build, ENT_LANE_UNRELIABLE);
-    for (ent_queued_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
-        if (at->flags & ENT_CALL_DONE || !(at->flags & ENT_CALL_SENT))
+    for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
+        if (at->stage != ENT_CALL_SENT)
             continue;
-        if (witness->def.unreliable && !(at->flags & ENT_CALL_UNRELIABLE_LANE))
-            await_answer(&witness->calls, at->alias, ent_call_bytes(at), build->tick);
+        if (witness->def.unreliable && !(at->call.flags & ENT_CALL_UNRELIABLE_LANE))
+            await_answer(&witness->calls, at->alias, ent_call_bytes(&at->call), build->tick);
         finish(witness, at);
     }
-    ent_call_queue_pop_done(queue);
+    for (const ent_outgoing_call *first;
+         (first = ent_call_queue_next(queue, NULL)) && first->stage == ENT_CALL_DONE;)
+        ent_call_queue_pop(queue);
 }
 
 void ent_calls_send(ent_build *build)

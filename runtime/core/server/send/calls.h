@@ -14,17 +14,26 @@ struct ent_sync;
 struct ent_build;
 
 /* One of this tick's calls to clients. */
+typedef struct ent_outbox_call {
+    ent_queued_call call;
+    uint32_t slot;
+    ent_broadcast_id broadcast;
+} ent_outbox_call;
+
+ENT_CHECK_CALL_ENTRY(ent_outbox_call);
+
+/* What each witness reads of one, kept small and apart. */
 typedef struct ent_outbox_entry {
-    uint32_t place;   /* of its letter in the queue */
-    uint32_t earlier; /* the number, from one, of the last call before it for the same slot */
-    uint32_t owner;   /* the serial of the one witness that it is for; zero if it is for all */
+    uint32_t place;        /* of the call in the queue */
+    uint32_t earlier;      /* the number, from one, of the last call before it for the same slot */
+    uint32_t owner_serial; /* of the one witness that it is for; zero if it is for all */
     uint32_t wire_at;
     uint16_t wire_size; /* zero if it is too large to have been encoded */
     bool is_droppable;
 } ent_outbox_entry;
 
 typedef struct ent_call_outbox {
-    ent_call_queue letters;
+    ent_call_queue queue; /* of ent_outbox_call */
     ENT_ARRAY(ent_outbox_entry) entries;
     ent_buffer wire;
     ent_u32_array latest;             /* by slot: the number, from one, of its last call */
@@ -51,7 +60,7 @@ typedef struct ent_call_hold {
 } ent_call_hold;
 
 typedef struct ent_witness_calls {
-    ent_call_queue outgoing;
+    ent_call_queue outgoing; /* of ent_outgoing_call */
     ENT_ARRAY(ent_unacked_calls) unacked;
     uint32_t sent_count, acked_count; /* these wrap */
     size_t unacked_bytes;
@@ -61,7 +70,7 @@ typedef struct ent_witness_calls {
     uint16_t number;
     uint64_t promised_tick; /* the call outbox holds `promised_bytes` for it, if this is the tick */
     size_t promised_bytes;
-    ent_call_queue incoming;
+    ent_call_queue incoming; /* of ent_pending_call */
     ent_call_receiver receiver;
     uint64_t delivered_tick; /* so many of its calls have been delivered, if this is the tick */
     uint32_t delivered_count;
@@ -84,17 +93,17 @@ static inline size_t ent_calls_held_bytes(const ent_witness_calls *calls)
     return ent_call_queue_bytes(&calls->outgoing) + calls->unacked_bytes;
 }
 
-static inline const ent_queued_call *ent_call_outbox_at(const ent_call_outbox *outbox,
+static inline const ent_outbox_call *ent_call_outbox_at(const ent_call_outbox *outbox,
                                                         uint32_t number)
 {
-    return (const void *)(outbox->letters.bytes.items + outbox->entries.items[number].place);
+    return ent_call_queue_at(&outbox->queue, outbox->entries.items[number].place);
 }
 
 /* call_outbox.c */
 
 /* For the world's call transport, whose context is the ent_sync. */
-ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call letter,
-                               const uint8_t *arguments);
+ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call call,
+                               ent_broadcast_id broadcast, const uint8_t *arguments);
 /* Sets or clears ENT_HOT_CALLS for the entities that have calls. */
 void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *table, bool is_set);
 /* At the end of a tick, and of the world. */
@@ -106,9 +115,9 @@ void ent_call_sorter_fini(ent_call_sorter *sorter, ent_heap *heap);
 
 /* call_sender.c */
 
-/* Queues a letter that names its entity's slot, and its type and method by alias. */
-void ent_calls_take(ent_witness *witness, const ent_queued_call *posted, const uint8_t *arguments,
-                    uint64_t tick);
+/* Queues a call for the entity in that slot. It names its type and method by alias. */
+void ent_calls_take(ent_witness *witness, ent_queued_call call, uint32_t slot,
+                    const uint8_t *arguments);
 /* Before the state is built, once the view has been reviewed: sets some of the budget aside. */
 void ent_calls_prepare(struct ent_build *build);
 /* After it. */

@@ -2,6 +2,8 @@
  * that goes each tick shows up any gap, and no timer is needed to find a loss. */
 #include "link.h"
 
+#include "base/invariant.h"
+
 enum {
     WINDOW_BYTES = 4 << 20, /* sent and unacknowledged */
     REWIND_TICKS = 3,       /* before the same gap is filled again */
@@ -20,7 +22,7 @@ void ent_link_want(ent_link *link, uint64_t tick)
     if (link->is_wanted)
         return;
     link->is_wanted = link->owes_packet = true;
-    link->heard_tick = tick;
+    link->answered_tick = tick;
 }
 
 static void fail(ent_link *link, ent_status status)
@@ -57,6 +59,8 @@ static size_t least(size_t a, size_t b)
 
 bool ent_link_pack(ent_link *link, ent_link_head head, ent_writer *out, uint64_t *resent)
 {
+    ENT_ASSERT(link->acknowledged <= link->sent && link->sent <= link->most_sent);
+    ENT_ASSERT(link->most_sent - link->acknowledged <= ent_link_queued(link));
     size_t in_flight = (size_t)(link->sent - link->acknowledged), size = 0;
     if (link->is_confirmed)
         size = least(least(ent_link_queued(link), WINDOW_BYTES) - in_flight,
@@ -71,6 +75,7 @@ bool ent_link_pack(ent_link *link, ent_link_head head, ent_writer *out, uint64_t
                                 link->sent};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         ent_write_uint(out, numbers[i], 8);
+    ENT_ASSERT(ent_writer_size(out) == ENT_LINK_HEAD_BYTES);
     if (size)
         ent_write_bytes(out, link->out.items + link->out_head + in_flight, size);
     *resent += least((size_t)(link->most_sent - link->sent), size);
@@ -114,12 +119,12 @@ static bool shake_hands(ent_link *link, const ent_link_head *head, uint64_t tick
     link->owes_packet |= !is_for_us || !link->is_confirmed;
     if (is_for_us) {
         link->is_confirmed = link->is_wanted = true;
-        link->heard_tick = tick;
+        link->answered_tick = tick;
     }
     return is_for_us;
 }
 
-static void hear_acknowledgement(ent_link *link, const ent_link_head *head, uint64_t tick)
+static void read_acknowledgement(ent_link *link, const ent_link_head *head, uint64_t tick)
 {
     if (head->received > link->most_sent)
         fail(link, ENT_ERR_MALFORMED);
@@ -140,7 +145,7 @@ void ent_link_read(ent_link *link, ent_heap *heap, const ent_link_head *head, en
 {
     if (link->failure || !shake_hands(link, head, tick))
         return;
-    hear_acknowledgement(link, head, tick);
+    read_acknowledgement(link, head, tick);
     size_t size = ent_reader_left(in);
     link->owes_packet |= size > 0;
     link->has_gap |= head->offset > link->received;

@@ -3,14 +3,9 @@
  * They start with a byte. WHOLE says that an audience follows, as ent_encode writes it. SOME says
  * that a set of bits follows, behind the byte of its form, and then each value; where the type is
  * patched, that is a patch. */
-#include "cluster.h"
-
+#include "cluster_entity.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
-
-enum {
-    FIRST_ROOM_BYTES = 256
-};
 
 enum {
     SOME,
@@ -72,25 +67,19 @@ static void write_some(ent_writer *out, const selection *chosen)
     }
 }
 
-static void put_selection(ent_scribe *out, selection chosen)
+static void put_selection(ent_growing_writer *out, selection chosen)
 {
-    for (size_t room = FIRST_ROOM_BYTES; !out->status; room = 2 * (size_t)out->bytes.capacity) {
-        ent_writer at = ent_scribe_open(out, room);
-        if (at.status)
-            return;
-        ent_write_byte(&at, chosen.runs ? WHOLE : SOME);
+    ent_append_varint(out, chosen.runs ? WHOLE : SOME);
+    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);) {
         if (chosen.runs)
-            ent_write_runs(&at, chosen.runs, chosen.entity);
+            ent_write_runs(&attempt, chosen.runs, chosen.entity);
         else
-            write_some(&at, &chosen);
-        ent_scribe_keep(out, &at);
-        if (!at.status)
-            return;
+            write_some(&attempt, &chosen);
     }
 }
 
 /* Puts those of the properties in `among` that are in the subset. */
-static void put_some(ent_scribe *out, const ent_entity *entity, const uint64_t *among,
+static void put_some(ent_growing_writer *out, const ent_entity *entity, const uint64_t *among,
                      ent_subset subset, bool are_changes)
 {
     const ent_layout *layout = entity->type->layout;
@@ -103,7 +92,7 @@ static void put_some(ent_scribe *out, const ent_entity *entity, const uint64_t *
     put_selection(out, (selection){entity, bits, NULL, are_changes});
 }
 
-void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset)
+void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, ent_subset subset)
 {
     const ent_plan *plan = ent_entity_plan(entity);
     ent_audience audience = audience_of(subset);
@@ -116,39 +105,39 @@ void ent_put_fields(ent_scribe *out, const ent_entity *entity, ent_subset subset
 
 /* ---- Changes ---- */
 
-void ent_remember_flushes(ent_resident *resident)
+void ent_cluster_remember_flushes(ent_cluster_entity *tracked)
 {
-    if (!resident->has_history)
-        ent_history_start(resident->entity);
-    resident->has_history = true;
-    ent_history_flush(resident->entity);
+    if (!tracked->has_history)
+        ent_history_start(tracked->entity);
+    tracked->has_history = true;
+    ent_history_flush(tracked->entity);
 }
 
-void ent_forget_flushes(ent_resident *resident)
+void ent_cluster_forget_flushes(ent_cluster_entity *tracked)
 {
-    if (resident->has_history)
-        ent_history_stop(resident->entity);
-    resident->has_history = false;
+    if (tracked->has_history)
+        ent_history_stop(tracked->entity);
+    tracked->has_history = false;
 }
 
 /* Whether a dirty property may differ from what was last sent. */
-static bool has_changed(const ent_resident *resident, uint32_t bit)
+static bool has_changed(const ent_cluster_entity *tracked, uint32_t bit)
 {
-    return !resident->has_history || ent_history_is_unflushed(resident->entity, bit);
+    return !tracked->has_history || ent_history_is_unflushed(tracked->entity, bit);
 }
 
 /* Fills `changed`, and returns a bit for each of the `wanted` subsets that has something in it. */
-static uint32_t find_changes(const ent_resident *resident, uint32_t wanted, uint64_t *changed)
+static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted, uint64_t *changed)
 {
-    const ent_layout *layout = resident->entity->type->layout;
+    const ent_layout *layout = tracked->entity->type->layout;
     uint32_t found = 0;
     for (uint32_t word = 0; word < layout->mask_words; word++) {
         changed[word] = 0;
-        for (uint64_t rest = *ent_dirty_word(resident->entity, word); rest; rest &= rest - 1) {
+        for (uint64_t rest = *ent_dirty_word(tracked->entity, word); rest; rest &= rest - 1) {
             uint32_t bit = word * 64 + ent_lowest_bit(rest), subsets = 0;
             for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_CELL; subset++)
                 subsets |= (uint32_t)is_in(&layout->properties[bit], subset) << subset & wanted;
-            if (subsets && has_changed(resident, bit)) {
+            if (subsets && has_changed(tracked, bit)) {
                 ent_mask_add(changed, bit);
                 found |= subsets;
             }
@@ -157,51 +146,53 @@ static uint32_t find_changes(const ent_resident *resident, uint32_t wanted, uint
     return found;
 }
 
-static void put_changes(ent_scribe *out, const ent_resident *resident, const uint64_t *changed,
-                        ent_subset subset)
+static void put_changes(ent_growing_writer *out, const ent_cluster_entity *tracked,
+                        const uint64_t *changed, ent_subset subset)
 {
     if (subset != ENT_SUBSET_FOR_CELL)
-        ent_put_number(out, ent_entity_space(resident->entity));
-    put_some(out, resident->entity, changed, subset, resident->has_history);
+        ent_append_varint(out, ent_entity_space(tracked->entity));
+    put_some(out, tracked->entity, changed, subset, tracked->has_history);
 }
 
-static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_resident *resident)
+static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_cluster_entity *tracked)
 {
-    bool is_home = ent_is_home(cluster, resident), has_cell = ent_has_cell(resident);
-    return (uint32_t)(has_cell && resident->haunts.count) << ENT_SUBSET_GHOSTS |
+    bool is_home = ent_cluster_is_home(cluster, tracked), has_cell = ent_cluster_has_cell(tracked);
+    return (uint32_t)(has_cell && tracked->haunts.count) << ENT_SUBSET_GHOSTS |
            (uint32_t)(has_cell && !is_home) << ENT_SUBSET_FOR_BASE |
            (uint32_t)(is_home && !has_cell) << ENT_SUBSET_FOR_CELL;
 }
 
-void ent_flush(ent_cluster *cluster, ent_resident *resident)
+void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
-    uint32_t wanted = wanted_subsets(cluster, resident);
-    resident->flushed_call_count = cluster->world->call_count;
+    uint32_t wanted = wanted_subsets(cluster, tracked);
+    tracked->flushed_call_count = cluster->world->calls.count;
     if (!wanted)
-        ent_forget_flushes(resident);
-    if (!resident->entity->is_changed || !wanted)
+        ent_cluster_forget_flushes(tracked);
+    if (!tracked->entity->is_changed || !wanted)
         return;
     uint64_t changed[ENT_MAX_MASK_WORDS];
-    uint32_t found = find_changes(resident, wanted, changed);
-    if (ent_has_cell(resident) && resident->sent_space != ent_entity_space(resident->entity))
+    uint32_t found = find_changes(tracked, wanted, changed);
+    if (ent_cluster_has_cell(tracked) && tracked->sent_space != ent_entity_space(tracked->entity))
         found = wanted;
-    resident->sent_space = ent_entity_space(resident->entity);
+    tracked->sent_space = ent_entity_space(tracked->entity);
     if (found & 1 << ENT_SUBSET_GHOSTS) {
-        put_changes(ent_begin(cluster, ENT_NOTE_GHOST_STATE, resident->id, resident->epoch),
-                    resident, changed, ENT_SUBSET_GHOSTS);
-        ent_send_to_haunts(cluster, resident);
+        put_changes(
+            ent_cluster_begin(cluster, ENT_CLUSTER_GHOST_STATE, tracked->id, tracked->epoch),
+            tracked, changed, ENT_SUBSET_GHOSTS);
+        ent_haunts_send(cluster, tracked);
     }
     if (found & 1 << ENT_SUBSET_FOR_BASE) {
-        put_changes(ent_begin(cluster, ENT_NOTE_CELL_STATE, resident->id, resident->epoch),
-                    resident, changed, ENT_SUBSET_FOR_BASE);
-        ent_send(cluster, resident->home);
+        put_changes(ent_cluster_begin(cluster, ENT_CLUSTER_CELL_STATE, tracked->id, tracked->epoch),
+                    tracked, changed, ENT_SUBSET_FOR_BASE);
+        ent_cluster_send(cluster, tracked->home);
     }
-    if (found & 1 << ENT_SUBSET_FOR_CELL && resident->cell.process != cluster->process) {
-        put_changes(ent_begin(cluster, ENT_NOTE_BASE_STATE, resident->id, resident->cell.epoch),
-                    resident, changed, ENT_SUBSET_FOR_CELL);
-        ent_send(cluster, resident->cell.process);
+    if (found & 1 << ENT_SUBSET_FOR_CELL && tracked->cell.process != cluster->process) {
+        put_changes(
+            ent_cluster_begin(cluster, ENT_CLUSTER_BASE_STATE, tracked->id, tracked->cell.epoch),
+            tracked, changed, ENT_SUBSET_FOR_CELL);
+        ent_cluster_send(cluster, tracked->cell.process);
     }
-    ent_remember_flushes(resident);
+    ent_cluster_remember_flushes(tracked);
 }
 
 /* ---- Reading ---- */
@@ -255,7 +246,7 @@ static bool read_selection(ent_reader *in, const ent_layout *layout, ent_subset 
     return is_whole;
 }
 
-bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
+bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
 {
     const ent_layout *layout = entity->type->layout;
     const ent_field *fields = ent_entity_plan(entity)->by_bit.items;
@@ -287,7 +278,7 @@ bool ent_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset)
 }
 
 /* Without the memory for a default, the value stays. */
-void ent_keep_ghosted_fields(ent_entity *entity)
+void ent_cluster_keep_ghosted_fields(ent_entity *entity)
 {
     const ent_layout *layout = entity->type->layout;
     ent_heap *heap = &entity->world->values;

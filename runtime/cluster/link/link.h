@@ -32,7 +32,7 @@ typedef struct ent_link {
     bool owes_packet, has_gap;
     ent_status failure; /* why it is to be given up */
     uint64_t session, peer_session;
-    uint64_t heard_tick;
+    uint64_t answered_tick;
 
     ent_buffer out;
     uint32_t out_head;                      /* where the unacknowledged bytes start in `out` */

@@ -1,0 +1,267 @@
+/* Ghosts: where a cell has them, and what their processes do with what it sends.
+ *
+ * After a migration a ghost hears from two processes, in no fixed order. The new source starts with
+ * every ghosted field, and from then on the old epoch is ignored. */
+#include "cell.h"
+#include "cluster_entity.h"
+
+/* ---- At the cell ---- */
+
+static bool has(const uint16_t *processes, size_t count, uint16_t process)
+{
+    while (count && processes[count - 1] != process)
+        count--;
+    return count > 0;
+}
+
+void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked)
+{
+    for (uint32_t i = 0; i < tracked->haunts.count; i++)
+        ent_cluster_send(cluster, tracked->haunts.items[i]);
+}
+
+void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked)
+{
+    ent_growing_writer *out = &cluster->out;
+    bool has_forgotten = ent_cluster_now(cluster) < tracked->broadcasts.forgotten_until;
+    ent_append_varint(out, tracked->entity->type->index);
+    ent_append_varint(out, tracked->home);
+    ent_append_varint(out, tracked->life);
+    ent_append_varint(out, tracked->broadcasts.number);
+    ent_append_varint(out, has_forgotten ? tracked->broadcasts.forgotten : 0);
+}
+
+static void write_ghost(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    ent_cluster_flush(cluster, tracked);
+    ent_cluster_remember_flushes(tracked);
+    ent_growing_writer *out =
+        ent_cluster_begin(cluster, ENT_CLUSTER_GHOST, tracked->id, tracked->epoch);
+    tracked->sent_space = ent_entity_space(tracked->entity);
+    ent_ghost_put_identity(cluster, tracked);
+    ent_append_varint(out, tracked->sent_space);
+    ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_GHOSTS);
+}
+
+void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    if (!tracked->haunts.count)
+        return;
+    write_ghost(cluster, tracked);
+    ent_haunts_send(cluster, tracked);
+    ent_broadcast_resend_log(cluster, tracked);
+}
+
+static void tell_all(ent_cluster *cluster, const ent_cluster_entity *tracked,
+                     const ent_processes *processes, ent_message_kind kind)
+{
+    for (uint32_t i = 0; i < processes->count; i++)
+        ent_cluster_tell(cluster, processes->items[i], kind, tracked->id, tracked->epoch);
+}
+
+void ent_haunts_end(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    tell_all(cluster, tracked, &tracked->haunts, ENT_CLUSTER_GHOST_END);
+    tracked->haunts.count = 0;
+}
+
+void ent_haunts_pass(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    ent_processes spare = tracked->former_haunts;
+    tell_all(cluster, tracked, &tracked->haunts, ENT_CLUSTER_GHOST_PASSED);
+    tracked->former_haunts = tracked->haunts;
+    tracked->haunts = spare;
+    tracked->haunts.count = 0;
+}
+
+void ent_haunts_remove(ent_cluster_entity *tracked, uint16_t process)
+{
+    for (uint32_t i = tracked->haunts.count; i--;) {
+        if (tracked->haunts.items[i] == process)
+            tracked->haunts.items[i] = tracked->haunts.items[--tracked->haunts.count];
+    }
+}
+
+static void replace_haunts(ent_cluster *cluster, ent_cluster_entity *tracked,
+                           const uint16_t *processes, size_t count)
+{
+    for (uint32_t i = tracked->haunts.count; i--;) {
+        uint16_t process = tracked->haunts.items[i];
+        if (has(processes, count, process))
+            continue;
+        ent_cluster_tell(cluster, process, ENT_CLUSTER_GHOST_END, tracked->id, tracked->epoch);
+        ent_haunts_remove(tracked, process);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (processes[i] == cluster->process ||
+            has(tracked->haunts.items, tracked->haunts.count, processes[i]))
+            continue;
+        write_ghost(cluster, tracked);
+        ent_cluster_send(cluster, processes[i]);
+        tracked->haunts.items[tracked->haunts.count++] = processes[i];
+    }
+}
+
+ent_status ent_entity_set_ghosts(ent_entity *entity, const uint16_t *processes, size_t count)
+{
+    if (!entity)
+        return ENT_ERR_STATE;
+    ent_cluster_entity *tracked;
+    ent_status status =
+        ent_cluster_entity_prepare(entity, ENT_SIDE_CELL, entity->world->def.process, &tracked);
+    for (size_t i = 0; i < count && !status; i++)
+        status = ent_cluster_entity_prepare(entity, ENT_SIDE_CELL, processes[i], &tracked);
+    if (status || !(tracked = ent_cluster_entity_peek(entity)))
+        return status;
+    ent_cluster *cluster = (ent_cluster *)entity->world->cluster;
+    if (!tracked->home)
+        return ENT_ERR_STATE;
+    if (!ENT_RESERVE(&cluster->heap, &tracked->haunts, count))
+        return ENT_ERR_MEMORY;
+    replace_haunts(cluster, tracked, processes, count);
+    return ENT_OK;
+}
+
+/* ---- At the ghost ---- */
+
+void ent_ghost_end(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    if (tracked->role != ENT_ROLE_GHOST)
+        return;
+    ent_cluster_run_hook(cluster, cluster->def.on_ghost_destroy, tracked->entity);
+    ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_NONE);
+}
+
+void ent_ghost_await_source(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    tracked->ghost_deadline = ent_cluster_now(cluster) + cluster->def.timeout_ticks;
+    ent_cluster_entity_watch(cluster, tracked);
+}
+
+/* A ghost that has heard from another source since then ignores this one. */
+void ent_ghost_stop_waiting(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    if (!tracked->ghost_deadline)
+        return;
+    tell_all(cluster, tracked, &tracked->former_haunts, ENT_CLUSTER_GHOST_END);
+    ent_ghost_end(cluster, tracked);
+}
+
+/* Clears away what an earlier epoch left that cannot serve this one. Returns what remains. */
+static ent_cluster_entity *outdate(ent_cluster *cluster, ent_cluster_entity *tracked,
+                                   bool is_same_entity)
+{
+    ent_id id = tracked->id;
+    if (ent_cluster_has_cell(tracked)) {
+        ent_cell_abandon(cluster, tracked);
+        return NULL;
+    }
+    ent_arrival_drop(cluster, tracked);
+    if (is_same_entity)
+        return tracked;
+    ent_ghost_end(cluster, tracked);
+    ent_cluster_entity_tidy(cluster, tracked);
+    return ent_cluster_entity_live(cluster, id);
+}
+
+static ent_cluster_entity *find_holder(ent_cluster *cluster, ent_message *message,
+                                       const ent_entity_type *type, uint16_t home)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
+    if (home == cluster->process) {
+        tracked = ent_cluster_entity_for_cell(cluster, message);
+        return tracked && tracked->entity->type == type ? outdate(cluster, tracked, true) : NULL;
+    }
+    if (tracked) {
+        bool is_past = tracked->home == home && message->epoch < tracked->epoch;
+        bool is_deposed = tracked->home == home && message->epoch > tracked->epoch;
+        if (is_past || ent_cluster_is_home(cluster, tracked) ||
+            (ent_cluster_has_cell(tracked) && !is_deposed))
+            return NULL;
+        tracked = outdate(cluster, tracked, tracked->home == home && tracked->entity->type == type);
+    }
+    if (tracked || ent_world_find(cluster->world, message->id))
+        return tracked;
+    tracked = ent_cluster_entity_admit(cluster, type, message->id, home);
+    ent_require(&message->in, tracked != NULL, ENT_ERR_MEMORY);
+    return tracked;
+}
+
+ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *message,
+                                            bool is_offer)
+{
+    const ent_schema *schema = cluster->world->def.schema;
+    ent_reader *in = &message->in;
+    uint32_t type = ent_read_at_most(in, UINT16_MAX);
+    uint16_t home = ent_read_process(in);
+    uint64_t life = ent_read_varint(in);
+    uint32_t call_number = ent_read_at_most(in, UINT32_MAX);
+    uint32_t forgotten = ent_read_at_most(in, UINT32_MAX);
+    if (!ent_require(in, type < schema->type_count, ENT_ERR_MALFORMED))
+        return NULL;
+    ent_cluster_entity *tracked = find_holder(cluster, message, schema->types[type], home);
+    if (!tracked)
+        return NULL;
+    /* A ghost that has followed this life knows best which calls it has had. */
+    if (tracked->role != ENT_ROLE_GHOST || tracked->life != life) {
+        ent_broadcast_begin_life(tracked, life);
+        tracked->broadcasts.number = call_number;
+    } else if (is_offer) {
+        tracked->broadcasts.number = call_number; /* it may have missed unreliable ones */
+    } else if (forgotten && ent_broadcast_is_after(forgotten, tracked->broadcasts.number)) {
+        cluster->drop_status = cluster->drop_status ? cluster->drop_status : ENT_ERR_LIMIT;
+    }
+    if (is_offer)
+        ent_broadcast_note_forgotten(cluster, tracked, forgotten);
+    return tracked;
+}
+
+static bool read_state(ent_message *message, ent_entity *entity)
+{
+    uint32_t space = ent_read_at_most(&message->in, UINT32_MAX);
+    if (!ent_cluster_read_fields(&message->in, entity, ENT_SUBSET_GHOSTS))
+        return false;
+    if (space != ent_entity_space(entity))
+        ent_entity_put_in_space(entity, space);
+    return ent_read_end(&message->in);
+}
+
+void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_ghost_read_identity(cluster, message, false);
+    if (!tracked)
+        return;
+    if (!read_state(message, tracked->entity)) {
+        ent_cluster_entity_tidy(cluster, tracked);
+        return;
+    }
+    bool is_new = tracked->role != ENT_ROLE_GHOST;
+    tracked->epoch = message->epoch;
+    tracked->source = message->from;
+    ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
+    if (is_new)
+        ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, tracked->entity);
+}
+
+void ent_cluster_on_ghost_state(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
+    if (tracked)
+        read_state(message, tracked->entity);
+}
+
+void ent_cluster_on_ghost_passed(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
+    if (tracked && ent_read_end(&message->in))
+        ent_ghost_await_source(cluster, tracked);
+}
+
+void ent_cluster_on_ghost_end(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
+    if (!tracked || !ent_read_end(&message->in))
+        return;
+    ent_ghost_end(cluster, tracked);
+    ent_cluster_entity_tidy(cluster, tracked);
+}

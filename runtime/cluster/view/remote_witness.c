@@ -1,0 +1,202 @@
+/* The witness that builds a client's view beside its cell, and sends it by way of the client proxy.
+ */
+#include "remote_witness.h"
+#include "cluster/entity/cluster_entity.h"
+#include "view_handoff.h"
+
+enum {
+    /* While the client proxy holds this much that the game has not taken, the witness waits. */
+    WINDOW_BYTES = 256 << 10
+};
+
+struct ent_remote_witness {
+    ent_view_link link;
+    uint64_t untaken_bytes; /* sent, and not yet known to have gone on to the client */
+};
+
+/* Its packets are the cluster's to move, not the game's. */
+static bool take_nothing(ent_relay *relay, ent_packet *packet)
+{
+    (void)relay;
+    (void)packet;
+    return false;
+}
+
+static bool take_answers_only(ent_relay *relay, const uint8_t *bytes, size_t size,
+                              ent_status *status)
+{
+    (void)relay;
+    (void)size;
+    *status = ENT_ERR_MALFORMED;
+    return !ent_message_is_answer(bytes[0]);
+}
+
+/* Unless the cluster has dismissed it, the client's connection goes with it. */
+static void destroy(ent_relay *relay)
+{
+    ent_view_link *link = (ent_view_link *)relay;
+    ent_status why = ent_witness_status(link->witness);
+    ent_cluster_entity_find(link->cluster, link->id)->remote = NULL;
+    if (link->process)
+        ent_cluster_tell_number(link->cluster, link->process, ENT_CLUSTER_VIEW_STOPPED, link->id,
+                                link->view, why ? why : ENT_ERR_PEER);
+    ent_view_link_free(link);
+}
+
+void ent_remote_witness_dismiss(ent_remote_witness *remote)
+{
+    if (!remote)
+        return;
+    remote->link.process = 0;
+    ent_witness_destroy(remote->link.witness);
+}
+
+static ent_remote_witness *create(ent_cluster *cluster, ent_entity *cell,
+                                  const ent_witness_def *def, uint32_t owner_epoch)
+{
+    ent_relay relay = {take_nothing, take_answers_only, .destroy = destroy, .is_remote = true};
+    ent_witness *witness = ent_handoff_create(cell, def, owner_epoch);
+    ent_remote_witness *remote =
+        witness ? ent_view_link_create(cluster, witness, relay, sizeof *remote) : NULL;
+    if (!remote)
+        ent_witness_destroy(witness);
+    return remote;
+}
+
+void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
+                             ent_cluster_entity *tracked)
+{
+    ent_reader *in = &message->in;
+    uint64_t view = ent_read_varint(in);
+    if (!view)
+        return;
+    ent_witness_def def = {.max_packet_bytes = ent_read_at_most(in, ENT_MAX_PACKET_BYTES)};
+    def.timeout_ticks = ent_read_at_most(in, UINT32_MAX);
+    def.max_outgoing_call_bytes = ent_read_at_most(in, UINT32_MAX);
+    def.unreliable = ent_read_at_most(in, 1);
+    bool is_started = ent_read_at_most(in, 1);
+    ent_packet_numbers last = {.bundle = (uint16_t)ent_read_at_most(in, UINT16_MAX)};
+    last.calls = (uint16_t)ent_read_at_most(in, UINT16_MAX);
+    uint32_t owner_epoch = ent_read_at_most(in, UINT32_MAX);
+    ent_reader handoff = ent_read_sized(in);
+    if (!ent_require(in, def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
+        return;
+    ent_remote_witness_dismiss(tracked->remote);
+    ent_remote_witness *remote = tracked->remote =
+        create(cluster, tracked->entity, &def, owner_epoch);
+    if (!ent_require(in, remote != NULL, ENT_ERR_MEMORY) || !remote)
+        return;
+    remote->link.id = tracked->id;
+    remote->link.view = view;
+    remote->link.process = message->from;
+    if (is_started)
+        ent_handoff_start_playing(remote->link.witness);
+    ent_handoff_resume(remote->link.witness, last);
+    ent_view_handoff_read(&handoff, &remote->link, is_started);
+    ent_require(in, !handoff.status, handoff.status);
+}
+
+void ent_cluster_on_view(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_for_base(cluster, message);
+    if (!tracked)
+        return;
+    ent_remote_witness_read(cluster, message, tracked);
+    ent_read_end(&message->in);
+}
+
+/* ---- Packets ---- */
+
+static void send_packet(ent_remote_witness *remote, ent_packet packet)
+{
+    ent_growing_writer *out = ent_cluster_begin(remote->link.cluster, ENT_CLUSTER_VIEW_PACKET,
+                                                remote->link.id, remote->link.view);
+    ent_append_varint(out, packet.lane);
+    ent_append_bytes(out, packet.bytes, packet.size);
+    ent_cluster_send(remote->link.cluster, remote->link.process);
+    remote->untaken_bytes += packet.size;
+}
+
+/* Returns whether it has sent them all. */
+static bool send_packets(ent_remote_witness *remote, uint64_t window_bytes)
+{
+    for (ent_packet packet; remote->untaken_bytes < window_bytes; send_packet(remote, packet)) {
+        if (!ent_handoff_take_packet(remote->link.witness, &packet))
+            return true;
+    }
+    return false;
+}
+
+void ent_remote_witness_relay(ent_remote_witness *remote)
+{
+    ent_packet packet;
+    if (ent_witness_status(remote->link.witness))
+        ent_witness_destroy(remote->link.witness);
+    else if (send_packets(remote, WINDOW_BYTES) && ent_view_link_completes(&remote->link, &packet))
+        send_packet(remote, packet);
+}
+
+void ent_remote_witness_drain(ent_cluster_entity *tracked)
+{
+    ent_remote_witness *remote = tracked->remote;
+    if (remote && ent_witness_status(remote->link.witness))
+        ent_witness_destroy(remote->link.witness);
+    else if (remote)
+        send_packets(remote, UINT64_MAX);
+}
+
+void ent_remote_witness_leave(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    ent_remote_witness *remote = tracked->remote;
+    ent_growing_writer *out = &cluster->out;
+    ent_append_varint(out, remote ? remote->link.view : 0);
+    if (!remote)
+        return;
+    ent_growing_writer handoff = {.heap = &cluster->heap};
+    ent_view_handoff_write(&handoff, &remote->link);
+    out->status = out->status ? out->status : handoff.status;
+    ent_append_sized(out, handoff.bytes.items, handoff.bytes.count);
+    ENT_RELEASE(&cluster->heap, &handoff.bytes);
+    ent_remote_witness_dismiss(remote);
+}
+
+/* ---- From the client proxy ---- */
+
+static ent_remote_witness *remote_for(const ent_cluster *cluster, const ent_message *message)
+{
+    const ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, message->id);
+    ent_remote_witness *remote = tracked ? tracked->remote : NULL;
+    return remote && remote->link.process == message->from && remote->link.view == message->epoch
+               ? remote
+               : NULL;
+}
+
+void ent_cluster_on_view_start(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    if (remote && ent_read_end(&message->in))
+        ent_handoff_start_playing(remote->link.witness);
+}
+
+/* These are the client's bytes, so a fault in them is no fault of the link's. */
+void ent_cluster_on_view_answer(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    if (remote)
+        ent_witness_receive(remote->link.witness, message->in.at, ent_reader_left(&message->in));
+}
+
+void ent_cluster_on_view_taken(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    uint64_t bytes = ent_read_varint(&message->in);
+    if (remote && ent_require(&message->in, bytes <= remote->untaken_bytes, ENT_ERR_MALFORMED) &&
+        ent_read_end(&message->in))
+        remote->untaken_bytes -= bytes;
+}
+
+void ent_cluster_on_view_end(ent_cluster *cluster, ent_message *message)
+{
+    if (ent_read_end(&message->in))
+        ent_remote_witness_dismiss(remote_for(cluster, message));
+}

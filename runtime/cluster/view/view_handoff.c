@@ -1,0 +1,161 @@
+/* What one view leaves to the next: the game's settings, the calls to all that the client has had
+ * of late, how far the view got in those of each entity that it saw, and the calls that it has not
+ * sent. */
+#include "view_handoff.h"
+#include "cluster/entity/cluster_entity.h"
+
+static void put_settings(ent_growing_writer *out, const ent_witness *witness)
+{
+    ent_view_settings settings = ent_handoff_settings(witness);
+    ent_append_float(out, settings.def.radius);
+    ent_append_float(out, settings.def.hysteresis);
+    ent_append_varint(out, settings.def.budget_bytes);
+    ent_append_varint(out, settings.has_viewpoint);
+    ent_append_varint(out, settings.viewpoint.space);
+    ent_append_float(out, settings.viewpoint.x);
+    ent_append_float(out, settings.viewpoint.z);
+}
+
+static void read_settings(ent_reader *in, ent_witness *witness)
+{
+    float radius = ent_read_float(in), hysteresis = ent_read_float(in);
+    uint32_t budget_bytes = ent_read_at_most(in, UINT32_MAX);
+    bool has_viewpoint = ent_read_at_most(in, 1);
+    ent_viewpoint viewpoint = {.space = ent_read_at_most(in, UINT32_MAX)};
+    viewpoint.x = ent_read_float(in);
+    viewpoint.z = ent_read_float(in);
+    ent_require(in,
+                !in->status && !ent_witness_set_radius(witness, radius, hysteresis) &&
+                    !ent_witness_set_budget(witness, budget_bytes) &&
+                    !ent_witness_set_viewpoint(witness, has_viewpoint ? &viewpoint : NULL),
+                ENT_ERR_MALFORMED);
+}
+
+static void put_overrides(ent_growing_writer *out, const ent_witness *witness)
+{
+    ent_sight sight;
+    for (uint32_t cursor = 0; ent_handoff_next_override(witness, &cursor, &sight);) {
+        ent_append_varint(out, sight.entity->id);
+        ent_append_varint(out, (uint64_t)(sight.level - ENT_LEVEL_UNSEEN));
+    }
+    ent_append_varint(out, 0);
+}
+
+static void read_overrides(ent_reader *in, const ent_world *world, ent_witness *witness)
+{
+    for (ent_id id; (id = ent_read_varint(in));) {
+        int level = (int)ent_read_at_most(in, ENT_MAX_LEVELS - ENT_LEVEL_UNSEEN) + ENT_LEVEL_UNSEEN;
+        ent_entity *entity = ent_world_find(world, id);
+        if (entity && (level == ENT_LEVEL_UNSEEN ? ent_witness_hide(witness, entity)
+                                                 : ent_witness_show(witness, entity, level)))
+            ent_handoff_fail(witness, ENT_ERR_MEMORY);
+    }
+}
+
+static void put_deliveries(ent_growing_writer *out, const ent_view_link *link)
+{
+    ent_append_varint(out, link->deliveries.count);
+    for (uint32_t i = 0; i < link->deliveries.count; i++) {
+        const ent_delivery *delivery = &link->deliveries.items[i];
+        ent_append_varint(out, delivery->key);
+        ent_append_varint(out, delivery->number);
+        ent_append_varint(out, (uint32_t)ent_cluster_now(link->cluster) - delivery->tick);
+    }
+}
+
+static void read_deliveries(ent_reader *in, ent_view_link *link)
+{
+    for (uint32_t count = ent_read_count(in, UINT32_MAX); count && !in->status; count--) {
+        ent_delivery delivery = {.key = ent_read_varint(in)};
+        delivery.number = ent_read_at_most(in, UINT32_MAX);
+        delivery.tick = (uint32_t)ent_cluster_now(link->cluster) - ent_read_at_most(in, UINT32_MAX);
+        ent_view_link_note(link, delivery, 0);
+    }
+}
+
+static void put_seen(ent_growing_writer *out, const ent_cluster *cluster,
+                     const ent_witness *witness)
+{
+    const ent_entity *entity;
+    for (uint32_t cursor = 0; (entity = ent_handoff_next_seen(witness, &cursor));) {
+        const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+        if (!tracked)
+            continue;
+        ent_append_varint(out, tracked->id);
+        ent_append_varint(out, tracked->life);
+        ent_append_varint(out, ent_broadcast_ticked_number(cluster, tracked));
+    }
+    ent_append_varint(out, 0);
+}
+
+/* Lists in `cluster->log.found` the calls that this process has passed on, and the last view had
+ * not. */
+static bool read_seen(ent_reader *in, ent_view_link *link)
+{
+    ent_cluster *cluster = link->cluster;
+    bool has_room = true;
+    cluster->log.found.count = 0;
+    for (ent_id id; (id = ent_read_varint(in));) {
+        uint64_t life = ent_read_varint(in);
+        uint32_t number = ent_read_at_most(in, UINT32_MAX);
+        const ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, id);
+        if (!tracked || tracked->life != life ||
+            !ent_broadcast_is_after(tracked->broadcasts.number, number))
+            continue;
+        ent_delivery delivery = {ent_delivery_key(id, life), tracked->broadcasts.number,
+                                 (uint32_t)ent_cluster_now(cluster)};
+        uint32_t last = ent_view_link_note(link, delivery, number);
+        last = ent_broadcast_is_after(last, number) ? last : number;
+        if (ent_broadcast_has_forgotten(cluster, tracked, last))
+            ent_handoff_fail(link->witness, ENT_ERR_LIMIT);
+        has_room &= ent_broadcast_find_logged(cluster, tracked, last);
+    }
+    return has_room && ent_broadcast_sort_logged(cluster);
+}
+
+static void put_call(void *out, const ent_queued_call *call, uint32_t tag)
+{
+    ent_append_varint(out, call->id);
+    ent_cluster_put_call(out, call, tag, ent_call_arguments(call));
+}
+
+void ent_view_handoff_add_calls(ent_growing_writer *out, const ent_view_link *link)
+{
+    ent_handoff_export_calls(link->witness, put_call, out);
+}
+
+void ent_view_handoff_write(ent_growing_writer *out, const ent_view_link *link)
+{
+    put_settings(out, link->witness);
+    put_overrides(out, link->witness);
+    put_deliveries(out, link);
+    put_seen(out, link->cluster, link->witness);
+    ent_view_handoff_add_calls(out, link);
+}
+
+void ent_view_handoff_read(ent_reader *in, ent_view_link *link, bool is_new)
+{
+    ent_cluster *cluster = link->cluster;
+    ent_witness *witness = link->witness;
+    ent_queued_call call;
+    link->complete_by = is_new ? ent_cluster_now(cluster) + cluster->def.timeout_ticks : 0;
+    read_settings(in, witness);
+    read_overrides(in, cluster->world, witness);
+    read_deliveries(in, link);
+    if (!read_seen(in, link))
+        ent_handoff_fail(witness, ENT_ERR_MEMORY);
+    for (uint32_t tag; ent_reader_left(in);) {
+        const uint8_t *arguments =
+            ent_cluster_read_unchecked_call(in, ent_read_varint(in), &call, &tag);
+        if (arguments)
+            ent_handoff_import_call(witness, call, arguments);
+    }
+    for (uint32_t i = 0; i < cluster->log.found.count && !ent_witness_status(witness); i++) {
+        const ent_queued_call *logged = &ent_broadcast_logged(cluster, i)->call;
+        const ent_entity_type *type = ent_world_find(cluster->world, logged->id)->type;
+        call = *logged;
+        call.type = type->alias;
+        call.method = type->layout->methods[logged->method].alias;
+        ent_handoff_import_call(witness, call, ent_call_arguments(logged));
+    }
+}

@@ -1,0 +1,120 @@
+/* What client proxies and remote witnesses have in common. */
+#include "client_proxy.h"
+#include "cluster/calls/broadcast.h"
+#include "remote_witness.h"
+
+uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t unknown)
+{
+    ent_heap *heap = ent_handoff_heap(link->witness);
+    uint32_t place = ent_table_get(&link->delivery_by_key, delivery.key);
+    if (place) {
+        uint32_t last = link->deliveries.items[place - 1].number;
+        if (ent_broadcast_is_after(delivery.number, last))
+            link->deliveries.items[place - 1] = delivery;
+        return last;
+    }
+    if (ENT_RESERVE_MORE(heap, &link->deliveries, 1) &&
+        ent_table_reserve(&link->delivery_by_key, heap, link->deliveries.count + 1)) {
+        link->deliveries.items[link->deliveries.count++] = delivery;
+        ent_table_put(&link->delivery_by_key, delivery.key, link->deliveries.count);
+    } else {
+        ent_handoff_fail(link->witness, ENT_ERR_MEMORY);
+    }
+    return unknown;
+}
+
+static bool has_had(ent_relay *relay, ent_id id, ent_broadcast_id call)
+{
+    ent_view_link *link = (ent_view_link *)relay;
+    ent_delivery delivery = {ent_delivery_key(id, call.life), call.number,
+                             (uint32_t)ent_cluster_now(link->cluster)};
+    return !ent_broadcast_is_after(call.number,
+                                   ent_view_link_note(link, delivery, call.number - 1));
+}
+
+/* No ghost lags by more than a timeout, so older calls cannot come again. */
+static void forget_old_calls(ent_view_link *link)
+{
+    uint32_t now = (uint32_t)ent_cluster_now(link->cluster), kept = 0;
+    for (uint32_t i = 0; i < link->deliveries.count; i++) {
+        ent_delivery delivery = link->deliveries.items[i];
+        ent_table_remove(&link->delivery_by_key, delivery.key);
+        if (now - delivery.tick > link->cluster->def.timeout_ticks)
+            continue;
+        link->deliveries.items[kept++] = delivery;
+        ent_table_put(&link->delivery_by_key, delivery.key, kept);
+    }
+    link->deliveries.count = kept;
+}
+
+void *ent_view_link_create(ent_cluster *cluster, ent_witness *witness, ent_relay relay,
+                           uint32_t size)
+{
+    ent_heap *heap = &cluster->heap;
+    if (!ENT_RESERVE_MORE(heap, &cluster->view_links, 1) ||
+        !ent_table_reserve(&cluster->proxy_by_view, heap, cluster->view_links.count + 1))
+        return NULL;
+    ent_view_link *link = ent_heap_take(heap, size);
+    if (!link)
+        return NULL;
+    relay.has_had = has_had;
+    memset(link, 0, size);
+    *link = (ent_view_link){relay, cluster, witness, cluster->view_links.count, .size = size};
+    cluster->view_links.items[cluster->view_links.count++] = link;
+    ent_handoff_set_relay(witness, &link->relay);
+    return link;
+}
+
+void ent_view_link_free(ent_view_link *link)
+{
+    ent_cluster *cluster = link->cluster;
+    ent_heap *witness_heap = ent_handoff_heap(link->witness);
+    if (!link->relay.is_remote)
+        ent_client_proxy_fini((ent_client_proxy *)link);
+    ent_view_link *last = cluster->view_links.items[--cluster->view_links.count];
+    last->index = link->index;
+    cluster->view_links.items[last->index] = last;
+    if (last != link && last->view && !last->relay.is_remote)
+        ent_table_put(&cluster->proxy_by_view, last->view, last->index + 1);
+    ent_handoff_set_relay(link->witness, NULL);
+    ENT_RELEASE(witness_heap, &link->deliveries);
+    ent_table_fini(&link->delivery_by_key, witness_heap);
+    ent_heap_give(&cluster->heap, link, link->size);
+}
+
+/* In a view that never stops gaining entities, the time is up sooner than all are known. */
+bool ent_view_link_completes(ent_view_link *link, ent_packet *packet)
+{
+    static const uint8_t complete[] = {ENT_MESSAGE_VIEW_COMPLETE};
+    bool is_overdue = ent_cluster_now(link->cluster) >= link->complete_by;
+    if (!link->complete_by || !ent_handoff_is_complete(link->witness, is_overdue))
+        return false;
+    link->complete_by = 0;
+    *packet = (ent_packet){complete, sizeof complete, ENT_LANE_RELIABLE};
+    return true;
+}
+
+/* From the last, since a remote witness that has stopped is removed. */
+void ent_view_links_relay(ent_cluster *cluster)
+{
+    for (uint32_t i = cluster->view_links.count; i--;) {
+        ent_view_link *link = cluster->view_links.items[i];
+        if ((ent_cluster_now(cluster) + i) % cluster->def.timeout_ticks == 0)
+            forget_old_calls(link);
+        if (link->relay.is_remote)
+            ent_remote_witness_relay((ent_remote_witness *)link);
+        else
+            ent_client_proxy_relay((ent_client_proxy *)link);
+    }
+}
+
+void ent_view_links_lose(ent_cluster *cluster, uint16_t process)
+{
+    for (uint32_t i = cluster->view_links.count; i--;) {
+        ent_view_link *link = cluster->view_links.items[i];
+        if (link->process == process && link->relay.is_remote)
+            ent_remote_witness_dismiss((ent_remote_witness *)link);
+        else if (link->process == process)
+            ent_client_proxy_part((ent_client_proxy *)link);
+    }
+}

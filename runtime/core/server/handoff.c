@@ -1,0 +1,148 @@
+/* A witness's part in moving its view to another process. */
+#include "handoff.h"
+
+#include "witness.h"
+
+ent_witness *ent_handoff_witness(const ent_world *world, uint32_t nth)
+{
+    const ent_sync *sync = (const ent_sync *)world->sync;
+    return sync && nth < sync->witnesses.count ? sync->witnesses.items[nth] : NULL;
+}
+
+ent_witness *ent_handoff_create(ent_entity *cell, const ent_witness_def *def, uint32_t owner_epoch)
+{
+    ent_witness *witness = ent_witness_create(cell->world, def);
+    if (!witness || ent_witness_own(witness, cell) != ENT_OK) {
+        ent_witness_destroy(witness);
+        return NULL;
+    }
+    witness->calls.owner_epoch = owner_epoch;
+    return witness;
+}
+
+ent_relay *ent_handoff_relay(const ent_witness *witness)
+{
+    return witness->relay;
+}
+
+void ent_handoff_set_relay(ent_witness *witness, ent_relay *relay)
+{
+    witness->relay = relay;
+}
+
+ent_heap *ent_handoff_heap(ent_witness *witness)
+{
+    return &witness->heap;
+}
+
+uint32_t ent_handoff_owner_epoch(const ent_witness *witness)
+{
+    return witness->calls.owner_epoch;
+}
+
+bool ent_handoff_is_playing(const ent_witness *witness)
+{
+    return witness->phase == ENT_PHASE_PLAYING;
+}
+
+void ent_handoff_start_playing(ent_witness *witness)
+{
+    ENT_ASSERT(witness->relay->is_remote);
+    witness->phase = ENT_PHASE_PLAYING;
+}
+
+bool ent_handoff_take_packet(ent_witness *witness, ent_packet *packet)
+{
+    return ent_witness_take(witness, packet);
+}
+
+void ent_handoff_fail(ent_witness *witness, ent_status why)
+{
+    ent_witness_fail(witness, why);
+}
+
+ent_view_settings ent_handoff_settings(const ent_witness *witness)
+{
+    const ent_view *view = &witness->view;
+    ent_view_settings settings = {witness->def, view->viewpoint, view->has_viewpoint};
+    settings.def.radius = view->aoi.radius;
+    settings.def.hysteresis = view->aoi.hysteresis;
+    return settings;
+}
+
+/* A list from ent_witness_set_view comes of this process's index, so it stays behind. */
+bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight)
+{
+    const ent_view *view = &witness->view;
+    const ent_sync_table *table = &witness->sync->table;
+    while (*cursor < view->overrides.items.count) {
+        uint32_t slot = view->overrides.items.items[(*cursor)++].slot;
+        *sight = (ent_sight){ent_slot_entity(table, slot), ent_override_level(view, table, slot)};
+        if (ent_entity_is_alive(sight->entity) && sight->level != ENT_NOT_OVERRIDDEN)
+            return true;
+    }
+    return false;
+}
+
+const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor)
+{
+    const ent_view *view = &witness->view;
+    while (*cursor < view->pages.count * ENT_PAGE_ENTRIES) {
+        uint32_t alias = (*cursor)++;
+        if (!ent_alias_is_present(view, alias))
+            continue;
+        const ent_entity *entity =
+            witness->sync->table.entities[ent_entry_index(view, alias)].entity;
+        if (entity)
+            return entity;
+    }
+    return NULL;
+}
+
+void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *each, void *context)
+{
+    const ent_witness_calls *calls = &witness->calls;
+    const ent_call_outbox *outbox = &witness->sync->calls;
+    for (const ent_outgoing_call *at = NULL; (at = ent_call_queue_next(&calls->outgoing, at));) {
+        if (at->stage < ENT_CALL_SENT)
+            each(context, &at->call, at->sent_bytes);
+    }
+    for (uint32_t i = 0; i < outbox->entries.count; i++) {
+        if (outbox->entries.items[i].owner_serial == calls->serial)
+            each(context, &ent_call_outbox_at(outbox, i)->call, calls->serial);
+    }
+}
+
+ent_packet_numbers ent_handoff_suspend(ent_witness *witness)
+{
+    ent_packet_numbers last = {(uint16_t)witness->sent.last_number, witness->calls.number};
+    ent_witness_forget_view(witness);
+    witness->is_view_away = true;
+    return last;
+}
+
+void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last)
+{
+    /* A turn ahead, so that a late answer to an earlier view is not one to a bundle never sent. */
+    witness->sent.last_number = (uint64_t)last.bundle + UINT16_MAX + 1;
+    witness->calls.number = last.calls;
+    witness->is_view_away = false;
+}
+
+void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const uint8_t *arguments)
+{
+    const ent_entity *entity = ent_world_find(witness->sync->table.world, call.id);
+    ENT_ASSERT(!witness->is_view_away);
+    if (entity && !witness->status)
+        ent_calls_take(witness, call, entity->slot, arguments);
+}
+
+bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue)
+{
+    const ent_view *view = &witness->view;
+    for (uint32_t alias = 0; !is_overdue && alias < view->pages.count * ENT_PAGE_ENTRIES; alias++) {
+        if (ent_alias_is_present(view, alias) && !ent_alias_is_known(view, alias))
+            return false;
+    }
+    return !view->needs_refresh;
+}

@@ -1,0 +1,79 @@
+/* All that a cluster sees of a witness, besides its public functions.
+ *
+ * A view moves between processes in three steps. The witness that has it exports it, and is
+ * suspended or destroyed. The next one resumes, and imports it. That one then builds the view
+ * afresh, and is asked until it says that the view is complete. */
+#ifndef ENT_HANDOFF_H
+#define ENT_HANDOFF_H
+
+#include <entdef/witness.h>
+
+#include "world/call_queue.h"
+
+/* What a cluster keeps beside a witness. */
+typedef struct ent_relay {
+    /* Replaces ent_witness_next_packet. */
+    bool (*take)(struct ent_relay *relay, ent_packet *packet);
+    /* Sees each packet from the client first. False leaves it to the witness. */
+    bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
+                      ent_status *status);
+    /* Whether an earlier view already passed that call on. Workers call it. */
+    bool (*has_had)(struct ent_relay *relay, ent_id id, ent_broadcast_id broadcast);
+    void (*destroy)(struct ent_relay *relay);
+    bool is_remote; /* the witness is a cell's, and its client is connected to the base */
+} ent_relay;
+
+/* The numbers of the last unreliable packets that went to a client. */
+typedef struct ent_packet_numbers {
+    uint16_t bundle, calls;
+} ent_packet_numbers;
+
+/* The world's witnesses, from zero; NULL after the last. */
+ent_witness *ent_handoff_witness(const ent_world *world, uint32_t nth);
+/* A witness for a cell whose client is connected to another process. NULL when out of memory. */
+ent_witness *ent_handoff_create(ent_entity *cell, const ent_witness_def *def, uint32_t owner_epoch);
+
+ent_relay *ent_handoff_relay(const ent_witness *witness);
+void ent_handoff_set_relay(ent_witness *witness, ent_relay *relay);
+/* The only heap that `has_had` may use. */
+ent_heap *ent_handoff_heap(ent_witness *witness);
+uint32_t ent_handoff_owner_epoch(const ent_witness *witness);
+/* Whether the client has finished its handshake; and telling a remote witness so. */
+bool ent_handoff_is_playing(const ent_witness *witness);
+void ent_handoff_start_playing(ent_witness *witness);
+/* The next packet that the witness has built itself. */
+bool ent_handoff_take_packet(ent_witness *witness, ent_packet *packet);
+/* Stops the witness for good. */
+void ent_handoff_fail(ent_witness *witness, ent_status why);
+
+/* ---- Exporting ---- */
+
+typedef struct ent_view_settings {
+    ent_witness_def def; /* with the present radius, hysteresis and budget */
+    ent_viewpoint viewpoint;
+    bool has_viewpoint;
+} ent_view_settings;
+
+ent_view_settings ent_handoff_settings(const ent_witness *witness);
+/* These walk what the game has shown or hidden, and what is in view. Start the cursor at zero. */
+bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
+const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor);
+/* Gives the calls that the client is still owed, in order, each in its queue. `tag` is a number
+ * that the format between processes has a place for, and that no importer uses. */
+typedef void ent_call_exporter(void *context, const ent_queued_call *call, uint32_t tag);
+void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *each, void *context);
+
+/* Forgets the view and those calls. The witness builds nothing, but still takes its client's calls.
+ * Returns the numbers that it had come to. */
+ent_packet_numbers ent_handoff_suspend(ent_witness *witness);
+
+/* ---- Importing. The settings and overrides go in through the public functions. ---- */
+
+/* Has it build from the next tick on, with numbers that follow these. */
+void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last);
+/* The call names its type and method by alias. One whose entity is not here has left the view. */
+void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const uint8_t *arguments);
+/* Whether the view has been worked out and, unless it is overdue, the client has all of it. */
+bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue);
+
+#endif
