@@ -33,6 +33,7 @@ front_end_sources += files(
   'sema/arguments.c',
   'sema/attributes.c',
   'sema/blocks.c',
+  'sema/builtins.c',
   'sema/check.c',
   'sema/components.c',
   'sema/constants.c',

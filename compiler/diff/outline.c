@@ -189,6 +189,7 @@ static outline_reader start_reading(const char *path, diagnostics *errors)
     arena *memory = errors->memory;
     outline *side = ARENA_NEW(memory, outline);
     side->kept = json_new_array();
+    side->types.heap = &side->heap;
     return (outline_reader){.memory = memory,
                             .side = side,
                             .errors = errors,
@@ -253,6 +254,9 @@ outline *outline_of_model(const model *schema, diagnostics *errors)
 
 void outline_fini(outline *side)
 {
-    if (side)
-        cJSON_Delete(side->kept);
+    if (!side)
+        return;
+    cJSON_Delete(side->kept);
+    ent_arena_clear(&side->types);
+    ent_heap_fini(&side->heap);
 }

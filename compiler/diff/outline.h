@@ -3,6 +3,7 @@
 #ifndef DIFF_OUTLINE_H
 #define DIFF_OUTLINE_H
 
+#include "evolve/type_builder.h"
 #include "model/model.h"
 #include "support/diagnostics.h"
 
@@ -13,13 +14,12 @@ typedef struct outline_member {
     const cJSON *initial, *value;
 } outline_member;
 
-/* Every ent_type in an outline is the `rt` of one of these. They have no offsets or defaults. */
+/* Every ent_type in an outline is the start of one of these. They have no defaults. */
 typedef struct outline_type {
-    ent_type rt;
+    ent_built_type built;
     const char *spelling;
     const char *range;             /* as text, or NULL */
-    const outline_member *members; /* beside rt.members */
-    uint32_t depth;
+    const outline_member *members; /* beside the type's own */
 } outline_type;
 
 static inline const outline_type *outline_type_of(const ent_type *rt)
@@ -75,6 +75,8 @@ typedef VEC(const outline_entity *) outline_entities;
 typedef struct outline {
     outline_entities entities[VIEW_COUNT];
     cJSON *kept; /* owns all the JSON that the rest points to */
+    ent_heap heap;
+    ent_arena types;
 } outline;
 
 /* These return NULL once they have reported an error. The outline lives in `errors->memory`, but
@@ -96,8 +98,9 @@ typedef struct outline_reader {
     const char *path;
     const char *subject, *member; /* what is being read, for errors; `member` may be NULL */
     bool has_failed;
-    map types;   /* by spelling */
-    map limited; /* the types with a range or a step */
+    ent_status type_status; /* the type builder's */
+    map types;              /* by spelling */
+    map limited;            /* the types with a range or a step */
     map entities;
 } outline_reader;
 
@@ -128,7 +131,7 @@ const char *outline_show(arena *memory, const cJSON *value);
 
 /* Reads one of `types`. Those that it holds must have been read. */
 void outline_declare_type(outline_reader *in, const cJSON *node);
-/* The `type` of a field or member, with its `range` and `quantize`. Never NULL. */
+/* The `type` of a field or member, with its `range` and `quantize`. NULL after an error. */
 const ent_type *outline_read_type(outline_reader *in, const cJSON *node);
 const ent_type *outline_read_arguments(outline_reader *in, const cJSON *method);
 

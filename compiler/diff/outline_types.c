@@ -1,141 +1,73 @@
 /* Makes types from a descriptor's declarations, and from spellings such as "list<Item, 40>". */
 #include "diff/outline.h"
 
+#include "sema/builtins.h"
+#include "syntax/parser.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-static const struct {
-    const char *name;
-    uint8_t kind, lanes, size;
-} builtins[] = {
-    {"bool", ENT_KIND_BOOL, 0, 1},    {"i8", ENT_KIND_I8, 0, 1},
-    {"i16", ENT_KIND_I16, 0, 2},      {"i32", ENT_KIND_I32, 0, 4},
-    {"i64", ENT_KIND_I64, 0, 8},      {"u8", ENT_KIND_U8, 0, 1},
-    {"u16", ENT_KIND_U16, 0, 2},      {"u32", ENT_KIND_U32, 0, 4},
-    {"u64", ENT_KIND_U64, 0, 8},      {"f32", ENT_KIND_F32, 0, 4},
-    {"f64", ENT_KIND_F64, 0, 8},      {"ref", ENT_KIND_REF, 0, 8},
-    {"vec2", ENT_KIND_VECTOR, 2, 8},  {"vec3", ENT_KIND_VECTOR, 3, 12},
-    {"vec4", ENT_KIND_VECTOR, 4, 16}, {"quat", ENT_KIND_VECTOR, 4, 16},
-    {"mat3", ENT_KIND_VECTOR, 9, 36}, {"mat4", ENT_KIND_VECTOR, 16, 64},
-    {"str", ENT_KIND_STR, 0, 0},      {"bytes", ENT_KIND_BYTES, 0, 0},
-    {"array", ENT_KIND_ARRAY, 0, 0},  {"list", ENT_KIND_LIST, 0, 0},
-    {"map", ENT_KIND_MAP, 0, 0},      {"optional", ENT_KIND_OPTIONAL, 0, 0},
-};
-
-/* Stands in after a failure. */
-static const outline_type unknown = {.rt = {.kind = ENT_KIND_BOOL, .size = 1}, .spelling = "?"};
-
-typedef struct speller {
-    outline_reader *in;
-    const char *at;
-    bool is_valid;
-} speller;
-
-static bool take(speller *state, char mark)
+static ent_type_builder builder_of(outline_reader *in)
 {
-    state->at += strspn(state->at, " ");
-    bool is_there = *state->at == mark;
-    state->at += is_there;
-    return is_there;
+    return (ent_type_builder){&in->side->types, &in->type_status,
+                              .extra_type_bytes = sizeof(outline_type) - sizeof(ent_built_type)};
 }
 
-static const char *take_word(speller *state)
+/* NULL if the draft is not valid. */
+static outline_type *build(outline_reader *in, ent_type draft, ent_member *members,
+                           const char *spelling)
 {
-    state->at += strspn(state->at, " ");
-    size_t size = strspn(state->at, NAME_CHARS);
-    state->at += size;
-    return arena_copy(state->in->memory, state->at - size, size);
+    ent_type_builder builder = builder_of(in);
+    outline_type *type = (outline_type *)ent_build_type(&builder, draft, members);
+    if (in->type_status == ENT_ERR_MEMORY)
+        arena_exhausted();
+    if (type)
+        type->spelling = spelling;
+    return type;
 }
 
-static uint32_t take_bound(speller *state)
+/* NULL if it is no type. A descriptor has every alias and constant written out. */
+static const ent_type *type_of_syntax(outline_reader *in, const syntax_type *syntax)
 {
-    char *end;
-    unsigned long long bound = strtoull(take_word(state), &end, 10);
-    state->is_valid &= !*end && bound && bound <= UINT32_MAX;
-    return (uint32_t)bound;
-}
-
-static const ent_type *hold(outline_reader *in, outline_type *owner, const outline_type *part)
-{
-    if (part->depth >= ENT_MAX_DEPTH) {
-        outline_fail(in, "types nest more than %d deep", ENT_MAX_DEPTH);
-        return &unknown.rt;
+    if (syntax->number)
+        return NULL;
+    const builtin *form = find_builtin(syntax->name.text);
+    const syntax_type *first = syntax->parameters.first, *last = syntax->parameters.last;
+    uint32_t given = syntax->parameters.count;
+    if (!form)
+        return given ? NULL : map_get(&in->types, syntax->name.text);
+    if (given < form->least_parameters || given > form->most_parameters)
+        return NULL;
+    ent_type draft = {.kind = (uint8_t)form->kind, .count = form->lanes};
+    ent_type_builder builder = builder_of(in);
+    if (form->least_parameters)
+        draft.item = type_of_syntax(in, first);
+    if (draft.kind == ENT_KIND_MAP)
+        draft.item = ent_build_map_entry(&builder, draft.item, type_of_syntax(in, first->next));
+    if (draft.kind >= ENT_KIND_STR && draft.kind <= ENT_KIND_MAP &&
+        given == form->most_parameters) {
+        char *end;
+        unsigned long long bound = strtoull(span_text(in->scratch, last->where), &end, 10);
+        ent_builder_require(&builder, !*end && bound && bound <= UINT32_MAX);
+        draft.count = (uint32_t)bound;
     }
-    owner->depth = part->depth >= owner->depth ? part->depth + 1 : owner->depth;
-    return &part->rt;
+    return (const ent_type *)build(in, draft, NULL, span_text(in->memory, syntax->where));
 }
 
-static const outline_type *take_type(speller *state, uint32_t depth);
-
-static const ent_type *take_entry(speller *state, outline_type *owner, uint32_t depth)
+/* The language's parser reads the spelling, as the right side of an alias. */
+static const ent_type *type_of_spelling(outline_reader *in, const char *spelling)
 {
-    outline_type *entry = ARENA_NEW(state->in->memory, outline_type);
-    ent_member *members = ARENA_ARRAY(state->in->memory, ent_member, 2);
-    members[0] = (ent_member){"key", .type = hold(state->in, owner, take_type(state, depth + 1))};
-    state->is_valid &= take(state, ',');
-    members[1] = (ent_member){"value", .type = hold(state->in, owner, take_type(state, depth + 1))};
-    entry->rt = (ent_type){.kind = ENT_KIND_STRUCT, .members = members, .member_count = 2};
-    return &entry->rt;
-}
-
-static void take_parameters(speller *state, outline_type *type, uint32_t depth)
-{
-    ent_type *rt = &type->rt;
-    if (!take(state, '<')) {
-        state->is_valid &= rt->kind < ENT_KIND_ARRAY;
-        return;
-    }
-    if (rt->kind == ENT_KIND_REF)
-        take_word(state);
-    else if (rt->kind == ENT_KIND_MAP)
-        rt->item = take_entry(state, type, depth);
-    else if (rt->kind >= ENT_KIND_ARRAY)
-        rt->item = hold(state->in, type, take_type(state, depth + 1));
-    if (rt->kind == ENT_KIND_STR || rt->kind == ENT_KIND_BYTES || (rt->item && take(state, ',')))
-        rt->count = take_bound(state);
-    state->is_valid &= take(state, '>');
-}
-
-static outline_type *make_builtin(arena *memory, const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if (strcmp(builtins[i].name, name) != 0)
-            continue;
-        outline_type *type = ARENA_NEW(memory, outline_type);
-        uint8_t kind = builtins[i].kind, scalar = kind <= ENT_KIND_F64 ? kind : 0;
-        type->rt = (ent_type){.kind = kind,
-                              .scalar = kind == ENT_KIND_VECTOR ? ENT_KIND_F32 : scalar,
-                              .size = builtins[i].size,
-                              .count = builtins[i].lanes};
-        return type;
-    }
-    return NULL;
-}
-
-static const outline_type *take_type(speller *state, uint32_t depth)
-{
-    const char *start = state->at + strspn(state->at, " "), *name = take_word(state);
-    outline_type *type = depth <= ENT_MAX_DEPTH ? make_builtin(state->in->memory, name) : NULL;
-    if (!type) {
-        const outline_type *declared = map_get(&state->in->types, name);
-        state->is_valid &= declared != NULL;
-        return declared ? declared : &unknown;
-    }
-    take_parameters(state, type, depth);
-    type->spelling = arena_copy(state->in->memory, start, (size_t)(state->at - start));
-    return state->is_valid ? type : &unknown;
-}
-
-static const outline_type *spelt(outline_reader *in, const char *spelling)
-{
-    const outline_type *type = map_get(&in->types, spelling);
+    const ent_type *type = map_get(&in->types, spelling);
     if (type)
         return type;
-    speller state = {in, spelling, true};
-    type = take_type(&state, 0);
-    if (state.is_valid && !*state.at)
+    diagnostics faults;
+    diag_init(&faults, in->scratch);
+    const char *text = arena_format(in->scratch, "@alias T = %s", spelling);
+    const source *file = source_create(in->scratch, in->path, text, strlen(text));
+    const syntax_declaration *alias = syntax_parse(file, &faults)->declarations.first;
+    if (!diag_failed(&faults) && alias->type->where.end == file->size)
+        type = type_of_syntax(in, alias->type);
+    if (type)
         map_add_bytes(&in->types, spelling, strlen(spelling), type);
     else
         outline_fail(in, "'%s' is not a type that it has declared", spelling);
@@ -164,63 +96,61 @@ static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kin
 }
 
 /* Many fields have one range. */
-static const outline_type *keep_limited(outline_reader *in, const outline_type *bare,
-                                        outline_type draft)
+static const ent_type *keep_limited(outline_reader *in, const ent_type *bare, ent_type draft,
+                                    const char *range)
 {
-    uint64_t key[] = {(uintptr_t)bare, draft.rt.flags, draft.rt.min.u, draft.rt.max.u,
-                      (ent_number){.f = draft.rt.step}.u};
+    uint64_t key[] = {(uintptr_t)bare, draft.flags, draft.min.u, draft.max.u,
+                      (ent_number){.f = draft.step}.u};
     outline_type *type = map_get_bytes(&in->limited, key, sizeof key);
-    if (!type) {
-        type = ARENA_NEW(in->memory, outline_type);
-        *type = draft;
-        type->range = draft.range ? arena_copy(in->memory, draft.range, strlen(draft.range)) : NULL;
+    if (!type && (type = build(in, draft, NULL, outline_type_of(bare)->spelling))) {
+        type->range = range ? arena_copy(in->memory, range, strlen(range)) : NULL;
         map_add_bytes(&in->limited, key, sizeof key, type);
     }
-    return type;
+    return (const ent_type *)type;
 }
 
 const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
 {
-    const outline_type *bare = spelt(in, outline_text(in, node, "type"));
+    const ent_type *bare = type_of_spelling(in, outline_text(in, node, "type"));
     const cJSON *range = outline_key(node, "range"), *step = outline_key(node, "quantize");
-    if (!range && !step)
-        return &bare->rt;
-    if (!bare->rt.scalar || bare->rt.kind == ENT_KIND_ENUM) {
-        outline_fail(in, "%s cannot have 'range' or 'quantize'", bare->spelling);
-        return &bare->rt;
+    if (!bare || (!range && !step))
+        return bare;
+    if (!bare->scalar || bare->kind == ENT_KIND_ENUM) {
+        outline_fail(in, "%s cannot have 'range' or 'quantize'", outline_type_of(bare)->spelling);
+        return NULL;
     }
-    outline_type draft = *bare;
-    draft.rt.step = cJSON_IsNumber(step) ? step->valuedouble : 0;
-    if (range) {
-        uint8_t kind = draft.rt.scalar;
-        const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), kind, &draft.rt.min);
-        const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), kind, &draft.rt.max);
-        draft.rt.flags = ENT_TYPE_RANGED;
-        draft.range = arena_format(in->scratch, "%s to %s", min, max);
-    }
-    return &keep_limited(in, bare, draft)->rt;
+    ent_type draft = *bare;
+    draft.step = cJSON_IsNumber(step) ? step->valuedouble : 0;
+    if (!range)
+        return keep_limited(in, bare, draft, NULL);
+    const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), draft.scalar, &draft.min);
+    const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), draft.scalar, &draft.max);
+    draft.flags = ENT_TYPE_RANGED;
+    return keep_limited(in, bare, draft, arena_format(in->scratch, "%s to %s", min, max));
 }
 
-static outline_type *read_members(outline_reader *in, uint8_t kind, const char *name,
-                                  const cJSON *list)
+/* `draft` has the kind, the name and an enum's integer. NULL after an error. */
+static const ent_type *read_members(outline_reader *in, ent_type draft, const cJSON *list)
 {
-    outline_type *type = ARENA_NEW(in->memory, outline_type);
     size_t count = (size_t)cJSON_GetArraySize(list);
-    ent_member *members = ARENA_ARRAY(in->memory, ent_member, count + 1);
+    ent_member *members = ARENA_ARRAY(in->memory, ent_member, count);
     outline_member *details = ARENA_ARRAY(in->memory, outline_member, count);
-    *type = (outline_type){.rt = {.kind = kind, .members = members, .name = name},
-                           .spelling = name,
-                           .members = details};
     for (const cJSON *node = list ? list->child : NULL; node; node = node->next) {
-        ent_member *member = &members[type->rt.member_count];
-        details[type->rt.member_count++] =
+        ent_member *member = &members[draft.member_count];
+        details[draft.member_count++] =
             (outline_member){outline_keep(in, node, "default"), outline_keep(in, node, "value")};
         member->name = outline_name(in, node);
         member->was = outline_was(in, node);
-        if (kind == ENT_KIND_STRUCT || (kind == ENT_KIND_VARIANT && outline_key(node, "type")))
-            member->type = hold(in, type, outline_type_of(outline_read_type(in, node)));
+        if (draft.kind == ENT_KIND_STRUCT ||
+            (draft.kind == ENT_KIND_VARIANT && outline_key(node, "type")))
+            member->type = outline_read_type(in, node);
     }
-    return type;
+    outline_type *type = build(in, draft, members, draft.name);
+    if (type)
+        type->members = details;
+    else
+        outline_fail(in, "no schema can have this type: it is empty or past a limit");
+    return (const ent_type *)type;
 }
 
 void outline_declare_type(outline_reader *in, const cJSON *node)
@@ -233,14 +163,23 @@ void outline_declare_type(outline_reader *in, const cJSON *node)
                                                   : ENT_KIND_STRUCT;
     if (kind == ENT_KIND_STRUCT && strcmp(word, "struct") != 0)
         outline_fail(in, "'%s' is no kind of type", word);
-    outline_type *type = read_members(in, kind, name, outline_list(in, node, "members"));
-    if (kind == ENT_KIND_ENUM)
-        type->rt.scalar = spelt(in, outline_text(in, node, "integer"))->rt.kind;
-    if (map_add(&in->types, name, type))
+    ent_type draft = {.kind = kind, .name = name};
+    if (kind == ENT_KIND_ENUM) {
+        const ent_type *integer = type_of_spelling(in, outline_text(in, node, "integer"));
+        draft.scalar = integer ? integer->kind : 0;
+    }
+    const ent_type *type = read_members(in, draft, outline_list(in, node, "members"));
+    if (type && map_add(&in->types, name, type))
         outline_fail(in, "it is declared twice");
 }
 
 const ent_type *outline_read_arguments(outline_reader *in, const cJSON *method)
 {
-    return &read_members(in, ENT_KIND_STRUCT, "", outline_key(method, "arguments"))->rt;
+    static const ent_member no_member;
+    static const outline_type none = {
+        .built.type = {.kind = ENT_KIND_STRUCT, .members = &no_member, .name = ""}, .spelling = ""};
+    const cJSON *list = outline_key(method, "arguments");
+    if (!cJSON_GetArraySize(list))
+        return &none.built.type;
+    return read_members(in, (ent_type){.kind = ENT_KIND_STRUCT, .name = ""}, list);
 }

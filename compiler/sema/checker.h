@@ -8,6 +8,7 @@
 
 #include "model/model.h"
 #include "model/spell.h"
+#include "sema/builtins.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
 #include "syntax/parser.h"
@@ -49,9 +50,8 @@ typedef struct symbol {
     bool is_used;
     struct symbol *needed_by; /* while it is active */
     span needed_at;
-    bool is_parent;         /* a declaration names it as one */
-    uint32_t height;        /* of its chain of parents, aliases or constants */
-    uint32_t lineage_bytes; /* of its ancestors' names */
+    bool is_parent;  /* a declaration names it as one */
+    uint32_t height; /* of its chain of parents, aliases or constants */
     const model_type *type;
     model_constant *constant;
     model_levels *levels;
@@ -74,7 +74,7 @@ typedef struct checker {
     symbol *active;
     unsigned nesting;
     bool reported_nesting;
-    uint64_t total_members, total_types, total_values, total_bytes;
+    uint64_t total_members, total_types, total_bytes;
     bool is_too_large; /* one of those has passed its limit, so nothing more is checked */
     uint64_t suggestions_tried;
     uint64_t argument_lists;
@@ -167,9 +167,6 @@ bool enter_nesting(checker *c, span where);
 /* False if the schema is too large. */
 bool spend_members(checker *c, uint64_t count, span where);
 
-/* What that many fields count as, where the path to them in C names ancestors of that size. */
-uint64_t weigh_fields(uint64_t count, uint64_t lineage_bytes);
-
 void spend_on_value(checker *c, const model_value *built, span where);
 void spend_on_type(checker *c, const model_type *type, span where);
 void spend_on_component(checker *c, const model_component *component);
@@ -221,12 +218,6 @@ const model_type *resolve_type(checker *c, const syntax_type *syntax);
 
 /* NULL unless `name` is a built-in type that needs no parameter. */
 const model_type *builtin_type(checker *c, const char *name);
-bool is_builtin_type_name(const char *name);
-void offer_builtin_types(suggestion *guess);
-
-/* The type that a built-in one is called in other languages, or NULL. */
-const char *builtin_type_for(const char *foreign_name);
-const char *kind_spelling(ent_kind kind);
 
 /* `bare` with the flags, bounds and step of `limits`. */
 const model_type *limited_type(checker *c, const model_type *bare, const ent_type *limits);

@@ -156,7 +156,6 @@ bool resolve_component(checker *c, symbol *self)
     const checked_component *parent = above ? above->component : NULL;
     checked_component *component = self->component = ARENA_NEW(c->memory, checked_component);
     model_component *result = &component->model;
-    component->lineage_bytes = self->lineage_bytes;
     own_members_init(c, &component->own, parent ? &parent->own : NULL);
     component->defaults = read_attributes(c, &syntax->attributes, ON_COMPONENT);
     component->defaults.is_partial |= component->own.names[FIELD_NAMES].is_open;
@@ -175,9 +174,7 @@ bool resolve_component(checker *c, symbol *self)
         (parent ? parent->model.method_count : 0) + (uint32_t)component->own.methods.count;
     if (!is_within_member_limit(c, result->field_count, "properties") ||
         !is_within_member_limit(c, result->method_count, "methods") ||
-        !spend_members(
-            c, weigh_fields(result->field_count, self->lineage_bytes) + result->method_count,
-            result->where))
+        !spend_members(c, result->field_count + result->method_count, result->where))
         return false;
     lay_out_fields(c, component, inherited);
     gather_methods(c, component);

@@ -33,7 +33,6 @@ typedef struct checked_component {
     model_component model;
     own_members own;
     attribute_set defaults;
-    uint32_t lineage_bytes;
     bool is_oversized; /* and reported as such */
 } checked_component;
 
@@ -42,7 +41,6 @@ typedef struct checked_layout {
     scope former[NAMESPACE_COUNT];       /* full names */
     VEC(const model_property *) details; /* the first to name each level */
     bool is_oversized;
-    uint32_t component_lineage_bytes;    /* the most of any instance's */
     bool has_new_pin;                    /* a member that it adds has an @id */
     struct checked_layout *base_root;    /* the topmost in its chain with base fields */
     uint32_t largest_base, largest_mask; /* in the subtree of a base root */

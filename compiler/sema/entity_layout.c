@@ -155,15 +155,12 @@ static bool make_room(checker *c, draft *to)
             (const checked_component *)entity->instances.items[i]->instance->component;
         properties += component->model.field_count;
         methods += component->model.method_count;
-        if (component->lineage_bytes > to->layout->component_lineage_bytes)
-            to->layout->component_lineage_bytes = component->lineage_bytes;
     }
-    uint64_t weight = weigh_fields(properties > instances ? properties : instances,
-                                   c->active->lineage_bytes + to->layout->component_lineage_bytes);
+    uint64_t members = methods + (properties > instances ? properties : instances);
     if (!is_within_member_limit(c, properties, "properties") ||
         !is_within_member_limit(c, methods, "methods") ||
         !is_within_member_limit(c, instances, "components") ||
-        !spend_members(c, methods + weight, entity->model.where))
+        !spend_members(c, members, entity->model.where))
         return false;
     layout->properties = to->properties =
         extend(c, layout->properties, layout->property_count, properties);
@@ -185,7 +182,6 @@ static checked_layout *inherit_layout(checker *c, const model_entity *entity)
         layout->model = parent->model;
         layout->model.parent = &parent->model;
         layout->is_oversized = parent->is_oversized;
-        layout->component_lineage_bytes = parent->component_lineage_bytes;
         for (size_t i = 0; i < parent->details.count; i++)
             VEC_PUSH(c->memory, layout->details, parent->details.items[i]);
     }

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* A name this long counts as one more member towards the schema's total. */
-#define BYTES_PER_MEMBER 64
-
 typedef struct claims {
     const checked_entity *entity;
     scope *former;
@@ -22,7 +19,6 @@ static const char *dotted(checker *c, const char *prefix, const char *name)
     memcpy(text, prefix, prefix_size + 1);
     text[prefix_size] = '.';
     memcpy(text + prefix_size + 1, name, size + 1);
-    spend_members(c, (prefix_size + size) / BYTES_PER_MEMBER, c->active->syntax->name.where);
     return text;
 }
 
@@ -53,8 +49,7 @@ static const scope_entry *find_live(checker *c, const claims *state, const char 
 
 static void claim(checker *c, claims *state, const char *name)
 {
-    /* Each takes the memory of about two members. */
-    if (!spend_members(c, 2, state->entity->model.where))
+    if (!spend_members(c, 1, state->entity->model.where))
         return;
     const scope_entry *live = find_live(c, state, name);
     if (live)

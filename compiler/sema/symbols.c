@@ -149,7 +149,5 @@ symbol *symbol_parent(checker *c)
         symbol_find(c, child->parent, KIND_BIT(child->kind), syntax_kind_phrase(child->kind));
     bool is_usable = parent && symbol_resolve(c, parent, child->parent.where) &&
                      symbol_extend_chain(c, parent, child->parent.where, "inheritance is");
-    if (is_usable)
-        c->active->lineage_bytes = parent->lineage_bytes + (uint32_t)strlen(child->parent.text);
     return is_usable ? parent : NULL;
 }

@@ -6,15 +6,13 @@
 #include <string.h>
 
 #define MAX_TOTAL_TYPES 131072U
-#define MAX_TOTAL_VALUES ((uint64_t)1 << 26)
-#define MAX_TOTAL_BYTES ((uint64_t)256 << 20)
-#define LINEAGE_BYTES_PER_MEMBER 256
+#define MAX_TOTAL_BYTES ((uint64_t)1 << 30)
 
-/* What these take in memory, where a value that is only pointed to takes one. */
+/* What things count as in memory. They are fixed, so that the limit is the same on every system. */
 enum {
-    VALUES_PER_BUILT_VALUE = 12,
-    VALUES_PER_BUILT_ITEM = 2,
-    VALUES_PER_ARGUMENT = 32
+    VALUE_BYTES = 8,
+    WRITTEN_VALUE_BYTES = 96,
+    ARGUMENT_BYTES = 256
 };
 
 /* True if this is the step that ends the check. */
@@ -34,60 +32,54 @@ bool spend_members(checker *c, uint64_t count, span where)
     return !c->is_too_large;
 }
 
-uint64_t weigh_fields(uint64_t count, uint64_t lineage_bytes)
+static void spend_memory(checker *c, uint64_t bytes, span where)
 {
-    return count * (1 + lineage_bytes / LINEAGE_BYTES_PER_MEMBER);
+    if (passes(c, &c->total_bytes, bytes, MAX_TOTAL_BYTES))
+        diag_help(
+            diag_error(c->errors, where,
+                       "the schema passes the limit of 1 GiB of memory when it is written out"),
+            "a field's block, default and documentation count in each struct, component and "
+            "entity that has it, and in a prefab that sets a value");
 }
 
-static void spend_values(checker *c, uint64_t count, span where)
+static uint64_t default_bytes(const model_value *value)
 {
-    if (passes(c, &c->total_values, count, MAX_TOTAL_VALUES))
-        diag_help(diag_error(c->errors, where,
-                             "the schema's defaults expand past the limit of %llu values in all",
-                             (unsigned long long)MAX_TOTAL_VALUES),
-                  "a default counts in each component and entity that has it; so does each byte "
-                  "of its text and documentation");
+    return VALUE_BYTES * value->weight + value->pooled_bytes;
 }
 
-static void spend_bytes(checker *c, uint64_t count, span where)
+static uint64_t block_bytes(const model_block *blocks)
 {
-    if (passes(c, &c->total_bytes, count, MAX_TOTAL_BYTES))
-        diag_help(diag_error(c->errors, where,
-                             "the schema's defaults take more than the limit of %d MiB in all",
-                             (int)(MAX_TOTAL_BYTES >> 20)),
-                  "each struct, component and entity has a block of them, and so does a prefab "
-                  "that sets a value");
+    return (uint64_t)blocks[MODEL_BASE].size + blocks[MODEL_CELL].size;
 }
 
-static void spend_default(checker *c, const model_value *value, span where)
-{
-    spend_values(c, value->weight, where);
-    spend_bytes(c, value->pooled_bytes, where);
-}
-
-static size_t size_of(const char *doc)
+static uint64_t doc_bytes(const char *doc)
 {
     return doc ? strlen(doc) : 0;
 }
 
-static void spend_on_method(checker *c, const model_method *method, span where)
+static uint64_t method_bytes(const model_method *method)
 {
-    const model_type *arguments = method->arguments;
-    spend_values(c, size_of(method->doc), where);
-    for (uint32_t i = 0; arguments && i < arguments->rt.member_count; i++)
-        spend_values(c, VALUES_PER_ARGUMENT + size_of(arguments->members[i].doc), where);
+    uint64_t bytes = doc_bytes(method->doc);
+    for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
+        bytes += ARGUMENT_BYTES + doc_bytes(method->arguments->members[i].doc);
+    return bytes;
 }
 
-static void spend_on_blocks(checker *c, const model_block *blocks, span where)
+/* The path to a field in C names the ancestors of its component and of its entity. */
+static uint64_t path_bytes(const model_component *component, const model_entity *entity)
 {
-    spend_bytes(c, (uint64_t)blocks[MODEL_BASE].size + blocks[MODEL_CELL].size, where);
+    uint64_t bytes = 0;
+    while (component && (component = component->parent))
+        bytes += strlen(component->name);
+    while (entity && (entity = entity->parent))
+        bytes += strlen(entity->name);
+    return bytes;
 }
 
 void spend_on_value(checker *c, const model_value *built, span where)
 {
-    uint64_t items = built->items ? built->count : 0;
-    spend_values(c, VALUES_PER_BUILT_VALUE + VALUES_PER_BUILT_ITEM * items, where);
-    spend_bytes(c, built->bytes ? built->count : 0, where);
+    uint64_t parts = built->items || built->bytes ? built->count : 0;
+    spend_memory(c, WRITTEN_VALUE_BYTES + parts * (built->items ? VALUE_BYTES : 1), where);
 }
 
 void spend_on_type(checker *c, const model_type *type, span where)
@@ -99,21 +91,20 @@ void spend_on_type(checker *c, const model_type *type, span where)
                        MAX_TOTAL_TYPES),
             "each different bound, range or step makes a type, and so do a method's arguments");
     spend_members(c, type->rt.member_count, where);
-    if (type->rt.kind != ENT_KIND_STRUCT)
-        return;
-    spend_default(c, type->initial, where);
-    spend_bytes(c, type->rt.size, where);
+    if (type->rt.kind == ENT_KIND_STRUCT)
+        spend_memory(c, type->rt.size + default_bytes(type->initial), where);
 }
 
 void spend_on_component(checker *c, const model_component *component)
 {
-    spend_on_blocks(c, component->blocks, component->where);
-    for (uint32_t i = 0; i < component->field_count && !c->is_too_large; i++) {
-        spend_default(c, component->fields[i].initial.value, component->where);
-        spend_values(c, size_of(component->fields[i].doc), component->where);
-    }
-    for (uint32_t i = 0; i < component->method_count && !c->is_too_large; i++)
-        spend_on_method(c, component->methods[i], component->where);
+    uint64_t bytes =
+        block_bytes(component->blocks) + component->field_count * path_bytes(component, NULL);
+    for (uint32_t i = 0; i < component->field_count; i++)
+        bytes +=
+            default_bytes(component->fields[i].initial.value) + doc_bytes(component->fields[i].doc);
+    for (uint32_t i = 0; i < component->method_count; i++)
+        bytes += method_bytes(component->methods[i]);
+    spend_memory(c, bytes, component->where);
 }
 
 /* Generated code leaves out what is zero. */
@@ -123,9 +114,10 @@ static uint64_t written_weight(const model_value *value)
 }
 
 /* One that sets a value has a block of its own, with its parent's values in it too. */
-static void spend_on_prefab(checker *c, checked_entity *self)
+static uint64_t prefab_bytes(checked_entity *self)
 {
     const model_entity *entity = &self->model;
+    uint64_t bytes = block_bytes(entity->layout->blocks);
     self->written_weight = ((const checked_entity *)entity->parent)->written_weight;
     for (uint32_t i = 0; i < entity->override_count; i++) {
         const model_override *given = &entity->overrides[i];
@@ -133,30 +125,33 @@ static void spend_on_prefab(checker *c, checked_entity *self)
         self->written_weight +=
             written_weight(given->initial.value) -
             written_weight(model_entity_default(entity->parent, property)->value);
-        spend_bytes(c, given->initial.value->pooled_bytes, entity->where);
+        bytes += given->initial.value->pooled_bytes;
     }
-    if (entity->override_count) {
-        spend_values(c, self->written_weight, entity->where);
-        spend_on_blocks(c, entity->layout->blocks, entity->where);
+    return entity->override_count ? bytes + VALUE_BYTES * self->written_weight : 0;
+}
+
+static uint64_t entity_bytes(checked_entity *self)
+{
+    const model_entity *entity = &self->model;
+    const model_layout *layout = entity->layout;
+    uint64_t bytes =
+        block_bytes(layout->blocks) + layout->property_count * path_bytes(NULL, entity);
+    for (uint32_t i = 0; i < layout->instance_count; i++) {
+        const model_component *component = layout->instances[i]->component;
+        bytes += component->field_count * path_bytes(component, NULL);
     }
+    for (uint32_t i = 0; i < layout->property_count && bytes <= MAX_TOTAL_BYTES; i++) {
+        const model_value *value = model_entity_default(entity, layout->properties[i])->value;
+        self->written_weight += written_weight(value);
+        bytes += default_bytes(value) + doc_bytes(layout->properties[i]->field->doc);
+    }
+    for (uint32_t i = 0; i < layout->method_count && bytes <= MAX_TOTAL_BYTES; i++)
+        bytes += method_bytes(layout->methods[i]->method);
+    return bytes;
 }
 
 void spend_on_entity(checker *c, checked_entity *self)
 {
-    const model_entity *entity = &self->model;
-    const model_layout *layout = entity->layout;
-    if (entity->is_prefab) {
-        spend_on_prefab(c, self);
-        return;
-    }
-    spend_on_blocks(c, layout->blocks, entity->where);
-    for (uint32_t i = 0; i < layout->property_count && !c->is_too_large; i++) {
-        const model_property *property = layout->properties[i];
-        const model_value *value = model_entity_default(entity, property)->value;
-        self->written_weight += written_weight(value);
-        spend_default(c, value, entity->where);
-        spend_values(c, size_of(property->field->doc), entity->where);
-    }
-    for (uint32_t i = 0; i < layout->method_count && !c->is_too_large; i++)
-        spend_on_method(c, layout->methods[i]->method, entity->where);
+    spend_memory(c, self->model.is_prefab ? prefab_bytes(self) : entity_bytes(self),
+                 self->model.where);
 }

@@ -25,6 +25,7 @@ entdef_sources = files(
   'evolve/match.c',
   'evolve/mismatch.c',
   'evolve/names.c',
+  'evolve/type_builder.c',
   'protocol/call_wire.c',
   'protocol/capture.c',
   'server/build.c',

@@ -84,6 +84,13 @@ def test_changes_to_types_and_methods_are_put_in_words():
         assert said in done.stdout, done.stdout
 
 
+def test_the_deepest_types_that_a_schema_can_have():
+    for holder, depth in ("list<{}>", 64), ("map<u8, {}>", 32):
+        aliases = "".join(f"@alias A{i + 1} = {holder.format(f'A{i}')}\n" for i in range(depth))
+        write("deep.def", f"@alias A0 = str<5>\n{aliases}@entity E {{ a: A{depth} @persistent }}")
+        entdef("diff", "deep.def", "deep.def")
+
+
 def test_a_bad_side_is_named():
     good = entdef("describe", BEFORE).stdout
     for text, words in [
@@ -93,6 +100,9 @@ def test_a_bad_side_is_named():
         ("{}", "'format' is missing"),
         (good.replace("list<Stack, 24>", "list<Stock, 24>"), "Player.pack: 'list<Stock, 24>'"),
         (good.replace("list<Stack, 24>", "list<" * 9999), "is not a type"),
+        (good.replace("list<Stack, 24>", "map<f32, Stack>"), "'map<f32, Stack>' is not a type"),
+        (good.replace("list<Stack, 24>", "array<u64, 999999>"), "is not a type"),
+        (good.replace("list<Stack, 24>", "u8 @alias B = u8"), "is not a type"),
         (good.replace('"own_client"', '"mine"'), "Player.coins: 'mine' is no audience"),
         (good.replace('"parent": "Fighter"', '"parent": "Player"'), "does not come before it"),
         (good.replace('"side":"cell"', '"side":"far"'), "'far' is no side"),

@@ -15,6 +15,7 @@ from harness import ENTDEF, main, read, write
 
 MOST_SECONDS = 60
 MOST_MIB = 1536  # AddressSanitizer more than doubles what a run takes
+TOO_LARGE = "limit of 1 GiB of memory"
 SEEN = " @all_clients @persistent"
 
 
@@ -67,35 +68,34 @@ def test_one_type_or_value_that_expands():
 
 
 def test_a_large_default_that_is_used_many_times():
-    phrase = "67108864 values in all"
-    refused(DOUBLED_STRUCT + each("@entity E% { a: S20 }", 100), phrase)
-    refused(f"@const C = '{'a' * 500000}' @entity E {{ {each('f%: str = C', 4000)} }}", phrase)
+    refused(DOUBLED_STRUCT + each("@entity E% { a: S20 }", 100), TOO_LARGE)
+    refused(f"@const C = '{'a' * 500000}' @entity E {{ {each('f%: str = C', 4000)} }}", TOO_LARGE)
     refused(f"@entity E {{ a: str = '{'a' * 500000}', b: u32 }}"
-            + each("@entity P%(E) { b = % }", 4000), phrase)
+            + each("@entity P%(E) { b = % }", 4000), TOO_LARGE)
     refused(f"@component C {{\n## {'word ' * 100000}\na: u8 }}" + each("@entity E% { C }", 4000),
-            phrase)
+            TOO_LARGE)
     refused(f"@component C {{ @method m({each('a%: u8', 4000, ',')}) @client }}"
-            + each("@entity E% { C }", 4000), phrase)
+            + each("@entity E% { C }", 4000), TOO_LARGE)
 
 
 def test_a_constant_that_is_built_for_many_types():
     refused(f"@struct S {{ {each('f%: u8', 4000)} }} @const C = [{'S(1), ' * 200}]"
-            + each("@struct T% { a: optional<list<S, 1000%>> = C }", 999), "values in all")
+            + each("@struct T% { a: optional<list<S, 1000%>> = C }", 999), TOO_LARGE)
 
 
 def test_fields_behind_many_long_names():
     name = "x" * 200
     for kind in ["@entity", "@component"]:
         refused(f"{kind} {name}0 {{ {each('f%: u8', 4000)} }}"
-                + each(f"{kind} {name}%({name}^) {{ a%: u8 }}", 60), "limit of 524288")
+                + each(f"{kind} {name}%({name}^) {{ a%: u8 }}", 60), TOO_LARGE)
 
 
 def test_large_blocks_that_are_used_many_times():
-    phrase = "256 MiB in all"
-    refused(each("@entity E% { a: str<1000000> }", 2000), phrase)
-    refused("@entity E { a: str<1000000>, b: u32 }" + each("@entity P%(E) { b = % }", 2000), phrase)
+    refused(each("@entity E% { a: str<1000000> }", 2000), TOO_LARGE)
+    refused("@entity E { a: str<1000000>, b: u32 }" + each("@entity P%(E) { b = % }", 2000),
+            TOO_LARGE)
     refused("@const C = [none, none, none, none]"
-            f"@entity E {{ a: list<list<optional<str<1000000>>>> = [{'C, ' * 2000}] }}", phrase)
+            f"@entity E {{ a: list<list<optional<str<1000000>>>> = [{'C, ' * 2000}] }}", TOO_LARGE)
 
 
 def test_types_that_share_their_parts():
@@ -187,6 +187,12 @@ def test_many_errors_before_a_long_gap():
 
 
 # ---- Below the limits ----
+
+def test_the_memory_limit_is_what_the_manual_says():
+    """Each entity takes a block of 1,000,001 bytes and one value, so 1,073 fit in 1 GiB."""
+    bounded("check", write("game.def", each("@entity E% { a: str<1000000> }", 1073)))
+    refused(each("@entity E% { a: str<1000000> }", 1074), TOO_LARGE)
+
 
 def test_prefabs_share_what_is_their_parents():
     name = "x" * 200

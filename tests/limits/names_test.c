@@ -96,7 +96,7 @@ START_TEST(a_refusal_that_is_remembered_still_has_its_reason)
     rig *game = rig_start("@struct A { x: i64 } @struct B { x: i32 } @entity E { a: A, b: B }");
     const ent_layout *layout = game->schema->types[0]->layout;
     ent_heap heap = {0};
-    ent_names names = {.heap = &heap, .effort = UINT32_MAX};
+    ent_names names = {.heap = &heap};
     for (int round = 0; round < 2; round++) {
         ent_mismatch found = ent_type_mismatch(&names, ent_layout_find_property(layout, "a")->type,
                                                ent_layout_find_property(layout, "b")->type);

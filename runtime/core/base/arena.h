@@ -13,11 +13,10 @@ typedef struct ent_arena {
 
 bool ent_arena_add_chunk(ent_arena *arena, size_t size);
 
-/* Makes `size` bytes usable at `arena->at`, which is aligned to 8, without taking them. */
-static inline bool ent_arena_reserve(ent_arena *arena, size_t size)
+/* Makes `size` bytes usable at `self->at`, which is aligned to 8, without taking them. */
+static inline bool ent_arena_reserve(ent_arena *self, size_t size)
 {
-    return (arena->at && size <= (size_t)(arena->end - arena->at)) ||
-           ent_arena_add_chunk(arena, size);
+    return (self->at && size <= (size_t)(self->end - self->at)) || ent_arena_add_chunk(self, size);
 }
 
 /* Cleared memory, or NULL. */

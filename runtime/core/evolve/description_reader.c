@@ -1,7 +1,8 @@
 /* Turns a description from a peer into tables, refusing whatever a compiler could not have made. */
 #include "description.h"
-#include "value/tables.h"
 
+#include "type_builder.h"
+#include "value/tables.h"
 #include "value/value.h"
 
 #include <float.h>
@@ -11,33 +12,15 @@ enum {
     MEMORY_FACTOR = 8
 };
 
-typedef struct described {
-    const ent_type *type; /* NULL for nothing, and after a failure */
-    uint32_t height;
-} described;
-
 typedef struct parser {
     ent_reader *in;
-    ent_arena *arena;
-    ENT_ARRAY(described) earlier;
+    ent_type_builder builder;
+    ENT_ARRAY(const ent_type *) earlier;
 } parser;
 
 static bool require(parser *state, bool condition)
 {
-    if (!condition)
-        ent_read_fail(state->in, ENT_ERR_MALFORMED);
-    return !state->in->status;
-}
-
-static void *allocate(parser *state, size_t count, size_t size)
-{
-    uint64_t most = (uint64_t)MEMORY_FACTOR * state->in->max_value_bytes + ENT_MAX_BLOCK_BYTES;
-    if (state->arena->bytes + (uint64_t)count * size > most)
-        ent_read_fail(state->in, ENT_ERR_LIMIT);
-    void *memory = state->in->status ? NULL : ent_arena_alloc(state->arena, count * size);
-    if (!memory)
-        ent_read_fail(state->in, ENT_ERR_MEMORY);
-    return memory;
+    return ent_require(state->in, condition, ENT_ERR_MALFORMED);
 }
 
 static const char *read_text(parser *state)
@@ -46,7 +29,7 @@ static const char *read_text(parser *state)
     const uint8_t *bytes = ent_read_bytes(state->in, size);
     if (!size || !require(state, ent_text_is_valid(bytes, size)))
         return "";
-    char *text = allocate(state, (size_t)size + 1, 1);
+    char *text = ent_builder_alloc(&state->builder, (size_t)size + 1, 1);
     return text ? memcpy(text, bytes, size) : "";
 }
 
@@ -71,27 +54,18 @@ static void read_number_type(parser *state, ent_type *type)
     require(state, is_integer || type->min.f <= type->max.f);
 }
 
-static described read_type(parser *state, uint32_t depth);
+/* NULL for nothing, and after a failure. */
+static const ent_type *read_type(parser *state, uint32_t depth);
 
-static const ent_type *read_part(parser *state, uint32_t depth, uint32_t *height, bool is_required)
-{
-    described part = read_type(state, depth + 1);
-    if (part.type && part.height >= *height)
-        *height = part.height + 1;
-    require(state, part.type || !is_required);
-    return part.type;
-}
-
-static ent_member *read_members(parser *state, ent_type *type, uint32_t depth, uint32_t *height)
+static ent_member *read_members(parser *state, ent_type *type, uint32_t depth)
 {
     if (type->kind == ENT_KIND_ENUM) {
         type->scalar = (uint8_t)ent_read_byte(state->in);
         if (require(state, ent_kind_is_integer(type->scalar)))
-            ent_type_lay_out(type, NULL);
+            ent_type_lay_out(type, NULL); /* for the size of its values */
     }
-    uint32_t most = type->kind == ENT_KIND_VARIANT ? UINT16_MAX + 1 : ENT_MAX_BLOCK_BYTES;
-    type->member_count = ent_read_count(state->in, most);
-    ent_member *members = allocate(state, type->member_count, sizeof *members);
+    type->member_count = ent_read_count(state->in, ENT_MAX_BLOCK_BYTES);
+    ent_member *members = ent_builder_alloc(&state->builder, type->member_count, sizeof *members);
     for (uint32_t i = 0; members && i < type->member_count && !state->in->status; i++) {
         members[i].name = read_text(state);
         members[i].was = read_text(state);
@@ -100,73 +74,49 @@ static ent_member *read_members(parser *state, ent_type *type, uint32_t depth, u
             ent_scalar_store(&held, ent_read_uint(state->in, type->size), type->size);
             members[i].value = ent_integer_load(type, &held);
         } else {
-            members[i].type = read_part(state, depth, height, type->kind == ENT_KIND_STRUCT);
+            members[i].type = read_type(state, depth + 1);
         }
     }
-    type->members = members;
     return members;
 }
 
-static const ent_type *read_entry_type(parser *state, uint32_t depth, uint32_t *height)
+static const ent_type *read_new_type(parser *state, uint8_t kind, uint32_t depth)
 {
-    ent_type *entry = allocate(state, 1, sizeof *entry);
-    ent_member *members = allocate(state, 2, sizeof *members);
-    const ent_type *key = read_part(state, depth, height, true);
-    const ent_type *value = read_part(state, depth, height, true);
-    if (!entry || !members || !key || !value)
-        return NULL;
-    members[0] = (ent_member){.name = "key", .type = key};
-    members[1] = (ent_member){.name = "value", .type = value};
-    *entry = (ent_type){.kind = ENT_KIND_STRUCT, .members = members, .member_count = 2};
-    bool is_key =
-        ent_kind_is_integer(key->kind) || key->kind == ENT_KIND_ENUM || key->kind == ENT_KIND_STR;
-    require(state, is_key && key->step == 0 && ent_type_lay_out(entry, members) == ENT_OK);
-    return entry;
-}
-
-static described read_new_type(parser *state, uint8_t kind, uint32_t depth)
-{
-    ent_type *type = allocate(state, 1, sizeof *type);
+    ent_type draft = {.kind = kind};
     ent_member *members = NULL;
-    uint32_t height = 0;
-    if (!type)
-        return (described){0};
-    type->kind = kind;
     if (kind >= ENT_KIND_VECTOR && kind <= ENT_KIND_MAP)
-        type->count = ent_read_at_most(state->in, kind == ENT_KIND_VECTOR ? 16 : UINT32_MAX);
-    require(state, type->count || (kind != ENT_KIND_VECTOR && kind != ENT_KIND_ARRAY));
+        draft.count = ent_read_at_most(state->in, UINT32_MAX);
 
-    if (kind == ENT_KIND_ENUM || kind == ENT_KIND_STRUCT || kind == ENT_KIND_VARIANT)
-        members = read_members(state, type, depth, &height);
-    else if (kind == ENT_KIND_MAP)
-        type->item = read_entry_type(state, depth, &height);
-    else if (ent_type_is_composite(type))
-        type->item = read_part(state, depth, &height, true);
-    else if (kind == ENT_KIND_VECTOR || ent_kind_is_integer(kind) || ent_kind_is_float(kind))
-        read_number_type(state, type);
+    if (ent_kind_has_members(kind)) {
+        members = read_members(state, &draft, depth);
+    } else if (kind == ENT_KIND_MAP) {
+        const ent_type *key = read_type(state, depth + 1);
+        draft.item = ent_build_map_entry(&state->builder, key, read_type(state, depth + 1));
+    } else if (ent_type_is_composite(&draft)) {
+        draft.item = read_type(state, depth + 1);
+    } else if (kind == ENT_KIND_VECTOR || ent_kind_is_integer(kind) || ent_kind_is_float(kind)) {
+        read_number_type(state, &draft);
+    }
 
-    if (!require(state, height <= ENT_MAX_DEPTH && (!members || type->member_count)) ||
-        !require(state, ent_type_lay_out(type, members) == ENT_OK))
-        return (described){0};
-    if (members && !ENT_RESERVE_MORE(state->arena->heap, &state->earlier, 1))
-        ent_read_fail(state->in, ENT_ERR_MEMORY);
-    else if (members)
-        state->earlier.items[state->earlier.count++] = (described){type, height};
-    return (described){type, height};
+    const ent_type *type = ent_build_type(&state->builder, draft, members);
+    if (type && members &&
+        ent_require(state->in, ENT_RESERVE_MORE(state->builder.arena->heap, &state->earlier, 1),
+                    ENT_ERR_MEMORY))
+        state->earlier.items[state->earlier.count++] = type;
+    return type;
 }
 
-static described read_type(parser *state, uint32_t depth)
+static const ent_type *read_type(parser *state, uint32_t depth)
 {
     uint32_t kind = ent_read_byte(state->in);
     if (kind == ENT_DESCRIBED_EARLIER) {
         uint64_t index = ent_read_varint(state->in);
-        if (require(state, index < state->earlier.count))
-            return state->earlier.items[index];
-    } else if (kind != ENT_DESCRIBED_NOTHING &&
-               require(state, kind <= ENT_KIND_VARIANT && depth <= ENT_MAX_DEPTH + 1)) {
-        return read_new_type(state, (uint8_t)kind, depth);
+        return require(state, index < state->earlier.count) ? state->earlier.items[index] : NULL;
     }
-    return (described){0};
+    if (kind == ENT_DESCRIBED_NOTHING ||
+        !require(state, kind <= ENT_KIND_VARIANT && depth <= ENT_MAX_DEPTH + 1))
+        return NULL;
+    return read_new_type(state, (uint8_t)kind, depth);
 }
 
 static void read_property(parser *state, ent_layout *layout, ent_property *property)
@@ -174,7 +124,7 @@ static void read_property(parser *state, ent_layout *layout, ent_property *prope
     property->name = read_text(state);
     property->was = read_text(state);
     property->flags = (uint16_t)ent_read_at_most(state->in, ENT_CLIENT_PROPERTY_FLAGS);
-    const ent_type *type = property->type = read_type(state, 0).type;
+    const ent_type *type = property->type = read_type(state, 0);
     if (!require(state, type != NULL) || !type)
         return;
     bool is_place = type->kind == ENT_KIND_VECTOR && (type->count == 2 || type->count == 3);
@@ -188,9 +138,10 @@ static void read_property(parser *state, ent_layout *layout, ent_property *prope
 static ent_layout *read_layout(parser *state)
 {
     uint32_t count = ent_read_count(state->in, ENT_MAX_PROPERTIES), words = ent_mask_words(count);
-    ent_layout *layout = allocate(state, 1, sizeof *layout);
-    ent_property *properties = allocate(state, count, sizeof *properties);
-    uint64_t *masks = allocate(state, (size_t)ENT_AUDIENCE_COUNT * words, sizeof *masks);
+    ent_layout *layout = ent_builder_alloc(&state->builder, 1, sizeof *layout);
+    ent_property *properties = ent_builder_alloc(&state->builder, count, sizeof *properties);
+    uint64_t *masks =
+        ent_builder_alloc(&state->builder, (size_t)ENT_AUDIENCE_COUNT * words, sizeof *masks);
     if (!layout || !properties || !masks)
         return NULL;
     *layout = (ent_layout){
@@ -209,21 +160,15 @@ static ent_layout *read_layout(parser *state)
 
 static const ent_type *read_arguments(parser *state)
 {
-    ent_type *type = allocate(state, 1, sizeof *type);
-    uint32_t height = 0;
-    if (!type)
-        return NULL;
-    type->kind = ENT_KIND_STRUCT;
-    ent_member *members = read_members(state, type, 0, &height);
-    if (!type->member_count || !require(state, height <= ENT_MAX_DEPTH))
-        return NULL;
-    return require(state, ent_type_lay_out(type, members) == ENT_OK) ? type : NULL;
+    ent_type draft = {.kind = ENT_KIND_STRUCT};
+    ent_member *members = read_members(state, &draft, 0);
+    return draft.member_count ? ent_build_type(&state->builder, draft, members) : NULL;
 }
 
 static void read_methods(parser *state, ent_layout *layout)
 {
     uint32_t count = ent_read_count(state->in, ENT_MAX_PROPERTIES);
-    ent_method *methods = allocate(state, count, sizeof *methods);
+    ent_method *methods = ent_builder_alloc(&state->builder, count, sizeof *methods);
     for (uint32_t i = 0; methods && i < count && !state->in->status; i++) {
         methods[i].name = read_text(state);
         methods[i].was = read_text(state);
@@ -246,7 +191,7 @@ static void read_entity_type(parser *state, ent_entity_type *types, uint32_t ind
     uint32_t parent = ent_read_at_most(state->in, index);
     type->parent = parent ? &types[parent - 1] : NULL;
     type->level_count = (uint16_t)(ent_read_at_most(state->in, ENT_MAX_LEVELS) + 1);
-    ent_level *levels = allocate(state, type->level_count, sizeof *levels);
+    ent_level *levels = ent_builder_alloc(&state->builder, type->level_count, sizeof *levels);
     for (uint32_t i = 0; levels && i < type->level_count; i++)
         levels[i].name = i + 1 < type->level_count ? read_text(state) : "";
     type->levels = levels;
@@ -269,11 +214,12 @@ static bool has_root(const ent_entity_type *type)
 
 const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena)
 {
-    parser state = {.in = in, .arena = arena};
+    uint64_t max_bytes = (uint64_t)MEMORY_FACTOR * in->max_value_bytes + ENT_MAX_BLOCK_BYTES;
+    parser state = {.in = in, .builder = {arena, &in->status, .max_bytes = max_bytes}};
     uint32_t count = ent_read_count(in, ENT_MAX_ENTITY_TYPES);
-    ent_schema *schema = allocate(&state, 1, sizeof *schema);
-    ent_entity_type *types = allocate(&state, count, sizeof *types);
-    const ent_entity_type **pointers = allocate(&state, count, sizeof(void *));
+    ent_schema *schema = ent_builder_alloc(&state.builder, 1, sizeof *schema);
+    ent_entity_type *types = ent_builder_alloc(&state.builder, count, sizeof *types);
+    const ent_entity_type **pointers = ent_builder_alloc(&state.builder, count, sizeof(void *));
     if (!schema || !types || !pointers)
         return NULL;
     for (uint32_t i = 0; i < count && !in->status; i++) {

@@ -57,7 +57,8 @@ static uint32_t find_renamed(ent_names *names, const ent_name_list *home, uint32
         consider(&search, word, size, false, is_home_from ? FROM_WAS_TO : TO_WAS_FROM);
         consider(&search, word, size, true, BOTH_WERE_ONE);
     }
-    ent_names_remember(names, question, side->items, search.best, side->count);
+    if (side->count > ENT_MAX_SEARCHED_NAMES)
+        ent_names_remember(names, question, side->items, search.best);
     return search.best;
 }
 

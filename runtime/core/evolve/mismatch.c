@@ -5,22 +5,11 @@
 
 #include <stdio.h>
 
-enum {
-    MEMO_SIZE = 256
-};
-
-typedef struct compared {
-    const ent_type *from, *to;
-    uint32_t losses;
-} compared;
-
 typedef struct comparison {
     ent_names *names;
     ent_mismatch result;
     uint32_t inner_losses; /* of the innermost struct, variant or enum, so far */
     char path[sizeof(((ent_mismatch *)0)->path)];
-    /* Pairs already compared, without which types that share parts could take exponential time. */
-    compared *seen;
 } comparison;
 
 bool ent_kinds_fit(const ent_type *from, const ent_type *to)
@@ -126,21 +115,19 @@ static void compare_members(comparison *state, const ent_type *from, const ent_t
     }
 }
 
-/* A refusal that only `names` remembers is found again, for its place and its reason. */
+/* `names` remembers each pair, or types that share parts could take exponential time. A refusal
+ * that is new to this comparison is found again, for its place and its reason. */
 static void compare_members_once(comparison *state, const ent_type *from, const ent_type *to)
 {
-    compared *seen = &state->seen[ent_hash64((uintptr_t)from * 31 + (uintptr_t)to) % MEMO_SIZE];
-    uint32_t outer_losses = state->inner_losses, losses = seen->losses;
-    bool is_known = (seen->from == from && seen->to == to) ||
-                    (ent_names_recall(state->names, from, to, &losses) &&
-                     !(losses & ENT_LOSS_REFUSED & ~state->result.losses));
-    if (!is_known) {
+    uint32_t outer_losses = state->inner_losses, losses = 0;
+    bool is_known = ent_names_recall(state->names, from, to, &losses);
+    if (!is_known || losses & ENT_LOSS_REFUSED & ~state->result.losses) {
         state->inner_losses = 0;
         compare_members(state, from, to);
         losses = state->inner_losses;
-        *seen = (compared){from, to, losses};
-        ent_names_remember(state->names, from, to, losses, from->member_count);
     }
+    if (!is_known)
+        ent_names_remember(state->names, from, to, losses);
     state->result.losses |= losses;
     state->inner_losses = outer_losses | losses;
 }
@@ -169,8 +156,7 @@ static void compare(comparison *state, const ent_type *from, const ent_type *to)
 
 ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent_type *to)
 {
-    compared seen[MEMO_SIZE] = {0};
-    comparison state = {.names = names, .seen = seen};
+    comparison state = {.names = names};
     compare(&state, from, to);
     return state.result;
 }

@@ -3,11 +3,6 @@
  * lists are too. */
 #include "names.h"
 
-enum {
-    FEW_ITEMS = 16,
-    MUCH_EFFORT = 4096
-};
-
 static ent_naming member_naming(const void *items, uint32_t index)
 {
     const ent_member *member = (const ent_member *)items + index;
@@ -65,10 +60,9 @@ static void add(ent_names *names, uint64_t key, const void *about, size_t size, 
     ent_table_put(&names->by_key, key, names->entries.count);
 }
 
-void ent_names_remember(ent_names *names, const void *a, const void *b, uint32_t value,
-                        uint32_t effort)
+void ent_names_remember(ent_names *names, const void *a, const void *b, uint32_t value)
 {
-    if (names && (names->effort += effort) > MUCH_EFFORT && reserve(names, 1))
+    if (names && reserve(names, 1))
         add(names, fact_key(a, b), b, 0, value);
 }
 
@@ -104,14 +98,11 @@ static bool index_list(ent_names *names, const ent_name_list *list)
 
 static bool has_index(ent_names *names, const ent_name_list *list)
 {
-    if (!names || list->count <= FEW_ITEMS)
-        return false;
-    names->effort += list->count;
-    return ent_names_recall(names, list->items, NULL, &(uint32_t){0}) ||
-           (names->effort > MUCH_EFFORT + list->count && index_list(names, list));
+    return names && list->count > ENT_MAX_SEARCHED_NAMES &&
+           (ent_names_recall(names, list->items, NULL, &(uint32_t){0}) || index_list(names, list));
 }
 
-static bool bears(const ent_name_search *each, ent_naming item)
+static bool has_name(const ent_name_search *each, ent_naming item)
 {
     if (item.side != each->list->side)
         return false;
@@ -134,7 +125,7 @@ bool ent_name_search_next(ent_names *names, ent_name_search *each)
                                                    each->name, each->size));
     each->is_started = true;
     while (!each->is_indexed && each->next < list->count) {
-        if (bears(each, list->get(list->items, each->index = each->next++)))
+        if (has_name(each, list->get(list->items, each->index = each->next++)))
             return true;
     }
     while (each->is_indexed && each->next) {

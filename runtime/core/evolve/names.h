@@ -1,10 +1,13 @@
-/* Finds things in a schema's tables by name, or by former name. A little work is done by searching
- * and takes no memory. Once there has been much, each long list is indexed at its next use.
- * Without memory the answers are the same, and only slower. */
+/* Finds things in a schema's tables by name, or by former name. A short list is searched, and a
+ * long one is indexed at its first use. Without memory the answers are the same, only slower. */
 #ifndef ENT_NAMES_H
 #define ENT_NAMES_H
 
 #include "base/table.h"
+
+enum {
+    ENT_MAX_SEARCHED_NAMES = 32 /* a longer list is indexed */
+};
 
 typedef struct ent_naming {
     const char *name, *was;
@@ -33,7 +36,6 @@ typedef struct ent_names_entry {
  * The functions here take NULL for one too, and then always search. */
 typedef struct ent_names {
     ent_heap *heap;
-    uint64_t effort; /* how many things have been looked at one by one */
     ent_table by_key;
     ENT_ARRAY(ent_names_entry) entries;
 } ent_names;
@@ -57,10 +59,8 @@ bool ent_name_search_next(ent_names *names, ent_name_search *each);
 uint32_t ent_names_find(ent_names *names, const ent_name_list *list, const char *name,
                         bool is_former);
 
-/* A number that was worked out about two addresses in tables. It is kept once there has been
- * much effort, counting what this took. */
-void ent_names_remember(ent_names *names, const void *a, const void *b, uint32_t value,
-                        uint32_t effort);
+/* Keeps a number that was worked out about two addresses in tables, if there is memory for it. */
+void ent_names_remember(ent_names *names, const void *a, const void *b, uint32_t value);
 bool ent_names_recall(const ent_names *names, const void *a, const void *b, uint32_t *value);
 
 /* Takes the first word off a `was`, which may be NULL. Returns its size, or zero at the end. */

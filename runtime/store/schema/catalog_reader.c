@@ -1,7 +1,7 @@
 /* Turns the schema that a database recorded back into tables, refusing what no store wrote. */
 #include "catalog.h"
-#include "value/tables.h"
 
+#include "evolve/type_builder.h"
 #include "value/value.h"
 
 #include <errno.h>
@@ -9,32 +9,17 @@
 
 #define NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
-typedef struct measured {
-    const ent_type *type; /* NULL for nothing, and after a failure */
-    uint32_t height;
-} measured;
-
 typedef struct parser {
     const char *at;
     size_t size; /* of the whole text, which bounds every count */
-    ent_arena *arena;
     ent_status status;
-    ENT_ARRAY(measured) declared;
+    ent_type_builder builder;
+    ENT_ARRAY(const ent_type *) declared;
 } parser;
 
 static bool require(parser *state, bool condition)
 {
-    if (!condition && !state->status)
-        state->status = ENT_ERR_MALFORMED;
-    return !state->status;
-}
-
-static void *allocate(parser *state, size_t count, size_t size)
-{
-    void *memory = state->status ? NULL : ent_arena_alloc(state->arena, count * size);
-    if (!memory && !state->status)
-        state->status = ENT_ERR_MEMORY;
-    return memory;
+    return ent_builder_require(&state->builder, condition);
 }
 
 /* ---- Words ---- */
@@ -56,7 +41,7 @@ static bool take(parser *state, const char *word)
 
 static const char *copy(parser *state, size_t size)
 {
-    char *text = require(state, size > 0) ? allocate(state, size + 1, 1) : NULL;
+    char *text = require(state, size > 0) ? ent_builder_alloc(&state->builder, size + 1, 1) : NULL;
     state->at += size;
     return text ? memcpy(text, state->at - size, size) : "";
 }
@@ -106,107 +91,56 @@ static uint8_t read_kind(parser *state)
 
 /* ---- Types ---- */
 
-static bool has_members(uint8_t kind)
+/* NULL after a failure. */
+static const ent_type *read_use(parser *state, uint32_t depth)
 {
-    return kind == ENT_KIND_ENUM || kind == ENT_KIND_STRUCT || kind == ENT_KIND_VARIANT;
-}
-
-static measured lay_out(parser *state, ent_type *type, ent_member *members, uint32_t height)
-{
-    bool is_valid = require(state, height <= ENT_MAX_DEPTH) &&
-                    require(state, ent_type_lay_out(type, members) == ENT_OK);
-    return is_valid ? (measured){type, height} : (measured){0};
-}
-
-static measured read_use(parser *state, uint32_t depth);
-
-static const ent_type *read_part(parser *state, uint32_t depth, uint32_t *height)
-{
-    measured part = read_use(state, depth + 1);
-    if (part.height >= *height)
-        *height = part.height + 1;
-    return part.type;
-}
-
-static const ent_type *read_entry(parser *state, uint32_t depth, uint32_t *height)
-{
-    ent_type *entry = allocate(state, 1, sizeof *entry);
-    ent_member *members = allocate(state, 2, sizeof *members);
-    const ent_type *key = read_part(state, depth, height), *value = read_part(state, depth, height);
-    if (!entry || !members || !key || !value)
-        return NULL;
-    members[0] = (ent_member){.name = "key", .type = key};
-    members[1] = (ent_member){.name = "value", .type = value};
-    *entry = (ent_type){.kind = ENT_KIND_STRUCT, .members = members, .member_count = 2};
-    require(state, ent_kind_is_integer(key->kind) || key->kind == ENT_KIND_ENUM ||
-                       key->kind == ENT_KIND_STR);
-    return lay_out(state, entry, members, 0).type;
-}
-
-static measured read_declared_use(parser *state, uint8_t kind)
-{
-    uint32_t number = read_count(state, 1, state->declared.count);
-    bool is_valid = number && require(state, state->declared.items[number - 1].type->kind == kind);
-    return is_valid ? state->declared.items[number - 1] : (measured){0};
-}
-
-static measured read_use(parser *state, uint32_t depth)
-{
-    uint8_t kind = read_kind(state);
-    if (has_members(kind))
-        return read_declared_use(state, kind);
-    ent_type *type =
-        require(state, depth <= ENT_MAX_DEPTH) ? allocate(state, 1, sizeof *type) : NULL;
-    uint32_t height = 0;
-    if (!type)
-        return (measured){0};
-    type->kind = kind;
-    if (kind == ENT_KIND_VECTOR) {
-        type->count = (uint32_t)read_number(state, 2, 16);
-        type->name = "a vector";
-    } else if (kind > ENT_KIND_VECTOR && kind <= ENT_KIND_MAP) {
-        type->count = (uint32_t)read_number(state, kind == ENT_KIND_ARRAY, UINT32_MAX);
+    ent_type draft = {.kind = read_kind(state)};
+    if (ent_kind_has_members(draft.kind)) {
+        uint32_t number = read_count(state, 1, state->declared.count);
+        const ent_type *type = number ? state->declared.items[number - 1] : NULL;
+        return require(state, type && type->kind == draft.kind) ? type : NULL;
     }
+    if (!require(state, depth <= ENT_MAX_DEPTH))
+        return NULL;
+    if (draft.kind == ENT_KIND_VECTOR)
+        draft.name = "a vector";
+    if (draft.kind >= ENT_KIND_VECTOR && draft.kind <= ENT_KIND_MAP)
+        draft.count = (uint32_t)read_number(state, 0, UINT32_MAX);
     /* A range is recorded so that a change to it shows. Values answer to the new one alone. */
     if (take(state, "range")) {
         read_number(state, 0, UINT64_MAX);
         read_number(state, 0, UINT64_MAX);
     }
-    if (kind == ENT_KIND_MAP)
-        type->item = read_entry(state, depth, &height);
-    else if (ent_type_is_composite(type))
-        type->item = read_part(state, depth, &height);
-    return lay_out(state, type, NULL, height);
+    if (ent_type_is_composite(&draft))
+        draft.item = read_use(state, depth + 1);
+    if (draft.kind == ENT_KIND_MAP)
+        draft.item = ent_build_map_entry(&state->builder, draft.item, read_use(state, depth + 1));
+    return ent_build_type(&state->builder, draft, NULL);
 }
 
 static void read_declaration(parser *state)
 {
-    ent_type *type = allocate(state, 1, sizeof *type);
-    uint32_t height = 0;
-    if (!type)
-        return;
-    type->kind = read_kind(state);
-    require(state, has_members(type->kind));
-    type->name = read_name(state);
-    type->member_count = read_count(state, 1, UINT32_MAX);
-    if (type->kind == ENT_KIND_ENUM)
-        require(state, ent_kind_is_integer(type->scalar = read_kind(state)));
+    ent_type draft = {.kind = read_kind(state)};
+    require(state, ent_kind_has_members(draft.kind));
+    draft.name = read_name(state);
+    draft.member_count = read_count(state, 1, UINT32_MAX);
+    if (draft.kind == ENT_KIND_ENUM)
+        draft.scalar = read_kind(state);
     end_line(state);
-    ent_member *members = allocate(state, type->member_count, sizeof *members);
-    for (uint32_t i = 0; members && i < type->member_count && !state->status; i++) {
+    ent_member *members = ent_builder_alloc(&state->builder, draft.member_count, sizeof *members);
+    for (uint32_t i = 0; members && i < draft.member_count && !state->status; i++) {
         members[i].name = read_name(state);
-        if (type->kind == ENT_KIND_ENUM)
+        if (draft.kind == ENT_KIND_ENUM)
             members[i].value.u = read_number(state, 0, UINT64_MAX);
-        else if (type->kind == ENT_KIND_STRUCT || !take(state, "nothing"))
-            members[i].type = read_part(state, 0, &height);
+        else if (!take(state, "nothing"))
+            members[i].type = read_use(state, 1);
         members[i].was = end_line(state);
     }
-    type->members = members;
-    measured made = lay_out(state, type, members, height);
-    if (made.type && !ENT_RESERVE_MORE(state->arena->heap, &state->declared, 1))
+    const ent_type *type = ent_build_type(&state->builder, draft, members);
+    if (type && !ENT_RESERVE_MORE(state->builder.arena->heap, &state->declared, 1))
         state->status = ENT_ERR_MEMORY;
-    else if (made.type)
-        state->declared.items[state->declared.count++] = made;
+    else if (type)
+        state->declared.items[state->declared.count++] = type;
 }
 
 /* ---- Entity types ---- */
@@ -216,7 +150,7 @@ static void read_field(parser *state, ent_property *property)
     while (!state->status && !take(state, "field"))
         read_declaration(state);
     property->name = read_name(state);
-    property->type = read_use(state, 0).type;
+    property->type = read_use(state, 0);
     property->flags = ENT_PROPERTY_PERSISTENT;
     if (take(state, "index")) {
         property->flags |= ENT_PROPERTY_INDEX;
@@ -233,8 +167,8 @@ static void read_entity(parser *state, ent_entity_type *type)
     type->name = read_name(state);
     uint32_t count = read_count(state, 1, ENT_MAX_PROPERTIES);
     type->was = end_line(state);
-    ent_layout *layout = allocate(state, 1, sizeof *layout);
-    ent_property *properties = allocate(state, count, sizeof *properties);
+    ent_layout *layout = ent_builder_alloc(&state->builder, 1, sizeof *layout);
+    ent_property *properties = ent_builder_alloc(&state->builder, count, sizeof *properties);
     if (!layout || !properties)
         return;
     *layout = (ent_layout){.name = type->name,
@@ -263,13 +197,14 @@ static void read_prefab(parser *state, ent_entity_type *type, const ent_entity_t
 ent_status ent_catalog_read(ent_catalog *catalog, const char *text,
                             const ent_store_backend *backend)
 {
-    parser state = {.at = text, .size = strlen(text), .arena = &catalog->arena};
+    parser state = {.at = text, .size = strlen(text)};
+    state.builder = (ent_type_builder){.arena = &catalog->arena, .status = &state.status};
     require(&state, take(&state, "schema"));
     uint32_t entity_count = read_count(&state, 0, ENT_MAX_ENTITY_TYPES);
     uint32_t count = entity_count + read_count(&state, 0, ENT_MAX_ENTITY_TYPES - entity_count);
     end_line(&state);
-    ent_entity_type *types = allocate(&state, count, sizeof *types);
-    const ent_entity_type **pointers = allocate(&state, count, sizeof(void *));
+    ent_entity_type *types = ent_builder_alloc(&state.builder, count, sizeof *types);
+    const ent_entity_type **pointers = ent_builder_alloc(&state.builder, count, sizeof(void *));
     for (uint32_t i = 0; types && pointers && i < count && !state.status; i++) {
         pointers[i] = &types[i];
         types[i].index = (uint16_t)i;
