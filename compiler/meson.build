@@ -15,6 +15,7 @@ front_end_sources = text_sources + files(
   'support/outputs.c',
   'support/source.c',
   'support/system.c',
+  'support/template.c',
   'support/text.c',
   'support/writer.c',
 )

@@ -6,8 +6,8 @@
 #include "model/spell.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/template.h"
 #include "support/text.h"
-#include "support/writer.h"
 
 #include "report/page_files.h"
 
@@ -155,9 +155,11 @@ void report_render_page(const report *facts, const char *title, buffer *page)
     }
     buffer_add(&data, "]}");
 
-    writer out;
-    out_init(&out, facts->memory, 0);
-    OUT_TEMPLATE(&out, (const char *)page_html, "style", (const char *)page_css, "script",
-                 (const char *)page_js, "data", data.bytes);
+    template_writer out;
+    template_init(&out, facts->memory);
+    template_set(&out, HOLE("style"), (const char *)page_css);
+    template_set(&out, HOLE("script"), (const char *)page_js);
+    template_set(&out, HOLE("data"), data.bytes);
+    template_put(&out, (const char *)page_html);
     *page = out.text;
 }

@@ -2,7 +2,6 @@
  * spaces. */
 #include "support/writer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Formats a variadic function's arguments and writes them. */
@@ -75,25 +74,4 @@ void out_close(writer *out)
     out->depth--;
     out->wants_blank = false;
     put(out, "}\n");
-}
-
-static const char *hole_value(const char *const *holes, const char *name, size_t size)
-{
-    for (; *holes; holes += 2)
-        if (strncmp(*holes, name, size) == 0 && (*holes)[size] == '\0')
-            return holes[1];
-    abort();
-}
-
-void out_template(writer *out, const char *pattern, const char *const *holes)
-{
-    buffer_truncate(&out->scratch, 0);
-    for (const char *hole; (hole = strstr(pattern, "${")) != NULL;) {
-        size_t size = strcspn(hole + 2, "}");
-        buffer_add_bytes(&out->scratch, pattern, (size_t)(hole - pattern));
-        buffer_add(&out->scratch, hole_value(holes, hole + 2, size));
-        pattern = hole + size + 3;
-    }
-    buffer_add(&out->scratch, pattern);
-    put(out, buffer_text(&out->scratch));
 }

@@ -29,10 +29,4 @@ void out_blank(writer *out);
 void out_open(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void out_close(writer *out);
 
-/* Writes `pattern` with each `${name}` replaced. `holes` is name, value, name, value..., NULL.
- * Values are not searched for holes. A hole with no value is a bug, and aborts. */
-void out_template(writer *out, const char *pattern, const char *const *holes);
-#define OUT_TEMPLATE(out, pattern, ...) \
-    out_template(out, pattern, (const char *const[]){__VA_ARGS__, NULL})
-
 #endif

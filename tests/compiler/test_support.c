@@ -2,6 +2,7 @@
 #include "check_main.h"
 #include "fixture.h"
 
+#include "support/template.h"
 #include "support/text.h"
 #include "support/writer.h"
 
@@ -58,7 +59,7 @@ START_TEST(writer_owns_indentation_and_blank_lines)
     out_blank(&out);
     out_open(&out, "void %s(void)", "f");
     out_blank(&out);
-    OUT_TEMPLATE(&out, "${a} = ${ab};\n\n${a}++;\n", "ab", "${a}", "a", "x");
+    out_line(&out, "x = %d;\n\nx++;", 1);
     out_blank(&out);
     out_blank(&out);
     out_open(&out, "do");
@@ -66,7 +67,21 @@ START_TEST(writer_owns_indentation_and_blank_lines)
     out_close(&out);
     out_close(&out);
     ck_assert_str_eq(out.text.bytes,
-                     "void f(void) {\n    x = ${a};\n\n    x++;\n\n    do {\n    }\n}\n");
+                     "void f(void) {\n    x = 1;\n\n    x++;\n\n    do {\n    }\n}\n");
+}
+END_TEST
+
+START_TEST(a_template_fills_its_holes_at_each_use)
+{
+    template_writer out;
+    template_init(&out, test_memory());
+    template_set(&out, HOLE("ab"), "$a");
+    template_set_nested(&out, HOLE("call"), "f($a)");
+    for (int64_t value = 0; value <= 1; value++) {
+        template_set_number(&out, HOLE("a"), value ? INT64_MIN : 0);
+        template_put(&out, "`$ab`_${ab}c $call;");
+    }
+    ck_assert_str_eq(out.text.bytes, "`$a`_$ac f(0);`$a`_$ac f(-9223372036854775808);");
 }
 END_TEST
 
@@ -195,8 +210,9 @@ Suite *test_suite(void)
                     (const TTest *const[]){
                         map_keeps_every_key_as_it_grows, map_forgets_and_reserves,
                         buffer_formats_text_of_any_length, writer_owns_indentation_and_blank_lines,
-                        floats_take_the_fewest_digits, short_decimals_come_back_as_written,
-                        utf8_refuses_what_is_no_character, suggestions_are_close_or_absent,
+                        a_template_fills_its_holes_at_each_use, floats_take_the_fewest_digits,
+                        short_decimals_come_back_as_written, utf8_refuses_what_is_no_character,
+                        suggestions_are_close_or_absent,
                         positions_count_characters_with_any_line_ending,
                         lines_are_found_in_any_order, diagnostics_are_sorted_and_not_repeated,
                         a_long_line_is_cut_around_the_caret, NULL});

@@ -38,6 +38,20 @@ def test_client_output():
     compile_everywhere(generate_all("--client"))
 
 
+def test_each_part_of_a_header_can_be_omitted():
+    names = generate_all()
+    parts = {"CALLS": "skirmish_player_call_cell_walk", "CLIENT": "skirmish_client_player_from",
+             "CONSTANTS": "SKIRMISH_PLAYER_BIT_NAME", "INHERITED": "skirmish_player_get_name"}
+    write("all.cpp", "".join(f'#include "out/{name}.h"\n' for name in names))
+    for omitted in [[], *([part] for part in parts), list(parts)]:
+        options = [*STRICT, *(f"-DENT_OMIT_{part}" for part in omitted)]
+        run("g++", *options, "-fsyntax-only", "all.cpp")
+        run("gcc", *options, "-fsyntax-only", *(f"out/{name}.c" for name in names))
+        text = run("g++", *options, "-E", "all.cpp").stdout
+        assert [part for part, name in parts.items() if name not in text] == omitted
+        assert "skirmish_fighter_set_name" in text and "skirmish_player_set_stamina" in text
+
+
 def test_a_prefix_may_be_a_word_that_generated_code_uses():
     names = ["base", "cell", "client", "key"]
     for name in names:

@@ -1,5 +1,6 @@
 /* Getters, setters and edits. One set of templates serves the fields of entities, of components
- * and of structs: the caller's holes say where the value is. */
+ * and of structs: the caller's holes say where the value is. Those of an inherited field only call
+ * their ancestor's. */
 #include "emit/c/parts.h"
 
 #include <math.h>
@@ -8,18 +9,20 @@
 
 typedef struct passing_forms {
     const char *parameter;
-    const char *store;   /* the call that replaces the value at $target */
-    const char *prepare; /* what comes before `item` can be used */
-    const char *item;    /* as edit.h takes an item of a list, or the value in a map or an arm */
+    const char *argument; /* that passes the parameter on */
+    const char *store;    /* the call that replaces the value at $target */
+    const char *prepare;  /* what comes before `item` can be used */
+    const char *item;     /* as edit.h takes an item of a list, or the value in a map or an arm */
 } passing_forms;
 
 static const passing_forms forms[] = {
-    [C_BY_VALUE] = {"$held value", "ent_set($target, &value)", "", "&value"},
-    [C_AS_TEXT] = {"const char *value", "ent_set_text($target, value)",
-                   "    ent_text text = ent_text_of(value);\n", "&text"},
-    [C_AS_BYTES] = {"const void *data, size_t size", "ent_set_bytes($target, data, size)",
-                    "    ent_bytes bytes = ent_bytes_of(data, size);\n", "&bytes"},
-    [C_BY_POINTER] = {"const $held *value", "ent_set($target, value)", "", "value"},
+    [C_BY_VALUE] = {"$held value", "value", "ent_set($target, &value)", "", "&value"},
+    [C_AS_TEXT] = {"const char *value", "value", "ent_set_text($target, value)",
+                   "ent_text text = ent_text_of(value); ", "&text"},
+    [C_AS_BYTES] = {"const void *data, size_t size", "data, size",
+                    "ent_set_bytes($target, data, size)",
+                    "ent_bytes bytes = ent_bytes_of(data, size); ", "&bytes"},
+    [C_BY_POINTER] = {"const $held *value", "value", "ent_set($target, value)", "", "value"},
 };
 
 static void describe_value(c_writer *out, const c_type *type)
@@ -27,8 +30,9 @@ static void describe_value(c_writer *out, const c_type *type)
     const passing_forms *form = &forms[type->passing];
     c_set(out, "held", type->name);
     c_set_template(out, "value", form->parameter);
+    c_set(out, "argument", form->argument);
     c_set_template(out, "store", form->store);
-    c_set_template(out, "prepare", form->prepare);
+    c_set(out, "prepare", form->prepare);
     c_set(out, "item", form->item);
 }
 
@@ -42,127 +46,134 @@ static void describe_key(c_writer *out, const c_plan *plan, const c_type *map_ty
     const c_type *key = entry_part(plan, map_type, 0);
     bool is_text = key->passing == C_AS_TEXT;
     c_set(out, "key", c_join(plan->memory, key->passed, "", "key"));
-    c_set_template(out, "readykey", is_text ? "    ent_text wanted = ent_text_of(key);\n" : "");
+    c_set(out, "readykey", is_text ? "ent_text wanted = ent_text_of(key); " : "");
     c_set(out, "keyitem", is_text ? "&wanted" : "&key");
-}
-
-/* A function of one statement. The caller gives templates, which may use any hole but these. */
-static void put_function(c_writer *out, const char *head, const char *body)
-{
-    c_set_template(out, "head", head);
-    c_set_template(out, "code", body);
-    c_put(out, "\n"
-               "static inline $head\n"
-               "{\n"
-               "$code\n"
-               "}\n");
-}
-
-static void put_cursor_function(c_writer *out, const c_type *type, const char *head,
-                                const char *preparation)
-{
-    if (type->passing != C_BY_POINTER)
-        return;
-    c_set(out, "type", type->name);
-    c_set_template(out, "first", preparation);
-    put_function(out, head,
-                 "$first    $type_cursor place = {$target};\n"
-                 "    return place;");
-}
-
-void c_put_cursor_maker(c_writer *out, const c_type *type)
-{
-    c_set_template(out, "target", "$cursor");
-    put_cursor_function(out, type, "$type_cursor `$owner_edit$suffix`($self)", "");
 }
 
 /* ---- Edits ---- */
 
-static void put_item_edits(c_writer *out, const c_type *item)
+/* A function that takes $self. Each member is a template. */
+typedef struct edit {
+    const char *verb; /* its name is $owner_VERB$suffix, and then `ending` */
+    const char *parameters;
+    const char *arguments; /* that pass those on */
+    const char *code;
+    const char *ending;
+    const char *result; /* NULL for a status */
+} edit;
+
+static void put_edit(const c_editor *at, edit function)
 {
-    describe_value(out, item);
-    c_set_template(out, "target", "ent_edit_item($cursor, index)");
-    put_function(out, "ent_status `$owner_replace$suffix`($self, size_t index, $value)",
-                 "    return $store;");
-    put_cursor_function(out, item, "$type_cursor `$owner_edit$suffix_at`($self, size_t index)", "");
+    c_writer *out = at->out;
+    c_set_template(out, "verb", function.verb);
+    c_set_template(out, "takes", function.parameters);
+    c_set_template(out, "passes", function.arguments);
+    c_set_template(out, "code", function.code);
+    c_set(out, "ending", function.ending ? function.ending : "");
+    c_set_template(out, "result", function.result ? function.result : "ent_status");
+    c_put(out, "static inline $result `$owner_$verb$suffix$ending`($self$takes)\n");
+    c_put(out, at->is_inherited ? "{ return $parent_$verb_$upstem$ending($upself$passes); }\n"
+                                : "{ $code }\n");
 }
 
-static void put_whole_sequence(c_writer *out, const c_type *type)
+#define PUT_EDIT(at, a, b, c, d) put_edit(at, (edit){a, b, c, .code = d})
+
+/* Makes `function` return $target as the type's own cursor, if it has one. */
+static void put_cursor_maker(const c_editor *at, const c_type *type, edit function)
 {
-    c_set(out, "type", type->item->name);
-    put_function(out, "ent_status `$owner_$whole$suffix`($self, const $type *items, size_t count)",
-                 "    return ent_set_items($cursor, items, count);");
-    put_function(out, "ent_status `$owner_clear$suffix`($self)",
-                 "    return ent_set_items($cursor, NULL, 0);");
+    if (type->passing != C_BY_POINTER)
+        return;
+    c_set(at->out, "type", type->name);
+    c_set_template(at->out, "first", function.code);
+    function.code = "$first$type_cursor place = {$target}; return place;";
+    function.result = "$type_cursor";
+    put_edit(at, function);
 }
 
-static void put_list_edits(c_writer *out, const c_type *type)
+void c_put_cursor_maker(const c_editor *at, const c_type *type)
 {
-    put_whole_sequence(out, type);
-    describe_value(out, type->item);
-    put_function(out, "ent_status `$owner_push$suffix`($self, $value)",
-                 "$prepare    return ent_list_push($cursor, $item);");
-    put_function(out, "ent_status `$owner_insert$suffix`($self, size_t index, $value)",
-                 "$prepare    return ent_list_insert($cursor, index, $item);");
-    put_function(out, "ent_status `$owner_remove$suffix`($self, size_t index)",
-                 "    return ent_list_remove($cursor, index);");
-    put_item_edits(out, type->item);
+    c_set_template(at->out, "target", "$cursor");
+    put_cursor_maker(at, type, (edit){"edit", "", "", .code = ""});
 }
 
-static void put_map_edits(c_writer *out, const c_plan *plan, const c_type *type)
+static void put_item_edits(const c_editor *at, const c_type *item)
 {
-    const c_type *value = entry_part(plan, type, 1);
-    put_whole_sequence(out, type);
-    describe_key(out, plan, type);
-    describe_value(out, value);
-    put_function(out, "ent_status `$owner_put$suffix`($self, $key, $value)",
-                 "$readykey$prepare    return ent_map_put($cursor, $keyitem, $item);");
-    put_function(out, "ent_status `$owner_remove$suffix`($self, $key)",
-                 "$readykey    return ent_map_remove($cursor, $keyitem);");
-    c_set_template(out, "target", "ent_edit_key($cursor, $keyitem)");
-    put_cursor_function(out, value, "$type_cursor `$owner_edit$suffix_at`($self, $key)",
-                        "$readykey");
+    describe_value(at->out, item);
+    c_set_template(at->out, "target", "ent_edit_item($cursor, index)");
+    PUT_EDIT(at, "replace", ", size_t index, $value", ", index, $argument", "return $store;");
+    put_cursor_maker(at, item, (edit){"edit", ", size_t index", ", index", "", .ending = "_at"});
 }
 
-static void put_optional_edits(c_writer *out, const c_type *type)
+static void put_whole_sequence(const c_editor *at, const c_type *type)
 {
-    describe_value(out, type->item);
-    put_function(out, "ent_status `$owner_$whole$suffix`($self, $value)",
-                 "$prepare    return ent_set_arm($cursor, 1, $item);");
-    put_function(out, "ent_status `$owner_clear$suffix`($self)",
-                 "    return ent_set_arm($cursor, 0, NULL);");
-    c_set_template(out, "target", "ent_edit_item($cursor, 0)");
-    put_cursor_function(out, type->item, "$type_cursor `$owner_edit$suffix_value`($self)", "");
+    c_set(at->out, "type", type->item->name);
+    PUT_EDIT(at, "$whole", ", const $type *items, size_t count", ", items, count",
+             "return ent_set_items($cursor, items, count);");
+    PUT_EDIT(at, "clear", "", "", "return ent_set_items($cursor, NULL, 0);");
 }
 
-void c_put_edits(c_writer *out, const c_plan *plan, const c_type *type, const char *whole_verb)
+static void put_list_edits(const c_editor *at, const c_type *type)
 {
-    c_set(out, "whole", whole_verb);
+    put_whole_sequence(at, type);
+    describe_value(at->out, type->item);
+    PUT_EDIT(at, "push", ", $value", ", $argument",
+             "${prepare}return ent_list_push($cursor, $item);");
+    PUT_EDIT(at, "insert", ", size_t index, $value", ", index, $argument",
+             "${prepare}return ent_list_insert($cursor, index, $item);");
+    PUT_EDIT(at, "remove", ", size_t index", ", index", "return ent_list_remove($cursor, index);");
+    put_item_edits(at, type->item);
+}
+
+static void put_map_edits(const c_editor *at, const c_type *type)
+{
+    const c_type *value = entry_part(at->plan, type, 1);
+    put_whole_sequence(at, type);
+    describe_key(at->out, at->plan, type);
+    describe_value(at->out, value);
+    PUT_EDIT(at, "put", ", $key, $value", ", key, $argument",
+             "$readykey${prepare}return ent_map_put($cursor, $keyitem, $item);");
+    PUT_EDIT(at, "remove", ", $key", ", key",
+             "${readykey}return ent_map_remove($cursor, $keyitem);");
+    c_set_template(at->out, "target", "ent_edit_key($cursor, $keyitem)");
+    put_cursor_maker(at, value, (edit){"edit", ", $key", ", key", "$readykey", .ending = "_at"});
+}
+
+static void put_optional_edits(const c_editor *at, const c_type *type)
+{
+    describe_value(at->out, type->item);
+    PUT_EDIT(at, "$whole", ", $value", ", $argument",
+             "${prepare}return ent_set_arm($cursor, 1, $item);");
+    PUT_EDIT(at, "clear", "", "", "return ent_set_arm($cursor, 0, NULL);");
+    c_set_template(at->out, "target", "ent_edit_item($cursor, 0)");
+    put_cursor_maker(at, type->item, (edit){"edit", "", "", "", .ending = "_value"});
+}
+
+void c_put_edits(const c_editor *at, const c_type *type, const char *whole_verb)
+{
+    c_set(at->out, "whole", whole_verb);
     if (type->kind == ENT_KIND_LIST) {
-        put_list_edits(out, type);
+        put_list_edits(at, type);
     } else if (type->kind == ENT_KIND_MAP) {
-        put_map_edits(out, plan, type);
+        put_map_edits(at, type);
     } else if (type->kind == ENT_KIND_OPTIONAL) {
-        put_optional_edits(out, type);
+        put_optional_edits(at, type);
     } else {
-        describe_value(out, type);
-        c_set_template(out, "target", "$cursor");
-        put_function(out, "ent_status `$owner_$whole$suffix`($self, $value)", "    return $store;");
+        describe_value(at->out, type);
+        c_set_template(at->out, "target", "$cursor");
+        PUT_EDIT(at, "$whole", ", $value", ", $argument", "return $store;");
         if (type->kind == ENT_KIND_ARRAY)
-            put_item_edits(out, type->item);
+            put_item_edits(at, type->item);
     }
 }
 
-void c_put_arm_setter(c_writer *out, const c_type *payload)
+void c_put_arm_setter(const c_editor *at, const c_type *payload)
 {
     if (!payload) {
-        put_function(out, "ent_status `$owner_set$suffix`($self)",
-                     "    return ent_set_arm(self.at, $STEM, NULL);");
+        PUT_EDIT(at, "set", "", "", "return ent_set_arm(self.at, $STEM, NULL);");
         return;
     }
-    describe_value(out, payload);
-    put_function(out, "ent_status `$owner_set$suffix`($self, $value)",
-                 "$prepare    return ent_set_arm(self.at, $STEM, $item);");
+    describe_value(at->out, payload);
+    PUT_EDIT(at, "set", ", $value", "", "${prepare}return ent_set_arm(self.at, $STEM, $item);");
 }
 
 /* ---- Finding in maps ---- */
@@ -178,8 +189,8 @@ static void describe_find(c_writer *out, const c_plan *plan, const c_type *type)
 void c_put_find_head(c_writer *out, const c_plan *plan, const c_type *type, bool declares)
 {
     describe_find(out, plan, type);
-    c_set_template(out, "function", declares ? "`$map_find`" : "$map_find");
-    c_put(out, "const $found *$function(const $map *map, $key)");
+    c_put(out, declares ? "const $found *`$map_find`" : "const $found *$map_find");
+    c_put(out, "(const $map *map, $key)");
 }
 
 /* ---- Inline setters ---- */
@@ -245,26 +256,23 @@ static bool has_inline_setter(const c_field *field)
 static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *field)
 {
     const ent_type *type = field->table;
-    c_put(out, "\n"
-               "static inline ent_status `$owner_set_$stem`($self, $type value)\n"
-               "{\n"
-               "    $block *$body = ($block *)$memory;\n"
-               "    if (!ent_has_body($entity, ENT_SIDE_$BODY))\n"
-               "        return ENT_ERR_READ_ONLY;\n");
+    c_put(out, "static inline ent_status `$owner_set_$stem`($self, ${passed}value)\n$opening");
     if (type->kind == ENT_KIND_ENUM)
-        c_put(out, "    if (!$type_is_valid(value))\n"
-                   "        return ENT_ERR_RANGE;\n");
+        C_PUT(out,
+              "    if (!$type_is_valid(value))\n"
+              "        return ENT_ERR_RANGE;\n",
+              "type", field->type->name);
     if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
     if (model_kind_is_float(type->scalar))
-        c_put(out, "    ent_set_floats($entity, $bits$OWNER_BIT_$STEM, &$body->$path, &value, "
+        c_put(out, "    ent_set_floats($entity, $bit, &block->$path, &value, "
                    "sizeof value);\n"
                    "    return ENT_OK;\n"
                    "}\n");
     else
-        c_put(out, "    if ($body->$path != value) {\n"
-                   "        $body->$path = value;\n"
-                   "        ent_mark_dirty($entity, $bits$OWNER_BIT_$STEM);\n"
+        c_put(out, "    if (block->$path != value) {\n"
+                   "        block->$path = value;\n"
+                   "        ent_mark_dirty($entity, $bit);\n"
                    "    }\n"
                    "    return ENT_OK;\n"
                    "}\n");
@@ -272,42 +280,41 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
 
 /* ---- Fields ---- */
 
-#define GETTER(body) "static inline $passed`$owner_get_$stem`($reader)\n{\n" body "}\n"
+#define GETTER(code) "static inline $passed`$owner_get_$stem`($reader)\n{ " code " }\n"
 
 static const char *getter_of(const c_type *type)
 {
     bool is_bounded = type->source->rt.count != 0;
     if (type->passing == C_BY_POINTER)
-        return GETTER("    return &$owner_read_$body(self)->$path;\n");
+        return GETTER("return &$read->$path;");
     if (type->passing == C_AS_TEXT && !is_bounded)
-        return GETTER("    return $owner_read_$body(self)->$path.chars;\n");
+        return GETTER("return $read->$path.chars;");
     if (type->passing == C_AS_BYTES && is_bounded)
-        return GETTER("    const $type *bytes = &$owner_read_$body(self)->$path;\n"
-                      "    return ent_bytes_of(bytes->data, bytes->size);\n");
-    return GETTER("    return $owner_read_$body(self)->$path;\n");
+        return GETTER("return ent_bytes_of($read->$path.data, $read->$path.size);");
+    return GETTER("return $read->$path;");
 }
 
-void c_put_accessors(c_writer *out, const c_plan *plan, const c_field *field, bool is_read_only)
+void c_put_getters(const c_editor *at, const c_field *field)
 {
-    const c_type *type = field->type;
-    c_put_blank(out);
-    c_put_comment(out, "", field->doc);
-    c_set(out, "passed", type->passed);
-    c_set(out, "type", type->name);
-    c_put(out, getter_of(type));
-    if (type->kind == ENT_KIND_MAP) {
-        describe_find(out, plan, type);
-        put_function(out, "const $found *`$owner_find_$stem`($reader, $key)",
-                     "    return $map_find($owner_get_$stem(self), key);");
-    }
-    if (is_read_only)
+    c_writer *out = at->out;
+    c_set(out, "passed", field->type->passed);
+    c_put(out, at->is_inherited ? GETTER("return $parent_get_$upstem($upreader);")
+                                : getter_of(field->type));
+    if (field->type->kind != ENT_KIND_MAP)
         return;
-    if (has_inline_setter(field)) {
-        put_inline_setter(out, plan, field);
+    describe_find(out, at->plan, field->type);
+    c_put(out, "static inline const $found *`$owner_find_$stem`($reader, $key)\n"
+               "{ return $map_find($owner_get_$stem(self), key); }\n");
+}
+
+void c_put_setters(const c_editor *at, const c_field *field)
+{
+    if (!at->is_inherited && has_inline_setter(field)) {
+        put_inline_setter(at->out, at->plan, field);
         return;
     }
-    c_set_template(out, "suffix", "_$stem");
-    c_set_template(out, "cursor", "ent_edit($entity, $bits$OWNER_BIT_$STEM)");
-    c_put_edits(out, plan, type, "set");
-    c_put_cursor_maker(out, type);
+    c_set_template(at->out, "suffix", "_$stem");
+    c_set_template(at->out, "cursor", "ent_edit($entity, $bit)");
+    c_put_edits(at, field->type, "set");
+    c_put_cursor_maker(at, field->type);
 }

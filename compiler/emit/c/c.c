@@ -22,8 +22,6 @@ static void put_side(c_plan *plan, c_side *side, c_writer *header, c_defaults *v
         c_plan_open_entity(plan, side, entity, &scratch);
         c_put_owner(header, plan, side, entity);
         c_put_entity_tables(printer, entity);
-        c_writer_release(header);
-        c_writer_release(values->out);
         c_plan_close_entity(entity);
         arena_fini(&scratch);
     }
@@ -38,9 +36,12 @@ static void render(c_plan *plan, c_names *names, c_output output)
     c_add_library_names(names, &plan->speller);
     c_start_header(header, plan);
     c_start_source(&values);
-    if (plan->server)
+    if (plan->server) {
         put_side(plan, plan->server, header, &values);
+        c_put(header, "\n#ifndef ENT_OMIT_CLIENT\n");
+    }
     put_side(plan, plan->client, header, &values);
+    c_put(header, plan->server ? "\n#endif /* ENT_OMIT_CLIENT */\n" : "");
     c_end_header(header);
     c_end_source(&values);
     c_writer_flush(header);

@@ -14,7 +14,7 @@ static void enter_call(const section *at, const c_call *row)
     at->out->origin = &row->origin;
     c_set(at->out, "stem", row->stem.lower);
     c_set(at->out, "body", model_side_name(row->method->side));
-    c_set(at->out, "index", row->index);
+    c_set_number(at->out, "index", row - at->owner->calls);
     c_set(at->out, "type", row->arguments ? row->arguments->name : "");
 }
 
@@ -23,6 +23,7 @@ static void enter_call(const section *at, const c_call *row)
 /* The places where a function names its arguments. */
 typedef enum mention {
     AS_PARAMETER,
+    PASSED_ON,
     IN_PREPARATION,
     IN_POINTERS
 } mention;
@@ -31,6 +32,8 @@ static const char *argument_template(mention where, c_passing passing)
 {
     if (where == AS_PARAMETER)
         return ", $passed$member";
+    if (where == PASSED_ON)
+        return ", $member";
     if (where == IN_PREPARATION)
         return passing == C_AS_TEXT ? "    ent_text argument_text_$value = ent_text_of($member);\n"
                                     : "";
@@ -50,45 +53,66 @@ static void put_arguments(const section *at, const c_call *row, mention where)
     }
 }
 
-/* The caller gives templates: the function's name with its first parameters, and the call's. */
-static void put_caller(const section *at, const c_call *row, const char *head, const char *call)
+/* `head` is a template: the function's name and its first parameters. */
+static void put_head(const section *at, const c_call *row, const char *head)
 {
-    c_writer *out = at->out;
-    c_put(out, "static inline ent_status ");
-    c_put(out, head);
+    c_put(at->out, "static inline ent_status ");
+    c_put(at->out, head);
     put_arguments(at, row, AS_PARAMETER);
-    c_put(out, ")\n{\n");
-    if (row->arguments) {
-        put_arguments(at, row, IN_PREPARATION);
-        c_put(out, "    const void *arguments[] = {");
-        put_arguments(at, row, IN_POINTERS);
-        c_put(out, "};\n");
-    }
-    c_set_template(out, "code", call);
-    C_PUT(out, "    return $code, ENT_REACH_$KIND, $held);\n}\n", "held",
-          row->arguments ? "arguments" : "NULL");
+    c_put(at->out, ")\n");
 }
 
-static void put_callers(const section *at, const c_call *row, bool reaches_all)
+/* `call` is a template: the runtime's function and its first arguments. */
+static void put_body(const section *at, const c_call *row, const char *call)
 {
-    static const char head[] = "`$owner_call_$body_$stem`($reader";
+    c_set_template(at->out, "code", call);
+    if (!row->arguments) {
+        c_put(at->out, "{ return $code, ENT_REACH_$KIND, NULL); }\n");
+        return;
+    }
+    c_put(at->out, "{\n");
+    put_arguments(at, row, IN_PREPARATION);
+    c_put(at->out, "    const void *arguments[] = {");
+    put_arguments(at, row, IN_POINTERS);
+    c_put(at->out, "};\n"
+                   "    return $code, ENT_REACH_$KIND, arguments);\n"
+                   "}\n");
+}
+
+/* The farthest ancestor that has the method; or else the owner. */
+static const c_owner *caller_owner(const c_owner *owner, uint32_t index)
+{
+    while (owner->parent && index < c_embedded_parent(owner)->call_count)
+        owner = c_embedded_parent(owner);
+    return owner;
+}
+
+static void put_callers(const section *at, uint32_t index, bool reaches_all)
+{
+    const c_call *row = &at->owner->calls[index];
+    const c_owner *ancestor = caller_owner(at->owner, index);
     enter_call(at, row);
     c_set(at->out, "KIND", reaches_all ? "ALL" : "ONE");
     if (reaches_all)
         c_set(at->out, "body", "clients");
-    c_put(at->out, "\n");
     c_put_comment(at->out, "", row->method->doc);
-    if (!at->owner->entity) {
-        put_caller(at, row, head,
-                   "ent_entity_call(self.part.entity, self.part.first_method + $index");
-        return;
+    put_head(at, row, "`$owner_call_$body_$stem`($reader");
+    if (ancestor != at->owner) {
+        c_enter_ancestor(at->out, ancestor);
+        C_PUT(at->out, "{ return $parent_call_$body_$upstem($upreader", "upstem",
+              ancestor->calls[index].stem.lower);
+        put_arguments(at, row, PASSED_ON);
+        c_put(at->out, "); }\n");
+    } else if (at->owner->entity) {
+        put_body(at, row, "ent_entity_call((const ent_entity *)self, $index");
+    } else {
+        put_body(at, row, "ent_entity_call(self.part.entity, self.part.first_method + $index");
     }
-    put_caller(at, row, head, "ent_entity_call((const ent_entity *)self, $index");
-    if (at->side->is_client)
+    if (at->side->is_client || !at->owner->entity)
         return;
-    c_put(at->out, "\n");
-    put_caller(at, row, "`$owner_send_$body_$stem`(ent_world *world, ent_id id",
-               "ent_world_call(world, &$owner_entity_type, id, $index");
+    /* This one checks the entity's type, so an ancestor's would not do. */
+    put_head(at, row, "`$owner_send_$body_$stem`(ent_world *world, ent_id id");
+    put_body(at, row, "ent_world_call(world, &$owner_entity_type, id, $index");
 }
 
 /* ---- Handling ---- */
@@ -175,20 +199,26 @@ static bool has_handlers(const section *at)
 void c_put_calls(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner)
 {
     section at = {out, plan, side, owner};
+    bool handles = has_handlers(&at);
+    if (!owner->call_count && !handles)
+        return;
+    c_put(out, "\n#ifndef ENT_OMIT_CALLS");
     for (uint32_t i = 0; i < owner->call_count; i++) {
         const c_call *row = &owner->calls[i];
         bool is_for_client = row->method->side == ENT_SIDE_CLIENT;
-        if (!side->is_client || !is_for_client)
-            put_callers(&at, row, false);
-        if (!side->is_client && is_for_client)
-            put_callers(&at, row, true);
+        if (side->is_client && is_for_client)
+            continue;
+        c_put(out, "\n");
+        put_callers(&at, i, false);
+        if (is_for_client)
+            put_callers(&at, i, true);
     }
     out->origin = &owner->origin;
-    if (!has_handlers(&at))
-        return;
-    if (owner->layout_owner == owner) {
+    if (handles && owner->layout_owner == owner) {
         put_handler_table(&at);
         put_dispatcher(&at);
     }
-    put_registration(&at);
+    if (handles)
+        put_registration(&at);
+    c_put(out, "#endif /* ENT_OMIT_CALLS */\n");
 }

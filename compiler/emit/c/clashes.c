@@ -3,16 +3,6 @@
 
 #include "support/hash.h"
 
-#include <string.h>
-
-/* Not a power of two in bytes, or the piles would contend for a few sets of the cache. */
-#define LAYER_HASHES 199
-
-typedef struct c_layer {
-    const struct c_layer *below;
-    uint64_t hashes[LAYER_HASHES];
-} c_layer;
-
 static bool comes_before(const c_origin *a, const c_origin *b)
 {
     return !a->where.file || (a->where.file == b->where.file && a->where.start < b->where.start);
@@ -71,55 +61,28 @@ static void claim(c_names *names, const char *name, size_t size, const c_origin 
     diag_help(error, "rename one of them");
 }
 
-static inline void add_hash(c_names *names, uint64_t hash)
+void c_names_add(c_names *names, const char *name, size_t size, const c_origin *origin)
 {
-    c_pile *pile = &names->piles[(hash >> 32) % C_NAME_PILES];
-    if (pile->next == pile->end) {
-        c_layer *layer = ARENA_NEW(names->memory, c_layer);
-        layer->below = pile->top;
-        *pile = (c_pile){layer, layer->hashes, layer->hashes + LAYER_HASHES, pile->layer_count + 1};
-    }
-    *pile->next++ = hash;
+    if (names->errors)
+        claim(names, name, size, origin);
+    else
+        VEC_PUSH(names->memory, names->hashes, hash_bytes(name, size));
 }
 
-void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t count)
-{
-    for (const c_mark *mark = marks; mark < marks + count; mark++) {
-        if (names->errors)
-            claim(names, text + mark->at, mark->size, mark->origin);
-        else
-            add_hash(names, hash_bytes(text + mark->at, mark->size));
-    }
-}
-
-/* The top of a hash picks its slot, and its low half is kept there. */
-static bool pile_may_repeat(const c_pile *pile, uint32_t *slots, size_t size)
-{
-    memset(slots, 0, size * sizeof *slots);
-    for (const c_layer *layer = pile->top; layer; layer = layer->below) {
-        const uint64_t *end = layer == pile->top ? pile->next : layer->hashes + LAYER_HASHES;
-        for (const uint64_t *hash = layer->hashes; hash < end; hash++) {
-            uint32_t tag = (uint32_t)*hash | 1;
-            size_t at = (size_t)((*hash >> 32) * size >> 32);
-            for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
-                if (slots[at] == tag)
-                    return true;
-            slots[at] = tag;
-        }
-    }
-    return false;
-}
-
+/* The top half of a hash picks its slot, and the low half is kept there. */
 static bool may_repeat(const c_names *names)
 {
-    size_t most = 0;
-    for (size_t i = 0; i < C_NAME_PILES; i++)
-        most = names->piles[i].layer_count > most ? names->piles[i].layer_count : most;
-    size_t size = 8 * most * LAYER_HASHES; /* nearly empty, so most first slots are free */
+    size_t size = 3 * names->hashes.count;
     uint32_t *slots = ARENA_ARRAY(names->memory, uint32_t, size);
-    for (size_t i = 0; i < C_NAME_PILES; i++)
-        if (pile_may_repeat(&names->piles[i], slots, size))
-            return true;
+    for (size_t i = 0; i < names->hashes.count; i++) {
+        uint64_t hash = names->hashes.items[i];
+        uint32_t tag = (uint32_t)hash | 1;
+        size_t at = (size_t)((hash >> 32) * size >> 32);
+        for (; slots[at]; at = at + 1 < size ? at + 1 : 0)
+            if (slots[at] == tag)
+                return true;
+        slots[at] = tag;
+    }
     return false;
 }
 

@@ -11,36 +11,19 @@ typedef struct c_origin {
     const struct c_origin *within; /* the component or entity of a field or method */
 } c_origin;
 
-#define C_NAME_PILES 32
-
-/* A share of the hashes, small enough to be searched in the cache. */
-typedef struct c_pile {
-    struct c_layer *top;
-    uint64_t *next; /* in the top layer */
-    uint64_t *end;
-    size_t layer_count;
-} c_pile;
-
 /* A large schema has many names and almost never a clash, so a first pass keeps their hashes alone.
  * Only if two are equal does a second, with `errors` set, keep the names and report the clashes.
  * Starts as {.memory = memory}. */
 typedef struct c_names {
     arena *memory;
-    c_pile piles[C_NAME_PILES];
+    VEC(uint64_t) hashes;
     diagnostics *errors;
     map origins;
     map reported;
 } c_names;
 
-/* Where a name is in some text. */
-typedef struct c_mark {
-    size_t at;
-    size_t size;
-    const c_origin *origin;
-} c_mark;
-
-/* Keeps what the origins point to, and nothing else that it is given. */
-void c_names_add(c_names *names, const char *text, const c_mark *marks, size_t count);
+/* Keeps what `origin` points to, and nothing else that it is given. */
+void c_names_add(c_names *names, const char *name, size_t size, const c_origin *origin);
 
 /* Ends the first pass. If a name may have come twice, starts the second and returns true. */
 bool c_names_need_report(c_names *names, diagnostics *errors);

@@ -31,6 +31,15 @@ void c_enter_owner(c_writer *out, const c_owner *owner)
     out->origin = &owner->origin;
 }
 
+void c_enter_ancestor(c_writer *out, const c_owner *ancestor)
+{
+    const char *converted = "$owner_as_$word(self)";
+    c_set(out, "parent", ancestor->name);
+    c_set(out, "word", ancestor->word);
+    c_set_template(out, "upself", ancestor->entity ? "($parent *)self" : converted);
+    c_set_template(out, "upreader", ancestor->entity ? "(const $parent *)self" : converted);
+}
+
 static const char *constant_text(const c_plan *plan, const model_value *value)
 {
     if (value->type->rt.kind == ENT_KIND_STR)
@@ -74,7 +83,9 @@ static void put_opening(c_writer *out, const c_plan *plan)
 {
     out->origin = &whole_schema;
     c_put_banner(out, plan);
-    c_put(out, "#ifndef `$PREFIX_ENTDEF_H`\n"
+    c_put(out, "/* A file compiles faster if it defines ENT_OMIT_... for the parts that it does "
+               "not use. */\n"
+               "#ifndef `$PREFIX_ENTDEF_H`\n"
                "#define $PREFIX_ENTDEF_H\n"
                "\n"
                "#include <entdef/entdef.h>\n");

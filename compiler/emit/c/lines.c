@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define MAX_COLUMNS 100
+
 /* ---- Long lines ---- */
 
 typedef struct line_break {
@@ -47,22 +49,61 @@ static line_break find_break(const char *line, size_t room)
     return best.at ? best : (line_break){depth > 0 || !openers[2] ? openers[1] : 0, 0};
 }
 
-void c_add_broken_line(buffer *out, const char *line, size_t size)
+/* `column` is where `line` starts. */
+static void add_broken_line(buffer *out, const char *line, size_t size, size_t column)
 {
-    size_t hanging = strspn(line, " ") + 4;
-    for (size_t indent = 0; indent + size > C_MAX_COLUMNS;) {
-        line_break found = find_break(line, C_MAX_COLUMNS - indent);
+    size_t hanging = column + strspn(line, " ") + (strpbrk(line, "({") ? 4 : 0);
+    for (bool is_first = true; column + size > MAX_COLUMNS; is_first = false) {
+        line_break found = find_break(line, MAX_COLUMNS - column);
         if (!found.at)
             break;
         buffer_add_bytes(out, line, found.at - (line[found.at - 1] == ' '));
         line += found.at;
         size -= found.at;
-        if (!indent)
-            indent = found.opener && found.opener + size <= C_MAX_COLUMNS ? found.opener : hanging;
+        if (is_first) {
+            size_t aligned = column + found.opener;
+            column = found.opener && aligned + size <= MAX_COLUMNS ? aligned : hanging;
+        }
         buffer_add_char(out, '\n');
-        buffer_repeat(out, ' ', indent);
+        buffer_repeat(out, ' ', column);
     }
     buffer_add_bytes(out, line, size);
+}
+
+/* A function's body that is too long for one line gets a line for each statement. */
+static void add_opened_body(buffer *out, char *body)
+{
+    buffer_add(out, "{\n");
+    for (char *statement = body + 2, *end; (end = strchr(statement, ';')); statement = end + 2) {
+        end[1] = '\0';
+        buffer_add(out, "    ");
+        add_broken_line(out, statement, (size_t)(end + 1 - statement), 4);
+        buffer_add_char(out, '\n');
+    }
+    buffer_add_char(out, '}');
+}
+
+void c_break_lines(buffer *text, size_t start, buffer *scratch)
+{
+    for (size_t size; text->size - start > MAX_COLUMNS; start += size + 1) {
+        const char *line = text->bytes + start;
+        size = (size_t)(strchr(line, '\n') - line);
+        /* A directive or a comment stays whole. */
+        if (size <= MAX_COLUMNS || strchr("#/*", line[strspn(line, " ")]))
+            continue;
+        buffer_truncate(scratch, 0);
+        buffer_add(scratch, line);
+        scratch->bytes[size] = '\0';
+        buffer_truncate(text, start);
+        if (*scratch->bytes == '{')
+            add_opened_body(text, scratch->bytes);
+        else
+            add_broken_line(text, scratch->bytes, size, 0);
+        const char *rest = scratch->bytes + size + 1;
+        size = text->size - start;
+        buffer_add_char(text, '\n');
+        buffer_add(text, rest);
+    }
 }
 
 /* ---- Comments ---- */

@@ -4,11 +4,9 @@
 
 #include "support/buffer.h"
 
-#define C_MAX_COLUMNS 100
-
-/* Adds one line of code, broken between arguments where it is too long. `line` has a NUL after its
- * `size` bytes, and no line end is added. */
-void c_add_broken_line(buffer *out, const char *line, size_t size);
+/* Breaks the whole lines of code from `start` on, between arguments, where they are too long.
+ * A body that is written on one line, `{ like; this; }`, must hold no text in quotes. */
+void c_break_lines(buffer *text, size_t start, buffer *scratch);
 
 /* Adds any UTF-8 as a comment on lines of its own. */
 void c_add_comment(buffer *out, const char *indent, const char *text);

@@ -53,7 +53,6 @@ typedef struct c_field {
     const char *doc;
     c_word stem;      /* "health_hp" */
     const char *path; /* within its block: "creature.health.hp" */
-    uint32_t path_size;
     model_body body;
     uint32_t offset;
     bool is_direct;   /* its owner holds it, and no instance does */
@@ -74,7 +73,6 @@ typedef struct c_call {
     const model_call *source; /* NULL in a component */
     const c_type *arguments;  /* NULL when it has none */
     c_word stem;
-    const char *index; /* a constant; or in a component, a number */
     c_origin origin;
 } c_call;
 
@@ -149,6 +147,12 @@ void c_plan_close_entity(c_owner *entity);
 static inline const c_type *c_type_of(const c_plan *plan, const model_type *type)
 {
     return plan->type_by_index[type->index];
+}
+
+/* The nearest ancestor that is no prefab, whose lists the owner's start with; or NULL. */
+static inline const c_owner *c_embedded_parent(const c_owner *owner)
+{
+    return owner->parent ? owner->parent->layout_owner : NULL;
 }
 
 /* What ends the name of a block. */

@@ -30,11 +30,6 @@ static void separate_words(planner *work)
 
 /* ---- Blocks ---- */
 
-static const c_owner *embedded_parent(const c_owner *owner)
-{
-    return owner->parent ? owner->parent->layout_owner : NULL;
-}
-
 static void add_inner_block(c_block *block, const c_block *inner, const char *name, const char *doc)
 {
     c_member member = {.name = name, .type = inner->name, .doc = doc, .is_derived = true};
@@ -49,7 +44,7 @@ static bool is_direct(const c_field *field, model_body body)
 
 static void list_members(const planner *work, c_owner *owner, model_body body)
 {
-    const c_owner *parent = embedded_parent(owner);
+    const c_owner *parent = c_embedded_parent(owner);
     c_block *block = &owner->blocks[body];
     uint32_t most = 1 + owner->instance_count + owner->field_count;
     block->members = ARENA_ARRAY(work->memory, c_member, most - (parent ? parent->field_count : 0));
@@ -72,7 +67,7 @@ static void list_members(const planner *work, c_owner *owner, model_body body)
 
 static void inherit_paths(const planner *work, c_owner *owner, model_body body, const char *member)
 {
-    const c_owner *parent = embedded_parent(owner);
+    const c_owner *parent = c_embedded_parent(owner);
     for (uint32_t i = 0; i < parent->instance_count; i++)
         if (parent->instances[i].paths[body])
             owner->instances[i].paths[body] =
@@ -103,7 +98,7 @@ static void place_instance(const planner *work, c_owner *owner, c_instance *inst
 /* Takes the members in the order that list_members added them. */
 static void find_paths(const planner *work, c_owner *owner, model_body body)
 {
-    const c_owner *parent = embedded_parent(owner);
+    const c_owner *parent = c_embedded_parent(owner);
     const c_member *member = owner->blocks[body].members;
     if (parent && parent->blocks[body].name)
         inherit_paths(work, owner, body, member++->name);
@@ -125,9 +120,6 @@ static void plan_blocks(const planner *work, c_owner *owner, const model_block *
         list_members(work, owner, body);
         find_paths(work, owner, body);
     }
-    for (c_field *field = owner->fields; field < owner->fields + owner->field_count; field++)
-        field->path_size = field->path == field->stem.lower ? field->stem.lower_size
-                                                            : (uint32_t)strlen(field->path);
 }
 
 /* ---- Fields and methods ---- */
@@ -177,7 +169,6 @@ static void plan_component_calls(const planner *work, c_owner *owner, const mode
         c_call *call =
             add_call(work, owner, method, c_join(work->memory, given->name, ".", method->name));
         call->stem = c_word_of_field(work->speller, method->name);
-        call->index = arena_format(work->memory, "%u", owner->call_count - 1);
     }
 }
 
@@ -273,10 +264,6 @@ static void plan_calls(planner *work, c_owner *owner, const model_layout *layout
                    given->method->name);
     }
     separate_words(work);
-    for (c_call *call = owner->calls; call < owner->calls + owner->call_count; call++)
-        call->index = arena_format(work->memory, "%s_%s_%s_%s", owner->upper,
-                                   c_side_constant(call->method->side),
-                                   work->side->is_client ? "ALIAS" : "METHOD", call->stem.upper);
 }
 
 static void plan_layout(planner *work, c_owner *owner)

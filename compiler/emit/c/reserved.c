@@ -61,12 +61,9 @@ static const char *next_word(const char *list)
 void c_add_reserved_members(c_speller *speller)
 {
     const char *const lists[] = {keywords, macros};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (const char *word = lists[i]; *word; word = next_word(word)) {
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *word = lists[i]; *word; word = next_word(word))
             map_add_bytes(&speller->reserved, word, word_size(word), word);
-            c_sieve_add(&speller->reserved_sieve, word, word_size(word));
-        }
-    }
 }
 
 bool c_is_macro_family(const char *name)
@@ -102,5 +99,5 @@ void c_add_library_names(c_names *names, const c_speller *speller)
         for (const char *word = lists[i]; *word; word = next_word(word))
             if (is_under(word, speller->prefix, size) ||
                 is_under(word, speller->upper_prefix, size))
-                c_names_add(names, word, &(c_mark){0, word_size(word), &library}, 1);
+                c_names_add(names, word, word_size(word), &library);
 }

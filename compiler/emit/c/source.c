@@ -37,13 +37,13 @@ static void put_find(c_writer *out, const c_plan *plan, const c_type *type, cons
     const ent_type *value = type->source->rt.item->members[1].type;
     c_put(out, "\n");
     c_put_find_head(out, plan, type, false);
-    C_PUT(out, "\n{\n$readykey", "table", table);
+    c_set(out, "table", table);
+    c_put(out, "\n{ $readykey");
     if (value->kind == ENT_KIND_STR && !value->count)
-        c_put(out, "    const ent_text *text = ent_map_find(&$table, map, $keyitem);\n"
-                   "    return text ? text->chars : NULL;\n");
+        c_put(out, "const ent_text *text = ent_map_find(&$table, map, $keyitem); "
+                   "return text ? text->chars : NULL; }\n");
     else
-        c_put(out, "    return ent_map_find(&$table, map, $keyitem);\n");
-    c_put(out, "}\n");
+        c_put(out, "return ent_map_find(&$table, map, $keyitem); }\n");
 }
 
 /* The side whose tables the look-ups use. */
@@ -58,6 +58,8 @@ void c_start_source(c_defaults *work)
     const c_plan *plan = work->plan;
     c_put_banner(out, plan);
     C_PUT(out,
+          "#undef ENT_OMIT_CLIENT\n"
+          "#undef ENT_OMIT_CONSTANTS\n"
           "#include \"$file.h\"\n"
           "\n"
           "#include <math.h>\n",

@@ -106,8 +106,7 @@ c_word c_word_of_field(c_speller *speller, const char *name)
         upper[i] = to_upper(c);
     }
     const char *snake = has_capital ? upper_snake_case(speller->memory, name) : upper;
-    size_t snake_size = has_capital ? strlen(snake) : size;
-    return (c_word){name, name, snake, (uint16_t)size, (uint16_t)snake_size, has_capital};
+    return (c_word){name, name, snake, has_capital};
 }
 
 c_word c_word_of_type(c_speller *speller, const char *name)
@@ -118,14 +117,12 @@ c_word c_word_of_type(c_speller *speller, const char *name)
         if (is_upper(*at))
             *at = (char)(*at - 'A' + 'a');
     word.lower = lower;
-    word.lower_size = word.upper_size;
     return word;
 }
 
 void c_spell_as_written(c_word *word)
 {
     word->lower = word->upper = word->written;
-    word->lower_size = word->upper_size = (uint16_t)strlen(word->written);
 }
 
 /* A settled twin has the spelling that the word would fall back on. */
@@ -136,8 +133,6 @@ static void step_aside(const c_speller *speller, c_word *word, const c_word *set
         word->lower = arena_format(speller->memory, "%s_2", word->written);
     if (strcmp(word->written, settled->upper) == 0)
         word->upper = arena_format(speller->memory, "%s_2", word->written);
-    word->lower_size = (uint16_t)strlen(word->lower);
-    word->upper_size = (uint16_t)strlen(word->upper);
 }
 
 void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)
@@ -178,9 +173,7 @@ static bool needs_opening(const c_speller *speller, const char *name)
 
 static bool needs_ending(const c_speller *speller, const char *name)
 {
-    return is_upper(name[0]) || c_is_macro_family(name) ||
-           (c_sieve_may_hold(&speller->reserved_sieve, name, strlen(name)) &&
-            map_get(&speller->reserved, name));
+    return is_upper(name[0]) || c_is_macro_family(name) || map_get(&speller->reserved, name);
 }
 
 static bool keeps_name(c_speller *speller, const c_member *member)
@@ -201,40 +194,14 @@ static const char *respell(c_speller *speller, const c_member *member)
     return spelt;
 }
 
-static bool starts_run_of_type(const c_member *members, size_t index)
-{
-    return members[index].type && (!index || members[index].type != members[index - 1].type);
-}
-
-/* True of most structs, and quick to tell. The names of fields already differ from each other. */
-static bool all_keep_names(const c_speller *speller, const c_member *members, size_t count,
-                           const char *const *taken)
-{
-    c_sieve others = {0};
-    for (; *taken; taken++)
-        c_sieve_add(&others, *taken, strlen(*taken));
-    for (size_t i = 0; i < count; i++)
-        if (starts_run_of_type(members, i))
-            c_sieve_add(&others, members[i].type, strlen(members[i].type));
-    for (size_t i = 0; i < count; i++) {
-        const char *name = members[i].name;
-        if (members[i].is_derived || c_sieve_may_hold(&others, name, strlen(name)) ||
-            needs_opening(speller, name) || needs_ending(speller, name))
-            return false;
-    }
-    return true;
-}
-
 void c_spell_members(c_speller *speller, c_member *members, size_t count, const char *const *taken)
 {
-    if (all_keep_names(speller, members, count, taken))
-        return;
     map_clear(&speller->scope);
     for (; *taken; taken++)
         map_add(&speller->scope, *taken, taken);
     /* In C++ a member may not change what the name of a type means within its struct. */
     for (size_t i = 0; i < count; i++)
-        if (starts_run_of_type(members, i))
+        if (members[i].type)
             map_add(&speller->scope, members[i].type, members);
     bool *is_spelt = ARENA_ARRAY(speller->memory, bool, count);
     for (size_t i = 0; i < count; i++)

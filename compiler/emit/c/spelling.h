@@ -5,27 +5,11 @@
 
 #include "emit/c/clashes.h"
 
-/* Rules most names out of a set at a glance: by first letter, a bit for each length. */
-typedef struct c_sieve {
-    uint32_t sizes[32];
-} c_sieve;
-
-static inline void c_sieve_add(c_sieve *sieve, const char *name, size_t size)
-{
-    sieve->sizes[(unsigned char)*name % 32] |= 1U << size % 32;
-}
-
-static inline bool c_sieve_may_hold(const c_sieve *sieve, const char *name, size_t size)
-{
-    return sieve->sizes[(unsigned char)*name % 32] >> size % 32 & 1;
-}
-
 typedef struct c_speller {
     arena *memory;
     const char *prefix;       /* of functions and types: "arena" */
     const char *upper_prefix; /* of constants: "ARENA" */
     map reserved;
-    c_sieve reserved_sieve;
     map scope; /* what holds each name, among those being spelt */
 } c_speller;
 
@@ -34,9 +18,7 @@ typedef struct c_word {
     const char *written;
     const char *lower; /* in functions and types */
     const char *upper; /* in constants */
-    uint16_t lower_size;
-    uint16_t upper_size;
-    bool has_capital; /* as written; only then can another word be spelt like it */
+    bool has_capital;  /* as written; only then can another word be spelt like it */
 } c_word;
 
 const char *c_join(arena *memory, const char *first, const char *between, const char *last);

@@ -169,9 +169,9 @@ static void enter_tables(const c_printer *at, const c_owner *owner)
         const c_field *field = &owner->fields[i];
         if (!i || field->body != field[-1].body)
             c_set(at->out, "block", owner->blocks[field->body].name);
-        c_set_sized(at->out, "path", field->path, field->path_size);
-        c_set_sized(at->out, "STEM", field->stem.upper, field->stem.upper_size);
-        c_put(at->out, "ENT_ASSERT_OFFSET($block, $path, $OWNER_OFFSET_$STEM);\n");
+        c_set(at->out, "path", field->path);
+        c_set_number(at->out, "offset", field->offset);
+        c_put(at->out, "ENT_ASSERT_OFFSET($block, $path, $offset);\n");
     }
 }
 

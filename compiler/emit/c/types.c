@@ -150,39 +150,38 @@ void c_put_types(c_writer *out, const c_plan *plan)
 
 /* ---- Cursors ---- */
 
-static void put_member_edits(c_writer *out, const c_plan *plan, const c_type *type, uint32_t index)
+static void put_member_edits(const c_editor *at, const c_type *type, uint32_t index)
 {
+    c_writer *out = at->out;
     const model_type *given = type->source->members[index].type;
-    const c_type *member = given ? c_type_of(plan, given) : NULL;
+    const c_type *member = given ? c_type_of(at->plan, given) : NULL;
     out->origin = &type->choices[index].origin;
     c_set(out, "stem", type->choices[index].word.lower);
     if (type->kind == ENT_KIND_VARIANT) {
         c_set(out, "STEM", type->choices[index].constant);
         c_set_template(out, "cursor", "ent_edit_member(self.at, $STEM)");
-        c_put_arm_setter(out, member);
+        c_put_arm_setter(at, member);
     } else if (member) {
         c_set_number(out, "index", index);
         c_set_template(out, "cursor", "ent_edit_member(self.at, $index)");
-        c_put_edits(out, plan, member, "set");
+        c_put_edits(at, member, "set");
     }
-    if (member && member->passing == C_BY_POINTER)
-        c_put_cursor_maker(out, member);
+    if (member)
+        c_put_cursor_maker(at, member);
 }
 
 static void put_cursor(c_writer *out, const c_plan *plan, const c_type *type)
 {
+    const c_editor *at = &(c_editor){out, plan, false};
     enter_type(out, type);
-    c_put(out, "\n"
-               "typedef struct `$owner_cursor` {\n"
-               "    ent_cursor at;\n"
-               "} $owner_cursor;\n");
+    c_put(out, "\ntypedef struct `$owner_cursor` { ent_cursor at; } $owner_cursor;\n");
     c_set_template(out, "self", "$owner_cursor self");
     c_set(out, "cursor", "self.at");
     c_set(out, "suffix", "");
-    c_put_edits(out, plan, type, "assign");
+    c_put_edits(at, type, "assign");
     c_set_template(out, "suffix", "_$stem");
     for (uint32_t i = 0; i < type->source->rt.member_count; i++)
-        put_member_edits(out, plan, type, i);
+        put_member_edits(at, type, i);
 }
 
 void c_put_cursors(c_writer *out, const c_plan *plan)

@@ -3,6 +3,7 @@
 #include "emit/script/script.h"
 
 #include "script_templates.h"
+#include "support/template.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -223,9 +224,13 @@ const char *lua_annotations(arena *memory, const model *schema, const char *modu
         }
     }
     out_blank(&self.out);
-    OUT_TEMPLATE(&self.out, (const char *)lua_in, "m", self.prefix, "base",
-                 call_overloads(&self, ENT_SIDE_BASE), "cell", call_overloads(&self, ENT_SIDE_CELL),
-                 "client", call_overloads(&self, ENT_SIDE_CLIENT), "handle",
-                 handle_overloads(&self));
+    template_writer common;
+    template_init(&common, memory);
+    template_set(&common, HOLE("m"), self.prefix);
+    for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++)
+        template_set(&common, HOLE(model_side_name(side)), call_overloads(&self, side));
+    template_set(&common, HOLE("handle"), handle_overloads(&self));
+    template_put(&common, (const char *)lua_in);
+    out_text(&self.out, "%s", common.text.bytes);
     return buffer_text(&self.out.text);
 }

@@ -1,4 +1,4 @@
-/* A Python stub. What every schema's has is in script_python.in. There and here, `$` starts each of
+/* A Python stub. What every schema's has is in python.in. There and here, `$` starts each of
  * the stub's private names, and stands for a prefix that no name in the schema has. */
 #include "emit/script/script.h"
 
