@@ -35,8 +35,10 @@ void template_init(template_writer *out, arena *memory)
 static inline template_slot *slot_of(template_slot *table, uint64_t key)
 {
     size_t at = (size_t)(hash_mix(0, key) >> 48) % SLOT_COUNT;
-    while (table[at].key != key && table[at].key)
-        at = (at + 1) % SLOT_COUNT;
+    for (size_t steps = 1; table[at].key != key && table[at].key; steps++) {
+        assert(steps < SLOT_COUNT);
+        at = (at + steps) % SLOT_COUNT;
+    }
     table[at].key = key;
     return &table[at];
 }

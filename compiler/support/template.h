@@ -14,8 +14,7 @@
 
 typedef struct template_writer {
     buffer text;
-    /* If this is set, backquotes are left out, and it is given what was written between each two.
-     */
+    /* If set, it is given the text between each two backquotes, and those are left out. */
     void (*on_quoted)(struct template_writer *out, const char *text, size_t size);
     struct template_slot *holes;     /* by name */
     struct template_slot *templates; /* by address */

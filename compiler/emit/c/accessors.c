@@ -1,7 +1,9 @@
 /* Getters, setters and edits. One set of templates serves the fields of entities, of components
  * and of structs: the caller's holes say where the value is. Those of an inherited field only call
  * their ancestor's. */
-#include "emit/c/parts.h"
+#include "emit/c/accessors.h"
+
+#include "emit/c/literals.h"
 
 #include <math.h>
 

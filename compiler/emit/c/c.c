@@ -1,7 +1,10 @@
 /* The C back end's entry: plan the names, write the two files, and look for clashes. */
 #include "emit/c/c.h"
 
-#include "emit/c/parts.h"
+#include "emit/c/header.h"
+#include "emit/c/owners.h"
+#include "emit/c/source.h"
+#include "emit/c/tables.h"
 
 static c_writer *create_writer(const c_plan *plan, c_names *names, file_draft *draft)
 {

@@ -1,6 +1,8 @@
 /* The header's calls: a typed function for each way to call a method, and tables of handlers.
  * All of it is inline, so the source file has none of it. */
-#include "emit/c/parts.h"
+#include "emit/c/calls.h"
+
+#include "emit/c/header.h"
 
 typedef struct section {
     c_writer *out;

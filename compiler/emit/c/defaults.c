@@ -1,6 +1,8 @@
 /* Default values as C initializers. What is all zero is left out. The items of a list or map go in
  * an array of their own, once, however many defaults share them. */
-#include "emit/c/parts.h"
+#include "emit/c/defaults.h"
+
+#include "emit/c/literals.h"
 
 static void put_value(c_defaults *work, const model_value *value);
 

@@ -1,5 +1,8 @@
 /* The frame of the header: its guard, its checks, the schema's constants and the order of parts. */
-#include "emit/c/parts.h"
+#include "emit/c/header.h"
+
+#include "emit/c/literals.h"
+#include "emit/c/types.h"
 
 #include <math.h>
 

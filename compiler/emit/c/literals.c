@@ -1,5 +1,5 @@
 /* Numbers and text as C literals that mean the same to every compiler, and draw no warning. */
-#include "emit/c/parts.h"
+#include "emit/c/literals.h"
 
 #include "support/text.h"
 

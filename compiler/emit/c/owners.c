@@ -1,6 +1,11 @@
 /* The header's components and entities: handles, blocks, constants and the functions around them.
  * A client's are the same, less everything that writes. */
-#include "emit/c/parts.h"
+#include "emit/c/owners.h"
+
+#include "emit/c/accessors.h"
+#include "emit/c/calls.h"
+#include "emit/c/header.h"
+#include "emit/c/types.h"
 
 #include <entdef/codec.h>
 
@@ -9,6 +14,7 @@ typedef struct section {
     const c_plan *plan;
     const c_side *side;
     const c_owner *owner;
+    arena *scratch; /* for the values of holes */
 } section;
 
 static const char *const body_constants[] = {"BASE", "CELL", "BLOCK"};
@@ -19,7 +25,7 @@ static void set_filled(const section *at, const char *hole, const char *pattern)
     buffer *text = &at->out->base.text;
     size_t start = text->size;
     template_put(&at->out->base, pattern);
-    c_set(at->out, hole, arena_copy(at->plan->memory, text->bytes + start, text->size - start));
+    c_set(at->out, hole, arena_copy(at->scratch, text->bytes + start, text->size - start));
     buffer_truncate(text, start);
 }
 
@@ -346,7 +352,8 @@ static void put_prefab(const section *at)
 
 void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner)
 {
-    const section *at = &(section){out, plan, side, owner};
+    arena scratch = {0};
+    const section *at = &(section){out, plan, side, owner, &scratch};
     bool is_prefab = owner->layout_owner != owner;
     c_enter_owner(at->out, owner);
     C_PUT(at->out, "\n/* ---- $kind $name$where ---- */\n\n", "kind",
@@ -362,6 +369,7 @@ void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_
     else
         put_entity(at);
     c_put_calls(at->out, at->plan, at->side, owner);
+    arena_fini(&scratch);
 }
 
 void c_put_components(c_writer *out, const c_plan *plan, const c_side *side)

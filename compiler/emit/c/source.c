@@ -1,6 +1,11 @@
 /* The source file: the assertions that hold the structs to the tables, the defaults of structs,
  * each side's tables, and the look-ups in maps. */
-#include "emit/c/parts.h"
+#include "emit/c/source.h"
+
+#include "emit/c/accessors.h"
+#include "emit/c/defaults.h"
+#include "emit/c/header.h"
+#include "emit/c/tables.h"
 
 static void put_type_assertions(c_writer *out, const c_type *type)
 {

@@ -1,5 +1,9 @@
 /* One side's tables as C. It prints what tables_build made, so the two cannot differ. */
-#include "emit/c/parts.h"
+#include "emit/c/tables.h"
+
+#include "emit/c/defaults.h"
+#include "emit/c/header.h"
+#include "emit/c/literals.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,10 @@
 /* The header's value types, and the cursors that edit them. Each type gets one set of functions,
  * however many paths lead to it. */
-#include "emit/c/parts.h"
+#include "emit/c/types.h"
+
+#include "emit/c/accessors.h"
+#include "emit/c/header.h"
+#include "emit/c/literals.h"
 
 void c_put_member(c_writer *out, const c_member *member)
 {

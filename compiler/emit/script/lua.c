@@ -8,12 +8,12 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef struct annotator {
+typedef struct annotation_writer {
     arena *memory;
     writer out;
     const char *prefix;
     script_classes classes;
-} annotator;
+} annotation_writer;
 
 /* Lua's keywords, and the words that may come before a field's name in an annotation. */
 static const char reserved[] = " and break do else elseif end false for function goto if in local "
@@ -21,7 +21,7 @@ static const char reserved[] = " and break do else elseif end false for function
                                "package private protected public ";
 
 /* A line that starts with `@` or `|` would be an annotation. */
-static void write_doc(annotator *self, const char *doc)
+static void write_doc(annotation_writer *self, const char *doc)
 {
     for (const char *line; (line = script_doc_line(self->memory, &doc));) {
         const char *start = line + strspn(line, " ");
@@ -34,7 +34,7 @@ static void write_doc(annotator *self, const char *doc)
 
 /* `none` is what stands for none here. With `takes_table`, a table that lacks some of a
  * class's fields may be given for it. */
-static const char *type_of(const annotator *self, const model_type *type, const char *none,
+static const char *type_of(const annotation_writer *self, const model_type *type, const char *none,
                            bool takes_table)
 {
     arena *memory = self->memory;
@@ -81,7 +81,8 @@ static const char *type_of(const annotator *self, const model_type *type, const 
     }
 }
 
-static void write_field(annotator *self, const char *name, const char *doc, const char *type)
+static void write_field(annotation_writer *self, const char *name, const char *doc,
+                        const char *type)
 {
     write_doc(self, doc);
     if (script_word_is_in(name, reserved))
@@ -89,7 +90,7 @@ static void write_field(annotator *self, const char *name, const char *doc, cons
     out_line(&self->out, "---@field %s %s", name, type);
 }
 
-static const char *type_of_field(const annotator *self, const script_class *class,
+static const char *type_of_field(const annotation_writer *self, const script_class *class,
                                  const script_field *field)
 {
     if (field->component)
@@ -100,7 +101,7 @@ static const char *type_of_field(const annotator *self, const script_class *clas
                         field->type ? type_of(self, field->type, "lightuserdata", true) : "true");
 }
 
-static void write_class(annotator *self, const script_class *class)
+static void write_class(annotation_writer *self, const script_class *class)
 {
     out_blank(&self->out);
     write_doc(self, class->doc);
@@ -117,7 +118,7 @@ static void write_class(annotator *self, const script_class *class)
     }
 }
 
-static void write_enum(annotator *self, const model_type *type)
+static void write_enum(annotation_writer *self, const model_type *type)
 {
     out_blank(&self->out);
     write_doc(self, type->doc);
@@ -131,7 +132,7 @@ static void write_enum(annotator *self, const model_type *type)
 /* ---- Methods ---- */
 
 /* A handler's parameters, with `first` before them; or with that NULL, a call's. */
-static const char *parameters_of(const annotator *self, const model_method *method,
+static const char *parameters_of(const annotation_writer *self, const model_method *method,
                                  const char *first)
 {
     buffer text = {.memory = self->memory};
@@ -146,7 +147,7 @@ static const char *parameters_of(const annotator *self, const model_method *meth
     return buffer_text(&text);
 }
 
-static void write_calls(annotator *self, const script_class *class, ent_side side)
+static void write_calls(annotation_writer *self, const script_class *class, ent_side side)
 {
     const script_class *parent = script_caller(class->parent, side);
     out_blank(&self->out);
@@ -162,7 +163,7 @@ static void write_calls(annotator *self, const script_class *class, ent_side sid
     }
 }
 
-static const char *call_overloads(const annotator *self, ent_side side)
+static const char *call_overloads(const annotation_writer *self, ent_side side)
 {
     buffer text = {.memory = self->memory};
     for (size_t i = 0; i < self->classes.count; i++) {
@@ -174,7 +175,7 @@ static const char *call_overloads(const annotator *self, ent_side side)
     return buffer_text(&text);
 }
 
-static const char *handle_overloads(const annotator *self)
+static const char *handle_overloads(const annotation_writer *self)
 {
     buffer text = {.memory = self->memory};
     for (size_t i = 0; i < self->classes.count; i++) {
@@ -207,8 +208,8 @@ static const char *prefix_of(arena *memory, const char *module)
 
 const char *lua_annotations(arena *memory, const model *schema, const char *module)
 {
-    annotator self = {memory, .prefix = prefix_of(memory, module),
-                      .classes = script_classes_of(memory, schema)};
+    annotation_writer self = {memory, .prefix = prefix_of(memory, module),
+                              .classes = script_classes_of(memory, schema)};
     out_init(&self.out, memory, 2);
     out_line(&self.out, "---@meta %s\n-- Generated by entdef, for editors. Do not edit.", module);
     for (uint32_t i = 0; i < schema->type_count; i++) {

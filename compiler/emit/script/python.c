@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-typedef struct stubber {
+typedef struct stub_writer {
     arena *memory;
     const model *schema;
     script_classes classes;
@@ -15,7 +15,7 @@ typedef struct stubber {
     const char *prefix;
     map declared; /* the schema's own names */
     map members;  /* names in any class, which hide a type of the same name there */
-} stubber;
+} stub_writer;
 
 /* What a script reads, what it may write, and what a handler is given. */
 typedef enum use {
@@ -31,7 +31,7 @@ static const char keywords[] =
 
 /* ---- Text ---- */
 
-static void write_code(stubber *self, const char *code)
+static void write_code(stub_writer *self, const char *code)
 {
     buffer text = {.memory = self->memory};
     for (; *code; code++) {
@@ -45,7 +45,7 @@ static void write_code(stubber *self, const char *code)
 
 #define CODE(self, ...) write_code(self, arena_format((self)->memory, __VA_ARGS__))
 
-static void write_doc(stubber *self, const char *doc)
+static void write_doc(stub_writer *self, const char *doc)
 {
     buffer text = {.memory = self->memory};
     for (const char *line; (line = script_doc_line(self->memory, &doc));) {
@@ -66,7 +66,7 @@ static bool is_keyword(const char *name)
     return script_word_is_in(name, keywords);
 }
 
-static bool is_the_modules(const stubber *self, const char *name)
+static bool is_the_modules(const stub_writer *self, const char *name)
 {
     static const char others[] = " Entity Vector handle __name__ __doc__ __package__ __loader__ "
                                  "__spec__ ";
@@ -75,7 +75,7 @@ static bool is_the_modules(const stubber *self, const char *name)
 }
 
 /* A declared name as the module has it. */
-static const char *exported(const stubber *self, const char *name)
+static const char *exported(const stub_writer *self, const char *name)
 {
     if (!is_keyword(name) && !is_the_modules(self, name))
         return name;
@@ -86,24 +86,24 @@ static const char *exported(const stubber *self, const char *name)
 }
 
 /* A name of the module's, where a member may hide it. */
-static const char *unhidden(const stubber *self, const char *name)
+static const char *unhidden(const stub_writer *self, const char *name)
 {
     return map_get(&self->members, name) ? arena_format(self->memory, "$is_%s", name) : name;
 }
 
-static const char *declared_type(const stubber *self, const char *name)
+static const char *declared_type(const stub_writer *self, const char *name)
 {
     return unhidden(self, exported(self, name));
 }
 
-static const char *builtin(const stubber *self, const char *name)
+static const char *builtin(const stub_writer *self, const char *name)
 {
     bool is_hidden = map_get(&self->members, name) || map_get(&self->declared, name);
     return is_hidden ? arena_format(self->memory, "$b.%s", name) : name;
 }
 
 /* A member's name as an attribute, or NULL where only a subscript is sure to reach it. */
-static const char *attribute(const stubber *self, const char *name)
+static const char *attribute(const stub_writer *self, const char *name)
 {
     if (!is_keyword(name))
         return strncmp(name, "__", 2) == 0 ? NULL : name;
@@ -112,7 +112,7 @@ static const char *attribute(const stubber *self, const char *name)
     return first && strcmp(first, name) == 0 ? NULL : name;
 }
 
-static void note_name(stubber *self, map *names, const char *name)
+static void note_name(stub_writer *self, map *names, const char *name)
 {
     map_set(names, name, name);
     if (names == &self->members && is_keyword(name))
@@ -122,7 +122,7 @@ static void note_name(stubber *self, map *names, const char *name)
         self->prefix = arena_format(self->memory, "%se_", self->prefix);
 }
 
-static void note_names(stubber *self)
+static void note_names(stub_writer *self)
 {
     for (uint32_t i = 0; i < self->schema->type_count; i++) {
         if (self->schema->types[i]->rt.kind == ENT_KIND_ENUM)
@@ -140,9 +140,9 @@ static void note_names(stubber *self)
 
 /* ---- Types ---- */
 
-static const char *type_of(const stubber *self, const model_type *type, use how);
+static const char *type_of(const stub_writer *self, const model_type *type, use how);
 
-static const char *type_of_container(const stubber *self, const model_type *type, use how)
+static const char *type_of_container(const stub_writer *self, const model_type *type, use how)
 {
     bool is_map = type->rt.kind == ENT_KIND_MAP;
     const model_type *item = is_map ? type->item->members[1].type : type->item;
@@ -160,7 +160,7 @@ static const char *type_of_container(const stubber *self, const model_type *type
     return arena_format(self->memory, "%s[%s%s]", name, key, value);
 }
 
-static const char *type_of_record(const stubber *self, const model_type *type, use how)
+static const char *type_of_record(const stub_writer *self, const model_type *type, use how)
 {
     const char *name = declared_type(self, type->rt.name);
     const char *plain = arena_format(self->memory, "$values_%s", type->rt.name);
@@ -172,7 +172,7 @@ static const char *type_of_record(const stubber *self, const model_type *type, u
     return how == READ ? name : plain;
 }
 
-static const char *type_of(const stubber *self, const model_type *type, use how)
+static const char *type_of(const stub_writer *self, const model_type *type, use how)
 {
     static const char *const simple[ENT_KIND_VARIANT + 1] = {[ENT_KIND_BOOL] = "bool",
                                                              [ENT_KIND_F32] = "float",
@@ -199,12 +199,12 @@ static const char *type_of(const stubber *self, const model_type *type, use how)
     return (kind >= ENT_KIND_STRUCT ? type_of_record : type_of_container)(self, type, how);
 }
 
-static const char *written_type(const stubber *self, const script_field *field)
+static const char *written_type(const stub_writer *self, const script_field *field)
 {
     return field->type ? type_of(self, field->type, WRITE) : "$t.Literal[True]";
 }
 
-static const char *type_of_field(const stubber *self, const script_class *class,
+static const char *type_of_field(const stub_writer *self, const script_class *class,
                                  const script_field *field)
 {
     if (field->component)
@@ -221,7 +221,7 @@ static const char *type_of_field(const stubber *self, const script_class *class,
 /* ---- Classes ---- */
 
 /* Parameters go by position, so one whose name would not do is numbered. */
-static void write_method(stubber *self, const model_method *method)
+static void write_method(stub_writer *self, const model_method *method)
 {
     const char *name = attribute(self, method->name);
     if (!name)
@@ -240,7 +240,7 @@ static void write_method(stubber *self, const model_method *method)
     self->out.depth--;
 }
 
-static void write_calls(stubber *self, const script_class *class, ent_side side)
+static void write_calls(stub_writer *self, const script_class *class, ent_side side)
 {
     const script_class *parent = script_caller(class->parent, side);
     const char *name = model_side_name(side);
@@ -256,7 +256,7 @@ static void write_calls(stubber *self, const script_class *class, ent_side side)
     self->out.depth--;
 }
 
-static void write_class(stubber *self, const script_class *class)
+static void write_class(stub_writer *self, const script_class *class)
 {
     static const char *const roots[] = {"$Record", "$Record", "$Holder", "Entity"};
     out_blank(&self->out);
@@ -287,7 +287,7 @@ static void write_class(stubber *self, const script_class *class)
 }
 
 /* The dict that can be given for a struct or a variant. */
-static void write_values(stubber *self, const script_class *class)
+static void write_values(stub_writer *self, const script_class *class)
 {
     out_blank(&self->out);
     CODE(self, "$values_%s = $t.TypedDict(\"$values_%s\", {\n", class->name, class->name);
@@ -298,13 +298,13 @@ static void write_values(stubber *self, const script_class *class)
     write_code(self, "}, total=False)\n");
 }
 
-static void write_alias(stubber *self, const char *name)
+static void write_alias(stub_writer *self, const char *name)
 {
     if (map_get(&self->members, name))
         CODE(self, "$is_%s = %s\n", name, name);
 }
 
-static void write_enum(stubber *self, const model_type *type)
+static void write_enum(stub_writer *self, const model_type *type)
 {
     out_blank(&self->out);
     CODE(self, "%s = $t.Literal[%s]\n", exported(self, type->rt.name),
@@ -315,7 +315,7 @@ static void write_enum(stubber *self, const model_type *type)
 
 /* ---- Handlers ---- */
 
-static void write_handle(stubber *self, const script_class *class, const script_method *each)
+static void write_handle(stub_writer *self, const script_class *class, const script_method *each)
 {
     const model_type *arguments = each->method->arguments;
     CODE(self,
@@ -327,7 +327,7 @@ static void write_handle(stubber *self, const script_class *class, const script_
     write_code(self, "], $b.object]]: ...\n");
 }
 
-static void write_handles(stubber *self)
+static void write_handles(stub_writer *self)
 {
     bool is_overloaded = false;
     out_blank(&self->out);
@@ -356,12 +356,12 @@ static void write_handles(stubber *self)
 
 const char *python_stub(arena *memory, const model *schema)
 {
-    stubber self = {memory,
-                    schema,
-                    script_classes_of(memory, schema),
-                    .prefix = "_",
-                    .declared = {.memory = memory},
-                    .members = {.memory = memory}};
+    stub_writer self = {memory,
+                        schema,
+                        script_classes_of(memory, schema),
+                        .prefix = "_",
+                        .declared = {.memory = memory},
+                        .members = {.memory = memory}};
     out_init(&self.out, memory, 4);
     note_names(&self);
     write_code(&self, (const char *)python_in);

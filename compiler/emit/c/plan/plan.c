@@ -1,5 +1,5 @@
 /* Starts the plan: the words of the declarations, the constants and the two sides. */
-#include "emit/c/plan.h"
+#include "emit/c/plan/plan.h"
 
 #include <string.h>
 
@@ -69,22 +69,22 @@ static bool is_schema_word(const char *word)
 
 /* Schema, RoomBase beside Room, and ClientAvatar beside Avatar, are spelt as written. Where only
  * the longer name is client-visible, the shorter gives way instead. */
-static void separate_lookalikes(const map *owners, const word_list *words, size_t settled)
+static void resolve_affix_collisions(const map *owners, const word_list *words, size_t fixed)
 {
-    c_word **unsettled = words->items + settled;
+    c_word **first_free = words->items + fixed;
     for (size_t i = 0; i < words->count; i++) {
         c_word *word = words->items[i];
         c_word **owner = owner_before_ending(owners, word->lower), **seen = NULL;
         if (strncmp(word->lower, "client_", strlen("client_")) == 0)
             seen = map_get(owners, word->lower + strlen("client_"));
         if (owner)
-            c_spell_as_written(i < settled && owner >= unsettled ? *owner : word);
-        if ((seen && seen < unsettled) || is_schema_word(word->lower))
+            c_spell_as_written(i < fixed && owner >= first_free ? *owner : word);
+        if ((seen && seen < first_free) || is_schema_word(word->lower))
             c_spell_as_written(word);
     }
 }
 
-/* What a client sees is spelt first, so that a server-only twin cannot change it. */
+/* What a client sees is spelt first, so that a server-only name cannot change it. */
 static void plan_words(c_plan *plan)
 {
     word_list words = {0};
@@ -93,7 +93,7 @@ static void plan_words(c_plan *plan)
     size_t client_owners = words.count;
     for (size_t i = 0; i < client->types.count; i++)
         add_type_word(plan, &words, client->types.items[i]->source);
-    size_t settled = words.count, server_owners = settled;
+    size_t fixed = words.count, server_owners = fixed;
     if (plan->server) {
         add_owner_words(plan, &words, plan->server->tables);
         server_owners = words.count;
@@ -102,11 +102,11 @@ static void plan_words(c_plan *plan)
     }
     if (!words.items)
         return;
-    c_separate_twins(&plan->speller, words.items, words.count, settled);
+    c_resolve_collisions(&plan->speller, words.items, words.count, fixed);
     map owners = {.memory = plan->memory};
     index_owners(&owners, &words, 0, client_owners);
-    index_owners(&owners, &words, settled, server_owners);
-    separate_lookalikes(&owners, &words, settled);
+    index_owners(&owners, &words, fixed, server_owners);
+    resolve_affix_collisions(&owners, &words, fixed);
 }
 
 /* C has no constant for a list or a struct. */
@@ -131,7 +131,7 @@ static void plan_constants(c_plan *plan)
     c_word **words = ARENA_ARRAY(plan->memory, c_word *, plan->constants.count);
     for (size_t i = 0; i < plan->constants.count; i++)
         words[i] = &plan->constants.items[i].word;
-    c_separate_twins(&plan->speller, words, plan->constants.count, 0);
+    c_resolve_collisions(&plan->speller, words, plan->constants.count, 0);
 }
 
 static c_side *start_side(const c_plan *plan, bool is_client)

@@ -5,10 +5,10 @@
  *
  * The fields of entities are most of a large plan, so an entity that nothing else depends on has
  * only its names until c_plan_open_entity. */
-#ifndef EMIT_C_PLAN_H
-#define EMIT_C_PLAN_H
+#ifndef EMIT_C_PLAN_PLAN_H
+#define EMIT_C_PLAN_PLAN_H
 
-#include "emit/c/spelling.h"
+#include "emit/c/plan/spelling.h"
 #include "tables/tables.h"
 
 /* How a value is handed to a function. */

@@ -1,5 +1,5 @@
 /* The prefix, snake case, names that differ only in case, and safe names for struct members. */
-#include "emit/c/spelling.h"
+#include "emit/c/plan/spelling.h"
 
 #include <string.h>
 
@@ -125,30 +125,30 @@ void c_spell_as_written(c_word *word)
     word->lower = word->upper = word->written;
 }
 
-/* A settled twin has the spelling that the word would fall back on. */
-static void step_aside(const c_speller *speller, c_word *word, const c_word *settled)
+/* A fixed word has the spelling that the word would fall back on. */
+static void respell_word(const c_speller *speller, c_word *word, const c_word *fixed)
 {
     c_spell_as_written(word);
-    if (strcmp(word->written, settled->lower) == 0)
+    if (strcmp(word->written, fixed->lower) == 0)
         word->lower = arena_format(speller->memory, "%s_2", word->written);
-    if (strcmp(word->written, settled->upper) == 0)
+    if (strcmp(word->written, fixed->upper) == 0)
         word->upper = arena_format(speller->memory, "%s_2", word->written);
 }
 
-void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled)
+void c_resolve_collisions(c_speller *speller, c_word *const *words, size_t count, size_t fixed)
 {
     bool has_capital = false;
     for (size_t i = 0; i < count; i++)
         has_capital |= words[i]->has_capital;
     map_clear(&speller->scope);
     for (size_t i = 0; has_capital && i < count; i++) {
-        c_word *const *twin = map_add(&speller->scope, words[i]->upper, &words[i]);
-        if (!twin || strcmp((*twin)->written, words[i]->written) == 0)
+        c_word *const *other = map_add(&speller->scope, words[i]->upper, &words[i]);
+        if (!other || strcmp((*other)->written, words[i]->written) == 0)
             continue;
-        if (i >= settled && twin < words + settled) {
-            step_aside(speller, words[i], *twin);
+        if (i >= fixed && other < words + fixed) {
+            respell_word(speller, words[i], *other);
         } else {
-            c_spell_as_written(*twin);
+            c_spell_as_written(*other);
             c_spell_as_written(words[i]);
         }
     }

@@ -1,6 +1,6 @@
 /* The names that C, C++ and their usual libraries keep for themselves. Each list is words with a
  * space after every one. */
-#include "emit/c/spelling.h"
+#include "emit/c/plan/spelling.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Plans one side's components and entities: their blocks, and the names and paths of their fields.
  * Blocks nest as the model lays them out, so code for a parent reads a real member of its child. */
-#include "emit/c/plan.h"
+#include "emit/c/plan/plan.h"
 
 #include <string.h>
 
@@ -22,9 +22,9 @@ static void start_owner(const planner *work, c_owner *owner, const char *name, s
     owner->layout_owner = owner;
 }
 
-static void separate_words(planner *work)
+static void resolve_collisions(planner *work)
 {
-    c_separate_twins(work->speller, work->words.items, work->words.count, 0);
+    c_resolve_collisions(work->speller, work->words.items, work->words.count, 0);
     work->words.count = 0;
 }
 
@@ -199,7 +199,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
         added->is_direct = true;
         spell_stem(work, &added->stem, NULL, field->name);
     }
-    separate_words(work);
+    resolve_collisions(work);
     plan_component_calls(work, owner, given);
     plan_blocks(work, owner, given->blocks);
     if (!work->side->is_client)
@@ -223,7 +223,7 @@ static void plan_instances(planner *work, c_owner *owner, const model_layout *la
         instance->origin = (c_origin){given->name, given->where, &owner->origin};
         VEC_PUSH(work->memory, work->words, &instance->stem);
     }
-    separate_words(work);
+    resolve_collisions(work);
 }
 
 /* Properties and methods come in the order of their instances, so `*at` only moves on. */
@@ -248,7 +248,7 @@ static void plan_properties(planner *work, c_owner *owner, const model_layout *l
         spell_stem(work, &field->stem, find_instance(owner, given->instance, &at),
                    given->field->name);
     }
-    separate_words(work);
+    resolve_collisions(work);
 }
 
 static void plan_calls(planner *work, c_owner *owner, const model_layout *layout)
@@ -263,7 +263,7 @@ static void plan_calls(planner *work, c_owner *owner, const model_layout *layout
         spell_stem(work, &call->stem, find_instance(owner, given->instance, &at),
                    given->method->name);
     }
-    separate_words(work);
+    resolve_collisions(work);
 }
 
 static void plan_layout(planner *work, c_owner *owner)

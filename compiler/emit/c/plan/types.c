@@ -1,6 +1,6 @@
 /* Plans the C types of values. One with no declaration is named for its shape, as in
  * arena_map_of_u32_to_str. */
-#include "emit/c/plan.h"
+#include "emit/c/plan/plan.h"
 
 #include <string.h>
 
@@ -74,7 +74,7 @@ static void plan_choices(c_plan *plan, c_type *type, const char *upper)
                        &type->origin};
         words[i] = &type->choices[i].word;
     }
-    c_separate_twins(&plan->speller, words, count, 0);
+    c_resolve_collisions(&plan->speller, words, count, 0);
     upper = c_join(plan->memory, plan->speller.upper_prefix, "_", upper);
     for (uint32_t i = 0; i < count; i++)
         type->choices[i].constant = c_join(plan->memory, upper, "_", words[i]->upper);

@@ -1,7 +1,7 @@
 /* How the schema's names are spelt in C. Each rule looks at one scope alone, so a name elsewhere,
  * such as a server-only one, never changes a spelling. */
-#ifndef EMIT_C_SPELLING_H
-#define EMIT_C_SPELLING_H
+#ifndef EMIT_C_PLAN_SPELLING_H
+#define EMIT_C_PLAN_SPELLING_H
 
 #include "emit/c/clashes.h"
 
@@ -32,9 +32,9 @@ c_word c_word_of_field(c_speller *speller, const char *name);
 
 void c_spell_as_written(c_word *word);
 
-/* Words that would meet are spelt as written. The first `settled` are spelt as if the rest were
+/* Words that would meet are spelt as written. The first `fixed` are spelt as if the rest were
  * not there. */
-void c_separate_twins(c_speller *speller, c_word *const *words, size_t count, size_t settled);
+void c_resolve_collisions(c_speller *speller, c_word *const *words, size_t count, size_t fixed);
 
 /* One member of a struct that is being named. */
 typedef struct c_member {
