@@ -59,10 +59,18 @@ static ent_status append_argument(ent_growing_writer *out, const ent_type *type,
         return append_built(out, type, value);
     if (!(type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(type, value))
         return ENT_ERR_RANGE;
-    if (!ent_scalar_is_wire_form(type))
+    if (type->kind == ENT_KIND_REF) {
+        ent_append_varint(out, *(const ent_id *)value);
+        return out->status;
+    }
+    /* The most common argument costs no call. */
+    ent_buffer *bytes = &out->bytes;
+    if (!ent_scalar_is_wire_form(type) || bytes->capacity - bytes->count < type->size ||
+        bytes->count + type->size > out->max_bytes)
         return append_value(out, type, value);
-    ent_append_bytes(out, value, type->size);
-    return out->status;
+    ent_scalar_copy(bytes->items + bytes->count, value, type->size);
+    bytes->count += type->size;
+    return ENT_OK;
 }
 
 ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,

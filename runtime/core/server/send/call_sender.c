@@ -169,6 +169,11 @@ static void drop_repeats(ent_build *build)
     calls->count = kept;
 }
 
+static const ent_queued_call *call_of(const ent_build *build, const ent_outbox_entry *entry)
+{
+    return ent_call_queue_at(&build->sync->calls.queue, entry->place);
+}
+
 /* Whether all of this tick's calls are about entities that stay in view. */
 static bool do_all_stay(const ent_build *build)
 {
@@ -193,9 +198,7 @@ static void reserve_budget(ent_build *build)
     size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = witness->outbox.budget / 2;
     for (uint32_t i = 0; i < found->count && wanted < half; i++) {
         const ent_outbox_entry *call = &outbox->entries.items[found->items[i]];
-        wanted += call->wire_size
-                      ? call->wire_size
-                      : ent_call_bytes(&ent_call_outbox_at(outbox, found->items[i])->call);
+        wanted += call->wire_size ? call->wire_size : ent_call_bytes(call_of(build, call));
     }
     for (const ent_outgoing_call *at = NULL;
          wanted < half && (at = ent_call_queue_next(&calls->outgoing, at));) {
@@ -250,24 +253,30 @@ static bool make_room(ent_build *build, ent_lane lane, uint32_t size)
     return true;
 }
 
+/* Makes all the room that await_answer needs. */
+static bool can_await(ent_build *build, const ent_outbox_entry *entry, uint32_t alias)
+{
+    return has_room_for(build->witness, call_of(build, entry)) &&
+           cover_alias(build->witness, alias);
+}
+
 static bool send_one(ent_build *build, const ent_outbox_entry *entry, uint32_t alias, ent_lane lane)
 {
     ent_witness *witness = build->witness;
     ent_outbox *outbox = &witness->outbox;
-    const ent_call_outbox *calls = &build->sync->calls;
-    const ent_queued_call *call = ent_call_queue_at(&calls->queue, entry->place);
+    const ent_buffer *wire = &build->sync->calls.wire;
     bool awaits_answer = witness->def.unreliable && lane == ENT_LANE_RELIABLE;
     if (!may_go_straight(build, entry, alias) ||
-        (awaits_answer && (!has_room_for(witness, call) || !cover_alias(witness, alias))) ||
+        (awaits_answer && !can_await(build, entry, alias)) ||
         (entry->wire_size > ent_outbox_room(outbox) && !make_room(build, lane, entry->wire_size)))
         return false;
-    ENT_ASSERT(entry->wire_at + entry->wire_size + ENT_COPY_BYTES <= calls->wire.capacity);
+    ENT_ASSERT(entry->wire_at + entry->wire_size + ENT_COPY_BYTES <= wire->capacity);
     ENT_ASSERT(entry->wire_size <= ent_outbox_room(outbox));
     uint8_t *at = ent_outbox_at(outbox);
     outbox->bytes->count += entry->wire_size;
-    ent_copy_pieces(at, calls->wire.items + entry->wire_at, entry->wire_size);
+    ent_copy_pieces(at, wire->items + entry->wire_at, entry->wire_size);
     if (awaits_answer)
-        await_answer(&witness->calls, alias, ent_call_bytes(call), build->tick);
+        await_answer(&witness->calls, alias, ent_call_bytes(call_of(build, entry)), build->tick);
     return true;
 }
 
