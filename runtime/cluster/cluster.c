@@ -64,13 +64,6 @@ void ent_cluster_tell(ent_cluster *cluster, uint16_t process, ent_message_kind k
     ent_cluster_send(cluster, process);
 }
 
-void ent_cluster_tell_number(ent_cluster *cluster, uint16_t process, ent_message_kind kind,
-                             ent_id id, uint64_t epoch, uint64_t number)
-{
-    ent_append_varint(ent_cluster_begin(cluster, kind, id, epoch), number);
-    ent_cluster_send(cluster, process);
-}
-
 size_t ent_cluster_next_packet(ent_cluster *cluster, void *bytes, size_t capacity,
                                uint16_t *process)
 {
@@ -325,16 +318,11 @@ static void destroy(ent_cluster_hooks *hooks)
     ent_object_free(heap->allocator, cluster, sizeof *cluster);
 }
 
-static ent_cluster_def with_defaults(ent_cluster_def def)
-{
-    def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
-    def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
-    return def;
-}
-
 ent_cluster *ent_cluster_create(const ent_cluster_def *given)
 {
-    ent_cluster_def def = with_defaults(given ? *given : (ent_cluster_def){0});
+    ent_cluster_def def = given ? *given : (ent_cluster_def){0};
+    def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
+    def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
     ent_world *world = def.world;
     if (!world || world->cluster || world->is_ticking || world->def.schema->is_client ||
         !world->def.process || !def.started_us)

@@ -25,8 +25,7 @@ struct ent_cluster {
     ent_world *world;
     uint16_t process;
     uint64_t fingerprint;
-    uint64_t
-        serial; /* the last session, epoch, migration id or view; they count from `started_us` */
+    uint64_t serial;        /* the last session, epoch, migration or view, from `started_us` */
     ent_status drop_status; /* for the next tick to return */
     size_t held_bytes;      /* of all calls that wait, but for clients' */
 
@@ -70,11 +69,9 @@ ent_link *ent_cluster_link_to(ent_cluster *cluster, uint16_t process);
 ent_growing_writer *ent_cluster_begin(ent_cluster *cluster, ent_message_kind kind, ent_id id,
                                       uint64_t epoch);
 void ent_cluster_send(ent_cluster *cluster, uint16_t process);
-/* Both, for a message with nothing more, or with one number. */
+/* Both, for a message with nothing more. */
 void ent_cluster_tell(ent_cluster *cluster, uint16_t process, ent_message_kind kind, ent_id id,
                       uint64_t epoch);
-void ent_cluster_tell_number(ent_cluster *cluster, uint16_t process, ent_message_kind kind,
-                             ent_id id, uint64_t epoch, uint64_t number);
 
 void ent_cluster_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity);
 void ent_cluster_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,

@@ -73,7 +73,7 @@ ent_cluster_entity *ent_cluster_entity_for_cell(const ent_cluster *cluster,
                                                 const ent_message *message);
 ent_cluster_entity *ent_cluster_entity_for_source(const ent_cluster *cluster,
                                                   const ent_message *message);
-/* The checks of a public function that needs that body, and may name `process`. Gives the entity's
+/* The checks of a public function that needs that body, and may name `process`. Gives its
  * cluster entity, made on first use; or NULL with ENT_OK when `process` is this one. */
 ent_status ent_cluster_entity_prepare(ent_entity *entity, ent_side side, uint16_t process,
                                       ent_cluster_entity **tracked);

@@ -14,19 +14,12 @@ enum {
 
 static bool is_in(const ent_property *property, ent_subset subset)
 {
-    static const struct {
-        uint16_t tested, wanted;
-    } rules[] = {
-        [ENT_SUBSET_CELL] = {ENT_PROPERTY_BASE, 0},
-        [ENT_SUBSET_GHOSTS] = {ENT_PROPERTY_GHOSTS, ENT_PROPERTY_GHOSTS},
-        [ENT_SUBSET_FOR_BASE] = {ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT,
-                                 ENT_PROPERTY_PERSISTENT},
-        [ENT_SUBSET_FOR_CELL] = {ENT_PROPERTY_BASE | ENT_PROPERTY_OWNER,
-                                 ENT_PROPERTY_BASE | ENT_PROPERTY_OWNER},
-        [ENT_SUBSET_FOR_GHOSTED_BASE] = {ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT,
-                                         ENT_PROPERTY_PERSISTENT},
-    };
-    return (property->flags & rules[subset].tested) == rules[subset].wanted;
+    bool is_base = property->flags & ENT_PROPERTY_BASE;
+    if (subset == ENT_SUBSET_GHOSTS)
+        return property->flags & ENT_PROPERTY_GHOSTS;
+    if (subset == ENT_SUBSET_FOR_CELL)
+        return is_base && property->flags & ENT_PROPERTY_OWNER;
+    return !is_base && (subset == ENT_SUBSET_CELL || property->flags & ENT_PROPERTY_PERSISTENT);
 }
 
 /* ENT_AUDIENCE_COUNT where the subset is no audience. */
@@ -39,42 +32,24 @@ static ent_audience audience_of(ent_subset subset)
 
 /* ---- Writing ---- */
 
-typedef struct selection {
-    const ent_entity *entity;
-    const uint64_t *bits;
-    const ent_runs *runs; /* where those are a whole audience, or NULL */
-    bool are_changes;     /* since the last flush; otherwise patches are whole */
-} selection;
-
-static void write_some(ent_writer *out, const selection *chosen)
+/* With `are_changes`, patches are from the last flush; otherwise they are whole. */
+static void write_some(ent_writer *out, const ent_entity *entity, const uint64_t *bits,
+                       bool are_changes)
 {
-    const ent_entity *entity = chosen->entity;
     ent_fields fields = ent_entity_plan(entity)->by_bit;
-    uint32_t words = ent_mask_words(fields.count);
-    uint32_t form = ent_set_form(chosen->bits, words, fields.count);
+    uint32_t words = ent_mask_words(fields.count), form = ent_set_form(bits, words, fields.count);
     ent_write_byte(out, form);
     uint8_t *set = ent_write_space(out, ent_set_size(fields.count, form));
     if (set)
-        ent_put_set(set, chosen->bits, words, fields.count, form);
-    for (ent_bits it = ent_bits_of(chosen->bits, words); !out->status && ent_bits_next(&it);) {
+        ent_put_set(set, bits, words, fields.count, form);
+    for (ent_bits it = ent_bits_of(bits, words); !out->status && ent_bits_next(&it);) {
         const ent_field *field = &fields.items[it.bit];
         if (!ent_type_is_patched(field->type))
             out->at = ent_put_field(out, out->at, field, ent_at(entity, field->at), false);
-        else if (chosen->are_changes)
+        else if (are_changes)
             ent_write_unflushed_patch(out, entity, it.bit);
         else
             ent_write_patch(out, entity, it.bit, 0, false);
-    }
-}
-
-static void put_selection(ent_growing_writer *out, selection chosen)
-{
-    ent_append_varint(out, chosen.runs ? WHOLE : SOME);
-    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);) {
-        if (chosen.runs)
-            ent_write_runs(&attempt, chosen.runs, chosen.entity);
-        else
-            write_some(&attempt, &chosen);
     }
 }
 
@@ -83,24 +58,27 @@ static void put_some(ent_growing_writer *out, const ent_entity *entity, const ui
                      ent_subset subset, bool are_changes)
 {
     const ent_layout *layout = entity->type->layout;
-    uint64_t bits[ENT_MAX_MASK_WORDS];
-    memset(bits, 0, layout->mask_words * sizeof *bits);
+    uint64_t bits[ENT_MAX_MASK_WORDS] = {0};
     for (ent_bits it = ent_bits_of(among, layout->mask_words); ent_bits_next(&it);) {
         if (is_in(&layout->properties[it.bit], subset))
             ent_mask_add(bits, it.bit);
     }
-    put_selection(out, (selection){entity, bits, NULL, are_changes});
+    ent_append_varint(out, SOME);
+    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+        write_some(&attempt, entity, bits, are_changes);
 }
 
 void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, ent_subset subset)
 {
     const ent_plan *plan = ent_entity_plan(entity);
     ent_audience audience = audience_of(subset);
-    if (audience == ENT_AUDIENCE_COUNT)
+    if (audience == ENT_AUDIENCE_COUNT) {
         put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset, false);
-    else
-        put_selection(out, (selection){entity, ent_layout_mask(plan->layout, audience),
-                                       &plan->runs[audience], false});
+        return;
+    }
+    ent_append_varint(out, WHOLE);
+    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+        ent_write_runs(&attempt, &plan->runs[audience], entity);
 }
 
 /* ---- Changes ---- */
@@ -120,12 +98,6 @@ void ent_cluster_forget_flushes(ent_cluster_entity *tracked)
     tracked->has_history = false;
 }
 
-/* Whether a dirty property may differ from what was last sent. */
-static bool has_changed(const ent_cluster_entity *tracked, uint32_t bit)
-{
-    return !tracked->has_history || ent_history_is_unflushed(tracked->entity, bit);
-}
-
 /* Fills `changed`, and returns a bit for each of the `wanted` subsets that has something in it. */
 static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted, uint64_t *changed)
 {
@@ -137,7 +109,8 @@ static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted,
             uint32_t bit = word * 64 + ent_lowest_bit(rest), subsets = 0;
             for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_CELL; subset++)
                 subsets |= (uint32_t)is_in(&layout->properties[bit], subset) << subset & wanted;
-            if (subsets && has_changed(tracked, bit)) {
+            if (subsets &&
+                (!tracked->has_history || ent_history_is_unflushed(tracked->entity, bit))) {
                 ent_mask_add(changed, bit);
                 found |= subsets;
             }
@@ -146,10 +119,14 @@ static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted,
     return found;
 }
 
-static void put_changes(ent_growing_writer *out, const ent_cluster_entity *tracked,
-                        const uint64_t *changed, ent_subset subset)
+static void put_changes(ent_cluster *cluster, ent_message_kind kind,
+                        const ent_cluster_entity *tracked, const uint64_t *changed,
+                        ent_subset subset)
 {
-    if (subset != ENT_SUBSET_FOR_CELL)
+    bool is_from_base = subset == ENT_SUBSET_FOR_CELL;
+    ent_growing_writer *out = ent_cluster_begin(
+        cluster, kind, tracked->id, is_from_base ? tracked->cell.epoch : tracked->epoch);
+    if (!is_from_base)
         ent_append_varint(out, ent_entity_space(tracked->entity));
     put_some(out, tracked->entity, changed, subset, tracked->has_history);
 }
@@ -176,20 +153,15 @@ void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked)
         found = wanted;
     tracked->sent_space = ent_entity_space(tracked->entity);
     if (found & 1 << ENT_SUBSET_GHOSTS) {
-        put_changes(
-            ent_cluster_begin(cluster, ENT_CLUSTER_GHOST_STATE, tracked->id, tracked->epoch),
-            tracked, changed, ENT_SUBSET_GHOSTS);
+        put_changes(cluster, ENT_CLUSTER_GHOST_STATE, tracked, changed, ENT_SUBSET_GHOSTS);
         ent_haunts_send(cluster, tracked);
     }
     if (found & 1 << ENT_SUBSET_FOR_BASE) {
-        put_changes(ent_cluster_begin(cluster, ENT_CLUSTER_CELL_STATE, tracked->id, tracked->epoch),
-                    tracked, changed, ENT_SUBSET_FOR_BASE);
+        put_changes(cluster, ENT_CLUSTER_CELL_STATE, tracked, changed, ENT_SUBSET_FOR_BASE);
         ent_cluster_send(cluster, tracked->home);
     }
     if (found & 1 << ENT_SUBSET_FOR_CELL && tracked->cell.process != cluster->process) {
-        put_changes(
-            ent_cluster_begin(cluster, ENT_CLUSTER_BASE_STATE, tracked->id, tracked->cell.epoch),
-            tracked, changed, ENT_SUBSET_FOR_CELL);
+        put_changes(cluster, ENT_CLUSTER_BASE_STATE, tracked, changed, ENT_SUBSET_FOR_CELL);
         ent_cluster_send(cluster, tracked->cell.process);
     }
     ent_cluster_remember_flushes(tracked);

@@ -98,6 +98,7 @@ static void replace_haunts(ent_cluster *cluster, ent_cluster_entity *tracked,
             continue;
         write_ghost(cluster, tracked);
         ent_cluster_send(cluster, processes[i]);
+        ENT_ASSERT(tracked->haunts.count < tracked->haunts.capacity);
         tracked->haunts.items[tracked->haunts.count++] = processes[i];
     }
 }

@@ -60,12 +60,6 @@ typedef struct ent_message {
 
 void ent_append_float(ent_growing_writer *out, float number);
 
-/* Whether all was read, and well. */
-static inline bool ent_read_end(ent_reader *in)
-{
-    return ent_require(in, !ent_reader_left(in), ENT_ERR_MALFORMED);
-}
-
 float ent_read_float(ent_reader *in);
 /* Never zero, unless it fails. */
 uint16_t ent_read_process(ent_reader *in);

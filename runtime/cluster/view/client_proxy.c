@@ -71,6 +71,7 @@ static bool take(ent_relay *relay, ent_packet *packet)
     if (!relayed)
         return ent_handoff_take_packet(proxy->link.witness, packet);
     proxy->untaken = relayed->next;
+    ENT_ASSERT(proxy->overdue_bytes <= proxy->untaken_bytes);
     proxy->untaken_bytes -= relayed->size;
     proxy->overdue_bytes -= proxy->overdue_bytes ? relayed->size : 0;
     proxy->unreported_bytes += relayed->view == proxy->link.view ? relayed->size : 0;
@@ -140,12 +141,13 @@ void ent_client_proxy_relay(ent_client_proxy *proxy)
         return;
     if (!proxy->is_started && ent_handoff_is_playing(proxy->link.witness)) {
         proxy->is_started = true;
-        ent_cluster_tell(cluster, proxy->link.process, ENT_CLUSTER_VIEW_START, proxy->link.id,
-                         proxy->link.view);
+        ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_START);
+        ent_cluster_send(cluster, proxy->link.process);
     }
     if (proxy->unreported_bytes >= REPORTED_BYTES) {
-        ent_cluster_tell_number(cluster, proxy->link.process, ENT_CLUSTER_VIEW_TAKEN,
-                                proxy->link.id, proxy->link.view, proxy->unreported_bytes);
+        ent_append_varint(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_TAKEN),
+                          proxy->unreported_bytes);
+        ent_cluster_send(cluster, proxy->link.process);
         proxy->unreported_bytes = 0;
     }
 }
@@ -162,14 +164,12 @@ static ent_status pass_on(ent_client_proxy *proxy, const uint8_t *bytes, size_t 
         ent_handoff_fail(proxy->link.witness, ENT_ERR_LIMIT);
         return ENT_ERR_LIMIT;
     }
-    ent_append_bytes(ent_cluster_begin(proxy->link.cluster, ENT_CLUSTER_VIEW_ANSWER, proxy->link.id,
-                                       proxy->link.view),
-                     bytes, size);
+    ent_append_bytes(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_ANSWER), bytes, size);
     ent_cluster_send(proxy->link.cluster, proxy->link.process);
     return ENT_OK;
 }
 
-/* Until the client has heard of the latest view, its answers are to an earlier one. */
+/* Until the client has acknowledged the latest view, its answers are to an earlier one. */
 static bool intercept(ent_relay *relay, const uint8_t *bytes, size_t size, ent_status *status)
 {
     ent_client_proxy *proxy = (ent_client_proxy *)relay;
@@ -196,8 +196,8 @@ void ent_client_proxy_part(ent_client_proxy *proxy)
 
 static void dismiss_remote(ent_client_proxy *proxy)
 {
-    ent_cluster_tell(proxy->link.cluster, proxy->link.process, ENT_CLUSTER_VIEW_END, proxy->link.id,
-                     proxy->link.view);
+    ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_END);
+    ent_cluster_send(proxy->link.cluster, proxy->link.process);
     ent_client_proxy_part(proxy);
 }
 
@@ -244,8 +244,7 @@ void ent_client_proxy_read_handoff(ent_cluster *cluster, ent_message *message)
     ent_append_bytes(&proxy->handoff, handoff.at, ent_reader_left(&handoff));
 }
 
-/* Leaves in the client proxy's handoff all that the next view is to start from, and tells the
- * client. */
+/* Leaves in the handoff all that the next view is to start from, and tells the client. */
 static void end_view(ent_client_proxy *proxy)
 {
     ent_witness *witness = proxy->link.witness;
@@ -271,9 +270,9 @@ static void end_view(ent_client_proxy *proxy)
     proxy->is_between_views = true;
     proxy->last.bundle = (uint16_t)(proxy->last.bundle + ENT_WINDOW);
     proxy->unacked_views++;
-    uint8_t news[3] = {ENT_MESSAGE_NEW_VIEW};
-    ent_store_le(news + 1, proxy->last.bundle, 2);
-    queue_packet(proxy, (ent_packet){news, sizeof news, ENT_LANE_RELIABLE}, 0);
+    uint8_t notice[3] = {ENT_MESSAGE_NEW_VIEW};
+    ent_store_le(notice + 1, proxy->last.bundle, 2);
+    queue_packet(proxy, (ent_packet){notice, sizeof notice, ENT_LANE_RELIABLE}, 0);
 }
 
 static void build_here(ent_client_proxy *proxy)
@@ -290,7 +289,7 @@ static void build_here(ent_client_proxy *proxy)
     drop_handoff(proxy);
 }
 
-/* The owned entity's cluster entity, if its cell is not in this process. */
+/* The witness's owned entity, if its cell is not in this process. */
 static const ent_cluster_entity *away_owned(const ent_cluster *cluster, const ent_witness *witness)
 {
     const ent_entity *owned = ent_witness_owned(witness);

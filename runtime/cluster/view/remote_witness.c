@@ -1,5 +1,4 @@
-/* The witness that builds a client's view beside its cell, and sends it by way of the client proxy.
- */
+/* The witness that builds a client's view beside its cell, and sends it to the client proxy. */
 #include "remote_witness.h"
 #include "cluster/entity/cluster_entity.h"
 #include "view_handoff.h"
@@ -37,9 +36,11 @@ static void destroy(ent_relay *relay)
     ent_view_link *link = (ent_view_link *)relay;
     ent_status why = ent_witness_status(link->witness);
     ent_cluster_entity_find(link->cluster, link->id)->remote = NULL;
-    if (link->process)
-        ent_cluster_tell_number(link->cluster, link->process, ENT_CLUSTER_VIEW_STOPPED, link->id,
-                                link->view, why ? why : ENT_ERR_PEER);
+    if (link->process) {
+        ent_append_varint(ent_view_link_begin(link, ENT_CLUSTER_VIEW_STOPPED),
+                          why ? why : ENT_ERR_PEER);
+        ent_cluster_send(link->cluster, link->process);
+    }
     ent_view_link_free(link);
 }
 
@@ -109,8 +110,7 @@ void ent_cluster_on_view(ent_cluster *cluster, ent_message *message)
 
 static void send_packet(ent_remote_witness *remote, ent_packet packet)
 {
-    ent_growing_writer *out = ent_cluster_begin(remote->link.cluster, ENT_CLUSTER_VIEW_PACKET,
-                                                remote->link.id, remote->link.view);
+    ent_growing_writer *out = ent_view_link_begin(&remote->link, ENT_CLUSTER_VIEW_PACKET);
     ent_append_varint(out, packet.lane);
     ent_append_bytes(out, packet.bytes, packet.size);
     ent_cluster_send(remote->link.cluster, remote->link.process);
@@ -166,9 +166,8 @@ static ent_remote_witness *remote_for(const ent_cluster *cluster, const ent_mess
 {
     const ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, message->id);
     ent_remote_witness *remote = tracked ? tracked->remote : NULL;
-    return remote && remote->link.process == message->from && remote->link.view == message->epoch
-               ? remote
-               : NULL;
+    bool is_sender = remote && remote->link.process == message->from;
+    return is_sender && remote->link.view == message->epoch ? remote : NULL;
 }
 
 void ent_cluster_on_view_start(ent_cluster *cluster, ent_message *message)

@@ -3,6 +3,11 @@
 #include "cluster/calls/broadcast.h"
 #include "remote_witness.h"
 
+ent_growing_writer *ent_view_link_begin(const ent_view_link *link, ent_message_kind kind)
+{
+    return ent_cluster_begin(link->cluster, kind, link->id, link->view);
+}
+
 uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t unknown)
 {
     ent_heap *heap = ent_handoff_heap(link->witness);

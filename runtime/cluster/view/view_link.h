@@ -51,6 +51,8 @@ void *ent_view_link_create(ent_cluster *cluster, ent_witness *witness, ent_relay
                            uint32_t size);
 /* Leaves the witness without it, and tells nobody. */
 void ent_view_link_free(ent_view_link *link);
+/* ent_cluster_begin, for a message to the other end. */
+ent_growing_writer *ent_view_link_begin(const ent_view_link *link, ent_message_kind kind);
 /* Notes that the client has had that call, and all before it. Returns the last that it had until
  * now, or `unknown` if there is none on record. Without memory, the witness stops. */
 uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t unknown);

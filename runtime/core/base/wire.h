@@ -88,6 +88,12 @@ static inline bool ent_require(ent_reader *in, bool condition, ent_status otherw
     return !in->status;
 }
 
+/* Whether all was read, and well. */
+static inline bool ent_read_end(ent_reader *in)
+{
+    return ent_require(in, !ent_reader_left(in), ENT_ERR_MALFORMED);
+}
+
 /* The next `size` bytes, or NULL. */
 ENT_INLINE const uint8_t *ent_read_bytes(ent_reader *in, uint64_t size)
 {

@@ -5,7 +5,7 @@
 #include "codec/decoder.h"
 
 enum {
-    HEAD_BITS = ENT_UPDATE_LEVEL - 1, /* of an update's first byte, for the headed properties */
+    HEAD_BITS = ENT_UPDATE_LEVEL - 1, /* of an update's first byte, for the header fields */
     MOST_SPAN_BYTES = 64
 };
 
@@ -44,23 +44,23 @@ static const uint8_t *fail(ent_reader *in, ent_status status)
 static bool allows_head(const ent_update_plan *plan, uint32_t head)
 {
     uint32_t form = head & ENT_UPDATE_POSITION, volatiles = head >> ENT_UPDATE_VOLATILE_SHIFT;
-    if ((form && !plan->headed[0]) || (volatiles & 1 && !plan->headed[1]) ||
-        (volatiles & 2 && !plan->headed[2]))
+    if ((form && !plan->header_fields[0]) || (volatiles & 1 && !plan->header_fields[1]) ||
+        (volatiles & 2 && !plan->header_fields[2]))
         return false;
     if (form < ENT_POSITION_NEAR_FLAT)
         return true;
-    const ent_type *position = plan->headed[0]->type;
+    const ent_type *position = plan->header_fields[0]->type;
     return position->step > 0 && (position->count == 3 || form == ENT_POSITION_NEAR_FLAT);
 }
 
-static ent_span headed_span_of(const ent_update_plan *plan)
+static ent_span header_span_of(const ent_update_plan *plan)
 {
-    const ent_field *position = plan->headed[0];
+    const ent_field *position = plan->header_fields[0];
     if (!position)
         return (ent_span){0};
     int32_t start = position->at, end = start;
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT && plan->headed[i]; i++) {
-        const ent_field *field = plan->headed[i];
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS && plan->header_fields[i]; i++) {
+        const ent_field *field = plan->header_fields[i];
         if (field->is_redirected != position->is_redirected)
             return (ent_span){0};
         if (field->at < start)
@@ -83,16 +83,16 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
     if (decoder->adapter && !decoder->tracer &&
         !ent_adapter_redirect(decoder->adapter, held->type, &plan->fields))
         return false;
-    ent_headed headed = ent_headed_of(held->type->layout);
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
-        uint32_t alias = headed.aliases[i];
+    ent_header_aliases header = ent_header_aliases_of(held->type->layout);
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++) {
+        uint32_t alias = header.aliases[i];
         if (alias == ENT_NO_ALIAS)
             continue;
-        plan->headed[i] = &plan->fields.items[alias];
-        plan->headed_words[i] = (uint8_t)(alias / 64);
-        plan->headed_bits[i] = (uint64_t)1 << alias % 64;
+        plan->header_fields[i] = &plan->fields.items[alias];
+        plan->header_words[i] = (uint8_t)(alias / 64);
+        plan->header_bits[i] = (uint64_t)1 << alias % 64;
     }
-    plan->headed_span = headed_span_of(plan);
+    plan->header_span = header_span_of(plan);
     for (uint32_t head = 0; head <= HEAD_BITS; head++)
         plan->heads |= (uint16_t)(allows_head(plan, head) << head);
     return true;
@@ -194,10 +194,10 @@ static void read_level(const ent_bundle_decoder *decoder, ent_reader *in, ent_ev
         event->kinds |= ENT_EVENT_LEVEL;
 }
 
-static bool lists_headed(const ent_update_plan *plan, const uint64_t *listed)
+static bool lists_header_fields(const ent_update_plan *plan, const uint64_t *listed)
 {
-    const uint8_t *words = plan->headed_words;
-    const uint64_t *bits = plan->headed_bits;
+    const uint8_t *words = plan->header_words;
+    const uint64_t *bits = plan->header_bits;
     return (listed[words[0]] & bits[0]) | (listed[words[1]] & bits[1]) |
            (listed[words[2]] & bits[2]);
 }
@@ -221,7 +221,7 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
     uint64_t listed[ENT_MAX_MASK_WORDS];
     uint32_t words = ent_mask_words(plan->fields.count);
     ent_read_set(in, listed, words, plan->fields.count, form);
-    if (lists_headed(plan, listed))
+    if (lists_header_fields(plan, listed))
         return fail(in, ENT_ERR_MALFORMED);
     at = in->at;
     bool is_draft = event->kinds & ENT_EVENT_ENTER;
@@ -231,26 +231,26 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
 }
 
 /* The position and the two volatile values. They mostly come together, so they are saved as one. */
-ENT_INLINE const uint8_t *read_headed(ent_bundle_decoder *decoder, ent_reader *in,
-                                      const uint8_t *at, const ent_event *event,
-                                      const ent_update_plan *plan, uint32_t first)
+ENT_INLINE const uint8_t *read_header_fields(ent_bundle_decoder *decoder, ent_reader *in,
+                                             const uint8_t *at, const ent_event *event,
+                                             const ent_update_plan *plan, uint32_t first)
 {
-    ent_span span = plan->headed_span;
+    ent_span span = plan->header_span;
     bool is_safe = span.size != 0;
     if (is_safe) {
-        ent_entity *entity = holder_of(event, plan->headed[0]);
+        ent_entity *entity = holder_of(event, plan->header_fields[0]);
         if (!ent_stage_save_words(&entity->world->stage, in, ent_at(entity, span.at), span.size))
             return in->end;
     }
     uint32_t position = first & ENT_UPDATE_POSITION;
     if (position >= ENT_POSITION_NEAR_FLAT)
-        at = read_near_position(decoder, in, at, event, plan->headed[0], position, is_safe);
+        at = read_near_position(decoder, in, at, event, plan->header_fields[0], position, is_safe);
     else if (position)
-        at = read_value(decoder, in, at, event, plan->headed[0], is_safe);
+        at = read_value(decoder, in, at, event, plan->header_fields[0], is_safe);
     if (first >> ENT_UPDATE_VOLATILE_SHIFT & 1)
-        at = read_value(decoder, in, at, event, plan->headed[1], is_safe);
+        at = read_value(decoder, in, at, event, plan->header_fields[1], is_safe);
     if (first >> ENT_UPDATE_VOLATILE_SHIFT & 2)
-        at = read_value(decoder, in, at, event, plan->headed[2], is_safe);
+        at = read_value(decoder, in, at, event, plan->header_fields[2], is_safe);
     return at;
 }
 
@@ -267,7 +267,7 @@ ENT_INLINE const uint8_t *read_update(ent_bundle_decoder *decoder, ent_reader *i
     if (first > HEAD_BITS)
         at = read_listed(decoder, in, at, event, plan, first);
     if (first & HEAD_BITS)
-        at = read_headed(decoder, in, at, event, plan, first);
+        at = read_header_fields(decoder, in, at, event, plan, first);
     return at;
 }
 
@@ -428,7 +428,7 @@ ent_status ent_read_bundle(ent_bundle_decoder *decoder, ent_reader *in)
     ent_stage *stage = &decoder->view.world->stage;
     ent_view_state_begin_bundle(&decoder->view);
     read_records(decoder, in);
-    if (ent_require(in, ent_reader_left(in) == 0, ENT_ERR_MALFORMED)) {
+    if (ent_read_end(in)) {
         ent_stage_commit(stage);
         ent_patches_commit(&decoder->patches);
         return ENT_OK;

@@ -9,12 +9,12 @@
 
 /* How to read the updates of one entity type. It is filled in when the first of them enters. */
 typedef struct ent_update_plan {
-    const ent_field *headed[ENT_HEADED_COUNT];
+    const ent_field *header_fields[ENT_HEADER_FIELDS];
     /* The words that hold all of those, where they lie close together in one entity; or none. */
-    ent_span headed_span;
+    ent_span header_span;
     uint16_t heads; /* a bit for each value that the low four bits of an update may have */
-    uint8_t headed_words[ENT_HEADED_COUNT]; /* where each is in a set, which must not have it */
-    uint64_t headed_bits[ENT_HEADED_COUNT];
+    uint8_t header_words[ENT_HEADER_FIELDS]; /* where each is in a set, which must not have it */
+    uint64_t header_bits[ENT_HEADER_FIELDS];
     ent_fields fields; /* by aliasID */
 } ent_update_plan;
 

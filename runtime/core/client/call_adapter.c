@@ -61,11 +61,11 @@ static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
     ent_temporary converted;
     ent_status status = ent_adapter_arguments(call->names, &converted, heap, to, given);
     if (!status)
-        status = ent_arguments_encode(&converted, heap, call->bytes);
+        status = ent_arguments_encode(call->out, &converted);
     ent_temporary_fini(&converted, heap);
     if (!status)
-        status =
-            ent_arguments_check(heap, to, ent_reader_of(call->bytes->items, call->bytes->count));
+        status = ent_arguments_check(heap, to,
+                                     ent_reader_of(call->out->bytes.items, call->out->bytes.count));
     if (status == ENT_ERR_MALFORMED)
         return refuse(call, "", "it has a new argument whose default is outside its range");
     return status;
@@ -87,7 +87,7 @@ ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *
     ent_temporary_fini(&given, heap);
     queued->type = remote->alias;
     queued->method = to->alias;
-    queued->size = call->bytes->count & ENT_CALL_SIZE_MASK;
+    queued->size = call->out->bytes.count & ENT_CALL_SIZE_MASK;
     queued->flags = to->flags & ENT_METHOD_UNRELIABLE ? ENT_CALL_DROPPABLE : 0;
     return status;
 }

@@ -4,8 +4,7 @@
 #include <stdio.h>
 
 enum {
-    /* An acknowledgement repeats this many earlier bundles, in case the ones before it were lost.
-     */
+    /* An acknowledgement repeats this many earlier bundles, in case earlier ones were lost. */
     REPEATED_BUNDLES = 32,
     /* A message may be this many times the largest value, so that an entity can have several. */
     MESSAGE_FACTOR = 4,
@@ -43,6 +42,8 @@ ent_replica *ent_replica_create(const ent_replica_def *def)
         ent_replica_destroy(replica);
         return NULL;
     }
+    replica->calls.translated =
+        (ent_growing_writer){&replica->world->values, .max_bytes = ENT_MAX_VALUE_BYTES};
     replica->world->call_transport =
         (ent_call_transport){.send = ent_replica_send, .context = replica};
     return replica;
@@ -153,8 +154,7 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
         return ENT_ERR_STALE;
     if (!replica->is_unreliable)
         return ENT_ERR_MALFORMED;
-    /* A repeat means that the server has not heard; what it then hears does not include this one.
-     */
+    /* A repeat means that an acknowledgement was lost. The next does not include this bundle. */
     replica->owes_ack = true;
     if (!is_ahead(replica, number))
         return ENT_ERR_STALE;
@@ -172,8 +172,8 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
 static ent_status read_welcome(ent_replica *replica, ent_reader *in)
 {
     uint32_t version = ent_read_byte(in);
-    if (in->status || replica->phase != ENT_REPLICA_GREETING)
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (!ent_require(in, replica->phase == ENT_REPLICA_GREETING, ENT_ERR_MALFORMED))
+        return in->status;
     if (version != ENT_WIRE_VERSION &&
         !(replica->decoder.tracer && ent_capture_can_read(version))) {
         snprintf(replica->error, sizeof replica->error,
@@ -182,8 +182,8 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
         return stop(replica, ENT_ERR_VERSION);
     }
     uint32_t flags = ent_read_at_most(in, ENT_WELCOME_UNRELIABLE | ENT_WELCOME_SCHEMA_FOLLOWS);
-    if (in->status || ent_reader_left(in))
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (!ent_read_end(in))
+        return in->status;
     replica->is_unreliable = flags & ENT_WELCOME_UNRELIABLE;
     replica->phase =
         flags & ENT_WELCOME_SCHEMA_FOLLOWS ? ENT_REPLICA_AWAITING_SCHEMA : ENT_REPLICA_PLAYING;
@@ -244,8 +244,9 @@ static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_fi
     uint16_t number_before = is_first ? (uint16_t)ent_read_uint(in, 2) : replica->number_before;
     uint32_t had = is_first ? 0 : fragments->count, size = ent_read_count(in, total - had);
     const uint8_t *bytes = ent_read_bytes(in, size);
-    if (in->status || !size || ent_reader_left(in) || replica->phase < ENT_REPLICA_AWAITING_SCHEMA)
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    ent_require(in, size && replica->phase >= ENT_REPLICA_AWAITING_SCHEMA, ENT_ERR_MALFORMED);
+    if (!ent_read_end(in))
+        return in->status;
     if (total > (uint64_t)MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES)
         return ENT_ERR_LIMIT;
     if (!ENT_RESERVE(heap, fragments, (size_t)had + size))
@@ -274,8 +275,9 @@ static ent_status read_calls(ent_replica *replica, uint32_t kind, ent_reader *in
 static ent_status read_new_view(ent_replica *replica, ent_reader *in)
 {
     uint16_t number = (uint16_t)ent_read_uint(in, 2);
-    if (in->status || ent_reader_left(in) || replica->phase != ENT_REPLICA_PLAYING)
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (!ent_read_end(in) ||
+        !ent_require(in, replica->phase == ENT_REPLICA_PLAYING, ENT_ERR_MALFORMED))
+        return in->status;
     ent_view_state_restart(&replica->decoder.view);
     replica->newest = number;
     memset(replica->applied, 0, sizeof replica->applied);
@@ -371,6 +373,7 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
         write_ack(replica, &out);
         lane = ENT_LANE_UNRELIABLE;
     }
+    ENT_ASSERT(!out.status);
     *packet = (ent_packet){replica->packet, ent_writer_size(&out), lane};
     return packet->size > 0 || ent_replica_pack_calls(replica, packet);
 }

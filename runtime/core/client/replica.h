@@ -16,8 +16,8 @@ typedef enum ent_replica_phase {
 
 typedef struct ent_replica_calls {
     ent_call_queue outgoing;
-    ent_buffer packet;     /* the last that the caller was handed */
-    ent_buffer translated; /* the last arguments that crossed to the server's schema */
+    ent_buffer packet;             /* the last that the caller was handed */
+    ent_growing_writer translated; /* the last arguments that crossed to the server's schema */
     ent_call_receiver receiver;
     uint32_t owed_acks;
     uint16_t number;

@@ -11,7 +11,7 @@ void ent_replica_calls_fini(ent_replica *replica)
     ent_heap *heap = &replica->world->values;
     ent_call_queue_fini(&replica->calls.outgoing, heap);
     ENT_RELEASE(heap, &replica->calls.packet);
-    ENT_RELEASE(heap, &replica->calls.translated);
+    ENT_RELEASE(heap, &replica->calls.translated.bytes);
     ENT_RELEASE(heap, &replica->calls.receiver.fragments);
 }
 
@@ -53,7 +53,7 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call c
         &replica->calls.translated, replica->error, sizeof replica->error};
     ent_status status =
         ent_adapter_translate(&adapted, replica->decoder.view.owned->type, &call, arguments);
-    return status ? status : enqueue(replica, call, adapted.bytes->items);
+    return status ? status : enqueue(replica, call, adapted.out->bytes.items);
 }
 
 static bool pack(ent_replica *replica, ent_lane lane, ent_packet *packet)

@@ -67,8 +67,8 @@ typedef struct ent_adapted_call {
     ent_names *names;
     const ent_entity *entity;
     const ent_method *method;
-    ent_buffer *bytes; /* takes the arguments, in the server's */
-    char *error;       /* takes the reason for ENT_ERR_INCOMPATIBLE */
+    ent_growing_writer *out; /* takes the arguments, in the server's */
+    char *error;             /* takes the reason for ENT_ERR_INCOMPATIBLE */
     size_t error_size;
 } ent_adapted_call;
 

@@ -48,6 +48,7 @@ static void remove_entity(ent_view_state *view, ent_entity *held)
     ent_entity_retire(held);
     if (slot.shown && slot.shown != held)
         ent_entity_retire(slot.shown);
+    ENT_ASSERT(view->left.count < view->left.capacity);
     if (slot.shown)
         view->left.items[view->left.count++] = slot.shown;
 }

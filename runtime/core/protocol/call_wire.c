@@ -127,17 +127,15 @@ static ent_status visit(const ent_call_sink *sink, ent_reader in, bool is_number
             return status;
         outcome = status ? status : outcome;
     }
-    if (in.status || ent_reader_left(&in))
-        return in.status ? in.status : ENT_ERR_MALFORMED;
-    return outcome;
+    return ent_read_end(&in) ? outcome : in.status;
 }
 
 static ent_status read_numbered(ent_call_receiver *receiver, const ent_call_sink *sink,
                                 ent_reader *in)
 {
     uint16_t number = (uint16_t)ent_read_uint(in, 2);
-    if (in->status || (uint16_t)(number - receiver->newest - 1) >= INT16_MAX)
-        return in->status ? in->status : ENT_ERR_STALE;
+    if (!ent_require(in, (uint16_t)(number - receiver->newest - 1) < INT16_MAX, ENT_ERR_STALE))
+        return in->status;
     ent_status status = visit(sink, *in, true, false);
     if (status)
         return status;
@@ -154,8 +152,8 @@ static ent_status read_fragment(ent_call_receiver *receiver, const ent_call_sink
     uint32_t had = is_first || !call.id ? 0 : fragments->count;
     uint32_t size = ent_read_count(in, call.size - had);
     const uint8_t *bytes = ent_read_bytes(in, size);
-    if (in->status || !size || ent_reader_left(in))
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (!ent_read_end(in) || !ent_require(in, size > 0, ENT_ERR_MALFORMED))
+        return in->status;
     if (call.size > sink->max_bytes)
         return ENT_ERR_LIMIT;
     if (size < call.size) {

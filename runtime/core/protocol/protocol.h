@@ -69,28 +69,28 @@ enum {
     ENT_CALLS_END = 0,
     ENT_NEAR_STEPS = 127,
     ENT_MAX_ALIAS = 65534,
-    ENT_HEADED_COUNT = 3
+    ENT_HEADER_FIELDS = 3
 };
 
 /* The aliasIDs that an update's first byte speaks for: the position, and the first two other
  * volatile properties. ENT_NO_ALIAS where there is none. */
-typedef struct ent_headed {
-    uint16_t aliases[ENT_HEADED_COUNT];
-} ent_headed;
+typedef struct ent_header_aliases {
+    uint16_t aliases[ENT_HEADER_FIELDS];
+} ent_header_aliases;
 
-static inline ent_headed ent_headed_of(const ent_layout *layout)
+static inline ent_header_aliases ent_header_aliases_of(const ent_layout *layout)
 {
-    ent_headed headed = {{ENT_NO_ALIAS, ENT_NO_ALIAS, ENT_NO_ALIAS}};
+    ent_header_aliases header = {{ENT_NO_ALIAS, ENT_NO_ALIAS, ENT_NO_ALIAS}};
     for (uint32_t bit = 0, next = 1; bit < layout->property_count; bit++) {
         const ent_property *property = &layout->properties[bit];
         if (property->alias == ENT_NO_ALIAS)
             continue;
         if (property->flags & ENT_PROPERTY_POSITION)
-            headed.aliases[0] = property->alias;
-        else if (property->flags & ENT_PROPERTY_VOLATILE && next < ENT_HEADED_COUNT)
-            headed.aliases[next++] = property->alias;
+            header.aliases[0] = property->alias;
+        else if (property->flags & ENT_PROPERTY_VOLATILE && next < ENT_HEADER_FIELDS)
+            header.aliases[next++] = property->alias;
     }
-    return headed;
+    return header;
 }
 
 #endif

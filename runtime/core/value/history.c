@@ -1,8 +1,6 @@
 /* An entity's histories, and the version that each edit belongs to. */
 #include "history.h"
 
-#include "base/invariant.h"
-
 enum {
     MOST_EARLIER = 64, /* versions whose ticks a history knows */
     THINNED_EARLIER = 48,
@@ -58,6 +56,7 @@ ent_history *ent_history_add(ent_entity *entity, uint32_t bit)
     ent_history *history = ent_history_find(entity, bit);
     if (history)
         return history;
+    ENT_ASSERT(entity->flags & ENT_ENTITY_HAS_HISTORY || ent_history_store_of(entity)->is_replica);
     ent_histories *table = ent_history_slot_of(entity)->table;
     if (!table || table->count == table->capacity) {
         table = grow_table(ent_history_store_of(entity)->heap, table);

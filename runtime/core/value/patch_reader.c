@@ -151,6 +151,7 @@ static uint32_t cut_at(ent_patches *patches, uint32_t index)
         index -= pieces[place].count;
     if (!index)
         return place;
+    ENT_ASSERT(patches->pieces.count < patches->pieces.capacity);
     memmove(pieces + place + 1, pieces + place, (patches->pieces.count++ - place) * sizeof *pieces);
     pieces[place].count = index;
     pieces[place + 1].count -= index;

@@ -13,20 +13,20 @@ typedef struct patcher {
 } patcher;
 
 /* What of a node is newer than the base. */
-typedef struct news {
+typedef struct changes {
     const ent_stamp_node *node;
     uint32_t mode;
     uint32_t first_splice;
     const ent_stamp *part; /* the next such part, or NULL; */
     ent_stamp_place place; /* and where it is */
-} news;
+} changes;
 
-static news news_of(const patcher *self, const ent_stamp *stamp)
+static changes changes_of(const patcher *self, const ent_stamp *stamp)
 {
     const ent_stamp_node *node = stamp->inner;
     if (!node || node->replaced > self->base)
-        return (news){.mode = ENT_PATCH_WHOLE};
-    news found = {node, ENT_PATCH_WHOLE, node->splices.count, NULL, {0, 0}};
+        return (changes){.mode = ENT_PATCH_WHOLE};
+    changes found = {node, ENT_PATCH_WHOLE, node->splices.count, NULL, {0, 0}};
     found.part = ent_stamp_set_next(&node->parts, &found.place, self->base);
     while (found.first_splice && node->splices.items[found.first_splice - 1].version > self->base)
         found.first_splice--;
@@ -37,7 +37,7 @@ static news news_of(const patcher *self, const ent_stamp *stamp)
     return found;
 }
 
-static void write_splices(const patcher *self, const news *found)
+static void write_splices(const patcher *self, const changes *found)
 {
     const ent_stamp_node *node = found->node;
     uint32_t count = node->splices.count - found->first_splice;
@@ -65,22 +65,22 @@ static void write_key(ent_writer *out, const ent_type *map, ent_key key)
     }
 }
 
-static void write_news(const patcher *self, news found, const ent_type *type, const void *value);
+static void write_part(const patcher *self, changes found, const ent_type *type, const void *value);
 
 static void write_entry(const patcher *self, const ent_stamp *part, ent_key key,
                         const ent_type *type, const ent_slot *map, uint32_t more)
 {
     uint32_t index;
     bool is_present = ent_map_search(type, map, key, &index);
-    news inner = news_of(self, part);
+    changes inner = changes_of(self, part);
     ent_write_byte(self->out, more | (is_present ? inner.mode : ENT_PATCH_ERASE));
     write_key(self->out, type, key);
     const ent_member *member = ent_map_value(type);
     if (is_present)
-        write_news(self, inner, member->type, ent_slot_item(type, map, index) + member->offset);
+        write_part(self, inner, member->type, ent_slot_item(type, map, index) + member->offset);
 }
 
-static void write_news(const patcher *self, news found, const ent_type *type, const void *value)
+static void write_part(const patcher *self, changes found, const ent_type *type, const void *value)
 {
     if (found.mode == ENT_PATCH_WHOLE) {
         ent_write_value(self->out, type, value, self->is_quantized);
@@ -99,9 +99,9 @@ static void write_news(const patcher *self, news found, const ent_type *type, co
             write_entry(self, part, key, type, value, more);
             continue;
         }
-        news inner = news_of(self, part);
+        changes inner = changes_of(self, part);
         ent_write_varint(self->out, (index - least) << ENT_PATCH_SHIFT | more | inner.mode);
-        write_news(self, inner, ent_child_type(&children, index), ent_child(&children, index));
+        write_part(self, inner, ent_child_type(&children, index), ent_child(&children, index));
         least = index + 1;
     }
 }
@@ -150,10 +150,10 @@ static bool write_changes(const patcher *self, const ent_history *history, const
         put_head_before(self, start, ENT_PATCH_STEPS);
         return true;
     }
-    news found = news_of(self, &history->root);
+    changes found = changes_of(self, &history->root);
     if (found.mode == ENT_PATCH_WHOLE)
         return false;
-    write_news(self, found, type, value);
+    write_part(self, found, type, value);
     size_t size = (size_t)(out->at - start);
     if (size > SHORT_PATCH_BYTES && estimate_size(type, value, size) < size) {
         out->at = start;

@@ -1,5 +1,5 @@
 /* Look-ups in the generated tables. */
-#include <entdef/entity.h>
+#include "value.h"
 
 const ent_entity_type *ent_schema_find_type(const ent_schema *schema, const char *name)
 {
@@ -58,10 +58,7 @@ ent_part ent_entity_part(const ent_entity *entity, const ent_component *componen
     const ent_layout *layout = entity ? entity->type->layout : NULL;
     for (uint32_t i = 0; layout && i < layout->instance_count; i++) {
         const ent_instance *instance = &layout->instances[i];
-        const ent_component *kind = instance->component;
-        while (kind && kind != component)
-            kind = kind->parent;
-        if (kind && nth-- == 0)
+        if (ent_component_is(instance->component, component) && nth-- == 0)
             return ent_part_of(entity, instance);
     }
     return (ent_part){0};

@@ -3,7 +3,6 @@
  *
  * Where there is a gap before the first item, the capacity has HAS_GAP, and the gap ends with its
  * own length in items: one byte, or four and then LONG_GAP. */
-#include "base/invariant.h"
 #include "value.h"
 
 #define HAS_GAP 0x80000000u

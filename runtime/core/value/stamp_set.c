@@ -1,8 +1,6 @@
 /* Runs of stamps. A full run is cut in two, and an empty one is dropped. */
 #include "stamp_set.h"
 
-#include "base/invariant.h"
-
 enum {
     RUN_STAMPS = 64
 };
@@ -209,7 +207,7 @@ ent_stamp *ent_stamp_set_add(ent_stamp_set *set, ent_heap *heap, const ent_key *
 
 /* ---- Shifting and dropping ---- */
 
-static void shift_from(ent_stamp_set *set, uint32_t index, uint64_t distance)
+void ent_stamp_set_shift(ent_stamp_set *set, uint32_t index, uint64_t distance)
 {
     ENT_ASSERT(!set->has_text_keys);
     if (!set->count)
@@ -225,11 +223,6 @@ static void shift_from(ent_stamp_set *set, uint32_t index, uint64_t distance)
         run->offset += distance;
         run->last_rank += distance;
     }
-}
-
-void ent_stamp_set_widen(ent_stamp_set *set, uint32_t index, uint32_t count)
-{
-    shift_from(set, index, count);
 }
 
 /* The run has `count` parts left. Returns whether it is still there. */
@@ -260,7 +253,7 @@ void ent_stamp_set_close(ent_stamp_set *set, ent_heap *heap, uint32_t index, uin
         memmove(run->items + place.item, run->items + end, (run->count - end) * sizeof(ent_stamp));
         shorten_run(set, heap, place.run, run->count - (end - place.item));
     }
-    shift_from(set, index, 0 - (uint64_t)count);
+    ent_stamp_set_shift(set, index, 0 - (uint64_t)count);
 }
 
 uint64_t ent_stamp_set_oldest(const ent_stamp_set *set)

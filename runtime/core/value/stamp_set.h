@@ -53,7 +53,7 @@ ent_stamp *ent_stamp_set_add(ent_stamp_set *set, ent_heap *heap, const ent_key *
                              uint64_t version, ent_stamp_place place);
 
 /* These follow a list as items are inserted into it, or removed. */
-void ent_stamp_set_widen(ent_stamp_set *set, uint32_t index, uint32_t count);
+void ent_stamp_set_shift(ent_stamp_set *set, uint32_t index, uint64_t distance);
 void ent_stamp_set_close(ent_stamp_set *set, ent_heap *heap, uint32_t index, uint32_t count);
 
 uint64_t ent_stamp_set_oldest(const ent_stamp_set *set);

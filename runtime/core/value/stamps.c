@@ -2,8 +2,6 @@
  * that a receiver who would have needed it gets the node whole. */
 #include "stamps.h"
 
-#include "base/invariant.h"
-
 void ent_stamp_fini(ent_stamp *stamp, ent_heap *heap)
 {
     ent_stamp_node *node = stamp->inner;
@@ -91,15 +89,10 @@ static ent_stamp *part_in(const ent_stamper *stamper, ent_stamp *stamp, bool has
     return part;
 }
 
-static bool has_text_keys(const ent_type *map)
-{
-    return ent_map_key_type(map)->kind == ENT_KIND_STR;
-}
-
 ent_stamp *ent_stamp_entry(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
                            ent_key key, uint32_t count)
 {
-    return part_in(stamper, stamp, has_text_keys(type), &key, count);
+    return part_in(stamper, stamp, ent_map_key_type(type)->kind == ENT_KIND_STR, &key, count);
 }
 
 ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const ent_type *type,
@@ -110,7 +103,7 @@ ent_stamp *ent_stamp_child(const ent_stamper *stamper, ent_stamp *stamp, const e
     if (type->kind != ENT_KIND_MAP)
         return part_in(stamper, stamp, false, &(ent_key){.rank = index}, children->count);
     ent_key key = ent_entry_key(type, ent_child(children, index));
-    return part_in(stamper, stamp, has_text_keys(type), &key, children->count);
+    return ent_stamp_entry(stamper, stamp, type, key, children->count);
 }
 
 /* ---- Splices ---- */
@@ -168,7 +161,7 @@ void ent_stamp_insert(const ent_stamper *stamper, ent_stamp *stamp, uint32_t ind
     ent_stamp_node *node = log_splice(stamper, stamp, index, count, true, total);
     if (!node)
         return;
-    ent_stamp_set_widen(&node->parts, index, count);
+    ent_stamp_set_shift(&node->parts, index, count);
     for (uint32_t i = index; i < index + count; i++)
         ent_stamp_replace(stamper, part_in(stamper, stamp, false, &(ent_key){.rank = i}, total));
 }

@@ -234,6 +234,16 @@ ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, co
     return clone_run(heap, type, &(run){value, source, 1, 0});
 }
 
+ent_status ent_value_build(ent_heap *heap, const ent_type *type, void *value, const void *argument)
+{
+    if (!argument)
+        return ent_value_init(heap, type, value);
+    if (!ent_type_is_string(type))
+        return ent_value_clone(heap, type, value, argument);
+    const ent_slot *view = argument;
+    return ent_string_build(heap, type, value, ent_bytes_of(view->items, view->count));
+}
+
 void ent_value_free(ent_heap *heap, const ent_type *type, void *value)
 {
     if (!ent_type_is_pooled(type))

@@ -8,6 +8,7 @@
 
 #include "base/bits.h"
 #include "base/heap.h"
+#include "base/invariant.h"
 #include "base/utf8.h"
 
 /* The runtime's view of ent_text, ent_bytes and every list. `capacity` is zero where it owns
@@ -48,6 +49,14 @@ static inline bool ent_type_is_string(const ent_type *type)
 static inline bool ent_type_is_composite(const ent_type *type)
 {
     return type->kind >= ENT_KIND_ARRAY;
+}
+
+/* Whether `component` is `ancestor` or inherits from it. */
+static inline bool ent_component_is(const ent_component *component, const ent_component *ancestor)
+{
+    while (component && component != ancestor)
+        component = component->parent;
+    return component != NULL;
 }
 
 /* A vector has several lanes of kind `scalar`, and any other number has one. */
@@ -180,6 +189,8 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value);
 ent_status ent_field_init(ent_heap *heap, const ent_type *type, const ent_member *field,
                           void *value);
 ent_status ent_value_clone(ent_heap *heap, const ent_type *type, void *value, const void *source);
+/* From a caller's argument: NULL for the default, or a view for any text or bytes. */
+ent_status ent_value_build(ent_heap *heap, const ent_type *type, void *value, const void *argument);
 /* This one may also replace text or bytes in place, even by a part of itself. If it fails, the
  * value is as it was. */
 ent_status ent_string_build(ent_heap *heap, const ent_type *type, void *value, ent_bytes content);

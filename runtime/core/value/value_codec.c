@@ -31,7 +31,7 @@ void ent_write_value(ent_writer *out, const ent_type *type, const void *value, b
 {
     if (ent_type_is_composite(type)) {
         write_composite(out, type, value, quantized);
-    } else if (type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES) {
+    } else if (ent_type_is_string(type)) {
         ent_bytes content = ent_string_view(type, value);
         ent_write_varint(out, content.size);
         ent_write_bytes(out, content.data, content.size);
@@ -123,7 +123,7 @@ void ent_read_value(ent_decoder *decoder, const ent_type *type, void *value)
 {
     if (ent_type_is_composite(type))
         read_composite(decoder, type, value);
-    else if (type->kind == ENT_KIND_STR || type->kind == ENT_KIND_BYTES)
+    else if (ent_type_is_string(type))
         read_string(decoder, type, value);
     else
         read_scalar(decoder, type, value);

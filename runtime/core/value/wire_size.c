@@ -87,30 +87,21 @@ static size_range measure(sizer *state, const ent_type *type)
     }
 }
 
-static void start(sizer *state, bool quantized)
-{
-    state->quantized = quantized;
-    memset(state->known, 0, sizeof state->known);
-}
-
 uint64_t ent_type_min_wire_size(const ent_type *type, bool quantized)
 {
-    sizer state;
-    start(&state, quantized);
+    sizer state = {.quantized = quantized};
     return measure(&state, type).min;
 }
 
 uint64_t ent_type_max_wire_size(const ent_type *type, bool quantized)
 {
-    sizer state;
-    start(&state, quantized);
+    sizer state = {.quantized = quantized};
     return measure(&state, type).max;
 }
 
 uint64_t ent_layout_max_wire_size(const ent_layout *layout, ent_audience audience)
 {
-    sizer state;
-    start(&state, ent_audience_is_client(audience));
+    sizer state = {.quantized = ent_audience_is_client(audience)};
     uint64_t size = 0;
     uint32_t numbered = 0;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {

@@ -1,19 +1,10 @@
 /* Arguments between the caller's values and their wire form. */
 #include "arguments.h"
 
-#include "base/growing_writer.h"
-
 const ent_type *ent_arguments_type(const ent_method *method)
 {
     static const ent_type none = {.kind = ENT_KIND_STRUCT, .align = 1};
     return method->arguments ? method->arguments : &none;
-}
-
-/* A writer that replaces what `bytes` holds. The caller then copies its buffer back. */
-static ent_growing_writer arguments_writer(ent_heap *heap, ent_buffer *bytes)
-{
-    bytes->count = 0;
-    return (ent_growing_writer){heap, *bytes, .max_bytes = ENT_MAX_VALUE_BYTES};
 }
 
 static ent_status append_value(ent_growing_writer *out, const ent_type *type, const void *value)
@@ -21,21 +12,6 @@ static ent_status append_value(ent_growing_writer *out, const ent_type *type, co
     for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
         ent_write_value(&attempt, type, value, false);
     return out->status;
-}
-
-static ent_status build_argument(ent_heap *heap, const ent_type *type, void *place,
-                                 const void *value)
-{
-    if (!value) {
-        /* A type's own default may lie outside the argument's range. */
-        ent_status status = ent_value_init(heap, type, place);
-        bool is_ranged = type->flags & ENT_TYPE_RANGED;
-        return !status && is_ranged && !ent_scalar_is_valid(type, place) ? ENT_ERR_RANGE : status;
-    }
-    if (type->kind != ENT_KIND_STR && type->kind != ENT_KIND_BYTES)
-        return ent_value_clone(heap, type, place, value);
-    const ent_slot *view = value;
-    return ent_string_build(heap, type, place, ent_bytes_of(view->items, view->count));
 }
 
 /* Building a copy checks the value, and puts its maps in order. */
@@ -46,7 +22,11 @@ static ENT_NOINLINE ent_status append_built(ent_growing_writer *out, const ent_t
     ent_temporary built;
     ent_status status = ent_temporary_init(&built, heap, type);
     if (!status)
-        status = build_argument(heap, type, built.value, value);
+        status = ent_value_build(heap, type, built.value, value);
+    /* A type's own default may lie outside the argument's range. */
+    if (!status && !value && type->flags & ENT_TYPE_RANGED &&
+        !ent_scalar_is_valid(type, built.value))
+        status = ENT_ERR_RANGE;
     if (!status)
         status = append_value(out, type, built.value);
     ent_temporary_fini(&built, heap);
@@ -73,15 +53,14 @@ static ent_status append_argument(ent_growing_writer *out, const ent_type *type,
     return ENT_OK;
 }
 
-ent_status ent_arguments_write(ent_heap *heap, const ent_method *method, const void *const *values,
-                               ent_buffer *bytes)
+ent_status ent_arguments_write(ent_growing_writer *out, const ent_method *method,
+                               const void *const *values)
 {
     const ent_type *type = ent_arguments_type(method);
-    ent_status status = ENT_OK;
-    ent_growing_writer out = arguments_writer(heap, bytes);
+    ent_status status = out->status = ENT_OK;
+    out->bytes.count = 0;
     for (uint32_t i = 0; i < type->member_count && !status; i++)
-        status = append_argument(&out, type->members[i].type, values ? values[i] : NULL);
-    *bytes = out.bytes;
+        status = append_argument(out, type->members[i].type, values ? values[i] : NULL);
     return status;
 }
 
@@ -93,7 +72,7 @@ ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_
         return status;
     ent_decoder decoder = ent_decoder_of(&in, heap, false);
     ent_read_value(&decoder, built->type, built->value);
-    return !in.status && ent_reader_left(&in) ? ENT_ERR_MALFORMED : in.status;
+    return ent_read_end(&in) ? ENT_OK : in.status;
 }
 
 ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in)
@@ -104,10 +83,9 @@ ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_rea
     return status;
 }
 
-ent_status ent_arguments_encode(const ent_temporary *built, ent_heap *heap, ent_buffer *bytes)
+ent_status ent_arguments_encode(ent_growing_writer *out, const ent_temporary *built)
 {
-    ent_growing_writer out = arguments_writer(heap, bytes);
-    append_value(&out, built->type, built->value);
-    *bytes = out.bytes;
-    return out.status;
+    out->status = ENT_OK;
+    out->bytes.count = 0;
+    return append_value(out, built->type, built->value);
 }

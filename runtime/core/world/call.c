@@ -135,8 +135,8 @@ static ent_status make_call(ent_world *world, ent_entity *entity, const ent_enti
     if (status)
         return status;
     ent_pending_call pending = {call, .number = (uint32_t)++world->calls.count};
-    ent_buffer *encoded = &world->calls.encoded;
-    status = ent_arguments_write(&world->values, method, arguments, encoded);
+    const ent_buffer *encoded = &world->calls.encoded.bytes;
+    status = ent_arguments_write(&world->calls.encoded, method, arguments);
     pending.call.size = encoded->count & ENT_CALL_SIZE_MASK;
     if (!status && world->cluster)
         status = ent_address_owner(entity, &pending);

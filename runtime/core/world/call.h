@@ -20,9 +20,9 @@ typedef struct ent_world_calls {
     ent_call_queue queue;
     /* How far into it all have a body here, or have been routed. Zero it when a body goes. */
     uint32_t routed_bytes;
-    uint64_t count;     /* made so far, or taken from clients' inboxes */
-    ent_buffer encoded; /* the arguments of the call that is being made */
-    bool has_relayed;   /* some in the queue are from clients */
+    uint64_t count;             /* made so far, or taken from clients' inboxes */
+    ent_growing_writer encoded; /* the arguments of the call that is being made */
+    bool has_relayed;           /* some in the queue are from clients */
 } ent_world_calls;
 
 /* Where calls leave a world and enter it: its witnesses, or its replica. */

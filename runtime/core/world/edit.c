@@ -135,18 +135,6 @@ ent_cursor ent_edit_key(ent_cursor at, const void *key)
     return copy_of(&at);
 }
 
-/* Builds a value from an argument: NULL for the default, or a view for any text or bytes. */
-static ent_status build_argument(ent_heap *heap, const ent_type *type, void *value,
-                                 const void *argument)
-{
-    if (!argument)
-        return ent_value_init(heap, type, value);
-    if (!ent_type_is_string(type))
-        return ent_value_clone(heap, type, value, argument);
-    const ent_slot *view = argument;
-    return ent_string_build(heap, type, value, ent_bytes_of(view->items, view->count));
-}
-
 /* Marks the property, and gives the stamp of the cursor's place. NULL if it needs none. */
 ENT_INLINE ent_stamp *note(const ent_cursor *at, ent_stamper *stamper)
 {
@@ -297,7 +285,7 @@ static ent_status build_arm(ent_heap *heap, const ent_type *type, void *value, c
     ent_children held = ent_children_of(type, value);
     if (status || !held.count)
         return status;
-    return build_argument(heap, held.item, held.memory, choice->value);
+    return ent_value_build(heap, held.item, held.memory, choice->value);
 }
 
 ent_status ent_set_arm(ent_cursor at, uint32_t arm, const void *value)
@@ -343,7 +331,7 @@ static ent_status insert_item(const ent_cursor *at, size_t index, const void *it
         return ENT_ERR_NOT_FOUND;
     if (ent_temporary_init(&next, heap_of(at), at->type->item))
         return ENT_ERR_MEMORY;
-    ent_status status = build_argument(heap_of(at), next.type, next.value, item);
+    ent_status status = ent_value_build(heap_of(at), next.type, next.value, item);
     return insert(at, (uint32_t)index, &next, status);
 }
 
@@ -362,7 +350,7 @@ ent_status ent_list_push(ent_cursor at, const void *item)
 static ent_status set_argument(const ent_cursor *at, const void *argument)
 {
     if (!argument)
-        return set_with(at, build_argument, NULL);
+        return set_with(at, ent_value_build, NULL);
     if (!ent_type_is_string(at->type))
         return set_value(at, argument);
     const ent_slot *view = argument;
@@ -384,9 +372,9 @@ ent_status ent_map_put(ent_cursor at, const void *key, const void *value)
     if (ent_temporary_init(&entry, heap, at.type->item))
         return ENT_ERR_MEMORY;
     const ent_member *member = ent_map_value(at.type);
-    status = build_argument(heap, ent_map_key_type(at.type), entry.value, key);
+    status = ent_value_build(heap, ent_map_key_type(at.type), entry.value, key);
     if (!status)
-        status = build_argument(heap, member->type, entry.value + member->offset, value);
+        status = ent_value_build(heap, member->type, entry.value + member->offset, value);
     return insert(&at, index, &entry, status);
 }
 

@@ -1,8 +1,6 @@
 /* The life of an entity: its memory, its defaults, its slot and its id. */
 #include "entity.h"
 
-#include "base/invariant.h"
-
 static ent_pool *pool_of(ent_world *world, const ent_entity_type *type);
 
 /* A prefab shares its parent's. */
@@ -136,6 +134,7 @@ ent_entity *ent_entity_draft(ent_world *world, const ent_entity_type *type, ent_
                            .slot = world->free_slot,
                            .flags = first_flags(type->layout)};
     slot->entity = entity;
+    ENT_ASSERT(world->changes.end < world->changed.items + world->changed.capacity);
     world->free_slot = slot->next_free;
     slot->first_timer = 0;
     if (apply_defaults(entity) != ENT_OK || !join_types(entity)) {
@@ -156,6 +155,7 @@ static void note_turnover(const ent_entity *entity)
 void ent_entity_admit(ent_entity *entity)
 {
     ent_world *world = entity->world;
+    ENT_ASSERT(entity->state == ENT_STATE_DESTROYED && !ent_world_find(world, entity->id));
     entity->state = ENT_STATE_ACTIVE;
     note_turnover(entity);
     ent_table_put(&world->slot_by_id, entity->id, entity->slot);
@@ -231,6 +231,7 @@ ent_savepoint ent_world_savepoint(const ent_world *world)
 
 void ent_world_rewind(ent_world *world, ent_savepoint point)
 {
+    ENT_ASSERT(world->changes.end >= world->changed.items + point.change_count);
     while (world->changes.end > world->changed.items + point.change_count) {
         ent_entity *entity = *--world->changes.end;
         if (world->cluster)
@@ -247,6 +248,7 @@ void ent_world_rewind(ent_world *world, ent_savepoint point)
 
 void ent_entity_retire(ent_entity *entity)
 {
+    ENT_ASSERT(ent_world_find(entity->world, entity->id) == entity);
     entity->state = ENT_STATE_DESTROYED;
     note_turnover(entity);
     unlist(entity);

@@ -4,8 +4,7 @@
 
 #include "world.h"
 
-/* ent_entity.flags. The lowest are those of ent_has_body; calls to clients go by way of the cell.
- */
+/* ent_entity.flags. The lowest are ent_has_body's; calls to clients go by way of the cell. */
 enum {
     ENT_ENTITY_BASE_AWAY = 1 << ENT_SIDE_BASE,
     ENT_ENTITY_CELL_AWAY = 1 << ENT_SIDE_CELL | 1 << ENT_SIDE_CLIENT,

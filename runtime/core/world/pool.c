@@ -1,8 +1,6 @@
 /* Slabs of entities. A slab is on the `with_room` list exactly while it has a free place. */
 #include "pool.h"
 
-#include "base/invariant.h"
-
 enum {
     MAX_SLAB_BYTES = 256 * 1024,
     LINE_MASK_WORDS = (ENT_LINE_BYTES - ENT_BLOCK_AT) / 8, /* the most that fit beside the header */

@@ -69,6 +69,7 @@ static void schedule(ent_timers *timers, uint32_t number, uint64_t ticks)
 {
     ent_timer_node *node = node_of(timers, number);
     node->due = timers->now + ticks;
+    ENT_ASSERT(node->place || timers->heap.count < timers->heap.capacity);
     uint32_t index = node->place ? node->place - 1 : timers->heap.count++;
     sift(timers, index, (ent_timer_entry){node->due, node->serial, number});
 }

@@ -22,7 +22,8 @@ ent_world *ent_world_create(const ent_world_def *def)
         (ent_id)def->process << ENT_PROCESS_SHIFT | (def->first_id ? def->first_id : 1);
     ent_heap_init(&world->entities, &def->allocator);
     ent_heap_init(&world->values, &def->allocator);
-    world->stage.heap = world->histories.heap = &world->values;
+    world->stage.heap = world->histories.heap = world->calls.encoded.heap = &world->values;
+    world->calls.encoded.max_bytes = ENT_MAX_VALUE_BYTES;
     world->histories.tick_count = &world->tick_count;
 
     world->pools = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof(ent_pool *));
@@ -88,7 +89,7 @@ void ent_world_destroy(ent_world *world)
     ent_registry_fini(&world->handlers, heap);
     ent_timers_fini(&world->timers, heap);
     ent_call_queue_fini(&world->calls.queue, &world->values);
-    ENT_RELEASE(&world->values, &world->calls.encoded);
+    ENT_RELEASE(&world->values, &world->calls.encoded.bytes);
     ent_stage_fini(&world->stage);
     ent_heap_fini(&world->values);
     ent_heap_fini(heap);
@@ -117,6 +118,7 @@ static void clear_marks(share part)
             ENT_PREFETCH_FAR(ent_dirty_word(next[CLEAR_AHEAD], 0));
             ENT_PREFETCH_FAR(&next[CLEAR_AHEAD]->state);
         }
+        ENT_ASSERT(entity->is_changed);
         if (entity->state == ENT_STATE_DESTROYED) {
             *destroyed++ = entity;
             continue;
@@ -172,7 +174,7 @@ static void trim(ent_world *world)
     if (starts) {
         ENT_SHRINK(&world->values, &world->stage.saved, 4096);
         ENT_SHRINK(&world->values, &world->stage.memory, 4096);
-        ENT_SHRINK(&world->values, &world->calls.encoded, ENT_MAX_PACKET_BYTES);
+        ENT_SHRINK(&world->values, &world->calls.encoded.bytes, ENT_MAX_PACKET_BYTES);
         ent_call_queue_trim(&world->calls.queue, &world->values);
     }
     ent_heap_trim_step(&world->values, starts);
@@ -200,15 +202,20 @@ ent_status ent_world_tick(ent_world *world)
     if (world->is_ticking || world->callback_depth)
         return ENT_ERR_STATE;
     ent_status played = play(world);
+    /* Play is over: no hook is running, and every new entity has been activated. */
+    ENT_ASSERT(!world->callback_depth && !world->creating_count);
     world->is_ticking = true;
     world->tick_count++;
     size_t count;
     ent_entity *const *changes = ent_world_changes(world, &count);
     ent_status status = world->sync ? world->sync->tick(world->sync) : ENT_OK;
+    /* Replication may add entities to the list for its own sake. Listeners get the game's. */
+    ENT_ASSERT(world->changes.end >= changes + count);
     for (ent_listener *listener = world->listeners; listener; listener = listener->next) {
         ent_status heard = listener->on_tick(listener->context, changes, count);
         status = status ? status : heard;
     }
+    ENT_ASSERT(world->is_ticking && world->changed.items == changes);
     if (!status)
         forget_changes(world);
     trim(world);

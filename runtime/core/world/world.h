@@ -13,14 +13,9 @@
 #include "timer.h"
 #include "value/history.h"
 
-/* The bits of an id below its process. */
 enum {
-    ENT_PROCESS_SHIFT = 48
-};
-
-/* Ticks between the starts of two attempts to give unused memory back. */
-enum {
-    ENT_TRIM_TICKS = 256
+    ENT_PROCESS_SHIFT = 48, /* the bits of an id below its process */
+    ENT_TRIM_TICKS = 256    /* between the starts of two attempts to give unused memory back */
 };
 
 typedef struct ent_world_slot {
@@ -37,8 +32,7 @@ typedef struct ent_world_slot {
 /* What a world keeps for each entity type of its schema. */
 typedef struct ent_world_type {
     ent_storage_plan storage; /* made on first use, as the pool is */
-    ent_slot_set
-        members; /* its entities and its children's, drafts too, until they are destroyed */
+    ent_slot_set members;     /* its entities and its children's, and their drafts */
 } ent_world_type;
 
 struct ent_world {
@@ -76,7 +70,7 @@ struct ent_world {
 
 ENT_STATIC_ASSERT(offsetof(ent_world, histories) == offsetof(ent_world_start, histories));
 
-/* For a world that has no entity yet. */
+/* For a world whose entities have no histories yet. */
 static inline void ent_world_make_replica(ent_world *world)
 {
     world->is_replica = world->histories.is_replica = true;
@@ -86,14 +80,6 @@ static inline bool ent_world_has_type(const ent_world *world, const ent_entity_t
 {
     const ent_schema *schema = world->def.schema;
     return type && type->index < schema->type_count && schema->types[type->index] == type;
-}
-
-/* Whether `component` is `ancestor` or inherits from it. */
-static inline bool ent_component_is(const ent_component *component, const ent_component *ancestor)
-{
-    while (component && component != ancestor)
-        component = component->parent;
-    return component != NULL;
 }
 
 /* Sees to it that no new id repeats this one. */

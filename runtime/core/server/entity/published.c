@@ -23,7 +23,7 @@ static bool start(ent_sync_table *table, ent_sync_entity *source)
     source->published = published;
     source->listed_stamp = now;
     source->listed_ticks = 0;
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++)
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++)
         source->header_stamps[i] = now;
     if (type->has_near_form)
         ent_positions_start(&source->positions, type->header_fields[0]->field.type,

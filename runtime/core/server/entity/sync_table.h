@@ -31,7 +31,7 @@ typedef struct ent_sync_entity {
     uint32_t place;
     uint32_t space;
     uint32_t listed_ticks; /* bit n: a listed property changed n ticks before `listed_stamp` */
-    ent_tick_stamp header_stamps[ENT_HEADED_COUNT];
+    ent_tick_stamp header_stamps[ENT_HEADER_FIELDS];
     ent_tick_stamp listed_stamp; /* the latest of those in `published` */
     uint16_t type_number;        /* its type's index plus one; zero until it has been placed */
     bool is_owned, is_destroyed;

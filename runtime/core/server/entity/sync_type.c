@@ -80,11 +80,11 @@ static void add_thresholds(const parts *made)
 
 static void add_header_fields(ent_sync_type *type)
 {
-    ent_headed headed = ent_headed_of(type->type->layout);
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
-        if (headed.aliases[i] == ENT_NO_ALIAS)
+    ent_header_aliases header = ent_header_aliases_of(type->type->layout);
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++) {
+        if (header.aliases[i] == ENT_NO_ALIAS)
             continue;
-        uint32_t bit = (type->header_fields[i] = &type->fields[headed.aliases[i]])->field.bit;
+        uint32_t bit = (type->header_fields[i] = &type->fields[header.aliases[i]])->field.bit;
         type->header_places[i] = (ent_dirty_place){(uint64_t)1 << bit % 64, bit / 64};
     }
 }
@@ -92,7 +92,7 @@ static void add_header_fields(ent_sync_type *type)
 /* The field's bit in a set of header fields, or zero. */
 static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *field)
 {
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++) {
         if (type->header_fields[i] == field)
             return 1u << i;
     }
@@ -178,7 +178,7 @@ static void find_spans(ent_sync_type *type)
     const ent_visibility_class *nearest = &type->classes[ENT_NEAREST_CLASS];
     if (type->has_position)
         widen(&type->header_span, type->x_at, (uint32_t)(type->z_at - type->x_at) + sizeof(float));
-    for (uint32_t i = 0; i < ENT_HEADED_COUNT; i++) {
+    for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++) {
         if (type->header_fields[i])
             widen(&type->header_span, type->header_fields[i]->field.at,
                   type->header_fields[i]->field.size);

@@ -58,8 +58,8 @@ typedef struct ent_sync_type {
     bool is_seen_by_others;
     /* By bit: what is not a header field and other clients may see; and they or the owner. */
     const uint64_t *listed_bits[2];
-    ent_dirty_place header_places[ENT_HEADED_COUNT];
-    const ent_sync_field *header_fields[ENT_HEADED_COUNT];
+    ent_dirty_place header_places[ENT_HEADER_FIELDS];
+    const ent_sync_field *header_fields[ENT_HEADER_FIELDS];
     /* The header fields that the farthest level sees; and those that the owner does too. */
     uint32_t common_header_fields[2];
     ent_span header_span, listed_span; /* the bytes of the entity that other clients get */

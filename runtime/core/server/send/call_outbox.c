@@ -171,6 +171,7 @@ bool ent_call_outbox_find(ent_build *build)
         return true;
     if (!reserve_sorter(sorter, &build->worker->heap, outbox->entries.count))
         return false;
+    ENT_ASSERT(!sorter->calls.count && !ent_mask_any(sorter->bits.items, sorter->bits.count));
     uint32_t words = ent_mask_words(outbox->entries.count);
     uint64_t *summary = sorter->bits.items + words;
     for (uint32_t number = 0; number < page_count; number++) {

@@ -68,8 +68,8 @@ ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in)
 {
     ent_witness_calls *calls = &witness->calls;
     uint32_t count = ent_read_at_most(in, calls->sent_count - calls->acked_count), done = 0;
-    if (in->status || !count || ent_reader_left(in))
-        return in->status ? in->status : ENT_ERR_MALFORMED;
+    if (!ent_read_end(in) || !ent_require(in, count > 0, ENT_ERR_MALFORMED))
+        return in->status;
     calls->acked_count += count;
     for (; count && count >= calls->unacked.items[done].count; done++) {
         count -= calls->unacked.items[done].count;
