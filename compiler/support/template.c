@@ -28,6 +28,7 @@ typedef struct template_slot {
 void template_init(template_writer *out, arena *memory)
 {
     *out = (template_writer){.text.memory = memory};
+    buffer_reserve(&out->text, 0);
     out->holes = ARENA_ARRAY(memory, template_slot, SLOT_COUNT);
     out->templates = ARENA_ARRAY(memory, template_slot, SLOT_COUNT);
 }
@@ -112,7 +113,8 @@ static void put_pieces(template_writer *out, const piece *next)
     buffer *text = &out->text;
     size_t quote_at = 0;
     for (bool is_quoted = false;; next++) {
-        append(text, next->text, next->size);
+        if (next->size)
+            append(text, next->text, next->size);
         if (next->hole && next->hole->pieces) {
             put_pieces(out, next->hole->pieces);
         } else if (next->hole) {
