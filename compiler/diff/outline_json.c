@@ -142,10 +142,7 @@ const char *outline_show(arena *memory, const cJSON *value)
     char *text = cJSON_PrintUnformatted(value);
     if (!text)
         arena_exhausted();
-    size_t size = strlen(text), kept = size > SHOWN_BYTES ? SHOWN_BYTES : size;
-    while (kept && (text[kept] & 0xc0) == 0x80)
-        kept--;
-    const char *shown = arena_format(memory, "%.*s%s", (int)kept, text, kept < size ? "..." : "");
+    const char *shown = arena_format(memory, "%s", text_shorten(memory, text, SHOWN_BYTES));
     cJSON_free(text);
     return shown;
 }

@@ -77,32 +77,21 @@ bool source_encode(const source *file, const char *text, size_t size, buffer *by
            transcode("UTF-8", file->encoding, text, size, bytes);
 }
 
-/* Whether eight bytes are all ASCII, with no control character. */
-static bool is_plain_word(const char *text)
-{
-    const uint64_t ones = UINT64_MAX / 0xff;
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    return !((word | (word - ' ' * ones)) & 0x80 * ones);
-}
-
 /* Goes on to the first character at or after `end`, or to the start of `line` if that is sooner. */
 static text_mark walk(const source *file, text_mark at, size_t end, uint32_t line)
 {
     end = end < file->size ? end : file->size;
     while (at.offset < end && at.position.line < line) {
         const char *text = file->text + at.offset;
-        uint32_t code = (unsigned char)*text, count = 1;
+        uint32_t code = (unsigned char)*text;
         if (code == '\n' || (code == '\r' && text[1] != '\n')) {
             at = (text_mark){at.offset + 1, {at.position.line + 1, 1, 0}};
             continue;
         }
-        if (code >= 0x80)
-            at.offset += (uint32_t)ent_utf8_decode(text, file->size - at.offset, &code);
-        else
-            at.offset += count = end - at.offset >= 8 && is_plain_word(text) ? 8 : 1;
-        at.position.column += count;
-        at.position.utf16_units += count * utf16_length(code);
+        at.offset +=
+            code < 0x80 ? 1 : (uint32_t)ent_utf8_decode(text, file->size - at.offset, &code);
+        at.position.column++;
+        at.position.utf16_units += utf16_length(code);
     }
     return at;
 }

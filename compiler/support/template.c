@@ -1,7 +1,7 @@
 /* Templates. A large schema fills millions of holes, so nothing here goes through printf. */
 #include "support/template.h"
 
-#include "support/hash.h"
+#include "base/table.h"
 
 #include <stdbool.h>
 
@@ -35,7 +35,7 @@ void template_init(template_writer *out, arena *memory)
 
 static inline template_slot *slot_of(template_slot *table, uint64_t key)
 {
-    size_t at = (size_t)(hash_mix(0, key) >> 48) % SLOT_COUNT;
+    size_t at = (size_t)(ent_hash_step(0, key) >> 48) % SLOT_COUNT;
     for (size_t steps = 1; table[at].key != key && table[at].key; steps++) {
         assert(steps < SLOT_COUNT);
         at = (at + steps) % SLOT_COUNT;

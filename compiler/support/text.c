@@ -98,9 +98,6 @@ bool unicode_is_printable(uint32_t code)
 
 const char *text_shorten(arena *memory, const char *text, size_t max_bytes)
 {
-    if (strnlen(text, max_bytes + 1) <= max_bytes)
-        return text;
-    while (max_bytes && ((unsigned char)text[max_bytes] & 0xc0) == 0x80)
-        max_bytes--;
-    return arena_format(memory, "%.*s...", (int)max_bytes, text);
+    size_t size = strnlen(text, max_bytes + 1), kept = ent_utf8_prefix(text, size, max_bytes);
+    return kept == size ? text : arena_format(memory, "%.*s...", (int)kept, text);
 }

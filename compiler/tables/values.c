@@ -1,21 +1,11 @@
 /* The tables of value types, and default values laid out as the runtime holds them. */
 #include "tables/tables.h"
 
+#include "value/value.h"
+
 #include <string.h>
 
 /* ---- Values ---- */
-
-static void store_integer(uint64_t value, uint32_t size, void *place)
-{
-    if (size == 1)
-        *(uint8_t *)place = (uint8_t)value;
-    else if (size == 2)
-        *(uint16_t *)place = (uint16_t)value;
-    else if (size == 4)
-        *(uint32_t *)place = (uint32_t)value;
-    else
-        *(uint64_t *)place = value;
-}
 
 static void store_items(tables *all, const model_value *value, char *place)
 {
@@ -106,7 +96,7 @@ void tables_store_value(tables *all, const model_value *value, void *place)
                                bytes + type->members[value->index].offset);
         break;
     default:
-        store_integer(value->number.u, type->size, place);
+        ent_scalar_store(place, value->number.u, type->size);
     }
 }
 

@@ -18,19 +18,12 @@ static bool is_continuation(char c)
     return ((uint8_t)c & 0xc0) == 0x80;
 }
 
-#if defined(__GNUC__)
-__attribute__((format(printf, 3, 0)))
-#endif
-static void
-print_list(char *chars, size_t size, const char *format, va_list arguments)
+ENT_PRINTF(3, 0)
+static void print_list(char *chars, size_t size, const char *format, va_list arguments)
 {
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the callers start it */
-    if ((size_t)vsnprintf(chars, size, format, arguments) >= size) {
-        size_t end = size - 4;
-        while (end && is_continuation(chars[end]))
-            end--;
-        memcpy(chars + end, "...", 4);
-    }
+    if ((size_t)vsnprintf(chars, size, format, arguments) >= size)
+        memcpy(chars + ent_utf8_prefix(chars, size, size - 4), "...", 4);
     for (; *chars; chars++) {
         if ((uint8_t)*chars < ' ' || *chars == 0x7f)
             *chars = '?';

@@ -5,16 +5,11 @@
 #include <entdef/json.h>
 
 #include "base/arena.h"
+#include "base/printf.h"
 #include "evolve/names.h"
 #include "value/value.h"
 
 #include <cJSON.h>
-
-#if defined(__GNUC__)
-#define ENT_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
-#else
-#define ENT_PRINTF(format_at)
-#endif
 
 /* It must not move once it is open. */
 typedef struct ent_json_reader {
@@ -63,17 +58,17 @@ uint32_t ent_json_token_length(const ent_json_reader *in, uint32_t at);
 void ent_json_locate(ent_json_reader *in, uint32_t at, ent_json_error *report);
 /* Records a fault, and returns `status`. */
 ent_status ent_json_fail(ent_json_reader *in, uint32_t at, ent_status status, const char *format,
-                         ...) ENT_PRINTF(4);
+                         ...) ENT_PRINTF(4, 5);
 /* Gives a status that came with no words, such as ENT_ERR_MEMORY, its own. */
 void ent_json_settle(ent_json_error *error, ent_status status);
 /* Adds a suggestion to the fault, and returns its status. */
-ent_status ent_json_suggest(ent_json_reader *in, const char *format, ...) ENT_PRINTF(2);
+ent_status ent_json_suggest(ent_json_reader *in, const char *format, ...) ENT_PRINTF(2, 3);
 /* Fails with "expected WHAT, found ...", and suggests writing it as `example`. */
 ent_status ent_json_expected(ent_json_reader *in, const cJSON *node, const char *what,
                              const char *example);
 ent_status ent_json_repeated(ent_json_reader *in, const cJSON *node);
 /* Formats one line of UTF-8, which ends in "..." if it was cut short. */
-void ent_json_print(char *chars, size_t size, const char *format, ...) ENT_PRINTF(3);
+void ent_json_print(char *chars, size_t size, const char *format, ...) ENT_PRINTF(3, 4);
 
 /* Finds what a misspelt name may have meant. Set `wanted`, then offer each name that would do. */
 typedef struct ent_json_guess {

@@ -1,6 +1,7 @@
 /* Builds the kinds of record from a schema, and finds them by name. */
 #include "kinds.h"
 
+#include "evolve/names.h"
 #include "value/value.h"
 
 #include <stdio.h>
@@ -43,17 +44,15 @@ static bool add_names(ent_kinds *kinds, const ent_record_kind *kind, const char 
                       bool is_former)
 {
     ent_heap *heap = kinds->arena.heap;
-    for (size_t size; names && *names; names += size + (names[size] == ' ')) {
-        size = strcspn(names, " ");
+    const char *name;
+    for (size_t size; (size = ent_next_former_name(&names, &name));) {
         if (!ENT_RESERVE_MORE(heap, &kinds->names, 1) ||
             !ent_table_reserve(&kinds->name_by_hash, heap, (size_t)kinds->names.count + 1))
             return false;
-        uint64_t hash = hash_name(names, size);
+        uint64_t hash = hash_name(name, size);
         uint32_t next = ent_table_get(&kinds->name_by_hash, hash);
-        if (next)
-            ent_table_remove(&kinds->name_by_hash, hash);
         kinds->names.items[kinds->names.count++] =
-            (ent_kind_name){names, (uint32_t)size, next, kind, is_former};
+            (ent_kind_name){name, (uint32_t)size, next, kind, is_former};
         ent_table_put(&kinds->name_by_hash, hash, kinds->names.count);
     }
     return true;

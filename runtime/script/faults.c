@@ -1,6 +1,8 @@
 /* The messages of faults, each of which starts with the entity and the place in it. */
 #include "binding.h"
 
+#include "base/printf.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,11 +17,7 @@ typedef struct line {
     size_t size, used;
 } line;
 
-#if defined(__GNUC__)
-__attribute__((format(printf, 2, 3)))
-#endif
-static void
-add(line *out, const char *format, ...)
+ENT_PRINTF(2, 3) static void add(line *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -31,12 +29,7 @@ add(line *out, const char *format, ...)
 
 static int quotable(const char *chars, size_t size)
 {
-    if (size <= LONGEST_QUOTE)
-        return (int)size;
-    int most = LONGEST_QUOTE;
-    while (most && ((uint8_t)chars[most] & 0xc0) == 0x80)
-        most--;
-    return most;
+    return (int)ent_utf8_prefix(chars, size, LONGEST_QUOTE);
 }
 
 int ent_script_quotable(const ent_datum *text)

@@ -6,6 +6,8 @@
 
 #include <entdef/store.h>
 
+#include "base/printf.h"
+
 typedef enum ent_cell_kind {
     ENT_CELL_INTEGER,  /* number.i; also bools, and ids as their two's complement */
     ENT_CELL_UNSIGNED, /* number.u */
@@ -97,12 +99,6 @@ struct ent_store_backend {
     /* Ends the transaction, if there is one still. */
     void (*roll_back)(void *connection);
 };
-
-#ifdef __GNUC__
-#define ENT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#else
-#define ENT_PRINTF(format_at, first_at)
-#endif
 
 /* Fills `error`, and returns `status`. An argument may be the message that is there. */
 ent_status ent_store_fail(ent_store_error *error, ent_status status, const char *format, ...)

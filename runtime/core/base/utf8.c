@@ -23,6 +23,15 @@ size_t ent_utf8_decode(const void *text, size_t size, uint32_t *code)
     return length;
 }
 
+size_t ent_utf8_prefix(const char *text, size_t size, size_t most)
+{
+    if (size <= most)
+        return size;
+    while (most && ((uint8_t)text[most] & 0xc0) == 0x80)
+        most--;
+    return most;
+}
+
 /* Whether eight bytes are all ASCII, and none is a NUL. */
 static bool is_plain_word(const uint8_t *bytes)
 {

@@ -10,6 +10,9 @@
  * valid sequence takes one, and gives ENT_UTF8_INVALID. */
 size_t ent_utf8_decode(const void *text, size_t size, uint32_t *code);
 
+/* The size of the longest start of the text that has whole characters and at most `most` bytes. */
+size_t ent_utf8_prefix(const char *text, size_t size, size_t most);
+
 /* Whether it is UTF-8 with no NUL, as every str must be. */
 bool ent_text_is_valid(const void *text, size_t size);
 
