@@ -28,7 +28,7 @@ struct ent_witness {
     ent_phase phase;
     uint32_t awake_place;     /* in ent_sync.awake, from one; zero while it sleeps */
     uint32_t waiting_count;   /* entries that the last tick left behind */
-    uint32_t priority_cutoff; /* see priority.c */
+    int32_t priority_cutoff;  /* see priority.c */
     uint8_t quiet_ticks;
     bool was_full;     /* the last tick had no room for something */
     bool is_view_away; /* it takes the client's calls, and another process builds the view */

@@ -69,6 +69,17 @@ ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_en
         ent_prefetch_span(source->published, type->stamp_span);
 }
 
+/* Once those have come: starts loading the text and the containers that an enter reads. */
+ENT_INLINE void ent_prefetch_storage(const ent_sync_table *table, uint32_t index,
+                                     uint32_t class_number)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    const ent_visibility_class *visible = &ent_sync_type_of(table, source)->classes[class_number];
+    for (uint32_t i = 0; i < visible->storage_count; i++)
+        ENT_PREFETCH(((const ent_slot *)ent_at(source->entity, visible->storage_at[i]))->items);
+    ENT_PREFETCH(table->world->histories.slots.items[table->slots.items[index]].table);
+}
+
 /* Whether the stamp is of one of the `ticks` ticks that end with `now`. */
 ENT_INLINE bool ent_changed_within(ent_tick_stamp stamp, uint64_t now, uint32_t ticks)
 {

@@ -99,6 +99,12 @@ static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *f
     return 0;
 }
 
+static bool has_own_storage(const ent_type *type)
+{
+    return type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP ||
+           (ent_type_is_string(type) && ent_type_is_pooled(type));
+}
+
 static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const uint64_t *bits)
 {
     uint64_t listed_bits[ENT_MAX_MASK_WORDS] = {0};
@@ -119,6 +125,9 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
         if (header_bit)
             continue;
         listed[visible->listed_count++] = (uint16_t)alias;
+        if (has_own_storage(type->fields[alias].field.type) &&
+            visible->storage_count < ENT_PREFETCHED_STORAGE)
+            visible->storage_at[visible->storage_count++] = type->fields[alias].field.at;
         has_threshold |= type->fields[alias].published_at != 0;
         ent_mask_add(listed_bits, bit);
         ent_mask_add(made->visible_bits, bit);

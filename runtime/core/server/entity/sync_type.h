@@ -20,7 +20,8 @@ enum {
 };
 
 enum {
-    ENT_LAST_PATCH_ROOM = 32
+    ENT_LAST_PATCH_ROOM = 32,
+    ENT_PREFETCHED_STORAGE = 5
 };
 
 typedef struct ent_sync_field {
@@ -39,6 +40,9 @@ typedef struct ent_visibility_class {
     uint32_t listed_count;
     uint32_t header_fields;
     ent_runs whole; /* the listed ones, for an enter; empty if one has a threshold */
+    /* Where the first few are that have their text or their items outside the entity. */
+    int32_t storage_at[ENT_PREFETCHED_STORAGE];
+    uint32_t storage_count;
 } ent_visibility_class;
 
 /* Where a property's dirty bit is. For a header field that the type lacks, `bit` is zero. */

@@ -22,6 +22,14 @@ ENT_INLINE uint8_t *ent_put_alias(uint8_t *at, uint32_t alias)
     return ent_put_varint(at + 1, alias - ENT_RECORD_ESCAPE + ENT_RECORD_WIDE_ALIAS);
 }
 
+/* The same with no branch, for aliases that come in no order. */
+ENT_INLINE uint8_t *ent_put_any_alias(uint8_t *at, uint32_t alias)
+{
+    size_t size = (size_t)(ent_put_alias(at, alias < ENT_RECORD_ESCAPE ? ENT_RECORD_ESCAPE : alias) - at);
+    *at = (uint8_t)(alias < ENT_RECORD_ESCAPE ? alias : ENT_RECORD_ESCAPE);
+    return at + 1 + ((size - 1) & (0 - (size_t)(alias >= ENT_RECORD_ESCAPE)));
+}
+
 ENT_INLINE uint8_t *ent_put_record_head(uint8_t *at, uint32_t kind, uint32_t alias)
 {
     at[0] = ENT_RECORD_ESCAPE;

@@ -35,35 +35,46 @@ void ent_catch_ups_fini(ent_catch_ups *self)
     ENT_RELEASE(self->heap, &self->bodies);
 }
 
-ent_writer ent_catch_up_room(ent_catch_ups *self, uint32_t limit)
+ENT_INLINE ent_writer make_room(ent_catch_ups *self, uint32_t limit)
 {
-    size_t size = (size_t)ENT_BODY_SIZE_BYTES + limit + ENT_COPY_BYTES;
+    size_t size = (size_t)limit + ENT_COPY_BYTES;
     if (self->bodies.count + size > self->bodies.capacity)
         forget(self);
-    ENT_ASSERT(size <= self->bodies.capacity);
-    return ent_writer_of(self->bodies.items + self->bodies.count + ENT_BODY_SIZE_BYTES, limit);
+    ENT_ASSERT(size <= self->bodies.capacity && limit <= UINT16_MAX);
+    return ent_writer_of(self->bodies.items + self->bodies.count, limit);
 }
 
-ent_update ent_catch_up_update(const ent_sync_table *table, const ent_catch_up *wanted,
-                               uint16_t *room)
+ent_writer ent_catch_up_room(ent_catch_ups *self, uint32_t limit)
 {
-    ent_update update = ent_update_of(table, wanted->index, wanted->wait);
-    if (wanted->wait)
-        ent_update_select_listed(&update, &update.type->classes[wanted->class_number], room);
-    update.header_fields = wanted->header_fields;
-    update.is_near = wanted->is_near;
-    if (wanted->has_level)
-        update.level = (int)(wanted->class_number - ENT_NEAREST_CLASS);
+    return make_room(self, limit);
+}
+
+ENT_INLINE void choose(ent_update *update, ent_catch_up wanted, uint16_t *listed)
+{
+    uint32_t class_number = ent_catch_up_class(wanted);
+    update->wait = update->wait == ENT_CATCH_UP_ENTER ? ENT_NEVER_SENT : update->wait;
+    if (update->wait)
+        ent_update_select_listed(update, &update->type->classes[class_number], listed);
+    update->header_fields = wanted >> ENT_CATCH_UP_HEADER_SHIFT & 7;
+    update->is_near = wanted & ENT_CATCH_UP_NEAR;
+    if (wanted & ENT_CATCH_UP_LEVEL)
+        update->level = (int)(class_number - ENT_NEAREST_CLASS);
+}
+
+ent_update ent_catch_up_update(const ent_sync_table *table, ent_catch_up wanted, uint16_t *room)
+{
+    ent_update update = ent_update_of(table, ent_catch_up_index(wanted), ent_catch_up_wait(wanted));
+    choose(&update, wanted, room);
     return update;
 }
 
-ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table,
-                             const ent_catch_up *wanted, uint32_t limit, ent_catch_up_slot *slot,
-                             uint64_t key)
+ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table, ent_catch_up wanted,
+                             ent_catch_up_slot *slot, uint32_t limit)
 {
-    ent_update update = ent_catch_up_update(table, wanted, self->listed.items);
-    ent_writer out = ent_catch_up_room(self, limit);
-    bool is_enter = wanted->wait == ENT_NEVER_SENT;
+    ent_update update = ent_update_of(table, ent_catch_up_index(wanted), ent_catch_up_wait(wanted));
+    choose(&update, wanted, self->listed.items);
+    ent_writer out = make_room(self, limit);
+    bool is_enter = update.wait == ENT_NEVER_SENT;
     if (is_enter)
         ent_write_identity(&out, update.source->entity);
     if (is_enter || !ent_update_is_empty(&update))
@@ -71,8 +82,7 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table,
     if (out.status)
         return (ent_body){NULL, 0};
     uint32_t size = (uint32_t)ent_writer_size(&out);
-    ent_store_le(out.start - ENT_BODY_SIZE_BYTES, size, ENT_BODY_SIZE_BYTES);
-    *slot = (ent_catch_up_slot){key, self->generation, self->bodies.count + ENT_BODY_SIZE_BYTES};
-    self->bodies.count += ENT_BODY_SIZE_BYTES + size;
+    *slot = (ent_catch_up_slot){wanted, self->bodies.count, (uint16_t)size, self->generation};
+    self->bodies.count += size;
     return (ent_body){out.start, size};
 }

@@ -72,7 +72,7 @@ bool ent_record_try(ent_build *build, uint32_t alias, const ent_update *update,
     return result == SENT;
 }
 
-static void count_catch_up(ent_build *build, const ent_catch_up *wanted)
+static void count_catch_up(ent_build *build, ent_catch_up wanted)
 {
     ent_update update =
         ent_catch_up_update(&build->sync->table, wanted, build->worker->catch_ups.listed.items);
@@ -89,7 +89,7 @@ static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
     page->unconfirmed |= ent_alias_bit(alias);
 }
 
-static void send_large_enter(ent_build *build, uint32_t alias, const ent_catch_up *wanted)
+static void send_large_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
 {
     ent_witness *witness = build->witness;
     ent_view_page *page = ent_page_of(&witness->view, alias);
@@ -115,26 +115,22 @@ static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *p
     bool has_level =
         class_number != ENT_OWNER_CLASS &&
         (page->entries[nth].flags & ENT_ENTRY_TOLD || class_number != ent_farthest_class(type));
-    return (ent_catch_up){index,
-                          ENT_NEVER_SENT,
-                          (uint8_t)class_number,
-                          (uint8_t)type->classes[class_number].header_fields,
-                          false,
-                          has_level};
+    return ent_catch_up_enter(type, index, class_number, has_level);
 }
 
-static void send_enter(ent_build *build, uint32_t alias, const ent_catch_up *wanted,
-                       ent_catch_up_place place)
+static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted,
+                       ent_catch_up_slot *slot)
 {
     ent_witness *witness = build->witness;
     const ent_sync_table *table = &build->sync->table;
     ent_view_page *page = ent_page_of(&witness->view, alias);
-    bool is_owned = wanted->class_number == ENT_OWNER_CLASS;
+    bool is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) == ENT_OWNER_CLASS;
     if (witness->large.list.count &&
-        ent_large_may_undo(&witness->large, table->entities[wanted->index].entity->id, is_owned))
+        ent_large_may_undo(&witness->large, table->entities[ent_catch_up_index(wanted)].entity->id,
+                           is_owned))
         return;
     ent_body body =
-        ent_catch_up_body(&build->worker->catch_ups, table, wanted, place, build->record_limit);
+        ent_catch_up_body(&build->worker->catch_ups, table, wanted, slot, build->record_limit);
     outcome result = add(build, is_owned ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER, alias, body);
     if (result == TOO_LARGE)
         send_large_enter(build, alias, wanted);
@@ -147,155 +143,213 @@ static void send_enter(ent_build *build, uint32_t alias, const ent_catch_up *wan
     ent_build_note(build, record_of(alias, 0, ENT_SENT_ENTER));
 }
 
-/* ---- Updates. Each is planned a few turns before it is sent, which gives time to load it. ---- */
+/* ---- Updates. A batch is planned before any of it is sent, which gives time to load it. ---- */
 
 enum {
-    PLANNED_AHEAD = 6,
-    LOADED_AHEAD = 4,
-    PLAN_COUNT = 8
+    BATCH_SIZE = 32
 };
 
 typedef enum plan_kind {
-    PLAN_DELTA,
-    PLAN_CATCH_UP,
+    PLAN_UPDATE,    /* the entry has been sent all of its class up to its tick */
+    PLAN_TENTATIVE, /* likewise, but its enter may have been lost */
     PLAN_ENTER,
     PLAN_IRREGULAR,
     PLAN_NOTHING
 } plan_kind;
 
 typedef struct plan {
-    plan_kind kind;
-    uint32_t alias, wait;
-    ent_catch_up wanted;
     ent_view_page *page;
-    ent_catch_up_place place;
-    ent_body body;
-    uint8_t move[ENT_COPY_BYTES];
+    ent_catch_up_slot *slot; /* NULL where this tick's delta serves as the body */
+    union {
+        ent_catch_up wanted;
+        const uint8_t *delta;
+    };
+    uint32_t delta_size;
+    uint32_t alias, wait;
+    plan_kind kind;
+    uint8_t move[ENT_COPY_BYTES]; /* a delta that lay in the hot word */
 } plan;
 
 /* This tick's delta, if it suits the client. */
-ENT_INLINE bool find_delta(plan *self, uint64_t word, uint32_t class_number, uint32_t position_age)
+ENT_INLINE bool plan_delta(plan *self, uint64_t word, uint32_t class_number, uint32_t position_age)
 {
+    self->slot = NULL;
     if (word & ENT_HOT_MOVE) {
         ent_store_le(self->move, ent_move_bytes(word) >> 8, 8);
-        self->body = (ent_body){self->move, (uint32_t)ent_move_record_size(word) - 1};
+        self->delta = self->move;
+        self->delta_size = (uint32_t)ent_move_record_size(word) - 1;
         return (word & ENT_MOVE_AGE_BITS) >= ent_move_age_bits(position_age);
     }
     if (!(word & ENT_HOT_SHARED))
         return false;
     const ent_delta *delta = ent_delta_of(word);
     ent_delta_span span = ent_delta_span_for(delta, class_number, position_age);
-    self->body = (ent_body){(const uint8_t *)delta + span.at, span.size};
+    self->delta = (const uint8_t *)delta + span.at;
+    self->delta_size = span.size;
     return span.size != ENT_NO_SPAN;
 }
 
-ENT_INLINE void plan_catch_up(const ent_build *build, plan *self, ent_catch_up wanted)
+ENT_INLINE void plan_catch_up(const ent_catch_ups *known, plan *self, ent_catch_up wanted)
 {
     self->wanted = wanted;
-    self->place = ent_catch_up_place_of(&build->worker->catch_ups, &wanted);
-    ENT_PREFETCH(self->place.slot);
+    self->slot = ent_catch_up_slot_of(known, wanted);
+    ENT_PREFETCH(self->slot);
 }
 
-/* Starts loading the body if it is remembered, or else the values that it is made of. */
-ENT_INLINE void prefetch_body(const ent_build *build, const plan *self)
-{
-    if (self->kind != PLAN_CATCH_UP && self->kind != PLAN_ENTER)
-        return;
-    const ent_sync_table *table = &build->sync->table;
-    const ent_catch_ups *known = &build->worker->catch_ups;
-    const ent_sync_entity *source = &table->entities[self->wanted.index];
-    if (ent_catch_up_is_known(known, self->place))
-        ENT_PREFETCH(known->bodies.items + self->place.slot->at);
-    else
-        ent_prefetch_values(ent_sync_type_of(table, source), source, self->wanted.wait != 0);
-}
-
-static plan_kind plan_irregular(const ent_build *build, const ent_view_page *page, plan *self)
+static plan_kind plan_irregular(const ent_build *build, plan *self)
 {
     const ent_sync_table *table = &build->sync->table;
-    uint32_t nth = self->alias % ENT_PAGE_ENTRIES, flags = page->entries[nth].flags;
+    uint32_t nth = self->alias % ENT_PAGE_ENTRIES, flags = self->page->entries[nth].flags;
+    self->slot = NULL;
     if (flags & ENT_ENTRY_LARGE_ENTER)
         return PLAN_NOTHING;
     if (flags & ENT_ENTRY_ENTER_DUE) {
-        plan_catch_up(build, self, enter_of(table, page, nth));
+        plan_catch_up(&build->worker->catch_ups, self, enter_of(table, self->page, nth));
         return PLAN_ENTER;
     }
-    const ent_sync_entity *source = &table->entities[page->scan.indexes[nth]];
+    const ent_sync_entity *source = &table->entities[self->page->scan.indexes[nth]];
     ent_prefetch_values(ent_sync_type_of(table, source), source, true);
     return PLAN_IRREGULAR;
 }
 
-ENT_INLINE plan_kind make_plan(const ent_build *build, plan *self)
+static void plan_each(const ent_build *build, plan *restrict plans, const uint64_t *keys,
+                      uint32_t count)
 {
     const ent_sync_table *table = &build->sync->table;
-    const ent_view_page *page = self->page = ent_page_of(&build->witness->view, self->alias);
-    uint32_t nth = self->alias % ENT_PAGE_ENTRIES;
-    ENT_ASSERT(page->behind & page->present & ent_alias_bit(self->alias));
-    if (ENT_UNLIKELY(page->irregular & ent_alias_bit(self->alias)))
-        return plan_irregular(build, page, self);
-    uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
-    uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
-    uint32_t position_age = ent_build_position_age(build, page, self->alias, wait);
-    if (wait == 1 && !build->sync->is_counting &&
-        find_delta(self, table->hots.items[index].delta, class_number, position_age))
-        return PLAN_DELTA;
-    plan_catch_up(build, self, ent_catch_up_since(table, index, class_number, wait, position_age));
-    return PLAN_CATCH_UP;
+    const ent_view *view = &build->witness->view;
+    const ent_catch_ups *known = &build->worker->catch_ups;
+    const uint32_t delta_wait = build->sync->is_counting ? UINT32_MAX : 1;
+    for (plan *self = plans; self < plans + count; self++) {
+        self->alias = (uint32_t)*keys++;
+        self->page = ent_page_of(view, self->alias);
+        ENT_PREFETCH(&table->entities[self->page->scan.indexes[self->alias % ENT_PAGE_ENTRIES]]);
+    }
+    for (plan *self = plans; self < plans + count; self++) {
+        const ent_view_page *page = self->page;
+        uint32_t nth = self->alias % ENT_PAGE_ENTRIES;
+        uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
+        ENT_ASSERT((page->behind & page->present) >> nth & 1);
+        if (ENT_UNLIKELY(page->irregular >> nth & 1 || wait > ENT_SENT_MAX_WAIT)) {
+            self->kind = plan_irregular(build, self);
+            continue;
+        }
+        uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
+        uint32_t position_age = ent_build_position_age(build, page, self->alias, wait);
+        self->kind = page->unconfirmed >> nth & 1 ? PLAN_TENTATIVE : PLAN_UPDATE;
+        if (wait != delta_wait ||
+            !plan_delta(self, table->hots.items[index].delta, class_number, position_age))
+            plan_catch_up(known, self,
+                          ent_catch_up_since(table, index, class_number, wait, position_age));
+    }
 }
 
-/* For an entry that has been sent all of its class up to its tick. False if it is too large. */
-ENT_INLINE bool send_regular(ent_build *build, const plan *self)
+/* Starts loading the bodies that are remembered, and what the others are to be made of. */
+static void prefetch_each(const ent_build *build, const plan *plans, uint32_t count)
 {
-    ent_body body = self->body;
-    if (self->kind == PLAN_CATCH_UP)
-        body = ent_catch_up_body(&build->worker->catch_ups, &build->sync->table, &self->wanted,
-                                 self->place, build->record_limit);
+    const ent_sync_table *table = &build->sync->table;
+    const ent_catch_ups *known = &build->worker->catch_ups;
+    ent_catch_up unknown[BATCH_SIZE], enters[BATCH_SIZE];
+    uint32_t unknown_count = 0, enter_count = 0;
+    for (const plan *self = plans; self < plans + count; self++) {
+        if (!self->slot)
+            continue;
+        ENT_PREFETCH(known->bodies.items + self->slot->at);
+        unknown[unknown_count] = self->wanted;
+        unknown_count += !ent_catch_up_is_known(known, self->slot, self->wanted);
+    }
+    for (uint32_t i = 0; i < unknown_count; i++) {
+        uint32_t index = ent_catch_up_index(unknown[i]), wait = ent_catch_up_wait(unknown[i]);
+        const ent_sync_entity *source = &table->entities[index];
+        ent_prefetch_values(ent_sync_type_of(table, source), source, wait);
+        if (wait != ENT_CATCH_UP_ENTER)
+            continue;
+        ENT_PREFETCH(&table->world->histories.slots.items[table->slots.items[index]]);
+        enters[enter_count++] = unknown[i];
+    }
+    for (uint32_t i = 0; i < enter_count; i++)
+        ent_prefetch_storage(table, ent_catch_up_index(enters[i]), ent_catch_up_class(enters[i]));
+}
+
+ENT_INLINE ent_body body_of(const ent_build *build, ent_catch_ups *known, const plan *self)
+{
+    if (!self->slot)
+        return (ent_body){self->delta, self->delta_size};
+    return ent_catch_up_body(known, &build->sync->table, self->wanted, self->slot,
+                             build->record_limit);
+}
+
+/* False if it is too large. */
+static bool send_regular(ent_build *build, const plan *self)
+{
+    ent_body body = body_of(build, &build->worker->catch_ups, self);
     outcome result =
         add_update(build, self->page, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
     if (result != SENT)
         return result == NO_ROOM;
     self->page->behind ^= ent_alias_bit(self->alias);
-    if (ENT_UNLIKELY(build->sync->is_counting) && body.size)
-        count_catch_up(build, &self->wanted);
+    if (build->sync->is_counting && body.size)
+        count_catch_up(build, self->wanted);
     return true;
 }
 
-ENT_INLINE void send(ent_build *build, const plan *self)
+static void send(ent_build *build, const plan *self)
 {
-    if (self->kind <= PLAN_CATCH_UP && send_regular(build, self))
+    if (self->kind <= PLAN_TENTATIVE && send_regular(build, self))
         return;
     if (self->kind == PLAN_ENTER)
-        send_enter(build, self->alias, &self->wanted, self->place);
+        send_enter(build, self->alias, self->wanted, self->slot);
     else if (self->kind != PLAN_NOTHING)
         ent_irregular_send(build, self->alias);
     if (!build->is_full)
         ent_large_settle_claim(&build->witness->large, self->alias, build->tick);
 }
 
-ENT_INLINE void prefetch_source(const ent_build *build, uint64_t key)
+/* Does what `send` would, for a run of plain updates that fit in the open bundle, with the bundle
+ * held in registers. Returns the first plan that it has left. */
+static const plan *send_run(ent_build *build, const plan *self, const plan *end)
 {
-    ENT_PREFETCH(
-        &build->sync->table.entities[ent_entry_index(&build->witness->view, (uint32_t)key)]);
+    ent_witness *witness = build->witness;
+    ent_catch_ups *known = &build->worker->catch_ups;
+    uint32_t room = ent_outbox_room(&witness->outbox);
+    uint8_t *start = ent_outbox_at(&witness->outbox), *at = start;
+    const uint8_t *limit = start + (room < build->record_limit ? room : build->record_limit);
+    uint32_t words[BATCH_SIZE], count = 0;
+    for (; self < end && self->kind == PLAN_UPDATE; self++) {
+        ent_body body = body_of(build, known, self);
+        uint8_t *update = ent_put_any_alias(at, self->alias);
+        if (ENT_UNLIKELY(!body.bytes || (ptrdiff_t)body.size > limit - update))
+            break;
+        self->page->behind ^= ent_alias_bit(self->alias);
+        if (!body.size)
+            continue;
+        ent_copy_pieces(update, body.bytes, body.size);
+        at = update + body.size;
+        words[count++] = ent_sent_word(record_of(self->alias, self->wait, ENT_SENT_VALUES));
+    }
+    witness->outbox.bytes->count += (uint32_t)(at - start);
+    if (witness->def.unreliable && !ent_sent_note_values(&witness->sent, &witness->heap, words, count))
+        build->is_full = !ent_witness_fail(witness, ENT_ERR_MEMORY);
+    return self;
 }
 
 uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
 {
-    plan plans[PLAN_COUNT];
-    uint32_t lead = count < PLANNED_AHEAD ? count : PLANNED_AHEAD, turn = 0;
-    for (; turn < count + lead && !build->is_full; turn++) {
-        if (turn + PLANNED_AHEAD < count)
-            prefetch_source(build, keys[turn + PLANNED_AHEAD]);
-        if (turn < count) {
-            plan *next = &plans[turn % PLAN_COUNT];
-            next->alias = (uint32_t)keys[turn];
-            next->kind = make_plan(build, next);
+    plan plans[BATCH_SIZE];
+    uint32_t tried = 0;
+    while (tried < count && !build->is_full) {
+        uint32_t size = count - tried < BATCH_SIZE ? count - tried : BATCH_SIZE;
+        const plan *next = plans, *end = plans + size;
+        plan_each(build, plans, keys + tried, size);
+        prefetch_each(build, plans, size);
+        while (next < end && !build->is_full) {
+            send(build, next++);
+            if (next < end && next->kind == PLAN_UPDATE && build->witness->outbox.open_at &&
+                !build->is_full && !build->sync->is_counting)
+                next = send_run(build, next, end);
         }
-        if (turn - (PLANNED_AHEAD - LOADED_AHEAD) < count)
-            prefetch_body(build, &plans[(turn - (PLANNED_AHEAD - LOADED_AHEAD)) % PLAN_COUNT]);
-        if (turn >= lead)
-            send(build, &plans[(turn - lead) % PLAN_COUNT]);
+        tried += (uint32_t)(next - plans);
     }
-    return turn > lead ? turn - lead : 0;
+    return tried;
 }
 
 /* ---- Leaves ---- */

@@ -12,10 +12,29 @@ static void close_gap(ent_sent_packets *sent)
 }
 
 /* A third of the room is free afterwards, so that moving records costs a constant for each. */
-bool ent_sent_grow(ent_sent_packets *sent, ent_heap *heap)
+bool ent_sent_grow(ent_sent_packets *sent, ent_heap *heap, uint32_t count)
 {
     close_gap(sent);
-    return ENT_RESERVE_MORE(heap, &sent->words, sent->words.count / 2 + ENT_SENT_MAX_WORDS);
+    return ENT_RESERVE_MORE(heap, &sent->words, sent->words.count / 2 + count);
+}
+
+bool ent_sent_note_values(ent_sent_packets *sent, ent_heap *heap, const uint32_t *words,
+                          uint32_t count)
+{
+    if (!ent_sent_reserve(sent, heap, count))
+        return false;
+    ent_sent_packet *packet = &sent->packets.items[sent->packets.count - 1];
+    uint32_t *kept = sent->words.items + sent->words.count, greatest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ENT_ASSERT(words[i] >> ENT_SENT_KIND_SHIFT == ENT_SENT_VALUES);
+        kept[i] = words[i];
+        greatest = words[i] > greatest ? words[i] : greatest;
+    }
+    if (greatest >> ENT_SENT_WAIT_SHIFT > packet->wait)
+        packet->wait = greatest >> ENT_SENT_WAIT_SHIFT;
+    sent->words.count += count;
+    packet->word_count += count;
+    return true;
 }
 
 ent_status ent_sent_read_ack(ent_sent_packets *sent, ent_reader *in, bool *is_news)

@@ -60,13 +60,25 @@ static inline bool ent_sent_awaits_answer(const ent_sent_packets *sent)
     return sent->words.count > sent->first_word;
 }
 
-/* Makes room for one more record. */
-bool ent_sent_grow(ent_sent_packets *sent, ent_heap *heap);
+/* Makes room for that many more words. */
+bool ent_sent_grow(ent_sent_packets *sent, ent_heap *heap, uint32_t count);
+
+static inline bool ent_sent_reserve(ent_sent_packets *sent, ent_heap *heap, uint32_t count)
+{
+    return sent->words.count + count <= sent->words.capacity || ent_sent_grow(sent, heap, count);
+}
+
+static inline uint32_t ent_sent_word(ent_sent_record record)
+{
+    ENT_ASSERT(record.wait <= ENT_SENT_MAX_WAIT && record.alias <= ENT_MAX_ALIAS);
+    return (uint32_t)record.kind << ENT_SENT_KIND_SHIFT | record.wait << ENT_SENT_WAIT_SHIFT |
+           record.alias;
+}
 
 /* Notes something about the newest bundle. False when out of memory. */
 ENT_INLINE bool ent_sent_note(ent_sent_packets *sent, ent_heap *heap, ent_sent_record record)
 {
-    if (sent->words.count + ENT_SENT_MAX_WORDS > sent->words.capacity && !ent_sent_grow(sent, heap))
+    if (!ent_sent_reserve(sent, heap, ENT_SENT_MAX_WORDS))
         return false;
     ent_sent_packet *packet = &sent->packets.items[sent->packets.count - 1];
     uint32_t *words = sent->words.items + sent->words.count, count = 1;
@@ -74,8 +86,7 @@ ENT_INLINE bool ent_sent_note(ent_sent_packets *sent, ent_heap *heap, ent_sent_r
     packet->moves_alias |= record.kind >= ENT_SENT_ENTER;
     if (ENT_UNLIKELY(record.wait > ENT_SENT_MAX_WAIT))
         record = (ent_sent_record){record.alias, 0, ENT_SENT_WHOLE, 0};
-    words[0] = (uint32_t)record.kind << ENT_SENT_KIND_SHIFT | record.wait << ENT_SENT_WAIT_SHIFT |
-               record.alias;
+    words[0] = ent_sent_word(record);
     if (ent_sent_has_more(record.kind)) {
         memcpy(words + 1, &record.more, sizeof record.more);
         count = ENT_SENT_MAX_WORDS;
@@ -84,6 +95,10 @@ ENT_INLINE bool ent_sent_note(ent_sent_packets *sent, ent_heap *heap, ent_sent_r
     packet->word_count += count;
     return true;
 }
+
+/* The same for many records of ENT_SENT_VALUES, given as their words. */
+bool ent_sent_note_values(ent_sent_packets *sent, ent_heap *heap, const uint32_t *words,
+                          uint32_t count);
 
 typedef struct ent_unacked {
     uint32_t ticks;        /* every bundle from this many ticks ago or more has had its fate */
