@@ -61,13 +61,29 @@ ENT_INLINE uint8_t *ent_put_floats(const ent_writer *out, uint8_t *at, const ent
     return at;
 }
 
-/* As ent_put_field, for a field of `by_alias` that is likely to be an angle or the like. */
-ENT_INLINE uint8_t *ent_put_motion(ent_writer *out, uint8_t *at, const ent_field *field,
-                                   const uint8_t *value)
+/* Writes a field of `by_alias` that is likely to be an angle or the like, where it is sure to fit,
+ * and returns its size. If that is at most eight, `*word` has the bytes too. */
+ENT_INLINE uint32_t ent_put_motion(uint8_t *at, uint8_t *end, const ent_field *field,
+                                   const uint8_t *value, uint64_t *word)
 {
-    uint8_t *next =
-        field->move == ENT_MOVE_STEPS ? ent_put_floats(out, at, field, value, false) : NULL;
-    return ENT_UNLIKELY(!next) ? ent_put_field(out, at, field, value, true) : next;
+    const ent_quantizer *steps = &field->steps;
+    if (field->move == ENT_MOVE_STEPS) {
+        uint32_t size = 0, lane = 0;
+        int64_t count;
+        for (*word = 0; ent_to_steps(((const float *)value)[lane], steps->step, &count);) {
+            uint64_t bits = (uint64_t)(count - steps->lowest);
+            ent_store_le(at + size, bits, 8);
+            *word |= bits << 8 * size % 64;
+            size += steps->size;
+            if (++lane == steps->lanes)
+                return size;
+        }
+    }
+    ent_writer out = ent_writer_of(at, (size_t)(end - at));
+    uint32_t size = (uint32_t)(ent_put_field(&out, at, field, value, true) - at);
+    ENT_ASSERT(!out.status);
+    *word = size && size <= 8 ? ent_load_le(at, 8) & UINT64_MAX >> (64 - 8 * size) : 0;
+    return size;
 }
 
 static inline void ent_write_runs(ent_writer *out, const ent_runs *runs, const ent_entity *entity)

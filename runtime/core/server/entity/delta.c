@@ -9,8 +9,11 @@ enum {
     MAX_MOVE_AGE = 2 * (ENT_MOVE_AGE_BITS >> ENT_MOVE_AGE_SHIFT) + 1
 };
 
-/* With no memory for a delta, this one has each client encode for itself. No position is so new. */
-static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {.near_age = 0};
+#define FOUR_TIMES(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+
+/* With no memory for a delta, this one has each client encode for itself. */
+static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {
+    UINT32_MAX, {FOUR_TIMES(FOUR_TIMES({0, ENT_NO_SPAN}))}};
 
 /* Returns how many aliasIDs it has put in `listed`. */
 ENT_INLINE uint32_t list_changes(const ent_sync_type *type, const ent_sync_entity *source,

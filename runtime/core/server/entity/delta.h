@@ -24,9 +24,10 @@ typedef struct ent_delta_span {
     uint16_t at, size; /* in bytes from the ent_delta */
 } ent_delta_span;
 
+/* The updates' bytes start after the last span that the type has. */
 typedef struct ent_delta {
-    uint32_t near_age;      /* it is for clients whose position is at most this many ticks old */
-    ent_delta_span spans[]; /* by class */
+    uint32_t near_age; /* it is for clients whose position is at most this many ticks old */
+    ent_delta_span spans[ENT_MAX_CLASSES];
 } ent_delta;
 
 /* For a hot word with ENT_HOT_SHARED. */
@@ -40,6 +41,7 @@ static inline const ent_delta *ent_delta_of(uint64_t word)
 ENT_INLINE ent_delta_span ent_delta_span_for(const ent_delta *delta, uint32_t class_number,
                                              uint32_t age)
 {
+    ENT_ASSERT(age && delta->near_age);
     return ENT_UNLIKELY(delta->near_age < age) ? (ent_delta_span){0, ENT_NO_SPAN}
                                                : delta->spans[class_number];
 }

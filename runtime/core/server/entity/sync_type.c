@@ -21,6 +21,7 @@ typedef struct parts {
     ent_visibility_class *classes;
     ent_sync_field *fields;
     uint16_t *alias_of_bit, *listed;
+    uint8_t *bitmaps;
     uint64_t *class_masks, *others_bits, *visible_bits, *threshold_bits;
 } parts;
 
@@ -35,6 +36,7 @@ static parts carve_parts(carver *from, const ent_entity_type *type, size_t field
     made.threshold_bits = carve(from, words, sizeof(uint64_t));
     made.classes = carve(from, class_count, sizeof *made.classes);
     made.class_masks = carve(from, class_count * alias_words, sizeof(uint64_t));
+    made.bitmaps = carve(from, class_count * alias_words, sizeof(uint64_t));
     made.alias_of_bit = carve(from, type->layout->property_count, sizeof(uint16_t));
     made.listed = carve(from, class_count * field_count, sizeof(uint16_t));
     made.fields = carve(from, field_count, sizeof *made.fields);
@@ -110,10 +112,12 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
     uint64_t listed_bits[ENT_MAX_MASK_WORDS] = {0};
     bool has_threshold = false;
     const ent_sync_type *type = made->type;
-    uint64_t *mask = made->class_masks + (size_t)number * ent_mask_words(type->field_count);
+    size_t first_word = (size_t)number * ent_mask_words(type->field_count);
+    uint64_t *mask = made->class_masks + first_word;
+    uint8_t *bitmap = made->bitmaps + first_word * sizeof(uint64_t);
     uint16_t *listed = made->listed + (size_t)number * type->field_count;
     ent_visibility_class *visible = &made->classes[number];
-    *visible = (ent_visibility_class){.mask = mask, .listed = listed};
+    *visible = (ent_visibility_class){.mask = mask, .listed = listed, .bitmap = bitmap};
     for (uint32_t alias = 0; alias < type->field_count && bits; alias++) {
         uint32_t bit = type->fields[alias].field.bit;
         uint32_t header_bit = header_bit_of(type, &type->fields[alias]);
@@ -125,6 +129,7 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const 
         if (header_bit)
             continue;
         listed[visible->listed_count++] = (uint16_t)alias;
+        bitmap[alias / 8] |= (uint8_t)(1u << alias % 8);
         if (has_own_storage(type->fields[alias].field.type) &&
             visible->storage_count < ENT_PREFETCHED_STORAGE)
             visible->storage_at[visible->storage_count++] = type->fields[alias].field.at;

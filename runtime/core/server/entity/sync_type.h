@@ -8,10 +8,11 @@
 /* The visibility classes of a type: its owner's, and then one for each level, nearest first. */
 enum {
     ENT_OWNER_CLASS = 0,
-    ENT_NEAREST_CLASS = 1
+    ENT_NEAREST_CLASS = 1,
+    ENT_MAX_CLASSES = 16
 };
 
-ENT_STATIC_ASSERT(ENT_NEAREST_CLASS + ENT_MAX_LEVELS <= 16);
+ENT_STATIC_ASSERT(ENT_NEAREST_CLASS + ENT_MAX_LEVELS <= ENT_MAX_CLASSES);
 
 /* A set of header fields has this bit for the position, and the next two for the volatile values.
  */
@@ -39,7 +40,10 @@ typedef struct ent_visibility_class {
     const uint16_t *listed; /* the aliasIDs that are not header fields, ascending */
     uint32_t listed_count;
     uint32_t header_fields;
-    ent_runs whole; /* the listed ones, for an enter; empty if one has a threshold */
+    /* The listed ones, for an enter: as a bitmap, and as runs, which are empty if one has a
+     * threshold. */
+    const uint8_t *bitmap;
+    ent_runs whole;
     /* Where the first few are that have their text or their items outside the entity. */
     int32_t storage_at[ENT_PREFETCHED_STORAGE];
     uint32_t storage_count;

@@ -28,7 +28,7 @@ void ent_update_select_listed(ent_update *update, const ent_visibility_class *vi
     } else if (update->wait == ENT_NEVER_SENT) {
         update->listed = visible->listed;
         update->listed_count = visible->listed_count;
-        update->whole = visible->whole.fields.count ? &visible->whole : NULL;
+        update->whole = visible->whole.fields.count ? visible : NULL;
     } else if (ent_changed_within(update->source->listed_stamp, update->tick, update->wait)) {
         select_listed(update, visible, room, NULL);
     }
@@ -114,6 +114,14 @@ void ent_write_update_start(ent_writer *out, const ent_update *update,
 
 void ent_write_update(ent_writer *out, const ent_update *update)
 {
-    if (ent_write_listed(out, update, ent_header_code(update)))
-        ent_write_header_values(out, update, NULL);
+    uint8_t spare[ENT_HEADER_ROOM_BYTES];
+    uint64_t word;
+    if (!ent_write_listed(out, update, ent_header_code(update)))
+        return;
+    bool has_room = ent_writer_room(out) >= sizeof spare;
+    uint32_t size = ent_put_header_values(has_room ? out->at : spare, update, &word);
+    if (has_room)
+        out->at += size;
+    else
+        ent_write_bytes(out, spare, size);
 }

@@ -28,7 +28,7 @@ typedef struct ent_update {
     const ent_sync_type *type;
     const ent_sync_entity *source;
     const uint16_t *listed; /* ascending aliasIDs */
-    const ent_runs *whole;  /* if it has some, they are the same properties, each whole */
+    const ent_visibility_class *whole; /* or NULL: those are all of its, and go as its runs */
     uint32_t listed_count;
     uint32_t header_fields;
     uint64_t tick;
@@ -87,46 +87,37 @@ ENT_INLINE uint32_t ent_header_code(const ent_update *update)
     return update->header_fields >> 1 << ENT_UPDATE_VOLATILE_SHIFT | position;
 }
 
-/* Also gives the bytes in `*word`, if they fit. */
-ENT_INLINE void ent_write_header_values(ent_writer *out, const ent_update *update, uint64_t *word)
+/* Writes the values of the header fields where there are ENT_HEADER_ROOM_BYTES, and returns their
+ * size. It also gives them in `*word`, if they fit. */
+ENT_INLINE uint32_t ent_put_header_values(uint8_t *first, const ent_update *update, uint64_t *word)
 {
     const ent_sync_field *const *fields = update->type->header_fields;
     const ent_sync_entity *source = update->source;
-    uint32_t wanted = update->header_fields;
-    uint8_t *first = out->at;
+    uint32_t wanted = update->header_fields, size = 0;
+    *word = 0;
     if (ent_update_has_near(update)) {
-        uint32_t bytes = ent_positions_near_bytes(&source->positions),
-                 size = ent_positions_form(&source->positions);
-        if (ent_writer_room(out) >= 8) {
-            ent_store_le(out->at, bytes, 8);
-            out->at += size;
-        } else {
-            ent_write_uint(out, bytes, size);
-        }
-        if (word)
-            *word = bytes;
+        *word = ent_positions_near_bytes(&source->positions);
+        size = ent_positions_form(&source->positions);
+        ent_store_le(first, *word, 8);
         wanted ^= ENT_HEADER_POSITION;
     }
     for (; wanted; wanted &= wanted - 1) {
         const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
-        uint8_t *start = out->at;
-        uint8_t *at = out->at =
-            ent_put_motion(out, start, &field->field, ent_published_value(source, field));
-        if (word && at > start && at - first <= 8)
-            *word |= (ent_load_le(start, 8) & UINT64_MAX >> (64 - 8 * (at - start)))
-                     << 8 * (start - first);
+        uint64_t bits;
+        uint32_t added = ent_put_motion(first + size, first + ENT_HEADER_ROOM_BYTES, &field->field,
+                                        ent_published_value(source, field), &bits);
+        *word |= bits << 8 * size % 64;
+        size += added;
     }
+    return size;
 }
 
 ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_update *update)
 {
-    ent_writer out = ent_writer_of(values->bytes, sizeof values->bytes);
-    uint64_t word = 0;
+    uint64_t word;
     values->first_byte = ent_header_code(update);
-    ent_write_header_values(&out, update, &word);
-    ENT_ASSERT(!out.status);
+    values->size = ent_put_header_values(values->bytes, update, &word);
     values->word = word;
-    values->size = (uint32_t)ent_writer_size(&out);
 }
 
 /* These take an update's parts, so that the whole can stay in registers. */
@@ -170,6 +161,10 @@ ENT_INLINE uint8_t *ent_put_update_start(ent_writer *out, const ent_update *upda
         (uint8_t)(first_byte | (has_level ? ENT_UPDATE_LEVEL : 0) | code << ENT_UPDATE_COUNT_SHIFT);
     if (has_level)
         *at++ = (uint8_t)level;
+    if (ENT_UNLIKELY(!is_short) && form == ENT_SET_BITMAP && update->whole) {
+        ent_copy(at, update->whole->bitmap, set_size);
+        return at + set_size;
+    }
     if (ENT_UNLIKELY(!is_short))
         return ent_put_long_set(at, listed, count, total, form);
     for (uint32_t i = 0; i < count; i++)
@@ -182,13 +177,13 @@ ENT_INLINE bool ent_write_listed(ent_writer *out, const ent_update *update, uint
 {
     const ent_sync_field *fields = update->type->fields;
     const ent_sync_entity *source = update->source;
-    const ent_runs *whole = update->whole;
+    const ent_visibility_class *whole = update->whole;
     const uint16_t *alias = update->listed, *end = alias + update->listed_count;
     uint8_t *at = ent_put_update_start(out, update, first_byte);
     if (!at)
         return false;
     if (whole) {
-        at = ent_put_runs(out, at, &whole->fields, (const uint8_t *)source->entity);
+        at = ent_put_runs(out, at, &whole->whole.fields, (const uint8_t *)source->entity);
     } else {
         for (; alias < end; alias++)
             at = ent_put_listed_value(out, at, update, source, fields, *alias);

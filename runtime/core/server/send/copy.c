@@ -7,6 +7,10 @@ enum {
     SHORT_PAGES = ENT_RECORD_ESCAPE / ENT_PAGE_ENTRIES /* whose aliases all take one byte */
 };
 
+/* So an update of one piece is never too large for a bundle. */
+ENT_STATIC_ASSERT(ENT_MAX_ALIAS_BYTES + ENT_COPY_BYTES + ENT_BUNDLE_OVERHEAD <= ENT_MIN_PACKET_BYTES &&
+                  ENT_MIN_PACKET_BYTES <= ENT_MIN_BUDGET_BYTES / 2);
+
 /* The open bundle and one page, held in registers while records are copied. */
 typedef struct run {
     uint8_t *at, *end;
@@ -53,28 +57,34 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
     return entries;
 }
 
-ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries)
+ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age)
 {
     for (; entries; entries &= entries - 1) {
         size_t nth = ent_lowest_bit(entries), alias = self->first + nth;
         const ent_delta *delta = ent_delta_of(hot_word(self, nth));
-        ent_delta_span span =
-            ent_delta_span_for(delta, ent_page_class(self->page, nth), self->position_age);
+        uint32_t class_number = ent_page_class(self->page, nth);
+        ent_delta_span span = checks_age
+                                  ? ent_delta_span_for(delta, class_number, self->position_age)
+                                  : delta->spans[class_number];
         uint8_t *update = self->at + 1;
         if (self->is_short)
             *self->at = (uint8_t)alias;
         else
             update = ent_put_alias(self->at, (uint32_t)alias);
         size_t size = span.size + ((size_t)(update - self->at) & (0 - (size_t)(span.size != 0)));
-        if (ENT_UNLIKELY(size > self->record_limit)) {
-            self->unsuited |= entries & (0 - entries);
-            continue;
+        const uint8_t *bytes = (const uint8_t *)delta + span.at;
+        if (ENT_UNLIKELY(span.size > ENT_COPY_BYTES || self->at + size > self->end)) {
+            if (size > self->record_limit) {
+                self->unsuited |= entries & (0 - entries);
+                continue;
+            }
+            if (size > (size_t)(self->end - self->at)) {
+                self->wanted = (uint32_t)size;
+                break;
+            }
+            ent_copy_pieces(update, bytes, span.size);
         }
-        if (ENT_UNLIKELY(size > (size_t)(self->end - self->at))) {
-            self->wanted = (uint32_t)size;
-            break;
-        }
-        ent_copy_pieces(update, (const uint8_t *)delta + span.at, span.size);
+        memcpy(update, bytes, ENT_COPY_BYTES);
         self->at += size;
     }
     return entries;
@@ -103,7 +113,7 @@ ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, 
     uint64_t copied = work->moved | work->shared;
     work->moved = copy_moves(&self, work->moved, is_unreliable);
     if (!work->moved)
-        work->shared = copy_shared(&self, work->shared);
+        work->shared = copy_shared(&self, work->shared, is_unreliable);
     copied &= ~(work->moved | work->shared | self.unsuited);
     witness->outbox.bytes->count += (uint32_t)(self.at - start);
     if (self.unsuited)
