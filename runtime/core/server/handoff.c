@@ -1,6 +1,7 @@
 /* A witness's part in moving its view to another process. */
 #include "handoff.h"
 
+#include "build.h"
 #include "witness.h"
 
 ent_witness *ent_handoff_witness(const ent_world *world, uint32_t nth)
@@ -16,7 +17,7 @@ ent_witness *ent_handoff_create(ent_entity *cell, const ent_witness_def *def, ui
         ent_witness_destroy(witness);
         return NULL;
     }
-    witness->calls.owner_epoch = owner_epoch;
+    witness->owner_epoch = owner_epoch;
     return witness;
 }
 
@@ -37,7 +38,7 @@ ent_heap *ent_handoff_heap(ent_witness *witness)
 
 uint32_t ent_handoff_owner_epoch(const ent_witness *witness)
 {
-    return witness->calls.owner_epoch;
+    return witness->owner_epoch;
 }
 
 bool ent_handoff_is_playing(const ent_witness *witness)
@@ -101,9 +102,9 @@ const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cu
 
 void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *each, void *context)
 {
-    const ent_witness_calls *calls = &witness->calls;
+    const ent_outgoing_calls *calls = &witness->calls;
     const ent_call_outbox *outbox = &witness->sync->calls;
-    for (const ent_outgoing_call *at = NULL; (at = ent_call_queue_next(&calls->outgoing, at));) {
+    for (const ent_outgoing_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
         if (at->stage < ENT_CALL_SENT)
             each(context, &at->call, at->sent_bytes);
     }
@@ -133,8 +134,10 @@ void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const u
 {
     const ent_entity *entity = ent_world_find(witness->sync->table.world, call.id);
     ENT_ASSERT(!witness->is_view_away);
-    if (entity && !witness->status)
-        ent_calls_take(witness, call, entity->slot, arguments);
+    if (!entity || witness->status)
+        return;
+    ent_witness_wake(witness);
+    ent_calls_take(ent_sender_for(witness->sync->workers, witness), call, entity->slot, arguments);
 }
 
 bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue)

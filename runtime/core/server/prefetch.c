@@ -1,8 +1,11 @@
 /* Loads ahead for witnesses whose turn is coming. Nothing here changes any result. */
-#include "witness.h"
+#include "prefetch.h"
 
 enum {
-    LOADED_PAGES = 4
+    LOADED_PAGES = 4,
+    /* Of a list that is read in order. The processor's own prefetcher takes over after that. */
+    LIST_START_BYTES = 2 * ENT_LINE_BYTES,
+    USUAL_DELTA_BYTES = 2 * ENT_LINE_BYTES
 };
 
 ENT_INLINE void load(const void *memory, size_t size)
@@ -16,18 +19,18 @@ void ent_prefetch_witnesses(ent_witness *const *next, size_t count)
     if (count < 3)
         return;
     const ent_witness *witness = next[2];
-    load(witness, offsetof(ent_witness, calls.holds) + ENT_LINE_BYTES);
+    load(witness, offsetof(ent_witness, calls.promised_tick));
     ENT_PREFETCH_FAR(&witness->heap.use);
     witness = next[1];
     const ent_view *view = &witness->view;
     const ent_sync_table *table = &witness->sync->table;
     ENT_PREFETCH_FAR(view->pages.items);
-    load(view->aoi.candidates.items, view->aoi.candidates.count ? 2 * ENT_LINE_BYTES : 0);
+    load(view->aoi.candidates.items, view->aoi.candidates.count ? LIST_START_BYTES : 0);
     ENT_PREFETCH_FAR(&table->entities[view->owned_index]);
     ENT_PREFETCH_FAR(&table->hots.items[view->owned_index]);
     if (witness->sent.words.items) {
-        load(witness->sent.packets.items, (size_t)2 * ENT_LINE_BYTES);
-        load(witness->sent.words.items + witness->sent.first_word, (size_t)2 * ENT_LINE_BYTES);
+        load(witness->sent.packets.items, LIST_START_BYTES);
+        load(witness->sent.words.items + witness->sent.first_word, LIST_START_BYTES);
         ENT_PREFETCH_FAR(witness->sent.words.items + witness->sent.words.count);
     }
     if (view->overrides.has_new)
@@ -44,28 +47,22 @@ void ent_prefetch_witnesses(ent_witness *const *next, size_t count)
     }
 }
 
-/* Under a tight budget most of those that are behind stay so, and loading them all would only push
- * others out. */
-static uint64_t to_be_encoded(const ent_build *build, uint32_t number)
+void ent_prefetch_found(const ent_witness *witness, const ent_scan_masks *found)
 {
-    const ent_witness *witness = build->witness;
-    return build->found[number].due |
-           (witness->was_full ? 0 : witness->view.pages.items[number]->behind);
-}
-
-void ent_prefetch_found(const ent_build *build)
-{
-    const ent_sync_table *table = &build->sync->table;
-    const ent_view *view = &build->witness->view;
+    const ent_sync_table *table = &witness->sync->table;
+    const ent_view *view = &witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const ent_view_page *page = view->pages.items[number];
-        for (uint64_t rest = build->found[number].shared & ~page->behind; rest; rest &= rest - 1) {
+        for (uint64_t rest = found[number].shared & ~page->behind; rest; rest &= rest - 1) {
             uint32_t index = page->scan.indexes[ent_lowest_bit(rest)];
-            load(ent_delta_of(table->hots.items[index].delta), (size_t)2 * ENT_LINE_BYTES);
+            load(ent_delta_of(table->hots.items[index].delta), USUAL_DELTA_BYTES);
         }
-        if (build->witness->was_full)
+        if (witness->priority.was_full)
             load(page->since, sizeof page->since);
-        for (uint64_t rest = to_be_encoded(build, number); rest; rest &= rest - 1) {
+        /* Under a tight budget most of those that are behind stay so, and loading them all would
+         * only push others out. */
+        uint64_t to_encode = found[number].due | (witness->priority.was_full ? 0 : page->behind);
+        for (uint64_t rest = to_encode; rest; rest &= rest - 1) {
             uint32_t nth = ent_lowest_bit(rest);
             ENT_PREFETCH_FAR(&page->since[nth]);
             ENT_PREFETCH_FAR(&page->entries[nth]);
@@ -74,15 +71,15 @@ void ent_prefetch_found(const ent_build *build)
     }
 }
 
-void ent_prefetch_entities(const ent_build *build)
+void ent_prefetch_entities(const ent_witness *witness, const ent_scan_masks *found)
 {
-    const ent_view *view = &build->witness->view;
+    const ent_view *view = &witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const uint32_t *indexes = view->pages.items[number]->scan.indexes;
-        for (uint64_t rest = build->found[number].due; rest; rest &= rest - 1) {
+        for (uint64_t rest = found[number].due; rest; rest &= rest - 1) {
             const ent_sync_entity *source =
-                &build->sync->table.entities[indexes[ent_lowest_bit(rest)]];
-            ent_prefetch_values(ent_sync_type_of(&build->sync->table, source), source, true);
+                &witness->sync->table.entities[indexes[ent_lowest_bit(rest)]];
+            ent_prefetch_values(ent_sync_type_of(&witness->sync->table, source), source, true);
         }
     }
 }

@@ -1,8 +1,4 @@
-/* Which witnesses a tick builds for, and in what order.
- *
- * A witness with nothing to send falls asleep, and costs nothing until something calls on it or
- * changes within its reach. Sleepers have a grid of their own, in which each change looks for them.
- */
+/* Sleepers have a grid of their own, in which each change looks for them. */
 #include "witness.h"
 
 #include "base/sort.h"
@@ -26,21 +22,21 @@ void ent_witness_rouse(ent_witness *witness)
 {
     ent_sync *sync = witness->sync;
     ent_sleepers *sleepers = &sync->sleepers;
-    if (witness->grid_place) {
-        uint32_t moved = ent_grid_remove(&sleepers->grid, witness->grid_place);
+    if (witness->sleep.grid_place) {
+        uint32_t moved = ent_grid_remove(&sleepers->grid, witness->sleep.grid_place);
         if (moved)
-            sync->witnesses.items[moved - 1]->grid_place = witness->grid_place;
+            sync->witnesses.items[moved - 1]->sleep.grid_place = witness->sleep.grid_place;
     }
-    sleepers->far_count -= witness->sleeps_lightly;
-    sleepers->bytes -= witness->sleeping_bytes;
+    sleepers->far_count -= witness->sleep.is_light;
+    sleepers->bytes -= witness->sleep.bytes;
     if (!--sleepers->count)
         sleepers->reach = 0;
-    witness->grid_place = 0;
-    witness->quiet_ticks = 0;
-    witness->sleeps_lightly = false;
+    witness->sleep.grid_place = 0;
+    witness->sleep.quiet_ticks = 0;
+    witness->sleep.is_light = false;
     ENT_ASSERT(sync->awake.count < sync->awake.capacity);
     sync->awake.items[sync->awake.count++] = witness;
-    witness->awake_place = sync->awake.count;
+    witness->sleep.awake_place = sync->awake.count;
 }
 
 void ent_sleepers_wake_all(ent_sync *sync)
@@ -77,7 +73,7 @@ void ent_sleepers_wake(ent_sync *sync)
     if (count_changes(sync) > (size_t)CHANGES_PER_BUILD * sleepers->count)
         ent_sleepers_wake_all(sync);
     for (uint32_t i = 0; count_changes(sync) && sleepers->far_count; i++) {
-        if (sync->witnesses.items[i]->sleeps_lightly)
+        if (sync->witnesses.items[i]->sleep.is_light)
             ent_witness_rouse(sync->witnesses.items[i]);
     }
     for (size_t i = 0; i < count && sleepers->count; i++)
@@ -95,25 +91,25 @@ static bool find_bed(ent_sync *sync, ent_witness *witness, bool is_still)
     bool has_area = aoi->radius > 0 && !isnan(aoi->center.x);
     if (ent_overrides_reach_far(&witness->view.overrides) ||
         (has_area && reach * sleepers->grid.squares_per_unit > FAR_SQUARES)) {
-        sleepers->far_count += witness->sleeps_lightly = is_still;
+        sleepers->far_count += witness->sleep.is_light = is_still;
         return is_still;
     }
     if (!has_area)
         return true;
-    witness->grid_place =
+    witness->sleep.grid_place =
         ent_grid_add(&sleepers->grid, aoi->space, aoi->center.x, aoi->center.z, witness->place + 1);
     sleepers->reach = reach > sleepers->reach ? reach : sleepers->reach;
-    return witness->grid_place != 0;
+    return witness->sleep.grid_place != 0;
 }
 
 static void put_to_sleep(ent_sync *sync, ent_witness *witness)
 {
     ent_witness *last = sync->awake.items[--sync->awake.count];
-    last->awake_place = witness->awake_place;
-    sync->awake.items[last->awake_place - 1] = last;
-    witness->awake_place = 0;
+    last->sleep.awake_place = witness->sleep.awake_place;
+    sync->awake.items[last->sleep.awake_place - 1] = last;
+    witness->sleep.awake_place = 0;
     sync->sleepers.count++;
-    sync->sleepers.bytes += witness->sleeping_bytes = ent_witness_bytes(witness);
+    sync->sleepers.bytes += witness->sleep.bytes = ent_witness_bytes(witness);
 }
 
 void ent_sleepers_add_drowsy(ent_sync *sync)
@@ -152,6 +148,6 @@ void ent_order_witnesses(ent_sync *sync)
     ent_sort(keys, viewer->sorted.items, count);
     for (uint32_t i = 0; i < count; i++) {
         awake[i] = sync->witnesses.items[(uint32_t)keys[i]];
-        awake[i]->awake_place = i + 1;
+        awake[i]->sleep.awake_place = i + 1;
     }
 }

@@ -1,7 +1,9 @@
 /* Attaches replication to a world, and runs the stages of its tick. */
-#include "witness.h"
+#include "sync.h"
 
+#include "build.h"
 #include "value/history.h"
+#include "witness.h"
 
 enum {
     MAX_WORKERS = 256,
@@ -169,7 +171,7 @@ static ent_status settle_witnesses(ent_sync *sync)
         bytes += worker->witness_bytes;
         has_stopped |= worker->has_stopped_witness;
         sync->sending_count += worker->sending_count;
-        knows_values &= ent_values_merge(&sync->values, &worker->sharer, sync->table.tick);
+        knows_values &= ent_values_merge(&sync->values, &worker->sender.sharer, sync->table.tick);
         ent_page_restock(&worker->viewer.stock, sync->table.tick % ENT_TRIM_TICKS == 0);
         worker->witness_bytes = worker->sending_count = 0;
         worker->has_stopped_witness = false;
@@ -284,6 +286,7 @@ static void destroy(ent_sync_hooks *hooks)
     ent_value_set_fini(&sync->values);
     ENT_RELEASE(heap, &sync->witnesses);
     ENT_RELEASE(heap, &sync->awake);
+    ENT_RELEASE(heap, &sync->callers);
     ENT_RELEASE(heap, &sync->traffic_at);
     ENT_RELEASE(heap, &sync->description);
     ent_heap_fini(heap);

@@ -1,7 +1,9 @@
 /* A witness as its caller sees it: making it, steering it, and the packets in and out. */
 #include "witness.h"
 
+#include "call_transport.h"
 #include "evolve/description.h"
+#include "protocol/capture.h"
 
 #include <math.h>
 
@@ -28,16 +30,16 @@ static void default_to(uint32_t *option, uint32_t value)
     *option = *option ? *option : value;
 }
 
-static uint32_t owner_epoch_of(const ent_entity *entity)
-{
-    const ent_witness *owner = ent_entity_witness(entity);
-    return owner ? owner->calls.owner_epoch : 0;
-}
-
 /* Whether its client may hold a position from before the last tick, as a matter of course. */
 static bool may_lag(const ent_witness *witness)
 {
     return witness->def.unreliable || witness->def.budget_bytes;
+}
+
+static void forget_calls(ent_witness *witness)
+{
+    ent_calls_forget(&witness->calls, &witness->heap,
+                     witness->sync->last_serial++ % UINT32_MAX + 1);
 }
 
 ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
@@ -63,15 +65,14 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     witness->sync = sync;
     witness->def = def;
     witness->outbox.max_packet_bytes = def.max_packet_bytes;
-    witness->heard_tick = world->tick_count;
+    witness->answered_tick = world->tick_count;
     witness->place = sync->witnesses.count;
     sync->witnesses.items[sync->witnesses.count++] = witness;
     sync->awake.items[sync->awake.count++] = witness;
-    witness->awake_place = sync->awake.count;
+    witness->sleep.awake_place = sync->awake.count;
     sync->table.lagging_count += may_lag(witness);
-    ent_calls_forget_outgoing(witness);
-    world->call_transport = (ent_call_transport){ent_call_outbox_add, ent_calls_deliver,
-                                                 ent_entity_witness, owner_epoch_of, sync};
+    forget_calls(witness);
+    ent_call_transport_attach(sync);
     return witness;
 }
 
@@ -83,7 +84,7 @@ void ent_witness_forget_view(ent_witness *witness)
     ent_sent_clear(&witness->sent, &witness->heap);
     if (witness->phase == ENT_PHASE_PLAYING)
         ent_large_clear(&witness->large, &witness->heap);
-    ent_calls_forget_outgoing(witness);
+    forget_calls(witness);
     witness->waiting_count = 0;
 }
 
@@ -91,7 +92,7 @@ void ent_witness_release(ent_witness *witness)
 {
     ent_witness_forget_view(witness);
     ent_large_clear(&witness->large, &witness->heap);
-    ent_calls_forget_incoming(witness);
+    ent_inbox_forget(witness);
     ent_heap_fini(&witness->heap);
 }
 
@@ -100,8 +101,8 @@ void ent_witness_trim(ent_witness *witness)
     ent_heap *heap = &witness->heap;
     ent_view_trim(&witness->view);
     ent_sent_trim(&witness->sent, heap);
-    ent_call_queue_trim(&witness->calls.outgoing, heap);
-    ent_call_queue_trim(&witness->calls.incoming, heap);
+    ent_call_queue_trim(&witness->calls.queue, heap);
+    ent_call_queue_trim(&witness->inbox.queue, heap);
     ENT_SHRINK(heap, &witness->large.bytes, witness->large.bytes.count);
     if (witness->outbox.bytes != &witness->kept_packets)
         ENT_SHRINK(heap, &witness->kept_packets, 0);
@@ -120,7 +121,7 @@ static void disown(ent_witness *witness)
     if (!witness || !witness->view.owned_slot)
         return;
     ent_sync_table_set_owner(&witness->sync->table, witness->view.owned_slot, NULL);
-    witness->view.owned_slot = witness->calls.owner_epoch = 0;
+    witness->view.owned_slot = witness->owner_epoch = 0;
     refresh(witness);
 }
 
@@ -135,8 +136,8 @@ static void unlist(ent_witness *witness)
     sync->witnesses.items[last->place] = last;
     sync->witnesses.count--;
     last = sync->awake.items[--sync->awake.count];
-    last->awake_place = witness->awake_place;
-    sync->awake.items[last->awake_place - 1] = last;
+    last->sleep.awake_place = witness->sleep.awake_place;
+    sync->awake.items[last->sleep.awake_place - 1] = last;
 }
 
 void ent_witness_destroy(ent_witness *witness)
@@ -166,12 +167,28 @@ ent_status ent_witness_status(const ent_witness *witness)
     return witness->status;
 }
 
+ent_status ent_witness_record(ent_witness *witness, ent_recorder recorder)
+{
+    if (recorder.write && witness->outbox.total_packets)
+        return ENT_ERR_STATE;
+    witness->recorder = recorder;
+    if (recorder.write)
+        ent_capture_write_header(&recorder, witness->sync->table.world->def.schema->fingerprint);
+    return ENT_OK;
+}
+
+static void record(const ent_witness *witness, ent_packet packet, bool is_from_client)
+{
+    ent_capture_frame frame = {witness->sync->table.world->tick_count, packet, is_from_client};
+    ent_capture_write_frame(&witness->recorder, &frame);
+}
+
 bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
 {
     ent_relay *relay = witness->relay;
     bool has_packet = relay ? relay->take(relay, packet) : ent_witness_take(witness, packet);
     if (has_packet && witness->recorder.write)
-        ent_capture_packet(witness, *packet, false);
+        record(witness, *packet, false);
     return has_packet;
 }
 
@@ -202,7 +219,7 @@ static ent_status read_ack(ent_witness *witness, ent_reader *in)
     bool is_news = false;
     ent_status status = ent_sent_read_ack(&witness->sent, in, &is_news);
     if (is_news)
-        witness->heard_tick = witness->sync->table.tick;
+        witness->answered_tick = witness->sync->table.tick;
     return status || witness->def.unreliable ? status : ENT_ERR_MALFORMED;
 }
 
@@ -211,7 +228,12 @@ static ent_status read_assembled(ent_witness *witness, ent_reader *in)
     uint32_t count = ent_read_byte(in);
     if (in->status)
         return in->status;
-    return ent_reader_left(in) ? ENT_ERR_MALFORMED : ent_large_arrived(witness, count);
+    if (ent_reader_left(in) ||
+        ent_large_arrived(&witness->large, &witness->view, &witness->heap, count) != ENT_OK)
+        return ENT_ERR_MALFORMED;
+    witness->answered_tick = witness->sync->table.tick;
+    ent_witness_check_described(witness);
+    return ENT_OK;
 }
 
 ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size)
@@ -219,7 +241,7 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
     if (witness->status || !size)
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
     if (witness->recorder.write)
-        ent_capture_packet(witness, (ent_packet){.bytes = bytes, .size = size}, true);
+        record(witness, (ent_packet){.bytes = bytes, .size = size}, true);
     ent_status status;
     if (witness->relay && witness->relay->intercept(witness->relay, bytes, size, &status))
         return status;
@@ -238,9 +260,9 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
         ent_witness_fail(witness, ENT_ERR_INCOMPATIBLE);
         return ENT_ERR_INCOMPATIBLE;
     case ENT_MESSAGE_CALL_ACK:
-        return ent_calls_read_ack(witness, &in);
+        return ent_calls_read_ack(&witness->calls, &in);
     default:
-        return ent_message_has_calls(kind) ? ent_calls_receive(witness, kind, &in)
+        return ent_message_has_calls(kind) ? ent_inbox_receive(witness, kind, &in)
                                            : ENT_ERR_MALFORMED;
     }
 }
@@ -257,7 +279,7 @@ ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
         disown(sync->table.owners.items[entity->slot].owner);
         ent_sync_table_set_owner(&sync->table, entity->slot, witness);
         witness->view.owned_slot = entity->slot;
-        witness->calls.owner_epoch = sync->calls.last_owner_epoch++ % UINT32_MAX + 1;
+        witness->owner_epoch = sync->last_owner_epoch++ % UINT32_MAX + 1;
         refresh(witness);
     }
     return ENT_OK;

@@ -13,8 +13,11 @@ void ent_worker_init(ent_worker *worker, ent_sync *sync)
     worker->publisher = (ent_publisher){.heap = heap, .deltas.heap = heap};
     worker->viewer =
         (ent_viewer){.table = &sync->table, .heap = heap, .stock.allocator = heap->allocator};
-    worker->catch_ups.heap = heap;
-    worker->sharer = (ent_value_sharer){.common = &sync->values, .made.heap = heap};
+    worker->sender = (ent_sender){.table = &sync->table,
+                                  .call_outbox = &sync->calls,
+                                  .scratch_heap = heap,
+                                  .catch_ups.heap = heap,
+                                  .sharer = {.common = &sync->values, .made.heap = heap}};
 }
 
 void ent_worker_fini(ent_worker *worker)
@@ -22,15 +25,17 @@ void ent_worker_fini(ent_worker *worker)
     ent_heap *heap = &worker->heap;
     ent_publisher_fini(&worker->publisher);
     ent_viewer_fini(&worker->viewer);
-    ent_catch_ups_fini(&worker->catch_ups);
-    ent_call_sorter_fini(&worker->call_sorter, heap);
-    ent_value_sharer_fini(&worker->sharer);
-    ENT_RELEASE(heap, &worker->waits);
-    ENT_RELEASE(heap, &worker->aliases);
+    ent_catch_ups_fini(&worker->sender.catch_ups);
+    ent_call_sorter_fini(&worker->sender.call_sorter, heap);
+    ent_value_sharer_fini(&worker->sender.sharer);
+    ENT_RELEASE(heap, &worker->sender.waits);
+    ENT_RELEASE(heap, &worker->sender.aliases);
     ENT_RELEASE(heap, &worker->scans[0]);
     ENT_RELEASE(heap, &worker->scans[1]);
-    ENT_RELEASE(heap, &worker->packets);
-    ENT_RELEASE(heap, &worker->traffic);
+    ENT_RELEASE(heap, &worker->sender.packets);
+    ENT_RELEASE(heap, &worker->sender.traffic.counters);
+    ENT_RELEASE(heap, &worker->sender.keys);
+    ENT_RELEASE(heap, &worker->sender.sorted);
     ENT_RELEASE(heap, &worker->drowsy);
     ent_heap_fini(heap);
 }
@@ -40,21 +45,22 @@ bool ent_worker_reserve(ent_worker *worker, size_t change_count, size_t witness_
     ent_buffer *marks = &worker->viewer.marks;
     const ent_sync_table *table = worker->viewer.table;
     uint32_t slot_count = table->world->slots.count;
-    if (!ENT_RESERVE(&worker->heap, &worker->waits, table->most_fields) ||
-        !ENT_RESERVE(&worker->heap, &worker->aliases, (size_t)3 * table->most_fields) ||
+    if (!ENT_RESERVE(&worker->heap, &worker->sender.waits, table->most_fields) ||
+        !ENT_RESERVE(&worker->heap, &worker->sender.aliases, (size_t)3 * table->most_fields) ||
         !ENT_RESERVE(&worker->heap, marks, slot_count))
         return false;
     memset(marks->items + marks->count, 0, slot_count - marks->count);
     marks->count = slot_count;
     return ent_publish_reserve(&worker->publisher, change_count) &&
-           ent_catch_ups_begin(&worker->catch_ups, witness_count, table->most_fields);
+           ent_catch_ups_begin(&worker->sender.catch_ups, witness_count, table->most_fields);
 }
 
 void ent_worker_trim(ent_worker *worker, bool starts)
 {
     if (starts) {
-        ENT_SHRINK(&worker->heap, &worker->sharer.scratch, worker->sharer.scratch.count);
-        worker->sharer.scratch.count = 0;
+        ENT_SHRINK(&worker->heap, &worker->sender.sharer.scratch,
+                   worker->sender.sharer.scratch.count);
+        worker->sender.sharer.scratch.count = 0;
     }
     ent_heap_trim_step(&worker->heap, starts);
 }
@@ -79,7 +85,7 @@ static void recycle(ent_heap *heap, void *items, uint32_t *count, uint32_t *capa
 
 void ent_worker_recycle_packets(ent_worker *worker, uint64_t tick)
 {
-    RECYCLE(worker, &worker->packets, &worker->packets_peak, tick);
+    RECYCLE(worker, &worker->sender.packets, &worker->packets_peak, tick);
 }
 
 void ent_worker_recycle_watches(ent_worker *worker, uint64_t tick)

@@ -41,10 +41,13 @@ ENT_INLINE const void *ent_published_value(const ent_sync_entity *source,
     return ent_at(source->entity, field->field.at);
 }
 
-/* Of a long span it loads the start. */
+enum {
+    ENT_PREFETCHED_SPAN_BYTES = 6 * ENT_LINE_BYTES /* of a longer span, only the start is loaded */
+};
+
 ENT_INLINE void ent_prefetch_span(const void *memory, ent_span span)
 {
-    const uint32_t most = 6 * ENT_LINE_BYTES;
+    const uint32_t most = ENT_PREFETCHED_SPAN_BYTES;
     const char *first = ent_at(memory, span.at),
                *last = first + (span.size < most ? span.size : most);
     for (; first < last; first += ENT_LINE_BYTES)

@@ -63,6 +63,7 @@ void ent_sync_table_fini(ent_sync_table *table)
     ENT_RELEASE(heap, &table->indexes);
     ENT_RELEASE(heap, &table->slots);
     ENT_RELEASE(heap, &table->watchers);
+    ENT_RELEASE(heap, &table->free_indexes);
     ENT_RELEASE(heap, &table->hots);
     ENT_RELEASE(heap, &table->entity_memory);
 }
@@ -86,12 +87,11 @@ static bool reserve_entities(ent_sync_table *table, uint32_t total)
     ent_buffer *memory = &table->entity_memory;
     if (!ENT_RESERVE(table->heap, memory, ((size_t)total + 1) * sizeof(ent_sync_entity)))
         return false;
-    /* The buffer's count is how far in they start. */
     uint32_t start = (uint32_t)((0 - (uintptr_t)memory->items) % ENT_LINE_BYTES);
-    if (start != memory->count)
-        memmove(memory->items + start, memory->items + memory->count,
+    if (start != table->entities_at)
+        memmove(memory->items + start, memory->items + table->entities_at,
                 table->slots.count * sizeof(ent_sync_entity));
-    memory->count = start;
+    table->entities_at = start;
     table->entities = ent_at(memory->items, start);
     return true;
 }
@@ -109,7 +109,7 @@ bool ent_sync_table_cover(ent_sync_table *table)
     uint32_t total = table->world->slots.count;
     if (!ENT_RESERVE(heap, &table->owners, total) || !ENT_RESERVE(heap, &table->indexes, total) ||
         !ENT_RESERVE(heap, &table->slots, total) || !ENT_RESERVE(heap, &table->hots, total) ||
-        !ENT_RESERVE(heap, &table->watchers, total) || !reserve_entities(table, total))
+        !ENT_RESERVE(heap, &table->watchers, total) || !ENT_RESERVE(heap, &table->free_indexes, total) || !reserve_entities(table, total))
         return false;
     for (uint32_t slot = table->indexes.count; slot < total; slot++) {
         table->owners.items[slot] = (ent_slot_owner){0};
@@ -123,11 +123,8 @@ bool ent_sync_table_cover(ent_sync_table *table)
 
 uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot)
 {
-    uint32_t index = table->free_index;
-    if (index)
-        table->free_index = table->slots.items[index];
-    else
-        index = table->slots.count++;
+    ent_u32_array *spare = &table->free_indexes;
+    uint32_t index = spare->count ? spare->items[--spare->count] : table->slots.count++;
     ENT_ASSERT(index < table->indexes.count);
     table->slots.items[index] = slot;
     table->indexes.items[slot] = index;
@@ -146,8 +143,8 @@ void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot)
     ENT_ASSERT(!table->watchers.items[index] && !table->entities[index].published);
     clear_index(table, index);
     table->indexes.items[slot] = 0;
-    table->slots.items[index] = table->free_index;
-    table->free_index = index;
+    table->slots.items[index] = 0;
+    table->free_indexes.items[table->free_indexes.count++] = index;
 }
 
 void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner)

@@ -51,12 +51,13 @@ typedef struct ent_sync_table {
     uint32_t most_fields;  /* no type has more; at least one */
     ENT_ARRAY(ent_slot_owner) owners;
     ent_u32_array indexes;  /* by slot */
-    ent_u32_array slots;    /* by index; for a free one, the next that is */
+    ent_u32_array slots;    /* by index */
     ent_u32_array watchers; /* by index: the views that held it at the last tick's end */
-    uint32_t free_index;
+    ent_u32_array free_indexes;
     ENT_ARRAY(ent_sync_hot) hots;
-    ent_sync_entity *entities; /* aligned, within `entity_memory` */
+    ent_sync_entity *entities; /* aligned, `entities_at` bytes into `entity_memory` */
     ent_buffer entity_memory;
+    uint32_t entities_at;
     uint32_t lagging_count; /* witnesses that may hold a position from before the last tick */
 
     ent_scanner scanner;

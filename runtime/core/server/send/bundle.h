@@ -25,7 +25,8 @@ ENT_INLINE uint8_t *ent_put_alias(uint8_t *at, uint32_t alias)
 /* The same with no branch, for aliases that come in no order. */
 ENT_INLINE uint8_t *ent_put_any_alias(uint8_t *at, uint32_t alias)
 {
-    size_t size = (size_t)(ent_put_alias(at, alias < ENT_RECORD_ESCAPE ? ENT_RECORD_ESCAPE : alias) - at);
+    size_t size =
+        (size_t)(ent_put_alias(at, alias < ENT_RECORD_ESCAPE ? ENT_RECORD_ESCAPE : alias) - at);
     *at = (uint8_t)(alias < ENT_RECORD_ESCAPE ? alias : ENT_RECORD_ESCAPE);
     return at + 1 + ((size - 1) & (0 - (size_t)(alias >= ENT_RECORD_ESCAPE)));
 }
@@ -50,14 +51,14 @@ ENT_INLINE void ent_copy_pieces(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to + at, from + at, ENT_COPY_BYTES);
 }
 
-struct ent_build;
+struct ent_sender;
 
 /* Closes the open bundle, if there is one, and opens another with room for that many bytes. False,
- * and the build is full, when the budget or the window does not allow it. */
-bool ent_bundle_open_next(struct ent_build *build, size_t size);
+ * and the sender is full, when the budget or the window does not allow it. */
+bool ent_bundle_open_next(struct ent_sender *sender, size_t size);
 /* One that is empty is taken back. */
-void ent_bundle_close(struct ent_build *build);
+void ent_bundle_close(struct ent_sender *sender);
 /* While some fate is open: sends an empty bundle, unless this tick has sent another. */
-void ent_bundle_probe(struct ent_build *build);
+void ent_bundle_probe(struct ent_sender *sender);
 
 #endif

@@ -1,19 +1,11 @@
-/* One tick's calls to clients, and which of them each witness gets. */
-#include "server/witness.h"
+/* Encodes each call once, and finds a witness's calls through its scan. */
+#include "call_outbox.h"
+
+#include "sender.h"
 
 enum {
     MAX_ENCODED_BYTES = 256 /* a larger call is put together for each client */
 };
-
-static ent_status promise(const ent_witness *owner, const ent_queued_call *call, size_t *promised)
-{
-    const ent_witness_calls *calls = &owner->calls;
-    size_t earlier = calls->promised_tick == owner->sync->table.tick ? calls->promised_bytes : 0;
-    size_t most = owner->def.max_outgoing_call_bytes;
-    *promised = earlier + ent_call_bytes(call);
-    return ent_call_fits(call, ent_calls_held_bytes(calls) + earlier,
-                         call->flags & ENT_CALL_DROPPABLE ? most / 2 : most);
-}
 
 static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
 {
@@ -26,8 +18,8 @@ static bool reserve(ent_call_outbox *outbox, ent_heap *heap, uint32_t slot)
     return true;
 }
 
-static bool push(ent_call_outbox *outbox, ent_heap *heap, const ent_outbox_call *added,
-                 uint32_t owner_serial, const uint8_t *arguments)
+bool ent_call_outbox_push(ent_call_outbox *outbox, ent_heap *heap, const ent_outbox_call *added,
+                          uint32_t owner_serial, const uint8_t *arguments)
 {
     uint32_t place = outbox->queue.bytes.count, slot = added->slot;
     ENT_ASSERT(!outbox->queue.head);
@@ -43,33 +35,6 @@ static bool push(ent_call_outbox *outbox, ent_heap *heap, const ent_outbox_call 
     outbox->latest.items[slot] = outbox->entries.count;
     outbox->wire.count += size;
     return true;
-}
-
-ent_status ent_call_outbox_add(void *context, ent_entity *entity, ent_queued_call call,
-                               ent_broadcast_id broadcast, const uint8_t *arguments)
-{
-    ent_sync *sync = context;
-    ent_outbox_call added = {call, entity->slot, broadcast};
-    ent_witness *owner = NULL;
-    size_t promised = 0;
-    ent_status status = ENT_OK;
-    if (!(call.flags & ENT_CALL_TO_ALL)) {
-        owner = ent_entity_witness(entity);
-        status = owner && !owner->status ? promise(owner, &call, &promised) : ENT_ERR_NOT_FOUND;
-    }
-    if (!status)
-        status = ent_call_fits(&call, ent_call_queue_bytes(&sync->calls.queue),
-                               sync->table.world->def.max_call_bytes);
-    if (status)
-        return status;
-    if (!push(&sync->calls, &sync->heap, &added, owner ? owner->calls.serial : 0, arguments))
-        return ENT_ERR_MEMORY;
-    if (owner) {
-        owner->calls.promised_tick = sync->table.tick;
-        owner->calls.promised_bytes = promised;
-        ent_witness_wake(owner);
-    }
-    return ENT_OK;
 }
 
 void ent_call_outbox_flag(const ent_call_outbox *outbox, const ent_sync_table *table, bool is_set)
@@ -102,7 +67,6 @@ void ent_call_outbox_fini(ent_call_outbox *outbox, ent_heap *heap)
     ENT_RELEASE(heap, &outbox->entries);
     ENT_RELEASE(heap, &outbox->wire);
     ENT_RELEASE(heap, &outbox->latest);
-    ENT_RELEASE(heap, &outbox->callers);
 }
 
 /* ---- One witness's calls. A bit for each puts them in order, with no sort. ---- */
@@ -125,15 +89,15 @@ static bool reserve_sorter(ent_call_sorter *sorter, ent_heap *heap, uint32_t cou
     return true;
 }
 
-ENT_INLINE void mark_calls(const ent_build *build, uint64_t *summary, uint32_t slot, uint32_t alias)
+ENT_INLINE void mark_calls(const ent_sender *sender, uint64_t *summary, uint32_t slot,
+                           uint32_t alias)
 {
-    const ent_call_outbox *outbox = &build->sync->calls;
-    const ent_witness *witness = build->witness;
-    const ent_call_sorter *sorter = &build->worker->call_sorter;
+    const ent_call_outbox *outbox = sender->call_outbox;
+    const ent_call_sorter *sorter = &sender->call_sorter;
     for (uint32_t number = outbox->latest.items[slot]; number;) {
         const ent_outbox_entry *call = &outbox->entries.items[--number];
         if (call->owner_serial
-                ? slot == witness->view.owned_slot && call->owner_serial == witness->calls.serial
+                ? slot == sender->view->owned_slot && call->owner_serial == sender->calls->serial
                 : alias != ENT_NO_ALIAS) {
             ent_mask_add(sorter->bits.items, number);
             ent_mask_add(summary, number / 64);
@@ -155,35 +119,35 @@ static void take_marked(ent_call_sorter *sorter, uint64_t *summary, uint32_t sum
     sorter->calls.count = count;
 }
 
-bool ent_call_outbox_find(ent_build *build)
+bool ent_call_outbox_find(ent_sender *sender)
 {
-    const ent_call_outbox *outbox = &build->sync->calls;
-    const ent_sync_table *table = &build->sync->table;
-    const ent_view *view = &build->witness->view;
-    ent_call_sorter *sorter = &build->worker->call_sorter;
-    uint32_t page_count = build->found ? view->pages.count : 0, owned = view->owned_slot;
-    bool is_owned_apart = (!build->found || view->owned_alias == ENT_NO_ALIAS) &&
+    const ent_call_outbox *outbox = sender->call_outbox;
+    const ent_sync_table *table = sender->table;
+    const ent_view *view = sender->view;
+    ent_call_sorter *sorter = &sender->call_sorter;
+    uint32_t page_count = sender->found ? view->pages.count : 0, owned = view->owned_slot;
+    bool is_owned_apart = (!sender->found || view->owned_alias == ENT_NO_ALIAS) &&
                           owned < outbox->latest.count && outbox->latest.items[owned];
     uint64_t any = is_owned_apart;
     for (uint32_t number = 0; number < page_count; number++)
-        any |= build->found[number].called;
+        any |= sender->found[number].called;
     if (!any)
         return true;
-    if (!reserve_sorter(sorter, &build->worker->heap, outbox->entries.count))
+    if (!reserve_sorter(sorter, sender->scratch_heap, outbox->entries.count))
         return false;
     ENT_ASSERT(!sorter->calls.count && !ent_mask_any(sorter->bits.items, sorter->bits.count));
     uint32_t words = ent_mask_words(outbox->entries.count);
     uint64_t *summary = sorter->bits.items + words;
     for (uint32_t number = 0; number < page_count; number++) {
         const uint32_t *indexes = view->pages.items[number]->scan.indexes;
-        for (uint64_t rest = build->found[number].called; rest; rest &= rest - 1) {
+        for (uint64_t rest = sender->found[number].called; rest; rest &= rest - 1) {
             uint32_t nth = ent_lowest_bit(rest);
-            mark_calls(build, summary, table->slots.items[indexes[nth]],
+            mark_calls(sender, summary, table->slots.items[indexes[nth]],
                        number * ENT_PAGE_ENTRIES + nth);
         }
     }
     if (is_owned_apart)
-        mark_calls(build, summary, owned, ENT_NO_ALIAS);
+        mark_calls(sender, summary, owned, ENT_NO_ALIAS);
     take_marked(sorter, summary, ent_mask_words(words));
     return true;
 }

@@ -1,5 +1,7 @@
-/* One witness's calls to its client: when each may go, and their share of the budget. */
-#include "server/witness.h"
+/* Sends a call straight from the call outbox, or queues it until the client has its entity. */
+#include "call_sender.h"
+
+#include "record.h"
 
 enum {
     /* A call waits this long for the state of its tick, and an unreliable one for anything. */
@@ -10,46 +12,46 @@ enum {
 
 /* ---- What a call holds back ---- */
 
-static bool cover_alias(ent_witness *witness, uint32_t alias)
+static bool cover_alias(ent_sender *sender, uint32_t alias)
 {
-    ent_witness_calls *calls = &witness->calls;
-    if (!ENT_RESERVE(&witness->heap, &calls->holds, alias + 1))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_outgoing_calls *calls = sender->calls;
+    if (!ENT_RESERVE(sender->heap, &calls->holds, alias + 1))
+        return ent_sender_fail(sender, ENT_ERR_MEMORY);
     while (calls->holds.count <= alias)
         calls->holds.items[calls->holds.count++] = (ent_call_hold){0, calls->acked_count};
     return true;
 }
 
-static void detach(ent_witness *witness, ent_outgoing_call *queued)
+static void detach(ent_sender *sender, ent_outgoing_call *queued)
 {
     if (queued->alias == ENT_NO_ALIAS)
         return;
-    ENT_ASSERT(witness->calls.holds.items[queued->alias].queued_count);
-    witness->calls.holds.items[queued->alias].queued_count--;
+    ENT_ASSERT(sender->calls->holds.items[queued->alias].queued_count);
+    sender->calls->holds.items[queued->alias].queued_count--;
     queued->alias = ENT_NO_ALIAS;
 }
 
-static void finish(ent_witness *witness, ent_outgoing_call *queued)
+static void finish(ent_sender *sender, ent_outgoing_call *queued)
 {
-    detach(witness, queued);
+    detach(sender, queued);
     queued->stage = ENT_CALL_DONE;
 }
 
-static bool attach(ent_witness *witness, ent_outgoing_call *queued, uint32_t alias)
+static bool attach(ent_sender *sender, ent_outgoing_call *queued, uint32_t alias)
 {
-    if (!cover_alias(witness, alias))
+    if (!cover_alias(sender, alias))
         return false;
-    detach(witness, queued);
+    detach(sender, queued);
     queued->alias = (uint16_t)alias;
-    witness->calls.holds.items[alias].queued_count++;
+    sender->calls->holds.items[alias].queued_count++;
     queued->stage = ENT_CALL_WAITING;
-    queued->is_known = ent_alias_is_known(&witness->view, alias);
+    queued->is_known = ent_alias_is_known(sender->view, alias);
     return true;
 }
 
 /* For a reliable call while state is unreliable, which a leave could overtake. Its alias is
  * covered, and there is room to note a tick. */
-static void await_answer(ent_witness_calls *calls, uint32_t alias, size_t bytes, uint64_t tick)
+static void await_answer(ent_outgoing_calls *calls, uint32_t alias, size_t bytes, uint64_t tick)
 {
     ENT_ASSERT(alias < calls->holds.count);
     ent_unacked_calls *next = calls->unacked.items + calls->unacked.count;
@@ -64,9 +66,8 @@ static void await_answer(ent_witness_calls *calls, uint32_t alias, size_t bytes,
     calls->holds.items[alias].last_sent = ++calls->sent_count;
 }
 
-ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in)
+ent_status ent_calls_read_ack(ent_outgoing_calls *calls, ent_reader *in)
 {
-    ent_witness_calls *calls = &witness->calls;
     uint32_t count = ent_read_at_most(in, calls->sent_count - calls->acked_count), done = 0;
     if (!ent_read_end(in) || !ent_require(in, count > 0, ENT_ERR_MALFORMED))
         return in->status;
@@ -86,146 +87,125 @@ ent_status ent_calls_read_ack(ent_witness *witness, ent_reader *in)
 /* ---- The queue ---- */
 
 /* Unreliable calls leave half the queue to those that may not be dropped. */
-static bool has_room_for(ent_witness *witness, const ent_queued_call *call)
+static bool has_room_for(ent_sender *sender, const ent_queued_call *call)
 {
     bool is_droppable = call->flags & ENT_CALL_DROPPABLE;
-    size_t most = witness->def.max_outgoing_call_bytes;
-    if (!ent_call_fits(call, ent_calls_held_bytes(&witness->calls), is_droppable ? most / 2 : most))
+    size_t most = sender->def->max_outgoing_call_bytes;
+    if (!ent_call_fits(call, ent_calls_held_bytes(sender->calls), is_droppable ? most / 2 : most))
         return true;
-    return !is_droppable && ent_witness_fail(witness, ENT_ERR_LIMIT);
+    return !is_droppable && ent_sender_fail(sender, ENT_ERR_LIMIT);
 }
 
-static void enqueue(ent_witness *witness, ent_outgoing_call added, const uint8_t *arguments,
+static void enqueue(ent_sender *sender, ent_outgoing_call added, const uint8_t *arguments,
                     uint32_t alias)
 {
-    if (!has_room_for(witness, &added.call))
+    if (!has_room_for(sender, &added.call))
         return;
     added.alias = ENT_NO_ALIAS;
-    if (added.call.flags & ENT_CALL_DROPPABLE && witness->def.unreliable &&
-        ent_call_record_size(&added.call) <= ent_record_limit(witness))
+    if (added.call.flags & ENT_CALL_DROPPABLE && sender->def->unreliable &&
+        ent_call_record_size(&added.call) <= sender->record_limit)
         added.call.flags |= ENT_CALL_UNRELIABLE_LANE;
     ent_outgoing_call *queued =
-        ent_call_queue_push(&witness->calls.outgoing, &witness->heap, &added, arguments);
+        ent_call_queue_push(&sender->calls->queue, sender->heap, &added, arguments);
     if (!queued)
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        ent_sender_fail(sender, ENT_ERR_MEMORY);
     else if (alias != ENT_NO_ALIAS)
-        attach(witness, queued, alias);
+        attach(sender, queued, alias);
 }
 
-static uint32_t find_alias(const ent_witness *witness, uint32_t slot)
+static uint32_t find_alias(const ent_sender *sender, uint32_t slot)
 {
-    return ent_entry_find(&witness->view, ent_slot_index(&witness->sync->table, slot));
+    return ent_entry_find(sender->view, ent_slot_index(sender->table, slot));
 }
 
-void ent_calls_take(ent_witness *witness, ent_queued_call call, uint32_t slot,
+void ent_calls_take(ent_sender *sender, ent_queued_call call, uint32_t slot,
                     const uint8_t *arguments)
 {
-    uint32_t tick = (uint32_t)witness->sync->table.world->tick_count;
-    ent_witness_wake(witness);
-    enqueue(witness, (ent_outgoing_call){call, .slot = slot, .tick = tick}, arguments,
-            find_alias(witness, slot));
+    uint32_t tick = (uint32_t)sender->table->world->tick_count;
+    enqueue(sender, (ent_outgoing_call){call, .slot = slot, .tick = tick}, arguments,
+            find_alias(sender, slot));
 }
 
 /* Moves to the queue what is left of this tick's calls. */
-static void enqueue_found(ent_build *build)
+static void enqueue_found(ent_sender *sender)
 {
-    ent_call_sorter *sorter = &build->worker->call_sorter;
-    const ent_call_outbox *outbox = &build->sync->calls;
-    for (uint32_t i = 0; i < sorter->calls.count && !build->witness->status; i++) {
+    ent_call_sorter *sorter = &sender->call_sorter;
+    const ent_call_outbox *outbox = sender->call_outbox;
+    for (uint32_t i = 0; i < sorter->calls.count && !*sender->status; i++) {
         uint32_t number = sorter->calls.items[i];
         const ent_outbox_call *found = ent_call_outbox_at(outbox, number);
-        ent_outgoing_call added = {found->call, .slot = found->slot, .tick = (uint32_t)build->tick};
-        enqueue(build->witness, added, ent_call_arguments(&found->call),
-                sorter->aliases.items[number]);
+        ent_outgoing_call added = {found->call, .slot = found->slot,
+                                   .tick = (uint32_t)sender->tick};
+        enqueue(sender, added, ent_call_arguments(&found->call), sorter->aliases.items[number]);
     }
     sorter->calls.count = 0;
 }
 
-void ent_calls_forget_outgoing(ent_witness *witness)
+void ent_calls_forget(ent_outgoing_calls *calls, ent_heap *heap, uint32_t serial)
 {
-    ent_witness_calls *calls = &witness->calls;
-    ent_call_queue_fini(&calls->outgoing, &witness->heap);
-    ENT_RELEASE(&witness->heap, &calls->holds);
-    ENT_RELEASE(&witness->heap, &calls->unacked);
+    ent_call_queue_fini(&calls->queue, heap);
+    ENT_RELEASE(heap, &calls->holds);
+    ENT_RELEASE(heap, &calls->unacked);
     calls->promised_bytes = calls->unacked_bytes = 0;
     calls->acked_count = calls->sent_count;
-    calls->serial = witness->sync->calls.last_serial++ % UINT32_MAX + 1;
+    calls->serial = serial;
 }
 
 /* ---- Before the state ---- */
 
-static void drop_repeats(ent_build *build)
+static const ent_queued_call *call_of(const ent_sender *sender, const ent_outbox_entry *entry)
 {
-    ent_u32_array *calls = &build->worker->call_sorter.calls;
-    const ent_call_outbox *outbox = &build->sync->calls;
-    ent_relay *relay = build->witness->relay;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < calls->count; i++) {
-        uint32_t number = calls->items[kept] = calls->items[i];
-        const ent_outbox_call *found = ent_call_outbox_at(outbox, number);
-        kept +=
-            !found->broadcast.number || !relay->has_had(relay, found->call.id, found->broadcast);
-    }
-    calls->count = kept;
-}
-
-static const ent_queued_call *call_of(const ent_build *build, const ent_outbox_entry *entry)
-{
-    return ent_call_queue_at(&build->sync->calls.queue, entry->place);
+    return ent_call_queue_at(&sender->call_outbox->queue, entry->place);
 }
 
 /* Whether all of this tick's calls are about entities that stay in view. */
-static bool do_all_stay(const ent_build *build)
+static bool do_all_stay(const ent_sender *sender)
 {
-    const ent_view *view = &build->witness->view;
+    const ent_view *view = sender->view;
     uint64_t gone = 0;
-    if (!build->found || (view->owned_slot && view->owned_alias == ENT_NO_ALIAS))
+    if (!sender->found || (view->owned_slot && view->owned_alias == ENT_NO_ALIAS))
         return false;
     for (uint32_t number = 0; number < view->pages.count; number++)
-        gone |= build->found[number].called & ~view->pages.items[number]->present;
+        gone |= sender->found[number].called & ~view->pages.items[number]->present;
     return !gone;
 }
 
 /* State goes first, so that a call finds it there; but not with the whole budget. */
-static void reserve_budget(ent_build *build)
+static void reserve_budget(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_witness_calls *calls = &witness->calls;
-    const ent_u32_array *found = &build->worker->call_sorter.calls;
-    const ent_call_outbox *outbox = &build->sync->calls;
-    if (!witness->def.budget_bytes || build->tick % STATE_FIRST_TICKS == 0)
+    ent_outgoing_calls *calls = sender->calls;
+    const ent_u32_array *found = &sender->call_sorter.calls;
+    const ent_call_outbox *outbox = sender->call_outbox;
+    if (!sender->def->budget_bytes || sender->tick % STATE_FIRST_TICKS == 0)
         return;
-    size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = witness->outbox.budget / 2;
+    size_t wanted = found->count ? 2 * ENT_CALLS_OVERHEAD : 0, half = sender->outbox->budget / 2;
     for (uint32_t i = 0; i < found->count && wanted < half; i++) {
         const ent_outbox_entry *call = &outbox->entries.items[found->items[i]];
-        wanted += call->wire_size ? call->wire_size : ent_call_bytes(call_of(build, call));
+        wanted += call->wire_size ? call->wire_size : ent_call_bytes(call_of(sender, call));
     }
     for (const ent_outgoing_call *at = NULL;
-         wanted < half && (at = ent_call_queue_next(&calls->outgoing, at));) {
+         wanted < half && (at = ent_call_queue_next(&calls->queue, at));) {
         if (at->stage != ENT_CALL_DONE)
             wanted += ent_call_bytes(&at->call) - at->sent_bytes;
     }
     calls->reserved_bytes = (uint32_t)(wanted < half ? wanted : half);
-    witness->outbox.budget -= calls->reserved_bytes;
+    sender->outbox->budget -= calls->reserved_bytes;
 }
 
-void ent_calls_prepare(ent_build *build)
+void ent_calls_prepare(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    if (witness->relay)
-        drop_repeats(build);
-    if (witness->calls.outgoing.count || !do_all_stay(build))
-        enqueue_found(build);
-    if (build->found)
-        reserve_budget(build);
+    if (sender->calls->queue.count || !do_all_stay(sender))
+        enqueue_found(sender);
+    if (sender->found)
+        reserve_budget(sender);
 }
 
 /* ---- Straight from the call outbox ---- */
 
-static bool may_go_straight(const ent_build *build, const ent_outbox_entry *call, uint32_t alias)
+static bool may_go_straight(const ent_sender *sender, const ent_outbox_entry *call, uint32_t alias)
 {
-    const ent_view_page *page = ent_page_of(&build->witness->view, alias);
-    return call->wire_size && call->wire_size <= build->record_limit &&
+    const ent_view_page *page = ent_page_of(sender->view, alias);
+    return call->wire_size && call->wire_size <= sender->record_limit &&
            !((page->behind | page->unconfirmed) & ent_alias_bit(alias));
 }
 
@@ -238,37 +218,35 @@ static void close_packet(ent_outbox *outbox)
 }
 
 /* Makes room in a packet of calls. */
-static bool make_room(ent_build *build, ent_lane lane, uint32_t size)
+static bool make_room(ent_sender *sender, ent_lane lane, uint32_t size)
 {
-    ent_witness *witness = build->witness;
-    ent_outbox *outbox = &witness->outbox;
+    ent_outbox *outbox = sender->outbox;
     if (ent_outbox_next_size(outbox, 1) < size + ENT_CALLS_OVERHEAD)
         return false;
     close_packet(outbox);
-    if (!ent_outbox_open(outbox, &build->worker->heap, lane, 1))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    if (!ent_outbox_open(outbox, sender->scratch_heap, lane, 1))
+        return ent_sender_fail(sender, ENT_ERR_MEMORY);
     ent_writer out = ent_writer_of(ent_outbox_at(outbox), ENT_CALLS_OVERHEAD);
-    ent_write_calls_head(&out, lane == ENT_LANE_UNRELIABLE ? &witness->calls.number : NULL);
+    ent_write_calls_head(&out, lane == ENT_LANE_UNRELIABLE ? &sender->calls->number : NULL);
     outbox->bytes->count += (uint32_t)ent_writer_size(&out);
     return true;
 }
 
 /* Makes all the room that await_answer needs. */
-static bool can_await(ent_build *build, const ent_outbox_entry *entry, uint32_t alias)
+static bool can_await(ent_sender *sender, const ent_outbox_entry *entry, uint32_t alias)
 {
-    return has_room_for(build->witness, call_of(build, entry)) &&
-           cover_alias(build->witness, alias);
+    return has_room_for(sender, call_of(sender, entry)) && cover_alias(sender, alias);
 }
 
-static bool send_one(ent_build *build, const ent_outbox_entry *entry, uint32_t alias, ent_lane lane)
+static bool send_one(ent_sender *sender, const ent_outbox_entry *entry, uint32_t alias,
+                     ent_lane lane)
 {
-    ent_witness *witness = build->witness;
-    ent_outbox *outbox = &witness->outbox;
-    const ent_buffer *wire = &build->sync->calls.wire;
-    bool awaits_answer = witness->def.unreliable && lane == ENT_LANE_RELIABLE;
-    if (!may_go_straight(build, entry, alias) ||
-        (awaits_answer && !can_await(build, entry, alias)) ||
-        (entry->wire_size > ent_outbox_room(outbox) && !make_room(build, lane, entry->wire_size)))
+    ent_outbox *outbox = sender->outbox;
+    const ent_buffer *wire = &sender->call_outbox->wire;
+    bool awaits_answer = sender->def->unreliable && lane == ENT_LANE_RELIABLE;
+    if (!may_go_straight(sender, entry, alias) ||
+        (awaits_answer && !can_await(sender, entry, alias)) ||
+        (entry->wire_size > ent_outbox_room(outbox) && !make_room(sender, lane, entry->wire_size)))
         return false;
     ENT_ASSERT(entry->wire_at + entry->wire_size + ENT_COPY_BYTES <= wire->capacity);
     ENT_ASSERT(entry->wire_size <= ent_outbox_room(outbox));
@@ -276,113 +254,110 @@ static bool send_one(ent_build *build, const ent_outbox_entry *entry, uint32_t a
     outbox->bytes->count += entry->wire_size;
     ent_copy_pieces(at, wire->items + entry->wire_at, entry->wire_size);
     if (awaits_answer)
-        await_answer(&witness->calls, alias, ent_call_bytes(call_of(build, entry)), build->tick);
+        await_answer(sender->calls, alias, ent_call_bytes(call_of(sender, entry)), sender->tick);
     return true;
 }
 
 /* Sends the lane's calls up to the first that must wait, and leaves the rest in the sorter. */
-static void send_straight(ent_build *build, ent_lane lane)
+static void send_straight(ent_sender *sender, ent_lane lane)
 {
-    ent_call_sorter *sorter = &build->worker->call_sorter;
-    const ent_outbox_entry *entries = build->sync->calls.entries.items;
-    bool is_unreliable = build->witness->def.unreliable, is_stopped = false;
+    ent_call_sorter *sorter = &sender->call_sorter;
+    const ent_outbox_entry *entries = sender->call_outbox->entries.items;
+    bool is_unreliable = sender->def->unreliable, is_stopped = false;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < sorter->calls.count; i++) {
         uint32_t number = sorter->calls.items[i];
         const ent_outbox_entry *call = &entries[number];
         if (!is_stopped && (call->is_droppable && is_unreliable) == (lane == ENT_LANE_UNRELIABLE)) {
-            if (send_one(build, call, sorter->aliases.items[number], lane))
+            if (send_one(sender, call, sorter->aliases.items[number], lane))
                 continue;
             is_stopped = true;
         }
         sorter->calls.items[kept++] = number;
     }
     sorter->calls.count = kept;
-    close_packet(&build->witness->outbox);
+    close_packet(sender->outbox);
 }
 
 /* ---- From the queue ---- */
 
 /* The alias of the entry that its entity has now, or ENT_NO_ALIAS. */
-static uint32_t alias_of(const ent_witness *witness, const ent_outgoing_call *queued)
+static uint32_t alias_of(const ent_sender *sender, const ent_outgoing_call *queued)
 {
-    bool is_same = ent_alias_is_present(&witness->view, queued->alias) &&
-                   ent_entry_index(&witness->view, queued->alias) ==
-                       ent_slot_index(&witness->sync->table, queued->slot);
-    return is_same ? queued->alias : find_alias(witness, queued->slot);
+    bool is_same =
+        ent_alias_is_present(sender->view, queued->alias) &&
+        ent_entry_index(sender->view, queued->alias) == ent_slot_index(sender->table, queued->slot);
+    return is_same ? queued->alias : find_alias(sender, queued->slot);
 }
 
 /* Whether the client may still be sent a call whose entity left its view in this tick: only if the
  * entity has been destroyed, and the client has been told of it. */
-static bool outlives_entity(const ent_witness *witness, const ent_outgoing_call *queued,
+static bool outlives_entity(const ent_sender *sender, const ent_outgoing_call *queued,
                             const ent_entity *entity)
 {
-    const ent_view *view = &witness->view;
+    const ent_view *view = sender->view;
     return entity->state == ENT_STATE_DESTROYED && queued->alias != ENT_NO_ALIAS &&
            ent_alias_is_taken(view, queued->alias) &&
            (queued->slot == view->owned_slot ||
-            ent_override_level(view, &witness->sync->table, queued->slot) != ENT_LEVEL_UNSEEN);
+            ent_override_level(view, sender->table, queued->slot) != ENT_LEVEL_UNSEEN);
 }
 
 /* Whether the entry has yet to be sent the state of the call's tick. */
-static bool awaits_state(const ent_build *build, const ent_outgoing_call *queued, uint32_t alias)
+static bool awaits_state(const ent_sender *sender, const ent_outgoing_call *queued, uint32_t alias)
 {
-    const ent_view_page *page = ent_page_of(&build->witness->view, alias);
-    uint32_t age = (uint32_t)build->tick - queued->tick, nth = alias % ENT_PAGE_ENTRIES;
+    const ent_view_page *page = ent_page_of(sender->view, alias);
+    uint32_t age = (uint32_t)sender->tick - queued->tick, nth = alias % ENT_PAGE_ENTRIES;
     return age < PATIENCE_TICKS && !(queued->call.flags & ENT_CALL_DROPPABLE) &&
            page->behind & ent_alias_bit(alias) &&
-           ((uint32_t)build->tick - page->since[nth] > age ||
+           ((uint32_t)sender->tick - page->since[nth] > age ||
             page->entries[nth].flags & ENT_ENTRY_EXTRA);
 }
 
 /* False if the client may no longer be sent it. */
-static bool follow_entity(ent_build *build, ent_outgoing_call *queued)
+static bool follow_entity(ent_sender *sender, ent_outgoing_call *queued)
 {
-    ent_witness *witness = build->witness;
-    const ent_entity *entity = ent_slot_entity(&build->sync->table, queued->slot);
-    bool is_owned = queued->slot == witness->view.owned_slot;
+    const ent_entity *entity = ent_slot_entity(sender->table, queued->slot);
+    bool is_owned = queued->slot == sender->view->owned_slot;
     if (!entity || entity->id != queued->call.id ||
         (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned))
         return false;
-    uint32_t alias = alias_of(witness, queued);
+    uint32_t alias = alias_of(sender, queued);
     /* A tick that ran out of memory may have left the owned entity out. */
     if (alias == ENT_NO_ALIAS && is_owned && ent_entity_is_alive(entity))
         return true;
     if (alias == ENT_NO_ALIAS) {
         queued->is_orphan = true;
-        queued->tick = (uint32_t)build->tick;
-        return outlives_entity(witness, queued, entity);
+        queued->tick = (uint32_t)sender->tick;
+        return outlives_entity(sender, queued, entity);
     }
-    if (attach(witness, queued, alias) && queued->is_known && !awaits_state(build, queued, alias))
+    if (attach(sender, queued, alias) && queued->is_known && !awaits_state(sender, queued, alias))
         queued->stage = ENT_CALL_READY;
     return true;
 }
 
-static void review(ent_build *build, ent_outgoing_call *queued)
+static void review(ent_sender *sender, ent_outgoing_call *queued)
 {
-    ent_witness *witness = build->witness;
     bool is_late = queued->call.flags & ENT_CALL_DROPPABLE && !queued->sent_bytes &&
-                   (uint32_t)build->tick - queued->tick > PATIENCE_TICKS;
-    if (is_late || !(queued->is_orphan || follow_entity(build, queued))) {
-        finish(witness, queued);
+                   (uint32_t)sender->tick - queued->tick > PATIENCE_TICKS;
+    if (is_late || !(queued->is_orphan || follow_entity(sender, queued))) {
+        finish(sender, queued);
         return;
     }
     /* Once every bundle that held its creation has met its fate, there is none left to overtake. */
-    bool is_settled = (uint32_t)build->tick - queued->tick + 1 >= build->unacked.ticks;
+    bool is_settled = (uint32_t)sender->tick - queued->tick + 1 >= sender->unacked.ticks;
     if (queued->is_orphan && (queued->is_known || is_settled))
         queued->stage = ENT_CALL_READY;
 }
 
-static void send_queued(ent_build *build, ent_lane lane)
+static void send_queued(ent_sender *sender, ent_lane lane)
 {
-    ent_witness *witness = build->witness;
-    ent_outbox *outbox = &witness->outbox;
-    ent_call_queue *queue = &witness->calls.outgoing;
-    ent_call_packer packer = {queue, ent_call_queue_next(queue, NULL), build->record_limit,
-                              lane == ENT_LANE_UNRELIABLE ? &witness->calls.number : NULL};
-    while (!witness->status && outbox->budget) {
-        if (!ent_outbox_open(outbox, &build->worker->heap, lane, 0)) {
-            ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_outbox *outbox = sender->outbox;
+    ent_call_queue *queue = &sender->calls->queue;
+    ent_call_packer packer = {queue, ent_call_queue_next(queue, NULL), sender->record_limit,
+                              lane == ENT_LANE_UNRELIABLE ? &sender->calls->number : NULL};
+    while (!*sender->status && outbox->budget) {
+        if (!ent_outbox_open(outbox, sender->scratch_heap, lane, 0)) {
+            ent_sender_fail(sender, ENT_ERR_MEMORY);
             return;
         }
         ent_writer out = ent_writer_of(ent_outbox_at(outbox), ent_outbox_room(outbox));
@@ -395,47 +370,45 @@ static void send_queued(ent_build *build, ent_lane lane)
     }
 }
 
-static void empty_queue(ent_build *build)
+static void empty_queue(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_call_queue *queue = &witness->calls.outgoing;
+    ent_call_queue *queue = &sender->calls->queue;
     for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
         ENT_ASSERT(at->stage != ENT_CALL_SENT);
         if (at->stage != ENT_CALL_DONE)
-            review(build, at);
+            review(sender, at);
     }
-    send_queued(build, ENT_LANE_RELIABLE);
-    send_queued(build, ENT_LANE_UNRELIABLE);
+    send_queued(sender, ENT_LANE_RELIABLE);
+    send_queued(sender, ENT_LANE_UNRELIABLE);
     for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
         if (at->stage != ENT_CALL_SENT)
             continue;
-        if (witness->def.unreliable && !(at->call.flags & ENT_CALL_UNRELIABLE_LANE))
-            await_answer(&witness->calls, at->alias, ent_call_bytes(&at->call), build->tick);
-        finish(witness, at);
+        if (sender->def->unreliable && !(at->call.flags & ENT_CALL_UNRELIABLE_LANE))
+            await_answer(sender->calls, at->alias, ent_call_bytes(&at->call), sender->tick);
+        finish(sender, at);
     }
     for (const ent_outgoing_call *first;
          (first = ent_call_queue_next(queue, NULL)) && first->stage == ENT_CALL_DONE;)
         ent_call_queue_pop(queue);
 }
 
-void ent_calls_send(ent_build *build)
+void ent_calls_send(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_witness_calls *calls = &witness->calls;
-    const ent_u32_array *found = &build->worker->call_sorter.calls;
-    witness->outbox.budget += calls->reserved_bytes;
+    ent_outgoing_calls *calls = sender->calls;
+    const ent_u32_array *found = &sender->call_sorter.calls;
+    sender->outbox->budget += calls->reserved_bytes;
     calls->reserved_bytes = 0;
-    if (witness->def.unreliable && !ENT_RESERVE_MORE(&witness->heap, &calls->unacked, 1))
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
-    for (ent_lane lane = 0; lane <= witness->def.unreliable && found->count && !witness->status;
+    if (sender->def->unreliable && !ENT_RESERVE_MORE(sender->heap, &calls->unacked, 1))
+        ent_sender_fail(sender, ENT_ERR_MEMORY);
+    for (ent_lane lane = 0; lane <= sender->def->unreliable && found->count && !*sender->status;
          lane++)
-        send_straight(build, lane);
-    enqueue_found(build);
-    if (!calls->outgoing.count || witness->status)
+        send_straight(sender, lane);
+    enqueue_found(sender);
+    if (!calls->queue.count || *sender->status)
         return;
-    empty_queue(build);
-    if (witness->view.leaving_count && !witness->status) {
-        ent_record_send_leaves(build);
-        ent_bundle_close(build);
+    empty_queue(sender);
+    if (sender->view->leaving_count && !*sender->status) {
+        ent_record_send_leaves(sender);
+        ent_bundle_close(sender);
     }
 }

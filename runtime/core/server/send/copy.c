@@ -1,14 +1,15 @@
 /* The innermost loops of a tick: copying deltas to the entries that are current. Each copy has a
  * fixed size and no branch on what changed. An entry that a delta does not suit falls behind, and
  * gets a record of its own. */
-#include "server/witness.h"
+#include "copy.h"
 
 enum {
     SHORT_PAGES = ENT_RECORD_ESCAPE / ENT_PAGE_ENTRIES /* whose aliases all take one byte */
 };
 
 /* So an update of one piece is never too large for a bundle. */
-ENT_STATIC_ASSERT(ENT_MAX_ALIAS_BYTES + ENT_COPY_BYTES + ENT_BUNDLE_OVERHEAD <= ENT_MIN_PACKET_BYTES &&
+ENT_STATIC_ASSERT(ENT_MAX_ALIAS_BYTES + ENT_COPY_BYTES + ENT_BUNDLE_OVERHEAD <=
+                      ENT_MIN_PACKET_BYTES &&
                   ENT_MIN_PACKET_BYTES <= ENT_MIN_BUDGET_BYTES / 2);
 
 /* The open bundle and one page, held in registers while records are copied. */
@@ -97,60 +98,62 @@ typedef struct page_work {
 
 /* Fills the open bundle, and leaves in `work` what it could not copy. Returns the room that the
  * next record wants. */
-ENT_INLINE uint32_t copy_some(ent_build *build, page_work *work, bool is_short, bool is_unreliable)
+ENT_INLINE uint32_t copy_some(ent_sender *sender, page_work *work, bool is_short,
+                              bool is_unreliable)
 {
-    ent_witness *witness = build->witness;
-    ent_view_page *page = witness->view.pages.items[work->number];
-    uint8_t *start = ent_outbox_at(&witness->outbox);
+    ent_view_page *page = sender->view->pages.items[work->number];
+    uint8_t *start = ent_outbox_at(sender->outbox);
     run self = {.at = start,
-                .end = start + ent_outbox_room(&witness->outbox),
-                .hots = build->sync->table.hots.items,
+                .end = start + ent_outbox_room(sender->outbox),
+                .hots = sender->table->hots.items,
                 .page = page,
                 .first = (size_t)work->number * ENT_PAGE_ENTRIES,
-                .position_age = is_unreliable ? build->unacked.position_age : 1,
-                .record_limit = build->record_limit,
+                .position_age = is_unreliable ? sender->unacked.position_age : 1,
+                .record_limit = sender->record_limit,
                 .is_short = is_short};
     uint64_t copied = work->moved | work->shared;
+    ENT_ASSERT(ent_outbox_has_slack(sender->outbox) && !(copied & (page->behind | ~page->present)));
     work->moved = copy_moves(&self, work->moved, is_unreliable);
     if (!work->moved)
         work->shared = copy_shared(&self, work->shared, is_unreliable);
     copied &= ~(work->moved | work->shared | self.unsuited);
-    witness->outbox.bytes->count += (uint32_t)(self.at - start);
+    sender->outbox->bytes->count += (uint32_t)(self.at - start);
     if (self.unsuited)
-        ent_page_fall_behind(page, self.unsuited, build->tick - 1);
+        ent_page_fall_behind(page, self.unsuited, sender->tick - 1);
     if (is_unreliable && self.at != start)
-        ent_build_note(build, (ent_sent_record){(uint32_t)self.first, 1, ENT_SENT_DELTAS, copied});
+        ent_sender_note(sender,
+                        (ent_sent_record){(uint32_t)self.first, 1, ENT_SENT_DELTAS, copied});
     return self.wanted;
 }
 
-static bool copy_page(ent_build *build, page_work work)
+static bool copy_page(ent_sender *sender, page_work work)
 {
-    const ent_witness *witness = build->witness;
     bool is_short = work.number < SHORT_PAGES;
     for (uint32_t wanted = 0; work.moved | work.shared;) {
-        if ((wanted || !witness->outbox.open_at) && !ent_bundle_open_next(build, wanted))
+        if ((wanted || !sender->outbox->open_at) && !ent_bundle_open_next(sender, wanted))
             return false;
-        if (witness->def.unreliable)
-            wanted = is_short ? copy_some(build, &work, true, true)
-                              : copy_some(build, &work, false, true);
+        if (sender->def->unreliable)
+            wanted = is_short ? copy_some(sender, &work, true, true)
+                              : copy_some(sender, &work, false, true);
         else
-            wanted = is_short ? copy_some(build, &work, true, false)
-                              : copy_some(build, &work, false, false);
+            wanted = is_short ? copy_some(sender, &work, true, false)
+                              : copy_some(sender, &work, false, false);
     }
     return true;
 }
 
-static bool copy_all(ent_build *build)
+static bool copy_all(ent_sender *sender)
 {
-    const ent_view *view = &build->witness->view;
+    const ent_view *view = sender->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         ent_view_page *page = view->pages.items[number];
-        const ent_scan_masks *found = &build->found[number];
+        const ent_scan_masks *found = &sender->found[number];
         uint64_t tentative = (found->moved | found->shared) & page->present & page->unconfirmed;
         if (tentative)
-            ent_page_fall_behind(page, tentative, build->tick - 1);
+            ent_page_fall_behind(page, tentative, sender->tick - 1);
         uint64_t current = page->present & ~page->behind;
-        if (!copy_page(build, (page_work){number, found->moved & current, found->shared & current}))
+        if (!copy_page(sender,
+                       (page_work){number, found->moved & current, found->shared & current}))
             return false;
     }
     return true;
@@ -164,35 +167,35 @@ typedef struct savepoint {
     ent_sent_packet open_packet;
 } savepoint;
 
-static savepoint save(const ent_witness *witness)
+static savepoint save(const ent_sender *sender)
 {
-    const ent_sent_packets *sent = &witness->sent;
-    savepoint point = {witness->outbox,     witness->outbox.bytes->count,
+    const ent_sent_packets *sent = sender->sent;
+    savepoint point = {*sender->outbox,     sender->outbox->bytes->count,
                        sent->packets.count, sent->words.count - sent->first_word,
                        sent->last_number,   {0}};
-    if (witness->outbox.open_at && sent->packets.count)
+    if (sender->outbox->open_at && sent->packets.count)
         point.open_packet = sent->packets.items[sent->packets.count - 1];
     return point;
 }
 
-static void restore(ent_witness *witness, const savepoint *point)
+static void restore(ent_sender *sender, const savepoint *point)
 {
-    ent_sent_packets *sent = &witness->sent;
-    witness->outbox = point->outbox;
-    witness->outbox.bytes->count = point->byte_count;
+    ent_sent_packets *sent = sender->sent;
+    *sender->outbox = point->outbox;
+    sender->outbox->bytes->count = point->byte_count;
     sent->packets.count = point->packet_count;
     sent->words.count = sent->first_word + point->word_count;
     sent->last_number = point->last_number;
-    if (witness->outbox.open_at && sent->packets.count)
+    if (sender->outbox->open_at && sent->packets.count)
         sent->packets.items[sent->packets.count - 1] = point->open_packet;
 }
 
-bool ent_copy_deltas(ent_build *build)
+bool ent_copy_deltas(ent_sender *sender)
 {
-    savepoint point = save(build->witness);
-    if (copy_all(build))
+    savepoint point = save(sender);
+    if (copy_all(sender))
         return true;
-    restore(build->witness, &point);
-    build->is_full = false;
+    restore(sender, &point);
+    sender->is_full = false;
     return false;
 }

@@ -1,14 +1,15 @@
-/* The update of an entry whose properties have not all been sent up to the same tick: one that has
- * changed level, or has values too large for a bundle. The small values go at once, and the large
- * ones are deferred until a large message can take them. */
-#include "server/witness.h"
+/* Sends an entry whose properties have not all been sent up to the same tick. The small values go
+ * at once, and the large ones are deferred until a large message can take them. */
+#include "irregular.h"
+
+#include "record.h"
 
 enum {
     SMALL_VALUE_BYTES = 64
 };
 
 typedef struct sending {
-    ent_build *build;
+    ent_sender *sender;
     ent_view_page *page;
     ent_view_entry *entry;
     uint32_t alias, class_number;
@@ -35,7 +36,7 @@ static void find_waits(sending *self)
     const uint64_t *held = classes[self->entry->held_class].mask;
     const uint64_t *best = classes[self->entry->best_class].mask;
     uint32_t wait = self->update.wait;
-    uint32_t best_wait = (uint32_t)self->build->tick - self->entry->best_tick;
+    uint32_t best_wait = (uint32_t)self->sender->tick - self->entry->best_tick;
     list_class(self, &classes[self->class_number]);
     for (uint32_t i = 0; i < self->count; i++) {
         uint32_t alias = self->aliases[i];
@@ -47,7 +48,7 @@ static void find_waits(sending *self)
 
 static uint32_t wait_since(const sending *self, uint64_t since)
 {
-    return since ? (uint32_t)(self->build->tick - since) : ENT_NEVER_SENT;
+    return since ? (uint32_t)(self->sender->tick - since) : ENT_NEVER_SENT;
 }
 
 /* A deferred value has its own tick, unless a lost level says that it is older still. One that is
@@ -62,7 +63,7 @@ static void follow_extra(sending *self, ent_view_entry_extra *extra, const uint6
             *wait = ent_mask_has(held, alias) || own > *wait ? own : *wait;
         }
         if (on_its_way && ent_mask_has(on_its_way, alias)) {
-            extra->since[alias] = *wait == ENT_NEVER_SENT ? 0 : self->build->tick - *wait;
+            extra->since[alias] = *wait == ENT_NEVER_SENT ? 0 : self->sender->tick - *wait;
             *wait = 0;
         }
     }
@@ -90,7 +91,7 @@ static bool try_bundle(sending *self, bool *is_too_large)
     const ent_sync_type *type = update->type;
     ent_sent_record plain = self->record;
     if (self->entry->flags & ENT_ENTRY_EXTRA) {
-        const ent_view_entry_extra *extra = self->build->witness->view.extras.items[self->alias];
+        const ent_view_entry_extra *extra = self->sender->view->extras.items[self->alias];
         for (uint32_t i = 0; i < update->listed_count; i++)
             note_deferred(self, extra, update->listed[i]);
         for (uint32_t rest = update->header_fields; rest; rest &= rest - 1)
@@ -101,9 +102,9 @@ static bool try_bundle(sending *self, bool *is_too_large)
         uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[0]));
         update->is_near =
             ent_may_send_near(type, update->source, update->tick,
-                              ent_build_position_age(self->build, self->page, self->alias, wait));
+                              ent_sender_position_age(self->sender, self->page, self->alias, wait));
     }
-    bool is_sent = ent_record_try(self->build, self->alias, update, self->record, is_too_large);
+    bool is_sent = ent_record_try(self->sender, self->alias, update, self->record, is_too_large);
     self->record = plain;
     return is_sent;
 }
@@ -153,15 +154,15 @@ static void hold_class(sending *self)
         entry->best_tick = *since;
     entry->held_class = (uint8_t)self->class_number;
     entry->flags &= (uint8_t)~ENT_ENTRY_LEVEL_DUE;
-    *since = (uint32_t)self->build->tick;
+    *since = (uint32_t)self->sender->tick;
 }
 
 static void defer(sending *self, ent_view_entry_extra *extra, uint32_t alias, uint64_t *kept)
 {
     uint32_t wait = ent_update_wait(&self->update, alias);
     if (extra->since[alias] == ENT_NOT_DEFERRED)
-        extra->deferred_tick = self->build->tick;
-    extra->since[alias] = wait == ENT_NEVER_SENT ? 0 : self->build->tick - wait;
+        extra->deferred_tick = self->sender->tick;
+    extra->since[alias] = wait == ENT_NEVER_SENT ? 0 : self->sender->tick - wait;
     ent_mask_add(kept, alias);
 }
 
@@ -200,31 +201,31 @@ static uint32_t longest_wait(const ent_update *large)
 /* The reliable lane must not overtake the entity's creation. */
 static void start_message(sending *self, ent_view_entry_extra *extra, const ent_update *large)
 {
-    ent_build *build = self->build;
-    ent_large_messages *messages = &build->witness->large;
+    ent_sender *sender = self->sender;
+    ent_large_messages *messages = sender->large;
     if (self->page->unconfirmed & ent_alias_bit(self->alias) ||
-        !ent_large_take_turn(build, self->alias, longest_wait(large)) ||
-        !ent_large_start_record(build, self->alias, large))
+        !ent_large_take_turn(sender, self->alias, longest_wait(large)) ||
+        !ent_large_start_record(sender, self->alias, large))
         return;
     const ent_large_message *message = &messages->list.items[messages->list.count - 1];
     for (ent_bits it = ent_bits_of(message->mask, message->words); ent_bits_next(&it);)
-        extra->since[it.bit] = build->tick;
-    ent_build_hurry_large(build);
+        extra->since[it.bit] = sender->tick;
+    ent_large_hurry(sender);
     if (ent_large_of_alias(messages, self->alias))
         return;
-    ent_entry_drop_extra(&build->witness->view, self->alias);
+    ent_entry_drop_extra(sender->view, self->alias);
     ent_page_catch_up(self->page, self->alias);
 }
 
 static void finish(sending *self, const ent_update *large, const ent_large_message *message)
 {
-    ent_view *view = &self->build->witness->view;
+    ent_view *view = self->sender->view;
     bool has_large = !ent_update_is_empty(large);
     hold_class(self);
     if (has_large || self->entry->flags & ENT_ENTRY_EXTRA) {
         ent_view_entry_extra *extra = ent_entry_extra(view, self->alias, large->type->field_count);
         if (!extra) {
-            ent_witness_fail(self->build->witness, ENT_ERR_MEMORY);
+            ent_sender_fail(self->sender, ENT_ERR_MEMORY);
             return;
         }
         update_extra(self, extra, large, message);
@@ -237,19 +238,19 @@ static void finish(sending *self, const ent_update *large, const ent_large_messa
     ent_page_catch_up(self->page, self->alias);
 }
 
-static sending begin(ent_build *build, uint32_t alias)
+static sending begin(ent_sender *sender, uint32_t alias)
 {
-    ent_view_page *page = ent_page_of(&build->witness->view, alias);
-    uint32_t nth = alias % ENT_PAGE_ENTRIES, wait = (uint32_t)build->tick - page->since[nth];
-    sending self = {.build = build,
+    ent_view_page *page = ent_page_of(sender->view, alias);
+    uint32_t nth = alias % ENT_PAGE_ENTRIES, wait = (uint32_t)sender->tick - page->since[nth];
+    sending self = {.sender = sender,
                     .page = page,
                     .entry = &page->entries[nth],
                     .alias = alias,
                     .class_number = ent_page_class(page, nth),
-                    .update = ent_update_of(&build->sync->table, page->scan.indexes[nth], wait),
+                    .update = ent_update_of(sender->table, page->scan.indexes[nth], wait),
                     .record = {alias, wait, ENT_SENT_VALUES, 0},
-                    .waits = build->worker->waits.items,
-                    .aliases = build->worker->aliases.items};
+                    .waits = sender->waits.items,
+                    .aliases = sender->aliases.items};
     if (self.class_number != self.entry->held_class || self.entry->flags & ENT_ENTRY_LEVEL_DUE) {
         self.update.level = (int)(self.class_number - ENT_NEAREST_CLASS);
         self.record.kind = ENT_SENT_LEVEL;
@@ -259,22 +260,21 @@ static sending begin(ent_build *build, uint32_t alias)
     return self;
 }
 
-void ent_irregular_send(ent_build *build, uint32_t alias)
+void ent_irregular_send(ent_sender *sender, uint32_t alias)
 {
-    ent_witness *witness = build->witness;
-    sending self = begin(build, alias);
+    sending self = begin(sender, alias);
     const ent_large_message *message = NULL;
     bool has_extra = self.entry->flags & ENT_ENTRY_EXTRA, is_too_large;
     if (has_extra || self.class_number < self.entry->held_class)
         find_waits(&self);
     if (has_extra) {
-        message = ent_large_of_alias(&witness->large, alias);
-        follow_extra(&self, witness->view.extras.items[alias], message ? message->mask : NULL);
+        message = ent_large_of_alias(sender->large, alias);
+        follow_extra(&self, sender->view->extras.items[alias], message ? message->mask : NULL);
     }
     ent_update large = self.update;
     large.level = ENT_SAME_LEVEL;
     ent_update_select(&self.update, &self.update.type->classes[self.class_number],
-                      build->worker->catch_ups.listed.items);
+                      sender->catch_ups.listed.items);
     bool is_sent = try_bundle(&self, &is_too_large);
     if (is_too_large) {
         is_sent = try_small_values(&self, &large, self.aliases + self.update.type->field_count);

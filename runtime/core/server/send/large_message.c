@@ -1,5 +1,7 @@
 /* Builds a large message from its own bytes and shared values, and sends it in fragments. */
-#include "server/witness.h"
+#include "large_message.h"
+
+#include "sender.h"
 
 enum {
     MAX_MESSAGES = 64, /* sent, and not yet confirmed */
@@ -50,35 +52,35 @@ void ent_large_keep_values(ent_large_messages *large, ent_value_sharer *sharer, 
 
 /* ---- Starting ---- */
 
-static bool has_better_claim(const ent_build *build, uint32_t alias, uint32_t wait)
+static bool has_better_claim(const ent_sender *sender, uint32_t alias, uint32_t wait)
 {
-    const ent_large_claim *claim = &build->witness->large.claim;
-    const ent_view *view = &build->witness->view;
+    const ent_large_claim *claim = &sender->large->claim;
+    const ent_view *view = sender->view;
     return claim->tick && claim->alias != alias && ent_alias_is_present(view, claim->alias) &&
            ent_page_of(view, claim->alias)->irregular & ent_alias_bit(claim->alias) &&
-           claim->wait + (build->tick - claim->tick) > wait;
+           claim->wait + (sender->tick - claim->tick) > wait;
 }
 
-bool ent_large_take_turn(ent_build *build, uint32_t alias, uint32_t wait)
+bool ent_large_take_turn(ent_sender *sender, uint32_t alias, uint32_t wait)
 {
-    ent_large_messages *large = &build->witness->large;
-    bool is_owned = alias == build->witness->view.owned_alias;
+    ent_large_messages *large = sender->large;
+    bool is_owned = alias == sender->view->owned_alias;
     wait = is_owned && !large->was_owned ? UINT32_MAX : wait < INT32_MAX ? wait : INT32_MAX;
-    if (has_better_claim(build, alias, wait))
+    if (has_better_claim(sender, alias, wait))
         return false;
     bool is_free = !large->size && large->list.count < MAX_MESSAGES;
-    large->claim = (ent_large_claim){is_free ? 0 : build->tick, alias, wait};
+    large->claim = (ent_large_claim){is_free ? 0 : sender->tick, alias, wait};
     large->was_owned = is_free ? is_owned : large->was_owned;
     return is_free;
 }
 
 /* Room after the message's own bytes; `keep` adds what was written there. */
-static ent_writer open_room(ent_witness *witness, size_t size)
+static ent_writer open_room(ent_sender *sender, size_t size)
 {
-    ent_buffer *bytes = &witness->large.bytes;
-    if (ENT_RESERVE_MORE(&witness->heap, bytes, size))
+    ent_buffer *bytes = &sender->large->bytes;
+    if (ENT_RESERVE_MORE(sender->heap, bytes, size))
         return ent_writer_of(bytes->items + bytes->count, size);
-    ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_sender_fail(sender, ENT_ERR_MEMORY);
     return (ent_writer){.status = ENT_ERR_MEMORY};
 }
 
@@ -88,35 +90,33 @@ static void keep(ent_large_messages *large, const ent_writer *out)
     large->bytes.count += (uint32_t)ent_writer_size(out);
 }
 
-static bool add_part(ent_witness *witness, ent_shared_value *value)
+static bool add_part(ent_sender *sender, ent_shared_value *value)
 {
-    ent_large_messages *large = &witness->large;
-    if (!value || !ENT_RESERVE_MORE(&witness->heap, &large->parts, 1))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
+    ent_large_messages *large = sender->large;
+    if (!value || !ENT_RESERVE_MORE(sender->heap, &large->parts, 1))
+        return ent_sender_fail(sender, ENT_ERR_MEMORY);
     large->parts.items[large->parts.count++] = (ent_message_part){value, large->bytes.count};
     return true;
 }
 
-static bool add_value(ent_build *build, const ent_update *update, uint32_t alias)
+static bool add_value(ent_sender *sender, const ent_update *update, uint32_t alias)
 {
-    ent_witness *witness = build->witness;
-    ent_writer out = open_room(witness, OWN_VALUE_BYTES);
+    ent_writer out = open_room(sender, OWN_VALUE_BYTES);
     if (out.status)
         return false;
     ent_write_update_value(&out, update, alias);
     if (out.status)
-        return add_part(witness, ent_share_property(&build->worker->sharer, update, alias,
-                                                    witness->def.max_packet_bytes));
-    keep(&witness->large, &out);
+        return add_part(sender, ent_share_property(&sender->sharer, update, alias,
+                                                   sender->def->max_packet_bytes));
+    keep(sender->large, &out);
     return true;
 }
 
-static bool encode_record(ent_build *build, const ent_large_message *message,
+static bool encode_record(ent_sender *sender, const ent_large_message *message,
                           const ent_update *update)
 {
-    ent_witness *witness = build->witness;
     ent_header_values values;
-    ent_writer out = open_room(witness, MAX_START_BYTES);
+    ent_writer out = open_room(sender, MAX_START_BYTES);
     if (out.status)
         return false;
     ent_encode_header_values(&values, update);
@@ -128,43 +128,42 @@ static bool encode_record(ent_build *build, const ent_large_message *message,
         out.at = ent_put_alias(out.at, message->alias);
     }
     ent_write_update_start(&out, update, &values);
-    keep(&witness->large, &out);
+    keep(sender->large, &out);
     for (uint32_t i = 0; i < update->listed_count; i++) {
-        if (!add_value(build, update, update->listed[i]))
+        if (!add_value(sender, update, update->listed[i]))
             return false;
     }
-    if ((out = open_room(witness, values.size + 2u)).status)
+    if ((out = open_room(sender, values.size + 2u)).status)
         return false;
     ent_write_bytes(&out, values.bytes, values.size);
     ent_write_byte(&out, ENT_RECORD_ESCAPE);
     ent_write_byte(&out, ENT_RECORD_END);
-    keep(&witness->large, &out);
+    keep(sender->large, &out);
     return true;
 }
 
 /* The message's bytes and parts are in place. */
-static bool start(ent_build *build)
+static bool start(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_large_messages *large = &witness->large;
+    ent_large_messages *large = sender->large;
     uint64_t size = large->bytes.count;
     for (uint32_t i = large->next_part; i < large->parts.count; i++)
         size += large->parts.items[i].value->size;
     if (size > INT32_MAX)
-        return ent_witness_fail(witness, ENT_ERR_LIMIT);
+        return ent_sender_fail(sender, ENT_ERR_LIMIT);
     large->size = (uint32_t)size;
     large->sent_size = large->next_byte = large->next_value_byte = 0;
-    large->number_before = build->number_before;
+    large->number_before = sender->number_before;
     return true;
 }
 
-static ent_large_message *add_message(ent_witness *witness, ent_large_message message)
+static ent_large_message *add_message(ent_sender *sender, ent_large_message message)
 {
-    ent_large_messages *large = &witness->large;
+    ent_large_messages *large = sender->large;
     size_t mask_bytes = message.words * sizeof(uint64_t);
-    if (!ENT_RESERVE_MORE(&witness->heap, &large->list, 1) ||
-        !(message.mask = ent_heap_take(&witness->heap, mask_bytes))) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    if (!ENT_RESERVE_MORE(sender->heap, &large->list, 1) ||
+        !(message.mask = ent_heap_take(sender->heap, mask_bytes))) {
+        ent_sender_fail(sender, ENT_ERR_MEMORY);
         return NULL;
     }
     memset(message.mask, 0, mask_bytes);
@@ -172,18 +171,17 @@ static ent_large_message *add_message(ent_witness *witness, ent_large_message me
     return &large->list.items[large->list.count++];
 }
 
-bool ent_large_start_record(ent_build *build, uint32_t alias, const ent_update *update)
+bool ent_large_start_record(ent_sender *sender, uint32_t alias, const ent_update *update)
 {
-    ent_witness *witness = build->witness;
     const ent_sync_type *type = update->type;
-    const ent_view_page *page = ent_page_of(&witness->view, alias);
+    const ent_view_page *page = ent_page_of(sender->view, alias);
     ent_large_message *message = add_message(
-        witness, (ent_large_message){.id = update->source->entity->id,
-                                     .words = ent_mask_words(type->field_count),
-                                     .alias = (uint16_t)alias,
-                                     .is_enter = update->wait == ENT_NEVER_SENT,
-                                     .is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) ==
-                                                 ENT_OWNER_CLASS});
+        sender, (ent_large_message){.id = update->source->entity->id,
+                                    .words = ent_mask_words(type->field_count),
+                                    .alias = (uint16_t)alias,
+                                    .is_enter = update->wait == ENT_NEVER_SENT,
+                                    .is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) ==
+                                                ENT_OWNER_CLASS});
     if (!message)
         return false;
     for (uint32_t i = 0; i < update->listed_count; i++)
@@ -191,28 +189,27 @@ bool ent_large_start_record(ent_build *build, uint32_t alias, const ent_update *
     for (uint32_t rest = update->header_fields; rest; rest &= rest - 1)
         ent_mask_add(message->mask,
                      ent_field_alias(type, type->header_fields[ent_lowest_bit(rest)]));
-    if (!encode_record(build, message, update) || !start(build))
+    if (!encode_record(sender, message, update) || !start(sender))
         return false;
-    if (build->sync->is_counting)
-        ent_traffic_count(build, update, witness->large.size);
+    if (sender->traffic.is_on)
+        ent_traffic_count(&sender->traffic, &sender->sharer, update, sender->large->size);
     return true;
 }
 
-bool ent_large_start_schema(ent_build *build, ent_bytes description)
+bool ent_large_start_schema(ent_sender *sender, ent_bytes description)
 {
-    ent_witness *witness = build->witness;
     bool is_shared = description.size > OWN_VALUE_BYTES;
-    ent_writer out = open_room(witness, 1 + OWN_VALUE_BYTES);
-    if (out.status || !add_message(witness, (ent_large_message){.words = 1, .alias = ENT_NO_ALIAS}))
+    ent_writer out = open_room(sender, 1 + OWN_VALUE_BYTES);
+    if (out.status || !add_message(sender, (ent_large_message){.words = 1, .alias = ENT_NO_ALIAS}))
         return false;
     ent_write_byte(&out, ENT_MESSAGE_SCHEMA);
     ent_write_bytes(&out, description.data, is_shared ? 0 : description.size);
-    keep(&witness->large, &out);
+    keep(sender->large, &out);
     if (is_shared &&
-        !add_part(witness, ent_share_description(&build->worker->sharer, description,
-                                                 witness->def.max_packet_bytes, build->tick)))
+        !add_part(sender, ent_share_description(&sender->sharer, description,
+                                                sender->def->max_packet_bytes, sender->tick)))
         return false;
-    return start(build);
+    return start(sender);
 }
 
 /* ---- Sending ---- */
@@ -252,29 +249,27 @@ static void advance(ent_large_messages *large, uint32_t size)
 }
 
 /* A fragment of a shared value goes from where it lies, if all of it is next and fits. */
-static bool send_shared_fragment(ent_build *build, uint32_t room)
+static bool send_shared_fragment(ent_sender *sender, uint32_t room)
 {
-    ent_witness *witness = build->witness;
-    ent_large_messages *large = &witness->large;
+    ent_large_messages *large = sender->large;
     const ent_shared_value *value = next_value(large);
     if (!value)
         return false;
     ent_value_frame frame = ent_value_frame_at(value, large->next_value_byte);
     if (frame.skipped || frame.packet_size > room)
         return false;
-    if (!ent_outbox_add_elsewhere(&witness->outbox, &build->worker->heap, frame.packet,
+    if (!ent_outbox_add_elsewhere(sender->outbox, sender->scratch_heap, frame.packet,
                                   frame.packet_size))
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        ent_sender_fail(sender, ENT_ERR_MEMORY);
     advance(large, frame.packet_size - frame.head_size);
     return true;
 }
 
-static bool send_fragment(ent_build *build)
+static bool send_fragment(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_large_messages *large = &witness->large;
-    uint32_t room = ent_outbox_next_size(&witness->outbox, 0);
-    if (send_shared_fragment(build, room))
+    ent_large_messages *large = sender->large;
+    uint32_t room = ent_outbox_next_size(sender->outbox, 0);
+    if (send_shared_fragment(sender, room))
         return true;
     if (room <= 2 * MAX_FRAGMENT_HEAD)
         return false;
@@ -289,32 +284,37 @@ static bool send_fragment(ent_build *build)
         ent_write_uint(&out, large->number_before, 2);
     }
     ent_write_varint(&out, size);
-    if (!ent_outbox_open(&witness->outbox, &build->worker->heap, ENT_LANE_RELIABLE, 0))
-        return ent_witness_fail(witness, ENT_ERR_MEMORY);
-    ent_outbox_append(&witness->outbox, head, ent_writer_size(&out));
-    ent_outbox_append(&witness->outbox, piece.data, size);
-    ent_outbox_close(&witness->outbox);
+    if (!ent_outbox_open(sender->outbox, sender->scratch_heap, ENT_LANE_RELIABLE, 0))
+        return ent_sender_fail(sender, ENT_ERR_MEMORY);
+    ent_outbox_append(sender->outbox, head, ent_writer_size(&out));
+    ent_outbox_append(sender->outbox, piece.data, size);
+    ent_outbox_close(sender->outbox);
     advance(large, size);
     return true;
 }
 
-void ent_large_continue(ent_build *build)
+void ent_large_continue(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_large_messages *large = &witness->large;
-    if (!large->size || witness->status)
+    ent_large_messages *large = sender->large;
+    if (!large->size || *sender->status)
         return;
-    ent_bundle_close(build);
+    ent_bundle_close(sender);
     while (large->sent_size < large->size) {
-        if (witness->status || !send_fragment(build))
+        if (*sender->status || !send_fragment(sender))
             return;
     }
     stop_sending(large);
     uint32_t alias = large->list.items[large->list.count - 1].alias;
-    if (ent_alias_is_present(&witness->view, alias))
-        ent_entry_of(&witness->view, alias)->flags |= ENT_ENTRY_TOLD;
-    if (!witness->def.unreliable)
-        ent_large_arrived(witness, 1);
+    if (ent_alias_is_present(sender->view, alias))
+        ent_entry_of(sender->view, alias)->flags |= ENT_ENTRY_TOLD;
+    if (!sender->def->unreliable)
+        ent_large_arrived(large, sender->view, sender->heap, 1);
+}
+
+void ent_large_hurry(ent_sender *sender)
+{
+    if (sender->large->size <= sender->outbox->budget / 2)
+        ent_large_continue(sender);
 }
 
 /* ---- Ending ---- */
@@ -327,10 +327,10 @@ static bool is_awaited(const ent_view *view, const ent_large_message *message)
            ent_entry_of(view, message->alias)->flags & flag;
 }
 
-static bool is_allowed(const ent_build *build, const ent_large_message *message)
+static bool is_allowed(const ent_sender *sender, const ent_large_message *message)
 {
-    const ent_view *view = &build->witness->view;
-    const ent_sync_table *table = &build->sync->table;
+    const ent_view *view = sender->view;
+    const ent_sync_table *table = sender->table;
     uint32_t class_number =
         ent_page_class(ent_page_of(view, message->alias), message->alias % ENT_PAGE_ENTRIES);
     const ent_sync_entity *source = &table->entities[ent_entry_index(view, message->alias)];
@@ -352,19 +352,18 @@ static void owe_again(ent_view *view, const ent_large_message *message, uint64_t
         view->extras.items[message->alias]->since[it.bit] = 0;
 }
 
-void ent_large_restrict(ent_build *build)
+void ent_large_restrict(ent_sender *sender)
 {
-    ent_witness *witness = build->witness;
-    ent_large_messages *large = &witness->large;
+    ent_large_messages *large = sender->large;
     uint32_t newest = large->list.count - 1;
     const ent_large_message *message = &large->list.items[newest];
-    if (is_awaited(&witness->view, message)) {
-        if (is_allowed(build, message))
+    if (is_awaited(sender->view, message)) {
+        if (is_allowed(sender, message))
             return;
-        owe_again(&witness->view, message, build->tick);
+        owe_again(sender->view, message, sender->tick);
     }
     stop_sending(large);
-    remove_message(large, &witness->heap, newest);
+    remove_message(large, sender->heap, newest);
 }
 
 const ent_large_message *ent_large_of_alias(const ent_large_messages *large, uint32_t alias)
@@ -386,26 +385,18 @@ bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_owne
     return false;
 }
 
-static void confirm(ent_witness *witness, const ent_large_message *message)
+ent_status ent_large_arrived(ent_large_messages *large, ent_view *view, ent_heap *heap,
+                             uint32_t count)
 {
-    ent_view *view = &witness->view;
-    if (message->alias == ENT_NO_ALIAS) {
-        witness->phase = ENT_PHASE_PLAYING;
-    } else if (message->is_enter && is_awaited(view, message)) {
-        ent_entry_of(view, message->alias)->flags ^= ENT_ENTRY_LARGE_ENTER;
-        ent_page_of(view, message->alias)->unconfirmed &= ~ent_alias_bit(message->alias);
-    }
-}
-
-ent_status ent_large_arrived(ent_witness *witness, uint32_t count)
-{
-    ent_large_messages *large = &witness->large;
     if (!count || count > large->list.count - (large->size != 0))
         return ENT_ERR_MALFORMED;
     while (count--) {
-        confirm(witness, &large->list.items[0]);
-        remove_message(large, &witness->heap, 0);
+        const ent_large_message *message = &large->list.items[0];
+        if (message->is_enter && is_awaited(view, message)) {
+            ent_entry_of(view, message->alias)->flags ^= ENT_ENTRY_LARGE_ENTER;
+            ent_sent_arrived(view, ENT_SENT_ENTER, message->alias);
+        }
+        remove_message(large, heap, 0);
     }
-    witness->heard_tick = witness->sync->table.tick;
     return ENT_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef ENT_LARGE_MESSAGE_H
 #define ENT_LARGE_MESSAGE_H
 
+#include "server/view/view.h"
 #include "shared_value.h"
 
 /* A record, or with no alias the schema. */
@@ -42,11 +43,11 @@ typedef struct ent_large_messages {
     ent_large_claim claim;
 } ent_large_messages;
 
-struct ent_build;
+struct ent_sender;
 
 /* Whether it is the turn of an entry that has waited that long. The longest wait goes first, except
  * that the owned entity may have every other turn. */
-bool ent_large_take_turn(struct ent_build *build, uint32_t alias, uint32_t wait);
+bool ent_large_take_turn(struct ent_sender *sender, uint32_t alias, uint32_t wait);
 
 /* For an entry that has just been served. A claim that it did not renew has lapsed. */
 static inline void ent_large_settle_claim(ent_large_messages *large, uint32_t alias, uint64_t tick)
@@ -57,12 +58,14 @@ static inline void ent_large_settle_claim(ent_large_messages *large, uint32_t al
 
 /* Start sending an update as the entry's record, or the schema. False if the witness has stopped.
  */
-bool ent_large_start_record(struct ent_build *build, uint32_t alias, const ent_update *update);
-bool ent_large_start_schema(struct ent_build *build, ent_bytes description);
+bool ent_large_start_record(struct ent_sender *sender, uint32_t alias, const ent_update *update);
+bool ent_large_start_schema(struct ent_sender *sender, ent_bytes description);
 /* Sends as much of it as the budget allows. */
-void ent_large_continue(struct ent_build *build);
+void ent_large_continue(struct ent_sender *sender);
+/* The same, if it is small beside the budget. */
+void ent_large_hurry(struct ent_sender *sender);
 /* Abandons it, if the view no longer allows all of it. */
-void ent_large_restrict(struct ent_build *build);
+void ent_large_restrict(struct ent_sender *sender);
 /* At the start of a witness's turn: keeps the shared values that it has a use for. */
 void ent_large_keep_values(ent_large_messages *large, ent_value_sharer *sharer, bool are_all_taken);
 
@@ -71,7 +74,8 @@ const ent_large_message *ent_large_of_alias(const ent_large_messages *large, uin
  * earlier alias, or one that gives the client another entity to own. */
 bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_owned);
 /* The client has assembled the oldest `count`. */
-ent_status ent_large_arrived(ent_witness *witness, uint32_t count);
+ent_status ent_large_arrived(ent_large_messages *large, ent_view *view, ent_heap *heap,
+                             uint32_t count);
 
 /* Forgets the messages, but not the values that untaken packets lie in. */
 void ent_large_clear(ent_large_messages *large, ent_heap *heap);

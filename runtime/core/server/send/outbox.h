@@ -69,6 +69,7 @@ static inline uint32_t ent_outbox_next_size(const ent_outbox *outbox, uint32_t t
 static inline bool ent_outbox_open(ent_outbox *outbox, ent_heap *heap, ent_lane lane,
                                    uint32_t trailer)
 {
+    ENT_ASSERT(!outbox->open_at);
     ent_buffer *bytes = outbox->bytes;
     uint32_t size = ent_outbox_next_size(outbox, 0);
     if (!ENT_RESERVE_MORE(heap, bytes, ENT_FRAME_BYTES + size + ENT_OUTBOX_SLACK))
@@ -77,6 +78,13 @@ static inline bool ent_outbox_open(ent_outbox *outbox, ent_heap *heap, ent_lane 
     outbox->open_end = outbox->open_at + size - trailer;
     bytes->items[outbox->open_at - 1] = (uint8_t)lane;
     return true;
+}
+
+/* For assertions: a packet is open, and what is copied in whole pieces may pass its end. */
+static inline bool ent_outbox_has_slack(const ent_outbox *outbox)
+{
+    return outbox->open_at && outbox->bytes->count <= outbox->open_end &&
+           outbox->open_end + ENT_OUTBOX_SLACK <= outbox->bytes->capacity;
 }
 
 /* Where the open packet's next byte goes. */
@@ -88,6 +96,7 @@ static inline uint8_t *ent_outbox_at(const ent_outbox *outbox)
 /* The open packet must have room, in what it kept in hand if need be. */
 static inline void ent_outbox_append(ent_outbox *outbox, const void *bytes, size_t size)
 {
+    ENT_ASSERT(outbox->open_at && ent_outbox_open_size(outbox) + size <= outbox->max_packet_bytes);
     uint8_t *at = ent_outbox_at(outbox);
     outbox->bytes->count += (uint32_t)size;
     memcpy(at, bytes, size);
@@ -128,6 +137,7 @@ bool ent_outbox_add_elsewhere(ent_outbox *outbox, ent_heap *heap, const uint8_t 
 /* It must not be empty. */
 static inline ent_packet ent_outbox_take(ent_outbox *outbox)
 {
+    ENT_ASSERT(!ent_outbox_is_empty(outbox));
     const uint8_t *held = outbox->bytes->items + outbox->first + ENT_FRAME_BYTES;
     uint32_t size = outbox->first_frame & UINT16_MAX, lane = outbox->first_frame >> 16;
     ent_packet packet = {held, size, (ent_lane)(lane & ENT_LANE_UNRELIABLE)};

@@ -3,9 +3,10 @@
  * An entry's priority is the ticks that it has waited, times a weight that falls with distance. It
  * grows without limit, so none waits for ever. Its order is the priority's logarithm, negated: the
  * lower, the sooner. A key has the order above the alias. */
-#include "server/witness.h"
+#include "priority.h"
 
 #include "base/sort.h"
+#include "record.h"
 
 enum {
     /* How many times more often the nearest entity is served than one at the edge of the view. */
@@ -56,18 +57,18 @@ typedef struct key_list {
 
 /* Lists the entries in `waiting`, a mask for each page, whose order is below `cutoff`. It takes
  * them out of those masks. */
-static key_list list_below(const ent_build *build, uint64_t *waiting, int32_t cutoff,
+static key_list list_below(const ent_sender *sender, uint64_t *waiting, int32_t cutoff,
                            uint64_t *restrict keys)
 {
-    const ent_view *view = &build->witness->view;
-    uint32_t now = (uint32_t)build->tick, least = UINT32_MAX, count = 0;
+    const ent_view *view = sender->view;
+    uint32_t now = (uint32_t)sender->tick, least = UINT32_MAX, count = 0;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const uint32_t *since = view->pages.items[number]->since;
         int32_t orders[ENT_PAGE_ENTRIES];
         uint64_t below = 0;
         for (uint32_t first = 0; first < ENT_PAGE_ENTRIES; first += HALF_PAGE) {
             if ((uint32_t)(waiting[number] >> first))
-                below |= (uint64_t)find_orders(since + first, build->found[number].ranks + first,
+                below |= (uint64_t)find_orders(since + first, sender->found[number].ranks + first,
                                                now, cutoff, orders + first)
                          << first;
         }
@@ -106,58 +107,59 @@ static uint32_t sort_first(key_list list, uint64_t *sorted)
 }
 
 /* If the budget runs out, the next tick's cutoff is a little past the entry at which it did. */
-static void send_sorted(ent_build *build, const uint64_t *keys, uint32_t count)
+static void send_sorted(ent_sender *sender, ent_priority *priority, const uint64_t *keys,
+                        uint32_t count)
 {
-    uint32_t tried = ent_record_send_each(build, keys, count);
-    if (tried && build->is_full)
-        build->witness->priority_cutoff = (int32_t)(keys[tried - 1] >> 32) + CUTOFF_MARGIN;
+    uint32_t tried = ent_record_send_each(sender, keys, count);
+    if (tried && sender->is_full)
+        priority->cutoff = (int32_t)(keys[tried - 1] >> 32) + CUTOFF_MARGIN;
 }
 
-static void send_in_order(ent_build *build, key_list list, uint64_t *scratch)
+static void send_in_order(ent_sender *sender, ent_priority *priority, key_list list,
+                          uint64_t *scratch)
 {
     uint32_t first_count = list.count > FEW_KEYS ? sort_first(list, scratch) : 0;
     if (first_count) {
-        send_sorted(build, scratch, first_count);
-        list.count = build->is_full ? 0 : list.count - first_count;
+        send_sorted(sender, priority, scratch, first_count);
+        list.count = sender->is_full ? 0 : list.count - first_count;
         memcpy(list.keys, scratch + first_count, list.count * sizeof *list.keys);
     }
     ent_sort(list.keys, scratch, list.count);
-    send_sorted(build, list.keys, list.count);
+    send_sorted(sender, priority, list.keys, list.count);
 }
 
-static void send_in_any_order(ent_build *build, const uint64_t *waiting, uint64_t *keys)
+static void send_in_any_order(ent_sender *sender, const uint64_t *waiting, uint64_t *keys)
 {
     uint32_t count = 0;
-    for (uint32_t number = 0; number < build->witness->view.pages.count; number++) {
+    for (uint32_t number = 0; number < sender->view->pages.count; number++) {
         for (uint64_t rest = waiting[number]; rest; rest &= rest - 1)
             keys[count++] = number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest);
     }
-    ent_record_send_each(build, keys, count);
+    ent_record_send_each(sender, keys, count);
 }
 
-void ent_send_behind(ent_build *build)
+void ent_send_behind(ent_sender *sender, ent_priority *priority)
 {
-    ent_witness *witness = build->witness;
-    ent_viewer *viewer = &build->worker->viewer;
-    size_t page_count = witness->view.pages.count, most = page_count * ENT_PAGE_ENTRIES;
-    if (!ENT_RESERVE(viewer->heap, &viewer->keys, most + page_count) ||
-        !ENT_RESERVE(viewer->heap, &viewer->sorted, most)) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    size_t page_count = sender->view->pages.count, most = page_count * ENT_PAGE_ENTRIES;
+    if (!ENT_RESERVE(sender->scratch_heap, &sender->keys, most + page_count) ||
+        !ENT_RESERVE(sender->scratch_heap, &sender->sorted, most)) {
+        ent_sender_fail(sender, ENT_ERR_MEMORY);
         return;
     }
-    uint64_t *keys = viewer->keys.items, *waiting = keys + most, *scratch = viewer->sorted.items;
+    uint64_t *keys = sender->keys.items, *waiting = keys + most, *scratch = sender->sorted.items;
     for (uint32_t number = 0; number < page_count; number++)
-        waiting[number] = witness->view.pages.items[number]->behind;
-    if (build->served_alias != ENT_NO_ALIAS)
-        waiting[build->served_alias / ENT_PAGE_ENTRIES] &= ~ent_alias_bit(build->served_alias);
-    if (!witness->def.budget_bytes && !witness->was_full) {
-        send_in_any_order(build, waiting, keys);
+        waiting[number] = sender->view->pages.items[number]->behind;
+    if (sender->served_alias != ENT_NO_ALIAS)
+        waiting[sender->served_alias / ENT_PAGE_ENTRIES] &= ~ent_alias_bit(sender->served_alias);
+    if (!sender->def->budget_bytes && !priority->was_full) {
+        send_in_any_order(sender, waiting, keys);
         return;
     }
     /* The budget mostly runs out near the priority at which it last did, so what is well below that
      * is only put in order if its turn comes. */
-    if (witness->was_full)
-        send_in_order(build, list_below(build, waiting, witness->priority_cutoff, keys), scratch);
-    if (!build->is_full)
-        send_in_order(build, list_below(build, waiting, INT32_MAX, keys), scratch);
+    if (priority->was_full)
+        send_in_order(sender, priority, list_below(sender, waiting, priority->cutoff, keys),
+                      scratch);
+    if (!sender->is_full)
+        send_in_order(sender, priority, list_below(sender, waiting, INT32_MAX, keys), scratch);
 }

@@ -1,6 +1,8 @@
 /* Sends one entry that is behind what it is owed, as an enter, an update or a large message, and
  * notes what went. */
-#include "server/witness.h"
+#include "record.h"
+
+#include "irregular.h"
 
 typedef enum outcome {
     SENT, /* or there was nothing to say */
@@ -21,18 +23,19 @@ ENT_INLINE uint8_t *put_head(uint8_t *at, uint32_t kind, uint32_t alias, uint32_
 }
 
 /* Appends a record to the open bundle, or to a new one. */
-ENT_INLINE outcome add(ent_build *build, uint32_t kind, uint32_t alias, ent_body body)
+ENT_INLINE outcome add(ent_sender *sender, uint32_t kind, uint32_t alias, ent_body body)
 {
-    ent_outbox *outbox = &build->witness->outbox;
+    ent_outbox *outbox = sender->outbox;
     uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES];
     uint32_t size = (uint32_t)(put_head(head, kind, alias, body.size) - head) + body.size;
-    if (ENT_UNLIKELY(!body.bytes || size > build->record_limit))
+    if (ENT_UNLIKELY(!body.bytes || size > sender->record_limit))
         return TOO_LARGE;
-    if (ENT_UNLIKELY(size > ent_outbox_room(outbox)) && !ent_bundle_open_next(build, size))
+    if (ENT_UNLIKELY(size > ent_outbox_room(outbox)) && !ent_bundle_open_next(sender, size))
         return NO_ROOM;
+    ENT_ASSERT(ent_outbox_has_slack(outbox));
     uint8_t *at = ent_outbox_at(outbox);
     outbox->bytes->count += size;
-    build->record_size = size;
+    sender->record_size = size;
     ent_copy_pieces(put_head(at, kind, alias, body.size), body.bytes, body.size);
     return SENT;
 }
@@ -42,41 +45,40 @@ ENT_INLINE ent_sent_record record_of(uint32_t alias, uint32_t wait, ent_sent_kin
     return (ent_sent_record){alias, wait, kind, 0};
 }
 
-ENT_INLINE outcome add_update(ent_build *build, const ent_view_page *page, ent_body body,
+ENT_INLINE outcome add_update(ent_sender *sender, const ent_view_page *page, ent_body body,
                               ent_sent_record record)
 {
     if (ENT_UNLIKELY(!body.size))
         return body.bytes ? SENT : TOO_LARGE;
     /* Its enter may have been lost, and then the client needs a size to skip it by. */
     outcome result = ENT_UNLIKELY(page->unconfirmed & ent_alias_bit(record.alias))
-                         ? add(build, ENT_RECORD_TENTATIVE, record.alias, body)
-                         : add(build, UPDATE, record.alias, body);
+                         ? add(sender, ENT_RECORD_TENTATIVE, record.alias, body)
+                         : add(sender, UPDATE, record.alias, body);
     if (result == SENT)
-        ent_build_note(build, record);
+        ent_sender_note(sender, record);
     return result;
 }
 
-bool ent_record_try(ent_build *build, uint32_t alias, const ent_update *update,
+bool ent_record_try(ent_sender *sender, uint32_t alias, const ent_update *update,
                     ent_sent_record record, bool *is_too_large)
 {
     *is_too_large = false;
     if (ent_update_is_empty(update))
         return true;
-    ent_writer out = ent_catch_up_room(&build->worker->catch_ups, build->record_limit);
+    ent_writer out = ent_catch_up_room(&sender->catch_ups, sender->record_limit);
     ent_write_update(&out, update);
     ent_body body = {out.status ? NULL : out.start, (uint32_t)ent_writer_size(&out)};
-    outcome result = add_update(build, ent_page_of(&build->witness->view, alias), body, record);
-    if (result == SENT && build->sync->is_counting)
-        ent_traffic_count(build, update, build->record_size);
+    outcome result = add_update(sender, ent_page_of(sender->view, alias), body, record);
+    if (result == SENT && sender->traffic.is_on)
+        ent_traffic_count(&sender->traffic, &sender->sharer, update, sender->record_size);
     *is_too_large = result == TOO_LARGE;
     return result == SENT;
 }
 
-static void count_catch_up(ent_build *build, ent_catch_up wanted)
+static void count_catch_up(ent_sender *sender, ent_catch_up wanted)
 {
-    ent_update update =
-        ent_catch_up_update(&build->sync->table, wanted, build->worker->catch_ups.listed.items);
-    ent_traffic_count(build, &update, build->record_size);
+    ent_update update = ent_catch_up_update(sender->table, wanted, sender->catch_ups.listed.items);
+    ent_traffic_count(&sender->traffic, &sender->sharer, &update, sender->record_size);
 }
 
 /* ---- Enters ---- */
@@ -89,21 +91,20 @@ static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
     page->unconfirmed |= ent_alias_bit(alias);
 }
 
-static void send_large_enter(ent_build *build, uint32_t alias, ent_catch_up wanted)
+static void send_large_enter(ent_sender *sender, uint32_t alias, ent_catch_up wanted)
 {
-    ent_witness *witness = build->witness;
-    ent_view_page *page = ent_page_of(&witness->view, alias);
-    if (!ent_large_take_turn(build, alias,
-                             (uint32_t)build->tick - page->since[alias % ENT_PAGE_ENTRIES]))
+    ent_view_page *page = ent_page_of(sender->view, alias);
+    if (!ent_large_take_turn(sender, alias,
+                             (uint32_t)sender->tick - page->since[alias % ENT_PAGE_ENTRIES]))
         return;
-    ent_update update = ent_catch_up_update(&build->sync->table, wanted, NULL);
-    if (!ent_large_start_record(build, alias, &update))
+    ent_update update = ent_catch_up_update(sender->table, wanted, NULL);
+    if (!ent_large_start_record(sender, alias, &update))
         return;
-    uint8_t told = ent_entry_of(&witness->view, alias)->flags & ENT_ENTRY_TOLD;
+    uint8_t told = ent_entry_of(sender->view, alias)->flags & ENT_ENTRY_TOLD;
     note_enter(page, alias, told | ENT_ENTRY_LARGE_ENTER);
-    page->since[alias % ENT_PAGE_ENTRIES] = (uint32_t)build->tick;
-    ent_build_hurry_large(build);
-    if (!(ent_entry_of(&witness->view, alias)->flags & ENT_ENTRY_LARGE_ENTER))
+    page->since[alias % ENT_PAGE_ENTRIES] = (uint32_t)sender->tick;
+    ent_large_hurry(sender);
+    if (!(ent_entry_of(sender->view, alias)->flags & ENT_ENTRY_LARGE_ENTER))
         ent_page_catch_up(page, alias);
 }
 
@@ -118,29 +119,28 @@ static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *p
     return ent_catch_up_enter(type, index, class_number, has_level);
 }
 
-static void send_enter(ent_build *build, uint32_t alias, ent_catch_up wanted,
+static void send_enter(ent_sender *sender, uint32_t alias, ent_catch_up wanted,
                        ent_catch_up_slot *slot)
 {
-    ent_witness *witness = build->witness;
-    const ent_sync_table *table = &build->sync->table;
-    ent_view_page *page = ent_page_of(&witness->view, alias);
+    const ent_sync_table *table = sender->table;
+    ent_view_page *page = ent_page_of(sender->view, alias);
     bool is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) == ENT_OWNER_CLASS;
-    if (witness->large.list.count &&
-        ent_large_may_undo(&witness->large, table->entities[ent_catch_up_index(wanted)].entity->id,
+    if (sender->large->list.count &&
+        ent_large_may_undo(sender->large, table->entities[ent_catch_up_index(wanted)].entity->id,
                            is_owned))
         return;
     ent_body body =
-        ent_catch_up_body(&build->worker->catch_ups, table, wanted, slot, build->record_limit);
-    outcome result = add(build, is_owned ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER, alias, body);
+        ent_catch_up_body(&sender->catch_ups, table, wanted, slot, sender->record_limit);
+    outcome result = add(sender, is_owned ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER, alias, body);
     if (result == TOO_LARGE)
-        send_large_enter(build, alias, wanted);
+        send_large_enter(sender, alias, wanted);
     if (result != SENT)
         return;
-    if (build->sync->is_counting)
-        count_catch_up(build, wanted);
+    if (sender->traffic.is_on)
+        count_catch_up(sender, wanted);
     note_enter(page, alias, ENT_ENTRY_TOLD);
     ent_page_catch_up(page, alias);
-    ent_build_note(build, record_of(alias, 0, ENT_SENT_ENTER));
+    ent_sender_note(sender, record_of(alias, 0, ENT_SENT_ENTER));
 }
 
 /* ---- Updates. A batch is planned before any of it is sent, which gives time to load it. ---- */
@@ -196,15 +196,15 @@ ENT_INLINE void plan_catch_up(const ent_catch_ups *known, plan *self, ent_catch_
     ENT_PREFETCH(self->slot);
 }
 
-static plan_kind plan_irregular(const ent_build *build, plan *self)
+static plan_kind plan_irregular(const ent_sender *sender, plan *self)
 {
-    const ent_sync_table *table = &build->sync->table;
+    const ent_sync_table *table = sender->table;
     uint32_t nth = self->alias % ENT_PAGE_ENTRIES, flags = self->page->entries[nth].flags;
     self->slot = NULL;
     if (flags & ENT_ENTRY_LARGE_ENTER)
         return PLAN_NOTHING;
     if (flags & ENT_ENTRY_ENTER_DUE) {
-        plan_catch_up(&build->worker->catch_ups, self, enter_of(table, self->page, nth));
+        plan_catch_up(&sender->catch_ups, self, enter_of(table, self->page, nth));
         return PLAN_ENTER;
     }
     const ent_sync_entity *source = &table->entities[self->page->scan.indexes[nth]];
@@ -212,13 +212,13 @@ static plan_kind plan_irregular(const ent_build *build, plan *self)
     return PLAN_IRREGULAR;
 }
 
-static void plan_each(const ent_build *build, plan *restrict plans, const uint64_t *keys,
+static void plan_each(const ent_sender *sender, plan *restrict plans, const uint64_t *keys,
                       uint32_t count)
 {
-    const ent_sync_table *table = &build->sync->table;
-    const ent_view *view = &build->witness->view;
-    const ent_catch_ups *known = &build->worker->catch_ups;
-    const uint32_t delta_wait = build->sync->is_counting ? UINT32_MAX : 1;
+    const ent_sync_table *table = sender->table;
+    const ent_view *view = sender->view;
+    const ent_catch_ups *known = &sender->catch_ups;
+    const uint32_t delta_wait = sender->traffic.is_on ? UINT32_MAX : 1;
     for (plan *self = plans; self < plans + count; self++) {
         self->alias = (uint32_t)*keys++;
         self->page = ent_page_of(view, self->alias);
@@ -227,14 +227,14 @@ static void plan_each(const ent_build *build, plan *restrict plans, const uint64
     for (plan *self = plans; self < plans + count; self++) {
         const ent_view_page *page = self->page;
         uint32_t nth = self->alias % ENT_PAGE_ENTRIES;
-        uint32_t wait = self->wait = (uint32_t)build->tick - page->since[nth];
+        uint32_t wait = self->wait = (uint32_t)sender->tick - page->since[nth];
         ENT_ASSERT((page->behind & page->present) >> nth & 1);
         if (ENT_UNLIKELY(page->irregular >> nth & 1 || wait > ENT_SENT_MAX_WAIT)) {
-            self->kind = plan_irregular(build, self);
+            self->kind = plan_irregular(sender, self);
             continue;
         }
         uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
-        uint32_t position_age = ent_build_position_age(build, page, self->alias, wait);
+        uint32_t position_age = ent_sender_position_age(sender, page, self->alias, wait);
         self->kind = page->unconfirmed >> nth & 1 ? PLAN_TENTATIVE : PLAN_UPDATE;
         if (wait != delta_wait ||
             !plan_delta(self, table->hots.items[index].delta, class_number, position_age))
@@ -244,10 +244,10 @@ static void plan_each(const ent_build *build, plan *restrict plans, const uint64
 }
 
 /* Starts loading the bodies that are remembered, and what the others are to be made of. */
-static void prefetch_each(const ent_build *build, const plan *plans, uint32_t count)
+static void prefetch_each(const ent_sender *sender, const plan *plans, uint32_t count)
 {
-    const ent_sync_table *table = &build->sync->table;
-    const ent_catch_ups *known = &build->worker->catch_ups;
+    const ent_sync_table *table = sender->table;
+    const ent_catch_ups *known = &sender->catch_ups;
     ent_catch_up unknown[BATCH_SIZE], enters[BATCH_SIZE];
     uint32_t unknown_count = 0, enter_count = 0;
     for (const plan *self = plans; self < plans + count; self++) {
@@ -270,52 +270,51 @@ static void prefetch_each(const ent_build *build, const plan *plans, uint32_t co
         ent_prefetch_storage(table, ent_catch_up_index(enters[i]), ent_catch_up_class(enters[i]));
 }
 
-ENT_INLINE ent_body body_of(const ent_build *build, ent_catch_ups *known, const plan *self)
+ENT_INLINE ent_body body_of(const ent_sender *sender, ent_catch_ups *known, const plan *self)
 {
     if (!self->slot)
         return (ent_body){self->delta, self->delta_size};
-    return ent_catch_up_body(known, &build->sync->table, self->wanted, self->slot,
-                             build->record_limit);
+    return ent_catch_up_body(known, sender->table, self->wanted, self->slot, sender->record_limit);
 }
 
 /* False if it is too large. */
-static bool send_regular(ent_build *build, const plan *self)
+static bool send_regular(ent_sender *sender, const plan *self)
 {
-    ent_body body = body_of(build, &build->worker->catch_ups, self);
+    ent_body body = body_of(sender, &sender->catch_ups, self);
     outcome result =
-        add_update(build, self->page, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
+        add_update(sender, self->page, body, record_of(self->alias, self->wait, ENT_SENT_VALUES));
     if (result != SENT)
         return result == NO_ROOM;
     self->page->behind ^= ent_alias_bit(self->alias);
-    if (build->sync->is_counting && body.size)
-        count_catch_up(build, self->wanted);
+    if (sender->traffic.is_on && body.size)
+        count_catch_up(sender, self->wanted);
     return true;
 }
 
-static void send(ent_build *build, const plan *self)
+static void send(ent_sender *sender, const plan *self)
 {
-    if (self->kind <= PLAN_TENTATIVE && send_regular(build, self))
+    if (self->kind <= PLAN_TENTATIVE && send_regular(sender, self))
         return;
     if (self->kind == PLAN_ENTER)
-        send_enter(build, self->alias, self->wanted, self->slot);
+        send_enter(sender, self->alias, self->wanted, self->slot);
     else if (self->kind != PLAN_NOTHING)
-        ent_irregular_send(build, self->alias);
-    if (!build->is_full)
-        ent_large_settle_claim(&build->witness->large, self->alias, build->tick);
+        ent_irregular_send(sender, self->alias);
+    if (!sender->is_full)
+        ent_large_settle_claim(sender->large, self->alias, sender->tick);
 }
 
 /* Does what `send` would, for a run of plain updates that fit in the open bundle, with the bundle
  * held in registers. Returns the first plan that it has left. */
-static const plan *send_run(ent_build *build, const plan *self, const plan *end)
+static const plan *send_run(ent_sender *sender, const plan *self, const plan *end)
 {
-    ent_witness *witness = build->witness;
-    ent_catch_ups *known = &build->worker->catch_ups;
-    uint32_t room = ent_outbox_room(&witness->outbox);
-    uint8_t *start = ent_outbox_at(&witness->outbox), *at = start;
-    const uint8_t *limit = start + (room < build->record_limit ? room : build->record_limit);
+    ent_catch_ups *known = &sender->catch_ups;
+    uint32_t room = ent_outbox_room(sender->outbox);
+    uint8_t *start = ent_outbox_at(sender->outbox), *at = start;
+    const uint8_t *limit = start + (room < sender->record_limit ? room : sender->record_limit);
     uint32_t words[BATCH_SIZE], count = 0;
+    ENT_ASSERT(ent_outbox_has_slack(sender->outbox) && end - self <= BATCH_SIZE);
     for (; self < end && self->kind == PLAN_UPDATE; self++) {
-        ent_body body = body_of(build, known, self);
+        ent_body body = body_of(sender, known, self);
         uint8_t *update = ent_put_any_alias(at, self->alias);
         if (ENT_UNLIKELY(!body.bytes || (ptrdiff_t)body.size > limit - update))
             break;
@@ -326,26 +325,26 @@ static const plan *send_run(ent_build *build, const plan *self, const plan *end)
         at = update + body.size;
         words[count++] = ent_sent_word(record_of(self->alias, self->wait, ENT_SENT_VALUES));
     }
-    witness->outbox.bytes->count += (uint32_t)(at - start);
-    if (witness->def.unreliable && !ent_sent_note_values(&witness->sent, &witness->heap, words, count))
-        build->is_full = !ent_witness_fail(witness, ENT_ERR_MEMORY);
+    sender->outbox->bytes->count += (uint32_t)(at - start);
+    if (sender->def->unreliable && !ent_sent_note_values(sender->sent, sender->heap, words, count))
+        sender->is_full = !ent_sender_fail(sender, ENT_ERR_MEMORY);
     return self;
 }
 
-uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t count)
+uint32_t ent_record_send_each(ent_sender *sender, const uint64_t *keys, uint32_t count)
 {
     plan plans[BATCH_SIZE];
     uint32_t tried = 0;
-    while (tried < count && !build->is_full) {
+    while (tried < count && !sender->is_full) {
         uint32_t size = count - tried < BATCH_SIZE ? count - tried : BATCH_SIZE;
         const plan *next = plans, *end = plans + size;
-        plan_each(build, plans, keys + tried, size);
-        prefetch_each(build, plans, size);
-        while (next < end && !build->is_full) {
-            send(build, next++);
-            if (next < end && next->kind == PLAN_UPDATE && build->witness->outbox.open_at &&
-                !build->is_full && !build->sync->is_counting)
-                next = send_run(build, next, end);
+        plan_each(sender, plans, keys + tried, size);
+        prefetch_each(sender, plans, size);
+        while (next < end && !sender->is_full) {
+            send(sender, next++);
+            if (next < end && next->kind == PLAN_UPDATE && sender->outbox->open_at &&
+                !sender->is_full && !sender->traffic.is_on)
+                next = send_run(sender, next, end);
         }
         tried += (uint32_t)(next - plans);
     }
@@ -354,25 +353,24 @@ uint32_t ent_record_send_each(ent_build *build, const uint64_t *keys, uint32_t c
 
 /* ---- Leaves ---- */
 
-static void send_leave(ent_build *build, uint32_t alias)
+static void send_leave(ent_sender *sender, uint32_t alias)
 {
-    ent_witness *witness = build->witness;
     static const uint8_t nothing[ENT_COPY_BYTES];
     /* A large message or a call still on its way would arrive after the leave. */
-    if (ent_large_of_alias(&witness->large, alias) || ent_calls_hold(&witness->calls, alias) ||
-        add(build, ENT_RECORD_LEAVE, alias, (ent_body){nothing, 0}) != SENT)
+    if (ent_large_of_alias(sender->large, alias) || ent_calls_hold(sender->calls, alias) ||
+        add(sender, ENT_RECORD_LEAVE, alias, (ent_body){nothing, 0}) != SENT)
         return;
-    ent_page_of(&witness->view, alias)->leaving &= ~ent_alias_bit(alias);
-    witness->view.leaving_count--;
-    ent_build_note(build, record_of(alias, 0, ENT_SENT_LEAVE));
+    ent_page_of(sender->view, alias)->leaving &= ~ent_alias_bit(alias);
+    sender->view->leaving_count--;
+    ent_sender_note(sender, record_of(alias, 0, ENT_SENT_LEAVE));
 }
 
-void ent_record_send_leaves(ent_build *build)
+void ent_record_send_leaves(ent_sender *sender)
 {
-    const ent_view *view = &build->witness->view;
+    const ent_view *view = sender->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
-        for (uint64_t rest = view->pages.items[number]->leaving; rest && !build->is_full;
+        for (uint64_t rest = view->pages.items[number]->leaving; rest && !sender->is_full;
              rest &= rest - 1)
-            send_leave(build, number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest));
+            send_leave(sender, number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest));
     }
 }

@@ -5,7 +5,7 @@
 #ifndef ENT_SENT_PACKET_H
 #define ENT_SENT_PACKET_H
 
-#include "server/view/view.h"
+#include "server/view/view_entry.h"
 
 typedef enum ent_sent_kind {
     ENT_SENT_VALUES,

@@ -2,7 +2,7 @@
  * only the entries that it is about.
  *
  * A listed level is kept as a byte in which zero is not listed, and one is by distance. */
-#include "view.h"
+#include "view_entry.h"
 
 enum {
     LISTED_BIAS = 1 - ENT_LEVEL_BY_DISTANCE,

@@ -2,6 +2,7 @@
 #include "view.h"
 
 #include "base/sort.h"
+#include "view_entry.h"
 
 #include <math.h>
 
@@ -52,6 +53,36 @@ void ent_view_trim(ent_view *view)
     ENT_SHRINK(view->heap, &overrides->items, overrides->items.count);
     ENT_SHRINK(view->heap, &overrides->listed_slots, overrides->listed_slots.count);
     ENT_SHRINK(view->heap, &overrides->listed_levels, overrides->listed_levels.count);
+}
+
+static bool is_entry_sound(const ent_view_page *page, uint32_t nth)
+{
+    const ent_view_entry *entry = &page->entries[nth];
+    if (!(page->present >> nth & 1))
+        return !page->scan.indexes[nth];
+    bool is_regular =
+        entry->flags == ENT_ENTRY_TOLD && entry->held_class == ent_page_class(page, nth);
+    bool is_entering = entry->flags & ENT_ENTRY_ENTER_DUE;
+    return page->scan.indexes[nth] && (is_regular || page->irregular >> nth & 1) &&
+           entry->best_class <= entry->held_class &&
+           !(is_entering && (entry->flags & ENT_ENTRY_EXTRA || page->unconfirmed >> nth & 1));
+}
+
+bool ent_view_is_sound(const ent_view *view)
+{
+    uint32_t leaving_count = 0;
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        const ent_view_page *page = view->pages.items[number];
+        if ((page->irregular & ~page->behind) | (page->behind & ~page->present) |
+            ((page->present | page->leaving) & ~page->taken) | (page->leaving & page->present))
+            return false;
+        for (uint32_t nth = 0; nth < ENT_PAGE_ENTRIES; nth++) {
+            if (!is_entry_sound(page, nth))
+                return false;
+        }
+        leaving_count += ent_bit_count(page->leaving);
+    }
+    return leaving_count == view->leaving_count;
 }
 
 /* ---- What comes into view ---- */

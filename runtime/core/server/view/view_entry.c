@@ -1,5 +1,5 @@
 /* One entity as one client knows it: its alias, and how far it has been told. */
-#include "view.h"
+#include "view_entry.h"
 
 /* It has no branch, so that a compiler makes vector instructions of it. */
 static bool has_index(const ent_view_page *page, uint32_t index)

@@ -1,5 +1,5 @@
-/* Calls from clients. Each witness has its own inbox, so no client can crowd out another. */
-#include "server/witness.h"
+/* Checks the calls that a client makes, and delivers them at its rate. */
+#include "witness.h"
 
 enum {
     /* Decoded arguments may take this many times the size of the inbox. */
@@ -40,24 +40,24 @@ static ent_status check(void *context, const ent_queued_call *call, ent_reader a
 static bool enlist(ent_witness *witness)
 {
     ent_sync *sync = witness->sync;
-    if (witness->calls.caller_place)
+    if (witness->inbox.caller_place)
         return true;
-    if (!ENT_RESERVE_MORE(&sync->heap, &sync->calls.callers, 1))
+    if (!ENT_RESERVE_MORE(&sync->heap, &sync->callers, 1))
         return false;
-    sync->calls.callers.items[sync->calls.callers.count++] = witness;
-    witness->calls.caller_place = sync->calls.callers.count;
+    sync->callers.items[sync->callers.count++] = witness;
+    witness->inbox.caller_place = sync->callers.count;
     return true;
 }
 
 static ent_status take(void *context, const ent_queued_call *received, ent_reader arguments)
 {
     ent_witness *witness = context;
-    ent_call_queue *inbox = &witness->calls.incoming;
+    ent_call_queue *inbox = &witness->inbox.queue;
     const ent_entity *entity = owned_target(witness, received);
     const ent_method *method = entity ? exposed_method(entity->type, received) : NULL;
     if (!method)
         return ENT_ERR_STALE;
-    ent_pending_call pending = {*received, .owner_epoch = witness->calls.owner_epoch};
+    ent_pending_call pending = {*received, .owner_epoch = witness->owner_epoch};
     pending.call.type = entity->type->index;
     pending.call.method = (uint16_t)(method - entity->type->layout->methods);
     pending.call.flags = ENT_CALL_FROM_CLIENT;
@@ -74,7 +74,7 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     return witness->status;
 }
 
-ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in)
+ent_status ent_inbox_receive(ent_witness *witness, uint32_t kind, ent_reader *in)
 {
     uint32_t most = witness->def.max_incoming_call_bytes;
     if (witness->phase != ENT_PHASE_PLAYING ||
@@ -83,7 +83,7 @@ ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in
     if (most < ENT_MAX_VALUE_BYTES / MEMORY_FACTOR)
         in->max_value_bytes = most * MEMORY_FACTOR;
     ent_call_sink sink = {check, take, witness, &witness->heap, most};
-    ent_status status = ent_receive_calls(&witness->calls.receiver, &sink, kind, in);
+    ent_status status = ent_receive_calls(&witness->inbox.receiver, &sink, kind, in);
     /* The reliable lane does not say it again. */
     if (kind != ENT_MESSAGE_NUMBERED_CALLS && (status == ENT_ERR_MEMORY || status == ENT_ERR_LIMIT))
         ent_witness_fail(witness, status);
@@ -93,14 +93,14 @@ ent_status ent_calls_receive(ent_witness *witness, uint32_t kind, ent_reader *in
 /* Counts one more call against the rate, if it allows one. */
 static bool is_within_rate(ent_witness *witness)
 {
-    ent_witness_calls *calls = &witness->calls;
+    ent_call_inbox *inbox = &witness->inbox;
     uint64_t tick = witness->sync->table.world->tick_count;
-    if (calls->delivered_tick != tick)
-        calls->delivered_count = 0;
-    calls->delivered_tick = tick;
-    if (calls->delivered_count == witness->def.calls_per_tick)
+    if (inbox->delivered_tick != tick)
+        inbox->delivered_count = 0;
+    inbox->delivered_tick = tick;
+    if (inbox->delivered_count == witness->def.calls_per_tick)
         return false;
-    calls->delivered_count++;
+    inbox->delivered_count++;
     return true;
 }
 
@@ -108,8 +108,8 @@ static bool is_within_rate(ent_witness *witness)
 static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
 {
     ent_status status = ENT_OK;
-    for (ent_witness *witness; !status && (witness = sync->calls.callers.items[index]);) {
-        ent_call_queue *inbox = &witness->calls.incoming;
+    for (ent_witness *witness; !status && (witness = sync->callers.items[index]);) {
+        ent_call_queue *inbox = &witness->inbox.queue;
         if (!inbox->count || witness->status || !is_within_rate(witness))
             break;
         if (owned_target(witness, ent_call_queue_next(inbox, NULL)))
@@ -120,31 +120,30 @@ static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
     return status;
 }
 
-ent_status ent_calls_deliver(void *context)
+ent_status ent_inbox_deliver_all(void *context)
 {
     ent_sync *sync = context;
-    ent_call_outbox *outbox = &sync->calls;
     ent_status status = ENT_OK;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < outbox->callers.count && !status; i++)
+    for (uint32_t i = 0; i < sync->callers.count && !status; i++)
         status = deliver_inbox(sync, i);
-    for (uint32_t i = 0; i < outbox->callers.count; i++) {
-        ent_witness *witness = outbox->callers.items[i];
-        if (witness && witness->calls.incoming.count)
-            outbox->callers.items[kept++] = witness;
+    for (uint32_t i = 0; i < sync->callers.count; i++) {
+        ent_witness *witness = sync->callers.items[i];
+        if (witness && witness->inbox.queue.count)
+            sync->callers.items[kept++] = witness;
         if (witness)
-            witness->calls.caller_place = witness->calls.incoming.count ? kept : 0;
+            witness->inbox.caller_place = witness->inbox.queue.count ? kept : 0;
     }
-    outbox->callers.count = kept;
+    sync->callers.count = kept;
     return status;
 }
 
-void ent_calls_forget_incoming(ent_witness *witness)
+void ent_inbox_forget(ent_witness *witness)
 {
-    ent_witness_calls *calls = &witness->calls;
-    if (calls->caller_place)
-        witness->sync->calls.callers.items[calls->caller_place - 1] = NULL;
-    calls->caller_place = 0;
-    ent_call_queue_fini(&calls->incoming, &witness->heap);
-    ENT_RELEASE(&witness->heap, &calls->receiver.fragments);
+    ent_call_inbox *inbox = &witness->inbox;
+    if (inbox->caller_place)
+        witness->sync->callers.items[inbox->caller_place - 1] = NULL;
+    inbox->caller_place = 0;
+    ent_call_queue_fini(&inbox->queue, &witness->heap);
+    ENT_RELEASE(&witness->heap, &inbox->receiver.fragments);
 }

@@ -1,0 +1,22 @@
+/* Calls from clients. Each witness has its own inbox, so no client can crowd out another. */
+#ifndef ENT_CALL_INBOX_H
+#define ENT_CALL_INBOX_H
+
+#include "protocol/call_wire.h"
+#include <entdef/witness.h>
+
+typedef struct ent_call_inbox {
+    ent_call_queue queue; /* of ent_pending_call */
+    ent_call_receiver receiver;
+    uint64_t delivered_tick; /* so many of its calls have been delivered, if this is the tick */
+    uint32_t delivered_count;
+    uint32_t caller_place; /* in ent_sync.callers, from one; or zero */
+} ent_call_inbox;
+
+ent_status ent_inbox_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
+/* For the world's call transport, whose context is the ent_sync. */
+ent_status ent_inbox_deliver_all(void *context);
+/* For a witness that is stopped or destroyed. */
+void ent_inbox_forget(ent_witness *witness);
+
+#endif

@@ -1,0 +1,17 @@
+/* One worker's counters of bytes, by entity type and property. */
+#ifndef ENT_TRAFFIC_H
+#define ENT_TRAFFIC_H
+
+#include "shared_value.h"
+
+typedef struct ent_traffic {
+    bool is_on;
+    const uint32_t *starts;       /* in `counters`, by type index */
+    ENT_ARRAY(uint64_t) counters; /* for each type, its total and then each aliasID's */
+} ent_traffic;
+
+/* Counts a record of that size. It measures the values in the sharer's scratch space. */
+void ent_traffic_count(ent_traffic *traffic, ent_value_sharer *sharer, const ent_update *update,
+                       uint32_t size);
+
+#endif
