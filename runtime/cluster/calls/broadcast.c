@@ -152,7 +152,7 @@ bool ent_broadcast_find_logged(ent_cluster *cluster, const ent_cluster_entity *t
 {
     for (uint64_t place = tracked->broadcasts.last_logged; place > cluster->log.start;) {
         uint64_t offset = place - 1 - cluster->log.start;
-        const ent_logged_call *logged = ent_call_queue_at(&cluster->log.calls, offset);
+        const ent_logged_call *logged = ent_call_queue_at(&cluster->log.calls, (size_t)offset);
         if (!ent_broadcast_is_after(logged->number, after) ||
             age_of(cluster, logged) > cluster->def.timeout_ticks)
             break;
@@ -174,7 +174,7 @@ bool ent_broadcast_sort_logged(ent_cluster *cluster)
 
 const ent_logged_call *ent_broadcast_logged(const ent_cluster *cluster, uint32_t nth)
 {
-    return ent_call_queue_at(&cluster->log.calls, cluster->log.found.items[nth] >> 32);
+    return ent_call_queue_at(&cluster->log.calls, (size_t)(cluster->log.found.items[nth] >> 32));
 }
 
 /* How many there are; none without the memory to list them. */
