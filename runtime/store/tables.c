@@ -277,7 +277,7 @@ typedef struct change {
     const ent_saved_layout *layout;
     const ent_row_item *items;
     uint32_t count;
-    ent_update what;
+    ent_row_update what;
 } change;
 
 static bool includes(const change *part, const ent_saved_field *field)
@@ -345,7 +345,7 @@ static ent_status update_table(ent_database *db, const change *part)
     return ent_database_run_cached(db, statement, key, &query);
 }
 
-ent_status ent_tables_update(ent_database *db, ent_id id, const ent_row *row, ent_update what)
+ent_status ent_tables_update(ent_database *db, ent_id id, const ent_row *row, ent_row_update what)
 {
     ent_status status = ENT_OK;
     for (uint32_t first = 0, end = 0; first < row->count && !status; first = end) {

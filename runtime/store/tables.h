@@ -35,13 +35,13 @@ ent_status ent_tables_search(ent_database *db, const ent_search *search);
 ent_status ent_tables_insert(ent_database *db, ent_id id, const ent_row *row);
 ent_status ent_tables_delete(ent_database *db, const ent_saved_layout *layout, ent_id id);
 
-typedef enum ent_update {
+typedef enum ent_row_update {
     ENT_UPDATE_ALL,
     ENT_UPDATE_ALL_BUT_UNIQUE,
     ENT_UPDATE_UNIQUE_TO_NULL /* frees the old values for other rows to take */
-} ent_update;
+} ent_row_update;
 
 /* Writes the row's fields. ENT_ERR_NOT_FOUND if the entity has no row. */
-ent_status ent_tables_update(ent_database *db, ent_id id, const ent_row *row, ent_update what);
+ent_status ent_tables_update(ent_database *db, ent_id id, const ent_row *row, ent_row_update what);
 
 #endif

@@ -1,6 +1,6 @@
 /* The benchmark's native program: its command line, its table of workloads, and the rounds. */
 #include "bench.h"
-#include "cases.h"
+#include "servers/cases.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Plays every tick case on a small scene, and shows that the checks can fail. */
-#include "cases.h"
 #include "check_main.h"
 #include "odd.h"
-#include "party.h"
-#include "rehearsal.h"
+#include "servers/cases.h"
+#include "servers/party.h"
+#include "servers/rehearsal.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-"""Each NAME.def here must make `entdef check` fail with exactly the text in NAME.txt."""
+"""Each FOLDER/NAME.def must make `entdef check` fail with exactly the text in NAME.txt."""
 import difflib
 import functools
 import os
@@ -14,7 +14,7 @@ ENTDEF = os.path.abspath(sys.argv[1])
 
 
 def check(schema):
-    run = subprocess.run([ENTDEF, "check", schema.name], cwd=HERE, capture_output=True)
+    run = subprocess.run([ENTDEF, "check", schema.name], cwd=schema.parent, capture_output=True)
     printed = run.stderr.decode()
     expected = schema.with_suffix(".txt")
     if os.environ.get("ENTDEF_REFRESH") == "1":
@@ -26,4 +26,5 @@ def check(schema):
     assert not found, "\n".join(found)
 
 
-run_cases({schema.stem: functools.partial(check, schema) for schema in sorted(HERE.glob("*.def"))})
+run_cases({schema.stem: functools.partial(check, schema)
+           for schema in sorted(HERE.glob("*/*.def"))})

@@ -439,7 +439,7 @@ ent_status ent_read_bundle(ent_bundle_decoder *decoder, ent_reader *in)
     return in->status;
 }
 
-static ent_record_kind traced_kind(uint32_t kinds)
+static ent_traced_kind traced_kind(uint32_t kinds)
 {
     if (kinds & ENT_EVENT_LEAVE)
         return ENT_TRACE_LEAVE;

@@ -6,16 +6,16 @@
 
 #include "protocol/capture.h"
 
-typedef enum ent_record_kind {
+typedef enum ent_traced_kind {
     ENT_TRACE_UPDATE,
     ENT_TRACE_ENTER,
     ENT_TRACE_ENTER_OWNED,
     ENT_TRACE_LEAVE
-} ent_record_kind;
+} ent_traced_kind;
 
 typedef struct ent_traced_record {
     const ent_entity *entity;
-    ent_record_kind kind;
+    ent_traced_kind kind;
     uint32_t bytes;
     int level;
     bool is_new_level;

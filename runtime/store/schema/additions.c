@@ -3,7 +3,7 @@
 #include "migration.h"
 
 typedef struct collector {
-    ent_migration *migration;
+    ent_schema_migration *migration;
     ent_addition **list;
 } collector;
 
@@ -28,7 +28,7 @@ static ent_status note(collector state, const char *sql, ent_cell table)
     return sql ? ent_database_run_fixed(state.migration->db, sql, &query) : ENT_OK;
 }
 
-ent_status ent_additions_note(ent_migration *state, const ent_saved_table *table)
+ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_table *table)
 {
     ent_database *db = state->db;
     ent_cell name = ent_text_cell(table->name), count = {.kind = ENT_CELL_INTEGER};
@@ -54,7 +54,7 @@ static ent_status blame(ent_database *db, ent_status status, const char *kind, c
                           kind, name, db->error.message);
 }
 
-ent_status ent_additions_move_views(ent_migration *state)
+ent_status ent_additions_move_views(ent_schema_migration *state)
 {
     for (const ent_addition *view = state->views; view; view = view->next) {
         ent_status status = ent_database_execute(state->db, view->sql);
@@ -74,7 +74,7 @@ static ent_status restore_index(ent_database *db, const ent_addition *index)
                   : ent_database_execute(db, "RELEASE SAVEPOINT one");
 }
 
-ent_status ent_additions_restore_indexes(ent_migration *state)
+ent_status ent_additions_restore_indexes(ent_schema_migration *state)
 {
     ent_status status = ENT_OK;
     for (const ent_addition *index = state->indexes; index && !status; index = index->next)

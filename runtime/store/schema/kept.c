@@ -20,13 +20,13 @@ typedef struct candidate {
 } candidate;
 
 typedef struct restoration {
-    ent_migration *migration;
+    ent_schema_migration *migration;
     ent_draft *draft;
     ent_arena arena;
     candidate *oldest, *newest;
 } restoration;
 
-ent_status ent_kept_put(ent_migration *state, ent_id id, const ent_row *row,
+ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
                         const ent_row_item *item)
 {
     ent_database *db = state->db;
@@ -177,7 +177,7 @@ static ent_status restore_members(restoration *state, const candidate *entry)
     return status;
 }
 
-ent_status ent_kept_restore(ent_migration *state, ent_draft *draft)
+ent_status ent_kept_restore(ent_schema_migration *state, ent_draft *draft)
 {
     restoration context = {state, draft, .arena = {.heap = &state->db->heap}};
     ent_cell id = ent_integer_cell(draft->id);
@@ -206,7 +206,7 @@ typedef struct restored_entity {
 } restored_entity;
 
 typedef struct entity_restoration {
-    ent_migration *migration;
+    ent_schema_migration *migration;
     ENT_ARRAY(restored_entity) entities;
 } entity_restoration;
 
@@ -230,7 +230,7 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
     return ENT_OK;
 }
 
-static ent_status revive(ent_migration *state, const restored_entity *entity)
+static ent_status revive(ent_schema_migration *state, const restored_entity *entity)
 {
     ent_draft draft;
     ent_status status = ent_draft_init(state->db, &draft, entity->id, entity->heir);
@@ -240,7 +240,7 @@ static ent_status revive(ent_migration *state, const restored_entity *entity)
     return status ? status : delete_one(state->db, entity->id, entity->version, "");
 }
 
-ent_status ent_kept_revive(ent_migration *state)
+ent_status ent_kept_revive(ent_schema_migration *state)
 {
     entity_restoration context = {.migration = state};
     ent_cell columns[3] = {[2].kind = ENT_CELL_TEXT};

@@ -13,7 +13,7 @@ typedef struct unchanged_tables {
     bool *old, *next;
 } unchanged_tables;
 
-ent_status ent_migration_catalog(ent_migration *state, uint64_t version, const char *text,
+ent_status ent_migration_catalog(ent_schema_migration *state, uint64_t version, const char *text,
                                  ent_catalog **catalog)
 {
     ent_database *db = state->db;
@@ -45,7 +45,7 @@ static bool has_same_tables(const ent_saved_layout *a, const ent_saved_layout *b
 }
 
 /* The new layout of the type with the same name, if that layout has the same name too. */
-static const ent_saved_layout *namesake(const ent_migration *state, const char *type_name,
+static const ent_saved_layout *namesake(const ent_schema_migration *state, const char *type_name,
                                         const ent_saved_layout *layout)
 {
     const ent_saved_type *type = ent_catalog_find(state->next, type_name);
@@ -53,7 +53,8 @@ static const ent_saved_layout *namesake(const ent_migration *state, const char *
 }
 
 /* False when out of memory. */
-static bool find_staying(const ent_migration *state, const char *recorded, unchanged_tables stays)
+static bool find_staying(const ent_schema_migration *state, const char *recorded,
+                         unchanged_tables stays)
 {
     const ent_catalog *old = state->old;
     for (uint32_t i = 0; i < old->layout_count; i++) {
@@ -74,7 +75,8 @@ static bool find_staying(const ent_migration *state, const char *recorded, uncha
     return true;
 }
 
-static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, uint32_t number)
+static ent_status set_table_aside(ent_schema_migration *state, ent_saved_table *table,
+                                  uint32_t number)
 {
     enum {
         NAME_BYTES = 32
@@ -89,7 +91,7 @@ static ent_status set_table_aside(ent_migration *state, ent_saved_table *table, 
     return ent_database_run(db, NULL);
 }
 
-static ent_status replace_tables(ent_migration *state, unchanged_tables stays)
+static ent_status replace_tables(ent_schema_migration *state, unchanged_tables stays)
 {
     const ent_saved_layout *old = state->old->layouts, *next = state->next->layouts;
     ent_status status = ENT_OK;
@@ -107,7 +109,7 @@ static ent_status replace_tables(ent_migration *state, unchanged_tables stays)
     return status ? status : ent_additions_move_views(state);
 }
 
-static ent_status move_rows(ent_migration *state, unchanged_tables stays)
+static ent_status move_rows(ent_schema_migration *state, unchanged_tables stays)
 {
     ent_status status = state->has_kept ? ent_kept_revive(state) : ENT_OK;
     for (uint32_t i = 0; i < state->old->layout_count && !status; i++) {
@@ -127,7 +129,7 @@ static ent_status move_rows(ent_migration *state, unchanged_tables stays)
 }
 
 /* Gathers the field's values from every table that has it, and looks for two that are equal. */
-static ent_status check_unique(ent_migration *state, const ent_saved_field *field)
+static ent_status check_unique(ent_schema_migration *state, const ent_saved_field *field)
 {
     ent_database *db = state->db;
     const char *start = "CREATE TABLE entdef_values AS";
@@ -157,7 +159,7 @@ static ent_status check_unique(ent_migration *state, const ent_saved_field *fiel
                           ids[1].number.u);
 }
 
-static ent_status index_tables(ent_migration *state, unchanged_tables stays)
+static ent_status index_tables(ent_schema_migration *state, unchanged_tables stays)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < state->next->layout_count; i++) {
@@ -175,7 +177,7 @@ static ent_status index_tables(ent_migration *state, unchanged_tables stays)
     return status;
 }
 
-static ent_status migrate(ent_migration *state, const char *recorded)
+static ent_status migrate(ent_schema_migration *state, const char *recorded)
 {
     ent_database *db = state->db;
     ent_sql_query kept = {.columns = &(ent_cell){0}, .column_count = 1};
@@ -197,7 +199,7 @@ static ent_status migrate(ent_migration *state, const char *recorded)
 ent_status ent_migrate(ent_database *db, const char *recorded, uint64_t version,
                        const ent_catalog *next)
 {
-    ent_migration state = {db, {.heap = &db->heap}, version, .next = next};
+    ent_schema_migration state = {db, {.heap = &db->heap}, version, .next = next};
     ent_status status = migrate(&state, recorded);
     /* They are known by addresses in the catalogs that are about to go. */
     ent_database_forget_statements(db);

@@ -24,7 +24,7 @@ typedef struct ent_addition {
     const char *name, *sql;
 } ent_addition;
 
-typedef struct ent_migration {
+typedef struct ent_schema_migration {
     ent_database *db;
     ent_arena arena;
     uint64_t version; /* of `old` */
@@ -34,17 +34,17 @@ typedef struct ent_migration {
     bool has_kept;            /* entdef_kept had rows at the start */
     ENT_ARRAY(ent_past_schema) history;
     ent_addition *indexes, *views; /* on the tables that are being replaced */
-} ent_migration;
+} ent_schema_migration;
 
 /* Reads a recorded schema, once. With `text` NULL it asks the database. */
-ent_status ent_migration_catalog(ent_migration *state, uint64_t version, const char *text,
+ent_status ent_migration_catalog(ent_schema_migration *state, uint64_t version, const char *text,
                                  ent_catalog **catalog);
 
 /* Takes note of what an operator has on a table, before any table is renamed. */
-ent_status ent_additions_note(ent_migration *state, const ent_saved_table *table);
+ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_table *table);
 /* Once the new tables exist; and once they are full and the old ones are gone. */
-ent_status ent_additions_move_views(ent_migration *state);
-ent_status ent_additions_restore_indexes(ent_migration *state);
+ent_status ent_additions_move_views(ent_schema_migration *state);
+ent_status ent_additions_restore_indexes(ent_schema_migration *state);
 
 /* An entity's row in the new schema, while it is filled in. */
 typedef struct ent_draft {
@@ -56,19 +56,19 @@ typedef struct ent_draft {
 ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id,
                           const ent_saved_type *type);
 /* Takes back what was kept for it, gives the other fields their defaults, and inserts it. */
-ent_status ent_draft_insert(ent_migration *state, ent_draft *draft);
+ent_status ent_draft_insert(ent_schema_migration *state, ent_draft *draft);
 void ent_draft_fini(ent_database *db, ent_draft *draft);
 
 /* Moves every row of one of the old layouts to its new table, or to entdef_kept. */
-ent_status ent_migrate_rows(ent_migration *state, const ent_saved_layout *layout);
+ent_status ent_migrate_rows(ent_schema_migration *state, const ent_saved_layout *layout);
 
 /* Keeps one of the old row's values; or with `item` NULL, the fact that the entity exists. */
-ent_status ent_kept_put(ent_migration *state, ent_id id, const ent_row *row,
+ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
                         const ent_row_item *item);
 /* Fills the draft's empty fields, and its structs' new members, from what was kept. */
-ent_status ent_kept_restore(ent_migration *state, ent_draft *draft);
+ent_status ent_kept_restore(ent_schema_migration *state, ent_draft *draft);
 /* Gives their rows back to the entities whose type has returned. */
-ent_status ent_kept_revive(ent_migration *state);
+ent_status ent_kept_revive(ent_schema_migration *state);
 
 /* Whether anything is kept for an entity; and a way to drop all of it. */
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has);

@@ -19,7 +19,7 @@ typedef struct ent_route {
 } route;
 
 typedef struct row_converter {
-    ent_migration *migration;
+    ent_schema_migration *migration;
     const ent_saved_layout *layout;
 } row_converter;
 
@@ -41,7 +41,7 @@ void ent_draft_fini(ent_database *db, ent_draft *draft)
     ent_row_destroy(&db->heap, draft->row);
 }
 
-ent_status ent_draft_insert(ent_migration *state, ent_draft *draft)
+ent_status ent_draft_insert(ent_schema_migration *state, ent_draft *draft)
 {
     ent_database *db = state->db;
     const ent_row *row = draft->row;
@@ -59,7 +59,7 @@ ent_status ent_draft_insert(ent_migration *state, ent_draft *draft)
                           db->error.message);
 }
 
-static ent_status plan_route(ent_migration *state, const ent_saved_type *type, route *way)
+static ent_status plan_route(ent_schema_migration *state, const ent_saved_type *type, route *way)
 {
     const ent_saved_layout *layout = type->layout;
     way->heir = ent_catalog_match_type(&state->db->names, state->old, type, state->next);
@@ -106,7 +106,8 @@ static ent_status convert(ent_database *db, ent_draft *draft, const ent_row_item
                           mismatch.losses ? mismatch.reason : ent_status_text(status));
 }
 
-static ent_status carry(ent_migration *state, ent_id id, const ent_row *row, const route *way)
+static ent_status carry(ent_schema_migration *state, ent_id id, const ent_row *row,
+                        const route *way)
 {
     ent_draft draft;
     ent_status status = ent_draft_init(state->db, &draft, id, way->heir);
@@ -122,7 +123,7 @@ static ent_status carry(ent_migration *state, ent_id id, const ent_row *row, con
 
 static ent_status move_row(row_converter *state, ent_id id, const ent_row *row)
 {
-    ent_migration *migration = state->migration;
+    ent_schema_migration *migration = state->migration;
     route *way = &migration->routes[row->type->view.index];
     ent_status status = way->fields ? ENT_OK : plan_route(migration, row->type, way);
     if (!status)
@@ -148,7 +149,7 @@ static ent_status move_entity(void *context, ent_id id, const char *type_name)
     return status;
 }
 
-ent_status ent_migrate_rows(ent_migration *state, const ent_saved_layout *layout)
+ent_status ent_migrate_rows(ent_schema_migration *state, const ent_saved_layout *layout)
 {
     if (!state->routes &&
         !(state->routes = ent_arena_alloc(&state->arena, state->old->type_count * sizeof(route))))

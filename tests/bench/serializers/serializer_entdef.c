@@ -1,6 +1,6 @@
 /* entdef's serializers between two worlds, with exact values and checked decoding. */
+#include "scene/unit_entdef.h"
 #include "serializer.h"
-#include "unit_entdef.h"
 
 #include <stdlib.h>
 

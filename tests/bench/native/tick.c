@@ -1,7 +1,7 @@
 /* The tick workload: the wanted cases take turns, round by round. */
 #include "bench.h"
-#include "cases.h"
-#include "rehearsal.h"
+#include "servers/cases.h"
+#include "servers/rehearsal.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

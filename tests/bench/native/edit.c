@@ -1,6 +1,6 @@
 /* The edit workload: one edit in a list, with the tick that sends it and the client's apply. */
 #include "bench.h"
-#include "party.h"
+#include "servers/party.h"
 #include "variants.h"
 
 enum {

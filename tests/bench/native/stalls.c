@@ -1,6 +1,6 @@
 /* The stalls workload: rare events that could hold one tick up. Each round has a new world. */
 #include "bench.h"
-#include "party.h"
+#include "servers/party.h"
 #include "variants.h"
 
 #include <math.h>

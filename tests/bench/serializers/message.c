@@ -1,9 +1,9 @@
 /* The message workload: each of the game's creatures is encoded as one message for other clients,
  * and decoded. A pass sends each to another replica than the last did, so every value is new. */
 #include "bench.h"
-#include "cases.h"
 #include "creature.h"
 #include "game.h"
+#include "servers/cases.h"
 
 #include <math.h>
 #include <stdlib.h>

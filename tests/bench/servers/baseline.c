@@ -2,7 +2,7 @@
  * checks every pair's level at every tick, and encodes again for each observer. */
 #include "baseline.h"
 
-#include "cast.h"
+#include "scene/cast.h"
 
 #include <stdlib.h>
 

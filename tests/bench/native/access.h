@@ -2,7 +2,7 @@
 #ifndef BENCH_ACCESS_H
 #define BENCH_ACCESS_H
 
-#include "unit.h"
+#include "scene/unit.h"
 
 typedef struct dicts dicts;
 

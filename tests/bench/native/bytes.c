@@ -4,9 +4,9 @@
  * KBEngine gets its smallest forms: aliases, packed movement on the ground, and movement sent once.
  * It never sends a change that was missed at a far level, so catching up costs it nothing. */
 #include "bench.h"
-#include "cases.h"
-#include "rehearsal.h"
-#include "unit_entdef.h"
+#include "scene/unit_entdef.h"
+#include "servers/cases.h"
+#include "servers/rehearsal.h"
 
 #include <stdlib.h>
 

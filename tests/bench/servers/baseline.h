@@ -4,8 +4,8 @@
 #ifndef BENCH_BASELINE_H
 #define BENCH_BASELINE_H
 
+#include "scene/unit_entdef.h"
 #include "server.h"
-#include "unit_entdef.h"
 
 #define STEPS_PER_METRE 16
 

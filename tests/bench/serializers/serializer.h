@@ -3,8 +3,8 @@
 #ifndef BENCH_SERIALIZER_H
 #define BENCH_SERIALIZER_H
 
+#include "scene/unit.h"
 #include "support.h"
-#include "unit.h"
 
 #include <string.h>
 

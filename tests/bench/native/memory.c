@@ -1,6 +1,6 @@
 /* The memory workload: what entdef holds in the usual tick, and how often it allocates. */
 #include "bench.h"
-#include "cases.h"
+#include "servers/cases.h"
 
 enum {
     WARM_ROUNDS = 6

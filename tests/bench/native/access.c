@@ -3,7 +3,7 @@
 #include "access.h"
 
 #include "bench.h"
-#include "unit_entdef.h"
+#include "scene/unit_entdef.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  *
  * A value is a row of parts: the numbers and texts that are in it. */
 #include "bench.h"
-#include "cases.h"
+#include "servers/cases.h"
 
 #include <stdio.h>
 

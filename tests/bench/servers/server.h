@@ -2,7 +2,7 @@
 #ifndef BENCH_SERVER_H
 #define BENCH_SERVER_H
 
-#include "checker.h"
+#include "scene/checker.h"
 
 typedef struct parcel {
     uint32_t observer;
