@@ -59,6 +59,7 @@ subdir('designer')
 subdir('consumer')
 subdir('errors')
 subdir('tools')
+subdir('layout')
 subdir('import')
 
 if cjson_dep.found()

@@ -228,9 +228,21 @@ static void trim(ent_sync *sync)
     ent_heap_trim_step(&sync->heap, starts);
 }
 
+/* For assertions: what one stage leaves for a later one has been used up. */
+static bool is_between_ticks(const ent_sync *sync)
+{
+    for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        if (worker->publisher.postponed.count || worker->publisher.announced.count ||
+            worker->viewer.gained.count || worker->viewer.lost.count || worker->drowsy.count)
+            return false;
+    }
+    return sync->awake.count + sync->sleepers.count == sync->witnesses.count;
+}
+
 static ent_status tick(ent_sync_hooks *hooks)
 {
     ent_sync *sync = (ent_sync *)hooks;
+    ENT_ASSERT(sync->table.world->tick_count > sync->table.tick && is_between_ticks(sync));
     if (!reserve(sync))
         return skip_tick(sync);
     sync->table.tick = sync->table.world->tick_count;
@@ -246,6 +258,7 @@ static ent_status tick(ent_sync_hooks *hooks)
     ent_status built = settle_witnesses(sync);
     forget_tick(sync);
     trim(sync);
+    ENT_ASSERT(is_between_ticks(sync) && !sync->calls.entries.count);
     return published ? published : built;
 }
 

@@ -86,7 +86,8 @@ static ent_status consider(void *context, const ent_cell *cells)
     restoration *state = context;
     ent_names *names = &state->migration->db->names;
     ent_catalog *catalog;
-    ent_status status = ent_migration_catalog(state->migration, cells[0].number.u, NULL, &catalog);
+    ent_status status =
+        ent_schema_migration_catalog(state->migration, cells[0].number.u, NULL, &catalog);
     if (status)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[1]));
@@ -216,7 +217,8 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
     entity_restoration *state = context;
     ent_database *db = state->migration->db;
     ent_catalog *catalog;
-    ent_status status = ent_migration_catalog(state->migration, cells[1].number.u, NULL, &catalog);
+    ent_status status =
+        ent_schema_migration_catalog(state->migration, cells[1].number.u, NULL, &catalog);
     if (status)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[2]));

@@ -13,8 +13,8 @@ typedef struct unchanged_tables {
     bool *old, *next;
 } unchanged_tables;
 
-ent_status ent_migration_catalog(ent_schema_migration *state, uint64_t version, const char *text,
-                                 ent_catalog **catalog)
+ent_status ent_schema_migration_catalog(ent_schema_migration *state, uint64_t version,
+                                        const char *text, ent_catalog **catalog)
 {
     ent_database *db = state->db;
     for (uint32_t i = 0; i < state->history.count; i++) {
@@ -181,7 +181,7 @@ static ent_status migrate(ent_schema_migration *state, const char *recorded)
 {
     ent_database *db = state->db;
     ent_sql_query kept = {.columns = &(ent_cell){0}, .column_count = 1};
-    ent_status status = ent_migration_catalog(state, state->version, recorded, &state->old);
+    ent_status status = ent_schema_migration_catalog(state, state->version, recorded, &state->old);
     if (status || (status = ent_database_run_fixed(db, "SELECT 1 FROM entdef_kept LIMIT 1", &kept)))
         return status;
     state->has_kept = kept.row_count != 0;

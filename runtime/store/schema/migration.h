@@ -37,8 +37,8 @@ typedef struct ent_schema_migration {
 } ent_schema_migration;
 
 /* Reads a recorded schema, once. With `text` NULL it asks the database. */
-ent_status ent_migration_catalog(ent_schema_migration *state, uint64_t version, const char *text,
-                                 ent_catalog **catalog);
+ent_status ent_schema_migration_catalog(ent_schema_migration *state, uint64_t version,
+                                        const char *text, ent_catalog **catalog);
 
 /* Takes note of what an operator has on a table, before any table is renamed. */
 ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_table *table);
