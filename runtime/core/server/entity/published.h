@@ -77,10 +77,12 @@ ENT_INLINE void ent_prefetch_storage(const ent_sync_table *table, uint32_t index
                                      uint32_t class_number)
 {
     const ent_sync_entity *source = &table->entities[index];
-    const ent_visibility_class *visible = &ent_sync_type_of(table, source)->classes[class_number];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    const ent_visibility_class *visible = &type->classes[class_number];
     for (uint32_t i = 0; i < visible->storage_count; i++)
         ENT_PREFETCH(((const ent_slot *)ent_at(source->entity, visible->storage_at[i]))->items);
-    ENT_PREFETCH(table->world->histories.slots.items[table->slots.items[index]].table);
+    if (type->has_patches)
+        ENT_PREFETCH(table->world->histories.slots.items[table->slots.items[index]].table);
 }
 
 /* Whether the stamp is of one of the `ticks` ticks that end with `now`. */

@@ -10,20 +10,27 @@ enum {
 static void forget(ent_catch_ups *self)
 {
     self->bodies.count = 0;
-    if (!++self->generation)
-        memset(self->slots.items, 0, self->slots.count * sizeof(ent_catch_up_slot));
+    memset(self->slots.items, 0, self->slots.count * sizeof(ent_catch_up_slot));
+}
+
+/* A power of two that is at least `wanted`, if `most` allows. */
+static uint32_t count_slots(size_t wanted, uint32_t most)
+{
+    uint32_t count = SLOTS_PER_WITNESS;
+    while (count < most && count < wanted)
+        count *= 2;
+    return count;
 }
 
 bool ent_catch_ups_begin(ent_catch_ups *self, size_t witness_count, uint32_t most_fields)
 {
-    uint32_t count = self->slots.count ? self->slots.count : SLOTS_PER_WITNESS;
-    while (count < MAX_SLOTS && count < witness_count * SLOTS_PER_WITNESS)
-        count *= 2;
+    uint32_t most = count_slots(witness_count * SLOTS_PER_WITNESS, MAX_SLOTS);
     if (!ENT_RESERVE(self->heap, &self->listed, most_fields) ||
-        !ENT_RESERVE(self->heap, &self->slots, count))
+        !ENT_RESERVE(self->heap, &self->slots, most))
         return false;
-    while (self->slots.count < count)
-        self->slots.items[self->slots.count++] = (ent_catch_up_slot){0};
+    self->most_slots = most;
+    self->slots.count = count_slots((size_t)2 * self->encoded_count, most);
+    self->encoded_count = 0;
     forget(self);
     return true;
 }
@@ -40,7 +47,7 @@ ENT_INLINE ent_writer make_room(ent_catch_ups *self, uint32_t limit)
     size_t size = (size_t)limit + ENT_COPY_BYTES;
     if (self->bodies.count + size > self->bodies.capacity)
         forget(self);
-    ENT_ASSERT(size <= self->bodies.capacity && limit <= UINT16_MAX);
+    ENT_ASSERT(size <= self->bodies.capacity);
     return ent_writer_of(self->bodies.items + self->bodies.count, limit);
 }
 
@@ -73,6 +80,10 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table, e
 {
     ent_update update = ent_update_of(table, ent_catch_up_index(wanted), ent_catch_up_wait(wanted));
     choose(&update, wanted, self->listed.items);
+    if (++self->encoded_count > self->slots.count && self->slots.count < self->most_slots) {
+        self->slots.count = self->most_slots;
+        forget(self);
+    }
     ent_writer out = make_room(self, limit);
     bool is_enter = update.wait == ENT_NEVER_SENT;
     if (is_enter)
@@ -82,7 +93,7 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table, e
     if (out.status)
         return (ent_body){NULL, 0};
     uint32_t size = (uint32_t)ent_writer_size(&out);
-    *slot = (ent_catch_up_slot){wanted, self->bodies.count, (uint16_t)size, self->generation};
+    *slot = (ent_catch_up_slot){wanted, self->bodies.count, size};
     self->bodies.count += size;
     return (ent_body){out.start, size};
 }

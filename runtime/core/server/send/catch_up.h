@@ -99,16 +99,18 @@ typedef struct ent_body {
 } ent_body;
 
 typedef struct ent_catch_up_slot {
-    ent_catch_up wanted;
+    ent_catch_up wanted; /* zero while it is empty */
     uint32_t at; /* in `bodies` */
-    uint16_t size;
-    uint16_t generation;
+    uint32_t size;
 } ent_catch_up_slot;
 
 typedef struct ent_catch_ups {
     ent_heap *heap;
-    ENT_ARRAY(ent_catch_up_slot) slots; /* a power of two of them */
-    uint16_t generation;
+    /* Those in use are a power of two, and no more than the work calls for, so that they stay in the
+     * cache. */
+    ENT_ARRAY(ent_catch_up_slot) slots;
+    uint32_t most_slots;
+    uint32_t encoded_count; /* in this tick */
     ent_buffer bodies;
     ENT_ARRAY(uint16_t) listed; /* scratch, for the aliasIDs of an update */
 } ent_catch_ups;
@@ -120,7 +122,7 @@ bool ent_catch_ups_begin(ent_catch_ups *self, size_t witness_count, uint32_t mos
 static inline bool ent_catch_ups_reserve(ent_catch_ups *self, uint32_t limit)
 {
     return ENT_RESERVE(self->heap, &self->bodies,
-                       (size_t)self->slots.count * ENT_CATCH_UP_SLOT_BYTES + limit +
+                       (size_t)self->most_slots * ENT_CATCH_UP_SLOT_BYTES + limit +
                            ENT_COPY_BYTES);
 }
 void ent_catch_ups_fini(ent_catch_ups *self);
@@ -134,12 +136,6 @@ ENT_INLINE ent_catch_up_slot *ent_catch_up_slot_of(const ent_catch_ups *self, en
     return &self->slots.items[ent_hash64(wanted) & (self->slots.count - 1)];
 }
 
-ENT_INLINE bool ent_catch_up_is_known(const ent_catch_ups *self, const ent_catch_up_slot *slot,
-                                      ent_catch_up wanted)
-{
-    return !((slot->wanted ^ wanted) | (uint16_t)(slot->generation ^ self->generation));
-}
-
 ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table, ent_catch_up wanted,
                              ent_catch_up_slot *slot, uint32_t limit);
 
@@ -147,7 +143,7 @@ ent_body ent_catch_up_encode(ent_catch_ups *self, const ent_sync_table *table, e
 ENT_INLINE ent_body ent_catch_up_body(ent_catch_ups *self, const ent_sync_table *table,
                                       ent_catch_up wanted, ent_catch_up_slot *slot, uint32_t limit)
 {
-    if (!ent_catch_up_is_known(self, slot, wanted))
+    if (slot->wanted != wanted)
         return ent_catch_up_encode(self, table, wanted, slot, limit);
     return (ent_body){self->bodies.items + slot->at, slot->size};
 }

@@ -255,13 +255,14 @@ static void prefetch_each(const ent_sender *sender, const plan *plans, uint32_t 
             continue;
         ENT_PREFETCH(known->bodies.items + self->slot->at);
         unknown[unknown_count] = self->wanted;
-        unknown_count += !ent_catch_up_is_known(known, self->slot, self->wanted);
+        unknown_count += self->slot->wanted != self->wanted;
     }
     for (uint32_t i = 0; i < unknown_count; i++) {
         uint32_t index = ent_catch_up_index(unknown[i]), wait = ent_catch_up_wait(unknown[i]);
         const ent_sync_entity *source = &table->entities[index];
-        ent_prefetch_values(ent_sync_type_of(table, source), source, wait);
-        if (wait != ENT_CATCH_UP_ENTER)
+        const ent_sync_type *type = ent_sync_type_of(table, source);
+        ent_prefetch_values(type, source, wait);
+        if (wait != ENT_CATCH_UP_ENTER || !type->classes[ent_catch_up_class(unknown[i])].storage_count)
             continue;
         ENT_PREFETCH(&table->world->histories.slots.items[table->slots.items[index]]);
         enters[enter_count++] = unknown[i];

@@ -129,6 +129,7 @@ static ent_status admit_found(ent_view *view, ent_viewer *viewer, bool are_new)
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = viewer->found.items[i];
         ENT_PREFETCH(&table->entities[index]);
+        ENT_PREFETCH(&table->watchers.items[index]);
         keys[i] = (uint64_t)table->slots.items[index] << 32 | index;
     }
     ent_sort(keys, viewer->sorted.items, count);
