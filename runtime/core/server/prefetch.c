@@ -53,7 +53,8 @@ void ent_prefetch_found(const ent_witness *witness, const ent_scan_masks *found)
     const ent_view *view = &witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const ent_view_page *page = view->pages.items[number];
-        for (uint64_t rest = found[number].shared & ~page->behind; rest; rest &= rest - 1) {
+        uint64_t to_copy = table->has_many_deltas ? found[number].shared & ~page->behind : 0;
+        for (uint64_t rest = to_copy; rest; rest &= rest - 1) {
             uint32_t index = page->scan.indexes[ent_lowest_bit(rest)];
             load(ent_delta_of(table->hots.items[index].delta), USUAL_DELTA_BYTES);
         }

@@ -8,7 +8,8 @@
 enum {
     MAX_WORKERS = 256,
     ORDER_TICKS = 32,       /* between two sortings of the witnesses */
-    MANY_ANNOUNCED = 16384, /* fewer hot words are cleared sooner than workers wake */
+    /* The deltas of fewer stay in the cache, and their hot words are cleared sooner than workers wake. */
+    MANY_CHANGES = 16384,
     TRIMS_AFTER_WORK = 4    /* so many rounds of trimming leave nothing to give back */
 };
 
@@ -102,6 +103,7 @@ static ent_status publish(ent_sync *sync)
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
         has_room &= ent_publish_postponed(table, &worker->publisher);
     ent_call_outbox_flag(&sync->calls, table, true);
+    table->has_many_deltas = change_count(sync) >= MANY_CHANGES;
 
     /* An entity left out for want of memory is found when the tick is tried again. */
     for (uint32_t i = 0; i < sync->witnesses.count && sync->missed_entities; i++) {
@@ -207,7 +209,7 @@ static void vacate_destroyed(ent_sync_table *table, ent_publisher *publisher)
 
 static void forget_tick(ent_sync *sync)
 {
-    run(sync, forget_share, change_count(sync) >= MANY_ANNOUNCED);
+    run(sync, forget_share, sync->table.has_many_deltas);
     ent_call_outbox_flag(&sync->calls, &sync->table, false);
     ent_call_outbox_clear(&sync->calls, &sync->heap, sync->table.tick % ENT_TRIM_TICKS == 0);
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)

@@ -8,7 +8,7 @@
 
 enum {
     BATCH_SIZE = 64,
-    STRIDE = 8, /* changes, between two steps of loading ahead */
+    STRIDE = 12, /* changes, between two steps of loading ahead */
     /* Indexes are ordered this many times more coarsely than witnesses. Within a region they keep
      * the order of creation, which is often that of changes too. */
     INDEX_COARSENESS = 8,
@@ -149,6 +149,8 @@ ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publishe
     if (type->has_position &&
         !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
         return false;
+    if (type->has_thresholds && source->published)
+        ENT_PREFETCH(ent_at(source->published, type->held_at));
     bool has_drifted = source->drift > table->slack;
     add_to_batch(table, sorted, index, !has_drifted);
     *sorted->drifted = position;
@@ -161,16 +163,16 @@ ENT_INLINE void look_ahead(const ent_sync_table *table, ent_entity *const *next)
 {
     const uint32_t *indexes = table->indexes.items;
     const ptrdiff_t stride = STRIDE;
-    ENT_PREFETCH(ent_dirty_word(next[3 * stride], 0));
-    ENT_PREFETCH(&next[3 * stride]->state);
-    ENT_PREFETCH(&indexes[next[2 * stride]->slot]);
-    uint32_t index = indexes[next[stride]->slot];
+    ENT_PREFETCH(ent_dirty_word(next[2 * stride], 0));
+    ENT_PREFETCH(&next[2 * stride]->state);
+    ENT_PREFETCH(&indexes[next[stride]->slot]);
+    const ent_entity *entity = next[0];
+    const ent_sync_type *type = table->types[entity->type->index + 1];
+    uint32_t index = indexes[entity->slot];
     ENT_PREFETCH(&table->entities[index]);
     ENT_PREFETCH(&table->hots.items[index]);
-    const ent_sync_entity *source = &table->entities[indexes[next[0]->slot]];
-    const ent_sync_type *type = ent_sync_type_of(table, source);
     if (type)
-        ent_prefetch_values(type, source, false);
+        ent_prefetch_header_values(type, entity);
 }
 
 static uint32_t index_of_change(const ent_sync_table *table, uint32_t position)
@@ -242,7 +244,7 @@ ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publis
 void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t first, size_t end)
 {
     ent_entity *const *changes = table->world->changed.items;
-    size_t load_end = end - first > (size_t)3 * STRIDE ? end - (size_t)3 * STRIDE : first;
+    size_t load_end = end - first > (size_t)2 * STRIDE ? end - (size_t)2 * STRIDE : first;
     publisher->largest_step = 0;
     for (size_t i = first; i < end;) {
         uint32_t headers[BATCH_SIZE], listed[BATCH_SIZE], drifted[BATCH_SIZE];

@@ -55,13 +55,17 @@ ENT_INLINE void ent_prefetch_span(const void *memory, ent_span span)
     ENT_PREFETCH(last - 1);
 }
 
+ENT_INLINE void ent_prefetch_header_values(const ent_sync_type *type, const ent_entity *entity)
+{
+    ENT_PREFETCH(ent_at(entity, type->header_span.at));
+    ENT_PREFETCH(ent_at(entity, type->header_span.at + (int64_t)type->header_span.size - 1));
+}
+
 /* Starts loading what an update for other clients reads. */
 ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_entity *source,
                                     bool has_listed)
 {
-    ENT_PREFETCH(ent_at(source->entity, type->header_span.at));
-    ENT_PREFETCH(
-        ent_at(source->entity, type->header_span.at + (int64_t)type->header_span.size - 1));
+    ent_prefetch_header_values(type, source->entity);
     if (type->has_thresholds && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
     if (!has_listed)
