@@ -28,17 +28,12 @@ ENT_INLINE uint32_t list_changes(const ent_sync_type *type, const ent_sync_entit
     return count;
 }
 
-/* Sets of classes, by what they see of an update. */
-typedef struct audience {
-    uint32_t whole;   /* see all of its listed properties */
-    uint32_t differs; /* see other ones than the class before */
-} audience;
-
-ENT_INLINE audience stamp_listed(ent_sync_entity *source, const ent_update *all)
+/* Returns the classes that see other listed properties of the update than the class before. */
+ENT_INLINE uint32_t stamp_listed(ent_sync_entity *source, const ent_update *all)
 {
     ent_tick_stamp now = (ent_tick_stamp)all->tick, *stamps = source->published;
     uint32_t gap = (ent_tick_stamp)(now - source->listed_stamp);
-    audience seen = {UINT32_MAX, 0};
+    uint32_t differs = 0;
     source->listed_ticks = (gap < ENT_LISTED_TICKS ? source->listed_ticks << gap : 0) | 1;
     source->listed_stamp = now;
     for (uint32_t i = 0; i < all->listed_count; i++) {
@@ -47,10 +42,9 @@ ENT_INLINE audience stamp_listed(ent_sync_entity *source, const ent_update *all)
         if (ENT_UNLIKELY(field->last_patch_at))
             ent_update_keep_patch(source, field, stamps[alias], all->tick);
         stamps[alias] = now;
-        seen.whole &= field->classes;
-        seen.differs |= field->classes ^ (uint32_t)field->classes << 1;
+        differs |= field->classes ^ (uint32_t)field->classes << 1;
     }
-    return seen;
+    return differs;
 }
 
 ENT_INLINE uint32_t stamp_header_field(const ent_sync_type *type, ent_sync_entity *source,
@@ -99,7 +93,7 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
 }
 
 /* A class that sees the same as the one before it has the same span. */
-ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all, audience seen,
+ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all, uint32_t differs,
                             const ent_header_values *values)
 {
     uint16_t room[ENT_MAX_PROPERTIES];
@@ -107,18 +101,17 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
     const uint32_t first = !all->source->is_owned, count = type->class_count;
     ent_update update = {type,
                          all->source,
+                         room,
                          .tick = all->tick,
                          .wait = 1,
                          .level = ENT_SAME_LEVEL,
                          .is_near = all->is_near};
-    uint32_t rest = seen.differs | 1u << first | 1u << count;
+    uint32_t rest = differs | 1u << first | 1u << count;
     if (all->header_fields & ~type->common_header_fields[!first])
         rest = UINT32_MAX;
     rest &= UINT32_MAX << first;
     for (uint32_t number = first; number < count;) {
-        bool sees_all = seen.whole >> number & 1;
-        update.listed = sees_all ? all->listed : room;
-        update.listed_count = sees_all ? all->listed_count : keep_visible(all, number, room);
+        update.listed_count = keep_visible(all, number, room);
         update.header_fields = all->header_fields & type->classes[number].header_fields;
         ent_delta_span span = write_span(out, &update, all, values);
         rest &= rest - 1;
@@ -130,7 +123,7 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
 ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
                           const ent_header_values *values)
 {
-    audience seen = all->listed_count ? stamp_listed(source, all) : (audience){UINT32_MAX, 0};
+    uint32_t differs = all->listed_count ? stamp_listed(source, all) : 0;
     if (!ent_arena_reserve(arena, DELTA_ALIGNMENT + DELTA_BYTES + ENT_COPY_BYTES))
         return (uintptr_t)&unshared | ENT_HOT_SHARED;
     arena->at += (0 - (uintptr_t)arena->at) % DELTA_ALIGNMENT;
@@ -139,7 +132,7 @@ ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_u
     ENT_PREFETCH(arena->at + PREFETCH_BYTES);
     out.at = (uint8_t *)&delta->spans[all->type->class_count];
     delta->near_age = near_age_of(all);
-    write_spans(&out, delta, all, seen, values);
+    write_spans(&out, delta, all, differs, values);
     arena->at += ent_round8(ent_writer_size(&out));
     return (uintptr_t)delta | ENT_HOT_SHARED;
 }

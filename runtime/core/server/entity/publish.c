@@ -202,22 +202,6 @@ ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publish
     }
 }
 
-/* Starts loading the listed values that have changed, and their stamps. */
-ENT_INLINE void prefetch_changes(const ent_sync_type *type, const ent_sync_entity *source)
-{
-    if (!source->published)
-        return;
-    for (uint32_t word = 0; word < type->mask_words; word++) {
-        uint64_t rest =
-            *ent_dirty_word(source->entity, word) & type->listed_bits[source->is_owned][word];
-        for (; rest; rest &= rest - 1) {
-            uint32_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
-            ENT_PREFETCH(ent_at(source->entity, type->fields[alias].field.at));
-            ENT_PREFETCH(&source->published[alias]);
-        }
-    }
-}
-
 /* The changes that are still to be loaded for the next batch. */
 typedef struct loader {
     ent_entity *const *next, *const *end;
@@ -231,7 +215,7 @@ ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publis
     for (uint32_t i = 0; i < count || i < later_count; i++) {
         if (i < later_count) {
             const ent_sync_entity *source = &table->entities[later[i]];
-            prefetch_changes(ent_sync_type_of(table, source), source);
+            ent_prefetch_values(ent_sync_type_of(table, source), source, true);
         }
         if (i >= count)
             continue;

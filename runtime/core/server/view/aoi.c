@@ -44,15 +44,23 @@ static float move_center(ent_view *view, const ent_sync_table *table)
     return step;
 }
 
-/* A scan reads past the end, so indexes must follow. */
-bool ent_aoi_add_candidate(ent_view *view, uint32_t index)
+/* Makes room for that many more. A scan reads past the end, so indexes must follow them. */
+static bool reserve_candidates(ent_view *view, uint32_t more)
 {
     ent_u32_array *candidates = &view->aoi.candidates;
-    if (candidates->count + 1 + ENT_LANES > candidates->capacity &&
-        !ENT_RESERVE(view->heap, candidates, candidates->count + SPARE_CANDIDATES))
+    uint32_t total = candidates->count + more;
+    if (total + ENT_LANES > candidates->capacity &&
+        !ENT_RESERVE(view->heap, candidates, total + SPARE_CANDIDATES / 2))
         return false;
-    candidates->items[candidates->count++] = index;
-    memset(candidates->items + candidates->count, 0, ENT_LANES * sizeof index);
+    memset(candidates->items + total, 0, ENT_LANES * sizeof *candidates->items);
+    return true;
+}
+
+bool ent_aoi_add_candidate(ent_view *view, uint32_t index)
+{
+    if (!reserve_candidates(view, 1))
+        return false;
+    view->aoi.candidates.items[view->aoi.candidates.count++] = index;
     return true;
 }
 
@@ -114,15 +122,23 @@ static bool split_by_distance(ent_view *view, ent_viewer *viewer)
     const ent_sync_hot *hots = viewer->table->hots.items;
     float radius2 = ent_square_of(view->aoi.radius);
     float reach2 = ent_square_of(view->aoi.radius * (1 + MARGIN));
-    uint32_t *indexes = viewer->found.items, arrived = 0;
-    for (uint32_t i = 0; i < viewer->found.count; i++) {
-        float distance2 = ent_distance2(&center, hots[indexes[i]].x, hots[indexes[i]].z);
-        if (distance2 <= radius2)
-            indexes[arrived++] = indexes[i];
-        else if (distance2 <= reach2 && !ent_aoi_add_candidate(view, indexes[i]))
-            return false;
+    ent_u32_array *candidates = &view->aoi.candidates;
+    uint32_t *indexes = viewer->found.items, count = viewer->found.count, arrived = 0, nearby = 0;
+    if (!ENT_RESERVE(viewer->heap, &viewer->keys, count))
+        return false;
+    uint64_t *near = viewer->keys.items;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = indexes[arrived] = indexes[i];
+        float distance2 = ent_distance2(&center, hots[index].x, hots[index].z);
+        near[nearby] = index;
+        arrived += distance2 <= radius2;
+        nearby += (distance2 > radius2) & (distance2 <= reach2);
     }
     viewer->found.count = arrived;
+    if (nearby && !reserve_candidates(view, nearby))
+        return false;
+    for (uint32_t i = 0; i < nearby; i++)
+        candidates->items[candidates->count++] = (uint32_t)near[i];
     return true;
 }
 
