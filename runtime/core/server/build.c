@@ -217,7 +217,7 @@ void ent_build_all(ent_worker *worker, ent_witness *const *witnesses, size_t cou
         begin(next, witnesses[i], witnesses[i + (i + 1 < count)]);
         finish(&turns[(i - 1) % 2]);
         if (next->found && !next->witness->priority.was_full)
-            ent_prefetch_entities(next->witness, next->found);
+            ent_prefetch_entities(next->witness);
     }
     finish(&turns[(count - 1) % 2]);
 }

@@ -72,12 +72,12 @@ void ent_prefetch_found(const ent_witness *witness, const ent_scan_masks *found)
     }
 }
 
-void ent_prefetch_entities(const ent_witness *witness, const ent_scan_masks *found)
+void ent_prefetch_entities(const ent_witness *witness)
 {
     const ent_view *view = &witness->view;
     for (uint32_t number = 0; number < view->pages.count; number++) {
         const uint32_t *indexes = view->pages.items[number]->scan.indexes;
-        for (uint64_t rest = found[number].due; rest; rest &= rest - 1) {
+        for (uint64_t rest = view->pages.items[number]->irregular; rest; rest &= rest - 1) {
             const ent_sync_entity *source =
                 &witness->sync->table.entities[indexes[ent_lowest_bit(rest)]];
             ent_prefetch_values(ent_sync_type_of(&witness->sync->table, source), source, true);
