@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum {
+    BATCH_SQUARES = 16, /* that a search starts loading before it reads any */
     ORDER_PARTS = 4 /* of a square's side */
 };
 
@@ -110,6 +111,25 @@ static bool search(const ent_group *group, const ent_scanner *scanner, const ent
     return true;
 }
 
+/* Takes the first group of each square, and loads the next groups meanwhile. */
+static bool search_squares(const ent_grid *grid, uint32_t *numbers, uint32_t count,
+                           const ent_scanner *scanner, const ent_grid_query *query, ent_heap *heap,
+                           ent_u32_array *found)
+{
+    for (uint32_t kept = 0; count; count = kept, kept = 0) {
+        for (uint32_t i = 0; i < count; i++) {
+            const ent_group *group = group_of(grid, numbers[i]);
+            if (group->next) {
+                ent_prefetch(group_of(grid, group->next), sizeof(ent_group));
+                numbers[kept++] = group->next;
+            }
+            if (!search(group, scanner, query, heap, found))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_grid_query *query,
                    ent_heap *heap, ent_u32_array *found)
 {
@@ -129,15 +149,20 @@ bool ent_grid_find(const ent_grid *grid, const ent_scanner *scanner, const ent_g
         }
         return has_room;
     }
+    uint32_t firsts[BATCH_SQUARES], count = 0;
     for (int64_t column = left; column <= right; column++) {
         for (int64_t row = top; row <= bottom; row++) {
-            uint32_t number =
+            uint32_t first =
                 ent_table_get(&grid->first_by_key, ent_grid_key(query->space, column, row));
-            for (; number && has_room; number = group_of(grid, number)->next) {
-                ent_prefetch(group_of(grid, number), sizeof(ent_group));
-                has_room = search(group_of(grid, number), scanner, query, heap, found);
-            }
+            if (!first)
+                continue;
+            ent_prefetch(group_of(grid, first), sizeof(ent_group));
+            firsts[count++] = first;
+            if (count < BATCH_SQUARES)
+                continue;
+            has_room &= search_squares(grid, firsts, count, scanner, query, heap, found);
+            count = 0;
         }
     }
-    return has_room;
+    return has_room && search_squares(grid, firsts, count, scanner, query, heap, found);
 }

@@ -49,8 +49,7 @@ static bool reserve_candidates(ent_view *view, uint32_t more)
 {
     ent_u32_array *candidates = &view->aoi.candidates;
     uint32_t total = candidates->count + more;
-    if (total + ENT_LANES > candidates->capacity &&
-        !ENT_RESERVE(view->heap, candidates, total + SPARE_CANDIDATES / 2))
+    if (!ENT_RESERVE(view->heap, candidates, total + ENT_LANES))
         return false;
     memset(candidates->items + total, 0, ENT_LANES * sizeof *candidates->items);
     return true;
