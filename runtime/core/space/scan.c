@@ -104,26 +104,9 @@ ENT_AVX2 static uint64_t within_avx2(const ent_aoi_center *center, float radius2
     return hits;
 }
 
-/* Lane n of `flags` has four bits for each of the entities n, n + 8, n + 16 and so on. */
-ENT_AVX2 static void gather_masks(__m256i flags, ent_scan_masks *found)
+ENT_AVX2 static uint8_t signs(__m256i lanes)
 {
-    /* As 4 rows of 8 bytes: row r has the lanes' bytes r, which are of two groups of entities. */
-    const __m256i by_byte = _mm256_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15,
-                                             0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    __m256i rows = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(flags, by_byte),
-                                               _mm256_setr_epi32(0, 4, 2, 6, 1, 5, 3, 7));
-    __m256i later = _mm256_srli_epi16(rows, 4);
-    __m256i low = _mm256_unpacklo_epi64(rows, later), high = _mm256_unpackhi_epi64(rows, later);
-    uint64_t masks[4];
-#pragma GCC unroll 4
-    for (int i = 3; i >= 0; i--) {
-        masks[i] = (uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(low, 7 - i)) |
-                   (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(high, 7 - i)) << 32;
-    }
-    found->due = masks[0];
-    found->moved = masks[1];
-    found->shared = masks[2];
-    found->called = masks[3];
+    return (uint8_t)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
 }
 
 /* The sign of a lane is set where its rank is outside its band. */
@@ -141,8 +124,8 @@ ENT_AVX2 static void probe_avx2(const ent_aoi_center *center, const ent_scan_ent
                                 const ent_scan_entries *ahead)
 {
     const ent_aoi_center from = *center;
-    __m256i masks = _mm256_setzero_si256();
-    for (size_t i = 0; i < count; i += ENT_LANES) {
+    uint8_t *bytes = (uint8_t *)found;
+    for (size_t i = 0; i < count; i += ENT_LANES, bytes++) {
         const uint32_t *indexes = entries->indexes + i;
         ENT_PREFETCH_FAR(ahead->indexes + i);
         ENT_PREFETCH_FAR(ahead->bands + i);
@@ -154,11 +137,12 @@ ENT_AVX2 static void probe_avx2(const ent_aoi_center *center, const ent_scan_ent
         __m256i deltas = _mm256_castps_si256(
             _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44));
         _mm256_storeu_si256((void *)(found->ranks + i), ranks);
-        __m256i outside = _mm256_srli_epi32(outside_bands(entries->bands + i, ranks), 31);
-        __m256i flags = _mm256_or_si256(_mm256_and_si256(deltas, _mm256_set1_epi32(ENT_HOT_FLAGS)), outside);
-        masks = _mm256_or_si256(masks, _mm256_sll_epi32(flags, _mm_cvtsi32_si128((int)i / 2)));
+        bytes[offsetof(ent_scan_masks, due)] = signs(_mm256_or_si256(
+            outside_bands(entries->bands + i, ranks), _mm256_slli_epi32(deltas, 31)));
+        bytes[offsetof(ent_scan_masks, moved)] = signs(_mm256_slli_epi32(deltas, 30));
+        bytes[offsetof(ent_scan_masks, shared)] = signs(_mm256_slli_epi32(deltas, 29));
+        bytes[offsetof(ent_scan_masks, called)] = signs(_mm256_slli_epi32(deltas, 28));
     }
-    gather_masks(masks, found);
 }
 
 /* NOLINTEND(portability-simd-intrinsics) */
