@@ -76,7 +76,7 @@ const command_words *command_values(const invocation *call, const char *name);
 bool command_flag(const invocation *call, const char *name);
 
 /* Prints the fault and the usage line, and returns COMMAND_MISUSED. */
-int command_misused(const invocation *call, const char *format, ...) PRINTF_LIKE(2, 3);
+int command_misused(const invocation *call, const char *format, ...) ENT_PRINTF(2, 3);
 
 /* Loads the schema in these files, with the -I directories. NULL if it has errors. */
 const model *command_load(const invocation *call, const char *const *paths, size_t count);

@@ -76,7 +76,7 @@ typedef struct diff_words {
     const char *hint;
 } diff_words;
 
-void diff_say(diff_words *words, const char *format, ...) PRINTF_LIKE(2, 3);
+void diff_say(diff_words *words, const char *format, ...) ENT_PRINTF(2, 3);
 void diff_say_all(diff_words *words, const diff_words *more);
 /* Says "LABEL OLD -> NEW" if the two differ. NULL is none. */
 void diff_say_values(diff_words *words, const char *label, const cJSON *before, const cJSON *after);

@@ -108,7 +108,7 @@ typedef struct outline_reader {
 cJSON *outline_parse(const source *text, diagnostics *errors);
 
 /* Reports the first fault only. */
-void outline_fail(outline_reader *in, const char *format, ...) PRINTF_LIKE(2, 3);
+void outline_fail(outline_reader *in, const char *format, ...) ENT_PRINTF(2, 3);
 
 static inline const cJSON *outline_key(const cJSON *object, const char *key)
 {

@@ -78,7 +78,7 @@ static const ent_type *type_of_spelling(outline_reader *in, const char *spelling
 static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kind,
                               ent_number *limit)
 {
-    bool is_float = model_kind_is_float(kind);
+    bool is_float = ent_kind_is_float(kind);
     if (!cJSON_IsNumber(node) && !cJSON_IsString(node)) {
         outline_fail(in, "'range' must hold two numbers");
         return "";
@@ -88,7 +88,7 @@ static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kin
                                                            node->valuedouble);
     if (is_float)
         limit->f = kind == ENT_KIND_F32 ? strtof(text, NULL) : strtod(text, NULL);
-    else if (model_kind_is_signed(kind))
+    else if (ent_kind_is_signed(kind))
         limit->i = strtoll(text, NULL, 10);
     else
         limit->u = strtoull(text, NULL, 10);

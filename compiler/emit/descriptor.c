@@ -37,9 +37,9 @@ static cJSON *json_number(ent_number number, unsigned kind)
 {
     if (kind == ENT_KIND_F32)
         return json_float((float)number.f);
-    uint8_t wide = kind == ENT_KIND_F64         ? ENT_KIND_F64
-                   : model_kind_is_signed(kind) ? ENT_KIND_I64
-                                                : ENT_KIND_U64;
+    uint8_t wide = kind == ENT_KIND_F64       ? ENT_KIND_F64
+                   : ent_kind_is_signed(kind) ? ENT_KIND_I64
+                                              : ENT_KIND_U64;
     return json_of(&(ent_type){.kind = wide, .scalar = wide, .size = 8}, &number);
 }
 
@@ -191,7 +191,7 @@ typedef struct page {
     bool is_first; /* nothing is in the innermost list or object yet */
 } page;
 
-static void say(page *to, const char *format, ...) PRINTF_LIKE(2, 3);
+static void say(page *to, const char *format, ...) ENT_PRINTF(2, 3);
 static void say(page *to, const char *format, ...)
 {
     va_list arguments;
@@ -281,7 +281,7 @@ static void write_type(page *to, const model_type *type)
                                             : "variant");
     if (kind == ENT_KIND_ENUM) {
         char integer[8];
-        snprintf(integer, sizeof integer, "%c%u", model_kind_is_signed(type->rt.scalar) ? 'i' : 'u',
+        snprintf(integer, sizeof integer, "%c%u", ent_kind_is_signed(type->rt.scalar) ? 'i' : 'u',
                  type->rt.align * 8U);
         json_add_text(head, "integer", integer);
     }

@@ -22,7 +22,7 @@ void report_init(report *log, arena *memory, bool skips_missing)
     };
 }
 
-PRINTF_LIKE(4, 0)
+ENT_PRINTF(4, 0)
 static void add(report *log, report_group kind, span where, const char *format, va_list arguments)
 {
     kind.message = arena_vformat(log->memory, format, arguments);

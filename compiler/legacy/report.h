@@ -25,11 +25,11 @@ typedef struct report {
 
 void report_init(report *log, arena *memory, bool skips_missing);
 
-void report_warning(report *log, span where, const char *format, ...) PRINTF_LIKE(3, 4);
-void report_error(report *log, span where, const char *format, ...) PRINTF_LIKE(3, 4);
+void report_warning(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
+void report_error(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
 
 /* An error that --skip-missing turns into a warning. */
-void report_missing(report *log, span where, const char *format, ...) PRINTF_LIKE(3, 4);
+void report_missing(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
 
 /* Adds to a total. False from when any passes its limit, which is an error. */
 bool report_count(report *log, report_total total, uint64_t more, span where);

@@ -1,5 +1,6 @@
 /* Wire costs: the runtime's sizes of values, and the framing of an enter record around them. */
 #include "model/cost.h"
+#include "base/wire.h"
 #include "value/tables.h"
 
 #include <inttypes.h>
@@ -17,19 +18,20 @@ static uint64_t sum(uint64_t a, uint64_t b)
     return a > ENT_UNBOUNDED - b ? ENT_UNBOUNDED : a + b;
 }
 
-static cost cost_of_type(const ent_type *type)
+static cost cost_of_type(const ent_type *type, bool is_quantized, uint64_t more)
 {
-    uint64_t mode_byte = type->kind >= ENT_KIND_ARRAY;
-    uint64_t least = sum(ent_type_min_wire_size(type, true), mode_byte);
-    uint64_t most = sum(ent_type_max_wire_size(type, true), mode_byte);
+    uint64_t least = sum(ent_type_min_wire_size(type, is_quantized), more);
+    uint64_t most = sum(ent_type_max_wire_size(type, is_quantized), more);
     return (cost){least, most, most == ENT_UNBOUNDED ? least : most};
 }
 
 cost_table cost_table_of(arena *memory, const model *schema)
 {
     cost *types = ARENA_ARRAY(memory, cost, schema->type_count);
-    for (uint32_t i = 0; i < schema->type_count; i++)
-        types[i] = cost_of_type(&schema->types[i]->rt);
+    for (uint32_t i = 0; i < schema->type_count; i++) {
+        const ent_type *type = &schema->types[i]->rt;
+        types[i] = cost_of_type(type, true, ent_type_is_composite(type)); /* its mode's byte */
+    }
     map *creations = ARENA_NEW(memory, map);
     creations->memory = memory;
     return (cost_table){types, creations};
@@ -42,11 +44,7 @@ cost cost_of_field(cost_table table, const model_field *field)
 
 cost cost_of_arguments(const model_method *method)
 {
-    if (!method->arguments)
-        return (cost){0};
-    uint64_t least = ent_type_min_wire_size(&method->arguments->rt, false);
-    uint64_t most = ent_type_max_wire_size(&method->arguments->rt, false);
-    return (cost){least, most, most == ENT_UNBOUNDED ? least : most};
+    return method->arguments ? cost_of_type(&method->arguments->rt, false, 0) : (cost){0};
 }
 
 static void add(cost *total, cost part)
@@ -58,13 +56,8 @@ static void add(cost *total, cost part)
 
 static uint64_t set_bytes(uint32_t listed, uint32_t visible)
 {
-    uint32_t list = listed * (visible < 255 ? 1 : 2), bitmap = (visible + 7) / 8;
-    return list <= bitmap && listed < 255 ? list + (listed > SHORT_LIST) : bitmap;
-}
-
-static unsigned alias_bytes(const model_entity *entity)
-{
-    return 1u + (entity->alias >= 1 << 7) + (entity->alias >= 1 << 14);
+    uint32_t form = ent_set_form_of(listed, visible);
+    return ent_set_size(visible, form) + (form != ENT_SET_BITMAP && listed > SHORT_LIST);
 }
 
 static cost measure_enter(cost_table table, const model_entity *entity, ent_audience audience,
@@ -88,8 +81,8 @@ static cost measure_enter(cost_table table, const model_entity *entity, ent_audi
         return total;
     bool names_level =
         audience == ENT_AUDIENCE_OTHERS && entity->levels && level < entity->levels->count;
-    uint64_t fixed =
-        alias_bytes(entity) + names_level + set_bytes(listed, layout->client_property_count);
+    uint64_t fixed = ent_varint_size(entity->alias) + names_level +
+                     set_bytes(listed, layout->client_property_count);
     add(&total,
         (cost){fixed + ENTER_LEAST_BYTES, fixed + ENTER_MOST_BYTES, fixed + ENTER_MOST_BYTES});
     return total;
@@ -98,8 +91,8 @@ static cost measure_enter(cost_table table, const model_entity *entity, ent_audi
 static cost cost_of_enter(cost_table table, const model_entity *entity, ent_audience audience,
                           uint32_t level)
 {
-    uintptr_t key[] = {(uintptr_t)entity->layout, (uintptr_t)entity->levels, alias_bytes(entity),
-                       audience, level};
+    uintptr_t key[] = {(uintptr_t)entity->layout, (uintptr_t)entity->levels,
+                       ent_varint_size(entity->alias), audience, level};
     cost *known = map_get_bytes(table.creations, key, sizeof key);
     if (!known) {
         known = ARENA_NEW(table.creations->memory, cost);

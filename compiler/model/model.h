@@ -12,6 +12,7 @@
 #define MODEL_MODEL_H
 
 #include "support/source.h"
+#include "value/value.h"
 
 #include <entdef/schema.h>
 
@@ -379,20 +380,5 @@ bool model_audience_flags(const char *name, uint16_t *flags);
 
 #define MODEL_AUDIENCE_FLAGS \
     (ENT_PROPERTY_BASE | ENT_PROPERTY_GHOSTS | ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS)
-
-static inline bool model_kind_is_signed(unsigned kind)
-{
-    return kind >= ENT_KIND_I8 && kind <= ENT_KIND_I64;
-}
-
-static inline bool model_kind_is_integer(unsigned kind)
-{
-    return kind >= ENT_KIND_I8 && kind <= ENT_KIND_U64;
-}
-
-static inline bool model_kind_is_float(unsigned kind)
-{
-    return kind == ENT_KIND_F32 || kind == ENT_KIND_F64;
-}
 
 #endif

@@ -70,9 +70,9 @@ const char *spell_number(arena *memory, ent_number number, ent_kind kind)
 {
     if (kind == ENT_KIND_BOOL)
         return number.u ? "true" : "false";
-    if (model_kind_is_float(kind))
+    if (ent_kind_is_float(kind))
         return text_of_float(memory, number.f, kind == ENT_KIND_F32);
-    if (model_kind_is_signed(kind))
+    if (ent_kind_is_signed(kind))
         return arena_format(memory, "%" PRId64, number.i);
     return arena_format(memory, "%" PRIu64, number.u);
 }

@@ -252,7 +252,7 @@ bool value_is_in_range(const model_value *value, const model_type *type);
 const char *range_text(checker *c, const model_type *type);
 
 /* An error in a value. Inside a constant, it is reported where the constant is used. */
-diagnostic *value_error(checker *c, span where, const char *format, ...) PRINTF_LIKE(3, 4);
+diagnostic *value_error(checker *c, span where, const char *format, ...) ENT_PRINTF(3, 4);
 
 /* Reports "expected ..., found ...", or that the value is an unknown name. */
 diagnostic *report_mismatch(checker *c, const syntax_value *found, const char *expected);

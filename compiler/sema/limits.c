@@ -6,7 +6,7 @@
 bool is_measurable(const model_type *type)
 {
     unsigned kind = type->rt.kind;
-    return model_kind_is_integer(kind) || model_kind_is_float(kind) ||
+    return ent_kind_is_integer(kind) || ent_kind_is_float(kind) ||
            (kind == ENT_KIND_VECTOR && type->rt.count <= 4);
 }
 
@@ -26,7 +26,7 @@ bool attribute_fits(checker *c, const attribute *given, const model_type *type, 
 static ent_number nearest_bound(const literal *bound, ent_kind kind, bool is_min)
 {
     ent_number exact;
-    if (literal_fits(bound, kind, &exact) || model_kind_is_float(kind))
+    if (literal_fits(bound, kind, &exact) || ent_kind_is_float(kind))
         return exact;
     double whole = is_min ? ceil(bound->real) : floor(bound->real);
     ent_number least = integer_least(kind), most = integer_most(kind);
@@ -61,7 +61,7 @@ static void apply_range(checker *c, const attribute *range, const model_type *ba
 static void apply_step(checker *c, const attribute *quantize, const model_type *bare,
                        ent_type *limits)
 {
-    bool is_integer = model_kind_is_integer(bare->rt.kind);
+    bool is_integer = ent_kind_is_integer(bare->rt.kind);
     if (!attribute_fits(c, quantize, bare,
                         is_measurable(bare) && !(is_integer && bare->rt.size > 4),
                         "floats, vec2, vec3, vec4, quat and integers of up to 32 bits"))

@@ -13,19 +13,19 @@ static unsigned integer_bits(ent_kind kind)
 
 ent_number integer_most(ent_kind kind)
 {
-    return (ent_number){.u = UINT64_MAX >> (64 - integer_bits(kind) + model_kind_is_signed(kind))};
+    return (ent_number){.u = UINT64_MAX >> (64 - integer_bits(kind) + ent_kind_is_signed(kind))};
 }
 
 ent_number integer_least(ent_kind kind)
 {
-    return (ent_number){.i = model_kind_is_signed(kind) ? -integer_most(kind).i - 1 : 0};
+    return (ent_number){.i = ent_kind_is_signed(kind) ? -integer_most(kind).i - 1 : 0};
 }
 
 int number_compare(ent_number a, ent_number b, ent_kind kind)
 {
-    if (model_kind_is_float(kind))
+    if (ent_kind_is_float(kind))
         return a.f < b.f ? -1 : a.f > b.f;
-    if (model_kind_is_signed(kind))
+    if (ent_kind_is_signed(kind))
         return a.i < b.i ? -1 : a.i > b.i;
     return a.u < b.u ? -1 : a.u > b.u;
 }
@@ -90,7 +90,7 @@ const char *literal_text(checker *c, const literal *number)
 
 bool literal_fits(const literal *number, ent_kind kind, ent_number *result)
 {
-    if (model_kind_is_float(kind)) {
+    if (ent_kind_is_float(kind)) {
         result->f = kind == ENT_KIND_F32 ? (double)number->single : number->real;
         return !isinf(result->f) || number->written->kind == SYNTAX_NAME;
     }
@@ -106,7 +106,7 @@ bool literal_convert(checker *c, const literal *number, ent_kind kind, ent_numbe
     const char *text = literal_text(c, number), *name = kind_spelling(kind);
     span where = number->use->where;
     diagnostic *entry;
-    if (model_kind_is_float(kind))
+    if (ent_kind_is_float(kind))
         entry = value_error(c, where, "%s is too large for %s", text, name);
     else if (!number->is_whole)
         entry = value_error(c, where, "expected a whole number for %s, found %s", name, text);

@@ -119,7 +119,7 @@ static ent_kind enum_integer(checker *c, const syntax_declaration *syntax)
     if (!syntax->type)
         return syntax->has_broken_head ? ENT_KIND_I64 : ENT_KIND_I32;
     const model_type *type = resolve_type(c, syntax->type);
-    if (model_kind_is_integer(type->rt.kind))
+    if (ent_kind_is_integer(type->rt.kind))
         return type->rt.kind;
     if (type != c->bad_type)
         diag_error(c->errors, syntax->type->where, "an enum's type must be an integer, not %s",

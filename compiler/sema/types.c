@@ -188,7 +188,7 @@ static const model_type *resolve_entry(checker *c, const syntax_type *first, spa
     unsigned kind = key->rt.kind;
     if (key == c->bad_type)
         return key;
-    if (!model_kind_is_integer(kind) && kind != ENT_KIND_ENUM && kind != ENT_KIND_STR) {
+    if (!ent_kind_is_integer(kind) && kind != ENT_KIND_ENUM && kind != ENT_KIND_STR) {
         diag_help(diag_error(c->errors, first->where, "'%s' cannot be a map's key", key->spelling),
                   "keys are integers, enums or text");
         return c->bad_type;

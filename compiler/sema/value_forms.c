@@ -23,7 +23,7 @@ static const model_value *holding(checker *c, model_value draft, const model_val
 static bool read_number(checker *c, const syntax_value *syntax, ent_kind kind, ent_number *result)
 {
     literal number;
-    return read_literal(c, syntax, model_kind_is_float(kind) ? "a number" : "a whole number",
+    return read_literal(c, syntax, ent_kind_is_float(kind) ? "a number" : "a whole number",
                         &number) &&
            literal_convert(c, &number, kind, result);
 }

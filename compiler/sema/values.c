@@ -57,7 +57,7 @@ const model_value *initial_value(checker *c, const model_type *type)
 
 static bool is_within(ent_number number, const ent_type *type)
 {
-    if (model_kind_is_float(type->scalar) && isnan(number.f))
+    if (ent_kind_is_float(type->scalar) && isnan(number.f))
         return false;
     return number_compare(number, type->min, type->scalar) >= 0 &&
            number_compare(number, type->max, type->scalar) <= 0;

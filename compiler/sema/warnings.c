@@ -20,7 +20,7 @@ const char *warning_name(warning_id id)
     return names[id];
 }
 
-PRINTF_LIKE(4, 5)
+ENT_PRINTF(4, 5)
 static diagnostic *warn(const inspector *in, warning_id id, span where, const char *format, ...)
 {
     if (in->options->is_off[id])

@@ -3,6 +3,8 @@
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-*): for mmap and madvise */
 #include "support/arena.h"
 
+#include "base/bits.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,12 +22,6 @@
 #define LARGE_BYTES 1 /* every request is its own block, whose bounds the sanitizer checks */
 #else
 #define LARGE_BYTES ((size_t)32 << 10)
-#endif
-
-#ifdef __GNUC__
-#define NO_INLINE __attribute__((noinline))
-#else
-#define NO_INLINE
 #endif
 
 /* Each shared block is twice as large as the one before it, until they are huge pages. A large
@@ -111,7 +107,7 @@ static void *add_block(arena *memory, size_t size)
 }
 
 /* Apart from `take`, so that its callers have no registers to save. */
-static NO_INLINE void *take_from_new_run(arena *memory, arena_run *run, size_t bytes)
+static ENT_NOINLINE void *take_from_new_run(arena *memory, arena_run *run, size_t bytes)
 {
     do
         run->size = run->size ? 2 * run->size : LEAST_SHARED_BYTES;

@@ -3,14 +3,10 @@
 #ifndef SUPPORT_ARENA_H
 #define SUPPORT_ARENA_H
 
+#include "base/printf.h"
+
 #include <stdarg.h>
 #include <stddef.h>
-
-#ifdef __GNUC__
-#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#else
-#define PRINTF_LIKE(format_at, first_at)
-#endif
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0])) /* NOLINT(bugprone-sizeof-*) */
 
@@ -42,12 +38,12 @@ char *arena_text(arena *memory, size_t size);
 
 /* A copy of `size` bytes with a NUL after them. */
 char *arena_copy(arena *memory, const void *bytes, size_t size);
-char *arena_format(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
-char *arena_vformat(arena *memory, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+char *arena_format(arena *memory, const char *format, ...) ENT_PRINTF(2, 3);
+char *arena_vformat(arena *memory, const char *format, va_list arguments) ENT_PRINTF(2, 0);
 
 /* Formats what fits in `small`, and returns the whole length. `arguments` can be used again. */
 size_t format_trial(char *small, size_t room, const char *format, va_list arguments)
-    PRINTF_LIKE(3, 0);
+    ENT_PRINTF(3, 0);
 
 /* For code whose library ran out of memory. */
 _Noreturn void arena_exhausted(void);

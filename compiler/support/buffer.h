@@ -16,8 +16,8 @@ void buffer_add(buffer *text, const char *chars);
 void buffer_add_bytes(buffer *text, const void *bytes, size_t size);
 void buffer_add_char(buffer *text, char c);
 void buffer_repeat(buffer *text, char c, size_t count);
-void buffer_format(buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
-void buffer_vformat(buffer *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+void buffer_format(buffer *text, const char *format, ...) ENT_PRINTF(2, 3);
+void buffer_vformat(buffer *text, const char *format, va_list arguments) ENT_PRINTF(2, 0);
 
 /* Makes room for `more` bytes, which saves growing by steps. */
 void buffer_reserve(buffer *text, size_t more);

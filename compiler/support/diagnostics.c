@@ -61,7 +61,7 @@ diagnostic *diag_error(diagnostics *list, span where, const char *format, ...)
     return entry;
 }
 
-PRINTF_LIKE(3, 0)
+ENT_PRINTF(3, 0)
 static void add_remark(diagnostic *entry, diag_remark remark, const char *format, va_list arguments)
 {
     if (!entry)

@@ -50,15 +50,15 @@ void diag_init(diagnostics *list, arena *memory);
 
 /* Each returns the diagnostic, to add remarks to; or NULL if it repeats an earlier one (same place
  * and message) or too many are kept already. */
-diagnostic *diag_error(diagnostics *list, span where, const char *format, ...) PRINTF_LIKE(3, 4);
+diagnostic *diag_error(diagnostics *list, span where, const char *format, ...) ENT_PRINTF(3, 4);
 diagnostic *diag_report(diagnostics *list, diag_severity severity, span where, const char *format,
-                        ...) PRINTF_LIKE(4, 5);
+                        ...) ENT_PRINTF(4, 5);
 diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, const char *format,
-                         va_list arguments) PRINTF_LIKE(4, 0);
+                         va_list arguments) ENT_PRINTF(4, 0);
 
 /* These do nothing when `entry` is NULL. */
-void diag_note(diagnostic *entry, span where, const char *format, ...) PRINTF_LIKE(3, 4);
-void diag_help(diagnostic *entry, const char *format, ...) PRINTF_LIKE(2, 3);
+void diag_note(diagnostic *entry, span where, const char *format, ...) ENT_PRINTF(3, 4);
+void diag_help(diagnostic *entry, const char *format, ...) ENT_PRINTF(2, 3);
 
 /* Adds "did you mean" and sets the fix. Returns false, doing nothing, if `name` is NULL. */
 bool diag_suggest(diagnostic *entry, const char *name);

@@ -2,6 +2,7 @@
 #include "support/template.h"
 
 #include "base/table.h"
+#include "text/number.h"
 
 #include <stdbool.h>
 
@@ -22,7 +23,7 @@ typedef struct template_slot {
     const piece *pieces;
     const char *value;
     size_t size;
-    char digits[20];
+    char digits[ENT_NUMBER_TEXT_BYTES];
 } template_slot;
 
 void template_init(template_writer *out, arena *memory)
@@ -87,15 +88,9 @@ void template_set_nested(template_writer *out, uint64_t hole, const char *value)
 void template_set_number(template_writer *out, uint64_t hole, int64_t value)
 {
     template_slot *slot = slot_of(out->holes, hole);
-    char *end = slot->digits + sizeof slot->digits, *first = end;
-    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    do {
-        *--first = (char)('0' + rest % 10);
-    } while (rest /= 10);
-    if (value < 0)
-        *--first = '-';
-    slot->value = first;
-    slot->size = (size_t)(end - first);
+    ent_format_integer(slot->digits, (uint64_t)value, true);
+    slot->value = slot->digits;
+    slot->size = strlen(slot->digits);
     slot->pieces = NULL;
 }
 

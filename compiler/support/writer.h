@@ -19,14 +19,14 @@ typedef struct writer {
 void out_init(writer *out, arena *memory, unsigned indent_width);
 
 /* Part of a line, and a line or the rest of one. */
-void out_text(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
-void out_line(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
+void out_text(writer *out, const char *format, ...) ENT_PRINTF(2, 3);
+void out_line(writer *out, const char *format, ...) ENT_PRINTF(2, 3);
 
 /* One empty line before the next text; none at the start of the output or at a block's edges. */
 void out_blank(writer *out);
 
 /* Writes "TEXT {" and indents; and ends that block. */
-void out_open(writer *out, const char *format, ...) PRINTF_LIKE(2, 3);
+void out_open(writer *out, const char *format, ...) ENT_PRINTF(2, 3);
 void out_close(writer *out);
 
 #endif

@@ -129,11 +129,6 @@ static inline bool ent_proxy_is_list(const ent_proxy *proxy)
     return proxy->role == ENT_PROXY_VALUE && proxy->type->kind == ENT_KIND_LIST;
 }
 
-static inline const ent_type *ent_type_unwrapped(const ent_type *type)
-{
-    return type->kind == ENT_KIND_OPTIONAL ? type->item : type;
-}
-
 /* Entities and parts are equal by what they name, and any other proxy only to itself. */
 bool ent_proxy_equal(const ent_proxy *a, const ent_proxy *b);
 /* ent_proxy_find, with a fault in place of NULL. */

@@ -56,7 +56,7 @@ static void add_key(line *out, const ent_proxy *entry, const ent_type *type)
 
 static void add_step(line *out, const ent_proxy *proxy)
 {
-    const ent_type *holder = ent_type_unwrapped(proxy->parent->type);
+    const ent_type *holder = ent_type_held(proxy->parent->type);
     int64_t index = (int64_t)proxy->index;
     if (holder->kind == ENT_KIND_STRUCT || holder->kind == ENT_KIND_VARIANT)
         add(out, ".%s", holder->members[index].name);

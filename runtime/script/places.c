@@ -78,7 +78,7 @@ ent_script_held ent_proxy_held_inside(const ent_proxy *proxy)
 
 const void *ent_proxy_key(const ent_proxy *entry, ent_key_room *room)
 {
-    const ent_type *type = ent_map_key_type(ent_type_unwrapped(entry->parent->type));
+    const ent_type *type = ent_map_key_type(ent_type_held(entry->parent->type));
     if (type->kind == ENT_KIND_STR)
         room->text = (ent_text){.chars = entry->key, .size = (uint32_t)entry->index};
     else
@@ -149,7 +149,7 @@ bool ent_proxy_locate(ent_run *run, const ent_proxy *proxy, ent_cursor *at)
 
 ent_proxy ent_proxy_child(const ent_proxy *proxy, uint64_t index)
 {
-    const ent_type *holder = ent_type_unwrapped(proxy->type);
+    const ent_type *holder = ent_type_held(proxy->type);
     const ent_type *type = holder->item;
     if (holder->kind == ENT_KIND_STRUCT || holder->kind == ENT_KIND_VARIANT)
         type = holder->members[index].type;
@@ -280,7 +280,7 @@ bool ent_proxy_step(ent_run *run, const ent_proxy *proxy, const ent_datum *key, 
         return unknown(run, proxy, "field", key);
     if (proxy->role != ENT_PROXY_VALUE)
         return step_in_entity(run, proxy, key, child);
-    const ent_type *type = ent_type_unwrapped(proxy->type);
+    const ent_type *type = ent_type_held(proxy->type);
     if (type->kind == ENT_KIND_MAP)
         return step_by_key(run, proxy, ent_map_key_type(type), key, child);
     if (type->kind == ENT_KIND_STRUCT || type->kind == ENT_KIND_VARIANT ||

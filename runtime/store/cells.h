@@ -4,12 +4,6 @@
 
 #include "database.h"
 
-/* What an optional holds; any other type is itself. */
-static inline const ent_type *ent_type_held(const ent_type *type)
-{
-    return type->kind == ENT_KIND_OPTIONAL ? type->item : type;
-}
-
 ent_cell_kind ent_cell_kind_of(const ent_type *type);
 
 /* Fills a cell for each lane. They point into the value, or into `db->scratch`. */

@@ -201,7 +201,7 @@ void c_put_find_head(c_writer *out, const c_plan *plan, const c_type *type, bool
 static const char *bound_text(const c_plan *plan, unsigned kind, ent_number bound)
 {
     const char *text = c_number(plan->memory, kind, bound);
-    if (!model_kind_is_float(kind) || (fabs(bound.f) < 1e4 && bound.f * 4 == floor(bound.f * 4)))
+    if (!ent_kind_is_float(kind) || (fabs(bound.f) < 1e4 && bound.f * 4 == floor(bound.f * 4)))
         return text;
     return c_join(plan->memory, kind == ENT_KIND_F32 ? "(float)" : "(double)", "", text);
 }
@@ -209,7 +209,7 @@ static const char *bound_text(const c_plan *plan, unsigned kind, ent_number boun
 /* The test that an integer is outside the range, or NULL if none of its type can be. */
 static const char *integer_fault(const ent_type *type)
 {
-    bool is_signed = model_kind_is_signed(type->scalar);
+    bool is_signed = ent_kind_is_signed(type->scalar);
     uint64_t highest = UINT64_MAX >> (64 - 8 * type->size + is_signed);
     bool has_min = type->min.u != (is_signed ? ~highest : 0), has_max = type->max.u != highest;
     if (has_min && has_max)
@@ -231,7 +231,7 @@ static const char *float_fault(const ent_type *type)
 static void put_range_check(c_writer *out, const c_plan *plan, const ent_type *type)
 {
     static const char *const lanes[] = {".x", ".y", ".z", ".w"};
-    const char *fault = model_kind_is_float(type->scalar) ? float_fault(type) : integer_fault(type);
+    const char *fault = ent_kind_is_float(type->scalar) ? float_fault(type) : integer_fault(type);
     if (!fault)
         return;
     bool is_vector = type->kind == ENT_KIND_VECTOR;
@@ -250,7 +250,7 @@ static bool has_inline_setter(const c_field *field)
     const ent_type *type = field->table;
     if (field->type->passing != C_BY_VALUE || field->is_restated)
         return false;
-    if (!(type->flags & ENT_TYPE_RANGED) || !model_kind_is_float(type->scalar))
+    if (!(type->flags & ENT_TYPE_RANGED) || !ent_kind_is_float(type->scalar))
         return true;
     return type->min.f != INFINITY && type->max.f != -INFINITY;
 }
@@ -266,7 +266,7 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
               "type", field->type->name);
     if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
-    if (model_kind_is_float(type->scalar))
+    if (ent_kind_is_float(type->scalar))
         c_put(out, "    ent_set_floats($entity, $bit, &block->$path, &value, "
                    "sizeof value);\n"
                    "    return ENT_OK;\n"

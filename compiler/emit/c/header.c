@@ -68,7 +68,7 @@ static void put_constants(c_writer *out, const c_plan *plan)
 
 static bool is_finite(const model_value *value)
 {
-    bool finite = !model_kind_is_float(value->type->rt.kind) || isfinite(value->number.f);
+    bool finite = !ent_kind_is_float(value->type->rt.kind) || isfinite(value->number.f);
     for (uint32_t i = 0; value->type->rt.kind == ENT_KIND_VECTOR && i < value->type->rt.count; i++)
         finite = finite && isfinite(value->lanes[i]);
     return finite;

@@ -22,7 +22,7 @@ static const char *float_literal(arena *memory, double value, bool is_f32)
 
 bool c_fits_int(unsigned kind, ent_number number)
 {
-    if (model_kind_is_signed(kind))
+    if (ent_kind_is_signed(kind))
         return number.i >= INT32_MIN && number.i <= INT32_MAX;
     return number.u <= INT32_MAX;
 }
@@ -31,13 +31,13 @@ const char *c_number(arena *memory, unsigned kind, ent_number number)
 {
     if (kind == ENT_KIND_BOOL)
         return number.u ? "true" : "false";
-    if (model_kind_is_float(kind))
+    if (ent_kind_is_float(kind))
         return float_literal(memory, number.f, kind == ENT_KIND_F32);
-    if (model_kind_is_signed(kind) && (number.i == INT64_MIN || number.i == INT32_MIN))
+    if (ent_kind_is_signed(kind) && (number.i == INT64_MIN || number.i == INT32_MIN))
         return number.i == INT64_MIN ? "INT64_MIN" : "INT32_MIN";
     if (c_fits_int(kind, number))
         return arena_format(memory, "%" PRId64, number.i);
-    if (model_kind_is_signed(kind) && number.i < 0)
+    if (ent_kind_is_signed(kind) && number.i < 0)
         return arena_format(memory, "-INT64_C(%" PRId64 ")", -number.i);
     const char *macro = kind == ENT_KIND_I64 ? "INT64" : kind == ENT_KIND_U64 ? "UINT64" : "UINT32";
     return arena_format(memory, "%s_C(%" PRIu64 ")", macro, number.u);

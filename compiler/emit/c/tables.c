@@ -81,9 +81,9 @@ static void set_type(const c_printer *at, const ent_type *type)
 
 static const char *number_text(const c_printer *at, unsigned kind, ent_number number)
 {
-    if (model_kind_is_float(kind))
+    if (ent_kind_is_float(kind))
         return c_join(at->memory, "{.f = ", c_number(at->memory, ENT_KIND_F64, number), "}");
-    return c_join(at->memory, model_kind_is_signed(kind) ? "{.i = " : "{.u = ",
+    return c_join(at->memory, ent_kind_is_signed(kind) ? "{.i = " : "{.u = ",
                   c_number(at->memory, kind, number), "}");
 }
 

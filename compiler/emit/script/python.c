@@ -180,7 +180,7 @@ static const char *type_of(const stub_writer *self, const model_type *type, use 
                                                              [ENT_KIND_STR] = "str",
                                                              [ENT_KIND_BYTES] = "bytes"};
     uint8_t kind = type->rt.kind;
-    if (simple[kind] || model_kind_is_integer(kind))
+    if (simple[kind] || ent_kind_is_integer(kind))
         return builtin(self, simple[kind] ? simple[kind] : "int");
     if (kind == ENT_KIND_ENUM)
         return declared_type(self, type->rt.name);

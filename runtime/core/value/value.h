@@ -19,17 +19,17 @@ typedef struct ENT_MAY_ALIAS ent_slot {
     uint32_t capacity;
 } ent_slot;
 
-static inline bool ent_kind_is_signed(uint8_t kind)
+static inline bool ent_kind_is_signed(unsigned kind)
 {
     return kind >= ENT_KIND_I8 && kind <= ENT_KIND_I64;
 }
 
-static inline bool ent_kind_is_integer(uint8_t kind)
+static inline bool ent_kind_is_integer(unsigned kind)
 {
     return kind >= ENT_KIND_I8 && kind <= ENT_KIND_U64;
 }
 
-static inline bool ent_kind_is_float(uint8_t kind)
+static inline bool ent_kind_is_float(unsigned kind)
 {
     return kind == ENT_KIND_F32 || kind == ENT_KIND_F64;
 }
@@ -49,6 +49,12 @@ static inline bool ent_type_is_string(const ent_type *type)
 static inline bool ent_type_is_composite(const ent_type *type)
 {
     return type->kind >= ENT_KIND_ARRAY;
+}
+
+/* What an optional holds; any other type is itself. */
+static inline const ent_type *ent_type_held(const ent_type *type)
+{
+    return type->kind == ENT_KIND_OPTIONAL ? type->item : type;
 }
 
 /* Whether `component` is `ancestor` or inherits from it. */
