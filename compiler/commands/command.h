@@ -19,8 +19,8 @@ typedef struct command_option {
     const char *name;  /* without the dashes */
     const char *value; /* the value's name in the help, such as "DIR"; NULL for a flag */
     const char *help;
-    char letter; /* or zero */
-    bool is_required;
+    char letter;      /* or zero */
+    bool is_required; /* such an option has a letter */
     bool repeats;
 } command_option;
 
@@ -46,23 +46,21 @@ typedef struct command_option {
         .name = "format", .value = "FORMAT", .help = "text, or json for tools", \
     }
 
-typedef VEC(const char *) command_words;
-
 typedef struct invocation {
     const struct command *command;
     arena *memory;
     diagnostics *errors; /* printed when the command returns */
     FILE *out;           /* flushed and checked when the command returns */
     FILE *err;
-    command_words operands;
-    command_words *values; /* for each of the command's options */
+    text_list operands;
+    text_list *values; /* for each of the command's options */
 } invocation;
 
 typedef struct command {
     const char *name;
     const char *usage;   /* what follows the name: "FILE... -o DIR" */
     const char *summary; /* one short line, in lower case */
-    const char *details; /* for `COMMAND --help`: whole lines; or NULL */
+    const char *details; /* for `COMMAND --help`: whole lines */
     const command_option *options;
     size_t option_count;
     size_t min_operands;
@@ -72,7 +70,7 @@ typedef struct command {
 
 /* By the option's name. A value is NULL if it was not given. */
 const char *command_value(const invocation *call, const char *name);
-const command_words *command_values(const invocation *call, const char *name);
+const text_list *command_values(const invocation *call, const char *name);
 bool command_flag(const invocation *call, const char *name);
 
 /* Prints the fault and the usage line, and returns COMMAND_MISUSED. */

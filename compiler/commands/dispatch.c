@@ -31,9 +31,7 @@ static int print_help(const invocation *call)
     const command *which = call->command;
     fprintf(call->out, "entdef %s: %s\n\nusage: entdef %s %s\n\n", which->name, which->summary,
             which->name, which->usage);
-    if (which->details)
-        fprintf(call->out, "%s\n", which->details);
-    fputs("options:\n", call->out);
+    fprintf(call->out, "%s\noptions:\n", which->details);
     for (size_t i = 0; i < which->option_count; i++) {
         const command_option *option = &which->options[i];
         const char *letter =

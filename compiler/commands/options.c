@@ -21,7 +21,7 @@ int command_misused(const invocation *call, const char *format, ...)
     return COMMAND_MISUSED;
 }
 
-const command_words *command_values(const invocation *call, const char *name)
+const text_list *command_values(const invocation *call, const char *name)
 {
     for (size_t i = 0; i < call->command->option_count; i++)
         if (strcmp(call->command->options[i].name, name) == 0)
@@ -31,7 +31,7 @@ const command_words *command_values(const invocation *call, const char *name)
 
 const char *command_value(const invocation *call, const char *name)
 {
-    const command_words *values = command_values(call, name);
+    const text_list *values = command_values(call, name);
     return values->count ? values->items[0] : NULL;
 }
 
@@ -79,7 +79,7 @@ static int take_option(invocation *call, int count, char *const *words, int *at)
         value = words[++*at];
     if (option->value && (!value || !*value))
         return command_misused(call, "'%s' needs a value: %s %s", spelt, spelt, option->value);
-    command_words *values = &call->values[option - call->command->options];
+    text_list *values = &call->values[option - call->command->options];
     if (option->value && values->count && !option->repeats)
         return command_misused(call, "'%s' is given twice", spelt);
     VEC_PUSH(call->memory, *values, value ? value : "");
@@ -97,13 +97,9 @@ static int check_complete(const invocation *call)
                                call->operands.items[which->max_operands]);
     for (size_t i = 0; i < which->option_count; i++) {
         const command_option *option = &which->options[i];
-        if (!option->is_required || call->values[i].count)
-            continue;
-        if (option->letter)
+        if (option->is_required && !call->values[i].count)
             return command_misused(call, "'%s' needs -%c %s", which->name, option->letter,
                                    option->value);
-        return command_misused(call, "'%s' needs --%s %s", which->name, option->name,
-                               option->value);
     }
     return COMMAND_OK;
 }
@@ -111,7 +107,7 @@ static int check_complete(const invocation *call)
 int command_parse(invocation *call, int count, char *const *words)
 {
     bool options_ended = false;
-    call->values = ARENA_ARRAY(call->memory, command_words, call->command->option_count);
+    call->values = ARENA_ARRAY(call->memory, text_list, call->command->option_count);
     for (int at = 0; at < count; at++) {
         if (options_ended || words[at][0] != '-' || !words[at][1])
             VEC_PUSH(call->memory, call->operands, words[at]);

@@ -7,7 +7,7 @@
 
 load_request command_request(const invocation *call, const char *const *paths, size_t count)
 {
-    const command_words *directories = command_values(call, "import-path");
+    const text_list *directories = command_values(call, "import-path");
     return (load_request){
         .paths = paths,
         .path_count = count,

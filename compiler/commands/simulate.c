@@ -37,7 +37,7 @@ static void print_shell_word(FILE *out, const char *word)
 
 static void print_replay(const invocation *call, const ent_sim_def *def)
 {
-    const command_words *directories = command_values(call, "import-path");
+    const text_list *directories = command_values(call, "import-path");
     fputs("  replay:   entdef simulate", call->err);
     for (size_t i = 0; i < call->operands.count; i++)
         print_shell_word(call->err, call->operands.items[i]);

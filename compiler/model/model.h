@@ -122,7 +122,6 @@ typedef struct model_constant {
 typedef struct model_alias {
     const char *name;
     const char *doc;
-    span where;
     const model_type *type;
 } model_alias;
 
@@ -136,8 +135,6 @@ typedef struct model_level {
 
 typedef struct model_levels {
     const char *name;
-    const char *doc;
-    span where;
     const model_level *items; /* nearest first; 1 to ENT_MAX_LEVELS */
     uint32_t count;
 } model_levels;
@@ -169,9 +166,8 @@ typedef struct model_block {
 typedef struct model_field {
     const char *name;
     const char *doc;
-    span where;        /* its latest declaration */
-    const char *owner; /* the component or entity that first declared it */
-    model_names was;   /* as written: "hp_max" or "Stats.hp" */
+    span where;      /* its latest declaration */
+    model_names was; /* as written: "hp_max" or "Stats.hp" */
     const model_type *type;
     model_default initial;
     uint16_t flags;     /* ENT_PROPERTY_* */
@@ -179,8 +175,7 @@ typedef struct model_field {
     float threshold;    /* @volatile */
     const char *detail; /* the name of its level, or NULL */
     span detail_where;
-    uint32_t rank;        /* in a component: its index in `fields`, so its bit less the first bit */
-    uint32_t client_rank; /* and among the client-visible ones; or MODEL_ABSENT */
+    uint32_t rank; /* in a component: its index in `fields`, so its bit less the first bit */
     uint32_t offsets[MODEL_BODY_COUNT]; /* in the component's blocks, or the entity's if its own */
 } model_field;
 
@@ -275,7 +270,6 @@ typedef struct model_layout {
     uint32_t method_count;
     uint32_t client_property_count;
     uint32_t client_method_count;
-    bool has_method_on[ENT_SIDE_CLIENT + 1];
     uint32_t mask_words;            /* at least one */
     const model_property *position; /* or NULL */
     model_block blocks[MODEL_BODY_COUNT];
@@ -320,8 +314,7 @@ typedef struct model {
     const source *const *files; /* every file that was read, once */
     const model_constant *const *constants;
     const model_alias *const *aliases;
-    const model_type *const *types; /* declared or used, each after all that it holds */
-    const model_levels *const *level_tables;
+    const model_type *const *types;           /* declared or used, each after all that it holds */
     const model_component *const *components; /* declared order, but a parent before its child */
     const model_entity *const *entities;      /* likewise */
     const model_unused *unused;
@@ -330,7 +323,6 @@ typedef struct model {
     uint32_t constant_count;
     uint32_t alias_count;
     uint32_t type_count;
-    uint32_t level_table_count;
     uint32_t component_count;
     uint32_t entity_count;
 } model;

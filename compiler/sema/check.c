@@ -52,11 +52,9 @@ static void list_declaration(checker *c, const symbol *self)
     const syntax_declaration *syntax = self->syntax;
     if (syntax->kind == SYNTAX_CONST) {
         VEC_PUSH(c->memory, c->constants, self->constant);
-    } else if (syntax->kind == SYNTAX_LEVELS) {
-        VEC_PUSH(c->memory, c->level_tables, self->levels);
     } else if (syntax->kind == SYNTAX_ALIAS) {
         model_alias *alias = ARENA_NEW(c->memory, model_alias);
-        *alias = (model_alias){syntax->name.text, syntax->doc, syntax->name.where, self->type};
+        *alias = (model_alias){syntax->name.text, syntax->doc, self->type};
         VEC_PUSH(c->memory, c->aliases, alias);
     }
 }
@@ -93,13 +91,11 @@ static model *gather(const checker *c)
         .constants = c->constants.items,
         .aliases = c->aliases.items,
         .types = c->types.items,
-        .level_tables = c->level_tables.items,
         .components = c->components.items,
         .entities = (const model_entity *const *)c->entities.items,
         .constant_count = (uint32_t)c->constants.count,
         .alias_count = (uint32_t)c->aliases.count,
         .type_count = (uint32_t)c->types.count,
-        .level_table_count = (uint32_t)c->level_tables.count,
         .component_count = (uint32_t)c->components.count,
         .entity_count = (uint32_t)c->entities.count,
     };

@@ -89,7 +89,6 @@ typedef struct checker {
     VEC(const model_constant *) constants;
     VEC(const model_alias *) aliases;
     VEC(const model_type *) types;
-    VEC(const model_levels *) level_tables;
     VEC(const model_component *) components;
     VEC(model_entity *) entities;
 } checker;

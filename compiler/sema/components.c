@@ -15,7 +15,7 @@ static void change_field(checker *c, checked_component *self, const syntax_membe
                   earlier->where, "it is first given here");
         return;
     }
-    checked_field *field = redeclare_field(c, syntax, inherited->meaning, ON_FIELD);
+    checked_field *field = redeclare_field(c, syntax, inherited->meaning);
     if (!field)
         return;
     field->entry = scope_insert(c, names, syntax->name, field);
@@ -114,9 +114,7 @@ static void lay_out_fields(checker *c, checked_component *self, uint32_t inherit
     if (result->has_flat_client)
         flatten_client_block(result, fields);
     for (uint32_t i = 0; i < result->field_count; i++)
-        fields[i].client_rank = model_field_in_body(&fields[i], MODEL_CLIENT)
-                                    ? result->client_field_count++
-                                    : MODEL_ABSENT;
+        result->client_field_count += model_field_in_body(&fields[i], MODEL_CLIENT);
     result->fields = fields;
     result->declared = declared;
 }

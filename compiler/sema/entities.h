@@ -66,7 +66,7 @@ void declare_field(checker *c, own_members *own, const syntax_member *syntax,
 
 /* The field as `syntax` changes it, or NULL after an error. */
 checked_field *redeclare_field(checker *c, const syntax_member *syntax,
-                               const checked_field *earlier, attribute_place place);
+                               const checked_field *earlier);
 
 void declare_method(checker *c, own_members *own, const syntax_member *syntax);
 

@@ -80,7 +80,6 @@ static void add_method(checker *c, const draft *to, const model_method *method,
     };
     call->was = claim_full_names(c, to->entity, to->layout, method->side, instance,
                                  (syntax_name){call->name, method->where}, method->was);
-    layout->has_method_on[method->side] = true;
     to->layout->has_new_pin |= method->pinned_id != 0;
     to->methods[layout->method_count++] = call;
 }
@@ -110,7 +109,7 @@ static void add_own_members(checker *c, const draft *to)
     for (size_t i = 0; i < own->fields.count; i++) {
         model_field *field = &fields[i];
         *field = sorted[i]->model;
-        field->rank = field->client_rank = MODEL_ABSENT;
+        field->rank = MODEL_ABSENT;
         place_field(to->layout->model.blocks, field);
         sorted[i]->property = add_property(c, to, field, NULL);
     }

@@ -111,7 +111,7 @@ static void restate_field(checker *c, settings *state, const syntax_member *synt
 {
     syntax_member without_value = *syntax;
     without_value.value = NULL;
-    const checked_field *field = redeclare_field(c, &without_value, inherited, ON_FIELD);
+    const checked_field *field = redeclare_field(c, &without_value, inherited);
     if (!field)
         return;
     if (!has_same_attributes(&field->model, &inherited->model) || field->attributes.was.count) {

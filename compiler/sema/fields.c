@@ -85,9 +85,9 @@ static void apply_attributes(checker *c, checked_field *field, const model_type 
 
 /* Fills in `field`, whose model holds what it inherits, if anything. */
 static void check_field(checker *c, checked_field *field, const syntax_member *syntax,
-                        const model_type *bare, const attribute_set *below, attribute_place place)
+                        const model_type *bare, const attribute_set *below)
 {
-    attribute_set written = read_attributes(c, &syntax->attributes, place);
+    attribute_set written = read_attributes(c, &syntax->attributes, ON_FIELD);
     written.is_partial = written.is_partial || syntax->lost_attributes;
     field->attributes = written;
     if (below)
@@ -105,15 +105,14 @@ void declare_field(checker *c, own_members *own, const syntax_member *syntax,
                    const attribute_set *defaults)
 {
     checked_field *field = ARENA_NEW(c->scratch, checked_field);
-    field->model.owner = c->active->syntax->name.text;
-    check_field(c, field, syntax, resolve_type(c, syntax->type), defaults, ON_FIELD);
+    check_field(c, field, syntax, resolve_type(c, syntax->type), defaults);
     field->entry = scope_declare(c, &own->names[FIELD_NAMES], syntax->name, "field", field);
     if (field->entry)
         VEC_PUSH(c->scratch, own->fields, field);
 }
 
 checked_field *redeclare_field(checker *c, const syntax_member *syntax,
-                               const checked_field *earlier, attribute_place place)
+                               const checked_field *earlier)
 {
     const model_field *before = &earlier->model;
     const model_type *bare = before->type->bare;
@@ -129,7 +128,7 @@ checked_field *redeclare_field(checker *c, const syntax_member *syntax,
     }
     checked_field *field = ARENA_NEW(c->scratch, checked_field);
     field->model = *before;
-    check_field(c, field, syntax, bare, &earlier->attributes, place);
+    check_field(c, field, syntax, bare, &earlier->attributes);
     if (!((field->model.flags ^ before->flags) & ENT_PROPERTY_BASE))
         return field;
     bool was_base = before->flags & ENT_PROPERTY_BASE;

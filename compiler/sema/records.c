@@ -275,7 +275,6 @@ bool resolve_levels(checker *c, symbol *self)
         items[at] = level;
     }
     self->levels = ARENA_NEW(c->memory, model_levels);
-    *self->levels =
-        (model_levels){syntax->name.text, syntax->doc, syntax->name.where, items, count};
+    *self->levels = (model_levels){syntax->name.text, items, count};
     return has_right_count(c, syntax->name, &names, ENT_MAX_LEVELS, "level");
 }

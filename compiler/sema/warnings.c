@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 typedef struct inspector {
-    const model *schema;
     const warning_options *options;
     diagnostics *errors;
     cost_table costs;
@@ -177,7 +176,7 @@ static void inspect_entity(const inspector *in, const model_entity *entity)
 
 void warnings_report(const model *schema, const warning_options *options, diagnostics *errors)
 {
-    inspector in = {schema, options, errors, cost_table_of(errors->memory, schema),
+    inspector in = {options, errors, cost_table_of(errors->memory, schema),
                     options->packet_bytes ? options->packet_bytes : COST_DEFAULT_PACKET_BYTES};
     for (uint32_t i = 0; i < schema->component_count; i++)
         inspect_component(&in, schema->components[i]);

@@ -11,17 +11,6 @@ static bool is_sequence(const model_value *value)
     return value->type->rt.kind == ENT_KIND_LIST || value->type->rt.kind == ENT_KIND_MAP;
 }
 
-/* How many values it holds. */
-static uint32_t child_count(const model_value *value)
-{
-    const ent_type *type = &value->type->rt;
-    if (type->kind == ENT_KIND_VARIANT)
-        return type->members[value->index].type != NULL;
-    if (type->kind == ENT_KIND_STRUCT)
-        return type->member_count;
-    return type->item ? value->count : 0;
-}
-
 static const char *array_of(const c_defaults *work, const model_value *value)
 {
     uintptr_t key = (uintptr_t)value;
@@ -81,12 +70,13 @@ static void put_array(c_defaults *work, const model_value *value)
 /* Writes the arrays that the value points to, innermost first. */
 static void put_arrays(c_defaults *work, const model_value *value)
 {
-    if (!(value->type->rt.flags & ENT_TYPE_POOLED) || (is_sequence(value) && array_of(work, value)))
+    const ent_type *type = &value->type->rt;
+    if (!ent_type_is_pooled(type) || ent_type_is_string(type) ||
+        (is_sequence(value) && array_of(work, value)))
         return;
-    uint32_t count = child_count(value);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < value->count; i++)
         put_arrays(work, model_value_item(value, i));
-    if (count && is_sequence(value))
+    if (value->count && is_sequence(value))
         put_array(work, value);
 }
 
@@ -146,11 +136,11 @@ static void put_composite(c_defaults *work, const model_value *value)
             put_member(work, ", ", "value", model_value_item(value, 0));
     } else if (type->kind == ENT_KIND_VARIANT) {
         C_PUT(out, ".arm = $CHOICE", "CHOICE", type->choices[value->index].constant);
-        if (child_count(value))
+        if (value->count)
             put_member(work, ", ", type->members[value->index].name, model_value_item(value, 0));
     } else {
         bool has_any = false;
-        for (uint32_t i = 0; i < child_count(value); i++)
+        for (uint32_t i = 0; i < value->count; i++)
             has_any |= put_member(work, has_any ? ", " : "", type->members[i].name,
                                   model_value_item(value, i));
         c_put(out, has_any ? "" : "0");

@@ -94,18 +94,9 @@ bool script_is_call(const script_method *each, ent_side side)
     return !each->is_of_part && each->method->side == side;
 }
 
-bool script_adds_calls(const script_class *class, ent_side side)
-{
-    for (size_t i = 0; i < class->methods.count; i++) {
-        if (script_is_call(&class->methods.items[i], side))
-            return true;
-    }
-    return false;
-}
-
 const script_class *script_caller(const script_class *class, ent_side side)
 {
-    while (class && !script_adds_calls(class, side))
+    while (class && !class->adds_calls[side])
         class = class->parent;
     return class;
 }

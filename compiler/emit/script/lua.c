@@ -168,7 +168,7 @@ static const char *call_overloads(const annotation_writer *self, ent_side side)
     buffer text = {.memory = self->memory};
     for (size_t i = 0; i < self->classes.count; i++) {
         const script_class *class = &self->classes.items[i];
-        if (script_adds_calls(class, side))
+        if (class->adds_calls[side])
             buffer_format(&text, "---@overload fun(holder: %s.%s): %s.%s.%s\n", self->prefix,
                           class->name, self->prefix, class->name, model_side_name(side));
     }
@@ -220,7 +220,7 @@ const char *lua_annotations(arena *memory, const model *schema, const char *modu
         const script_class *class = &self.classes.items[i];
         write_class(&self, class);
         for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++) {
-            if (script_adds_calls(class, side))
+            if (class->adds_calls[side])
                 write_calls(&self, class, side);
         }
     }

@@ -273,7 +273,7 @@ static void write_class(stub_writer *self, const script_class *class)
         write_doc(self, field->doc);
     }
     for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++) {
-        if (script_adds_calls(class, side))
+        if (class->adds_calls[side])
             CODE(self, "def $%s(self) -> $%s_%s: ...\n", model_side_name(side),
                  model_side_name(side), class->name);
     }
@@ -281,7 +281,7 @@ static void write_class(stub_writer *self, const script_class *class)
         write_code(self, "...\n");
     self->out.depth--;
     for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT; side++) {
-        if (script_adds_calls(class, side))
+        if (class->adds_calls[side])
             write_calls(self, class, side);
     }
 }

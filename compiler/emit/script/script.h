@@ -51,9 +51,7 @@ script_classes script_classes_of(arena *memory, const model *schema);
 
 /* Whether its class is where a script calls the method, on that side. */
 bool script_is_call(const script_method *each, ent_side side);
-/* Whether the class adds such a method. */
-bool script_adds_calls(const script_class *class, ent_side side);
-/* The nearest class, from this one up, that does; or NULL. */
+/* The nearest class, from this one up, that adds such a method; or NULL. */
 const script_class *script_caller(const script_class *class, ent_side side);
 
 /* The names of an enum's members or a variant's arms, each in double quotes. */
