@@ -3,6 +3,7 @@
 #include "legacy/folders.h"
 
 #include "support/files.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -21,14 +22,6 @@ typedef struct listing {
     map folded;
 } listing;
 
-static const char *fold(arena *memory, const char *name)
-{
-    char *copy = arena_copy(memory, name, strlen(name));
-    for (char *c = copy; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return copy;
-}
-
 static const listing *list(folders *tree, const char *directory)
 {
     listing *found = map_get(&tree->listings, directory);
@@ -41,7 +34,7 @@ static const listing *list(folders *tree, const char *directory)
     for (size_t i = 0; i < found->names.count; i++) {
         const char *name = found->names.items[i];
         map_add(&found->exact, name, name);
-        map_add(&found->folded, fold(tree->memory, name), name);
+        map_add(&found->folded, text_in_case(tree->memory, name, tolower), name);
     }
     return found;
 }
@@ -53,7 +46,8 @@ static const char *find(folders *tree, const char *path, const char *name, bool 
         const char *part = arena_copy(tree->memory, name, size);
         const listing *entries = list(tree, path);
         const char *actual = map_get(&entries->exact, part);
-        actual = actual ? actual : map_get(&entries->folded, fold(tree->memory, part));
+        actual =
+            actual ? actual : map_get(&entries->folded, text_in_case(tree->memory, part, tolower));
         path = actual ? path_join(tree->memory, path, actual) : NULL;
         name += size + strspn(name + size, "/\\");
     }

@@ -2,6 +2,7 @@
 #include "legacy/tree.h"
 
 #include "model/model.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -44,10 +45,7 @@ static bool parse_audience(legacy_tree *tree, const char *text, uint16_t *flags)
         if (strcasecmp(text, synonyms[i].flag) == 0 &&
             (tree->dialect == LEGACY_BIGWORLD || !synonyms[i].needs_bigworld))
             return model_audience_flags(synonyms[i].audience, flags);
-    char *name = arena_copy(tree->memory, text, strlen(text));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return model_audience_flags(name, flags);
+    return model_audience_flags(text_in_case(tree->memory, text, tolower), flags);
 }
 
 static bool read_audience(legacy_tree *tree, xml_node *node, legacy_member *property)

@@ -22,46 +22,25 @@ void report_init(report *log, arena *memory, bool skips_missing)
     };
 }
 
-ENT_PRINTF(4, 0)
-static void add(report *log, report_group kind, span where, const char *format, va_list arguments)
+void report_add(report *log, report_kind kind, span where, const char *format, ...)
 {
-    kind.message = arena_vformat(log->memory, format, arguments);
-    report_group *group = map_get(&log->by_message, kind.message);
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vformat(log->memory, format, arguments);
+    va_end(arguments);
+    bool is_error = kind == REPORT_ERROR || (kind == REPORT_MISSING && !log->skips_missing);
+    report_group *group = map_get(&log->by_message, message);
     if (!group) {
         group = ARENA_NEW(log->memory, report_group);
-        *group = kind;
+        *group = (report_group){message, is_error ? DIAG_ERROR : DIAG_WARNING,
+                                .is_missing = kind == REPORT_MISSING};
         map_add(&log->by_message, group->message, group);
         VEC_PUSH(log->memory, log->groups, group);
     }
     uintptr_t key[] = {(uintptr_t)group, (uintptr_t)where.file, where.start};
     if (!map_add_bytes(&log->places, key, sizeof key, group))
         VEC_PUSH(log->memory, group->places, where);
-    log->has_errors |= kind.severity == DIAG_ERROR;
-}
-
-void report_warning(report *log, span where, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add(log, (report_group){.severity = DIAG_WARNING}, where, format, arguments);
-    va_end(arguments);
-}
-
-void report_error(report *log, span where, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add(log, (report_group){.severity = DIAG_ERROR}, where, format, arguments);
-    va_end(arguments);
-}
-
-void report_missing(report *log, span where, const char *format, ...)
-{
-    diag_severity severity = log->skips_missing ? DIAG_WARNING : DIAG_ERROR;
-    va_list arguments;
-    va_start(arguments, format);
-    add(log, (report_group){.severity = severity, .is_missing = true}, where, format, arguments);
-    va_end(arguments);
+    log->has_errors |= is_error;
 }
 
 bool report_count(report *log, report_total total, uint64_t more, span where)

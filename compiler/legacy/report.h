@@ -25,11 +25,17 @@ typedef struct report {
 
 void report_init(report *log, arena *memory, bool skips_missing);
 
-void report_warning(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
-void report_error(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
+typedef enum report_kind {
+    REPORT_WARNING,
+    REPORT_ERROR,
+    REPORT_MISSING /* an error that --skip-missing turns into a warning */
+} report_kind;
 
-/* An error that --skip-missing turns into a warning. */
-void report_missing(report *log, span where, const char *format, ...) ENT_PRINTF(3, 4);
+void report_add(report *log, report_kind kind, span where, const char *format, ...)
+    ENT_PRINTF(4, 5);
+#define report_warning(log, ...) report_add(log, REPORT_WARNING, __VA_ARGS__)
+#define report_error(log, ...) report_add(log, REPORT_ERROR, __VA_ARGS__)
+#define report_missing(log, ...) report_add(log, REPORT_MISSING, __VA_ARGS__)
 
 /* Adds to a total. False from when any passes its limit, which is an error. */
 bool report_count(report *log, report_total total, uint64_t more, span where);

@@ -12,19 +12,9 @@ typedef struct claims {
     VEC(const char *) names;
 } claims;
 
-static const char *dotted(checker *c, const char *prefix, const char *name)
-{
-    size_t prefix_size = strlen(prefix), size = strlen(name);
-    char *text = arena_alloc(c->memory, prefix_size + size + 2, 1);
-    memcpy(text, prefix, prefix_size + 1);
-    text[prefix_size] = '.';
-    memcpy(text + prefix_size + 1, name, size + 1);
-    return text;
-}
-
 const char *full_name(checker *c, const model_instance *instance, const char *name)
 {
-    return instance ? dotted(c, instance->name, name) : name;
+    return instance ? text_join(c->memory, instance->name, ".", name) : name;
 }
 
 /* Where the field or method with this full name is declared, or NULL. */
@@ -108,7 +98,7 @@ model_names claim_full_names(checker *c, const checked_entity *entity, checked_l
         if (i < was.count)
             claim(c, &state, full_name(c, instance, name));
         for (uint32_t j = 0; j < prefixes.count; j++)
-            claim(c, &state, dotted(c, prefixes.items[j], name));
+            claim(c, &state, text_join(c->memory, prefixes.items[j], ".", name));
     }
     return (model_names){state.names.items, (uint32_t)state.names.count};
 }

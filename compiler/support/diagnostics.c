@@ -52,38 +52,15 @@ diagnostic *diag_report(diagnostics *list, diag_severity severity, span where, c
     return entry;
 }
 
-diagnostic *diag_error(diagnostics *list, span where, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    diagnostic *entry = diag_vreport(list, DIAG_ERROR, where, format, arguments);
-    va_end(arguments);
-    return entry;
-}
-
-ENT_PRINTF(3, 0)
-static void add_remark(diagnostic *entry, diag_remark remark, const char *format, va_list arguments)
+void diag_add_remark(diagnostic *entry, bool is_help, span where, const char *format, ...)
 {
     if (!entry)
         return;
-    remark.message = arena_vformat(entry->memory, format, arguments);
-    VEC_PUSH(entry->memory, entry->remarks, remark);
-}
-
-void diag_note(diagnostic *entry, span where, const char *format, ...)
-{
     va_list arguments;
     va_start(arguments, format);
-    add_remark(entry, (diag_remark){.where = where}, format, arguments);
+    const char *message = arena_vformat(entry->memory, format, arguments);
     va_end(arguments);
-}
-
-void diag_help(diagnostic *entry, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(entry, (diag_remark){.is_help = true}, format, arguments);
-    va_end(arguments);
+    VEC_PUSH(entry->memory, entry->remarks, (diag_remark){is_help, where, message});
 }
 
 bool diag_suggest(diagnostic *entry, const char *name)

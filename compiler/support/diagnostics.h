@@ -50,16 +50,17 @@ void diag_init(diagnostics *list, arena *memory);
 
 /* Each returns the diagnostic, to add remarks to; or NULL if it repeats an earlier one (same place
  * and message) or too many are kept already. */
-diagnostic *diag_error(diagnostics *list, span where, const char *format, ...) ENT_PRINTF(3, 4);
+#define diag_error(list, ...) diag_report(list, DIAG_ERROR, __VA_ARGS__)
 diagnostic *diag_report(diagnostics *list, diag_severity severity, span where, const char *format,
                         ...) ENT_PRINTF(4, 5);
 diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, const char *format,
                          va_list arguments) ENT_PRINTF(4, 0);
 
 /* These do nothing when `entry` is NULL. */
-void diag_note(diagnostic *entry, span where, const char *format, ...) ENT_PRINTF(3, 4);
-void diag_help(diagnostic *entry, const char *format, ...) ENT_PRINTF(2, 3);
-
+#define diag_note(entry, ...) diag_add_remark(entry, false, __VA_ARGS__)
+#define diag_help(entry, ...) diag_add_remark(entry, true, (span){0}, __VA_ARGS__)
+void diag_add_remark(diagnostic *entry, bool is_help, span where, const char *format, ...)
+    ENT_PRINTF(4, 5);
 /* Adds "did you mean" and sets the fix. Returns false, doing nothing, if `name` is NULL. */
 bool diag_suggest(diagnostic *entry, const char *name);
 

@@ -69,6 +69,25 @@ const char *text_of_float(arena *memory, double value, bool is_f32)
     return arena_copy(memory, text, (size_t)size);
 }
 
+const char *text_join(arena *memory, const char *first, const char *between, const char *last)
+{
+    size_t between_at = strlen(first), last_at = between_at + strlen(between);
+    size_t size = last_at + strlen(last);
+    char *joined = arena_text(memory, size);
+    memcpy(joined, first, between_at + 1);
+    memcpy(joined + between_at, between, last_at - between_at + 1);
+    memcpy(joined + last_at, last, size - last_at + 1);
+    return joined;
+}
+
+const char *text_in_case(arena *memory, const char *text, int (*convert)(int))
+{
+    char *copy = arena_copy(memory, text, strlen(text));
+    for (char *at = copy; *at; at++)
+        *at = (char)convert((unsigned char)*at);
+    return copy;
+}
+
 const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

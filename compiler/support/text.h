@@ -30,6 +30,10 @@ unsigned unicode_width(uint32_t code);
  * "1e+30", "-0", "inf", "-inf" or "nan". */
 const char *text_of_float(arena *memory, double value, bool is_f32);
 
+const char *text_join(arena *memory, const char *first, const char *between, const char *last);
+/* `convert` is tolower or toupper. */
+const char *text_in_case(arena *memory, const char *text, int (*convert)(int));
+
 /* "" for one and "s" for any other count. */
 const char *text_plural(uint64_t count);
 

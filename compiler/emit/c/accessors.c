@@ -47,7 +47,7 @@ static void describe_key(c_writer *out, const c_plan *plan, const c_type *map_ty
 {
     const c_type *key = entry_part(plan, map_type, 0);
     bool is_text = key->passing == C_AS_TEXT;
-    c_set(out, "key", c_join(plan->memory, key->passed, "", "key"));
+    c_set(out, "key", text_join(plan->memory, key->passed, "", "key"));
     c_set(out, "readykey", is_text ? "ent_text wanted = ent_text_of(key); " : "");
     c_set(out, "keyitem", is_text ? "&wanted" : "&key");
 }
@@ -203,7 +203,7 @@ static const char *bound_text(const c_plan *plan, unsigned kind, ent_number boun
     const char *text = c_number(plan->memory, kind, bound);
     if (!ent_kind_is_float(kind) || (fabs(bound.f) < 1e4 && bound.f * 4 == floor(bound.f * 4)))
         return text;
-    return c_join(plan->memory, kind == ENT_KIND_F32 ? "(float)" : "(double)", "", text);
+    return text_join(plan->memory, kind == ENT_KIND_F32 ? "(float)" : "(double)", "", text);
 }
 
 /* The test that an integer is outside the range, or NULL if none of its type can be. */

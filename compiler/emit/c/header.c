@@ -48,7 +48,7 @@ static const char *constant_text(const c_plan *plan, const model_value *value)
     if (value->type->rt.kind == ENT_KIND_STR)
         return c_string(plan->memory, value->count ? value->bytes : "");
     const char *text = c_plain_value(plan, plan->memory, value);
-    return *text == '-' ? c_join(plan->memory, "(", text, ")") : text;
+    return *text == '-' ? text_join(plan->memory, "(", text, ")") : text;
 }
 
 static void put_constants(c_writer *out, const c_plan *plan)

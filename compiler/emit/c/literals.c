@@ -17,7 +17,7 @@ static const char *float_literal(arena *memory, double value, bool is_f32)
     if (isinf(value))
         return value < 0 ? "-INFINITY" : "INFINITY";
     const char *digits = text_of_float(memory, value, is_f32);
-    return c_join(memory, digits, strpbrk(digits, ".e") ? "" : ".0", is_f32 ? "f" : "");
+    return text_join(memory, digits, strpbrk(digits, ".e") ? "" : ".0", is_f32 ? "f" : "");
 }
 
 bool c_fits_int(unsigned kind, ent_number number)
@@ -85,7 +85,7 @@ const char *c_string(arena *memory, const char *text)
     if (!text)
         return "NULL";
     const char *chars = c_chars(memory, text, strlen(text));
-    return *chars == '"' ? chars : c_join(memory, "(const char[])", "", chars);
+    return *chars == '"' ? chars : text_join(memory, "(const char[])", "", chars);
 }
 
 const char *c_bytes(arena *memory, const char *bytes, size_t size)

@@ -25,16 +25,22 @@ static const char *const kinds[] = {
     "ARRAY", "LIST", "MAP", "OPTIONAL", "STRUCT", "VARIANT",
 };
 
-/* Writes the names of the set bits. `names` go from the lowest bit up. */
-static void put_flags(c_writer *out, unsigned flags, const char *const *names, size_t count)
+/* The names of the set bits. `names` go from the lowest bit up. */
+static const char *flags_text(const c_printer *at, unsigned flags, const char *const *names,
+                              size_t count)
 {
-    c_put(out, flags ? "" : "0");
-    for (size_t i = 0; flags && i < count; flags >>= 1, i++) {
-        if (flags & 1) {
-            c_put(out, names[i]);
-            c_put(out, flags > 1 ? " | " : "");
-        }
-    }
+    const char *text = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (flags >> i & 1)
+            text = text ? text_join(at->memory, text, " | ", names[i]) : names[i];
+    return text ? text : "0";
+}
+
+/* Writes `lines`, with $count in them, unless that is zero. */
+static void put_unless_zero(c_writer *out, int64_t count, const char *lines)
+{
+    c_set_number(out, "count", count);
+    c_put(out, count ? lines : "");
 }
 
 static const char *property_flags(const c_printer *at, unsigned flags)
@@ -43,12 +49,9 @@ static const char *property_flags(const c_printer *at, unsigned flags)
                                                            "OTHERS", "PERSISTENT", "INDEX",
                                                            "UNIQUE", "POSITION",   "VOLATILE"};
     const char **text = &at->flag_texts[flags % (1U << PROPERTY_FLAG_COUNT)];
-    if (*text)
-        return *text;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (flags >> i & 1)
-            *text = *text ? c_join(at->memory, *text, " | ", names[i]) : names[i];
-    return *text ? *text : "0";
+    if (!*text)
+        *text = flags_text(at, flags, names, COUNT_OF(names));
+    return *text;
 }
 
 static const char *float_text(const c_printer *at, float value)
@@ -82,9 +85,9 @@ static void set_type(const c_printer *at, const ent_type *type)
 static const char *number_text(const c_printer *at, unsigned kind, ent_number number)
 {
     if (ent_kind_is_float(kind))
-        return c_join(at->memory, "{.f = ", c_number(at->memory, ENT_KIND_F64, number), "}");
-    return c_join(at->memory, ent_kind_is_signed(kind) ? "{.i = " : "{.u = ",
-                  c_number(at->memory, kind, number), "}");
+        return text_join(at->memory, "{.f = ", c_number(at->memory, ENT_KIND_F64, number), "}");
+    return text_join(at->memory, ent_kind_is_signed(kind) ? "{.i = " : "{.u = ",
+                     c_number(at->memory, kind, number), "}");
 }
 
 static void put_members(const c_printer *at, const ent_type *type)
@@ -106,12 +109,9 @@ static void put_type_details(const c_printer *at, const tables_type *table)
 {
     const ent_type *type = &table->rt;
     c_writer *out = at->out;
-    c_set_number(out, "count", type->count);
-    c_put(out, type->count ? "    .count = $count,\n" : "");
-    c_set_number(out, "count", type->member_count);
-    c_put(out, type->member_count ? "    .member_count = $count,\n"
-                                    "    .members = $self_members,\n"
-                                  : "");
+    put_unless_zero(out, type->count, "    .count = $count,\n");
+    put_unless_zero(out, type->member_count,
+                    "    .member_count = $count,\n    .members = $self_members,\n");
     set_type(at, type->item);
     c_put(out, type->item ? "    .item = $type,\n" : "");
     if (type->name)
@@ -136,7 +136,7 @@ static void put_type(const c_printer *at, const tables_type *table)
     const ent_type *type = &table->rt;
     c_writer *out = at->out;
     const char *name = c_table_name(at->plan, at->side, type);
-    at->type_addresses[table->index] = c_join(at->memory, "&", name, "");
+    at->type_addresses[table->index] = text_join(at->memory, "&", name, "");
     C_PUT(out, "\n", "self", name);
     if (type->member_count)
         put_members(at, type);
@@ -146,11 +146,9 @@ static void put_type(const c_printer *at, const tables_type *table)
           "KIND", kinds[type->kind]);
     if (type->scalar)
         C_PUT(out, "    .scalar = ENT_KIND_$KIND,\n", "KIND", kinds[type->scalar]);
-    if (type->flags) {
-        c_put(out, "    .flags = ");
-        put_flags(out, type->flags, flags, COUNT_OF(flags));
-        c_put(out, ",\n");
-    }
+    if (type->flags)
+        C_PUT(out, "    .flags = $flags,\n", "flags",
+              flags_text(at, type->flags, flags, COUNT_OF(flags)));
     c_set_number(out, "align", type->align);
     c_set_number(out, "size", type->size);
     c_put(out, "    .align = $align,\n"
@@ -211,7 +209,7 @@ static void put_methods(const c_printer *at, const ent_layout *layout)
         C_PUT(out, "    {\"$member\", $was, $type, $utype, $alias, ENT_SIDE_$KIND, ", "member",
               row->name, "was", c_string(at->memory, row->was), "KIND",
               c_side_constant((ent_side)row->side));
-        put_flags(out, row->flags, flags, COUNT_OF(flags));
+        c_put_text(out, flags_text(at, row->flags, flags, COUNT_OF(flags)));
         c_put(out, "},\n");
     }
     c_put(out, "};\n");
@@ -234,22 +232,12 @@ static void put_instances(const c_printer *at, const c_owner *owner)
     c_put(out, "};\n");
 }
 
-static void put_hexadecimal(c_writer *out, uint64_t value)
-{
-    char digits[17] = {0}, *first = digits + sizeof digits - 1;
-    for (; value; value /= 16)
-        *--first = "0123456789abcdef"[value % 16];
-    c_put_text(out, *first ? " 0x" : " 0");
-    c_put_text(out, first);
-    c_put_text(out, ",");
-}
-
 static void put_mask(const c_printer *at, const uint64_t *mask, uint32_t words, const char *label)
 {
     c_put(at->out, "   ");
     for (uint32_t i = 0; i < words; i++) {
         c_put(at->out, i && i % 4 == 0 ? "\n   " : "");
-        put_hexadecimal(at->out, mask[i]);
+        buffer_format(&at->out->base.text, " %#" PRIx64 ",", mask[i]);
     }
     c_put_text(at->out, " /* ");
     c_put_text(at->out, label);
@@ -275,24 +263,17 @@ static void put_layout(const c_printer *at, const c_owner *owner)
                "\n"
                "static const ent_layout `layout_$of` = {\n"
                "    .name = \"$name\",\n");
-    const struct {
-        const char *lines;
-        int64_t value;
-    } members[] = {
-        {"    .properties = properties_$of,\n    .property_count = $value,\n",
-         layout->property_count},
-        {"    .methods = methods_$of,\n    .method_count = $value,\n", layout->method_count},
-        {"    .instances = instances_$of,\n    .instance_count = $value,\n",
-         layout->instance_count},
-        {"    .audiences = audiences_$of,\n    .mask_words = $value,\n", layout->mask_words},
-        {"    .block_size = $value,\n", layout->block_size},
-        {"    .base_size = $value,\n", layout->base_size},
-        {"    .base_at = $value,\n", layout->base_at},
-    };
-    for (size_t i = 0; i < COUNT_OF(members); i++) {
-        c_set_number(out, "value", members[i].value);
-        c_put(out, members[i].value ? members[i].lines : "");
-    }
+    put_unless_zero(out, layout->property_count,
+                    "    .properties = properties_$of,\n    .property_count = $count,\n");
+    put_unless_zero(out, layout->method_count,
+                    "    .methods = methods_$of,\n    .method_count = $count,\n");
+    put_unless_zero(out, layout->instance_count,
+                    "    .instances = instances_$of,\n    .instance_count = $count,\n");
+    put_unless_zero(out, layout->mask_words,
+                    "    .audiences = audiences_$of,\n    .mask_words = $count,\n");
+    put_unless_zero(out, layout->block_size, "    .block_size = $count,\n");
+    put_unless_zero(out, layout->base_size, "    .base_size = $count,\n");
+    put_unless_zero(out, layout->base_at, "    .base_at = $count,\n");
     c_put(out, "};\n");
 }
 
@@ -460,16 +441,12 @@ void c_end_tables(const c_printer *at)
           "    .is_client = $value,\n"
           "    .name = \"$prefix\",\n",
           "value", schema->is_client ? "true" : "false");
-    c_set_number(out, "count", schema->type_count);
-    c_put(out, schema->type_count ? "    .types = types_$of,\n    .type_count = $count,\n" : "");
-    c_set_number(out, "count", schema->component_count);
-    c_put(out, schema->component_count
-                   ? "    .components = components_$of,\n    .component_count = $count,\n"
-                   : "");
-    c_set_number(out, "count", schema->variant_count);
-    c_put(out, schema->variant_count
-                   ? "    .variants = variants_$of,\n    .variant_count = $count,\n"
-                   : "");
+    put_unless_zero(out, schema->type_count,
+                    "    .types = types_$of,\n    .type_count = $count,\n");
+    put_unless_zero(out, schema->component_count,
+                    "    .components = components_$of,\n    .component_count = $count,\n");
+    put_unless_zero(out, schema->variant_count,
+                    "    .variants = variants_$of,\n    .variant_count = $count,\n");
     C_PUT(out,
           "    .fingerprint = UINT64_C($value),\n"
           "};\n",

@@ -15,8 +15,8 @@ typedef struct planner {
 static void start_owner(const planner *work, c_owner *owner, const char *name, span where)
 {
     const c_word *word = map_get(&work->plan->words, name);
-    owner->name = c_join(work->memory, work->side->prefix, "_", word->lower);
-    owner->upper = c_join(work->memory, work->side->upper_prefix, "_", word->upper);
+    owner->name = text_join(work->memory, work->side->prefix, "_", word->lower);
+    owner->upper = text_join(work->memory, work->side->upper_prefix, "_", word->upper);
     owner->word = word->lower;
     owner->origin = (c_origin){name, where, NULL};
     owner->layout_owner = owner;
@@ -71,10 +71,10 @@ static void inherit_paths(const planner *work, c_owner *owner, model_body body, 
     for (uint32_t i = 0; i < parent->instance_count; i++)
         if (parent->instances[i].paths[body])
             owner->instances[i].paths[body] =
-                c_join(work->memory, member, ".", parent->instances[i].paths[body]);
+                text_join(work->memory, member, ".", parent->instances[i].paths[body]);
     for (uint32_t i = 0; i < parent->field_count; i++)
         if (owner->fields[i].body == body)
-            owner->fields[i].path = c_join(work->memory, member, ".", parent->fields[i].path);
+            owner->fields[i].path = text_join(work->memory, member, ".", parent->fields[i].path);
 }
 
 /* An instance's bits are contiguous, and in its component's order. */
@@ -92,7 +92,7 @@ static void place_instance(const planner *work, c_owner *owner, c_instance *inst
     instance->paths[body] = member;
     for (uint32_t i = 0; i < component->field_count; i++)
         if (fields[i].body == body)
-            fields[i].path = c_join(work->memory, member, ".", component->fields[i].path);
+            fields[i].path = text_join(work->memory, member, ".", component->fields[i].path);
 }
 
 /* Takes the members in the order that list_members added them. */
@@ -115,7 +115,7 @@ static void plan_blocks(const planner *work, c_owner *owner, const model_block *
     for (model_body body = MODEL_BASE; body < MODEL_BODY_COUNT; body++) {
         if (!blocks[body].size || (body == MODEL_CLIENT) != work->side->is_client)
             continue;
-        owner->blocks[body].name = c_join(work->memory, owner->name, "_", c_body_word(body));
+        owner->blocks[body].name = text_join(work->memory, owner->name, "_", c_body_word(body));
         owner->blocks[body].size = blocks[body].size;
         list_members(work, owner, body);
         find_paths(work, owner, body);
@@ -142,7 +142,7 @@ static c_field *add_field(const planner *work, c_owner *owner, const model_field
 static void spell_stem(planner *work, c_word *stem, const c_instance *instance, const char *name)
 {
     if (instance)
-        name = c_join(work->memory, instance->stem.lower, "_", name);
+        name = text_join(work->memory, instance->stem.lower, "_", name);
     *stem = c_word_of_field(work->speller, name);
     VEC_PUSH(work->memory, work->words, stem);
 }
@@ -167,7 +167,7 @@ static void plan_component_calls(const planner *work, c_owner *owner, const mode
         if (!tables_has_method(work->side->tables, method))
             continue;
         c_call *call =
-            add_call(work, owner, method, c_join(work->memory, given->name, ".", method->name));
+            add_call(work, owner, method, text_join(work->memory, given->name, ".", method->name));
         call->stem = c_word_of_field(work->speller, method->name);
     }
 }
@@ -194,7 +194,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
         const model_field *field = &given->fields[i];
         if (!tables_has_field(side, field))
             continue;
-        const char *full_name = c_join(work->memory, given->name, ".", field->name);
+        const char *full_name = text_join(work->memory, given->name, ".", field->name);
         c_field *added = add_field(work, owner, field, full_name, field->offsets);
         added->is_direct = true;
         spell_stem(work, &added->stem, NULL, field->name);

@@ -139,9 +139,9 @@ static c_side *start_side(const c_plan *plan, bool is_client)
     const c_speller *speller = &plan->speller;
     c_side *side = ARENA_NEW(plan->memory, c_side);
     side->is_client = is_client;
-    side->prefix = c_join(plan->memory, speller->prefix, is_client ? "_client" : "", "");
+    side->prefix = text_join(plan->memory, speller->prefix, is_client ? "_client" : "", "");
     side->upper_prefix =
-        c_join(plan->memory, speller->upper_prefix, is_client ? "_CLIENT" : "", "");
+        text_join(plan->memory, speller->upper_prefix, is_client ? "_CLIENT" : "", "");
     side->tables = is_client ? tables_build(plan->memory, plan->schema, speller->prefix, true)
                              : tables_build_server(plan->client->tables, plan->schema);
     return side;

@@ -1,46 +1,8 @@
 /* The prefix, snake case, names that differ only in case, and safe names for struct members. */
 #include "emit/c/plan/spelling.h"
 
+#include <ctype.h>
 #include <string.h>
-
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_lower(char c)
-{
-    return c >= 'a' && c <= 'z';
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static char to_upper(char c)
-{
-    return (char)(is_lower(c) ? c - 'a' + 'A' : c);
-}
-
-static const char *upper_case(arena *memory, const char *name)
-{
-    char *copy = arena_copy(memory, name, strlen(name));
-    for (char *at = copy; *at; at++)
-        *at = to_upper(*at);
-    return copy;
-}
-
-const char *c_join(arena *memory, const char *first, const char *between, const char *last)
-{
-    size_t between_at = strlen(first), last_at = between_at + strlen(between);
-    size_t size = last_at + strlen(last);
-    char *joined = arena_text(memory, size);
-    memcpy(joined, first, between_at + 1);
-    memcpy(joined + between_at, between, last_at - between_at + 1);
-    memcpy(joined + last_at, last, size - last_at + 1);
-    return joined;
-}
 
 /* ---- The prefix ---- */
 
@@ -50,7 +12,7 @@ static const char *identifier_of(arena *memory, const char *name)
     buffer text = {.memory = memory};
     bool has_gap = false;
     for (; *name; name++) {
-        bool is_kept = is_upper(*name) || is_lower(*name) || is_digit(*name);
+        bool is_kept = isalnum((unsigned char)*name);
         if (is_kept && has_gap && text.size)
             buffer_add_char(&text, '_');
         if (is_kept)
@@ -63,12 +25,13 @@ static const char *identifier_of(arena *memory, const char *name)
 void c_speller_init(c_speller *speller, arena *memory, const char *name)
 {
     const char *prefix = identifier_of(memory, name);
-    if (is_digit(*prefix) || c_is_reserved_prefix(upper_case(memory, prefix)))
+    if (isdigit((unsigned char)*prefix) ||
+        c_is_reserved_prefix(text_in_case(memory, prefix, toupper)))
         prefix = arena_format(memory, "def_%s", prefix);
     *speller = (c_speller){
         .memory = memory,
         .prefix = prefix,
-        .upper_prefix = upper_case(memory, prefix),
+        .upper_prefix = text_in_case(memory, prefix, toupper),
         .reserved.memory = memory,
         .scope.memory = memory,
     };
@@ -80,8 +43,8 @@ void c_speller_init(c_speller *speller, arena *memory, const char *name)
 /* "NPCSpawner" is npc_spawner, "Level2Boss" is level2_boss and "Point3D" is point3d. */
 static inline bool starts_word(const char *name, size_t at)
 {
-    return is_upper(name[at]) && at && name[at - 1] != '_' &&
-           (is_lower(name[at - 1]) || is_lower(name[at + 1]));
+    return isupper((unsigned char)name[at]) && at && name[at - 1] != '_' &&
+           (islower((unsigned char)name[at - 1]) || islower((unsigned char)name[at + 1]));
 }
 
 static const char *upper_snake_case(arena *memory, const char *name)
@@ -90,33 +53,23 @@ static const char *upper_snake_case(arena *memory, const char *name)
     for (size_t i = 0; name[i]; i++) {
         if (starts_word(name, i))
             *end++ = '_';
-        *end++ = to_upper(name[i]);
+        *end++ = (char)toupper((unsigned char)name[i]);
     }
     return snake;
 }
 
 c_word c_word_of_field(c_speller *speller, const char *name)
 {
-    size_t size = strlen(name);
-    char *upper = arena_text(speller->memory, size);
-    bool has_capital = false;
-    for (size_t i = 0; i < size; i++) {
-        char c = name[i];
-        has_capital |= is_upper(c);
-        upper[i] = to_upper(c);
-    }
-    const char *snake = has_capital ? upper_snake_case(speller->memory, name) : upper;
-    return (c_word){name, name, snake, has_capital};
+    const char *capital = name;
+    while (*capital && !isupper((unsigned char)*capital))
+        capital++;
+    return (c_word){name, name, upper_snake_case(speller->memory, name), *capital != 0};
 }
 
 c_word c_word_of_type(c_speller *speller, const char *name)
 {
     c_word word = c_word_of_field(speller, name);
-    char *lower = arena_copy(speller->memory, word.upper, strlen(word.upper));
-    for (char *at = lower; *at; at++)
-        if (is_upper(*at))
-            *at = (char)(*at - 'A' + 'a');
-    word.lower = lower;
+    word.lower = text_in_case(speller->memory, word.upper, tolower);
     return word;
 }
 
@@ -165,15 +118,16 @@ static bool has_prefix(const char *name, const char *prefix)
 /* Names that no ending can make safe: the implementation's, and those of our own macros. */
 static bool needs_opening(const c_speller *speller, const char *name)
 {
-    if (is_lower(name[0]))
+    if (islower((unsigned char)name[0]))
         return false;
-    return (name[0] == '_' && (name[1] == '_' || is_upper(name[1]))) ||
+    return (name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1]))) ||
            has_prefix(name, speller->upper_prefix);
 }
 
 static bool needs_ending(const c_speller *speller, const char *name)
 {
-    return is_upper(name[0]) || c_is_macro_family(name) || map_get(&speller->reserved, name);
+    return isupper((unsigned char)name[0]) || c_is_macro_family(name) ||
+           map_get(&speller->reserved, name);
 }
 
 static bool keeps_name(c_speller *speller, const c_member *member)
@@ -186,8 +140,8 @@ static const char *respell(c_speller *speller, const c_member *member)
 {
     arena *memory = speller->memory;
     bool opens = needs_opening(speller, member->name);
-    const char *name = opens ? c_join(memory, "f", "_", member->name + (*member->name == '_'))
-                             : c_join(memory, member->name, "_", "");
+    const char *name = opens ? text_join(memory, "f", "_", member->name + (*member->name == '_'))
+                             : text_join(memory, member->name, "_", "");
     const char *spelt = name;
     for (unsigned nth = 2; map_add(&speller->scope, spelt, member); nth++)
         spelt = arena_format(memory, "%s%u", name, nth);

@@ -4,6 +4,7 @@
 #define EMIT_C_PLAN_SPELLING_H
 
 #include "emit/c/clashes.h"
+#include "support/text.h"
 
 typedef struct c_speller {
     arena *memory;
@@ -20,8 +21,6 @@ typedef struct c_word {
     const char *upper; /* in constants */
     bool has_capital;  /* as written; only then can another word be spelt like it */
 } c_word;
-
-const char *c_join(arena *memory, const char *first, const char *between, const char *last);
 
 /* `name` is any text, such as a file's stem; the prefix is made from it. */
 void c_speller_init(c_speller *speller, arena *memory, const char *name);

@@ -49,12 +49,12 @@ static c_type *start_type(c_plan *plan, const model_type *given, const char *wor
     type->kind = (ent_kind)given->rt.kind;
     type->passing = passing_of(type->kind);
     type->word = word;
-    type->name = name ? name : c_join(plan->memory, plan->speller.prefix, "_", word);
+    type->name = name ? name : text_join(plan->memory, plan->speller.prefix, "_", word);
     type->is_wide = type->passing == C_BY_VALUE && given->rt.align == 8;
     if (type->passing == C_BY_VALUE)
-        type->passed = c_join(plan->memory, type->name, " ", "");
+        type->passed = text_join(plan->memory, type->name, " ", "");
     else if (type->passing == C_BY_POINTER)
-        type->passed = c_join(plan->memory, "const ", type->name, " *");
+        type->passed = text_join(plan->memory, "const ", type->name, " *");
     else
         type->passed = type->passing == C_AS_TEXT ? "const char *" : "ent_bytes ";
     return type;
@@ -70,14 +70,14 @@ static void plan_choices(c_plan *plan, c_type *type, const char *upper)
         const model_member *member = &given->members[i];
         type->choices[i].word = c_word_of_field(&plan->speller, member->name);
         type->choices[i].origin =
-            (c_origin){c_join(plan->memory, type->origin.name, ".", member->name), member->where,
+            (c_origin){text_join(plan->memory, type->origin.name, ".", member->name), member->where,
                        &type->origin};
         words[i] = &type->choices[i].word;
     }
     c_resolve_collisions(&plan->speller, words, count, 0);
-    upper = c_join(plan->memory, plan->speller.upper_prefix, "_", upper);
+    upper = text_join(plan->memory, plan->speller.upper_prefix, "_", upper);
     for (uint32_t i = 0; i < count; i++)
-        type->choices[i].constant = c_join(plan->memory, upper, "_", words[i]->upper);
+        type->choices[i].constant = text_join(plan->memory, upper, "_", words[i]->upper);
 }
 
 static void plan_members(c_plan *plan, c_type *type)
@@ -156,10 +156,10 @@ static c_type *plan_container(c_plan *plan, const model_type *given, const c_ori
         shape.count = given->rt.count;
         word = arena_format(plan->memory, "array_of_%u_%s", given->rt.count, item->word);
     } else if (given->rt.kind == ENT_KIND_MAP) {
-        word = c_join(plan->memory, "map", "", item->word + strlen("entry"));
+        word = text_join(plan->memory, "map", "", item->word + strlen("entry"));
     } else {
-        word = c_join(plan->memory, given->rt.kind == ENT_KIND_LIST ? "list_of" : "optional", "_",
-                      item->word);
+        word = text_join(plan->memory, given->rt.kind == ENT_KIND_LIST ? "list_of" : "optional",
+                         "_", item->word);
     }
     return plan_shape(plan, given, user, shape, word);
 }
@@ -172,7 +172,8 @@ static c_type *plan_leaf(c_plan *plan, const model_type *given, const c_origin *
     if (!is_vector && rt->count)
         return plan_shape(plan, given, user, (type_shape){rt->kind, rt->count, {0}},
                           arena_format(plan->memory, "%s%u", word, rt->count));
-    const char *name = is_vector ? c_join(plan->memory, "ent", "_", word) : builtins[rt->kind].name;
+    const char *name =
+        is_vector ? text_join(plan->memory, "ent", "_", word) : builtins[rt->kind].name;
     c_type *type = start_type(plan, given, word, name);
     const c_type *earlier = map_add(&plan->type_by_shape, word, type);
     return earlier ? (c_type *)earlier : type;
@@ -206,7 +207,7 @@ const c_type *c_plan_arguments(c_plan *plan, const model_method *method)
                                     model_side_name(method->side), method->name);
     c_type *type = start_type(plan, given, word, NULL);
     type->origin =
-        (c_origin){c_join(plan->memory, method->owner, ".", method->name), method->where, NULL};
+        (c_origin){text_join(plan->memory, method->owner, ".", method->name), method->where, NULL};
     plan_members(plan, type);
     type->parameters = ARENA_ARRAY(plan->memory, const char *, given->rt.member_count);
     for (uint32_t i = 0; i < given->rt.member_count; i++)
