@@ -2,7 +2,6 @@
 #include "support/template.h"
 
 #include "base/table.h"
-#include "text/number.h"
 
 #include <stdbool.h>
 
@@ -23,7 +22,7 @@ typedef struct template_slot {
     const piece *pieces;
     const char *value;
     size_t size;
-    char digits[ENT_NUMBER_TEXT_BYTES];
+    char digits[20];
 } template_slot;
 
 void template_init(template_writer *out, arena *memory)
@@ -88,9 +87,15 @@ void template_set_nested(template_writer *out, uint64_t hole, const char *value)
 void template_set_number(template_writer *out, uint64_t hole, int64_t value)
 {
     template_slot *slot = slot_of(out->holes, hole);
-    ent_format_integer(slot->digits, (uint64_t)value, true);
-    slot->value = slot->digits;
-    slot->size = strlen(slot->digits);
+    char *end = slot->digits + sizeof slot->digits, *first = end;
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do {
+        *--first = (char)('0' + rest % 10);
+    } while (rest /= 10);
+    if (value < 0)
+        *--first = '-';
+    slot->value = first;
+    slot->size = (size_t)(end - first);
     slot->pieces = NULL;
 }
 

@@ -232,12 +232,22 @@ static void put_instances(const c_printer *at, const c_owner *owner)
     c_put(out, "};\n");
 }
 
+static void put_hexadecimal(c_writer *out, uint64_t value)
+{
+    char digits[17] = {0}, *first = digits + sizeof digits - 1;
+    for (; value; value /= 16)
+        *--first = "0123456789abcdef"[value % 16];
+    c_put_text(out, *first ? " 0x" : " 0");
+    c_put_text(out, first);
+    c_put_text(out, ",");
+}
+
 static void put_mask(const c_printer *at, const uint64_t *mask, uint32_t words, const char *label)
 {
     c_put(at->out, "   ");
     for (uint32_t i = 0; i < words; i++) {
         c_put(at->out, i && i % 4 == 0 ? "\n   " : "");
-        buffer_format(&at->out->base.text, " %#" PRIx64 ",", mask[i]);
+        put_hexadecimal(at->out, mask[i]);
     }
     c_put_text(at->out, " /* ");
     c_put_text(at->out, label);

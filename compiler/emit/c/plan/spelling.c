@@ -60,10 +60,16 @@ static const char *upper_snake_case(arena *memory, const char *name)
 
 c_word c_word_of_field(c_speller *speller, const char *name)
 {
-    const char *capital = name;
-    while (*capital && !isupper((unsigned char)*capital))
-        capital++;
-    return (c_word){name, name, upper_snake_case(speller->memory, name), *capital != 0};
+    size_t size = strlen(name);
+    char *upper = arena_text(speller->memory, size);
+    bool has_capital = false;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char c = (unsigned char)name[i];
+        has_capital |= isupper(c) != 0;
+        upper[i] = (char)toupper(c);
+    }
+    const char *snake = has_capital ? upper_snake_case(speller->memory, name) : upper;
+    return (c_word){name, name, snake, has_capital};
 }
 
 c_word c_word_of_type(c_speller *speller, const char *name)
