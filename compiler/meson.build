@@ -13,6 +13,7 @@ front_end_sources = text_sources + files(
   'support/files.c',
   'support/map.c',
   'support/outputs.c',
+  'support/seal.c',
   'support/source.c',
   'support/system.c',
   'support/template.c',

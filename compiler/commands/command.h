@@ -31,6 +31,12 @@ typedef struct command_option {
         .help = "also look for imports in DIR; may repeat", .repeats = true, \
     }
 
+/* That of every command with an output file. */
+#define COMMAND_FORCE_OPTION                                                               \
+    {                                                                                      \
+        .name = "force", .help = "replace even a file that was written or edited by hand", \
+    }
+
 /* Those of command_warning_options, and that of command_wants_json. */
 #define COMMAND_NO_WARN_OPTION                                                             \
     {                                                                                      \

@@ -17,6 +17,7 @@ static const command_option options[] = {
     {.name = "skip-missing",
      .help = "warn of missing files and unknown types, and import the rest"},
     {.name = "all-warnings", .help = "list every place of each warning"},
+    COMMAND_FORCE_OPTION,
 };
 
 static void print_counts(FILE *out, const char *verb, legacy_counts counts)
@@ -61,7 +62,8 @@ static int run(const invocation *call)
     /* The counts end the run, so the warnings cannot wait for the caller. */
     diag_print(call->errors, call->err);
     diag_init(call->errors, call->memory);
-    if (!files_write(&schema, 1, call->errors))
+    static const file_kind kind = {.comment_start = "# ", .comment_end = ""};
+    if (!file_write_guarded(schema, &kind, command_flag(call, "force"), call->errors))
         return COMMAND_FAILED;
     print_summary(call, &result);
     return COMMAND_OK;
@@ -69,7 +71,8 @@ static int run(const invocation *call)
 
 const command import_command = {
     .name = "import",
-    .usage = "DIR -o FILE [--dialect kbengine|bigworld] [--skip-missing] [--all-warnings]",
+    .usage =
+        "DIR -o FILE [--dialect kbengine|bigworld] [--skip-missing] [--all-warnings] [--force]",
     .summary = "turn a KBEngine or BigWorld tree into a schema",
     .details = "DIR is the assets folder, the folder of entities.xml, or entity_defs itself.\n"
                "Whatever has no equivalent gets a warning with its file and line.\n",

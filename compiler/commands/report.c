@@ -19,19 +19,21 @@ static int run(const invocation *call)
         return COMMAND_FAILED;
     buffer page;
     report_render_page(&facts, path_stem(call->memory, call->operands.items[0]), &page);
-    return files_write(&(file_output){path, page.bytes, page.size}, 1, call->errors)
-               ? COMMAND_OK
-               : COMMAND_FAILED;
+    static const file_kind kind = {"<!-- ", " -->", "'\">\n<title>entdef report</title>\n", NULL};
+    file_output output = {path, page.bytes, page.size};
+    bool is_written = file_write_guarded(output, &kind, command_flag(call, "force"), call->errors);
+    return is_written ? COMMAND_OK : COMMAND_FAILED;
 }
 
 static const command_option options[] = {
     {.name = "output", .letter = 'o', .value = "FILE", .help = "write an HTML page there"},
+    COMMAND_FORCE_OPTION,
     COMMAND_IMPORT_OPTION,
 };
 
 const command report_command = {
     .name = "report",
-    .usage = "FILE... [-o FILE.html] [-I DIR]",
+    .usage = "FILE... [-o FILE.html] [--force] [-I DIR]",
     .summary = "show who sees each field, and what it costs",
     .details = "The page is one file that needs no network. It adds byte maps, detail rings, the\n"
                "inheritance tree, a comparison of prefabs, and search.\n",

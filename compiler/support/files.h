@@ -3,6 +3,7 @@
 #define SUPPORT_FILES_H
 
 #include "support/diagnostics.h"
+#include "support/seal.h"
 
 /* Adds a whole file, or pipe, to `contents`. Returns zero or an errno value: EFBIG if it holds more
  * than `max_bytes`, and EISDIR for a directory. */
@@ -33,8 +34,16 @@ file_draft *draft_open(arena *memory, const char *path);
 file_draft *draft_open_anew(arena *memory, const char *path);
 void draft_add(file_draft *draft, const char *bytes, size_t size);
 
+/* Call this before any text is added. The draft will end in a seal, if its kind has one. Unless it
+ * is forced, it then replaces only what entdef wrote and nobody has changed. */
+void draft_guard(file_draft *draft, const file_kind *kind, bool is_forced);
+
 /* As files_write, but a file that would not change is left alone. */
 bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors);
+
+/* Writes one file through a guarded draft. */
+bool file_write_guarded(file_output output, const file_kind *kind, bool is_forced,
+                        diagnostics *errors);
 
 /* Every draft is closed, whether it was committed or not. */
 void draft_close(file_draft *draft);

@@ -5,6 +5,7 @@
 
 #include "support/system.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -24,6 +25,9 @@ struct file_draft {
     int old;      /* the file at `path`, or -1 */
     int unnamed;  /* the file that holds the text; or -1, and then `held` does */
     buffer held;
+    const file_kind *kind; /* NULL unless it is guarded */
+    bool is_forced;
+    checksum sum;
     int fault;
 };
 
@@ -78,6 +82,13 @@ file_draft *draft_open(arena *memory, const char *path)
         draft->old = system_open(path, O_RDONLY);
     draft->differs = false;
     return draft;
+}
+
+void draft_guard(file_draft *draft, const file_kind *kind, bool is_forced)
+{
+    assert(!draft->size);
+    draft->kind = kind;
+    draft->is_forced = is_forced;
 }
 
 void draft_close(file_draft *draft)
@@ -168,7 +179,7 @@ static void reserve_blocks(const file_draft *draft, size_t size)
 #endif
 }
 
-void draft_add(file_draft *draft, const char *bytes, size_t size)
+static void append(file_draft *draft, const char *bytes, size_t size)
 {
     if (!draft->differs && (draft->old < 0 || !old_goes_on_with(draft, bytes, size)))
         start_differing(draft);
@@ -179,7 +190,45 @@ void draft_add(file_draft *draft, const char *bytes, size_t size)
     draft->size += size;
 }
 
+void draft_add(file_draft *draft, const char *bytes, size_t size)
+{
+    if (draft->kind)
+        checksum_add(&draft->sum, bytes, size);
+    append(draft, bytes, size);
+}
+
 /* ---- Putting them in place ---- */
+
+static void finish(file_draft *draft)
+{
+    if (draft->kind && draft->kind->comment_start) {
+        char seal[SEAL_MAX_BYTES];
+        seal_render(draft->kind, draft->sum, seal);
+        append(draft, seal, strlen(seal));
+    }
+    if (!draft->differs && !old_ends_here(draft))
+        start_differing(draft);
+}
+
+/* False after an error, if it would replace someone's work. */
+static bool may_replace(const file_draft *draft, diagnostics *errors)
+{
+    struct stat status;
+    if (!draft->differs || !draft->kind || draft->is_forced || stat(draft->path, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return true;
+    const char *reason = "entdef did not write it, or it has been edited";
+    seal_verdict verdict = seal_judge(draft->memory, draft->path, draft->kind, draft->sum);
+    if (verdict == SEAL_INTACT)
+        return true;
+    if (verdict == SEAL_BROKEN)
+        reason = "it has been edited since entdef wrote it";
+    else if (verdict == SEAL_UNREADABLE)
+        reason = strerror(errno);
+    diag_help(diag_error(errors, (span){0}, "cannot replace '%s': %s", draft->path, reason),
+              "move it away, choose another output, or give --force to replace it");
+    return false;
+}
 
 static int write_file(file_draft *draft, const char *path, int flags)
 {
@@ -225,10 +274,8 @@ static int plan(staged_file *file, size_t index)
 {
     file_draft *draft = file->draft;
     arena *memory = draft->memory;
-    if (!draft->differs && old_ends_here(draft))
-        return 0;
     if (!draft->differs)
-        start_differing(draft);
+        return 0;
     if (draft->fault)
         return draft->fault;
     struct stat status;
@@ -263,6 +310,13 @@ static int replace(const staged_file *file)
 
 bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors)
 {
+    bool are_allowed = true;
+    for (size_t i = 0; i < count; i++) {
+        finish(drafts[i]);
+        are_allowed &= may_replace(drafts[i], errors);
+    }
+    if (!are_allowed)
+        return false;
     staged_file *files = ARENA_ARRAY(errors->memory, staged_file, count);
     size_t last = 0;
     int fault = 0;
@@ -293,4 +347,13 @@ bool files_write(const file_output *outputs, size_t count, diagnostics *errors)
         draft_add(drafts[i], outputs[i].bytes, outputs[i].size);
     }
     return drafts_commit(drafts, count, errors);
+}
+
+bool file_write_guarded(file_output output, const file_kind *kind, bool is_forced,
+                        diagnostics *errors)
+{
+    file_draft *draft = draft_open_anew(errors->memory, output.path);
+    draft_guard(draft, kind, is_forced);
+    draft_add(draft, output.bytes, output.size);
+    return drafts_commit(&draft, 1, errors);
 }

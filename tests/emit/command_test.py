@@ -60,7 +60,7 @@ def test_a_large_output_replaces_whatever_differs_from_it():
     assert generate(MANY)[0] == header and stamps() == before
     for old in ["", header[:-1], header + " ", "?" + header[1:], header[:-1] + "?"]:
         write("out/game.h", old)
-        assert generate(MANY)[0] == header
+        assert generate(MANY, "--force")[0] == header
         assert sorted(stamps()) == ["game.c", "game.h"] and stamps()["game.c"] == before["game.c"]
 
 

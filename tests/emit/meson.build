@@ -31,7 +31,7 @@ if meson.is_cross_build()
   subdir_done()
 endif
 
-foreach name : ['command', 'compile', 'client', 'expected']
+foreach name : ['command', 'replacing', 'compile', 'client', 'expected']
   test(
     'emit-' + name,
     python,

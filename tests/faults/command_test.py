@@ -15,7 +15,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import ENTDEF, entdef, main, read, run, write
+from harness import ENTDEF, ROOT, entdef, main, read, run, write
 
 RECORD = os.path.abspath(sys.argv[2])
 SCHEMA = """\
@@ -69,8 +69,9 @@ def furnish():
     Path("game.cap").write_bytes(first_frames(Path("game.cap").read_bytes()))
     write("tree/entities.xml", "<root><A/></root>")
     Path(write("tree/entity_defs/A.def", "")).write_bytes(XML.encode("gbk"))
-    for name in "game.h", "game.c", "game.d", "game.html", "imported.def":
-        write(f"out/{name}", "earlier")
+    entdef("gen", "old.def", "-o", "out", "--name", "game", "--depfile", "out/game.d")
+    entdef("report", "old.def", "-o", "out/game.html")
+    entdef("import", ROOT / "tests/import/trees/kbengine1", "-o", "out/imported.def")
     os.symlink("out/imported.def", "link.def")
     return folder()
 

@@ -50,6 +50,7 @@ def refused(tree, scratch, *options):
     output.write_text("earlier")
     errors = entdef("import", tree, "-o", output, *options, status=1).stderr
     equal(output.read_text(), "earlier")
+    output.unlink()
     return errors
 
 
