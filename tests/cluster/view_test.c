@@ -1,6 +1,8 @@
 /* A client that is connected to the base, while its view is built wherever its cell is. */
 #include "mesh.h"
 
+#include <math.h>
+
 static const char older_schema[] = "@entity Hero {\n"
                                    "  hp: u32 @all_clients,\n"
                                    "  at: vec3 @position @all_clients,\n"
@@ -38,6 +40,30 @@ START_TEST(the_owner_sees_one_entity_made_of_both_bodies)
     mesh_expect(net, "b:buy(3) w:order(2)");
     ck_assert(same_values(base, own, ENT_PROPERTY_OWNER));
     ck_assert(same_values(cell, own, ENT_PROPERTY_OWNER));
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(only_a_server_may_send_a_cell_an_infinity)
+{
+    const char *schema = "@entity Hero { at: vec3 @position @all_clients,\n"
+                         "  @method order(n: u32, x: f32) @cell @exposed }";
+    mesh *net = mesh_start_on(schema);
+    ent_id id = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, id, eyes(false), schema);
+    mesh_play(net, 6);
+    mesh_take_story(net);
+    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, NULL));
+    ent_packet packet;
+    ck_assert(ent_replica_next_packet(peer->replica, &packet));
+    char *bytes = arena_copy(&net->rig->memory, packet.bytes, packet.size);
+    bytes[packet.size - 3] = (char)0x80;
+    bytes[packet.size - 2] = 0x7f;
+    ck_assert_status(ent_witness_receive(peer->witness, bytes, packet.size), ENT_ERR_MALFORMED);
+    const void *arguments[] = {&(uint32_t){7}, &(float){INFINITY}};
+    ck_assert_ok(ent_entity_call(mesh_find(net, BASE, id), 0, ENT_REACH_ONE, arguments));
+    mesh_play(net, 3);
+    mesh_expect(net, "w:order(7)");
     mesh_stop(net);
 }
 END_TEST
@@ -224,6 +250,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("view");
     tcase_add_loop_test(tests, the_owner_sees_one_entity_made_of_both_bodies, 0, 2);
     tcase_add_loop_test(tests, a_migration_changes_only_what_differs_between_the_two_views, 0, 4);
+    tcase_add_test(tests, only_a_server_may_send_a_cell_an_infinity);
     tcase_add_test(tests, the_view_is_steered_at_the_cell_and_keeps_its_settings);
     tcase_add_loop_test(
         tests, owning_another_entity_moves_the_view_and_hides_the_first_ones_secrets, 0, 2);

@@ -1,6 +1,9 @@
 /* Calls to clients, under loss, budgets, changes of view and a failing allocator. */
 #include "call_rig.h"
 
+#include <math.h>
+#include <stdio.h>
+
 /* The loop tests take a stream at 0, and the unreliable lane at 1. */
 static ent_witness_def def_for(int lane)
 {
@@ -232,6 +235,80 @@ START_TEST(a_damaged_packet_runs_all_of_its_calls_or_none)
 }
 END_TEST
 
+/* Each argument's default holds one 1.5, and that is where the packet is changed. */
+static const char *const float_holders[] = {
+    "f32 = 1.5",
+    "f64 = 1.5",
+    "vec3 = (0, 0, 1.5)",
+    "quat = (0, 0, 0, 1.5)",
+    "array<f32, 2> = [0, 1.5]",
+    "list<list<vec2>> = [[], [(0, 1.5)]]",
+    "map<u8, f32> = {1: 1.5}",
+    "optional<f32> = 1.5",
+    "Aim = at(1.5)",
+};
+
+START_TEST(a_clients_nan_or_infinity_is_refused_at_any_depth)
+{
+    static const char *const f32_tops[] = {"\xc0\x7f", "\x80\x7f", "\x80\xff"};
+    static const char *const f64_tops[] = {"\xf8\x7f", "\xf0\x7f", "\xf0\xff"};
+    char schema[400];
+    snprintf(schema, sizeof schema,
+             "@variant Aim { none, at: f32 } @struct Plan { part: %s }\n"
+             "@entity Hero { at: vec3 @position @all_clients, hp: u8 @all_clients,\n"
+             "  @method order(n: u32, plan: Plan) @cell @exposed }",
+             float_holders[_i]);
+    rig *game = rig_start(schema);
+    client *peer = join_as_hero(game, (ent_witness_def){0}, NULL);
+    ear *server = ear_on_server(game);
+    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, NULL));
+    ent_packet sound;
+    ck_assert(ent_replica_next_packet(peer->replica, &sound));
+    uint8_t *bytes = (uint8_t *)arena_copy(&game->memory, sound.bytes, sound.size);
+    ck_assert_uint_eq(bytes[sound.size - 2], 0x3f);
+    for (size_t i = 0; i < COUNT_OF(f32_tops); i++) {
+        memcpy(bytes + sound.size - 3, _i == 1 ? f64_tops[i] : f32_tops[i], 2);
+        ck_assert_status(ent_witness_receive(peer->witness, bytes, sound.size), ENT_ERR_MALFORMED);
+    }
+    ck_assert_ok(ent_witness_receive(peer->witness, sound.bytes, sound.size));
+    rig_play(game, 1);
+    ear_expect(server, "order(0)");
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_client_is_told_at_once_of_its_nan_and_the_server_may_pass_one)
+{
+    const char *schema = "@entity Hero { at: vec3 @position @all_clients, hp: u8 @all_clients,\n"
+                         "  @method order(n: u32, x: f64, path: list<vec2>) @cell @exposed,\n"
+                         "  @method tell(n: u32, x: f64) @client }";
+    rig *game = rig_start(schema);
+    const char *other =
+        arena_format(&game->memory, "%s @entity New { a: u8 @all_clients }", schema);
+    client *peer = join_as_hero(game, (ent_witness_def){0}, _i ? other : NULL);
+    ear *server = ear_on_server(game), *screen = ear_on_client(peer);
+    ent_entity *own = ent_replica_owned(peer->replica), *hero = ent_witness_owned(peer->witness);
+    uint32_t order = ent_layout_find_method(own->type->layout, "order", ENT_SIDE_CELL);
+    ent_vec2 points[] = {{0, 0}, {1, -INFINITY}};
+    ent_bytes path = ent_bytes_of(points, COUNT_OF(points));
+    const void *shallow[] = {NULL, &(double){NAN}, NULL}, *deep[] = {NULL, NULL, &path};
+    ck_assert_status(ent_entity_call(own, order, ENT_REACH_ONE, shallow), ENT_ERR_RANGE);
+    ck_assert_status(ent_entity_call(own, order, ENT_REACH_ONE, deep), ENT_ERR_RANGE);
+    rig_play(game, 2);
+    ear_expect(server, "");
+
+    const ent_layout *layout = hero->type->layout;
+    ck_assert_ok(ent_entity_call(hero, ent_layout_find_method(layout, "order", ENT_SIDE_CELL),
+                                 ENT_REACH_ONE, deep));
+    ck_assert_ok(ent_entity_call(hero, ent_layout_find_method(layout, "tell", ENT_SIDE_CLIENT),
+                                 ENT_REACH_ONE, shallow));
+    rig_play(game, 2);
+    ear_expect(server, "order(0)");
+    ear_expect(screen, "tell(0)");
+    rig_stop(game);
+}
+END_TEST
+
 /* ---- A link that loses, delays and reorders ---- */
 
 typedef struct parcel {
@@ -407,6 +484,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(
         tests, a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot_keep_up, 0, 2);
     tcase_add_loop_test(tests, a_damaged_packet_runs_all_of_its_calls_or_none, 0, 2);
+    tcase_add_loop_test(tests, a_clients_nan_or_infinity_is_refused_at_any_depth, 0,
+                        COUNT_OF(float_holders));
+    tcase_add_loop_test(tests, a_client_is_told_at_once_of_its_nan_and_the_server_may_pass_one, 0,
+                        2);
     tcase_add_loop_test(tests, a_bad_link_loses_and_reorders_no_reliable_call, 0, 20);
     tcase_add_loop_test(tests, the_steady_state_allocates_nothing, 0, 2);
     tcase_add_loop_test(tests, each_allocation_may_fail, 0, 2);

@@ -53,9 +53,11 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
                        (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
     ent_reader values = ent_reader_of(arguments, call->size);
     values.max_value_bytes = in->max_value_bytes;
-    ent_status status = call->flags & ~allowed
-                            ? ENT_ERR_MALFORMED
-                            : ent_arguments_check(&cluster->world->values, method, values);
+    bool is_from_client = call->flags & ENT_CALL_FROM_CLIENT;
+    ent_status status =
+        call->flags & ~allowed
+            ? ENT_ERR_MALFORMED
+            : ent_arguments_check(&cluster->world->values, method, values, is_from_client);
     return ent_require(in, !status, status) ? arguments : NULL;
 }
 

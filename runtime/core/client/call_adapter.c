@@ -64,8 +64,8 @@ static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
         status = ent_arguments_encode(call->out, &converted);
     ent_temporary_fini(&converted, heap);
     if (!status)
-        status = ent_arguments_check(heap, to,
-                                     ent_reader_of(call->out->bytes.items, call->out->bytes.count));
+        status = ent_arguments_check(
+            heap, to, ent_reader_of(call->out->bytes.items, call->out->bytes.count), true);
     if (status == ENT_ERR_MALFORMED)
         return refuse(call, "", "it has a new argument whose default is outside its range");
     return status;

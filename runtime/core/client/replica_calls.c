@@ -46,13 +46,18 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call c
     (void)broadcast;
     if (replica->status || entity != ent_replica_owned(replica))
         return replica->status ? replica->status : ENT_ERR_STATE;
+    const ent_method *method = &entity->type->layout->methods[call.method];
+    ent_reader written = ent_reader_of(arguments, call.size);
+    written.max_value_bytes = UINT32_MAX;
+    /* Writing them has checked all else. */
+    ent_status status = ent_arguments_check(&replica->world->values, method, written, true);
+    if (status)
+        return status == ENT_ERR_MALFORMED ? ENT_ERR_RANGE : status;
     if (!replica->foreign)
         return enqueue(replica, call, arguments);
-    ent_adapted_call adapted = {
-        &replica->adapter.names,    entity,         &entity->type->layout->methods[call.method],
-        &replica->calls.translated, replica->error, sizeof replica->error};
-    ent_status status =
-        ent_adapter_translate(&adapted, replica->decoder.view.owned->type, &call, arguments);
+    ent_adapted_call adapted = {&replica->adapter.names,    entity,         method,
+                                &replica->calls.translated, replica->error, sizeof replica->error};
+    status = ent_adapter_translate(&adapted, replica->decoder.view.owned->type, &call, arguments);
     return status ? status : enqueue(replica, call, adapted.out->bytes.items);
 }
 
@@ -92,7 +97,7 @@ static ent_status check(void *context, const ent_queued_call *call, ent_reader a
     const ent_method *method = client_method(replica, call);
     if (!method)
         return ENT_ERR_MALFORMED;
-    return ent_arguments_check(&replica->world->values, method, arguments);
+    return ent_arguments_check(&replica->world->values, method, arguments, false);
 }
 
 static void handle(ent_entity *entity, const ent_method *method, const ent_temporary *built)

@@ -34,7 +34,7 @@ static ent_status check(void *context, const ent_queued_call *call, ent_reader a
     if (!method ||
         (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE)))
         return ENT_ERR_MALFORMED;
-    return ent_arguments_check(&entity->world->values, method, arguments);
+    return ent_arguments_check(&entity->world->values, method, arguments, true);
 }
 
 static bool enlist(ent_witness *witness)

@@ -3,6 +3,8 @@
 
 #include "map.h"
 
+#include <math.h>
+
 static bool is_sequence(const ent_type *type)
 {
     return type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP;
@@ -278,6 +280,26 @@ bool ent_value_equal(const ent_type *type, const void *a, const void *b)
         return memcmp(left.memory, right.memory, (size_t)left.count * left.item->size) == 0;
     for (uint32_t i = 0; i < left.count; i++) {
         if (!ent_value_equal(ent_child_type(&left, i), ent_child(&left, i), ent_child(&right, i)))
+            return false;
+    }
+    return true;
+}
+
+bool ent_value_is_finite(const ent_type *type, const void *value)
+{
+    if (!ent_type_is_composite(type)) {
+        bool has_floats = type->kind == ENT_KIND_VECTOR || ent_kind_is_float(type->kind);
+        for (uint32_t lane = 0; has_floats && lane < ent_type_lanes(type); lane++) {
+            if (!isfinite(ent_lane_load(type, value, lane)))
+                return false;
+        }
+        return true;
+    }
+    ent_children children = ent_children_of(type, value);
+    if (children.item && ent_kind_is_integer(children.item->kind))
+        return true;
+    for (uint32_t i = 0; i < children.count; i++) {
+        if (!ent_value_is_finite(ent_child_type(&children, i), ent_child(&children, i)))
             return false;
     }
     return true;

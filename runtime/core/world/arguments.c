@@ -75,10 +75,13 @@ ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_
     return ent_read_end(&in) ? ENT_OK : in.status;
 }
 
-ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in)
+ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in,
+                               bool is_from_client)
 {
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, method, in);
+    if (!status && is_from_client && !ent_value_is_finite(built.type, built.value))
+        status = ENT_ERR_MALFORMED;
     ent_temporary_fini(&built, heap);
     return status;
 }

@@ -13,8 +13,9 @@ ent_status ent_arguments_encode(ent_growing_writer *out, const ent_temporary *bu
  * ent_temporary_fini. */
 ent_status ent_arguments_decode(ent_temporary *built, ent_heap *heap, const ent_method *method,
                                 ent_reader in);
-/* Decodes them only to see that they are sound. */
-ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in);
+/* Decodes them only to see that they are sound. A client's may hold no NaN and no infinity. */
+ent_status ent_arguments_check(ent_heap *heap, const ent_method *method, ent_reader in,
+                               bool is_from_client);
 
 /* The struct of a method's arguments; an empty one if it has none. */
 const ent_type *ent_arguments_type(const ent_method *method);
