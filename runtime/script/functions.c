@@ -209,7 +209,7 @@ static void *is_a(ent_run *run, const ent_datum *arguments)
     const ent_proxy *holder = holder_in(run, &arguments[0]);
     if (!holder)
         return NULL;
-    if (holder->instance)
+    if (holder->instance && subject.component)
         return give_bool(run, ent_component_is(holder->instance->component, subject.component));
     return give_bool(run, ent_entity_type_is(best_type(holder), subject.type));
 }

@@ -401,6 +401,13 @@ function cases.entities_are_made_found_and_listed()
   assert(game.find(3) == nil and game.find(1, "Knight") == nil and game.find(2, "Beast") == knight)
   assert(game.is_a(wolf, "Beast") and game.is_a(knight.Armour, "Health") and not game.is_a(nil, "Wolf"))
   assert(game.type_name(knight.left) == "Gear" and game.entity(knight.left) == knight)
+  local part = wolf.Health
+  assert(game.is_a(part, "Wolf") and game.is_a(part, "Beast") and not game.is_a(part, "Knight"))
+  assert(not game.is_a(part, "Armour") and not game.is_a(wolf, "Health"))
+  game.teleport(part, 4, {1, 2, 3})
+  game.start_timer(part, "nap", 5)
+  assert(game.id(part) == game.id(wolf) and game.is_alive(part) and game.space(part) == 4 and wolf.at.z == 3)
+  assert(game.ticks_left(wolf, "nap") == 5 and game.ticks_left(part, "nap") == 5 and game.stop_timer(part, "nap"))
   assert(#game.all() == 3 and #game.all("Beast") == 2 and #game.all("Health") == 3)
   assert(game.all("Gear")[2] == knight.right and knight.left ~= knight.right)
   local visits = 0

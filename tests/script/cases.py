@@ -215,7 +215,15 @@ def test_names_and_classes():
     assert [part.hp for part in game.each(game.Health)] == [7, 100]
     assert dir(knight.left) == ["marks", "power"] and dir(game.cell(knight)) == ["greet"]
     assert not hasattr(knight, "weight") and knight.__class__ is game.Knight
+    part = knight.Armour
+    assert game.is_a(part, game.Knight) and game.is_a(part, "Beast") and game.is_a(part, "Health")
+    assert not game.is_a(part, game.Wolf) and not game.is_a(part, game.Gear)
+    game.teleport(part, 4, (1, 2, 3))
+    game.start_timer(part, "nap", 5)
+    assert game.id(part) == game.id(knight) and game.space(part) == 4 and knight.at.z == 3
+    assert game.ticks_left(knight, "nap") == 5 and game.stop_timer(part, "nap") and part
     game.destroy(knight)
+    assert not part and not game.is_alive(part) and game.is_a(part, game.Knight)
     assert not sample.beast and game.id(sample.beast) == 4
 
 
