@@ -228,8 +228,12 @@ static legacy_motion motion_of(legacy_tree *tree, const legacy_unit *entity,
                                const legacy_members *held)
 {
     legacy_motion motion = entity->motion;
-    if (motion == LEGACY_UNPLACED &&
-        (has_cell_member(held) || has_part(tree, entity, "hasCell", "cell") == 1))
+    int has_cell = has_cell_member(held) ? 1 : has_part(tree, entity, "hasCell", "cell");
+    if (motion == LEGACY_UNPLACED && has_cell < 0 && entity->listing)
+        report_warning(&tree->log, entity->listing->where,
+                       "there is no 'cell' folder of scripts to say whether this entity has a cell "
+                       "part, so it is taken to have none, and no position of its own");
+    if (motion == LEGACY_UNPLACED && has_cell == 1)
         motion = tree->dialect == LEGACY_KBENGINE ? LEGACY_VOLATILE : LEGACY_FIXED;
     bool is_hidden = entity->is_server_only || !entity->listing;
     if (motion != LEGACY_UNPLACED && is_hidden && !is_seen_by_others(held))
@@ -267,9 +271,17 @@ static void survey(legacy_tree *tree, const placed *each, bool clients_are_marke
 {
     legacy_unit *entity = each->entity;
     int has_client = has_part(tree, entity, "hasClient", "client");
-    if (tree->dialect == LEGACY_KBENGINE && entity->listing)
-        entity->is_server_only |= has_client == 0 || (has_client < 0 && clients_are_marked);
+    bool asks_scripts =
+        tree->dialect == LEGACY_KBENGINE && entity->listing && !entity->is_server_only;
+    if (asks_scripts)
+        entity->is_server_only = has_client == 0 || (has_client < 0 && clients_are_marked);
     entity->motion = motion_of(tree, entity, &each->held);
+    if (asks_scripts && has_client < 0 && entity->motion != LEGACY_UNPLACED &&
+        !is_seen_by_others(&each->held))
+        report_warning(&tree->log, entity->listing->where,
+                       "there is no 'client' folder of scripts to say whether clients see this "
+                       "entity, so its position is %s them",
+                       entity->is_server_only ? "kept from" : "sent to");
     for (legacy_unit *up = entity; up && up->needed_motion < entity->motion; up = up->parent)
         up->needed_motion = entity->motion;
     for (size_t i = 0; i < each->held.count; i++) {

@@ -5,12 +5,14 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define SPACES " \t\r\n"
+#define TOO_LARGE "the default is too large to read, and the engine takes the limit"
 
 typedef struct reading {
     arena *memory;
@@ -40,6 +42,19 @@ static const char *mismatch(reading *in, const legacy_type *type)
                     initial_of(type));
 }
 
+/* KBEngine reads an integer from a C++ stream into 32 or 64 bits, which stops at their limits. */
+static uint64_t saturate(reading *in, const legacy_type *type, uint64_t written, bool is_negative,
+                         bool overflows)
+{
+    uint64_t most = (type->count == 64 ? UINT64_MAX : UINT32_MAX) >> type->is_signed;
+    bool is_below_zero = is_negative && type->is_signed;
+    most += is_below_zero;
+    if (!overflows && (is_negative ? 0 - written : written) <= most)
+        return written;
+    complain(in, TOO_LARGE, NULL);
+    return is_below_zero ? 0 - most : most;
+}
+
 static const char *read_integer(reading *in, const legacy_type *type, const char *text)
 {
     if (!in->is_python && (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0))
@@ -51,6 +66,8 @@ static const char *read_integer(reading *in, const legacy_type *type, const char
     errno = 0;
     uint64_t written = strtoull(text, &end, in->is_python ? 0 : 10);
     bool overflows = errno == ERANGE;
+    if (in->dialect == LEGACY_KBENGINE && !in->is_python)
+        written = saturate(in, type, written, is_negative, overflows);
     uint64_t mask = UINT64_MAX >> (64 - type->count), bits = written & mask;
     bool reads_negative = type->is_signed && bits > mask >> 1;
     if (reads_negative)
@@ -71,6 +88,10 @@ static const char *take_float(reading *in, const char **text, bool is_f32)
     const char *digits = arena_copy(in->memory, *text, strspn(*text, "+-.0123456789eE"));
     char *end;
     double value = is_f32 ? strtof(digits, &end) : strtod(digits, &end);
+    if (isinf(value) && in->dialect == LEGACY_KBENGINE && !in->is_python) {
+        complain(in, TOO_LARGE, NULL);
+        value = copysign(is_f32 ? FLT_MAX : DBL_MAX, value);
+    }
     if (end == digits || !isfinite(value))
         return NULL;
     *text += end - digits;
@@ -272,6 +293,29 @@ static const char *read_value(reading *in, const legacy_type *type, const xml_no
     }
 }
 
+/* What a Python literal has between quotes. */
+static const char *quoted_text(arena *memory, const char *literal)
+{
+    buffer text = {.memory = memory};
+    for (char open = 0; *literal; literal++) {
+        if (open ? *literal == open : strchr("\"'", *literal) != NULL)
+            open = (char)(open ? 0 : *literal);
+        else if (open)
+            buffer_add_char(&text, *literal);
+        literal += *literal == '\\' && literal[1];
+    }
+    return buffer_text(&text);
+}
+
+static const char *read_condensed(reading *in, const legacy_type *type, xml_node node)
+{
+    if (type->kind == LEGACY_TEXT || type->kind == LEGACY_BLOB ||
+        strcmp(quoted_text(in->memory, node.text), quoted_text(in->memory, node.condensed)) != 0)
+        complain(in, "KBEngine reads each run of white space in text as one space", NULL);
+    node.text = node.condensed;
+    return read_value(in, type, &node);
+}
+
 const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_node *node,
                                 text_list *comments)
 {
@@ -279,7 +323,9 @@ const char *legacy_read_default(legacy_tree *tree, const legacy_type *type, xml_
         return initial_of(type);
     reading in = {.memory = tree->memory, .log = &tree->log, .dialect = tree->dialect};
     in.where = node->where;
-    const char *value = read_value(&in, type, node);
+    bool is_condensed = node->condensed && tree->dialect == LEGACY_KBENGINE;
+    const char *value =
+        is_condensed ? read_condensed(&in, type, *node) : read_value(&in, type, node);
     xml_skip(node);
     if (in.complaint)
         report_warning(&tree->log, node->text_where, "%s", in.complaint);

@@ -9,7 +9,10 @@
 typedef struct xml_node {
     const char *name;
     const char *text; /* the first run of text, trimmed; or "" */
-    span where;       /* the name in the opening tag */
+    /* The same as KBEngine's reader gives it: each run of white space is one space, except in
+     * CDATA or as character references. NULL if that changes nothing. */
+    const char *condensed;
+    span where; /* the name in the opening tag */
     span text_where;
     span stray_where;     /* a second run of text; or nowhere */
     text_list attributes; /* name, value, name, value... */

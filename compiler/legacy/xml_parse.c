@@ -17,7 +17,8 @@ typedef struct builder {
     xml_node *root;
     xml_node *open[XML_MAX_DEPTH];
     size_t depth;
-    buffer text;
+    buffer text, condensed;
+    bool is_in_cdata, follows_space;
     uint32_t text_start;
     text_list pending; /* comments that wait for the next element */
     xml_node *last;    /* the element of the latest tag, until its line ends */
@@ -98,7 +99,12 @@ static const char *comment_text(arena *memory, const char *inside, size_t size)
 static void end_text(builder *tree)
 {
     const char *text = trimmed(tree->memory, buffer_text(&tree->text), tree->text.size);
+    const char *condensed = buffer_text(&tree->condensed);
+    size_t size = trim(&condensed, tree->condensed.size);
+    bool is_same = size == strlen(text) && memcmp(condensed, text, size) == 0;
+    condensed = is_same ? NULL : arena_copy(tree->memory, condensed, size);
     buffer_truncate(&tree->text, 0);
+    buffer_truncate(&tree->condensed, 0);
     if (!*text || !tree->depth)
         return;
     xml_node *node = tree->open[tree->depth - 1];
@@ -109,10 +115,29 @@ static void end_text(builder *tree)
         where.end--;
     if (!*node->text) {
         node->text = text;
+        node->condensed = condensed;
         node->text_where = where;
     } else if (!node->stray_where.file) {
         node->stray_where = where;
     }
+}
+
+static void condense(builder *tree, const char *text, size_t size)
+{
+    char written = tree->xml.text.bytes[XML_GetCurrentByteIndex(tree->parser)];
+    bool is_kept = tree->is_in_cdata || written == '&';
+    for (size_t i = 0; i < size; i++) {
+        bool is_blank = !is_kept && strchr(" \t\r\n", text[i]);
+        if (!is_blank || !tree->follows_space)
+            buffer_add_char(&tree->condensed, (char)(is_blank ? ' ' : text[i]));
+        tree->follows_space = is_blank;
+    }
+}
+
+static void XMLCALL on_cdata_edge(void *data)
+{
+    builder *tree = data;
+    tree->is_in_cdata = !tree->is_in_cdata;
 }
 
 static void XMLCALL on_text(void *data, const XML_Char *text, int size)
@@ -123,6 +148,7 @@ static void XMLCALL on_text(void *data, const XML_Char *text, int size)
     if (!tree->text.size)
         tree->text_start = event_start(tree);
     buffer_add_bytes(&tree->text, text, (size_t)size);
+    condense(tree, text, (size_t)size);
 }
 
 static void XMLCALL on_open(void *data, const XML_Char *name, const XML_Char **attributes)
@@ -228,12 +254,14 @@ static xml_node *build(report *log, const source *file, repaired xml)
         .xml = xml,
         .parser = XML_ParserCreate("UTF-8"),
         .text.memory = xml.text.memory,
+        .condensed.memory = xml.text.memory,
     };
     if (!tree.parser)
         arena_exhausted();
     XML_SetUserData(tree.parser, &tree);
     XML_SetElementHandler(tree.parser, on_open, on_close);
     XML_SetCharacterDataHandler(tree.parser, on_text);
+    XML_SetCdataSectionHandler(tree.parser, on_cdata_edge, on_cdata_edge);
     XML_SetCommentHandler(tree.parser, on_comment);
     XML_SetEntityDeclHandler(tree.parser, on_entity);
     XML_SetAttlistDeclHandler(tree.parser, on_attribute_list);

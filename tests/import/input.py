@@ -79,7 +79,8 @@ def test_any_folder_of_the_tree_in_any_case(scratch):
 
 def test_three_hundred_of_a_kind_are_one_message(scratch):
     tree = write_tree(scratch, ["A"], {"A.def": "<Properties>" + "".join(
-        prop(f"p{i}", more="<Editable>true</Editable>") for i in range(300)) + "</Properties>"})
+        prop(f"p{i}", more="<Editable>true</Editable>") for i in range(300)) + "</Properties>",
+        "../cell/Other.py": b""})
     messages = Imported(tree, scratch).messages
     equal(messages.count("warning:"), 1)
     holds(messages, "300 places; also at A.def:2, ", "A.def:12 and 288 more",
@@ -138,7 +139,7 @@ def test_text_that_expat_gives_in_pieces(scratch):
     result = imported(scratch, "<Properties><!--\0 é\r\n\0b\u3000-->"
                       + prop("a", "UNICODE", more=f"<Default>{default}</Default><Odd/>")
                       + "</Properties>")
-    holds(result.text, '  # é\n  # b\n  a: str = "é&]]>\\n]]] é" @base,')
+    holds(result.text, '  # é\n  # b\n', '  # ]]] é\n  a: str = "é&]]> ]]] é" @base,')
     holds(result.messages, "A.def:5:12: warning: <Odd>")
 
 

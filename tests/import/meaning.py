@@ -69,6 +69,44 @@ def test_kbengine_defaults(scratch):
           ["bytes"] * 4 + ["list<i8>"])
 
 
+def defaults(scratch, cases, *options):
+    """Checks (type, written, read) triples, and returns the import's messages."""
+    properties = "".join(prop(f"p{index}", kind, more=f"<Default>{written}</Default>")
+                         for index, (kind, written, _) in enumerate(cases))
+    tree = write_tree(scratch, "A", {"A.def": f"<Properties>{properties}</Properties>"})
+    imported = Imported(tree, scratch, *options)
+    names = [f"p{index}" for index in range(len(cases))]
+    equal(column(imported.entities()["A"], "default", *names), [read for _, _, read in cases])
+    return imported.messages
+
+
+def test_kbengine_stops_a_number_at_the_limit_of_what_it_reads_into(scratch):
+    large, huge = 9999999999, 10 ** 30
+    holds(defaults(scratch, [
+        ("UINT32", large, 2 ** 32 - 1), ("UINT32", -large, 2 ** 32 - 1),
+        ("INT32", large, 2 ** 31 - 1), ("INT32", 2 ** 31, 2 ** 31 - 1), ("INT32", -huge, -2 ** 31),
+        ("UINT8", large + 1, 255), ("UINT16", large, 65535), ("INT8", large + 1, -1),
+        ("INT16", -large, 0), ("UINT64", huge, 2 ** 64 - 1), ("INT64", 2 ** 63, 2 ** 63 - 1),
+        ("INT64", -huge, -2 ** 63), ("FLOAT", "-1e39", -3.4028235e38),
+    ]), "takes the limit", "13 places")
+    assert "takes the limit" not in defaults(scratch, [
+        ("UINT32", -2, 2 ** 32 - 2), ("UINT8", 300, 44), ("INT8", 200, -56),
+        ("INT32", -2 ** 31, -2 ** 31), ("UINT32", 2 ** 32 - 1, 2 ** 32 - 1),
+        ("INT64", -2 ** 63, -2 ** 63)])
+
+
+def test_kbengine_condenses_white_space(scratch):
+    words = "ARRAY<of>UNICODE</of>"
+    holds(defaults(scratch, [
+        ("UNICODE", " a  b\tc \r\n d ", "a b c d"), ("STRING", "a &amp;  b", "a & b"),
+        (words, "['a   b', 'it\\'s  c']", ["a b", "it's c"]),
+    ]), "as one space", "3 places")
+    assert "as one space" not in defaults(scratch, [
+        ("UNICODE", "a b", "a b"), ("UNICODE", "a&#10;&#32; b", "a\n  b"),
+        ("UNICODE", "<![CDATA[a  b]]>", "a  b"), (words, "['a b',\n   'c']", ["a b", "c"])])
+    defaults(scratch, [("STRING", "a  b", "a  b")], "--dialect", "bigworld")
+
+
 def test_bigworld_types_and_defaults(scratch):
     airship = Imported("bigworld", scratch).entities()["Airship"]
     equal(column(airship, "type", "trim", "hold", "safe", "route", "mooring", "callSign"),
@@ -126,8 +164,23 @@ def test_kbengine_scripts_decide_the_parts(scratch):
     tree = write_tree(scratch, "ABC", {
         "A.def": "", "B.def": "", "C.def": "",
         "../cell/A.py": b"", "../cell/B.py": b"", "../client/A.py": b""})
-    equal(transforms(Imported(tree, scratch).entities()),
-          {"A": ["Transform"], "B": ["ServerTransform"], "C": []})
+    imported = Imported(tree, scratch)
+    equal(transforms(imported.entities()), {"A": ["Transform"], "B": ["ServerTransform"], "C": []})
+    assert "folder of scripts" not in imported.messages
+
+
+def test_a_position_that_depends_on_absent_scripts_is_reported(scratch):
+    def messages(flags, listing="<A/>"):
+        properties = f"<Properties>{prop('a', flags=flags)}</Properties>"
+        tree = write_tree(scratch, "A", {"A.def": properties})
+        (tree / "entities.xml").write_text(f"<root>{listing}</root>")
+        return Imported(tree, scratch).messages
+
+    holds(messages("BASE"), "entities.xml:1:8: warning: there is no 'cell' folder", "no position")
+    holds(messages("CELL_PRIVATE"), "no 'client' folder", "its position is sent to them")
+    for settled in [messages("ALL_CLIENTS"), messages("BASE", '<A hasCell="false"/>'),
+                    messages("CELL_PRIVATE", '<A hasClient="false"/>')]:
+        assert "folder of scripts" not in settled, settled
 
 
 class RandomTree:
