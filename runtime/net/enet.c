@@ -25,13 +25,18 @@ static size_t reliable_bytes_in(const ENetList *queue)
     return bytes;
 }
 
+/* ENet 1.3.18 keeps reliable data in a list of its own, at the place where 1.3.17 has one that
+ * holds nothing reliable. The two share a soname, so that list is read whichever headers these are.
+ */
 size_t ent_enet_queued_bytes(const ENetPeer *peer)
 {
-    size_t bytes = peer->reliableDataInTransit + reliable_bytes_in(&peer->outgoingCommands);
 #ifdef ENT_ENET_HAS_RELIABLE_QUEUE
-    bytes += reliable_bytes_in(&peer->outgoingSendReliableCommands);
+    const ENetList *own_list = &peer->outgoingSendReliableCommands;
+#else
+    const ENetList *own_list = &peer->sentUnreliableCommands;
 #endif
-    return bytes;
+    return peer->reliableDataInTransit + reliable_bytes_in(&peer->outgoingCommands) +
+           reliable_bytes_in(own_list);
 }
 
 bool ent_enet_carries(const ent_enet_link *link, const ENetEvent *event)

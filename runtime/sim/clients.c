@@ -125,6 +125,8 @@ static void reach_client(void *context, const sim_packet *sent)
 static void reach_server(void *context, const sim_packet *sent)
 {
     sim_client *client = context;
+    if (!client->welcome_number)
+        client->welcome_number = ent_witness_get_stats(client->witness).packets + 1;
     ent_sim_expect_ok(client->sim, (sim_place){.client = client},
                       "the witness refused its client's packet",
                       ent_witness_receive(client->witness, sent->packet.bytes, sent->packet.size));
@@ -135,8 +137,8 @@ static bool judge_build(sim_client *client)
 {
     ent_witness_stats stats = ent_witness_get_stats(client->witness);
     /* The view opens with the welcome; or, if the schema must follow it, once that has arrived. */
-    client->is_playing |=
-        stats.packets && (!client->is_adapted || stats.in_view || !stats.in_flight);
+    bool is_welcomed = client->welcome_number && stats.packets >= client->welcome_number;
+    client->is_playing |= is_welcomed && (!client->is_adapted || stats.in_view || !stats.in_flight);
     ent_sim_look(client);
 
     bool was_blocked = client->taken_count < client->built_count;

@@ -145,6 +145,7 @@ typedef struct sim_client {
 
     uint32_t stall_percent, stall_ticks; /* for which the caller leaves packets untaken */
     uint64_t built_count, taken_count;
+    uint64_t welcome_number; /* among the packets built; zero until the greeting has come */
     uint64_t built_tick, built_bytes;
     uint32_t built_budget;
     bool is_prompt; /* nothing could hold this tick's news back from the tap */

@@ -44,6 +44,38 @@ START_TEST(the_owner_sees_one_entity_made_of_both_bodies)
 }
 END_TEST
 
+START_TEST(the_base_asks_for_a_greeting_that_it_has_missed)
+{
+    mesh *net = mesh_start();
+    player *peer = mesh_connect(net, mesh_hero(net, WEST), eyes(_i), NULL);
+    ck_assert(ent_replica_next_packet(peer->replica, &(ent_packet){0}));
+    mesh_play(net, 15);
+    ck_assert_ptr_nonnull(ent_replica_owned(peer->replica));
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(a_client_that_is_given_two_packets_a_tick_is_not_timed_out)
+{
+    const char *schema = "@entity Hero { at: vec3 @position @all_clients, tiles: str @own_client }";
+    mesh *net = mesh_start_on(schema);
+    ent_id id = mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, id, eyes(true), schema);
+    mesh_play(net, 10);
+    set_text(mesh_find(net, WEST, id), "tiles", rig_text(net->rig, 't', 2 << 20));
+    peer->is_deaf = true;
+    for (int tick = 0; tick < 1000; tick++) {
+        mesh_play(net, 1);
+        ent_packet packet;
+        for (int i = 0; i < 2 && ent_witness_next_packet(peer->witness, &packet); i++)
+            REQUIRE(!ent_replica_receive(peer->replica, packet.bytes, packet.size));
+    }
+    ck_assert_ok(ent_witness_status(peer->witness));
+    ck_assert_uint_eq(strlen(text_of(ent_replica_owned(peer->replica), "tiles")), 2 << 20);
+    mesh_stop(net);
+}
+END_TEST
+
 START_TEST(only_a_server_may_send_a_cell_an_infinity)
 {
     const char *schema = "@entity Hero { at: vec3 @position @all_clients,\n"
@@ -251,6 +283,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_owner_sees_one_entity_made_of_both_bodies, 0, 2);
     tcase_add_loop_test(tests, a_migration_changes_only_what_differs_between_the_two_views, 0, 4);
     tcase_add_test(tests, only_a_server_may_send_a_cell_an_infinity);
+    tcase_add_loop_test(tests, the_base_asks_for_a_greeting_that_it_has_missed, 0, 2);
+    tcase_add_test(tests, a_client_that_is_given_two_packets_a_tick_is_not_timed_out);
     tcase_add_test(tests, the_view_is_steered_at_the_cell_and_keeps_its_settings);
     tcase_add_loop_test(
         tests, owning_another_entity_moves_the_view_and_hides_the_first_ones_secrets, 0, 2);

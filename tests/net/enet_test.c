@@ -361,6 +361,22 @@ START_TEST(a_stalled_client_costs_a_bounded_queue)
 }
 END_TEST
 
+/* The library may be 1.3.18 when the headers were 1.3.17's, so this queues as the former does. */
+START_TEST(reliable_data_counts_in_the_list_that_a_later_enet_keeps_it_in)
+{
+    ENetPeer peer = {0};
+    ENetList *third_list = (ENetList *)((char *)&peer + offsetof(ENetPeer, acknowledgements)) + 2;
+    enet_list_clear(third_list);
+    enet_list_clear(&peer.outgoingCommands);
+    ENetOutgoingCommand reliable = {.fragmentLength = 1000}, unreliable = {.fragmentLength = 7};
+    reliable.command.header.command =
+        ENET_PROTOCOL_COMMAND_SEND_RELIABLE | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
+    enet_list_insert(enet_list_end(third_list), &reliable);
+    enet_list_insert(enet_list_end(third_list), &unreliable);
+    ck_assert_uint_eq(ent_enet_queued_bytes(&peer), 1000);
+}
+END_TEST
+
 START_TEST(the_games_own_packets_are_left_to_it)
 {
     rig r;
@@ -503,6 +519,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_end_of_enets_unreliable_numbers_makes_nothing_reliable);
     tcase_add_test(tests, what_the_throttle_drops_is_sent_again);
     tcase_add_loop_test(tests, a_stalled_client_costs_a_bounded_queue, 0, 2);
+    tcase_add_test(tests, reliable_data_counts_in_the_list_that_a_later_enet_keeps_it_in);
     tcase_add_test(tests, the_games_own_packets_are_left_to_it);
     tcase_add_test(tests, an_unusable_peer_is_reported_and_takes_nothing);
     tcase_add_test(tests, a_silent_client_is_reported);

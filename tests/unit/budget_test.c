@@ -184,6 +184,61 @@ START_TEST(large_values_that_keep_changing_take_turns)
 }
 END_TEST
 
+/* With a budget and one busy entity, and then with none and 70; each on both lanes. */
+START_TEST(large_values_that_change_each_tick_let_a_newcomer_in)
+{
+    uint32_t budget = _i / 2 ? 0 : 2400;
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(
+        game, (ent_witness_def){.radius = 50, .budget_bytes = budget, .unreliable = _i % 2});
+    ent_entity *busy[70], *newcomer = NULL;
+    size_t count = budget ? 1 : COUNT_OF(busy);
+    for (size_t i = 0; i < count; i++)
+        busy[i] = rig_create(game, "Unit");
+    for (int tick = 0; tick < 20; tick++) {
+        for (size_t i = 0; i < count; i++)
+            set_text(busy[i], "story", rig_text(game, (char)('A' + tick), 3000));
+        if (tick == 10) {
+            newcomer = rig_create_at(game, "Unit", 49, 0);
+            set_text(newcomer, "story", rig_text(game, 'n', 1500));
+        }
+        rig_play(game, 1);
+    }
+    ck_assert_ptr_nonnull(client_copy(peer, newcomer));
+    ck_assert_uint_eq(strlen(text_of(client_copy(peer, newcomer), "story")), 1500);
+    for (size_t i = 0; i < count; i++)
+        ck_assert_int_ge(text_of(client_copy(peer, busy[i]), "story")[0], 'A' + 14);
+    rig_stop(game);
+}
+END_TEST
+
+/* The caller takes 2,400 bytes a tick; then 24,000 at every tenth; and then stops taking any. */
+START_TEST(a_client_is_not_timed_out_while_its_packets_are_being_taken)
+{
+    rig *game = rig_start("@entity Map { tiles: str @own_client, @method ping() @client }");
+    client *peer = rig_join(game, (ent_witness_def){.unreliable = true});
+    ent_entity *level = rig_create(game, "Map");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, level));
+    rig_play(game, 3);
+    set_text(level, "tiles", rig_text(game, 't', 2 << 20));
+    ck_assert_ok(ent_entity_call(level, 0, ENT_REACH_ONE, NULL));
+    size_t period = _i == 1 ? 10 : 1;
+    for (size_t tick = 1; tick <= 1000; tick++) {
+        ck_assert_ok(ent_world_tick(game->world));
+        size_t room = tick % period || (_i == 2 && tick > 300) ? 0 : 2400 * period;
+        for (ent_packet packet; room >= 1200 && ent_witness_next_packet(peer->witness, &packet);) {
+            ck_assert_ok(ent_replica_receive(peer->replica, packet.bytes, packet.size));
+            room -= packet.size;
+        }
+        client_answer(peer);
+        ck_assert(tick > 900 || !ent_witness_status(peer->witness));
+    }
+    ck_assert_status(ent_witness_status(peer->witness), _i == 2 ? ENT_ERR_TIMEOUT : ENT_OK);
+    ck_assert_uint_eq(strlen(text_of(client_copy(peer, level), "tiles")), _i == 2 ? 0 : 2 << 20);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_new_owner_gets_the_present_value_while_the_last_is_stalled_on_an_old_one)
 {
     const ent_witness_def def = {.radius = 50, .budget_bytes = 2000};
@@ -302,6 +357,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, large_values_that_keep_changing_take_turns, 0, 2);
     tcase_add_test(tests,
                    a_new_owner_gets_the_present_value_while_the_last_is_stalled_on_an_old_one);
+    tcase_add_loop_test(tests, large_values_that_change_each_tick_let_a_newcomer_in, 0, 4);
+    tcase_add_loop_test(tests, a_client_is_not_timed_out_while_its_packets_are_being_taken, 0, 3);
     Suite *suite = suite_create("budget");
     suite_add_tcase(suite, tests);
     return suite;

@@ -226,6 +226,56 @@ START_TEST(another_wire_version_and_silence_are_reported)
 }
 END_TEST
 
+static const char guild[] = "@entity Guild { motto: str @own_client }";
+
+/* Its replica has greeted another witness, which is gone. */
+static client *connect_late(rig *game, const char *schema_text)
+{
+    client *peer = rig_connect(game, (ent_witness_def){0}, schema_text);
+    ent_witness_destroy(peer->witness);
+    peer->witness = ent_witness_create(game->world, NULL);
+    ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Guild")));
+    return peer;
+}
+
+START_TEST(a_witness_that_has_missed_the_greeting_asks_for_it)
+{
+    rig *game = rig_start(guild);
+    client *peer = connect_late(game, _i ? "@entity Guild { rank: u8 @own_client }" : NULL);
+    rig_play(game, 4);
+    ck_assert_uint_eq(ent_witness_get_stats(peer->witness).packets, 0);
+    rig_play(game, 3);
+    ck_assert_ptr_nonnull(ent_replica_owned(peer->replica));
+    rig_stop(game);
+}
+END_TEST
+
+/* The request is on its way, or has not been taken, when the first greeting comes after all. */
+START_TEST(a_greeting_may_cross_the_request_for_one)
+{
+    rig *game = rig_start(guild);
+    client *peer = connect_late(game, NULL);
+    ent_replica *twin =
+        ent_replica_create(&(ent_replica_def){.schema = rig_schema(game, guild, true)});
+    ent_packet hello;
+    ck_assert(ent_replica_next_packet(twin, &hello));
+    for (int tick = 0; tick < 4; tick++)
+        rig_build(game);
+    if (_i)
+        ck_assert_ok(ent_world_tick(game->world));
+    else
+        rig_build(game);
+    ck_assert_ok(ent_witness_receive(peer->witness, hello.bytes, hello.size));
+    client_deliver(peer);
+    rig_play(game, 2);
+    ck_assert_ptr_nonnull(ent_replica_owned(peer->replica));
+    ck_assert_status(ent_witness_receive(peer->witness, hello.bytes, hello.size),
+                     ENT_ERR_MALFORMED);
+    ent_replica_destroy(twin);
+    rig_stop(game);
+}
+END_TEST
+
 /* Each pair takes the same room, so only the names say whether a value may be copied as it is. */
 static const struct {
     const char *server, *client, *field, *expected;
@@ -275,6 +325,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_schema_that_is_sent_names_nothing_server_only);
     tcase_add_test(tests, a_prefab_adds_only_its_name_to_the_schema_that_is_sent);
     tcase_add_test(tests, another_wire_version_and_silence_are_reported);
+    tcase_add_loop_test(tests, a_witness_that_has_missed_the_greeting_asks_for_it, 0, 2);
+    tcase_add_loop_test(tests, a_greeting_may_cross_the_request_for_one, 0, 2);
     Suite *suite = suite_create("handshake");
     suite_add_tcase(suite, tests);
     return suite;

@@ -290,6 +290,54 @@ START_TEST(a_client_that_stops_acknowledging_costs_bounded_memory_and_is_reporte
 }
 END_TEST
 
+/* An acknowledgement of the tick's last bundle, with an empty bitmap. An empty bundle keeps the
+ * replica's numbers in step. */
+static void say_nothing_arrived(const client *peer)
+{
+    const uint8_t *last = peer->packets.items[peer->packets.count - 1].bytes;
+    ck_assert_ok(ent_replica_receive(peer->replica, (uint8_t[]){2, last[1], last[2], 255, 0}, 5));
+    ck_assert_ok(ent_witness_receive(peer->witness, (uint8_t[]){17, last[1], last[2], 0}, 4));
+}
+
+START_TEST(a_client_to_which_nothing_arrives_is_sent_little_and_then_timed_out)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, lossy);
+    for (int i = 0; i < 1000; i++)
+        set_text(rig_create(game, "Unit"), "story", rig_text(game, 's', 160));
+    int ticks = 0;
+    for (rig_build(game); !ent_witness_status(peer->witness) && ticks < (_i ? 500 : 700); ticks++) {
+        ck_assert(ticks < 8 ? peer->tick_bytes > 190000 : peer->tick_bytes <= 3600);
+        say_nothing_arrived(peer);
+        rig_build(game);
+    }
+    ck_assert_int_eq(ticks, _i ? 500 : 601);
+    if (_i) {
+        client_deliver(peer);
+        rig_play(game, 1);
+        ck_assert_int_eq(peer->enters, 1000);
+    }
+    ck_assert_status(ent_witness_status(peer->witness), _i ? ENT_OK : ENT_ERR_TIMEOUT);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_link_that_passes_only_probes_is_timed_out)
+{
+    rig *game = rig_start(field_schema);
+    client *peer = rig_join(game, lossy);
+    rig_create(game, "Unit");
+    for (int tick = 0; tick < 610; tick++) {
+        rig_build(game);
+        if (peer->tick_bytes == 5)
+            client_deliver(peer);
+        ck_assert(tick >= 600 || !ent_witness_status(peer->witness));
+    }
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_TIMEOUT);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_large_value_does_not_overtake_creation_nor_an_old_packet_overtake_it)
 {
     rig *game = rig_start(field_schema);
@@ -333,6 +381,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_packet_that_brought_a_nearer_level_is_lost);
     tcase_add_loop_test(tests, a_change_is_still_owed_after_any_wait_out_of_range, 0, 4);
     tcase_add_test(tests, sequence_numbers_wrap_during_one_large_message);
+    tcase_add_loop_test(tests, a_client_to_which_nothing_arrives_is_sent_little_and_then_timed_out,
+                        0, 2);
+    tcase_add_test(tests, a_link_that_passes_only_probes_is_timed_out);
     Suite *suite = suite_create("loss");
     suite_add_tcase(suite, tests);
     return suite;

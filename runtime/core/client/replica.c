@@ -172,7 +172,10 @@ static ent_status read_numbered_bundle(ent_replica *replica, ent_reader *in)
 static ent_status read_welcome(ent_replica *replica, ent_reader *in)
 {
     uint32_t version = ent_read_byte(in);
-    if (!ent_require(in, replica->phase == ENT_REPLICA_GREETING, ENT_ERR_MALFORMED))
+    bool asks_for_hello = ent_reader_left(in) == 1 && *in->at == ENT_WELCOME_GREET_AGAIN;
+    bool is_expected = replica->phase == ENT_REPLICA_GREETING ||
+                       (replica->phase == ENT_REPLICA_NEW && asks_for_hello);
+    if (!ent_require(in, is_expected, ENT_ERR_MALFORMED))
         return in->status;
     if (version != ENT_WIRE_VERSION &&
         !(replica->decoder.tracer && ent_capture_can_read(version))) {
@@ -181,9 +184,12 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
                  ENT_WIRE_VERSION);
         return stop(replica, ENT_ERR_VERSION);
     }
-    uint32_t flags = ent_read_at_most(in, ENT_WELCOME_UNRELIABLE | ENT_WELCOME_SCHEMA_FOLLOWS);
+    uint32_t flags = ent_read_at_most(in, ENT_WELCOME_GREET_AGAIN);
     if (!ent_read_end(in))
         return in->status;
+    replica->owes_hello_again = asks_for_hello;
+    if (asks_for_hello)
+        return ENT_OK;
     replica->is_unreliable = flags & ENT_WELCOME_UNRELIABLE;
     replica->phase =
         flags & ENT_WELCOME_SCHEMA_FOLLOWS ? ENT_REPLICA_AWAITING_SCHEMA : ENT_REPLICA_PLAYING;
@@ -349,11 +355,12 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
 {
     ent_writer out = ent_writer_of(replica->packet, sizeof replica->packet);
     ent_lane lane = ENT_LANE_RELIABLE;
-    if (replica->phase == ENT_REPLICA_NEW) {
+    if (replica->phase == ENT_REPLICA_NEW || replica->owes_hello_again) {
         ent_write_byte(&out, ENT_MESSAGE_HELLO);
         ent_write_byte(&out, ENT_WIRE_VERSION);
         ent_write_uint(&out, replica->def.schema->fingerprint, 8);
         replica->phase = ENT_REPLICA_GREETING;
+        replica->owes_hello_again = false;
     } else if (replica->owes_refusal) {
         ent_write_byte(&out, ENT_MESSAGE_REFUSAL);
         replica->owes_refusal = false;

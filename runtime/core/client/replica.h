@@ -37,7 +37,7 @@ struct ent_replica {
     uint16_t newest;                   /* no bundle up to this number can be applied any more */
     uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */
     uint32_t unreported;               /* numbers passed since the last acknowledgement */
-    bool owes_ack, owes_refusal;
+    bool owes_ack, owes_refusal, owes_hello_again;
     uint32_t owed_assembled, owed_new_views;
 
     ent_buffer fragments;

@@ -33,7 +33,8 @@ enum {
 /* The flags of a welcome. */
 enum {
     ENT_WELCOME_UNRELIABLE = 1,
-    ENT_WELCOME_SCHEMA_FOLLOWS = 2
+    ENT_WELCOME_SCHEMA_FOLLOWS = 2,
+    ENT_WELCOME_GREET_AGAIN = 4 /* alone: no hello has come, and the real welcome is to follow */
 };
 
 /* A record starts with an entity's alias, or with the escape and a varint, which is one of these.

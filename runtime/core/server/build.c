@@ -5,7 +5,8 @@
 #include "server/send/state.h"
 
 enum {
-    DROWSY_TICKS = 4 /* in which a witness has had nothing to do, before it may sleep */
+    DROWSY_TICKS = 4, /* in which a witness has had nothing to do, before it may sleep */
+    HELLO_TICKS = 4   /* for which it waits for a hello, before it asks for one */
 };
 
 /* A witness whose turn it is, or is next. */
@@ -33,24 +34,47 @@ ent_sender *ent_sender_for(ent_worker *worker, ent_witness *witness)
     return sender;
 }
 
-static void send_welcome(ent_witness *witness, ent_sender *sender)
+static bool put_welcome(ent_witness *witness, ent_sender *sender, uint32_t flags)
 {
     ent_outbox *outbox = &witness->outbox;
-    const ent_buffer *description = &witness->sync->description;
-    uint8_t welcome[] = {ENT_MESSAGE_WELCOME, ENT_WIRE_VERSION,
-                         (uint8_t)((witness->def.unreliable ? ENT_WELCOME_UNRELIABLE : 0) |
-                                   (witness->needs_schema ? ENT_WELCOME_SCHEMA_FOLLOWS : 0))};
-    if (!ent_outbox_open(outbox, sender->scratch_heap, ENT_LANE_RELIABLE, 0)) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
-        return;
-    }
+    uint8_t welcome[] = {ENT_MESSAGE_WELCOME, ENT_WIRE_VERSION, (uint8_t)flags};
+    if (!ent_outbox_open(outbox, sender->scratch_heap, ENT_LANE_RELIABLE, 0))
+        return ent_witness_fail(witness, ENT_ERR_MEMORY);
     ent_outbox_append(outbox, welcome, sizeof welcome);
     ent_outbox_close(outbox);
+    return true;
+}
+
+/* A witness that is made after login has missed the hello. One in a cell's process gets none. */
+static bool should_ask_for_hello(const ent_witness *witness, uint64_t tick)
+{
+    uint64_t waited = tick - witness->answered_tick;
+    return witness->phase == ENT_PHASE_SILENT && !witness->has_asked_for_hello &&
+           !(witness->relay && witness->relay->is_remote) &&
+           (waited > HELLO_TICKS || waited > witness->def.timeout_ticks / 2);
+}
+
+static void send_welcome(ent_witness *witness, ent_sender *sender)
+{
+    const ent_buffer *description = &witness->sync->description;
+    uint32_t flags = (witness->def.unreliable ? ENT_WELCOME_UNRELIABLE : 0u) |
+                     (witness->needs_schema ? ENT_WELCOME_SCHEMA_FOLLOWS : 0u);
+    if (!put_welcome(witness, sender, flags))
+        return;
     witness->phase = witness->needs_schema ? ENT_PHASE_DESCRIBING : ENT_PHASE_PLAYING;
     if (witness->client_version != ENT_WIRE_VERSION)
         ent_witness_fail(witness, ENT_ERR_VERSION);
     else if (witness->needs_schema)
         ent_large_start_schema(sender, ent_bytes_of(description->items, description->count));
+}
+
+/* While the caller is still taking one tick's packets, the client cannot have answered the last. */
+static void note_taking(ent_witness *witness, uint64_t tick)
+{
+    uint32_t untaken_bytes = witness->outbox.end - witness->outbox.first;
+    if (untaken_bytes != witness->untaken_bytes)
+        witness->taken_tick = tick;
+    witness->untaken_bytes = untaken_bytes;
 }
 
 static bool has_timed_out(ent_witness *witness, uint64_t tick)
@@ -61,9 +85,11 @@ static bool has_timed_out(ent_witness *witness, uint64_t tick)
                           witness->large.list.count > (witness->large.size != 0);
     if (!is_owed_answer)
         witness->answered_tick = tick;
-    return tick - witness->answered_tick > witness->def.timeout_ticks ||
-           (calls->unacked.count &&
-            (uint32_t)tick - calls->unacked.items[0].tick > witness->def.timeout_ticks);
+    uint32_t most = witness->def.timeout_ticks;
+    bool is_overdue =
+        tick - witness->answered_tick > most ||
+        (calls->unacked.count && (uint32_t)tick - calls->unacked.items[0].tick > most);
+    return is_overdue && (witness->phase == ENT_PHASE_SILENT || tick - witness->taken_tick > most);
 }
 
 static void scan(turn *self)
@@ -87,8 +113,14 @@ static void begin(turn *self, ent_witness *witness, const ent_witness *next)
     self->next = next;
     self->witness = witness;
     self->found = NULL;
-    if (witness->sent.answered_count)
+    if (witness->sent.answered_count) {
         ent_sent_settle(&witness->sent, &witness->view, tick);
+        if (ent_sent_is_blocked(&witness->sent) &&
+            witness->sent.blackout.ticks > witness->def.timeout_ticks)
+            ent_witness_fail(witness, ENT_ERR_TIMEOUT);
+    }
+    if (!ent_outbox_is_empty(&witness->outbox))
+        note_taking(witness, tick);
     if (!witness->status && has_timed_out(witness, tick))
         ent_witness_fail(witness, ENT_ERR_TIMEOUT);
     scan(self);
@@ -96,7 +128,10 @@ static void begin(turn *self, ent_witness *witness, const ent_witness *next)
 
 static void shake_hands(turn *self, ent_sender *sender)
 {
-    if (self->witness->phase == ENT_PHASE_GREETED)
+    if (should_ask_for_hello(self->witness, sender->tick))
+        self->witness->has_asked_for_hello =
+            put_welcome(self->witness, sender, ENT_WELCOME_GREET_AGAIN);
+    if (self->witness->phase == ENT_PHASE_GREETED && self->witness->outbox.budget)
         send_welcome(self->witness, sender);
     if (self->witness->phase == ENT_PHASE_DESCRIBING)
         ent_large_continue(sender);

@@ -169,7 +169,7 @@ ent_status ent_witness_status(const ent_witness *witness)
 
 ent_status ent_witness_record(ent_witness *witness, ent_recorder recorder)
 {
-    if (recorder.write && witness->outbox.total_packets)
+    if (recorder.write && witness->outbox.total_packets > witness->has_asked_for_hello)
         return ENT_ERR_STATE;
     witness->recorder = recorder;
     if (recorder.write)
@@ -201,8 +201,14 @@ static ent_status read_hello(ent_witness *witness, ent_reader *in)
     bool needs_schema = version == ENT_WIRE_VERSION && ent_read_uint(in, 8) != schema->fingerprint;
     if (in->status)
         return in->status;
-    if (witness->phase != ENT_PHASE_SILENT || (version == ENT_WIRE_VERSION && ent_reader_left(in)))
+    if (version == ENT_WIRE_VERSION && ent_reader_left(in))
         return ENT_ERR_MALFORMED;
+    if (witness->phase != ENT_PHASE_SILENT) {
+        /* The first may have crossed the request for one. */
+        bool was_asked_for = witness->has_asked_for_hello && !witness->has_had_second_hello;
+        witness->has_had_second_hello |= was_asked_for;
+        return was_asked_for ? ENT_OK : ENT_ERR_MALFORMED;
+    }
     if (needs_schema && !sync->description.count &&
         ent_describe_schema(schema, &sync->heap, &sync->description) != ENT_OK) {
         sync->description.count = 0;

@@ -43,6 +43,9 @@ struct ent_witness {
     uint32_t owner_epoch; /* new whenever it gains an entity, and zero while it owns none */
     uint8_t client_version;
     bool needs_schema;
+    bool has_asked_for_hello, has_had_second_hello;
+    uint32_t untaken_bytes; /* what the outbox held when a tick last found it not empty, */
+    uint64_t taken_tick;    /* and when that last differed from the time before */
 };
 
 static inline void ent_witness_wake(ent_witness *witness)

@@ -33,7 +33,8 @@ typedef struct ent_witness_def {
 } ent_witness_def;
 
 /* NULL when out of memory, when a number is negative or past its limit above, or when the world
- * has a client's schema. It sends nothing until it has received the replica's greeting. */
+ * has a client's schema. It sends no state until it has received the replica's greeting, and asks
+ * for that once if none has come in four ticks. */
 ENT_API ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *def);
 /* NULL is allowed. */
 ENT_API void ent_witness_destroy(ent_witness *witness);

@@ -57,11 +57,10 @@ static bool fits_new_bundle(const ent_sender *sender, size_t size)
            head_size(sender) + size + sizeof end_mark;
 }
 
-/* The last place in the window is kept for a probe. */
 bool ent_bundle_open_next(ent_sender *sender, size_t size)
 {
     if (!sender->is_full && !*sender->status && fits_new_bundle(sender, size) &&
-        sender->sent->packets.count < ENT_WINDOW - 1) {
+        ent_sent_has_room(sender->sent)) {
         ent_bundle_close(sender);
         if (open_bundle(sender, true))
             return true;

@@ -53,7 +53,7 @@ ent_status ent_sent_read_ack(ent_sent_packets *sent, ent_reader *in, bool *is_ne
         if (age / 8 < size && bitmap[age / 8] >> (age % 8) & 1)
             continue;
         ent_sent_packet *packet = &sent->packets.items[sent->answered_count];
-        packet->is_lost = true;
+        packet->is_lost = sent->blackout.is_on = true;
         sent->lost_count += packet->word_count > 0;
     }
     return ENT_OK;
@@ -102,9 +102,35 @@ static void lose(ent_view *view, const ent_sent_record *record, uint64_t sent_ti
     }
 }
 
+/* Probes count neither way, since a link may pass those and drop all that is larger. Nor does the
+ * time in which no bundle was on its way. */
+static void follow_blackout(ent_sent_packets *sent, uint32_t tick)
+{
+    ent_blackout *blackout = &sent->blackout;
+    uint32_t age = 0;
+    for (uint32_t i = 0; i < sent->answered_count; i++) {
+        const ent_sent_packet *packet = &sent->packets.items[i];
+        if (packet->word_count && !packet->is_lost) {
+            *blackout = (ent_blackout){0};
+            return;
+        }
+        if (packet->word_count && !age)
+            age = tick - packet->tick;
+    }
+    if (!age)
+        return;
+    if (blackout->rounds && tick - blackout->latest_tick < age)
+        age = tick - blackout->latest_tick;
+    blackout->rounds++;
+    blackout->ticks += age;
+    blackout->latest_tick = tick;
+}
+
 void ent_sent_settle(ent_sent_packets *sent, ent_view *view, uint64_t tick)
 {
     uint32_t count = sent->answered_count;
+    if (sent->blackout.is_on)
+        follow_blackout(sent, (uint32_t)tick);
     for (const ent_sent_packet *packet = sent->packets.items; packet < sent->packets.items + count;
          packet++) {
         uint32_t first = sent->first_word;

@@ -45,6 +45,19 @@ typedef struct ent_sent_packet {
     bool is_lost;
 } ent_sent_packet;
 
+/* A time in which the client answers, but has had none of the bundles that hold anything. */
+typedef struct ent_blackout {
+    uint32_t rounds;      /* the ticks that have learnt of such a loss */
+    uint32_t ticks;       /* for which those bundles were on their way */
+    uint32_t latest_tick; /* of the rounds; the low bits */
+    bool is_on;           /* or may be: a loss has been reported */
+} ent_blackout;
+
+enum {
+    ENT_BLOCKED_ROUNDS = 8, /* of a blackout, after which chance is not the likely cause */
+    ENT_BLOCKED_WINDOW = 4  /* bundles that may await an answer from then on */
+};
+
 /* Oldest first. */
 typedef struct ent_sent_packets {
     ENT_ARRAY(ent_sent_packet) packets;
@@ -53,7 +66,19 @@ typedef struct ent_sent_packets {
     uint32_t answered_count; /* of the packets, the ones whose fate is known */
     uint64_t last_number;    /* of the newest bundle; they count from one */
     uint64_t lost_count;
+    ent_blackout blackout;
 } ent_sent_packets;
+
+static inline bool ent_sent_is_blocked(const ent_sent_packets *sent)
+{
+    return sent->blackout.rounds >= ENT_BLOCKED_ROUNDS;
+}
+
+/* Whether another bundle may go. The last place in the window is kept for a probe. */
+static inline bool ent_sent_has_room(const ent_sent_packets *sent)
+{
+    return sent->packets.count < (ent_sent_is_blocked(sent) ? ENT_BLOCKED_WINDOW : ENT_WINDOW) - 1u;
+}
 
 static inline bool ent_sent_awaits_answer(const ent_sent_packets *sent)
 {
