@@ -53,8 +53,9 @@ uint32_t ent_check_count(const ent_type *type)
 ent_check ent_check_of(const ent_type *type, uint32_t lane, uint32_t offset)
 {
     if (!ent_type_has_interval(type))
-        return (ent_check){.type = type, .offset = offset};
-    return (ent_check){NULL, offset + lane * ent_type_lane_size(type), ent_interval_of(type)};
+        return (ent_check){type, offset,
+                           .text_bound = type->kind == ENT_KIND_STR ? type->count : 0};
+    return (ent_check){NULL, offset + lane * ent_type_lane_size(type), 0, ent_interval_of(type)};
 }
 
 /* Not zero if a byte of `here` is not ASCII, or is zero while the same byte of `next` is not. */
@@ -68,25 +69,23 @@ ENT_INLINE bool is_padded_ascii(const uint8_t *bytes, uint32_t bound)
 {
     if (bound < 8) {
         uint64_t all = ent_load_short(bytes, bound);
-        return !padding_faults(all, all >> 8);
+        return !(padding_faults(all, all >> 8) | bytes[bound]);
     }
     const uint8_t *last = bytes + bound - 8;
-    uint64_t faults = padding_faults(ent_load_le(last, 8), ent_load_le(last + 1, 8));
+    uint64_t faults = padding_faults(ent_load_le(last, 8), ent_load_le(last + 1, 8)) | bytes[bound];
     for (; bytes < last; bytes += 8)
         faults |= padding_faults(ent_load_le(bytes, 8), ent_load_le(bytes + 1, 8));
     return !faults;
 }
 
-/* For padded text, and for an enum with gaps. */
-ENT_INLINE bool copy_is_valid(const ent_type *type, const uint8_t *bytes)
+/* For text that is not all ASCII, and for an enum with gaps. */
+static bool copy_is_valid(const ent_type *type, const uint8_t *bytes)
 {
     if (type->kind != ENT_KIND_STR)
         return ent_scalar_is_valid(type, bytes);
     uint32_t length = type->count;
     if (bytes[length])
         return false;
-    if (is_padded_ascii(bytes, length))
-        return true;
     while (length && !bytes[length - 1])
         length--;
     return ent_text_is_valid(bytes, length);
@@ -104,14 +103,17 @@ ENT_NOINLINE static bool any_checks_pass(const ent_check *check, const ent_check
     return true;
 }
 
-/* Intervals alone need no registers saved. */
+/* The usual checks call nothing, so they need no registers saved. */
 bool ent_checks_pass(const ent_checks *checks, const uint8_t *bytes, const uint8_t *end)
 {
     const ent_check *last = checks->items + checks->count;
     for (const ent_check *check = checks->items; check < last; check++) {
         const uint8_t *value = bytes + check->offset;
-        if (check->type || end - value < 8 ||
-            !ent_interval_has(&check->interval, ent_load_le(value, 8)))
+        bool passes = check->text_bound
+                          ? is_padded_ascii(value, check->text_bound)
+                          : !check->type && end - value >= 8 &&
+                                ent_interval_has(&check->interval, ent_load_le(value, 8));
+        if (ENT_UNLIKELY(!passes))
             return any_checks_pass(check, last, bytes, end);
     }
     return true;

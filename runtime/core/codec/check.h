@@ -16,6 +16,7 @@ typedef struct ent_interval {
 typedef struct ent_check {
     const ent_type *type; /* NULL where the interval says it all */
     uint32_t offset;
+    uint32_t text_bound; /* zero unless it is text */
     ent_interval interval;
 } ent_check;
 

@@ -13,11 +13,12 @@ void ent_worker_init(ent_worker *worker, ent_sync *sync)
     worker->publisher = (ent_publisher){.heap = heap, .deltas.heap = heap};
     worker->viewer =
         (ent_viewer){.table = &sync->table, .heap = heap, .stock.allocator = heap->allocator};
-    worker->sender = (ent_sender){.table = &sync->table,
-                                  .call_outbox = &sync->calls,
-                                  .scratch_heap = heap,
-                                  .catch_ups.heap = heap,
-                                  .sharer = {.common = &sync->values, .made.heap = heap}};
+    worker->sender =
+        (ent_sender){.table = &sync->table,
+                     .call_outbox = &sync->calls,
+                     .scratch_heap = heap,
+                     .catch_ups.heap = heap,
+                     .sharer = {.common = &sync->values, .made.heap = heap, .scratch.heap = heap}};
 }
 
 void ent_worker_fini(ent_worker *worker)
@@ -58,9 +59,9 @@ bool ent_worker_reserve(ent_worker *worker, size_t change_count, size_t witness_
 void ent_worker_trim(ent_worker *worker, bool starts)
 {
     if (starts) {
-        ENT_SHRINK(&worker->heap, &worker->sender.sharer.scratch,
-                   worker->sender.sharer.scratch.count);
-        worker->sender.sharer.scratch.count = 0;
+        ENT_SHRINK(&worker->heap, &worker->sender.sharer.scratch.bytes,
+                   worker->sender.sharer.scratch.bytes.count);
+        worker->sender.sharer.scratch.bytes.count = 0;
     }
     ent_heap_trim_step(&worker->heap, starts);
 }

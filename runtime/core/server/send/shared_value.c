@@ -2,8 +2,7 @@
 #include "shared_value.h"
 
 enum {
-    MAX_FRAME_HEAD = 4, /* its kind, and a varint */
-    FIRST_ROOM_BYTES = 4096
+    MAX_FRAME_HEAD = 4 /* its kind, and a varint */
 };
 
 static uint64_t hash_of(const ent_value_key *key)
@@ -112,16 +111,12 @@ static bool is_current(const ent_shared_value *value, const ent_update *update)
 
 bool ent_sharer_encode(ent_value_sharer *sharer, const ent_update *update, uint32_t alias)
 {
-    ent_buffer *scratch = &sharer->scratch;
-    for (size_t room = FIRST_ROOM_BYTES;; room = 2 * (size_t)scratch->capacity) {
-        if (!ENT_RESERVE(sharer->made.heap, scratch, room))
-            return false;
-        ent_writer out = ent_writer_of(scratch->items, scratch->capacity);
-        ent_write_update_value(&out, update, alias);
-        scratch->count = (uint32_t)ent_writer_size(&out);
-        if (!out.status)
-            return true;
-    }
+    ent_growing_writer *out = &sharer->scratch;
+    out->status = ENT_OK;
+    out->bytes.count = 0;
+    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+        ent_write_update_value(&attempt, update, alias);
+    return !out->status;
 }
 
 ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update *update,
@@ -141,7 +136,8 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
         return value;
     if (!ent_sharer_encode(sharer, update, alias))
         return NULL;
-    return make(sharer, &key, ent_bytes_of(sharer->scratch.items, sharer->scratch.count),
+    return make(sharer, &key,
+                ent_bytes_of(sharer->scratch.bytes.items, sharer->scratch.bytes.count),
                 update->tick);
 }
 
@@ -194,6 +190,6 @@ void ent_value_set_fini(ent_value_set *set)
 void ent_value_sharer_fini(ent_value_sharer *sharer)
 {
     ENT_RELEASE(sharer->made.heap, &sharer->needed);
-    ENT_RELEASE(sharer->made.heap, &sharer->scratch);
+    ENT_RELEASE(sharer->made.heap, &sharer->scratch.bytes);
     ent_value_set_fini(&sharer->made);
 }

@@ -6,6 +6,7 @@
 #ifndef ENT_SHARED_VALUE_H
 #define ENT_SHARED_VALUE_H
 
+#include "base/growing_writer.h"
 #include "server/entity/update.h"
 
 /* Zeros, but for `packet_bytes`, name the schema's description. */
@@ -37,7 +38,7 @@ typedef struct ent_value_sharer {
     ent_value_set made;
     ENT_ARRAY(ent_shared_value *) needed;
     bool has_unlisted; /* for want of memory */
-    ent_buffer scratch;
+    ent_growing_writer scratch;
 } ent_value_sharer;
 
 /* These find or make a value, and list it as needed. NULL when out of memory. */

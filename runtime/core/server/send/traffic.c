@@ -5,7 +5,7 @@ static void count_value(ent_value_sharer *sharer, const ent_update *update, uint
                         uint64_t *counters)
 {
     if (ent_sharer_encode(sharer, update, alias))
-        counters[alias] += sharer->scratch.count;
+        counters[alias] += sharer->scratch.bytes.count;
 }
 
 void ent_traffic_count(ent_traffic *traffic, ent_value_sharer *sharer, const ent_update *update,
