@@ -330,7 +330,7 @@ def reopen():
     host("open")
     world = sys.modules["menagerie"]
     world.on("Wolf", "destroy")(lambda self: self.Health.hp)
-    world.handle("Beast", "cell", "greet")(lambda self, *arguments: 1 / 0)
+    world.handle("Beast", "cell", "greet")(lambda self, *arguments: 1 / len(arguments[-1]))
     return world
 
 

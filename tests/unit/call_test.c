@@ -26,7 +26,7 @@ START_TEST(local_calls_come_later_and_in_order)
     server->then = NULL;
     ent_entity_destroy(a);
     rig_play(game, 1);
-    ear_expect(server, "audit(12) audit(10)");
+    ear_expect(server, "audit(11) audit(12) audit(10)");
     rig_stop(game);
 }
 END_TEST
@@ -63,7 +63,7 @@ START_TEST(a_bad_call_says_why_and_queues_nothing)
 }
 END_TEST
 
-START_TEST(a_waiting_call_finds_its_entity_by_id_and_not_by_place)
+START_TEST(a_call_runs_once_though_its_entity_is_restored)
 {
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
@@ -73,7 +73,7 @@ START_TEST(a_waiting_call_finds_its_entity_by_id_and_not_by_place)
     ck_assert_ok(ent_entity_restore(game->world, back->type, back->id, &restored));
     ck_assert_ok(CALL(back, "audit", 3));
     rig_play(game, 1);
-    ear_expect(server, "audit(2) audit(3)");
+    ear_expect(server, "audit(1) audit(2) audit(3)");
     rig_stop(game);
 }
 END_TEST
@@ -262,7 +262,8 @@ static void kick(ear *self, const ent_call *call)
         ent_witness_destroy(call->witness);
         self->game->clients.items[0]->witness = NULL;
     }
-    ck_assert_ok(ent_entity_destroy(call->entity));
+    bool is_ending = ent_entity_state(call->entity) == ENT_STATE_DESTROYING;
+    ck_assert_status(ent_entity_destroy(call->entity), is_ending ? ENT_ERR_STATE : ENT_OK);
     ck_assert_str_eq(((const ent_text *)ent_at(call->arguments, 8))->chars, "bye");
 }
 
@@ -280,7 +281,109 @@ START_TEST(a_handler_may_destroy_its_entity_and_its_witness)
     }
     server->then = kick;
     rig_play(game, 2);
-    ear_expect(server, "order(1) order(3)");
+    ear_expect(server, "order(1) order(2) order(3) order(4)");
+    rig_stop(game);
+}
+END_TEST
+
+static void call_again(ear *self, const ent_call *call)
+{
+    (void)self;
+    if (ent_entity_state(call->entity) == ENT_STATE_DESTROYING)
+        ck_assert_status(CALL(call->entity, "audit", 99), ENT_ERR_NOT_FOUND);
+}
+
+static void count_hook(void *context, ent_entity *entity)
+{
+    set_number(entity, "hp", (double)((const ear *)context)->calls.count);
+}
+
+START_TEST(the_calls_that_wait_for_an_entity_run_before_it_ends)
+{
+    rig *game = rig_start(call_schema);
+    ear *server = ear_on_server(game);
+    ent_entity *a = rig_create(game, "Hero"), *b = rig_create(game, "Hero");
+    ck_assert_ok(ent_world_add_hooks(game->world,
+                                     &(ent_hooks){.on_destroy = count_hook, .context = server}));
+    server->then = call_again;
+    ck_assert_ok(CALL(a, "audit", 1));
+    ck_assert_ok(ent_world_deliver(game->world));
+    for (uint32_t n = 2; n <= 7; n++)
+        ck_assert_ok(call_with(n % 2 ? b : a, n > 5 ? "audit" : "order", ENT_REACH_ONE, n,
+                               rig_text(game, 't', 40 * (size_t)n)));
+    ck_assert_ok(ent_entity_destroy(a));
+    ck_assert_double_eq(number_of(a, "hp"), 4);
+    ear_expect(server, "audit(1) order(2) order(4) audit(6)");
+    rig_play(game, 1);
+    ear_expect(server, "order(3) order(5) audit(7)");
+    ck_assert_ok(ent_entity_destroy(b));
+    rig_play(game, 1);
+    ear_expect(server, "");
+    rig_stop(game);
+}
+END_TEST
+
+/* Each call with an even number destroys the other of two entities. */
+static void duel(ear *self, const ent_call *call)
+{
+    if (*(const uint32_t *)call->arguments % 2 == 0)
+        ent_entity_destroy(ent_world_find(self->game->world, 3 - call->entity->id));
+}
+
+START_TEST(a_handler_that_destroys_an_entity_loses_none_of_its_calls)
+{
+    rig *game = rig_start(call_schema);
+    ear *server = ear_on_server(game);
+    ent_entity *a = rig_create(game, "Hero"), *b = rig_create(game, "Hero");
+    ent_entity *const targets[] = {b, a, b, a, b, a};
+    static const uint32_t numbers[] = {1, 2, 3, 5, 4, 7};
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        ck_assert_ok(CALL(targets[i], "audit", numbers[i]));
+    server->then = duel;
+    rig_play(game, 2);
+    ear_expect(server, "audit(1) audit(2) audit(3) audit(4) audit(5) audit(7)");
+    ck_assert_uint_eq(ent_world_entity_count(game->world), 0);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(an_entity_that_was_never_activated_is_created_for_its_calls)
+{
+    rig *game = rig_start(call_schema);
+    ear *server = ear_on_server(game);
+    ck_assert_ok(
+        ent_world_add_hooks(game->world, &(ent_hooks){.on_create = count_hook, .context = server}));
+    ent_entity *called = ent_entity_prepare(game->world, game->schema->types[0]);
+    ent_entity *unknown = ent_entity_prepare(game->world, game->schema->types[0]);
+    ck_assert_ok(CALL(called, "audit", 1));
+    ck_assert(ent_entity_destroy(unknown) == ENT_OK && ent_entity_destroy(called) == ENT_OK);
+    ck_assert(number_of(unknown, "hp") == 100 && server->calls.items[0].hp == 0);
+    rig_play(game, 1);
+    ear_expect(server, "audit(1)");
+    rig_stop(game);
+}
+END_TEST
+
+/* The loop ends the witness, the entity, or both. */
+START_TEST(a_clients_last_calls_outlive_its_witness_and_its_entity)
+{
+    rig *game = rig_start(call_schema);
+    ear *server = ear_on_server(game);
+    client *peer = join_as_hero(game, (ent_witness_def){.calls_per_tick = 2}, NULL);
+    ent_entity *hero = ent_witness_owned(peer->witness);
+    for (uint32_t n = 1; n <= 3; n++)
+        ck_assert_ok(CALL(ent_replica_owned(peer->replica), "order", n));
+    ck_assert_ok(client_speak(peer));
+    if (_i & 1) {
+        ent_witness_destroy(peer->witness);
+        peer->witness = NULL;
+    }
+    if (_i & 2)
+        ck_assert_ok(ent_entity_destroy(hero));
+    rig_play(game, 1);
+    for (size_t i = 0; i < server->calls.count; i++)
+        ck_assert_ptr_eq(server->calls.items[i].witness, peer->witness);
+    ear_expect(server, "order(1) order(2) order(3)");
     rig_stop(game);
 }
 END_TEST
@@ -368,13 +471,17 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("call");
     tcase_add_test(tests, local_calls_come_later_and_in_order);
     tcase_add_test(tests, a_bad_call_says_why_and_queues_nothing);
-    tcase_add_test(tests, a_waiting_call_finds_its_entity_by_id_and_not_by_place);
+    tcase_add_test(tests, a_call_runs_once_though_its_entity_is_restored);
     tcase_add_test(tests, arguments_arrive_whole_at_every_size);
     tcase_add_loop_test(tests, a_client_calls_its_own_entity_alone, 0, 2);
     tcase_add_test(tests, a_call_in_flight_does_not_outlive_ownership);
     tcase_add_test(tests, the_rate_holds_calls_back_and_a_flood_stops_only_its_sender);
     tcase_add_test(tests, bad_packets_are_refused_whole);
     tcase_add_test(tests, a_handler_may_destroy_its_entity_and_its_witness);
+    tcase_add_test(tests, the_calls_that_wait_for_an_entity_run_before_it_ends);
+    tcase_add_test(tests, a_handler_that_destroys_an_entity_loses_none_of_its_calls);
+    tcase_add_test(tests, an_entity_that_was_never_activated_is_created_for_its_calls);
+    tcase_add_loop_test(tests, a_clients_last_calls_outlive_its_witness_and_its_entity, 1, 4);
     tcase_add_loop_test(tests, calls_cross_to_another_schema_by_name, 0, 2);
     tcase_add_loop_test(tests, arguments_that_cannot_cross_refuse_the_client_by_name, 0, 2);
     Suite *suite = suite_create("call");

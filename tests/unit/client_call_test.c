@@ -129,7 +129,7 @@ START_TEST(a_call_is_not_sent_once_the_client_may_not_have_it)
     ent_entity *walker = rig_create(game, "Hero"), *spy = rig_create(game, "Hero");
     rig_play(game, 1);
     ck_assert_ok(call_with(walker, "tell", ENT_REACH_ALL, 1, rig_text(game, 'w', 3000)));
-    ck_assert_ok(call_with(hero, "tell", ENT_REACH_ONE, 2, "wwww"));
+    ck_assert_ok(call_with(hero, "tell", ENT_REACH_ONE, 2, rig_text(game, 'w', 300)));
     ck_assert_ok(call_with(hero, "tell", ENT_REACH_ALL, 3, rig_text(game, 'p', 300)));
     rig_play(game, 2);
     ck_assert(client_was_sent(peer, "wwww"));
@@ -184,7 +184,7 @@ START_TEST(calls_and_state_share_the_smallest_budget)
 }
 END_TEST
 
-START_TEST(a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot_keep_up)
+START_TEST(a_full_queue_refuses_the_owners_calls_and_a_silent_client_times_out)
 {
     rig *game = rig_start(call_schema);
     ent_witness_def def = {.unreliable = true, .max_outgoing_call_bytes = 400, .timeout_ticks = 9};
@@ -198,11 +198,108 @@ START_TEST(a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot
     ck_assert_ok(CALL_ALL(hero, "glint", 10));
     rig_build(game);
     ck_assert_ok(ent_witness_status(peer->witness));
-    if (_i)
-        ck_assert_ok(CALL_ALL(hero, "tell", 10));
+    ck_assert_ok(CALL_ALL(hero, "tell", 10));
     for (int i = 0; i < 10; i++)
         rig_build(game);
-    ck_assert_status(ent_witness_status(peer->witness), _i ? ENT_ERR_LIMIT : ENT_ERR_TIMEOUT);
+    ck_assert_status(ent_witness_status(peer->witness), ENT_ERR_TIMEOUT);
+    rig_stop(game);
+}
+END_TEST
+
+/* The loop takes each lane, each kind of burst, and a budget or none. */
+START_TEST(a_burst_of_calls_to_all_stops_no_healthy_viewer)
+{
+    rig *game = rig_start(call_schema);
+    ent_witness_def def = {50, .unreliable = _i & 1, .budget_bytes = _i & 4 ? 8000 : 0};
+    client *peer = rig_join(game, def);
+    ear *screen = ear_on_client(peer);
+    ent_entity *crier = rig_create(game, "Hero");
+    uint32_t count = _i & 2 ? 1 : 30000;
+    bool is_accepted = true;
+    for (uint32_t n = 0; n < count; n++)
+        is_accepted &= !call_with(crier, "tell", ENT_REACH_ALL, n,
+                                  _i & 2 ? rig_text(game, 'b', 1500000) : NULL);
+    for (int tick = 0; tick < 500 && screen->calls.count < count; tick++) {
+        is_accepted &= !CALL_ALL(crier, "tell", count++);
+        rig_play(game, 1);
+    }
+    ck_assert(is_accepted);
+    ck_assert_ok(ent_witness_status(peer->witness));
+    ck_assert_uint_eq(screen->calls.count, count);
+    uint32_t in_order = 0;
+    while (in_order < count && screen->calls.items[in_order].n == in_order)
+        in_order++;
+    ck_assert_uint_eq(in_order, count);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(a_client_that_does_not_gain_on_its_calls_is_stopped)
+{
+    rig *game = rig_start(call_schema);
+    client *slow =
+        rig_join(game, (ent_witness_def){50, .budget_bytes = 200, .max_outgoing_call_bytes = 1000});
+    client *fast = rig_join(game, (ent_witness_def){50, .max_outgoing_call_bytes = 1000});
+    ent_entity *crier = rig_create(game, "Hero");
+    int ticks = 0;
+    for (; ticks < 100 && !ent_witness_status(slow->witness); ticks++) {
+        ck_assert_ok(call_with(crier, "tell", ENT_REACH_ALL, 1, rig_text(game, 's', 1500)));
+        rig_play(game, 1);
+    }
+    ck_assert_status(ent_witness_status(slow->witness), ENT_ERR_LIMIT);
+    ck_assert_int_eq(ticks, 33);
+    ck_assert_ok(ent_witness_status(fast->witness));
+    rig_stop(game);
+}
+END_TEST
+
+/* The loop takes each lane, and own calls that are small or need fragments. */
+START_TEST(a_clients_own_calls_do_not_wait_behind_a_crowd)
+{
+    enum {
+        CROWD = 5000,
+        CALLS = 20
+    };
+    rig *game = rig_start(call_schema);
+    ent_witness_def def = {50, .budget_bytes = 1200, .unreliable = _i & 1};
+    client *peer = join_as_hero(game, def, NULL);
+    ear *screen = ear_on_client(peer);
+    ent_entity *hero = ent_witness_owned(peer->witness), *last = NULL;
+    for (int i = 0; i < CROWD; i++)
+        last = rig_create_at(game, "Hero", 40.0f * (float)i / CROWD, 0);
+    for (uint32_t n = 0; n < CALLS; n++) {
+        ck_assert_ok(CALL_ALL(last, "tell", 100 + n));
+        ck_assert_ok(
+            call_with(hero, "tell", ENT_REACH_ONE, n, rig_text(game, 'o', _i & 2 ? 700 : 0)));
+        rig_play(game, 4);
+        ck_assert_uint_eq(screen->calls.count, n + 1);
+        ck_assert_uint_eq(screen->calls.items[n].n, n);
+    }
+    for (int tick = 0; tick < 500 && screen->calls.count < 2 * CALLS; tick++)
+        rig_play(game, 1);
+    ck_assert_uint_eq(screen->calls.count, 2 * CALLS);
+    for (uint32_t n = 0; n < CALLS; n++)
+        ck_assert_uint_eq(screen->calls.items[CALLS + n].n, 100 + n);
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(an_own_call_never_breaks_into_another_that_is_partly_sent)
+{
+    rig *game = rig_start(call_schema);
+    client *peer =
+        join_as_hero(game, (ent_witness_def){50, .budget_bytes = 300, .unreliable = _i}, NULL);
+    ear *screen = ear_on_client(peer);
+    ent_entity *hero = ent_witness_owned(peer->witness), *other = rig_create(game, "Hero");
+    rig_play(game, 2);
+    ck_assert_ok(call_with(other, "tell", ENT_REACH_ALL, 1, rig_text(game, 'a', 3000)));
+    rig_play(game, 2);
+    ck_assert_ok(CALL(hero, "tell", 2));
+    ck_assert_ok(call_with(hero, "tell", ENT_REACH_ONE, 3, rig_text(game, 'b', 2000)));
+    ck_assert_ok(CALL(hero, "tell", 4));
+    rig_play(game, 40);
+    ck_assert(screen->calls.items[1].text_size == 3000 && screen->calls.items[2].text_size == 2000);
+    ear_expect(screen, "tell(2) tell(1) tell(3) tell(4)");
     rig_stop(game);
 }
 END_TEST
@@ -481,8 +578,11 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_short_lived_entitys_call_does_not_overtake_its_creation);
     tcase_add_test(tests, a_call_is_not_sent_once_the_client_may_not_have_it);
     tcase_add_loop_test(tests, calls_and_state_share_the_smallest_budget, 0, 2);
-    tcase_add_loop_test(
-        tests, a_full_queue_refuses_the_owners_calls_and_stops_a_witness_that_cannot_keep_up, 0, 2);
+    tcase_add_test(tests, a_full_queue_refuses_the_owners_calls_and_a_silent_client_times_out);
+    tcase_add_loop_test(tests, a_burst_of_calls_to_all_stops_no_healthy_viewer, 0, 8);
+    tcase_add_test(tests, a_client_that_does_not_gain_on_its_calls_is_stopped);
+    tcase_add_loop_test(tests, a_clients_own_calls_do_not_wait_behind_a_crowd, 0, 4);
+    tcase_add_loop_test(tests, an_own_call_never_breaks_into_another_that_is_partly_sent, 0, 2);
     tcase_add_loop_test(tests, a_damaged_packet_runs_all_of_its_calls_or_none, 0, 2);
     tcase_add_loop_test(tests, a_clients_nan_or_infinity_is_refused_at_any_depth, 0,
                         COUNT_OF(float_holders));

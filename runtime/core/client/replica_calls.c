@@ -66,7 +66,7 @@ static bool pack(ent_replica *replica, ent_lane lane, ent_packet *packet)
     ent_replica_calls *calls = &replica->calls;
     ent_outgoing_call *first = ent_call_queue_next(&calls->outgoing, NULL);
     ent_call_packer packer = {&calls->outgoing, first, record_limit(replica),
-                              lane == ENT_LANE_UNRELIABLE ? &calls->number : NULL};
+                              .number = lane == ENT_LANE_UNRELIABLE ? &calls->number : NULL};
     ent_writer out = ent_writer_of(calls->packet.items, replica->def.max_packet_bytes);
     if (!ent_pack_calls(&packer, &out))
         return false;

@@ -58,7 +58,8 @@ static ent_outgoing_call *peek(ent_call_packer *packer)
     for (ent_outgoing_call *at; (at = packer->next);
          packer->next = ent_call_queue_next(packer->queue, at)) {
         bool is_unreliable = at->call.flags & ENT_CALL_UNRELIABLE_LANE;
-        if (at->stage >= ENT_CALL_SENT || is_unreliable != (packer->number != NULL))
+        if (at->stage >= ENT_CALL_SENT || is_unreliable != (packer->number != NULL) ||
+            (packer->is_own_only && !at->is_own))
             continue;
         if (at->stage == ENT_CALL_READY)
             return at;
@@ -74,6 +75,14 @@ static bool fits(const ent_call_packer *packer, const ent_outgoing_call *next, s
     return size < room && !next->sent_bytes && (packer->number || size <= packer->record_limit);
 }
 
+static bool pack_fragment(ent_call_packer *packer, ent_outgoing_call *next, ent_writer *out)
+{
+    if ((packer->has_unfinished && !next->sent_bytes) || !write_fragment(out, next))
+        return false;
+    packer->has_unfinished = next->stage != ENT_CALL_SENT;
+    return true;
+}
+
 bool ent_pack_calls(ent_call_packer *packer, ent_writer *out)
 {
     ent_outgoing_call *next = peek(packer);
@@ -81,7 +90,7 @@ bool ent_pack_calls(ent_call_packer *packer, ent_writer *out)
     if (!next || ent_writer_room(out) < head_size)
         return false;
     if (!packer->number && !fits(packer, next, SIZE_MAX))
-        return write_fragment(out, next);
+        return pack_fragment(packer, next, out);
     if (!fits(packer, next, ent_writer_room(out) - head_size))
         return false;
     ent_write_calls_head(out, packer->number);

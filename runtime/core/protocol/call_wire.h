@@ -20,6 +20,7 @@ typedef struct ent_outgoing_call {
     /* The rest are for a call to a client. */
     bool is_known : 1;  /* the client has its entity */
     bool is_orphan : 1; /* its entity has been destroyed */
+    bool is_own : 1;    /* its entity is the client's, or was while it waited */
     uint16_t alias;     /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
     uint32_t slot;
     uint32_t tick; /* since which it has waited; that starts again when it is orphaned */
@@ -33,6 +34,8 @@ typedef struct ent_call_packer {
     ent_outgoing_call *next; /* start it at the queue's first */
     uint32_t record_limit;   /* a larger call goes in fragments */
     uint16_t *number;        /* of the last unreliable packet; NULL for the reliable lane */
+    bool is_own_only;        /* it passes over the calls about other entities */
+    bool has_unfinished;     /* some call is partly sent, so no other may start in fragments */
 } ent_call_packer;
 
 /* The bytes that a call takes in a packet. */

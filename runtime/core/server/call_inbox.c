@@ -66,11 +66,13 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     if (method->flags & ENT_METHOD_UNRELIABLE &&
         (is_full || inbox->count >= witness->def.calls_per_tick))
         return ENT_ERR_STALE;
-    if (is_full)
+    if (is_full) {
+        ent_call_queue_fini(inbox, &witness->heap); /* none of a flood runs */
         ent_witness_fail(witness, ENT_ERR_LIMIT);
-    else if (!enlist(witness) ||
-             !ent_call_queue_push(inbox, &witness->heap, &pending, arguments.at))
+    } else if (!enlist(witness) ||
+               !ent_call_queue_push(inbox, &witness->heap, &pending, arguments.at)) {
         ent_witness_fail(witness, ENT_ERR_MEMORY);
+    }
     return witness->status;
 }
 
@@ -138,9 +140,27 @@ ent_status ent_inbox_deliver_all(void *context)
     return status;
 }
 
+void ent_inbox_release(ent_witness *witness)
+{
+    ent_world *world = witness->sync->table.world;
+    ent_call_queue *inbox = &witness->inbox.queue;
+    for (const ent_pending_call *first; (first = ent_call_queue_next(inbox, NULL));
+         ent_call_queue_pop(inbox)) {
+        if (!owned_target(witness, &first->call) ||
+            ent_call_method(world->def.schema, &first->call)->flags & ENT_METHOD_UNRELIABLE)
+            continue;
+        ent_pending_call pending = *first;
+        pending.number = (uint32_t)++world->calls.count;
+        if (ent_world_accept_call(world, pending, ent_call_arguments(&first->call)) ==
+            ENT_ERR_MEMORY)
+            world->calls.lost_status = ENT_ERR_MEMORY;
+    }
+}
+
 void ent_inbox_forget(ent_witness *witness)
 {
     ent_call_inbox *inbox = &witness->inbox;
+    ent_inbox_release(witness);
     if (inbox->caller_place)
         witness->sync->callers.items[inbox->caller_place - 1] = NULL;
     inbox->caller_place = 0;

@@ -41,6 +41,13 @@ static ent_status send(void *context, ent_entity *entity, ent_queued_call call,
     return ENT_OK;
 }
 
+static void release(const ent_entity *entity)
+{
+    ent_witness *owner = ent_entity_witness(entity);
+    if (owner)
+        ent_inbox_release(owner);
+}
+
 static uint32_t owner_epoch_of(const ent_entity *entity)
 {
     const ent_witness *owner = ent_entity_witness(entity);
@@ -49,6 +56,6 @@ static uint32_t owner_epoch_of(const ent_entity *entity)
 
 void ent_call_transport_attach(ent_sync *sync)
 {
-    sync->table.world->call_transport =
-        (ent_call_transport){send, ent_inbox_deliver_all, ent_entity_witness, owner_epoch_of, sync};
+    sync->table.world->call_transport = (ent_call_transport){
+        send, ent_inbox_deliver_all, release, ent_entity_witness, owner_epoch_of, sync};
 }

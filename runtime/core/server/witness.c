@@ -147,8 +147,8 @@ void ent_witness_destroy(ent_witness *witness)
     ent_sync *sync = witness->sync;
     if (witness->relay)
         witness->relay->destroy(witness->relay);
-    disown(witness);
     ent_witness_release(witness);
+    disown(witness);
     ent_large_fini(&witness->large, &witness->heap);
     ENT_RELEASE(&witness->heap, &witness->kept_packets);
     sync->sending_count -= !ent_outbox_is_empty(&witness->outbox);

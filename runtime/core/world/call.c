@@ -3,6 +3,11 @@
 
 #include "lifecycle.h"
 
+enum {
+    LINK_MASK = INT32_MAX,
+    NO_MORE_CALLS = 2 /* for ent_world_slot.last_call; no call has this place */
+};
+
 uint32_t ent_layout_find_method(const ent_layout *layout, const char *name, ent_side side)
 {
     for (uint32_t i = 0; i < layout->method_count; i++) {
@@ -111,14 +116,21 @@ ENT_INLINE ent_status submit(ent_world *world, ent_entity *entity, const ent_met
     bool is_here = has_body_for(entity, method);
     if (is_here && (world->is_replica || method->side == ENT_SIDE_CLIENT))
         return send_out(entity, pending, arguments);
+    ent_world_slot *slot = is_here ? ent_entity_slot(entity) : NULL;
+    if (slot && slot->last_call == NO_MORE_CALLS)
+        return ENT_ERR_NOT_FOUND;
     ent_status status = ent_call_fits(&pending->call, ent_call_queue_bytes(queue), most_bytes);
     if (status)
         return status;
+    uint32_t place = world->calls.popped_bytes + (uint32_t)ent_call_queue_bytes(queue) + 1;
     ent_pending_call *queued = ent_call_queue_push(queue, &world->values, pending, arguments);
     if (!queued)
         return ENT_ERR_MEMORY;
-    if (is_here)
+    queued->link_bytes = slot && slot->last_call ? (place - slot->last_call) & LINK_MASK : 0;
+    if (slot) {
         queued->slot_hint = entity->slot;
+        slot->last_call = place;
+    }
     return ENT_OK;
 }
 
@@ -178,10 +190,10 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
 static void route_if_away(ent_world *world, ent_pending_call *pending)
 {
     const ent_method *method = ent_call_method(world->def.schema, &pending->call);
-    if (pending->is_routed || has_body_for(entity_of(world, pending), method))
+    if (pending->is_taken || has_body_for(entity_of(world, pending), method))
         return;
     world->cluster->route(world->cluster, pending, ent_call_arguments(&pending->call));
-    pending->is_routed = true;
+    pending->is_taken = true;
 }
 
 void ent_world_route_all(ent_world *world)
@@ -197,21 +209,37 @@ void ent_world_route_all(ent_world *world)
 
 static void pop(ent_world *world, ent_call_queue *queue)
 {
-    if (queue == &world->calls.queue && world->calls.routed_bytes)
-        world->calls.routed_bytes -= (uint32_t)ent_call_bytes(ent_call_queue_at(queue, 0));
+    ent_world_calls *calls = &world->calls;
+    if (queue == &calls->queue) {
+        const ent_pending_call *first = ent_call_queue_at(queue, 0);
+        ent_world_slot *slot = &world->slots.items[first->slot_hint];
+        uint32_t size = (uint32_t)ent_call_bytes(&first->call);
+        if (slot->last_call == calls->popped_bytes + 1)
+            slot->last_call = 0;
+        calls->popped_bytes += size;
+        calls->routed_bytes -= calls->routed_bytes ? size : 0;
+    }
     ent_call_queue_pop(queue);
 }
 
-static ent_status handle_first(ent_call_queue *queue, ent_call *call)
+/* `queue` is NULL for a call that is taken out of turn. It stays where it is, and is skipped. */
+static void take(ent_world *world, ent_call_queue *queue, ent_pending_call *pending)
+{
+    if (queue)
+        pop(world, queue);
+    else
+        pending->is_taken = true;
+}
+
+static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call)
 {
     ent_heap *heap = &call->entity->world->values;
-    const ent_queued_call *first = ent_call_queue_at(queue, 0);
-    ent_reader in = ent_reader_of(ent_call_arguments(first), first->size);
+    ent_reader in = ent_reader_of(ent_call_arguments(&pending->call), pending->call.size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, call->method, in);
     if (status != ENT_ERR_MEMORY)
-        pop(call->entity->world, queue);
+        take(call->entity->world, queue, pending);
     call->arguments = call->method->arguments ? built.value : NULL;
     if (!status)
         ent_run_handlers(call);
@@ -225,9 +253,9 @@ static void prefetch_addressee(const ent_world *world, const ent_pending_call *p
         ENT_PREFETCH(world->slots.items[pending->slot_hint].entity);
 }
 
-ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witness *witness)
+static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_call *pending,
+                          ent_witness *witness)
 {
-    ent_pending_call *pending = ent_call_queue_at(queue, 0);
     const ent_queued_call *first = &pending->call;
     ENT_ASSERT(pending->slot_hint < world->slots.count); /* a world never gives slots back */
     if (witness)
@@ -236,8 +264,7 @@ ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witnes
         route_if_away(world, pending);
     const ent_method *method = ent_call_method(world->def.schema, first);
     ent_entity *entity = entity_of(world, pending);
-    prefetch_addressee(world, ent_call_queue_next(queue, pending));
-    if (!pending->is_routed && has_body_for(entity, method) && !is_other_type(entity, first) &&
+    if (!pending->is_taken && has_body_for(entity, method) && !is_other_type(entity, first) &&
         (witness || !has_new_owner(entity, pending))) {
         bool is_from_client = first->flags & ENT_CALL_FROM_CLIENT;
         if (!witness && is_from_client && world->call_transport.witness_of)
@@ -248,12 +275,57 @@ ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witnes
                          .index = first->method,
                          .is_from_client = is_from_client};
         if (method->side != ENT_SIDE_CLIENT)
-            return handle_first(queue, &call);
+            return handle(queue, pending, &call);
         if (send_out(entity, pending, ent_call_arguments(first)) == ENT_ERR_MEMORY)
             return ENT_ERR_MEMORY;
     }
-    pop(world, queue);
+    take(world, queue, pending);
     return ENT_OK;
+}
+
+ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witness *witness)
+{
+    ent_pending_call *first = ent_call_queue_at(queue, 0);
+    prefetch_addressee(world, ent_call_queue_next(queue, first));
+    return deliver(world, queue, first, witness);
+}
+
+bool ent_entity_has_calls(const ent_entity *entity)
+{
+    return ent_entity_slot(entity)->last_call != 0;
+}
+
+/* Turns the links from an entity's last call round, and returns the offset of its first. */
+static uint32_t reverse_links(const ent_call_queue *queue, uint32_t offset)
+{
+    for (uint32_t forward = 0;; offset -= forward) {
+        ent_pending_call *pending = ent_call_queue_at(queue, offset);
+        uint32_t back = pending->link_bytes;
+        pending->link_bytes = forward & LINK_MASK;
+        if (!back || back > offset)
+            return offset;
+        forward = back;
+    }
+}
+
+/* No handler may deliver, so nothing is popped meanwhile and the offsets hold. */
+void ent_deliver_last_calls(ent_entity *entity)
+{
+    ent_world *world = entity->world;
+    ent_world_calls *calls = &world->calls;
+    if (world->call_transport.release)
+        world->call_transport.release(entity);
+    uint32_t last = ent_entity_slot(entity)->last_call;
+    ent_entity_slot(entity)->last_call = NO_MORE_CALLS;
+    if (!last)
+        return;
+    uint32_t offset = reverse_links(&calls->queue, last - 1 - calls->popped_bytes);
+    for (uint32_t step = 1; step; offset += step) {
+        ent_pending_call *pending = ent_call_queue_at(&calls->queue, offset);
+        step = pending->link_bytes;
+        if (deliver(world, NULL, pending, NULL) == ENT_ERR_MEMORY)
+            calls->lost_status = ENT_ERR_MEMORY;
+    }
 }
 
 static ent_status deliver_clients(ent_world *world)
@@ -283,5 +355,9 @@ ent_status ent_world_deliver(ent_world *world)
     if (!status)
         status = are_clients_last ? deliver_clients(world) : deliver_own(world);
     ent_world_activate_all(world);
+    if (!status) {
+        status = world->calls.lost_status;
+        world->calls.lost_status = ENT_OK;
+    }
     return status;
 }

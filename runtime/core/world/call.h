@@ -11,7 +11,10 @@ typedef struct ent_pending_call {
     uint32_t slot_hint;   /* where to look first for the entity */
     uint32_t number;      /* in ent_world_calls.count; zero if it is from another process */
     uint32_t owner_epoch; /* of the one client that it is for or from; zero if that is not known */
-    bool is_routed;       /* the cluster has taken it, so its delivery skips it */
+    /* In a world's queue, how far it is to the next on its entity's chain; zero at the end. A chain
+     * runs from the last call to the first, until the entity ends. */
+    uint32_t link_bytes : 31;
+    uint32_t is_taken : 1; /* it has been routed, or has run early, so its delivery skips it */
 } ent_pending_call;
 
 ENT_CHECK_CALL_ENTRY(ent_pending_call);
@@ -20,7 +23,10 @@ typedef struct ent_world_calls {
     ent_call_queue queue;
     /* How far into it all have a body here, or have been routed. Zero it when a body goes. */
     uint32_t routed_bytes;
-    uint64_t count;             /* made so far, or taken from clients' inboxes */
+    uint32_t
+        popped_bytes; /* so far; a call's place is one more than the bytes before it, and wraps */
+    ent_status lost_status; /* for the next delivery to return, if there was no memory for a call */
+    uint64_t count;         /* made so far, or taken from clients' inboxes */
     ent_growing_writer encoded; /* the arguments of the call that is being made */
     bool has_relayed;           /* some in the queue are from clients */
 } ent_world_calls;
@@ -31,6 +37,8 @@ typedef struct ent_call_transport {
     ent_status (*send)(void *context, ent_entity *entity, ent_queued_call call,
                        ent_broadcast_id broadcast, const uint8_t *arguments);
     ent_status (*deliver)(void *context);
+    /* Hands the world the calls that the entity's owner has sent, and that still wait. */
+    void (*release)(const ent_entity *entity);
     ent_witness *(*witness_of)(const ent_entity *entity);
     /* Numbers that witness's time as its owner, the same in every process. Zero with no owner. */
     uint32_t (*owner_epoch_of)(const ent_entity *entity);
@@ -50,6 +58,10 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
                                  const uint8_t *arguments);
 /* Routes the waiting calls whose bodies are not here, without waiting for their delivery. */
 void ent_world_route_all(ent_world *world);
+/* Whether any call waits for the entity in its world. */
+bool ent_entity_has_calls(const ent_entity *entity);
+/* For an entity that is about to end: runs the calls that wait for it, and refuses any more. */
+void ent_deliver_last_calls(ent_entity *entity);
 /* Delivers the first call of a queue, which it pops before any of the game's code runs and does
  * not touch afterwards. After ENT_ERR_MEMORY the call is still there. */
 ent_status ent_deliver_first(ent_world *world, ent_call_queue *queue, ent_witness *witness);

@@ -33,6 +33,7 @@ void ent_entity_end_transition(ent_entity *entity)
         ent_mark_entity(entity); /* the cluster then calls the cell back */
         return;
     }
+    ent_deliver_last_calls(entity);
     ent_run_hooks(entity, ENT_ON_DESTROY, NULL);
     remove_entity(entity);
 }
@@ -60,13 +61,15 @@ ent_status ent_entity_destroy(ent_entity *entity)
     if (!ent_entity_may_act(entity) || entity->state == ENT_STATE_MIGRATING ||
         entity->state == ENT_STATE_DESTROYING)
         return ENT_ERR_STATE;
-    if (may_leave(entity, ENT_STATE_CREATING)) {
-        /* No hook has heard of it. */
-        entity->world->creating_count--;
-        remove_entity(entity);
+    bool is_new = may_leave(entity, ENT_STATE_CREATING);
+    entity->world->creating_count -= is_new;
+    if (is_new && !ent_entity_has_calls(entity)) {
+        remove_entity(entity); /* no hook has heard of it */
         return ENT_OK;
     }
     entity->state = ENT_STATE_DESTROYING;
+    if (is_new)
+        ent_run_hooks(entity, ENT_ON_CREATE, NULL); /* before any handler */
     if (!(entity->flags & ENT_ENTITY_IN_TRANSITION))
         ent_entity_end_transition(entity);
     return ENT_OK;

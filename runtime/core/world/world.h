@@ -23,6 +23,7 @@ typedef struct ent_world_slot {
     void *user;
     ent_slab *slab;
     uint32_t space;
+    uint32_t last_call; /* the place of the last that waits for it in the world's queue, or zero */
     union {
         uint32_t next_free;
         uint32_t first_timer; /* while it is in use */

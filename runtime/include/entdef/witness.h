@@ -36,7 +36,7 @@ typedef struct ent_witness_def {
  * has a client's schema. It sends no state until it has received the replica's greeting, and asks
  * for that once if none has come in four ticks. */
 ENT_API ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *def);
-/* NULL is allowed. */
+/* NULL is allowed. The reliable calls that it has received still run, at the next delivery. */
 ENT_API void ent_witness_destroy(ent_witness *witness);
 ENT_API void *ent_witness_user(const ent_witness *witness);
 

@@ -51,10 +51,11 @@ ENT_API ent_entity *ent_entity_create(ent_world *world, const ent_entity_type *t
  */
 ENT_API ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
                                       ent_entity **entity);
-/* After its on_destroy hooks the id stops resolving. The handle stays readable until the tick ends,
- * so keep ids, not handles, from one tick to the next. NULL, or a second call in the same tick,
- * does nothing and returns ENT_ERR_STATE. A base whose cell is in another process stays Destroying
- * until the cell has gone and sent its last values. */
+/* Runs the calls that wait for it and then its on_destroy hooks, after which the id stops
+ * resolving. The handle stays readable until the tick ends, so keep ids, not handles, from one tick
+ * to the next. NULL, or a second call in the same tick, does nothing and returns ENT_ERR_STATE. A
+ * base whose cell is in another process stays Destroying until the cell has gone and sent its last
+ * values. */
 ENT_API ent_status ent_entity_destroy(ent_entity *entity);
 ENT_API bool ent_entity_is_alive(const ent_entity *entity);
 

@@ -7,7 +7,9 @@ enum {
     /* A call waits this long for the state of its tick, and an unreliable one for anything. */
     PATIENCE_TICKS = 8,
     /* In one tick of so many, calls get only what the state leaves. */
-    STATE_FIRST_TICKS = 3
+    STATE_FIRST_TICKS = 3,
+    /* A client with more than its limit waiting must have gained on it after this long. */
+    CATCH_UP_TICKS = 32
 };
 
 /* ---- What a call holds back ---- */
@@ -86,14 +88,12 @@ ent_status ent_calls_read_ack(ent_outgoing_calls *calls, ent_reader *in)
 
 /* ---- The queue ---- */
 
-/* Unreliable calls leave half the queue to those that may not be dropped. */
-static bool has_room_for(ent_sender *sender, const ent_queued_call *call)
+/* Unreliable calls get half the limit. A reliable one has been promised, so it always has room. */
+static bool has_room_for(const ent_sender *sender, const ent_queued_call *call)
 {
-    bool is_droppable = call->flags & ENT_CALL_DROPPABLE;
-    size_t most = sender->def->max_outgoing_call_bytes;
-    if (!ent_call_fits(call, ent_calls_held_bytes(sender->calls), is_droppable ? most / 2 : most))
-        return true;
-    return !is_droppable && ent_sender_fail(sender, ENT_ERR_LIMIT);
+    return !(call->flags & ENT_CALL_DROPPABLE) ||
+           !ent_call_fits(call, ent_calls_held_bytes(sender->calls),
+                          sender->def->max_outgoing_call_bytes / 2);
 }
 
 static void enqueue(ent_sender *sender, ent_outgoing_call added, const uint8_t *arguments,
@@ -107,9 +107,12 @@ static void enqueue(ent_sender *sender, ent_outgoing_call added, const uint8_t *
         added.call.flags |= ENT_CALL_UNRELIABLE_LANE;
     ent_outgoing_call *queued =
         ent_call_queue_push(&sender->calls->queue, sender->heap, &added, arguments);
-    if (!queued)
+    if (!queued) {
         ent_sender_fail(sender, ENT_ERR_MEMORY);
-    else if (alias != ENT_NO_ALIAS)
+        return;
+    }
+    sender->calls->waiting_bytes += ent_call_bytes(&queued->call);
+    if (alias != ENT_NO_ALIAS)
         attach(sender, queued, alias);
 }
 
@@ -146,7 +149,7 @@ void ent_calls_forget(ent_outgoing_calls *calls, ent_heap *heap, uint32_t serial
     ent_call_queue_fini(&calls->queue, heap);
     ENT_RELEASE(heap, &calls->holds);
     ENT_RELEASE(heap, &calls->unacked);
-    calls->promised_bytes = calls->unacked_bytes = 0;
+    calls->promised_bytes = calls->unacked_bytes = calls->waiting_bytes = calls->excess_bytes = 0;
     calls->acked_count = calls->sent_count;
     calls->serial = serial;
 }
@@ -232,20 +235,13 @@ static bool make_room(ent_sender *sender, ent_lane lane, uint32_t size)
     return true;
 }
 
-/* Makes all the room that await_answer needs. */
-static bool can_await(ent_sender *sender, const ent_outbox_entry *entry, uint32_t alias)
-{
-    return has_room_for(sender, call_of(sender, entry)) && cover_alias(sender, alias);
-}
-
 static bool send_one(ent_sender *sender, const ent_outbox_entry *entry, uint32_t alias,
                      ent_lane lane)
 {
     ent_outbox *outbox = sender->outbox;
     const ent_buffer *wire = &sender->call_outbox->wire;
     bool awaits_answer = sender->def->unreliable && lane == ENT_LANE_RELIABLE;
-    if (!may_go_straight(sender, entry, alias) ||
-        (awaits_answer && !can_await(sender, entry, alias)) ||
+    if (!may_go_straight(sender, entry, alias) || (awaits_answer && !cover_alias(sender, alias)) ||
         (entry->wire_size > ent_outbox_room(outbox) && !make_room(sender, lane, entry->wire_size)))
         return false;
     ENT_ASSERT(entry->wire_at + entry->wire_size + ENT_COPY_BYTES <= wire->capacity);
@@ -318,6 +314,7 @@ static bool follow_entity(ent_sender *sender, ent_outgoing_call *queued)
 {
     const ent_entity *entity = ent_slot_entity(sender->table, queued->slot);
     bool is_owned = queued->slot == sender->view->owned_slot;
+    queued->is_own |= is_owned;
     if (!entity || entity->id != queued->call.id ||
         (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned))
         return false;
@@ -349,19 +346,18 @@ static void review(ent_sender *sender, ent_outgoing_call *queued)
         queued->stage = ENT_CALL_READY;
 }
 
-static void send_queued(ent_sender *sender, ent_lane lane)
+static void pack(ent_sender *sender, ent_call_packer *packer, ent_lane lane)
 {
     ent_outbox *outbox = sender->outbox;
-    ent_call_queue *queue = &sender->calls->queue;
-    ent_call_packer packer = {queue, ent_call_queue_next(queue, NULL), sender->record_limit,
-                              lane == ENT_LANE_UNRELIABLE ? &sender->calls->number : NULL};
+    packer->next = ent_call_queue_next(packer->queue, NULL);
+    packer->number = lane == ENT_LANE_UNRELIABLE ? &sender->calls->number : NULL;
     while (!*sender->status && outbox->budget) {
         if (!ent_outbox_open(outbox, sender->scratch_heap, lane, 0)) {
             ent_sender_fail(sender, ENT_ERR_MEMORY);
             return;
         }
         ent_writer out = ent_writer_of(ent_outbox_at(outbox), ent_outbox_room(outbox));
-        if (!ent_pack_calls(&packer, &out)) {
+        if (!ent_pack_calls(packer, &out)) {
             ent_outbox_cancel(outbox);
             return;
         }
@@ -370,26 +366,65 @@ static void send_queued(ent_sender *sender, ent_lane lane)
     }
 }
 
+/* The client answers with a count, so calls are counted in the order in which they were packed. */
+static void finish_sent(ent_sender *sender)
+{
+    ent_outgoing_calls *calls = sender->calls;
+    calls->waiting_bytes = 0;
+    for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
+        if (at->stage < ENT_CALL_SENT)
+            calls->waiting_bytes += ent_call_bytes(&at->call) - at->sent_bytes;
+        if (at->stage != ENT_CALL_SENT)
+            continue;
+        if (sender->def->unreliable && !(at->call.flags & ENT_CALL_UNRELIABLE_LANE))
+            await_answer(calls, at->alias, ent_call_bytes(&at->call), sender->tick);
+        finish(sender, at);
+    }
+}
+
+/* Calls go in order, but the client's own pass any that an earlier tick has left waiting. */
 static void empty_queue(ent_sender *sender)
 {
     ent_call_queue *queue = &sender->calls->queue;
+    ent_call_packer packer = {queue, .record_limit = sender->record_limit};
+    bool is_blocked = false;
     for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
         ENT_ASSERT(at->stage != ENT_CALL_SENT);
         if (at->stage != ENT_CALL_DONE)
             review(sender, at);
-    }
-    send_queued(sender, ENT_LANE_RELIABLE);
-    send_queued(sender, ENT_LANE_UNRELIABLE);
-    for (ent_outgoing_call *at = NULL; (at = ent_call_queue_next(queue, at));) {
-        if (at->stage != ENT_CALL_SENT)
+        if (at->stage == ENT_CALL_DONE)
             continue;
-        if (sender->def->unreliable && !(at->call.flags & ENT_CALL_UNRELIABLE_LANE))
-            await_answer(sender->calls, at->alias, ent_call_bytes(&at->call), sender->tick);
-        finish(sender, at);
+        packer.has_unfinished |= at->sent_bytes > 0;
+        packer.is_own_only |= at->is_own && is_blocked;
+        is_blocked |= !at->is_own && (at->tick != (uint32_t)sender->tick || at->is_orphan);
     }
+    if (packer.is_own_only) {
+        pack(sender, &packer, ENT_LANE_RELIABLE);
+        finish_sent(sender);
+        packer.is_own_only = false;
+    }
+    pack(sender, &packer, ENT_LANE_RELIABLE);
+    pack(sender, &packer, ENT_LANE_UNRELIABLE);
+    finish_sent(sender);
     for (const ent_outgoing_call *first;
          (first = ent_call_queue_next(queue, NULL)) && first->stage == ENT_CALL_DONE;)
         ent_call_queue_pop(queue);
+}
+
+/* A burst of any size is no fault of the client's. Failing to work it off is. */
+static void stop_if_behind(ent_sender *sender)
+{
+    ent_outgoing_calls *calls = sender->calls;
+    size_t most = sender->def->max_outgoing_call_bytes;
+    size_t excess = calls->waiting_bytes > most ? calls->waiting_bytes - most : 0;
+    if (excess && calls->excess_bytes) {
+        if ((uint32_t)sender->tick - calls->excess_tick < CATCH_UP_TICKS)
+            return;
+        if (excess >= calls->excess_bytes)
+            ent_sender_fail(sender, ENT_ERR_LIMIT);
+    }
+    calls->excess_bytes = excess;
+    calls->excess_tick = (uint32_t)sender->tick;
 }
 
 void ent_calls_send(ent_sender *sender)
@@ -407,6 +442,7 @@ void ent_calls_send(ent_sender *sender)
     if (!calls->queue.count || *sender->status)
         return;
     empty_queue(sender);
+    stop_if_behind(sender);
     if (sender->view->leaving_count && !*sender->status) {
         ent_record_send_leaves(sender);
         ent_bundle_close(sender);

@@ -20,6 +20,9 @@ typedef struct ent_outgoing_calls {
     ENT_ARRAY(ent_unacked_calls) unacked;
     uint32_t sent_count, acked_count; /* these wrap */
     size_t unacked_bytes;
+    size_t waiting_bytes; /* of the queue's calls, what is yet to be sent */
+    size_t excess_bytes;  /* by how much that passed the limit, at `excess_tick` */
+    uint32_t excess_tick;
     ENT_ARRAY(ent_call_hold) holds; /* by alias */
     uint32_t reserved_bytes;        /* of this tick's budget */
     uint32_t serial;                /* tells it from a later witness at the same address */
@@ -40,7 +43,7 @@ static inline bool ent_calls_hold(const ent_outgoing_calls *calls, uint32_t alia
 /* What the calls to a client count against its limit. */
 static inline size_t ent_calls_held_bytes(const ent_outgoing_calls *calls)
 {
-    return ent_call_queue_bytes(&calls->queue) + calls->unacked_bytes;
+    return calls->waiting_bytes + calls->unacked_bytes;
 }
 
 /* Queues a call for the entity in that slot. It names its type and method by alias. */
