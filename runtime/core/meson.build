@@ -93,6 +93,7 @@ entdef_sources = files(
   'world/slot_set.c',
   'world/storage.c',
   'world/timer.c',
+  'world/value_limit.c',
   'world/world.c',
 )
 

@@ -2,6 +2,7 @@
  * the same whether or not the save that is under way has been committed. */
 #include "store.h"
 #include "world/entity.h"
+#include "world/value_limit.h"
 
 #include "cells.h"
 #include "tables.h"
@@ -58,7 +59,7 @@ static ent_status apply(ent_entity *entity, const ent_row *row)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; row && i < row->count && !status; i++)
-        status = ent_set(ent_edit(entity, row->items[i].field->bit), row->items[i].value);
+        status = ent_set_saved(ent_edit(entity, row->items[i].field->bit), row->items[i].value);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "cluster_entity.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "world/value_limit.h"
 
 enum {
     SOME,
@@ -241,6 +242,7 @@ bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subs
         ent_patches_clear(patches_of(entity));
         return false;
     }
+    ent_limit_forget(entity);
     ent_stage_commit(&entity->world->stage);
     ent_patches_commit(patches_of(entity));
     ent_patches_clear(patches_of(entity));

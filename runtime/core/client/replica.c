@@ -6,7 +6,7 @@
 enum {
     /* An acknowledgement repeats this many earlier bundles, in case earlier ones were lost. */
     REPEATED_BUNDLES = 32,
-    /* A message may be this many times the largest value, so that an entity can have several. */
+    /* On the wire, a value may take this many times its memory. */
     MESSAGE_FACTOR = 4,
     DEFAULT_CALL_BYTES = 64 << 10
 };
@@ -242,6 +242,21 @@ static ent_status read_assembled(ent_replica *replica, uint32_t size, uint16_t n
 }
 
 /* Memory grows with the bytes that arrive, whatever size the first fragment claims. */
+/* Each property of an entity may be of the largest size. */
+static uint64_t most_message_bytes(const ent_replica *replica)
+{
+    const ent_schema *schema = (replica->foreign ? replica->foreign : replica->world)->def.schema;
+    uint64_t most = 1;
+    for (uint32_t i = 0; i < schema->type_count; i++) {
+        const ent_layout *layout = schema->types[i]->layout;
+        uint64_t count = 0;
+        for (uint32_t bit = 0; bit < layout->property_count; bit++)
+            count += ent_type_is_pooled(layout->properties[bit].type);
+        most = count > most ? count : most;
+    }
+    return most * MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES;
+}
+
 static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_first)
 {
     ent_buffer *fragments = &replica->fragments;
@@ -253,7 +268,7 @@ static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_fi
     ent_require(in, size && replica->phase >= ENT_REPLICA_AWAITING_SCHEMA, ENT_ERR_MALFORMED);
     if (!ent_read_end(in))
         return in->status;
-    if (total > (uint64_t)MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES)
+    if (is_first && total > ENT_MAX_BLOCK_BYTES && total > most_message_bytes(replica))
         return ENT_ERR_LIMIT;
     if (!ENT_RESERVE(heap, fragments, (size_t)had + size))
         return ENT_ERR_MEMORY;

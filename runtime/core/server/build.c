@@ -65,7 +65,8 @@ static void send_welcome(ent_witness *witness, ent_sender *sender)
     if (witness->client_version != ENT_WIRE_VERSION)
         ent_witness_fail(witness, ENT_ERR_VERSION);
     else if (witness->needs_schema)
-        ent_large_start_schema(sender, ent_bytes_of(description->items, description->count));
+        ent_large_start_schema(sender,
+                               (ent_bytes){.data = description->items, .size = description->count});
 }
 
 /* While the caller is still taking one tick's packets, the client cannot have answered the last. */

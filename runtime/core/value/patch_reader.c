@@ -28,24 +28,6 @@ static ent_step *add_step(checker *self, ent_step_kind kind, uint32_t index)
     return has_memory(self, step != NULL) ? step : NULL;
 }
 
-/* What a decoder claims for the value. */
-static uint64_t pooled_bytes(const ent_type *type, const void *value)
-{
-    if (!ent_type_is_pooled(type))
-        return 0;
-    if (!ent_type_is_composite(type))
-        return ((const ent_slot *)value)->count;
-    ent_children children = ent_children_of(type, value);
-    uint64_t bytes = 0;
-    if (type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP)
-        bytes = (uint64_t)children.count * type->item->size;
-    if (children.item && !ent_type_is_pooled(children.item))
-        return bytes;
-    for (uint32_t i = 0; i < children.count; i++)
-        bytes += pooled_bytes(ent_child_type(&children, i), ent_child(&children, i));
-    return bytes;
-}
-
 static bool claim_items(checker *self, const ent_type *type, uint32_t count)
 {
     return ent_decoder_claim(&self->decoder, (uint64_t)count * type->item->size);
@@ -55,7 +37,7 @@ static void free_items(checker *self, const ent_type *type, const ent_slot *slot
                        uint32_t count)
 {
     ent_slot run = {.items = ent_slot_item(type, slot, index), .count = count};
-    self->freed_bytes += pooled_bytes(type, &run);
+    self->freed_bytes += ent_value_pooled_bytes(type, &run);
 }
 
 static void end_step(checker *self, uint32_t step, const ent_type *type, const void *current,
@@ -99,7 +81,7 @@ static void read_entry(checker *self, map_walk *walk, const void *key, uint32_t 
     if (!require(self, is_in_order(self, walk, ent_entry_key(type, key), index)))
         return;
     if (is_present || mode == ENT_PATCH_ERASE)
-        self->freed_bytes += pooled_bytes(ent_map_key_type(type), key);
+        self->freed_bytes += ent_value_pooled_bytes(ent_map_key_type(type), key);
     if (!is_present && mode == ENT_PATCH_ERASE) {
         ent_patches_drop_step(self->patches);
         return;
@@ -334,7 +316,7 @@ static void read_part(checker *self, const ent_type *type, const void *current, 
         if (has_memory(self, value != NULL))
             ent_read_value(&self->decoder, type, value);
         if (current)
-            self->freed_bytes += pooled_bytes(type, current);
+            self->freed_bytes += ent_value_pooled_bytes(type, current);
     } else if (!require(self, current && suits(type, mode)) || !current) {
         return;
     } else if (type->kind == ENT_KIND_MAP) {
@@ -449,7 +431,8 @@ bool ent_read_patch(ent_patches *patches, ent_reader *in, ent_entity *entity, ui
             ent_read_bytes(in, head.size);
             return false;
         }
-        bytes = history ? history->held.pooled_bytes : pooled_bytes(property->type, current);
+        bytes =
+            history ? history->held.pooled_bytes : ent_value_pooled_bytes(property->type, current);
     }
     if (has_memory(&self, ent_patches_add(patches, entity, bit) != NULL))
         read_body(&self, &head, property->type, current);

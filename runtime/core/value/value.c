@@ -305,6 +305,23 @@ bool ent_value_is_finite(const ent_type *type, const void *value)
     return true;
 }
 
+uint64_t ent_value_pooled_bytes(const ent_type *type, const void *value)
+{
+    if (!ent_type_is_pooled(type))
+        return 0;
+    if (!ent_type_is_composite(type))
+        return ((const ent_slot *)value)->count;
+    ent_children children = ent_children_of(type, value);
+    uint64_t bytes = 0;
+    if (is_sequence(type))
+        bytes = (uint64_t)children.count * type->item->size;
+    if (children.item && !ent_type_is_pooled(children.item))
+        return bytes;
+    for (uint32_t i = 0; i < children.count; i++)
+        bytes += ent_value_pooled_bytes(ent_child_type(&children, i), ent_child(&children, i));
+    return bytes;
+}
+
 ent_status ent_temporary_init(ent_temporary *temporary, ent_heap *heap, const ent_type *type)
 {
     bool is_small = type->size <= sizeof temporary->small;

@@ -208,6 +208,8 @@ void ent_value_free(ent_heap *heap, const ent_type *type, void *value);
 bool ent_value_equal(const ent_type *type, const void *a, const void *b);
 /* Whether it holds no NaN and no infinity, at any depth. */
 bool ent_value_is_finite(const ent_type *type, const void *value);
+/* The bytes of all its text and items, which is what a decoder claims for it. */
+uint64_t ent_value_pooled_bytes(const ent_type *type, const void *value);
 
 /* The most items that a list or map may hold, or bytes that text or bytes may. */
 uint32_t ent_type_bound(const ent_type *type);

@@ -4,7 +4,7 @@
 
 #include "value/history.h"
 #include "value/map.h"
-#include "world.h"
+#include "value_limit.h"
 
 /* The steps change a cursor in place: copying one just after a part was written stalls the
  * processor. */
@@ -162,16 +162,34 @@ static void swap_in(const ent_cursor *at, void *next)
     ent_swap_bytes(next, (void *)at->value, at->type->size);
 }
 
+/* Whether the cursor's property has room for `next` in place of the cursor's value. `reserved` is
+ * what other writes are about to add to it. */
+static bool has_room_for(const ent_cursor *at, const void *next, uint64_t reserved)
+{
+    return !ent_type_is_pooled(at->type) || !ent_cursor_is_limited(at) ||
+           ent_limit_admit(at, ent_value_pooled_bytes(at->type, next) + reserved,
+                           ent_value_pooled_bytes(at->type, at->value));
+}
+
 typedef ent_status builder(ent_heap *heap, const ent_type *type, void *value, const void *source);
 
-static ent_status set_with(const ent_cursor *at, builder *build, const void *source)
+static ent_status replace(const ent_cursor *at, builder *build, const void *source, bool is_saved)
 {
     ent_temporary next;
     ent_status status = ent_temporary_init(&next, heap_of(at), at->type);
-    if (!status && !(status = build(heap_of(at), at->type, next.value, source)))
+    if (!status)
+        status = build(heap_of(at), at->type, next.value, source);
+    if (!status && !is_saved && !has_room_for(at, next.value, 0))
+        status = ENT_ERR_FULL;
+    if (!status)
         swap_in(at, next.value);
     ent_temporary_fini(&next, heap_of(at));
     return status;
+}
+
+static ent_status set_with(const ent_cursor *at, builder *build, const void *source)
+{
+    return replace(at, build, source, false);
 }
 
 /* Scalars, text and bytes are checked where they are, so nothing is built aside. */
@@ -200,6 +218,9 @@ static ent_status set_string(const ent_cursor *at, ent_bytes content)
     if (had.size == content.size &&
         (!had.size || (content.data && memcmp(had.data, content.data, had.size) == 0)))
         return ENT_OK;
+    if (!at->type->count && content.size <= ENT_MAX_VALUE_BYTES && ent_cursor_is_limited(at) &&
+        !ent_limit_admit(at, content.size, had.size))
+        return ENT_ERR_FULL;
     ent_status status = ent_string_build(heap_of(at), at->type, (void *)at->value, content);
     if (!status)
         note_replaced(at);
@@ -221,6 +242,32 @@ ent_status ent_set(ent_cursor at, const void *value)
     return status ? status : set_value(&at, value);
 }
 
+ent_status ent_set_saved(ent_cursor at, const void *value)
+{
+    if (check_write(&at, UINT32_MAX) || !ent_cursor_is_limited(&at))
+        return ent_set(at, value);
+    ent_limit_forget(at.entity);
+    return replace(&at, ent_value_clone, value, true);
+}
+
+/* Writes to parts may be to the same property, so each counts those before it. */
+static bool has_room_for_all(const ent_write *writes, size_t count, const uint8_t *next)
+{
+    uint64_t reserved = 0;
+    for (size_t i = 0; i < count; next += ent_round8(writes[i++].at.type->size)) {
+        const ent_cursor *at = &writes[i].at;
+        if (!ent_cursor_is_limited(at))
+            continue;
+        bool is_part = at->type != ent_edit(at->entity, at->bit).type;
+        bool has_room = has_room_for(at, next, is_part ? reserved : 0);
+        ent_limit_forget(at->entity);
+        if (!has_room)
+            return false;
+        reserved += is_part ? ent_value_pooled_bytes(at->type, next) : 0;
+    }
+    return true;
+}
+
 ent_status ent_set_all(const ent_write *writes, size_t count)
 {
     size_t size = 0;
@@ -238,6 +285,8 @@ ent_status ent_set_all(const ent_write *writes, size_t count)
     uint8_t *next = memset(room, 0, size);
     for (size_t i = 0; i < count && !status; next += ent_round8(writes[i++].at.type->size))
         status = ent_value_clone(heap_of(&writes[i].at), writes[i].at.type, next, writes[i].value);
+    if (!status && !has_room_for_all(writes, count, room))
+        status = ENT_ERR_FULL;
     next = room;
     for (size_t i = 0; i < count; next += ent_round8(writes[i++].at.type->size)) {
         const ent_cursor *at = &writes[i].at;
@@ -315,7 +364,12 @@ static ent_status insert(const ent_cursor *at, uint32_t index, ent_temporary *it
                          ent_status built)
 {
     ent_slot *slot = (ent_slot *)at->value;
-    ent_status status = built ? built : ent_slot_open(heap_of(at), at->type, slot, index, 1);
+    ent_status status = built;
+    if (!status && ent_cursor_is_limited(at) &&
+        !ent_limit_admit(at, item->type->size + ent_value_pooled_bytes(item->type, item->value), 0))
+        status = ENT_ERR_FULL;
+    if (!status)
+        status = ent_slot_open(heap_of(at), at->type, slot, index, 1);
     if (!status) {
         ent_temporary_swap(item, ent_slot_item(at->type, slot, index));
         note_item(at, index, true);

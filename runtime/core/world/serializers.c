@@ -3,6 +3,7 @@
 #include "codec/encoder.h"
 #include "entity.h"
 #include "value/history.h"
+#include "value_limit.h"
 
 /* ---- Writing ---- */
 
@@ -65,6 +66,7 @@ ENT_INLINE void finish_reading(ent_entity *entity, const ent_reader *in, const u
     ent_mark_entity(entity);
     if (ENT_UNLIKELY(entity->flags & ENT_ENTITY_HAS_HISTORY))
         ent_history_replace_all(entity, bits, words);
+    ent_limit_forget(entity);
     ent_stage_commit(stage);
 }
 

@@ -23,7 +23,8 @@ typedef struct ent_world_slot {
     void *user;
     ent_slab *slab;
     uint32_t space;
-    uint32_t last_call; /* the place of the last that waits for it in the world's queue, or zero */
+    uint32_t value_room; /* see value_limit.c */
+    uint32_t last_call;  /* the place of the last that waits for it in the world's queue, or zero */
     union {
         uint32_t next_free;
         uint32_t first_timer; /* while it is in use */
@@ -54,7 +55,8 @@ struct ent_world {
     ent_id next_id;
     uint64_t tick_count;
     bool is_ticking;
-    bool is_replica; /* so the caller may not create or destroy its entities */
+    bool has_value_room; /* some slot has */
+    bool is_replica;     /* so the caller may not create or destroy its entities */
     ent_listener *listeners;
     ent_attachment *attachments;
     ent_sync_hooks *sync;

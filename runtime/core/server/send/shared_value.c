@@ -136,9 +136,10 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
         return value;
     if (!ent_sharer_encode(sharer, update, alias))
         return NULL;
-    return make(sharer, &key,
-                ent_bytes_of(sharer->scratch.bytes.items, sharer->scratch.bytes.count),
-                update->tick);
+    return make(
+        sharer, &key,
+        (ent_bytes){.data = sharer->scratch.bytes.items, .size = sharer->scratch.bytes.count},
+        update->tick);
 }
 
 ent_shared_value *ent_share_description(ent_value_sharer *sharer, ent_bytes description,
