@@ -7,10 +7,11 @@
 
 enum {
     MAX_WORKERS = 256,
-    ORDER_TICKS = 32,       /* between two sortings of the witnesses */
-    /* The deltas of fewer stay in the cache, and their hot words are cleared sooner than workers wake. */
+    ORDER_TICKS = 32, /* between two sortings of the witnesses */
+    /* The deltas of fewer stay in the cache, and their hot words are cleared sooner than workers
+     * wake. */
     MANY_CHANGES = 16384,
-    TRIMS_AFTER_WORK = 4    /* so many rounds of trimming leave nothing to give back */
+    TRIMS_AFTER_WORK = 4 /* so many rounds of trimming leave nothing to give back */
 };
 
 static ent_worker *workers_end(const ent_sync *sync)

@@ -5,7 +5,7 @@
 
 enum {
     BATCH_SQUARES = 16, /* that a search starts loading before it reads any */
-    ORDER_PARTS = 4 /* of a square's side */
+    ORDER_PARTS = 4     /* of a square's side */
 };
 
 void ent_grid_fini(ent_grid *grid)

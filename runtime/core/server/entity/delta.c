@@ -93,8 +93,8 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
 }
 
 /* A class that sees the same as the one before it has the same span. */
-ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all, uint32_t differs,
-                            const ent_header_values *values)
+ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all,
+                            uint32_t differs, const ent_header_values *values)
 {
     uint16_t room[ENT_MAX_PROPERTIES];
     const ent_sync_type *type = all->type;

@@ -109,7 +109,8 @@ bool ent_sync_table_cover(ent_sync_table *table)
     uint32_t total = table->world->slots.count;
     if (!ENT_RESERVE(heap, &table->owners, total) || !ENT_RESERVE(heap, &table->indexes, total) ||
         !ENT_RESERVE(heap, &table->slots, total) || !ENT_RESERVE(heap, &table->hots, total) ||
-        !ENT_RESERVE(heap, &table->watchers, total) || !ENT_RESERVE(heap, &table->free_indexes, total) || !reserve_entities(table, total))
+        !ENT_RESERVE(heap, &table->watchers, total) ||
+        !ENT_RESERVE(heap, &table->free_indexes, total) || !reserve_entities(table, total))
         return false;
     for (uint32_t slot = table->indexes.count; slot < total; slot++) {
         table->owners.items[slot] = (ent_slot_owner){0};

@@ -58,7 +58,7 @@ typedef struct ent_sync_table {
     ent_sync_entity *entities; /* aligned, `entities_at` bytes into `entity_memory` */
     ent_buffer entity_memory;
     uint32_t entities_at;
-    bool has_many_deltas; /* this tick's are more than a core's own cache is likely to hold */
+    bool has_many_deltas;   /* this tick's are more than a core's own cache is likely to hold */
     uint32_t lagging_count; /* witnesses that may hold a position from before the last tick */
 
     ent_scanner scanner;

@@ -27,7 +27,7 @@ typedef struct ent_header_values {
 typedef struct ent_update {
     const ent_sync_type *type;
     const ent_sync_entity *source;
-    const uint16_t *listed; /* ascending aliasIDs */
+    const uint16_t *listed;            /* ascending aliasIDs */
     const ent_visibility_class *whole; /* or NULL: those are all of its, and go as its runs */
     uint32_t listed_count;
     uint32_t header_fields;

@@ -100,14 +100,14 @@ typedef struct ent_body {
 
 typedef struct ent_catch_up_slot {
     ent_catch_up wanted; /* zero while it is empty */
-    uint32_t at; /* in `bodies` */
+    uint32_t at;         /* in `bodies` */
     uint32_t size;
 } ent_catch_up_slot;
 
 typedef struct ent_catch_ups {
     ent_heap *heap;
-    /* Those in use are a power of two, and no more than the work calls for, so that they stay in the
-     * cache. */
+    /* Those in use are a power of two, and no more than the work calls for, so that they stay in
+     * the cache. */
     ENT_ARRAY(ent_catch_up_slot) slots;
     uint32_t most_slots;
     uint32_t encoded_count; /* in this tick */
@@ -122,8 +122,7 @@ bool ent_catch_ups_begin(ent_catch_ups *self, size_t witness_count, uint32_t mos
 static inline bool ent_catch_ups_reserve(ent_catch_ups *self, uint32_t limit)
 {
     return ENT_RESERVE(self->heap, &self->bodies,
-                       (size_t)self->most_slots * ENT_CATCH_UP_SLOT_BYTES + limit +
-                           ENT_COPY_BYTES);
+                       (size_t)self->most_slots * ENT_CATCH_UP_SLOT_BYTES + limit + ENT_COPY_BYTES);
 }
 void ent_catch_ups_fini(ent_catch_ups *self);
 

@@ -262,7 +262,8 @@ static void prefetch_each(const ent_sender *sender, const plan *plans, uint32_t 
         const ent_sync_entity *source = &table->entities[index];
         const ent_sync_type *type = ent_sync_type_of(table, source);
         ent_prefetch_values(type, source, wait);
-        if (wait != ENT_CATCH_UP_ENTER || !type->classes[ent_catch_up_class(unknown[i])].storage_count)
+        if (wait != ENT_CATCH_UP_ENTER ||
+            !type->classes[ent_catch_up_class(unknown[i])].storage_count)
             continue;
         ENT_PREFETCH(&table->world->histories.slots.items[table->slots.items[index]]);
         enters[enter_count++] = unknown[i];
