@@ -1,4 +1,5 @@
 emit_generated = []
+emit_headers = []
 foreach schema : ['kinds.def', 'awkward.def', 'calls.def', '../../schemas/skirmish.def']
   emit_generated += custom_target(
     input: schema,
@@ -6,7 +7,16 @@ foreach schema : ['kinds.def', 'awkward.def', 'calls.def', '../../schemas/skirmi
     depfile: '@BASENAME@.d',
     command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
   )
+  emit_headers += emit_generated[-1][0]
 endforeach
+
+# It includes the compiler's headers, which need exact floats.
+emit_tables_test = static_library(
+  'emit_tables_test',
+  'tables_test.c',
+  emit_headers,
+  dependencies: [check_main_dep.partial_dependency(compile_args: true, includes: true), front_end_dep],
+)
 
 test(
   'emit-code',
@@ -16,8 +26,8 @@ test(
     'calls_test.c',
     'edits_test.c',
     'suite.c',
-    'tables_test.c',
     emit_generated,
+    link_with: emit_tables_test,
     dependencies: [check_main_dep, front_end_dep],
     c_args: host_machine.cpu_family() == 'x86' ? ['-mfpmath=387'] : [], # as a game's code may be
   ),
