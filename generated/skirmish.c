@@ -556,7 +556,7 @@ static const ent_instance instances_of_fighter[] = {
 
 static const uint64_t audiences_of_fighter[] = {
     0x3f, /* all */
-    0,    /* base */
+    0, /* base */
     0x3f, /* cell */
     0x3f, /* ghosts */
     0x3f, /* owner */
@@ -664,9 +664,9 @@ static const uint64_t audiences_of_player[] = {
     0x7fff, /* all */
     0x40c0, /* base */
     0x3f3f, /* cell */
-    0xa3f,  /* ghosts */
+    0xa3f, /* ghosts */
     0x3fff, /* owner */
-    0xa3f,  /* others */
+    0xa3f, /* others */
     0x50dd, /* saved */
 };
 
@@ -701,7 +701,7 @@ static const skirmish_player_cell cell_of_player = {
 static const uint64_t masks_of_player[] = {
     0xa3f, /* close */
     0xa37, /* middle */
-    0x33,  /* the rest of the view */
+    0x33, /* the rest of the view */
 };
 
 static const ent_level levels_of_player[] = {
@@ -764,12 +764,12 @@ static const ent_instance instances_of_monster[] = {
 
 static const uint64_t audiences_of_monster[] = {
     0x7ff, /* all */
-    0,     /* base */
+    0, /* base */
     0x7ff, /* cell */
-    0x3f,  /* ghosts */
-    0x3f,  /* owner */
-    0x3f,  /* others */
-    0x1d,  /* saved */
+    0x3f, /* ghosts */
+    0x3f, /* owner */
+    0x3f, /* others */
+    0x1d, /* saved */
 };
 
 static const ent_layout layout_of_monster = {
@@ -903,7 +903,7 @@ static const ent_instance instances_of_pickup[] = {
 
 static const uint64_t audiences_of_pickup[] = {
     0xf, /* all */
-    0,   /* base */
+    0, /* base */
     0xf, /* cell */
     0xb, /* ghosts */
     0xb, /* owner */
@@ -949,14 +949,21 @@ const ent_entity_type skirmish_pickup_entity_type = {
 /* ---- The server's schema ---- */
 
 static const ent_entity_type *const types_of_schema[] = {
-    &skirmish_fighter_entity_type, &skirmish_player_entity_type,    &skirmish_monster_entity_type,
-    &skirmish_wolf_entity_type,    &skirmish_dire_wolf_entity_type, &skirmish_troll_entity_type,
+    &skirmish_fighter_entity_type,
+    &skirmish_player_entity_type,
+    &skirmish_monster_entity_type,
+    &skirmish_wolf_entity_type,
+    &skirmish_dire_wolf_entity_type,
+    &skirmish_troll_entity_type,
     &skirmish_pickup_entity_type,
 };
 
 static const ent_component *const components_of_schema[] = {
-    &skirmish_body_component,      &skirmish_health_component, &skirmish_gear_component,
-    &skirmish_inventory_component, &skirmish_mind_component,
+    &skirmish_body_component,
+    &skirmish_health_component,
+    &skirmish_gear_component,
+    &skirmish_inventory_component,
+    &skirmish_mind_component,
 };
 
 static const ent_type *const variants_of_schema[] = {
@@ -1285,12 +1292,12 @@ static const ent_instance instances_of_client_fighter[] = {
 
 static const uint64_t audiences_of_client_fighter[] = {
     0x3f, /* all */
-    0,    /* base */
+    0, /* base */
     0x3f, /* cell */
-    0,    /* ghosts */
+    0, /* ghosts */
     0x3f, /* owner */
     0x3f, /* others */
-    0,    /* saved */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_fighter = {
@@ -1381,12 +1388,12 @@ static const ent_instance instances_of_client_player[] = {
 
 static const uint64_t audiences_of_client_player[] = {
     0x3fff, /* all */
-    0,      /* base */
+    0, /* base */
     0x3fff, /* cell */
-    0,      /* ghosts */
+    0, /* ghosts */
     0x3fff, /* owner */
-    0xa3f,  /* others */
-    0,      /* saved */
+    0xa3f, /* others */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
@@ -1517,12 +1524,12 @@ static const ent_instance instances_of_client_pickup[] = {
 
 static const uint64_t audiences_of_client_pickup[] = {
     0x7, /* all */
-    0,   /* base */
+    0, /* base */
     0x7, /* cell */
-    0,   /* ghosts */
+    0, /* ghosts */
     0x7, /* owner */
     0x7, /* others */
-    0,   /* saved */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_pickup = {
@@ -1557,9 +1564,12 @@ const ent_entity_type skirmish_client_pickup_entity_type = {
 /* ---- The client's schema ---- */
 
 static const ent_entity_type *const types_of_client_schema[] = {
-    &skirmish_client_fighter_entity_type,   &skirmish_client_player_entity_type,
-    &skirmish_client_monster_entity_type,   &skirmish_client_wolf_entity_type,
-    &skirmish_client_dire_wolf_entity_type, &skirmish_client_troll_entity_type,
+    &skirmish_client_fighter_entity_type,
+    &skirmish_client_player_entity_type,
+    &skirmish_client_monster_entity_type,
+    &skirmish_client_wolf_entity_type,
+    &skirmish_client_dire_wolf_entity_type,
+    &skirmish_client_troll_entity_type,
     &skirmish_client_pickup_entity_type,
 };
 
@@ -1584,9 +1594,7 @@ const ent_schema skirmish_client_schema = {
 /* ---- Look-ups in maps ---- */
 
 const uint32_t *skirmish_map_of_u64_to_u32_find(const skirmish_map_of_u64_to_u32 *map, uint64_t key)
-{
-    return ent_map_find(&type_33_map_of_u64_to_u32, map, &key);
-}
+{ return ent_map_find(&type_33_map_of_u64_to_u32, map, &key); }
 
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key)

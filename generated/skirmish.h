@@ -164,192 +164,108 @@ extern const skirmish_player_base_reward_args skirmish_player_base_reward_args_d
 
 /* ---- Cursors, which write inside a property ---- */
 
-typedef struct skirmish_stack_cursor {
-    ent_cursor at;
-} skirmish_stack_cursor;
+typedef struct skirmish_stack_cursor { ent_cursor at; } skirmish_stack_cursor;
 static inline ent_status skirmish_stack_assign(skirmish_stack_cursor self,
                                                const skirmish_stack *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status skirmish_stack_set_goods(skirmish_stack_cursor self, skirmish_goods value)
-{
-    return ent_set(ent_edit_member(self.at, 0), &value);
-}
+{ return ent_set(ent_edit_member(self.at, 0), &value); }
 static inline ent_status skirmish_stack_set_count(skirmish_stack_cursor self, uint16_t value)
-{
-    return ent_set(ent_edit_member(self.at, 1), &value);
-}
+{ return ent_set(ent_edit_member(self.at, 1), &value); }
 
-typedef struct skirmish_chase_cursor {
-    ent_cursor at;
-} skirmish_chase_cursor;
+typedef struct skirmish_chase_cursor { ent_cursor at; } skirmish_chase_cursor;
 static inline ent_status skirmish_chase_assign(skirmish_chase_cursor self,
                                                const skirmish_chase *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status skirmish_chase_set_target(skirmish_chase_cursor self, ent_id value)
-{
-    return ent_set(ent_edit_member(self.at, 0), &value);
-}
+{ return ent_set(ent_edit_member(self.at, 0), &value); }
 
-typedef struct skirmish_flee_cursor {
-    ent_cursor at;
-} skirmish_flee_cursor;
+typedef struct skirmish_flee_cursor { ent_cursor at; } skirmish_flee_cursor;
 static inline ent_status skirmish_flee_assign(skirmish_flee_cursor self, const skirmish_flee *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status skirmish_flee_set_toward(skirmish_flee_cursor self, ent_vec3 value)
-{
-    return ent_set(ent_edit_member(self.at, 0), &value);
-}
+{ return ent_set(ent_edit_member(self.at, 0), &value); }
 static inline ent_status skirmish_flee_set_ticks(skirmish_flee_cursor self, uint16_t value)
-{
-    return ent_set(ent_edit_member(self.at, 1), &value);
-}
+{ return ent_set(ent_edit_member(self.at, 1), &value); }
 
-typedef struct skirmish_plan_cursor {
-    ent_cursor at;
-} skirmish_plan_cursor;
+typedef struct skirmish_plan_cursor { ent_cursor at; } skirmish_plan_cursor;
 static inline ent_status skirmish_plan_assign(skirmish_plan_cursor self, const skirmish_plan *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status skirmish_plan_set_graze(skirmish_plan_cursor self)
-{
-    return ent_set_arm(self.at, SKIRMISH_PLAN_GRAZE, NULL);
-}
+{ return ent_set_arm(self.at, SKIRMISH_PLAN_GRAZE, NULL); }
 static inline ent_status skirmish_plan_set_chase(skirmish_plan_cursor self,
                                                  const skirmish_chase *value)
-{
-    return ent_set_arm(self.at, SKIRMISH_PLAN_CHASE, value);
-}
+{ return ent_set_arm(self.at, SKIRMISH_PLAN_CHASE, value); }
 static inline skirmish_chase_cursor skirmish_plan_edit_chase(skirmish_plan_cursor self)
-{
-    skirmish_chase_cursor place = {ent_edit_member(self.at, SKIRMISH_PLAN_CHASE)};
-    return place;
-}
+{ skirmish_chase_cursor place = {ent_edit_member(self.at, SKIRMISH_PLAN_CHASE)}; return place; }
 static inline ent_status skirmish_plan_set_flee(skirmish_plan_cursor self,
                                                 const skirmish_flee *value)
-{
-    return ent_set_arm(self.at, SKIRMISH_PLAN_FLEE, value);
-}
+{ return ent_set_arm(self.at, SKIRMISH_PLAN_FLEE, value); }
 static inline skirmish_flee_cursor skirmish_plan_edit_flee(skirmish_plan_cursor self)
-{
-    skirmish_flee_cursor place = {ent_edit_member(self.at, SKIRMISH_PLAN_FLEE)};
-    return place;
-}
+{ skirmish_flee_cursor place = {ent_edit_member(self.at, SKIRMISH_PLAN_FLEE)}; return place; }
 
-typedef struct skirmish_list_of_stack_cursor {
-    ent_cursor at;
-} skirmish_list_of_stack_cursor;
+typedef struct skirmish_list_of_stack_cursor { ent_cursor at; } skirmish_list_of_stack_cursor;
 static inline ent_status skirmish_list_of_stack_assign(skirmish_list_of_stack_cursor self,
                                                        const skirmish_stack *items, size_t count)
-{
-    return ent_set_items(self.at, items, count);
-}
+{ return ent_set_items(self.at, items, count); }
 static inline ent_status skirmish_list_of_stack_clear(skirmish_list_of_stack_cursor self)
-{
-    return ent_set_items(self.at, NULL, 0);
-}
+{ return ent_set_items(self.at, NULL, 0); }
 static inline ent_status skirmish_list_of_stack_push(skirmish_list_of_stack_cursor self,
                                                      const skirmish_stack *value)
-{
-    return ent_list_push(self.at, value);
-}
+{ return ent_list_push(self.at, value); }
 static inline ent_status skirmish_list_of_stack_insert(skirmish_list_of_stack_cursor self,
                                                        size_t index, const skirmish_stack *value)
-{
-    return ent_list_insert(self.at, index, value);
-}
+{ return ent_list_insert(self.at, index, value); }
 static inline ent_status skirmish_list_of_stack_remove(skirmish_list_of_stack_cursor self,
                                                        size_t index)
-{
-    return ent_list_remove(self.at, index);
-}
+{ return ent_list_remove(self.at, index); }
 static inline ent_status skirmish_list_of_stack_replace(skirmish_list_of_stack_cursor self,
                                                         size_t index, const skirmish_stack *value)
-{
-    return ent_set(ent_edit_item(self.at, index), value);
-}
-static inline skirmish_stack_cursor
-skirmish_list_of_stack_edit_at(skirmish_list_of_stack_cursor self, size_t index)
-{
-    skirmish_stack_cursor place = {ent_edit_item(self.at, index)};
-    return place;
-}
+{ return ent_set(ent_edit_item(self.at, index), value); }
+static inline skirmish_stack_cursor skirmish_list_of_stack_edit_at(
+    skirmish_list_of_stack_cursor self, size_t index)
+{ skirmish_stack_cursor place = {ent_edit_item(self.at, index)}; return place; }
 
 typedef struct skirmish_map_of_u64_to_u32_cursor {
-    ent_cursor at;
-} skirmish_map_of_u64_to_u32_cursor;
-static inline ent_status
-skirmish_map_of_u64_to_u32_assign(skirmish_map_of_u64_to_u32_cursor self,
-                                  const skirmish_entry_of_u64_to_u32 *items, size_t count)
-{
-    return ent_set_items(self.at, items, count);
-}
+     ent_cursor at; } skirmish_map_of_u64_to_u32_cursor;
+static inline ent_status skirmish_map_of_u64_to_u32_assign(skirmish_map_of_u64_to_u32_cursor self,
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
+{ return ent_set_items(self.at, items, count); }
 static inline ent_status skirmish_map_of_u64_to_u32_clear(skirmish_map_of_u64_to_u32_cursor self)
-{
-    return ent_set_items(self.at, NULL, 0);
-}
+{ return ent_set_items(self.at, NULL, 0); }
 static inline ent_status skirmish_map_of_u64_to_u32_put(skirmish_map_of_u64_to_u32_cursor self,
                                                         uint64_t key, uint32_t value)
-{
-    return ent_map_put(self.at, &key, &value);
-}
+{ return ent_map_put(self.at, &key, &value); }
 static inline ent_status skirmish_map_of_u64_to_u32_remove(skirmish_map_of_u64_to_u32_cursor self,
                                                            uint64_t key)
-{
-    return ent_map_remove(self.at, &key);
-}
+{ return ent_map_remove(self.at, &key); }
 
-typedef struct skirmish_optional_vec3_cursor {
-    ent_cursor at;
-} skirmish_optional_vec3_cursor;
+typedef struct skirmish_optional_vec3_cursor { ent_cursor at; } skirmish_optional_vec3_cursor;
 static inline ent_status skirmish_optional_vec3_assign(skirmish_optional_vec3_cursor self,
                                                        ent_vec3 value)
-{
-    return ent_set_arm(self.at, 1, &value);
-}
+{ return ent_set_arm(self.at, 1, &value); }
 static inline ent_status skirmish_optional_vec3_clear(skirmish_optional_vec3_cursor self)
-{
-    return ent_set_arm(self.at, 0, NULL);
-}
+{ return ent_set_arm(self.at, 0, NULL); }
 
 typedef struct skirmish_map_of_str20_to_u32_cursor {
-    ent_cursor at;
-} skirmish_map_of_str20_to_u32_cursor;
-static inline ent_status
-skirmish_map_of_str20_to_u32_assign(skirmish_map_of_str20_to_u32_cursor self,
-                                    const skirmish_entry_of_str20_to_u32 *items, size_t count)
-{
-    return ent_set_items(self.at, items, count);
-}
-static inline ent_status
-skirmish_map_of_str20_to_u32_clear(skirmish_map_of_str20_to_u32_cursor self)
-{
-    return ent_set_items(self.at, NULL, 0);
-}
+     ent_cursor at; } skirmish_map_of_str20_to_u32_cursor;
+static inline ent_status skirmish_map_of_str20_to_u32_assign(
+    skirmish_map_of_str20_to_u32_cursor self, const skirmish_entry_of_str20_to_u32 *items,
+    size_t count)
+{ return ent_set_items(self.at, items, count); }
+static inline ent_status skirmish_map_of_str20_to_u32_clear(
+    skirmish_map_of_str20_to_u32_cursor self)
+{ return ent_set_items(self.at, NULL, 0); }
 static inline ent_status skirmish_map_of_str20_to_u32_put(skirmish_map_of_str20_to_u32_cursor self,
                                                           const char *key, uint32_t value)
-{
-    ent_text wanted = ent_text_of(key);
-    return ent_map_put(self.at, &wanted, &value);
-}
-static inline ent_status
-skirmish_map_of_str20_to_u32_remove(skirmish_map_of_str20_to_u32_cursor self, const char *key)
-{
-    ent_text wanted = ent_text_of(key);
-    return ent_map_remove(self.at, &wanted);
-}
+{ ent_text wanted = ent_text_of(key); return ent_map_put(self.at, &wanted, &value); }
+static inline ent_status skirmish_map_of_str20_to_u32_remove(
+    skirmish_map_of_str20_to_u32_cursor self, const char *key)
+{ ent_text wanted = ent_text_of(key); return ent_map_remove(self.at, &wanted); }
 
 /* ---- Component Body ---- */
 
-typedef struct skirmish_body {
-    ent_part part;
-} skirmish_body;
+typedef struct skirmish_body { ent_part part; } skirmish_body;
 extern const ent_component skirmish_body_component;
 
 typedef struct skirmish_body_cell {
@@ -361,32 +277,21 @@ typedef struct skirmish_body_cell {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_BODY_CELL_SIZE = 16,
-    SKIRMISH_BODY_BIT_POSITION = 0,
-    SKIRMISH_BODY_OFFSET_POSITION = 0,
-    SKIRMISH_BODY_BIT_YAW = 1,
-    SKIRMISH_BODY_OFFSET_YAW = 12,
+    SKIRMISH_BODY_BIT_POSITION = 0, SKIRMISH_BODY_OFFSET_POSITION = 0,
+    SKIRMISH_BODY_BIT_YAW = 1, SKIRMISH_BODY_OFFSET_YAW = 12,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_body_cell) == SKIRMISH_BODY_CELL_SIZE);
 #endif
 
 static inline skirmish_body skirmish_body_of(const ent_entity *entity, uint32_t nth)
-{
-    skirmish_body handle = {ent_entity_part(entity, &skirmish_body_component, nth)};
-    return handle;
-}
+{ skirmish_body handle = {ent_entity_part(entity, &skirmish_body_component, nth)}; return handle; }
 static inline ent_entity *skirmish_body_entity(skirmish_body self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const skirmish_body_cell *skirmish_body_read_cell(skirmish_body self)
-{
-    return (const skirmish_body_cell *)self.part.block;
-}
+{ return (const skirmish_body_cell *)self.part.block; }
 
 static inline ent_vec3 skirmish_body_get_position(skirmish_body self)
-{
-    return skirmish_body_read_cell(self)->position;
-}
+{ return skirmish_body_read_cell(self)->position; }
 static inline ent_status skirmish_body_set_position(skirmish_body self, ent_vec3 value)
 {
     skirmish_body_cell *block = (skirmish_body_cell *)self.part.block;
@@ -399,9 +304,7 @@ static inline ent_status skirmish_body_set_position(skirmish_body self, ent_vec3
 
 /* Radians, clockwise from north. */
 static inline float skirmish_body_get_yaw(skirmish_body self)
-{
-    return skirmish_body_read_cell(self)->yaw;
-}
+{ return skirmish_body_read_cell(self)->yaw; }
 static inline ent_status skirmish_body_set_yaw(skirmish_body self, float value)
 {
     skirmish_body_cell *block = (skirmish_body_cell *)self.part.block;
@@ -415,9 +318,7 @@ static inline ent_status skirmish_body_set_yaw(skirmish_body self, float value)
 
 /* ---- Component Health ---- */
 
-typedef struct skirmish_health {
-    ent_part part;
-} skirmish_health;
+typedef struct skirmish_health { ent_part part; } skirmish_health;
 extern const ent_component skirmish_health_component;
 
 typedef struct skirmish_health_cell {
@@ -429,10 +330,8 @@ typedef struct skirmish_health_cell {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_HEALTH_CELL_SIZE = 8,
-    SKIRMISH_HEALTH_BIT_HP = 0,
-    SKIRMISH_HEALTH_OFFSET_HP = 0,
-    SKIRMISH_HEALTH_BIT_MAX_HP = 1,
-    SKIRMISH_HEALTH_OFFSET_MAX_HP = 4,
+    SKIRMISH_HEALTH_BIT_HP = 0, SKIRMISH_HEALTH_OFFSET_HP = 0,
+    SKIRMISH_HEALTH_BIT_MAX_HP = 1, SKIRMISH_HEALTH_OFFSET_MAX_HP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_health_cell) == SKIRMISH_HEALTH_CELL_SIZE);
 #endif
@@ -443,19 +342,13 @@ static inline skirmish_health skirmish_health_of(const ent_entity *entity, uint3
     return handle;
 }
 static inline ent_entity *skirmish_health_entity(skirmish_health self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const skirmish_health_cell *skirmish_health_read_cell(skirmish_health self)
-{
-    return (const skirmish_health_cell *)self.part.block;
-}
+{ return (const skirmish_health_cell *)self.part.block; }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_health_get_hp(skirmish_health self)
-{
-    return skirmish_health_read_cell(self)->hp;
-}
+{ return skirmish_health_read_cell(self)->hp; }
 static inline ent_status skirmish_health_set_hp(skirmish_health self, int32_t value)
 {
     skirmish_health_cell *block = (skirmish_health_cell *)self.part.block;
@@ -471,9 +364,7 @@ static inline ent_status skirmish_health_set_hp(skirmish_health self, int32_t va
 }
 
 static inline int32_t skirmish_health_get_max_hp(skirmish_health self)
-{
-    return skirmish_health_read_cell(self)->max_hp;
-}
+{ return skirmish_health_read_cell(self)->max_hp; }
 static inline ent_status skirmish_health_set_max_hp(skirmish_health self, int32_t value)
 {
     skirmish_health_cell *block = (skirmish_health_cell *)self.part.block;
@@ -506,9 +397,7 @@ static inline ent_status skirmish_health_call_clients_flinch(skirmish_health sel
 /* ---- Component Gear ---- */
 
 /* Something held in a hand. Others see what it is, and only its holder how hard it hits. */
-typedef struct skirmish_gear {
-    ent_part part;
-} skirmish_gear;
+typedef struct skirmish_gear { ent_part part; } skirmish_gear;
 extern const ent_component skirmish_gear_component;
 
 typedef struct skirmish_gear_cell {
@@ -519,32 +408,21 @@ typedef struct skirmish_gear_cell {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_GEAR_CELL_SIZE = 4,
-    SKIRMISH_GEAR_BIT_POWER = 0,
-    SKIRMISH_GEAR_OFFSET_POWER = 0,
-    SKIRMISH_GEAR_BIT_LOOK = 1,
-    SKIRMISH_GEAR_OFFSET_LOOK = 2,
+    SKIRMISH_GEAR_BIT_POWER = 0, SKIRMISH_GEAR_OFFSET_POWER = 0,
+    SKIRMISH_GEAR_BIT_LOOK = 1, SKIRMISH_GEAR_OFFSET_LOOK = 2,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_gear_cell) == SKIRMISH_GEAR_CELL_SIZE);
 #endif
 
 static inline skirmish_gear skirmish_gear_of(const ent_entity *entity, uint32_t nth)
-{
-    skirmish_gear handle = {ent_entity_part(entity, &skirmish_gear_component, nth)};
-    return handle;
-}
+{ skirmish_gear handle = {ent_entity_part(entity, &skirmish_gear_component, nth)}; return handle; }
 static inline ent_entity *skirmish_gear_entity(skirmish_gear self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const skirmish_gear_cell *skirmish_gear_read_cell(skirmish_gear self)
-{
-    return (const skirmish_gear_cell *)self.part.block;
-}
+{ return (const skirmish_gear_cell *)self.part.block; }
 
 static inline uint16_t skirmish_gear_get_power(skirmish_gear self)
-{
-    return skirmish_gear_read_cell(self)->power;
-}
+{ return skirmish_gear_read_cell(self)->power; }
 static inline ent_status skirmish_gear_set_power(skirmish_gear self, uint16_t value)
 {
     skirmish_gear_cell *block = (skirmish_gear_cell *)self.part.block;
@@ -558,9 +436,7 @@ static inline ent_status skirmish_gear_set_power(skirmish_gear self, uint16_t va
 }
 
 static inline uint8_t skirmish_gear_get_look(skirmish_gear self)
-{
-    return skirmish_gear_read_cell(self)->look;
-}
+{ return skirmish_gear_read_cell(self)->look; }
 static inline ent_status skirmish_gear_set_look(skirmish_gear self, uint8_t value)
 {
     skirmish_gear_cell *block = (skirmish_gear_cell *)self.part.block;
@@ -575,9 +451,7 @@ static inline ent_status skirmish_gear_set_look(skirmish_gear self, uint8_t valu
 
 /* ---- Component Inventory ---- */
 
-typedef struct skirmish_inventory {
-    ent_part part;
-} skirmish_inventory;
+typedef struct skirmish_inventory { ent_part part; } skirmish_inventory;
 extern const ent_component skirmish_inventory_component;
 
 typedef struct skirmish_inventory_base {
@@ -588,10 +462,8 @@ typedef struct skirmish_inventory_base {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_INVENTORY_BASE_SIZE = 24,
-    SKIRMISH_INVENTORY_BIT_STACKS = 0,
-    SKIRMISH_INVENTORY_OFFSET_STACKS = 0,
-    SKIRMISH_INVENTORY_BIT_COINS = 1,
-    SKIRMISH_INVENTORY_OFFSET_COINS = 16,
+    SKIRMISH_INVENTORY_BIT_STACKS = 0, SKIRMISH_INVENTORY_OFFSET_STACKS = 0,
+    SKIRMISH_INVENTORY_BIT_COINS = 1, SKIRMISH_INVENTORY_OFFSET_COINS = 16,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_inventory_base) == SKIRMISH_INVENTORY_BASE_SIZE);
 #endif
@@ -602,41 +474,25 @@ static inline skirmish_inventory skirmish_inventory_of(const ent_entity *entity,
     return handle;
 }
 static inline ent_entity *skirmish_inventory_entity(skirmish_inventory self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const skirmish_inventory_base *skirmish_inventory_read_base(skirmish_inventory self)
-{
-    return (const skirmish_inventory_base *)self.part.base;
-}
+{ return (const skirmish_inventory_base *)self.part.base; }
 
 static inline const skirmish_list_of_stack *skirmish_inventory_get_stacks(skirmish_inventory self)
-{
-    return &skirmish_inventory_read_base(self)->stacks;
-}
+{ return &skirmish_inventory_read_base(self)->stacks; }
 static inline ent_status skirmish_inventory_set_stacks(skirmish_inventory self,
                                                        const skirmish_stack *items, size_t count)
-{
-    return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 0), items, count);
-}
+{ return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 0), items, count); }
 static inline ent_status skirmish_inventory_clear_stacks(skirmish_inventory self)
-{
-    return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 0), NULL, 0);
-}
+{ return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 0), NULL, 0); }
 static inline ent_status skirmish_inventory_push_stacks(skirmish_inventory self,
                                                         const skirmish_stack *value)
-{
-    return ent_list_push(ent_edit(self.part.entity, self.part.first_bit + 0), value);
-}
+{ return ent_list_push(ent_edit(self.part.entity, self.part.first_bit + 0), value); }
 static inline ent_status skirmish_inventory_insert_stacks(skirmish_inventory self, size_t index,
                                                           const skirmish_stack *value)
-{
-    return ent_list_insert(ent_edit(self.part.entity, self.part.first_bit + 0), index, value);
-}
+{ return ent_list_insert(ent_edit(self.part.entity, self.part.first_bit + 0), index, value); }
 static inline ent_status skirmish_inventory_remove_stacks(skirmish_inventory self, size_t index)
-{
-    return ent_list_remove(ent_edit(self.part.entity, self.part.first_bit + 0), index);
-}
+{ return ent_list_remove(ent_edit(self.part.entity, self.part.first_bit + 0), index); }
 static inline ent_status skirmish_inventory_replace_stacks(skirmish_inventory self, size_t index,
                                                            const skirmish_stack *value)
 {
@@ -646,8 +502,8 @@ static inline ent_status skirmish_inventory_replace_stacks(skirmish_inventory se
 static inline skirmish_stack_cursor skirmish_inventory_edit_stacks_at(skirmish_inventory self,
                                                                       size_t index)
 {
-    skirmish_stack_cursor place = {
-        ent_edit_item(ent_edit(self.part.entity, self.part.first_bit + 0), index)};
+    skirmish_stack_cursor place = {ent_edit_item(ent_edit(self.part.entity,
+                                                          self.part.first_bit + 0), index)};
     return place;
 }
 static inline skirmish_list_of_stack_cursor skirmish_inventory_edit_stacks(skirmish_inventory self)
@@ -657,9 +513,7 @@ static inline skirmish_list_of_stack_cursor skirmish_inventory_edit_stacks(skirm
 }
 
 static inline uint32_t skirmish_inventory_get_coins(skirmish_inventory self)
-{
-    return skirmish_inventory_read_base(self)->coins;
-}
+{ return skirmish_inventory_read_base(self)->coins; }
 static inline ent_status skirmish_inventory_set_coins(skirmish_inventory self, uint32_t value)
 {
     skirmish_inventory_base *block = (skirmish_inventory_base *)self.part.base;
@@ -700,8 +554,7 @@ static inline bool skirmish_inventory_dispatch(const void *table, const ent_call
 }
 
 static inline ent_status skirmish_inventory_handle(ent_world *world,
-                                                   const skirmish_inventory_handlers *handlers,
-                                                   void *context)
+    const skirmish_inventory_handlers *handlers, void *context)
 {
     ent_handler handler = {NULL, &skirmish_inventory_component, skirmish_inventory_dispatch,
                            handlers, context};
@@ -712,9 +565,7 @@ static inline ent_status skirmish_inventory_handle(ent_world *world,
 /* ---- Component Mind ---- */
 
 /* No client learns anything of this. */
-typedef struct skirmish_mind {
-    ent_part part;
-} skirmish_mind;
+typedef struct skirmish_mind { ent_part part; } skirmish_mind;
 extern const ent_component skirmish_mind_component;
 
 typedef struct skirmish_mind_cell {
@@ -727,38 +578,24 @@ typedef struct skirmish_mind_cell {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_MIND_CELL_SIZE = 56,
-    SKIRMISH_MIND_BIT_PLAN = 0,
-    SKIRMISH_MIND_OFFSET_PLAN = 0,
-    SKIRMISH_MIND_BIT_THREAT = 1,
-    SKIRMISH_MIND_OFFSET_THREAT = 24,
-    SKIRMISH_MIND_BIT_DEN = 2,
-    SKIRMISH_MIND_OFFSET_DEN = 40,
+    SKIRMISH_MIND_BIT_PLAN = 0, SKIRMISH_MIND_OFFSET_PLAN = 0,
+    SKIRMISH_MIND_BIT_THREAT = 1, SKIRMISH_MIND_OFFSET_THREAT = 24,
+    SKIRMISH_MIND_BIT_DEN = 2, SKIRMISH_MIND_OFFSET_DEN = 40,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_mind_cell) == SKIRMISH_MIND_CELL_SIZE);
 #endif
 
 static inline skirmish_mind skirmish_mind_of(const ent_entity *entity, uint32_t nth)
-{
-    skirmish_mind handle = {ent_entity_part(entity, &skirmish_mind_component, nth)};
-    return handle;
-}
+{ skirmish_mind handle = {ent_entity_part(entity, &skirmish_mind_component, nth)}; return handle; }
 static inline ent_entity *skirmish_mind_entity(skirmish_mind self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const skirmish_mind_cell *skirmish_mind_read_cell(skirmish_mind self)
-{
-    return (const skirmish_mind_cell *)self.part.block;
-}
+{ return (const skirmish_mind_cell *)self.part.block; }
 
 static inline const skirmish_plan *skirmish_mind_get_plan(skirmish_mind self)
-{
-    return &skirmish_mind_read_cell(self)->plan;
-}
+{ return &skirmish_mind_read_cell(self)->plan; }
 static inline ent_status skirmish_mind_set_plan(skirmish_mind self, const skirmish_plan *value)
-{
-    return ent_set(ent_edit(self.part.entity, self.part.first_bit + 0), value);
-}
+{ return ent_set(ent_edit(self.part.entity, self.part.first_bit + 0), value); }
 static inline skirmish_plan_cursor skirmish_mind_edit_plan(skirmish_mind self)
 {
     skirmish_plan_cursor place = {ent_edit(self.part.entity, self.part.first_bit + 0)};
@@ -767,31 +604,18 @@ static inline skirmish_plan_cursor skirmish_mind_edit_plan(skirmish_mind self)
 
 /* The damage taken from each attacker, by entity id. */
 static inline const skirmish_map_of_u64_to_u32 *skirmish_mind_get_threat(skirmish_mind self)
-{
-    return &skirmish_mind_read_cell(self)->threat;
-}
+{ return &skirmish_mind_read_cell(self)->threat; }
 static inline const uint32_t *skirmish_mind_find_threat(skirmish_mind self, uint64_t key)
-{
-    return skirmish_map_of_u64_to_u32_find(skirmish_mind_get_threat(self), key);
-}
+{ return skirmish_map_of_u64_to_u32_find(skirmish_mind_get_threat(self), key); }
 static inline ent_status skirmish_mind_set_threat(skirmish_mind self,
-                                                  const skirmish_entry_of_u64_to_u32 *items,
-                                                  size_t count)
-{
-    return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 1), items, count);
-}
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
+{ return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 1), items, count); }
 static inline ent_status skirmish_mind_clear_threat(skirmish_mind self)
-{
-    return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 1), NULL, 0);
-}
+{ return ent_set_items(ent_edit(self.part.entity, self.part.first_bit + 1), NULL, 0); }
 static inline ent_status skirmish_mind_put_threat(skirmish_mind self, uint64_t key, uint32_t value)
-{
-    return ent_map_put(ent_edit(self.part.entity, self.part.first_bit + 1), &key, &value);
-}
+{ return ent_map_put(ent_edit(self.part.entity, self.part.first_bit + 1), &key, &value); }
 static inline ent_status skirmish_mind_remove_threat(skirmish_mind self, uint64_t key)
-{
-    return ent_map_remove(ent_edit(self.part.entity, self.part.first_bit + 1), &key);
-}
+{ return ent_map_remove(ent_edit(self.part.entity, self.part.first_bit + 1), &key); }
 static inline skirmish_map_of_u64_to_u32_cursor skirmish_mind_edit_threat(skirmish_mind self)
 {
     skirmish_map_of_u64_to_u32_cursor place = {ent_edit(self.part.entity, self.part.first_bit + 1)};
@@ -799,17 +623,11 @@ static inline skirmish_map_of_u64_to_u32_cursor skirmish_mind_edit_threat(skirmi
 }
 
 static inline const skirmish_optional_vec3 *skirmish_mind_get_den(skirmish_mind self)
-{
-    return &skirmish_mind_read_cell(self)->den;
-}
+{ return &skirmish_mind_read_cell(self)->den; }
 static inline ent_status skirmish_mind_set_den(skirmish_mind self, ent_vec3 value)
-{
-    return ent_set_arm(ent_edit(self.part.entity, self.part.first_bit + 2), 1, &value);
-}
+{ return ent_set_arm(ent_edit(self.part.entity, self.part.first_bit + 2), 1, &value); }
 static inline ent_status skirmish_mind_clear_den(skirmish_mind self)
-{
-    return ent_set_arm(ent_edit(self.part.entity, self.part.first_bit + 2), 0, NULL);
-}
+{ return ent_set_arm(ent_edit(self.part.entity, self.part.first_bit + 2), 0, NULL); }
 static inline skirmish_optional_vec3_cursor skirmish_mind_edit_den(skirmish_mind self)
 {
     skirmish_optional_vec3_cursor place = {ent_edit(self.part.entity, self.part.first_bit + 2)};
@@ -840,30 +658,18 @@ enum {
     SKIRMISH_FIGHTER_MAX_BYTES_OTHERS = 57,
     SKIRMISH_FIGHTER_MAX_BYTES_SAVED = 42,
     SKIRMISH_FIGHTER_CELL_SIZE = 48,
-    SKIRMISH_FIGHTER_BIT_BODY_POSITION = 0,
-    SKIRMISH_FIGHTER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_FIGHTER_UTYPE_BODY_POSITION = 1,
-    SKIRMISH_FIGHTER_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_FIGHTER_BIT_BODY_YAW = 1,
-    SKIRMISH_FIGHTER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_FIGHTER_UTYPE_BODY_YAW = 2,
-    SKIRMISH_FIGHTER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_FIGHTER_BIT_HEALTH_HP = 2,
-    SKIRMISH_FIGHTER_OFFSET_HEALTH_HP = 16,
-    SKIRMISH_FIGHTER_UTYPE_HEALTH_HP = 3,
-    SKIRMISH_FIGHTER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_FIGHTER_BIT_HEALTH_MAX_HP = 3,
-    SKIRMISH_FIGHTER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_FIGHTER_UTYPE_HEALTH_MAX_HP = 4,
-    SKIRMISH_FIGHTER_ALIAS_HEALTH_MAX_HP = 3,
-    SKIRMISH_FIGHTER_BIT_NAME = 4,
-    SKIRMISH_FIGHTER_OFFSET_NAME = 24,
-    SKIRMISH_FIGHTER_UTYPE_NAME = 5,
-    SKIRMISH_FIGHTER_ALIAS_NAME = 4,
-    SKIRMISH_FIGHTER_BIT_TEAM = 5,
-    SKIRMISH_FIGHTER_OFFSET_TEAM = 45,
-    SKIRMISH_FIGHTER_UTYPE_TEAM = 6,
-    SKIRMISH_FIGHTER_ALIAS_TEAM = 5,
+    SKIRMISH_FIGHTER_BIT_BODY_POSITION = 0, SKIRMISH_FIGHTER_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_FIGHTER_UTYPE_BODY_POSITION = 1, SKIRMISH_FIGHTER_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_FIGHTER_BIT_BODY_YAW = 1, SKIRMISH_FIGHTER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_FIGHTER_UTYPE_BODY_YAW = 2, SKIRMISH_FIGHTER_ALIAS_BODY_YAW = 1,
+    SKIRMISH_FIGHTER_BIT_HEALTH_HP = 2, SKIRMISH_FIGHTER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_FIGHTER_UTYPE_HEALTH_HP = 3, SKIRMISH_FIGHTER_ALIAS_HEALTH_HP = 2,
+    SKIRMISH_FIGHTER_BIT_HEALTH_MAX_HP = 3, SKIRMISH_FIGHTER_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_FIGHTER_UTYPE_HEALTH_MAX_HP = 4, SKIRMISH_FIGHTER_ALIAS_HEALTH_MAX_HP = 3,
+    SKIRMISH_FIGHTER_BIT_NAME = 4, SKIRMISH_FIGHTER_OFFSET_NAME = 24,
+    SKIRMISH_FIGHTER_UTYPE_NAME = 5, SKIRMISH_FIGHTER_ALIAS_NAME = 4,
+    SKIRMISH_FIGHTER_BIT_TEAM = 5, SKIRMISH_FIGHTER_OFFSET_TEAM = 45,
+    SKIRMISH_FIGHTER_UTYPE_TEAM = 6, SKIRMISH_FIGHTER_ALIAS_TEAM = 5,
     SKIRMISH_FIGHTER_CLIENT_METHOD_HEALTH_FLINCH = 0,
     SKIRMISH_FIGHTER_CLIENT_UTYPE_HEALTH_FLINCH = 7,
     SKIRMISH_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
@@ -872,9 +678,7 @@ ENT_STATIC_ASSERT(sizeof(skirmish_fighter_cell) == SKIRMISH_FIGHTER_CELL_SIZE);
 #endif
 
 static inline skirmish_fighter *skirmish_fighter_create(ent_world *world)
-{
-    return (skirmish_fighter *)ent_entity_create(world, &skirmish_fighter_entity_type);
-}
+{ return (skirmish_fighter *)ent_entity_create(world, &skirmish_fighter_entity_type); }
 static inline skirmish_fighter *skirmish_fighter_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_fighter_entity_type))
@@ -882,9 +686,7 @@ static inline skirmish_fighter *skirmish_fighter_from(const ent_entity *entity)
     return (skirmish_fighter *)entity;
 }
 static inline skirmish_fighter *skirmish_fighter_find(const ent_world *world, ent_id id)
-{
-    return skirmish_fighter_from(ent_world_find(world, id));
-}
+{ return skirmish_fighter_from(ent_world_find(world, id)); }
 static inline skirmish_fighter *skirmish_fighter_next(const ent_world *world,
                                                       const skirmish_fighter *previous)
 {
@@ -892,26 +694,16 @@ static inline skirmish_fighter *skirmish_fighter_next(const ent_world *world,
                                               (const ent_entity *)previous);
 }
 static inline ent_status skirmish_fighter_destroy(skirmish_fighter *self)
-{
-    return ent_entity_destroy((ent_entity *)self);
-}
+{ return ent_entity_destroy((ent_entity *)self); }
 static inline ent_entity *skirmish_fighter_entity(const skirmish_fighter *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_fighter_id(const skirmish_fighter *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
 static inline const skirmish_fighter_cell *skirmish_fighter_read_cell(const skirmish_fighter *self)
-{
-    return (const skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return (const skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline ent_vec3 skirmish_fighter_get_body_position(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->body.position;
-}
+{ return skirmish_fighter_read_cell(self)->body.position; }
 static inline ent_status skirmish_fighter_set_body_position(skirmish_fighter *self, ent_vec3 value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -923,9 +715,7 @@ static inline ent_status skirmish_fighter_set_body_position(skirmish_fighter *se
 
 /* Radians, clockwise from north. */
 static inline float skirmish_fighter_get_body_yaw(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->body.yaw;
-}
+{ return skirmish_fighter_read_cell(self)->body.yaw; }
 static inline ent_status skirmish_fighter_set_body_yaw(skirmish_fighter *self, float value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -939,9 +729,7 @@ static inline ent_status skirmish_fighter_set_body_yaw(skirmish_fighter *self, f
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_fighter_get_health_hp(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->health.hp;
-}
+{ return skirmish_fighter_read_cell(self)->health.hp; }
 static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, int32_t value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -957,9 +745,7 @@ static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, 
 }
 
 static inline int32_t skirmish_fighter_get_health_max_hp(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->health.max_hp;
-}
+{ return skirmish_fighter_read_cell(self)->health.max_hp; }
 static inline ent_status skirmish_fighter_set_health_max_hp(skirmish_fighter *self, int32_t value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -975,18 +761,12 @@ static inline ent_status skirmish_fighter_set_health_max_hp(skirmish_fighter *se
 }
 
 static inline const char *skirmish_fighter_get_name(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->name;
-}
+{ return skirmish_fighter_read_cell(self)->name; }
 static inline ent_status skirmish_fighter_set_name(skirmish_fighter *self, const char *value)
-{
-    return ent_set_text(ent_edit((ent_entity *)self, 4), value);
-}
+{ return ent_set_text(ent_edit((ent_entity *)self, 4), value); }
 
 static inline skirmish_team skirmish_fighter_get_team(const skirmish_fighter *self)
-{
-    return skirmish_fighter_read_cell(self)->team;
-}
+{ return skirmish_fighter_read_cell(self)->team; }
 static inline ent_status skirmish_fighter_set_team(skirmish_fighter *self, skirmish_team value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1002,61 +782,43 @@ static inline ent_status skirmish_fighter_set_team(skirmish_fighter *self, skirm
 }
 
 static inline skirmish_body skirmish_fighter_part_body(const skirmish_fighter *self)
-{
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
-    return handle;
-}
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
 static inline skirmish_health skirmish_fighter_part_health(const skirmish_fighter *self)
-{
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
-    return handle;
-}
+{ skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}}; return handle; }
 static inline ent_status skirmish_fighter_encode(const skirmish_fighter *self,
                                                  ent_audience audience, ent_writer *out)
-{
-    return ent_encode((const ent_entity *)self, audience, out);
-}
+{ return ent_encode((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_fighter_encode_dirty(const skirmish_fighter *self,
                                                        ent_audience audience, ent_writer *out)
-{
-    return ent_encode_dirty((const ent_entity *)self, audience, out);
-}
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_fighter_decode(skirmish_fighter *self, ent_audience audience,
                                                  ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_fighter_decode_dirty(skirmish_fighter *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
 static inline ent_status skirmish_fighter_call_client_health_flinch(const skirmish_fighter *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ONE, arguments);
 }
 static inline ent_status skirmish_fighter_send_client_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_fighter_entity_type, id, 0, ENT_REACH_ONE, arguments);
 }
 static inline ent_status skirmish_fighter_call_clients_health_flinch(const skirmish_fighter *self,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ALL, arguments);
 }
 static inline ent_status skirmish_fighter_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_fighter_entity_type, id, 0, ENT_REACH_ALL, arguments);
@@ -1092,64 +854,35 @@ enum {
     SKIRMISH_PLAYER_BASE_AT = -80,
     SKIRMISH_PLAYER_BASE_SIZE = 72,
     SKIRMISH_PLAYER_CELL_SIZE = 80,
-    SKIRMISH_PLAYER_BIT_BODY_POSITION = 0,
-    SKIRMISH_PLAYER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_PLAYER_UTYPE_BODY_POSITION = 1,
-    SKIRMISH_PLAYER_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_PLAYER_BIT_BODY_YAW = 1,
-    SKIRMISH_PLAYER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_PLAYER_UTYPE_BODY_YAW = 2,
-    SKIRMISH_PLAYER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_PLAYER_BIT_HEALTH_HP = 2,
-    SKIRMISH_PLAYER_OFFSET_HEALTH_HP = 16,
-    SKIRMISH_PLAYER_UTYPE_HEALTH_HP = 3,
-    SKIRMISH_PLAYER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_PLAYER_BIT_HEALTH_MAX_HP = 3,
-    SKIRMISH_PLAYER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_PLAYER_UTYPE_HEALTH_MAX_HP = 4,
-    SKIRMISH_PLAYER_ALIAS_HEALTH_MAX_HP = 3,
-    SKIRMISH_PLAYER_BIT_NAME = 4,
-    SKIRMISH_PLAYER_OFFSET_NAME = 24,
-    SKIRMISH_PLAYER_UTYPE_NAME = 5,
-    SKIRMISH_PLAYER_ALIAS_NAME = 4,
-    SKIRMISH_PLAYER_BIT_TEAM = 5,
-    SKIRMISH_PLAYER_OFFSET_TEAM = 45,
-    SKIRMISH_PLAYER_UTYPE_TEAM = 6,
-    SKIRMISH_PLAYER_ALIAS_TEAM = 5,
-    SKIRMISH_PLAYER_BIT_INVENTORY_STACKS = 6,
-    SKIRMISH_PLAYER_OFFSET_INVENTORY_STACKS = 0,
-    SKIRMISH_PLAYER_UTYPE_INVENTORY_STACKS = 9,
-    SKIRMISH_PLAYER_ALIAS_INVENTORY_STACKS = 6,
-    SKIRMISH_PLAYER_BIT_INVENTORY_COINS = 7,
-    SKIRMISH_PLAYER_OFFSET_INVENTORY_COINS = 16,
-    SKIRMISH_PLAYER_UTYPE_INVENTORY_COINS = 8,
-    SKIRMISH_PLAYER_ALIAS_INVENTORY_COINS = 7,
-    SKIRMISH_PLAYER_BIT_MAIN_HAND_POWER = 8,
-    SKIRMISH_PLAYER_OFFSET_MAIN_HAND_POWER = 48,
-    SKIRMISH_PLAYER_UTYPE_MAIN_HAND_POWER = 11,
-    SKIRMISH_PLAYER_ALIAS_MAIN_HAND_POWER = 8,
-    SKIRMISH_PLAYER_BIT_MAIN_HAND_LOOK = 9,
-    SKIRMISH_PLAYER_OFFSET_MAIN_HAND_LOOK = 50,
-    SKIRMISH_PLAYER_UTYPE_MAIN_HAND_LOOK = 10,
-    SKIRMISH_PLAYER_ALIAS_MAIN_HAND_LOOK = 9,
-    SKIRMISH_PLAYER_BIT_OFF_HAND_POWER = 10,
-    SKIRMISH_PLAYER_OFFSET_OFF_HAND_POWER = 52,
-    SKIRMISH_PLAYER_UTYPE_OFF_HAND_POWER = 13,
-    SKIRMISH_PLAYER_ALIAS_OFF_HAND_POWER = 10,
-    SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK = 11,
-    SKIRMISH_PLAYER_OFFSET_OFF_HAND_LOOK = 54,
-    SKIRMISH_PLAYER_UTYPE_OFF_HAND_LOOK = 12,
-    SKIRMISH_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
-    SKIRMISH_PLAYER_BIT_KILLS = 12,
-    SKIRMISH_PLAYER_OFFSET_KILLS = 56,
-    SKIRMISH_PLAYER_UTYPE_KILLS = 15,
-    SKIRMISH_PLAYER_ALIAS_KILLS = 12,
-    SKIRMISH_PLAYER_BIT_STAMINA = 13,
-    SKIRMISH_PLAYER_OFFSET_STAMINA = 72,
-    SKIRMISH_PLAYER_UTYPE_STAMINA = 14,
-    SKIRMISH_PLAYER_ALIAS_STAMINA = 13,
-    SKIRMISH_PLAYER_BIT_LOGIN = 14,
-    SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
+    SKIRMISH_PLAYER_BIT_BODY_POSITION = 0, SKIRMISH_PLAYER_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_PLAYER_UTYPE_BODY_POSITION = 1, SKIRMISH_PLAYER_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_PLAYER_BIT_BODY_YAW = 1, SKIRMISH_PLAYER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_PLAYER_UTYPE_BODY_YAW = 2, SKIRMISH_PLAYER_ALIAS_BODY_YAW = 1,
+    SKIRMISH_PLAYER_BIT_HEALTH_HP = 2, SKIRMISH_PLAYER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_PLAYER_UTYPE_HEALTH_HP = 3, SKIRMISH_PLAYER_ALIAS_HEALTH_HP = 2,
+    SKIRMISH_PLAYER_BIT_HEALTH_MAX_HP = 3, SKIRMISH_PLAYER_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_PLAYER_UTYPE_HEALTH_MAX_HP = 4, SKIRMISH_PLAYER_ALIAS_HEALTH_MAX_HP = 3,
+    SKIRMISH_PLAYER_BIT_NAME = 4, SKIRMISH_PLAYER_OFFSET_NAME = 24,
+    SKIRMISH_PLAYER_UTYPE_NAME = 5, SKIRMISH_PLAYER_ALIAS_NAME = 4,
+    SKIRMISH_PLAYER_BIT_TEAM = 5, SKIRMISH_PLAYER_OFFSET_TEAM = 45,
+    SKIRMISH_PLAYER_UTYPE_TEAM = 6, SKIRMISH_PLAYER_ALIAS_TEAM = 5,
+    SKIRMISH_PLAYER_BIT_INVENTORY_STACKS = 6, SKIRMISH_PLAYER_OFFSET_INVENTORY_STACKS = 0,
+    SKIRMISH_PLAYER_UTYPE_INVENTORY_STACKS = 9, SKIRMISH_PLAYER_ALIAS_INVENTORY_STACKS = 6,
+    SKIRMISH_PLAYER_BIT_INVENTORY_COINS = 7, SKIRMISH_PLAYER_OFFSET_INVENTORY_COINS = 16,
+    SKIRMISH_PLAYER_UTYPE_INVENTORY_COINS = 8, SKIRMISH_PLAYER_ALIAS_INVENTORY_COINS = 7,
+    SKIRMISH_PLAYER_BIT_MAIN_HAND_POWER = 8, SKIRMISH_PLAYER_OFFSET_MAIN_HAND_POWER = 48,
+    SKIRMISH_PLAYER_UTYPE_MAIN_HAND_POWER = 11, SKIRMISH_PLAYER_ALIAS_MAIN_HAND_POWER = 8,
+    SKIRMISH_PLAYER_BIT_MAIN_HAND_LOOK = 9, SKIRMISH_PLAYER_OFFSET_MAIN_HAND_LOOK = 50,
+    SKIRMISH_PLAYER_UTYPE_MAIN_HAND_LOOK = 10, SKIRMISH_PLAYER_ALIAS_MAIN_HAND_LOOK = 9,
+    SKIRMISH_PLAYER_BIT_OFF_HAND_POWER = 10, SKIRMISH_PLAYER_OFFSET_OFF_HAND_POWER = 52,
+    SKIRMISH_PLAYER_UTYPE_OFF_HAND_POWER = 13, SKIRMISH_PLAYER_ALIAS_OFF_HAND_POWER = 10,
+    SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK = 11, SKIRMISH_PLAYER_OFFSET_OFF_HAND_LOOK = 54,
+    SKIRMISH_PLAYER_UTYPE_OFF_HAND_LOOK = 12, SKIRMISH_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
+    SKIRMISH_PLAYER_BIT_KILLS = 12, SKIRMISH_PLAYER_OFFSET_KILLS = 56,
+    SKIRMISH_PLAYER_UTYPE_KILLS = 15, SKIRMISH_PLAYER_ALIAS_KILLS = 12,
+    SKIRMISH_PLAYER_BIT_STAMINA = 13, SKIRMISH_PLAYER_OFFSET_STAMINA = 72,
+    SKIRMISH_PLAYER_UTYPE_STAMINA = 14, SKIRMISH_PLAYER_ALIAS_STAMINA = 13,
+    SKIRMISH_PLAYER_BIT_LOGIN = 14, SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
     SKIRMISH_PLAYER_UTYPE_LOGIN = 16,
     SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH = 0,
     SKIRMISH_PLAYER_CLIENT_UTYPE_HEALTH_FLINCH = 7,
@@ -1171,9 +904,7 @@ ENT_STATIC_ASSERT(sizeof(skirmish_player_cell) == SKIRMISH_PLAYER_CELL_SIZE);
 #endif
 
 static inline skirmish_player *skirmish_player_create(ent_world *world)
-{
-    return (skirmish_player *)ent_entity_create(world, &skirmish_player_entity_type);
-}
+{ return (skirmish_player *)ent_entity_create(world, &skirmish_player_entity_type); }
 static inline skirmish_player *skirmish_player_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_player_entity_type))
@@ -1181,9 +912,7 @@ static inline skirmish_player *skirmish_player_from(const ent_entity *entity)
     return (skirmish_player *)entity;
 }
 static inline skirmish_player *skirmish_player_find(const ent_world *world, ent_id id)
-{
-    return skirmish_player_from(ent_world_find(world, id));
-}
+{ return skirmish_player_from(ent_world_find(world, id)); }
 static inline skirmish_player *skirmish_player_next(const ent_world *world,
                                                     const skirmish_player *previous)
 {
@@ -1191,142 +920,84 @@ static inline skirmish_player *skirmish_player_next(const ent_world *world,
                                              (const ent_entity *)previous);
 }
 static inline ent_status skirmish_player_destroy(skirmish_player *self)
-{
-    return ent_entity_destroy((ent_entity *)self);
-}
+{ return ent_entity_destroy((ent_entity *)self); }
 static inline ent_entity *skirmish_player_entity(const skirmish_player *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_player_id(const skirmish_player *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
 static inline skirmish_fighter *skirmish_player_as_fighter(const skirmish_player *self)
-{
-    return (skirmish_fighter *)self;
-}
+{ return (skirmish_fighter *)self; }
 static inline const skirmish_player_base *skirmish_player_read_base(const skirmish_player *self)
-{
-    return (const skirmish_player_base *)ent_at(self, -80);
-}
+{ return (const skirmish_player_base *)ent_at(self, -80); }
 static inline const skirmish_player_cell *skirmish_player_read_cell(const skirmish_player *self)
-{
-    return (const skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return (const skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT); }
 
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_player_get_body_position(const skirmish_player *self)
-{
-    return skirmish_fighter_get_body_position((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_body_position((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_body_position(skirmish_player *self, ent_vec3 value)
-{
-    return skirmish_fighter_set_body_position((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_body_position((skirmish_fighter *)self, value); }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_player_get_body_yaw(const skirmish_player *self)
-{
-    return skirmish_fighter_get_body_yaw((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_body_yaw((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_body_yaw(skirmish_player *self, float value)
-{
-    return skirmish_fighter_set_body_yaw((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_body_yaw((skirmish_fighter *)self, value); }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_player_get_health_hp(const skirmish_player *self)
-{
-    return skirmish_fighter_get_health_hp((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_health_hp(skirmish_player *self, int32_t value)
-{
-    return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
 
 static inline int32_t skirmish_player_get_health_max_hp(const skirmish_player *self)
-{
-    return skirmish_fighter_get_health_max_hp((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_health_max_hp((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_health_max_hp(skirmish_player *self, int32_t value)
-{
-    return skirmish_fighter_set_health_max_hp((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_health_max_hp((skirmish_fighter *)self, value); }
 
 static inline const char *skirmish_player_get_name(const skirmish_player *self)
-{
-    return skirmish_fighter_get_name((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_name((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_name(skirmish_player *self, const char *value)
-{
-    return skirmish_fighter_set_name((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_name((skirmish_fighter *)self, value); }
 
 static inline skirmish_team skirmish_player_get_team(const skirmish_player *self)
-{
-    return skirmish_fighter_get_team((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_team((const skirmish_fighter *)self); }
 static inline ent_status skirmish_player_set_team(skirmish_player *self, skirmish_team value)
-{
-    return skirmish_fighter_set_team((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_team((skirmish_fighter *)self, value); }
 #endif /* ENT_OMIT_INHERITED */
 
-static inline const skirmish_list_of_stack *
-skirmish_player_get_inventory_stacks(const skirmish_player *self)
-{
-    return &skirmish_player_read_base(self)->inventory.stacks;
-}
+static inline const skirmish_list_of_stack *skirmish_player_get_inventory_stacks(
+    const skirmish_player *self)
+{ return &skirmish_player_read_base(self)->inventory.stacks; }
 static inline ent_status skirmish_player_set_inventory_stacks(skirmish_player *self,
-                                                              const skirmish_stack *items,
-                                                              size_t count)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 6), items, count);
-}
+    const skirmish_stack *items, size_t count)
+{ return ent_set_items(ent_edit((ent_entity *)self, 6), items, count); }
 static inline ent_status skirmish_player_clear_inventory_stacks(skirmish_player *self)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 6), NULL, 0);
-}
+{ return ent_set_items(ent_edit((ent_entity *)self, 6), NULL, 0); }
 static inline ent_status skirmish_player_push_inventory_stacks(skirmish_player *self,
                                                                const skirmish_stack *value)
-{
-    return ent_list_push(ent_edit((ent_entity *)self, 6), value);
-}
+{ return ent_list_push(ent_edit((ent_entity *)self, 6), value); }
 static inline ent_status skirmish_player_insert_inventory_stacks(skirmish_player *self,
-                                                                 size_t index,
-                                                                 const skirmish_stack *value)
-{
-    return ent_list_insert(ent_edit((ent_entity *)self, 6), index, value);
-}
+    size_t index, const skirmish_stack *value)
+{ return ent_list_insert(ent_edit((ent_entity *)self, 6), index, value); }
 static inline ent_status skirmish_player_remove_inventory_stacks(skirmish_player *self,
                                                                  size_t index)
-{
-    return ent_list_remove(ent_edit((ent_entity *)self, 6), index);
-}
+{ return ent_list_remove(ent_edit((ent_entity *)self, 6), index); }
 static inline ent_status skirmish_player_replace_inventory_stacks(skirmish_player *self,
-                                                                  size_t index,
-                                                                  const skirmish_stack *value)
-{
-    return ent_set(ent_edit_item(ent_edit((ent_entity *)self, 6), index), value);
-}
+    size_t index, const skirmish_stack *value)
+{ return ent_set(ent_edit_item(ent_edit((ent_entity *)self, 6), index), value); }
 static inline skirmish_stack_cursor skirmish_player_edit_inventory_stacks_at(skirmish_player *self,
                                                                              size_t index)
 {
     skirmish_stack_cursor place = {ent_edit_item(ent_edit((ent_entity *)self, 6), index)};
     return place;
 }
-static inline skirmish_list_of_stack_cursor
-skirmish_player_edit_inventory_stacks(skirmish_player *self)
-{
-    skirmish_list_of_stack_cursor place = {ent_edit((ent_entity *)self, 6)};
-    return place;
-}
+static inline skirmish_list_of_stack_cursor skirmish_player_edit_inventory_stacks(
+    skirmish_player *self)
+{ skirmish_list_of_stack_cursor place = {ent_edit((ent_entity *)self, 6)}; return place; }
 
 static inline uint32_t skirmish_player_get_inventory_coins(const skirmish_player *self)
-{
-    return skirmish_player_read_base(self)->inventory.coins;
-}
+{ return skirmish_player_read_base(self)->inventory.coins; }
 static inline ent_status skirmish_player_set_inventory_coins(skirmish_player *self, uint32_t value)
 {
     skirmish_player_base *block = (skirmish_player_base *)ent_at(self, -80);
@@ -1340,9 +1011,7 @@ static inline ent_status skirmish_player_set_inventory_coins(skirmish_player *se
 }
 
 static inline uint16_t skirmish_player_get_main_hand_power(const skirmish_player *self)
-{
-    return skirmish_player_read_cell(self)->main_hand.power;
-}
+{ return skirmish_player_read_cell(self)->main_hand.power; }
 static inline ent_status skirmish_player_set_main_hand_power(skirmish_player *self, uint16_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1356,9 +1025,7 @@ static inline ent_status skirmish_player_set_main_hand_power(skirmish_player *se
 }
 
 static inline uint8_t skirmish_player_get_main_hand_look(const skirmish_player *self)
-{
-    return skirmish_player_read_cell(self)->main_hand.look;
-}
+{ return skirmish_player_read_cell(self)->main_hand.look; }
 static inline ent_status skirmish_player_set_main_hand_look(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1372,9 +1039,7 @@ static inline ent_status skirmish_player_set_main_hand_look(skirmish_player *sel
 }
 
 static inline uint16_t skirmish_player_get_off_hand_power(const skirmish_player *self)
-{
-    return skirmish_player_read_cell(self)->off_hand.power;
-}
+{ return skirmish_player_read_cell(self)->off_hand.power; }
 static inline ent_status skirmish_player_set_off_hand_power(skirmish_player *self, uint16_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1388,9 +1053,7 @@ static inline ent_status skirmish_player_set_off_hand_power(skirmish_player *sel
 }
 
 static inline uint8_t skirmish_player_get_off_hand_look(const skirmish_player *self)
-{
-    return skirmish_player_read_cell(self)->off_hand.look;
-}
+{ return skirmish_player_read_cell(self)->off_hand.look; }
 static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1404,26 +1067,17 @@ static inline ent_status skirmish_player_set_off_hand_look(skirmish_player *self
 }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *
-skirmish_player_get_kills(const skirmish_player *self)
-{
-    return &skirmish_player_read_cell(self)->kills;
-}
+static inline const skirmish_map_of_str20_to_u32 *skirmish_player_get_kills(
+    const skirmish_player *self)
+{ return &skirmish_player_read_cell(self)->kills; }
 static inline const uint32_t *skirmish_player_find_kills(const skirmish_player *self,
                                                          const char *key)
-{
-    return skirmish_map_of_str20_to_u32_find(skirmish_player_get_kills(self), key);
-}
+{ return skirmish_map_of_str20_to_u32_find(skirmish_player_get_kills(self), key); }
 static inline ent_status skirmish_player_set_kills(skirmish_player *self,
-                                                   const skirmish_entry_of_str20_to_u32 *items,
-                                                   size_t count)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 12), items, count);
-}
+    const skirmish_entry_of_str20_to_u32 *items, size_t count)
+{ return ent_set_items(ent_edit((ent_entity *)self, 12), items, count); }
 static inline ent_status skirmish_player_clear_kills(skirmish_player *self)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 12), NULL, 0);
-}
+{ return ent_set_items(ent_edit((ent_entity *)self, 12), NULL, 0); }
 static inline ent_status skirmish_player_put_kills(skirmish_player *self, const char *key,
                                                    uint32_t value)
 {
@@ -1436,15 +1090,10 @@ static inline ent_status skirmish_player_remove_kills(skirmish_player *self, con
     return ent_map_remove(ent_edit((ent_entity *)self, 12), &wanted);
 }
 static inline skirmish_map_of_str20_to_u32_cursor skirmish_player_edit_kills(skirmish_player *self)
-{
-    skirmish_map_of_str20_to_u32_cursor place = {ent_edit((ent_entity *)self, 12)};
-    return place;
-}
+{ skirmish_map_of_str20_to_u32_cursor place = {ent_edit((ent_entity *)self, 12)}; return place; }
 
 static inline uint8_t skirmish_player_get_stamina(const skirmish_player *self)
-{
-    return skirmish_player_read_cell(self)->stamina;
-}
+{ return skirmish_player_read_cell(self)->stamina; }
 static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint8_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1460,59 +1109,35 @@ static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint
 }
 
 static inline const char *skirmish_player_get_login(const skirmish_player *self)
-{
-    return skirmish_player_read_base(self)->login;
-}
+{ return skirmish_player_read_base(self)->login; }
 static inline ent_status skirmish_player_set_login(skirmish_player *self, const char *value)
-{
-    return ent_set_text(ent_edit((ent_entity *)self, 14), value);
-}
+{ return ent_set_text(ent_edit((ent_entity *)self, 14), value); }
 
 static inline skirmish_body skirmish_player_part_body(const skirmish_player *self)
-{
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
-    return handle;
-}
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
 static inline skirmish_health skirmish_player_part_health(const skirmish_player *self)
-{
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
-    return handle;
-}
+{ skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}}; return handle; }
 static inline skirmish_inventory skirmish_player_part_inventory(const skirmish_player *self)
 {
     skirmish_inventory handle = {{(ent_entity *)self, NULL, ent_at(self, -80), 6, 1}};
     return handle;
 }
 static inline skirmish_gear skirmish_player_part_main_hand(const skirmish_player *self)
-{
-    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 8, 2}};
-    return handle;
-}
+{ skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 8, 2}}; return handle; }
 static inline skirmish_gear skirmish_player_part_off_hand(const skirmish_player *self)
-{
-    skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 84), NULL, 10, 2}};
-    return handle;
-}
+{ skirmish_gear handle = {{(ent_entity *)self, ent_at(self, 84), NULL, 10, 2}}; return handle; }
 static inline ent_status skirmish_player_encode(const skirmish_player *self, ent_audience audience,
                                                 ent_writer *out)
-{
-    return ent_encode((const ent_entity *)self, audience, out);
-}
+{ return ent_encode((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_player_encode_dirty(const skirmish_player *self,
                                                       ent_audience audience, ent_writer *out)
-{
-    return ent_encode_dirty((const ent_entity *)self, audience, out);
-}
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_player_decode(skirmish_player *self, ent_audience audience,
                                                 ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_player_decode_dirty(skirmish_player *self, ent_audience audience,
                                                       ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
 static inline ent_status skirmish_player_call_client_health_flinch(const skirmish_player *self,
@@ -1528,15 +1153,13 @@ static inline ent_status skirmish_player_send_client_health_flinch(ent_world *wo
     return ent_world_call(world, &skirmish_player_entity_type, id, 0, ENT_REACH_ONE, arguments);
 }
 static inline ent_status skirmish_player_call_clients_health_flinch(const skirmish_player *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     return skirmish_fighter_call_clients_health_flinch((const skirmish_fighter *)self, damage,
                                                        attacker);
 }
 static inline ent_status skirmish_player_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_player_entity_type, id, 0, ENT_REACH_ALL, arguments);
@@ -1596,8 +1219,7 @@ static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_
 
 typedef struct skirmish_player_handlers {
     void (*base_inventory_drop)(struct skirmish_player *self,
-                                const struct skirmish_inventory_base_drop_args *args,
-                                const ent_call *call);
+        const struct skirmish_inventory_base_drop_args *args, const ent_call *call);
     void (*cell_walk)(struct skirmish_player *self,
                       const struct skirmish_player_cell_walk_args *args, const ent_call *call);
     void (*cell_strike)(struct skirmish_player *self,
@@ -1614,8 +1236,8 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
     case 1:
         if (!handlers->base_inventory_drop)
             return false;
-        handlers->base_inventory_drop(
-            self, (const skirmish_inventory_base_drop_args *)call->arguments, call);
+        handlers->base_inventory_drop(self,
+            (const skirmish_inventory_base_drop_args *)call->arguments, call);
         return true;
     case 2:
         if (!handlers->cell_walk)
@@ -1639,8 +1261,8 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
     }
 }
 
-static inline ent_status
-skirmish_player_handle(ent_world *world, const skirmish_player_handlers *handlers, void *context)
+static inline ent_status skirmish_player_handle(ent_world *world,
+    const skirmish_player_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_player_entity_type, NULL, skirmish_player_dispatch, handlers,
                            context};
@@ -1672,44 +1294,27 @@ enum {
     SKIRMISH_MONSTER_MAX_BYTES_OTHERS = 57,
     SKIRMISH_MONSTER_MAX_BYTES_SAVED = 43,
     SKIRMISH_MONSTER_CELL_SIZE = 112,
-    SKIRMISH_MONSTER_BIT_BODY_POSITION = 0,
-    SKIRMISH_MONSTER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_MONSTER_UTYPE_BODY_POSITION = 1,
-    SKIRMISH_MONSTER_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_MONSTER_BIT_BODY_YAW = 1,
-    SKIRMISH_MONSTER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_MONSTER_UTYPE_BODY_YAW = 2,
-    SKIRMISH_MONSTER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_MONSTER_BIT_HEALTH_HP = 2,
-    SKIRMISH_MONSTER_OFFSET_HEALTH_HP = 16,
-    SKIRMISH_MONSTER_UTYPE_HEALTH_HP = 3,
-    SKIRMISH_MONSTER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_MONSTER_BIT_HEALTH_MAX_HP = 3,
-    SKIRMISH_MONSTER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_MONSTER_UTYPE_HEALTH_MAX_HP = 4,
-    SKIRMISH_MONSTER_ALIAS_HEALTH_MAX_HP = 3,
-    SKIRMISH_MONSTER_BIT_NAME = 4,
-    SKIRMISH_MONSTER_OFFSET_NAME = 24,
-    SKIRMISH_MONSTER_UTYPE_NAME = 5,
-    SKIRMISH_MONSTER_ALIAS_NAME = 4,
-    SKIRMISH_MONSTER_BIT_TEAM = 5,
-    SKIRMISH_MONSTER_OFFSET_TEAM = 45,
-    SKIRMISH_MONSTER_UTYPE_TEAM = 6,
-    SKIRMISH_MONSTER_ALIAS_TEAM = 5,
-    SKIRMISH_MONSTER_BIT_MIND_PLAN = 6,
-    SKIRMISH_MONSTER_OFFSET_MIND_PLAN = 48,
+    SKIRMISH_MONSTER_BIT_BODY_POSITION = 0, SKIRMISH_MONSTER_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_MONSTER_UTYPE_BODY_POSITION = 1, SKIRMISH_MONSTER_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_MONSTER_BIT_BODY_YAW = 1, SKIRMISH_MONSTER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_MONSTER_UTYPE_BODY_YAW = 2, SKIRMISH_MONSTER_ALIAS_BODY_YAW = 1,
+    SKIRMISH_MONSTER_BIT_HEALTH_HP = 2, SKIRMISH_MONSTER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_MONSTER_UTYPE_HEALTH_HP = 3, SKIRMISH_MONSTER_ALIAS_HEALTH_HP = 2,
+    SKIRMISH_MONSTER_BIT_HEALTH_MAX_HP = 3, SKIRMISH_MONSTER_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_MONSTER_UTYPE_HEALTH_MAX_HP = 4, SKIRMISH_MONSTER_ALIAS_HEALTH_MAX_HP = 3,
+    SKIRMISH_MONSTER_BIT_NAME = 4, SKIRMISH_MONSTER_OFFSET_NAME = 24,
+    SKIRMISH_MONSTER_UTYPE_NAME = 5, SKIRMISH_MONSTER_ALIAS_NAME = 4,
+    SKIRMISH_MONSTER_BIT_TEAM = 5, SKIRMISH_MONSTER_OFFSET_TEAM = 45,
+    SKIRMISH_MONSTER_UTYPE_TEAM = 6, SKIRMISH_MONSTER_ALIAS_TEAM = 5,
+    SKIRMISH_MONSTER_BIT_MIND_PLAN = 6, SKIRMISH_MONSTER_OFFSET_MIND_PLAN = 48,
     SKIRMISH_MONSTER_UTYPE_MIND_PLAN = 8,
-    SKIRMISH_MONSTER_BIT_MIND_THREAT = 7,
-    SKIRMISH_MONSTER_OFFSET_MIND_THREAT = 72,
+    SKIRMISH_MONSTER_BIT_MIND_THREAT = 7, SKIRMISH_MONSTER_OFFSET_MIND_THREAT = 72,
     SKIRMISH_MONSTER_UTYPE_MIND_THREAT = 10,
-    SKIRMISH_MONSTER_BIT_MIND_DEN = 8,
-    SKIRMISH_MONSTER_OFFSET_MIND_DEN = 88,
+    SKIRMISH_MONSTER_BIT_MIND_DEN = 8, SKIRMISH_MONSTER_OFFSET_MIND_DEN = 88,
     SKIRMISH_MONSTER_UTYPE_MIND_DEN = 9,
-    SKIRMISH_MONSTER_BIT_BITE = 9,
-    SKIRMISH_MONSTER_OFFSET_BITE = 104,
+    SKIRMISH_MONSTER_BIT_BITE = 9, SKIRMISH_MONSTER_OFFSET_BITE = 104,
     SKIRMISH_MONSTER_UTYPE_BITE = 11,
-    SKIRMISH_MONSTER_BIT_LOOT = 10,
-    SKIRMISH_MONSTER_OFFSET_LOOT = 106,
+    SKIRMISH_MONSTER_BIT_LOOT = 10, SKIRMISH_MONSTER_OFFSET_LOOT = 106,
     SKIRMISH_MONSTER_UTYPE_LOOT = 12,
     SKIRMISH_MONSTER_CLIENT_METHOD_HEALTH_FLINCH = 0,
     SKIRMISH_MONSTER_CLIENT_UTYPE_HEALTH_FLINCH = 7,
@@ -1719,9 +1324,7 @@ ENT_STATIC_ASSERT(sizeof(skirmish_monster_cell) == SKIRMISH_MONSTER_CELL_SIZE);
 #endif
 
 static inline skirmish_monster *skirmish_monster_create(ent_world *world)
-{
-    return (skirmish_monster *)ent_entity_create(world, &skirmish_monster_entity_type);
-}
+{ return (skirmish_monster *)ent_entity_create(world, &skirmish_monster_entity_type); }
 static inline skirmish_monster *skirmish_monster_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_monster_entity_type))
@@ -1729,9 +1332,7 @@ static inline skirmish_monster *skirmish_monster_from(const ent_entity *entity)
     return (skirmish_monster *)entity;
 }
 static inline skirmish_monster *skirmish_monster_find(const ent_world *world, ent_id id)
-{
-    return skirmish_monster_from(ent_world_find(world, id));
-}
+{ return skirmish_monster_from(ent_world_find(world, id)); }
 static inline skirmish_monster *skirmish_monster_next(const ent_world *world,
                                                       const skirmish_monster *previous)
 {
@@ -1739,159 +1340,91 @@ static inline skirmish_monster *skirmish_monster_next(const ent_world *world,
                                               (const ent_entity *)previous);
 }
 static inline ent_status skirmish_monster_destroy(skirmish_monster *self)
-{
-    return ent_entity_destroy((ent_entity *)self);
-}
+{ return ent_entity_destroy((ent_entity *)self); }
 static inline ent_entity *skirmish_monster_entity(const skirmish_monster *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_monster_id(const skirmish_monster *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
 static inline skirmish_fighter *skirmish_monster_as_fighter(const skirmish_monster *self)
-{
-    return (skirmish_fighter *)self;
-}
+{ return (skirmish_fighter *)self; }
 static inline const skirmish_monster_cell *skirmish_monster_read_cell(const skirmish_monster *self)
-{
-    return (const skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return (const skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT); }
 
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_monster_get_body_position(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_body_position((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_body_position((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_body_position(skirmish_monster *self, ent_vec3 value)
-{
-    return skirmish_fighter_set_body_position((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_body_position((skirmish_fighter *)self, value); }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_monster_get_body_yaw(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_body_yaw((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_body_yaw((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_body_yaw(skirmish_monster *self, float value)
-{
-    return skirmish_fighter_set_body_yaw((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_body_yaw((skirmish_fighter *)self, value); }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_monster_get_health_hp(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_health_hp((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_health_hp(skirmish_monster *self, int32_t value)
-{
-    return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
 
 static inline int32_t skirmish_monster_get_health_max_hp(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_health_max_hp((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_health_max_hp((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_health_max_hp(skirmish_monster *self, int32_t value)
-{
-    return skirmish_fighter_set_health_max_hp((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_health_max_hp((skirmish_fighter *)self, value); }
 
 static inline const char *skirmish_monster_get_name(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_name((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_name((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_name(skirmish_monster *self, const char *value)
-{
-    return skirmish_fighter_set_name((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_name((skirmish_fighter *)self, value); }
 
 static inline skirmish_team skirmish_monster_get_team(const skirmish_monster *self)
-{
-    return skirmish_fighter_get_team((const skirmish_fighter *)self);
-}
+{ return skirmish_fighter_get_team((const skirmish_fighter *)self); }
 static inline ent_status skirmish_monster_set_team(skirmish_monster *self, skirmish_team value)
-{
-    return skirmish_fighter_set_team((skirmish_fighter *)self, value);
-}
+{ return skirmish_fighter_set_team((skirmish_fighter *)self, value); }
 #endif /* ENT_OMIT_INHERITED */
 
 static inline const skirmish_plan *skirmish_monster_get_mind_plan(const skirmish_monster *self)
-{
-    return &skirmish_monster_read_cell(self)->mind.plan;
-}
+{ return &skirmish_monster_read_cell(self)->mind.plan; }
 static inline ent_status skirmish_monster_set_mind_plan(skirmish_monster *self,
                                                         const skirmish_plan *value)
-{
-    return ent_set(ent_edit((ent_entity *)self, 6), value);
-}
+{ return ent_set(ent_edit((ent_entity *)self, 6), value); }
 static inline skirmish_plan_cursor skirmish_monster_edit_mind_plan(skirmish_monster *self)
-{
-    skirmish_plan_cursor place = {ent_edit((ent_entity *)self, 6)};
-    return place;
-}
+{ skirmish_plan_cursor place = {ent_edit((ent_entity *)self, 6)}; return place; }
 
 /* The damage taken from each attacker, by entity id. */
-static inline const skirmish_map_of_u64_to_u32 *
-skirmish_monster_get_mind_threat(const skirmish_monster *self)
-{
-    return &skirmish_monster_read_cell(self)->mind.threat;
-}
+static inline const skirmish_map_of_u64_to_u32 *skirmish_monster_get_mind_threat(
+    const skirmish_monster *self)
+{ return &skirmish_monster_read_cell(self)->mind.threat; }
 static inline const uint32_t *skirmish_monster_find_mind_threat(const skirmish_monster *self,
                                                                 uint64_t key)
-{
-    return skirmish_map_of_u64_to_u32_find(skirmish_monster_get_mind_threat(self), key);
-}
+{ return skirmish_map_of_u64_to_u32_find(skirmish_monster_get_mind_threat(self), key); }
 static inline ent_status skirmish_monster_set_mind_threat(skirmish_monster *self,
-                                                          const skirmish_entry_of_u64_to_u32 *items,
-                                                          size_t count)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 7), items, count);
-}
+    const skirmish_entry_of_u64_to_u32 *items, size_t count)
+{ return ent_set_items(ent_edit((ent_entity *)self, 7), items, count); }
 static inline ent_status skirmish_monster_clear_mind_threat(skirmish_monster *self)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 7), NULL, 0);
-}
+{ return ent_set_items(ent_edit((ent_entity *)self, 7), NULL, 0); }
 static inline ent_status skirmish_monster_put_mind_threat(skirmish_monster *self, uint64_t key,
                                                           uint32_t value)
-{
-    return ent_map_put(ent_edit((ent_entity *)self, 7), &key, &value);
-}
+{ return ent_map_put(ent_edit((ent_entity *)self, 7), &key, &value); }
 static inline ent_status skirmish_monster_remove_mind_threat(skirmish_monster *self, uint64_t key)
-{
-    return ent_map_remove(ent_edit((ent_entity *)self, 7), &key);
-}
-static inline skirmish_map_of_u64_to_u32_cursor
-skirmish_monster_edit_mind_threat(skirmish_monster *self)
-{
-    skirmish_map_of_u64_to_u32_cursor place = {ent_edit((ent_entity *)self, 7)};
-    return place;
-}
+{ return ent_map_remove(ent_edit((ent_entity *)self, 7), &key); }
+static inline skirmish_map_of_u64_to_u32_cursor skirmish_monster_edit_mind_threat(
+    skirmish_monster *self)
+{ skirmish_map_of_u64_to_u32_cursor place = {ent_edit((ent_entity *)self, 7)}; return place; }
 
-static inline const skirmish_optional_vec3 *
-skirmish_monster_get_mind_den(const skirmish_monster *self)
-{
-    return &skirmish_monster_read_cell(self)->mind.den;
-}
+static inline const skirmish_optional_vec3 *skirmish_monster_get_mind_den(
+    const skirmish_monster *self)
+{ return &skirmish_monster_read_cell(self)->mind.den; }
 static inline ent_status skirmish_monster_set_mind_den(skirmish_monster *self, ent_vec3 value)
-{
-    return ent_set_arm(ent_edit((ent_entity *)self, 8), 1, &value);
-}
+{ return ent_set_arm(ent_edit((ent_entity *)self, 8), 1, &value); }
 static inline ent_status skirmish_monster_clear_mind_den(skirmish_monster *self)
-{
-    return ent_set_arm(ent_edit((ent_entity *)self, 8), 0, NULL);
-}
+{ return ent_set_arm(ent_edit((ent_entity *)self, 8), 0, NULL); }
 static inline skirmish_optional_vec3_cursor skirmish_monster_edit_mind_den(skirmish_monster *self)
-{
-    skirmish_optional_vec3_cursor place = {ent_edit((ent_entity *)self, 8)};
-    return place;
-}
+{ skirmish_optional_vec3_cursor place = {ent_edit((ent_entity *)self, 8)}; return place; }
 
 static inline uint16_t skirmish_monster_get_bite(const skirmish_monster *self)
-{
-    return skirmish_monster_read_cell(self)->bite;
-}
+{ return skirmish_monster_read_cell(self)->bite; }
 static inline ent_status skirmish_monster_set_bite(skirmish_monster *self, uint16_t value)
 {
     skirmish_monster_cell *block = (skirmish_monster_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -1905,81 +1438,53 @@ static inline ent_status skirmish_monster_set_bite(skirmish_monster *self, uint1
 }
 
 static inline const skirmish_stack *skirmish_monster_get_loot(const skirmish_monster *self)
-{
-    return &skirmish_monster_read_cell(self)->loot;
-}
+{ return &skirmish_monster_read_cell(self)->loot; }
 static inline ent_status skirmish_monster_set_loot(skirmish_monster *self,
                                                    const skirmish_stack *value)
-{
-    return ent_set(ent_edit((ent_entity *)self, 10), value);
-}
+{ return ent_set(ent_edit((ent_entity *)self, 10), value); }
 static inline skirmish_stack_cursor skirmish_monster_edit_loot(skirmish_monster *self)
-{
-    skirmish_stack_cursor place = {ent_edit((ent_entity *)self, 10)};
-    return place;
-}
+{ skirmish_stack_cursor place = {ent_edit((ent_entity *)self, 10)}; return place; }
 
 static inline skirmish_body skirmish_monster_part_body(const skirmish_monster *self)
-{
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
-    return handle;
-}
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
 static inline skirmish_health skirmish_monster_part_health(const skirmish_monster *self)
-{
-    skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
-    return handle;
-}
+{ skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}}; return handle; }
 static inline skirmish_mind skirmish_monster_part_mind(const skirmish_monster *self)
-{
-    skirmish_mind handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
-    return handle;
-}
+{ skirmish_mind handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}}; return handle; }
 static inline ent_status skirmish_monster_encode(const skirmish_monster *self,
                                                  ent_audience audience, ent_writer *out)
-{
-    return ent_encode((const ent_entity *)self, audience, out);
-}
+{ return ent_encode((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_monster_encode_dirty(const skirmish_monster *self,
                                                        ent_audience audience, ent_writer *out)
-{
-    return ent_encode_dirty((const ent_entity *)self, audience, out);
-}
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_monster_decode(skirmish_monster *self, ent_audience audience,
                                                  ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_monster_decode_dirty(skirmish_monster *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
 static inline ent_status skirmish_monster_call_client_health_flinch(const skirmish_monster *self,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     return skirmish_fighter_call_client_health_flinch((const skirmish_fighter *)self, damage,
                                                       attacker);
 }
 static inline ent_status skirmish_monster_send_client_health_flinch(ent_world *world, ent_id id,
-                                                                    uint16_t damage,
-                                                                    ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_monster_entity_type, id, 0, ENT_REACH_ONE, arguments);
 }
 static inline ent_status skirmish_monster_call_clients_health_flinch(const skirmish_monster *self,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     return skirmish_fighter_call_clients_health_flinch((const skirmish_fighter *)self, damage,
                                                        attacker);
 }
 static inline ent_status skirmish_monster_send_clients_health_flinch(ent_world *world, ent_id id,
-                                                                     uint16_t damage,
-                                                                     ent_id attacker)
+    uint16_t damage, ent_id attacker)
 {
     const void *arguments[] = {&damage, &attacker};
     return ent_world_call(world, &skirmish_monster_entity_type, id, 0, ENT_REACH_ALL, arguments);
@@ -1999,9 +1504,7 @@ enum {
 #endif
 
 static inline skirmish_wolf *skirmish_wolf_create(ent_world *world)
-{
-    return (skirmish_wolf *)ent_entity_create(world, &skirmish_wolf_entity_type);
-}
+{ return (skirmish_wolf *)ent_entity_create(world, &skirmish_wolf_entity_type); }
 static inline skirmish_wolf *skirmish_wolf_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_wolf_entity_type))
@@ -2009,9 +1512,7 @@ static inline skirmish_wolf *skirmish_wolf_from(const ent_entity *entity)
     return (skirmish_wolf *)entity;
 }
 static inline skirmish_wolf *skirmish_wolf_find(const ent_world *world, ent_id id)
-{
-    return skirmish_wolf_from(ent_world_find(world, id));
-}
+{ return skirmish_wolf_from(ent_world_find(world, id)); }
 static inline skirmish_wolf *skirmish_wolf_next(const ent_world *world,
                                                 const skirmish_wolf *previous)
 {
@@ -2032,9 +1533,7 @@ enum {
 #endif
 
 static inline skirmish_dire_wolf *skirmish_dire_wolf_create(ent_world *world)
-{
-    return (skirmish_dire_wolf *)ent_entity_create(world, &skirmish_dire_wolf_entity_type);
-}
+{ return (skirmish_dire_wolf *)ent_entity_create(world, &skirmish_dire_wolf_entity_type); }
 static inline skirmish_dire_wolf *skirmish_dire_wolf_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_dire_wolf_entity_type))
@@ -2042,9 +1541,7 @@ static inline skirmish_dire_wolf *skirmish_dire_wolf_from(const ent_entity *enti
     return (skirmish_dire_wolf *)entity;
 }
 static inline skirmish_dire_wolf *skirmish_dire_wolf_find(const ent_world *world, ent_id id)
-{
-    return skirmish_dire_wolf_from(ent_world_find(world, id));
-}
+{ return skirmish_dire_wolf_from(ent_world_find(world, id)); }
 static inline skirmish_dire_wolf *skirmish_dire_wolf_next(const ent_world *world,
                                                           const skirmish_dire_wolf *previous)
 {
@@ -2065,9 +1562,7 @@ enum {
 #endif
 
 static inline skirmish_troll *skirmish_troll_create(ent_world *world)
-{
-    return (skirmish_troll *)ent_entity_create(world, &skirmish_troll_entity_type);
-}
+{ return (skirmish_troll *)ent_entity_create(world, &skirmish_troll_entity_type); }
 static inline skirmish_troll *skirmish_troll_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_troll_entity_type))
@@ -2075,9 +1570,7 @@ static inline skirmish_troll *skirmish_troll_from(const ent_entity *entity)
     return (skirmish_troll *)entity;
 }
 static inline skirmish_troll *skirmish_troll_find(const ent_world *world, ent_id id)
-{
-    return skirmish_troll_from(ent_world_find(world, id));
-}
+{ return skirmish_troll_from(ent_world_find(world, id)); }
 static inline skirmish_troll *skirmish_troll_next(const ent_world *world,
                                                   const skirmish_troll *previous)
 {
@@ -2109,29 +1602,20 @@ enum {
     SKIRMISH_PICKUP_MAX_BYTES_OTHERS = 30,
     SKIRMISH_PICKUP_MAX_BYTES_SAVED = 13,
     SKIRMISH_PICKUP_CELL_SIZE = 24,
-    SKIRMISH_PICKUP_BIT_BODY_POSITION = 0,
-    SKIRMISH_PICKUP_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_PICKUP_UTYPE_BODY_POSITION = 1,
-    SKIRMISH_PICKUP_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_PICKUP_BIT_BODY_YAW = 1,
-    SKIRMISH_PICKUP_OFFSET_BODY_YAW = 12,
-    SKIRMISH_PICKUP_UTYPE_BODY_YAW = 2,
-    SKIRMISH_PICKUP_ALIAS_BODY_YAW = 1,
-    SKIRMISH_PICKUP_BIT_TICKS_LEFT = 2,
-    SKIRMISH_PICKUP_OFFSET_TICKS_LEFT = 16,
+    SKIRMISH_PICKUP_BIT_BODY_POSITION = 0, SKIRMISH_PICKUP_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_PICKUP_UTYPE_BODY_POSITION = 1, SKIRMISH_PICKUP_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_PICKUP_BIT_BODY_YAW = 1, SKIRMISH_PICKUP_OFFSET_BODY_YAW = 12,
+    SKIRMISH_PICKUP_UTYPE_BODY_YAW = 2, SKIRMISH_PICKUP_ALIAS_BODY_YAW = 1,
+    SKIRMISH_PICKUP_BIT_TICKS_LEFT = 2, SKIRMISH_PICKUP_OFFSET_TICKS_LEFT = 16,
     SKIRMISH_PICKUP_UTYPE_TICKS_LEFT = 4,
-    SKIRMISH_PICKUP_BIT_STACK = 3,
-    SKIRMISH_PICKUP_OFFSET_STACK = 18,
-    SKIRMISH_PICKUP_UTYPE_STACK = 3,
-    SKIRMISH_PICKUP_ALIAS_STACK = 2,
+    SKIRMISH_PICKUP_BIT_STACK = 3, SKIRMISH_PICKUP_OFFSET_STACK = 18,
+    SKIRMISH_PICKUP_UTYPE_STACK = 3, SKIRMISH_PICKUP_ALIAS_STACK = 2,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_pickup_cell) == SKIRMISH_PICKUP_CELL_SIZE);
 #endif
 
 static inline skirmish_pickup *skirmish_pickup_create(ent_world *world)
-{
-    return (skirmish_pickup *)ent_entity_create(world, &skirmish_pickup_entity_type);
-}
+{ return (skirmish_pickup *)ent_entity_create(world, &skirmish_pickup_entity_type); }
 static inline skirmish_pickup *skirmish_pickup_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &skirmish_pickup_entity_type))
@@ -2139,9 +1623,7 @@ static inline skirmish_pickup *skirmish_pickup_from(const ent_entity *entity)
     return (skirmish_pickup *)entity;
 }
 static inline skirmish_pickup *skirmish_pickup_find(const ent_world *world, ent_id id)
-{
-    return skirmish_pickup_from(ent_world_find(world, id));
-}
+{ return skirmish_pickup_from(ent_world_find(world, id)); }
 static inline skirmish_pickup *skirmish_pickup_next(const ent_world *world,
                                                     const skirmish_pickup *previous)
 {
@@ -2149,26 +1631,16 @@ static inline skirmish_pickup *skirmish_pickup_next(const ent_world *world,
                                              (const ent_entity *)previous);
 }
 static inline ent_status skirmish_pickup_destroy(skirmish_pickup *self)
-{
-    return ent_entity_destroy((ent_entity *)self);
-}
+{ return ent_entity_destroy((ent_entity *)self); }
 static inline ent_entity *skirmish_pickup_entity(const skirmish_pickup *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_pickup_id(const skirmish_pickup *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
 static inline const skirmish_pickup_cell *skirmish_pickup_read_cell(const skirmish_pickup *self)
-{
-    return (const skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return (const skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline ent_vec3 skirmish_pickup_get_body_position(const skirmish_pickup *self)
-{
-    return skirmish_pickup_read_cell(self)->body.position;
-}
+{ return skirmish_pickup_read_cell(self)->body.position; }
 static inline ent_status skirmish_pickup_set_body_position(skirmish_pickup *self, ent_vec3 value)
 {
     skirmish_pickup_cell *block = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -2180,9 +1652,7 @@ static inline ent_status skirmish_pickup_set_body_position(skirmish_pickup *self
 
 /* Radians, clockwise from north. */
 static inline float skirmish_pickup_get_body_yaw(const skirmish_pickup *self)
-{
-    return skirmish_pickup_read_cell(self)->body.yaw;
-}
+{ return skirmish_pickup_read_cell(self)->body.yaw; }
 static inline ent_status skirmish_pickup_set_body_yaw(skirmish_pickup *self, float value)
 {
     skirmish_pickup_cell *block = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -2196,9 +1666,7 @@ static inline ent_status skirmish_pickup_set_body_yaw(skirmish_pickup *self, flo
 
 /* It vanishes when this reaches zero. */
 static inline uint16_t skirmish_pickup_get_ticks_left(const skirmish_pickup *self)
-{
-    return skirmish_pickup_read_cell(self)->ticks_left;
-}
+{ return skirmish_pickup_read_cell(self)->ticks_left; }
 static inline ent_status skirmish_pickup_set_ticks_left(skirmish_pickup *self, uint16_t value)
 {
     skirmish_pickup_cell *block = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -2212,53 +1680,33 @@ static inline ent_status skirmish_pickup_set_ticks_left(skirmish_pickup *self, u
 }
 
 static inline const skirmish_stack *skirmish_pickup_get_stack(const skirmish_pickup *self)
-{
-    return &skirmish_pickup_read_cell(self)->stack;
-}
+{ return &skirmish_pickup_read_cell(self)->stack; }
 static inline ent_status skirmish_pickup_set_stack(skirmish_pickup *self,
                                                    const skirmish_stack *value)
-{
-    return ent_set(ent_edit((ent_entity *)self, 3), value);
-}
+{ return ent_set(ent_edit((ent_entity *)self, 3), value); }
 static inline skirmish_stack_cursor skirmish_pickup_edit_stack(skirmish_pickup *self)
-{
-    skirmish_stack_cursor place = {ent_edit((ent_entity *)self, 3)};
-    return place;
-}
+{ skirmish_stack_cursor place = {ent_edit((ent_entity *)self, 3)}; return place; }
 
 static inline skirmish_body skirmish_pickup_part_body(const skirmish_pickup *self)
-{
-    skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
-    return handle;
-}
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
 static inline ent_status skirmish_pickup_encode(const skirmish_pickup *self, ent_audience audience,
                                                 ent_writer *out)
-{
-    return ent_encode((const ent_entity *)self, audience, out);
-}
+{ return ent_encode((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_pickup_encode_dirty(const skirmish_pickup *self,
                                                       ent_audience audience, ent_writer *out)
-{
-    return ent_encode_dirty((const ent_entity *)self, audience, out);
-}
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
 static inline ent_status skirmish_pickup_decode(skirmish_pickup *self, ent_audience audience,
                                                 ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_pickup_decode_dirty(skirmish_pickup *self, ent_audience audience,
                                                       ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CLIENT
 
 /* ---- Component Body, on a client ---- */
 
-typedef struct skirmish_client_body {
-    ent_part part;
-} skirmish_client_body;
+typedef struct skirmish_client_body { ent_part part; } skirmish_client_body;
 extern const ent_component skirmish_client_body_component;
 
 typedef struct skirmish_client_body_block {
@@ -2270,10 +1718,8 @@ typedef struct skirmish_client_body_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_BODY_BLOCK_SIZE = 16,
-    SKIRMISH_CLIENT_BODY_ALIAS_POSITION = 0,
-    SKIRMISH_CLIENT_BODY_OFFSET_POSITION = 0,
-    SKIRMISH_CLIENT_BODY_ALIAS_YAW = 1,
-    SKIRMISH_CLIENT_BODY_OFFSET_YAW = 12,
+    SKIRMISH_CLIENT_BODY_ALIAS_POSITION = 0, SKIRMISH_CLIENT_BODY_OFFSET_POSITION = 0,
+    SKIRMISH_CLIENT_BODY_ALIAS_YAW = 1, SKIRMISH_CLIENT_BODY_OFFSET_YAW = 12,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_body_block) == SKIRMISH_CLIENT_BODY_BLOCK_SIZE);
 #endif
@@ -2284,31 +1730,21 @@ static inline skirmish_client_body skirmish_client_body_of(const ent_entity *ent
     return handle;
 }
 static inline ent_entity *skirmish_client_body_entity(skirmish_client_body self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_body_block *
-skirmish_client_body_read_block(skirmish_client_body self)
-{
-    return (const skirmish_client_body_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_body_block *skirmish_client_body_read_block(
+    skirmish_client_body self)
+{ return (const skirmish_client_body_block *)self.part.block; }
 
 static inline ent_vec3 skirmish_client_body_get_position(skirmish_client_body self)
-{
-    return skirmish_client_body_read_block(self)->position;
-}
+{ return skirmish_client_body_read_block(self)->position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_body_get_yaw(skirmish_client_body self)
-{
-    return skirmish_client_body_read_block(self)->yaw;
-}
+{ return skirmish_client_body_read_block(self)->yaw; }
 
 /* ---- Component Health, on a client ---- */
 
-typedef struct skirmish_client_health {
-    ent_part part;
-} skirmish_client_health;
+typedef struct skirmish_client_health { ent_part part; } skirmish_client_health;
 extern const ent_component skirmish_client_health_component;
 
 typedef struct skirmish_client_health_block {
@@ -2320,10 +1756,8 @@ typedef struct skirmish_client_health_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_HEALTH_BLOCK_SIZE = 8,
-    SKIRMISH_CLIENT_HEALTH_ALIAS_HP = 0,
-    SKIRMISH_CLIENT_HEALTH_OFFSET_HP = 0,
-    SKIRMISH_CLIENT_HEALTH_ALIAS_MAX_HP = 1,
-    SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP = 4,
+    SKIRMISH_CLIENT_HEALTH_ALIAS_HP = 0, SKIRMISH_CLIENT_HEALTH_OFFSET_HP = 0,
+    SKIRMISH_CLIENT_HEALTH_ALIAS_MAX_HP = 1, SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_health_block) == SKIRMISH_CLIENT_HEALTH_BLOCK_SIZE);
 #endif
@@ -2331,42 +1765,33 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_health_block) == SKIRMISH_CLIENT_HEALTH
 static inline skirmish_client_health skirmish_client_health_of(const ent_entity *entity,
                                                                uint32_t nth)
 {
-    skirmish_client_health handle = {
-        ent_entity_part(entity, &skirmish_client_health_component, nth)};
+    skirmish_client_health handle = {ent_entity_part(entity, &skirmish_client_health_component,
+                                                     nth)};
     return handle;
 }
 static inline ent_entity *skirmish_client_health_entity(skirmish_client_health self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_health_block *
-skirmish_client_health_read_block(skirmish_client_health self)
-{
-    return (const skirmish_client_health_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_health_block *skirmish_client_health_read_block(
+    skirmish_client_health self)
+{ return (const skirmish_client_health_block *)self.part.block; }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_health_get_hp(skirmish_client_health self)
-{
-    return skirmish_client_health_read_block(self)->hp;
-}
+{ return skirmish_client_health_read_block(self)->hp; }
 
 static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health self)
-{
-    return skirmish_client_health_read_block(self)->max_hp;
-}
+{ return skirmish_client_health_read_block(self)->max_hp; }
 
 #ifndef ENT_OMIT_CALLS
 typedef struct skirmish_client_health_handlers {
     void (*client_flinch)(struct skirmish_client_health self,
-                          const struct skirmish_health_client_flinch_args *args,
-                          const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_health_handlers *handlers =
-        (const skirmish_client_health_handlers *)table;
+    const skirmish_client_health_handlers *handlers = (
+        const skirmish_client_health_handlers *)table;
     skirmish_client_health self = {call->part};
     switch (call->index) {
     case 0:
@@ -2380,9 +1805,8 @@ static inline bool skirmish_client_health_dispatch(const void *table, const ent_
     }
 }
 
-static inline ent_status
-skirmish_client_health_handle(ent_replica *replica, const skirmish_client_health_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_health_handle(ent_replica *replica,
+    const skirmish_client_health_handlers *handlers, void *context)
 {
     ent_handler handler = {NULL, &skirmish_client_health_component, skirmish_client_health_dispatch,
                            handlers, context};
@@ -2392,9 +1816,7 @@ skirmish_client_health_handle(ent_replica *replica, const skirmish_client_health
 
 /* ---- Component Inventory, on a client ---- */
 
-typedef struct skirmish_client_inventory {
-    ent_part part;
-} skirmish_client_inventory;
+typedef struct skirmish_client_inventory { ent_part part; } skirmish_client_inventory;
 extern const ent_component skirmish_client_inventory_component;
 
 typedef struct skirmish_client_inventory_block {
@@ -2405,10 +1827,8 @@ typedef struct skirmish_client_inventory_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_INVENTORY_BLOCK_SIZE = 24,
-    SKIRMISH_CLIENT_INVENTORY_ALIAS_STACKS = 0,
-    SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS = 0,
-    SKIRMISH_CLIENT_INVENTORY_ALIAS_COINS = 1,
-    SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS = 16,
+    SKIRMISH_CLIENT_INVENTORY_ALIAS_STACKS = 0, SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS = 0,
+    SKIRMISH_CLIENT_INVENTORY_ALIAS_COINS = 1, SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS = 16,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_inventory_block) == SKIRMISH_CLIENT_INVENTORY_BLOCK_SIZE);
 #endif
@@ -2416,30 +1836,22 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_inventory_block) == SKIRMISH_CLIENT_INV
 static inline skirmish_client_inventory skirmish_client_inventory_of(const ent_entity *entity,
                                                                      uint32_t nth)
 {
-    skirmish_client_inventory handle = {
-        ent_entity_part(entity, &skirmish_client_inventory_component, nth)};
+    skirmish_client_inventory handle = {ent_entity_part(entity,
+                                                        &skirmish_client_inventory_component, nth)};
     return handle;
 }
 static inline ent_entity *skirmish_client_inventory_entity(skirmish_client_inventory self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_inventory_block *
-skirmish_client_inventory_read_block(skirmish_client_inventory self)
-{
-    return (const skirmish_client_inventory_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(
+    skirmish_client_inventory self)
+{ return (const skirmish_client_inventory_block *)self.part.block; }
 
-static inline const skirmish_list_of_stack *
-skirmish_client_inventory_get_stacks(skirmish_client_inventory self)
-{
-    return &skirmish_client_inventory_read_block(self)->stacks;
-}
+static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(
+    skirmish_client_inventory self)
+{ return &skirmish_client_inventory_read_block(self)->stacks; }
 
 static inline uint32_t skirmish_client_inventory_get_coins(skirmish_client_inventory self)
-{
-    return skirmish_client_inventory_read_block(self)->coins;
-}
+{ return skirmish_client_inventory_read_block(self)->coins; }
 
 #ifndef ENT_OMIT_CALLS
 static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_client_inventory self,
@@ -2453,9 +1865,7 @@ static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_clien
 /* ---- Component Gear, on a client ---- */
 
 /* Something held in a hand. Others see what it is, and only its holder how hard it hits. */
-typedef struct skirmish_client_gear {
-    ent_part part;
-} skirmish_client_gear;
+typedef struct skirmish_client_gear { ent_part part; } skirmish_client_gear;
 extern const ent_component skirmish_client_gear_component;
 
 typedef struct skirmish_client_gear_block {
@@ -2466,10 +1876,8 @@ typedef struct skirmish_client_gear_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_GEAR_BLOCK_SIZE = 4,
-    SKIRMISH_CLIENT_GEAR_ALIAS_POWER = 0,
-    SKIRMISH_CLIENT_GEAR_OFFSET_POWER = 0,
-    SKIRMISH_CLIENT_GEAR_ALIAS_LOOK = 1,
-    SKIRMISH_CLIENT_GEAR_OFFSET_LOOK = 2,
+    SKIRMISH_CLIENT_GEAR_ALIAS_POWER = 0, SKIRMISH_CLIENT_GEAR_OFFSET_POWER = 0,
+    SKIRMISH_CLIENT_GEAR_ALIAS_LOOK = 1, SKIRMISH_CLIENT_GEAR_OFFSET_LOOK = 2,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_gear_block) == SKIRMISH_CLIENT_GEAR_BLOCK_SIZE);
 #endif
@@ -2480,24 +1888,16 @@ static inline skirmish_client_gear skirmish_client_gear_of(const ent_entity *ent
     return handle;
 }
 static inline ent_entity *skirmish_client_gear_entity(skirmish_client_gear self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_gear_block *
-skirmish_client_gear_read_block(skirmish_client_gear self)
-{
-    return (const skirmish_client_gear_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(
+    skirmish_client_gear self)
+{ return (const skirmish_client_gear_block *)self.part.block; }
 
 static inline uint16_t skirmish_client_gear_get_power(skirmish_client_gear self)
-{
-    return skirmish_client_gear_read_block(self)->power;
-}
+{ return skirmish_client_gear_read_block(self)->power; }
 
 static inline uint8_t skirmish_client_gear_get_look(skirmish_client_gear self)
-{
-    return skirmish_client_gear_read_block(self)->look;
-}
+{ return skirmish_client_gear_read_block(self)->look; }
 
 /* ---- Entity Fighter, on a client ---- */
 
@@ -2519,16 +1919,12 @@ enum {
     SKIRMISH_CLIENT_FIGHTER_BLOCK_SIZE = 48,
     SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_POSITION = 0,
     SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP = 16,
     SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_MAX_HP = 3,
     SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_NAME = 4,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME = 24,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_TEAM = 5,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_NAME = 4, SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_TEAM = 5, SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM = 45,
     SKIRMISH_CLIENT_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_fighter_block) == SKIRMISH_CLIENT_FIGHTER_BLOCK_SIZE);
@@ -2542,112 +1938,86 @@ static inline skirmish_client_fighter *skirmish_client_fighter_from(const ent_en
 }
 static inline skirmish_client_fighter *skirmish_client_fighter_find(const ent_world *world,
                                                                     ent_id id)
-{
-    return skirmish_client_fighter_from(ent_world_find(world, id));
-}
-static inline skirmish_client_fighter *
-skirmish_client_fighter_next(const ent_world *world, const skirmish_client_fighter *previous)
+{ return skirmish_client_fighter_from(ent_world_find(world, id)); }
+static inline skirmish_client_fighter *skirmish_client_fighter_next(const ent_world *world,
+    const skirmish_client_fighter *previous)
 {
     return (skirmish_client_fighter *)ent_world_next(world, &skirmish_client_fighter_entity_type,
                                                      (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_fighter_entity(const skirmish_client_fighter *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_fighter_id(const skirmish_client_fighter *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline const skirmish_client_fighter_block *
-skirmish_client_fighter_read_block(const skirmish_client_fighter *self)
-{
-    return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(
+    const skirmish_client_fighter *self)
+{ return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT); }
 
-static inline ent_vec3
-skirmish_client_fighter_get_body_position(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->body.position;
-}
+static inline ent_vec3 skirmish_client_fighter_get_body_position(
+    const skirmish_client_fighter *self)
+{ return skirmish_client_fighter_read_block(self)->body.position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_fighter_get_body_yaw(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->body.yaw;
-}
+{ return skirmish_client_fighter_read_block(self)->body.yaw; }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_fighter_get_health_hp(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->health.hp;
-}
+{ return skirmish_client_fighter_read_block(self)->health.hp; }
 
 static inline int32_t skirmish_client_fighter_get_health_max_hp(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->health.max_hp;
-}
+{ return skirmish_client_fighter_read_block(self)->health.max_hp; }
 
 static inline const char *skirmish_client_fighter_get_name(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->name;
-}
+{ return skirmish_client_fighter_read_block(self)->name; }
 
 static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->team;
-}
+{ return skirmish_client_fighter_read_block(self)->team; }
 
-static inline skirmish_client_body
-skirmish_client_fighter_part_body(const skirmish_client_fighter *self)
+static inline skirmish_client_body skirmish_client_fighter_part_body(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
-static inline skirmish_client_health
-skirmish_client_fighter_part_health(const skirmish_client_fighter *self)
+static inline skirmish_client_health skirmish_client_fighter_part_health(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 static inline ent_status skirmish_client_fighter_decode(skirmish_client_fighter *self,
                                                         ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fighter *self,
                                                               ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
 typedef struct skirmish_client_fighter_handlers {
     void (*client_health_flinch)(struct skirmish_client_fighter *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_fighter_handlers *handlers =
-        (const skirmish_client_fighter_handlers *)table;
+    const skirmish_client_fighter_handlers *handlers = (
+        const skirmish_client_fighter_handlers *)table;
     skirmish_client_fighter *self = (skirmish_client_fighter *)call->entity;
     switch (call->index) {
     case 0:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_fighter_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_fighter_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -2675,18 +2045,13 @@ enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
     SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 60,
     SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
     SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_MAX_HP = 3,
     SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_NAME = 4,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_NAME = 24,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_TEAM = 5,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_NAME = 4, SKIRMISH_CLIENT_PLAYER_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_TEAM = 5, SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM = 45,
     SKIRMISH_CLIENT_PLAYER_ALIAS_INVENTORY_STACKS = 6,
     SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_STACKS = 48,
     SKIRMISH_CLIENT_PLAYER_ALIAS_INVENTORY_COINS = 7,
@@ -2699,10 +2064,8 @@ enum {
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_POWER = 76,
     SKIRMISH_CLIENT_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
@@ -2718,162 +2081,118 @@ static inline skirmish_client_player *skirmish_client_player_from(const ent_enti
     return (skirmish_client_player *)entity;
 }
 static inline skirmish_client_player *skirmish_client_player_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_player_from(ent_world_find(world, id));
-}
-static inline skirmish_client_player *
-skirmish_client_player_next(const ent_world *world, const skirmish_client_player *previous)
+{ return skirmish_client_player_from(ent_world_find(world, id)); }
+static inline skirmish_client_player *skirmish_client_player_next(const ent_world *world,
+    const skirmish_client_player *previous)
 {
     return (skirmish_client_player *)ent_world_next(world, &skirmish_client_player_entity_type,
                                                     (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_player_entity(const skirmish_client_player *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_player_id(const skirmish_client_player *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline skirmish_client_fighter *
-skirmish_client_player_as_fighter(const skirmish_client_player *self)
-{
-    return (skirmish_client_fighter *)self;
-}
-static inline const skirmish_client_player_block *
-skirmish_client_player_read_block(const skirmish_client_player *self)
-{
-    return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline skirmish_client_fighter *skirmish_client_player_as_fighter(
+    const skirmish_client_player *self)
+{ return (skirmish_client_fighter *)self; }
+static inline const skirmish_client_player_block *skirmish_client_player_read_block(
+    const skirmish_client_player *self)
+{ return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT); }
 
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_client_player_get_body_position(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_player_get_body_yaw(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_player_get_health_hp(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self); }
 
 static inline int32_t skirmish_client_player_get_health_max_hp(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self); }
 
 static inline const char *skirmish_client_player_get_name(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self); }
 
 static inline skirmish_team skirmish_client_player_get_team(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self); }
 #endif /* ENT_OMIT_INHERITED */
 
-static inline const skirmish_list_of_stack *
-skirmish_client_player_get_inventory_stacks(const skirmish_client_player *self)
-{
-    return &skirmish_client_player_read_block(self)->inventory.stacks;
-}
+static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(
+    const skirmish_client_player *self)
+{ return &skirmish_client_player_read_block(self)->inventory.stacks; }
 
-static inline uint32_t
-skirmish_client_player_get_inventory_coins(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->inventory.coins;
-}
+static inline uint32_t skirmish_client_player_get_inventory_coins(
+    const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->inventory.coins; }
 
-static inline uint16_t
-skirmish_client_player_get_main_hand_power(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->main_hand.power;
-}
+static inline uint16_t skirmish_client_player_get_main_hand_power(
+    const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->main_hand.power; }
 
 static inline uint8_t skirmish_client_player_get_main_hand_look(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->main_hand.look;
-}
+{ return skirmish_client_player_read_block(self)->main_hand.look; }
 
 static inline uint16_t skirmish_client_player_get_off_hand_power(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->off_hand.power;
-}
+{ return skirmish_client_player_read_block(self)->off_hand.power; }
 
 static inline uint8_t skirmish_client_player_get_off_hand_look(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->off_hand.look;
-}
+{ return skirmish_client_player_read_block(self)->off_hand.look; }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *
-skirmish_client_player_get_kills(const skirmish_client_player *self)
-{
-    return &skirmish_client_player_read_block(self)->kills;
-}
+static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(
+    const skirmish_client_player *self)
+{ return &skirmish_client_player_read_block(self)->kills; }
 static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_client_player *self,
                                                                 const char *key)
-{
-    return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key);
-}
+{ return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key); }
 
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->stamina;
-}
+{ return skirmish_client_player_read_block(self)->stamina; }
 
-static inline skirmish_client_body
-skirmish_client_player_part_body(const skirmish_client_player *self)
+static inline skirmish_client_body skirmish_client_player_part_body(
+    const skirmish_client_player *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
-static inline skirmish_client_health
-skirmish_client_player_part_health(const skirmish_client_player *self)
+static inline skirmish_client_health skirmish_client_player_part_health(
+    const skirmish_client_player *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
-static inline skirmish_client_inventory
-skirmish_client_player_part_inventory(const skirmish_client_player *self)
+static inline skirmish_client_inventory skirmish_client_player_part_inventory(
+    const skirmish_client_player *self)
 {
     skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
-static inline skirmish_client_gear
-skirmish_client_player_part_main_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_main_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8, 2}};
     return handle;
 }
-static inline skirmish_client_gear
-skirmish_client_player_part_off_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_off_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10, 2}};
     return handle;
 }
 static inline ent_status skirmish_client_player_decode(skirmish_client_player *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_player_decode_dirty(skirmish_client_player *self,
                                                              ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_player_call_base_inventory_drop(const skirmish_client_player *self, uint8_t index)
+static inline ent_status skirmish_client_player_call_base_inventory_drop(
+    const skirmish_client_player *self, uint8_t index)
 {
     const void *arguments[] = {&index};
     return ent_entity_call((const ent_entity *)self, 1, ENT_REACH_ONE, arguments);
@@ -2895,30 +2214,28 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_player_handlers *handlers =
-        (const skirmish_client_player_handlers *)table;
+    const skirmish_client_player_handlers *handlers = (
+        const skirmish_client_player_handlers *)table;
     skirmish_client_player *self = (skirmish_client_player *)call->entity;
     switch (call->index) {
     case 0:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_player_handle(ent_replica *replica, const skirmish_client_player_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_player_handle(ent_replica *replica,
+    const skirmish_client_player_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_player_entity_type, NULL,
                            skirmish_client_player_dispatch, handlers, context};
@@ -2945,20 +2262,17 @@ static inline skirmish_client_monster *skirmish_client_monster_from(const ent_en
 }
 static inline skirmish_client_monster *skirmish_client_monster_find(const ent_world *world,
                                                                     ent_id id)
-{
-    return skirmish_client_monster_from(ent_world_find(world, id));
-}
-static inline skirmish_client_monster *
-skirmish_client_monster_next(const ent_world *world, const skirmish_client_monster *previous)
+{ return skirmish_client_monster_from(ent_world_find(world, id)); }
+static inline skirmish_client_monster *skirmish_client_monster_next(const ent_world *world,
+    const skirmish_client_monster *previous)
 {
     return (skirmish_client_monster *)ent_world_next(world, &skirmish_client_monster_entity_type,
                                                      (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_monster_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_monster_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_monster_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -2984,9 +2298,7 @@ static inline skirmish_client_wolf *skirmish_client_wolf_from(const ent_entity *
     return (skirmish_client_wolf *)entity;
 }
 static inline skirmish_client_wolf *skirmish_client_wolf_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_wolf_from(ent_world_find(world, id));
-}
+{ return skirmish_client_wolf_from(ent_world_find(world, id)); }
 static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *world,
                                                               const skirmish_client_wolf *previous)
 {
@@ -2995,9 +2307,8 @@ static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *w
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_wolf_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                            void *context)
+static inline ent_status skirmish_client_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3024,20 +2335,17 @@ static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_from(const en
 }
 static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_find(const ent_world *world,
                                                                         ent_id id)
+{ return skirmish_client_dire_wolf_from(ent_world_find(world, id)); }
+static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_next(const ent_world *world,
+    const skirmish_client_dire_wolf *previous)
 {
-    return skirmish_client_dire_wolf_from(ent_world_find(world, id));
-}
-static inline skirmish_client_dire_wolf *
-skirmish_client_dire_wolf_next(const ent_world *world, const skirmish_client_dire_wolf *previous)
-{
-    return (skirmish_client_dire_wolf *)ent_world_next(
-        world, &skirmish_client_dire_wolf_entity_type, (const ent_entity *)previous);
+    return (skirmish_client_dire_wolf *)ent_world_next(world,
+        &skirmish_client_dire_wolf_entity_type, (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_dire_wolf_handle(ent_replica *replica,
-                                 const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_dire_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_dire_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3063,20 +2371,17 @@ static inline skirmish_client_troll *skirmish_client_troll_from(const ent_entity
     return (skirmish_client_troll *)entity;
 }
 static inline skirmish_client_troll *skirmish_client_troll_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_troll_from(ent_world_find(world, id));
-}
-static inline skirmish_client_troll *
-skirmish_client_troll_next(const ent_world *world, const skirmish_client_troll *previous)
+{ return skirmish_client_troll_from(ent_world_find(world, id)); }
+static inline skirmish_client_troll *skirmish_client_troll_next(const ent_world *world,
+    const skirmish_client_troll *previous)
 {
     return (skirmish_client_troll *)ent_world_next(world, &skirmish_client_troll_entity_type,
                                                    (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_troll_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                             void *context)
+static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_troll_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -3100,12 +2405,9 @@ enum {
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OWNER = 30,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OTHERS = 30,
     SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE = 20,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_STACK = 2,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_STACK = 16,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_STACK = 2, SKIRMISH_CLIENT_PICKUP_OFFSET_STACK = 16,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_pickup_block) == SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE);
 #endif
@@ -3117,62 +2419,44 @@ static inline skirmish_client_pickup *skirmish_client_pickup_from(const ent_enti
     return (skirmish_client_pickup *)entity;
 }
 static inline skirmish_client_pickup *skirmish_client_pickup_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_pickup_from(ent_world_find(world, id));
-}
-static inline skirmish_client_pickup *
-skirmish_client_pickup_next(const ent_world *world, const skirmish_client_pickup *previous)
+{ return skirmish_client_pickup_from(ent_world_find(world, id)); }
+static inline skirmish_client_pickup *skirmish_client_pickup_next(const ent_world *world,
+    const skirmish_client_pickup *previous)
 {
     return (skirmish_client_pickup *)ent_world_next(world, &skirmish_client_pickup_entity_type,
                                                     (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_pickup_entity(const skirmish_client_pickup *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_pickup_id(const skirmish_client_pickup *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline const skirmish_client_pickup_block *
-skirmish_client_pickup_read_block(const skirmish_client_pickup *self)
-{
-    return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(
+    const skirmish_client_pickup *self)
+{ return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline ent_vec3 skirmish_client_pickup_get_body_position(const skirmish_client_pickup *self)
-{
-    return skirmish_client_pickup_read_block(self)->body.position;
-}
+{ return skirmish_client_pickup_read_block(self)->body.position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pickup *self)
-{
-    return skirmish_client_pickup_read_block(self)->body.yaw;
-}
+{ return skirmish_client_pickup_read_block(self)->body.yaw; }
 
-static inline const skirmish_stack *
-skirmish_client_pickup_get_stack(const skirmish_client_pickup *self)
-{
-    return &skirmish_client_pickup_read_block(self)->stack;
-}
+static inline const skirmish_stack *skirmish_client_pickup_get_stack(
+    const skirmish_client_pickup *self)
+{ return &skirmish_client_pickup_read_block(self)->stack; }
 
-static inline skirmish_client_body
-skirmish_client_pickup_part_body(const skirmish_client_pickup *self)
+static inline skirmish_client_body skirmish_client_pickup_part_body(
+    const skirmish_client_pickup *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 static inline ent_status skirmish_client_pickup_decode(skirmish_client_pickup *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pickup *self,
                                                              ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #endif /* ENT_OMIT_CLIENT */
 

@@ -353,12 +353,12 @@ static const ent_instance instances_of_client_fighter[] = {
 
 static const uint64_t audiences_of_client_fighter[] = {
     0x3f, /* all */
-    0,    /* base */
+    0, /* base */
     0x3f, /* cell */
-    0,    /* ghosts */
+    0, /* ghosts */
     0x3f, /* owner */
     0x3f, /* others */
-    0,    /* saved */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_fighter = {
@@ -449,12 +449,12 @@ static const ent_instance instances_of_client_player[] = {
 
 static const uint64_t audiences_of_client_player[] = {
     0x3fff, /* all */
-    0,      /* base */
+    0, /* base */
     0x3fff, /* cell */
-    0,      /* ghosts */
+    0, /* ghosts */
     0x3fff, /* owner */
-    0xa3f,  /* others */
-    0,      /* saved */
+    0xa3f, /* others */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
@@ -589,12 +589,12 @@ static const ent_instance instances_of_client_pickup[] = {
 
 static const uint64_t audiences_of_client_pickup[] = {
     0x7, /* all */
-    0,   /* base */
+    0, /* base */
     0x7, /* cell */
-    0,   /* ghosts */
+    0, /* ghosts */
     0x7, /* owner */
     0x7, /* others */
-    0,   /* saved */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_pickup = {
@@ -629,9 +629,12 @@ const ent_entity_type skirmish_client_pickup_entity_type = {
 /* ---- The client's schema ---- */
 
 static const ent_entity_type *const types_of_client_schema[] = {
-    &skirmish_client_fighter_entity_type,   &skirmish_client_player_entity_type,
-    &skirmish_client_monster_entity_type,   &skirmish_client_wolf_entity_type,
-    &skirmish_client_dire_wolf_entity_type, &skirmish_client_troll_entity_type,
+    &skirmish_client_fighter_entity_type,
+    &skirmish_client_player_entity_type,
+    &skirmish_client_monster_entity_type,
+    &skirmish_client_wolf_entity_type,
+    &skirmish_client_dire_wolf_entity_type,
+    &skirmish_client_troll_entity_type,
     &skirmish_client_pickup_entity_type,
 };
 

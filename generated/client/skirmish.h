@@ -108,9 +108,7 @@ extern const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_d
 
 /* ---- Component Body, on a client ---- */
 
-typedef struct skirmish_client_body {
-    ent_part part;
-} skirmish_client_body;
+typedef struct skirmish_client_body { ent_part part; } skirmish_client_body;
 extern const ent_component skirmish_client_body_component;
 
 typedef struct skirmish_client_body_block {
@@ -122,10 +120,8 @@ typedef struct skirmish_client_body_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_BODY_BLOCK_SIZE = 16,
-    SKIRMISH_CLIENT_BODY_ALIAS_POSITION = 0,
-    SKIRMISH_CLIENT_BODY_OFFSET_POSITION = 0,
-    SKIRMISH_CLIENT_BODY_ALIAS_YAW = 1,
-    SKIRMISH_CLIENT_BODY_OFFSET_YAW = 12,
+    SKIRMISH_CLIENT_BODY_ALIAS_POSITION = 0, SKIRMISH_CLIENT_BODY_OFFSET_POSITION = 0,
+    SKIRMISH_CLIENT_BODY_ALIAS_YAW = 1, SKIRMISH_CLIENT_BODY_OFFSET_YAW = 12,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_body_block) == SKIRMISH_CLIENT_BODY_BLOCK_SIZE);
 #endif
@@ -136,31 +132,21 @@ static inline skirmish_client_body skirmish_client_body_of(const ent_entity *ent
     return handle;
 }
 static inline ent_entity *skirmish_client_body_entity(skirmish_client_body self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_body_block *
-skirmish_client_body_read_block(skirmish_client_body self)
-{
-    return (const skirmish_client_body_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_body_block *skirmish_client_body_read_block(
+    skirmish_client_body self)
+{ return (const skirmish_client_body_block *)self.part.block; }
 
 static inline ent_vec3 skirmish_client_body_get_position(skirmish_client_body self)
-{
-    return skirmish_client_body_read_block(self)->position;
-}
+{ return skirmish_client_body_read_block(self)->position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_body_get_yaw(skirmish_client_body self)
-{
-    return skirmish_client_body_read_block(self)->yaw;
-}
+{ return skirmish_client_body_read_block(self)->yaw; }
 
 /* ---- Component Health, on a client ---- */
 
-typedef struct skirmish_client_health {
-    ent_part part;
-} skirmish_client_health;
+typedef struct skirmish_client_health { ent_part part; } skirmish_client_health;
 extern const ent_component skirmish_client_health_component;
 
 typedef struct skirmish_client_health_block {
@@ -172,10 +158,8 @@ typedef struct skirmish_client_health_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_HEALTH_BLOCK_SIZE = 8,
-    SKIRMISH_CLIENT_HEALTH_ALIAS_HP = 0,
-    SKIRMISH_CLIENT_HEALTH_OFFSET_HP = 0,
-    SKIRMISH_CLIENT_HEALTH_ALIAS_MAX_HP = 1,
-    SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP = 4,
+    SKIRMISH_CLIENT_HEALTH_ALIAS_HP = 0, SKIRMISH_CLIENT_HEALTH_OFFSET_HP = 0,
+    SKIRMISH_CLIENT_HEALTH_ALIAS_MAX_HP = 1, SKIRMISH_CLIENT_HEALTH_OFFSET_MAX_HP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_health_block) == SKIRMISH_CLIENT_HEALTH_BLOCK_SIZE);
 #endif
@@ -183,42 +167,33 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_health_block) == SKIRMISH_CLIENT_HEALTH
 static inline skirmish_client_health skirmish_client_health_of(const ent_entity *entity,
                                                                uint32_t nth)
 {
-    skirmish_client_health handle = {
-        ent_entity_part(entity, &skirmish_client_health_component, nth)};
+    skirmish_client_health handle = {ent_entity_part(entity, &skirmish_client_health_component,
+                                                     nth)};
     return handle;
 }
 static inline ent_entity *skirmish_client_health_entity(skirmish_client_health self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_health_block *
-skirmish_client_health_read_block(skirmish_client_health self)
-{
-    return (const skirmish_client_health_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_health_block *skirmish_client_health_read_block(
+    skirmish_client_health self)
+{ return (const skirmish_client_health_block *)self.part.block; }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_health_get_hp(skirmish_client_health self)
-{
-    return skirmish_client_health_read_block(self)->hp;
-}
+{ return skirmish_client_health_read_block(self)->hp; }
 
 static inline int32_t skirmish_client_health_get_max_hp(skirmish_client_health self)
-{
-    return skirmish_client_health_read_block(self)->max_hp;
-}
+{ return skirmish_client_health_read_block(self)->max_hp; }
 
 #ifndef ENT_OMIT_CALLS
 typedef struct skirmish_client_health_handlers {
     void (*client_flinch)(struct skirmish_client_health self,
-                          const struct skirmish_health_client_flinch_args *args,
-                          const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_health_handlers;
 
 static inline bool skirmish_client_health_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_health_handlers *handlers =
-        (const skirmish_client_health_handlers *)table;
+    const skirmish_client_health_handlers *handlers = (
+        const skirmish_client_health_handlers *)table;
     skirmish_client_health self = {call->part};
     switch (call->index) {
     case 0:
@@ -232,9 +207,8 @@ static inline bool skirmish_client_health_dispatch(const void *table, const ent_
     }
 }
 
-static inline ent_status
-skirmish_client_health_handle(ent_replica *replica, const skirmish_client_health_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_health_handle(ent_replica *replica,
+    const skirmish_client_health_handlers *handlers, void *context)
 {
     ent_handler handler = {NULL, &skirmish_client_health_component, skirmish_client_health_dispatch,
                            handlers, context};
@@ -244,9 +218,7 @@ skirmish_client_health_handle(ent_replica *replica, const skirmish_client_health
 
 /* ---- Component Inventory, on a client ---- */
 
-typedef struct skirmish_client_inventory {
-    ent_part part;
-} skirmish_client_inventory;
+typedef struct skirmish_client_inventory { ent_part part; } skirmish_client_inventory;
 extern const ent_component skirmish_client_inventory_component;
 
 typedef struct skirmish_client_inventory_block {
@@ -257,10 +229,8 @@ typedef struct skirmish_client_inventory_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_INVENTORY_BLOCK_SIZE = 24,
-    SKIRMISH_CLIENT_INVENTORY_ALIAS_STACKS = 0,
-    SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS = 0,
-    SKIRMISH_CLIENT_INVENTORY_ALIAS_COINS = 1,
-    SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS = 16,
+    SKIRMISH_CLIENT_INVENTORY_ALIAS_STACKS = 0, SKIRMISH_CLIENT_INVENTORY_OFFSET_STACKS = 0,
+    SKIRMISH_CLIENT_INVENTORY_ALIAS_COINS = 1, SKIRMISH_CLIENT_INVENTORY_OFFSET_COINS = 16,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_inventory_block) == SKIRMISH_CLIENT_INVENTORY_BLOCK_SIZE);
 #endif
@@ -268,30 +238,22 @@ ENT_STATIC_ASSERT(sizeof(skirmish_client_inventory_block) == SKIRMISH_CLIENT_INV
 static inline skirmish_client_inventory skirmish_client_inventory_of(const ent_entity *entity,
                                                                      uint32_t nth)
 {
-    skirmish_client_inventory handle = {
-        ent_entity_part(entity, &skirmish_client_inventory_component, nth)};
+    skirmish_client_inventory handle = {ent_entity_part(entity,
+                                                        &skirmish_client_inventory_component, nth)};
     return handle;
 }
 static inline ent_entity *skirmish_client_inventory_entity(skirmish_client_inventory self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_inventory_block *
-skirmish_client_inventory_read_block(skirmish_client_inventory self)
-{
-    return (const skirmish_client_inventory_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_inventory_block *skirmish_client_inventory_read_block(
+    skirmish_client_inventory self)
+{ return (const skirmish_client_inventory_block *)self.part.block; }
 
-static inline const skirmish_list_of_stack *
-skirmish_client_inventory_get_stacks(skirmish_client_inventory self)
-{
-    return &skirmish_client_inventory_read_block(self)->stacks;
-}
+static inline const skirmish_list_of_stack *skirmish_client_inventory_get_stacks(
+    skirmish_client_inventory self)
+{ return &skirmish_client_inventory_read_block(self)->stacks; }
 
 static inline uint32_t skirmish_client_inventory_get_coins(skirmish_client_inventory self)
-{
-    return skirmish_client_inventory_read_block(self)->coins;
-}
+{ return skirmish_client_inventory_read_block(self)->coins; }
 
 #ifndef ENT_OMIT_CALLS
 static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_client_inventory self,
@@ -305,9 +267,7 @@ static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_clien
 /* ---- Component Gear, on a client ---- */
 
 /* Something held in a hand. Others see what it is, and only its holder how hard it hits. */
-typedef struct skirmish_client_gear {
-    ent_part part;
-} skirmish_client_gear;
+typedef struct skirmish_client_gear { ent_part part; } skirmish_client_gear;
 extern const ent_component skirmish_client_gear_component;
 
 typedef struct skirmish_client_gear_block {
@@ -318,10 +278,8 @@ typedef struct skirmish_client_gear_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_GEAR_BLOCK_SIZE = 4,
-    SKIRMISH_CLIENT_GEAR_ALIAS_POWER = 0,
-    SKIRMISH_CLIENT_GEAR_OFFSET_POWER = 0,
-    SKIRMISH_CLIENT_GEAR_ALIAS_LOOK = 1,
-    SKIRMISH_CLIENT_GEAR_OFFSET_LOOK = 2,
+    SKIRMISH_CLIENT_GEAR_ALIAS_POWER = 0, SKIRMISH_CLIENT_GEAR_OFFSET_POWER = 0,
+    SKIRMISH_CLIENT_GEAR_ALIAS_LOOK = 1, SKIRMISH_CLIENT_GEAR_OFFSET_LOOK = 2,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_gear_block) == SKIRMISH_CLIENT_GEAR_BLOCK_SIZE);
 #endif
@@ -332,24 +290,16 @@ static inline skirmish_client_gear skirmish_client_gear_of(const ent_entity *ent
     return handle;
 }
 static inline ent_entity *skirmish_client_gear_entity(skirmish_client_gear self)
-{
-    return self.part.entity;
-}
-static inline const skirmish_client_gear_block *
-skirmish_client_gear_read_block(skirmish_client_gear self)
-{
-    return (const skirmish_client_gear_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const skirmish_client_gear_block *skirmish_client_gear_read_block(
+    skirmish_client_gear self)
+{ return (const skirmish_client_gear_block *)self.part.block; }
 
 static inline uint16_t skirmish_client_gear_get_power(skirmish_client_gear self)
-{
-    return skirmish_client_gear_read_block(self)->power;
-}
+{ return skirmish_client_gear_read_block(self)->power; }
 
 static inline uint8_t skirmish_client_gear_get_look(skirmish_client_gear self)
-{
-    return skirmish_client_gear_read_block(self)->look;
-}
+{ return skirmish_client_gear_read_block(self)->look; }
 
 /* ---- Entity Fighter, on a client ---- */
 
@@ -371,16 +321,12 @@ enum {
     SKIRMISH_CLIENT_FIGHTER_BLOCK_SIZE = 48,
     SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_POSITION = 0,
     SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_FIGHTER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_HP = 16,
     SKIRMISH_CLIENT_FIGHTER_ALIAS_HEALTH_MAX_HP = 3,
     SKIRMISH_CLIENT_FIGHTER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_NAME = 4,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME = 24,
-    SKIRMISH_CLIENT_FIGHTER_ALIAS_TEAM = 5,
-    SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_NAME = 4, SKIRMISH_CLIENT_FIGHTER_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_FIGHTER_ALIAS_TEAM = 5, SKIRMISH_CLIENT_FIGHTER_OFFSET_TEAM = 45,
     SKIRMISH_CLIENT_FIGHTER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_fighter_block) == SKIRMISH_CLIENT_FIGHTER_BLOCK_SIZE);
@@ -394,112 +340,86 @@ static inline skirmish_client_fighter *skirmish_client_fighter_from(const ent_en
 }
 static inline skirmish_client_fighter *skirmish_client_fighter_find(const ent_world *world,
                                                                     ent_id id)
-{
-    return skirmish_client_fighter_from(ent_world_find(world, id));
-}
-static inline skirmish_client_fighter *
-skirmish_client_fighter_next(const ent_world *world, const skirmish_client_fighter *previous)
+{ return skirmish_client_fighter_from(ent_world_find(world, id)); }
+static inline skirmish_client_fighter *skirmish_client_fighter_next(const ent_world *world,
+    const skirmish_client_fighter *previous)
 {
     return (skirmish_client_fighter *)ent_world_next(world, &skirmish_client_fighter_entity_type,
                                                      (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_fighter_entity(const skirmish_client_fighter *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_fighter_id(const skirmish_client_fighter *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline const skirmish_client_fighter_block *
-skirmish_client_fighter_read_block(const skirmish_client_fighter *self)
-{
-    return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_block(
+    const skirmish_client_fighter *self)
+{ return (const skirmish_client_fighter_block *)ent_at(self, ENT_BLOCK_AT); }
 
-static inline ent_vec3
-skirmish_client_fighter_get_body_position(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->body.position;
-}
+static inline ent_vec3 skirmish_client_fighter_get_body_position(
+    const skirmish_client_fighter *self)
+{ return skirmish_client_fighter_read_block(self)->body.position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_fighter_get_body_yaw(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->body.yaw;
-}
+{ return skirmish_client_fighter_read_block(self)->body.yaw; }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_fighter_get_health_hp(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->health.hp;
-}
+{ return skirmish_client_fighter_read_block(self)->health.hp; }
 
 static inline int32_t skirmish_client_fighter_get_health_max_hp(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->health.max_hp;
-}
+{ return skirmish_client_fighter_read_block(self)->health.max_hp; }
 
 static inline const char *skirmish_client_fighter_get_name(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->name;
-}
+{ return skirmish_client_fighter_read_block(self)->name; }
 
 static inline skirmish_team skirmish_client_fighter_get_team(const skirmish_client_fighter *self)
-{
-    return skirmish_client_fighter_read_block(self)->team;
-}
+{ return skirmish_client_fighter_read_block(self)->team; }
 
-static inline skirmish_client_body
-skirmish_client_fighter_part_body(const skirmish_client_fighter *self)
+static inline skirmish_client_body skirmish_client_fighter_part_body(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
-static inline skirmish_client_health
-skirmish_client_fighter_part_health(const skirmish_client_fighter *self)
+static inline skirmish_client_health skirmish_client_fighter_part_health(
+    const skirmish_client_fighter *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
 static inline ent_status skirmish_client_fighter_decode(skirmish_client_fighter *self,
                                                         ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_fighter_decode_dirty(skirmish_client_fighter *self,
                                                               ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
 typedef struct skirmish_client_fighter_handlers {
     void (*client_health_flinch)(struct skirmish_client_fighter *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_fighter_handlers;
 
 static inline bool skirmish_client_fighter_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_fighter_handlers *handlers =
-        (const skirmish_client_fighter_handlers *)table;
+    const skirmish_client_fighter_handlers *handlers = (
+        const skirmish_client_fighter_handlers *)table;
     skirmish_client_fighter *self = (skirmish_client_fighter *)call->entity;
     switch (call->index) {
     case 0:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_fighter_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_fighter_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -527,18 +447,13 @@ enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
     SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 60,
     SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
     SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_MAX_HP = 3,
     SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_MAX_HP = 20,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_NAME = 4,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_NAME = 24,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_TEAM = 5,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_NAME = 4, SKIRMISH_CLIENT_PLAYER_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_TEAM = 5, SKIRMISH_CLIENT_PLAYER_OFFSET_TEAM = 45,
     SKIRMISH_CLIENT_PLAYER_ALIAS_INVENTORY_STACKS = 6,
     SKIRMISH_CLIENT_PLAYER_OFFSET_INVENTORY_STACKS = 48,
     SKIRMISH_CLIENT_PLAYER_ALIAS_INVENTORY_COINS = 7,
@@ -551,10 +466,8 @@ enum {
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_POWER = 76,
     SKIRMISH_CLIENT_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13,
-    SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
@@ -570,162 +483,118 @@ static inline skirmish_client_player *skirmish_client_player_from(const ent_enti
     return (skirmish_client_player *)entity;
 }
 static inline skirmish_client_player *skirmish_client_player_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_player_from(ent_world_find(world, id));
-}
-static inline skirmish_client_player *
-skirmish_client_player_next(const ent_world *world, const skirmish_client_player *previous)
+{ return skirmish_client_player_from(ent_world_find(world, id)); }
+static inline skirmish_client_player *skirmish_client_player_next(const ent_world *world,
+    const skirmish_client_player *previous)
 {
     return (skirmish_client_player *)ent_world_next(world, &skirmish_client_player_entity_type,
                                                     (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_player_entity(const skirmish_client_player *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_player_id(const skirmish_client_player *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline skirmish_client_fighter *
-skirmish_client_player_as_fighter(const skirmish_client_player *self)
-{
-    return (skirmish_client_fighter *)self;
-}
-static inline const skirmish_client_player_block *
-skirmish_client_player_read_block(const skirmish_client_player *self)
-{
-    return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline skirmish_client_fighter *skirmish_client_player_as_fighter(
+    const skirmish_client_player *self)
+{ return (skirmish_client_fighter *)self; }
+static inline const skirmish_client_player_block *skirmish_client_player_read_block(
+    const skirmish_client_player *self)
+{ return (const skirmish_client_player_block *)ent_at(self, ENT_BLOCK_AT); }
 
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_client_player_get_body_position(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_player_get_body_yaw(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_player_get_health_hp(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self); }
 
 static inline int32_t skirmish_client_player_get_health_max_hp(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self); }
 
 static inline const char *skirmish_client_player_get_name(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self); }
 
 static inline skirmish_team skirmish_client_player_get_team(const skirmish_client_player *self)
-{
-    return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self);
-}
+{ return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self); }
 #endif /* ENT_OMIT_INHERITED */
 
-static inline const skirmish_list_of_stack *
-skirmish_client_player_get_inventory_stacks(const skirmish_client_player *self)
-{
-    return &skirmish_client_player_read_block(self)->inventory.stacks;
-}
+static inline const skirmish_list_of_stack *skirmish_client_player_get_inventory_stacks(
+    const skirmish_client_player *self)
+{ return &skirmish_client_player_read_block(self)->inventory.stacks; }
 
-static inline uint32_t
-skirmish_client_player_get_inventory_coins(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->inventory.coins;
-}
+static inline uint32_t skirmish_client_player_get_inventory_coins(
+    const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->inventory.coins; }
 
-static inline uint16_t
-skirmish_client_player_get_main_hand_power(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->main_hand.power;
-}
+static inline uint16_t skirmish_client_player_get_main_hand_power(
+    const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->main_hand.power; }
 
 static inline uint8_t skirmish_client_player_get_main_hand_look(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->main_hand.look;
-}
+{ return skirmish_client_player_read_block(self)->main_hand.look; }
 
 static inline uint16_t skirmish_client_player_get_off_hand_power(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->off_hand.power;
-}
+{ return skirmish_client_player_read_block(self)->off_hand.power; }
 
 static inline uint8_t skirmish_client_player_get_off_hand_look(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->off_hand.look;
-}
+{ return skirmish_client_player_read_block(self)->off_hand.look; }
 
 /* Monsters slain, by name. */
-static inline const skirmish_map_of_str20_to_u32 *
-skirmish_client_player_get_kills(const skirmish_client_player *self)
-{
-    return &skirmish_client_player_read_block(self)->kills;
-}
+static inline const skirmish_map_of_str20_to_u32 *skirmish_client_player_get_kills(
+    const skirmish_client_player *self)
+{ return &skirmish_client_player_read_block(self)->kills; }
 static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_client_player *self,
                                                                 const char *key)
-{
-    return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key);
-}
+{ return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key); }
 
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
-{
-    return skirmish_client_player_read_block(self)->stamina;
-}
+{ return skirmish_client_player_read_block(self)->stamina; }
 
-static inline skirmish_client_body
-skirmish_client_player_part_body(const skirmish_client_player *self)
+static inline skirmish_client_body skirmish_client_player_part_body(
+    const skirmish_client_player *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
-static inline skirmish_client_health
-skirmish_client_player_part_health(const skirmish_client_player *self)
+static inline skirmish_client_health skirmish_client_player_part_health(
+    const skirmish_client_player *self)
 {
     skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
     return handle;
 }
-static inline skirmish_client_inventory
-skirmish_client_player_part_inventory(const skirmish_client_player *self)
+static inline skirmish_client_inventory skirmish_client_player_part_inventory(
+    const skirmish_client_player *self)
 {
     skirmish_client_inventory handle = {{(ent_entity *)self, ent_at(self, 80), NULL, 6, 1}};
     return handle;
 }
-static inline skirmish_client_gear
-skirmish_client_player_part_main_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_main_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 104), NULL, 8, 2}};
     return handle;
 }
-static inline skirmish_client_gear
-skirmish_client_player_part_off_hand(const skirmish_client_player *self)
+static inline skirmish_client_gear skirmish_client_player_part_off_hand(
+    const skirmish_client_player *self)
 {
     skirmish_client_gear handle = {{(ent_entity *)self, ent_at(self, 108), NULL, 10, 2}};
     return handle;
 }
 static inline ent_status skirmish_client_player_decode(skirmish_client_player *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_player_decode_dirty(skirmish_client_player *self,
                                                              ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_player_call_base_inventory_drop(const skirmish_client_player *self, uint8_t index)
+static inline ent_status skirmish_client_player_call_base_inventory_drop(
+    const skirmish_client_player *self, uint8_t index)
 {
     const void *arguments[] = {&index};
     return ent_entity_call((const ent_entity *)self, 1, ENT_REACH_ONE, arguments);
@@ -747,30 +616,28 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
 
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
-                                 const struct skirmish_health_client_flinch_args *args,
-                                 const ent_call *call);
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
 } skirmish_client_player_handlers;
 
 static inline bool skirmish_client_player_dispatch(const void *table, const ent_call *call)
 {
-    const skirmish_client_player_handlers *handlers =
-        (const skirmish_client_player_handlers *)table;
+    const skirmish_client_player_handlers *handlers = (
+        const skirmish_client_player_handlers *)table;
     skirmish_client_player *self = (skirmish_client_player *)call->entity;
     switch (call->index) {
     case 0:
         if (!handlers->client_health_flinch)
             return false;
-        handlers->client_health_flinch(
-            self, (const skirmish_health_client_flinch_args *)call->arguments, call);
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
         return true;
     default:
         return false;
     }
 }
 
-static inline ent_status
-skirmish_client_player_handle(ent_replica *replica, const skirmish_client_player_handlers *handlers,
-                              void *context)
+static inline ent_status skirmish_client_player_handle(ent_replica *replica,
+    const skirmish_client_player_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_player_entity_type, NULL,
                            skirmish_client_player_dispatch, handlers, context};
@@ -797,20 +664,17 @@ static inline skirmish_client_monster *skirmish_client_monster_from(const ent_en
 }
 static inline skirmish_client_monster *skirmish_client_monster_find(const ent_world *world,
                                                                     ent_id id)
-{
-    return skirmish_client_monster_from(ent_world_find(world, id));
-}
-static inline skirmish_client_monster *
-skirmish_client_monster_next(const ent_world *world, const skirmish_client_monster *previous)
+{ return skirmish_client_monster_from(ent_world_find(world, id)); }
+static inline skirmish_client_monster *skirmish_client_monster_next(const ent_world *world,
+    const skirmish_client_monster *previous)
 {
     return (skirmish_client_monster *)ent_world_next(world, &skirmish_client_monster_entity_type,
                                                      (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_monster_handle(ent_replica *replica,
-                               const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_monster_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_monster_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -836,9 +700,7 @@ static inline skirmish_client_wolf *skirmish_client_wolf_from(const ent_entity *
     return (skirmish_client_wolf *)entity;
 }
 static inline skirmish_client_wolf *skirmish_client_wolf_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_wolf_from(ent_world_find(world, id));
-}
+{ return skirmish_client_wolf_from(ent_world_find(world, id)); }
 static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *world,
                                                               const skirmish_client_wolf *previous)
 {
@@ -847,9 +709,8 @@ static inline skirmish_client_wolf *skirmish_client_wolf_next(const ent_world *w
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_wolf_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                            void *context)
+static inline ent_status skirmish_client_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -876,20 +737,17 @@ static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_from(const en
 }
 static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_find(const ent_world *world,
                                                                         ent_id id)
+{ return skirmish_client_dire_wolf_from(ent_world_find(world, id)); }
+static inline skirmish_client_dire_wolf *skirmish_client_dire_wolf_next(const ent_world *world,
+    const skirmish_client_dire_wolf *previous)
 {
-    return skirmish_client_dire_wolf_from(ent_world_find(world, id));
-}
-static inline skirmish_client_dire_wolf *
-skirmish_client_dire_wolf_next(const ent_world *world, const skirmish_client_dire_wolf *previous)
-{
-    return (skirmish_client_dire_wolf *)ent_world_next(
-        world, &skirmish_client_dire_wolf_entity_type, (const ent_entity *)previous);
+    return (skirmish_client_dire_wolf *)ent_world_next(world,
+        &skirmish_client_dire_wolf_entity_type, (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_dire_wolf_handle(ent_replica *replica,
-                                 const skirmish_client_fighter_handlers *handlers, void *context)
+static inline ent_status skirmish_client_dire_wolf_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_dire_wolf_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -915,20 +773,17 @@ static inline skirmish_client_troll *skirmish_client_troll_from(const ent_entity
     return (skirmish_client_troll *)entity;
 }
 static inline skirmish_client_troll *skirmish_client_troll_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_troll_from(ent_world_find(world, id));
-}
-static inline skirmish_client_troll *
-skirmish_client_troll_next(const ent_world *world, const skirmish_client_troll *previous)
+{ return skirmish_client_troll_from(ent_world_find(world, id)); }
+static inline skirmish_client_troll *skirmish_client_troll_next(const ent_world *world,
+    const skirmish_client_troll *previous)
 {
     return (skirmish_client_troll *)ent_world_next(world, &skirmish_client_troll_entity_type,
                                                    (const ent_entity *)previous);
 }
 
 #ifndef ENT_OMIT_CALLS
-static inline ent_status
-skirmish_client_troll_handle(ent_replica *replica, const skirmish_client_fighter_handlers *handlers,
-                             void *context)
+static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
 {
     ent_handler handler = {&skirmish_client_troll_entity_type, NULL,
                            skirmish_client_fighter_dispatch, handlers, context};
@@ -952,12 +807,9 @@ enum {
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OWNER = 30,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OTHERS = 30,
     SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE = 20,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION = 0,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_YAW = 1,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW = 12,
-    SKIRMISH_CLIENT_PICKUP_ALIAS_STACK = 2,
-    SKIRMISH_CLIENT_PICKUP_OFFSET_STACK = 16,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PICKUP_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_PICKUP_ALIAS_STACK = 2, SKIRMISH_CLIENT_PICKUP_OFFSET_STACK = 16,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_pickup_block) == SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE);
 #endif
@@ -969,62 +821,44 @@ static inline skirmish_client_pickup *skirmish_client_pickup_from(const ent_enti
     return (skirmish_client_pickup *)entity;
 }
 static inline skirmish_client_pickup *skirmish_client_pickup_find(const ent_world *world, ent_id id)
-{
-    return skirmish_client_pickup_from(ent_world_find(world, id));
-}
-static inline skirmish_client_pickup *
-skirmish_client_pickup_next(const ent_world *world, const skirmish_client_pickup *previous)
+{ return skirmish_client_pickup_from(ent_world_find(world, id)); }
+static inline skirmish_client_pickup *skirmish_client_pickup_next(const ent_world *world,
+    const skirmish_client_pickup *previous)
 {
     return (skirmish_client_pickup *)ent_world_next(world, &skirmish_client_pickup_entity_type,
                                                     (const ent_entity *)previous);
 }
 static inline ent_entity *skirmish_client_pickup_entity(const skirmish_client_pickup *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id skirmish_client_pickup_id(const skirmish_client_pickup *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline const skirmish_client_pickup_block *
-skirmish_client_pickup_read_block(const skirmish_client_pickup *self)
-{
-    return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_block(
+    const skirmish_client_pickup *self)
+{ return (const skirmish_client_pickup_block *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline ent_vec3 skirmish_client_pickup_get_body_position(const skirmish_client_pickup *self)
-{
-    return skirmish_client_pickup_read_block(self)->body.position;
-}
+{ return skirmish_client_pickup_read_block(self)->body.position; }
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pickup *self)
-{
-    return skirmish_client_pickup_read_block(self)->body.yaw;
-}
+{ return skirmish_client_pickup_read_block(self)->body.yaw; }
 
-static inline const skirmish_stack *
-skirmish_client_pickup_get_stack(const skirmish_client_pickup *self)
-{
-    return &skirmish_client_pickup_read_block(self)->stack;
-}
+static inline const skirmish_stack *skirmish_client_pickup_get_stack(
+    const skirmish_client_pickup *self)
+{ return &skirmish_client_pickup_read_block(self)->stack; }
 
-static inline skirmish_client_body
-skirmish_client_pickup_part_body(const skirmish_client_pickup *self)
+static inline skirmish_client_body skirmish_client_pickup_part_body(
+    const skirmish_client_pickup *self)
 {
     skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
     return handle;
 }
 static inline ent_status skirmish_client_pickup_decode(skirmish_client_pickup *self,
                                                        ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pickup *self,
                                                              ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 ENT_END_DECLS
 

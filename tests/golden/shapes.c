@@ -253,12 +253,12 @@ static const ent_instance instances_of_probe[] = {
 
 static const uint64_t audiences_of_probe[] = {
     0x1ff, /* all */
-    0x4,   /* base */
+    0x4, /* base */
     0x1fb, /* cell */
-    0x3,   /* ghosts */
-    0x43,  /* owner */
-    0x3,   /* others */
-    0,     /* saved */
+    0x3, /* ghosts */
+    0x43, /* owner */
+    0x3, /* others */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_probe = {
@@ -400,12 +400,12 @@ static const ent_instance instances_of_client_probe[] = {
 
 static const uint64_t audiences_of_client_probe[] = {
     0x7, /* all */
-    0,   /* base */
+    0, /* base */
     0x7, /* cell */
-    0,   /* ghosts */
+    0, /* ghosts */
     0x7, /* owner */
     0x3, /* others */
-    0,   /* saved */
+    0, /* saved */
 };
 
 static const ent_layout layout_of_client_probe = {

@@ -70,75 +70,46 @@ typedef struct shapes_array_of_2_u8 {
 
 /* ---- Cursors, which write inside a property ---- */
 
-typedef struct shapes_note_cursor {
-    ent_cursor at;
-} shapes_note_cursor;
+typedef struct shapes_note_cursor { ent_cursor at; } shapes_note_cursor;
 static inline ent_status shapes_note_assign(shapes_note_cursor self, const shapes_note *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status shapes_note_set_text(shapes_note_cursor self, const char *value)
-{
-    return ent_set_text(ent_edit_member(self.at, 0), value);
-}
+{ return ent_set_text(ent_edit_member(self.at, 0), value); }
 static inline ent_status shapes_note_set_seal(shapes_note_cursor self, const void *data,
                                               size_t size)
-{
-    return ent_set_bytes(ent_edit_member(self.at, 1), data, size);
-}
+{ return ent_set_bytes(ent_edit_member(self.at, 1), data, size); }
 
-typedef struct shapes_map_of_str_to_note_cursor {
-    ent_cursor at;
-} shapes_map_of_str_to_note_cursor;
+typedef struct shapes_map_of_str_to_note_cursor { ent_cursor at; } shapes_map_of_str_to_note_cursor;
 static inline ent_status shapes_map_of_str_to_note_assign(shapes_map_of_str_to_note_cursor self,
-                                                          const shapes_entry_of_str_to_note *items,
-                                                          size_t count)
-{
-    return ent_set_items(self.at, items, count);
-}
+    const shapes_entry_of_str_to_note *items, size_t count)
+{ return ent_set_items(self.at, items, count); }
 static inline ent_status shapes_map_of_str_to_note_clear(shapes_map_of_str_to_note_cursor self)
-{
-    return ent_set_items(self.at, NULL, 0);
-}
+{ return ent_set_items(self.at, NULL, 0); }
 static inline ent_status shapes_map_of_str_to_note_put(shapes_map_of_str_to_note_cursor self,
                                                        const char *key, const shapes_note *value)
-{
-    ent_text wanted = ent_text_of(key);
-    return ent_map_put(self.at, &wanted, value);
-}
+{ ent_text wanted = ent_text_of(key); return ent_map_put(self.at, &wanted, value); }
 static inline ent_status shapes_map_of_str_to_note_remove(shapes_map_of_str_to_note_cursor self,
                                                           const char *key)
-{
-    ent_text wanted = ent_text_of(key);
-    return ent_map_remove(self.at, &wanted);
-}
-static inline shapes_note_cursor
-shapes_map_of_str_to_note_edit_at(shapes_map_of_str_to_note_cursor self, const char *key)
+{ ent_text wanted = ent_text_of(key); return ent_map_remove(self.at, &wanted); }
+static inline shapes_note_cursor shapes_map_of_str_to_note_edit_at(
+    shapes_map_of_str_to_note_cursor self, const char *key)
 {
     ent_text wanted = ent_text_of(key);
     shapes_note_cursor place = {ent_edit_key(self.at, &wanted)};
     return place;
 }
 
-typedef struct shapes_array_of_2_u8_cursor {
-    ent_cursor at;
-} shapes_array_of_2_u8_cursor;
+typedef struct shapes_array_of_2_u8_cursor { ent_cursor at; } shapes_array_of_2_u8_cursor;
 static inline ent_status shapes_array_of_2_u8_assign(shapes_array_of_2_u8_cursor self,
                                                      const shapes_array_of_2_u8 *value)
-{
-    return ent_set(self.at, value);
-}
+{ return ent_set(self.at, value); }
 static inline ent_status shapes_array_of_2_u8_replace(shapes_array_of_2_u8_cursor self,
                                                       size_t index, uint8_t value)
-{
-    return ent_set(ent_edit_item(self.at, index), &value);
-}
+{ return ent_set(ent_edit_item(self.at, index), &value); }
 
 /* ---- Component Meter ---- */
 
-typedef struct shapes_meter {
-    ent_part part;
-} shapes_meter;
+typedef struct shapes_meter { ent_part part; } shapes_meter;
 extern const ent_component shapes_meter_component;
 
 typedef struct shapes_meter_cell {
@@ -149,51 +120,32 @@ typedef struct shapes_meter_cell {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SHAPES_METER_CELL_SIZE = 24,
-    SHAPES_METER_BIT_LABEL = 0,
-    SHAPES_METER_OFFSET_LABEL = 0,
-    SHAPES_METER_BIT_LEVEL = 1,
-    SHAPES_METER_OFFSET_LEVEL = 16,
+    SHAPES_METER_BIT_LABEL = 0, SHAPES_METER_OFFSET_LABEL = 0,
+    SHAPES_METER_BIT_LEVEL = 1, SHAPES_METER_OFFSET_LEVEL = 16,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_meter_cell) == SHAPES_METER_CELL_SIZE);
 #endif
 
 static inline shapes_meter shapes_meter_of(const ent_entity *entity, uint32_t nth)
-{
-    shapes_meter handle = {ent_entity_part(entity, &shapes_meter_component, nth)};
-    return handle;
-}
+{ shapes_meter handle = {ent_entity_part(entity, &shapes_meter_component, nth)}; return handle; }
 static inline ent_entity *shapes_meter_entity(shapes_meter self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline const shapes_meter_cell *shapes_meter_read_cell(shapes_meter self)
-{
-    return (const shapes_meter_cell *)self.part.block;
-}
+{ return (const shapes_meter_cell *)self.part.block; }
 
 static inline const char *shapes_meter_get_label(shapes_meter self)
-{
-    return shapes_meter_read_cell(self)->label.chars;
-}
+{ return shapes_meter_read_cell(self)->label.chars; }
 static inline ent_status shapes_meter_set_label(shapes_meter self, const char *value)
-{
-    return ent_set_text(ent_edit(self.part.entity, self.part.first_bit + 0), value);
-}
+{ return ent_set_text(ent_edit(self.part.entity, self.part.first_bit + 0), value); }
 
 static inline uint8_t shapes_meter_get_level(shapes_meter self)
-{
-    return shapes_meter_read_cell(self)->level;
-}
+{ return shapes_meter_read_cell(self)->level; }
 static inline ent_status shapes_meter_set_level(shapes_meter self, uint8_t value)
-{
-    return ent_set(ent_edit(self.part.entity, self.part.first_bit + 1), &value);
-}
+{ return ent_set(ent_edit(self.part.entity, self.part.first_bit + 1), &value); }
 
 /* ---- Component Gauge ---- */
 
-typedef struct shapes_gauge {
-    ent_part part;
-} shapes_gauge;
+typedef struct shapes_gauge { ent_part part; } shapes_gauge;
 extern const ent_component shapes_gauge_component;
 
 typedef struct shapes_gauge_base {
@@ -208,53 +160,32 @@ typedef struct shapes_gauge_cell {
 enum {
     SHAPES_GAUGE_BASE_SIZE = 8,
     SHAPES_GAUGE_CELL_SIZE = 24,
-    SHAPES_GAUGE_BIT_LABEL = 0,
-    SHAPES_GAUGE_OFFSET_LABEL = 0,
-    SHAPES_GAUGE_BIT_LEVEL = 1,
-    SHAPES_GAUGE_OFFSET_LEVEL = 16,
-    SHAPES_GAUGE_BIT_DEFAULT = 2,
-    SHAPES_GAUGE_OFFSET_DEFAULT = 0,
+    SHAPES_GAUGE_BIT_LABEL = 0, SHAPES_GAUGE_OFFSET_LABEL = 0,
+    SHAPES_GAUGE_BIT_LEVEL = 1, SHAPES_GAUGE_OFFSET_LEVEL = 16,
+    SHAPES_GAUGE_BIT_DEFAULT = 2, SHAPES_GAUGE_OFFSET_DEFAULT = 0,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_gauge_base) == SHAPES_GAUGE_BASE_SIZE);
 ENT_STATIC_ASSERT(sizeof(shapes_gauge_cell) == SHAPES_GAUGE_CELL_SIZE);
 #endif
 
 static inline shapes_gauge shapes_gauge_of(const ent_entity *entity, uint32_t nth)
-{
-    shapes_gauge handle = {ent_entity_part(entity, &shapes_gauge_component, nth)};
-    return handle;
-}
+{ shapes_gauge handle = {ent_entity_part(entity, &shapes_gauge_component, nth)}; return handle; }
 static inline ent_entity *shapes_gauge_entity(shapes_gauge self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline shapes_meter shapes_gauge_as_meter(shapes_gauge self)
-{
-    shapes_meter handle = {self.part};
-    return handle;
-}
+{ shapes_meter handle = {self.part}; return handle; }
 static inline const shapes_gauge_base *shapes_gauge_read_base(shapes_gauge self)
-{
-    return (const shapes_gauge_base *)self.part.base;
-}
+{ return (const shapes_gauge_base *)self.part.base; }
 static inline const shapes_gauge_cell *shapes_gauge_read_cell(shapes_gauge self)
-{
-    return (const shapes_gauge_cell *)self.part.block;
-}
+{ return (const shapes_gauge_cell *)self.part.block; }
 
 static inline const char *shapes_gauge_get_label(shapes_gauge self)
-{
-    return shapes_meter_get_label(shapes_gauge_as_meter(self));
-}
+{ return shapes_meter_get_label(shapes_gauge_as_meter(self)); }
 static inline ent_status shapes_gauge_set_label(shapes_gauge self, const char *value)
-{
-    return shapes_meter_set_label(shapes_gauge_as_meter(self), value);
-}
+{ return shapes_meter_set_label(shapes_gauge_as_meter(self), value); }
 
 static inline uint8_t shapes_gauge_get_level(shapes_gauge self)
-{
-    return shapes_gauge_read_cell(self)->meter.level;
-}
+{ return shapes_gauge_read_cell(self)->meter.level; }
 static inline ent_status shapes_gauge_set_level(shapes_gauge self, uint8_t value)
 {
     shapes_gauge_cell *block = (shapes_gauge_cell *)self.part.block;
@@ -270,9 +201,7 @@ static inline ent_status shapes_gauge_set_level(shapes_gauge self, uint8_t value
 }
 
 static inline double shapes_gauge_get_default(shapes_gauge self)
-{
-    return shapes_gauge_read_base(self)->default_;
-}
+{ return shapes_gauge_read_base(self)->default_; }
 static inline ent_status shapes_gauge_set_default(shapes_gauge self, double value)
 {
     shapes_gauge_base *block = (shapes_gauge_base *)self.part.base;
@@ -311,35 +240,23 @@ enum {
     SHAPES_PROBE_BASE_AT = -16,
     SHAPES_PROBE_BASE_SIZE = 8,
     SHAPES_PROBE_CELL_SIZE = 88,
-    SHAPES_PROBE_BIT_GAUGE_LABEL = 0,
-    SHAPES_PROBE_OFFSET_GAUGE_LABEL = 0,
-    SHAPES_PROBE_UTYPE_GAUGE_LABEL = 2,
-    SHAPES_PROBE_ALIAS_GAUGE_LABEL = 0,
-    SHAPES_PROBE_BIT_GAUGE_LEVEL = 1,
-    SHAPES_PROBE_OFFSET_GAUGE_LEVEL = 16,
-    SHAPES_PROBE_UTYPE_GAUGE_LEVEL = 1,
-    SHAPES_PROBE_ALIAS_GAUGE_LEVEL = 1,
-    SHAPES_PROBE_BIT_GAUGE_DEFAULT = 2,
-    SHAPES_PROBE_OFFSET_GAUGE_DEFAULT = 0,
+    SHAPES_PROBE_BIT_GAUGE_LABEL = 0, SHAPES_PROBE_OFFSET_GAUGE_LABEL = 0,
+    SHAPES_PROBE_UTYPE_GAUGE_LABEL = 2, SHAPES_PROBE_ALIAS_GAUGE_LABEL = 0,
+    SHAPES_PROBE_BIT_GAUGE_LEVEL = 1, SHAPES_PROBE_OFFSET_GAUGE_LEVEL = 16,
+    SHAPES_PROBE_UTYPE_GAUGE_LEVEL = 1, SHAPES_PROBE_ALIAS_GAUGE_LEVEL = 1,
+    SHAPES_PROBE_BIT_GAUGE_DEFAULT = 2, SHAPES_PROBE_OFFSET_GAUGE_DEFAULT = 0,
     SHAPES_PROBE_UTYPE_GAUGE_DEFAULT = 3,
-    SHAPES_PROBE_BIT_id = 3,
-    SHAPES_PROBE_OFFSET_id = 24,
+    SHAPES_PROBE_BIT_id = 3, SHAPES_PROBE_OFFSET_id = 24,
     SHAPES_PROBE_UTYPE_id = 4,
-    SHAPES_PROBE_BIT_ID = 4,
-    SHAPES_PROBE_OFFSET_ID = 32,
+    SHAPES_PROBE_BIT_ID = 4, SHAPES_PROBE_OFFSET_ID = 32,
     SHAPES_PROBE_UTYPE_ID = 5,
-    SHAPES_PROBE_BIT_NOTES = 5,
-    SHAPES_PROBE_OFFSET_NOTES = 40,
+    SHAPES_PROBE_BIT_NOTES = 5, SHAPES_PROBE_OFFSET_NOTES = 40,
     SHAPES_PROBE_UTYPE_NOTES = 8,
-    SHAPES_PROBE_BIT_RAW = 6,
-    SHAPES_PROBE_OFFSET_RAW = 56,
-    SHAPES_PROBE_UTYPE_RAW = 9,
-    SHAPES_PROBE_ALIAS_RAW = 2,
-    SHAPES_PROBE_BIT_AIM = 7,
-    SHAPES_PROBE_OFFSET_AIM = 72,
+    SHAPES_PROBE_BIT_RAW = 6, SHAPES_PROBE_OFFSET_RAW = 56,
+    SHAPES_PROBE_UTYPE_RAW = 9, SHAPES_PROBE_ALIAS_RAW = 2,
+    SHAPES_PROBE_BIT_AIM = 7, SHAPES_PROBE_OFFSET_AIM = 72,
     SHAPES_PROBE_UTYPE_AIM = 6,
-    SHAPES_PROBE_BIT_GRID = 8,
-    SHAPES_PROBE_OFFSET_GRID = 80,
+    SHAPES_PROBE_BIT_GRID = 8, SHAPES_PROBE_OFFSET_GRID = 80,
     SHAPES_PROBE_UTYPE_GRID = 7,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_probe_base) == SHAPES_PROBE_BASE_SIZE);
@@ -347,9 +264,7 @@ ENT_STATIC_ASSERT(sizeof(shapes_probe_cell) == SHAPES_PROBE_CELL_SIZE);
 #endif
 
 static inline shapes_probe *shapes_probe_create(ent_world *world)
-{
-    return (shapes_probe *)ent_entity_create(world, &shapes_probe_entity_type);
-}
+{ return (shapes_probe *)ent_entity_create(world, &shapes_probe_entity_type); }
 static inline shapes_probe *shapes_probe_from(const ent_entity *entity)
 {
     if (!entity || !ent_entity_type_is(entity->type, &shapes_probe_entity_type))
@@ -357,48 +272,30 @@ static inline shapes_probe *shapes_probe_from(const ent_entity *entity)
     return (shapes_probe *)entity;
 }
 static inline shapes_probe *shapes_probe_find(const ent_world *world, ent_id id)
-{
-    return shapes_probe_from(ent_world_find(world, id));
-}
+{ return shapes_probe_from(ent_world_find(world, id)); }
 static inline shapes_probe *shapes_probe_next(const ent_world *world, const shapes_probe *previous)
 {
     return (shapes_probe *)ent_world_next(world, &shapes_probe_entity_type,
                                           (const ent_entity *)previous);
 }
 static inline ent_status shapes_probe_destroy(shapes_probe *self)
-{
-    return ent_entity_destroy((ent_entity *)self);
-}
+{ return ent_entity_destroy((ent_entity *)self); }
 static inline ent_entity *shapes_probe_entity(const shapes_probe *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id shapes_probe_id(const shapes_probe *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
 static inline const shapes_probe_base *shapes_probe_read_base(const shapes_probe *self)
-{
-    return (const shapes_probe_base *)ent_at(self, -16);
-}
+{ return (const shapes_probe_base *)ent_at(self, -16); }
 static inline const shapes_probe_cell *shapes_probe_read_cell(const shapes_probe *self)
-{
-    return (const shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return (const shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline const char *shapes_probe_get_gauge_label(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->gauge.meter.label.chars;
-}
+{ return shapes_probe_read_cell(self)->gauge.meter.label.chars; }
 static inline ent_status shapes_probe_set_gauge_label(shapes_probe *self, const char *value)
-{
-    return ent_set_text(ent_edit((ent_entity *)self, 0), value);
-}
+{ return ent_set_text(ent_edit((ent_entity *)self, 0), value); }
 
 static inline uint8_t shapes_probe_get_gauge_level(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->gauge.meter.level;
-}
+{ return shapes_probe_read_cell(self)->gauge.meter.level; }
 static inline ent_status shapes_probe_set_gauge_level(shapes_probe *self, uint8_t value)
 {
     shapes_probe_cell *block = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -414,9 +311,7 @@ static inline ent_status shapes_probe_set_gauge_level(shapes_probe *self, uint8_
 }
 
 static inline double shapes_probe_get_gauge_default(const shapes_probe *self)
-{
-    return shapes_probe_read_base(self)->gauge.default_;
-}
+{ return shapes_probe_read_base(self)->gauge.default_; }
 static inline ent_status shapes_probe_set_gauge_default(shapes_probe *self, double value)
 {
     shapes_probe_base *block = (shapes_probe_base *)ent_at(self, -16);
@@ -427,9 +322,7 @@ static inline ent_status shapes_probe_set_gauge_default(shapes_probe *self, doub
 }
 
 static inline int64_t shapes_probe_get_id(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->id;
-}
+{ return shapes_probe_read_cell(self)->id; }
 static inline ent_status shapes_probe_set_id(shapes_probe *self, int64_t value)
 {
     shapes_probe_cell *block = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -443,9 +336,7 @@ static inline ent_status shapes_probe_set_id(shapes_probe *self, int64_t value)
 }
 
 static inline shapes_reach shapes_probe_get_ID(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->ID_;
-}
+{ return shapes_probe_read_cell(self)->ID_; }
 static inline ent_status shapes_probe_set_ID(shapes_probe *self, shapes_reach value)
 {
     shapes_probe_cell *block = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -461,22 +352,14 @@ static inline ent_status shapes_probe_set_ID(shapes_probe *self, shapes_reach va
 }
 
 static inline const shapes_map_of_str_to_note *shapes_probe_get_notes(const shapes_probe *self)
-{
-    return &shapes_probe_read_cell(self)->notes;
-}
+{ return &shapes_probe_read_cell(self)->notes; }
 static inline const shapes_note *shapes_probe_find_notes(const shapes_probe *self, const char *key)
-{
-    return shapes_map_of_str_to_note_find(shapes_probe_get_notes(self), key);
-}
-static inline ent_status
-shapes_probe_set_notes(shapes_probe *self, const shapes_entry_of_str_to_note *items, size_t count)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 5), items, count);
-}
+{ return shapes_map_of_str_to_note_find(shapes_probe_get_notes(self), key); }
+static inline ent_status shapes_probe_set_notes(shapes_probe *self,
+    const shapes_entry_of_str_to_note *items, size_t count)
+{ return ent_set_items(ent_edit((ent_entity *)self, 5), items, count); }
 static inline ent_status shapes_probe_clear_notes(shapes_probe *self)
-{
-    return ent_set_items(ent_edit((ent_entity *)self, 5), NULL, 0);
-}
+{ return ent_set_items(ent_edit((ent_entity *)self, 5), NULL, 0); }
 static inline ent_status shapes_probe_put_notes(shapes_probe *self, const char *key,
                                                 const shapes_note *value)
 {
@@ -495,24 +378,15 @@ static inline shapes_note_cursor shapes_probe_edit_notes_at(shapes_probe *self, 
     return place;
 }
 static inline shapes_map_of_str_to_note_cursor shapes_probe_edit_notes(shapes_probe *self)
-{
-    shapes_map_of_str_to_note_cursor place = {ent_edit((ent_entity *)self, 5)};
-    return place;
-}
+{ shapes_map_of_str_to_note_cursor place = {ent_edit((ent_entity *)self, 5)}; return place; }
 
 static inline ent_bytes shapes_probe_get_raw(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->raw;
-}
+{ return shapes_probe_read_cell(self)->raw; }
 static inline ent_status shapes_probe_set_raw(shapes_probe *self, const void *data, size_t size)
-{
-    return ent_set_bytes(ent_edit((ent_entity *)self, 6), data, size);
-}
+{ return ent_set_bytes(ent_edit((ent_entity *)self, 6), data, size); }
 
 static inline ent_vec2 shapes_probe_get_aim(const shapes_probe *self)
-{
-    return shapes_probe_read_cell(self)->aim;
-}
+{ return shapes_probe_read_cell(self)->aim; }
 static inline ent_status shapes_probe_set_aim(shapes_probe *self, ent_vec2 value)
 {
     shapes_probe_cell *block = (shapes_probe_cell *)ent_at(self, ENT_BLOCK_AT);
@@ -527,23 +401,14 @@ static inline ent_status shapes_probe_set_aim(shapes_probe *self, ent_vec2 value
 }
 
 static inline const shapes_array_of_2_u8 *shapes_probe_get_grid(const shapes_probe *self)
-{
-    return &shapes_probe_read_cell(self)->grid;
-}
+{ return &shapes_probe_read_cell(self)->grid; }
 static inline ent_status shapes_probe_set_grid(shapes_probe *self,
                                                const shapes_array_of_2_u8 *value)
-{
-    return ent_set(ent_edit((ent_entity *)self, 8), value);
-}
+{ return ent_set(ent_edit((ent_entity *)self, 8), value); }
 static inline ent_status shapes_probe_replace_grid(shapes_probe *self, size_t index, uint8_t value)
-{
-    return ent_set(ent_edit_item(ent_edit((ent_entity *)self, 8), index), &value);
-}
+{ return ent_set(ent_edit_item(ent_edit((ent_entity *)self, 8), index), &value); }
 static inline shapes_array_of_2_u8_cursor shapes_probe_edit_grid(shapes_probe *self)
-{
-    shapes_array_of_2_u8_cursor place = {ent_edit((ent_entity *)self, 8)};
-    return place;
-}
+{ shapes_array_of_2_u8_cursor place = {ent_edit((ent_entity *)self, 8)}; return place; }
 
 static inline shapes_gauge shapes_probe_part_gauge(const shapes_probe *self)
 {
@@ -552,32 +417,22 @@ static inline shapes_gauge shapes_probe_part_gauge(const shapes_probe *self)
 }
 static inline ent_status shapes_probe_encode(const shapes_probe *self, ent_audience audience,
                                              ent_writer *out)
-{
-    return ent_encode((const ent_entity *)self, audience, out);
-}
+{ return ent_encode((const ent_entity *)self, audience, out); }
 static inline ent_status shapes_probe_encode_dirty(const shapes_probe *self, ent_audience audience,
                                                    ent_writer *out)
-{
-    return ent_encode_dirty((const ent_entity *)self, audience, out);
-}
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
 static inline ent_status shapes_probe_decode(shapes_probe *self, ent_audience audience,
                                              ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status shapes_probe_decode_dirty(shapes_probe *self, ent_audience audience,
                                                    ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #ifndef ENT_OMIT_CLIENT
 
 /* ---- Component Meter, on a client ---- */
 
-typedef struct shapes_client_meter {
-    ent_part part;
-} shapes_client_meter;
+typedef struct shapes_client_meter { ent_part part; } shapes_client_meter;
 extern const ent_component shapes_client_meter_component;
 
 typedef struct shapes_client_meter_block {
@@ -588,10 +443,8 @@ typedef struct shapes_client_meter_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SHAPES_CLIENT_METER_BLOCK_SIZE = 24,
-    SHAPES_CLIENT_METER_ALIAS_LABEL = 0,
-    SHAPES_CLIENT_METER_OFFSET_LABEL = 0,
-    SHAPES_CLIENT_METER_ALIAS_LEVEL = 1,
-    SHAPES_CLIENT_METER_OFFSET_LEVEL = 16,
+    SHAPES_CLIENT_METER_ALIAS_LABEL = 0, SHAPES_CLIENT_METER_OFFSET_LABEL = 0,
+    SHAPES_CLIENT_METER_ALIAS_LEVEL = 1, SHAPES_CLIENT_METER_OFFSET_LEVEL = 16,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_client_meter_block) == SHAPES_CLIENT_METER_BLOCK_SIZE);
 #endif
@@ -602,30 +455,20 @@ static inline shapes_client_meter shapes_client_meter_of(const ent_entity *entit
     return handle;
 }
 static inline ent_entity *shapes_client_meter_entity(shapes_client_meter self)
-{
-    return self.part.entity;
-}
-static inline const shapes_client_meter_block *
-shapes_client_meter_read_block(shapes_client_meter self)
-{
-    return (const shapes_client_meter_block *)self.part.block;
-}
+{ return self.part.entity; }
+static inline const shapes_client_meter_block *shapes_client_meter_read_block(
+    shapes_client_meter self)
+{ return (const shapes_client_meter_block *)self.part.block; }
 
 static inline const char *shapes_client_meter_get_label(shapes_client_meter self)
-{
-    return shapes_client_meter_read_block(self)->label.chars;
-}
+{ return shapes_client_meter_read_block(self)->label.chars; }
 
 static inline uint8_t shapes_client_meter_get_level(shapes_client_meter self)
-{
-    return shapes_client_meter_read_block(self)->level;
-}
+{ return shapes_client_meter_read_block(self)->level; }
 
 /* ---- Component Gauge, on a client ---- */
 
-typedef struct shapes_client_gauge {
-    ent_part part;
-} shapes_client_gauge;
+typedef struct shapes_client_gauge { ent_part part; } shapes_client_gauge;
 extern const ent_component shapes_client_gauge_component;
 
 typedef struct shapes_client_gauge_block {
@@ -635,10 +478,8 @@ typedef struct shapes_client_gauge_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SHAPES_CLIENT_GAUGE_BLOCK_SIZE = 24,
-    SHAPES_CLIENT_GAUGE_ALIAS_LABEL = 0,
-    SHAPES_CLIENT_GAUGE_OFFSET_LABEL = 0,
-    SHAPES_CLIENT_GAUGE_ALIAS_LEVEL = 1,
-    SHAPES_CLIENT_GAUGE_OFFSET_LEVEL = 16,
+    SHAPES_CLIENT_GAUGE_ALIAS_LABEL = 0, SHAPES_CLIENT_GAUGE_OFFSET_LABEL = 0,
+    SHAPES_CLIENT_GAUGE_ALIAS_LEVEL = 1, SHAPES_CLIENT_GAUGE_OFFSET_LEVEL = 16,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_client_gauge_block) == SHAPES_CLIENT_GAUGE_BLOCK_SIZE);
 #endif
@@ -649,29 +490,18 @@ static inline shapes_client_gauge shapes_client_gauge_of(const ent_entity *entit
     return handle;
 }
 static inline ent_entity *shapes_client_gauge_entity(shapes_client_gauge self)
-{
-    return self.part.entity;
-}
+{ return self.part.entity; }
 static inline shapes_client_meter shapes_client_gauge_as_meter(shapes_client_gauge self)
-{
-    shapes_client_meter handle = {self.part};
-    return handle;
-}
-static inline const shapes_client_gauge_block *
-shapes_client_gauge_read_block(shapes_client_gauge self)
-{
-    return (const shapes_client_gauge_block *)self.part.block;
-}
+{ shapes_client_meter handle = {self.part}; return handle; }
+static inline const shapes_client_gauge_block *shapes_client_gauge_read_block(
+    shapes_client_gauge self)
+{ return (const shapes_client_gauge_block *)self.part.block; }
 
 static inline const char *shapes_client_gauge_get_label(shapes_client_gauge self)
-{
-    return shapes_client_meter_get_label(shapes_client_gauge_as_meter(self));
-}
+{ return shapes_client_meter_get_label(shapes_client_gauge_as_meter(self)); }
 
 static inline uint8_t shapes_client_gauge_get_level(shapes_client_gauge self)
-{
-    return shapes_client_meter_get_level(shapes_client_gauge_as_meter(self));
-}
+{ return shapes_client_meter_get_level(shapes_client_gauge_as_meter(self)); }
 
 /* ---- Entity Probe, on a client ---- */
 
@@ -687,12 +517,9 @@ typedef struct shapes_client_probe_block {
 enum {
     SHAPES_CLIENT_PROBE_TYPE_ALIAS = 0,
     SHAPES_CLIENT_PROBE_BLOCK_SIZE = 40,
-    SHAPES_CLIENT_PROBE_ALIAS_GAUGE_LABEL = 0,
-    SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LABEL = 0,
-    SHAPES_CLIENT_PROBE_ALIAS_GAUGE_LEVEL = 1,
-    SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LEVEL = 16,
-    SHAPES_CLIENT_PROBE_ALIAS_RAW = 2,
-    SHAPES_CLIENT_PROBE_OFFSET_RAW = 24,
+    SHAPES_CLIENT_PROBE_ALIAS_GAUGE_LABEL = 0, SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LABEL = 0,
+    SHAPES_CLIENT_PROBE_ALIAS_GAUGE_LEVEL = 1, SHAPES_CLIENT_PROBE_OFFSET_GAUGE_LEVEL = 16,
+    SHAPES_CLIENT_PROBE_ALIAS_RAW = 2, SHAPES_CLIENT_PROBE_OFFSET_RAW = 24,
 };
 ENT_STATIC_ASSERT(sizeof(shapes_client_probe_block) == SHAPES_CLIENT_PROBE_BLOCK_SIZE);
 #endif
@@ -704,9 +531,7 @@ static inline shapes_client_probe *shapes_client_probe_from(const ent_entity *en
     return (shapes_client_probe *)entity;
 }
 static inline shapes_client_probe *shapes_client_probe_find(const ent_world *world, ent_id id)
-{
-    return shapes_client_probe_from(ent_world_find(world, id));
-}
+{ return shapes_client_probe_from(ent_world_find(world, id)); }
 static inline shapes_client_probe *shapes_client_probe_next(const ent_world *world,
                                                             const shapes_client_probe *previous)
 {
@@ -714,33 +539,21 @@ static inline shapes_client_probe *shapes_client_probe_next(const ent_world *wor
                                                  (const ent_entity *)previous);
 }
 static inline ent_entity *shapes_client_probe_entity(const shapes_client_probe *self)
-{
-    return (ent_entity *)self;
-}
+{ return (ent_entity *)self; }
 static inline ent_id shapes_client_probe_id(const shapes_client_probe *self)
-{
-    return self ? ((const ent_entity *)self)->id : 0;
-}
-static inline const shapes_client_probe_block *
-shapes_client_probe_read_block(const shapes_client_probe *self)
-{
-    return (const shapes_client_probe_block *)ent_at(self, ENT_BLOCK_AT);
-}
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const shapes_client_probe_block *shapes_client_probe_read_block(
+    const shapes_client_probe *self)
+{ return (const shapes_client_probe_block *)ent_at(self, ENT_BLOCK_AT); }
 
 static inline const char *shapes_client_probe_get_gauge_label(const shapes_client_probe *self)
-{
-    return shapes_client_probe_read_block(self)->gauge.meter.label.chars;
-}
+{ return shapes_client_probe_read_block(self)->gauge.meter.label.chars; }
 
 static inline uint8_t shapes_client_probe_get_gauge_level(const shapes_client_probe *self)
-{
-    return shapes_client_probe_read_block(self)->gauge.meter.level;
-}
+{ return shapes_client_probe_read_block(self)->gauge.meter.level; }
 
 static inline ent_bytes shapes_client_probe_get_raw(const shapes_client_probe *self)
-{
-    return shapes_client_probe_read_block(self)->raw;
-}
+{ return shapes_client_probe_read_block(self)->raw; }
 
 static inline shapes_client_gauge shapes_client_probe_part_gauge(const shapes_client_probe *self)
 {
@@ -749,14 +562,10 @@ static inline shapes_client_gauge shapes_client_probe_part_gauge(const shapes_cl
 }
 static inline ent_status shapes_client_probe_decode(shapes_client_probe *self,
                                                     ent_audience audience, ent_reader *in)
-{
-    return ent_decode((ent_entity *)self, audience, in);
-}
+{ return ent_decode((ent_entity *)self, audience, in); }
 static inline ent_status shapes_client_probe_decode_dirty(shapes_client_probe *self,
                                                           ent_audience audience, ent_reader *in)
-{
-    return ent_decode_dirty((ent_entity *)self, audience, in);
-}
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
 
 #endif /* ENT_OMIT_CLIENT */
 
