@@ -7,7 +7,7 @@
 #include <assert.h>
 #define ENT_ASSERT(condition) assert(condition)
 #else
-#define ENT_ASSERT(condition) ((void)sizeof(!(condition)))
+#define ENT_ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
 #endif
