@@ -1,6 +1,7 @@
 /* Plays a capture into a replica that loses nothing, and gathers what its tracer hears. */
 #include "dump/dump.h"
 
+#include "evolve/description.h"
 #include "support/files.h"
 #include "tables/tables.h"
 
@@ -155,7 +156,18 @@ static void play_frames(player *p, ent_reader *in, const uint8_t *start)
     }
 }
 
-static bool read_header(const player *p, ent_reader *in, const ent_schema *schema)
+static bool is_fingerprint_of(const player *p, const tables *client, uint64_t fingerprint)
+{
+    if (fingerprint == client->schema.fingerprint)
+        return true;
+    const tables *server = tables_build_server(client, p->request->schema);
+    uint64_t earlier = ent_version_1_fingerprint(&server->schema, &(ent_allocator){0});
+    if (!earlier)
+        arena_exhausted();
+    return fingerprint == earlier;
+}
+
+static bool read_header(const player *p, ent_reader *in, const tables *client)
 {
     const char *path = p->request->path;
     uint64_t fingerprint = 0;
@@ -165,10 +177,12 @@ static bool read_header(const player *p, ent_reader *in, const ent_schema *schem
     else if (status)
         diag_help(diag_error(p->errors, (span){0}, "'%s' is not a capture", path),
                   "a server records one with ent_witness_record");
-    else if (fingerprint != schema->fingerprint)
+    else if (!is_fingerprint_of(p, client, fingerprint))
         diag_help(diag_error(p->errors, (span){0}, "'%s' was recorded with another schema", path),
                   "name the version that the server ran: what clients see has changed since");
-    return !status && fingerprint == schema->fingerprint;
+    else
+        return true;
+    return false;
 }
 
 static int compare_totals(const void *left, const void *right)
@@ -187,14 +201,14 @@ void dump_replay(const dump_request *request, diagnostics *errors)
     int fault = file_read(request->path, DUMP_MAX_BYTES, &bytes);
     if (!file_was_read(request->path, DUMP_MAX_BYTES, fault, errors))
         return;
-    const ent_schema *schema = &tables_build(memory, request->schema, "dump", true)->schema;
+    const tables *client = tables_build(memory, request->schema, "dump", true);
     player p = {request, errors, .totals_by_property.memory = memory};
     ent_reader in = ent_reader_of(buffer_text(&bytes), bytes.size);
-    if (!read_header(&p, &in, schema))
+    if (!read_header(&p, &in, client))
         return;
 
     ent_tracer tracer = {on_value, on_record, &p};
-    p.replica = ent_replica_create(&(ent_replica_def){.schema = schema});
+    p.replica = ent_replica_create(&(ent_replica_def){.schema = &client->schema});
     if (!p.replica ||
         ent_replica_add_handler(p.replica, &(ent_handler){.run = on_call, .context = &p}) != ENT_OK)
         arena_exhausted();

@@ -3,6 +3,7 @@
 #include "value/tables.h"
 #include "tables/tables.h"
 
+#include "evolve/names.h"
 #include "support/buffer.h"
 
 #include <entdef/entity.h>
@@ -48,6 +49,19 @@ model_body tables_body_of(const tables *all, const model_field *field)
     return field->flags & ENT_PROPERTY_BASE ? MODEL_BASE : MODEL_CELL;
 }
 
+const char *tables_former_names(const tables *all, model_names was)
+{
+    if (!all->schema.is_client || !was.count)
+        return model_names_join(all->memory, was);
+    char *text = arena_alloc(all->memory, was.count, ENT_HASHED_NAME_BYTES + 1);
+    for (size_t i = 0; i < was.count; i++) {
+        char *word = text + i * (ENT_HASHED_NAME_BYTES + 1);
+        ent_hash_name(was.items[i], strlen(was.items[i]), word);
+        word[ENT_HASHED_NAME_BYTES] = i + 1 < was.count ? ' ' : 0;
+    }
+    return text;
+}
+
 /* The block that follows the ent_entity. */
 static model_body main_body(const tables *all)
 {
@@ -87,7 +101,7 @@ static ent_property lower_property(tables *all, const model_layout *layout,
     model_body body = tables_body_of(all, field);
     ent_property made = {
         .name = property->name,
-        .was = model_names_join(all->memory, property->was),
+        .was = tables_former_names(all, property->was),
         .type = tables_lower_type(all, field->type),
         .at = place_of(layout, body, property->offsets[body]),
         .alias = property->alias,
@@ -134,7 +148,7 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
             continue;
         rows[made->method_count++] = (ent_method){
             .name = call->name,
-            .was = model_names_join(all->memory, call->was),
+            .was = tables_former_names(all, call->was),
             .arguments = method->arguments ? tables_lower_type(all, method->arguments) : NULL,
             .utype = all->schema.is_client ? 0 : call->utype,
             .alias = call->alias,
@@ -275,7 +289,7 @@ static const ent_entity_type *lower_entity(tables *all, const model_entity *enti
     ent_entity_type *made = ARENA_NEW(all->memory, ent_entity_type);
     all->entity_by_index[entity->index] = made;
     made->name = entity->name;
-    made->was = model_names_join(all->memory, entity->was);
+    made->was = tables_former_names(all, entity->was);
     made->parent = entity->parent ? all->entity_by_index[entity->parent->index] : NULL;
     made->layout = layout->owner == entity ? lower_layout(all, layout)
                                            : all->entity_by_index[layout->owner->index]->layout;

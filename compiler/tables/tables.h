@@ -38,6 +38,9 @@ tables *tables_build_server(const tables *client, const model *schema);
 /* The table of a type. One that no entity uses is added to `types` when it is first asked for. */
 const ent_type *tables_lower_type(tables *all, const model_type *type);
 
+/* The `was` of a row. A client's holds hashes, since a former name may be a server-only one. */
+const char *tables_former_names(const tables *all, model_names was);
+
 /* Lays `value` out at `place`, which is zeroed, as the runtime holds values. Text, bytes and items
  * that are pooled stay in the arena, with a capacity of zero. */
 void tables_store_value(tables *all, const model_value *value, void *place);

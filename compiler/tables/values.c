@@ -114,6 +114,7 @@ static const ent_member *lower_members(tables *all, const model_type *type)
     ent_member *members = ARENA_ARRAY(all->memory, ent_member, type->rt.member_count);
     for (uint32_t i = 0; i < type->rt.member_count; i++) {
         members[i] = type->rt.members[i];
+        members[i].was = tables_former_names(all, type->members[i].was);
         if (members[i].type)
             members[i].type = tables_lower_type(all, model_type_of(members[i].type));
     }

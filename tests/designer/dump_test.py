@@ -147,6 +147,15 @@ def test_a_capture_of_wire_version_1():
     equal(found, stem.with_suffix(".txt").read_text().splitlines())
 
 
+def test_a_capture_of_wire_version_1_that_spells_out_former_names():
+    stem = ROOT / "tests/designer/captures/version1-renamed"
+    captured = stem.with_suffix(".cap").read_bytes()
+    assert captured.startswith(b"ENTCAP\1\1") and b"health" in captured
+    shown = json.loads(entdef("dump", f"{stem}.def", f"{stem}.cap", "--format", "json").stdout)
+    equal({str(number): values for number, values in last_values(shown).items()},
+          json.loads(stem.with_suffix(".json").read_text()))
+
+
 def test_what_is_refused():
     record()
     whole = Path("game.cap").read_bytes()

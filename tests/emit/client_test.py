@@ -72,6 +72,22 @@ def test_nothing_of_the_server_shows():
         assert word in server and word not in client, word
 
 
+def test_no_former_name_shows():
+    text = """
+        @enum Team { red @was(secret_a) }
+        @struct Item { id: u32 @was(secret_b) }
+        @variant Plan { idle @was(secret_c) }
+        @component Health @was(SecretD) { hp: i32 @all_clients @was(secret_e, secret_f) }
+        @entity Hero @was(SecretG) {
+          Health, spare: Health @was(secret_h),
+          plan: Plan @all_clients, items: map<Team, Item> @own_client @was(secret_i),
+          @method wave(times: u8 @range(0, 9)) @client @was(secret_j),
+        }
+    """
+    assert "secret" not in "".join(generate(text, "--client")).lower()
+    assert "SecretD.secret_e" in "".join(generate(text))
+
+
 def test_client_code_compiles_against_either_output():
     write("main.c", """#include "game.h"
         int read_hero(const ent_entity *entity);

@@ -182,6 +182,36 @@ START_TEST(the_schema_that_is_sent_names_nothing_server_only)
 }
 END_TEST
 
+/* With more than ENT_MAX_SEARCHED_NAMES fields, the names are indexed. */
+static const char *padded_box(rig *game, const char *field, int padding)
+{
+    const char *text = field;
+    for (int i = 0; i < padding; i++)
+        text = arena_format(&game->memory, "pad%d: u8 @all_clients, %s", i, text);
+    return arena_format(&game->memory, "@entity Box { %s @all_clients }", text);
+}
+
+START_TEST(a_former_name_matches_without_being_sent)
+{
+    static const char *const fields[][3] = {
+        {"shown: u8 = 7 @was(other, secret)", "secret: u8", "secret"},
+        {"shown: u8 = 7", "later: u8 @was(other, shown)", "later"},
+        {"shown: u8 = 7 @was(secret)", "later: u8 @was(secret)", "later"},
+    };
+    const char *const *row = fields[_i / 2];
+    rig *names = rig_start("");
+    rig *game = rig_start(padded_box(names, row[0], _i % 2 * 40));
+    client *peer = rig_connect(game, (ent_witness_def){0}, padded_box(names, row[1], _i % 2 * 40));
+    ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
+    rig_play(game, 1);
+    ck_assert(client_was_sent(peer, "shown") && !client_was_sent(peer, "secret"));
+    rig_play(game, 2);
+    ck_assert_double_eq(number_of(ent_replica_owned(peer->replica), row[2]), 7);
+    rig_stop(game);
+    rig_stop(names);
+}
+END_TEST
+
 START_TEST(a_prefab_adds_only_its_name_to_the_schema_that_is_sent)
 {
     size_t sent[2];
@@ -323,6 +353,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_value_is_converted_unless_it_lies_alike_in_both_schemas, 0,
                         (int)COUNT_OF(lookalikes));
     tcase_add_test(tests, the_schema_that_is_sent_names_nothing_server_only);
+    tcase_add_loop_test(tests, a_former_name_matches_without_being_sent, 0, 6);
     tcase_add_test(tests, a_prefab_adds_only_its_name_to_the_schema_that_is_sent);
     tcase_add_test(tests, another_wire_version_and_silence_are_reported);
     tcase_add_loop_test(tests, a_witness_that_has_missed_the_greeting_asks_for_it, 0, 2);

@@ -24,6 +24,15 @@ static inline uint64_t ent_hash_step(uint64_t hash, uint64_t word)
     return hash ^ hash >> 29;
 }
 
+/* FNV-1a, the hash that the wire format names. */
+static inline uint64_t ent_fnv1a(const void *bytes, size_t size)
+{
+    uint64_t hash = ENT_HASH_START;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
 void ent_table_fini(ent_table *table, ent_heap *heap);
 
 /* Zero when the key is absent. */

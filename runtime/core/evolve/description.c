@@ -3,18 +3,24 @@
 #include "value/tables.h"
 
 #include "base/growing_writer.h"
-#include "base/table.h"
+#include "names.h"
 #include "value/map.h"
+
+typedef enum description_form {
+    FOR_CLIENTS,
+    FOR_SERVERS, /* it leaves nothing out */
+    FOR_WIRE_VERSION_1
+} description_form;
 
 typedef struct describer {
     ent_growing_writer out;
-    ent_table types;     /* by address: the number, from one, of each one with members */
-    bool is_for_servers; /* so it leaves nothing out */
+    ent_table types; /* by address: the number, from one, of each one with members */
+    description_form form;
 } describer;
 
 static bool is_described(const describer *state, uint16_t alias)
 {
-    return state->is_for_servers || alias != ENT_NO_ALIAS;
+    return state->form == FOR_SERVERS || alias != ENT_NO_ALIAS;
 }
 
 static void remember(describer *state, const ent_type *type)
@@ -34,7 +40,22 @@ static void write_text(describer *state, const char *text)
 static void write_names(describer *state, const char *name, const char *was)
 {
     write_text(state, name);
-    write_text(state, was);
+    if (state->form == FOR_WIRE_VERSION_1) {
+        write_text(state, was);
+        return;
+    }
+    const char *word;
+    size_t count = 0;
+    for (const char *rest = was; ent_next_former_name(&rest, &word);)
+        count++;
+    ent_append_varint(&state->out, count ? count * (ENT_HASHED_NAME_BYTES + 1) - 1 : 0);
+    for (size_t size; (size = ent_next_former_name(&was, &word));) {
+        char hashed[ENT_HASHED_NAME_BYTES];
+        ent_hash_name(word, size, hashed);
+        ent_append_bytes(&state->out, hashed, sizeof hashed);
+        if (--count)
+            ent_append_uint(&state->out, ' ', 1);
+    }
 }
 
 static void write_number_type(describer *state, const ent_type *type)
@@ -129,7 +150,7 @@ static void write_properties(describer *state, const ent_layout *layout)
         if (!is_described(state, property->alias))
             continue;
         write_names(state, property->name, property->was);
-        ent_append_varint(&state->out, state->is_for_servers
+        ent_append_varint(&state->out, state->form == FOR_SERVERS
                                            ? property->flags
                                            : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
         write_type(state, property->type);
@@ -158,7 +179,8 @@ static void write_entity_type(describer *state, const ent_entity_type *type)
 {
     bool has_parent = type->parent && is_described(state, type->parent->alias);
     uint32_t parent =
-        !has_parent ? 0 : 1u + (state->is_for_servers ? type->parent->index : type->parent->alias);
+        !has_parent ? 0
+                    : 1u + (state->form == FOR_SERVERS ? type->parent->index : type->parent->alias);
     write_names(state, type->name, type->was);
     ent_append_varint(&state->out, parent);
     ent_append_varint(&state->out, type->level_count - 1u);
@@ -173,11 +195,11 @@ static void write_entity_type(describer *state, const ent_entity_type *type)
     write_methods(state, type->layout);
 }
 
-static ent_status describe(const ent_schema *schema, ent_heap *heap, bool is_for_servers,
+static ent_status describe(const ent_schema *schema, ent_heap *heap, description_form form,
                            ent_buffer *bytes)
 {
     bytes->count = 0;
-    describer state = {{heap, *bytes, .status = ENT_OK}, .is_for_servers = is_for_servers};
+    describer state = {{heap, *bytes, .status = ENT_OK}, .form = form};
     uint32_t count = 0;
     for (uint32_t i = 0; i < schema->type_count; i++)
         count += is_described(&state, schema->types[i]->alias);
@@ -193,32 +215,35 @@ static ent_status describe(const ent_schema *schema, ent_heap *heap, bool is_for
 
 ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buffer *bytes)
 {
-    return describe(schema, heap, false, bytes);
+    return describe(schema, heap, FOR_CLIENTS, bytes);
 }
 
-/* FNV-1a. It guards against a mistake, not an attacker: a client that lies only misreads. */
+/* It guards against a mistake, not an attacker: a client that lies only misreads. */
 static uint64_t fingerprint(const ent_schema *schema, const ent_allocator *allocator,
-                            bool is_for_servers)
+                            description_form form)
 {
     ent_heap heap;
     ent_buffer bytes = {0};
     ent_heap_init(&heap, allocator);
     uint64_t hash = 0;
-    if (describe(schema, &heap, is_for_servers, &bytes) == ENT_OK) {
-        hash = 0xcbf29ce484222325u;
-        for (uint32_t i = 0; i < bytes.count; i++)
-            hash = (hash ^ bytes.items[i]) * 0x100000001b3u;
-    }
+    if (describe(schema, &heap, form, &bytes) == ENT_OK)
+        hash = ent_fnv1a(bytes.items, bytes.count);
     ENT_RELEASE(&heap, &bytes);
     return hash;
 }
 
 uint64_t ent_schema_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
 {
-    return fingerprint(schema, allocator, false);
+    return fingerprint(schema, allocator, FOR_CLIENTS);
 }
 
 uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
 {
-    return fingerprint(schema, allocator, true);
+    return fingerprint(schema, allocator, FOR_SERVERS);
+}
+
+uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
+{
+    ENT_ASSERT(!schema->is_client);
+    return fingerprint(schema, allocator, FOR_WIRE_VERSION_1);
 }

@@ -24,6 +24,9 @@ ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buf
 /* The same hash of the whole schema, on which the servers of a cluster must agree. */
 uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
 
+/* What a capture of wire version 1 holds for this server's schema. */
+uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
+
 /* Builds a client's tables in `arena` from a description that it does not trust. They have no
  * defaults and no methods. NULL on failure, which is left in the reader. */
 const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena);

@@ -33,13 +33,51 @@ void ent_names_clear(ent_names *names)
     ENT_RELEASE(names->heap, &names->entries);
 }
 
+static const char hex_digits[] = "0123456789abcdef";
+
+static bool is_hashed(const char *name, size_t size)
+{
+    return size == ENT_HASHED_NAME_BYTES && name[0] == '#';
+}
+
+void ent_hash_name(const char *name, size_t size, char hashed[ENT_HASHED_NAME_BYTES])
+{
+    if (is_hashed(name, size)) {
+        memcpy(hashed, name, size);
+        return;
+    }
+    uint64_t hash = ent_fnv1a(name, size);
+    hashed[0] = '#';
+    for (size_t i = ENT_HASHED_NAME_BYTES - 1; i > 0; i--, hash /= 16)
+        hashed[i] = hex_digits[hash % 16];
+}
+
+static bool is_same_name(const char *a, size_t a_size, const char *b, size_t b_size)
+{
+    if (is_hashed(a, a_size) == is_hashed(b, b_size))
+        return a_size == b_size && memcmp(a, b, a_size) == 0;
+    char a_hashed[ENT_HASHED_NAME_BYTES], b_hashed[ENT_HASHED_NAME_BYTES];
+    ent_hash_name(a, a_size, a_hashed);
+    ent_hash_name(b, b_size, b_hashed);
+    return memcmp(a_hashed, b_hashed, sizeof a_hashed) == 0;
+}
+
+/* A name and its hashed form have one key. */
+static uint64_t name_hash(const char *name, size_t size)
+{
+    if (!is_hashed(name, size))
+        return ent_fnv1a(name, size);
+    uint64_t hash = 0;
+    for (size_t i = 1; i < size; i++)
+        hash = hash * 16 + (uint64_t)(name[i] <= '9' ? name[i] - '0' : name[i] - 'a' + 10);
+    return hash;
+}
+
 static uint64_t name_key(const void *items, uint8_t side, bool is_former, const char *name,
                          size_t size)
 {
     uint64_t key = ent_hash_step(0, (uintptr_t)items + (uintptr_t)(2 * side + is_former));
-    while (size--)
-        key = ent_hash_step(key, (uint8_t)*name++);
-    return key;
+    return ent_hash_step(key, name_hash(name, size));
 }
 
 static uint64_t fact_key(const void *a, const void *b)
@@ -107,10 +145,10 @@ static bool has_name(const ent_name_search *each, ent_naming item)
     if (item.side != each->list->side)
         return false;
     if (!each->is_former)
-        return strncmp(item.name, each->name, each->size) == 0 && !item.name[each->size];
+        return is_same_name(item.name, strlen(item.name), each->name, each->size);
     const char *word;
     for (size_t size; (size = ent_next_former_name(&item.was, &word));) {
-        if (size == each->size && memcmp(word, each->name, size) == 0)
+        if (is_same_name(word, size, each->name, each->size))
             return true;
     }
     return false;
@@ -132,7 +170,7 @@ bool ent_name_search_next(ent_names *names, ent_name_search *each)
         const ent_names_entry *entry = &names->entries.items[each->next - 1];
         each->next = entry->next;
         each->index = entry->value;
-        if (entry->size == each->size && memcmp(entry->about, each->name, each->size) == 0)
+        if (is_same_name(entry->about, entry->size, each->name, each->size))
             return true;
     }
     return false;

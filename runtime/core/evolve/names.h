@@ -6,8 +6,13 @@
 #include "base/table.h"
 
 enum {
-    ENT_MAX_SEARCHED_NAMES = 32 /* a longer list is indexed */
+    ENT_MAX_SEARCHED_NAMES = 32, /* a longer list is indexed */
+    ENT_HASHED_NAME_BYTES = 17   /* '#' and 16 hexadecimal digits */
 };
+
+/* A former name may be a server-only one, so a client gets its hash alone. Every search here takes
+ * a hashed name as equal to the name itself. Hashing one that is hashed changes nothing. */
+void ent_hash_name(const char *name, size_t size, char hashed[ENT_HASHED_NAME_BYTES]);
 
 typedef struct ent_naming {
     const char *name, *was;

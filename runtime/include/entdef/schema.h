@@ -51,7 +51,8 @@ typedef union ent_number {
 typedef struct ent_type ent_type;
 
 /* A struct's field, a variant's arm or an enum's member.
- * Here and below, `was` holds the former names with a space between them, or is NULL. */
+ * Here and below, `was` holds the former names with a space between them, or is NULL. In a
+ * client's tables each is a '#' and the name's hash. */
 typedef struct ent_member {
     const char *name;
     const char *was;
