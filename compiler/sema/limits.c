@@ -1,6 +1,8 @@
 /* Applies @range and @quantize to a type, and holds a field's default to them. */
 #include "sema/attributes.h"
 
+#include "value/value.h"
+
 #include <math.h>
 
 bool is_measurable(const model_type *type)
@@ -107,12 +109,16 @@ model_default check_default(checker *c, const syntax_member *field, const model_
                                true};
     }
     model_default result =
-        inherited ? *inherited : (model_default){type->initial, owner, field->name.where, false};
+        inherited ? *inherited : (model_default){NULL, owner, field->name.where, false};
+    if (!result.is_written) /* a quat's depends on the range, which a child may have changed */
+        result.value = type->initial;
     if (value_is_in_range(result.value, type))
         return result;
-    diagnostic *entry = diag_error(
-        c->errors, field->name.where, "'%s' %s outside its %s", field->name.text,
-        result.is_written ? "inherits a default" : "starts at zero, which is", range_text(c, type));
+    const char *start = ent_type_is_quat(&type->rt) ? "starts at (0, 0, 0, 1), which is"
+                                                    : "starts at zero, which is";
+    diagnostic *entry =
+        diag_error(c->errors, field->name.where, "'%s' %s outside its %s", field->name.text,
+                   result.is_written ? "inherits a default" : start, range_text(c, type));
     diag_help(entry, "give it a default within the range");
     if (result.is_written)
         diag_note(entry, result.where, "the default is given here");

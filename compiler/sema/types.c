@@ -71,7 +71,7 @@ const model_type *finish_type(checker *c, checked_type *draft, const ent_number 
         return c->bad_type;
     }
     type->bare = type->bare ? type->bare : type;
-    type->initial = type->bare == type ? initial_value(c, type) : type->bare->initial;
+    type->initial = initial_value(c, type);
     if (type->initial->weight > MAX_VALUE_WEIGHT) {
         diag_error(c->errors, where, "the default of '%s' expands past the limit of %u values",
                    type->spelling, MAX_VALUE_WEIGHT);

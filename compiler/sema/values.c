@@ -2,6 +2,8 @@
  * replaced, then the form is checked (value_forms.c), then the range. */
 #include "sema/checker.h"
 
+#include "value/value.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -31,13 +33,16 @@ const model_value *make_value(checker *c, model_value draft)
 
 const model_value *initial_value(checker *c, const model_type *type)
 {
-    static const float zero_lanes[16];
-    model_value value = {.type = type};
+    static const float zero_lanes[16], identity_lanes[4] = {0, 0, 0, 1};
+    model_value value = {.type = type->bare};
     ent_kind kind = type->rt.kind;
     if (kind == ENT_KIND_ENUM) {
         value.number = type->rt.members[0].value;
     } else if (kind == ENT_KIND_STR || kind == ENT_KIND_BYTES) {
         value.bytes = "";
+    } else if (ent_starts_as_identity(&type->rt)) {
+        value.count = COUNT_OF(identity_lanes);
+        value.lanes = identity_lanes;
     } else if (kind == ENT_KIND_VECTOR || kind == ENT_KIND_ARRAY) {
         value.count = type->rt.count;
         value.lanes = type->item ? NULL : zero_lanes;

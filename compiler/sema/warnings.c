@@ -2,6 +2,7 @@
 #include "sema/warnings.h"
 
 #include "model/cost.h"
+#include "value/value.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ typedef struct inspector {
 const char *warning_name(warning_id id)
 {
     static const char *const names[WARNING_COUNT] = {"unbounded", "large-creation", "unused",
-                                                     "needless-detail"};
+                                                     "needless-detail", "zero-quat"};
     return names[id];
 }
 
@@ -78,10 +79,36 @@ static bool is_same_place(span a, span b)
     return a.file == b.file && a.start == b.start;
 }
 
+static bool is_zero_quat(const model_default *initial)
+{
+    return !initial->is_written && initial->value->is_zero &&
+           ent_type_is_quat(&initial->value->type->rt);
+}
+
+static void warn_of_zero_quat(const inspector *in, const char *name, span where)
+{
+    diag_help(
+        warn(
+            in, WARNING_ZERO_QUAT, where,
+            "'%s' starts at (0, 0, 0, 0), which is no rotation: its @range leaves out the identity",
+            name),
+        "give it a default, or @range(-1, 1)");
+}
+
+static void inspect_struct(const inspector *in, const model_type *type)
+{
+    for (uint32_t i = 0; i < type->rt.member_count; i++)
+        if (is_zero_quat(&type->members[i].initial))
+            warn_of_zero_quat(in, type->members[i].name, type->members[i].where);
+}
+
 /* `inherited` is the field as the parent component has it, or NULL. */
 static void inspect_field(const inspector *in, const model_field *field,
                           const model_field *inherited)
 {
+    if (is_zero_quat(&field->initial) && !(inherited && is_zero_quat(&inherited->initial)))
+        warn_of_zero_quat(in, field->name, field->where);
+
     bool goes_to_others = field->flags & ENT_PROPERTY_OTHERS;
     bool went_to_others = inherited && inherited->flags & ENT_PROPERTY_OTHERS;
     if (goes_to_others && !went_to_others && is_unbounded(in, field->type))
@@ -178,6 +205,10 @@ void warnings_report(const model *schema, const warning_options *options, diagno
 {
     inspector in = {options, errors, cost_table_of(errors->memory, schema),
                     options->packet_bytes ? options->packet_bytes : COST_DEFAULT_PACKET_BYTES};
+    for (uint32_t i = 0; i < schema->type_count; i++)
+        if (schema->types[i]->rt.kind == ENT_KIND_STRUCT &&
+            model_type_is_declared(schema->types[i]))
+            inspect_struct(&in, schema->types[i]);
     for (uint32_t i = 0; i < schema->component_count; i++)
         inspect_component(&in, schema->components[i]);
     for (uint32_t i = 0; i < schema->entity_count; i++)

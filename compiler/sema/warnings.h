@@ -10,6 +10,7 @@ typedef enum warning_id {
     WARNING_LARGE_CREATION,
     WARNING_UNUSED,
     WARNING_NEEDLESS_DETAIL,
+    WARNING_ZERO_QUAT,
     WARNING_COUNT
 } warning_id;
 

@@ -55,6 +55,13 @@ def test_wrong_usage():
         assert words in entdef("check", "a.def", option, value, status=2).stderr
 
 
+def test_a_quat_that_cannot_start_as_the_identity():
+    equal(places("@struct Pose { a: quat @range(-0.5, 0.5), b: quat @range(0, 1) }\n"
+                 "@component Tilt @range(0, 0.5) { c: quat, d: quat = (0, 0, 0, 0) }\n"
+                 "@component Lean(Tilt) { pose: Pose }\n"
+                 "@entity Ship { Lean }"), [("zero-quat", 1), ("zero-quat", 2)])
+
+
 def test_unbounded_points_into_a_struct_and_comes_once():
     found, = diagnose("@struct Line { at: u8, words: str }\n"
                       "@component Chat { log: list<Line, 4> @all_clients, mine: str @own_client }\n"

@@ -84,6 +84,16 @@ def test_changes_to_types_and_methods_are_put_in_words():
         assert said in done.stdout, done.stdout
 
 
+def test_a_descriptor_has_the_identity_as_a_quats_default():
+    schema = write("new.def", "@entity A { turn: quat @persistent @all_clients }")
+    described = json.loads(entdef("describe", schema).stdout)
+    field, = described["entities"][0]["fields"]
+    assert field["default"] == [0, 0, 0, 1]
+    field["default"] = [0, 0, 0, 0]
+    report = entdef("diff", write("old.json", json.dumps(described)), schema).stdout
+    assert "A.turn: default [0,0,0,0] -> [0,0,0,1]" in report, report
+
+
 def test_the_deepest_types_that_a_schema_can_have():
     for holder, depth in ("list<{}>", 64), ("map<u8, {}>", 32):
         aliases = "".join(f"@alias A{i + 1} = {holder.format(f'A{i}')}\n" for i in range(depth))

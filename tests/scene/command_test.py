@@ -34,6 +34,22 @@ def test_the_same_records_come_out_with_every_value():
     assert normal(text) == text
 
 
+def test_a_quat_that_is_left_out_is_the_identity():
+    write("poses.def", "@struct Bone { turn: quat }\n@variant Aim { fixed: quat }\n"
+          "@component Pose { turn: quat, bones: list<Bone> }\n@entity Doll { turn: quat }")
+    write("poses.json", json.dumps([
+        {"entity": "/a", "type": "doll"}, {"entity": "/a", "type": "aim"},
+        {"entity": "/a", "type": "pose", "serialized": {"bones": [{}]}},
+        {"entity": "/b", "type": "doll", "serialized": {"turn": [0, 0, 0, 0]}}]))
+    identity, zero = [0, 0, 0, 1], [0, 0, 0, 0]
+    assert by_record(entdef("scene", "poses.def", "poses.json").stdout) == {
+        ("/a", "Doll"): {"turn": identity}, ("/a", "Aim"): {"fixed": identity},
+        ("/a", "Pose"): {"bones": [{"turn": identity}], "turn": identity},
+        ("/b", "Doll"): {"turn": zero}}
+    lean = by_record(entdef("scene", "poses.def", "poses.json", "--omit-defaults").stdout)
+    assert (lean["/a", "Doll"], lean["/b", "Doll"]) == ({}, {"turn": zero})
+
+
 def test_defaults_can_be_left_out():
     lean = normal(read(SCENE), "--omit-defaults")
     assert by_record(lean)["/guards/bram", "Guard"] == {"name": "Bram"}

@@ -61,9 +61,13 @@ static void write_names(describer *state, const char *name, const char *was)
 static void write_number_type(describer *state, const ent_type *type)
 {
     bool is_ranged = type->flags & ENT_TYPE_RANGED;
-    ent_append_uint(
-        &state->out,
-        (is_ranged ? ENT_DESCRIBED_RANGE : 0u) | (type->step > 0 ? ENT_DESCRIBED_STEP : 0u), 1);
+    uint32_t parts = is_ranged ? ENT_DESCRIBED_RANGE : 0;
+    if (type->step > 0)
+        parts |= ENT_DESCRIBED_STEP;
+    /* A client makes the default of an argument that it lacks. */
+    if (ent_type_is_quat(type) && state->form != FOR_WIRE_VERSION_1)
+        parts |= ENT_DESCRIBED_QUAT;
+    ent_append_uint(&state->out, parts, 1);
     if (is_ranged) {
         ent_append_uint(&state->out, type->min.u, 8);
         ent_append_uint(&state->out, type->max.u, 8);

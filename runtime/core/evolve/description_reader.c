@@ -35,8 +35,11 @@ static const char *read_text(parser *state)
 
 static void read_number_type(parser *state, ent_type *type)
 {
-    uint32_t parts = ent_read_at_most(state->in, ENT_DESCRIBED_RANGE | ENT_DESCRIBED_STEP);
+    uint32_t parts =
+        ent_read_at_most(state->in, ENT_DESCRIBED_RANGE | ENT_DESCRIBED_STEP | ENT_DESCRIBED_QUAT);
     bool is_integer = ent_kind_is_integer(type->kind);
+    if (parts & ENT_DESCRIBED_QUAT && require(state, type->count == 4))
+        type->name = "quat";
     if (parts & ENT_DESCRIBED_RANGE) {
         type->flags = ENT_TYPE_RANGED;
         type->min.u = ent_read_uint(state->in, 8);

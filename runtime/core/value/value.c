@@ -124,6 +124,8 @@ ent_status ent_value_init(ent_heap *heap, const ent_type *type, void *value)
         return ent_string_build(heap, type, value, (ent_bytes){0});
     if (type->kind == ENT_KIND_ENUM)
         ent_scalar_store(value, type->members[0].value.u, type->size);
+    if (ent_starts_as_identity(type))
+        ent_lane_store(type, value, 3, 1);
     if (!ent_type_is_composite(type))
         return ENT_OK;
 

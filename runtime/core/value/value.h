@@ -127,6 +127,18 @@ double ent_lane_load(const ent_type *type, const void *value, uint32_t lane);
 /* `number` must fit the lane. */
 void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number);
 
+static inline bool ent_type_is_quat(const ent_type *type)
+{
+    return type->kind == ENT_KIND_VECTOR && type->name && strcmp(type->name, "quat") == 0;
+}
+
+/* Whether a value with no default is (0, 0, 0, 1). A quat whose range leaves that out is zero. */
+static inline bool ent_starts_as_identity(const ent_type *type)
+{
+    bool is_ranged = type->flags & ENT_TYPE_RANGED;
+    return ent_type_is_quat(type) && (!is_ranged || (type->min.f <= 0 && type->max.f >= 1));
+}
+
 const ent_member *ent_enum_member(const ent_type *type, ent_number value);
 /* Whether a bool, number, enum, ref or vector is one that its type allows. */
 bool ent_scalar_is_valid(const ent_type *type, const void *value);
