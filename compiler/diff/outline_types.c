@@ -129,6 +129,29 @@ const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
     return keep_limited(in, bare, draft, arena_format(in->scratch, "%s to %s", min, max));
 }
 
+static const uint32_t *read_fallbacks(outline_reader *in, const ent_member *members, uint32_t count,
+                                      const cJSON *list)
+{
+    uint32_t *fallbacks = NULL, index = 0;
+    map by_name = {.memory = in->scratch};
+    for (const cJSON *node = list->child; node; node = node->next, index++) {
+        if (!outline_key(node, "fallback"))
+            continue;
+        if (!fallbacks) {
+            fallbacks = ARENA_ARRAY(in->memory, uint32_t, count);
+            for (uint32_t i = 0; i < count; i++)
+                map_add(&by_name, members[i].name, &members[i]);
+        }
+        const char *name = outline_text(in, node, "fallback");
+        const ent_member *named = map_get(&by_name, name);
+        if (named)
+            fallbacks[index] = (uint32_t)(named - members) + 1;
+        else
+            outline_fail(in, "the fallback '%s' is not one of its members", name);
+    }
+    return fallbacks;
+}
+
 /* `draft` has the kind, the name and an enum's integer. NULL after an error. */
 static const ent_type *read_members(outline_reader *in, ent_type draft, const cJSON *list)
 {
@@ -145,6 +168,8 @@ static const ent_type *read_members(outline_reader *in, ent_type draft, const cJ
             (draft.kind == ENT_KIND_VARIANT && outline_key(node, "type")))
             member->type = outline_read_type(in, node);
     }
+    if (list && draft.kind != ENT_KIND_STRUCT)
+        draft.fallbacks = read_fallbacks(in, members, draft.member_count, list);
     outline_type *type = build(in, draft, members, draft.name);
     if (type)
         type->members = details;

@@ -2,6 +2,7 @@
 #include "diff/diff.h"
 
 #include "support/text.h"
+#include "value/value.h"
 
 typedef struct walk {
     diff *whole;
@@ -23,6 +24,18 @@ static const char *spelling_of(const ent_type *type)
     return type ? outline_type_of(type)->spelling : "nothing";
 }
 
+/* A fallback that is only renamed is the same one. */
+static void say_fallback(walk *state, const ent_type *before, const ent_member *had,
+                         const ent_type *after, const ent_member *has)
+{
+    const ent_member *from = ent_fallback_of(before, had), *to = ent_fallback_of(after, has);
+    if (from && to && ent_match_member(&state->whole->names, before, from, after) == to)
+        return;
+    if (from || to)
+        diff_say(state->words, "%s fallback %s -> %s", name_within(state, after, has),
+                 from ? from->name : "none", to ? to->name : "none");
+}
+
 static void say_member(walk *state, const ent_type *before, const ent_member *had,
                        const ent_type *after, const ent_member *has)
 {
@@ -38,6 +51,7 @@ static void say_member(walk *state, const ent_type *before, const ent_member *ha
                         new.initial);
     diff_say_values(state->words, arena_format(state->memory, "%s value", name), old.value,
                     new.value);
+    say_fallback(state, before, had, after, has);
 }
 
 static void say_members(walk *state, const ent_type *before, const ent_type *after)

@@ -87,20 +87,44 @@ diff_verdict diff_judge_newly_saved(const outline_field *field)
     return (diff_verdict){GRADE_ACCEPTED, "saved entities take its default"};
 }
 
+/* The nearest member before the new one that clients know, or else any that they know, or NULL. */
+static const ent_member *likely_fallback(diff *state, const ent_mismatch *mismatch)
+{
+    const ent_type *owner = mismatch->owner;
+    const ent_member *known = NULL;
+    for (uint32_t i = 0; i < owner->member_count; i++) {
+        const ent_member *each = &owner->members[i];
+        if ((!known || each < mismatch->member) &&
+            ent_match_member(&state->names, owner, each, mismatch->reader))
+            known = each;
+    }
+    return known;
+}
+
+static diff_verdict refuse_clients(diff *state, const ent_mismatch *mismatch)
+{
+    const char *reason = explain(state, mismatch);
+    const ent_member *known = mismatch->member ? likely_fallback(state, mismatch) : NULL;
+    if (known)
+        reason = arena_format(state->memory, "%s; name one that they know, as in %s @fallback(%s)",
+                              reason, mismatch->member->name, known->name);
+    return (diff_verdict){GRADE_REFUSED, reason};
+}
+
 diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent)
 {
     if (!outline_is_in(field, VIEW_CLIENT))
         return (diff_verdict){0};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
-    ent_mismatch mismatch = ent_type_mismatch(&state->names, sent->type, field->type);
+    ent_mismatch mismatch = ent_sent_mismatch(&state->names, sent->type, field->type);
     if (mismatch.losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+        return refuse_clients(state, &mismatch);
     const char *reason = NULL;
     if (mismatch.losses & ENT_LOSS_RANGE)
         reason = "they may get values outside their range";
     else if (mismatch.losses & ENT_LOSS_MEMBER)
-        reason = "a member that they do not know reads as their first";
+        reason = "a member that they do not know reads as its @fallback";
     else if (mismatch.losses)
         reason = "they skip what they do not know";
     return (diff_verdict){GRADE_ACCEPTED, reason};
@@ -117,7 +141,7 @@ diff_verdict diff_judge_call(diff *state, ent_side side, const outline_field *me
         &state->names, &(ent_method){.arguments = served->type, .side = (uint8_t)side},
         &(ent_method){.arguments = method->type, .side = (uint8_t)side});
     if (mismatch.losses & ENT_LOSS_REFUSED)
-        return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
+        return refuse_clients(state, &mismatch);
     bool may_fail = !is_to_client && mismatch.losses & ENT_LOSS_CHECKED;
     return (diff_verdict){GRADE_ACCEPTED,
                           may_fail ? "a call whose arguments no longer fit fails" : NULL};

@@ -114,6 +114,8 @@ static cJSON *json_member(const model_type *owner, uint32_t index)
     }
     if (owner->rt.kind == ENT_KIND_STRUCT && owner->rt.name)
         json_add(object, "default", json_value(member->initial.value));
+    if (owner->rt.fallbacks && owner->rt.fallbacks[index])
+        json_add_text(object, "fallback", owner->members[owner->rt.fallbacks[index] - 1].name);
     return with_notes(object, member->was, member->doc);
 }
 

@@ -190,6 +190,8 @@ static void offer_attribute_arguments(finder *f, token attribute)
         offer_levels(f);
     else if (spells(attribute, "@levels"))
         offer_declared(f, KIND(SYNTAX_LEVELS), false);
+    else if (spells(attribute, "@fallback"))
+        offer_members(f, f->owner, NULL);
     else if (!spells(attribute, "@was"))
         offer_declared(f, KIND(SYNTAX_CONST), false);
 }

@@ -36,6 +36,8 @@ const lsp_word lsp_words[] = {
     {"@id", WORD_ON_FIELD | WORD_ON_METHOD | WORD_ON_ENTITY, "`@id(n)` pins its number."},
     {"@was", FIELDS | WORD_ON_ENTITY | WORD_ON_METHOD | WORD_ON_STRUCT_FIELD | WORD_ON_CHOICE,
      "`@was(old_name)`: saves and old clients still match after a rename."},
+    {"@fallback", WORD_ON_CHOICE,
+     "`@fallback(name)`: what a client that lacks this one reads in its place."},
     {"@levels", WORD_ON_ENTITY, "`@levels(Table)` names the entity's detail levels."},
     {"@base", WORD_ON_METHOD, "It runs on the base."},
     {"@cell", WORD_ON_METHOD, "It runs on the cell."},

@@ -43,6 +43,7 @@ static const attribute_form forms[] = {
     {"@exposed", ATTRIBUTE_EXPOSED, PLACE(ON_METHOD), 0, 1, ""},
     {"@unreliable", ATTRIBUTE_UNRELIABLE, PLACE(ON_METHOD), 0, 1, ""},
     {"@levels", ATTRIBUTE_LEVELS, PLACE(ON_ENTITY), 1, 1, "(Table)"},
+    {"@fallback", ATTRIBUTE_FALLBACK, PLACE(ON_ENUM_MEMBER) | PLACE(ON_ARM), 1, 1, "(name)"},
 };
 
 static const char *const place_phrases[] = {
@@ -72,6 +73,8 @@ static const char *misplacement_advice(const attribute_form *form, attribute_pla
         return "it goes on a method";
     if (form->id == ATTRIBUTE_LEVELS)
         return "it goes after an entity's name";
+    if (form->id == ATTRIBUTE_FALLBACK)
+        return "it goes on an enum's member or a variant's arm";
     if (place == ON_INSTANCE)
         return "put it where the component is declared, or declare a child component that has it";
     if (place == ON_STRUCT_FIELD || place == ON_ARM || place == ON_TYPE)
@@ -157,6 +160,15 @@ static bool read_name(checker *c, const syntax_value *value, bool allows_dot, sy
     return true;
 }
 
+static bool read_fallback(checker *c, const syntax_value *value, syntax_name *name)
+{
+    if (value->kind != SYNTAX_NAME || !value->qualifier)
+        return read_name(c, value, false, name);
+    diag_help(diag_error(c->errors, value->where, "expected a name with no dot"),
+              "a fallback is of the same type, so write @fallback(%s)", value->text);
+    return false;
+}
+
 static bool read_range(checker *c, const syntax_item *first, attribute *range)
 {
     range->numbers = ARENA_ARRAY(c->scratch, literal, 2);
@@ -189,6 +201,8 @@ static bool read_arguments(checker *c, const attribute_form *form, const syntax_
     case ATTRIBUTE_DETAIL:
     case ATTRIBUTE_LEVELS:
         return first && read_name(c, first->value, false, &result->name);
+    case ATTRIBUTE_FALLBACK:
+        return first && read_fallback(c, first->value, &result->name);
     case ATTRIBUTE_VOLATILE:
         result->numbers = ARENA_NEW(c->scratch, literal);
         return !first || read_distance(c, first->value, "a threshold", true, result->numbers);

@@ -20,6 +20,7 @@ typedef enum attribute_id {
     ATTRIBUTE_EXPOSED,
     ATTRIBUTE_UNRELIABLE,
     ATTRIBUTE_LEVELS,
+    ATTRIBUTE_FALLBACK,
     ATTRIBUTE_COUNT
 } attribute_id;
 
@@ -46,7 +47,7 @@ typedef struct attribute {
     bool is_off;          /* written with (false) */
     bool is_default;      /* a component's, so a field that it does not fit passes it by */
     uint32_t number;      /* an audience's flags, a side or an id */
-    syntax_name name;     /* of a level or a levels table */
+    syntax_name name;     /* of a level, a levels table or a fallback */
     literal *numbers;     /* a threshold, a step, or the bounds of a range */
 } attribute;
 

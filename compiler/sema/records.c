@@ -9,6 +9,7 @@ typedef struct record {
     checked_type *type;
     model_member *members;
     former_names *was;
+    syntax_name *fallbacks;
     uint32_t count;
 } record;
 
@@ -42,6 +43,7 @@ static record open_record(checker *c, ent_kind kind, const syntax_members *membe
         .type = ARENA_NEW(c->memory, checked_type),
         .members = ARENA_ARRAY(c->memory, model_member, members->count),
         .was = ARENA_ARRAY(c->memory, former_names, members->count),
+        .fallbacks = ARENA_ARRAY(c->scratch, syntax_name, members->count),
     };
     draft.type->model.rt.kind = (uint8_t)kind;
     scope_init(c, &draft.type->names, NULL);
@@ -80,6 +82,8 @@ static bool add_member(checker *c, record *draft, const syntax_member *syntax, c
     member.doc = syntax->doc;
     member.where = syntax->name.where;
     draft->was[draft->count] = attributes->was;
+    if (attributes->given[ATTRIBUTE_FALLBACK])
+        draft->fallbacks[draft->count] = attributes->given[ATTRIBUTE_FALLBACK]->name;
     draft->members[draft->count++] = member;
     return true;
 }
@@ -95,6 +99,63 @@ static bool has_right_count(checker *c, syntax_name name, const scope *names, ui
     return names->entries.count && names->entries.count <= most;
 }
 
+static void report_cycle(checker *c, const model_type *type, const uint32_t *fallbacks,
+                         uint32_t first, span where)
+{
+    const char *name = type->members[first].name;
+    buffer chain = {.memory = c->memory};
+    for (uint32_t at = fallbacks[first] - 1; at != first; at = fallbacks[at] - 1)
+        buffer_format(&chain, "%s'%s'", chain.size ? ", then " : ", through ",
+                      type->members[at].name);
+    diag_help(
+        diag_error(c->errors, where, "'%s' falls back to itself%s", name, buffer_text(&chain)),
+        "name one that older clients have");
+}
+
+/* Reports a chain that does not end, and cuts it so that the others on it have nothing to report.
+ */
+static void check_chain(checker *c, const model_type *type, uint32_t *fallbacks, uint32_t first,
+                        span where, bool reports_length)
+{
+    uint32_t at = first;
+    for (uint32_t steps = 0; steps < ENT_MAX_DEPTH && fallbacks[at]; steps++) {
+        at = fallbacks[at] - 1;
+        if (at == first) {
+            report_cycle(c, type, fallbacks, first, where);
+            fallbacks[first] = 0;
+        }
+    }
+    if (!reports_length || !fallbacks[at])
+        return;
+    diag_help(diag_error(c->errors, where, "'%s' starts a chain of more than %d fallbacks",
+                         type->members[first].name, ENT_MAX_DEPTH),
+              "name one that is nearer the end of the chain");
+    fallbacks[at] = 0;
+}
+
+/* `written` has the name that each member gives, with a NULL text where it gives none. */
+static const uint32_t *resolve_fallbacks(checker *c, const checked_type *type,
+                                         const syntax_name *written, const char *what)
+{
+    uint32_t count = type->model.rt.member_count, *fallbacks = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!written[i].text)
+            continue;
+        if (!fallbacks)
+            fallbacks = ARENA_ARRAY(c->memory, uint32_t, count);
+        const scope_entry *named = scope_find(&type->names, written[i].text);
+        if (named)
+            fallbacks[i] = named->position + 1;
+        else
+            scope_report_unknown(c, &type->names, written[i], type->model.spelling, what);
+    }
+    /* Cycles go first, since a chain that leads into one is not itself at fault. */
+    for (int reports_length = 0; fallbacks && reports_length < 2; reports_length++)
+        for (uint32_t i = 0; i < count; i++)
+            check_chain(c, &type->model, fallbacks, i, written[i].where, reports_length);
+    return fallbacks;
+}
+
 static const model_type *close_record(checker *c, record *draft, syntax_name name,
                                       const ent_number *values, const char *what)
 {
@@ -108,6 +169,7 @@ static const model_type *close_record(checker *c, record *draft, syntax_name nam
         return c->bad_type;
     type->members = draft->members;
     type->rt.member_count = draft->count;
+    type->rt.fallbacks = resolve_fallbacks(c, draft->type, draft->fallbacks, what);
     return finish_type(c, draft->type, values, name.where);
 }
 

@@ -132,6 +132,8 @@ def test_completion_on_half_typed_lines():
         "@component A { a: ref<|": ["Ship"],
         "@component A { @method a(b: u8 @|": ["@range"],
         "@component A { @|": ["@method"],
+        "@enum A { a, b @|": ["@was", "@fallback"],
+        "@variant A { a, b: u8 @fallback(|) }": ["a", "b"],
         "@component A { # a: |": [],
         "@component A { a: str = 'a: |": [],
     }
@@ -155,7 +157,7 @@ def test_every_word_that_is_offered_is_known_to_the_compiler_and_the_grammar():
     text = "".join(f"@entity A{at} {{ {member} }}\n" for at, member in enumerate(members))
     assert "unknown" not in entdef("check", write("a.def", text), status=1).stderr
     documented = re.findall(r"^\| `(@\w+)", read(ROOT / "docs/language.md"), re.MULTILINE)
-    equal(set(documented) - set(attributes), {"@levels"})
+    equal(set(documented) - set(attributes), {"@levels", "@fallback"})
 
 
 def test_definitions_across_files():

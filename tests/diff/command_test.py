@@ -94,6 +94,20 @@ def test_a_descriptor_has_the_identity_as_a_quats_default():
     assert "A.turn: default [0,0,0,0] -> [0,0,0,1]" in report, report
 
 
+def test_a_new_member_needs_a_fallback():
+    text = "@enum Result {{ ok, no_gold{} }}\n@entity Shop {{ @method done(r: Result) @client }}"
+    old = write("old.def", text.format(""))
+    report = entdef("diff", old, write("new.def", text.format(", sold_out")), status=1).stdout
+    assert "REFUSED: .r: sold_out is unknown, and has no @fallback;" in report, report
+    assert "that they know, as in sold_out @fallback(no_gold)\n" in report, report
+    mended = describe(write("mended.def", text.format(", sold_out @fallback(no_gold)")), "a.json")
+    assert json.loads(read(mended))["types"][0]["members"][2]["fallback"] == "no_gold"
+    entdef("diff", old, mended)
+    assert "Result.sold_out fallback none -> no_gold" in entdef("diff", "new.def", mended).stdout
+    write("bad.json", read(mended).replace('"fallback":"no_gold"', '"fallback":"gone"'))
+    assert "'gone' is not one of its members" in entdef("diff", old, "bad.json", status=1).stderr
+
+
 def test_the_deepest_types_that_a_schema_can_have():
     for holder, depth in ("list<{}>", 64), ("map<u8, {}>", 32):
         aliases = "".join(f"@alias A{i + 1} = {holder.format(f'A{i}')}\n" for i in range(depth))

@@ -135,6 +135,17 @@ static const struct {
     {CALL("u8) @client"),
      "@entity A { " KEEP " }\n@entity B(A) { @method g(x: u16) @client @was(f) }", GRADE_UNAFFECTED,
      GRADE_REFUSED},
+    /* A new member needs a fallback only on its way to a client, and a save never takes one. */
+    {"@enum E { a }" CALL("E) @client"), "@enum E { a, b }" CALL("E) @client"), GRADE_UNAFFECTED,
+     GRADE_REFUSED},
+    {"@enum E { a }" CALL("E) @client"), "@enum E { a, b @fallback(a) }" CALL("E) @client"),
+     GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {"@enum E { a }" CALL("E) @cell @exposed"), "@enum E { a, b }" CALL("E) @cell @exposed"),
+     GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {"@enum E { a, b }" CALL("E) @cell @exposed"), "@enum E { a }" CALL("E) @cell @exposed"),
+     GRADE_UNAFFECTED, GRADE_ACCEPTED},
+    {"@enum E { a, b @fallback(a) } @entity A { x: E @persistent }",
+     "@enum E { a } @entity A { x: E @persistent }", GRADE_REFUSED_IF, GRADE_UNAFFECTED},
     /* Two unique fields become one. */
     {"@entity A { x: u8 @persistent @unique }\n@entity B { x: u8 @persistent @unique }",
      "@entity A { x: u8 @persistent @unique }\n@entity B(A) { }", GRADE_REFUSED_IF,

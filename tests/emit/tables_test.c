@@ -81,6 +81,9 @@ static void same_type(const ent_type *a, const ent_type *b)
     same_type(a->item, b->item);
     for (uint32_t i = 0; i < a->member_count; i++)
         same_member(&a->members[i], &b->members[i]);
+    ck_assert(!a->fallbacks == !b->fallbacks);
+    if (a->fallbacks && b->fallbacks)
+        SAME_BYTES(fallbacks, a->member_count * sizeof *a->fallbacks);
     ck_assert(!a->defaults == !b->defaults);
     if (a->defaults && b->defaults)
         same_value(a, a->defaults, b->defaults);

@@ -64,6 +64,9 @@ class Writer:
     def was(self):
         return self.maybe(10, f" @was({self.fresh('old')})")
 
+    def fallback(self, earlier):
+        return self.maybe(25, f" @fallback({self.pick(earlier)})") if earlier else ""
+
     def declare(self, head, members):
         doc = self.maybe(30, f"## {self.pick(TEXTS)} {self.pick(TEXTS)}\n")
         between = self.pick([", ", "\n", ", # a note\n"])
@@ -167,7 +170,8 @@ class Writer:
         numbers = sorted({self.number(kind) for _ in self.some(1, 4)})
         members = [self.word(taken) for _ in numbers]
         self.declare(f"@enum {name}: {kind}",
-                     [f"{member} = {each}{self.was()}" for member, each in zip(members, numbers)])
+                     [f"{members[i]} = {each}{self.was()}{self.fallback(members[:i])}"
+                      for i, each in enumerate(numbers)])
         return Type(name, lambda: f"{name}.{self.pick(members)}", "enum")
 
     def struct(self):
@@ -179,8 +183,10 @@ class Writer:
         name, taken = self.fresh("Choice"), {"none", "true"}
         arms = [(self.word(taken), self.type(1) if self.chance(75) else None)
                 for _ in self.some(1, 4)]
-        self.declare(f"@variant {name}", [f"{arm}: {held.spelling}" if held else arm + self.was()
-                                          for arm, held in arms])
+        names = [arm for arm, _ in arms]
+        self.declare(f"@variant {name}",
+                     [(f"{arm}: {held.spelling}" if held else arm + self.was())
+                      + self.fallback(names[:i]) for i, (arm, held) in enumerate(arms)])
 
         def value():
             arm, held = self.pick(arms)

@@ -12,7 +12,7 @@ static const char older[] = "@enum Team: u8 { red, blue }\n"
                             "}\n"
                             "@entity Relic { age: u8 @all_clients }";
 
-static const char newer[] = "@enum Team: i16 { green = -4, navy @was(blue), red }\n"
+static const char newer[] = "@enum Team: i16 { green = -4 @fallback(red), navy @was(blue), red }\n"
                             "@struct Item { note: str = 'new', code: u16 @was(id) }\n"
                             "@levels Sight { touching(radius=2), near(radius=10) }\n"
                             "@component Vitals @all_clients @was(Health) { rage: f64 = 2.5, "
@@ -311,7 +311,7 @@ static const struct {
     const char *server, *client, *field, *expected;
 } lookalikes[] = {
     {"@enum E: u8 { a, b, c }", "@enum E: u8 { a, c, b }", "E = c", "01"},
-    {"@enum E: u8 { a, b, c }", "@enum E: u8 { a, b }", "E = c", "00"},
+    {"@enum E: u8 { a, b, c @fallback(b) }", "@enum E: u8 { a, b }", "E = c", "01"},
     {"@enum E: u8 { a, b }", "@enum E: u8 { a, b, c }", "E = b", "01"},
     {"@enum E: u8 { a, b }", "@enum E: u8 { b, a }", "array<E, 2> = [b, a]", "00 01"},
     {"@struct S { x: u8, y: u8 }", "@struct S { y: u8, x: u8 }", "S = S(x=1, y=2)", "02 01"},

@@ -7,9 +7,10 @@
 #include <entdef/random.h>
 
 static const char schema[] =
-    "@enum Slot: u8 { head, hand, tail, foot }\n"
+    "@enum Slot: u8 { head, hand, tail @fallback(hand), foot }\n"
     "@struct Item { id: u16, shine: u8, gems: list<u8, 5>, note: str }\n"
-    "@variant Prize { nothing, item: Item, pile: list<Item>, rare: list<u8> }\n"
+    "@variant Prize { nothing, item: Item, pile: list<Item>,\n"
+    "  rare: list<u8> @fallback(nothing), heap: list<Item> @fallback(pile) }\n"
     "@entity Box {\n"
     "  numbers: list<u32> @all_clients, items: list<Item> @all_clients,\n"
     "  rows: list<list<list<i16>>> @all_clients, worn: map<Slot, list<Item>> @all_clients,\n"

@@ -60,13 +60,14 @@ static void assert_new_arguments(ear *self, const ent_call *call)
 
 START_TEST(it_stands_for_what_the_other_schema_lacks)
 {
-    rig *game = rig_start(
-        "@entity Hero { at: vec3 @all_clients @position, pair: array<quat, 1> @all_clients\n"
-        "  @method tell(n: u32) @client\n"
-        "  @method order(n: u32, a: quat, b: quat @range(0, 0.5)) @cell @exposed }");
+    rig *game =
+        rig_start("@entity Hero { hp: u8, pair: array<quat, 1> @all_clients\n"
+                  "  @method tell(n: u32) @client\n"
+                  "  @method order(n: u32, a: quat, b: quat @range(0, 0.5)) @cell @exposed }");
     client *peer = join_as_hero(
         game, (ent_witness_def){0},
-        "@entity Hero { pair: array<quat, 2> @all_clients, turn: quat @all_clients\n"
+        "@entity Hero { hp: u8 @all_clients, pair: array<quat, 2> @all_clients, turn: quat "
+        "@all_clients\n"
         "  @method tell(n: u32, a: quat, b: vec4) @client, @method order(n: u32) @cell @exposed }");
     ear *server = ear_on_server(game), *screen = ear_on_client(peer);
     server->then = screen->then = assert_new_arguments;

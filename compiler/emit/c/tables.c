@@ -105,6 +105,21 @@ static void put_members(const c_printer *at, const ent_type *type)
     c_put(at->out, "};\n");
 }
 
+static void put_fallbacks(const c_printer *at, const ent_type *type)
+{
+    c_set_number(at->out, "count", type->member_count);
+    c_put(at->out, "static const uint32_t `$self_fallbacks`[$count] = {\n");
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        if (!type->fallbacks[i])
+            continue;
+        c_set_number(at->out, "index", i);
+        c_set_number(at->out, "value", type->fallbacks[i]);
+        C_PUT(at->out, "    [$index] = $value, /* $member reads as $name */\n", "member",
+              type->members[i].name, "name", type->members[type->fallbacks[i] - 1].name);
+    }
+    c_put(at->out, "};\n");
+}
+
 static void put_type_details(const c_printer *at, const tables_type *table)
 {
     const ent_type *type = &table->rt;
@@ -128,6 +143,7 @@ static void put_type_details(const c_printer *at, const tables_type *table)
     if (type->step != 0)
         C_PUT(out, "    .step = $value,\n", "value",
               c_number(at->memory, ENT_KIND_F64, (ent_number){.f = type->step}));
+    c_put(out, type->fallbacks ? "    .fallbacks = $self_fallbacks,\n" : "");
 }
 
 static void put_type(const c_printer *at, const tables_type *table)
@@ -140,6 +156,8 @@ static void put_type(const c_printer *at, const tables_type *table)
     C_PUT(out, "\n", "self", name);
     if (type->member_count)
         put_members(at, type);
+    if (type->fallbacks)
+        put_fallbacks(at, type);
     C_PUT(out,
           "static const ent_type `$self` = {\n"
           "    .kind = ENT_KIND_$KIND,\n",

@@ -9,7 +9,7 @@ ent_mismatch ent_method_mismatch(ent_names *names, const ent_method *server,
                                  const ent_method *client)
 {
     if (server->side == ENT_SIDE_CLIENT)
-        return ent_type_mismatch(names, ent_arguments_type(server), ent_arguments_type(client));
+        return ent_sent_mismatch(names, ent_arguments_type(server), ent_arguments_type(client));
     return ent_type_mismatch(names, ent_arguments_type(client), ent_arguments_type(server));
 }
 
@@ -48,8 +48,7 @@ static ent_status refuse(ent_adapted_call *call, const char *path, const char *r
     return ENT_ERR_INCOMPATIBLE;
 }
 
-/* A command must not change its meaning on the way, so an unknown member is not read as the first.
- */
+/* A command must not change its meaning on the way, so a @fallback does not apply to it. */
 static ent_status encode_for(ent_adapted_call *call, const ent_method *to,
                              const ent_temporary *given)
 {

@@ -22,7 +22,7 @@ static ent_status match_properties(ent_schema_adapter *adapter, const ent_layout
         if (!match || ent_mask_has(taken, match->alias))
             continue;
         ent_mismatch mismatch =
-            ent_type_mismatch(&adapter->names, remote->properties[i].type, match->type);
+            ent_sent_mismatch(&adapter->names, remote->properties[i].type, match->type);
         if (mismatch.losses & ENT_LOSS_REFUSED) {
             snprintf(error, error_size, "%s.%s%s: the server's type has changed: %s",
                      mapping->type->name, match->name, mismatch.path, mismatch.reason);

@@ -3,11 +3,23 @@
 
 #include "value/map.h"
 
-static const ent_member *match_enum(ent_names *names, const ent_type *to, const ent_type *from,
-                                    const void *source)
+static ent_status convert_enum(ent_names *names, const ent_type *to, void *value,
+                               const ent_type *from, const void *source)
 {
     const ent_member *had = ent_enum_member(from, ent_integer_load(from, source));
-    return had ? ent_match_member(names, from, had, to) : NULL;
+    const ent_member *has = ent_match_or_fall_back(names, from, &had, to);
+    if (!has)
+        return ENT_ERR_INCOMPATIBLE;
+    ent_scalar_store(value, has->value.u, to->size);
+    return ENT_OK;
+}
+
+bool ent_key_falls_back(ent_names *names, const ent_type *to, const ent_type *from, const void *key)
+{
+    if (!from->fallbacks || to->kind != ENT_KIND_ENUM)
+        return false;
+    const ent_member *had = ent_enum_member(from, ent_integer_load(from, key));
+    return !had || !ent_match_member(names, from, had, to);
 }
 
 /* Replaces a value that has been built already. */
@@ -32,26 +44,60 @@ static ent_status convert_struct(ent_names *names, ent_heap *heap, const ent_typ
     return status;
 }
 
+static ent_status insert_entry(ent_names *names, ent_heap *heap, const ent_type *to, ent_slot *map,
+                               uint32_t index, const ent_type *from, const uint8_t *entry)
+{
+    ent_status status = ent_slot_open(heap, to, map, index, 1);
+    if (status)
+        return status;
+    uint8_t *made = ent_slot_item(to, map, index);
+    const ent_member *had = ent_map_value(from), *has = ent_map_value(to);
+    status =
+        ent_value_convert(names, heap, ent_map_key_type(to), made, ent_map_key_type(from), entry);
+    if (status)
+        return status;
+    return ent_value_convert(names, heap, has->type, made + has->offset, had->type,
+                             entry + had->offset);
+}
+
+/* An entry takes its key's fallback only where that is free, so the other entries go first. */
 static ent_status convert_map(ent_names *names, ent_heap *heap, const ent_type *to, ent_slot *map,
                               const ent_type *from, const ent_slot *source)
 {
-    const ent_type *key = ent_map_key_type(from);
+    const ent_type *from_key = ent_map_key_type(from), *to_key = ent_map_key_type(to);
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < source->count && !status; i++) {
         const uint8_t *entry = ent_slot_item(from, source, i);
-        if (key->kind == ENT_KIND_ENUM && !match_enum(names, ent_map_key_type(to), key, entry))
-            continue;
-        status = ent_slot_open(heap, to, map, map->count, 1);
-        if (status)
-            break;
-        uint8_t *made = ent_slot_item(to, map, map->count - 1);
-        const ent_member *had = ent_map_value(from), *has = ent_map_value(to);
-        status = ent_value_convert(names, heap, ent_map_key_type(to), made, key, entry);
-        if (!status)
-            status = ent_value_convert(names, heap, has->type, made + has->offset, had->type,
-                                       entry + had->offset);
+        if (!ent_key_falls_back(names, to_key, from_key, entry))
+            status = insert_entry(names, heap, to, map, map->count, from, entry);
     }
-    return status ? status : ent_map_sort(to, map);
+    if (!status)
+        status = ent_map_sort(to, map);
+    for (uint32_t i = 0; from_key->fallbacks && i < source->count && !status; i++) {
+        const uint8_t *entry = ent_slot_item(from, source, i);
+        uint64_t key = 0;
+        uint32_t index;
+        if (!ent_key_falls_back(names, to_key, from_key, entry))
+            continue;
+        status = convert_enum(names, to_key, &key, from_key, entry);
+        if (!status && !ent_map_search(to, map, ent_entry_key(to, &key), &index))
+            status = insert_entry(names, heap, to, map, index, from, entry);
+    }
+    return status;
+}
+
+/* Of two types in one schema. In a peer's, only those with members are shared by address. */
+static bool is_same_type(const ent_type *a, const ent_type *b)
+{
+    if (a == b)
+        return true;
+    if (!a || !b || a->members || a->kind != b->kind || a->count != b->count ||
+        ent_type_is_quat(a) != ent_type_is_quat(b))
+        return false;
+    if (a->kind == ENT_KIND_MAP)
+        return is_same_type(ent_map_key_type(a), ent_map_key_type(b)) &&
+               is_same_type(ent_map_value(a)->type, ent_map_value(b)->type);
+    return is_same_type(a->item, b->item);
 }
 
 /* Arrays, lists, optionals and variants: what the source lacks takes its default. */
@@ -61,9 +107,13 @@ static ent_status convert_items(ent_names *names, ent_heap *heap, const ent_type
     ent_children had = ent_children_of(from, source);
     size_t shape = to->kind == ENT_KIND_ARRAY && had.count < to->count ? to->count : had.count;
     if (to->kind == ENT_KIND_VARIANT) {
-        const ent_member *arm = ent_match_member(names, from, &from->members[had.arm], to);
-        shape = arm ? (size_t)(arm - to->members) : 0;
-        had.count = arm ? had.count : 0;
+        const ent_member *given = &from->members[had.arm], *matched = given;
+        const ent_member *arm = ent_match_or_fall_back(names, from, &matched, to);
+        if (!arm)
+            return ENT_ERR_INCOMPATIBLE;
+        shape = (size_t)(arm - to->members);
+        if (!is_same_type(given->type, matched->type))
+            had.count = 0;
     }
     ent_status status = ent_value_shape(heap, to, value, shape);
     ent_children has = ent_children_of(to, value);
@@ -93,11 +143,10 @@ ent_status ent_value_convert(ent_names *names, ent_heap *heap, const ent_type *t
         return convert_items(names, heap, to, value, from, source);
     if (to->kind == ENT_KIND_STR || to->kind == ENT_KIND_BYTES)
         return ent_string_build(heap, to, value, ent_string_view(from, source));
+    if (to->kind == ENT_KIND_ENUM)
+        return convert_enum(names, to, value, from, source);
 
-    if (to->kind == ENT_KIND_ENUM) {
-        const ent_member *member = match_enum(names, to, from, source);
-        ent_scalar_store(value, (member ? member : to->members)->value.u, to->size);
-    } else if (to->kind == from->kind) {
+    if (to->kind == from->kind) {
         memcpy(value, source, to->size);
     } else if (ent_kind_is_float(to->kind)) {
         ent_lane_store(to, value, 0, ent_lane_load(from, source, 0));

@@ -59,6 +59,16 @@ static bool has_own_place(const converter *self, const ent_step *step, part_pair
     return !has || ent_match_member(self->names, whole.to, has, whole.from) == had;
 }
 
+/* Several keys may fall back to one, and then a step can change which of their entries shows. */
+static bool may_share_key(const converter *self, const ent_step *step, part_pair map)
+{
+    if (map.from->kind != ENT_KIND_MAP || !step->key_type->fallbacks)
+        return false;
+    return step->kind == ENT_STEP_ERASE ||
+           ent_key_falls_back(self->names, ent_map_key_type(map.to), step->key_type,
+                              key_of(self, step, map));
+}
+
 static bool has_same_arm(const converter *self, part_pair whole, uint32_t had, uint32_t has)
 {
     return ent_match_member(self->names, whole.from, &whole.from->members[had], whole.to) ==
@@ -77,7 +87,7 @@ static bool can_follow(const converter *self, uint32_t step, part_pair whole)
             old_count -= inner->count;
         else if (inner->kind == ENT_STEP_REMOVE)
             old_count += inner->count;
-        else if (!has_own_place(self, inner, whole))
+        else if (!has_own_place(self, inner, whole) || may_share_key(self, inner, whole))
             return false;
     }
     switch (whole.to->kind) {
@@ -97,10 +107,6 @@ static ent_status convert_entry(const converter *self, uint32_t step, part_pair 
 {
     const ent_step *from = step_at(self, step);
     const ent_type *key_type = ent_map_key_type(map.to);
-    part_pair keys = map;
-    const ent_member *named = member_of(self, from, &keys);
-    if (named && !ent_match_member(self->names, keys.from, named, keys.to))
-        return ENT_OK;
     bool is_erased = from->kind == ENT_STEP_ERASE;
     void *key = NULL;
     if (!ent_patches_add_step(self->to, is_erased ? ENT_STEP_ERASE : ENT_STEP_INSIDE, 0) ||

@@ -96,21 +96,25 @@ static void write_members(describer *state, const ent_type *type)
 static void write_type(describer *state, const ent_type *type)
 {
     ent_growing_writer *out = &state->out;
-    uint32_t earlier = type ? ent_table_get(&state->types, (uintptr_t)type) : 0;
-    ent_append_uint(out,
-                    !type     ? ENT_DESCRIBED_NOTHING
-                    : earlier ? ENT_DESCRIBED_EARLIER
-                              : type->kind,
-                    1);
-    if (earlier)
-        ent_append_varint(out, earlier - 1);
-    if (!type || earlier)
+    if (!type) {
+        ent_append_uint(out, ENT_DESCRIBED_NOTHING, 1);
         return;
+    }
+    uint32_t earlier = ent_table_get(&state->types, (uintptr_t)type);
+    if (earlier) {
+        ent_append_uint(out, ENT_DESCRIBED_EARLIER, 1);
+        ent_append_varint(out, earlier - 1);
+        return;
+    }
 
+    bool has_fallbacks = type->fallbacks && state->form != FOR_WIRE_VERSION_1;
+    ent_append_uint(out, has_fallbacks ? type->kind + ENT_DESCRIBED_FALLBACKS : type->kind, 1);
     if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
         ent_append_varint(out, type->count);
     if (type->members) {
         write_members(state, type);
+        for (uint32_t i = 0; has_fallbacks && i < type->member_count; i++)
+            ent_append_varint(out, type->fallbacks[i]);
         remember(state, type);
     } else if (type->kind == ENT_KIND_MAP) {
         write_type(state, ent_map_key_type(type));

@@ -11,6 +11,8 @@ enum {
     ENT_DESCRIBED_EARLIER = 0xff,
     /* In place of a kind: an arm that holds nothing, or a method with no arguments. */
     ENT_DESCRIBED_NOTHING = 0xfe,
+    /* Added to an enum's or variant's kind: its members are followed by their fallbacks. */
+    ENT_DESCRIBED_FALLBACKS = 0x40,
     /* What follows a number's or vector's kind. */
     ENT_DESCRIBED_RANGE = 1,
     ENT_DESCRIBED_STEP = 2,

@@ -83,7 +83,16 @@ static ent_member *read_members(parser *state, ent_type *type, uint32_t depth)
     return members;
 }
 
-static const ent_type *read_new_type(parser *state, uint8_t kind, uint32_t depth)
+static const uint32_t *read_fallbacks(parser *state, uint32_t count)
+{
+    uint32_t *fallbacks = ent_builder_alloc(&state->builder, count, sizeof *fallbacks);
+    for (uint32_t i = 0; fallbacks && i < count; i++)
+        fallbacks[i] = ent_read_at_most(state->in, count);
+    return fallbacks;
+}
+
+static const ent_type *read_new_type(parser *state, uint8_t kind, bool has_fallbacks,
+                                     uint32_t depth)
 {
     ent_type draft = {.kind = kind};
     ent_member *members = NULL;
@@ -92,6 +101,8 @@ static const ent_type *read_new_type(parser *state, uint8_t kind, uint32_t depth
 
     if (ent_kind_has_members(kind)) {
         members = read_members(state, &draft, depth);
+        if (has_fallbacks)
+            draft.fallbacks = read_fallbacks(state, draft.member_count);
     } else if (kind == ENT_KIND_MAP) {
         const ent_type *key = read_type(state, depth + 1);
         draft.item = ent_build_map_entry(&state->builder, key, read_type(state, depth + 1));
@@ -116,10 +127,14 @@ static const ent_type *read_type(parser *state, uint32_t depth)
         uint64_t index = ent_read_varint(state->in);
         return require(state, index < state->earlier.count) ? state->earlier.items[index] : NULL;
     }
+    bool has_fallbacks = kind == ENT_KIND_ENUM + ENT_DESCRIBED_FALLBACKS ||
+                         kind == ENT_KIND_VARIANT + ENT_DESCRIBED_FALLBACKS;
+    if (has_fallbacks)
+        kind -= ENT_DESCRIBED_FALLBACKS;
     if (kind == ENT_DESCRIBED_NOTHING ||
         !require(state, kind <= ENT_KIND_VARIANT && depth <= ENT_MAX_DEPTH + 1))
         return NULL;
-    return read_new_type(state, (uint8_t)kind, depth);
+    return read_new_type(state, (uint8_t)kind, has_fallbacks, depth);
 }
 
 static void read_property(parser *state, ent_layout *layout, ent_property *property)

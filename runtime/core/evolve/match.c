@@ -1,6 +1,8 @@
 /* Identity is the name: which thing in one schema is which in another. */
 #include "evolve.h"
 
+#include "value/value.h"
+
 /* The evidence that two things with different names are one, strongest first. */
 typedef enum rename_evidence {
     TO_WAS_FROM,
@@ -110,6 +112,19 @@ const ent_member *ent_match_member(ent_names *names, const ent_type *from_type,
     uint32_t found = ent_match(names, ent_name_list_of_members(from_type),
                                (uint32_t)(from - from_type->members), ent_name_list_of_members(to));
     return found < to->member_count ? &to->members[found] : NULL;
+}
+
+/* The compiler allows no longer chain, but a peer's may be a cycle. */
+const ent_member *ent_match_or_fall_back(ent_names *names, const ent_type *from_type,
+                                         const ent_member **from, const ent_type *to)
+{
+    for (uint32_t steps = 0; *from && steps <= ENT_MAX_DEPTH; steps++) {
+        const ent_member *match = ent_match_member(names, from_type, *from, to);
+        if (match)
+            return match;
+        *from = ent_fallback_of(from_type, *from);
+    }
+    return NULL;
 }
 
 static ent_naming method_naming(const void *items, uint32_t index)

@@ -7,6 +7,7 @@
 
 typedef struct comparison {
     ent_names *names;
+    bool is_sent; /* from a server to a client */
     ent_mismatch result;
     uint32_t inner_losses; /* of the innermost struct, variant or enum, so far */
     char path[sizeof(((ent_mismatch *)0)->path)];
@@ -50,6 +51,8 @@ static void lose(comparison *state, uint32_t loss, const char *subject, const ch
         memcpy(state->result.path, state->path, sizeof state->path);
         snprintf(state->result.reason, sizeof state->result.reason, "%s %s%s", subject, verb,
                  object);
+        state->result.member = NULL;
+        state->result.owner = state->result.reader = NULL;
     }
     state->result.losses |= loss;
     state->inner_losses |= loss;
@@ -100,12 +103,29 @@ static void compare_within(comparison *state, const char *prefix, const char *na
     state->path[length] = 0;
 }
 
+static void require_fallback(comparison *state, const ent_type *from, const ent_member *had,
+                             const ent_type *to)
+{
+    if (ent_match_or_fall_back(state->names, from, &(const ent_member *){had}, to))
+        return;
+    bool is_worst = ENT_LOSS_FALLBACK > state->result.losses;
+    lose(state, ENT_LOSS_FALLBACK, had->name, "is unknown, and ",
+         ent_fallback_of(from, had) ? "so is its @fallback" : "has no @fallback");
+    if (is_worst) {
+        state->result.member = had;
+        state->result.owner = from;
+        state->result.reader = to;
+    }
+}
+
 static void compare_members(comparison *state, const ent_type *from, const ent_type *to)
 {
     uint32_t missing = from->kind == ENT_KIND_STRUCT ? ENT_LOSS_FIELD : ENT_LOSS_MEMBER;
     for (uint32_t i = 0; i < from->member_count; i++) {
         const ent_member *had = &from->members[i],
                          *has = ent_match_member(state->names, from, had, to);
+        if (!has && state->is_sent && missing == ENT_LOSS_MEMBER)
+            require_fallback(state, from, had, to);
         if (!has)
             lose(state, missing, had->name, "is unknown", "");
         else if (had->type && !has->type)
@@ -158,6 +178,13 @@ ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent
 {
     comparison state = {.names = names};
     compare(&state, from, to);
+    return state.result;
+}
+
+ent_mismatch ent_sent_mismatch(ent_names *names, const ent_type *server, const ent_type *client)
+{
+    comparison state = {.names = names, .is_sent = true};
+    compare(&state, server, client);
     return state.result;
 }
 

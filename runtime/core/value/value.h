@@ -139,6 +139,13 @@ static inline bool ent_starts_as_identity(const ent_type *type)
     return ent_type_is_quat(type) && (!is_ranged || (type->min.f <= 0 && type->max.f >= 1));
 }
 
+/* The member that this one's @fallback names, or NULL. */
+static inline const ent_member *ent_fallback_of(const ent_type *type, const ent_member *member)
+{
+    uint32_t number = type->fallbacks ? type->fallbacks[member - type->members] : 0;
+    return number ? &type->members[number - 1] : NULL;
+}
+
 const ent_member *ent_enum_member(const ent_type *type, ent_number value);
 /* Whether a bool, number, enum, ref or vector is one that its type allows. */
 bool ent_scalar_is_valid(const ent_type *type, const void *value);

@@ -76,6 +76,9 @@ struct ent_type {
     const void *defaults; /* a struct's default value; NULL where each field starts empty */
     ent_number min, max;  /* for an f32 or a vector, values that a float holds exactly */
     double step;          /* @quantize, or zero */
+    /* For each of an enum's or variant's members, one more than the index of its @fallback, or
+     * zero. NULL where no member has one. */
+    const uint32_t *fallbacks;
 };
 
 /* A set of an entity's properties. */
