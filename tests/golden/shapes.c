@@ -70,6 +70,9 @@ static const ent_member type_5_reach_members[] = {
     {"here", NULL, NULL, 0, {.u = 0}},
     {"beyond", NULL, NULL, 0, {.u = UINT64_C(5000000000)}},
 };
+static const uint32_t type_5_reach_fallbacks[2] = {
+    [1] = 1, /* beyond reads as here */
+};
 static const ent_type type_5_reach = {
     .kind = ENT_KIND_ENUM,
     .scalar = ENT_KIND_U64,
@@ -78,6 +81,7 @@ static const ent_type type_5_reach = {
     .member_count = 2,
     .members = type_5_reach_members,
     .name = "Reach",
+    .fallbacks = type_5_reach_fallbacks,
 };
 
 static const ent_type type_6_bytes4 = {
@@ -468,4 +472,4 @@ const shapes_note *shapes_map_of_str_to_note_find(const shapes_map_of_str_to_not
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_9_map_of_str_to_note, map, &wanted);
 }
-/* entdef checksum: cbff12f8d68f9ea9 */
+/* entdef checksum: d91d1f2a044109bb */
