@@ -76,6 +76,7 @@ static void add_counts(ent_sim_counts *total, const ent_sim_counts *counts)
     total->packets += counts->packets;
     total->dropped_packets += counts->dropped_packets;
     total->values += counts->values;
+    total->calls += counts->calls;
     total->arrivals += counts->arrivals;
     total->ghosts += counts->ghosts;
 }
@@ -84,8 +85,10 @@ static void print_summary(FILE *out, uint64_t seeds, uint64_t failed, const ent_
 {
     fprintf(out, "%" PRIu64 " of %" PRIu64 " seeds passed: ", seeds - failed, seeds);
     fprintf(out, "%" PRIu64 " ticks, %" PRIu64 " clients, ", total->ticks, total->clients);
-    fprintf(out, "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values checked, ",
-            total->packets, total->dropped_packets, total->values);
+    fprintf(out,
+            "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values and %" PRIu64
+            " calls checked, ",
+            total->packets, total->dropped_packets, total->values, total->calls);
     fprintf(out, "%" PRIu64 " cells placed, %" PRIu64 " ghosts\n", total->arrivals, total->ghosts);
 }
 

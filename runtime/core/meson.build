@@ -47,6 +47,7 @@ entdef_sources = files(
   'server/send/irregular.c',
   'server/send/large_message.c',
   'server/send/outbox.c',
+  'server/send/parting.c',
   'server/send/priority.c',
   'server/send/record.c',
   'server/send/sent_packet.c',

@@ -1,6 +1,6 @@
 /* Judges what each packet brings, in a replica's callbacks. What reaches the tap must have been
  * allowed and true when it was built. What reaches the client must be what reached the tap. */
-#include "simulation.h"
+#include "calls.h"
 
 #include <stdlib.h>
 
@@ -44,10 +44,23 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
     return sim_has_failed(sim) ? NULL : actor;
 }
 
+static bool is_held_as_owned(const sim_receiver *tap, const sim_actor *actor)
+{
+    return ent_replica_owned(tap->replica) == copy_of(tap, actor)->entity;
+}
+
+/* Whether what the tap holds may be an entity that has been destroyed. Its level is not judged. */
+static bool may_be_parting(const sim_receiver *tap, const sim_actor *actor)
+{
+    const sim_view_entry *entry = &tap->client->entries[sim_index(tap->client->sim, actor)];
+    return is_held_as_owned(tap, actor) ? entry->parts_as_owner : entry->is_parting;
+}
+
 static sim_view allowed_view(const sim_receiver *tap, const sim_actor *actor)
 {
-    return ent_sim_allowed_view(tap->client, actor,
-                                ent_replica_owned(tap->replica) == copy_of(tap, actor)->entity);
+    if (may_be_parting(tap, actor))
+        return (sim_view){0, is_held_as_owned(tap, actor)};
+    return ent_sim_allowed_view(tap->client, actor, is_held_as_owned(tap, actor));
 }
 
 /* A message in fragments was begun earlier, perhaps at another level. */
@@ -58,8 +71,9 @@ static void judge_view(const sim_receiver *tap, const sim_actor *actor, const en
     sim_view allowed = allowed_view(tap, actor);
     sim_view held = ent_sim_held_view(tap, entity);
     sim_place place = {.client = client, .actor = actor};
-    bool is_other_level =
-        sim_is_cluster(client->sim) ? held.level < allowed.level : held.level != allowed.level;
+    bool is_other_level = sim_is_cluster(client->sim) || may_be_parting(tap, actor)
+                              ? held.level < allowed.level
+                              : held.level != allowed.level;
     if (allowed.level == ENT_LEVEL_UNSEEN)
         ent_sim_fail_view(client->sim, ENT_SIM_LEAKED, place,
                           "the client was told of an entity that it may not see", allowed, held);
@@ -84,7 +98,8 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
-                                sim_is_cluster(sim) || ent_sim_is_fragment(&tap->sent->packet))) {
+                                sim_is_cluster(sim) || may_be_parting(tap, actor) ||
+                                    ent_sim_is_fragment(&tap->sent->packet))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
     }
@@ -142,7 +157,8 @@ static void take_values(sim_receiver *receiver, const sim_actor *actor, const en
             judge_sent(receiver, actor, alias, value, hash);
         else
             judge_received(receiver, actor, alias, value, hash);
-        copy_of(receiver, actor)->values[alias] = (sim_held){hash, receiver->sent->serial};
+        sim_held *held = &copy_of(receiver, actor)->values[alias];
+        *held = (sim_held){hash, receiver->sent->serial, held->last};
         sim->report->counts.values++;
     }
 }
@@ -157,8 +173,8 @@ static void on_enter(void *context, ent_entity *entity)
         ent_sim_allocate(receiver->client->sim, actor->info->visible_count, sizeof *values);
     if (!values)
         return;
-    *copy_of(receiver, actor) =
-        (sim_copy){entity, values, ent_replica_level(receiver->replica, entity)};
+    *copy_of(receiver, actor) = (sim_copy){
+        entity, values, ent_replica_level(receiver->replica, entity), receiver->sent->built_tick};
     receiver->copy_count++;
     if (is_tap(receiver))
         judge_view(receiver, actor, entity, true);
@@ -199,6 +215,7 @@ static void on_leave(void *context, ent_entity *entity)
     const sim_actor *actor = actor_of(receiver, entity, false);
     if (!actor)
         return;
+    ent_sim_judge_leaving(receiver, actor);
     free(copy_of(receiver, actor)->values);
     *copy_of(receiver, actor) = (sim_copy){0};
     receiver->copy_count--;
@@ -218,6 +235,8 @@ void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client)
         .on_level = on_level,
         .context = receiver,
     });
+    if (receiver->replica)
+        ent_sim_handle_client_calls(receiver);
 }
 
 void ent_sim_receiver_fini(sim_receiver *receiver)

@@ -1,5 +1,5 @@
 /* A client's connection: joining, leaving, and the packets of each tick with their limits. */
-#include "simulation.h"
+#include "calls.h"
 
 #include <stdlib.h>
 
@@ -127,9 +127,11 @@ static void reach_server(void *context, const sim_packet *sent)
     sim_client *client = context;
     if (!client->welcome_number)
         client->welcome_number = ent_witness_get_stats(client->witness).packets + 1;
-    ent_sim_expect_ok(client->sim, (sim_place){.client = client},
-                      "the witness refused its client's packet",
-                      ent_witness_receive(client->witness, sent->packet.bytes, sent->packet.size));
+    ent_status status = ent_witness_receive(client->witness, sent->packet.bytes, sent->packet.size);
+    /* A call may be late, or for an entity that has changed hands. */
+    if (status != ENT_ERR_STALE || !client->sim->call_count)
+        ent_sim_expect_ok(client->sim, (sim_place){.client = client},
+                          "the witness refused its client's packet", status);
 }
 
 /* Returns whether the witness has packets. */
@@ -140,6 +142,7 @@ static bool judge_build(sim_client *client)
     bool is_welcomed = client->welcome_number && stats.packets >= client->welcome_number;
     client->is_playing |= is_welcomed && (!client->is_adapted || stats.in_view || !stats.in_flight);
     ent_sim_look(client);
+    ent_sim_calls_follow_view(client);
 
     bool was_blocked = client->taken_count < client->built_count;
     bool has_built = stats.packets != client->built_count;
@@ -161,6 +164,9 @@ bool ent_sim_carry(sim_client *client)
         sim_is_cluster(sim) ? client->stall_ticks || client->must_restate : judge_build(client);
     uint64_t taken_count = client->taken_count;
     take_packets(client);
+    ent_witness_stats stats = ent_witness_get_stats(client->witness);
+    if (!sim_is_cluster(sim) && client->taken_count == client->built_count && !stats.waiting)
+        ent_sim_end_partings(client);
     is_busy |= client->taken_count != taken_count || client->down.first || client->up.first;
     ent_sim_link_deliver(&client->down, sim->tick, reach_client, client);
     answer(client);

@@ -55,6 +55,7 @@ static void on_depart(void *context, ent_entity *entity)
     if (!actor || !expect(at, actor, actor->cell.process == at->number && actor->cell.is_leaving,
                           "a cell departed that was not leaving"))
         return;
+    ent_sim_note_copy_end(at, actor);
     sim_cell *cell = &actor->cell;
     cell->ghosts = cell->is_teleport ? 0 : cell->ghosts | 1u << at->number;
     cell->process = 0;
@@ -90,6 +91,7 @@ static void on_destroy(void *context, ent_entity *entity)
                 "a body was destroyed that should live"))
         return;
     ent_sim_audit_copy(at->sim, actor, at->number, is_base);
+    ent_sim_note_copy_end(at, actor);
     cell->process = 0;
     cell->ghosts = 0;
     if (is_base) {
@@ -121,6 +123,8 @@ static void hear_of_ghost(const sim_process *at, const ent_entity *entity, bool 
         ent_sim_fail(at->sim, ENT_SIM_WRONG_CALLBACK,
                      (sim_place){.actor = actor, .process = at->number},
                      "a ghost began twice, or ended twice");
+    if (!is_ghost)
+        ent_sim_note_copy_end(at, actor);
     actor->told_ghosts ^= 1u << at->number;
     at->sim->report->counts.ghosts += is_ghost;
     ent_sim_act_in_hook(at, actor);

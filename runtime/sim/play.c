@@ -1,5 +1,5 @@
 /* What happens in a tick of play: entities come and go and are written to, and so do clients. */
-#include "simulation.h"
+#include "calls.h"
 
 enum {
     TRIES = 8,
@@ -81,6 +81,12 @@ static void create(simulation *sim)
 void ent_sim_forget(simulation *sim, sim_actor *actor)
 {
     ent_entity_destroy(actor->entity);
+    ent_sim_calls_note_death(sim, actor);
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (client->number)
+            ent_sim_note_end(client, actor);
+    }
+    actor->ended_until = sim->tick + 1;
     actor->entity = NULL;
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (client->owned == actor)
@@ -177,8 +183,11 @@ static void play_entities(simulation *sim)
         if (ent_sim_cell(sim, actor) && !sim_has_failed(sim))
             ent_sim_move(sim, actor);
     }
-    while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim))
+    ent_sim_make_calls(sim);
+    while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim)) {
         churn(sim);
+        ent_sim_make_calls(sim);
+    }
     while (sim_is_cluster(sim) &&
            ent_random_chance(&sim->random, scenario->cluster_action_percent) &&
            !sim_has_failed(sim))

@@ -1,6 +1,6 @@
 /* The course of a run: rounds of play, each followed by calm in which every client must catch up.
  * Also the report, and the allocator and workers that the runtime is given. */
-#include "simulation.h"
+#include "calls.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -162,6 +162,8 @@ static void begin(simulation *sim, bool is_cluster)
     ent_sim_start_processes(sim, &def);
     if (!sim->world)
         ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
+    else
+        ent_sim_handle_server_calls(sim);
     if (!sim_has_failed(sim))
         ent_sim_populate(sim);
 }
@@ -187,6 +189,7 @@ static void end(simulation *sim)
     free(sim->type_infos);
     free(sim->history);
     free(sim->sent_values);
+    free(sim->calls);
 }
 
 static void for_clients(simulation *sim, void (*run)(sim_client *client))
@@ -209,6 +212,7 @@ static bool tick_cluster(simulation *sim)
 static bool end_tick(simulation *sim, sim_place *busy)
 {
     ent_sim_expect_ok(sim, (sim_place){0}, "the tick failed", ent_world_tick(sim->world));
+    ent_sim_note_spots(sim);
     bool is_cluster_busy = sim_is_cluster(sim) && tick_cluster(sim);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (client->number && !sim_has_failed(sim) && ent_sim_carry(client))
@@ -238,7 +242,7 @@ static void play_tick(simulation *sim)
 /* Time to send the whole world afresh, many times over, with a round trip for each entity. */
 static uint64_t settling_limit(const simulation *sim, const sim_client *client)
 {
-    double bytes = 0, arriving = 1 - sim->def.loss_percent / 100.0;
+    double bytes = (double)sim->call_bytes, arriving = 1 - sim->def.loss_percent / 100.0;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         for (uint32_t alias = 0; alias < actor->info->visible_count; alias++)
             bytes += (double)sim->history[actor->history[alias]].digest.bytes;
@@ -266,6 +270,7 @@ static void audit_at_rest(sim_client *client)
         ent_sim_note_drained(client, true);
     }
     ent_witness_stats stats = ent_witness_get_stats(viewer);
+    ent_sim_end_partings(client);
     ent_sim_audit_callbacks(&client->real);
     ent_sim_audit_callbacks(&client->tap);
     ent_sim_audit_view(&client->real, true);
@@ -301,6 +306,7 @@ static void settle(simulation *sim)
     for (uint32_t i = 0; i < sim->actor_count && !sim_has_failed(sim); i++)
         ent_sim_audit_actor(sim, &sim->actors[i], true);
     for_clients(sim, audit_at_rest);
+    ent_sim_audit_calls(sim);
 }
 
 static const char *fault_in(const ent_sim_def *def)
@@ -321,9 +327,12 @@ static const char *fault_in(const ent_sim_def *def)
 
 static void play_game(const ent_sim_def *def, ent_sim_report *report, bool is_cluster)
 {
-    simulation sim = {*def, report,
+    simulation sim = {*def,
+                      report,
                       .random = {.state = sim_mix(is_cluster ? ~def->seed : def->seed)},
-                      .pool_random = {.state = def->seed}, .wire = {.hash = report->wire_digest}};
+                      .pool_random = {.state = def->seed},
+                      .call_random = {.state = ~def->seed},
+                      .wire = {.hash = report->wire_digest}};
     begin(&sim, is_cluster);
     uint32_t left = def->ticks ? def->ticks : DEFAULT_TICKS;
     for (uint32_t rounds = sim.scenario.round_count; rounds && !sim_has_failed(&sim); rounds--) {

@@ -1,6 +1,6 @@
 /* One run of the simulator. Each tick goes:
  *
- *   play     random changes to entities and witnesses     play.c, movement.c, steering.c
+ *   play     random changes to entities and witnesses     play.c, movement.c, steering.c, calls.c
  *   record   what the server now holds                    truth.c
  *   tick     the runtime's part
  *   sight    who may see whom, by brute force             sight.c
@@ -94,6 +94,8 @@ typedef struct sim_actor {
     sim_cell cell;
     uint32_t told_ghosts; /* by hooks */
     uint64_t last_hook_tick;
+    uint64_t called_until, ended_until; /* the tick after its last call to clients, and its end */
+    ent_viewpoint last_spot;            /* as the last tick ended */
 } sim_actor;
 
 typedef struct sim_view {
@@ -108,11 +110,15 @@ typedef struct sim_view_entry {
     int8_t shown, listed; /* levels; hidden is ENT_LEVEL_UNSEEN */
     bool was_owned;       /* in a cluster, since the client last took all its packets */
     bool is_doubtful;     /* the view may have lost the entity, and with it `shown` */
+    bool is_parting;      /* it has been destroyed, and the client may yet be told more of it */
+    bool parts_as_owner;
+    uint64_t in_view_since; /* a tick; with the same owner, too */
 } sim_view_entry;
 
 typedef struct sim_held {
     uint64_t hash;
     uint64_t serial; /* of the packet that brought it; zero while it is the client's default */
+    size_t last;     /* in the history: what it must be when its entity leaves; or zero */
 } sim_held;
 
 /* One actor, as a replica's callbacks have told of it. */
@@ -120,6 +126,7 @@ typedef struct sim_copy {
     ent_entity *entity; /* or NULL */
     sim_held *values;   /* by aliasID */
     int level;
+    uint64_t entered_tick; /* in which its creation was built */
 } sim_copy;
 
 typedef struct sim_receiver {
@@ -166,11 +173,14 @@ typedef struct sim_process {
     sim_link links[SIM_MAX_PROCESSES]; /* to each */
 } sim_process;
 
+typedef struct sim_call sim_call;
+
 typedef struct simulation {
     ent_sim_def def;
     ent_sim_report *report;
     ent_random random;
     ent_random pool_random; /* apart, so that the number of workers changes nothing else */
+    ent_random call_random; /* apart too, as it is set for the caller */
     sim_scenario scenario;
     ent_schema other_version; /* the client's schema under another fingerprint */
     ent_allocator allocator;
@@ -188,6 +198,8 @@ typedef struct simulation {
     size_t history_count, history_capacity;
     sim_sent_value *sent_values; /* of the packet that a tap is receiving */
     size_t sent_value_count, sent_value_capacity;
+    sim_call *calls; /* since the game was last at rest */
+    size_t call_count, call_capacity, call_bytes;
 
     sim_process processes[SIM_MAX_PROCESSES];
     uint64_t busy_tick; /* the last in which a process had something unacknowledged */
@@ -310,6 +322,20 @@ void ent_sim_look(sim_client *client);
 bool ent_sim_may_see(const sim_type_info *info, sim_view view, const ent_property *property);
 void ent_sim_fail_view(simulation *sim, ent_sim_verdict verdict, sim_place place,
                        const char *problem, sim_view expected, sim_view found);
+
+/* parting.c */
+
+/* As each tick ends. */
+void ent_sim_note_spots(simulation *sim);
+/* These two are for an entity that has just been destroyed, while the model still has it in view.
+ * The first says whether the client is certainly owed its last tick. */
+bool ent_sim_sees_end(const sim_client *client, const sim_actor *actor);
+void ent_sim_note_end(sim_client *client, const sim_actor *actor);
+/* One process's cell or ghost of it may be ending, though the entity goes on. */
+void ent_sim_note_copy_end(const sim_process *at, const sim_actor *actor);
+/* To be called when the server has nothing left to send. */
+void ent_sim_end_partings(sim_client *client);
+void ent_sim_judge_leaving(const sim_receiver *receiver, const sim_actor *actor);
 
 /* clients.c */
 

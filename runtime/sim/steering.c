@@ -1,5 +1,5 @@
 /* What the server does to a witness. Each call is also noted in the model. */
-#include "simulation.h"
+#include "calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,10 +70,13 @@ static void own(sim_client *client, sim_actor *actor)
     simulation *sim = client->sim;
     for (sim_client *other = sim->clients; other < sim->clients + SIM_MAX_CLIENTS; other++) {
         if (actor && other->owned == actor) {
+            ent_sim_calls_note_owner(other, actor);
             other->owned = NULL;
             ent_sim_lose_view(other);
         }
     }
+    ent_sim_calls_note_owner(client, client->owned);
+    ent_sim_calls_note_owner(client, actor);
     client->owned = actor;
     ent_sim_lose_view(client);
     expect_ok(client, actor, ent_witness_set_owned(client->witness, ent_sim_base(sim, actor)));

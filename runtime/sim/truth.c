@@ -19,10 +19,12 @@ ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity
 }
 
 /* The property's value for this tick, made if need be; or NULL. Entry zero stands for none.
- * A cluster may send a value in the middle of a tick, so there each write has its own. */
-static sim_past_value *present_value(simulation *sim, size_t *latest)
+ * A cluster may send a value in the middle of a tick, so there each write has its own. So it has
+ * where the id has been restored, since the values of the entity before are sent too. */
+static sim_past_value *present_value(simulation *sim, const sim_actor *actor, size_t *latest)
 {
-    if (*latest && sim->history[*latest].tick == sim->tick && !sim_is_cluster(sim))
+    if (*latest && sim->history[*latest].tick == sim->tick && !sim_is_cluster(sim) &&
+        actor->ended_until <= sim->tick)
         return &sim->history[*latest];
     sim_past_value *history = ent_sim_grow(sim, sim->history, sim->history_count + 1,
                                            &sim->history_capacity, sizeof *history);
@@ -39,7 +41,7 @@ void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *prope
     sim_value value = {property->type, ent_get(actor->entity, property)};
     if (property->alias == ENT_NO_ALIAS)
         return;
-    sim_past_value *past = present_value(sim, &actor->history[property->alias]);
+    sim_past_value *past = present_value(sim, actor, &actor->history[property->alias]);
     if (!past)
         return;
     past->digest = ent_sim_digest(value, true);

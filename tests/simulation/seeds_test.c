@@ -235,6 +235,23 @@ START_TEST(a_wrong_value_is_reported_with_its_place_and_both_sides)
 }
 END_TEST
 
+/* The client takes each method for the other. */
+START_TEST(a_call_that_arrives_changed_is_reported)
+{
+    arena memory = {0};
+    ent_sim_def def = def_of(&memory, "spoilable",
+                             "@entity Unit { hp: u8 @all_clients, @method wave() @client,"
+                             " @method bow() @client }");
+    ent_method *methods = (ent_method *)def.client_schema->types[0]->layout->methods;
+    const char *first = methods[0].name;
+    methods[0].name = methods[1].name;
+    methods[1].name = first;
+    ent_sim_report report = first_failure(def);
+    ck_assert_int_eq(report.verdict, ENT_SIM_WRONG_CALL);
+    arena_fini(&memory);
+}
+END_TEST
+
 /* Only a cluster reads this flag, which has it send the base's field to ghosts. */
 START_TEST(a_fault_in_the_cluster_is_reported_with_its_process)
 {
@@ -287,6 +304,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_bytes_depend_on_the_seed_and_not_on_workers_or_simd);
     tcase_add_test(tests, a_leak_is_reported_though_the_link_loses_most_of_it);
     tcase_add_test(tests, a_value_that_is_never_sent_is_reported);
+    tcase_add_test(tests, a_call_that_arrives_changed_is_reported);
     tcase_add_test(tests, a_wrong_value_is_reported_with_its_place_and_both_sides);
     tcase_add_test(tests, a_fault_in_the_cluster_is_reported_with_its_process);
     tcase_add_test(tests, a_wrong_def_is_not_run);

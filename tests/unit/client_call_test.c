@@ -275,9 +275,9 @@ START_TEST(a_clients_own_calls_do_not_wait_behind_a_crowd)
         ck_assert_uint_eq(screen->calls.count, n + 1);
         ck_assert_uint_eq(screen->calls.items[n].n, n);
     }
-    for (int tick = 0; tick < 500 && screen->calls.count < 2 * CALLS; tick++)
+    for (int tick = 0; tick < 500 && screen->calls.count < (size_t)2 * CALLS; tick++)
         rig_play(game, 1);
-    ck_assert_uint_eq(screen->calls.count, 2 * CALLS);
+    ck_assert_uint_eq(screen->calls.count, (size_t)2 * CALLS);
     for (uint32_t n = 0; n < CALLS; n++)
         ck_assert_uint_eq(screen->calls.items[CALLS + n].n, 100 + n);
     rig_stop(game);

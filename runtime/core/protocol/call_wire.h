@@ -18,12 +18,10 @@ typedef struct ent_outgoing_call {
     uint32_t sent_bytes; /* of its arguments, if it goes in fragments */
     uint8_t stage;       /* ent_call_stage */
     /* The rest are for a call to a client. */
-    bool is_known : 1;  /* the client has its entity */
-    bool is_orphan : 1; /* its entity has been destroyed */
-    bool is_own : 1;    /* its entity is the client's, or was while it waited */
-    uint16_t alias;     /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
+    bool is_own;    /* its entity is the client's */
+    uint16_t alias; /* the entity's, whose leaving this holds back; or ENT_NO_ALIAS */
     uint32_t slot;
-    uint32_t tick; /* since which it has waited; that starts again when it is orphaned */
+    uint32_t tick; /* since which it has waited */
 } ent_outgoing_call;
 
 ENT_CHECK_CALL_ENTRY(ent_outgoing_call);

@@ -2,6 +2,7 @@
 #include "build.h"
 
 #include "prefetch.h"
+#include "server/send/parting.h"
 #include "server/send/state.h"
 
 enum {
@@ -183,6 +184,8 @@ static void send_all(turn *self)
     sender->found = self->found;
     if (witness->status || !update_view(&self->worker->viewer, sender))
         return;
+    if (sender->found && view->partings.count)
+        ent_partings_prepare(sender, &self->worker->viewer);
     bool has_calls = sender->call_sorter.calls.count || witness->calls.queue.count;
     if (has_calls && witness->relay)
         drop_repeats(sender, witness->relay);
@@ -193,6 +196,8 @@ static void send_all(turn *self)
     witness->waiting_count = ent_send_state(sender, &witness->priority);
     if (has_calls && !witness->status)
         ent_calls_send(sender);
+    if (view->partings.count && !witness->status)
+        ent_partings_finish(sender, &self->worker->viewer);
     if (ent_sent_awaits_answer(&witness->sent) && !witness->status)
         ent_bundle_probe(sender);
     ENT_ASSERT(witness->status || (!witness->outbox.open_at && ent_view_is_sound(view)));
@@ -206,9 +211,9 @@ static bool is_quiet(const ent_witness *witness)
     if (witness->large.parts.count || witness->status)
         return !witness->large.parts.count && witness->is_released;
     return witness->phase == ENT_PHASE_PLAYING && !witness->waiting_count &&
-           !witness->view.leaving_count && !ent_sent_awaits_answer(&witness->sent) &&
-           !witness->large.list.count && !witness->calls.queue.count &&
-           !witness->calls.unacked.count;
+           !witness->view.leaving_count && !witness->view.partings.count &&
+           !ent_sent_awaits_answer(&witness->sent) && !witness->large.list.count &&
+           !witness->calls.queue.count && !witness->calls.unacked.count;
 }
 
 static void note_quiet(ent_worker *worker, ent_witness *witness)

@@ -94,7 +94,7 @@ const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cu
             continue;
         const ent_entity *entity =
             witness->sync->table.entities[ent_entry_index(view, alias)].entity;
-        if (entity)
+        if (ent_entity_is_alive(entity))
             return entity;
     }
     return NULL;

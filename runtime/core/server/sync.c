@@ -102,7 +102,7 @@ static ent_status publish(ent_sync *sync)
         ent_publish_list_newcomers(table, &sync->workers->publisher, &worker->publisher);
     ent_publish_add_newcomers(table, &sync->workers->publisher);
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
-        has_room &= ent_publish_postponed(table, &worker->publisher);
+        has_room &= ent_publish_postponed(table, &worker->publisher, &sync->calls.latest);
     ent_call_outbox_flag(&sync->calls, table, true);
     table->has_many_deltas = change_count(sync) >= MANY_CHANGES;
 
@@ -203,6 +203,7 @@ static void vacate_destroyed(ent_sync_table *table, ent_publisher *publisher)
         ent_witness *owner = table->owners.items[entity->slot].owner;
         if (owner)
             ent_witness_own(owner, NULL);
+        ent_publish_withdraw(table, entity->slot);
         ent_sync_table_vacate(table, entity->slot);
     }
     publisher->postponed.count = 0;
@@ -215,6 +216,12 @@ static void forget_tick(ent_sync *sync)
     ent_call_outbox_clear(&sync->calls, &sync->heap, sync->table.tick % ENT_TRIM_TICKS == 0);
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
         vacate_destroyed(&sync->table, &worker->publisher);
+    ent_sync_table_release_ended(&sync->table);
+}
+
+static bool retains(ent_sync_hooks *hooks, ent_entity *entity)
+{
+    return ent_sync_table_retain(&((ent_sync *)hooks)->table, entity);
 }
 
 /* Witnesses take turns, so that no tick has much to do. */
@@ -319,7 +326,7 @@ ent_sync *ent_sync_of(ent_world *world)
         return NULL;
     uint32_t workers = def->workers.run && def->workers.count ? def->workers.count : 1;
     ent_heap_init(&sync->heap, &def->allocator);
-    sync->hooks = (ent_sync_hooks){tick, measure, destroy};
+    sync->hooks = (ent_sync_hooks){tick, measure, destroy, retains};
     sync->values.heap = &sync->heap;
     sync->worker_count = workers < MAX_WORKERS ? workers : MAX_WORKERS;
     if (!ent_sync_table_init(&sync->table, world, &sync->heap) ||

@@ -120,7 +120,13 @@ static void disown(ent_witness *witness)
 {
     if (!witness || !witness->view.owned_slot)
         return;
-    ent_sync_table_set_owner(&witness->sync->table, witness->view.owned_slot, NULL);
+    ent_sync_table *table = &witness->sync->table;
+    uint32_t slot = witness->view.owned_slot, index = ent_slot_index(table, slot);
+    ent_sync_table_set_owner(table, slot, NULL);
+    /* A client that is given a new entity is still owed the last tick of its old one. */
+    if (index && index == witness->view.owned_index &&
+        !ent_entity_is_alive(ent_slot_entity(table, slot)))
+        witness->view.was_owned_to_end = table->entities[index].is_owned = true;
     witness->view.owned_slot = witness->owner_epoch = 0;
     refresh(witness);
 }
@@ -397,7 +403,7 @@ int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
     uint32_t index =
         entity && entity->world == table->world ? ent_slot_index(table, entity->slot) : 0;
     uint32_t alias = ent_entry_find(&witness->view, index);
-    if (alias == ENT_NO_ALIAS)
+    if (alias == ENT_NO_ALIAS || table->entities[index].life != ENT_LIFE_ALIVE)
         return ENT_LEVEL_UNSEEN;
     uint32_t class_number =
         ent_page_class(ent_page_of(&witness->view, alias), alias % ENT_PAGE_ENTRIES);
@@ -414,6 +420,12 @@ ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
                                .in_flight = witness->large.list.count};
     for (uint32_t i = 0; i < view->pages.count; i++)
         stats.in_view += ent_bit_count(view->pages.items[i]->present);
+    /* One that is parting waits to leave, and is counted already if it is behind. */
+    for (uint32_t i = 0; i < view->partings.count; i++) {
+        uint32_t alias = view->partings.items[i].alias;
+        stats.waiting += !(ent_page_of(view, alias)->behind & ent_alias_bit(alias));
+        stats.in_view--;
+    }
     for (uint32_t i = witness->sent.answered_count; i < witness->sent.packets.count; i++)
         stats.in_flight += witness->sent.packets.items[i].word_count > 0;
     return stats;

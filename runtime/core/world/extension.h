@@ -9,6 +9,8 @@ typedef struct ent_sync_hooks {
     ent_status (*tick)(struct ent_sync_hooks *sync);
     void (*measure)(const struct ent_sync_hooks *sync, ent_world_memory *memory);
     void (*destroy)(struct ent_sync_hooks *sync);
+    /* Whether it takes over a destroyed entity at the end of a tick, to release it later. */
+    bool (*retains)(struct ent_sync_hooks *sync, ent_entity *entity);
 } ent_sync_hooks;
 
 /* A cluster, which attaches itself when it is made. */

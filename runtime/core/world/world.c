@@ -146,7 +146,9 @@ static void release_destroyed(share part)
             ent_entity_prefetch(next[ENT_LOOK_AHEAD]);
         if (end - next > ENT_LOOK_AHEAD / 2)
             ENT_PREFETCH(ent_entity_slot(next[ENT_LOOK_AHEAD / 2]));
-        ent_entity_release(*next);
+        ent_sync_hooks *sync = (*next)->world->sync;
+        if (!sync || !sync->retains(sync, *next))
+            ent_entity_release(*next);
     }
 }
 

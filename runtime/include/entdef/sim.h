@@ -40,7 +40,8 @@ typedef enum ent_sim_verdict {
     ENT_SIM_REFUSED,        /* a valid packet or call failed, or a connection stopped */
     ENT_SIM_UNSETTLED,      /* changes stopped, and the link did not fall silent */
     ENT_SIM_WRONG_MEMORY,   /* some was kept, or was returned with the wrong size */
-    ENT_SIM_WRONG_BODY      /* where a base, a cell or a ghost is, or who may write it */
+    ENT_SIM_WRONG_BODY,     /* where a base, a cell or a ghost is, or who may write it */
+    ENT_SIM_WRONG_CALL      /* one is missing, repeated, changed or out of order */
 } ent_sim_verdict;
 
 /* How much a run did. */
@@ -54,6 +55,7 @@ typedef struct ent_sim_counts {
     uint64_t arrivals, ghosts; /* cells that began in a process, and ghosts that did */
     uint64_t most_in_view;
     uint64_t longest_settling_ticks;
+    uint64_t calls; /* that ran somewhere and were checked */
 } ent_sim_counts;
 
 /* The first fault. Whatever does not apply to it is zero or empty, and long text is cut short. */
@@ -66,7 +68,7 @@ typedef struct ent_sim_report {
     char connection[160]; /* that client's settings, in words */
     ent_id entity;
     const ent_entity_type *entity_type;
-    char property[256]; /* and the place in it, such as "Bag.items[3].count" */
+    char property[256]; /* and the place in it, such as "Bag.items[3].count"; or a method */
     char expected[128], found[128];
     ent_sim_counts counts;
     uint64_t wire_digest; /* of every byte that a server sent, and to whom */

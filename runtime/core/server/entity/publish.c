@@ -56,8 +56,9 @@ ENT_INLINE void set_hot_word(const ent_sync_table *table, ent_publisher *publish
     push(&publisher->announced, index);
 }
 
+/* `is_abrupt` sends what thresholds hold back, and has every view decide afresh. */
 ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
-                         bool has_changed_space)
+                         bool is_abrupt)
 {
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
@@ -67,10 +68,10 @@ ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, 
     changed[0] = *ent_dirty_word(source->entity, 0);
     for (uint32_t word = 1; word < type->mask_words; word++)
         changed[word] = *ent_dirty_word(source->entity, word);
-    if (type->has_thresholds && ent_published_filter(type, source, changed, has_changed_space))
+    if (type->has_thresholds && ent_published_filter(type, source, changed, is_abrupt))
         push(&publisher->held_volatile, source->entity->slot);
     uint64_t word = ent_delta_make(table, &publisher->deltas, type, source, changed);
-    set_hot_word(table, publisher, index, word | (has_changed_space ? ENT_HOT_REVIEW : 0));
+    set_hot_word(table, publisher, index, word | (is_abrupt ? ENT_HOT_REVIEW : 0));
 }
 
 ENT_INLINE ent_sync_hot position_of(const ent_sync_type *type, const ent_entity *entity)
@@ -327,42 +328,61 @@ static bool relocate(ent_sync_table *table, const ent_sync_type *type, uint32_t 
     return source->place != 0;
 }
 
-static void publish_destroyed(ent_sync_table *table, ent_publisher *publisher, uint32_t index)
-{
-    if (!index)
-        return;
-    leave_grid(table, &table->entities[index]);
-    table->entities[index].is_destroyed = true;
-    table->hots.items[index].x = NAN;
-    set_hot_word(table, publisher, index, ENT_HOT_REVIEW);
-}
-
 static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
-                            const ent_entity *entity)
+                            const ent_entity *entity, bool is_ending)
 {
-    uint32_t index = needs_index(table, entity) ? ent_sync_table_add(table, entity->slot)
-                                                : table->indexes.items[entity->slot];
-    if (entity->state == ENT_STATE_DESTROYED) {
-        publish_destroyed(table, publisher, index);
-        return true;
-    }
+    uint32_t index = table->indexes.items[entity->slot];
+    index = index ? index : ent_sync_table_add(table, entity->slot);
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_table_type(table, entity);
     if (!type)
         return false;
     source->type_number = (uint16_t)(entity->type->index + 1);
     bool has_changed_space = source->space != ent_entity_slot(entity)->space;
+    ent_sync_hot had = table->hots.items[index];
     bool is_placed = relocate(table, type, index);
-    announce(table, publisher, index, has_changed_space);
+    announce(table, publisher, index, has_changed_space || is_ending);
+    if (is_ending) {
+        const ent_sync_hot *hot = &table->hots.items[index];
+        float step = ent_step_length(hot->x - had.x, hot->z - had.z);
+        source->life = has_changed_space || step > table->jump_distance ? ENT_LIFE_ENDING_AFAR
+                                                                        : ENT_LIFE_ENDING;
+    }
     return is_placed;
 }
 
-bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher)
+/* Its last tick is published as any other, if some client may be told of it. */
+static bool publish_destroyed(ent_sync_table *table, ent_publisher *publisher,
+                              const ent_entity *entity, bool has_calls)
+{
+    uint32_t index = table->indexes.items[entity->slot];
+    if (table->entities[index].life == ENT_LIFE_ENDED) /* the tick is being tried again */
+        return true;
+    if (has_calls || table->watchers.items[index])
+        return publish_in_turn(table, publisher, entity, true);
+    if (index)
+        table->entities[index].life = ENT_LIFE_ENDED;
+    return true;
+}
+
+void ent_publish_withdraw(ent_sync_table *table, uint32_t slot)
+{
+    leave_grid(table, &table->entities[table->indexes.items[slot]]);
+}
+
+bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher,
+                           const ent_u32_array *called)
 {
     bool has_room = true;
-    for (uint32_t i = 0; i < publisher->postponed.count; i++)
-        has_room &= publish_in_turn(table, publisher,
-                                    table->world->changed.items[publisher->postponed.items[i]]);
+    for (uint32_t i = 0; i < publisher->postponed.count; i++) {
+        const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
+        if (entity->state == ENT_STATE_DESTROYED)
+            has_room &=
+                publish_destroyed(table, publisher, entity,
+                                  entity->slot < called->count && called->items[entity->slot]);
+        else
+            has_room &= publish_in_turn(table, publisher, entity, false);
+    }
     if (publisher->largest_step > table->largest_step)
         table->largest_step = publisher->largest_step;
     return has_room;

@@ -36,7 +36,10 @@ void ent_publish_list_newcomers(ent_sync_table *table, ent_publisher *first,
 void ent_publish_add_newcomers(ent_sync_table *table, ent_publisher *first);
 /* ... and does what each postponed. False leaves some entities out of the grid, for want of memory,
  * until they are published again. */
-bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher);
+bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher,
+                           const ent_u32_array *called);
+/* Takes a destroyed entity out of the grid, once the views have been built. */
+void ent_publish_withdraw(ent_sync_table *table, uint32_t slot);
 
 /* At the end of the tick: clears the hot words that the publisher set, and frees its deltas. */
 void ent_publish_forget(const ent_sync_table *table, ent_publisher *publisher);

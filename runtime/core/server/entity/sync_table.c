@@ -64,6 +64,7 @@ void ent_sync_table_fini(ent_sync_table *table)
     ENT_RELEASE(heap, &table->slots);
     ENT_RELEASE(heap, &table->watchers);
     ENT_RELEASE(heap, &table->free_indexes);
+    ENT_RELEASE(heap, &table->retained);
     ENT_RELEASE(heap, &table->hots);
     ENT_RELEASE(heap, &table->entity_memory);
 }
@@ -110,7 +111,8 @@ bool ent_sync_table_cover(ent_sync_table *table)
     if (!ENT_RESERVE(heap, &table->owners, total) || !ENT_RESERVE(heap, &table->indexes, total) ||
         !ENT_RESERVE(heap, &table->slots, total) || !ENT_RESERVE(heap, &table->hots, total) ||
         !ENT_RESERVE(heap, &table->watchers, total) ||
-        !ENT_RESERVE(heap, &table->free_indexes, total) || !reserve_entities(table, total))
+        !ENT_RESERVE(heap, &table->free_indexes, total) ||
+        !ENT_RESERVE(heap, &table->retained, total) || !reserve_entities(table, total))
         return false;
     for (uint32_t slot = table->indexes.count; slot < total; slot++) {
         table->owners.items[slot] = (ent_slot_owner){0};
@@ -141,11 +143,38 @@ void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot)
     table->owners.items[slot].vacated_tick = table->tick;
     if (!index)
         return;
-    ENT_ASSERT(!table->watchers.items[index] && !table->entities[index].published);
+    if (table->watchers.items[index]) {
+        table->entities[index].life = ENT_LIFE_ENDED;
+        table->hots.items[index].x = NAN;
+        return;
+    }
+    ENT_ASSERT(!table->entities[index].published && !table->entities[index].place);
     clear_index(table, index);
     table->indexes.items[slot] = 0;
     table->slots.items[index] = 0;
     table->free_indexes.items[table->free_indexes.count++] = index;
+}
+
+bool ent_sync_table_retain(ent_sync_table *table, const ent_entity *entity)
+{
+    if (!ent_slot_index(table, entity->slot))
+        return false;
+    ENT_ASSERT(table->retained.count < table->retained.capacity);
+    table->retained.items[table->retained.count++] = entity->slot;
+    return true;
+}
+
+void ent_sync_table_release_ended(ent_sync_table *table)
+{
+    ent_u32_array *retained = &table->retained;
+    for (uint32_t i = retained->count; i--;) {
+        uint32_t slot = retained->items[i];
+        if (table->watchers.items[table->indexes.items[slot]])
+            continue;
+        ent_sync_table_vacate(table, slot);
+        ent_entity_release(ent_slot_entity(table, slot));
+        retained->items[i] = retained->items[--retained->count];
+    }
 }
 
 void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner)

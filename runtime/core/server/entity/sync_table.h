@@ -22,6 +22,13 @@ enum {
     ENT_LISTED_TICKS = 32 /* that `listed_ticks` goes back */
 };
 
+typedef enum ent_life {
+    ENT_LIFE_ALIVE,
+    ENT_LIFE_ENDING,      /* it was destroyed in this tick */
+    ENT_LIFE_ENDING_AFAR, /* likewise, after a jump */
+    ENT_LIFE_ENDED        /* earlier, and some view is not done with it */
+} ent_life;
+
 /* Kept for each sync index, in one cache line. */
 typedef struct ent_sync_entity {
     ENT_POINTER(ent_entity, entity);
@@ -34,7 +41,8 @@ typedef struct ent_sync_entity {
     ent_tick_stamp header_stamps[ENT_HEADER_FIELDS];
     ent_tick_stamp listed_stamp; /* the latest of those in `published` */
     uint16_t type_number;        /* its type's index plus one; zero until it has been placed */
-    bool is_owned, is_destroyed;
+    uint8_t life;                /* ent_life */
+    bool is_owned;
 } ent_sync_entity;
 
 /* Kept for each slot of the world. */
@@ -54,6 +62,7 @@ typedef struct ent_sync_table {
     ent_u32_array slots;    /* by index */
     ent_u32_array watchers; /* by index: the views that held it at the last tick's end */
     ent_u32_array free_indexes;
+    ent_u32_array retained; /* the slots of entities that have ended, and that views still hold */
     ENT_ARRAY(ent_sync_hot) hots;
     ent_sync_entity *entities; /* aligned, `entities_at` bytes into `entity_memory` */
     ent_buffer entity_memory;
@@ -78,8 +87,13 @@ void ent_sync_table_fini(ent_sync_table *table);
 bool ent_sync_table_cover(ent_sync_table *table);
 /* Gives the slot's entity an index. It cannot fail, once the slot is covered. */
 uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot);
-/* For a slot whose entity has been destroyed, and has no owner. */
+/* For a slot whose entity has been destroyed, and has no owner. It keeps its index while any view
+ * holds it. */
 void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot);
+/* Takes over from the world an entity that has kept its index, and returns whether it has. */
+bool ent_sync_table_retain(ent_sync_table *table, const ent_entity *entity);
+/* Releases those that no view holds any more. */
+void ent_sync_table_release_ended(ent_sync_table *table);
 void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner);
 /* The entity's sync type, made if need be. NULL when out of memory. */
 const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity *entity);

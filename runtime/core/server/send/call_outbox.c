@@ -96,9 +96,9 @@ ENT_INLINE void mark_calls(const ent_sender *sender, uint64_t *summary, uint32_t
     const ent_call_sorter *sorter = &sender->call_sorter;
     for (uint32_t number = outbox->latest.items[slot]; number;) {
         const ent_outbox_entry *call = &outbox->entries.items[--number];
-        if (call->owner_serial
-                ? slot == sender->view->owned_slot && call->owner_serial == sender->calls->serial
-                : alias != ENT_NO_ALIAS) {
+        if (call->owner_serial ? call->owner_serial == sender->calls->serial &&
+                                     ent_view_owns(sender->view, slot, alias)
+                               : alias != ENT_NO_ALIAS) {
             ent_mask_add(sorter->bits.items, number);
             ent_mask_add(summary, number / 64);
             sorter->aliases.items[number] = (uint16_t)alias;

@@ -1,6 +1,7 @@
 /* Sends a call straight from the call outbox, or queues it until the client has its entity. */
 #include "call_sender.h"
 
+#include "parting.h"
 #include "record.h"
 
 enum {
@@ -47,7 +48,6 @@ static bool attach(ent_sender *sender, ent_outgoing_call *queued, uint32_t alias
     queued->alias = (uint16_t)alias;
     sender->calls->holds.items[alias].queued_count++;
     queued->stage = ENT_CALL_WAITING;
-    queued->is_known = ent_alias_is_known(sender->view, alias);
     return true;
 }
 
@@ -66,6 +66,12 @@ static void await_answer(ent_outgoing_calls *calls, uint32_t alias, size_t bytes
     next[-1].bytes += (uint32_t)bytes;
     calls->unacked_bytes += bytes;
     calls->holds.items[alias].last_sent = ++calls->sent_count;
+}
+
+void ent_calls_hold_successor(ent_sender *sender, uint32_t alias)
+{
+    if (cover_alias(sender, alias))
+        sender->calls->holds.items[alias].last_sent = sender->calls->sent_count;
 }
 
 ent_status ent_calls_read_ack(ent_outgoing_calls *calls, ent_reader *in)
@@ -286,18 +292,6 @@ static uint32_t alias_of(const ent_sender *sender, const ent_outgoing_call *queu
     return is_same ? queued->alias : find_alias(sender, queued->slot);
 }
 
-/* Whether the client may still be sent a call whose entity left its view in this tick: only if the
- * entity has been destroyed, and the client has been told of it. */
-static bool outlives_entity(const ent_sender *sender, const ent_outgoing_call *queued,
-                            const ent_entity *entity)
-{
-    const ent_view *view = sender->view;
-    return entity->state == ENT_STATE_DESTROYED && queued->alias != ENT_NO_ALIAS &&
-           ent_alias_is_taken(view, queued->alias) &&
-           (queued->slot == view->owned_slot ||
-            ent_override_level(view, sender->table, queued->slot) != ENT_LEVEL_UNSEEN);
-}
-
 /* Whether the entry has yet to be sent the state of the call's tick. */
 static bool awaits_state(const ent_sender *sender, const ent_outgoing_call *queued, uint32_t alias)
 {
@@ -313,21 +307,19 @@ static bool awaits_state(const ent_sender *sender, const ent_outgoing_call *queu
 static bool follow_entity(ent_sender *sender, ent_outgoing_call *queued)
 {
     const ent_entity *entity = ent_slot_entity(sender->table, queued->slot);
-    bool is_owned = queued->slot == sender->view->owned_slot;
-    queued->is_own |= is_owned;
-    if (!entity || entity->id != queued->call.id ||
-        (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned))
+    if (!entity || entity->id != queued->call.id)
         return false;
     uint32_t alias = alias_of(sender, queued);
+    bool is_owned = ent_view_owns(sender->view, queued->slot, alias);
+    if (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned)
+        return false;
     /* A tick that ran out of memory may have left the owned entity out. */
-    if (alias == ENT_NO_ALIAS && is_owned && ent_entity_is_alive(entity))
-        return true;
-    if (alias == ENT_NO_ALIAS) {
-        queued->is_orphan = true;
-        queued->tick = (uint32_t)sender->tick;
-        return outlives_entity(sender, queued, entity);
-    }
-    if (attach(sender, queued, alias) && queued->is_known && !awaits_state(sender, queued, alias))
+    if (alias == ENT_NO_ALIAS)
+        return queued->is_own = is_owned && ent_entity_is_alive(entity);
+    /* The calls of an entity that waits for another to part must let that one's pass. */
+    queued->is_own = is_owned && !ent_partings_block(sender, alias);
+    if (attach(sender, queued, alias) && ent_alias_is_known(sender->view, alias) &&
+        !awaits_state(sender, queued, alias))
         queued->stage = ENT_CALL_READY;
     return true;
 }
@@ -336,14 +328,8 @@ static void review(ent_sender *sender, ent_outgoing_call *queued)
 {
     bool is_late = queued->call.flags & ENT_CALL_DROPPABLE && !queued->sent_bytes &&
                    (uint32_t)sender->tick - queued->tick > PATIENCE_TICKS;
-    if (is_late || !(queued->is_orphan || follow_entity(sender, queued))) {
+    if (is_late || !follow_entity(sender, queued))
         finish(sender, queued);
-        return;
-    }
-    /* Once every bundle that held its creation has met its fate, there is none left to overtake. */
-    bool is_settled = (uint32_t)sender->tick - queued->tick + 1 >= sender->unacked.ticks;
-    if (queued->is_orphan && (queued->is_known || is_settled))
-        queued->stage = ENT_CALL_READY;
 }
 
 static void pack(ent_sender *sender, ent_call_packer *packer, ent_lane lane)
@@ -396,7 +382,7 @@ static void empty_queue(ent_sender *sender)
             continue;
         packer.has_unfinished |= at->sent_bytes > 0;
         packer.is_own_only |= at->is_own && is_blocked;
-        is_blocked |= !at->is_own && (at->tick != (uint32_t)sender->tick || at->is_orphan);
+        is_blocked |= !at->is_own && at->tick != (uint32_t)sender->tick;
     }
     if (packer.is_own_only) {
         pack(sender, &packer, ENT_LANE_RELIABLE);

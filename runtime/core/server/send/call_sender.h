@@ -53,6 +53,9 @@ void ent_calls_take(struct ent_sender *sender, ent_queued_call call, uint32_t sl
 void ent_calls_prepare(struct ent_sender *sender);
 /* After it. */
 void ent_calls_send(struct ent_sender *sender);
+/* For an entity that enters while others wait to leave. It may be one of those, come back, so it
+ * must not leave either before the calls that are now on their way have arrived. */
+void ent_calls_hold_successor(struct ent_sender *sender, uint32_t alias);
 ent_status ent_calls_read_ack(ent_outgoing_calls *calls, ent_reader *in);
 /* Forgets them all. With a new serial, it forgets those in the call outbox too. */
 void ent_calls_forget(ent_outgoing_calls *calls, ent_heap *heap, uint32_t serial);

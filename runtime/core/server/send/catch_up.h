@@ -70,7 +70,7 @@ ENT_INLINE ent_catch_up ent_catch_up_since(const ent_sync_table *table, uint32_t
     class_number &= 0 - (uint32_t)(listed_wait != 0);
     return (uint64_t)index << 32 | listed_wait << ENT_CATCH_UP_WAIT_SHIFT |
            class_number << ENT_CATCH_UP_CLASS_SHIFT | header_fields << ENT_CATCH_UP_HEADER_SHIFT |
-           (uint32_t)ent_may_send_near(type, source, now, position_age) * ENT_CATCH_UP_NEAR;
+           (uint64_t)ent_may_send_near(type, source, now, position_age) * ENT_CATCH_UP_NEAR;
 }
 
 static inline ent_catch_up ent_catch_up_enter(const ent_sync_type *type, uint32_t index,

@@ -3,6 +3,7 @@
 #include "record.h"
 
 #include "irregular.h"
+#include "parting.h"
 
 typedef enum outcome {
     SENT, /* or there was nothing to say */
@@ -125,10 +126,14 @@ static void send_enter(ent_sender *sender, uint32_t alias, ent_catch_up wanted,
     const ent_sync_table *table = sender->table;
     ent_view_page *page = ent_page_of(sender->view, alias);
     bool is_owned = ent_page_class(page, alias % ENT_PAGE_ENTRIES) == ENT_OWNER_CLASS;
+    if (sender->view->partings.count && ent_partings_block(sender, alias))
+        return;
     if (sender->large->list.count &&
         ent_large_may_undo(sender->large, table->entities[ent_catch_up_index(wanted)].entity->id,
                            is_owned))
         return;
+    if (sender->view->leaving_count && sender->calls->unacked.count)
+        ent_calls_hold_successor(sender, alias);
     ent_body body =
         ent_catch_up_body(&sender->catch_ups, table, wanted, slot, sender->record_limit);
     outcome result = add(sender, is_owned ? ENT_RECORD_ENTER_OWNED : ENT_RECORD_ENTER, alias, body);

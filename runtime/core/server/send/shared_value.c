@@ -8,7 +8,8 @@ enum {
 static uint64_t hash_of(const ent_value_key *key)
 {
     uint64_t hash = ent_hash_step(ent_hash_step(ENT_HASH_START, key->id), key->since);
-    return ent_hash_step(hash, (uint64_t)key->alias << 32 | key->packet_bytes);
+    return ent_hash_step(hash, (uint64_t)key->slot << 32 | (uint32_t)key->alias << 16 |
+                                   key->packet_bytes);
 }
 
 static ent_shared_value *find(const ent_value_set *set, const ent_value_key *key)
@@ -124,8 +125,8 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
 {
     uint32_t wait = ent_update_wait(update, alias);
     bool is_patch = update->type->fields[alias].last_patch_at && wait != ENT_NEVER_SENT;
-    ent_value_key key = {update->source->entity->id, is_patch ? update->tick - wait : 0, alias,
-                         packet_bytes};
+    ent_value_key key = {update->source->entity->id, is_patch ? update->tick - wait : 0,
+                         update->source->entity->slot, (uint16_t)alias, (uint16_t)packet_bytes};
     ent_shared_value *value = find(sharer->common, &key);
     if (value && is_current(value, update)) {
         ent_value_is_needed(sharer, value);
@@ -145,7 +146,7 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
 ent_shared_value *ent_share_description(ent_value_sharer *sharer, ent_bytes description,
                                         uint32_t packet_bytes, uint64_t tick)
 {
-    ent_value_key key = {.packet_bytes = packet_bytes};
+    ent_value_key key = {.packet_bytes = (uint16_t)packet_bytes};
     ent_shared_value *value = find(sharer->common, &key);
     value = value ? value : find(&sharer->made, &key);
     if (!value)

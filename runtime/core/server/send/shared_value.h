@@ -13,8 +13,9 @@
 typedef struct ent_value_key {
     ent_id id;
     uint64_t since; /* of a patch */
-    uint32_t alias;
-    uint32_t packet_bytes;
+    uint32_t slot;  /* a destroyed entity and a restored one may both be in view */
+    uint16_t alias;
+    uint16_t packet_bytes;
 } ent_value_key;
 
 typedef struct ent_shared_value {

@@ -38,6 +38,7 @@ void ent_view_clear(ent_view *view, ent_sync_table *table, ent_page_stock *stock
     ENT_RELEASE(view->heap, &view->pages);
     ENT_RELEASE(view->heap, &view->aoi.candidates);
     ENT_RELEASE(view->heap, &view->extras);
+    ENT_RELEASE(view->heap, &view->partings);
     ent_overrides_fini(&view->overrides, view->heap);
     view->leaving_count = 0;
     view->owned_alias = ENT_NO_ALIAS;
@@ -50,6 +51,7 @@ void ent_view_trim(ent_view *view)
     ent_overrides *overrides = &view->overrides;
     ENT_SHRINK(view->heap, &view->extras, (size_t)view->pages.count * ENT_PAGE_ENTRIES);
     ENT_SHRINK(view->heap, &view->aoi.candidates, view->aoi.candidates.count + ENT_LANES);
+    ENT_SHRINK(view->heap, &view->partings, view->partings.count);
     ENT_SHRINK(view->heap, &overrides->items, overrides->items.count);
     ENT_SHRINK(view->heap, &overrides->listed_slots, overrides->listed_slots.count);
     ENT_SHRINK(view->heap, &overrides->listed_levels, overrides->listed_levels.count);
@@ -94,12 +96,20 @@ static int override_of(const ent_view *view, const ent_sync_table *table, uint32
     return ent_override_level(view, table, table->slots.items[index]);
 }
 
+/* In the tick of its destruction, an entity still comes into view if it has calls to clients. */
+static bool may_enter(const ent_sync_table *table, uint32_t index)
+{
+    uint8_t life = table->entities[index].life;
+    return life == ENT_LIFE_ALIVE ||
+           (life != ENT_LIFE_ENDED && table->hots.items[index].delta & ENT_HOT_CALLS);
+}
+
 ent_status ent_view_admit(ent_view *view, ent_viewer *viewer, uint32_t index, uint32_t *alias)
 {
     const ent_sync_table *table = viewer->table;
     const ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
-    if (!type || source->is_destroyed || type->type->alias == ENT_NO_ALIAS)
+    if (!type || !may_enter(table, index) || type->type->alias == ENT_NO_ALIAS)
         return ENT_OK;
     if (index != view->owned_index &&
         (!type->is_seen_by_others || override_of(view, table, index) == ENT_LEVEL_UNSEEN))
@@ -149,16 +159,19 @@ static ent_status follow_owner(ent_view *view, ent_viewer *viewer)
 {
     const ent_sync_table *table = viewer->table;
     uint32_t had = view->owned_alias;
+    bool was_owned_to_end = view->was_owned_to_end;
+    view->was_owned_to_end = false;
     view->owned_index = ent_slot_index(table, view->owned_slot);
     if (had != ENT_NO_ALIAS && ent_entry_index(view, had) == view->owned_index)
         return ENT_OK;
-    uint32_t aliases[] = {had, ent_entry_find(view, view->owned_index)};
-    for (uint32_t i = 0; i < 2; i++) {
-        if (aliases[i] != ENT_NO_ALIAS &&
-            !table->entities[ent_entry_index(view, aliases[i])].is_destroyed &&
-            !ent_entry_remove(view, viewer, aliases[i]))
-            return ENT_ERR_MEMORY;
-    }
+    if (had != ENT_NO_ALIAS && !was_owned_to_end &&
+        table->entities[ent_entry_index(view, had)].life != ENT_LIFE_ENDED &&
+        !ent_entry_remove(view, viewer, had))
+        return ENT_ERR_MEMORY;
+    uint32_t seen = ent_entry_find(view, view->owned_index);
+    if (seen != ENT_NO_ALIAS && may_enter(table, view->owned_index) &&
+        !ent_entry_remove(view, viewer, seen))
+        return ENT_ERR_MEMORY;
     return ent_view_admit(view, viewer, view->owned_index, &(uint32_t){0});
 }
 
@@ -265,15 +278,49 @@ static view_decision decide(const ent_view *view, const ent_sync_table *table,
         (int)level, band_between(&view->aoi.center, inner2, reach2 < outer2 ? reach2 : outer2)};
 }
 
+static void take_decision(ent_view *view, uint32_t alias, view_decision decision, uint64_t tick)
+{
+    ent_view_page *page = ent_page_of(view, alias);
+    uint32_t nth = alias % ENT_PAGE_ENTRIES, had = ent_page_class(page, nth);
+    uint32_t class_number = ENT_NEAREST_CLASS + (uint32_t)decision.level;
+    page->scan.bands[nth] = class_number << ENT_BAND_BITS | decision.band;
+    if (class_number != had) {
+        ent_page_fall_behind(page, ent_alias_bit(alias), tick - 1);
+        page->irregular |= ent_alias_bit(alias);
+    }
+}
+
+/* Its destruction may itself be why it is out of sight, as when it leaves the caller's list or
+ * takes the viewpoint with it. So only hiding it, or a jump, keeps its last tick from a viewer. */
+static bool review_ending(ent_view *view, ent_viewer *viewer, uint32_t alias)
+{
+    const ent_sync_table *table = viewer->table;
+    uint32_t index = ent_entry_index(view, alias);
+    const ent_sync_entity *source = &table->entities[index];
+    if (!ent_alias_is_owned(view, alias)) {
+        view_decision decision =
+            decide(view, table, ent_page_of(view, alias), alias % ENT_PAGE_ENTRIES);
+        if (decision.level != ENT_LEVEL_UNSEEN)
+            take_decision(view, alias, decision, table->tick);
+        else if (source->life == ENT_LIFE_ENDING_AFAR ||
+                 override_of(view, table, index) == ENT_LEVEL_UNSEEN)
+            return ent_entry_remove(view, viewer, alias);
+    }
+    if (!ENT_RESERVE_MORE(view->heap, &view->partings, 1))
+        return false;
+    view->partings.items[view->partings.count++] =
+        (ent_parting){source->entity->id, table->tick, table->tick - 1, .alias = alias};
+    return true;
+}
+
 static bool review(ent_view *view, ent_viewer *viewer, uint32_t alias)
 {
     const ent_sync_table *table = viewer->table;
     ent_view_page *page = ent_page_of(view, alias);
     uint32_t nth = alias % ENT_PAGE_ENTRIES, index = page->scan.indexes[nth];
-    uint32_t had = ent_page_class(page, nth);
-    if (table->entities[index].is_destroyed)
-        return ent_entry_remove(view, viewer, alias);
-    if (had == ENT_OWNER_CLASS) {
+    if (table->entities[index].life != ENT_LIFE_ALIVE)
+        return table->entities[index].life == ENT_LIFE_ENDED || review_ending(view, viewer, alias);
+    if (ent_page_class(page, nth) == ENT_OWNER_CLASS) {
         page->scan.bands[nth] = ENT_OWNER_CLASS << ENT_BAND_BITS | ENT_WHOLE_BAND;
         return true;
     }
@@ -282,12 +329,7 @@ static bool review(ent_view *view, ent_viewer *viewer, uint32_t alias)
         return ent_entry_remove(view, viewer, alias) &&
                (table->entities[index].space != view->aoi.space || view->aoi.radius <= 0 ||
                 ent_aoi_add_candidate(view, index));
-    uint32_t class_number = ENT_NEAREST_CLASS + (uint32_t)decision.level;
-    page->scan.bands[nth] = class_number << ENT_BAND_BITS | decision.band;
-    if (class_number != had) {
-        ent_page_fall_behind(page, ent_alias_bit(alias), table->tick - 1);
-        page->irregular |= ent_alias_bit(alias);
-    }
+    take_decision(view, alias, decision, table->tick);
     return true;
 }
 

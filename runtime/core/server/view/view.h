@@ -12,6 +12,17 @@
 #include "override.h"
 #include "server/entity/publish.h"
 
+#include <math.h>
+
+/* The entry of a destroyed entity: see send/parting.h. */
+typedef struct ent_parting {
+    ent_id id;
+    uint64_t tick;      /* in which it was destroyed */
+    uint64_t busy_tick; /* the last in which its state may have been sent */
+    uint32_t last_call; /* the number of that among the calls of `tick`, or zero */
+    uint32_t alias;
+} ent_parting;
+
 /* What every tick reads comes first. */
 typedef struct ent_view {
     ENT_ARRAY(ent_view_page *) pages;
@@ -19,8 +30,10 @@ typedef struct ent_view {
     uint32_t owned_slot;
     uint32_t owned_index, owned_alias; /* as of the last tick */
     uint32_t leaving_count;
+    ENT_ARRAY(ent_parting) partings;
     bool has_viewpoint;
-    bool needs_refresh; /* every entry is to be reviewed, and the grid searched afresh */
+    bool was_owned_to_end; /* the entity of `owned_alias` was destroyed, and only then disowned */
+    bool needs_refresh;    /* every entry is to be reviewed, and the grid searched afresh */
     ent_overrides overrides;
     ent_heap *heap;
     ent_viewpoint viewpoint;
@@ -64,6 +77,17 @@ static inline uint32_t ent_entry_index(const ent_view *view, uint32_t alias)
     return ent_page_of(view, alias)->scan.indexes[alias % ENT_PAGE_ENTRIES];
 }
 
+static inline bool ent_alias_is_owned(const ent_view *view, uint32_t alias)
+{
+    return ent_page_class(ent_page_of(view, alias), alias % ENT_PAGE_ENTRIES) == ENT_OWNER_CLASS;
+}
+
+/* Whether the client owns the slot's entity, or did until its end. `alias` may be ENT_NO_ALIAS. */
+static inline bool ent_view_owns(const ent_view *view, uint32_t slot, uint32_t alias)
+{
+    return slot == view->owned_slot || (alias != ENT_NO_ALIAS && ent_alias_is_owned(view, alias));
+}
+
 /* These two take any number. */
 
 static inline bool ent_alias_is_taken(const ent_view *view, uint32_t alias)
@@ -89,9 +113,11 @@ static inline ent_viewpoint ent_view_viewpoint(const ent_view *view, const ent_s
                                                uint32_t owned_index)
 {
     const ent_sync_hot *hot = &table->hots.items[owned_index];
+    const ent_sync_entity *owned = &table->entities[owned_index];
     return view->has_viewpoint
                ? view->viewpoint
-               : (ent_viewpoint){table->entities[owned_index].space, hot->x, hot->z};
+               : (ent_viewpoint){owned->space, owned->life == ENT_LIFE_ALIVE ? hot->x : NAN,
+                                 hot->z};
 }
 
 void ent_view_init(ent_view *view, ent_heap *heap, float radius, float hysteresis);

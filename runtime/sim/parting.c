@@ -1,0 +1,90 @@
+/* What a client may and must be told of an entity that has been destroyed. */
+#include "simulation.h"
+
+#include <math.h>
+
+void ent_sim_note_spots(simulation *sim)
+{
+    for (sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
+        if (actor->entity)
+            actor->last_spot = ent_sim_locate(actor->info, actor->entity);
+    }
+}
+
+/* What counts as a jump is the runtime's affair, but a step this short is none. */
+static bool may_have_jumped(const simulation *sim, const sim_actor *actor)
+{
+    ent_viewpoint from = actor->last_spot, to = ent_sim_locate(actor->info, actor->entity);
+    return from.space != to.space ||
+           hypot((double)to.x - from.x, (double)to.z - from.z) > sim->scenario.grid_size / 32;
+}
+
+bool ent_sim_sees_end(const sim_client *client, const sim_actor *actor)
+{
+    const simulation *sim = client->sim;
+    const sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+    return !sim_is_cluster(sim) && entry->now.level != ENT_LEVEL_UNSEEN &&
+           entry->in_view_since < sim->tick &&
+           (entry->now.is_owned ||
+            (entry->shown != ENT_LEVEL_UNSEEN && !may_have_jumped(sim, actor)));
+}
+
+/* Its level may change in its last tick, so only what the farthest level sees is certain. */
+static void expect_last_values(sim_client *client, const sim_actor *actor, sim_copy *copy)
+{
+    const sim_type_info *info = actor->info;
+    sim_view view = {(int8_t)(info->type->level_count - 1), client->owned == actor};
+    for (uint32_t alias = 0; alias < info->visible_count; alias++) {
+        if (ent_sim_may_see(info, view, info->visible[alias]))
+            copy->values[alias].last = actor->history[alias];
+    }
+}
+
+void ent_sim_note_end(sim_client *client, const sim_actor *actor)
+{
+    const simulation *sim = client->sim;
+    sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+    sim_copy *copy = &client->real.copies[sim_index(sim, actor)];
+    if (ent_sim_sees_end(client, actor) && copy->entity &&
+        copy->entered_tick >= entry->in_view_since)
+        expect_last_values(client, actor, copy);
+    bool is_owned = client->owned == actor;
+    bool may_see = entry->now.level != ENT_LEVEL_UNSEEN || actor->called_until > sim->tick;
+    entry->is_parting |=
+        is_owned || sim_is_cluster(sim) || (may_see && entry->shown != ENT_LEVEL_UNSEEN);
+    entry->parts_as_owner |= is_owned || (sim_is_cluster(sim) && entry->was_owned);
+    entry->in_view_since = sim->tick + 1;
+}
+
+void ent_sim_note_copy_end(const sim_process *at, const sim_actor *actor)
+{
+    simulation *sim = at->sim;
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        if (!client->number)
+            continue;
+        uint16_t process = ent_sim_view_process(client);
+        sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+        entry->is_parting |=
+            (!process || process == at->number) && entry->now.level != ENT_LEVEL_UNSEEN;
+    }
+}
+
+void ent_sim_end_partings(sim_client *client)
+{
+    for (uint32_t i = 0; i < client->sim->actor_count; i++)
+        client->entries[i].is_parting = client->entries[i].parts_as_owner = false;
+}
+
+void ent_sim_judge_leaving(const sim_receiver *receiver, const sim_actor *actor)
+{
+    simulation *sim = receiver->client->sim;
+    const sim_copy *copy = &receiver->copies[sim_index(sim, actor)];
+    for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
+        const sim_past_value *last = &sim->history[copy->values[alias].last];
+        if (copy->values[alias].last && copy->values[alias].hash != last->digest.hash)
+            ent_sim_fail(
+                sim, ENT_SIM_WRONG_VALUE,
+                (sim_place){receiver->client, actor, .property = actor->info->visible[alias]},
+                "an entity left before its last value had arrived");
+    }
+}
