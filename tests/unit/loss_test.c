@@ -78,7 +78,7 @@ START_TEST(a_stale_packet_arrives_after_its_alias_was_reused)
     rig_build(game);
     ent_packet late = peer->packets.items[0];
     ent_entity_destroy(old);
-    rig_play(game, 1);
+    rig_play(game, 3); /* to learn of the loss, to mend it, and to leave */
     ent_entity *heir = rig_create(game, "Unit");
     rig_play(game, 1);
     set_number(heir, "hp", 2);
