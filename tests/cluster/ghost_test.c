@@ -130,6 +130,24 @@ START_TEST(clients_across_the_border_see_it_and_hear_its_last_call)
 }
 END_TEST
 
+START_TEST(a_ghost_that_lives_for_less_than_a_tick_is_heard_across_the_border)
+{
+    mesh *net = mesh_start();
+    player *viewer = mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 9}, NULL);
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 5);
+    mesh_take_story(net);
+    ent_entity *real = mesh_find(net, WEST, id);
+    ck_assert_ok(mesh_ghosts(real, EAST, WEST));
+    ck_assert_ok(call_all(real, "shout", 1));
+    ent_entity_destroy(real);
+    mesh_play(net, 5);
+    ck_assert_ptr_nonnull(strstr(mesh_take_story(net), "c:shout(1)"));
+    ck_assert_ptr_null(player_copy(viewer, id));
+    mesh_stop(net);
+}
+END_TEST
+
 static uint64_t bytes_of_tick(mesh *net)
 {
     uint64_t before = ent_cluster_get_stats(net->nodes[WEST].cluster).bytes;
@@ -267,6 +285,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_ghost_marks_only_the_values_that_differ);
     tcase_add_test(tests, a_ghost_refuses_every_write_and_passes_calls_on);
     tcase_add_test(tests, clients_across_the_border_see_it_and_hear_its_last_call);
+    tcase_add_test(tests, a_ghost_that_lives_for_less_than_a_tick_is_heard_across_the_border);
     tcase_add_test(tests, a_container_sends_what_changed_and_a_steady_tick_allocates_nothing);
     tcase_add_test(tests, inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches);
     tcase_add_test(tests,

@@ -128,8 +128,10 @@ void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *track
     entity->flags &= (uint8_t)~ENT_ENTITY_CELL_AWAY;
     if (role != ENT_ROLE_REAL)
         entity->flags |= ENT_ENTITY_CELL_AWAY;
-    if (role == ENT_ROLE_NONE)
-        ent_entity_put_in_space(entity, ENT_NO_SPACE);
+    if (role != ENT_ROLE_NONE || ent_entity_space(entity) == ENT_NO_SPACE)
+        return;
+    tracked->last_space = ent_entity_space(entity);
+    ent_entity_put_in_space(entity, ENT_NO_SPACE);
 }
 
 void ent_cluster_entity_watch(ent_cluster *cluster, ent_cluster_entity *tracked)
@@ -145,6 +147,8 @@ void ent_cluster_entity_tidy(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (tracked->role != ENT_ROLE_NONE || tracked->is_arriving ||
         ent_cluster_is_home(cluster, tracked))
         return;
+    /* Its last calls are for those who see where it was, even if it has only just come. */
+    ent_entity_put_in_space(tracked->entity, tracked->last_space);
     ent_entity_retire(tracked->entity);
     ent_cluster_entity_free(cluster, tracked);
 }

@@ -42,6 +42,7 @@ struct ent_cluster_entity {
     ent_placement cell;          /* at home */
 
     uint32_t sent_space;
+    uint32_t last_space;         /* that it was in here, before it had no role */
     uint64_t flushed_call_count; /* the world's, at the last flush */
     bool has_history;            /* so containers go as patches from the last flush */
 

@@ -345,6 +345,8 @@ static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
     if (is_ending) {
         const ent_sync_hot *hot = &table->hots.items[index];
         float step = ent_step_length(hot->x - had.x, hot->z - had.z);
+        /* In a cluster, one whose cell or ghost has ended is in no space, and has not jumped. */
+        has_changed_space &= source->space != ENT_NO_SPACE;
         source->life = has_changed_space || step > table->jump_distance ? ENT_LIFE_ENDING_AFAR
                                                                         : ENT_LIFE_ENDING;
     }
