@@ -15,7 +15,9 @@ static const char schema[] =
 
 static void assert_turn(const void *value, float w)
 {
-    ck_assert_mem_eq(value, (&(ent_quat){0, 0, 0, w}), sizeof(ent_quat));
+    const ent_quat *turn = value;
+    ck_assert(turn->x == 0 && turn->y == 0 && turn->z == 0);
+    ck_assert_float_eq(turn->w, w);
 }
 
 START_TEST(a_new_entity_has_it_unless_a_range_leaves_it_out)

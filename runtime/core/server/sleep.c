@@ -39,7 +39,7 @@ void ent_witness_rouse(ent_witness *witness)
     witness->sleep.awake_place = sync->awake.count;
 }
 
-void ent_sleepers_wake_all(ent_sync *sync)
+static void wake_all(ent_sync *sync)
 {
     for (uint32_t i = 0; i < sync->witnesses.count && sync->sleepers.count; i++)
         ent_witness_wake(sync->witnesses.items[i]);
@@ -59,7 +59,7 @@ static void wake_near(ent_sync *sync, uint32_t slot)
         {hot->x, hot->z, 0}, table->entities[index].space, sync->sleepers.reach, 0};
     viewer->found.count = 0;
     if (!ent_grid_find(&sync->sleepers.grid, &table->scanner, &query, viewer->heap, &viewer->found))
-        ent_sleepers_wake_all(sync);
+        wake_all(sync);
     for (uint32_t i = 0; i < viewer->found.count; i++)
         ent_witness_wake(sync->witnesses.items[viewer->found.items[i] - 1]);
 }
@@ -71,7 +71,7 @@ void ent_sleepers_wake(ent_sync *sync)
     size_t count;
     ent_entity *const *changes = ent_world_changes(sync->table.world, &count);
     if (count_changes(sync) > (size_t)CHANGES_PER_BUILD * sleepers->count)
-        ent_sleepers_wake_all(sync);
+        wake_all(sync);
     for (uint32_t i = 0; count_changes(sync) && sleepers->far_count; i++) {
         if (sync->witnesses.items[i]->sleep.is_light)
             ent_witness_rouse(sync->witnesses.items[i]);

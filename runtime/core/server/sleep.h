@@ -31,7 +31,6 @@ void ent_witness_rouse(ent_witness *witness);
 /* Wakes the witnesses that this tick's changes and calls may concern, going by where the table has
  * the entities. So it is called both before they are published and after. */
 void ent_sleepers_wake(struct ent_sync *sync);
-void ent_sleepers_wake_all(struct ent_sync *sync);
 /* Puts to sleep those that the workers have found to be quiet, if that is likely to save work. */
 void ent_sleepers_add_drowsy(struct ent_sync *sync);
 /* Sorts the list of those that are awake. */

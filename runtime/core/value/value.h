@@ -119,7 +119,8 @@ static inline void ent_scalar_store(void *value, uint64_t bits, uint32_t size)
 /* An integer or enum, sign-extended if it is signed. */
 static inline ent_number ent_integer_load(const ent_type *type, const void *value)
 {
-    uint64_t sign = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << (type->size * 8 - 1) : 0;
+    uint32_t top_bit = (type->size * 8 - 1) % 64;
+    uint64_t sign = ent_kind_is_signed(type->scalar) ? (uint64_t)1 << top_bit : 0;
     return (ent_number){.u = (ent_scalar_load(value, type->size) ^ sign) - sign};
 }
 
