@@ -12,7 +12,10 @@ foreach name : [
 endforeach
 
 call_rig = static_library('call_rig', 'call_rig.c', dependencies: rig_dep)
-foreach name : ['lifecycle', 'timer', 'call', 'client_call', 'parting', 'quat', 'fallback']
+foreach name : [
+  'lifecycle', 'timer', 'call', 'client_call', 'parting', 'quat', 'fallback', 'visibility',
+  'ownership',
+]
   test(
     'unit-' + name,
     executable(name + '_test', name + '_test.c', link_with: call_rig, dependencies: rig_dep),

@@ -51,7 +51,10 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
         return NULL;
     uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_CALL_TO_ALL : 0u) |
                        (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
-    ent_reader values = ent_reader_of(arguments, call->size);
+    size_t caller_size = ent_call_has_caller(call, method) ? sizeof(ent_id) : 0;
+    if (!ent_require(in, call->size >= caller_size, ENT_ERR_MALFORMED))
+        return NULL;
+    ent_reader values = ent_reader_of(arguments, call->size - caller_size);
     values.max_value_bytes = in->max_value_bytes;
     bool is_from_client = call->flags & ENT_CALL_FROM_CLIENT;
     ent_status status =

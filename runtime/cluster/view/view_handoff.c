@@ -14,6 +14,7 @@ static void put_settings(ent_growing_writer *out, const ent_witness *witness)
     ent_append_varint(out, settings.viewpoint.space);
     ent_append_float(out, settings.viewpoint.x);
     ent_append_float(out, settings.viewpoint.z);
+    ent_append_float(out, settings.viewpoint.y);
 }
 
 static void read_settings(ent_reader *in, ent_witness *witness)
@@ -24,6 +25,7 @@ static void read_settings(ent_reader *in, ent_witness *witness)
     ent_viewpoint viewpoint = {.space = ent_read_at_most(in, UINT32_MAX)};
     viewpoint.x = ent_read_float(in);
     viewpoint.z = ent_read_float(in);
+    viewpoint.y = ent_read_float(in);
     ent_require(in,
                 !in->status && !ent_witness_set_radius(witness, radius, hysteresis) &&
                     !ent_witness_set_budget(witness, budget_bytes) &&

@@ -17,7 +17,8 @@ ent_status ent_bundle_decoder_init(ent_bundle_decoder *decoder, ent_world *world
                                     .plans = ent_heap_alloc(&world->entities, size),
                                     .tracer = tracer,
                                     .adapter = adapter,
-                                    .patches.heap = &world->values};
+                                    .patches.heap = &world->values,
+                                    .holdings = ent_holdings_for(adapter ? adapter->local : world)};
     return decoder->plans ? ENT_OK : ENT_ERR_MEMORY;
 }
 
@@ -29,6 +30,7 @@ void ent_bundle_decoder_fini(ent_bundle_decoder *decoder)
     ent_heap_free(&world->entities, decoder->plans,
                   world->def.schema->type_count * sizeof *decoder->plans);
     ent_patches_fini(&decoder->patches);
+    ent_holdings_fini(&decoder->holdings);
     ent_view_state_fini(&decoder->view);
     *decoder = (ent_bundle_decoder){0};
 }
@@ -93,6 +95,8 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
         plan->header_bits[i] = (uint64_t)1 << alias % 64;
     }
     plan->header_span = header_span_of(plan);
+    for (uint32_t bit = 0; bit < held->type->layout->property_count; bit++)
+        plan->has_groups |= held->type->layout->properties[bit].group != 0;
     for (uint32_t head = 0; head <= HEAD_BITS; head++)
         plan->heads |= (uint16_t)(allows_head(plan, head) << head);
     return true;
@@ -185,13 +189,21 @@ ENT_INLINE const uint8_t *read_near_position(const ent_bundle_decoder *decoder, 
 
 /* ---- Updates ---- */
 
-static void read_level(const ent_bundle_decoder *decoder, ent_reader *in, ent_event *event)
+static void read_level(ent_reader *in, ent_event *event, const ent_update_plan *plan)
 {
-    const ent_entity *held = event->twins.held;
-    event->level = (uint8_t)ent_read_at_most(in, held->type->level_count - 1u);
-    if (!(event->kinds & (ENT_EVENT_ENTER | ENT_EVENT_CLAIM)) &&
-        event->level != ent_view_slot_of(&decoder->view, held)->level)
-        event->kinds |= ENT_EVENT_LEVEL;
+    uint32_t byte = ent_read_byte(in);
+    if (byte == ENT_LEVEL_SPACE_FOLLOWS) {
+        event->kinds |= ENT_EVENT_SPACE;
+        event->space = ent_read_at_most(in, UINT32_MAX);
+        byte = ent_read_byte(in);
+    }
+    uint32_t most_above = plan->has_groups ? UINT8_MAX : ENT_LEVEL_NOT_MAIN | ENT_LEVEL_BITS;
+    ent_require(
+        in, (byte & ENT_LEVEL_BITS) < event->twins.held->type->level_count && byte <= most_above,
+        ENT_ERR_MALFORMED);
+    event->kinds |= ENT_EVENT_CLASS;
+    event->level_byte = (uint8_t)byte;
+    event->has_groups = plan->has_groups;
 }
 
 static bool lists_header_fields(const ent_update_plan *plan, const uint64_t *listed)
@@ -209,7 +221,7 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
 {
     in->at = at;
     if (first & ENT_UPDATE_LEVEL)
-        read_level(decoder, in, event);
+        read_level(in, event, plan);
     uint32_t form = first >> ENT_UPDATE_COUNT_SHIFT;
     if (!form)
         return in->at;
@@ -298,9 +310,15 @@ ENT_INLINE ent_event *begin_event(ent_view_state *view, ent_reader *in, uint64_t
     return event;
 }
 
-static uint8_t first_level(const ent_entity_type *type, bool is_owned)
+/* An enter says all that there is to say, so what it leaves out is the default. */
+static void read_enter_update(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event,
+                              bool is_owned)
 {
-    return is_owned ? 0 : (uint8_t)(type->level_count - 1);
+    const ent_entity_type *type = event->twins.held->type;
+    event->kinds |= ENT_EVENT_CLASS | ENT_EVENT_SPACE;
+    event->level_byte = is_owned ? 0 : (uint8_t)(type->level_count - 1);
+    event->has_groups = decoder->plans[type->index].has_groups;
+    read_update_of(decoder, in, event);
 }
 
 /* Takes up an entity that an earlier view left, unless this bundle has already. */
@@ -308,17 +326,13 @@ static bool claim(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event,
                   bool is_owned)
 {
     ent_view_slot had = *ent_view_slot_of(&decoder->view, held);
-    if (had.alias != ENT_NO_ALIAS || held->is_changed || had.is_owned != is_owned ||
-        (is_owned && decoder->view.owned != held))
+    if (had.alias != ENT_NO_ALIAS || held->is_changed || had.is_owned != is_owned)
         return false;
     ent_mark_entity(held);
     ent_patches_forget(&decoder->patches, in, held);
     event->twins = (ent_twins){held, had.shown};
     event->kinds = ENT_EVENT_CLAIM;
-    event->level = first_level(held->type, is_owned);
-    read_update_of(decoder, in, event);
-    if (event->level != had.level)
-        event->kinds |= ENT_EVENT_LEVEL;
+    read_enter_update(decoder, in, event, is_owned);
     return true;
 }
 
@@ -329,9 +343,10 @@ static bool draft(ent_bundle_decoder *decoder, const ent_entity_type *type, ent_
     twins->held = twins->shown = ent_entity_draft(decoder->view.world, type, id);
     if (!twins->held || !ent_view_state_reserve_slots(&decoder->view) ||
         !prepare_plan(decoder, twins->held) ||
-        (decoder->adapter && !ent_adapter_draft(decoder->adapter, twins)))
+        (decoder->adapter && !ent_adapter_draft(decoder->adapter, twins)) ||
+        (twins->shown && !ent_holdings_reserve(&decoder->holdings, twins->shown)))
         return false;
-    ent_view_slot_of(&decoder->view, twins->held)->shown = twins->shown;
+    *ent_view_slot_of(&decoder->view, twins->held) = (ent_view_slot){.shown = twins->shown};
     return true;
 }
 
@@ -348,16 +363,15 @@ static void read_enter(ent_bundle_decoder *decoder, ent_reader *in, ent_event *e
         /* The acknowledgement was lost, so the server has said it again. */
         ent_patches_forget(&decoder->patches, in, held);
         if (ent_require(in, held->id == id && held->type == type, ENT_ERR_MALFORMED))
-            read_update_of(decoder, in, event);
+            read_enter_update(decoder, in, event, is_owned);
         return;
     }
     held = ent_world_find(world, id);
     if (held && held->type == type && claim(decoder, in, event, held, is_owned))
         return;
     event->kinds = is_owned ? ENT_EVENT_ENTER | ENT_EVENT_OWNED : ENT_EVENT_ENTER;
-    event->level = first_level(type, is_owned);
     if (draft(decoder, type, id, &event->twins))
-        read_update_of(decoder, in, event);
+        read_enter_update(decoder, in, event, is_owned);
     else
         ent_read_fail(in, ENT_ERR_MEMORY);
 }

@@ -3,8 +3,8 @@
 #ifndef ENT_BUNDLE_DECODER_H
 #define ENT_BUNDLE_DECODER_H
 
+#include "holdings.h"
 #include "protocol/protocol.h"
-#include "schema_adapter.h"
 #include "trace.h"
 
 /* How to read the updates of one entity type. It is filled in when the first of them enters. */
@@ -16,6 +16,7 @@ typedef struct ent_update_plan {
     uint8_t header_words[ENT_HEADER_FIELDS]; /* where each is in a set, which must not have it */
     uint64_t header_bits[ENT_HEADER_FIELDS];
     ent_fields fields; /* by aliasID */
+    bool has_groups;
 } ent_update_plan;
 
 typedef struct ent_bundle_decoder {
@@ -24,6 +25,7 @@ typedef struct ent_bundle_decoder {
     const ent_tracer *tracer;    /* or NULL */
     ent_schema_adapter *adapter; /* NULL while the schemas are the same */
     ent_patches patches;
+    ent_holdings holdings;
 } ent_bundle_decoder;
 
 /* `world` holds the entities in the server's schema, and must outlive the decoder. After a failure,

@@ -78,6 +78,8 @@ ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *
         ent_match_method(call->names, call->entity->type->layout, call->method, remote->layout);
     if (!to)
         return refuse(call, "", "it exposes no such method");
+    if (!call->is_owned && !(to->flags & ENT_METHOD_VIEWERS))
+        return refuse(call, "", "it exposes the method to the owner alone");
     ent_temporary given;
     ent_status status =
         ent_arguments_decode(&given, heap, call->method, ent_reader_of(arguments, queued->size));

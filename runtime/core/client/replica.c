@@ -85,7 +85,7 @@ static void run_callbacks(const ent_replica *replica)
     const ent_view_state *view = &replica->decoder.view;
     for (uint32_t i = 0; i < view->left.count; i++)
         call(replica, def->on_leave, view->left.items[i]);
-    if (!def->on_enter && !def->on_level && !def->on_change)
+    if (!def->on_enter && !def->on_level && !def->on_change && !def->on_space)
         return;
     for (uint32_t i = 0; i < view->events.count; i++) {
         uint32_t kinds = view->events.items[i].kinds;
@@ -98,6 +98,8 @@ static void run_callbacks(const ent_replica *replica)
         }
         /* A patch that was skipped marks nothing, and nor does a value that this schema lacks. */
         bool has_changed = kinds & ENT_EVENT_CHANGE && entity->is_changed;
+        if (kinds & ENT_EVENT_SPACE)
+            call(replica, def->on_space, entity);
         if (kinds & ENT_EVENT_LEVEL)
             call(replica, def->on_level, entity);
         if (has_changed)
@@ -115,6 +117,10 @@ static ent_status announce(ent_replica *replica, ent_status status)
         stop(replica, status);
     if (!status) {
         ent_view_state_commit(&decoder->view);
+        if ((status = ent_holdings_follow(&decoder->holdings, &decoder->view, decoder->adapter)))
+            stop(replica, status);
+    }
+    if (!status) {
         if (decoder->tracer)
             ent_trace_records(decoder);
         run_callbacks(replica);
@@ -241,7 +247,6 @@ static ent_status read_assembled(ent_replica *replica, uint32_t size, uint16_t n
     return ENT_OK;
 }
 
-/* Memory grows with the bytes that arrive, whatever size the first fragment claims. */
 /* Each property of an entity may be of the largest size. */
 static uint64_t most_message_bytes(const ent_replica *replica)
 {
@@ -257,6 +262,7 @@ static uint64_t most_message_bytes(const ent_replica *replica)
     return most * MESSAGE_FACTOR * replica->def.max_value_bytes + ENT_MAX_BLOCK_BYTES;
 }
 
+/* Memory grows with the bytes that arrive, whatever size the first fragment claims. */
 static ent_status read_fragment(ent_replica *replica, ent_reader *in, bool is_first)
 {
     ent_buffer *fragments = &replica->fragments;
@@ -421,14 +427,35 @@ ent_entity *ent_replica_owned(const ent_replica *replica)
     return view->owned ? ent_view_slot_of(view, view->owned)->shown : NULL;
 }
 
+bool ent_replica_owns(const ent_replica *replica, const ent_entity *entity)
+{
+    const ent_entity *held = ent_replica_held(replica, entity);
+    return held && ent_view_slot_of(&replica->decoder.view, held)->is_owned;
+}
+
+bool ent_replica_holds(const ent_replica *replica, const ent_entity *entity, uint32_t alias)
+{
+    return entity && entity->world == replica->world &&
+           alias < entity->type->layout->property_count &&
+           ent_mask_has(ent_holdings_of(&replica->decoder.holdings, entity), alias);
+}
+
+bool ent_replica_is_current(const ent_replica *replica, const ent_entity *entity, uint32_t alias)
+{
+    const ent_bundle_decoder *decoder = &replica->decoder;
+    const ent_entity *held = ent_replica_held(replica, entity);
+    return held && ent_replica_holds(replica, entity, alias) &&
+           ent_is_being_sent(&decoder->view, decoder->adapter, held, alias);
+}
+
 int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
 {
     const ent_view_state *view = &replica->decoder.view;
     const ent_entity *held = ent_world_find(view->world, entity->id);
     if (!held)
         return entity->type->level_count - 1;
-    uint8_t level = ent_view_slot_of(view, held)->level;
-    return held == view->owned ? 0 : ent_adapter_level(held->type, level, entity->type);
+    const ent_view_slot *slot = ent_view_slot_of(view, held);
+    return slot->is_owned ? 0 : ent_adapter_level(held->type, slot->level, entity->type);
 }
 
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer)

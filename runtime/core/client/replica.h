@@ -48,6 +48,15 @@ struct ent_replica {
     char error[1024];
 };
 
+/* The twin, in the server's schema, of an entity that the game is shown; NULL unless it is live. */
+static inline const ent_entity *ent_replica_held(const ent_replica *replica,
+                                                 const ent_entity *shown)
+{
+    if (!ent_entity_is_alive(shown) || shown->world != replica->world)
+        return NULL;
+    return replica->foreign ? ent_world_find(replica->foreign, shown->id) : shown;
+}
+
 /* replica_calls.c */
 
 /* The call transport of the replica's world. */

@@ -44,9 +44,10 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call c
 {
     ent_replica *replica = context;
     (void)broadcast;
-    if (replica->status || entity != ent_replica_owned(replica))
-        return replica->status ? replica->status : ENT_ERR_STATE;
     const ent_method *method = &entity->type->layout->methods[call.method];
+    bool is_owned = ent_replica_owns(replica, entity);
+    if (replica->status || !(is_owned || method->flags & ENT_METHOD_VIEWERS))
+        return replica->status ? replica->status : ENT_ERR_STATE;
     ent_reader written = ent_reader_of(arguments, call.size);
     written.max_value_bytes = UINT32_MAX;
     /* Writing them has checked all else. */
@@ -55,9 +56,15 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call c
         return status == ENT_ERR_MALFORMED ? ENT_ERR_RANGE : status;
     if (!replica->foreign)
         return enqueue(replica, call, arguments);
-    ent_adapted_call adapted = {&replica->adapter.names,    entity,         method,
-                                &replica->calls.translated, replica->error, sizeof replica->error};
-    status = ent_adapter_translate(&adapted, replica->decoder.view.owned->type, &call, arguments);
+    ent_adapted_call adapted = {&replica->adapter.names,
+                                entity,
+                                method,
+                                is_owned,
+                                &replica->calls.translated,
+                                replica->error,
+                                sizeof replica->error};
+    status =
+        ent_adapter_translate(&adapted, ent_replica_held(replica, entity)->type, &call, arguments);
     return status ? status : enqueue(replica, call, adapted.out->bytes.items);
 }
 

@@ -1,6 +1,8 @@
 /* Carries out what a sound bundle says of entering, leaving and levels. */
 #include "view_state.h"
 
+#include "protocol/protocol.h"
+
 void ent_view_state_fini(ent_view_state *view)
 {
     ent_heap *heap = &view->world->entities;
@@ -38,13 +40,24 @@ bool ent_view_state_reserve_slots(ent_view_state *view)
            ENT_RESERVE(&world->entities, &view->left, world->slots.count);
 }
 
+/* The server may have named the next main entity before it took the last away. */
+static void replace_main(ent_view_state *view)
+{
+    const ent_entity *former = view->owned;
+    view->owned = NULL;
+    for (ent_entity *held = NULL; (held = ent_world_next(view->world, NULL, held));) {
+        if (held != former && ent_view_slot_of(view, held)->is_main)
+            view->owned = held;
+    }
+}
+
 static void remove_entity(ent_view_state *view, ent_entity *held)
 {
     ent_view_slot slot = *ent_view_slot_of(view, held);
     if (slot.alias != ENT_NO_ALIAS)
         view->aliases.items[slot.alias].twins = (ent_twins){0};
     if (view->owned == held)
-        view->owned = NULL;
+        replace_main(view);
     ent_entity_retire(held);
     if (slot.shown && slot.shown != held)
         ent_entity_retire(slot.shown);
@@ -63,10 +76,32 @@ static void admit(ent_view_state *view, const ent_event *event)
     ent_entity_admit(twins.held);
     if (twins.shown && twins.shown != twins.held)
         ent_entity_admit(twins.shown);
-    bool is_owned = event->kinds & ENT_EVENT_OWNED;
-    ent_view_slot_of(view, twins.held)->is_owned = is_owned;
-    if (is_owned)
-        view->owned = twins.held;
+    ent_view_slot_of(view, twins.held)->is_owned = event->kinds & ENT_EVENT_OWNED;
+}
+
+static void commit_class(ent_view_state *view, ent_event *event)
+{
+    ent_entity *held = event->twins.held;
+    ent_view_slot *slot = ent_view_slot_of(view, held);
+    uint8_t level = event->level_byte & ENT_LEVEL_BITS;
+    if (level != slot->level && !(event->kinds & ENT_EVENT_ENTER))
+        event->kinds |= ENT_EVENT_LEVEL;
+    slot->level = level;
+    slot->groups = event->level_byte >> ENT_LEVEL_GROUPS_SHIFT;
+    slot->is_main = slot->is_owned && !(event->level_byte & ENT_LEVEL_NOT_MAIN);
+    if (slot->is_main)
+        view->owned = held;
+    else if (view->owned == held)
+        replace_main(view);
+}
+
+static void commit_space(ent_event *event)
+{
+    const ent_entity *shown = event->twins.shown;
+    if (shown && ent_entity_slot(shown)->space != event->space)
+        ent_entity_slot(shown)->space = event->space;
+    else
+        event->kinds &= (uint8_t)~ENT_EVENT_SPACE;
 }
 
 static void commit(ent_view_state *view, ent_event *event)
@@ -82,7 +117,10 @@ static void commit(ent_view_state *view, ent_event *event)
         view->aliases.items[event->alias] =
             (ent_alias_entry){event->twins, view->bundle, held->type->index};
         ent_view_slot_of(view, held)->alias = event->alias;
-        ent_view_slot_of(view, held)->level = event->level;
+        if (event->kinds & ENT_EVENT_CLASS)
+            commit_class(view, event);
+        if (event->kinds & ENT_EVENT_SPACE)
+            commit_space(event);
     }
 }
 

@@ -18,7 +18,9 @@ enum {
     ENT_EVENT_LEAVE = 4,
     ENT_EVENT_ENTER = 8,
     ENT_EVENT_OWNED = 16, /* of an enter */
-    ENT_EVENT_CLAIM = 32  /* an enter took up an entity that an earlier view left */
+    ENT_EVENT_CLAIM = 32, /* an enter took up an entity that an earlier view left */
+    ENT_EVENT_CLASS = 64, /* it has a level byte. If that has a new level, the commit adds LEVEL */
+    ENT_EVENT_SPACE = 128 /* it has a space. The commit takes this away unless that is new */
 };
 
 /* What one record did. */
@@ -27,7 +29,9 @@ typedef struct ent_event {
     uint32_t bytes;
     uint16_t alias;
     uint8_t kinds;
-    uint8_t level; /* of an enter, a claim or a new level */
+    uint8_t level_byte;
+    uint32_t space;
+    bool has_groups; /* its type has fields in a group */
 } ent_event;
 
 typedef struct ent_alias_entry {
@@ -39,8 +43,9 @@ typedef struct ent_alias_entry {
 typedef struct ent_view_slot {
     ent_entity *shown;
     uint16_t alias; /* ENT_NO_ALIAS while it is left over from an earlier view */
-    uint8_t level;
-    bool is_owned; /* as it entered, even if another has since taken its place */
+    uint8_t level, groups;
+    bool is_owned; /* as it entered */
+    bool is_main;  /* as the server last said, even if another has since taken its place */
 } ent_view_slot;
 
 typedef struct ent_view_state {
@@ -49,7 +54,7 @@ typedef struct ent_view_state {
     ENT_ARRAY(ent_event) events;    /* of the last bundle */
     ENT_ARRAY(ent_view_slot) slots; /* by the held entity's; a draft has only its `shown` */
     ENT_ARRAY(ent_entity *) left;   /* the shown entities that left with the last bundle */
-    ent_entity *owned;              /* a held one */
+    ent_entity *owned;              /* the held one that the client looks from */
     uint32_t bundle;                /* the number of the last; never zero once there is one */
 } ent_view_state;
 

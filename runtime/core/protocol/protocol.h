@@ -63,6 +63,15 @@ enum {
     ENT_UPDATE_BITMAP = 7
 };
 
+/* The level byte of an update has the level in its low four bits. The others are a bit for each
+ * group of the entity's fields that the client is in; or for an owned entity, this. */
+enum {
+    ENT_LEVEL_BITS = 15,
+    ENT_LEVEL_GROUPS_SHIFT = 4,
+    ENT_LEVEL_NOT_MAIN = 16,       /* the client looks from another */
+    ENT_LEVEL_SPACE_FOLLOWS = 0xff /* in its place: a varint space, and then the real one */
+};
+
 enum {
     ENT_WINDOW = 1024, /* numbered bundles that may await an acknowledgement */
     ENT_DEFAULT_PACKET_BYTES = 1200,

@@ -116,7 +116,7 @@ static void begin(turn *self, ent_witness *witness, const ent_witness *next)
     self->witness = witness;
     self->found = NULL;
     if (witness->sent.answered_count) {
-        ent_sent_settle(&witness->sent, &witness->view, tick);
+        ent_sent_settle(&witness->sent, &witness->view, &witness->sync->table);
         if (ent_sent_is_blocked(&witness->sent) &&
             witness->sent.blackout.ticks > witness->def.timeout_ticks)
             ent_witness_fail(witness, ENT_ERR_TIMEOUT);

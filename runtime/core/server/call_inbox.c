@@ -1,22 +1,42 @@
 /* Checks the calls that a client makes, and delivers them at its rate. */
-#include "witness.h"
+#include "ownership.h"
 
 enum {
     /* Decoded arguments may take this many times the size of the inbox. */
     MEMORY_FACTOR = 16
 };
 
-/* The entity that the call is for, if the client owns it. */
-static ent_entity *owned_target(const ent_witness *witness, const ent_queued_call *call)
+/* Mostly it is the one that the client looks from. */
+static ent_entity *find_target(const ent_witness *witness, const ent_queued_call *call)
 {
     ent_entity *owned = ent_witness_owned(witness);
-    return owned && owned->id == call->id ? owned : NULL;
+    return owned && owned->id == call->id ? owned
+                                          : ent_world_find(witness->sync->table.world, call->id);
 }
 
-static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *call)
+/* `entity` and `method` may be NULL. */
+static bool may_call(const ent_witness *witness, const ent_entity *entity, const ent_method *method)
 {
-    const ent_layout *layout = type->layout;
-    for (uint32_t i = 0; type->alias == call->type && i < layout->method_count; i++) {
+    return entity && method &&
+           (ent_entity_witness(entity) == witness ||
+            (method->flags & ENT_METHOD_VIEWERS &&
+             ent_witness_level(witness, entity) != ENT_LEVEL_UNSEEN));
+}
+
+/* For a call in the inbox. */
+static bool may_still_run(const ent_witness *witness, const ent_pending_call *pending)
+{
+    const ent_schema *schema = witness->sync->table.world->def.schema;
+    return !pending->is_taken && may_call(witness, find_target(witness, &pending->call),
+                                          ent_call_method(schema, &pending->call));
+}
+
+static const ent_method *exposed_method(const ent_entity *entity, const ent_queued_call *call)
+{
+    if (!entity || entity->type->alias != call->type)
+        return NULL;
+    const ent_layout *layout = entity->type->layout;
+    for (uint32_t i = 0; i < layout->method_count; i++) {
         const ent_method *method = &layout->methods[i];
         if (method->flags & ENT_METHOD_EXPOSED && method->alias == call->method)
             return method;
@@ -24,15 +44,14 @@ static const ent_method *exposed_method(const ent_entity_type *type, const ent_q
     return NULL;
 }
 
-/* A call to another entity may have set out while the client still owned it, so it is no fault. */
+/* A call may have set out while the client still owned or saw its entity, so that is no fault. */
 static ent_status check(void *context, const ent_queued_call *call, ent_reader arguments)
 {
-    const ent_entity *entity = owned_target(context, call);
-    if (!entity)
-        return ENT_OK;
-    const ent_method *method = exposed_method(entity->type, call);
-    if (!method ||
-        (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE)))
+    const ent_entity *entity = find_target(context, call);
+    const ent_method *method = exposed_method(entity, call);
+    if (!may_call(context, entity, method))
+        return ent_entity_witness(entity) == context ? ENT_ERR_MALFORMED : ENT_OK;
+    if (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE))
         return ENT_ERR_MALFORMED;
     return ent_arguments_check(&entity->world->values, method, arguments, true);
 }
@@ -49,19 +68,41 @@ static bool enlist(ent_witness *witness)
     return true;
 }
 
+/* Returns the call's arguments with its caller after them, or NULL when out of memory. */
+static const uint8_t *add_caller(const ent_witness *witness, ent_pending_call *pending,
+                                 const uint8_t *arguments)
+{
+    ent_world *world = witness->sync->table.world;
+    ent_buffer *bytes = &world->calls.encoded.bytes;
+    const ent_entity *caller = ent_witness_owned(witness);
+    uint32_t size = pending->call.size;
+    if (!ENT_RESERVE(&world->values, bytes, size + sizeof(ent_id)))
+        return NULL;
+    memcpy(bytes->items, arguments, size);
+    ent_store_le(bytes->items + size, caller ? caller->id : 0, sizeof(ent_id));
+    pending->call.size = (size + sizeof(ent_id)) & ENT_CALL_SIZE_MASK;
+    pending->owner_epoch = ent_owner_epoch(caller);
+    return bytes->items;
+}
+
 static ent_status take(void *context, const ent_queued_call *received, ent_reader arguments)
 {
     ent_witness *witness = context;
     ent_call_queue *inbox = &witness->inbox.queue;
-    const ent_entity *entity = owned_target(witness, received);
-    const ent_method *method = entity ? exposed_method(entity->type, received) : NULL;
-    if (!method)
+    const ent_entity *entity = find_target(witness, received);
+    const ent_method *method = exposed_method(entity, received);
+    if (!may_call(witness, entity, method))
         return ENT_ERR_STALE;
-    ent_pending_call pending = {*received, .owner_epoch = witness->owner_epoch};
+    ent_pending_call pending = {*received, .owner_epoch = ent_owner_epoch(entity)};
     pending.call.type = entity->type->index;
     pending.call.method = (uint16_t)(method - entity->type->layout->methods);
     pending.call.flags = ENT_CALL_FROM_CLIENT;
-    bool is_full = ent_call_fits(received, ent_call_queue_bytes(inbox),
+    const uint8_t *bytes = arguments.at;
+    if (method->flags & ENT_METHOD_VIEWERS && !(bytes = add_caller(witness, &pending, bytes))) {
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
+        return witness->status;
+    }
+    bool is_full = ent_call_fits(&pending.call, ent_call_queue_bytes(inbox),
                                  witness->def.max_incoming_call_bytes) != ENT_OK;
     if (method->flags & ENT_METHOD_UNRELIABLE &&
         (is_full || inbox->count >= witness->def.calls_per_tick))
@@ -69,8 +110,7 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     if (is_full) {
         ent_call_queue_fini(inbox, &witness->heap); /* none of a flood runs */
         ent_witness_fail(witness, ENT_ERR_LIMIT);
-    } else if (!enlist(witness) ||
-               !ent_call_queue_push(inbox, &witness->heap, &pending, arguments.at)) {
+    } else if (!enlist(witness) || !ent_call_queue_push(inbox, &witness->heap, &pending, bytes)) {
         ent_witness_fail(witness, ENT_ERR_MEMORY);
     }
     return witness->status;
@@ -112,9 +152,10 @@ static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
     ent_status status = ENT_OK;
     for (ent_witness *witness; !status && (witness = sync->callers.items[index]);) {
         ent_call_queue *inbox = &witness->inbox.queue;
-        if (!inbox->count || witness->status || !is_within_rate(witness))
+        const ent_pending_call *first = ent_call_queue_next(inbox, NULL);
+        if (!first || witness->status || (!first->is_taken && !is_within_rate(witness)))
             break;
-        if (owned_target(witness, ent_call_queue_next(inbox, NULL)))
+        if (may_still_run(witness, first))
             status = ent_deliver_first(sync->table.world, inbox, witness);
         else
             ent_call_queue_pop(inbox);
@@ -140,27 +181,31 @@ ent_status ent_inbox_deliver_all(void *context)
     return status;
 }
 
-void ent_inbox_release(ent_witness *witness)
+void ent_inbox_release(ent_witness *witness, const ent_entity *entity)
 {
     ent_world *world = witness->sync->table.world;
     ent_call_queue *inbox = &witness->inbox.queue;
-    for (const ent_pending_call *first; (first = ent_call_queue_next(inbox, NULL));
-         ent_call_queue_pop(inbox)) {
-        if (!owned_target(witness, &first->call) ||
-            ent_call_method(world->def.schema, &first->call)->flags & ENT_METHOD_UNRELIABLE)
+    for (ent_pending_call *at = NULL; (at = ent_call_queue_next(inbox, at));) {
+        if (entity && at->call.id != entity->id)
             continue;
-        ent_pending_call pending = *first;
+        ent_pending_call pending = *at;
+        at->is_taken = true;
+        if (!may_still_run(witness, &pending) ||
+            ent_call_method(world->def.schema, &at->call)->flags & ENT_METHOD_UNRELIABLE)
+            continue;
         pending.number = (uint32_t)++world->calls.count;
-        if (ent_world_accept_call(world, pending, ent_call_arguments(&first->call)) ==
-            ENT_ERR_MEMORY)
+        if (ent_world_accept_call(world, pending, ent_call_arguments(&at->call)) == ENT_ERR_MEMORY)
             world->calls.lost_status = ENT_ERR_MEMORY;
     }
+    for (const ent_pending_call *first;
+         (first = ent_call_queue_next(inbox, NULL)) && first->is_taken;)
+        ent_call_queue_pop(inbox);
 }
 
 void ent_inbox_forget(ent_witness *witness)
 {
     ent_call_inbox *inbox = &witness->inbox;
-    ent_inbox_release(witness);
+    ent_inbox_release(witness, NULL);
     if (inbox->caller_place)
         witness->sync->callers.items[inbox->caller_place - 1] = NULL;
     inbox->caller_place = 0;

@@ -16,9 +16,11 @@ typedef struct ent_call_inbox {
 ent_status ent_inbox_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
 /* For the world's call transport, whose context is the ent_sync. */
 ent_status ent_inbox_deliver_all(void *context);
-/* Hands the world the reliable calls that still wait, whatever the rate. It runs no handler. */
-void ent_inbox_release(ent_witness *witness);
-/* For a witness that is stopped or destroyed, and still has its entity. It releases them too. */
+/* Hands the world the reliable calls that still wait for that entity, or with NULL for any,
+ * whatever the rate. It runs no handler. */
+void ent_inbox_release(ent_witness *witness, const ent_entity *entity);
+/* For a witness that is stopped or destroyed, and still has its entities and its view. It releases
+ * them too. */
 void ent_inbox_forget(ent_witness *witness);
 
 #endif

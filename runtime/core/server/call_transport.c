@@ -1,7 +1,7 @@
 /* Takes a call to clients only if there is room for it, in the outbox and at its owner. */
 #include "call_transport.h"
 
-#include "witness.h"
+#include "ownership.h"
 
 static ent_status promise(const ent_witness *owner, const ent_queued_call *call, size_t *promised)
 {
@@ -45,17 +45,11 @@ static void release(const ent_entity *entity)
 {
     ent_witness *owner = ent_entity_witness(entity);
     if (owner)
-        ent_inbox_release(owner);
-}
-
-static uint32_t owner_epoch_of(const ent_entity *entity)
-{
-    const ent_witness *owner = ent_entity_witness(entity);
-    return owner ? owner->owner_epoch : 0;
+        ent_inbox_release(owner, entity);
 }
 
 void ent_call_transport_attach(ent_sync *sync)
 {
     sync->table.world->call_transport = (ent_call_transport){
-        send, ent_inbox_deliver_all, release, ent_entity_witness, owner_epoch_of, sync};
+        send, ent_inbox_deliver_all, release, ent_entity_witness, ent_owner_epoch, sync};
 }

@@ -2,7 +2,8 @@
 #include "handoff.h"
 
 #include "build.h"
-#include "witness.h"
+#include "ownership.h"
+#include "server/view/owned.h"
 
 ent_witness *ent_handoff_witness(const ent_world *world, uint32_t nth)
 {
@@ -17,7 +18,7 @@ ent_witness *ent_handoff_create(ent_entity *cell, const ent_witness_def *def, ui
         ent_witness_destroy(witness);
         return NULL;
     }
-    witness->owner_epoch = owner_epoch;
+    witness->sync->table.owners.items[cell->slot].epoch = owner_epoch;
     return witness;
 }
 
@@ -38,7 +39,8 @@ ent_heap *ent_handoff_heap(ent_witness *witness)
 
 uint32_t ent_handoff_owner_epoch(const ent_witness *witness)
 {
-    return witness->owner_epoch;
+    const ent_sync_table *table = &witness->sync->table;
+    return ent_owner_epoch(ent_slot_entity(table, ent_owned_main_slot(&witness->view, table)));
 }
 
 bool ent_handoff_is_playing(const ent_witness *witness)
@@ -83,6 +85,16 @@ bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent
             return true;
     }
     return false;
+}
+
+const char *ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint64_t *value)
+{
+    const ent_memberships *joined = &witness->view.groups.joined;
+    if (*cursor == joined->count)
+        return NULL;
+    ent_membership group = joined->items[(*cursor)++];
+    *value = group.value;
+    return witness->sync->table.world->def.schema->key_kinds[group.kind].name;
 }
 
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor)

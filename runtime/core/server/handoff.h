@@ -37,6 +37,7 @@ ent_relay *ent_handoff_relay(const ent_witness *witness);
 void ent_handoff_set_relay(ent_witness *witness, ent_relay *relay);
 /* The only heap that `has_had` may use. */
 ent_heap *ent_handoff_heap(ent_witness *witness);
+/* Of the entity that it looks from. */
 uint32_t ent_handoff_owner_epoch(const ent_witness *witness);
 /* Whether the client has finished its handshake; and telling a remote witness so. */
 bool ent_handoff_is_playing(const ent_witness *witness);
@@ -55,8 +56,10 @@ typedef struct ent_view_settings {
 } ent_view_settings;
 
 ent_view_settings ent_handoff_settings(const ent_witness *witness);
-/* These walk what the game has shown or hidden, and what is in view. Start the cursor at zero. */
+/* These walk what the game has shown or hidden, the groups that it has added, and what is in view.
+ * Start the cursor at zero. */
 bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
+const char *ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint64_t *value);
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor);
 /* Gives the calls that the client is still owed, in order, each in its queue. `tag` is a number
  * that the format between processes has a place for, and that no importer uses. */

@@ -26,13 +26,14 @@ void ent_prefetch_witnesses(ent_witness *const *next, size_t count)
     const ent_sync_table *table = &witness->sync->table;
     ENT_PREFETCH_FAR(view->pages.items);
     load(view->aoi.candidates.items, view->aoi.candidates.count ? LIST_START_BYTES : 0);
-    ENT_PREFETCH_FAR(&table->entities[view->owned_index]);
-    ENT_PREFETCH_FAR(&table->hots.items[view->owned_index]);
+    ENT_PREFETCH_FAR(&table->entities[view->main_index]);
+    ENT_PREFETCH_FAR(&table->hots.items[view->main_index]);
     if (witness->sent.words.items) {
         load(witness->sent.packets.items, LIST_START_BYTES);
         load(witness->sent.words.items + witness->sent.first_word, LIST_START_BYTES);
         ENT_PREFETCH_FAR(witness->sent.words.items + witness->sent.words.count);
     }
+    load(view->partings.items, view->partings.count * sizeof(ent_parting));
     if (view->overrides.has_new)
         ENT_PREFETCH_FAR(view->overrides.items.items);
     if (view->overrides.has_new_list) {

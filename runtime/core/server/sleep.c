@@ -30,7 +30,7 @@ void ent_witness_rouse(ent_witness *witness)
     sleepers->far_count -= witness->sleep.is_light;
     sleepers->bytes -= witness->sleep.bytes;
     if (!--sleepers->count)
-        sleepers->reach = 0;
+        sleepers->reach = sleepers->hysteresis = 0;
     witness->sleep.grid_place = 0;
     witness->sleep.quiet_ticks = 0;
     witness->sleep.is_light = false;
@@ -45,6 +45,15 @@ static void wake_all(ent_sync *sync)
         ent_witness_wake(sync->witnesses.items[i]);
 }
 
+static float reach_of(const ent_sync *sync, uint32_t index)
+{
+    const ent_sync_table *table = &sync->table;
+    const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
+    if (!type || !(type->view_radius > 0))
+        return sync->sleepers.reach;
+    return (type->view_radius + sync->sleepers.hysteresis + ent_ranged_margin(table)) * 1.01f;
+}
+
 static void wake_near(ent_sync *sync, uint32_t slot)
 {
     const ent_sync_table *table = &sync->table;
@@ -52,11 +61,13 @@ static void wake_near(ent_sync *sync, uint32_t slot)
     uint32_t index = table->indexes.items[slot];
     const ent_sync_hot *hot = &table->hots.items[index];
     if (table->owners.items[slot].owner)
-        ent_witness_wake(table->owners.items[slot].owner);
+        ent_witness_wake(ent_witness_of_view(table->owners.items[slot].owner));
+    if (ent_always_seen_has(&table->globals, index) || ent_always_seen_has(&table->shown, index))
+        wake_all(sync);
     if (isnan(hot->x))
         return;
     ent_grid_query query = {
-        {hot->x, hot->z, 0}, table->entities[index].space, sync->sleepers.reach, 0};
+        {.x = hot->x, .z = hot->z}, table->entities[index].space, reach_of(sync, index), 0};
     viewer->found.count = 0;
     if (!ent_grid_find(&sync->sleepers.grid, &table->scanner, &query, viewer->heap, &viewer->found))
         wake_all(sync);
@@ -88,7 +99,7 @@ static bool find_bed(ent_sync *sync, ent_witness *witness, bool is_still)
     ent_sleepers *sleepers = &sync->sleepers;
     const ent_aoi *aoi = &witness->view.aoi;
     float reach = ent_aoi_reach(aoi);
-    bool has_area = aoi->radius > 0 && !isnan(aoi->center.x);
+    bool has_area = (aoi->radius > 0 || sync->table.has_view_radii) && !isnan(aoi->center.x);
     if (ent_overrides_reach_far(&witness->view.overrides) ||
         (has_area && reach * sleepers->grid.squares_per_unit > FAR_SQUARES)) {
         sleepers->far_count += witness->sleep.is_light = is_still;
@@ -99,6 +110,8 @@ static bool find_bed(ent_sync *sync, ent_witness *witness, bool is_still)
     witness->sleep.grid_place =
         ent_grid_add(&sleepers->grid, aoi->space, aoi->center.x, aoi->center.z, witness->place + 1);
     sleepers->reach = reach > sleepers->reach ? reach : sleepers->reach;
+    if (aoi->hysteresis > sleepers->hysteresis)
+        sleepers->hysteresis = aoi->hysteresis;
     return witness->sleep.grid_place != 0;
 }
 
@@ -141,8 +154,7 @@ void ent_order_witnesses(ent_sync *sync)
     uint64_t *keys = viewer->keys.items;
     for (uint32_t i = 0; i < count; i++) {
         const ent_view *view = &awake[i]->view;
-        ent_viewpoint from =
-            ent_view_viewpoint(view, table, table->indexes.items[view->owned_slot]);
+        ent_viewpoint from = ent_view_viewpoint(view, table, table->indexes.items[view->main_slot]);
         keys[i] = ent_grid_order(&table->grid, from.space, from.x, from.z) | awake[i]->place;
     }
     ent_sort(keys, viewer->sorted.items, count);

@@ -11,7 +11,8 @@ typedef struct ent_sleepers {
     uint32_t count;
     uint32_t far_count; /* of those, the ones that a change anywhere may concern */
     ent_grid grid;      /* of the others: their places in ent_sync.witnesses, from one */
-    float reach;        /* the longest of theirs */
+    float reach;        /* the longest of theirs, */
+    float hysteresis;   /* and likewise */
     size_t bytes;
 } ent_sleepers;
 

@@ -2,6 +2,7 @@
 #include "sync.h"
 
 #include "build.h"
+#include "ownership.h"
 #include "value/history.h"
 #include "witness.h"
 
@@ -93,6 +94,20 @@ static void publish_share(void *context, uint32_t index)
                       share_start(sync, index, count), share_start(sync, index + 1, count));
 }
 
+/* An owned entity that is destroyed, or has a new key, is among those that were postponed. */
+static void tell_owners(const ent_sync_table *table, const ent_publisher *publisher)
+{
+    for (uint32_t i = 0; i < publisher->postponed.count; i++) {
+        const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
+        ent_view *owner = table->owners.items[entity->slot].owner;
+        const ent_sync_type *type = owner ? table->types[entity->type->index + 1] : NULL;
+        if (owner && entity->state == ENT_STATE_DESTROYED)
+            owner->needs_refresh = true;
+        else if (type && ent_has_new_key(type, entity))
+            owner->groups.is_stale = true;
+    }
+}
+
 static ent_status publish(ent_sync *sync)
 {
     ent_sync_table *table = &sync->table;
@@ -101,17 +116,19 @@ static ent_status publish(ent_sync *sync)
     for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
         ent_publish_list_newcomers(table, &sync->workers->publisher, &worker->publisher);
     ent_publish_add_newcomers(table, &sync->workers->publisher);
-    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
         has_room &= ent_publish_postponed(table, &worker->publisher, &sync->calls.latest);
+        tell_owners(table, &worker->publisher);
+    }
     ent_call_outbox_flag(&sync->calls, table, true);
     table->has_many_deltas = change_count(sync) >= MANY_CHANGES;
 
     /* An entity left out for want of memory is found when the tick is tried again. */
-    for (uint32_t i = 0; i < sync->witnesses.count && sync->missed_entities; i++) {
+    for (uint32_t i = 0; i < sync->witnesses.count && table->is_retrying; i++) {
         ent_witness_wake(sync->witnesses.items[i]);
         sync->witnesses.items[i]->view.needs_refresh = true;
     }
-    sync->missed_entities = !has_room;
+    table->is_retrying = !has_room;
     return has_room ? ENT_OK : ENT_ERR_MEMORY;
 }
 
@@ -132,7 +149,7 @@ static void watch(ent_sync *sync, ent_watch gained)
 {
     if (ent_published_watch(&sync->table, gained.index))
         return;
-    ent_witness_fail(ent_at(gained.view, -(int64_t)offsetof(ent_witness, view)), ENT_ERR_MEMORY);
+    ent_witness_fail(ent_witness_of_view(gained.view), ENT_ERR_MEMORY);
     sync->workers->has_stopped_witness = true;
 }
 
@@ -200,9 +217,7 @@ static void vacate_destroyed(ent_sync_table *table, ent_publisher *publisher)
         const ent_entity *entity = table->world->changed.items[publisher->postponed.items[i]];
         if (entity->state != ENT_STATE_DESTROYED)
             continue;
-        ent_witness *owner = table->owners.items[entity->slot].owner;
-        if (owner)
-            ent_witness_own(owner, NULL);
+        ent_disown(table, entity->slot);
         ent_publish_withdraw(table, entity->slot);
         ent_sync_table_vacate(table, entity->slot);
     }

@@ -23,7 +23,6 @@ typedef struct ent_sync {
     ent_worker *workers;
     uint32_t worker_count;
     ent_u32_array traffic_at; /* by type index; empty until traffic has been counted */
-    bool missed_entities;     /* the last tick ran out of memory before it had placed them all */
     ent_buffer description;   /* made for the first client that needs it */
     ent_call_outbox calls;
     ent_witnesses callers; /* those with an inbox to deliver; NULL where one has gone */

@@ -1,11 +1,10 @@
-/* A witness as its caller sees it: making it, steering it, and the packets in and out. */
+/* A witness as its caller sees it: making it, and the packets in and out. */
 #include "witness.h"
 
 #include "call_transport.h"
 #include "evolve/description.h"
+#include "ownership.h"
 #include "protocol/capture.h"
-
-#include <math.h>
 
 enum {
     DEFAULT_TIMEOUT_TICKS = 600,
@@ -14,26 +13,9 @@ enum {
     DEFAULT_OUTGOING_CALL_BYTES = 1 << 20
 };
 
-/* Larger distances would overflow when squared. */
-static bool is_distance(float radius, float hysteresis)
-{
-    return radius >= 0 && hysteresis >= 0 && radius + hysteresis <= 1e18f;
-}
-
-static bool is_budget(uint32_t bytes)
-{
-    return !bytes || bytes >= ENT_MIN_BUDGET_BYTES;
-}
-
 static void default_to(uint32_t *option, uint32_t value)
 {
     *option = *option ? *option : value;
-}
-
-/* Whether its client may hold a position from before the last tick, as a matter of course. */
-static bool may_lag(const ent_witness *witness)
-{
-    return witness->def.unreliable || witness->def.budget_bytes;
 }
 
 static void forget_calls(ent_witness *witness)
@@ -50,7 +32,7 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     default_to(&def.calls_per_tick, DEFAULT_CALLS_PER_TICK);
     default_to(&def.max_incoming_call_bytes, DEFAULT_INCOMING_CALL_BYTES);
     default_to(&def.max_outgoing_call_bytes, DEFAULT_OUTGOING_CALL_BYTES);
-    if (!is_distance(def.radius, def.hysteresis) || !is_budget(def.budget_bytes) ||
+    if (!ent_is_distance(def.radius, def.hysteresis) || !ent_is_budget(def.budget_bytes) ||
         def.max_packet_bytes < ENT_MIN_PACKET_BYTES || def.max_packet_bytes > ENT_MAX_PACKET_BYTES)
         return NULL;
     ent_sync *sync = ent_sync_of(world);
@@ -70,7 +52,7 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     sync->witnesses.items[sync->witnesses.count++] = witness;
     sync->awake.items[sync->awake.count++] = witness;
     witness->sleep.awake_place = sync->awake.count;
-    sync->table.lagging_count += may_lag(witness);
+    sync->table.lagging_count += ent_witness_may_lag(witness);
     forget_calls(witness);
     ent_call_transport_attach(sync);
     return witness;
@@ -90,9 +72,9 @@ void ent_witness_forget_view(ent_witness *witness)
 
 void ent_witness_release(ent_witness *witness)
 {
+    ent_inbox_forget(witness);
     ent_witness_forget_view(witness);
     ent_large_clear(&witness->large, &witness->heap);
-    ent_inbox_forget(witness);
     ent_heap_fini(&witness->heap);
 }
 
@@ -107,28 +89,6 @@ void ent_witness_trim(ent_witness *witness)
     if (witness->outbox.bytes != &witness->kept_packets)
         ENT_SHRINK(heap, &witness->kept_packets, 0);
     ent_heap_trim(heap);
-}
-
-/* The view is to be worked out afresh at the next tick. */
-static void refresh(ent_witness *witness)
-{
-    ent_witness_wake(witness);
-    witness->view.needs_refresh = true;
-}
-
-static void disown(ent_witness *witness)
-{
-    if (!witness || !witness->view.owned_slot)
-        return;
-    ent_sync_table *table = &witness->sync->table;
-    uint32_t slot = witness->view.owned_slot, index = ent_slot_index(table, slot);
-    ent_sync_table_set_owner(table, slot, NULL);
-    /* A client that is given a new entity is still owed the last tick of its old one. */
-    if (index && index == witness->view.owned_index &&
-        !ent_entity_is_alive(ent_slot_entity(table, slot)))
-        witness->view.was_owned_to_end = table->entities[index].is_owned = true;
-    witness->view.owned_slot = witness->owner_epoch = 0;
-    refresh(witness);
 }
 
 /* The last of each list takes its place, and a sleeper is known by its place. */
@@ -154,11 +114,14 @@ void ent_witness_destroy(ent_witness *witness)
     if (witness->relay)
         witness->relay->destroy(witness->relay);
     ent_witness_release(witness);
-    disown(witness);
+    while (witness->view.owned_slots.count)
+        ent_disown(&sync->table,
+                   witness->view.owned_slots.items[witness->view.owned_slots.count - 1]);
+    ENT_RELEASE(&witness->heap, &witness->view.owned_slots);
     ent_large_fini(&witness->large, &witness->heap);
     ENT_RELEASE(&witness->heap, &witness->kept_packets);
     sync->sending_count -= !ent_outbox_is_empty(&witness->outbox);
-    sync->table.lagging_count -= may_lag(witness);
+    sync->table.lagging_count -= ent_witness_may_lag(witness);
     unlist(witness);
     ent_object_free(witness->heap.allocator, witness, sizeof *witness);
 }
@@ -279,124 +242,6 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
     }
 }
 
-ent_status ent_witness_own(ent_witness *witness, ent_entity *entity)
-{
-    ent_sync *sync = witness->sync;
-    if (!ent_sync_table_cover(&sync->table))
-        return ENT_ERR_MEMORY;
-    if (entity && entity->slot == witness->view.owned_slot)
-        return ENT_OK;
-    disown(witness);
-    if (entity) {
-        disown(sync->table.owners.items[entity->slot].owner);
-        ent_sync_table_set_owner(&sync->table, entity->slot, witness);
-        witness->view.owned_slot = entity->slot;
-        witness->owner_epoch = sync->last_owner_epoch++ % UINT32_MAX + 1;
-        refresh(witness);
-    }
-    return ENT_OK;
-}
-
-ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity)
-{
-    if (entity && (!ent_entity_is_alive(entity) || entity->world != witness->sync->table.world))
-        return ENT_ERR_ARGUMENT;
-    if ((entity && !ent_has_body(entity, ENT_SIDE_BASE)) ||
-        (witness->relay && witness->relay->is_remote))
-        return ENT_ERR_READ_ONLY;
-    return ent_witness_own(witness, entity);
-}
-
-ent_witness *ent_entity_witness(const ent_entity *entity)
-{
-    const ent_sync *sync = entity ? (const ent_sync *)entity->world->sync : NULL;
-    if (!sync || entity->slot >= sync->table.owners.count)
-        return NULL;
-    return sync->table.owners.items[entity->slot].owner;
-}
-
-ent_entity *ent_witness_owned(const ent_witness *witness)
-{
-    ent_entity *entity = ent_slot_entity(&witness->sync->table, witness->view.owned_slot);
-    return ent_entity_is_alive(entity) ? entity : NULL;
-}
-
-/* Whether the view is built here. If so, the next tick looks at it. */
-static bool may_steer(ent_witness *witness)
-{
-    if (!witness->is_view_away)
-        ent_witness_wake(witness);
-    return !witness->is_view_away;
-}
-
-ent_status ent_witness_set_viewpoint(ent_witness *witness, const ent_viewpoint *viewpoint)
-{
-    ent_view *view = &witness->view;
-    if (!may_steer(witness))
-        return ENT_ERR_READ_ONLY;
-    view->has_viewpoint = viewpoint != NULL;
-    if (!viewpoint)
-        return ENT_OK;
-    view->viewpoint = *viewpoint;
-    if (!isfinite(viewpoint->x) || !isfinite(viewpoint->z))
-        view->viewpoint.x = NAN;
-    return ENT_OK;
-}
-
-ent_status ent_witness_set_radius(ent_witness *witness, float radius, float hysteresis)
-{
-    ent_aoi *aoi = &witness->view.aoi;
-    if (!may_steer(witness))
-        return ENT_ERR_READ_ONLY;
-    if (!is_distance(radius, hysteresis))
-        return ENT_ERR_RANGE;
-    witness->view.needs_refresh |= radius != aoi->radius || hysteresis != aoi->hysteresis;
-    aoi->radius = radius;
-    aoi->hysteresis = hysteresis;
-    return ENT_OK;
-}
-
-ent_status ent_witness_set_budget(ent_witness *witness, uint32_t budget_bytes)
-{
-    if (!may_steer(witness))
-        return ENT_ERR_READ_ONLY;
-    if (!is_budget(budget_bytes))
-        return ENT_ERR_RANGE;
-    witness->sync->table.lagging_count -= may_lag(witness);
-    witness->def.budget_bytes = budget_bytes;
-    witness->sync->table.lagging_count += may_lag(witness);
-    return ENT_OK;
-}
-
-static ent_status override(ent_witness *witness, const ent_entity *entity, uint8_t kind, int level)
-{
-    if (!may_steer(witness))
-        return ENT_ERR_READ_ONLY;
-    return ent_override_set(&witness->view, &witness->sync->table, entity, kind, level);
-}
-
-ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level)
-{
-    return override(witness, entity, ENT_OVERRIDE_SHOWN, level);
-}
-
-ent_status ent_witness_hide(ent_witness *witness, ent_entity *entity)
-{
-    return override(witness, entity, ENT_OVERRIDE_HIDDEN, 0);
-}
-
-ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity)
-{
-    return override(witness, entity, ENT_OVERRIDE_RESET, 0);
-}
-
-ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights, size_t count)
-{
-    if (!may_steer(witness))
-        return ENT_ERR_READ_ONLY;
-    return ent_override_set_list(&witness->view, &witness->sync->table, sights, count);
-}
-
 int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
 {
     const ent_sync_table *table = &witness->sync->table;
@@ -407,7 +252,7 @@ int ent_witness_level(const ent_witness *witness, const ent_entity *entity)
         return ENT_LEVEL_UNSEEN;
     uint32_t class_number =
         ent_page_class(ent_page_of(&witness->view, alias), alias % ENT_PAGE_ENTRIES);
-    return class_number == ENT_OWNER_CLASS ? 0 : (int)(class_number - ENT_NEAREST_CLASS);
+    return ent_sync_type_of(table, &table->entities[index])->classes[class_number].level;
 }
 
 ent_witness_stats ent_witness_get_stats(const ent_witness *witness)

@@ -39,14 +39,18 @@ struct ent_witness {
 
     ent_call_inbox inbox;
     ent_buffer kept_packets;
-    uint32_t place;       /* in ent_sync.witnesses */
-    uint32_t owner_epoch; /* new whenever it gains an entity, and zero while it owns none */
+    uint32_t place; /* in ent_sync.witnesses */
     uint8_t client_version;
     bool needs_schema;
     bool has_asked_for_hello, has_had_second_hello;
     uint32_t untaken_bytes; /* what the outbox held when a tick last found it not empty, */
     uint64_t taken_tick;    /* and when that last differed from the time before */
 };
+
+static inline ent_witness *ent_witness_of_view(const ent_view *view)
+{
+    return ent_at(view, -(int64_t)offsetof(ent_witness, view));
+}
 
 static inline void ent_witness_wake(ent_witness *witness)
 {
@@ -72,6 +76,23 @@ static inline bool ent_witness_take(ent_witness *witness, ent_packet *packet)
     return true;
 }
 
+/* Larger distances would overflow when squared. */
+static inline bool ent_is_distance(float radius, float hysteresis)
+{
+    return radius >= 0 && hysteresis >= 0 && radius + hysteresis <= 1e18f;
+}
+
+static inline bool ent_is_budget(uint32_t bytes)
+{
+    return !bytes || bytes >= ENT_MIN_BUDGET_BYTES;
+}
+
+/* Whether its client may hold a position from before the last tick, as a matter of course. */
+static inline bool ent_witness_may_lag(const ent_witness *witness)
+{
+    return witness->def.unreliable || witness->def.budget_bytes;
+}
+
 static inline size_t ent_witness_bytes(const ent_witness *witness)
 {
     return sizeof *witness + witness->heap.use.bytes +
@@ -90,7 +111,5 @@ void ent_witness_forget_view(ent_witness *witness);
 /* Frees what a witness that is stopped or destroyed holds. Neither is for workers. */
 void ent_witness_release(ent_witness *witness);
 void ent_witness_trim(ent_witness *witness);
-/* ent_witness_set_owned, whoever has the entity's base. */
-ent_status ent_witness_own(ent_witness *witness, ent_entity *entity);
 
 #endif

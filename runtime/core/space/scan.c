@@ -15,26 +15,26 @@ static uint32_t ring_portable(const ent_aoi_center *center, float inner2, float 
 }
 
 static uint64_t within_portable(const ent_aoi_center *center, float radius2,
-                                const uint32_t *indexes, uint32_t count, const ent_sync_hot *hots)
+                                const uint32_t *indexes, uint32_t count, const ent_sync_hot *hots,
+                                const float *heights)
 {
     uint64_t hits = 0;
-    while (count--) {
-        const ent_sync_hot *hot = &hots[indexes[count]];
-        hits = hits * 2 + (ent_distance2(center, hot->x, hot->z) <= radius2);
-    }
+    while (count--)
+        hits = hits * 2 + (ent_hot_distance2(center, hots, heights, indexes[count]) <= radius2);
     return hits;
 }
 
 static void probe_portable(const ent_aoi_center *center, const ent_scan_entries *entries,
-                           uint32_t count, const ent_sync_hot *hots, ent_scan_masks *found,
-                           const ent_scan_entries *ahead)
+                           uint32_t count, const ent_sync_hot *hots, const float *heights,
+                           ent_scan_masks *found, const ent_scan_entries *ahead)
 {
     uint64_t due = 0, moved = 0, shared = 0, called = 0;
     ent_prefetch(ahead, sizeof *ahead);
     while (count--) {
         const ent_sync_hot *hot = &hots[entries->indexes[count]];
         uint32_t band = entries->bands[count];
-        uint32_t rank = ent_rank(center, ent_distance2(center, hot->x, hot->z));
+        uint32_t rank =
+            ent_rank(center, ent_hot_distance2(center, hots, heights, entries->indexes[count]));
         bool is_outside =
             (rank < (band & ENT_MAX_RANK)) | (rank > (band >> ENT_RANK_BITS & ENT_MAX_RANK));
         found->ranks[count] = rank;
@@ -90,14 +90,26 @@ ENT_AVX2 static __m256 hot_distances2(const ent_aoi_center *center, __m256 a, __
     return distances2(center, _mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
 }
 
+ENT_AVX2 static __m256 add_heights2(__m256 flat, const ent_aoi_center *center, const float *heights,
+                                    const uint32_t *indexes)
+{
+    if (!heights)
+        return flat;
+    __m256 y =
+        _mm256_i32gather_ps(heights, _mm256_loadu_si256((const void *)indexes), sizeof(float));
+    __m256 dy = _mm256_sub_ps(y, _mm256_set1_ps(center->y));
+    return _mm256_add_ps(flat, _mm256_max_ps(_mm256_mul_ps(dy, dy), _mm256_setzero_ps()));
+}
+
 ENT_AVX2 static uint64_t within_avx2(const ent_aoi_center *center, float radius2,
                                      const uint32_t *indexes, uint32_t count,
-                                     const ent_sync_hot *hots)
+                                     const ent_sync_hot *hots, const float *heights)
 {
     uint64_t hits = 0;
     for (uint32_t i = 0; i < count; i += ENT_LANES, indexes += ENT_LANES) {
         __m256 d2 = hot_distances2(center, load_two(hots, indexes), load_two(hots, indexes + 1),
                                    load_two(hots, indexes + 2), load_two(hots, indexes + 3));
+        d2 = add_heights2(d2, center, heights, indexes);
         __m256 inside = _mm256_cmp_ps(d2, _mm256_set1_ps(radius2), _CMP_LE_OQ);
         hits |= (uint64_t)_mm256_movemask_ps(inside) << i;
     }
@@ -120,8 +132,8 @@ ENT_AVX2 static __m256i outside_bands(const uint32_t *first, __m256i ranks)
 }
 
 ENT_AVX2 static void probe_avx2(const ent_aoi_center *center, const ent_scan_entries *entries,
-                                uint32_t count, const ent_sync_hot *hots, ent_scan_masks *found,
-                                const ent_scan_entries *ahead)
+                                uint32_t count, const ent_sync_hot *hots, const float *heights,
+                                ent_scan_masks *found, const ent_scan_entries *ahead)
 {
     const ent_aoi_center from = *center;
     uint8_t *bytes = (uint8_t *)found;
@@ -131,8 +143,8 @@ ENT_AVX2 static void probe_avx2(const ent_aoi_center *center, const ent_scan_ent
         ENT_PREFETCH_FAR(ahead->bands + i);
         __m256 a = load_two(hots, indexes), b = load_two(hots, indexes + 1);
         __m256 c = load_two(hots, indexes + 2), d = load_two(hots, indexes + 3);
-        __m256 scaled =
-            _mm256_mul_ps(hot_distances2(&from, a, b, c, d), _mm256_set1_ps(from.scale));
+        __m256 d2 = add_heights2(hot_distances2(&from, a, b, c, d), &from, heights, indexes);
+        __m256 scaled = _mm256_mul_ps(d2, _mm256_set1_ps(from.scale));
         __m256i ranks = _mm256_cvttps_epi32(_mm256_min_ps(scaled, _mm256_set1_ps(ENT_MAX_RANK)));
         __m256i deltas = _mm256_castps_si256(
             _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44));

@@ -51,6 +51,7 @@ static inline uint32_t ent_band(uint32_t low, uint32_t high)
 typedef struct ent_aoi_center {
     float x, z;
     float scale; /* from a squared distance to a rank */
+    float y;     /* its height, or NaN */
 } ent_aoi_center;
 
 static inline float ent_square_of(float distance)
@@ -63,6 +64,21 @@ static inline float ent_distance2(const ent_aoi_center *center, float x, float z
     float dx = x - center->x, dz = z - center->z;
     float across = dx * dx, along = dz * dz;
     return across + along;
+}
+
+/* What a height adds to that: nothing, unless both ends have one. */
+static inline float ent_height2(const ent_aoi_center *center, float y)
+{
+    float up = ent_square_of(y - center->y);
+    return up > 0 ? up : 0;
+}
+
+/* For the entity with that sync index. `heights` is NULL where no entity has one. */
+static inline float ent_hot_distance2(const ent_aoi_center *center, const ent_sync_hot *hots,
+                                      const float *heights, uint32_t index)
+{
+    float flat = ent_distance2(center, hots[index].x, hots[index].z);
+    return heights ? flat + ent_height2(center, heights[index]) : flat;
 }
 
 /* No shorter than the straight line, and at most a twelfth longer. NaN if either is. */
@@ -81,25 +97,27 @@ static inline uint32_t ent_rank(const ent_aoi_center *center, float distance2)
 
 /* What a scan found of 64 entries, with a bit for each in the masks. */
 typedef struct ent_scan_masks {
-    uint64_t due;    /* has left its band, or has ENT_HOT_REVIEW */
-    uint64_t moved;  /* has ENT_HOT_MOVE */
-    uint64_t shared; /* has ENT_HOT_SHARED */
-    uint64_t called; /* has ENT_HOT_CALLS */
+    uint64_t due;     /* has left its band, or has ENT_HOT_REVIEW */
+    uint64_t moved;   /* has ENT_HOT_MOVE */
+    uint64_t shared;  /* has ENT_HOT_SHARED */
+    uint64_t called;  /* has ENT_HOT_CALLS */
+    uint64_t resting; /* not the scan's: a rate says that it is not to be sent in this tick */
     uint32_t ranks[ENT_PAGE_ENTRIES];
 } ent_scan_masks;
 
 /* Each takes up to 64 things, and reads on to a multiple of ENT_LANES: bits past `count` mean
  * nothing. */
 typedef struct ent_scanner {
-    /* The places whose squared distance is above `inner2` and at most `outer2`. */
+    /* The places whose squared horizontal distance is above `inner2` and at most `outer2`. */
     uint32_t (*ring)(const ent_aoi_center *center, float inner2, float outer2,
                      const ent_places *places);
     /* The entities whose squared distance is at most `radius2`. */
     uint64_t (*within)(const ent_aoi_center *center, float radius2, const uint32_t *indexes,
-                       uint32_t count, const ent_sync_hot *hots);
+                       uint32_t count, const ent_sync_hot *hots, const float *heights);
     /* Meanwhile it starts loading as many entries from `ahead`. */
     void (*probe)(const ent_aoi_center *center, const ent_scan_entries *entries, uint32_t count,
-                  const ent_sync_hot *hots, ent_scan_masks *found, const ent_scan_entries *ahead);
+                  const ent_sync_hot *hots, const float *heights, ent_scan_masks *found,
+                  const ent_scan_entries *ahead);
 } ent_scanner;
 
 /* The fastest that this processor runs, or with `no_simd` the portable one. */

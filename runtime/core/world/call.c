@@ -234,7 +234,9 @@ static void take(ent_world *world, ent_call_queue *queue, ent_pending_call *pend
 static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call)
 {
     ent_heap *heap = &call->entity->world->values;
-    ent_reader in = ent_reader_of(ent_call_arguments(&pending->call), pending->call.size);
+    size_t caller_size = ent_call_has_caller(&pending->call, call->method) ? sizeof(ent_id) : 0;
+    ent_reader in =
+        ent_reader_of(ent_call_arguments(&pending->call), pending->call.size - caller_size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
     ent_temporary built;
     ent_status status = ent_arguments_decode(&built, heap, call->method, in);
@@ -253,6 +255,13 @@ static void prefetch_addressee(const ent_world *world, const ent_pending_call *p
         ENT_PREFETCH(world->slots.items[pending->slot_hint].entity);
 }
 
+static ent_id caller_of(const ent_queued_call *call, const ent_method *method)
+{
+    if (!ent_call_has_caller(call, method))
+        return call->flags & ENT_CALL_FROM_CLIENT ? call->id : 0;
+    return ent_load_le(ent_call_arguments(call) + call->size - sizeof(ent_id), sizeof(ent_id));
+}
+
 static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_call *pending,
                           ent_witness *witness)
 {
@@ -264,16 +273,21 @@ static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_c
         route_if_away(world, pending);
     const ent_method *method = ent_call_method(world->def.schema, first);
     ent_entity *entity = entity_of(world, pending);
+    ent_id caller = caller_of(first, method);
+    /* The entity whose owner the call is for or from. */
+    const ent_entity *owned =
+        ent_call_has_caller(first, method) ? ent_world_find(world, caller) : entity;
     if (!pending->is_taken && has_body_for(entity, method) && !is_other_type(entity, first) &&
-        (witness || !has_new_owner(entity, pending))) {
+        (witness || !owned || !has_new_owner(owned, pending))) {
         bool is_from_client = first->flags & ENT_CALL_FROM_CLIENT;
         if (!witness && is_from_client && world->call_transport.witness_of)
-            witness = world->call_transport.witness_of(entity);
+            witness = world->call_transport.witness_of(owned);
         ent_call call = {.entity = entity,
                          .method = &entity->type->layout->methods[first->method],
                          .witness = witness,
                          .index = first->method,
-                         .is_from_client = is_from_client};
+                         .is_from_client = is_from_client,
+                         .caller = caller};
         if (method->side != ENT_SIDE_CLIENT)
             return handle(queue, pending, &call);
         if (send_out(entity, pending, ent_call_arguments(first)) == ENT_ERR_MEMORY)

@@ -45,6 +45,13 @@ typedef struct ent_call_transport {
     void *context;
 } ent_call_transport;
 
+/* A client's call to an @exposed(viewers) method has the id of its caller after its arguments, in 8
+ * bytes that its size counts. Its `owner_epoch` is then that entity's. */
+static inline bool ent_call_has_caller(const ent_queued_call *call, const ent_method *method)
+{
+    return call->flags & ENT_CALL_FROM_CLIENT && method->flags & ENT_METHOD_VIEWERS;
+}
+
 /* The method that a call names in that schema, or NULL. */
 const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *call);
 /* Hands a call to the transport. It names its method by index. */

@@ -11,7 +11,7 @@
 #define ENT_VERSION 100
 
 /* The form of the tables in schema.h. Generated code checks it when it is compiled. */
-#define ENT_TABLES_VERSION 1
+#define ENT_TABLES_VERSION 2
 
 #ifdef __cplusplus
 #define ENT_BEGIN_DECLS extern "C" {
@@ -47,6 +47,8 @@ ENT_BEGIN_DECLS
 #define ENT_MAX_PROPERTIES 4096      /* in one entity */
 #define ENT_MAX_ENTITY_TYPES 65535   /* in one schema */
 #define ENT_MAX_LEVELS 15            /* in one @levels table */
+#define ENT_MAX_FIELD_GROUPS 4       /* keys that the fields of one entity are grouped by */
+#define ENT_MAX_RATE 4096            /* ticks */
 #define ENT_MAX_BLOCK_BYTES 1048576  /* one block, or one value's fixed part */
 #define ENT_MAX_VALUE_BYTES 16777216 /* the pooled storage of one text, bytes, list or map */
 

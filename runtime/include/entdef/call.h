@@ -27,7 +27,7 @@ ENT_API uint32_t ent_layout_find_method(const ent_layout *layout, const char *na
  *   ENT_ERR_NOT_FOUND     no such entity, outside a cluster; no such method; or no owner to call
  *   ENT_ERR_FULL          the queue has no room now
  *   ENT_ERR_LIMIT         the call is larger than the whole queue
- *   ENT_ERR_STATE         in a listener; or on a client, an entity that it does not own
+ *   ENT_ERR_STATE         in a listener; or on a client, an entity that it may not call
  *   ENT_ERR_INCOMPATIBLE  on a client, the server's schema has no way to say it */
 ENT_API ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id id,
                                   uint32_t method, ent_reach reach, const void *const *arguments);
@@ -45,11 +45,14 @@ typedef struct ent_call {
     ent_entity *entity;
     const ent_method *method;
     const void *arguments; /* laid out as `method->arguments`; NULL when there are none */
-    ent_witness *witness;  /* of the client that called, or NULL */
+    ent_witness *witness;  /* of the client that called, if it is in this world; or NULL */
     void *context;         /* the handler's */
     ent_part part;         /* the component that has the method, if one does */
     uint32_t index;        /* of the method: in the component for its handler, else in the layout */
     bool is_from_client;
+    /* For @exposed(viewers), the entity that the calling client looks from, or zero if it owns
+     * none. For any other call from a client, the entity that is called. Otherwise zero. */
+    ent_id caller;
 } ent_call;
 
 /* Handles methods of an entity type and its children; or of a component and its children, in any

@@ -20,12 +20,13 @@ typedef struct ent_replica_def {
     /* An entity that gains or loses this client as its owner leaves, and enters again. */
     ent_replica_callback *on_enter;
     ent_replica_callback *on_leave;  /* the entity is still readable, and is freed afterwards */
-    ent_replica_callback *on_change; /* ent_is_dirty(entity, alias) tells which values arrived */
+    ent_replica_callback *on_change; /* ent_is_dirty tells which values arrived, or were reset */
     ent_replica_callback *on_level;  /* its detail level changed */
     void *context;
     uint32_t max_value_bytes;         /* the largest value to accept: ENT_MAX_VALUE_BYTES */
     uint32_t max_packet_bytes;        /* for calls, within a witness's limits: 1200 */
     uint32_t max_outgoing_call_bytes; /* the most that calls waiting to be sent may take: 64 KiB */
+    ent_replica_callback *on_space;   /* it stayed in view, and its ent_entity_space changed */
 } ent_replica_def;
 
 /* NULL when out of memory, when the schema is not a client's, or for a bad packet size. */
@@ -50,10 +51,18 @@ ENT_API const char *ent_replica_error(const ent_replica *replica);
 
 /* The entities, for ent_world_find and ent_world_next. The replica alone changes them. */
 ENT_API const ent_world *ent_replica_world(const ent_replica *replica);
-/* The entity that this client owns, or NULL. */
+/* The owned entity that this client looks from, or NULL. */
 ENT_API ent_entity *ent_replica_owned(const ent_replica *replica);
+/* Whether it owns the entity, as that one or as another. */
+ENT_API bool ent_replica_owns(const ent_replica *replica, const ent_entity *entity);
 /* An index into the entity type's `levels`. Values of nearer levels may be out of date. */
 ENT_API int ent_replica_level(const ent_replica *replica, const ent_entity *entity);
+/* Whether the property's value has come from the server. If not, it is only the default. */
+ENT_API bool ent_replica_holds(const ent_replica *replica, const ent_entity *entity,
+                               uint32_t alias);
+/* Whether it holds it and still gets its changes, which it does not beyond the property's level. */
+ENT_API bool ent_replica_is_current(const ent_replica *replica, const ent_entity *entity,
+                                    uint32_t alias);
 
 ENT_END_DECLS
 

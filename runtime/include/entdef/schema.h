@@ -104,7 +104,9 @@ enum {
     ENT_PROPERTY_INDEX = 32,
     ENT_PROPERTY_UNIQUE = 64,
     ENT_PROPERTY_POSITION = 128,
-    ENT_PROPERTY_VOLATILE = 256
+    ENT_PROPERTY_VOLATILE = 256,
+    ENT_PROPERTY_XY = 512,  /* @position(xy), on a vec3 */
+    ENT_PROPERTY_XYZ = 1024 /* @position(xyz) */
 };
 
 /* The alias of a property, method or entity type that no client sees. */
@@ -119,6 +121,8 @@ typedef struct ent_property {
     uint16_t alias;  /* counts the client-visible properties from zero, in bit order */
     uint16_t flags;  /* ENT_PROPERTY_* */
     float threshold; /* @volatile; zero in a client's tables */
+    uint16_t rate;   /* @rate, if that is above one and other clients see it; zero in a client's */
+    uint8_t group;   /* @group: one more than the index of its key in the layout's; or zero */
 } ent_property;
 
 typedef enum ent_side {
@@ -129,7 +133,8 @@ typedef enum ent_side {
 
 enum {
     ENT_METHOD_EXPOSED = 1,
-    ENT_METHOD_UNRELIABLE = 2
+    ENT_METHOD_UNRELIABLE = 2,
+    ENT_METHOD_VIEWERS = 4 /* @exposed(viewers); it has ENT_METHOD_EXPOSED too */
 };
 
 typedef struct ent_method {
@@ -167,6 +172,18 @@ typedef struct ent_instance {
     uint16_t first_method, method_count; /* in the layout's; the parent component's come first */
 } ent_instance;
 
+/* The keys that have one last name, in any type. Either all of them are refs, or none is. */
+typedef struct ent_key_kind {
+    const char *name;
+    bool is_ref;
+} ent_key_kind;
+
+/* A field whose value names a group: an integer, an enum or a ref that ghosts get. */
+typedef struct ent_key_field {
+    uint16_t bit;
+    uint16_t kind; /* in ent_schema.key_kinds */
+} ent_key_field;
+
 /* What an entity type shares with its prefabs. An entity lies in memory as
  *
  *     base block ... dirty mask, last word first | ent_entity | cell or client block
@@ -185,15 +202,30 @@ typedef struct ent_layout {
     uint32_t block_size; /* of the cell block, or in a client's tables of the client block */
     uint32_t base_size;
     int32_t base_at; /* bytes from the ent_entity to the base block, a multiple of 8; or zero */
+    /* Every field that is of a kind, whether or not this type's own attributes name it. Those that
+     * its fields' @group name come first. A client's tables have none. */
+    const ent_key_field *keys;
+    uint32_t key_count;
 } ent_layout;
 
-/* A detail level. A client's tables hold the name alone. */
+/* A detail level. A client's tables hold the name and the mask alone. */
 typedef struct ent_level {
     const char *name;
     float radius;
     float hysteresis;
-    const uint64_t *mask; /* all that other clients see from within this level */
+    const uint64_t *mask; /* all that other clients see from within this level, in every group */
+    uint16_t rate;        /* the largest @rate above one of this level and the nearer; or zero */
 } ent_level;
+
+/* Which other clients see an entity. Zero is the default, and all that a client's tables hold. */
+typedef struct ent_visibility {
+    uint16_t group;    /* @group: one more than the index of its key in the layout's */
+    uint16_t shown_to; /* likewise */
+    uint16_t hidden;   /* @hidden: one more than the bit of its flag */
+    bool is_global;
+    float view;     /* @view, a radius */
+    float priority; /* @priority */
+} ent_visibility;
 
 typedef struct ent_entity_type {
     const char *name;
@@ -208,6 +240,7 @@ typedef struct ent_entity_type {
     uint16_t index;       /* in ent_schema.types */
     uint16_t id;          /* zero in a client's tables */
     uint16_t alias;       /* counts the client-visible types from zero, in index order */
+    ent_visibility visibility;
 } ent_entity_type;
 
 typedef struct ent_schema {
@@ -221,6 +254,8 @@ typedef struct ent_schema {
     uint64_t fingerprint;            /* a hash of all that a client must agree on */
     const ent_type *const *variants; /* all that are declared; none in a client's tables */
     uint32_t variant_count;
+    const ent_key_kind *key_kinds; /* those that some attribute names; none in a client's tables */
+    uint32_t key_kind_count;
 } ent_schema;
 
 /* Look-ups by name or id search the tables, so keep the result. NULL when there is none. */

@@ -52,16 +52,33 @@ ENT_API bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet);
  * ENT_ERR_STALE is normal: a call in it was dropped, as late or for an entity that is not owned. */
 ENT_API ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size);
 
-/* Makes the client the owner of `entity`, in place of any other, or of nothing if that is NULL.
+/* Makes the client the owner of `entity`, in place of all others, or of nothing if that is NULL.
  * The witness looks from the entity's position, unless it has been given a viewpoint. */
 ENT_API ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity);
+/* Makes it the owner of one more. An entity has one owner, so any other client loses it. */
+ENT_API ent_status ent_witness_add_owned(ent_witness *witness, ent_entity *entity);
+/* These two return ENT_ERR_NOT_FOUND unless the client owns the entity. */
+ENT_API ent_status ent_witness_remove_owned(ent_witness *witness, ent_entity *entity);
+ENT_API ent_status ent_witness_look_from(ent_witness *witness, ent_entity *entity);
+/* The owned entity that it looks from, or NULL. When that one goes, the oldest takes its place. */
 ENT_API ent_entity *ent_witness_owned(const ent_witness *witness);
+/* Returns how many it owns, and copies up to `capacity` of them, oldest first. */
+ENT_API size_t ent_witness_list_owned(const ent_witness *witness, ent_entity **entities,
+                                      size_t capacity);
 /* The witness that owns the entity, or NULL. */
 ENT_API ent_witness *ent_entity_witness(const ent_entity *entity);
 
+/* Puts the client in a group besides those of its own entities' keys, as for a spectator; and takes
+ * it out again. `key` is the last name of the keys, such as "team". For a ref, `value` is an id,
+ * and the client gets what that entity's owner would. ENT_ERR_NOT_FOUND when no attribute of the
+ * schema names such a key, and ENT_ERR_RANGE for a value of zero. */
+ENT_API ent_status ent_witness_join_group(ent_witness *witness, const char *key, uint64_t value);
+ENT_API ent_status ent_witness_leave_group(ent_witness *witness, const char *key, uint64_t value);
+
 typedef struct ent_viewpoint {
     uint32_t space;
-    float x, z; /* the y of a vec2 goes in `z` */
+    float x, z; /* the y of a vec2, or of a @position(xy), goes in `z` */
+    float y;    /* the height, for entities with a @position(xyz) */
 } ent_viewpoint;
 
 /* Looks from there, as a spectator does. NULL goes back to the owned entity. */
@@ -77,7 +94,8 @@ enum {
 };
 
 /* Keeps the entity in view wherever it is, or out of view, until ent_witness_reset or its
- * destruction. Neither affects the entity that the client owns. */
+ * destruction. Neither affects an entity that the client owns. Showing or listing an entity does
+ * not get past its @group or @hidden. */
 ENT_API ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level);
 ENT_API ent_status ent_witness_hide(ent_witness *witness, ent_entity *entity);
 ENT_API ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity);
@@ -92,7 +110,7 @@ typedef struct ent_sight {
 ENT_API ent_status ent_witness_set_view(ent_witness *witness, const ent_sight *sights,
                                         size_t count);
 
-/* The entity's level at the last tick, or ENT_LEVEL_UNSEEN. The owned entity's is zero. It takes
+/* The entity's level at the last tick, or ENT_LEVEL_UNSEEN. An owned entity's is zero. It takes
  * time in proportion to the view. */
 ENT_API int ent_witness_level(const ent_witness *witness, const ent_entity *entity);
 

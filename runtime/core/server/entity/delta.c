@@ -13,7 +13,13 @@ enum {
 
 /* With no memory for a delta, this one has each client encode for itself. */
 static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {
-    UINT32_MAX, {FOUR_TIMES(FOUR_TIMES({0, ENT_NO_SPAN}))}};
+    UINT32_MAX, {FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES({0, ENT_NO_SPAN}))))}};
+
+uint64_t ent_delta_empty(void)
+{
+    static _Alignas(DELTA_ALIGNMENT) const ent_delta empty = {.near_age = UINT32_MAX};
+    return (uintptr_t)&empty | ENT_HOT_SHARED;
+}
 
 /* Returns how many aliasIDs it has put in `listed`. */
 ENT_INLINE uint32_t list_changes(const ent_sync_type *type, const ent_sync_entity *source,
@@ -34,15 +40,16 @@ ENT_INLINE uint32_t stamp_listed(ent_sync_entity *source, const ent_update *all)
     ent_tick_stamp now = (ent_tick_stamp)all->tick, *stamps = source->published;
     uint32_t gap = (ent_tick_stamp)(now - source->listed_stamp);
     uint32_t differs = 0;
-    source->listed_ticks = (gap < ENT_LISTED_TICKS ? source->listed_ticks << gap : 0) | 1;
+    uint32_t earlier = gap < ENT_LISTED_TICKS ? (uint32_t)source->listed_ticks << gap : 0;
+    source->listed_ticks = (earlier | 1) & ((1u << ENT_LISTED_TICKS) - 1);
     source->listed_stamp = now;
     for (uint32_t i = 0; i < all->listed_count; i++) {
         uint32_t alias = all->listed[i];
         const ent_sync_field *field = &all->type->fields[alias];
         if (ENT_UNLIKELY(field->last_patch_at))
             ent_update_keep_patch(source, field, stamps[alias], all->tick);
-        stamps[alias] = now;
-        differs |= field->classes ^ (uint32_t)field->classes << 1;
+        stamps[field->stamp] = now;
+        differs |= field->classes ^ field->classes << 1;
     }
     return differs;
 }
@@ -92,13 +99,13 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
     return (ent_delta_span){0, ENT_NO_SPAN};
 }
 
-/* A class that sees the same as the one before it has the same span. */
+/* For the classes in no group. One that sees the same as the one before it has the same span. */
 ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update *all,
                             uint32_t differs, const ent_header_values *values)
 {
     uint16_t room[ENT_MAX_PROPERTIES];
     const ent_sync_type *type = all->type;
-    const uint32_t first = !all->source->is_owned, count = type->class_count;
+    const uint32_t first = !all->source->is_owned, count = ENT_NEAREST_CLASS + type->level_count;
     ent_update update = {type,
                          all->source,
                          room,
@@ -120,6 +127,57 @@ ENT_INLINE void write_spans(ent_writer *out, ent_delta *delta, const ent_update 
     }
 }
 
+static uint32_t groups_of(const ent_update *all)
+{
+    uint32_t groups = 0;
+    for (uint32_t i = 0; i < all->listed_count; i++)
+        groups |= all->type->fields[all->listed[i]].groups;
+    for (uint32_t rest = all->header_fields; rest; rest &= rest - 1)
+        groups |= all->type->header_fields[ent_lowest_bit(rest)]->groups;
+    return groups;
+}
+
+/* Levels nest, so one that sees as many changes as the one before sees the same. */
+static void write_group_spans(ent_writer *out, ent_delta *delta, const ent_update *all,
+                              uint32_t groups, const ent_header_values *values)
+{
+    uint16_t room[ENT_MAX_PROPERTIES];
+    ent_update update = *all;
+    ent_delta_span span = {0};
+    update.listed = room;
+    for (uint32_t level = 0; level < all->type->level_count; level++) {
+        uint32_t number = ent_class_of(all->type, level, groups), count = 0;
+        const ent_visibility_class *visible = &all->type->classes[number];
+        uint32_t header_fields = all->header_fields & visible->header_fields;
+        for (uint32_t i = 0; i < all->listed_count; i++) {
+            room[count] = all->listed[i];
+            count += ent_mask_has(visible->mask, all->listed[i]);
+        }
+        if (!level || count != update.listed_count || header_fields != update.header_fields) {
+            update.listed_count = count;
+            update.header_fields = header_fields;
+            span = write_span(out, &update, all, values);
+        }
+        delta->spans[number] = span;
+    }
+}
+
+/* A group in which nothing has changed makes no difference. */
+ENT_NOINLINE static void write_all_group_spans(ent_writer *out, ent_delta *delta, ent_update all,
+                                               const ent_header_values *values)
+{
+    uint32_t changed = groups_of(&all);
+    for (uint32_t groups = 1; groups < 1u << all.type->group_count; groups++) {
+        if (!(groups & ~changed)) {
+            write_group_spans(out, delta, &all, groups, values);
+            continue;
+        }
+        for (uint32_t level = 0; level < all.type->level_count; level++)
+            delta->spans[ent_class_of(all.type, level, groups)] =
+                delta->spans[ent_class_of(all.type, level, groups & changed)];
+    }
+}
+
 ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_update *all,
                           const ent_header_values *values)
 {
@@ -133,6 +191,8 @@ ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_u
     out.at = (uint8_t *)&delta->spans[all->type->class_count];
     delta->near_age = near_age_of(all);
     write_spans(&out, delta, all, differs, values);
+    if (all->type->group_count)
+        write_all_group_spans(&out, delta, *all, values);
     arena->at += ent_round8(ent_writer_size(&out));
     return (uintptr_t)delta | ENT_HOT_SHARED;
 }
@@ -161,7 +221,7 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent
     if (type->has_near_form && all.header_fields & ENT_HEADER_POSITION) {
         const ent_sync_field *field = type->header_fields[0];
         ent_positions_follow(&source->positions, field->field.type,
-                             ent_published_value(source, field), (uint32_t)table->tick,
+                             ent_published_value(source, field, false), (uint32_t)table->tick,
                              table->lagging_count > 0);
         all.is_near = ent_may_send_near(type, source, table->tick, 1);
     }

@@ -66,6 +66,8 @@ static inline uint32_t ent_move_age_bits(uint32_t age)
     return (age < UINT8_MAX ? age / 2 : UINT8_MAX) << ENT_MOVE_AGE_SHIFT;
 }
 
+/* A hot word that says that the entity has changed, and has nothing for any class. */
+uint64_t ent_delta_empty(void);
 /* Stamps and encodes the changes of an entity that some view holds, given as a dirty mask. Returns
  * its hot word, which holds until the arena is cleared. */
 uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent_sync_type *type,

@@ -56,9 +56,9 @@ ENT_INLINE void set_hot_word(const ent_sync_table *table, ent_publisher *publish
     push(&publisher->announced, index);
 }
 
-/* `is_abrupt` sends what thresholds hold back, and has every view decide afresh. */
+/* `is_abrupt` sends what is held back. `flags` are for its hot word. */
 ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, uint32_t index,
-                         bool is_abrupt)
+                         bool is_abrupt, uint64_t flags)
 {
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
@@ -68,10 +68,15 @@ ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, 
     changed[0] = *ent_dirty_word(source->entity, 0);
     for (uint32_t word = 1; word < type->mask_words; word++)
         changed[word] = *ent_dirty_word(source->entity, word);
-    if (type->has_thresholds && ent_published_filter(type, source, changed, is_abrupt))
+    bool is_holding =
+        type->holds_back &&
+        ent_published_filter(type, source, changed, (ent_tick_stamp)table->tick, is_abrupt);
+    if (is_holding)
         push(&publisher->held_volatile, source->entity->slot);
     uint64_t word = ent_delta_make(table, &publisher->deltas, type, source, changed);
-    set_hot_word(table, publisher, index, word | (is_abrupt ? ENT_HOT_REVIEW : 0));
+    if (ENT_UNLIKELY(!word) && type->has_field_rates && source->is_owned)
+        word = ent_delta_empty();
+    set_hot_word(table, publisher, index, word | flags);
 }
 
 ENT_INLINE ent_sync_hot position_of(const ent_sync_type *type, const ent_entity *entity)
@@ -80,19 +85,53 @@ ENT_INLINE ent_sync_hot position_of(const ent_sync_type *type, const ent_entity 
                           *(const float *)ent_at(entity, type->z_at), 0};
 }
 
+/* For a type that has one. */
+static float height_of(const ent_sync_type *type, const ent_entity *entity)
+{
+    return ((const ent_vec3 *)ent_at(entity, type->x_at))->y;
+}
+
 /* A position that is not finite is no place at all. */
 static ent_sync_hot locate(const ent_sync_type *type, const ent_entity *entity)
 {
     const ent_sync_hot nowhere = {NAN, 0, 0};
     ent_sync_hot place = type->has_position ? position_of(type, entity) : nowhere;
-    return isfinite(place.x) && isfinite(place.z) ? place : nowhere;
+    bool has_place = isfinite(place.x) && isfinite(place.z) &&
+                     (!type->has_height || isfinite(height_of(type, entity)));
+    return has_place ? place : nowhere;
 }
 
-ENT_INLINE bool is_in_square(const ent_sync_table *table, const ent_sync_entity *source,
+/* No shorter than the way from where the table has it to `now`. */
+ENT_INLINE float step_to(const ent_sync_table *table, const ent_sync_type *type, uint32_t index,
+                         ent_sync_hot now)
+{
+    const ent_sync_hot *hot = &table->hots.items[index];
+    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    if (ENT_UNLIKELY(type->has_height))
+        step += ent_float_magnitude(height_of(type, table->entities[index].entity) -
+                                    table->heights.items[index]);
+    return step;
+}
+
+ENT_INLINE void move_to(const ent_sync_table *table, const ent_sync_type *type, uint32_t index,
+                        ent_sync_hot now)
+{
+    table->hots.items[index].x = now.x;
+    table->hots.items[index].z = now.z;
+    if (ENT_UNLIKELY(type->has_height))
+        table->heights.items[index] = height_of(type, table->entities[index].entity);
+}
+
+ENT_INLINE ent_grid *grid_of(const ent_sync_table *table, const ent_sync_entity *source)
+{
+    return ent_sync_type_of(table, source)->grid;
+}
+
+ENT_INLINE bool is_in_square(const ent_grid *grid, const ent_sync_entity *source,
                              const ent_sync_hot *place)
 {
-    return source->place && ent_grid_group(&table->grid, source->place)->key ==
-                                ent_grid_key_at(&table->grid, source->space, place->x, place->z);
+    return source->place && ent_grid_group(grid, source->place)->key ==
+                                ent_grid_key_at(grid, source->space, place->x, place->z);
 }
 
 /* ---- A worker's share. It goes in batches, which are first sorted by the work that each entity
@@ -126,15 +165,15 @@ ENT_INLINE void add_to_batch(const ent_sync_table *table, batch *sorted, uint32_
 
 /* The usual move, which touches nothing that workers share: a short one. */
 ENT_INLINE bool step_alone(const ent_sync_table *table, ent_publisher *publisher,
-                           ent_sync_entity *source, ent_sync_hot *hot, ent_sync_hot now)
+                           const ent_sync_type *type, uint32_t index, ent_sync_hot now)
 {
-    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
+    ent_sync_entity *source = &table->entities[index];
+    float step = step_to(table, type, index, now);
     if (!(step <= table->jump_distance) || !source->place)
         return false;
     source->drift = (source->drift + step) * (1 + FLT_EPSILON); /* rounded up */
     publisher->largest_step = step > publisher->largest_step ? step : publisher->largest_step;
-    hot->x = now.x;
-    hot->z = now.z;
+    move_to(table, type, index, now);
     return true;
 }
 
@@ -145,12 +184,12 @@ ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publishe
     uint32_t index = table->indexes.items[entity->slot];
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
-    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE)
+    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE ||
+        ent_has_new_key(type, entity) || table->is_retrying)
         return false;
-    if (type->has_position &&
-        !step_alone(table, publisher, source, &table->hots.items[index], position_of(type, entity)))
+    if (type->has_position && !step_alone(table, publisher, type, index, position_of(type, entity)))
         return false;
-    if (type->has_thresholds && source->published)
+    if (type->holds_back && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
     bool has_drifted = source->drift > table->slack;
     add_to_batch(table, sorted, index, !has_drifted);
@@ -186,19 +225,20 @@ ENT_INLINE void follow_drift(const ent_sync_table *table, ent_publisher *publish
                              const uint32_t *positions)
 {
     uint32_t count = (uint32_t)(sorted->drifted - positions);
-    for (uint32_t i = 0; i < count; i++)
-        ent_grid_prefetch(&table->grid,
-                          table->entities[index_of_change(table, positions[i])].place);
+    for (uint32_t i = 0; i < count; i++) {
+        const ent_sync_entity *source = &table->entities[index_of_change(table, positions[i])];
+        ent_grid_prefetch(grid_of(table, source), source->place);
+    }
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = index_of_change(table, positions[i]);
         ent_sync_entity *source = &table->entities[index];
         const ent_sync_hot *hot = &table->hots.items[index];
-        if (!is_in_square(table, source, hot)) {
+        if (!is_in_square(grid_of(table, source), source, hot)) {
             push(&publisher->postponed, positions[i]);
             continue;
         }
         source->drift = 0;
-        ent_grid_move(&table->grid, source->place, hot->x, hot->z);
+        ent_grid_move(grid_of(table, source), source->place, hot->x, hot->z);
         add_to_batch(table, sorted, index, true);
     }
 }
@@ -222,7 +262,7 @@ ENT_INLINE void announce_each(const ent_sync_table *table, ent_publisher *publis
             continue;
         if (ahead->next < ahead->end)
             look_ahead(table, ahead->next++);
-        announce(table, publisher, indexes[i], false);
+        announce(table, publisher, indexes[i], false, 0);
     }
 }
 
@@ -285,6 +325,9 @@ void ent_publish_add_newcomers(ent_sync_table *table, ent_publisher *first)
     for (uint32_t i = 0; i < keys->count; i++)
         ent_sync_table_add(table, (uint32_t)keys->items[i]);
     ent_grid_clear(&table->jumps);
+    ent_grid_clear(&table->ranged_jumps.grid);
+    table->ranged_jumps.radius = 0;
+    table->has_new_bars = false;
     table->has_unlisted_jumps =
         keys->count > MANY_NEWCOMERS && keys->count > table->slots.count / 4;
     table->largest_step = 0;
@@ -295,37 +338,68 @@ static void leave_grid(ent_sync_table *table, ent_sync_entity *source)
 {
     if (!source->place)
         return;
-    uint32_t moved = ent_grid_remove(&table->grid, source->place);
+    uint32_t moved = ent_grid_remove(grid_of(table, source), source->place);
     if (moved)
         table->entities[moved].place = source->place;
     source->place = 0;
 }
 
-static bool relocate(ent_sync_table *table, const ent_sync_type *type, uint32_t index)
+static void list_jump(ent_sync_table *table, const ent_sync_type *type, uint32_t index)
+{
+    const ent_sync_hot *hot = &table->hots.items[index];
+    ent_ranged_grid *ranged = &table->ranged_jumps;
+    if (table->has_unlisted_jumps || type->grid == &table->unsearched)
+        return;
+    ranged->radius = type->view_radius > ranged->radius ? type->view_radius : ranged->radius;
+    table->has_unlisted_jumps = !ent_grid_add(type->view_radius > 0 ? &ranged->grid : &table->jumps,
+                                              table->entities[index].space, hot->x, hot->z, index);
+}
+
+/* One that `is_news` is found by the views around it, as if it had jumped there. */
+static bool relocate(ent_sync_table *table, const ent_sync_type *type, uint32_t index, bool is_news)
 {
     ent_sync_entity *source = &table->entities[index];
-    ent_sync_hot *hot = &table->hots.items[index], now = locate(type, source->entity);
-    uint32_t space = ent_entity_slot(source->entity)->space;
-    float step = ent_step_length(now.x - hot->x, now.z - hot->z);
-    bool is_jump = !source->place || space != source->space || !(step <= table->jump_distance);
-    *hot = now;
-    source->space = space;
+    ent_sync_hot now = locate(type, source->entity);
+    float step = step_to(table, type, index, now);
+    bool is_jump = is_news || !source->place || !(step <= table->jump_distance);
+    move_to(table, type, index, now);
+    source->space = ent_entity_slot(source->entity)->space;
     source->drift = 0;
-    if (isnan(now.x) || !type->is_seen_by_others) {
+    if (isnan(now.x)) {
         leave_grid(table, source);
         return true;
     }
-    if (is_in_square(table, source, &now)) {
-        ent_grid_move(&table->grid, source->place, now.x, now.z);
+    if (is_in_square(type->grid, source, &now)) {
+        ent_grid_move(type->grid, source->place, now.x, now.z);
     } else {
         leave_grid(table, source);
-        source->place = ent_grid_add(&table->grid, space, now.x, now.z, index);
+        source->place = ent_grid_add(type->grid, source->space, now.x, now.z, index);
     }
-    if (!is_jump)
-        table->largest_step = step > table->largest_step ? step : table->largest_step;
-    else if (!table->has_unlisted_jumps)
-        table->has_unlisted_jumps = !ent_grid_add(&table->jumps, space, now.x, now.z, index);
+    if (is_jump)
+        list_jump(table, type, index);
+    else if (step > table->largest_step)
+        table->largest_step = step;
     return source->place != 0;
+}
+
+/* Puts it first in the lists that it belongs to, so that their views look at it again. */
+static bool relist(ent_sync_table *table, uint32_t index)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    const ent_entity *entity = source->entity;
+    const ent_visibility *rules = &entity->type->visibility;
+    ent_always_seen_remove(&table->globals, index);
+    ent_always_seen_remove(&table->shown, index);
+    if (source->space == ENT_NO_SPACE)
+        return true;
+    if (rules->is_global &&
+        !ent_always_seen_add(&table->globals, table->heap, index, source->space, table->tick))
+        return false;
+    uint64_t value = rules->shown_to ? ent_key_value(entity, rules->shown_to - 1u) : 0;
+    if (!value)
+        return true;
+    uint64_t key = ent_group_key(entity->type->layout->keys[rules->shown_to - 1].kind, value);
+    return ent_always_seen_add(&table->shown, table->heap, index, key, table->tick);
 }
 
 static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
@@ -337,14 +411,23 @@ static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
     const ent_sync_type *type = ent_sync_table_type(table, entity);
     if (!type)
         return false;
-    source->type_number = (uint16_t)(entity->type->index + 1);
+    const ent_visibility *rules = &entity->type->visibility;
+    bool is_new = !source->type_number, has_new_key = ent_has_new_key(type, entity);
+    bool has_new_bar = has_new_key && (rules->group || rules->hidden);
     bool has_changed_space = source->space != ent_entity_slot(entity)->space;
-    ent_sync_hot had = table->hots.items[index];
-    bool is_placed = relocate(table, type, index);
-    announce(table, publisher, index, has_changed_space || is_ending);
+    source->type_number = (uint16_t)(entity->type->index + 1);
+    table->has_new_bars |= has_new_bar;
+    if (has_changed_space)
+        table->owners.items[entity->slot].space_tick = (uint32_t)table->tick;
+    float step = is_ending ? step_to(table, type, index, locate(type, entity)) : 0;
+    bool is_placed = relocate(table, type, index, has_changed_space || has_new_bar);
+    if (type->may_be_unbounded &&
+        (is_new || has_new_key || has_changed_space || table->is_retrying))
+        is_placed &= relist(table, index);
+    bool is_abrupt = has_changed_space || is_ending;
+    announce(table, publisher, index, is_abrupt,
+             is_abrupt || (has_new_key && type->has_rules) ? ENT_HOT_REVIEW : 0);
     if (is_ending) {
-        const ent_sync_hot *hot = &table->hots.items[index];
-        float step = ent_step_length(hot->x - had.x, hot->z - had.z);
         /* In a cluster, one whose cell or ghost has ended is in no space, and has not jumped. */
         has_changed_space &= source->space != ENT_NO_SPACE;
         source->life = has_changed_space || step > table->jump_distance ? ENT_LIFE_ENDING_AFAR
@@ -369,7 +452,10 @@ static bool publish_destroyed(ent_sync_table *table, ent_publisher *publisher,
 
 void ent_publish_withdraw(ent_sync_table *table, uint32_t slot)
 {
-    leave_grid(table, &table->entities[table->indexes.items[slot]]);
+    uint32_t index = table->indexes.items[slot];
+    leave_grid(table, &table->entities[index]);
+    ent_always_seen_remove(&table->globals, index);
+    ent_always_seen_remove(&table->shown, index);
 }
 
 bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher,

@@ -1,4 +1,4 @@
-/* Starts and ends the watching of an entity, and decides when clients get its volatile values. */
+/* Starts and ends the watching of an entity, and decides when clients get what it holds back. */
 #include "published.h"
 
 #include "value/history.h"
@@ -13,12 +13,13 @@ static bool start(ent_sync_table *table, ent_sync_entity *source)
     if (!published)
         return false;
     memset(published, 0, type->published_bytes);
-    for (uint32_t alias = 0; alias < type->field_count; alias++)
-        published[alias] = now;
-    for (ent_bits it = ent_bits_of(type->threshold_bits, type->mask_words); ent_bits_next(&it);) {
+    for (uint32_t nth = 0; nth < type->stamp_count; nth++)
+        published[nth] = now;
+    for (ent_bits it = ent_bits_of(type->held_back_bits, type->mask_words); ent_bits_next(&it);) {
         const ent_sync_field *field = &type->fields[type->alias_of_bit[it.bit]];
-        memcpy(ent_at(published, field->published_at), ent_at(source->entity, field->field.at),
-               field->field.size);
+        if (field->published_at)
+            memcpy(ent_at(published, field->published_at), ent_at(source->entity, field->field.at),
+                   field->field.size);
     }
     source->published = published;
     source->listed_stamp = now;
@@ -87,24 +88,55 @@ ENT_INLINE bool copy_value(uint8_t *last, const uint8_t *value, uint32_t size)
     return memcmp(last, value, size) != 0 && memcpy(last, value, size);
 }
 
-/* NaN has always moved far enough. */
+typedef enum fate {
+    HELD,
+    RELEASED,
+    UNCHANGED
+} fate;
+
+/* For a value that has been written or is held back. NaN has always moved far enough. */
+ENT_INLINE fate follow_copy(const ent_sync_entity *source, const ent_sync_field *field,
+                            bool may_hold)
+{
+    uint8_t *last = ent_at(source->published, field->published_at);
+    const uint8_t *value = ent_at(source->entity, field->field.at);
+    if (may_hold && distance2_of(&field->field, last, value) < field->threshold2)
+        return HELD;
+    return copy_value(last, value, field->field.size) ? RELEASED : UNCHANGED;
+}
+
+static fate follow_rate(const ent_sync_entity *source, uint32_t alias, const ent_sync_field *field,
+                        ent_tick_stamp now, bool is_written, bool releases_all)
+{
+    ent_tick_stamp *stamps = source->published;
+    if (is_written)
+        stamps[alias] = now;
+    if (!releases_all && ent_changed_within(stamps[field->stamp], now, field->rate))
+        return HELD;
+    fate result =
+        field->published_at ? follow_copy(source, field, is_written && !releases_all) : RELEASED;
+    if (result == RELEASED)
+        stamps[field->stamp] = now;
+    return result;
+}
+
 bool ent_published_filter(const ent_sync_type *type, const ent_sync_entity *source,
-                          uint64_t *changed, bool has_changed_space)
+                          uint64_t *changed, ent_tick_stamp now, bool releases_all)
 {
     uint64_t *held = ent_at(source->published, type->held_at), any_held = 0;
     for (uint32_t word = 0; word < type->mask_words; word++) {
-        uint64_t written = changed[word] & type->threshold_bits[word], holding = 0;
+        uint64_t written = changed[word] & type->held_back_bits[word], holding = 0;
         changed[word] ^= written;
         for (uint64_t rest = written | held[word]; rest; rest &= rest - 1) {
             uint64_t bit = rest & (0 - rest);
             uint32_t alias = type->alias_of_bit[word * 64 + ent_lowest_bit(rest)];
             const ent_sync_field *field = &type->fields[alias];
-            uint8_t *last = ent_at(source->published, field->published_at);
-            const uint8_t *value = ent_at(source->entity, field->field.at);
-            if (written & bit && !has_changed_space &&
-                distance2_of(&field->field, last, value) < field->threshold2)
+            fate result = field->rate
+                              ? follow_rate(source, alias, field, now, written & bit, releases_all)
+                              : follow_copy(source, field, written & bit && !releases_all);
+            if (result == HELD)
                 holding |= bit;
-            else if (copy_value(last, value, field->field.size))
+            else if (result == RELEASED)
                 changed[word] |= bit;
         }
         any_held |= held[word] = holding;

@@ -1,11 +1,14 @@
 /* What an entity keeps while some view holds it, in one block:
  *
- *     a stamp for each aliasID | last patches | the bits of values held back | their copies
+ *     a stamp for each aliasID, and for each rate | last patches | the bits of values held back |
+ * their copies
  *
  * The stamps say what a client is owed, given only the tick up to which it has been sent
  * everything. Most clients that are owed a container lack just its last change, and the patch for
- * that is kept. The rest is there if the type has a @volatile threshold: clients get the copy,
- * which follows the value once that has moved far enough or has come to rest. */
+ * that is kept. The rest is there if the type has a @volatile threshold or a @rate. With a
+ * threshold, clients get the copy, which follows the value once that has moved far enough or has
+ * come to rest. With a rate, the owner goes by the first stamp, which is of the last write, and
+ * others by the second, which is of the last release. */
 #ifndef ENT_PUBLISHED_H
 #define ENT_PUBLISHED_H
 
@@ -27,16 +30,16 @@ static inline ent_last_patch *ent_last_patch_of(const ent_sync_entity *source,
 bool ent_published_watch(ent_sync_table *table, uint32_t index);
 void ent_published_unwatch(ent_sync_table *table, uint32_t index);
 
-/* Takes out of `changed`, a dirty mask, the volatile values that are held back, and adds those that
- * no longer are. Returns whether any is. */
+/* Takes out of `changed`, a dirty mask, the values that are held back, and adds those that no
+ * longer are. Returns whether any is. */
 bool ent_published_filter(const ent_sync_type *type, const ent_sync_entity *source,
-                          uint64_t *changed, bool has_changed_space);
+                          uint64_t *changed, ent_tick_stamp now, bool releases_all);
 
-/* The value that clients get. */
+/* The value that clients get. One that `ignores_rates` is the owner. */
 ENT_INLINE const void *ent_published_value(const ent_sync_entity *source,
-                                           const ent_sync_field *field)
+                                           const ent_sync_field *field, bool ignores_rates)
 {
-    if (ENT_UNLIKELY(field->published_at) && source->published)
+    if (ENT_UNLIKELY(field->published_at) && source->published && !(ignores_rates && field->rate))
         return ent_at(source->published, field->published_at);
     return ent_at(source->entity, field->field.at);
 }
@@ -66,7 +69,7 @@ ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_en
                                     bool has_listed)
 {
     ent_prefetch_header_values(type, source->entity);
-    if (type->has_thresholds && source->published)
+    if (type->holds_back && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
     if (!has_listed)
         return;

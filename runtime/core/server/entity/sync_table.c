@@ -18,6 +18,35 @@ static size_t types_bytes(const ent_sync_table *table)
     return (table->world->def.schema->type_count + (size_t)1) * sizeof(ent_sync_type *);
 }
 
+/* Each takes radii up to four times those of the one before. */
+static ent_ranged_grid *ranged_grid_for(ent_sync_table *table, float radius)
+{
+    uint32_t nth = 0;
+    for (double most = 0.25;
+         nth + 1 < ENT_RANGED_GRIDS && radius * table->grid.squares_per_unit > most; most *= 4)
+        nth++;
+    return &table->ranged[nth];
+}
+
+static void note_type(ent_sync_table *table, const ent_entity_type *type)
+{
+    const ent_layout *layout = type->layout;
+    const ent_visibility *rules = &type->visibility;
+    if (layout->property_count > table->most_fields)
+        table->most_fields = layout->property_count;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++)
+        table->has_heights |= (layout->properties[bit].flags & ENT_PROPERTY_XYZ) != 0;
+    table->has_rules |= rules->view > 0 || rules->is_global || rules->shown_to;
+    /* A client that sees an entity at a level with a rate lacks its last few moves. */
+    if (type->levels[type->level_count - 1].rate)
+        table->lagging_count = 1;
+    if (rules->view > 0) {
+        ent_ranged_grid *ranged = ranged_grid_for(table, rules->view);
+        ranged->radius = rules->view > ranged->radius ? rules->view : ranged->radius;
+        table->has_view_radii = true;
+    }
+}
+
 bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap)
 {
     float size = world->def.grid_size;
@@ -32,12 +61,20 @@ bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap
                          .jump_distance = size / JUMPS_PER_SQUARE,
                          .jumps = {.heap = heap, .squares_per_unit = 1.0 / size / JUMP_COARSENESS}};
     table->most_fields = 1;
-    for (uint32_t i = 0; i < world->def.schema->type_count; i++) {
-        uint32_t count = world->def.schema->types[i]->layout->property_count;
-        table->most_fields = count > table->most_fields ? count : table->most_fields;
-    }
+    for (uint32_t i = 0; i < world->def.schema->type_count; i++)
+        note_type(table, world->def.schema->types[i]);
+    table->unsearched = table->grid;
+    table->ranged_jumps.grid = table->jumps;
+    for (ent_ranged_grid *at = table->ranged; at < table->ranged + ENT_RANGED_GRIDS; at++)
+        at->grid = (ent_grid){.heap = heap, .squares_per_unit = 1.0 / (at->radius + size / 4)};
     table->types = ent_heap_alloc(heap, types_bytes(table));
     return table->types != NULL;
+}
+
+static bool is_seen_alike(const ent_visibility *a, const ent_visibility *b)
+{
+    return a->group == b->group && a->shown_to == b->shown_to && a->hidden == b->hidden &&
+           a->is_global == b->is_global && a->view == b->view && a->priority == b->priority;
 }
 
 static bool shares_parents(const ent_entity_type *type)
@@ -45,6 +82,7 @@ static bool shares_parents(const ent_entity_type *type)
     const ent_entity_type *parent = type->parent;
     return parent && parent->layout == type->layout && parent->levels == type->levels &&
            parent->level_count == type->level_count &&
+           is_seen_alike(&parent->visibility, &type->visibility) &&
            (parent->alias == ENT_NO_ALIAS) == (type->alias == ENT_NO_ALIAS);
 }
 
@@ -59,6 +97,13 @@ void ent_sync_table_fini(ent_sync_table *table)
     ent_heap_free(heap, table->types, types_bytes(table));
     ent_grid_fini(&table->grid);
     ent_grid_fini(&table->jumps);
+    ent_grid_fini(&table->unsearched);
+    for (uint32_t i = 0; i < ENT_RANGED_GRIDS; i++)
+        ent_grid_fini(&table->ranged[i].grid);
+    ent_grid_fini(&table->ranged_jumps.grid);
+    ent_always_seen_fini(&table->globals, heap);
+    ent_always_seen_fini(&table->shown, heap);
+    ENT_RELEASE(heap, &table->heights);
     ENT_RELEASE(heap, &table->owners);
     ENT_RELEASE(heap, &table->indexes);
     ENT_RELEASE(heap, &table->slots);
@@ -67,6 +112,13 @@ void ent_sync_table_fini(ent_sync_table *table)
     ENT_RELEASE(heap, &table->retained);
     ENT_RELEASE(heap, &table->hots);
     ENT_RELEASE(heap, &table->entity_memory);
+}
+
+static ent_grid *grid_for(ent_sync_table *table, const ent_sync_type *type)
+{
+    if (!type->is_seen_by_others || type->type->visibility.is_global)
+        return &table->unsearched;
+    return type->view_radius > 0 ? &ranged_grid_for(table, type->view_radius)->grid : &table->grid;
 }
 
 const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity *entity)
@@ -78,8 +130,8 @@ const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity
     while (shares_parents(type))
         type = type->parent;
     ent_sync_type **shared = &table->types[type->index + 1];
-    if (!*shared)
-        *shared = ent_sync_type_create(table->heap, type, ent_entity_plan(entity));
+    if (!*shared && (*shared = ent_sync_type_create(table->heap, type, ent_entity_plan(entity))))
+        (*shared)->grid = grid_for(table, *shared);
     return *wanted = *shared;
 }
 
@@ -100,6 +152,8 @@ static bool reserve_entities(ent_sync_table *table, uint32_t total)
 static void clear_index(ent_sync_table *table, uint32_t index)
 {
     table->hots.items[index] = (ent_sync_hot){NAN, 0, 0};
+    if (table->has_heights)
+        table->heights.items[index] = NAN;
     table->watchers.items[index] = 0;
     memset(&table->entities[index], 0, sizeof(ent_sync_entity));
 }
@@ -111,6 +165,7 @@ bool ent_sync_table_cover(ent_sync_table *table)
     if (!ENT_RESERVE(heap, &table->owners, total) || !ENT_RESERVE(heap, &table->indexes, total) ||
         !ENT_RESERVE(heap, &table->slots, total) || !ENT_RESERVE(heap, &table->hots, total) ||
         !ENT_RESERVE(heap, &table->watchers, total) ||
+        !ENT_RESERVE(heap, &table->heights, table->has_heights ? total : 0) ||
         !ENT_RESERVE(heap, &table->free_indexes, total) ||
         !ENT_RESERVE(heap, &table->retained, total) || !reserve_entities(table, total))
         return false;
@@ -132,7 +187,8 @@ uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot)
     table->slots.items[index] = slot;
     table->indexes.items[slot] = index;
     clear_index(table, index);
-    table->entities[index].entity = ent_slot_entity(table, slot);
+    ent_entity *entity = table->entities[index].entity = ent_slot_entity(table, slot);
+    table->entities[index].id_bits = entity ? entity->id % 64 : 0;
     table->entities[index].is_owned = table->owners.items[slot].owner != NULL;
     return index;
 }
@@ -177,8 +233,10 @@ void ent_sync_table_release_ended(ent_sync_table *table)
     }
 }
 
-void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner)
+void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, struct ent_view *owner,
+                              uint32_t epoch)
 {
     table->owners.items[slot].owner = owner;
+    table->owners.items[slot].epoch = epoch;
     table->entities[table->indexes.items[slot]].is_owned = owner != NULL;
 }

@@ -8,6 +8,7 @@
 
 #include <entdef/witness.h>
 
+#include "always_seen.h"
 #include "base/invariant.h"
 #include "position_history.h"
 #include "space/grid.h"
@@ -19,7 +20,8 @@
 typedef uint16_t ent_tick_stamp;
 
 enum {
-    ENT_LISTED_TICKS = 32 /* that `listed_ticks` goes back */
+    ENT_LISTED_TICKS = 26, /* that `listed_ticks` goes back */
+    ENT_RANGED_GRIDS = 5
 };
 
 typedef enum ent_life {
@@ -37,7 +39,9 @@ typedef struct ent_sync_entity {
     float drift; /* no less than its distance from where the grid has it */
     uint32_t place;
     uint32_t space;
-    uint32_t listed_ticks; /* bit n: a listed property changed n ticks before `listed_stamp` */
+    unsigned listed_ticks
+        : ENT_LISTED_TICKS; /* bit n: a listed property changed n ticks before `listed_stamp` */
+    unsigned id_bits : 6;   /* the lowest of its id */
     ent_tick_stamp header_stamps[ENT_HEADER_FIELDS];
     ent_tick_stamp listed_stamp; /* the latest of those in `published` */
     uint16_t type_number;        /* its type's index plus one; zero until it has been placed */
@@ -47,9 +51,17 @@ typedef struct ent_sync_entity {
 
 /* Kept for each slot of the world. */
 typedef struct ent_slot_owner {
-    ent_witness *owner;
+    struct ent_view *owner;
     uint64_t vacated_tick; /* the last in which an entity in this slot was destroyed */
+    uint32_t epoch;        /* numbers the owner's time as that; zero while there is none */
+    uint32_t space_tick;   /* the low bits of the last in which it changed space */
 } ent_slot_owner;
+
+/* Entities that have a @view, of up to that radius. */
+typedef struct ent_ranged_grid {
+    ent_grid grid;
+    float radius;
+} ent_ranged_grid;
 
 typedef struct ent_sync_table {
     ent_world *world;
@@ -64,6 +76,7 @@ typedef struct ent_sync_table {
     ent_u32_array free_indexes;
     ent_u32_array retained; /* the slots of entities that have ended, and that views still hold */
     ENT_ARRAY(ent_sync_hot) hots;
+    ENT_ARRAY(float) heights;  /* by index, and NaN for none; not kept unless `has_heights` */
     ent_sync_entity *entities; /* aligned, `entities_at` bytes into `entity_memory` */
     ent_buffer entity_memory;
     uint32_t entities_at;
@@ -71,12 +84,22 @@ typedef struct ent_sync_table {
     uint32_t lagging_count; /* witnesses that may hold a position from before the last tick */
 
     ent_scanner scanner;
-    ent_grid grid;
+    /* An entity with a place is in one of `grid`, `unsearched` and `ranged`. */
+    ent_grid grid;       /* those that a witness finds within its radius */
     float slack;         /* how far an entity may stray before the grid is told */
     float jump_distance; /* a longer move is a jump, and so is any arrival in a space */
     float largest_step;  /* in this tick, of the entities that did not jump */
     ent_grid jumps;      /* the entities that did */
     bool has_unlisted_jumps;
+    bool is_retrying; /* the last tick ran out of memory before it had placed every entity */
+
+    /* Whether any type of the schema has these. */
+    bool has_rules, has_view_radii, has_heights;
+    bool has_new_bars; /* in this tick, some entity's @group or @hidden may have let a client in */
+    ent_always_seen globals, shown;
+    ent_grid unsearched; /* those that no view looks for by distance */
+    ent_ranged_grid ranged[ENT_RANGED_GRIDS];
+    ent_ranged_grid ranged_jumps;
 } ent_sync_table;
 
 /* After a failure it must still be given to ent_sync_table_fini. */
@@ -94,7 +117,8 @@ void ent_sync_table_vacate(ent_sync_table *table, uint32_t slot);
 bool ent_sync_table_retain(ent_sync_table *table, const ent_entity *entity);
 /* Releases those that no view holds any more. */
 void ent_sync_table_release_ended(ent_sync_table *table);
-void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, ent_witness *owner);
+void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, struct ent_view *owner,
+                              uint32_t epoch);
 /* The entity's sync type, made if need be. NULL when out of memory. */
 const ent_sync_type *ent_sync_table_type(ent_sync_table *table, const ent_entity *entity);
 
@@ -113,6 +137,28 @@ static inline ent_entity *ent_slot_entity(const ent_sync_table *table, uint32_t 
 static inline uint32_t ent_slot_index(const ent_sync_table *table, uint32_t slot)
 {
     return slot < table->indexes.count ? table->indexes.items[slot] : 0;
+}
+
+ENT_INLINE float ent_index_distance2(const ent_sync_table *table, const ent_aoi_center *center,
+                                     uint32_t index)
+{
+    return ent_hot_distance2(center, table->hots.items, table->heights.items, index);
+}
+
+/* In the tick of its destruction, an entity still comes into view if it has calls to clients. */
+static inline bool ent_index_may_enter(const ent_sync_table *table, uint32_t index)
+{
+    uint32_t life = table->entities[index].life;
+    return life == ENT_LIFE_ALIVE ||
+           (life != ENT_LIFE_ENDED && table->hots.items[index].delta & ENT_HOT_CALLS);
+}
+
+/* Whether it did in one of the `ticks` ticks that end with this one. */
+static inline bool ent_space_changed_within(const ent_sync_table *table, uint32_t index,
+                                            uint32_t ticks)
+{
+    return (uint32_t)table->tick - table->owners.items[table->slots.items[index]].space_tick <
+           ticks;
 }
 
 /* Whether the entity that was alive in the slot after `tick` is still the one in it. */

@@ -20,64 +20,120 @@ typedef struct parts {
     ent_sync_type *type;
     ent_visibility_class *classes;
     ent_sync_field *fields;
-    uint16_t *alias_of_bit, *listed;
+    uint16_t *alias_of_bit, *listed, *stamps;
     uint8_t *bitmaps;
-    uint64_t *class_masks, *others_bits, *visible_bits, *threshold_bits;
+    uint64_t *class_masks, *others_bits, *visible_bits, *held_back_bits, *key_bits;
 } parts;
+
+static uint32_t count_groups(const ent_layout *layout)
+{
+    uint32_t count = 0;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        if (layout->properties[bit].group > count)
+            count = layout->properties[bit].group;
+    }
+    return count;
+}
+
+static uint32_t count_classes(const ent_entity_type *type)
+{
+    return ENT_NEAREST_CLASS + ((uint32_t)type->level_count << count_groups(type->layout));
+}
 
 static parts carve_parts(carver *from, const ent_entity_type *type, size_t field_count)
 {
-    size_t class_count = ENT_NEAREST_CLASS + (size_t)type->level_count;
+    size_t class_count = count_classes(type);
     size_t alias_words = ent_mask_words((uint32_t)field_count), words = type->layout->mask_words;
     parts made;
     made.type = carve(from, 1, sizeof *made.type);
     made.others_bits = carve(from, words, sizeof(uint64_t));
     made.visible_bits = carve(from, words, sizeof(uint64_t));
-    made.threshold_bits = carve(from, words, sizeof(uint64_t));
+    made.held_back_bits = carve(from, words, sizeof(uint64_t));
+    made.key_bits = carve(from, words, sizeof(uint64_t));
     made.classes = carve(from, class_count, sizeof *made.classes);
     made.class_masks = carve(from, class_count * alias_words, sizeof(uint64_t));
     made.bitmaps = carve(from, class_count * alias_words, sizeof(uint64_t));
     made.alias_of_bit = carve(from, type->layout->property_count, sizeof(uint16_t));
     made.listed = carve(from, class_count * field_count, sizeof(uint16_t));
     made.fields = carve(from, field_count, sizeof *made.fields);
+    made.stamps = carve(from, class_count * field_count, sizeof(uint16_t));
     return made;
 }
 
-/* Returns where the last patches end in the published block. */
-static uint32_t add_fields(const parts *made, const ent_plan *plan)
+static const ent_property *property_of(const ent_sync_type *type, const ent_sync_field *field)
+{
+    return &type->type->layout->properties[field->field.bit];
+}
+
+static void add_fields(const parts *made, const ent_plan *plan)
 {
     ent_sync_type *type = made->type;
-    uint32_t end = (uint32_t)ent_round8(type->field_count * sizeof(uint16_t));
+    type->stamp_count = type->field_count;
     for (uint32_t alias = 0; alias < type->field_count; alias++) {
         ent_sync_field *field = &type->fields[alias];
         field->field = plan->by_alias.items[alias];
-        const ent_type *held = type->type->layout->properties[field->field.bit].type;
-        field->is_composite = ent_type_is_composite(held);
+        const ent_property *property = property_of(type, field);
+        field->is_composite = ent_type_is_composite(property->type);
+        field->is_patched = ent_type_is_patched(property->type);
+        field->rate = property->rate;
+        field->stamp = (uint16_t)(field->rate ? type->stamp_count++ : alias);
+        field->groups = (uint8_t)(1u << property->group >> 1);
         made->alias_of_bit[field->field.bit] = (uint16_t)alias;
-        if (!ent_type_is_patched(held))
+        type->has_patches |= field->is_patched;
+        type->has_field_rates |= field->rate != 0;
+    }
+}
+
+/* Returns where they end in the published block. */
+static uint32_t place_last_patches(const ent_sync_type *type)
+{
+    uint32_t end = (uint32_t)ent_round8(type->stamp_count * sizeof(uint16_t));
+    for (ent_sync_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (!field->is_patched || field->rate)
             continue;
         field->last_patch_at = end;
         end += ENT_LAST_PATCH_ROOM;
-        type->has_patches = true;
     }
     return end;
 }
 
-static void add_thresholds(const parts *made)
+/* A position that is held back needs a copy, so that clients hold only what its history has. */
+static void add_held_back(const parts *made)
 {
     ent_sync_type *type = made->type;
     uint32_t end = type->held_at + type->mask_words * (uint32_t)sizeof(uint64_t);
     for (ent_sync_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        const ent_property *property = &type->type->layout->properties[field->field.bit];
-        if (!(property->flags & ENT_PROPERTY_VOLATILE && property->threshold > 0))
+        const ent_property *property = property_of(type, field);
+        bool has_threshold = property->flags & ENT_PROPERTY_VOLATILE && property->threshold > 0;
+        if (!has_threshold && !field->rate)
             continue;
-        ent_mask_add(made->threshold_bits, field->field.bit);
-        field->threshold2 = property->threshold * property->threshold;
+        ent_mask_add(made->held_back_bits, field->field.bit);
+        type->holds_back = true;
+        if (!has_threshold && !(property->flags & ENT_PROPERTY_POSITION))
+            continue;
+        field->threshold2 = has_threshold ? property->threshold * property->threshold : 0;
         field->published_at = end;
         end += (uint32_t)ent_round8(property->type->size);
-        type->has_thresholds = true;
     }
-    type->published_bytes = type->has_thresholds ? end : type->held_at;
+    type->published_bytes = type->holds_back ? end : type->held_at;
+}
+
+static void add_rules(const parts *made)
+{
+    ent_sync_type *type = made->type;
+    const ent_layout *layout = type->type->layout;
+    const ent_visibility *rules = &type->type->visibility;
+    for (uint32_t nth = 0; nth < layout->key_count; nth++)
+        ent_mask_add(made->key_bits, layout->keys[nth].bit);
+    if (rules->hidden)
+        ent_mask_add(made->key_bits, rules->hidden - 1u);
+    type->has_keys = layout->key_count || rules->hidden;
+    type->group_count = (uint8_t)count_groups(layout);
+    type->view_radius = rules->is_global ? 0 : rules->view;
+    type->priority = rules->priority == 1 ? 0 : rules->priority;
+    type->may_be_unbounded = rules->is_global || rules->shown_to;
+    type->has_rules = type->group_count || rules->group || rules->hidden || rules->view > 0 ||
+                      type->may_be_unbounded;
 }
 
 static void add_header_fields(ent_sync_type *type)
@@ -107,55 +163,84 @@ static bool has_own_storage(const ent_type *type)
            (ent_type_is_string(type) && ent_type_is_pooled(type));
 }
 
-static bool add_class(const parts *made, ent_heap *heap, uint32_t number, const uint64_t *bits)
+static ent_visibility_class describe_class(const ent_sync_type *type, uint32_t number)
+{
+    if (number == ENT_OWNER_CLASS)
+        return (ent_visibility_class){.is_paced = type->has_field_rates};
+    uint32_t level = (number - ENT_NEAREST_CLASS) % type->level_count;
+    uint16_t rate = type->type->levels[level].rate;
+    return (ent_visibility_class){.rate = rate,
+                                  .level = (uint8_t)level,
+                                  .groups =
+                                      (uint8_t)((number - ENT_NEAREST_CLASS) / type->level_count),
+                                  .is_paced = rate || type->priority > 0};
+}
+
+static bool may_see(const ent_sync_type *type, uint32_t number, const ent_sync_field *field)
+{
+    if (number == ENT_OWNER_CLASS)
+        return property_of(type, field)->flags & ENT_PROPERTY_OWNER;
+    const ent_visibility_class *visible = &type->classes[number];
+    const uint64_t *bits = type->type->levels[visible->level].mask;
+    return bits && ent_mask_has(bits, field->field.bit) && !(field->groups & ~visible->groups);
+}
+
+static bool add_class(const parts *made, ent_heap *heap, uint32_t number)
 {
     uint64_t listed_bits[ENT_MAX_MASK_WORDS] = {0};
-    bool has_threshold = false;
+    bool has_copy = false;
     const ent_sync_type *type = made->type;
     size_t first_word = (size_t)number * ent_mask_words(type->field_count);
     uint64_t *mask = made->class_masks + first_word;
     uint8_t *bitmap = made->bitmaps + first_word * sizeof(uint64_t);
     uint16_t *listed = made->listed + (size_t)number * type->field_count;
+    uint16_t *stamps = made->stamps + (size_t)number * type->field_count;
     ent_visibility_class *visible = &made->classes[number];
-    *visible = (ent_visibility_class){.mask = mask, .listed = listed, .bitmap = bitmap};
-    for (uint32_t alias = 0; alias < type->field_count && bits; alias++) {
-        uint32_t bit = type->fields[alias].field.bit;
-        uint32_t header_bit = header_bit_of(type, &type->fields[alias]);
-        if (!ent_mask_has(bits, bit))
+    *visible = describe_class(type, number);
+    visible->mask = mask;
+    visible->listed = listed;
+    visible->stamps = type->has_field_rates && number != ENT_OWNER_CLASS ? stamps : listed;
+    visible->bitmap = bitmap;
+    for (uint32_t alias = 0; alias < type->field_count; alias++) {
+        ent_sync_field *field = &type->fields[alias];
+        uint32_t header_bit = header_bit_of(type, field);
+        if (!may_see(type, number, field))
             continue;
         ent_mask_add(mask, alias);
-        type->fields[alias].classes |= (uint16_t)(1u << number);
+        field->classes |= visible->groups ? 0 : 1u << number;
         visible->header_fields |= header_bit;
         if (header_bit)
             continue;
+        stamps[visible->listed_count] = field->stamp;
         listed[visible->listed_count++] = (uint16_t)alias;
         bitmap[alias / 8] |= (uint8_t)(1u << alias % 8);
-        if (has_own_storage(type->fields[alias].field.type) &&
-            visible->storage_count < ENT_PREFETCHED_STORAGE)
-            visible->storage_at[visible->storage_count++] = type->fields[alias].field.at;
-        has_threshold |= type->fields[alias].published_at != 0;
-        ent_mask_add(listed_bits, bit);
-        ent_mask_add(made->visible_bits, bit);
+        if (has_own_storage(field->field.type) && visible->storage_count < ENT_PREFETCHED_STORAGE)
+            visible->storage_at[visible->storage_count++] = field->field.at;
+        has_copy |= field->published_at != 0;
+        ent_mask_add(listed_bits, field->field.bit);
+        ent_mask_add(made->visible_bits, field->field.bit);
         if (number != ENT_OWNER_CLASS)
-            ent_mask_add(made->others_bits, bit);
+            ent_mask_add(made->others_bits, field->field.bit);
     }
-    return has_threshold ||
+    return has_copy ||
            !ent_runs_init(&visible->whole, heap, type->type->layout, listed_bits, ENT_FORM_UPDATE);
 }
 
 static bool add_classes(const parts *made, ent_heap *heap)
 {
     ent_sync_type *type = made->type;
-    bool has_room = add_class(made, heap, ENT_OWNER_CLASS,
-                              ent_layout_mask(type->type->layout, ENT_AUDIENCE_OWNER));
-    for (uint32_t level = 0; level < type->type->level_count && has_room; level++)
-        has_room = add_class(made, heap, ENT_NEAREST_CLASS + level, type->type->levels[level].mask);
-    const ent_visibility_class *nearest = &type->classes[ENT_NEAREST_CLASS];
-    uint32_t common = type->classes[ent_farthest_class(type)].header_fields;
-    type->is_seen_by_others = nearest->listed_count || nearest->header_fields;
-    type->common_header_fields[false] = common;
-    type->common_header_fields[true] = common & type->classes[ENT_OWNER_CLASS].header_fields;
-    return has_room;
+    for (uint32_t number = 0; number < type->class_count; number++) {
+        if (!add_class(made, heap, number))
+            return false;
+    }
+    const ent_visibility_class *widest = ent_widest_class(type);
+    const ent_visibility_class *farthest = &type->classes[ent_farthest_class(type)];
+    type->is_seen_by_others = widest->listed_count || widest->header_fields;
+    type->has_level_rates = farthest->rate != 0;
+    type->common_header_fields[false] = farthest->header_fields;
+    type->common_header_fields[true] =
+        farthest->header_fields & type->classes[ENT_OWNER_CLASS].header_fields;
+    return true;
 }
 
 static void find_position(ent_sync_type *type)
@@ -170,10 +255,12 @@ static void find_position(ent_sync_type *type)
         return;
     type->has_position = true;
     type->x_at = position->at;
-    type->z_at = position->at + (int32_t)(position->type->size - sizeof(float));
-    /* A client must be able to count the steps in the float that it holds, and no level may hold
-     * that float back. */
-    uint32_t nearer_only = type->classes[ENT_NEAREST_CLASS].header_fields &
+    uint32_t second = position->flags & ENT_PROPERTY_XY ? 1 : position->type->count - 1;
+    type->z_at = position->at + (int32_t)(second * sizeof(float));
+    type->has_height = position->flags & ENT_PROPERTY_XYZ;
+    /* A client must be able to count the steps in the float that it holds, and no level or group
+     * may hold that float back. */
+    uint32_t nearer_only = ent_widest_class(type)->header_fields &
                            ~type->classes[ent_farthest_class(type)].header_fields;
     type->has_near_form = position->alias != ENT_NO_ALIAS && position->type->step >= 1e-20 &&
                           position->type->step <= 1e20 && !(nearer_only & ENT_HEADER_POSITION);
@@ -189,7 +276,7 @@ static void widen(ent_span *span, int32_t at, uint32_t size)
 
 static void find_spans(ent_sync_type *type)
 {
-    const ent_visibility_class *nearest = &type->classes[ENT_NEAREST_CLASS];
+    const ent_visibility_class *nearest = ent_widest_class(type);
     if (type->has_position)
         widen(&type->header_span, type->x_at, (uint32_t)(type->z_at - type->x_at) + sizeof(float));
     for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++) {
@@ -200,7 +287,7 @@ static void find_spans(ent_sync_type *type)
     for (uint32_t i = 0; i < nearest->listed_count; i++) {
         const ent_sync_field *field = &type->fields[nearest->listed[i]];
         widen(&type->listed_span, field->field.at, field->field.size);
-        widen(&type->stamp_span, nearest->listed[i] * (int32_t)sizeof(uint16_t), sizeof(uint16_t));
+        widen(&type->stamp_span, field->stamp * (int32_t)sizeof(uint16_t), sizeof(uint16_t));
         if (field->last_patch_at)
             widen(&type->stamp_span, (int32_t)field->last_patch_at, ENT_LAST_PATCH_ROOM);
     }
@@ -226,18 +313,23 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
     parts made = carve_parts(&room, type, plan->by_alias.count);
     ENT_ASSERT(room.size == measured.size);
     *made.type = (ent_sync_type){.mask_words = type->layout->mask_words,
-                                 .class_count = ENT_NEAREST_CLASS + (uint32_t)type->level_count,
+                                 .class_count = count_classes(type),
+                                 .level_count = type->level_count,
                                  .listed_bits = {made.others_bits, made.visible_bits},
                                  .fields = made.fields,
                                  .alias_of_bit = made.alias_of_bit,
                                  .classes = made.classes,
-                                 .threshold_bits = made.threshold_bits,
+                                 .held_back_bits = made.held_back_bits,
+                                 .key_bits = made.key_bits,
                                  .type = type,
                                  .field_count = plan->by_alias.count,
                                  .allocated_bytes = measured.size};
     made.type->short_set_count = count_short_set(plan->by_alias.count);
-    made.type->held_at = add_fields(&made, plan);
-    add_thresholds(&made);
+    ENT_ASSERT(made.type->class_count <= ENT_MAX_CLASSES);
+    add_fields(&made, plan);
+    made.type->held_at = place_last_patches(made.type);
+    add_held_back(&made);
+    add_rules(&made);
     add_header_fields(made.type);
     if (!add_classes(&made, heap)) {
         ent_sync_type_destroy(made.type, heap);

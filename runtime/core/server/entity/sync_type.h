@@ -4,15 +4,18 @@
 
 #include "codec/encoder.h"
 #include "protocol/protocol.h"
+#include "space/grid.h"
 
-/* The visibility classes of a type: its owner's, and then one for each level, nearest first. */
+/* The visibility classes of a type: its owner's, and then one for each level, nearest first.
+ * The levels come again for each set of its fields' groups that a client may be in. */
 enum {
     ENT_OWNER_CLASS = 0,
     ENT_NEAREST_CLASS = 1,
-    ENT_MAX_CLASSES = 16
+    ENT_MAX_CLASSES = 256
 };
 
-ENT_STATIC_ASSERT(ENT_NEAREST_CLASS + ENT_MAX_LEVELS <= ENT_MAX_CLASSES);
+/* A type with groups has one level less than the most. */
+ENT_STATIC_ASSERT(ENT_NEAREST_CLASS + (ENT_MAX_LEVELS << ENT_MAX_FIELD_GROUPS) <= ENT_MAX_CLASSES);
 
 /* A set of header fields has this bit for the position, and the next two for the volatile values.
  */
@@ -28,20 +31,27 @@ enum {
 typedef struct ent_sync_field {
     ent_field field;
     float threshold2;       /* squared */
-    uint32_t published_at;  /* of the copy that clients get, if it has a threshold; or zero */
-    uint32_t last_patch_at; /* of its ent_last_patch, if it is patched; or zero */
-    uint16_t classes;       /* a bit for each that sees it */
-    bool is_composite;
+    uint32_t published_at;  /* of the copy that clients get, if it has one; or zero */
+    uint32_t last_patch_at; /* of its ent_last_patch, if it is patched and has no rate; or zero */
+    uint32_t classes;       /* a bit for each that sees it, of those in no group */
+    uint16_t stamp;         /* which stamp says when other clients were last due it */
+    uint16_t rate;
+    uint8_t groups; /* the bit of its group, or zero */
+    bool is_composite, is_patched;
 } ent_sync_field;
 
 /* What one kind of client may be sent. Nothing is encoded for it that is not here. */
 typedef struct ent_visibility_class {
     const uint64_t *mask;   /* by aliasID */
     const uint16_t *listed; /* the aliasIDs that are not header fields, ascending */
+    const uint16_t *stamps; /* and which stamp says when each of those changed */
     uint32_t listed_count;
     uint32_t header_fields;
-    /* The listed ones, for an enter: as a bitmap, and as runs, which are empty if one has a
-     * threshold. */
+    uint16_t rate;
+    uint8_t level, groups;
+    bool is_paced; /* see send/pace.h */
+    /* The listed ones, for an enter: as a bitmap, and as runs, which are empty if clients get
+     * a copy of one. */
     const uint8_t *bitmap;
     ent_runs whole;
     /* Where the first few are that have their text or their items outside the entity. */
@@ -58,12 +68,21 @@ typedef struct ent_dirty_place {
 typedef struct ent_sync_type {
     uint32_t mask_words; /* of its dirty mask */
     uint32_t class_count;
+    uint32_t level_count;
     uint32_t short_set_count; /* a set of up to this many is a byte for each, and nothing else */
     int32_t x_at, z_at;       /* of the position, in bytes from the entity */
     bool has_position;        /* it need not be client-visible */
     bool has_near_form;
-    bool has_thresholds, has_patches;
+    bool has_height; /* it is a @position(xyz) */
+    bool holds_back; /* some field has a threshold or a rate */
+    bool has_patches;
     bool is_seen_by_others;
+    bool has_field_rates, has_level_rates;
+    bool has_keys;         /* or a @hidden flag */
+    bool has_rules;        /* who sees what of it does not go by the witness's radius alone */
+    bool may_be_unbounded; /* it is @global or @shown_to */
+    uint8_t group_count;   /* of its fields */
+    ent_grid *grid;        /* that its entities are in */
     /* By bit: what is not a header field and other clients may see; and they or the owner. */
     const uint64_t *listed_bits[2];
     ent_dirty_place header_places[ENT_HEADER_FIELDS];
@@ -75,9 +94,10 @@ typedef struct ent_sync_type {
     ent_sync_field *fields;            /* by aliasID */
     const uint16_t *alias_of_bit;
     ent_visibility_class *classes;
-    const uint64_t *threshold_bits;
+    const uint64_t *held_back_bits, *key_bits;
+    float view_radius, priority; /* or zero */
     const ent_entity_type *type;
-    uint32_t field_count;
+    uint32_t field_count, stamp_count;
     uint32_t held_at, published_bytes; /* see published.h */
     size_t allocated_bytes;
 } ent_sync_type;
@@ -88,7 +108,40 @@ void ent_sync_type_destroy(ent_sync_type *type, ent_heap *heap);
 
 static inline uint32_t ent_farthest_class(const ent_sync_type *type)
 {
-    return type->class_count - 1;
+    return type->level_count;
+}
+
+static inline uint32_t ent_class_of(const ent_sync_type *type, uint32_t level, uint32_t groups)
+{
+    return ENT_NEAREST_CLASS + groups * type->level_count + level;
+}
+
+/* The class that sees all that any other client does. */
+static inline const ent_visibility_class *ent_widest_class(const ent_sync_type *type)
+{
+    return &type->classes[type->class_count - type->level_count];
+}
+
+/* What an update says to put a client in the class. */
+static inline int ent_level_byte(const ent_visibility_class *visible)
+{
+    return visible->level | visible->groups << ENT_LEVEL_GROUPS_SHIFT;
+}
+
+static inline uint64_t ent_key_value(const ent_entity *entity, uint32_t nth)
+{
+    const ent_layout *layout = entity->type->layout;
+    const ent_property *property = &layout->properties[layout->keys[nth].bit];
+    return ent_integer_load(property->type, ent_get(entity, property)).u;
+}
+
+/* Whether a key or the @hidden flag has been written in this tick. */
+static inline bool ent_has_new_key(const ent_sync_type *type, const ent_entity *entity)
+{
+    uint64_t any = 0;
+    for (uint32_t word = 0; type->has_keys && word < type->mask_words; word++)
+        any |= *ent_dirty_word(entity, word) & type->key_bits[word];
+    return any != 0;
 }
 
 static inline uint32_t ent_field_alias(const ent_sync_type *type, const ent_sync_field *field)

@@ -8,13 +8,13 @@ ENT_INLINE void select_listed(ent_update *update, const ent_visibility_class *vi
                               uint16_t *room, const uint32_t *waits)
 {
     const ent_tick_stamp *stamps = update->source->published;
-    const uint16_t *end = visible->listed + visible->listed_count;
+    const uint16_t *listed = visible->listed, *which = visible->stamps;
     const uint64_t now = update->tick;
     const uint32_t wait = update->wait;
     uint32_t count = 0;
-    for (const uint16_t *alias = visible->listed; alias < end; alias++) {
-        room[count] = *alias;
-        count += ent_changed_within(stamps[*alias], now, waits ? waits[*alias] : wait);
+    for (uint32_t i = 0, total = visible->listed_count; i < total; i++) {
+        uint32_t alias = room[count] = listed[i];
+        count += ent_changed_within(stamps[which[i]], now, waits ? waits[alias] : wait);
     }
     update->listed = room;
     update->listed_count = count;
@@ -29,7 +29,8 @@ void ent_update_select_listed(ent_update *update, const ent_visibility_class *vi
         update->listed = visible->listed;
         update->listed_count = visible->listed_count;
         update->whole = visible->whole.fields.count ? visible : NULL;
-    } else if (ent_changed_within(update->source->listed_stamp, update->tick, update->wait)) {
+    } else if (update->ignores_rates ||
+               ent_changed_within(update->source->listed_stamp, update->tick, update->wait)) {
         select_listed(update, visible, room, NULL);
     }
 }
@@ -40,9 +41,12 @@ void ent_update_select(ent_update *update, const ent_visibility_class *visible, 
     ent_update_select_listed(update, visible, room);
     for (uint32_t rest = visible->header_fields; rest; rest &= rest - 1) {
         uint32_t which = ent_lowest_bit(rest);
-        uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[which]));
+        uint32_t alias = ent_field_alias(type, type->header_fields[which]);
+        ent_tick_stamp stamp = update->ignores_rates && type->fields[alias].rate
+                                   ? update->source->published[alias]
+                                   : update->source->header_stamps[which];
         update->header_fields |=
-            (uint32_t)ent_changed_within(update->source->header_stamps[which], update->tick, wait)
+            (uint32_t)ent_changed_within(stamp, update->tick, ent_update_wait(update, alias))
             << which;
     }
 }
@@ -58,16 +62,18 @@ void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *
 }
 
 uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
-                           const ent_sync_field *field, uint64_t tick, uint32_t wait)
+                           const ent_sync_field *field, uint64_t tick, uint32_t wait,
+                           bool ignores_rates)
 {
     const ent_entity *entity = source->entity;
     out->at = at;
-    if (!field->last_patch_at) {
+    if (!field->is_patched) {
         ent_write_byte(out, ENT_PATCH_WHOLE);
         return ent_put_field(out, out->at, &field->field, ent_at(entity, field->field.at), true);
     }
-    if (wait == ENT_NEVER_SENT) {
-        ent_write_patch(out, entity, field->field.bit, 0, true);
+    if (wait == ENT_NEVER_SENT || field->rate) {
+        ent_write_patch(out, entity, field->field.bit,
+                        ent_patch_base(field, tick, wait, ignores_rates), true);
         return out->at;
     }
     const ent_last_patch *last = ent_last_patch_of(source, field);
@@ -84,6 +90,13 @@ void ent_write_update_value(ent_writer *out, const ent_update *update, uint32_t 
 {
     out->at =
         ent_put_listed_value(out, out->at, update, update->source, update->type->fields, alias);
+}
+
+uint8_t *ent_put_entity_space(uint8_t *at, uint32_t space)
+{
+    uint8_t bytes[16] = {ENT_LEVEL_SPACE_FOLLOWS};
+    size_t size = (size_t)(ent_put_varint(bytes + 1, space) - bytes);
+    return (uint8_t *)memcpy(at, bytes, size) + size;
 }
 
 uint8_t *ent_put_long_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,

@@ -10,7 +10,8 @@
 
 enum {
     ENT_SAME_LEVEL = -1,
-    ENT_COPY_BYTES = 32, /* updates are copied in pieces of this size, so may be read past */
+    ENT_WITH_SPACE = 256, /* added to a level byte: the entity's space is to be told too */
+    ENT_COPY_BYTES = 32,  /* updates are copied in pieces of this size, so may be read past */
     /* For three quantized vec4s, and for what an encoder scribbles past them. */
     ENT_HEADER_ROOM_BYTES = 192
 };
@@ -34,8 +35,9 @@ typedef struct ent_update {
     uint64_t tick;
     const uint32_t *waits; /* by aliasID; or NULL, if `wait` holds for all */
     uint32_t wait;
-    int level;    /* to announce, or ENT_SAME_LEVEL */
-    bool is_near; /* the client holds a position from within the entity's position history */
+    int level;          /* the byte to announce, or ENT_SAME_LEVEL */
+    bool is_near;       /* the client holds a position from within the entity's position history */
+    bool ignores_rates; /* it is for the owner */
 } ent_update;
 
 /* An update with no properties yet. */
@@ -104,8 +106,9 @@ ENT_INLINE uint32_t ent_put_header_values(uint8_t *first, const ent_update *upda
     for (; wanted; wanted &= wanted - 1) {
         const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
         uint64_t bits;
-        uint32_t added = ent_put_motion(first + size, first + ENT_HEADER_ROOM_BYTES, &field->field,
-                                        ent_published_value(source, field), &bits);
+        uint32_t added =
+            ent_put_motion(first + size, first + ENT_HEADER_ROOM_BYTES, &field->field,
+                           ent_published_value(source, field, update->ignores_rates), &bits);
         *word |= bits << 8 * size % 64;
         size += added;
     }
@@ -120,9 +123,20 @@ ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_up
     values->word = word;
 }
 
+/* The tick from which a patch must start, or zero for the whole value. A client that is up to date
+ * may still lack what a rate was holding back then. */
+static inline uint64_t ent_patch_base(const ent_sync_field *field, uint64_t tick, uint32_t wait,
+                                      bool ignores_rates)
+{
+    uint64_t back = (uint64_t)wait + (field->rate && !ignores_rates ? field->rate - 1u : 0);
+    return wait == ENT_NEVER_SENT || back > tick ? 0 : tick - back;
+}
+
 /* These take an update's parts, so that the whole can stay in registers. */
 uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
-                           const ent_sync_field *field, uint64_t tick, uint32_t wait);
+                           const ent_sync_field *field, uint64_t tick, uint32_t wait,
+                           bool ignores_rates);
+uint8_t *ent_put_entity_space(uint8_t *at, uint32_t space);
 /* A set that is not just a few bytes, one for each aliasID; with its length, if that follows. */
 uint8_t *ent_put_long_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,
                           uint32_t form);
@@ -134,8 +148,9 @@ ENT_INLINE uint8_t *ent_put_listed_value(ent_writer *out, uint8_t *at, const ent
     const ent_sync_field *field = &fields[alias];
     if (field->is_composite)
         return ent_put_composite(out, at, source, field, update->tick,
-                                 ent_update_wait(update, alias));
-    return ent_put_field(out, at, &field->field, ent_published_value(source, field), true);
+                                 ent_update_wait(update, alias), update->ignores_rates);
+    return ent_put_field(out, at, &field->field,
+                         ent_published_value(source, field, update->ignores_rates), true);
 }
 
 /* Returns where the values go, or NULL. */
@@ -154,11 +169,14 @@ ENT_INLINE uint8_t *ent_put_update_start(ent_writer *out, const ent_update *upda
     }
     int level = update->level;
     bool has_level = level != ENT_SAME_LEVEL;
-    uint8_t *at = ent_write_space(out, 1u + has_level + set_size);
+    uint32_t space_size = level >= ENT_WITH_SPACE ? 1 + ent_varint_size(update->source->space) : 0;
+    uint8_t *at = ent_write_space(out, 1u + space_size + has_level + set_size);
     if (!at)
         return NULL;
     *at++ =
         (uint8_t)(first_byte | (has_level ? ENT_UPDATE_LEVEL : 0) | code << ENT_UPDATE_COUNT_SHIFT);
+    if (ENT_UNLIKELY(space_size))
+        at = ent_put_entity_space(at, update->source->space);
     if (has_level)
         *at++ = (uint8_t)level;
     if (ENT_UNLIKELY(!is_short) && form == ENT_SET_BITMAP && update->whole) {

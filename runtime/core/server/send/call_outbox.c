@@ -97,7 +97,7 @@ ENT_INLINE void mark_calls(const ent_sender *sender, uint64_t *summary, uint32_t
     for (uint32_t number = outbox->latest.items[slot]; number;) {
         const ent_outbox_entry *call = &outbox->entries.items[--number];
         if (call->owner_serial ? call->owner_serial == sender->calls->serial &&
-                                     ent_view_owns(sender->view, slot, alias)
+                                     ent_view_owns(sender->view, sender->table, slot, alias)
                                : alias != ENT_NO_ALIAS) {
             ent_mask_add(sorter->bits.items, number);
             ent_mask_add(summary, number / 64);
@@ -119,16 +119,29 @@ static void take_marked(ent_call_sorter *sorter, uint64_t *summary, uint32_t sum
     sorter->calls.count = count;
 }
 
+/* The scan does not find the calls of an owned entity that has no entry. */
+static void mark_unscanned(const ent_sender *sender, uint64_t *summary)
+{
+    const ent_view *view = sender->view;
+    const ent_u32_array *latest = &sender->call_outbox->latest;
+    for (uint32_t i = 0; i < view->owned_slots.count; i++) {
+        uint32_t slot = view->owned_slots.items[i];
+        if (slot < latest->count && latest->items[slot] &&
+            (!sender->found ||
+             ent_entry_find(view, ent_slot_index(sender->table, slot)) == ENT_NO_ALIAS))
+            mark_calls(sender, summary, slot, ENT_NO_ALIAS);
+    }
+}
+
 bool ent_call_outbox_find(ent_sender *sender)
 {
     const ent_call_outbox *outbox = sender->call_outbox;
     const ent_sync_table *table = sender->table;
     const ent_view *view = sender->view;
     ent_call_sorter *sorter = &sender->call_sorter;
-    uint32_t page_count = sender->found ? view->pages.count : 0, owned = view->owned_slot;
-    bool is_owned_apart = (!sender->found || view->owned_alias == ENT_NO_ALIAS) &&
-                          owned < outbox->latest.count && outbox->latest.items[owned];
-    uint64_t any = is_owned_apart;
+    uint32_t page_count = sender->found ? view->pages.count : 0;
+    bool has_unscanned = !sender->found || view->lacks_owned;
+    uint64_t any = has_unscanned;
     for (uint32_t number = 0; number < page_count; number++)
         any |= sender->found[number].called;
     if (!any)
@@ -146,8 +159,8 @@ bool ent_call_outbox_find(ent_sender *sender)
                        number * ENT_PAGE_ENTRIES + nth);
         }
     }
-    if (is_owned_apart)
-        mark_calls(sender, summary, owned, ENT_NO_ALIAS);
+    if (has_unscanned)
+        mark_unscanned(sender, summary);
     take_marked(sorter, summary, ent_mask_words(words));
     return true;
 }

@@ -172,7 +172,7 @@ static bool do_all_stay(const ent_sender *sender)
 {
     const ent_view *view = sender->view;
     uint64_t gone = 0;
-    if (!sender->found || (view->owned_slot && view->owned_alias == ENT_NO_ALIAS))
+    if (!sender->found || view->lacks_owned)
         return false;
     for (uint32_t number = 0; number < view->pages.count; number++)
         gone |= sender->found[number].called & ~view->pages.items[number]->present;
@@ -310,7 +310,7 @@ static bool follow_entity(ent_sender *sender, ent_outgoing_call *queued)
     if (!entity || entity->id != queued->call.id)
         return false;
     uint32_t alias = alias_of(sender, queued);
-    bool is_owned = ent_view_owns(sender->view, queued->slot, alias);
+    bool is_owned = ent_view_owns(sender->view, sender->table, queued->slot, alias);
     if (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned)
         return false;
     /* A tick that ran out of memory may have left the owned entity out. */

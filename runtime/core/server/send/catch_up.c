@@ -56,6 +56,19 @@ ent_writer ent_catch_up_room(ent_catch_ups *self, uint32_t limit)
     return make_room(self, limit);
 }
 
+/* An enter with no level byte is at the last level, in no group and in space zero. */
+static void choose_level(ent_update *update, uint32_t class_number, bool is_due)
+{
+    update->ignores_rates = class_number == ENT_OWNER_CLASS;
+    if (!is_due && !update->source->space)
+        return;
+    update->level = ent_level_byte(&update->type->classes[class_number]);
+    if (is_due && class_number == ENT_OWNER_CLASS)
+        update->level = ENT_LEVEL_NOT_MAIN;
+    if (update->source->space)
+        update->level |= ENT_WITH_SPACE;
+}
+
 ENT_INLINE void choose(ent_update *update, ent_catch_up wanted, uint16_t *listed)
 {
     uint32_t class_number = ent_catch_up_class(wanted);
@@ -64,8 +77,8 @@ ENT_INLINE void choose(ent_update *update, ent_catch_up wanted, uint16_t *listed
         ent_update_select_listed(update, &update->type->classes[class_number], listed);
     update->header_fields = wanted >> ENT_CATCH_UP_HEADER_SHIFT & 7;
     update->is_near = wanted & ENT_CATCH_UP_NEAR;
-    if (wanted & ENT_CATCH_UP_LEVEL)
-        update->level = (int)(class_number - ENT_NEAREST_CLASS);
+    if (update->wait == ENT_NEVER_SENT)
+        choose_level(update, class_number, wanted & ENT_CATCH_UP_LEVEL);
 }
 
 ent_update ent_catch_up_update(const ent_sync_table *table, ent_catch_up wanted, uint16_t *room)

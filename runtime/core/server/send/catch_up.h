@@ -9,10 +9,10 @@
 /* What a client lacks of an entity, put so that clients who get the same bytes say the same:
  *
  *     bit 0 the level is to be told | 1 a near position will do | 2-4 the header fields |
- *     5-8 the visibility class | 16-31 the wait | 32-63 the sync index
+ *     5-12 the visibility class | 16-31 the wait | 32-63 the sync index
  *
  * The wait goes back to the oldest listed change that the client lacks. If there is none, the wait
- * and the class are zero. */
+ * and the class are zero. In the owner's class, bit 0 says that the entity is not the main one. */
 typedef uint64_t ent_catch_up;
 
 enum {

@@ -101,6 +101,7 @@ static bool try_bundle(sending *self, bool *is_too_large)
     if (update->header_fields & ENT_HEADER_POSITION) {
         uint32_t wait = ent_update_wait(update, ent_field_alias(type, type->header_fields[0]));
         update->is_near =
+            !(update->ignores_rates && type->header_fields[0]->rate) &&
             ent_may_send_near(type, update->source, update->tick,
                               ent_sender_position_age(self->sender, self->page, self->alias, wait));
     }
@@ -143,12 +144,18 @@ static bool try_small_values(sending *self, ent_update *large, uint16_t *room)
     return try_bundle(self, &is_too_large);
 }
 
+static bool has_new_groups(const sending *self)
+{
+    const ent_visibility_class *classes = self->update.type->classes;
+    return classes[self->class_number].groups != classes[self->entry->held_class].groups;
+}
+
 /* The client has been sent the entry's class up to now, but for what is deferred. */
 static void hold_class(sending *self)
 {
     ent_view_entry *entry = self->entry;
     uint32_t *since = &self->page->since[self->alias % ENT_PAGE_ENTRIES];
-    if (self->class_number <= entry->best_class)
+    if (self->class_number <= entry->best_class || has_new_groups(self))
         entry->best_class = (uint8_t)self->class_number;
     else if (entry->best_class == entry->held_class)
         entry->best_tick = *since;
@@ -229,6 +236,9 @@ static void finish(sending *self, const ent_update *large, const ent_large_messa
             return;
         }
         update_extra(self, extra, large, message);
+        /* It may arrive after the level byte that was to reset what it holds. */
+        if (message && large->type->group_count && !ent_large_is_allowed(self->sender, message))
+            self->entry->flags |= ENT_ENTRY_LEVEL_DUE;
         if (has_large && !message)
             start_message(self, extra, large);
         if (has_large || message)
@@ -236,6 +246,19 @@ static void finish(sending *self, const ent_update *large, const ent_large_messa
         ent_entry_drop_extra(view, self->alias);
     }
     ent_page_catch_up(self->page, self->alias);
+}
+
+static int level_of(const sending *self)
+{
+    uint32_t index = self->page->scan.indexes[self->alias % ENT_PAGE_ENTRIES];
+    int level = ent_level_byte(&self->update.type->classes[self->class_number]);
+    if (self->entry->flags & ENT_ENTRY_NOT_MAIN)
+        level = ENT_LEVEL_NOT_MAIN;
+    /* Whatever changes the space also asks for the level byte, until that has arrived. */
+    if (self->entry->flags & ENT_ENTRY_LEVEL_DUE &&
+        ent_space_changed_within(self->sender->table, index, self->update.wait))
+        level |= ENT_WITH_SPACE;
+    return level;
 }
 
 static sending begin(ent_sender *sender, uint32_t alias)
@@ -252,10 +275,11 @@ static sending begin(ent_sender *sender, uint32_t alias)
                     .waits = sender->waits.items,
                     .aliases = sender->aliases.items};
     if (self.class_number != self.entry->held_class || self.entry->flags & ENT_ENTRY_LEVEL_DUE) {
-        self.update.level = (int)(self.class_number - ENT_NEAREST_CLASS);
+        self.update.level = level_of(&self);
         self.record.kind = ENT_SENT_LEVEL;
         self.record.more = self.entry->held_class;
     }
+    self.update.ignores_rates = self.class_number == ENT_OWNER_CLASS;
     page->irregular |= ent_alias_bit(alias);
     return self;
 }
@@ -265,7 +289,7 @@ void ent_irregular_send(ent_sender *sender, uint32_t alias)
     sending self = begin(sender, alias);
     const ent_large_message *message = NULL;
     bool has_extra = self.entry->flags & ENT_ENTRY_EXTRA, is_too_large;
-    if (has_extra || self.class_number < self.entry->held_class)
+    if (has_extra || self.class_number < self.entry->held_class || has_new_groups(&self))
         find_waits(&self);
     if (has_extra) {
         message = ent_large_of_alias(sender->large, alias);

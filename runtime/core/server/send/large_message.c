@@ -64,7 +64,7 @@ static bool has_better_claim(const ent_sender *sender, uint32_t alias, uint32_t 
 bool ent_large_take_turn(ent_sender *sender, uint32_t alias, uint32_t wait)
 {
     ent_large_messages *large = sender->large;
-    bool is_owned = alias == sender->view->owned_alias;
+    bool is_owned = alias == sender->view->main_alias;
     wait = is_owned && !large->was_owned ? UINT32_MAX : wait < INT32_MAX ? wait : INT32_MAX;
     if (has_better_claim(sender, alias, wait))
         return false;
@@ -327,7 +327,7 @@ static bool is_awaited(const ent_view *view, const ent_large_message *message)
            ent_entry_of(view, message->alias)->flags & flag;
 }
 
-static bool is_allowed(const ent_sender *sender, const ent_large_message *message)
+bool ent_large_is_allowed(const ent_sender *sender, const ent_large_message *message)
 {
     const ent_view *view = sender->view;
     const ent_sync_table *table = sender->table;
@@ -358,7 +358,7 @@ void ent_large_restrict(ent_sender *sender)
     uint32_t newest = large->list.count - 1;
     const ent_large_message *message = &large->list.items[newest];
     if (is_awaited(sender->view, message)) {
-        if (is_allowed(sender, message))
+        if (ent_large_is_allowed(sender, message))
             return;
         owe_again(sender->view, message, sender->tick);
     }
@@ -375,11 +375,11 @@ const ent_large_message *ent_large_of_alias(const ent_large_messages *large, uin
     return NULL;
 }
 
-bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_owned)
+bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_main)
 {
     for (uint32_t i = 0; i < large->list.count; i++) {
         const ent_large_message *message = &large->list.items[i];
-        if (message->id == id || (is_owned && message->is_owned && message->is_enter))
+        if (message->id == id || (is_main && message->is_owned && message->is_enter))
             return true;
     }
     return false;

@@ -64,6 +64,8 @@ bool ent_large_start_schema(struct ent_sender *sender, ent_bytes description);
 void ent_large_continue(struct ent_sender *sender);
 /* The same, if it is small beside the budget. */
 void ent_large_hurry(struct ent_sender *sender);
+/* Whether the class of its entry, which must be present, sees all of the message. */
+bool ent_large_is_allowed(const struct ent_sender *sender, const ent_large_message *message);
 /* Abandons it, if the view no longer allows all of it. */
 void ent_large_restrict(struct ent_sender *sender);
 /* At the start of a witness's turn: keeps the shared values that it has a use for. */
@@ -71,8 +73,8 @@ void ent_large_keep_values(ent_large_messages *large, ent_value_sharer *sharer, 
 
 const ent_large_message *ent_large_of_alias(const ent_large_messages *large, uint32_t alias);
 /* Whether a message could arrive late and undo an enter: one about the same entity under an
- * earlier alias, or one that gives the client another entity to own. */
-bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_owned);
+ * earlier alias, or one that gives the client another entity to look from. */
+bool ent_large_may_undo(const ent_large_messages *large, ent_id id, bool is_main);
 /* The client has assembled the oldest `count`. */
 ent_status ent_large_arrived(ent_large_messages *large, ent_view *view, ent_heap *heap,
                              uint32_t count);

@@ -37,9 +37,11 @@ static uint32_t last_call_of(const ent_sender *sender, uint32_t alias)
 void ent_partings_prepare(ent_sender *sender, ent_viewer *viewer)
 {
     ent_view *view = sender->view;
+    view->parting_ids = 0;
     for (uint32_t i = view->partings.count; i--;) {
         ent_parting *parting = &view->partings.items[i];
         uint32_t alias = parting->alias;
+        view->parting_ids |= (uint64_t)1 << parting->id % 64;
         const ent_scan_masks *found = &sender->found[alias / ENT_PAGE_ENTRIES];
         if (is_behind(view, alias) || (found->moved | found->shared) & ent_alias_bit(alias))
             parting->busy_tick = sender->tick;
@@ -83,13 +85,15 @@ bool ent_partings_block(const ent_sender *sender, uint32_t alias)
     const ent_parting *first = view->partings.items, *own = NULL;
     if (!view->partings.count || may_be_known(view, alias))
         return false;
+    const ent_sync_entity *source = &sender->table->entities[ent_entry_index(view, alias)];
+    bool is_main = ent_alias_is_main(view, alias);
+    if (!is_main && !(view->parting_ids >> source->id_bits & 1))
+        return false;
     const ent_parting *end = first + view->partings.count;
     for (const ent_parting *at = first; at < end; at++)
         own = at->alias == alias ? at : own;
-    ent_id id = sender->table->entities[ent_entry_index(view, alias)].entity->id;
-    bool is_owned = ent_alias_is_owned(view, alias);
     for (const ent_parting *at = first; at < end; at++) {
-        if ((at->id == id || (is_owned && ent_alias_is_owned(view, at->alias))) &&
+        if ((at->id == source->entity->id || (is_main && ent_alias_is_main(view, at->alias))) &&
             (!own || may_be_known(view, at->alias) || is_earlier(at, own)))
             return true;
     }

@@ -10,8 +10,8 @@
 void ent_partings_prepare(ent_sender *sender, ent_viewer *viewer);
 void ent_partings_finish(ent_sender *sender, ent_viewer *viewer);
 
-/* Whether the entry's creation must wait. A client has one entity of each id and owns one, so the
- * creation would take the place of a parting entity. */
+/* Whether the entry's creation must wait. A client has one entity of each id and looks from one, so
+ * the creation would take the place of a parting entity. */
 bool ent_partings_block(const ent_sender *sender, uint32_t alias);
 
 #endif

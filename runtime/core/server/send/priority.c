@@ -30,6 +30,12 @@ ENT_INLINE uint32_t logarithm(uint32_t number)
     return bits;
 }
 
+/* It may wrap, until the bias is added to it. */
+uint32_t ent_weighted_rank(uint32_t rank, float weight)
+{
+    return (uint32_t)((float)(rank + RANK_BIAS) / weight) + 1 - RANK_BIAS;
+}
+
 #define FOUR_BITS(n) 1u << (n), 2u << (n), 4u << (n), 8u << (n)
 
 /* Works out the orders of half a page, and returns a mask of those that are below `cutoff`. It has
@@ -148,7 +154,8 @@ void ent_send_behind(ent_sender *sender, ent_priority *priority)
     }
     uint64_t *keys = sender->keys.items, *waiting = keys + most, *scratch = sender->sorted.items;
     for (uint32_t number = 0; number < page_count; number++)
-        waiting[number] = sender->view->pages.items[number]->behind;
+        waiting[number] =
+            sender->view->pages.items[number]->behind & ~sender->found[number].resting;
     if (sender->served_alias != ENT_NO_ALIAS)
         waiting[sender->served_alias / ENT_PAGE_ENTRIES] &= ~ent_alias_bit(sender->served_alias);
     if (!sender->def->budget_bytes && !priority->was_full) {

@@ -10,6 +10,8 @@ typedef struct ent_priority {
     bool was_full;  /* it had no room for something */
 } ent_priority;
 
+/* The rank at which an entity of the usual weight would have the same priority. */
+uint32_t ent_weighted_rank(uint32_t rank, float weight);
 /* Goes on until the sender is full. */
 void ent_send_behind(ent_sender *sender, ent_priority *priority);
 

@@ -88,6 +88,7 @@ static void note_enter(ent_view_page *page, uint32_t alias, uint8_t flags)
 {
     uint8_t class_number = (uint8_t)ent_page_class(page, alias % ENT_PAGE_ENTRIES);
     ent_view_entry *entry = &page->entries[alias % ENT_PAGE_ENTRIES];
+    flags |= entry->flags & ENT_ENTRY_NOT_MAIN;
     *entry = (ent_view_entry){0, class_number, class_number, flags, entry->listed};
     page->unconfirmed |= ent_alias_bit(alias);
 }
@@ -114,9 +115,10 @@ static ent_catch_up enter_of(const ent_sync_table *table, const ent_view_page *p
 {
     uint32_t index = page->scan.indexes[nth], class_number = ent_page_class(page, nth);
     const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
-    bool has_level =
-        class_number != ENT_OWNER_CLASS &&
-        (page->entries[nth].flags & ENT_ENTRY_TOLD || class_number != ent_farthest_class(type));
+    uint32_t flags = page->entries[nth].flags;
+    bool has_level = flags & ENT_ENTRY_TOLD || class_number != ent_farthest_class(type);
+    if (class_number == ENT_OWNER_CLASS)
+        has_level = flags & ENT_ENTRY_NOT_MAIN;
     return ent_catch_up_enter(type, index, class_number, has_level);
 }
 
@@ -130,7 +132,7 @@ static void send_enter(ent_sender *sender, uint32_t alias, ent_catch_up wanted,
         return;
     if (sender->large->list.count &&
         ent_large_may_undo(sender->large, table->entities[ent_catch_up_index(wanted)].entity->id,
-                           is_owned))
+                           ent_alias_is_main(sender->view, alias)))
         return;
     if (sender->view->leaving_count && sender->calls->unacked.count)
         ent_calls_hold_successor(sender, alias);

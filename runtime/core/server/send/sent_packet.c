@@ -71,16 +71,29 @@ ENT_INLINE const uint32_t *read_record(const uint32_t *words, ent_sent_record *r
     return words + ENT_SENT_MAX_WORDS;
 }
 
-static void lose_level(ent_view *view, uint32_t alias, uint8_t held_class)
+/* The class that sees what both do. */
+static uint32_t common_class(const ent_sync_type *type, uint32_t one, uint32_t other)
+{
+    const ent_visibility_class *a = &type->classes[one], *b = &type->classes[other];
+    if (one == other)
+        return one;
+    return ent_class_of(type, a->level > b->level ? a->level : b->level, a->groups & b->groups);
+}
+
+static void lose_level(ent_view *view, const ent_sync_table *table, uint32_t alias,
+                       uint8_t held_class)
 {
     ent_view_entry *entry = ent_entry_of(view, alias);
-    entry->held_class = held_class > entry->held_class ? held_class : entry->held_class;
+    const ent_sync_entity *source = &table->entities[ent_entry_index(view, alias)];
+    entry->held_class =
+        (uint8_t)common_class(ent_sync_type_of(table, source), held_class, entry->held_class);
     entry->best_class = entry->held_class;
     entry->flags |= ENT_ENTRY_LEVEL_DUE;
     ent_page_of(view, alias)->irregular |= ent_alias_bit(alias);
 }
 
-static void lose(ent_view *view, const ent_sent_record *record, uint64_t sent_tick)
+static void lose(ent_view *view, const ent_sync_table *table, const ent_sent_record *record,
+                 uint64_t sent_tick)
 {
     uint32_t alias = record->alias;
     uint64_t present = ent_page_of(view, alias)->present;
@@ -98,7 +111,7 @@ static void lose(ent_view *view, const ent_sent_record *record, uint64_t sent_ti
     } else if (present & ent_alias_bit(alias)) {
         ent_entry_rewind(view, alias, sent_tick - record->wait, sent_tick);
         if (record->kind == ENT_SENT_LEVEL)
-            lose_level(view, alias, (uint8_t)record->more);
+            lose_level(view, table, alias, (uint8_t)record->more);
     }
 }
 
@@ -126,8 +139,9 @@ static void follow_blackout(ent_sent_packets *sent, uint32_t tick)
     blackout->latest_tick = tick;
 }
 
-void ent_sent_settle(ent_sent_packets *sent, ent_view *view, uint64_t tick)
+void ent_sent_settle(ent_sent_packets *sent, ent_view *view, const ent_sync_table *table)
 {
+    uint64_t tick = table->tick;
     uint32_t count = sent->answered_count;
     if (sent->blackout.is_on)
         follow_blackout(sent, (uint32_t)tick);
@@ -141,7 +155,7 @@ void ent_sent_settle(ent_sent_packets *sent, ent_view *view, uint64_t tick)
         for (ent_sent_record record; at < end;) {
             at = read_record(at, &record);
             if (packet->is_lost)
-                lose(view, &record, tick - ((uint32_t)tick - packet->tick));
+                lose(view, table, &record, tick - ((uint32_t)tick - packet->tick));
             else
                 ent_sent_arrived(view, record.kind, record.alias);
         }

@@ -160,7 +160,7 @@ static inline void ent_sent_arrived(ent_view *view, ent_sent_kind kind, uint32_t
 /* `*is_news` says whether it told of any bundle's fate. */
 ent_status ent_sent_read_ack(ent_sent_packets *sent, ent_reader *in, bool *is_news);
 /* Draws the consequences of the fates that are known, and forgets those bundles. */
-void ent_sent_settle(ent_sent_packets *sent, ent_view *view, uint64_t tick);
+void ent_sent_settle(ent_sent_packets *sent, ent_view *view, const ent_sync_table *table);
 void ent_sent_trim(ent_sent_packets *sent, ent_heap *heap);
 /* Forgets the bundles, and keeps the counts. */
 void ent_sent_clear(ent_sent_packets *sent, ent_heap *heap);

@@ -106,7 +106,7 @@ static bool is_current(const ent_shared_value *value, const ent_update *update)
     const ent_tick_stamp *stamps = update->source->published;
     uint64_t age = update->tick - value->made_tick;
     return stamps && age < UINT16_MAX &&
-           ent_mask_has(update->type->classes[ENT_NEAREST_CLASS].mask, value->key.alias) &&
+           ent_mask_has(ent_widest_class(update->type)->mask, value->key.alias) &&
            !ent_changed_within(stamps[value->key.alias], update->tick, (uint32_t)age);
 }
 
@@ -124,9 +124,11 @@ ent_shared_value *ent_share_property(ent_value_sharer *sharer, const ent_update 
                                      uint32_t alias, uint32_t packet_bytes)
 {
     uint32_t wait = ent_update_wait(update, alias);
-    bool is_patch = update->type->fields[alias].last_patch_at && wait != ENT_NEVER_SENT;
-    ent_value_key key = {update->source->entity->id, is_patch ? update->tick - wait : 0,
-                         update->source->entity->slot, (uint16_t)alias, (uint16_t)packet_bytes};
+    const ent_sync_field *field = &update->type->fields[alias];
+    ent_value_key key = {
+        update->source->entity->id,
+        field->is_patched ? ent_patch_base(field, update->tick, wait, update->ignores_rates) : 0,
+        update->source->entity->slot, (uint16_t)alias, (uint16_t)packet_bytes};
     ent_shared_value *value = find(sharer->common, &key);
     if (value && is_current(value, update)) {
         ent_value_is_needed(sharer, value);

@@ -29,10 +29,15 @@ float ent_aoi_reach(const ent_aoi *aoi)
 static float move_center(ent_view *view, const ent_sync_table *table)
 {
     ent_aoi *aoi = &view->aoi;
-    ent_viewpoint from = ent_view_viewpoint(view, table, view->owned_index);
+    ent_viewpoint from = ent_view_viewpoint(view, table, view->main_index);
     float step = ent_step_length(from.x - aoi->center.x, from.z - aoi->center.z);
     if (from.space != aoi->space || !isnan(from.x) != !isnan(aoi->center.x))
         view->needs_refresh = true;
+    if (table->has_heights) {
+        view->needs_refresh |= !isnan(from.y) != !isnan(aoi->center.y);
+        step += isnan(from.y) ? 0 : ent_float_magnitude(from.y - aoi->center.y);
+        aoi->center.y = from.y;
+    }
     aoi->space = from.space;
     aoi->center.x = from.x;
     aoi->center.z = from.z;
@@ -63,26 +68,6 @@ bool ent_aoi_add_candidate(ent_view *view, uint32_t index)
     return true;
 }
 
-/* Removes from `found` what repeats, and what has an entry. */
-static void keep_new(const ent_view *view, ent_viewer *viewer)
-{
-    uint8_t *marks = viewer->marks.items;
-    uint32_t *indexes = viewer->found.items, count = viewer->found.count, kept = 0;
-    for (uint32_t i = 0; i < count; i++)
-        marks[indexes[i]] = true;
-    for (uint32_t number = 0; number < view->pages.count; number++) {
-        const uint32_t *present = view->pages.items[number]->scan.indexes;
-        for (uint32_t nth = 0; nth < ENT_PAGE_ENTRIES; nth++)
-            marks[present[nth]] = false;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = indexes[kept] = indexes[i];
-        kept += marks[index];
-        marks[index] = false;
-    }
-    viewer->found.count = kept;
-}
-
 /* Moves to `found` the candidates that are within the radius. */
 static bool take_arrivals(ent_aoi *aoi, ent_viewer *viewer)
 {
@@ -90,8 +75,9 @@ static bool take_arrivals(ent_aoi *aoi, ent_viewer *viewer)
     uint32_t *indexes = aoi->candidates.items;
     for (uint32_t end = aoi->candidates.count, first; end; end = first) {
         first = (end - 1) / 64 * 64;
-        uint64_t hits = table->scanner.within(&aoi->center, ent_square_of(aoi->radius),
-                                              indexes + first, end - first, table->hots.items);
+        uint64_t hits =
+            table->scanner.within(&aoi->center, ent_square_of(aoi->radius), indexes + first,
+                                  end - first, table->hots.items, table->heights.items);
         hits &= UINT64_MAX >> (first + 64 - end);
         if (hits && !ENT_RESERVE_MORE(viewer->heap, &viewer->found, 64))
             return false;
@@ -119,6 +105,7 @@ static bool split_by_distance(ent_view *view, ent_viewer *viewer)
 {
     const ent_aoi_center center = view->aoi.center;
     const ent_sync_hot *hots = viewer->table->hots.items;
+    const float *heights = viewer->table->heights.items;
     float radius2 = ent_square_of(view->aoi.radius);
     float reach2 = ent_square_of(view->aoi.radius * (1 + MARGIN));
     ent_u32_array *candidates = &view->aoi.candidates;
@@ -128,7 +115,7 @@ static bool split_by_distance(ent_view *view, ent_viewer *viewer)
     uint64_t *near = viewer->keys.items;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = indexes[arrived] = indexes[i];
-        float distance2 = ent_distance2(&center, hots[index].x, hots[index].z);
+        float distance2 = ent_hot_distance2(&center, hots, heights, index);
         near[nearby] = index;
         arrived += distance2 <= radius2;
         nearby += (distance2 > radius2) & (distance2 <= reach2);
@@ -145,7 +132,7 @@ bool ent_aoi_search(ent_view *view, ent_viewer *viewer, bool *are_new)
 {
     const ent_sync_table *table = viewer->table;
     ent_aoi *aoi = &view->aoi;
-    float step = move_center(view, table) + table->largest_step;
+    float step = aoi->step = move_center(view, table) + table->largest_step;
     if (aoi->radius <= 0 || isnan(aoi->center.x)) {
         aoi->candidates.count = viewer->found.count = 0;
         return true;
@@ -158,15 +145,17 @@ bool ent_aoi_search(ent_view *view, ent_viewer *viewer, bool *are_new)
         aoi->candidates.count = 0;
         aoi->travel = 0;
     }
-    /* All that was within the radius at the last tick is in view already. */
-    float known_radius = knows_nothing ? 0 : aoi->radius * (1 - ROUNDING) - step;
+    /* All that was within the radius at the last tick is in view already. The grid knows no
+     * heights. */
+    float known_radius =
+        knows_nothing || table->has_heights ? 0 : aoi->radius * (1 - ROUNDING) - step;
     if (!(is_stale ? search(aoi, viewer, &table->grid, table->slack, known_radius)
                    : take_arrivals(aoi, viewer)) ||
         (table->jumps.groups.count && !knows_nothing && !search(aoi, viewer, &table->jumps, 0, 0)))
         return false;
     *are_new = viewer->found.count > (is_stale ? 0 : FEW_FOUND);
     if (*are_new)
-        keep_new(view, viewer);
+        ent_view_keep_new(view, viewer);
     bool has_room = split_by_distance(view, viewer);
     if (is_stale)
         aoi->candidate_limit = 2 * aoi->candidates.count + SPARE_CANDIDATES;

@@ -9,6 +9,7 @@ typedef struct ent_aoi {
     ent_aoi_center center; /* as of the last tick; x is NaN when it has no place */
     uint32_t space;
     float radius, hysteresis;
+    float step; /* how much closer anything has come in this tick, unless it jumped; or NaN */
     ent_u32_array candidates; /* the indexes that could come within the radius next */
     float travel;             /* how much closer anything can have come since they were listed */
     uint32_t candidate_limit; /* past this many, they are listed afresh */

@@ -108,6 +108,9 @@ static ent_status follow(ent_view *view, ent_viewer *viewer, const ent_override 
     view->overrides.has_new_list |= view->overrides.listed_slots.count > 0;
     if (override->kind == ENT_OVERRIDE_SHOWN)
         return ent_view_admit(view, viewer, index, &(uint32_t){0});
+    /* It may be within a reach of its own, which only a search would find. */
+    const ent_sync_type *type = ent_sync_type_of(viewer->table, &viewer->table->entities[index]);
+    view->needs_refresh |= type && (type->view_radius > 0 || type->may_be_unbounded);
     if (!ENT_RESERVE_MORE(viewer->heap, &viewer->found, 1))
         return ENT_ERR_MEMORY;
     viewer->found.items[viewer->found.count++] = index;
@@ -136,7 +139,8 @@ ent_status ent_overrides_follow(ent_view *view, ent_viewer *viewer)
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < overrides->items.count && !status; i++) {
         ent_override *override = &overrides->items.items[i];
-        if ((override->is_new || view->needs_refresh) &&
+        bool may_be_unbarred = viewer->table->has_new_bars && override->kind == ENT_OVERRIDE_SHOWN;
+        if ((override->is_new || view->needs_refresh || may_be_unbarred) &&
             ent_slot_is_unchanged(viewer->table, override->slot, override->tick))
             status = follow(view, viewer, override);
         override->is_new = false;

@@ -9,7 +9,9 @@
 #define ENT_VIEW_H
 
 #include "aoi.h"
+#include "membership.h"
 #include "override.h"
+#include "reach.h"
 #include "server/entity/publish.h"
 
 #include <math.h>
@@ -27,14 +29,19 @@ typedef struct ent_parting {
 typedef struct ent_view {
     ENT_ARRAY(ent_view_page *) pages;
     ent_aoi aoi;
-    uint32_t owned_slot;
-    uint32_t owned_index, owned_alias; /* as of the last tick */
+    uint32_t main_slot;              /* see owned.h */
+    uint32_t main_index, main_alias; /* as of the last tick */
     uint32_t leaving_count;
     ENT_ARRAY(ent_parting) partings;
     bool has_viewpoint;
-    bool was_owned_to_end; /* the entity of `owned_alias` was destroyed, and only then disowned */
-    bool needs_refresh;    /* every entry is to be reviewed, and the grid searched afresh */
+    bool lacks_owned;     /* some entity that the client owns has no entry */
+    bool has_paced;       /* some entry is paced, or has been */
+    bool needs_refresh;   /* every entry is to be reviewed, and the grid searched afresh */
+    uint64_t parting_ids; /* a bit for the `id_bits` of each of those that are parting */
     ent_overrides overrides;
+    ent_view_groups groups;
+    ent_u32_array owned_slots; /* oldest first */
+    ent_ranged_candidates ranged;
     ent_heap *heap;
     ent_viewpoint viewpoint;
     ENT_ARRAY(ent_view_entry_extra *) extras; /* by alias */
@@ -56,6 +63,7 @@ typedef struct ent_viewer {
     ent_u32_array found;
     ent_buffer marks; /* a byte for each index, which is zero between uses */
     ent_keys keys, sorted;
+    ent_memberships memberships;
     ent_page_stock stock;
 } ent_viewer;
 
@@ -83,9 +91,26 @@ static inline bool ent_alias_is_owned(const ent_view *view, uint32_t alias)
 }
 
 /* Whether the client owns the slot's entity, or did until its end. `alias` may be ENT_NO_ALIAS. */
-static inline bool ent_view_owns(const ent_view *view, uint32_t slot, uint32_t alias)
+static inline bool ent_view_owns(const ent_view *view, const ent_sync_table *table, uint32_t slot,
+                                 uint32_t alias)
 {
-    return slot == view->owned_slot || (alias != ENT_NO_ALIAS && ent_alias_is_owned(view, alias));
+    return (alias != ENT_NO_ALIAS && ent_alias_is_owned(view, alias)) ||
+           (slot < table->owners.count && table->owners.items[slot].owner == view);
+}
+
+/* Whether the client is told that it looks from the entry's entity. */
+static inline bool ent_alias_is_main(const ent_view *view, uint32_t alias)
+{
+    return ent_alias_is_owned(view, alias) &&
+           !(ent_entry_of(view, alias)->flags & ENT_ENTRY_NOT_MAIN);
+}
+
+static inline int ent_view_override_of(const ent_view *view, const ent_sync_table *table,
+                                       uint32_t index)
+{
+    if (!view->overrides.items.count)
+        return ENT_NOT_OVERRIDDEN;
+    return ent_override_level(view, table, table->slots.items[index]);
 }
 
 /* These two take any number. */
@@ -110,18 +135,20 @@ static inline bool ent_alias_is_known(const ent_view *view, uint32_t alias)
 }
 
 static inline ent_viewpoint ent_view_viewpoint(const ent_view *view, const ent_sync_table *table,
-                                               uint32_t owned_index)
+                                               uint32_t main_index)
 {
-    const ent_sync_hot *hot = &table->hots.items[owned_index];
-    const ent_sync_entity *owned = &table->entities[owned_index];
-    return view->has_viewpoint
-               ? view->viewpoint
-               : (ent_viewpoint){owned->space, owned->life == ENT_LIFE_ALIVE ? hot->x : NAN,
-                                 hot->z};
+    const ent_sync_hot *hot = &table->hots.items[main_index];
+    const ent_sync_entity *owned = &table->entities[main_index];
+    if (view->has_viewpoint)
+        return view->viewpoint;
+    return (ent_viewpoint){main_index ? owned->space : ENT_NO_SPACE,
+                           owned->life == ENT_LIFE_ALIVE ? hot->x : NAN, hot->z,
+                           table->has_heights ? table->heights.items[main_index] : NAN};
 }
 
 void ent_view_init(ent_view *view, ent_heap *heap, float radius, float hysteresis);
-/* Forgets every entry and override, and keeps the settings. It is not for workers. */
+/* Forgets every entry, override and added group, and keeps the settings and what it owns. It is not
+ * for workers. */
 void ent_view_clear(ent_view *view, ent_sync_table *table, ent_page_stock *stock);
 void ent_view_trim(ent_view *view);
 
@@ -136,5 +163,7 @@ ent_status ent_view_scan(ent_view *view, ent_viewer *viewer, ent_scan_results *r
 bool ent_view_review(ent_view *view, ent_viewer *viewer, const ent_scan_masks *results);
 /* Gives an entity that has no entry one, if it may be seen: see ent_entry_add. */
 ent_status ent_view_admit(ent_view *view, ent_viewer *viewer, uint32_t index, uint32_t *alias);
+/* Removes from the viewer's `found` what repeats, and what has an entry. */
+void ent_view_keep_new(const ent_view *view, ent_viewer *viewer);
 
 #endif

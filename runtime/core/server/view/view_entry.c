@@ -78,11 +78,20 @@ void ent_entry_owe_enter(ent_view *view, uint32_t alias, uint64_t tick)
 {
     ent_view_entry *entry = ent_entry_of(view, alias);
     ent_entry_drop_extra(view, alias);
-    entry->flags = (entry->flags & ENT_ENTRY_TOLD) | ENT_ENTRY_ENTER_DUE;
+    entry->flags = (entry->flags & (ENT_ENTRY_TOLD | ENT_ENTRY_NOT_MAIN)) | ENT_ENTRY_ENTER_DUE;
     await_enter(ent_page_of(view, alias), alias, tick);
 }
 
-ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uint32_t *alias)
+void ent_entry_owe_level(ent_view *view, uint32_t alias, uint64_t tick)
+{
+    ent_view_page *page = ent_page_of(view, alias);
+    ent_page_fall_behind(page, ent_alias_bit(alias), tick - 1);
+    page->irregular |= ent_alias_bit(alias);
+    ent_entry_of(view, alias)->flags |= ENT_ENTRY_LEVEL_DUE;
+}
+
+ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uint32_t class_number,
+                         uint32_t *alias)
 {
     const ent_sync_table *table = viewer->table;
     ENT_ASSERT(index && ent_entry_find(view, index) == ENT_NO_ALIAS);
@@ -93,11 +102,8 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
         return status;
     viewer->gained.items[viewer->gained.count++] = (ent_watch){view, index};
 
-    uint32_t class_number = ent_farthest_class(ent_sync_type_of(table, &table->entities[index]));
-    if (index == view->owned_index) {
-        class_number = ENT_OWNER_CLASS;
-        view->owned_alias = *alias;
-    }
+    const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
+    ent_entry_set_paced(view, *alias, type->classes[class_number].is_paced);
     ent_view_page *page = ent_page_of(view, *alias);
     uint32_t nth = *alias % ENT_PAGE_ENTRIES;
     page->present |= ent_alias_bit(*alias);
@@ -126,8 +132,8 @@ bool ent_entry_remove(ent_view *view, ent_viewer *viewer, uint32_t alias)
         ent_entry_owe_leave(view, alias);
     else
         page->taken &= others;
-    if (alias == view->owned_alias)
-        view->owned_alias = ENT_NO_ALIAS;
+    if (alias == view->main_alias)
+        view->main_alias = ENT_NO_ALIAS;
     page->present &= others;
     page->behind &= others;
     page->irregular &= others;

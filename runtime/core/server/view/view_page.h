@@ -8,13 +8,15 @@
 enum {
     ENT_ENTRY_TOLD = 1,        /* the client may know its alias, so must hear of it leaving */
     ENT_ENTRY_ENTER_DUE = 2,   /* the client has yet to be sent its creation, or must be again */
-    ENT_ENTRY_LEVEL_DUE = 4,   /* the client may have another level than that of `held_class` */
+    ENT_ENTRY_LEVEL_DUE = 4,   /* the client is to be told its level byte again */
     ENT_ENTRY_LARGE_ENTER = 8, /* its creation is a large message that has not arrived */
-    ENT_ENTRY_EXTRA = 16       /* it has an ent_view_entry_extra */
+    ENT_ENTRY_EXTRA = 16,      /* it has an ent_view_entry_extra */
+    ENT_ENTRY_NOT_MAIN = 32    /* the client owns it, and looks from another */
 };
 
 /* The client has been sent the properties of `held_class` up to the entry's tick. If `best_class`
- * is nearer, it also has the rest of that class's as they were at `best_tick`. */
+ * is nearer, it also has the rest of that class's as they were at `best_tick`. The two are of the
+ * same groups. */
 typedef struct ent_view_entry {
     uint32_t best_tick;
     uint8_t held_class, best_class;
@@ -41,8 +43,9 @@ typedef struct ent_view_page {
     uint64_t present;
     uint64_t leaving; /* yet to be sent */
     uint64_t behind;
-    uint64_t irregular;    /* of those: its class is not the held one, or it has a flag past TOLD */
+    uint64_t irregular;    /* of those: its class is not the held one, or a flag asks for more */
     uint64_t unconfirmed;  /* its creation was sent, and is not yet acknowledged */
+    uint64_t paced;        /* see send/pace.h */
     ent_scan_entries scan; /* the top byte of a band is the entry's visibility class */
     uint32_t since[ENT_PAGE_ENTRIES]; /* the tick of an entry that is behind */
     ent_view_entry entries[ENT_PAGE_ENTRIES];
