@@ -9,7 +9,7 @@
 
 ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity)
 {
-    ent_viewpoint spot = {ent_entity_space(entity), NAN, 0};
+    ent_viewpoint spot = {ent_entity_space(entity), NAN, 0, 0};
     const float *lanes = info->position ? ent_get(entity, info->position) : NULL;
     if (lanes && isfinite(lanes[0]) && isfinite(lanes[info->position->type->count - 1])) {
         spot.x = lanes[0];
