@@ -55,6 +55,7 @@ front_end_sources += files(
   'sema/types.c',
   'sema/value_forms.c',
   'sema/values.c',
+  'sema/visibility.c',
   'sema/warnings.c',
   'tables/tables.c',
   'tables/values.c',
@@ -100,6 +101,7 @@ compiler_sources += files(
   'diff/outline_types.c',
   'diff/type_changes.c',
   'diff/verdicts.c',
+  'diff/visibility.c',
 )
 
 compiler_sources += files(

@@ -421,8 +421,8 @@ ENT_ASSERT_OFFSET(skirmish_body_cell, position, 0);
 ENT_ASSERT_OFFSET(skirmish_body_cell, yaw, 12);
 
 static const ent_property properties_of_body[] = {
-    {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
-    {"Body.yaw", NULL, &type_2_f32, 12, 0, ENT_NO_ALIAS, 0, 0},
+    {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 12, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const skirmish_body_cell cell_of_body = {0};
@@ -441,8 +441,8 @@ ENT_ASSERT_OFFSET(skirmish_health_cell, hp, 0);
 ENT_ASSERT_OFFSET(skirmish_health_cell, max_hp, 4);
 
 static const ent_property properties_of_health[] = {
-    {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 4, 0, ENT_NO_ALIAS, PERSISTENT, 0},
+    {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 4, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
 };
 
 static const skirmish_health_cell cell_of_health = {
@@ -464,8 +464,8 @@ ENT_ASSERT_OFFSET(skirmish_gear_cell, power, 0);
 ENT_ASSERT_OFFSET(skirmish_gear_cell, look, 2);
 
 static const ent_property properties_of_gear[] = {
-    {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0},
-    {"Gear.look", NULL, &type_15_u8, 2, 0, ENT_NO_ALIAS, 0, 0},
+    {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Gear.look", NULL, &type_15_u8, 2, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const skirmish_gear_cell cell_of_gear = {0};
@@ -484,8 +484,9 @@ ENT_ASSERT_OFFSET(skirmish_inventory_base, stacks, 0);
 ENT_ASSERT_OFFSET(skirmish_inventory_base, coins, 16);
 
 static const ent_property properties_of_inventory[] = {
-    {"Inventory.stacks", NULL, &type_13_list_of_stack, 0, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0},
-    {"Inventory.coins", NULL, &type_14_u32, 16, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0},
+    {"Inventory.stacks", NULL, &type_13_list_of_stack, 0, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0, 0,
+     0},
+    {"Inventory.coins", NULL, &type_14_u32, 16, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0, 0, 0},
 };
 
 static const skirmish_stack items_1[1] = {
@@ -511,9 +512,9 @@ ENT_ASSERT_OFFSET(skirmish_mind_cell, threat, 24);
 ENT_ASSERT_OFFSET(skirmish_mind_cell, den, 40);
 
 static const ent_property properties_of_mind[] = {
-    {"Mind.plan", NULL, &type_30_plan, 0, 0, ENT_NO_ALIAS, 0, 0},
-    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0},
-    {"Mind.den", NULL, &type_34_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0},
+    {"Mind.plan", NULL, &type_30_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_34_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const skirmish_mind_cell cell_of_mind = {0};
@@ -537,12 +538,12 @@ ENT_ASSERT_OFFSET(skirmish_fighter_cell, team, 45);
 
 static const ent_property properties_of_fighter[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_method methods_of_fighter[] = {
@@ -589,9 +590,9 @@ static const uint64_t masks_of_fighter[] = {
 };
 
 static const ent_level levels_of_fighter[] = {
-    {"close", 15.0f, 3.0f, &masks_of_fighter[0]},
-    {"middle", 40.0f, 5.0f, &masks_of_fighter[1]},
-    {"", 0, 0, &masks_of_fighter[2]},
+    {"close", 15.0f, 3.0f, &masks_of_fighter[0], 0},
+    {"middle", 40.0f, 5.0f, &masks_of_fighter[1], 0},
+    {"", 0, 0, &masks_of_fighter[2], 0},
 };
 
 const ent_entity_type skirmish_fighter_entity_type = {
@@ -625,21 +626,22 @@ ENT_ASSERT_OFFSET(skirmish_player_base, login, 24);
 
 static const ent_property properties_of_player[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0},
-    {"Inventory.stacks", NULL, &type_13_list_of_stack, -80, 9, 6, BASE | OWNER | PERSISTENT, 0},
-    {"Inventory.coins", NULL, &type_14_u32, -64, 8, 7, BASE | OWNER | PERSISTENT, 0},
-    {"main_hand.power", NULL, &type_7_u16, 80, 11, 8, OWNER, 0},
-    {"main_hand.look", NULL, &type_15_u8, 82, 10, 9, GHOSTS | OWNER | OTHERS, 0},
-    {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0},
-    {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0},
-    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 15, 12, OWNER | PERSISTENT, 0},
-    {"stamina", NULL, &type_18_u8, 104, 14, 13, OWNER, 0},
-    {"login", NULL, &type_19_str40, -56, 16, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"Inventory.stacks", NULL, &type_13_list_of_stack, -80, 9, 6, BASE | OWNER | PERSISTENT, 0, 0,
+     0},
+    {"Inventory.coins", NULL, &type_14_u32, -64, 8, 7, BASE | OWNER | PERSISTENT, 0, 0, 0},
+    {"main_hand.power", NULL, &type_7_u16, 80, 11, 8, OWNER, 0, 0, 0},
+    {"main_hand.look", NULL, &type_15_u8, 82, 10, 9, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0, 0, 0},
+    {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 15, 12, OWNER | PERSISTENT, 0, 0, 0},
+    {"stamina", NULL, &type_18_u8, 104, 14, 13, OWNER, 0, 0, 0},
+    {"login", NULL, &type_19_str40, -56, 16, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0},
 };
 
 static const ent_method methods_of_player[] = {
@@ -705,9 +707,9 @@ static const uint64_t masks_of_player[] = {
 };
 
 static const ent_level levels_of_player[] = {
-    {"close", 15.0f, 3.0f, &masks_of_player[0]},
-    {"middle", 40.0f, 5.0f, &masks_of_player[1]},
-    {"", 0, 0, &masks_of_player[2]},
+    {"close", 15.0f, 3.0f, &masks_of_player[0], 0},
+    {"middle", 40.0f, 5.0f, &masks_of_player[1], 0},
+    {"", 0, 0, &masks_of_player[2], 0},
 };
 
 const ent_entity_type skirmish_player_entity_type = {
@@ -739,17 +741,17 @@ ENT_ASSERT_OFFSET(skirmish_monster_cell, loot, 106);
 
 static const ent_property properties_of_monster[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0},
-    {"Mind.plan", NULL, &type_30_plan, 80, 8, ENT_NO_ALIAS, 0, 0},
-    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0},
-    {"Mind.den", NULL, &type_34_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0},
-    {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0},
-    {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"Mind.plan", NULL, &type_30_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_34_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_monster[] = {
@@ -799,9 +801,9 @@ static const uint64_t masks_of_monster[] = {
 };
 
 static const ent_level levels_of_monster[] = {
-    {"close", 15.0f, 3.0f, &masks_of_monster[0]},
-    {"middle", 40.0f, 5.0f, &masks_of_monster[1]},
-    {"", 0, 0, &masks_of_monster[2]},
+    {"close", 15.0f, 3.0f, &masks_of_monster[0], 0},
+    {"middle", 40.0f, 5.0f, &masks_of_monster[1], 0},
+    {"", 0, 0, &masks_of_monster[2], 0},
 };
 
 const ent_entity_type skirmish_monster_entity_type = {
@@ -891,10 +893,10 @@ ENT_ASSERT_OFFSET(skirmish_pickup_cell, stack, 18);
 
 static const ent_property properties_of_pickup[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f},
-    {"ticks_left", NULL, &type_7_u16, 48, 4, ENT_NO_ALIAS, 0, 0},
-    {"stack", NULL, &type_12_stack, 50, 3, 2, GHOSTS | OWNER | OTHERS, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"ticks_left", NULL, &type_7_u16, 48, 4, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"stack", NULL, &type_12_stack, 50, 3, 2, GHOSTS | OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_instance instances_of_pickup[] = {
@@ -932,7 +934,7 @@ static const uint64_t masks_of_pickup[] = {
 };
 
 static const ent_level levels_of_pickup[] = {
-    {"", 0, 0, &masks_of_pickup[0]},
+    {"", 0, 0, &masks_of_pickup[0], 0},
 };
 
 const ent_entity_type skirmish_pickup_entity_type = {
@@ -971,7 +973,7 @@ static const ent_type *const variants_of_schema[] = {
 };
 
 const ent_schema skirmish_schema = {
-    .tables_version = 1,
+    .tables_version = 2,
     .is_client = false,
     .name = "skirmish",
     .types = types_of_schema,
@@ -980,7 +982,7 @@ const ent_schema skirmish_schema = {
     .component_count = 5,
     .variants = variants_of_schema,
     .variant_count = 1,
-    .fingerprint = UINT64_C(0xda47e6bb4dd95509),
+    .fingerprint = UINT64_C(0x4114c4e23ce31317),
 };
 
 /* ---- Types, on a client ---- */
@@ -1273,12 +1275,13 @@ ENT_ASSERT_OFFSET(skirmish_client_fighter_block, name, 24);
 ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, 45);
 
 static const ent_property properties_of_client_fighter[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_fighter[] = {
@@ -1318,10 +1321,16 @@ static const skirmish_client_fighter_block block_of_client_fighter = {
     .health.max_hp = 100,
 };
 
+static const uint64_t masks_of_client_fighter[] = {
+    0x3f, /* close */
+    0x37, /* middle */
+    0x33, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_fighter[] = {
-    {"close", 0, 0, NULL},
-    {"middle", 0, 0, NULL},
-    {"", 0, 0, NULL},
+    {"close", 0, 0, &masks_of_client_fighter[0], 0},
+    {"middle", 0, 0, &masks_of_client_fighter[1], 0},
+    {"", 0, 0, &masks_of_client_fighter[2], 0},
 };
 
 const ent_entity_type skirmish_client_fighter_entity_type = {
@@ -1352,20 +1361,21 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
 
 static const ent_property properties_of_client_player[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0},
-    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0},
-    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0},
-    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0},
-    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0},
-    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0},
-    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0},
-    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0},
+    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0},
+    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0},
+    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0},
+    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
+    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
+    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
@@ -1419,10 +1429,16 @@ static const skirmish_client_player_block block_of_client_player = {
     .stamina = 100,
 };
 
+static const uint64_t masks_of_client_player[] = {
+    0xa3f, /* close */
+    0xa37, /* middle */
+    0x33, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_player[] = {
-    {"close", 0, 0, NULL},
-    {"middle", 0, 0, NULL},
-    {"", 0, 0, NULL},
+    {"close", 0, 0, &masks_of_client_player[0], 0},
+    {"middle", 0, 0, &masks_of_client_player[1], 0},
+    {"", 0, 0, &masks_of_client_player[2], 0},
 };
 
 const ent_entity_type skirmish_client_player_entity_type = {
@@ -1513,9 +1529,10 @@ ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.yaw, 12);
 ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, 16);
 
 static const ent_property properties_of_client_pickup[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_pickup[] = {
@@ -1547,8 +1564,12 @@ static const skirmish_client_pickup_block block_of_client_pickup = {
     .stack = {.count = 1},
 };
 
+static const uint64_t masks_of_client_pickup[] = {
+    0x7, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_pickup[] = {
-    {"", 0, 0, NULL},
+    {"", 0, 0, &masks_of_client_pickup[0], 0},
 };
 
 const ent_entity_type skirmish_client_pickup_entity_type = {
@@ -1581,14 +1602,14 @@ static const ent_component *const components_of_client_schema[] = {
 };
 
 const ent_schema skirmish_client_schema = {
-    .tables_version = 1,
+    .tables_version = 2,
     .is_client = true,
     .name = "skirmish",
     .types = types_of_client_schema,
     .type_count = 7,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0xda47e6bb4dd95509),
+    .fingerprint = UINT64_C(0x4114c4e23ce31317),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -1602,4 +1623,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 0f587351fdcd1560 */
+/* entdef checksum: 78fdcef8e6640cbc */

@@ -7,7 +7,7 @@
 
 #if ENT_VERSION < 100
 #error "This entdef runtime is too old: this file needs version 0.1 or later."
-#elif ENT_TABLES_VERSION != 1
+#elif ENT_TABLES_VERSION != 2
 #error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 
@@ -2463,4 +2463,4 @@ static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pic
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: e7eb70c8e1248bf3 */
+/* entdef checksum: bb71075b7740e1ac */

@@ -26,19 +26,26 @@ static int run(const invocation *call)
 static const command_option options[] = {
     COMMAND_IMPORT_OPTION,  {.name = "werror", .help = "treat warnings as errors"},
     COMMAND_NO_WARN_OPTION, COMMAND_PACKET_OPTION,
-    COMMAND_FORMAT_OPTION,
+    COMMAND_RADIUS_OPTION,  COMMAND_FORMAT_OPTION,
 };
 
 const command check_command = {
     .name = "check",
-    .usage = "FILE... [-I DIR] [--werror] [--no-warn NAME] [--packet-bytes N] [--format json]",
+    .usage = "FILE... [-I DIR] [--werror] [--no-warn NAME] [--packet-bytes N] [--radius N] "
+             "[--format json]",
     .summary = "report the errors and warnings in a schema",
     .details = "The files and all that they import are one schema. Nothing is printed if all is\n"
                "well. The warnings are:\n\n"
                "  unbounded        other clients get a field whose size has no bound\n"
                "  large-creation   creating an entity on a client does not fit a packet\n"
                "  unused           nothing uses a declaration\n"
-               "  needless-detail  @detail is on a field that no other client sees\n",
+               "  needless-detail  @detail is on a field that no other client sees\n"
+               "  needless-rule    so is @group or @rate\n"
+               "  zero-quat        a quat starts at zero, which is no rotation\n"
+               "  ignored-key      a field has the name of a key, but ghosts do not get it\n"
+               "  zero-key         the first member of a key's enum is zero, which is no group\n"
+               "  far-level        a level reaches beyond the entity's @view, or beyond --radius\n"
+               "  mixed-planes     one position is measured in x and y, and another is not\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .min_operands = 1,

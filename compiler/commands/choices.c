@@ -56,9 +56,11 @@ bool command_warning_options(const invocation *call, warning_options *options)
             rest += size + (rest[size] == ',');
         }
     }
-    uint64_t bytes = 0;
+    uint64_t bytes = 0, radius = 0;
     bool ok =
-        command_number(call, "packet-bytes", ENT_MIN_PACKET_BYTES, ENT_MAX_PACKET_BYTES, &bytes);
+        command_number(call, "packet-bytes", ENT_MIN_PACKET_BYTES, ENT_MAX_PACKET_BYTES, &bytes) &&
+        command_number(call, "radius", 1, UINT32_MAX, &radius);
+    options->radius = (float)radius;
     options->packet_bytes = (uint32_t)bytes;
     return ok;
 }

@@ -47,6 +47,10 @@ typedef struct command_option {
     {                                                                                         \
         .name = "packet-bytes", .value = "N", .help = "the size of the game's packets: 1200", \
     }
+#define COMMAND_RADIUS_OPTION                                                                 \
+    {                                                                                         \
+        .name = "radius", .value = "N", .help = "the largest radius of the game's witnesses", \
+    }
 #define COMMAND_FORMAT_OPTION                                                   \
     {                                                                           \
         .name = "format", .value = "FORMAT", .help = "text, or json for tools", \

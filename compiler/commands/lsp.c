@@ -16,12 +16,13 @@ static const command_option options[] = {
     COMMAND_IMPORT_OPTION,
     COMMAND_NO_WARN_OPTION,
     COMMAND_PACKET_OPTION,
+    COMMAND_RADIUS_OPTION,
     {.name = "stdio", .help = "accepted for editors that pass it; it changes nothing"},
 };
 
 const command lsp_command = {
     .name = "lsp",
-    .usage = "[FILE...] [-I DIR] [--no-warn NAME] [--packet-bytes N]",
+    .usage = "[FILE...] [-I DIR] [--no-warn NAME] [--packet-bytes N] [--radius N]",
     .summary = "serve an editor, over the Language Server Protocol",
     .details =
         "It talks on standard input and output. An open file is checked as part of the\n"

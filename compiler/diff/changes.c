@@ -47,6 +47,11 @@ void diff_say_names(diff_words *words, const char *label, const char *before, co
         diff_say(words, "%s %s -> %s", label, before ? before : "none", after ? after : "none");
 }
 
+void diff_say_texts(diff_words *words, const char *label, const cJSON *before, const cJSON *after)
+{
+    diff_say_names(words, label, cJSON_GetStringValue(before), cJSON_GetStringValue(after));
+}
+
 void diff_say_values(diff_words *words, const char *label, const cJSON *before, const cJSON *after)
 {
     if ((before || after) && !outline_same(before, after))

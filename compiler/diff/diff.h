@@ -81,6 +81,7 @@ void diff_say_all(diff_words *words, const diff_words *more);
 /* Says "LABEL OLD -> NEW" if the two differ. NULL is none. */
 void diff_say_values(diff_words *words, const char *label, const cJSON *before, const cJSON *after);
 void diff_say_names(diff_words *words, const char *label, const char *before, const char *after);
+void diff_say_texts(diff_words *words, const char *label, const cJSON *before, const cJSON *after);
 void diff_say_types(diff *state, diff_words *words, const ent_type *before, const ent_type *after);
 
 /* Whether the run's budget for hints at renames allows that many more comparisons. */
@@ -94,6 +95,11 @@ typedef struct diff_pair {
 
 void diff_fields(diff *state, const diff_pair *pair);
 void diff_methods(diff *state, const diff_pair *pair);
+
+/* These say how the rules on who sees it have changed. Each returns a warning, or NULL. */
+const char *diff_entity_rules(diff_words *words, const outline_entity *had,
+                              const outline_entity *has);
+const char *diff_field_rules(diff_words *words, const outline_field *had, const outline_field *has);
 
 /* For a field of `pair->before`. `sent` is the new field that old clients take it from, or NULL.
  */

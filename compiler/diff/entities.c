@@ -105,11 +105,12 @@ static void report_removed(diff *state, const pairing *found, const outline_enti
 /* Their documentation does not count, nor does a key that a later descriptor adds. */
 static bool has_same_levels(const outline_entity *had, const outline_entity *has)
 {
-    static const char *const keys[] = {"name", "radius", "hysteresis"};
+    static const char *const keys[] = {"name", "radius", "hysteresis", "rate"};
     const cJSON *before = had->levels->child, *after = has->levels->child;
     for (; before && after; before = before->next, after = after->next)
         for (size_t i = 0; i < COUNT_OF(keys); i++)
-            if (!outline_same(outline_key(before, keys[i]), outline_key(after, keys[i])))
+            if ((outline_key(before, keys[i]) || outline_key(after, keys[i])) &&
+                !outline_same(outline_key(before, keys[i]), outline_key(after, keys[i])))
                 return false;
     return !before && !after;
 }
@@ -125,7 +126,9 @@ static void compare_entity(diff *state, const diff_pair *pair)
         diff_say_names(&words, "parent", parent_name(had), parent_name(has));
     if (!has_same_levels(had, has))
         diff_say(&words, "its levels changed");
-    diff_change change = {.subject = has->name, .what = buffer_text(&words.text)};
+    const char *warning = diff_entity_rules(&words, had, has);
+    diff_change change = {
+        .subject = has->name, .what = buffer_text(&words.text), .warning = warning};
     if (pair->after[VIEW_SAVED])
         change.saves = (diff_verdict){GRADE_ACCEPTED, "its entities carry over"};
     if (pair->after[VIEW_CLIENT])

@@ -68,18 +68,6 @@ static const char *hint_rename(diff *state, const diff_pair *pair, const field_m
                         former_name(state, pair, removed->name, best->name));
 }
 
-static const char *warn_of_exposure(const outline_field *had, const outline_field *has)
-{
-    unsigned gained = has->flags & ~(unsigned)had->flags;
-    if (gained & ENT_PROPERTY_OTHERS)
-        return "it is now visible to other clients";
-    if (gained & ENT_PROPERTY_OWNER)
-        return "it is now visible to its own client";
-    if (has->flags & ENT_PROPERTY_OTHERS && has->reach > had->reach)
-        return "it is now visible to other clients from farther away";
-    return NULL;
-}
-
 static void say_name(diff_words *words, const outline_field *had, const outline_field *has)
 {
     if (strcmp(had->name, has->name) != 0)
@@ -105,8 +93,7 @@ static void say_field(diff *state, diff_words *words, const outline_field *had,
     diff_say_names(words, "audience", model_audience_name(had->flags),
                    model_audience_name(has->flags));
     say_switches(words, outline_field_switches, had, has);
-    diff_say_names(words, "detail", cJSON_GetStringValue(had->detail),
-                   cJSON_GetStringValue(has->detail));
+    diff_say_texts(words, "detail", had->detail, has->detail);
     diff_say_values(words, "volatile", had->threshold, has->threshold);
     if (!words->count && has->reach != had->reach && has->flags & ENT_PROPERTY_OTHERS)
         diff_say(words, "its level ends at %g, not %g", has->reach, had->reach);
@@ -138,7 +125,7 @@ static void compare_field(diff *state, const diff_pair *pair, const field_matche
     if (has) {
         say_field(state, &words, had, has);
         judge_arrival(pair, book, has, &change);
-        change.warning = warn_of_exposure(had, has);
+        change.warning = diff_field_rules(&words, had, has);
     } else {
         diff_say(&words, "removed");
         words.hint = hint_rename(state, pair, book, had);
@@ -218,6 +205,8 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
         diff_say_types(state, &words, had->type, has->type);
         say_switches(&words, outline_method_switches, had, has);
         change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
+        if (has->flags & ~had->flags & ENT_METHOD_VIEWERS)
+            change.warning = "every client that sees the entity may now call it";
     } else {
         diff_say(&words, had ? "removed" : "added");
     }

@@ -11,13 +11,15 @@
 /* Of a schema, with each entity written out. A descriptor's file is too short to hold so many. */
 #define MAX_FIELDS 4194304U
 
-const outline_switch outline_field_switches[] = {{"persistent", ENT_PROPERTY_PERSISTENT},
-                                                 {"index", ENT_PROPERTY_INDEX},
-                                                 {"unique", ENT_PROPERTY_UNIQUE},
-                                                 {"position", ENT_PROPERTY_POSITION},
-                                                 {NULL, 0}};
-const outline_switch outline_method_switches[] = {
-    {"exposed", ENT_METHOD_EXPOSED}, {"unreliable", ENT_METHOD_UNRELIABLE}, {NULL, 0}};
+const outline_switch outline_field_switches[] = {{"persistent", ENT_PROPERTY_PERSISTENT, false},
+                                                 {"index", ENT_PROPERTY_INDEX, false},
+                                                 {"unique", ENT_PROPERTY_UNIQUE, false},
+                                                 {"position", ENT_PROPERTY_POSITION, false},
+                                                 {0}};
+const outline_switch outline_method_switches[] = {{"exposed", ENT_METHOD_EXPOSED, false},
+                                                  {"viewers", ENT_METHOD_VIEWERS, true},
+                                                  {"unreliable", ENT_METHOD_UNRELIABLE, false},
+                                                  {0}};
 
 bool outline_is_in(const outline_field *field, outline_view view)
 {
@@ -48,7 +50,7 @@ static outline_field *read_named(outline_reader *in, const cJSON *node,
     field->was = outline_was(in, node);
     for (const outline_switch *each = switches; each->key; each++) {
         const cJSON *value = outline_key(node, each->key);
-        if (!cJSON_IsBool(value))
+        if (!cJSON_IsBool(value) && (value || !each->is_optional))
             outline_fail(in, "'%s' is missing, or is not true or false", each->key);
         field->flags |= cJSON_IsTrue(value) ? each->flag : 0;
     }
@@ -86,6 +88,9 @@ static void read_fields(outline_reader *in, outline_entity *entity, const cJSON 
         field->flags |= read_audience(in, node);
         field->initial = outline_keep(in, node, "default");
         field->threshold = outline_keep(in, node, "volatile");
+        field->group = outline_keep(in, node, "group");
+        field->rate = outline_keep(in, node, "rate");
+        field->plane = outline_keep(in, node, "plane");
         if (cJSON_IsString(outline_key(node, "detail")))
             field->detail = outline_keep(in, node, "detail");
         field->reach = read_reach(in, entity, field->detail);
@@ -140,6 +145,12 @@ static void read_entity(outline_reader *in, const cJSON *node)
         entity->levels = outline_keep(in, node, "levels");
     if (cJSON_GetArraySize(entity->levels) > ENT_MAX_LEVELS)
         outline_fail(in, "it has more than %d levels", ENT_MAX_LEVELS);
+    entity->group = outline_keep(in, node, "group");
+    entity->hidden = outline_keep(in, node, "hidden");
+    entity->shown_to = outline_keep(in, node, "shown_to");
+    entity->view = outline_keep(in, node, "view");
+    entity->priority = outline_keep(in, node, "priority");
+    entity->is_global = cJSON_IsTrue(outline_key(node, "global"));
     read_fields(in, entity, outline_list(in, node, "fields"));
     read_methods(in, entity, outline_list(in, node, "methods"));
     join_view(in, entity, VIEW_ALL);

@@ -40,6 +40,7 @@ typedef struct outline_field {
     const char *name, *was;
     const ent_type *type;
     const cJSON *initial, *detail, *threshold; /* `default`, `detail` and `volatile`, or NULL */
+    const cJSON *group, *rate, *plane;         /* or NULL */
     double reach;               /* how far away other clients get it; infinite for all the view */
     uint32_t index[VIEW_COUNT]; /* in each view that has it */
     uint16_t flags;             /* ENT_PROPERTY_*, or ENT_METHOD_* */
@@ -55,6 +56,7 @@ typedef struct outline_fields {
 typedef struct outline_switch {
     const char *key;
     uint16_t flag;
+    bool is_optional; /* it is left out when it is false */
 } outline_switch;
 
 extern const outline_switch outline_field_switches[], outline_method_switches[];
@@ -63,6 +65,8 @@ typedef struct outline_entity {
     const char *name, *was;
     const struct outline_entity *parent;
     const cJSON *levels;
+    const cJSON *group, *hidden, *shown_to, *view, *priority; /* or NULL */
+    bool is_global;
     outline_fields fields[VIEW_COUNT];
     outline_fields methods[ENT_SIDE_CLIENT + 1];
     outline_fields calls[ENT_SIDE_CLIENT + 1]; /* the methods in the client's view */

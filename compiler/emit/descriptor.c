@@ -133,13 +133,24 @@ static cJSON *json_field(const char *name, const model_field *field, const model
     json_add_text(object, "detail", field->detail);
     if (field->flags & ENT_PROPERTY_VOLATILE)
         json_add(object, "volatile", json_float(field->threshold));
+    if (field->flags & (ENT_PROPERTY_XY | ENT_PROPERTY_XYZ))
+        json_add_text(object, "plane", model_plane_name(field->flags));
+    if (field->rate)
+        json_add_count(object, "rate", field->rate);
     return object;
+}
+
+static void add_property_name(cJSON *object, const char *key, const model_property *property)
+{
+    if (property)
+        json_add_text(object, key, property->name);
 }
 
 static cJSON *json_property(const model_entity *entity, const model_property *property)
 {
     cJSON *object =
         json_field(property->name, property->field, model_entity_default(entity, property));
+    add_property_name(object, "group", model_group_key(entity->layout, property));
     json_add_count(object, "utype", property->utype);
     add_alias(object, property->alias);
     json_add_count(object, "bit", property->bit);
@@ -152,6 +163,8 @@ static cJSON *json_method(const char *name, const model_method *method)
     cJSON *object = json_named(name), *arguments = json_new_array();
     json_add_text(object, "side", model_side_name(method->side));
     json_add_bool(object, "exposed", method->flags & ENT_METHOD_EXPOSED);
+    if (method->flags & ENT_METHOD_VIEWERS)
+        json_add_bool(object, "viewers", true);
     json_add_bool(object, "unreliable", method->flags & ENT_METHOD_UNRELIABLE);
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
         json_add(arguments, NULL, json_member(method->arguments, i));
@@ -181,6 +194,8 @@ static cJSON *json_level(const model_level *level)
     cJSON *object = json_named(level->name);
     json_add(object, "radius", json_float(level->radius));
     json_add(object, "hysteresis", json_float(level->hysteresis));
+    if (level->rate)
+        json_add_count(object, "rate", level->rate);
     return with_notes(object, (model_names){0}, level->doc);
 }
 
@@ -297,6 +312,8 @@ static void write_type(page *to, const model_type *type)
 static cJSON *json_component_field(const model_field *field)
 {
     cJSON *object = json_field(field->name, field, &field->initial);
+    if (field->group.text)
+        json_add_text(object, "group", field->group.text);
     json_add(object, "offsets", json_offsets(field->offsets));
     return with_notes(object, field->was, field->doc);
 }
@@ -318,6 +335,19 @@ static void write_component(page *to, const model_component *component)
     leave(to, '}');
 }
 
+static void add_visibility(cJSON *object, const model_visibility *rules)
+{
+    add_property_name(object, "group", rules->group);
+    add_property_name(object, "hidden", rules->hidden);
+    add_property_name(object, "shown_to", rules->shown_to);
+    if (rules->is_global)
+        json_add_bool(object, "global", true);
+    if (rules->view > 0)
+        json_add(object, "view", json_float(rules->view));
+    if (rules->priority > 0)
+        json_add(object, "priority", json_float(rules->priority));
+}
+
 static void write_entity(page *to, const model_entity *entity)
 {
     const model_layout *layout = entity->layout;
@@ -329,6 +359,7 @@ static void write_entity(page *to, const model_entity *entity)
     json_add_bool(head, "prefab", entity->is_prefab);
     json_add_text(head, "layout", layout->owner->name);
     json_add(head, "blocks", json_blocks(layout->blocks));
+    add_visibility(head, &entity->visibility);
     enter_object(to, with_notes(head, entity->was, entity->doc));
     WRITE_LIST(to, "levels", levels ? levels->count : 0, json_level(&levels->items[i]));
     WRITE_LIST(to, "components", layout->instance_count, json_instance(layout->instances[i]));

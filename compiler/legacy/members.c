@@ -242,10 +242,9 @@ static void read_exposure(legacy_tree *tree, xml_node *node, legacy_member *meth
     method->flags |= ENT_METHOD_EXPOSED;
     if (strcasecmp(text, "false") == 0)
         report_warning(&tree->log, tag->where, "<Exposed> exposes a method whatever it holds");
-    if (tree->dialect == LEGACY_BIGWORLD && method->side == ENT_SIDE_CELL &&
-        strcmp(text, "OWN_CLIENT") != 0)
-        report_warning(&tree->log, tag->where,
-                       "any client could call this method; now only the owning client can");
+    if (method->side == ENT_SIDE_CELL &&
+        (tree->dialect != LEGACY_BIGWORLD || strcmp(text, "OWN_CLIENT") != 0))
+        method->flags |= ENT_METHOD_VIEWERS;
 }
 
 static bool read_method(unit_reader *in, xml_node *node, legacy_member *method)

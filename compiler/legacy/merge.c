@@ -169,7 +169,8 @@ static void merge_components(merger *into, const legacy_unit *from)
 }
 
 /* A later level replaces an earlier one of its name. */
-static void merge_placement(merger *into, const legacy_levels *levels, legacy_motion motion)
+static void merge_placement(merger *into, const legacy_levels *levels, legacy_motion motion,
+                            const double *appeal)
 {
     legacy_levels *held = &into->unit->levels;
     for (size_t i = 0; i < levels->count; i++) {
@@ -183,6 +184,8 @@ static void merge_placement(merger *into, const legacy_levels *levels, legacy_mo
     }
     if (motion != LEGACY_UNPLACED)
         into->unit->motion = motion;
+    if (appeal)
+        into->unit->appeal = appeal;
 }
 
 static bool reach(merger *into, legacy_unit *interface)
@@ -204,7 +207,7 @@ static void merge_interface(merger *into, legacy_link link, bool is_listed)
     if (is_listed)
         list_component(into, link, true);
     merge_components(into, interface);
-    merge_placement(into, &interface->own_levels, interface->own_motion);
+    merge_placement(into, &interface->own_levels, interface->own_motion, interface->own_appeal);
 }
 
 static void inherit(merger *into, const legacy_unit *parent)
@@ -230,7 +233,7 @@ static void inherit(merger *into, const legacy_unit *parent)
         copy->inherited_value = entry->value;
         copy->is_inherited = true;
     }
-    merge_placement(into, &parent->levels, parent->motion);
+    merge_placement(into, &parent->levels, parent->motion, parent->appeal);
 }
 
 static void drop_parent(legacy_unit *unit)
@@ -252,14 +255,14 @@ static void merge_unit(legacy_tree *tree, legacy_unit *unit)
         merge_interface(&into, unit->interfaces.items[i], true);
     /* KBEngine reads the parent's levels after the interfaces'. */
     if (unit->parent && tree->dialect == LEGACY_KBENGINE)
-        merge_placement(&into, &unit->parent->levels, LEGACY_UNPLACED);
+        merge_placement(&into, &unit->parent->levels, LEGACY_UNPLACED, NULL);
     for (size_t i = 0; i < unit->members.count; i++) {
         legacy_member *member = unit->members.items[i];
         merge_entry(&into, (legacy_entry){.member = member, .value = member->value});
     }
     if (unit->role == LEGACY_ENTITY)
         merge_components(&into, unit);
-    merge_placement(&into, &unit->own_levels, unit->own_motion);
+    merge_placement(&into, &unit->own_levels, unit->own_motion, unit->own_appeal);
     if (into.loses_parent)
         drop_parent(unit);
 }

@@ -12,6 +12,7 @@
 #define UNLIMITED 1e6
 #define MAX_DISTANCE 1e30
 #define BIGWORLD_HYSTERESIS 10
+#define BIGWORLD_AOI_RADIUS 500
 
 static const char *const kbengine_levels[] = {"NEAR", "MEDIUM", "FAR"};
 
@@ -24,7 +25,9 @@ static double read_distance(legacy_tree *tree, xml_node *node, span where)
     bool fits = distance >= 0 && distance <= MAX_DISTANCE;
     if (!*text || (*end && strcmp(end, "f") != 0) || !fits)
         report_warning(&tree->log, node ? node->text_where : where,
-                       "a level's distance is missing or malformed, and reads as %g",
+                       "%s is missing or malformed, and reads as %g",
+                       node && strcmp(node->name, "AppealRadius") == 0 ? "the radius"
+                                                                       : "a level's distance",
                        fits ? distance : 0);
     return fits ? distance : 0;
 }
@@ -93,6 +96,20 @@ static legacy_motion read_volatile(legacy_tree *tree, xml_node *block)
     return count ? LEGACY_VOLATILE : LEGACY_FIXED;
 }
 
+static const double *read_appeal(legacy_tree *tree, xml_node *node)
+{
+    if (!node)
+        return NULL;
+    double *radius = ARENA_NEW(tree->memory, double);
+    *radius = read_distance(tree, node, node->where);
+    if (*radius > 0)
+        report_warning(&tree->log, node->where,
+                       "<AppealRadius> adds to each client's radius, so @view adds it to "
+                       "BigWorld's default of %d",
+                       BIGWORLD_AOI_RADIUS);
+    return radius;
+}
+
 void legacy_read_placement(legacy_tree *tree, legacy_unit *unit)
 {
     bool is_bigworld = tree->dialect == LEGACY_BIGWORLD;
@@ -102,6 +119,8 @@ void legacy_read_placement(legacy_tree *tree, legacy_unit *unit)
         read_bigworld_levels(tree, unit, xml_child(unit->root, "LoDLevels"));
     else
         read_kbengine_levels(tree, unit, xml_child(unit->root, "DetailLevels"));
+    if (is_bigworld)
+        unit->own_appeal = read_appeal(tree, xml_child(unit->root, "AppealRadius"));
     bool reads_volatile = is_bigworld || unit->role == LEGACY_ENTITY;
     xml_node *block = reads_volatile ? xml_child(unit->root, "Volatile") : NULL;
     if (block)
@@ -310,5 +329,7 @@ void legacy_place(legacy_tree *tree)
         complete_levels(tree, entity, &all.items[i].held);
         choose_table(tree, entity, &tables);
         choose_transform(tree, entity, &all.items[i].held);
+        if (entity->appeal && *entity->appeal > 0 && entity->held_motion != LEGACY_UNPLACED)
+            entity->view = BIGWORLD_AOI_RADIUS + *entity->appeal;
     }
 }

@@ -160,6 +160,7 @@ struct legacy_unit {
     legacy_levels own_levels;
     legacy_motion own_motion; /* LEGACY_UNPLACED if it has no <Volatile> */
     text_list motion_comments;
+    const double *own_appeal; /* its <AppealRadius>, or NULL */
 
     /* merge */
     VEC(legacy_use *) uses;
@@ -167,6 +168,7 @@ struct legacy_unit {
     VEC(legacy_unit *) reached; /* every interface, with its parent's */
     legacy_levels levels;
     legacy_motion motion;
+    const double *appeal;
     legacy_unit *unsaved;      /* its child for a slot that is not persistent */
     const legacy_unit *walker; /* the last holder whose interfaces led here */
     bool is_reached_twice;
@@ -175,6 +177,7 @@ struct legacy_unit {
 
     /* place */
     const legacy_table *table;
+    double view;                 /* or zero */
     legacy_motion needed_motion; /* the most that it or a descendant needs */
     legacy_motion held_motion;   /* that of the transform that it lists or inherits */
 };

@@ -123,7 +123,9 @@ static void write_member(printer *page, const legacy_member *member, const char 
     } else {
         out_text(out, "@method %s(%s) @%s%s%s", member->name, member->arguments,
                  model_side_name(member->side),
-                 member->flags & ENT_METHOD_EXPOSED ? " @exposed" : "",
+                 member->flags & ENT_METHOD_VIEWERS   ? " @exposed(viewers)"
+                 : member->flags & ENT_METHOD_EXPOSED ? " @exposed"
+                                                      : "",
                  member->flags & ENT_METHOD_UNRELIABLE ? " @unreliable" : "");
     }
     if (member->utype)
@@ -275,6 +277,10 @@ static const char *unit_head(arena *memory, const legacy_unit *unit)
         buffer_format(&head, "(%s)", unit->parent->name);
     if (unit->table && !(unit->parent && unit->parent->table == unit->table))
         buffer_format(&head, " @levels(%s)", unit->table->name);
+    double inherited = unit->parent ? unit->parent->view : 0;
+    if (unit->view != inherited)
+        buffer_format(&head, " @view(%s)",
+                      unit->view > 0 ? text_of_float(memory, unit->view, true) : "false");
     return buffer_text(&head);
 }
 

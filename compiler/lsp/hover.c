@@ -109,6 +109,12 @@ static void put_entity(hover *out, const model_entity *entity)
 {
     if (entity->is_prefab)
         buffer_format(&out->text, "- A prefab of `%s`\n", entity->layout->owner->name);
+    const char *seen_by = spell_visibility(out->memory, entity);
+    if (seen_by) {
+        buffer_add(&out->text, "- Seen by: ");
+        put_plain(out, seen_by);
+        buffer_add_char(&out->text, '\n');
+    }
     cost own = cost_of_own_creation(out->valid->costs, entity);
     cost others = cost_of_creation(out->valid->costs, entity, 0);
     if (own.least)

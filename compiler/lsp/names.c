@@ -163,6 +163,7 @@ static unsigned attribute_places(const lsp_cursor *at)
         return at->depth ? WORD_ON_ARGUMENT : WORD_ON_METHOD;
     return has_fields                    ? WORD_ON_FIELD
            : at->keyword == TOKEN_STRUCT ? WORD_ON_STRUCT_FIELD
+           : at->keyword == TOKEN_LEVELS ? WORD_ON_LEVEL
                                          : WORD_ON_CHOICE;
 }
 
@@ -184,6 +185,22 @@ static void offer_levels(finder *f)
     offer_declared(f, KIND(SYNTAX_LEVELS), true);
 }
 
+/* The fields of the declaration that is being written, and of the components that it lists. */
+static void offer_fields(finder *f)
+{
+    const syntax_declaration *holder = f->owner;
+    offer_members(f, holder, NULL);
+    for (int steps = 0; is_kind(holder, KIND(SYNTAX_ENTITY)) && steps <= ENT_MAX_DEPTH; steps++) {
+        for (const syntax_member *each = holder->members.first; each; each = each->next) {
+            const syntax_declaration *part =
+                declared(f, (each->type ? each->type->name : each->name).text);
+            if (is_kind(part, KIND(SYNTAX_COMPONENT)))
+                offer_members(f, part, each->name.text);
+        }
+        holder = declared(f, holder->parent.text);
+    }
+}
+
 static void offer_attribute_arguments(finder *f, token attribute)
 {
     if (spells(attribute, "@detail"))
@@ -192,6 +209,13 @@ static void offer_attribute_arguments(finder *f, token attribute)
         offer_declared(f, KIND(SYNTAX_LEVELS), false);
     else if (spells(attribute, "@fallback"))
         offer_members(f, f->owner, NULL);
+    else if (spells(attribute, "@group") || spells(attribute, "@hidden") ||
+             spells(attribute, "@shown_to"))
+        offer_fields(f);
+    else if (spells(attribute, "@position"))
+        offer_words(f, WORD_PLANE);
+    else if (spells(attribute, "@exposed"))
+        offer_words(f, WORD_CALLERS);
     else if (!spells(attribute, "@was"))
         offer_declared(f, KIND(SYNTAX_CONST), false);
 }

@@ -37,7 +37,10 @@ enum {
     WORD_ON_METHOD = 256,
     WORD_ON_ARGUMENT = 512,
     WORD_ON_STRUCT_FIELD = 1024,
-    WORD_ON_CHOICE = 2048
+    WORD_ON_CHOICE = 2048,
+    WORD_ON_LEVEL = 4096,
+    WORD_PLANE = 8192,
+    WORD_CALLERS = 16384
 };
 
 typedef struct lsp_word {

@@ -50,6 +50,27 @@ uint32_t model_entity_level(const model_entity *entity, const model_field *field
     return count;
 }
 
+bool model_type_can_be_key(const model_type *type)
+{
+    unsigned kind = type->rt.kind;
+    return ent_kind_is_integer(kind) || kind == ENT_KIND_ENUM || kind == ENT_KIND_REF;
+}
+
+bool model_field_can_be_key(const model_field *field)
+{
+    return field->flags & ENT_PROPERTY_GHOSTS && model_type_can_be_key(field->type);
+}
+
+const model_property *model_group_key(const model_layout *layout, const model_property *property)
+{
+    return property->group ? layout->group_keys[property->group - 1] : NULL;
+}
+
+const char *model_plane_name(uint16_t flags)
+{
+    return flags & ENT_PROPERTY_XYZ ? "xyz" : flags & ENT_PROPERTY_XY ? "xy" : "xz";
+}
+
 bool model_method_is_client_visible(const model_method *method)
 {
     return method->side == ENT_SIDE_CLIENT || (method->flags & ENT_METHOD_EXPOSED);
@@ -66,6 +87,12 @@ const char *model_audience_name(uint16_t flags)
     while (i && audiences[i].flags != (flags & MODEL_AUDIENCE_FLAGS))
         i--;
     return audiences[i].name;
+}
+
+const char *model_audience_with_ghosts(uint16_t flags)
+{
+    return model_audience_name((flags & (ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS)) |
+                               ENT_PROPERTY_GHOSTS);
 }
 
 bool model_audience_flags(const char *name, uint16_t *flags)

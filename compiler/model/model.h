@@ -27,6 +27,12 @@ typedef struct model_names {
     uint32_t count;
 } model_names;
 
+/* A name that an attribute gives. `text` is NULL where there is none. */
+typedef struct model_mention {
+    const char *text;
+    span where;
+} model_mention;
+
 /* With spaces between, as the runtime's tables hold them. NULL for none. */
 const char *model_names_join(arena *memory, model_names names);
 
@@ -84,7 +90,7 @@ typedef struct model_member {
     span where;
     model_names was;
     const model_type *type; /* NULL for an enum's member, and for an arm that holds nothing */
-    model_default initial;  /* in structs only */
+    model_default initial;  /* in structs; in an enum, only `is_written`, of the member's number */
 } model_member;
 
 /* Types are interned: equal types are one pointer. Aliases are resolved away. */
@@ -131,6 +137,7 @@ typedef struct model_level {
     span where;
     float radius;
     float hysteresis;
+    uint16_t rate; /* its own @rate, or zero */
 } model_level;
 
 typedef struct model_levels {
@@ -175,6 +182,9 @@ typedef struct model_field {
     float threshold;    /* @volatile */
     const char *detail; /* the name of its level, or NULL */
     span detail_where;
+    model_mention group; /* the key of its @group */
+    uint16_t rate;       /* @rate, if that is above one */
+    span rate_where;
     uint32_t rank; /* in a component: its index in `fields`, so its bit less the first bit */
     uint32_t offsets[MODEL_BODY_COUNT]; /* in the component's blocks, or the entity's if its own */
 } model_field;
@@ -241,9 +251,21 @@ typedef struct model_property {
     uint32_t bit;
     uint32_t position; /* in model_layout.declared */
     uint16_t utype;
-    uint16_t alias;                     /* or ENT_NO_ALIAS */
+    uint16_t alias; /* or ENT_NO_ALIAS */
+    uint8_t group;  /* one more than the index of its key in model_layout.group_keys; or zero */
     uint32_t offsets[MODEL_BODY_COUNT]; /* in the entity's blocks */
 } model_property;
+
+/* The keys that have one last name. */
+typedef struct model_key_kind {
+    const char *name;
+    const model_property *first; /* to be named by an attribute */
+} model_key_kind;
+
+typedef struct model_key {
+    const model_property *property;
+    uint16_t kind; /* in model.key_kinds */
+} model_key;
 
 /* One method in one entity. Children share these by pointer too. */
 typedef struct model_call {
@@ -273,8 +295,21 @@ typedef struct model_layout {
     uint32_t mask_words;            /* at least one */
     const model_property *position; /* or NULL */
     model_block blocks[MODEL_BODY_COUNT];
-    int32_t base_at; /* as in ent_layout */
+    int32_t base_at;                                        /* as in ent_layout */
+    const model_property *group_keys[ENT_MAX_FIELD_GROUPS]; /* those that group its fields */
+    uint32_t group_count;
+    const model_key *keys; /* those first, and then every other; not in the parent's order */
+    uint32_t key_count;
 } model_layout;
+
+/* Which other clients see an entity, by its own attributes or those that it inherits. Each member
+ * is zero or NULL if it has no such attribute. */
+typedef struct model_visibility {
+    const model_property *group, *shown_to, *hidden;
+    float view;
+    float priority;
+    bool is_global;
+} model_visibility;
 
 /* A value that an entity sets. */
 typedef struct model_override {
@@ -295,6 +330,7 @@ struct model_entity {
     const model_levels *levels;      /* its own or inherited; or NULL */
     const model_override *overrides; /* its own, by ascending bit; see model_entity_default */
     const uint16_t *filled_bits; /* of the properties whose default here is not zero, ascending */
+    model_visibility visibility;
     uint32_t override_count;
     uint32_t filled_count;
     uint16_t index; /* in model.entities */
@@ -318,6 +354,8 @@ typedef struct model {
     const model_component *const *components; /* declared order, but a parent before its child */
     const model_entity *const *entities;      /* likewise */
     const model_unused *unused;
+    const model_key_kind *const *key_kinds;
+    uint32_t key_kind_count;
     uint32_t unused_count;
     uint32_t file_count;
     uint32_t constant_count;
@@ -356,6 +394,16 @@ static inline bool model_field_in_body(const model_field *field, model_body body
     return (body == MODEL_BASE) == ((field->flags & ENT_PROPERTY_BASE) != 0);
 }
 
+/* An integer, an enum or a ref; and a field of one that ghosts get. */
+bool model_type_can_be_key(const model_type *type);
+bool model_field_can_be_key(const model_field *field);
+
+/* The key of a property's @group in that layout, or NULL. */
+const model_property *model_group_key(const model_layout *layout, const model_property *property);
+
+/* "xz", "xy" or "xyz", for the flags of a position. */
+const char *model_plane_name(uint16_t flags);
+
 /* Whether it is a client method or an exposed one. */
 bool model_method_is_client_visible(const model_method *method);
 
@@ -364,6 +412,7 @@ bool model_type_is_declared(const model_type *type);
 
 /* Spellings in the language: "all_clients" for a field's flags, "cell", and "cell". */
 const char *model_audience_name(uint16_t flags);
+const char *model_audience_with_ghosts(uint16_t flags); /* and with the same clients */
 const char *model_body_name(model_body body);
 const char *model_side_name(ent_side side);
 

@@ -127,6 +127,39 @@ const char *spell_viewers(arena *memory, const model_field *field)
     bool has_owner = field->flags & ENT_PROPERTY_OWNER;
     if (!(field->flags & ENT_PROPERTY_OTHERS))
         return has_owner ? "owner" : "no client";
-    return arena_format(memory, "%sothers%s%s", has_owner ? "owner, " : "",
-                        field->detail ? " within " : "", field->detail ? field->detail : "");
+    return arena_format(memory, "%sothers%s", has_owner ? "owner, " : "",
+                        spell_conditions(memory, field));
+}
+
+const char *spell_conditions(arena *memory, const model_field *field)
+{
+    buffer text = {.memory = memory};
+    if (field->group.text)
+        buffer_format(&text, " in its %s", field->group.text);
+    if (field->detail)
+        buffer_format(&text, " within %s", field->detail);
+    if (field->rate)
+        buffer_format(&text, " every %u ticks", field->rate);
+    return buffer_text(&text);
+}
+
+const char *spell_visibility(arena *memory, const model_entity *entity)
+{
+    const model_visibility *rules = &entity->visibility;
+    buffer text = {.memory = memory};
+    if (rules->group)
+        buffer_format(&text, " in its %s", rules->group->name);
+    if (rules->is_global)
+        buffer_add(&text, " anywhere in its space");
+    if (rules->view > 0)
+        buffer_format(&text, " within %s", text_of_float(memory, rules->view, true));
+    if (rules->hidden)
+        buffer_format(&text, " unless %s is true", rules->hidden->name);
+    if (rules->shown_to)
+        buffer_format(&text, "%s; always those in its %s", text.size ? "" : " in range",
+                      rules->shown_to->name);
+    if (rules->priority > 0)
+        buffer_format(&text, "%s; priority %s", text.size ? "" : " in range",
+                      text_of_float(memory, rules->priority, true));
+    return text.size ? text_join(memory, "other clients", buffer_text(&text), "") : NULL;
 }

@@ -13,5 +13,10 @@ const char *spell_number(arena *memory, ent_number number, ent_kind kind);
 
 /* Who gets the field, in plain words: "owner, others within near". */
 const char *spell_viewers(arena *memory, const model_field *field);
+/* What follows "others" in that: " in its team within near", or nothing. */
+const char *spell_conditions(arena *memory, const model_field *field);
+
+/* "other clients within 400", or NULL for an entity with no attribute on who sees it. */
+const char *spell_visibility(arena *memory, const model_entity *entity);
 
 #endif

@@ -51,6 +51,7 @@ static void add_field(const report *facts, cJSON *object, const model_property *
     json_add_bool(object, "ghosts", field->flags & ENT_PROPERTY_GHOSTS);
     json_add_bool(object, "saved", field->flags & ENT_PROPERTY_PERSISTENT);
     json_add_text(object, "detail", field->detail);
+    json_add_text(object, "conditions", spell_conditions(facts->memory, field));
     json_add_count(object, "bit", property->bit);
     json_add_count(object, "size", field->type->rt.size);
     cJSON *offsets = json_add_object(object, "offsets");
@@ -85,6 +86,8 @@ static void add_levels(const report *facts, cJSON *array, const model_entity *en
             continue;
         json_add_text(object, "radius", text_of_float(facts->memory, level->radius, true));
         json_add_text(object, "hysteresis", text_of_float(facts->memory, level->hysteresis, true));
+        if (level->rate)
+            json_add_count(object, "rate", level->rate);
     }
 }
 
@@ -95,6 +98,7 @@ static void add_entity(const report *facts, cJSON *object, const model_entity *e
     json_add_text(object, "doc", entity->doc);
     json_add_text(object, "parent", entity->parent ? entity->parent->name : NULL);
     json_add_text(object, "layout", layout->owner->name);
+    json_add_text(object, "seenBy", spell_visibility(facts->memory, entity));
     cJSON *blocks = json_add_object(object, "blocks");
     for (model_body body = 0; body < MODEL_BODY_COUNT; body++)
         json_add_count(blocks, model_body_name(body), layout->blocks[body].size);

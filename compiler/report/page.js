@@ -7,13 +7,16 @@
  * @typedef {"base" | "cell" | "client"} Block
  * @typedef {[number, number | null] | null} Cost least and greatest; null for unbounded, or unseen
  * @typedef {{value: string, from?: string, place?: string}} Default
- * @typedef {{name: string | null, cost: Cost, radius?: string, hysteresis?: string}} Level
+ * @typedef {{name: string | null, cost: Cost, radius?: string, hysteresis?: string,
+ *   rate?: number}} Level
  * @typedef {{name: string, type: string, doc: string | null, audience: string, owner: boolean,
  *   others: boolean, ghosts: boolean, saved: boolean, detail: string | null, bit: number,
+ *   conditions: string,
  *   size: number, offsets: Partial<Record<Block, number>>, cost: Cost, initial: Default}} Field
  * @typedef {{name: string, doc: string | null, arguments: string, side: string, callers: string,
  *   delivery: string, cost: Cost}} Method
  * @typedef {{name: string, doc: string | null, parent: string | null, layout: string,
+ *   seenBy: string | null,
  *   blocks: Record<Block, number>, ownCost: Cost, levels: Level[], fields: Field[],
  *   methods: Method[], overrides: (Default & {bit: number})[]}} Entity
  *   its `fields`, `methods` and `overrides` are its own alone
@@ -117,7 +120,7 @@ function viewersOf(field) {
   const colour = colourOf(field);
   const words = { all: "all clients", others: "other clients", owner: "owner", server: "no client" };
   const tag = make("span", { class: `tag ${colour}`, title: `@${field.audience}` }, words[colour]);
-  return group(tag, field.others && field.detail ? faint(` within ${field.detail}`) : null);
+  return group(tag, field.others && field.conditions ? faint(field.conditions) : null);
 }
 
 // ---- One entity ----
@@ -179,11 +182,13 @@ function levelsSection(entity) {
   const rows = entity.levels.map((level) => {
     const names = fields.filter((field) => field.others && field.detail === level.name);
     const title = level.name ? `radius ${level.radius}, hysteresis ${level.hysteresis}` : "";
-    return row([make("span", { title }, level.name ?? "in view"),
+    const pace = level.rate ? faint(` every ${level.rate} ticks`) : null;
+    return row([make("span", { title }, level.name ?? "in view", pace),
       code(names.map((field) => field.name).join(", ")), costOf(level.cost)]);
   });
   rows.unshift(row(["owner", faint("its fields, at any distance"), costOf(entity.ownCost)]));
   return section("levels", "Who gets what, from how far",
+    entity.seenBy ? make("p", {}, `Seen by ${entity.seenBy}.`) : null,
     make("div", { class: "levels" }, rings(entity.levels),
       table(["Client", "Fields that start here", "Bytes to create"], rows)));
 }

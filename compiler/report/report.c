@@ -53,7 +53,9 @@ report_method report_method_of(arena *memory, const model_method *method)
     return (report_method){
         .arguments = buffer_text(&arguments),
         .side = model_side_name(method->side),
-        .callers = method->flags & ENT_METHOD_EXPOSED ? "owner, server" : "server",
+        .callers = method->flags & ENT_METHOD_VIEWERS   ? "viewers, server"
+                   : method->flags & ENT_METHOD_EXPOSED ? "owner, server"
+                                                        : "server",
         .delivery = method->flags & ENT_METHOD_UNRELIABLE ? "unreliable" : "reliable",
     };
 }

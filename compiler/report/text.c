@@ -51,6 +51,8 @@ static void print_creation(const printer *p, const model_entity *entity)
         if (i < count)
             fprintf(p->out, " within %s (radius %s)", entity->levels->items[i].name,
                     text_of_float(p->memory, entity->levels->items[i].radius, true));
+        if (i < count && entity->levels->items[i].rate)
+            fprintf(p->out, ", who get changes every %u ticks", entity->levels->items[i].rate);
         fprintf(p->out, "%s: %s\n", count && i == count ? " farther away" : "",
                 cost_text(p->memory, bytes));
     }
@@ -132,6 +134,9 @@ static void print_entity(const printer *p, const model_entity *entity)
     if (entity->is_prefab)
         fprintf(p->out, ", a prefab of %s", entity->layout->owner->name);
     fputc('\n', p->out);
+    const char *seen_by = spell_visibility(p->memory, entity);
+    if (seen_by)
+        fprintf(p->out, "  seen by: %s\n", seen_by);
     if (!entity->is_prefab)
         print_blocks(p, entity->layout);
     if (!entity->is_prefab || entity->levels != entity->layout->owner->levels)

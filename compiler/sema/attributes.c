@@ -29,7 +29,7 @@ static const attribute_form forms[] = {
     {"@persistent", ATTRIBUTE_PERSISTENT, ON_FIELDS, 0, 1, ""},
     {"@index", ATTRIBUTE_INDEX, ON_FIELDS, 0, 1, ""},
     {"@unique", ATTRIBUTE_UNIQUE, ON_FIELDS, 0, 1, ""},
-    {"@position", ATTRIBUTE_POSITION, PLACE(ON_FIELD), 0, 1, ""},
+    {"@position", ATTRIBUTE_POSITION, PLACE(ON_FIELD), 0, 1, ", @position(xy) or @position(xyz)"},
     {"@detail", ATTRIBUTE_DETAIL, ON_FIELDS, 1, 1, "(level)"},
     {"@volatile", ATTRIBUTE_VOLATILE, ON_FIELDS, 0, 1, "(threshold)"},
     {"@quantize", ATTRIBUTE_QUANTIZE, ON_FIELDS | PLACE(ON_STRUCT_FIELD), 1, 1, "(step)"},
@@ -40,10 +40,17 @@ static const attribute_form forms[] = {
     {"@base", ATTRIBUTE_SIDE, PLACE(ON_METHOD), 0, 0, ""},
     {"@cell", ATTRIBUTE_SIDE, PLACE(ON_METHOD), 0, 0, ""},
     {"@client", ATTRIBUTE_SIDE, PLACE(ON_METHOD), 0, 0, ""},
-    {"@exposed", ATTRIBUTE_EXPOSED, PLACE(ON_METHOD), 0, 1, ""},
+    {"@exposed", ATTRIBUTE_EXPOSED, PLACE(ON_METHOD), 0, 1, " or @exposed(viewers)"},
     {"@unreliable", ATTRIBUTE_UNRELIABLE, PLACE(ON_METHOD), 0, 1, ""},
     {"@levels", ATTRIBUTE_LEVELS, PLACE(ON_ENTITY), 1, 1, "(Table)"},
     {"@fallback", ATTRIBUTE_FALLBACK, PLACE(ON_ENUM_MEMBER) | PLACE(ON_ARM), 1, 1, "(name)"},
+    {"@group", ATTRIBUTE_GROUP, ON_FIELDS | PLACE(ON_ENTITY), 1, 1, "(key)"},
+    {"@hidden", ATTRIBUTE_HIDDEN, PLACE(ON_ENTITY), 1, 1, "(flag)"},
+    {"@shown_to", ATTRIBUTE_SHOWN_TO, PLACE(ON_ENTITY), 1, 1, "(key)"},
+    {"@view", ATTRIBUTE_VIEW, PLACE(ON_ENTITY), 1, 1, "(radius)"},
+    {"@global", ATTRIBUTE_GLOBAL, PLACE(ON_ENTITY), 0, 1, ""},
+    {"@priority", ATTRIBUTE_PRIORITY, PLACE(ON_ENTITY), 1, 1, "(weight)"},
+    {"@rate", ATTRIBUTE_RATE, ON_FIELDS | PLACE(ON_LEVEL), 1, 1, "(ticks)"},
 };
 
 static const char *const place_phrases[] = {
@@ -71,7 +78,7 @@ static const char *misplacement_advice(const attribute_form *form, attribute_pla
         return "a method runs on one side: @base, @cell or @client";
     if (form->places == PLACE(ON_METHOD))
         return "it goes on a method";
-    if (form->id == ATTRIBUTE_LEVELS)
+    if (form->places == PLACE(ON_ENTITY))
         return "it goes after an entity's name";
     if (form->id == ATTRIBUTE_FALLBACK)
         return "it goes on an enum's member or a variant's arm";
@@ -115,7 +122,7 @@ static bool is_switched_off(checker *c, const attribute_form *form, const syntax
     if (arguments->count != 1 || form->id < ATTRIBUTE_DETAIL || form->id > ATTRIBUTE_RANGE)
         return false;
     const syntax_value *value = arguments->first->value;
-    symbol *constant = form->id == ATTRIBUTE_DETAIL ? NULL : named_constant(c, value);
+    symbol *constant = form->id < ATTRIBUTE_VIEW ? NULL : named_constant(c, value);
     return is_word(constant ? constant->syntax->value : value, "false");
 }
 
@@ -124,6 +131,8 @@ static bool is_named_rightly(const attribute_form *form, const syntax_item *argu
 {
     if (!argument->key)
         return true;
+    if (*form->usage != '(')
+        return false;
     const char *name = strpbrk(form->usage, is_first ? "(" : " ");
     size_t size = strlen(argument->key->text);
     return name && strncmp(name + 1, argument->key->text, size) == 0 && ispunct(name[size + 1]) &&
@@ -185,6 +194,52 @@ static bool read_range(checker *c, const syntax_item *first, attribute *range)
     return min->real <= max->real;
 }
 
+static bool read_priority(checker *c, const syntax_value *value, attribute *result)
+{
+    result->numbers = ARENA_NEW(c->scratch, literal);
+    if (!read_distance(c, value, "a priority", false, result->numbers))
+        return false;
+    bool fits = result->numbers->real >= 0.01 && result->numbers->real <= 100;
+    if (!fits)
+        diag_help(diag_error(c->errors, value->where, "a priority is from 0.01 to 100, not %s",
+                             literal_text(c, result->numbers)),
+                  "an entity with no @priority has 1");
+    return fits;
+}
+
+static bool read_switch(checker *c, const syntax_item *first, attribute *result)
+{
+    const model_value *on = first ? check_value(c, first->value, builtin_type(c, "bool")) : NULL;
+    result->is_off = on && !on->number.u;
+    return on || !first;
+}
+
+/* A switch that also takes a word, as in @position(xy). */
+static bool read_mode(checker *c, const attribute_form *form, const syntax_item *first,
+                      attribute *result)
+{
+    static const struct {
+        attribute_id id;
+        const char *word;
+        uint32_t flags;
+    } modes[] = {{ATTRIBUTE_POSITION, "xz", 0},
+                 {ATTRIBUTE_POSITION, "xy", ENT_PROPERTY_XY},
+                 {ATTRIBUTE_POSITION, "xyz", ENT_PROPERTY_XYZ},
+                 {ATTRIBUTE_EXPOSED, "viewers", ENT_METHOD_VIEWERS}};
+    const syntax_value *value = first ? first->value : NULL;
+    if (!value || value->kind != SYNTAX_NAME || is_builtin_value_name(value->text) ||
+        named_constant(c, value))
+        return read_switch(c, first, result);
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        result->number = modes[i].flags;
+        if (modes[i].id == form->id && is_word(value, modes[i].word))
+            return true;
+    }
+    diag_help(diag_error(c->errors, value->where, "wrong arguments for %s", form->spelling),
+              "write %s%s", form->spelling, form->usage);
+    return false;
+}
+
 static bool read_arguments(checker *c, const attribute_form *form, const syntax_item *first,
                            attribute *result)
 {
@@ -213,12 +268,23 @@ static bool read_arguments(checker *c, const attribute_form *form, const syntax_
         return first && read_range(c, first, result);
     case ATTRIBUTE_ID:
         return first && read_count(c, first->value, "an id", 1, UINT16_MAX, &result->number);
-    default: {
-        const model_value *on =
-            first ? check_value(c, first->value, builtin_type(c, "bool")) : NULL;
-        result->is_off = on && !on->number.u;
-        return on || !first;
-    }
+    case ATTRIBUTE_GROUP:
+    case ATTRIBUTE_HIDDEN:
+    case ATTRIBUTE_SHOWN_TO:
+        return first && read_name(c, first->value, true, &result->name);
+    case ATTRIBUTE_VIEW:
+        result->numbers = ARENA_NEW(c->scratch, literal);
+        return first && read_distance(c, first->value, "a radius", false, result->numbers);
+    case ATTRIBUTE_PRIORITY:
+        return first && read_priority(c, first->value, result);
+    case ATTRIBUTE_RATE:
+        return first &&
+               read_count(c, first->value, "a rate in ticks", 1, ENT_MAX_RATE, &result->number);
+    case ATTRIBUTE_POSITION:
+    case ATTRIBUTE_EXPOSED:
+        return read_mode(c, form, first, result);
+    default:
+        return read_switch(c, first, result);
     }
 }
 

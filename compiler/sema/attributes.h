@@ -10,7 +10,15 @@ typedef enum attribute_id {
     ATTRIBUTE_INDEX,
     ATTRIBUTE_UNIQUE,
     ATTRIBUTE_POSITION,
+    /* From here to ATTRIBUTE_RANGE, each takes `false` in place of its arguments. */
     ATTRIBUTE_DETAIL,
+    ATTRIBUTE_GROUP,
+    ATTRIBUTE_HIDDEN,
+    ATTRIBUTE_SHOWN_TO,
+    /* The arguments of those above are names, and of those below, numbers. */
+    ATTRIBUTE_VIEW,
+    ATTRIBUTE_PRIORITY,
+    ATTRIBUTE_RATE,
     ATTRIBUTE_VOLATILE,
     ATTRIBUTE_QUANTIZE,
     ATTRIBUTE_RANGE,
@@ -21,6 +29,7 @@ typedef enum attribute_id {
     ATTRIBUTE_UNRELIABLE,
     ATTRIBUTE_LEVELS,
     ATTRIBUTE_FALLBACK,
+    ATTRIBUTE_GLOBAL,
     ATTRIBUTE_COUNT
 } attribute_id;
 
@@ -46,9 +55,9 @@ typedef struct attribute {
     const char *spelling; /* "@range" */
     bool is_off;          /* written with (false) */
     bool is_default;      /* a component's, so a field that it does not fit passes it by */
-    uint32_t number;      /* an audience's flags, a side or an id */
-    syntax_name name;     /* of a level, a levels table or a fallback */
-    literal *numbers;     /* a threshold, a step, or the bounds of a range */
+    uint32_t number;      /* the flags of an audience, a plane or callers; a side, id or rate */
+    syntax_name name;     /* of a level, a levels table, a fallback or a field */
+    literal *numbers;     /* a threshold, step, radius or priority, or the bounds of a range */
 } attribute;
 
 typedef struct attribute_set {
@@ -61,6 +70,11 @@ attribute_set read_attributes(checker *c, const syntax_attributes *list, attribu
 
 /* The attribute, unless it is absent or off. */
 const attribute *attribute_of(const attribute_set *set, attribute_id id);
+
+static inline model_mention mention_of(const attribute *given)
+{
+    return given ? (model_mention){given->name.text, given->name.where} : (model_mention){0};
+}
 
 /* Fills the gaps in `set` from `below`. Former names are not passed on. */
 void inherit_attributes(attribute_set *set, const attribute_set *below);

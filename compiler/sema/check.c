@@ -93,6 +93,8 @@ static model *gather(const checker *c)
         .types = c->types.items,
         .components = c->components.items,
         .entities = (const model_entity *const *)c->entities.items,
+        .key_kinds = c->key_kinds.items,
+        .key_kind_count = (uint32_t)c->key_kinds.count,
         .constant_count = (uint32_t)c->constants.count,
         .alias_count = (uint32_t)c->aliases.count,
         .type_count = (uint32_t)c->types.count,
@@ -112,7 +114,8 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
     c->memory = memory;
     c->scratch = &scratch;
     c->errors = errors;
-    c->lost_names = c->choice_names = c->constant_values = (map){.memory = memory};
+    c->lost_names = c->choice_names = c->constant_values = c->kinds_by_name =
+        (map){.memory = memory};
     scope_init(c, &c->globals, NULL);
     for (size_t kind = 0; kind < SYNTAX_KIND_COUNT; kind++)
         scope_init(c, &c->former_globals[kind], NULL);
@@ -129,6 +132,7 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
     resolve_all(c, false);
     resolve_all(c, true);
     number_entities(c);
+    list_keys(c);
     model *result = diag_failed(errors) ? NULL : gather(c);
     arena_fini(&scratch);
     return result;

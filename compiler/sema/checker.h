@@ -91,6 +91,8 @@ typedef struct checker {
     VEC(const model_type *) types;
     VEC(const model_component *) components;
     VEC(model_entity *) entities;
+    VEC(const model_key_kind *) key_kinds;
+    map kinds_by_name;
 } checker;
 
 /* Checks the files, given in declared order. NULL if there is any error, a syntax error too. */

@@ -192,7 +192,8 @@ static bool choose_layout(checker *c, checked_entity *self)
     return true;
 }
 
-static bool check_body(checker *c, checked_entity *entity, const syntax_declaration *syntax)
+static bool check_body(checker *c, checked_entity *entity, const syntax_declaration *syntax,
+                       const attribute_set *attributes)
 {
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         read_member(c, entity, member);
@@ -201,6 +202,7 @@ static bool check_body(checker *c, checked_entity *entity, const syntax_declarat
     if (!choose_layout(c, entity))
         return false;
     check_levels(c, entity);
+    check_visibility(c, entity, attributes);
     check_overrides(c, entity, syntax);
     if (!((const checked_layout *)entity->model.layout)->is_oversized)
         spend_on_entity(c, entity);
@@ -224,7 +226,7 @@ bool resolve_entity(checker *c, symbol *self)
     c->scratch = self->is_parent ? lasting : &passing;
     own_members_init(c, &entity->own, above ? &above->entity->own : NULL);
     choose_levels(c, entity, &attributes);
-    bool is_usable = check_body(c, entity, syntax);
+    bool is_usable = check_body(c, entity, syntax, &attributes);
     c->scratch = lasting;
     arena_fini(&passing);
     if (!is_usable)

@@ -97,7 +97,7 @@ void place_field(model_block *blocks, model_field *field);
 /* Pads each block. False if one is too large, which is reported unless `is_reported`. */
 bool finish_blocks(checker *c, model_block *blocks, bool is_reported);
 
-/* ---- entity_layout.c, entity_names.c, entity_values.c, numbering.c ---- */
+/* ---- entity_layout.c, entity_names.c, entity_values.c, visibility.c, numbering.c ---- */
 
 /* The layout of an entity that adds to its parent's; NULL past a limit. */
 checked_layout *lay_out_entity(checker *c, checked_entity *entity);
@@ -111,6 +111,12 @@ model_names claim_full_names(checker *c, const checked_entity *entity, checked_l
 
 /* Checks the arguments and assignments in the entity's body, and stores them as its overrides. */
 void check_overrides(checker *c, checked_entity *entity, const syntax_declaration *syntax);
+
+/* Applies the entity's attributes on who sees it, and finds the keys of its new grouped fields. */
+void check_visibility(checker *c, checked_entity *entity, const attribute_set *set);
+
+/* Gives each layout its keys, once every entity has named those that it uses. */
+void list_keys(checker *c);
 
 /* Gives out type ids, type aliases, utypes and `base_at`. */
 void number_entities(checker *c);

@@ -39,21 +39,32 @@ static bool has_index(checker *c, const checked_field *field, const attribute_se
     return false;
 }
 
-static bool has_position(checker *c, const checked_field *field)
+/* The flags that its @position gives it, if any. */
+static uint16_t position_flags(checker *c, const checked_field *field)
 {
     const attribute *position = attribute_of(&field->attributes, ATTRIBUTE_POSITION);
     const model_type *type = field->model.type;
     if (!attribute_fits(c, position, type, type->rt.kind == ENT_KIND_VECTOR && type->rt.count <= 3,
                         "vec2 and vec3"))
-        return false;
+        return 0;
+    if (type->rt.count == 2 && position->number == ENT_PROPERTY_XYZ)
+        diag_help(diag_error(c->errors, position->where, "a vec2 has no z"),
+                  "make it a vec3, or write @position");
     if (!(field->model.flags & ENT_PROPERTY_BASE))
-        return true;
+        return (uint16_t)(ENT_PROPERTY_POSITION | (type->rt.count == 3 ? position->number : 0));
     const attribute *audience = field->attributes.given[ATTRIBUTE_AUDIENCE];
     diagnostic *entry =
         diag_error(c->errors, position->where, "@position contradicts %s", audience->spelling);
     diag_help(entry, "a position lives on the cell");
     diag_note(entry, audience->where, "%s is given here", audience->spelling);
-    return false;
+    return 0;
+}
+
+/* An attribute on what other clients get. A component's passes by the fields that they do not. */
+static const attribute *attribute_for_others(const checked_field *field, attribute_id id)
+{
+    const attribute *given = attribute_of(&field->attributes, id);
+    return given && given->is_default && !(field->model.flags & ENT_PROPERTY_OTHERS) ? NULL : given;
 }
 
 static void apply_attributes(checker *c, checked_field *field, const model_type *bare,
@@ -61,7 +72,6 @@ static void apply_attributes(checker *c, checked_field *field, const model_type 
 {
     const attribute_set *set = &field->attributes;
     const attribute *audience = set->given[ATTRIBUTE_AUDIENCE], *id = set->given[ATTRIBUTE_ID];
-    const attribute *detail = attribute_of(set, ATTRIBUTE_DETAIL);
     const attribute *moving = attribute_of(set, ATTRIBUTE_VOLATILE);
     model_field *result = &field->model;
     result->type = apply_limits(c, bare, set);
@@ -69,15 +79,18 @@ static void apply_attributes(checker *c, checked_field *field, const model_type 
     result->flags |= attribute_of(set, ATTRIBUTE_PERSISTENT) ? ENT_PROPERTY_PERSISTENT : 0;
     result->flags |= has_index(c, field, written, ATTRIBUTE_INDEX) ? ENT_PROPERTY_INDEX : 0;
     result->flags |= has_index(c, field, written, ATTRIBUTE_UNIQUE) ? ENT_PROPERTY_UNIQUE : 0;
-    result->flags |= has_position(c, field) ? ENT_PROPERTY_POSITION : 0;
+    result->flags |= position_flags(c, field);
     result->threshold = 0;
     if (attribute_fits(c, moving, bare, is_measurable(bare),
                        "numbers, vec2, vec3, vec4 and quat")) {
         result->flags |= ENT_PROPERTY_VOLATILE;
         result->threshold = fabsf(moving->numbers[0].single);
     }
-    if (detail && detail->is_default && !(result->flags & ENT_PROPERTY_OTHERS))
-        detail = NULL;
+    const attribute *detail = attribute_for_others(field, ATTRIBUTE_DETAIL);
+    const attribute *rate = attribute_for_others(field, ATTRIBUTE_RATE);
+    result->group = mention_of(attribute_for_others(field, ATTRIBUTE_GROUP));
+    result->rate = rate && rate->number > 1 ? (uint16_t)rate->number : 0;
+    result->rate_where = result->rate ? rate->where : (span){0};
     result->detail = detail ? detail->name.text : NULL;
     result->detail_where = detail ? detail->name.where : (span){0};
     result->pinned_id = id ? (uint16_t)id->number : 0;
@@ -157,6 +170,9 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
     if (exposed && side->number == ENT_SIDE_CLIENT)
         diag_help(diag_error(c->errors, exposed->where, "@exposed contradicts @client"),
                   "@exposed lets the owning client call a @base or @cell method");
+    else if (exposed && exposed->number && side->number == ENT_SIDE_BASE)
+        diag_help(diag_error(c->errors, exposed->where, "@exposed(viewers) contradicts @base"),
+                  "other clients see only the cell, so make it a @cell method");
     checked_method *method = ARENA_NEW(c->memory, checked_method);
     method->was = set.was;
     method->model = (model_method){
@@ -166,7 +182,7 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
         .owner = c->active->syntax->name.text,
         .arguments = arguments,
         .side = (ent_side)side->number,
-        .flags = (uint8_t)((exposed ? ENT_METHOD_EXPOSED : 0) |
+        .flags = (uint8_t)((exposed ? ENT_METHOD_EXPOSED | exposed->number : 0) |
                            (attribute_of(&set, ATTRIBUTE_UNRELIABLE) ? ENT_METHOD_UNRELIABLE : 0)),
         .pinned_id = id ? (uint16_t)id->number : 0,
     };

@@ -222,7 +222,8 @@ bool resolve_enum(checker *c, symbol *self)
         if (!has_form(c, names, member, !member->type && !member->arguments.where.file))
             continue;
         attribute_set attributes = read_attributes(c, &member->attributes, ON_ENUM_MEMBER);
-        if (!add_member(c, &draft, member, "member", (model_member){0}, &attributes))
+        model_member made = {.initial.is_written = member->value != NULL};
+        if (!add_member(c, &draft, member, "member", made, &attributes))
             continue;
         if (member->value || draft.count > 1)
             is_known = enum_value(c, member, kind, is_known, &value);
@@ -295,10 +296,12 @@ bool resolve_variant(checker *c, symbol *self)
 
 static model_level read_level(checker *c, const syntax_member *syntax, const scope *parameters)
 {
-    model_level level = {syntax->name.text, syntax->doc, syntax->name.where, 0, 0};
+    model_level level = {syntax->name.text, syntax->doc, syntax->name.where, 0, 0, 0};
     binder list = {parameters, 2, level.name, .what = "setting"};
     bool may_have_radius = false;
-    read_attributes(c, &syntax->attributes, ON_LEVEL);
+    attribute_set attributes = read_attributes(c, &syntax->attributes, ON_LEVEL);
+    const attribute *rate = attribute_of(&attributes, ATTRIBUTE_RATE);
+    level.rate = rate && rate->number > 1 ? (uint16_t)rate->number : 0;
     for (const syntax_item *each = syntax->arguments.items.first; each; each = each->next) {
         uint32_t at = bind_argument(c, &list, each);
         literal number;

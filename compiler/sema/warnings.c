@@ -2,6 +2,7 @@
 #include "sema/warnings.h"
 
 #include "model/cost.h"
+#include "support/text.h"
 #include "value/value.h"
 
 #include <inttypes.h>
@@ -11,12 +12,15 @@ typedef struct inspector {
     diagnostics *errors;
     cost_table costs;
     uint32_t packet_bytes;
+    map key_kinds;                        /* by name */
+    const model_property *first_position; /* of those that are a vec3 */
 } inspector;
 
 const char *warning_name(warning_id id)
 {
-    static const char *const names[WARNING_COUNT] = {"unbounded", "large-creation", "unused",
-                                                     "needless-detail", "zero-quat"};
+    static const char *const names[WARNING_COUNT] = {
+        "unbounded",     "large-creation", "unused",   "needless-detail", "zero-quat",
+        "needless-rule", "ignored-key",    "zero-key", "far-level",       "mixed-planes"};
     return names[id];
 }
 
@@ -102,6 +106,24 @@ static void inspect_struct(const inspector *in, const model_type *type)
             warn_of_zero_quat(in, type->members[i].name, type->members[i].where);
 }
 
+static void warn_of_needless(const inspector *in, warning_id id, const char *attribute, span where,
+                             const model_field *field)
+{
+    diag_help(warn(in, id, where, "%s does nothing here: '%s' is @%s, so no other client sees it",
+                   attribute, field->name, model_audience_name(field->flags)),
+              "remove %s, or make the field @all_clients or @other_clients", attribute);
+}
+
+static void inspect_unseen(const inspector *in, const model_field *field, const model_field *above)
+{
+    if (field->detail && !is_same_place(above->detail_where, field->detail_where))
+        warn_of_needless(in, WARNING_NEEDLESS_DETAIL, "@detail", field->detail_where, field);
+    if (field->group.text && !is_same_place(above->group.where, field->group.where))
+        warn_of_needless(in, WARNING_NEEDLESS_RULE, "@group", field->group.where, field);
+    if (field->rate && !is_same_place(above->rate_where, field->rate_where))
+        warn_of_needless(in, WARNING_NEEDLESS_RULE, "@rate", field->rate_where, field);
+}
+
 /* `inherited` is the field as the parent component has it, or NULL. */
 static void inspect_field(const inspector *in, const model_field *field,
                           const model_field *inherited)
@@ -118,13 +140,8 @@ static void inspect_field(const inspector *in, const model_field *field,
                                field->name),
                           field->type);
 
-    if (!field->detail || goes_to_others ||
-        (inherited && is_same_place(inherited->detail_where, field->detail_where)))
-        return;
-    diag_help(warn(in, WARNING_NEEDLESS_DETAIL, field->detail_where,
-                   "@detail does nothing here: '%s' is @%s, so no other client sees it",
-                   field->name, model_audience_name(field->flags)),
-              "remove @detail, or make the field @all_clients or @other_clients");
+    if (!goes_to_others)
+        inspect_unseen(in, field, inherited ? inherited : &(model_field){0});
 }
 
 static void inspect_component(const inspector *in, const model_component *component)
@@ -191,29 +208,101 @@ static void inspect_creation(const inspector *in, const model_entity *entity)
     note_largest_field(in, entry, entity->layout, audience);
 }
 
-static void inspect_entity(const inspector *in, const model_entity *entity)
+/* ---- Who sees what ---- */
+
+static void inspect_key(const inspector *in, const model_field *field)
+{
+    const model_key_kind *kind = map_get(&in->key_kinds, field->name);
+    const model_type *type = field->type;
+    if (!kind || !model_type_can_be_key(type) || type->rt.kind == ENT_KIND_REF)
+        return;
+    if (!model_field_can_be_key(field)) {
+        diagnostic *entry = warn(in, WARNING_IGNORED_KEY, field->where,
+                                 "'%s' is @%s, so it is no key, and puts its owner in no group",
+                                 field->name, model_audience_name(field->flags));
+        diag_help(entry, "make it @%s, or rename it", model_audience_with_ghosts(field->flags));
+        diag_note(entry, kind->first->field->where, "a key of that name is declared here");
+    } else if (type->rt.kind == ENT_KIND_ENUM && !type->rt.members[0].value.u &&
+               !type->members[0].initial.is_written) {
+        const char *name = type->members[0].name;
+        diag_help(warn(in, WARNING_ZERO_KEY, type->members[0].where,
+                       "'%s' is zero, which is no group, and '%s' is the type of a key", name,
+                       type->spelling),
+                  "write %s = 1 if it is a group, or %s = 0 if it is none", name, name);
+    }
+}
+
+static void inspect_plane(inspector *in, const model_property *position)
+{
+    if (position->field->type->rt.count != 3)
+        return;
+    const model_field *field = position->field;
+    if (!in->first_position)
+        in->first_position = position;
+    const model_field *first = in->first_position->field;
+    if (!((first->flags ^ field->flags) & ENT_PROPERTY_XY))
+        return;
+    diagnostic *entry = warn(in, WARNING_MIXED_PLANES, field->where,
+                             "'%s' is measured in %s, but another position is in %s", field->name,
+                             model_plane_name(field->flags), model_plane_name(first->flags));
+    diag_help(entry, "distances between the two would mix y and z, so give them the same plane");
+    diag_note(entry, first->where, "the other is declared here");
+}
+
+static void inspect_reach(const inspector *in, const model_entity *entity)
+{
+    const model_visibility *rules = &entity->visibility;
+    float view = rules->view > 0 ? rules->view : in->options->radius;
+    if (!entity->levels || view == 0 || rules->is_global || rules->shown_to ||
+        (entity->parent && entity->parent->levels == entity->levels &&
+         entity->parent->visibility.view == rules->view))
+        return;
+    const model_level *level = &entity->levels->items[entity->levels->count - 1];
+    if (level->radius <= view)
+        return;
+    arena *memory = in->errors->memory;
+    const char *radius = text_of_float(memory, level->radius, true);
+    diagnostic *entry = warn(in, WARNING_FAR_LEVEL, entity->where,
+                             "'%s' is seen only from within %s, but its level '%s' reaches %s",
+                             entity->name, text_of_float(memory, view, true), level->name, radius);
+    diag_help(entry, "give it @view(%s) to be seen from that far", radius);
+    diag_note(entry, level->where, "the level is declared here");
+}
+
+/* ---- The schema ---- */
+
+static void inspect_entity(inspector *in, const model_entity *entity)
 {
     for (uint32_t i = 0; i < entity->layout->property_count; i++) {
         const model_property *property = entity->layout->declared[i];
         if (property->owner == entity && !property->instance)
             inspect_field(in, property->field, NULL);
+        if (property->owner == entity)
+            inspect_key(in, property->field);
     }
+    if (entity->layout->position)
+        inspect_plane(in, entity->layout->position);
     inspect_creation(in, entity);
 }
 
 void warnings_report(const model *schema, const warning_options *options, diagnostics *errors)
 {
     inspector in = {options, errors, cost_table_of(errors->memory, schema),
-                    options->packet_bytes ? options->packet_bytes : COST_DEFAULT_PACKET_BYTES};
+                    options->packet_bytes ? options->packet_bytes : COST_DEFAULT_PACKET_BYTES,
+                    .key_kinds.memory = errors->memory};
+    for (uint32_t i = 0; i < schema->key_kind_count; i++)
+        map_add(&in.key_kinds, schema->key_kinds[i]->name, schema->key_kinds[i]);
     for (uint32_t i = 0; i < schema->type_count; i++)
         if (schema->types[i]->rt.kind == ENT_KIND_STRUCT &&
             model_type_is_declared(schema->types[i]))
             inspect_struct(&in, schema->types[i]);
     for (uint32_t i = 0; i < schema->component_count; i++)
         inspect_component(&in, schema->components[i]);
-    for (uint32_t i = 0; i < schema->entity_count; i++)
+    for (uint32_t i = 0; i < schema->entity_count; i++) {
         if (!schema->entities[i]->is_prefab)
             inspect_entity(&in, schema->entities[i]);
+        inspect_reach(&in, schema->entities[i]);
+    }
     /* A schema with no entity is a library, whose users are elsewhere. */
     for (uint32_t i = 0; schema->entity_count && i < schema->unused_count; i++) {
         const model_unused *unused = &schema->unused[i];

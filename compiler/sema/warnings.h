@@ -11,6 +11,11 @@ typedef enum warning_id {
     WARNING_UNUSED,
     WARNING_NEEDLESS_DETAIL,
     WARNING_ZERO_QUAT,
+    WARNING_NEEDLESS_RULE,
+    WARNING_IGNORED_KEY,
+    WARNING_ZERO_KEY,
+    WARNING_FAR_LEVEL,
+    WARNING_MIXED_PLANES,
     WARNING_COUNT
 } warning_id;
 
@@ -18,6 +23,7 @@ typedef enum warning_id {
 typedef struct warning_options {
     bool is_off[WARNING_COUNT];
     uint32_t packet_bytes;
+    float radius; /* the largest that the game's witnesses have; zero if that is not known */
 } warning_options;
 
 /* "unbounded", by which users switch it off. */

@@ -106,6 +106,7 @@ static ent_property lower_property(tables *all, const model_layout *layout,
         .at = place_of(layout, body, property->offsets[body]),
         .alias = property->alias,
         .flags = field->flags,
+        .group = property->group,
     };
     if (all->schema.is_client) {
         made.flags &= ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION |
@@ -113,6 +114,7 @@ static ent_property lower_property(tables *all, const model_layout *layout,
     } else {
         made.utype = property->utype;
         made.threshold = field->threshold;
+        made.rate = field->flags & ENT_PROPERTY_OTHERS ? field->rate : 0;
     }
     return made;
 }
@@ -195,6 +197,15 @@ static void lower_instances(tables *all, const model_layout *layout, ent_layout 
     made->instances = made->instance_count ? rows : NULL;
 }
 
+static void lower_keys(const tables *all, const model_layout *layout, ent_layout *made)
+{
+    ent_key_field *rows = ARENA_ARRAY(all->memory, ent_key_field, layout->key_count);
+    for (uint32_t i = 0; i < layout->key_count; i++)
+        rows[i] = (ent_key_field){(uint16_t)layout->keys[i].property->bit, layout->keys[i].kind};
+    made->key_count = layout->key_count;
+    made->keys = layout->key_count ? rows : NULL;
+}
+
 static const ent_layout *lower_layout(tables *all, const model_layout *layout)
 {
     ent_layout *made = ARENA_NEW(all->memory, ent_layout);
@@ -203,6 +214,7 @@ static const ent_layout *lower_layout(tables *all, const model_layout *layout)
     if (!all->schema.is_client) {
         made->base_size = layout->blocks[MODEL_BASE].size;
         made->base_at = layout->base_at;
+        lower_keys(all, layout, made);
     }
     lower_properties(all, layout, made);
     lower_methods(all, layout, made);
@@ -241,12 +253,15 @@ static const void *lower_image(tables *all, const model_entity *entity, model_bo
 }
 
 /* The mask of each level, one after another. */
-static const uint64_t *level_masks(const tables *all, const model_entity *entity, uint32_t count)
+static const uint64_t *level_masks(const tables *all, const model_entity *entity,
+                                   const ent_entity_type *made)
 {
-    size_t words = entity->layout->mask_words;
-    uint64_t *masks = ARENA_ARRAY(all->memory, uint64_t, count * words);
-    for (uint32_t bit = 0; bit < entity->layout->property_count; bit++) {
-        const model_field *field = entity->layout->properties[bit]->field;
+    size_t words = made->layout->mask_words;
+    uint64_t *masks = ARENA_ARRAY(all->memory, uint64_t, made->level_count * words);
+    for (uint32_t i = 0; i < entity->layout->property_count; i++) {
+        const model_property *property = entity->layout->properties[i];
+        const model_field *field = property->field;
+        uint32_t bit = all->schema.is_client ? property->alias : i;
         uint32_t within =
             field->flags & ENT_PROPERTY_OTHERS ? model_entity_level(entity, field) + 1 : 0;
         for (uint32_t level = 0; level < within; level++)
@@ -255,19 +270,23 @@ static const uint64_t *level_masks(const tables *all, const model_entity *entity
     return masks;
 }
 
-static const ent_level *make_levels(const tables *all, const model_entity *entity, uint32_t count)
+static const ent_level *make_levels(const tables *all, const model_entity *entity,
+                                    const ent_entity_type *made)
 {
+    uint32_t count = made->level_count;
     ent_level *rows = ARENA_ARRAY(all->memory, ent_level, count);
-    const uint64_t *masks = all->schema.is_client ? NULL : level_masks(all, entity, count);
+    const uint64_t *masks = level_masks(all, entity, made);
+    uint16_t rate = 0;
     for (uint32_t i = 0; i < count; i++) {
         const model_level level =
             entity->levels && i + 1 < count ? entity->levels->items[i] : (model_level){.name = ""};
         rows[i].name = level.name;
-        if (masks) {
-            rows[i].radius = level.radius;
-            rows[i].hysteresis = level.hysteresis;
-            rows[i].mask = masks + (size_t)i * entity->layout->mask_words;
-        }
+        rows[i].mask = masks + (size_t)i * made->layout->mask_words;
+        if (all->schema.is_client)
+            continue;
+        rows[i].radius = level.radius;
+        rows[i].hysteresis = level.hysteresis;
+        rows[i].rate = rate = level.rate > rate ? level.rate : rate;
     }
     return rows;
 }
@@ -278,9 +297,29 @@ static void lower_levels(tables *all, const model_entity *entity, ent_entity_typ
     made->level_count = (uint16_t)((entity->levels ? entity->levels->count : 0) + 1);
     made->levels = map_get_bytes(&all->levels, key, sizeof key);
     if (!made->levels) {
-        made->levels = make_levels(all, entity, made->level_count);
+        made->levels = make_levels(all, entity, made);
         map_add_bytes(&all->levels, key, sizeof key, made->levels);
     }
+}
+
+/* One more than the index of a key in the layout's; zero for NULL. */
+static uint16_t key_number(const model_layout *layout, const model_property *key)
+{
+    for (uint32_t i = 0; key && i < layout->key_count; i++)
+        if (layout->keys[i].property == key)
+            return (uint16_t)(i + 1);
+    return 0;
+}
+
+static ent_visibility lower_visibility(const model_entity *entity)
+{
+    const model_visibility *rules = &entity->visibility;
+    return (ent_visibility){.group = key_number(entity->layout, rules->group),
+                            .shown_to = key_number(entity->layout, rules->shown_to),
+                            .hidden = rules->hidden ? (uint16_t)(rules->hidden->bit + 1) : 0,
+                            .is_global = rules->is_global,
+                            .view = rules->view,
+                            .priority = rules->priority};
 }
 
 static const ent_entity_type *lower_entity(tables *all, const model_entity *entity)
@@ -297,6 +336,7 @@ static const ent_entity_type *lower_entity(tables *all, const model_entity *enti
     if (!all->schema.is_client) {
         made->base_defaults = lower_image(all, entity, MODEL_BASE);
         made->id = entity->id;
+        made->visibility = lower_visibility(entity);
     }
     made->index = (uint16_t)all->schema.type_count;
     made->alias = entity->alias;
@@ -380,6 +420,17 @@ static void list_variants(tables *all, const model *schema)
     all->schema.variant_count = (uint32_t)variants.count;
 }
 
+static void list_key_kinds(tables *all, const model *schema)
+{
+    ent_key_kind *rows = ARENA_ARRAY(all->memory, ent_key_kind, schema->key_kind_count);
+    for (uint32_t i = 0; i < schema->key_kind_count; i++) {
+        const model_key_kind *kind = schema->key_kinds[i];
+        rows[i] = (ent_key_kind){kind->name, kind->first->field->type->rt.kind == ENT_KIND_REF};
+    }
+    all->schema.key_kind_count = schema->key_kind_count;
+    all->schema.key_kinds = schema->key_kind_count ? rows : NULL;
+}
+
 static tables *lower_schema(arena *memory, const model *schema, const char *name, bool is_client)
 {
     tables *all = ARENA_NEW(memory, tables);
@@ -400,8 +451,10 @@ static tables *lower_schema(arena *memory, const model *schema, const char *name
     list_components(all);
     for (uint32_t i = 0; !is_client && i < schema->component_count; i++)
         describe_component(all, schema->components[i]);
-    if (!is_client)
+    if (!is_client) {
         list_variants(all, schema);
+        list_key_kinds(all, schema);
+    }
     return all;
 }
 

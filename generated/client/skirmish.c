@@ -334,12 +334,13 @@ ENT_ASSERT_OFFSET(skirmish_client_fighter_block, name, 24);
 ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, 45);
 
 static const ent_property properties_of_client_fighter[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_fighter[] = {
@@ -379,10 +380,16 @@ static const skirmish_client_fighter_block block_of_client_fighter = {
     .health.max_hp = 100,
 };
 
+static const uint64_t masks_of_client_fighter[] = {
+    0x3f, /* close */
+    0x37, /* middle */
+    0x33, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_fighter[] = {
-    {"close", 0, 0, NULL},
-    {"middle", 0, 0, NULL},
-    {"", 0, 0, NULL},
+    {"close", 0, 0, &masks_of_client_fighter[0], 0},
+    {"middle", 0, 0, &masks_of_client_fighter[1], 0},
+    {"", 0, 0, &masks_of_client_fighter[2], 0},
 };
 
 const ent_entity_type skirmish_client_fighter_entity_type = {
@@ -413,20 +420,21 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
 
 static const ent_property properties_of_client_player[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0},
-    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0},
-    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0},
-    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0},
-    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0},
-    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0},
-    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0},
-    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0},
+    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0},
+    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0},
+    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0},
+    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
+    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
+    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
@@ -484,10 +492,16 @@ static const skirmish_client_player_block block_of_client_player = {
     .stamina = 100,
 };
 
+static const uint64_t masks_of_client_player[] = {
+    0xa3f, /* close */
+    0xa37, /* middle */
+    0x33, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_player[] = {
-    {"close", 0, 0, NULL},
-    {"middle", 0, 0, NULL},
-    {"", 0, 0, NULL},
+    {"close", 0, 0, &masks_of_client_player[0], 0},
+    {"middle", 0, 0, &masks_of_client_player[1], 0},
+    {"", 0, 0, &masks_of_client_player[2], 0},
 };
 
 const ent_entity_type skirmish_client_player_entity_type = {
@@ -578,9 +592,10 @@ ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.yaw, 12);
 ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, 16);
 
 static const ent_property properties_of_client_pickup[] = {
-    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0},
-    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0},
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_pickup[] = {
@@ -612,8 +627,12 @@ static const skirmish_client_pickup_block block_of_client_pickup = {
     .stack = {.count = 1},
 };
 
+static const uint64_t masks_of_client_pickup[] = {
+    0x7, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_pickup[] = {
-    {"", 0, 0, NULL},
+    {"", 0, 0, &masks_of_client_pickup[0], 0},
 };
 
 const ent_entity_type skirmish_client_pickup_entity_type = {
@@ -646,14 +665,14 @@ static const ent_component *const components_of_client_schema[] = {
 };
 
 const ent_schema skirmish_client_schema = {
-    .tables_version = 1,
+    .tables_version = 2,
     .is_client = true,
     .name = "skirmish",
     .types = types_of_client_schema,
     .type_count = 7,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0xda47e6bb4dd95509),
+    .fingerprint = UINT64_C(0x4114c4e23ce31317),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -664,4 +683,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: dead3b81d2bd0b38 */
+/* entdef checksum: 8427c6bb10826866 */

@@ -178,8 +178,8 @@ ENT_ASSERT_OFFSET(shapes_meter_cell, label, 0);
 ENT_ASSERT_OFFSET(shapes_meter_cell, level, 16);
 
 static const ent_property properties_of_meter[] = {
-    {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
-    {"Meter.level", NULL, &type_14_u8, 16, 0, ENT_NO_ALIAS, 0, 0},
+    {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Meter.level", NULL, &type_14_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const shapes_meter_cell cell_of_meter = {
@@ -202,9 +202,9 @@ ENT_ASSERT_OFFSET(shapes_gauge_cell, meter.level, 16);
 ENT_ASSERT_OFFSET(shapes_gauge_base, default_, 0);
 
 static const ent_property properties_of_gauge[] = {
-    {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0},
-    {"Gauge.level", NULL, &type_2_u8, 16, 0, ENT_NO_ALIAS, 0, 0},
-    {"Gauge.default", NULL, &type_3_f64, 0, 0, ENT_NO_ALIAS, BASE, 0},
+    {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Gauge.level", NULL, &type_2_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Gauge.default", NULL, &type_3_f64, 0, 0, ENT_NO_ALIAS, BASE, 0, 0, 0},
 };
 
 static const shapes_gauge_base base_of_gauge = {
@@ -240,15 +240,15 @@ ENT_ASSERT_OFFSET(shapes_probe_cell, aim, 72);
 ENT_ASSERT_OFFSET(shapes_probe_cell, grid, 80);
 
 static const ent_property properties_of_probe[] = {
-    {"Gauge.label", NULL, &type_1_str, 32, 2, 0, GHOSTS | OWNER | OTHERS, 0},
-    {"Gauge.level", NULL, &type_2_u8, 48, 1, 1, GHOSTS | OWNER | OTHERS, 0},
-    {"Gauge.default", NULL, &type_3_f64, -16, 3, ENT_NO_ALIAS, BASE, 0},
-    {"id", NULL, &type_4_i64, 56, 4, ENT_NO_ALIAS, 0, 0},
-    {"ID", NULL, &type_5_reach, 64, 5, ENT_NO_ALIAS, 0, 0},
-    {"notes", "memos", &type_9_map_of_str_to_note, 72, 8, ENT_NO_ALIAS, 0, 0},
-    {"raw", NULL, &type_10_bytes, 88, 9, 2, OWNER, 0},
-    {"aim", NULL, &type_11_vec2, 104, 6, ENT_NO_ALIAS, 0, 0},
-    {"grid", NULL, &type_13_array_of_2_u8, 112, 7, ENT_NO_ALIAS, 0, 0},
+    {"Gauge.label", NULL, &type_1_str, 32, 2, 0, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"Gauge.level", NULL, &type_2_u8, 48, 1, 1, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"Gauge.default", NULL, &type_3_f64, -16, 3, ENT_NO_ALIAS, BASE, 0, 0, 0},
+    {"id", NULL, &type_4_i64, 56, 4, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"ID", NULL, &type_5_reach, 64, 5, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"notes", "memos", &type_9_map_of_str_to_note, 72, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"raw", NULL, &type_10_bytes, 88, 9, 2, OWNER, 0, 0, 0},
+    {"aim", NULL, &type_11_vec2, 104, 6, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"grid", NULL, &type_13_array_of_2_u8, 112, 7, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_probe[] = {
@@ -302,7 +302,7 @@ static const uint64_t masks_of_probe[] = {
 };
 
 static const ent_level levels_of_probe[] = {
-    {"", 0, 0, &masks_of_probe[0]},
+    {"", 0, 0, &masks_of_probe[0], 0},
 };
 
 const ent_entity_type shapes_probe_entity_type = {
@@ -329,7 +329,7 @@ static const ent_component *const components_of_schema[] = {
 };
 
 const ent_schema shapes_schema = {
-    .tables_version = 1,
+    .tables_version = 2,
     .is_client = false,
     .name = "shapes",
     .types = types_of_schema,
@@ -393,9 +393,9 @@ ENT_ASSERT_OFFSET(shapes_client_probe_block, gauge.meter.level, 16);
 ENT_ASSERT_OFFSET(shapes_client_probe_block, raw, 24);
 
 static const ent_property properties_of_client_probe[] = {
-    {"Gauge.label", NULL, &client_type_1_str, 32, 0, 0, OWNER | OTHERS, 0},
-    {"Gauge.level", NULL, &client_type_2_u8, 48, 0, 1, OWNER | OTHERS, 0},
-    {"raw", NULL, &client_type_3_bytes, 56, 0, 2, OWNER, 0},
+    {"Gauge.label", NULL, &client_type_1_str, 32, 0, 0, OWNER | OTHERS, 0, 0, 0},
+    {"Gauge.level", NULL, &client_type_2_u8, 48, 0, 1, OWNER | OTHERS, 0, 0, 0},
+    {"raw", NULL, &client_type_3_bytes, 56, 0, 2, OWNER, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_probe[] = {
@@ -428,8 +428,12 @@ static const shapes_client_probe_block block_of_client_probe = {
     .gauge.meter.level = 1,
 };
 
+static const uint64_t masks_of_client_probe[] = {
+    0x3, /* the rest of the view */
+};
+
 static const ent_level levels_of_client_probe[] = {
-    {"", 0, 0, NULL},
+    {"", 0, 0, &masks_of_client_probe[0], 0},
 };
 
 const ent_entity_type shapes_client_probe_entity_type = {
@@ -454,7 +458,7 @@ static const ent_component *const components_of_client_schema[] = {
 };
 
 const ent_schema shapes_client_schema = {
-    .tables_version = 1,
+    .tables_version = 2,
     .is_client = true,
     .name = "shapes",
     .types = types_of_client_schema,
@@ -472,4 +476,4 @@ const shapes_note *shapes_map_of_str_to_note_find(const shapes_map_of_str_to_not
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_9_map_of_str_to_note, map, &wanted);
 }
-/* entdef checksum: d91d1f2a044109bb */
+/* entdef checksum: 6d542eedaa789242 */

@@ -7,7 +7,7 @@
 
 #if ENT_VERSION < 100
 #error "This entdef runtime is too old: this file needs version 0.1 or later."
-#elif ENT_TABLES_VERSION != 1
+#elif ENT_TABLES_VERSION != 2
 #error "This entdef runtime has another table format: generate this file again with its entdef."
 #endif
 
@@ -572,4 +572,4 @@ static inline ent_status shapes_client_probe_decode_dirty(shapes_client_probe *s
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: 1f5ec8e4364277ad */
+/* entdef checksum: d183f83acf1a6166 */

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#define PROPERTY_FLAG_COUNT 9
+#define PROPERTY_FLAG_COUNT 11
 
 struct c_printer {
     c_writer *out;
@@ -45,9 +45,9 @@ static void put_unless_zero(c_writer *out, int64_t count, const char *lines)
 
 static const char *property_flags(const c_printer *at, unsigned flags)
 {
-    static const char *const names[PROPERTY_FLAG_COUNT] = {"BASE",   "GHOSTS",     "OWNER",
-                                                           "OTHERS", "PERSISTENT", "INDEX",
-                                                           "UNIQUE", "POSITION",   "VOLATILE"};
+    static const char *const names[PROPERTY_FLAG_COUNT] = {
+        "BASE",   "GHOSTS",   "OWNER",    "OTHERS", "PERSISTENT", "INDEX",
+        "UNIQUE", "POSITION", "VOLATILE", "XY",     "XYZ"};
     const char **text = &at->flag_texts[flags % (1U << PROPERTY_FLAG_COUNT)];
     if (!*text)
         *text = flags_text(at, flags, names, COUNT_OF(names));
@@ -209,14 +209,18 @@ static void put_properties(const c_printer *at, const ent_property *rows, uint32
         c_set(out, "was", c_string(at->memory, row->was));
         c_set(out, "value", float_text(at, row->threshold));
         c_set(out, "flags", property_flags(at, row->flags));
-        c_put(out, "    {\"$member\", $was, $type, $at, $utype, $alias, $flags, $value},\n");
+        c_set_number(out, "count", row->rate);
+        c_set_number(out, "index", row->group);
+        c_put(out, "    {\"$member\", $was, $type, $at, $utype, $alias, $flags, $value, $count, "
+                   "$index},\n");
     }
     c_put(out, "};\n");
 }
 
 static void put_methods(const c_printer *at, const ent_layout *layout)
 {
-    static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE"};
+    static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE",
+                                        "ENT_METHOD_VIEWERS"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_method `methods_$of`[] = {\n");
     for (uint32_t i = 0; i < layout->method_count; i++) {
@@ -248,6 +252,19 @@ static void put_instances(const c_printer *at, const c_owner *owner)
               "member", row->name, "type", owner->instances[i].component->name);
     }
     c_put(out, "};\n");
+}
+
+static void put_keys(const c_printer *at, const ent_layout *layout)
+{
+    c_put(at->out, "\nstatic const ent_key_field `keys_$of`[] = {\n");
+    for (uint32_t i = 0; i < layout->key_count; i++) {
+        const ent_key_field *key = &layout->keys[i];
+        c_set_number(at->out, "value", key->bit);
+        c_set_number(at->out, "index", key->kind);
+        C_PUT(at->out, "    {$value, $index}, /* $member */\n", "member",
+              layout->properties[key->bit].name);
+    }
+    c_put(at->out, "};\n");
 }
 
 static void put_hexadecimal(c_writer *out, uint64_t value)
@@ -284,6 +301,8 @@ static void put_layout(const c_printer *at, const c_owner *owner)
         put_methods(at, layout);
     if (layout->instance_count)
         put_instances(at, owner);
+    if (layout->key_count)
+        put_keys(at, layout);
     c_put(out, "\nstatic const uint64_t `audiences_$of`[] = {\n");
     for (ent_audience audience = 0; audience < ENT_AUDIENCE_COUNT; audience++)
         put_mask(at, ent_layout_mask(layout, audience), layout->mask_words, audiences[audience]);
@@ -302,6 +321,7 @@ static void put_layout(const c_printer *at, const c_owner *owner)
     put_unless_zero(out, layout->block_size, "    .block_size = $count,\n");
     put_unless_zero(out, layout->base_size, "    .base_size = $count,\n");
     put_unless_zero(out, layout->base_at, "    .base_at = $count,\n");
+    put_unless_zero(out, layout->key_count, "    .keys = keys_$of,\n    .key_count = $count,\n");
     c_put(out, "};\n");
 }
 
@@ -311,20 +331,19 @@ static void put_levels(const c_printer *at, const ent_entity_type *row)
 {
     c_writer *out = at->out;
     uint32_t words = row->layout->mask_words;
-    if (!at->side->is_client) {
-        c_put(out, "\nstatic const uint64_t `masks_$of`[] = {\n");
-        for (uint32_t i = 0; i < row->level_count; i++)
-            put_mask(at, row->levels[i].mask, words,
-                     *row->levels[i].name ? row->levels[i].name : "the rest of the view");
-        c_put(out, "};\n");
-    }
+    c_put(out, "\nstatic const uint64_t `masks_$of`[] = {\n");
+    for (uint32_t i = 0; i < row->level_count; i++)
+        put_mask(at, row->levels[i].mask, words,
+                 *row->levels[i].name ? row->levels[i].name : "the rest of the view");
+    c_put(out, "};\n");
     c_put(out, "\nstatic const ent_level `levels_$of`[] = {\n");
     for (uint32_t i = 0; i < row->level_count; i++) {
         const ent_level *level = &row->levels[i];
         c_set_number(out, "index", (int64_t)i * words);
-        c_set_template(out, "mask", level->mask ? "&masks_$of[$index]" : "NULL");
-        C_PUT(out, "    {\"$member\", $radius, $slack, $mask},\n", "member", level->name, "radius",
-              float_text(at, level->radius), "slack", float_text(at, level->hysteresis));
+        c_set_number(out, "count", level->rate);
+        C_PUT(out, "    {\"$member\", $radius, $slack, &masks_$of[$index], $count},\n", "member",
+              level->name, "radius", float_text(at, level->radius), "slack",
+              float_text(at, level->hysteresis));
     }
     c_put(out, "};\n");
 }
@@ -347,6 +366,20 @@ static const c_owner *levels_owner(const c_owner *entity)
     while (entity->parent && entity->parent->row->levels == entity->row->levels)
         entity = entity->parent;
     return entity;
+}
+
+static void put_visibility(const c_printer *at, const ent_visibility *rules)
+{
+    c_writer *out = at->out;
+    put_unless_zero(out, rules->group, "    .visibility.group = $count,\n");
+    put_unless_zero(out, rules->shown_to, "    .visibility.shown_to = $count,\n");
+    put_unless_zero(out, rules->hidden, "    .visibility.hidden = $count,\n");
+    c_put(out, rules->is_global ? "    .visibility.is_global = true,\n" : "");
+    if (rules->view > 0)
+        C_PUT(out, "    .visibility.view = $value,\n", "value", float_text(at, rules->view));
+    if (rules->priority > 0)
+        C_PUT(out, "    .visibility.priority = $value,\n", "value",
+              float_text(at, rules->priority));
 }
 
 static void put_entity_type(const c_printer *at, const c_owner *entity)
@@ -376,6 +409,7 @@ static void put_entity_type(const c_printer *at, const c_owner *entity)
     c_put(out, at->side->is_client ? "" : "    .id = $OWNER_TYPE_ID,\n");
     c_put(out, row->alias == ENT_NO_ALIAS ? "    .alias = ENT_NO_ALIAS,\n"
                                           : "    .alias = $OWNER_TYPE_ALIAS,\n");
+    put_visibility(at, &row->visibility);
     c_put(out, "};\n");
 }
 
@@ -449,6 +483,17 @@ static void put_variants(const c_printer *at, const ent_schema *schema)
     c_put(at->out, "};\n");
 }
 
+static void put_key_kinds(const c_printer *at, const ent_schema *schema)
+{
+    if (!schema->key_kind_count)
+        return;
+    c_put(at->out, "\nstatic const ent_key_kind `key_kinds_$of`[] = {\n");
+    for (uint32_t i = 0; i < schema->key_kind_count; i++)
+        C_PUT(at->out, "    {\"$member\", $value},\n", "member", schema->key_kinds[i].name, "value",
+              schema->key_kinds[i].is_ref ? "true" : "false");
+    c_put(at->out, "};\n");
+}
+
 void c_end_tables(const c_printer *at)
 {
     const ent_schema *schema = &at->side->tables->schema;
@@ -461,6 +506,7 @@ void c_end_tables(const c_printer *at)
     put_list(out, "\nstatic const ent_component *const `components_$of`[] = {\n",
              "    &$owner_component,\n", at->side->components, schema->component_count);
     put_variants(at, schema);
+    put_key_kinds(at, schema);
     c_set_number(out, "version", ENT_TABLES_VERSION);
     C_PUT(out,
           "\n"
@@ -475,6 +521,8 @@ void c_end_tables(const c_printer *at)
                     "    .components = components_$of,\n    .component_count = $count,\n");
     put_unless_zero(out, schema->variant_count,
                     "    .variants = variants_$of,\n    .variant_count = $count,\n");
+    put_unless_zero(out, schema->key_kind_count,
+                    "    .key_kinds = key_kinds_$of,\n    .key_kind_count = $count,\n");
     C_PUT(out,
           "    .fingerprint = UINT64_C($value),\n"
           "};\n",

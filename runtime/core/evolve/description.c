@@ -158,9 +158,10 @@ static void write_properties(describer *state, const ent_layout *layout)
         if (!is_described(state, property->alias))
             continue;
         write_names(state, property->name, property->was);
-        ent_append_varint(&state->out, state->form == FOR_SERVERS
-                                           ? property->flags
-                                           : property->flags & ENT_CLIENT_PROPERTY_FLAGS);
+        uint32_t flags = state->form == FOR_SERVERS ? property->flags
+                                                    : property->flags & ENT_CLIENT_PROPERTY_FLAGS;
+        ent_append_varint(&state->out,
+                          flags | (uint32_t)property->group << ENT_DESCRIBED_GROUP_SHIFT);
         write_type(state, property->type);
     }
 }
@@ -203,6 +204,45 @@ static void write_entity_type(describer *state, const ent_entity_type *type)
     write_methods(state, type->layout);
 }
 
+static bool has_levels_of_parent(const describer *state, const ent_entity_type *type)
+{
+    const ent_entity_type *parent = type->parent;
+    bool has = parent && is_described(state, parent->alias) &&
+               parent->level_count == type->level_count &&
+               adds_nothing(state, type->layout, parent->layout);
+    for (uint32_t i = 0; has && i < type->level_count; i++)
+        has = strcmp(type->levels[i].name, parent->levels[i].name) == 0;
+    return has;
+}
+
+/* For each property, the number of levels that have it. */
+static void write_details(describer *state, const ent_entity_type *type)
+{
+    bool is_as_parent = has_levels_of_parent(state, type);
+    ent_append_uint(&state->out, is_as_parent, 1);
+    for (uint32_t bit = 0; bit < type->layout->property_count && !is_as_parent; bit++) {
+        uint32_t count = 0;
+        while (count < type->level_count && ent_mask_has(type->levels[count].mask, bit))
+            count++;
+        if (is_described(state, type->layout->properties[bit].alias))
+            ent_append_uint(&state->out, count, 1);
+    }
+}
+
+/* Servers that disagreed on these would show a client different things. */
+static void write_rules(describer *state, const ent_schema *schema, const ent_entity_type *type)
+{
+    const ent_layout *layout = type->layout;
+    ent_append_varint(&state->out, type->visibility.group);
+    ent_append_varint(&state->out, type->visibility.shown_to);
+    ent_append_varint(&state->out, type->visibility.hidden);
+    for (uint32_t i = 0; i < layout->key_count; i++) {
+        ent_append_varint(&state->out, layout->keys[i].bit);
+        ent_append_varint(&state->out, layout->keys[i].kind);
+        write_text(state, schema->key_kinds[layout->keys[i].kind].name);
+    }
+}
+
 static ent_status describe(const ent_schema *schema, ent_heap *heap, description_form form,
                            ent_buffer *bytes)
 {
@@ -215,6 +255,13 @@ static ent_status describe(const ent_schema *schema, ent_heap *heap, description
     for (uint32_t i = 0; i < schema->type_count && !state.out.status; i++) {
         if (is_described(&state, schema->types[i]->alias))
             write_entity_type(&state, schema->types[i]);
+    }
+    for (uint32_t i = 0; i < schema->type_count && form != FOR_WIRE_VERSION_1; i++) {
+        const ent_entity_type *type = schema->types[i];
+        if (is_described(&state, type->alias) && type->level_count > 1)
+            write_details(&state, type);
+        if (form == FOR_SERVERS)
+            write_rules(&state, schema, type);
     }
     ent_table_fini(&state.types, heap);
     *bytes = state.out.bytes;

@@ -141,7 +141,10 @@ static void read_property(parser *state, ent_layout *layout, ent_property *prope
 {
     property->name = read_text(state);
     property->was = read_text(state);
-    property->flags = (uint16_t)ent_read_at_most(state->in, ENT_CLIENT_PROPERTY_FLAGS);
+    uint32_t flags = ent_read_at_most(state->in, ENT_MAX_FIELD_GROUPS << ENT_DESCRIBED_GROUP_SHIFT |
+                                                     ENT_CLIENT_PROPERTY_FLAGS);
+    property->flags = flags & ENT_CLIENT_PROPERTY_FLAGS;
+    property->group = (uint8_t)(flags >> ENT_DESCRIBED_GROUP_SHIFT);
     const ent_type *type = property->type = read_type(state, 0);
     if (!require(state, type != NULL) || !type)
         return;
@@ -192,8 +195,8 @@ static void read_methods(parser *state, ent_layout *layout)
         methods[i].was = read_text(state);
         methods[i].alias = (uint16_t)i;
         methods[i].side = (uint8_t)ent_read_at_most(state->in, ENT_SIDE_CLIENT);
-        methods[i].flags =
-            (uint8_t)ent_read_at_most(state->in, ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE);
+        methods[i].flags = (uint8_t)ent_read_at_most(
+            state->in, ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE | ENT_METHOD_VIEWERS);
         methods[i].arguments = read_arguments(state);
     }
     layout->methods = methods;
@@ -223,6 +226,34 @@ static void read_entity_type(parser *state, ent_entity_type *types, uint32_t ind
     type->layout = layout;
 }
 
+/* Gives the levels their masks. A description in a capture of wire version 1 has no details. */
+static void read_details(parser *state, const ent_entity_type *type, bool has_details)
+{
+    const ent_layout *layout = type->layout;
+    const ent_entity_type *parent = type->parent;
+    ent_level *levels = (ent_level *)type->levels;
+    uint32_t count = type->level_count;
+    for (uint32_t i = 0; i < count; i++)
+        levels[i].mask = ent_layout_mask(layout, ENT_AUDIENCE_OTHERS);
+    if (!has_details || count == 1)
+        return;
+    if (ent_read_at_most(state->in,
+                         parent && parent->layout == layout && parent->level_count == count) &&
+        parent) {
+        for (uint32_t i = 0; i < count; i++)
+            levels[i].mask = parent->levels[i].mask;
+        return;
+    }
+    size_t words = layout->mask_words;
+    uint64_t *masks = ent_builder_alloc(&state->builder, count * words, sizeof *masks);
+    for (uint32_t i = 0; masks && i < count; i++)
+        levels[i].mask = masks + i * words;
+    for (uint32_t bit = 0; masks && bit < layout->property_count; bit++) {
+        for (uint32_t within = ent_read_at_most(state->in, count); within--;)
+            ent_mask_add(masks + within * words, bit);
+    }
+}
+
 static bool has_root(const ent_entity_type *type)
 {
     for (uint32_t depth = 0; type && depth <= ENT_MAX_DEPTH; depth++)
@@ -244,6 +275,9 @@ const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena)
         pointers[i] = &types[i];
         read_entity_type(&state, types, i);
     }
+    bool has_details = ent_reader_left(in) > 0;
+    for (uint32_t i = 0; i < count && !in->status; i++)
+        read_details(&state, &types[i], has_details);
     for (uint32_t i = 0; i < count; i++)
         require(&state, has_root(&types[i]));
     ENT_RELEASE(arena->heap, &state.earlier);
