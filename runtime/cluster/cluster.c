@@ -112,6 +112,7 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_BASE_STATE] = ent_cluster_on_base_state,
         [ENT_CLUSTER_CELL_CALL] = ent_cluster_on_cell_call,
         [ENT_CLUSTER_RECALL] = ent_cluster_on_recall,
+        [ENT_CLUSTER_OWNER] = ent_cluster_on_owner,
         [ENT_CLUSTER_CALL] = ent_cluster_on_call,
         [ENT_CLUSTER_CELL_STATE] = ent_cluster_on_cell_state,
         [ENT_CLUSTER_GONE] = ent_cluster_on_gone,
@@ -127,11 +128,16 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_GHOST_CALL] = ent_cluster_on_ghost_call,
         [ENT_CLUSTER_GHOST_PASSED] = ent_cluster_on_ghost_passed,
         [ENT_CLUSTER_GHOST_END] = ent_cluster_on_ghost_end,
+        [ENT_CLUSTER_OWNER_CALL] = ent_cluster_on_owner_call,
         [ENT_CLUSTER_VIEW] = ent_cluster_on_view,
         [ENT_CLUSTER_VIEW_START] = ent_cluster_on_view_start,
         [ENT_CLUSTER_VIEW_ANSWER] = ent_cluster_on_view_answer,
         [ENT_CLUSTER_VIEW_TAKEN] = ent_cluster_on_view_taken,
         [ENT_CLUSTER_VIEW_END] = ent_cluster_on_view_end,
+        [ENT_CLUSTER_VIEW_OWNED] = ent_cluster_on_view_owned,
+        [ENT_CLUSTER_VIEW_CALL] = ent_cluster_on_view_call,
+        [ENT_CLUSTER_VIEW_RECALL] = ent_cluster_on_view_recall,
+        [ENT_CLUSTER_VIEW_RETURN] = ent_cluster_on_view_return,
         [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
         [ENT_CLUSTER_VIEW_STOPPED] = ent_cluster_on_view_stopped,
     };
@@ -332,8 +338,12 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
         return NULL;
     ent_heap_init(&cluster->heap, &world->def.allocator);
     cluster->patches.heap = &world->values;
-    cluster->hooks =
-        (ent_cluster_hooks){ent_cluster_route, ent_broadcast_send, play, forget, destroy};
+    cluster->hooks = (ent_cluster_hooks){ent_cluster_route,
+                                         ent_cluster_send_to_clients,
+                                         ent_cluster_owner_epoch,
+                                         play,
+                                         forget,
+                                         destroy};
     cluster->listener = (ent_listener){.on_tick = on_tick, .context = cluster};
     cluster->def = def;
     cluster->world = world;

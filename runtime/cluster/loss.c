@@ -36,7 +36,12 @@ static void on_peer_lost(ent_cluster *cluster, ent_cluster_entity *tracked, uint
         ent_migration *migration = &tracked->migration;
         if (lost_base) {
             ent_cell_abandon(cluster, tracked);
-        } else if (migration->target == process) {
+            return;
+        }
+        if (tracked->feed.fed.process == process)
+            tracked->feed.fed = (ent_owner_place){0};
+        ent_feed_follow(cluster, tracked);
+        if (migration->target == process) {
             migration->is_offered = false;
             ent_departure_give_up(cluster, tracked, why);
         }
@@ -83,12 +88,14 @@ void ent_cluster_check_links(ent_cluster *cluster)
 static bool has_deadline(const ent_cluster_entity *tracked)
 {
     return tracked->is_recalled || tracked->cell.is_gone || tracked->is_arriving ||
-           tracked->role == ENT_ROLE_LEAVING || tracked->ghost_deadline;
+           tracked->role == ENT_ROLE_LEAVING || tracked->ghost_deadline ||
+           tracked->feed.calls.queue.count;
 }
 
 static void on_deadline(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     uint64_t now = ent_cluster_now(cluster);
+    ent_owner_calls_trim(cluster, &tracked->feed.calls);
     if (tracked->is_recalled) {
         tracked->has_yielded = true;
         ent_entity_destroy(tracked->entity);

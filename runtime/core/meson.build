@@ -55,7 +55,7 @@ entdef_sources = files(
   'server/send/priority.c',
   'server/send/record.c',
   'server/send/sent_packet.c',
-  'server/send/shared_value.c',
+  'server/entity/shared_value.c',
   'server/send/state.c',
   'server/send/traffic.c',
   'server/sleep.c',

@@ -46,7 +46,7 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
 
 static bool is_held_as_owned(const sim_receiver *tap, const sim_actor *actor)
 {
-    return ent_replica_owned(tap->replica) == copy_of(tap, actor)->entity;
+    return ent_replica_owns(tap->replica, copy_of(tap, actor)->entity);
 }
 
 /* Whether what the tap holds may be an entity that has been destroyed. Its level is not judged. */
@@ -58,8 +58,10 @@ static bool may_be_parting(const sim_receiver *tap, const sim_actor *actor)
 
 static sim_view allowed_view(const sim_receiver *tap, const sim_actor *actor)
 {
+    const sim_view_entry *entry = &tap->client->entries[sim_index(tap->client->sim, actor)];
     if (may_be_parting(tap, actor))
-        return (sim_view){0, is_held_as_owned(tap, actor)};
+        return (sim_view){0, is_held_as_owned(tap, actor),
+                          entry->parting_groups | entry->built.groups};
     return ent_sim_allowed_view(tap->client, actor, is_held_as_owned(tap, actor));
 }
 
@@ -83,12 +85,32 @@ static void judge_view(const sim_receiver *tap, const sim_actor *actor, const en
                           "the client was sent the wrong view of an entity", allowed, held);
 }
 
+static void judge_rate(const sim_receiver *tap, const sim_actor *actor, uint32_t alias)
+{
+    const sim_client *client = tap->client;
+    const sim_view_entry *entry = &client->entries[sim_index(client->sim, actor)];
+    const sim_held *held = &copy_of(tap, actor)->values[alias];
+    const ent_property *property = actor->info->visible[alias];
+    uint64_t rate = ent_sim_rate(actor->info, entry->now, property);
+    if (client->is_prompt && held->serial && held->tick > entry->steady_since &&
+        held->tick > actor->space_tick && client->built_tick - held->tick < rate &&
+        !may_be_parting(tap, actor) && !ent_sim_is_fragment(&tap->sent->packet))
+        ent_sim_fail_count(client->sim, ENT_SIM_OVER_LIMIT,
+                           (sim_place){.client = client, .actor = actor, .property = property},
+                           "a change came fewer ticks after the last than its rate allows", rate,
+                           client->built_tick - held->tick);
+}
+
 static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t alias,
                        sim_value value, uint64_t hash)
 {
     const sim_client *client = tap->client;
     simulation *sim = client->sim;
     const ent_property *property = actor->info->visible[alias];
+    /* With a rate, these go to others as they were last let go, even in a creation. */
+    bool is_held_back = property->rate && !is_held_as_owned(tap, actor) &&
+                        (property->flags & ENT_PROPERTY_POSITION || property->threshold > 0);
+    judge_rate(tap, actor, alias);
     if (!ent_sim_may_see(actor->info, allowed_view(tap, actor), property)) {
         if (ent_sim_fail(sim, ENT_SIM_LEAKED,
                          (sim_place){.client = client, .actor = actor, .property = property},
@@ -98,7 +120,7 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
-                                sim_is_cluster(sim) || may_be_parting(tap, actor) ||
+                                sim_is_cluster(sim) || may_be_parting(tap, actor) || is_held_back ||
                                     ent_sim_is_fragment(&tap->sent->packet))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
@@ -145,12 +167,31 @@ static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint3
         ent_sim_explain(sim->report, (sim_value){value.type, note->start}, false, value.at);
 }
 
+/* The audits see to it that the value is then the default. */
+static void take_reset(const sim_receiver *receiver, const sim_actor *actor, uint32_t alias)
+{
+    const ent_property *property = actor->info->visible[alias];
+    sim_held *held = &copy_of(receiver, actor)->values[alias];
+    sim_place place = {.client = receiver->client, .actor = actor, .property = property};
+    if (!property->group)
+        ent_sim_fail(receiver->client->sim, ENT_SIM_WRONG_VALUE, place,
+                     "a property that is in no group was reset");
+    else if (!held->serial && is_tap(receiver) && !sim_is_cluster(receiver->client->sim))
+        ent_sim_fail(receiver->client->sim, ENT_SIM_LEAKED, place,
+                     "the client was sent a property of a group that it was told it is not in");
+    *held = (sim_held){0};
+}
+
 static void take_values(sim_receiver *receiver, const sim_actor *actor, const ent_entity *entity)
 {
     simulation *sim = receiver->client->sim;
     for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
         if (!ent_is_dirty(entity, alias))
             continue;
+        if (!ent_replica_holds(receiver->replica, entity, alias)) {
+            take_reset(receiver, actor, alias);
+            continue;
+        }
         sim_value value = sim_held_value(entity, alias);
         uint64_t hash = ent_sim_digest(value, false).hash;
         if (is_tap(receiver))
@@ -158,7 +199,7 @@ static void take_values(sim_receiver *receiver, const sim_actor *actor, const en
         else
             judge_received(receiver, actor, alias, value, hash);
         sim_held *held = &copy_of(receiver, actor)->values[alias];
-        *held = (sim_held){hash, receiver->sent->serial, held->last};
+        *held = (sim_held){hash, receiver->sent->serial, receiver->sent->built_tick, held->last};
         sim->report->counts.values++;
     }
 }
@@ -173,8 +214,9 @@ static void on_enter(void *context, ent_entity *entity)
         ent_sim_allocate(receiver->client->sim, actor->info->visible_count, sizeof *values);
     if (!values)
         return;
-    *copy_of(receiver, actor) = (sim_copy){
-        entity, values, ent_replica_level(receiver->replica, entity), receiver->sent->built_tick};
+    *copy_of(receiver, actor) =
+        (sim_copy){entity, values, ent_replica_level(receiver->replica, entity),
+                   ent_entity_space(entity), receiver->sent->built_tick};
     receiver->copy_count++;
     if (is_tap(receiver))
         judge_view(receiver, actor, entity, true);
@@ -209,6 +251,14 @@ static void on_level(void *context, ent_entity *entity)
         judge_view(receiver, actor, entity, true);
 }
 
+static void on_space(void *context, ent_entity *entity)
+{
+    sim_receiver *receiver = context;
+    const sim_actor *actor = actor_of(receiver, entity, false);
+    if (actor)
+        copy_of(receiver, actor)->space = ent_entity_space(entity);
+}
+
 static void on_leave(void *context, ent_entity *entity)
 {
     sim_receiver *receiver = context;
@@ -233,6 +283,7 @@ void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client)
         .on_leave = on_leave,
         .on_change = on_change,
         .on_level = on_level,
+        .on_space = on_space,
         .context = receiver,
     });
     if (receiver->replica)

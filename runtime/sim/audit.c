@@ -7,9 +7,9 @@
 sim_view ent_sim_held_view(const sim_receiver *receiver, const ent_entity *entity)
 {
     if (!entity)
-        return (sim_view){ENT_LEVEL_UNSEEN, false};
+        return (sim_view){.level = ENT_LEVEL_UNSEEN};
     return (sim_view){(int8_t)ent_replica_level(receiver->replica, entity),
-                      ent_replica_owned(receiver->replica) == entity};
+                      ent_replica_owns(receiver->replica, entity), 0};
 }
 
 void ent_sim_fail_value(const sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
@@ -40,6 +40,10 @@ static void audit_value(const sim_receiver *receiver, const sim_actor *actor, co
         .client = receiver->client, .actor = actor, .property = actor->info->visible[alias]};
     sim_value held = sim_held_value(copy->entity, alias);
     uint64_t hash = ent_sim_digest(held, false).hash;
+    if (ent_replica_holds(receiver->replica, copy->entity, alias) !=
+        (copy->values[alias].serial != 0))
+        ent_sim_fail(sim, ENT_SIM_WRONG_VALUE, place,
+                     "the replica is wrong about whether it holds a value");
     if (copy->values[alias].serial) {
         if (hash != copy->values[alias].hash &&
             ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place, "a value changed without a callback"))
@@ -71,7 +75,9 @@ void ent_sim_audit_callbacks(const sim_receiver *receiver)
         if (held.level != copy->level)
             ent_sim_fail_view(sim, ENT_SIM_WRONG_CALLBACK, place,
                               "a level changed without a callback",
-                              (sim_view){(int8_t)copy->level, false}, held);
+                              (sim_view){.level = (int8_t)copy->level}, held);
+        if (ent_entity_space(copy->entity) != copy->space)
+            ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place, "a space changed without a callback");
         for (uint32_t alias = 0; alias < actor->info->visible_count; alias++)
             audit_value(receiver, actor, copy, alias);
     }
@@ -79,11 +85,11 @@ void ent_sim_audit_callbacks(const sim_receiver *receiver)
 
 /* At rest it compares with the entity itself, and so does not rest on the recorded history. */
 static bool is_current(const simulation *sim, const sim_actor *actor, const ent_property *property,
-                       uint64_t hash, bool is_at_rest)
+                       uint64_t hash, bool is_at_rest, bool has_rate)
 {
     if (!is_at_rest)
         return ent_sim_is_true(sim, property, &sim->history[actor->history[property->alias]], hash,
-                               false);
+                               has_rate);
     sim_value value = {property->type, ent_get(actor->entity, property)};
     return ent_sim_digest(value, true).hash == hash;
 }
@@ -92,20 +98,32 @@ static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, s
                          bool is_at_rest)
 {
     simulation *sim = receiver->client->sim;
-    const sim_held *values = receiver->copies[sim_index(sim, actor)].values;
-    sim_view nearest = {0, allowed.is_owned};
+    const sim_copy *copy = &receiver->copies[sim_index(sim, actor)];
+    const sim_held *values = copy->values;
+    sim_view nearest = {0, allowed.is_owned, allowed.groups};
+    if (ent_entity_space(copy->entity) != actor->space)
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, (sim_place){receiver->client, .actor = actor},
+                           "the client has an entity in the wrong space", actor->space,
+                           ent_entity_space(copy->entity));
     for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
         const ent_property *property = actor->info->visible[alias];
         if (values[alias].serial && !ent_sim_may_see(actor->info, nearest, property))
             ent_sim_fail(
                 sim, ENT_SIM_LEAKED,
                 (sim_place){.client = receiver->client, .actor = actor, .property = property},
-                "a value outlived a change of owner");
-        if (!ent_sim_may_see(actor->info, allowed, property))
+                "a value outlived a change of owner or group");
+        bool may_see = ent_sim_may_see(actor->info, allowed, property);
+        if (may_see != ent_replica_is_current(receiver->replica, copy->entity, alias) &&
+            values[alias].serial)
+            ent_sim_fail(sim, ENT_SIM_WRONG_VALUE,
+                         (sim_place){receiver->client, actor, .property = property},
+                         "the replica is wrong about whether a value is current");
+        if (!may_see)
             continue;
         if (!values[alias].serial)
             ent_sim_fail_value(receiver, actor, alias, sim->tick, "a value never arrived");
-        else if (!is_current(sim, actor, property, values[alias].hash, is_at_rest))
+        else if (!is_current(sim, actor, property, values[alias].hash, is_at_rest,
+                             ent_sim_rate(actor->info, allowed, property)))
             ent_sim_fail_value(receiver, actor, alias, sim->tick,
                                is_at_rest ? "a value is out of date after the link fell silent"
                                           : "a value was held back with nothing in its way");
@@ -126,4 +144,9 @@ void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest)
         else if (allowed.level != ENT_LEVEL_UNSEEN)
             audit_entity(receiver, &sim->actors[i], allowed, is_at_rest);
     }
+    const ent_entity *main =
+        client->main ? receiver->copies[sim_index(sim, client->main)].entity : NULL;
+    if (ent_replica_owned(receiver->replica) != main)
+        ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, .actor = client->main},
+                     "the client is wrong about which entity it looks from");
 }

@@ -180,6 +180,7 @@ static void act(simulation *sim, sim_actor *actor, uint16_t process)
     bool has_cell = entity && process == actor->cell.process;
     if (!entity || (!has_cell && process != SIM_BASE))
         return;
+    ent_sim_unsettle_owner(actor);
     if (sim->hook_depth && pick < sim->scenario.churn_percent / 3)
         judge_move(sim, actor, process, destroy(actor, entity));
     else if (process == SIM_BASE && pick >= 90)
@@ -202,6 +203,7 @@ void ent_sim_cluster_action(simulation *sim, sim_actor *actor)
 void ent_sim_request_destroy(simulation *sim, sim_actor *actor)
 {
     uint16_t process = base_or_cell(sim, actor);
+    ent_sim_unsettle_owner(actor);
     if (process)
         judge_move(sim, actor, process, destroy(actor, ent_sim_find(sim, actor, process)));
 }

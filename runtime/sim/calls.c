@@ -121,14 +121,14 @@ static uint32_t note_receivers(simulation *sim, sim_call call, const sim_client 
     call.is_owed = is_reliable(&call);
     if (call.method->side != ENT_SIDE_CLIENT) {
         call.caller = caller ? caller->number : SERVER;
-        call.is_owed = !caller || (call.is_owed && caller->owned == call.actor);
+        call.is_owed = !caller || (call.is_owed && sim_owns(caller, call.actor));
         note(sim, call);
         return 1;
     }
     uint32_t count = 0;
     sim->actors[sim_index(sim, call.actor)].called_until = sim->tick + 1;
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        if (client->number && (call.is_for_all || client->owned == call.actor)) {
+        if (client->number && (call.is_for_all || sim_owns(client, call.actor))) {
             call.receiver = client->number;
             note(sim, call);
             count++;
@@ -146,6 +146,9 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     if (!layout->method_count || (caller && layout->methods[index].side == ENT_SIDE_CLIENT))
         return;
     const ent_method *method = &layout->methods[index];
+    if (caller && !(method->flags & ENT_METHOD_VIEWERS) &&
+        !ent_replica_owns(caller->real.replica, entity))
+        return;
     random->finite_only = caller != NULL;
     random->large_bytes = LARGE_BYTES;
     void *arguments = method->arguments ? ent_random_value(random, method->arguments) : NULL;
@@ -181,11 +184,12 @@ void ent_sim_make_calls(simulation *sim)
         const sim_client *client =
             &sim->clients[ent_random_below(random, sim->scenario.client_count)];
         const sim_actor *actor = &sim->actors[ent_random_below(random, sim->actor_count)];
-        const ent_entity *owned = client->number ? ent_replica_owned(client->real.replica) : NULL;
-        if (client->owned && ent_random_chance(random, 25))
-            actor = client->owned;
-        if (owned && ent_random_chance(random, 25))
-            call_any_method(sim, owned, client);
+        if (client->owned_count && ent_random_chance(random, 40))
+            actor = client->all_owned[ent_random_below(random, client->owned_count)];
+        const ent_entity *held =
+            client->number ? client->real.copies[sim_index(sim, actor)].entity : NULL;
+        if (held && ent_random_chance(random, 40))
+            call_any_method(sim, held, client);
         else if (actor->entity)
             call_any_method(sim, actor->entity, NULL);
     }
@@ -202,7 +206,7 @@ static sim_view_entry *entry_of(const sim_client *client, const sim_actor *actor
 static void follow(const sim_client *client, sim_call *call)
 {
     bool is_in_view = entry_of(client, call->actor)->now.level != ENT_LEVEL_UNSEEN;
-    bool is_entitled = call->is_for_all ? is_in_view : client->owned == call->actor;
+    bool is_entitled = call->is_for_all ? is_in_view : sim_owns(client, call->actor);
     if (is_entitled == (call->barred_tick == NEVER))
         return;
     call->barred_tick = is_entitled ? NEVER : client->sim->tick;
@@ -297,9 +301,11 @@ static bool handle_on_server(const void *table, const ent_call *handled)
     if (handled->is_from_client != (call->caller != SERVER) ||
         handled->witness != (caller ? caller->witness : NULL))
         fail(sim, ENT_SIM_WRONG_CALL, call, "a handler was told of the wrong caller");
-    else if (caller && caller->owned != call->actor)
+    else if (caller && !sim_owns(caller, call->actor) &&
+             (!(call->method->flags & ENT_METHOD_VIEWERS) ||
+              entry_of(caller, call->actor)->now.level == ENT_LEVEL_UNSEEN))
         fail(sim, ENT_SIM_WRONG_CALL, call,
-             "a client's call ran on an entity that it does not own");
+             "a client's call ran on an entity that it may not call");
     run(sim, call);
     return true;
 }

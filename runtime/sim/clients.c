@@ -34,7 +34,7 @@ void ent_sim_join(simulation *sim, sim_client *client)
                      "a witness or a replica could not be created");
     if (sim_has_failed(sim))
         return;
-    sim_view unseen = {ENT_LEVEL_UNSEEN, false};
+    sim_view unseen = {.level = ENT_LEVEL_UNSEEN};
     for (uint32_t i = 0; i < sim->actor_limit; i++)
         client->entries[i] =
             (sim_view_entry){unseen, unseen, .shown = SIM_NOT_GIVEN, .listed = SIM_NOT_GIVEN};
@@ -49,6 +49,8 @@ void ent_sim_leave(sim_client *client)
     client->sim->report->counts.dropped_packets +=
         client->down.dropped_count + client->up.dropped_count;
     ent_witness_destroy(client->witness);
+    while (client->owned_count)
+        ent_sim_disown(client->all_owned[0]);
     ent_sim_receiver_fini(&client->tap);
     ent_sim_receiver_fini(&client->real);
     ent_sim_link_fini(&client->down);

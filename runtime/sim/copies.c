@@ -37,6 +37,8 @@ static const char *fault_if_stale(sim_place place, bool is_at_rest)
         return "a base or a cell does not have what was written to it";
     if (!is_at_rest)
         return NULL;
+    if (flags & ENT_PROPERTY_OWNER && place.process == ent_sim_fed_process(place.actor))
+        return "the ghost beside an owner's view lacks what the owner is to see";
     if (flags & ENT_PROPERTY_BASE)
         return has_cell && flags & ENT_PROPERTY_OWNER
                    ? "a cell does not have what the base's client is to see"
@@ -49,13 +51,16 @@ static const char *fault_if_stale(sim_place place, bool is_at_rest)
 }
 
 /* The fault, if that process must have the default and has not; or NULL. */
-static const char *fault_if_known(sim_place place, const ent_entity *entity)
+static const char *fault_if_known(sim_place place, const ent_entity *entity, bool is_at_rest)
 {
     uint16_t flags = place.property->flags;
     if (place.process == SIM_BASE)
         return NULL;
     if (flags & ENT_PROPERTY_BASE && !(flags & ENT_PROPERTY_OWNER))
         return "a @base value has left the base";
+    if (flags & ENT_PROPERTY_OWNER &&
+        (is_at_rest ? place.process == ent_sim_fed_process(place.actor) : place.actor->may_be_fed))
+        return NULL;
     /* One that is Migrating holds the cell that it has been offered. */
     bool is_ghost = ent_entity_is_ghost(entity) && ent_entity_state(entity) != ENT_STATE_MIGRATING;
     return is_ghost && !(flags & ENT_PROPERTY_GHOSTS) ? "a ghost holds a value that is not ghosted"
@@ -104,7 +109,7 @@ void ent_sim_audit_copy(simulation *sim, const sim_actor *actor, uint16_t proces
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         place.property = &layout->properties[bit];
         const char *stale = fault_if_stale(place, is_at_rest);
-        const char *known = fault_if_known(place, entity);
+        const char *known = fault_if_known(place, entity, is_at_rest);
         if (stale)
             compare(sim, place, ENT_SIM_WRONG_VALUE, ent_get(actor->entity, place.property), stale);
         if (known)
@@ -156,7 +161,7 @@ static const char *audit_place(simulation *sim, const sim_actor *actor, uint16_t
         ent_sim_fail(sim, ENT_SIM_WRONG_BODY, place, "a base has come or gone unasked");
     if (is_ghost != (actor->told_ghosts >> process & 1))
         ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place, "a ghost came or went without a hook");
-    if (is_ghost != (cell->ghosts >> process & 1))
+    if (is_ghost != (cell->ghosts >> process & 1 || process == ent_sim_fed_process(actor)))
         return is_ghost ? "a ghost is left that should have gone" : "a ghost is missing";
     if (entity && (ent_entity_state(entity) != ENT_STATE_ACTIVE || cell->target ||
                    cell->is_recalled || cell->is_destroying))

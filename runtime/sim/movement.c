@@ -20,11 +20,17 @@ uint32_t ent_sim_any_space(simulation *sim)
     return spaces[ent_random_below(&sim->random, sim->scenario.space_count)];
 }
 
+/* From a point to the lanes of a position, and back. */
+static point upright(const ent_property *position, point at)
+{
+    return position->flags & ENT_PROPERTY_XY ? (point){at.x, at.z, at.y} : at;
+}
+
 static point point_of(const sim_actor *actor)
 {
     const ent_property *position = actor->info->position;
     const float *lanes = ent_get(actor->entity, position);
-    return (point){lanes[0], lanes[1], lanes[position->type->count - 1]};
+    return upright(position, (point){lanes[0], lanes[1], lanes[position->type->count - 1]});
 }
 
 static sim_number nearest_position(const ent_type *type, point to)
@@ -40,7 +46,7 @@ static void put(simulation *sim, sim_actor *actor, point to)
 {
     const ent_property *position = actor->info->position;
     uint32_t bit = sim_bit(actor->info, position);
-    sim_number value = nearest_position(position->type, to);
+    sim_number value = nearest_position(position->type, upright(position, to));
     ent_entity *cell = ent_sim_cell(sim, actor);
     ent_status status = ent_set(ent_edit(actor->entity, bit), &value);
     if (!status && cell && cell != actor->entity)
@@ -61,7 +67,7 @@ static point any_point(simulation *sim)
 ent_vec3 ent_sim_any_position(simulation *sim, const sim_actor *actor)
 {
     const ent_type *type = actor->info->position->type;
-    sim_number value = nearest_position(type, any_point(sim));
+    sim_number value = nearest_position(type, upright(actor->info->position, any_point(sim)));
     return (ent_vec3){value.lanes[0], value.lanes[1], value.lanes[type->count - 1]};
 }
 
@@ -69,6 +75,7 @@ static void change_space(simulation *sim, sim_actor *actor, uint32_t space)
 {
     ent_entity *cell = ent_sim_cell(sim, actor);
     actor->space = space;
+    actor->space_tick = sim->tick;
     ent_entity_set_space(actor->entity, space);
     if (cell)
         ent_entity_set_space(cell, space);
@@ -78,7 +85,8 @@ void ent_sim_teleport(simulation *sim, sim_actor *actor, uint32_t space, const e
 {
     change_space(sim, actor, space);
     if (position)
-        put(sim, actor, (point){position->x, position->y, position->z});
+        put(sim, actor,
+            upright(actor->info->position, (point){position->x, position->y, position->z}));
 }
 
 static void change_movement(simulation *sim, sim_actor *actor)
@@ -122,11 +130,13 @@ static point any_edge(simulation *sim, const sim_actor *actor)
     uint32_t pick = ent_random_below(random, type->level_count);
     ent_level level = type->levels[pick];
     if (pick + 1 == type->level_count)
-        level = (ent_level){.radius = client->def.radius, .hysteresis = client->def.hysteresis};
+        level = (ent_level){.radius = type->visibility.view > 0 ? type->visibility.view
+                                                                : client->def.radius,
+                            .hysteresis = client->def.hysteresis};
     double distance = level.radius + (ent_random_chance(random, 50) ? level.hysteresis : 0);
     distance *= 1 + SIM_PICK(random, misses);
     double cosine = ent_random_between(random, -1, 1);
-    return (point){center.x + distance * cosine, 0,
+    return (point){center.x + distance * cosine, isnan(center.y) ? 0 : center.y,
                    center.z + distance * sqrt(1 - cosine * cosine)};
 }
 
@@ -186,6 +196,8 @@ void ent_sim_move(simulation *sim, sim_actor *actor)
     uint32_t pick = ent_random_below(&sim->random, 4000);
     if (pick < 20 && sim->scenario.space_count > 1)
         change_space(sim, actor, ent_sim_any_space(sim));
+    if (pick % 100 < 1 + sim->scenario.steering_percent / 4)
+        ent_sim_write_keys(sim, actor, 50);
     if (!actor->info->position)
         return;
     if (pick >= 3700)

@@ -55,6 +55,7 @@ static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
     for (uint32_t alias = 0; alias < info->visible_count; alias++)
         ent_sim_record(sim, actor, info->visible[alias]);
     ent_sim_place_actor(sim, actor);
+    ent_sim_write_keys(sim, actor, 90);
     if (sim_is_cluster(sim))
         ent_sim_create_base(sim, actor);
 }
@@ -80,6 +81,7 @@ static void create(simulation *sim)
 
 void ent_sim_forget(simulation *sim, sim_actor *actor)
 {
+    actor->last_rules = ent_sim_rules_of(actor->info, actor->entity);
     ent_entity_destroy(actor->entity);
     ent_sim_calls_note_death(sim, actor);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
@@ -88,14 +90,13 @@ void ent_sim_forget(simulation *sim, sim_actor *actor)
     }
     actor->ended_until = sim->tick + 1;
     actor->entity = NULL;
+    ent_sim_disown(actor);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        if (client->owned == actor)
-            client->owned = NULL;
         /* In a cluster, a ghost of it may stay in view for a while. */
         if (!client->number || sim_is_cluster(sim))
             continue;
         sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
-        entry->now = (sim_view){ENT_LEVEL_UNSEEN, false};
+        entry->now = (sim_view){.level = ENT_LEVEL_UNSEEN};
         entry->shown = entry->listed = SIM_NOT_GIVEN;
     }
 }
@@ -111,11 +112,6 @@ static void churn(simulation *sim)
     (sim_is_cluster(sim) ? ent_sim_request_destroy : ent_sim_forget)(sim, actor);
     if (!actor->entity && ent_random_chance(&sim->random, 10))
         bring_to_life(sim, actor, false);
-}
-
-static sim_client *any_client(simulation *sim)
-{
-    return &sim->clients[ent_random_below(&sim->random, sim->scenario.client_count)];
 }
 
 /* In a cluster the same numbers make the same edit twice: to the body, and to the model. */
@@ -142,7 +138,7 @@ static void edit(simulation *sim)
     sim_actor *actor = &sim->actors[sim->hot_actor];
     uint32_t bit = sim->hot_bit;
     if (!actor->entity || ent_random_chance(random, 50)) {
-        actor = ent_random_chance(random, 25) ? any_client(sim)->owned : ent_sim_any_actor(sim);
+        actor = ent_random_chance(random, 25) ? ent_sim_any_owned(sim) : ent_sim_any_actor(sim);
         if (!actor)
             return;
         const sim_type_info *info = actor->info;
@@ -165,7 +161,7 @@ static void edit(simulation *sim)
 static void cluster_action(simulation *sim)
 {
     sim_actor *actor =
-        ent_random_chance(&sim->random, 30) ? any_client(sim)->owned : ent_sim_any_actor(sim);
+        ent_random_chance(&sim->random, 30) ? ent_sim_any_owned(sim) : ent_sim_any_actor(sim);
     if (actor)
         ent_sim_cluster_action(sim, actor);
 }

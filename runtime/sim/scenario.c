@@ -25,7 +25,10 @@ static void study_type(simulation *sim, sim_type_info *info, const ent_entity_ty
         if (property->alias != ENT_NO_ALIAS)
             info->visible[info->visible_count++] = property;
         info->is_seen_by_others |= (property->flags & ENT_PROPERTY_OTHERS) != 0;
+        uint32_t wait = property->rate + type->levels[type->level_count - 1].rate;
+        sim->longest_wait = wait > sim->longest_wait ? wait : sim->longest_wait;
     }
+    ent_sim_study_keys(sim, info);
 }
 
 void ent_sim_study_schema(simulation *sim)
@@ -169,6 +172,7 @@ void ent_sim_choose_connection(sim_client *client)
     bool may_go_unheard = sim->def.loss_percent > ANSWERABLE_LOSS_PERCENT || sim_is_cluster(sim);
     client->def.timeout_ticks = may_go_unheard ? UINT32_MAX : 0;
     client->is_adapted = ent_random_chance(random, 15);
+    client->wants_several = ent_random_chance(random, 40);
     client->stall_percent = SIM_PICK(random, stalls);
     uint32_t latency_ticks = ent_sim_choose_latency(sim);
     ent_sim_choose_link_quality(sim, &client->down, latency_ticks);

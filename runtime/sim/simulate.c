@@ -183,8 +183,10 @@ static void end(simulation *sim)
                            "bytes were never returned to the allocator", 0, sim->held_bytes);
     for (uint32_t i = 0; i < sim->actor_count; i++)
         free(sim->actors[i].history);
-    for (uint32_t i = 0; i < sim->def.schema->type_count && sim->type_infos; i++)
+    for (uint32_t i = 0; i < sim->def.schema->type_count && sim->type_infos; i++) {
         free(sim->type_infos[i].visible);
+        free(sim->type_infos[i].kinds);
+    }
     free(sim->actors);
     free(sim->type_infos);
     free(sim->history);
@@ -205,6 +207,11 @@ static bool tick_cluster(simulation *sim)
     for_clients(sim, ent_sim_keep_steering);
     ent_sim_tick_processes(sim);
     for_clients(sim, ent_sim_follow_tick);
+    bool is_calm = !sim->hooked_processes;
+    for (uint32_t i = 0; i < sim->scenario.process_count; i++)
+        is_calm &= ent_sim_is_heard(&sim->processes[i]);
+    if (is_calm)
+        for_clients(sim, ent_sim_note_calm);
     return ent_sim_exchange(sim);
 }
 
@@ -260,7 +267,7 @@ static void audit_at_rest(sim_client *client)
     const ent_witness *viewer = ent_sim_viewer(client);
     if (!viewer) {
         ent_sim_fail(client->sim, ENT_SIM_WRONG_VIEW,
-                     (sim_place){.client = client, .actor = client->owned},
+                     (sim_place){.client = client, .actor = client->main},
                      "no process builds the client's view");
         return;
     }
@@ -291,8 +298,10 @@ static void settle(simulation *sim)
     }
     if (sim_is_cluster(sim))
         limit = 4 * limit + ent_sim_cluster_settling_limit(sim);
+    limit += 4 * (uint64_t)sim->longest_wait;
     sim->is_settling = true;
-    for (uint32_t silent = 0; silent < SILENT_TICKS && !sim_has_failed(sim); sim->tick++) {
+    for (uint32_t silent = 0; silent < SILENT_TICKS + sim->longest_wait && !sim_has_failed(sim);
+         sim->tick++) {
         sim_place busy = {0};
         silent = end_tick(sim, &busy) ? 0 : silent + 1;
         if (++ticks > limit && !silent)

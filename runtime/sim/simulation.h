@@ -1,6 +1,7 @@
 /* One run of the simulator. Each tick goes:
  *
- *   play     random changes to entities and witnesses     play.c, movement.c, steering.c, calls.c
+ *   play     random changes to entities and witnesses     play.c, movement.c, steering.c, owners.c,
+ *                                                         groups.c, calls.c
  *   record   what the server now holds                    truth.c
  *   tick     the runtime's part
  *   sight    who may see whom, by brute force             sight.c
@@ -29,7 +30,10 @@ enum {
     SIM_MAX_VOLATILE_LANES = 4,
     SIM_BASE = 1, /* the first process, which has every base and every connection */
     SIM_MAX_PROCESSES = 4,
-    SIM_TIMERS = 3
+    SIM_TIMERS = 3,
+    SIM_MAX_OWNED = 6,
+    SIM_JOINABLE = 4,
+    SIM_ALL_GROUPS = (1 << ENT_MAX_FIELD_GROUPS) - 1
 };
 
 /* What a seed picks for the whole run. Chances are for each tick. */
@@ -54,8 +58,27 @@ typedef struct sim_type_info {
     const ent_property *position;       /* or NULL */
     const ent_property **visible;       /* the server's, by aliasID */
     uint32_t visible_count;
+    const ent_key_kind **kinds; /* by bit; NULL for what is no key */
+    bool has_keys;
     bool is_seen_by_others;
 } sim_type_info;
+
+typedef struct sim_group {
+    const ent_key_kind *kind; /* NULL for none */
+    uint64_t value;
+} sim_group;
+
+/* What an entity's fields say of who sees it. */
+typedef struct sim_rules {
+    sim_group group, shown_to, fields[ENT_MAX_FIELD_GROUPS];
+    bool is_hidden;
+} sim_rules;
+
+/* What those mean for one client that does not own it. */
+typedef struct sim_standing {
+    bool is_barred, is_shown;
+    uint8_t groups; /* a bit for each of `fields` that it is in */
+} sim_standing;
 
 /* A value that a property had from `tick` on. */
 typedef struct sim_past_value {
@@ -86,9 +109,13 @@ typedef struct sim_cell {
 /* An entity id. It outlives its entity, and may be restored as the same type. */
 typedef struct sim_actor {
     const sim_type_info *info;
-    ent_entity *entity; /* NULL while destroyed */
-    size_t *history;    /* the latest for each aliasID */
+    ent_entity *entity;       /* NULL while destroyed */
+    size_t *history;          /* the latest for each aliasID */
+    struct sim_client *owner; /* or NULL */
+    bool may_be_fed;          /* in a cluster, a ghost of it may hold its owner's fields */
+    sim_rules last_rules;     /* as it ended */
     uint32_t space;
+    uint64_t space_tick; /* in which it was last put in one */
     sim_movement movement;
     double heading[3];
     sim_cell cell;
@@ -101,6 +128,7 @@ typedef struct sim_actor {
 typedef struct sim_view {
     int8_t level; /* or ENT_LEVEL_UNSEEN */
     bool is_owned;
+    uint8_t groups; /* as in sim_standing */
 } sim_view;
 
 /* One actor, as the model has it for one client. */
@@ -112,12 +140,16 @@ typedef struct sim_view_entry {
     bool is_doubtful;     /* the view may have lost the entity, and with it `shown` */
     bool is_parting;      /* it has been destroyed, and the client may yet be told more of it */
     bool parts_as_owner;
+    bool has_just_ended; /* it is parting, unless this tick finds that the client is barred */
+    uint8_t parting_groups;
+    uint64_t steady_since;  /* a tick, from which only a rate has held its changes back */
     uint64_t in_view_since; /* a tick; with the same owner, too */
 } sim_view_entry;
 
 typedef struct sim_held {
     uint64_t hash;
     uint64_t serial; /* of the packet that brought it; zero while it is the client's default */
+    uint64_t tick;   /* in which that was built */
     size_t last;     /* in the history: what it must be when its entity leaves; or zero */
 } sim_held;
 
@@ -126,6 +158,7 @@ typedef struct sim_copy {
     ent_entity *entity; /* or NULL */
     sim_held *values;   /* by aliasID */
     int level;
+    uint32_t space;
     uint64_t entered_tick; /* in which its creation was built */
 } sim_copy;
 
@@ -142,8 +175,13 @@ typedef struct sim_client {
     struct simulation *sim;
     uint32_t number; /* zero while this place is free */
     ent_witness *witness;
-    ent_witness_def def; /* with the present radius and budget */
-    sim_actor *owned;
+    ent_witness_def def;                 /* with the present radius and budget */
+    sim_actor *all_owned[SIM_MAX_OWNED]; /* oldest first */
+    uint32_t owned_count;
+    sim_actor *main;                 /* the one of those that it looks from */
+    bool wants_several, has_several; /* or has had */
+    sim_group joinable[SIM_JOINABLE];
+    uint32_t has_joined; /* a bit for each of those */
     ent_viewpoint viewpoint;
     bool has_viewpoint, is_adapted, is_playing;
     sim_view_entry *entries; /* by actor */
@@ -158,9 +196,10 @@ typedef struct sim_client {
     bool is_prompt; /* nothing could hold this tick's news back from the tap */
 
     /* In a cluster. */
-    bool is_view_lost;          /* since a change of owner, its view has not been found */
-    bool has_old_packets;       /* from before that change */
-    bool must_restate;          /* the view does not have the settings above */
+    bool is_view_lost;    /* since a change of owner, its view has not been found */
+    bool is_unsettled;    /* it has several, and its view may not have them as the model does */
+    bool has_old_packets; /* from before that change */
+    bool must_restate;    /* the view does not have the settings above */
     const ent_witness *steered; /* that had the view as this tick began */
 } sim_client;
 
@@ -189,6 +228,7 @@ typedef struct simulation {
     uint64_t tick;
     sim_digest wire;
 
+    uint32_t longest_wait;     /* in ticks, that the schema's rates can cause */
     sim_type_info *type_infos; /* by type index */
     sim_actor *actors;
     uint32_t actor_count, actor_limit;
@@ -227,6 +267,11 @@ static inline bool sim_has_failed(const simulation *sim)
 static inline uint32_t sim_index(const simulation *sim, const sim_actor *actor)
 {
     return (uint32_t)(actor - sim->actors);
+}
+
+static inline bool sim_owns(const sim_client *client, const sim_actor *actor)
+{
+    return actor->owner == client;
 }
 
 static inline uint32_t sim_bit(const sim_type_info *info, const ent_property *property)
@@ -299,9 +344,28 @@ void ent_sim_steer(sim_client *client);
 /* Before a cluster's tick: tells the view what does not travel with it. */
 void ent_sim_keep_steering(sim_client *client);
 
+/* owners.c */
+
+/* One of any client's, or NULL. */
+sim_actor *ent_sim_any_owned(simulation *sim);
+/* `actor` may be NULL, or another client's. */
+void ent_sim_set_owned(sim_client *client, sim_actor *actor);
+void ent_sim_change_owned(sim_client *client);
+/* In the model alone. */
+void ent_sim_disown(sim_actor *actor);
+
+/* groups.c */
+
+void ent_sim_study_keys(simulation *sim, sim_type_info *info);
+sim_rules ent_sim_rules_of(const sim_type_info *info, const ent_entity *entity);
+sim_standing ent_sim_standing(const sim_client *client, const sim_rules *rules);
+/* Gives that share of its keys, and its @hidden flag, a value that others are likely to have. */
+void ent_sim_write_keys(simulation *sim, sim_actor *actor, uint32_t percent);
+void ent_sim_choose_joinable(sim_client *client);
+
 /* truth.c */
 
-/* Where an entity of that type is; x is NaN for nowhere. */
+/* Where an entity of that type is; x is NaN for nowhere, and y for no height. */
 ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity);
 /* To be called after every write to a property, and for each of a new entity's. */
 void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *property);
@@ -320,6 +384,8 @@ ent_viewpoint ent_sim_viewpoint(const sim_client *client);
 /* Brings the model up to this tick, and checks the witness against it. */
 void ent_sim_look(sim_client *client);
 bool ent_sim_may_see(const sim_type_info *info, sim_view view, const ent_property *property);
+/* The fewest ticks between two changes of a property that a client with that view gets. */
+uint32_t ent_sim_rate(const sim_type_info *info, sim_view view, const ent_property *property);
 void ent_sim_fail_view(simulation *sim, ent_sim_verdict verdict, sim_place place,
                        const char *problem, sim_view expected, sim_view found);
 
@@ -331,6 +397,8 @@ void ent_sim_note_spots(simulation *sim);
  * The first says whether the client is certainly owed its last tick. */
 bool ent_sim_sees_end(const sim_client *client, const sim_actor *actor);
 void ent_sim_note_end(sim_client *client, const sim_actor *actor);
+/* Once the client's groups for the tick of that end are known. */
+void ent_sim_follow_end(sim_client *client, const sim_actor *actor);
 /* One process's cell or ghost of it may be ending, though the entity goes on. */
 void ent_sim_note_copy_end(const sim_process *at, const sim_actor *actor);
 /* To be called when the server has nothing left to send. */
@@ -412,6 +480,12 @@ ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor);
 void ent_sim_lose_view(sim_client *client);
 void ent_sim_follow_tick(sim_client *client);
 void ent_sim_note_drained(sim_client *client, bool is_at_rest);
+/* To be called before its owner or its cell's place changes. */
+void ent_sim_unsettle_owner(sim_actor *actor);
+/* When no process has anything unacknowledged, just after their ticks. */
+void ent_sim_note_calm(sim_client *client);
+/* The process with a ghost of it for its owner's view, once all is at rest; or zero. */
+uint16_t ent_sim_fed_process(const sim_actor *actor);
 /* To be called in each hook; and again once a cell has arrived. */
 void ent_sim_note_hook(const sim_process *at, sim_actor *actor);
 void ent_sim_note_arrival(simulation *sim, const sim_actor *actor);

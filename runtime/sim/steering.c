@@ -64,32 +64,17 @@ static void tell_list(sim_client *client)
     free(sights);
 }
 
-/* `actor` may be NULL, or another client's. */
-static void own(sim_client *client, sim_actor *actor)
+static void tell_groups(sim_client *client)
 {
-    simulation *sim = client->sim;
-    for (sim_client *other = sim->clients; other < sim->clients + SIM_MAX_CLIENTS; other++) {
-        if (actor && other->owned == actor) {
-            ent_sim_calls_note_owner(other, actor);
-            other->owned = NULL;
-            ent_sim_lose_view(other);
-        }
+    ent_witness *viewer = to_tell(client);
+    for (uint32_t i = 0; viewer && i < SIM_JOINABLE; i++) {
+        sim_group group = client->joinable[i];
+        if (group.value)
+            expect_ok(client, NULL,
+                      (client->has_joined >> i & 1
+                           ? ent_witness_join_group
+                           : ent_witness_leave_group)(viewer, group.kind->name, group.value));
     }
-    ent_sim_calls_note_owner(client, client->owned);
-    ent_sim_calls_note_owner(client, actor);
-    client->owned = actor;
-    ent_sim_lose_view(client);
-    expect_ok(client, actor, ent_witness_set_owned(client->witness, ent_sim_base(sim, actor)));
-}
-
-static void change_owned(sim_client *client)
-{
-    simulation *sim = client->sim;
-    uint32_t pick = ent_random_below(&sim->random, 10);
-    if (pick < 2)
-        own(client, sim->clients[ent_random_below(&sim->random, sim->scenario.client_count)].owned);
-    else
-        own(client, pick == 2 ? NULL : ent_sim_any_actor(sim));
 }
 
 static void look_from(sim_client *client, const ent_viewpoint *viewpoint)
@@ -106,6 +91,7 @@ static void spectate(sim_client *client)
     simulation *sim = client->sim;
     ent_viewpoint viewpoint = {.space = ent_sim_any_space(sim)};
     viewpoint.x = (float)ent_sim_any_coordinate(sim);
+    viewpoint.y = (float)ent_random_between(&sim->random, 0, 10);
     viewpoint.z = ent_random_chance(&sim->random, 5) ? SIM_PICK(&sim->random, wild)
                                                      : (float)ent_sim_any_coordinate(sim);
     look_from(client, &viewpoint);
@@ -168,8 +154,11 @@ void ent_sim_give_viewpoint(sim_client *client)
 {
     simulation *sim = client->sim;
     if (ent_random_chance(&sim->random, 85))
-        own(client, ent_sim_any_actor(sim));
-    bool has_place = client->owned && client->owned->info->position;
+        ent_sim_set_owned(client, ent_sim_any_actor(sim));
+    while (client->wants_several && ent_random_chance(&sim->random, 75))
+        ent_sim_change_owned(client);
+    ent_sim_choose_joinable(client);
+    bool has_place = client->main && client->main->info->position;
     if (ent_random_chance(&sim->random, has_place ? 10 : 70))
         spectate(client);
     if (ent_random_chance(&sim->random, has_place && client->def.radius > 0 ? 10 : 80))
@@ -181,11 +170,11 @@ static void steer_once(sim_client *client)
     static const uint32_t listed_percents[] = {0, 20, 60, 95};
     simulation *sim = client->sim;
     ent_witness_def *def = &client->def;
-    switch (ent_random_below(&sim->random, 12)) {
+    switch (ent_random_below(&sim->random, 13)) {
     case 0:
     case 1:
     case 2:
-        change_owned(client);
+        ent_sim_change_owned(client);
         break;
     case 3:
         if (client->has_viewpoint && ent_random_chance(&sim->random, 60))
@@ -203,6 +192,10 @@ static void steer_once(sim_client *client)
         break;
     case 6:
         list_view(client, SIM_PICK(&sim->random, listed_percents));
+        break;
+    case 7:
+        client->has_joined ^= 1u << ent_random_below(&sim->random, SIM_JOINABLE);
+        tell_groups(client);
         break;
     default:
         overrule(client);
@@ -246,6 +239,7 @@ void ent_sim_keep_steering(sim_client *client)
         tell_viewpoint(client);
         tell_radius(client);
         tell_budget(client);
+        tell_groups(client);
     }
     reset_doubtful(client, viewer);
     tell_list(client);

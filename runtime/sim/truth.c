@@ -9,12 +9,15 @@
 
 ent_viewpoint ent_sim_locate(const sim_type_info *info, const ent_entity *entity)
 {
-    ent_viewpoint spot = {ent_entity_space(entity), NAN, 0, 0};
-    const float *lanes = info->position ? ent_get(entity, info->position) : NULL;
-    if (lanes && isfinite(lanes[0]) && isfinite(lanes[info->position->type->count - 1])) {
-        spot.x = lanes[0];
-        spot.z = lanes[info->position->type->count - 1];
-    }
+    ent_viewpoint spot = {ent_entity_space(entity), NAN, 0, NAN};
+    if (!info->position)
+        return spot;
+    const float *lanes = ent_get(entity, info->position);
+    bool is_flat = info->position->type->count == 2 || info->position->flags & ENT_PROPERTY_XY;
+    bool has_height = info->position->flags & ENT_PROPERTY_XYZ;
+    float z = lanes[is_flat ? 1 : 2];
+    if (isfinite(lanes[0]) && isfinite(z) && (!has_height || isfinite(lanes[1])))
+        spot = (ent_viewpoint){spot.space, lanes[0], z, has_height ? lanes[1] : NAN};
     return spot;
 }
 

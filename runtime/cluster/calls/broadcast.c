@@ -92,7 +92,7 @@ static void send_to_ghosts(ent_cluster *cluster, const ent_cluster_entity *track
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_GHOST_CALL, tracked->id, tracked->epoch);
     ent_cluster_put_call(out, &logged->call, logged->number, arguments);
-    ent_haunts_send(cluster, tracked);
+    ent_haunts_send(cluster, tracked, 0);
 }
 
 static ent_status send_to_clients(const ent_cluster_entity *tracked, const ent_logged_call *logged,
@@ -102,10 +102,9 @@ static ent_status send_to_clients(const ent_cluster_entity *tracked, const ent_l
     return ent_send_out(tracked->entity, logged->call, id, arguments);
 }
 
-ent_status ent_broadcast_send(ent_cluster_hooks *hooks, ent_entity *entity, ent_queued_call call,
+ent_status ent_broadcast_send(ent_cluster *cluster, ent_entity *entity, ent_queued_call call,
                               const uint8_t *arguments)
 {
-    ent_cluster *cluster = (ent_cluster *)hooks;
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
     if (!tracked)
         return ent_send_out(entity, call, (ent_broadcast_id){0}, arguments);
@@ -114,6 +113,7 @@ ent_status ent_broadcast_send(ent_cluster_hooks *hooks, ent_entity *entity, ent_
     if (status)
         return status;
     count(cluster, tracked, logged, arguments);
+    ent_owner_calls_copy(cluster, tracked, call, logged.number, arguments);
     if (tracked->haunts.count) {
         ent_cluster_flush(cluster, tracked);
         send_to_ghosts(cluster, tracked, &logged, arguments);

@@ -32,7 +32,7 @@ static inline bool ent_broadcast_is_after(uint32_t number, uint32_t other)
 
 /* The calls of an earlier cell are nothing to this one. */
 void ent_broadcast_begin_life(ent_cluster_entity *tracked, uint64_t life);
-ent_status ent_broadcast_send(ent_cluster_hooks *hooks, ent_entity *entity, ent_queued_call call,
+ent_status ent_broadcast_send(ent_cluster *cluster, ent_entity *entity, ent_queued_call call,
                               const uint8_t *arguments);
 /* The number of the last that this world's witnesses have been through a tick with. */
 uint32_t ent_broadcast_ticked_number(const ent_cluster *cluster, const ent_cluster_entity *tracked);

@@ -74,10 +74,14 @@ void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending
         cluster->drop_status = why;
     if (!why || why == ENT_ERR_NOT_FOUND || method_of(cluster, call)->flags & ENT_METHOD_UNRELIABLE)
         return;
-    /* The one client that the call is for or from, if it still owns the entity. */
-    ent_witness *owner = ent_entity_witness(ent_world_find(cluster->world, call->id));
+    /* The one client that the call is for or from, if it still owns the entity. A viewer is a
+     * stranger, whose calls must harm neither the owner nor the tick. */
+    if (ent_call_has_caller(call, method_of(cluster, call)))
+        return;
+    const ent_entity *entity = ent_world_find(cluster->world, call->id);
+    ent_witness *owner = ent_entity_witness(entity);
     if (owner && !(call->flags & ENT_CALL_TO_ALL) &&
-        pending->owner_epoch == ent_handoff_owner_epoch(owner))
+        pending->owner_epoch == ent_handoff_owner_epoch(entity))
         ent_handoff_fail(owner, why == ENT_ERR_MEMORY ? why : ENT_ERR_LIMIT);
     else if (!cluster->drop_status)
         cluster->drop_status = ENT_ERR_LIMIT;
@@ -85,12 +89,13 @@ void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending
 
 /* ---- Holding ---- */
 
-/* Unreliable calls leave half the room to those that may not be dropped. */
+/* Unreliable calls, and viewers', leave half the room to those that may not be dropped. */
 static bool has_room(const ent_cluster *cluster, const ent_held_calls *held,
                      const ent_queued_call *call)
 {
     size_t room = ent_cluster_call_room(cluster);
-    if (method_of(cluster, call)->flags & ENT_METHOD_UNRELIABLE)
+    const ent_method *method = method_of(cluster, call);
+    if (method->flags & ENT_METHOD_UNRELIABLE || ent_call_has_caller(call, method))
         room /= 2;
     return call->flags & ENT_CALL_FROM_CLIENT ? held->client_bytes < room / CLIENT_ROOM_DIVISOR
                                               : cluster->held_bytes < room;

@@ -50,6 +50,8 @@ static void read_cell(ent_cluster *cluster, ent_message *message, ent_cluster_en
         add_haunt(cluster, in, tracked, ent_read_process(in));
     if (!tracked->migration.is_teleport && !tracked->migration.is_creation)
         add_haunt(cluster, in, tracked, message->from);
+    tracked->feed.extra_haunt = (uint16_t)ent_read_at_most(in, UINT16_MAX);
+    ent_owner_calls_read(cluster, message, tracked);
     read_timers(cluster, in, tracked);
     if (ent_cluster_read_fields(in, tracked->entity, ENT_SUBSET_CELL))
         ent_broadcast_read_log(cluster, message, tracked);
@@ -100,10 +102,10 @@ void ent_arrival_drop(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (!tracked->is_arriving)
         return;
     tracked->is_arriving = false;
-    tracked->haunts.count = 0;
+    tracked->haunts.count = tracked->feed.extra_haunt = 0;
     if (!ent_cluster_is_home(cluster, tracked)) {
         tracked->entity->state = ENT_STATE_ACTIVE;
-        ent_cluster_keep_ghosted_fields(tracked->entity);
+        ent_cluster_keep_ghosted_fields(tracked);
     }
     ent_held_calls_release(cluster, &tracked->held);
 }
@@ -112,6 +114,7 @@ void ent_arrival_drop(ent_cluster *cluster, ent_cluster_entity *tracked)
 
 static void become_real(ent_cluster *cluster, ent_message *message, ent_cluster_entity *tracked)
 {
+    ent_owner_place owner = ent_owner_place_read(&message->in);
     ent_entity *entity = tracked->entity;
     const ent_migration *migration = &tracked->migration;
     if (tracked->role == ENT_ROLE_GHOST)
@@ -130,7 +133,8 @@ static void become_real(ent_cluster *cluster, ent_message *message, ent_cluster_
         ent_status status = ent_timer_start(entity, tracked->timers.items[i]);
         ent_require(&message->in, !status, status == ENT_ERR_MEMORY ? status : ENT_ERR_MALFORMED);
     }
-    ent_haunts_announce(cluster, tracked);
+    ent_feed_set_owner(tracked, owner);
+    ent_feed_start(cluster, tracked);
     cluster->stats.arrivals += !migration->is_creation;
 }
 

@@ -123,6 +123,13 @@ void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *track
         ent_cluster_forget_flushes(tracked);
     if (tracked->role == ENT_ROLE_REAL)
         cluster->world->calls.routed_bytes = 0;
+    if (ent_cluster_has_cell(tracked) && role < ENT_ROLE_REAL) {
+        bool is_viewed = tracked->feed.owner.process == cluster->process;
+        tracked->feed.fed = (ent_owner_place){.epoch = is_viewed ? tracked->feed.owner.epoch : 0};
+        tracked->feed.extra_haunt = 0;
+    }
+    if (role == ENT_ROLE_NONE)
+        tracked->feed.fed.epoch = 0;
     tracked->role = (uint8_t)role;
     tracked->ghost_deadline = 0;
     entity->flags &= (uint8_t)~ENT_ENTITY_CELL_AWAY;
@@ -144,7 +151,7 @@ void ent_cluster_entity_watch(ent_cluster *cluster, ent_cluster_entity *tracked)
 
 void ent_cluster_entity_tidy(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
-    if (tracked->role != ENT_ROLE_NONE || tracked->is_arriving ||
+    if (tracked->role != ENT_ROLE_NONE || tracked->is_arriving || tracked->feed.is_pinned ||
         ent_cluster_is_home(cluster, tracked))
         return;
     /* Its last calls are for those who see where it was, even if it has only just come. */
@@ -185,6 +192,7 @@ void ent_cluster_entity_free(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_cluster_forget_flushes(tracked);
     ent_held_calls_forget(cluster, &tracked->held);
     ent_held_calls_forget(cluster, &tracked->cell.held);
+    ent_call_queue_fini(&tracked->feed.calls.queue, heap);
     ENT_RELEASE(heap, &tracked->haunts);
     ENT_RELEASE(heap, &tracked->former_haunts);
     ENT_RELEASE(heap, &tracked->timers);

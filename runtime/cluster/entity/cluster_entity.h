@@ -9,6 +9,7 @@
 #include "fields.h"
 #include "ghost.h"
 #include "migration.h"
+#include "owner_feed.h"
 #include "placement.h"
 
 /* What this process has of a cell. */
@@ -47,6 +48,7 @@ struct ent_cluster_entity {
     bool has_history;            /* so containers go as patches from the last flush */
 
     ent_broadcasts broadcasts;
+    ent_owner_feed feed;
     struct ent_remote_witness *remote;
 };
 
@@ -85,7 +87,8 @@ ent_cluster_entity *ent_cluster_entity_admit(ent_cluster *cluster, const ent_ent
 /* Also makes the entity writable or not. One with no role leaves its space. */
 void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *tracked, ent_role role);
 void ent_cluster_entity_watch(ent_cluster *cluster, ent_cluster_entity *tracked);
-/* Removes it with its entity, if it is neither base, cell, ghost nor arrival. */
+/* Removes it with its entity, if it is neither base, cell, ghost nor arrival, and no view here owns
+ * it. */
 void ent_cluster_entity_tidy(ent_cluster *cluster, ent_cluster_entity *tracked);
 /* Tells other processes that its entity has been destroyed, and frees it. */
 void ent_cluster_entity_finish(ent_cluster *cluster, ent_cluster_entity *tracked);

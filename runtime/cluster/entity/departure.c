@@ -134,6 +134,8 @@ void ent_departure_offer(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_append_varint(out, haunt_count);
     for (uint32_t i = 0; i < haunt_count; i++)
         ent_append_varint(out, tracked->haunts.items[i]);
+    ent_append_varint(out, haunt_count ? tracked->feed.extra_haunt : 0);
+    ent_owner_calls_put(cluster, &tracked->feed.calls);
     put_timers(cluster, tracked);
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_CELL);
     ent_broadcast_put_log(cluster, tracked);
@@ -155,6 +157,7 @@ void ent_departure_give_up(ent_cluster *cluster, ent_cluster_entity *tracked, en
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_REAL);
     entity->state = ENT_STATE_ACTIVE;
     ent_timers_resume(entity);
+    ent_feed_follow(cluster, tracked);
     ent_held_calls_release(cluster, &tracked->held);
     if (why)
         ent_cluster_run_outcome(cluster, cluster->def.on_stay, entity, why);
@@ -217,13 +220,13 @@ static void depart(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_run_hooks(entity, ENT_ON_LEAVE_SPACE, NULL);
     ent_cluster_run_hook(cluster, cluster->def.on_depart, entity);
     entity->state = ENT_STATE_ACTIVE;
+    if (!ent_cluster_is_home(cluster, tracked) && (!is_teleport || tracked->feed.is_pinned))
+        ent_cluster_keep_ghosted_fields(tracked);
     if (is_teleport) {
         ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_NONE);
         ent_cluster_entity_tidy(cluster, tracked);
         return;
     }
-    if (!ent_cluster_is_home(cluster, tracked))
-        ent_cluster_keep_ghosted_fields(entity);
     ent_ghost_await_source(cluster, tracked);
     ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, entity);
 }

@@ -3,6 +3,7 @@
  * They start with a byte. WHOLE says that an audience follows, as ent_encode writes it. SOME says
  * that a set of bits follows, behind the byte of its form, and then each value; where the type is
  * patched, that is a patch. */
+#include "cluster/view/owned_list.h"
 #include "cluster_entity.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
@@ -20,6 +21,11 @@ static bool is_in(const ent_property *property, ent_subset subset)
         return property->flags & ENT_PROPERTY_GHOSTS;
     if (subset == ENT_SUBSET_FOR_CELL)
         return is_base && property->flags & ENT_PROPERTY_OWNER;
+    if (subset == ENT_SUBSET_FOR_OWNER || subset == ENT_SUBSET_FOR_OWNER_AT_BASE) {
+        bool is_at_base = property->flags & (ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT);
+        return property->flags & ENT_PROPERTY_OWNER && !(property->flags & ENT_PROPERTY_GHOSTS) &&
+               (subset == ENT_SUBSET_FOR_OWNER || !is_at_base);
+    }
     return !is_base && (subset == ENT_SUBSET_CELL || property->flags & ENT_PROPERTY_PERSISTENT);
 }
 
@@ -108,7 +114,8 @@ static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted,
         changed[word] = 0;
         for (uint64_t rest = *ent_dirty_word(tracked->entity, word); rest; rest &= rest - 1) {
             uint32_t bit = word * 64 + ent_lowest_bit(rest), subsets = 0;
-            for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_CELL; subset++)
+            for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_OWNER_AT_BASE;
+                 subset++)
                 subsets |= (uint32_t)is_in(&layout->properties[bit], subset) << subset & wanted;
             if (subsets &&
                 (!tracked->has_history || ent_history_is_unflushed(tracked->entity, bit))) {
@@ -135,13 +142,35 @@ static void put_changes(ent_cluster *cluster, ent_message_kind kind,
 static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_cluster_entity *tracked)
 {
     bool is_home = ent_cluster_is_home(cluster, tracked), has_cell = ent_cluster_has_cell(tracked);
+    uint16_t fed = ent_feed_process(cluster, tracked);
     return (uint32_t)(has_cell && tracked->haunts.count) << ENT_SUBSET_GHOSTS |
+           (uint32_t)(fed != 0) << ent_feed_subset(tracked, fed) |
            (uint32_t)(has_cell && !is_home) << ENT_SUBSET_FOR_BASE |
            (uint32_t)(is_home && !has_cell) << ENT_SUBSET_FOR_CELL;
 }
 
+/* The one that is fed gets the owner's changes too, behind the others. */
+static void send_to_ghosts(ent_cluster *cluster, const ent_cluster_entity *tracked,
+                           const uint64_t *changed, uint32_t found)
+{
+    uint16_t fed = ent_feed_process(cluster, tracked);
+    ent_subset subset = ent_feed_subset(tracked, fed);
+    if (!(found & (1u << ENT_SUBSET_GHOSTS | 1u << subset)))
+        return;
+    put_changes(cluster, ENT_CLUSTER_GHOST_STATE, tracked, changed, ENT_SUBSET_GHOSTS);
+    if (found & 1 << ENT_SUBSET_GHOSTS)
+        ent_haunts_send(cluster, tracked, fed);
+    if (found & 1u << subset)
+        put_some(&cluster->out, tracked->entity, changed, subset, tracked->has_history);
+    ent_cluster_send(cluster, fed);
+}
+
 void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
+    /* What was written for a new owner must not reach the last one. */
+    if (tracked->cell.owner.epoch && ent_entity_is_alive(tracked->entity) &&
+        tracked->cell.owner.epoch != ent_handoff_owner_epoch(tracked->entity))
+        ent_owned_list_tell(cluster, tracked);
     uint32_t wanted = wanted_subsets(cluster, tracked);
     tracked->flushed_call_count = cluster->world->calls.count;
     if (!wanted)
@@ -153,10 +182,7 @@ void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (ent_cluster_has_cell(tracked) && tracked->sent_space != ent_entity_space(tracked->entity))
         found = wanted;
     tracked->sent_space = ent_entity_space(tracked->entity);
-    if (found & 1 << ENT_SUBSET_GHOSTS) {
-        put_changes(cluster, ENT_CLUSTER_GHOST_STATE, tracked, changed, ENT_SUBSET_GHOSTS);
-        ent_haunts_send(cluster, tracked);
-    }
+    send_to_ghosts(cluster, tracked, changed, found);
     if (found & 1 << ENT_SUBSET_FOR_BASE) {
         put_changes(cluster, ENT_CLUSTER_CELL_STATE, tracked, changed, ENT_SUBSET_FOR_BASE);
         ent_cluster_send(cluster, tracked->home);
@@ -252,7 +278,7 @@ bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subs
 }
 
 /* Without the memory for a default, the value stays. */
-void ent_cluster_keep_ghosted_fields(ent_entity *entity)
+void ent_cluster_keep_fields(ent_entity *entity, uint16_t flags)
 {
     const ent_layout *layout = entity->type->layout;
     ent_heap *heap = &entity->world->values;
@@ -260,8 +286,7 @@ void ent_cluster_keep_ghosted_fields(ent_entity *entity)
         const ent_property *property = &layout->properties[bit];
         const void *given = ent_entity_type_default(entity->type, property);
         ent_temporary fresh;
-        if (is_in(property, ENT_SUBSET_GHOSTS) || !given ||
-            ent_temporary_init(&fresh, heap, property->type))
+        if (property->flags & flags || !given || ent_temporary_init(&fresh, heap, property->type))
             continue;
         if (!ent_value_clone(heap, property->type, fresh.value, given) &&
             !ent_value_equal(property->type, fresh.value, ent_get(entity, property))) {
@@ -270,4 +295,11 @@ void ent_cluster_keep_ghosted_fields(ent_entity *entity)
         }
         ent_temporary_fini(&fresh, heap);
     }
+}
+
+void ent_cluster_keep_ghosted_fields(const ent_cluster_entity *tracked)
+{
+    bool is_for_owner = tracked->feed.fed.epoch || ent_entity_witness(tracked->entity);
+    ent_cluster_keep_fields(tracked->entity,
+                            ENT_PROPERTY_GHOSTS | (is_for_owner ? ENT_PROPERTY_OWNER : 0));
 }

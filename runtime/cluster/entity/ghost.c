@@ -3,6 +3,7 @@
  * After a migration a ghost hears from two processes, in no fixed order. The new source starts with
  * every ghosted field, and from then on the old epoch is ignored. */
 #include "cell.h"
+#include "cluster/view/owned_list.h"
 #include "cluster_entity.h"
 
 /* ---- At the cell ---- */
@@ -14,10 +15,17 @@ static bool has(const uint16_t *processes, size_t count, uint16_t process)
     return count > 0;
 }
 
-void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked)
+bool ent_haunts_have(const ent_cluster_entity *tracked, uint16_t process)
 {
-    for (uint32_t i = 0; i < tracked->haunts.count; i++)
-        ent_cluster_send(cluster, tracked->haunts.items[i]);
+    return has(tracked->haunts.items, tracked->haunts.count, process);
+}
+
+void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked, uint16_t but)
+{
+    for (uint32_t i = 0; i < tracked->haunts.count; i++) {
+        if (tracked->haunts.items[i] != but)
+            ent_cluster_send(cluster, tracked->haunts.items[i]);
+    }
 }
 
 void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked)
@@ -48,7 +56,13 @@ void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (!tracked->haunts.count)
         return;
     write_ghost(cluster, tracked);
-    ent_haunts_send(cluster, tracked);
+    uint16_t fed = ent_feed_process(cluster, tracked);
+    ent_haunts_send(cluster, tracked, fed);
+    if (fed) {
+        ent_append_varint(&cluster->out, tracked->feed.owner.epoch);
+        ent_cluster_put_fields(&cluster->out, tracked->entity, ent_feed_subset(tracked, fed));
+        ent_cluster_send(cluster, fed);
+    }
     ent_broadcast_resend_log(cluster, tracked);
 }
 
@@ -62,7 +76,8 @@ static void tell_all(ent_cluster *cluster, const ent_cluster_entity *tracked,
 void ent_haunts_end(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     tell_all(cluster, tracked, &tracked->haunts, ENT_CLUSTER_GHOST_END);
-    tracked->haunts.count = 0;
+    tracked->haunts.count = tracked->feed.extra_haunt = 0;
+    tracked->feed.fed = (ent_owner_place){0};
 }
 
 void ent_haunts_pass(ent_cluster *cluster, ent_cluster_entity *tracked)
@@ -82,19 +97,28 @@ void ent_haunts_remove(ent_cluster_entity *tracked, uint16_t process)
     }
 }
 
+void ent_haunts_drop(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t process)
+{
+    if (ent_haunts_have(tracked, process))
+        ent_cluster_tell(cluster, process, ENT_CLUSTER_GHOST_END, tracked->id, tracked->epoch);
+    ent_haunts_remove(tracked, process);
+}
+
+/* The one that is fed stays, whether or not the game lists it. */
 static void replace_haunts(ent_cluster *cluster, ent_cluster_entity *tracked,
                            const uint16_t *processes, size_t count)
 {
+    if (tracked->cell.owner.epoch)
+        ent_owned_list_tell(cluster, tracked);
+    uint16_t fed = ent_feed_process(cluster, tracked);
+    tracked->feed.extra_haunt = has(processes, count, fed) ? 0 : fed;
     for (uint32_t i = tracked->haunts.count; i--;) {
         uint16_t process = tracked->haunts.items[i];
-        if (has(processes, count, process))
-            continue;
-        ent_cluster_tell(cluster, process, ENT_CLUSTER_GHOST_END, tracked->id, tracked->epoch);
-        ent_haunts_remove(tracked, process);
+        if (process != fed && !has(processes, count, process))
+            ent_haunts_drop(cluster, tracked, process);
     }
     for (size_t i = 0; i < count; i++) {
-        if (processes[i] == cluster->process ||
-            has(tracked->haunts.items, tracked->haunts.count, processes[i]))
+        if (processes[i] == cluster->process || ent_haunts_have(tracked, processes[i]))
             continue;
         write_ghost(cluster, tracked);
         ent_cluster_send(cluster, processes[i]);
@@ -117,7 +141,7 @@ ent_status ent_entity_set_ghosts(ent_entity *entity, const uint16_t *processes, 
     ent_cluster *cluster = (ent_cluster *)entity->world->cluster;
     if (!tracked->home)
         return ENT_ERR_STATE;
-    if (!ENT_RESERVE(&cluster->heap, &tracked->haunts, count))
+    if (!ENT_RESERVE(&cluster->heap, &tracked->haunts, count + 1))
         return ENT_ERR_MEMORY;
     replace_haunts(cluster, tracked, processes, count);
     return ENT_OK;
@@ -160,6 +184,7 @@ static ent_cluster_entity *outdate(ent_cluster *cluster, ent_cluster_entity *tra
     ent_arrival_drop(cluster, tracked);
     if (is_same_entity)
         return tracked;
+    tracked->feed.is_pinned = false;
     ent_ghost_end(cluster, tracked);
     ent_cluster_entity_tidy(cluster, tracked);
     return ent_cluster_entity_live(cluster, id);
@@ -224,7 +249,17 @@ static bool read_state(ent_message *message, ent_entity *entity)
         return false;
     if (space != ent_entity_space(entity))
         ent_entity_put_in_space(entity, space);
-    return ent_read_end(&message->in);
+    return true;
+}
+
+/* The owner's fields are there if anything is left. */
+static bool read_fed(ent_cluster *cluster, ent_message *message, const ent_cluster_entity *tracked)
+{
+    ent_reader *in = &message->in;
+    return (!ent_reader_left(in) ||
+            ent_cluster_read_fields(in, tracked->entity,
+                                    ent_feed_subset(tracked, cluster->process))) &&
+           ent_read_end(in);
 }
 
 void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
@@ -232,7 +267,9 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
     ent_cluster_entity *tracked = ent_ghost_read_identity(cluster, message, false);
     if (!tracked)
         return;
-    if (!read_state(message, tracked->entity)) {
+    bool is_fed = read_state(message, tracked->entity) && ent_reader_left(&message->in);
+    uint32_t owner_epoch = is_fed ? ent_read_at_most(&message->in, UINT32_MAX) : 0;
+    if (!read_fed(cluster, message, tracked)) {
         ent_cluster_entity_tidy(cluster, tracked);
         return;
     }
@@ -240,6 +277,7 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
     tracked->epoch = message->epoch;
     tracked->source = message->from;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
+    ent_feed_receive(cluster, tracked, owner_epoch);
     if (is_new)
         ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, tracked->entity);
 }
@@ -247,8 +285,8 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
 void ent_cluster_on_ghost_state(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
-    if (tracked)
-        read_state(message, tracked->entity);
+    if (tracked && read_state(message, tracked->entity))
+        read_fed(cluster, message, tracked);
 }
 
 void ent_cluster_on_ghost_passed(ent_cluster *cluster, ent_message *message)

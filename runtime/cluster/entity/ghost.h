@@ -6,8 +6,9 @@
 
 typedef ENT_ARRAY(uint16_t) ent_processes;
 
-/* Sends `cluster->out` to each process that has a ghost. */
-void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked);
+/* Sends `cluster->out` to each process that has a ghost, but for one. */
+void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked, uint16_t but);
+bool ent_haunts_have(const ent_cluster_entity *tracked, uint16_t process);
 /* What a ghost or an offer starts with. */
 void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked);
 /* Reads that, and gives a cluster entity that is not the real cell to hold it, in the message's
@@ -18,6 +19,8 @@ void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked);
 /* These end its ghosts, or have them await another source. */
 void ent_haunts_end(ent_cluster *cluster, ent_cluster_entity *tracked);
 void ent_haunts_pass(ent_cluster *cluster, ent_cluster_entity *tracked);
+/* The first ends the ghost in that process, if there is one. The second only forgets it. */
+void ent_haunts_drop(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t process);
 void ent_haunts_remove(ent_cluster_entity *tracked, uint16_t process);
 /* If it is a ghost, it stops being one. Tidy it afterwards. */
 void ent_ghost_end(ent_cluster *cluster, ent_cluster_entity *tracked);

@@ -123,6 +123,10 @@ static void make_whole(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_broadcast_begin_life(tracked, tracked->epoch);
     cell->is_recalled = cell->is_gone = cell->was_destroyed = false;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_REAL);
+    ent_owner_calls_keep_for(&tracked->feed.calls, 0);
+    ent_feed_set_owner(tracked, ent_owned_list_place(tracked));
+    ent_feed_start(cluster, tracked);
+    ent_client_proxy_renew(ent_entity_witness(tracked->entity));
     ent_held_calls_release(cluster, &cell->held);
 }
 
@@ -147,12 +151,17 @@ static void activate(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t
 {
     ent_cluster_forget_flushes(tracked);
     begin_epoch(cluster, tracked, target);
-    ent_client_proxy *proxy = ent_client_proxy_move(cluster, ent_entity_witness(tracked->entity));
+    ent_witness *owner = ent_entity_witness(tracked->entity);
+    bool is_main = owner && ent_witness_owned(owner) == tracked->entity;
+    ent_client_proxy *proxy = is_main ? ent_client_proxy_move(cluster, owner) : NULL;
+    if (!is_main)
+        ent_client_proxy_follow(cluster, owner);
 
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_ACTIVATE, tracked->id, tracked->cell.epoch);
     ent_migration_put_id(out, attempt);
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_FOR_CELL);
+    ent_owner_place_put(out, ent_owned_list_place(tracked));
     ent_client_proxy_put_view(out, proxy);
     ent_append_bytes(out, unhandled.at, ent_reader_left(&unhandled));
     ent_held_calls_put(cluster, &tracked->cell.held);

@@ -3,6 +3,7 @@
 #define ENT_PLACEMENT_H
 
 #include "cluster/calls/routing.h"
+#include "owner_feed.h"
 
 /* What the base knows of its cell. */
 typedef struct ent_placement {
@@ -14,7 +15,8 @@ typedef struct ent_placement {
     uint32_t open_questions; /* each is answered by a commit or a stay */
     uint64_t epoch;
     uint64_t gone_tick;
-    ent_held_calls held; /* until it is known where to send them */
+    ent_owner_place owner; /* as the cell has been told */
+    ent_held_calls held;   /* until it is known where to send them */
 } ent_placement;
 
 void ent_placement_recall(ent_cluster *cluster, ent_cluster_entity *tracked);

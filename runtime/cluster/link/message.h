@@ -12,6 +12,7 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_BASE_STATE, /* changes to the base's fields that the owner sees */
     ENT_CLUSTER_CELL_CALL,
     ENT_CLUSTER_RECALL,
+    ENT_CLUSTER_OWNER, /* where its owner's view is */
     /* To the base. */
     ENT_CLUSTER_CALL,       /* for any side, from any process; it has no epoch */
     ENT_CLUSTER_CELL_STATE, /* space, and changes to the cell's persistent fields */
@@ -22,22 +23,27 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_READY,    /* target to base, which from now holds the cell's calls */
     ENT_CLUSTER_PREPARED, /* base to source, behind every call that it did send there */
     ENT_CLUSTER_COMMIT,   /* source to base: the target, the view handoff, unhandled calls */
-    ENT_CLUSTER_ACTIVATE, /* base to target, in a new epoch: the base's fields, a view, calls */
+    ENT_CLUSTER_ACTIVATE, /* base to target, in a new epoch: base fields, owner, view, calls */
     ENT_CLUSTER_STAY,     /* source to base, in place of a commit */
     ENT_CLUSTER_CANCEL,   /* to the source or the target */
     /* From the cell to a ghost. */
-    ENT_CLUSTER_GHOST, /* its identity, space and ghosted fields */
+    ENT_CLUSTER_GHOST, /* its identity, space and ghosted fields; perhaps the owner's too */
     ENT_CLUSTER_GHOST_STATE,
     ENT_CLUSTER_GHOST_CALL,
     ENT_CLUSTER_GHOST_PASSED, /* the cell has left, and is to speak from elsewhere */
     ENT_CLUSTER_GHOST_END,
+    ENT_CLUSTER_OWNER_CALL,
     /* From a client proxy to its remote witness, and back. The view's number takes the epoch's
      * place, except in the first. */
     ENT_CLUSTER_VIEW,
     ENT_CLUSTER_VIEW_START, /* the client has finished its handshake */
     ENT_CLUSTER_VIEW_ANSWER,
     ENT_CLUSTER_VIEW_TAKEN, /* so many bytes have gone on to the client */
+    ENT_CLUSTER_VIEW_OWNED, /* the list of the client's entities */
+    ENT_CLUSTER_VIEW_CALL,  /* the client's, to an entity that it may see */
     ENT_CLUSTER_VIEW_END,
+    ENT_CLUSTER_VIEW_RECALL, /* an end that is answered with the view handoff, */
+    ENT_CLUSTER_VIEW_RETURN, /* in this */
     ENT_CLUSTER_VIEW_PACKET,
     ENT_CLUSTER_VIEW_STOPPED,
     ENT_CLUSTER_KIND_COUNT

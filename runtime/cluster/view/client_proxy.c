@@ -26,8 +26,11 @@ struct ent_client_proxy {
     bool is_view_away;     /* so the witness is suspended */
     bool is_started;       /* the view has been told that the client is ready */
     bool is_between_views; /* the client has been told of a new one, which is yet to begin */
-    uint64_t epoch;        /* of the cell, and */
-    uint32_t owner_epoch;  /* of the witness, when the view went away */
+    bool is_recalling;     /* it has asked for the view back */
+    uint64_t view_count;   /* how many views have ended */
+    ent_owned_list owned;
+    uint64_t epoch;       /* of the cell, and */
+    uint32_t owner_epoch; /* of the witness, when the view went away */
     ent_packet_numbers last;
     uint32_t unacked_views;
     uint32_t answer_count; /* in this tick */
@@ -91,6 +94,11 @@ static void free_packets(ent_client_proxy *proxy, const relayed_packet *end)
         proxy->packets_end = &proxy->packets;
 }
 
+static uint32_t main_epoch(const ent_client_proxy *proxy)
+{
+    return ent_handoff_owner_epoch(ent_witness_owned(proxy->link.witness));
+}
+
 static ent_client_proxy *proxy_for(const ent_cluster *cluster, uint16_t from, uint64_t view)
 {
     uint32_t number = ent_table_get(&cluster->proxy_by_view, view);
@@ -105,8 +113,9 @@ void ent_cluster_on_view_packet(ent_cluster *cluster, ent_message *message)
     ent_packet packet = {.lane = (ent_lane)ent_read_at_most(in, ENT_LANE_UNRELIABLE)};
     packet.bytes = in->at;
     packet.size = ent_reader_left(in);
-    /* The view of an entity that the client has lost is ended only by the next tick. */
-    if (!proxy || proxy->owner_epoch != ent_handoff_owner_epoch(proxy->link.witness))
+    /* The view of an entity that the client has lost is ended only by the next tick. One with
+     * several goes on until it is given back, and each cell keeps its own fields from it. */
+    if (!proxy || (proxy->owner_epoch != main_epoch(proxy) && !proxy->owned.has_several))
         return;
     uint32_t most = ent_handoff_settings(proxy->link.witness).def.max_packet_bytes;
     if (!ent_require(in, packet.size && packet.size <= most, ENT_ERR_MALFORMED))
@@ -185,6 +194,23 @@ static bool intercept(ent_relay *relay, const uint8_t *bytes, size_t size, ent_s
     return proxy->unacked_views || proxy->is_view_away;
 }
 
+/* A cell that may be about to move gets no call, so a view that it takes along misses none. */
+static bool pass_call(ent_relay *relay, const ent_pending_call *pending, const uint8_t *arguments)
+{
+    ent_client_proxy *proxy = (ent_client_proxy *)relay;
+    ent_cluster *cluster = proxy->link.cluster;
+    const ent_cluster_entity *main = ent_cluster_entity_live(cluster, proxy->link.id);
+    if (main && main->cell.is_gone)
+        return true;
+    if (!main || !proxy->link.view || proxy->is_recalling || main->cell.open_questions ||
+        main->cell.is_recalled)
+        return false;
+    ent_append_varint(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_CALL), pending->call.id);
+    ent_cluster_put_call(&cluster->out, &pending->call, pending->owner_epoch, arguments);
+    ent_cluster_send(cluster, proxy->link.process);
+    return true;
+}
+
 /* ---- Moving the view ---- */
 
 void ent_client_proxy_part(ent_client_proxy *proxy)
@@ -192,6 +218,7 @@ void ent_client_proxy_part(ent_client_proxy *proxy)
     if (proxy->link.view)
         ent_table_remove(&proxy->link.cluster->proxy_by_view, proxy->link.view);
     proxy->link.view = proxy->link.process = 0;
+    proxy->is_recalling = false;
 }
 
 static void dismiss_remote(ent_client_proxy *proxy)
@@ -203,7 +230,9 @@ static void dismiss_remote(ent_client_proxy *proxy)
 
 static void destroy(ent_relay *relay)
 {
-    dismiss_remote((ent_client_proxy *)relay);
+    ent_client_proxy *proxy = (ent_client_proxy *)relay;
+    dismiss_remote(proxy);
+    ent_owned_list_end(&proxy->owned, proxy->link.cluster);
     ent_view_link_free((ent_view_link *)relay);
 }
 
@@ -217,12 +246,13 @@ void ent_client_proxy_fini(ent_client_proxy *proxy)
 {
     ent_client_proxy_part(proxy);
     free_packets(proxy, NULL);
+    ENT_RELEASE(&proxy->link.cluster->heap, &proxy->owned.told);
     drop_handoff(proxy);
 }
 
 static ent_client_proxy *create(ent_cluster *cluster, ent_witness *witness)
 {
-    ent_relay relay = {take, intercept, .destroy = destroy};
+    ent_relay relay = {take, intercept, pass_call, .destroy = destroy};
     ent_client_proxy *proxy = ent_view_link_create(cluster, witness, relay, sizeof *proxy);
     if (proxy) {
         proxy->handoff.heap = &cluster->heap;
@@ -244,6 +274,17 @@ void ent_client_proxy_read_handoff(ent_cluster *cluster, ent_message *message)
     ent_append_bytes(&proxy->handoff, handoff.at, ent_reader_left(&handoff));
 }
 
+void ent_cluster_on_view_return(ent_cluster *cluster, ent_message *message)
+{
+    ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
+    ent_client_proxy_read_handoff(cluster, message);
+    if (!proxy || !ent_read_end(&message->in))
+        return;
+    ent_client_proxy_part(proxy);
+    proxy->epoch = 0;
+    ent_client_proxy_follow(cluster, proxy->link.witness);
+}
+
 /* Leaves in the handoff all that the next view is to start from, and tells the client. */
 static void end_view(ent_client_proxy *proxy)
 {
@@ -263,6 +304,7 @@ static void end_view(ent_client_proxy *proxy)
     if (!proxy->is_view_away)
         proxy->last = own;
     proxy->is_view_away = true;
+    proxy->view_count++;
     proxy->is_started = ent_handoff_is_playing(witness);
     proxy->unreported_bytes = 0;
     if (!proxy->is_started || proxy->is_between_views)
@@ -298,6 +340,54 @@ static const ent_cluster_entity *away_owned(const ent_cluster *cluster, const en
     return tracked && tracked->cell.process != cluster->process ? tracked : NULL;
 }
 
+/* The view that a client goes on with must leave its handoff, so it is asked for that. */
+static bool awaits_return(ent_client_proxy *proxy)
+{
+    if (!proxy->link.view || !proxy->owned.has_several)
+        return false;
+    if (!proxy->is_recalling) {
+        ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_RECALL);
+        ent_cluster_send(proxy->link.cluster, proxy->link.process);
+    }
+    return proxy->is_recalling = true;
+}
+
+/* Returns whether it now needs a remote witness. */
+static bool move_view(ent_cluster *cluster, ent_client_proxy *proxy)
+{
+    ent_witness *witness = proxy->link.witness;
+    const ent_cluster_entity *away = away_owned(cluster, witness);
+    bool is_same =
+        away && proxy->epoch == away->cell.epoch && proxy->owner_epoch == main_epoch(proxy);
+    /* An owned entity that has just been destroyed has its last tick where the view is. */
+    if (proxy->is_view_away
+            ? is_same || awaits_return(proxy)
+            : !away || (proxy->owned.has_several && ent_handoff_has_lost_main(witness)))
+        return false;
+    end_view(proxy);
+    if (!away) {
+        build_here(proxy);
+        return false;
+    }
+    proxy->link.id = away->id;
+    proxy->epoch = away->cell.epoch;
+    proxy->owner_epoch = main_epoch(proxy);
+    if (!away->cell.process || away->cell.is_offered || ent_witness_status(witness))
+        return false;
+    proxy->link.process = away->cell.process;
+    proxy->link.view = ++cluster->serial;
+    proxy->is_between_views = false;
+    ent_table_put(&cluster->proxy_by_view, proxy->link.view, proxy->link.index + 1);
+    return true;
+}
+
+static bool follow_owned(ent_client_proxy *proxy)
+{
+    uint16_t process = proxy->is_view_away ? proxy->link.process : proxy->link.cluster->process;
+    return ent_owned_list_follow(&proxy->owned, &proxy->link,
+                                 (ent_owner_place){proxy->view_count, .process = process});
+}
+
 ent_client_proxy *ent_client_proxy_move(ent_cluster *cluster, ent_witness *witness)
 {
     ent_relay *relay = witness ? ent_handoff_relay(witness) : NULL;
@@ -307,32 +397,35 @@ ent_client_proxy *ent_client_proxy_move(ent_cluster *cluster, ent_witness *witne
     if (ent_witness_status(witness)) {
         if (proxy && proxy->link.view)
             dismiss_remote(proxy);
+        if (proxy)
+            ent_owned_list_end(&proxy->owned, cluster);
         return NULL;
     }
     if (!proxy && !(proxy = create(cluster, witness))) {
         ent_handoff_fail(witness, ENT_ERR_MEMORY);
         return NULL;
     }
-    const ent_cluster_entity *away = away_owned(cluster, witness);
-    bool is_same = away && proxy->epoch == away->cell.epoch &&
-                   proxy->owner_epoch == ent_handoff_owner_epoch(witness);
-    if (proxy->is_view_away ? is_same : !away)
-        return NULL;
-    end_view(proxy);
-    if (!away) {
-        build_here(proxy);
-        return NULL;
+    ent_owned_list_count(&proxy->owned, witness);
+    bool needs_remote = move_view(cluster, proxy);
+    if (follow_owned(proxy) && !needs_remote && proxy->link.view) {
+        ent_owned_list_put(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_OWNED), &proxy->owned,
+                           witness);
+        ent_cluster_send(cluster, proxy->link.process);
     }
-    proxy->link.id = away->id;
-    proxy->epoch = away->cell.epoch;
-    proxy->owner_epoch = ent_handoff_owner_epoch(witness);
-    if (!away->cell.process || away->cell.is_offered || ent_witness_status(witness))
-        return NULL;
-    proxy->link.process = away->cell.process;
-    proxy->link.view = ++cluster->serial;
-    proxy->is_between_views = false;
-    ent_table_put(&cluster->proxy_by_view, proxy->link.view, proxy->link.index + 1);
-    return proxy;
+    return needs_remote ? proxy : NULL;
+}
+
+ent_owned_list *ent_client_proxy_owned(const ent_witness *witness)
+{
+    ent_relay *relay = witness ? ent_handoff_relay(witness) : NULL;
+    return relay && !relay->is_remote ? &((ent_client_proxy *)relay)->owned : NULL;
+}
+
+void ent_client_proxy_renew(const ent_witness *witness)
+{
+    ent_owned_list *list = ent_client_proxy_owned(witness);
+    if (list)
+        list->is_stale = true;
 }
 
 void ent_client_proxy_put_view(ent_growing_writer *out, ent_client_proxy *proxy)
@@ -347,6 +440,7 @@ void ent_client_proxy_put_view(ent_growing_writer *out, ent_client_proxy *proxy)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         ent_append_varint(out, numbers[i]);
     ent_append_sized(out, proxy->handoff.bytes.items, proxy->handoff.bytes.count);
+    ent_owned_list_put(out, &proxy->owned, proxy->link.witness);
     drop_handoff(proxy);
 }
 
@@ -360,4 +454,17 @@ void ent_client_proxy_follow(ent_cluster *cluster, ent_witness *witness)
     ent_client_proxy_put_view(
         ent_cluster_begin(cluster, ENT_CLUSTER_VIEW, proxy->link.id, proxy->epoch), proxy);
     ent_cluster_send(cluster, proxy->link.process);
+}
+
+void ent_client_proxy_follow_owner(ent_cluster *cluster, const ent_entity *entity)
+{
+    if (!ent_has_body(entity, ENT_SIDE_BASE))
+        return;
+    ent_witness *owner = ent_entity_witness(entity);
+    ent_owned_list *list = ent_client_proxy_owned(owner);
+    if (list && ent_owned_list_count(list, owner))
+        ent_client_proxy_follow(cluster, owner);
+    ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+    if (tracked)
+        ent_owned_list_tell(cluster, tracked);
 }

@@ -1,6 +1,7 @@
 /* The witness that builds a client's view beside its cell, and sends it to the client proxy. */
 #include "remote_witness.h"
 #include "cluster/entity/cluster_entity.h"
+#include "owned_list.h"
 #include "view_handoff.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
 struct ent_remote_witness {
     ent_view_link link;
     uint64_t untaken_bytes; /* sent, and not yet known to have gone on to the client */
+    bool has_several;       /* its client owns several entities, or has */
 };
 
 /* Its packets are the cluster's to move, not the game's. */
@@ -36,6 +38,7 @@ static void destroy(ent_relay *relay)
     ent_view_link *link = (ent_view_link *)relay;
     ent_status why = ent_witness_status(link->witness);
     ent_cluster_entity_find(link->cluster, link->id)->remote = NULL;
+    ent_owned_list_unpin(link);
     if (link->process) {
         ent_append_varint(ent_view_link_begin(link, ENT_CLUSTER_VIEW_STOPPED),
                           why ? why : ENT_ERR_PEER);
@@ -64,6 +67,29 @@ static ent_remote_witness *create(ent_cluster *cluster, ent_entity *cell,
     return remote;
 }
 
+/* `tracked` is NULL if that view is no longer here. */
+static void give_back(ent_cluster *cluster, ent_cluster_entity *tracked, ent_message request)
+{
+    if (tracked)
+        ent_remote_witness_drain(tracked);
+    ent_cluster_begin(cluster, ENT_CLUSTER_VIEW_RETURN, request.id, request.epoch);
+    if (tracked)
+        ent_remote_witness_leave(cluster, tracked);
+    else
+        ent_append_varint(&cluster->out, 0);
+    ent_cluster_send(cluster, request.from);
+}
+
+/* The client of one that is replaced may have other entities to go on with. */
+static void make_way(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    const ent_remote_witness *last = tracked->remote;
+    if (last && last->has_several)
+        give_back(cluster, tracked,
+                  (ent_message){last->link.process, tracked->id, .epoch = last->link.view});
+    ent_remote_witness_dismiss(tracked->remote);
+}
+
 void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
                              ent_cluster_entity *tracked)
 {
@@ -71,7 +97,8 @@ void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
     uint64_t view = ent_read_varint(in);
     if (!view)
         return;
-    ent_witness_def def = {.max_packet_bytes = ent_read_at_most(in, ENT_MAX_PACKET_BYTES)};
+    ent_witness_def def = {.max_packet_bytes = ent_read_at_most(in, ENT_MAX_PACKET_BYTES),
+                           .calls_per_tick = UINT32_MAX};
     def.timeout_ticks = ent_read_at_most(in, UINT32_MAX);
     def.max_outgoing_call_bytes = ent_read_at_most(in, UINT32_MAX);
     def.unreliable = ent_read_at_most(in, 1);
@@ -82,7 +109,7 @@ void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
     ent_reader handoff = ent_read_sized(in);
     if (!ent_require(in, def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
         return;
-    ent_remote_witness_dismiss(tracked->remote);
+    make_way(cluster, tracked);
     ent_remote_witness *remote = tracked->remote =
         create(cluster, tracked->entity, &def, owner_epoch);
     if (!ent_require(in, remote != NULL, ENT_ERR_MEMORY) || !remote)
@@ -93,7 +120,9 @@ void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
     if (is_started)
         ent_handoff_start_playing(remote->link.witness);
     ent_handoff_resume(remote->link.witness, last);
+    remote->has_several = ent_owned_list_read(in, &remote->link);
     ent_view_handoff_read(&handoff, &remote->link, is_started);
+    ent_owned_list_deliver(&remote->link);
     ent_require(in, !handoff.status, handoff.status);
 }
 
@@ -192,6 +221,39 @@ void ent_cluster_on_view_taken(ent_cluster *cluster, ent_message *message)
     if (remote && ent_require(&message->in, bytes <= remote->untaken_bytes, ENT_ERR_MALFORMED) &&
         ent_read_end(&message->in))
         remote->untaken_bytes -= bytes;
+}
+
+void ent_cluster_on_view_owned(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    if (!remote)
+        return;
+    remote->has_several = ent_owned_list_read(&message->in, &remote->link);
+    ent_owned_list_deliver(&remote->link);
+    ent_read_end(&message->in);
+}
+
+void ent_cluster_on_view_call(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    ent_pending_call pending = {0};
+    message->id = ent_read_varint(&message->in);
+    const uint8_t *arguments =
+        ent_cluster_read_call(cluster, message, &pending.call, &pending.owner_epoch);
+    if (!arguments || !ent_read_end(&message->in))
+        return;
+    const ent_method *method = ent_call_method(cluster->world->def.schema, &pending.call);
+    if (ent_require(&message->in, ent_call_has_caller(&pending.call, method), ENT_ERR_MALFORMED) &&
+        remote)
+        ent_handoff_accept_call(remote->link.witness, &pending, arguments);
+}
+
+void ent_cluster_on_view_recall(ent_cluster *cluster, ent_message *message)
+{
+    bool is_here = remote_for(cluster, message) != NULL;
+    if (ent_read_end(&message->in))
+        give_back(cluster, is_here ? ent_cluster_entity_find(cluster, message->id) : NULL,
+                  *message);
 }
 
 void ent_cluster_on_view_end(ent_cluster *cluster, ent_message *message)

@@ -54,6 +54,27 @@ static void read_overrides(ent_reader *in, const ent_world *world, ent_witness *
     }
 }
 
+static void put_groups(ent_growing_writer *out, const ent_witness *witness)
+{
+    uint32_t kind;
+    uint64_t value;
+    for (uint32_t cursor = 0; (value = ent_handoff_next_group(witness, &cursor, &kind));) {
+        ent_append_varint(out, value);
+        ent_append_varint(out, kind);
+    }
+    ent_append_varint(out, 0);
+}
+
+static void read_groups(ent_reader *in, const ent_schema *schema, ent_witness *witness)
+{
+    for (uint64_t value; (value = ent_read_varint(in));) {
+        uint32_t kind = ent_read_at_most(in, UINT16_MAX);
+        if (ent_require(in, kind < schema->key_kind_count, ENT_ERR_MALFORMED) &&
+            ent_witness_join_group(witness, schema->key_kinds[kind].name, value))
+            ent_handoff_fail(witness, ENT_ERR_MEMORY);
+    }
+}
+
 static void put_deliveries(ent_growing_writer *out, const ent_view_link *link)
 {
     ent_append_varint(out, link->deliveries.count);
@@ -130,6 +151,7 @@ void ent_view_handoff_write(ent_growing_writer *out, const ent_view_link *link)
 {
     put_settings(out, link->witness);
     put_overrides(out, link->witness);
+    put_groups(out, link->witness);
     put_deliveries(out, link);
     put_seen(out, link->cluster, link->witness);
     ent_view_handoff_add_calls(out, link);
@@ -143,6 +165,7 @@ void ent_view_handoff_read(ent_reader *in, ent_view_link *link, bool is_new)
     link->complete_by = is_new ? ent_cluster_now(cluster) + cluster->def.timeout_ticks : 0;
     read_settings(in, witness);
     read_overrides(in, cluster->world, witness);
+    read_groups(in, cluster->world->def.schema, witness);
     read_deliveries(in, link);
     if (!read_seen(in, link))
         ent_handoff_fail(witness, ENT_ERR_MEMORY);

@@ -14,7 +14,15 @@ static ent_entity *find_target(const ent_witness *witness, const ent_queued_call
                                           : ent_world_find(witness->sync->table.world, call->id);
 }
 
-/* `entity` and `method` may be NULL. */
+/* Whether only a view that this witness does not have yet can say if the client sees the entity.
+ * `entity` and `method` may be NULL, here and below. */
+static bool needs_view(const ent_witness *witness, const ent_entity *entity,
+                       const ent_method *method)
+{
+    return (witness->is_view_away || witness->view.is_new) && method &&
+           method->flags & ENT_METHOD_VIEWERS && ent_entity_witness(entity) != witness;
+}
+
 static bool may_call(const ent_witness *witness, const ent_entity *entity, const ent_method *method)
 {
     return entity && method &&
@@ -23,21 +31,48 @@ static bool may_call(const ent_witness *witness, const ent_entity *entity, const
              ent_witness_level(witness, entity) != ENT_LEVEL_UNSEEN));
 }
 
+typedef enum standing {
+    MAY_RUN,
+    MUST_WAIT,
+    IS_DONE /* it is refused, or has gone to the process that has the view */
+} standing;
+
 /* For a call in the inbox. */
-static bool may_still_run(const ent_witness *witness, const ent_pending_call *pending)
+static standing judge(const ent_witness *witness, const ent_pending_call *pending,
+                      const uint8_t *arguments)
 {
-    const ent_schema *schema = witness->sync->table.world->def.schema;
-    return !pending->is_taken && may_call(witness, find_target(witness, &pending->call),
-                                          ent_call_method(schema, &pending->call));
+    const ent_method *method =
+        ent_call_method(witness->sync->table.world->def.schema, &pending->call);
+    const ent_entity *entity = find_target(witness, &pending->call);
+    ent_relay *relay = witness->relay;
+    if (pending->is_taken)
+        return IS_DONE;
+    if (!needs_view(witness, entity, method))
+        return may_call(witness, entity, method) ? MAY_RUN : IS_DONE;
+    return witness->is_view_away && (!relay || relay->pass_call(relay, pending, arguments))
+               ? IS_DONE
+               : MUST_WAIT;
 }
 
-static const ent_method *exposed_method(const ent_entity *entity, const ent_queued_call *call)
+/* The type that a client's call names. Only another process may have its entity. */
+static const ent_entity_type *type_of(const ent_witness *witness, const ent_entity *entity,
+                                      const ent_queued_call *call)
 {
-    if (!entity || entity->type->alias != call->type)
-        return NULL;
-    const ent_layout *layout = entity->type->layout;
-    for (uint32_t i = 0; i < layout->method_count; i++) {
-        const ent_method *method = &layout->methods[i];
+    const ent_schema *schema = witness->sync->table.world->def.schema;
+    if (entity)
+        return entity->type->alias == call->type ? entity->type : NULL;
+    for (uint32_t i = call->type; witness->is_view_away && call->id && i < schema->type_count;
+         i++) {
+        if (schema->types[i]->alias == call->type)
+            return schema->types[i];
+    }
+    return NULL;
+}
+
+static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *call)
+{
+    for (uint32_t i = 0; type && i < type->layout->method_count; i++) {
+        const ent_method *method = &type->layout->methods[i];
         if (method->flags & ENT_METHOD_EXPOSED && method->alias == call->method)
             return method;
     }
@@ -47,13 +82,14 @@ static const ent_method *exposed_method(const ent_entity *entity, const ent_queu
 /* A call may have set out while the client still owned or saw its entity, so that is no fault. */
 static ent_status check(void *context, const ent_queued_call *call, ent_reader arguments)
 {
-    const ent_entity *entity = find_target(context, call);
-    const ent_method *method = exposed_method(entity, call);
-    if (!may_call(context, entity, method))
-        return ent_entity_witness(entity) == context ? ENT_ERR_MALFORMED : ENT_OK;
+    const ent_witness *witness = context;
+    const ent_entity *entity = find_target(witness, call);
+    const ent_method *method = exposed_method(type_of(witness, entity, call), call);
+    if (!may_call(witness, entity, method) && !needs_view(witness, entity, method))
+        return ent_entity_witness(entity) == witness ? ENT_ERR_MALFORMED : ENT_OK;
     if (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE))
         return ENT_ERR_MALFORMED;
-    return ent_arguments_check(&entity->world->values, method, arguments, true);
+    return ent_arguments_check(&witness->sync->table.world->values, method, arguments, true);
 }
 
 static bool enlist(ent_witness *witness)
@@ -66,6 +102,13 @@ static bool enlist(ent_witness *witness)
     sync->callers.items[sync->callers.count++] = witness;
     witness->inbox.caller_place = sync->callers.count;
     return true;
+}
+
+void ent_inbox_push(ent_witness *witness, const ent_pending_call *pending, const uint8_t *arguments)
+{
+    if (!enlist(witness) ||
+        !ent_call_queue_push(&witness->inbox.queue, &witness->heap, pending, arguments))
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
 /* Returns the call's arguments with its caller after them, or NULL when out of memory. */
@@ -90,12 +133,13 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     ent_witness *witness = context;
     ent_call_queue *inbox = &witness->inbox.queue;
     const ent_entity *entity = find_target(witness, received);
-    const ent_method *method = exposed_method(entity, received);
-    if (!may_call(witness, entity, method))
+    const ent_entity_type *type = type_of(witness, entity, received);
+    const ent_method *method = exposed_method(type, received);
+    if (!may_call(witness, entity, method) && !needs_view(witness, entity, method))
         return ENT_ERR_STALE;
     ent_pending_call pending = {*received, .owner_epoch = ent_owner_epoch(entity)};
-    pending.call.type = entity->type->index;
-    pending.call.method = (uint16_t)(method - entity->type->layout->methods);
+    pending.call.type = type->index;
+    pending.call.method = (uint16_t)(method - type->layout->methods);
     pending.call.flags = ENT_CALL_FROM_CLIENT;
     const uint8_t *bytes = arguments.at;
     if (method->flags & ENT_METHOD_VIEWERS && !(bytes = add_caller(witness, &pending, bytes))) {
@@ -110,8 +154,8 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     if (is_full) {
         ent_call_queue_fini(inbox, &witness->heap); /* none of a flood runs */
         ent_witness_fail(witness, ENT_ERR_LIMIT);
-    } else if (!enlist(witness) || !ent_call_queue_push(inbox, &witness->heap, &pending, bytes)) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    } else {
+        ent_inbox_push(witness, &pending, bytes);
     }
     return witness->status;
 }
@@ -155,7 +199,10 @@ static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
         const ent_pending_call *first = ent_call_queue_next(inbox, NULL);
         if (!first || witness->status || (!first->is_taken && !is_within_rate(witness)))
             break;
-        if (may_still_run(witness, first))
+        standing now = judge(witness, first, ent_call_arguments(&first->call));
+        if (now == MUST_WAIT)
+            break;
+        if (now == MAY_RUN)
             status = ent_deliver_first(sync->table.world, inbox, witness);
         else
             ent_call_queue_pop(inbox);
@@ -190,7 +237,7 @@ void ent_inbox_release(ent_witness *witness, const ent_entity *entity)
             continue;
         ent_pending_call pending = *at;
         at->is_taken = true;
-        if (!may_still_run(witness, &pending) ||
+        if (judge(witness, &pending, ent_call_arguments(&at->call)) != MAY_RUN ||
             ent_call_method(world->def.schema, &at->call)->flags & ENT_METHOD_UNRELIABLE)
             continue;
         pending.number = (uint32_t)++world->calls.count;

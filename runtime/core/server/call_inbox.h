@@ -3,6 +3,7 @@
 #define ENT_CALL_INBOX_H
 
 #include "protocol/call_wire.h"
+#include "world/call.h"
 #include <entdef/witness.h>
 
 typedef struct ent_call_inbox {
@@ -14,6 +15,9 @@ typedef struct ent_call_inbox {
 } ent_call_inbox;
 
 ent_status ent_inbox_receive(ent_witness *witness, uint32_t kind, ent_reader *in);
+/* Adds a call that has been checked. Without memory, the witness stops. */
+void ent_inbox_push(ent_witness *witness, const ent_pending_call *pending,
+                    const uint8_t *arguments);
 /* For the world's call transport, whose context is the ent_sync. */
 ent_status ent_inbox_deliver_all(void *context);
 /* Hands the world the reliable calls that still wait for that entity, or with NULL for any,

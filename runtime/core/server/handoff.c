@@ -14,12 +14,10 @@ ent_witness *ent_handoff_witness(const ent_world *world, uint32_t nth)
 ent_witness *ent_handoff_create(ent_entity *cell, const ent_witness_def *def, uint32_t owner_epoch)
 {
     ent_witness *witness = ent_witness_create(cell->world, def);
-    if (!witness || ent_witness_own(witness, cell) != ENT_OK) {
-        ent_witness_destroy(witness);
-        return NULL;
-    }
-    witness->sync->table.owners.items[cell->slot].epoch = owner_epoch;
-    return witness;
+    if (witness && ent_handoff_own(witness, cell, owner_epoch))
+        return witness;
+    ent_witness_destroy(witness);
+    return NULL;
 }
 
 ent_relay *ent_handoff_relay(const ent_witness *witness)
@@ -37,10 +35,9 @@ ent_heap *ent_handoff_heap(ent_witness *witness)
     return &witness->heap;
 }
 
-uint32_t ent_handoff_owner_epoch(const ent_witness *witness)
+bool ent_handoff_builds_view(const ent_witness *witness)
 {
-    const ent_sync_table *table = &witness->sync->table;
-    return ent_owner_epoch(ent_slot_entity(table, ent_owned_main_slot(&witness->view, table)));
+    return !witness->is_view_away;
 }
 
 bool ent_handoff_is_playing(const ent_witness *witness)
@@ -63,6 +60,68 @@ void ent_handoff_fail(ent_witness *witness, ent_status why)
 {
     ent_witness_fail(witness, why);
 }
+
+void ent_handoff_accept_call(ent_witness *witness, const ent_pending_call *pending,
+                             const uint8_t *arguments)
+{
+    if (!witness->status)
+        ent_inbox_push(witness, pending, arguments);
+}
+
+/* ---- Owning ---- */
+
+uint32_t ent_handoff_owner_epoch(const ent_entity *entity)
+{
+    return ent_owner_epoch(entity);
+}
+
+uint32_t ent_handoff_owned_version(const ent_witness *witness)
+{
+    return witness->view.owned_version;
+}
+
+ent_entity *ent_handoff_next_owned(const ent_witness *witness, uint32_t *cursor)
+{
+    const ent_u32_array *slots = &witness->view.owned_slots;
+    while (*cursor < slots->count) {
+        ent_entity *owned = ent_slot_entity(&witness->sync->table, slots->items[(*cursor)++]);
+        if (ent_entity_is_alive(owned))
+            return owned;
+    }
+    return NULL;
+}
+
+bool ent_handoff_has_lost_main(const ent_witness *witness)
+{
+    const ent_entity *main = ent_slot_entity(&witness->sync->table, witness->view.main_slot);
+    return main && !ent_entity_is_alive(main);
+}
+
+bool ent_handoff_own(ent_witness *witness, ent_entity *entity, uint32_t owner_epoch)
+{
+    if (ent_witness_own(witness, entity) != ENT_OK)
+        return false;
+    witness->sync->table.owners.items[entity->slot].epoch = owner_epoch;
+    return true;
+}
+
+void ent_handoff_disown(const ent_entity *entity)
+{
+    ent_disown(&((ent_sync *)entity->world->sync)->table, entity->slot);
+}
+
+void ent_handoff_await(const ent_entity *entity, bool is_awaited)
+{
+    ent_witness *witness = ent_entity_witness(entity);
+    ent_slot_owner *owner = witness ? &witness->sync->table.owners.items[entity->slot] : NULL;
+    if (!owner || owner->is_awaited == is_awaited)
+        return;
+    owner->is_awaited = is_awaited;
+    witness->view.needs_refresh = true;
+    ent_witness_wake(witness);
+}
+
+/* ---- Exporting and importing ---- */
 
 ent_view_settings ent_handoff_settings(const ent_witness *witness)
 {
@@ -87,14 +146,13 @@ bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent
     return false;
 }
 
-const char *ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint64_t *value)
+uint64_t ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint32_t *kind)
 {
     const ent_memberships *joined = &witness->view.groups.joined;
     if (*cursor == joined->count)
-        return NULL;
-    ent_membership group = joined->items[(*cursor)++];
-    *value = group.value;
-    return witness->sync->table.world->def.schema->key_kinds[group.kind].name;
+        return 0;
+    *kind = joined->items[*cursor].kind;
+    return joined->items[(*cursor)++].value;
 }
 
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor)
@@ -140,6 +198,7 @@ void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last)
     witness->sent.last_number = (uint64_t)last.bundle + UINT16_MAX + 1;
     witness->calls.number = last.calls;
     witness->is_view_away = false;
+    witness->view.is_new = true;
 }
 
 void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const uint8_t *arguments)
@@ -157,6 +216,10 @@ bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue)
     const ent_view *view = &witness->view;
     for (uint32_t alias = 0; !is_overdue && alias < view->pages.count * ENT_PAGE_ENTRIES; alias++) {
         if (ent_alias_is_present(view, alias) && !ent_alias_is_known(view, alias))
+            return false;
+    }
+    for (uint32_t i = 0; !is_overdue && i < view->owned_slots.count; i++) {
+        if (witness->sync->table.owners.items[view->owned_slots.items[i]].is_awaited)
             return false;
     }
     return !view->needs_refresh;

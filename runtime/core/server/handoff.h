@@ -8,7 +8,7 @@
 
 #include <entdef/witness.h>
 
-#include "world/call_queue.h"
+#include "world/call.h"
 
 /* What a cluster keeps beside a witness. */
 typedef struct ent_relay {
@@ -17,6 +17,10 @@ typedef struct ent_relay {
     /* Sees each packet from the client first. False leaves it to the witness. */
     bool (*intercept)(struct ent_relay *relay, const uint8_t *bytes, size_t size,
                       ent_status *status);
+    /* Takes a client's call to an entity that it may see, while its view is elsewhere. False if the
+     * call must wait. */
+    bool (*pass_call)(struct ent_relay *relay, const ent_pending_call *pending,
+                      const uint8_t *arguments);
     /* Whether an earlier view already passed that call on. Workers call it. */
     bool (*has_had)(struct ent_relay *relay, ent_id id, ent_broadcast_id broadcast);
     void (*destroy)(struct ent_relay *relay);
@@ -37,8 +41,8 @@ ent_relay *ent_handoff_relay(const ent_witness *witness);
 void ent_handoff_set_relay(ent_witness *witness, ent_relay *relay);
 /* The only heap that `has_had` may use. */
 ent_heap *ent_handoff_heap(ent_witness *witness);
-/* Of the entity that it looks from. */
-uint32_t ent_handoff_owner_epoch(const ent_witness *witness);
+/* False while it is suspended. */
+bool ent_handoff_builds_view(const ent_witness *witness);
 /* Whether the client has finished its handshake; and telling a remote witness so. */
 bool ent_handoff_is_playing(const ent_witness *witness);
 void ent_handoff_start_playing(ent_witness *witness);
@@ -46,6 +50,26 @@ void ent_handoff_start_playing(ent_witness *witness);
 bool ent_handoff_take_packet(ent_witness *witness, ent_packet *packet);
 /* Stops the witness for good. */
 void ent_handoff_fail(ent_witness *witness, ent_status why);
+
+/* Takes a call that a relay has passed on. It runs if the witness sees its entity. */
+void ent_handoff_accept_call(ent_witness *witness, const ent_pending_call *pending,
+                             const uint8_t *arguments);
+
+/* ---- Owning ---- */
+
+/* Numbers the time of the entity's owner as that. Zero for NULL, and with no owner. */
+uint32_t ent_handoff_owner_epoch(const ent_entity *entity);
+/* It changes whenever the witness gains or loses an entity. */
+uint32_t ent_handoff_owned_version(const ent_witness *witness);
+/* Walks the live ones. Start the cursor at zero, and take one from it after disowning the last. */
+ent_entity *ent_handoff_next_owned(const ent_witness *witness, uint32_t *cursor);
+/* Whether the one that it looked from has been destroyed since the last tick. */
+bool ent_handoff_has_lost_main(const ent_witness *witness);
+/* These two are for a remote witness. False when out of memory. */
+bool ent_handoff_own(ent_witness *witness, ent_entity *entity, uint32_t owner_epoch);
+void ent_handoff_disown(const ent_entity *entity);
+/* While an owned entity is awaited, its client is not shown it and is not in its groups. */
+void ent_handoff_await(const ent_entity *entity, bool is_awaited);
 
 /* ---- Exporting ---- */
 
@@ -59,7 +83,7 @@ ent_view_settings ent_handoff_settings(const ent_witness *witness);
 /* These walk what the game has shown or hidden, the groups that it has added, and what is in view.
  * Start the cursor at zero. */
 bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
-const char *ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint64_t *value);
+uint64_t ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint32_t *kind);
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor);
 /* Gives the calls that the client is still owed, in order, each in its queue. `tag` is a number
  * that the format between processes has a place for, and that no importer uses. */

@@ -111,6 +111,7 @@ void ent_witness_destroy(ent_witness *witness)
     if (!witness)
         return;
     ent_sync *sync = witness->sync;
+    ent_inbox_release(witness, NULL);
     if (witness->relay)
         witness->relay->destroy(witness->relay);
     ent_witness_release(witness);

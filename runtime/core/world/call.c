@@ -63,7 +63,9 @@ static ent_status check_address(const ent_world *world, const ent_entity *entity
 static uint32_t owner_epoch_of(const ent_entity *entity)
 {
     const ent_call_transport *transport = &entity->world->call_transport;
-    return transport->owner_epoch_of ? transport->owner_epoch_of(entity) : 0;
+    const ent_cluster_hooks *cluster = entity->world->cluster;
+    uint32_t epoch = transport->owner_epoch_of ? transport->owner_epoch_of(entity) : 0;
+    return epoch || !cluster ? epoch : cluster->owner_epoch_of(entity);
 }
 
 ent_status ent_address_owner(const ent_entity *entity, ent_pending_call *pending)
@@ -101,10 +103,10 @@ static ent_status send_out(ent_entity *entity, const ent_pending_call *pending,
                            const uint8_t *arguments)
 {
     ent_cluster_hooks *cluster = entity->world->cluster;
-    if (cluster && pending->call.flags & ENT_CALL_TO_ALL)
-        return cluster->broadcast(cluster, entity, pending->call, arguments);
     if (has_new_owner(entity, pending))
         return ENT_ERR_NOT_FOUND;
+    if (cluster)
+        return cluster->send_out(cluster, entity, pending, arguments);
     return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
 }
 

@@ -18,9 +18,11 @@ typedef struct ent_cluster_hooks {
     /* Takes a call whose body is not in this world. It runs none of the game's code. */
     void (*route)(struct ent_cluster_hooks *cluster, const ent_pending_call *pending,
                   const uint8_t *arguments);
-    /* Stands in for ent_send_out, for a call to all who see a cell that is here. */
-    ent_status (*broadcast)(struct ent_cluster_hooks *cluster, ent_entity *entity,
-                            ent_queued_call call, const uint8_t *arguments);
+    /* Stands in for ent_send_out, for a call to clients from a cell that is here. */
+    ent_status (*send_out)(struct ent_cluster_hooks *cluster, ent_entity *entity,
+                           const ent_pending_call *pending, const uint8_t *arguments);
+    /* That of a cell's owner, whose view may be in another process; or zero. */
+    uint32_t (*owner_epoch_of)(const ent_entity *entity);
     /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
     ent_status (*play)(struct ent_cluster_hooks *cluster);
     /* The entity is about to be freed by a rewind, so no tick will tell of it. */

@@ -238,5 +238,6 @@ void ent_sync_table_set_owner(ent_sync_table *table, uint32_t slot, struct ent_v
 {
     table->owners.items[slot].owner = owner;
     table->owners.items[slot].epoch = epoch;
+    table->owners.items[slot].is_awaited = false;
     table->entities[table->indexes.items[slot]].is_owned = owner != NULL;
 }

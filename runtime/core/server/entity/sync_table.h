@@ -55,6 +55,7 @@ typedef struct ent_slot_owner {
     uint64_t vacated_tick; /* the last in which an entity in this slot was destroyed */
     uint32_t epoch;        /* numbers the owner's time as that; zero while there is none */
     uint32_t space_tick;   /* the low bits of the last in which it changed space */
+    bool is_awaited;       /* its owner's fields have yet to come from another process */
 } ent_slot_owner;
 
 /* Entities that have a @view, of up to that radius. */

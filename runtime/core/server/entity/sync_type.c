@@ -179,7 +179,8 @@ static ent_visibility_class describe_class(const ent_sync_type *type, uint32_t n
 static bool may_see(const ent_sync_type *type, uint32_t number, const ent_sync_field *field)
 {
     if (number == ENT_OWNER_CLASS)
-        return property_of(type, field)->flags & ENT_PROPERTY_OWNER;
+        return ent_mask_has(ent_layout_mask(type->type->layout, ENT_AUDIENCE_OWNER),
+                            field->field.bit);
     const ent_visibility_class *visible = &type->classes[number];
     const uint64_t *bits = type->type->levels[visible->level].mask;
     return bits && ent_mask_has(bits, field->field.bit) && !(field->groups & ~visible->groups);

@@ -2,8 +2,8 @@
 #ifndef ENT_LARGE_MESSAGE_H
 #define ENT_LARGE_MESSAGE_H
 
+#include "server/entity/shared_value.h"
 #include "server/view/view.h"
-#include "shared_value.h"
 
 /* A record, or with no alias the schema. */
 typedef struct ent_large_message {

@@ -2,7 +2,7 @@
 #ifndef ENT_TRAFFIC_H
 #define ENT_TRAFFIC_H
 
-#include "shared_value.h"
+#include "server/entity/shared_value.h"
 
 typedef struct ent_traffic {
     bool is_on;

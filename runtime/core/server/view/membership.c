@@ -89,8 +89,10 @@ bool ent_view_follow_groups(ent_view *view, ent_viewer *viewer)
     if (!copy(now, viewer->heap, &groups->joined))
         return false;
     for (uint32_t i = 0; i < view->owned_slots.count; i++) {
-        const ent_entity *owned = ent_slot_entity(viewer->table, view->owned_slots.items[i]);
-        if (ent_entity_is_alive(owned) && !add_groups_of(now, viewer->heap, owned))
+        uint32_t slot = view->owned_slots.items[i];
+        const ent_entity *owned = ent_slot_entity(viewer->table, slot);
+        if (ent_entity_is_alive(owned) && !viewer->table->owners.items[slot].is_awaited &&
+            !add_groups_of(now, viewer->heap, owned))
             return false;
     }
     if (are_same(now, &groups->all))

@@ -20,6 +20,7 @@ void ent_owned_add(ent_view *view, ent_sync_table *table, uint32_t slot, uint32_
     ENT_ASSERT(!table->owners.items[slot].owner && slots->count < slots->capacity);
     ent_sync_table_set_owner(table, slot, view, epoch);
     slots->items[slots->count++] = slot;
+    view->owned_version++;
     view->main_slot = ent_owned_main_slot(view, table);
     view->needs_refresh = true;
 }
@@ -33,6 +34,7 @@ void ent_owned_remove(ent_sync_table *table, uint32_t slot)
         place--;
     memmove(slots->items + place, slots->items + place + 1, (slots->count - place) * sizeof slot);
     ent_sync_table_set_owner(table, slot, NULL, 0);
+    view->owned_version++;
     if (view->main_slot == slot)
         view->main_slot = 0;
     view->main_slot = ent_owned_main_slot(view, table);
@@ -92,8 +94,11 @@ ent_status ent_owned_follow(ent_view *view, ent_viewer *viewer)
     view->main_index = ent_slot_index(table, view->main_slot);
     view->main_alias = ENT_NO_ALIAS;
     view->lacks_owned = false;
-    for (uint32_t i = 0; i < slots->count; i++)
-        viewer->marks.items[ent_slot_index(table, slots->items[i])] = true;
+    for (uint32_t i = 0; i < slots->count; i++) {
+        bool is_awaited = table->owners.items[slots->items[i]].is_awaited;
+        viewer->marks.items[ent_slot_index(table, slots->items[i])] |= !is_awaited;
+        view->lacks_owned |= is_awaited;
+    }
     for (uint32_t alias = 0; alias < view->pages.count * ENT_PAGE_ENTRIES && !status; alias++) {
         if (ent_alias_is_present(view, alias) && !follow_entry(view, viewer, alias))
             status = ENT_ERR_MEMORY;

@@ -122,7 +122,9 @@ ent_status ent_view_admit(ent_view *view, ent_viewer *viewer, uint32_t index, ui
     if (!type || !ent_index_may_enter(table, index) || type->type->alias == ENT_NO_ALIAS)
         return ENT_OK;
     if (source->is_owned && ent_view_owns(view, table, table->slots.items[index], ENT_NO_ALIAS))
-        return ent_entry_add(view, viewer, index, ENT_OWNER_CLASS, alias);
+        return table->owners.items[table->slots.items[index]].is_awaited
+                   ? ENT_OK
+                   : ent_entry_add(view, viewer, index, ENT_OWNER_CLASS, alias);
     if (!type->is_seen_by_others || ent_view_override_of(view, table, index) == ENT_LEVEL_UNSEEN ||
         (type->has_rules && ent_groups_bar(&view->groups, source->entity)))
         return ENT_OK;
@@ -241,6 +243,6 @@ ent_status ent_view_scan(ent_view *view, ent_viewer *viewer, ent_scan_results *r
         found->called &= present;
         found->resting = 0;
     }
-    view->needs_refresh = false;
+    view->needs_refresh = view->is_new = false;
     return ENT_OK;
 }

@@ -41,6 +41,8 @@ typedef struct ent_view {
     ent_overrides overrides;
     ent_view_groups groups;
     ent_u32_array owned_slots; /* oldest first */
+    uint32_t owned_version;    /* counts the changes to those */
+    bool is_new;               /* it has come from another process, and has yet to be worked out */
     ent_ranged_candidates ranged;
     ent_heap *heap;
     ent_viewpoint viewpoint;
@@ -141,7 +143,8 @@ static inline ent_viewpoint ent_view_viewpoint(const ent_view *view, const ent_s
     const ent_sync_entity *owned = &table->entities[main_index];
     if (view->has_viewpoint)
         return view->viewpoint;
-    return (ent_viewpoint){main_index ? owned->space : ENT_NO_SPACE,
+    return (ent_viewpoint){main_index && owned->life == ENT_LIFE_ALIVE ? owned->space
+                                                                       : ENT_NO_SPACE,
                            owned->life == ENT_LIFE_ALIVE ? hot->x : NAN, hot->z,
                            table->has_heights ? table->heights.items[main_index] : NAN};
 }

@@ -7,7 +7,7 @@
 #define ENT_SHARED_VALUE_H
 
 #include "base/growing_writer.h"
-#include "server/entity/update.h"
+#include "update.h"
 
 /* Zeros, but for `packet_bytes`, name the schema's description. */
 typedef struct ent_value_key {

@@ -1,0 +1,246 @@
+/* The cell and the view may both move while a call is on its way. So the cell numbers its calls and
+ * keeps them for a while, and sends them all again whenever it starts a feed. The view remembers
+ * the last that it has had. */
+#include "cluster/entity/cluster_entity.h"
+#include "cluster/view/client_proxy.h"
+
+enum {
+    ROOM_DIVISOR = 16 /* each entity has this part of the room for held calls */
+};
+
+typedef struct owner_call {
+    ent_queued_call call;
+    uint32_t number; /* a call to all has its broadcast's. An unreliable call may have none */
+    uint32_t owner_epoch;
+    uint32_t life, tick; /* their low bits */
+} owner_call;
+
+ENT_CHECK_CALL_ENTRY(owner_call);
+
+static bool is_reliable(const ent_cluster *cluster, const ent_queued_call *call)
+{
+    return !(ent_call_method(cluster->world->def.schema, call)->flags & ENT_METHOD_UNRELIABLE);
+}
+
+static uint32_t age_of(const ent_cluster *cluster, const owner_call *kept)
+{
+    return (uint32_t)ent_cluster_now(cluster) - kept->tick;
+}
+
+/* ---- Keeping ---- */
+
+static bool keep(ent_cluster *cluster, ent_cluster_entity *tracked, const owner_call *added,
+                 const uint8_t *arguments)
+{
+    ent_call_queue *queue = &tracked->feed.calls.queue;
+    while (ent_call_queue_bytes(queue) > ent_cluster_call_room(cluster) / ROOM_DIVISOR)
+        ent_call_queue_pop(queue);
+    ent_cluster_entity_watch(cluster, tracked);
+    return ent_call_queue_push(queue, &cluster->heap, added, arguments) != NULL;
+}
+
+static void forget(ent_owner_calls *calls)
+{
+    while (calls->queue.count)
+        ent_call_queue_pop(&calls->queue);
+}
+
+void ent_owner_calls_keep_for(ent_owner_calls *calls, uint32_t owner_epoch)
+{
+    if (calls->owner_epoch == owner_epoch)
+        return;
+    forget(calls);
+    calls->owner_epoch = owner_epoch;
+    calls->number = 0;
+}
+
+/* A view remembers for a whole timeout, which covers the time at the cell and at a ghost. */
+void ent_owner_calls_trim(ent_cluster *cluster, ent_owner_calls *calls)
+{
+    for (const owner_call *first; (first = ent_call_queue_next(&calls->queue, NULL)) &&
+                                  age_of(cluster, first) > cluster->def.timeout_ticks / 2;)
+        ent_call_queue_pop(&calls->queue);
+    if (!calls->queue.count)
+        ent_call_queue_fini(&calls->queue, &cluster->heap);
+}
+
+/* ---- At the view ---- */
+
+/* The link of the view that the call is for, if that is built here. */
+static ent_view_link *view_for(const ent_entity *entity, uint32_t owner_epoch)
+{
+    const ent_witness *witness = ent_entity_witness(entity);
+    bool is_here = witness && ent_handoff_builds_view(witness) &&
+                   ent_handoff_owner_epoch(entity) == owner_epoch;
+    return is_here ? (ent_view_link *)ent_handoff_relay(witness) : NULL;
+}
+
+/* False if the view has had it. If it has missed the one before, its client is stopped. */
+static bool note_delivery(ent_view_link *link, const owner_call *given)
+{
+    bool is_to_all = given->call.flags & ENT_CALL_TO_ALL;
+    uint64_t key = ent_delivery_key(given->call.id, given->life);
+    ent_delivery delivery = {is_to_all ? key : ~key - ((uint64_t)given->owner_epoch << 20),
+                             given->number, (uint32_t)ent_cluster_now(link->cluster)};
+    uint32_t last = ent_view_link_note(link, delivery, given->number - 1);
+    if (!is_to_all && ent_broadcast_is_after(given->number - 1, last))
+        ent_handoff_fail(link->witness, ENT_ERR_LIMIT);
+    return ent_broadcast_is_after(given->number, last);
+}
+
+static void deliver(ent_view_link *link, ent_entity *entity, const owner_call *given,
+                    const uint8_t *arguments)
+{
+    if (given->number && !note_delivery(link, given))
+        return;
+    ent_pending_call pending = {given->call, .owner_epoch = given->owner_epoch};
+    pending.call.flags = 0;
+    ent_cluster_drop_call(link->cluster, &pending,
+                          ent_send_out(entity, pending.call, (ent_broadcast_id){0}, arguments));
+}
+
+void ent_owner_calls_deliver(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    ent_owner_calls *calls = &tracked->feed.calls;
+    bool has_delivered = false;
+    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
+        ent_view_link *link = view_for(tracked->entity, at->owner_epoch);
+        if (link)
+            deliver(link, tracked->entity, at, ent_call_arguments(&at->call));
+        has_delivered = link != NULL;
+    }
+    if (has_delivered && !ent_cluster_has_cell(tracked) && !tracked->is_arriving)
+        forget(calls);
+    ent_owner_calls_trim(cluster, calls);
+}
+
+/* ---- Between processes ---- */
+
+static void put_call(ent_growing_writer *out, const owner_call *call, const uint8_t *arguments)
+{
+    ent_append_varint(out, call->owner_epoch);
+    ent_append_varint(out, call->life);
+    ent_cluster_put_call(out, &call->call, call->number, arguments);
+}
+
+static const uint8_t *read_call(ent_cluster *cluster, ent_message *message,
+                                const ent_entity *entity, owner_call *call)
+{
+    const ent_schema *schema = cluster->world->def.schema;
+    call->owner_epoch = ent_read_at_most(&message->in, UINT32_MAX);
+    call->life = ent_read_at_most(&message->in, UINT32_MAX);
+    const uint8_t *arguments = ent_cluster_read_call(cluster, message, &call->call, &call->number);
+    if (!arguments ||
+        !ent_require(&message->in, ent_call_method(schema, &call->call)->side == ENT_SIDE_CLIENT,
+                     ENT_ERR_MALFORMED))
+        return NULL;
+    return ent_entity_type_is(entity->type, schema->types[call->call.type]) ? arguments : NULL;
+}
+
+static void send(ent_cluster *cluster, const ent_cluster_entity *tracked, const owner_call *call,
+                 const uint8_t *arguments)
+{
+    put_call(ent_cluster_begin(cluster, ENT_CLUSTER_OWNER_CALL, tracked->id, tracked->epoch), call,
+             arguments);
+    ent_cluster_send(cluster, ent_feed_process(cluster, tracked));
+}
+
+void ent_owner_calls_resend(ent_cluster *cluster, const ent_cluster_entity *tracked)
+{
+    const ent_call_queue *queue = &tracked->feed.calls.queue;
+    for (const owner_call *at = NULL; (at = ent_call_queue_next(queue, at));)
+        send(cluster, tracked, at, ent_call_arguments(&at->call));
+}
+
+/* An earlier source's calls count too, since the numbers tell what is new. */
+void ent_cluster_on_owner_call(ent_cluster *cluster, ent_message *message)
+{
+    ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
+    owner_call call = {.tick = (uint32_t)ent_cluster_now(cluster)};
+    const uint8_t *arguments = tracked ? read_call(cluster, message, tracked->entity, &call) : NULL;
+    if (!arguments || !ent_read_end(&message->in))
+        return;
+    ent_view_link *link = view_for(tracked->entity, call.owner_epoch);
+    if (link)
+        deliver(link, tracked->entity, &call, arguments);
+    else if (is_reliable(cluster, &call.call) && !ent_cluster_has_cell(tracked) &&
+             !tracked->is_arriving)
+        ent_require(&message->in, keep(cluster, tracked, &call, arguments), ENT_ERR_MEMORY);
+}
+
+void ent_owner_calls_put(ent_cluster *cluster, const ent_owner_calls *calls)
+{
+    ent_growing_writer *out = &cluster->out;
+    ent_append_varint(out, calls->owner_epoch);
+    ent_append_varint(out, calls->number);
+    ent_append_varint(out, calls->queue.count);
+    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
+        ent_append_varint(out, age_of(cluster, at));
+        put_call(out, at, ent_call_arguments(&at->call));
+    }
+}
+
+void ent_owner_calls_read(ent_cluster *cluster, ent_message *message, ent_cluster_entity *tracked)
+{
+    ent_reader *in = &message->in;
+    ent_owner_calls *calls = &tracked->feed.calls;
+    forget(calls);
+    calls->owner_epoch = ent_read_at_most(in, UINT32_MAX);
+    calls->number = ent_read_at_most(in, UINT32_MAX);
+    for (uint32_t count = ent_read_count(in, UINT32_MAX); count && !in->status; count--) {
+        owner_call call = {.tick = (uint32_t)ent_cluster_now(cluster) -
+                                   ent_read_at_most(in, INT32_MAX)};
+        const uint8_t *arguments = read_call(cluster, message, tracked->entity, &call);
+        if (arguments)
+            ent_require(in, keep(cluster, tracked, &call, arguments), ENT_ERR_MEMORY);
+    }
+}
+
+/* ---- At the cell ---- */
+
+static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
+                    uint32_t number, const uint8_t *arguments)
+{
+    owner_call added = {call, number, tracked->feed.owner.epoch, (uint32_t)tracked->life,
+                        (uint32_t)ent_cluster_now(cluster)};
+    if (is_reliable(cluster, &call) && !keep(cluster, tracked, &added, arguments))
+        return false;
+    if (ent_feed_process(cluster, tracked)) {
+        ent_cluster_flush(cluster, tracked);
+        send(cluster, tracked, &added, arguments);
+    }
+    return true;
+}
+
+void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
+                          uint32_t number, const uint8_t *arguments)
+{
+    if (tracked->feed.owner.epoch && is_reliable(cluster, &call) &&
+        !pass_on(cluster, tracked, call, number, arguments))
+        cluster->drop_status = ENT_ERR_MEMORY;
+}
+
+uint32_t ent_cluster_owner_epoch(const ent_entity *entity)
+{
+    const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+    if (!tracked || !ent_cluster_has_cell(tracked) || ent_has_body(entity, ENT_SIDE_BASE))
+        return 0;
+    return tracked->feed.owner.epoch;
+}
+
+ent_status ent_cluster_send_to_clients(ent_cluster_hooks *hooks, ent_entity *entity,
+                                       const ent_pending_call *pending, const uint8_t *arguments)
+{
+    ent_cluster *cluster = (ent_cluster *)hooks;
+    ent_client_proxy_follow_owner(cluster, entity);
+    if (pending->call.flags & ENT_CALL_TO_ALL)
+        return ent_broadcast_send(cluster, entity, pending->call, arguments);
+    ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+    if (!tracked || !tracked->feed.owner.epoch || view_for(entity, tracked->feed.owner.epoch))
+        return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
+    uint32_t *last = &tracked->feed.calls.number, counts = is_reliable(cluster, &pending->call);
+    if (!pass_on(cluster, tracked, pending->call, counts ? *last + 1 : 0, arguments))
+        return ENT_ERR_MEMORY;
+    *last += counts;
+    return ENT_OK;
+}
