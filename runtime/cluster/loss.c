@@ -96,7 +96,10 @@ static void on_deadline(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     uint64_t now = ent_cluster_now(cluster);
     ent_owner_calls_trim(cluster, &tracked->feed.calls);
-    if (tracked->is_recalled) {
+    if (tracked->is_recalled && tracked->feed.is_pinned && !tracked->has_lingered) {
+        /* A view that has just gained it needs a tick, or it would drop the calls that wait. */
+        tracked->has_lingered = true;
+    } else if (tracked->is_recalled) {
         tracked->has_yielded = true;
         ent_entity_destroy(tracked->entity);
     } else if (tracked->cell.is_gone && now >= tracked->cell.gone_tick) {

@@ -7,6 +7,7 @@
 enum {
     HEROES = 16,
     PLAYERS = 6,
+    ARMIES_END = 14, /* with armies, each hero before this is a player's */
     /* Streams to one hero: a poke from each process, then these. */
     ORDERS = PROCESS_END,
     AUDITS,
@@ -35,7 +36,14 @@ typedef struct storm {
     shouts shouts[PLAYERS][HEROES];
     uint16_t first_cell; /* BASE, if it takes cells too */
     weather weather;
+    bool has_armies;
 } storm;
+
+static player *owner_of(const storm *self, uint32_t hero)
+{
+    bool is_owned = hero < (self->has_armies ? ARMIES_END : PLAYERS);
+    return is_owned ? self->net->players.items[hero % PLAYERS] : NULL;
+}
 
 static uint32_t number_of_hero(const storm *self, ent_id id)
 {
@@ -145,7 +153,7 @@ static void speak(storm *self, uint32_t index, ent_entity *hero)
     static const char *const methods[] = {"audit", "tell", "shout"};
     static const int streams[] = {AUDITS, TELLS, 0};
     uint32_t kind = mesh_roll(self->net, 3), n = ++self->made[index][streams[kind]];
-    if (kind == 1 && index >= PLAYERS) {
+    if (kind == 1 && !owner_of(self, index)) {
         self->made[index][TELLS] = 0;
         return;
     }
@@ -192,8 +200,11 @@ static void act_from_afar(storm *self, uint32_t index)
     ent_text text = ent_text_of(&"abcdef"[mesh_roll(net, 6)]);
     if (key % 3 || ent_map_remove(ent_edit_named(base, "mail"), &(uint16_t){(uint16_t)(key / 3)}))
         ent_map_put(ent_edit_named(base, "mail"), &(uint16_t){(uint16_t)(key / 2)}, &text);
-    ent_entity *own =
-        index < PLAYERS ? ent_replica_owned(net->players.items[index]->replica) : NULL;
+    const player *owner = owner_of(self, index);
+    ent_entity *own = owner ? player_copy(owner, id) : NULL;
+    own = own && ent_replica_owns(owner->replica, own) ? own : NULL;
+    if (owner && mesh_roll(net, 60) == 0)
+        REQUIRE(!ent_witness_look_from(owner->witness, base));
     if (own && key % 2)
         call_one(base, "note", ++made[NOTES]);
     if (own && key < 8)
@@ -243,13 +254,14 @@ static void calm(storm *self, int ticks)
     }
 }
 
-static storm *begin(uint64_t seed, uint16_t first_cell, weather given)
+static storm *begin(uint64_t seed, uint16_t first_cell, weather given, bool has_armies)
 {
     storm *self = calloc(1, sizeof *self);
     REQUIRE(self);
     mesh *net = self->net = mesh_create(seed);
     self->first_cell = first_cell;
     self->weather = given;
+    self->has_armies = has_armies;
     net->user = self;
     net->is_quiet = true;
     net->on_start = on_start;
@@ -267,6 +279,9 @@ static storm *begin(uint64_t seed, uint16_t first_cell, weather given)
         REQUIRE(!ent_replica_add_handler(mesh_connect(net, self->ids[i], def, NULL)->replica,
                                          &handler));
     }
+    for (uint32_t i = PLAYERS; owner_of(self, i); i++)
+        REQUIRE(
+            !ent_witness_add_owned(owner_of(self, i)->witness, mesh_find(net, BASE, self->ids[i])));
     calm(self, 10);
     return self;
 }
@@ -291,12 +306,13 @@ static void check_copies(const storm *self, uint32_t index)
     for (uint32_t i = 0; i < PLAYERS; i++) {
         const player *peer = net->players.items[i];
         const ent_entity *copy = player_copy(peer, id);
+        bool is_own = peer == owner_of(self, index);
         if (net->expects_failures && (ent_witness_status(peer->witness)))
             continue;
         REQUIRE(!ent_witness_status(peer->witness));
-        REQUIRE(same_values(real, copy, i == index ? ENT_PROPERTY_OWNER : ENT_PROPERTY_OTHERS));
-        REQUIRE(i != index || same_values(base, copy, ENT_PROPERTY_OWNER));
-        REQUIRE(i == index || number_of(copy, "gold") == 1000);
+        REQUIRE(same_values(real, copy, is_own ? ENT_PROPERTY_OWNER : ENT_PROPERTY_OTHERS));
+        REQUIRE(!is_own || same_values(base, copy, ENT_PROPERTY_OWNER));
+        REQUIRE(is_own || number_of(copy, "gold") == 1000);
     }
 }
 
@@ -360,7 +376,7 @@ static void misbehave(mesh *net, uint64_t seed)
 
 START_TEST(ten_thousand_migrations_under_delay_and_duplication_lose_nothing)
 {
-    storm *self = begin(seed_of(0), WEST, STEADY);
+    storm *self = begin(seed_of(0), WEST, STEADY, false);
     self->net->most_delay_ticks = 2;
     self->net->repeat_percent = 25;
     while (arrivals(self->net) < 10000 && self->net->tick < 30000)
@@ -372,7 +388,7 @@ END_TEST
 
 START_TEST(nor_does_loss_or_a_base_that_takes_cells)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, STEADY);
+    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, STEADY, _i >= 8);
     misbehave(self->net, seed_of(_i) / 2);
     play(self, 300);
     ck_assert_uint_ge(arrivals(self->net), 50);
@@ -382,7 +398,7 @@ END_TEST
 
 START_TEST(nor_do_teleports_new_cells_and_changing_ghosts)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, RESTLESS);
+    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, RESTLESS, _i >= 8);
     misbehave(self->net, seed_of(_i) / 2);
     play(self, 400);
     finish(self);
@@ -408,7 +424,7 @@ static void strike(storm *self)
 
 START_TEST(deaths_and_partitions_leave_one_writer_and_all_copies_right)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT);
+    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
     misbehave(self->net, seed_of(_i) / 2);
     for (int i = 0; i < 6; i++) {
         strike(self);
@@ -421,7 +437,7 @@ END_TEST
 /* Each failure may cost a link or a client, but never the cluster's consistency. */
 START_TEST(so_does_running_out_of_memory)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT);
+    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
     ledger *book = &self->net->rig->book;
     self->net->expects_failures = true;
     misbehave(self->net, seed_of(_i) / 2);
@@ -440,10 +456,10 @@ Suite *test_suite(void)
     Suite *suite = suite_create("storm");
     TCase *tests = tcase_create("storm");
     tcase_set_timeout(tests, 600);
-    tcase_add_loop_test(tests, nor_does_loss_or_a_base_that_takes_cells, 0, 8);
-    tcase_add_loop_test(tests, nor_do_teleports_new_cells_and_changing_ghosts, 0, 8);
-    tcase_add_loop_test(tests, deaths_and_partitions_leave_one_writer_and_all_copies_right, 0, 8);
-    tcase_add_loop_test(tests, so_does_running_out_of_memory, 0, 8);
+    tcase_add_loop_test(tests, nor_does_loss_or_a_base_that_takes_cells, 0, 14);
+    tcase_add_loop_test(tests, nor_do_teleports_new_cells_and_changing_ghosts, 0, 14);
+    tcase_add_loop_test(tests, deaths_and_partitions_leave_one_writer_and_all_copies_right, 0, 14);
+    tcase_add_loop_test(tests, so_does_running_out_of_memory, 0, 14);
     suite_add_tcase(suite, tests);
     TCase *long_run = tcase_create("long");
     tcase_set_timeout(long_run, 600);

@@ -12,7 +12,9 @@ typedef struct owner_call {
     ent_queued_call call;
     uint32_t number; /* a call to all has its broadcast's. An unreliable call may have none */
     uint32_t owner_epoch;
-    uint32_t life, tick; /* their low bits */
+    uint32_t tick;
+    uint16_t life;    /* its low bits */
+    uint16_t lineage; /* a view of another cannot tell whether it has had the call */
 } owner_call;
 
 ENT_CHECK_CALL_ENTRY(owner_call);
@@ -29,12 +31,15 @@ static uint32_t age_of(const ent_cluster *cluster, const owner_call *kept)
 
 /* ---- Keeping ---- */
 
+static bool holds_cells_calls(const ent_cluster_entity *tracked)
+{
+    return ent_cluster_has_cell(tracked) || tracked->is_arriving || tracked->cell.is_gone;
+}
+
 static bool keep(ent_cluster *cluster, ent_cluster_entity *tracked, const owner_call *added,
                  const uint8_t *arguments)
 {
     ent_call_queue *queue = &tracked->feed.calls.queue;
-    while (ent_call_queue_bytes(queue) > ent_cluster_call_room(cluster) / ROOM_DIVISOR)
-        ent_call_queue_pop(queue);
     ent_cluster_entity_watch(cluster, tracked);
     return ent_call_queue_push(queue, &cluster->heap, added, arguments) != NULL;
 }
@@ -54,11 +59,10 @@ void ent_owner_calls_keep_for(ent_owner_calls *calls, uint32_t owner_epoch)
     calls->number = 0;
 }
 
-/* A view remembers for a whole timeout, which covers the time at the cell and at a ghost. */
 void ent_owner_calls_trim(ent_cluster *cluster, ent_owner_calls *calls)
 {
     for (const owner_call *first; (first = ent_call_queue_next(&calls->queue, NULL)) &&
-                                  age_of(cluster, first) > cluster->def.timeout_ticks / 2;)
+                                  age_of(cluster, first) > cluster->def.timeout_ticks;)
         ent_call_queue_pop(&calls->queue);
     if (!calls->queue.count)
         ent_call_queue_fini(&calls->queue, &cluster->heap);
@@ -66,16 +70,7 @@ void ent_owner_calls_trim(ent_cluster *cluster, ent_owner_calls *calls)
 
 /* ---- At the view ---- */
 
-/* The link of the view that the call is for, if that is built here. */
-static ent_view_link *view_for(const ent_entity *entity, uint32_t owner_epoch)
-{
-    const ent_witness *witness = ent_entity_witness(entity);
-    bool is_here = witness && ent_handoff_builds_view(witness) &&
-                   ent_handoff_owner_epoch(entity) == owner_epoch;
-    return is_here ? (ent_view_link *)ent_handoff_relay(witness) : NULL;
-}
-
-/* False if the view has had it. If it has missed the one before, its client is stopped. */
+/* False if the view has had it. */
 static bool note_delivery(ent_view_link *link, const owner_call *given)
 {
     bool is_to_all = given->call.flags & ENT_CALL_TO_ALL;
@@ -83,14 +78,14 @@ static bool note_delivery(ent_view_link *link, const owner_call *given)
     ent_delivery delivery = {is_to_all ? key : ~key - ((uint64_t)given->owner_epoch << 20),
                              given->number, (uint32_t)ent_cluster_now(link->cluster)};
     uint32_t last = ent_view_link_note(link, delivery, given->number - 1);
-    if (!is_to_all && ent_broadcast_is_after(given->number - 1, last))
-        ent_handoff_fail(link->witness, ENT_ERR_LIMIT);
     return ent_broadcast_is_after(given->number, last);
 }
 
 static void deliver(ent_view_link *link, ent_entity *entity, const owner_call *given,
                     const uint8_t *arguments)
 {
+    if (given->lineage != link->lineage || given->owner_epoch != ent_handoff_owner_epoch(entity))
+        return;
     if (given->number && !note_delivery(link, given))
         return;
     ent_pending_call pending = {given->call, .owner_epoch = given->owner_epoch};
@@ -102,22 +97,21 @@ static void deliver(ent_view_link *link, ent_entity *entity, const owner_call *g
 void ent_owner_calls_deliver(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_owner_calls *calls = &tracked->feed.calls;
-    bool has_delivered = false;
-    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
-        ent_view_link *link = view_for(tracked->entity, at->owner_epoch);
-        if (link)
-            deliver(link, tracked->entity, at, ent_call_arguments(&at->call));
-        has_delivered = link != NULL;
-    }
-    if (has_delivered && !ent_cluster_has_cell(tracked) && !tracked->is_arriving)
+    ent_view_link *link = ent_feed_view(tracked);
+    for (const owner_call *at = NULL; link && (at = ent_call_queue_next(&calls->queue, at));)
+        deliver(link, tracked->entity, at, ent_call_arguments(&at->call));
+    if (link && !holds_cells_calls(tracked))
         forget(calls);
     ent_owner_calls_trim(cluster, calls);
 }
 
 /* ---- Between processes ---- */
 
-static void put_call(ent_growing_writer *out, const owner_call *call, const uint8_t *arguments)
+static void put_call(ent_cluster *cluster, const owner_call *call, const uint8_t *arguments)
 {
+    ent_growing_writer *out = &cluster->out;
+    ent_append_varint(out, age_of(cluster, call));
+    ent_append_varint(out, call->lineage);
     ent_append_varint(out, call->owner_epoch);
     ent_append_varint(out, call->life);
     ent_cluster_put_call(out, &call->call, call->number, arguments);
@@ -127,8 +121,10 @@ static const uint8_t *read_call(ent_cluster *cluster, ent_message *message,
                                 const ent_entity *entity, owner_call *call)
 {
     const ent_schema *schema = cluster->world->def.schema;
+    call->tick = (uint32_t)ent_cluster_now(cluster) - ent_read_at_most(&message->in, INT32_MAX);
+    call->lineage = (uint16_t)ent_read_at_most(&message->in, UINT16_MAX);
     call->owner_epoch = ent_read_at_most(&message->in, UINT32_MAX);
-    call->life = ent_read_at_most(&message->in, UINT32_MAX);
+    call->life = (uint16_t)ent_read_at_most(&message->in, UINT16_MAX);
     const uint8_t *arguments = ent_cluster_read_call(cluster, message, &call->call, &call->number);
     if (!arguments ||
         !ent_require(&message->in, ent_call_method(schema, &call->call)->side == ENT_SIDE_CLIENT,
@@ -140,31 +136,22 @@ static const uint8_t *read_call(ent_cluster *cluster, ent_message *message,
 static void send(ent_cluster *cluster, const ent_cluster_entity *tracked, const owner_call *call,
                  const uint8_t *arguments)
 {
-    put_call(ent_cluster_begin(cluster, ENT_CLUSTER_OWNER_CALL, tracked->id, tracked->epoch), call,
-             arguments);
+    ent_cluster_begin(cluster, ENT_CLUSTER_OWNER_CALL, tracked->id, tracked->epoch);
+    put_call(cluster, call, arguments);
     ent_cluster_send(cluster, ent_feed_process(cluster, tracked));
 }
 
-void ent_owner_calls_resend(ent_cluster *cluster, const ent_cluster_entity *tracked)
-{
-    const ent_call_queue *queue = &tracked->feed.calls.queue;
-    for (const owner_call *at = NULL; (at = ent_call_queue_next(queue, at));)
-        send(cluster, tracked, at, ent_call_arguments(&at->call));
-}
-
-/* An earlier source's calls count too, since the numbers tell what is new. */
 void ent_cluster_on_owner_call(ent_cluster *cluster, ent_message *message)
 {
-    ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
-    owner_call call = {.tick = (uint32_t)ent_cluster_now(cluster)};
+    ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
+    owner_call call;
     const uint8_t *arguments = tracked ? read_call(cluster, message, tracked->entity, &call) : NULL;
     if (!arguments || !ent_read_end(&message->in))
         return;
-    ent_view_link *link = view_for(tracked->entity, call.owner_epoch);
+    ent_view_link *link = ent_feed_view(tracked);
     if (link)
         deliver(link, tracked->entity, &call, arguments);
-    else if (is_reliable(cluster, &call.call) && !ent_cluster_has_cell(tracked) &&
-             !tracked->is_arriving)
+    else if (is_reliable(cluster, &call.call) && !holds_cells_calls(tracked))
         ent_require(&message->in, keep(cluster, tracked, &call, arguments), ENT_ERR_MEMORY);
 }
 
@@ -174,10 +161,8 @@ void ent_owner_calls_put(ent_cluster *cluster, const ent_owner_calls *calls)
     ent_append_varint(out, calls->owner_epoch);
     ent_append_varint(out, calls->number);
     ent_append_varint(out, calls->queue.count);
-    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
-        ent_append_varint(out, age_of(cluster, at));
-        put_call(out, at, ent_call_arguments(&at->call));
-    }
+    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));)
+        put_call(cluster, at, ent_call_arguments(&at->call));
 }
 
 void ent_owner_calls_read(ent_cluster *cluster, ent_message *message, ent_cluster_entity *tracked)
@@ -188,8 +173,7 @@ void ent_owner_calls_read(ent_cluster *cluster, ent_message *message, ent_cluste
     calls->owner_epoch = ent_read_at_most(in, UINT32_MAX);
     calls->number = ent_read_at_most(in, UINT32_MAX);
     for (uint32_t count = ent_read_count(in, UINT32_MAX); count && !in->status; count--) {
-        owner_call call = {.tick = (uint32_t)ent_cluster_now(cluster) -
-                                   ent_read_at_most(in, INT32_MAX)};
+        owner_call call;
         const uint8_t *arguments = read_call(cluster, message, tracked->entity, &call);
         if (arguments)
             ent_require(in, keep(cluster, tracked, &call, arguments), ENT_ERR_MEMORY);
@@ -198,11 +182,22 @@ void ent_owner_calls_read(ent_cluster *cluster, ent_message *message, ent_cluste
 
 /* ---- At the cell ---- */
 
+static bool has_room(const ent_cluster *cluster, const ent_cluster_entity *tracked, size_t share)
+{
+    return ent_call_queue_bytes(&tracked->feed.calls.queue) <
+           ent_cluster_call_room(cluster) / ROOM_DIVISOR / share;
+}
+
 static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
                     uint32_t number, const uint8_t *arguments)
 {
-    owner_call added = {call, number, tracked->feed.owner.epoch, (uint32_t)tracked->life,
-                        (uint32_t)ent_cluster_now(cluster)};
+    const ent_owner_place *owner = &tracked->feed.owner;
+    owner_call added = {call,
+                        number,
+                        owner->epoch,
+                        (uint32_t)ent_cluster_now(cluster),
+                        (uint16_t)tracked->life,
+                        owner->lineage};
     if (is_reliable(cluster, &call) && !keep(cluster, tracked, &added, arguments))
         return false;
     if (ent_feed_process(cluster, tracked)) {
@@ -215,7 +210,9 @@ static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queue
 void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
                           uint32_t number, const uint8_t *arguments)
 {
-    if (tracked->feed.owner.epoch && is_reliable(cluster, &call) &&
+    /* Without a copy it still goes to the ghosts, so it leaves half the room to those that need it.
+     */
+    if (tracked->feed.owner.epoch && is_reliable(cluster, &call) && has_room(cluster, tracked, 2) &&
         !pass_on(cluster, tracked, call, number, arguments))
         cluster->drop_status = ENT_ERR_MEMORY;
 }
@@ -236,9 +233,11 @@ ent_status ent_cluster_send_to_clients(ent_cluster_hooks *hooks, ent_entity *ent
     if (pending->call.flags & ENT_CALL_TO_ALL)
         return ent_broadcast_send(cluster, entity, pending->call, arguments);
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
-    if (!tracked || !tracked->feed.owner.epoch || view_for(entity, tracked->feed.owner.epoch))
+    if (!tracked || !tracked->feed.owner.epoch || ent_feed_view(tracked))
         return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
     uint32_t *last = &tracked->feed.calls.number, counts = is_reliable(cluster, &pending->call);
+    if (counts && !has_room(cluster, tracked, 1))
+        return ENT_ERR_FULL;
     if (!pass_on(cluster, tracked, pending->call, counts ? *last + 1 : 0, arguments))
         return ENT_ERR_MEMORY;
     *last += counts;

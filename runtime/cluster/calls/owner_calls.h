@@ -9,7 +9,7 @@
 typedef struct ent_owner_calls {
     ent_call_queue queue;
     uint32_t owner_epoch; /* that the cell's are for */
-    uint32_t number;      /* of the last, in this life and for this owner */
+    uint32_t number;      /* of the last, for this owner */
 } ent_owner_calls;
 
 /* For the world: takes a call to clients from a cell that is here. */
@@ -21,12 +21,10 @@ void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent
                           uint32_t number, const uint8_t *arguments);
 /* Forgets the calls, unless they are for that owner. */
 void ent_owner_calls_keep_for(ent_owner_calls *calls, uint32_t owner_epoch);
-/* Gives a cell's again to the process that it feeds. */
-void ent_owner_calls_resend(ent_cluster *cluster, const ent_cluster_entity *tracked);
 /* Gives the owner's view, if it is here, those that it has not had. */
 void ent_owner_calls_deliver(ent_cluster *cluster, ent_cluster_entity *tracked);
 void ent_owner_calls_trim(ent_cluster *cluster, ent_owner_calls *calls);
-/* They travel in a cell's offer. */
+/* They travel in a cell's offer and at the start of a feed, and go to its base when it ends. */
 void ent_owner_calls_put(ent_cluster *cluster, const ent_owner_calls *calls);
 void ent_owner_calls_read(ent_cluster *cluster, ent_message *message, ent_cluster_entity *tracked);
 ent_message_handler ent_cluster_on_owner_call;

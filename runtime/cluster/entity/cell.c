@@ -9,6 +9,7 @@ void ent_cell_refuse(ent_cluster *cluster, const ent_message *message)
         ent_cluster_begin(cluster, ENT_CLUSTER_GONE, message->id, message->epoch);
     ent_append_varint(out, ENT_ENDING_REFUSED);
     ent_append_varint(out, 0);
+    ent_owner_calls_put(cluster, &(ent_owner_calls){0});
     ent_cluster_send(cluster, message->from);
 }
 
@@ -19,6 +20,7 @@ void ent_cell_report_end(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_cluster_begin(cluster, ENT_CLUSTER_GONE, tracked->id, tracked->epoch);
     ent_append_varint(out, tracked->has_yielded ? ENT_ENDING_RECALLED : ENT_ENDING_DESTROYED);
     ent_remote_witness_leave(cluster, tracked);
+    ent_owner_calls_put(cluster, &tracked->feed.calls);
     ent_cluster_send(cluster, tracked->home);
 }
 

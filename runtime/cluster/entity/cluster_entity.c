@@ -125,7 +125,7 @@ void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *track
         cluster->world->calls.routed_bytes = 0;
     if (ent_cluster_has_cell(tracked) && role < ENT_ROLE_REAL) {
         bool is_viewed = tracked->feed.owner.process == cluster->process;
-        tracked->feed.fed = (ent_owner_place){.epoch = is_viewed ? tracked->feed.owner.epoch : 0};
+        tracked->feed.fed = is_viewed ? tracked->feed.owner : (ent_owner_place){0};
         tracked->feed.extra_haunt = 0;
     }
     if (role == ENT_ROLE_NONE)

@@ -29,6 +29,7 @@ struct ent_cluster_entity {
     uint8_t role;       /* ent_role */
     bool is_arriving;   /* it holds an offered cell, whatever its role */
     bool is_recalled;   /* the cell is to end once this tick's calls have run */
+    bool has_lingered;  /* for one tick more, for its owner's view */
     bool has_yielded;   /* it did, before the game could destroy it */
     bool is_watched;
     uint64_t epoch;

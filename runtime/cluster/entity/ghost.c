@@ -59,8 +59,7 @@ void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked)
     uint16_t fed = ent_feed_process(cluster, tracked);
     ent_haunts_send(cluster, tracked, fed);
     if (fed) {
-        ent_append_varint(&cluster->out, tracked->feed.owner.epoch);
-        ent_cluster_put_fields(&cluster->out, tracked->entity, ent_feed_subset(tracked, fed));
+        ent_feed_put(cluster, tracked);
         ent_cluster_send(cluster, fed);
     }
     ent_broadcast_resend_log(cluster, tracked);
@@ -252,24 +251,15 @@ static bool read_state(ent_message *message, ent_entity *entity)
     return true;
 }
 
-/* The owner's fields are there if anything is left. */
-static bool read_fed(ent_cluster *cluster, ent_message *message, const ent_cluster_entity *tracked)
-{
-    ent_reader *in = &message->in;
-    return (!ent_reader_left(in) ||
-            ent_cluster_read_fields(in, tracked->entity,
-                                    ent_feed_subset(tracked, cluster->process))) &&
-           ent_read_end(in);
-}
-
 void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_ghost_read_identity(cluster, message, false);
     if (!tracked)
         return;
-    bool is_fed = read_state(message, tracked->entity) && ent_reader_left(&message->in);
-    uint32_t owner_epoch = is_fed ? ent_read_at_most(&message->in, UINT32_MAX) : 0;
-    if (!read_fed(cluster, message, tracked)) {
+    ent_owner_place fed = {0};
+    if (read_state(message, tracked->entity))
+        fed = ent_feed_read(cluster, message, tracked);
+    if (!ent_read_end(&message->in)) {
         ent_cluster_entity_tidy(cluster, tracked);
         return;
     }
@@ -277,7 +267,7 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
     tracked->epoch = message->epoch;
     tracked->source = message->from;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
-    ent_feed_receive(cluster, tracked, owner_epoch);
+    ent_feed_receive(cluster, tracked, fed);
     if (is_new)
         ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, tracked->entity);
 }
@@ -285,8 +275,12 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
 void ent_cluster_on_ghost_state(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
-    if (tracked && read_state(message, tracked->entity))
-        read_fed(cluster, message, tracked);
+    if (!tracked || !read_state(message, tracked->entity))
+        return;
+    if (ent_reader_left(&message->in))
+        ent_cluster_read_fields(&message->in, tracked->entity,
+                                ent_feed_subset(tracked, cluster->process));
+    ent_read_end(&message->in);
 }
 
 void ent_cluster_on_ghost_passed(ent_cluster *cluster, ent_message *message)

@@ -1,12 +1,13 @@
 /* Starts, moves and ends the feed to an owner's view. Each start sends every field whole. */
+#include "cluster/view/view_link.h"
 #include "cluster_entity.h"
-#include "server/handoff.h"
 
 void ent_owner_place_put(ent_growing_writer *out, ent_owner_place place)
 {
     ent_append_varint(out, place.view);
     ent_append_varint(out, place.epoch);
     ent_append_varint(out, place.process);
+    ent_append_varint(out, place.lineage);
 }
 
 ent_owner_place ent_owner_place_read(ent_reader *in)
@@ -14,6 +15,7 @@ ent_owner_place ent_owner_place_read(ent_reader *in)
     ent_owner_place place = {.view = ent_read_varint(in)};
     place.epoch = ent_read_at_most(in, UINT32_MAX);
     place.process = (uint16_t)ent_read_at_most(in, UINT16_MAX);
+    place.lineage = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     return place;
 }
 
@@ -74,8 +76,15 @@ void ent_feed_start(ent_cluster *cluster, ent_cluster_entity *tracked)
     /* A ghost obeys only a source that has announced itself. */
     ent_haunts_announce(cluster, tracked);
     ent_haunts_drop(cluster, tracked, needless);
-    ent_owner_calls_resend(cluster, tracked);
     ent_feed_settle(cluster, tracked);
+}
+
+void ent_feed_put(ent_cluster *cluster, const ent_cluster_entity *tracked)
+{
+    ent_owner_place_put(&cluster->out, tracked->feed.fed);
+    ent_cluster_put_fields(&cluster->out, tracked->entity,
+                           ent_feed_subset(tracked, tracked->feed.fed.process));
+    ent_owner_calls_put(cluster, &tracked->feed.calls);
 }
 
 void ent_feed_follow(ent_cluster *cluster, ent_cluster_entity *tracked)
@@ -97,13 +106,36 @@ void ent_cluster_on_owner(ent_cluster *cluster, ent_message *message)
 
 /* ---- At the view ---- */
 
+ent_owner_place ent_feed_read(ent_cluster *cluster, ent_message *message,
+                              ent_cluster_entity *tracked)
+{
+    ent_reader *in = &message->in;
+    if (!ent_reader_left(in))
+        return (ent_owner_place){0};
+    ent_owner_place fed = ent_owner_place_read(in);
+    if (ent_cluster_read_fields(in, tracked->entity, ent_feed_subset(tracked, cluster->process)))
+        ent_owner_calls_read(cluster, message, tracked);
+    return fed;
+}
+
+ent_view_link *ent_feed_view(const ent_cluster_entity *tracked)
+{
+    const ent_witness *witness = ent_entity_witness(tracked->entity);
+    if (!witness || !ent_handoff_builds_view(witness))
+        return NULL;
+    ent_view_link *link = (ent_view_link *)ent_handoff_relay(witness);
+    ent_owner_place fed = tracked->feed.fed;
+    bool is_fed = link && fed.view == link->view_count &&
+                  fed.epoch == ent_handoff_owner_epoch(tracked->entity);
+    return is_fed || ent_cluster_has_cell(tracked) ? link : NULL;
+}
+
 void ent_feed_settle(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_entity *entity = tracked->entity;
     if (!ent_entity_witness(entity))
         return;
-    bool is_fed =
-        ent_cluster_has_cell(tracked) || tracked->feed.fed.epoch == ent_handoff_owner_epoch(entity);
+    bool is_fed = ent_cluster_has_cell(tracked) || ent_feed_view(tracked);
     if (!is_fed && !tracked->feed.is_pinned && !ent_cluster_is_home(cluster, tracked))
         ent_handoff_disown(entity);
     else
@@ -111,11 +143,11 @@ void ent_feed_settle(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_owner_calls_deliver(cluster, tracked);
 }
 
-void ent_feed_receive(ent_cluster *cluster, ent_cluster_entity *tracked, uint32_t epoch)
+void ent_feed_receive(ent_cluster *cluster, ent_cluster_entity *tracked, ent_owner_place fed)
 {
     bool may_hold_more = tracked->feed.fed.epoch || ent_entity_witness(tracked->entity);
-    tracked->feed.fed = (ent_owner_place){.epoch = epoch};
+    tracked->feed.fed = fed;
     ent_feed_settle(cluster, tracked);
-    if (!epoch && may_hold_more && !ent_cluster_is_home(cluster, tracked))
+    if (!fed.epoch && may_hold_more && !ent_cluster_is_home(cluster, tracked))
         ent_cluster_keep_fields(tracked->entity, ENT_PROPERTY_GHOSTS);
 }

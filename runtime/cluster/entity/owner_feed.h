@@ -2,7 +2,7 @@
  *
  * The base tells the cell where its owner's view is. The cell keeps a ghost there, and feeds it the
  * owner's fields besides the ghosted ones. The view shows that ghost to its client as owned, but
- * only while it is fed for that same owner. */
+ * only once it is fed for that same owner and view. */
 #ifndef ENT_OWNER_FEED_H
 #define ENT_OWNER_FEED_H
 
@@ -14,11 +14,12 @@ typedef struct ent_owner_place {
     uint64_t view;    /* differs for each view that the owner has had */
     uint32_t epoch;   /* of the owner */
     uint16_t process; /* that builds the view; zero between two */
+    uint16_t lineage; /* the view link's */
 } ent_owner_place;
 
 typedef struct ent_owner_feed {
     ent_owner_place owner; /* at the cell: as the base last said */
-    ent_owner_place fed;   /* what the feed was started for. A ghost has only the epoch */
+    ent_owner_place fed;   /* what the feed was started for */
     uint16_t extra_haunt;  /* the process that has a ghost for this reason alone, or zero */
     bool is_pinned;        /* a view here owns the entity, so it stays even with no role */
     ent_owner_calls calls;
@@ -41,8 +42,14 @@ void ent_feed_set_owner(ent_cluster_entity *tracked, ent_owner_place owner);
  * The second does so if the feed is not what the owner needs. */
 void ent_feed_start(ent_cluster *cluster, ent_cluster_entity *tracked);
 void ent_feed_follow(ent_cluster *cluster, ent_cluster_entity *tracked);
-/* For a ghost that has been announced, with the epoch of the owner that it is fed for, or zero. */
-void ent_feed_receive(ent_cluster *cluster, ent_cluster_entity *tracked, uint32_t epoch);
+/* The rest of the announcement to the ghost that is fed. Reading it gives zero if there is none. */
+void ent_feed_put(ent_cluster *cluster, const ent_cluster_entity *tracked);
+ent_owner_place ent_feed_read(ent_cluster *cluster, ent_message *message,
+                              ent_cluster_entity *tracked);
+/* For a ghost that has been announced with that. */
+void ent_feed_receive(ent_cluster *cluster, ent_cluster_entity *tracked, ent_owner_place fed);
+/* The link of the view here that owns the entity, if that has its cell or is fed; or NULL. */
+struct ent_view_link *ent_feed_view(const ent_cluster_entity *tracked);
 /* Has the view here that owns the entity, if there is one, show it or wait for it. */
 void ent_feed_settle(ent_cluster *cluster, ent_cluster_entity *tracked);
 ent_message_handler ent_cluster_on_owner;

@@ -102,6 +102,7 @@ void ent_cluster_on_gone(ent_cluster *cluster, ent_message *message)
         return;
     ent_ending ending = (ent_ending)ent_read_at_most(&message->in, ENT_ENDING_REFUSED);
     ent_client_proxy_read_handoff(cluster, message);
+    ent_owner_calls_read(cluster, message, tracked);
     if (!ent_read_end(&message->in))
         return;
     tracked->cell.was_destroyed = ending == ENT_ENDING_DESTROYED;
@@ -123,7 +124,6 @@ static void make_whole(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_broadcast_begin_life(tracked, tracked->epoch);
     cell->is_recalled = cell->is_gone = cell->was_destroyed = false;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_REAL);
-    ent_owner_calls_keep_for(&tracked->feed.calls, 0);
     ent_feed_set_owner(tracked, ent_owned_list_place(tracked));
     ent_feed_start(cluster, tracked);
     ent_client_proxy_renew(ent_entity_witness(tracked->entity));

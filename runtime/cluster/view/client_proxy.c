@@ -27,7 +27,6 @@ struct ent_client_proxy {
     bool is_started;       /* the view has been told that the client is ready */
     bool is_between_views; /* the client has been told of a new one, which is yet to begin */
     bool is_recalling;     /* it has asked for the view back */
-    uint64_t view_count;   /* how many views have ended */
     ent_owned_list owned;
     uint64_t epoch;       /* of the cell, and */
     uint32_t owner_epoch; /* of the witness, when the view went away */
@@ -277,12 +276,14 @@ void ent_client_proxy_read_handoff(ent_cluster *cluster, ent_message *message)
 void ent_cluster_on_view_return(ent_cluster *cluster, ent_message *message)
 {
     ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
+    bool was_asked_for = proxy && proxy->is_recalling;
     ent_client_proxy_read_handoff(cluster, message);
     if (!proxy || !ent_read_end(&message->in))
         return;
     ent_client_proxy_part(proxy);
     proxy->epoch = 0;
-    ent_client_proxy_follow(cluster, proxy->link.witness);
+    if (was_asked_for)
+        ent_client_proxy_follow(cluster, proxy->link.witness);
 }
 
 /* Leaves in the handoff all that the next view is to start from, and tells the client. */
@@ -291,6 +292,8 @@ static void end_view(ent_client_proxy *proxy)
     ent_witness *witness = proxy->link.witness;
     if (proxy->link.view)
         dismiss_remote(proxy);
+    if (proxy->is_view_away && !proxy->handoff.bytes.count)
+        proxy->link.lineage++;
     if (proxy->handoff.bytes.count)
         ent_view_handoff_add_calls(&proxy->handoff, &proxy->link);
     else
@@ -304,7 +307,7 @@ static void end_view(ent_client_proxy *proxy)
     if (!proxy->is_view_away)
         proxy->last = own;
     proxy->is_view_away = true;
-    proxy->view_count++;
+    proxy->link.view_count++;
     proxy->is_started = ent_handoff_is_playing(witness);
     proxy->unreported_bytes = 0;
     if (!proxy->is_started || proxy->is_between_views)
@@ -359,10 +362,9 @@ static bool move_view(ent_cluster *cluster, ent_client_proxy *proxy)
     const ent_cluster_entity *away = away_owned(cluster, witness);
     bool is_same =
         away && proxy->epoch == away->cell.epoch && proxy->owner_epoch == main_epoch(proxy);
-    /* An owned entity that has just been destroyed has its last tick where the view is. */
     if (proxy->is_view_away
             ? is_same || awaits_return(proxy)
-            : !away || (proxy->owned.has_several && ent_handoff_has_lost_main(witness)))
+            : !away || (proxy->owned.has_several && ent_handoff_needs_tick(witness)))
         return false;
     end_view(proxy);
     if (!away) {
@@ -385,7 +387,8 @@ static bool follow_owned(ent_client_proxy *proxy)
 {
     uint16_t process = proxy->is_view_away ? proxy->link.process : proxy->link.cluster->process;
     return ent_owned_list_follow(&proxy->owned, &proxy->link,
-                                 (ent_owner_place){proxy->view_count, .process = process});
+                                 (ent_owner_place){proxy->link.view_count, .process = process,
+                                                   .lineage = proxy->link.lineage});
 }
 
 ent_client_proxy *ent_client_proxy_move(ent_cluster *cluster, ent_witness *witness)

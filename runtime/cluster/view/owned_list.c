@@ -9,8 +9,9 @@ static ent_owner_place place_of(const ent_entity *entity)
     const ent_owned_list *list = ent_client_proxy_owned(ent_entity_witness(entity));
     if (!list || !list->has_several)
         return (ent_owner_place){0};
-    return (ent_owner_place){list->place.view, ent_handoff_owner_epoch(entity),
-                             list->place.process};
+    ent_owner_place place = list->place;
+    place.epoch = ent_handoff_owner_epoch(entity);
+    return place;
 }
 
 ent_owner_place ent_owned_list_place(ent_cluster_entity *tracked)
@@ -100,6 +101,8 @@ void ent_owned_list_put(ent_growing_writer *out, const ent_owned_list *list,
     ent_append_varint(out, list->has_several);
     if (!list->has_several)
         return;
+    ent_append_varint(out, list->place.view);
+    ent_append_varint(out, list->place.lineage);
     for (uint32_t cursor = 0; (owned = ent_handoff_next_owned(witness, &cursor));) {
         ent_append_varint(out, owned->id);
         ent_append_varint(out, owned->type->index);
@@ -118,7 +121,8 @@ static void adopt(ent_reader *in, const ent_view_link *link, ent_id id)
     if (!ent_require(in, id != UINT64_MAX && type < schema->type_count && epoch, ENT_ERR_MALFORMED))
         return;
     ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, id);
-    if (!ent_world_find(cluster->world, id)) {
+    /* If the view's own cell has just been destroyed, the view is about to end with it. */
+    if (id != link->id && !ent_world_find(cluster->world, id)) {
         tracked = ent_cluster_entity_admit(cluster, schema->types[type], id, link->process);
         ent_require(in, tracked != NULL, ENT_ERR_MEMORY);
     }
@@ -130,8 +134,7 @@ static void adopt(ent_reader *in, const ent_view_link *link, ent_id id)
     tracked->feed.is_pinned =
         is_known || ent_require(in, ent_handoff_own(link->witness, entity, epoch), ENT_ERR_MEMORY);
     if (!is_known)
-        ent_handoff_await(entity,
-                          !ent_cluster_has_cell(tracked) && tracked->feed.fed.epoch != epoch);
+        ent_handoff_await(entity, !ent_feed_view(tracked));
 }
 
 /* A ghost that is still fed is left to its cell, whose last values and calls may be on their way.
@@ -142,8 +145,7 @@ static bool let_go(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_cluster_entity_tidy(cluster, tracked);
         return false;
     }
-    if (tracked->role == ENT_ROLE_GHOST &&
-        tracked->feed.fed.epoch == ent_handoff_owner_epoch(tracked->entity))
+    if (tracked->role == ENT_ROLE_GHOST && ent_feed_view(tracked))
         return false;
     ent_handoff_disown(tracked->entity);
     return true;
@@ -166,6 +168,8 @@ bool ent_owned_list_read(ent_reader *in, ent_view_link *link)
 {
     if (!ent_read_at_most(in, 1))
         return false;
+    link->view_count = ent_read_varint(in);
+    link->lineage = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     ent_owned_list_unpin(link);
     for (ent_id id; (id = ent_read_varint(in));)
         adopt(in, link, id);

@@ -13,6 +13,7 @@ struct ent_remote_witness {
     ent_view_link link;
     uint64_t untaken_bytes; /* sent, and not yet known to have gone on to the client */
     bool has_several;       /* its client owns several entities, or has */
+    bool is_recalled;       /* it is given back after the next tick */
 };
 
 /* Its packets are the cluster's to move, not the game's. */
@@ -67,70 +68,94 @@ static ent_remote_witness *create(ent_cluster *cluster, ent_entity *cell,
     return remote;
 }
 
-/* `tracked` is NULL if that view is no longer here. */
-static void give_back(ent_cluster *cluster, ent_cluster_entity *tracked, ent_message request)
+/* It frees the link, with its witness. */
+static void give_back(const ent_view_link *link)
 {
-    if (tracked)
-        ent_remote_witness_drain(tracked);
-    ent_cluster_begin(cluster, ENT_CLUSTER_VIEW_RETURN, request.id, request.epoch);
-    if (tracked)
-        ent_remote_witness_leave(cluster, tracked);
-    else
-        ent_append_varint(&cluster->out, 0);
-    ent_cluster_send(cluster, request.from);
+    ent_view_link ended = *link;
+    ent_cluster_entity *tracked = ent_cluster_entity_find(link->cluster, link->id);
+    ent_remote_witness_drain(tracked);
+    ent_view_link_begin(&ended, ENT_CLUSTER_VIEW_RETURN);
+    ent_remote_witness_leave(ended.cluster, tracked);
+    ent_cluster_send(ended.cluster, ended.process);
 }
 
-/* The client of one that is replaced may have other entities to go on with. */
-static void make_way(ent_cluster *cluster, ent_cluster_entity *tracked)
+/* What a client proxy asks for, up to the list of its client's entities. */
+typedef struct view_request {
+    uint64_t view; /* zero for none, and after a failure */
+    ent_witness_def def;
+    bool is_started;
+    ent_packet_numbers last;
+    uint32_t owner_epoch;
+    ent_reader handoff;
+} view_request;
+
+/* The proxy has applied the client's rate of calls. */
+static view_request read_request(ent_reader *in)
 {
-    const ent_remote_witness *last = tracked->remote;
-    if (last && last->has_several)
-        give_back(cluster, tracked,
-                  (ent_message){last->link.process, tracked->id, .epoch = last->link.view});
-    ent_remote_witness_dismiss(tracked->remote);
+    view_request asked = {ent_read_varint(in), .def.calls_per_tick = UINT32_MAX};
+    if (!asked.view)
+        return asked;
+    asked.def.max_packet_bytes = ent_read_at_most(in, ENT_MAX_PACKET_BYTES);
+    asked.def.timeout_ticks = ent_read_at_most(in, UINT32_MAX);
+    asked.def.max_outgoing_call_bytes = ent_read_at_most(in, UINT32_MAX);
+    asked.def.unreliable = ent_read_at_most(in, 1);
+    asked.is_started = ent_read_at_most(in, 1);
+    asked.last.bundle = (uint16_t)ent_read_at_most(in, UINT16_MAX);
+    asked.last.calls = (uint16_t)ent_read_at_most(in, UINT16_MAX);
+    asked.owner_epoch = ent_read_at_most(in, UINT32_MAX);
+    asked.handoff = ent_read_sized(in);
+    if (!ent_require(in, asked.def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
+        asked.view = 0;
+    return asked;
 }
 
 void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
                              ent_cluster_entity *tracked)
 {
     ent_reader *in = &message->in;
-    uint64_t view = ent_read_varint(in);
-    if (!view)
+    view_request asked = read_request(in);
+    if (!asked.view)
         return;
-    ent_witness_def def = {.max_packet_bytes = ent_read_at_most(in, ENT_MAX_PACKET_BYTES),
-                           .calls_per_tick = UINT32_MAX};
-    def.timeout_ticks = ent_read_at_most(in, UINT32_MAX);
-    def.max_outgoing_call_bytes = ent_read_at_most(in, UINT32_MAX);
-    def.unreliable = ent_read_at_most(in, 1);
-    bool is_started = ent_read_at_most(in, 1);
-    ent_packet_numbers last = {.bundle = (uint16_t)ent_read_at_most(in, UINT16_MAX)};
-    last.calls = (uint16_t)ent_read_at_most(in, UINT16_MAX);
-    uint32_t owner_epoch = ent_read_at_most(in, UINT32_MAX);
-    ent_reader handoff = ent_read_sized(in);
-    if (!ent_require(in, def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
-        return;
-    make_way(cluster, tracked);
+    /* The client of one that is replaced may have other entities to go on with. */
+    if (tracked->remote && tracked->remote->has_several)
+        give_back(&tracked->remote->link);
+    ent_remote_witness_dismiss(tracked->remote);
     ent_remote_witness *remote = tracked->remote =
-        create(cluster, tracked->entity, &def, owner_epoch);
+        create(cluster, tracked->entity, &asked.def, asked.owner_epoch);
     if (!ent_require(in, remote != NULL, ENT_ERR_MEMORY) || !remote)
         return;
     remote->link.id = tracked->id;
-    remote->link.view = view;
+    remote->link.view = asked.view;
     remote->link.process = message->from;
-    if (is_started)
+    if (asked.is_started)
         ent_handoff_start_playing(remote->link.witness);
-    ent_handoff_resume(remote->link.witness, last);
+    ent_handoff_resume(remote->link.witness, asked.last);
     remote->has_several = ent_owned_list_read(in, &remote->link);
-    ent_view_handoff_read(&handoff, &remote->link, is_started);
+    ent_view_handoff_read(&asked.handoff, &remote->link, asked.is_started);
     ent_owned_list_deliver(&remote->link);
-    ent_require(in, !handoff.status, handoff.status);
+    ent_require(in, !asked.handoff.status, asked.handoff.status);
+}
+
+/* The cell has gone, so the handoff goes back as it came. */
+static void refuse(ent_cluster *cluster, ent_message *message)
+{
+    view_request asked = read_request(&message->in);
+    if (!asked.view)
+        return;
+    ent_growing_writer *out =
+        ent_cluster_begin(cluster, ENT_CLUSTER_VIEW_RETURN, message->id, asked.view);
+    ent_append_varint(out, asked.view);
+    ent_append_sized(out, asked.handoff.at, ent_reader_left(&asked.handoff));
+    ent_cluster_send(cluster, message->from);
 }
 
 void ent_cluster_on_view(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_base(cluster, message);
-    if (!tracked)
+    if (!tracked) {
+        refuse(cluster, message);
         return;
+    }
     ent_remote_witness_read(cluster, message, tracked);
     ent_read_end(&message->in);
 }
@@ -161,6 +186,8 @@ void ent_remote_witness_relay(ent_remote_witness *remote)
     ent_packet packet;
     if (ent_witness_status(remote->link.witness))
         ent_witness_destroy(remote->link.witness);
+    else if (remote->is_recalled)
+        give_back(&remote->link);
     else if (send_packets(remote, WINDOW_BYTES) && ent_view_link_completes(&remote->link, &packet))
         send_packet(remote, packet);
 }
@@ -250,10 +277,18 @@ void ent_cluster_on_view_call(ent_cluster *cluster, ent_message *message)
 
 void ent_cluster_on_view_recall(ent_cluster *cluster, ent_message *message)
 {
-    bool is_here = remote_for(cluster, message) != NULL;
-    if (ent_read_end(&message->in))
-        give_back(cluster, is_here ? ent_cluster_entity_find(cluster, message->id) : NULL,
-                  *message);
+    ent_remote_witness *remote = remote_for(cluster, message);
+    if (!ent_read_end(&message->in))
+        return;
+    if (!remote) {
+        ent_append_varint(
+            ent_cluster_begin(cluster, ENT_CLUSTER_VIEW_RETURN, message->id, message->epoch), 0);
+        ent_cluster_send(cluster, message->from);
+    } else if (ent_handoff_needs_tick(remote->link.witness)) {
+        remote->is_recalled = true;
+    } else {
+        give_back(&remote->link);
+    }
 }
 
 void ent_cluster_on_view_end(ent_cluster *cluster, ent_message *message)

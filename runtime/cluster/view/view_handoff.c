@@ -48,6 +48,10 @@ static void read_overrides(ent_reader *in, const ent_world *world, ent_witness *
     for (ent_id id; (id = ent_read_varint(in));) {
         int level = (int)ent_read_at_most(in, ENT_MAX_LEVELS - ENT_LEVEL_UNSEEN) + ENT_LEVEL_UNSEEN;
         ent_entity *entity = ent_world_find(world, id);
+        /* An owned entity that is awaited may hold nothing but defaults. */
+        const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+        if (tracked && tracked->feed.is_pinned && !tracked->epoch && level != ENT_LEVEL_UNSEEN)
+            continue;
         if (entity && (level == ENT_LEVEL_UNSEEN ? ent_witness_hide(witness, entity)
                                                  : ent_witness_show(witness, entity, level)))
             ent_handoff_fail(witness, ENT_ERR_MEMORY);
@@ -96,9 +100,14 @@ static void read_deliveries(ent_reader *in, ent_view_link *link)
     }
 }
 
-static void put_seen(ent_growing_writer *out, const ent_cluster *cluster,
-                     const ent_witness *witness)
+static void put_seen(ent_growing_writer *out, const ent_view_link *link)
 {
+    const ent_cluster *cluster = link->cluster;
+    const ent_witness *witness = link->witness;
+    if (ent_handoff_is_new(witness) && link->seen.bytes.count) {
+        ent_append_bytes(out, link->seen.bytes.items, link->seen.bytes.count);
+        return;
+    }
     const ent_entity *entity;
     for (uint32_t cursor = 0; (entity = ent_handoff_next_seen(witness, &cursor));) {
         const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
@@ -122,7 +131,10 @@ static bool read_seen(ent_reader *in, ent_view_link *link)
         uint64_t life = ent_read_varint(in);
         uint32_t number = ent_read_at_most(in, UINT32_MAX);
         const ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, id);
+        /* A cell that feeds this view makes up for its own. */
         if (!tracked || tracked->life != life ||
+            (ent_entity_witness(tracked->entity) == link->witness &&
+             !ent_cluster_has_cell(tracked)) ||
             !ent_broadcast_is_after(tracked->broadcasts.number, number))
             continue;
         ent_delivery delivery = {ent_delivery_key(id, life), tracked->broadcasts.number,
@@ -153,7 +165,7 @@ void ent_view_handoff_write(ent_growing_writer *out, const ent_view_link *link)
     put_overrides(out, link->witness);
     put_groups(out, link->witness);
     put_deliveries(out, link);
-    put_seen(out, link->cluster, link->witness);
+    put_seen(out, link);
     ent_view_handoff_add_calls(out, link);
 }
 
@@ -167,7 +179,12 @@ void ent_view_handoff_read(ent_reader *in, ent_view_link *link, bool is_new)
     read_overrides(in, cluster->world, witness);
     read_groups(in, cluster->world->def.schema, witness);
     read_deliveries(in, link);
-    if (!read_seen(in, link))
+    const uint8_t *seen = in->at;
+    bool has_room = read_seen(in, link);
+    link->seen.bytes.count = 0;
+    if (!in->status)
+        ent_append_bytes(&link->seen, seen, (size_t)(in->at - seen));
+    if (!has_room || link->seen.status)
         ent_handoff_fail(witness, ENT_ERR_MEMORY);
     for (uint32_t tag; ent_reader_left(in);) {
         const uint8_t *arguments =

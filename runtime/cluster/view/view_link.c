@@ -37,14 +37,14 @@ static bool has_had(ent_relay *relay, ent_id id, ent_broadcast_id call)
                                    ent_view_link_note(link, delivery, call.number - 1));
 }
 
-/* No ghost lags by more than a timeout, so older calls cannot come again. */
+/* A call is kept for a timeout, and no ghost lags by more, so older calls cannot come again. */
 static void forget_old_calls(ent_view_link *link)
 {
     uint32_t now = (uint32_t)ent_cluster_now(link->cluster), kept = 0;
     for (uint32_t i = 0; i < link->deliveries.count; i++) {
         ent_delivery delivery = link->deliveries.items[i];
         ent_table_remove(&link->delivery_by_key, delivery.key);
-        if (now - delivery.tick > link->cluster->def.timeout_ticks)
+        if ((now - delivery.tick) / 2 > link->cluster->def.timeout_ticks)
             continue;
         link->deliveries.items[kept++] = delivery;
         ent_table_put(&link->delivery_by_key, delivery.key, kept);
@@ -64,7 +64,8 @@ void *ent_view_link_create(ent_cluster *cluster, ent_witness *witness, ent_relay
         return NULL;
     relay.has_had = has_had;
     memset(link, 0, size);
-    *link = (ent_view_link){relay, cluster, witness, cluster->view_links.count, .size = size};
+    *link = (ent_view_link){relay,        cluster,          witness, cluster->view_links.count,
+                            .size = size, .seen.heap = heap};
     cluster->view_links.items[cluster->view_links.count++] = link;
     ent_handoff_set_relay(witness, &link->relay);
     return link;
@@ -82,6 +83,7 @@ void ent_view_link_free(ent_view_link *link)
     if (last != link && last->view && !last->relay.is_remote)
         ent_table_put(&cluster->proxy_by_view, last->view, last->index + 1);
     ent_handoff_set_relay(link->witness, NULL);
+    ENT_RELEASE(&cluster->heap, &link->seen.bytes);
     ENT_RELEASE(witness_heap, &link->deliveries);
     ent_table_fini(&link->delivery_by_key, witness_heap);
     ent_heap_give(&cluster->heap, link, link->size);

@@ -25,13 +25,16 @@ typedef struct ent_view_link {
     uint32_t index; /* in ent_cluster.view_links */
     uint32_t size;  /* of the struct that it starts */
 
-    ent_id id;        /* of the owned entity */
-    uint64_t view;    /* the number that the two ends share; zero while there is no other */
-    uint16_t process; /* of the other */
+    ent_id id;           /* of the owned entity */
+    uint64_t view;       /* the number that the two ends share; zero while there is no other */
+    uint16_t process;    /* of the other */
+    uint64_t view_count; /* the client's views that have ended */
+    uint16_t lineage;    /* of those, the ones that left no handoff, and so no deliveries */
 
     uint64_t complete_by; /* zero once the client has been told that a new view is complete */
     ENT_ARRAY(ent_delivery) deliveries; /* in the witness's heap, since workers add to it */
     ent_table delivery_by_key;
+    ent_growing_writer seen; /* that part of the last handoff, for a view that moves on at once */
 } ent_view_link;
 
 static inline uint64_t ent_delivery_key(ent_id id, uint64_t life)

@@ -91,7 +91,7 @@ ent_entity *ent_handoff_next_owned(const ent_witness *witness, uint32_t *cursor)
     return NULL;
 }
 
-bool ent_handoff_has_lost_main(const ent_witness *witness)
+bool ent_handoff_needs_tick(const ent_witness *witness)
 {
     const ent_entity *main = ent_slot_entity(&witness->sync->table, witness->view.main_slot);
     return main && !ent_entity_is_alive(main);
@@ -209,6 +209,11 @@ void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const u
         return;
     ent_witness_wake(witness);
     ent_calls_take(ent_sender_for(witness->sync->workers, witness), call, entity->slot, arguments);
+}
+
+bool ent_handoff_is_new(const ent_witness *witness)
+{
+    return witness->view.is_new;
 }
 
 bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue)

@@ -63,8 +63,9 @@ uint32_t ent_handoff_owner_epoch(const ent_entity *entity);
 uint32_t ent_handoff_owned_version(const ent_witness *witness);
 /* Walks the live ones. Start the cursor at zero, and take one from it after disowning the last. */
 ent_entity *ent_handoff_next_owned(const ent_witness *witness, uint32_t *cursor);
-/* Whether the one that it looked from has been destroyed since the last tick. */
-bool ent_handoff_has_lost_main(const ent_witness *witness);
+/* Whether the view should have a tick before it moves, since the entity that it looked from has
+ * just been destroyed. */
+bool ent_handoff_needs_tick(const ent_witness *witness);
 /* These two are for a remote witness. False when out of memory. */
 bool ent_handoff_own(ent_witness *witness, ent_entity *entity, uint32_t owner_epoch);
 void ent_handoff_disown(const ent_entity *entity);
@@ -100,6 +101,8 @@ ent_packet_numbers ent_handoff_suspend(ent_witness *witness);
 void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last);
 /* The call names its type and method by alias. One whose entity is not here has left the view. */
 void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const uint8_t *arguments);
+/* Whether it has resumed, and has yet to work the view out. */
+bool ent_handoff_is_new(const ent_witness *witness);
 /* Whether the view has been worked out and, unless it is overdue, the client has all of it. */
 bool ent_handoff_is_complete(const ent_witness *witness, bool is_overdue);
 
