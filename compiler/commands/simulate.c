@@ -77,6 +77,7 @@ static void add_counts(ent_sim_counts *total, const ent_sim_counts *counts)
     total->dropped_packets += counts->dropped_packets;
     total->values += counts->values;
     total->calls += counts->calls;
+    total->searches += counts->searches;
     total->arrivals += counts->arrivals;
     total->ghosts += counts->ghosts;
 }
@@ -86,9 +87,9 @@ static void print_summary(FILE *out, uint64_t seeds, uint64_t failed, const ent_
     fprintf(out, "%" PRIu64 " of %" PRIu64 " seeds passed: ", seeds - failed, seeds);
     fprintf(out, "%" PRIu64 " ticks, %" PRIu64 " clients, ", total->ticks, total->clients);
     fprintf(out,
-            "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values and %" PRIu64
-            " calls checked, ",
-            total->packets, total->dropped_packets, total->values, total->calls);
+            "%" PRIu64 " packets sent, %" PRIu64 " lost, %" PRIu64 " values, %" PRIu64
+            " calls and %" PRIu64 " searches checked, ",
+            total->packets, total->dropped_packets, total->values, total->calls, total->searches);
     fprintf(out, "%" PRIu64 " cells placed, %" PRIu64 " ghosts\n", total->arrivals, total->ghosts);
 }
 

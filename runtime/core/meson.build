@@ -36,6 +36,7 @@ entdef_sources = files(
   'server/entity/delta.c',
   'server/entity/publish.c',
   'server/entity/published.c',
+  'server/entity/strays.c',
   'server/entity/sync_table.c',
   'server/entity/sync_type.c',
   'server/entity/update.c',
@@ -58,6 +59,7 @@ entdef_sources = files(
   'server/entity/shared_value.c',
   'server/send/state.c',
   'server/send/traffic.c',
+  'server/search.c',
   'server/sleep.c',
   'server/steering.c',
   'server/sync.c',
@@ -119,6 +121,7 @@ entdef_headers = [
   'packet.h',
   'replica.h',
   'schema.h',
+  'search.h',
   'witness.h',
   'world.h',
 ]

@@ -66,5 +66,8 @@ void ent_script_close(ent_script *script)
 void ent_script_fini(ent_script *script)
 {
     ent_script_free_callbacks(script);
+    ENT_RELEASE(&script->heap, &script->found);
+    ENT_RELEASE(&script->heap, &script->listed);
+    ENT_RELEASE(&script->heap, &script->sights);
     ent_heap_fini(&script->heap);
 }

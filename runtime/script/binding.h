@@ -31,13 +31,24 @@ typedef struct ent_half_swap {
     ent_temporary old;
 } ent_half_swap;
 
+/* An entity in a list that is being made or read, while a script's code may run. */
+typedef struct ent_listed {
+    ent_id id;
+    const ent_entity_type *type;
+    uint32_t slot;
+} ent_listed;
+
 /* The language owns it, and keeps it for as long as any proxy. */
 struct ent_script {
     ent_attachment attachment; /* first */
     ent_script_def def;        /* `world` is NULL once it has closed, and `module` always */
     const ent_language *language;
     void *interpreter;
-    const ent_call *call; /* that is being handled */
+    ent_handling handling;
+    ENT_ARRAY(ent_entity *) found;
+    ENT_ARRAY(ent_listed) listed;
+    ENT_ARRAY(ent_sight) sights;
+    uint32_t list_count; /* how many lists those have been used for */
     struct ent_callback *callbacks;
     uint32_t writes;
     ent_half_swap swap;

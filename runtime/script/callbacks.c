@@ -49,6 +49,7 @@ static bool run_handler(const void *table, const ent_call *call)
     const ent_callback *callback = table;
     const ent_type *arguments = call->method->arguments;
     ent_invocation invocation = {.call = call,
+                                 .witness = call->witness ? ent_witness_id(call->witness) : 0,
                                  .argument_count = arguments ? arguments->member_count : 0};
     if (call->index != callback->index)
         return false;

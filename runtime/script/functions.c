@@ -1,13 +1,13 @@
 /* The functions of a world's module. They are here, and not on entities, so that every name on an
  * entity is the schema's. */
-#include "binding.h"
+#include "functions.h"
 
 static void *give_bool(ent_run *run, bool truth)
 {
     return ent_script_give(run, &(ent_datum){.form = ENT_FORM_BOOL, .bits = truth});
 }
 
-static void *give_unsigned(ent_run *run, uint64_t number)
+void *ent_script_give_unsigned(ent_run *run, uint64_t number)
 {
     return ent_script_give(run, &(ent_datum){.form = ENT_FORM_INTEGER, .bits = number});
 }
@@ -18,7 +18,7 @@ static void *give_text(ent_run *run, const char *chars)
     return ent_script_give(run, &text);
 }
 
-static void *give_entity(ent_run *run, ent_id id, const ent_entity_type *type)
+void *ent_script_give_entity(ent_run *run, ent_id id, const ent_entity_type *type)
 {
     return ent_script_give(run, &(ent_datum){.form = ENT_FORM_REF, .ref = {id, type}});
 }
@@ -47,7 +47,7 @@ static const ent_proxy *value_in(ent_run *run, const ent_datum *datum)
     return proxy_in(run, datum, 1u << ENT_PROXY_VALUE, "a value in an entity");
 }
 
-static ent_entity *entity_in(ent_run *run, const ent_datum *datum)
+ent_entity *ent_script_entity_in(ent_run *run, const ent_datum *datum)
 {
     const ent_proxy *holder = holder_in(run, datum);
     return holder ? ent_proxy_entity(run, holder) : NULL;
@@ -121,7 +121,7 @@ static void *find(ent_run *run, const ent_datum *arguments)
         return NULL;
     ent_proxy wanted = ent_script_entity(run->script, id, type);
     const ent_entity *entity = ent_proxy_find(&wanted);
-    return entity ? give_entity(run, id, entity->type) : ent_script_done(run, true);
+    return entity ? ent_script_give_entity(run, id, entity->type) : ent_script_done(run, true);
 }
 
 static void *ref(ent_run *run, const ent_datum *arguments)
@@ -136,11 +136,11 @@ static void *ref(ent_run *run, const ent_datum *arguments)
         ent_script_fail(run, &wanted, ENT_FAULT_VALUE, "no %s can have that id", type->name);
         return NULL;
     }
-    return give_entity(run, id, best_type(&wanted));
+    return ent_script_give_entity(run, id, best_type(&wanted));
 }
 
-static bool append_matches(ent_run *run, void *found, ent_proxy proxy,
-                           const ent_component *component)
+bool ent_script_append_matches(ent_run *run, void *found, ent_proxy proxy,
+                               const ent_component *component)
 {
     const ent_layout *layout = proxy.entity_type->layout;
     ent_datum datum = {.form = ENT_FORM_PROXY, .proxy = &proxy};
@@ -170,7 +170,7 @@ static void *all(ent_run *run, const ent_datum *arguments)
         slot = entity->slot;
         ent_proxy proxy = {
             .script = script, .id = entity->id, .entity_type = entity->type, .slot = slot};
-        if (!append_matches(run, found, proxy, subject.component))
+        if (!ent_script_append_matches(run, found, proxy, subject.component))
             return NULL;
     }
     return found;
@@ -181,13 +181,13 @@ static void *all(ent_run *run, const ent_datum *arguments)
 static void *id_of(ent_run *run, const ent_datum *arguments)
 {
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? give_unsigned(run, holder->id) : NULL;
+    return holder ? ent_script_give_unsigned(run, holder->id) : NULL;
 }
 
 static void *entity_of(ent_run *run, const ent_datum *arguments)
 {
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? give_entity(run, holder->id, best_type(holder)) : NULL;
+    return holder ? ent_script_give_entity(run, holder->id, best_type(holder)) : NULL;
 }
 
 static void *type_name(ent_run *run, const ent_datum *arguments)
@@ -236,21 +236,22 @@ static void *is_writable(ent_run *run, const ent_datum *arguments)
 static void *is_from_client(ent_run *run, const ent_datum *arguments)
 {
     (void)arguments;
-    return give_bool(run, run->script->call && run->script->call->is_from_client);
+    const ent_call *call = run->script->handling.call;
+    return give_bool(run, call && call->is_from_client);
 }
 
 static void *tick_count(ent_run *run, const ent_datum *arguments)
 {
     (void)arguments;
-    return give_unsigned(run, ent_world_tick_count(run->script->def.world));
+    return ent_script_give_unsigned(run, ent_world_tick_count(run->script->def.world));
 }
 
 /* ---- Spaces ---- */
 
 static void *space(ent_run *run, const ent_datum *arguments)
 {
-    const ent_entity *entity = entity_in(run, &arguments[0]);
-    return entity ? give_unsigned(run, ent_entity_space(entity)) : NULL;
+    const ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
+    return entity ? ent_script_give_unsigned(run, ent_entity_space(entity)) : NULL;
 }
 
 /* Builds a value of the entity's @position, as ent_entity_teleport takes it. */
@@ -273,13 +274,13 @@ static bool build_position(ent_run *run, const ent_entity *entity, const ent_dat
 
 static void *teleport(ent_run *run, const ent_datum *arguments)
 {
-    ent_entity *entity = entity_in(run, &arguments[0]);
+    ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     bool has_position = !ent_datum_is_none(&arguments[2]);
     ent_vec3 position = {0};
     uint64_t to;
     if (!entity || !ent_script_unsigned(run, "space", &arguments[1], UINT32_MAX, &to) ||
         (has_position && !build_position(run, entity, &arguments[2], &position)) ||
-        !(entity = entity_in(run, &arguments[0])))
+        !(entity = ent_script_entity_in(run, &arguments[0])))
         return NULL;
     ent_status status = ent_entity_teleport(entity, (uint32_t)to, has_position ? &position : NULL);
     return ent_script_done(run, ent_script_check(run, arguments[0].proxy, status));
@@ -375,7 +376,7 @@ static bool optional_unsigned(ent_run *run, const char *what, const ent_datum *d
 
 static void *start_timer(ent_run *run, const ent_datum *arguments)
 {
-    ent_entity *entity = entity_in(run, &arguments[0]);
+    ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     uint64_t ticks, period = 0, data = 0;
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag) ||
@@ -393,7 +394,7 @@ static void *start_timer(ent_run *run, const ent_datum *arguments)
 
 static void *stop_timer(ent_run *run, const ent_datum *arguments)
 {
-    ent_entity *entity = entity_in(run, &arguments[0]);
+    ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
         return NULL;
@@ -405,11 +406,11 @@ static void *stop_timer(ent_run *run, const ent_datum *arguments)
 
 static void *ticks_left(ent_run *run, const ent_datum *arguments)
 {
-    const ent_entity *entity = entity_in(run, &arguments[0]);
+    const ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
         return NULL;
-    return give_unsigned(run, ent_timer_ticks_left(entity, tag));
+    return ent_script_give_unsigned(run, ent_timer_ticks_left(entity, tag));
 }
 
 /* ---- The table ---- */
@@ -417,11 +418,14 @@ static void *ticks_left(ent_run *run, const ent_datum *arguments)
 const ent_script_function *ent_script_functions(void)
 {
     static const ent_script_function functions[] = {
+        {"add_owned", ent_script_add_owned, 2, 2},
         {"all", all, 0, 1},
         {"append", append, 2, 2},
         {"arm", arm, 1, 1},
         {"assign", assign, 2, 2},
         {"base", base, 1, 1},
+        {"caller", ent_script_caller, 0, 0},
+        {"calling_witness", ent_script_calling_witness, 0, 0},
         {"cell", cell, 1, 1},
         {"client", client, 1, 1},
         {"clients", clients, 1, 1},
@@ -431,16 +435,32 @@ const ent_script_function *ent_script_functions(void)
         {"entity", entity_of, 1, 1},
         {"find", find, 1, 2},
         {"handle", ent_script_handle, 4, 4},
+        {"hide", ent_script_hide, 2, 2},
         {"id", id_of, 1, 1},
         {"insert", insert, 3, 3},
         {"is_a", is_a, 2, 2},
         {"is_alive", is_alive, 1, 1},
         {"is_from_client", is_from_client, 0, 0},
         {"is_writable", is_writable, 2, 2},
+        {"join_group", ent_script_join_group, 3, 3},
+        {"leave_group", ent_script_leave_group, 3, 3},
+        {"level", ent_script_level, 2, 2},
+        {"list_owned", ent_script_list_owned, 1, 1},
+        {"look_from", ent_script_look_from, 2, 2},
+        {"nearest", ent_script_nearest, 2, 4},
         {"on", ent_script_on, 3, 3},
         {"on_timer", ent_script_on_timer, 3, 3},
+        {"owned", ent_script_owned, 1, 1},
         {"ref", ref, 2, 2},
         {"remove", remove_key, 2, 2},
+        {"remove_owned", ent_script_remove_owned, 2, 2},
+        {"reset", ent_script_reset, 2, 2},
+        {"set_budget", ent_script_set_budget, 2, 2},
+        {"set_owned", ent_script_set_owned, 1, 2},
+        {"set_radius", ent_script_set_radius, 2, 3},
+        {"set_view", ent_script_set_view, 2, 3},
+        {"set_viewpoint", ent_script_set_viewpoint, 1, 2},
+        {"show", ent_script_show, 2, 3},
         {"space", space, 1, 1},
         {"start_timer", start_timer, 3, 5},
         {"stop_timer", stop_timer, 2, 2},
@@ -448,6 +468,9 @@ const ent_script_function *ent_script_functions(void)
         {"tick_count", tick_count, 0, 0},
         {"ticks_left", ticks_left, 2, 2},
         {"type_name", type_name, 1, 1},
+        {"within", ent_script_within, 2, 3},
+        {"within_box", ent_script_within_box, 3, 5},
+        {"witness", ent_script_witness, 1, 1},
         {NULL, NULL, 0, 0},
     };
     return functions;

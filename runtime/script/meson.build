@@ -28,6 +28,8 @@ script_sources = files(
   'places.c',
   'reads.c',
   'scalars.c',
+  'searches.c',
+  'views.c',
 )
 
 if lua_dep.found()

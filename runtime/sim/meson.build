@@ -22,6 +22,7 @@ modules += {'sim': {
     'random_edit.c',
     'random_value.c',
     'scenario.c',
+    'searches.c',
     'sight.c',
     'simulate.c',
     'steering.c',

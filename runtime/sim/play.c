@@ -178,10 +178,12 @@ static void play_entities(simulation *sim)
     for (sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         if (ent_sim_cell(sim, actor) && !sim_has_failed(sim))
             ent_sim_move(sim, actor);
+        ent_sim_search(sim, scenario->is_crowded ? 0 : 2);
     }
     ent_sim_make_calls(sim);
     while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim)) {
         churn(sim);
+        ent_sim_search(sim, 20);
         ent_sim_make_calls(sim);
     }
     while (sim_is_cluster(sim) &&
@@ -204,8 +206,10 @@ static void play_client(simulation *sim, sim_client *client)
 
 void ent_sim_play(simulation *sim)
 {
+    ent_sim_search(sim, 10);
     if (sim->actor_count)
         play_entities(sim);
+    ent_sim_search(sim, 20);
     for (uint32_t i = 0; i < sim->scenario.client_count && !sim_has_failed(sim); i++)
         play_client(sim, &sim->clients[i]);
 }

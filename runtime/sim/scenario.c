@@ -8,7 +8,7 @@
 enum {
     CROWDED_PERCENT = 6,
     /* With more loss than this, a client can go unheard for the usual timeout by chance. */
-    ANSWERABLE_LOSS_PERCENT = 60
+    ANSWERABLE_LOSS_PERCENT = 40
 };
 
 static void study_type(simulation *sim, sim_type_info *info, const ent_entity_type *type)

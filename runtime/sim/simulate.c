@@ -341,6 +341,7 @@ static void play_game(const ent_sim_def *def, ent_sim_report *report, bool is_cl
                       .random = {.state = sim_mix(is_cluster ? ~def->seed : def->seed)},
                       .pool_random = {.state = def->seed},
                       .call_random = {.state = ~def->seed},
+                      .search_random = {.state = sim_mix(def->seed) + 1},
                       .wire = {.hash = report->wire_digest}};
     begin(&sim, is_cluster);
     uint32_t left = def->ticks ? def->ticks : DEFAULT_TICKS;

@@ -1,7 +1,7 @@
 /* One run of the simulator. Each tick goes:
  *
  *   play     random changes to entities and witnesses     play.c, movement.c, steering.c, owners.c,
- *                                                         groups.c, calls.c
+ *                                                         groups.c, calls.c, searches.c
  *   record   what the server now holds                    truth.c
  *   tick     the runtime's part
  *   sight    who may see whom, by brute force             sight.c
@@ -220,6 +220,7 @@ typedef struct simulation {
     ent_random random;
     ent_random pool_random; /* apart, so that the number of workers changes nothing else */
     ent_random call_random; /* apart too, as it is set for the caller */
+    ent_random search_random;
     sim_scenario scenario;
     ent_schema other_version; /* the client's schema under another fingerprint */
     ent_allocator allocator;
@@ -362,6 +363,11 @@ sim_standing ent_sim_standing(const sim_client *client, const sim_rules *rules);
 /* Gives that share of its keys, and its @hidden flag, a value that others are likely to have. */
 void ent_sim_write_keys(simulation *sim, sim_actor *actor, uint32_t percent);
 void ent_sim_choose_joinable(sim_client *client);
+
+/* searches.c */
+
+/* With that chance, makes a search in any process and checks it. */
+void ent_sim_search(simulation *sim, uint32_t percent);
 
 /* truth.c */
 

@@ -176,7 +176,7 @@ static ent_status consider_row(void *context, ent_id id, const char *type_name)
 static ent_status find_saved(finder *state)
 {
     ent_store *store = state->store;
-    ent_search search = {.key = state->key, .on_entity = consider_row, .context = state};
+    ent_row_search search = {.key = state->key, .on_entity = consider_row, .context = state};
     ent_status status = ENT_OK;
     store->found.count = 0;
     for (uint32_t i = 0; i < store->catalog.layout_count && !status; i++) {

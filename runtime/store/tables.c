@@ -187,11 +187,11 @@ ent_status ent_tables_read_type(ent_database *db, const ent_catalog *catalog,
 
 static ent_status take_hit(void *context, const ent_cell *cells)
 {
-    const ent_search *search = context;
+    const ent_row_search *search = context;
     return search->on_entity(search->context, cells[0].number.u, ent_cell_text(&cells[1]));
 }
 
-ent_status ent_tables_search(ent_database *db, const ent_search *search)
+ent_status ent_tables_search(ent_database *db, const ent_row_search *search)
 {
     const ent_saved_field *field = search->field;
     const void *about = field ? (const void *)field : search->layout;

@@ -21,15 +21,15 @@ ent_status ent_tables_read_type(ent_database *db, const ent_catalog *catalog,
                                 const ent_saved_layout *layout, ent_id id,
                                 const ent_saved_type **type);
 
-typedef struct ent_search {
+typedef struct ent_row_search {
     const ent_saved_layout *layout;
     const ent_saved_field *field; /* NULL for every row */
     ent_cell key;
     ent_status (*on_entity)(void *context, ent_id id, const char *type_name);
     void *context;
-} ent_search;
+} ent_row_search;
 
-ent_status ent_tables_search(ent_database *db, const ent_search *search);
+ent_status ent_tables_search(ent_database *db, const ent_row_search *search);
 
 /* `row` is whole. */
 ent_status ent_tables_insert(ent_database *db, ent_id id, const ent_row *row);

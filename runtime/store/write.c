@@ -82,9 +82,9 @@ static ent_status find_holder(attempt *state, const ent_change *change, const en
                               ent_id *holder)
 {
     const ent_catalog *catalog = state->save->catalog;
-    ent_search search = {.key = ent_cell_of_scalar(item->field->property->type, item->value),
-                         .on_entity = note_holder,
-                         .context = holder};
+    ent_row_search search = {.key = ent_cell_of_scalar(item->field->property->type, item->value),
+                             .on_entity = note_holder,
+                             .context = holder};
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < catalog->layout_count && !*holder && !status; i++) {
         search.layout = &catalog->layouts[i];

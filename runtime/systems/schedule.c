@@ -42,8 +42,11 @@ static ent_status flag_entities(ent_schedule *schedule, ent_query *query)
     if (status || !ENT_RESERVE_MORE(&schedule->heap, &schedule->flagged, count))
         return status ? status : ENT_ERR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        if (parts[i].entity->is_changed)
+        /* Marking it again leaves workers nothing to tell a search. */
+        if (parts[i].entity->is_changed) {
+            ent_mark_entity(parts[i].entity);
             continue;
+        }
         parts[i].entity->is_changed = 1;
         schedule->flagged.items[schedule->flagged.count++] = parts[i].entity;
     }
@@ -131,7 +134,7 @@ static ent_status run_wave(ent_schedule *schedule, const entry *wave, uint32_t c
 {
     const ent_workers *workers = &schedule->def.workers;
     schedule->tasks.count = 0;
-    ent_status status = flag_wave(schedule, wave, count);
+    ent_status status = worker_count(schedule) > 1 ? flag_wave(schedule, wave, count) : ENT_OK;
     for (uint32_t i = 0; i < count && !status; i++)
         status = add_tasks(schedule, &wave[i]);
 

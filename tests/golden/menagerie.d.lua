@@ -149,6 +149,16 @@
 ---@class menagerie.Entity: menagerie_entity
 ---@field Any integer
 
+---@class menagerie.Scout: menagerie_entity
+---@field at menagerie_vec3|{}
+---@field side menagerie.Mood
+---@field friend menagerie_entity|nil
+---@field plan integer
+---@field secret integer
+
+---@class menagerie.Scout.cell
+---@field hail fun()
+
 ---@class menagerie_entity
 ---@class menagerie_part
 ---@alias menagerie_holder menagerie_entity|menagerie_part
@@ -247,6 +257,117 @@ function world.teleport(holder, space, position) end
 ---@return integer
 function world.tick_count() end
 
+--- The id of the witness of the client that owns it. Either names that client in the functions below.
+---@param holder menagerie_holder
+---@return integer?
+function world.witness(holder) end
+
+--- The entity of the client whose call is being handled.
+---@return any
+function world.caller() end
+
+---@return integer?
+function world.calling_witness() end
+
+--- The entity that the client looks from.
+---@param client menagerie_holder|integer
+---@return any
+function world.owned(client) end
+
+---@param client menagerie_holder|integer
+---@return any[]
+function world.list_owned(client) end
+
+---@param client menagerie_holder|integer
+---@param holder? menagerie_holder
+function world.set_owned(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+function world.add_owned(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+function world.remove_owned(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+function world.look_from(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+function world.hide(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+function world.reset(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+---@param level? string
+function world.show(client, holder, level) end
+
+--- The name of the level at which the client sees it. The last level's is empty.
+---@param client menagerie_holder|integer
+---@param holder menagerie_holder
+---@return string?
+function world.level(client, holder) end
+
+---@param client menagerie_holder|integer
+---@param holders menagerie_holder[]
+---@param level? string
+function world.set_view(client, holders, level) end
+
+---@param client menagerie_holder|integer
+---@param radius number
+---@param hysteresis? number
+function world.set_radius(client, radius, hysteresis) end
+
+---@param client menagerie_holder|integer
+---@param bytes integer
+function world.set_budget(client, bytes) end
+
+--- A place is an entity, or a list of space, x, z and perhaps y.
+---@param client menagerie_holder|integer
+---@param place? menagerie_holder|number[]
+function world.set_viewpoint(client, place) end
+
+---@param client menagerie_holder|integer
+---@param key string
+---@param value integer|string|menagerie_holder
+function world.join_group(client, key, value) end
+
+---@param client menagerie_holder|integer
+---@param key string
+---@param value integer|string|menagerie_holder
+function world.leave_group(client, key, value) end
+
+--- Those within the radius of a place. An entity does not find itself.
+---@generic T
+---@param place menagerie_holder|number[]
+---@param radius number
+---@param kind? menagerie.`T`
+---@return T[]
+function world.within(place, radius, kind) end
+
+---@generic T
+---@param place menagerie_holder|number[]
+---@param half_x number
+---@param half_z number
+---@param half_y? number
+---@param kind? menagerie.`T`
+---@return T[]
+function world.within_box(place, half_x, half_z, half_y, kind) end
+
+--- Nearest first.
+---@generic T
+---@param place menagerie_holder|number[]
+---@param count integer
+---@param radius? number
+---@param kind? menagerie.`T`
+---@return T[]
+function world.nearest(place, count, radius, kind) end
+
 --- A value as plain tables, which no later write changes.
 ---@generic T
 ---@param value T
@@ -292,6 +413,7 @@ function world.base(holder) end
 ---@overload fun(holder: menagerie.end): menagerie.end.cell
 ---@overload fun(holder: menagerie.Beast): menagerie.Beast.cell
 ---@overload fun(holder: menagerie.find): menagerie.find.cell
+---@overload fun(holder: menagerie.Scout): menagerie.Scout.cell
 function world.cell(holder) end
 
 --- The client methods, to call on the client that owns the entity.
@@ -325,6 +447,7 @@ function world.clients(holder) end
 ---@overload fun(subject: "find", side: "cell", method: "end.for", handler: fun(self: menagerie.find, in_: integer, self_: integer): boolean?)
 ---@overload fun(subject: "find", side: "cell", method: "cell", handler: fun(self: menagerie.find): boolean?)
 ---@overload fun(subject: "find", side: "cell", method: "end", handler: fun(self: menagerie.find): boolean?)
+---@overload fun(subject: "Scout", side: "cell", method: "hail", handler: fun(self: menagerie.Scout): boolean?)
 function world.handle(subject, side, method, handler) end
 
 --- Whether the call that is being handled came from a client.
@@ -365,4 +488,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 21d45eb0d1f04623
+-- entdef checksum: 2e8c56d826080838

@@ -49,6 +49,8 @@ game.cell(knight).greet(None, "", {"id": 1}, b"")
 game.cell(knight).greet(None, 5, None, b"")  # arg-type
 game.base(knight)  # arg-type
 total: int = sum(part.hp for part in game.each(game.Health))
+total += game.nearest((0, 1, 2), 3, None, game.Gear)[0].power
+game.within(knight, 5, game.Wolf)[0].left  # attr-defined
 @game.handle(game.Wolf, "cell", "Health.heal")
 def right(self: game.Wolf, amount: int) -> None: ...
 @game.handle(game.Health, "cell", "heal")  # arg-type

@@ -540,6 +540,105 @@ function cases.closing_removes_callbacks_and_frees_all()
   same(blocks[4], blocks[3])
 end
 
+local function ids(holders, is_in_order)
+  local found = {}
+  for i, holder in ipairs(holders) do found[i] = game.id(holder) end
+  if not is_in_order then table.sort(found) end
+  return table.concat(found, " ")
+end
+
+function cases.a_search_finds_what_was_just_moved()
+  local wolf, knight = settled("Wolf"), game.create("Knight", {at = {3, 0, 4}})
+  local scout = game.create("Scout", {at = {1, 50, 0}})
+  same(ids(game.within(wolf, 5)), "2 3")
+  same(ids(game.within({0, 0, 0, 0}, 5)), "1 2")
+  same(ids(game.within({0, 0, 0}, 5, "Beast")), "1 2")
+  same(ids(game.within({1, 0, 0}, 5)), "")
+  same(game.within(wolf, 5, "Gear")[2].power, 2)
+  same(ids(game.within_box(wolf, 1, 9)), "3")
+  same(ids(game.within_box({0, 0, 0, 0}, 9, 9, 49, "Scout")), "")
+  knight.at = {0, 0, 0.5}
+  same(ids(game.nearest(wolf, 9), true), "2 3")
+  same(ids(game.nearest(wolf, 1, 9, "Scout")), "3")
+  same(ids(game.nearest(scout, 0)), "")
+  for _ = 1, 200 do game.create("Rock") end
+  same(#game.within(wolf, 1, "Rock"), 200)
+  fails("a place is", game.within, {0, 0}, 5)
+  fails("range", game.within, wolf, -1)
+  fails("Dragon", game.nearest, wolf, 1, nil, "Dragon")
+end
+
+function cases.a_client_owns_several()
+  local hero, pet = game.create("Knight"), game.create("Wolf", {at = {900, 0, 0}})
+  same(game.witness(hero), nil)
+  fails("no client owns it", game.add_owned, hero, pet)
+  host("connect", hero)
+  local client = game.witness(hero)
+  game.add_owned(hero, pet)
+  same(ids(game.list_owned(pet), true), "1 2")
+  same(host("held", pet), "Health.hp at name")
+  game.look_from(client, pet)
+  same(game.owned(hero), pet)
+  game.remove_owned(hero, hero)
+  same(host("held", hero), "unseen")
+  game.set_owned(client)
+  same(game.owned(client), nil)
+  game.set_owned(client, hero)
+  same(game.witness(hero), client)
+  fails("no witness has that id", game.owned, client + 1)
+end
+
+function cases.a_view_is_steered()
+  local hero, scout = game.create("Knight"), game.create("Scout", {at = {500, 0, 0}, side = "wild"})
+  host("connect", hero)
+  same(game.level(hero, scout), nil)
+  game.show(hero, scout, "near")
+  same(host("held", scout), "at")
+  same(game.level(hero, scout), "near")
+  fails("Scout has no level 'far'", game.show, hero, scout, "far")
+  game.join_group(hero, "side", "wild")
+  scout.friend = scout
+  game.join_group(hero, "friend", scout)
+  same(host("held", scout), "at plan secret")
+  game.leave_group(hero, "side", -299)
+  same(host("held", scout), "at secret")
+  fails("no attribute names a key 'team'", game.join_group, hero, "team", 1)
+  game.reset(hero, scout)
+  same(host("held", scout), "unseen")
+  for _, steer in ipairs {
+    function(on) game.set_view(hero, {on and scout or nil}) end,
+    function(on) game.set_radius(hero, on and 600 or 100) end,
+    function(on) game.set_viewpoint(hero, on and {0, 450, 0} or nil) end,
+  } do
+    steer(true)
+    same(host("held", scout), "at secret")
+    same(game.level(hero, scout), "")
+    steer(false)
+    same(host("held", scout), "unseen")
+  end
+  game.set_viewpoint(hero, scout)
+  game.hide(hero, scout)
+  same(host("held", scout), "unseen")
+  game.set_budget(hero, 500)
+  fails("range", game.set_budget, hero, 1)
+end
+
+function cases.a_handler_learns_which_viewer_called()
+  local hero, scout = game.create("Knight"), game.create("Scout")
+  local caller, witness
+  game.handle("Scout", "cell", "hail", function()
+    caller, witness = game.caller(), game.calling_witness()
+  end)
+  host("connect", hero)
+  host("hail_from_client", scout)
+  host("tick", nil, 2)
+  same(caller, hero)
+  same(witness, game.witness(hero))
+  game.cell(scout).hail()
+  host("tick")
+  assert(not caller and not witness and not game.caller())
+end
+
 function cases.each_failed_allocation_is_an_error_and_no_more()
   local function play(sample)
     game.on_timer("Sample", "late", print)
@@ -551,6 +650,7 @@ function cases.each_failed_allocation_is_an_error_and_no_more()
     local wolf = game.create("Wolf", {name = "Grey"})
     game.cell(wolf).greet(wolf, "hello", sample.items[2], ("b"):rep(3000))
     game.start_timer(wolf, "late", 99)
+    game.nearest({0, 0, 0}, 3)
     for beast in game.each("Wolf") do game.destroy(beast) end
   end
   for _, sign in ipairs {1, -1} do

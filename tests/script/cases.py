@@ -385,3 +385,28 @@ def test_each_failed_allocation_is_an_error_and_no_more():
             host("tick")
             host("errors")
         assert failures > (100 if sign < 0 else 2), failures
+
+
+def test_searches_owners_and_views():
+    hero, pet = game.create(game.Knight), game.create(game.Wolf, at=(3, 0, 4))
+    scout = game.create(game.Scout, at=(500, 0, 0), side="wild")
+    assert game.within(hero, 5) == game.within_box(hero, 3, 4, None, game.Wolf) == [pet]
+    assert game.nearest((0, 400, 0), 2) == [scout, pet]
+    assert [part.hp for part in game.within((0, 3, 4), 1, game.Health)] == [40]
+    with raises(ValueError, "a place is"):
+        game.within((0,), 5)
+
+    host("connect", hero)
+    game.add_owned(hero, pet)
+    assert game.list_owned(game.witness(pet)) == [hero, pet]
+    game.set_view(pet, [scout], "near")
+    game.join_group(hero, "side", "wild")
+    assert host("held", scout) == "at plan" and game.level(hero, scout) == "near"
+
+    callers = []
+    game.handle(game.Scout, "cell", "hail")(lambda self: callers.append(game.caller()))
+    host("hail_from_client", scout)
+    host("tick", None, 2)
+    assert callers == [hero] and game.caller() is None
+    with raises(ReferenceError):
+        game.set_radius(hero, Sly(lambda: game.destroy(hero)))

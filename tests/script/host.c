@@ -145,6 +145,28 @@ static void heal_from_client(ent_entity *entity, long amount)
                                  (const void *[]){&(uint16_t){(uint16_t)amount}}));
 }
 
+static void hail_from_client(ent_entity *entity, long number)
+{
+    (void)number;
+    const ent_entity *copy = client_copy(host.peer, entity);
+    uint32_t method = ent_layout_find_method(copy->type->layout, "hail", ENT_SIDE_CELL);
+    ck_assert_ok(ent_entity_call(copy, method, ENT_REACH_ONE, NULL));
+}
+
+/* The fields that the client holds, after a tick; or "unseen". */
+static void list_held(ent_entity *entity, long number)
+{
+    (void)number;
+    rig_play(host.rig, 1);
+    const ent_entity *copy = client_copy(host.peer, entity);
+    APPEND(host.answer, copy ? "" : "unseen", "");
+    for (uint32_t alias = 0; copy && alias < copy->type->layout->property_count; alias++) {
+        if (ent_replica_holds(host.peer->replica, copy, alias))
+            APPEND(host.answer, *host.answer ? " " : "",
+                   copy->type->layout->properties[alias].name);
+    }
+}
+
 /* The flags of ent_has_body: 7 makes a ghost, and 1 a cell without its base. */
 static void send_bodies_away(ent_entity *entity, long sides)
 {
@@ -217,6 +239,8 @@ const char *host_command(const char *command, ent_entity *entity, long number)
         {"connect", connect_owner},
         {"peek_at_client", peek_at_client},
         {"heal_from_client", heal_from_client},
+        {"hail_from_client", hail_from_client},
+        {"held", list_held},
         {"away", send_bodies_away},
         {"restore_as_rock", restore_as_rock},
         {"restore_as_knight", restore_as_knight},

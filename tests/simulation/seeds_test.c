@@ -88,6 +88,16 @@ START_TEST(nested_containers_converge)
 }
 END_TEST
 
+START_TEST(every_rule_on_who_sees_what_holds)
+{
+    arena memory = {0};
+    ent_sim_def def = def_of(&memory, "tests/simulation/visibility.def", NULL);
+    ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
+    ck_assert_uint_gt(pass(&def).counts.searches, 0);
+    arena_fini(&memory);
+}
+END_TEST
+
 /* More than 255 that clients see, with the position and some of each kind in every mask word. */
 static const char *wide_schema(arena *memory)
 {
@@ -299,6 +309,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_example_schema_converges, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, every_type_and_attribute_converges, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, nested_containers_converge, 0, COUNT_OF(losses));
+    tcase_add_loop_test(tests, every_rule_on_who_sees_what_holds, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, three_hundred_properties_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, a_schema_may_lack_positions_or_anything_to_see, 0, COUNT_OF(sparse));
     tcase_add_test(tests, the_bytes_depend_on_the_seed_and_not_on_workers_or_simd);

@@ -231,8 +231,8 @@ START_TEST(a_prefab_adds_only_its_name_to_the_schema_that_is_sent)
         rig_stop(game);
         arena_fini(&memory);
     }
-    /* The name, no former one, the parent, two levels, and the mark of a prefab. */
-    ck_assert_uint_eq(sent[1] - sent[0], 2 * (2 + 1 + 1 + sizeof "-touching-near" + 1));
+    /* The name, no former one, the parent, two levels, and two marks of a prefab. */
+    ck_assert_uint_eq(sent[1] - sent[0], 2 * (2 + 1 + 1 + sizeof "-touching-near" + 2));
 }
 END_TEST
 

@@ -1,6 +1,6 @@
 foreach name : [
   'edit', 'world', 'view', 'loss', 'budget', 'container', 'patch', 'handshake', 'memory', 'refusal',
-  'size', 'sleep',
+  'size', 'sleep', 'search',
 ]
   test(
     'unit-' + name,

@@ -320,6 +320,7 @@ static void destroy(ent_sync_hooks *hooks)
     ent_heap_free(heap, sync->workers, sync->worker_count * sizeof *sync->workers);
     ent_sync_table_fini(&sync->table);
     ent_grid_fini(&sync->sleepers.grid);
+    ent_strays_fini(&sync->strays, heap);
     ent_call_outbox_fini(&sync->calls, heap);
     ent_value_set_fini(&sync->values);
     ENT_RELEASE(heap, &sync->witnesses);
@@ -349,7 +350,7 @@ ent_sync *ent_sync_of(ent_world *world)
         destroy(&sync->hooks);
         return NULL;
     }
-    sync->sleepers.grid =
+    sync->strays.grid = sync->sleepers.grid =
         (ent_grid){.heap = &sync->heap, .squares_per_unit = sync->table.grid.squares_per_unit};
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
         ent_worker_init(worker, sync);

@@ -9,6 +9,7 @@
 #ifndef ENT_SYNC_H
 #define ENT_SYNC_H
 
+#include "server/entity/strays.h"
 #include "sleep.h"
 #include "worker.h"
 
@@ -18,6 +19,7 @@ typedef struct ent_sync {
     ent_witnesses witnesses;
     ent_witnesses awake; /* neighbours in space are mostly neighbours here */
     ent_sleepers sleepers;
+    ent_strays strays;
     uint64_t busy_tick;     /* the last in which any was awake */
     uint32_t sending_count; /* witnesses with packets that have not been taken */
     ent_worker *workers;
@@ -26,6 +28,7 @@ typedef struct ent_sync {
     ent_buffer description;   /* made for the first client that needs it */
     ent_call_outbox calls;
     ent_witnesses callers; /* those with an inbox to deliver; NULL where one has gone */
+    uint64_t last_witness_id;
     uint32_t last_serial, last_owner_epoch;
     ent_value_set values;
     size_t witness_peak_bytes;

@@ -46,6 +46,7 @@ ent_witness *ent_witness_create(ent_world *world, const ent_witness_def *given)
     ent_view_init(&witness->view, &witness->heap, def.radius, def.hysteresis);
     witness->sync = sync;
     witness->def = def;
+    witness->id = ++sync->last_witness_id;
     witness->outbox.max_packet_bytes = def.max_packet_bytes;
     witness->answered_tick = world->tick_count;
     witness->place = sync->witnesses.count;
@@ -130,6 +131,21 @@ void ent_witness_destroy(ent_witness *witness)
 void *ent_witness_user(const ent_witness *witness)
 {
     return witness->def.user;
+}
+
+uint64_t ent_witness_id(const ent_witness *witness)
+{
+    return witness->id;
+}
+
+ent_witness *ent_world_find_witness(const ent_world *world, uint64_t id)
+{
+    const ent_sync *sync = (const ent_sync *)world->sync;
+    for (uint32_t i = 0; sync && i < sync->witnesses.count; i++) {
+        if (sync->witnesses.items[i]->id == id)
+            return sync->witnesses.items[i];
+    }
+    return NULL;
 }
 
 ent_status ent_witness_status(const ent_witness *witness)

@@ -39,6 +39,7 @@ struct ent_witness {
 
     ent_call_inbox inbox;
     ent_buffer kept_packets;
+    uint64_t id;
     uint32_t place; /* in ent_sync.witnesses */
     uint8_t client_version;
     bool needs_schema;

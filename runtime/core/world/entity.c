@@ -232,6 +232,10 @@ ent_savepoint ent_world_savepoint(const ent_world *world)
 void ent_world_rewind(ent_world *world, ent_savepoint point)
 {
     ENT_ASSERT(world->changes.end >= world->changed.items + point.change_count);
+    /* A search starts afresh, so that it keeps nothing of what goes. */
+    while (world->located_count)
+        world->changed.items[--world->located_count]->is_changed &= (uint16_t)~ENT_CHANGED_LOCATED;
+    world->changes.rewritten_end = world->rewritten.items;
     while (world->changes.end > world->changed.items + point.change_count) {
         ent_entity *entity = *--world->changes.end;
         if (world->cluster)
@@ -280,7 +284,7 @@ void ent_entity_put_in_space(ent_entity *entity, uint32_t space)
 {
     ent_entity_slot(entity)->space = space;
     ent_mark_entity(entity);
-    entity->is_changed = ENT_CHANGED_SPACE;
+    entity->is_changed |= ENT_CHANGED_SPACE;
 }
 
 ent_status ent_entity_set_space(ent_entity *entity, uint32_t space)

@@ -15,7 +15,7 @@ enum {
     ENT_ENTITY_WORDS_SHIFT = 6
 };
 
-/* ent_entity.is_changed, where it is more than true: it saves a tick looking the space up. */
+/* In ent_entity.is_changed, beside ENT_CHANGED_LOCATED: it saves a tick looking the space up. */
 enum {
     ENT_CHANGED_SPACE = 2
 };

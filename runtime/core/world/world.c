@@ -84,6 +84,7 @@ void ent_world_destroy(ent_world *world)
     ENT_RELEASE(heap, &world->slots);
     ENT_RELEASE(heap, &world->histories.slots);
     ENT_RELEASE(heap, &world->changed);
+    ENT_RELEASE(heap, &world->rewritten);
     ENT_RELEASE(heap, &world->turnover);
     ent_registry_fini(&world->hooks, heap);
     ent_registry_fini(&world->handlers, heap);
@@ -166,7 +167,8 @@ static void forget_changes(ent_world *world)
     }
     for (uint32_t i = 0; i < shares; i++)
         release_destroyed(share_of(world, i, shares));
-    world->changes.end = world->changed.items;
+    world->changes = (ent_changes){world->changed.items, world->rewritten.items};
+    world->located_count = 0;
     world->turnover.count = 0;
 }
 

@@ -46,6 +46,9 @@ struct ent_world {
     ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
+    /* How many of those a search has looked at; and the ones of them that have been written since. */
+    size_t located_count;
+    ENT_ARRAY(ent_entity *) rewritten;
     /* The slots of the changes that were admitted or retired, once for each time. It has room for
      * all. */
     ent_u32_array turnover;

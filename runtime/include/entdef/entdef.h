@@ -15,6 +15,7 @@
 #include <entdef/packet.h>
 #include <entdef/replica.h>
 #include <entdef/schema.h>
+#include <entdef/search.h>
 #include <entdef/witness.h>
 #include <entdef/world.h>
 

@@ -15,7 +15,11 @@ typedef struct ent_entity ent_entity;
  * every entity, so that marking cannot fail. */
 typedef struct ent_changes {
     ent_entity **end;
+    ent_entity **rewritten_end; /* of those that a search must look at again */
 } ent_changes;
+
+/* In ent_entity.is_changed: a search knows where it is, and must hear of its next write. */
+#define ENT_CHANGED_LOCATED 4
 
 /* What a generated handle such as `arena_avatar *` points to. It never moves. Read `type` and `id`
  * freely; the rest is the runtime's. */
@@ -71,6 +75,9 @@ static inline void ent_mark_entity(ent_entity *entity)
     if (!entity->is_changed) {
         entity->is_changed = 1;
         *((ent_changes *)(void *)entity->world)->end++ = entity;
+    } else if (entity->is_changed & ENT_CHANGED_LOCATED) {
+        entity->is_changed ^= ENT_CHANGED_LOCATED;
+        *((ent_changes *)(void *)entity->world)->rewritten_end++ = entity;
     }
 }
 

@@ -41,7 +41,8 @@ typedef enum ent_sim_verdict {
     ENT_SIM_UNSETTLED,      /* changes stopped, and the link did not fall silent */
     ENT_SIM_WRONG_MEMORY,   /* some was kept, or was returned with the wrong size */
     ENT_SIM_WRONG_BODY,     /* where a base, a cell or a ghost is, or who may write it */
-    ENT_SIM_WRONG_CALL      /* one is missing, repeated, changed or out of order */
+    ENT_SIM_WRONG_CALL,     /* one is missing, repeated, changed or out of order */
+    ENT_SIM_WRONG_SEARCH    /* it differs from a scan */
 } ent_sim_verdict;
 
 /* How much a run did. */
@@ -56,6 +57,7 @@ typedef struct ent_sim_counts {
     uint64_t most_in_view;
     uint64_t longest_settling_ticks;
     uint64_t calls; /* that ran somewhere and were checked */
+    uint64_t searches;
 } ent_sim_counts;
 
 /* The first fault. Whatever does not apply to it is zero or empty, and long text is cut short. */

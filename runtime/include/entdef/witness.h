@@ -39,6 +39,10 @@ ENT_API ent_witness *ent_witness_create(ent_world *world, const ent_witness_def 
 /* NULL is allowed. The reliable calls that it has received still run, at the next delivery. */
 ENT_API void ent_witness_destroy(ent_witness *witness);
 ENT_API void *ent_witness_user(const ent_witness *witness);
+/* A number by which scripts name it. No other witness of its world ever has it, and it is not zero.
+ * Finding one takes time in proportion to the witnesses, and gives NULL once it has gone. */
+ENT_API uint64_t ent_witness_id(const ent_witness *witness);
+ENT_API ent_witness *ent_world_find_witness(const ent_world *world, uint64_t id);
 
 /* ENT_OK, or why the witness has stopped for good, in which case disconnect the client:
  * ENT_ERR_TIMEOUT, ENT_ERR_VERSION, ENT_ERR_INCOMPATIBLE, ENT_ERR_LIMIT, ENT_ERR_MEMORY; or

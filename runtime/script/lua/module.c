@@ -265,10 +265,10 @@ bool ent_lua_invoke(ent_script *script, const ent_invocation *invocation)
     lua_pushcfunction(lua, invoke_protected);
     lua_pushvalue(lua, top + 1);
     lua_pushlightuserdata(lua, (void *)invocation);
-    const ent_call *outer = script->call;
-    script->call = invocation->call;
+    ent_handling outer = script->handling;
+    script->handling = (ent_handling){invocation->call, invocation->witness};
     bool has_failed = lua_pcall(lua, 2, 1, top + 2) != LUA_OK;
-    script->call = outer;
+    script->handling = outer;
     bool declines = !has_failed && lua_isboolean(lua, -1) && !lua_toboolean(lua, -1);
     if (has_failed)
         ent_script_report(invocation, lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1)

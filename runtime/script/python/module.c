@@ -278,10 +278,10 @@ bool ent_python_invoke(ent_script *script, const ent_invocation *invocation)
     /* These stay, should the script close the binding. */
     PyObject *capsule = Py_NewRef(ent_python_binding_of(script)->capsule);
     PyObject *prelude = Py_NewRef(ent_python_binding_of(script)->held[ENT_PYTHON_PRELUDE]);
-    const ent_call *outer_call = script->call;
-    script->call = invocation->call;
+    ent_handling outer_call = script->handling;
+    script->handling = (ent_handling){invocation->call, invocation->witness};
     PyObject *result = call_function(script, invocation);
-    script->call = outer_call;
+    script->handling = outer_call;
     bool declines = result == Py_False;
     if (!result)
         report(prelude, invocation);

@@ -156,5 +156,6 @@ ent_status ent_migrate_rows(ent_schema_migration *state, const ent_saved_layout 
         return ent_store_fail_memory(&state->db->error);
     row_converter context = {state, layout};
     return ent_tables_search(
-        state->db, &(ent_search){.layout = layout, .on_entity = move_entity, .context = &context});
+        state->db,
+        &(ent_row_search){.layout = layout, .on_entity = move_entity, .context = &context});
 }

@@ -184,7 +184,7 @@ ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publishe
     uint32_t index = table->indexes.items[entity->slot];
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
-    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed == ENT_CHANGED_SPACE ||
+    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed & ENT_CHANGED_SPACE ||
         ent_has_new_key(type, entity) || table->is_retrying)
         return false;
     if (type->has_position && !step_alone(table, publisher, type, index, position_of(type, entity)))

@@ -244,21 +244,28 @@ static bool add_classes(const parts *made, ent_heap *heap)
     return true;
 }
 
-static void find_position(ent_sync_type *type)
+const ent_property *ent_find_position(ent_sync_type *type, const ent_layout *layout)
 {
-    const ent_layout *layout = type->type->layout;
     const ent_property *position = NULL;
-    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+    for (uint32_t bit = 0; bit < layout->property_count && !position; bit++) {
         if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
             position = &layout->properties[bit];
     }
     if (!position)
-        return;
+        return NULL;
     type->has_position = true;
     type->x_at = position->at;
     uint32_t second = position->flags & ENT_PROPERTY_XY ? 1 : position->type->count - 1;
     type->z_at = position->at + (int32_t)(second * sizeof(float));
     type->has_height = position->flags & ENT_PROPERTY_XYZ;
+    return position;
+}
+
+static void add_position(ent_sync_type *type)
+{
+    const ent_property *position = ent_find_position(type, type->type->layout);
+    if (!position)
+        return;
     /* A client must be able to count the steps in the float that it holds, and no level or group
      * may hold that float back. */
     uint32_t nearer_only = ent_widest_class(type)->header_fields &
@@ -336,7 +343,7 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
         ent_sync_type_destroy(made.type, heap);
         return NULL;
     }
-    find_position(made.type);
+    add_position(made.type);
     find_spans(made.type);
     return made.type;
 }

@@ -104,6 +104,8 @@ typedef struct ent_sync_type {
 
 ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                     const ent_plan *plan);
+/* Sets just the members that say where the position is. Returns its property, or NULL. */
+const ent_property *ent_find_position(ent_sync_type *type, const ent_layout *layout);
 void ent_sync_type_destroy(ent_sync_type *type, ent_heap *heap);
 
 static inline uint32_t ent_farthest_class(const ent_sync_type *type)
