@@ -10,7 +10,9 @@ mesh_dep = declare_dependency(
   dependencies: [rig_dep, entdef_cluster_dep],
 )
 
-foreach name : ['bodies', 'ghost', 'migration', 'view', 'owner', 'link', 'limits', 'race', 'storm']
+foreach name : [
+  'bodies', 'ghost', 'migration', 'view', 'visibility', 'owner', 'link', 'limits', 'race', 'storm',
+]
   test(
     'cluster-' + name,
     executable('cluster_' + name, name + '_test.c', dependencies: mesh_dep),

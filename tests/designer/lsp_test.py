@@ -135,6 +135,11 @@ def test_completion_on_half_typed_lines():
         "@component A { @|": ["@method"],
         "@enum A { a, b @|": ["@was", "@fallback"],
         "@variant A { a, b: u8 @fallback(|) }": ["a", "b"],
+        "@component A { b: u8, a: u8 @group(|) }": ["b", "a"],
+        "@entity A @hidden(|) { Hull }": fields,
+        "@component A { a: vec3 @position(|": ["xz", "xy", "xyz"],
+        "@component A { @method a() @cell @exposed(|": ["viewers"],
+        "@levels A { a(radius=1) @|": ["@rate"],
         "@component A { # a: |": [],
         "@component A { a: str = 'a: |": [],
     }

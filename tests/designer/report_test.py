@@ -61,6 +61,26 @@ def test_methods_are_listed_with_their_callers_and_cost():
     equal(rows("methods"), [*wanted, ["reset", "", "base", "server", "reliable", "–"]])
 
 
+def test_who_sees_what_is_put_in_words():
+    text = """\
+@levels Sight { near(radius=10), far(radius=50) @rate(3) }
+@entity Spy @levels(Sight) @view(60) @hidden(shy) @shown_to(team) @priority(2) {
+  at: vec3 @all_clients @position, team: u8 @cell_public, shy: bool @cell_public
+  plan: u8 @all_clients @group(team) @rate(5)
+  @method bribe() @cell @exposed(viewers)
+}
+"""
+    seen_by = "other clients within 60 unless shy is true; always those in its team; priority 2"
+    printed = entdef("report", write("game.def", text)).stdout
+    for words in [seen_by, "others in its team every 5 ticks", "every 3 ticks", "viewers, server"]:
+        assert words in printed, (words, printed)
+    open_page(text)
+    BROWSER.follow("Spy")
+    equal(BROWSER.each("#levels p"), [f"Seen by {seen_by}."])
+    equal(rows("fields")[3][2], "all clients in its team every 5 ticks")
+    equal(rows("levels")[2][0], "far every 3 ticks")
+
+
 def test_the_terminal():
     text = entdef("report", write("game.def", SCHEMA)).stdout
     lines = [re.split(r"  +", line.strip()) for line in text.splitlines()]

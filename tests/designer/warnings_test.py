@@ -120,4 +120,30 @@ def test_the_example_schema_has_no_warning():
     entdef("check", "--werror", ROOT / "schemas/skirmish.def")
 
 
+def test_rules_that_do_nothing():
+    equal(places("@enum Side { red, blue }\n"
+                 "@entity A { side: Side @cell_public, a: u8 @all_clients @group(side)\n"
+                 "  b: u8 @own_client @group(side)\n"
+                 "  c: u8 @rate(2) }\n"
+                 "@entity B { side: Side @own_client }"),
+          [("zero-key", 1), ("needless-rule", 3), ("needless-rule", 4), ("ignored-key", 5)])
+    equal(places("@enum Side { nobody = 0, red }\n"
+                 "@component C @group(side) { side: Side @all_clients, b: u8 @own_client }\n"
+                 "@entity A { C }"), [])
+
+
+def test_a_level_beyond_every_view():
+    text = ("@levels Sight { near(radius=10), far(radius=200) }\n"
+            "@entity A @levels(Sight) { at: vec3 @all_clients @position }\n"
+            "@entity B(A) @view(100) {}\n@entity C(A) @view(200) {}\n@entity D(A) @global {}")
+    equal(places(text), [("far-level", 3)])
+    equal(places(text, "--radius", "199"), [("far-level", 2), ("far-level", 3)])
+    equal(places(text, "--radius", "200"), [("far-level", 3)])
+
+
+def test_positions_in_different_planes():
+    equal(places("@entity A { at: vec3 @position(xy) }\n@entity B { at: vec2 @position }\n"
+                 "@entity C { at: vec3 @position }"), [("mixed-planes", 3)])
+
+
 main(globals())

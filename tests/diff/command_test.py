@@ -139,4 +139,26 @@ def test_a_bad_side_is_named():
     entdef("diff", BEFORE, status=2)
 
 
+def test_it_warns_just_when_more_clients_can_see_something():
+    text = ("@entity A {} {{ at: vec3 @all_clients @position, team: u8 @cell_public,"
+            " party: u8 @cell_public, shy: bool @cell_public, mana: u8 @all_clients {},"
+            " @method use() @cell {} }}")
+    narrow_and_wide = [
+        (0, "@group(team)", "", "outside its former group"),
+        (0, "@hidden(shy)", "", "while its former flag is true"),
+        (0, "", "@shown_to(party)", "another group"),
+        (0, "@view(10)", "@view(11)", "from farther away"),
+        (0, "@view(10)", "@global", "every client in its space"),
+        (1, "@group(team)", "", "outside its former group"),
+        (2, "@exposed", "@exposed(viewers)", "sees"),
+    ]
+    for place, *rules, words in narrow_and_wide:
+        narrow, wide = (write(f"{nth}.def", text.format(*[rule * (i == place) for i in range(3)]))
+                        for nth, rule in enumerate(rules))
+        report = entdef("diff", describe(narrow, "narrow.json"), wide).stdout
+        assert words in report.partition("warning: ")[2], report
+        report = entdef("diff", wide, narrow).stdout
+        assert "warning" not in report and "1 change" in report, report
+
+
 main(globals())

@@ -256,4 +256,17 @@ def test_the_older_flags_of_bigworld(scratch):
     holds(refused(tree, scratch, "--dialect", "kbengine"), "unknown flag 'GHOSTED'")
 
 
+def test_bigworld_says_who_sees_an_entity_and_who_may_call_it(scratch):
+    calls = ("<CellMethods><use><Exposed/></use><sit><Exposed>OWN_CLIENT</Exposed></sit>"
+             "</CellMethods><BaseMethods><buy><Exposed/></buy></BaseMethods>")
+    tree = write_tree(scratch, ["Tower", "Fort", "Hut"], {
+        "Tower.def": "<AppealRadius>300</AppealRadius><Volatile><position/></Volatile>" + calls,
+        "Fort.def": "<Parent>Tower</Parent>",
+        "Hut.def": "<Parent>Tower</Parent><AppealRadius>0</AppealRadius>"})
+    entities = Imported(tree, scratch, "--dialect", "bigworld").entities()
+    equal([entities[name].get("view") for name in ["Tower", "Fort", "Hut"]], [800, 800, None])
+    equal({each["name"]: each.get("viewers", False) for each in entities["Tower"]["methods"]},
+          {"use": True, "sit": False, "buy": False})
+
+
 run(globals())
