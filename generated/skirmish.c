@@ -14,7 +14,9 @@ enum {
     INDEX = ENT_PROPERTY_INDEX,
     UNIQUE = ENT_PROPERTY_UNIQUE,
     POSITION = ENT_PROPERTY_POSITION,
-    VOLATILE = ENT_PROPERTY_VOLATILE
+    VOLATILE = ENT_PROPERTY_VOLATILE,
+    XY = ENT_PROPERTY_XY,
+    XYZ = ENT_PROPERTY_XYZ
 };
 
 /* ---- Values ---- */
@@ -45,6 +47,7 @@ ENT_STATIC_ASSERT(sizeof(skirmish_str40) == 41);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_base_reward_args) == 4);
+ENT_STATIC_ASSERT(sizeof(skirmish_hound_cell_hunt_args) == 8);
 
 const skirmish_stack skirmish_stack_default = {.count = 1};
 
@@ -61,6 +64,8 @@ const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0
 const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
 
 const skirmish_player_base_reward_args skirmish_player_base_reward_args_default = {0};
+
+const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default = {0};
 
 /* ---- Types ---- */
 
@@ -249,26 +254,32 @@ static const ent_type type_18_u8 = {
     .max = {.u = 100},
 };
 
-static const ent_type type_19_str40 = {
+static const ent_type type_19_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_type type_20_str40 = {
     .kind = ENT_KIND_STR,
     .align = 1,
     .size = 41,
     .count = 40,
 };
 
-static const ent_member type_20_inventory_base_drop_args_members[] = {
+static const ent_member type_21_inventory_base_drop_args_members[] = {
     {"index", NULL, &type_15_u8, 0, {0}},
 };
-static const ent_type type_20_inventory_base_drop_args = {
+static const ent_type type_21_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = type_20_inventory_base_drop_args_members,
+    .members = type_21_inventory_base_drop_args_members,
     .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
-static const ent_type type_21_vec2 = {
+static const ent_type type_22_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -278,70 +289,70 @@ static const ent_type type_21_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member type_22_player_cell_walk_args_members[] = {
-    {"heading", NULL, &type_21_vec2, 0, {0}},
+static const ent_member type_23_player_cell_walk_args_members[] = {
+    {"heading", NULL, &type_22_vec2, 0, {0}},
 };
-static const ent_type type_22_player_cell_walk_args = {
+static const ent_type type_23_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = type_22_player_cell_walk_args_members,
+    .members = type_23_player_cell_walk_args_members,
     .defaults = &skirmish_player_cell_walk_args_default,
 };
 
-static const ent_type type_23_ref = {
+static const ent_type type_24_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Fighter",
 };
 
-static const ent_member type_24_player_cell_strike_args_members[] = {
-    {"target", NULL, &type_23_ref, 0, {0}},
+static const ent_member type_25_player_cell_strike_args_members[] = {
+    {"target", NULL, &type_24_ref, 0, {0}},
 };
-static const ent_type type_24_player_cell_strike_args = {
+static const ent_type type_25_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = type_24_player_cell_strike_args_members,
+    .members = type_25_player_cell_strike_args_members,
     .defaults = &skirmish_player_cell_strike_args_default,
 };
 
-static const ent_member type_25_player_base_reward_args_members[] = {
+static const ent_member type_26_player_base_reward_args_members[] = {
     {"coins", NULL, &type_14_u32, 0, {0}},
 };
-static const ent_type type_25_player_base_reward_args = {
+static const ent_type type_26_player_base_reward_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 4,
     .member_count = 1,
-    .members = type_25_player_base_reward_args_members,
+    .members = type_26_player_base_reward_args_members,
     .defaults = &skirmish_player_base_reward_args_default,
 };
 
-static const ent_type type_26_ref = {
+static const ent_type type_27_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Player",
 };
 
-static const ent_member type_27_chase_members[] = {
-    {"target", NULL, &type_26_ref, 0, {0}},
+static const ent_member type_28_chase_members[] = {
+    {"target", NULL, &type_27_ref, 0, {0}},
 };
-static const ent_type type_27_chase = {
+static const ent_type type_28_chase = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = type_27_chase_members,
+    .members = type_28_chase_members,
     .name = "Chase",
     .defaults = &skirmish_chase_default,
 };
 
-static const ent_type type_28_vec3 = {
+static const ent_type type_29_vec3 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -351,35 +362,35 @@ static const ent_type type_28_vec3 = {
     .name = "vec3",
 };
 
-static const ent_member type_29_flee_members[] = {
-    {"toward", NULL, &type_28_vec3, 0, {0}},
+static const ent_member type_30_flee_members[] = {
+    {"toward", NULL, &type_29_vec3, 0, {0}},
     {"ticks", NULL, &type_7_u16, 12, {0}},
 };
-static const ent_type type_29_flee = {
+static const ent_type type_30_flee = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 16,
     .member_count = 2,
-    .members = type_29_flee_members,
+    .members = type_30_flee_members,
     .name = "Flee",
     .defaults = &skirmish_flee_default,
 };
 
-static const ent_member type_30_plan_members[] = {
+static const ent_member type_31_plan_members[] = {
     {"graze", NULL, NULL, 8, {0}},
-    {"chase", NULL, &type_27_chase, 8, {0}},
-    {"flee", NULL, &type_29_flee, 8, {0}},
+    {"chase", NULL, &type_28_chase, 8, {0}},
+    {"flee", NULL, &type_30_flee, 8, {0}},
 };
-static const ent_type type_30_plan = {
+static const ent_type type_31_plan = {
     .kind = ENT_KIND_VARIANT,
     .align = 8,
     .size = 24,
     .member_count = 3,
-    .members = type_30_plan_members,
+    .members = type_31_plan_members,
     .name = "Plan",
 };
 
-static const ent_type type_31_u64 = {
+static const ent_type type_32_u64 = {
     .kind = ENT_KIND_U64,
     .scalar = ENT_KIND_U64,
     .flags = ENT_TYPE_PLAIN,
@@ -387,32 +398,51 @@ static const ent_type type_31_u64 = {
     .size = 8,
 };
 
-static const ent_member type_32_entry_of_u64_to_u32_members[] = {
-    {"key", NULL, &type_31_u64, 0, {0}},
+static const ent_member type_33_entry_of_u64_to_u32_members[] = {
+    {"key", NULL, &type_32_u64, 0, {0}},
     {"value", NULL, &type_14_u32, 8, {0}},
 };
-static const ent_type type_32_entry_of_u64_to_u32 = {
+static const ent_type type_33_entry_of_u64_to_u32 = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 16,
     .member_count = 2,
-    .members = type_32_entry_of_u64_to_u32_members,
+    .members = type_33_entry_of_u64_to_u32_members,
 };
 
-static const ent_type type_33_map_of_u64_to_u32 = {
+static const ent_type type_34_map_of_u64_to_u32 = {
     .kind = ENT_KIND_MAP,
     .flags = ENT_TYPE_POOLED,
     .align = 8,
     .size = 16,
     .count = 8,
-    .item = &type_32_entry_of_u64_to_u32,
+    .item = &type_33_entry_of_u64_to_u32,
 };
 
-static const ent_type type_34_optional_vec3 = {
+static const ent_type type_35_optional_vec3 = {
     .kind = ENT_KIND_OPTIONAL,
     .align = 4,
     .size = 16,
-    .item = &type_28_vec3,
+    .item = &type_29_vec3,
+};
+
+static const ent_type type_36_ref = {
+    .kind = ENT_KIND_REF,
+    .align = 8,
+    .size = 8,
+    .name = "Monster",
+};
+
+static const ent_member type_37_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &type_36_ref, 0, {0}},
+};
+static const ent_type type_37_hound_cell_hunt_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 8,
+    .size = 8,
+    .member_count = 1,
+    .members = type_37_hound_cell_hunt_args_members,
+    .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
 /* ---- Body ---- */
@@ -512,9 +542,9 @@ ENT_ASSERT_OFFSET(skirmish_mind_cell, threat, 24);
 ENT_ASSERT_OFFSET(skirmish_mind_cell, den, 40);
 
 static const ent_property properties_of_mind[] = {
-    {"Mind.plan", NULL, &type_30_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_34_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_31_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_35_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
 
 static const skirmish_mind_cell cell_of_mind = {0};
@@ -555,6 +585,10 @@ static const ent_instance instances_of_fighter[] = {
     {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
 };
 
+static const ent_key_field keys_of_fighter[] = {
+    {5, 0}, /* team */
+};
+
 static const uint64_t audiences_of_fighter[] = {
     0x3f, /* all */
     0, /* base */
@@ -576,6 +610,8 @@ static const ent_layout layout_of_fighter = {
     .audiences = audiences_of_fighter,
     .mask_words = 1,
     .block_size = 48,
+    .keys = keys_of_fighter,
+    .key_count = 1,
 };
 
 static const skirmish_fighter_cell cell_of_fighter = {
@@ -622,6 +658,7 @@ ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.power, 52);
 ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.look, 54);
 ENT_ASSERT_OFFSET(skirmish_player_cell, kills, 56);
 ENT_ASSERT_OFFSET(skirmish_player_cell, stamina, 72);
+ENT_ASSERT_OFFSET(skirmish_player_cell, is_sneaking, 73);
 ENT_ASSERT_OFFSET(skirmish_player_base, login, 24);
 
 static const ent_property properties_of_player[] = {
@@ -639,19 +676,20 @@ static const ent_property properties_of_player[] = {
     {"main_hand.look", NULL, &type_15_u8, 82, 10, 9, GHOSTS | OWNER | OTHERS, 0, 0, 0},
     {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0, 0, 0},
     {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 15, 12, OWNER | PERSISTENT, 0, 0, 0},
-    {"stamina", NULL, &type_18_u8, 104, 14, 13, OWNER, 0, 0, 0},
-    {"login", NULL, &type_19_str40, -56, 16, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0},
+    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 16, 12, OWNER | PERSISTENT, 0, 0, 0},
+    {"stamina", NULL, &type_18_u8, 104, 14, 13, GHOSTS | OWNER | OTHERS, 0, 0, 1},
+    {"is_sneaking", NULL, &type_19_bool, 105, 15, 14, GHOSTS | OWNER, 0, 0, 0},
+    {"login", NULL, &type_20_str40, -56, 17, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0},
 };
 
 static const ent_method methods_of_player[] = {
     {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &type_20_inventory_base_drop_args, 17, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &type_21_inventory_base_drop_args, 18, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &type_22_player_cell_walk_args, 18, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &type_23_player_cell_walk_args, 19, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &type_24_player_cell_strike_args, 19, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
-    {"reward", NULL, &type_25_player_base_reward_args, 20, ENT_NO_ALIAS, ENT_SIDE_BASE, 0},
+    {"strike", NULL, &type_25_player_cell_strike_args, 20, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+    {"reward", NULL, &type_26_player_base_reward_args, 21, ENT_NO_ALIAS, ENT_SIDE_BASE, 0},
 };
 
 static const ent_instance instances_of_player[] = {
@@ -662,20 +700,24 @@ static const ent_instance instances_of_player[] = {
     {"off_hand", &skirmish_gear_component, 84, 0, 10, 2, 0},
 };
 
+static const ent_key_field keys_of_player[] = {
+    {5, 0}, /* team */
+};
+
 static const uint64_t audiences_of_player[] = {
-    0x7fff, /* all */
-    0x40c0, /* base */
-    0x3f3f, /* cell */
-    0xa3f, /* ghosts */
-    0x3fff, /* owner */
-    0xa3f, /* others */
-    0x50dd, /* saved */
+    0xffff, /* all */
+    0x80c0, /* base */
+    0x7f3f, /* cell */
+    0x6a3f, /* ghosts */
+    0x7fff, /* owner */
+    0x2a3f, /* others */
+    0x90dd, /* saved */
 };
 
 static const ent_layout layout_of_player = {
     .name = "Player",
     .properties = properties_of_player,
-    .property_count = 15,
+    .property_count = 16,
     .methods = methods_of_player,
     .method_count = 5,
     .instances = instances_of_player,
@@ -685,6 +727,8 @@ static const ent_layout layout_of_player = {
     .block_size = 80,
     .base_size = 72,
     .base_at = -80,
+    .keys = keys_of_player,
+    .key_count = 1,
 };
 
 static const skirmish_player_base base_of_player = {
@@ -701,9 +745,9 @@ static const skirmish_player_cell cell_of_player = {
 };
 
 static const uint64_t masks_of_player[] = {
-    0xa3f, /* close */
-    0xa37, /* middle */
-    0x33, /* the rest of the view */
+    0x2a3f, /* close */
+    0x2a37, /* middle */
+    0x2033, /* the rest of the view */
 };
 
 static const ent_level levels_of_player[] = {
@@ -723,6 +767,8 @@ const ent_entity_type skirmish_player_entity_type = {
     .index = 1,
     .id = SKIRMISH_PLAYER_TYPE_ID,
     .alias = SKIRMISH_PLAYER_TYPE_ALIAS,
+    .visibility.shown_to = 1,
+    .visibility.hidden = 15,
 };
 
 /* ---- Monster ---- */
@@ -747,9 +793,9 @@ static const ent_property properties_of_monster[] = {
     {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
     {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
     {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"Mind.plan", NULL, &type_30_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_33_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_34_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_31_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_35_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
     {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0, 0, 0},
     {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0, 0, 0},
 };
@@ -762,6 +808,10 @@ static const ent_instance instances_of_monster[] = {
     {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
     {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
     {"Mind", &skirmish_mind_component, 80, 0, 6, 1, 0},
+};
+
+static const ent_key_field keys_of_monster[] = {
+    {5, 0}, /* team */
 };
 
 static const uint64_t audiences_of_monster[] = {
@@ -785,6 +835,8 @@ static const ent_layout layout_of_monster = {
     .audiences = audiences_of_monster,
     .mask_words = 1,
     .block_size = 112,
+    .keys = keys_of_monster,
+    .key_count = 1,
 };
 
 static const skirmish_monster_cell cell_of_monster = {
@@ -884,6 +936,30 @@ const ent_entity_type skirmish_troll_entity_type = {
     .alias = SKIRMISH_TROLL_TYPE_ALIAS,
 };
 
+/* ---- Dragon ---- */
+
+static const skirmish_monster_cell cell_of_dragon = {
+    .fighter.health.hp = 900,
+    .fighter.health.max_hp = 900,
+    .fighter.name = "Dragon",
+    .bite = 30,
+    .loot = {.goods = SKIRMISH_GOODS_GEM, .count = 2},
+};
+
+const ent_entity_type skirmish_dragon_entity_type = {
+    .name = "Dragon",
+    .parent = &skirmish_troll_entity_type,
+    .layout = &layout_of_monster,
+    .block_defaults = &cell_of_dragon,
+    .levels = levels_of_monster,
+    .level_count = 3,
+    .index = 6,
+    .id = SKIRMISH_DRAGON_TYPE_ID,
+    .alias = SKIRMISH_DRAGON_TYPE_ALIAS,
+    .visibility.view = 250.0f,
+    .visibility.priority = 8.0f,
+};
+
 /* ---- Pickup ---- */
 
 ENT_ASSERT_OFFSET(skirmish_pickup_cell, body.position, 0);
@@ -943,9 +1019,183 @@ const ent_entity_type skirmish_pickup_entity_type = {
     .block_defaults = &cell_of_pickup,
     .levels = levels_of_pickup,
     .level_count = 1,
-    .index = 6,
+    .index = 7,
     .id = SKIRMISH_PICKUP_TYPE_ID,
     .alias = SKIRMISH_PICKUP_TYPE_ALIAS,
+};
+
+/* ---- Hound ---- */
+
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.health.hp, 16);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.health.max_hp, 20);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.name, 24);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, fighter.team, 45);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, master, 48);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, prey, 56);
+ENT_ASSERT_OFFSET(skirmish_hound_cell, bites, 64);
+
+static const ent_property properties_of_hound[] = {
+    {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+    {"master", NULL, &type_27_ref, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"prey", NULL, &type_36_ref, 88, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"bites", NULL, &type_14_u32, 96, 10, 6, OWNER, 0, 0, 0},
+};
+
+static const ent_method methods_of_hound[] = {
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"hunt", NULL, &type_37_hound_cell_hunt_args, 11, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+};
+
+static const ent_instance instances_of_hound[] = {
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_health_component, 48, 0, 2, 0, 1},
+};
+
+static const ent_key_field keys_of_hound[] = {
+    {5, 0}, /* team */
+};
+
+static const uint64_t audiences_of_hound[] = {
+    0x1ff, /* all */
+    0, /* base */
+    0x1ff, /* cell */
+    0x3f, /* ghosts */
+    0x13f, /* owner */
+    0x3f, /* others */
+    0x1d, /* saved */
+};
+
+static const ent_layout layout_of_hound = {
+    .name = "Hound",
+    .properties = properties_of_hound,
+    .property_count = 9,
+    .methods = methods_of_hound,
+    .method_count = 2,
+    .instances = instances_of_hound,
+    .instance_count = 2,
+    .audiences = audiences_of_hound,
+    .mask_words = 1,
+    .block_size = 72,
+    .keys = keys_of_hound,
+    .key_count = 1,
+};
+
+static const skirmish_hound_cell cell_of_hound = {
+    .fighter.health.hp = 100,
+    .fighter.health.max_hp = 100,
+    .fighter.name = "Hound",
+};
+
+static const uint64_t masks_of_hound[] = {
+    0x3f, /* close */
+    0x37, /* middle */
+    0x33, /* the rest of the view */
+};
+
+static const ent_level levels_of_hound[] = {
+    {"close", 15.0f, 3.0f, &masks_of_hound[0], 0},
+    {"middle", 40.0f, 5.0f, &masks_of_hound[1], 0},
+    {"", 0, 0, &masks_of_hound[2], 0},
+};
+
+const ent_entity_type skirmish_hound_entity_type = {
+    .name = "Hound",
+    .parent = &skirmish_fighter_entity_type,
+    .layout = &layout_of_hound,
+    .block_defaults = &cell_of_hound,
+    .levels = levels_of_hound,
+    .level_count = 3,
+    .index = 8,
+    .id = SKIRMISH_HOUND_TYPE_ID,
+    .alias = SKIRMISH_HOUND_TYPE_ALIAS,
+};
+
+/* ---- Chest ---- */
+
+ENT_ASSERT_OFFSET(skirmish_chest_cell, body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_chest_cell, body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_chest_cell, opener, 16);
+ENT_ASSERT_OFFSET(skirmish_chest_cell, coins, 24);
+ENT_ASSERT_OFFSET(skirmish_chest_cell, ticks_left, 28);
+ENT_ASSERT_OFFSET(skirmish_chest_cell, is_open, 30);
+
+static const ent_property properties_of_chest[] = {
+    {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
+    {"opener", NULL, &type_27_ref, 48, 3, ENT_NO_ALIAS, GHOSTS, 0, 0, 0},
+    {"coins", NULL, &type_14_u32, 56, 5, 2, GHOSTS | OWNER | OTHERS, 0, 0, 1},
+    {"ticks_left", NULL, &type_7_u16, 60, 6, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"is_open", NULL, &type_19_bool, 62, 4, 3, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+};
+
+static const ent_method methods_of_chest[] = {
+    {"open", NULL, NULL, 7, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+};
+
+static const ent_instance instances_of_chest[] = {
+    {"Body", &skirmish_body_component, 32, 0, 0, 0, 0},
+};
+
+static const ent_key_field keys_of_chest[] = {
+    {2, 1}, /* opener */
+};
+
+static const uint64_t audiences_of_chest[] = {
+    0x3f, /* all */
+    0, /* base */
+    0x3f, /* cell */
+    0x2f, /* ghosts */
+    0x2b, /* owner */
+    0x2b, /* others */
+    0x1, /* saved */
+};
+
+static const ent_layout layout_of_chest = {
+    .name = "Chest",
+    .properties = properties_of_chest,
+    .property_count = 6,
+    .methods = methods_of_chest,
+    .method_count = 1,
+    .instances = instances_of_chest,
+    .instance_count = 1,
+    .audiences = audiences_of_chest,
+    .mask_words = 1,
+    .block_size = 32,
+    .keys = keys_of_chest,
+    .key_count = 1,
+};
+
+static const skirmish_chest_cell cell_of_chest = {
+    .ticks_left = 20,
+};
+
+static const uint64_t masks_of_chest[] = {
+    0x2b, /* the rest of the view */
+};
+
+static const ent_level levels_of_chest[] = {
+    {"", 0, 0, &masks_of_chest[0], 0},
+};
+
+const ent_entity_type skirmish_chest_entity_type = {
+    .name = "Chest",
+    .layout = &layout_of_chest,
+    .block_defaults = &cell_of_chest,
+    .levels = levels_of_chest,
+    .level_count = 1,
+    .index = 9,
+    .id = SKIRMISH_CHEST_TYPE_ID,
+    .alias = SKIRMISH_CHEST_TYPE_ALIAS,
+    .visibility.view = 30.0f,
 };
 
 /* ---- The server's schema ---- */
@@ -957,7 +1207,10 @@ static const ent_entity_type *const types_of_schema[] = {
     &skirmish_wolf_entity_type,
     &skirmish_dire_wolf_entity_type,
     &skirmish_troll_entity_type,
+    &skirmish_dragon_entity_type,
     &skirmish_pickup_entity_type,
+    &skirmish_hound_entity_type,
+    &skirmish_chest_entity_type,
 };
 
 static const ent_component *const components_of_schema[] = {
@@ -969,7 +1222,12 @@ static const ent_component *const components_of_schema[] = {
 };
 
 static const ent_type *const variants_of_schema[] = {
-    &type_30_plan,
+    &type_31_plan,
+};
+
+static const ent_key_kind key_kinds_of_schema[] = {
+    {"team", false},
+    {"opener", true},
 };
 
 const ent_schema skirmish_schema = {
@@ -977,12 +1235,14 @@ const ent_schema skirmish_schema = {
     .is_client = false,
     .name = "skirmish",
     .types = types_of_schema,
-    .type_count = 7,
+    .type_count = 10,
     .components = components_of_schema,
     .component_count = 5,
     .variants = variants_of_schema,
     .variant_count = 1,
-    .fingerprint = UINT64_C(0x4114c4e23ce31317),
+    .key_kinds = key_kinds_of_schema,
+    .key_kind_count = 2,
+    .fingerprint = UINT64_C(0x628d71fa3c536411),
 };
 
 /* ---- Types, on a client ---- */
@@ -1172,19 +1432,25 @@ static const ent_type client_type_18_u8 = {
     .max = {.u = 100},
 };
 
-static const ent_member client_type_19_inventory_base_drop_args_members[] = {
+static const ent_type client_type_19_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_member client_type_20_inventory_base_drop_args_members[] = {
     {"index", NULL, &client_type_15_u8, 0, {0}},
 };
-static const ent_type client_type_19_inventory_base_drop_args = {
+static const ent_type client_type_20_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = client_type_19_inventory_base_drop_args_members,
+    .members = client_type_20_inventory_base_drop_args_members,
     .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
-static const ent_type client_type_20_vec2 = {
+static const ent_type client_type_21_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -1194,35 +1460,54 @@ static const ent_type client_type_20_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member client_type_21_player_cell_walk_args_members[] = {
-    {"heading", NULL, &client_type_20_vec2, 0, {0}},
+static const ent_member client_type_22_player_cell_walk_args_members[] = {
+    {"heading", NULL, &client_type_21_vec2, 0, {0}},
 };
-static const ent_type client_type_21_player_cell_walk_args = {
+static const ent_type client_type_22_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = client_type_21_player_cell_walk_args_members,
+    .members = client_type_22_player_cell_walk_args_members,
     .defaults = &skirmish_player_cell_walk_args_default,
 };
 
-static const ent_type client_type_22_ref = {
+static const ent_type client_type_23_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Fighter",
 };
 
-static const ent_member client_type_23_player_cell_strike_args_members[] = {
-    {"target", NULL, &client_type_22_ref, 0, {0}},
+static const ent_member client_type_24_player_cell_strike_args_members[] = {
+    {"target", NULL, &client_type_23_ref, 0, {0}},
 };
-static const ent_type client_type_23_player_cell_strike_args = {
+static const ent_type client_type_24_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_23_player_cell_strike_args_members,
+    .members = client_type_24_player_cell_strike_args_members,
     .defaults = &skirmish_player_cell_strike_args_default,
+};
+
+static const ent_type client_type_25_ref = {
+    .kind = ENT_KIND_REF,
+    .align = 8,
+    .size = 8,
+    .name = "Monster",
+};
+
+static const ent_member client_type_26_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &client_type_25_ref, 0, {0}},
+};
+static const ent_type client_type_26_hound_cell_hunt_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 8,
+    .size = 8,
+    .member_count = 1,
+    .members = client_type_26_hound_cell_hunt_args_members,
+    .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
 /* ---- Body, on a client ---- */
@@ -1359,6 +1644,7 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power, 76);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look, 78);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
@@ -1375,16 +1661,17 @@ static const ent_property properties_of_client_player[] = {
     {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
     {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
     {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1},
+    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &client_type_19_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &client_type_21_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &client_type_23_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
+    {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED},
 };
 
@@ -1397,19 +1684,19 @@ static const ent_instance instances_of_client_player[] = {
 };
 
 static const uint64_t audiences_of_client_player[] = {
-    0x3fff, /* all */
+    0x7fff, /* all */
     0, /* base */
-    0x3fff, /* cell */
+    0x7fff, /* cell */
     0, /* ghosts */
-    0x3fff, /* owner */
-    0xa3f, /* others */
+    0x7fff, /* owner */
+    0x2a3f, /* others */
     0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
     .name = "Player",
     .properties = properties_of_client_player,
-    .property_count = 14,
+    .property_count = 15,
     .methods = methods_of_client_player,
     .method_count = 4,
     .instances = instances_of_client_player,
@@ -1430,9 +1717,9 @@ static const skirmish_client_player_block block_of_client_player = {
 };
 
 static const uint64_t masks_of_client_player[] = {
-    0xa3f, /* close */
-    0xa37, /* middle */
-    0x33, /* the rest of the view */
+    0x2a3f, /* close */
+    0x2a37, /* middle */
+    0x2033, /* the rest of the view */
 };
 
 static const ent_level levels_of_client_player[] = {
@@ -1522,6 +1809,25 @@ const ent_entity_type skirmish_client_troll_entity_type = {
     .alias = SKIRMISH_CLIENT_TROLL_TYPE_ALIAS,
 };
 
+/* ---- Dragon, on a client ---- */
+
+static const skirmish_client_fighter_block block_of_client_dragon = {
+    .health.hp = 900,
+    .health.max_hp = 900,
+    .name = "Dragon",
+};
+
+const ent_entity_type skirmish_client_dragon_entity_type = {
+    .name = "Dragon",
+    .parent = &skirmish_client_troll_entity_type,
+    .layout = &layout_of_client_fighter,
+    .block_defaults = &block_of_client_dragon,
+    .levels = levels_of_client_fighter,
+    .level_count = 3,
+    .index = 6,
+    .alias = SKIRMISH_CLIENT_DRAGON_TYPE_ALIAS,
+};
+
 /* ---- Pickup, on a client ---- */
 
 ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.position, 0);
@@ -1578,8 +1884,157 @@ const ent_entity_type skirmish_client_pickup_entity_type = {
     .block_defaults = &block_of_client_pickup,
     .levels = levels_of_client_pickup,
     .level_count = 1,
-    .index = 6,
+    .index = 7,
     .alias = SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS,
+};
+
+/* ---- Hound, on a client ---- */
+
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.health.hp, 16);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.health.max_hp, 20);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.name, 24);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.team, 45);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, bites, 48);
+
+static const ent_property properties_of_client_hound[] = {
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0},
+};
+
+static const ent_method methods_of_client_hound[] = {
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+};
+
+static const ent_instance instances_of_client_hound[] = {
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
+};
+
+static const uint64_t audiences_of_client_hound[] = {
+    0x7f, /* all */
+    0, /* base */
+    0x7f, /* cell */
+    0, /* ghosts */
+    0x7f, /* owner */
+    0x3f, /* others */
+    0, /* saved */
+};
+
+static const ent_layout layout_of_client_hound = {
+    .name = "Hound",
+    .properties = properties_of_client_hound,
+    .property_count = 7,
+    .methods = methods_of_client_hound,
+    .method_count = 2,
+    .instances = instances_of_client_hound,
+    .instance_count = 2,
+    .audiences = audiences_of_client_hound,
+    .mask_words = 1,
+    .block_size = 52,
+};
+
+static const skirmish_client_hound_block block_of_client_hound = {
+    .fighter.health.hp = 100,
+    .fighter.health.max_hp = 100,
+    .fighter.name = "Hound",
+};
+
+static const uint64_t masks_of_client_hound[] = {
+    0x3f, /* close */
+    0x37, /* middle */
+    0x33, /* the rest of the view */
+};
+
+static const ent_level levels_of_client_hound[] = {
+    {"close", 0, 0, &masks_of_client_hound[0], 0},
+    {"middle", 0, 0, &masks_of_client_hound[1], 0},
+    {"", 0, 0, &masks_of_client_hound[2], 0},
+};
+
+const ent_entity_type skirmish_client_hound_entity_type = {
+    .name = "Hound",
+    .parent = &skirmish_client_fighter_entity_type,
+    .layout = &layout_of_client_hound,
+    .block_defaults = &block_of_client_hound,
+    .levels = levels_of_client_hound,
+    .level_count = 3,
+    .index = 8,
+    .alias = SKIRMISH_CLIENT_HOUND_TYPE_ALIAS,
+};
+
+/* ---- Chest, on a client ---- */
+
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, coins, 16);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, is_open, 20);
+
+static const ent_property properties_of_client_chest[] = {
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1},
+    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+};
+
+static const ent_method methods_of_client_chest[] = {
+    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+};
+
+static const ent_instance instances_of_client_chest[] = {
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+};
+
+static const uint64_t audiences_of_client_chest[] = {
+    0xf, /* all */
+    0, /* base */
+    0xf, /* cell */
+    0, /* ghosts */
+    0xf, /* owner */
+    0xf, /* others */
+    0, /* saved */
+};
+
+static const ent_layout layout_of_client_chest = {
+    .name = "Chest",
+    .properties = properties_of_client_chest,
+    .property_count = 4,
+    .methods = methods_of_client_chest,
+    .method_count = 1,
+    .instances = instances_of_client_chest,
+    .instance_count = 1,
+    .audiences = audiences_of_client_chest,
+    .mask_words = 1,
+    .block_size = 24,
+};
+
+static const skirmish_client_chest_block block_of_client_chest = {0};
+
+static const uint64_t masks_of_client_chest[] = {
+    0xf, /* the rest of the view */
+};
+
+static const ent_level levels_of_client_chest[] = {
+    {"", 0, 0, &masks_of_client_chest[0], 0},
+};
+
+const ent_entity_type skirmish_client_chest_entity_type = {
+    .name = "Chest",
+    .layout = &layout_of_client_chest,
+    .block_defaults = &block_of_client_chest,
+    .levels = levels_of_client_chest,
+    .level_count = 1,
+    .index = 9,
+    .alias = SKIRMISH_CLIENT_CHEST_TYPE_ALIAS,
 };
 
 /* ---- The client's schema ---- */
@@ -1591,7 +2046,10 @@ static const ent_entity_type *const types_of_client_schema[] = {
     &skirmish_client_wolf_entity_type,
     &skirmish_client_dire_wolf_entity_type,
     &skirmish_client_troll_entity_type,
+    &skirmish_client_dragon_entity_type,
     &skirmish_client_pickup_entity_type,
+    &skirmish_client_hound_entity_type,
+    &skirmish_client_chest_entity_type,
 };
 
 static const ent_component *const components_of_client_schema[] = {
@@ -1606,16 +2064,16 @@ const ent_schema skirmish_client_schema = {
     .is_client = true,
     .name = "skirmish",
     .types = types_of_client_schema,
-    .type_count = 7,
+    .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x4114c4e23ce31317),
+    .fingerprint = UINT64_C(0x628d71fa3c536411),
 };
 
 /* ---- Look-ups in maps ---- */
 
 const uint32_t *skirmish_map_of_u64_to_u32_find(const skirmish_map_of_u64_to_u32 *map, uint64_t key)
-{ return ent_map_find(&type_33_map_of_u64_to_u32, map, &key); }
+{ return ent_map_find(&type_34_map_of_u64_to_u32, map, &key); }
 
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key)
@@ -1623,4 +2081,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 78fdcef8e6640cbc */
+/* entdef checksum: 888872f0274a744a */

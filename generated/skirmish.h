@@ -162,6 +162,11 @@ typedef struct skirmish_player_base_reward_args {
 } skirmish_player_base_reward_args;
 extern const skirmish_player_base_reward_args skirmish_player_base_reward_args_default;
 
+typedef struct skirmish_hound_cell_hunt_args {
+    ENT_ALIGN8 ent_id prey;
+} skirmish_hound_cell_hunt_args;
+extern const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default;
+
 /* ---- Cursors, which write inside a property ---- */
 
 typedef struct skirmish_stack_cursor { ent_cursor at; } skirmish_stack_cursor;
@@ -827,6 +832,7 @@ static inline ent_status skirmish_fighter_send_clients_health_flinch(ent_world *
 
 /* ---- Entity Player ---- */
 
+/* Its team sees it from anywhere, and the others only while it is not sneaking. */
 typedef struct skirmish_player skirmish_player;
 extern const ent_entity_type skirmish_player_entity_type;
 
@@ -842,6 +848,7 @@ typedef struct skirmish_player_cell {
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
     uint8_t stamina;
+    bool is_sneaking;
 } skirmish_player_cell;
 
 #ifndef ENT_OMIT_CONSTANTS
@@ -849,8 +856,8 @@ enum {
     SKIRMISH_PLAYER_TYPE_ID = 2,
     SKIRMISH_PLAYER_TYPE_ALIAS = 1,
     SKIRMISH_PLAYER_MAX_BYTES_BASE = 120,
-    SKIRMISH_PLAYER_MAX_BYTES_GHOSTS = 50,
-    SKIRMISH_PLAYER_MAX_BYTES_OTHERS = 60,
+    SKIRMISH_PLAYER_MAX_BYTES_GHOSTS = 52,
+    SKIRMISH_PLAYER_MAX_BYTES_OTHERS = 61,
     SKIRMISH_PLAYER_BASE_AT = -80,
     SKIRMISH_PLAYER_BASE_SIZE = 72,
     SKIRMISH_PLAYER_CELL_SIZE = 80,
@@ -879,25 +886,27 @@ enum {
     SKIRMISH_PLAYER_BIT_OFF_HAND_LOOK = 11, SKIRMISH_PLAYER_OFFSET_OFF_HAND_LOOK = 54,
     SKIRMISH_PLAYER_UTYPE_OFF_HAND_LOOK = 12, SKIRMISH_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_PLAYER_BIT_KILLS = 12, SKIRMISH_PLAYER_OFFSET_KILLS = 56,
-    SKIRMISH_PLAYER_UTYPE_KILLS = 15, SKIRMISH_PLAYER_ALIAS_KILLS = 12,
+    SKIRMISH_PLAYER_UTYPE_KILLS = 16, SKIRMISH_PLAYER_ALIAS_KILLS = 12,
     SKIRMISH_PLAYER_BIT_STAMINA = 13, SKIRMISH_PLAYER_OFFSET_STAMINA = 72,
     SKIRMISH_PLAYER_UTYPE_STAMINA = 14, SKIRMISH_PLAYER_ALIAS_STAMINA = 13,
-    SKIRMISH_PLAYER_BIT_LOGIN = 14, SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
-    SKIRMISH_PLAYER_UTYPE_LOGIN = 16,
+    SKIRMISH_PLAYER_BIT_IS_SNEAKING = 14, SKIRMISH_PLAYER_OFFSET_IS_SNEAKING = 73,
+    SKIRMISH_PLAYER_UTYPE_IS_SNEAKING = 15, SKIRMISH_PLAYER_ALIAS_IS_SNEAKING = 14,
+    SKIRMISH_PLAYER_BIT_LOGIN = 15, SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
+    SKIRMISH_PLAYER_UTYPE_LOGIN = 17,
     SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH = 0,
     SKIRMISH_PLAYER_CLIENT_UTYPE_HEALTH_FLINCH = 7,
     SKIRMISH_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP = 1,
-    SKIRMISH_PLAYER_BASE_UTYPE_INVENTORY_DROP = 17,
+    SKIRMISH_PLAYER_BASE_UTYPE_INVENTORY_DROP = 18,
     SKIRMISH_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_PLAYER_CELL_METHOD_WALK = 2,
-    SKIRMISH_PLAYER_CELL_UTYPE_WALK = 18,
+    SKIRMISH_PLAYER_CELL_UTYPE_WALK = 19,
     SKIRMISH_PLAYER_CELL_ALIAS_WALK = 2,
     SKIRMISH_PLAYER_CELL_METHOD_STRIKE = 3,
-    SKIRMISH_PLAYER_CELL_UTYPE_STRIKE = 19,
+    SKIRMISH_PLAYER_CELL_UTYPE_STRIKE = 20,
     SKIRMISH_PLAYER_CELL_ALIAS_STRIKE = 3,
     SKIRMISH_PLAYER_BASE_METHOD_REWARD = 4,
-    SKIRMISH_PLAYER_BASE_UTYPE_REWARD = 20,
+    SKIRMISH_PLAYER_BASE_UTYPE_REWARD = 21,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_player_base) == SKIRMISH_PLAYER_BASE_SIZE);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell) == SKIRMISH_PLAYER_CELL_SIZE);
@@ -1108,10 +1117,24 @@ static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint
     return ENT_OK;
 }
 
+static inline bool skirmish_player_get_is_sneaking(const skirmish_player *self)
+{ return skirmish_player_read_cell(self)->is_sneaking; }
+static inline ent_status skirmish_player_set_is_sneaking(skirmish_player *self, bool value)
+{
+    skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->is_sneaking != value) {
+        block->is_sneaking = value;
+        ent_mark_dirty((ent_entity *)self, 14);
+    }
+    return ENT_OK;
+}
+
 static inline const char *skirmish_player_get_login(const skirmish_player *self)
 { return skirmish_player_read_base(self)->login; }
 static inline ent_status skirmish_player_set_login(skirmish_player *self, const char *value)
-{ return ent_set_text(ent_edit((ent_entity *)self, 14), value); }
+{ return ent_set_text(ent_edit((ent_entity *)self, 15), value); }
 
 static inline skirmish_body skirmish_player_part_body(const skirmish_player *self)
 { skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
@@ -1578,6 +1601,36 @@ static inline skirmish_troll *skirmish_troll_next(const ent_world *world,
                                             (const ent_entity *)previous);
 }
 
+/* ---- Prefab Dragon ---- */
+
+/* The boss, which is seen from all over the field. */
+typedef skirmish_monster skirmish_dragon;
+extern const ent_entity_type skirmish_dragon_entity_type;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_DRAGON_TYPE_ID = 7,
+    SKIRMISH_DRAGON_TYPE_ALIAS = 6,
+};
+#endif
+
+static inline skirmish_dragon *skirmish_dragon_create(ent_world *world)
+{ return (skirmish_dragon *)ent_entity_create(world, &skirmish_dragon_entity_type); }
+static inline skirmish_dragon *skirmish_dragon_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_dragon_entity_type))
+        return NULL;
+    return (skirmish_dragon *)entity;
+}
+static inline skirmish_dragon *skirmish_dragon_find(const ent_world *world, ent_id id)
+{ return skirmish_dragon_from(ent_world_find(world, id)); }
+static inline skirmish_dragon *skirmish_dragon_next(const ent_world *world,
+                                                    const skirmish_dragon *previous)
+{
+    return (skirmish_dragon *)ent_world_next(world, &skirmish_dragon_entity_type,
+                                             (const ent_entity *)previous);
+}
+
 /* ---- Entity Pickup ---- */
 
 typedef struct skirmish_pickup skirmish_pickup;
@@ -1592,8 +1645,8 @@ typedef struct skirmish_pickup_cell {
 
 #ifndef ENT_OMIT_CONSTANTS
 enum {
-    SKIRMISH_PICKUP_TYPE_ID = 7,
-    SKIRMISH_PICKUP_TYPE_ALIAS = 6,
+    SKIRMISH_PICKUP_TYPE_ID = 8,
+    SKIRMISH_PICKUP_TYPE_ALIAS = 7,
     SKIRMISH_PICKUP_MAX_BYTES_ALL = 22,
     SKIRMISH_PICKUP_MAX_BYTES_BASE = 1,
     SKIRMISH_PICKUP_MAX_BYTES_CELL = 22,
@@ -1701,6 +1754,445 @@ static inline ent_status skirmish_pickup_decode(skirmish_pickup *self, ent_audie
 static inline ent_status skirmish_pickup_decode_dirty(skirmish_pickup *self, ent_audience audience,
                                                       ent_reader *in)
 { return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+/* ---- Entity Hound ---- */
+
+/* A player's pet. The player's client owns it too. */
+typedef struct skirmish_hound skirmish_hound;
+extern const ent_entity_type skirmish_hound_entity_type;
+
+typedef struct skirmish_hound_cell {
+    skirmish_fighter_cell fighter;
+    ENT_ALIGN8 ent_id master;
+    ENT_ALIGN8 ent_id prey;
+    uint32_t bites;
+} skirmish_hound_cell;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_HOUND_TYPE_ID = 9,
+    SKIRMISH_HOUND_TYPE_ALIAS = 8,
+    SKIRMISH_HOUND_MAX_BYTES_ALL = 72,
+    SKIRMISH_HOUND_MAX_BYTES_BASE = 2,
+    SKIRMISH_HOUND_MAX_BYTES_CELL = 72,
+    SKIRMISH_HOUND_MAX_BYTES_GHOSTS = 48,
+    SKIRMISH_HOUND_MAX_BYTES_OWNER = 61,
+    SKIRMISH_HOUND_MAX_BYTES_OTHERS = 57,
+    SKIRMISH_HOUND_MAX_BYTES_SAVED = 43,
+    SKIRMISH_HOUND_CELL_SIZE = 72,
+    SKIRMISH_HOUND_BIT_BODY_POSITION = 0, SKIRMISH_HOUND_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_HOUND_UTYPE_BODY_POSITION = 1, SKIRMISH_HOUND_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_HOUND_BIT_BODY_YAW = 1, SKIRMISH_HOUND_OFFSET_BODY_YAW = 12,
+    SKIRMISH_HOUND_UTYPE_BODY_YAW = 2, SKIRMISH_HOUND_ALIAS_BODY_YAW = 1,
+    SKIRMISH_HOUND_BIT_HEALTH_HP = 2, SKIRMISH_HOUND_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_HOUND_UTYPE_HEALTH_HP = 3, SKIRMISH_HOUND_ALIAS_HEALTH_HP = 2,
+    SKIRMISH_HOUND_BIT_HEALTH_MAX_HP = 3, SKIRMISH_HOUND_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_HOUND_UTYPE_HEALTH_MAX_HP = 4, SKIRMISH_HOUND_ALIAS_HEALTH_MAX_HP = 3,
+    SKIRMISH_HOUND_BIT_NAME = 4, SKIRMISH_HOUND_OFFSET_NAME = 24,
+    SKIRMISH_HOUND_UTYPE_NAME = 5, SKIRMISH_HOUND_ALIAS_NAME = 4,
+    SKIRMISH_HOUND_BIT_TEAM = 5, SKIRMISH_HOUND_OFFSET_TEAM = 45,
+    SKIRMISH_HOUND_UTYPE_TEAM = 6, SKIRMISH_HOUND_ALIAS_TEAM = 5,
+    SKIRMISH_HOUND_BIT_MASTER = 6, SKIRMISH_HOUND_OFFSET_MASTER = 48,
+    SKIRMISH_HOUND_UTYPE_MASTER = 8,
+    SKIRMISH_HOUND_BIT_PREY = 7, SKIRMISH_HOUND_OFFSET_PREY = 56,
+    SKIRMISH_HOUND_UTYPE_PREY = 9,
+    SKIRMISH_HOUND_BIT_BITES = 8, SKIRMISH_HOUND_OFFSET_BITES = 64,
+    SKIRMISH_HOUND_UTYPE_BITES = 10, SKIRMISH_HOUND_ALIAS_BITES = 6,
+    SKIRMISH_HOUND_CLIENT_METHOD_HEALTH_FLINCH = 0,
+    SKIRMISH_HOUND_CLIENT_UTYPE_HEALTH_FLINCH = 7,
+    SKIRMISH_HOUND_CLIENT_ALIAS_HEALTH_FLINCH = 0,
+    SKIRMISH_HOUND_CELL_METHOD_HUNT = 1,
+    SKIRMISH_HOUND_CELL_UTYPE_HUNT = 11,
+    SKIRMISH_HOUND_CELL_ALIAS_HUNT = 1,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_hound_cell) == SKIRMISH_HOUND_CELL_SIZE);
+#endif
+
+static inline skirmish_hound *skirmish_hound_create(ent_world *world)
+{ return (skirmish_hound *)ent_entity_create(world, &skirmish_hound_entity_type); }
+static inline skirmish_hound *skirmish_hound_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_hound_entity_type))
+        return NULL;
+    return (skirmish_hound *)entity;
+}
+static inline skirmish_hound *skirmish_hound_find(const ent_world *world, ent_id id)
+{ return skirmish_hound_from(ent_world_find(world, id)); }
+static inline skirmish_hound *skirmish_hound_next(const ent_world *world,
+                                                  const skirmish_hound *previous)
+{
+    return (skirmish_hound *)ent_world_next(world, &skirmish_hound_entity_type,
+                                            (const ent_entity *)previous);
+}
+static inline ent_status skirmish_hound_destroy(skirmish_hound *self)
+{ return ent_entity_destroy((ent_entity *)self); }
+static inline ent_entity *skirmish_hound_entity(const skirmish_hound *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_hound_id(const skirmish_hound *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline skirmish_fighter *skirmish_hound_as_fighter(const skirmish_hound *self)
+{ return (skirmish_fighter *)self; }
+static inline const skirmish_hound_cell *skirmish_hound_read_cell(const skirmish_hound *self)
+{ return (const skirmish_hound_cell *)ent_at(self, ENT_BLOCK_AT); }
+
+#ifndef ENT_OMIT_INHERITED
+static inline ent_vec3 skirmish_hound_get_body_position(const skirmish_hound *self)
+{ return skirmish_fighter_get_body_position((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_body_position(skirmish_hound *self, ent_vec3 value)
+{ return skirmish_fighter_set_body_position((skirmish_fighter *)self, value); }
+
+/* Radians, clockwise from north. */
+static inline float skirmish_hound_get_body_yaw(const skirmish_hound *self)
+{ return skirmish_fighter_get_body_yaw((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_body_yaw(skirmish_hound *self, float value)
+{ return skirmish_fighter_set_body_yaw((skirmish_fighter *)self, value); }
+
+/* The fighter falls at zero. */
+static inline int32_t skirmish_hound_get_health_hp(const skirmish_hound *self)
+{ return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_health_hp(skirmish_hound *self, int32_t value)
+{ return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
+
+static inline int32_t skirmish_hound_get_health_max_hp(const skirmish_hound *self)
+{ return skirmish_fighter_get_health_max_hp((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_health_max_hp(skirmish_hound *self, int32_t value)
+{ return skirmish_fighter_set_health_max_hp((skirmish_fighter *)self, value); }
+
+static inline const char *skirmish_hound_get_name(const skirmish_hound *self)
+{ return skirmish_fighter_get_name((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_name(skirmish_hound *self, const char *value)
+{ return skirmish_fighter_set_name((skirmish_fighter *)self, value); }
+
+static inline skirmish_team skirmish_hound_get_team(const skirmish_hound *self)
+{ return skirmish_fighter_get_team((const skirmish_fighter *)self); }
+static inline ent_status skirmish_hound_set_team(skirmish_hound *self, skirmish_team value)
+{ return skirmish_fighter_set_team((skirmish_fighter *)self, value); }
+#endif /* ENT_OMIT_INHERITED */
+
+static inline ent_id skirmish_hound_get_master(const skirmish_hound *self)
+{ return skirmish_hound_read_cell(self)->master; }
+static inline ent_status skirmish_hound_set_master(skirmish_hound *self, ent_id value)
+{
+    skirmish_hound_cell *block = (skirmish_hound_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->master != value) {
+        block->master = value;
+        ent_mark_dirty((ent_entity *)self, 6);
+    }
+    return ENT_OK;
+}
+
+static inline ent_id skirmish_hound_get_prey(const skirmish_hound *self)
+{ return skirmish_hound_read_cell(self)->prey; }
+static inline ent_status skirmish_hound_set_prey(skirmish_hound *self, ent_id value)
+{
+    skirmish_hound_cell *block = (skirmish_hound_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->prey != value) {
+        block->prey = value;
+        ent_mark_dirty((ent_entity *)self, 7);
+    }
+    return ENT_OK;
+}
+
+static inline uint32_t skirmish_hound_get_bites(const skirmish_hound *self)
+{ return skirmish_hound_read_cell(self)->bites; }
+static inline ent_status skirmish_hound_set_bites(skirmish_hound *self, uint32_t value)
+{
+    skirmish_hound_cell *block = (skirmish_hound_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->bites != value) {
+        block->bites = value;
+        ent_mark_dirty((ent_entity *)self, 8);
+    }
+    return ENT_OK;
+}
+
+static inline skirmish_body skirmish_hound_part_body(const skirmish_hound *self)
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
+static inline skirmish_health skirmish_hound_part_health(const skirmish_hound *self)
+{ skirmish_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}}; return handle; }
+static inline ent_status skirmish_hound_encode(const skirmish_hound *self, ent_audience audience,
+                                               ent_writer *out)
+{ return ent_encode((const ent_entity *)self, audience, out); }
+static inline ent_status skirmish_hound_encode_dirty(const skirmish_hound *self,
+                                                     ent_audience audience, ent_writer *out)
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
+static inline ent_status skirmish_hound_decode(skirmish_hound *self, ent_audience audience,
+                                               ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_hound_decode_dirty(skirmish_hound *self, ent_audience audience,
+                                                     ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_hound_call_client_health_flinch(const skirmish_hound *self,
+                                                                  uint16_t damage, ent_id attacker)
+{
+    return skirmish_fighter_call_client_health_flinch((const skirmish_fighter *)self, damage,
+                                                      attacker);
+}
+static inline ent_status skirmish_hound_send_client_health_flinch(ent_world *world, ent_id id,
+                                                                  uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_hound_entity_type, id, 0, ENT_REACH_ONE, arguments);
+}
+static inline ent_status skirmish_hound_call_clients_health_flinch(const skirmish_hound *self,
+                                                                   uint16_t damage, ent_id attacker)
+{
+    return skirmish_fighter_call_clients_health_flinch((const skirmish_fighter *)self, damage,
+                                                       attacker);
+}
+static inline ent_status skirmish_hound_send_clients_health_flinch(ent_world *world, ent_id id,
+                                                                   uint16_t damage, ent_id attacker)
+{
+    const void *arguments[] = {&damage, &attacker};
+    return ent_world_call(world, &skirmish_hound_entity_type, id, 0, ENT_REACH_ALL, arguments);
+}
+
+static inline ent_status skirmish_hound_call_cell_hunt(const skirmish_hound *self, ent_id prey)
+{
+    const void *arguments[] = {&prey};
+    return ent_entity_call((const ent_entity *)self, 1, ENT_REACH_ONE, arguments);
+}
+static inline ent_status skirmish_hound_send_cell_hunt(ent_world *world, ent_id id, ent_id prey)
+{
+    const void *arguments[] = {&prey};
+    return ent_world_call(world, &skirmish_hound_entity_type, id, 1, ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_hound_handlers {
+    void (*cell_hunt)(struct skirmish_hound *self, const struct skirmish_hound_cell_hunt_args *args,
+                      const ent_call *call);
+} skirmish_hound_handlers;
+
+static inline bool skirmish_hound_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_hound_handlers *handlers = (const skirmish_hound_handlers *)table;
+    skirmish_hound *self = (skirmish_hound *)call->entity;
+    switch (call->index) {
+    case 1:
+        if (!handlers->cell_hunt)
+            return false;
+        handlers->cell_hunt(self, (const skirmish_hound_cell_hunt_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_hound_handle(ent_world *world,
+    const skirmish_hound_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_hound_entity_type, NULL, skirmish_hound_dispatch, handlers,
+                           context};
+    return ent_world_add_handler(world, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
+
+/* ---- Entity Chest ---- */
+
+/* Whoever sees it may try to open it, and only the opener learns what it holds. */
+typedef struct skirmish_chest skirmish_chest;
+extern const ent_entity_type skirmish_chest_entity_type;
+
+typedef struct skirmish_chest_cell {
+    skirmish_body_cell body;
+    ENT_ALIGN8 ent_id opener;
+    uint32_t coins;
+    uint16_t ticks_left;
+    bool is_open;
+} skirmish_chest_cell;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CHEST_TYPE_ID = 10,
+    SKIRMISH_CHEST_TYPE_ALIAS = 9,
+    SKIRMISH_CHEST_MAX_BYTES_ALL = 34,
+    SKIRMISH_CHEST_MAX_BYTES_BASE = 1,
+    SKIRMISH_CHEST_MAX_BYTES_CELL = 34,
+    SKIRMISH_CHEST_MAX_BYTES_GHOSTS = 32,
+    SKIRMISH_CHEST_MAX_BYTES_OWNER = 32,
+    SKIRMISH_CHEST_MAX_BYTES_OTHERS = 32,
+    SKIRMISH_CHEST_MAX_BYTES_SAVED = 13,
+    SKIRMISH_CHEST_CELL_SIZE = 32,
+    SKIRMISH_CHEST_BIT_BODY_POSITION = 0, SKIRMISH_CHEST_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CHEST_UTYPE_BODY_POSITION = 1, SKIRMISH_CHEST_ALIAS_BODY_POSITION = 0,
+    SKIRMISH_CHEST_BIT_BODY_YAW = 1, SKIRMISH_CHEST_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CHEST_UTYPE_BODY_YAW = 2, SKIRMISH_CHEST_ALIAS_BODY_YAW = 1,
+    SKIRMISH_CHEST_BIT_OPENER = 2, SKIRMISH_CHEST_OFFSET_OPENER = 16,
+    SKIRMISH_CHEST_UTYPE_OPENER = 3,
+    SKIRMISH_CHEST_BIT_COINS = 3, SKIRMISH_CHEST_OFFSET_COINS = 24,
+    SKIRMISH_CHEST_UTYPE_COINS = 5, SKIRMISH_CHEST_ALIAS_COINS = 2,
+    SKIRMISH_CHEST_BIT_TICKS_LEFT = 4, SKIRMISH_CHEST_OFFSET_TICKS_LEFT = 28,
+    SKIRMISH_CHEST_UTYPE_TICKS_LEFT = 6,
+    SKIRMISH_CHEST_BIT_IS_OPEN = 5, SKIRMISH_CHEST_OFFSET_IS_OPEN = 30,
+    SKIRMISH_CHEST_UTYPE_IS_OPEN = 4, SKIRMISH_CHEST_ALIAS_IS_OPEN = 3,
+    SKIRMISH_CHEST_CELL_METHOD_OPEN = 0,
+    SKIRMISH_CHEST_CELL_UTYPE_OPEN = 7,
+    SKIRMISH_CHEST_CELL_ALIAS_OPEN = 0,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_chest_cell) == SKIRMISH_CHEST_CELL_SIZE);
+#endif
+
+static inline skirmish_chest *skirmish_chest_create(ent_world *world)
+{ return (skirmish_chest *)ent_entity_create(world, &skirmish_chest_entity_type); }
+static inline skirmish_chest *skirmish_chest_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_chest_entity_type))
+        return NULL;
+    return (skirmish_chest *)entity;
+}
+static inline skirmish_chest *skirmish_chest_find(const ent_world *world, ent_id id)
+{ return skirmish_chest_from(ent_world_find(world, id)); }
+static inline skirmish_chest *skirmish_chest_next(const ent_world *world,
+                                                  const skirmish_chest *previous)
+{
+    return (skirmish_chest *)ent_world_next(world, &skirmish_chest_entity_type,
+                                            (const ent_entity *)previous);
+}
+static inline ent_status skirmish_chest_destroy(skirmish_chest *self)
+{ return ent_entity_destroy((ent_entity *)self); }
+static inline ent_entity *skirmish_chest_entity(const skirmish_chest *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_chest_id(const skirmish_chest *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_chest_cell *skirmish_chest_read_cell(const skirmish_chest *self)
+{ return (const skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT); }
+
+static inline ent_vec3 skirmish_chest_get_body_position(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->body.position; }
+static inline ent_status skirmish_chest_set_body_position(skirmish_chest *self, ent_vec3 value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    ent_set_floats((ent_entity *)self, 0, &block->body.position, &value, sizeof value);
+    return ENT_OK;
+}
+
+/* Radians, clockwise from north. */
+static inline float skirmish_chest_get_body_yaw(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->body.yaw; }
+static inline ent_status skirmish_chest_set_body_yaw(skirmish_chest *self, float value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (!(value >= 0.0f && value <= (float)6.2832f))
+        return ENT_ERR_RANGE;
+    ent_set_floats((ent_entity *)self, 1, &block->body.yaw, &value, sizeof value);
+    return ENT_OK;
+}
+
+static inline ent_id skirmish_chest_get_opener(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->opener; }
+static inline ent_status skirmish_chest_set_opener(skirmish_chest *self, ent_id value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->opener != value) {
+        block->opener = value;
+        ent_mark_dirty((ent_entity *)self, 2);
+    }
+    return ENT_OK;
+}
+
+static inline uint32_t skirmish_chest_get_coins(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->coins; }
+static inline ent_status skirmish_chest_set_coins(skirmish_chest *self, uint32_t value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->coins != value) {
+        block->coins = value;
+        ent_mark_dirty((ent_entity *)self, 3);
+    }
+    return ENT_OK;
+}
+
+static inline uint16_t skirmish_chest_get_ticks_left(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->ticks_left; }
+static inline ent_status skirmish_chest_set_ticks_left(skirmish_chest *self, uint16_t value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->ticks_left != value) {
+        block->ticks_left = value;
+        ent_mark_dirty((ent_entity *)self, 4);
+    }
+    return ENT_OK;
+}
+
+static inline bool skirmish_chest_get_is_open(const skirmish_chest *self)
+{ return skirmish_chest_read_cell(self)->is_open; }
+static inline ent_status skirmish_chest_set_is_open(skirmish_chest *self, bool value)
+{
+    skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->is_open != value) {
+        block->is_open = value;
+        ent_mark_dirty((ent_entity *)self, 5);
+    }
+    return ENT_OK;
+}
+
+static inline skirmish_body skirmish_chest_part_body(const skirmish_chest *self)
+{ skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
+static inline ent_status skirmish_chest_encode(const skirmish_chest *self, ent_audience audience,
+                                               ent_writer *out)
+{ return ent_encode((const ent_entity *)self, audience, out); }
+static inline ent_status skirmish_chest_encode_dirty(const skirmish_chest *self,
+                                                     ent_audience audience, ent_writer *out)
+{ return ent_encode_dirty((const ent_entity *)self, audience, out); }
+static inline ent_status skirmish_chest_decode(skirmish_chest *self, ent_audience audience,
+                                               ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_chest_decode_dirty(skirmish_chest *self, ent_audience audience,
+                                                     ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_chest_call_cell_open(const skirmish_chest *self)
+{ return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ONE, NULL); }
+static inline ent_status skirmish_chest_send_cell_open(ent_world *world, ent_id id)
+{ return ent_world_call(world, &skirmish_chest_entity_type, id, 0, ENT_REACH_ONE, NULL); }
+
+typedef struct skirmish_chest_handlers {
+    void (*cell_open)(struct skirmish_chest *self, const ent_call *call);
+} skirmish_chest_handlers;
+
+static inline bool skirmish_chest_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_chest_handlers *handlers = (const skirmish_chest_handlers *)table;
+    skirmish_chest *self = (skirmish_chest *)call->entity;
+    switch (call->index) {
+    case 0:
+        if (!handlers->cell_open)
+            return false;
+        handlers->cell_open(self, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_chest_handle(ent_world *world,
+    const skirmish_chest_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_chest_entity_type, NULL, skirmish_chest_dispatch, handlers,
+                           context};
+    return ent_world_add_handler(world, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
 
 #ifndef ENT_OMIT_CLIENT
 
@@ -2027,6 +2519,7 @@ static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
 
 /* ---- Entity Player, on a client ---- */
 
+/* Its team sees it from anywhere, and the others only while it is not sneaking. */
 typedef struct skirmish_client_player skirmish_client_player;
 extern const ent_entity_type skirmish_client_player_entity_type;
 
@@ -2038,12 +2531,13 @@ typedef struct skirmish_client_player_block {
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
     uint8_t stamina;
+    bool is_sneaking;
 } skirmish_client_player_block;
 
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
-    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 60,
+    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 61,
     SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
@@ -2066,6 +2560,7 @@ enum {
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
     SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
     SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 97,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
@@ -2152,6 +2647,9 @@ static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_c
 
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
 { return skirmish_client_player_read_block(self)->stamina; }
+
+static inline bool skirmish_client_player_get_is_sneaking(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->is_sneaking; }
 
 static inline skirmish_client_body skirmish_client_player_part_body(
     const skirmish_client_player *self)
@@ -2389,6 +2887,43 @@ static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
 }
 #endif /* ENT_OMIT_CALLS */
 
+/* ---- Prefab Dragon, on a client ---- */
+
+/* The boss, which is seen from all over the field. */
+typedef skirmish_client_fighter skirmish_client_dragon;
+extern const ent_entity_type skirmish_client_dragon_entity_type;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_DRAGON_TYPE_ALIAS = 6,
+};
+#endif
+
+static inline skirmish_client_dragon *skirmish_client_dragon_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_dragon_entity_type))
+        return NULL;
+    return (skirmish_client_dragon *)entity;
+}
+static inline skirmish_client_dragon *skirmish_client_dragon_find(const ent_world *world, ent_id id)
+{ return skirmish_client_dragon_from(ent_world_find(world, id)); }
+static inline skirmish_client_dragon *skirmish_client_dragon_next(const ent_world *world,
+    const skirmish_client_dragon *previous)
+{
+    return (skirmish_client_dragon *)ent_world_next(world, &skirmish_client_dragon_entity_type,
+                                                    (const ent_entity *)previous);
+}
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_dragon_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_dragon_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
+
 /* ---- Entity Pickup, on a client ---- */
 
 typedef struct skirmish_client_pickup skirmish_client_pickup;
@@ -2401,7 +2936,7 @@ typedef struct skirmish_client_pickup_block {
 
 #ifndef ENT_OMIT_CONSTANTS
 enum {
-    SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS = 6,
+    SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS = 7,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OWNER = 30,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OTHERS = 30,
     SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE = 20,
@@ -2458,9 +2993,226 @@ static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pic
                                                              ent_audience audience, ent_reader *in)
 { return ent_decode_dirty((ent_entity *)self, audience, in); }
 
+/* ---- Entity Hound, on a client ---- */
+
+/* A player's pet. The player's client owns it too. */
+typedef struct skirmish_client_hound skirmish_client_hound;
+extern const ent_entity_type skirmish_client_hound_entity_type;
+
+typedef struct skirmish_client_hound_block {
+    skirmish_client_fighter_block fighter;
+    uint32_t bites;
+} skirmish_client_hound_block;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_HOUND_TYPE_ALIAS = 8,
+    SKIRMISH_CLIENT_HOUND_MAX_BYTES_OWNER = 61,
+    SKIRMISH_CLIENT_HOUND_MAX_BYTES_OTHERS = 57,
+    SKIRMISH_CLIENT_HOUND_BLOCK_SIZE = 52,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_HOUND_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_HOUND_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_HOUND_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_HOUND_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_HOUND_ALIAS_HEALTH_MAX_HP = 3, SKIRMISH_CLIENT_HOUND_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_CLIENT_HOUND_ALIAS_NAME = 4, SKIRMISH_CLIENT_HOUND_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_HOUND_ALIAS_TEAM = 5, SKIRMISH_CLIENT_HOUND_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BITES = 6, SKIRMISH_CLIENT_HOUND_OFFSET_BITES = 48,
+    SKIRMISH_CLIENT_HOUND_CLIENT_ALIAS_HEALTH_FLINCH = 0,
+    SKIRMISH_CLIENT_HOUND_CELL_ALIAS_HUNT = 1,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_client_hound_block) == SKIRMISH_CLIENT_HOUND_BLOCK_SIZE);
+#endif
+
+static inline skirmish_client_hound *skirmish_client_hound_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_hound_entity_type))
+        return NULL;
+    return (skirmish_client_hound *)entity;
+}
+static inline skirmish_client_hound *skirmish_client_hound_find(const ent_world *world, ent_id id)
+{ return skirmish_client_hound_from(ent_world_find(world, id)); }
+static inline skirmish_client_hound *skirmish_client_hound_next(const ent_world *world,
+    const skirmish_client_hound *previous)
+{
+    return (skirmish_client_hound *)ent_world_next(world, &skirmish_client_hound_entity_type,
+                                                   (const ent_entity *)previous);
+}
+static inline ent_entity *skirmish_client_hound_entity(const skirmish_client_hound *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_client_hound_id(const skirmish_client_hound *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline skirmish_client_fighter *skirmish_client_hound_as_fighter(
+    const skirmish_client_hound *self)
+{ return (skirmish_client_fighter *)self; }
+static inline const skirmish_client_hound_block *skirmish_client_hound_read_block(
+    const skirmish_client_hound *self)
+{ return (const skirmish_client_hound_block *)ent_at(self, ENT_BLOCK_AT); }
+
+#ifndef ENT_OMIT_INHERITED
+static inline ent_vec3 skirmish_client_hound_get_body_position(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
+
+/* Radians, clockwise from north. */
+static inline float skirmish_client_hound_get_body_yaw(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
+
+/* The fighter falls at zero. */
+static inline int32_t skirmish_client_hound_get_health_hp(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self); }
+
+static inline int32_t skirmish_client_hound_get_health_max_hp(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self); }
+
+static inline const char *skirmish_client_hound_get_name(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self); }
+
+static inline skirmish_team skirmish_client_hound_get_team(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self); }
+#endif /* ENT_OMIT_INHERITED */
+
+static inline uint32_t skirmish_client_hound_get_bites(const skirmish_client_hound *self)
+{ return skirmish_client_hound_read_block(self)->bites; }
+
+static inline skirmish_client_body skirmish_client_hound_part_body(
+    const skirmish_client_hound *self)
+{
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
+    return handle;
+}
+static inline skirmish_client_health skirmish_client_hound_part_health(
+    const skirmish_client_hound *self)
+{
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
+    return handle;
+}
+static inline ent_status skirmish_client_hound_decode(skirmish_client_hound *self,
+                                                      ent_audience audience, ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_client_hound_decode_dirty(skirmish_client_hound *self,
+                                                            ent_audience audience, ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_hound_call_cell_hunt(const skirmish_client_hound *self,
+                                                              ent_id prey)
+{
+    const void *arguments[] = {&prey};
+    return ent_entity_call((const ent_entity *)self, 1, ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_client_hound_handlers {
+    void (*client_health_flinch)(struct skirmish_client_hound *self,
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
+} skirmish_client_hound_handlers;
+
+static inline bool skirmish_client_hound_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_hound_handlers *handlers = (const skirmish_client_hound_handlers *)table;
+    skirmish_client_hound *self = (skirmish_client_hound *)call->entity;
+    switch (call->index) {
+    case 0:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_hound_handle(ent_replica *replica,
+    const skirmish_client_hound_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_hound_entity_type, NULL, skirmish_client_hound_dispatch,
+                           handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
+
+/* ---- Entity Chest, on a client ---- */
+
+/* Whoever sees it may try to open it, and only the opener learns what it holds. */
+typedef struct skirmish_client_chest skirmish_client_chest;
+extern const ent_entity_type skirmish_client_chest_entity_type;
+
+typedef struct skirmish_client_chest_block {
+    skirmish_client_body_block body;
+    uint32_t coins;
+    bool is_open;
+} skirmish_client_chest_block;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_CHEST_TYPE_ALIAS = 9,
+    SKIRMISH_CLIENT_CHEST_MAX_BYTES_OWNER = 32,
+    SKIRMISH_CLIENT_CHEST_MAX_BYTES_OTHERS = 32,
+    SKIRMISH_CLIENT_CHEST_BLOCK_SIZE = 24,
+    SKIRMISH_CLIENT_CHEST_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_CHEST_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_CHEST_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_CHEST_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_CHEST_ALIAS_COINS = 2, SKIRMISH_CLIENT_CHEST_OFFSET_COINS = 16,
+    SKIRMISH_CLIENT_CHEST_ALIAS_IS_OPEN = 3, SKIRMISH_CLIENT_CHEST_OFFSET_IS_OPEN = 20,
+    SKIRMISH_CLIENT_CHEST_CELL_ALIAS_OPEN = 0,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_client_chest_block) == SKIRMISH_CLIENT_CHEST_BLOCK_SIZE);
+#endif
+
+static inline skirmish_client_chest *skirmish_client_chest_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_chest_entity_type))
+        return NULL;
+    return (skirmish_client_chest *)entity;
+}
+static inline skirmish_client_chest *skirmish_client_chest_find(const ent_world *world, ent_id id)
+{ return skirmish_client_chest_from(ent_world_find(world, id)); }
+static inline skirmish_client_chest *skirmish_client_chest_next(const ent_world *world,
+    const skirmish_client_chest *previous)
+{
+    return (skirmish_client_chest *)ent_world_next(world, &skirmish_client_chest_entity_type,
+                                                   (const ent_entity *)previous);
+}
+static inline ent_entity *skirmish_client_chest_entity(const skirmish_client_chest *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_client_chest_id(const skirmish_client_chest *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_chest_block *skirmish_client_chest_read_block(
+    const skirmish_client_chest *self)
+{ return (const skirmish_client_chest_block *)ent_at(self, ENT_BLOCK_AT); }
+
+static inline ent_vec3 skirmish_client_chest_get_body_position(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->body.position; }
+
+/* Radians, clockwise from north. */
+static inline float skirmish_client_chest_get_body_yaw(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->body.yaw; }
+
+static inline uint32_t skirmish_client_chest_get_coins(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->coins; }
+
+static inline bool skirmish_client_chest_get_is_open(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->is_open; }
+
+static inline skirmish_client_body skirmish_client_chest_part_body(
+    const skirmish_client_chest *self)
+{
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
+    return handle;
+}
+static inline ent_status skirmish_client_chest_decode(skirmish_client_chest *self,
+                                                      ent_audience audience, ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_client_chest_decode_dirty(skirmish_client_chest *self,
+                                                            ent_audience audience, ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_chest_call_cell_open(const skirmish_client_chest *self)
+{ return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ONE, NULL); }
+#endif /* ENT_OMIT_CALLS */
+
 #endif /* ENT_OMIT_CLIENT */
 
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: bb71075b7740e1ac */
+/* entdef checksum: 80a98968337b62ac */

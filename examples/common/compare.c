@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define WITHHELD "withheld"
+
 /* ---- Values as text ---- */
 
 /* With `as_sent`, it is first rounded and clamped as @quantize and @range promise. */
@@ -25,6 +27,7 @@ static void print_value(FILE *out, const ent_type *type, const void *value, bool
     const char *bytes = value;
     const ent_list *list = value;
     switch (type->kind == ENT_KIND_ENUM ? type->scalar : type->kind) {
+    case ENT_KIND_BOOL:
     case ENT_KIND_U8:
         fprintf(out, "%u", *(const uint8_t *)value);
         break;
@@ -82,14 +85,49 @@ static ent_vec3 position_of(const ent_entity *entity)
     return *(const ent_vec3 *)ent_get(entity, property);
 }
 
+/* The demos' keys are refs, or else one byte. */
+static uint64_t key_of(const ent_entity *entity, ent_key_field key)
+{
+    const ent_property *property = &entity->type->layout->properties[key.bit];
+    const void *value = ent_get(entity, property);
+    return property->type->kind == ENT_KIND_REF ? *(const ent_id *)value : *(const uint8_t *)value;
+}
+
+/* `number` counts the entity's keys from one. */
+static bool is_in_group(const ent_entity *viewer, const ent_entity *entity, uint32_t number)
+{
+    ent_key_field key = entity->type->layout->keys[number - 1];
+    const ent_layout *own = viewer->type->layout;
+    if (ent_world_schema(viewer->world)->key_kinds[key.kind].is_ref)
+        return key_of(entity, key) == viewer->id;
+    for (uint32_t i = 0; i < own->key_count; i++) {
+        if (own->keys[i].kind == key.kind && key_of(viewer, own->keys[i]) == key_of(entity, key))
+            return key_of(entity, key) != 0;
+    }
+    return false;
+}
+
+/* The radius within which the schema lets the viewer see the entity. Negative if there is none. */
+static float reach_of(const ent_entity *entity, const ent_entity *viewer, float radius)
+{
+    const ent_visibility *rules = &entity->type->visibility;
+    const ent_property *properties = entity->type->layout->properties;
+    if (rules->shown_to && is_in_group(viewer, entity, rules->shown_to))
+        return INFINITY;
+    if (rules->hidden && *(const bool *)ent_get(entity, &properties[rules->hidden - 1]))
+        return -1;
+    return rules->view > 0 ? rules->view : radius;
+}
+
 /* The entity's level by distance, or its number of levels if it is out of view. */
 static int level_of(const ent_entity *entity, const ent_entity *viewer, const ent_witness *witness,
                     ent_level view)
 {
     ent_vec3 a = position_of(entity), b = position_of(viewer);
     float metres = hypotf(a.x - b.x, a.z - b.z);
+    view.radius = reach_of(entity, viewer, view.radius);
     int count = entity->type->level_count, claimed = ent_witness_level(witness, entity);
-    if (ent_entity_space(entity) != ent_entity_space(viewer))
+    if (view.radius < 0 || ent_entity_space(entity) != ent_entity_space(viewer))
         return count;
     for (int level = 0; level < count; level++) {
         ent_level ring = level < count - 1 ? entity->type->levels[level] : view;
@@ -101,7 +139,9 @@ static int level_of(const ent_entity *entity, const ent_entity *viewer, const en
     return count;
 }
 
-static size_t list_values(FILE *list, const ent_entity *entity, const uint64_t *mask)
+/* `stranger` is the viewer, unless its client owns the entity. */
+static size_t list_values(FILE *list, const ent_entity *entity, const uint64_t *mask,
+                          const ent_entity *stranger)
 {
     const ent_layout *layout = entity->type->layout;
     size_t count = 0;
@@ -110,7 +150,10 @@ static size_t list_values(FILE *list, const ent_entity *entity, const uint64_t *
         if (!ent_mask_has(mask, bit))
             continue;
         fprintf(list, "value %" PRIu64 " %s = ", entity->id, property->name);
-        print_value(list, property->type, ent_get(entity, property), true);
+        if (stranger && property->group && !is_in_group(stranger, entity, property->group))
+            fputs(WITHHELD, list);
+        else
+            print_value(list, property->type, ent_get(entity, property), true);
         fputc('\n', list);
         count++;
     }
@@ -124,14 +167,16 @@ size_t compare_list(FILE *list, const ent_entity *viewer, const ent_witness *wit
     size_t value_count = 0, entity_count = 0;
     for (ent_entity *each = NULL; (each = ent_world_next(viewer->world, NULL, each)) != NULL;) {
         const ent_entity_type *type = each->type;
-        int level = level_of(each, viewer, witness, view);
+        bool is_owned = each == viewer || ent_entity_witness(each) == witness;
+        int level = is_owned ? 0 : level_of(each, viewer, witness, view);
         if (level == type->level_count)
             continue;
         fprintf(list, "seen %" PRIu64 " = ", each->id);
-        print_sight(list, each, level, each == viewer);
+        print_sight(list, each, level, is_owned);
         fputc('\n', list);
         const uint64_t *owned = ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER);
-        value_count += list_values(list, each, each == viewer ? owned : type->levels[level].mask);
+        value_count += is_owned ? list_values(list, each, owned, NULL)
+                                : list_values(list, each, type->levels[level].mask, viewer);
         entity_count++;
     }
     fprintf(list, "entities = %zu\n", entity_count);
@@ -153,11 +198,13 @@ static void print_answer(FILE *out, const ent_replica *replica, const char *ques
     const ent_entity *entity = ent_world_find(world, strtoull(space, &name, 10));
     const ent_property *property =
         entity && *name ? ent_layout_find_property(entity->type->layout, name + 1) : NULL;
-    if (property)
+    if (property && !ent_replica_holds(replica, entity, property->alias))
+        fputs(WITHHELD, out);
+    else if (property)
         print_value(out, property->type, ent_get(entity, property), false);
     else if (entity && !*name)
         print_sight(out, entity, ent_replica_level(replica, entity),
-                    entity == ent_replica_owned(replica));
+                    ent_replica_owns(replica, entity));
     else
         fputs("nothing", out);
 }

@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 /* Lists what the owner of `viewer` may see from there, and returns the number of values.
- * Distance decides. The witness is asked only where hysteresis allows two answers. */
+ * Distance and keys decide. The witness is asked only where hysteresis allows two answers. */
 size_t compare_list(FILE *list, const ent_entity *viewer, const ent_witness *witness, float radius,
                     float hysteresis);
 

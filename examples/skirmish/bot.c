@@ -1,4 +1,4 @@
-/* A bot finishes its fight, gathers what lies near, and then picks the nearest monster. */
+/* A bot finishes its fight, gathers and opens what is near, and then picks the nearest monster. */
 #include "bot.h"
 
 #include "skirmish.h"
@@ -6,7 +6,9 @@
 #include <math.h>
 
 enum {
-    LOOT_RANGE = 10
+    LOOT_RANGE = 10,
+    CHEST_RANGE = 25,
+    REACH = 3
 };
 
 static ent_vec2 way_to(const ent_entity *from, const ent_entity *to)
@@ -34,6 +36,12 @@ static ent_status attack(struct bot *bot, const skirmish_client_player *player, 
 {
     ent_status status = skirmish_client_player_call_cell_strike(player, foe);
     bot->foe = status ? 0 : foe;
+    const ent_world *world = ent_replica_world(bot->replica);
+    for (const skirmish_client_hound *hound = NULL;
+         !status && (hound = skirmish_client_hound_next(world, hound)) != NULL;) {
+        if (ent_replica_owns(bot->replica, skirmish_client_hound_entity(hound)))
+            status = skirmish_client_hound_call_cell_hunt(hound, foe);
+    }
     return status;
 }
 
@@ -62,6 +70,13 @@ ent_status bot_think(struct bot *bot)
     const ent_entity *loot = nearest(self, &skirmish_client_pickup_entity_type, LOOT_RANGE);
     if (loot)
         return skirmish_client_player_call_cell_walk(player, way_to(self, loot));
+    const ent_entity *chest = nearest(self, &skirmish_client_chest_entity_type, CHEST_RANGE);
+    if (chest && !skirmish_client_chest_get_is_open(skirmish_client_chest_from(chest))) {
+        ent_vec2 way = way_to(self, chest);
+        return hypotf(way.x, way.y) > REACH
+                   ? skirmish_client_player_call_cell_walk(player, way)
+                   : skirmish_client_chest_call_cell_open(skirmish_client_chest_from(chest));
+    }
     const ent_entity *foe = nearest(self, &skirmish_client_monster_entity_type, INFINITY);
     return foe ? attack(bot, player, foe->id) : ENT_OK;
 }

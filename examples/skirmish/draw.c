@@ -86,9 +86,16 @@ static void plot_entity(struct canvas *canvas, const ent_replica *replica, const
     const skirmish_client_player *player = skirmish_client_player_from(entity);
     enum colour colour = level_colours[ent_replica_level(replica, entity)];
     const char *glyph = "w";
-    if (player) {
-        glyph = entity == self ? "@" : "P";
-        colour = skirmish_client_player_get_team(player) == SKIRMISH_TEAM_RED ? RED : BLUE;
+    if (player || skirmish_client_hound_from(entity)) {
+        skirmish_team team = skirmish_client_fighter_get_team(skirmish_client_fighter_from(entity));
+        glyph = entity == self ? "@" : player ? "P" : "h";
+        colour = team == SKIRMISH_TEAM_RED ? RED : BLUE;
+    } else if (skirmish_client_chest_from(entity)) {
+        glyph = "$";
+        colour = GREEN;
+    } else if (skirmish_client_dragon_from(entity)) {
+        glyph = "D";
+        colour = BOLD;
     } else if (skirmish_client_pickup_from(entity)) {
         glyph = "*";
         colour = GREEN;
@@ -97,7 +104,11 @@ static void plot_entity(struct canvas *canvas, const ent_replica *replica, const
     } else if (skirmish_client_dire_wolf_from(entity)) {
         glyph = "W";
     }
-    plot(canvas, at.x - centre.x, at.z - centre.z, colour, glyph);
+    /* What is seen from beyond the map goes on its edge. */
+    float east = at.x - centre.x, north = at.z - centre.z;
+    float edge = canvas->metres_per_row * (float)canvas->radius_rows;
+    float scale = edge / fmaxf(edge, fmaxf(fabsf(east), fabsf(north)));
+    plot(canvas, scale * east, scale * north, colour, glyph);
 }
 
 static void paint_map(struct canvas *canvas, const ent_replica *replica, const float *rings)
@@ -139,8 +150,9 @@ static void paint_player(struct canvas *canvas, const skirmish_client_player *pl
 
     say(canvas, BOLD, "@ %s  %d hp  %d stamina", skirmish_client_player_get_name(player),
         skirmish_client_player_get_health_hp(player), skirmish_client_player_get_stamina(player));
-    say(canvas, PLAIN, "  %" PRIu32 " coins, %" PRIu32 " slain",
-        skirmish_client_player_get_inventory_coins(player), slain);
+    say(canvas, PLAIN, "  %" PRIu32 " coins, %" PRIu32 " slain%s",
+        skirmish_client_player_get_inventory_coins(player), slain,
+        skirmish_client_player_get_is_sneaking(player) ? ", sneaking" : "");
     say(canvas, PLAIN, "  %s", pack);
 }
 
@@ -156,11 +168,16 @@ static void paint_level(struct canvas *canvas, const ent_replica *replica, int l
             continue;
         const char *name = skirmish_client_fighter_get_name(each);
         int hp = skirmish_client_fighter_get_health_hp(each);
+        const skirmish_client_player *player = skirmish_client_player_from(entity);
+        char stamina[16] = "";
+        if (player && ent_replica_holds(replica, entity, SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA))
+            snprintf(stamina, sizeof stamina, "  %d stamina",
+                     skirmish_client_player_get_stamina(player));
         if (level == 0)
-            say(canvas, PLAIN, "  %-10s %3d/%d", name, hp,
-                skirmish_client_fighter_get_health_max_hp(each));
+            say(canvas, PLAIN, "  %-10s %3d/%d%s", name, hp,
+                skirmish_client_fighter_get_health_max_hp(each), stamina);
         else
-            say(canvas, PLAIN, "  %-10s %3d", name, hp);
+            say(canvas, PLAIN, "  %-10s %3d%s", name, hp, stamina);
     }
     canvas->panel_row = end;
 }
@@ -176,8 +193,8 @@ static void paint_panel(struct canvas *canvas, const ent_replica *replica, const
     paint_level(canvas, replica, 1, list_rows);
     say(canvas, level_colours[2], "in view, %.0f m: name and place", rings[2]);
     canvas->panel_row++;
-    say(canvas, PLAIN, "P player  w wolf  W dire wolf");
-    say(canvas, PLAIN, "T troll   * pickup");
+    say(canvas, PLAIN, "P player h hound * loot $ chest");
+    say(canvas, PLAIN, "w W wolves T troll D dragon");
 }
 
 /* ---- Frames ---- */

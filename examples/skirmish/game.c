@@ -15,7 +15,9 @@ enum {
     WALK_STEPS = 5, /* that one call to walk lasts for, so that a lost one goes unnoticed */
     STRIKE_STAMINA = 30,
     BITE_TICKS = 10,
-    HERB_HP = 30
+    HERB_HP = 30,
+    HOUND_BITE = 3,
+    MONSTERS_PER_CHEST = 5
 };
 
 void must(ent_status status)
@@ -69,15 +71,10 @@ static bool approach(ent_entity *entity, ent_vec3 goal, float speed)
 
 static ent_entity *nearest(const ent_entity *self, const ent_entity_type *type, float range)
 {
-    ent_entity *best = NULL;
-    for (ent_entity *other = NULL; (other = ent_world_next(self->world, type, other)) != NULL;) {
-        float metres = distance(place_of(self), place_of(other));
-        if (metres < range) {
-            best = other;
-            range = metres;
-        }
-    }
-    return best;
+    ent_entity *found = NULL;
+    ent_search search = {ent_entity_viewpoint(self), type, .found = &found, .capacity = 1};
+    must(ent_search_nearest(self->world, &search, range));
+    return found;
 }
 
 /* Heals or hurts, and returns what is left. */
@@ -90,12 +87,17 @@ static int32_t add_hp(skirmish_health health, int32_t change)
 
 /* ---- Monsters and pickups ---- */
 
-static void add_monster(struct game *game)
+static const ent_entity_type *any_kind(struct game *game)
 {
     uint32_t kind = roll(&game->dice, 12);
-    const ent_entity_type *type = kind < 9    ? &skirmish_wolf_entity_type
-                                  : kind < 11 ? &skirmish_dire_wolf_entity_type
-                                              : &skirmish_troll_entity_type;
+    return kind < 9    ? &skirmish_wolf_entity_type
+           : kind < 11 ? &skirmish_dire_wolf_entity_type
+                       : &skirmish_troll_entity_type;
+}
+
+static void add_monster(struct game *game, bool is_boss)
+{
+    const ent_entity_type *type = is_boss ? &skirmish_dragon_entity_type : any_kind(game);
     ent_vec3 den = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
     must(skirmish_monster_set_mind_den(skirmish_monster_from(spawn(game, type, den)), den));
 }
@@ -117,7 +119,7 @@ static void graze(struct game *game, skirmish_monster *monster)
 {
     ent_entity *self = skirmish_monster_entity(monster);
     ent_entity *prey = nearest(self, &skirmish_player_entity_type, NOTICE_RANGE);
-    if (prey) {
+    if (prey && !skirmish_player_get_is_sneaking(skirmish_player_from(prey))) {
         must(skirmish_plan_set_chase(skirmish_monster_edit_mind_plan(monster),
                                      &(skirmish_chase){prey->id}));
         return;
@@ -201,20 +203,26 @@ static void pick_up(skirmish_player *player, skirmish_pickup *pickup)
     skirmish_pickup_destroy(pickup);
 }
 
+static void add_coins(skirmish_player *player, uint32_t coins)
+{
+    uint32_t had = skirmish_player_get_inventory_coins(player);
+    must(skirmish_player_set_inventory_coins(player, had + coins));
+}
+
 static void slay(struct game *game, skirmish_player *player, skirmish_monster *monster)
 {
     const char *name = skirmish_monster_get_name(monster);
     const uint32_t *slain = skirmish_player_find_kills(player, name);
     must(skirmish_player_put_kills(player, name, slain ? *slain + 1 : 1));
-    uint32_t coins = skirmish_player_get_inventory_coins(player);
-    must(skirmish_player_set_inventory_coins(player, coins + skirmish_monster_get_bite(monster)));
+    add_coins(player, skirmish_monster_get_bite(monster));
 
     ent_vec3 place = skirmish_monster_get_body_position(monster);
     drop(game, place, skirmish_monster_get_loot(monster));
     if (roll(&game->dice, 2))
         drop(game, place, &(skirmish_stack){SKIRMISH_GOODS_HERB, 1});
+    bool was_boss = skirmish_dragon_from(skirmish_monster_entity(monster)) != NULL;
     skirmish_monster_destroy(monster);
-    add_monster(game);
+    add_monster(game, was_boss);
 }
 
 static void strike(struct game *game, skirmish_player *player, skirmish_monster *monster)
@@ -226,6 +234,72 @@ static void strike(struct game *game, skirmish_player *player, skirmish_monster 
     int32_t power = skirmish_player_get_main_hand_power(player);
     if (add_hp(skirmish_monster_part_health(monster), -power) == 0)
         slay(game, player, monster);
+}
+
+/* ---- Chests ---- */
+
+static void add_chest(struct game *game)
+{
+    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
+    skirmish_chest *chest = skirmish_chest_from(spawn(game, &skirmish_chest_entity_type, place));
+    must(skirmish_chest_set_coins(chest, 1 + roll(&game->dice, 50)));
+}
+
+/* The runtime has checked that the caller sees the chest. How near it must be is the game's rule.
+ */
+static void on_open(skirmish_chest *self, const ent_call *call)
+{
+    struct game *game = call->context;
+    const skirmish_player *player = skirmish_player_find(game->world, call->caller);
+    game->call_count++;
+    if (!player || skirmish_chest_get_is_open(self) ||
+        distance(skirmish_player_get_body_position(player), place_of(call->entity)) > GATHER_RANGE)
+        return;
+    must(skirmish_chest_set_opener(self, call->caller));
+    must(skirmish_chest_set_is_open(self, true));
+}
+
+/* An open chest takes a while to empty, and then another appears. */
+static void step_chest(struct game *game, skirmish_chest *chest)
+{
+    uint16_t ticks_left = skirmish_chest_get_ticks_left(chest);
+    if (ticks_left) {
+        must(skirmish_chest_set_ticks_left(chest, ticks_left - skirmish_chest_get_is_open(chest)));
+        return;
+    }
+    skirmish_player *opener = skirmish_player_find(game->world, skirmish_chest_get_opener(chest));
+    if (opener)
+        add_coins(opener, skirmish_chest_get_coins(chest));
+    skirmish_chest_destroy(chest);
+    add_chest(game);
+}
+
+/* ---- Hounds ---- */
+
+static void on_hunt(skirmish_hound *self, const skirmish_hound_cell_hunt_args *args,
+                    const ent_call *call)
+{
+    struct game *game = call->context;
+    game->call_count++;
+    must(skirmish_hound_set_prey(self, args->prey));
+}
+
+/* A hound worries its prey, or else keeps to its master's heel. It leaves when its master does. */
+static void step_hound(struct game *game, skirmish_hound *hound)
+{
+    ent_entity *self = skirmish_hound_entity(hound);
+    skirmish_player *master = skirmish_player_find(game->world, skirmish_hound_get_master(hound));
+    skirmish_monster *prey = skirmish_monster_find(game->world, skirmish_hound_get_prey(hound));
+    if (!master) {
+        skirmish_hound_destroy(hound);
+    } else if (!prey) {
+        approach(self, skirmish_player_get_body_position(master), 0.5f);
+    } else if (approach(self, skirmish_monster_get_body_position(prey), 0.5f) &&
+               roll(&game->dice, BITE_TICKS) == 0) {
+        must(skirmish_hound_set_bites(hound, skirmish_hound_get_bites(hound) + 1));
+        if (add_hp(skirmish_monster_part_health(prey), -HOUND_BITE) == 0)
+            slay(game, master, prey);
+    }
 }
 
 /* ---- Players ---- */
@@ -253,13 +327,17 @@ static void on_strike(skirmish_player *self, const skirmish_player_cell_strike_a
     orders->foe = args->target;
 }
 
-/* A player pursues its foe until that falls, and otherwise walks as it was told. */
+/* A player sneaks up on its foe and fights until that falls, and otherwise walks as it was told. */
 static void follow_orders(struct game *game, skirmish_player *player)
 {
     ent_entity *self = skirmish_player_entity(player);
     struct orders *orders = ent_entity_user(self);
     skirmish_monster *foe = skirmish_monster_find(game->world, orders->foe);
-    if (foe && approach(self, skirmish_monster_get_body_position(foe), 0.4f)) {
+    bool is_at_foe = foe && approach(self, skirmish_monster_get_body_position(foe), 0.4f);
+    bool is_far =
+        foe && distance(place_of(self), skirmish_monster_get_body_position(foe)) > GATHER_RANGE;
+    must(skirmish_player_set_is_sneaking(player, is_far));
+    if (is_at_foe) {
         strike(game, player, foe);
     } else if (!foe && orders->steps_left) {
         ent_vec3 at = place_of(self);
@@ -309,22 +387,41 @@ void game_seat_player(struct game *game, skirmish_player *player, uint32_t numbe
     must(skirmish_player_set_team(player, number % 2 ? SKIRMISH_TEAM_BLUE : SKIRMISH_TEAM_RED));
 }
 
+ent_status game_hand_over(skirmish_player *player, ent_witness *witness)
+{
+    ent_entity *self = skirmish_player_entity(player);
+    skirmish_hound *hound = skirmish_hound_create(self->world);
+    if (!hound)
+        return ENT_ERR_MEMORY;
+    must(skirmish_hound_set_master(hound, self->id));
+    must(skirmish_hound_set_team(hound, skirmish_player_get_team(player)));
+    must(skirmish_hound_set_body_position(hound, place_of(self)));
+    ent_status status = ent_witness_set_owned(witness, self);
+    return status ? status : ent_witness_add_owned(witness, skirmish_hound_entity(hound));
+}
+
 /* ---- The game ---- */
 
 void game_init(struct game *game, uint64_t seed, ent_allocator allocator)
 {
     static const skirmish_player_handlers handlers = {.cell_walk = on_walk,
                                                       .cell_strike = on_strike};
+    static const skirmish_chest_handlers chest_handlers = {.cell_open = on_open};
+    static const skirmish_hound_handlers hound_handlers = {.cell_hunt = on_hunt};
     *game = (struct game){.dice = seed};
     game->world = ent_world_create(
         &(ent_world_def){.schema = &skirmish_schema, .allocator = allocator, .grid_size = 64});
     must(game->world ? skirmish_player_handle(game->world, &handlers, game) : ENT_ERR_MEMORY);
+    must(skirmish_chest_handle(game->world, &chest_handlers, game));
+    must(skirmish_hound_handle(game->world, &hound_handlers, game));
 }
 
 void game_add_monsters(struct game *game, int count)
 {
     for (int i = 0; i < count; i++)
-        add_monster(game);
+        add_monster(game, i == 0);
+    for (int i = 0; i < count / MONSTERS_PER_CHEST; i++)
+        add_chest(game);
 }
 
 void game_fini(struct game *game)
@@ -344,4 +441,8 @@ void game_step(struct game *game)
         step_monster(game, each);
     for (skirmish_pickup *each = NULL; (each = skirmish_pickup_next(world, each)) != NULL;)
         step_pickup(each);
+    for (skirmish_hound *each = NULL; (each = skirmish_hound_next(world, each)) != NULL;)
+        step_hound(game, each);
+    for (skirmish_chest *each = NULL; (each = skirmish_chest_next(world, each)) != NULL;)
+        step_chest(game, each);
 }

@@ -24,6 +24,7 @@ void must(ent_status status);
 
 /* A zeroed allocator stands for the C library's. */
 void game_init(struct game *game, uint64_t seed, ent_allocator allocator);
+/* One of them is the boss, and chests come with them. */
 void game_add_monsters(struct game *game, int count);
 void game_fini(struct game *game);
 
@@ -31,7 +32,9 @@ void game_fini(struct game *game);
 skirmish_player *game_add_player(struct game *game, const char *name);
 /* Readies a player, new or loaded. They count from one; even ones are red, and odd ones blue. */
 void game_seat_player(struct game *game, skirmish_player *player, uint32_t number);
-/* Gives every player, monster and pickup its turn. */
+/* Makes the client the owner of the player, and of a new hound. */
+ent_status game_hand_over(skirmish_player *player, ent_witness *witness);
+/* Gives every entity its turn. */
 void game_step(struct game *game);
 
 #endif

@@ -2,6 +2,8 @@
  * compare them all at the end, so it stops. */
 #include "server.h"
 
+#include "game.h"
+
 #include <entdef/capture.h>
 
 #include <fcntl.h>
@@ -62,9 +64,9 @@ static bool admit(struct server *server, ENetPeer *peer, uint32_t index)
     seat->witness = ent_witness_create(server->world, &def);
     if (seat->witness && server->capture && index == 0)
         ent_witness_record(seat->witness, (ent_recorder){write_to_file, server->capture});
-    ent_entity *player = ent_world_find(server->world, seat->player);
+    skirmish_player *player = skirmish_player_find(server->world, seat->player);
     return check(server, seat,
-                 seat->witness ? ent_witness_set_owned(seat->witness, player) : ENT_ERR_MEMORY);
+                 seat->witness ? game_hand_over(player, seat->witness) : ENT_ERR_MEMORY);
 }
 
 static bool handle(struct server *server, const ENetEvent *event)

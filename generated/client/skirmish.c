@@ -14,7 +14,9 @@ enum {
     INDEX = ENT_PROPERTY_INDEX,
     UNIQUE = ENT_PROPERTY_UNIQUE,
     POSITION = ENT_PROPERTY_POSITION,
-    VOLATILE = ENT_PROPERTY_VOLATILE
+    VOLATILE = ENT_PROPERTY_VOLATILE,
+    XY = ENT_PROPERTY_XY,
+    XYZ = ENT_PROPERTY_XYZ
 };
 
 /* ---- Values ---- */
@@ -33,6 +35,7 @@ ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_hound_cell_hunt_args) == 8);
 
 const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default = {0};
 
@@ -43,6 +46,8 @@ const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_defaul
 const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0};
 
 const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
+
+const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default = {0};
 
 /* ---- Types, on a client ---- */
 
@@ -231,19 +236,25 @@ static const ent_type client_type_18_u8 = {
     .max = {.u = 100},
 };
 
-static const ent_member client_type_19_inventory_base_drop_args_members[] = {
+static const ent_type client_type_19_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_member client_type_20_inventory_base_drop_args_members[] = {
     {"index", NULL, &client_type_15_u8, 0, {0}},
 };
-static const ent_type client_type_19_inventory_base_drop_args = {
+static const ent_type client_type_20_inventory_base_drop_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 1,
     .size = 1,
     .member_count = 1,
-    .members = client_type_19_inventory_base_drop_args_members,
+    .members = client_type_20_inventory_base_drop_args_members,
     .defaults = &skirmish_inventory_base_drop_args_default,
 };
 
-static const ent_type client_type_20_vec2 = {
+static const ent_type client_type_21_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -253,35 +264,54 @@ static const ent_type client_type_20_vec2 = {
     .name = "vec2",
 };
 
-static const ent_member client_type_21_player_cell_walk_args_members[] = {
-    {"heading", NULL, &client_type_20_vec2, 0, {0}},
+static const ent_member client_type_22_player_cell_walk_args_members[] = {
+    {"heading", NULL, &client_type_21_vec2, 0, {0}},
 };
-static const ent_type client_type_21_player_cell_walk_args = {
+static const ent_type client_type_22_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 8,
     .member_count = 1,
-    .members = client_type_21_player_cell_walk_args_members,
+    .members = client_type_22_player_cell_walk_args_members,
     .defaults = &skirmish_player_cell_walk_args_default,
 };
 
-static const ent_type client_type_22_ref = {
+static const ent_type client_type_23_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Fighter",
 };
 
-static const ent_member client_type_23_player_cell_strike_args_members[] = {
-    {"target", NULL, &client_type_22_ref, 0, {0}},
+static const ent_member client_type_24_player_cell_strike_args_members[] = {
+    {"target", NULL, &client_type_23_ref, 0, {0}},
 };
-static const ent_type client_type_23_player_cell_strike_args = {
+static const ent_type client_type_24_player_cell_strike_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_23_player_cell_strike_args_members,
+    .members = client_type_24_player_cell_strike_args_members,
     .defaults = &skirmish_player_cell_strike_args_default,
+};
+
+static const ent_type client_type_25_ref = {
+    .kind = ENT_KIND_REF,
+    .align = 8,
+    .size = 8,
+    .name = "Monster",
+};
+
+static const ent_member client_type_26_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &client_type_25_ref, 0, {0}},
+};
+static const ent_type client_type_26_hound_cell_hunt_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 8,
+    .size = 8,
+    .member_count = 1,
+    .members = client_type_26_hound_cell_hunt_args_members,
+    .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
 /* ---- Body, on a client ---- */
@@ -418,6 +448,7 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power, 76);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look, 78);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
@@ -434,16 +465,17 @@ static const ent_property properties_of_client_player[] = {
     {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
     {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
     {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1},
+    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"Inventory.drop", NULL, &client_type_19_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED},
-    {"walk", NULL, &client_type_21_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
+    {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &client_type_23_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
+    {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
      ENT_METHOD_EXPOSED},
 };
 
@@ -456,19 +488,19 @@ static const ent_instance instances_of_client_player[] = {
 };
 
 static const uint64_t audiences_of_client_player[] = {
-    0x3fff, /* all */
+    0x7fff, /* all */
     0, /* base */
-    0x3fff, /* cell */
+    0x7fff, /* cell */
     0, /* ghosts */
-    0x3fff, /* owner */
-    0xa3f, /* others */
+    0x7fff, /* owner */
+    0x2a3f, /* others */
     0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
     .name = "Player",
     .properties = properties_of_client_player,
-    .property_count = 14,
+    .property_count = 15,
     .methods = methods_of_client_player,
     .method_count = 4,
     .instances = instances_of_client_player,
@@ -493,9 +525,9 @@ static const skirmish_client_player_block block_of_client_player = {
 };
 
 static const uint64_t masks_of_client_player[] = {
-    0xa3f, /* close */
-    0xa37, /* middle */
-    0x33, /* the rest of the view */
+    0x2a3f, /* close */
+    0x2a37, /* middle */
+    0x2033, /* the rest of the view */
 };
 
 static const ent_level levels_of_client_player[] = {
@@ -585,6 +617,25 @@ const ent_entity_type skirmish_client_troll_entity_type = {
     .alias = SKIRMISH_CLIENT_TROLL_TYPE_ALIAS,
 };
 
+/* ---- Dragon, on a client ---- */
+
+static const skirmish_client_fighter_block block_of_client_dragon = {
+    .health.hp = 900,
+    .health.max_hp = 900,
+    .name = "Dragon",
+};
+
+const ent_entity_type skirmish_client_dragon_entity_type = {
+    .name = "Dragon",
+    .parent = &skirmish_client_troll_entity_type,
+    .layout = &layout_of_client_fighter,
+    .block_defaults = &block_of_client_dragon,
+    .levels = levels_of_client_fighter,
+    .level_count = 3,
+    .index = 6,
+    .alias = SKIRMISH_CLIENT_DRAGON_TYPE_ALIAS,
+};
+
 /* ---- Pickup, on a client ---- */
 
 ENT_ASSERT_OFFSET(skirmish_client_pickup_block, body.position, 0);
@@ -641,8 +692,157 @@ const ent_entity_type skirmish_client_pickup_entity_type = {
     .block_defaults = &block_of_client_pickup,
     .levels = levels_of_client_pickup,
     .level_count = 1,
-    .index = 6,
+    .index = 7,
     .alias = SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS,
+};
+
+/* ---- Hound, on a client ---- */
+
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.health.hp, 16);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.health.max_hp, 20);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.name, 24);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, fighter.team, 45);
+ENT_ASSERT_OFFSET(skirmish_client_hound_block, bites, 48);
+
+static const ent_property properties_of_client_hound[] = {
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0},
+};
+
+static const ent_method methods_of_client_hound[] = {
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+};
+
+static const ent_instance instances_of_client_hound[] = {
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+    {"Health", &skirmish_client_health_component, 48, 0, 2, 0, 1},
+};
+
+static const uint64_t audiences_of_client_hound[] = {
+    0x7f, /* all */
+    0, /* base */
+    0x7f, /* cell */
+    0, /* ghosts */
+    0x7f, /* owner */
+    0x3f, /* others */
+    0, /* saved */
+};
+
+static const ent_layout layout_of_client_hound = {
+    .name = "Hound",
+    .properties = properties_of_client_hound,
+    .property_count = 7,
+    .methods = methods_of_client_hound,
+    .method_count = 2,
+    .instances = instances_of_client_hound,
+    .instance_count = 2,
+    .audiences = audiences_of_client_hound,
+    .mask_words = 1,
+    .block_size = 52,
+};
+
+static const skirmish_client_hound_block block_of_client_hound = {
+    .fighter.health.hp = 100,
+    .fighter.health.max_hp = 100,
+    .fighter.name = "Hound",
+};
+
+static const uint64_t masks_of_client_hound[] = {
+    0x3f, /* close */
+    0x37, /* middle */
+    0x33, /* the rest of the view */
+};
+
+static const ent_level levels_of_client_hound[] = {
+    {"close", 0, 0, &masks_of_client_hound[0], 0},
+    {"middle", 0, 0, &masks_of_client_hound[1], 0},
+    {"", 0, 0, &masks_of_client_hound[2], 0},
+};
+
+const ent_entity_type skirmish_client_hound_entity_type = {
+    .name = "Hound",
+    .parent = &skirmish_client_fighter_entity_type,
+    .layout = &layout_of_client_hound,
+    .block_defaults = &block_of_client_hound,
+    .levels = levels_of_client_hound,
+    .level_count = 3,
+    .index = 8,
+    .alias = SKIRMISH_CLIENT_HOUND_TYPE_ALIAS,
+};
+
+/* ---- Chest, on a client ---- */
+
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, body.position, 0);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, body.yaw, 12);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, coins, 16);
+ENT_ASSERT_OFFSET(skirmish_client_chest_block, is_open, 20);
+
+static const ent_property properties_of_client_chest[] = {
+    {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
+     0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
+    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1},
+    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+};
+
+static const ent_method methods_of_client_chest[] = {
+    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+};
+
+static const ent_instance instances_of_client_chest[] = {
+    {"Body", &skirmish_client_body_component, 32, 0, 0, 0, 0},
+};
+
+static const uint64_t audiences_of_client_chest[] = {
+    0xf, /* all */
+    0, /* base */
+    0xf, /* cell */
+    0, /* ghosts */
+    0xf, /* owner */
+    0xf, /* others */
+    0, /* saved */
+};
+
+static const ent_layout layout_of_client_chest = {
+    .name = "Chest",
+    .properties = properties_of_client_chest,
+    .property_count = 4,
+    .methods = methods_of_client_chest,
+    .method_count = 1,
+    .instances = instances_of_client_chest,
+    .instance_count = 1,
+    .audiences = audiences_of_client_chest,
+    .mask_words = 1,
+    .block_size = 24,
+};
+
+static const skirmish_client_chest_block block_of_client_chest = {0};
+
+static const uint64_t masks_of_client_chest[] = {
+    0xf, /* the rest of the view */
+};
+
+static const ent_level levels_of_client_chest[] = {
+    {"", 0, 0, &masks_of_client_chest[0], 0},
+};
+
+const ent_entity_type skirmish_client_chest_entity_type = {
+    .name = "Chest",
+    .layout = &layout_of_client_chest,
+    .block_defaults = &block_of_client_chest,
+    .levels = levels_of_client_chest,
+    .level_count = 1,
+    .index = 9,
+    .alias = SKIRMISH_CLIENT_CHEST_TYPE_ALIAS,
 };
 
 /* ---- The client's schema ---- */
@@ -654,7 +854,10 @@ static const ent_entity_type *const types_of_client_schema[] = {
     &skirmish_client_wolf_entity_type,
     &skirmish_client_dire_wolf_entity_type,
     &skirmish_client_troll_entity_type,
+    &skirmish_client_dragon_entity_type,
     &skirmish_client_pickup_entity_type,
+    &skirmish_client_hound_entity_type,
+    &skirmish_client_chest_entity_type,
 };
 
 static const ent_component *const components_of_client_schema[] = {
@@ -669,10 +872,10 @@ const ent_schema skirmish_client_schema = {
     .is_client = true,
     .name = "skirmish",
     .types = types_of_client_schema,
-    .type_count = 7,
+    .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x4114c4e23ce31317),
+    .fingerprint = UINT64_C(0x628d71fa3c536411),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -683,4 +886,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 8427c6bb10826866 */
+/* entdef checksum: 2bba4e381ad6b971 */

@@ -106,6 +106,11 @@ typedef struct skirmish_player_cell_strike_args {
 } skirmish_player_cell_strike_args;
 extern const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default;
 
+typedef struct skirmish_hound_cell_hunt_args {
+    ENT_ALIGN8 ent_id prey;
+} skirmish_hound_cell_hunt_args;
+extern const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default;
+
 /* ---- Component Body, on a client ---- */
 
 typedef struct skirmish_client_body { ent_part part; } skirmish_client_body;
@@ -429,6 +434,7 @@ static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
 
 /* ---- Entity Player, on a client ---- */
 
+/* Its team sees it from anywhere, and the others only while it is not sneaking. */
 typedef struct skirmish_client_player skirmish_client_player;
 extern const ent_entity_type skirmish_client_player_entity_type;
 
@@ -440,12 +446,13 @@ typedef struct skirmish_client_player_block {
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
     uint8_t stamina;
+    bool is_sneaking;
 } skirmish_client_player_block;
 
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
-    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 60,
+    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 61,
     SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
@@ -468,6 +475,7 @@ enum {
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
     SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
     SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 97,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
@@ -554,6 +562,9 @@ static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_c
 
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
 { return skirmish_client_player_read_block(self)->stamina; }
+
+static inline bool skirmish_client_player_get_is_sneaking(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->is_sneaking; }
 
 static inline skirmish_client_body skirmish_client_player_part_body(
     const skirmish_client_player *self)
@@ -791,6 +802,43 @@ static inline ent_status skirmish_client_troll_handle(ent_replica *replica,
 }
 #endif /* ENT_OMIT_CALLS */
 
+/* ---- Prefab Dragon, on a client ---- */
+
+/* The boss, which is seen from all over the field. */
+typedef skirmish_client_fighter skirmish_client_dragon;
+extern const ent_entity_type skirmish_client_dragon_entity_type;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_DRAGON_TYPE_ALIAS = 6,
+};
+#endif
+
+static inline skirmish_client_dragon *skirmish_client_dragon_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_dragon_entity_type))
+        return NULL;
+    return (skirmish_client_dragon *)entity;
+}
+static inline skirmish_client_dragon *skirmish_client_dragon_find(const ent_world *world, ent_id id)
+{ return skirmish_client_dragon_from(ent_world_find(world, id)); }
+static inline skirmish_client_dragon *skirmish_client_dragon_next(const ent_world *world,
+    const skirmish_client_dragon *previous)
+{
+    return (skirmish_client_dragon *)ent_world_next(world, &skirmish_client_dragon_entity_type,
+                                                    (const ent_entity *)previous);
+}
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_dragon_handle(ent_replica *replica,
+    const skirmish_client_fighter_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_dragon_entity_type, NULL,
+                           skirmish_client_fighter_dispatch, handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
+
 /* ---- Entity Pickup, on a client ---- */
 
 typedef struct skirmish_client_pickup skirmish_client_pickup;
@@ -803,7 +851,7 @@ typedef struct skirmish_client_pickup_block {
 
 #ifndef ENT_OMIT_CONSTANTS
 enum {
-    SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS = 6,
+    SKIRMISH_CLIENT_PICKUP_TYPE_ALIAS = 7,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OWNER = 30,
     SKIRMISH_CLIENT_PICKUP_MAX_BYTES_OTHERS = 30,
     SKIRMISH_CLIENT_PICKUP_BLOCK_SIZE = 20,
@@ -860,7 +908,224 @@ static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pic
                                                              ent_audience audience, ent_reader *in)
 { return ent_decode_dirty((ent_entity *)self, audience, in); }
 
+/* ---- Entity Hound, on a client ---- */
+
+/* A player's pet. The player's client owns it too. */
+typedef struct skirmish_client_hound skirmish_client_hound;
+extern const ent_entity_type skirmish_client_hound_entity_type;
+
+typedef struct skirmish_client_hound_block {
+    skirmish_client_fighter_block fighter;
+    uint32_t bites;
+} skirmish_client_hound_block;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_HOUND_TYPE_ALIAS = 8,
+    SKIRMISH_CLIENT_HOUND_MAX_BYTES_OWNER = 61,
+    SKIRMISH_CLIENT_HOUND_MAX_BYTES_OTHERS = 57,
+    SKIRMISH_CLIENT_HOUND_BLOCK_SIZE = 52,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_HOUND_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_HOUND_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_HOUND_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_HOUND_OFFSET_HEALTH_HP = 16,
+    SKIRMISH_CLIENT_HOUND_ALIAS_HEALTH_MAX_HP = 3, SKIRMISH_CLIENT_HOUND_OFFSET_HEALTH_MAX_HP = 20,
+    SKIRMISH_CLIENT_HOUND_ALIAS_NAME = 4, SKIRMISH_CLIENT_HOUND_OFFSET_NAME = 24,
+    SKIRMISH_CLIENT_HOUND_ALIAS_TEAM = 5, SKIRMISH_CLIENT_HOUND_OFFSET_TEAM = 45,
+    SKIRMISH_CLIENT_HOUND_ALIAS_BITES = 6, SKIRMISH_CLIENT_HOUND_OFFSET_BITES = 48,
+    SKIRMISH_CLIENT_HOUND_CLIENT_ALIAS_HEALTH_FLINCH = 0,
+    SKIRMISH_CLIENT_HOUND_CELL_ALIAS_HUNT = 1,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_client_hound_block) == SKIRMISH_CLIENT_HOUND_BLOCK_SIZE);
+#endif
+
+static inline skirmish_client_hound *skirmish_client_hound_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_hound_entity_type))
+        return NULL;
+    return (skirmish_client_hound *)entity;
+}
+static inline skirmish_client_hound *skirmish_client_hound_find(const ent_world *world, ent_id id)
+{ return skirmish_client_hound_from(ent_world_find(world, id)); }
+static inline skirmish_client_hound *skirmish_client_hound_next(const ent_world *world,
+    const skirmish_client_hound *previous)
+{
+    return (skirmish_client_hound *)ent_world_next(world, &skirmish_client_hound_entity_type,
+                                                   (const ent_entity *)previous);
+}
+static inline ent_entity *skirmish_client_hound_entity(const skirmish_client_hound *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_client_hound_id(const skirmish_client_hound *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline skirmish_client_fighter *skirmish_client_hound_as_fighter(
+    const skirmish_client_hound *self)
+{ return (skirmish_client_fighter *)self; }
+static inline const skirmish_client_hound_block *skirmish_client_hound_read_block(
+    const skirmish_client_hound *self)
+{ return (const skirmish_client_hound_block *)ent_at(self, ENT_BLOCK_AT); }
+
+#ifndef ENT_OMIT_INHERITED
+static inline ent_vec3 skirmish_client_hound_get_body_position(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
+
+/* Radians, clockwise from north. */
+static inline float skirmish_client_hound_get_body_yaw(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
+
+/* The fighter falls at zero. */
+static inline int32_t skirmish_client_hound_get_health_hp(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_health_hp((const skirmish_client_fighter *)self); }
+
+static inline int32_t skirmish_client_hound_get_health_max_hp(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_health_max_hp((const skirmish_client_fighter *)self); }
+
+static inline const char *skirmish_client_hound_get_name(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_name((const skirmish_client_fighter *)self); }
+
+static inline skirmish_team skirmish_client_hound_get_team(const skirmish_client_hound *self)
+{ return skirmish_client_fighter_get_team((const skirmish_client_fighter *)self); }
+#endif /* ENT_OMIT_INHERITED */
+
+static inline uint32_t skirmish_client_hound_get_bites(const skirmish_client_hound *self)
+{ return skirmish_client_hound_read_block(self)->bites; }
+
+static inline skirmish_client_body skirmish_client_hound_part_body(
+    const skirmish_client_hound *self)
+{
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
+    return handle;
+}
+static inline skirmish_client_health skirmish_client_hound_part_health(
+    const skirmish_client_hound *self)
+{
+    skirmish_client_health handle = {{(ent_entity *)self, ent_at(self, 48), NULL, 2, 0}};
+    return handle;
+}
+static inline ent_status skirmish_client_hound_decode(skirmish_client_hound *self,
+                                                      ent_audience audience, ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_client_hound_decode_dirty(skirmish_client_hound *self,
+                                                            ent_audience audience, ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_hound_call_cell_hunt(const skirmish_client_hound *self,
+                                                              ent_id prey)
+{
+    const void *arguments[] = {&prey};
+    return ent_entity_call((const ent_entity *)self, 1, ENT_REACH_ONE, arguments);
+}
+
+typedef struct skirmish_client_hound_handlers {
+    void (*client_health_flinch)(struct skirmish_client_hound *self,
+        const struct skirmish_health_client_flinch_args *args, const ent_call *call);
+} skirmish_client_hound_handlers;
+
+static inline bool skirmish_client_hound_dispatch(const void *table, const ent_call *call)
+{
+    const skirmish_client_hound_handlers *handlers = (const skirmish_client_hound_handlers *)table;
+    skirmish_client_hound *self = (skirmish_client_hound *)call->entity;
+    switch (call->index) {
+    case 0:
+        if (!handlers->client_health_flinch)
+            return false;
+        handlers->client_health_flinch(self,
+            (const skirmish_health_client_flinch_args *)call->arguments, call);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline ent_status skirmish_client_hound_handle(ent_replica *replica,
+    const skirmish_client_hound_handlers *handlers, void *context)
+{
+    ent_handler handler = {&skirmish_client_hound_entity_type, NULL, skirmish_client_hound_dispatch,
+                           handlers, context};
+    return ent_replica_add_handler(replica, &handler);
+}
+#endif /* ENT_OMIT_CALLS */
+
+/* ---- Entity Chest, on a client ---- */
+
+/* Whoever sees it may try to open it, and only the opener learns what it holds. */
+typedef struct skirmish_client_chest skirmish_client_chest;
+extern const ent_entity_type skirmish_client_chest_entity_type;
+
+typedef struct skirmish_client_chest_block {
+    skirmish_client_body_block body;
+    uint32_t coins;
+    bool is_open;
+} skirmish_client_chest_block;
+
+#ifndef ENT_OMIT_CONSTANTS
+enum {
+    SKIRMISH_CLIENT_CHEST_TYPE_ALIAS = 9,
+    SKIRMISH_CLIENT_CHEST_MAX_BYTES_OWNER = 32,
+    SKIRMISH_CLIENT_CHEST_MAX_BYTES_OTHERS = 32,
+    SKIRMISH_CLIENT_CHEST_BLOCK_SIZE = 24,
+    SKIRMISH_CLIENT_CHEST_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_CHEST_OFFSET_BODY_POSITION = 0,
+    SKIRMISH_CLIENT_CHEST_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_CHEST_OFFSET_BODY_YAW = 12,
+    SKIRMISH_CLIENT_CHEST_ALIAS_COINS = 2, SKIRMISH_CLIENT_CHEST_OFFSET_COINS = 16,
+    SKIRMISH_CLIENT_CHEST_ALIAS_IS_OPEN = 3, SKIRMISH_CLIENT_CHEST_OFFSET_IS_OPEN = 20,
+    SKIRMISH_CLIENT_CHEST_CELL_ALIAS_OPEN = 0,
+};
+ENT_STATIC_ASSERT(sizeof(skirmish_client_chest_block) == SKIRMISH_CLIENT_CHEST_BLOCK_SIZE);
+#endif
+
+static inline skirmish_client_chest *skirmish_client_chest_from(const ent_entity *entity)
+{
+    if (!entity || !ent_entity_type_is(entity->type, &skirmish_client_chest_entity_type))
+        return NULL;
+    return (skirmish_client_chest *)entity;
+}
+static inline skirmish_client_chest *skirmish_client_chest_find(const ent_world *world, ent_id id)
+{ return skirmish_client_chest_from(ent_world_find(world, id)); }
+static inline skirmish_client_chest *skirmish_client_chest_next(const ent_world *world,
+    const skirmish_client_chest *previous)
+{
+    return (skirmish_client_chest *)ent_world_next(world, &skirmish_client_chest_entity_type,
+                                                   (const ent_entity *)previous);
+}
+static inline ent_entity *skirmish_client_chest_entity(const skirmish_client_chest *self)
+{ return (ent_entity *)self; }
+static inline ent_id skirmish_client_chest_id(const skirmish_client_chest *self)
+{ return self ? ((const ent_entity *)self)->id : 0; }
+static inline const skirmish_client_chest_block *skirmish_client_chest_read_block(
+    const skirmish_client_chest *self)
+{ return (const skirmish_client_chest_block *)ent_at(self, ENT_BLOCK_AT); }
+
+static inline ent_vec3 skirmish_client_chest_get_body_position(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->body.position; }
+
+/* Radians, clockwise from north. */
+static inline float skirmish_client_chest_get_body_yaw(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->body.yaw; }
+
+static inline uint32_t skirmish_client_chest_get_coins(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->coins; }
+
+static inline bool skirmish_client_chest_get_is_open(const skirmish_client_chest *self)
+{ return skirmish_client_chest_read_block(self)->is_open; }
+
+static inline skirmish_client_body skirmish_client_chest_part_body(
+    const skirmish_client_chest *self)
+{
+    skirmish_client_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}};
+    return handle;
+}
+static inline ent_status skirmish_client_chest_decode(skirmish_client_chest *self,
+                                                      ent_audience audience, ent_reader *in)
+{ return ent_decode((ent_entity *)self, audience, in); }
+static inline ent_status skirmish_client_chest_decode_dirty(skirmish_client_chest *self,
+                                                            ent_audience audience, ent_reader *in)
+{ return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_CALLS
+static inline ent_status skirmish_client_chest_call_cell_open(const skirmish_client_chest *self)
+{ return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ONE, NULL); }
+#endif /* ENT_OMIT_CALLS */
+
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: 69444952c8cf5ccf */
+/* entdef checksum: aea3f1e04e9cba49 */

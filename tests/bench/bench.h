@@ -44,6 +44,7 @@ void run_delta(const bench *self);
 void run_snapshot(const bench *self);
 void run_tick(const bench *self);
 void run_edit(const bench *self);
+void run_near(const bench *self);
 void run_message(const bench *self);
 void run_stalls(const bench *self);
 void run_bytes(const bench *self);

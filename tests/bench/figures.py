@@ -49,7 +49,8 @@ def tick_times(key: str, series: str) -> list[Figure]:
 
 # The cases that change plain in one way, each with the most that it may cost beside plain.
 FEATURES = {"wide": 1.3, "composite": 2, "containers": 2, "churn": 1.7, "lossy": 1.5,
-            "idle_budget": 1.15, "own_view": 3, "hide": 1.3, "calls": 2, "one_call": 1.1}
+            "idle_budget": 1.15, "own_view": 3, "hide": 1.3, "calls": 2, "one_call": 1.1,
+            "groups": 1.4}
 
 RATIOS = [
     Figure("game_vs_plain", "game.game", "game.plain", at_most(5)),
@@ -62,6 +63,7 @@ RATIOS = [
     Figure("edit_10000_vs_200", "edit.write_10000", "edit.write_200", at_most(2)),
     Figure("apply_vs_plain", "apply.apply", "apply.plain", at_most(3)),
     Figure("game_message_vs_peers", "message.faster_peer", "message.entdef", at_least(2)),
+    Figure("near_vs_scan", "near.scan", "near.radius", at_least(100)),
     Figure("schema_vs_plain", "schema.schema", "schema.plain"),
     Figure("get_vs_struct", "access.get_entdef", "access.get_struct", at_most(1.15)),
     Figure("set_vs_hand", "access.set_entdef", "access.set_hand", at_most(1.3)),
@@ -96,6 +98,9 @@ REPORTS = [
     *tick_times("crowd_free", "crowd.crowd_free"),
     *tick_times("crowd_budget", "crowd.crowd_budget"),
     Figure("apply_older_vs_plain", "apply.apply_older", "apply.plain"),
+    Figure("near_ms", "near.radius", scale=1e3),
+    Figure("nearest_vs_scan", "near.scan", "near.nearest"),
+    Figure("near_after_moves_vs_scan", "near.scan", "near.moved"),
     Figure("edit_us", "edit.write_10000", scale=1e6),
     Figure("insert_us", "edit.shift_10000", scale=1e6),
     Figure("insert_10000_vs_200", "edit.shift_10000", "edit.shift_200"),

@@ -21,6 +21,7 @@ static const struct {
     {"snapshot", run_snapshot, 21, "entdef memcpy protobuf flatbuffers flatbuffers_verified"},
     {"tick", run_tick, 9, NULL},
     {"edit", run_edit, 9, "write_200 write_10000 shift_200 shift_10000"},
+    {"near", run_near, 9, "scan radius nearest moved"},
     {"message", run_message, 15, "entdef protobuf flatbuffers flatbuffers_verified"},
     {"stalls", run_stalls, 2, "large deaths"},
     {"bytes", run_bytes, 3, ""},

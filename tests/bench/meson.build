@@ -97,6 +97,7 @@ executable(
   'native/loops.c',
   'main.c',
   'native/memory.c',
+  'native/near.c',
   'serializers/message.c',
   'native/script.c',
   'serializers/serialize.c',

@@ -59,7 +59,7 @@ START_TEST(any_schema_is_played)
     match_def def = shrunk(case_named("plain"));
     def.scene.roles = (roles_def){.schema = &odd_schema, .client_schema = &odd_client_schema};
     match *game = play_checked(&def);
-    ck_assert_uint_eq(game->scene->roles.count, 2);
+    ck_assert_uint_eq(game->scene->roles.count, 4);
     ck_assert_str_eq(game->scene->roles.items[0].type->name, "Ant");
     ck_assert_float_lt(game->scene->scale, 1);
     match_destroy(game);
@@ -102,7 +102,8 @@ START_TEST(a_missed_write_ends_the_run)
 {
     server_kind careless = entdef_server;
     careless.apply = apply_too_little;
-    match_def def = shrunk(case_named((const char *[]){"plain", "containers", "lossy"}[_i]));
+    match_def def =
+        shrunk(case_named((const char *[]){"plain", "containers", "lossy", "groups"}[_i]));
     def.kind = &careless;
     rehearse(&def);
 }
@@ -206,7 +207,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, a_case_sends_what_was_checked, 0, (int)case_count());
     tcase_add_test(cases, any_schema_is_played);
     tcase_add_test(cases, a_child_rehearses_the_same);
-    tcase_add_loop_exit_test(cases, a_missed_write_ends_the_run, EXIT_CHECK_FAILED, 0, 3);
+    tcase_add_loop_exit_test(cases, a_missed_write_ends_the_run, EXIT_CHECK_FAILED, 0, 4);
     tcase_add_loop_exit_test(cases, a_missed_request_ends_the_run, EXIT_CHECK_FAILED, 0, 3);
     tcase_add_test(cases, a_value_that_has_not_arrived_is_found);
     tcase_add_checked_fixture(checks, set_up_pair, tear_down_pair);

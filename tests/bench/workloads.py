@@ -83,6 +83,7 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "colyseus": run_colyseus,
     "apply": cases("apply", ["plain", "apply", "apply_older"], 5),
     "edit": native("edit"),
+    "near": native("near"),
     "message": run_message,
     "join": cases("join", ["join", "join_stream"], 2),
     "still": cases("still", ["still", "nearly_still"], 3),

@@ -42,6 +42,9 @@ SERVER_EDITS = [
     ("@struct Item",
      "@entity HeroBase {}\n@entity ClientHero {}\n@entity Den { a: u8 }\n@struct Item"),
     ("@base_and_client", "@own_client"),
+    ("@levels(Sight) {", "@levels(Sight) @hidden(secret) @group(clan) @shown_to(clan) @priority(7)"
+     " @global { secret: bool @cell_public, clan: u8 @cell_public,"),
+    ("Team @all_clients", "Team @all_clients @rate(3777)"),
 ]
 
 

@@ -1,6 +1,9 @@
 emit_generated = []
 emit_headers = []
-foreach schema : ['kinds.def', 'awkward.def', 'calls.def', '../../schemas/skirmish.def']
+foreach schema : [
+  'kinds.def', 'awkward.def', 'calls.def', '../../schemas/skirmish.def',
+  '../simulation/visibility.def',
+]
   emit_generated += custom_target(
     input: schema,
     output: ['@BASENAME@.h', '@BASENAME@.c'],

@@ -5,6 +5,7 @@
 #include "suite.h"
 #include "tables/tables.h"
 #include "value/tables.h"
+#include "visibility.h"
 
 #define SAME(member) ck_assert(a->member == b->member)
 #define SAME_TEXT(member) ck_assert_pstr_eq(a->member, b->member)
@@ -98,6 +99,8 @@ static void same_property(const ent_property *a, const ent_property *b)
     SAME(alias);
     SAME(flags);
     SAME(threshold);
+    SAME(rate);
+    SAME(group);
     same_type(a->type, b->type);
 }
 
@@ -142,6 +145,11 @@ static void same_layout(const ent_layout *a, const ent_layout *b)
     SAME(block_size);
     SAME(base_size);
     SAME(base_at);
+    SAME(key_count);
+    for (uint32_t i = 0; i < a->key_count; i++) {
+        SAME(keys[i].bit);
+        SAME(keys[i].kind);
+    }
     SAME_BYTES(audiences, sizeof(uint64_t) * ENT_AUDIENCE_COUNT * a->mask_words);
     for (uint32_t i = 0; i < a->property_count; i++)
         same_property(&a->properties[i], &b->properties[i]);
@@ -173,12 +181,19 @@ static void same_entity_type(const ent_entity_type *a, const ent_entity_type *b)
     SAME(index);
     SAME(id);
     SAME(alias);
+    SAME(visibility.group);
+    SAME(visibility.shown_to);
+    SAME(visibility.hidden);
+    SAME(visibility.is_global);
+    SAME(visibility.view);
+    SAME(visibility.priority);
     ck_assert_int_eq(a->parent ? a->parent->index : -1, b->parent ? b->parent->index : -1);
     same_layout(a->layout, b->layout);
     for (uint32_t i = 0; i < a->level_count; i++) {
         SAME_TEXT(levels[i].name);
         SAME(levels[i].radius);
         SAME(levels[i].hysteresis);
+        SAME(levels[i].rate);
         ck_assert(!a->levels[i].mask == !b->levels[i].mask);
         if (a->levels[i].mask && b->levels[i].mask)
             SAME_BYTES(levels[i].mask, sizeof(uint64_t) * a->layout->mask_words);
@@ -196,6 +211,11 @@ static void same_schema(const ent_schema *a, const ent_schema *b)
     SAME(type_count);
     SAME(component_count);
     SAME(fingerprint);
+    SAME(key_kind_count);
+    for (uint32_t i = 0; i < a->key_kind_count; i++) {
+        SAME_TEXT(key_kinds[i].name);
+        SAME(key_kinds[i].is_ref);
+    }
     SAME(variant_count);
     for (uint32_t i = 0; i < a->variant_count; i++)
         same_type(a->variants[i], b->variants[i]);
@@ -213,6 +233,7 @@ static const struct {
 } schemas[] = {
     {"tests/emit/kinds.def", &kinds_schema, &kinds_client_schema},
     {"tests/emit/awkward.def", &awkward_schema, &awkward_client_schema},
+    {"tests/simulation/visibility.def", &visibility_schema, &visibility_client_schema},
     {"schemas/skirmish.def", &skirmish_schema, &skirmish_client_schema},
 };
 

@@ -42,7 +42,7 @@ static void admit(soak *self, uint32_t seat)
                            .unreliable = true};
     guest->witness = ent_witness_create(self->game.world, &def);
     skirmish_player *player = saves_log_in(&self->saves, &self->game, seat + 1);
-    must(ent_witness_set_owned(guest->witness, skirmish_player_entity(player)));
+    must(game_hand_over(player, guest->witness));
     self->visits++;
 }
 

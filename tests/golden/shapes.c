@@ -14,7 +14,9 @@ enum {
     INDEX = ENT_PROPERTY_INDEX,
     UNIQUE = ENT_PROPERTY_UNIQUE,
     POSITION = ENT_PROPERTY_POSITION,
-    VOLATILE = ENT_PROPERTY_VOLATILE
+    VOLATILE = ENT_PROPERTY_VOLATILE,
+    XY = ENT_PROPERTY_XY,
+    XYZ = ENT_PROPERTY_XYZ
 };
 
 /* ---- Values ---- */
@@ -476,4 +478,4 @@ const shapes_note *shapes_map_of_str_to_note_find(const shapes_map_of_str_to_not
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_9_map_of_str_to_note, map, &wanted);
 }
-/* entdef checksum: 6d542eedaa789242 */
+/* entdef checksum: 3b7d3a374872f6b0 */

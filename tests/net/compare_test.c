@@ -87,6 +87,16 @@ static const char *change(scene *s, int which)
     case 5:
         skirmish_troll_create(s->world);
         return "seen 5: the server has Troll, level 0, the replica nothing\n";
+    case 6:
+        skirmish_player_set_is_sneaking(s->other, true);
+        return "entities: the server has 3, the replica 4\n";
+    case 7:
+        skirmish_player_set_team(s->hero, SKIRMISH_TEAM_RED);
+        skirmish_player_set_team(s->other, SKIRMISH_TEAM_RED);
+        return "value 2 stamina: the server has 100, the replica withheld\n";
+    case 8:
+        skirmish_monster_set_body_position(skirmish_dragon_create(s->world), (ent_vec3){200, 0, 0});
+        return "seen 5: the server has Dragon, level 2, the replica nothing\n";
     default:
         skirmish_monster_set_body_position(s->far_wolf, (ent_vec3){30, 0, 0});
         return "seen 4: the server has Wolf, level 1, the replica Wolf, level 2\n";
@@ -147,7 +157,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("compare");
     TCase *tests = tcase_create("compare");
-    tcase_add_loop_test(tests, a_change_differs_until_it_is_sent, 0, 7);
+    tcase_add_loop_test(tests, a_change_differs_until_it_is_sent, 0, 10);
     tcase_add_test(tests, the_witness_is_not_believed_about_the_view);
     tcase_add_test(tests, what_the_client_may_not_see_is_not_compared);
     tcase_add_test(tests, a_list_that_stops_short_is_no_match);

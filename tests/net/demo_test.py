@@ -82,7 +82,8 @@ def test_plain_text_shows_each_tick_and_ends_with_a_match():
     assert len(ticks) > 300 and ticks == list(range(1, len(ticks) + 1))
     assert re.fullmatch(MATCH % "3 clients", lines[-1])
     later = "\n".join(lines[50:])
-    for name in ["Body.position", "Health.hp", "Inventory.stacks", "Inventory.coins", "kills"]:
+    for name in ["Body.position", "Health.hp", "Inventory.stacks", "Inventory.coins", "kills",
+                 "is_sneaking", "is_open", "coins", "bites"]:
         assert f" {name} " in later, name
     assert "\033" not in done.stdout and not done.stderr
 

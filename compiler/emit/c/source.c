@@ -79,7 +79,9 @@ void c_start_source(c_defaults *work)
                "    INDEX = ENT_PROPERTY_INDEX,\n"
                "    UNIQUE = ENT_PROPERTY_UNIQUE,\n"
                "    POSITION = ENT_PROPERTY_POSITION,\n"
-               "    VOLATILE = ENT_PROPERTY_VOLATILE\n"
+               "    VOLATILE = ENT_PROPERTY_VOLATILE,\n"
+               "    XY = ENT_PROPERTY_XY,\n"
+               "    XYZ = ENT_PROPERTY_XYZ\n"
                "};\n");
     put_values(work);
 

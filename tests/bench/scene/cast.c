@@ -60,10 +60,13 @@ static void move(const cast *self, const member *mover, const operation *write)
 {
     ent_cursor at = ent_edit(mover->entity, mover->role->position);
     float origin = self->scene->origin, scale = self->scene->scale;
+    bool is_upright = role_property(mover->role, mover->role->position)->flags & ENT_PROPERTY_XY;
+    uint32_t across = is_upright ? 1 : at.type->count - 1;
     number position;
     value_store_number(at.type, &position, 0, origin + scale * write->at.x);
-    value_store_number(at.type, &position, 1, 0);
-    value_store_number(at.type, &position, at.type->count - 1, origin + scale * write->at.z);
+    for (uint32_t lane = 1; lane < at.type->count; lane++)
+        value_store_number(at.type, &position, lane,
+                           lane == across ? origin + scale * write->at.z : 0);
     require_ok(ent_set(at, &position), "move");
     for (uint32_t i = 0; i < mover->role->turned.count; i++) {
         at = ent_edit(mover->entity, mover->role->turned.bits[i]);
@@ -93,6 +96,15 @@ static void put_buff(cast *self, ent_cursor buffs, uint16_t key, uint64_t seed)
     require_ok(ent_map_put(buffs, &key, buff), "put an entry");
 }
 
+/* To any team but its present one. */
+static void change_team(const member *subject, uint32_t seed)
+{
+    ent_cursor at = ent_edit(subject->entity, subject->role->team);
+    uint32_t old = *(const uint8_t *)at.value, choices = TEAM_COUNT - (old != 0);
+    uint8_t team = (uint8_t)(1 + (old + seed % choices) % TEAM_COUNT);
+    require_ok(ent_set(at, &team), "change a team");
+}
+
 static void spawn(cast *self, member *born, const operation *write)
 {
     if (born->entity)
@@ -110,6 +122,8 @@ static void spawn(cast *self, member *born, const operation *write)
     }
     if (part->bag != NO_BIT && scene_is_owned(self->scene, write->slot))
         fill_bag(self, ent_edit(born->entity, part->bag), write);
+    if (part->team != NO_BIT)
+        change_team(born, write->seed);
     move(self, born, write);
 }
 
@@ -161,6 +175,9 @@ void cast_apply(cast *self, const operation *write)
     case OP_EDIT_BAG:
         at = ent_edit_item(ent_edit(subject->entity, subject->role->bag), edited_bag_slot(write));
         set(self, at, write->seed, at.value);
+        break;
+    case OP_CHANGE_TEAM:
+        change_team(subject, write->seed);
         break;
     default:
         die("operation %u is not a write", write->kind);

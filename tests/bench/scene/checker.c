@@ -1,4 +1,4 @@
-/* Works out from distances alone what each observer must, may and must not hold. */
+/* Works out from distances and keys alone what each observer must, may and must not hold. */
 #include "checker.h"
 
 #include "support.h"
@@ -17,8 +17,14 @@ void sightings_add(sightings *self, sighting seen)
 
 checker checker_create(const scene *source)
 {
+    ent_world *defaults =
+        present(ent_world_create(&(ent_world_def){.schema = source->def.roles.schema}));
+    for (uint32_t i = 0; i < source->roles.count; i++)
+        present(ent_entity_create(defaults, source->roles.items[i].type));
     return (checker){cast_create(source, (ent_world_def){0}),
-                     allocate(source->slot_count, sizeof(point)), NO_SLOT,
+                     defaults,
+                     allocate(source->slot_count, sizeof(point)),
+                     NO_SLOT,
                      allocate(source->slot_count, sizeof(uint64_t)),
                      allocate(source->roles.count, sizeof(const ent_property **))};
 }
@@ -28,6 +34,7 @@ void checker_destroy(checker *self)
     for (uint32_t i = 0; i < self->truth.scene->roles.count; i++)
         free(self->mappings[i]);
     cast_destroy(&self->truth);
+    ent_world_destroy(self->defaults);
     free(self->places);
     free(self->calls);
     free(self->mappings);
@@ -95,16 +102,44 @@ static const ent_property *const *mapping_of(checker *self, const role *part,
     return *mapping;
 }
 
-static const char *value_fault(checker *self, const member *source, const sighting *seen)
+static double key_of(const ent_entity *entity, ent_key_field key)
+{
+    const ent_property *property = &entity->type->layout->properties[key.bit];
+    return value_number(property->type, ent_get(entity, property), 0);
+}
+
+/* Whether the owner of `owned` is in the group of the entity's key with that number. */
+static bool is_in_group(const checker *self, uint32_t owned, const ent_entity *entity,
+                        uint32_t number)
+{
+    const ent_entity *viewer = self->truth.members[owned].entity;
+    ent_key_field key = entity->type->layout->keys[number - 1];
+    double group = key_of(entity, key);
+    if (self->truth.scene->def.roles.schema->key_kinds[key.kind].is_ref)
+        return group == (double)viewer->id;
+    const ent_layout *layout = viewer->type->layout;
+    for (uint32_t i = 0; i < layout->key_count && group != 0; i++) {
+        if (layout->keys[i].kind == key.kind && key_of(viewer, layout->keys[i]) == group)
+            return true;
+    }
+    return false;
+}
+
+static const char *value_fault(checker *self, uint32_t owned, const member *source,
+                               const sighting *seen)
 {
     const ent_entity_type *type = source->role->type;
     const ent_property *const *mapping = mapping_of(self, source->role, seen->values->type->layout);
     const uint64_t *due = seen->is_owned ? ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER)
                                          : type->levels[seen->level].mask;
+    ent_id untouched = 1 + (ent_id)(source->role - self->truth.scene->roles.items);
     for (uint32_t bit = 0; bit < type->layout->property_count; bit++) {
         const ent_property *property = &type->layout->properties[bit];
+        const ent_entity *truth = source->entity;
+        if (property->group && !seen->is_owned && !is_in_group(self, owned, truth, property->group))
+            truth = ent_world_find(self->defaults, untouched);
         if (ent_mask_has(due, bit) && mapping[bit] &&
-            !value_matches(property->type, ent_get(source->entity, property),
+            !value_matches(property->type, ent_get(truth, property),
                            ent_get(seen->values, mapping[bit])))
             return property->name;
     }
@@ -122,10 +157,30 @@ static bool is_level_right(const ent_entity_type *type, int level, float distanc
            (!level || distance > held[-1].radius - MARGIN);
 }
 
+/* The distance in the scene from which the observer sees the slot; negative if from none. */
+static float reach_of(const checker *self, uint32_t owned, uint32_t slot)
+{
+    const ent_entity *entity = self->truth.members[slot].entity;
+    const ent_visibility *rules = &entity->type->visibility;
+    if (slot == owned)
+        return INFINITY;
+    if (slot == self->hidden_slot ||
+        (rules->group && !is_in_group(self, owned, entity, rules->group)))
+        return -1;
+    if (rules->shown_to && is_in_group(self, owned, entity, rules->shown_to))
+        return INFINITY;
+    if (rules->hidden &&
+        *(const bool *)ent_get(entity, &entity->type->layout->properties[rules->hidden - 1]))
+        return -1;
+    return rules->is_global  ? INFINITY
+           : rules->view > 0 ? rules->view / self->truth.scene->scale
+                             : VIEW_RADIUS;
+}
+
 static bool must_see(const checker *self, uint32_t owned, uint32_t slot)
 {
-    float radius = VIEW_RADIUS - MARGIN;
-    return slot != self->hidden_slot &&
+    float radius = reach_of(self, owned, slot) - MARGIN;
+    return radius > 0 &&
            point_distance2(self->places[owned], self->places[slot]) <= radius * radius;
 }
 
@@ -136,16 +191,17 @@ static const char *sighting_fault(checker *self, uint32_t owned, const member *s
     float distance = sqrtf(point_distance2(self->places[owned], self->places[slot]));
     if (seen->is_owned != (slot == owned))
         return "the owned entity";
-    if (slot == self->hidden_slot)
+    float reach = reach_of(self, owned, slot);
+    if (reach < 0)
         return "a hidden entity";
-    if (distance > VIEW_RADIUS + HYSTERESIS + MARGIN)
+    if (distance > reach + HYSTERESIS + MARGIN)
         return "an entity that is out of range";
     if (strcmp(seen->values->type->name, source->role->type->name) != 0)
         return "an entity's type";
     if (!seen->is_owned &&
         !is_level_right(source->role->type, seen->level, distance * self->truth.scene->scale))
         return "a detail level";
-    return value_fault(self, source, seen);
+    return value_fault(self, owned, source, seen);
 }
 
 const char *checker_view_fault(checker *self, uint32_t observer, const sightings *view)

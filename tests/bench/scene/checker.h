@@ -22,7 +22,8 @@ typedef struct sightings {
 void sightings_add(sightings *self, sighting seen);
 
 typedef struct checker {
-    cast truth; /* a world of its own, which has no witness */
+    cast truth;          /* a world of its own, which has no witness */
+    ent_world *defaults; /* with one untouched entity of each role, in order */
     point *places;
     uint32_t hidden_slot;
     uint64_t *calls;                /* for each slot, a digest of this tick's */

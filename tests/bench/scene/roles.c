@@ -48,10 +48,14 @@ static void sort_property(role *self, const roles_def *def, uint32_t bit)
     const ent_property *property = role_property(self, bit);
     const char *name = property->name;
     self->has_threshold |= property->threshold > 0;
+    if (property->rate > self->longest_wait)
+        self->longest_wait = property->rate;
     if (bit == self->position || property->alias == ENT_NO_ALIAS)
         return;
     if (property->flags & ENT_PROPERTY_VOLATILE) {
         add_bit(&self->turned, bit);
+    } else if (def->team && strcmp(name, def->team) == 0) {
+        self->team = bit;
     } else if (def->edits_containers && strcmp(name, "bag") == 0) {
         self->bag = bit;
     } else if (def->edits_containers && strcmp(name, "buffs") == 0) {
@@ -71,9 +75,11 @@ static role role_of(const ent_entity_type *type, const roles_def *def)
                  .position = first_with(type->layout, ENT_PROPERTY_POSITION),
                  .buffs = NO_BIT,
                  .bag = NO_BIT,
+                 .team = NO_BIT,
                  .method = first_client_method(type->layout)};
     for (uint32_t bit = 0; bit < type->layout->property_count; bit++)
         sort_property(&self, def, bit);
+    self.longest_wait += type->levels[type->level_count - 1].rate;
     return self;
 }
 

@@ -58,6 +58,7 @@ scene *scene_create(const scene_def *def)
     self->random.churn.state = rng_next(&seeds);
     self->random.idle.state = rng_next(&seeds);
     self->random.calls.state = rng_next(&seeds);
+    self->random.teams.state = rng_next(&seeds);
     return self;
 }
 
@@ -214,6 +215,15 @@ static void edit_containers(scene *self)
     }
 }
 
+static void change_teams(scene *self)
+{
+    rng *random = &self->random.teams;
+    for (uint32_t slot = 0, wanted = self->spawned / 100; slot < self->spawned; slot++) {
+        if (rng_pick(random, &wanted, self->spawned - slot))
+            add(self, OP_CHANGE_TEAM, slot, 0, rng_next(random));
+    }
+}
+
 static void make_tick(scene *self, scene_tick *tick)
 {
     view_lists before = self->last ? self->last->views : (view_lists){0};
@@ -227,6 +237,8 @@ static void make_tick(scene *self, scene_tick *tick)
         write_some(self);
     if (self->def.roles.edits_containers)
         edit_containers(self);
+    if (self->def.roles.team)
+        change_teams(self);
     for (uint32_t i = 0; i < self->def.calls_per_tick; i++) {
         uint32_t slot = rng_below(&self->random.calls, self->spawned);
         add(self, OP_CALL, slot, 0, rng_next(&self->random.calls));

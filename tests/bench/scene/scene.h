@@ -15,6 +15,7 @@
 enum {
     STEPS_PER_TURN = 256,
     BAG_SLOTS = 200,
+    TEAM_COUNT = 10,
     BUFF_KEYS = 8, /* an entity starts with half of them */
     /* A round starts with ticks that are not timed, which bring the contender's data back into the
      * caches. */
@@ -48,6 +49,7 @@ typedef enum operation_kind {
     OP_WRITE, /* to the property with bit `index` */
     OP_EDIT_BUFFS,
     OP_EDIT_BAG,
+    OP_CHANGE_TEAM,
     /* The rest are requests, which the server is timed on. */
     OP_JOIN, /* the observer that owns the slot */
     OP_CALL,
@@ -108,7 +110,7 @@ typedef struct scene {
     uint32_t tick_count, spawned, joined;
     /* Each feature draws from its own, so that it changes nothing else. */
     struct {
-        rng places, moves, writes, edits, churn, idle, calls;
+        rng places, moves, writes, edits, churn, idle, calls, teams;
     } random;
 } scene;
 

@@ -45,6 +45,7 @@ static const match_def cases[] = {
     {"hide", .scene.hides = true},
     {"calls", .scene = {VARIANT("Caller"), .calls_per_tick = 2000}},
     {"one_call", .scene = {VARIANT("Caller"), .calls_per_tick = 1}},
+    {"groups", .scene = {VARIANT("Teammate"), .roles.team = "Teamed.team"}},
     {"crowd_free", CROWD},
     {"crowd_budget", CROWD, .server.budget_bytes = CROWD_BUDGET_BYTES},
     {"game", GAME(BENCH_ENTITY_COUNT), .server = {GAME_NETWORK}},

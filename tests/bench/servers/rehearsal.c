@@ -27,8 +27,9 @@ struct session {
     match *match;
     checker checker;
     client *clients;
-    uint32_t stride; /* between the observers that are checked */
-    bool lags;       /* or opens slowly, so that clients are checked only at rest */
+    uint32_t stride;       /* between the observers that are checked */
+    uint32_t longest_wait; /* of any role */
+    bool lags;             /* or opens slowly, so that clients are checked only at rest */
     sightings view;
     rng random;
     uint64_t tick;
@@ -44,8 +45,12 @@ session *session_create(const match_def *def)
     self->stride = (source->observer_count + MAX_CHECKED - 1) / MAX_CHECKED;
     self->random = (rng){LOSS_SEED};
     self->lags = def->server.is_lossy || def->server.budget_bytes || def->scene.opening_ticks;
-    for (uint32_t i = 0; i < source->roles.count; i++)
-        self->lags |= source->roles.items[i].has_threshold;
+    for (const role *each = source->roles.items; each < source->roles.items + source->roles.count;
+         each++) {
+        self->lags |= each->has_threshold || each->longest_wait;
+        if (each->longest_wait > self->longest_wait)
+            self->longest_wait = each->longest_wait;
+    }
     for (uint32_t i = 0; i < source->observer_count; i += def->server.is_lossy ? 1 : self->stride)
         self->clients[i].state = def->kind->connect(source);
     return self;
@@ -185,7 +190,9 @@ double session_time_round(session *self)
 
 static void settle(session *self)
 {
-    for (size_t i = 0, silent = 0; i < MAX_SETTLING_TICKS && silent < SILENT_TICKS; i++) {
+    size_t wait = self->longest_wait;
+    for (size_t i = 0, silent = 0;
+         i < MAX_SETTLING_TICKS + 2 * wait && silent < SILENT_TICKS + wait; i++) {
         rehearse_tick(self, &(scene_tick){0});
         silent = self->match->sent.count ? 0 : silent + 1;
     }

@@ -101,6 +101,18 @@ bool ent_view_follow_groups(ent_view *view, ent_viewer *viewer)
     return copy(&groups->all, view->heap, now);
 }
 
+void ent_prefetch_keys(const ent_sync_table *table, uint32_t index)
+{
+    const ent_sync_entity *source = &table->entities[index];
+    const ent_sync_type *type = ent_sync_type_of(table, source);
+    if (!type || !type->has_rules || source->life == ENT_LIFE_ENDED)
+        return;
+    const ent_layout *layout = type->type->layout;
+    ENT_PREFETCH(source->entity);
+    for (uint32_t nth = 0; nth < layout->key_count; nth++)
+        ENT_PREFETCH(ent_get(source->entity, &layout->properties[layout->keys[nth].bit]));
+}
+
 /* `key` counts the entity's keys from one. */
 static bool is_member(const ent_view_groups *groups, const ent_entity *entity, uint32_t key)
 {

@@ -30,6 +30,8 @@ void ent_memberships_remove(ent_memberships *set, ent_membership group);
  * out of memory. */
 bool ent_view_follow_groups(struct ent_view *view, struct ent_viewer *viewer);
 
+/* Starts loading what the functions below read of the entity with that sync index. */
+void ent_prefetch_keys(const ent_sync_table *table, uint32_t index);
 /* Whether the entity's @group or @hidden keeps it from the client. */
 bool ent_groups_bar(const ent_view_groups *groups, const ent_entity *entity);
 /* Whether the client is in the entity's @shown_to group. */

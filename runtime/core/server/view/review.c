@@ -176,8 +176,20 @@ static bool review(ent_view *view, ent_viewer *viewer, uint32_t alias)
     return true;
 }
 
+/* Every entry's keys are about to be read, from entities that nothing else has touched. */
+static void prefetch_keys(const ent_view *view, const ent_sync_table *table)
+{
+    for (uint32_t number = 0; number < view->pages.count; number++) {
+        const ent_view_page *page = view->pages.items[number];
+        for (uint64_t rest = page->present; rest; rest &= rest - 1)
+            ent_prefetch_keys(table, page->scan.indexes[ent_lowest_bit(rest)]);
+    }
+}
+
 bool ent_view_review(ent_view *view, ent_viewer *viewer, const ent_scan_masks *results)
 {
+    if (view->groups.have_changed)
+        prefetch_keys(view, viewer->table);
     for (uint32_t number = 0; number < view->pages.count; number++) {
         for (uint64_t rest = results[number].due; rest; rest &= rest - 1) {
             if (!review(view, viewer, number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest)))

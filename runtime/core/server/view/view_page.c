@@ -3,7 +3,7 @@
 #include "view.h"
 
 enum {
-    PAGES_PER_SPARE = 8
+    PAGES_PER_SPARE = 10
 };
 
 static ent_view_page *allocate(const ent_page_stock *stock)
