@@ -154,7 +154,8 @@ def test_every_word_that_is_offered_is_known_to_the_compiler_and_the_grammar():
     session.ask("completion", "a.def", "@entity A { a: |")
     session.ask("completion", "a.def", "@entity A { a: u8 @|")
     session.ask("completion", "a.def", "@entity A { @method a() @|")
-    types, attributes, sides = ([item["label"] for item in items] for items in session.play())
+    session.ask("completion", "a.def", "@entity A @|")
+    types, attributes, sides, heads = ([item["label"] for item in items] for items in session.play())
     grammar = json.loads(read(ROOT / "editors/vscode/syntaxes/entdef.tmLanguage.json"))
     rule, = (each for each in grammar["patterns"] if each.get("name") == "support.type.entdef")
     equal([name for name in types if not re.fullmatch(rule["match"], name)], [])
@@ -163,7 +164,7 @@ def test_every_word_that_is_offered_is_known_to_the_compiler_and_the_grammar():
     text = "".join(f"@entity A{at} {{ {member} }}\n" for at, member in enumerate(members))
     assert "unknown" not in entdef("check", write("a.def", text), status=1).stderr
     documented = re.findall(r"^\| `(@\w+)", read(ROOT / "docs/language.md"), re.MULTILINE)
-    equal(set(documented) - set(attributes), {"@levels", "@fallback"})
+    equal(set(documented) - {*attributes, *heads}, {"@fallback"})
 
 
 def test_definitions_across_files():

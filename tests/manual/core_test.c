@@ -154,6 +154,30 @@ START_TEST(hooks_and_timers)
 }
 END_TEST
 
+static ent_entity *chased;
+
+static void chase(ent_entity *entity)
+{
+    chased = entity;
+}
+
+START_TEST(searching_by_place)
+{
+    ent_world *world = start_world();
+    ent_entity *hero = skirmish_player_entity(skirmish_player_create(world));
+    ent_entity *wolf = NULL;
+    for (int x = 45; x > 0; x -= 20) {
+        wolf = ent_entity_create(world, &skirmish_wolf_entity_type);
+        ck_assert_ok(skirmish_monster_set_body_position(skirmish_monster_from(wolf),
+                                                        (ent_vec3){(float)x, 0, 0}));
+    }
+#include "visibility-1.inc"
+    ck_assert_uint_eq(search.count, 2);
+    ck_assert_ptr_eq(chased, wolf);
+    ent_world_destroy(world);
+}
+END_TEST
+
 void add_core_tests(TCase *tests)
 {
     tcase_add_test(tests, the_readme);
@@ -162,4 +186,5 @@ void add_core_tests(TCase *tests)
     tcase_add_test(tests, witness_and_replica);
     tcase_add_test(tests, calls_and_captures);
     tcase_add_test(tests, hooks_and_timers);
+    tcase_add_test(tests, searching_by_place);
 }

@@ -29,6 +29,7 @@ foreach page, count : {
   'storage': 1,
   'sync': 2,
   'systems': 2,
+  'visibility': 1,
 }
   manual_pages += files('../..' / (page == 'README' ? '' : 'docs') / page + '.md')
   foreach number : range(1, count + 1)
