@@ -61,7 +61,11 @@ static void give(sim_client *client, sim_actor *actor)
     ent_sim_calls_note_owner(client, actor);
     actor->owner = client;
     client->all_owned[client->owned_count++] = actor;
-    client->has_several |= client->owned_count > 1;
+    /* A view that is still on its way to the cell must now come back before another can start. */
+    if (!client->has_several && client->owned_count > 1) {
+        client->has_several = true;
+        ent_sim_lose_view(client);
+    }
     client->entries[sim_index(client->sim, actor)].was_owned |= sim_is_cluster(client->sim);
     for (uint32_t i = 0; i < client->owned_count; i++)
         ent_sim_unsettle_owner(client->all_owned[i]);

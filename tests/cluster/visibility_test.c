@@ -144,6 +144,33 @@ START_TEST(a_pets_new_secrets_go_to_its_new_owner_alone)
 }
 END_TEST
 
+/* Both views are in one process, and the pet's cell is the last to hear of the change. */
+START_TEST(a_pets_new_owner_gets_nothing_that_was_for_the_last)
+{
+    meeting self = begin();
+    ent_entity *pet = mesh_find(self.net, BASE, self.other);
+    player *bob = mesh_connect(self.net, mesh_hero(self.net, WEST), (ent_witness_def){0}, schema);
+    ck_assert_ok(ent_witness_add_owned(self.ann->witness, pet));
+    mesh_play(self.net, 12);
+    mesh_take_story(self.net);
+    self.net->is_held[BASE][EAST] = true;
+    ck_assert_ok(ent_witness_add_owned(bob->witness, pet));
+    mesh_play(self.net, 4);
+    ck_assert_ok(call_one(cell_of(self.net, self.other), "tell", 1));
+    for (int tick = 0; tick < 8; tick++) {
+        mesh_play(self.net, 1);
+        const ent_entity *copy = player_copy(bob, self.other);
+        ck_assert(!copy || number_of(copy, "gold") != 900);
+    }
+    set_number(cell_of(self.net, self.other), "gold", 901);
+    self.net->is_held[BASE][EAST] = false;
+    mesh_play(self.net, 12);
+    mesh_expect(self.net, "");
+    ck_assert(seen(bob, self.other, "gold") == 901);
+    mesh_stop(self.net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("visibility");
@@ -151,6 +178,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_group_that_the_server_gave_goes_with_the_view);
     tcase_add_test(tests, a_pet_in_another_cell_has_its_private_fields_and_its_calls);
     tcase_add_test(tests, a_pets_new_secrets_go_to_its_new_owner_alone);
+    tcase_add_test(tests, a_pets_new_owner_gets_nothing_that_was_for_the_last);
     Suite *suite = suite_create("visibility");
     suite_add_tcase(suite, tests);
     return suite;
