@@ -245,8 +245,7 @@ static void add_chest(struct game *game)
     must(skirmish_chest_set_coins(chest, 1 + roll(&game->dice, 50)));
 }
 
-/* The runtime has checked that the caller sees the chest. How near it must be is the game's rule.
- */
+/* The runtime has checked that the caller sees the chest. The game checks how near it is. */
 static void on_open(skirmish_chest *self, const ent_call *call)
 {
     struct game *game = call->context;

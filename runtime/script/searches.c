@@ -27,7 +27,8 @@ typedef struct place_reader {
     uint32_t count;
 } place_reader;
 
-static bool read_place_part(ent_run *run, void *context, const ent_datum *key, const ent_datum *value)
+static bool read_place_part(ent_run *run, void *context, const ent_datum *key,
+                            const ent_datum *value)
 {
     place_reader *reader = context;
     float *lanes[] = {&reader->place.x, &reader->place.z, &reader->place.y};
@@ -40,7 +41,7 @@ static bool read_place_part(ent_run *run, void *context, const ent_datum *key, c
     return is_read;
 }
 
-/* An entity's, or one that is written as space, x, z and perhaps y. `height` is for one with no y. */
+/* An entity's, or one written as space, x, z and perhaps y. `height` is for one with no y. */
 bool ent_script_place_in(ent_run *run, const ent_datum *datum, float height, ent_viewpoint *place)
 {
     static const char wanted[] = "an entity, or a list of space, x, z and perhaps y";
@@ -111,14 +112,17 @@ static ent_status ask(ent_world *world, ent_search *search, const request *asked
 {
     if (asked->is_box)
         return ent_search_box(world, search, asked->sizes[0], asked->sizes[1], asked->sizes[2]);
-    return (asked->nearest ? ent_search_nearest : ent_search_radius)(world, search, asked->sizes[0]);
+    return (asked->nearest ? ent_search_nearest : ent_search_radius)(world, search,
+                                                                     asked->sizes[0]);
 }
 
-static void *search_around(ent_run *run, const ent_datum *center, const ent_datum *kind, request asked)
+static void *search_around(ent_run *run, const ent_datum *center, const ent_datum *kind,
+                           request asked)
 {
     ent_script_class subject = {0};
     ent_search search = {0};
-    if (!ent_script_place_in(run, center, NAN, &search.center) || !ent_script_is_open(run, run->script) ||
+    if (!ent_script_place_in(run, center, NAN, &search.center) ||
+        !ent_script_is_open(run, run->script) ||
         (!ent_datum_is_none(kind) && !ent_script_find_class(run, kind, &subject)))
         return NULL;
     ent_world *world = run->script->def.world;
@@ -139,13 +143,16 @@ static void *search_around(ent_run *run, const ent_datum *center, const ent_datu
 void *ent_script_within(ent_run *run, const ent_datum *arguments)
 {
     request asked = {0};
-    return ent_script_float_in(run, &arguments[1], asked.sizes) ? search_around(run, arguments, &arguments[2], asked) : NULL;
+    return ent_script_float_in(run, &arguments[1], asked.sizes)
+               ? search_around(run, arguments, &arguments[2], asked)
+               : NULL;
 }
 
 void *ent_script_within_box(ent_run *run, const ent_datum *arguments)
 {
     request asked = {.sizes[2] = INFINITY, .is_box = true};
-    if (!ent_script_float_in(run, &arguments[1], &asked.sizes[0]) || !ent_script_float_in(run, &arguments[2], &asked.sizes[1]) ||
+    if (!ent_script_float_in(run, &arguments[1], &asked.sizes[0]) ||
+        !ent_script_float_in(run, &arguments[2], &asked.sizes[1]) ||
         !ent_script_optional_float(run, &arguments[3], &asked.sizes[2]))
         return NULL;
     return search_around(run, arguments, &arguments[4], asked);

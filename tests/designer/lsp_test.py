@@ -155,7 +155,7 @@ def test_every_word_that_is_offered_is_known_to_the_compiler_and_the_grammar():
     session.ask("completion", "a.def", "@entity A { a: u8 @|")
     session.ask("completion", "a.def", "@entity A { @method a() @|")
     session.ask("completion", "a.def", "@entity A @|")
-    types, attributes, sides, heads = ([item["label"] for item in items] for items in session.play())
+    types, attributes, sides, heads = ([item["label"] for item in each] for each in session.play())
     grammar = json.loads(read(ROOT / "editors/vscode/syntaxes/entdef.tmLanguage.json"))
     rule, = (each for each in grammar["patterns"] if each.get("name") == "support.type.entdef")
     equal([name for name in types if not re.fullmatch(rule["match"], name)], [])

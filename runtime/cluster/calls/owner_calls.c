@@ -210,8 +210,7 @@ static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queue
 void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
                           uint32_t number, const uint8_t *arguments)
 {
-    /* Without a copy it still goes to the ghosts, so it leaves half the room to those that need it.
-     */
+    /* Without a copy it still goes to the ghosts, so it leaves half the room to the others. */
     if (tracked->feed.owner.epoch && is_reliable(cluster, &call) && has_room(cluster, tracked, 2) &&
         !pass_on(cluster, tracked, call, number, arguments))
         cluster->drop_status = ENT_ERR_MEMORY;

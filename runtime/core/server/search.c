@@ -62,9 +62,9 @@ static void offer(const finder *self, ent_entity *entity)
     double x = (double)spot.x - search->center.x, z = (double)spot.z - search->center.z;
     double y = isnan(spot.y) || isnan(search->center.y) ? 0 : (double)spot.y - search->center.y;
     double distance2 = x * x + z * z + y * y;
-    bool is_inside = area->is_box ? fabs(x) <= area->half_x && fabs(z) <= area->half_z &&
-                                        fabs(y) <= area->half_y
-                                  : distance2 <= (double)area->radius * area->radius;
+    bool is_inside =
+        area->is_box ? fabs(x) <= area->half_x && fabs(z) <= area->half_z && fabs(y) <= area->half_y
+                     : distance2 <= (double)area->radius * area->radius;
     if (!is_inside || !is_wanted(search, entity))
         return;
     if (self->is_sorting) {
@@ -81,8 +81,10 @@ static void offer(const finder *self, ent_entity *entity)
 static bool propose(const finder *self, const ent_grid *grid, float slack)
 {
     const ent_viewpoint *center = &self->search->center;
-    ent_grid_query query = {
-        {.x = center->x, .z = center->z}, center->space, (self->shape.radius + slack) * ROUNDING, 0};
+    ent_grid_query query = {{.x = center->x, .z = center->z},
+                            center->space,
+                            (self->shape.radius + slack) * ROUNDING,
+                            0};
     return !grid->first_by_key.count || ent_grid_find(grid, &self->sync->table.scanner, &query,
                                                       self->scratch->heap, &self->scratch->found);
 }

@@ -46,7 +46,7 @@ struct ent_world {
     ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
-    /* How many of those a search has looked at; and the ones of them that have been written since. */
+    /* How many of those a search has looked at; and which of them have been written since. */
     size_t located_count;
     ENT_ARRAY(ent_entity *) rewritten;
     /* The slots of the changes that were admitted or retired, once for each time. It has room for

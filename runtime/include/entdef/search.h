@@ -1,5 +1,5 @@
 /* Finds entities by where they are. A search is exact for every position written so far, and finds
- * ghosts and entities that no client sees too. It is for a server's world, on the world's thread. */
+ * ghosts and entities that no client sees too. It is for a server's world, on its thread. */
 #ifndef ENTDEF_SEARCH_H
 #define ENTDEF_SEARCH_H
 
