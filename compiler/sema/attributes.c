@@ -219,13 +219,13 @@ static bool read_mode(checker *c, const attribute_form *form, const syntax_item 
                       attribute *result)
 {
     static const struct {
-        attribute_id id;
         const char *word;
+        attribute_id id;
         uint32_t flags;
-    } modes[] = {{ATTRIBUTE_POSITION, "xz", 0},
-                 {ATTRIBUTE_POSITION, "xy", ENT_PROPERTY_XY},
-                 {ATTRIBUTE_POSITION, "xyz", ENT_PROPERTY_XYZ},
-                 {ATTRIBUTE_EXPOSED, "viewers", ENT_METHOD_VIEWERS}};
+    } modes[] = {{"xz", ATTRIBUTE_POSITION, 0},
+                 {"xy", ATTRIBUTE_POSITION, ENT_PROPERTY_XY},
+                 {"xyz", ATTRIBUTE_POSITION, ENT_PROPERTY_XYZ},
+                 {"viewers", ATTRIBUTE_EXPOSED, ENT_METHOD_VIEWERS}};
     const syntax_value *value = first ? first->value : NULL;
     if (!value || value->kind != SYNTAX_NAME || is_builtin_value_name(value->text) ||
         named_constant(c, value))

@@ -305,6 +305,7 @@ static void check_copies(const storm *self, uint32_t index)
     }
     for (uint32_t i = 0; i < PLAYERS; i++) {
         const player *peer = net->players.items[i];
+        REQUIRE(peer);
         const ent_entity *copy = player_copy(peer, id);
         bool is_own = peer == owner_of(self, index);
         if (net->expects_failures && (ent_witness_status(peer->witness)))
