@@ -260,9 +260,7 @@ static bool build_position(ent_run *run, const ent_entity *entity, const ent_dat
 {
     const ent_layout *layout = entity->type->layout;
     ent_proxy place = ent_script_entity(run->script, entity->id, entity->type);
-    while (place.index < layout->property_count &&
-           !(layout->properties[place.index].flags & ENT_PROPERTY_POSITION))
-        place.index++;
+    place.index = ent_layout_position_bit(layout);
     if (place.index == layout->property_count)
         return ent_script_fail(run, &place, ENT_FAULT_TYPE, "it has no @position");
     place.role = ENT_PROXY_VALUE;

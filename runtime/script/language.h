@@ -151,13 +151,13 @@ int ent_script_quotable(const ent_datum *text);
 
 typedef bool ent_visitor(ent_run *run, void *context, const ent_datum *key, const ent_datum *value);
 
-/* One run of a script's handler, hook or timer. */
 /* The call that is being handled, if one is. */
 typedef struct ent_handling {
     const ent_call *call;
     uint64_t witness; /* an id, since the handler may outlive it */
 } ent_handling;
 
+/* One run of a script's handler, hook or timer. */
 typedef struct ent_invocation {
     uint32_t function;
     ent_proxy self;

@@ -51,7 +51,7 @@ static void keep(ent_cluster *cluster, ent_cluster_entity *tracked, ent_logged_c
                  const uint8_t *arguments, uint32_t age)
 {
     ent_broadcasts *own = &tracked->broadcasts;
-    if (ent_call_method(cluster->world->def.schema, &logged.call)->flags & ENT_METHOD_UNRELIABLE)
+    if (!ent_call_is_reliable(cluster->world, &logged.call))
         return;
     make_room(cluster);
     uint64_t place = cluster->log.start + ent_call_queue_bytes(&cluster->log.calls) + 1;

@@ -19,11 +19,6 @@ typedef struct owner_call {
 
 ENT_CHECK_CALL_ENTRY(owner_call);
 
-static bool is_reliable(const ent_cluster *cluster, const ent_queued_call *call)
-{
-    return !(ent_call_method(cluster->world->def.schema, call)->flags & ENT_METHOD_UNRELIABLE);
-}
-
 static uint32_t age_of(const ent_cluster *cluster, const owner_call *kept)
 {
     return (uint32_t)ent_cluster_now(cluster) - kept->tick;
@@ -151,7 +146,7 @@ void ent_cluster_on_owner_call(ent_cluster *cluster, ent_message *message)
     ent_view_link *link = ent_feed_view(tracked);
     if (link)
         deliver(link, tracked->entity, &call, arguments);
-    else if (is_reliable(cluster, &call.call) && !holds_cells_calls(tracked))
+    else if (ent_call_is_reliable(cluster->world, &call.call) && !holds_cells_calls(tracked))
         ent_require(&message->in, keep(cluster, tracked, &call, arguments), ENT_ERR_MEMORY);
 }
 
@@ -198,7 +193,7 @@ static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queue
                         (uint32_t)ent_cluster_now(cluster),
                         (uint16_t)tracked->life,
                         owner->lineage};
-    if (is_reliable(cluster, &call) && !keep(cluster, tracked, &added, arguments))
+    if (ent_call_is_reliable(cluster->world, &call) && !keep(cluster, tracked, &added, arguments))
         return false;
     if (ent_feed_process(cluster, tracked)) {
         ent_cluster_flush(cluster, tracked);
@@ -211,8 +206,8 @@ void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent
                           uint32_t number, const uint8_t *arguments)
 {
     /* Without a copy it still goes to the ghosts, so it leaves half the room to the others. */
-    if (tracked->feed.owner.epoch && is_reliable(cluster, &call) && has_room(cluster, tracked, 2) &&
-        !pass_on(cluster, tracked, call, number, arguments))
+    if (tracked->feed.owner.epoch && ent_call_is_reliable(cluster->world, &call) &&
+        has_room(cluster, tracked, 2) && !pass_on(cluster, tracked, call, number, arguments))
         cluster->drop_status = ENT_ERR_MEMORY;
 }
 
@@ -234,7 +229,8 @@ ent_status ent_cluster_send_to_clients(ent_cluster_hooks *hooks, ent_entity *ent
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
     if (!tracked || !tracked->feed.owner.epoch || ent_feed_view(tracked))
         return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
-    uint32_t *last = &tracked->feed.calls.number, counts = is_reliable(cluster, &pending->call);
+    uint32_t *last = &tracked->feed.calls.number,
+             counts = ent_call_is_reliable(cluster->world, &pending->call);
     if (counts && !has_room(cluster, tracked, 1))
         return ENT_ERR_FULL;
     if (!pass_on(cluster, tracked, pending->call, counts ? *last + 1 : 0, arguments))

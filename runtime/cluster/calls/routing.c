@@ -51,7 +51,7 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
         return NULL;
     uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_CALL_TO_ALL : 0u) |
                        (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
-    size_t caller_size = ent_call_has_caller(call, method) ? sizeof(ent_id) : 0;
+    size_t caller_size = ent_call_caller_bytes(call, method);
     if (!ent_require(in, call->size >= caller_size, ENT_ERR_MALFORMED))
         return NULL;
     ent_reader values = ent_reader_of(arguments, call->size - caller_size);
@@ -72,7 +72,7 @@ void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending
     cluster->stats.dropped_calls += why != ENT_OK;
     if (why == ENT_ERR_MEMORY)
         cluster->drop_status = why;
-    if (!why || why == ENT_ERR_NOT_FOUND || method_of(cluster, call)->flags & ENT_METHOD_UNRELIABLE)
+    if (!why || why == ENT_ERR_NOT_FOUND || !ent_call_is_reliable(cluster->world, call))
         return;
     /* The one client that the call is for or from, if it still owns the entity. A viewer is a
      * stranger, whose calls must harm neither the owner nor the tick. */

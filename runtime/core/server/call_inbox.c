@@ -238,7 +238,7 @@ void ent_inbox_release(ent_witness *witness, const ent_entity *entity)
         ent_pending_call pending = *at;
         at->is_taken = true;
         if (judge(witness, &pending, ent_call_arguments(&at->call)) != MAY_RUN ||
-            ent_call_method(world->def.schema, &at->call)->flags & ENT_METHOD_UNRELIABLE)
+            !ent_call_is_reliable(world, &at->call))
             continue;
         pending.number = (uint32_t)++world->calls.count;
         if (ent_world_accept_call(world, pending, ent_call_arguments(&at->call)) == ENT_ERR_MEMORY)

@@ -82,13 +82,7 @@ uint32_t ent_handoff_owned_version(const ent_witness *witness)
 
 ent_entity *ent_handoff_next_owned(const ent_witness *witness, uint32_t *cursor)
 {
-    const ent_u32_array *slots = &witness->view.owned_slots;
-    while (*cursor < slots->count) {
-        ent_entity *owned = ent_slot_entity(&witness->sync->table, slots->items[(*cursor)++]);
-        if (ent_entity_is_alive(owned))
-            return owned;
-    }
-    return NULL;
+    return ent_owned_next(&witness->view, &witness->sync->table, cursor);
 }
 
 bool ent_handoff_needs_tick(const ent_witness *witness)

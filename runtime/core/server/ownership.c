@@ -111,12 +111,12 @@ ent_entity *ent_witness_owned(const ent_witness *witness)
 
 size_t ent_witness_list_owned(const ent_witness *witness, ent_entity **entities, size_t capacity)
 {
-    const ent_u32_array *slots = &witness->view.owned_slots;
     size_t count = 0;
-    for (uint32_t i = 0; i < slots->count; i++) {
-        ent_entity *owned = ent_slot_entity(&witness->sync->table, slots->items[i]);
-        if (ent_entity_is_alive(owned) && count++ < capacity)
-            entities[count - 1] = owned;
+    ent_entity *owned;
+    for (uint32_t cursor = 0;
+         (owned = ent_owned_next(&witness->view, &witness->sync->table, &cursor)); count++) {
+        if (count < capacity)
+            entities[count] = owned;
     }
     return count;
 }

@@ -38,20 +38,11 @@ ent_viewpoint ent_entity_viewpoint(const ent_entity *entity)
     return ent_locate(&type, entity);
 }
 
-static bool has_component(const ent_layout *layout, const ent_component *component)
-{
-    for (uint32_t i = 0; i < layout->instance_count; i++) {
-        if (ent_component_is(layout->instances[i].component, component))
-            return true;
-    }
-    return false;
-}
-
 static bool is_wanted(const ent_search *search, const ent_entity *entity)
 {
     return entity != search->except && entity->flags & ENT_ENTITY_LISTED &&
            (!search->type || ent_entity_type_is(entity->type, search->type)) &&
-           (!search->component || has_component(entity->type->layout, search->component));
+           (!search->component || ent_entity_part(entity, search->component, 0).entity);
 }
 
 static void offer(const finder *self, ent_entity *entity)

@@ -65,6 +65,15 @@ static inline bool ent_component_is(const ent_component *component, const ent_co
     return component != NULL;
 }
 
+/* The bit of its @position; or its `property_count`, if it has none. */
+static inline uint32_t ent_layout_position_bit(const ent_layout *layout)
+{
+    uint32_t bit = 0;
+    while (bit < layout->property_count && !(layout->properties[bit].flags & ENT_PROPERTY_POSITION))
+        bit++;
+    return bit;
+}
+
 /* A vector has several lanes of kind `scalar`, and any other number has one. */
 static inline uint32_t ent_type_lanes(const ent_type *type)
 {

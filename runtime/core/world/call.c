@@ -236,7 +236,7 @@ static void take(ent_world *world, ent_call_queue *queue, ent_pending_call *pend
 static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call)
 {
     ent_heap *heap = &call->entity->world->values;
-    size_t caller_size = ent_call_has_caller(&pending->call, call->method) ? sizeof(ent_id) : 0;
+    size_t caller_size = ent_call_caller_bytes(&pending->call, call->method);
     ent_reader in =
         ent_reader_of(ent_call_arguments(&pending->call), pending->call.size - caller_size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */

@@ -52,8 +52,20 @@ static inline bool ent_call_has_caller(const ent_queued_call *call, const ent_me
     return call->flags & ENT_CALL_FROM_CLIENT && method->flags & ENT_METHOD_VIEWERS;
 }
 
+static inline size_t ent_call_caller_bytes(const ent_queued_call *call, const ent_method *method)
+{
+    return ent_call_has_caller(call, method) ? sizeof(ent_id) : 0;
+}
+
 /* The method that a call names in that schema, or NULL. */
 const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *call);
+
+/* For a call that names a method of the world's. */
+static inline bool ent_call_is_reliable(const ent_world *world, const ent_queued_call *call)
+{
+    return !(ent_call_method(ent_world_schema(world), call)->flags & ENT_METHOD_UNRELIABLE);
+}
+
 /* Hands a call to the transport. It names its method by index. */
 ent_status ent_send_out(ent_entity *entity, ent_queued_call call, ent_broadcast_id broadcast,
                         const uint8_t *arguments);

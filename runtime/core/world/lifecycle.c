@@ -78,11 +78,9 @@ ent_status ent_entity_destroy(ent_entity *entity)
 static ent_cursor edit_position(const ent_entity *entity)
 {
     const ent_layout *layout = entity->type->layout;
-    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
-        if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
-            return ent_edit((ent_entity *)entity, bit);
-    }
-    return (ent_cursor){.status = ENT_ERR_ARGUMENT};
+    uint32_t bit = ent_layout_position_bit(layout);
+    return bit < layout->property_count ? ent_edit((ent_entity *)entity, bit)
+                                        : (ent_cursor){.status = ENT_ERR_ARGUMENT};
 }
 
 static ent_vec3 lanes_of(ent_cursor place, const ent_vec3 *position)

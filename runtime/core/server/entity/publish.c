@@ -91,14 +91,10 @@ static float height_of(const ent_sync_type *type, const ent_entity *entity)
     return ((const ent_vec3 *)ent_at(entity, type->x_at))->y;
 }
 
-/* A position that is not finite is no place at all. */
 static ent_sync_hot locate(const ent_sync_type *type, const ent_entity *entity)
 {
-    const ent_sync_hot nowhere = {NAN, 0, 0};
-    ent_sync_hot place = type->has_position ? position_of(type, entity) : nowhere;
-    bool has_place = isfinite(place.x) && isfinite(place.z) &&
-                     (!type->has_height || isfinite(height_of(type, entity)));
-    return has_place ? place : nowhere;
+    ent_viewpoint spot = ent_locate(type, entity);
+    return (ent_sync_hot){spot.x, spot.z, 0};
 }
 
 /* No shorter than the way from where the table has it to `now`. */

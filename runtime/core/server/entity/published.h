@@ -1,7 +1,7 @@
 /* What an entity keeps while some view holds it, in one block:
  *
- *     a stamp for each aliasID, and for each rate | last patches | the bits of values held back |
- * their copies
+ *     a stamp for each aliasID, and for each rate | last patches |
+ *     the bits of values held back | their copies
  *
  * The stamps say what a client is owed, given only the tick up to which it has been sent
  * everything. Most clients that are owed a container lack just its last change, and the patch for

@@ -6,17 +6,6 @@
 /* The place of a stray that is nowhere. */
 #define NOWHERE UINT32_MAX
 
-ent_viewpoint ent_locate(const ent_sync_type *type, const ent_entity *entity)
-{
-    ent_viewpoint spot = {ent_entity_slot(entity)->space, NAN, 0, NAN};
-    if (!type->has_position)
-        return spot;
-    const float *x = ent_at(entity, type->x_at), *z = ent_at(entity, type->z_at);
-    if (isfinite(*x) && isfinite(*z) && (!type->has_height || isfinite(x[1])))
-        spot = (ent_viewpoint){spot.space, *x, *z, type->has_height ? x[1] : NAN};
-    return spot;
-}
-
 static void leave_grid(ent_strays *strays, uint32_t slot)
 {
     uint32_t *place = &strays->places.items[slot];

@@ -11,9 +11,6 @@ typedef struct ent_strays {
     ent_u32_array slots;  /* that have such a place */
 } ent_strays;
 
-/* Where the entity now is, as ent_entity_viewpoint says. */
-ent_viewpoint ent_locate(const ent_sync_type *type, const ent_entity *entity);
-
 /* Looks at each entity that has been written since the last call. Afterwards any with a position is
  * a stray, or is within twice the table's slack of where its grid has it. False when out of memory.
  */

@@ -15,6 +15,8 @@
 #include "sync_type.h"
 #include "world/entity.h"
 
+#include <math.h>
+
 /* The low bits of the tick in which something last changed. A change that is a multiple of 65,536
  * ticks old looks recent, and then a value is sent that the client already has. */
 typedef uint16_t ent_tick_stamp;
@@ -144,6 +146,19 @@ ENT_INLINE float ent_index_distance2(const ent_sync_table *table, const ent_aoi_
                                      uint32_t index)
 {
     return ent_hot_distance2(center, table->hots.items, table->heights.items, index);
+}
+
+/* Where the entity now is, as ent_entity_viewpoint says. A position that is not finite is no place
+ * at all. */
+static inline ent_viewpoint ent_locate(const ent_sync_type *type, const ent_entity *entity)
+{
+    ent_viewpoint spot = {ent_entity_slot(entity)->space, NAN, 0, NAN};
+    if (!type->has_position)
+        return spot;
+    const float *x = ent_at(entity, type->x_at), *z = ent_at(entity, type->z_at);
+    if (isfinite(*x) && isfinite(*z) && (!type->has_height || isfinite(x[1])))
+        spot = (ent_viewpoint){spot.space, *x, *z, type->has_height ? x[1] : NAN};
+    return spot;
 }
 
 /* In the tick of its destruction, an entity still comes into view if it has calls to clients. */

@@ -246,13 +246,10 @@ static bool add_classes(const parts *made, ent_heap *heap)
 
 const ent_property *ent_find_position(ent_sync_type *type, const ent_layout *layout)
 {
-    const ent_property *position = NULL;
-    for (uint32_t bit = 0; bit < layout->property_count && !position; bit++) {
-        if (layout->properties[bit].flags & ENT_PROPERTY_POSITION)
-            position = &layout->properties[bit];
-    }
-    if (!position)
+    uint32_t bit = ent_layout_position_bit(layout);
+    if (bit == layout->property_count)
         return NULL;
+    const ent_property *position = &layout->properties[bit];
     type->has_position = true;
     type->x_at = position->at;
     uint32_t second = position->flags & ENT_PROPERTY_XY ? 1 : position->type->count - 1;

@@ -1,5 +1,5 @@
 /* Reads keys from the entities themselves, so what a client may see is exact at every tick. */
-#include "view.h"
+#include "owned.h"
 
 static bool is_before(ent_membership a, ent_membership b)
 {
@@ -88,10 +88,9 @@ bool ent_view_follow_groups(ent_view *view, ent_viewer *viewer)
     groups->is_stale = false;
     if (!copy(now, viewer->heap, &groups->joined))
         return false;
-    for (uint32_t i = 0; i < view->owned_slots.count; i++) {
-        uint32_t slot = view->owned_slots.items[i];
-        const ent_entity *owned = ent_slot_entity(viewer->table, slot);
-        if (ent_entity_is_alive(owned) && !viewer->table->owners.items[slot].is_awaited &&
+    const ent_entity *owned;
+    for (uint32_t cursor = 0; (owned = ent_owned_next(view, viewer->table, &cursor));) {
+        if (!viewer->table->owners.items[owned->slot].is_awaited &&
             !add_groups_of(now, viewer->heap, owned))
             return false;
     }

@@ -3,15 +3,22 @@
 
 #include "view_entry.h"
 
+ent_entity *ent_owned_next(const ent_view *view, const ent_sync_table *table, uint32_t *cursor)
+{
+    while (*cursor < view->owned_slots.count) {
+        ent_entity *owned = ent_slot_entity(table, view->owned_slots.items[(*cursor)++]);
+        if (ent_entity_is_alive(owned))
+            return owned;
+    }
+    return NULL;
+}
+
 uint32_t ent_owned_main_slot(const ent_view *view, const ent_sync_table *table)
 {
     if (ent_entity_is_alive(ent_slot_entity(table, view->main_slot)))
         return view->main_slot;
-    for (uint32_t i = 0; i < view->owned_slots.count; i++) {
-        if (ent_entity_is_alive(ent_slot_entity(table, view->owned_slots.items[i])))
-            return view->owned_slots.items[i];
-    }
-    return view->main_slot;
+    const ent_entity *oldest = ent_owned_next(view, table, &(uint32_t){0});
+    return oldest ? oldest->slot : view->main_slot;
 }
 
 void ent_owned_add(ent_view *view, ent_sync_table *table, uint32_t slot, uint32_t epoch)

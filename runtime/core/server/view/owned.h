@@ -6,6 +6,8 @@
 
 #include "view.h"
 
+/* Walks the live ones, oldest first. Start the cursor at zero. */
+ent_entity *ent_owned_next(const ent_view *view, const ent_sync_table *table, uint32_t *cursor);
 /* The slot of the one that was chosen. If that has been destroyed or none was, of the oldest that
  * is alive. Zero if it owns none. */
 uint32_t ent_owned_main_slot(const ent_view *view, const ent_sync_table *table);
