@@ -101,6 +101,25 @@ static void judge_rate(const sim_receiver *tap, const sim_actor *actor, uint32_t
                            client->built_tick - held->tick);
 }
 
+/* Whether it is a private value that was gone before the client became the owner. */
+static bool is_last_owners(const sim_receiver *tap, const sim_actor *actor, uint32_t alias,
+                           uint64_t hash)
+{
+    const simulation *sim = tap->client->sim;
+    const ent_property *property = actor->info->visible[alias];
+    if (!sim_is_cluster(sim) || property->flags & (ENT_PROPERTY_GHOSTS | ENT_PROPERTY_VOLATILE) ||
+        may_be_parting(tap, actor))
+        return false;
+    uint64_t since = tap->client->entries[sim_index(sim, actor)].owned_since;
+    for (size_t at = actor->history[alias]; at; at = sim->history[at].previous) {
+        if (sim->history[at].digest.hash == hash)
+            return false;
+        if (sim->history[at].tick < since)
+            break;
+    }
+    return true;
+}
+
 static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t alias,
                        sim_value value, uint64_t hash)
 {
@@ -124,6 +143,9 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
                                     ent_sim_is_fragment(&tap->sent->packet))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
+    } else if (is_last_owners(tap, actor, alias, hash)) {
+        ent_sim_fail(sim, ENT_SIM_LEAKED, (sim_place){client, actor, .property = property},
+                     "the client was sent a private value from before it was the owner");
     }
     sim_sent_value *sent_values = ent_sim_grow(sim, sim->sent_values, sim->sent_value_count,
                                                &sim->sent_value_capacity, sizeof *sent_values);

@@ -11,6 +11,8 @@ enum {
 };
 
 #define NEVER UINT64_MAX
+/* In a cluster, a call to all may yet reach a client that joins after it was made. */
+#define LATECOMERS UINT32_MAX
 
 /* No two have the same actor, method, arguments and receiver, so a handler tells which it is. */
 struct sim_call {
@@ -23,6 +25,8 @@ struct sim_call {
     bool is_for_all, is_owed;
     bool is_orphan; /* its entity has been destroyed since */
     bool has_run, has_reached_tap;
+    bool has_changed_hands; /* its entity has, since, to or from its caller or receiver */
+    bool was_allowed; /* in a cluster: its caller has owned or seen its entity since it was made */
 };
 
 static bool is_reliable(const sim_call *call)
@@ -61,6 +65,31 @@ static void fail(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
                        .actor = call->actor};
     if (ent_sim_fail(sim, verdict, place, problem))
         snprintf(sim->report->property, sizeof sim->report->property, "%s", call->method->name);
+}
+
+static sim_view_entry *entry_of(const sim_client *client, const sim_actor *actor)
+{
+    return &client->entries[sim_index(client->sim, actor)];
+}
+
+/* A cell hears late that it has lost its owner. */
+static bool may_own(const sim_client *client, const sim_actor *actor)
+{
+    return sim_owns(client, actor) ||
+           (sim_is_cluster(client->sim) && entry_of(client, actor)->was_owned);
+}
+
+static bool may_call(const sim_client *caller, const sim_call *call)
+{
+    return may_own(caller, call->actor) ||
+           (call->method->flags & ENT_METHOD_VIEWERS &&
+            entry_of(caller, call->actor)->now.level != ENT_LEVEL_UNSEEN);
+}
+
+/* Whether every process knows that it owns the entity, and where its view is. */
+static bool surely_owns(const sim_client *client, const sim_actor *actor)
+{
+    return sim_owns(client, actor) && !client->is_view_lost && !client->is_unsettled;
 }
 
 static bool is_same(const sim_call *a, const sim_call *b)
@@ -115,24 +144,39 @@ static ent_status call_with(simulation *sim, const ent_entity *entity, uint32_t 
     return status;
 }
 
+/* Between processes, only an owner's view is known well enough. A handshake must open it. */
+static bool is_promised_across(const sim_client *client, const sim_call *call)
+{
+    const ent_entity *held = client->tap.copies[sim_index(client->sim, call->actor)].entity;
+    return surely_owns(client, call->actor) &&
+           (!call->is_for_all || ent_replica_owns(client->tap.replica, held));
+}
+
 /* Returns how many receivers it might have. */
 static uint32_t note_receivers(simulation *sim, sim_call call, const sim_client *caller)
 {
     call.is_owed = is_reliable(&call);
     if (call.method->side != ENT_SIDE_CLIENT) {
         call.caller = caller ? caller->number : SERVER;
-        call.is_owed = !caller || (call.is_owed && sim_owns(caller, call.actor));
+        call.is_owed = !caller || (call.is_owed && surely_owns(caller, call.actor));
+        call.was_allowed = caller && may_call(caller, &call);
         note(sim, call);
         return 1;
     }
     uint32_t count = 0;
     sim->actors[sim_index(sim, call.actor)].called_until = sim->tick + 1;
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        if (client->number && (call.is_for_all || sim_owns(client, call.actor))) {
+        if (client->number && (call.is_for_all || may_own(client, call.actor))) {
             call.receiver = client->number;
+            call.is_owed =
+                is_reliable(&call) && (!sim_is_cluster(sim) || is_promised_across(client, &call));
             note(sim, call);
             count++;
         }
+    }
+    if (sim_is_cluster(sim) && call.is_for_all) {
+        call.receiver = LATECOMERS;
+        note(sim, call);
     }
     return count;
 }
@@ -146,6 +190,8 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     if (!layout->method_count || (caller && layout->methods[index].side == ENT_SIDE_CLIENT))
         return;
     const ent_method *method = &layout->methods[index];
+    if (!caller && sim_is_cluster(sim) && method->side != ENT_SIDE_CLIENT)
+        return;
     if (caller && !(method->flags & ENT_METHOD_VIEWERS) &&
         !ent_replica_owns(caller->real.replica, entity))
         return;
@@ -169,7 +215,12 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     /* A queue may be too small for it, now or ever. */
     if (status == ENT_ERR_FULL || status == ENT_ERR_LIMIT)
         return;
-    if (note_receivers(sim, call, caller) || call.is_for_all)
+    /* A cell may not have heard of its owner yet, or of the loss of one. */
+    if (sim_is_cluster(sim) && !caller && !call.is_for_all &&
+        !(call.actor->owner && surely_owns(call.actor->owner, call.actor))) {
+        if (!status)
+            note_receivers(sim, call, NULL);
+    } else if (note_receivers(sim, call, caller) || call.is_for_all)
         ent_sim_expect_ok(sim, (sim_place){caller, .actor = call.actor}, "a valid call was refused",
                           status);
     else if (status != ENT_ERR_NOT_FOUND)
@@ -179,8 +230,7 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
 void ent_sim_make_calls(simulation *sim)
 {
     ent_random *random = &sim->call_random;
-    while (!sim_is_cluster(sim) && !sim_has_failed(sim) &&
-           ent_random_chance(random, CALL_PERCENT)) {
+    while (!sim_has_failed(sim) && ent_random_chance(random, CALL_PERCENT)) {
         const sim_client *client =
             &sim->clients[ent_random_below(random, sim->scenario.client_count)];
         const sim_actor *actor = &sim->actors[ent_random_below(random, sim->actor_count)];
@@ -190,17 +240,12 @@ void ent_sim_make_calls(simulation *sim)
             client->number ? client->real.copies[sim_index(sim, actor)].entity : NULL;
         if (held && ent_random_chance(random, 40))
             call_any_method(sim, held, client);
-        else if (actor->entity)
-            call_any_method(sim, actor->entity, NULL);
+        else if (actor->entity && ent_sim_cell(sim, actor))
+            call_any_method(sim, ent_sim_cell(sim, actor), NULL);
     }
 }
 
 /* ---- Who may get a call, and who must ---- */
-
-static sim_view_entry *entry_of(const sim_client *client, const sim_actor *actor)
-{
-    return &client->entries[sim_index(client->sim, actor)];
-}
 
 /* A call that was sent outlasts its entity's leaving the view. */
 static void follow(const sim_client *client, sim_call *call)
@@ -226,6 +271,15 @@ void ent_sim_calls_follow_view(sim_client *client)
     }
 }
 
+void ent_sim_calls_follow_caller(sim_client *client)
+{
+    simulation *sim = client->sim;
+    for (size_t i = 0; i < sim->call_count; i++) {
+        if (sim->calls[i].caller == client->number)
+            sim->calls[i].was_allowed |= may_call(client, &sim->calls[i]);
+    }
+}
+
 void ent_sim_calls_note_owner(sim_client *client, const sim_actor *actor)
 {
     simulation *sim = client->sim;
@@ -235,8 +289,10 @@ void ent_sim_calls_note_owner(sim_client *client, const sim_actor *actor)
     for (size_t i = 0; i < sim->call_count; i++) {
         sim_call *call = &sim->calls[i];
         if (call->actor == actor &&
-            (call->caller == client->number || call->receiver == client->number))
+            (call->caller == client->number || call->receiver == client->number)) {
             call->is_owed &= call->has_reached_tap;
+            call->has_changed_hands = true;
+        }
     }
 }
 
@@ -250,7 +306,7 @@ void ent_sim_calls_note_death(simulation *sim, const sim_actor *actor)
         call->is_orphan = true;
         if (client) {
             /* Its calls may yet bring it into view, or its last move take it out. */
-            if (!call->is_for_all || call->tick != sim->tick)
+            if (!sim_is_cluster(sim) && (!call->is_for_all || call->tick != sim->tick))
                 follow(client, call);
             call->is_owed &= call->has_reached_tap || ent_sim_sees_end(client, actor);
         } else if (call->caller != SERVER) {
@@ -261,7 +317,7 @@ void ent_sim_calls_note_death(simulation *sim, const sim_actor *actor)
 
 /* ---- Handling ---- */
 
-/* NULL after any fault. */
+/* NULL after any fault, and for a latecomer. */
 static sim_call *find(simulation *sim, const ent_call *handled, uint32_t receiver)
 {
     if (sim_has_failed(sim))
@@ -271,21 +327,42 @@ static sim_call *find(simulation *sim, const ent_call *handled, uint32_t receive
     for (size_t i = 0; i < sim->call_count; i++) {
         if (sim->calls[i].receiver == receiver && is_same(&sim->calls[i], &wanted))
             return &sim->calls[i];
+        if (receiver != SERVER && sim->calls[i].receiver == LATECOMERS &&
+            is_same(&sim->calls[i], &wanted))
+            return NULL;
     }
     fail(sim, ENT_SIM_WRONG_CALL, &wanted, "a handler ran for a call that was not made to it");
     return NULL;
 }
 
+/* In a cluster, an owner's calls and a viewer's take different ways. */
+static bool must_precede(const simulation *sim, const sim_call *call, const sim_call *later)
+{
+    if (later->actor != call->actor || later->caller != call->caller ||
+        later->receiver != call->receiver || !is_reliable(call) || !is_reliable(later) ||
+        call->is_orphan)
+        return false;
+    return !sim_is_cluster(sim) || (later->method == call->method && !call->has_changed_hands &&
+                                    later->is_for_all == call->is_for_all);
+}
+
+/* A view that ends with a change of its one entity does not tell the next what it has passed on. */
+static bool may_repeat(simulation *sim, const sim_call *call)
+{
+    const sim_client *client = client_numbered(sim, call->receiver);
+    return call->is_for_all && client && call->tick < client->view_dropped_until;
+}
+
 static void run(simulation *sim, sim_call *call)
 {
-    if (call->has_run)
+    bool is_repeat = call->has_run;
+    if (is_repeat && !may_repeat(sim, call))
         fail(sim, ENT_SIM_WRONG_CALL, call, "a call ran twice");
     call->has_run = true;
     sim->report->counts.calls++;
-    for (const sim_call *later = call + 1; later < sim->calls + sim->call_count; later++) {
-        if (later->has_run && later->actor == call->actor && later->caller == call->caller &&
-            later->receiver == call->receiver && is_reliable(call) && is_reliable(later) &&
-            !call->is_orphan)
+    for (const sim_call *later = call + 1; !is_repeat && later < sim->calls + sim->call_count;
+         later++) {
+        if (later->has_run && must_precede(sim, call, later))
             fail(sim, ENT_SIM_WRONG_CALL, call, "a call ran after a later one to its entity");
     }
 }
@@ -299,11 +376,9 @@ static bool handle_on_server(const void *table, const ent_call *handled)
         return true;
     const sim_client *caller = client_numbered(sim, call->caller);
     if (handled->is_from_client != (call->caller != SERVER) ||
-        handled->witness != (caller ? caller->witness : NULL))
+        (!sim_is_cluster(sim) && handled->witness != (caller ? caller->witness : NULL)))
         fail(sim, ENT_SIM_WRONG_CALL, call, "a handler was told of the wrong caller");
-    else if (caller && !sim_owns(caller, call->actor) &&
-             (!(call->method->flags & ENT_METHOD_VIEWERS) ||
-              entry_of(caller, call->actor)->now.level == ENT_LEVEL_UNSEEN))
+    else if (caller && !may_call(caller, call) && !(sim_is_cluster(sim) && call->was_allowed))
         fail(sim, ENT_SIM_WRONG_CALL, call,
              "a client's call ran on an entity that it may not call");
     run(sim, call);
@@ -328,11 +403,11 @@ static bool handle_on_client(const void *table, const ent_call *handled)
     return true;
 }
 
-void ent_sim_handle_server_calls(simulation *sim)
+void ent_sim_handle_server_calls(simulation *sim, ent_world *world)
 {
     ent_handler handler = {.run = handle_on_server, .context = sim};
     ent_sim_expect_ok(sim, (sim_place){0}, "a handler could not be added",
-                      ent_world_add_handler(sim->world, &handler));
+                      ent_world_add_handler(world, &handler));
 }
 
 void ent_sim_handle_client_calls(sim_receiver *receiver)

@@ -37,6 +37,8 @@ void ent_sim_lose_view(sim_client *client)
         return;
     client->is_view_lost = client->has_old_packets = client->must_restate = true;
     client->is_unsettled = client->has_several;
+    if (!client->has_several)
+        client->view_dropped_until = client->sim->tick + 1;
 }
 
 void ent_sim_unsettle_owner(sim_actor *actor)

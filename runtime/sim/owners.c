@@ -66,7 +66,10 @@ static void give(sim_client *client, sim_actor *actor)
         client->has_several = true;
         ent_sim_lose_view(client);
     }
-    client->entries[sim_index(client->sim, actor)].was_owned |= sim_is_cluster(client->sim);
+    sim_view_entry *entry = &client->entries[sim_index(client->sim, actor)];
+    if (!entry->was_owned)
+        entry->owned_since = client->sim->tick;
+    entry->was_owned |= sim_is_cluster(client->sim);
     for (uint32_t i = 0; i < client->owned_count; i++)
         ent_sim_unsettle_owner(client->all_owned[i]);
     if (!client->main)

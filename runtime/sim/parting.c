@@ -72,6 +72,16 @@ void ent_sim_follow_end(sim_client *client, const sim_actor *actor)
     entry->parting_groups |= standing.is_barred ? 0 : standing.groups;
 }
 
+/* As in one process, an entity's calls bring it into view in the tick of its end. */
+static bool may_enter_to_call(const sim_client *client, const sim_actor *actor, uint16_t process)
+{
+    const ent_entity *copy = ent_sim_find(client->sim, actor, process);
+    if (!copy || !actor->called_until)
+        return false;
+    sim_rules rules = ent_sim_rules_of(actor->info, copy);
+    return !ent_sim_standing(client, &rules).is_barred;
+}
+
 void ent_sim_note_copy_end(const sim_process *at, const sim_actor *actor)
 {
     simulation *sim = at->sim;
@@ -80,7 +90,8 @@ void ent_sim_note_copy_end(const sim_process *at, const sim_actor *actor)
             continue;
         uint16_t process = ent_sim_view_process(client);
         sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
-        if ((process && process != at->number) || entry->now.level == ENT_LEVEL_UNSEEN)
+        if ((process && process != at->number) ||
+            (entry->now.level == ENT_LEVEL_UNSEEN && !may_enter_to_call(client, actor, at->number)))
             continue;
         entry->is_parting = true;
         entry->parting_groups = SIM_ALL_GROUPS;

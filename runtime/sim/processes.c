@@ -1,5 +1,5 @@
 /* A cluster's processes, and the links between them. No link is ever meant to be given up. */
-#include "simulation.h"
+#include "calls.h"
 
 #include <stdlib.h>
 
@@ -31,6 +31,8 @@ static void start_process(sim_process *at, ent_world_def world_def)
     if (!at->world || ent_sim_listen(at, &def) || !(at->cluster = ent_cluster_create(&def)))
         ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
                      "a cluster could not be created");
+    else
+        ent_sim_handle_server_calls(sim, at->world);
     for (uint32_t to = 0; to < sim->scenario.process_count; to++) {
         ent_sim_choose_link_quality(sim, &at->links[to], ent_sim_choose_latency(sim));
         at->links[to].quality.loss_percent /= LOSS_DIVISOR;

@@ -163,7 +163,7 @@ static void begin(simulation *sim, bool is_cluster)
     if (!sim->world)
         ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
     else
-        ent_sim_handle_server_calls(sim);
+        ent_sim_handle_server_calls(sim, sim->world);
     if (!sim_has_failed(sim))
         ent_sim_populate(sim);
 }
@@ -207,6 +207,7 @@ static bool tick_cluster(simulation *sim)
     for_clients(sim, ent_sim_keep_steering);
     ent_sim_tick_processes(sim);
     for_clients(sim, ent_sim_follow_tick);
+    for_clients(sim, ent_sim_calls_follow_caller);
     bool is_calm = !sim->hooked_processes;
     for (uint32_t i = 0; i < sim->scenario.process_count; i++)
         is_calm &= ent_sim_is_heard(&sim->processes[i]);

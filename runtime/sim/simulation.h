@@ -143,6 +143,7 @@ typedef struct sim_view_entry {
     bool has_just_ended; /* it is parting, unless this tick finds that the client is barred */
     uint8_t parting_groups;
     uint64_t steady_since;  /* a tick, from which only a rate has held its changes back */
+    uint64_t owned_since;   /* in a cluster, the tick from which `was_owned` has been true */
     uint64_t in_view_since; /* a tick; with the same owner, too */
 } sim_view_entry;
 
@@ -200,7 +201,8 @@ typedef struct sim_client {
     bool is_unsettled;    /* it has several, and its view may not have them as the model does */
     bool has_old_packets; /* from before that change */
     bool must_restate;    /* the view does not have the settings above */
-    const ent_witness *steered; /* that had the view as this tick began */
+    uint64_t view_dropped_until; /* the tick after it last changed its one entity */
+    const ent_witness *steered;  /* that had the view as this tick began */
 } sim_client;
 
 typedef struct sim_process {

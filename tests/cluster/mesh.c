@@ -329,7 +329,7 @@ static void serve(player *peer)
     while (!peer->is_deaf && ent_witness_next_packet(peer->witness, &packet))
         launch_for_player(peer->mesh, &peer->down, packet);
     deliver_for_player(peer, &peer->down);
-    while (ent_replica_next_packet(peer->replica, &packet))
+    while (!peer->is_mute && ent_replica_next_packet(peer->replica, &packet))
         launch_for_player(peer->mesh, &peer->up, packet);
     deliver_for_player(peer, &peer->up);
 }

@@ -55,6 +55,7 @@ typedef struct player {
     flights down, up;
     int enters, leaves;
     bool is_deaf; /* its packets are left in the witness */
+    bool is_mute; /* and those that it sends, in the replica */
 } player;
 
 typedef struct mesh {

@@ -146,6 +146,41 @@ START_TEST(an_owner_who_returns_within_a_tick_has_a_view_again)
 }
 END_TEST
 
+START_TEST(a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, BASE);
+    mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    mesh_play(net, 5);
+    ck_assert_ok(call_all(mesh_find(net, BASE, id), "shout", 1));
+    ck_assert_ok(ent_entity_create_cell(mesh_find(net, BASE, id), WEST));
+    mesh_play(net, 12);
+    ck_assert_ptr_nonnull(strstr(mesh_take_story(net), "c:shout(1)"));
+    mesh_stop(net);
+}
+END_TEST
+
+/* The call waits for the handshake, in a view that never opens. */
+START_TEST(a_call_that_waits_for_the_owner_outlives_the_cell)
+{
+    mesh *net = mesh_start();
+    ent_id id = mesh_hero(net, WEST);
+    player *ann = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    ann->is_mute = true;
+    mesh_play(net, 5);
+    ck_assert_ok(call_one(mesh_find(net, WEST, id), "tell", 1));
+    mesh_play(net, 2);
+    net->is_held[BASE][WEST] = true;
+    ann->is_mute = false;
+    mesh_play(net, 5);
+    ck_assert_ok(ent_entity_destroy_cell(mesh_find(net, BASE, id)));
+    net->is_held[BASE][WEST] = false;
+    mesh_play(net, 12);
+    ck_assert_ptr_nonnull(strstr(mesh_take_story(net), "c:tell(1)"));
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("owner");
@@ -157,6 +192,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_last_owner_gets_nothing_more_though_the_base_has_not_ticked);
     tcase_add_test(tests, the_next_owner_never_sees_what_the_base_removed_first);
     tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
+    tcase_add_test(tests, a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner);
+    tcase_add_test(tests, a_call_that_waits_for_the_owner_outlives_the_cell);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -171,6 +171,27 @@ START_TEST(a_pets_new_owner_gets_nothing_that_was_for_the_last)
 }
 END_TEST
 
+START_TEST(a_call_to_all_from_before_the_handshake_is_not_made_up_for_later)
+{
+    mesh *net = mesh_start_on(schema);
+    ent_id hero = mesh_hero(net, BASE), pet = mesh_hero(net, BASE);
+    player *ann = mesh_connect(net, hero, (ent_witness_def){0}, schema);
+    ck_assert_ok(ent_witness_add_owned(ann->witness, mesh_find(net, BASE, pet)));
+    ck_assert_ok(ent_entity_set_ghosts(mesh_find(net, BASE, pet), &(uint16_t){EAST}, 1));
+    ann->is_mute = true;
+    mesh_play(net, 4);
+    ck_assert_ok(call_all(mesh_find(net, BASE, pet), "tell", 1));
+    mesh_play(net, 2);
+    ann->is_mute = false;
+    mesh_play(net, 8);
+    ck_assert_ptr_nonnull(player_copy(ann, pet));
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, BASE, hero), WEST));
+    mesh_play(net, 16);
+    ck_assert_ptr_null(strstr(mesh_take_story(net), "tell"));
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("visibility");
@@ -179,6 +200,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_pet_in_another_cell_has_its_private_fields_and_its_calls);
     tcase_add_test(tests, a_pets_new_secrets_go_to_its_new_owner_alone);
     tcase_add_test(tests, a_pets_new_owner_gets_nothing_that_was_for_the_last);
+    tcase_add_test(tests, a_call_to_all_from_before_the_handshake_is_not_made_up_for_later);
     Suite *suite = suite_create("visibility");
     suite_add_tcase(suite, tests);
     return suite;

@@ -205,6 +205,10 @@ static bool pass_on(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queue
 void ent_owner_calls_copy(ent_cluster *cluster, ent_cluster_entity *tracked, ent_queued_call call,
                           uint32_t number, const uint8_t *arguments)
 {
+    /* A view that has yet to open is not owed it, and a later one must not make up for that. */
+    const ent_view_link *link = ent_feed_view(tracked);
+    if (link && !ent_handoff_is_playing(link->witness))
+        return;
     /* Without a copy it still goes to the ghosts, so it leaves half the room to the others. */
     if (tracked->feed.owner.epoch && ent_call_is_reliable(cluster->world, &call) &&
         has_room(cluster, tracked, 2) && !pass_on(cluster, tracked, call, number, arguments))

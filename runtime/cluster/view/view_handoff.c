@@ -102,7 +102,6 @@ static void read_deliveries(ent_reader *in, ent_view_link *link)
 
 static void put_seen(ent_growing_writer *out, const ent_view_link *link)
 {
-    const ent_cluster *cluster = link->cluster;
     const ent_witness *witness = link->witness;
     if (ent_handoff_is_new(witness) && link->seen.bytes.count) {
         ent_append_bytes(out, link->seen.bytes.items, link->seen.bytes.count);
@@ -111,11 +110,12 @@ static void put_seen(ent_growing_writer *out, const ent_view_link *link)
     const ent_entity *entity;
     for (uint32_t cursor = 0; (entity = ent_handoff_next_seen(witness, &cursor));) {
         const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
-        if (!tracked)
+        /* A base that is only shown has not been following its cell's calls. */
+        if (!tracked || tracked->role == ENT_ROLE_NONE)
             continue;
         ent_append_varint(out, tracked->id);
         ent_append_varint(out, tracked->life);
-        ent_append_varint(out, ent_broadcast_ticked_number(cluster, tracked));
+        ent_append_varint(out, ent_broadcast_ticked_number(link->cluster, tracked));
     }
     ent_append_varint(out, 0);
 }
@@ -154,19 +154,30 @@ static void put_call(void *out, const ent_queued_call *call, uint32_t tag)
     ent_cluster_put_call(out, call, tag, ent_call_arguments(call));
 }
 
+/* A new cell starts with an empty log. */
+static bool is_logged(ent_relay *relay, ent_id id, ent_broadcast_id broadcast)
+{
+    const ent_cluster_entity *tracked =
+        ent_cluster_entity_live(((ent_view_link *)relay)->cluster, id);
+    return tracked && broadcast.number && broadcast.life == (uint16_t)tracked->life;
+}
+
 void ent_view_handoff_add_calls(ent_growing_writer *out, const ent_view_link *link)
 {
+    ent_handoff_collect_calls(link->witness, is_logged);
     ent_handoff_export_calls(link->witness, put_call, out);
 }
 
 void ent_view_handoff_write(ent_growing_writer *out, const ent_view_link *link)
 {
+    /* This adds to the deliveries. */
+    ent_handoff_collect_calls(link->witness, is_logged);
     put_settings(out, link->witness);
     put_overrides(out, link->witness);
     put_groups(out, link->witness);
     put_deliveries(out, link);
     put_seen(out, link);
-    ent_view_handoff_add_calls(out, link);
+    ent_handoff_export_calls(link->witness, put_call, out);
 }
 
 void ent_view_handoff_read(ent_reader *in, ent_view_link *link, bool is_new)

@@ -164,17 +164,42 @@ const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cu
     return NULL;
 }
 
+static bool is_for_client(ent_witness *witness, uint32_t number, ent_broadcast_test *is_logged)
+{
+    const ent_sync_table *table = &witness->sync->table;
+    const ent_call_outbox *outbox = &witness->sync->calls;
+    const ent_outbox_call *made = ent_call_outbox_at(outbox, number);
+    if (outbox->entries.items[number].owner_serial)
+        return outbox->entries.items[number].owner_serial == witness->calls.serial;
+    if (witness->is_view_away || witness->phase != ENT_PHASE_PLAYING ||
+        is_logged(witness->relay, made->call.id, made->broadcast))
+        return false;
+    bool is_seen =
+        ent_view_owns(&witness->view, table, made->slot, ENT_NO_ALIAS) ||
+        ent_witness_level(witness, ent_slot_entity(table, made->slot)) != ENT_LEVEL_UNSEEN;
+    return is_seen && (!made->broadcast.number ||
+                       !witness->relay->has_had(witness->relay, made->call.id, made->broadcast));
+}
+
+void ent_handoff_collect_calls(ent_witness *witness, ent_broadcast_test *is_logged)
+{
+    const ent_call_outbox *outbox = &witness->sync->calls;
+    for (uint32_t i = 0; i < outbox->entries.count && !witness->status; i++) {
+        const ent_outbox_call *made = ent_call_outbox_at(outbox, i);
+        if (!is_for_client(witness, i, is_logged))
+            continue;
+        ent_witness_wake(witness);
+        ent_calls_take(ent_sender_for(witness->sync->workers, witness), made->call, made->slot,
+                       ent_call_arguments(&made->call));
+    }
+}
+
 void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *each, void *context)
 {
-    const ent_outgoing_calls *calls = &witness->calls;
-    const ent_call_outbox *outbox = &witness->sync->calls;
-    for (const ent_outgoing_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));) {
+    for (const ent_outgoing_call *at = NULL;
+         (at = ent_call_queue_next(&witness->calls.queue, at));) {
         if (at->stage < ENT_CALL_SENT)
             each(context, &at->call, at->sent_bytes);
-    }
-    for (uint32_t i = 0; i < outbox->entries.count; i++) {
-        if (outbox->entries.items[i].owner_serial == calls->serial)
-            each(context, &ent_call_outbox_at(outbox, i)->call, calls->serial);
     }
 }
 

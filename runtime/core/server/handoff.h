@@ -86,6 +86,10 @@ ent_view_settings ent_handoff_settings(const ent_witness *witness);
 bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
 uint64_t ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint32_t *kind);
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor);
+/* For a view that is leaving before this tick: takes the calls of the tick that are for its client,
+ * to be exported with those that wait. It leaves the calls to all that the next view can find. */
+typedef bool ent_broadcast_test(ent_relay *relay, ent_id id, ent_broadcast_id broadcast);
+void ent_handoff_collect_calls(ent_witness *witness, ent_broadcast_test *is_logged);
 /* Gives the calls that the client is still owed, in order, each in its queue. `tag` is a number
  * that the format between processes has a place for, and that no importer uses. */
 typedef void ent_call_exporter(void *context, const ent_queued_call *call, uint32_t tag);

@@ -313,9 +313,10 @@ static bool follow_entity(ent_sender *sender, ent_outgoing_call *queued)
     bool is_owned = ent_view_owns(sender->view, sender->table, queued->slot, alias);
     if (!(queued->call.flags & ENT_CALL_TO_ALL) && !is_owned)
         return false;
-    /* A tick that ran out of memory may have left the owned entity out. */
+    /* A tick that ran out of memory may have left the owned entity out. So may the end of its cell,
+     * and then the call goes on with the view. */
     if (alias == ENT_NO_ALIAS)
-        return queued->is_own = is_owned && ent_entity_is_alive(entity);
+        return queued->is_own = is_owned;
     /* The calls of an entity that waits for another to part must let that one's pass. */
     queued->is_own = is_owned && !ent_partings_block(sender, alias);
     if (attach(sender, queued, alias) && ent_alias_is_known(sender->view, alias) &&
