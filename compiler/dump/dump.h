@@ -13,7 +13,7 @@
 typedef struct dump_value {
     const char *name;
     const char *json; /* the whole value afterwards, even if only a patch was sent */
-    uint32_t bytes;
+    uint32_t bits;
 } dump_value;
 
 /* A record of a bundle, or a call, which has no size of its own and holds its method as a value. */
@@ -22,7 +22,7 @@ typedef struct dump_record {
     const char *type;
     const char *level; /* where it enters or has moved to; "" for the last; or NULL */
     ent_id id;
-    uint32_t bytes;
+    uint32_t bits;
     bool is_owned;
     VEC(dump_value) values;
 } dump_record;
@@ -35,13 +35,13 @@ typedef struct dump_packet {
 
 typedef struct dump_total {
     const char *type, *name;
-    uint64_t count, bytes;
+    uint64_t count, bits;
 } dump_total;
 
 typedef struct dump_totals {
     VEC(dump_total *) properties; /* the most bytes first */
     uint64_t packets, ticks;
-    uint64_t server_bytes, value_bytes, client_bytes;
+    uint64_t server_bytes, value_bits, client_bytes;
 } dump_totals;
 
 /* `totals` counts the packets before this one. `end` is called once, after a fault too. */
@@ -50,6 +50,12 @@ typedef struct dump_printer {
     void (*end)(FILE *out, arena *memory, const dump_totals *totals);
     const char *start;
 } dump_printer;
+
+/* A move takes a part of a byte. */
+static inline double dump_bytes(uint64_t bits)
+{
+    return (double)bits / 8;
+}
 
 extern const dump_printer dump_text, dump_json;
 

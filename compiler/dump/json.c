@@ -3,17 +3,22 @@
 
 #include "support/json.h"
 
+static void add_size(cJSON *object, uint64_t bits)
+{
+    json_add(object, "bytes", cJSON_CreateNumber(dump_bytes(bits)));
+}
+
 static void add_record(cJSON *object, const dump_record *record)
 {
     json_add_text(object, "kind", record->kind);
     json_add_text(object, "type", record->type);
     json_add_count(object, "id", record->id);
-    if (!record->bytes) {
+    if (!record->bits) {
         json_add_text(object, "method", record->values.items[0].name);
         json_add(object, "arguments", cJSON_CreateRaw(record->values.items[0].json));
         return;
     }
-    json_add_count(object, "bytes", record->bytes);
+    add_size(object, record->bits);
     if (record->is_owned)
         json_add_bool(object, "owned", true);
     if (record->level)
@@ -23,7 +28,7 @@ static void add_record(cJSON *object, const dump_record *record)
         cJSON *value = json_add_object(values, NULL);
         json_add_text(value, "name", record->values.items[i].name);
         json_add(value, "value", cJSON_CreateRaw(record->values.items[i].json));
-        json_add_count(value, "bytes", record->values.items[i].bytes);
+        add_size(value, record->values.items[i].bits);
     }
 }
 
@@ -55,7 +60,7 @@ static void print_totals(FILE *out, arena *memory, const dump_totals *totals)
         json_add_text(item, "type", total->type);
         json_add_text(item, "name", total->name);
         json_add_count(item, "count", total->count);
-        json_add_count(item, "bytes", total->bytes);
+        add_size(item, total->bits);
     }
     fprintf(out, "\n],\"totals\":%s}\n", json_finish(memory, object));
 }

@@ -11,17 +11,17 @@
 #include <stdlib.h>
 
 typedef struct received_value {
-    const ent_entity *entity;
     const ent_property *property;
-    uint32_t bytes;
+    uint32_t bits;
 } received_value;
+
+typedef VEC(received_value) received_values;
 
 /* What lasts for one packet. */
 typedef struct packet_state {
     arena memory;
     dump_packet packet;
-    VEC(received_value) heard;
-    size_t heard_used;
+    map heard; /* the received_values of each entity */
 } packet_state;
 
 typedef struct player {
@@ -44,26 +44,47 @@ static const char *json_of(player *p, const ent_type *type, const void *value)
     return arena_copy(&p->now->memory, p->json.chars, p->json.size);
 }
 
-static void count_value(player *p, const received_value *value)
+/* The furthest ancestor that has the field, so that prefabs and child types count together. */
+static const ent_entity_type *declarer_of(const ent_entity_type *type, const ent_property *property)
 {
-    const void *key[] = {value->entity->type, value->property};
+    while (type->parent && property->alias < type->parent->layout->property_count)
+        type = type->parent;
+    return type;
+}
+
+static void count_value(player *p, const ent_entity *entity, const received_value *value)
+{
+    const ent_entity_type *type = declarer_of(entity->type, value->property);
+    const void *key[] = {type, &type->layout->properties[value->property->alias]};
     dump_total *total = map_get_bytes(&p->totals_by_property, key, sizeof key);
     if (!total) {
         total = ARENA_NEW(p->errors->memory, dump_total);
-        *total = (dump_total){.type = value->entity->type->name, .name = value->property->name};
+        *total = (dump_total){.type = type->name, .name = value->property->name};
         map_add_bytes(&p->totals_by_property, key, sizeof key, total);
         VEC_PUSH(p->errors->memory, p->totals.properties, total);
     }
     total->count++;
-    total->bytes += value->bytes;
-    p->totals.value_bytes += value->bytes;
+    total->bits += value->bits;
+    p->totals.value_bits += value->bits;
+}
+
+static received_values *heard_of(packet_state *now, const ent_entity *entity)
+{
+    uintptr_t key = (uintptr_t)entity;
+    received_values *values = map_get_bytes(&now->heard, &key, sizeof key);
+    if (!values) {
+        values = ARENA_NEW(&now->memory, received_values);
+        map_add_bytes(&now->heard, &key, sizeof key, values);
+    }
+    return values;
 }
 
 static void on_value(void *context, const ent_entity *entity, const ent_property *property,
-                     uint32_t bytes)
+                     uint32_t bits)
 {
     packet_state *now = ((player *)context)->now;
-    VEC_PUSH(&now->memory, now->heard, (received_value){entity, property, bytes});
+    received_values *values = heard_of(now, entity);
+    VEC_PUSH(&now->memory, *values, (received_value){property, bits});
 }
 
 static void on_record(void *context, const ent_traced_record *traced)
@@ -79,16 +100,16 @@ static void on_record(void *context, const ent_traced_record *traced)
         .type = entity->type->name,
         .level = names_level ? entity->type->levels[traced->level].name : NULL,
         .id = entity->id,
-        .bytes = traced->bytes,
+        .bits = traced->bits,
         .is_owned = traced->kind == ENT_TRACE_ENTER_OWNED,
     };
-    while (now->heard_used < now->heard.count &&
-           now->heard.items[now->heard_used].entity == entity) {
-        const received_value *value = &now->heard.items[now->heard_used++];
+    const received_values *heard = heard_of(now, entity);
+    for (size_t i = 0; i < heard->count; i++) {
+        const received_value *value = &heard->items[i];
         const ent_property *property = value->property;
         const char *json = json_of(p, property->type, ent_get(entity, property));
-        VEC_PUSH(&now->memory, record.values, (dump_value){property->name, json, value->bytes});
-        count_value(p, value);
+        VEC_PUSH(&now->memory, record.values, (dump_value){property->name, json, value->bits});
+        count_value(p, entity, value);
     }
     VEC_PUSH(&now->memory, now->packet.records, record);
 }
@@ -120,6 +141,7 @@ static ent_status play_frame(player *p, ent_capture_frame frame)
 {
     packet_state now = {
         .packet = {.frame = frame, .starts_tick = !p->totals.packets || frame.tick != p->tick}};
+    now.heard.memory = &now.memory;
     p->now = &now;
     p->tick = frame.tick;
     ent_status status = frame.is_from_client ? ENT_OK : deliver(p, frame.packet);
@@ -188,8 +210,8 @@ static bool read_header(const player *p, ent_reader *in, const tables *client)
 static int compare_totals(const void *left, const void *right)
 {
     const dump_total *a = *(dump_total *const *)left, *b = *(dump_total *const *)right;
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
+    if (a->bits != b->bits)
+        return a->bits > b->bits ? -1 : 1;
     int by_type = strcmp(a->type, b->type);
     return by_type ? by_type : strcmp(a->name, b->name);
 }

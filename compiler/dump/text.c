@@ -20,9 +20,15 @@ static const char *printable(arena *memory, const char *whole)
     return buffer_text(&safe);
 }
 
+/* To a tenth of a byte, and nothing for none. */
+static const char *size_of(arena *memory, uint64_t bits)
+{
+    return bits ? arena_format(memory, "%.*f", bits % 8 != 0, dump_bytes(bits)) : "";
+}
+
 static void print_record(FILE *out, arena *memory, const dump_record *record)
 {
-    fprintf(out, "%8.0u", record->bytes); /* which prints no digit for zero */
+    fprintf(out, "%8s", size_of(memory, record->bits));
     fprintf(out, "    %s %s #%" PRIu64 "%s", record->kind, printable(memory, record->type),
             record->id, record->is_owned ? ", its own" : "");
     if (record->level)
@@ -31,8 +37,9 @@ static void print_record(FILE *out, arena *memory, const dump_record *record)
     fputc('\n', out);
     for (size_t i = 0; i < record->values.count; i++) {
         const dump_value *value = &record->values.items[i];
-        fprintf(out, "%8.0u      %s%s%s\n", value->bytes, printable(memory, value->name),
-                record->bytes ? " = " : " ", printable(memory, value->json));
+        fprintf(out, "%8s      %s%s%s\n", size_of(memory, value->bits),
+                printable(memory, value->name), record->bits ? " = " : " ",
+                printable(memory, value->json));
     }
 }
 
@@ -53,8 +60,8 @@ static void add_total(columns *table, const dump_total *total, uint64_t whole)
     arena *memory = table->memory;
     COLUMNS_ADD(table, printable(memory, total->name), printable(memory, total->type),
                 total->count ? arena_format(memory, "%" PRIu64, total->count) : "",
-                arena_format(memory, "%" PRIu64, total->bytes),
-                arena_format(memory, "%.1f%%", 100.0 * (double)total->bytes / (double)whole));
+                arena_format(memory, "%.0f", dump_bytes(total->bits)),
+                arena_format(memory, "%.1f%%", 100.0 * dump_bytes(total->bits) / (double)whole));
 }
 
 static void print_totals(FILE *out, arena *memory, const dump_totals *totals)
@@ -70,7 +77,7 @@ static void print_totals(FILE *out, arena *memory, const dump_totals *totals)
     COLUMNS_ADD(&table, "field", "of", "times", "bytes", "share");
     for (size_t i = 0; i < totals->properties.count; i++)
         add_total(&table, totals->properties.items[i], totals->server_bytes);
-    dump_total rest = {"", "(headers and calls)", 0, totals->server_bytes - totals->value_bytes};
+    dump_total rest = {"", "(headers and calls)", 0, 8 * totals->server_bytes - totals->value_bits};
     add_total(&table, &rest, totals->server_bytes);
     columns_print(&table, out);
 }

@@ -120,15 +120,22 @@ static bool is_last_owners(const sim_receiver *tap, const sim_actor *actor, uint
     return true;
 }
 
+/* With a rate, these go to others as they were last let go, even in a creation. */
+static bool may_be_old(const sim_receiver *receiver, const sim_actor *actor,
+                       const ent_property *property)
+{
+    bool is_held_back = property->rate && !is_held_as_owned(receiver, actor) &&
+                        (property->flags & ENT_PROPERTY_POSITION || property->threshold > 0);
+    return is_held_back || sim_is_cluster(receiver->client->sim) ||
+           may_be_parting(receiver, actor) || ent_sim_is_fragment(&receiver->sent->packet);
+}
+
 static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t alias,
                        sim_value value, uint64_t hash)
 {
     const sim_client *client = tap->client;
     simulation *sim = client->sim;
     const ent_property *property = actor->info->visible[alias];
-    /* With a rate, these go to others as they were last let go, even in a creation. */
-    bool is_held_back = property->rate && !is_held_as_owned(tap, actor) &&
-                        (property->flags & ENT_PROPERTY_POSITION || property->threshold > 0);
     judge_rate(tap, actor, alias);
     if (!ent_sim_may_see(actor->info, allowed_view(tap, actor), property)) {
         if (ent_sim_fail(sim, ENT_SIM_LEAKED,
@@ -139,8 +146,7 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
-                                sim_is_cluster(sim) || may_be_parting(tap, actor) || is_held_back ||
-                                    ent_sim_is_fragment(&tap->sent->packet))) {
+                                may_be_old(tap, actor, property))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
     } else if (is_last_owners(tap, actor, alias, hash)) {
@@ -160,12 +166,27 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
 /* The client may skip what the tap reads, but reads the rest in the same order. */
 static const sim_sent_value *find_sent_value(sim_receiver *receiver, uint32_t actor, uint32_t alias)
 {
-    while (receiver->next_sent_value < receiver->sent->sent_value_count) {
-        const sim_sent_value *note = &receiver->sent->sent_values[receiver->next_sent_value++];
-        if (note->actor == actor && note->alias == alias)
-            return note;
+    for (uint32_t at = receiver->next_sent_value; at < receiver->sent->sent_value_count; at++) {
+        const sim_sent_value *note = &receiver->sent->sent_values[at];
+        if (note->actor != actor || note->alias != alias)
+            continue;
+        receiver->next_sent_value = at + 1;
+        return note;
     }
     return NULL;
+}
+
+/* A move brings a client that has lost something a field that the tap had already. */
+static bool is_from_move(const sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
+                         uint64_t hash)
+{
+    const simulation *sim = receiver->client->sim;
+    const ent_property *property = actor->info->visible[alias];
+    return property->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE) &&
+           property->type->step > 0 &&
+           ent_sim_is_true(sim, property,
+                           ent_sim_value_at(sim, actor, alias, receiver->sent->built_tick), hash,
+                           may_be_old(receiver, actor, property));
 }
 
 static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
@@ -181,7 +202,7 @@ static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint3
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place,
                            "a value came from a packet no newer than the one that last set it",
                            newest + 1, receiver->sent->serial);
-    else if (note && note->hash == hash)
+    else if (note ? note->hash == hash : is_from_move(receiver, actor, alias, hash))
         return;
     else if (!note || value.type->flags & ENT_TYPE_POOLED || value.type->size > sizeof note->start)
         ent_sim_fail_value(receiver, actor, alias, receiver->sent->built_tick, misread);

@@ -136,6 +136,8 @@ static void put_changes(ent_cluster *cluster, ent_message_kind kind,
         cluster, kind, tracked->id, is_from_base ? tracked->cell.epoch : tracked->epoch);
     if (!is_from_base)
         ent_append_varint(out, ent_entity_space(tracked->entity));
+    if (subset == ENT_SUBSET_GHOSTS)
+        ent_append_varint(out, (tracked->entity->is_changed & ENT_CHANGED_TELEPORT) != 0);
     put_some(out, tracked->entity, changed, subset, tracked->has_history);
 }
 

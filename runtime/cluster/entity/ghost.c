@@ -48,6 +48,7 @@ static void write_ghost(ent_cluster *cluster, ent_cluster_entity *tracked)
     tracked->sent_space = ent_entity_space(tracked->entity);
     ent_ghost_put_identity(cluster, tracked);
     ent_append_varint(out, tracked->sent_space);
+    ent_append_varint(out, (tracked->entity->is_changed & ENT_CHANGED_TELEPORT) != 0);
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_GHOSTS);
 }
 
@@ -244,10 +245,13 @@ ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *m
 static bool read_state(ent_message *message, ent_entity *entity)
 {
     uint32_t space = ent_read_at_most(&message->in, UINT32_MAX);
+    bool has_teleported = ent_read_at_most(&message->in, 1);
     if (!ent_cluster_read_fields(&message->in, entity, ENT_SUBSET_GHOSTS))
         return false;
-    if (space != ent_entity_space(entity))
+    if (space != ent_entity_space(entity) || has_teleported)
         ent_entity_put_in_space(entity, space);
+    if (has_teleported)
+        entity->is_changed |= ENT_CHANGED_TELEPORT;
     return true;
 }
 

@@ -31,6 +31,7 @@ struct ent_client_proxy {
     uint64_t epoch;       /* of the cell, and */
     uint32_t owner_epoch; /* of the witness, when the view went away */
     ent_packet_numbers last;
+    uint64_t lead; /* of the client's ticks over this world's, if some cell's have run ahead */
     uint32_t unacked_views;
     uint32_t answer_count; /* in this tick */
     ent_growing_writer handoff;
@@ -105,6 +106,21 @@ static ent_client_proxy *proxy_for(const ent_cluster *cluster, uint16_t from, ui
     return link && link->process == from ? (ent_client_proxy *)link : NULL;
 }
 
+/* Each view starts from this process's tick, so that the delays of links do not add up. */
+static uint64_t next_view_tick(const ent_client_proxy *proxy)
+{
+    return ent_world_tick_count(proxy->link.cluster->world) + proxy->lead;
+}
+
+static void follow_tick(ent_client_proxy *proxy, ent_reader *in)
+{
+    uint64_t tick = ent_read_varint(in), own = next_view_tick(proxy);
+    if (!ent_require(in, tick <= ENT_MAX_TICK, ENT_ERR_MALFORMED))
+        return;
+    proxy->lead += tick > own ? tick - own : 0;
+    ent_handoff_set_tick(proxy->link.witness, tick);
+}
+
 void ent_cluster_on_view_packet(ent_cluster *cluster, ent_message *message)
 {
     ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
@@ -124,6 +140,8 @@ void ent_cluster_on_view_packet(ent_cluster *cluster, ent_message *message)
         proxy->last.bundle = (uint16_t)ent_read_uint(in, 2);
     else if (kind == ENT_MESSAGE_NUMBERED_CALLS)
         proxy->last.calls = (uint16_t)ent_read_uint(in, 2);
+    if (kind == ENT_MESSAGE_BUNDLE || kind == ENT_MESSAGE_NUMBERED_BUNDLE)
+        follow_tick(proxy, in);
     queue_packet(proxy, packet, proxy->link.view);
 }
 
@@ -166,7 +184,8 @@ static ent_status pass_on(ent_client_proxy *proxy, const uint8_t *bytes, size_t 
 {
     if (size > MAX_ANSWER_BYTES)
         return ENT_ERR_MALFORMED;
-    if (bytes[0] == ENT_MESSAGE_ACK && proxy->answer_count >= MAX_ACKS_PER_TICK)
+    bool may_drop = bytes[0] == ENT_MESSAGE_ACK || bytes[0] == ENT_MESSAGE_TICK_ECHO;
+    if (may_drop && proxy->answer_count >= MAX_ACKS_PER_TICK)
         return ENT_ERR_STALE;
     if (++proxy->answer_count > MAX_ANSWERS_PER_TICK) {
         ent_handoff_fail(proxy->link.witness, ENT_ERR_LIMIT);
@@ -324,6 +343,7 @@ static void build_here(ent_client_proxy *proxy)
 {
     ent_witness *witness = proxy->link.witness;
     proxy->is_view_away = proxy->is_between_views = false;
+    proxy->last.tick = next_view_tick(proxy);
     ent_handoff_resume(witness, proxy->last);
     if (!ent_witness_status(witness)) {
         ent_reader in = ent_reader_of(proxy->handoff.bytes.items, proxy->handoff.bytes.count);
@@ -442,6 +462,7 @@ void ent_client_proxy_put_view(ent_growing_writer *out, ent_client_proxy *proxy)
         proxy->is_started,    proxy->last.bundle, proxy->last.calls,           proxy->owner_epoch};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         ent_append_varint(out, numbers[i]);
+    ent_append_varint(out, next_view_tick(proxy));
     ent_append_sized(out, proxy->handoff.bytes.items, proxy->handoff.bytes.count);
     ent_owned_list_put(out, &proxy->owned, proxy->link.witness);
     drop_handoff(proxy);

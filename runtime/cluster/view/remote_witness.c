@@ -103,6 +103,7 @@ static view_request read_request(ent_reader *in)
     asked.last.bundle = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     asked.last.calls = (uint16_t)ent_read_at_most(in, UINT16_MAX);
     asked.owner_epoch = ent_read_at_most(in, UINT32_MAX);
+    asked.last.tick = ent_read_varint(in);
     asked.handoff = ent_read_sized(in);
     if (!ent_require(in, asked.def.max_packet_bytes >= ENT_MIN_PACKET_BYTES, ENT_ERR_MALFORMED))
         asked.view = 0;

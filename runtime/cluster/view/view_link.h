@@ -45,7 +45,8 @@ static inline uint64_t ent_delivery_key(ent_id id, uint64_t life)
 /* Whether a client's packet of that kind is for the witness that builds its view. */
 static inline bool ent_message_is_answer(uint8_t kind)
 {
-    return kind == ENT_MESSAGE_ACK || kind == ENT_MESSAGE_ASSEMBLED || kind == ENT_MESSAGE_CALL_ACK;
+    return kind == ENT_MESSAGE_ACK || kind == ENT_MESSAGE_ASSEMBLED ||
+           kind == ENT_MESSAGE_CALL_ACK || kind == ENT_MESSAGE_TICK_ECHO;
 }
 
 /* A zeroed struct of that size, which starts with its link. `relay` needs no `has_had`. NULL when

@@ -206,6 +206,7 @@ ENT_INLINE void ent_prefetch(const void *memory, size_t size)
 {
     for (size_t at = 0; at < size; at += 64)
         ENT_PREFETCH((const char *)memory + at);
+    ENT_PREFETCH((const char *)memory + size - 1);
 }
 
 static inline size_t ent_round8(size_t size)

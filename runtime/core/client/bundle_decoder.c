@@ -2,6 +2,8 @@
  * As in codec/decoder.h, a function that takes `at` reads there and returns the next place. */
 #include "bundle_decoder.h"
 
+#include "move_decoder.h"
+
 #include "codec/decoder.h"
 
 enum {
@@ -31,6 +33,7 @@ void ent_bundle_decoder_fini(ent_bundle_decoder *decoder)
                   world->def.schema->type_count * sizeof *decoder->plans);
     ent_patches_fini(&decoder->patches);
     ent_holdings_fini(&decoder->holdings);
+    ENT_RELEASE(&world->entities, &decoder->tracks);
     ent_view_state_fini(&decoder->view);
     *decoder = (ent_bundle_decoder){0};
 }
@@ -91,12 +94,20 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
         if (alias == ENT_NO_ALIAS)
             continue;
         plan->header_fields[i] = &plan->fields.items[alias];
+        if (!decoder->is_version_1)
+            plan->rotations[i] = ent_rotation_form_of(plan->header_fields[i]->type);
         plan->header_words[i] = (uint8_t)(alias / 64);
         plan->header_bits[i] = (uint64_t)1 << alias % 64;
     }
     plan->header_span = header_span_of(plan);
-    for (uint32_t bit = 0; bit < held->type->layout->property_count; bit++)
-        plan->has_groups |= held->type->layout->properties[bit].group != 0;
+    if (!decoder->is_version_1)
+        plan->motion = ent_motion_form_of(held->type);
+    for (uint32_t bit = 0; bit < held->type->layout->property_count; bit++) {
+        const ent_property *property = &held->type->layout->properties[bit];
+        plan->has_groups |= property->group != 0;
+        plan->has_listed_timed |= ent_property_is_timed(property) && bit != header.aliases[0] &&
+                                  bit != header.aliases[1] && bit != header.aliases[2];
+    }
     for (uint32_t head = 0; head <= HEAD_BITS; head++)
         plan->heads |= (uint16_t)(allows_head(plan, head) << head);
     return true;
@@ -104,16 +115,10 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
 
 /* ---- Values ---- */
 
-ENT_INLINE ent_entity *holder_of(const ent_event *event, const ent_field *field)
+ENT_NOINLINE void ent_trace_value(const ent_tracer *tracer, const ent_entity *entity,
+                                  const ent_field *field, uint32_t bits)
 {
-    return field->is_redirected ? event->twins.shown : event->twins.held;
-}
-
-ENT_NOINLINE static void trace_value(const ent_tracer *tracer, const ent_entity *entity,
-                                     const ent_field *field, ptrdiff_t bytes)
-{
-    tracer->on_value(tracer->context, entity, &entity->type->layout->properties[field->bit],
-                     (uint32_t)bytes);
+    tracer->on_value(tracer->context, entity, &entity->type->layout->properties[field->bit], bits);
 }
 
 /* A small flat value comes whole, except in a capture of wire version 1. */
@@ -137,7 +142,7 @@ ENT_NOINLINE static const uint8_t *read_composite(ent_bundle_decoder *decoder, e
 ENT_INLINE const uint8_t *read_value(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
                                      const ent_event *event, const ent_field *field, bool is_safe)
 {
-    ent_entity *entity = holder_of(event, field);
+    ent_entity *entity = ent_holder_of(event, field);
     ent_stage *stage = &entity->world->stage;
     const uint8_t *next;
     if (ENT_UNLIKELY(field->is_composite)) {
@@ -150,7 +155,7 @@ ENT_INLINE const uint8_t *read_value(ent_bundle_decoder *decoder, ent_reader *in
             next = ent_stage_field(stage, in, at, field, entity);
     }
     if (ENT_UNLIKELY(decoder->tracer))
-        trace_value(decoder->tracer, entity, field, next - at);
+        ent_trace_value(decoder->tracer, entity, field, 8 * (uint32_t)(next - at));
     return next;
 }
 
@@ -170,7 +175,7 @@ ENT_INLINE const uint8_t *read_near_position(const ent_bundle_decoder *decoder, 
                                              const uint8_t *at, const ent_event *event,
                                              const ent_field *field, uint32_t form, bool is_safe)
 {
-    ent_entity *entity = holder_of(event, field);
+    ent_entity *entity = ent_holder_of(event, field);
     const ent_quantizer *steps = &field->steps;
     float *place = ent_at(entity, field->at);
     if (ENT_UNLIKELY(in->end - at < (ptrdiff_t)form))
@@ -183,8 +188,28 @@ ENT_INLINE const uint8_t *read_near_position(const ent_bundle_decoder *decoder, 
         return fail(in, ENT_ERR_MALFORMED);
     ent_mark_dirty(entity, field->bit);
     if (ENT_UNLIKELY(decoder->tracer))
-        trace_value(decoder->tracer, entity, field, (ptrdiff_t)form);
+        ent_trace_value(decoder->tracer, entity, field, 8 * form);
     return at + form;
+}
+
+static const uint8_t *read_rotation(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
+                                    const ent_event *event, const ent_field *field,
+                                    const ent_rotation_form *form)
+{
+    ent_entity *entity = ent_holder_of(event, field);
+    float *parts = ent_at(entity, field->at);
+    if (at < in->end && *at == ENT_ROTATION_ESCAPE)
+        return read_value(decoder, in, at + 1, event, field, false);
+    if (in->end - at < (ptrdiff_t)form->size)
+        return fail(in, ENT_ERR_TRUNCATED);
+    if (!ent_stage_save(&entity->world->stage, in, (uint8_t *)parts, field->size))
+        return in->end;
+    if (!ent_rotation_unpack(form, &field->steps, ent_peek(at, at + form->size), parts))
+        return fail(in, ENT_ERR_MALFORMED);
+    ent_mark_dirty(entity, field->bit);
+    if (ENT_UNLIKELY(decoder->tracer))
+        ent_trace_value(decoder->tracer, entity, field, 8 * form->size);
+    return at + form->size;
 }
 
 /* ---- Updates ---- */
@@ -237,8 +262,12 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
         return fail(in, ENT_ERR_MALFORMED);
     at = in->at;
     bool is_draft = event->kinds & ENT_EVENT_ENTER;
-    for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);)
+    for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);) {
         at = read_value(decoder, in, at, event, &plan->fields.items[it.bit], is_draft);
+        if (ENT_UNLIKELY(plan->has_listed_timed))
+            event->is_timed |=
+                ent_property_is_timed(&event->twins.held->type->layout->properties[it.bit]);
+    }
     return at;
 }
 
@@ -250,7 +279,7 @@ ENT_INLINE const uint8_t *read_header_fields(ent_bundle_decoder *decoder, ent_re
     ent_span span = plan->header_span;
     bool is_safe = span.size != 0;
     if (is_safe) {
-        ent_entity *entity = holder_of(event, plan->header_fields[0]);
+        ent_entity *entity = ent_holder_of(event, plan->header_fields[0]);
         if (!ent_stage_save_words(&entity->world->stage, in, ent_at(entity, span.at), span.size))
             return in->end;
     }
@@ -259,10 +288,14 @@ ENT_INLINE const uint8_t *read_header_fields(ent_bundle_decoder *decoder, ent_re
         at = read_near_position(decoder, in, at, event, plan->header_fields[0], position, is_safe);
     else if (position)
         at = read_value(decoder, in, at, event, plan->header_fields[0], is_safe);
-    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 1)
-        at = read_value(decoder, in, at, event, plan->header_fields[1], is_safe);
-    if (first >> ENT_UPDATE_VOLATILE_SHIFT & 2)
-        at = read_value(decoder, in, at, event, plan->header_fields[2], is_safe);
+    for (uint32_t which = 1; which < ENT_HEADER_FIELDS; which++) {
+        const ent_field *field = plan->header_fields[which];
+        if (!(first >> ENT_UPDATE_VOLATILE_SHIFT & which))
+            continue;
+        at = plan->rotations[which].size
+                 ? read_rotation(decoder, in, at, event, field, &plan->rotations[which])
+                 : read_value(decoder, in, at, event, field, is_safe);
+    }
     return at;
 }
 
@@ -280,7 +313,12 @@ ENT_INLINE const uint8_t *read_update(ent_bundle_decoder *decoder, ent_reader *i
         at = read_listed(decoder, in, at, event, plan, first);
     if (first & HEAD_BITS)
         at = read_header_fields(decoder, in, at, event, plan, first);
-    return at;
+    event->is_timed = (event->is_timed || first & HEAD_BITS) && !decoder->is_version_1;
+    if (!event->is_timed || in->status)
+        return at;
+    in->at = at;
+    event->timing = ent_read_timing(in);
+    return in->at;
 }
 
 /* For the rarer records, which share one copy of it. */
@@ -292,30 +330,13 @@ ENT_NOINLINE static void read_update_of(ent_bundle_decoder *decoder, ent_reader 
 
 /* ---- Records ---- */
 
-/* An event for the alias, with the entity that it means, if any. A bundle speaks of each once. */
-ENT_INLINE ent_event *begin_event(ent_view_state *view, ent_reader *in, uint64_t alias)
-{
-    if (ENT_UNLIKELY(alias >= view->aliases.count || view->events.count == view->events.capacity) &&
-        (!ent_require(in, alias <= ENT_MAX_ALIAS, ENT_ERR_MALFORMED) ||
-         !ent_require(in, ent_view_state_reserve_event(view, (uint32_t)alias), ENT_ERR_MEMORY)))
-        return NULL;
-    ent_alias_entry *entry = &view->aliases.items[alias];
-    if (ENT_UNLIKELY(entry->bundle == view->bundle)) {
-        ent_read_fail(in, ENT_ERR_MALFORMED);
-        return NULL;
-    }
-    entry->bundle = view->bundle;
-    ent_event *event = &view->events.items[view->events.count++];
-    *event = (ent_event){entry->twins, .alias = (uint16_t)alias};
-    return event;
-}
-
 /* An enter says all that there is to say, so what it leaves out is the default. */
 static void read_enter_update(ent_bundle_decoder *decoder, ent_reader *in, ent_event *event,
                               bool is_owned)
 {
     const ent_entity_type *type = event->twins.held->type;
     event->kinds |= ENT_EVENT_CLASS | ENT_EVENT_SPACE;
+    event->is_enter = true;
     event->level_byte = is_owned ? 0 : (uint8_t)(type->level_count - 1);
     event->has_groups = decoder->plans[type->index].has_groups;
     read_update_of(decoder, in, event);
@@ -343,6 +364,8 @@ static bool draft(ent_bundle_decoder *decoder, const ent_entity_type *type, ent_
     twins->held = twins->shown = ent_entity_draft(decoder->view.world, type, id);
     if (!twins->held || !ent_view_state_reserve_slots(&decoder->view) ||
         !prepare_plan(decoder, twins->held) ||
+        (decoder->plans[type->index].motion.lane_count &&
+         !ENT_RESERVE(&decoder->view.world->entities, &decoder->tracks, twins->held->slot + 1u)) ||
         (decoder->adapter && !ent_adapter_draft(decoder->adapter, twins)) ||
         (twins->shown && !ent_holdings_reserve(&decoder->holdings, twins->shown)))
         return false;
@@ -393,7 +416,7 @@ ENT_NOINLINE static ent_event *read_coded(ent_bundle_decoder *decoder, ent_reade
 {
     ent_require(in, code <= ENT_RECORD_TENTATIVE, ENT_ERR_MALFORMED);
     uint64_t alias = ent_read_varint(in);
-    ent_event *event = in->status ? NULL : begin_event(&decoder->view, in, alias);
+    ent_event *event = in->status ? NULL : ent_view_state_begin_event(&decoder->view, in, alias);
     if (!event)
         return NULL;
     if (code == ENT_RECORD_TENTATIVE)
@@ -419,20 +442,24 @@ static void read_records(ent_bundle_decoder *decoder, ent_reader *in)
         }
         if (code == ENT_RECORD_END)
             return;
-        ent_event *event;
-        if (code < ENT_RECORD_WIDE_ALIAS) {
+        ent_event *event = NULL;
+        if (code == ENT_RECORD_MOVES) {
+            ent_read_moves(decoder, in);
+            at = in->at;
+        } else if (code < ENT_RECORD_WIDE_ALIAS) {
             event = read_coded(decoder, in, code);
             at = in->at;
         } else {
             alias += code - ENT_RECORD_WIDE_ALIAS;
-            event = begin_event(view, in, alias);
+            event = ent_view_state_begin_event(view, in, alias);
             if (event && event->twins.held)
                 at = read_update(decoder, in, at, event, view->aliases.items[alias].type);
             else
                 at = fail(in, ENT_ERR_MALFORMED);
         }
         if (event)
-            event->bytes = (uint32_t)(at - start);
+            event->bits =
+                8 * (uint64_t)(at - start) < UINT32_MAX ? 8 * (uint32_t)(at - start) : UINT32_MAX;
     }
     ent_read_fail(in, ENT_ERR_TRUNCATED);
 }
@@ -441,7 +468,9 @@ ent_status ent_read_bundle(ent_bundle_decoder *decoder, ent_reader *in)
 {
     ent_stage *stage = &decoder->view.world->stage;
     ent_view_state_begin_bundle(&decoder->view);
-    read_records(decoder, in);
+    decoder->view.tick = decoder->is_version_1 ? 0 : ent_read_varint(in);
+    if (ent_require(in, decoder->view.tick <= ENT_MAX_TICK, ENT_ERR_MALFORMED))
+        read_records(decoder, in);
     if (ent_read_end(in)) {
         ent_stage_commit(stage);
         ent_patches_commit(&decoder->patches);
@@ -469,7 +498,7 @@ void ent_trace_records(const ent_bundle_decoder *decoder)
         const ent_entity *held = event->twins.held;
         if (!held)
             continue;
-        ent_traced_record record = {held, traced_kind(event->kinds), event->bytes,
+        ent_traced_record record = {held, traced_kind(event->kinds), event->bits,
                                     ent_view_slot_of(&decoder->view, held)->level,
                                     (event->kinds & ENT_EVENT_LEVEL) != 0};
         decoder->tracer->on_record(decoder->tracer->context, &record);

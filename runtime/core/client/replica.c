@@ -1,6 +1,9 @@
 /* A client's end of the connection: the handshake, bundle numbers, fragments and callbacks. */
 #include "replica.h"
 
+#include "move_decoder.h"
+
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -8,6 +11,7 @@ enum {
     REPEATED_BUNDLES = 32,
     /* On the wire, a value may take this many times its memory. */
     MESSAGE_FACTOR = 4,
+    ECHO_TICKS = 16,
     DEFAULT_CALL_BYTES = 64 << 10
 };
 
@@ -42,6 +46,7 @@ ent_replica *ent_replica_create(const ent_replica_def *def)
         ent_replica_destroy(replica);
         return NULL;
     }
+    replica->samples.shown = replica->world;
     replica->calls.translated =
         (ent_growing_writer){&replica->world->values, .max_bytes = ENT_MAX_VALUE_BYTES};
     replica->world->call_transport =
@@ -54,6 +59,7 @@ void ent_replica_destroy(ent_replica *replica)
     if (!replica)
         return;
     ent_bundle_decoder_fini(&replica->decoder);
+    ent_samples_fini(&replica->samples);
     ent_world_destroy(replica->foreign);
     ent_adapter_fini(&replica->adapter);
     if (replica->world) {
@@ -117,7 +123,10 @@ static ent_status announce(ent_replica *replica, ent_status status)
         stop(replica, status);
     if (!status) {
         ent_view_state_commit(&decoder->view);
-        if ((status = ent_holdings_follow(&decoder->holdings, &decoder->view, decoder->adapter)))
+        ent_tracks_follow(decoder);
+        if ((status = ent_holdings_follow(&decoder->holdings, &decoder->view, decoder->adapter)) ||
+            (status = ent_samples_follow(&replica->samples, &decoder->view, &decoder->holdings,
+                                         decoder->adapter)))
             stop(replica, status);
     }
     if (!status) {
@@ -136,7 +145,13 @@ static ent_status announce(ent_replica *replica, ent_status status)
 
 static ent_status apply_bundle(ent_replica *replica, ent_reader *in)
 {
-    return announce(replica, ent_read_bundle(&replica->decoder, in));
+    ent_status status = ent_read_bundle(&replica->decoder, in);
+    /* A message in fragments may come after bundles that are newer. */
+    if (!status && replica->decoder.view.tick > replica->tick) {
+        replica->echoed_tick = replica->tick ? replica->echoed_tick : replica->decoder.view.tick;
+        replica->tick = replica->decoder.view.tick;
+    }
+    return announce(replica, status);
 }
 
 static bool is_ahead(const ent_replica *replica, uint16_t number)
@@ -196,7 +211,8 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
     replica->owes_hello_again = asks_for_hello;
     if (asks_for_hello)
         return ENT_OK;
-    replica->is_unreliable = flags & ENT_WELCOME_UNRELIABLE;
+    replica->decoder.is_version_1 = version == 1;
+    replica->is_unreliable = replica->decoder.is_lossy = flags & ENT_WELCOME_UNRELIABLE;
     replica->phase =
         flags & ENT_WELCOME_SCHEMA_FOLLOWS ? ENT_REPLICA_AWAITING_SCHEMA : ENT_REPLICA_PLAYING;
     return ENT_OK;
@@ -209,8 +225,13 @@ static ent_status decode_foreign(ent_replica *replica)
     replica->foreign = create_world(replica, replica->adapter.remote);
     if (!replica->foreign)
         return ENT_ERR_MEMORY;
+    bool is_version_1 = replica->decoder.is_version_1;
     ent_bundle_decoder_fini(&replica->decoder);
-    return ent_bundle_decoder_init(&replica->decoder, replica->foreign, &replica->adapter, tracer);
+    ent_status status =
+        ent_bundle_decoder_init(&replica->decoder, replica->foreign, &replica->adapter, tracer);
+    replica->decoder.is_version_1 = is_version_1;
+    replica->decoder.is_lossy = replica->is_unreliable;
+    return status;
 }
 
 static ent_status read_schema(ent_replica *replica, ent_reader *in)
@@ -400,6 +421,10 @@ bool ent_replica_next_packet(ent_replica *replica, ent_packet *packet)
     } else if (replica->owes_ack) {
         write_ack(replica, &out);
         lane = ENT_LANE_UNRELIABLE;
+    } else if (replica->tick >= replica->echoed_tick + ECHO_TICKS) {
+        ent_write_byte(&out, ENT_MESSAGE_TICK_ECHO);
+        ent_write_varint(&out, replica->echoed_tick = replica->tick);
+        lane = replica->is_unreliable ? ENT_LANE_UNRELIABLE : ENT_LANE_RELIABLE;
     }
     ENT_ASSERT(!out.status);
     *packet = (ent_packet){replica->packet, ent_writer_size(&out), lane};
@@ -456,6 +481,31 @@ int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
         return entity->type->level_count - 1;
     const ent_view_slot *slot = ent_view_slot_of(view, held);
     return slot->is_owned ? 0 : ent_adapter_level(held->type, slot->level, entity->type);
+}
+
+uint64_t ent_replica_tick(const ent_replica *replica)
+{
+    return replica->tick;
+}
+
+uint64_t ent_replica_entity_tick(const ent_replica *replica, const ent_entity *entity)
+{
+    return entity && entity->world == replica->world ? ent_samples_tick(&replica->samples, entity)
+                                                     : 0;
+}
+
+ent_replica_time ent_replica_clock(ent_replica *replica, double seconds, double ticks_per_second)
+{
+    double now = seconds * ticks_per_second;
+    return ent_clock_read(&replica->clock, replica->tick, isfinite(now) ? now : replica->clock.now);
+}
+
+ent_status ent_replica_sample(const ent_replica *replica, const ent_entity *entity, uint32_t alias,
+                              double tick, void *value)
+{
+    bool is_sampled = entity && entity->world == replica->world &&
+                      ent_samples_read(&replica->samples, entity, alias, tick, value);
+    return is_sampled ? ENT_OK : ENT_ERR_NOT_FOUND;
 }
 
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer)

@@ -5,7 +5,9 @@
 #include <entdef/replica.h>
 
 #include "bundle_decoder.h"
+#include "clock.h"
 #include "protocol/call_wire.h"
+#include "samples.h"
 
 typedef enum ent_replica_phase {
     ENT_REPLICA_NEW,
@@ -33,6 +35,9 @@ struct ent_replica {
     ent_bundle_decoder decoder;
     ent_schema_adapter adapter;
     ent_replica_calls calls;
+    ent_samples samples;
+    ent_clock clock;
+    uint64_t tick, echoed_tick;
 
     uint16_t newest;                   /* no bundle up to this number can be applied any more */
     uint64_t applied[ENT_WINDOW / 64]; /* by number, modulo the window */

@@ -16,17 +16,18 @@ typedef enum ent_traced_kind {
 typedef struct ent_traced_record {
     const ent_entity *entity;
     ent_traced_kind kind;
-    uint32_t bytes;
+    uint32_t bits;
     int level;
     bool is_new_level;
 } ent_traced_record;
 
 /* Hears where a replica's bytes go. Entities are as the server's schema has them. `on_value` runs
  * while a bundle is read, and must not look at the entity's values. If the bundle is good,
- * `on_record` then runs for each record that names an entity, in the same order. */
+ * `on_record` then runs for each record that names an entity. An update and a move of one entity
+ * count as one. */
 typedef struct ent_tracer {
     void (*on_value)(void *context, const ent_entity *entity, const ent_property *property,
-                     uint32_t bytes);
+                     uint32_t bits);
     void (*on_record)(void *context, const ent_traced_record *record);
     void *context;
 } ent_tracer;

@@ -115,7 +115,7 @@ static void commit(ent_view_state *view, ent_event *event)
         remove_entity(view, held);
     } else {
         view->aliases.items[event->alias] =
-            (ent_alias_entry){event->twins, view->bundle, held->type->index};
+            (ent_alias_entry){event->twins, view->bundle, held->slot, .type = held->type->index};
         ent_view_slot_of(view, held)->alias = event->alias;
         if (event->kinds & ENT_EVENT_CLASS)
             commit_class(view, event);

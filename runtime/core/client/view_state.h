@@ -3,6 +3,7 @@
 #ifndef ENT_VIEW_STATE_H
 #define ENT_VIEW_STATE_H
 
+#include "protocol/timing.h"
 #include "world/entity.h"
 
 /* An entity in the schema that the server speaks, and the one that the game is shown. They are the
@@ -26,17 +27,22 @@ enum {
 /* What one record did. */
 typedef struct ent_event {
     ent_twins twins; /* none, for a record that was skipped */
-    uint32_t bytes;
+    uint32_t bits;   /* that it took */
     uint16_t alias;
     uint8_t kinds;
     uint8_t level_byte;
     uint32_t space;
     bool has_groups; /* its type has fields in a group */
+    bool is_enter;   /* the record was one, whether or not the client had the entity */
+    bool is_timed;
+    ent_timing timing;
 } ent_event;
 
 typedef struct ent_alias_entry {
     ent_twins twins;
     uint32_t bundle; /* the last that spoke of it */
+    uint32_t slot;   /* the held entity's */
+    uint16_t event;  /* its place among that bundle's */
     uint16_t type;   /* the index of the held entity's */
 } ent_alias_entry;
 
@@ -56,6 +62,7 @@ typedef struct ent_view_state {
     ENT_ARRAY(ent_entity *) left;   /* the shown entities that left with the last bundle */
     ent_entity *owned;              /* the held one that the client looks from */
     uint32_t bundle;                /* the number of the last; never zero once there is one */
+    uint64_t tick;                  /* that the last is from */
 } ent_view_state;
 
 void ent_view_state_fini(ent_view_state *view);
@@ -69,6 +76,27 @@ static inline ent_view_slot *ent_view_slot_of(const ent_view_state *view, const 
 void ent_view_state_begin_bundle(ent_view_state *view);
 /* Makes room for one more event, and for an entry for the alias. */
 bool ent_view_state_reserve_event(ent_view_state *view, uint32_t alias);
+
+/* An event for the alias, with the entity that it means, if any. A bundle speaks of each once. */
+ENT_INLINE ent_event *ent_view_state_begin_event(ent_view_state *view, ent_reader *in,
+                                                 uint64_t alias)
+{
+    if (ENT_UNLIKELY(alias >= view->aliases.count || view->events.count == view->events.capacity) &&
+        (!ent_require(in, alias <= ENT_MAX_ALIAS, ENT_ERR_MALFORMED) ||
+         !ent_require(in, ent_view_state_reserve_event(view, (uint32_t)alias), ENT_ERR_MEMORY)))
+        return NULL;
+    ent_alias_entry *entry = &view->aliases.items[alias];
+    if (ENT_UNLIKELY(entry->bundle == view->bundle)) {
+        ent_read_fail(in, ENT_ERR_MALFORMED);
+        return NULL;
+    }
+    entry->bundle = view->bundle;
+    entry->event = (uint16_t)view->events.count;
+    ent_event *event = &view->events.items[view->events.count++];
+    *event = (ent_event){entry->twins, .alias = (uint16_t)alias};
+    return event;
+}
+
 /* Makes room for the slot of every entity, drafts too, and for them all to leave. */
 bool ent_view_state_reserve_slots(ent_view_state *view);
 /* Has the events' entities enter, leave and change level. It cannot fail. */

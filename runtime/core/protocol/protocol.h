@@ -23,6 +23,7 @@ enum {
     ENT_MESSAGE_REFUSAL = 19,
     ENT_MESSAGE_CALL_ACK = 20, /* "heard", in that page and in a dump */
     ENT_MESSAGE_NEW_VIEW_ACK = 21,
+    ENT_MESSAGE_TICK_ECHO = 22,
     /* From either. */
     ENT_MESSAGE_CALLS = 32,
     ENT_MESSAGE_NUMBERED_CALLS = 33,
@@ -46,7 +47,16 @@ enum {
     ENT_RECORD_ENTER_OWNED = 2,
     ENT_RECORD_LEAVE = 3,
     ENT_RECORD_TENTATIVE = 4,
+    ENT_RECORD_MOVES = 5,
     ENT_RECORD_WIDE_ALIAS = 8 /* and above: an update for alias 255 and above */
+};
+
+/* A record of moves starts with a varint of these. */
+enum {
+    ENT_MOVES_LAG = 3,
+    ENT_MOVES_SPARSE = 4, /* a byte says which bytes of the bitmap are there */
+    ENT_MOVES_PAGE_SHIFT = 3,
+    ENT_MOVES_PAGE_ALIASES = 64
 };
 
 /* The first byte of an update. */
@@ -77,10 +87,13 @@ enum {
     ENT_DEFAULT_PACKET_BYTES = 1200,
     ENT_CALLS_OVERHEAD = 4, /* of a packet of calls, at most: its kind, number and end mark */
     ENT_CALLS_END = 0,
+    ENT_MAX_TICK_BYTES = 6, /* as a varint */
     ENT_NEAR_STEPS = 127,
     ENT_MAX_ALIAS = 65534,
     ENT_HEADER_FIELDS = 3
 };
+
+#define ENT_MAX_TICK (((uint64_t)1 << 7 * ENT_MAX_TICK_BYTES) - 1)
 
 /* The aliasIDs that an update's first byte speaks for: the position, and the first two other
  * volatile properties. ENT_NO_ALIAS where there is none. */

@@ -176,6 +176,7 @@ static void send_all(turn *self)
     ent_sender *sender = ent_sender_for(self->worker, witness);
     ent_outbox_begin(&witness->outbox, &sender->packets, witness->def.budget_bytes);
     sender->unacked = ent_sent_unacked(&witness->sent, sender->tick);
+    sender->client_tick = (sender->tick + witness->tick_offset) & ENT_MAX_TICK;
     sender->served_alias = ENT_NO_ALIAS;
     sender->number_before = (uint16_t)witness->sent.last_number;
     sender->is_full = !witness->outbox.budget;

@@ -56,6 +56,11 @@ bool ent_handoff_take_packet(ent_witness *witness, ent_packet *packet)
     return ent_witness_take(witness, packet);
 }
 
+void ent_handoff_set_tick(ent_witness *witness, uint64_t tick)
+{
+    witness->tick_offset = tick - witness->sync->table.world->tick_count;
+}
+
 void ent_handoff_fail(ent_witness *witness, ent_status why)
 {
     ent_witness_fail(witness, why);
@@ -205,7 +210,8 @@ void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *eac
 
 ent_packet_numbers ent_handoff_suspend(ent_witness *witness)
 {
-    ent_packet_numbers last = {(uint16_t)witness->sent.last_number, witness->calls.number};
+    ent_packet_numbers last = {(uint16_t)witness->sent.last_number, witness->calls.number,
+                               ent_witness_client_tick(witness)};
     ent_witness_forget_view(witness);
     witness->is_view_away = true;
     return last;
@@ -216,6 +222,7 @@ void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last)
     /* A turn ahead, so that a late answer to an earlier view is not one to a bundle never sent. */
     witness->sent.last_number = (uint64_t)last.bundle + UINT16_MAX + 1;
     witness->calls.number = last.calls;
+    ent_handoff_set_tick(witness, last.tick);
     witness->is_view_away = false;
     witness->view.is_new = true;
 }

@@ -27,9 +27,10 @@ typedef struct ent_relay {
     bool is_remote; /* the witness is a cell's, and its client is connected to the base */
 } ent_relay;
 
-/* The numbers of the last unreliable packets that went to a client. */
+/* The numbers of the last unreliable packets that went to a client, and of its last tick. */
 typedef struct ent_packet_numbers {
     uint16_t bundle, calls;
+    uint64_t tick; /* as the client counts them */
 } ent_packet_numbers;
 
 /* The world's witnesses, from zero; NULL after the last. */
@@ -48,6 +49,8 @@ bool ent_handoff_is_playing(const ent_witness *witness);
 void ent_handoff_start_playing(ent_witness *witness);
 /* The next packet that the witness has built itself. */
 bool ent_handoff_take_packet(ent_witness *witness, ent_packet *packet);
+/* Says what the client calls the tick that has last ended. */
+void ent_handoff_set_tick(ent_witness *witness, uint64_t tick);
 /* Stops the witness for good. */
 void ent_handoff_fail(ent_witness *witness, ent_status why);
 

@@ -190,6 +190,8 @@ static ent_status settle_witnesses(ent_sync *sync)
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
         bytes += worker->witness_bytes;
         has_stopped |= worker->has_stopped_witness;
+        sync->table.wanted_lags[0] |= worker->sender.wanted_lags;
+        worker->sender.wanted_lags = 0;
         sync->sending_count += worker->sending_count;
         knows_values &= ent_values_merge(&sync->values, &worker->sender.sharer, sync->table.tick);
         ent_page_restock(&worker->viewer.stock, sync->table.tick % ENT_TRIM_TICKS == 0);

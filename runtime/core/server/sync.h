@@ -35,6 +35,8 @@ typedef struct ent_sync {
     ent_heap heap;
 } ent_sync;
 
+ENT_STATIC_ASSERT(offsetof(ent_sync, table) == offsetof(ent_sync_start, table));
+
 /* The world's, made on first use; or NULL. */
 ent_sync *ent_sync_of(ent_world *world);
 

@@ -45,8 +45,8 @@ uint64_t ent_world_traffic(const ent_world *world, const ent_entity_type *type,
         (property && property->alias >= type->layout->property_count))
         return 0;
     uint32_t at = sync->traffic_at.items[type->index] + (property ? 1u + property->alias : 0);
-    uint64_t bytes = 0;
+    uint64_t bits = 0;
     for (uint32_t i = 0; i < sync->worker_count; i++)
-        bytes += sync->workers[i].sender.traffic.counters.items[at];
-    return bytes;
+        bits += sync->workers[i].sender.traffic.counters.items[at];
+    return bits / 8;
 }

@@ -228,13 +228,33 @@ static ent_status read_assembled(ent_witness *witness, ent_reader *in)
     return ENT_OK;
 }
 
+/* In a cluster both the base's witness and the cell's read it. */
+static ent_status read_echo(ent_witness *witness, const void *bytes, size_t size)
+{
+    ent_reader in = ent_reader_of((const uint8_t *)bytes + 1, size - 1);
+    uint64_t ticks = ent_witness_client_tick(witness) - ent_read_varint(&in);
+    if (!ent_read_end(&in) || ticks > witness->def.timeout_ticks)
+        return in.status;
+    witness->round_trip += ((float)ticks - witness->round_trip) / (witness->has_echoed ? 4 : 1);
+    witness->has_echoed = true;
+    return ENT_OK;
+}
+
+uint64_t ent_witness_client_tick(const ent_witness *witness)
+{
+    return witness->sync->table.world->tick_count + witness->tick_offset;
+}
+
 ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size)
 {
     if (witness->status || !size)
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
     if (witness->recorder.write)
         record(witness, (ent_packet){.bytes = bytes, .size = size}, true);
-    ent_status status;
+    bool is_echo = *(const uint8_t *)bytes == ENT_MESSAGE_TICK_ECHO;
+    ent_status status = is_echo ? read_echo(witness, bytes, size) : ENT_OK;
+    if (status)
+        return status;
     if (witness->relay && witness->relay->intercept(witness->relay, bytes, size, &status))
         return status;
     ent_reader in = ent_reader_of(bytes, size);
@@ -244,6 +264,8 @@ ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t s
         return read_hello(witness, &in);
     case ENT_MESSAGE_ACK:
         return read_ack(witness, &in);
+    case ENT_MESSAGE_TICK_ECHO:
+        return ENT_OK;
     case ENT_MESSAGE_ASSEMBLED:
         return read_assembled(witness, &in);
     case ENT_MESSAGE_REFUSAL:
@@ -279,7 +301,8 @@ ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
                                .packets = witness->outbox.total_packets,
                                .lost_packets = witness->sent.lost_count,
                                .waiting = witness->waiting_count + view->leaving_count,
-                               .in_flight = witness->large.list.count};
+                               .in_flight = witness->large.list.count,
+                               .round_trip = witness->round_trip};
     for (uint32_t i = 0; i < view->pages.count; i++)
         stats.in_view += ent_bit_count(view->pages.items[i]->present);
     /* One that is parting waits to leave, and is counted already if it is behind. */

@@ -30,6 +30,7 @@ struct ent_witness {
     bool is_view_away;      /* it takes the client's calls, and another process builds the view */
     bool is_released;
     uint64_t answered_tick; /* when the client last owed no answer, or gave one */
+    uint64_t tick_offset;   /* from the world's ticks to the client's; it wraps */
     ent_sent_packets sent;
     ent_witness_def def; /* but its radius and hysteresis are the view's */
     ent_view view;
@@ -41,8 +42,9 @@ struct ent_witness {
     ent_buffer kept_packets;
     uint64_t id;
     uint32_t place; /* in ent_sync.witnesses */
+    float round_trip;
     uint8_t client_version;
-    bool needs_schema;
+    bool needs_schema, has_echoed;
     bool has_asked_for_hello, has_had_second_hello;
     uint32_t untaken_bytes; /* what the outbox held when a tick last found it not empty, */
     uint64_t taken_tick;    /* and when that last differed from the time before */

@@ -102,6 +102,7 @@ typedef struct ent_scan_masks {
     uint64_t shared;  /* has ENT_HOT_SHARED */
     uint64_t called;  /* has ENT_HOT_CALLS */
     uint64_t resting; /* not the scan's: a rate says that it is not to be sent in this tick */
+    uint64_t coded;   /* nor this: it has been sent a move, as a string of bits */
     uint32_t ranks[ENT_PAGE_ENTRIES];
 } ent_scan_masks;
 

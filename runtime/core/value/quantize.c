@@ -3,13 +3,6 @@
 
 #include <math.h>
 
-static double to_double(const ent_type *type, ent_number number)
-{
-    if (ent_kind_is_float(type->scalar))
-        return number.f;
-    return ent_kind_is_signed(type->scalar) ? (double)number.i : (double)number.u;
-}
-
 static void find_span(ent_quantizer *quantizer)
 {
     int64_t lowest, highest;
@@ -26,8 +19,8 @@ ent_quantizer ent_quantizer_of(const ent_type *type)
     ent_quantizer quantizer = {type->step, -INFINITY, INFINITY,
                                .lanes = (uint8_t)ent_type_lanes(type)};
     if (type->flags & ENT_TYPE_RANGED) {
-        quantizer.min = to_double(type, type->min);
-        quantizer.max = to_double(type, type->max);
+        quantizer.min = ent_number_as_double(type, type->min);
+        quantizer.max = ent_number_as_double(type, type->max);
         find_span(&quantizer);
     } else if (ent_kind_is_integer(type->scalar)) {
         double count = (double)((uint64_t)1 << (type->size * 8));

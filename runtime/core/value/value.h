@@ -133,6 +133,13 @@ static inline ent_number ent_integer_load(const ent_type *type, const void *valu
     return (ent_number){.u = (ent_scalar_load(value, type->size) ^ sign) - sign};
 }
 
+static inline double ent_number_as_double(const ent_type *type, ent_number number)
+{
+    if (ent_kind_is_float(type->scalar))
+        return number.f;
+    return ent_kind_is_signed(type->scalar) ? (double)number.i : (double)number.u;
+}
+
 double ent_lane_load(const ent_type *type, const void *value, uint32_t lane);
 /* `number` must fit the lane. */
 void ent_lane_store(const ent_type *type, void *value, uint32_t lane, double number);

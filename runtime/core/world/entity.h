@@ -17,7 +17,8 @@ enum {
 
 /* In ent_entity.is_changed, beside ENT_CHANGED_LOCATED: it saves a tick looking the space up. */
 enum {
-    ENT_CHANGED_SPACE = 2
+    ENT_CHANGED_SPACE = 2,
+    ENT_CHANGED_TELEPORT = 8 /* it has been put somewhere, and has not moved there */
 };
 
 enum {

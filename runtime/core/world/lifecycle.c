@@ -104,6 +104,7 @@ void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *positi
     if (position && !place.status) {
         ent_vec3 lanes = lanes_of(place, position);
         ent_set(place, &lanes);
+        entity->is_changed |= ENT_CHANGED_TELEPORT;
     }
 }
 

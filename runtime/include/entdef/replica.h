@@ -64,6 +64,27 @@ ENT_API bool ent_replica_holds(const ent_replica *replica, const ent_entity *ent
 ENT_API bool ent_replica_is_current(const ent_replica *replica, const ent_entity *entity,
                                     uint32_t alias);
 
+/* ---- Time. Ticks are the server's: see docs/time.md. ---- */
+
+/* The ent_world_tick_count after the tick that built the newest bundle; zero before the first. */
+ENT_API uint64_t ent_replica_tick(const ent_replica *replica);
+/* The same of the newest that had news of the entity. What came in it is as of that tick. */
+ENT_API uint64_t ent_replica_entity_tick(const ent_replica *replica, const ent_entity *entity);
+
+typedef struct ent_replica_time {
+    double tick;  /* the server's, whose bundle is due about now */
+    double delay; /* in ticks: at `tick - delay` there is nearly always a newer bundle */
+} ent_replica_time;
+
+/* Call it in each frame, after receiving, with any clock that runs evenly. Both results are zero
+ * until a bundle has come. */
+ENT_API ent_replica_time ent_replica_clock(ent_replica *replica, double seconds,
+                                           double ticks_per_second);
+/* Gives a @volatile or @position property as it was at a moment between ticks, laid out as its type
+ * says. ENT_ERR_NOT_FOUND for any other. Past either end of the last 32 changes it stays still. */
+ENT_API ent_status ent_replica_sample(const ent_replica *replica, const ent_entity *entity,
+                                      uint32_t alias, double tick, void *value);
+
 ENT_END_DECLS
 
 #endif

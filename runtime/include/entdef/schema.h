@@ -36,9 +36,11 @@ typedef enum ent_kind {
 } ent_kind;
 
 enum {
-    ENT_TYPE_RANGED = 1, /* `min` and `max` hold */
-    ENT_TYPE_POOLED = 2, /* it, or something in it, has pooled storage */
-    ENT_TYPE_PLAIN = 4   /* a number or vector with no range or step: any bytes are a value */
+    ENT_TYPE_RANGED = 1,  /* `min` and `max` hold */
+    ENT_TYPE_POOLED = 2,  /* it, or something in it, has pooled storage */
+    ENT_TYPE_PLAIN = 4,   /* a number or vector with no range or step: any bytes are a value */
+    ENT_TYPE_ANGLE = 8,   /* @angle: the two ends of its range are one */
+    ENT_TYPE_CLAMPED = 16 /* @clamp: a write outside its range stores the nearest end */
 };
 
 /* `i` for signed integers, `u` for unsigned ones, `f` for floats and vectors. */

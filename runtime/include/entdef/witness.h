@@ -124,9 +124,15 @@ typedef struct ent_witness_stats {
     uint32_t in_view;
     uint32_t waiting;   /* entities with news that the last tick could not send */
     uint32_t in_flight; /* packets and large values not yet acknowledged */
+    /* The ticks that end between a bundle's being built and the client's answer, smoothed. It is
+     * zero until the client has had bundles for 16 ticks. */
+    float round_trip;
 } ent_witness_stats;
 
 ENT_API ent_witness_stats ent_witness_get_stats(const ent_witness *witness);
+/* What the client calls the tick that has last ended. It is ent_world_tick_count, except in a
+ * cluster, where a client's ticks follow those of the process that it is connected to. */
+ENT_API uint64_t ent_witness_client_tick(const ent_witness *witness);
 
 /* Counts the bytes that all witnesses send, by entity type and property. It is off at first,
  * because a tick that counts takes several times as long. Turning it on starts from zero. */

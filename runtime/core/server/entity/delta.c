@@ -5,15 +5,16 @@ enum {
     /* Room for an entity's spans. An update that does not fit is too large for most packets. */
     DELTA_BYTES = 8192,
     DELTA_ALIGNMENT = ENT_HOT_FLAGS + 1,
-    PREFETCH_BYTES = 512, /* ahead, in the arena */
-    MAX_MOVE_AGE = 2 * (ENT_MOVE_AGE_BITS >> ENT_MOVE_AGE_SHIFT) + 1
+    PREFETCH_BYTES = 512 /* ahead, in the arena */
 };
+
+ENT_STATIC_ASSERT(ENT_TIMING_REACH == 2 * (ENT_MOVE_AGE_BITS >> ENT_MOVE_AGE_SHIFT) + 1);
 
 #define FOUR_TIMES(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 
 /* With no memory for a delta, this one has each client encode for itself. */
 static _Alignas(DELTA_ALIGNMENT) const ent_delta unshared = {
-    UINT32_MAX, {FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES({0, ENT_NO_SPAN}))))}};
+    UINT32_MAX, 0, {FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES({0, ENT_NO_SPAN}))))}};
 
 uint64_t ent_delta_empty(void)
 {
@@ -66,7 +67,10 @@ ENT_INLINE uint32_t stamp_header_field(const ent_sync_type *type, ent_sync_entit
 
 static uint32_t near_age_of(const ent_update *all)
 {
-    return all->is_near ? ent_positions_age(&all->source->positions, all->tick) : UINT32_MAX;
+    uint32_t age =
+        all->is_near ? ent_positions_age(&all->source->positions, all->tick) : UINT32_MAX;
+    bool is_timed = all->header_fields || all->type->has_listed_timed;
+    return is_timed && age > ENT_TIMING_REACH ? ENT_TIMING_REACH : age;
 }
 
 /* Keeps in `room` those of `all` that the class may see. */
@@ -86,7 +90,7 @@ ENT_INLINE ent_delta_span write_span(ent_writer *out, const ent_update *update,
     uint8_t *start = out->at;
     if (ent_update_is_empty(update))
         return (ent_delta_span){0, 0};
-    if (update->header_fields == all->header_fields) {
+    if (update->header_fields == all->header_fields && !all->type->has_listed_timed) {
         ent_write_update_with(out, update, all_values);
     } else {
         ent_update copy = *update; /* lets the original stay in registers */
@@ -190,6 +194,7 @@ ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_u
     ENT_PREFETCH(arena->at + PREFETCH_BYTES);
     out.at = (uint8_t *)&delta->spans[all->type->class_count];
     delta->near_age = near_age_of(all);
+    delta->motion_size = values->size;
     write_spans(&out, delta, all, differs, values);
     if (all->type->group_count)
         write_all_group_spans(&out, delta, *all, values);
@@ -199,14 +204,25 @@ ENT_INLINE uint64_t share(ent_arena *arena, ent_sync_entity *source, const ent_u
 
 ENT_INLINE uint64_t move_word(const ent_update *all, const ent_header_values *values)
 {
-    uint32_t age = near_age_of(all);
-    uint32_t age_bits = ((age < MAX_MOVE_AGE ? age : MAX_MOVE_AGE) - 1) / 2 << ENT_MOVE_AGE_SHIFT;
+    uint32_t age_bits = (near_age_of(all) - 1) / 2 << ENT_MOVE_AGE_SHIFT;
     return values->word << 16 | age_bits | values->first_byte << 8 |
            (2 + values->size) << ENT_MOVE_SIZE_SHIFT | ENT_HOT_MOVE;
 }
 
-uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent_sync_type *type,
-                        ent_sync_entity *source, const uint64_t *changed)
+/* Whether a move can say all that the end of the update does. */
+ENT_INLINE bool may_be_move(const ent_update *all, const ent_timing *timing)
+{
+    const ent_sync_type *type = all->type;
+    if (all->header_fields & ~type->motion.header_fields || (timing->age && type->has_field_rates))
+        return false;
+    if (!type->has_listed_timed)
+        return true;
+    ent_update copy = *all;
+    return !ent_update_lists_timed(&copy);
+}
+
+uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, ent_move_jobs *jobs,
+                        const ent_sync_type *type, ent_sync_entity *source, const uint64_t *changed)
 {
     uint16_t listed[ENT_MAX_PROPERTIES];
     ent_tick_stamp now = (ent_tick_stamp)table->tick;
@@ -218,15 +234,28 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent
                         stamp_header_field(type, source, changed, now, 2);
     if (ent_update_is_empty(&all))
         return 0;
-    if (type->has_near_form && all.header_fields & ENT_HEADER_POSITION) {
-        const ent_sync_field *field = type->header_fields[0];
-        ent_positions_follow(&source->positions, field->field.type,
-                             ent_published_value(source, field, false), (uint32_t)table->tick,
+    ent_move_job *job = &jobs->items[jobs->count];
+    bool has_move = all.header_fields & type->motion.header_fields;
+    bool has_near = type->has_near_form && all.header_fields & ENT_HEADER_POSITION;
+    if (has_move || has_near)
+        job->is_counted = ent_movement_count(
+            type, source, has_move ? type->motion.header_fields : ENT_HEADER_POSITION, job->steps);
+    if (has_near) {
+        ent_positions_follow(&source->positions, type->header_fields[0]->field.type,
+                             job->is_counted ? job->steps : NULL, (uint32_t)table->tick,
                              table->lagging_count > 0);
         all.is_near = ent_may_send_near(type, source, table->tick, 1);
     }
     ent_header_values values;
     ent_encode_header_values(&values, &all);
+    if (has_move) {
+        job->source = source;
+        job->rest = values.timing.rest;
+        job->may_be_coded = may_be_move(&all, &values.timing);
+        ent_track_prefetch(table, type, source);
+        if (++jobs->count == ENT_MOVE_JOBS)
+            ent_move_jobs_run(jobs, table);
+    }
     if (all.listed_count || values.size > ENT_MOVE_VALUE_BYTES ||
         all.header_fields & ~type->common_header_fields[source->is_owned])
         return share(arena, source, &all, &values);

@@ -26,7 +26,8 @@ typedef struct ent_delta_span {
 
 /* The updates' bytes start after the last span that the type has. */
 typedef struct ent_delta {
-    uint32_t near_age; /* it is for clients whose position is at most this many ticks old */
+    uint32_t near_age;    /* it is for clients whose position is at most this many ticks old */
+    uint32_t motion_size; /* of the end of each span, which a move may stand in for */
     ent_delta_span spans[ENT_MAX_CLASSES];
 } ent_delta;
 
@@ -69,8 +70,10 @@ static inline uint32_t ent_move_age_bits(uint32_t age)
 /* A hot word that says that the entity has changed, and has nothing for any class. */
 uint64_t ent_delta_empty(void);
 /* Stamps and encodes the changes of an entity that some view holds, given as a dirty mask. Returns
- * its hot word, which holds until the arena is cleared. */
-uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, const ent_sync_type *type,
-                        ent_sync_entity *source, const uint64_t *changed);
+ * its hot word, which holds until the arena is cleared. Its moves are made when the jobs are run.
+ */
+uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, ent_move_jobs *jobs,
+                        const ent_sync_type *type, ent_sync_entity *source,
+                        const uint64_t *changed);
 
 #endif

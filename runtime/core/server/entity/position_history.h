@@ -9,8 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    /* A float holds this many steps exactly enough for a client to count them again. */
-    ENT_MAX_NEAR_STEPS = 1 << 21,
     ENT_LONG_AGO_TICKS = 1024,
     ENT_NO_STEPS = 1 << 30 /* for a position that has too many: far from all that can be counted */
 };
@@ -52,20 +50,16 @@ ENT_INLINE void ent_positions_open(ent_position_history *history, uint32_t windo
     history->has_height[window] = has_height;
 }
 
-/* Returns the most steps that a coordinate has moved. */
+/* Returns the most steps that a coordinate has moved. `steps` has the position's lanes, or is NULL
+ * if they are too many to count. */
 ENT_INLINE uint32_t ent_positions_step(ent_position_history *history, const ent_type *type,
-                                       const float *position)
+                                       const int32_t *steps)
 {
-    double step = type->step;
-    float at[] = {position[0], position[type->count - 1], type->count == 3 ? position[1] : 0};
-    float reach =
-        ent_float_magnitude(at[0]) + ent_float_magnitude(at[1]) + ent_float_magnitude(at[2]);
-    if (ENT_UNLIKELY(!(reach < step * ENT_MAX_NEAR_STEPS))) {
+    if (ENT_UNLIKELY(!steps)) {
         history->steps[0] = ENT_NO_STEPS;
         return ENT_NO_STEPS;
     }
-    int32_t x = (int32_t)ent_nudge(at[0] / step), z = (int32_t)ent_nudge(at[1] / step);
-    int32_t y = (int32_t)ent_nudge(at[2] / step);
+    int32_t x = steps[0], y = type->count == 3 ? steps[1] : 0, z = steps[type->count - 1];
     int across = abs(x - history->steps[0]), along = abs(z - history->steps[2]);
     int up = abs(y - history->steps[1]), flat = across > along ? across : along;
     history->steps[0] = x;
@@ -76,19 +70,19 @@ ENT_INLINE uint32_t ent_positions_step(ent_position_history *history, const ent_
 
 /* For an entity that no client holds, so that no earlier position matters. */
 static inline void ent_positions_start(ent_position_history *history, const ent_type *type,
-                                       const float *position, uint32_t tick)
+                                       const int32_t *steps, uint32_t tick)
 {
-    ent_positions_step(history, type, position);
+    ent_positions_step(history, type, steps);
     ent_positions_open(history, 0, tick - ENT_LONG_AGO_TICKS, 0, false);
     ent_positions_open(history, 1, tick - ENT_LONG_AGO_TICKS, 0, false);
 }
 
 /* Takes the position that `tick` publishes. Without `looks_back`, only the last one matters. */
 ENT_INLINE void ent_positions_follow(ent_position_history *history, const ent_type *type,
-                                     const float *position, uint32_t tick, bool looks_back)
+                                     const int32_t *steps, uint32_t tick, bool looks_back)
 {
     int32_t height = history->steps[1];
-    uint32_t moved = ent_positions_step(history, type, position);
+    uint32_t moved = ent_positions_step(history, type, steps);
     bool has_height = height != history->steps[1];
     if (ENT_UNLIKELY(moved > ENT_NEAR_STEPS)) {
         ent_positions_open(history, 0, tick, 0, false);

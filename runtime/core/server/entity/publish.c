@@ -68,12 +68,16 @@ ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, 
     changed[0] = *ent_dirty_word(source->entity, 0);
     for (uint32_t word = 1; word < type->mask_words; word++)
         changed[word] = *ent_dirty_word(source->entity, word);
+    ent_movement_note_writes(type, source, changed, (uint32_t)table->tick);
+    for (uint32_t rest = table->lags; rest; rest &= rest - 1)
+        table->moves[ent_lowest_bit(rest)].items[index] = 0;
     bool is_holding =
         type->holds_back &&
         ent_published_filter(type, source, changed, (ent_tick_stamp)table->tick, is_abrupt);
     if (is_holding)
         push(&publisher->held_volatile, source->entity->slot);
-    uint64_t word = ent_delta_make(table, &publisher->deltas, type, source, changed);
+    uint64_t word =
+        ent_delta_make(table, &publisher->deltas, &publisher->move_jobs, type, source, changed);
     if (ENT_UNLIKELY(!word) && type->has_field_rates && source->is_owned)
         word = ent_delta_empty();
     set_hot_word(table, publisher, index, word | flags);
@@ -180,13 +184,17 @@ ENT_INLINE bool sort_change(const ent_sync_table *table, ent_publisher *publishe
     uint32_t index = table->indexes.items[entity->slot];
     ent_sync_entity *source = &table->entities[index];
     const ent_sync_type *type = ent_sync_type_of(table, source);
-    if (!type || entity->state == ENT_STATE_DESTROYED || entity->is_changed & ENT_CHANGED_SPACE ||
+    if (!type || entity->state == ENT_STATE_DESTROYED ||
+        entity->is_changed & (ENT_CHANGED_SPACE | ENT_CHANGED_TELEPORT) ||
         ent_has_new_key(type, entity) || table->is_retrying)
         return false;
     if (type->has_position && !step_alone(table, publisher, type, index, position_of(type, entity)))
         return false;
     if (type->holds_back && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
+    if (type->timed_count && source->published)
+        ent_prefetch(ent_movement_of(type, source),
+                     sizeof(ent_movement) + 2 * sizeof(ent_field_ticks));
     bool has_drifted = source->drift > table->slack;
     add_to_batch(table, sorted, index, !has_drifted);
     *sorted->drifted = position;
@@ -284,6 +292,7 @@ void ent_publish_share(ent_sync_table *table, ent_publisher *publisher, size_t f
         for (; ahead.next < ahead.end; ahead.next++)
             look_ahead(table, ahead.next);
     }
+    ent_move_jobs_run(&publisher->move_jobs, table);
 }
 
 /* ---- On one thread ---- */
@@ -398,6 +407,21 @@ static bool relist(ent_sync_table *table, uint32_t index)
     return ent_always_seen_add(&table->shown, table->heap, index, key, table->tick);
 }
 
+/* One that jumps in tick after tick is only fast. Nor has one moved that a cluster has taken out of
+ * every space, or put back. */
+static bool follow_jump(const ent_sync_table *table, const ent_sync_entity *source, float step)
+{
+    ent_slot_owner *slot = &table->owners.items[source->entity->slot];
+    uint32_t space = ent_entity_slot(source->entity)->space;
+    if (!source->place || space == ENT_NO_SPACE)
+        return false;
+    if (space != source->space || !(step > table->jump_distance))
+        return space != source->space;
+    bool was_jumping = (ent_tick_stamp)(table->tick - slot->jump_stamp) == 1;
+    slot->jump_stamp = (ent_tick_stamp)table->tick;
+    return !was_jumping;
+}
+
 static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
                             const ent_entity *entity, bool is_ending)
 {
@@ -415,7 +439,9 @@ static bool publish_in_turn(ent_sync_table *table, ent_publisher *publisher,
     table->has_new_bars |= has_new_bar;
     if (has_changed_space)
         table->owners.items[entity->slot].space_tick = (uint32_t)table->tick;
-    float step = is_ending ? step_to(table, type, index, locate(type, entity)) : 0;
+    float step = step_to(table, type, index, locate(type, entity));
+    if (follow_jump(table, source, step) || entity->is_changed & ENT_CHANGED_TELEPORT)
+        ent_movement_teleport(table, source);
     bool is_placed = relocate(table, type, index, has_changed_space || has_new_bar);
     if (type->may_be_unbounded &&
         (is_new || has_new_key || has_changed_space || table->is_retrying))
@@ -467,6 +493,7 @@ bool ent_publish_postponed(ent_sync_table *table, ent_publisher *publisher,
         else
             has_room &= publish_in_turn(table, publisher, entity, false);
     }
+    ent_move_jobs_run(&publisher->move_jobs, table);
     if (publisher->largest_step > table->largest_step)
         table->largest_step = publisher->largest_step;
     return has_room;

@@ -18,6 +18,7 @@ typedef struct ent_publisher {
     ent_u32_array announced;     /* indexes whose hot word is set */
     ent_keys newcomers, sorted;
     float largest_step;
+    ent_move_jobs move_jobs;
 } ent_publisher;
 
 void ent_publisher_fini(ent_publisher *publisher);

@@ -1,6 +1,8 @@
 /* Starts and ends the watching of an entity, and decides when clients get what it holds back. */
 #include "published.h"
 
+#include "movement.h"
+
 #include "value/history.h"
 
 #include <float.h>
@@ -26,9 +28,14 @@ static bool start(ent_sync_table *table, ent_sync_entity *source)
     source->listed_ticks = 0;
     for (uint32_t i = 0; i < ENT_HEADER_FIELDS; i++)
         source->header_stamps[i] = now;
+    int32_t steps[ENT_MOTION_LANES];
     if (type->has_near_form)
         ent_positions_start(&source->positions, type->header_fields[0]->field.type,
-                            ent_at(source->entity, type->x_at), (uint32_t)table->tick);
+                            ent_movement_count(type, source, ENT_HEADER_POSITION, steps) ? steps
+                                                                                         : NULL,
+                            (uint32_t)table->tick);
+    if (type->timed_count)
+        ent_movement_start(table, source);
     if (type->has_patches)
         ent_history_start(source->entity);
     return true;

@@ -1,7 +1,7 @@
 /* What an entity keeps while some view holds it, in one block:
  *
  *     a stamp for each aliasID, and for each rate | last patches |
- *     the bits of values held back | their copies
+ *     the bits of values held back | their copies | its movement
  *
  * The stamps say what a client is owed, given only the tick up to which it has been sent
  * everything. Most clients that are owed a container lack just its last change, and the patch for
@@ -35,11 +35,17 @@ void ent_published_unwatch(ent_sync_table *table, uint32_t index);
 bool ent_published_filter(const ent_sync_type *type, const ent_sync_entity *source,
                           uint64_t *changed, ent_tick_stamp now, bool releases_all);
 
-/* The value that clients get. One that `ignores_rates` is the owner. */
+/* A client that `ignores_rates` is the owner. */
+ENT_INLINE bool ent_is_sent_as_copy(const ent_sync_field *field, bool ignores_rates)
+{
+    return field->published_at && !(ignores_rates && field->rate);
+}
+
+/* The value that clients get. */
 ENT_INLINE const void *ent_published_value(const ent_sync_entity *source,
                                            const ent_sync_field *field, bool ignores_rates)
 {
-    if (ENT_UNLIKELY(field->published_at) && source->published && !(ignores_rates && field->rate))
+    if (ENT_UNLIKELY(ent_is_sent_as_copy(field, ignores_rates)) && source->published)
         return ent_at(source->published, field->published_at);
     return ent_at(source->entity, field->field.at);
 }
@@ -71,6 +77,8 @@ ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_en
     ent_prefetch_header_values(type, source->entity);
     if (type->holds_back && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
+    if (type->timed_count && source->published)
+        ENT_PREFETCH(ent_at(source->published, type->movement_at));
     if (!has_listed)
         return;
     ENT_PREFETCH(source->entity);

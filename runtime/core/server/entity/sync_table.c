@@ -7,6 +7,7 @@
 #define DEFAULT_GRID_SIZE 128.0f
 
 enum {
+    LAG_TICKS = 32,
     JUMPS_PER_SQUARE = 16, /* a move longer than this part of a square is a jump */
     JUMP_COARSENESS = 2    /* jumps are few, so their squares are this many times as wide */
 };
@@ -36,6 +37,7 @@ static void note_type(ent_sync_table *table, const ent_entity_type *type)
         table->most_fields = layout->property_count;
     for (uint32_t bit = 0; bit < layout->property_count; bit++)
         table->has_heights |= (layout->properties[bit].flags & ENT_PROPERTY_XYZ) != 0;
+    table->has_moves = table->has_moves || ent_motion_form_of(type).lane_count;
     table->has_rules |= rules->view > 0 || rules->is_global || rules->shown_to;
     /* A client that sees an entity at a level with a rate lacks its last few moves. */
     if (type->levels[type->level_count - 1].rate)
@@ -103,6 +105,8 @@ void ent_sync_table_fini(ent_sync_table *table)
     ent_grid_fini(&table->ranged_jumps.grid);
     ent_always_seen_fini(&table->globals, heap);
     ent_always_seen_fini(&table->shown, heap);
+    for (uint32_t lag = 0; lag < ENT_LAG_COUNT; lag++)
+        ENT_RELEASE(heap, &table->moves[lag]);
     ENT_RELEASE(heap, &table->heights);
     ENT_RELEASE(heap, &table->owners);
     ENT_RELEASE(heap, &table->indexes);
@@ -158,6 +162,21 @@ static void clear_index(ent_sync_table *table, uint32_t index)
     memset(&table->entities[index], 0, sizeof(ent_sync_entity));
 }
 
+/* Moves are coded for a lag until nobody has wanted it for a while. */
+static bool cover_moves(ent_sync_table *table, uint32_t total)
+{
+    table->lags = table->wanted_lags[0] | table->wanted_lags[1];
+    if (table->tick % LAG_TICKS == 0) {
+        table->wanted_lags[1] = table->wanted_lags[0];
+        table->wanted_lags[0] = 0;
+    }
+    for (uint32_t rest = table->lags; rest; rest &= rest - 1) {
+        if (!ENT_RESERVE(table->heap, &table->moves[ent_lowest_bit(rest)], total))
+            return false;
+    }
+    return true;
+}
+
 bool ent_sync_table_cover(ent_sync_table *table)
 {
     ent_heap *heap = table->heap;
@@ -167,7 +186,8 @@ bool ent_sync_table_cover(ent_sync_table *table)
         !ENT_RESERVE(heap, &table->watchers, total) ||
         !ENT_RESERVE(heap, &table->heights, table->has_heights ? total : 0) ||
         !ENT_RESERVE(heap, &table->free_indexes, total) ||
-        !ENT_RESERVE(heap, &table->retained, total) || !reserve_entities(table, total))
+        !ENT_RESERVE(heap, &table->retained, total) || !reserve_entities(table, total) ||
+        !cover_moves(table, total))
         return false;
     for (uint32_t slot = table->indexes.count; slot < total; slot++) {
         table->owners.items[slot] = (ent_slot_owner){0};
@@ -186,6 +206,8 @@ uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot)
     ENT_ASSERT(index < table->indexes.count);
     table->slots.items[index] = slot;
     table->indexes.items[slot] = index;
+    table->owners.items[slot].teleport_tick = 0;
+    table->owners.items[slot].jump_stamp = (ent_tick_stamp)(table->tick - 1);
     clear_index(table, index);
     ent_entity *entity = table->entities[index].entity = ent_slot_entity(table, slot);
     table->entities[index].id_bits = entity ? entity->id % 64 : 0;

@@ -54,10 +54,12 @@ typedef struct ent_sync_entity {
 /* Kept for each slot of the world. */
 typedef struct ent_slot_owner {
     struct ent_view *owner;
-    uint64_t vacated_tick; /* the last in which an entity in this slot was destroyed */
-    uint32_t epoch;        /* numbers the owner's time as that; zero while there is none */
-    uint32_t space_tick;   /* the low bits of the last in which it changed space */
-    bool is_awaited;       /* its owner's fields have yet to come from another process */
+    uint64_t vacated_tick;     /* the last in which an entity in this slot was destroyed */
+    uint32_t epoch;            /* numbers the owner's time as that; zero while there is none */
+    uint32_t space_tick;       /* the low bits of the last in which it changed space */
+    uint32_t teleport_tick;    /* likewise, or zero */
+    ent_tick_stamp jump_stamp; /* of its last move that was a jump */
+    bool is_awaited;           /* its owner's fields have yet to come from another process */
 } ent_slot_owner;
 
 /* Entities that have a @view, of up to that radius. */
@@ -83,8 +85,12 @@ typedef struct ent_sync_table {
     ent_sync_entity *entities; /* aligned, `entities_at` bytes into `entity_memory` */
     ent_buffer entity_memory;
     uint32_t entities_at;
-    bool has_many_deltas;   /* this tick's are more than a core's own cache is likely to hold */
-    uint32_t lagging_count; /* witnesses that may hold a position from before the last tick */
+    /* By index, for each lag that has a bit in `lags`: see movement.h. */
+    ENT_ARRAY(uint64_t) moves[ENT_LAG_COUNT];
+    uint32_t lags;
+    uint32_t wanted_lags[2]; /* by some witness, of late and before that */
+    bool has_many_deltas;    /* this tick's are more than a core's own cache is likely to hold */
+    uint32_t lagging_count;  /* witnesses that may hold a position from before the last tick */
 
     ent_scanner scanner;
     /* An entity with a place is in one of `grid`, `unsearched` and `ranged`. */
@@ -97,7 +103,7 @@ typedef struct ent_sync_table {
     bool is_retrying; /* the last tick ran out of memory before it had placed every entity */
 
     /* Whether any type of the schema has these. */
-    bool has_rules, has_view_radii, has_heights;
+    bool has_rules, has_view_radii, has_heights, has_moves;
     bool has_new_bars; /* in this tick, some entity's @group or @hidden may have let a client in */
     ent_always_seen globals, shown;
     ent_grid unsearched; /* those that no view looks for by distance */
@@ -105,11 +111,22 @@ typedef struct ent_sync_table {
     ent_ranged_grid ranged_jumps;
 } ent_sync_table;
 
+/* What a world's `sync` points to starts with this. */
+typedef struct ent_sync_start {
+    ent_sync_hooks hooks;
+    ent_sync_table table;
+} ent_sync_start;
+
+static inline const ent_sync_table *ent_sync_table_of(const ent_world *world)
+{
+    return ent_at(world->sync, offsetof(ent_sync_start, table));
+}
+
 /* After a failure it must still be given to ent_sync_table_fini. */
 bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap);
 void ent_sync_table_fini(ent_sync_table *table);
 
-/* Makes the table long enough for the world's slots. */
+/* Makes the table long enough for the world's slots, and for the moves that are wanted. */
 bool ent_sync_table_cover(ent_sync_table *table);
 /* Gives the slot's entity an index. It cannot fail, once the slot is covered. */
 uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot);

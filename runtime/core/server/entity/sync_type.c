@@ -1,6 +1,8 @@
 /* Builds a sync type from an entity type's tables, in one allocation. */
 #include "sync_type.h"
 
+#include "movement.h"
+
 #include "value/history.h"
 
 /* Hands out the parts of the allocation. Without `memory` it only adds up their sizes. */
@@ -20,7 +22,7 @@ typedef struct parts {
     ent_sync_type *type;
     ent_visibility_class *classes;
     ent_sync_field *fields;
-    uint16_t *alias_of_bit, *listed, *stamps;
+    uint16_t *alias_of_bit, *listed, *stamps, *timed_bits;
     uint8_t *bitmaps;
     uint64_t *class_masks, *others_bits, *visible_bits, *held_back_bits, *key_bits;
 } parts;
@@ -55,6 +57,7 @@ static parts carve_parts(carver *from, const ent_entity_type *type, size_t field
     made.bitmaps = carve(from, class_count * alias_words, sizeof(uint64_t));
     made.alias_of_bit = carve(from, type->layout->property_count, sizeof(uint16_t));
     made.listed = carve(from, class_count * field_count, sizeof(uint16_t));
+    made.timed_bits = carve(from, field_count, sizeof(uint16_t));
     made.fields = carve(from, field_count, sizeof *made.fields);
     made.stamps = carve(from, class_count * field_count, sizeof(uint16_t));
     return made;
@@ -157,6 +160,35 @@ static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *f
     return 0;
 }
 
+/* The movement and the track end the published block. */
+static void add_movement(const parts *made)
+{
+    ent_sync_type *type = made->type;
+    type->motion = ent_motion_form_of(type->type);
+    for (ent_sync_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        uint32_t header_bit = header_bit_of(type, field);
+        if (!ent_property_is_timed(property_of(type, field)))
+            continue;
+        made->timed_bits[type->timed_count] = field->field.bit;
+        field->timed = (uint16_t)++type->timed_count;
+        type->has_listed_timed |= !header_bit;
+        if (header_bit)
+            type->rotations[ent_lowest_bit(header_bit)] = ent_rotation_form_of(field->field.type);
+        if (!(header_bit & type->motion.header_fields))
+            continue;
+        type->holds_back_motion |= ent_mask_has(made->held_back_bits, field->field.bit);
+        type->is_owner_apart |= !(property_of(type, field)->flags & ENT_PROPERTY_OWNER);
+    }
+    type->is_owner_apart |= type->has_field_rates;
+    if (!type->timed_count)
+        return;
+    type->movement_at = type->published_bytes;
+    type->track_at = type->movement_at + (uint32_t)sizeof(ent_movement) +
+                     type->timed_count * (uint32_t)sizeof(ent_field_ticks);
+    type->published_bytes =
+        type->track_at + (type->motion.lane_count ? (uint32_t)sizeof(ent_track) : 0);
+}
+
 static bool has_own_storage(const ent_type *type)
 {
     return type->kind == ENT_KIND_LIST || type->kind == ENT_KIND_MAP ||
@@ -166,7 +198,7 @@ static bool has_own_storage(const ent_type *type)
 static ent_visibility_class describe_class(const ent_sync_type *type, uint32_t number)
 {
     if (number == ENT_OWNER_CLASS)
-        return (ent_visibility_class){.is_paced = type->has_field_rates};
+        return (ent_visibility_class){.is_paced = type->is_owner_apart};
     uint32_t level = (number - ENT_NEAREST_CLASS) % type->level_count;
     uint16_t rate = type->type->levels[level].rate;
     return (ent_visibility_class){.rate = rate,
@@ -326,6 +358,7 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                  .classes = made.classes,
                                  .held_back_bits = made.held_back_bits,
                                  .key_bits = made.key_bits,
+                                 .timed_bits = made.timed_bits,
                                  .type = type,
                                  .field_count = plan->by_alias.count,
                                  .allocated_bytes = measured.size};
@@ -336,6 +369,7 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
     add_held_back(&made);
     add_rules(&made);
     add_header_fields(made.type);
+    add_movement(&made);
     if (!add_classes(&made, heap)) {
         ent_sync_type_destroy(made.type, heap);
         return NULL;

@@ -3,7 +3,9 @@
 #define ENT_SYNC_TYPE_H
 
 #include "codec/encoder.h"
-#include "protocol/protocol.h"
+#include "protocol/motion.h"
+#include "protocol/rotation.h"
+#include "protocol/timing.h"
 #include "space/grid.h"
 
 /* The visibility classes of a type: its owner's, and then one for each level, nearest first.
@@ -36,6 +38,7 @@ typedef struct ent_sync_field {
     uint32_t classes;       /* a bit for each that sees it, of those in no group */
     uint16_t stamp;         /* which stamp says when other clients were last due it */
     uint16_t rate;
+    uint16_t timed; /* one more than its place among the position and volatile values; or zero */
     uint8_t groups; /* the bit of its group, or zero */
     bool is_composite, is_patched;
 } ent_sync_field;
@@ -73,8 +76,11 @@ typedef struct ent_sync_type {
     int32_t x_at, z_at;       /* of the position, in bytes from the entity */
     bool has_position;        /* it need not be client-visible */
     bool has_near_form;
-    bool has_height; /* it is a @position(xyz) */
-    bool holds_back; /* some field has a threshold or a rate */
+    bool has_height;        /* it is a @position(xyz) */
+    bool holds_back;        /* some field has a threshold or a rate */
+    bool holds_back_motion; /* some field of its moves does */
+    bool has_listed_timed;  /* some volatile value is no header field */
+    bool is_owner_apart;    /* what other clients share will not do for the owner */
     bool has_patches;
     bool is_seen_by_others;
     bool has_field_rates, has_level_rates;
@@ -87,6 +93,11 @@ typedef struct ent_sync_type {
     const uint64_t *listed_bits[2];
     ent_dirty_place header_places[ENT_HEADER_FIELDS];
     const ent_sync_field *header_fields[ENT_HEADER_FIELDS];
+    ent_rotation_form rotations[ENT_HEADER_FIELDS];
+    ent_motion_form motion;
+    const uint16_t *timed_bits; /* of the position and the volatile values */
+    uint32_t timed_count;
+    uint32_t movement_at, track_at; /* see movement.h */
     /* The header fields that the farthest level sees; and those that the owner does too. */
     uint32_t common_header_fields[2];
     ent_span header_span, listed_span; /* the bytes of the entity that other clients get */

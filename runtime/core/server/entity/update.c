@@ -51,6 +51,28 @@ void ent_update_select(ent_update *update, const ent_visibility_class *visible, 
     }
 }
 
+bool ent_update_lists_timed(const ent_update *update)
+{
+    for (uint32_t i = 0; i < update->listed_count; i++) {
+        if (update->type->fields[update->listed[i]].timed)
+            return true;
+    }
+    return false;
+}
+
+ent_field_timing ent_timing_add_listed(const ent_update *update, ent_field_timing timing)
+{
+    for (uint32_t i = 0; i < update->listed_count; i++) {
+        const ent_sync_field *field = &update->type->fields[update->listed[i]];
+        if (field->timed)
+            ent_timing_add(
+                &timing,
+                ent_field_timing_of(update, field, update->source->published[field->stamp]),
+                update->header_fields & ENT_HEADER_POSITION);
+    }
+    return timing;
+}
+
 void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *field,
                            ent_tick_stamp previous, uint64_t tick)
 {
@@ -129,10 +151,11 @@ void ent_write_update(ent_writer *out, const ent_update *update)
 {
     uint8_t spare[ENT_HEADER_ROOM_BYTES];
     uint64_t word;
+    ent_timing timing;
     if (!ent_write_listed(out, update, ent_header_code(update)))
         return;
     bool has_room = ent_writer_room(out) >= sizeof spare;
-    uint32_t size = ent_put_header_values(has_room ? out->at : spare, update, &word);
+    uint32_t size = ent_put_header_values(has_room ? out->at : spare, update, &word, &timing);
     if (has_room)
         out->at += size;
     else

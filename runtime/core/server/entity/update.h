@@ -3,7 +3,7 @@
 #ifndef ENT_UPDATE_H
 #define ENT_UPDATE_H
 
-#include "published.h"
+#include "movement.h"
 
 /* A wait is how many ticks of changes a client lacks. This one is of a value that it never had. */
 #define ENT_NEVER_SENT UINT32_MAX
@@ -22,6 +22,7 @@ typedef struct ent_header_values {
     uint32_t size;
     /* The bytes again, if they fit. Loading what several stores have just written would stall. */
     uint64_t word;
+    ent_timing timing;
     uint8_t bytes[ENT_HEADER_ROOM_BYTES];
 } ent_header_values;
 
@@ -38,6 +39,7 @@ typedef struct ent_update {
     int level;          /* the byte to announce, or ENT_SAME_LEVEL */
     bool is_near;       /* the client holds a position from within the entity's position history */
     bool ignores_rates; /* it is for the owner */
+    bool is_late;       /* the client's values may be older than ENT_TIMING_REACH */
 } ent_update;
 
 /* An update with no properties yet. */
@@ -89,14 +91,107 @@ ENT_INLINE uint32_t ent_header_code(const ent_update *update)
     return update->header_fields >> 1 << ENT_UPDATE_VOLATILE_SHIFT | position;
 }
 
-/* Writes the values of the header fields where there are ENT_HEADER_ROOM_BYTES, and returns their
- * size. It also gives them in `*word`, if they fit. */
-ENT_INLINE uint32_t ent_put_header_values(uint8_t *first, const ent_update *update, uint64_t *word)
+/* A timing as it is worked out, a field at a time. */
+typedef struct ent_field_timing {
+    uint32_t rest, age;
+} ent_field_timing;
+
+/* `released` is the stamp of the copy that clients get, if the field has one. */
+ENT_INLINE ent_field_timing ent_field_timing_of(const ent_update *update,
+                                                const ent_sync_field *field,
+                                                ent_tick_stamp released)
 {
-    const ent_sync_field *const *fields = update->type->header_fields;
+    ent_field_ticks ticks = ent_movement_of(update->type, update->source)->fields[field->timed - 1];
+    uint32_t now = (uint32_t)update->tick, copy_age = (ent_tick_stamp)(now - released);
+    ent_field_timing timing = {now - ticks.rested, now - ticks.written};
+    if (ENT_UNLIKELY(ent_is_sent_as_copy(field, update->ignores_rates)) && copy_age > timing.age)
+        timing.age = copy_age;
+    return timing;
+}
+
+/* The rest is the position's, if that is there, and otherwise the one that ended first. */
+ENT_INLINE void ent_timing_add(ent_field_timing *all, ent_field_timing more, bool has_position)
+{
+    all->rest =
+        (more.rest > all->rest) & !(has_position & (all->rest != 0)) ? more.rest : all->rest;
+    all->age = more.age < all->age ? more.age : all->age;
+}
+
+bool ent_update_lists_timed(const ent_update *update);
+/* With the listed ones. */
+ent_field_timing ent_timing_add_listed(const ent_update *update, ent_field_timing timing);
+
+ENT_INLINE bool ent_update_is_timed(const ent_update *update)
+{
+    if (update->header_fields || !update->type->has_listed_timed)
+        return update->header_fields != 0;
+    ent_update copy = *update; /* lets the original stay in registers */
+    return ent_update_lists_timed(&copy);
+}
+
+/* An enter is as of its tick, and may be the first that a client hears after another view. */
+ENT_INLINE ent_timing ent_update_timing(const ent_update *update)
+{
+    const ent_sync_type *type = update->type;
+    const ent_sync_entity *source = update->source;
+    ent_timing timing = {.is_held_back = type->holds_back_motion};
+    ent_field_timing all = {0, UINT32_MAX};
+    uint32_t reach = update->is_late ? UINT32_MAX : ENT_TIMING_REACH, teleport_tick;
+    if (ENT_UNLIKELY(!source->published)) {
+        teleport_tick = ent_teleport_tick(source->entity);
+    } else {
+        teleport_tick = ent_movement_of(type, source)->teleport_tick;
+        for (uint32_t rest = update->header_fields; rest; rest &= rest - 1) {
+            uint32_t which = ent_lowest_bit(rest);
+            ent_timing_add(&all,
+                           ent_field_timing_of(update, type->header_fields[which],
+                                               source->header_stamps[which]),
+                           update->header_fields & ENT_HEADER_POSITION);
+        }
+        if (ENT_UNLIKELY(type->has_listed_timed)) {
+            ent_update copy = *update;
+            all = ent_timing_add_listed(&copy, all);
+        }
+    }
+    bool is_enter = update->wait == ENT_NEVER_SENT;
+    uint32_t teleport = (uint32_t)update->tick - teleport_tick + 1;
+    timing.rest = all.rest <= reach && !is_enter ? ent_timing_ticks(all.rest) : 0;
+    timing.age = is_enter ? 0 : ent_timing_ticks(all.age);
+    if (ENT_UNLIKELY(teleport_tick) && teleport <= (is_enter ? ENT_WINDOW : reach))
+        timing.teleport = ent_timing_ticks(teleport);
+    return timing;
+}
+
+/* Writes a header field that is not near. It returns what ent_put_motion does. */
+ENT_INLINE uint32_t ent_put_header_value(uint8_t *at, uint8_t *end, const ent_update *update,
+                                         uint32_t which, uint64_t *word)
+{
+    const ent_sync_field *field = update->type->header_fields[which];
+    const ent_rotation_form *rotation = &update->type->rotations[which];
+    const void *value = ent_published_value(update->source, field, update->ignores_rates);
+    if (!rotation->size)
+        return ent_put_motion(at, end, &field->field, value, word);
+    if (ent_rotation_pack(rotation, field->field.steps.step, value, word)) {
+        ent_store_le(at, *word, 8);
+        return rotation->size;
+    }
+    *at = ENT_ROTATION_ESCAPE;
+    uint32_t size = ent_put_motion(at + 1, end, &field->field, value, word);
+    *word = *word << 8 | ENT_ROTATION_ESCAPE;
+    return size + 1;
+}
+
+/* Writes the values of the header fields and the timing where there are ENT_HEADER_ROOM_BYTES, and
+ * returns their size. It also gives them in `*word`, if they fit. */
+ENT_INLINE uint32_t ent_put_header_values(uint8_t *first, const ent_update *update, uint64_t *word,
+                                          ent_timing *timing)
+{
     const ent_sync_entity *source = update->source;
     uint32_t wanted = update->header_fields, size = 0;
+    uint64_t bits;
     *word = 0;
+    if (!ent_update_is_timed(update))
+        return 0;
     if (ent_update_has_near(update)) {
         *word = ent_positions_near_bytes(&source->positions);
         size = ent_positions_form(&source->positions);
@@ -104,23 +199,25 @@ ENT_INLINE uint32_t ent_put_header_values(uint8_t *first, const ent_update *upda
         wanted ^= ENT_HEADER_POSITION;
     }
     for (; wanted; wanted &= wanted - 1) {
-        const ent_sync_field *field = fields[ent_lowest_bit(wanted)];
-        uint64_t bits;
-        uint32_t added =
-            ent_put_motion(first + size, first + ENT_HEADER_ROOM_BYTES, &field->field,
-                           ent_published_value(source, field, update->ignores_rates), &bits);
+        uint32_t added = ent_put_header_value(first + size, first + ENT_HEADER_ROOM_BYTES, update,
+                                              ent_lowest_bit(wanted), &bits);
         *word |= bits << 8 * size % 64;
         size += added;
     }
-    return size;
+    uint32_t added = ent_timing_pack(*timing = ent_update_timing(update), &bits);
+    ent_store_le(first + size, bits, 8);
+    *word |= bits << 8 * size % 64;
+    return size + added;
 }
 
 ENT_INLINE void ent_encode_header_values(ent_header_values *values, const ent_update *update)
 {
     uint64_t word;
+    ent_timing timing = {0};
     values->first_byte = ent_header_code(update);
-    values->size = ent_put_header_values(values->bytes, update, &word);
+    values->size = ent_put_header_values(values->bytes, update, &word, &timing);
     values->word = word;
+    values->timing = timing;
 }
 
 /* The tick from which a patch must start, or zero for the whole value. A client that is up to date

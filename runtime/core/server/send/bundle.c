@@ -5,9 +5,14 @@
 
 static const uint8_t end_mark[] = {ENT_RECORD_ESCAPE, ENT_RECORD_END};
 
-static uint32_t head_size(const ent_sender *sender)
+static uint32_t size_before_tick(const ent_sender *sender)
 {
     return sender->def->unreliable ? 3 : 1;
+}
+
+static uint32_t head_size(const ent_sender *sender)
+{
+    return size_before_tick(sender) + ent_varint_size(sender->client_tick);
 }
 
 /* Without `is_new`, it repeats the number of the last bundle. */
@@ -28,6 +33,7 @@ static bool open_bundle(ent_sender *sender, bool is_new)
     if (!ent_outbox_open(sender->outbox, sender->scratch_heap, lane, sizeof end_mark))
         return ent_sender_fail(sender, ENT_ERR_MEMORY);
     ent_store_le(ent_outbox_at(sender->outbox), head, 8);
+    ent_put_varint(ent_outbox_at(sender->outbox) + size_before_tick(sender), sender->client_tick);
     sender->outbox->bytes->count += head_size(sender);
     return true;
 }

@@ -77,6 +77,7 @@ ENT_INLINE void choose(ent_update *update, ent_catch_up wanted, uint16_t *listed
         ent_update_select_listed(update, &update->type->classes[class_number], listed);
     update->header_fields = wanted >> ENT_CATCH_UP_HEADER_SHIFT & 7;
     update->is_near = wanted & ENT_CATCH_UP_NEAR;
+    update->is_late = wanted & ENT_CATCH_UP_LATE;
     if (update->wait == ENT_NEVER_SENT)
         choose_level(update, class_number, wanted & ENT_CATCH_UP_LEVEL);
 }

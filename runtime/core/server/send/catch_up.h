@@ -9,7 +9,7 @@
 /* What a client lacks of an entity, put so that clients who get the same bytes say the same:
  *
  *     bit 0 the level is to be told | 1 a near position will do | 2-4 the header fields |
- *     5-12 the visibility class | 16-31 the wait | 32-63 the sync index
+ *     5-12 the visibility class | 13 it is late | 16-31 the wait | 32-63 the sync index
  *
  * The wait goes back to the oldest listed change that the client lacks. If there is none, the wait
  * and the class are zero. In the owner's class, bit 0 says that the entity is not the main one. */
@@ -20,6 +20,7 @@ enum {
     ENT_CATCH_UP_NEAR = 2,
     ENT_CATCH_UP_HEADER_SHIFT = 2,
     ENT_CATCH_UP_CLASS_SHIFT = 5,
+    ENT_CATCH_UP_LATE = 1 << 13,
     ENT_CATCH_UP_WAIT_SHIFT = 16,
     ENT_CATCH_UP_ENTER = UINT16_MAX, /* in place of a wait */
     ENT_CATCH_UP_SLOT_BYTES = 32     /* of bodies that are kept, for each slot */
@@ -37,7 +38,7 @@ static inline uint32_t ent_catch_up_wait(ent_catch_up wanted)
 
 static inline uint32_t ent_catch_up_class(ent_catch_up wanted)
 {
-    return (uint16_t)wanted >> ENT_CATCH_UP_CLASS_SHIFT;
+    return (uint8_t)(wanted >> ENT_CATCH_UP_CLASS_SHIFT);
 }
 
 ENT_INLINE uint32_t ent_oldest_listed_wait(const ent_sync_entity *source, uint64_t tick,
@@ -70,7 +71,8 @@ ENT_INLINE ent_catch_up ent_catch_up_since(const ent_sync_table *table, uint32_t
     class_number &= 0 - (uint32_t)(listed_wait != 0);
     return (uint64_t)index << 32 | listed_wait << ENT_CATCH_UP_WAIT_SHIFT |
            class_number << ENT_CATCH_UP_CLASS_SHIFT | header_fields << ENT_CATCH_UP_HEADER_SHIFT |
-           (uint64_t)ent_may_send_near(type, source, now, position_age) * ENT_CATCH_UP_NEAR;
+           (uint64_t)ent_may_send_near(type, source, now, position_age) * ENT_CATCH_UP_NEAR |
+           (position_age > ENT_TIMING_REACH ? ENT_CATCH_UP_LATE : 0u);
 }
 
 static inline ent_catch_up ent_catch_up_enter(const ent_sync_type *type, uint32_t index,

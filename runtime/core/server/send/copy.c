@@ -3,6 +3,9 @@
  * gets a record of its own. */
 #include "copy.h"
 
+#include "moves.h"
+#include "server/view/baseline.h"
+
 enum {
     SHORT_PAGES = ENT_RECORD_ESCAPE / ENT_PAGE_ENTRIES /* whose aliases all take one byte */
 };
@@ -30,7 +33,8 @@ ENT_INLINE uint64_t hot_word(const run *self, size_t nth)
     return self->hots[self->page->scan.indexes[nth]].delta;
 }
 
-/* These two copy to `entries` until the bundle is full, and return those that are left. */
+/* These two copy to `entries` until the bundle is full, and return those that are left. An update
+ * that `has_move` in the same bundle goes without its header fields. */
 
 ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
 {
@@ -58,7 +62,7 @@ ENT_INLINE uint64_t copy_moves(run *self, uint64_t entries, bool checks_age)
     return entries;
 }
 
-ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age)
+ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age, bool has_move)
 {
     for (; entries; entries &= entries - 1) {
         size_t nth = ent_lowest_bit(entries), alias = self->first + nth;
@@ -67,6 +71,9 @@ ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age)
         ent_delta_span span = checks_age
                                   ? ent_delta_span_for(delta, class_number, self->position_age)
                                   : delta->spans[class_number];
+        if (has_move && span.size != ENT_NO_SPAN)
+            span.size =
+                span.size > delta->motion_size + 1 ? (uint16_t)(span.size - delta->motion_size) : 0;
         uint8_t *update = self->at + 1;
         if (self->is_short)
             *self->at = (uint8_t)alias;
@@ -86,6 +93,8 @@ ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age)
             ent_copy_pieces(update, bytes, span.size);
         }
         memcpy(update, bytes, ENT_COPY_BYTES);
+        if (has_move)
+            *update = *bytes & (uint8_t) ~(ENT_UPDATE_LEVEL - 1);
         self->at += size;
     }
     return entries;
@@ -96,26 +105,32 @@ typedef struct page_work {
     uint64_t moved, shared;
 } page_work;
 
+ENT_INLINE run start_run(const ent_sender *sender, uint32_t number, uint32_t room, bool is_short)
+{
+    uint8_t *start = ent_outbox_at(sender->outbox);
+    return (run){.at = start,
+                 .end = start + room,
+                 .hots = sender->table->hots.items,
+                 .page = sender->view->pages.items[number],
+                 .first = (size_t)number * ENT_PAGE_ENTRIES,
+                 .position_age = sender->unacked.position_age,
+                 .record_limit = sender->record_limit,
+                 .is_short = is_short};
+}
+
 /* Fills the open bundle, and leaves in `work` what it could not copy. Returns the room that the
  * next record wants. */
 ENT_INLINE uint32_t copy_some(ent_sender *sender, page_work *work, bool is_short,
                               bool is_unreliable)
 {
     ent_view_page *page = sender->view->pages.items[work->number];
-    uint8_t *start = ent_outbox_at(sender->outbox);
-    run self = {.at = start,
-                .end = start + ent_outbox_room(sender->outbox),
-                .hots = sender->table->hots.items,
-                .page = page,
-                .first = (size_t)work->number * ENT_PAGE_ENTRIES,
-                .position_age = is_unreliable ? sender->unacked.position_age : 1,
-                .record_limit = sender->record_limit,
-                .is_short = is_short};
+    run self = start_run(sender, work->number, ent_outbox_room(sender->outbox), is_short);
+    const uint8_t *start = self.at;
     uint64_t copied = work->moved | work->shared;
     ENT_ASSERT(ent_outbox_has_slack(sender->outbox) && !(copied & (page->behind | ~page->present)));
     work->moved = copy_moves(&self, work->moved, is_unreliable);
     if (!work->moved)
-        work->shared = copy_shared(&self, work->shared, is_unreliable);
+        work->shared = copy_shared(&self, work->shared, is_unreliable, false);
     copied &= ~(work->moved | work->shared | self.unsuited);
     sender->outbox->bytes->count += (uint32_t)(self.at - start);
     if (self.unsuited)
@@ -142,6 +157,92 @@ static bool copy_page(ent_sender *sender, page_work work)
     return true;
 }
 
+/* ---- Moves ---- */
+
+static void count_traffic(ent_sender *sender, const ent_view_page *page, uint32_t number,
+                          uint64_t entries)
+{
+    for (; entries; entries &= entries - 1) {
+        uint32_t nth = ent_lowest_bit(entries), index = page->scan.indexes[nth];
+        ent_traffic_count_move(&sender->traffic, sender->table, index, sender->lag);
+        if (!(sender->found[number].shared >> nth & 1))
+            continue;
+        ent_update update = ent_update_of(sender->table, index, 1);
+        ent_update_select_listed(&update, &update.type->classes[ent_page_class(page, nth)],
+                                 sender->catch_ups.listed.items);
+        uint8_t head[2 * ENT_MAX_RECORD_HEAD_BYTES];
+        const ent_delta *delta = ent_delta_of(sender->table->hots.items[index].delta);
+        size_t size = (size_t)(ent_put_alias(head, number * ENT_PAGE_ENTRIES + nth) - head) +
+                      delta->spans[ent_page_class(page, nth)].size - delta->motion_size;
+        if (update.listed_count)
+            ent_traffic_count(&sender->traffic, &sender->sharer, &update, (uint32_t)size);
+    }
+}
+
+/* Adds to the open bundle, in at most `room` bytes, moves for the first of `entries`, each with the
+ * rest of its delta. Returns the entries that want more room. */
+static uint64_t copy_coded_some(ent_sender *sender, uint32_t number, uint64_t entries,
+                                uint32_t room)
+{
+    const ent_view_page *page = sender->view->pages.items[number];
+    ent_scan_masks *found = &sender->found[number];
+    ent_moves moves;
+    uint64_t left = ent_moves_join(&moves, sender, page, entries, room);
+    if (!moves.entries)
+        return left;
+    uint32_t size = ENT_MAX_MOVES_HEAD_BYTES + moves.size;
+    run self = start_run(sender, number, room - size, number < SHORT_PAGES);
+    const uint8_t *start = self.at;
+    uint64_t crowded = copy_shared(&self, moves.entries & found->shared, false, true);
+    sender->outbox->bytes->count += (uint32_t)(self.at - start);
+    if (crowded | self.unsuited)
+        ent_moves_join(&moves, sender, page, moves.entries & ~(crowded | self.unsuited), size);
+    if (!moves.entries)
+        return left | crowded;
+    ent_moves_add(sender, number, &moves);
+    found->coded |= moves.entries;
+    if (sender->def->unreliable)
+        ent_sender_note(sender,
+                        (ent_sent_record){(uint32_t)self.first, 1, ENT_SENT_DELTAS, moves.entries});
+    if (sender->traffic.is_on)
+        count_traffic(sender, page, number, moves.entries);
+    return left | crowded;
+}
+
+/* Sends moves to the entries of a page that can take them, and leaves `kept` bytes of the budget.
+ * Those that it does not reach are still to be served. */
+static void copy_coded(ent_sender *sender, uint32_t number, uint32_t kept)
+{
+    const ent_view_page *page = sender->view->pages.items[number];
+    const ent_outbox *outbox = sender->outbox;
+    ent_scan_masks *found = &sender->found[number];
+    uint64_t entries = (found->moved | found->shared) & page->present & ~page->behind &
+                       ent_baselines_of(sender->view, number, sender->tick, sender->lag);
+    ENT_ASSERT(!(entries & page->unconfirmed));
+    for (bool needs_bundle = !outbox->open_at; entries; needs_bundle = true) {
+        uint32_t least = kept + ENT_MIN_PACKET_BYTES;
+        if (needs_bundle && (outbox->budget - ent_outbox_open_size(outbox) < least ||
+                             !ent_bundle_open_next(sender, 0)))
+            return;
+        uint32_t left = outbox->budget - ent_outbox_open_size(outbox),
+                 room = ent_outbox_room(outbox);
+        left = left > kept ? left - kept : 0;
+        uint64_t crowded = copy_coded_some(sender, number, entries, left < room ? left : room);
+        if (needs_bundle && crowded == entries)
+            return;
+        entries = crowded;
+    }
+}
+
+/* They leave room for the largest record, so that what is behind does not starve. */
+void ent_copy_moves(ent_sender *sender)
+{
+    for (uint32_t number = 0;
+         number < sender->view->pages.count && sender->lag < ENT_LAG_COUNT && !sender->is_full;
+         number++)
+        copy_coded(sender, number, sender->def->budget_bytes / 2);
+}
+
 static bool copy_all(ent_sender *sender)
 {
     const ent_view *view = sender->view;
@@ -151,7 +252,9 @@ static bool copy_all(ent_sender *sender)
         uint64_t tentative = (found->moved | found->shared) & page->present & page->unconfirmed;
         if (tentative)
             ent_page_fall_behind(page, tentative, sender->tick - 1);
-        uint64_t current = page->present & ~page->behind;
+        if (sender->lag < ENT_LAG_COUNT)
+            copy_coded(sender, number, 0);
+        uint64_t current = page->present & ~page->behind & ~found->coded;
         if (!copy_page(sender,
                        (page_work){number, found->moved & current, found->shared & current}))
             return false;
@@ -196,6 +299,8 @@ bool ent_copy_deltas(ent_sender *sender)
     if (copy_all(sender))
         return true;
     restore(sender, &point);
+    for (uint32_t number = 0; number < sender->view->pages.count; number++)
+        sender->found[number].coded = 0;
     sender->is_full = false;
     return false;
 }

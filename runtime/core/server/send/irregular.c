@@ -1,6 +1,6 @@
 /* Sends an entry whose properties have not all been sent up to the same tick. The small values go
  * at once, and the large ones are deferred until a large message can take them. */
-#include "irregular.h"
+#include "record.h"
 
 #include "record.h"
 
@@ -280,6 +280,8 @@ static sending begin(ent_sender *sender, uint32_t alias)
         self.record.more = self.entry->held_class;
     }
     self.update.ignores_rates = self.class_number == ENT_OWNER_CLASS;
+    self.update.is_late = self.entry->flags & ENT_ENTRY_EXTRA ||
+                          ent_sender_position_age(sender, page, alias, wait) > ENT_TIMING_REACH;
     page->irregular |= ent_alias_bit(alias);
     return self;
 }

@@ -121,6 +121,7 @@ static bool encode_record(ent_sender *sender, const ent_large_message *message,
         return false;
     ent_encode_header_values(&values, update);
     ent_write_byte(&out, ENT_MESSAGE_BUNDLE);
+    ent_write_varint(&out, sender->client_tick);
     if (message->is_enter) {
         out.at = ent_put_enter_head(out.at, message->alias, message->is_owned);
         ent_write_identity(&out, update->source->entity);

@@ -11,9 +11,9 @@
 #include "protocol/protocol.h"
 
 enum {
-    ENT_BUNDLE_OVERHEAD = 5, /* at most: its kind, its number and its end mark */
-    ENT_OUTBOX_SLACK = 64,   /* bytes past the room that may be scribbled on */
-    ENT_FRAME_BYTES = 3,     /* before each packet: its size, and its lane */
+    ENT_BUNDLE_OVERHEAD = 5 + ENT_MAX_TICK_BYTES, /* at most: kind, number, end mark and tick */
+    ENT_OUTBOX_SLACK = 64,                        /* bytes past the room that may be scribbled on */
+    ENT_FRAME_BYTES = 3,                          /* before each packet: its size, and its lane */
     ENT_FRAME_ELSEWHERE =
         2, /* in place of a lane: a reliable packet, of which this is the address */
     ENT_UNLIMITED_BUDGET = 1 << 28

@@ -19,11 +19,12 @@ void ent_hold_back(const ent_sender *sender, uint32_t number, uint64_t entries)
     ent_page_fall_behind(page, changed, sender->tick - 1);
 }
 
-/* The deltas lack what a field's @rate holds back from others, so its owner gets its own update. */
+/* The deltas lack what a field's @rate holds back from others, and a move may hold what only they
+ * see. Then the owner gets its own update. */
 static void pace_owned(const ent_sender *sender, ent_view_page *page, uint64_t bit,
                        const ent_sync_type *type)
 {
-    if (!type->has_field_rates)
+    if (!type->is_owner_apart)
         return;
     ent_page_fall_behind(page, bit, sender->tick - 1);
     page->irregular |= bit;

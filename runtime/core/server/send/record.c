@@ -2,7 +2,6 @@
  * notes what went. */
 #include "record.h"
 
-#include "irregular.h"
 #include "parting.h"
 
 typedef enum outcome {

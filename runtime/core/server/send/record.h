@@ -12,4 +12,8 @@ void ent_record_send_leaves(ent_sender *sender);
 bool ent_record_try(ent_sender *sender, uint32_t alias, const ent_update *update,
                     ent_sent_record record, bool *is_too_large);
 
+/* In irregular.c: the update of an entry that has changed level, or has values too large for a
+ * bundle. */
+void ent_irregular_send(ent_sender *sender, uint32_t alias);
+
 #endif

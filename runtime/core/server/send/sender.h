@@ -27,7 +27,9 @@ typedef struct ent_sender {
     /* Its turn. */
     ent_scan_masks *found; /* one for each page; NULL if it has not scanned */
     uint64_t tick;
+    uint64_t client_tick; /* what bundles call it, which differs in a cluster */
     ent_unacked unacked;
+    uint32_t lag;           /* of the moves that suit the client; ENT_LAG_COUNT if there are none */
     uint32_t record_limit;  /* a larger record goes as a large message */
     uint32_t record_size;   /* of the last one added, for the traffic counters */
     uint32_t served_alias;  /* that has had its turn before the rest, or ENT_NO_ALIAS */
@@ -40,7 +42,8 @@ typedef struct ent_sender {
 
     /* Its own. */
     ent_heap *scratch_heap;
-    ent_buffer packets; /* of all its witnesses, until the next tick */
+    ent_buffer packets;   /* of all its witnesses, until the next tick */
+    uint32_t wanted_lags; /* a bit for each that a witness was at in this tick */
     ent_catch_ups catch_ups;
     ent_call_sorter call_sorter;
     ent_value_sharer sharer;

@@ -2,6 +2,8 @@
  * lost one puts its entries behind again, so that their latest values go. */
 #include "sent_packet.h"
 
+#include "server/view/baseline.h"
+
 static void close_gap(ent_sent_packets *sent)
 {
     sent->words.count -= sent->first_word;
@@ -97,6 +99,9 @@ static void lose(ent_view *view, const ent_sync_table *table, const ent_sent_rec
 {
     uint32_t alias = record->alias;
     uint64_t present = ent_page_of(view, alias)->present;
+    ent_baselines_lose(view, alias / ENT_PAGE_ENTRIES,
+                       record->kind == ENT_SENT_DELTAS ? record->more : ent_alias_bit(alias),
+                       sent_tick);
     if (record->kind == ENT_SENT_LEAVE) {
         ent_entry_owe_leave(view, alias);
     } else if (record->kind == ENT_SENT_DELTAS) {

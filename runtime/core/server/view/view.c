@@ -40,6 +40,7 @@ void ent_view_clear(ent_view *view, ent_sync_table *table, ent_page_stock *stock
     ENT_RELEASE(view->heap, &view->pages);
     ENT_RELEASE(view->heap, &view->aoi.candidates);
     ENT_RELEASE(view->heap, &view->extras);
+    ENT_RELEASE(view->heap, &view->baselines);
     ENT_RELEASE(view->heap, &view->partings);
     ENT_RELEASE(view->heap, &view->ranged.list);
     ENT_RELEASE(view->heap, &view->groups.all);
@@ -241,7 +242,7 @@ ent_status ent_view_scan(ent_view *view, ent_viewer *viewer, ent_scan_results *r
         found->moved &= present;
         found->shared &= present;
         found->called &= present;
-        found->resting = 0;
+        found->resting = found->coded = 0;
     }
     view->needs_refresh = view->is_new = false;
     return ENT_OK;

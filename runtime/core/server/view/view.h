@@ -25,6 +25,12 @@ typedef struct ent_parting {
     uint32_t alias;
 } ent_parting;
 
+/* For one page, by tick: see baseline.h. */
+typedef struct ent_baseline_log {
+    uint64_t right[ENT_TRACK_ROWS];
+    uint64_t coded[ENT_TRACK_ROWS]; /* the entries that were sent a move */
+} ent_baseline_log;
+
 /* What every tick reads comes first. */
 typedef struct ent_view {
     ENT_ARRAY(ent_view_page *) pages;
@@ -43,6 +49,8 @@ typedef struct ent_view {
     ent_u32_array owned_slots; /* oldest first */
     uint32_t owned_version;    /* counts the changes to those */
     bool is_new;               /* it has come from another process, and has yet to be worked out */
+    ENT_ARRAY(ent_baseline_log) baselines; /* by page, if the client may lose bundles */
+    uint64_t baselines_tick;               /* the last in them */
     ent_ranged_candidates ranged;
     ent_heap *heap;
     ent_viewpoint viewpoint;

@@ -1,6 +1,8 @@
 /* One entity as one client knows it: its alias, and how far it has been told. */
 #include "view_entry.h"
 
+#include "baseline.h"
+
 /* It has no branch, so that a compiler makes vector instructions of it. */
 static bool has_index(const ent_view_page *page, uint32_t index)
 {
@@ -67,8 +69,10 @@ void ent_entry_drop_extra(ent_view *view, uint32_t alias)
     entry->flags ^= ENT_ENTRY_EXTRA;
 }
 
-static void await_enter(ent_view_page *page, uint32_t alias, uint64_t tick)
+static void await_enter(ent_view *view, uint32_t alias, uint64_t tick)
 {
+    ent_view_page *page = ent_page_of(view, alias);
+    ent_baselines_forget(view, alias);
     ent_page_fall_behind(page, ent_alias_bit(alias), tick - 1);
     page->irregular |= ent_alias_bit(alias);
     page->unconfirmed &= ~ent_alias_bit(alias);
@@ -79,7 +83,7 @@ void ent_entry_owe_enter(ent_view *view, uint32_t alias, uint64_t tick)
     ent_view_entry *entry = ent_entry_of(view, alias);
     ent_entry_drop_extra(view, alias);
     entry->flags = (entry->flags & (ENT_ENTRY_TOLD | ENT_ENTRY_NOT_MAIN)) | ENT_ENTRY_ENTER_DUE;
-    await_enter(ent_page_of(view, alias), alias, tick);
+    await_enter(view, alias, tick);
 }
 
 void ent_entry_owe_level(ent_view *view, uint32_t alias, uint64_t tick)
@@ -110,7 +114,7 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
     page->scan.indexes[nth] = index;
     page->scan.bands[nth] = class_number << ENT_BAND_BITS | ENT_EMPTY_BAND;
     page->entries[nth] = (ent_view_entry){.flags = ENT_ENTRY_ENTER_DUE};
-    await_enter(page, *alias, table->tick);
+    await_enter(view, *alias, table->tick);
     return ENT_OK;
 }
 

@@ -34,6 +34,10 @@ typedef struct ent_view_entry_extra {
     uint64_t since[];
 } ent_view_entry_extra;
 
+enum {
+    ENT_ROW_COUNT_BITS = 3
+};
+
 /* The entries of 64 aliases in a row. Ticks here are the low 32 bits of the world's. */
 typedef struct ent_view_page {
     union {
@@ -43,10 +47,11 @@ typedef struct ent_view_page {
     uint64_t present;
     uint64_t leaving; /* yet to be sent */
     uint64_t behind;
-    uint64_t irregular;    /* of those: its class is not the held one, or a flag asks for more */
-    uint64_t unconfirmed;  /* its creation was sent, and is not yet acknowledged */
-    uint64_t paced;        /* see send/pace.h */
-    ent_scan_entries scan; /* the top byte of a band is the entry's visibility class */
+    uint64_t irregular;   /* of those: its class is not the held one, or a flag asks for more */
+    uint64_t unconfirmed; /* its creation was sent, and is not yet acknowledged */
+    uint64_t paced;       /* see send/pace.h */
+    uint64_t row_counts[ENT_ROW_COUNT_BITS]; /* a bit of each entry's in each: see baseline.h */
+    ent_scan_entries scan;            /* the top byte of a band is the entry's visibility class */
     uint32_t since[ENT_PAGE_ENTRIES]; /* the tick of an entry that is behind */
     ent_view_entry entries[ENT_PAGE_ENTRIES];
 } ent_view_page;
