@@ -79,6 +79,7 @@ compiler_sources += files(
   'emit/c/source.c',
   'emit/c/tables.c',
   'emit/c/types.c',
+  'emit/c/watchers.c',
   'emit/c/writer.c',
   'emit/descriptor.c',
   'emit/script/classes.c',

@@ -95,6 +95,7 @@ static void say_field(diff *state, diff_words *words, const outline_field *had,
     say_switches(words, outline_field_switches, had, has);
     diff_say_texts(words, "detail", had->detail, has->detail);
     diff_say_values(words, "volatile", had->threshold, has->threshold);
+    diff_say_values(words, "history", had->history, has->history);
     if (!words->count && has->reach != had->reach && has->flags & ENT_PROPERTY_OTHERS)
         diff_say(words, "its level ends at %g, not %g", has->reach, had->reach);
 }
@@ -203,6 +204,10 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     if (had && has) {
         say_name(&words, had, has);
         diff_say_types(state, &words, had->type, has->type);
+        if (had->reply && has->reply)
+            diff_say_types(state, &words, had->reply, has->reply);
+        else if (had->reply || has->reply)
+            diff_say(&words, has->reply ? "it now has a reply" : "it has no reply any more");
         say_switches(&words, outline_method_switches, had, has);
         change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
         if (has->flags & ~had->flags & ENT_METHOD_VIEWERS)

@@ -11,11 +11,10 @@
 /* Of a schema, with each entity written out. A descriptor's file is too short to hold so many. */
 #define MAX_FIELDS 4194304U
 
-const outline_switch outline_field_switches[] = {{"persistent", ENT_PROPERTY_PERSISTENT, false},
-                                                 {"index", ENT_PROPERTY_INDEX, false},
-                                                 {"unique", ENT_PROPERTY_UNIQUE, false},
-                                                 {"position", ENT_PROPERTY_POSITION, false},
-                                                 {0}};
+const outline_switch outline_field_switches[] = {
+    {"persistent", ENT_PROPERTY_PERSISTENT, false}, {"index", ENT_PROPERTY_INDEX, false},
+    {"unique", ENT_PROPERTY_UNIQUE, false},         {"position", ENT_PROPERTY_POSITION, false},
+    {"predicted", ENT_PROPERTY_PREDICTED, true},    {0}};
 const outline_switch outline_method_switches[] = {{"exposed", ENT_METHOD_EXPOSED, false},
                                                   {"viewers", ENT_METHOD_VIEWERS, true},
                                                   {"unreliable", ENT_METHOD_UNRELIABLE, false},
@@ -90,6 +89,7 @@ static void read_fields(outline_reader *in, outline_entity *entity, const cJSON 
         field->threshold = outline_keep(in, node, "volatile");
         field->group = outline_keep(in, node, "group");
         field->rate = outline_keep(in, node, "rate");
+        field->history = outline_keep(in, node, "history");
         field->plane = outline_keep(in, node, "plane");
         if (cJSON_IsString(outline_key(node, "detail")))
             field->detail = outline_keep(in, node, "detail");
@@ -115,6 +115,7 @@ static void read_methods(outline_reader *in, outline_entity *entity, const cJSON
         if (strcmp(model_side_name(side), name) != 0)
             outline_fail(in, "'%s' is no side", name);
         method->type = outline_read_arguments(in, node);
+        method->reply = outline_read_reply(in, node);
         method->index[VIEW_ALL] = add_field(&entity->methods[side], method);
         method->is_call = side == ENT_SIDE_CLIENT || method->flags & ENT_METHOD_EXPOSED;
         if (method->is_call)

@@ -39,8 +39,9 @@ typedef enum outline_view {
 typedef struct outline_field {
     const char *name, *was;
     const ent_type *type;
-    const cJSON *initial, *detail, *threshold; /* `default`, `detail` and `volatile`, or NULL */
-    const cJSON *group, *rate, *plane;         /* or NULL */
+    const ent_type *reply;                       /* as in ent_method */
+    const cJSON *initial, *detail, *threshold;   /* `default`, `detail` and `volatile`, or NULL */
+    const cJSON *group, *rate, *plane, *history; /* or NULL */
     double reach;               /* how far away other clients get it; infinite for all the view */
     uint32_t index[VIEW_COUNT]; /* in each view that has it */
     uint16_t flags;             /* ENT_PROPERTY_*, or ENT_METHOD_* */
@@ -138,5 +139,7 @@ void outline_declare_type(outline_reader *in, const cJSON *node);
 /* The `type` of a field or member, with its `range` and `quantize`. NULL after an error. */
 const ent_type *outline_read_type(outline_reader *in, const cJSON *node);
 const ent_type *outline_read_arguments(outline_reader *in, const cJSON *method);
+/* NULL if it has none. */
+const ent_type *outline_read_reply(outline_reader *in, const cJSON *method);
 
 #endif

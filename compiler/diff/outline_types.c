@@ -125,8 +125,13 @@ const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
         return keep_limited(in, bare, draft, NULL);
     const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), draft.scalar, &draft.min);
     const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), draft.scalar, &draft.max);
-    draft.flags = ENT_TYPE_RANGED;
-    return keep_limited(in, bare, draft, arena_format(in->scratch, "%s to %s", min, max));
+    bool is_clamped = cJSON_IsTrue(outline_key(node, "clamp"));
+    bool is_angle = cJSON_IsTrue(outline_key(node, "angle"));
+    draft.flags =
+        ENT_TYPE_RANGED | (is_clamped ? ENT_TYPE_CLAMPED : 0) | (is_angle ? ENT_TYPE_ANGLE : 0);
+    return keep_limited(in, bare, draft,
+                        arena_format(in->scratch, "%s to %s%s%s", min, max,
+                                     is_clamped ? " @clamp" : "", is_angle ? " @angle" : ""));
 }
 
 static const uint32_t *read_fallbacks(outline_reader *in, const ent_member *members, uint32_t count,
@@ -207,4 +212,17 @@ const ent_type *outline_read_arguments(outline_reader *in, const cJSON *method)
     if (!cJSON_GetArraySize(list))
         return &none.built.type;
     return read_members(in, (ent_type){.kind = ENT_KIND_STRUCT, .name = ""}, list);
+}
+
+const ent_type *outline_read_reply(outline_reader *in, const cJSON *method)
+{
+    cJSON list = {.type = cJSON_Array},
+          *value = cJSON_DetachItemFromObjectCaseSensitive((cJSON *)method, "reply");
+    if (!value)
+        return NULL;
+    list.child = value;
+    const ent_type *reply =
+        read_members(in, (ent_type){.kind = ENT_KIND_STRUCT, .name = ""}, &list);
+    cJSON_Delete(value);
+    return reply;
 }

@@ -138,10 +138,13 @@ diff_verdict diff_judge_call(diff *state, ent_side side, const outline_field *me
         return (diff_verdict){GRADE_ACCEPTED,
                               is_to_client ? "it is never called" : "their calls to it fail"};
     ent_mismatch mismatch = ent_method_mismatch(
-        &state->names, &(ent_method){.arguments = served->type, .side = (uint8_t)side},
-        &(ent_method){.arguments = method->type, .side = (uint8_t)side});
+        &state->names,
+        &(ent_method){.arguments = served->type, .side = (uint8_t)side, .reply = served->reply},
+        &(ent_method){.arguments = method->type, .side = (uint8_t)side, .reply = method->reply});
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return refuse_clients(state, &mismatch);
+    if (method->reply && !served->reply)
+        return (diff_verdict){GRADE_ACCEPTED, "their calls that ask for a reply fail"};
     bool may_fail = !is_to_client && mismatch.losses & ENT_LOSS_CHECKED;
     return (diff_verdict){GRADE_ACCEPTED,
                           may_fail ? "a call whose arguments no longer fit fails" : NULL};

@@ -128,15 +128,6 @@ static bool on_call(const void *table, const ent_call *call)
 
 /* ---- Playing ---- */
 
-/* What the replica would answer goes nowhere: the capture has the real client's answers. */
-static ent_status deliver(player *p, ent_packet packet)
-{
-    for (ent_packet answer; ent_replica_next_packet(p->replica, &answer);)
-        continue;
-    ent_status status = ent_replica_receive(p->replica, packet.bytes, packet.size);
-    return status == ENT_ERR_STALE ? ENT_OK : status;
-}
-
 static ent_status play_frame(player *p, ent_capture_frame frame)
 {
     packet_state now = {
@@ -144,7 +135,8 @@ static ent_status play_frame(player *p, ent_capture_frame frame)
     now.heard.memory = &now.memory;
     p->now = &now;
     p->tick = frame.tick;
-    ent_status status = frame.is_from_client ? ENT_OK : deliver(p, frame.packet);
+    ent_status status =
+        frame.is_from_client ? ENT_OK : ent_playback_deliver(p->replica, frame.packet);
     if (!status) {
         if (!p->request->totals_only)
             p->request->printer->packet(p->request->out, &now.memory, &now.packet, &p->totals);

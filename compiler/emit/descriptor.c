@@ -81,6 +81,10 @@ static void add_type(cJSON *object, const model_type *type)
         json_add(range, NULL, json_number(rt->max, rt->scalar));
         json_add(object, "range", range);
     }
+    if (rt->flags & ENT_TYPE_CLAMPED)
+        json_add_bool(object, "clamp", true);
+    if (rt->flags & ENT_TYPE_ANGLE)
+        json_add_bool(object, "angle", true);
     if (rt->step != 0)
         json_add(object, "quantize", json_number((ent_number){.f = rt->step}, ENT_KIND_F64));
 }
@@ -137,6 +141,10 @@ static cJSON *json_field(const char *name, const model_field *field, const model
         json_add_text(object, "plane", model_plane_name(field->flags));
     if (field->rate)
         json_add_count(object, "rate", field->rate);
+    if (field->flags & ENT_PROPERTY_PREDICTED)
+        json_add_bool(object, "predicted", true);
+    if (field->history)
+        json_add_count(object, "history", field->history);
     return object;
 }
 
@@ -169,6 +177,8 @@ static cJSON *json_method(const char *name, const model_method *method)
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
         json_add(arguments, NULL, json_member(method->arguments, i));
     json_add(object, "arguments", arguments);
+    if (method->reply)
+        json_add(object, "reply", json_member(method->reply, 0));
     return object;
 }
 

@@ -247,6 +247,24 @@ static void read_exposure(legacy_tree *tree, xml_node *node, legacy_member *meth
         method->flags |= ENT_METHOD_VIEWERS;
 }
 
+static bool read_reply(unit_reader *in, xml_node *node, legacy_member *method)
+{
+    legacy_tree *tree = in->tree;
+    bool may_reply = tree->dialect == LEGACY_BIGWORLD && method->side != ENT_SIDE_CLIENT &&
+                     !(method->flags & ENT_METHOD_UNRELIABLE);
+    xml_node *values = may_reply ? xml_child(node, "ReturnValues") : NULL;
+    method->reply = "";
+    if (!values)
+        return true;
+    const legacy_type *type = legacy_read_reply(
+        tree, values, arena_format(tree->memory, "%s_reply", inline_name(in, method->name)));
+    if (!type)
+        return false;
+    method->reply = arena_format(tree->memory, " -> %s", type->spelling);
+    method->signature = arena_format(tree->memory, "%s>%s", method->signature, type->resolved);
+    return true;
+}
+
 static bool read_method(unit_reader *in, xml_node *node, legacy_member *method)
 {
     legacy_tree *tree = in->tree;
@@ -260,7 +278,7 @@ static bool read_method(unit_reader *in, xml_node *node, legacy_member *method)
     if (!legacy_read_bool(tree, xml_child(node, "IsReliable"), true))
         method->flags |= ENT_METHOD_UNRELIABLE;
     method->key = arena_format(tree->memory, "%s %s", method_sections[method->side], node->name);
-    return true;
+    return read_reply(in, node, method);
 }
 
 /* The unit to hold a member: its own, or one made up because the member's name has clashed. */

@@ -54,6 +54,7 @@ typedef struct legacy_member {
     span detail_where; /* nowhere if the level is only implied */
     ent_side side;
     const char *arguments; /* as they are written between the parentheses */
+    const char *reply;     /* with its arrow, or empty */
     const char *signature; /* their resolved types */
     bool detail_is_defined;
     bool is_written;
@@ -230,6 +231,8 @@ const char *legacy_unique(map *taken, const char *name);
 /* The type that the text of `node` names, or NULL if it was reported. An inline struct is called
  * `hint`. */
 const legacy_type *legacy_read_type(legacy_tree *tree, xml_node *node, const char *hint);
+/* The same for <ReturnValues>: the type of its one value, a struct of several, or a u8 for none. */
+const legacy_type *legacy_read_reply(legacy_tree *tree, xml_node *node, const char *hint);
 
 /* The value of a <Default>, which may be NULL, as the engine reads it. Where that is not what was
  * written, it warns and adds a comment to `comments`, if that is not NULL. */

@@ -180,7 +180,8 @@ static void add_field(legacy_tree *tree, legacy_declaration *record, legacy_memb
         VEC_PUSH(tree->memory, record->fields, field);
 }
 
-static void read_field(legacy_tree *tree, legacy_declaration *record, xml_node *node)
+static void read_field(legacy_tree *tree, legacy_declaration *record, xml_node *node,
+                       bool is_own_type)
 {
     legacy_member *field = ARENA_NEW(tree->memory, legacy_member);
     *field = (legacy_member){.key = node->name, .where = node->where};
@@ -191,7 +192,8 @@ static void read_field(legacy_tree *tree, legacy_declaration *record, xml_node *
         report_warning(&tree->log, node->where, "the name '%s' is taken, so this becomes '%s'",
                        node->name, field->name);
     }
-    xml_node *type = xml_child(node, "Type"), *saved = xml_child(node, "Persistent");
+    xml_node *type = is_own_type ? node : xml_child(node, "Type"),
+             *saved = xml_child(node, "Persistent");
     const char *hint = arena_format(tree->memory, "%s_%s", record->name, field->name);
     if (!type)
         report_missing(&tree->log, node->where, "the field has no <Type>");
@@ -222,12 +224,14 @@ static void inherit_fields(legacy_tree *tree, legacy_declaration *record, xml_no
 static const legacy_type *read_dict(legacy_tree *tree, xml_node *node, const char *name, span where)
 {
     legacy_declaration *record = new_declaration(tree, name, where);
-    xml_node *parent = tree->dialect == LEGACY_BIGWORLD ? xml_child(node, "Parent") : NULL;
-    xml_node *fields = xml_child(node, "Properties");
+    bool is_reply = strcmp(node->name, "ReturnValues") == 0;
+    xml_node *parent =
+        tree->dialect == LEGACY_BIGWORLD && !is_reply ? xml_child(node, "Parent") : NULL;
+    xml_node *fields = is_reply ? node : xml_child(node, "Properties");
     if (parent && *xml_text(parent))
         inherit_fields(tree, record, parent);
     for (size_t i = 0; i < xml_count(fields) && record->fields.count <= ENT_MAX_PROPERTIES; i++)
-        read_field(tree, record, xml_item(fields, i));
+        read_field(tree, record, xml_item(fields, i), is_reply);
     if (record->fields.count > ENT_MAX_PROPERTIES)
         report_error(&tree->log, where, "the dict passes the limit of %d fields",
                      ENT_MAX_PROPERTIES);
@@ -273,6 +277,15 @@ static const legacy_type *finish_type(legacy_tree *tree, const legacy_type *type
     legacy_type *with_default = copy_type(tree, *type);
     with_default->initial = legacy_read_default(tree, type, initial, NULL);
     return with_default;
+}
+
+const legacy_type *legacy_read_reply(legacy_tree *tree, xml_node *node, const char *hint)
+{
+    if (!xml_count(node))
+        return builtin_type(tree, find_builtin("UINT8"));
+    if (xml_count(node) == 1)
+        return legacy_read_type(tree, xml_item(node, 0), hint);
+    return read_dict(tree, node, legacy_claim(tree, hint, "Type", node->where), node->where);
 }
 
 static void note_converter(legacy_tree *tree, xml_node *node)

@@ -121,7 +121,7 @@ static void write_member(printer *page, const legacy_member *member, const char 
             out_text(out, " = %s", value);
         write_attributes(page, member);
     } else {
-        out_text(out, "@method %s(%s) @%s%s%s", member->name, member->arguments,
+        out_text(out, "@method %s(%s)%s @%s%s%s", member->name, member->arguments, member->reply,
                  model_side_name(member->side),
                  member->flags & ENT_METHOD_VIEWERS   ? " @exposed(viewers)"
                  : member->flags & ENT_METHOD_EXPOSED ? " @exposed"

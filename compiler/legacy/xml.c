@@ -77,7 +77,8 @@ static const char *reason_for(const char *tag)
     static const char *const reasons[][2] = {
         {"DatabaseLength", "is a column size, and does not become a bound"},
         {"implementedBy", "names Python code, which is kept only as a comment"},
-        {"ReturnValues", "has no equivalent: answer with a second method"},
+        {"ReturnValues",
+         "is read only for a reliable base or cell method of BigWorld's, and is left out"},
         {"Args", "is not read by KBEngine, so its arguments are left out"},
         {"Arg", "is not read beside <Args>, and is left out"},
         {"size", "is not read here by the engine, and is ignored"},

@@ -274,9 +274,10 @@ static void offer_all(finder *f)
     const lsp_cursor *at = f->at;
     const lsp_bracket *inner = at->depth ? &at->brackets[at->depth - 1] : NULL;
     int previous = at->previous.kind;
-    bool follows_type_mark = at->keyword == TOKEN_ALIAS
-                                 ? previous == TOKEN_EQUALS
-                                 : previous == TOKEN_COLON && (!inner || at->is_method);
+    bool follows_type_mark =
+        at->keyword == TOKEN_ALIAS
+            ? previous == TOKEN_EQUALS
+            : previous == TOKEN_ARROW || (previous == TOKEN_COLON && (!inner || at->is_method));
     if (cursor_is_at_attribute(at) || at->keyword == TOKEN_END) {
         offer_words(f, attribute_places(at));
     } else if (inner && inner->before.kind == TOKEN_ATTRIBUTE) {

@@ -11,7 +11,7 @@
 /* A witness's, unless the game sets another. */
 #define COST_DEFAULT_PACKET_BYTES 1200
 /* The most that a bundle adds around its records. */
-#define COST_BUNDLE_BYTES 5
+#define COST_BUNDLE_BYTES 11
 
 typedef struct cost {
     uint64_t least;

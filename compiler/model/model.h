@@ -96,8 +96,8 @@ typedef struct model_member {
 /* Types are interned: equal types are one pointer. Aliases are resolved away. */
 struct model_type {
     /* Laid out by ent_type_lay_out, and complete but for `defaults`, which is NULL. Every ent_type
-     * that it points to is the `rt` of a model_type. `rt.name` is NULL for the two kinds of struct
-     * that have no declaration: a map's item and a method's arguments. */
+     * that it points to is the `rt` of a model_type. `rt.name` is NULL for the structs
+     * that have no declaration: a map's item, and a method's arguments and reply. */
     ent_type rt;
     const model_type *bare;      /* without @range and @quantize; itself if it has neither */
     const char *spelling;        /* of the bare type, as in the language: "list<Item, 200>" */
@@ -185,7 +185,8 @@ typedef struct model_field {
     model_mention group; /* the key of its @group */
     uint16_t rate;       /* @rate, if that is above one */
     span rate_where;
-    uint32_t rank; /* in a component: its index in `fields`, so its bit less the first bit */
+    uint16_t history; /* @history, or zero */
+    uint32_t rank;    /* in a component: its index in `fields`, so its bit less the first bit */
     uint32_t offsets[MODEL_BODY_COUNT]; /* in the component's blocks, or the entity's if its own */
 } model_field;
 
@@ -196,10 +197,17 @@ typedef struct model_method {
     const char *owner;
     model_names was;
     const model_type *arguments; /* a struct, or NULL when there are none */
+    const model_type *reply;     /* a struct whose one field is `value`, or NULL */
     ent_side side;
     uint8_t flags;      /* ENT_METHOD_* */
     uint16_t pinned_id; /* @id, or zero */
 } model_method;
+
+/* The type that follows its `->`, or NULL. */
+static inline const model_type *model_reply_type(const model_method *method)
+{
+    return method->reply ? method->reply->members[0].type : NULL;
+}
 
 /* ---- Components ---- */
 

@@ -125,9 +125,10 @@ const char *spell_value(arena *memory, const model_value *value, size_t max_byte
 const char *spell_viewers(arena *memory, const model_field *field)
 {
     bool has_owner = field->flags & ENT_PROPERTY_OWNER;
+    const char *owner = field->flags & ENT_PROPERTY_PREDICTED ? "owner (predicted)" : "owner";
     if (!(field->flags & ENT_PROPERTY_OTHERS))
-        return has_owner ? "owner" : "no client";
-    return arena_format(memory, "%sothers%s", has_owner ? "owner, " : "",
+        return has_owner ? owner : "no client";
+    return arena_format(memory, "%s%sothers%s", has_owner ? owner : "", has_owner ? ", " : "",
                         spell_conditions(memory, field));
 }
 

@@ -50,6 +50,9 @@ report_method report_method_of(arena *memory, const model_method *method)
         const model_member *each = &method->arguments->members[i];
         buffer_format(&arguments, "%s%s: %s", i ? ", " : "", each->name, each->type->spelling);
     }
+    if (method->reply)
+        buffer_format(&arguments, "%s-> %s", arguments.size ? " " : "",
+                      model_reply_type(method)->spelling);
     return (report_method){
         .arguments = buffer_text(&arguments),
         .side = model_side_name(method->side),

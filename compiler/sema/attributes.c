@@ -51,6 +51,10 @@ static const attribute_form forms[] = {
     {"@global", ATTRIBUTE_GLOBAL, PLACE(ON_ENTITY), 0, 1, ""},
     {"@priority", ATTRIBUTE_PRIORITY, PLACE(ON_ENTITY), 1, 1, "(weight)"},
     {"@rate", ATTRIBUTE_RATE, ON_FIELDS | PLACE(ON_LEVEL), 1, 1, "(ticks)"},
+    {"@clamp", ATTRIBUTE_CLAMP, ON_FIELDS, 0, 1, ""},
+    {"@angle", ATTRIBUTE_ANGLE, ON_FIELDS, 0, 1, ""},
+    {"@predicted", ATTRIBUTE_PREDICTED, ON_FIELDS, 0, 1, ""},
+    {"@history", ATTRIBUTE_HISTORY, ON_FIELDS, 1, 1, "(ticks)"},
 };
 
 static const char *const place_phrases[] = {
@@ -280,6 +284,9 @@ static bool read_arguments(checker *c, const attribute_form *form, const syntax_
     case ATTRIBUTE_RATE:
         return first &&
                read_count(c, first->value, "a rate in ticks", 1, ENT_MAX_RATE, &result->number);
+    case ATTRIBUTE_HISTORY:
+        return first && read_count(c, first->value, "a history in ticks", 1, ENT_MAX_HISTORY,
+                                   &result->number);
     case ATTRIBUTE_POSITION:
     case ATTRIBUTE_EXPOSED:
         return read_mode(c, form, first, result);

@@ -10,6 +10,9 @@ typedef enum attribute_id {
     ATTRIBUTE_INDEX,
     ATTRIBUTE_UNIQUE,
     ATTRIBUTE_POSITION,
+    ATTRIBUTE_CLAMP,
+    ATTRIBUTE_ANGLE,
+    ATTRIBUTE_PREDICTED,
     /* From here to ATTRIBUTE_RANGE, each takes `false` in place of its arguments. */
     ATTRIBUTE_DETAIL,
     ATTRIBUTE_GROUP,
@@ -19,6 +22,7 @@ typedef enum attribute_id {
     ATTRIBUTE_VIEW,
     ATTRIBUTE_PRIORITY,
     ATTRIBUTE_RATE,
+    ATTRIBUTE_HISTORY,
     ATTRIBUTE_VOLATILE,
     ATTRIBUTE_QUANTIZE,
     ATTRIBUTE_RANGE,
@@ -84,7 +88,7 @@ void inherit_attributes(attribute_set *set, const attribute_set *below);
 bool attribute_fits(checker *c, const attribute *given, const model_type *type, bool fits,
                     const char *fitting);
 
-/* The bare type with the set's @range and @quantize. */
+/* The bare type with the set's @range, @quantize, @clamp and @angle. */
 const model_type *apply_limits(checker *c, const model_type *bare, const attribute_set *set);
 
 /* A field's default: what is written, or else what it inherits, or else the type's. */

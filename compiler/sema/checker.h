@@ -280,6 +280,8 @@ bool resolve_entity(checker *c, symbol *self);
 
 /* The struct of a method's arguments, or NULL if it has none. */
 const model_type *resolve_arguments(checker *c, const syntax_member *method);
+/* A struct whose one field is `value`, or NULL. */
+const model_type *resolve_reply(checker *c, const syntax_member *method);
 
 /* Reports that a member has a form that the active declaration does not allow. */
 diagnostic *report_member_form(checker *c, const syntax_member *member);

@@ -192,11 +192,29 @@ static bool choose_layout(checker *c, checked_entity *self)
     return true;
 }
 
+/* One of the fields that the entity adds, or NULL. */
+static const model_field *find_predicted(const checked_entity *self)
+{
+    for (size_t i = 0; i < self->own.fields.count; i++)
+        if (self->own.fields.items[i]->model.flags & ENT_PROPERTY_PREDICTED)
+            return &self->own.fields.items[i]->model;
+    for (size_t i = 0; i < self->instances.count; i++) {
+        const model_component *component = self->instances.items[i]->instance->component;
+        for (uint32_t at = 0; at < component->field_count; at++)
+            if (component->fields[at].flags & ENT_PROPERTY_PREDICTED)
+                return &component->fields[at];
+    }
+    return NULL;
+}
+
 static bool check_body(checker *c, checked_entity *entity, const syntax_declaration *syntax,
                        const attribute_set *attributes)
 {
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         read_member(c, entity, member);
+    const model_field *predicted = find_predicted(entity);
+    if (predicted)
+        declare_last_call(c, &entity->own, predicted);
     claim_member_names(c, &entity->own);
     claim_instance_names(c, entity);
     if (!choose_layout(c, entity))

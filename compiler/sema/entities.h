@@ -64,6 +64,9 @@ void own_members_init(checker *c, own_members *own, const own_members *parent);
 void declare_field(checker *c, own_members *own, const syntax_member *syntax,
                    const attribute_set *defaults);
 
+/* Gives an entity the field that goes with a @predicted one, unless it has that. */
+void declare_last_call(checker *c, own_members *own, const model_field *predicted);
+
 /* The field as `syntax` changes it, or NULL after an error. */
 checked_field *redeclare_field(checker *c, const syntax_member *syntax,
                                const checked_field *earlier);

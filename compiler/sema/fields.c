@@ -67,6 +67,24 @@ static const attribute *attribute_for_others(const checked_field *field, attribu
     return given && given->is_default && !(field->model.flags & ENT_PROPERTY_OTHERS) ? NULL : given;
 }
 
+/* @predicted or @history, if the field has it and an audience with the `needed` flag. */
+static const attribute *attribute_of_time(checker *c, const checked_field *field, attribute_id id,
+                                          uint16_t needed, const char *advice)
+{
+    const attribute *given = attribute_of(&field->attributes, id);
+    const model_type *type = field->model.type;
+    if (!attribute_fits(c, given, type, type->rt.kind <= ENT_KIND_VECTOR,
+                        "bools, numbers, enums, refs and vectors"))
+        return NULL;
+    if ((field->model.flags & (needed | ENT_PROPERTY_BASE)) == needed)
+        return given;
+    if (!given->is_default && !field->attributes.is_partial)
+        diag_help(diag_error(c->errors, given->where, "%s does not fit a field that is @%s",
+                             given->spelling, model_audience_name(field->model.flags)),
+                  "%s", advice);
+    return NULL;
+}
+
 static void apply_attributes(checker *c, checked_field *field, const model_type *bare,
                              const attribute_set *written)
 {
@@ -80,6 +98,13 @@ static void apply_attributes(checker *c, checked_field *field, const model_type 
     result->flags |= has_index(c, field, written, ATTRIBUTE_INDEX) ? ENT_PROPERTY_INDEX : 0;
     result->flags |= has_index(c, field, written, ATTRIBUTE_UNIQUE) ? ENT_PROPERTY_UNIQUE : 0;
     result->flags |= position_flags(c, field);
+    if (attribute_of_time(c, field, ATTRIBUTE_PREDICTED, ENT_PROPERTY_OWNER,
+                          "its owner must see it on the cell, as with @own_client or @all_clients"))
+        result->flags |= ENT_PROPERTY_PREDICTED;
+    const attribute *history =
+        attribute_of_time(c, field, ATTRIBUTE_HISTORY, ENT_PROPERTY_GHOSTS,
+                          "ghosts must get it, as with @cell_public or @all_clients");
+    result->history = history ? (uint16_t)history->number : 0;
     result->threshold = 0;
     if (attribute_fits(c, moving, bare, is_measurable(bare),
                        "numbers, vec2, vec3, vec4 and quat")) {
@@ -124,6 +149,32 @@ void declare_field(checker *c, own_members *own, const syntax_member *syntax,
         VEC_PUSH(c->scratch, own->fields, field);
 }
 
+void declare_last_call(checker *c, own_members *own, const model_field *predicted)
+{
+    syntax_name name = {"last_call", c->active->syntax->name.where};
+    const scope_entry *taken = scope_find(&own->names[FIELD_NAMES], name.text);
+    if (taken) {
+        if (!(((const checked_field *)taken->meaning)->model.flags & ENT_PROPERTY_LAST_CALL))
+            diag_note(diag_error(c->errors, taken->where,
+                                 "an entity with a @predicted field is given a 'last_call', so "
+                                 "this needs another name"),
+                      predicted->where, "'%s' is @predicted", predicted->name);
+        return;
+    }
+    checked_field *field = ARENA_NEW(c->scratch, checked_field);
+    const model_type *type = builtin_type(c, "u32");
+    field->model = (model_field){
+        .name = name.text,
+        .doc = "The number of the owner's last call that the @predicted fields follow from.",
+        .where = name.where,
+        .type = type,
+        .initial = {type->initial, c->active->syntax->name.text, name.where, false},
+        .flags = ENT_PROPERTY_OWNER | ENT_PROPERTY_LAST_CALL,
+    };
+    field->entry = scope_declare(c, &own->names[FIELD_NAMES], name, "field", field);
+    VEC_PUSH(c->scratch, own->fields, field);
+}
+
 checked_field *redeclare_field(checker *c, const syntax_member *syntax,
                                const checked_field *earlier)
 {
@@ -160,7 +211,8 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
     attribute_set set = read_attributes(c, &syntax->attributes, ON_METHOD);
     const attribute *side = set.given[ATTRIBUTE_SIDE], *id = set.given[ATTRIBUTE_ID];
     const attribute *exposed = attribute_of(&set, ATTRIBUTE_EXPOSED);
-    const model_type *arguments = resolve_arguments(c, syntax);
+    const attribute *unreliable = attribute_of(&set, ATTRIBUTE_UNRELIABLE);
+    const model_type *arguments = resolve_arguments(c, syntax), *reply = resolve_reply(c, syntax);
     if (!side && !set.is_partial && !syntax->lost_attributes)
         diag_help(diag_error(c->errors, syntax->name.where,
                              "the method '%s' does not say where it runs", syntax->name.text),
@@ -173,6 +225,14 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
     else if (exposed && exposed->number && side->number == ENT_SIDE_BASE)
         diag_help(diag_error(c->errors, exposed->where, "@exposed(viewers) contradicts @base"),
                   "other clients see only the cell, so make it a @cell method");
+    if (reply && side->number == ENT_SIDE_CLIENT)
+        diag_help(
+            diag_error(c->errors, syntax->type->where, "a @client method cannot have a reply"),
+            "a server does not wait for a client; let it answer with an @exposed method");
+    else if (reply && unreliable)
+        diag_help(
+            diag_error(c->errors, unreliable->where, "a method with a reply cannot be @unreliable"),
+            "its caller always hears, so the call must arrive");
     checked_method *method = ARENA_NEW(c->memory, checked_method);
     method->was = set.was;
     method->model = (model_method){
@@ -181,9 +241,10 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
         .where = syntax->name.where,
         .owner = c->active->syntax->name.text,
         .arguments = arguments,
+        .reply = reply,
         .side = (ent_side)side->number,
         .flags = (uint8_t)((exposed ? ENT_METHOD_EXPOSED | exposed->number : 0) |
-                           (attribute_of(&set, ATTRIBUTE_UNRELIABLE) ? ENT_METHOD_UNRELIABLE : 0)),
+                           (unreliable ? ENT_METHOD_UNRELIABLE : 0)),
         .pinned_id = id ? (uint16_t)id->number : 0,
     };
     const char *what = arena_format(c->memory, "%s method", side->spelling);

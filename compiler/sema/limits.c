@@ -1,4 +1,4 @@
-/* Applies @range and @quantize to a type, and holds a field's default to them. */
+/* Applies @range, @quantize, @clamp and @angle to a type, and holds a field's default to them. */
 #include "sema/attributes.h"
 
 #include "value/value.h"
@@ -78,11 +78,43 @@ static void apply_step(checker *c, const attribute *quantize, const model_type *
                    literal_text(c, step));
 }
 
+/* Whether the field has an attribute that says what happens at the ends of its range. */
+static bool has_rule_for_ends(checker *c, const attribute_set *set, attribute_id id,
+                              const ent_type *limits)
+{
+    const attribute *given = attribute_of(set, id);
+    if (given && !given->is_default && !set->is_partial && !attribute_of(set, ATTRIBUTE_RANGE))
+        diag_help(diag_error(c->errors, given->where, "%s needs a @range", given->spelling), "%s",
+                  id == ATTRIBUTE_ANGLE ? "give it one turn, as in @range(0, 360)"
+                                        : "add @range(min, max)");
+    return given && limits->flags & ENT_TYPE_RANGED;
+}
+
+static bool is_angle(checker *c, const attribute_set *set, const model_type *bare,
+                     const ent_type *limits)
+{
+    const attribute *angle = attribute_of(set, ATTRIBUTE_ANGLE);
+    if (!has_rule_for_ends(c, set, ATTRIBUTE_ANGLE, limits) ||
+        !attribute_fits(c, angle, bare,
+                        ent_kind_is_float(bare->rt.scalar) && !ent_type_is_quat(&bare->rt),
+                        "floats, vec2, vec3 and vec4"))
+        return false;
+    double turn = limits->max.f - limits->min.f;
+    if (!(turn > 0 && isfinite(turn)) && !angle->is_default)
+        diag_error(c->errors, angle->where,
+                   "the @range of an @angle needs two finite ends that differ");
+    return turn > 0 && isfinite(turn);
+}
+
 const model_type *apply_limits(checker *c, const model_type *bare, const attribute_set *set)
 {
     ent_type limits = {0};
     apply_range(c, attribute_of(set, ATTRIBUTE_RANGE), bare, &limits);
     apply_step(c, attribute_of(set, ATTRIBUTE_QUANTIZE), bare, &limits);
+    if (has_rule_for_ends(c, set, ATTRIBUTE_CLAMP, &limits))
+        limits.flags |= ENT_TYPE_CLAMPED;
+    if (is_angle(c, set, bare, &limits))
+        limits.flags |= ENT_TYPE_ANGLE;
     return limited_type(c, bare, &limits);
 }
 

@@ -277,6 +277,17 @@ const model_type *resolve_arguments(checker *c, const syntax_member *method)
     return close_record(c, &draft, method->name, NULL, "argument");
 }
 
+const model_type *resolve_reply(checker *c, const syntax_member *method)
+{
+    if (!method->type)
+        return NULL;
+    syntax_member value = {.name = {"value", method->type->where}, .type = method->type};
+    record draft = open_record(c, ENT_KIND_STRUCT, &(syntax_members){.count = 1});
+    draft.type->model.spelling = arena_format(c->memory, "the reply of %s", method->name.text);
+    add_field(c, &draft, &value, ON_ARGUMENT);
+    return close_record(c, &draft, method->name, NULL, "value");
+}
+
 bool resolve_variant(checker *c, symbol *self)
 {
     const syntax_declaration *syntax = self->syntax;

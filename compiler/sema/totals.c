@@ -59,7 +59,7 @@ static uint64_t doc_bytes(const char *doc)
 
 static uint64_t method_bytes(const model_method *method)
 {
-    uint64_t bytes = doc_bytes(method->doc);
+    uint64_t bytes = doc_bytes(method->doc) + (method->reply ? 2 * ARGUMENT_BYTES : 0);
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
         bytes += ARGUMENT_BYTES + doc_bytes(method->arguments->members[i].doc);
     return bytes;

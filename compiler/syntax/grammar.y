@@ -54,8 +54,10 @@ form ::= named typed.
 form ::= named typed given.
 form ::= named typed assigned.
 form ::= qualifier DOT named assigned.
-form ::= METHOD named OPEN_PAREN parameters(P) CLOSE_PAREN. { tree->member->parameters = P; }
+form ::= method.
+form ::= method ARROW type(T).                 { tree->member->type = T; }
 
+method ::= METHOD named OPEN_PAREN parameters(P) CLOSE_PAREN. { tree->member->parameters = P; }
 named ::= NAME(N).                             { tree->member->name = build_name(tree, N); }
 qualifier ::= NAME(N).                         { tree->member->qualifier = build_name(tree, N); }
 typed ::= COLON type(T).                       { tree->member->type = T; }

@@ -113,6 +113,7 @@ static inline token scan(const source *file, uint32_t offset)
         ":"              { return GOOD(TOKEN_COLON); }
         "="              { return GOOD(TOKEN_EQUALS); }
         "."              { return GOOD(TOKEN_DOT); }
+        "->"             { return GOOD(TOKEN_ARROW); }
         "-"              { return GOOD(TOKEN_MINUS); }
 
         "//"             { return make(to_line_end(HERE), TOKEN_COMMENT, FAULT_FOREIGN_COMMENT); }

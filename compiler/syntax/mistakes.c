@@ -115,7 +115,7 @@ static const char *member_advice(const reader *in)
         return "an argument is written 'name: type'";
     if (in->tree.member->is_method && !in->depth && previous == TOKEN_CLOSE_PAREN &&
         (kind == TOKEN_MINUS || kind == TOKEN_COLON))
-        return "a method returns nothing; answer with a method that goes the other way";
+        return "a reply is written '-> type'";
     if (!in->depth && kind == TOKEN_EQUALS && accepts(in, TOKEN_ATTRIBUTE))
         return "the order is 'name: type = default @attribute'";
     if (kind == TOKEN_OPEN_SQUARE && accepts(in, TOKEN_OPEN_ANGLE))

@@ -25,6 +25,7 @@ static const struct {
     {"'='", TOKEN_EQUALS, {0xff1d}},
     {"'.'", TOKEN_DOT, {0xff0e, 0x3002}},
     {"'-'", TOKEN_MINUS, {0xff0d, 0x2212, 0x2013, 0x2014, 0x2011}},
+    {"'->'", TOKEN_ARROW, {0x2192}},
     {"a name", TOKEN_NAME, {0}},
     {"an attribute", TOKEN_ATTRIBUTE, {0}},
     {"a number", TOKEN_INTEGER, {0}},

@@ -90,7 +90,7 @@ typedef struct syntax_member {
     const char *doc;
     syntax_name qualifier;
     syntax_name name;
-    const syntax_type *type;
+    const syntax_type *type; /* of a method, its reply's */
     const syntax_value *value;
     syntax_arguments arguments;
     syntax_attributes attributes;

@@ -107,14 +107,16 @@ static ent_property lower_property(tables *all, const model_layout *layout,
         .alias = property->alias,
         .flags = field->flags,
         .group = property->group,
+        .rate = field->flags & ENT_PROPERTY_OTHERS ? field->rate : 0,
     };
     if (all->schema.is_client) {
         made.flags &= ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION |
-                      ENT_PROPERTY_VOLATILE;
+                      ENT_PROPERTY_VOLATILE | ENT_PROPERTY_PREDICTED | ENT_PROPERTY_LAST_CALL;
+        made.rate = made.flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE) ? made.rate : 0;
     } else {
         made.utype = property->utype;
         made.threshold = field->threshold;
-        made.rate = field->flags & ENT_PROPERTY_OTHERS ? field->rate : 0;
+        made.history = field->history;
     }
     return made;
 }
@@ -143,11 +145,16 @@ static void lower_properties(tables *all, const model_layout *layout, ent_layout
 static void lower_methods(tables *all, const model_layout *layout, ent_layout *made)
 {
     ent_method *rows = ARENA_ARRAY(all->memory, ent_method, layout->method_count);
+    bool has_last_call = false;
+    for (uint32_t i = 0; layout->method_count && i < layout->property_count; i++)
+        has_last_call |= (layout->properties[i]->field->flags & ENT_PROPERTY_LAST_CALL) != 0;
     for (uint32_t i = 0; i < layout->method_count; i++) {
         const model_call *call = layout->methods[i];
         const model_method *method = call->method;
         if (!tables_has_method(all, method))
             continue;
+        bool is_numbered =
+            has_last_call && method->side == ENT_SIDE_CELL && method->flags & ENT_METHOD_EXPOSED;
         rows[made->method_count++] = (ent_method){
             .name = call->name,
             .was = tables_former_names(all, call->was),
@@ -155,7 +162,8 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
             .utype = all->schema.is_client ? 0 : call->utype,
             .alias = call->alias,
             .side = (uint8_t)method->side,
-            .flags = method->flags,
+            .flags = method->flags | (is_numbered ? ENT_METHOD_NUMBERED : 0),
+            .reply = method->reply ? tables_lower_type(all, method->reply) : NULL,
         };
     }
     made->methods = made->method_count ? rows : NULL;

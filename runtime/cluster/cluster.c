@@ -1,4 +1,5 @@
 /* Attaches a cluster to its world, and moves messages between links and their handlers. */
+#include "cluster/calls/answers.h"
 #include "cluster/entity/cell.h"
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/client_proxy.h"
@@ -136,6 +137,9 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_VIEW_END] = ent_cluster_on_view_end,
         [ENT_CLUSTER_VIEW_OWNED] = ent_cluster_on_view_owned,
         [ENT_CLUSTER_VIEW_CALL] = ent_cluster_on_view_call,
+        [ENT_CLUSTER_VIEW_FENCE] = ent_cluster_on_view_fence,
+        [ENT_CLUSTER_VIEW_FENCED] = ent_cluster_on_view_fenced,
+        [ENT_CLUSTER_ANSWER] = ent_cluster_on_answer,
         [ENT_CLUSTER_VIEW_RECALL] = ent_cluster_on_view_recall,
         [ENT_CLUSTER_VIEW_RETURN] = ent_cluster_on_view_return,
         [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
@@ -275,6 +279,8 @@ static ent_status on_tick(void *context, ent_entity *const *changes, size_t coun
         if (tracked && tracked->entity == changes[i])
             on_change(cluster, tracked);
     }
+    ent_answers_send(cluster);
+    ent_view_links_send_fences(cluster);
     ent_broadcast_trim_log(cluster);
     for (uint32_t i = 1; i < cluster->links.count; i++) {
         ent_link *link = cluster->links.items[i];

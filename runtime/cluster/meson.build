@@ -1,6 +1,7 @@
 modules += {'cluster': {
   'summary': 'cells, ghosts and migration across processes',
   'sources': files(
+    'calls/answers.c',
     'calls/broadcast.c',
     'calls/owner_calls.c',
     'calls/routing.c',

@@ -118,7 +118,7 @@ static bool finish(ent_run *run, const building *self)
     if (type->kind == ENT_KIND_VECTOR && self->count != (1u << count) - 1)
         return ent_script_fail(run, self->at, ENT_FAULT_VALUE, "a %s takes %u numbers", type->name,
                                count);
-    if (type->kind == ENT_KIND_VECTOR && !ent_scalar_is_valid(type, self->value))
+    if (type->kind == ENT_KIND_VECTOR && !ent_scalar_admit(type, self->value))
         return ent_script_fail(run, self->at, ENT_FAULT_VALUE,
                                "a number is out of range; use %.7g to %.7g", type->min.f,
                                type->max.f);

@@ -79,7 +79,7 @@ static bool commit_lane(ent_run *run, const ent_proxy *target, ent_cursor vector
         return ent_proxy_missing(run, target);
     memcpy(lanes, vector.value, vector.type->size);
     memcpy(&lanes[target->index], value, sizeof *lanes);
-    if (!ent_scalar_is_valid(vector.type, lanes))
+    if (!ent_scalar_admit(vector.type, lanes))
         return ent_script_fail(run, target, ENT_FAULT_VALUE,
                                "%.9g is out of range; use %.7g to %.7g", lanes[target->index],
                                vector.type->min.f, vector.type->max.f);

@@ -75,6 +75,14 @@ static bool to_integer(ent_run *run, const ent_proxy *at, const ent_type *type,
     bool is_signed = ent_kind_is_signed(type->kind);
     uint64_t least, most;
     ent_integer_limits(type, &least, &most);
+    if (type->flags & ENT_TYPE_CLAMPED) {
+        bool is_below = datum->form == ENT_FORM_HUGE ? datum->real < 0
+                        : datum->is_negative
+                            ? !is_signed || (int64_t)datum->bits < (int64_t)least
+                            : !(is_signed && (int64_t)least < 0) && datum->bits < least;
+        ent_scalar_store(value, is_below ? least : most, type->size);
+        return true;
+    }
     char words[3][NUMBER_BYTES];
     return ent_script_fail(run, at, ENT_FAULT_VALUE, "%s is out of range; use %s to %s",
                            datum->form == ENT_FORM_HUGE
@@ -106,9 +114,9 @@ static bool to_float(ent_run *run, const ent_proxy *at, const ent_type *type,
         return ent_script_expected(run, at, "a number", datum);
     bool is_too_large = isinf(real) ? datum->form == ENT_FORM_HUGE
                                     : type->kind == ENT_KIND_F32 && fabs(real) >= PAST_FLOATS;
-    if (!is_too_large) {
-        ent_lane_store(type, value, 0, real);
-        if (ent_scalar_is_valid(type, value))
+    if (!is_too_large || type->flags & ENT_TYPE_CLAMPED) {
+        ent_lane_store(type, value, 0, is_too_large ? copysign(most, real) : real);
+        if (ent_scalar_admit(type, value))
             return true;
     }
     bool is_ranged = type->flags & ENT_TYPE_RANGED;

@@ -19,13 +19,13 @@ static ent_status take_first(ent_store *store)
             record->dirty[i] = 0;
     }
     record->writing = &save->changes.items[save->changes.count++];
-    *record->writing = (ent_change){record,
-                                    record->type,
-                                    row,
-                                    record->deletes,
-                                    record->inserts,
-                                    record->was_refused,
-                                    {.id = record->id}};
+    *record->writing = (ent_row_change){record,
+                                        record->type,
+                                        row,
+                                        record->deletes,
+                                        record->inserts,
+                                        record->was_refused,
+                                        {.id = record->id}};
     record->waiting = NULL;
     record->deletes = record->inserts = record->is_queued = false;
     store->queued_count--;
@@ -35,7 +35,7 @@ static ent_status take_first(ent_store *store)
 }
 
 /* A deletion since the capture makes the change void, and its own delete covers this one's. */
-static void put_back(ent_store *store, ent_change *change, bool is_partial)
+static void put_back(ent_store *store, ent_row_change *change, bool is_partial)
 {
     ent_record *record = change->record;
     if (record->deletes)
@@ -63,7 +63,7 @@ static void settle(ent_store *store, bool is_committed)
 {
     ent_save *save = &store->save;
     for (uint32_t i = 0; i < save->changes.count; i++) {
-        ent_change *change = &save->changes.items[i];
+        ent_row_change *change = &save->changes.items[i];
         ent_record *record = change->record;
         record->was_refused = change->refusal.status != ENT_OK;
         if (!is_committed || record->was_refused)

@@ -11,14 +11,14 @@
 
 #include "flag.h"
 
-typedef struct ent_change ent_change;
+typedef struct ent_row_change ent_row_change;
 
 typedef struct ent_record {
     ent_id id;
     const ent_saved_type *type; /* NULL when deleting an entity whose type has left the schema */
     ent_entity *entity;         /* NULL unless it is loaded */
     ent_row *waiting;           /* NULL while it is loaded */
-    ent_change *writing;        /* its part of the save that is under way, or NULL */
+    ent_row_change *writing;    /* its part of the save that is under way, or NULL */
     struct ent_record *next_queued;
     uint32_t index; /* in ent_store.records */
     bool is_queued;
@@ -28,7 +28,7 @@ typedef struct ent_record {
 } ent_record;
 
 /* One entity's part of a save. The thread that writes changes `refusal` alone. */
-struct ent_change {
+struct ent_row_change {
     ent_record *record; /* not for the thread that writes */
     const ent_saved_type *type;
     ent_row *row; /* or NULL */
@@ -40,7 +40,7 @@ struct ent_change {
 struct ent_save {
     const ent_catalog *catalog;
     ent_database db; /* the writer's connection */
-    ENT_ARRAY(ent_change) changes;
+    ENT_ARRAY(ent_row_change) changes;
     ent_id next_id;
     bool is_needless;
     bool is_doubtful; /* the commit failed, and may have taken effect even so */

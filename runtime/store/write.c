@@ -20,33 +20,33 @@ typedef struct attempt {
     bool is_careful;   /* with every change */
     bool is_aborted;   /* nothing more may run in this transaction */
     bool must_restart; /* set with `is_aborted`, or alone to finish the phase first */
-    const ent_change *first_refused;
+    const ent_row_change *first_refused;
 } attempt;
 
-typedef ent_status step(attempt *state, ent_change *change);
+typedef ent_status step(attempt *state, ent_row_change *change);
 
-static bool is_left_out(const ent_change *change)
+static bool is_left_out(const ent_row_change *change)
 {
     return change->refusal.status && !change->refusal.is_partial;
 }
 
-static bool claims_values(const ent_change *change)
+static bool claims_values(const ent_row_change *change)
 {
     return change->row && change->row->has_unique && !change->refusal.status;
 }
 
-static bool frees_values(const ent_change *change)
+static bool frees_values(const ent_row_change *change)
 {
     return change->deletes || (claims_values(change) && !change->inserts);
 }
 
-static bool needs_care(const attempt *state, const ent_change *change)
+static bool needs_care(const attempt *state, const ent_row_change *change)
 {
     return state->is_careful || change->was_refused;
 }
 
 /* Its cause is in the database's error. */
-static void refuse(attempt *state, ent_change *change, ent_store_refusal refusal)
+static void refuse(attempt *state, ent_row_change *change, ent_store_refusal refusal)
 {
     state->must_restart |= frees_values(change);
     refusal.id = change->refusal.id;
@@ -59,7 +59,7 @@ static void refuse(attempt *state, ent_change *change, ent_store_refusal refusal
                    refusal.is_partial ? "wholly saved" : "saved", state->db->error.message);
 }
 
-static ent_status release(attempt *state, ent_change *change)
+static ent_status release(attempt *state, ent_row_change *change)
 {
     ent_id id = change->refusal.id;
     if (!change->deletes)
@@ -78,8 +78,8 @@ static ent_status note_holder(void *context, ent_id id, const char *type_name)
 
 /* An index guards one table, and the field may be in several. The row's own table is left to its
  * index until something has failed. */
-static ent_status find_holder(attempt *state, const ent_change *change, const ent_row_item *item,
-                              ent_id *holder)
+static ent_status find_holder(attempt *state, const ent_row_change *change,
+                              const ent_row_item *item, ent_id *holder)
 {
     const ent_catalog *catalog = state->save->catalog;
     ent_row_search search = {.key = ent_cell_of_scalar(item->field->property->type, item->value),
@@ -96,7 +96,7 @@ static ent_status find_holder(attempt *state, const ent_change *change, const en
     return status;
 }
 
-static ent_status check_claims(attempt *state, ent_change *change)
+static ent_status check_claims(attempt *state, ent_row_change *change)
 {
     ent_status status = ENT_OK;
     for (uint32_t i = 0; claims_values(change) && i < change->row->count && !status; i++) {
@@ -118,7 +118,7 @@ static ent_status check_claims(attempt *state, ent_change *change)
     return status;
 }
 
-static ent_status put(attempt *state, ent_change *change)
+static ent_status put(attempt *state, ent_row_change *change)
 {
     ent_id id = change->refusal.id;
     ent_status status = check_claims(state, change);
@@ -145,7 +145,7 @@ static ent_status restart_on_fault(attempt *state, ent_status status)
     return ENT_OK;
 }
 
-static ent_status take_quick_step(attempt *state, ent_change *change, step *action)
+static ent_status take_quick_step(attempt *state, ent_row_change *change, step *action)
 {
     ent_database_start_sending(state->db);
     return restart_on_fault(state, action(state, change));
@@ -157,7 +157,7 @@ static ent_status end_quick_steps(attempt *state)
 }
 
 /* Leaves out a change that fails. */
-static ent_status take_careful_step(attempt *state, ent_change *change, step *action)
+static ent_status take_careful_step(attempt *state, ent_row_change *change, step *action)
 {
     ent_database *db = state->db;
     ent_status status = end_quick_steps(state);
@@ -174,30 +174,30 @@ static ent_status take_careful_step(attempt *state, ent_change *change, step *ac
     return status ? status : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", NULL);
 }
 
-static bool writes_row(const ent_change *change)
+static bool writes_row(const ent_row_change *change)
 {
     return change->row != NULL;
 }
 
 /* What can force a restart goes first, so that little is written twice. */
-static bool writes_early(const ent_change *change)
+static bool writes_early(const ent_row_change *change)
 {
     return writes_row(change) && (change->row->has_unique || change->deletes);
 }
 
-static bool writes_late(const ent_change *change)
+static bool writes_late(const ent_row_change *change)
 {
     return writes_row(change) && !writes_early(change);
 }
 
-static ent_status run_phase(attempt *state, bool (*is_due)(const ent_change *), step *action)
+static ent_status run_phase(attempt *state, bool (*is_due)(const ent_row_change *), step *action)
 {
     ent_save *save = state->save;
     ent_status status = ENT_OK;
     if (state->must_restart)
         return ENT_OK;
     for (uint32_t i = 0; i < save->changes.count && !status && !state->is_aborted; i++) {
-        ent_change *change = &save->changes.items[i];
+        ent_row_change *change = &save->changes.items[i];
         if (!is_left_out(change) && is_due(change))
             status = (needs_care(state, change) ? take_careful_step
                                                 : take_quick_step)(state, change, action);

@@ -245,6 +245,53 @@ static void put_range_check(c_writer *out, const c_plan *plan, const ent_type *t
               "lane", is_vector ? lanes[i] : "");
 }
 
+static void put_clamp(c_writer *out, const c_plan *plan, const ent_type *type, ent_number min,
+                      ent_number max)
+{
+    static const char *const lanes[] = {".x", ".y", ".z", ".w"};
+    bool is_vector = type->kind == ENT_KIND_VECTOR, is_float = ent_kind_is_float(type->scalar);
+    bool is_u64 = type->scalar == ENT_KIND_U64, is_i64 = type->scalar == ENT_KIND_I64;
+    bool has_min =
+        is_float ? !isinf(min.f) : !(is_u64 && !min.u) && min.i != (is_i64 ? INT64_MIN : INT64_MAX);
+    bool has_max = is_float ? !isinf(max.f) : max.u != (is_u64 ? UINT64_MAX : INT64_MAX);
+    c_set(out, "min", bound_text(plan, type->scalar, min));
+    c_set(out, "max", bound_text(plan, type->scalar, max));
+    for (uint32_t i = 0; i < (is_vector ? type->count : 1) && i < COUNT_OF(lanes); i++) {
+        c_set(out, "lane", is_vector ? lanes[i] : "");
+        c_put(out,
+              is_float ? "    if (value$lane != value$lane)\n        return ENT_ERR_RANGE;\n" : "");
+        c_put(out, has_min ? "    if (value$lane < $min)\n        value$lane = $min;\n" : "");
+        c_put(out, has_max ? "    if (value$lane > $max)\n        value$lane = $max;\n" : "");
+    }
+}
+
+/* Its setter takes an int64_t, so that `hp - damage` does not wrap before it is clamped. */
+static bool is_widened(const c_field *field)
+{
+    const ent_type *type = field->table;
+    return type->flags & ENT_TYPE_CLAMPED && ent_kind_is_integer(type->kind) && type->size < 8;
+}
+
+/* A child may have another range, so the entity's tables apply that. */
+static void put_widened_edit(const c_editor *at, const c_field *field)
+{
+    const ent_type *type = field->table;
+    bool is_signed = ent_kind_is_signed(type->kind);
+    uint64_t most = UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    C_PUT(at->out, "static inline ent_status `$owner_set_$stem`($self, int64_t value)\n", "held",
+          field->type->name);
+    if (at->is_inherited) {
+        c_put(at->out, "{ return $parent_set_$upstem($upself, value); }\n");
+        return;
+    }
+    c_put(at->out, "{\n");
+    put_clamp(at->out, at->plan, type, (ent_number){.u = is_signed ? ~most : 0},
+              (ent_number){.u = most});
+    c_put(at->out, "    $held narrow = ($held)value;\n"
+                   "    return ent_set(ent_edit($entity, $bit), &narrow);\n"
+                   "}\n");
+}
+
 static bool has_inline_setter(const c_field *field)
 {
     const ent_type *type = field->table;
@@ -258,13 +305,16 @@ static bool has_inline_setter(const c_field *field)
 static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *field)
 {
     const ent_type *type = field->table;
-    c_put(out, "static inline ent_status `$owner_set_$stem`($self, ${passed}value)\n$opening");
+    C_PUT(out, "static inline ent_status `$owner_set_$stem`($self, ${passed}value)\n$opening",
+          "passed", is_widened(field) ? "int64_t " : field->type->passed);
     if (type->kind == ENT_KIND_ENUM)
         C_PUT(out,
               "    if (!$type_is_valid(value))\n"
               "        return ENT_ERR_RANGE;\n",
               "type", field->type->name);
-    if (type->flags & ENT_TYPE_RANGED)
+    if (type->flags & ENT_TYPE_CLAMPED)
+        put_clamp(out, plan, type, type->min, type->max);
+    else if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
     if (ent_kind_is_float(type->scalar))
         c_put(out, "    ent_set_floats($entity, $bit, &block->$path, &value, "
@@ -272,12 +322,15 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
                    "    return ENT_OK;\n"
                    "}\n");
     else
-        c_put(out, "    if (block->$path != value) {\n"
-                   "        block->$path = value;\n"
-                   "        ent_mark_dirty($entity, $bit);\n"
-                   "    }\n"
-                   "    return ENT_OK;\n"
-                   "}\n");
+        C_PUT(out,
+              "    if (block->$path != value) {\n"
+              "        block->$path = ${cast}value;\n"
+              "        ent_mark_dirty($entity, $bit);\n"
+              "    }\n"
+              "    return ENT_OK;\n"
+              "}\n",
+              "cast",
+              is_widened(field) ? text_join(plan->memory, "(", field->type->name, ")") : "");
 }
 
 /* ---- Fields ---- */
@@ -309,10 +362,27 @@ void c_put_getters(const c_editor *at, const c_field *field)
                "{ return $map_find($owner_get_$stem(self), key); }\n");
 }
 
+void c_put_timed_getter(c_writer *out, const c_field *field, bool is_client)
+{
+    if (is_client && field->source->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE))
+        c_put(out, "static inline $passed`$owner_sample_$stem`($reader, const ent_replica "
+                   "*replica, double tick)\n"
+                   "{ ${passed}value = $owner_get_$stem(self); ent_replica_sample(replica, "
+                   "$entity, $bit, tick, &value); return value; }\n");
+    if (!is_client && field->source->history)
+        c_put(out, "static inline $passed`$owner_past_$stem`($reader, double tick)\n"
+                   "{ ${passed}value = $owner_get_$stem(self); ent_entity_past($entity, $bit, "
+                   "tick, &value); return value; }\n");
+}
+
 void c_put_setters(const c_editor *at, const c_field *field)
 {
     if (!at->is_inherited && has_inline_setter(field)) {
         put_inline_setter(at->out, at->plan, field);
+        return;
+    }
+    if (is_widened(field)) {
+        put_widened_edit(at, field);
         return;
     }
     c_set_template(at->out, "suffix", "_$stem");

@@ -15,6 +15,8 @@ typedef struct c_editor {
 /* The caller sets $stem, $path and $bit; $self and $reader (the handle as a parameter) and $entity;
  * and for the field's block, $read and $opening (of an inline setter). The getters come first. */
 void c_put_getters(const c_editor *at, const c_field *field);
+/* What reads the field as it was at some tick, if it can be read so. */
+void c_put_timed_getter(c_writer *out, const c_field *field, bool is_client);
 void c_put_setters(const c_editor *at, const c_field *field);
 
 /* The functions that write a value of this type through $cursor, named $owner_VERB$suffix. The one

@@ -55,12 +55,13 @@ static void put_arguments(const section *at, const c_call *row, mention where)
     }
 }
 
-/* `head` is a template: the function's name and its first parameters. */
-static void put_head(const section *at, const c_call *row, const char *head)
+/* Both are templates: the function's name and its first parameters, and its last ones. */
+static void put_head(const section *at, const c_call *row, const char *head, const char *tail)
 {
     c_put(at->out, "static inline ent_status ");
     c_put(at->out, head);
     put_arguments(at, row, AS_PARAMETER);
+    c_put(at->out, tail);
     c_put(at->out, ")\n");
 }
 
@@ -98,7 +99,7 @@ static void put_callers(const section *at, uint32_t index, bool reaches_all)
     if (reaches_all)
         c_set(at->out, "body", "clients");
     c_put_comment(at->out, "", row->method->doc);
-    put_head(at, row, "`$owner_call_$body_$stem`($reader");
+    put_head(at, row, "`$owner_call_$body_$stem`($reader", "");
     if (ancestor != at->owner) {
         c_enter_ancestor(at->out, ancestor);
         C_PUT(at->out, "{ return $parent_call_$body_$upstem($upreader", "upstem",
@@ -113,8 +114,68 @@ static void put_callers(const section *at, uint32_t index, bool reaches_all)
     if (at->side->is_client || !at->owner->entity)
         return;
     /* This one checks the entity's type, so an ancestor's would not do. */
-    put_head(at, row, "`$owner_send_$body_$stem`(ent_world *world, ent_id id");
+    put_head(at, row, "`$owner_send_$body_$stem`(ent_world *world, ent_id id", "");
     put_body(at, row, "ent_world_call(world, &$owner_entity_type, id, $index");
+}
+
+/* ---- Replies ---- */
+
+static void put_ask(const section *at, const c_call *row, const char *head, const char *call)
+{
+    put_head(
+        at, row, head,
+        ", void (*ent_on_reply)(const $held *value, const ent_reply *reply), void *ent_context");
+    c_put(at->out, "{\n");
+    put_arguments(at, row, IN_PREPARATION);
+    c_put(at->out, row->arguments ? "    const void *arguments[] = {"
+                                  : "    const void *arguments[] = {NULL");
+    put_arguments(at, row, IN_POINTERS);
+    c_set_template(at->out, "code", call);
+    c_put(at->out, "};\n"
+                   "    ent_asker ent_caller = {$owner_hear_$body_$stem, ent_context, (void "
+                   "(*)(void))ent_on_reply};\n"
+                   "    return $code, arguments, ent_caller);\n"
+                   "}\n");
+}
+
+static void put_replies(const section *at, const c_call *row)
+{
+    c_writer *out = at->out;
+    const c_type *value = c_type_of(at->plan, model_reply_type(row->method));
+    bool is_text = value->passing == C_AS_TEXT;
+    enter_call(at, row);
+    c_set(out, "held", is_text ? "char" : value->name);
+    c_set(out, "reply", row->reply->name);
+    c_set_template(out, "method",
+                   at->owner->entity ? "(const ent_entity *)self, $index"
+                                     : "self.part.entity, self.part.first_method + $index");
+    C_PUT(out,
+          "static inline void `$owner_hear_$body_$stem`(const ent_reply *reply)\n"
+          "{\n"
+          "    const $reply *got = (const $reply *)reply->value;\n"
+          "    if (reply->function)\n"
+          "        ((void (*)(const $held *, const ent_reply *))reply->function)(got ? $code : "
+          "NULL, reply);\n"
+          "}\n",
+          "code",
+          !is_text                  ? "&got->value"
+          : value->source->rt.count ? "got->value"
+                                    : "got->value.chars");
+    put_ask(at, row, "`$owner_ask_$body_$stem`($reader", "ent_entity_ask($method");
+    if (at->side->is_client)
+        return;
+    if (at->owner->entity)
+        put_ask(at, row, "`$owner_request_$body_$stem`(ent_world *world, ent_id id",
+                "ent_world_ask(world, &$owner_entity_type, id, $index");
+    C_PUT(out,
+          "static inline ent_status `$owner_answer_$body_$stem`($reader, uint64_t ticket, "
+          "${passed}value)\n"
+          "{ ${prepare}return ent_entity_answer($method, ticket, $item); }\n",
+          "passed", value->passed, "prepare", is_text ? "ent_text text = ent_text_of(value); " : "",
+          "item",
+          is_text                          ? "&text"
+          : value->passing == C_BY_POINTER ? "value"
+                                           : "&value");
 }
 
 /* ---- Handling ---- */
@@ -214,6 +275,8 @@ void c_put_calls(c_writer *out, const c_plan *plan, const c_side *side, const c_
         put_callers(&at, i, false);
         if (is_for_client)
             put_callers(&at, i, true);
+        if (row->reply)
+            put_replies(&at, row);
     }
     out->origin = &owner->origin;
     if (handles && owner->layout_owner == owner) {

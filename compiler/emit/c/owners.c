@@ -6,6 +6,7 @@
 #include "emit/c/calls.h"
 #include "emit/c/header.h"
 #include "emit/c/types.h"
+#include "emit/c/watchers.h"
 
 #include <entdef/codec.h>
 
@@ -189,10 +190,10 @@ static void put_field(const section *at, uint32_t bit)
     c_put_text(at->out, "\n");
     c_put_comment(at->out, "", field->doc);
     c_put_getters(&editor, field);
-    if (at->side->is_client)
-        return;
     c_set_number(at->out, at->owner->entity ? "bit" : "index", bit);
-    c_put_setters(&editor, field);
+    c_put_timed_getter(at->out, field, at->side->is_client);
+    if (!at->side->is_client)
+        c_put_setters(&editor, field);
 }
 
 static void put_fields(const section *at)
@@ -369,6 +370,8 @@ void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_
     else
         put_entity(at);
     c_put_calls(at->out, at->plan, at->side, owner);
+    if (side->is_client)
+        c_put_watchers(out, owner);
     arena_fini(&scratch);
 }
 

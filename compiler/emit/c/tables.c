@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#define PROPERTY_FLAG_COUNT 11
+#define PROPERTY_FLAG_COUNT 13
 
 struct c_printer {
     c_writer *out;
@@ -45,9 +45,19 @@ static void put_unless_zero(c_writer *out, int64_t count, const char *lines)
 
 static const char *property_flags(const c_printer *at, unsigned flags)
 {
-    static const char *const names[PROPERTY_FLAG_COUNT] = {
-        "BASE",   "GHOSTS",   "OWNER",    "OTHERS", "PERSISTENT", "INDEX",
-        "UNIQUE", "POSITION", "VOLATILE", "XY",     "XYZ"};
+    static const char *const names[PROPERTY_FLAG_COUNT] = {"BASE",
+                                                           "GHOSTS",
+                                                           "OWNER",
+                                                           "OTHERS",
+                                                           "PERSISTENT",
+                                                           "INDEX",
+                                                           "UNIQUE",
+                                                           "POSITION",
+                                                           "VOLATILE",
+                                                           "XY",
+                                                           "XYZ",
+                                                           "ENT_PROPERTY_PREDICTED",
+                                                           "ENT_PROPERTY_LAST_CALL"};
     const char **text = &at->flag_texts[flags % (1U << PROPERTY_FLAG_COUNT)];
     if (!*text)
         *text = flags_text(at, flags, names, COUNT_OF(names));
@@ -148,7 +158,8 @@ static void put_type_details(const c_printer *at, const tables_type *table)
 
 static void put_type(const c_printer *at, const tables_type *table)
 {
-    static const char *const flags[] = {"ENT_TYPE_RANGED", "ENT_TYPE_POOLED", "ENT_TYPE_PLAIN"};
+    static const char *const flags[] = {"ENT_TYPE_RANGED", "ENT_TYPE_POOLED", "ENT_TYPE_PLAIN",
+                                        "ENT_TYPE_ANGLE", "ENT_TYPE_CLAMPED"};
     const ent_type *type = &table->rt;
     c_writer *out = at->out;
     const char *name = c_table_name(at->plan, at->side, type);
@@ -211,8 +222,9 @@ static void put_properties(const c_printer *at, const ent_property *rows, uint32
         c_set(out, "flags", property_flags(at, row->flags));
         c_set_number(out, "count", row->rate);
         c_set_number(out, "index", row->group);
+        c_set_number(out, "size", row->history);
         c_put(out, "    {\"$member\", $was, $type, $at, $utype, $alias, $flags, $value, $count, "
-                   "$index},\n");
+                   "$index, $size},\n");
     }
     c_put(out, "};\n");
 }
@@ -220,7 +232,7 @@ static void put_properties(const c_printer *at, const ent_property *rows, uint32
 static void put_methods(const c_printer *at, const ent_layout *layout)
 {
     static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE",
-                                        "ENT_METHOD_VIEWERS"};
+                                        "ENT_METHOD_VIEWERS", "ENT_METHOD_NUMBERED"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_method `methods_$of`[] = {\n");
     for (uint32_t i = 0; i < layout->method_count; i++) {
@@ -232,7 +244,8 @@ static void put_methods(const c_printer *at, const ent_layout *layout)
               row->name, "was", c_string(at->memory, row->was), "KIND",
               c_side_constant((ent_side)row->side));
         c_put_text(out, flags_text(at, row->flags, flags, COUNT_OF(flags)));
-        c_put(out, "},\n");
+        set_type(at, row->reply);
+        c_put(out, ", $type},\n");
     }
     c_put(out, "};\n");
 }

@@ -144,6 +144,9 @@ static const char *parameters_of(const annotation_writer *self, const model_meth
         buffer_format(&text, "%s%s%s: %s", text.size ? ", " : "", member->name, is_taken ? "_" : "",
                       type_of(self, member->type, "nil", !first));
     }
+    if (method->reply && !first)
+        buffer_format(&text, "%son_reply?: fun(value: (%s)?, failure: string?)",
+                      text.size ? ", " : "", type_of(self, model_reply_type(method), "nil", false));
     return buffer_text(&text);
 }
 

@@ -234,6 +234,9 @@ static void write_method(stub_writer *self, const model_method *method)
             name = arena_format(self->memory, "$%u", i + 1);
         CODE(self, ", %s: %s", name, type_of(self, member->type, WRITE));
     }
+    if (method->reply)
+        CODE(self, ", $reply: $t.Callable[[%s | None, $b.str | None], $b.object] = ...",
+             type_of(self, model_reply_type(method), PLAIN));
     write_code(self, method->doc ? ", /) -> None:\n" : ", /) -> None: ...\n");
     self->out.depth++;
     write_doc(self, method->doc);

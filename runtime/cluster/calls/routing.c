@@ -51,10 +51,10 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
         return NULL;
     uint32_t allowed = (method->side == ENT_SIDE_CLIENT ? ENT_CALL_TO_ALL : 0u) |
                        (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
-    size_t caller_size = ent_call_caller_bytes(call, method);
-    if (!ent_require(in, call->size >= caller_size, ENT_ERR_MALFORMED))
+    size_t trailer_size = ent_call_trailer_bytes(call, method);
+    if (!ent_require(in, call->size >= trailer_size, ENT_ERR_MALFORMED))
         return NULL;
-    ent_reader values = ent_reader_of(arguments, call->size - caller_size);
+    ent_reader values = ent_reader_of(arguments, call->size - trailer_size);
     values.max_value_bytes = in->max_value_bytes;
     bool is_from_client = call->flags & ENT_CALL_FROM_CLIENT;
     ent_status status =
@@ -87,6 +87,16 @@ void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending
         cluster->drop_status = ENT_ERR_LIMIT;
 }
 
+/* The same for a call to a body, whose caller may wait for a reply. */
+static void drop(ent_cluster *cluster, const ent_pending_call *pending, const uint8_t *arguments,
+                 ent_status why)
+{
+    if (why)
+        ent_call_abandon(cluster->world, &pending->call, arguments,
+                         why == ENT_ERR_LIMIT ? ENT_ERR_FULL : why);
+    ent_cluster_drop_call(cluster, pending, why);
+}
+
 /* ---- Holding ---- */
 
 /* Unreliable calls, and viewers', leave half the room to those that may not be dropped. */
@@ -105,9 +115,9 @@ static void hold(ent_cluster *cluster, ent_held_calls *held, const ent_pending_c
                  const uint8_t *arguments)
 {
     if (!has_room(cluster, held, &pending->call))
-        ent_cluster_drop_call(cluster, pending, ENT_ERR_LIMIT);
+        drop(cluster, pending, arguments, ENT_ERR_LIMIT);
     else if (!ent_call_queue_push(&held->calls, &cluster->heap, pending, arguments))
-        ent_cluster_drop_call(cluster, pending, ENT_ERR_MEMORY);
+        drop(cluster, pending, arguments, ENT_ERR_MEMORY);
     else if (pending->call.flags & ENT_CALL_FROM_CLIENT)
         held->client_bytes += (uint32_t)ent_call_bytes(&pending->call);
     else
@@ -127,6 +137,9 @@ static ent_call_queue take_held(ent_cluster *cluster, ent_held_calls *held)
 void ent_held_calls_forget(ent_cluster *cluster, ent_held_calls *held)
 {
     ent_call_queue calls = take_held(cluster, held);
+    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&calls, at));)
+        ent_call_abandon(cluster->world, &at->call, ent_call_arguments(&at->call),
+                         ENT_ERR_NOT_FOUND);
     ent_call_queue_fini(&calls, &cluster->heap);
 }
 
@@ -135,7 +148,8 @@ void ent_held_calls_put(ent_cluster *cluster, ent_held_calls *held)
     for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&held->calls, at));)
         ent_cluster_put_call(&cluster->out, &at->call, at->owner_epoch,
                              ent_call_arguments(&at->call));
-    ent_held_calls_forget(cluster, held);
+    ent_call_queue calls = take_held(cluster, held);
+    ent_call_queue_fini(&calls, &cluster->heap);
 }
 
 /* ---- Sending ---- */
@@ -145,7 +159,7 @@ static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_pending_
 {
     bool is_elsewhere = home && home != cluster->process;
     if (!is_elsewhere || !ent_cluster_link_to(cluster, home)) {
-        ent_cluster_drop_call(cluster, pending, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
+        drop(cluster, pending, arguments, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
         return;
     }
     ent_cluster_put_call(ent_cluster_begin(cluster, ENT_CLUSTER_CALL, pending->call.id, 0),
@@ -181,7 +195,7 @@ static void send_to_cell(ent_cluster *cluster, ent_cluster_entity *tracked,
     ent_cluster_send(cluster, cell->process);
 }
 
-static uint16_t guess_home(const ent_cluster *cluster, ent_id id)
+uint16_t ent_cluster_guess_home(const ent_cluster *cluster, ent_id id)
 {
     const ent_cluster_def *def = &cluster->def;
     return def->find_base ? def->find_base(def->context, id) : (uint16_t)(id >> ENT_PROCESS_SHIFT);
@@ -194,7 +208,8 @@ void ent_cluster_route(ent_cluster_hooks *hooks, const ent_pending_call *pending
     ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, pending->call.id);
     bool is_for_cell = method_of(cluster, &pending->call)->side != ENT_SIDE_BASE;
     if (!tracked) {
-        send_to_base(cluster, guess_home(cluster, pending->call.id), pending, arguments);
+        send_to_base(cluster, ent_cluster_guess_home(cluster, pending->call.id), pending,
+                     arguments);
     } else if (is_for_cell && (tracked->role == ENT_ROLE_LEAVING || tracked->is_arriving)) {
         hold(cluster, &tracked->held, pending, arguments);
     } else if (is_for_cell && ent_cluster_is_home(cluster, tracked)) {
@@ -215,7 +230,7 @@ static void accept(ent_cluster *cluster, ent_pending_call pending, const uint8_t
         ent_cluster_route(&cluster->hooks, &pending, arguments);
     else if (!status)
         status = ent_world_accept_call(cluster->world, pending, arguments);
-    ent_cluster_drop_call(cluster, &pending, status);
+    drop(cluster, &pending, arguments, status);
 }
 
 void ent_held_calls_release(ent_cluster *cluster, ent_held_calls *held)
@@ -237,13 +252,24 @@ void ent_cluster_accept_calls(ent_cluster *cluster, ent_message *message)
     }
 }
 
+static void refuse_calls(ent_cluster *cluster, ent_message *message)
+{
+    while (ent_reader_left(&message->in)) {
+        ent_pending_call pending = {0};
+        const uint8_t *arguments =
+            ent_cluster_read_call(cluster, message, &pending.call, &pending.owner_epoch);
+        if (arguments)
+            drop(cluster, &pending, arguments, ENT_ERR_NOT_FOUND);
+    }
+}
+
 void ent_cluster_on_call(ent_cluster *cluster, ent_message *message)
 {
     const ent_entity *entity = ent_world_find(cluster->world, message->id);
     if (entity && ent_has_body(entity, ENT_SIDE_BASE))
         ent_cluster_accept_calls(cluster, message);
     else
-        cluster->stats.dropped_calls++;
+        refuse_calls(cluster, message);
 }
 
 void ent_cluster_on_cell_call(ent_cluster *cluster, ent_message *message)
@@ -251,5 +277,5 @@ void ent_cluster_on_cell_call(ent_cluster *cluster, ent_message *message)
     if (ent_cluster_entity_for_base(cluster, message))
         ent_cluster_accept_calls(cluster, message);
     else
-        cluster->stats.dropped_calls++;
+        refuse_calls(cluster, message);
 }

@@ -19,6 +19,8 @@ const uint8_t *ent_cluster_read_unchecked_call(ent_reader *in, ent_id id, ent_qu
 const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
                                      ent_queued_call *call, uint32_t *number);
 
+/* Of an entity that is not here. */
+uint16_t ent_cluster_guess_home(const ent_cluster *cluster, ent_id id);
 void ent_cluster_route(ent_cluster_hooks *hooks, const ent_pending_call *pending,
                        const uint8_t *arguments);
 /* Counts a call that goes no further, unless `why` is ENT_OK. Its caller cannot be told any more,

@@ -13,6 +13,8 @@ enum {
     MAX_ANSWERS_PER_TICK = 1024
 };
 
+#define CAPTURE_MARK UINT64_MAX /* in place of a view */
+
 typedef struct relayed_packet {
     struct relayed_packet *next;
     uint64_t view; /* that sent it, or zero for the proxy's own */
@@ -32,6 +34,10 @@ struct ent_client_proxy {
     uint32_t owner_epoch; /* of the witness, when the view went away */
     ent_packet_numbers last;
     uint64_t lead; /* of the client's ticks over this world's, if some cell's have run ahead */
+    uint32_t fence_serial; /* of the last reply that this view has been given a fence for */
+    bool has_fences;
+    bool awaits_capture; /* which is to begin with the next view */
+    uint32_t mark_count;
     uint32_t unacked_views;
     uint32_t answer_count; /* in this tick */
     ent_growing_writer handoff;
@@ -79,7 +85,21 @@ static bool take(ent_relay *relay, ent_packet *packet)
     proxy->overdue_bytes -= proxy->overdue_bytes ? relayed->size : 0;
     proxy->unreported_bytes += relayed->view == proxy->link.view ? relayed->size : 0;
     *packet = (ent_packet){relayed->bytes, relayed->size, relayed->lane};
-    return true;
+    if (relayed->view != CAPTURE_MARK)
+        return true;
+    if (!--proxy->mark_count && !proxy->awaits_capture)
+        ent_handoff_begin_capture(proxy->link.witness, (uint16_t)ent_load_le(relayed->bytes, 2));
+    return take(relay, packet);
+}
+
+/* The client does not get it. A capture begins there, unless a later one has taken its place. */
+static void queue_capture_mark(ent_client_proxy *proxy, uint16_t last_bundle)
+{
+    uint8_t number[2];
+    ent_store_le(number, last_bundle, 2);
+    proxy->awaits_capture = false;
+    proxy->mark_count++;
+    queue_packet(proxy, (ent_packet){number, sizeof number, ENT_LANE_RELIABLE}, CAPTURE_MARK);
 }
 
 /* The game may read a packet that it has taken until the next tick. */
@@ -155,6 +175,32 @@ void ent_cluster_on_view_stopped(ent_cluster *cluster, ent_message *message)
     ent_client_proxy_part(proxy);
 }
 
+void ent_cluster_on_view_fenced(ent_cluster *cluster, ent_message *message)
+{
+    ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
+    uint32_t serial = ent_read_at_most(&message->in, UINT32_MAX);
+    if (proxy && ent_read_end(&message->in))
+        ent_handoff_set_fenced(proxy->link.witness, serial);
+}
+
+void ent_client_proxy_send_fences(ent_client_proxy *proxy)
+{
+    if (!proxy->link.view)
+        return;
+    uint32_t serial;
+    ent_id called;
+    for (const void *cursor = NULL;
+         ent_handoff_next_reply(proxy->link.witness, &cursor, &serial, &called);) {
+        if (proxy->has_fences && proxy->fence_serial - serial < INT32_MAX)
+            continue;
+        proxy->has_fences = true;
+        ent_append_varint(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_FENCE),
+                          proxy->fence_serial = serial);
+        ent_append_varint(&proxy->link.cluster->out, called);
+        ent_cluster_send(proxy->link.cluster, proxy->link.process);
+    }
+}
+
 void ent_client_proxy_relay(ent_client_proxy *proxy)
 {
     ent_cluster *cluster = proxy->link.cluster;
@@ -218,8 +264,10 @@ static bool pass_call(ent_relay *relay, const ent_pending_call *pending, const u
     ent_client_proxy *proxy = (ent_client_proxy *)relay;
     ent_cluster *cluster = proxy->link.cluster;
     const ent_cluster_entity *main = ent_cluster_entity_live(cluster, proxy->link.id);
-    if (main && main->cell.is_gone)
+    if (main && main->cell.is_gone) {
+        ent_call_abandon(cluster->world, &pending->call, arguments, ENT_ERR_NOT_FOUND);
         return true;
+    }
     if (!main || !proxy->link.view || proxy->is_recalling || main->cell.open_questions ||
         main->cell.is_recalled)
         return false;
@@ -236,7 +284,7 @@ void ent_client_proxy_part(ent_client_proxy *proxy)
     if (proxy->link.view)
         ent_table_remove(&proxy->link.cluster->proxy_by_view, proxy->link.view);
     proxy->link.view = proxy->link.process = 0;
-    proxy->is_recalling = false;
+    proxy->is_recalling = proxy->has_fences = false;
 }
 
 static void dismiss_remote(ent_client_proxy *proxy)
@@ -268,9 +316,41 @@ void ent_client_proxy_fini(ent_client_proxy *proxy)
     drop_handoff(proxy);
 }
 
+static uint16_t view_process(const ent_relay *relay)
+{
+    return ((const ent_view_link *)relay)->process;
+}
+
+/* It comes back with its handoff, and goes out again as a new one. */
+static void recall(ent_client_proxy *proxy)
+{
+    if (!proxy->is_recalling) {
+        ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_RECALL);
+        ent_cluster_send(proxy->link.cluster, proxy->link.process);
+    }
+    proxy->is_recalling = true;
+}
+
+static void restate(ent_relay *relay)
+{
+    ent_client_proxy *proxy = (ent_client_proxy *)relay;
+    if (proxy->link.view)
+        recall(proxy);
+    if (proxy->is_view_away && !proxy->is_between_views)
+        proxy->awaits_capture = true;
+    else
+        queue_capture_mark(proxy, proxy->is_view_away ? proxy->last.bundle
+                                                      : ent_handoff_restate(proxy->link.witness));
+}
+
 static ent_client_proxy *create(ent_cluster *cluster, ent_witness *witness)
 {
-    ent_relay relay = {take, intercept, pass_call, .destroy = destroy};
+    ent_relay relay = {take,
+                       intercept,
+                       pass_call,
+                       .view_process = view_process,
+                       .restate = restate,
+                       .destroy = destroy};
     ent_client_proxy *proxy = ent_view_link_create(cluster, witness, relay, sizeof *proxy);
     if (proxy) {
         proxy->handoff.heap = &cluster->heap;
@@ -334,6 +414,8 @@ static void end_view(ent_client_proxy *proxy)
     proxy->is_between_views = true;
     proxy->last.bundle = (uint16_t)(proxy->last.bundle + ENT_WINDOW);
     proxy->unacked_views++;
+    if (proxy->awaits_capture)
+        queue_capture_mark(proxy, proxy->last.bundle);
     uint8_t notice[3] = {ENT_MESSAGE_NEW_VIEW};
     ent_store_le(notice + 1, proxy->last.bundle, 2);
     queue_packet(proxy, (ent_packet){notice, sizeof notice, ENT_LANE_RELIABLE}, 0);
@@ -366,13 +448,10 @@ static const ent_cluster_entity *away_owned(const ent_cluster *cluster, const en
 /* The view that a client goes on with must leave its handoff, so it is asked for that. */
 static bool awaits_return(ent_client_proxy *proxy)
 {
-    if (!proxy->link.view || !proxy->owned.has_several)
+    if (!proxy->link.view || !(proxy->owned.has_several || proxy->is_recalling))
         return false;
-    if (!proxy->is_recalling) {
-        ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_RECALL);
-        ent_cluster_send(proxy->link.cluster, proxy->link.process);
-    }
-    return proxy->is_recalling = true;
+    recall(proxy);
+    return true;
 }
 
 /* Returns whether it now needs a remote witness. */

@@ -12,6 +12,7 @@ enum {
 struct ent_remote_witness {
     ent_view_link link;
     uint64_t untaken_bytes; /* sent, and not yet known to have gone on to the client */
+    uint32_t fenced_serial; /* that the proxy has been told of */
     bool has_several;       /* its client owns several entities, or has */
     bool is_recalled;       /* it is given back after the next tick */
 };
@@ -182,15 +183,28 @@ static bool send_packets(ent_remote_witness *remote, uint64_t window_bytes)
     return false;
 }
 
-void ent_remote_witness_relay(ent_remote_witness *remote)
+/* What must follow all that has been built. */
+static void send_notices(ent_remote_witness *remote)
 {
     ent_packet packet;
+    uint32_t serial = ent_handoff_fenced(remote->link.witness);
+    if (ent_view_link_completes(&remote->link, &packet))
+        send_packet(remote, packet);
+    if (serial == remote->fenced_serial)
+        return;
+    ent_append_varint(ent_view_link_begin(&remote->link, ENT_CLUSTER_VIEW_FENCED),
+                      remote->fenced_serial = serial);
+    ent_cluster_send(remote->link.cluster, remote->link.process);
+}
+
+void ent_remote_witness_relay(ent_remote_witness *remote)
+{
     if (ent_witness_status(remote->link.witness))
         ent_witness_destroy(remote->link.witness);
     else if (remote->is_recalled)
         give_back(&remote->link);
-    else if (send_packets(remote, WINDOW_BYTES) && ent_view_link_completes(&remote->link, &packet))
-        send_packet(remote, packet);
+    else if (send_packets(remote, WINDOW_BYTES))
+        send_notices(remote);
 }
 
 void ent_remote_witness_drain(ent_cluster_entity *tracked)
@@ -242,6 +256,15 @@ void ent_cluster_on_view_answer(ent_cluster *cluster, ent_message *message)
         ent_witness_receive(remote->link.witness, message->in.at, ent_reader_left(&message->in));
 }
 
+void ent_cluster_on_view_fence(ent_cluster *cluster, ent_message *message)
+{
+    ent_remote_witness *remote = remote_for(cluster, message);
+    uint32_t serial = ent_read_at_most(&message->in, UINT32_MAX);
+    ent_id called = ent_read_varint(&message->in);
+    if (remote && ent_read_end(&message->in))
+        ent_handoff_add_fence(remote->link.witness, serial, called);
+}
+
 void ent_cluster_on_view_taken(ent_cluster *cluster, ent_message *message)
 {
     ent_remote_witness *remote = remote_for(cluster, message);
@@ -271,9 +294,12 @@ void ent_cluster_on_view_call(ent_cluster *cluster, ent_message *message)
     if (!arguments || !ent_read_end(&message->in))
         return;
     const ent_method *method = ent_call_method(cluster->world->def.schema, &pending.call);
-    if (ent_require(&message->in, ent_call_has_caller(&pending.call, method), ENT_ERR_MALFORMED) &&
-        remote)
+    if (!ent_require(&message->in, ent_call_has_caller(&pending.call, method), ENT_ERR_MALFORMED))
+        return;
+    if (remote)
         ent_handoff_accept_call(remote->link.witness, &pending, arguments);
+    else
+        ent_call_abandon(cluster->world, &pending.call, arguments, ENT_ERR_NOT_FOUND);
 }
 
 void ent_cluster_on_view_recall(ent_cluster *cluster, ent_message *message)

@@ -17,7 +17,7 @@ void ent_remote_witness_relay(ent_remote_witness *remote);
 /* Destroys it, and tells nobody. NULL is allowed. */
 void ent_remote_witness_dismiss(ent_remote_witness *remote);
 ent_message_handler ent_cluster_on_view, ent_cluster_on_view_start, ent_cluster_on_view_answer,
-    ent_cluster_on_view_taken, ent_cluster_on_view_owned, ent_cluster_on_view_call,
-    ent_cluster_on_view_recall, ent_cluster_on_view_end;
+    ent_cluster_on_view_fence, ent_cluster_on_view_taken, ent_cluster_on_view_owned,
+    ent_cluster_on_view_call, ent_cluster_on_view_recall, ent_cluster_on_view_end;
 
 #endif

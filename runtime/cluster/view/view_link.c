@@ -115,6 +115,14 @@ void ent_view_links_relay(ent_cluster *cluster)
     }
 }
 
+void ent_view_links_send_fences(ent_cluster *cluster)
+{
+    for (uint32_t i = 0; i < cluster->view_links.count; i++) {
+        if (!cluster->view_links.items[i]->relay.is_remote)
+            ent_client_proxy_send_fences((ent_client_proxy *)cluster->view_links.items[i]);
+    }
+}
+
 void ent_view_links_lose(ent_cluster *cluster, uint16_t process)
 {
     for (uint32_t i = cluster->view_links.count; i--;) {

@@ -64,6 +64,9 @@ uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t
 bool ent_view_link_completes(ent_view_link *link, ent_packet *packet);
 /* After a tick's bundles are built. */
 void ent_view_links_relay(ent_cluster *cluster);
+/* For the replies that wait. A fence follows the changes that this tick has sent to the view's
+ * process. */
+void ent_view_links_send_fences(ent_cluster *cluster);
 void ent_view_links_lose(ent_cluster *cluster, uint16_t process);
 
 #endif

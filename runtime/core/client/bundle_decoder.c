@@ -100,6 +100,7 @@ static bool prepare_plan(ent_bundle_decoder *decoder, const ent_entity *held)
         plan->header_bits[i] = (uint64_t)1 << alias % 64;
     }
     plan->header_span = header_span_of(plan);
+    plan->last_call = (uint16_t)ent_layout_last_call_bit(held->type->layout);
     if (!decoder->is_version_1)
         plan->motion = ent_motion_form_of(held->type);
     for (uint32_t bit = 0; bit < held->type->layout->property_count; bit++) {
@@ -212,6 +213,24 @@ static const uint8_t *read_rotation(ent_bundle_decoder *decoder, ent_reader *in,
     return at + form->size;
 }
 
+/* They are exact, so they go to the held entity, and an adapter converts them from there. */
+static const uint8_t *read_predicted(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
+                                     ent_entity *held)
+{
+    const ent_layout *layout = held->type->layout;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++) {
+        const ent_field *field = &ent_entity_plan(held)->by_bit.items[bit];
+        if (!(layout->properties[bit].flags & ENT_PROPERTY_PREDICTED))
+            continue;
+        const uint8_t *start = at;
+        at = ent_stage_field(&held->world->stage, in, at, field, held);
+        ent_mark_dirty(held, bit);
+        if (ENT_UNLIKELY(decoder->tracer))
+            ent_trace_value(decoder->tracer, held, field, 8 * (uint32_t)(at - start));
+    }
+    return at;
+}
+
 /* ---- Updates ---- */
 
 static void read_level(ent_reader *in, ent_event *event, const ent_update_plan *plan)
@@ -264,6 +283,8 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
     bool is_draft = event->kinds & ENT_EVENT_ENTER;
     for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);) {
         at = read_value(decoder, in, at, event, &plan->fields.items[it.bit], is_draft);
+        if (ENT_UNLIKELY(it.bit == plan->last_call))
+            at = read_predicted(decoder, in, at, event->twins.held);
         if (ENT_UNLIKELY(plan->has_listed_timed))
             event->is_timed |=
                 ent_property_is_timed(&event->twins.held->type->layout->properties[it.bit]);

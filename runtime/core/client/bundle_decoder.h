@@ -18,6 +18,7 @@ typedef struct ent_update_plan {
     uint64_t header_bits[ENT_HEADER_FIELDS];
     ent_fields fields; /* by aliasID */
     bool has_groups;
+    uint16_t last_call;    /* its aliasID, or the count of the fields */
     bool has_listed_timed; /* some volatile value is no header field */
     ent_rotation_form rotations[ENT_HEADER_FIELDS];
     ent_motion_form motion;

@@ -10,7 +10,12 @@ ent_mismatch ent_method_mismatch(ent_names *names, const ent_method *server,
 {
     if (server->side == ENT_SIDE_CLIENT)
         return ent_sent_mismatch(names, ent_arguments_type(server), ent_arguments_type(client));
-    return ent_type_mismatch(names, ent_arguments_type(client), ent_arguments_type(server));
+    ent_mismatch given =
+        ent_type_mismatch(names, ent_arguments_type(client), ent_arguments_type(server));
+    if (given.losses & ENT_LOSS_REFUSED || !server->reply || !client->reply)
+        return given;
+    ent_mismatch returned = ent_sent_mismatch(names, server->reply, client->reply);
+    return returned.losses & ENT_LOSS_REFUSED || !given.losses ? returned : given;
 }
 
 ent_status ent_adapter_check_methods(ent_names *names, const ent_layout *remote,
@@ -80,6 +85,8 @@ ent_status ent_adapter_translate(ent_adapted_call *call, const ent_entity_type *
         return refuse(call, "", "it exposes no such method");
     if (!call->is_owned && !(to->flags & ENT_METHOD_VIEWERS))
         return refuse(call, "", "it exposes the method to the owner alone");
+    if (call->wants_reply && !to->reply)
+        return refuse(call, "", "it gives no reply to it");
     ent_temporary given;
     ent_status status =
         ent_arguments_decode(&given, heap, call->method, ent_reader_of(arguments, queued->size));

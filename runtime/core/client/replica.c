@@ -46,7 +46,7 @@ ent_replica *ent_replica_create(const ent_replica_def *def)
         ent_replica_destroy(replica);
         return NULL;
     }
-    replica->samples.shown = replica->world;
+    replica->samples.shown = replica->watchers.shown = replica->world;
     replica->calls.translated =
         (ent_growing_writer){&replica->world->values, .max_bytes = ENT_MAX_VALUE_BYTES};
     replica->world->call_transport =
@@ -58,6 +58,10 @@ void ent_replica_destroy(ent_replica *replica)
 {
     if (!replica)
         return;
+    replica->is_receiving = true;
+    if (replica->world)
+        ent_asks_fail_all(replica->world);
+    ent_watchers_fini(&replica->watchers);
     ent_bundle_decoder_fini(&replica->decoder);
     ent_samples_fini(&replica->samples);
     ent_world_destroy(replica->foreign);
@@ -85,20 +89,28 @@ static void call(const ent_replica *replica, ent_replica_callback *callback, ent
 }
 
 /* Leaves come first, so that an id which returns in the same bundle is never there twice. */
-static void run_callbacks(const ent_replica *replica)
+static ent_status run_callbacks(ent_replica *replica)
 {
     const ent_replica_def *def = &replica->def;
     const ent_view_state *view = &replica->decoder.view;
-    for (uint32_t i = 0; i < view->left.count; i++)
+    ent_watchers *watchers = &replica->watchers;
+    const ent_patches *patches =
+        replica->foreign ? &replica->adapter.patches : &replica->decoder.patches;
+    ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < view->left.count; i++) {
         call(replica, def->on_leave, view->left.items[i]);
-    if (!def->on_enter && !def->on_level && !def->on_change && !def->on_space)
-        return;
+        ent_watchers_forget(watchers, view->left.items[i]);
+    }
+    if (!def->on_enter && !def->on_level && !def->on_change && !def->on_space &&
+        !watchers->list.count)
+        return ENT_OK;
     for (uint32_t i = 0; i < view->events.count; i++) {
         uint32_t kinds = view->events.items[i].kinds;
         ent_entity *entity = view->events.items[i].twins.shown;
         if (!entity || entity->state == ENT_STATE_DESTROYED)
             continue;
         if (kinds & ENT_EVENT_ENTER) {
+            status = status ? status : ent_watchers_admit(watchers, entity);
             call(replica, def->on_enter, entity);
             continue;
         }
@@ -108,9 +120,13 @@ static void run_callbacks(const ent_replica *replica)
             call(replica, def->on_space, entity);
         if (kinds & ENT_EVENT_LEVEL)
             call(replica, def->on_level, entity);
+        if (has_changed && watchers->list.count && !status)
+            status = ent_watchers_tell(watchers, entity, patches,
+                                       ent_holdings_of(&replica->decoder.holdings, entity));
         if (has_changed)
             call(replica, def->on_change, entity);
     }
+    return status;
 }
 
 /* Commits the view's events and tells the caller of them, if `status` says that there are any. */
@@ -132,7 +148,8 @@ static ent_status announce(ent_replica *replica, ent_status status)
     if (!status) {
         if (decoder->tracer)
             ent_trace_records(decoder);
-        run_callbacks(replica);
+        if ((status = run_callbacks(replica)))
+            stop(replica, status);
     }
     ent_patches_clear(&decoder->patches);
     if (replica->foreign) {
@@ -198,8 +215,7 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
                        (replica->phase == ENT_REPLICA_NEW && asks_for_hello);
     if (!ent_require(in, is_expected, ENT_ERR_MALFORMED))
         return in->status;
-    if (version != ENT_WIRE_VERSION &&
-        !(replica->decoder.tracer && ent_capture_can_read(version))) {
+    if (version != ENT_WIRE_VERSION && !(replica->is_playback && ent_capture_can_read(version))) {
         snprintf(replica->error, sizeof replica->error,
                  "the server speaks wire format %u, and this client %u", (unsigned)version,
                  ENT_WIRE_VERSION);
@@ -358,6 +374,8 @@ static ent_status read_packet(ent_replica *replica, ent_reader *in)
         return replica->phase == ENT_REPLICA_PLAYING && !ent_reader_left(in)
                    ? announce(replica, ent_view_state_complete(&replica->decoder.view))
                    : ENT_ERR_MALFORMED;
+    case ENT_MESSAGE_REPLIES:
+        return ent_replica_read_replies(replica, in);
     default:
         return ent_message_has_calls(kind) ? read_calls(replica, kind, in) : ENT_ERR_MALFORMED;
     }
@@ -372,6 +390,8 @@ ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t s
     ent_reader in = reader_of(replica, bytes, size);
     replica->is_receiving = true;
     ent_status status = read_packet(replica, &in);
+    if (replica->status)
+        ent_asks_fail_all(replica->world);
     replica->is_receiving = false;
     return status;
 }
@@ -483,6 +503,14 @@ int ent_replica_level(const ent_replica *replica, const ent_entity *entity)
     return slot->is_owned ? 0 : ent_adapter_level(held->type, slot->level, entity->type);
 }
 
+ent_status ent_replica_add_watcher(ent_replica *replica, const ent_watcher *watcher)
+{
+    if (replica->status || replica->is_receiving)
+        return replica->status ? replica->status : ENT_ERR_STATE;
+    ent_status status = ent_watchers_add(&replica->watchers, watcher);
+    return status == ENT_ERR_MEMORY ? stop(replica, status) : status;
+}
+
 uint64_t ent_replica_tick(const ent_replica *replica)
 {
     return replica->tick;
@@ -511,4 +539,5 @@ ent_status ent_replica_sample(const ent_replica *replica, const ent_entity *enti
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer)
 {
     replica->decoder.tracer = tracer;
+    replica->is_playback = true;
 }

@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "protocol/call_wire.h"
 #include "samples.h"
+#include "watchers.h"
 
 typedef enum ent_replica_phase {
     ENT_REPLICA_NEW,
@@ -21,6 +22,7 @@ typedef struct ent_replica_calls {
     ent_buffer packet;             /* the last that the caller was handed */
     ent_growing_writer translated; /* the last arguments that crossed to the server's schema */
     ent_call_receiver receiver;
+    ent_buffer replies; /* the start of one whose end is yet to come */
     uint32_t owed_acks;
     uint16_t number;
 } ent_replica_calls;
@@ -30,12 +32,14 @@ struct ent_replica {
     ent_status status;
     ent_replica_phase phase;
     bool is_unreliable, is_receiving;
+    bool is_playback;   /* its packets are from a capture */
     ent_world *world;   /* in the client's schema: the one that the caller sees */
     ent_world *foreign; /* in the server's, if that differs */
     ent_bundle_decoder decoder;
     ent_schema_adapter adapter;
     ent_replica_calls calls;
     ent_samples samples;
+    ent_watchers watchers;
     ent_clock clock;
     uint64_t tick, echoed_tick;
 
@@ -69,6 +73,7 @@ ent_status ent_replica_send(void *context, ent_entity *entity, ent_queued_call c
                             ent_broadcast_id broadcast, const uint8_t *arguments);
 bool ent_replica_pack_calls(ent_replica *replica, ent_packet *packet);
 ent_status ent_replica_read_calls(ent_replica *replica, uint32_t kind, ent_reader *in);
+ent_status ent_replica_read_replies(ent_replica *replica, ent_reader *in);
 void ent_replica_calls_fini(ent_replica *replica);
 
 #endif

@@ -67,7 +67,7 @@ typedef struct ent_adapted_call {
     ent_names *names;
     const ent_entity *entity;
     const ent_method *method;
-    bool is_owned;
+    bool is_owned, wants_reply;
     ent_growing_writer *out; /* takes the arguments, in the server's */
     char *error;             /* takes the reason for ENT_ERR_INCOMPATIBLE */
     size_t error_size;

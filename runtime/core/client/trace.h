@@ -32,8 +32,11 @@ typedef struct ent_tracer {
     void *context;
 } ent_tracer;
 
-/* Keeps `tracer`, which needs both callbacks, and must come before the first bundle. NULL stops. A
- * replica with a tracer takes the welcome of any version that a capture may have. */
+/* Keeps `tracer`, which needs both callbacks, and must come before the first bundle. The replica is
+ * then one for a capture. */
 void ent_replica_trace(ent_replica *replica, const ent_tracer *tracer);
+
+/* Gives such a replica a server's packet. What it would answer goes nowhere. */
+ent_status ent_playback_deliver(ent_replica *replica, ent_packet packet);
 
 #endif

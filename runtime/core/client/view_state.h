@@ -48,7 +48,8 @@ typedef struct ent_alias_entry {
 
 typedef struct ent_view_slot {
     ent_entity *shown;
-    uint16_t alias; /* ENT_NO_ALIAS while it is left over from an earlier view */
+    uint32_t last_call; /* that the client has made to its cell; zero until it has made one */
+    uint16_t alias;     /* ENT_NO_ALIAS while it is left over from an earlier view */
     uint8_t level, groups;
     bool is_owned; /* as it entered */
     bool is_main;  /* as the server last said, even if another has since taken its place */

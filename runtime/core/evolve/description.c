@@ -175,12 +175,14 @@ static void write_methods(describer *state, const ent_layout *layout)
             continue;
         write_names(state, method->name, method->was);
         ent_append_uint(&state->out, method->side, 1);
-        ent_append_uint(&state->out, method->flags, 1);
+        ent_append_uint(&state->out, method->flags | (method->reply ? ENT_DESCRIBED_REPLY : 0u), 1);
         /* Written out each time: two methods may or may not share one struct of arguments. */
         if (method->arguments)
             write_members(state, method->arguments);
         else
             ent_append_varint(&state->out, 0);
+        if (method->reply)
+            write_members(state, method->reply);
     }
 }
 
@@ -299,6 +301,5 @@ uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *a
 
 uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
 {
-    ENT_ASSERT(!schema->is_client);
     return fingerprint(schema, allocator, FOR_WIRE_VERSION_1);
 }

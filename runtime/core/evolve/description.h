@@ -18,9 +18,12 @@ enum {
     ENT_DESCRIBED_STEP = 2,
     ENT_DESCRIBED_QUAT = 4,
     /* A property's group lies above its flags. */
-    ENT_DESCRIBED_GROUP_SHIFT = 12,
-    ENT_CLIENT_PROPERTY_FLAGS =
-        ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE
+    ENT_DESCRIBED_GROUP_SHIFT = 13,
+    /* Among a method's flags: the one field of its reply follows its arguments. */
+    ENT_DESCRIBED_REPLY = 16,
+    ENT_CLIENT_PROPERTY_FLAGS = ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION |
+                                ENT_PROPERTY_VOLATILE | ENT_PROPERTY_PREDICTED |
+                                ENT_PROPERTY_LAST_CALL
 };
 
 /* Replaces the content of `bytes`. A server's schema and its client's give the same. */
@@ -29,7 +32,8 @@ ent_status ent_describe_schema(const ent_schema *schema, ent_heap *heap, ent_buf
 /* The same hash of the whole schema, on which the servers of a cluster must agree. */
 uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
 
-/* What a capture of wire version 1 holds for this server's schema. */
+/* What a capture of wire version 1 holds for this schema. A client's tables give the same only if
+ * nothing in them has a former name. */
 uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
 
 /* Builds a client's tables in `arena` from a description that it does not trust. They have no

@@ -1,5 +1,6 @@
 /* Turns a description from a peer into tables, refusing whatever a compiler could not have made. */
 #include "description.h"
+#include "value/history.h"
 
 #include "type_builder.h"
 #include "value/tables.h"
@@ -150,6 +151,10 @@ static void read_property(parser *state, ent_layout *layout, ent_property *prope
         return;
     bool is_place = type->kind == ENT_KIND_VECTOR && (type->count == 2 || type->count == 3);
     require(state, is_place || !(property->flags & ENT_PROPERTY_POSITION));
+    if (property->flags & ENT_PROPERTY_PREDICTED)
+        require(state, !ent_type_is_pooled(type) && !ent_type_is_patched(type));
+    if (property->flags & ENT_PROPERTY_LAST_CALL)
+        require(state, type->kind == ENT_KIND_U32 && !(property->flags & ENT_PROPERTY_VOLATILE));
     uint32_t offset = (layout->block_size + type->align - 1) / type->align * type->align;
     property->at = (int32_t)(ENT_BLOCK_AT + offset);
     layout->block_size = offset + type->size;
@@ -195,9 +200,11 @@ static void read_methods(parser *state, ent_layout *layout)
         methods[i].was = read_text(state);
         methods[i].alias = (uint16_t)i;
         methods[i].side = (uint8_t)ent_read_at_most(state->in, ENT_SIDE_CLIENT);
-        methods[i].flags = (uint8_t)ent_read_at_most(
-            state->in, ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE | ENT_METHOD_VIEWERS);
+        uint32_t flags = ent_read_at_most(state->in, 2 * ENT_DESCRIBED_REPLY - 1);
+        methods[i].flags = flags % ENT_DESCRIBED_REPLY;
         methods[i].arguments = read_arguments(state);
+        if (flags & ENT_DESCRIBED_REPLY)
+            require(state, (methods[i].reply = read_arguments(state)) != NULL);
     }
     layout->methods = methods;
     layout->method_count = count;

@@ -6,6 +6,25 @@ enum {
     KEPT_FRAGMENT_BYTES = 65536
 };
 
+static const ent_status reply_statuses[] = {ENT_OK,       ENT_ERR_NOT_FOUND, ENT_ERR_TIMEOUT,
+                                            ENT_ERR_FULL, ENT_ERR_MEMORY,    ENT_ERR_PEER};
+enum {
+    LAST_REPLY_CODE = sizeof reply_statuses / sizeof *reply_statuses - 1
+};
+
+uint32_t ent_reply_code_of(ent_status status)
+{
+    uint32_t code = 0;
+    while (code < LAST_REPLY_CODE && reply_statuses[code] != status)
+        code++;
+    return code;
+}
+
+ent_status ent_reply_status_of(uint64_t code)
+{
+    return reply_statuses[code < LAST_REPLY_CODE ? code : LAST_REPLY_CODE];
+}
+
 size_t ent_call_record_size(const ent_queued_call *call)
 {
     return (size_t)ent_varint_size(call->id) + ent_varint_size(call->type) +

@@ -36,6 +36,18 @@ typedef struct ent_call_packer {
     bool has_unfinished;     /* some call is partly sent, so no other may start in fragments */
 } ent_call_packer;
 
+/* A client's call ends with four bytes of its number, if its method is ENT_METHOD_NUMBERED, and
+ * four of the number that its reply is to have, if it has one. Either may be zero. */
+static inline uint32_t ent_wire_trailer_bytes(const ent_method *method)
+{
+    return (method->flags & ENT_METHOD_NUMBERED ? 4u : 0) + (method->reply ? 4u : 0);
+}
+
+/* The statuses that a reply may have, as the wire has them, and back. A client takes a code that it
+ * does not know as ENT_ERR_PEER. */
+uint32_t ent_reply_code_of(ent_status status);
+ent_status ent_reply_status_of(uint64_t code);
+
 /* The bytes that a call takes in a packet. */
 size_t ent_call_record_size(const ent_queued_call *call);
 

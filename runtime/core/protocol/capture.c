@@ -72,6 +72,7 @@ const char *ent_packet_name(const ent_packet *packet)
         [ENT_MESSAGE_VIEW_COMPLETE] = "view complete",
         [ENT_MESSAGE_NEW_VIEW_ACK] = "new view heard",
         [ENT_MESSAGE_TICK_ECHO] = "echo",
+        [ENT_MESSAGE_REPLIES] = "replies",
         [ENT_MESSAGE_HELLO] = "hello",
         [ENT_MESSAGE_ACK] = "acknowledgement",
         [ENT_MESSAGE_ASSEMBLED] = "assembled",

@@ -16,6 +16,7 @@ enum {
     ENT_MESSAGE_SCHEMA = 6,
     ENT_MESSAGE_NEW_VIEW = 7,
     ENT_MESSAGE_VIEW_COMPLETE = 8,
+    ENT_MESSAGE_REPLIES = 9,
     /* From the client. */
     ENT_MESSAGE_HELLO = 16,
     ENT_MESSAGE_ACK = 17,

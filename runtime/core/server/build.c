@@ -190,6 +190,9 @@ static void send_all(turn *self)
     bool has_calls = sender->call_sorter.calls.count || witness->calls.queue.count;
     if (has_calls && witness->relay)
         drop_repeats(sender, witness->relay);
+    bool has_replies = ent_has_replies(&witness->replies);
+    if (has_replies)
+        ent_replies_build(witness, sender, true);
     if (has_calls)
         ent_calls_prepare(sender);
     if (!sender->found || witness->status)
@@ -199,6 +202,8 @@ static void send_all(turn *self)
         ent_calls_send(sender);
     if (view->partings.count && !witness->status)
         ent_partings_finish(sender, &self->worker->viewer);
+    if (has_replies && !witness->status)
+        ent_replies_build(witness, sender, false);
     if (ent_sent_awaits_answer(&witness->sent) && !witness->status)
         ent_bundle_probe(sender);
     ENT_ASSERT(witness->status || (!witness->outbox.open_at && ent_view_is_sound(view)));
@@ -214,7 +219,8 @@ static bool is_quiet(const ent_witness *witness)
     return witness->phase == ENT_PHASE_PLAYING && !witness->waiting_count &&
            !witness->view.leaving_count && !witness->view.partings.count &&
            !ent_sent_awaits_answer(&witness->sent) && !witness->large.list.count &&
-           !witness->calls.queue.count && !witness->calls.unacked.count;
+           !witness->calls.queue.count && !witness->calls.unacked.count &&
+           !ent_has_replies(&witness->replies);
 }
 
 static void note_quiet(ent_worker *worker, ent_witness *witness)

@@ -34,7 +34,8 @@ static bool may_call(const ent_witness *witness, const ent_entity *entity, const
 typedef enum standing {
     MAY_RUN,
     MUST_WAIT,
-    IS_DONE /* it is refused, or has gone to the process that has the view */
+    IS_REFUSED,
+    IS_DONE /* it has gone to the process that has the view, or to the world */
 } standing;
 
 /* For a call in the inbox. */
@@ -48,25 +49,29 @@ static standing judge(const ent_witness *witness, const ent_pending_call *pendin
     if (pending->is_taken)
         return IS_DONE;
     if (!needs_view(witness, entity, method))
-        return may_call(witness, entity, method) ? MAY_RUN : IS_DONE;
+        return may_call(witness, entity, method) ? MAY_RUN : IS_REFUSED;
     return witness->is_view_away && (!relay || relay->pass_call(relay, pending, arguments))
                ? IS_DONE
                : MUST_WAIT;
+}
+
+static const ent_entity_type *type_with_alias(const ent_witness *witness, uint32_t alias)
+{
+    const ent_schema *schema = witness->sync->table.world->def.schema;
+    for (uint32_t i = alias; i < schema->type_count; i++) {
+        if (schema->types[i]->alias == alias)
+            return schema->types[i];
+    }
+    return NULL;
 }
 
 /* The type that a client's call names. Only another process may have its entity. */
 static const ent_entity_type *type_of(const ent_witness *witness, const ent_entity *entity,
                                       const ent_queued_call *call)
 {
-    const ent_schema *schema = witness->sync->table.world->def.schema;
     if (entity)
         return entity->type->alias == call->type ? entity->type : NULL;
-    for (uint32_t i = call->type; witness->is_view_away && call->id && i < schema->type_count;
-         i++) {
-        if (schema->types[i]->alias == call->type)
-            return schema->types[i];
-    }
-    return NULL;
+    return witness->is_view_away && call->id ? type_with_alias(witness, call->type) : NULL;
 }
 
 static const ent_method *exposed_method(const ent_entity_type *type, const ent_queued_call *call)
@@ -89,6 +94,9 @@ static ent_status check(void *context, const ent_queued_call *call, ent_reader a
         return ent_entity_witness(entity) == witness ? ENT_ERR_MALFORMED : ENT_OK;
     if (call->flags & ENT_CALL_UNRELIABLE_LANE && !(method->flags & ENT_METHOD_UNRELIABLE))
         return ENT_ERR_MALFORMED;
+    if (call->size < ent_wire_trailer_bytes(method))
+        return ENT_ERR_TRUNCATED;
+    arguments.end -= ent_wire_trailer_bytes(method);
     return ent_arguments_check(&witness->sync->table.world->values, method, arguments, true);
 }
 
@@ -111,21 +119,50 @@ void ent_inbox_push(ent_witness *witness, const ent_pending_call *pending, const
         ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
-/* Returns the call's arguments with its caller after them, or NULL when out of memory. */
-static const uint8_t *add_caller(const ent_witness *witness, ent_pending_call *pending,
-                                 const uint8_t *arguments)
+/* The number that the client wants the call's reply to have, or zero. */
+static uint32_t reply_number(const ent_method *method, ent_reader arguments)
 {
-    ent_world *world = witness->sync->table.world;
-    ent_buffer *bytes = &world->calls.encoded.bytes;
+    bool has_one = method && method->reply && ent_reader_left(&arguments) >= 4;
+    return has_one ? (uint32_t)ent_load_le(arguments.end - 4, 4) : 0;
+}
+
+/* Returns the call's arguments with the trailer of world/call.h; or NULL if it goes no further. */
+static const uint8_t *add_trailer(ent_witness *witness, ent_pending_call *pending,
+                                  const ent_method *method, ent_reader arguments)
+{
+    ent_growing_writer *out = &witness->sync->table.world->calls.encoded;
     const ent_entity *caller = ent_witness_owned(witness);
-    uint32_t size = pending->call.size;
-    if (!ENT_RESERVE(&world->values, bytes, size + sizeof(ent_id)))
+    uint32_t asked = reply_number(method, arguments);
+    uint64_t ticket = asked ? ent_witness_ask(witness, &pending->call, asked) : 0;
+    size_t size = pending->call.size - ent_wire_trailer_bytes(method);
+    if (asked && !ticket)
         return NULL;
-    memcpy(bytes->items, arguments, size);
-    ent_store_le(bytes->items + size, caller ? caller->id : 0, sizeof(ent_id));
-    pending->call.size = (size + sizeof(ent_id)) & ENT_CALL_SIZE_MASK;
-    pending->owner_epoch = ent_owner_epoch(caller);
-    return bytes->items;
+    out->status = ENT_OK;
+    out->bytes.count = 0;
+    ent_append_bytes(out, arguments.at, size);
+    /* A viewer's calls are not counted among the owner's. */
+    if (method->flags & ENT_METHOD_NUMBERED) {
+        bool is_owner = ent_entity_witness(find_target(witness, &pending->call)) == witness;
+        ent_append_uint(out, is_owner ? ent_load_le(arguments.at + size, 4) : 0, 4);
+    }
+    if (method->reply)
+        ent_append_uint(out, ticket, 8);
+    if (method->flags & ENT_METHOD_VIEWERS) {
+        ent_append_uint(out, caller ? caller->id : 0, 8);
+        pending->owner_epoch = ent_owner_epoch(caller);
+    }
+    pending->call.size = out->bytes.count & ENT_CALL_SIZE_MASK;
+    return !out->status || ent_witness_fail(witness, out->status) ? out->bytes.items : NULL;
+}
+
+static ent_status refuse(ent_witness *witness, const ent_queued_call *call, ent_reader arguments)
+{
+    uint32_t number =
+        reply_number(exposed_method(type_with_alias(witness, call->type), call), arguments);
+    if (number)
+        ent_witness_reply(witness,
+                          (ent_waiting_reply){.number = number, .status = ENT_ERR_NOT_FOUND}, NULL);
+    return ENT_ERR_STALE;
 }
 
 static ent_status take(void *context, const ent_queued_call *received, ent_reader arguments)
@@ -136,16 +173,15 @@ static ent_status take(void *context, const ent_queued_call *received, ent_reade
     const ent_entity_type *type = type_of(witness, entity, received);
     const ent_method *method = exposed_method(type, received);
     if (!may_call(witness, entity, method) && !needs_view(witness, entity, method))
-        return ENT_ERR_STALE;
+        return refuse(witness, received, arguments);
     ent_pending_call pending = {*received, .owner_epoch = ent_owner_epoch(entity)};
     pending.call.type = type->index;
     pending.call.method = (uint16_t)(method - type->layout->methods);
     pending.call.flags = ENT_CALL_FROM_CLIENT;
     const uint8_t *bytes = arguments.at;
-    if (method->flags & ENT_METHOD_VIEWERS && !(bytes = add_caller(witness, &pending, bytes))) {
-        ent_witness_fail(witness, ENT_ERR_MEMORY);
+    if (ent_call_trailer_bytes(&pending.call, method) &&
+        !(bytes = add_trailer(witness, &pending, method, arguments)))
         return witness->status;
-    }
     bool is_full = ent_call_fits(&pending.call, ent_call_queue_bytes(inbox),
                                  witness->def.max_incoming_call_bytes) != ENT_OK;
     if (method->flags & ENT_METHOD_UNRELIABLE &&
@@ -202,6 +238,9 @@ static ent_status deliver_inbox(ent_sync *sync, uint32_t index)
         standing now = judge(witness, first, ent_call_arguments(&first->call));
         if (now == MUST_WAIT)
             break;
+        if (now == IS_REFUSED)
+            ent_call_abandon(sync->table.world, &first->call, ent_call_arguments(&first->call),
+                             ENT_ERR_NOT_FOUND);
         if (now == MAY_RUN)
             status = ent_deliver_first(sync->table.world, inbox, witness);
         else
@@ -237,12 +276,17 @@ void ent_inbox_release(ent_witness *witness, const ent_entity *entity)
             continue;
         ent_pending_call pending = *at;
         at->is_taken = true;
-        if (judge(witness, &pending, ent_call_arguments(&at->call)) != MAY_RUN ||
-            !ent_call_is_reliable(world, &at->call))
+        standing now = judge(witness, &pending, ent_call_arguments(&at->call));
+        if (now == IS_REFUSED || now == MUST_WAIT)
+            ent_call_abandon(world, &at->call, ent_call_arguments(&at->call), ENT_ERR_NOT_FOUND);
+        if (now != MAY_RUN || !ent_call_is_reliable(world, &at->call))
             continue;
         pending.number = (uint32_t)++world->calls.count;
-        if (ent_world_accept_call(world, pending, ent_call_arguments(&at->call)) == ENT_ERR_MEMORY)
-            world->calls.lost_status = ENT_ERR_MEMORY;
+        ent_status status = ent_world_accept_call(world, pending, ent_call_arguments(&at->call));
+        if (status)
+            ent_call_abandon(world, &at->call, ent_call_arguments(&at->call), status);
+        if (status == ENT_ERR_MEMORY)
+            world->calls.lost_status = status;
     }
     for (const ent_pending_call *first;
          (first = ent_call_queue_next(inbox, NULL)) && first->is_taken;)

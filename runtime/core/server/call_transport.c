@@ -50,6 +50,11 @@ static void release(const ent_entity *entity)
 
 void ent_call_transport_attach(ent_sync *sync)
 {
-    sync->table.world->call_transport = (ent_call_transport){
-        send, ent_inbox_deliver_all, release, ent_entity_witness, ent_owner_epoch, sync};
+    sync->table.world->call_transport = (ent_call_transport){send,
+                                                             ent_inbox_deliver_all,
+                                                             release,
+                                                             ent_entity_witness,
+                                                             ent_owner_epoch,
+                                                             ent_witness_take_answer,
+                                                             sync};
 }

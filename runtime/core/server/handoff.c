@@ -73,6 +73,35 @@ void ent_handoff_accept_call(ent_witness *witness, const ent_pending_call *pendi
         ent_inbox_push(witness, pending, arguments);
 }
 
+/* ---- Replies ---- */
+
+bool ent_handoff_next_reply(const ent_witness *witness, const void **cursor, uint32_t *serial,
+                            ent_id *called)
+{
+    const ent_waiting_reply *next = *cursor =
+        ent_call_queue_next(&witness->replies.waiting, *cursor);
+    if (!next)
+        return false;
+    *serial = next->serial;
+    *called = next->call.id;
+    return true;
+}
+
+void ent_handoff_add_fence(ent_witness *witness, uint32_t serial, ent_id called)
+{
+    ent_witness_reply(witness, (ent_waiting_reply){.call.id = called, .serial = serial}, NULL);
+}
+
+uint32_t ent_handoff_fenced(const ent_witness *witness)
+{
+    return witness->replies.fenced_serial;
+}
+
+void ent_handoff_set_fenced(ent_witness *witness, uint32_t serial)
+{
+    witness->replies.fenced_serial = serial;
+}
+
 /* ---- Owning ---- */
 
 uint32_t ent_handoff_owner_epoch(const ent_entity *entity)

@@ -23,6 +23,10 @@ typedef struct ent_relay {
                       const uint8_t *arguments);
     /* Whether an earlier view already passed that call on. Workers call it. */
     bool (*has_had)(struct ent_relay *relay, ent_id id, ent_broadcast_id broadcast);
+    /* These two are a base's. The first gives the process that builds the view, or zero. The second
+     * has the client sent all that it sees again, and begins the capture just before that. */
+    uint16_t (*view_process)(const struct ent_relay *relay);
+    void (*restate)(struct ent_relay *relay);
     void (*destroy)(struct ent_relay *relay);
     bool is_remote; /* the witness is a cell's, and its client is connected to the base */
 } ent_relay;
@@ -57,6 +61,25 @@ void ent_handoff_fail(ent_witness *witness, ent_status why);
 /* Takes a call that a relay has passed on. It runs if the witness sees its entity. */
 void ent_handoff_accept_call(ent_witness *witness, const ent_pending_call *pending,
                              const uint8_t *arguments);
+
+/* ---- Replies: see replies.h ---- */
+
+/* Walks the replies that wait at the base, and gives each one's serial and entity. Start the cursor
+ * at NULL. */
+bool ent_handoff_next_reply(const ent_witness *witness, const void **cursor, uint32_t *serial,
+                            ent_id *called);
+/* At the view: adds a fence, and gives the serial of the last that has been come to. */
+void ent_handoff_add_fence(ent_witness *witness, uint32_t serial, ent_id called);
+uint32_t ent_handoff_fenced(const ent_witness *witness);
+/* Tells the base's witness that. */
+void ent_handoff_set_fenced(ent_witness *witness, uint32_t serial);
+
+/* ---- Captures ---- */
+
+/* Has every entity in view enter again. Returns the number of the last bundle before that. */
+uint16_t ent_handoff_restate(ent_witness *witness);
+/* The packets that the game takes from now on are the first of its capture, if one awaits them. */
+void ent_handoff_begin_capture(ent_witness *witness, uint16_t last_bundle);
 
 /* ---- Owning ---- */
 

@@ -74,6 +74,7 @@ void ent_witness_forget_view(ent_witness *witness)
 void ent_witness_release(ent_witness *witness)
 {
     ent_inbox_forget(witness);
+    ent_replies_forget(witness);
     ent_witness_forget_view(witness);
     ent_large_clear(&witness->large, &witness->heap);
     ent_heap_fini(&witness->heap);
@@ -86,6 +87,8 @@ void ent_witness_trim(ent_witness *witness)
     ent_sent_trim(&witness->sent, heap);
     ent_call_queue_trim(&witness->calls.queue, heap);
     ent_call_queue_trim(&witness->inbox.queue, heap);
+    ent_call_queue_trim(&witness->replies.waiting, heap);
+    ENT_SHRINK(heap, &witness->replies.ready, witness->replies.ready.count);
     ENT_SHRINK(heap, &witness->large.bytes, witness->large.bytes.count);
     if (witness->outbox.bytes != &witness->kept_packets)
         ENT_SHRINK(heap, &witness->kept_packets, 0);
@@ -153,28 +156,12 @@ ent_status ent_witness_status(const ent_witness *witness)
     return witness->status;
 }
 
-ent_status ent_witness_record(ent_witness *witness, ent_recorder recorder)
-{
-    if (recorder.write && witness->outbox.total_packets > witness->has_asked_for_hello)
-        return ENT_ERR_STATE;
-    witness->recorder = recorder;
-    if (recorder.write)
-        ent_capture_write_header(&recorder, witness->sync->table.world->def.schema->fingerprint);
-    return ENT_OK;
-}
-
-static void record(const ent_witness *witness, ent_packet packet, bool is_from_client)
-{
-    ent_capture_frame frame = {witness->sync->table.world->tick_count, packet, is_from_client};
-    ent_capture_write_frame(&witness->recorder, &frame);
-}
-
 bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet)
 {
     ent_relay *relay = witness->relay;
     bool has_packet = relay ? relay->take(relay, packet) : ent_witness_take(witness, packet);
-    if (has_packet && witness->recorder.write)
-        record(witness, *packet, false);
+    if (has_packet && witness->recording.recorder.write)
+        ent_record_packet(witness, *packet, false);
     return has_packet;
 }
 
@@ -245,12 +232,17 @@ uint64_t ent_witness_client_tick(const ent_witness *witness)
     return witness->sync->table.world->tick_count + witness->tick_offset;
 }
 
+double ent_witness_world_tick(const ent_witness *witness, double client_tick)
+{
+    return witness ? client_tick - (double)(int64_t)witness->tick_offset : client_tick;
+}
+
 ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size)
 {
     if (witness->status || !size)
         return witness->status ? witness->status : ENT_ERR_TRUNCATED;
-    if (witness->recorder.write)
-        record(witness, (ent_packet){.bytes = bytes, .size = size}, true);
+    if (witness->recording.recorder.write)
+        ent_record_packet(witness, (ent_packet){.bytes = bytes, .size = size}, true);
     bool is_echo = *(const uint8_t *)bytes == ENT_MESSAGE_TICK_ECHO;
     ent_status status = is_echo ? read_echo(witness, bytes, size) : ENT_OK;
     if (status)
@@ -300,7 +292,8 @@ ent_witness_stats ent_witness_get_stats(const ent_witness *witness)
     ent_witness_stats stats = {.bytes = witness->outbox.total_bytes,
                                .packets = witness->outbox.total_packets,
                                .lost_packets = witness->sent.lost_count,
-                               .waiting = witness->waiting_count + view->leaving_count,
+                               .waiting = witness->waiting_count + view->leaving_count +
+                                          ent_has_replies(&witness->replies),
                                .in_flight = witness->large.list.count,
                                .round_trip = witness->round_trip};
     for (uint32_t i = 0; i < view->pages.count; i++)

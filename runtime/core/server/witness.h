@@ -6,6 +6,8 @@
 
 #include "call_inbox.h"
 #include "handoff.h"
+#include "recording.h"
+#include "replies.h"
 #include "server/send/priority.h"
 #include "sync.h"
 
@@ -18,7 +20,7 @@ typedef enum ent_phase {
 
 /* What every tick reads comes first, and what the caller reads to take a packet before that. */
 struct ent_witness {
-    ent_recorder recorder;
+    ent_recording recording;
     ent_relay *relay;
     ent_sync *sync;
     ent_outbox outbox;
@@ -35,6 +37,7 @@ struct ent_witness {
     ent_witness_def def; /* but its radius and hysteresis are the view's */
     ent_view view;
     ent_large_messages large;
+    ent_client_replies replies;
     ent_outgoing_calls calls;
     ent_heap heap;
 
@@ -54,6 +57,9 @@ static inline ent_witness *ent_witness_of_view(const ent_view *view)
 {
     return ent_at(view, -(int64_t)offsetof(ent_witness, view));
 }
+
+/* What the client calls the tick that has last ended. */
+uint64_t ent_witness_client_tick(const ent_witness *witness);
 
 static inline void ent_witness_wake(ent_witness *witness)
 {

@@ -103,7 +103,7 @@ ent_status ent_type_lay_out(ent_type *type, ent_member *members)
     if (whole.size > ENT_MAX_BLOCK_BYTES)
         return ENT_ERR_LIMIT;
 
-    whole.flags |= type->flags & ENT_TYPE_RANGED;
+    whole.flags |= type->flags & (ENT_TYPE_RANGED | ENT_TYPE_ANGLE | ENT_TYPE_CLAMPED);
     if ((is_number || is_vector) && !whole.flags && type->step == 0)
         whole.flags = ENT_TYPE_PLAIN;
     type->size = (uint32_t)whole.size;

@@ -60,3 +60,22 @@ bool ent_scalar_is_valid(const ent_type *type, const void *value)
     }
     return true;
 }
+
+bool ent_scalar_admit(const ent_type *type, void *value)
+{
+    if (type->flags & ENT_TYPE_CLAMPED && ent_kind_is_integer(type->kind)) {
+        ent_number number = ent_integer_load(type, value);
+        bool is_signed = ent_kind_is_signed(type->kind);
+        if (is_signed ? number.i < type->min.i : number.u < type->min.u)
+            ent_scalar_store(value, type->min.u, type->size);
+        else if (is_signed ? number.i > type->max.i : number.u > type->max.u)
+            ent_scalar_store(value, type->max.u, type->size);
+    } else if (type->flags & ENT_TYPE_CLAMPED) {
+        for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
+            double number = ent_lane_load(type, value, lane);
+            if (number < type->min.f || number > type->max.f)
+                ent_lane_store(type, value, lane, number < type->min.f ? type->min.f : type->max.f);
+        }
+    }
+    return ent_scalar_is_valid(type, value);
+}

@@ -74,6 +74,15 @@ static inline uint32_t ent_layout_position_bit(const ent_layout *layout)
     return bit;
 }
 
+/* The count of its properties, if it has no @predicted one. */
+static inline uint32_t ent_layout_last_call_bit(const ent_layout *layout)
+{
+    uint32_t bit = layout->property_count;
+    while (bit-- && !(layout->properties[bit].flags & ENT_PROPERTY_LAST_CALL))
+        continue;
+    return bit < layout->property_count ? bit : layout->property_count;
+}
+
 /* A vector has several lanes of kind `scalar`, and any other number has one. */
 static inline uint32_t ent_type_lanes(const ent_type *type)
 {
@@ -166,6 +175,8 @@ static inline const ent_member *ent_fallback_of(const ent_type *type, const ent_
 const ent_member *ent_enum_member(const ent_type *type, ent_number value);
 /* Whether a bool, number, enum, ref or vector is one that its type allows. */
 bool ent_scalar_is_valid(const ent_type *type, const void *value);
+/* Brings a @clamp value into its range. Returns whether it is then valid, which NaN is not. */
+bool ent_scalar_admit(const ent_type *type, void *value);
 
 /* The content of text or bytes, bounded or not. */
 ent_bytes ent_string_view(const ent_type *type, const void *value);

@@ -25,6 +25,29 @@ const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_cal
     return call->method < layout->method_count ? &layout->methods[call->method] : NULL;
 }
 
+ent_call_trailer ent_call_trailer_of(const ent_queued_call *call, const ent_method *method,
+                                     const uint8_t *arguments)
+{
+    ent_call_trailer trailer = {ent_call_trailer_bytes(call, method),
+                                .caller = call->flags & ENT_CALL_FROM_CLIENT ? call->id : 0};
+    if (!trailer.size)
+        return trailer;
+    ent_reader in = ent_reader_of(arguments + call->size - trailer.size, trailer.size);
+    trailer.number = ent_call_has_number(call, method) ? (uint32_t)ent_read_uint(&in, 4) : 0;
+    trailer.ticket = method->reply ? ent_read_uint(&in, 8) : 0;
+    trailer.caller = ent_call_has_caller(call, method) ? ent_read_uint(&in, 8) : trailer.caller;
+    return trailer;
+}
+
+void ent_call_abandon(ent_world *world, const ent_queued_call *call, const uint8_t *arguments,
+                      ent_status why)
+{
+    const ent_method *method = ent_call_method(world->def.schema, call);
+    ent_answer answer = {{call->id, call->type, call->method, .size = 0}, .status = why};
+    if (method->reply && (answer.ticket = ent_call_trailer_of(call, method, arguments).ticket))
+        ent_replies_send(world, answer, NULL);
+}
+
 /* The live entity that a call names. One that was made here knows where that was. */
 static ent_entity *entity_of(const ent_world *world, const ent_pending_call *pending)
 {
@@ -136,10 +159,11 @@ ENT_INLINE ent_status submit(ent_world *world, ent_entity *entity, const ent_met
     return ENT_OK;
 }
 
-/* `entity` is the live one with that id, or NULL. */
+/* `entity` is the live one with that id, or NULL. `asker` is NULL for a call that wants no reply.
+ */
 static ent_status make_call(ent_world *world, ent_entity *entity, const ent_entity_type *type,
                             ent_id id, uint32_t index, ent_reach reach,
-                            const void *const *arguments)
+                            const void *const *arguments, const ent_asker *asker)
 {
     const ent_method *method =
         index < type->layout->method_count ? &type->layout->methods[index] : NULL;
@@ -148,34 +172,73 @@ static ent_status make_call(ent_world *world, ent_entity *entity, const ent_enti
     ent_status status = check_address(world, entity, method, &call);
     if (status)
         return status;
+    if (asker && !(method->reply && asker->run))
+        return ENT_ERR_ARGUMENT;
     ent_pending_call pending = {call, .number = (uint32_t)++world->calls.count};
-    const ent_buffer *encoded = &world->calls.encoded.bytes;
-    status = ent_arguments_write(&world->calls.encoded, method, arguments);
-    pending.call.size = encoded->count & ENT_CALL_SIZE_MASK;
-    if (!status && world->cluster)
-        status = ent_address_owner(entity, &pending);
-    if (status)
+    ent_growing_writer *encoded = &world->calls.encoded;
+    uint64_t ticket = 0;
+    if ((status = ent_arguments_write(encoded, method, arguments)))
         return status;
-    return submit(world, entity, method, &pending, encoded->items, world->def.max_call_bytes);
+    if (asker &&
+        !(ticket = ent_asks_add(
+              world,
+              (ent_ask){.id = id, .type = call.type, .method = call.method, .asker = *asker})))
+        return ENT_ERR_MEMORY;
+    if (method->reply)
+        ent_append_uint(encoded, ticket, 8);
+    pending.call.size = encoded->bytes.count & ENT_CALL_SIZE_MASK;
+    status =
+        encoded->status || !world->cluster ? encoded->status : ent_address_owner(entity, &pending);
+    if (!status)
+        status = submit(world, entity, method, &pending, encoded->bytes.items,
+                        world->def.max_call_bytes);
+    if (status && ticket)
+        ent_asks_remove(world, ticket);
+    return status;
+}
+
+static ent_status call_by_id(ent_world *world, const ent_entity_type *type, ent_id id,
+                             uint32_t method, ent_reach reach, const void *const *arguments,
+                             const ent_asker *asker)
+{
+    if (!ent_world_has_type(world, type))
+        return ENT_ERR_ARGUMENT;
+    return make_call(world, ent_world_find(world, id), type, id, method, reach, arguments, asker);
+}
+
+static ent_status call_by_handle(const ent_entity *entity, uint32_t method, ent_reach reach,
+                                 const void *const *arguments, const ent_asker *asker)
+{
+    if (!entity)
+        return ENT_ERR_NOT_FOUND;
+    if (entity->state == ENT_STATE_DESTROYED)
+        return call_by_id(entity->world, entity->type, entity->id, method, reach, arguments, asker);
+    return make_call(entity->world, (ent_entity *)entity, entity->type, entity->id, method, reach,
+                     arguments, asker);
 }
 
 ent_status ent_world_call(ent_world *world, const ent_entity_type *type, ent_id id, uint32_t method,
                           ent_reach reach, const void *const *arguments)
 {
-    if (!ent_world_has_type(world, type))
-        return ENT_ERR_ARGUMENT;
-    return make_call(world, ent_world_find(world, id), type, id, method, reach, arguments);
+    return call_by_id(world, type, id, method, reach, arguments, NULL);
 }
 
 ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
                            const void *const *arguments)
 {
-    if (!entity)
-        return ENT_ERR_NOT_FOUND;
-    if (entity->state == ENT_STATE_DESTROYED)
-        return ent_world_call(entity->world, entity->type, entity->id, method, reach, arguments);
-    return make_call(entity->world, (ent_entity *)entity, entity->type, entity->id, method, reach,
-                     arguments);
+    return call_by_handle(entity, method, reach, arguments, NULL);
+}
+
+ent_status ent_world_ask(ent_world *world, const ent_entity_type *type, ent_id id, uint32_t method,
+                         const void *const *arguments, ent_asker asker)
+{
+    return call_by_id(world, type, id, method, ENT_REACH_ONE, arguments, &asker);
+}
+
+ent_status ent_entity_ask(const ent_entity *entity, uint32_t method, const void *const *arguments,
+                          ent_asker asker)
+{
+    return call_by_handle(entity, method, ENT_REACH_ONE, arguments, &asker);
 }
 
 ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
@@ -183,8 +246,10 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
 {
     ent_entity *entity = ent_world_find(world, pending.call.id);
     world->calls.has_relayed |= (pending.call.flags & ENT_CALL_FROM_CLIENT) != 0;
-    if (is_other_type(entity, &pending.call))
+    if (is_other_type(entity, &pending.call)) {
+        ent_call_abandon(world, &pending.call, arguments, ENT_ERR_NOT_FOUND);
         return ENT_OK;
+    }
     return submit(world, entity, ent_call_method(world->def.schema, &pending.call), &pending,
                   arguments, SIZE_MAX);
 }
@@ -233,21 +298,39 @@ static void take(ent_world *world, ent_call_queue *queue, ent_pending_call *pend
         pending->is_taken = true;
 }
 
-static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call)
+/* A call on the other lane may have passed this one, and the number does not go back. */
+static void note_last_call(ent_entity *entity, uint32_t number)
 {
-    ent_heap *heap = &call->entity->world->values;
-    size_t caller_size = ent_call_caller_bytes(&pending->call, call->method);
+    uint32_t bit = ent_layout_last_call_bit(entity->type->layout);
+    uint32_t *last = ent_at(entity, entity->type->layout->properties[bit].at);
+    if (number - *last - 1 >= INT32_MAX)
+        return;
+    *last = number;
+    ent_mark_dirty(entity, bit);
+}
+
+static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call,
+                         ent_call_trailer trailer)
+{
+    ent_world *world = call->entity->world;
+    ent_answer refusal = {{pending->call.id, pending->call.type, pending->call.method, .size = 0},
+                          trailer.ticket,
+                          ENT_ERR_NOT_FOUND};
     ent_reader in =
-        ent_reader_of(ent_call_arguments(&pending->call), pending->call.size - caller_size);
+        ent_reader_of(ent_call_arguments(&pending->call), pending->call.size - trailer.size);
     in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
+    if (trailer.ticket && !ent_replies_take(world, &pending->call, trailer.ticket))
+        return ENT_ERR_MEMORY;
     ent_temporary built;
-    ent_status status = ent_arguments_decode(&built, heap, call->method, in);
+    ent_status status = ent_arguments_decode(&built, &world->values, call->method, in);
     if (status != ENT_ERR_MEMORY)
-        take(call->entity->world, queue, pending);
+        take(world, queue, pending);
     call->arguments = call->method->arguments ? built.value : NULL;
-    if (!status)
-        ent_run_handlers(call);
-    ent_temporary_fini(&built, heap);
+    if (!status && trailer.number)
+        note_last_call(call->entity, trailer.number);
+    if (!status && !ent_run_handlers(call) && trailer.ticket)
+        ent_replies_send(world, refusal, NULL);
+    ent_temporary_fini(&built, &world->values);
     return status;
 }
 
@@ -255,13 +338,6 @@ static void prefetch_addressee(const ent_world *world, const ent_pending_call *p
 {
     if (pending && world->slots.items[pending->slot_hint].entity)
         ENT_PREFETCH(world->slots.items[pending->slot_hint].entity);
-}
-
-static ent_id caller_of(const ent_queued_call *call, const ent_method *method)
-{
-    if (!ent_call_has_caller(call, method))
-        return call->flags & ENT_CALL_FROM_CLIENT ? call->id : 0;
-    return ent_load_le(ent_call_arguments(call) + call->size - sizeof(ent_id), sizeof(ent_id));
 }
 
 static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_call *pending,
@@ -275,10 +351,10 @@ static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_c
         route_if_away(world, pending);
     const ent_method *method = ent_call_method(world->def.schema, first);
     ent_entity *entity = entity_of(world, pending);
-    ent_id caller = caller_of(first, method);
+    ent_call_trailer trailer = ent_call_trailer_of(first, method, ent_call_arguments(first));
     /* The entity whose owner the call is for or from. */
     const ent_entity *owned =
-        ent_call_has_caller(first, method) ? ent_world_find(world, caller) : entity;
+        ent_call_has_caller(first, method) ? ent_world_find(world, trailer.caller) : entity;
     if (!pending->is_taken && has_body_for(entity, method) && !is_other_type(entity, first) &&
         (witness || !owned || !has_new_owner(owned, pending))) {
         bool is_from_client = first->flags & ENT_CALL_FROM_CLIENT;
@@ -289,11 +365,14 @@ static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_c
                          .witness = witness,
                          .index = first->method,
                          .is_from_client = is_from_client,
-                         .caller = caller};
+                         .caller = trailer.caller,
+                         .ticket = trailer.ticket};
         if (method->side != ENT_SIDE_CLIENT)
-            return handle(queue, pending, &call);
+            return handle(queue, pending, &call, trailer);
         if (send_out(entity, pending, ent_call_arguments(first)) == ENT_ERR_MEMORY)
             return ENT_ERR_MEMORY;
+    } else if (!pending->is_taken) {
+        ent_call_abandon(world, first, ent_call_arguments(first), ENT_ERR_NOT_FOUND);
     }
     take(world, queue, pending);
     return ENT_OK;
@@ -333,15 +412,14 @@ void ent_deliver_last_calls(ent_entity *entity)
         world->call_transport.release(entity);
     uint32_t last = ent_entity_slot(entity)->last_call;
     ent_entity_slot(entity)->last_call = NO_MORE_CALLS;
-    if (!last)
-        return;
-    uint32_t offset = reverse_links(&calls->queue, last - 1 - calls->popped_bytes);
-    for (uint32_t step = 1; step; offset += step) {
+    uint32_t offset = last ? reverse_links(&calls->queue, last - 1 - calls->popped_bytes) : 0;
+    for (uint32_t step = last; step; offset += step) {
         ent_pending_call *pending = ent_call_queue_at(&calls->queue, offset);
         step = pending->link_bytes;
         if (deliver(world, NULL, pending, NULL) == ENT_ERR_MEMORY)
             calls->lost_status = ENT_ERR_MEMORY;
     }
+    ent_replies_end_entity(entity);
 }
 
 static ent_status deliver_clients(ent_world *world)
@@ -370,6 +448,8 @@ ent_status ent_world_deliver(ent_world *world)
     ent_status status = are_clients_last ? deliver_own(world) : deliver_clients(world);
     if (!status)
         status = are_clients_last ? deliver_clients(world) : deliver_own(world);
+    if (!status)
+        status = ent_replies_deliver(world);
     ent_world_activate_all(world);
     if (!status) {
         status = world->calls.lost_status;

@@ -31,6 +31,9 @@ typedef struct ent_world_calls {
     bool has_relayed;           /* some in the queue are from clients */
 } ent_world_calls;
 
+struct ent_ask;
+struct ent_answer;
+
 /* Where calls leave a world and enter it: its witnesses, or its replica. */
 typedef struct ent_call_transport {
     /* The call names its type and method by alias. */
@@ -42,20 +45,45 @@ typedef struct ent_call_transport {
     ent_witness *(*witness_of)(const ent_entity *entity);
     /* Numbers that witness's time as its owner, the same in every process. Zero with no owner. */
     uint32_t (*owner_epoch_of)(const ent_entity *entity);
+    /* Takes the answer to a client's call. It removes no ask. */
+    void (*reply)(const struct ent_ask *ask, const struct ent_answer *answer);
     void *context;
 } ent_call_transport;
 
-/* A client's call to an @exposed(viewers) method has the id of its caller after its arguments, in 8
- * bytes that its size counts. Its `owner_epoch` is then that entity's. */
+/* After its arguments a call has those of these that it needs, and its size counts them:
+ *
+ *   4 bytes  a client's number for it, if its method is ENT_METHOD_NUMBERED; or zero
+ *   8        its ticket, if its method has a reply; or zero
+ *   8        the id of its caller, for a client's call to an @exposed(viewers) method. Its
+ *            `owner_epoch` is then that entity's */
+typedef struct ent_call_trailer {
+    uint32_t size; /* of all three */
+    uint32_t number;
+    uint64_t ticket;
+    ent_id caller; /* as ent_call has it */
+} ent_call_trailer;
+
 static inline bool ent_call_has_caller(const ent_queued_call *call, const ent_method *method)
 {
     return call->flags & ENT_CALL_FROM_CLIENT && method->flags & ENT_METHOD_VIEWERS;
 }
 
-static inline size_t ent_call_caller_bytes(const ent_queued_call *call, const ent_method *method)
+static inline bool ent_call_has_number(const ent_queued_call *call, const ent_method *method)
 {
-    return ent_call_has_caller(call, method) ? sizeof(ent_id) : 0;
+    return call->flags & ENT_CALL_FROM_CLIENT && method->flags & ENT_METHOD_NUMBERED;
 }
+
+static inline uint32_t ent_call_trailer_bytes(const ent_queued_call *call, const ent_method *method)
+{
+    return 4u * ent_call_has_number(call, method) + (method->reply ? 8u : 0) +
+           8u * ent_call_has_caller(call, method);
+}
+
+ent_call_trailer ent_call_trailer_of(const ent_queued_call *call, const ent_method *method,
+                                     const uint8_t *arguments);
+/* For a checked call that goes no further: its caller hears why, if it waits for a reply. */
+void ent_call_abandon(ent_world *world, const ent_queued_call *call, const uint8_t *arguments,
+                      ent_status why);
 
 /* The method that a call names in that schema, or NULL. */
 const ent_method *ent_call_method(const ent_schema *schema, const ent_queued_call *call);

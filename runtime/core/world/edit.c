@@ -196,8 +196,13 @@ static ent_status set_with(const ent_cursor *at, builder *build, const void *sou
 static ent_status set_scalar(const ent_cursor *at, const void *value)
 {
     uint32_t size = at->type->size;
-    if (!(at->type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(at->type, value))
-        return ENT_ERR_RANGE;
+    ENT_ALIGN8 uint8_t clamped[sizeof(ent_vec4)];
+    if (!(at->type->flags & ENT_TYPE_PLAIN) && !ent_scalar_is_valid(at->type, value)) {
+        if (!(at->type->flags & ENT_TYPE_CLAMPED) ||
+            !ent_scalar_admit(at->type, memcpy(clamped, value, size)))
+            return ENT_ERR_RANGE;
+        value = clamped;
+    }
     if (size <= sizeof(uint64_t)) {
         uint64_t bits = ent_scalar_load(value, size);
         if (bits == ent_scalar_load(at->value, size))

@@ -169,6 +169,7 @@ void ent_entity_release(ent_entity *entity)
     ent_world *world = entity->world;
     if (entity->flags & ENT_ENTITY_HAS_HISTORY || world->is_replica)
         ent_history_release(entity);
+    ent_past_release(entity);
     unlist(entity);
     ent_storage_free(storage_of(entity), &world->values, entity);
     ent_world_slot *slot = &world->slots.items[entity->slot];

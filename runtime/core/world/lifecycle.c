@@ -94,7 +94,7 @@ ent_status ent_entity_check_place(const ent_entity *entity, const ent_vec3 *posi
     if (!position || place.status)
         return position ? place.status : ENT_OK;
     ent_vec3 lanes = lanes_of(place, position);
-    return ent_scalar_is_valid(place.type, &lanes) ? ENT_OK : ENT_ERR_RANGE;
+    return ent_scalar_admit(place.type, &lanes) ? ENT_OK : ENT_ERR_RANGE;
 }
 
 void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *position)

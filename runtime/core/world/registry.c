@@ -183,7 +183,7 @@ static bool offer_to_component(const ent_instance *instance, ent_call *call)
     return kind != NULL;
 }
 
-void ent_run_handlers(ent_call *call)
+bool ent_run_handlers(ent_call *call)
 {
     ent_world *world = call->entity->world;
     const ent_instance *instance = instance_with(call->entity->type->layout, call->index);
@@ -193,7 +193,7 @@ void ent_run_handlers(ent_call *call)
     const ent_entity_type *type = call->entity->type;
     while (type && !offer(type, call))
         type = type->parent;
-    if (!type && !(instance && offer_to_component(instance, call)))
-        offer(NULL, call);
+    bool is_taken = type || (instance && offer_to_component(instance, call)) || offer(NULL, call);
     world->callback_depth--;
+    return is_taken;
 }

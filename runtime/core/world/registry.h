@@ -37,7 +37,7 @@ typedef enum ent_occasion {
 /* Runs every hook that the entity's type has or inherits. `timer` is for ENT_ON_TIMER. */
 void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *timer);
 /* Offers a call to the handlers until one takes it. The caller fills in all but `context` and
- * `part`, with `index` as in the layout. */
-void ent_run_handlers(ent_call *call);
+ * `part`, with `index` as in the layout. False if none does. */
+bool ent_run_handlers(ent_call *call);
 
 #endif

@@ -25,6 +25,7 @@ ent_world *ent_world_create(const ent_world_def *def)
     world->stage.heap = world->histories.heap = world->calls.encoded.heap = &world->values;
     world->calls.encoded.max_bytes = ENT_MAX_VALUE_BYTES;
     world->histories.tick_count = &world->tick_count;
+    world->pasts.is_kept = ent_schema_has_history(def->schema);
 
     world->pools = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof(ent_pool *));
     world->types = ent_heap_alloc(&world->entities, def->schema->type_count * sizeof *world->types);
@@ -68,6 +69,7 @@ void ent_world_destroy(ent_world *world)
         return;
     while (world->attachments)
         world->attachments->detach(world->attachments);
+    ent_asks_fail_all(world);
     if (world->cluster)
         world->cluster->destroy(world->cluster);
     if (world->sync)
@@ -77,6 +79,8 @@ void ent_world_destroy(ent_world *world)
             ent_entity_release(world->slots.items[i].entity);
     }
     ent_heap *heap = &world->entities;
+    ent_pasts_fini(world);
+    ent_replies_fini(world);
     ent_slabs_fini(&world->slabs, heap);
     free_types(world);
     ent_slot_set_fini(&world->members, heap);
@@ -212,7 +216,9 @@ ent_status ent_world_tick(ent_world *world)
     world->tick_count++;
     size_t count;
     ent_entity *const *changes = ent_world_changes(world, &count);
+    ent_status recorded = world->pasts.is_kept ? ent_pasts_record(world, changes, count) : ENT_OK;
     ent_status status = world->sync ? world->sync->tick(world->sync) : ENT_OK;
+    played = played ? played : recorded;
     /* Replication may add entities to the list for its own sake. Listeners get the game's. */
     ENT_ASSERT(world->changes.end >= changes + count);
     for (ent_listener *listener = world->listeners; listener; listener = listener->next) {

@@ -6,8 +6,10 @@
 #include "base/table.h"
 #include "codec/stage.h"
 #include "extension.h"
+#include "past.h"
 #include "pool.h"
 #include "registry.h"
+#include "reply.h"
 #include "slot_set.h"
 #include "storage.h"
 #include "timer.h"
@@ -68,6 +70,8 @@ struct ent_world {
     uint32_t creating_count; /* entities that await activation */
     ent_timers timers;
     ent_world_calls calls;
+    ent_replies replies;
+    ent_pasts pasts;
     ent_cluster_hooks *cluster;
     ent_call_transport call_transport;
     ent_world_def def;

@@ -48,6 +48,7 @@ ENT_BEGIN_DECLS
 #define ENT_MAX_ENTITY_TYPES 65535   /* in one schema */
 #define ENT_MAX_LEVELS 15            /* in one @levels table */
 #define ENT_MAX_FIELD_GROUPS 4       /* keys that the fields of one entity are grouped by */
+#define ENT_MAX_HISTORY 1024         /* ticks */
 #define ENT_MAX_RATE 4096            /* ticks */
 #define ENT_MAX_BLOCK_BYTES 1048576  /* one block, or one value's fixed part */
 #define ENT_MAX_VALUE_BYTES 16777216 /* the pooled storage of one text, bytes, list or map */

@@ -35,6 +35,45 @@ ENT_API ent_status ent_world_call(ent_world *world, const ent_entity_type *type,
 ENT_API ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
                                    const void *const *arguments);
 
+/* ---- Replies ---- */
+
+/* What a caller hears. It holds until its function returns. */
+typedef struct ent_reply {
+    /* ENT_OK, or why there is no value:
+     *
+     *   ENT_ERR_NOT_FOUND  the entity has gone, may not be called any more, or has no handler
+     *   ENT_ERR_PEER       the connection, the entity's process or the caller's world has gone
+     *   ENT_ERR_TIMEOUT    nothing answered in the server's `reply_ticks`
+     *   ENT_ERR_FULL       a server had no room for the call; or ENT_ERR_MEMORY */
+    ent_status status;
+    const void *value; /* laid out as `method->reply`, so the value is at its start; or NULL */
+    ent_id id;
+    const ent_method *method;
+    void *context;
+    void (*function)(void); /* the asker's, as `context` is */
+} ent_reply;
+
+typedef struct ent_asker {
+    void (*run)(const ent_reply *reply);
+    void *context;
+    void (*function)(void); /* for `run` to convert back, and call */
+} ent_asker;
+
+/* These call a method that has a reply. After ENT_OK, and only then, `asker.run` runs exactly once:
+ * in ent_world_deliver as a handler does, or on a client in ent_replica_receive. They fail as a
+ * call does, and with ENT_ERR_ARGUMENT if the method has no reply. */
+ENT_API ent_status ent_world_ask(ent_world *world, const ent_entity_type *type, ent_id id,
+                                 uint32_t method, const void *const *arguments, ent_asker asker);
+ENT_API ent_status ent_entity_ask(const ent_entity *entity, uint32_t method,
+                                  const void *const *arguments, ent_asker asker);
+/* Answers the call that had that ticket, from its handler or at any later time, in any process that
+ * has the entity. `value` is given as an argument is. ENT_ERR_STATE if the caller is in this world
+ * and waits no more, and ENT_ERR_ARGUMENT if it asked for something else. */
+ENT_API ent_status ent_entity_answer(const ent_entity *entity, uint32_t method, uint64_t ticket,
+                                     const void *value);
+
+/* ---- Handlers ---- */
+
 /* Runs the handlers of the calls that wait: clients' first, then the world's own. Those that the
  * latter make wait for the next time. Every tick starts with this. After ENT_ERR_MEMORY the rest
  * still wait. ENT_ERR_STATE inside a handler, hook or listener. */
@@ -53,6 +92,7 @@ typedef struct ent_call {
     /* For @exposed(viewers), the entity that the calling client looks from, or zero if it owns
      * none. For any other call from a client, the entity that is called. Otherwise zero. */
     ent_id caller;
+    uint64_t ticket; /* for ent_entity_answer; zero if the caller wants no reply */
 } ent_call;
 
 /* Handles methods of an entity type and its children; or of a component and its children, in any

@@ -153,6 +153,12 @@ ENT_API const ent_instance *ent_part_instance(ent_part part);
 ENT_API const void *ent_entity_type_default(const ent_entity_type *type,
                                             const ent_property *property);
 
+/* Gives a @history property as it was when the world's tick count was `tick`, laid out as its type
+ * says. Between two ticks it blends numbers as a client does. It goes back no further than the
+ * attribute says. ENT_ERR_NOT_FOUND for any other property. */
+ENT_API ent_status ent_entity_past(const ent_entity *entity, uint32_t bit, double tick,
+                                   void *value);
+
 /* A pointer of the caller's, NULL at first. */
 ENT_API void *ent_entity_user(const ent_entity *entity);
 ENT_API void ent_entity_set_user(ent_entity *entity, void *user);

@@ -31,7 +31,7 @@ typedef struct ent_replica_def {
 
 /* NULL when out of memory, when the schema is not a client's, or for a bad packet size. */
 ENT_API ent_replica *ent_replica_create(const ent_replica_def *def);
-/* Runs no callback. NULL is allowed. */
+/* Runs no callback, but whoever awaits a reply hears ENT_ERR_PEER. NULL is allowed. */
 ENT_API void ent_replica_destroy(ent_replica *replica);
 
 /* Applies one packet from the server, from either lane, wholly or not at all. ENT_ERR_STALE is
@@ -63,6 +63,51 @@ ENT_API bool ent_replica_holds(const ent_replica *replica, const ent_entity *ent
 /* Whether it holds it and still gets its changes, which it does not beyond the property's level. */
 ENT_API bool ent_replica_is_current(const ent_replica *replica, const ent_entity *entity,
                                     uint32_t alias);
+
+/* ---- Exact changes ---- */
+
+typedef enum ent_change_kind {
+    ENT_VALUE_CHANGED, /* of a field that is no list, map or array */
+    ENT_ITEM_INSERTED,
+    ENT_ITEM_REMOVED,
+    ENT_ITEM_CHANGED
+} ent_change_kind;
+
+/* A container's changes, made in their order to what it held, give what it holds now. */
+typedef struct ent_change {
+    ent_entity *entity;
+    const ent_property *property;
+    ent_change_kind kind;
+    uint32_t item; /* its index; a map's entries are in the order of their keys */
+    /* The field or the item, with text as its characters and bytes as an ent_bytes. `old` is NULL
+     * for what is inserted, and `now` for what is removed. They hold until the function returns. */
+    const void *old, *now;
+    void *context;  /* the watcher's */
+    ent_part part;  /* for a component's watcher */
+    uint32_t index; /* of the field, from the watcher's `first` */
+} ent_change;
+
+/* Watches `count` fields, from aliasID `first`, of an entity type and its children; or, counting
+ * within it, of a component and its children. `table` is NULL to watch them all, or has a function
+ * pointer for each, and then those that are NULL are not watched. */
+typedef struct ent_watcher {
+    const ent_entity_type *type;
+    const ent_component *component;
+    uint32_t first, count;
+    void (*run)(const void *table, const ent_change *change);
+    const void *table; /* must outlive the replica */
+    void *context;
+} ent_watcher;
+
+/* Adds a copy. It runs just before `on_change`, for values that differ, and not as an entity
+ * enters. The replica keeps a second copy of what is watched. ENT_ERR_STATE in a callback. After
+ * ENT_ERR_MEMORY the replica has stopped. */
+ENT_API ent_status ent_replica_add_watcher(ent_replica *replica, const ent_watcher *watcher);
+
+/* For an owned entity with a @predicted field: the number of the last call that this client has
+ * made to its cell. The field `last_call` is that of the last that its predicted values follow
+ * from. */
+ENT_API uint32_t ent_replica_last_call(const ent_replica *replica, const ent_entity *entity);
 
 /* ---- Time. Ticks are the server's: see docs/time.md. ---- */
 

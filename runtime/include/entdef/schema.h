@@ -95,8 +95,8 @@ typedef enum ent_audience {
     ENT_AUDIENCE_COUNT
 } ent_audience;
 
-/* A client's tables keep only OWNER, OTHERS, POSITION and VOLATILE, and POSITION only where the
- * client sees it. */
+/* A client's tables keep only OWNER, OTHERS, POSITION, VOLATILE, PREDICTED and LAST_CALL, and
+ * POSITION only where the client sees it. */
 enum {
     ENT_PROPERTY_BASE = 1, /* lives on the base; otherwise on the cell */
     ENT_PROPERTY_GHOSTS = 2,
@@ -107,8 +107,10 @@ enum {
     ENT_PROPERTY_UNIQUE = 64,
     ENT_PROPERTY_POSITION = 128,
     ENT_PROPERTY_VOLATILE = 256,
-    ENT_PROPERTY_XY = 512,  /* @position(xy), on a vec3 */
-    ENT_PROPERTY_XYZ = 1024 /* @position(xyz) */
+    ENT_PROPERTY_XY = 512,   /* @position(xy), on a vec3 */
+    ENT_PROPERTY_XYZ = 1024, /* @position(xyz) */
+    ENT_PROPERTY_PREDICTED = 2048,
+    ENT_PROPERTY_LAST_CALL = 4096 /* the u32 that an entity with a @predicted field is given */
 };
 
 /* The alias of a property, method or entity type that no client sees. */
@@ -123,8 +125,10 @@ typedef struct ent_property {
     uint16_t alias;  /* counts the client-visible properties from zero, in bit order */
     uint16_t flags;  /* ENT_PROPERTY_* */
     float threshold; /* @volatile; zero in a client's tables */
-    uint16_t rate;   /* @rate, if that is above one and other clients see it; zero in a client's */
+    uint16_t rate;   /* @rate, if that is above one and other clients see it. A client's tables have
+                      * it only for a   position or a volatile value */
     uint8_t group;   /* @group: one more than the index of its key in the layout's; or zero */
+    uint16_t history; /* @history, in ticks; zero in a client's tables */
 } ent_property;
 
 typedef enum ent_side {
@@ -136,7 +140,8 @@ typedef enum ent_side {
 enum {
     ENT_METHOD_EXPOSED = 1,
     ENT_METHOD_UNRELIABLE = 2,
-    ENT_METHOD_VIEWERS = 4 /* @exposed(viewers); it has ENT_METHOD_EXPOSED too */
+    ENT_METHOD_VIEWERS = 4, /* @exposed(viewers); it has ENT_METHOD_EXPOSED too */
+    ENT_METHOD_NUMBERED = 8 /* it is an exposed cell method of an entity with a `last_call` */
 };
 
 typedef struct ent_method {
@@ -147,6 +152,7 @@ typedef struct ent_method {
     uint16_t alias;            /* counts the client and exposed methods from zero, in order */
     uint8_t side;              /* ent_side */
     uint8_t flags;             /* ENT_METHOD_* */
+    const ent_type *reply;     /* a struct whose one field is `value`; or NULL */
 } ent_method;
 
 typedef struct ent_component {

@@ -130,9 +130,10 @@ typedef struct ent_witness_stats {
 } ent_witness_stats;
 
 ENT_API ent_witness_stats ent_witness_get_stats(const ent_witness *witness);
-/* What the client calls the tick that has last ended. It is ent_world_tick_count, except in a
- * cluster, where a client's ticks follow those of the process that it is connected to. */
-ENT_API uint64_t ent_witness_client_tick(const ent_witness *witness);
+/* The world's tick for one that the client names, as for ent_entity_past. They differ only in a
+ * cluster, where a client's ticks follow those of the process that it is connected to. With NULL it
+ * gives `client_tick`. */
+ENT_API double ent_witness_world_tick(const ent_witness *witness, double client_tick);
 
 /* Counts the bytes that all witnesses send, by entity type and property. It is off at first,
  * because a tick that counts takes several times as long. Turning it on starts from zero. */

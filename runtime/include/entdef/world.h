@@ -26,11 +26,13 @@ typedef struct ent_world_def {
     uint32_t max_call_bytes; /* the most that calls waiting in the world may take: 16 MiB */
     float grid_size; /* the side of a square of the spatial grid; best near the view radius: 128 */
     bool no_simd;    /* use the portable loops, which give the same bytes, even where AVX2 runs */
+    uint32_t reply_ticks; /* how long a caller waits for a reply before ENT_ERR_TIMEOUT: 1800 */
 } ent_world_def;
 
 /* NULL when out of memory, or when the schema is missing or of another ENT_TABLES_VERSION. */
 ENT_API ent_world *ent_world_create(const ent_world_def *def);
-/* Frees the world with its entities and witnesses. NULL is allowed. */
+/* Frees the world with its entities and witnesses. Whoever in it awaits a reply first hears
+ * ENT_ERR_PEER. NULL is allowed. */
 ENT_API void ent_world_destroy(ent_world *world);
 
 /* Ends the tick: fires timers, delivers calls, builds every witness's bundles, then clears the

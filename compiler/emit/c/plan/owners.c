@@ -152,7 +152,8 @@ static c_call *add_call(const planner *work, c_owner *owner, const model_method 
 {
     c_call *call = &owner->calls[owner->call_count++];
     call->method = method;
-    call->arguments = c_plan_arguments(work->plan, method);
+    call->arguments = c_plan_message(work->plan, method, method->arguments, "args");
+    call->reply = c_plan_message(work->plan, method, method->reply, "reply");
     call->origin = (c_origin){full_name, method->where, &owner->origin};
     return call;
 }
@@ -287,7 +288,8 @@ static bool brings_new_type(const c_plan *plan, const ent_layout *layout)
         if (!is_planned(plan, layout->properties[i].type))
             return true;
     for (uint32_t i = 0; i < layout->method_count; i++)
-        if (!is_planned(plan, layout->methods[i].arguments))
+        if (!is_planned(plan, layout->methods[i].arguments) ||
+            !is_planned(plan, layout->methods[i].reply))
             return true;
     return false;
 }

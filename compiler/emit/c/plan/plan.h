@@ -72,6 +72,7 @@ typedef struct c_call {
     const model_method *method;
     const model_call *source; /* NULL in a component */
     const c_type *arguments;  /* NULL when it has none */
+    const c_type *reply;      /* likewise */
     c_word stem;
     c_origin origin;
 } c_call;
@@ -174,8 +175,9 @@ const char *c_scalar_name(unsigned kind);
 
 /* `user` answers for the names of a type that has no declaration of its own. */
 const c_type *c_plan_type(c_plan *plan, const model_type *type, const c_origin *user);
-/* NULL if the method has none. */
-const c_type *c_plan_arguments(c_plan *plan, const model_method *method);
+/* The struct of the method's arguments or reply, whose name has that ending. NULL for NULL. */
+const c_type *c_plan_message(c_plan *plan, const model_method *method, const model_type *given,
+                             const char *ending);
 void c_plan_side(c_plan *plan, c_side *side);
 
 static inline void c_plan_member(c_member *member, const c_type *type, const char *name,

@@ -197,14 +197,14 @@ const c_type *c_plan_type(c_plan *plan, const model_type *type, const c_origin *
     return *made;
 }
 
-const c_type *c_plan_arguments(c_plan *plan, const model_method *method)
+const c_type *c_plan_message(c_plan *plan, const model_method *method, const model_type *given,
+                             const char *ending)
 {
-    const model_type *given = method->arguments;
     if (!given || c_type_of(plan, given))
         return given ? c_type_of(plan, given) : NULL;
     const c_word *owner = map_get(&plan->words, method->owner);
-    const char *word = arena_format(plan->memory, "%s_%s_%s_args", owner->lower,
-                                    model_side_name(method->side), method->name);
+    const char *word = arena_format(plan->memory, "%s_%s_%s_%s", owner->lower,
+                                    model_side_name(method->side), method->name, ending);
     c_type *type = start_type(plan, given, word, NULL);
     type->origin =
         (c_origin){text_join(plan->memory, method->owner, ".", method->name), method->where, NULL};

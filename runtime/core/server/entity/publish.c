@@ -68,6 +68,10 @@ ENT_INLINE void announce(const ent_sync_table *table, ent_publisher *publisher, 
     changed[0] = *ent_dirty_word(source->entity, 0);
     for (uint32_t word = 1; word < type->mask_words; word++)
         changed[word] = *ent_dirty_word(source->entity, word);
+    for (uint32_t word = 0; ENT_UNLIKELY(type->last_call) && word < type->mask_words; word++) {
+        if (changed[word] & type->predicted_bits[word])
+            ent_mask_add(changed, type->last_call->field.bit);
+    }
     ent_movement_note_writes(type, source, changed, (uint32_t)table->tick);
     for (uint32_t rest = table->lags; rest; rest &= rest - 1)
         table->moves[ent_lowest_bit(rest)].items[index] = 0;

@@ -2,6 +2,7 @@
 #include "published.h"
 
 #include "movement.h"
+#include "value/blend.h"
 
 #include "value/history.h"
 
@@ -61,13 +62,21 @@ void ent_published_unwatch(ent_sync_table *table, uint32_t index)
     source->published = NULL;
 }
 
+static float any_distance2(const ent_type *type, const void *a, const void *b)
+{
+    double sum = 0;
+    for (uint32_t lane = 0; lane < ent_type_lanes(type); lane++) {
+        double way = ent_lane_way(type, ent_lane_load(type, a, lane), ent_lane_load(type, b, lane));
+        sum += way * way;
+    }
+    return sum < FLT_MAX ? (float)sum : FLT_MAX;
+}
+
 /* The squared distance between two values. */
 ENT_INLINE float distance2_of(const ent_field *field, const void *a, const void *b)
 {
-    if (field->type->scalar != ENT_KIND_F32) {
-        double apart = ent_lane_load(field->type, a, 0) - ent_lane_load(field->type, b, 0);
-        return apart * apart < FLT_MAX ? (float)(apart * apart) : FLT_MAX;
-    }
+    if (field->type->scalar != ENT_KIND_F32 || field->type->flags & ENT_TYPE_ANGLE)
+        return any_distance2(field->type, a, b);
     float sum = 0;
     for (uint32_t lane = 0; lane < field->size / sizeof(float); lane++) {
         float apart = ((const float *)a)[lane] - ((const float *)b)[lane];

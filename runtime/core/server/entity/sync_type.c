@@ -24,7 +24,7 @@ typedef struct parts {
     ent_sync_field *fields;
     uint16_t *alias_of_bit, *listed, *stamps, *timed_bits;
     uint8_t *bitmaps;
-    uint64_t *class_masks, *others_bits, *visible_bits, *held_back_bits, *key_bits;
+    uint64_t *class_masks, *others_bits, *visible_bits, *held_back_bits, *key_bits, *predicted_bits;
 } parts;
 
 static uint32_t count_groups(const ent_layout *layout)
@@ -52,6 +52,7 @@ static parts carve_parts(carver *from, const ent_entity_type *type, size_t field
     made.visible_bits = carve(from, words, sizeof(uint64_t));
     made.held_back_bits = carve(from, words, sizeof(uint64_t));
     made.key_bits = carve(from, words, sizeof(uint64_t));
+    made.predicted_bits = carve(from, words, sizeof(uint64_t));
     made.classes = carve(from, class_count, sizeof *made.classes);
     made.class_masks = carve(from, class_count * alias_words, sizeof(uint64_t));
     made.bitmaps = carve(from, class_count * alias_words, sizeof(uint64_t));
@@ -76,7 +77,12 @@ static void add_fields(const parts *made, const ent_plan *plan)
         ent_sync_field *field = &type->fields[alias];
         field->field = plan->by_alias.items[alias];
         const ent_property *property = property_of(type, field);
-        field->is_composite = ent_type_is_composite(property->type);
+        field->is_last_call = property->flags & ENT_PROPERTY_LAST_CALL;
+        field->is_long = field->is_last_call || ent_type_is_composite(property->type);
+        if (field->is_last_call)
+            type->last_call = field;
+        if (property->flags & ENT_PROPERTY_PREDICTED)
+            ent_mask_add(made->predicted_bits, field->field.bit);
         field->is_patched = ent_type_is_patched(property->type);
         field->rate = property->rate;
         field->stamp = (uint16_t)(field->rate ? type->stamp_count++ : alias);
@@ -160,6 +166,13 @@ static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *f
     return 0;
 }
 
+/* The owner gets what is @predicted with `last_call`, and in no other way. */
+static bool is_for_owner(const ent_sync_type *type, const ent_sync_field *field)
+{
+    uint32_t flags = property_of(type, field)->flags;
+    return flags & ENT_PROPERTY_OWNER && !(flags & ENT_PROPERTY_PREDICTED);
+}
+
 /* The movement and the track end the published block. */
 static void add_movement(const parts *made)
 {
@@ -177,7 +190,7 @@ static void add_movement(const parts *made)
         if (!(header_bit & type->motion.header_fields))
             continue;
         type->holds_back_motion |= ent_mask_has(made->held_back_bits, field->field.bit);
-        type->is_owner_apart |= !(property_of(type, field)->flags & ENT_PROPERTY_OWNER);
+        type->is_owner_apart |= !is_for_owner(type, field);
     }
     type->is_owner_apart |= type->has_field_rates;
     if (!type->timed_count)
@@ -211,8 +224,7 @@ static ent_visibility_class describe_class(const ent_sync_type *type, uint32_t n
 static bool may_see(const ent_sync_type *type, uint32_t number, const ent_sync_field *field)
 {
     if (number == ENT_OWNER_CLASS)
-        return ent_mask_has(ent_layout_mask(type->type->layout, ENT_AUDIENCE_OWNER),
-                            field->field.bit);
+        return is_for_owner(type, field);
     const ent_visibility_class *visible = &type->classes[number];
     const uint64_t *bits = type->type->levels[visible->level].mask;
     return bits && ent_mask_has(bits, field->field.bit) && !(field->groups & ~visible->groups);
@@ -249,7 +261,7 @@ static bool add_class(const parts *made, ent_heap *heap, uint32_t number)
         bitmap[alias / 8] |= (uint8_t)(1u << alias % 8);
         if (has_own_storage(field->field.type) && visible->storage_count < ENT_PREFETCHED_STORAGE)
             visible->storage_at[visible->storage_count++] = field->field.at;
-        has_copy |= field->published_at != 0;
+        has_copy |= field->published_at || field->is_last_call;
         ent_mask_add(listed_bits, field->field.bit);
         ent_mask_add(made->visible_bits, field->field.bit);
         if (number != ENT_OWNER_CLASS)
@@ -358,6 +370,7 @@ ent_sync_type *ent_sync_type_create(ent_heap *heap, const ent_entity_type *type,
                                  .classes = made.classes,
                                  .held_back_bits = made.held_back_bits,
                                  .key_bits = made.key_bits,
+                                 .predicted_bits = made.predicted_bits,
                                  .timed_bits = made.timed_bits,
                                  .type = type,
                                  .field_count = plan->by_alias.count,

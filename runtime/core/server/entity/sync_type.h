@@ -40,7 +40,9 @@ typedef struct ent_sync_field {
     uint16_t rate;
     uint16_t timed; /* one more than its place among the position and volatile values; or zero */
     uint8_t groups; /* the bit of its group, or zero */
-    bool is_composite, is_patched;
+    bool is_patched;
+    bool is_last_call; /* its value is followed by all that are @predicted */
+    bool is_long;      /* it is that, or is composite */
 } ent_sync_field;
 
 /* What one kind of client may be sent. Nothing is encoded for it that is not here. */
@@ -105,8 +107,9 @@ typedef struct ent_sync_type {
     ent_sync_field *fields;            /* by aliasID */
     const uint16_t *alias_of_bit;
     ent_visibility_class *classes;
-    const uint64_t *held_back_bits, *key_bits;
-    float view_radius, priority; /* or zero */
+    const uint64_t *held_back_bits, *key_bits, *predicted_bits;
+    const ent_sync_field *last_call; /* or NULL */
+    float view_radius, priority;     /* or zero */
     const ent_entity_type *type;
     uint32_t field_count, stamp_count;
     uint32_t held_at, published_bytes; /* see published.h */

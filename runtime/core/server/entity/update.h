@@ -230,9 +230,9 @@ static inline uint64_t ent_patch_base(const ent_sync_field *field, uint64_t tick
 }
 
 /* These take an update's parts, so that the whole can stay in registers. */
-uint8_t *ent_put_composite(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
-                           const ent_sync_field *field, uint64_t tick, uint32_t wait,
-                           bool ignores_rates);
+uint8_t *ent_put_long_value(ent_writer *out, uint8_t *at, const ent_sync_entity *source,
+                            const ent_sync_field *field, uint64_t tick, uint32_t wait,
+                            bool ignores_rates);
 uint8_t *ent_put_entity_space(uint8_t *at, uint32_t space);
 /* A set that is not just a few bytes, one for each aliasID; with its length, if that follows. */
 uint8_t *ent_put_long_set(uint8_t *at, const uint16_t *listed, uint32_t count, uint32_t total,
@@ -243,9 +243,9 @@ ENT_INLINE uint8_t *ent_put_listed_value(ent_writer *out, uint8_t *at, const ent
                                          const ent_sync_field *fields, uint32_t alias)
 {
     const ent_sync_field *field = &fields[alias];
-    if (field->is_composite)
-        return ent_put_composite(out, at, source, field, update->tick,
-                                 ent_update_wait(update, alias), update->ignores_rates);
+    if (field->is_long)
+        return ent_put_long_value(out, at, source, field, update->tick,
+                                  ent_update_wait(update, alias), update->ignores_rates);
     return ent_put_field(out, at, &field->field,
                          ent_published_value(source, field, update->ignores_rates), true);
 }

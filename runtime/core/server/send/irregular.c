@@ -2,8 +2,6 @@
  * at once, and the large ones are deferred until a large message can take them. */
 #include "record.h"
 
-#include "record.h"
-
 enum {
     SMALL_VALUE_BYTES = 64
 };
