@@ -451,8 +451,8 @@ ENT_ASSERT_OFFSET(skirmish_body_cell, position, 0);
 ENT_ASSERT_OFFSET(skirmish_body_cell, yaw, 12);
 
 static const ent_property properties_of_body[] = {
-    {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 12, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Body.position", NULL, &type_1_vec3, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 12, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const skirmish_body_cell cell_of_body = {0};
@@ -471,8 +471,8 @@ ENT_ASSERT_OFFSET(skirmish_health_cell, hp, 0);
 ENT_ASSERT_OFFSET(skirmish_health_cell, max_hp, 4);
 
 static const ent_property properties_of_health[] = {
-    {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 4, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 0, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 4, 0, ENT_NO_ALIAS, PERSISTENT, 0, 0, 0, 0},
 };
 
 static const skirmish_health_cell cell_of_health = {
@@ -494,8 +494,8 @@ ENT_ASSERT_OFFSET(skirmish_gear_cell, power, 0);
 ENT_ASSERT_OFFSET(skirmish_gear_cell, look, 2);
 
 static const ent_property properties_of_gear[] = {
-    {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Gear.look", NULL, &type_15_u8, 2, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Gear.power", NULL, &type_7_u16, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Gear.look", NULL, &type_15_u8, 2, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const skirmish_gear_cell cell_of_gear = {0};
@@ -515,8 +515,8 @@ ENT_ASSERT_OFFSET(skirmish_inventory_base, coins, 16);
 
 static const ent_property properties_of_inventory[] = {
     {"Inventory.stacks", NULL, &type_13_list_of_stack, 0, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0, 0,
-     0},
-    {"Inventory.coins", NULL, &type_14_u32, 16, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0, 0, 0},
+     0, 0},
+    {"Inventory.coins", NULL, &type_14_u32, 16, 0, ENT_NO_ALIAS, BASE | PERSISTENT, 0, 0, 0, 0},
 };
 
 static const skirmish_stack items_1[1] = {
@@ -542,9 +542,9 @@ ENT_ASSERT_OFFSET(skirmish_mind_cell, threat, 24);
 ENT_ASSERT_OFFSET(skirmish_mind_cell, den, 40);
 
 static const ent_property properties_of_mind[] = {
-    {"Mind.plan", NULL, &type_31_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_35_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_31_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_35_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const skirmish_mind_cell cell_of_mind = {0};
@@ -568,16 +568,17 @@ ENT_ASSERT_OFFSET(skirmish_fighter_cell, team, 45);
 
 static const ent_property properties_of_fighter[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0,
+     0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_fighter[] = {
-    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
 };
 
 static const ent_instance instances_of_fighter[] = {
@@ -663,33 +664,35 @@ ENT_ASSERT_OFFSET(skirmish_player_base, login, 24);
 
 static const ent_property properties_of_player[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"Inventory.stacks", NULL, &type_13_list_of_stack, -80, 9, 6, BASE | OWNER | PERSISTENT, 0, 0,
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0,
      0},
-    {"Inventory.coins", NULL, &type_14_u32, -64, 8, 7, BASE | OWNER | PERSISTENT, 0, 0, 0},
-    {"main_hand.power", NULL, &type_7_u16, 80, 11, 8, OWNER, 0, 0, 0},
-    {"main_hand.look", NULL, &type_15_u8, 82, 10, 9, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0, 0, 0},
-    {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 16, 12, OWNER | PERSISTENT, 0, 0, 0},
-    {"stamina", NULL, &type_18_u8, 104, 14, 13, GHOSTS | OWNER | OTHERS, 0, 0, 1},
-    {"is_sneaking", NULL, &type_19_bool, 105, 15, 14, GHOSTS | OWNER, 0, 0, 0},
-    {"login", NULL, &type_20_str40, -56, 17, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"Inventory.stacks", NULL, &type_13_list_of_stack, -80, 9, 6, BASE | OWNER | PERSISTENT, 0, 0,
+     0, 0},
+    {"Inventory.coins", NULL, &type_14_u32, -64, 8, 7, BASE | OWNER | PERSISTENT, 0, 0, 0, 0},
+    {"main_hand.power", NULL, &type_7_u16, 80, 11, 8, OWNER, 0, 0, 0, 0},
+    {"main_hand.look", NULL, &type_15_u8, 82, 10, 9, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0, 0, 0, 0},
+    {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 16, 12, OWNER | PERSISTENT, 0, 0, 0, 0},
+    {"stamina", NULL, &type_18_u8, 104, 14, 13, GHOSTS | OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &type_19_bool, 105, 15, 14, GHOSTS | OWNER, 0, 0, 0, 0},
+    {"login", NULL, &type_20_str40, -56, 17, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_player[] = {
-    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
     {"Inventory.drop", NULL, &type_21_inventory_base_drop_args, 18, 1, ENT_SIDE_BASE,
-     ENT_METHOD_EXPOSED},
+     ENT_METHOD_EXPOSED, NULL},
     {"walk", NULL, &type_23_player_cell_walk_args, 19, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
-    {"strike", NULL, &type_25_player_cell_strike_args, 20, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
-    {"reward", NULL, &type_26_player_base_reward_args, 21, ENT_NO_ALIAS, ENT_SIDE_BASE, 0},
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
+    {"strike", NULL, &type_25_player_cell_strike_args, 20, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
+     NULL},
+    {"reward", NULL, &type_26_player_base_reward_args, 21, ENT_NO_ALIAS, ENT_SIDE_BASE, 0, NULL},
 };
 
 static const ent_instance instances_of_player[] = {
@@ -787,21 +790,22 @@ ENT_ASSERT_OFFSET(skirmish_monster_cell, loot, 106);
 
 static const ent_property properties_of_monster[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"Mind.plan", NULL, &type_31_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_35_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0,
+     0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_31_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_35_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_monster[] = {
-    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
 };
 
 static const ent_instance instances_of_monster[] = {
@@ -969,10 +973,10 @@ ENT_ASSERT_OFFSET(skirmish_pickup_cell, stack, 18);
 
 static const ent_property properties_of_pickup[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"ticks_left", NULL, &type_7_u16, 48, 4, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"stack", NULL, &type_12_stack, 50, 3, 2, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"ticks_left", NULL, &type_7_u16, 48, 4, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"stack", NULL, &type_12_stack, 50, 3, 2, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_pickup[] = {
@@ -1038,20 +1042,21 @@ ENT_ASSERT_OFFSET(skirmish_hound_cell, bites, 64);
 
 static const ent_property properties_of_hound[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0},
-    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"master", NULL, &type_27_ref, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"prey", NULL, &type_36_ref, 88, 9, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"bites", NULL, &type_14_u32, 96, 10, 6, OWNER, 0, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"Health.hp", NULL, &type_3_i32, 48, 3, 2, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &type_4_i32, 52, 4, 3, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0,
+     0},
+    {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
+    {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"master", NULL, &type_27_ref, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"prey", NULL, &type_36_ref, 88, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"bites", NULL, &type_14_u32, 96, 10, 6, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_hound[] = {
-    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0},
-    {"hunt", NULL, &type_37_hound_cell_hunt_args, 11, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+    {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
+    {"hunt", NULL, &type_37_hound_cell_hunt_args, 11, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED, NULL},
 };
 
 static const ent_instance instances_of_hound[] = {
@@ -1129,16 +1134,16 @@ ENT_ASSERT_OFFSET(skirmish_chest_cell, is_open, 30);
 
 static const ent_property properties_of_chest[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
-     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0},
-    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0},
-    {"opener", NULL, &type_27_ref, 48, 3, ENT_NO_ALIAS, GHOSTS, 0, 0, 0},
-    {"coins", NULL, &type_14_u32, 56, 5, 2, GHOSTS | OWNER | OTHERS, 0, 0, 1},
-    {"ticks_left", NULL, &type_7_u16, 60, 6, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"is_open", NULL, &type_19_bool, 62, 4, 3, GHOSTS | OWNER | OTHERS, 0, 0, 0},
+     GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
+    {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
+    {"opener", NULL, &type_27_ref, 48, 3, ENT_NO_ALIAS, GHOSTS, 0, 0, 0, 0},
+    {"coins", NULL, &type_14_u32, 56, 5, 2, GHOSTS | OWNER | OTHERS, 0, 0, 1, 0},
+    {"ticks_left", NULL, &type_7_u16, 60, 6, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"is_open", NULL, &type_19_bool, 62, 4, 3, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_chest[] = {
-    {"open", NULL, NULL, 7, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+    {"open", NULL, NULL, 7, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS, NULL},
 };
 
 static const ent_instance instances_of_chest[] = {
@@ -1242,7 +1247,7 @@ const ent_schema skirmish_schema = {
     .variant_count = 1,
     .key_kinds = key_kinds_of_schema,
     .key_kind_count = 2,
-    .fingerprint = UINT64_C(0x628d71fa3c536411),
+    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
 };
 
 /* ---- Types, on a client ---- */
@@ -1561,16 +1566,17 @@ ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, 45);
 
 static const ent_property properties_of_client_fighter[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_fighter[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
 };
 
 static const ent_instance instances_of_client_fighter[] = {
@@ -1648,31 +1654,32 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
-    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0},
-    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0},
-    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0},
-    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0},
-    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
-    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
-    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1},
-    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0, 0},
+    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0, 0},
+    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0, 0},
+    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0, 0},
+    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0, 0},
+    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0, 0},
+    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
     {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
-     ENT_METHOD_EXPOSED},
+     ENT_METHOD_EXPOSED, NULL},
     {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
     {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED},
+     ENT_METHOD_EXPOSED, NULL},
 };
 
 static const ent_instance instances_of_client_player[] = {
@@ -1836,9 +1843,9 @@ ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, 16);
 
 static const ent_property properties_of_client_pickup[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_pickup[] = {
@@ -1900,18 +1907,20 @@ ENT_ASSERT_OFFSET(skirmish_client_hound_block, bites, 48);
 
 static const ent_property properties_of_client_hound[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
-    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
+    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_hound[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
+    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
+     NULL},
 };
 
 static const ent_instance instances_of_client_hound[] = {
@@ -1980,14 +1989,14 @@ ENT_ASSERT_OFFSET(skirmish_client_chest_block, is_open, 20);
 
 static const ent_property properties_of_client_chest[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1},
-    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_chest[] = {
-    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS, NULL},
 };
 
 static const ent_instance instances_of_client_chest[] = {
@@ -2067,7 +2076,7 @@ const ent_schema skirmish_client_schema = {
     .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x628d71fa3c536411),
+    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -2081,4 +2090,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 888872f0274a744a */
+/* entdef checksum: 4086f1fa63a2b0fc */

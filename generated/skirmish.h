@@ -2229,10 +2229,54 @@ static inline const skirmish_client_body_block *skirmish_client_body_read_block(
 
 static inline ent_vec3 skirmish_client_body_get_position(skirmish_client_body self)
 { return skirmish_client_body_read_block(self)->position; }
+static inline ent_vec3 skirmish_client_body_sample_position(skirmish_client_body self,
+                                                            const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_body_get_position(self);
+    ent_replica_sample(replica, self.part.entity, self.part.first_bit + 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_body_get_yaw(skirmish_client_body self)
 { return skirmish_client_body_read_block(self)->yaw; }
+static inline float skirmish_client_body_sample_yaw(skirmish_client_body self,
+                                                    const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_body_get_yaw(self);
+    ent_replica_sample(replica, self.part.entity, self.part.first_bit + 1, tick, &value);
+    return value;
+}
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_body_field_watchers {
+    void (*on_position)(skirmish_client_body self, const ent_vec3 *old, const ent_vec3 *now,
+                        const ent_change *change);
+    void (*on_yaw)(skirmish_client_body self, const float *old, const float *now,
+                   const ent_change *change);
+} skirmish_client_body_field_watchers;
+
+static inline void skirmish_client_body_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_body_field_watchers *to = (
+        const skirmish_client_body_field_watchers *)table;
+    skirmish_client_body self = {change->part};
+    switch (change->index) {
+    case 0: to->on_position(self, (const ent_vec3 *)change->old, (const ent_vec3 *)change->now,
+                            change); break;
+    case 1: to->on_yaw(self, (const float *)change->old, (const float *)change->now, change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_body_watch_fields(ent_replica *replica,
+    const skirmish_client_body_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &skirmish_client_body_component, 0, 2,
+                           skirmish_client_body_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Component Health, on a client ---- */
 
@@ -2306,6 +2350,37 @@ static inline ent_status skirmish_client_health_handle(ent_replica *replica,
 }
 #endif /* ENT_OMIT_CALLS */
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_health_field_watchers {
+    void (*on_hp)(skirmish_client_health self, const int32_t *old, const int32_t *now,
+                  const ent_change *change);
+    void (*on_max_hp)(skirmish_client_health self, const int32_t *old, const int32_t *now,
+                      const ent_change *change);
+} skirmish_client_health_field_watchers;
+
+static inline void skirmish_client_health_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_health_field_watchers *to = (
+        const skirmish_client_health_field_watchers *)table;
+    skirmish_client_health self = {change->part};
+    switch (change->index) {
+    case 0: to->on_hp(self, (const int32_t *)change->old, (const int32_t *)change->now,
+                      change); break;
+    case 1: to->on_max_hp(self, (const int32_t *)change->old, (const int32_t *)change->now,
+                          change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_health_watch_fields(ent_replica *replica,
+    const skirmish_client_health_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &skirmish_client_health_component, 0, 2,
+                           skirmish_client_health_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 /* ---- Component Inventory, on a client ---- */
 
 typedef struct skirmish_client_inventory { ent_part part; } skirmish_client_inventory;
@@ -2354,6 +2429,38 @@ static inline ent_status skirmish_client_inventory_call_base_drop(skirmish_clien
 }
 #endif /* ENT_OMIT_CALLS */
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_inventory_field_watchers {
+    void (*on_stacks)(skirmish_client_inventory self, const skirmish_stack *old,
+                      const skirmish_stack *now, const ent_change *change);
+    void (*on_coins)(skirmish_client_inventory self, const uint32_t *old, const uint32_t *now,
+                     const ent_change *change);
+} skirmish_client_inventory_field_watchers;
+
+static inline void skirmish_client_inventory_tell_watchers(const void *table,
+                                                           const ent_change *change)
+{
+    const skirmish_client_inventory_field_watchers *to = (
+        const skirmish_client_inventory_field_watchers *)table;
+    skirmish_client_inventory self = {change->part};
+    switch (change->index) {
+    case 0: to->on_stacks(self, (const skirmish_stack *)change->old,
+                          (const skirmish_stack *)change->now, change); break;
+    case 1: to->on_coins(self, (const uint32_t *)change->old, (const uint32_t *)change->now,
+                         change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_inventory_watch_fields(ent_replica *replica,
+    const skirmish_client_inventory_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &skirmish_client_inventory_component, 0, 2,
+                           skirmish_client_inventory_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 /* ---- Component Gear, on a client ---- */
 
 /* Something held in a hand. Others see what it is, and only its holder how hard it hits. */
@@ -2390,6 +2497,37 @@ static inline uint16_t skirmish_client_gear_get_power(skirmish_client_gear self)
 
 static inline uint8_t skirmish_client_gear_get_look(skirmish_client_gear self)
 { return skirmish_client_gear_read_block(self)->look; }
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_gear_field_watchers {
+    void (*on_power)(skirmish_client_gear self, const uint16_t *old, const uint16_t *now,
+                     const ent_change *change);
+    void (*on_look)(skirmish_client_gear self, const uint8_t *old, const uint8_t *now,
+                    const ent_change *change);
+} skirmish_client_gear_field_watchers;
+
+static inline void skirmish_client_gear_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_gear_field_watchers *to = (
+        const skirmish_client_gear_field_watchers *)table;
+    skirmish_client_gear self = {change->part};
+    switch (change->index) {
+    case 0: to->on_power(self, (const uint16_t *)change->old, (const uint16_t *)change->now,
+                         change); break;
+    case 1: to->on_look(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                        change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_gear_watch_fields(ent_replica *replica,
+    const skirmish_client_gear_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &skirmish_client_gear_component, 0, 2,
+                           skirmish_client_gear_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Entity Fighter, on a client ---- */
 
@@ -2448,10 +2586,24 @@ static inline const skirmish_client_fighter_block *skirmish_client_fighter_read_
 static inline ent_vec3 skirmish_client_fighter_get_body_position(
     const skirmish_client_fighter *self)
 { return skirmish_client_fighter_read_block(self)->body.position; }
+static inline ent_vec3 skirmish_client_fighter_sample_body_position(
+    const skirmish_client_fighter *self, const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_fighter_get_body_position(self);
+    ent_replica_sample(replica, (ent_entity *)self, 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_fighter_get_body_yaw(const skirmish_client_fighter *self)
 { return skirmish_client_fighter_read_block(self)->body.yaw; }
+static inline float skirmish_client_fighter_sample_body_yaw(const skirmish_client_fighter *self,
+                                                            const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_fighter_get_body_yaw(self);
+    ent_replica_sample(replica, (ent_entity *)self, 1, tick, &value);
+    return value;
+}
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_fighter_get_health_hp(const skirmish_client_fighter *self)
@@ -2516,6 +2668,37 @@ static inline ent_status skirmish_client_fighter_handle(ent_replica *replica,
     return ent_replica_add_handler(replica, &handler);
 }
 #endif /* ENT_OMIT_CALLS */
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_fighter_field_watchers {
+    void (*on_name)(skirmish_client_fighter *self, const char *old, const char *now,
+                    const ent_change *change);
+    void (*on_team)(skirmish_client_fighter *self, const skirmish_team *old,
+                    const skirmish_team *now, const ent_change *change);
+} skirmish_client_fighter_field_watchers;
+
+static inline void skirmish_client_fighter_tell_watchers(const void *table,
+                                                         const ent_change *change)
+{
+    const skirmish_client_fighter_field_watchers *to = (
+        const skirmish_client_fighter_field_watchers *)table;
+    skirmish_client_fighter *self = (skirmish_client_fighter *)change->entity;
+    switch (change->index) {
+    case 0: to->on_name(self, (const char *)change->old, (const char *)change->now, change); break;
+    case 1: to->on_team(self, (const skirmish_team *)change->old,
+                        (const skirmish_team *)change->now, change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_fighter_watch_fields(ent_replica *replica,
+    const skirmish_client_fighter_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&skirmish_client_fighter_entity_type, NULL, 4, 2,
+                           skirmish_client_fighter_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Entity Player, on a client ---- */
 
@@ -2597,10 +2780,24 @@ static inline const skirmish_client_player_block *skirmish_client_player_read_bl
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_client_player_get_body_position(const skirmish_client_player *self)
 { return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
+static inline ent_vec3 skirmish_client_player_sample_body_position(
+    const skirmish_client_player *self, const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_player_get_body_position(self);
+    ent_replica_sample(replica, (ent_entity *)self, 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_player_get_body_yaw(const skirmish_client_player *self)
 { return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
+static inline float skirmish_client_player_sample_body_yaw(const skirmish_client_player *self,
+                                                           const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_player_get_body_yaw(self);
+    ent_replica_sample(replica, (ent_entity *)self, 1, tick, &value);
+    return value;
+}
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_player_get_health_hp(const skirmish_client_player *self)
@@ -2740,6 +2937,41 @@ static inline ent_status skirmish_client_player_handle(ent_replica *replica,
     return ent_replica_add_handler(replica, &handler);
 }
 #endif /* ENT_OMIT_CALLS */
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_player_field_watchers {
+    void (*on_kills)(skirmish_client_player *self, const skirmish_entry_of_str20_to_u32 *old,
+                     const skirmish_entry_of_str20_to_u32 *now, const ent_change *change);
+    void (*on_stamina)(skirmish_client_player *self, const uint8_t *old, const uint8_t *now,
+                       const ent_change *change);
+    void (*on_is_sneaking)(skirmish_client_player *self, const bool *old, const bool *now,
+                           const ent_change *change);
+} skirmish_client_player_field_watchers;
+
+static inline void skirmish_client_player_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_player_field_watchers *to = (
+        const skirmish_client_player_field_watchers *)table;
+    skirmish_client_player *self = (skirmish_client_player *)change->entity;
+    switch (change->index) {
+    case 0: to->on_kills(self, (const skirmish_entry_of_str20_to_u32 *)change->old,
+                         (const skirmish_entry_of_str20_to_u32 *)change->now, change); break;
+    case 1: to->on_stamina(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                           change); break;
+    case 2: to->on_is_sneaking(self, (const bool *)change->old, (const bool *)change->now,
+                               change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_player_watch_fields(ent_replica *replica,
+    const skirmish_client_player_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&skirmish_client_player_entity_type, NULL, 12, 3,
+                           skirmish_client_player_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Prefab Monster, on a client ---- */
 
@@ -2971,10 +3203,24 @@ static inline const skirmish_client_pickup_block *skirmish_client_pickup_read_bl
 
 static inline ent_vec3 skirmish_client_pickup_get_body_position(const skirmish_client_pickup *self)
 { return skirmish_client_pickup_read_block(self)->body.position; }
+static inline ent_vec3 skirmish_client_pickup_sample_body_position(
+    const skirmish_client_pickup *self, const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_pickup_get_body_position(self);
+    ent_replica_sample(replica, (ent_entity *)self, 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_pickup_get_body_yaw(const skirmish_client_pickup *self)
 { return skirmish_client_pickup_read_block(self)->body.yaw; }
+static inline float skirmish_client_pickup_sample_body_yaw(const skirmish_client_pickup *self,
+                                                           const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_pickup_get_body_yaw(self);
+    ent_replica_sample(replica, (ent_entity *)self, 1, tick, &value);
+    return value;
+}
 
 static inline const skirmish_stack *skirmish_client_pickup_get_stack(
     const skirmish_client_pickup *self)
@@ -2992,6 +3238,33 @@ static inline ent_status skirmish_client_pickup_decode(skirmish_client_pickup *s
 static inline ent_status skirmish_client_pickup_decode_dirty(skirmish_client_pickup *self,
                                                              ent_audience audience, ent_reader *in)
 { return ent_decode_dirty((ent_entity *)self, audience, in); }
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_pickup_field_watchers {
+    void (*on_stack)(skirmish_client_pickup *self, const skirmish_stack *old,
+                     const skirmish_stack *now, const ent_change *change);
+} skirmish_client_pickup_field_watchers;
+
+static inline void skirmish_client_pickup_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_pickup_field_watchers *to = (
+        const skirmish_client_pickup_field_watchers *)table;
+    skirmish_client_pickup *self = (skirmish_client_pickup *)change->entity;
+    switch (change->index) {
+    case 0: to->on_stack(self, (const skirmish_stack *)change->old,
+                         (const skirmish_stack *)change->now, change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_pickup_watch_fields(ent_replica *replica,
+    const skirmish_client_pickup_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&skirmish_client_pickup_entity_type, NULL, 2, 1,
+                           skirmish_client_pickup_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Entity Hound, on a client ---- */
 
@@ -3051,10 +3324,24 @@ static inline const skirmish_client_hound_block *skirmish_client_hound_read_bloc
 #ifndef ENT_OMIT_INHERITED
 static inline ent_vec3 skirmish_client_hound_get_body_position(const skirmish_client_hound *self)
 { return skirmish_client_fighter_get_body_position((const skirmish_client_fighter *)self); }
+static inline ent_vec3 skirmish_client_hound_sample_body_position(const skirmish_client_hound *self,
+    const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_hound_get_body_position(self);
+    ent_replica_sample(replica, (ent_entity *)self, 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_hound_get_body_yaw(const skirmish_client_hound *self)
 { return skirmish_client_fighter_get_body_yaw((const skirmish_client_fighter *)self); }
+static inline float skirmish_client_hound_sample_body_yaw(const skirmish_client_hound *self,
+                                                          const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_hound_get_body_yaw(self);
+    ent_replica_sample(replica, (ent_entity *)self, 1, tick, &value);
+    return value;
+}
 
 /* The fighter falls at zero. */
 static inline int32_t skirmish_client_hound_get_health_hp(const skirmish_client_hound *self)
@@ -3130,6 +3417,33 @@ static inline ent_status skirmish_client_hound_handle(ent_replica *replica,
 }
 #endif /* ENT_OMIT_CALLS */
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_hound_field_watchers {
+    void (*on_bites)(skirmish_client_hound *self, const uint32_t *old, const uint32_t *now,
+                     const ent_change *change);
+} skirmish_client_hound_field_watchers;
+
+static inline void skirmish_client_hound_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_hound_field_watchers *to = (
+        const skirmish_client_hound_field_watchers *)table;
+    skirmish_client_hound *self = (skirmish_client_hound *)change->entity;
+    switch (change->index) {
+    case 0: to->on_bites(self, (const uint32_t *)change->old, (const uint32_t *)change->now,
+                         change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_hound_watch_fields(ent_replica *replica,
+    const skirmish_client_hound_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&skirmish_client_hound_entity_type, NULL, 6, 1,
+                           skirmish_client_hound_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 /* ---- Entity Chest, on a client ---- */
 
 /* Whoever sees it may try to open it, and only the opener learns what it holds. */
@@ -3181,10 +3495,24 @@ static inline const skirmish_client_chest_block *skirmish_client_chest_read_bloc
 
 static inline ent_vec3 skirmish_client_chest_get_body_position(const skirmish_client_chest *self)
 { return skirmish_client_chest_read_block(self)->body.position; }
+static inline ent_vec3 skirmish_client_chest_sample_body_position(const skirmish_client_chest *self,
+    const ent_replica *replica, double tick)
+{
+    ent_vec3 value = skirmish_client_chest_get_body_position(self);
+    ent_replica_sample(replica, (ent_entity *)self, 0, tick, &value);
+    return value;
+}
 
 /* Radians, clockwise from north. */
 static inline float skirmish_client_chest_get_body_yaw(const skirmish_client_chest *self)
 { return skirmish_client_chest_read_block(self)->body.yaw; }
+static inline float skirmish_client_chest_sample_body_yaw(const skirmish_client_chest *self,
+                                                          const ent_replica *replica, double tick)
+{
+    float value = skirmish_client_chest_get_body_yaw(self);
+    ent_replica_sample(replica, (ent_entity *)self, 1, tick, &value);
+    return value;
+}
 
 static inline uint32_t skirmish_client_chest_get_coins(const skirmish_client_chest *self)
 { return skirmish_client_chest_read_block(self)->coins; }
@@ -3210,9 +3538,40 @@ static inline ent_status skirmish_client_chest_call_cell_open(const skirmish_cli
 { return ent_entity_call((const ent_entity *)self, 0, ENT_REACH_ONE, NULL); }
 #endif /* ENT_OMIT_CALLS */
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct skirmish_client_chest_field_watchers {
+    void (*on_coins)(skirmish_client_chest *self, const uint32_t *old, const uint32_t *now,
+                     const ent_change *change);
+    void (*on_is_open)(skirmish_client_chest *self, const bool *old, const bool *now,
+                       const ent_change *change);
+} skirmish_client_chest_field_watchers;
+
+static inline void skirmish_client_chest_tell_watchers(const void *table, const ent_change *change)
+{
+    const skirmish_client_chest_field_watchers *to = (
+        const skirmish_client_chest_field_watchers *)table;
+    skirmish_client_chest *self = (skirmish_client_chest *)change->entity;
+    switch (change->index) {
+    case 0: to->on_coins(self, (const uint32_t *)change->old, (const uint32_t *)change->now,
+                         change); break;
+    case 1: to->on_is_open(self, (const bool *)change->old, (const bool *)change->now,
+                           change); break;
+    default: break;
+    }
+}
+
+static inline ent_status skirmish_client_chest_watch_fields(ent_replica *replica,
+    const skirmish_client_chest_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&skirmish_client_chest_entity_type, NULL, 2, 2,
+                           skirmish_client_chest_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 #endif /* ENT_OMIT_CLIENT */
 
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: 80a98968337b62ac */
+/* entdef checksum: be25fc19b214fb6b */

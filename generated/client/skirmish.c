@@ -365,16 +365,17 @@ ENT_ASSERT_OFFSET(skirmish_client_fighter_block, team, 45);
 
 static const ent_property properties_of_client_fighter[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_fighter[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
 };
 
 static const ent_instance instances_of_client_fighter[] = {
@@ -452,31 +453,32 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
-    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0},
-    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0},
-    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0},
-    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0},
-    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0},
-    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0},
-    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1},
-    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Inventory.stacks", NULL, &client_type_13_list_of_stack, 80, 0, 6, OWNER, 0, 0, 0, 0},
+    {"Inventory.coins", NULL, &client_type_14_u32, 96, 0, 7, OWNER, 0, 0, 0, 0},
+    {"main_hand.power", NULL, &client_type_7_u16, 104, 0, 8, OWNER, 0, 0, 0, 0},
+    {"main_hand.look", NULL, &client_type_15_u8, 106, 0, 9, OWNER | OTHERS, 0, 0, 0, 0},
+    {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0, 0},
+    {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0, 0},
+    {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0, 0},
+    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
     {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
-     ENT_METHOD_EXPOSED},
+     ENT_METHOD_EXPOSED, NULL},
     {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE},
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
     {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED},
+     ENT_METHOD_EXPOSED, NULL},
 };
 
 static const ent_instance instances_of_client_player[] = {
@@ -644,9 +646,9 @@ ENT_ASSERT_OFFSET(skirmish_client_pickup_block, stack, 16);
 
 static const ent_property properties_of_client_pickup[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"stack", NULL, &client_type_12_stack, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_pickup[] = {
@@ -708,18 +710,20 @@ ENT_ASSERT_OFFSET(skirmish_client_hound_block, bites, 48);
 
 static const ent_property properties_of_client_hound[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0},
-    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
-    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0},
-    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0},
-    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"Health.hp", NULL, &client_type_3_i32, 48, 0, 2, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Health.max_hp", NULL, &client_type_4_i32, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"name", NULL, &client_type_5_str20, 56, 0, 4, OWNER | OTHERS, 0, 0, 0, 0},
+    {"team", NULL, &client_type_6_team, 77, 0, 5, OWNER | OTHERS, 0, 0, 0, 0},
+    {"bites", NULL, &client_type_14_u32, 80, 0, 6, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_hound[] = {
-    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0},
-    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED},
+    {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
+     NULL},
+    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
+     NULL},
 };
 
 static const ent_instance instances_of_client_hound[] = {
@@ -788,14 +792,14 @@ ENT_ASSERT_OFFSET(skirmish_client_chest_block, is_open, 20);
 
 static const ent_property properties_of_client_chest[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
-     0, 0},
-    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0},
-    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1},
-    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0},
+     0, 0, 0},
+    {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
+    {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_chest[] = {
-    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS},
+    {"open", NULL, NULL, 0, 0, ENT_SIDE_CELL, ENT_METHOD_EXPOSED | ENT_METHOD_VIEWERS, NULL},
 };
 
 static const ent_instance instances_of_client_chest[] = {
@@ -875,7 +879,7 @@ const ent_schema skirmish_client_schema = {
     .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0x628d71fa3c536411),
+    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -886,4 +890,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 2bba4e381ad6b971 */
+/* entdef checksum: d9714fb4c330a6c1 */

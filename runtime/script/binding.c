@@ -56,6 +56,7 @@ void ent_script_close(ent_script *script)
         link = &(*link)->next;
     *link = script->attachment.next;
     ent_script_unregister(script);
+    ent_script_forget_asks(script);
     /* Freeing it reads the schema, which may not outlive the world. */
     ent_temporary_fini(&script->swap.old, &script->heap);
     script->swap.old.value = NULL;
@@ -66,6 +67,7 @@ void ent_script_close(ent_script *script)
 void ent_script_fini(ent_script *script)
 {
     ent_script_free_callbacks(script);
+    ent_script_free_hearers(script);
     ENT_RELEASE(&script->heap, &script->found);
     ENT_RELEASE(&script->heap, &script->listed);
     ENT_RELEASE(&script->heap, &script->sights);

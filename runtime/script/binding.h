@@ -50,6 +50,8 @@ struct ent_script {
     ENT_ARRAY(ent_sight) sights;
     uint32_t list_count; /* how many lists those have been used for */
     struct ent_callback *callbacks;
+    ENT_ARRAY(struct ent_hearer *) hearers; /* for replies */
+    struct ent_hearer *spare_hearers;
     uint32_t writes;
     ent_half_swap swap;
     ent_heap heap;
@@ -194,6 +196,9 @@ bool ent_script_unsigned(ent_run *run, const char *what, const ent_datum *datum,
 /* Builds any value of `at->type` in zeroed memory, which must be freed even after a fault. */
 bool ent_script_build(ent_run *run, const ent_proxy *at, const ent_datum *datum, void *value);
 
+/* A built value as <entdef/edit.h> and <entdef/call.h> take it, which may be in `view`. */
+const void *ent_script_as_argument(const ent_type *type, const void *value, ent_bytes *view);
+
 bool ent_script_set(ent_run *run, const ent_proxy *proxy, const ent_datum *key,
                     const ent_datum *value);
 /* Replaces the value that the proxy names. */
@@ -202,6 +207,13 @@ bool ent_script_assign(ent_run *run, const ent_proxy *proxy, const ent_datum *va
 bool ent_script_insert(ent_run *run, const ent_proxy *list, const ent_datum *key,
                        const ent_datum *value);
 bool ent_script_remove(ent_run *run, const ent_proxy *proxy, const ent_datum *key);
+
+/* ---- Calls and replies (calls.c) ---- */
+
+/* Those who wait for a reply will not hear. */
+void ent_script_forget_asks(ent_script *script);
+void ent_script_free_hearers(ent_script *script);
+/* With one more argument than a method with a reply has, that is the function which hears it. */
 bool ent_script_call(ent_run *run, const ent_proxy *method, const ent_datum *arguments,
                      size_t count);
 

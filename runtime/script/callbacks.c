@@ -74,7 +74,9 @@ static void run_timer(void *context, ent_entity *entity, uint32_t tag, uint64_t 
 void *ent_script_argument(ent_run *run, const ent_invocation *invocation, uint32_t index)
 {
     ent_datum datum = {.form = ENT_FORM_PROXY, .proxy = &invocation->self};
-    if (index && invocation->call) {
+    if (invocation->has_no_self) {
+        datum = invocation->data[index];
+    } else if (index && invocation->call) {
         const ent_member *member = &invocation->call->method->arguments->members[index - 1];
         datum = ent_script_load(run->script, member->type,
                                 ent_at(invocation->call->arguments, member->offset));
@@ -107,7 +109,7 @@ static ent_callback *add_callback(ent_run *run, const char *kind, const char *na
         ent_script_expected(run, NULL, "a function", function);
         return NULL;
     }
-    uint32_t number = script->language->keep(run, function);
+    uint32_t number = script->language->keep(run, function, 0);
     if (!number || !ent_script_is_open(run, script))
         return NULL;
     ent_callback *callback = ent_heap_alloc(&script->heap, size_of(strlen(name)));

@@ -1,4 +1,4 @@
-/* Writes and calls. Each builds its value first, and only then looks for the place to put it. */
+/* Writes. Each builds its value first, and only then looks for the place to put it. */
 #include "quick.h"
 
 typedef bool committer(ent_run *run, const ent_proxy *target, const void *value);
@@ -20,7 +20,7 @@ static bool build_then(ent_run *run, const ent_proxy *target, const ent_datum *d
 }
 
 /* A value as <entdef/edit.h> takes an item, and <entdef/call.h> an argument. */
-static const void *as_argument(const ent_type *type, const void *value, ent_bytes *room)
+const void *ent_script_as_argument(const ent_type *type, const void *value, ent_bytes *room)
 {
     if (!type || (type->kind != ENT_KIND_STR && type->kind != ENT_KIND_BYTES))
         return value;
@@ -93,7 +93,7 @@ static bool commit_inside(ent_run *run, const ent_proxy *target, const void *val
     ent_key_room key;
     if (!ent_proxy_locate(run, target->parent, &holder))
         return false;
-    const void *item = as_argument(target->type, value, &room);
+    const void *item = ent_script_as_argument(target->type, value, &room);
     if (holder.type->kind == ENT_KIND_VECTOR)
         return commit_lane(run, target, holder, value);
     if (holder.type->kind == ENT_KIND_VARIANT)
@@ -222,8 +222,9 @@ static bool commit_insertion(ent_run *run, const ent_proxy *target, const void *
     ent_bytes room;
     size_t index = target->index < UINT32_MAX ? (size_t)target->index : UINT32_MAX;
     return ent_proxy_locate(run, target->parent, &list) &&
-           check_change(run, target,
-                        ent_list_insert(list, index, as_argument(target->type, value, &room)));
+           check_change(
+               run, target,
+               ent_list_insert(list, index, ent_script_as_argument(target->type, value, &room)));
 }
 
 bool ent_script_insert(ent_run *run, const ent_proxy *list, const ent_datum *key,
@@ -248,60 +249,4 @@ bool ent_script_remove(ent_run *run, const ent_proxy *proxy, const ent_datum *ke
     if (!can_grow(proxy))
         return ent_script_fail(run, &target, ENT_FAULT_TYPE, "it cannot be removed");
     return remove_place(run, &target);
-}
-
-/* ---- Calls ---- */
-
-static bool post_call(ent_run *run, const ent_proxy *method, const void *const *arguments)
-{
-    if (!ent_script_is_open(run, run->script))
-        return false;
-    ent_status status = ent_world_call(run->script->def.world, method->entity_type, method->id,
-                                       (uint32_t)method->index, method->reach, arguments);
-    if (status != ENT_ERR_NOT_FOUND)
-        return ent_script_check(run, method, status);
-    return ent_proxy_entity(run, method) &&
-           ent_script_fail(run, method, ENT_FAULT_STATE, "no client owns the entity");
-}
-
-static bool build_and_post(ent_run *run, const ent_proxy *method, const ent_datum *arguments,
-                           uint8_t *values, ent_bytes *views)
-{
-    const ent_type *type = method->type;
-    const void **pointers = (const void **)(views + type->member_count);
-    for (uint32_t i = 0; i < type->member_count; i++) {
-        ent_proxy argument = ent_proxy_child(method, i);
-        uint8_t *value = values + type->members[i].offset;
-        if (!ent_script_build(run, &argument, &arguments[i], value))
-            return false;
-        pointers[i] = as_argument(argument.type, value, &views[i]);
-    }
-    return post_call(run, method, pointers);
-}
-
-bool ent_script_call(ent_run *run, const ent_proxy *method, const ent_datum *arguments,
-                     size_t count)
-{
-    if (!ent_script_is_open(run, run->script))
-        return false;
-    if (method->role != ENT_PROXY_METHOD)
-        return ent_script_fail(run, method, ENT_FAULT_TYPE, "it is not a method");
-    unsigned wanted = method->type ? method->type->member_count : 0;
-    if (count != wanted)
-        return ent_script_fail(run, method, ENT_FAULT_TYPE, "it takes %u argument%s, not %zu",
-                               wanted, wanted == 1 ? "" : "s", count);
-    if (!wanted)
-        return post_call(run, method, NULL);
-
-    ent_heap *heap = &run->script->heap;
-    size_t size = wanted * (sizeof(ent_bytes) + sizeof(void *));
-    ent_temporary built;
-    ent_bytes *views =
-        ent_temporary_init(&built, heap, method->type) ? NULL : ent_heap_take(heap, size);
-    bool is_done = views ? build_and_post(run, method, arguments, built.value, views)
-                         : ent_script_refused(run, method, ENT_ERR_MEMORY);
-    if (views)
-        ent_heap_give(heap, views, size);
-    ent_temporary_fini(&built, heap);
-    return is_done;
 }

@@ -23,9 +23,8 @@ void *ent_script_give_entity(ent_run *run, ent_id id, const ent_entity_type *typ
     return ent_script_give(run, &(ent_datum){.form = ENT_FORM_REF, .ref = {id, type}});
 }
 
-/* The argument, if it is this world's and has one of the `roles`, a mask. */
-static const ent_proxy *proxy_in(ent_run *run, const ent_datum *datum, unsigned roles,
-                                 const char *what)
+const ent_proxy *ent_script_proxy_in(ent_run *run, const ent_datum *datum, unsigned roles,
+                                     const char *what)
 {
     if (datum->form != ENT_FORM_PROXY || !(roles >> datum->proxy->role & 1))
         ent_script_expected(run, NULL, what, datum);
@@ -39,12 +38,13 @@ static const ent_proxy *proxy_in(ent_run *run, const ent_datum *datum, unsigned 
 /* An entity, or a component that stands for its entity. */
 static const ent_proxy *holder_in(ent_run *run, const ent_datum *datum)
 {
-    return proxy_in(run, datum, 1u << ENT_PROXY_ENTITY | 1u << ENT_PROXY_PART, "an entity");
+    return ent_script_proxy_in(run, datum, 1u << ENT_PROXY_ENTITY | 1u << ENT_PROXY_PART,
+                               "an entity");
 }
 
 static const ent_proxy *value_in(ent_run *run, const ent_datum *datum)
 {
-    return proxy_in(run, datum, 1u << ENT_PROXY_VALUE, "a value in an entity");
+    return ent_script_proxy_in(run, datum, 1u << ENT_PROXY_VALUE, "a value in an entity");
 }
 
 ent_entity *ent_script_entity_in(ent_run *run, const ent_datum *datum)
@@ -103,7 +103,8 @@ static void *create(ent_run *run, const ent_datum *arguments)
 
 static void *destroy(ent_run *run, const ent_datum *arguments)
 {
-    const ent_proxy *proxy = proxy_in(run, &arguments[0], 1u << ENT_PROXY_ENTITY, "an entity");
+    const ent_proxy *proxy =
+        ent_script_proxy_in(run, &arguments[0], 1u << ENT_PROXY_ENTITY, "an entity");
     if (!proxy)
         return NULL;
     ent_entity *entity = ent_proxy_find(proxy);
@@ -418,6 +419,7 @@ const ent_script_function *ent_script_functions(void)
     static const ent_script_function functions[] = {
         {"add_owned", ent_script_add_owned, 2, 2},
         {"all", all, 0, 1},
+        {"answer", ent_script_answer, 3, 3},
         {"append", append, 2, 2},
         {"arm", arm, 1, 1},
         {"assign", assign, 2, 2},
@@ -449,9 +451,11 @@ const ent_script_function *ent_script_functions(void)
         {"on", ent_script_on, 3, 3},
         {"on_timer", ent_script_on_timer, 3, 3},
         {"owned", ent_script_owned, 1, 1},
+        {"past", ent_script_past, 3, 3},
         {"ref", ref, 2, 2},
         {"remove", remove_key, 2, 2},
         {"remove_owned", ent_script_remove_owned, 2, 2},
+        {"reply", ent_script_reply, 1, 1},
         {"reset", ent_script_reset, 2, 2},
         {"set_budget", ent_script_set_budget, 2, 2},
         {"set_owned", ent_script_set_owned, 1, 2},
@@ -464,11 +468,13 @@ const ent_script_function *ent_script_functions(void)
         {"stop_timer", stop_timer, 2, 2},
         {"teleport", teleport, 2, 3},
         {"tick_count", tick_count, 0, 0},
+        {"ticket", ent_script_ticket, 0, 0},
         {"ticks_left", ticks_left, 2, 2},
         {"type_name", type_name, 1, 1},
         {"within", ent_script_within, 2, 3},
         {"within_box", ent_script_within_box, 3, 5},
         {"witness", ent_script_witness, 1, 1},
+        {"world_tick", ent_script_world_tick, 2, 2},
         {NULL, NULL, 0, 0},
     };
     return functions;

@@ -8,11 +8,18 @@
 
 void *ent_script_give_unsigned(ent_run *run, uint64_t number);
 void *ent_script_give_entity(ent_run *run, ent_id id, const ent_entity_type *type);
+/* The argument, if it is this world's and has one of the `roles`, a mask. */
+const ent_proxy *ent_script_proxy_in(ent_run *run, const ent_datum *datum, unsigned roles,
+                                     const char *what);
 /* The live entity that an argument is, or is a component of. */
 ent_entity *ent_script_entity_in(ent_run *run, const ent_datum *datum);
 /* Adds the entity to a list or, given a component, each of its instances of that. */
 bool ent_script_append_matches(ent_run *run, void *found, ent_proxy proxy,
                                const ent_component *component);
+
+/* calls.c */
+
+ent_script_body ent_script_answer, ent_script_reply, ent_script_ticket;
 
 /* searches.c */
 
@@ -27,8 +34,9 @@ ent_script_body ent_script_nearest, ent_script_within, ent_script_within_box;
 
 ent_script_body ent_script_add_owned, ent_script_caller, ent_script_calling_witness,
     ent_script_hide, ent_script_join_group, ent_script_leave_group, ent_script_level,
-    ent_script_list_owned, ent_script_look_from, ent_script_owned, ent_script_remove_owned,
-    ent_script_reset, ent_script_set_budget, ent_script_set_owned, ent_script_set_radius,
-    ent_script_set_view, ent_script_set_viewpoint, ent_script_show, ent_script_witness;
+    ent_script_list_owned, ent_script_look_from, ent_script_owned, ent_script_past,
+    ent_script_remove_owned, ent_script_reset, ent_script_set_budget, ent_script_set_owned,
+    ent_script_set_radius, ent_script_set_view, ent_script_set_viewpoint, ent_script_show,
+    ent_script_witness, ent_script_world_tick;
 
 #endif

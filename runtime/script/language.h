@@ -157,7 +157,7 @@ typedef struct ent_handling {
     uint64_t witness; /* an id, since the handler may outlive it */
 } ent_handling;
 
-/* One run of a script's handler, hook or timer. */
+/* One run of a script's handler, hook or timer, or of a function that hears a reply. */
 typedef struct ent_invocation {
     uint32_t function;
     ent_proxy self;
@@ -166,6 +166,7 @@ typedef struct ent_invocation {
     const ent_call *call;    /* a handler's */
     uint64_t witness;        /* the id of the call's */
     const ent_datum *data;   /* a timer's */
+    bool has_no_self;        /* then `data` has every argument */
     uint32_t argument_count; /* with `self` */
 } ent_invocation;
 
@@ -189,8 +190,9 @@ typedef struct ent_language {
     /* Calls ent_script_give, and always returns. */
     void *(*protect)(ent_run *run, const ent_datum *datum);
 
-    /* Keeps a function until the binding closes, and returns its number, or zero. */
-    uint32_t (*keep)(ent_run *run, const ent_datum *function);
+    /* Keeps a function until the binding closes, in place of the one with that number unless that
+     * is zero. Returns its number, or zero. */
+    uint32_t (*keep)(ent_run *run, const ent_datum *function, uint32_t number);
     /* Calls one, reports any error, and always returns: true if the function returned false. */
     bool (*invoke)(ent_script *script, const ent_invocation *invocation);
     /* Called once the binding has closed, to let go of it. */

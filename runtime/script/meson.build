@@ -19,6 +19,7 @@ script_sources = files(
   'binding.c',
   'builds.c',
   'callbacks.c',
+  'calls.c',
   'copies.c',
   'edits.c',
   'faults.c',

@@ -1,6 +1,7 @@
 /* The functions of a world's module for what clients see and own. A script names
  * a client by any entity that it owns, or by its witness's id. */
 #include "functions.h"
+#include "reads.h"
 
 /* Reading other arguments can run a script's code, so these two are read last. */
 static ent_witness *witness_in(ent_run *run, const ent_datum *datum)
@@ -286,4 +287,39 @@ void *ent_script_join_group(ent_run *run, const ent_datum *arguments)
 void *ent_script_leave_group(ent_run *run, const ent_datum *arguments)
 {
     return change_group(run, arguments, ent_witness_leave_group);
+}
+
+/* ---- What a client saw ---- */
+
+static bool tick_in(ent_run *run, const ent_datum *datum, double *tick)
+{
+    static const ent_type f64 = {
+        .kind = ENT_KIND_F64, .scalar = ENT_KIND_F64, .align = 8, .size = 8};
+    return ent_script_scalar(run, NULL, &f64, datum, tick);
+}
+
+void *ent_script_world_tick(ent_run *run, const ent_datum *arguments)
+{
+    const ent_witness *witness = witness_in(run, &arguments[0]);
+    double tick;
+    if (!witness || !tick_in(run, &arguments[1], &tick))
+        return NULL;
+    return ent_script_give(
+        run, &(ent_datum){.form = ENT_FORM_FLOAT, .real = ent_witness_world_tick(witness, tick)});
+}
+
+void *ent_script_past(ent_run *run, const ent_datum *arguments)
+{
+    const ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
+    ent_proxy field;
+    double tick, value[sizeof(ent_mat4) / sizeof(double)];
+    if (!entity || !tick_in(run, &arguments[2], &tick) ||
+        !ent_proxy_step(run, arguments[0].proxy, &arguments[1], &field))
+        return NULL;
+    if (field.role != ENT_PROXY_VALUE ||
+        ent_entity_past(entity, (uint32_t)field.index, tick, value))
+        return ent_script_done(run,
+                               ent_script_fail(run, &field, ENT_FAULT_VALUE, "it has no @history"));
+    ent_datum datum = ent_script_load(run->script, field.type, value);
+    return ent_script_give(run, &datum);
 }

@@ -269,6 +269,32 @@ function world.caller() end
 ---@return integer?
 function world.calling_witness() end
 
+--- Answers the call that is being handled.
+---@param value any
+function world.reply(value) end
+
+--- For `answer`, which may come later.
+---@return integer|string
+function world.ticket() end
+
+---@param method function such as `world.cell(entity).buy`
+---@param ticket integer|string
+---@param value any
+function world.answer(method, ticket, value) end
+
+--- A field with a history, as it was at that tick.
+---@param holder menagerie_holder
+---@param field string
+---@param tick number
+---@return any
+function world.past(holder, field, tick) end
+
+--- The world's tick for one that the client names.
+---@param client menagerie_holder|integer
+---@param tick number
+---@return number
+function world.world_tick(client, tick) end
+
 --- The entity that the client looks from.
 ---@param client menagerie_holder|integer
 ---@return any
@@ -488,4 +514,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 2e8c56d826080838
+-- entdef checksum: 9e36193eff3cdaa9

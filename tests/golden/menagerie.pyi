@@ -118,6 +118,15 @@ def witness(holder: _e_Holder, /) -> int | None:
 def caller() -> _e_t.Any:
     """The entity of the client whose call is being handled, or None."""
 def calling_witness() -> int | None: ...
+def reply(value: _e_t.Any, /) -> None:
+    """Answers the call that is being handled."""
+def ticket() -> int:
+    """For `answer`, which may come later."""
+def answer(method: _e_t.Callable[..., None], ticket: int, value: _e_t.Any, /) -> None: ...
+def past(holder: _e_Holder, field: str, tick: float, /) -> _e_t.Any:
+    """A field with a history, as it was at that tick."""
+def world_tick(client: _e_Holder | int, tick: float, /) -> float:
+    """The world's tick for one that the client names."""
 def owned(client: _e_Holder | int, /) -> _e_t.Any:
     """The entity that the client looks from, or None."""
 def list_owned(client: _e_Holder | int, /) -> list[_e_t.Any]: ...
@@ -426,4 +435,4 @@ def handle(subject: _e_b.type[_e_any_Scout], side: _e_t.Literal["cell"], method:
 @_e_t.overload
 def handle(subject: str, side: _e_t.Literal["base", "cell"], method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
     """Adds a handler. One that returns False passes the call on."""
-# entdef checksum: b80ed21a080c1c52
+# entdef checksum: a6dd261f980651f1

@@ -180,8 +180,8 @@ ENT_ASSERT_OFFSET(shapes_meter_cell, label, 0);
 ENT_ASSERT_OFFSET(shapes_meter_cell, level, 16);
 
 static const ent_property properties_of_meter[] = {
-    {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Meter.level", NULL, &type_14_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Meter.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Meter.level", NULL, &type_14_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const shapes_meter_cell cell_of_meter = {
@@ -204,9 +204,9 @@ ENT_ASSERT_OFFSET(shapes_gauge_cell, meter.level, 16);
 ENT_ASSERT_OFFSET(shapes_gauge_base, default_, 0);
 
 static const ent_property properties_of_gauge[] = {
-    {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Gauge.level", NULL, &type_2_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"Gauge.default", NULL, &type_3_f64, 0, 0, ENT_NO_ALIAS, BASE, 0, 0, 0},
+    {"Gauge.label", NULL, &type_1_str, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Gauge.level", NULL, &type_2_u8, 16, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Gauge.default", NULL, &type_3_f64, 0, 0, ENT_NO_ALIAS, BASE, 0, 0, 0, 0},
 };
 
 static const shapes_gauge_base base_of_gauge = {
@@ -242,15 +242,15 @@ ENT_ASSERT_OFFSET(shapes_probe_cell, aim, 72);
 ENT_ASSERT_OFFSET(shapes_probe_cell, grid, 80);
 
 static const ent_property properties_of_probe[] = {
-    {"Gauge.label", NULL, &type_1_str, 32, 2, 0, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"Gauge.level", NULL, &type_2_u8, 48, 1, 1, GHOSTS | OWNER | OTHERS, 0, 0, 0},
-    {"Gauge.default", NULL, &type_3_f64, -16, 3, ENT_NO_ALIAS, BASE, 0, 0, 0},
-    {"id", NULL, &type_4_i64, 56, 4, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"ID", NULL, &type_5_reach, 64, 5, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"notes", "memos", &type_9_map_of_str_to_note, 72, 8, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"raw", NULL, &type_10_bytes, 88, 9, 2, OWNER, 0, 0, 0},
-    {"aim", NULL, &type_11_vec2, 104, 6, ENT_NO_ALIAS, 0, 0, 0, 0},
-    {"grid", NULL, &type_13_array_of_2_u8, 112, 7, ENT_NO_ALIAS, 0, 0, 0, 0},
+    {"Gauge.label", NULL, &type_1_str, 32, 2, 0, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"Gauge.level", NULL, &type_2_u8, 48, 1, 1, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"Gauge.default", NULL, &type_3_f64, -16, 3, ENT_NO_ALIAS, BASE, 0, 0, 0, 0},
+    {"id", NULL, &type_4_i64, 56, 4, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"ID", NULL, &type_5_reach, 64, 5, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"notes", "memos", &type_9_map_of_str_to_note, 72, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"raw", NULL, &type_10_bytes, 88, 9, 2, OWNER, 0, 0, 0, 0},
+    {"aim", NULL, &type_11_vec2, 104, 6, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"grid", NULL, &type_13_array_of_2_u8, 112, 7, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_probe[] = {
@@ -395,9 +395,9 @@ ENT_ASSERT_OFFSET(shapes_client_probe_block, gauge.meter.level, 16);
 ENT_ASSERT_OFFSET(shapes_client_probe_block, raw, 24);
 
 static const ent_property properties_of_client_probe[] = {
-    {"Gauge.label", NULL, &client_type_1_str, 32, 0, 0, OWNER | OTHERS, 0, 0, 0},
-    {"Gauge.level", NULL, &client_type_2_u8, 48, 0, 1, OWNER | OTHERS, 0, 0, 0},
-    {"raw", NULL, &client_type_3_bytes, 56, 0, 2, OWNER, 0, 0, 0},
+    {"Gauge.label", NULL, &client_type_1_str, 32, 0, 0, OWNER | OTHERS, 0, 0, 0, 0},
+    {"Gauge.level", NULL, &client_type_2_u8, 48, 0, 1, OWNER | OTHERS, 0, 0, 0, 0},
+    {"raw", NULL, &client_type_3_bytes, 56, 0, 2, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_instance instances_of_client_probe[] = {
@@ -478,4 +478,4 @@ const shapes_note *shapes_map_of_str_to_note_find(const shapes_map_of_str_to_not
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_9_map_of_str_to_note, map, &wanted);
 }
-/* entdef checksum: 3b7d3a374872f6b0 */
+/* entdef checksum: a8497ebfdf93deea */

@@ -466,6 +466,36 @@ static inline const char *shapes_client_meter_get_label(shapes_client_meter self
 static inline uint8_t shapes_client_meter_get_level(shapes_client_meter self)
 { return shapes_client_meter_read_block(self)->level; }
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct shapes_client_meter_field_watchers {
+    void (*on_label)(shapes_client_meter self, const char *old, const char *now,
+                     const ent_change *change);
+    void (*on_level)(shapes_client_meter self, const uint8_t *old, const uint8_t *now,
+                     const ent_change *change);
+} shapes_client_meter_field_watchers;
+
+static inline void shapes_client_meter_tell_watchers(const void *table, const ent_change *change)
+{
+    const shapes_client_meter_field_watchers *to = (
+        const shapes_client_meter_field_watchers *)table;
+    shapes_client_meter self = {change->part};
+    switch (change->index) {
+    case 0: to->on_label(self, (const char *)change->old, (const char *)change->now, change); break;
+    case 1: to->on_level(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                         change); break;
+    default: break;
+    }
+}
+
+static inline ent_status shapes_client_meter_watch_fields(ent_replica *replica,
+    const shapes_client_meter_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &shapes_client_meter_component, 0, 2,
+                           shapes_client_meter_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 /* ---- Component Gauge, on a client ---- */
 
 typedef struct shapes_client_gauge { ent_part part; } shapes_client_gauge;
@@ -502,6 +532,36 @@ static inline const char *shapes_client_gauge_get_label(shapes_client_gauge self
 
 static inline uint8_t shapes_client_gauge_get_level(shapes_client_gauge self)
 { return shapes_client_meter_get_level(shapes_client_gauge_as_meter(self)); }
+
+#ifndef ENT_OMIT_WATCHERS
+typedef struct shapes_client_gauge_field_watchers {
+    void (*on_label)(shapes_client_gauge self, const char *old, const char *now,
+                     const ent_change *change);
+    void (*on_level)(shapes_client_gauge self, const uint8_t *old, const uint8_t *now,
+                     const ent_change *change);
+} shapes_client_gauge_field_watchers;
+
+static inline void shapes_client_gauge_tell_watchers(const void *table, const ent_change *change)
+{
+    const shapes_client_gauge_field_watchers *to = (
+        const shapes_client_gauge_field_watchers *)table;
+    shapes_client_gauge self = {change->part};
+    switch (change->index) {
+    case 0: to->on_label(self, (const char *)change->old, (const char *)change->now, change); break;
+    case 1: to->on_level(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                         change); break;
+    default: break;
+    }
+}
+
+static inline ent_status shapes_client_gauge_watch_fields(ent_replica *replica,
+    const shapes_client_gauge_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {NULL, &shapes_client_gauge_component, 0, 2,
+                           shapes_client_gauge_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
 
 /* ---- Entity Probe, on a client ---- */
 
@@ -567,9 +627,36 @@ static inline ent_status shapes_client_probe_decode_dirty(shapes_client_probe *s
                                                           ent_audience audience, ent_reader *in)
 { return ent_decode_dirty((ent_entity *)self, audience, in); }
 
+#ifndef ENT_OMIT_WATCHERS
+typedef struct shapes_client_probe_field_watchers {
+    void (*on_raw)(shapes_client_probe *self, const ent_bytes *old, const ent_bytes *now,
+                   const ent_change *change);
+} shapes_client_probe_field_watchers;
+
+static inline void shapes_client_probe_tell_watchers(const void *table, const ent_change *change)
+{
+    const shapes_client_probe_field_watchers *to = (
+        const shapes_client_probe_field_watchers *)table;
+    shapes_client_probe *self = (shapes_client_probe *)change->entity;
+    switch (change->index) {
+    case 0: to->on_raw(self, (const ent_bytes *)change->old, (const ent_bytes *)change->now,
+                       change); break;
+    default: break;
+    }
+}
+
+static inline ent_status shapes_client_probe_watch_fields(ent_replica *replica,
+    const shapes_client_probe_field_watchers *watchers, void *context)
+{
+    ent_watcher watcher = {&shapes_client_probe_entity_type, NULL, 2, 1,
+                           shapes_client_probe_tell_watchers, watchers, context};
+    return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
+}
+#endif /* ENT_OMIT_WATCHERS */
+
 #endif /* ENT_OMIT_CLIENT */
 
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: d183f83acf1a6166 */
+/* entdef checksum: 2b373d5e52b74e53 */

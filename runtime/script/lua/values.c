@@ -211,11 +211,11 @@ static void *protect(ent_run *run, const ent_datum *datum)
     return lua_pcall(lua, 2, 1, 0) == LUA_OK ? lua : NULL;
 }
 
-static uint32_t keep(ent_run *run, const ent_datum *function)
+static uint32_t keep(ent_run *run, const ent_datum *function, uint32_t number)
 {
     lua_State *lua = state_of(run);
     lua_getiuservalue(lua, ((const ent_lua_run *)run)->binding, ENT_LUA_FUNCTIONS);
-    uint32_t number = (uint32_t)lua_rawlen(lua, -1) + 1;
+    number = number ? number : (uint32_t)lua_rawlen(lua, -1) + 1;
     lua_pushvalue(lua, function->index);
     lua_rawseti(lua, -2, number);
     lua_pop(lua, 1);

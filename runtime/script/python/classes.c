@@ -90,7 +90,8 @@ static bool add_layout(const adding *self, const ent_layout *layout)
     for (uint32_t i = 0; i < layout->property_count && is_added; i++)
         is_added = add_type(self, layout->properties[i].type);
     for (uint32_t i = 0; i < layout->method_count && is_added; i++)
-        is_added = add_type(self, layout->methods[i].arguments);
+        is_added = add_type(self, layout->methods[i].arguments) &&
+                   add_type(self, layout->methods[i].reply);
     return is_added;
 }
 

@@ -208,12 +208,13 @@ static void *finish_vector(ent_run *run, void *lanes, uint32_t count)
     return tuple;
 }
 
-static uint32_t keep(ent_run *run, const ent_datum *function)
+static uint32_t keep(ent_run *run, const ent_datum *function, uint32_t number)
 {
     PyObject *functions = ent_python_binding_of(run->script)->held[ENT_PYTHON_FUNCTIONS];
-    if (PyList_Append(functions, function->object) != 0)
+    if (number ? PyList_SetItem(functions, number - 1, Py_NewRef(function->object))
+               : PyList_Append(functions, function->object))
         return ent_python_raised(run);
-    return (uint32_t)PyList_GET_SIZE(functions);
+    return number ? number : (uint32_t)PyList_GET_SIZE(functions);
 }
 
 const ent_language *ent_python_language(void)
