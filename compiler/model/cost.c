@@ -1,6 +1,7 @@
 /* Wire costs: the runtime's sizes of values, and the framing of an enter record around them. */
 #include "model/cost.h"
 #include "base/wire.h"
+#include "protocol/rotation.h"
 #include "value/tables.h"
 
 #include <inttypes.h>
@@ -60,12 +61,26 @@ static uint64_t set_bytes(uint32_t listed, uint32_t visible)
     return ent_set_size(visible, form) + (form != ENT_SET_BITMAP && listed > SHORT_LIST);
 }
 
+static cost cost_as_sent(cost_table table, const model_field *field, ent_audience audience,
+                         bool is_headed)
+{
+    cost bytes = cost_of_field(table, field);
+    uint32_t rotation_size = is_headed ? ent_rotation_form_of(&field->type->rt).size : 0;
+    if (audience == ENT_AUDIENCE_OWNER && field->flags & ENT_PROPERTY_PREDICTED)
+        return cost_of_type(&field->type->rt, false, 0);
+    if (rotation_size)
+        bytes = (cost){rotation_size < bytes.least + 1 ? rotation_size : bytes.least + 1,
+                       bytes.most + 1, bytes.most + 1};
+    return bytes;
+}
+
 static cost measure_enter(cost_table table, const model_entity *entity, ent_audience audience,
                           uint32_t level)
 {
     const model_layout *layout = entity->layout;
     cost total = {0};
     uint32_t listed = 0, volatiles = 0;
+    bool is_timed = false;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const model_field *field = layout->properties[bit]->field;
         if (!model_field_in_body(field, MODEL_CLIENT))
@@ -74,14 +89,15 @@ static cost measure_enter(cost_table table, const model_entity *entity, ent_audi
                          (field->flags & ENT_PROPERTY_VOLATILE && volatiles++ < HEADED_VOLATILES);
         if (!model_field_in_audience(field, audience) || model_entity_level(entity, field) < level)
             continue;
-        add(&total, cost_of_field(table, field));
+        add(&total, cost_as_sent(table, field, audience, is_headed));
+        is_timed |= (field->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE)) != 0;
         listed += !is_headed;
     }
     if (!total.least)
         return total;
     bool names_level =
         audience == ENT_AUDIENCE_OTHERS && entity->levels && level < entity->levels->count;
-    uint64_t fixed = ent_varint_size(entity->alias) + names_level +
+    uint64_t fixed = ent_varint_size(entity->alias) + names_level + is_timed +
                      set_bytes(listed, layout->client_property_count);
     add(&total,
         (cost){fixed + ENTER_LEAST_BYTES, fixed + ENTER_MOST_BYTES, fixed + ENTER_MOST_BYTES});

@@ -112,7 +112,7 @@ static bool is_last_owners(const sim_receiver *tap, const sim_actor *actor, uint
         return false;
     uint64_t since = tap->client->entries[sim_index(sim, actor)].owned_since;
     for (size_t at = actor->history[alias]; at; at = sim->history[at].previous) {
-        if (sim->history[at].digest.hash == hash)
+        if (sim->history[at].owners_hash == hash)
             return false;
         if (sim->history[at].tick < since)
             break;
@@ -146,7 +146,7 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
-                                may_be_old(tap, actor, property))) {
+                                is_held_as_owned(tap, actor), may_be_old(tap, actor, property))) {
         ent_sim_fail_value(tap, actor, alias, client->built_tick,
                            "the client was sent a value that is not the server's");
     } else if (is_last_owners(tap, actor, alias, hash)) {
@@ -182,11 +182,10 @@ static bool is_from_move(const sim_receiver *receiver, const sim_actor *actor, u
 {
     const simulation *sim = receiver->client->sim;
     const ent_property *property = actor->info->visible[alias];
-    return property->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE) &&
-           property->type->step > 0 &&
-           ent_sim_is_true(sim, property,
-                           ent_sim_value_at(sim, actor, alias, receiver->sent->built_tick), hash,
-                           may_be_old(receiver, actor, property));
+    return sim_is_sampled(property) && property->type->step > 0 &&
+           ent_sim_is_true(
+               sim, property, ent_sim_value_at(sim, actor, alias, receiver->sent->built_tick), hash,
+               is_held_as_owned(receiver, actor), may_be_old(receiver, actor, property));
 }
 
 static void judge_received(sim_receiver *receiver, const sim_actor *actor, uint32_t alias,
@@ -241,8 +240,14 @@ static void take_values(sim_receiver *receiver, const sim_actor *actor, const en
             judge_sent(receiver, actor, alias, value, hash);
         else
             judge_received(receiver, actor, alias, value, hash);
+        ent_sim_judge_moments(receiver, actor, alias);
         sim_held *held = &copy_of(receiver, actor)->values[alias];
-        *held = (sim_held){hash, receiver->sent->serial, receiver->sent->built_tick, held->last};
+        *held = (sim_held){hash, receiver->sent->serial, receiver->sent->built_tick,
+                           .last = held->last};
+        for (uint32_t lane = 0;
+             sim_is_sampled(actor->info->visible[alias]) && lane < sim_lane_count(value.type);
+             lane++)
+            held->lanes[lane] = ent_sim_lane(value, lane);
         sim->report->counts.values++;
     }
 }
@@ -257,12 +262,17 @@ static void on_enter(void *context, ent_entity *entity)
         ent_sim_allocate(receiver->client->sim, actor->info->visible_count, sizeof *values);
     if (!values)
         return;
-    *copy_of(receiver, actor) =
-        (sim_copy){entity, values, ent_replica_level(receiver->replica, entity),
-                   ent_entity_space(entity), receiver->sent->built_tick};
+    *copy_of(receiver, actor) = (sim_copy){entity,
+                                           values,
+                                           NULL,
+                                           ent_replica_level(receiver->replica, entity),
+                                           ent_entity_space(entity),
+                                           receiver->sent->built_tick};
     receiver->copy_count++;
     if (is_tap(receiver))
         judge_view(receiver, actor, entity, true);
+    else
+        ent_sim_cast_shadows(receiver->client->sim, copy_of(receiver, actor));
     take_values(receiver, actor, entity);
 }
 
@@ -274,6 +284,7 @@ static void on_change(void *context, ent_entity *entity)
         return;
     if (is_tap(receiver))
         judge_view(receiver, actor, entity, false);
+    ent_sim_audit_shadows(receiver, actor);
     take_values(receiver, actor, entity);
 }
 
@@ -310,6 +321,7 @@ static void on_leave(void *context, ent_entity *entity)
         return;
     ent_sim_judge_leaving(receiver, actor);
     free(copy_of(receiver, actor)->values);
+    ent_sim_free_shadows(copy_of(receiver, actor), actor);
     *copy_of(receiver, actor) = (sim_copy){0};
     receiver->copy_count--;
 }
@@ -331,13 +343,17 @@ void ent_sim_receiver_init(sim_receiver *receiver, sim_client *client)
     });
     if (receiver->replica)
         ent_sim_handle_client_calls(receiver);
+    if (receiver->replica && !is_tap(receiver))
+        ent_sim_watch(receiver);
 }
 
 void ent_sim_receiver_fini(sim_receiver *receiver)
 {
     ent_replica_destroy(receiver->replica);
-    for (uint32_t i = 0; i < receiver->client->sim->actor_count && receiver->copies; i++)
+    for (uint32_t i = 0; i < receiver->client->sim->actor_count && receiver->copies; i++) {
         free(receiver->copies[i].values);
+        ent_sim_free_shadows(&receiver->copies[i], &receiver->client->sim->actors[i]);
+    }
     free(receiver->copies);
 }
 
@@ -356,6 +372,8 @@ void ent_sim_receive(sim_receiver *receiver, const sim_packet *sent)
                           is_tap(receiver) ? "a replica that misses nothing refused a packet"
                                            : "the client refused a packet",
                           status);
+    if (!status)
+        ent_sim_judge_tick(receiver);
     size_t count = ent_world_entity_count(ent_replica_world(receiver->replica));
     if (count != receiver->copy_count)
         ent_sim_fail_count(

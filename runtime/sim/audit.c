@@ -85,13 +85,14 @@ void ent_sim_audit_callbacks(const sim_receiver *receiver)
 
 /* At rest it compares with the entity itself, and so does not rest on the recorded history. */
 static bool is_current(const simulation *sim, const sim_actor *actor, const ent_property *property,
-                       uint64_t hash, bool is_at_rest, bool has_rate)
+                       uint64_t hash, sim_view view, bool is_at_rest)
 {
     if (!is_at_rest)
         return ent_sim_is_true(sim, property, &sim->history[actor->history[property->alias]], hash,
-                               has_rate);
+                               view.is_owned, ent_sim_rate(actor->info, view, property));
     sim_value value = {property->type, ent_get(actor->entity, property)};
-    return ent_sim_digest(value, true).hash == hash;
+    return ent_sim_digest(value, !(view.is_owned && property->flags & ENT_PROPERTY_PREDICTED))
+               .hash == hash;
 }
 
 static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, sim_view allowed,
@@ -122,8 +123,7 @@ static void audit_entity(const sim_receiver *receiver, const sim_actor *actor, s
             continue;
         if (!values[alias].serial)
             ent_sim_fail_value(receiver, actor, alias, sim->tick, "a value never arrived");
-        else if (!is_current(sim, actor, property, values[alias].hash, is_at_rest,
-                             ent_sim_rate(actor->info, allowed, property)))
+        else if (!is_current(sim, actor, property, values[alias].hash, allowed, is_at_rest))
             ent_sim_fail_value(receiver, actor, alias, sim->tick,
                                is_at_rest ? "a value is out of date after the link fell silent"
                                           : "a value was held back with nothing in its way");

@@ -14,28 +14,13 @@ enum {
 /* In a cluster, a call to all may yet reach a client that joins after it was made. */
 #define LATECOMERS UINT32_MAX
 
-/* No two have the same actor, method, arguments and receiver, so a handler tells which it is. */
-struct sim_call {
-    const sim_actor *actor;
-    const ent_method *method; /* the server's */
-    uint64_t hash, tick;
-    uint64_t barred_tick; /* from which it may no longer be sent */
-    uint32_t caller, receiver;
-    uint32_t bytes;
-    bool is_for_all, is_owed;
-    bool is_orphan; /* its entity has been destroyed since */
-    bool has_run, has_reached_tap;
-    bool has_changed_hands; /* its entity has, since, to or from its caller or receiver */
-    bool was_allowed; /* in a cluster: its caller has owned or seen its entity since it was made */
-};
-
 static bool is_reliable(const sim_call *call)
 {
     return !(call->method->flags & ENT_METHOD_UNRELIABLE);
 }
 
 /* The caller's map is in any order, and the handler's is sorted. */
-static uint64_t hash_of(sim_value value)
+uint64_t ent_sim_hash_unordered(sim_value value)
 {
     if (!value.type)
         return 0;
@@ -43,13 +28,13 @@ static uint64_t hash_of(sim_value value)
         return ent_sim_digest(value, false).hash;
     uint64_t hash = ent_sim_arm(value);
     for (uint32_t i = 0; i < ent_sim_part_count(value); i++) {
-        uint64_t part = sim_mix(hash_of(ent_sim_part(value, i)) + 1);
+        uint64_t part = sim_mix(ent_sim_hash_unordered(ent_sim_part(value, i)) + 1);
         hash = part + (value.type->kind == ENT_KIND_MAP ? hash : sim_mix(hash));
     }
     return hash;
 }
 
-static sim_client *client_numbered(simulation *sim, uint32_t number)
+sim_client *ent_sim_client_numbered(simulation *sim, uint32_t number)
 {
     for (uint32_t i = 0; i < SIM_MAX_CLIENTS && number != SERVER; i++) {
         if (sim->clients[i].number == number)
@@ -58,10 +43,10 @@ static sim_client *client_numbered(simulation *sim, uint32_t number)
     return NULL;
 }
 
-static void fail(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
-                 const char *problem)
+void ent_sim_fail_call(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
+                       const char *problem)
 {
-    sim_place place = {client_numbered(sim, call->receiver ? call->receiver : call->caller),
+    sim_place place = {ent_sim_client_numbered(sim, call->receiver ? call->receiver : call->caller),
                        .actor = call->actor};
     if (ent_sim_fail(sim, verdict, place, problem))
         snprintf(sim->report->property, sizeof sim->report->property, "%s", call->method->name);
@@ -105,10 +90,12 @@ static sim_call call_on(simulation *sim, const ent_entity *entity, const ent_met
     const ent_layout *layout = actor->info->type->layout;
     uint32_t index = ent_layout_find_method(layout, method->name, (ent_side)method->side);
     sim_value value = {method->arguments, arguments};
-    return (sim_call){
-        actor,          &layout->methods[index],
-        hash_of(value), sim->tick,
-        NEVER,          .bytes = arguments ? (uint32_t)ent_sim_digest(value, false).bytes : 0};
+    return (sim_call){actor,
+                      &layout->methods[index],
+                      ent_sim_hash_unordered(value),
+                      sim->tick,
+                      NEVER,
+                      .bytes = arguments ? (uint32_t)ent_sim_digest(value, false).bytes : 0};
 }
 
 /* ---- Calling ---- */
@@ -124,7 +111,7 @@ static void note(simulation *sim, sim_call call)
 }
 
 static ent_status call_with(simulation *sim, const ent_entity *entity, uint32_t index,
-                            ent_reach reach, sim_value arguments)
+                            const sim_call *call, sim_value arguments)
 {
     uint32_t count = arguments.type ? ent_sim_part_count(arguments) : 0;
     const void **pointers = (const void **)ent_sim_allocate(sim, count, sizeof *pointers);
@@ -138,7 +125,11 @@ static ent_status call_with(simulation *sim, const ent_entity *entity, uint32_t 
         }
     }
     ent_status status =
-        pointers && strings ? ent_entity_call(entity, index, reach, pointers) : ENT_ERR_MEMORY;
+        !pointers || !strings ? ENT_ERR_MEMORY
+        : call->awaits_reply
+            ? ent_sim_ask(sim, entity, index, pointers)
+            : ent_entity_call(entity, index, call->is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE,
+                              pointers);
     free((void *)pointers);
     free(strings);
     return status;
@@ -207,10 +198,13 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     bool is_new = true;
     for (size_t i = 0; i < sim->call_count; i++)
         is_new &= !is_same(&sim->calls[i], &call);
-    ent_reach reach = call.is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE;
+    call.awaits_reply = method->reply && ent_random_chance(random, 80);
     ent_status status = ENT_ERR_FULL;
     if (is_new)
-        status = call_with(sim, entity, index, reach, (sim_value){method->arguments, arguments});
+        status = call_with(sim, entity, index, &call, (sim_value){method->arguments, arguments});
+    if (caller && method->flags & ENT_METHOD_NUMBERED &&
+        ent_replica_owns(caller->real.replica, entity))
+        call.number = ent_replica_last_call(caller->real.replica, entity);
     ent_random_value_free(arguments);
     /* A queue may be too small for it, now or ever. */
     if (status == ENT_ERR_FULL || status == ENT_ERR_LIMIT)
@@ -224,7 +218,8 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
         ent_sim_expect_ok(sim, (sim_place){caller, .actor = call.actor}, "a valid call was refused",
                           status);
     else if (status != ENT_ERR_NOT_FOUND)
-        fail(sim, ENT_SIM_WRONG_CALL, &call, "a call to the owner was taken, and there is none");
+        ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, &call,
+                          "a call to the owner was taken, and there is none");
 }
 
 void ent_sim_make_calls(simulation *sim)
@@ -300,7 +295,7 @@ void ent_sim_calls_note_death(simulation *sim, const sim_actor *actor)
 {
     for (size_t i = 0; i < sim->call_count; i++) {
         sim_call *call = &sim->calls[i];
-        const sim_client *client = client_numbered(sim, call->receiver);
+        const sim_client *client = ent_sim_client_numbered(sim, call->receiver);
         if (call->actor != actor || call->is_orphan)
             continue;
         call->is_orphan = true;
@@ -331,7 +326,8 @@ static sim_call *find(simulation *sim, const ent_call *handled, uint32_t receive
             is_same(&sim->calls[i], &wanted))
             return NULL;
     }
-    fail(sim, ENT_SIM_WRONG_CALL, &wanted, "a handler ran for a call that was not made to it");
+    ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, &wanted,
+                      "a handler ran for a call that was not made to it");
     return NULL;
 }
 
@@ -349,7 +345,7 @@ static bool must_precede(const simulation *sim, const sim_call *call, const sim_
 /* A view that ends with a change of its one entity does not tell the next what it has passed on. */
 static bool may_repeat(simulation *sim, const sim_call *call)
 {
-    const sim_client *client = client_numbered(sim, call->receiver);
+    const sim_client *client = ent_sim_client_numbered(sim, call->receiver);
     return call->is_for_all && client && call->tick < client->view_dropped_until;
 }
 
@@ -357,13 +353,14 @@ static void run(simulation *sim, sim_call *call)
 {
     bool is_repeat = call->has_run;
     if (is_repeat && !may_repeat(sim, call))
-        fail(sim, ENT_SIM_WRONG_CALL, call, "a call ran twice");
+        ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call, "a call ran twice");
     call->has_run = true;
     sim->report->counts.calls++;
     for (const sim_call *later = call + 1; !is_repeat && later < sim->calls + sim->call_count;
          later++) {
         if (later->has_run && must_precede(sim, call, later))
-            fail(sim, ENT_SIM_WRONG_CALL, call, "a call ran after a later one to its entity");
+            ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
+                              "a call ran after a later one to its entity");
     }
 }
 
@@ -374,14 +371,16 @@ static bool handle_on_server(const void *table, const ent_call *handled)
     sim_call *call = find(sim, handled, SERVER);
     if (!call)
         return true;
-    const sim_client *caller = client_numbered(sim, call->caller);
+    const sim_client *caller = ent_sim_client_numbered(sim, call->caller);
     if (handled->is_from_client != (call->caller != SERVER) ||
         (!sim_is_cluster(sim) && handled->witness != (caller ? caller->witness : NULL)))
-        fail(sim, ENT_SIM_WRONG_CALL, call, "a handler was told of the wrong caller");
+        ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call, "a handler was told of the wrong caller");
     else if (caller && !may_call(caller, call) && !(sim_is_cluster(sim) && call->was_allowed))
-        fail(sim, ENT_SIM_WRONG_CALL, call,
-             "a client's call ran on an entity that it may not call");
+        ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
+                          "a client's call ran on an entity that it may not call");
     run(sim, call);
+    ent_sim_follow_number(sim, call, handled->entity);
+    ent_sim_answer(sim, call, handled);
     return true;
 }
 
@@ -395,8 +394,8 @@ static bool handle_on_client(const void *table, const ent_call *handled)
         run(client->sim, call);
     } else if (call) {
         if (call->barred_tick <= client->built_tick)
-            fail(client->sim, ENT_SIM_LEAKED, call,
-                 "the client was sent a call that it may not get");
+            ent_sim_fail_call(client->sim, ENT_SIM_LEAKED, call,
+                              "the client was sent a call that it may not get");
         call->has_reached_tap = true;
         call->is_owed |= is_reliable(call);
     }
@@ -423,8 +422,12 @@ void ent_sim_audit_calls(simulation *sim)
     for (size_t i = 0; i < sim->call_count; i++) {
         const sim_call *call = &sim->calls[i];
         uint32_t number = call->receiver ? call->receiver : call->caller;
-        if (call->is_owed && !call->has_run && (number == SERVER || client_numbered(sim, number)))
-            fail(sim, ENT_SIM_WRONG_CALL, call, "a reliable call was accepted, and never ran");
+        if (call->is_owed && !call->has_run &&
+            (number == SERVER || ent_sim_client_numbered(sim, number)))
+            ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
+                              "a reliable call was accepted, and never ran");
+        if (call->awaits_reply)
+            ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call, "a caller never heard of its call");
     }
     sim->call_count = 0;
     sim->call_bytes = 0;

@@ -6,6 +6,24 @@
 
 #include "simulation.h"
 
+/* No two have the same actor, method, arguments and receiver, so a handler tells which it is. */
+struct sim_call {
+    const sim_actor *actor;
+    const ent_method *method; /* the server's */
+    uint64_t hash, tick;
+    uint64_t barred_tick; /* from which it may no longer be sent */
+    uint32_t caller, receiver;
+    uint32_t bytes;
+    uint32_t number; /* for `last_call`; or zero */
+    uint64_t reply_hash, answered_tick;
+    bool awaits_reply;
+    bool is_for_all, is_owed;
+    bool is_orphan; /* its entity has been destroyed since */
+    bool has_run, has_reached_tap;
+    bool has_changed_hands; /* its entity has, since, to or from its caller or receiver */
+    bool was_allowed; /* in a cluster: its caller has owned or seen its entity since it was made */
+};
+
 /* Makes none or a few: on the server, or on a client. */
 void ent_sim_make_calls(simulation *sim);
 /* Handles every method: of a server's world, or of a replica. */
@@ -24,5 +42,20 @@ void ent_sim_calls_follow_caller(sim_client *client);
 
 /* At rest, every call that is owed has run. Forgets them all. */
 void ent_sim_audit_calls(simulation *sim);
+
+/* NULL for the server, and for one that has left. */
+sim_client *ent_sim_client_numbered(simulation *sim, uint32_t number);
+uint64_t ent_sim_hash_unordered(sim_value value);
+void ent_sim_fail_call(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
+                       const char *problem);
+
+/* replies.c */
+
+/* The call must be the next to be noted. */
+ent_status ent_sim_ask(simulation *sim, const ent_entity *entity, uint32_t method,
+                       const void *const *arguments);
+/* These two are for a handler. */
+void ent_sim_answer(simulation *sim, sim_call *call, const ent_call *handled);
+void ent_sim_follow_number(simulation *sim, const sim_call *call, const ent_entity *cell);
 
 #endif

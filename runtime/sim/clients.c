@@ -48,6 +48,7 @@ void ent_sim_leave(sim_client *client)
         return;
     client->sim->report->counts.dropped_packets +=
         client->down.dropped_count + client->up.dropped_count;
+    client->is_leaving = true;
     ent_witness_destroy(client->witness);
     while (client->owned_count)
         ent_sim_disown(client->all_owned[0]);

@@ -112,7 +112,9 @@ void ent_sim_judge_leaving(const sim_receiver *receiver, const sim_actor *actor)
     const sim_copy *copy = &receiver->copies[sim_index(sim, actor)];
     for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
         const sim_past_value *last = &sim->history[copy->values[alias].last];
-        if (copy->values[alias].last && copy->values[alias].hash != last->digest.hash)
+        if (copy->values[alias].last &&
+            copy->values[alias].hash !=
+                sim_hash_for(last, ent_replica_owns(receiver->replica, copy->entity)))
             ent_sim_fail(
                 sim, ENT_SIM_WRONG_VALUE,
                 (sim_place){receiver->client, actor, .property = actor->info->visible[alias]},

@@ -6,7 +6,7 @@
  *   tick     the runtime's part
  *   sight    who may see whom, by brute force             sight.c
  *   carry    each packet to the tap, then over the link   clients.c, link.c
- *   judge    what arrives, and what each replica holds    arrivals.c, audit.c
+ *   judge    what arrives, and what each replica holds    arrivals.c, audit.c, moments.c, shadows.c
  *
  * A client's tap is a second replica that gets every packet at once and whose answers are thrown
  * away. It shows what was sent, whatever the link then loses.
@@ -82,11 +82,17 @@ typedef struct sim_standing {
 
 /* A value that a property had from `tick` on. */
 typedef struct sim_past_value {
-    sim_digest digest; /* as clients must get it */
+    sim_digest digest;    /* as clients must get it */
+    uint64_t owners_hash; /* which differs only if it is @predicted */
     uint64_t tick;
     size_t previous;                      /* the value before it; zero for none */
-    double lanes[SIM_MAX_VOLATILE_LANES]; /* of a volatile value, exactly */
+    double lanes[SIM_MAX_VOLATILE_LANES]; /* of a value that can be sampled, exactly */
 } sim_past_value;
+
+static inline uint64_t sim_hash_for(const sim_past_value *past, bool is_owned)
+{
+    return is_owned ? past->owners_hash : past->digest.hash;
+}
 
 typedef enum sim_movement {
     SIM_RESTING,
@@ -115,12 +121,14 @@ typedef struct sim_actor {
     bool may_be_fed;          /* in a cluster, a ghost of it may hold its owner's fields */
     sim_rules last_rules;     /* as it ended */
     uint32_t space;
-    uint64_t space_tick; /* in which it was last put in one */
+    uint64_t space_tick;       /* in which it was last put in one */
+    uint64_t teleported_until; /* the tick after its last ent_entity_teleport */
     sim_movement movement;
     double heading[3];
     sim_cell cell;
     uint32_t told_ghosts; /* by hooks */
     uint64_t last_hook_tick;
+    uint32_t last_call;
     uint64_t called_until, ended_until; /* the tick after its last call to clients, and its end */
     ent_viewpoint last_spot;            /* as the last tick ended */
 } sim_actor;
@@ -152,12 +160,20 @@ typedef struct sim_held {
     uint64_t serial; /* of the packet that brought it; zero while it is the client's default */
     uint64_t tick;   /* in which that was built */
     size_t last;     /* in the history: what it must be when its entity leaves; or zero */
+    double lanes[SIM_MAX_VOLATILE_LANES]; /* of a value that can be sampled */
 } sim_held;
+
+/* A value as a watcher has told of it: the hash of each item, or of all of it. */
+typedef struct sim_shadow {
+    uint64_t *hashes;
+    size_t count, capacity;
+} sim_shadow;
 
 /* One actor, as a replica's callbacks have told of it. */
 typedef struct sim_copy {
-    ent_entity *entity; /* or NULL */
-    sim_held *values;   /* by aliasID */
+    ent_entity *entity;  /* or NULL */
+    sim_held *values;    /* by aliasID */
+    sim_shadow *shadows; /* likewise; a tap has none */
     int level;
     uint32_t space;
     uint64_t entered_tick; /* in which its creation was built */
@@ -170,6 +186,7 @@ typedef struct sim_receiver {
     size_t copy_count;
     const sim_packet *sent; /* that it is receiving */
     uint32_t next_sent_value;
+    uint64_t tick; /* the replica's, after the last packet */
 } sim_receiver;
 
 typedef struct sim_client {
@@ -184,7 +201,7 @@ typedef struct sim_client {
     sim_group joinable[SIM_JOINABLE];
     uint32_t has_joined; /* a bit for each of those */
     ent_viewpoint viewpoint;
-    bool has_viewpoint, is_adapted, is_playing;
+    bool has_viewpoint, is_adapted, is_playing, is_leaving;
     sim_view_entry *entries; /* by actor */
     sim_receiver tap, real;
     sim_link down, up;
@@ -280,6 +297,11 @@ static inline bool sim_owns(const sim_client *client, const sim_actor *actor)
 static inline uint32_t sim_bit(const sim_type_info *info, const ent_property *property)
 {
     return (uint32_t)(property - info->type->layout->properties);
+}
+
+static inline bool sim_is_sampled(const ent_property *property)
+{
+    return property->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_VOLATILE);
 }
 
 /* What a client's entity holds under an aliasID. */
@@ -383,7 +405,7 @@ const sim_past_value *ent_sim_value_at(const simulation *sim, const sim_actor *a
 /* Whether the hash is of that past value; or, for a volatile property, of an earlier one within its
  * threshold; or, with `may_be_old`, of any earlier one. */
 bool ent_sim_is_true(const simulation *sim, const ent_property *property,
-                     const sim_past_value *past, uint64_t hash, bool may_be_old);
+                     const sim_past_value *past, uint64_t hash, bool is_owned, bool may_be_old);
 
 /* sight.c */
 
@@ -435,6 +457,21 @@ sim_view ent_sim_held_view(const sim_receiver *receiver, const ent_entity *entit
 void ent_sim_audit_callbacks(const sim_receiver *receiver);
 /* The replica equals its permitted view. Unless `is_at_rest`, volatile values may lag. */
 void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest);
+
+/* moments.c */
+
+/* After a packet has been applied. */
+void ent_sim_judge_tick(sim_receiver *receiver);
+/* When a value has come, and before the copy's `values` say so. */
+void ent_sim_judge_moments(const sim_receiver *receiver, const sim_actor *actor, uint32_t alias);
+
+/* shadows.c */
+
+void ent_sim_watch(sim_receiver *receiver);
+void ent_sim_cast_shadows(simulation *sim, sim_copy *copy);
+/* What the watchers have told of the entity is what it holds. */
+void ent_sim_audit_shadows(const sim_receiver *receiver, const sim_actor *actor);
+void ent_sim_free_shadows(sim_copy *copy, const sim_actor *actor);
 
 /* processes.c */
 

@@ -48,9 +48,12 @@ void ent_sim_record(simulation *sim, sim_actor *actor, const ent_property *prope
     if (!past)
         return;
     past->digest = ent_sim_digest(value, true);
-    if (property->flags & ENT_PROPERTY_VOLATILE)
-        for (uint32_t lane = 0; lane < sim_lane_count(value.type); lane++)
-            past->lanes[lane] = ent_sim_lane(value, lane);
+    past->owners_hash = property->flags & ENT_PROPERTY_PREDICTED ? ent_sim_digest(value, false).hash
+                                                                 : past->digest.hash;
+    if (property->flags & ENT_PROPERTY_LAST_CALL)
+        actor->last_call = (uint32_t)ent_sim_integer(value);
+    for (uint32_t lane = 0; sim_is_sampled(property) && lane < sim_lane_count(value.type); lane++)
+        past->lanes[lane] = ent_sim_lane(value, lane);
 }
 
 const sim_past_value *ent_sim_value_at(const simulation *sim, const sim_actor *actor,
@@ -62,25 +65,31 @@ const sim_past_value *ent_sim_value_at(const simulation *sim, const sim_actor *a
     return past;
 }
 
-static bool is_near(const sim_past_value *a, const sim_past_value *b, double threshold)
+static bool is_near(const ent_property *property, const sim_past_value *a, const sim_past_value *b)
 {
+    const ent_type *type = property->type;
     double distance = 0;
-    for (uint32_t lane = 0; lane < SIM_MAX_VOLATILE_LANES; lane++)
-        distance = hypot(distance, a->lanes[lane] - b->lanes[lane]);
-    return distance <= threshold * THRESHOLD_TOLERANCE;
+    for (uint32_t lane = 0; lane < SIM_MAX_VOLATILE_LANES; lane++) {
+        double apart = a->lanes[lane] - b->lanes[lane];
+        distance = hypot(distance, type->flags & ENT_TYPE_ANGLE
+                                       ? remainder(apart, type->max.f - type->min.f)
+                                       : apart);
+    }
+    return distance <= property->threshold * THRESHOLD_TOLERANCE;
 }
 
 bool ent_sim_is_true(const simulation *sim, const ent_property *property,
-                     const sim_past_value *past, uint64_t hash, bool may_be_old)
+                     const sim_past_value *past, uint64_t hash, bool is_owned, bool may_be_old)
 {
-    if (past->digest.hash == hash)
+    if (sim_hash_for(past, is_owned) == hash)
         return true;
-    if (!may_be_old && !(property->flags & ENT_PROPERTY_VOLATILE))
+    bool is_exact = is_owned && property->flags & ENT_PROPERTY_PREDICTED;
+    if (!may_be_old && (is_exact || !(property->flags & ENT_PROPERTY_VOLATILE)))
         return false;
     for (size_t at = past->previous; at; at = sim->history[at].previous) {
         const sim_past_value *earlier = &sim->history[at];
-        if (earlier->digest.hash == hash &&
-            (may_be_old || is_near(earlier, past, property->threshold)))
+        if (sim_hash_for(earlier, is_owned) == hash &&
+            (may_be_old || is_near(property, earlier, past)))
             return true;
     }
     return false;

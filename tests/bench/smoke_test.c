@@ -62,6 +62,7 @@ START_TEST(any_schema_is_played)
     ck_assert_uint_eq(game->scene->roles.count, 4);
     ck_assert_str_eq(game->scene->roles.items[0].type->name, "Ant");
     ck_assert_float_lt(game->scene->scale, 1);
+    free(game->replies.bytes);
     match_destroy(game);
 }
 END_TEST

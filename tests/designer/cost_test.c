@@ -5,7 +5,7 @@
 #include "sema/load.h"
 
 enum {
-    RELIABLE_BUNDLE_BYTES = 3,
+    RELIABLE_BUNDLE_BYTES = 4,
     SPARE_ALIAS_BYTES = 2 /* a test's aliases take one byte of the three */
 };
 

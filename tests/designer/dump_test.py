@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 from tools import ENTDEF, ROOT, entdef, equal, main, run, write
@@ -29,8 +30,11 @@ def record(seed=1, loss=0, client=SCHEMA):
     lines = run(RECORD, write("game.def", SCHEMA), write("client.def", client), "game.cap", seed,
                 loss).stdout.split("\n")[:-1]
     facts = [json.loads(line) for line in lines]
-    return ({(each[1], each[2]): each[3] for each in facts if each[0] == "traffic" and each[3]},
-            {each[1]: each[2] for each in facts if each[0] == "entity"})
+    traffic = Counter()
+    for each in facts:
+        if each[0] == "traffic" and each[3]:
+            traffic["Hero", each[2]] += each[3]  # a prefab's bytes go to the type with the field
+    return traffic, {each[1]: each[2] for each in facts if each[0] == "entity"}
 
 
 def dump(*options, status=0):
@@ -71,7 +75,8 @@ def test_bytes_and_values_on_a_reliable_stream():
     equal([each["bytes"] for each in totals["properties"]], sorted(traffic.values())[::-1])
     for packet in shown["packets"]:
         if packet["kind"] == "bundle":
-            equal(sum(each["bytes"] for each in packet["records"]) + 3, packet["bytes"])
+            equal(sum(each["bytes"] for each in packet["records"]) + 4 + (packet["tick"] > 127),
+                  packet["bytes"])
     equal({each["kind"] for each in records_of(shown)}, {"enter", "update", "leave", "call"})
     assert "fragment" in {packet["kind"] for packet in shown["packets"]}
     equal(records_of(shown)[-1], {"kind": "call", "type": "Hero", "id": 1, "method": "cheer",
@@ -101,38 +106,39 @@ def capture_of(*frames):
 
 def test_text():
     capture_of((0, 1, "05 02 01"),
-               (1, 1, "02 01 00 ff 01 00 01 00 21 03 64 00 51 01 01 ff 00"),
+               (1, 1, "02 01 00 01 ff 01 00 01 00 21 03 64 00 51 01 01 00 ff 00"),
                (2, 1, "11 01 00 05 01 00 00 00 00"),
-               (1, 2, "02 02 00 00 32 00 00 00 01 07 01 26 fe ff 02 01 02 01 20 01 02 1b 7f ff 00"),
-               (1, 3, "02 03 00 ff 03 00 ff 00"))
+               (1, 2, "02 02 00 02 00 32 00 00 00 01 07 01 26 fe 01"
+                      "ff 02 01 02 01 20 01 02 1b 7f ff 00"),
+               (1, 3, "02 03 00 03 ff 03 00 ff 00"))
     equal(entdef("dump", "game.def", "game.cap").stdout, """\
 tick 1
        3  server: welcome
-      17  server: numbered bundle
-      12    enter Hero #1, beyond every level
+      19  server: numbered bundle
+      13    enter Hero #1, beyond every level
        2      hp = 100
        3      at = [20,0,0]
        9  client: acknowledgement
 
 tick 2
-      25  server: numbered bundle
-      10    update Hero #1, within near
+      27  server: numbered bundle
+      11    update Hero #1, within near
        4      bag = [{"id":7,"count":1}]
        2      at = [19,0,-1]
       10    enter Villain #2, its own
        3      motto = "\\u001b\ufffd"
 
 tick 3
-       8  server: numbered bundle
+       9  server: numbered bundle
        3    leave Hero #1
 
-Bytes in all: 53 from the server and 9 from the client, in 5 packets and 3 ticks
-  field                of       times  bytes  share
-  at                   Hero         2      5   9.4%
-  bag                  Hero         1      4   7.5%
-  motto                Villain      1      3   5.7%
-  hp                   Hero         1      2   3.8%
-  (headers and calls)                     39  73.6%
+Bytes in all: 58 from the server and 9 from the client, in 5 packets and 3 ticks
+  field                of    times  bytes  share
+  at                   Hero      2      5   8.6%
+  bag                  Hero      1      4   6.9%
+  motto                Hero      1      3   5.2%
+  hp                   Hero      1      2   3.4%
+  (headers and calls)                  44  75.9%
 """)
 
 

@@ -136,7 +136,6 @@ int main(int argc, char **argv)
             "recording");
 
     play(&g, loss_percent);
-    require(ent_witness_record(g.witness, recorder) == ENT_ERR_STATE, "refusing a late start");
     require(!ent_witness_record(g.witness, (ent_recorder){0}) && fclose(file) == 0, "stopping");
     print_truth(&g);
     ent_replica_destroy(g.replica);

@@ -72,10 +72,10 @@ def test_unbounded_points_into_a_struct_and_comes_once():
 
 
 def test_large_creation_at_its_edge():
-    # 5 bytes of bundle, at most 17 of record head, 1 of set, and the array's mode byte.
+    # 11 bytes of bundle, at most 17 of record head, 1 of set, and the array's mode byte.
     def fits(count, *options):
         return not places(f"@entity A {{ a: array<u8, {count}> @other_clients }}", *options)
-    equal([fits(1176), fits(1177), fits(1177, "--packet-bytes", "1201")], [True, False, True])
+    equal([fits(1170), fits(1171), fits(1171, "--packet-bytes", "1201")], [True, False, True])
 
 
 def test_an_owner_may_have_a_large_bag_and_children_are_not_blamed():

@@ -26,14 +26,14 @@ static const struct {
     bool is_to_server;
     bool may_wait; /* it is a first fragment, so the rest may yet come */
 } packets[] = {
-    {"02 40 00 00 20 00 00", "01", "01 02 03 04 05 06 07 08 ff 00", false, false}, /* a list */
-    {"02 40 00 00 20 00 02", "00", "ff 00", false, false},                         /* resized */
-    {"02 40 00 00 20 01 00", "01", "01 02 03 04 05 06 07 08 ff 00", false, false}, /* a map */
-    {"02 40 00 00 20 02", "01", "61 ff 00", false, false},                         /* text */
-    {"02 40 00 ff 04 09", "01", "00 ff 00", false, false}, /* a tentative update */
-    {"03", "09", "00 00 01 01", false, true},              /* a message in fragments */
-    {"20 01 00 00", "01", "00 00", false, false},          /* a call's arguments */
-    {"22 01 00 00", "09", "01 01", false, true},           /* the same in fragments */
+    {"02 40 00 09 00 20 00 00", "01", "01 02 03 04 05 06 07 08 ff 00", false, false}, /* a list */
+    {"02 40 00 09 00 20 00 02", "00", "ff 00", false, false},                         /* resized */
+    {"02 40 00 09 00 20 01 00", "01", "01 02 03 04 05 06 07 08 ff 00", false, false}, /* a map */
+    {"02 40 00 09 00 20 02", "01", "61 ff 00", false, false},                         /* text */
+    {"02 40 00 09 ff 04 09", "01", "00 ff 00", false, false}, /* a tentative update */
+    {"03", "09", "00 00 01 01", false, true},                 /* a message in fragments */
+    {"20 01 00 00", "01", "00 00", false, false},             /* a call's arguments */
+    {"22 01 00 00", "09", "01 01", false, true},              /* the same in fragments */
     {"20 01 00 01", "01", "00 00", true, false},
     {"22 01 00 01", "09", "01 01", true, true},
     {"11 01 00", "01", "01", true, false}, /* an acknowledgement's bitmap */
@@ -110,7 +110,7 @@ static ent_status receive_steps(uint32_t count, uint32_t stride)
     rig_play(game, 2);
     static uint8_t bytes[MOST_BYTES];
     ent_writer out = ent_writer_of(bytes, sizeof bytes);
-    ent_write_bytes(&out, "\x01\x00\x20\x01\x01", 5);
+    ent_write_bytes(&out, "\x01\x09\x00\x20\x01\x01", 6);
     for (uint32_t i = 0; i < count; i++) {
         ent_write_byte(&out, i + 1 < count ? ENT_PATCH_MORE : 0);
         ent_write_uint(&out, 10 + i * stride, 4);

@@ -98,6 +98,17 @@ START_TEST(every_rule_on_who_sees_what_holds)
 }
 END_TEST
 
+START_TEST(ticks_samples_predictions_and_replies_are_true)
+{
+    arena memory = {0};
+    ent_sim_def def = def_of(&memory, "tests/simulation/time.def", NULL);
+    ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
+    ent_sim_counts counts = pass(&def).counts;
+    ck_assert(counts.samples && counts.changes && counts.replies);
+    arena_fini(&memory);
+}
+END_TEST
+
 /* More than 255 that clients see, with the position and some of each kind in every mask word. */
 static const char *wide_schema(arena *memory)
 {
@@ -310,6 +321,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_type_and_attribute_converges, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, nested_containers_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, every_rule_on_who_sees_what_holds, 0, COUNT_OF(losses));
+    tcase_add_loop_test(tests, ticks_samples_predictions_and_replies_are_true, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, three_hundred_properties_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, a_schema_may_lack_positions_or_anything_to_see, 0, COUNT_OF(sparse));
     tcase_add_test(tests, the_bytes_depend_on_the_seed_and_not_on_workers_or_simd);

@@ -277,13 +277,20 @@ START_TEST(untaken_packets_hold_later_ones_back)
 END_TEST
 
 /* One client is sent shared news. The other is a tick behind, so its update is encoded afresh. */
+/* A stream's bundle, after its tick. */
+static const char *records_of(rig *game, ent_packet packet)
+{
+    size_t head = packet.bytes[1] < 128 ? 2 : 3;
+    return rig_hex(game, (ent_packet){packet.bytes + head, packet.size - head, packet.lane});
+}
+
 START_TEST(a_change_is_the_same_bytes_whether_shared_or_caught_up)
 {
     static const char *const names[] = {"yaw", "a", "b", "c", "d", "e", "f", "g"};
     rig *game = rig_start("@levels Sight { near(radius=10) }\n"
                           "@entity Unit @levels(Sight) {\n"
                           "  at: vec3 @position @all_clients, beat: u8 @all_clients\n"
-                          "  yaw: f32 @all_clients @volatile @range(0, 1000) @quantize(0.5)\n"
+                          "  yaw: f32 @all_clients @range(0, 1000) @quantize(0.5)\n"
                           "  a: u8 @all_clients, b: i64 @all_clients, c: u16 @all_clients\n"
                           "  d: f32 @all_clients @quantize(0.25), e: u32 @own_client\n"
                           "  f: f64 @all_clients @detail(near), g: i16 @all_clients @detail(near)\n"
@@ -304,13 +311,13 @@ START_TEST(a_change_is_the_same_bytes_whether_shared_or_caught_up)
         }
         ck_assert_ok(ent_world_tick(game->world));
         bool is_seen = ent_witness_next_packet(prompt->witness, &packet);
-        const char *shared = is_seen ? rig_hex(game, packet) : "";
+        const char *shared = is_seen ? records_of(game, packet) : "";
         ck_assert(is_seen == ((mask & (_i ? 0x1f : 0xdf)) != 0));
         ck_assert(ent_witness_next_packet(late->witness, &packet));
         ck_assert_str_eq(rig_hex(game, packet), beat);
         ck_assert_ok(ent_world_tick(game->world));
         is_seen = ent_witness_next_packet(late->witness, &packet);
-        ck_assert_str_eq(is_seen ? rig_hex(game, packet) : "", shared);
+        ck_assert_str_eq(is_seen ? records_of(game, packet) : "", shared);
     }
     rig_stop(game);
 }

@@ -60,7 +60,8 @@ static void expect_within(size_t bytes, bool is_unreliable)
 {
     rig_play(game, 1);
     for (int i = 0; i < 2; i++) {
-        ck_assert_uint_le(peers[i]->tick_bytes, bytes + (is_unreliable ? 5 : 3));
+        ck_assert_uint_le(peers[i]->tick_bytes, bytes + (is_unreliable ? 6 : 4) +
+                                                    (ent_world_tick_count(game->world) > 127));
         ck_assert(
             packets_equal(rig_snapshot(game, hero, ENT_AUDIENCE_OWNER),
                           rig_snapshot(game, client_copy(peers[i], hero), ENT_AUDIENCE_OWNER)));
@@ -122,7 +123,7 @@ END_TEST
 
 static void expect_packet_within_40_bytes(void)
 {
-    expect_within(40 - 5, true);
+    expect_within(40 - 7, true);
 }
 
 /* First by the list's own edits, then by writing all of it back. */
@@ -224,7 +225,7 @@ START_TEST(a_map_whose_keys_keep_changing_stays_small_and_a_lagging_client_catch
         rig_build(game);
         client_deliver(peers[0]);
         client_deliver_reliable(peers[1]);
-        ck_assert_uint_le(peers[0]->tick_bytes, 50);
+        ck_assert_uint_le(peers[0]->tick_bytes, 52);
         held = tick == 200 ? ent_world_memory_use(game->world).values.bytes : held;
     }
     ck_assert_uint_le(ent_world_memory_use(game->world).values.bytes, held + 1000);

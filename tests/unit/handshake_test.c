@@ -61,7 +61,7 @@ START_TEST(a_client_one_schema_older)
     for (int team = -4; team <= -2; team++)
         ck_assert_ok(ent_map_put(ent_edit_named(boss, "ranks"), &(int16_t){(int16_t)team},
                                  &(uint8_t){(uint8_t)(team + 10)}));
-    rig_play(game, 10);
+    rig_play(game, 40);
     set_number(boss, "Vitals.max_hp", 900);
     set_number(boss, "team", -3);
     ck_assert_ok(write_number(item_field(boss, 1), 42));
@@ -69,7 +69,7 @@ START_TEST(a_client_one_schema_older)
     rig_play(game, 1);
 
     ent_entity *mob = client_copy(peer, boss);
-    ck_assert_msg(peer->tick_bytes == current->tick_bytes, "both get the one encoding");
+    ck_assert_uint_eq(peer->tick_bytes, current->tick_bytes);
     ck_assert_str_eq(mob->type->name, "Mob");
     ck_assert_double_eq(number_of(mob, "Health.hp_max"), 900);
     ck_assert_double_eq(number_of(mob, "Health.armour"), 4);

@@ -83,7 +83,7 @@ START_TEST(a_stale_packet_arrives_after_its_alias_was_reused)
     rig_play(game, 1);
     set_number(heir, "hp", 2);
     rig_play(game, 1);
-    ck_assert_msg(peer->packets.items[0].bytes[3] == late.bytes[3], "the alias was not reused");
+    ck_assert_msg(peer->packets.items[0].bytes[4] == late.bytes[4], "the alias was not reused");
 
     ck_assert_status(receive(peer, late), ENT_ERR_STALE);
     ck_assert_double_eq(number_of(client_copy(peer, heir), "hp"), 2);
@@ -160,7 +160,7 @@ START_TEST(a_walker_is_placed_right_after_any_run_of_losses)
         ck_assert_float_eq(((const ent_vec3 *)value_of(client_copy(peer, unit), "at"))->x,
                            (float)(tick - 40));
     }
-    ck_assert_uint_eq(peer->tick_bytes, 5 + 4);
+    ck_assert_uint_eq(peer->tick_bytes, 6 + 6); /* the bundle, and a record of one move */
     rig_stop(game);
 }
 END_TEST
@@ -273,7 +273,7 @@ START_TEST(a_client_that_stops_acknowledging_costs_bounded_memory_and_is_reporte
     }
     size_t own = ent_world_memory_use(game->world).witnesses.bytes;
     ck_assert_uint_le(game->book.bytes, held);
-    ck_assert_uint_le(peer->tick_bytes, 5);
+    ck_assert_uint_le(peer->tick_bytes, 7); /* an empty bundle, with two bytes of tick */
     ck_assert_ok(ent_witness_status(peer->witness));
 
     if (_i == 0) {
@@ -295,7 +295,8 @@ END_TEST
 static void say_nothing_arrived(const client *peer)
 {
     const uint8_t *last = peer->packets.items[peer->packets.count - 1].bytes;
-    ck_assert_ok(ent_replica_receive(peer->replica, (uint8_t[]){2, last[1], last[2], 255, 0}, 5));
+    ck_assert_ok(
+        ent_replica_receive(peer->replica, (uint8_t[]){2, last[1], last[2], 1, 255, 0}, 6));
     ck_assert_ok(ent_witness_receive(peer->witness, (uint8_t[]){17, last[1], last[2], 0}, 4));
 }
 

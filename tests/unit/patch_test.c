@@ -54,9 +54,9 @@ static ent_packet bundle(uint32_t bit, uint64_t since, bool is_enter)
 {
     ent_writer out = ent_writer_of(bytes, sizeof bytes);
     if (is_enter)
-        ent_write_bytes(&out, "\x01\xff\x01\x00\x01\x00", 6);
+        ent_write_bytes(&out, "\x01\x7f\xff\x01\x00\x01\x00", 7);
     else
-        ent_write_bytes(&out, "\x01\x00", 2);
+        ent_write_bytes(&out, "\x01\x7f\x00", 3);
     bool has_hp = number_of(box, "hp") != 0;
     ent_write_byte(&out, (1u + has_hp) << 5);
     ent_write_byte(&out, bit);
@@ -510,7 +510,7 @@ START_TEST(splices_that_do_not_add_up_are_refused)
     start(3);
     client *peer = join(NULL);
     for (size_t i = sizeof cases / sizeof *cases; i--;) {
-        const char *hex = arena_format(&game->memory, "01 00 20 00 %s ff 00", cases[i].patch);
+        const char *hex = arena_format(&game->memory, "01 7f 00 20 00 %s ff 00", cases[i].patch);
         ck_assert_msg(receive(peer, rig_unhex(game, hex)) == cases[i].status, "%s", hex);
         ck_assert(is_current(peer, NUMBERS) == (cases[i].status != ENT_OK));
     }

@@ -256,7 +256,7 @@ START_TEST(an_alias_takes_one_byte_for_the_first_255_in_view)
         rig_play(game, 1);
         bytes[step] = peer->tick_bytes;
     }
-    ck_assert_uint_eq(bytes[0], 3 + 255 * 7);
+    ck_assert_uint_eq(bytes[0], 4 + 255 * 7);
     ck_assert_uint_eq(bytes[1], bytes[0] + 8);
     for (size_t i = 0; i < 400; i++)
         ck_assert_double_eq(number_of(client_copy(peer, units[i]), "hp"), (double)(i * 3 + 1002));
@@ -282,7 +282,7 @@ START_TEST(traffic_is_counted_by_type_and_property)
     ck_assert_uint_eq(
         ent_world_traffic(game->world, unit->type, ent_layout_find_property(layout, "plan")), 0);
     ck_assert_uint_eq(ent_world_traffic(game->world, unit->type, NULL),
-                      2 * (peers[0]->tick_bytes - 3));
+                      2 * (peers[0]->tick_bytes - 4));
     rig_stop(game);
 }
 END_TEST

@@ -218,7 +218,7 @@ START_TEST(any_number_of_properties_goes_through_a_bundle)
     set_number(wide, "p0", 65535);
     rig_play(game, 1);
     ck_assert_uint_eq(peers[1]->tick_bytes,
-                      (def.unreliable ? 5u : 3u) + 4 + (widths[_i / 4] < 255 ? 1u : 2u));
+                      (def.unreliable ? 6u : 4u) + 4 + (widths[_i / 4] < 255 ? 1u : 2u));
     rig_stop(game);
 }
 END_TEST

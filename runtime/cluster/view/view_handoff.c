@@ -87,6 +87,7 @@ static void put_deliveries(ent_growing_writer *out, const ent_view_link *link)
         ent_append_varint(out, delivery->key);
         ent_append_varint(out, delivery->number);
         ent_append_varint(out, (uint32_t)ent_cluster_now(link->cluster) - delivery->tick);
+        ent_append_varint(out, delivery->is_for_owner);
     }
 }
 
@@ -96,6 +97,7 @@ static void read_deliveries(ent_reader *in, ent_view_link *link)
         ent_delivery delivery = {.key = ent_read_varint(in)};
         delivery.number = ent_read_at_most(in, UINT32_MAX);
         delivery.tick = (uint32_t)ent_cluster_now(link->cluster) - ent_read_at_most(in, UINT32_MAX);
+        delivery.is_for_owner = ent_read_at_most(in, 1);
         ent_view_link_note(link, delivery, 0);
     }
 }
@@ -138,7 +140,7 @@ static bool read_seen(ent_reader *in, ent_view_link *link)
             !ent_broadcast_is_after(tracked->broadcasts.number, number))
             continue;
         ent_delivery delivery = {ent_delivery_key(id, life), tracked->broadcasts.number,
-                                 (uint32_t)ent_cluster_now(cluster)};
+                                 .tick = (uint32_t)ent_cluster_now(cluster)};
         uint32_t last = ent_view_link_note(link, delivery, number);
         last = ent_broadcast_is_after(last, number) ? last : number;
         if (ent_broadcast_has_forgotten(cluster, tracked, last))

@@ -32,19 +32,22 @@ static bool has_had(ent_relay *relay, ent_id id, ent_broadcast_id call)
 {
     ent_view_link *link = (ent_view_link *)relay;
     ent_delivery delivery = {ent_delivery_key(id, call.life), call.number,
-                             (uint32_t)ent_cluster_now(link->cluster)};
+                             .tick = (uint32_t)ent_cluster_now(link->cluster)};
     return !ent_broadcast_is_after(call.number,
                                    ent_view_link_note(link, delivery, call.number - 1));
 }
 
-/* A call is kept for a timeout, and no ghost lags by more, so older calls cannot come again. */
+/* A call is kept for a timeout, and no ghost lags by more, so older calls cannot come again. But an
+ * owner's calls move with their cell, and do not age on the way, which may each time take a
+ * timeout. */
 static void forget_old_calls(ent_view_link *link)
 {
     uint32_t now = (uint32_t)ent_cluster_now(link->cluster), kept = 0;
     for (uint32_t i = 0; i < link->deliveries.count; i++) {
         ent_delivery delivery = link->deliveries.items[i];
         ent_table_remove(&link->delivery_by_key, delivery.key);
-        if ((now - delivery.tick) / 2 > link->cluster->def.timeout_ticks)
+        uint32_t timeout = link->cluster->def.timeout_ticks;
+        if ((now - delivery.tick) / (delivery.is_for_owner ? timeout + 2 : 2) > timeout)
             continue;
         link->deliveries.items[kept++] = delivery;
         ent_table_put(&link->delivery_by_key, delivery.key, kept);

@@ -15,6 +15,7 @@
 typedef struct ent_delivery {
     uint64_t key;
     uint32_t number, tick;
+    bool is_for_owner; /* it came as one of owner_calls.h */
 } ent_delivery;
 
 /* What a client proxy and a remote witness both start with. */

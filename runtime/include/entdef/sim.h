@@ -42,7 +42,8 @@ typedef enum ent_sim_verdict {
     ENT_SIM_WRONG_MEMORY,   /* some was kept, or was returned with the wrong size */
     ENT_SIM_WRONG_BODY,     /* where a base, a cell or a ghost is, or who may write it */
     ENT_SIM_WRONG_CALL,     /* one is missing, repeated, changed or out of order */
-    ENT_SIM_WRONG_SEARCH    /* it differs from a scan */
+    ENT_SIM_WRONG_SEARCH,   /* it differs from a scan */
+    ENT_SIM_WRONG_TIME      /* a tick, a sample, or what comes with `last_call` */
 } ent_sim_verdict;
 
 /* How much a run did. */
@@ -58,6 +59,7 @@ typedef struct ent_sim_counts {
     uint64_t longest_settling_ticks;
     uint64_t calls; /* that ran somewhere and were checked */
     uint64_t searches;
+    uint64_t replies, samples, changes; /* the last are those that a watcher was told of */
 } ent_sim_counts;
 
 /* The first fault. Whatever does not apply to it is zero or empty, and long text is cut short. */

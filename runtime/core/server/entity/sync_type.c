@@ -169,8 +169,9 @@ static uint32_t header_bit_of(const ent_sync_type *type, const ent_sync_field *f
 /* The owner gets what is @predicted with `last_call`, and in no other way. */
 static bool is_for_owner(const ent_sync_type *type, const ent_sync_field *field)
 {
-    uint32_t flags = property_of(type, field)->flags;
-    return flags & ENT_PROPERTY_OWNER && !(flags & ENT_PROPERTY_PREDICTED);
+    return ent_mask_has(ent_layout_mask(type->type->layout, ENT_AUDIENCE_OWNER),
+                        field->field.bit) &&
+           !(property_of(type, field)->flags & ENT_PROPERTY_PREDICTED);
 }
 
 /* The movement and the track end the published block. */
