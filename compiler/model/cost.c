@@ -68,6 +68,8 @@ static cost cost_as_sent(cost_table table, const model_field *field, ent_audienc
     uint32_t rotation_size = is_headed ? ent_rotation_form_of(&field->type->rt).size : 0;
     if (audience == ENT_AUDIENCE_OWNER && field->flags & ENT_PROPERTY_PREDICTED)
         return cost_of_type(&field->type->rt, false, 0);
+    if (field->flags & ENT_PROPERTY_LAST_CALL) /* with the ticks since a teleport */
+        return cost_of_type(&field->type->rt, false, 1);
     if (rotation_size)
         bytes = (cost){rotation_size < bytes.least + 1 ? rotation_size : bytes.least + 1,
                        bytes.most + 1, bytes.most + 1};

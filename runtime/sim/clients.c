@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    REPLIES = 9 /* the first byte of their packets */
+};
+
 static void send_over(sim_client *client, sim_link *link, const sim_packet *sent)
 {
     if (!ent_sim_link_send(link, sent, client->sim->tick))
@@ -104,7 +108,8 @@ static void take_packets(sim_client *client)
         sim->report->counts.fragments += ent_sim_is_fragment(&sent.packet);
         check_limits(client, &sent.packet);
         sim->sent_value_count = 0;
-        ent_sim_receive(&client->tap, &sent);
+        if (sent.packet.bytes[0] != REPLIES) /* the tap has asked for none */
+            ent_sim_receive(&client->tap, &sent);
         sent.sent_values = sim->sent_values;
         sent.sent_value_count = (uint32_t)sim->sent_value_count;
         send_over(client, &client->down, &sent);

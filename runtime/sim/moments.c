@@ -74,6 +74,15 @@ static bool is_on_the_way(const arrival *self, sim_value found, double least, do
     return true;
 }
 
+/* A value that moves by less than its step is drawn as moving, though nothing is sent. */
+static bool was_creeping(const arrival *self, uint32_t alias)
+{
+    const simulation *sim = self->receiver->client->sim;
+    const sim_past_value *past = ent_sim_value_at(sim, self->actor, alias, self->tick - 2);
+    return past->tick == self->tick - 2 && past->previous &&
+           sim->history[past->previous].digest.hash == past->digest.hash;
+}
+
 /* Whether the receiver has had each change of the entity's sampled fields in its own tick. */
 static bool is_live(const arrival *self)
 {
@@ -83,7 +92,8 @@ static bool is_live(const arrival *self)
     for (uint32_t alias = 0; alias < info->visible_count; alias++) {
         const ent_property *each = info->visible[alias];
         if (sim_is_sampled(each) &&
-            (each->threshold > 0 || each->rate || ent_sim_rate(info, entry->now, each)))
+            (each->threshold > 0 || each->rate || ent_sim_rate(info, entry->now, each) ||
+             was_creeping(self, alias)))
             return false;
     }
     return self->receiver == &client->tap && client->is_prompt && self->actor->entity &&

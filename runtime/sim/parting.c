@@ -39,7 +39,8 @@ static void expect_last_values(sim_client *client, const sim_actor *actor, sim_c
     sim_view view = {(int8_t)(info->type->level_count - 1), sim_owns(client, actor), 0};
     for (uint32_t alias = 0; alias < info->visible_count; alias++) {
         if (ent_sim_may_see(info, view, info->visible[alias]))
-            copy->values[alias].last = actor->history[alias];
+            copy->values[alias].last =
+                sim_hash_for(&client->sim->history[actor->history[alias]], view.is_owned);
     }
 }
 
@@ -111,10 +112,7 @@ void ent_sim_judge_leaving(const sim_receiver *receiver, const sim_actor *actor)
     simulation *sim = receiver->client->sim;
     const sim_copy *copy = &receiver->copies[sim_index(sim, actor)];
     for (uint32_t alias = 0; alias < actor->info->visible_count; alias++) {
-        const sim_past_value *last = &sim->history[copy->values[alias].last];
-        if (copy->values[alias].last &&
-            copy->values[alias].hash !=
-                sim_hash_for(last, ent_replica_owns(receiver->replica, copy->entity)))
+        if (copy->values[alias].last && copy->values[alias].hash != copy->values[alias].last)
             ent_sim_fail(
                 sim, ENT_SIM_WRONG_VALUE,
                 (sim_place){receiver->client, actor, .property = actor->info->visible[alias]},

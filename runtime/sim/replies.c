@@ -69,7 +69,8 @@ ent_status ent_sim_ask(simulation *sim, const ent_entity *entity, uint32_t metho
 void ent_sim_answer(simulation *sim, sim_call *call, const ent_call *handled)
 {
     const ent_type *type = handled->method->reply;
-    if (!handled->ticket != !call->awaits_reply)
+    bool has_left = call->caller && !ent_sim_client_numbered(sim, call->caller);
+    if (!has_left && !handled->ticket != !call->awaits_reply)
         ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
                           "a handler was told wrongly whether a reply is wanted");
     if (!handled->ticket)
@@ -89,7 +90,7 @@ void ent_sim_answer(simulation *sim, sim_call *call, const ent_call *handled)
     ent_status status = ent_entity_answer(handled->entity, method, handled->ticket,
                                           sim_is_string(value.type) ? &string : value.at);
     ent_random_value_free(made);
-    if (status != ENT_ERR_STATE || ent_sim_client_numbered(sim, call->caller) || !call->caller)
+    if (status != ENT_ERR_STATE || !has_left)
         ent_sim_expect_ok(sim, (sim_place){.actor = call->actor}, "an answer was refused", status);
 }
 
@@ -105,6 +106,9 @@ void ent_sim_follow_number(simulation *sim, const sim_call *call, const ent_enti
         uint32_t expected =
             call->number - actor->last_call - 1 < INT32_MAX ? call->number : actor->last_call;
         uint32_t found = *(const uint32_t *)ent_get(cell, property);
+        /* Its caller may not have been the owner when it arrived, and then it has no number. */
+        if (!call->is_owed && found == actor->last_call)
+            return;
         if (found != expected)
             ent_sim_fail_count(sim, ENT_SIM_WRONG_TIME,
                                (sim_place){.actor = actor, .property = property},

@@ -159,7 +159,7 @@ typedef struct sim_held {
     uint64_t hash;
     uint64_t serial; /* of the packet that brought it; zero while it is the client's default */
     uint64_t tick;   /* in which that was built */
-    size_t last;     /* in the history: what it must be when its entity leaves; or zero */
+    uint64_t last;   /* the hash that it must have when its entity leaves; or zero */
     double lanes[SIM_MAX_VOLATILE_LANES]; /* of a value that can be sampled */
 } sim_held;
 

@@ -215,9 +215,13 @@ static const uint8_t *read_rotation(ent_bundle_decoder *decoder, ent_reader *in,
 
 /* They are exact, so they go to the held entity, and an adapter converts them from there. */
 static const uint8_t *read_predicted(ent_bundle_decoder *decoder, ent_reader *in, const uint8_t *at,
-                                     ent_entity *held)
+                                     ent_event *event)
 {
+    ent_entity *held = event->twins.held;
     const ent_layout *layout = held->type->layout;
+    in->at = at;
+    event->timing.teleport = (uint16_t)ent_read_at_most(in, ENT_MAX_TIMING_TICKS);
+    at = in->at;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const ent_field *field = &ent_entity_plan(held)->by_bit.items[bit];
         if (!(layout->properties[bit].flags & ENT_PROPERTY_PREDICTED))
@@ -284,7 +288,7 @@ ENT_NOINLINE static const uint8_t *read_listed(ent_bundle_decoder *decoder, ent_
     for (ent_bits it = ent_bits_of(listed, words); ent_bits_next(&it);) {
         at = read_value(decoder, in, at, event, &plan->fields.items[it.bit], is_draft);
         if (ENT_UNLIKELY(it.bit == plan->last_call))
-            at = read_predicted(decoder, in, at, event->twins.held);
+            at = read_predicted(decoder, in, at, event);
         if (ENT_UNLIKELY(plan->has_listed_timed))
             event->is_timed |=
                 ent_property_is_timed(&event->twins.held->type->layout->properties[it.bit]);

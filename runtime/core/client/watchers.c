@@ -232,8 +232,10 @@ static void refresh(telling *self, ent_change_kind kind, uint32_t index)
 static void insert(telling *self, uint32_t index, uint32_t count)
 {
     ent_heap *heap = &self->watchers->shown->values;
+    ent_type unbounded = *self->type; /* the removal that makes room may come later */
+    unbounded.count = 0;
     if (!self->status && count)
-        self->status = ent_slot_open(heap, self->type, self->copy, index, count);
+        self->status = ent_slot_open(heap, &unbounded, self->copy, index, count);
     for (; count && !self->status; count--, index++) {
         const void *now = item_of(self, self->value, index);
         self->status =

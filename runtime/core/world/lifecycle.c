@@ -104,8 +104,9 @@ void ent_entity_place(ent_entity *entity, uint32_t space, const ent_vec3 *positi
     if (position && !place.status) {
         ent_vec3 lanes = lanes_of(place, position);
         ent_set(place, &lanes);
-        entity->is_changed |= ENT_CHANGED_TELEPORT;
     }
+    ent_mark_entity(entity);
+    entity->is_changed |= ENT_CHANGED_TELEPORT;
 }
 
 ent_status ent_entity_teleport(ent_entity *entity, uint32_t space, const ent_vec3 *position)

@@ -84,11 +84,17 @@ void ent_update_keep_patch(const ent_sync_entity *source, const ent_sync_field *
 }
 
 static uint8_t *put_predicted(ent_writer *out, uint8_t *at, const ent_entity *entity,
-                              const ent_field *last_call)
+                              const ent_field *last_call, uint64_t tick, uint32_t wait)
 {
+    uint32_t since_teleport = (uint32_t)tick - ent_teleport_tick(entity);
     const ent_layout *layout = entity->type->layout;
     const ent_field *exact = ent_entity_plan(entity)->by_bit.items;
     at = ent_put_field(out, at, last_call, ent_at(entity, last_call->at), true);
+    out->at = at;
+    ent_write_varint(out, wait != ENT_NEVER_SENT && since_teleport < wait
+                              ? ent_timing_ticks(since_teleport + 1)
+                              : 0);
+    at = out->at;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         if (layout->properties[bit].flags & ENT_PROPERTY_PREDICTED)
             at = ent_put_field(out, at, &exact[bit], ent_at(entity, exact[bit].at), false);
@@ -102,7 +108,7 @@ uint8_t *ent_put_long_value(ent_writer *out, uint8_t *at, const ent_sync_entity 
 {
     const ent_entity *entity = source->entity;
     if (field->is_last_call)
-        return put_predicted(out, at, entity, &field->field);
+        return put_predicted(out, at, entity, &field->field, tick, wait);
     out->at = at;
     if (!field->is_patched) {
         ent_write_byte(out, ENT_PATCH_WHOLE);
