@@ -48,6 +48,7 @@ void run_near(const bench *self);
 void run_message(const bench *self);
 void run_stalls(const bench *self);
 void run_bytes(const bench *self);
+void run_rocks(const bench *self);
 void run_memory(const bench *self);
 void run_store(const bench *self);
 void run_script(const bench *self);

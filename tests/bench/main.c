@@ -25,6 +25,7 @@ static const struct {
     {"message", run_message, 15, "entdef protobuf flatbuffers flatbuffers_verified"},
     {"stalls", run_stalls, 2, "large deaths"},
     {"bytes", run_bytes, 3, ""},
+    {"rocks", run_rocks, 3, ""},
     {"memory", run_memory, 10, ""},
     {"script", run_script, 15, "python setattr property lua newindex"},
     {"loops", run_loops, 15,

@@ -99,6 +99,7 @@ executable(
   'native/memory.c',
   'native/near.c',
   'serializers/message.c',
+  'native/rocks.c',
   'native/script.c',
   'serializers/serialize.c',
   'serializers/serializer_entdef.c',
@@ -123,6 +124,11 @@ executable(
     input: ['native/script_writes.lua', 'native/script_writes.py'],
     output: 'script_files.h',
     command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
+  ),
+  custom_target(
+    input: 'schemas/rocks.def',
+    output: ['rocks.h', 'rocks.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
   ),
   custom_target(
     input: 'schemas/town.def',

@@ -89,6 +89,7 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "still": cases("still", ["still", "nearly_still"], 3),
     "stalls": native("stalls"),
     "bytes": native("bytes"),
+    "rocks": native("rocks"),
     "scale": cases("scale", ["plain", "plain_10x", "plain_10x_two"], 5, ["--ticks", "8"]),
     "game_scale": cases("game_scale", ["game", "game_10x"], 3, ["--ticks", "6"]),
     "crowd": cases("crowd", ["crowd_free", "crowd_budget"], 5),
