@@ -354,15 +354,17 @@ static inline const skirmish_health_cell *skirmish_health_read_cell(skirmish_hea
 /* The fighter falls at zero. */
 static inline int32_t skirmish_health_get_hp(skirmish_health self)
 { return skirmish_health_read_cell(self)->hp; }
-static inline ent_status skirmish_health_set_hp(skirmish_health self, int32_t value)
+static inline ent_status skirmish_health_set_hp(skirmish_health self, int64_t value)
 {
     skirmish_health_cell *block = (skirmish_health_cell *)self.part.block;
     if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    if (value < 0 || value > 1000)
-        return ENT_ERR_RANGE;
+    if (value < 0)
+        value = 0;
+    if (value > 1000)
+        value = 1000;
     if (block->hp != value) {
-        block->hp = value;
+        block->hp = (int32_t)value;
         ent_mark_dirty(self.part.entity, self.part.first_bit + 0);
     }
     return ENT_OK;
@@ -735,15 +737,17 @@ static inline ent_status skirmish_fighter_set_body_yaw(skirmish_fighter *self, f
 /* The fighter falls at zero. */
 static inline int32_t skirmish_fighter_get_health_hp(const skirmish_fighter *self)
 { return skirmish_fighter_read_cell(self)->health.hp; }
-static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, int32_t value)
+static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, int64_t value)
 {
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
-    if (value < 0 || value > 1000)
-        return ENT_ERR_RANGE;
+    if (value < 0)
+        value = 0;
+    if (value > 1000)
+        value = 1000;
     if (block->health.hp != value) {
-        block->health.hp = value;
+        block->health.hp = (int32_t)value;
         ent_mark_dirty((ent_entity *)self, 2);
     }
     return ENT_OK;
@@ -956,7 +960,7 @@ static inline ent_status skirmish_player_set_body_yaw(skirmish_player *self, flo
 /* The fighter falls at zero. */
 static inline int32_t skirmish_player_get_health_hp(const skirmish_player *self)
 { return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
-static inline ent_status skirmish_player_set_health_hp(skirmish_player *self, int32_t value)
+static inline ent_status skirmish_player_set_health_hp(skirmish_player *self, int64_t value)
 { return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
 
 static inline int32_t skirmish_player_get_health_max_hp(const skirmish_player *self)
@@ -1103,15 +1107,17 @@ static inline skirmish_map_of_str20_to_u32_cursor skirmish_player_edit_kills(ski
 
 static inline uint8_t skirmish_player_get_stamina(const skirmish_player *self)
 { return skirmish_player_read_cell(self)->stamina; }
-static inline ent_status skirmish_player_set_stamina(skirmish_player *self, uint8_t value)
+static inline ent_status skirmish_player_set_stamina(skirmish_player *self, int64_t value)
 {
     skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
+    if (value < 0)
+        value = 0;
     if (value > 100)
-        return ENT_ERR_RANGE;
+        value = 100;
     if (block->stamina != value) {
-        block->stamina = value;
+        block->stamina = (uint8_t)value;
         ent_mark_dirty((ent_entity *)self, 13);
     }
     return ENT_OK;
@@ -1388,7 +1394,7 @@ static inline ent_status skirmish_monster_set_body_yaw(skirmish_monster *self, f
 /* The fighter falls at zero. */
 static inline int32_t skirmish_monster_get_health_hp(const skirmish_monster *self)
 { return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
-static inline ent_status skirmish_monster_set_health_hp(skirmish_monster *self, int32_t value)
+static inline ent_status skirmish_monster_set_health_hp(skirmish_monster *self, int64_t value)
 { return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
 
 static inline int32_t skirmish_monster_get_health_max_hp(const skirmish_monster *self)
@@ -1850,7 +1856,7 @@ static inline ent_status skirmish_hound_set_body_yaw(skirmish_hound *self, float
 /* The fighter falls at zero. */
 static inline int32_t skirmish_hound_get_health_hp(const skirmish_hound *self)
 { return skirmish_fighter_get_health_hp((const skirmish_fighter *)self); }
-static inline ent_status skirmish_hound_set_health_hp(skirmish_hound *self, int32_t value)
+static inline ent_status skirmish_hound_set_health_hp(skirmish_hound *self, int64_t value)
 { return skirmish_fighter_set_health_hp((skirmish_fighter *)self, value); }
 
 static inline int32_t skirmish_hound_get_health_max_hp(const skirmish_hound *self)
@@ -3574,4 +3580,4 @@ static inline ent_status skirmish_client_chest_watch_fields(ent_replica *replica
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: be25fc19b214fb6b */
+/* entdef checksum: 1834a4e7a4b829ff */

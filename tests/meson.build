@@ -54,6 +54,7 @@ if has_tsan
 endif
 
 subdir('simulation')
+subdir('time')
 subdir('compiler')
 subdir('designer')
 subdir('consumer')

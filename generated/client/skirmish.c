@@ -64,7 +64,7 @@ static const ent_type client_type_1_vec3 = {
 static const ent_type client_type_2_f32 = {
     .kind = ENT_KIND_F32,
     .scalar = ENT_KIND_F32,
-    .flags = ENT_TYPE_RANGED,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_ANGLE,
     .align = 4,
     .size = 4,
     .min = {.f = 0.0},
@@ -75,7 +75,7 @@ static const ent_type client_type_2_f32 = {
 static const ent_type client_type_3_i32 = {
     .kind = ENT_KIND_I32,
     .scalar = ENT_KIND_I32,
-    .flags = ENT_TYPE_RANGED,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
     .align = 4,
     .size = 4,
     .min = {.i = 0},
@@ -229,7 +229,7 @@ static const ent_type client_type_17_map_of_str20_to_u32 = {
 static const ent_type client_type_18_u8 = {
     .kind = ENT_KIND_U8,
     .scalar = ENT_KIND_U8,
-    .flags = ENT_TYPE_RANGED,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
     .align = 1,
     .size = 1,
     .min = {.u = 0},
@@ -890,4 +890,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: d9714fb4c330a6c1 */
+/* entdef checksum: 274e1e85912097b0 */

@@ -60,6 +60,18 @@ def test_a_warning_or_a_safe_change_exits_with_zero():
     assert report.endswith("3 changes, 0 breaking\n")
 
 
+def test_replies_and_the_attributes_of_time():
+    text = "@entity A {{ x: f32 @all_clients @range(0, 9) {}\n@method m() {} @cell @exposed }}"
+    old = write("old.def", text.format("", "-> u8"))
+    for attribute, reply, said, status in [
+        ("@clamp", "-> u8", "0 to 9 @clamp", 0), ("@history(3)", "-> u8", "history", 0),
+        ("@predicted", "-> u8", "predicted", 0), ("", "", "ask for a reply fail", 0),
+        ("", "-> str", "refused", 1),
+    ]:
+        new = write("new.def", text.format(attribute, reply))
+        assert said in entdef("diff", old, new, status=status).stdout, said
+
+
 def test_following_a_hint_mends_the_change():
     write("old.def", "@component C { x: u8 @persistent }\n@entity A { C, y: str @persistent }")
     new = "@component C {{ y: str @persistent {} }}\n@entity A {{ C, x: u8 @persistent {} }}"

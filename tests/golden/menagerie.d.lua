@@ -159,6 +159,12 @@
 ---@class menagerie.Scout.cell
 ---@field hail fun()
 
+---@class menagerie.Clerk: menagerie_entity
+---@field stock integer
+
+---@class menagerie.Clerk.cell
+---@field sell fun(count: integer, on_reply?: fun(value: (menagerie.Item)?, failure: string?))
+
 ---@class menagerie_entity
 ---@class menagerie_part
 ---@alias menagerie_holder menagerie_entity|menagerie_part
@@ -440,6 +446,7 @@ function world.base(holder) end
 ---@overload fun(holder: menagerie.Beast): menagerie.Beast.cell
 ---@overload fun(holder: menagerie.find): menagerie.find.cell
 ---@overload fun(holder: menagerie.Scout): menagerie.Scout.cell
+---@overload fun(holder: menagerie.Clerk): menagerie.Clerk.cell
 function world.cell(holder) end
 
 --- The client methods, to call on the client that owns the entity.
@@ -474,6 +481,7 @@ function world.clients(holder) end
 ---@overload fun(subject: "find", side: "cell", method: "cell", handler: fun(self: menagerie.find): boolean?)
 ---@overload fun(subject: "find", side: "cell", method: "end", handler: fun(self: menagerie.find): boolean?)
 ---@overload fun(subject: "Scout", side: "cell", method: "hail", handler: fun(self: menagerie.Scout): boolean?)
+---@overload fun(subject: "Clerk", side: "cell", method: "sell", handler: fun(self: menagerie.Clerk, count: integer): boolean?)
 function world.handle(subject, side, method, handler) end
 
 --- Whether the call that is being handled came from a client.
@@ -514,4 +522,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 9e36193eff3cdaa9
+-- entdef checksum: 7f2cf2d7bda95ef2

@@ -363,6 +363,14 @@ class _e_cell_Scout(_e_Record):
     """The cell methods of Scout."""
     def hail(_e_self, /) -> None: ...
 
+class Clerk(Entity):
+    stock: _e_b.int
+    def _e_cell(self) -> _e_cell_Clerk: ...
+
+class _e_cell_Clerk(_e_Record):
+    """The cell methods of Clerk."""
+    def sell(_e_self, count: _e_b.int, _e_reply: _e_t.Callable[[_e_values_Item | None, _e_b.str | None], _e_b.object] = ..., /) -> None: ...
+
 _e_is_Item = Item
 _e_is_Health = Health
 _e_is_Armour = Armour
@@ -397,6 +405,7 @@ _e_any_Beast = _e_t.TypeVar("_e_any_Beast", bound=Beast)
 _e_any_Knight = _e_t.TypeVar("_e_any_Knight", bound=Knight)
 _e_any_find = _e_t.TypeVar("_e_any_find", bound=find_)
 _e_any_Scout = _e_t.TypeVar("_e_any_Scout", bound=Scout)
+_e_any_Clerk = _e_t.TypeVar("_e_any_Clerk", bound=Clerk)
 
 @_e_t.overload
 def handle(subject: _e_b.type[_e_any_Health], side: _e_t.Literal["cell"], method: _e_t.Literal["heal"], /) -> _e_Decorator[_e_t.Callable[[_e_any_Health, _e_b.int], _e_b.object]]: ...
@@ -433,6 +442,8 @@ def handle(subject: _e_b.type[_e_any_find], side: _e_t.Literal["cell"], method: 
 @_e_t.overload
 def handle(subject: _e_b.type[_e_any_Scout], side: _e_t.Literal["cell"], method: _e_t.Literal["hail"], /) -> _e_Decorator[_e_t.Callable[[_e_any_Scout], _e_b.object]]: ...
 @_e_t.overload
+def handle(subject: _e_b.type[_e_any_Clerk], side: _e_t.Literal["cell"], method: _e_t.Literal["sell"], /) -> _e_Decorator[_e_t.Callable[[_e_any_Clerk, _e_b.int], _e_b.object]]: ...
+@_e_t.overload
 def handle(subject: str, side: _e_t.Literal["base", "cell"], method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
     """Adds a handler. One that returns False passes the call on."""
-# entdef checksum: a6dd261f980651f1
+# entdef checksum: 5f2d9cf157f07490

@@ -640,6 +640,41 @@ function cases.a_handler_learns_which_viewer_called()
   assert(not caller and not witness and not game.caller())
 end
 
+function cases.replies_come_at_once_or_later_or_as_a_failure()
+  local clerk, heard, later = settled("Clerk"), {}, nil
+  game.handle("Clerk", "cell", "sell", function(_, count)
+    if count == 1 then game.reply({id = 7}) else later = game.ticket() end
+  end)
+  local function hear(item, failure) heard[#heard + 1] = failure or item.id end
+  game.cell(clerk).sell(1, hear)
+  game.cell(clerk).sell(1)
+  game.cell(clerk).sell(2, hear)
+  host("tick", nil, 2)
+  same(show(heard), "{7}")
+  fails("no call is being handled", game.reply, {})
+  fails("expected", game.answer, game.cell(clerk).sell, later, 5)
+  game.answer(game.cell(clerk).sell, later, {id = 8})
+  game.cell(clerk).sell(3, hear)
+  host("tick", nil, 2)
+  game.destroy(clerk)
+  host("tick", nil, 2)
+  same(show(heard), "{7,8,not_found}")
+  game.cell(settled("Clerk")).sell(4, hear) -- and the world closes first
+end
+
+function cases.a_clamped_field_stops_at_its_ends_and_has_a_past()
+  local clerk = settled("Clerk")
+  local before = game.tick_count()
+  clerk.stock = clerk.stock - 130
+  host("tick")
+  same(clerk.stock, 0)
+  clerk.stock = 1000
+  same(clerk.stock, 100)
+  same(game.past(clerk, "stock", before), 50)
+  same(game.past(clerk, "stock", before + 0.5), 25)
+  fails("it has no @history", game.past, settled("Scout"), "plan", 1)
+end
+
 function cases.each_failed_allocation_is_an_error_and_no_more()
   local function play(sample)
     game.on_timer("Sample", "late", print)

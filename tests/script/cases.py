@@ -387,6 +387,19 @@ def test_each_failed_allocation_is_an_error_and_no_more():
         assert failures > (100 if sign < 0 else 2), failures
 
 
+def test_a_reply_reaches_its_function():
+    clerk, heard = game.create("Clerk"), []
+    game.handle(game.Clerk, "cell", "sell")(lambda self, count: game.reply({"id": count}))
+    for count in range(3):
+        game.cell(clerk).sell(count, lambda item, failure: heard.append(failure or item["id"]))
+        host("tick", None, 2)
+    game.cell(clerk).sell(9, lambda item, failure: heard.append((item, failure)))
+    game.handle(game.Clerk, "cell", "sell")(lambda self, count: None)
+    game.destroy(clerk)
+    host("tick", None, 2)
+    assert heard == [0, 1, 2, (None, "not_found")], heard
+
+
 def test_searches_owners_and_views():
     hero, pet = game.create(game.Knight), game.create(game.Wolf, at=(3, 0, 4))
     scout = game.create(game.Scout, at=(500, 0, 0), side="wild")
