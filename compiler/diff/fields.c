@@ -195,6 +195,17 @@ void diff_fields(diff *state, const diff_pair *pair)
 
 /* ---- Methods ---- */
 
+static void say_reply(diff *state, diff_words *words, const ent_type *had, const ent_type *has)
+{
+    diff_words inner = {.text.memory = state->memory};
+    if (had && has)
+        diff_say_types(state, &inner, had->members[0].type, has->members[0].type);
+    else if (had || has)
+        diff_say(&inner, has ? "added" : "removed");
+    if (inner.count)
+        diff_say(words, "reply %s", buffer_text(&inner.text));
+}
+
 static void compare_method(diff *state, const diff_pair *pair, ent_side side,
                            const outline_field *had, const outline_field *has,
                            const outline_field *served)
@@ -204,10 +215,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     if (had && has) {
         say_name(&words, had, has);
         diff_say_types(state, &words, had->type, has->type);
-        if (had->reply && has->reply)
-            diff_say_types(state, &words, had->reply, has->reply);
-        else if (had->reply || has->reply)
-            diff_say(&words, has->reply ? "it now has a reply" : "it has no reply any more");
+        say_reply(state, &words, had->reply, has->reply);
         say_switches(&words, outline_method_switches, had, has);
         change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
         if (has->flags & ~had->flags & ENT_METHOD_VIEWERS)

@@ -27,7 +27,7 @@ local function stow(pack, loot)
 end
 
 hunt.handle("Beast", "cell", "Health.hurt", function(self, damage, by)
-  self.Health.hp = math.max(self.Health.hp - damage, 0)
+  self.Health.hp = self.Health.hp - damage -- which stops at zero
   if self.Health.hp == 0 and by then
     print(("tick %d: %s kills a %s"):format(hunt.tick_count(), by.name, self.name))
     stow(by.pack, self.loot)

@@ -30,7 +30,7 @@ def stow(hunter: Hunter, loot: Stack) -> None:
 
 @hunt.handle(Beast, "cell", "Health.hurt")
 def hurt(self: Beast, damage: int, by: Hunter | None) -> None:
-    self.Health.hp = max(self.Health.hp - damage, 0)
+    self.Health.hp = self.Health.hp - damage  # which stops at zero
     if self.Health.hp == 0 and by:
         print(f"tick {hunt.tick_count()}: {by.name} kills a {self.name}", flush=True)
         stow(by, self.loot)

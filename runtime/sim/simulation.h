@@ -12,7 +12,7 @@
  * away. It shows what was sent, whatever the link then loses.
  *
  * In a cluster, `world` is only the model: each write goes to it and to the body that has the
- * property, and every copy is judged against it. See the files from processes.c on, below. */
+ * property, and every copy is judged against it. See the folder cluster. */
 #ifndef ENT_SIM_SIMULATION_H
 #define ENT_SIM_SIMULATION_H
 

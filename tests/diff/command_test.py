@@ -66,7 +66,7 @@ def test_replies_and_the_attributes_of_time():
     for attribute, reply, said, status in [
         ("@clamp", "-> u8", "0 to 9 @clamp", 0), ("@history(3)", "-> u8", "history", 0),
         ("@predicted", "-> u8", "predicted", 0), ("", "", "ask for a reply fail", 0),
-        ("", "-> str", "refused", 1),
+        ("", "-> str", "reply type u8 -> str", 1),
     ]:
         new = write("new.def", text.format(attribute, reply))
         assert said in entdef("diff", old, new, status=status).stdout, said

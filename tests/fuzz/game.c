@@ -58,6 +58,11 @@ ent_world *game_world(const ent_schema *schema, budget *account)
     return world;
 }
 
+static void hear(const ent_reply *reply)
+{
+    REQUIRE(!reply->status == (reply->value != NULL));
+}
+
 void game_call_any(ent_random *random, const ent_entity *entity)
 {
     if (!entity || !entity->type->layout->method_count)
@@ -71,8 +76,11 @@ void game_call_any(ent_random *random, const ent_entity *entity)
         bool is_in_place = type->kind == ENT_KIND_STR && type->count;
         values[i] = is_in_place ? NULL : ent_random_value(random, type);
     }
-    ent_entity_call(entity, index, is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE,
-                    (const void *const *)values);
+    if (method->reply)
+        ent_entity_ask(entity, index, (const void *const *)values, (ent_asker){.run = hear});
+    else
+        ent_entity_call(entity, index, is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE,
+                        (const void *const *)values);
     for (size_t i = 0; i < MOST_ARGUMENTS; i++)
         if (values[i])
             ent_random_value_free(values[i]);

@@ -13,7 +13,8 @@
 
 enum {
     MOST_STEPS = 64,
-    FIRST_ENTITIES = 3,
+    FIRST_ENTITIES = 4,
+    PILOT = 3, /* the type that has moves, prediction and replies */
     WARM_TICKS = 2,
     SMALL_PACKET_BYTES = 100,
     PACKET_BYTES = 1200
@@ -63,6 +64,18 @@ static void on_entity(void *context, ent_entity *entity)
     session *self = context;
     self->callbacks++;
     REQUIRE(ent_replica_level(self->replica, entity) < entity->type->level_count);
+    for (uint32_t alias = 0; alias < entity->type->layout->property_count; alias++) {
+        ent_quat value;
+        ent_replica_sample(self->replica, entity, alias,
+                           (double)ent_replica_tick(self->replica) - 1.5, &value);
+    }
+}
+
+static void on_field(const void *table, const ent_change *change)
+{
+    (void)table;
+    ((session *)change->context)->callbacks++;
+    REQUIRE(change->old || change->now);
 }
 
 static bool on_server_call(const void *table, const ent_call *call)
@@ -75,6 +88,8 @@ static bool on_server_call(const void *table, const ent_call *call)
     REQUIRE(call->entity == ent_witness_owned(self->witness));
     buffer_add(&self->history, call->method->name);
     require_valid_arguments(call, &self->history);
+    if (call->ticket && self->history.size % 4)
+        ent_entity_answer(call->entity, call->index, call->ticket, NULL);
     return true;
 }
 
@@ -102,6 +117,15 @@ static void place(ent_random *random, ent_entity *entity)
     ent_set_text(ent_edit_named(entity, "secret"), SECRET);
 }
 
+/* Steadily enough for moves to be sent. */
+static void drift(ent_entity *pilot)
+{
+    float way = (float)ent_world_tick_count(pilot->world) / 64;
+    REQUIRE_OK(ent_set(ent_edit_named(pilot, "at"), &(ent_vec3){way, 0, way * way}));
+    REQUIRE_OK(
+        ent_set(ent_edit_named(pilot, "turn"), &(ent_quat){0, way / 8, 0, 1 - way * way / 128}));
+}
+
 static ent_entity *spawn(session *self, ent_random *random, uint32_t number)
 {
     const ent_schema *schema = ent_world_schema(self->world);
@@ -124,6 +148,8 @@ static void play(session *self, uint8_t seed)
             REQUIRE_OK(ent_witness_set_owned(self->witness, owned = each));
         else if (ent_random_chance(&random, 40))
             place(&random, each);
+        if (each->type->index == PILOT && ent_entity_is_alive(each) && seed % 8)
+            drift(each);
     }
     if (ent_random_chance(&random, 20))
         spawn(self, &random, seed);
@@ -218,17 +244,28 @@ static void connect_ends(session *self, unsigned options)
     REQUIRE_OK(ent_world_add_handler(self->world, &handler));
     handler.run = on_client_call;
     REQUIRE_OK(ent_replica_add_handler(self->replica, &handler));
+    const ent_schema *schema = ent_world_schema(ent_replica_world(self->replica));
+    for (uint32_t i = 0; i < schema->type_count; i++) {
+        const ent_entity_type *type = schema->types[i];
+        REQUIRE_OK(ent_replica_add_watcher(
+            self->replica, &(ent_watcher){type, .count = type->layout->property_count,
+                                          .run = on_field, .context = self}));
+    }
 }
 
 static session *start(arena *memory, session_plan plan, fuzz_bytes script)
 {
     session *self = ARENA_NEW(memory, session);
     *self = (session){memory, plan, budget_for(script), .history.memory = memory};
-    connect_ends(self, fuzz_take_byte(&script));
+    uint8_t options = fuzz_take_byte(&script);
+    connect_ends(self, options);
     ent_random random = {.state = 1};
     REQUIRE_OK(ent_witness_set_owned(self->witness, spawn(self, &random, 0)));
+    ent_entity *last = NULL;
     for (uint32_t i = 1; i < FIRST_ENTITIES; i++)
-        spawn(self, &random, i);
+        last = spawn(self, &random, i);
+    if (options & SESSION_OWNS_PILOT)
+        REQUIRE_OK(ent_witness_set_owned(self->witness, last));
     if (plan.starts_cold)
         return self;
     answer(self, true);
@@ -316,7 +353,7 @@ static void add_seed(fuzz_seeds *seeds, session_plan plan, uint8_t options, int 
 void session_add_seeds(fuzz_seeds *seeds, session_plan plan)
 {
     for (unsigned options = 0; options < SESSION_OPTIONS_COUNT; options++)
-        for (int ticks = 1; ticks <= 9; ticks *= 3)
+        for (int ticks = 1; ticks <= 16; ticks *= 4)
             add_seed(seeds, plan, (uint8_t)options, ticks);
 }
 
@@ -333,7 +370,7 @@ fuzz_bytes session_capture(arena *memory, session_options options)
     buffer capture = {.memory = memory};
     REQUIRE_OK(ent_witness_record(self->witness, (ent_recorder){write_capture, &capture}));
     answer(self, true);
-    for (unsigned i = 0; i < 4; i++)
+    for (unsigned i = 0; i < 9; i++)
         tick(self, STEP_TICK, (uint8_t)(4 * options + i));
     stop(self);
     return fuzz_buffer(&capture);

@@ -13,7 +13,8 @@ typedef enum session_options {
     SESSION_OLDER_CLIENT = 2,
     SESSION_SMALL_PACKETS = 4,
     SESSION_BUDGET = 8,
-    SESSION_OPTIONS_COUNT = 16
+    SESSION_OWNS_PILOT = 16,
+    SESSION_OPTIONS_COUNT = 32
 } session_options;
 
 typedef enum session_step {

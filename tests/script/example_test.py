@@ -23,11 +23,11 @@ def test_the_hunt_is_played():
 
 
 def test_a_slip_in_a_handler_is_reported_with_its_line():
-    text = read(RULES).replace("damage, 0)", "damage, -5)")
-    line = text[:text.index("damage, -5)")].count("\n") + 1
+    text = read(RULES).replace("hp - damage", "hp - damage - 0.5")
+    line = text[:text.index("damage - 0.5")].count("\n") + 1
     errors = run(PROGRAM, write(RULES.name, text), status=1).stderr
     assert errors.startswith("Wolf, cell method Health.hurt: "), errors
-    assert "Wolf 2: Health.hp: -5 is out of range; use 0 to 100" in errors, errors
+    assert "Wolf 2: Health.hp: expected" in errors, errors
     assert f"rules.lua:{line}:" in errors or f'rules.py", line {line},' in errors, errors
 
 

@@ -131,6 +131,57 @@ START_TEST(patches)
 }
 END_TEST
 
+START_TEST(rotations)
+{
+    rig *game = rig_start("@entity Top { turn: quat @all_clients @volatile @quantize(0.001) }");
+    const char *page = page_from(game, "| rotation |");
+    client *peer = rig_join(game, (ent_witness_def){0});
+    ent_entity *top = rig_create(game, "Top");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, top));
+    rig_play(game, 1);
+    static const ent_quat turns[] = {{0, 0.6f, 0, 0.8f}, {0, 2, 0, 0}};
+    for (size_t i = 0; i < COUNT_OF(turns); i++) {
+        ck_assert_ok(ent_set(ent_edit(top, 0), &turns[i]));
+        rig_play(game, 1);
+        ent_packet sent = peer->packets.items[0];
+        next_code(game, &page);
+        expect_packet(game, (ent_packet){sent.bytes + 4, sent.size - 7, sent.lane}, &page);
+    }
+    rig_stop(game);
+}
+END_TEST
+
+START_TEST(moves)
+{
+    rig *game = rig_start("@entity Dot { at: vec2 @all_clients @position @quantize(1) }");
+    const char *page = page_from(game, "| it then moves to | packet |");
+    client *peer = rig_join(game, (ent_witness_def){.radius = 50});
+    ent_entity *dot = rig_create(game, "Dot");
+    for (int x = 0; x <= 14; x += 2) {
+        ck_assert_ok(
+            ent_set(ent_edit(dot, 0), x < 14 ? &(ent_vec2){(float)x, 0} : &(ent_vec2){15, -5}));
+        if (x < 12)
+            rig_play(game, 1);
+        else
+            expect_tick(game, peer, &page);
+    }
+    ck_assert_mem_eq(value_of(client_copy(peer, dot), "at"), value_of(dot, "at"), sizeof(ent_vec2));
+    rig_stop(game);
+}
+END_TEST
+
+static bool weigh(const void *table, const ent_call *call)
+{
+    (void)table;
+    return !ent_entity_answer(call->entity, call->index, call->ticket, &(uint16_t){300});
+}
+
+static void hear(const ent_reply *reply)
+{
+    ck_assert_ok(reply->status);
+    ck_assert_uint_eq(*(const uint16_t *)reply->value, 300);
+}
+
 START_TEST(calls)
 {
     rig *tools = rig_start("");
@@ -153,6 +204,15 @@ START_TEST(calls)
         ck_assert(ent_replica_next_packet(peer->replica, &packet));
         expect_packet(game, packet, &page);
     }
+    ck_assert_ok(ent_world_add_handler(game->world, &(ent_handler){.run = weigh}));
+    ck_assert_ok(ent_entity_ask(client_copy(peer, bell), 2, NULL, (ent_asker){.run = hear}));
+    ck_assert(ent_replica_next_packet(peer->replica, &packet));
+    expect_packet(game, packet, &page);
+    ck_assert_ok(ent_witness_receive(peer->witness, packet.bytes, packet.size));
+    for (int i = 0; i < 3 && (!i || !peer->packets.count); i++)
+        rig_play(game, 1);
+    ck_assert_uint_eq(peer->packets.count, 1);
+    expect_packet(game, peer->packets.items[0], &page);
     rig_stop(game);
     rig_stop(tools);
 }
@@ -185,6 +245,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_conversation);
     tcase_add_test(tests, patches);
     tcase_add_test(tests, calls);
+    tcase_add_test(tests, rotations);
+    tcase_add_test(tests, moves);
     tcase_add_test(tests, the_schema_and_its_fingerprint);
     Suite *suite = suite_create("vectors");
     suite_add_tcase(suite, tests);

@@ -68,12 +68,13 @@ void ent_replies_forget(ent_witness *witness)
 
 /* ---- Waiting ---- */
 
-/* Whether the entry has been sent all up to `age` ticks ago. */
+/* Whether the client has the entry, and has been sent all up to `age` ticks ago. */
 static bool has_been_sent(const ent_sender *sender, uint32_t alias, uint32_t age)
 {
     const ent_view_page *page = ent_page_of(sender->view, alias);
     uint32_t nth = alias % ENT_PAGE_ENTRIES;
-    return !(page->entries[nth].flags &
+    return !(page->unconfirmed & ent_alias_bit(alias)) &&
+           !(page->entries[nth].flags &
              (ENT_ENTRY_ENTER_DUE | ENT_ENTRY_LARGE_ENTER | ENT_ENTRY_EXTRA)) &&
            (uint32_t)sender->tick - page->since[nth] <= age;
 }
@@ -97,7 +98,9 @@ static bool has_state(const ent_sender *sender, ent_id called, uint32_t age)
         return false;
     bool is_patient = age < PATIENCE_TICKS + trip;
     for (uint32_t number = 0; number < view->pages.count; number++) {
-        for (uint64_t rest = view->pages.items[number]->behind; rest; rest &= rest - 1) {
+        const ent_view_page *page = view->pages.items[number];
+        for (uint64_t rest = (page->behind | page->unconfirmed) & page->present; rest;
+             rest &= rest - 1) {
             uint32_t alias = number * ENT_PAGE_ENTRIES + ent_lowest_bit(rest);
             if (!has_been_sent(sender, alias, age) &&
                 (is_patient || ent_alias_is_owned(view, alias) ||

@@ -4,13 +4,31 @@
 #include "scratch.h"
 #include "session.h"
 
+#include <entdef/capture.h>
+
 #include "dump/dump.h"
 #include "support/text.h"
 
 #include <cJSON.h>
 
+static void play_back(fuzz_bytes input)
+{
+    budget account = budget_for(input);
+    ent_replica *replica = ent_replica_create(&(ent_replica_def){
+        .schema = game_of(false)->client, .allocator = budget_allocator(&account)});
+    ent_playback playback;
+    REQUIRE(replica);
+    if (!ent_playback_open(&playback, replica, input.data, input.size)) {
+        ent_playback_advance(&playback, UINT64_MAX);
+        REQUIRE(playback.tick == UINT64_MAX);
+    }
+    ent_replica_destroy(replica);
+    REQUIRE(account.bytes == 0);
+}
+
 static bool run(arena *memory, fuzz_bytes input)
 {
+    play_back(input);
     scratch_folder();
     fuzz_stream stream;
     dump_request request = {.schema = game_of(false)->model,

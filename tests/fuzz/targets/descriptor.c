@@ -12,7 +12,7 @@ static const char *const schemas[] = {
     TYPES "@entity B @was(A) { w: list<optional<S>> @own_client @persistent @was(v) }",
     "@levels L { near(5) } @entity A @levels(L) { v: vec2 @all_clients @position @detail(near) }",
     "@component C { v: str<4> @persistent @unique } @entity A { C } @entity P(A) { C('x') }",
-    "@entity A { v: f32 @quantize(0.5) @all_clients, @method m(s: ref<A>) @cell @exposed }",
+    "@entity A { v: f32 @quantize(0.5) @all_clients, @method m(s: ref<A>) -> u8 @cell @exposed }",
 };
 
 static outline *read_side(fuzz_bytes text, diagnostics *errors)

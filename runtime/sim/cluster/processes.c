@@ -1,5 +1,5 @@
 /* A cluster's processes, and the links between them. No link is ever meant to be given up. */
-#include "calls.h"
+#include "../calls.h"
 
 #include <stdlib.h>
 

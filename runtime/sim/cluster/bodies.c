@@ -1,6 +1,6 @@
 /* What the game does with an entity's base and cell in a cluster. Each move is noted in the model
  * of where the cell is. */
-#include "simulation.h"
+#include "../simulation.h"
 
 enum {
     HOOK_PERCENT = 15 /* of hooks, in which the game acts too */

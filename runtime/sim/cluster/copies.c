@@ -1,5 +1,5 @@
 /* Judges what each process of a cluster holds of an entity, against the model. */
-#include "simulation.h"
+#include "../simulation.h"
 
 static bool may_write(const sim_actor *actor, uint16_t process, ent_side side)
 {

@@ -1,5 +1,5 @@
 /* Hears a cluster's hooks. Each must be one that the model is expecting, and moves it on. */
-#include "simulation.h"
+#include "../simulation.h"
 
 /* The entity's actor; NULL after any fault. */
 static sim_actor *enter_hook(const sim_process *at, const ent_entity *entity)

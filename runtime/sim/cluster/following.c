@@ -2,7 +2,7 @@
  *
  * Nothing says in which tick a packet that has passed through the base was built. So the model
  * keeps the most that any tick has allowed since it last knew that nothing was on the way. */
-#include "simulation.h"
+#include "../simulation.h"
 
 uint16_t ent_sim_view_process(const sim_client *client)
 {
