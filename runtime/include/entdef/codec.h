@@ -36,7 +36,8 @@ static inline size_t ent_writer_size(const ent_writer *out)
 
 static inline ent_reader ent_reader_of(const void *bytes, size_t size)
 {
-    ent_reader in = {(const uint8_t *)bytes, (const uint8_t *)bytes + size, ENT_OK,
+    const uint8_t *at = (const uint8_t *)bytes; /* which may be NULL if there are none */
+    ent_reader in = {at, size ? at + size : at, ENT_OK,
                      ENT_MAX_VALUE_BYTES};
     return in;
 }

@@ -1,7 +1,8 @@
 /* entdef's runtime. It opens no socket, starts no thread, reads no clock and keeps no global.
  *
- * A file may define ENT_OMIT_CALLS, ENT_OMIT_CLIENT, ENT_OMIT_CONSTANTS or ENT_OMIT_INHERITED
- * before it includes a generated header, to leave that part of it out and compile faster. */
+ * A file may define ENT_OMIT_CALLS, ENT_OMIT_CLIENT, ENT_OMIT_CONSTANTS, ENT_OMIT_INHERITED or
+ * ENT_OMIT_WATCHERS before it includes a generated header, to leave that part of it out and compile
+ * faster. */
 #ifndef ENTDEF_ENTDEF_H
 #define ENTDEF_ENTDEF_H
 

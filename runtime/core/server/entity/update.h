@@ -293,15 +293,15 @@ ENT_INLINE bool ent_write_listed(ent_writer *out, const ent_update *update, uint
     const ent_sync_field *fields = update->type->fields;
     const ent_sync_entity *source = update->source;
     const ent_visibility_class *whole = update->whole;
-    const uint16_t *alias = update->listed, *end = alias + update->listed_count;
+    const uint16_t *alias = update->listed;
     uint8_t *at = ent_put_update_start(out, update, first_byte);
     if (!at)
         return false;
     if (whole) {
         at = ent_put_runs(out, at, &whole->whole.fields, (const uint8_t *)source->entity);
     } else {
-        for (; alias < end; alias++)
-            at = ent_put_listed_value(out, at, update, source, fields, *alias);
+        for (uint32_t left = update->listed_count; left; left--)
+            at = ent_put_listed_value(out, at, update, source, fields, *alias++);
     }
     out->at = at;
     return true;
