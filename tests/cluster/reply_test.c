@@ -62,7 +62,8 @@ START_TEST(every_caller_hears_after_the_state_while_the_cell_moves)
     mesh *net = begin();
     ent_id id = mesh_hero(net, WEST);
     listener server = {0},
-             owner = {mesh_connect(net, id, (ent_witness_def){.unreliable = _i}, schema), .count = 0};
+             owner = {mesh_connect(net, id, (ent_witness_def){.unreliable = _i}, schema),
+                      .count = 0};
     mesh_play(net, 10);
     net->most_delay_ticks = 2;
     net->loss_percent = 20;

@@ -37,8 +37,7 @@ static inline size_t ent_writer_size(const ent_writer *out)
 static inline ent_reader ent_reader_of(const void *bytes, size_t size)
 {
     const uint8_t *at = (const uint8_t *)bytes; /* which may be NULL if there are none */
-    ent_reader in = {at, size ? at + size : at, ENT_OK,
-                     ENT_MAX_VALUE_BYTES};
+    ent_reader in = {at, size ? at + size : at, ENT_OK, ENT_MAX_VALUE_BYTES};
     return in;
 }
 

@@ -51,9 +51,11 @@ static void index_owners(map *owners, const word_list *words, size_t first, size
 static c_word **owner_before_ending(const map *owners, const char *word)
 {
     static const char *const endings[] = {
-        "_base",    "_block",    "_cell",     "_component", "_create",      "_decode",
-        "_destroy", "_dispatch", "_encode",   "_entity",    "_entity_type", "_find",
-        "_from",    "_handle",   "_handlers", "_id",        "_next",        "_of", "_field_watchers", "_tell_watchers", "_watch_fields",
+        "_base",         "_block",   "_cell",     "_component",      "_create",
+        "_decode",       "_destroy", "_dispatch", "_encode",         "_entity",
+        "_entity_type",  "_find",    "_from",     "_handle",         "_handlers",
+        "_id",           "_next",    "_of",       "_field_watchers", "_tell_watchers",
+        "_watch_fields",
     };
     for (const char *ending = strchr(word, '_'); ending; ending = strchr(ending + 1, '_'))
         for (size_t i = 0; i < COUNT_OF(endings); i++)

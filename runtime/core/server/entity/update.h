@@ -112,8 +112,8 @@ ENT_INLINE ent_field_timing ent_field_timing_of(const ent_update *update,
 /* The rest is the position's, if that is there, and otherwise the one that ended first. */
 ENT_INLINE void ent_timing_add(ent_field_timing *all, ent_field_timing more, bool has_position)
 {
-    all->rest =
-        (more.rest > all->rest) & !(has_position & (all->rest != 0)) ? more.rest : all->rest;
+    bool is_earlier = (more.rest > all->rest) & !(has_position & (all->rest != 0));
+    all->rest = is_earlier ? more.rest : all->rest;
     all->age = more.age < all->age ? more.age : all->age;
 }
 
