@@ -196,8 +196,8 @@ bool ent_script_unsigned(ent_run *run, const char *what, const ent_datum *datum,
 /* Builds any value of `at->type` in zeroed memory, which must be freed even after a fault. */
 bool ent_script_build(ent_run *run, const ent_proxy *at, const ent_datum *datum, void *value);
 
-/* A built value as <entdef/edit.h> and <entdef/call.h> take it, which may be in `view`. */
-const void *ent_script_as_argument(const ent_type *type, const void *value, ent_bytes *view);
+/* A built value as <entdef/edit.h> and <entdef/call.h> take it, which may be in `room`. */
+const void *ent_script_as_argument(const ent_type *type, const void *value, ent_bytes *room);
 
 bool ent_script_set(ent_run *run, const ent_proxy *proxy, const ent_datum *key,
                     const ent_datum *value);

@@ -270,7 +270,8 @@ static session *start(arena *memory, session_plan plan, fuzz_bytes script)
         return self;
     answer(self, true);
     self->plan.makes_calls = false; /* they would be the same for every input */
-    for (int i = 0; i < WARM_TICKS; i++)
+    /* Under a budget, the schema takes some ticks to reach an older client. */
+    for (int i = 0; i < WARM_TICKS || !ent_replica_tick(self->replica); i++)
         tick(self, STEP_TICK, (uint8_t)i);
     self->plan = plan;
     return self;

@@ -222,7 +222,8 @@ static ent_status read_echo(ent_witness *witness, const void *bytes, size_t size
     uint64_t ticks = ent_witness_client_tick(witness) - ent_read_varint(&in);
     if (!ent_read_end(&in) || ticks > witness->def.timeout_ticks)
         return in.status;
-    witness->round_trip += ((float)ticks - witness->round_trip) / (witness->has_echoed ? 4 : 1);
+    witness->round_trip +=
+        ((float)ticks - witness->round_trip) / (witness->has_echoed ? 4.0f : 1.0f);
     witness->has_echoed = true;
     return ENT_OK;
 }

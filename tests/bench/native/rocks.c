@@ -195,7 +195,7 @@ static field *field_create(bool is_lossy)
     ent_witness_set_viewpoint(self->witness, &(ent_viewpoint){0});
     for (body *each = self->bodies; each < self->bodies + BODIES; each++) {
         double tilt[3];
-        any_vector(&self->random, each->at, sphere_radius * cbrt(rng_fraction(&self->random)));
+        any_vector(&self->random, each->at, sphere_radius * cbrtf(rng_fraction(&self->random)));
         any_vector(&self->random, each->speed, 1 + 3 * rng_fraction(&self->random));
         any_vector(&self->random, tilt, 4 * atan(1) * rng_fraction(&self->random));
         any_spin(&self->random, each);
