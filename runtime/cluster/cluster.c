@@ -355,6 +355,8 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     cluster->world = world;
     cluster->process = world->def.process;
     cluster->serial = def.started_us;
+    /* So that an answer to this process's last life is for none of this one's asks. */
+    world->replies.last_number = (uint32_t)(def.started_us * 0x9e3779b97f4a7c15u >> 32);
     cluster->out.heap = &cluster->heap;
     cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
     if (!cluster->fingerprint || !ent_cluster_link_to(cluster, cluster->process)) {

@@ -1,15 +1,17 @@
-/* Replies between processes, and captures of a view that another process builds. */
+/* Replies between processes, the past of a ghost, and captures of a view that is built elsewhere.
+ */
 #include "mesh.h"
 #include "support/buffer.h"
 
 #include <entdef/capture.h>
 
-static const char schema[] = "@entity Hero {\n"
-                             "  at: vec3 @position @all_clients, hp: u32 @all_clients\n"
-                             "  gold: u32 @base_and_client\n"
-                             "  @method heal(n: u32) -> u32 @cell @exposed\n"
-                             "  @method earn(n: u32) -> u32 @base @exposed\n"
-                             "}";
+static const char schema[] =
+    "@entity Hero {\n"
+    "  at: vec3 @position @all_clients @history(20), hp: u32 @all_clients\n"
+    "  gold: u32 @base_and_client\n"
+    "  @method heal(n: u32) -> u32 @cell @exposed\n"
+    "  @method earn(n: u32) -> u32 @base @exposed\n"
+    "}";
 static const char *const fields[] = {"hp", "gold"};
 
 typedef struct listener {
@@ -104,6 +106,66 @@ START_TEST(a_caller_hears_that_the_entity_or_its_process_has_gone)
 }
 END_TEST
 
+static bool hold(const void *table, const ent_call *call)
+{
+    (void)table;
+    *(uint64_t *)call->context = call->ticket;
+    return true;
+}
+
+START_TEST(an_answer_to_a_process_that_has_started_again_is_not_taken_for_a_new_one)
+{
+    mesh *net = mesh_start_on(schema);
+    ent_id id = mesh_hero(net, WEST);
+    uint64_t ticket = 0, first = 0;
+    listener callers[2] = {0};
+    REQUIRE(!ent_world_add_handler(
+        net->nodes[WEST].world,
+        &(ent_handler){net->rig->schema->types[0], .run = hold, .context = &ticket}));
+    for (int life = 0; life < 2; life++) {
+        first = ticket;
+        mesh_kill(net, EAST);
+        mesh_boot(net, EAST);
+        ask_from(net, EAST, id, 0, &callers[life]);
+        mesh_play(net, 10);
+    }
+    ck_assert_ok(ent_entity_answer(mesh_find(net, WEST, id), 0, first, &(uint32_t){1}));
+    mesh_play(net, 10);
+    ck_assert_uint_eq(callers[1].count, 0);
+    ck_assert_ok(ent_entity_answer(mesh_find(net, WEST, id), 0, ticket, &(uint32_t){2}));
+    mesh_play(net, 10);
+    ck_assert_uint_eq(callers[1].values, 1);
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(a_ghost_has_a_past_that_does_not_slide_across_a_teleport)
+{
+    mesh *net = begin();
+    ent_id id = mesh_hero(net, WEST);
+    mesh_play(net, 5);
+    ent_entity *cell = mesh_find(net, WEST, id);
+    ck_assert_ok(mesh_ghosts(cell, EAST, 0));
+    mesh_play(net, 5);
+    move_to(cell, 1, 0);
+    mesh_play(net, 1);
+    ck_assert_ok(ent_entity_teleport(cell, 0, &(ent_vec3){2, 0, 0}));
+    mesh_play(net, 5);
+    const ent_entity *ghost = mesh_find(net, EAST, id);
+    uint32_t bit = (uint32_t)(ent_layout_find_property(ghost->type->layout, "at") -
+                              ghost->type->layout->properties),
+             seen = 0;
+    for (int halves = 0; halves < 20; halves++) {
+        ent_vec3 at;
+        ck_assert_ok(ent_entity_past(
+            ghost, bit, (double)ent_world_tick_count(ghost->world) - halves / 2.0, &at));
+        seen |= 1u << (int)(2 * at.x);
+    }
+    ck_assert_uint_eq(seen, 1 | 2 | 4 | 16); /* 0, 0.5, 1 and 2 */
+    mesh_stop(net);
+}
+END_TEST
+
 static void keep(void *context, const void *bytes, size_t size)
 {
     buffer_add_bytes(context, bytes, size);
@@ -154,6 +216,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_caller_hears_after_the_state_while_the_cell_moves, 0, 2);
     tcase_add_loop_test(tests, a_caller_hears_that_the_entity_or_its_process_has_gone, 0, 3);
     tcase_add_loop_test(tests, a_capture_starts_late_and_its_ticks_run_on_as_the_view_moves, 0, 2);
+    tcase_add_test(tests, an_answer_to_a_process_that_has_started_again_is_not_taken_for_a_new_one);
+    tcase_add_test(tests, a_ghost_has_a_past_that_does_not_slide_across_a_teleport);
     suite_add_tcase(suite, tests);
     return suite;
 }
