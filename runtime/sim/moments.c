@@ -96,6 +96,10 @@ static bool is_live(const arrival *self)
              was_creeping(self, alias)))
             return false;
     }
+    /* A teleport that changed nothing is told with the next change, which seems to come with it. */
+    if (self->actor->teleported_until > self->before->tick + 1 &&
+        self->actor->teleported_until < self->tick)
+        return false;
     return self->receiver == &client->tap && client->is_prompt && self->actor->entity &&
            !entry->is_parting && self->before->tick > entry->steady_since;
 }

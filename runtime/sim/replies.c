@@ -106,9 +106,9 @@ void ent_sim_follow_number(simulation *sim, const sim_call *call, const ent_enti
         uint32_t expected =
             call->number - actor->last_call - 1 < INT32_MAX ? call->number : actor->last_call;
         uint32_t found = *(const uint32_t *)ent_get(cell, property);
-        /* Its caller may not have been the owner when it arrived, and then it has no number. A
-         * cell that is ending may have lost the last one. */
-        if (!call->is_owed && (found == actor->last_call || found == call->number))
+        /* Its caller may not have been the owner when it arrived, and then it has no number. A base
+         * runs the last calls of a cell that has ended, and has not had that cell's number. */
+        if ((!call->is_owed && found == actor->last_call) || actor->cell.is_destroying)
             expected = found;
         if (found != expected)
             ent_sim_fail_count(sim, ENT_SIM_WRONG_TIME,
