@@ -242,8 +242,9 @@ static void take_values(sim_receiver *receiver, const sim_actor *actor, const en
             judge_received(receiver, actor, alias, value, hash);
         ent_sim_judge_moments(receiver, actor, alias);
         sim_held *held = &copy_of(receiver, actor)->values[alias];
-        *held = (sim_held){hash, receiver->sent->serial, receiver->sent->built_tick,
-                           .last = held->last};
+        *held =
+            (sim_held){hash, receiver->sent->serial, receiver->sent->built_tick, .last = held->last,
+                       .is_from_fragments = ent_sim_is_fragment(&receiver->sent->packet)};
         for (uint32_t lane = 0;
              sim_is_sampled(actor->info->visible[alias]) && lane < sim_lane_count(value.type);
              lane++)

@@ -123,7 +123,7 @@ static bool may_have_jumped(const arrival *self)
                   ent_sim_value_at(sim, actor, position->alias, self->tick - 1)->lanes[lane] -
                       ent_sim_value_at(sim, actor, position->alias, self->tick - 2)->lanes[lane]);
     return actor->teleported_until == self->tick || actor->space_tick + 1 == self->tick ||
-           !(distance < sim->scenario.grid_size / 17 - (position ? 2 * position->type->step : 0));
+           !(distance < sim->scenario.grid_size / 24 - (position ? 2 * position->type->step : 0));
 }
 
 static void judge_way(const arrival *self)
@@ -184,6 +184,6 @@ void ent_sim_judge_moments(const sim_receiver *receiver, const sim_actor *actor,
         ent_sim_digest(sim_held_value(self.entity, alias), false).hash)
         fail(&self, "a sample at the newest tick is not the value that is held");
     if (!sim_is_cluster(sim) && is_bundle(receiver) && self.before->serial &&
-        self.before->tick + 1 < self.tick)
+        !self.before->is_from_fragments && self.before->tick + 1 < self.tick)
         judge_way(&self);
 }

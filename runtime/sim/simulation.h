@@ -161,6 +161,7 @@ typedef struct sim_held {
     uint64_t tick;   /* in which that was built */
     uint64_t last;   /* the hash that it must have when its entity leaves; or zero */
     double lanes[SIM_MAX_VOLATILE_LANES]; /* of a value that can be sampled */
+    bool is_from_fragments; /* so it is of an earlier tick, and may have come at a later one */
 } sim_held;
 
 /* A value as a watcher has told of it: the hash of each item, or of all of it. */

@@ -192,6 +192,18 @@ START_TEST(a_call_to_all_from_before_the_handshake_is_not_made_up_for_later)
 }
 END_TEST
 
+START_TEST(those_in_no_space_are_not_seen_from_there)
+{
+    mesh *net = mesh_start_on(schema);
+    mesh_hero(net, WEST);
+    player *peer = mesh_connect(net, 0, (ent_witness_def){.radius = 50}, schema);
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){.space = ENT_NO_SPACE});
+    mesh_play(net, 8);
+    ck_assert_int_eq(peer->enters, 0);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("visibility");
@@ -202,6 +214,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_pets_new_owner_gets_nothing_that_was_for_the_last);
     tcase_add_test(tests, a_call_to_all_from_before_the_handshake_is_not_made_up_for_later);
     Suite *suite = suite_create("visibility");
+    tcase_add_test(tests, those_in_no_space_are_not_seen_from_there);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -212,7 +212,8 @@ static ent_status admit_all(ent_view *view, ent_viewer *viewer)
         status = ent_overrides_follow(view, viewer);
     if (!status && !ent_aoi_search(view, viewer, &are_new))
         status = ENT_ERR_MEMORY;
-    if (!status && viewer->found.count)
+    /* Those that are in no space are not together in one. */
+    if (!status && viewer->found.count && view->aoi.space != ENT_NO_SPACE)
         status = admit_found(view, viewer, are_new);
     if (!status && table->has_rules)
         status = admit_by_rules(view, viewer);
