@@ -85,7 +85,7 @@ void ent_sim_answer(simulation *sim, sim_call *call, const ent_call *handled)
     ent_bytes string = sim_is_string(value.type) ? ent_sim_string(value) : (ent_bytes){0};
     call->reply_hash = ent_sim_hash_unordered((sim_value){type, made});
     call->answered_tick = sim->tick;
-    sim->call_bytes += ent_sim_digest(value, false).bytes;
+    sim->call_bytes += (size_t)ent_sim_digest(value, false).bytes;
     uint32_t method = (uint32_t)(handled->method - handled->entity->type->layout->methods);
     ent_status status = ent_entity_answer(handled->entity, method, handled->ticket,
                                           sim_is_string(value.type) ? &string : value.at);
