@@ -136,11 +136,12 @@ ENT_INLINE ent_timing ent_update_timing(const ent_update *update)
     const ent_sync_entity *source = update->source;
     ent_timing timing = {.is_held_back = type->holds_back_motion};
     ent_field_timing all = {0, UINT32_MAX};
-    uint32_t reach = update->is_late ? UINT32_MAX : ENT_TIMING_REACH, teleport_tick;
-    if (ENT_UNLIKELY(!source->published)) {
-        teleport_tick = ent_teleport_tick(source->entity);
-    } else {
-        teleport_tick = ent_movement_of(type, source)->teleport_tick;
+    uint32_t reach = update->is_late ? UINT32_MAX : ENT_TIMING_REACH;
+    uint32_t teleport_tick = ENT_UNLIKELY(!source->published)
+                                 ? ent_teleport_tick(source->entity)
+                                 : ent_movement_of(type, source)->teleport_tick;
+    bool is_enter = update->wait == ENT_NEVER_SENT;
+    if (source->published && !is_enter) {
         for (uint32_t rest = update->header_fields; rest; rest &= rest - 1) {
             uint32_t which = ent_lowest_bit(rest);
             ent_timing_add(&all,
@@ -153,9 +154,8 @@ ENT_INLINE ent_timing ent_update_timing(const ent_update *update)
             all = ent_timing_add_listed(&copy, all);
         }
     }
-    bool is_enter = update->wait == ENT_NEVER_SENT;
     uint32_t teleport = (uint32_t)update->tick - teleport_tick + 1;
-    timing.rest = all.rest <= reach && !is_enter ? ent_timing_ticks(all.rest) : 0;
+    timing.rest = all.rest <= reach ? ent_timing_ticks(all.rest) : 0;
     timing.age = is_enter ? 0 : ent_timing_ticks(all.age);
     if (ENT_UNLIKELY(teleport_tick) && teleport <= (is_enter ? ENT_WINDOW : reach))
         timing.teleport = ent_timing_ticks(teleport);
