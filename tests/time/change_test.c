@@ -17,6 +17,8 @@ START_TEST(too_much_damage_leaves_nothing)
     ck_assert_uint_eq(duel_moth_get_frail_hp(moth), 0);
     ck_assert_ok(duel_health_set_hp(duel_health_of(duel_moth_entity(moth), 0), 50));
     ck_assert_uint_eq(duel_moth_get_frail_hp(moth), 5);
+    ck_assert_ok(duel_moth_set_age(moth, 1));
+    ck_assert_uint_eq(duel_moth_get_age(moth), INT64_MAX);
 
     ck_assert_ok(duel_runner_set_charge(game->own, INFINITY));
     ck_assert_status(duel_runner_set_charge(game->own, NAN), ENT_ERR_RANGE);

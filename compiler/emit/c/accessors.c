@@ -206,11 +206,26 @@ static const char *bound_text(const c_plan *plan, unsigned kind, ent_number boun
     return text_join(plan->memory, kind == ENT_KIND_F32 ? "(float)" : "(double)", "", text);
 }
 
+static uint64_t highest_of(const ent_type *type)
+{
+    return UINT64_MAX >> (64 - 8 * type->size + ent_kind_is_signed(type->scalar));
+}
+
+/* Sets $lane to what follows `value` for its nth number. False if it has no more. */
+static bool enter_lane(c_writer *out, const ent_type *type, uint32_t nth)
+{
+    static const char *const lanes[] = {".x", ".y", ".z", ".w"};
+    if (nth >= ent_type_lanes(type) || nth >= COUNT_OF(lanes))
+        return false;
+    c_set(out, "lane", type->kind == ENT_KIND_VECTOR ? lanes[nth] : "");
+    return true;
+}
+
 /* The test that an integer is outside the range, or NULL if none of its type can be. */
 static const char *integer_fault(const ent_type *type)
 {
     bool is_signed = ent_kind_is_signed(type->scalar);
-    uint64_t highest = UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    uint64_t highest = highest_of(type);
     bool has_min = type->min.u != (is_signed ? ~highest : 0), has_max = type->max.u != highest;
     if (has_min && has_max)
         return "value < $min || value > $max";
@@ -230,34 +245,26 @@ static const char *float_fault(const ent_type *type)
 
 static void put_range_check(c_writer *out, const c_plan *plan, const ent_type *type)
 {
-    static const char *const lanes[] = {".x", ".y", ".z", ".w"};
     const char *fault = ent_kind_is_float(type->scalar) ? float_fault(type) : integer_fault(type);
     if (!fault)
         return;
-    bool is_vector = type->kind == ENT_KIND_VECTOR;
     c_set(out, "min", bound_text(plan, type->scalar, type->min));
     c_set(out, "max", bound_text(plan, type->scalar, type->max));
     c_set_template(out, "fault", fault);
-    for (uint32_t i = 0; i < (is_vector ? type->count : 1) && i < COUNT_OF(lanes); i++)
-        C_PUT(out,
-              "    if ($fault)\n"
-              "        return ENT_ERR_RANGE;\n",
-              "lane", is_vector ? lanes[i] : "");
+    for (uint32_t i = 0; enter_lane(out, type, i); i++)
+        c_put(out, "    if ($fault)\n"
+                   "        return ENT_ERR_RANGE;\n");
 }
 
 static void put_clamp(c_writer *out, const c_plan *plan, const ent_type *type, ent_number min,
                       ent_number max)
 {
-    static const char *const lanes[] = {".x", ".y", ".z", ".w"};
-    bool is_vector = type->kind == ENT_KIND_VECTOR, is_float = ent_kind_is_float(type->scalar);
-    bool is_u64 = type->scalar == ENT_KIND_U64, is_i64 = type->scalar == ENT_KIND_I64;
-    bool has_min =
-        is_float ? !isinf(min.f) : !(is_u64 && !min.u) && min.i != (is_i64 ? INT64_MIN : INT64_MAX);
+    bool is_float = ent_kind_is_float(type->scalar), is_u64 = type->scalar == ENT_KIND_U64;
+    bool has_min = is_float ? !isinf(min.f) : min.i != (is_u64 ? 0 : INT64_MIN);
     bool has_max = is_float ? !isinf(max.f) : max.u != (is_u64 ? UINT64_MAX : INT64_MAX);
     c_set(out, "min", bound_text(plan, type->scalar, min));
     c_set(out, "max", bound_text(plan, type->scalar, max));
-    for (uint32_t i = 0; i < (is_vector ? type->count : 1) && i < COUNT_OF(lanes); i++) {
-        c_set(out, "lane", is_vector ? lanes[i] : "");
+    for (uint32_t i = 0; enter_lane(out, type, i); i++) {
         c_put(out,
               is_float ? "    if (value$lane != value$lane)\n        return ENT_ERR_RANGE;\n" : "");
         c_put(out, has_min ? "    if (value$lane < $min)\n        value$lane = $min;\n" : "");
@@ -277,7 +284,7 @@ static void put_widened_edit(const c_editor *at, const c_field *field)
 {
     const ent_type *type = field->table;
     bool is_signed = ent_kind_is_signed(type->kind);
-    uint64_t most = UINT64_MAX >> (64 - 8 * type->size + is_signed);
+    uint64_t most = highest_of(type);
     C_PUT(at->out, "static inline ent_status `$owner_set_$stem`($self, int64_t value)\n", "held",
           field->type->name);
     if (at->is_inherited) {
