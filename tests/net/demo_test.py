@@ -81,11 +81,15 @@ def test_plain_text_shows_each_tick_and_ends_with_a_match():
     assert re.fullmatch(r"The clients played through [1-9]\d* calls\.", lines[-3])
     assert len(ticks) > 300 and ticks == list(range(1, len(ticks) + 1))
     assert re.fullmatch(MATCH % "3 clients", lines[-1])
-    later = "\n".join(lines[50:])
+    assert "\033" not in done.stdout and not done.stderr
+
+
+def test_every_kind_of_change_is_shown():
+    # The clients race for the chests, and the one that is shown wins about one in 80 ticks.
+    later = "\n".join(play("--ticks=1500").stdout.splitlines()[50:])
     for name in ["Body.position", "Health.hp", "Inventory.stacks", "Inventory.coins", "kills",
                  "is_sneaking", "is_open", "coins", "bites"]:
         assert f" {name} " in later, name
-    assert "\033" not in done.stdout and not done.stderr
 
 
 def test_many_clients_match_under_heavy_loss():
