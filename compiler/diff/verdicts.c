@@ -64,7 +64,7 @@ diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_
         return (diff_verdict){GRADE_STRANDED, "its values are kept aside, and no longer loaded"};
     ent_mismatch mismatch = ent_type_mismatch(&state->names, field->type, heir->type);
     bool clashes = can_clash(state, pair, field, heir);
-    if (mismatch.losses & ENT_LOSS_REFUSED)
+    if (mismatch.losses & ENT_LOSS_TYPE)
         return (diff_verdict){GRADE_REFUSED, explain(state, &mismatch)};
     if (mismatch.losses & ENT_LOSS_CHECKED)
         return (diff_verdict){GRADE_REFUSED_IF,

@@ -10,6 +10,10 @@ static const struct {
     {ONE("u8"), "200", ONE("i16"), "x", "200"},
     {ONE("i32"), "-7", ONE("f64"), "x", "-7"},
     {ONE("f32"), "0.5", ONE("optional<f64>"), "x", "0.5"},
+    {ONE("f32"), "\"-inf\"", ONE("f64"), "x", "\"-inf\""},
+    {ONE("u32"), "4294967295", ONE("f64"), "x", "4294967295"},
+    {ONE("map<u8, str<1>, 1>"), "{\"7\":\"a\"}", ONE("map<i64, optional<str>>"), "x",
+     "{\"7\":\"a\"}"},
     {ONE("str<2>"), "\"ab\"", ONE("str"), "x", "\"ab\""},
     {ONE("array<u8, 2>"), "[1,2]", ONE("array<u16, 3>"), "x", "[1,2,0]"},
     {ONE("array<u8, 2>"), "[1,2]", ONE("list<u8, 2>"), "x", "[1,2]"},
@@ -38,6 +42,9 @@ START_TEST(a_compatible_change_carries_the_value_over)
     ck_assert_str_eq(vault_get(db, vault_load(db, 1), accepted[_i].field), accepted[_i].expected);
     vault_open(db, NULL);
     ck_assert_str_eq(vault_sql(db, "SELECT version FROM entdef_schemas ORDER BY 1"), "1 2");
+    /* And the server can be rolled back. */
+    vault_open(db, accepted[_i].before);
+    ck_assert_str_eq(vault_get(db, vault_load(db, 1), "x"), accepted[_i].value);
     vault_stop(db);
 }
 END_TEST
@@ -45,13 +52,24 @@ END_TEST
 static const struct {
     const char *before, *value, *after, *words;
 } refused[] = {
-    {ONE("i64"), "1", ONE("i32"), "Hero.x could lose saved data: i64 does not fit i32"},
-    {ONE("i8"), "1", ONE("u64"), "i8 does not fit u64"},
+    {ONE("i8"), "1", ONE("u64"), "Hero.x could lose saved data: i8 does not fit u64"},
     {ONE("i32"), "1", ONE("f32"), "i32 does not fit f32"},
-    {ONE("str"), "\"\"", ONE("str<9>"), "an unbounded length does not fit 9"},
-    {ONE("optional<u8>"), "1", ONE("u8"), "an optional does not fit u8"},
-    {"@struct S { a: u16 }\n" ONE("list<S>"), "[]", "@struct S { a: u8 }\n" ONE("list<S>"),
-     "Hero.x[].a could lose"},
+    {ONE("i64"), "2147483648", ONE("i32"), "entity 1: the value does not fit i32"},
+    {ONE("i16"), "-1", ONE("u8"), "the value does not fit u8"},
+    {ONE("u64"), "18446744073709551615", ONE("u32"), "the value does not fit u32"},
+    {ONE("f64"), "0.1", ONE("f32"), "the value does not fit f32"},
+    {ONE("f64"), "1e300", ONE("f32"), "the value does not fit f32"},
+    {ONE("f64"), "0.5", ONE("i32"), "the value does not fit i32"},
+    {ONE("f64"), "1e30", ONE("u32"), "the value does not fit u32"},
+    {ONE("f32"), "\"nan\"", ONE("i16"), "the value does not fit i16"},
+    {ONE("str"), "\"abc\"", ONE("str<2>"), "a length of 3 does not fit 2"},
+    {ONE("list<u8>"), "[1]", ONE("array<u8, 2>"), "a length of 1 does not fit 2"},
+    {ONE("array<u8, 4>"), "[1,2,3,0]", ONE("array<u8, 2>"), "a length of 3 does not fit 2"},
+    {ONE("map<u16, u8>"), "{\"1\":1,\"2\":2}", ONE("map<u16, u8, 1>"), "a length of 2"},
+    {ONE("map<u16, u8>"), "{\"256\":1}", ONE("map<u8, u8>"), "Hero.x[key] would lose"},
+    {ONE("optional<u8>"), "null", ONE("u8"), "none does not fit u8"},
+    {"@struct S { a: u16 }\n" ONE("list<S>"), "[{\"a\":256}]",
+     "@struct S { a: u8 }\n" ONE("list<S>"), "Hero.x[].a would lose"},
     {ONE("u8"), "6", ONE("u8 @range(0, 5)"), "Hero.x would lose the saved data of entity 1"},
     {"@enum E: u8 { a, b }\n" ONE("map<E, u8>"), "{\"b\":1}",
      "@enum E: u8 { a }\n" ONE("map<E, u8>"),
@@ -110,14 +128,14 @@ START_TEST(a_removed_field_comes_back_with_its_latest_value)
         "300 8");
     set_number(vault_load(db, 1), "y", 301);
     vault_open(db, HERO(""));
-    /* A field that returns too narrow starts afresh, and the old values stay where they are. */
+    /* A value that no longer fits stays where it is, and its field starts afresh. */
     vault_open(db, HERO("y: u8 @persistent"));
     ck_assert_str_eq(
-        vault_sql(db, "SELECT y FROM \"Hero\"; SELECT value FROM entdef_kept ORDER BY entity_id"),
-        "0 0 301 8");
+        vault_sql(db, "SELECT y FROM \"Hero\" ORDER BY entity_id; SELECT value FROM entdef_kept"),
+        "0 8 301");
     ck_assert_ok(ent_store_delete(db->store, 1));
     ck_assert_ok(vault_save(db));
-    ck_assert_str_eq(vault_sql(db, "SELECT value FROM entdef_kept"), "8");
+    ck_assert_str_eq(vault_sql(db, "SELECT value FROM entdef_kept"), "");
     vault_stop(db);
 }
 END_TEST

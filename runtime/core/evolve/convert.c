@@ -105,7 +105,7 @@ static ent_status convert_items(ent_names *names, ent_heap *heap, const ent_type
                                 const ent_type *from, const void *source)
 {
     ent_children had = ent_children_of(from, source);
-    size_t shape = to->kind == ENT_KIND_ARRAY && had.count < to->count ? to->count : had.count;
+    size_t shape = to->kind == ENT_KIND_ARRAY ? to->count : had.count;
     if (to->kind == ENT_KIND_VARIANT) {
         const ent_member *given = &from->members[had.arm], *matched = given;
         const ent_member *arm = ent_match_or_fall_back(names, from, &matched, to);
@@ -133,7 +133,11 @@ ent_status ent_value_convert(ent_names *names, ent_heap *heap, const ent_type *t
         value = ent_children_of(to, value).memory;
         to = to->item;
     }
-    if (!ent_kinds_fit(from, to))
+    if (ent_leaves_optional(from, to)) {
+        source = ent_children_of(from, source).memory;
+        from = from->item;
+    }
+    if (!ent_kinds_fit(from, to) && !ent_kinds_fit(to, from))
         return ENT_ERR_INCOMPATIBLE;
     if (to->kind == ENT_KIND_STRUCT)
         return convert_struct(names, heap, to, value, from, source);
@@ -148,7 +152,7 @@ ent_status ent_value_convert(ent_names *names, ent_heap *heap, const ent_type *t
 
     if (to->kind == from->kind) {
         memcpy(value, source, to->size);
-    } else if (ent_kind_is_float(to->kind)) {
+    } else if (ent_kind_is_float(to->kind) || ent_kind_is_float(from->kind)) {
         ent_lane_store(to, value, 0, ent_lane_load(from, source, 0));
     } else {
         ent_scalar_store(value, ent_integer_load(from, source).u, to->size);

@@ -26,16 +26,17 @@ uint32_t ent_match(ent_names *names, ent_name_list from, uint32_t index, ent_nam
 
 /* What can be lost by reading a value as another type. */
 enum {
-    ENT_LOSS_FIELD = 1,    /* a struct's field that the reader lacks is skipped */
-    ENT_LOSS_MEMBER = 2,   /* the reader lacks a member or arm */
-    ENT_LOSS_RANGE = 4,    /* a number may lie outside the reader's @range */
-    ENT_LOSS_FALLBACK = 8, /* a client lacks a member or arm, and all of its fallbacks */
-    ENT_LOSS_BOUND = 16,   /* the reader's bound is lower */
-    ENT_LOSS_TYPE = 32,    /* the reader's type is narrower, or of another kind */
-    /* Clients and databases refuse these. A client carries on with the others. */
-    ENT_LOSS_REFUSED = ENT_LOSS_FALLBACK | ENT_LOSS_BOUND | ENT_LOSS_TYPE,
+    ENT_LOSS_FIELD = 1,      /* a struct's field that the reader lacks is skipped */
+    ENT_LOSS_MEMBER = 2,     /* the reader lacks a member or arm */
+    ENT_LOSS_RANGE = 4,      /* a number may lie outside the reader's @range */
+    ENT_LOSS_FALLBACK = 8,   /* a client lacks a member or arm, and all of its fallbacks */
+    ENT_LOSS_BOUND = 16,     /* the reader's bound is lower */
+    ENT_LOSS_NARROWING = 32, /* the reader's type is one that would widen to the writer's */
+    ENT_LOSS_TYPE = 64,      /* it is of another kind. A database refuses this one alone */
+    /* A client is refused for these, and carries on with the others. */
+    ENT_LOSS_REFUSED = ENT_LOSS_FALLBACK | ENT_LOSS_BOUND | ENT_LOSS_NARROWING | ENT_LOSS_TYPE,
     /* A database refuses these if a saved value suffers one. It keeps skipped fields aside. */
-    ENT_LOSS_CHECKED = ENT_LOSS_MEMBER | ENT_LOSS_RANGE
+    ENT_LOSS_CHECKED = ENT_LOSS_MEMBER | ENT_LOSS_RANGE | ENT_LOSS_BOUND | ENT_LOSS_NARROWING
 };
 
 typedef struct ent_mismatch {
@@ -52,7 +53,8 @@ ent_mismatch ent_type_mismatch(ent_names *names, const ent_type *from, const ent
 /* The same for what a server sends to a client, which alone can have ENT_LOSS_FALLBACK. One `names`
  * must not be asked both questions about the same two types in the same order. */
 ent_mismatch ent_sent_mismatch(ent_names *names, const ent_type *server, const ent_type *client);
-/* Which of ENT_LOSS_CHECKED one value suffers. The two types must have none of ENT_LOSS_REFUSED. */
+/* Which of ENT_LOSS_CHECKED one value suffers. It needs `names`, and two types that do not have
+ * ENT_LOSS_TYPE. */
 ent_mismatch ent_value_mismatch(ent_names *names, const ent_type *from, const void *value,
                                 const ent_type *to);
 

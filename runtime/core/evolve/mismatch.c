@@ -3,6 +3,8 @@
 
 #include "value/map.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 
 typedef struct comparison {
@@ -156,9 +158,16 @@ static void compare(comparison *state, const ent_type *from, const ent_type *to)
 {
     if (ent_becomes_optional(from, to))
         to = to->item;
+    if (ent_leaves_optional(from, to)) {
+        lose(state, ENT_LOSS_NARROWING, kind_name(from), "does not fit ", kind_name(to));
+        from = from->item;
+    }
     if (!ent_kinds_fit(from, to)) {
-        lose(state, ENT_LOSS_TYPE, kind_name(from), "does not fit ", kind_name(to));
-        return;
+        bool is_narrower = ent_kinds_fit(to, from);
+        lose(state, is_narrower ? ENT_LOSS_NARROWING : ENT_LOSS_TYPE, kind_name(from),
+             "does not fit ", kind_name(to));
+        if (!is_narrower)
+            return;
     }
     if (to->flags & ENT_TYPE_RANGED)
         compare_ranges(state, from, to);
@@ -212,6 +221,46 @@ static const ent_member *require_member(comparison *state, const ent_type *from,
     return has;
 }
 
+/* Whether a number comes back from a narrower type as it was. */
+static bool number_fits(const ent_type *from, const void *value, const ent_type *to)
+{
+    double real = ent_lane_load(from, value, 0), most = to->kind == ENT_KIND_F32 ? FLT_MAX : 0x1p62;
+    if (!isfinite(real))
+        return to->kind == ENT_KIND_F32;
+    if (ent_kind_is_float(from->kind) && (real > most || real < -most))
+        return false;
+    uint64_t narrow;
+    ent_value_convert(NULL, NULL, to, &narrow, from, value);
+    return ent_lane_load(to, &narrow, 0) == real;
+}
+
+/* Whether an array's item is what growing the array would have put there. */
+static bool is_padding(ent_names *names, const ent_type *from, const void *item, const ent_type *to)
+{
+    ent_temporary given = {0}, usual = {0};
+    bool is_usual = !ent_temporary_init(&given, names->heap, to) &&
+                    !ent_temporary_init(&usual, names->heap, to) &&
+                    !ent_value_convert(names, names->heap, to, given.value, from, item) &&
+                    !ent_value_init(names->heap, to, usual.value) &&
+                    ent_value_equal(to, given.value, usual.value);
+    ent_temporary_fini(&given, names->heap);
+    ent_temporary_fini(&usual, names->heap);
+    return is_usual;
+}
+
+static bool length_survives(comparison *state, const ent_type *from, uint32_t length,
+                            const ent_type *to)
+{
+    bool must_fill = from->kind == ENT_KIND_LIST && to->kind == ENT_KIND_ARRAY;
+    if (must_fill ? length == to->count : !to->count || length <= to->count)
+        return true;
+    char had[32], has[16];
+    snprintf(had, sizeof had, "a length of %lu", (unsigned long)length);
+    snprintf(has, sizeof has, "%lu", (unsigned long)to->count);
+    lose(state, ENT_LOSS_BOUND, had, "does not fit ", has);
+    return false;
+}
+
 static bool scalar_survives(comparison *state, const ent_type *from, const void *value,
                             const ent_type *to)
 {
@@ -219,6 +268,12 @@ static bool scalar_survives(comparison *state, const ent_type *from, const void 
         from->kind == ENT_KIND_ENUM ? ent_enum_member(from, ent_integer_load(from, value)) : NULL;
     if (had)
         return require_member(state, from, had, to) != NULL;
+    if (from->kind == ENT_KIND_STR || from->kind == ENT_KIND_BYTES)
+        return length_survives(state, from, ent_string_view(from, value).size, to);
+    if (!ent_kinds_fit(from, to) && !number_fits(from, value, to)) {
+        lose(state, ENT_LOSS_NARROWING, "the value", "does not fit ", kind_name(to));
+        return false;
+    }
     uint64_t number[8]; /* room for a mat4 */
     if (!(to->flags & ENT_TYPE_RANGED) ||
         (!ent_value_convert(NULL, NULL, to, number, from, value) &&
@@ -255,11 +310,22 @@ static bool survives(comparison *state, const ent_type *from, const void *value,
     if (!ent_type_is_composite(from))
         return scalar_survives(state, from, value, to);
     ent_children children = ent_children_of(from, value);
+    if (ent_leaves_optional(from, to)) {
+        if (!children.count)
+            lose(state, ENT_LOSS_NARROWING, "none", "does not fit ", kind_name(to));
+        return children.count && survives(state, from->item, children.memory, to);
+    }
     bool is_whole = from->kind != ENT_KIND_VARIANT ||
                     require_member(state, from, &from->members[children.arm], to);
     for (uint32_t i = 0; i < children.count && is_whole; i++)
         is_whole = child_survives(state, from, &children, i, to);
-    return is_whole;
+    if (!is_whole || !from->item || from->kind == ENT_KIND_OPTIONAL)
+        return is_whole;
+    uint32_t length = children.count;
+    while (from->kind == ENT_KIND_ARRAY && to->kind == ENT_KIND_ARRAY && length > to->count &&
+           is_padding(state->names, from->item, ent_child(&children, length - 1), to->item))
+        length--;
+    return length_survives(state, from, length, to);
 }
 
 ent_mismatch ent_value_mismatch(ent_names *names, const ent_type *from, const void *value,

@@ -121,7 +121,7 @@ static ent_status convert(const restoration *state, const candidate *entry, void
     const ent_type *from = entry->property->type, *to = entry->heir->property->type;
     ent_temporary kept;
     *fits = false;
-    if (entry->losses & ENT_LOSS_REFUSED)
+    if (entry->losses & ENT_LOSS_TYPE)
         return ENT_OK;
     if (ent_temporary_init(&kept, &db->heap, from))
         return ent_store_fail_memory(&db->error);

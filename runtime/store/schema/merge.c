@@ -22,6 +22,8 @@ static const ent_type *former_part(place at, const ent_children *children, uint3
     const ent_type *type = at.type;
     if (ent_becomes_optional(former, type))
         return former;
+    if (ent_leaves_optional(former, type))
+        former = former->item;
     if (!type->members)
         return former->item;
     const ent_member *member = &type->members[children->members ? index : children->arm];

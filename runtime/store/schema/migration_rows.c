@@ -74,7 +74,7 @@ static ent_status plan_route(ent_schema_migration *state, const ent_saved_type *
             continue;
         ent_mismatch mismatch =
             ent_type_mismatch(&state->db->names, had->property->type, has->property->type);
-        if (mismatch.losses & ENT_LOSS_REFUSED)
+        if (mismatch.losses & ENT_LOSS_TYPE)
             return ent_store_fail(&state->db->error, ENT_ERR_INCOMPATIBLE,
                                   "%s.%s%s could lose saved data: %s", way->heir->view.name,
                                   has->property->name, mismatch.path, mismatch.reason);
