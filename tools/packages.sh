@@ -27,6 +27,7 @@
     )
     TEST_NEEDS=(
         "${CLUSTER_NEEDS[@]}"
+        pgbouncer:file=/usr/sbin/pgbouncer
         check:pc=check
         g++:g++
         clang:clang

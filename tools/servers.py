@@ -1,4 +1,4 @@
-"""Private PostgreSQL and NATS servers, for tests and demos.
+"""Private PostgreSQL, PgBouncer and NATS servers, for tests and demos.
 
     with servers.postgres() as database, servers.nats() as broker:
         play(database.location, broker.location)
@@ -18,7 +18,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,7 @@ class Server:
         self._crash = crash
         self._command: list[str] = []
         self._ready_text = b""
+        self._password = ""
         self._account: dict[str, Any] = {}
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -81,9 +82,14 @@ class Server:
         self.start()
 
     def send_signal(self, number: signal.Signals) -> None:
-        """To its first process, if it runs: SIGSTOP stalls a NATS server until SIGCONT."""
-        if self._process:
-            self._process.send_signal(number)
+        """To its first process and that one's children: SIGSTOP stalls it until SIGCONT."""
+        if not self._process:
+            return
+        self._process.send_signal(number)
+        pid = self._process.pid
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text("ascii").split():
+            with suppress(ProcessLookupError):
+                os.kill(int(child), number)
 
     def _spawn(self, command: Sequence[str]) -> subprocess.Popen[bytes]:
         with self.log.open("ab") as log:
@@ -159,13 +165,47 @@ def postgres(**settings: str) -> Iterator[Server]:
         server._give_up_root()
         server._run([postgres_program("initdb"), "--pgdata=data", "--username=entdef", "--auth=md5",
                      "--pwfile=password", "--encoding=UTF8", "--locale=C", "--no-sync"])
-        settings = {"fsync": "off", **settings, "listen_addresses": HOST, "port": str(server.port),
-                    "unix_socket_directories": ""}
-        server._command = [postgres_program("postgres"), "-D", "data"]
-        server._command += [f"--{name}={value}" for name, value in settings.items()]
-        server._ready_text = b"ready to accept connections"
-        server.location = (f"host={HOST} hostaddr={HOST} port={server.port} dbname=postgres "
-                           f"user=entdef password={password} sslmode=disable gssencmode=disable")
+        _start_postgres(server, password, settings)
+        yield server
+
+
+def _start_postgres(server: Server, password: str, settings: dict[str, str]) -> None:
+    settings = {"fsync": "off", **settings, "listen_addresses": HOST, "port": str(server.port),
+                "unix_socket_directories": ""}
+    server._command = [postgres_program("postgres"), "-D", "data"]
+    server._command += [f"--{name}={value}" for name, value in settings.items()]
+    server._ready_text = b"database system is ready to accept"
+    server._password = password
+    server.location = (f"host={HOST} hostaddr={HOST} port={server.port} dbname=postgres "
+                       f"user=entdef password={password} sslmode=disable gssencmode=disable")
+    server.start()
+
+
+@contextmanager
+def postgres_replica(primary: Server) -> Iterator[Server]:
+    """A standby that streams from `primary`, which does not wait for it."""
+    with _server("replica", signal.SIGQUIT) as server:
+        server._give_up_root()
+        server._run([postgres_program("pg_basebackup"), "--pgdata=data", "--write-recovery-conf",
+                     "--checkpoint=fast", "--no-sync", f"--dbname={primary.location}"])
+        _start_postgres(server, primary._password, {})
+        yield server
+
+
+@contextmanager
+def pgbouncer(database: Server) -> Iterator[Server]:
+    """A pooler in session mode, which ignores `options` as it is often told to."""
+    with _server("pgbouncer", signal.SIGKILL) as server:
+        (server.folder / "users").write_text(f'"entdef" "{database._password}"\n', "ascii")
+        (server.folder / "pgbouncer.ini").write_text(
+            f"[databases]\npostgres = host={HOST} port={database.port}\n[pgbouncer]\n"
+            f"listen_addr = {HOST}\nlisten_port = {server.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\nignore_startup_parameters = options\n",
+            "ascii")
+        server._give_up_root()
+        server._command = [_find("pgbouncer", [Path("/usr/sbin")], "pgbouncer"), "pgbouncer.ini"]
+        server._ready_text = b"process up"
+        server.location = f"{database.location} port={server.port}"
         server.start()
         yield server
 

@@ -1,5 +1,6 @@
 /* Attaches a cluster to its world, and moves messages between links and their handlers. */
 #include "cluster/calls/answers.h"
+#include "cluster/calls/locator.h"
 #include "cluster/entity/cell.h"
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/client_proxy.h"
@@ -144,6 +145,9 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_VIEW_RETURN] = ent_cluster_on_view_return,
         [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
         [ENT_CLUSTER_VIEW_STOPPED] = ent_cluster_on_view_stopped,
+        [ENT_CLUSTER_BASES] = ent_cluster_on_bases,
+        [ENT_CLUSTER_WHERE] = ent_cluster_on_where,
+        [ENT_CLUSTER_WHEREABOUTS] = ent_cluster_on_whereabouts,
     };
     ent_message message = {.from = from, .in = ent_reader_of(bytes, size)};
     message.in.max_value_bytes = cluster->def.max_queued_bytes;
@@ -247,6 +251,7 @@ static ent_status play(ent_cluster_hooks *hooks)
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_cluster_check_links(cluster);
     ent_cluster_check_deadlines(cluster);
+    ent_locator_play(cluster);
     ent_witness *witness;
     for (uint32_t i = 0; (witness = ent_handoff_witness(cluster->world, i)); i++)
         ent_client_proxy_follow(cluster, witness);
@@ -279,6 +284,7 @@ static ent_status on_tick(void *context, ent_entity *const *changes, size_t coun
         if (tracked && tracked->entity == changes[i])
             on_change(cluster, tracked);
     }
+    ent_locator_end_tick(cluster, changes, count);
     ent_answers_send(cluster);
     ent_view_links_send_fences(cluster);
     ent_broadcast_trim_log(cluster);
@@ -306,6 +312,7 @@ static void destroy(ent_cluster_hooks *hooks)
 {
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_heap *heap = &cluster->heap;
+    ent_locator_destroy(cluster);
     while (cluster->view_links.count)
         ent_view_link_free(cluster->view_links.items[0]);
     while (cluster->entities.count)
@@ -347,6 +354,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     cluster->hooks = (ent_cluster_hooks){ent_cluster_route,
                                          ent_cluster_send_to_clients,
                                          ent_cluster_owner_epoch,
+                                         ent_placement_space,
                                          play,
                                          forget,
                                          destroy};
@@ -359,7 +367,9 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     world->replies.last_number = (uint32_t)(def.started_us * 0x9e3779b97f4a7c15u >> 32);
     cluster->out.heap = &cluster->heap;
     cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
-    if (!cluster->fingerprint || !ent_cluster_link_to(cluster, cluster->process)) {
+    cluster->locator = ent_locator_create(&cluster->heap);
+    if (!cluster->fingerprint || !cluster->locator ||
+        !ent_cluster_link_to(cluster, cluster->process)) {
         destroy(&cluster->hooks);
         return NULL;
     }

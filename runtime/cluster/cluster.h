@@ -10,6 +10,7 @@
 #include "world/lifecycle.h"
 
 typedef struct ent_cluster_entity ent_cluster_entity;
+typedef struct ent_locator ent_locator;
 
 /* Recent calls to all who see an entity. */
 typedef struct ent_broadcast_log {
@@ -40,6 +41,7 @@ struct ent_cluster {
     ENT_ARRAY(ent_id) watched; /* with room for every cluster entity: those with a deadline */
 
     ent_broadcast_log log;
+    ent_locator *locator;
 
     ENT_ARRAY(struct ent_view_link *) view_links;
     ent_table proxy_by_view;

@@ -4,6 +4,7 @@
  * before it takes a silent cell's place, so that the two do not write at once. */
 #include "loss.h"
 #include "cluster/calls/answers.h"
+#include "cluster/calls/locator.h"
 #include "cluster/entity/cell.h"
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/remote_witness.h"
@@ -64,6 +65,7 @@ void ent_cluster_lose_link(ent_cluster *cluster, ent_link *link, ent_status why,
     uint16_t process = link->process;
     ent_link_reset(link, &cluster->heap, ++cluster->serial);
     ent_answers_lose(cluster, process);
+    ent_locator_lose(cluster, process);
     ent_view_links_lose(cluster, process);
     for (uint32_t i = cluster->entities.count; i--;) {
         if (i < cluster->entities.count)

@@ -3,6 +3,7 @@ modules += {'cluster': {
   'sources': files(
     'calls/answers.c',
     'calls/broadcast.c',
+    'calls/locator.c',
     'calls/owner_calls.c',
     'calls/routing.c',
     'cluster.c',

@@ -116,6 +116,7 @@ entdef_sources = files(
   'world/pool.c',
   'world/registry.c',
   'world/reply.c',
+  'world/review.c',
   'world/serializers.c',
   'world/slot_set.c',
   'world/storage.c',

@@ -57,6 +57,7 @@ void ent_script_close(ent_script *script)
     *link = script->attachment.next;
     ent_script_unregister(script);
     ent_script_forget_asks(script);
+    ent_script_forget_loads(script);
     /* Freeing it reads the schema, which may not outlive the world. */
     ent_temporary_fini(&script->swap.old, &script->heap);
     script->swap.old.value = NULL;

@@ -50,7 +50,7 @@ struct ent_script {
     ENT_ARRAY(ent_sight) sights;
     uint32_t list_count; /* how many lists those have been used for */
     struct ent_callback *callbacks;
-    ENT_ARRAY(struct ent_hearer *) hearers; /* for replies */
+    ENT_ARRAY(struct ent_hearer *) hearers; /* for replies and loads */
     struct ent_hearer *spare_hearers;
     uint32_t writes;
     ent_half_swap swap;
@@ -212,6 +212,8 @@ bool ent_script_remove(ent_run *run, const ent_proxy *proxy, const ent_datum *ke
 
 /* Those who wait for a reply will not hear. */
 void ent_script_forget_asks(ent_script *script);
+/* saves.c: nor will those who wait for a load. */
+void ent_script_forget_loads(ent_script *script);
 void ent_script_free_hearers(ent_script *script);
 /* With one more argument than a method with a reply has, that is the function which hears it. */
 bool ent_script_call(ent_run *run, const ent_proxy *method, const ent_datum *arguments,

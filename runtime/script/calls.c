@@ -2,14 +2,6 @@
 #include "functions.h"
 #include "reads.h"
 
-/* Holds the function that one ask waits with. It then serves another, so that the language keeps no
- * more functions than have waited at once. */
-typedef struct ent_hearer {
-    ent_script *script;
-    uint32_t function;
-    struct ent_hearer *next_spare;
-} ent_hearer;
-
 static const ent_method *method_of(const ent_proxy *method)
 {
     return &method->entity_type->layout->methods[method->index];
@@ -17,7 +9,7 @@ static const ent_method *method_of(const ent_proxy *method)
 
 /* ---- Hearing ---- */
 
-static void make_spare(ent_hearer *hearer)
+void ent_hearer_spare(ent_hearer *hearer)
 {
     hearer->next_spare = hearer->script->spare_hearers;
     hearer->script->spare_hearers = hearer;
@@ -33,6 +25,16 @@ static const char *failure_word(ent_status status)
 
 /* The binding may be gone when the function returns. It is on the language's stack before the
  * hearer can be given another. */
+void ent_hearer_run(ent_hearer *hearer, ent_invocation *invocation)
+{
+    ent_script *script = hearer->script;
+    invocation->function = hearer->function;
+    invocation->self.script = script;
+    invocation->has_no_self = true;
+    ent_hearer_spare(hearer);
+    script->language->invoke(script, invocation);
+}
+
 static void hear(const ent_reply *reply)
 {
     ent_hearer *hearer = reply->context;
@@ -42,19 +44,14 @@ static void hear(const ent_reply *reply)
         data[1] = ent_datum_of_text(failure_word(reply->status));
     else
         data[0] = ent_script_load(script, reply->method->reply->members[0].type, reply->value);
-    ent_invocation invocation = {.function = hearer->function,
-                                 .self.script = script,
-                                 .entity = ent_world_find(script->def.world, reply->id),
-                                 .kind = "reply of",
-                                 .name = reply->method->name,
-                                 .data = data,
-                                 .has_no_self = true,
-                                 .argument_count = 2};
-    make_spare(hearer);
-    script->language->invoke(script, &invocation);
+    ent_hearer_run(hearer, &(ent_invocation){.entity = ent_world_find(script->def.world, reply->id),
+                                             .kind = "reply of",
+                                             .name = reply->method->name,
+                                             .data = data,
+                                             .argument_count = 2});
 }
 
-static ent_hearer *take_hearer(ent_run *run, const ent_datum *function)
+ent_hearer *ent_hearer_take(ent_run *run, const ent_datum *function)
 {
     ent_script *script = run->script;
     ent_hearer *hearer = script->spare_hearers;
@@ -70,7 +67,7 @@ static ent_hearer *take_hearer(ent_run *run, const ent_datum *function)
     }
     hearer->function = script->language->keep(run, function, hearer->function);
     if (!hearer->function)
-        make_spare(hearer);
+        ent_hearer_spare(hearer);
     return hearer->function ? hearer : NULL;
 }
 
@@ -115,7 +112,7 @@ static bool post_answer(ent_run *run, const sending *self, const void *value)
 static bool post(ent_run *run, const sending *self, const void *const *values)
 {
     const ent_proxy *method = self->method;
-    ent_hearer *hearer = self->on_reply ? take_hearer(run, self->on_reply) : NULL;
+    ent_hearer *hearer = self->on_reply ? ent_hearer_take(run, self->on_reply) : NULL;
     if ((self->on_reply && !hearer) || !ent_script_is_open(run, run->script))
         return false;
     if (self->is_answer)
@@ -127,7 +124,7 @@ static bool post(ent_run *run, const sending *self, const void *const *values)
                : ent_world_call(world, method->entity_type, method->id, (uint32_t)method->index,
                                 method->reach, values);
     if (status && hearer)
-        make_spare(hearer);
+        ent_hearer_spare(hearer);
     if (status != ENT_ERR_NOT_FOUND)
         return ent_script_check(run, method, status);
     return ent_proxy_entity(run, method) &&

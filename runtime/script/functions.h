@@ -19,7 +19,24 @@ bool ent_script_append_matches(ent_run *run, void *found, ent_proxy proxy,
 
 /* calls.c */
 
+/* Holds the function that waits for one reply or load. It then serves another, so that the language
+ * keeps no more functions than have waited at once. */
+typedef struct ent_hearer {
+    ent_script *script;
+    uint32_t function;
+    struct ent_hearer *next_spare;
+} ent_hearer;
+
+ent_hearer *ent_hearer_take(ent_run *run, const ent_datum *function);
+void ent_hearer_spare(ent_hearer *hearer);
+/* Calls its function with the invocation's `data`, and makes it spare. */
+void ent_hearer_run(ent_hearer *hearer, ent_invocation *invocation);
 ent_script_body ent_script_answer, ent_script_reply, ent_script_ticket;
+
+/* saves.c */
+
+ent_script_body ent_script_store_add, ent_script_store_delete, ent_script_store_find,
+    ent_script_store_list, ent_script_store_load, ent_script_store_load_by;
 
 /* searches.c */
 
@@ -28,6 +45,8 @@ bool ent_script_optional_float(ent_run *run, const ent_datum *datum, float *numb
 bool ent_script_place_in(ent_run *run, const ent_datum *datum, float height, ent_viewpoint *place);
 ent_entity **ent_script_reserve_found(ent_run *run, size_t count);
 void *ent_script_give_found(ent_run *run, size_t count, const ent_component *component);
+/* The same of its `listed`, in which one with no type stands for its id. */
+void *ent_script_give_listed(ent_run *run, size_t count, const ent_component *component);
 ent_script_body ent_script_nearest, ent_script_within, ent_script_within_box;
 
 /* views.c */

@@ -28,6 +28,7 @@ script_sources = files(
   'names.c',
   'places.c',
   'reads.c',
+  'saves.c',
   'scalars.c',
   'searches.c',
   'views.c',

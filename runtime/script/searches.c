@@ -80,11 +80,17 @@ ent_entity **ent_script_reserve_found(ent_run *run, size_t count)
 void *ent_script_give_found(ent_run *run, size_t count, const ent_component *component)
 {
     ent_script *script = run->script;
-    uint32_t serial = ++script->list_count;
     for (size_t i = 0; i < count; i++) {
         const ent_entity *entity = script->found.items[i];
         script->listed.items[i] = (ent_listed){entity->id, entity->type, entity->slot};
     }
+    return ent_script_give_listed(run, count, component);
+}
+
+void *ent_script_give_listed(ent_run *run, size_t count, const ent_component *component)
+{
+    ent_script *script = run->script;
+    uint32_t serial = ++script->list_count;
     void *list = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
     for (size_t i = 0; list && i < count; i++) {
         if (serial != script->list_count) {
@@ -94,7 +100,9 @@ void *ent_script_give_found(ent_run *run, size_t count, const ent_component *com
         }
         ent_listed each = script->listed.items[i];
         ent_proxy proxy = {script, each.id, each.type, .slot = each.slot};
-        if (!ent_script_append_matches(run, list, proxy, component))
+        ent_datum id = ent_datum_of_unsigned(each.id);
+        if (!(each.type ? ent_script_append_matches(run, list, proxy, component)
+                        : ent_script_append(run, list, &id)))
             return NULL;
     }
     return list;

@@ -20,6 +20,7 @@ typedef enum ent_cell_kind {
 typedef enum ent_cell_state {
     ENT_CELL_PRESENT,
     ENT_CELL_NULL,
+    ENT_CELL_LIST,   /* a parameter whose `data` is `size` present cells of its kind */
     ENT_CELL_INVALID /* the database holds something that is not of the cell's kind */
 } ent_cell_state;
 
@@ -48,6 +49,15 @@ typedef struct ent_sql_query {
     bool must_change_row; /* or else it fails with ENT_ERR_NOT_FOUND */
 } ent_sql_query;
 
+typedef struct ent_database ent_database;
+
+/* A store's connections. */
+typedef enum ent_connection_role {
+    ENT_WRITER,
+    ENT_READER, /* of the world's thread */
+    ENT_LOADER  /* of ent_load_read. It may put off connecting until it is used */
+} ent_connection_role;
+
 /* A failure fills `error`. Its status is ENT_ERR_DUPLICATE, ENT_ERR_RANGE or ENT_ERR_LIMIT where
  * one row is at fault: for a unique index, any other constraint, and its size. It is
  * ENT_ERR_MALFORMED where a table or column is missing. */
@@ -63,25 +73,31 @@ struct ent_store_backend {
     char parameter_mark;          /* what comes before a parameter's number */
     const char *begin_write;
     const char *begin_read; /* holds one snapshot */
+    bool has_lists;         /* it takes an ENT_CELL_LIST in "= ANY(?)" */
 
-    /* These ask about the table that the ? in them names. The lists give the name of each thing
-     * that an operator has made on it, and SQL that makes it again on a table of the same name. */
-    const char *count_columns;
-    const char *list_indexes;
-    const char *list_views; /* NULL where a view finds its table by name */
+    /* These ask about the table that the first ? in them names. This one counts its columns, those
+     * called "@space", and the triggers that guard it against edits. */
+    const char *count_parts;
+    /* The lists give a kind, a name, SQL and any further code of each thing that an operator has
+     * made on it. The SQL makes it again, in that order, on the table that a second ? names. */
+    const char *list_additions;
+    const char *list_views; /* with no second ?; NULL where a view finds its table by name */
+
+    /* For a database that stores can share, and that refuses an edit to a loaded entity. Where it
+     * is NULL, edits are logged instead, and `mute_guards` is called in each save's transaction. */
+    const struct ent_sharing *sharing;
+    ent_status (*mute_guards)(void *connection, ent_store_error *error);
 
     /* The location as a message may show it. NULL if all of it may be shown. */
     void (*describe)(const char *location, char *text, size_t size);
     /* The writer's connection is made first, with the defaults of `def` filled in. It refuses a
-     * database that has tables but no entdef_state, keeps other stores out until it is closed, and
-     * changes nothing. After a failure, a connection that is not NULL must still be closed. */
+     * database that has tables but no entdef_state, keeps out the stores that it cannot share with,
+     * and changes nothing. After a failure, a connection that is not NULL must still be closed. */
     ent_status (*connect_writer)(const ent_store_def *def, void **connection, bool *is_empty,
                                  ent_store_error *error);
-    /* The last step of the transaction that opens the database; or NULL. */
-    ent_status (*claim)(void *connection, ent_store_error *error);
-    /* Called once the database is migrated. The reader must never wait for the writer. */
-    ent_status (*connect_reader)(const ent_store_def *def, void *writer, void **connection,
-                                 ent_store_error *error);
+    /* Called once the database is migrated. A reader must never wait for the writer. */
+    ent_status (*connect_reader)(const ent_store_def *def, void *writer, ent_connection_role role,
+                                 void **connection, ent_store_error *error);
     void (*disconnect)(void *connection);
 
     ent_status (*prepare)(void *connection, const char *sql, void **statement,
@@ -91,7 +107,7 @@ struct ent_store_backend {
                       ent_store_error *error);
     /* Both NULL where a statement costs no round trip. Within a transaction, `send` starts one
      * without waiting, and its failure comes from a later `send` or from `await`, which must come
-     * before the next `run`. A statement that gives a row fails with ENT_ERR_DUPLICATE. */
+     * before the next `run`. */
     ent_status (*send)(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error);
     ent_status (*await)(void *connection, ent_store_error *error);
@@ -105,6 +121,7 @@ ent_status ent_store_fail(ent_store_error *error, ent_status status, const char 
     ENT_PRINTF(3, 4);
 /* Failures that read the same on every database. */
 ent_status ent_store_fail_taken(ent_store_error *error);
+ent_status ent_store_fail_revoked(ent_store_error *error);
 ent_status ent_store_fail_foreign(ent_store_error *error);
 ent_status ent_store_fail_damaged(ent_store_error *error, const char *table);
 ent_status ent_store_fail_no_row(ent_store_error *error);

@@ -21,6 +21,12 @@ ent_status ent_store_fail_taken(ent_store_error *error)
     return ent_store_fail(error, ENT_ERR_STATE, "another store has this database open");
 }
 
+ent_status ent_store_fail_revoked(ent_store_error *error)
+{
+    return ent_store_fail(error, ENT_ERR_STATE,
+                          "another store has taken this one's entities while it was out of touch");
+}
+
 ent_status ent_store_fail_foreign(ent_store_error *error)
 {
     return ent_store_fail(error, ENT_ERR_MALFORMED, "this database is not entdef's");

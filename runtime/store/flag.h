@@ -11,6 +11,7 @@
 typedef volatile char atomic_bool;
 #define atomic_init(flag, value) ((void)(*(flag) = (value)))
 #define atomic_store(flag, value) ((void)_InterlockedExchange8(flag, value))
+#define atomic_exchange(flag, value) (_InterlockedExchange8(flag, value) != 0)
 #define atomic_load(flag) (_InterlockedOr8(flag, 0) != 0)
 #endif
 

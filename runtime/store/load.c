@@ -1,77 +1,108 @@
-/* Loads and finds entities. What the database says is overlaid with what is pending, which gives
- * the same whether or not the save that is under way has been committed. */
+/* The two ends of a load on the world's thread: choosing what to read, and making entities of it.
+ */
 #include "store.h"
+
+#include "sql/cells.h"
 #include "world/entity.h"
 #include "world/value_limit.h"
 
-#include "cells.h"
-#include "tables.h"
-
 #include <entdef/lifecycle.h>
 #include <inttypes.h>
-#include <stdlib.h>
+#include <math.h>
 
-static bool is_wanted(const ent_saved_type *saved, const ent_entity_type *wanted)
+enum {
+    MOST_TRIES = 16
+};
+
+/* Within this file, for a request that must be read again. */
+#define TRY_AGAIN ENT_ERR_STALE
+
+bool ent_load_begin(ent_store *store, ent_load *load, ent_database *db, ent_wanted *wanted,
+                    uint32_t count)
 {
-    return saved && (!wanted || ent_entity_type_is(saved->type, wanted));
-}
-
-/* Whether the layout's tables can hold entities of the type, or of its children. */
-static bool may_hold(const ent_store *store, const ent_saved_layout *layout,
-                     const ent_entity_type *wanted)
-{
-    return !wanted || layout->layout == wanted->layout ||
-           is_wanted(ent_catalog_find(&store->catalog, layout->view.name), wanted);
-}
-
-static ent_status fail_missing(ent_store *store, const ent_entity_type *type, ent_id id)
-{
-    return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
-                          "no %s %" PRIu64 " is saved", type ? type->name : "entity", id);
-}
-
-/* ---- Loading ---- */
-
-static ent_status read_from(ent_store *store, const ent_saved_layout *layout, ent_id id,
-                            ent_row **row)
-{
-    ent_database *db = &store->reader;
-    if (layout->table_count == 1)
-        return ent_tables_read(db, &store->catalog, layout, id, row);
-    ent_status status = ent_database_run_fixed(db, db->backend->begin_read, NULL);
-    if (!status)
-        status = ent_tables_read(db, &store->catalog, layout, id, row);
-    ent_database_roll_back(db);
-    return status;
-}
-
-static ent_status read_row(ent_store *store, const ent_entity_type *type, ent_id id, ent_row **row)
-{
-    ent_status status = ENT_OK;
-    for (uint32_t i = 0; i < store->catalog.layout_count && !*row && !status; i++) {
-        if (may_hold(store, &store->catalog.layouts[i], type))
-            status = read_from(store, &store->catalog.layouts[i], id, row);
+    *load = (ent_load){store->loads,     .catalog = &store->catalog, .db = db,
+                       .wanted = wanted, .wanted_count = count,      .arena.heap = &db->heap};
+    load->is_needless = ent_store_has_lease(store);
+    for (ent_wanted *each = wanted; each < wanted + count; each++) {
+        const ent_criteria *criteria = &each->criteria;
+        each->id = criteria->field ? 0 : each->request.id;
+        ent_record *record = ent_record_find(store, each->id);
+        bool is_at_hand = record && ent_record_retain(store, record);
+        each->must_read = !each->is_answered &&
+                          (criteria->field ? criteria->key.state == ENT_CELL_PRESENT : !is_at_hand);
+        load->is_needless &= !each->must_read;
     }
-    return status;
+    load->is_needless |= store->lease.is_revoked;
+    if (!ent_lease_begin_turn(store, db, &load->turn, false))
+        return false;
+    store->loads = load;
+    return true;
 }
 
-static ent_status apply(ent_entity *entity, const ent_row *row)
+static void note(ent_store *store, ent_load *load, ent_table *table, uint64_t key)
 {
-    ent_status status = ENT_OK;
-    for (uint32_t i = 0; row && i < row->count && !status; i++)
-        status = ent_set_saved(ent_edit(entity, row->items[i].field->bit), row->items[i].value);
-    return status;
+    if (ent_table_reserve(table, &store->heap, table->count + 1))
+        ent_table_put(table, key, 1);
+    else
+        load->is_all_outdated = true;
 }
+
+void ent_loads_outdate(ent_store *store, ent_id id)
+{
+    for (ent_load *load = store->loads; load; load = load->next)
+        note(store, load, &load->outdated, id);
+}
+
+void ent_loads_note_saved(ent_store *store, const ent_row *row)
+{
+    for (uint32_t i = 0; store->loads && row && i < row->count; i++) {
+        const ent_saved_field *field = row->items[i].field;
+        if (!ent_field_is_indexed(field))
+            continue;
+        ent_cell key = ent_cell_of_scalar(field->property->type, row->items[i].value);
+        for (ent_load *load = store->loads; load; load = load->next)
+            note(store, load, &load->saved_keys, ent_key_hash(field, &key));
+    }
+}
+
+void ent_load_end(ent_store *store, ent_load *load)
+{
+    ent_heap *heap = &load->db->heap;
+    ent_load **link = &store->loads;
+    while (*link != load)
+        link = &(*link)->next;
+    *link = load->next;
+    bool has_stray_holds = load->status != ENT_OK;
+    for (const ent_wanted *each = load->wanted; each < load->wanted + load->wanted_count; each++) {
+        const ent_fetched *fetched = ent_load_fetched(load, each->id);
+        has_stray_holds |= fetched && !fetched->status && !ent_record_find(store, each->id);
+    }
+    if (has_stray_holds)
+        ent_lease_sweep_later(store);
+    for (uint32_t i = 0; i < load->fetched.count; i++)
+        ent_row_destroy(heap, load->fetched.items[i].read.row);
+    ENT_RELEASE(heap, &load->fetched);
+    ent_table_fini(&load->fetched_by_id, heap);
+    ent_table_fini(&load->outdated, &store->heap);
+    ent_table_fini(&load->saved_keys, &store->heap);
+    ent_arena_clear(&load->arena);
+}
+
+/* ---- Making entities ---- */
 
 /* Makes the entity, and ties it to its record. A new entity reaches every receiver whole, so its
  * values need no marks. */
-static ent_status materialize(ent_store *store, ent_record *record, const ent_row *saved)
+static ent_status materialize(ent_store *store, ent_record *record, const ent_row *row)
 {
     ent_entity *entity;
     ent_savepoint before = ent_world_savepoint(store->world);
     ent_status status = ent_entity_restore(store->world, record->type->type, record->id, &entity);
-    if (!status && !(status = apply(entity, saved)))
-        status = apply(entity, ent_record_unsaved(record));
+    for (uint32_t i = 0; i < row->count && !status; i++) {
+        if (!row->items[i].is_withheld)
+            status = ent_set_saved(ent_edit(entity, row->items[i].field->bit), row->items[i].value);
+    }
+    if (!status && record->type->layout->position)
+        status = ent_entity_set_space(entity, record->space);
     if (!status && !ent_record_attach(store, record, entity))
         status = ENT_ERR_MEMORY;
     if (status) {
@@ -80,204 +111,153 @@ static ent_status materialize(ent_store *store, ent_record *record, const ent_ro
     }
     for (uint32_t i = 0; i < entity->type->layout->mask_words; i++)
         *ent_dirty_word(entity, i) = 0;
-    ent_row_mark(record->waiting, record->dirty);
     ent_row_destroy(&store->heap, record->waiting);
     record->waiting = NULL;
     return ENT_OK;
 }
 
-static ent_status load_unloaded(ent_store *store, const ent_entity_type *type, ent_id id,
-                                ent_record **record)
+static ent_status fail_missing(ent_store *store, const ent_wanted *wanted)
 {
-    const ent_row *unsaved = *record ? ent_record_unsaved(*record) : NULL;
-    bool is_whole = unsaved && unsaved->count == unsaved->type->layout->field_count;
-    ent_row *saved = NULL;
-    ent_status status = is_whole ? ENT_OK : read_row(store, type, id, &saved);
-    if (!status && !is_whole && !(saved && is_wanted(saved->type, type)))
-        status = fail_missing(store, type, id);
-    if (!status && !*record && saved && !(*record = ent_record_create(store, id, saved->type)))
-        status = ent_store_fail_memory(ent_store_error_of(store));
-    if (!status && *record && (status = materialize(store, *record, saved)))
-        ent_record_tidy(store, *record);
-    ent_row_destroy(&store->reader.heap, saved);
+    const ent_criteria *criteria = &wanted->criteria;
+    if (criteria->field)
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
+                              "no saved %s has that %s", criteria->type->name,
+                              criteria->field->property->name);
+    return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
+                          "no %s %" PRIu64 " is saved",
+                          criteria->type ? criteria->type->name : "entity", wanted->id);
+}
+
+static ent_status fail_unheld(ent_store *store, const ent_fetched *fetched, ent_load_result *result)
+{
+    ent_store_error *error = ent_store_error_of(store);
+    if (fetched->status == ENT_ERR_IO)
+        return ent_store_fail(error, ENT_ERR_IO,
+                              "the database has restarted, and process %d has yet to say "
+                              "whether it has entity %" PRIu64,
+                              fetched->process, result->id);
+    result->process = fetched->process;
+    return ent_store_fail(error, fetched->status, "entity %" PRIu64 " is loaded in process %d",
+                          result->id, fetched->process);
+}
+
+/* The key may have changed between the search and the hold. */
+static bool has_key(const ent_row *row, const ent_criteria *criteria)
+{
+    const ent_row_item *item = &row->items[row->type->layout->by_bit[criteria->field->bit]->index];
+    ent_cell cell = ent_cell_of_scalar(item->field->property->type, item->value);
+    return !item->is_withheld && (ent_cells_are_equal(&cell, &criteria->key) ||
+                                  (cell.kind == ENT_CELL_FLOAT && isnan(cell.number.f)));
+}
+
+static ent_status use_fetched(ent_store *store, const ent_load *load, const ent_wanted *wanted,
+                              ent_load_result *result)
+{
+    const ent_criteria *criteria = &wanted->criteria;
+    const ent_fetched *fetched = ent_load_fetched(load, result->id);
+    if (!fetched || fetched->status == TRY_AGAIN || load->is_all_outdated ||
+        ent_table_get(&load->outdated, result->id))
+        return TRY_AGAIN;
+    if (fetched->status && fetched->status != ENT_ERR_NOT_FOUND)
+        return fail_unheld(store, fetched, result);
+    const ent_row *row = fetched->read.row;
+    if (fetched->read.fault && !wanted->only_holds)
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_MALFORMED, "%s",
+                              fetched->read.fault);
+    if (wanted->only_holds ? fetched->status != ENT_OK
+                           : !row || !ent_saved_type_is(row->type, criteria->type))
+        return criteria->field ? TRY_AGAIN : fail_missing(store, wanted);
+    if (criteria->field && !has_key(row, criteria))
+        return TRY_AGAIN;
+    const ent_saved_type *type =
+        wanted->only_holds ? store->catalog.by_index[criteria->type->index] : row->type;
+    ent_record *record = ent_record_create(store, result->id, type);
+    if (!record)
+        return ent_store_fail_memory(ent_store_error_of(store));
+    if (wanted->only_holds)
+        return ENT_OK;
+    record->last_edit = load->last_edit;
+    record->space = row->space;
+    ent_status status = materialize(store, record, row);
+    result->entity = record->entity;
+    ent_record_tidy(store, record);
     return status;
 }
 
-ent_status ent_store_load(ent_store *store, const ent_entity_type *type, ent_id id,
-                          ent_entity **entity)
+/* The one who has a @unique value on the disk keeps it, whoever else has asked for it since. */
+static ent_status choose_by_key(ent_store *store, ent_wanted *wanted, ent_id *id)
+{
+    const ent_criteria *criteria = &wanted->criteria;
+    bool is_unique = ent_field_is_unique(criteria->field);
+    ent_record *record;
+    ent_id saved = wanted->id;
+    ent_status status = ent_store_record_of(store, saved, &record);
+    if (!status && record && !ent_record_meets(record, criteria)) {
+        if (!is_unique) {
+            wanted->passed = saved;
+            wanted->tries = 0;
+            return TRY_AGAIN;
+        }
+        saved = 0;
+    }
+    if (!status && !(saved && is_unique))
+        status = ent_find_first_pending(store, criteria, id);
+    if (saved && (!*id || saved < *id))
+        *id = saved;
+    return status;
+}
+
+static bool may_have_missed(const ent_load *load, const ent_criteria *criteria)
+{
+    return load->is_all_outdated ||
+           ent_table_get(&load->saved_keys, ent_key_hash(criteria->field, &criteria->key));
+}
+
+static ent_status answer(ent_store *store, const ent_load *load, ent_wanted *wanted,
+                         ent_load_result *result, bool *is_new)
 {
     ent_record *record;
-    ent_status status = ent_store_record_of(store, id, &record);
-    *entity = NULL;
-    if (!status && record && (ent_record_is_deleted(record) || !is_wanted(record->type, type)))
-        status = fail_missing(store, type, id);
-    bool is_new = !(record && record->entity);
-    if (!status && is_new)
-        status = load_unloaded(store, type, id, &record);
-    if (status || !record)
+    ent_status status = ent_lease_check(store);
+    if (status)
         return status;
-    *entity = record->entity;
-    /* Last, since its hooks may call the store. */
-    if (is_new)
-        ent_entity_activate(*entity);
-    return ENT_OK;
-}
-
-/* ---- Finding ---- */
-
-typedef struct finder {
-    ent_store *store;
-    const ent_entity_type *type;
-    const ent_saved_field *field; /* NULL to find all */
-    ent_cell key;
-} finder;
-
-typedef enum answer {
-    MATCHES,
-    DIFFERS,
-    ASK_THE_DATABASE
-} answer;
-
-static answer judge(const finder *state, const ent_record *record)
-{
+    bool is_at_hand =
+        !wanted->criteria.field && ent_record_find(store, wanted->id) && ent_store_has_lease(store);
+    if (!is_at_hand && load->turn.epoch != store->lease.epoch)
+        return TRY_AGAIN;
+    if (!is_at_hand && load->status)
+        return (*ent_store_error_of(store) = load->failure).status;
+    if (!ent_store_has_lease(store))
+        return TRY_AGAIN;
+    if (wanted->criteria.field && (status = choose_by_key(store, wanted, &result->id)))
+        return status;
+    if (wanted->criteria.field && !result->id)
+        return may_have_missed(load, &wanted->criteria) ? TRY_AGAIN : fail_missing(store, wanted);
+    if ((status = ent_store_record_of(store, result->id, &record)))
+        return status;
+    *is_new = !record || !record->entity;
     if (!record)
-        return ASK_THE_DATABASE;
-    if (ent_record_is_deleted(record) || !is_wanted(record->type, state->type))
-        return DIFFERS;
-    if (!state->field)
-        return MATCHES;
-    const ent_saved_field *field = record->type->layout->by_bit[state->field->bit];
-    const void *value = record->entity ? ent_get(record->entity, field->property)
-                                       : ent_row_value(ent_record_unsaved(record), field);
-    if (!value)
-        return ASK_THE_DATABASE;
-    ent_cell cell = ent_cell_of_scalar(field->property->type, value);
-    return ent_cells_are_equal(&cell, &state->key) ? MATCHES : DIFFERS;
-}
-
-static ent_status accept(ent_store *store, ent_id id)
-{
-    if (!ENT_RESERVE_MORE(&store->heap, &store->found, 1))
-        return ent_store_fail_memory(ent_store_error_of(store));
-    store->found.items[store->found.count++] = id;
-    return ENT_OK;
-}
-
-/* A row whose type is unknown is listed, so that loading it says what is wrong. */
-static ent_status consider_row(void *context, ent_id id, const char *type_name)
-{
-    const finder *state = context;
-    const ent_saved_type *type = ent_catalog_find(&state->store->catalog, type_name);
-    bool is_found = (!type || is_wanted(type, state->type)) &&
-                    judge(state, ent_record_find(state->store, id)) != DIFFERS;
-    return is_found ? accept(state->store, id) : ENT_OK;
-}
-
-static ent_status find_saved(finder *state)
-{
-    ent_store *store = state->store;
-    ent_row_search search = {.key = state->key, .on_entity = consider_row, .context = state};
-    ent_status status = ENT_OK;
-    store->found.count = 0;
-    for (uint32_t i = 0; i < store->catalog.layout_count && !status; i++) {
-        search.layout = &store->catalog.layouts[i];
-        if (!may_hold(store, search.layout, state->type))
-            continue;
-        search.field = state->field ? search.layout->by_bit[state->field->bit] : NULL;
-        status = ent_tables_search(&store->reader, &search);
-    }
+        return load->status ? TRY_AGAIN : use_fetched(store, load, wanted, result);
+    if (!ent_record_meets(record, &wanted->criteria))
+        return fail_missing(store, wanted);
+    status = record->entity ? ENT_OK : materialize(store, record, record->waiting);
+    result->entity = record->entity;
     return status;
 }
 
-static ent_status consider_record(const finder *state, const ent_record *record)
+bool ent_load_answer(ent_store *store, ent_load *load, ent_wanted *wanted, ent_load_result *result)
 {
-    return judge(state, record) == MATCHES ? accept(state->store, record->id) : ENT_OK;
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return (*(const ent_id *)a > *(const ent_id *)b) - (*(const ent_id *)a < *(const ent_id *)b);
-}
-
-/* Adds the entities whose changes are pending, and leaves each id once, in order. */
-static ent_status find_pending(const finder *state, ent_store_ids *ids)
-{
-    ent_store *store = state->store;
-    ent_status status = ent_store_catch_up(store);
-    for (const ent_record *record = store->queue; record && !status; record = record->next_queued)
-        status = consider_record(state, record);
-    for (uint32_t i = 0; i < store->save.changes.count && !status; i++)
-        status = consider_record(state, store->save.changes.items[i].record);
-    if (status || !store->found.count)
-        return status;
-    ent_id *items = store->found.items;
-    qsort(items, store->found.count, sizeof *items, compare_ids);
-    *ids = (ent_store_ids){items, 1};
-    for (uint32_t i = 1; i < store->found.count; i++) {
-        if (items[i] != items[ids->count - 1])
-            items[ids->count++] = items[i];
-    }
-    return ENT_OK;
-}
-
-static ent_status find_all(finder *state, ent_store_ids *ids)
-{
-    ent_status status = find_saved(state);
-    return status ? status : find_pending(state, ids);
-}
-
-static ent_status start_finder(finder *state, const char *name, const void *key)
-{
-    const ent_entity_type *type = state->type;
-    const ent_schema *schema = ent_world_schema(state->store->world);
-    ent_store_error *error = ent_store_error_of(state->store);
-    if (!type || type->index >= schema->type_count || schema->types[type->index] != type || !name ||
-        !key)
-        return ent_store_fail(error, ENT_ERR_ARGUMENT,
-                              "a search needs a type of the world's schema, a field and a key");
-    const ent_saved_type *saved = state->store->catalog.by_index[type->index];
-    const ent_property *property = ent_layout_find_property(type->layout, name);
-    const ent_saved_field *field =
-        saved && property ? saved->layout->by_bit[property - type->layout->properties] : NULL;
-    if (!field || !ent_field_is_indexed(field))
-        return ent_store_fail(error, ENT_ERR_ARGUMENT, "%s has no @index or @unique field %s",
-                              type->name, name);
-    state->field = field;
-    state->key = ent_cell_of_key(field->property->type, key);
-    return ENT_OK;
-}
-
-ent_status ent_store_list(ent_store *store, const ent_entity_type *type, ent_store_ids *ids)
-{
-    *ids = (ent_store_ids){0};
-    return find_all(&(finder){.store = store, .type = type}, ids);
-}
-
-ent_status ent_store_find(ent_store *store, const ent_entity_type *type, const char *field,
-                          const void *key, ent_store_ids *ids)
-{
-    finder state = {.store = store, .type = type};
-    *ids = (ent_store_ids){0};
-    ent_status status = start_finder(&state, field, key);
-    return status ? status : find_all(&state, ids);
-}
-
-ent_status ent_store_load_by(ent_store *store, const ent_entity_type *type, const char *field,
-                             const void *key, ent_entity **entity)
-{
-    finder state = {.store = store, .type = type};
-    ent_store_ids ids = {0};
-    *entity = NULL;
-    ent_status status = start_finder(&state, field, key);
-    if (status || !state.field || (status = find_saved(&state)))
-        return status;
-    /* The one who has the value on the disk keeps it, whoever else has asked for it since. */
-    if (store->found.count && ent_field_is_unique(state.field))
-        return ent_store_load(store, type, store->found.items[0], entity);
-    if ((status = find_pending(&state, &ids)))
-        return status;
-    if (ids.count)
-        return ent_store_load(store, type, ids.items[0], entity);
-    return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND, "no saved %s has that %s",
-                          type->name, field);
+    bool is_new = false;
+    *result = (ent_load_result){.id = wanted->criteria.field ? 0 : wanted->id, .message = ""};
+    result->status = answer(store, load, wanted, result, &is_new);
+    if (result->status == TRY_AGAIN && ++wanted->tries < MOST_TRIES)
+        return false;
+    if (result->status == TRY_AGAIN)
+        result->status = ent_store_fail(ent_store_error_of(store), ENT_ERR_IO,
+                                        "the entity changed hands each time that it was read");
+    wanted->is_answered = true;
+    if (result->status)
+        result->message = ent_store_message(store);
+    else if (is_new)
+        ent_entity_activate(result->entity); /* last, since its hooks may call the store */
+    return true;
 }

@@ -38,6 +38,7 @@ void ent_record_destroy(ent_store *store, ent_record *record)
 {
     ent_record *last = store->records.items[--store->records.count];
     ent_table_remove(&store->record_by_id, record->id);
+    ent_loads_outdate(store, record->id);
     if (last != record) {
         last->index = record->index;
         store->records.items[last->index] = last;
@@ -49,8 +50,10 @@ void ent_record_destroy(ent_store *store, ent_record *record)
 
 void ent_record_tidy(ent_store *store, ent_record *record)
 {
-    if (!record->entity && !record->is_queued && !record->writing)
-        ent_record_destroy(store, record);
+    if (record->entity || record->is_queued || record->writing)
+        return;
+    ent_record_destroy(store, record);
+    ent_lease_sweep_later(store);
 }
 
 void ent_record_queue(ent_store *store, ent_record *record)
@@ -64,10 +67,23 @@ void ent_record_queue(ent_store *store, ent_record *record)
     store->queued_count++;
 }
 
+void ent_record_queue_whole(ent_store *store, ent_record *record)
+{
+    memcpy(record->dirty, record->type->layout->mask, mask_words(record->type) * sizeof(uint64_t));
+    ent_record_queue(store, record);
+    ent_pending_note(store, record);
+}
+
 ent_status ent_record_fail(ent_store *store, const ent_record *record, ent_status status)
 {
     return ent_store_fail(ent_store_error_of(store), status, "%s %" PRIu64 ": %s",
                           record->type->view.name, record->id, ent_status_text(status));
+}
+
+static uint32_t space_of(const ent_entity *entity)
+{
+    const ent_cluster_hooks *cluster = entity->world->cluster;
+    return cluster ? cluster->space_of(entity) : ent_entity_space(entity);
 }
 
 bool ent_record_attach(ent_store *store, ent_record *record, ent_entity *entity)
@@ -78,6 +94,7 @@ bool ent_record_attach(ent_store *store, ent_record *record, ent_entity *entity)
         store->by_slot.items[store->by_slot.count++] = NULL;
     store->by_slot.items[entity->slot] = record;
     record->entity = entity;
+    record->space = space_of(entity);
     return true;
 }
 
@@ -86,30 +103,38 @@ void ent_record_detach(ent_store *store, ent_record *record)
     if (record->entity)
         store->by_slot.items[record->entity->slot] = NULL;
     record->entity = NULL;
-    memset(record->dirty, 0, mask_words(record->type) * sizeof(uint64_t));
 }
 
-bool ent_record_is_deleted(const ent_record *record)
+bool ent_record_retain(ent_store *store, ent_record *record)
 {
-    if (record->deletes || record->inserts || !record->writing)
-        return record->deletes && !record->inserts;
-    return record->writing->deletes && !record->writing->inserts;
+    ent_row_change *change = record->writing;
+    if (!change || !change->leaves || change->is_retained)
+        return true;
+    if (!atomic_exchange(&change->is_decided, true))
+        return change->is_retained = true;
+    ENT_ASSERT(!record->is_queued);
+    change->record = NULL;
+    ent_loads_note_saved(store, change->row);
+    ent_record_destroy(store, record);
+    return false;
 }
 
-const ent_row *ent_record_unsaved(const ent_record *record)
+const void *ent_record_value(const ent_record *record, const ent_saved_field *field)
 {
-    return record->waiting || !record->writing ? record->waiting : record->writing->row;
+    return record->entity ? ent_get(record->entity, field->property)
+                          : record->waiting->items[field->index].value;
 }
 
-/* Copies the last changes of an entity that has been destroyed. */
+/* Copies an entity that has been destroyed. All of it, since a database that has gone back lacks
+ * more than the last changes. A hold is given up by a save, even with no changes. */
 static ent_status unload(ent_store *store, ent_record *record)
 {
-    if (ent_mask_any(record->dirty, mask_words(record->type))) {
-        ent_row_mark(record->writing ? record->writing->row : NULL, record->dirty);
-        ent_status status = ent_row_copy(&store->heap, record->type, record->entity, record->dirty,
-                                         &record->waiting);
-        if (status)
-            return ent_record_fail(store, record, status);
+    if (record->is_queued || record->writing || ent_store_sharing(store)) {
+        record->waiting = ent_row_of_entity(&store->heap, record->type, record->entity,
+                                            record->type->layout->mask);
+        if (!record->waiting)
+            return ent_record_fail(store, record, ENT_ERR_MEMORY);
+        ent_record_queue(store, record);
     }
     ent_record_detach(store, record);
     ent_record_tidy(store, record);
@@ -118,15 +143,22 @@ static ent_status unload(ent_store *store, ent_record *record)
 
 static ent_status hear_one(ent_store *store, ent_record *record)
 {
-    const uint64_t *saved = record->type->layout->mask;
+    const ent_saved_layout *layout = record->type->layout;
     uint64_t any = 0;
     for (uint32_t i = 0; i < mask_words(record->type); i++) {
-        uint64_t word = *ent_dirty_word(record->entity, i) & saved[i];
+        uint64_t word = *ent_dirty_word(record->entity, i) & layout->mask[i];
         record->dirty[i] |= word;
         any |= word;
     }
-    if (any)
+    if (layout->position && record->space != space_of(record->entity)) {
+        record->space = space_of(record->entity);
+        ent_mask_add(record->dirty, layout->position->bit);
+        any = 1;
+    }
+    if (any) {
         ent_record_queue(store, record);
+        ent_pending_note(store, record);
+    }
     return ent_entity_is_alive(record->entity) ? ENT_OK : unload(store, record);
 }
 
@@ -142,19 +174,29 @@ ent_status ent_store_hear(void *context, ent_entity *const *changes, size_t coun
     return status;
 }
 
+static bool look_at(ent_reviewer *reviewer, ent_entity *entity)
+{
+    return ent_store_hear(reviewer->context, &entity, 1) == ENT_OK;
+}
+
 ent_status ent_store_catch_up(ent_store *store)
 {
-    size_t count;
-    ent_entity *const *changes = ent_world_changes(store->world, &count);
-    return ent_store_hear(store, changes, count);
+    store->reviewer.look_at = look_at;
+    store->reviewer.context = store;
+    return ent_world_review(store->world, &store->reviewer)
+               ? ENT_OK
+               : ent_store_fail_memory(ent_store_error_of(store));
 }
 
 ent_status ent_store_record_of(ent_store *store, ent_id id, ent_record **record)
 {
+    ent_status status = ENT_OK;
     *record = ent_record_find(store, id);
-    if (!*record || !(*record)->entity || ent_entity_is_alive((*record)->entity))
-        return ENT_OK;
-    ent_status status = hear_one(store, *record);
-    *record = ent_record_find(store, id);
+    if (*record && (*record)->entity && !ent_entity_is_alive((*record)->entity)) {
+        status = hear_one(store, *record);
+        *record = ent_record_find(store, id);
+    }
+    if (*record && !ent_record_retain(store, *record))
+        *record = NULL;
     return status;
 }

@@ -18,7 +18,7 @@ ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64
     uint8_t *value = memset((uint8_t *)row + head_bytes, 0, value_bytes);
     for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);) {
         const ent_saved_field *field = layout->by_bit[it.bit];
-        row->items[row->count++] = (ent_row_item){field, value};
+        row->items[row->count++] = (ent_row_item){field, value, false};
         row->has_unique |= ent_field_is_unique(field);
         value += ent_round8(field->property->type->size);
     }
@@ -37,36 +37,40 @@ void ent_row_destroy(ent_heap *heap, ent_row *row)
     ent_heap_give(heap, row, row->size_bytes);
 }
 
-ent_status ent_row_copy(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
-                        const uint64_t *mask, ent_row **row)
+/* From the one of `entity` and `whole` that is not NULL. */
+static ent_row *copy(ent_heap *heap, ent_row *made, const ent_entity *entity, const ent_row *whole)
 {
-    ent_row *made = ent_row_create(heap, type, mask);
-    ent_status status = made ? ENT_OK : ENT_ERR_MEMORY;
-    for (uint32_t i = 0; !status && i < made->count; i++) {
-        const ent_property *property = made->items[i].field->property;
-        if (ent_type_is_pooled(property->type))
-            status = ent_value_clone(heap, property->type, made->items[i].value,
-                                     ent_get(entity, property));
-        else
-            memcpy(made->items[i].value, ent_get(entity, property), property->type->size);
+    for (uint32_t i = 0; made && i < made->count; i++) {
+        const ent_saved_field *field = made->items[i].field;
+        const ent_type *type = field->property->type;
+        const void *value =
+            whole ? whole->items[field->index].value : ent_get(entity, field->property);
+        if (!ent_type_is_pooled(type)) {
+            memcpy(made->items[i].value, value, type->size);
+        } else if (ent_value_clone(heap, type, made->items[i].value, value)) {
+            ent_row_destroy(heap, made);
+            return NULL;
+        }
     }
-    if (status)
-        ent_row_destroy(heap, made);
-    *row = status ? NULL : made;
-    return status;
+    return made;
 }
 
-const void *ent_row_value(const ent_row *row, const ent_saved_field *field)
+ent_row *ent_row_of_entity(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
+                           const uint64_t *mask)
+{
+    return copy(heap, ent_row_create(heap, type, mask), entity, NULL);
+}
+
+ent_row *ent_row_part(ent_heap *heap, const ent_row *whole, const uint64_t *mask)
+{
+    return copy(heap, ent_row_create(heap, whole->type, mask), NULL, whole);
+}
+
+ent_row_item *ent_row_find(ent_row *row, const ent_saved_field *field)
 {
     for (uint32_t i = 0; row && i < row->count; i++) {
         if (row->items[i].field == field)
-            return row->items[i].value;
+            return &row->items[i];
     }
     return NULL;
-}
-
-void ent_row_mark(const ent_row *row, uint64_t *mask)
-{
-    for (uint32_t i = 0; row && i < row->count; i++)
-        ent_mask_add(mask, row->items[i].field->bit);
 }

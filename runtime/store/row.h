@@ -8,12 +8,15 @@
 typedef struct ent_row_item {
     const ent_saved_field *field;
     void *value;
+    /* A save leaves it out. A @unique column is NULL if it has been left out from the start. */
+    bool is_withheld;
 } ent_row_item;
 
 typedef struct ent_row {
     const ent_saved_type *type;
     size_t size_bytes;
     uint32_t count;
+    uint32_t space;       /* it is saved with the position */
     bool has_unique;      /* one of its fields is @unique */
     ent_row_item items[]; /* in the layout's order; the values follow them */
 } ent_row;
@@ -23,13 +26,12 @@ ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64
 /* NULL is allowed. */
 void ent_row_destroy(ent_heap *heap, ent_row *row);
 
-/* The same with the entity's values. On failure `*row` is NULL. */
-ent_status ent_row_copy(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
-                        const uint64_t *mask, ent_row **row);
+/* The same with the values of an entity, or of a whole row. NULL when out of memory. */
+ent_row *ent_row_of_entity(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
+                           const uint64_t *mask);
+ent_row *ent_row_part(ent_heap *heap, const ent_row *whole, const uint64_t *mask);
 
 /* NULL if there is no row, or it lacks the field. */
-const void *ent_row_value(const ent_row *row, const ent_saved_field *field);
-/* Adds the bits of its fields to `mask`. NULL adds nothing. */
-void ent_row_mark(const ent_row *row, uint64_t *mask);
+ent_row_item *ent_row_find(ent_row *row, const ent_saved_field *field);
 
 #endif

@@ -1,24 +1,35 @@
 /* Opens and closes a store, and takes entities into it and out of it. */
 #include "store.h"
 
+#include "sql/edits.h"
 #include "store/schema/migration.h"
 #include "store/schema/state.h"
-#include "tables.h"
+#include "world/value_limit.h"
 
 #include <inttypes.h>
 
 enum {
-    DEFAULT_LOCK_WAIT_MS = 2000
+    DEFAULT_LOCK_WAIT_MS = 2000,
+    DEFAULT_TIMEOUT_MS = 30000,
+    DEFAULT_LEASE_MS = 60000
 };
 
 static void destroy(ent_store *store)
 {
     ent_heap *heap = &store->heap;
     ent_world_unlisten(store->world, &store->listener);
+    if (store->reviewer.is_listed)
+        ent_world_end_reviews(store->world);
+    if (store->world->store == &store->hooks)
+        store->world->store = NULL;
+    ent_pending_forget(store);
     while (store->records.count)
         ent_record_destroy(store, store->records.items[store->records.count - 1]);
+    ent_database_fini(&store->loader);
     ent_database_fini(&store->reader);
     ent_database_fini(&store->save.db);
+    ENT_RELEASE(heap, &store->hooks.bases);
+    ENT_RELEASE(heap, &store->requests);
     ENT_RELEASE(heap, &store->records);
     ENT_RELEASE(heap, &store->by_slot);
     ENT_RELEASE(heap, &store->found);
@@ -37,14 +48,25 @@ static ent_status open_database(ent_store *store, const ent_store_def *def)
     ent_database *writer = &store->save.db, *reader = &store->reader;
     if (ent_database_init(writer, backend, &def->allocator) ||
         ent_database_init(reader, backend, &def->allocator) ||
+        ent_database_init(&store->loader, backend, &def->allocator) ||
         !ent_catalog_build(&store->catalog, ent_world_schema(def->world), backend))
         return ent_store_fail_memory(&writer->error);
     bool is_empty = false;
+    ent_lease_turn turn = {0};
     ent_status status =
         backend->connect_writer(def, &writer->connection, &is_empty, &writer->error);
-    if (status || (status = ent_state_open(writer, &store->catalog, is_empty, def->world)))
+    if (!status)
+        status = ent_state_open(writer, &store->catalog, is_empty, def->world, &turn);
+    ent_lease_end_turn(store, writer, &turn);
+    if (status)
         return status;
-    return backend->connect_reader(def, writer->connection, &reader->connection, &writer->error);
+    if (!(status = backend->connect_reader(def, writer->connection, ENT_READER, &reader->connection,
+                                           &writer->error)))
+        status = backend->connect_reader(def, writer->connection, ENT_LOADER,
+                                         &store->loader.connection, &writer->error);
+    if (status && backend->sharing)
+        backend->sharing->leave(writer);
+    return status;
 }
 
 #ifdef ENT_WITHOUT_SQLITE
@@ -54,20 +76,31 @@ const ent_store_backend *ent_store_sqlite(void)
 }
 #endif
 
+static uint32_t ms_or(uint32_t ms, uint32_t usual)
+{
+    return !ms ? usual : ms < INT32_MAX ? ms : INT32_MAX;
+}
+
 static ent_store_def with_defaults(ent_store_def def)
 {
     def.backend = def.backend ? def.backend : ent_store_sqlite();
-    def.lock_wait_ms = def.lock_wait_ms ? def.lock_wait_ms : DEFAULT_LOCK_WAIT_MS;
-    def.lock_wait_ms = def.lock_wait_ms < INT32_MAX ? def.lock_wait_ms : INT32_MAX;
+    def.lock_wait_ms = ms_or(def.lock_wait_ms, DEFAULT_LOCK_WAIT_MS);
+    def.timeout_ms = ms_or(def.timeout_ms, DEFAULT_TIMEOUT_MS);
+    def.lease_ms = ms_or(def.lease_ms, DEFAULT_LEASE_MS);
     return def;
 }
 
 /* NULL when out of memory. */
 static ent_store *create(const ent_store_def *def)
 {
+    static const ent_store_calls calls = {ent_store_message,  ent_store_add,    ent_store_delete,
+                                          ent_store_list,     ent_store_find,   ent_store_request,
+                                          ent_store_load_now, ent_store_silence};
     ent_store *store = ent_object_alloc(&def->allocator, sizeof *store);
     if (!store)
         return NULL;
+    store->hooks.calls = &calls;
+    store->lease.length_ms = def->lease_ms;
     store->world = def->world;
     store->listener = (ent_listener){.on_tick = ent_store_hear, .context = store};
     store->queue_end = &store->queue;
@@ -98,6 +131,7 @@ static ent_store *open_store(const ent_store_def *def, ent_store_error *error)
     store->first_id = ent_world_next_id(store->world);
     store->saved_next_id = ent_id_leased(store->first_id);
     ent_world_listen(store->world, &store->listener);
+    store->world->store = &store->hooks;
     return store;
 }
 
@@ -134,9 +168,12 @@ ent_status ent_store_close(ent_store *store)
 {
     if (!store)
         return ENT_OK;
+    ent_store_end_requests(store);
     if (store->is_saving)
         ent_store_finish(store, &store->save);
     ent_status status = ent_store_save_with(store, ent_world_next_id(store->world));
+    if (ent_store_sharing(store))
+        ent_store_sharing(store)->leave(&store->save.db);
     destroy(store);
     return status;
 }
@@ -146,14 +183,36 @@ const char *ent_store_message(const ent_store *store)
     return store->reader.error.message;
 }
 
+typedef struct type_search {
+    ent_store *store;
+    const ent_saved_layout *layout;
+    const ent_saved_type *type;
+} type_search;
+
+static ent_status note_type(void *context, ent_id id, const char *name, const ent_cell *key)
+{
+    type_search *search = context;
+    (void)key;
+    search->type = ent_catalog_find(&search->store->catalog, name);
+    if (search->type && search->type->layout == search->layout)
+        return ENT_OK;
+    return ent_store_fail(ent_store_error_of(search->store), ENT_ERR_MALFORMED,
+                          "%s %" PRIu64 ": entity_type: it is not a type that this table holds",
+                          search->layout->view.name, id);
+}
+
 /* The type under which the database holds the id, or NULL. */
 static ent_status read_saved_type(ent_store *store, ent_id id, const ent_saved_type **type)
 {
-    const ent_catalog *catalog = &store->catalog;
+    type_search search = {.store = store};
+    ent_cell key = ent_integer_cell(id);
     ent_status status = ENT_OK;
-    *type = NULL;
-    for (uint32_t i = 0; i < catalog->layout_count && !*type && !status; i++)
-        status = ent_tables_read_type(&store->reader, catalog, &catalog->layouts[i], id, type);
+    for (uint32_t i = 0; i < store->catalog.layout_count && !search.type && !status; i++) {
+        search.layout = &store->catalog.layouts[i];
+        status = ent_tables_search(
+            &store->reader, &(ent_row_search){search.layout, NULL, &key, 1, note_type, &search});
+    }
+    *type = status ? NULL : search.type;
     return status;
 }
 
@@ -200,9 +259,8 @@ ent_status ent_store_add(ent_store *store, ent_entity *entity)
         ent_record_tidy(store, record);
         return ent_store_fail_memory(error);
     }
-    memcpy(record->dirty, type->layout->mask, entity->type->layout->mask_words * sizeof(uint64_t));
     record->inserts = true;
-    ent_record_queue(store, record);
+    ent_record_queue_whole(store, record);
     return ENT_OK;
 }
 
@@ -210,6 +268,8 @@ ent_status ent_store_delete(ent_store *store, ent_id id)
 {
     ent_record *record = ent_record_find(store, id);
     const ent_saved_type *type = NULL;
+    if (record && !ent_record_retain(store, record))
+        record = NULL;
     bool is_saved = record && !ent_record_is_deleted(record);
     ent_status status = record ? ENT_OK : look_up(store, id, &type, &is_saved);
     if (status)
@@ -217,7 +277,9 @@ ent_status ent_store_delete(ent_store *store, ent_id id)
     if (!is_saved)
         return ent_store_fail(ent_store_error_of(store), ENT_ERR_NOT_FOUND,
                               "no entity %" PRIu64 " is saved", id);
-    if (!record && !(record = ent_record_create(store, id, type)))
+    if (type && ent_store_sharing(store) && (status = ent_store_hold(store, type, id)))
+        return status;
+    if (!(record = ent_record_find(store, id)) && !(record = ent_record_create(store, id, type)))
         return ent_store_fail_memory(ent_store_error_of(store));
     ent_record_detach(store, record);
     ent_row_destroy(&store->heap, record->waiting);
@@ -226,6 +288,48 @@ ent_status ent_store_delete(ent_store *store, ent_id id)
     record->inserts = false;
     ent_record_queue(store, record);
     return ENT_OK;
+}
+
+/* `*row` is NULL if there are no edits. */
+static ent_status read_edits(ent_store *store, const ent_record *record, uint64_t *last_edit,
+                             uint64_t *edited, ent_row **row)
+{
+    ent_database *db = &store->reader;
+    const ent_saved_layout *layout = record->type->layout;
+    ent_status status;
+    if (!(status = ent_database_run_fixed(db, db->backend->begin_read, NULL)) &&
+        !(status = ent_edits_latest(db, last_edit)) &&
+        !(status = ent_edits_find(db, layout, record->id, record->last_edit, edited)) &&
+        ent_mask_any(edited, layout->layout->mask_words))
+        status = ent_tables_read(db, &store->catalog, layout, record->id, row);
+    ent_database_roll_back(db);
+    return status;
+}
+
+ent_status ent_store_take_edits(ent_store *store, ent_entity *entity)
+{
+    ent_record *record = ent_entity_is_alive(entity) ? ent_record_find(store, entity->id) : NULL;
+    if (!record || record->entity != entity)
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_ARGUMENT,
+                              "that is no entity that the store has loaded");
+    if (ent_store_sharing(store))
+        return ENT_OK;
+    uint64_t last_edit = 0, edited[ENT_MAX_MASK_WORDS];
+    ent_row *row = NULL;
+    ent_status status = read_edits(store, record, &last_edit, edited, &row);
+    for (uint32_t i = 0; row && i < row->count && !status; i++) {
+        const ent_row_item *item = &row->items[i];
+        if (!ent_mask_has(edited, item->field->bit) || item->is_withheld)
+            continue;
+        status = ent_set_saved(ent_edit(entity, item->field->bit), item->value);
+        if (!status && item->field == record->type->layout->position)
+            status = ent_entity_set_space(entity, row->space);
+        if (status)
+            ent_record_fail(store, record, status);
+    }
+    ent_row_destroy(&store->reader.heap, row);
+    record->last_edit = status ? record->last_edit : last_edit;
+    return status;
 }
 
 size_t ent_store_pending(ent_store *store)

@@ -165,6 +165,12 @@
 ---@class menagerie.Clerk.cell
 ---@field sell fun(count: integer, on_reply?: fun(value: (menagerie.Item)?, failure: string?))
 
+---@class menagerie.Account: menagerie_entity
+---@field login string
+---@field gold integer
+---@field mood menagerie.Mood|nil
+---@field token string
+
 ---@class menagerie_entity
 ---@class menagerie_part
 ---@alias menagerie_holder menagerie_entity|menagerie_part
@@ -391,6 +397,41 @@ function world.within(place, radius, kind) end
 ---@return T[]
 function world.within_box(place, half_x, half_z, half_y, kind) end
 
+--- Has the world's store save a new entity from now on.
+---@param entity menagerie_holder
+function world.store_add(entity) end
+
+--- False if it was not saved.
+---@param entity integer|menagerie_holder
+---@return boolean
+function world.store_delete(entity) end
+
+---@param kind? string
+---@return integer[]
+function world.store_list(kind) end
+
+---@param kind string
+---@param field string
+---@param key any
+---@return integer[]
+function world.store_find(kind, field, key) end
+
+--- With `on_done`, it returns at once.
+---@generic T
+---@param id integer|menagerie_holder
+---@param kind? menagerie.`T`
+---@param on_done? fun(entity: T?, why: string?, process: integer?)
+---@return T?
+function world.store_load(id, kind, on_done) end
+
+---@generic T
+---@param kind menagerie.`T`
+---@param field string
+---@param key any
+---@param on_done? fun(entity: T?, why: string?, process: integer?)
+---@return T?
+function world.store_load_by(kind, field, key, on_done) end
+
 --- Nearest first.
 ---@generic T
 ---@param place menagerie_holder|number[]
@@ -522,4 +563,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 7f2cf2d7bda95ef2
+-- entdef checksum: 2163ba22ad16bc44

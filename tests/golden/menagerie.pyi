@@ -158,6 +158,24 @@ def within_box(place: _e_Holder | _e_t.Sequence[float], half_x: float, half_z: f
 def nearest(place: _e_Holder | _e_t.Sequence[float], count: int, radius: float | None, kind: _e_b.type[_e_H], /) -> list[_e_H]: ...
 @_e_t.overload
 def nearest(place: _e_Holder | _e_t.Sequence[float], count: int, radius: float | None = ..., kind: str | None = ..., /) -> list[_e_t.Any]: ...
+def store_add(entity: _e_Holder, /) -> None:
+    """Has the world's store save a new entity from now on."""
+def store_delete(entity: int | _e_Holder, /) -> bool:
+    """False if it was not saved."""
+def store_list(kind: str | _e_b.type[_e_Holder] | None = ..., /) -> list[int]: ...
+def store_find(kind: str | _e_b.type[_e_Holder], field: str, key: _e_b.object, /) -> list[int]: ...
+@_e_t.overload
+def store_load(id: int | _e_Holder, kind: _e_b.type[_e_H], /) -> _e_H | None: ...
+@_e_t.overload
+def store_load(id: int | _e_Holder, kind: str | None = ..., /) -> _e_t.Any: ...
+@_e_t.overload
+def store_load(id: int | _e_Holder, kind: str | _e_b.type[_e_Holder] | None, on_done: _e_t.Callable[[_e_t.Any, str | None, int | None], _e_b.object], /) -> None: ...
+@_e_t.overload
+def store_load_by(kind: _e_b.type[_e_H], field: str, key: _e_b.object, /) -> _e_H | None: ...
+@_e_t.overload
+def store_load_by(kind: str, field: str, key: _e_b.object, /) -> _e_t.Any: ...
+@_e_t.overload
+def store_load_by(kind: str | _e_b.type[_e_Holder], field: str, key: _e_b.object, on_done: _e_t.Callable[[_e_t.Any, str | None, int | None], _e_b.object], /) -> None: ...
 def copy(value: _e_b.object, /) -> _e_t.Any:
     """A value as plain lists, dicts and tuples, which no later write changes."""
 def assign(place: _e_b.object, value: _e_b.object, /) -> None:
@@ -371,6 +389,12 @@ class _e_cell_Clerk(_e_Record):
     """The cell methods of Clerk."""
     def sell(_e_self, count: _e_b.int, _e_reply: _e_t.Callable[[_e_values_Item | None, _e_b.str | None], _e_b.object] = ..., /) -> None: ...
 
+class Account(Entity):
+    login: _e_b.str
+    gold: _e_b.int
+    mood: Mood | None
+    token: bytes
+
 _e_is_Item = Item
 _e_is_Health = Health
 _e_is_Armour = Armour
@@ -446,4 +470,4 @@ def handle(subject: _e_b.type[_e_any_Clerk], side: _e_t.Literal["cell"], method:
 @_e_t.overload
 def handle(subject: str, side: _e_t.Literal["base", "cell"], method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
     """Adds a handler. One that returns False passes the call on."""
-# entdef checksum: 5f2d9cf157f07490
+# entdef checksum: 0ed3a2b347021efd

@@ -713,4 +713,62 @@ function cases.each_failed_allocation_is_an_error_and_no_more()
   end
 end
 
+function cases.saved_entities_are_added_found_loaded_and_deleted()
+  fails("the world has no store", game.store_list)
+  host("open_store")
+  local ann = game.create("Account", {login = "ann", gold = 5, mood = "wild", token = "\0\255"})
+  local bob = game.create("Account", {login = "bob"})
+  local id = game.id(ann)
+  game.store_add(ann)
+  game.store_add(bob)
+  fails("Rock has no @persistent field", game.store_add, game.create("Rock"))
+  game.destroy(ann)
+  host("save_and_load")
+  holds(game.store_list("Account"), "{1,2}")
+  holds(game.store_find("Account", "mood", "wild"), "{1}")
+  holds(game.store_find("Account", "token", "\0\255"), "{1}")
+  holds(game.store_find("Account", "login", "longer than any login"), "{}")
+  fails("Account has no @index or @unique field gold", game.store_find, "Account", "gold", 5)
+  fails("logon", game.store_find, "Account", "logon", "ann")
+  fails("cross", game.store_find, "Account", "mood", "cross")
+  fails("text", game.store_load_by, "Account", "login", 7)
+  same(game.store_load(id, "Wolf"), nil)
+  same(game.store_load_by("Account", "login", "eve"), nil)
+  same(game.store_load_by("Account", "login", "ann").gold, 5)
+  same(game.store_load(id), ann)
+  same(game.store_delete(bob), true)
+  same(game.store_delete(2), false)
+  host("save_and_load")
+  holds(game.store_list(), "{1}")
+end
+
+function cases.a_load_can_be_answered_later()
+  host("open_store")
+  local ann, heard = game.create("Account", {login = "ann", gold = 5}), {}
+  local function note(entity, why) heard[#heard + 1] = entity and entity.gold or why end
+  game.store_add(ann)
+  game.destroy(ann)
+  host("save_and_load")
+  same(game.store_load_by("Account", "login", "ann", note), nil)
+  game.store_load(99, nil, note)
+  game.store_load(1, "Account", function() error("oops") end)
+  fails("a function", game.store_load, 1, nil, "note")
+  holds(heard, "{}")
+  host("save_and_load")
+  holds(heard, "{5,not_found}")
+  assert(host("errors"):find("Account answer to a load: .*oops"))
+  game.store_load(1, nil, note)
+  host("close_store")
+  holds(heard, "{5,not_found,the store has closed}")
+  fails("the world has no store", game.store_load, 1)
+end
+
+function cases.a_closed_module_hears_of_no_load()
+  host("open_store")
+  game.store_load(1, nil, function() error("heard") end)
+  host("close")
+  host("save_and_load")
+  same(host("errors"), "")
+end
+
 return cases

@@ -423,3 +423,27 @@ def test_searches_owners_and_views():
     assert callers == [hero] and game.caller() is None
     with raises(ReferenceError):
         game.set_radius(hero, Sly(lambda: game.destroy(hero)))
+
+
+def test_a_store_adds_finds_loads_and_deletes():
+    with raises(RuntimeError, "the world has no store"):
+        game.store_list()
+    host("open_store")
+    ann = game.create(game.Account, dict(login="änn", gold=5, token=b"\0\xff"))
+    game.store_add(ann)
+    game.destroy(ann)
+    host("save_and_load")
+    assert game.store_list(game.Account) == game.store_find("Account", "token", b"\0\xff") == [1]
+    with raises(TypeError, "bytes"):
+        game.store_find(game.Account, "token", "text")
+    with raises(ValueError, "no @index or @unique field gold"):
+        game.store_find(game.Account, "gold", 5)
+    heard = []
+    game.store_load_by(game.Account, "login", "änn", lambda *answer: heard.append(answer))
+    game.store_load(7, None, lambda *answer: heard.append(answer))
+    assert not heard and not game.is_alive(ann)
+    host("save_and_load")
+    assert heard == [(ann, None, None), (None, "not_found", None)]
+    assert game.store_load(1, game.Account).gold == 5
+    assert game.store_load_by(game.Account, "login", "bob") is None
+    assert game.store_delete(ann) and not game.store_delete(1)

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 script_host host;
 
@@ -19,7 +20,7 @@ static void append(char *chars, size_t size, const char *first, const char *seco
 static void note_error(void *context, const ent_script_error *error)
 {
     ck_assert_ptr_eq(context, &host);
-    APPEND(host.errors, error->entity->type->name, " ");
+    APPEND(host.errors, error->entity ? error->entity->type->name : "nobody", " ");
     APPEND(host.errors, error->occasion, ": ");
     APPEND(host.errors, error->message, "\n");
 }
@@ -51,8 +52,21 @@ void host_start(void)
     ck_assert_ok(ent_world_add_hooks(host.rig->world, &(ent_hooks){.on_timer = hear_timer}));
 }
 
+static void close_store(ent_entity *entity, long number)
+{
+    (void)entity, (void)number;
+    ent_store *store = host.store;
+    host.store = NULL;
+    ck_assert_ok(ent_store_close(store));
+    ck_assert(!unlink(arena_format(&host.rig->memory, "%s/game.db", host.folder)) &&
+              !unlink(arena_format(&host.rig->memory, "%s/game.db-lock", host.folder)) &&
+              !rmdir(host.folder));
+}
+
 void host_stop(void)
 {
+    if (host.store)
+        close_store(NULL, 0);
     if (host.rig)
         rig_stop(host.rig);
     host.rig = NULL;
@@ -185,6 +199,26 @@ static void restore_as_knight(ent_entity *entity, long id)
     ck_assert_ok(ent_entity_restore(host.rig->world, type, (ent_id)id, &entity));
 }
 
+static void open_store(ent_entity *entity, long number)
+{
+    (void)entity, (void)number;
+    snprintf(host.folder, sizeof host.folder, "/tmp/entdef-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(host.folder));
+    host.store = ent_store_open(
+        &(ent_store_def){host.rig->world,
+                         .location = arena_format(&host.rig->memory, "%s/game.db", host.folder)},
+        NULL);
+    ck_assert_ptr_nonnull(host.store);
+}
+
+static void save_and_load(ent_entity *entity, long number)
+{
+    (void)entity, (void)number;
+    rig_play(host.rig, 1);
+    ck_assert_ok(ent_store_save(host.store));
+    ck_assert_ok(ent_store_load_requested(host.store));
+}
+
 static void end_world(ent_entity *entity, long number)
 {
     (void)entity, (void)number;
@@ -244,6 +278,9 @@ const char *host_command(const char *command, ent_entity *entity, long number)
         {"away", send_bodies_away},
         {"restore_as_rock", restore_as_rock},
         {"restore_as_knight", restore_as_knight},
+        {"open_store", open_store},
+        {"save_and_load", save_and_load},
+        {"close_store", close_store},
         {"end_world", end_world},
         {"close", close_module},
         {"open", open_module},

@@ -3,12 +3,15 @@
 #define SCRIPT_HOST_H
 
 #include <entdef/script.h>
+#include <entdef/store.h>
 
 #include "rig.h"
 
 typedef struct script_host {
     rig *rig; /* NULL once the world and its schema are gone */
     client *peer;
+    ent_store *store;
+    char folder[32];         /* of its database */
     char errors[4096];       /* "occasion: message" of each that scripts have not asked for */
     char answer[4096];       /* the last command's */
     char heard[256];         /* by C's handlers and hooks, and by the client */

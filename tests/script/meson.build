@@ -6,11 +6,11 @@ test(
   timeout: 300,
 )
 
-if not lua_dep.found() and not cpython_dep.found()
+if not (lua_dep.found() or cpython_dep.found()) or not sqlite_dep.found()
   subdir_done()
 endif
 
-script_host = static_library('script_host', 'host.c', dependencies: rig_dep)
+script_host = static_library('script_host', 'host.c', dependencies: [rig_dep, entdef_store_dep])
 foreach language : ['lua', 'python']
   if is_variable('entdef_@0@_dep'.format(language))
     test(
@@ -19,7 +19,7 @@ foreach language : ['lua', 'python']
         'script_@0@_test'.format(language),
         language + '_test.c',
         link_with: script_host,
-        dependencies: [mesh_dep, get_variable('entdef_@0@_dep'.format(language))],
+        dependencies: [mesh_dep, entdef_store_dep, get_variable('entdef_@0@_dep'.format(language))],
       ),
       env: check_env,
       workdir: meson.current_source_dir(),

@@ -15,7 +15,7 @@ store_includes = [include_directories('.'), internals_include]
 store_test_deps = [rig_dep, entdef_store_dep, entdef_sim_dep]
 libvault = static_library('vault', 'drift.c', 'vault.c', dependencies: store_test_deps)
 store_tests = {}
-foreach name : ['saving', 'values', 'migration', 'drift', 'crash']
+foreach name : ['saving', 'loading', 'scaling', 'values', 'migration', 'drift', 'crash']
   store_tests += {name: static_library(
     'store-' + name,
     name + '_test.c',
@@ -53,7 +53,12 @@ foreach engine, about : engines
   )
   set_variable('vault_' + engine + '_dep', engine_dep)
 
-  commands = {'only': [executable(engine + '_test', engine + '_test.c', dependencies: engine_dep)]}
+  commands = {}
+  if engine == 'sqlite'
+    commands += {'only': [executable('sqlite_test', 'sqlite_test.c', dependencies: engine_dep)]}
+  else
+    subdir('postgres')
+  endif
   foreach name, library : store_tests
     commands += {name: [
       executable(engine + '_' + name + '_test', link_whole: library, dependencies: engine_dep),

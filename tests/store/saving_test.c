@@ -72,7 +72,7 @@ START_TEST(loading_marks_nothing_and_only_changed_columns_are_written)
     set_number(ann, "mood", 1);
     rig_play(db->game, 1);
     ck_assert_uint_eq(ent_store_pending(db->store), 0);
-    vault_sql(db, "UPDATE \"Account\" SET login = 'edited'");
+    vault_force(db, "UPDATE \"Account\" SET login = 'edited'");
     set_number(ann, "gold", 4);
     ck_assert_uint_eq(ent_store_pending(db->store), 1);
     ck_assert_ok(vault_save(db));
@@ -275,18 +275,82 @@ START_TEST(a_clash_holds_back_the_unique_field_alone)
 }
 END_TEST
 
-START_TEST(a_new_entity_that_clashes_waits_whole)
+START_TEST(a_new_entity_that_clashes_is_saved_without_that_value)
 {
-    vault *db = vault_start(schema);
-    add_named(db, "Admin", "ann");
+#define TRADER(gold)                                                            \
+    "@entity Account { login: str<16> = \"?\" @persistent @unique, gold: " gold \
+    " @persistent, seat: u8 @persistent @unique }"
+    vault *db = vault_start(TRADER("u32"));
+    ent_entity *ann = add_named(db, "Account", "ann");
+    set_number(ann, "gold", 100);
+    ck_assert_ok(vault_save(db));
     ent_entity *twin = add_named(db, "Account", "ann");
-    add_named(db, "Account", "bob");
-    ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
-    ck_assert(only_refusal(db)->id == 2 && !only_refusal(db)->is_partial);
-    ck_assert_str_eq(vault_sql(db, LOGINS), "3|bob|0");
+    set_number(twin, "seat", 2);
+    set_number(ann, "gold", 70);
+    set_number(twin, "gold", 30);
+    for (int round = 0; round < 2; round++) {
+        ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
+        ck_assert(only_refusal(db)->id == 2 && only_refusal(db)->is_partial &&
+                  only_refusal(db)->holder == 1);
+        ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|70 2|NULL|30");
+    }
+    /* The server stops before the name is mended, and comes back with another schema. */
+    ck_assert_status(ent_store_close(db->store), ENT_ERR_DUPLICATE);
+    db->store = NULL;
+    vault_open(db, TRADER("u64"));
+    ck_assert_ok(
+        ent_store_load_by(db->store, vault_type(db, "Account"), "seat", &(uint8_t){2}, &twin));
+    ck_assert(number_of(twin, "gold") == 30 && strcmp(text_of(twin, "login"), "?") == 0);
+    ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|70 2|NULL|30");
     set_text(twin, "login", "anna");
     ck_assert_ok(vault_save(db));
-    ck_assert_str_eq(vault_sql(db, LOGINS), "2|anna|0 3|bob|0");
+    ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|70 2|anna|30");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_position_is_saved_with_its_space)
+{
+    vault *db = vault_start(schema);
+    ck_assert_ok(ent_entity_teleport(add_named(db, "Admin", "ann"), 7, &(ent_vec3){1, 2, 3}));
+    vault_open(db, NULL);
+    ent_entity *ann = vault_load(db, 1);
+    ck_assert_uint_eq(ent_entity_space(ann), 7);
+    rig_play(db->game, 1);
+    ck_assert_uint_eq(ent_store_pending(db->store), 0);
+    /* The space alone changes, and it is unloaded and loaded before the save. */
+    ck_assert_ok(ent_entity_set_space(ann, 4000000000));
+    ent_entity_destroy(ann);
+    ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), 4000000000);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, "SELECT \"@space\", \"at.y\" = 2 FROM \"Admin\""),
+                     BY_ENGINE("4000000000|1", "4000000000|t"));
+    /* It follows the position through migrations, and out of the schema and back. */
+    static const char *const steps[] = {"@entity Admin { at: vec3 @persistent @position }",
+                                        "@entity Admin { rank: u8 @persistent }",
+                                        "@entity Spark { heat: u8 }", schema};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        vault_open(db, steps[i]);
+        if (i != 2)
+            ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), i == 1 ? 0 : 4000000000);
+    }
+    vault_close(db);
+    vault_sql(db, "UPDATE \"Admin\" SET \"@space\" = -1");
+    vault_open(db, schema);
+    ck_assert_status(ent_store_load(db->store, NULL, 1, &ann), ENT_ERR_MALFORMED);
+    ck_assert_mentions(ent_store_message(db->store), "Admin 1: @space: ");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_field_that_becomes_the_position_gains_a_space)
+{
+    vault *db = vault_start("@entity Rock { at: vec2 @persistent }");
+    vault_add(db, "Rock");
+    vault_open(db, "@entity Rock { at: vec2 @persistent @position }");
+    ck_assert_ok(ent_entity_set_space(vault_load(db, 1), 3));
+    vault_open(db, NULL);
+    ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), 3);
     vault_stop(db);
 }
 END_TEST
@@ -321,7 +385,7 @@ START_TEST(a_row_that_an_operator_refuses_or_deleted_blocks_no_other)
     ck_assert_str_eq(ent_store_message(db->store), "Account 1 was not saved: too rich");
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|a|0 2|b|1");
     vault_sql(db, BY_ENGINE("DROP TRIGGER cap", "DROP FUNCTION cap CASCADE"));
-    vault_sql(db, "DELETE FROM \"Account\" WHERE entity_id = 2");
+    vault_force(db, "DELETE FROM \"Account\" WHERE entity_id = 2");
     set_number(b, "gold", 2);
     ck_assert_status(vault_save(db), ENT_ERR_NOT_FOUND);
     ck_assert_uint_eq(only_refusal(db)->id, 2);
@@ -549,7 +613,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, hooks_see_loaded_values_and_what_they_write_is_saved);
     tcase_add_test(tests, unique_values_change_hands_within_one_save);
     tcase_add_test(tests, a_clash_holds_back_the_unique_field_alone);
-    tcase_add_test(tests, a_new_entity_that_clashes_waits_whole);
+    tcase_add_test(tests, a_new_entity_that_clashes_is_saved_without_that_value);
+    tcase_add_test(tests, a_position_is_saved_with_its_space);
+    tcase_add_test(tests, a_field_that_becomes_the_position_gains_a_space);
     tcase_add_loop_test(tests, a_row_that_an_operator_refuses_or_deleted_blocks_no_other, 0, 2);
     tcase_add_test(tests, a_lock_or_a_full_disk_loses_nothing);
     tcase_add_test(tests, a_second_store_is_refused_until_the_first_closes);

@@ -159,6 +159,126 @@ START_TEST(a_row_may_pass_the_usual_limit_of_json)
 }
 END_TEST
 
+#define PURSE "SELECT gold, name FROM Hero"
+
+START_TEST(a_save_does_not_overwrite_an_edit_to_a_loaded_entity)
+{
+    static const char *const refunds[] = {
+        "UPDATE Hero SET gold = gold + 100",
+        "REPLACE INTO Hero (entity_id, entity_type, gold, name) VALUES (1, 'Hero', 110, '')"};
+    vault *db = vault_start(HERO("u32"));
+    ent_entity *hero = vault_add(db, "Hero");
+    /* Beside an operator's trigger, the store's own writes pass through the guards. */
+    if (_i & 2)
+        vault_sql(db, "CREATE TRIGGER watch AFTER UPDATE ON Hero BEGIN SELECT 1; END");
+    for (int gold = 9; gold <= 10; gold++) {
+        set_number(hero, "gold", gold);
+        ck_assert_ok(vault_save(db));
+    }
+    vault_sql(db, refunds[_i & 1]);
+    set_number(hero, "gold", 5);
+    set_text(hero, "name", "ann");
+    ent_entity_destroy(hero);
+    for (int round = 0; round < 2; round++) {
+        size_t count;
+        const char *first = _i & 1 ? "name" : "gold";
+        ck_assert_status(vault_save(db), ENT_ERR_STALE);
+        ck_assert_str_eq(
+            ent_store_message(db->store),
+            arena_format(
+                &db->memory,
+                "Hero 1 was not wholly saved: %s was edited in the database while it was loaded",
+                first));
+        const ent_store_refusal *refusal = ent_store_refusals(db->store, &count);
+        ck_assert(count == 1 && refusal->is_partial && strcmp(refusal->property->name, first) == 0);
+        ck_assert_str_eq(vault_sql(db, PURSE), _i & 1 ? "110|" : "110|ann");
+    }
+    ck_assert_ok(ent_store_take_edits(db->store, hero = vault_load(db, 1)));
+    ck_assert_double_eq(number_of(hero, "gold"), 110);
+    set_number(hero, "gold", 105);
+    ent_entity_destroy(hero);
+    ck_assert_ok(vault_save(db));
+    /* An edit before the load is no conflict. */
+    vault_sql(db, "UPDATE Hero SET gold = gold + 1, name = 'bob'");
+    set_number(vault_load(db, 1), "gold", number_of(vault_load(db, 1), "gold") + 1);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, PURSE), "107|bob");
+    vault_open(db, NULL);
+    ck_assert_str_eq(vault_sql(db, "SELECT count(*) FROM entdef_edits"), "0");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(an_edit_of_the_space_is_one_of_the_position)
+{
+    vault *db = vault_start("@entity Hero { at: vec2 @persistent @position }");
+    ent_entity *hero = vault_add(db, "Hero");
+    ck_assert_ok(vault_save(db));
+    vault_sql(db, "UPDATE Hero SET \"@space\" = 9");
+    vault_set(hero, "at", "[1,1]");
+    ck_assert_status(vault_save(db), ENT_ERR_STALE);
+    ck_assert_ok(ent_store_take_edits(db->store, hero));
+    ck_assert_uint_eq(ent_entity_space(hero), 9);
+    ck_assert_str_eq(vault_get(db, hero, "at"), "[0,0]");
+    ck_assert_status(ent_store_take_edits(db->store, rig_create(db->game, "Hero")),
+                     ENT_ERR_ARGUMENT);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_trigger_follows_a_migration_or_stops_it)
+{
+    vault *db = vault_start(HERO("u8"));
+    vault_add(db, "Hero");
+    vault_close(db);
+    vault_sql(db,
+              "CREATE TABLE audit (amount); CREATE TRIGGER watch AFTER UPDATE OF gold ON hero"
+              " BEGIN INSERT INTO audit VALUES (new.GOLD); END;"
+              "CREATE TRIGGER greet AFTER INSERT ON Hero BEGIN INSERT INTO audit VALUES (0); END");
+    vault_assert_refused(db, "@entity Hero { coins: u8 @persistent @was(gold) }",
+                         ENT_ERR_INCOMPATIBLE,
+                         "the trigger \"watch\" is not entdef's, and cannot follow the migration: "
+                         "it names the column \"gold\"");
+    vault_assert_refused(db, "@entity Pet { legs: u8 @persistent }", ENT_ERR_INCOMPATIBLE,
+                         "the trigger \"watch\"");
+    vault_open(db, HERO("u16"));
+    set_number(vault_load(db, 1), "gold", 300);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, "SELECT amount FROM audit"), "300");
+    vault_stop(db);
+}
+END_TEST
+
+static int pay_everyone(void *context)
+{
+    vault *db = context;
+    for (ent_entity *each = NULL; (each = ent_world_next(db->game->world, NULL, each));)
+        set_number(each, "gold", number_of(each, "gold") + 1);
+    return vault_save(db) != ENT_OK;
+}
+
+/* The manual's command, with a save between every few of its steps. */
+START_TEST(a_backup_ends_under_frequent_saves_and_holds_one_of_them)
+{
+    vault *db = vault_start(HERO("u32")), *copy = vault_start(NULL);
+    for (int i = 0; i < 200; i++)
+        set_text(vault_add(db, "Hero"), "name", arena_format(&db->memory, "%0500d", i));
+    ck_assert_ok(vault_save(db));
+    sqlite3 *other;
+    REQUIRE(!sqlite3_open(db->location, &other));
+    sqlite3_progress_handler(other, 20, pay_everyone, db);
+    REQUIRE(!sqlite3_exec(other, arena_format(&db->memory, "VACUUM INTO '%s'", copy->location),
+                          NULL, NULL, NULL));
+    sqlite3_close(other);
+    vault_open(copy, HERO("u32"));
+    ck_assert_str_eq(vault_sql(copy, "SELECT count(*), count(DISTINCT gold) FROM Hero"), "200|1");
+    ck_assert_double_gt(number_of(vault_load(db, 1), "gold"),
+                        number_of(vault_load(copy, 1), "gold") + 10);
+    vault_stop(copy);
+    vault_stop(db);
+}
+END_TEST
+
 static sqlite3_mem_methods usual_memory;
 static long calls_until_failure; /* none fails once it is past zero */
 
@@ -231,6 +351,10 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_load_does_not_wait_where_caches_are_shared);
     tcase_add_test(tests, the_log_shrinks_after_a_large_save);
     tcase_add_test(tests, a_row_may_pass_the_usual_limit_of_json);
+    tcase_add_loop_test(tests, a_save_does_not_overwrite_an_edit_to_a_loaded_entity, 0, 4);
+    tcase_add_test(tests, an_edit_of_the_space_is_one_of_the_position);
+    tcase_add_test(tests, a_trigger_follows_a_migration_or_stops_it);
+    tcase_add_test(tests, a_backup_ends_under_frequent_saves_and_holds_one_of_them);
     tcase_add_test(tests, an_allocation_of_its_own_may_fail);
     Suite *suite = suite_create("sqlite");
     suite_add_tcase(suite, tests);

@@ -99,7 +99,7 @@ END_TEST
 START_TEST(more_sets_of_changed_fields_than_are_cached)
 {
     vault *db = vault_start(NULL);
-    vault_open(db, wide_schema(db, 16, ""));
+    vault_open(db, wide_schema(db, 16, "a: optional<u8>\nb: ref\nc: optional<str<4>>\n"));
     assert_round_trips(db, 1400, 50, 4);
     vault_stop(db);
 }
@@ -172,8 +172,11 @@ START_TEST(columns_hold_what_an_operator_can_query)
         ck_assert_str_eq(vault_sql(db, sql), wanted.expected);
         ck_assert(packets_equal(before, snapshot(db, thing = vault_load(db, 1))));
     }
-    ck_assert_mentions(table_names(db),
-                       "Thing entdef_ids entdef_kept entdef_schemas entdef_state ");
+    ck_assert_mentions(
+        table_names(db),
+        BY_ENGINE("Thing entdef_edits entdef_ids entdef_kept entdef_schemas entdef_state ",
+                  "Thing entdef_bases entdef_holds entdef_ids entdef_kept entdef_leases "
+                  "entdef_schemas entdef_state "));
     ck_assert_mentions(table_names(db), BY_ENGINE("state thing~2 ~entdef_state ~sqlite_master",
                                                   "state sqlite_master thing~2 ~entdef_state"));
     const char *plan =
@@ -253,6 +256,7 @@ START_TEST(an_invalid_edit_is_named_and_loads_nothing)
                            arena_format(&db->memory, "Thing %zu: ", i + 1));
     }
     ck_assert_uint_eq(ent_world_entity_count(db->game->world), 0);
+    ck_assert_ok(vault_save(db)); /* which lets go of them, so that they can be mended */
     vault_sql(db, "UPDATE \"Thing\" SET real = 2, word = '3', bag = ' [ [ ] ] '");
     entity = vault_load(db, COUNT_OF(bad_edits) + 1);
     ck_assert(number_of(entity, "real") == 2 && number_of(entity, "word") == 3);
@@ -269,11 +273,11 @@ START_TEST(a_database_that_is_not_ours_or_is_damaged_is_left_alone)
     vault_sql(db, "DROP TABLE invoices");
     vault_open(db, schema);
     vault_close(db);
-    vault_sql(db, "UPDATE entdef_state SET format = 2");
-    vault_assert_refused(db, schema, ENT_ERR_VERSION, "in format 2");
+    vault_sql(db, "UPDATE entdef_state SET format = 3");
+    vault_assert_refused(db, schema, ENT_ERR_VERSION, "in format 3");
     vault_sql(db, "DELETE FROM entdef_state");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_state is damaged");
-    vault_sql(db, "INSERT INTO entdef_state VALUES (1); DROP TABLE entdef_ids");
+    vault_sql(db, "INSERT INTO entdef_state VALUES (2); DROP TABLE entdef_ids");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_ids");
     vault_sql(db, "UPDATE entdef_schemas SET definition = substr(definition, 1, 300)");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "entdef_schemas is damaged");

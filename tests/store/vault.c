@@ -28,10 +28,25 @@ vault *vault_start(const char *schema_text)
     return self;
 }
 
+vault *vault_share(const vault *owner, uint16_t process)
+{
+    vault *self = calloc(1, sizeof *self);
+    ck_assert_ptr_nonnull(self);
+    *self = (vault){.location = owner->location,
+                    .backend = owner->backend,
+                    .lock_wait_ms = owner->lock_wait_ms,
+                    .is_guest = true,
+                    .process = process,
+                    .timeout_ms = owner->timeout_ms,
+                    .lease_ms = owner->lease_ms};
+    return self;
+}
+
 void vault_stop(vault *self)
 {
     vault_close(self);
-    engine_destroy(self->location);
+    if (!self->is_guest)
+        engine_destroy(self->location);
     arena_fini(&self->memory);
     free(self);
 }
@@ -50,13 +65,19 @@ void vault_close(vault *self)
 
 ent_store_def vault_def(vault *self, ent_world *world)
 {
-    return (ent_store_def){world, self->location, self->backend, ledger_allocator(&self->book),
-                           self->lock_wait_ms};
+    return (ent_store_def){world,
+                           self->location,
+                           self->backend,
+                           ledger_allocator(&self->book),
+                           self->lock_wait_ms,
+                           self->postgres_schema,
+                           self->timeout_ms,
+                           self->lease_ms};
 }
 
 ent_status vault_try_open(vault *self, const char *schema_text)
 {
-    rig *game = rig_start(schema_text ? schema_text : self->game->text);
+    rig *game = rig_start_process(schema_text ? schema_text : self->game->text, self->process);
     vault_close(self);
     self->game = game;
     ent_store_def def = vault_def(self, game->world);
@@ -138,6 +159,13 @@ const char *vault_find(vault *self, const char *type, const char *field, const v
 const char *vault_sql(vault *self, const char *sql)
 {
     return adopt(self, engine_sql(self->location, sql));
+}
+
+void vault_force(vault *self, const char *sql)
+{
+    vault_sql(self,
+              arena_format(&self->memory, "%s%s",
+                           BY_ENGINE("", "SET LOCAL session_replication_role = replica; "), sql));
 }
 
 const char *vault_read_file(vault *self, const char *path)

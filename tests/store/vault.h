@@ -23,6 +23,10 @@ typedef struct vault {
     char *location;
     const ent_store_backend *backend;
     uint32_t lock_wait_ms; /* 1 at first */
+    bool is_guest;
+    uint16_t process;
+    const char *postgres_schema;
+    uint32_t timeout_ms, lease_ms;
     ledger book;
     rig *game; /* these two are NULL while it is closed */
     ent_store *store;
@@ -33,6 +37,10 @@ typedef struct vault {
 vault *vault_start(const char *schema_text);
 /* Closes it, and removes the database. */
 void vault_stop(vault *self);
+
+/* Another process on the same database, which is closed at first. Stopping it leaves the database.
+ */
+vault *vault_share(const vault *owner, uint16_t process);
 
 /* What it opens a store with. */
 ent_store_def vault_def(vault *self, ent_world *world);
@@ -58,6 +66,8 @@ const char *vault_find(vault *self, const char *type, const char *field, const v
 
 /* See engine_sql. */
 const char *vault_sql(vault *self, const char *sql);
+/* The same, past the guard that keeps an operator from editing what is loaded. */
+void vault_force(vault *self, const char *sql);
 /* The text of any file. */
 const char *vault_read_file(vault *self, const char *path);
 

@@ -6,11 +6,12 @@ in ENTDEF_TEST_ORDERS. Each is answered with a number.
 
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
@@ -55,7 +56,7 @@ class Relay:
         return bool(head)
 
 
-def obey(order, server, relay):
+def obey(order, server, relay, extras):
     match order.split():
         case ["stop"]:
             server.stop()
@@ -63,6 +64,16 @@ def obey(order, server, relay):
             server.stop(crash=True)
         case ["start"]:
             server.start()
+        case ["pause"]:
+            server.send_signal(signal.SIGSTOP)
+        case ["resume"]:
+            server.send_signal(signal.SIGCONT)
+        case ["replica"]:
+            return extras.enter_context(servers.postgres_replica(server)).port
+        case ["no-replica"]:
+            extras.close()
+        case ["pooler"]:
+            return extras.enter_context(servers.pgbouncer(server)).port
         case ["relay-port"]:
             return relay.listener.getsockname()[1]
         case ["round-trips"]:
@@ -77,14 +88,14 @@ def obey(order, server, relay):
 def main():
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     # Tests wait a millisecond for a lock, which a vacuum could be holding.
-    with servers.postgres(autovacuum="off", jit="off") as server:
+    with servers.postgres(autovacuum="off", jit="off") as server, ExitStack() as extras:
         relay = Relay(server.port)
         env = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
         env.update(ENTDEF_TEST_POSTGRES=server.location, ENTDEF_TEST_ORDERS=str(theirs.fileno()))
         program = subprocess.Popen(sys.argv[1:], env=env, pass_fds=[theirs.fileno()])
         theirs.close()
         while order := ours.recv(100):
-            ours.send(b"%d" % obey(order.decode(), server, relay))
+            ours.send(b"%d" % obey(order.decode(), server, relay, extras))
         return program.wait()
 
 

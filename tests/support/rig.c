@@ -50,12 +50,17 @@ const ent_schema *rig_schema(rig *self, const char *text, bool is_client)
 
 rig *rig_start(const char *schema_text)
 {
+    return rig_start_process(schema_text, 0);
+}
+
+rig *rig_start_process(const char *schema_text, uint16_t process)
+{
     rig *self = calloc(1, sizeof *self);
     ck_assert_ptr_nonnull(self);
     self->text = arena_copy(&self->memory, schema_text, strlen(schema_text));
     self->schema = rig_schema(self, self->text, false);
-    self->world = ent_world_create(
-        &(ent_world_def){.schema = self->schema, .allocator = ledger_allocator(&self->book)});
+    self->world = ent_world_create(&(ent_world_def){
+        .schema = self->schema, .allocator = ledger_allocator(&self->book), .process = process});
     ck_assert_ptr_nonnull(self->world);
     return self;
 }

@@ -42,6 +42,7 @@ typedef struct rig {
 } rig;
 
 rig *rig_start(const char *schema_text);
+rig *rig_start_process(const char *schema_text, uint16_t process);
 /* Also checks that every byte went back to the allocator. */
 void rig_stop(rig *self);
 

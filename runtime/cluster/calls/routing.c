@@ -4,6 +4,7 @@
  * them. They run in that order, which is the order in which any one process made them. */
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/client_proxy.h"
+#include "locator.h"
 
 enum {
     /* Each client has this much less room than the servers, and its own, so none crowds out
@@ -87,9 +88,8 @@ void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending
         cluster->drop_status = ENT_ERR_LIMIT;
 }
 
-/* The same for a call to a body, whose caller may wait for a reply. */
-static void drop(ent_cluster *cluster, const ent_pending_call *pending, const uint8_t *arguments,
-                 ent_status why)
+void ent_cluster_drop_body_call(ent_cluster *cluster, const ent_pending_call *pending,
+                                const uint8_t *arguments, ent_status why)
 {
     if (why)
         ent_call_abandon(cluster->world, &pending->call, arguments,
@@ -111,13 +111,13 @@ static bool has_room(const ent_cluster *cluster, const ent_held_calls *held,
                                               : cluster->held_bytes < room;
 }
 
-static void hold(ent_cluster *cluster, ent_held_calls *held, const ent_pending_call *pending,
-                 const uint8_t *arguments)
+void ent_held_calls_add(ent_cluster *cluster, ent_held_calls *held, const ent_pending_call *pending,
+                        const uint8_t *arguments)
 {
     if (!has_room(cluster, held, &pending->call))
-        drop(cluster, pending, arguments, ENT_ERR_LIMIT);
+        ent_cluster_drop_body_call(cluster, pending, arguments, ENT_ERR_LIMIT);
     else if (!ent_call_queue_push(&held->calls, &cluster->heap, pending, arguments))
-        drop(cluster, pending, arguments, ENT_ERR_MEMORY);
+        ent_cluster_drop_body_call(cluster, pending, arguments, ENT_ERR_MEMORY);
     else if (pending->call.flags & ENT_CALL_FROM_CLIENT)
         held->client_bytes += (uint32_t)ent_call_bytes(&pending->call);
     else
@@ -154,15 +154,16 @@ void ent_held_calls_put(ent_cluster *cluster, ent_held_calls *held)
 
 /* ---- Sending ---- */
 
-static void send_to_base(ent_cluster *cluster, uint16_t home, const ent_pending_call *pending,
-                         const uint8_t *arguments)
+static void send_to_base(ent_cluster *cluster, uint16_t home, ent_addressing how,
+                         const ent_pending_call *pending, const uint8_t *arguments)
 {
     bool is_elsewhere = home && home != cluster->process;
     if (!is_elsewhere || !ent_cluster_link_to(cluster, home)) {
-        drop(cluster, pending, arguments, is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
+        ent_cluster_drop_body_call(cluster, pending, arguments,
+                                   is_elsewhere ? ENT_ERR_MEMORY : ENT_ERR_NOT_FOUND);
         return;
     }
-    ent_cluster_put_call(ent_cluster_begin(cluster, ENT_CLUSTER_CALL, pending->call.id, 0),
+    ent_cluster_put_call(ent_cluster_begin(cluster, ENT_CLUSTER_CALL, pending->call.id, how),
                          &pending->call, pending->owner_epoch, arguments);
     ent_cluster_send(cluster, home);
 }
@@ -184,7 +185,7 @@ static void send_to_cell(ent_cluster *cluster, ent_cluster_entity *tracked,
     ent_placement *cell = &tracked->cell;
     if (!cell->process || cell->process == cluster->process || cell->open_questions ||
         cell->is_offered || cell->is_recalled) {
-        hold(cluster, &cell->held, pending, arguments);
+        ent_held_calls_add(cluster, &cell->held, pending, arguments);
         return;
     }
     flush_for(cluster, tracked, pending);
@@ -195,10 +196,25 @@ static void send_to_cell(ent_cluster *cluster, ent_cluster_entity *tracked,
     ent_cluster_send(cluster, cell->process);
 }
 
-uint16_t ent_cluster_guess_home(const ent_cluster *cluster, ent_id id)
+uint16_t ent_cluster_guess_home(ent_cluster *cluster, ent_id id)
 {
     const ent_cluster_def *def = &cluster->def;
+    if (ent_locator_is_needed(cluster, id))
+        return ent_locator_base_of(cluster, id);
     return def->find_base ? def->find_base(def->context, id) : (uint16_t)(id >> ENT_PROCESS_SHIFT);
+}
+
+static void send_to_stranger(ent_cluster *cluster, const ent_pending_call *pending,
+                             const uint8_t *arguments)
+{
+    uint16_t home = ent_cluster_guess_home(cluster, pending->call.id);
+    bool is_located = ent_locator_is_needed(cluster, pending->call.id);
+    if (is_located && !home)
+        ent_locator_take(cluster, pending, arguments);
+    else
+        send_to_base(cluster, home,
+                     is_located || cluster->def.find_base ? ENT_ADDRESS_KNOWN : ENT_ADDRESS_GUESSED,
+                     pending, arguments);
 }
 
 void ent_cluster_route(ent_cluster_hooks *hooks, const ent_pending_call *pending,
@@ -207,16 +223,17 @@ void ent_cluster_route(ent_cluster_hooks *hooks, const ent_pending_call *pending
     ent_cluster *cluster = (ent_cluster *)hooks;
     ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, pending->call.id);
     bool is_for_cell = method_of(cluster, &pending->call)->side != ENT_SIDE_BASE;
-    if (!tracked) {
-        send_to_base(cluster, ent_cluster_guess_home(cluster, pending->call.id), pending,
-                     arguments);
+    if (ent_locator_is_searching(cluster, pending->call.id)) {
+        ent_locator_take(cluster, pending, arguments);
+    } else if (!tracked) {
+        send_to_stranger(cluster, pending, arguments);
     } else if (is_for_cell && (tracked->role == ENT_ROLE_LEAVING || tracked->is_arriving)) {
-        hold(cluster, &tracked->held, pending, arguments);
+        ent_held_calls_add(cluster, &tracked->held, pending, arguments);
     } else if (is_for_cell && ent_cluster_is_home(cluster, tracked)) {
         send_to_cell(cluster, tracked, pending, arguments);
     } else {
         flush_for(cluster, tracked, pending);
-        send_to_base(cluster, tracked->home, pending, arguments);
+        send_to_base(cluster, tracked->home, ENT_ADDRESS_KNOWN, pending, arguments);
     }
 }
 
@@ -230,7 +247,7 @@ static void accept(ent_cluster *cluster, ent_pending_call pending, const uint8_t
         ent_cluster_route(&cluster->hooks, &pending, arguments);
     else if (!status)
         status = ent_world_accept_call(cluster->world, pending, arguments);
-    drop(cluster, &pending, arguments, status);
+    ent_cluster_drop_body_call(cluster, &pending, arguments, status);
 }
 
 void ent_held_calls_release(ent_cluster *cluster, ent_held_calls *held)
@@ -239,6 +256,21 @@ void ent_held_calls_release(ent_cluster *cluster, ent_held_calls *held)
     for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&released, at));)
         accept(cluster, *at, ent_call_arguments(&at->call));
     ent_call_queue_fini(&released, &cluster->heap);
+}
+
+void ent_held_calls_send(ent_cluster *cluster, ent_held_calls *held, uint16_t home, uint32_t count)
+{
+    ent_call_queue calls = take_held(cluster, held);
+    uint32_t index = 0;
+    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&calls, at)); index++) {
+        if (ent_world_find(cluster->world, at->call.id))
+            accept(cluster, *at, ent_call_arguments(&at->call));
+        else if (index < count)
+            send_to_base(cluster, home, ENT_ADDRESS_KNOWN, at, ent_call_arguments(&at->call));
+        else
+            ent_cluster_route(&cluster->hooks, at, ent_call_arguments(&at->call));
+    }
+    ent_call_queue_fini(&calls, &cluster->heap);
 }
 
 void ent_cluster_accept_calls(ent_cluster *cluster, ent_message *message)
@@ -252,14 +284,16 @@ void ent_cluster_accept_calls(ent_cluster *cluster, ent_message *message)
     }
 }
 
-static void refuse_calls(ent_cluster *cluster, ent_message *message)
+static void refuse_calls(ent_cluster *cluster, ent_message *message, bool passes_on)
 {
     while (ent_reader_left(&message->in)) {
         ent_pending_call pending = {0};
         const uint8_t *arguments =
             ent_cluster_read_call(cluster, message, &pending.call, &pending.owner_epoch);
-        if (arguments)
-            drop(cluster, &pending, arguments, ENT_ERR_NOT_FOUND);
+        if (arguments && passes_on)
+            ent_cluster_route(&cluster->hooks, &pending, arguments);
+        else if (arguments)
+            ent_cluster_drop_body_call(cluster, &pending, arguments, ENT_ERR_NOT_FOUND);
     }
 }
 
@@ -269,7 +303,9 @@ void ent_cluster_on_call(ent_cluster *cluster, ent_message *message)
     if (entity && ent_has_body(entity, ENT_SIDE_BASE))
         ent_cluster_accept_calls(cluster, message);
     else
-        refuse_calls(cluster, message);
+        refuse_calls(cluster, message,
+                     message->epoch == ENT_ADDRESS_GUESSED &&
+                         ent_locator_is_needed(cluster, message->id));
 }
 
 void ent_cluster_on_cell_call(ent_cluster *cluster, ent_message *message)
@@ -277,5 +313,5 @@ void ent_cluster_on_cell_call(ent_cluster *cluster, ent_message *message)
     if (ent_cluster_entity_for_base(cluster, message))
         ent_cluster_accept_calls(cluster, message);
     else
-        refuse_calls(cluster, message);
+        refuse_calls(cluster, message, false);
 }

@@ -19,13 +19,22 @@ const uint8_t *ent_cluster_read_unchecked_call(ent_reader *in, ent_id id, ent_qu
 const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
                                      ent_queued_call *call, uint32_t *number);
 
-/* Of an entity that is not here. */
-uint16_t ent_cluster_guess_home(const ent_cluster *cluster, ent_id id);
+/* Of an entity that is not here; zero if it would take a search. */
+uint16_t ent_cluster_guess_home(ent_cluster *cluster, ent_id id);
 void ent_cluster_route(ent_cluster_hooks *hooks, const ent_pending_call *pending,
                        const uint8_t *arguments);
 /* Counts a call that goes no further, unless `why` is ENT_OK. Its caller cannot be told any more,
  * so if it was for want of room, that stops the call's one client, or else fails the next tick. */
 void ent_cluster_drop_call(ent_cluster *cluster, const ent_pending_call *pending, ent_status why);
+/* The same for a call to a body, whose caller may wait for a reply. */
+void ent_cluster_drop_body_call(ent_cluster *cluster, const ent_pending_call *pending,
+                                const uint8_t *arguments, ent_status why);
+/* Or drops it, for want of room. */
+void ent_held_calls_add(ent_cluster *cluster, ent_held_calls *held, const ent_pending_call *pending,
+                        const uint8_t *arguments);
+/* Empties it. The first `count` go to that base, or with zero are dropped; the rest are routed
+ * anew. */
+void ent_held_calls_send(ent_cluster *cluster, ent_held_calls *held, uint16_t home, uint32_t count);
 /* Empties it; and does so into `cluster->out`. */
 void ent_held_calls_forget(ent_cluster *cluster, ent_held_calls *held);
 void ent_held_calls_put(ent_cluster *cluster, ent_held_calls *held);

@@ -123,6 +123,7 @@ static void become_real(ent_cluster *cluster, ent_message *message, ent_cluster_
     tracked->is_arriving = false;
     tracked->epoch = message->epoch;
     tracked->sent_space = ENT_NO_SPACE;
+    ent_mark_entity(entity); /* so that the base hears of its space */
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_REAL);
     if (entity->state == ENT_STATE_MIGRATING)
         entity->state = ENT_STATE_ACTIVE;

@@ -213,7 +213,7 @@ static void depart(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_entity *entity = tracked->entity;
     bool is_teleport = tracked->migration.is_teleport;
     tracked->source = tracked->migration.target;
-    tracked->cell.space = tracked->migration.space;
+    tracked->cell.space = ent_entity_space(entity); /* until it hears of the new place */
     ent_timers_stop(entity);
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
     if (is_teleport)

@@ -43,9 +43,20 @@ void ent_cluster_on_cell_state(ent_cluster *cluster, ent_message *message)
     uint32_t space = ent_read_at_most(&message->in, UINT32_MAX);
     bool has_ghost = ent_cluster_entity_for_source(cluster, message) != NULL;
     ent_subset subset = has_ghost ? ENT_SUBSET_FOR_GHOSTED_BASE : ENT_SUBSET_FOR_BASE;
-    if (tracked && ent_cluster_read_fields(&message->in, tracked->entity, subset) &&
-        ent_read_end(&message->in))
-        tracked->cell.space = space;
+    if (!tracked || !ent_cluster_read_fields(&message->in, tracked->entity, subset) ||
+        !ent_read_end(&message->in) || tracked->cell.space == space)
+        return;
+    tracked->cell.space = space;
+    ent_mark_entity(tracked->entity); /* for a store */
+}
+
+uint32_t ent_placement_space(const ent_entity *entity)
+{
+    const ent_cluster *cluster = (const ent_cluster *)entity->world->cluster;
+    const ent_cluster_entity *tracked =
+        entity->flags & ENT_ENTITY_CELL_AWAY ? ent_cluster_entity_find(cluster, entity->id) : NULL;
+    return tracked && !ent_cluster_has_cell(tracked) ? tracked->cell.space
+                                                     : ent_entity_space(entity);
 }
 
 /* ---- Its end ---- */

@@ -26,5 +26,7 @@ void ent_placement_end(ent_cluster *cluster, ent_cluster_entity *tracked, ent_st
 void ent_placement_restore(ent_cluster *cluster, ent_cluster_entity *tracked);
 ent_message_handler ent_cluster_on_cell_state, ent_cluster_on_gone, ent_cluster_on_ready,
     ent_cluster_on_commit, ent_cluster_on_stay;
+/* The space that goes with the position which a base has of its cell. */
+uint32_t ent_placement_space(const ent_entity *entity);
 
 #endif

@@ -33,6 +33,7 @@ typedef struct ent_link {
     ent_status failure; /* why it is to be given up */
     uint64_t session, peer_session;
     uint64_t answered_tick;
+    uint64_t told_bases; /* the version of the list of bases that the peer has been sent */
 
     ent_buffer out;
     uint32_t out_head;                      /* where the unacknowledged bytes start in `out` */

@@ -14,7 +14,7 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_RECALL,
     ENT_CLUSTER_OWNER, /* where its owner's view is */
     /* To the base. */
-    ENT_CLUSTER_CALL,       /* for any side, from any process; it has no epoch */
+    ENT_CLUSTER_CALL,       /* for any side, from any process; the epoch is an ent_addressing */
     ENT_CLUSTER_CELL_STATE, /* space, and changes to the cell's persistent fields */
     ENT_CLUSTER_GONE,       /* an ent_ending, the view handoff */
     /* A migration, in its order. Each has the migration's id first. A cell is created in the same
@@ -50,8 +50,19 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_VIEW_FENCED, /* and it has */
 
     ENT_CLUSTER_ANSWER, /* to a call, from any process. Its ticket takes the epoch's place */
+
+    /* Between any two, to find a base. A search's number takes the epoch's place. */
+    ENT_CLUSTER_BASES, /* the processes that share the sender's database */
+    ENT_CLUSTER_WHERE,
+    ENT_CLUSTER_WHEREABOUTS, /* whether the sender has the base; unasked, when it no longer has */
     ENT_CLUSTER_KIND_COUNT
 } ent_message_kind;
+
+/* Why a call has gone to that process. */
+typedef enum ent_addressing {
+    ENT_ADDRESS_KNOWN,
+    ENT_ADDRESS_GUESSED /* from the id, so a base that knows of others passes it on */
+} ent_addressing;
 
 /* How a cell ended. */
 typedef enum ent_ending {

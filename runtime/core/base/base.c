@@ -26,6 +26,7 @@ const char *ent_status_text(ent_status status)
         [ENT_ERR_IO] = "input or output failed",
         [ENT_ERR_READ_ONLY] = "read-only in this process",
         [ENT_ERR_PEER] = "the other process restarted, refused or gave up",
+        [ENT_ERR_ELSEWHERE] = "another process has it loaded",
     };
     return (size_t)status < sizeof phrases / sizeof *phrases ? phrases[status] : "unknown status";
 }

@@ -85,7 +85,7 @@ static bool find(const finder *self)
     const ent_sync_table *table = &self->sync->table;
     const ent_strays *strays = &self->sync->strays;
     ent_u32_array *found = &self->scratch->found;
-    float slack = (self->sync->table.world->located_count ? 2.0f : 1.0f) * table->slack;
+    float slack = (table->world->reviewed_count ? 2.0f : 1.0f) * table->slack;
     found->count = 0;
     self->search->count = 0;
     bool has_room = propose(self, &table->grid, slack) && propose(self, &table->unsearched, slack);

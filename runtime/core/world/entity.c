@@ -233,10 +233,8 @@ ent_savepoint ent_world_savepoint(const ent_world *world)
 void ent_world_rewind(ent_world *world, ent_savepoint point)
 {
     ENT_ASSERT(world->changes.end >= world->changed.items + point.change_count);
-    /* A search starts afresh, so that it keeps nothing of what goes. */
-    while (world->located_count)
-        world->changed.items[--world->located_count]->is_changed &= (uint16_t)~ENT_CHANGED_LOCATED;
-    world->changes.rewritten_end = world->rewritten.items;
+    /* Reviewers start afresh, so that they keep nothing of what goes. */
+    ent_world_end_reviews(world);
     while (world->changes.end > world->changed.items + point.change_count) {
         ent_entity *entity = *--world->changes.end;
         if (world->cluster)

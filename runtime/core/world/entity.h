@@ -15,7 +15,7 @@ enum {
     ENT_ENTITY_WORDS_SHIFT = 6
 };
 
-/* In ent_entity.is_changed, beside ENT_CHANGED_LOCATED: it saves a tick looking the space up. */
+/* In ent_entity.is_changed, beside ENT_CHANGED_REVIEWED: it saves a tick looking the space up. */
 enum {
     ENT_CHANGED_SPACE = 2,
     ENT_CHANGED_TELEPORT = 8 /* it has been put somewhere, and has not moved there */

@@ -23,12 +23,34 @@ typedef struct ent_cluster_hooks {
                            const ent_pending_call *pending, const uint8_t *arguments);
     /* That of a cell's owner, whose view may be in another process; or zero. */
     uint32_t (*owner_epoch_of)(const ent_entity *entity);
+    /* That of a base's cell, wherever the cell is. */
+    uint32_t (*space_of)(const ent_entity *entity);
     /* In a tick, after the calls. It may run the game's code. Fails if calls have been lost. */
     ent_status (*play)(struct ent_cluster_hooks *cluster);
     /* The entity is about to be freed by a rewind, so no tick will tell of it. */
     void (*forget)(struct ent_cluster_hooks *cluster, ent_entity *entity);
     void (*destroy)(struct ent_cluster_hooks *cluster);
 } ent_cluster_hooks;
+
+/* A store, which attaches itself when it is opened. */
+typedef struct ent_store_hooks {
+    const struct ent_store_calls *calls; /* for scripts, which do not link it */
+    ENT_ARRAY(uint16_t) bases; /* the processes that had its database open when it last looked */
+} ent_store_hooks;
+
+/* Something that must know of writes before the tick ends, as a search must. */
+typedef struct ent_reviewer {
+    /* False when out of memory. It may be shown an entity that has not changed since last time. */
+    bool (*look_at)(struct ent_reviewer *self, ent_entity *entity);
+    void *context;
+    bool is_listed; /* or else its next review starts from the first of the tick's changes */
+    struct ent_reviewer *next;
+} ent_reviewer;
+
+/* Shows it each entity that has been written since its last review. False when out of memory. */
+bool ent_world_review(ent_world *world, ent_reviewer *reviewer);
+/* The world lets go of every reviewer. */
+void ent_world_end_reviews(ent_world *world);
 
 /* Something of a module's that may outlive the world, and must hear of its end. */
 typedef struct ent_attachment {

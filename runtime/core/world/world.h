@@ -48,8 +48,8 @@ struct ent_world {
     ent_slabs slabs;
     ent_stage stage;
     ENT_ARRAY(ent_entity *) changed; /* its length is in `changes` */
-    /* How many of those a search has looked at; and which of them have been written since. */
-    size_t located_count;
+    /* How many of those the reviewers have seen; and which of them have been written since. */
+    size_t reviewed_count;
     ENT_ARRAY(ent_entity *) rewritten;
     /* The slots of the changes that were admitted or retired, once for each time. It has room for
      * all. */
@@ -63,6 +63,7 @@ struct ent_world {
     bool has_value_room; /* some slot has */
     bool is_replica;     /* so the caller may not create or destroy its entities */
     ent_listener *listeners;
+    ent_reviewer *reviewers;
     ent_attachment *attachments;
     ent_sync_hooks *sync;
     ent_registry hooks, handlers;
@@ -73,6 +74,7 @@ struct ent_world {
     ent_replies replies;
     ent_pasts pasts;
     ent_cluster_hooks *cluster;
+    ent_store_hooks *store;
     ent_call_transport call_transport;
     ent_world_def def;
     ent_heap entities, values;

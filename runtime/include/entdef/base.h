@@ -73,7 +73,8 @@ typedef enum ent_status {
     ENT_ERR_STATE,        /* not allowed now, such as a tick inside a tick */
     ENT_ERR_IO,           /* a transport or a database failed */
     ENT_ERR_READ_ONLY,    /* a ghost, or a body that is migrating or in another process */
-    ENT_ERR_PEER          /* another process restarted, refused or gave up */
+    ENT_ERR_PEER,         /* another process restarted, refused or gave up */
+    ENT_ERR_ELSEWHERE     /* another process has the entity loaded */
 } ent_status;
 
 /* A short phrase for a log line. Never NULL. */

@@ -28,7 +28,8 @@ typedef struct ent_cluster_def {
     uint32_t max_queued_bytes;
 
     /* The process that has the base of an entity which this world does not hold, or zero to drop
-     * the call. It must not use the world. By default it is the process that made the id. */
+     * the call. It must not use the world. By default it is the process that made the id; or where
+     * bases share a database, whichever of them says that it has the entity. */
     uint16_t (*find_base)(void *context, ent_id id);
 
     /* A cell's stay in a process starts with on_create or on_arrive, and ends with on_destroy or

@@ -18,8 +18,8 @@ typedef struct ent_changes {
     ent_entity **rewritten_end; /* of those that a search must look at again */
 } ent_changes;
 
-/* In ent_entity.is_changed: a search knows where it is, and must hear of its next write. */
-#define ENT_CHANGED_LOCATED 4
+/* In ent_entity.is_changed: a search has seen it, and must hear of its next write. */
+#define ENT_CHANGED_REVIEWED 4
 
 /* What a generated handle such as `arena_avatar *` points to. It never moves. Read `type` and `id`
  * freely; the rest is the runtime's. */
@@ -75,8 +75,8 @@ static inline void ent_mark_entity(ent_entity *entity)
     if (!entity->is_changed) {
         entity->is_changed = 1;
         *((ent_changes *)(void *)entity->world)->end++ = entity;
-    } else if (entity->is_changed & ENT_CHANGED_LOCATED) {
-        entity->is_changed ^= ENT_CHANGED_LOCATED;
+    } else if (entity->is_changed & ENT_CHANGED_REVIEWED) {
+        entity->is_changed ^= ENT_CHANGED_REVIEWED;
         *((ent_changes *)(void *)entity->world)->rewritten_end++ = entity;
     }
 }

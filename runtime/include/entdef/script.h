@@ -8,7 +8,7 @@ ENT_BEGIN_DECLS
 
 /* An error that a script's handler, hook or timer did not catch. It holds for the one call. */
 typedef struct ent_script_error {
-    ent_entity *entity;   /* NULL for a reply from one that is not in this world */
+    ent_entity *entity;   /* NULL for a reply or a load whose entity is not in this world */
     const char *occasion; /* such as "cell method Health.heal", "create hook" or "timer fade" */
     const char *message;  /* with the script's traceback */
 } ent_script_error;

@@ -1,8 +1,8 @@
 /* Saves entities to a database, loads them back, and migrates the database when the schema has
  * changed. Link libentdef-store.
  *
- * A store belongs to its world's thread, and no call may be made from a listener. Only the two
- * ent_save_ functions may run on another thread. */
+ * A store belongs to its world's thread, and no call may be made from a listener. Only the
+ * ent_save_ and ent_load_ functions may run on another thread. */
 #ifndef ENTDEF_STORE_H
 #define ENTDEF_STORE_H
 
@@ -11,10 +11,11 @@
 ENT_BEGIN_DECLS
 
 /* The form of the database. Every later version of entdef opens this one. */
-#define ENT_STORE_FORMAT 1
+#define ENT_STORE_FORMAT 2
 
 typedef struct ent_store ent_store;
 typedef struct ent_save ent_save;
+typedef struct ent_load ent_load;
 typedef struct ent_store_backend ent_store_backend;
 
 /* `location` is the path of a file, which is made if it is missing. NULL in a build with
@@ -28,6 +29,10 @@ typedef struct ent_store_def {
     const ent_store_backend *backend; /* ent_store_sqlite() */
     ent_allocator allocator;          /* also called from the thread that writes */
     uint32_t lock_wait_ms;            /* how long to wait for a lock that is held: 2000 */
+    /* The rest are for PostgreSQL. */
+    const char *postgres_schema; /* where the tables are; by default, first in the search path */
+    uint32_t timeout_ms;         /* the longest wait for a server that says nothing: 30,000 */
+    uint32_t lease_ms; /* how long a base that has gone silent keeps its entities: 60,000 */
 } ent_store_def;
 
 typedef struct ent_store_error {
@@ -43,14 +48,20 @@ typedef struct ent_store_error {
  *   ENT_ERR_DUPLICATE     saved values break a new @unique
  *   ENT_ERR_VERSION       a later version of entdef wrote it
  *   ENT_ERR_MALFORMED     it is not entdef's, or is damaged
- *   ENT_ERR_STATE         another store has it open, or the world has entities */
+ *   ENT_ERR_STATE         another store is in the way, or the world has entities */
 ENT_API ent_store *ent_store_open(const ent_store_def *def, ent_store_error *error);
 /* Saves what is pending, then frees the store even if that failed; to keep the chance to try again,
- * call ent_store_save first. No other thread may still be writing. NULL is allowed. */
+ * call ent_store_save first. No other thread may still be writing or reading. Requests that wait
+ * end with ENT_ERR_STATE. NULL is allowed. */
 ENT_API ent_status ent_store_close(ent_store *store);
 
 /* Why the latest call that failed did so. Never NULL. */
 ENT_API const char *ent_store_message(const ent_store *store);
+
+/* Whether it is certain that no other process has taken this one's entities. Where several bases
+ * share a database, play a tick only while this holds; if it does not, save, which renews the
+ * lease. Once the entities have been taken, saves and loads give ENT_ERR_STATE for good. */
+ENT_API bool ent_store_has_lease(const ent_store *store);
 
 /* ---- Which entities are saved ----
  * Those that were added or loaded. Destroying one unloads it: its last changes go into the next
@@ -61,7 +72,7 @@ ENT_API const char *ent_store_message(const ent_store *store);
  * a saved entity. */
 ENT_API ent_status ent_store_add(ent_store *store, ent_entity *entity);
 /* Deletes the row at the next save, with all that migrations kept aside for it. An entity that is
- * loaded stays in the world, and is no longer saved. */
+ * loaded stays in the world, and is no longer saved. ENT_ERR_ELSEWHERE if another base has it. */
 ENT_API ent_status ent_store_delete(ent_store *store, ent_id id);
 
 /* ---- Loading ----
@@ -70,8 +81,8 @@ ENT_API ent_status ent_store_delete(ent_store *store, ent_id id);
 
 /* Puts a saved entity in the world, or gives the one that is there. Fields that are not
  * @persistent take their defaults, nothing is marked, and then its on_create hooks run. On failure
- * the world is unchanged: ENT_ERR_NOT_FOUND, or ENT_ERR_MALFORMED for a value that was edited into
- * something invalid. */
+ * the world is unchanged: ENT_ERR_NOT_FOUND, ENT_ERR_ELSEWHERE if another base has it, or
+ * ENT_ERR_MALFORMED for a value that was edited into something invalid. */
 ENT_API ent_status ent_store_load(ent_store *store, const ent_entity_type *type, ent_id id,
                                   ent_entity **entity);
 
@@ -91,6 +102,46 @@ ENT_API ent_status ent_store_find(ent_store *store, const ent_entity_type *type,
 /* Loads one that ent_store_find would give: the holder of a @unique value, or else the first. */
 ENT_API ent_status ent_store_load_by(ent_store *store, const ent_entity_type *type,
                                      const char *field, const void *key, ent_entity **entity);
+
+/* ---- Loading many, and without holding the tick ---- */
+
+typedef struct ent_load_result {
+    ent_status status;   /* as from ent_store_load */
+    ent_entity *entity;  /* NULL on failure */
+    ent_id id;           /* zero if no entity has the key */
+    uint16_t process;    /* with ENT_ERR_ELSEWHERE, the base that has it */
+    const char *message; /* why it failed. It holds until the next call to the store */
+} ent_load_result;
+
+/* By `id`, as for ent_store_load; or with a `field`, as for ent_store_load_by. */
+typedef struct ent_load_request {
+    const ent_entity_type *type;
+    ent_id id;
+    const char *field;
+    const void *key; /* it is copied */
+    /* Runs once, after the entity's hooks. It may use the store, but not close it. Or NULL. */
+    void (*on_done)(void *context, const ent_load_result *result);
+    void *context;
+} ent_load_request;
+
+/* Puts a request in the queue, and does no I/O. After a failure `on_done` does not run. */
+ENT_API ent_status ent_store_request(ent_store *store, const ent_load_request *request);
+/* How many are in the queue. */
+ENT_API size_t ent_store_requested(const ent_store *store);
+/* Answers all of them on this thread, in a few round trips. It returns a failure of the database,
+ * which each request has heard too; what befell one entity goes only to its `on_done`. */
+ENT_API ent_status ent_store_load_requested(ent_store *store);
+
+/* The same in three steps, like a save, and one may be under way beside a save. This one takes the
+ * queue, and does no I/O. ENT_ERR_STATE while another load is unfinished. */
+ENT_API ent_status ent_store_begin_load(ent_store *store, ent_load **load);
+/* Reads the rows, once, on any thread. The world and the store carry on meanwhile. */
+ENT_API void ent_load_read(ent_load *load);
+ENT_API bool ent_load_is_read(const ent_load *load);
+/* Puts the entities in the world, and answers the requests. One whose entity has changed hands
+ * since the load began goes back in the queue, as all do, with ENT_ERR_STATE, if it was never read.
+ */
+ENT_API ent_status ent_store_finish_load(ent_store *store, ent_load *load);
 
 /* ---- Saving ----
  * A save is one transaction with every change so far. Whatever it fails to write stays pending, and
@@ -115,16 +166,21 @@ ENT_API ent_status ent_store_finish(ent_store *store, ent_save *save);
 /* An entity that the database would not take. */
 typedef struct ent_store_refusal {
     ent_id id;
-    /* ENT_ERR_DUPLICATE for a clash, ENT_ERR_NOT_FOUND if an operator deleted its row,
-     * ENT_ERR_RANGE for an operator's constraint or trigger, and ENT_ERR_LIMIT for its size. */
+    /* ENT_ERR_DUPLICATE for a clash, ENT_ERR_STALE if an operator edited the same field,
+     * ENT_ERR_NOT_FOUND if one deleted its row, ENT_ERR_RANGE for an operator's constraint or
+     * trigger, and ENT_ERR_LIMIT for its size. */
     ent_status status;
-    const ent_property *property; /* the @unique field that clashed; or NULL */
-    ent_id holder;                /* the entity that has that value */
-    bool is_partial;              /* only its @unique fields were left out */
+    const ent_property *property; /* the first field that clashed or was edited; or NULL */
+    ent_id holder;                /* the entity that has the value that clashed */
+    bool is_partial;              /* only such fields were left out */
 } ent_store_refusal;
 
 /* Those of the save that was finished last. They hold until the next capture. */
 ENT_API const ent_store_refusal *ent_store_refusals(const ent_store *store, size_t *count);
+
+/* Gives a loaded entity the values that an operator has written to its row since it was loaded, in
+ * place of its own. That ends a refusal with ENT_ERR_STALE. PostgreSQL allows no such edits. */
+ENT_API ent_status ent_store_take_edits(ent_store *store, ent_entity *entity);
 
 /* How many entities have changes that wait for the next capture. */
 ENT_API size_t ent_store_pending(ent_store *store);

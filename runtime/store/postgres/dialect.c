@@ -1,6 +1,8 @@
 /* PostgreSQL's limits, types and catalog queries, and the table of its back end. */
 #include "session.h"
 
+#include "additions_file.h"
+
 #include <entdef/postgres.h>
 
 #define THE_TABLE "to_regclass(quote_ident(?))"
@@ -8,24 +10,41 @@
 static const char *const system_columns[] = {"cmax", "cmin", "ctid", "tableoid",
                                              "xmax", "xmin", NULL};
 
-static const char count_columns[] = "SELECT count(*) FROM pg_attribute"
-                                    " WHERE attnum > 0 AND NOT attisdropped"
-                                    " AND attrelid = " THE_TABLE;
-
-static const char list_indexes[] =
-    "SELECT relname::text, pg_get_indexdef(indexrelid)"
-    " FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid"
-    " WHERE indisvalid AND NOT indisprimary AND NOT indisexclusion AND relname !~ '^entdef_'"
-    " AND indrelid = " THE_TABLE;
+static const char count_parts[] =
+    "SELECT count(*), count(*) FILTER (WHERE attname = '@space'),"
+    " (SELECT count(*) FROM pg_trigger WHERE tgrelid = min(attrelid) AND tgname = 'entdef_guard')"
+    " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = " THE_TABLE;
 
 static const char list_views[] =
-    "SELECT DISTINCT relname::text, format('CREATE OR REPLACE VIEW %s %s AS %s', "
+    "SELECT DISTINCT 'view', relname::text, format('CREATE OR REPLACE VIEW %s %s AS %s', "
     "ev_class::regclass,"
-    "  'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(ev_class))"
+    "  'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(ev_class)), ''"
     " FROM pg_depend JOIN pg_rewrite ON pg_rewrite.oid = objid"
     " JOIN pg_class ON pg_class.oid = ev_class"
     " WHERE relkind = 'v' AND classid = 'pg_rewrite'::regclass"
     " AND refclassid = 'pg_class'::regclass AND refobjid = " THE_TABLE;
+
+static ent_status lock_unique_values(ent_database *db)
+{
+    return ent_database_run_fixed(db, "SELECT pg_advisory_xact_lock(" ENT_PG_UNIQUE_LOCK ")", NULL);
+}
+
+static const ent_sharing sharing = {
+    .now_ms = ent_pg_now_ms,
+    .create_tables = ent_pg_create_tables,
+    .guard = ent_pg_guard,
+    .exclude_others = ent_pg_exclude_others,
+    .join = ent_pg_join,
+    .fence = ent_pg_fence,
+    .lock_unique_values = lock_unique_values,
+    .hold_new = ent_pg_hold_new,
+    .rejoin = ent_pg_rejoin,
+    .renew = ent_pg_renew,
+    .hold = ent_pg_hold,
+    .release = ent_pg_release,
+    .sweep = ent_pg_sweep,
+    .leave = ent_pg_leave,
+};
 
 static const ent_store_backend backend = {
     .max_columns = ENT_PG_MAX_COLUMNS,
@@ -38,12 +57,13 @@ static const ent_store_backend backend = {
     .parameter_mark = '$',
     .begin_write = "BEGIN ISOLATION LEVEL READ COMMITTED",
     .begin_read = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-    .count_columns = count_columns,
-    .list_indexes = list_indexes,
+    .has_lists = true,
+    .count_parts = count_parts,
+    .list_additions = (const char *)additions_sql,
     .list_views = list_views,
+    .sharing = &sharing,
     .describe = ent_pg_describe,
     .connect_writer = ent_pg_connect_writer,
-    .claim = ent_pg_claim,
     .connect_reader = ent_pg_connect_reader,
     .disconnect = ent_pg_disconnect,
     .prepare = ent_pg_prepare,

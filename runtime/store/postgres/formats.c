@@ -1,9 +1,6 @@
 /* Cells to and from PostgreSQL's binary formats, in which every bit of a double survives. */
 #include "session.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 /* The ids of built-in types never change. */
 enum {
     TYPE_BYTEA = 17,
@@ -15,54 +12,100 @@ enum {
 };
 
 enum {
-    FORMAT_TEXT,
-    FORMAT_BINARY
-};
-
-enum {
+    FORMAT_BINARY = 1,
     /* A server hangs up on a message of 1 GiB. */
     MAX_ROW_BYTES = 1000000000,
     NUMERIC_BASE = 10000,
-    NUMERIC_HEAD_BYTES = 8
+    NUMERIC_HEAD_BYTES = 8,
+    NUMERIC_DIGITS = 5, /* of a u64 */
+    LIST_HEAD_BYTES = 20
 };
 
 static const Oid types_by_kind[ENT_CELL_KIND_COUNT] = {TYPE_INT8, TYPE_NUMERIC, TYPE_FLOAT8,
                                                        TYPE_TEXT, TYPE_BYTEA};
+static const Oid list_types_by_kind[ENT_CELL_KIND_COUNT] = {1016, 1231, 1022, 1009, 1001};
 
-static void bind_cell(ent_pg_parameters *parameters, int index, const ent_cell *cell)
+static bool is_string(const ent_cell *cell)
 {
-    char *number = parameters->numbers[index];
-    parameters->types[index] = types_by_kind[cell->kind];
-    parameters->formats[index] = FORMAT_BINARY;
-    parameters->values[index] = number;
-    parameters->sizes[index] = 0;
-    if (cell->state != ENT_CELL_PRESENT) {
-        parameters->values[index] = NULL;
-    } else if (cell->kind == ENT_CELL_TEXT || cell->kind == ENT_CELL_BYTES) {
-        parameters->values[index] = cell->size ? cell->data : "";
-        parameters->sizes[index] = (int)cell->size;
-    } else if (cell->kind == ENT_CELL_UNSIGNED) {
-        parameters->formats[index] = FORMAT_TEXT;
-        snprintf(number, ENT_PG_NUMBER_BYTES, "%" PRIu64, cell->number.u);
-    } else {
-        parameters->sizes[index] = 8;
-        for (int i = 0; i < 8; i++)
-            ((uint8_t *)number)[i] = (uint8_t)(cell->number.u >> (56 - 8 * i));
-    }
+    return cell->state == ENT_CELL_PRESENT &&
+           (cell->kind == ENT_CELL_TEXT || cell->kind == ENT_CELL_BYTES);
 }
 
-ent_status ent_pg_bind(ent_pg_parameters *parameters, const ent_sql_query *query,
-                       ent_store_error *error)
+static uint64_t size_of(const ent_cell *cell)
 {
-    uint64_t row_bytes = 0;
-    parameters->count = (int)query->parameter_count;
-    for (int i = 0; i < parameters->count; i++) {
-        bind_cell(parameters, i, &query->parameters[i]);
-        row_bytes += (uint32_t)parameters->sizes[i];
+    if (cell->state == ENT_CELL_PRESENT)
+        return is_string(cell)                   ? cell->size
+               : cell->kind == ENT_CELL_UNSIGNED ? NUMERIC_HEAD_BYTES + 2 * NUMERIC_DIGITS
+                                                 : 8;
+    uint64_t size = cell->state == ENT_CELL_LIST ? LIST_HEAD_BYTES : 0;
+    for (uint32_t i = 0; cell->state == ENT_CELL_LIST && i < cell->size; i++)
+        size += 4 + size_of((const ent_cell *)cell->data + i);
+    return size;
+}
+
+static uint8_t *store_big_endian(uint8_t *at, uint64_t number, uint32_t size)
+{
+    for (uint32_t i = size; i--; number >>= 8)
+        at[i] = (uint8_t)number;
+    return at + size;
+}
+
+/* See read_numeric. The server drops the zeros at each end. */
+static uint8_t *write_numeric(uint8_t *at, uint64_t number)
+{
+    at = store_big_endian(at, (uint64_t)NUMERIC_DIGITS << 48 | (uint64_t)(NUMERIC_DIGITS - 1) << 32,
+                          NUMERIC_HEAD_BYTES);
+    for (size_t i = NUMERIC_DIGITS; i--; number /= NUMERIC_BASE)
+        store_big_endian(at + 2 * i, number % NUMERIC_BASE, 2);
+    return at + (size_t)2 * NUMERIC_DIGITS;
+}
+
+/* A list is its count of dimensions, its flags, its items' type, its length and its first index,
+ * and then each item after its size. */
+static uint8_t *write_cell(uint8_t *at, const ent_cell *cell)
+{
+    if (is_string(cell))
+        return cell->size ? (uint8_t *)memcpy(at, cell->data, cell->size) + cell->size : at;
+    if (cell->state == ENT_CELL_PRESENT)
+        return cell->kind == ENT_CELL_UNSIGNED ? write_numeric(at, cell->number.u)
+                                               : store_big_endian(at, cell->number.u, 8);
+    const uint32_t head[] = {1, 0, types_by_kind[cell->kind], cell->size, 1};
+    for (size_t i = 0; i < sizeof head / sizeof *head; i++)
+        at = store_big_endian(at, head[i], 4);
+    for (const ent_cell *item = cell->data; item < (const ent_cell *)cell->data + cell->size;
+         item++)
+        at = write_cell(store_big_endian(at, size_of(item), 4), item);
+    return at;
+}
+
+ent_status ent_pg_bind(ent_pg_session *self, const ent_sql_query *query, ent_store_error *error)
+{
+    ent_pg_parameters *bound = &self->parameters;
+    uint64_t row_bytes = 0, own_bytes = 1;
+    bound->count = (int)query->parameter_count;
+    for (int i = 0; i < bound->count; i++) {
+        uint64_t size = size_of(&query->parameters[i]);
+        bound->sizes[i] = (int)(size & INT32_MAX);
+        row_bytes += size;
+        own_bytes += is_string(&query->parameters[i]) ? 0 : size;
     }
-    if (row_bytes <= MAX_ROW_BYTES)
-        return ENT_OK;
-    return ent_store_fail(error, ENT_ERR_LIMIT, "its row is over %d bytes", MAX_ROW_BYTES);
+    if (row_bytes > MAX_ROW_BYTES)
+        return ent_store_fail(error, ENT_ERR_LIMIT, "its row is over %d bytes", MAX_ROW_BYTES);
+    if (!ENT_RESERVE(&self->heap, &bound->bytes, own_bytes))
+        return ent_store_fail_memory(error);
+    uint8_t *at = bound->bytes.items;
+    for (int i = 0; i < bound->count; i++) {
+        const ent_cell *cell = &query->parameters[i];
+        bound->types[i] =
+            (cell->state == ENT_CELL_LIST ? list_types_by_kind : types_by_kind)[cell->kind];
+        bound->formats[i] = FORMAT_BINARY;
+        bound->values[i] = cell->state == ENT_CELL_NULL    ? NULL
+                           : is_string(cell) && cell->size ? cell->data
+                                                           : (char *)at;
+        if (cell->state != ENT_CELL_NULL && !is_string(cell))
+            at = write_cell(at, cell);
+    }
+    return ENT_OK;
 }
 
 static uint64_t load_big_endian(const uint8_t *bytes, uint32_t size)

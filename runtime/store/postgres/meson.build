@@ -1,6 +1,19 @@
 modules += {'postgres': {
   'summary': 'PostgreSQL behind a store',
-  'sources': files('dialect.c', 'formats.c', 'location.c', 'session.c', 'statements.c'),
+  'sources': files(
+    'dialect.c',
+    'formats.c',
+    'holds.c',
+    'leases.c',
+    'location.c',
+    'results.c',
+    'session.c',
+    'statements.c',
+  ) + custom_target(
+    input: 'additions.sql',
+    output: 'additions_file.h',
+    command: [python, files('../../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
+  ).to_list(),
   'uses': ['store'],
   'dependencies': [libpq_dep],
 }}

@@ -27,7 +27,7 @@ ent_status ent_pg_prepare(void *connection, const char *sql, void **statement,
                           ent_store_error *error)
 {
     ent_pg_session *self = connection;
-    command *made = *statement = ent_object_alloc(&self->allocator, size_for(sql));
+    command *made = *statement = ent_object_alloc(&self->heap.allocator, size_for(sql));
     if (!made)
         return ent_store_fail_memory(error);
     snprintf(made->name, sizeof made->name, "s%" PRIu64, ++self->statement_count);
@@ -41,7 +41,7 @@ void ent_pg_finalize(void *connection, void *statement)
     ent_pg_session *self = connection;
     command *old = statement;
     self->has_unused_statements |= old->generation == self->generation;
-    ent_object_free(self->allocator, old, size_for(old->sql));
+    ent_object_free(self->heap.allocator, old, size_for(old->sql));
 }
 
 /* Its parameters have been bound, which gives their types. */
@@ -49,14 +49,15 @@ static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_sto
 {
     ent_status status = ent_pg_await(self, error);
     if (!status && self->has_unused_statements) {
-        status = ent_pg_execute(self, "DEALLOCATE ALL", error);
+        status = ent_pg_ask(self, NULL, 0, error, "DEALLOCATE ALL");
         self->has_unused_statements = status != ENT_OK;
         self->generation += !status;
     }
     if (status)
         return status;
-    PGresult *result = PQprepare(self->link, what->name, what->sql, self->parameters.count,
-                                 self->parameters.types);
+    PGresult *result =
+        ent_pg_last_result(self, PQsendPrepare(self->link, what->name, what->sql,
+                                               self->parameters.count, self->parameters.types));
     if (!(status = ent_pg_check(self, result, error)))
         what->generation = self->generation;
     PQclear(result);
@@ -67,11 +68,21 @@ static ent_status get_ready(ent_pg_session *self, command *what, const ent_sql_q
                             ent_store_error *error)
 {
     ent_status status = ent_pg_reach(self, error);
-    if (status || (status = ent_pg_bind(&self->parameters, query, error)))
+    if (status || (status = ent_pg_bind(self, query, error)))
         return status;
     bool is_due = what->has_run && query->parameter_count && what->generation != self->generation;
     what->has_run = true;
     return is_due ? prepare_on_server(self, what, error) : ENT_OK;
+}
+
+static int start(ent_pg_session *self, const command *what)
+{
+    const ent_pg_parameters *bound = &self->parameters;
+    if (what->generation == self->generation)
+        return PQsendQueryPrepared(self->link, what->name, bound->count, bound->values,
+                                   bound->sizes, bound->formats, BINARY_RESULTS);
+    return PQsendQueryParams(self->link, what->sql, bound->count, bound->types, bound->values,
+                             bound->sizes, bound->formats, BINARY_RESULTS);
 }
 
 static uint64_t count_changed(PGresult *result)
@@ -85,17 +96,11 @@ static uint64_t count_changed(PGresult *result)
 static ent_status exchange(ent_pg_session *self, command *what, const ent_sql_query *query,
                            PGresult **result, ent_store_error *error)
 {
-    const ent_pg_parameters *bound = &self->parameters;
     ent_status status = get_ready(self, what, query, error);
     *result = NULL;
     if (status)
         return status;
-    if (what->generation == self->generation)
-        *result = PQexecPrepared(self->link, what->name, bound->count, bound->values, bound->sizes,
-                                 bound->formats, BINARY_RESULTS);
-    else
-        *result = PQexecParams(self->link, what->sql, bound->count, bound->types, bound->values,
-                               bound->sizes, bound->formats, BINARY_RESULTS);
+    *result = ent_pg_last_result(self, start(self, what));
     status = ent_pg_check(self, *result, error);
     if (self->link)
         self->is_in_transaction = PQtransactionStatus(self->link) != PQTRANS_IDLE;
@@ -115,18 +120,28 @@ static ent_status deliver_rows(PGresult *result, ent_sql_query *query)
     return status;
 }
 
+/* It would still answer searches, with rows that another server has gone on to change. */
+static bool has_turned_read_only(const ent_pg_session *self)
+{
+    const char *setting = PQparameterStatus(self->link, "default_transaction_read_only");
+    return setting && strcmp(setting, "on") == 0;
+}
+
 ent_status ent_pg_run(void *connection, void *statement, ent_sql_query *query,
                       ent_store_error *error)
 {
     ent_pg_session *self = connection;
     PGresult *result;
-    /* An idle connection may have died long ago. Outside a transaction a store only reads or
-     * begins one, and either can be repeated. A store that is still opening must not: what it has
+    /* An idle connection may have died long ago. What a store does outside a transaction can be
+     * repeated. A store that is still opening must not: what it has
      * seen holds only under the lock. */
-    bool may_repeat = self->link && !self->is_in_transaction && self->opening;
+    bool may_repeat = self->link && !self->is_in_transaction && !self->is_opening;
     ent_status status = exchange(self, statement, query, &result, error);
-    if (status && !self->link && may_repeat) {
+    if (!status && may_repeat && has_turned_read_only(self))
+        status = ent_pg_fail_link(self, "the server has turned read-only", error);
+    if (status && !self->link && may_repeat && !self->has_timed_out) {
         PQclear(result);
+        self->is_in_transaction = false;
         status = exchange(self, statement, query, &result, error);
     }
     query->row_count = 0;
@@ -141,24 +156,12 @@ void ent_pg_roll_back(void *connection)
     ent_pg_session *self = connection;
     ent_store_error ignored;
     ent_pg_await(self, &ignored);
-    if (self->link && self->is_in_transaction && ent_pg_execute(self, "ROLLBACK", &ignored))
+    if (self->link && self->is_in_transaction && ent_pg_ask(self, NULL, 0, &ignored, "ROLLBACK"))
         ent_pg_hang_up(self);
     self->is_in_transaction = false;
 }
 
 /* ---- In a pipeline ---- */
-
-static bool enqueue(ent_pg_session *self, const command *what)
-{
-    const ent_pg_parameters *bound = &self->parameters;
-    if (!PQenterPipelineMode(self->link))
-        return false;
-    if (what->generation == self->generation)
-        return PQsendQueryPrepared(self->link, what->name, bound->count, bound->values,
-                                   bound->sizes, bound->formats, BINARY_RESULTS);
-    return PQsendQueryParams(self->link, what->sql, bound->count, bound->types, bound->values,
-                             bound->sizes, bound->formats, BINARY_RESULTS);
-}
 
 ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error)
@@ -167,7 +170,7 @@ ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *q
     ent_status status = get_ready(self, statement, query, error);
     if (status)
         return status;
-    if (!enqueue(self, statement))
+    if (!PQenterPipelineMode(self->link) || !start(self, statement))
         return ent_pg_check(self, NULL, error);
     self->must_change_row[self->sent_count++] = query->must_change_row;
     return self->sent_count == ENT_PG_MAX_SENT ? ent_pg_await(self, error) : ENT_OK;
@@ -178,16 +181,14 @@ ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *q
 static ent_status take_answer(ent_pg_session *self, bool must_change_row, ent_status status,
                               ent_store_error *error)
 {
-    PGresult *result = PQgetResult(self->link);
+    PGresult *result = ent_pg_next_result(self);
     bool is_skipped = status && PQresultStatus(result) == PGRES_PIPELINE_ABORTED;
     ent_status own = is_skipped ? ENT_OK : ent_pg_check(self, result, error);
-    if (!status && !own && PQntuples(result))
-        own = ent_store_fail(error, ENT_ERR_DUPLICATE, "another row has that value");
     if (!status && !own && must_change_row && !count_changed(result))
         own = ent_store_fail_no_row(error);
     PQclear(result);
     if (self->link)
-        PQclear(PQgetResult(self->link)); /* the NULL after each answer */
+        PQclear(ent_pg_next_result(self)); /* the NULL after each answer */
     return own ? own : status;
 }
 
@@ -202,7 +203,7 @@ ent_status ent_pg_await(void *connection, ent_store_error *error)
     self->sent_count = 0;
     if (!self->link)
         return status;
-    PGresult *end = PQgetResult(self->link);
+    PGresult *end = ent_pg_next_result(self);
     if (PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(self->link))
         status = ent_pg_check(self, NULL, error);
     PQclear(end);

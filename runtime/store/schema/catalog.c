@@ -1,7 +1,7 @@
 /* Picks out what a schema saves, and shares its fields out among tables. */
 #include "catalog.h"
 
-#include "store/cells.h"
+#include "store/sql/cells.h"
 #include "value/value.h"
 
 #include "evolve/evolve.h"
@@ -43,6 +43,7 @@ static bool build_layout(ent_catalog *catalog, ent_saved_layout *saved, const en
 {
     const ent_layout *layout = saved->layout = type->layout;
     uint32_t count = count_saved(layout), words = ent_mask_words(layout->property_count);
+    uint32_t position_bit = ent_layout_position_bit(layout);
     ent_property *properties;
     if (!NEW(catalog, properties, count) || !NEW(catalog, saved->fields, count) ||
         !NEW(catalog, saved->by_bit, layout->property_count) ||
@@ -67,6 +68,10 @@ static bool build_layout(ent_catalog *catalog, ent_saved_layout *saved, const en
         if (!NEW(catalog, field->columns, field->column_count))
             return false;
         place(saved, field, max_columns);
+        if (bit == position_bit) {
+            saved->position = field;
+            saved->tables[field->table].has_space = true;
+        }
         properties[field->index] = *property;
         saved->by_bit[bit] = field;
         ent_mask_add(saved->mask, bit);
@@ -110,6 +115,20 @@ static bool list_types(ent_catalog *catalog, const ent_schema *schema)
     return true;
 }
 
+static void note_twins(const ent_catalog *catalog, const ent_saved_type *child)
+{
+    const ent_entity_type *type = child->type->parent;
+    const ent_saved_type *parent = type ? catalog->by_index[type->index] : NULL;
+    if (!parent || parent->layout == child->layout)
+        return;
+    for (uint32_t i = 0; i < parent->layout->field_count; i++) {
+        ent_saved_field *field = &parent->layout->fields[i];
+        const ent_saved_field *twin = ent_catalog_twin(child->layout, field);
+        if (twin)
+            field->has_twins = child->layout->fields[twin->index].has_twins = true;
+    }
+}
+
 bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
                        const ent_store_backend *backend)
 {
@@ -128,6 +147,8 @@ bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
         ent_saved_type *saved = &catalog->types[i];
         saved->layout = catalog->by_index[owner_of(saved->type)->index]->layout;
     }
+    for (uint32_t i = 0; i < catalog->type_count; i++)
+        note_twins(catalog, &catalog->types[i]);
     return ent_catalog_name(catalog, backend);
 }
 
@@ -152,6 +173,13 @@ const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved
     const ent_property *match =
         ent_match_property(names, &from->view, &from->view.properties[field->index], &to->view);
     return match ? &to->fields[match - to->view.properties] : NULL;
+}
+
+bool ent_catalog_may_hold(const ent_catalog *catalog, const ent_saved_layout *layout,
+                          const ent_entity_type *wanted)
+{
+    return !wanted || layout->layout == wanted->layout ||
+           ent_saved_type_is(ent_catalog_find(catalog, layout->view.name), wanted);
 }
 
 const ent_saved_field *ent_catalog_twin(const ent_saved_layout *layout,

@@ -3,12 +3,15 @@
 #ifndef ENT_STORE_CATALOG_H
 #define ENT_STORE_CATALOG_H
 
-#include "store/database.h"
+#include "store/sql/database.h"
 
 /* Every table starts with entity_id and entity_type. */
 enum {
     ENT_HEAD_COLUMNS = 2
 };
+
+/* The column beside a saved @position. No field can have this name. */
+#define ENT_SPACE_COLUMN "@space"
 
 typedef struct ent_saved_field {
     const ent_property *property; /* in the schema */
@@ -18,6 +21,7 @@ typedef struct ent_saved_field {
     uint32_t bit;
     uint32_t table;
     uint8_t cell_kind;
+    bool has_twins; /* another layout has it too */
     /* The layout that brought the field in. Its value is unique among all that inherit from it. */
     const ent_layout *origin;
 } ent_saved_field;
@@ -25,7 +29,8 @@ typedef struct ent_saved_field {
 typedef struct ent_saved_table {
     const char *name;
     uint32_t first_field, field_count;
-    uint32_t column_count; /* without the head */
+    uint32_t column_count; /* without the head and the space */
+    bool has_space;
 } ent_saved_table;
 
 typedef struct ent_saved_layout {
@@ -33,7 +38,8 @@ typedef struct ent_saved_layout {
     ent_layout view;         /* the saved properties alone, indexed as `fields` is, for matching */
     ent_saved_field *fields; /* in bit order */
     const ent_saved_field **by_bit;
-    ent_saved_table *tables; /* more than one only where the columns do not fit */
+    const ent_saved_field *position; /* NULL unless it is saved. A recorded schema names none */
+    ent_saved_table *tables;         /* more than one only where the columns do not fit */
     uint32_t field_count, table_count;
     uint32_t index; /* in ent_catalog.layouts */
     uint64_t *mask; /* by bit */
@@ -68,9 +74,17 @@ const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog
 const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved_layout *from,
                                                const ent_saved_field *field,
                                                const ent_saved_layout *to);
+/* Whether the layout's tables can hold entities of the type or of its children; NULL is any. */
+bool ent_catalog_may_hold(const ent_catalog *catalog, const ent_saved_layout *layout,
+                          const ent_entity_type *wanted);
 /* What `layout` has inherited from the same place as `field`, which may be that field itself. */
 const ent_saved_field *ent_catalog_twin(const ent_saved_layout *layout,
                                         const ent_saved_field *field);
+
+static inline bool ent_saved_type_is(const ent_saved_type *saved, const ent_entity_type *wanted)
+{
+    return saved && (!wanted || ent_entity_type_is(saved->type, wanted));
+}
 
 static inline bool ent_field_is_unique(const ent_saved_field *field)
 {

@@ -4,9 +4,12 @@
 #include "migration.h"
 
 #include "evolve/convert.h"
-#include "store/cells.h"
+#include "store/sql/cells.h"
 
 #include <inttypes.h>
+
+static const ent_type space_type = {
+    .kind = ENT_KIND_U32, .scalar = ENT_KIND_U32, .size = sizeof(uint32_t)};
 
 /* A kept value that has a field to go to. */
 typedef struct candidate {
@@ -24,25 +27,40 @@ typedef struct restoration {
     ent_draft *draft;
     ent_arena arena;
     candidate *oldest, *newest;
+    bool has_space;
 } restoration;
 
-ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
-                        const ent_row_item *item)
+/* With no `type`, the value is NULL. */
+static ent_status put(ent_schema_migration *state, ent_id id, const ent_row *row, const char *field,
+                      const ent_type *type, const void *value)
 {
     ent_database *db = state->db;
     ent_cell cells[] = {ent_integer_cell(id),
                         ent_integer_cell(state->version),
                         ent_text_cell(row->type->view.name),
-                        ent_text_cell(item ? item->field->property->name : ""),
+                        ent_text_cell(field),
                         {.kind = ENT_CELL_TEXT, .state = ENT_CELL_NULL}};
     ent_arena_clear(&db->scratch);
-    if (item && ent_json_cell(db, item->field->property->type, item->value, &cells[4]))
+    if (type && ent_json_cell(db, type, value, &cells[4]))
         return db->error.status;
     return ent_database_run_fixed(
         db,
         "INSERT INTO entdef_kept (entity_id, version, entity_type, field, value) "
         "VALUES (?, ?, ?, ?, ?)",
         &(ent_sql_query){cells, .parameter_count = 5});
+}
+
+ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
+                        const ent_row_item *item)
+{
+    const ent_property *property = item ? item->field->property : NULL;
+    return property ? put(state, id, row, property->name, property->type, item->value)
+                    : put(state, id, row, "", NULL, NULL);
+}
+
+ent_status ent_kept_put_space(ent_schema_migration *state, ent_id id, const ent_row *row)
+{
+    return row->space ? put(state, id, row, ENT_SPACE_COLUMN, &space_type, &row->space) : ENT_OK;
 }
 
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has)
@@ -80,10 +98,23 @@ static const ent_saved_field *find_field(ent_names *names, const ent_saved_type 
     return index < fields.count ? &type->layout->fields[index] : NULL;
 }
 
+static ent_status restore_space(restoration *state, const ent_cell *cells)
+{
+    ent_database *db = state->migration->db;
+    ent_row *row = state->draft->row;
+    if (!row->type->layout->position)
+        return ENT_OK;
+    row->space = 0;
+    state->has_space = true;
+    return ent_value_of_json(db, &space_type, &row->space, &cells[3]);
+}
+
 /* The cells are the version, the type, the field and the value. */
 static ent_status consider(void *context, const ent_cell *cells)
 {
     restoration *state = context;
+    if (strcmp(ent_cell_text(&cells[2]), ENT_SPACE_COLUMN) == 0)
+        return restore_space(state, cells);
     ent_names *names = &state->migration->db->names;
     ent_catalog *catalog;
     ent_status status =
@@ -189,6 +220,11 @@ ent_status ent_kept_restore(ent_schema_migration *state, ent_draft *draft)
         "SELECT version, entity_type, field, value FROM entdef_kept WHERE entity_id = ? "
         "ORDER BY version, field",
         &(ent_sql_query){&id, 1, columns, 4, consider, .context = &context});
+    if (!status && context.has_space)
+        status = ent_database_run_fixed(
+            state->db,
+            "DELETE FROM entdef_kept WHERE entity_id = ? AND field = '" ENT_SPACE_COLUMN "'",
+            &(ent_sql_query){&id, .parameter_count = 1});
     if (!status)
         status = restore_fields(&context);
     /* Oldest first, so that the newest value of a member is the one that stays. */

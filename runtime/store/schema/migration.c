@@ -3,7 +3,7 @@
 #include "migration.h"
 
 #include "state.h"
-#include "store/tables.h"
+#include "store/sql/tables.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -95,17 +95,16 @@ static ent_status replace_tables(ent_schema_migration *state, unchanged_tables s
 {
     const ent_saved_layout *old = state->old->layouts, *next = state->next->layouts;
     ent_status status = ENT_OK;
-    for (uint32_t i = 0; i < state->old->layout_count; i++) {
-        for (uint32_t j = 0; j < old[i].table_count && !stays.old[i] && !status; j++)
-            status = ent_additions_note(state, &old[i].tables[j]);
-    }
+    for (uint32_t i = 0; i < state->old->layout_count && !status; i++)
+        status = stays.old[i] ? ENT_OK : ent_additions_note(state, &old[i]);
     for (uint32_t i = 0, number = 0; i < state->old->layout_count; i++) {
         for (uint32_t j = 0; j < old[i].table_count && !stays.old[i] && !status; j++)
             status = set_table_aside(state, &old[i].tables[j], number++);
     }
+    /* Rows may move into a table that stays. */
     for (uint32_t i = 0; i < state->next->layout_count && !status; i++)
-        status =
-            stays.next[i] ? ENT_OK : ent_tables_create(state->db, &next[i], state->version + 1);
+        status = stays.next[i] ? ent_tables_complete(state->db, &next[i])
+                               : ent_tables_create(state->db, &next[i], state->version + 1);
     return status ? status : ent_additions_move_views(state);
 }
 
@@ -193,7 +192,7 @@ static ent_status migrate(ent_schema_migration *state, const char *recorded)
     if ((status = replace_tables(state, stays)) || (status = move_rows(state, stays)) ||
         (status = index_tables(state, stays)))
         return status;
-    return ent_additions_restore_indexes(state);
+    return ent_additions_restore(state);
 }
 
 ent_status ent_migrate(ent_database *db, const char *recorded, uint64_t version,

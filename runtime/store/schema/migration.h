@@ -18,11 +18,16 @@ typedef struct ent_past_schema {
     ent_catalog *catalog;
 } ent_past_schema;
 
-/* An index or a view of an operator's. */
+/* Something of an operator's on a table, such as an index, a trigger or a grant. */
 typedef struct ent_addition {
     struct ent_addition *next;
-    const char *name, *sql;
+    const char *kind, *name, *sql;
+    bool may_go; /* along with its table or a column of it */
 } ent_addition;
+
+typedef struct ent_addition_list {
+    ent_addition *first, *last;
+} ent_addition_list;
 
 typedef struct ent_schema_migration {
     ent_database *db;
@@ -33,18 +38,19 @@ typedef struct ent_schema_migration {
     struct ent_route *routes; /* by old type */
     bool has_kept;            /* entdef_kept had rows at the start */
     ENT_ARRAY(ent_past_schema) history;
-    ent_addition *indexes, *views; /* on the tables that are being replaced */
+    ent_addition_list additions, views; /* on the tables that are being replaced */
 } ent_schema_migration;
 
 /* Reads a recorded schema, once. With `text` NULL it asks the database. */
 ent_status ent_schema_migration_catalog(ent_schema_migration *state, uint64_t version,
                                         const char *text, ent_catalog **catalog);
 
-/* Takes note of what an operator has on a table, before any table is renamed. */
-ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_table *table);
+/* Takes note of what an operator has on a layout's tables, before any table is renamed; and of
+ * which of them has the space. */
+ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_layout *layout);
 /* Once the new tables exist; and once they are full and the old ones are gone. */
 ent_status ent_additions_move_views(ent_schema_migration *state);
-ent_status ent_additions_restore_indexes(ent_schema_migration *state);
+ent_status ent_additions_restore(ent_schema_migration *state);
 
 /* An entity's row in the new schema, while it is filled in. */
 typedef struct ent_draft {
@@ -65,6 +71,8 @@ ent_status ent_migrate_rows(ent_schema_migration *state, const ent_saved_layout 
 /* Keeps one of the old row's values; or with `item` NULL, the fact that the entity exists. */
 ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
                         const ent_row_item *item);
+/* Keeps its space, unless that is zero. */
+ent_status ent_kept_put_space(ent_schema_migration *state, ent_id id, const ent_row *row);
 /* Fills the draft's empty fields, and its structs' new members, from what was kept. */
 ent_status ent_kept_restore(ent_schema_migration *state, ent_draft *draft);
 /* Gives their rows back to the entities whose type has returned. */

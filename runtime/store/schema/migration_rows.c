@@ -2,7 +2,7 @@
 #include "migration.h"
 
 #include "evolve/convert.h"
-#include "store/tables.h"
+#include "store/sql/tables.h"
 
 #include <inttypes.h>
 
@@ -112,9 +112,14 @@ static ent_status carry(ent_schema_migration *state, ent_id id, const ent_row *r
     ent_draft draft;
     ent_status status = ent_draft_init(state->db, &draft, id, way->heir);
     for (uint32_t i = 0; i < row->count && !status; i++) {
-        if (way->fields[i].heir)
+        const ent_saved_field *heir = way->fields[i].heir;
+        if (heir && row->items[i].is_withheld)
+            draft.row->items[heir->index].is_withheld = ent_field_is_unique(heir);
+        else if (heir)
             status = convert(state->db, &draft, &row->items[i], way->fields[i]);
     }
+    if (!status)
+        draft.row->space = row->space;
     if (!status)
         status = ent_draft_insert(state, &draft);
     ent_draft_fini(state->db, &draft);
@@ -130,18 +135,21 @@ static ent_status move_row(row_converter *state, ent_id id, const ent_row *row)
         status =
             way->heir ? carry(migration, id, row, way) : ent_kept_put(migration, id, row, NULL);
     for (uint32_t i = 0; i < row->count && !status; i++) {
-        if (!way->fields[i].heir || way->fields[i].losses & ENT_LOSS_FIELD)
+        if (!row->items[i].is_withheld &&
+            (!way->fields[i].heir || way->fields[i].losses & ENT_LOSS_FIELD))
             status = ent_kept_put(migration, id, row, &row->items[i]);
     }
-    return status;
+    return status || (way->heir && way->heir->layout->position)
+               ? status
+               : ent_kept_put_space(migration, id, row);
 }
 
-static ent_status move_entity(void *context, ent_id id, const char *type_name)
+static ent_status move_entity(void *context, ent_id id, const char *type_name, const ent_cell *key)
 {
     row_converter *state = context;
     ent_database *db = state->migration->db;
     ent_row *row;
-    (void)type_name;
+    (void)type_name, (void)key;
     ent_status status = ent_tables_read(db, state->migration->old, state->layout, id, &row);
     if (row)
         status = move_row(state, id, row);

@@ -3,8 +3,20 @@
 #include "state.h"
 
 #include "migration.h"
+#include "store/sql/edits.h"
+#include "store/sql/tables.h"
 
 #include <inttypes.h>
+
+/* From format 1. The entities' tables get what they lack at every opening. */
+static ent_status upgrade(ent_database *db)
+{
+    const ent_sharing *sharing = db->backend->sharing;
+    if (sharing ? sharing->create_tables(db) : ent_edits_create_table(db))
+        return db->error.status;
+    ENT_SQL(db, "UPDATE entdef_state SET format = %d", ENT_STORE_FORMAT);
+    return ent_database_run(db, NULL);
+}
 
 static ent_status create_state(ent_database *db)
 {
@@ -27,8 +39,8 @@ static ent_status create_state(ent_database *db)
     ENT_SQL(db, " PRIMARY KEY (entity_id, version, field))");
     if (ent_database_run(db, NULL))
         return db->error.status;
-    ENT_SQL(db, "INSERT INTO entdef_state VALUES (%d)", ENT_STORE_FORMAT);
-    return ent_database_run(db, NULL);
+    return ent_database_execute(db, "INSERT INTO entdef_state VALUES (1)") ? db->error.status
+                                                                           : upgrade(db);
 }
 
 /* Every later format keeps this one table and column, so that it is refused here by name. */
@@ -41,7 +53,7 @@ static ent_status check_format(ent_database *db)
     if (query.row_count != 1 || format.state != ENT_CELL_PRESENT || format.number.i < 1)
         return ent_store_fail_damaged(&db->error, "entdef_state");
     if (format.number.i <= ENT_STORE_FORMAT)
-        return ENT_OK;
+        return format.number.i < ENT_STORE_FORMAT ? upgrade(db) : ENT_OK;
     return ent_store_fail(&db->error, ENT_ERR_VERSION,
                           "a later entdef wrote it, in format %" PRId64
                           "; this one reads up to format %d",
@@ -108,10 +120,14 @@ static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, boo
     if (!status && !is_empty)
         status = ent_state_read_schema(db, version, &arena, &recorded);
     if (!status && (is_empty || strcmp(recorded, text.chars.items) != 0)) {
-        status = ent_migrate(db, recorded, version, catalog);
+        status = db->backend->sharing ? db->backend->sharing->exclude_others(db) : ENT_OK;
+        if (!status)
+            status = ent_migrate(db, recorded, version, catalog);
         if (!status)
             status = record_schema(db, version + 1, text.chars.items);
     }
+    for (uint32_t i = 0; i < catalog->layout_count && !status; i++)
+        status = ent_tables_complete(db, &catalog->layouts[i]);
     ENT_RELEASE(&db->heap, &text.chars);
     ent_arena_clear(&arena);
     return status;
@@ -153,13 +169,14 @@ ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
 }
 
 ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
-                          ent_world *world)
+                          ent_world *world, ent_lease_turn *turn)
 {
+    const ent_sharing *sharing = db->backend->sharing;
     bool has_failed = ent_database_execute(db, db->backend->begin_write) ||
                       (is_empty ? create_state(db) : check_format(db)) ||
                       adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, world) ||
                       ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
-                      (db->backend->claim && db->backend->claim(db->connection, &db->error)) ||
+                      (sharing ? sharing->join(db, turn) : ent_edits_forget_after(db, 0)) ||
                       ent_database_execute(db, "COMMIT");
     if (has_failed)
         ent_database_roll_back(db);

@@ -284,10 +284,11 @@ static ent_status connect_writer(const ent_store_def *def, void **connection, bo
     return check_owner(self, is_empty, error);
 }
 
-static ent_status connect_reader(const ent_store_def *def, void *writer, void **connection,
-                                 ent_store_error *error)
+static ent_status connect_reader(const ent_store_def *def, void *writer, ent_connection_role role,
+                                 void **connection, ent_store_error *error)
 {
     sqlite3 *db = ((session *)writer)->db;
+    (void)role;
     ent_cell is_wal = {0};
     /* Where there can be no WAL, the pragma keeps the old mode and succeeds. */
     if (execute(db, "PRAGMA journal_mode = WAL", error) ||
@@ -296,6 +297,19 @@ static ent_status connect_reader(const ent_store_def *def, void *writer, void **
     if (!is_wal.number.i)
         return ent_store_fail(error, ENT_ERR_IO, "SQLite cannot use WAL mode here");
     return open_session(def, sqlite3_db_filename(db, "main"), 0, connection, error);
+}
+
+/* Triggers are on or off together, so the guards stay on beside an operator's. */
+static ent_status mute_guards(void *connection, ent_store_error *error)
+{
+    session *self = connection;
+    ent_cell count = {0};
+    ent_status status = ask(
+        self,
+        "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name NOT GLOB 'entdef_*'",
+        &count, 1, error);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, status || count.number.i, NULL);
+    return status;
 }
 
 static void disconnect(void *connection)
@@ -315,9 +329,14 @@ static const ent_store_backend backend = {
     .parameter_mark = '?',
     .begin_write = "BEGIN IMMEDIATE",
     .begin_read = "BEGIN",
-    .count_columns = "SELECT count(*) FROM pragma_table_info(?)",
-    .list_indexes = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = ?"
-                    " AND sql NOT NULL AND name NOT GLOB 'entdef_*'",
+    .count_parts = "SELECT count(*), sum(name = '@space'), (SELECT count(*) FROM sqlite_master"
+                   " WHERE tbl_name = t AND name GLOB 'entdef_guard *') FROM (SELECT ? AS t), "
+                   "pragma_table_info(t)",
+    .list_additions =
+        "SELECT type, name, sql, iif(type = 'trigger', sql, '') FROM sqlite_master"
+        " WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND ? NOT NULL"
+        " AND sql NOT NULL AND name NOT GLOB 'entdef_*'",
+    .mute_guards = mute_guards,
     .connect_writer = connect_writer,
     .connect_reader = connect_reader,
     .disconnect = disconnect,

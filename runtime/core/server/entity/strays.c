@@ -1,4 +1,4 @@
-/* An entity that has been looked at is marked, so that its next write lists it again. */
+/* Keeps a grid of the entities that have moved far since the last tick. */
 #include "strays.h"
 
 #include <math.h>
@@ -17,10 +17,23 @@ static void leave_grid(ent_strays *strays, uint32_t slot)
     *place = NOWHERE;
 }
 
-static bool look_at(ent_strays *strays, ent_sync_table *table, ent_entity *entity)
+static bool reserve(ent_strays *strays, const ent_sync_table *table)
 {
+    uint32_t total = table->world->slots.count;
+    if (!ENT_RESERVE(table->heap, &strays->places, total) ||
+        !ENT_RESERVE(table->heap, &strays->slots, total))
+        return false;
+    while (strays->places.count < total)
+        strays->places.items[strays->places.count++] = 0;
+    return true;
+}
+
+static bool look_at(ent_reviewer *reviewer, ent_entity *entity)
+{
+    ent_strays *strays = (ent_strays *)reviewer;
+    ent_sync_table *table = reviewer->context;
     const ent_sync_type *type = ent_sync_table_type(table, entity);
-    if (!type)
+    if (!type || (entity->slot >= strays->places.count && !reserve(strays, table)))
         return false;
     uint32_t slot = entity->slot, index = ent_slot_index(table, slot);
     ent_viewpoint now = ent_locate(type, entity);
@@ -36,7 +49,6 @@ static bool look_at(ent_strays *strays, ent_sync_table *table, ent_entity *entit
             return false;
         strays->places.items[slot] = place;
     }
-    entity->is_changed |= ENT_CHANGED_LOCATED;
     return true;
 }
 
@@ -47,41 +59,14 @@ static void clear(ent_strays *strays)
     ent_grid_clear(&strays->grid);
 }
 
-static bool reserve(ent_strays *strays, const ent_sync_table *table)
-{
-    ent_world *world = table->world;
-    uint32_t total = world->slots.count;
-    size_t rewritten = (size_t)(world->changes.rewritten_end - world->rewritten.items);
-    if (!ENT_RESERVE(table->heap, &strays->places, total) ||
-        !ENT_RESERVE(table->heap, &strays->slots, total) ||
-        !ENT_RESERVE(&world->entities, &world->rewritten, total))
-        return false;
-    world->changes.rewritten_end = world->rewritten.items + rewritten;
-    while (strays->places.count < total)
-        strays->places.items[strays->places.count++] = 0;
-    return true;
-}
-
 bool ent_strays_follow(ent_strays *strays, ent_sync_table *table)
 {
-    ent_world *world = table->world;
-    ent_changes *changes = &world->changes;
-    if (!world->located_count && strays->slots.count)
-        clear(strays);
-    if (world->changed.items + world->located_count == changes->end &&
-        world->rewritten.items == changes->rewritten_end)
-        return true;
-    if (!reserve(strays, table))
-        return false;
-    for (; changes->rewritten_end != world->rewritten.items; changes->rewritten_end--) {
-        if (!look_at(strays, table, changes->rewritten_end[-1]))
-            return false;
+    if (!strays->reviewer.is_listed) {
+        if (strays->slots.count)
+            clear(strays);
+        strays->reviewer = (ent_reviewer){.look_at = look_at, .context = table};
     }
-    for (; world->changed.items + world->located_count != changes->end; world->located_count++) {
-        if (!look_at(strays, table, world->changed.items[world->located_count]))
-            return false;
-    }
-    return true;
+    return ent_world_review(table->world, &strays->reviewer);
 }
 
 void ent_strays_fini(ent_strays *strays, ent_heap *heap)

@@ -6,9 +6,10 @@
 #include "sync_table.h"
 
 typedef struct ent_strays {
-    ent_grid grid;        /* of slots */
-    ent_u32_array places; /* by slot: zero for what is no stray */
-    ent_u32_array slots;  /* that have such a place */
+    ent_reviewer reviewer; /* first */
+    ent_grid grid;         /* of slots */
+    ent_u32_array places;  /* by slot: zero for what is no stray */
+    ent_u32_array slots;   /* that have such a place */
 } ent_strays;
 
 /* Looks at each entity that has been written since the last call. Afterwards any with a position is

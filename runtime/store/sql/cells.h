@@ -6,6 +6,11 @@
 
 ent_cell_kind ent_cell_kind_of(const ent_type *type);
 
+static inline bool ent_may_be_null(const ent_type *type)
+{
+    return type->kind == ENT_KIND_OPTIONAL || type->kind == ENT_KIND_REF;
+}
+
 /* Fills a cell for each lane. They point into the value, or into `db->scratch`. */
 ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void *value,
                               ent_cell *cells);
@@ -15,6 +20,20 @@ ent_cell ent_cell_of_scalar(const ent_type *type, const void *value);
 ent_cell ent_cell_of_key(const ent_type *type, const void *key);
 /* As SQL compares them, so a NULL equals nothing. */
 bool ent_cells_are_equal(const ent_cell *a, const ent_cell *b);
+
+/* The same for two that are equal. */
+uint64_t ent_cell_hash(const ent_cell *cell);
+
+/* Present cells, each once, in the order in which they came. It copies no text. */
+typedef struct ent_cell_set {
+    ent_cell_array cells;
+    ent_table number_by_hash;
+} ent_cell_set;
+
+/* These give a cell's number, from one; or zero if it is absent, or when out of memory. */
+uint32_t ent_cell_set_find(const ent_cell_set *set, const ent_cell *cell);
+uint32_t ent_cell_set_add(ent_cell_set *set, ent_heap *heap, ent_cell cell);
+void ent_cell_set_fini(ent_cell_set *set, ent_heap *heap);
 
 /* These build a checked value in zeroed memory, from `db->heap`; after a failure it must still be
  * freed. The message of ENT_ERR_MALFORMED gives the cause alone. */

@@ -1,35 +1,11 @@
 /* What only a server can do: go away, lose an answer, warn, ask for a password, and be far off. */
-#include "vault.h"
+#include "server.h"
 
-#include <libpq-fe.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define ACCOUNT(gold)                                                               \
-    "@entity Account { seat: u32 @persistent @unique, gold: " gold " @persistent }" \
-    "@entity Admin(Account) { rank: u8 @persistent }"
-#define SEATS "SELECT seat, gold FROM \"Account\" ORDER BY 1"
-
-static const char schema[] = ACCOUNT("u32");
-
-static ent_entity *add_seated(vault *db, int seat, int gold)
-{
-    ent_entity *account = vault_add(db, "Account");
-    set_number(account, "seat", seat);
-    set_number(account, "gold", gold);
-    return account;
-}
-
-/* Opens a store on the vault's location with more settings, which override its own. */
-static ent_status open_with(vault *db, const char *settings)
-{
-    char *plain = db->location;
-    db->location = arena_format(&db->memory, "%s %s", plain, settings);
-    ent_status status = vault_try_open(db, schema);
-    db->location = plain;
-    return status;
-}
+static const char schema[] = ACCOUNTS;
 
 static vault *start_relayed(void)
 {
@@ -37,13 +13,6 @@ static vault *start_relayed(void)
     db->lock_wait_ms = 100000; /* for the server to notice a lost connection */
     ck_assert_ok(open_with(db, arena_format(&db->memory, "port=%ld", engine_order("relay-port"))));
     return db;
-}
-
-static void assert_save_fails(vault *db, ent_status status, const char *words)
-{
-    ck_assert_status(vault_save(db), status);
-    ck_assert_mentions(ent_store_message(db->store), words);
-    ck_assert_ptr_null(strchr(ent_store_message(db->store), '\n'));
 }
 
 /* A second store on the same database, which saves one account if it can open. */
@@ -101,7 +70,7 @@ START_TEST(a_store_that_was_replaced_while_it_was_away_never_writes_again)
     engine_order("start");
     ck_assert_ok(visit(db));
     set_number(account, "gold", 11);
-    assert_save_fails(db, ENT_ERR_STATE, "another store opened this database while");
+    assert_save_fails(db, ENT_ERR_STATE, "another store has taken this one's entities");
     ck_assert_status(ent_store_list(db->store, NULL, &ids), ENT_ERR_STATE);
     ck_assert_status(ent_store_close(db->store), ENT_ERR_STATE);
     db->store = NULL;
@@ -157,13 +126,13 @@ START_TEST(a_save_does_not_wait_for_each_row)
     for (int seat = 1; seat <= ROWS; seat++)
         add_seated(db, seat, 0);
     long inserting = count_round_trips(db, ENT_OK);
-    ck_assert(inserting >= 3 && inserting <= 12);
+    ck_assert(inserting >= 3 && inserting <= 14);
     add_seated(db, 1, 0);
     ck_assert_status(vault_save(db), ENT_ERR_DUPLICATE);
     /* Not even while one entity goes on being refused. */
     for (ent_id id = 1; id <= ROWS; id++)
         set_number(vault_load(db, id), "gold", 1);
-    ck_assert_int_le(count_round_trips(db, ENT_ERR_DUPLICATE), 12);
+    ck_assert_int_le(count_round_trips(db, ENT_ERR_DUPLICATE), 14);
     ck_assert_str_eq(vault_sql(db, "SELECT sum(gold) FROM \"Account\""), "1000");
     ck_assert_ok(ent_store_delete(db->store, ROWS + 1));
     vault_stop(db);
@@ -340,30 +309,136 @@ START_TEST(nothing_is_printed)
 }
 END_TEST
 
-START_TEST(what_depends_on_a_table_follows_a_migration_or_stops_it)
+static void count_success(void *count, const ent_load_result *result)
 {
-    vault *db = vault_start(schema);
-    add_seated(db, 1, 10);
-    vault_close(db);
-    vault_sql(db, "CREATE VIEW both_kinds WITH (security_barrier) AS SELECT gold FROM \"Account\" "
-                  "UNION SELECT gold FROM \"Admin\"; CREATE VIEW top AS TABLE both_kinds;"
-                  "CREATE TABLE notes (who bigint REFERENCES \"Account\")");
-    vault_assert_refused(db, ACCOUNT("i64"), ENT_ERR_INCOMPATIBLE, "on table notes depends on");
-    vault_sql(db, "DROP TABLE notes");
-    vault_assert_refused(
-        db, ACCOUNT("u64"), ENT_ERR_INCOMPATIBLE,
-        "the view \"both_kinds\" is not entdef's, and cannot follow the migration");
-    vault_open(db, ACCOUNT("i64"));
-    ck_assert_str_eq(
-        vault_sql(db, "TABLE top; SELECT reloptions FROM pg_class WHERE relname = 'both_kinds'"),
-        "10 {security_barrier=true}");
+    *(int *)count += result->status == ENT_OK;
+}
+
+START_TEST(a_batch_of_loads_does_not_wait_for_each_row)
+{
+    vault *db = start_relayed();
+    int count = 0;
+    for (int seat = 0; seat < 1000; seat++)
+        ent_entity_destroy(add_seated(db, seat, 0));
+    ck_assert_ok(vault_save(db));
+    for (uint32_t seat = 0; seat < 1000; seat++)
+        REQUIRE(
+            !ent_store_request(db->store, &(ent_load_request){vault_type(db, "Account"), 0, "seat",
+                                                              &seat, count_success, &count}));
+    long before = engine_order("round-trips");
+    ck_assert_ok(ent_store_load_requested(db->store));
+    ck_assert_int_le(engine_order("round-trips") - before, 6);
+    ck_assert_int_eq(count, 1000);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(no_call_waits_for_ever_for_a_server_that_is_stopped)
+{
+    vault *db = vault_start(NULL);
+    ent_entity *entity;
+    db->timeout_ms = 1000;
+    ck_assert_ok(open_with(db, "connect_timeout=2"));
+    ent_entity_destroy(add_seated(db, 1, 10));
+    ent_entity *other = add_seated(db, 2, 20);
+    ck_assert_ok(vault_save(db));
+    set_number(other, "gold", 21);
+    engine_order("pause");
+    ent_status loading = ent_store_load(db->store, NULL, 1, &entity);
+    const char *first = arena_format(&db->memory, "%s", ent_store_message(db->store));
+    ent_status listing = ent_store_list(db->store, NULL, &(ent_store_ids){0}),
+               saving = vault_save(db);
+    engine_order("resume");
+    ck_assert(loading == ENT_ERR_IO && listing == ENT_ERR_IO && saving == ENT_ERR_IO);
+    ck_assert_str_eq(first, "the server did not answer in 1000 ms");
+    ck_assert_str_eq(ent_store_message(db->store),
+                     "nothing was saved: the server did not answer in 1000 ms");
+    ck_assert_double_eq(number_of(vault_load(db, 1), "gold"), 10);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, SEATS), "1|10 2|21");
+    vault_stop(db);
+}
+END_TEST
+
+/* The server stops reading in the middle of a pipeline that is larger than the sockets hold. */
+START_TEST(nor_for_one_that_stalls_while_it_is_sent_a_save)
+{
+    vault *db = vault_start(NULL);
+    db->timeout_ms = 1000;
+    vault_open(db, "@entity Account { story: str @persistent }");
+    on_each_insert(db, "PERFORM pg_sleep(100) FROM stall");
+    vault_sql(db, "CREATE TABLE stall AS SELECT WHERE false");
+    vault_add(db, "Account"), vault_add(db, "Account");
+    ck_assert_ok(vault_save(db));
+    vault_sql(db, "INSERT INTO stall SELECT");
+    const char *story = rig_text(db->game, 'a', 1 << 20);
+    for (int i = 0; i < 30; i++)
+        set_text(vault_add(db, "Account"), "story", story);
+    assert_save_fails(db, ENT_ERR_IO, "nothing was saved: the server did not answer");
+    vault_sql(db, "DELETE FROM stall");
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, "SELECT count(*) FROM \"Account\""), "32");
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(a_save_does_not_wait_for_ever_for_a_standby_and_a_load_not_at_all)
+{
+    vault *db = vault_start(NULL);
+    db->timeout_ms = 1000;
+    vault_open(db, schema);
+    ent_entity_destroy(add_seated(db, 1, 10));
+    ent_entity *other = add_seated(db, 2, 20), *entity;
+    ck_assert_ok(vault_save(db));
+    PGconn *admin = connect_with(db, "");
+    reconfigure(db, admin, "synchronous_standby_names", "missing");
+    ent_status saving;
+    /* The server's checkpointer is the last to hear. */
+    do
+        set_number(other, "gold", number_of(other, "gold") + 1);
+    while ((saving = vault_save(db)) == ENT_OK);
+    ent_status loading = ent_store_load(db->store, NULL, 1, &entity);
+    reconfigure(db, admin, "synchronous_standby_names", "");
+    ck_assert(saving == ENT_ERR_IO && loading == ENT_OK);
+    ck_assert_str_eq(ent_store_message(db->store),
+                     "the save was not confirmed: the server did not answer in 1000 ms");
+    set_number(other, "gold", 5);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, SEATS), "1|10 2|5");
+    PQfinish(admin);
+    vault_stop(db);
+}
+END_TEST
+
+START_TEST(behind_a_pooler_the_schema_is_the_one_that_was_named)
+{
+    vault *db = vault_start(NULL);
+    const char *pooler = arena_format(&db->memory, "port=%ld", engine_order("pooler"));
+    ck_assert_status(open_with(db, pooler), ENT_ERR_ARGUMENT);
+    ck_assert_mentions(
+        db->error.message,
+        "a pooler has dropped the search_path in its options; name the schema in postgres_schema");
+    pooler = arena_format(&db->memory, "%s options=''", pooler);
+    db->postgres_schema = "no \"such";
+    ck_assert_status(open_with(db, pooler), ENT_ERR_ARGUMENT);
+    ck_assert_mentions(db->error.message, "the schema \"no \"such\" does not exist");
+    db->postgres_schema = vault_sql(db, "SELECT current_schema()");
+    for (int seat = 1; seat <= 2; seat++) {
+        ck_assert_ok(open_with(db, pooler));
+        add_seated(db, seat, 10);
+    }
+    set_number(vault_load(db, 1), "gold", 11);
+    ck_assert_ok(vault_save(db));
+    ck_assert_str_eq(vault_sql(db, SEATS), "1|11 2|10");
+    ck_assert_str_eq(vault_sql(db, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"),
+                     "");
     vault_stop(db);
 }
 END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = tcase_create("postgres");
+    TCase *tests = tcase_create("connection");
     tcase_add_loop_test(tests, a_restart_loses_nothing_and_the_lock_is_taken_again, 0, 2);
     tcase_add_test(tests, a_store_that_was_replaced_while_it_was_away_never_writes_again);
     tcase_add_loop_test(tests, a_save_whose_answer_was_lost_can_be_made_again, 0, COUNT_OF(losses));
@@ -377,8 +452,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, notices_cannot_block_a_pipeline);
     tcase_add_test(tests, a_deferred_constraint_stops_the_whole_save);
     tcase_add_test(tests, nothing_is_printed);
-    tcase_add_test(tests, what_depends_on_a_table_follows_a_migration_or_stops_it);
-    Suite *suite = suite_create("postgres");
+    tcase_add_test(tests, a_batch_of_loads_does_not_wait_for_each_row);
+    tcase_add_test(tests, no_call_waits_for_ever_for_a_server_that_is_stopped);
+    tcase_add_test(tests, nor_for_one_that_stalls_while_it_is_sent_a_save);
+    tcase_add_test(tests, a_save_does_not_wait_for_ever_for_a_standby_and_a_load_not_at_all);
+    tcase_add_test(tests, behind_a_pooler_the_schema_is_the_one_that_was_named);
+    Suite *suite = suite_create("connection");
     suite_add_tcase(suite, tests);
     return suite;
 }

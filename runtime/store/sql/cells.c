@@ -111,6 +111,49 @@ bool ent_cells_are_equal(const ent_cell *a, const ent_cell *b)
     return a->number.u == b->number.u || (a->kind == ENT_CELL_FLOAT && a->number.f == b->number.f);
 }
 
+uint64_t ent_cell_hash(const ent_cell *cell)
+{
+    if (cell->kind == ENT_CELL_TEXT || cell->kind == ENT_CELL_BYTES)
+        return ent_fnv1a(cell->data, cell->size);
+    bool is_zero = cell->kind == ENT_CELL_FLOAT && cell->number.f == 0;
+    return ent_hash_step(ENT_HASH_START, is_zero ? 0 : cell->number.u);
+}
+
+/* `hash` is where it is filed, or where it would be. */
+static uint32_t look_up(const ent_cell_set *set, const ent_cell *cell, uint64_t *hash)
+{
+    uint32_t number;
+    *hash = ent_cell_hash(cell);
+    while ((number = ent_table_get(&set->number_by_hash, *hash)) &&
+           !ent_cells_are_equal(&set->cells.items[number - 1], cell))
+        ++*hash;
+    return number;
+}
+
+uint32_t ent_cell_set_find(const ent_cell_set *set, const ent_cell *cell)
+{
+    uint64_t hash;
+    return cell->state == ENT_CELL_PRESENT ? look_up(set, cell, &hash) : 0;
+}
+
+uint32_t ent_cell_set_add(ent_cell_set *set, ent_heap *heap, ent_cell cell)
+{
+    uint64_t hash;
+    uint32_t number = look_up(set, &cell, &hash);
+    if (number || !ENT_RESERVE_MORE(heap, &set->cells, 1) ||
+        !ent_table_reserve(&set->number_by_hash, heap, set->cells.count + 1))
+        return number;
+    set->cells.items[set->cells.count++] = cell;
+    ent_table_put(&set->number_by_hash, hash, set->cells.count);
+    return set->cells.count;
+}
+
+void ent_cell_set_fini(ent_cell_set *set, ent_heap *heap)
+{
+    ENT_RELEASE(heap, &set->cells);
+    ent_table_fini(&set->number_by_hash, heap);
+}
+
 ent_status ent_json_cell(ent_database *db, const ent_type *type, const void *value, ent_cell *cell)
 {
     ent_status status = ent_json_write(type, value, NULL, &db->json);
@@ -224,8 +267,7 @@ ent_status ent_value_of_json(ent_database *db, const ent_type *type, void *value
 ent_status ent_value_of_cells(ent_database *db, const ent_type *type, void *value,
                               const ent_cell *cells)
 {
-    bool may_be_null = type->kind == ENT_KIND_OPTIONAL || type->kind == ENT_KIND_REF;
-    if (may_be_null && cells->state == ENT_CELL_NULL)
+    if (ent_may_be_null(type) && cells->state == ENT_CELL_NULL)
         return ENT_OK;
     if (is_json(type))
         return ent_value_of_json(db, type, value, cells);

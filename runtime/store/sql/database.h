@@ -2,9 +2,9 @@
 #ifndef ENT_STORE_DATABASE_H
 #define ENT_STORE_DATABASE_H
 
-#include "backend.h"
 #include "base/arena.h"
 #include "evolve/names.h"
+#include "store/backend.h"
 
 #include <entdef/json.h>
 
@@ -21,10 +21,11 @@ void ent_text_add(ent_text_builder *text, const char *format, ...) ENT_PRINTF(2,
 enum {
     ENT_STATEMENT_READ,
     ENT_STATEMENT_SEARCH,
-    ENT_STATEMENT_TYPE,
     ENT_STATEMENT_INSERT,
     ENT_STATEMENT_UPDATE,
     ENT_STATEMENT_DELETE,
+    ENT_STATEMENT_MERGE,
+    ENT_STATEMENT_HOLD,
     ENT_STATEMENT_FIXED
 };
 
@@ -39,7 +40,11 @@ typedef struct ent_cached_statement {
     ent_statement_key key;
 } ent_cached_statement;
 
-typedef struct ent_database {
+enum {
+    ENT_RECENT_SHAPES = 256
+};
+
+struct ent_database {
     const ent_store_backend *backend;
     void *connection;
     bool is_sending;
@@ -53,8 +58,9 @@ typedef struct ent_database {
     ent_arena keys;
     ENT_ARRAY(ent_cached_statement) statements;
     ent_table statement_by_hash;
+    uint32_t recent_shapes[ENT_RECENT_SHAPES]; /* hashes of updates that got no statement */
     ent_names names;
-} ent_database;
+};
 
 /* The caller then connects it. After a failure it must still be finished. */
 ent_status ent_database_init(ent_database *db, const ent_store_backend *backend,
@@ -85,6 +91,7 @@ static inline ent_statement_key ent_database_key(ent_database *db, uint32_t kind
     return (ent_statement_key){db->key_words, 3};
 }
 
+uint64_t ent_statement_hash(ent_statement_key key);
 /* The statement that was cached under `key`, or NULL. */
 void *ent_database_cached(const ent_database *db, ent_statement_key key);
 /* Runs `statement`. Where that is NULL, it first prepares `db->sql` and caches it under `key`. */
@@ -92,12 +99,31 @@ ent_status ent_database_run_cached(ent_database *db, void *statement, ent_statem
                                    ent_sql_query *query);
 /* Runs a constant statement, which is cached by its address. Each ? in it is the next parameter. */
 ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_sql_query *query);
+/* A SELECT that ends in "WHERE column", and the values that the column may have. */
+typedef struct ent_keyed_select {
+    uint32_t kind; /* of statement; this and `about` stand for the SQL */
+    const void *about;
+    void (*compose)(ent_database *db, const void *context);
+    const ent_cell *keys; /* present, and all different */
+    uint32_t key_count;
+} ent_keyed_select;
+
+/* Runs it as few times as the database allows. `compose` gets the query's context. */
+ent_status ent_database_select(ent_database *db, const ent_keyed_select *select,
+                               ent_sql_query query);
 /* No cached statement may be running. */
 void ent_database_forget_statements(ent_database *db);
 
 static inline ent_cell ent_integer_cell(uint64_t bits)
 {
     return (ent_cell){.kind = ENT_CELL_INTEGER, .number.u = bits};
+}
+
+typedef ENT_ARRAY(ent_cell) ent_cell_array;
+
+static inline ent_cell ent_list_cell(const ent_cell *items, uint32_t count)
+{
+    return (ent_cell){count ? items->kind : ENT_CELL_INTEGER, ENT_CELL_LIST, count, .data = items};
 }
 
 static inline ent_cell ent_text_cell(const char *text)

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 enum {
-    SPARE_COLUMNS = 4
+    SPARE_COLUMNS = 4,
+    MOST_KEYS = 2048 /* in one run, so that no result is huge */
 };
 
 void ent_text_add(ent_text_builder *text, const char *format, ...)
@@ -128,12 +129,18 @@ const char *ent_cell_copy_text(const ent_cell *cell, ent_arena *arena)
     return text ? memcpy(text, ent_cell_text(cell), size) : NULL;
 }
 
+uint64_t ent_statement_hash(ent_statement_key key)
+{
+    uint64_t hash = ENT_HASH_START;
+    for (uint32_t i = 0; i < key.count; i++)
+        hash = ent_hash_step(hash, key.words[i]);
+    return hash;
+}
+
 /* The key's statement, or NULL. `hash` is where it is filed, or where it would be. */
 static void *find(const ent_database *db, ent_statement_key key, uint64_t *hash)
 {
-    *hash = ENT_HASH_START;
-    for (uint32_t i = 0; i < key.count; i++)
-        *hash = ent_hash_step(*hash, key.words[i]);
+    *hash = ent_statement_hash(key);
     for (uint32_t number; (number = ent_table_get(&db->statement_by_hash, *hash)); ++*hash) {
         const ent_cached_statement *cached = &db->statements.items[number - 1];
         if (cached->key.count == key.count &&
@@ -185,6 +192,30 @@ ent_status ent_database_run_fixed(ent_database *db, const char *sql, ent_sql_que
         sql += size + (sql[size] != 0);
     }
     return ent_database_run_cached(db, statement, key, query);
+}
+
+ent_status ent_database_select(ent_database *db, const ent_keyed_select *select,
+                               ent_sql_query query)
+{
+    bool is_list = db->backend->has_lists && select->key_count > 1;
+    uint32_t step = is_list ? MOST_KEYS : 1;
+    ent_status status = ENT_OK;
+    for (uint32_t first = 0; first < select->key_count && !status; first += step) {
+        ent_statement_key key = ent_database_key(db, select->kind, select->about);
+        db->key_words[key.count++] = is_list;
+        void *statement = ent_database_cached(db, key);
+        if (!statement) {
+            select->compose(db, query.context);
+            ent_sql_parameter(db, is_list ? " = ANY(" : " = (", 1);
+            ENT_SQL(db, ")");
+        }
+        uint32_t left = select->key_count - first;
+        ent_cell list = ent_list_cell(select->keys + first, left < step ? left : step);
+        query.parameters = is_list ? &list : select->keys + first;
+        query.parameter_count = 1;
+        status = ent_database_run_cached(db, statement, key, &query);
+    }
+    return status;
 }
 
 void ent_database_forget_statements(ent_database *db)
