@@ -35,6 +35,7 @@ static const struct {
     {"load", run_load, 7, "small large"},
     {"export", run_export, 3, "plain game_stream"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
+    {"postgres", run_postgres, 11, "batch single select"},
 };
 
 /* The words have a space or a comma between them. */

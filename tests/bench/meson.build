@@ -63,7 +63,7 @@ bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option(
 bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
 get_option('bench').require(lua_dep.found() and cpython_dep.found(), error_message: 'it needs the features lua and python')
 get_option('bench').require(cjson_dep.found(), error_message: 'it needs the feature json')
-foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, cpython_dep, lua_dep, sqlite_dep]
+foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, cpython_dep, lua_dep, sqlite_dep, libpq_dep]
   if not need.found()
     subdir_done()
   endif
@@ -93,12 +93,14 @@ executable(
   'serializers/creature_protobuf.c',
   'native/edit.c',
   'native/export.c',
+  'native/hero.c',
   'native/load.c',
   'native/loops.c',
   'main.c',
   'native/memory.c',
   'native/near.c',
   'serializers/message.c',
+  'native/postgres.c',
   'native/rocks.c',
   'native/script.c',
   'serializers/serialize.c',
@@ -142,9 +144,11 @@ executable(
     bench_protobuf,
     bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
     entdef_lua_dep,
+    entdef_postgres_dep,
     entdef_python_dep,
     entdef_store_dep,
     entdef_systems_dep,
+    libpq_dep,
     sqlite_dep,
     cc.find_library('dl', required: false),
   ],

@@ -1,6 +1,8 @@
 """The workloads, by name. To add one, list here what makes its samples (a native one is also listed
 in main.c, and a tick case in cases.c), and in figures.py what to report of them."""
 
+import os
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -9,6 +11,9 @@ from typing import Callable, Sequence
 from compiling import run_compile
 from figures import FEATURES
 from samples import ROOT, Command, Samples, Setup, output_of, read_samples, take_turns
+
+sys.path.append(str(ROOT / "tools"))
+import servers  # noqa: E402
 
 COLYSEUS_ROUNDS = 3
 COLYSEUS_TICKS = 2  # timed in each round. One of its ticks of the game takes seconds.
@@ -63,6 +68,12 @@ def run_message(setup: Setup) -> Samples:
     return samples | {"message.faster_peer": min(peers, key=median)}
 
 
+def run_postgres(setup: Setup) -> Samples:
+    with servers.postgres() as server:
+        os.environ["ENTDEF_BENCH_POSTGRES"] = server.location
+        return native("postgres")(setup)
+
+
 def run_schema(setup: Setup) -> Samples:
     assert setup.schema
     with tempfile.TemporaryDirectory(dir=setup.build) as folder:
@@ -98,5 +109,6 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "loops": native("loops"),
     "load": native("load"),
     "store": native("store"),
+    "postgres": run_postgres,
     "compile": run_compile,
 }

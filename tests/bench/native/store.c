@@ -2,28 +2,13 @@
  * of the same shape, with the same settings. A round inserts them all into an empty table, or
  * updates the position and hp of each, and the gold and bag of every tenth. */
 #include "bench.h"
-#include "heroes.h"
+#include "hero.h"
 
 #include <entdef/store.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    BAG_SLOTS = 8,
-    RICH_STRIDE = 10
-};
-
-typedef struct hero {
-    char login[25];
-    uint8_t level;
-    int32_t hp;
-    uint32_t gold;
-    int64_t xp;
-    ent_vec3 position;
-    heroes_slot bag[BAG_SLOTS];
-} hero;
 
 typedef struct saver {
     const bench *options;
@@ -36,20 +21,6 @@ typedef struct saver {
     sqlite3_stmt *insert, *update, *update_rich;
     hero *heroes;
 } saver;
-
-static hero hero_at(uint32_t index, uint32_t round)
-{
-    uint32_t rich_round = index % RICH_STRIDE ? 0 : round;
-    hero made = {.level = (uint8_t)(index % 60),
-                 .hp = (int32_t)(index + round),
-                 .gold = 7 * index + rich_round,
-                 .xp = 1000 * (int64_t)index,
-                 .position = {(float)index + 0.5f, 0.25f, (float)round + 0.5f}};
-    snprintf(made.login, sizeof made.login, "player%u", index);
-    for (uint32_t i = 0; i < BAG_SLOTS; i++)
-        made.bag[i] = (heroes_slot){(uint16_t)(index + i), (uint16_t)(1 + rich_round)};
-    return made;
-}
 
 static void remove_files(const saver *self)
 {
@@ -65,19 +36,8 @@ static void remove_files(const saver *self)
 
 static void write_heroes(saver *self)
 {
-    for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++) {
-        hero next = hero_at(i, self->round);
-        heroes_hero *entity = self->entities[i];
-        require_ok(heroes_hero_set_login(entity, next.login), "write");
-        require_ok(heroes_hero_set_level(entity, next.level), "write");
-        require_ok(heroes_hero_set_hp(entity, next.hp), "write");
-        require_ok(heroes_hero_set_gold(entity, next.gold), "write");
-        require_ok(heroes_hero_set_xp(entity, next.xp), "write");
-        require_ok(heroes_hero_set_position(entity, next.position), "write");
-        require_ok(
-            ent_set_items(ent_edit_named(heroes_hero_entity(entity), "bag"), next.bag, BAG_SLOTS),
-            "write");
-    }
+    for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
+        hero_write(self->entities[i], hero_at(i, self->round));
 }
 
 /* Adds the time on the world's thread to `pause`, and that of the write to `writing`. */
