@@ -103,8 +103,8 @@ static uint32_t list_ids(ent_load *load, const ent_saved_layout *layout, ent_cel
     const ent_entity_type *type = NULL;
     bool may_hold = true;
     uint32_t count = 0;
-    for (const ent_wanted *wanted = load->wanted; wanted < load->wanted + load->wanted_count;
-         wanted++) {
+    for (uint32_t i = 0; i < load->wanted_count; i++) {
+        const ent_wanted *wanted = &load->wanted[i];
         if (wanted->criteria.type != type)
             may_hold = ent_catalog_may_hold(load->catalog, layout, type = wanted->criteria.type);
         ent_fetched *fetched =
@@ -150,8 +150,8 @@ static ent_status fetch(ent_load *load)
     if (!ids || !ENT_RESERVE(heap, &load->fetched, load->wanted_count) ||
         !ent_table_reserve(&load->fetched_by_id, heap, load->wanted_count))
         return ent_store_fail_memory(&load->db->error);
-    for (const ent_wanted *wanted = load->wanted; wanted < load->wanted + load->wanted_count;
-         wanted++) {
+    for (uint32_t i = 0; i < load->wanted_count; i++) {
+        const ent_wanted *wanted = &load->wanted[i];
         if (!wanted->must_read || ent_load_fetched(load, wanted->id))
             continue;
         load->fetched.items[load->fetched.count++] = (ent_fetched){.status = ENT_ERR_NOT_FOUND};

@@ -23,7 +23,8 @@ bool ent_load_begin(ent_store *store, ent_load *load, ent_database *db, ent_want
     *load = (ent_load){store->loads,     .catalog = &store->catalog, .db = db,
                        .wanted = wanted, .wanted_count = count,      .arena.heap = &db->heap};
     load->is_needless = ent_store_has_lease(store);
-    for (ent_wanted *each = wanted; each < wanted + count; each++) {
+    for (uint32_t i = 0; i < count; i++) {
+        ent_wanted *each = &wanted[i];
         const ent_criteria *criteria = &each->criteria;
         each->id = criteria->field ? 0 : each->request.id;
         ent_record *record = ent_record_find(store, each->id);
@@ -73,7 +74,8 @@ void ent_load_end(ent_store *store, ent_load *load)
         link = &(*link)->next;
     *link = load->next;
     bool has_stray_holds = load->status != ENT_OK;
-    for (const ent_wanted *each = load->wanted; each < load->wanted + load->wanted_count; each++) {
+    for (uint32_t i = 0; i < load->wanted_count; i++) {
+        const ent_wanted *each = &load->wanted[i];
         const ent_fetched *fetched = ent_load_fetched(load, each->id);
         has_stray_holds |= fetched && !fetched->status && !ent_record_find(store, each->id);
     }

@@ -42,7 +42,7 @@ struct ent_load {
     const ent_catalog *catalog;
     ent_database *db;
     ent_wanted *wanted;
-    uint32_t wanted_count, wanted_capacity;
+    uint32_t wanted_count;
     ent_lease_turn turn;
     bool is_needless;
 

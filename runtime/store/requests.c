@@ -116,84 +116,101 @@ static void fail_request(ent_store *store, ent_wanted *wanted, ent_status status
             &(ent_load_result){status, .id = wanted->request.id, .message = message});
 }
 
-static void requeue(ent_store *store, ent_wanted *wanted)
+/* Of a load that has been read. False if some of its requests must be read again. */
+static bool answer_all(ent_store *store, ent_load *load)
 {
-    if (ENT_RESERVE_MORE(&store->heap, &store->requests, 1))
-        store->requests.items[store->requests.count++] = *wanted;
-    else
-        fail_request(store, wanted, ENT_ERR_MEMORY, "out of memory");
-    wanted->request.on_done = NULL;
-}
-
-static ent_status take_queue(ent_store *store, ent_load *load, ent_database *db)
-{
-    if (!ent_load_begin(store, load, db, store->requests.items, store->requests.count))
-        return ent_store_fail_memory(ent_store_error_of(store));
-    load->wanted_capacity = store->requests.capacity;
-    store->requests = (ent_wanted_array){0};
-    return ENT_OK;
-}
-
-static ent_status finish(ent_store *store, ent_load *load)
-{
-    bool is_read = ent_load_is_read(load);
+    bool is_done = true;
     ent_lease_end_turn(store, load->db, &load->turn);
     for (uint32_t i = 0; i < load->wanted_count; i++) {
+        ent_wanted *each = &load->wanted[i];
         ent_load_result result;
-        if (is_read && ent_load_answer(store, load, &load->wanted[i], &result))
-            deliver(store, &load->wanted[i], &result);
-        else
-            requeue(store, &load->wanted[i]);
+        if (!each->is_answered && ent_load_answer(store, load, each, &result))
+            deliver(store, each, &result);
+        is_done &= each->is_answered;
     }
-    ent_load_end(store, load);
-    ent_heap_free(&store->heap, load->wanted, load->wanted_capacity * sizeof *load->wanted);
-    if (!is_read)
-        return ent_store_fail(ent_store_error_of(store), ENT_ERR_STATE,
-                              "nothing was loaded: it was never read");
-    return load->status && !load->turn.is_lost ? (*ent_store_error_of(store) = load->failure).status
-                                               : ent_lease_check(store);
+    return is_done;
 }
 
-/* It also answers what `on_done` has asked for. */
+/* Puts back those that have not been answered. */
+static void requeue(ent_store *store, ent_wanted_array *batch)
+{
+    for (uint32_t i = 0; i < batch->count; i++) {
+        ent_wanted *each = &batch->items[i];
+        if (!each->is_answered && ENT_RESERVE_MORE(&store->heap, &store->requests, 1))
+            store->requests.items[store->requests.count++] = *each;
+        else if (!each->is_answered)
+            fail_request(store, each, ENT_ERR_MEMORY, "out of memory");
+    }
+}
+
+static ent_status outcome_of(ent_store *store, const ent_load *load)
+{
+    bool has_failed = load->status && !load->turn.is_lost;
+    return has_failed ? (*ent_store_error_of(store) = load->failure).status
+                      : ent_lease_check(store);
+}
+
 ent_status ent_store_load_requested(ent_store *store)
 {
+    ent_wanted_array batch = store->requests;
     ent_status status = ENT_OK;
-    while (store->requests.count && !status) {
+    store->requests = (ent_wanted_array){0};
+    for (bool is_done = !batch.count; !is_done;) {
         ent_load load;
-        if ((status = take_queue(store, &load, &store->reader)))
+        if (!ent_load_begin(store, &load, &store->reader, batch.items, batch.count)) {
+            requeue(store, &batch);
+            status = ent_store_fail_memory(ent_store_error_of(store));
             break;
+        }
         ent_load_read(&load);
-        status = finish(store, &load);
+        is_done = answer_all(store, &load);
+        ent_load_end(store, &load);
+        status = status ? status : outcome_of(store, &load);
     }
+    ENT_RELEASE(&store->heap, &batch);
     return status;
 }
 
 ent_status ent_store_begin_load(ent_store *store, ent_load **load)
 {
-    ent_status status = store->is_loading ? ent_store_fail(ent_store_error_of(store), ENT_ERR_STATE,
-                                                           "the last load has not been finished")
-                                          : take_queue(store, &store->load, &store->loader);
-    store->is_loading |= !status;
-    *load = status ? NULL : &store->load;
-    return status;
+    ent_wanted_array *requests = &store->requests;
+    *load = NULL;
+    if (store->is_loading)
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_STATE,
+                              "the last load has not been finished");
+    if (!ent_load_begin(store, &store->load, &store->loader, requests->items, requests->count))
+        return ent_store_fail_memory(ent_store_error_of(store));
+    store->batch = *requests;
+    *requests = (ent_wanted_array){0};
+    store->is_loading = true;
+    *load = &store->load;
+    return ENT_OK;
 }
 
 ent_status ent_store_finish_load(ent_store *store, ent_load *load)
 {
+    ent_store_error *error = ent_store_error_of(store);
     if (load != &store->load || !store->is_loading || load->is_finishing)
-        return ent_store_fail(ent_store_error_of(store), ENT_ERR_ARGUMENT,
-                              "that load is not under way");
+        return ent_store_fail(error, ENT_ERR_ARGUMENT, "that load is not under way");
+    bool is_read = ent_load_is_read(load);
     load->is_finishing = true;
-    ent_status status = finish(store, load);
+    if (is_read)
+        answer_all(store, load);
+    else
+        ent_lease_end_turn(store, load->db, &load->turn);
+    requeue(store, &store->batch);
+    ent_load_end(store, load);
+    ENT_RELEASE(&store->heap, &store->batch);
     store->is_loading = false;
-    return status;
+    return is_read ? outcome_of(store, load)
+                   : ent_store_fail(error, ENT_ERR_STATE, "nothing was loaded: it was never read");
 }
 
 static void silence_some(ent_wanted *wanted, uint32_t count,
                          bool (*picks)(const ent_load_request *, const void *), const void *context)
 {
     for (uint32_t i = 0; i < count; i++) {
-        if (picks(&wanted[i].request, context))
+        if (!wanted[i].is_answered && picks(&wanted[i].request, context))
             wanted[i].request.on_done = NULL;
     }
 }

@@ -61,8 +61,9 @@ struct ent_store {
     ENT_ARRAY(ent_id) found;
 
     ent_wanted_array requests;
-    ent_load *loads; /* those under way, newest first */
-    ent_load load;   /* the one in three steps */
+    ent_load *loads;        /* those under way, newest first */
+    ent_load load;          /* the one in three steps */
+    ent_wanted_array batch; /* its requests */
     bool is_loading, is_closing;
 
     ENT_ARRAY(ent_store_refusal) refusals;

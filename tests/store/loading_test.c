@@ -221,7 +221,10 @@ START_TEST(an_answer_may_use_the_store)
 {
     vault *db = start_with(5);
     load_the_next(db, &(ent_load_result){.entity = vault_load(db, 1), .id = 1});
-    ck_assert_ok(ent_store_load_requested(db->store));
+    for (int round = 0; round < 5; round++) {
+        ck_assert_uint_eq(ent_store_requested(db->store), 1);
+        ck_assert_ok(ent_store_load_requested(db->store));
+    }
     ck_assert_str_eq(vault_find(db, "Account", "guild", &(uint64_t){1}), "1 2 3 4 5");
     vault_stop(db);
 }

@@ -399,7 +399,55 @@ START_TEST(the_fixture_of_format_1_opens_and_migrates)
 }
 END_TEST
 
-/* What the fixture has no example of. A change to any of this needs a new format. */
+/* The schema that it was last opened with needs no migration, so the tables are upgraded in place.
+ */
+START_TEST(format_1_gains_its_spaces_and_guards_where_it_lies)
+{
+    vault *db =
+        vault_start("@entity Hero { gold: u8 @persistent, at: vec2 @persistent @position }");
+    set_number(vault_add(db, "Hero"), "gold", 5);
+    const char *schema = arena_format(&db->memory, "%s", db->game->text);
+    vault_close(db);
+    vault_sql(db, BY_ENGINE("DROP TRIGGER \"entdef_guard INSERT Hero\"; DROP TRIGGER "
+                            "\"entdef_guard UPDATE Hero\"; DROP TABLE entdef_edits",
+                            "DROP FUNCTION entdef_guard CASCADE; DROP TABLE entdef_bases, "
+                            "entdef_leases, entdef_holds;"
+                            "CREATE TABLE entdef_openings AS SELECT 1::bigint AS count"));
+    vault_sql(db, "ALTER TABLE \"Hero\" DROP \"@space\"; UPDATE entdef_state SET format = 1;"
+                  "CREATE TABLE notes (who bigint REFERENCES \"Hero\")");
+    vault_open(db, schema);
+    ck_assert(number_of(vault_load(db, 1), "gold") == 5 &&
+              !ent_entity_set_space(vault_load(db, 1), 3));
+    vault_open(db, NULL);
+    ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), 3);
+    ck_assert_str_eq(vault_sql(db, "SELECT format, version FROM entdef_state, entdef_schemas"),
+                     "2|1");
+    ck_assert_str_eq(
+        vault_sql(db, BY_ENGINE("SELECT count(*) / 2 FROM sqlite_master WHERE type = 'trigger'",
+                                "SELECT count(*) FROM pg_trigger WHERE tgrelid = "
+                                "'\"Hero\"'::regclass AND NOT tgisinternal")),
+        "1");
+    vault_stop(db);
+}
+END_TEST
+
+/* It was last opened without Pet. In PostgreSQL that store never closed, and in SQLite an edit came
+ * after it. */
+START_TEST(the_fixture_of_format_2_opens_and_migrates)
+{
+    static const uint32_t spaces[] = {0, 4000000000, 14, 9};
+    vault *db = vault_start(NULL);
+    engine_load_fixture(db->location, "format-2");
+    vault_open(db, vault_read_file(db, "format-2/schema.def"));
+    assert_holds_values(db, vault_read_file(db, "format-2/values.txt"));
+    for (ent_id id = 1; id <= COUNT_OF(spaces); id++)
+        ck_assert_uint_eq(ent_entity_space(vault_load(db, id)), spaces[id - 1]);
+    set_number(vault_load(db, 1), "gold", 12);
+    vault_stop(db);
+}
+END_TEST
+
+/* What the first fixture has no example of. A change to any of this needs a new format. */
 START_TEST(format_1_records_former_names_and_unique_fields)
 {
     vault *db = vault_start(
@@ -485,6 +533,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_key_may_be_long_or_not_be_text);
     tcase_add_test(tests, a_row_of_many_short_texts_fits);
     tcase_add_test(tests, the_fixture_of_format_1_opens_and_migrates);
+    tcase_add_test(tests, format_1_gains_its_spaces_and_guards_where_it_lies);
+    tcase_add_test(tests, the_fixture_of_format_2_opens_and_migrates);
     tcase_add_test(tests, format_1_records_former_names_and_unique_fields);
     tcase_add_test(tests, format_1_splits_tables_and_cuts_names);
     tcase_add_test(tests, its_own_tables_may_gain_columns);

@@ -128,8 +128,9 @@ typedef struct ent_load_request {
 ENT_API ent_status ent_store_request(ent_store *store, const ent_load_request *request);
 /* How many are in the queue. */
 ENT_API size_t ent_store_requested(const ent_store *store);
-/* Answers all of them on this thread, in a few round trips. It returns a failure of the database,
- * which each request has heard too; what befell one entity goes only to its `on_done`. */
+/* Answers all of them on this thread, in a few round trips; those that `on_done` makes wait. It
+ * returns a failure of the database, which each request has heard too; what befell one entity goes
+ * only to its `on_done`. */
 ENT_API ent_status ent_store_load_requested(ent_store *store);
 
 /* The same in three steps, like a save, and one may be under way beside a save. This one takes the

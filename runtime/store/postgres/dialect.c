@@ -1,7 +1,7 @@
 /* PostgreSQL's limits, types and catalog queries, and the table of its back end. */
 #include "session.h"
 
-#include "additions_file.h"
+#include "sql_files.h"
 
 #include <entdef/postgres.h>
 
@@ -16,13 +16,28 @@ static const char count_parts[] =
     " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = " THE_TABLE;
 
 static const char list_views[] =
-    "SELECT DISTINCT 'view', relname::text, format('CREATE OR REPLACE VIEW %s %s AS %s', "
-    "ev_class::regclass,"
+    "SELECT DISTINCT 'view', relname::text,"
+    " format('CREATE OR REPLACE VIEW %s %s AS %s', ev_class::regclass,"
     "  'WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(ev_class)), ''"
     " FROM pg_depend JOIN pg_rewrite ON pg_rewrite.oid = objid"
     " JOIN pg_class ON pg_class.oid = ev_class"
     " WHERE relkind = 'v' AND classid = 'pg_rewrite'::regclass"
     " AND refclassid = 'pg_class'::regclass AND refobjid = " THE_TABLE;
+
+static ent_status create_tables(ent_database *db)
+{
+    return ent_pg_ask(db->connection, NULL, 0, &db->error, "%s", tables_sql);
+}
+
+static ent_status guard(ent_database *db, const char *table)
+{
+    static const char sql[] =
+        "%s DROP TRIGGER IF EXISTS entdef_guard ON \"%s\";"
+        "CREATE TRIGGER entdef_guard AFTER UPDATE OR DELETE ON \"%s\" FOR EACH ROW"
+        " WHEN (current_setting('entdef.store', true) IS DISTINCT FROM 'on')"
+        " EXECUTE FUNCTION entdef_guard()";
+    return ent_pg_ask(db->connection, NULL, 0, &db->error, sql, guard_sql, table, table);
+}
 
 static ent_status lock_unique_values(ent_database *db)
 {
@@ -31,8 +46,8 @@ static ent_status lock_unique_values(ent_database *db)
 
 static const ent_sharing sharing = {
     .now_ms = ent_pg_now_ms,
-    .create_tables = ent_pg_create_tables,
-    .guard = ent_pg_guard,
+    .create_tables = create_tables,
+    .guard = guard,
     .exclude_others = ent_pg_exclude_others,
     .join = ent_pg_join,
     .fence = ent_pg_fence,

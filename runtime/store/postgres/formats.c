@@ -72,9 +72,9 @@ static uint8_t *write_cell(uint8_t *at, const ent_cell *cell)
     const uint32_t head[] = {1, 0, types_by_kind[cell->kind], cell->size, 1};
     for (size_t i = 0; i < sizeof head / sizeof *head; i++)
         at = store_big_endian(at, head[i], 4);
-    for (const ent_cell *item = cell->data; item < (const ent_cell *)cell->data + cell->size;
-         item++)
-        at = write_cell(store_big_endian(at, size_of(item), 4), item);
+    const ent_cell *items = cell->data;
+    for (uint32_t i = 0; i < cell->size; i++)
+        at = write_cell(store_big_endian(at, size_of(&items[i]), 4), &items[i]);
     return at;
 }
 
@@ -93,6 +93,7 @@ ent_status ent_pg_bind(ent_pg_session *self, const ent_sql_query *query, ent_sto
         return ent_store_fail(error, ENT_ERR_LIMIT, "its row is over %d bytes", MAX_ROW_BYTES);
     if (!ENT_RESERVE(&self->heap, &bound->bytes, own_bytes))
         return ent_store_fail_memory(error);
+    bound->total_bytes = row_bytes;
     uint8_t *at = bound->bytes.items;
     for (int i = 0; i < bound->count; i++) {
         const ent_cell *cell = &query->parameters[i];

@@ -1,60 +1,11 @@
 /* Which store has which entity. A row of entdef_holds counts for as long as its opening is open. */
 #include "session.h"
 
-#include <inttypes.h>
-
 /* Statements lock holds in the order of their ids, so that two cannot wait for each other. */
-#define KEEP_OWN_HOLD                                                                \
-    " ON CONFLICT (entity_id) DO UPDATE SET serial = greatest(entdef_holds.serial, " \
-    "excluded.serial)"                                                               \
+#define KEEP_OWN_HOLD                                              \
+    " ON CONFLICT (entity_id) DO UPDATE"                           \
+    " SET serial = greatest(entdef_holds.serial, excluded.serial)" \
     " WHERE entdef_holds.opening = excluded.opening"
-
-/* ---- The tables ---- */
-
-/* The editor takes the hold for as long as its transaction lasts, so a load waits for the edit. The
- * function runs as its owner, since an operator need have no right to these tables. */
-#define GUARD_FUNCTION                                                                            \
-    "CREATE OR REPLACE FUNCTION entdef_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER" \
-    " SET search_path = pg_catalog, pg_temp AS $$ DECLARE holder bigint; BEGIN\n"                 \
-    "  PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA) || ', pg_temp', true);\n"   \
-    "  DELETE FROM entdef_holds WHERE entity_id = OLD.entity_id AND " ENT_PG_IS_DEAD_HOLD ";\n"   \
-    "  INSERT INTO entdef_holds VALUES (OLD.entity_id, 0, 0) ON CONFLICT DO NOTHING;\n"           \
-    "  SELECT process INTO holder FROM entdef_holds JOIN entdef_bases USING (opening)\n"          \
-    "    WHERE entity_id = OLD.entity_id UNION ALL " ENT_PG_UNACCOUNTED ";\n"                     \
-    "  IF FOUND THEN RAISE object_in_use USING\n"                                                 \
-    "    MESSAGE = format('entity %s is in use by process %s, which would overwrite this edit', " \
-    "OLD.entity_id, holder),\n"                                                                   \
-    "    HINT = format('Edit it when it is not loaded. If that process has ended for good: "      \
-    "UPDATE entdef_bases SET is_open = false WHERE process = %s', holder);\n"                     \
-    "  END IF;\n"                                                                                 \
-    "  DELETE FROM entdef_holds WHERE entity_id = OLD.entity_id AND opening = 0;\n"               \
-    "  RETURN NULL;\nEND $$"
-
-/* A table with no key cannot be updated once it is published, unless it has a replica identity. A
- * store of format 1 that comes back writes nothing without its entdef_openings. */
-ent_status ent_pg_create_tables(ent_database *db)
-{
-    return ent_pg_ask(
-        db->connection, NULL, 0, &db->error,
-        "ALTER TABLE entdef_state REPLICA IDENTITY FULL; DROP TABLE IF EXISTS entdef_openings;"
-        "CREATE TABLE entdef_bases (process bigint PRIMARY KEY, opening bigint NOT NULL,"
-        " is_open boolean NOT NULL, lease_ms bigint NOT NULL, last_save bigint NOT NULL);"
-        "CREATE UNLOGGED TABLE entdef_leases (process bigint PRIMARY KEY, opening bigint NOT NULL,"
-        " epoch bigint, expires timestamptz NOT NULL, since timestamptz NOT NULL);"
-        "CREATE UNLOGGED TABLE entdef_holds (entity_id bigint PRIMARY KEY, opening bigint NOT "
-        "NULL, serial bigint NOT NULL)");
-}
-
-ent_status ent_pg_guard(ent_database *db, const char *table)
-{
-    return ent_pg_ask(db->connection, NULL, 0, &db->error,
-                      "%s; REVOKE ALL ON FUNCTION entdef_guard() FROM PUBLIC; DROP TRIGGER IF "
-                      "EXISTS entdef_guard ON \"%s\";"
-                      "CREATE TRIGGER entdef_guard AFTER UPDATE OR DELETE ON \"%s\" FOR EACH ROW"
-                      " WHEN (current_setting('entdef.store', true) IS DISTINCT FROM 'on') EXECUTE "
-                      "FUNCTION entdef_guard()",
-                      GUARD_FUNCTION, table, table);
-}
 
 /* ---- Taking them for a load ---- */
 
@@ -83,19 +34,19 @@ static ent_status note_attempt(void *context, const ent_cell *cells)
 
 static ent_status attempt(holding *self, ent_lease_turn *turn, const char *table, ent_cell ids)
 {
+    static const char sql[] =
+        "WITH found AS (SELECT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY 1),"
+        " held AS (INSERT INTO entdef_holds SELECT entity_id, $1, $4 FROM found"
+        "  WHERE NOT EXISTS (" ENT_PG_UNACCOUNTED ") AND " ENT_PG_IS_CURRENT KEEP_OWN_HOLD
+        "  RETURNING entity_id)"
+        " SELECT entity_id, (entity_id IN (TABLE held))::int FROM found";
     ent_database *db = self->db;
     ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn), ids};
     ent_cell columns[2] = {0};
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_HOLD, table);
     void *statement = ent_database_cached(db, key);
     if (!statement)
-        ENT_SQL(db,
-                "WITH found AS (SELECT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY 1),"
-                " held AS (INSERT INTO entdef_holds SELECT entity_id, $1, $4 FROM found"
-                "  WHERE " ENT_PG_IS_CURRENT " AND NOT EXISTS (" ENT_PG_UNACCOUNTED
-                ")" KEEP_OWN_HOLD " RETURNING entity_id)"
-                " SELECT entity_id, (entity_id IN (TABLE held))::int FROM found",
-                table);
+        ENT_SQL(db, sql, table);
     return ent_database_run_cached(
         db, statement, key,
         &(ent_sql_query){parameters, 5, columns, 2, note_attempt, .context = self});
@@ -125,35 +76,31 @@ static ent_status note_obstacle(void *context, const ent_cell *cells)
 /* Clears away what it can, for the next attempt, and tells of the rest. */
 static ent_status look_into_misses(holding *self, ent_lease_turn *turn)
 {
+    static const char list_obstacles[] =
+        "WITH obstacles AS ("
+        "  SELECT entity_id, process, 1 AS holds"
+        "  FROM entdef_holds JOIN entdef_bases USING (opening)"
+        "  WHERE entity_id = ANY($2) AND is_open AND opening <> $1"
+        "  UNION ALL SELECT unnest($2), process, 0 FROM (" ENT_PG_UNACCOUNTED ") AS lost)"
+        " SELECT entity_id, process, holds, (expires < now()"
+        "  AND (SELECT since FROM entdef_leases WHERE opening = $1) + lease < now())::int"
+        " FROM obstacles JOIN entdef_bases USING (process)"
+        " LEFT JOIN entdef_leases USING (process) ORDER BY holds";
+    static const char drop_dead[] =
+        "DELETE FROM entdef_holds WHERE entity_id = ANY($1) AND " ENT_PG_IS_DEAD_HOLD;
     ent_database *db = self->db;
     ent_pg_session *session = db->connection;
     ent_cell parameters[] = {ent_integer_cell(session->opening),
                              ent_list_cell(self->missed.items, self->missed.count)};
     ent_cell columns[4] = {0};
+    ent_sql_query query = {parameters, 2, columns, 4, note_obstacle, .context = self};
     ent_status status = ent_pg_renew(db, turn);
-    if (status || (status = ent_pg_notice_losses(session, &db->error)) ||
-        (status = ent_database_run_fixed(
-             db,
-             "WITH obstacles AS ("
-             "  SELECT entity_id, process, 1 AS holds FROM entdef_holds JOIN entdef_bases USING "
-             "(opening)"
-             "   WHERE entity_id = ANY($2) AND is_open AND opening <> $1"
-             "  UNION ALL SELECT unnest($2), process, 0 FROM (" ENT_PG_UNACCOUNTED
-             ") AS unaccounted)"
-             " SELECT entity_id, process, holds, (expires < now() AND lease_ms * interval '1 ms' <"
-             "  now() - (SELECT since FROM entdef_leases WHERE opening = $1))::int"
-             " FROM obstacles JOIN entdef_bases USING (process) LEFT JOIN entdef_leases USING "
-             "(process) ORDER BY holds",
-             &(ent_sql_query){parameters, 2, columns, 4, note_obstacle, .context = self})))
-        return status;
+    if (!status && !(status = ent_pg_notice_losses(session, &db->error)))
+        status = ent_database_run_fixed(db, list_obstacles, &query);
     for (uint32_t i = 0; i < self->overdue.count && !status; i++)
         status = ent_pg_revoke(session, self->overdue.items[i], &db->error);
-    return status
-               ? status
-               : ent_database_run_fixed(
-                     db,
-                     "DELETE FROM entdef_holds WHERE entity_id = ANY($1) AND " ENT_PG_IS_DEAD_HOLD,
-                     &(ent_sql_query){parameters + 1, .parameter_count = 1});
+    query = (ent_sql_query){parameters + 1, .parameter_count = 1};
+    return status ? status : ent_database_run_fixed(db, drop_dead, &query);
 }
 
 ent_status ent_pg_hold(ent_database *db, ent_lease_turn *turn, const char *table, ent_cell ids,
@@ -193,8 +140,7 @@ ent_status ent_pg_take_holds(ent_database *db, const ent_lease_turn *turn, ent_c
     return status;
 }
 
-/* Another store can hold such an id only for a moment, having found a row that was being deleted.
- */
+/* Another store can hold such an id only briefly, having found a row that was being deleted. */
 ent_status ent_pg_hold_new(ent_database *db, const ent_lease_turn *turn, ent_cell ids)
 {
     uint64_t missed;
@@ -216,8 +162,8 @@ ent_status ent_pg_release(ent_database *db, const ent_lease_turn *turn, ent_cell
 
 ent_status ent_pg_sweep(ent_database *db, const ent_lease_turn *turn)
 {
-    return run_for_ids(db,
-                       "DELETE FROM entdef_holds WHERE opening = $1 AND serial <= $2 AND entity_id "
-                       "NOT IN (SELECT unnest($3))",
-                       turn->sweep_serial, ent_list_cell(turn->held.items, turn->held.count), NULL);
+    static const char sql[] = "DELETE FROM entdef_holds WHERE opening = $1 AND serial <= $2"
+                              " AND entity_id NOT IN (SELECT unnest($3))";
+    return run_for_ids(db, sql, turn->sweep_serial,
+                       ent_list_cell(turn->held.items, turn->held.count), NULL);
 }

@@ -7,20 +7,17 @@
 
 #include <inttypes.h>
 
-#define LEASE_LENGTH "lease_ms * interval '1 ms'"
-#define CLOSE_GONE "UPDATE entdef_bases SET is_open = false WHERE opening IN (TABLE gone)"
-
 /* A database that has gone back may have an earlier opening of the process, or none. */
 ent_status ent_pg_check_standing(ent_pg_session *self, ent_store_error *error)
 {
-    uint64_t facts[2];
-    ent_status status =
-        ent_pg_ask(self, facts, 2, error,
-                   "SELECT (SELECT max(version) FROM entdef_schemas), count(*) FROM entdef_bases,"
-                   " (VALUES (%d, %" PRIu64 ")) AS own (number, serial) WHERE CASE process"
-                   " WHEN number THEN opening > serial OR opening = serial AND NOT is_open"
-                   " ELSE is_open AND 0 IN (process, number) END",
-                   self->process, self->opening);
+    static const char sql[] =
+        "SELECT (SELECT max(version) FROM entdef_schemas), count(*)"
+        " FROM entdef_bases, (VALUES (%d, %" PRIu64 ")) AS own (own_process, own_opening)"
+        " WHERE CASE process WHEN own_process"
+        "  THEN opening > own_opening OR opening = own_opening AND NOT is_open"
+        "  ELSE is_open AND 0 IN (process, own_process) END";
+    uint64_t facts[2]; /* the schema's version, and how many rows speak against this store */
+    ent_status status = ent_pg_ask(self, facts, 2, error, sql, self->process, self->opening);
     self->is_revoked |= !status && (facts[0] != self->version || facts[1]);
     return self->is_revoked ? ent_store_fail_revoked(error) : status;
 }
@@ -38,18 +35,25 @@ ent_status ent_pg_fail_lease(ent_database *db, ent_lease_turn *turn)
 
 ent_status ent_pg_notice_losses(ent_pg_session *self, ent_store_error *error)
 {
-    return ent_pg_ask(
-        self, NULL, 0, error,
-        "INSERT INTO entdef_leases SELECT process, opening, NULL, now() + " LEASE_LENGTH ", now()"
-        " FROM entdef_bases WHERE is_open AND process NOT IN (SELECT process FROM entdef_leases)"
-        " ON CONFLICT DO NOTHING");
+    static const char sql[] =
+        "INSERT INTO entdef_leases"
+        " SELECT process, opening, NULL, now() + lease, now() FROM entdef_bases"
+        " WHERE is_open AND process NOT IN (SELECT process FROM entdef_leases)"
+        " ON CONFLICT DO NOTHING";
+    return ent_pg_ask(self, NULL, 0, error, sql);
 }
+
+typedef struct base_list {
+    ent_database *db;
+    ent_lease_turn *turn;
+} base_list;
 
 static ent_status note_base(void *context, const ent_cell *process)
 {
-    ent_lease_turn *turn = context;
-    if (turn->bases.count < turn->bases.capacity)
-        turn->bases.items[turn->bases.count++] = (uint16_t)process->number.u;
+    const base_list *list = context;
+    if (!ENT_RESERVE_MORE(&list->db->heap, &list->turn->bases, 1))
+        return ent_store_fail_memory(&list->db->error);
+    list->turn->bases.items[list->turn->bases.count++] = (uint16_t)process->number.u;
     return ENT_OK;
 }
 
@@ -57,48 +61,43 @@ static ent_status note_base(void *context, const ent_cell *process)
  * `since` has this store leave them alone until it has been in touch for as long as they last. */
 static ent_status extend(ent_database *db, ent_lease_turn *turn)
 {
+    static const char sql[] =
+        "WITH renewed AS (UPDATE entdef_leases AS l SET expires = clock_timestamp() + lease,"
+        "  since = CASE WHEN expires < now() THEN now() ELSE since END FROM entdef_bases AS b"
+        "  WHERE l.opening = $1 AND b.opening = $1 AND epoch = $3 AND " ENT_PG_IS_CURRENT
+        "  RETURNING 1)"
+        " SELECT process FROM entdef_leases"
+        " WHERE (opening = $1 OR expires > now()) AND EXISTS (TABLE renewed) ORDER BY 1";
     ent_pg_session *self = db->connection;
     ent_cell parameters[] = {ENT_PG_TURN_CELLS(self, turn)}, process = {0};
-    ent_sql_query query = {parameters, 3, &process, 1, note_base, .context = turn};
+    ent_sql_query query = {parameters, 3,         &process,
+                           1,          note_base, .context = &(base_list){db, turn}};
     uint64_t expires_ms = ent_pg_now_ms() + self->lease_ms;
-    do {
-        turn->bases.count = 0;
-        if (!ENT_RESERVE(&db->heap, &turn->bases, query.row_count + 16))
-            return ent_store_fail_memory(&db->error);
-        if (ent_database_run_fixed(
-                db,
-                "WITH renewed AS (UPDATE entdef_leases AS l SET expires = clock_timestamp() "
-                "+ " LEASE_LENGTH ","
-                "  since = CASE WHEN expires < now() THEN now() ELSE since END FROM entdef_bases "
-                "AS b"
-                "  WHERE l.opening = $1 AND b.opening = $1 AND epoch = $3 AND " ENT_PG_IS_CURRENT
-                " RETURNING 1)"
-                " SELECT process FROM entdef_leases WHERE (opening = $1 OR expires > now())"
-                " AND EXISTS (TABLE renewed) ORDER BY 1",
-                &query))
-            return db->error.status;
-    } while (query.row_count > turn->bases.count);
-    turn->expires_ms = query.row_count ? expires_ms : 0;
-    return query.row_count ? ENT_OK : ent_pg_fail_lease(db, turn);
+    turn->expires_ms = turn->bases.count = 0;
+    ent_status status = ent_database_run_fixed(db, sql, &query);
+    if (status || !query.row_count)
+        return status ? status : ent_pg_fail_lease(db, turn);
+    turn->expires_ms = expires_ms;
+    return ENT_OK;
 }
 
 /* ---- Opening ---- */
 
-/* A store that had the database alone has lost its session, or this one would not have the lock. */
+/* A store of this process, or one that had the database alone, has lost its session, or this one
+ * would not have the locks. */
 ent_status ent_pg_exclude_others(ent_database *db)
 {
-    ent_pg_session *self = db->connection;
-    uint64_t other[3];
-    ent_status status = ent_pg_ask(
-        self, other, 3, &db->error,
+    static const char sql[] =
         "WITH gone AS (DELETE FROM entdef_leases WHERE process IN (0, %d) OR expires < now()"
-        " AND process NOT IN (SELECT process FROM " ENT_PG_SESSIONS
-        ") RETURNING opening) " CLOSE_GONE ";"
+        "  AND process NOT IN (SELECT process FROM " ENT_PG_SESSIONS ") RETURNING opening)"
+        " UPDATE entdef_bases SET is_open = false WHERE opening IN (TABLE gone);"
         "SELECT process, (process IN (SELECT process FROM " ENT_PG_SESSIONS "))::int,"
-        " ceil(extract(epoch FROM expires - now())) FROM entdef_bases LEFT JOIN entdef_leases "
-        "USING (process)"
-        " WHERE is_open AND process NOT IN (0, %d) ORDER BY 2 DESC, 3 DESC",
-        self->process, self->process);
+        " ceil(extract(epoch FROM expires - now()))"
+        " FROM entdef_bases LEFT JOIN entdef_leases USING (process)"
+        " WHERE is_open AND process NOT IN (0, %d) ORDER BY 2 DESC, 3 DESC";
+    ent_pg_session *self = db->connection;
+    uint64_t other[3]; /* its process, whether it is connected, and its lease's seconds */
+    ent_status status = ent_pg_ask(self, other, 3, &db->error, sql, self->process, self->process);
     const char *need = self->process ? "a migration" : "a world with no process number";
     if (status || !other[0])
         return status;
@@ -112,140 +111,129 @@ ent_status ent_pg_exclude_others(ent_database *db)
                           other[0], need, other[2]);
 }
 
+/* `since` is SQL. The holds of the process's former openings go. */
+static ent_status enrol(ent_pg_session *self, const ent_lease_turn *turn, const char *since,
+                        ent_store_error *error)
+{
+    static const char sql[] =
+        "DELETE FROM entdef_leases WHERE process = %d;"
+        "WITH base AS (INSERT INTO entdef_bases (process, opening, is_open, lease, last_save)"
+        "  VALUES (%d, %" PRIu64 ", true, interval '%" PRIu32 " ms', %" PRIu64 ")"
+        "  ON CONFLICT (process) DO UPDATE SET opening = excluded.opening, is_open = true,"
+        "  lease = excluded.lease, last_save = excluded.last_save RETURNING *)"
+        " INSERT INTO entdef_leases"
+        " SELECT process, opening, %" PRIu64 ", clock_timestamp() + lease, %s FROM base"
+        " ON CONFLICT (process) DO UPDATE SET opening = excluded.opening,"
+        "  epoch = excluded.epoch, expires = excluded.expires, since = excluded.since;"
+        "DELETE FROM entdef_holds WHERE " ENT_PG_IS_DEAD_HOLD;
+    return ent_pg_ask(self, NULL, 0, error, sql, self->process, self->process, self->opening,
+                      self->lease_ms, turn->last_save, turn->epoch, since);
+}
+
 /* An opening's number is the time, so that a database which has gone back gives none twice. */
 ent_status ent_pg_join(ent_database *db, ent_lease_turn *turn)
 {
+    static const char sql[] =
+        "DELETE FROM entdef_leases WHERE process = 0;"
+        "UPDATE entdef_bases SET is_open = false WHERE process = 0;"
+        "SELECT greatest(max(opening) + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint),"
+        " (SELECT max(version) FROM entdef_schemas) FROM entdef_bases";
     ent_pg_session *self = db->connection;
     uint64_t joined[2];
     ent_status status = self->process ? ENT_OK : ent_pg_exclude_others(db);
-    if (status || (status = ent_pg_ask(
-                       self, joined, 2, &db->error,
-                       "DELETE FROM entdef_leases WHERE process IN (0, %d); UPDATE entdef_bases "
-                       "SET is_open = false WHERE process = 0;"
-                       "INSERT INTO entdef_bases SELECT %d, greatest(max(opening) + 1, "
-                       "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint),"
-                       " true, %" PRIu32 ", 0 FROM entdef_bases ON CONFLICT (process) DO UPDATE"
-                       " SET opening = excluded.opening, is_open = true, lease_ms = "
-                       "excluded.lease_ms, last_save = 0;"
-                       "DELETE FROM entdef_holds WHERE " ENT_PG_IS_DEAD_HOLD ";"
-                       "INSERT INTO entdef_leases SELECT process, opening, 0, clock_timestamp(), "
-                       "pg_postmaster_start_time()"
-                       " FROM entdef_bases WHERE process = %d RETURNING opening, (SELECT "
-                       "max(version) FROM entdef_schemas)",
-                       self->process, self->process, self->lease_ms, self->process)))
+    if (status || (status = ent_pg_ask(self, joined, 2, &db->error, sql)))
         return status;
     self->opening = joined[0];
     self->version = joined[1];
-    return extend(db, turn);
+    status = enrol(self, turn, "pg_postmaster_start_time()", &db->error);
+    return status ? status : extend(db, turn);
 }
 
 void ent_pg_leave(ent_database *db)
 {
+    static const char sql[] = "DELETE FROM entdef_leases WHERE opening = %" PRIu64 ";"
+                              "UPDATE entdef_bases SET is_open = false WHERE opening = %" PRIu64 ";"
+                              "DELETE FROM entdef_holds WHERE opening = %" PRIu64;
     ent_pg_session *self = db->connection;
     ent_store_error ignored;
     if (self->link)
-        ent_pg_ask(self, NULL, 0, &ignored,
-                   "DELETE FROM entdef_leases WHERE opening = %" PRIu64 ";"
-                   "UPDATE entdef_bases SET is_open = false WHERE opening = %" PRIu64 ";"
-                   "DELETE FROM entdef_holds WHERE opening = %" PRIu64,
-                   self->opening, self->opening, self->opening);
+        ent_pg_ask(self, NULL, 0, &ignored, sql, self->opening, self->opening, self->opening);
 }
 
 /* ---- Staying ---- */
 
 /* A store that was paused in a transaction keeps its locks, until its connection is ended. */
-static ent_status end_stalled_sessions(ent_database *db)
-{
-    return ent_database_run_fixed(db,
-                                  "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS
-                                  " JOIN pg_stat_activity USING (pid)"
-                                  " JOIN entdef_bases USING (process) WHERE xact_start IS NOT NULL "
-                                  "AND wait_event_type = 'Client'"
-                                  " AND greatest(query_start, state_change) + " LEASE_LENGTH
-                                  " < now()",
-                                  NULL);
-}
-
 ent_status ent_pg_renew(ent_database *db, ent_lease_turn *turn)
 {
+    static const char end_stalled_sessions[] =
+        "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS
+        " JOIN pg_stat_activity USING (pid) JOIN entdef_bases USING (process)"
+        " WHERE xact_start IS NOT NULL AND wait_event_type = 'Client'"
+        " AND greatest(query_start, state_change) + lease < now()";
     ent_pg_session *self = db->connection;
     ent_status status = extend(db, turn);
     bool was_blocked = self->was_blocked;
     self->was_blocked = false;
-    return status || !was_blocked ? status : end_stalled_sessions(db);
+    return status || !was_blocked ? status : ent_database_run_fixed(db, end_stalled_sessions, NULL);
 }
 
 /* It locks the base's row, so a revocation comes wholly before the save or after it. */
 ent_status ent_pg_fence(ent_database *db, ent_lease_turn *turn)
 {
+    static const char sql[] = "UPDATE entdef_bases SET last_save = $4"
+                              " WHERE opening = $1 AND is_open AND " ENT_PG_IS_CURRENT;
     ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn)};
     ent_sql_query query = {parameters, .parameter_count = 4};
-    ent_status status = ent_database_run_fixed(db,
-                                               "UPDATE entdef_bases SET last_save = $4 WHERE "
-                                               "opening = $1 AND is_open AND " ENT_PG_IS_CURRENT,
-                                               &query);
+    ent_status status = ent_database_run_fixed(db, sql, &query);
     return status || query.row_count ? status : ent_pg_fail_lease(db, turn);
 }
 
 ent_status ent_pg_revoke(ent_pg_session *self, uint16_t process, ent_store_error *error)
 {
-    return ent_pg_ask(self, NULL, 0, error,
-                      ENT_PG_BE_PATIENT "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS
-                                        " JOIN entdef_leases USING (process)"
-                                        " WHERE process = %d AND expires < now();"
-                                        "WITH gone AS (DELETE FROM entdef_leases WHERE process = "
-                                        "%d AND expires < now() RETURNING opening) " CLOSE_GONE,
-                      process, process);
+    static const char sql[] =
+        "%s SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS
+        " JOIN entdef_leases USING (process) WHERE process = %d AND expires < now();"
+        "WITH gone AS (DELETE FROM entdef_leases WHERE process = %d AND expires < now()"
+        "  RETURNING opening)"
+        " UPDATE entdef_bases SET is_open = false WHERE opening IN (TABLE gone)";
+    return ent_pg_ask(self, NULL, 0, error, sql, ENT_PG_BE_PATIENT, process, process);
 }
 
 /* ---- Coming back ---- */
 
-/* If the store's last lease is there, the rows have gone back and the holds have not, or have gone
- * back with them, as after a restore. Dropping them all has every other store begin an epoch too.
- */
-static ent_status restore_lease(ent_pg_session *self, const ent_lease_turn *turn, bool *is_new,
-                                ent_store_error *error)
+/* A save and a load may both try. If a former lease of the store is there, the rows have gone back
+ * and the holds have not, or have gone back with them, as after a restore. Dropping them all has
+ * every other store begin an epoch too. */
+static ent_status restore_lease(ent_database *db, const ent_lease_turn *turn, uint64_t *missed)
 {
-    uint64_t last[2];
-    ent_status status = ent_pg_ask(self, last, 2, error,
-                                   "SELECT pg_advisory_xact_lock(" ENT_PG_REJOINING_LOCK ");"
-                                   "SELECT (epoch IS NOT NULL)::int, (opening = %" PRIu64
-                                   " AND epoch >= %" PRIu64 ")::int"
-                                   " FROM entdef_leases WHERE process = %d FOR UPDATE",
-                                   self->opening, turn->epoch, self->process);
-    *is_new = !last[1];
-    if (status || (status = ent_pg_check_standing(self, error)) || !*is_new)
+    static const char sql[] =
+        "SELECT pg_advisory_xact_lock(" ENT_PG_REJOINING_LOCK ");"
+        "SELECT (epoch IS NOT NULL)::int, (opening = %" PRIu64 " AND epoch >= %" PRIu64 ")::int"
+        " FROM entdef_leases WHERE process = %d FOR UPDATE";
+    static const char drop_all[] = "DELETE FROM entdef_leases; DELETE FROM entdef_holds";
+    ent_pg_session *self = db->connection;
+    ent_store_error *error = &db->error;
+    uint64_t last[2]; /* whether it has a lease, and whether that is of this epoch already */
+    ent_status status =
+        ent_pg_ask(self, last, 2, error, sql, self->opening, turn->epoch, self->process);
+    if (status || (status = ent_pg_check_standing(self, error)) || last[1] ||
+        (last[0] && (status = ent_pg_ask(self, NULL, 0, error, drop_all))) ||
+        (status = enrol(self, turn, "now()", error)))
         return status;
-    return ent_pg_ask(self, NULL, 0, error,
-                      "%s INSERT INTO entdef_leases VALUES (%d, %" PRIu64 ", %" PRIu64
-                      ", now(), now()) ON CONFLICT (process) DO UPDATE"
-                      " SET opening = excluded.opening, epoch = excluded.epoch, since = now();"
-                      "INSERT INTO entdef_bases VALUES (%d, %" PRIu64 ", true, %" PRIu32
-                      ", %" PRIu64 ") ON CONFLICT (process) DO UPDATE"
-                      " SET opening = excluded.opening, is_open = true, lease_ms = "
-                      "excluded.lease_ms, last_save = excluded.last_save;"
-                      "DELETE FROM entdef_holds WHERE " ENT_PG_IS_DEAD_HOLD,
-                      last[0] ? "DELETE FROM entdef_leases; DELETE FROM entdef_holds;" : "",
-                      self->process, self->opening, turn->epoch, self->process, self->opening,
-                      self->lease_ms, turn->last_save);
+    return ent_pg_take_holds(db, turn, ent_list_cell(turn->held.items, turn->held.count), missed);
 }
 
 ent_status ent_pg_rejoin(ent_database *db, ent_lease_turn *turn)
 {
     ent_pg_session *self = db->connection;
     uint64_t missed = 0;
-    bool is_new = false;
     ent_status status = ent_database_run_fixed(db, db->backend->begin_write, NULL);
-    if (!status && !(status = restore_lease(self, turn, &is_new, &db->error)) && is_new)
-        status =
-            ent_pg_take_holds(db, turn, ent_list_cell(turn->held.items, turn->held.count), &missed);
-    if (!status && !missed)
+    if (!status && !(status = restore_lease(db, turn, &missed)) && !missed)
         turn->has_rejoined = !(status = ent_database_run_fixed(db, "COMMIT", NULL));
     ent_database_roll_back(db);
-    if (missed) {
-        ent_pg_leave(db);
-        self->is_revoked = true;
-        status = ent_store_fail_revoked(&db->error);
-    }
-    return status;
+    if (!missed)
+        return status;
+    ent_pg_leave(db);
+    self->is_revoked = true;
+    return ent_store_fail_revoked(&db->error);
 }

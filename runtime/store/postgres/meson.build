@@ -10,8 +10,8 @@ modules += {'postgres': {
     'session.c',
     'statements.c',
   ) + custom_target(
-    input: 'additions.sql',
-    output: 'additions_file.h',
+    input: ['additions.sql', 'guard.sql', 'tables.sql'],
+    output: 'sql_files.h',
     command: [python, files('../../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
   ).to_list(),
   'uses': ['store'],

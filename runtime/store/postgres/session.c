@@ -27,30 +27,27 @@ static ent_status choose_schema(ent_pg_session *self, ent_store_error *error)
 /* With the keepalives, the server lets the locks go when this machine has died; it must not when
  * the store is only idle. A migration would lose the rows that a security policy hid from it. A
  * plan is kept as long as the connection, so one made for a small table must not scan it. */
+static const char settings[] =
+    "SET lock_timeout = %" PRIu32 "; SET tcp_keepalives_idle = 10;"
+    "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
+    "SET tcp_user_timeout = 30000; SET row_security = off; SET entdef.store = on;"
+    "SET enable_seqscan = off; SET jit = off;"
+    "SET default_transaction_isolation = 'read committed';"
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off';"
+    "SELECT count(current_schema()), count(*) FILTER (WHERE source IN ('client', 'session'))"
+    " FROM pg_settings WHERE name = 'search_path'";
+
 static ent_status configure(ent_pg_session *self, ent_store_error *error)
 {
-    uint64_t facts[2];
+    uint64_t facts[2]; /* whether it has a schema, and whether the path is this client's */
     const char *encoding = PQparameterStatus(self->link, "server_encoding");
     if (encoding && strcmp(encoding, "UTF8") != 0)
         return ent_store_fail(error, ENT_ERR_ARGUMENT, "its encoding is %s, and must be UTF8",
                               encoding);
     ent_status status = *self->schema ? choose_schema(self, error) : ENT_OK;
-    if (status ||
-        (status = ent_pg_ask(
-             self, facts, 2, error,
-             "SET lock_timeout = %" PRIu32 "; SET tcp_keepalives_idle = 10;"
-             "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
-             "SET tcp_user_timeout = 30000; SET row_security = off; SET entdef.store = on;"
-             "SET enable_seqscan = off; SET jit = off;"
-             "SET default_transaction_isolation = 'read committed';"
-             "SELECT set_config(name, '0', false) FROM pg_settings"
-             " WHERE name = 'idle_session_timeout';"
-             "SELECT set_config('synchronous_commit', 'on', false)"
-             " WHERE current_setting('synchronous_commit') = 'off';"
-             "SELECT count(current_schema()), count(*) FILTER (WHERE source IN ('client', "
-             "'session'))"
-             " FROM pg_settings WHERE name = 'search_path'",
-             self->lock_wait_ms)))
+    if (status || (status = ent_pg_ask(self, facts, 2, error, settings, self->lock_wait_ms)))
         return status;
     if (!facts[1] && strstr(PQoptions(self->link), "search_path"))
         return ent_store_fail(error, ENT_ERR_ARGUMENT,
@@ -64,7 +61,12 @@ static ent_status configure(ent_pg_session *self, ent_store_error *error)
                : ent_store_fail(error, ENT_ERR_ARGUMENT, "no schema in its search_path exists");
 }
 
-/* `first` goes before that, in the same transaction. */
+static int lock_of(const ent_pg_session *self)
+{
+    return self->process * 4 + self->role;
+}
+
+/* `first` is SQL to run before that, in the same transaction. */
 static ent_status take_locks(ent_pg_session *self, const char *first, ent_store_error *error)
 {
     const char *the_lock = self->role != ENT_WRITER ? ""
@@ -72,7 +74,7 @@ static ent_status take_locks(ent_pg_session *self, const char *first, ent_store_
                                                     : ", pg_advisory_lock(" THE_LOCK ")";
     return ent_pg_ask(self, NULL, 0, error,
                       "%s SELECT pg_advisory_lock(" ENT_PG_SCHEMA "::int, %d)%s", first,
-                      self->process * 4 + self->role, the_lock);
+                      lock_of(self), the_lock);
 }
 
 /* It waits, as a server takes a moment to notice that the last holder has died. */
@@ -91,16 +93,13 @@ static ent_status lock_at_opening(ent_pg_session *self, ent_store_error *error)
                           error->message);
 }
 
-/* The standing is checked first so as not to end a new owner's session, then again under the lock.
- */
+/* The standing is checked first so as not to end a new owner's session, and then under the lock. */
 static ent_status lock_again(ent_pg_session *self, ent_store_error *error)
 {
+    static const char end_former[] =
+        "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS " WHERE objid = %d";
     ent_status status = ent_pg_check_standing(self, error);
-    if (status ||
-        (status = ent_pg_ask(self, NULL, 0, error,
-                             "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS
-                             " WHERE objid = %d",
-                             self->process * 4 + self->role)) ||
+    if (status || (status = ent_pg_ask(self, NULL, 0, error, end_former, lock_of(self))) ||
         (status = take_locks(self, ENT_PG_BE_PATIENT, error)))
         return status;
     return ent_pg_check_standing(self, error);
@@ -161,20 +160,19 @@ static ent_pg_session *create(const ent_store_def *def, ent_connection_role role
 ent_status ent_pg_connect_writer(const ent_store_def *def, void **connection, bool *is_empty,
                                  ent_store_error *error)
 {
+    static const char count_tables[] =
+        "SELECT count(*), count(*) FILTER (WHERE relname = 'entdef_state'),"
+        " count(*) FILTER (WHERE relname = 'entdef_leases') FROM pg_class"
+        " WHERE relkind IN ('r', 'p') AND relnamespace = " ENT_PG_SCHEMA
+        " AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass"
+        "  AND objid = pg_class.oid AND deptype = 'e')"; /* an extension's do not count */
     uint64_t counts[3];
     if (ent_pg_check_location(def->location, error))
         return error->status;
     ent_pg_session *self = *connection = create(def, ENT_WRITER);
     if (!self)
         return ent_store_fail_memory(error);
-    /* An extension's tables do not count. */
-    if (ent_pg_reach(self, error) ||
-        ent_pg_ask(self, counts, 3, error,
-                   "SELECT count(*), count(*) FILTER (WHERE relname = 'entdef_state'),"
-                   " count(*) FILTER (WHERE relname = 'entdef_leases') FROM pg_class"
-                   " WHERE relkind IN ('r', 'p') AND relnamespace = " ENT_PG_SCHEMA
-                   " AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass"
-                   "  AND objid = pg_class.oid AND deptype = 'e')"))
+    if (ent_pg_reach(self, error) || ent_pg_ask(self, counts, 3, error, count_tables))
         return error->status;
     *is_empty = counts[0] == 0;
     self->is_opening = true;

@@ -13,7 +13,8 @@ enum {
     ENT_PG_MAX_PARAMETERS = ENT_PG_MAX_COLUMNS + 1, /* with the space */
     /* The answers to this many fit a socket's buffer, so the server need not wait to send them.
      * A trigger's notices may not, but they are read while it waits to write. */
-    ENT_PG_MAX_SENT = 512
+    ENT_PG_MAX_SENT = 512,
+    ENT_PG_MAX_SENT_BYTES = 4 << 20 /* libpq copies whatever the socket does not take at once */
 };
 
 /* Advisory locks have the schema for their first key. The second is one of these; or, for the lock
@@ -23,11 +24,11 @@ enum {
 #define ENT_PG_UNIQUE_LOCK ENT_PG_SCHEMA "::int, 1000001"
 #define ENT_PG_REJOINING_LOCK ENT_PG_SCHEMA "::int, 1000002"
 /* The `pid` and `process` of each session that any store has in this schema, and its `objid`. */
-#define ENT_PG_SESSIONS                                                                           \
-    "(SELECT pid, objid, objid::bigint / 4 AS process FROM pg_locks WHERE locktype = 'advisory' " \
-    "AND granted"                                                                                 \
-    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"            \
-    " AND classid = " ENT_PG_SCHEMA " AND objsubid = 2 AND objid < 1000000) AS sessions"
+#define ENT_PG_SESSIONS                                                                \
+    "(SELECT pid, objid, objid::bigint / 4 AS process FROM pg_locks"                   \
+    " WHERE locktype = 'advisory' AND granted AND objsubid = 2 AND objid < 1000000"    \
+    " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())" \
+    " AND classid = " ENT_PG_SCHEMA ") AS sessions"
 /* For the rest of a transaction that waits for a session to be ended. */
 #define ENT_PG_BE_PATIENT "SELECT set_config('lock_timeout', '5s', true);"
 
@@ -38,6 +39,7 @@ typedef struct ent_pg_parameters {
     const char *values[ENT_PG_MAX_PARAMETERS];
     int sizes[ENT_PG_MAX_PARAMETERS], formats[ENT_PG_MAX_PARAMETERS];
     ent_buffer bytes; /* of the numbers and lists */
+    uint64_t total_bytes;
 } ent_pg_parameters;
 
 typedef struct ent_pg_session {
@@ -58,6 +60,7 @@ typedef struct ent_pg_session {
     uint64_t statement_count;
     bool has_unused_statements;
     uint32_t sent_count; /* statements in the pipeline */
+    uint64_t sent_bytes; /* of their parameters */
     bool must_change_row[ENT_PG_MAX_SENT];
     ent_pg_parameters parameters;
 } ent_pg_session;
@@ -125,15 +128,13 @@ void ent_pg_leave(ent_database *db);
     ent_integer_cell((self)->opening), ent_integer_cell((turn)->last_save), \
         ent_integer_cell((turn)->epoch), ent_integer_cell((turn)->serial)
 /* The open bases whose holds the database has lost, and which have yet to take them again. */
-#define ENT_PG_UNACCOUNTED                                                                     \
-    "SELECT process FROM entdef_bases LEFT JOIN entdef_leases USING (process, opening) WHERE " \
-    "is_open AND epoch IS NULL"
+#define ENT_PG_UNACCOUNTED                                                              \
+    "SELECT process FROM entdef_bases LEFT JOIN entdef_leases USING (process, opening)" \
+    " WHERE is_open AND epoch IS NULL"
 #define ENT_PG_IS_DEAD_HOLD "opening NOT IN (SELECT opening FROM entdef_bases WHERE is_open)"
 
 /* ---- holds.c ---- */
 
-ent_status ent_pg_create_tables(ent_database *db);
-ent_status ent_pg_guard(ent_database *db, const char *table);
 ent_status ent_pg_hold(ent_database *db, ent_lease_turn *turn, const char *table, ent_cell ids,
                        ent_hold_hook *tell, void *context);
 ent_status ent_pg_hold_new(ent_database *db, const ent_lease_turn *turn, ent_cell ids);

@@ -172,8 +172,10 @@ ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *q
         return status;
     if (!PQenterPipelineMode(self->link) || !start(self, statement))
         return ent_pg_check(self, NULL, error);
+    self->sent_bytes = (self->sent_count ? self->sent_bytes : 0) + self->parameters.total_bytes;
     self->must_change_row[self->sent_count++] = query->must_change_row;
-    return self->sent_count == ENT_PG_MAX_SENT ? ent_pg_await(self, error) : ENT_OK;
+    bool is_full = self->sent_count == ENT_PG_MAX_SENT || self->sent_bytes >= ENT_PG_MAX_SENT_BYTES;
+    return is_full ? ent_pg_await(self, error) : ENT_OK;
 }
 
 /* Reads the next statement's answer. `status` is the first failure so far, which is kept unless the

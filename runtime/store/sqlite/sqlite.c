@@ -329,9 +329,10 @@ static const ent_store_backend backend = {
     .parameter_mark = '?',
     .begin_write = "BEGIN IMMEDIATE",
     .begin_read = "BEGIN",
-    .count_parts = "SELECT count(*), sum(name = '@space'), (SELECT count(*) FROM sqlite_master"
-                   " WHERE tbl_name = t AND name GLOB 'entdef_guard *') FROM (SELECT ? AS t), "
-                   "pragma_table_info(t)",
+    .count_parts =
+        "SELECT count(*), sum(name = '@space'),"
+        " (SELECT count(*) FROM sqlite_master WHERE tbl_name = t AND name GLOB 'entdef_guard *')"
+        " FROM (SELECT ? AS t), pragma_table_info(t)",
     .list_additions =
         "SELECT type, name, sql, iif(type = 'trigger', sql, '') FROM sqlite_master"
         " WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND ? NOT NULL"
