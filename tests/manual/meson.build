@@ -26,7 +26,7 @@ foreach page, count : {
   'scenes': 3,
   'scripts': 1,
   'simulator': 2,
-  'storage': 1,
+  'storage': 2,
   'sync': 2,
   'systems': 2,
   'visibility': 1,

@@ -91,12 +91,27 @@ static ent_id play_as_ann(ent_world *world)
     return id;
 }
 
+#include "storage-2.inc"
+
+static ent_id log_ann_in(ent_world *world)
+{
+    ent_store *store =
+        ent_store_open(&(ent_store_def){.world = world, .location = "players.db"}, NULL);
+    ent_witness *client = ent_witness_create(world, &(ent_witness_def){0});
+    ck_assert(store && !log_in(store, "ann", client) && !ent_store_load_requested(store));
+    ent_id id = ent_witness_owned(client)->id;
+    ck_assert(!ent_store_close(store));
+    ent_world_destroy(world);
+    return id;
+}
+
 START_TEST(storage)
 {
     char folder[] = "manual-XXXXXX";
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     ent_id first = play_as_ann(start_world());
     ck_assert_uint_eq(play_as_ann(start_world()), first);
+    ck_assert_uint_eq(log_ann_in(start_world()), first);
     ck_assert_int_eq(remove("players.db"), 0);
     remove("players.db-lock");
     ck_assert(chdir("..") == 0 && rmdir(folder) == 0);

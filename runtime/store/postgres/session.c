@@ -31,7 +31,7 @@ static const char settings[] =
     "SET lock_timeout = %" PRIu32 "; SET tcp_keepalives_idle = 10;"
     "SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
     "SET tcp_user_timeout = 30000; SET row_security = off; SET entdef.store = on;"
-    "SET enable_seqscan = off; SET jit = off;"
+    "SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;"
     "SET default_transaction_isolation = 'read committed';"
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';"
     "SELECT set_config('synchronous_commit', 'on', false)"
