@@ -98,7 +98,7 @@ static ent_id log_ann_in(ent_world *world)
     ent_store *store =
         ent_store_open(&(ent_store_def){.world = world, .location = "players.db"}, NULL);
     ent_witness *client = ent_witness_create(world, &(ent_witness_def){0});
-    ck_assert(store && !log_in(store, "ann", client) && !ent_store_load_requested(store));
+    ck_assert(store && !ask_for_player(store, "ann", client) && !ent_store_load_requested(store));
     ent_id id = ent_witness_owned(client)->id;
     ck_assert(!ent_store_close(store));
     ent_world_destroy(world);

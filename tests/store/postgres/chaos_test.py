@@ -70,7 +70,7 @@ def strike(fault, dice, bases, server):
 
 
 class Record:
-    """What the logs say. A stay runs from the first tick after a login to the last before its end."""
+    """What the logs say. A stay runs from the first tick after a login to its last."""
 
     def __init__(self):
         self.stays = defaultdict(list)  # by account: [first tick, last tick, login's name]
