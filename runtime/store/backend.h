@@ -111,6 +111,11 @@ struct ent_store_backend {
     ent_status (*send)(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error);
     ent_status (*await)(void *connection, ent_store_error *error);
+    /* Likewise NULL. Outside a transaction, it starts a statement whose `run` is yet to come, so
+     * that the server can work ahead. The runs must come in the same order, or `roll_back` in their
+     * place. */
+    ent_status (*foretell)(void *connection, void *statement, const ent_sql_query *query,
+                           ent_store_error *error);
     void (*finalize)(void *connection, void *statement);
     /* Ends the transaction, if there is one still. */
     void (*roll_back)(void *connection);

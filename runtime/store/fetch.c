@@ -5,6 +5,11 @@
 #include "sql/cells.h"
 #include "sql/edits.h"
 
+enum {
+    PIECE_IDS = 512,
+    WINDOW_IDS = 32 * PIECE_IDS
+};
+
 ent_fetched *ent_load_fetched(const ent_load *load, ent_id id)
 {
     uint32_t number = ent_table_get(&load->fetched_by_id, id);
@@ -92,9 +97,11 @@ static void note_hold(void *load, ent_id id, ent_status status, uint16_t process
     fetched->process = process;
 }
 
-static ent_row_read *read_of(void *load, ent_id id)
+static ent_row_read *read_of(void *context, ent_id id)
 {
-    return &ent_load_fetched(load, id)->read;
+    const ent_load *load = context;
+    ent_fetched *fetched = ent_load_fetched(load, id);
+    return fetched->status && load->db->backend->sharing ? NULL : &fetched->read;
 }
 
 /* The ids that the layout may have, of those that have not been found. */
@@ -118,26 +125,57 @@ static uint32_t list_ids(ent_load *load, const ent_saved_layout *layout, ent_cel
     return count;
 }
 
+static ent_status hold_and_read(ent_load *load, const ent_saved_layout *layout, const ent_cell *ids,
+                                uint32_t count)
+{
+    const ent_sharing *sharing = load->db->backend->sharing;
+    ent_status status = ENT_OK;
+    for (uint32_t first = 0; first < count && !status; first += PIECE_IDS) {
+        ent_row_batch piece = {load->catalog, layout,
+                               ids + first,   count - first < PIECE_IDS ? count - first : PIECE_IDS,
+                               read_of,       load,
+                               &load->arena};
+        if (sharing)
+            status = sharing->hold(load->db, &load->turn, layout->tables->name,
+                                   ent_list_cell(piece.ids, piece.count), note_hold, load);
+        if (!status)
+            status = ent_tables_read_batch(load->db, &piece);
+    }
+    return status;
+}
+
+/* A server is told of several pieces at once, and works on the next while one is parsed. */
+static ent_status fetch_window(ent_load *load, const ent_saved_layout *layout, const ent_cell *ids,
+                               uint32_t count)
+{
+    ent_database *db = load->db;
+    db->is_foretelling = db->backend->foretell != NULL;
+    ent_status status = db->is_foretelling ? hold_and_read(load, layout, ids, count) : ENT_OK;
+    db->is_foretelling = false;
+    if (status || (status = hold_and_read(load, layout, ids, count)))
+        ent_database_roll_back(db);
+    return status;
+}
+
 static ent_status fetch_from(ent_load *load, const ent_saved_layout *layout, ent_cell *ids)
 {
     const ent_sharing *sharing = load->db->backend->sharing;
-    uint32_t asked = list_ids(load, layout, ids), count = 0;
-    if (!asked)
-        return ENT_OK;
-    if (sharing && sharing->hold(load->db, &load->turn, layout->tables->name,
-                                 ent_list_cell(ids, asked), note_hold, load))
-        return load->db->error.status;
-    for (uint32_t i = 0; i < asked; i++) {
-        if (!sharing || ent_load_fetched(load, ids[i].number.u)->status == ENT_OK)
-            ids[count++] = ids[i];
+    uint32_t count = list_ids(load, layout, ids), missed = 0;
+    for (uint32_t first = 0; first < count; first += WINDOW_IDS) {
+        if (fetch_window(load, layout, ids + first,
+                         count - first < WINDOW_IDS ? count - first : WINDOW_IDS))
+            return load->db->error.status;
     }
-    ent_status status = ent_tables_read_batch(
-        load->db, &(ent_row_batch){load->catalog, layout, ids, count, read_of, load, &load->arena});
-    for (uint32_t i = 0; i < count && !sharing; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         ent_fetched *fetched = ent_load_fetched(load, ids[i].number.u);
-        fetched->status = fetched->read.row || fetched->read.fault ? ENT_OK : ENT_ERR_NOT_FOUND;
+        if (fetched->read.row || fetched->read.fault)
+            fetched->status = ENT_OK;
+        else if (fetched->status == ENT_ERR_STALE)
+            ids[missed++] = ids[i];
     }
-    return status;
+    return missed ? sharing->look_into_misses(load->db, &load->turn, ent_list_cell(ids, missed),
+                                              note_hold, load)
+                  : ENT_OK;
 }
 
 static ent_status fetch(ent_load *load)
@@ -162,8 +200,7 @@ static ent_status fetch(ent_load *load)
     return status;
 }
 
-/* A row that is held cannot change. Without holds, the rows and the edits are read in one snapshot.
- */
+/* A row that is held cannot change. Without holds, rows and edits are read in one snapshot. */
 static ent_status fetch_steadily(ent_load *load)
 {
     ent_database *db = load->db;

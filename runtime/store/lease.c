@@ -27,6 +27,13 @@ void ent_lease_sweep_later(ent_store *store)
     store->lease.sweep_serial = ent_store_sharing(store) ? ++store->lease.serial : 0;
 }
 
+void ent_lease_sweep_twice(ent_store *store)
+{
+    ent_lease_sweep_later(store);
+    if (ent_store_sharing(store))
+        store->lease.resweep_ms = ent_store_sharing(store)->now_ms() + store->lease.length_ms;
+}
+
 /* A load that is under way has holds that are yet to get their records. */
 static uint64_t sweep_limit(const ent_store *store)
 {
@@ -56,6 +63,10 @@ bool ent_lease_begin_turn(ent_store *store, ent_database *db, ent_lease_turn *tu
         .epoch = lease->epoch, .serial = ++lease->serial, .last_save = lease->last_save};
     if (!ent_store_sharing(store))
         return true;
+    if (lease->resweep_ms && lease->resweep_ms <= ent_store_sharing(store)->now_ms()) {
+        lease->resweep_ms = 0;
+        lease->sweep_serial = turn->serial;
+    }
     turn->must_rejoin = lease->must_rejoin;
     turn->must_renew = lease->must_renew || lease->must_rejoin ||
                        ms_left(store) <= lease->length_ms - lease->length_ms / RENEWALS_PER_LEASE;

@@ -73,13 +73,15 @@ void ent_load_end(ent_store *store, ent_load *load)
     while (*link != load)
         link = &(*link)->next;
     *link = load->next;
-    bool has_stray_holds = load->status != ENT_OK;
+    bool has_stray_holds = false;
     for (uint32_t i = 0; i < load->wanted_count; i++) {
         const ent_wanted *each = &load->wanted[i];
         const ent_fetched *fetched = ent_load_fetched(load, each->id);
         has_stray_holds |= fetched && !fetched->status && !ent_record_find(store, each->id);
     }
-    if (has_stray_holds)
+    if (load->status)
+        ent_lease_sweep_twice(store);
+    else if (has_stray_holds)
         ent_lease_sweep_later(store);
     for (uint32_t i = 0; i < load->fetched.count; i++)
         ent_row_destroy(heap, load->fetched.items[i].read.row);

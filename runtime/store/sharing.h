@@ -49,9 +49,12 @@ typedef struct ent_sharing {
     /* Outside a transaction. */
     ent_status (*rejoin)(ent_database *db, ent_lease_turn *turn);
     ent_status (*renew)(ent_database *db, ent_lease_turn *turn);
-    /* Tells of each of the ids that the table has. */
-    ent_status (*hold)(ent_database *db, ent_lease_turn *turn, const char *table, ent_cell ids,
-                       ent_hold_hook *tell, void *context);
+    /* One statement, which tells of each of the ids that the table has: ENT_OK or ENT_ERR_STALE. */
+    ent_status (*hold)(ent_database *db, const ent_lease_turn *turn, const char *table,
+                       ent_cell ids, ent_hold_hook *tell, void *context);
+    /* For the second kind: clears away what it can for the next try, and tells of the rest. */
+    ent_status (*look_into_misses)(ent_database *db, ent_lease_turn *turn, ent_cell ids,
+                                   ent_hold_hook *tell, void *context);
     /* A hold that a later turn has taken stays. */
     ent_status (*release)(ent_database *db, const ent_lease_turn *turn, ent_cell ids);
     ent_status (*sweep)(ent_database *db, const ent_lease_turn *turn);

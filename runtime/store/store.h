@@ -37,6 +37,7 @@ typedef struct ent_lease {
     uint64_t expires_ms;
     uint32_t length_ms;
     uint64_t sweep_serial; /* zero, or the last turn that may have left a hold with no record */
+    uint64_t resweep_ms;   /* zero, or when to sweep again after a load that failed */
     bool must_rejoin, must_renew, is_revoked;
 } ent_lease;
 
@@ -128,6 +129,8 @@ void ent_lease_end_turn(ent_store *store, ent_database *db, ent_lease_turn *turn
 ent_status ent_lease_keep(ent_database *db, ent_lease_turn *turn);
 /* Has the next save give up any hold that has no record. */
 void ent_lease_sweep_later(ent_store *store);
+/* The same, and again a lease later: a connection that was given up may yet take some. */
+void ent_lease_sweep_twice(ent_store *store);
 /* ENT_ERR_STATE once the lease has been revoked. */
 ent_status ent_lease_check(ent_store *store);
 

@@ -56,6 +56,7 @@ static const ent_sharing sharing = {
     .rejoin = ent_pg_rejoin,
     .renew = ent_pg_renew,
     .hold = ent_pg_hold,
+    .look_into_misses = ent_pg_look_into_misses,
     .release = ent_pg_release,
     .sweep = ent_pg_sweep,
     .leave = ent_pg_leave,
@@ -85,6 +86,7 @@ static const ent_store_backend backend = {
     .run = ent_pg_run,
     .send = ent_pg_send,
     .await = ent_pg_await,
+    .foretell = ent_pg_foretell,
     .finalize = ent_pg_finalize,
     .roll_back = ent_pg_roll_back,
 };

@@ -13,26 +13,19 @@ typedef struct holding {
     ent_database *db;
     ent_hold_hook *tell;
     void *context;
-    ent_cell_array missed;
     ENT_ARRAY(uint16_t) overdue;
 } holding;
 
 /* The cells are the id, and whether it is now held. */
 static ent_status note_attempt(void *context, const ent_cell *cells)
 {
-    holding *self = context;
-    if (cells[1].number.u) {
-        self->tell(self->context, cells[0].number.u, ENT_OK, 0);
-        return ENT_OK;
-    }
-    if (!ENT_RESERVE_MORE(&self->db->heap, &self->missed, 1))
-        return ent_store_fail_memory(&self->db->error);
-    self->missed.items[self->missed.count++] = ent_integer_cell(cells[0].number.u);
-    self->tell(self->context, cells[0].number.u, ENT_ERR_STALE, 0);
+    const holding *self = context;
+    self->tell(self->context, cells[0].number.u, cells[1].number.u ? ENT_OK : ENT_ERR_STALE, 0);
     return ENT_OK;
 }
 
-static ent_status attempt(holding *self, ent_lease_turn *turn, const char *table, ent_cell ids)
+ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const char *table,
+                       ent_cell ids, ent_hold_hook *tell, void *context)
 {
     static const char sql[] =
         "WITH found AS (SELECT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY 1),"
@@ -40,7 +33,7 @@ static ent_status attempt(holding *self, ent_lease_turn *turn, const char *table
         "  WHERE NOT EXISTS (" ENT_PG_UNACCOUNTED ") AND " ENT_PG_IS_CURRENT KEEP_OWN_HOLD
         "  RETURNING entity_id)"
         " SELECT entity_id, (entity_id IN (TABLE held))::int FROM found";
-    ent_database *db = self->db;
+    holding self = {db, tell, .context = context};
     ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn), ids};
     ent_cell columns[2] = {0};
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_HOLD, table);
@@ -49,7 +42,7 @@ static ent_status attempt(holding *self, ent_lease_turn *turn, const char *table
         ENT_SQL(db, sql, table);
     return ent_database_run_cached(
         db, statement, key,
-        &(ent_sql_query){parameters, 5, columns, 2, note_attempt, .context = self});
+        &(ent_sql_query){parameters, 5, columns, 2, note_attempt, .context = &self});
 }
 
 /* The cells are the id, the process in its way, whether that is known to hold it, and whether its
@@ -73,8 +66,8 @@ static ent_status note_obstacle(void *context, const ent_cell *cells)
     return ENT_OK;
 }
 
-/* Clears away what it can, for the next attempt, and tells of the rest. */
-static ent_status look_into_misses(holding *self, ent_lease_turn *turn)
+ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_cell ids,
+                                   ent_hold_hook *tell, void *context)
 {
     static const char list_obstacles[] =
         "WITH obstacles AS ("
@@ -88,31 +81,18 @@ static ent_status look_into_misses(holding *self, ent_lease_turn *turn)
         " LEFT JOIN entdef_leases USING (process) ORDER BY holds";
     static const char drop_dead[] =
         "DELETE FROM entdef_holds WHERE entity_id = ANY($1) AND " ENT_PG_IS_DEAD_HOLD;
-    ent_database *db = self->db;
+    holding self = {db, tell, .context = context};
     ent_pg_session *session = db->connection;
-    ent_cell parameters[] = {ent_integer_cell(session->opening),
-                             ent_list_cell(self->missed.items, self->missed.count)};
-    ent_cell columns[4] = {0};
-    ent_sql_query query = {parameters, 2, columns, 4, note_obstacle, .context = self};
+    ent_cell parameters[] = {ent_integer_cell(session->opening), ids}, columns[4] = {0};
+    ent_sql_query query = {parameters, 2, columns, 4, note_obstacle, .context = &self};
     ent_status status = ent_pg_renew(db, turn);
     if (!status && !(status = ent_pg_notice_losses(session, &db->error)))
         status = ent_database_run_fixed(db, list_obstacles, &query);
-    for (uint32_t i = 0; i < self->overdue.count && !status; i++)
-        status = ent_pg_revoke(session, self->overdue.items[i], &db->error);
-    query = (ent_sql_query){parameters + 1, .parameter_count = 1};
-    return status ? status : ent_database_run_fixed(db, drop_dead, &query);
-}
-
-ent_status ent_pg_hold(ent_database *db, ent_lease_turn *turn, const char *table, ent_cell ids,
-                       ent_hold_hook *tell, void *context)
-{
-    holding self = {db, tell, .context = context};
-    ent_status status = attempt(&self, turn, table, ids);
-    if (!status && self.missed.count)
-        status = look_into_misses(&self, turn);
-    ENT_RELEASE(&db->heap, &self.missed);
+    for (uint32_t i = 0; i < self.overdue.count && !status; i++)
+        status = ent_pg_revoke(session, self.overdue.items[i], &db->error);
     ENT_RELEASE(&db->heap, &self.overdue);
-    return status;
+    query = (ent_sql_query){&ids, .parameter_count = 1};
+    return status ? status : ent_database_run_fixed(db, drop_dead, &query);
 }
 
 /* ---- For a save ---- */

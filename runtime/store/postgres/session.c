@@ -130,7 +130,7 @@ void ent_pg_hang_up(ent_pg_session *self)
 {
     PQfinish(self->link);
     self->link = NULL;
-    self->sent_count = 0;
+    self->sent_count = self->foretold_count = 0;
     self->has_unused_statements = false;
     self->generation++;
 }

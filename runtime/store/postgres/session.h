@@ -59,8 +59,9 @@ typedef struct ent_pg_session {
     uint64_t generation; /* counts the times that the server has lost the prepared statements */
     uint64_t statement_count;
     bool has_unused_statements;
-    uint32_t sent_count; /* statements in the pipeline */
-    uint64_t sent_bytes; /* of their parameters */
+    uint32_t sent_count;     /* statements in the pipeline */
+    uint32_t foretold_count; /* or those that are yet to be run */
+    uint64_t sent_bytes;     /* of their parameters */
     bool must_change_row[ENT_PG_MAX_SENT];
     ent_pg_parameters parameters;
 } ent_pg_session;
@@ -135,8 +136,10 @@ void ent_pg_leave(ent_database *db);
 
 /* ---- holds.c ---- */
 
-ent_status ent_pg_hold(ent_database *db, ent_lease_turn *turn, const char *table, ent_cell ids,
-                       ent_hold_hook *tell, void *context);
+ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const char *table,
+                       ent_cell ids, ent_hold_hook *tell, void *context);
+ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_cell ids,
+                                   ent_hold_hook *tell, void *context);
 ent_status ent_pg_hold_new(ent_database *db, const ent_lease_turn *turn, ent_cell ids);
 /* Takes the holds on those ids, and counts those that another store has. */
 ent_status ent_pg_take_holds(ent_database *db, const ent_lease_turn *turn, ent_cell ids,
@@ -159,6 +162,8 @@ ent_status ent_pg_run(void *connection, void *statement, ent_sql_query *query,
                       ent_store_error *error);
 ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *query,
                        ent_store_error *error);
+ent_status ent_pg_foretell(void *connection, void *statement, const ent_sql_query *query,
+                           ent_store_error *error);
 ent_status ent_pg_await(void *connection, ent_store_error *error);
 void ent_pg_finalize(void *connection, void *statement);
 void ent_pg_roll_back(void *connection);

@@ -47,6 +47,12 @@ void ent_pg_finalize(void *connection, void *statement)
 /* Its parameters have been bound, which gives their types. */
 static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_store_error *error)
 {
+    if (self->foretold_count) {
+        what->generation = self->generation;
+        bool is_sent = PQsendPrepare(self->link, what->name, what->sql, self->parameters.count,
+                                     self->parameters.types);
+        return is_sent ? ENT_OK : ent_pg_check(self, NULL, error);
+    }
     ent_status status = ent_pg_await(self, error);
     if (!status && self->has_unused_statements) {
         status = ent_pg_ask(self, NULL, 0, error, "DEALLOCATE ALL");
@@ -90,12 +96,73 @@ static uint64_t count_changed(PGresult *result)
     return strtoull(PQcmdTuples(result), NULL, 10);
 }
 
+/* ---- Ahead of their runs ---- */
+
+/* Each is a transaction of its own, so it keeps no lock while this end is slow to read. Without a
+ * connection nothing is foretold, and the runs connect and go one at a time. */
+ent_status ent_pg_foretell(void *connection, void *statement, const ent_sql_query *query,
+                           ent_store_error *error)
+{
+    ent_pg_session *self = connection;
+    if (!self->link)
+        return ENT_OK;
+    ent_status status = get_ready(self, statement, query, error);
+    if (!status &&
+        !(PQenterPipelineMode(self->link) && start(self, statement) && PQpipelineSync(self->link)))
+        status = ent_pg_check(self, NULL, error);
+    self->foretold_count += !status;
+    return self->link || self->has_timed_out ? status : ENT_OK;
+}
+
+/* The first failure or the last result up to the next sync, which is the commit; or NULL. */
+static PGresult *take_foretold(ent_pg_session *self)
+{
+    PGresult *kept = NULL;
+    for (bool was_null = false;;) {
+        PGresult *next = ent_pg_next_result(self);
+        if (PQresultStatus(next) == PGRES_PIPELINE_SYNC) {
+            PQclear(next);
+            if (!--self->foretold_count)
+                PQexitPipelineMode(self->link);
+            return kept;
+        }
+        if (!next && was_null) {
+            PQclear(kept);
+            return NULL;
+        }
+        was_null = !next;
+        bool replaces = next && (!kept || PQresultStatus(kept) != PGRES_FATAL_ERROR);
+        PQclear(replaces ? kept : next);
+        kept = replaces ? next : kept;
+    }
+}
+
+/* After a failure it is not known which statements the server has prepared. */
+static void discard_foretold(ent_pg_session *self)
+{
+    ent_store_error ignored;
+    while (self->foretold_count) {
+        PGresult *result = take_foretold(self);
+        ent_pg_check(self, result, &ignored);
+        PQclear(result);
+    }
+    if (self->link && ent_pg_ask(self, NULL, 0, &ignored, "DEALLOCATE ALL"))
+        ent_pg_hang_up(self);
+    self->generation++;
+}
+
 /* ---- One at a time ---- */
 
 /* The caller clears `*result`, whatever the status. */
 static ent_status exchange(ent_pg_session *self, command *what, const ent_sql_query *query,
                            PGresult **result, ent_store_error *error)
 {
+    if (self->foretold_count) {
+        ent_status status = ent_pg_check(self, *result = take_foretold(self), error);
+        if (status)
+            discard_foretold(self);
+        return status;
+    }
     ent_status status = get_ready(self, what, query, error);
     *result = NULL;
     if (status)
@@ -133,8 +200,7 @@ ent_status ent_pg_run(void *connection, void *statement, ent_sql_query *query,
     ent_pg_session *self = connection;
     PGresult *result;
     /* An idle connection may have died long ago. What a store does outside a transaction can be
-     * repeated. A store that is still opening must not: what it has
-     * seen holds only under the lock. */
+     * repeated. One that is still opening must not: what it has seen holds only under the lock. */
     bool may_repeat = self->link && !self->is_in_transaction && !self->is_opening;
     ent_status status = exchange(self, statement, query, &result, error);
     if (!status && may_repeat && has_turned_read_only(self))
@@ -155,6 +221,8 @@ void ent_pg_roll_back(void *connection)
 {
     ent_pg_session *self = connection;
     ent_store_error ignored;
+    if (self->foretold_count)
+        discard_foretold(self);
     ent_pg_await(self, &ignored);
     if (self->link && self->is_in_transaction && ent_pg_ask(self, NULL, 0, &ignored, "ROLLBACK"))
         ent_pg_hang_up(self);

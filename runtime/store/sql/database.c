@@ -79,6 +79,8 @@ static ent_status run(ent_database *db, void *statement, ent_sql_query *query)
 {
     ent_sql_query nothing = {0};
     query = query ? query : &nothing;
+    if (db->is_foretelling)
+        return db->backend->foretell(db->connection, statement, query, &db->error);
     if (db->is_sending)
         return db->backend->send(db->connection, statement, query, &db->error);
     ent_status status = db->backend->run(db->connection, statement, query, &db->error);
@@ -118,7 +120,7 @@ ent_status ent_database_await(ent_database *db)
 
 void ent_database_roll_back(ent_database *db)
 {
-    db->is_sending = false;
+    db->is_sending = db->is_foretelling = false;
     db->backend->roll_back(db->connection);
 }
 

@@ -48,6 +48,7 @@ struct ent_database {
     const ent_store_backend *backend;
     void *connection;
     bool is_sending;
+    bool is_foretelling; /* statements are only started, and seem to give no rows */
     ent_heap heap;
     ent_store_error error;
     ent_text_builder sql; /* the statement that is being put together */

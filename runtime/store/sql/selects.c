@@ -52,6 +52,8 @@ static ent_status take_values(void *context, const ent_cell *cells)
     const ent_saved_table *table = state->table;
     ent_id id = cells->number.u;
     ent_row_read *read = state->batch->read_of(state->batch->context, id);
+    if (!read)
+        return ENT_OK;
     bool is_first = table == state->batch->layout->tables;
     if (is_first && start_row(state, read, &cells[1]))
         return blame(state, id, read, "entity_type");
@@ -109,7 +111,7 @@ static ent_status require_rows(const reading *state, uint32_t table_count)
     for (uint32_t i = 0; i < batch->count && !status; i++) {
         ent_id id = batch->ids[i].number.u;
         ent_row_read *read = batch->read_of(batch->context, id);
-        if (!read->row || read->table_count == table_count)
+        if (!read || !read->row || read->table_count == table_count)
             continue;
         ent_store_fail(&state->db->error, ENT_ERR_MALFORMED, "it has no row in the table \"%s\"",
                        state->table->name);

@@ -39,7 +39,8 @@ typedef struct ent_row_batch {
     const ent_saved_layout *layout;
     const ent_cell *ids;
     uint32_t count;
-    /* Where the read of one of those goes. It starts zeroed, and the caller frees its row. */
+    /* Where the read of one of those goes, or NULL to skip it. It starts zeroed, and the caller
+     * frees its row. */
     ent_row_read *(*read_of)(void *context, ent_id id);
     void *context;
     ent_arena *arena; /* for faults */
