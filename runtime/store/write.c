@@ -279,11 +279,12 @@ static void let_go(attempt *state)
         if (change->has_left && state->sharing)
             ids->items[ids->count++] = ent_integer_cell(change->refusal.id);
     }
-    save->has_stray_holds =
-        ids->count &&
-        state->sharing->release(state->db, &save->turn, ent_list_cell(ids->items, ids->count));
-    save->turn.has_swept = save->turn.sweep_serial && !save->has_stray_holds &&
-                           !state->sharing->sweep(state->db, &save->turn);
+    const ent_sharing *sharing = state->sharing;
+    if (sharing && ids->count &&
+        sharing->release(state->db, &save->turn, ent_list_cell(ids->items, ids->count)))
+        save->has_stray_holds = true;
+    else if (sharing && save->turn.sweep_serial)
+        save->turn.has_swept = !sharing->sweep(state->db, &save->turn);
 }
 
 /* ---- The transaction ---- */
