@@ -246,6 +246,7 @@ uint64_t ent_delta_make(const ent_sync_table *table, ent_arena *arena, ent_move_
                              table->lagging_count > 0);
         all.is_near = ent_may_send_near(type, source, table->tick, 1);
     }
+    ent_movement_pack_rotations(type, source, all.header_fields);
     ent_header_values values;
     ent_encode_header_values(&values, &all);
     if (has_move) {

@@ -25,6 +25,7 @@ void ent_movement_start(const ent_sync_table *table, const ent_sync_entity *sour
     movement->teleport_tick = ent_teleport_tick(source->entity);
     for (uint32_t nth = 0; nth < type->timed_count; nth++)
         movement->fields[nth] = (ent_field_ticks){now, now - ENT_MAX_TIMING_TICKS};
+    ent_movement_pack_rotations(type, source, type->rotation_fields);
     if (!type->motion.lane_count)
         return;
     movement->sound_count = movement->row_count =

@@ -31,6 +31,38 @@ static inline ent_movement *ent_movement_of(const ent_sync_type *type,
     return ent_at(source->published, type->movement_at);
 }
 
+ENT_STATIC_ASSERT(ENT_HEADER_FIELDS == 3);
+
+/* A rotation is packed once, when it is published, for all the updates that will hold it. The words
+ * lie before the movement, and one that cannot be packed is ENT_ROTATION_ESCAPE. */
+ENT_INLINE uint8_t *ent_packed_rotation_of(const ent_sync_type *type, const ent_sync_entity *source,
+                                           uint32_t which)
+{
+    uint32_t earlier = type->rotation_fields & ((1u << which) - 1);
+    return ent_at(source->published, type->rotations_at + 8 * ((earlier & 1) + (earlier >> 1)));
+}
+
+ENT_INLINE uint64_t ent_pack_rotation(const ent_sync_type *type, const ent_sync_entity *source,
+                                      uint32_t which, bool ignores_rates)
+{
+    const ent_sync_field *field = type->header_fields[which];
+    uint64_t word;
+    return ent_rotation_pack(&type->rotations[which], field->field.steps.step,
+                             ent_published_value(source, field, ignores_rates), &word)
+               ? word
+               : ENT_ROTATION_ESCAPE;
+}
+
+ENT_INLINE void ent_movement_pack_rotations(const ent_sync_type *type,
+                                            const ent_sync_entity *source, uint32_t header_fields)
+{
+    for (uint32_t rest = header_fields & type->rotation_fields; rest; rest &= rest - 1) {
+        uint32_t which = ent_lowest_bit(rest);
+        ent_store_le(ent_packed_rotation_of(type, source, which),
+                     ent_pack_rotation(type, source, which, false), 8);
+    }
+}
+
 /* For a type that has moves. */
 static inline ent_track *ent_track_of(const ent_sync_type *type, const ent_sync_entity *source)
 {

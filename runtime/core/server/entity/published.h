@@ -77,8 +77,10 @@ ENT_INLINE void ent_prefetch_values(const ent_sync_type *type, const ent_sync_en
     ent_prefetch_header_values(type, source->entity);
     if (type->holds_back && source->published)
         ENT_PREFETCH(ent_at(source->published, type->held_at));
-    if (type->timed_count && source->published)
-        ENT_PREFETCH(ent_at(source->published, type->movement_at));
+    if (type->timed_count && source->published) {
+        ENT_PREFETCH(ent_at(source->published, type->rotations_at));
+        ENT_PREFETCH(ent_at(source->published, type->track_at - 1));
+    }
     if (!has_listed)
         return;
     ENT_PREFETCH(source->entity);

@@ -188,6 +188,8 @@ static void add_movement(const parts *made)
         type->has_listed_timed |= !header_bit;
         if (header_bit)
             type->rotations[ent_lowest_bit(header_bit)] = ent_rotation_form_of(field->field.type);
+        if (header_bit && type->rotations[ent_lowest_bit(header_bit)].size)
+            type->rotation_fields |= header_bit;
         if (!(header_bit & type->motion.header_fields))
             continue;
         type->holds_back_motion |= ent_mask_has(made->held_back_bits, field->field.bit);
@@ -196,7 +198,9 @@ static void add_movement(const parts *made)
     type->is_owner_apart |= type->has_field_rates;
     if (!type->timed_count)
         return;
-    type->movement_at = type->published_bytes;
+    type->rotations_at = type->movement_at = type->published_bytes;
+    for (uint32_t rest = type->rotation_fields; rest; rest &= rest - 1)
+        type->movement_at += (uint32_t)sizeof(uint64_t);
     type->track_at = type->movement_at + (uint32_t)sizeof(ent_movement) +
                      type->timed_count * (uint32_t)sizeof(ent_field_ticks);
     type->published_bytes =

@@ -99,7 +99,8 @@ typedef struct ent_sync_type {
     ent_motion_form motion;
     const uint16_t *timed_bits; /* of the position and the volatile values */
     uint32_t timed_count;
-    uint32_t movement_at, track_at; /* see movement.h */
+    uint32_t rotations_at, movement_at, track_at; /* see movement.h */
+    uint32_t rotation_fields;                     /* the header fields that have such a form */
     /* The header fields that the farthest level sees; and those that the owner does too. */
     uint32_t common_header_fields[2];
     ent_span header_span, listed_span; /* the bytes of the entity that other clients get */

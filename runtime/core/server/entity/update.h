@@ -167,15 +167,20 @@ ENT_INLINE uint32_t ent_put_header_value(uint8_t *at, uint8_t *end, const ent_up
                                          uint32_t which, uint64_t *word)
 {
     const ent_sync_field *field = update->type->header_fields[which];
-    const ent_rotation_form *rotation = &update->type->rotations[which];
-    const void *value = ent_published_value(update->source, field, update->ignores_rates);
-    if (!rotation->size)
-        return ent_put_motion(at, end, &field->field, value, word);
-    if (ent_rotation_pack(rotation, field->field.steps.step, value, word)) {
+    const ent_sync_entity *source = update->source;
+    uint32_t packed_size = update->type->rotations[which].size;
+    if (packed_size) {
+        bool is_kept = source->published && !(update->ignores_rates && field->rate);
+        *word = is_kept ? ent_load_le(ent_packed_rotation_of(update->type, source, which), 8)
+                        : ent_pack_rotation(update->type, source, which, update->ignores_rates);
+        ENT_ASSERT(*word == ent_pack_rotation(update->type, source, which, update->ignores_rates));
         ent_store_le(at, *word, 8);
-        return rotation->size;
+        if (*word != ENT_ROTATION_ESCAPE)
+            return packed_size;
     }
-    *at = ENT_ROTATION_ESCAPE;
+    const void *value = ent_published_value(source, field, update->ignores_rates);
+    if (!packed_size)
+        return ent_put_motion(at, end, &field->field, value, word);
     uint32_t size = ent_put_motion(at + 1, end, &field->field, value, word);
     *word = *word << 8 | ENT_ROTATION_ESCAPE;
     return size + 1;
