@@ -179,6 +179,13 @@ void ent_entity_release(ent_entity *entity)
     ent_pool_give(slab, entity);
 }
 
+/* The next id, or zero when the process has used up its own. */
+static ent_id fresh_id(const ent_world *world)
+{
+    bool is_ours = !world->def.process || world->next_id >> ENT_PROCESS_SHIFT == world->def.process;
+    return is_ours && world->next_id != UINT64_MAX ? world->next_id : 0;
+}
+
 ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,
                               ent_entity **entity)
 {
@@ -192,17 +199,11 @@ ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent
     *entity = ent_entity_draft(world, type, id);
     if (!*entity)
         return ENT_ERR_MEMORY;
+    (*entity)->is_changed |= id == fresh_id(world) ? ENT_CHANGED_FRESH_ID : 0;
     ent_entity_admit(*entity);
     (*entity)->state = ENT_STATE_CREATING;
     world->creating_count++;
     return ENT_OK;
-}
-
-/* The next id, or zero when the process has used up its own. */
-static ent_id fresh_id(const ent_world *world)
-{
-    bool is_ours = !world->def.process || world->next_id >> ENT_PROCESS_SHIFT == world->def.process;
-    return is_ours && world->next_id != UINT64_MAX ? world->next_id : 0;
 }
 
 ent_entity *ent_entity_prepare(ent_world *world, const ent_entity_type *type)

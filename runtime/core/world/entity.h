@@ -18,7 +18,8 @@ enum {
 /* In ent_entity.is_changed, beside ENT_CHANGED_REVIEWED: it saves a tick looking the space up. */
 enum {
     ENT_CHANGED_SPACE = 2,
-    ENT_CHANGED_TELEPORT = 8 /* it has been put somewhere, and has not moved there */
+    ENT_CHANGED_TELEPORT = 8, /* it has been put somewhere, and has not moved there */
+    ENT_CHANGED_FRESH_ID = 16 /* it is new, and no entity of the world has had its id */
 };
 
 enum {

@@ -210,7 +210,8 @@ uint32_t ent_sync_table_add(ent_sync_table *table, uint32_t slot)
     table->owners.items[slot].jump_stamp = (ent_tick_stamp)(table->tick - 1);
     clear_index(table, index);
     ent_entity *entity = table->entities[index].entity = ent_slot_entity(table, slot);
-    table->entities[index].id_bits = entity ? entity->id % 64 : 0;
+    bool is_fresh = !entity || entity->is_changed & ENT_CHANGED_FRESH_ID;
+    table->entities[index].id_bits = (is_fresh ? ENT_FRESH_ID_BITS : ent_id_bits(entity->id)) % 64;
     table->entities[index].is_owned = table->owners.items[slot].owner != NULL;
     return index;
 }

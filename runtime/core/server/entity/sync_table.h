@@ -33,6 +33,16 @@ typedef enum ent_life {
     ENT_LIFE_ENDED        /* earlier, and some view is not done with it */
 } ent_life;
 
+enum {
+    ENT_FRESH_ID_BITS = 63 /* for an entity that is the first to have its id */
+};
+
+/* A hash, which is never ENT_FRESH_ID_BITS. */
+static inline uint32_t ent_id_bits(ent_id id)
+{
+    return (uint32_t)(id % ENT_FRESH_ID_BITS);
+}
+
 /* Kept for each sync index, in one cache line. */
 typedef struct ent_sync_entity {
     ENT_POINTER(ent_entity, entity);
@@ -43,7 +53,7 @@ typedef struct ent_sync_entity {
     uint32_t space;
     unsigned listed_ticks
         : ENT_LISTED_TICKS; /* bit n: a listed property changed n ticks before `listed_stamp` */
-    unsigned id_bits : 6;   /* the lowest of its id */
+    unsigned id_bits : 6;   /* ent_id_bits, or ENT_FRESH_ID_BITS */
     ent_tick_stamp header_stamps[ENT_HEADER_FIELDS];
     ent_tick_stamp listed_stamp; /* the latest of those in `published` */
     uint16_t type_number;        /* its type's index plus one; zero until it has been placed */

@@ -41,7 +41,7 @@ void ent_partings_prepare(ent_sender *sender, ent_viewer *viewer)
     for (uint32_t i = view->partings.count; i--;) {
         ent_parting *parting = &view->partings.items[i];
         uint32_t alias = parting->alias;
-        view->parting_ids |= (uint64_t)1 << parting->id % 64;
+        view->parting_ids |= (uint64_t)1 << ent_id_bits(parting->id);
         const ent_scan_masks *found = &sender->found[alias / ENT_PAGE_ENTRIES];
         if (is_behind(view, alias) || (found->moved | found->shared) & ent_alias_bit(alias))
             parting->busy_tick = sender->tick;
@@ -87,7 +87,7 @@ bool ent_partings_block(const ent_sender *sender, uint32_t alias)
         return false;
     const ent_sync_entity *source = &sender->table->entities[ent_entry_index(view, alias)];
     bool is_main = ent_alias_is_main(view, alias);
-    if (!is_main && !(view->parting_ids >> source->id_bits & 1))
+    if (!is_main && source->life == ENT_LIFE_ALIVE && !(view->parting_ids >> source->id_bits & 1))
         return false;
     const ent_parting *end = first + view->partings.count;
     for (const ent_parting *at = first; at < end; at++)

@@ -43,7 +43,7 @@ typedef struct ent_view {
     bool lacks_owned;     /* some entity that the client owns has no entry */
     bool has_paced;       /* some entry is paced, or has been */
     bool needs_refresh;   /* every entry is to be reviewed, and the grid searched afresh */
-    uint64_t parting_ids; /* a bit for the `id_bits` of each of those that are parting */
+    uint64_t parting_ids; /* a bit for the ent_id_bits of each of those that are parting */
     ent_overrides overrides;
     ent_view_groups groups;
     ent_u32_array owned_slots; /* oldest first */
