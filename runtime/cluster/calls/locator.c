@@ -145,16 +145,11 @@ static void announce(ent_cluster *cluster)
 
 /* ---- Searching ---- */
 
-static uint16_t maker_of(ent_id id)
-{
-    return (uint16_t)(id >> ENT_PROCESS_SHIFT);
-}
-
 bool ent_locator_is_needed(ent_cluster *cluster, ent_id id)
 {
     const ent_locator *self = cluster->locator;
     follow_store(cluster);
-    return !cluster->def.find_base && self->bases.count > is_base(self, maker_of(id));
+    return !cluster->def.find_base && self->bases.count > is_base(self, ent_id_maker(id));
 }
 
 uint16_t ent_locator_base_of(const ent_cluster *cluster, ent_id id)
@@ -208,8 +203,8 @@ static void ask_all(ent_cluster *cluster, base_search *search)
         search->early_count++;
     for (uint32_t i = 0; i < self->bases.count; i++)
         ask_one(cluster, search, self->bases.items[i]);
-    if (!is_base(self, maker_of(search->id)))
-        ask_one(cluster, search, maker_of(search->id));
+    if (!is_base(self, ent_id_maker(search->id)))
+        ask_one(cluster, search, ent_id_maker(search->id));
 }
 
 /* With no base, the calls that were made after it asked get a search of their own. */

@@ -201,7 +201,7 @@ uint16_t ent_cluster_guess_home(ent_cluster *cluster, ent_id id)
     const ent_cluster_def *def = &cluster->def;
     if (ent_locator_is_needed(cluster, id))
         return ent_locator_base_of(cluster, id);
-    return def->find_base ? def->find_base(def->context, id) : (uint16_t)(id >> ENT_PROCESS_SHIFT);
+    return def->find_base ? def->find_base(def->context, id) : ent_id_maker(id);
 }
 
 static void send_to_stranger(ent_cluster *cluster, const ent_pending_call *pending,

@@ -182,8 +182,8 @@ void ent_entity_release(ent_entity *entity)
 /* The next id, or zero when the process has used up its own. */
 static ent_id fresh_id(const ent_world *world)
 {
-    bool is_ours = !world->def.process || world->next_id >> ENT_PROCESS_SHIFT == world->def.process;
-    return is_ours && world->next_id != UINT64_MAX ? world->next_id : 0;
+    ent_id id = world->next_id;
+    return ent_world_may_give(world, id) && id != UINT64_MAX ? id : 0;
 }
 
 ent_status ent_entity_restore(ent_world *world, const ent_entity_type *type, ent_id id,

@@ -94,11 +94,21 @@ static inline bool ent_world_has_type(const ent_world *world, const ent_entity_t
     return type && type->index < schema->type_count && schema->types[type->index] == type;
 }
 
+/* The process that gave the id. */
+static inline uint16_t ent_id_maker(ent_id id)
+{
+    return (uint16_t)(id >> ENT_PROCESS_SHIFT);
+}
+
+static inline bool ent_world_may_give(const ent_world *world, ent_id id)
+{
+    return !world->def.process || ent_id_maker(id) == world->def.process;
+}
+
 /* Sees to it that no new id repeats this one. */
 static inline void ent_world_pass_id(ent_world *world, ent_id id)
 {
-    bool is_ours = !world->def.process || id >> ENT_PROCESS_SHIFT == world->def.process;
-    if (is_ours && id >= world->next_id)
+    if (ent_world_may_give(world, id) && id >= world->next_id)
         world->next_id = id + 1;
 }
 

@@ -86,6 +86,15 @@ static inline bool ent_saved_type_is(const ent_saved_type *saved, const ent_enti
     return saved && (!wanted || ent_entity_type_is(saved->type, wanted));
 }
 
+/* The columns that are written with a field, or NULL past the last. The position has its space. */
+static inline const char *ent_column_of(const ent_saved_layout *layout,
+                                        const ent_saved_field *field, uint32_t nth)
+{
+    if (nth < field->column_count)
+        return field->columns[nth];
+    return nth == field->column_count && field == layout->position ? ENT_SPACE_COLUMN : NULL;
+}
+
 static inline bool ent_field_is_unique(const ent_saved_field *field)
 {
     return field->property->flags & ENT_PROPERTY_UNIQUE;

@@ -82,12 +82,11 @@ static ent_cell cell_of_leaf(const ent_type *type, const void *value)
 
 ent_cell ent_cell_of_scalar(const ent_type *type, const void *value)
 {
-    if (type->kind == ENT_KIND_OPTIONAL) {
-        ent_children held = ent_children_of(type, value);
-        return held.count ? cell_of_leaf(held.item, held.memory) : null_cell(type);
-    }
-    bool is_none = type->kind == ENT_KIND_REF && !*(const ent_id *)value;
-    return is_none ? null_cell(type) : cell_of_leaf(type, value);
+    if (ent_is_null(type, value))
+        return null_cell(type);
+    return type->kind == ENT_KIND_OPTIONAL
+               ? cell_of_leaf(type->item, ent_children_of(type, value).memory)
+               : cell_of_leaf(type, value);
 }
 
 ent_cell ent_cell_of_key(const ent_type *type, const void *key)
@@ -176,8 +175,7 @@ ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void
             cells[lane] = cell_of_f32((const float *)value + lane);
         return ENT_OK;
     }
-    bool is_absent = type->kind == ENT_KIND_OPTIONAL && !*(const uint8_t *)value;
-    if (!is_absent && is_json(type))
+    if (is_json(type) && !ent_is_null(type, value))
         return ent_json_cell(db, type, value, cells);
     *cells = ent_cell_of_scalar(type, value);
     return ENT_OK;

@@ -11,6 +11,12 @@ static inline bool ent_may_be_null(const ent_type *type)
     return type->kind == ENT_KIND_OPTIONAL || type->kind == ENT_KIND_REF;
 }
 
+static inline bool ent_is_null(const ent_type *type, const void *value)
+{
+    return type->kind == ENT_KIND_OPTIONAL ? !*(const uint8_t *)value
+                                           : type->kind == ENT_KIND_REF && !*(const ent_id *)value;
+}
+
 /* Fills a cell for each lane. They point into the value, or into `db->scratch`. */
 ent_status ent_cells_of_value(ent_database *db, const ent_type *type, const void *value,
                               ent_cell *cells);

@@ -41,11 +41,9 @@ ent_status ent_edits_guard(ent_database *db, const ent_saved_layout *layout,
     for (uint32_t i = 0; i < table->field_count; i++) {
         const ent_saved_field *field = &layout->fields[table->first_field + i];
         log_field(db, field->property->name);
-        for (uint32_t lane = 0; lane < field->column_count + (field == layout->position); lane++) {
-            const char *column =
-                lane < field->column_count ? field->columns[lane] : ENT_SPACE_COLUMN;
-            ENT_SQL(db, " %s old.\"%s\" IS NOT new.\"%s\"", lane ? "OR" : "WHERE", column, column);
-        }
+        const char *column;
+        for (uint32_t nth = 0; (column = ent_column_of(layout, field, nth)); nth++)
+            ENT_SQL(db, " %s old.\"%s\" IS NOT new.\"%s\"", nth ? "OR" : "WHERE", column, column);
         ENT_SQL(db, ";");
     }
     ENT_SQL(db, "\nEND");

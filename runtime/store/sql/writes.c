@@ -114,8 +114,8 @@ static const ent_saved_table *table_of(const change *part)
 static void compose_field(ent_database *db, const change *part, const ent_saved_field *field,
                           bool merges, uint32_t *number)
 {
-    for (uint32_t lane = 0; lane < field->column_count + is_position(part, field); lane++) {
-        const char *column = lane < field->column_count ? field->columns[lane] : ENT_SPACE_COLUMN;
+    const char *column;
+    for (uint32_t nth = 0; (column = ent_column_of(part->row->type->layout, field, nth)); nth++) {
         if (!*number)
             ENT_SQL(db, "UPDATE \"%s\" SET", table_of(part)->name);
         ENT_SQL(db, "%s \"%s\"", *number ? "," : "", column);
@@ -189,14 +189,6 @@ static bool deserves_statement(ent_database *db, ent_statement_key key)
     return db->statements.count < (before == *recent ? ENT_MAX_CACHED_STATEMENTS : FREE_STATEMENTS);
 }
 
-static bool is_none(const ent_row_item *item)
-{
-    const ent_type *type = item->field->property->type;
-    return type->kind == ENT_KIND_OPTIONAL
-               ? !*(const uint8_t *)item->value
-               : type->kind == ENT_KIND_REF && !*(const ent_id *)item->value;
-}
-
 static ent_status update_table(ent_database *db, const change *part)
 {
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_UPDATE, part->row->type->layout);
@@ -216,7 +208,7 @@ static ent_status update_table(ent_database *db, const change *part)
     /* A merge cannot write a NULL. */
     for (const ent_row_item *item = part->items; item < part->items + part->count && !status;
          item++) {
-        if (is_none(item))
+        if (ent_is_null(item->field->property->type, item->value))
             status = update_table(db, &(change){part->id, part->row, item, 1, part->what});
     }
     return status;

@@ -198,9 +198,9 @@ static void add_movement(const parts *made)
     type->is_owner_apart |= type->has_field_rates;
     if (!type->timed_count)
         return;
-    type->rotations_at = type->movement_at = type->published_bytes;
-    for (uint32_t rest = type->rotation_fields; rest; rest &= rest - 1)
-        type->movement_at += (uint32_t)sizeof(uint64_t);
+    type->rotations_at = type->published_bytes;
+    type->movement_at =
+        type->rotations_at + ent_bit_count(type->rotation_fields) * (uint32_t)sizeof(uint64_t);
     type->track_at = type->movement_at + (uint32_t)sizeof(ent_movement) +
                      type->timed_count * (uint32_t)sizeof(ent_field_ticks);
     type->published_bytes =
