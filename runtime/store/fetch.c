@@ -125,45 +125,58 @@ static uint32_t list_ids(ent_load *load, const ent_saved_layout *layout, ent_cel
     return count;
 }
 
-static ent_status hold_and_read(ent_load *load, const ent_saved_layout *layout, const ent_cell *ids,
-                                uint32_t count)
+typedef struct window {
+    ent_load *load;
+    const ent_saved_layout *layout;
+    const ent_cell *ids;
+    uint32_t count, done; /* the first `done` have been read */
+    bool expects_free;
+} window;
+
+static ent_status hold_and_read(window *self)
 {
-    const ent_sharing *sharing = load->db->backend->sharing;
-    ent_status status = ENT_OK;
-    for (uint32_t first = 0; first < count && !status; first += PIECE_IDS) {
-        ent_row_batch piece = {load->catalog, layout,
-                               ids + first,   count - first < PIECE_IDS ? count - first : PIECE_IDS,
-                               read_of,       load,
-                               &load->arena};
-        if (sharing)
-            status = sharing->hold(load->db, &load->turn, layout->tables->name,
-                                   ent_list_cell(piece.ids, piece.count), note_hold, load);
-        if (!status)
-            status = ent_tables_read_batch(load->db, &piece);
+    ent_load *load = self->load;
+    ent_database *db = load->db;
+    for (uint32_t first = self->done; first < self->count; first += PIECE_IDS) {
+        uint32_t count = self->count - first < PIECE_IDS ? self->count - first : PIECE_IDS;
+        ent_hold_query wanted = {self->layout->tables->name,
+                                 ent_list_cell(self->ids + first, count), self->expects_free,
+                                 note_hold, load};
+        ent_row_batch piece = {load->catalog, self->layout, self->ids + first, count,
+                               read_of,       load,         &load->arena};
+        ent_status status =
+            db->backend->sharing ? db->backend->sharing->hold(db, &load->turn, &wanted) : ENT_OK;
+        if (status || (status = ent_tables_read_batch(db, &piece)))
+            return status;
+        self->done += db->is_foretelling ? 0 : count;
     }
-    return status;
+    return ENT_OK;
 }
 
 /* A server is told of several pieces at once, and works on the next while one is parsed. */
-static ent_status fetch_window(ent_load *load, const ent_saved_layout *layout, const ent_cell *ids,
-                               uint32_t count)
+static ent_status fetch_window(window *self)
 {
-    ent_database *db = load->db;
+    ent_database *db = self->load->db;
     db->is_foretelling = db->backend->foretell != NULL;
-    ent_status status = db->is_foretelling ? hold_and_read(load, layout, ids, count) : ENT_OK;
+    ent_status status = db->is_foretelling ? hold_and_read(self) : ENT_OK;
     db->is_foretelling = false;
-    if (status || (status = hold_and_read(load, layout, ids, count)))
+    if (status || (status = hold_and_read(self)))
         ent_database_roll_back(db);
-    return status;
+    if (status != ENT_ERR_DUPLICATE || !self->expects_free)
+        return status;
+    self->expects_free = false;
+    return fetch_window(self);
 }
 
 static ent_status fetch_from(ent_load *load, const ent_saved_layout *layout, ent_cell *ids)
 {
     const ent_sharing *sharing = load->db->backend->sharing;
     uint32_t count = list_ids(load, layout, ids), missed = 0;
-    for (uint32_t first = 0; first < count; first += WINDOW_IDS) {
-        if (fetch_window(load, layout, ids + first,
-                         count - first < WINDOW_IDS ? count - first : WINDOW_IDS))
+    /* A wrong guess leaves an error in the server's log, so a second login alone makes none. */
+    window next = {load, layout, ids, .expects_free = count >= PIECE_IDS};
+    while (next.done < count) {
+        next.count = count - next.done < WINDOW_IDS ? count : next.done + WINDOW_IDS;
+        if (fetch_window(&next))
             return load->db->error.status;
     }
     for (uint32_t i = 0; i < count; i++) {

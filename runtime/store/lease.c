@@ -2,7 +2,8 @@
 #include "store.h"
 
 enum {
-    RENEWALS_PER_LEASE = 10
+    RENEWALS_PER_LEASE = 10,
+    RETRIES_PER_LEASE = 60 /* once it has run out */
 };
 
 static uint64_t ms_left(const ent_store *store)
@@ -11,10 +12,14 @@ static uint64_t ms_left(const ent_store *store)
     return store->lease.expires_ms > now ? store->lease.expires_ms - now : 0;
 }
 
+static bool is_shared(const ent_store *store)
+{
+    return ent_store_sharing(store) && store->world->def.process;
+}
+
 bool ent_store_has_lease(const ent_store *store)
 {
-    bool is_alone = !ent_store_sharing(store) || !store->world->def.process;
-    return !store->lease.is_revoked && (is_alone || ms_left(store));
+    return !store->lease.is_revoked && (!is_shared(store) || ms_left(store));
 }
 
 ent_status ent_lease_check(ent_store *store)
@@ -86,7 +91,7 @@ static void begin_epoch(ent_store *store)
 {
     store->lease.epoch++;
     store->lease.must_rejoin = true;
-    store->lease.expires_ms = 0;
+    store->lease.expires_ms = store->lease.retry_ms = 0;
     store->saved_next_id = 0;
     for (uint32_t i = store->records.count; i--;) {
         ent_record *record = store->records.items[i];
@@ -117,6 +122,9 @@ void ent_lease_end_turn(ent_store *store, ent_database *db, ent_lease_turn *turn
 {
     ent_lease *lease = &store->lease;
     lease->is_revoked |= turn->is_revoked;
+    if (turn->must_renew && !turn->expires_ms)
+        lease->retry_ms = ent_store_sharing(store)->now_ms() +
+                          lease->length_ms / (ms_left(store) ? 4 : RETRIES_PER_LEASE);
     if (turn->has_swept && turn->sweep_serial == lease->sweep_serial)
         lease->sweep_serial = 0;
     if (turn->epoch == lease->epoch && turn->is_lost) {
@@ -128,4 +136,31 @@ void ent_lease_end_turn(ent_store *store, ent_database *db, ent_lease_turn *turn
     }
     ENT_RELEASE(&db->heap, &turn->held);
     ENT_RELEASE(&db->heap, &turn->bases);
+}
+
+/* A game that saves on another thread is not made to wait, until it could not play anyway. */
+static bool must_tick_renew(const ent_store *store)
+{
+    if (!is_shared(store) || store->lease.is_revoked)
+        return false;
+    uint64_t left = ms_left(store);
+    return left <= (store->is_saving ? 0 : store->lease.length_ms / 2) &&
+           store->lease.retry_ms <= ent_store_sharing(store)->now_ms();
+}
+
+ent_status ent_lease_keep_for_tick(ent_store_hooks *hooks)
+{
+    ent_store *store = (ent_store *)hooks;
+    ent_database *db = &store->reader;
+    /* The second time is for a database that the first has found to have gone back. */
+    for (int round = 0; round < 2 && must_tick_renew(store); round++) {
+        ent_lease_turn turn;
+        if (!ent_lease_begin_turn(store, db, &turn, false))
+            return ent_store_fail_memory(&db->error);
+        turn.is_revoked = ent_lease_keep(db, &turn) == ENT_ERR_STATE;
+        ent_lease_end_turn(store, db, &turn);
+    }
+    if (ent_store_has_lease(store))
+        return ENT_OK;
+    return store->lease.is_revoked ? ent_lease_check(store) : ENT_ERR_IO;
 }

@@ -30,6 +30,16 @@ typedef struct ent_lease_turn {
  * ENT_ERR_IO with one that may, or ENT_ERR_STALE if it is worth asking again. */
 typedef void ent_hold_hook(void *context, ent_id id, ent_status status, uint16_t process);
 
+typedef struct ent_hold_query {
+    const char *table;
+    ent_cell ids;
+    /* The server then does half the work. If any is held already, it takes none, and the result is
+     * ENT_ERR_DUPLICATE. */
+    bool expects_free;
+    ent_hold_hook *tell;
+    void *context;
+} ent_hold_query;
+
 typedef struct ent_sharing {
     uint64_t (*now_ms)(void); /* never goes back */
 
@@ -50,8 +60,7 @@ typedef struct ent_sharing {
     ent_status (*rejoin)(ent_database *db, ent_lease_turn *turn);
     ent_status (*renew)(ent_database *db, ent_lease_turn *turn);
     /* One statement, which tells of each of the ids that the table has: ENT_OK or ENT_ERR_STALE. */
-    ent_status (*hold)(ent_database *db, const ent_lease_turn *turn, const char *table,
-                       ent_cell ids, ent_hold_hook *tell, void *context);
+    ent_status (*hold)(ent_database *db, const ent_lease_turn *turn, const ent_hold_query *wanted);
     /* For the second kind: clears away what it can for the next try, and tells of the rest. */
     ent_status (*look_into_misses)(ent_database *db, ent_lease_turn *turn, ent_cell ids,
                                    ent_hold_hook *tell, void *context);

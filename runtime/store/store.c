@@ -100,6 +100,7 @@ static ent_store *create(const ent_store_def *def)
     if (!store)
         return NULL;
     store->hooks.calls = &calls;
+    store->hooks.keep_lease = ent_lease_keep_for_tick;
     store->lease.length_ms = def->lease_ms;
     store->world = def->world;
     store->listener = (ent_listener){.on_tick = ent_store_hear, .context = store};

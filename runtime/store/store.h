@@ -35,6 +35,7 @@ typedef struct ent_record {
 typedef struct ent_lease {
     uint64_t epoch, serial, last_save;
     uint64_t expires_ms;
+    uint64_t retry_ms; /* after a turn that failed to renew it, when a tick may try */
     uint32_t length_ms;
     uint64_t sweep_serial; /* zero, or the last turn that may have left a hold with no record */
     uint64_t resweep_ms;   /* zero, or when to sweep again after a load that failed */
@@ -127,6 +128,8 @@ bool ent_lease_begin_turn(ent_store *store, ent_database *db, ent_lease_turn *tu
 void ent_lease_end_turn(ent_store *store, ent_database *db, ent_lease_turn *turn);
 /* Rejoins and renews where the turn must, on the thread that takes it. */
 ent_status ent_lease_keep(ent_database *db, ent_lease_turn *turn);
+/* The same before a tick, if saves and loads have not been doing so. Fails without a lease. */
+ent_status ent_lease_keep_for_tick(ent_store_hooks *hooks);
 /* Has the next save give up any hold that has no record. */
 void ent_lease_sweep_later(ent_store *store);
 /* The same, and again a lease later: a connection that was given up may yet take some. */

@@ -34,6 +34,8 @@ typedef struct ent_cluster_hooks {
 
 /* A store, which attaches itself when it is opened. */
 typedef struct ent_store_hooks {
+    /* Before a tick, which fails with it if another process may have this one's entities. */
+    ent_status (*keep_lease)(struct ent_store_hooks *store);
     const struct ent_store_calls *calls; /* for scripts, which do not link it */
     ENT_ARRAY(uint16_t) bases; /* the processes that had its database open when it last looked */
 } ent_store_hooks;

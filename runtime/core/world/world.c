@@ -210,6 +210,9 @@ ent_status ent_world_tick(ent_world *world)
 {
     if (world->is_ticking || world->callback_depth)
         return ENT_ERR_STATE;
+    ent_status leased = world->store ? world->store->keep_lease(world->store) : ENT_OK;
+    if (leased)
+        return leased;
     ent_status played = play(world);
     /* Play is over: no hook is running, and every new entity has been activated. */
     ENT_ASSERT(!world->callback_depth && !world->creating_count);

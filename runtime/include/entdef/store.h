@@ -58,9 +58,8 @@ ENT_API ent_status ent_store_close(ent_store *store);
 /* Why the latest call that failed did so. Never NULL. */
 ENT_API const char *ent_store_message(const ent_store *store);
 
-/* Whether it is certain that no other process has taken this one's entities. Where several bases
- * share a database, play a tick only while this holds; if it does not, save, which renews the
- * lease. Once the entities have been taken, saves and loads give ENT_ERR_STATE for good. */
+/* Whether it is certain that no other process has taken this one's entities. The world does not
+ * tick without that. Once they have been taken, saves and loads give ENT_ERR_STATE for good. */
 ENT_API bool ent_store_has_lease(const ent_store *store);
 
 /* ---- Which entities are saved ----

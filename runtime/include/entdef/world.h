@@ -38,7 +38,8 @@ ENT_API void ent_world_destroy(ent_world *world);
 /* Ends the tick: fires timers, delivers calls, builds every witness's bundles, then clears the
  * dirty masks. After ENT_ERR_MEMORY no change is lost, but a witness may have stopped: see
  * ent_witness_status. In a cluster, ENT_ERR_LIMIT says that the tick is done, and that calls have
- * been dropped for want of room. */
+ * been dropped for want of room. A base whose store has no lease does nothing, and gets ENT_ERR_IO
+ * until the database is back in reach, or ENT_ERR_STATE once its entities have been taken. */
 ENT_API ent_status ent_world_tick(ent_world *world);
 
 ENT_API const ent_schema *ent_world_schema(const ent_world *world);

@@ -24,22 +24,24 @@ static ent_status note_attempt(void *context, const ent_cell *cells)
     return ENT_OK;
 }
 
-ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const char *table,
-                       ent_cell ids, ent_hold_hook *tell, void *context)
+ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const ent_hold_query *wanted)
 {
     static const char sql[] =
         "WITH found AS (SELECT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY 1),"
         " held AS (INSERT INTO entdef_holds SELECT entity_id, $1, $4 FROM found"
-        "  WHERE NOT EXISTS (" ENT_PG_UNACCOUNTED ") AND " ENT_PG_IS_CURRENT KEEP_OWN_HOLD
+        "  WHERE NOT EXISTS (" ENT_PG_UNACCOUNTED ") AND " ENT_PG_IS_CURRENT "%s"
         "  RETURNING entity_id)"
-        " SELECT entity_id, (entity_id IN (TABLE held))::int FROM found";
-    holding self = {db, tell, .context = context};
-    ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn), ids};
+        " SELECT entity_id, (%s (TABLE held))::int FROM found";
+    holding self = {db, wanted->tell, .context = wanted->context};
+    ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn),
+                             wanted->ids};
     ent_cell columns[2] = {0};
-    ent_statement_key key = ent_database_key(db, ENT_STATEMENT_HOLD, table);
+    ent_statement_key key = ent_database_key(db, ENT_STATEMENT_HOLD, wanted->table);
+    db->key_words[key.count++] = wanted->expects_free;
     void *statement = ent_database_cached(db, key);
     if (!statement)
-        ENT_SQL(db, sql, table);
+        ENT_SQL(db, sql, wanted->table, wanted->expects_free ? "" : KEEP_OWN_HOLD,
+                wanted->expects_free ? "EXISTS" : "entity_id IN");
     return ent_database_run_cached(
         db, statement, key,
         &(ent_sql_query){parameters, 5, columns, 2, note_attempt, .context = &self});

@@ -136,8 +136,7 @@ void ent_pg_leave(ent_database *db);
 
 /* ---- holds.c ---- */
 
-ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const char *table,
-                       ent_cell ids, ent_hold_hook *tell, void *context);
+ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const ent_hold_query *wanted);
 ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_cell ids,
                                    ent_hold_hook *tell, void *context);
 ent_status ent_pg_hold_new(ent_database *db, const ent_lease_turn *turn, ent_cell ids);

@@ -59,6 +59,7 @@ static void assert_is_revoked(vault *base)
 {
     assert_save_fails(base, ENT_ERR_STATE, "another store has taken this one's entities");
     ck_assert(!ent_store_has_lease(base->store));
+    ck_assert_status(ent_world_tick(base->game->world), ENT_ERR_STATE);
     ck_assert_status(log_in(base, 1).status, ENT_ERR_STATE);
     ck_assert_status(ent_store_close(base->store), ENT_ERR_STATE);
     base->store = NULL;
@@ -168,6 +169,60 @@ START_TEST(a_lease_that_nobody_took_is_renewed)
 }
 END_TEST
 
+START_TEST(a_base_that_wakes_plays_only_if_nothing_was_taken)
+{
+    bases self = start_bases(SHORT_LEASE_MS);
+    ent_world *world = self.first->game->world;
+    while (_i ? log_in(self.second, 1).status : ent_store_has_lease(self.first->store))
+        pause_ms(10);
+    uint64_t ticks = ent_world_tick_count(world);
+    ck_assert_status(ent_world_tick(world), _i ? ENT_ERR_STATE : ENT_OK);
+    ck_assert_uint_eq(ent_world_tick_count(world), ticks + !_i);
+    if (_i)
+        assert_is_revoked(self.first);
+    stop_bases(self);
+}
+END_TEST
+
+START_TEST(a_base_that_ticks_and_never_saves_keeps_its_lease)
+{
+    bases self = start_bases(SHORT_LEASE_MS);
+    const char *sql = "SELECT expires FROM entdef_leases WHERE process = 1";
+    const char *before = vault_sql(self.db, sql);
+    while (strcmp(vault_sql(self.db, sql), before) == 0) {
+        ck_assert_ok(ent_world_tick(self.first->game->world));
+        pause_ms(10);
+    }
+    stop_bases(self);
+}
+END_TEST
+
+/* More than one piece, of which the last meets holds. */
+START_TEST(a_large_batch_takes_all_but_those_that_are_held)
+{
+    enum {
+        SEATS_ADDED = 1500
+    };
+    bases self = start_bases(0);
+    static ent_load_result results[SEATS_ADDED + 1];
+    for (uint32_t seat = 2; seat <= SEATS_ADDED; seat++) {
+        ent_entity *entity = add_seated(self.first, (int)seat, 0);
+        if (seat % 700)
+            ent_entity_destroy(entity);
+    }
+    ck_assert_ok(vault_save(self.first));
+    for (uint32_t seat = 2; seat <= SEATS_ADDED; seat++)
+        ck_assert_ok(ent_store_request(
+            self.second->store, &(ent_load_request){vault_type(self.second, "Account"), 0, "seat",
+                                                    &seat, keep_result, &results[seat]}));
+    ck_assert_ok(ent_store_load_requested(self.second->store));
+    for (uint32_t seat = 2; seat <= SEATS_ADDED; seat++)
+        ck_assert_status(results[seat].status, seat % 700 ? ENT_OK : ENT_ERR_ELSEWHERE);
+    ck_assert_uint_eq(log_in(self.first, SEATS_ADDED).process, 2);
+    stop_bases(self);
+}
+END_TEST
+
 /* The times are moved, as if the server had been away for an hour. */
 START_TEST(an_outage_of_the_database_costs_no_base_its_entities)
 {
@@ -257,6 +312,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_load_that_came_to_nothing_leaves_no_hold);
     tcase_add_test(tests, a_silent_base_loses_its_entities_and_writes_no_more);
     tcase_add_test(tests, a_lease_that_nobody_took_is_renewed);
+    tcase_add_loop_test(tests, a_base_that_wakes_plays_only_if_nothing_was_taken, 0, 2);
+    tcase_add_test(tests, a_base_that_ticks_and_never_saves_keeps_its_lease);
+    tcase_add_test(tests, a_large_batch_takes_all_but_those_that_are_held);
     tcase_add_test(tests, an_outage_of_the_database_costs_no_base_its_entities);
     tcase_add_loop_test(tests, a_base_that_is_paused_in_a_transaction_holds_no_other_up_for_long, 0,
                         2);

@@ -91,7 +91,6 @@ static void play(void)
         require(bank_account_destroy(giver));
         base.loaded[index] = base.loaded[--base.loaded_count];
     }
-    require(ent_world_tick(base.world));
 }
 
 static void *write_save(void *save)
@@ -143,7 +142,7 @@ static void run(void)
     while (!is_told_to_stop || base.save || base.load) {
         struct timespec now;
         clock_gettime(CLOCK_MONOTONIC, &now);
-        if (ent_store_has_lease(base.store)) {
+        if (ent_world_tick(base.world) == ENT_OK) {
             printf("tick %" PRId64 "\n", (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
             play();
         }
