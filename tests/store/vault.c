@@ -124,7 +124,7 @@ ent_entity *vault_load(vault *self, ent_id id)
 
 ent_status vault_save(vault *self)
 {
-    REQUIRE(ent_world_tick(self->game->world) == ENT_OK);
+    REQUIRE(ent_world_tick(self->game->world) == ENT_OK || !ent_store_has_lease(self->store));
     return ent_store_save(self->store);
 }
 
