@@ -206,15 +206,26 @@ static void say_reply(diff *state, diff_words *words, const ent_type *had, const
         diff_say(words, "reply %s", buffer_text(&inner.text));
 }
 
+static diff_verdict judge_saved_calls(const outline_field *has, bool has_other_arguments)
+{
+    if (has && !has_other_arguments)
+        return (diff_verdict){GRADE_ACCEPTED, "its calls that wait still run"};
+    return (diff_verdict){GRADE_REFUSED_IF,
+                          has ? "a call waits whose arguments do not fit" : "a call to it waits"};
+}
+
 static void compare_method(diff *state, const diff_pair *pair, ent_side side,
                            const outline_field *had, const outline_field *has,
                            const outline_field *served)
 {
     diff_words words = {.text.memory = state->memory};
     diff_change change = {0};
+    bool has_other_arguments = false;
     if (had && has) {
         say_name(&words, had, has);
+        size_t said = (size_t)words.count;
         diff_say_types(state, &words, had->type, has->type);
+        has_other_arguments = (size_t)words.count > said;
         say_reply(state, &words, had->reply, has->reply);
         say_switches(&words, outline_method_switches, had, has);
         change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
@@ -229,6 +240,8 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     change.subject = arena_format(state->memory, "%s() @%s", method->name, model_side_name(side));
     change.what = buffer_text(&words.text);
     change.hint = words.hint;
+    if (had && had->flags & ENT_METHOD_PERSISTENT)
+        change.saves = judge_saved_calls(has, has_other_arguments);
     if (had && had->is_call)
         change.clients = diff_judge_call(state, side, had, served);
     else if (has && has->is_call)

@@ -18,6 +18,7 @@ const outline_switch outline_field_switches[] = {
 const outline_switch outline_method_switches[] = {{"exposed", ENT_METHOD_EXPOSED, false},
                                                   {"viewers", ENT_METHOD_VIEWERS, true},
                                                   {"unreliable", ENT_METHOD_UNRELIABLE, false},
+                                                  {"persistent", ENT_METHOD_PERSISTENT, true},
                                                   {0}};
 
 bool outline_is_in(const outline_field *field, outline_view view)

@@ -174,6 +174,8 @@ static cJSON *json_method(const char *name, const model_method *method)
     if (method->flags & ENT_METHOD_VIEWERS)
         json_add_bool(object, "viewers", true);
     json_add_bool(object, "unreliable", method->flags & ENT_METHOD_UNRELIABLE);
+    if (method->flags & ENT_METHOD_PERSISTENT)
+        json_add_bool(object, "persistent", true);
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
         json_add(arguments, NULL, json_member(method->arguments, i));
     json_add(object, "arguments", arguments);

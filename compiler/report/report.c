@@ -59,6 +59,8 @@ report_method report_method_of(arena *memory, const model_method *method)
         .callers = method->flags & ENT_METHOD_VIEWERS   ? "viewers, server"
                    : method->flags & ENT_METHOD_EXPOSED ? "owner, server"
                                                         : "server",
-        .delivery = method->flags & ENT_METHOD_UNRELIABLE ? "unreliable" : "reliable",
+        .delivery = method->flags & ENT_METHOD_UNRELIABLE   ? "unreliable"
+                    : method->flags & ENT_METHOD_PERSISTENT ? "persistent"
+                                                            : "reliable",
     };
 }

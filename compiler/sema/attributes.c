@@ -26,7 +26,7 @@ static const attribute_form forms[] = {
     {"@all_clients", ATTRIBUTE_AUDIENCE, ON_FIELDS, 0, 0, ""},
     {"@base", ATTRIBUTE_AUDIENCE, ON_FIELDS, 0, 0, ""},
     {"@base_and_client", ATTRIBUTE_AUDIENCE, ON_FIELDS, 0, 0, ""},
-    {"@persistent", ATTRIBUTE_PERSISTENT, ON_FIELDS, 0, 1, ""},
+    {"@persistent", ATTRIBUTE_PERSISTENT, ON_FIELDS | PLACE(ON_METHOD), 0, 1, ""},
     {"@index", ATTRIBUTE_INDEX, ON_FIELDS, 0, 1, ""},
     {"@unique", ATTRIBUTE_UNIQUE, ON_FIELDS, 0, 1, ""},
     {"@position", ATTRIBUTE_POSITION, PLACE(ON_FIELD), 0, 1, ", @position(xy) or @position(xyz)"},

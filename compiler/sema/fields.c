@@ -206,12 +206,28 @@ checked_field *redeclare_field(checker *c, const syntax_member *syntax,
     return NULL;
 }
 
+static void check_persistent_method(checker *c, const attribute *persistent, const attribute *side,
+                                    bool is_unreliable, bool has_reply)
+{
+    if (side->number == ENT_SIDE_CLIENT)
+        diag_help(diag_error(c->errors, persistent->where, "@persistent contradicts @client"),
+                  "save a call to a @base method, and let its handler call the client");
+    else if (is_unreliable)
+        diag_help(diag_error(c->errors, persistent->where, "@persistent contradicts @unreliable"),
+                  "a call that is saved is never dropped, so remove one of the two");
+    else if (has_reply)
+        diag_help(
+            diag_error(c->errors, persistent->where, "a method with a reply cannot be @persistent"),
+            "its caller may be gone by the time it runs; answer with another @persistent method");
+}
+
 void declare_method(checker *c, own_members *own, const syntax_member *syntax)
 {
     attribute_set set = read_attributes(c, &syntax->attributes, ON_METHOD);
     const attribute *side = set.given[ATTRIBUTE_SIDE], *id = set.given[ATTRIBUTE_ID];
     const attribute *exposed = attribute_of(&set, ATTRIBUTE_EXPOSED);
     const attribute *unreliable = attribute_of(&set, ATTRIBUTE_UNRELIABLE);
+    const attribute *persistent = attribute_of(&set, ATTRIBUTE_PERSISTENT);
     const model_type *arguments = resolve_arguments(c, syntax), *reply = resolve_reply(c, syntax);
     if (!side && !set.is_partial && !syntax->lost_attributes)
         diag_help(diag_error(c->errors, syntax->name.where,
@@ -233,6 +249,8 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
         diag_help(
             diag_error(c->errors, unreliable->where, "a method with a reply cannot be @unreliable"),
             "its caller always hears, so the call must arrive");
+    if (persistent)
+        check_persistent_method(c, persistent, side, unreliable, reply);
     checked_method *method = ARENA_NEW(c->memory, checked_method);
     method->was = set.was;
     method->model = (model_method){
@@ -244,7 +262,8 @@ void declare_method(checker *c, own_members *own, const syntax_member *syntax)
         .reply = reply,
         .side = (ent_side)side->number,
         .flags = (uint8_t)((exposed ? ENT_METHOD_EXPOSED | exposed->number : 0) |
-                           (unreliable ? ENT_METHOD_UNRELIABLE : 0)),
+                           (unreliable ? ENT_METHOD_UNRELIABLE : 0) |
+                           (persistent ? ENT_METHOD_PERSISTENT : 0)),
         .pinned_id = id ? (uint16_t)id->number : 0,
     };
     const char *what = arena_format(c->memory, "%s method", side->spelling);

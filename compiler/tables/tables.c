@@ -153,6 +153,7 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
         const model_method *method = call->method;
         if (!tables_has_method(all, method))
             continue;
+        int hidden_flags = all->schema.is_client ? ENT_METHOD_PERSISTENT : 0;
         bool is_numbered =
             has_last_call && method->side == ENT_SIDE_CELL && method->flags & ENT_METHOD_EXPOSED;
         rows[made->method_count++] = (ent_method){
@@ -162,7 +163,8 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
             .utype = all->schema.is_client ? 0 : call->utype,
             .alias = call->alias,
             .side = (uint8_t)method->side,
-            .flags = method->flags | (is_numbered ? ENT_METHOD_NUMBERED : 0),
+            .flags = (uint8_t)((method->flags & ~hidden_flags) |
+                               (is_numbered ? ENT_METHOD_NUMBERED : 0)),
             .reply = method->reply ? tables_lower_type(all, method->reply) : NULL,
         };
     }

@@ -1,16 +1,20 @@
 /* Attaches a cluster to its world, and moves messages between links and their handlers. */
 #include "cluster/calls/answers.h"
+#include "cluster/calls/kept_calls.h"
 #include "cluster/calls/locator.h"
+#include "cluster/calls/posting.h"
 #include "cluster/entity/cell.h"
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/client_proxy.h"
 #include "cluster/view/remote_witness.h"
 #include "evolve/description.h"
+#include "flow.h"
 #include "loss.h"
 
 enum {
     DEFAULT_TIMEOUT_TICKS = 100,
     DEFAULT_QUEUED_BYTES = 64 << 20,
+    MAX_MESSAGE_VALUE_BYTES = 1 << 30,
     KEPT_MESSAGE_BYTES = 65536
 };
 
@@ -56,7 +60,8 @@ void ent_cluster_send(ent_cluster *cluster, uint16_t process)
         return;
     link->failure = link->failure ? link->failure : cluster->out.status;
     ent_link_want(link, ent_cluster_now(cluster));
-    ent_link_write(link, &cluster->heap, &cluster->out.bytes, cluster->def.max_queued_bytes);
+    ent_link_write(link, &cluster->heap, &cluster->out.bytes);
+    cluster->has_unsealed = true;
 }
 
 void ent_cluster_tell(ent_cluster *cluster, uint16_t process, ent_message_kind kind, ent_id id,
@@ -71,6 +76,7 @@ size_t ent_cluster_next_packet(ent_cluster *cluster, void *bytes, size_t capacit
 {
     if (capacity < ENT_CLUSTER_MIN_PACKET_BYTES)
         return 0;
+    ent_flow_seal(cluster);
     ent_link_head head = {.from = cluster->process, .fingerprint = cluster->fingerprint};
     for (uint32_t tried = 1; tried < cluster->links.count; tried++) {
         cluster->next_link = cluster->next_link % (cluster->links.count - 1) + 1;
@@ -101,14 +107,17 @@ bool ent_cluster_connect(ent_cluster *cluster, uint16_t process)
 ent_cluster_stats ent_cluster_get_stats(const ent_cluster *cluster)
 {
     ent_cluster_stats stats = cluster->stats;
-    for (uint32_t i = 0; i < cluster->links.count; i++)
-        stats.queued_bytes += ent_link_queued(cluster->links.items[i]);
+    for (uint32_t i = 0; i < cluster->links.count; i++) {
+        const ent_link *link = cluster->links.items[i];
+        size_t waiting = (size_t)link->debtors.count + (link->offers.count - link->next_offer);
+        stats.queued_bytes += ent_link_queued(link) + waiting * sizeof(ent_id);
+    }
     return stats;
 }
 
 /* ---- Receiving ---- */
 
-static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *bytes, size_t size)
+static ent_status handle(ent_cluster *cluster, uint16_t from, ent_reader in)
 {
     static ent_message_handler *const handlers[ENT_CLUSTER_KIND_COUNT] = {
         [ENT_CLUSTER_BASE_STATE] = ent_cluster_on_base_state,
@@ -116,6 +125,8 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_RECALL] = ent_cluster_on_recall,
         [ENT_CLUSTER_OWNER] = ent_cluster_on_owner,
         [ENT_CLUSTER_CALL] = ent_cluster_on_call,
+        [ENT_CLUSTER_KEEP] = ent_cluster_on_keep,
+        [ENT_CLUSTER_RAN] = ent_cluster_on_ran,
         [ENT_CLUSTER_CELL_STATE] = ent_cluster_on_cell_state,
         [ENT_CLUSTER_GONE] = ent_cluster_on_gone,
         [ENT_CLUSTER_OFFER] = ent_cluster_on_offer,
@@ -145,12 +156,13 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
         [ENT_CLUSTER_VIEW_RETURN] = ent_cluster_on_view_return,
         [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
         [ENT_CLUSTER_VIEW_STOPPED] = ent_cluster_on_view_stopped,
+        [ENT_CLUSTER_VIEW_HIDDEN] = ent_cluster_on_view_hidden,
         [ENT_CLUSTER_BASES] = ent_cluster_on_bases,
         [ENT_CLUSTER_WHERE] = ent_cluster_on_where,
         [ENT_CLUSTER_WHEREABOUTS] = ent_cluster_on_whereabouts,
     };
-    ent_message message = {.from = from, .in = ent_reader_of(bytes, size)};
-    message.in.max_value_bytes = cluster->def.max_queued_bytes;
+    ent_message message = {.from = from, .in = in};
+    message.in.max_value_bytes = MAX_MESSAGE_VALUE_BYTES;
     uint32_t kind = ent_read_at_most(&message.in, ENT_CLUSTER_KIND_COUNT - 1);
     message.id = ent_read_varint(&message.in);
     message.epoch = ent_read_varint(&message.in);
@@ -163,35 +175,26 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, const uint8_t *byt
 
 static void handle_own(ent_cluster *cluster);
 
-static void handle_all(ent_cluster *cluster, ent_link *link)
+static void handle_all(ent_cluster *cluster, ent_link *link, ent_reader messages)
 {
-    uint32_t at = 0;
-    while (!link->failure && link->in.count - at >= 4) {
-        uint32_t size = (uint32_t)ent_load_le(link->in.items + at, 4);
-        if (size > cluster->def.max_queued_bytes)
-            link->failure = ENT_ERR_LIMIT;
-        if (link->failure || size > link->in.count - at - 4)
-            break;
-        ent_status status = handle(cluster, link->process, link->in.items + at + 4, size);
+    for (ent_reader next; !link->failure && ent_link_next_message(&messages, &next);) {
+        ent_status status = handle(cluster, link->process, next);
         link->failure = link->failure ? link->failure : status;
-        at += 4 + size;
         if (link->process != cluster->process)
             handle_own(cluster);
     }
-    link->in.count -= at;
-    if (at)
-        memmove(link->in.items, link->in.items + at, link->in.count);
 }
 
 /* A base that is also the source or the target of a migration plays both parts. */
 static void handle_own(ent_cluster *cluster)
 {
     ent_link *self = cluster->links.items[0];
-    while (self->out.count && !self->failure) {
-        ent_buffer spare = self->in;
-        self->in = self->out;
-        self->out = spare;
-        handle_all(cluster, self);
+    while (self->out.bytes.count && !self->failure) {
+        ent_buffer spare = self->in.bytes;
+        self->in.bytes = self->out.bytes;
+        self->out.bytes = spare;
+        handle_all(cluster, self, ent_reader_of(self->in.bytes.items, self->in.bytes.count));
+        self->in.bytes.count = 0;
     }
     if (self->failure)
         ent_cluster_lose_link(cluster, self, self->failure, true);
@@ -215,12 +218,11 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
         return ENT_ERR_MEMORY;
     if (ent_link_is_superseded(link, &head))
         ent_cluster_lose_link(cluster, link, ENT_ERR_PEER, true);
-    /* What messages leave behind is cleared by ticks. Without those the rest stays with the sender,
-     * as if the network had lost it. */
-    if (link->received - link->received_by_tick >= cluster->def.max_queued_bytes)
-        in.end = in.at;
-    ent_link_read(link, &cluster->heap, &head, &in, ent_cluster_now(cluster));
-    handle_all(cluster, link);
+    /* What messages leave behind is cleared by ticks. */
+    ent_link_read(link, &cluster->heap, &head, &in, ent_cluster_now(cluster),
+                  cluster->def.max_queued_bytes);
+    for (ent_reader batch; ent_link_take_batch(link, &batch);)
+        handle_all(cluster, link, batch);
     status = link->failure;
     if (status)
         ent_cluster_lose_link(cluster, link, status, false);
@@ -229,19 +231,19 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
 
 void ent_cluster_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
 {
-    cluster->world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(cluster->world, ent_origin_of(entity));
     if (hook)
         hook(cluster->def.context, entity);
-    cluster->world->callback_depth--;
+    ent_world_leave_callback(cluster->world, outer);
 }
 
 void ent_cluster_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
                              ent_status why)
 {
-    cluster->world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(cluster->world, ent_origin_of(entity));
     if (hook)
         hook(cluster->def.context, entity, why);
-    cluster->world->callback_depth--;
+    ent_world_leave_callback(cluster->world, outer);
 }
 
 /* ---- The tick ---- */
@@ -267,9 +269,9 @@ static void on_change(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_cluster_entity_finish(cluster, tracked);
         return;
     }
-    ent_cluster_flush(cluster, tracked);
+    ent_cluster_flush_or_owe(cluster, tracked);
     if (tracked->role == ENT_ROLE_LEAVING && !tracked->migration.is_offered)
-        ent_departure_offer(cluster, tracked);
+        ent_flow_offer(cluster, tracked);
     if (entity->state == ENT_STATE_DESTROYING && !tracked->cell.is_recalled)
         ent_placement_recall(cluster, tracked);
 }
@@ -278,20 +280,22 @@ static ent_status on_tick(void *context, ent_entity *const *changes, size_t coun
 {
     ent_cluster *cluster = context;
     bool trims = ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0;
+    ent_flow_begin(cluster);
     ent_view_links_relay(cluster);
     for (size_t i = 0; i < count && cluster->entities.count; i++) {
         ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, changes[i]->id);
         if (tracked && tracked->entity == changes[i])
             on_change(cluster, tracked);
     }
+    ent_flow_gather_calls(cluster);
     ent_locator_end_tick(cluster, changes, count);
     ent_answers_send(cluster);
     ent_view_links_send_fences(cluster);
     ent_broadcast_trim_log(cluster);
+    ent_flow_end(cluster);
     for (uint32_t i = 1; i < cluster->links.count; i++) {
         ent_link *link = cluster->links.items[i];
-        link->owes_packet |= link->is_wanted;
-        link->received_by_tick = link->received;
+        ent_link_end_tick(link);
         if (trims)
             ent_link_trim(link, &cluster->heap);
     }
@@ -324,6 +328,8 @@ static void destroy(ent_cluster_hooks *hooks)
     ENT_RELEASE(heap, &cluster->links);
     ENT_RELEASE(heap, &cluster->entities);
     ENT_RELEASE(heap, &cluster->watched);
+    ENT_RELEASE(heap, &cluster->written);
+    ent_posting_fini(cluster);
     ENT_RELEASE(heap, &cluster->log.found);
     ENT_RELEASE(heap, &cluster->log.sorted);
     ENT_RELEASE(heap, &cluster->view_links);
@@ -337,11 +343,19 @@ static void destroy(ent_cluster_hooks *hooks)
     ent_object_free(heap->allocator, cluster, sizeof *cluster);
 }
 
+/* One id for every four microseconds, from 2026 to 2061. */
+static ent_id first_id_at(uint16_t process, uint64_t started_us)
+{
+    uint64_t count = (started_us - UINT64_C(1767225600000000)) / 4;
+    return ent_process_address(process) | (count & (ent_process_address(1) - 1));
+}
+
 ent_cluster *ent_cluster_create(const ent_cluster_def *given)
 {
     ent_cluster_def def = given ? *given : (ent_cluster_def){0};
     def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
     def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
+    def.backlog_bytes = def.backlog_bytes ? def.backlog_bytes : (def.max_queued_bytes - 1) / 8 + 1;
     ent_world *world = def.world;
     if (!world || world->cluster || world->is_ticking || world->def.schema->is_client ||
         !world->def.process || !def.started_us)
@@ -351,7 +365,9 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
         return NULL;
     ent_heap_init(&cluster->heap, &world->def.allocator);
     cluster->patches.heap = &world->values;
-    cluster->hooks = (ent_cluster_hooks){ent_cluster_route,
+    cluster->hooks = (ent_cluster_hooks){ent_cluster_post,
+                                         ent_kept_calls_settle,
+                                         ent_cluster_route,
                                          ent_cluster_send_to_clients,
                                          ent_cluster_owner_epoch,
                                          ent_placement_space,
@@ -368,11 +384,13 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     cluster->out.heap = &cluster->heap;
     cluster->fingerprint = ent_server_fingerprint(world->def.schema, &world->def.allocator);
     cluster->locator = ent_locator_create(&cluster->heap);
-    if (!cluster->fingerprint || !cluster->locator ||
+    if (!cluster->fingerprint || !cluster->locator || !ent_posting_init(cluster) ||
         !ent_cluster_link_to(cluster, cluster->process)) {
         destroy(&cluster->hooks);
         return NULL;
     }
+    if (!world->def.first_id && !world->store)
+        ent_world_skip_ids(world, first_id_at(cluster->process, def.started_us));
     world->cluster = &cluster->hooks;
     ent_world_listen(world, &cluster->listener);
     return cluster;

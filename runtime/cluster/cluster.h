@@ -29,12 +29,19 @@ struct ent_cluster {
     uint64_t serial;        /* the last session, epoch, migration or view, from `started_us` */
     ent_status drop_status; /* for the next tick to return */
     size_t held_bytes;      /* of all calls that wait, but for clients' */
+    size_t kept_bytes;
+    uint32_t reported_bytes; /* of the world's queue, counted as its `popped_bytes` is */
+    bool *has_saved_fields;  /* by type index: it or a descendant has a @persistent field */
 
     ENT_ARRAY(ent_link *) links; /* the first leads back to this process */
     ent_table link_by_process;
     uint32_t next_link;
-    ent_growing_writer out; /* the message that is being written */
-    ent_patches patches;    /* of the one that is being read */
+    bool has_link_behind, has_unsealed; /* see flow.h */
+    ent_reviewer reviewer;
+    ENT_ARRAY(ent_id) written; /* the cells that it has found to be `is_written` */
+    uint16_t last_writer;      /* the base of the last of them */
+    ent_growing_writer out;    /* the message that is being written */
+    ent_patches patches;       /* of the one that is being read */
 
     ENT_ARRAY(ent_cluster_entity *) entities;
     ent_table entity_by_id;
@@ -45,9 +52,11 @@ struct ent_cluster {
 
     ENT_ARRAY(struct ent_view_link *) view_links;
     ent_table proxy_by_view;
+    bool has_waiting_view; /* some had no room in the last tick */
 
     ent_cluster_stats stats;
     ent_heap heap;
+    uint64_t versions[ENT_MAX_PROPERTIES]; /* of the entity that is being flushed */
 };
 
 typedef void ent_message_handler(ent_cluster *cluster, ent_message *message);

@@ -4,10 +4,13 @@
  * before it takes a silent cell's place, so that the two do not write at once. */
 #include "loss.h"
 #include "cluster/calls/answers.h"
+#include "cluster/calls/kept_calls.h"
 #include "cluster/calls/locator.h"
+#include "cluster/calls/posting.h"
 #include "cluster/entity/cell.h"
 #include "cluster/entity/cluster_entity.h"
 #include "cluster/view/remote_witness.h"
+#include "flow.h"
 
 static void lose_cell(ent_cluster *cluster, ent_cluster_entity *tracked, ent_status why,
                       bool has_let_go)
@@ -28,12 +31,15 @@ static void on_peer_lost(ent_cluster *cluster, ent_cluster_entity *tracked, uint
     bool is_home = ent_cluster_is_home(cluster, tracked),
          lost_base = !is_home && tracked->home == process;
     ent_haunts_remove(tracked, process);
+    ent_debts_cancel(cluster, tracked, process);
     if (!ent_entity_is_alive(tracked->entity)) {
         tracked->home = lost_base ? 0 : tracked->home;
         return;
     }
     if (is_home && tracked->cell.process == process)
         lose_cell(cluster, tracked, why, has_let_go);
+    if (is_home)
+        ent_kept_calls_repeat(cluster, tracked, process);
     if (ent_cluster_has_cell(tracked)) {
         ent_migration *migration = &tracked->migration;
         if (lost_base) {
@@ -63,7 +69,10 @@ static void on_peer_lost(ent_cluster *cluster, ent_cluster_entity *tracked, uint
 void ent_cluster_lose_link(ent_cluster *cluster, ent_link *link, ent_status why, bool has_let_go)
 {
     uint16_t process = link->process;
+    ent_flow_gather_calls(cluster);
+    ent_posting_lose(cluster, link);
     ent_link_reset(link, &cluster->heap, ++cluster->serial);
+    cluster->last_writer = cluster->last_writer == process ? 0 : cluster->last_writer;
     ent_answers_lose(cluster, process);
     ent_locator_lose(cluster, process);
     ent_view_links_lose(cluster, process);
@@ -71,10 +80,10 @@ void ent_cluster_lose_link(ent_cluster *cluster, ent_link *link, ent_status why,
         if (i < cluster->entities.count)
             on_peer_lost(cluster, cluster->entities.items[i], process, why, has_let_go);
     }
-    cluster->world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(cluster->world, (ent_origin){0});
     if (cluster->def.on_link_lost && process != cluster->process)
         cluster->def.on_link_lost(cluster->def.context, process, why);
-    cluster->world->callback_depth--;
+    ent_world_leave_callback(cluster->world, outer);
 }
 
 void ent_cluster_check_links(ent_cluster *cluster)

@@ -76,8 +76,21 @@ static void give(sim_client *client, sim_actor *actor)
         look_from(client, actor);
 }
 
+/* One that only waits for its cell to end takes no new owner. */
+static sim_actor *if_ownable(const sim_client *client, sim_actor *actor)
+{
+    ent_entity *base = ent_sim_base(client->sim, actor);
+    if (ent_entity_state(base) != ENT_STATE_DESTROYING || actor->owner == client)
+        return actor;
+    if (ent_witness_add_owned(client->witness, base) != ENT_ERR_STATE)
+        ent_sim_fail(client->sim, ENT_SIM_WRONG_BODY, (sim_place){.client = client, .actor = actor},
+                     "an entity that is being destroyed took a new owner");
+    return NULL;
+}
+
 void ent_sim_set_owned(sim_client *client, sim_actor *actor)
 {
+    actor = if_ownable(client, actor);
     for (uint32_t i = client->owned_count; i--;) {
         if (client->all_owned[i] != actor)
             take_away(client->all_owned[i]);
@@ -93,7 +106,7 @@ static void change_several(sim_client *client, sim_actor *other)
     simulation *sim = client->sim;
     sim_actor *own = any_of(client, &sim->random);
     uint32_t pick = ent_random_below(&sim->random, 10);
-    if (pick < 5 && other && client->owned_count < SIM_MAX_OWNED) {
+    if (pick < 5 && if_ownable(client, other) && client->owned_count < SIM_MAX_OWNED) {
         give(client, other);
         expect_ok(client, other, ent_witness_add_owned(client->witness, ent_sim_base(sim, other)));
     } else if (pick < 7 && own) {

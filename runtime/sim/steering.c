@@ -213,19 +213,22 @@ void ent_sim_steer(sim_client *client)
         client->stall_ticks = 1 + ent_random_below(random, MAX_STALL_TICKS);
 }
 
-/* Showing and hiding last only while the view's process has the entity. */
+/* Showing lasts only while the view's process has the entity. */
 static void reset_doubtful(sim_client *client, ent_witness *viewer)
 {
     simulation *sim = client->sim;
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
-        if (!client->must_restate && !entry->is_doubtful && ent_sim_viewed(client, actor))
+        bool is_held =
+            !client->must_restate && !entry->is_doubtful && ent_sim_viewed(client, actor);
+        if (!entry->may_be_hidden && (is_held || entry->shown == ENT_LEVEL_UNSEEN))
             continue;
         ent_entity *entity = ent_sim_find(sim, actor, ent_sim_view_process(client));
         if (entity)
             expect_ok(client, actor, ent_witness_reset(viewer, entity));
         entry->shown = SIM_NOT_GIVEN;
         entry->is_doubtful = false;
+        entry->may_be_hidden &= !entity;
     }
 }
 

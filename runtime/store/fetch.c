@@ -191,6 +191,18 @@ static ent_status fetch_from(ent_load *load, const ent_saved_layout *layout, ent
                   : ENT_OK;
 }
 
+static ent_status fetch_calls(ent_load *load, ent_cell *ids)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < load->fetched_by_id.capacity; i++) {
+        ent_table_entry each = load->fetched_by_id.entries[i];
+        if (each.value && load->fetched.items[each.value - 1].read.row)
+            ids[count++] = ent_integer_cell(each.key);
+    }
+    return ent_call_table_read(&(ent_call_table){load->db, .catalog = load->catalog}, ids, count,
+                               &load->arena, &load->calls);
+}
+
 static ent_status fetch(ent_load *load)
 {
     ent_heap *heap = &load->db->heap;
@@ -210,7 +222,7 @@ static ent_status fetch(ent_load *load)
     }
     for (uint32_t i = 0; i < load->catalog->layout_count && !status; i++)
         status = fetch_from(load, &load->catalog->layouts[i], ids);
-    return status;
+    return status || !load->catalog->has_calls ? status : fetch_calls(load, ids);
 }
 
 /* A row that is held cannot change. Without holds, rows and edits are read in one snapshot. */

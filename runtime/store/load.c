@@ -86,6 +86,7 @@ void ent_load_end(ent_store *store, ent_load *load)
     for (uint32_t i = 0; i < load->fetched.count; i++)
         ent_row_destroy(heap, load->fetched.items[i].read.row);
     ENT_RELEASE(heap, &load->fetched);
+    ENT_RELEASE(heap, &load->calls);
     ent_table_fini(&load->fetched_by_id, heap);
     ent_table_fini(&load->outdated, &store->heap);
     ent_table_fini(&load->saved_keys, &store->heap);
@@ -96,7 +97,8 @@ void ent_load_end(ent_store *store, ent_load *load)
 
 /* Makes the entity, and ties it to its record. A new entity reaches every receiver whole, so its
  * values need no marks. */
-static ent_status materialize(ent_store *store, ent_record *record, const ent_row *row)
+static ent_status materialize(ent_store *store, ent_record *record, const ent_row *row,
+                              const ent_call_rows *calls)
 {
     ent_entity *entity;
     ent_savepoint before = ent_world_savepoint(store->world);
@@ -117,6 +119,7 @@ static ent_status materialize(ent_store *store, ent_record *record, const ent_ro
         *ent_dirty_word(entity, i) = 0;
     ent_row_destroy(&store->heap, record->waiting);
     record->waiting = NULL;
+    ent_saved_calls_give(store, record->id, calls);
     return ENT_OK;
 }
 
@@ -173,6 +176,12 @@ static ent_status use_fetched(ent_store *store, const ent_load *load, const ent_
         return criteria->field ? TRY_AGAIN : fail_missing(store, wanted);
     if (criteria->field && !has_key(row, criteria))
         return TRY_AGAIN;
+    const ent_entity *copy = wanted->only_holds ? NULL : ent_world_find(store->world, result->id);
+    if (copy && !ent_has_body(copy, ENT_SIDE_BASE))
+        return fail_unheld(
+            store,
+            &(ent_fetched){.status = ENT_ERR_ELSEWHERE, .process = store->world->def.process},
+            result);
     const ent_saved_type *type =
         wanted->only_holds ? store->catalog.by_index[criteria->type->index] : row->type;
     ent_record *record = ent_record_create(store, result->id, type);
@@ -182,7 +191,7 @@ static ent_status use_fetched(ent_store *store, const ent_load *load, const ent_
         return ENT_OK;
     record->last_edit = load->last_edit;
     record->space = row->space;
-    ent_status status = materialize(store, record, row);
+    ent_status status = materialize(store, record, row, &load->calls);
     result->entity = record->entity;
     ent_record_tidy(store, record);
     return status;
@@ -217,6 +226,12 @@ static bool may_have_missed(const ent_load *load, const ent_criteria *criteria)
            ent_table_get(&load->saved_keys, ent_key_hash(criteria->field, &criteria->key));
 }
 
+static bool is_leaving(const ent_store *store, ent_id id)
+{
+    const ent_entity *entity = ent_world_find(store->world, id);
+    return entity && ent_entity_awaits_cell_to_end(entity);
+}
+
 static ent_status answer(ent_store *store, const ent_load *load, ent_wanted *wanted,
                          ent_load_result *result, bool *is_new)
 {
@@ -238,12 +253,18 @@ static ent_status answer(ent_store *store, const ent_load *load, ent_wanted *wan
         return may_have_missed(load, &wanted->criteria) ? TRY_AGAIN : fail_missing(store, wanted);
     if ((status = ent_store_record_of(store, result->id, &record)))
         return status;
+    if (is_leaving(store, result->id) && !wanted->only_holds) {
+        result->process = store->world->def.process;
+        return ent_store_fail(ent_store_error_of(store), ENT_ERR_ELSEWHERE,
+                              "entity %" PRIu64 " is waiting for its cell to end; ask again later",
+                              result->id);
+    }
     *is_new = !record || !record->entity;
     if (!record)
         return load->status ? TRY_AGAIN : use_fetched(store, load, wanted, result);
     if (!ent_record_meets(record, &wanted->criteria))
         return fail_missing(store, wanted);
-    status = record->entity ? ENT_OK : materialize(store, record, record->waiting);
+    status = record->entity ? ENT_OK : materialize(store, record, record->waiting, NULL);
     result->entity = record->entity;
     return status;
 }

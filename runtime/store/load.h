@@ -8,6 +8,7 @@
 #include "find.h"
 #include "flag.h"
 #include "sharing.h"
+#include "sql/calls.h"
 #include "sql/tables.h"
 
 /* A request on its way. */
@@ -50,6 +51,7 @@ struct ent_load {
     ENT_ARRAY(ent_fetched) fetched;
     ent_table fetched_by_id; /* its index, from one */
     ent_arena arena;
+    ent_call_rows calls;
     uint64_t last_edit;
     ent_status status;
     ent_store_error failure; /* set only with that */

@@ -98,6 +98,7 @@ static void settle(ent_store *store, bool is_committed)
     save->changes.count = 0;
     store->is_saving = false;
     ent_pending_forget(store);
+    ent_saved_calls_finish(store, is_committed);
     ent_lease_end_turn(store, &save->db, &save->turn);
 }
 
@@ -119,12 +120,15 @@ static ent_status capture(ent_store *store, ent_id next_id)
     save->first_refused = NULL;
     while (store->queue && !status)
         status = take_first(store);
+    if (!status && !ent_saved_calls_capture(store))
+        status = ent_store_fail_memory(ent_store_error_of(store));
     if (status) {
         settle(store, false);
         return status;
     }
     save->next_id = next_id;
-    save->is_needless = !save->changes.count && next_id == store->saved_next_id;
+    save->is_needless =
+        !save->changes.count && !save->calls.changes.count && next_id == store->saved_next_id;
     atomic_store(&save->is_written, false);
     store->is_saving = true;
     /* Every row that a save of this size needs is in use now, so the rest are spare. */

@@ -4,6 +4,7 @@
 
 #include "flag.h"
 #include "row.h"
+#include "saved_calls.h"
 #include "sharing.h"
 
 /* One entity's part of a save. */
@@ -31,6 +32,8 @@ struct ent_save {
     const ent_catalog *catalog;
     ent_database db; /* the writer's connection */
     ENT_ARRAY(ent_row_change) changes;
+    ent_call_table call_table;
+    ent_call_save calls;
     ent_lease_turn turn;
     ent_id next_id;
     uint64_t last_edit;

@@ -50,7 +50,9 @@ typedef struct ent_sharing {
     ent_status (*exclude_others)(ent_database *db);
     ent_status (*join)(ent_database *db, ent_lease_turn *turn);
 
-    /* In a save's transaction. The first must come first. */
+    /* In a save's transaction. The first two come before the others. */
+    /* The serial of the last that took effect, whether or not that was confirmed. */
+    ent_status (*read_last_save)(ent_database *db, uint64_t *serial);
     ent_status (*fence)(ent_database *db, ent_lease_turn *turn);
     /* Keeps other stores from doing the same until the transaction ends. */
     ent_status (*lock_unique_values)(ent_database *db);

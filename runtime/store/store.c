@@ -23,6 +23,7 @@ static void destroy(ent_store *store)
     if (store->world->store == &store->hooks)
         store->world->store = NULL;
     ent_pending_forget(store);
+    ent_saved_calls_fini(store);
     while (store->records.count)
         ent_record_destroy(store, store->records.items[store->records.count - 1]);
     ent_database_fini(&store->loader);
@@ -106,6 +107,10 @@ static ent_store *create(const ent_store_def *def)
     store->listener = (ent_listener){.on_tick = ent_store_hear, .context = store};
     store->queue_end = &store->queue;
     store->save.catalog = &store->catalog;
+    store->save.call_table = (ent_call_table){&store->save.db, &store->catalog,
+                                              ent_process_address(def->world->def.process)};
+    store->catalog.schema = ent_world_schema(def->world);
+    ent_saved_calls_attach(store);
     atomic_init(&store->save.is_written, false);
     ent_heap_init(&store->heap, &def->allocator);
     store->catalog.arena.heap = &store->heap;
@@ -336,5 +341,5 @@ ent_status ent_store_take_edits(ent_store *store, ent_entity *entity)
 size_t ent_store_pending(ent_store *store)
 {
     ent_store_catch_up(store);
-    return store->queued_count;
+    return store->queued_count + ent_saved_calls_pending(store);
 }

@@ -58,6 +58,7 @@ struct ent_store {
     ent_record *queue, **queue_end;  /* those with something for the next save, oldest first */
     size_t queued_count;
     ent_pending_index pending;
+    ent_saved_calls calls;
     ent_id first_id;      /* the lowest that this run gives out */
     ent_id saved_next_id; /* what the database holds */
     ENT_ARRAY(ent_id) found;

@@ -225,7 +225,8 @@ static ent_status find_lost_rows(attempt *state, const ent_saved_layout *layout)
 static ent_status pass_fence(attempt *state)
 {
     ent_save *save = state->save;
-    ent_status status = state->sharing->fence(state->db, &save->turn);
+    ent_status status = ent_save_resolve_doubts(save);
+    status = status ? status : state->sharing->fence(state->db, &save->turn);
     bool may_lack_rows = false;
     for (uint32_t i = 0; i < save->changes.count; i++)
         may_lack_rows |= save->changes.items[i].may_lack_row;
@@ -302,6 +303,7 @@ static ent_status try_once(attempt *state)
         (status = run_phase(state, frees_values, free_values)) ||
         (status = run_phase(state, writes_unique, put)) || state->must_restart ||
         (status = end_quick_steps(state)) || state->must_restart ||
+        (status = ent_save_write_calls(save)) ||
         (status =
              state->sharing ? hold_inserted(state) : ent_edits_forget_after(db, save->last_edit)) ||
         (status = ent_state_set_next_id(db, save->next_id)))
@@ -337,8 +339,10 @@ void ent_save_write(ent_save *save)
     save->outcome = db->error;
     save->outcome.status = status;
     save->turn.is_revoked = status == ENT_ERR_STATE;
-    if (!status)
+    if (!status) {
         let_go(&state);
+        ent_save_read_calls(save);
+    }
     ENT_RELEASE(&db->heap, &state.ids);
     atomic_store(&save->is_written, true);
 }

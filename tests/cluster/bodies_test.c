@@ -82,7 +82,9 @@ START_TEST(a_call_finds_its_body_from_any_process)
     ck_assert_ok(call_id(net->nodes[EAST].world, id, "audit", 4));
     ck_assert_ok(call_id(net->nodes[EAST].world, id + 1, "audit", 5));
     mesh_play(net, 2);
-    mesh_expect(net, "b:create w:create w:poke(1) b:audit(2) b:audit(4) w:poke(3)");
+    mesh_expect(
+        net,
+        "b:create w:create w:poke(1) b:audit(2) b:audit(4) w:poke(3) e:returned(audit,5,gone)");
     ck_assert_uint_eq(ent_cluster_get_stats(net->nodes[BASE].cluster).dropped_calls, 1);
 
     /* An id that another process made, as one loaded from a save is. */
@@ -95,7 +97,7 @@ START_TEST(a_call_finds_its_body_from_any_process)
     ck_assert_ok(call_id(net->nodes[EAST].world, 9, "audit", 6));
     ck_assert_ok(call_id(net->nodes[NORTH].world, 9, "audit", 7));
     mesh_play(net, 2);
-    mesh_expect(net, "b:create b:audit(7)");
+    mesh_expect(net, "b:create b:audit(7) e:returned(audit,6,gone)");
     mesh_stop(net);
 }
 END_TEST

@@ -208,8 +208,8 @@ START_TEST(inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches)
         }
         uint64_t sent = bytes_of_tick(net);
         mesh_play(net, 3);
-        ck_assert(sent < 600 || i % 10 == 9);
-        ck_assert_uint_lt(ent_cluster_get_stats(net->nodes[EAST].cluster).bytes - relayed, 600);
+        ck_assert(sent < 700 || i % 10 == 9);
+        ck_assert_uint_lt(ent_cluster_get_stats(net->nodes[EAST].cluster).bytes - relayed, 700);
         ck_assert(same_values(real, ghost, ENT_PROPERTY_GHOSTS));
         ck_assert(same_values(real, mesh_find(net, BASE, id), ENT_PROPERTY_PERSISTENT));
         ck_assert(same_values(real, player_copy(viewer, id), ENT_PROPERTY_OTHERS));

@@ -1,10 +1,13 @@
 /* What piles up while a process stalls or a cell is held up has a bound, and passing it is told. */
 #include "mesh.h"
 
+#include "world/registry.h"
+
 enum {
     QUEUED_BYTES = 40000,
-    CALL_BYTES = 40, /* in a queue */
+    CALL_BYTES = 40, /* in a queue, with no envelope */
     ROOM_CALLS = QUEUED_BYTES / 4 / CALL_BYTES,
+    ROOM_POKES = QUEUED_BYTES / 4 / 56 + 1,
     SLACK_BYTES = 8 * QUEUED_BYTES /* for all four processes */
 };
 
@@ -35,7 +38,7 @@ static uint64_t dropped_in(const mesh *net, uint16_t process)
 }
 
 /* The source holds them while the target is silent, and the base while the source is. */
-START_TEST(calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so)
+START_TEST(calls_that_wait_for_a_cell_are_bounded_and_the_rest_come_back)
 {
     mesh *net = start();
     uint16_t holder = _i ? BASE : WEST;
@@ -46,22 +49,37 @@ START_TEST(calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so)
         net->is_held[_i ? BASE : WEST][_i ? WEST : EAST] = true;
         ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
         mesh_play(net, 2);
-        while (made < ROOM_CALLS)
-            ck_assert_ok(call_one(mesh_find(net, BASE, id), "poke", ++made));
-        mesh_play(net, 2);
-
+        while (made < ROOM_POKES)
+            ck_assert_ok(call_one(mesh_find(net, holder, id), "poke", ++made));
         ck_assert_ok(call_one(mesh_find(net, holder, id), "steer", 0));
-        ck_assert_ok(ent_world_tick(net->nodes[holder].world));
-        ck_assert_ok(call_one(mesh_find(net, holder, id), "poke", ++made));
-        ck_assert_status(ent_world_tick(net->nodes[holder].world), ENT_ERR_LIMIT);
+        ck_assert_ok(call_one(mesh_find(net, holder, id), "poke", 999));
+        mesh_take_story(net);
+        mesh_play(net, 2);
+        mesh_expect(net, _i ? "b:returned(poke,999,full)" : "w:returned(poke,999,full)");
         ck_assert_uint_eq(dropped_in(net, holder), 2 * round + 2);
 
         memset(net->is_held, 0, sizeof net->is_held);
         mesh_play(net, 3);
-        ck_assert_uint_eq(heard, ROOM_CALLS);
+        ck_assert_uint_eq(heard, ROOM_POKES);
         ck_assert_ok(ent_entity_migrate(mesh_find(net, EAST, id), WEST));
         mesh_play(net, 2);
     }
+    mesh_stop(net);
+}
+END_TEST
+
+START_TEST(with_no_hook_to_hear_of_that_the_tick_says_so)
+{
+    mesh *net = start();
+    node *base = &net->nodes[BASE];
+    ent_id id = mesh_hero(net, BASE);
+    ent_world_unregister(base->world, base);
+    net->is_held[BASE][EAST] = net->expects_failures = true;
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, BASE, id), EAST));
+    for (uint32_t made = 0; made <= ROOM_POKES; made++)
+        ck_assert_ok(call_one(mesh_find(net, BASE, id), "poke", made));
+    mesh_play(net, 3);
+    ck_assert(net->failures == 1 && net->last_failure == ENT_ERR_LIMIT);
     mesh_stop(net);
 }
 END_TEST
@@ -75,7 +93,7 @@ START_TEST(a_client_is_stopped_only_for_a_call_that_it_misses)
     mesh_play(net, 4);
     net->is_held[BASE][EAST] = true;
     ck_assert_ok(ent_entity_migrate(hero, EAST));
-    for (uint32_t n = 1; n <= ROOM_CALLS; n++)
+    for (uint32_t n = 1; n <= ROOM_POKES; n++)
         ck_assert_ok(call_one(hero, "poke", n));
     ck_assert_ok(call_one(ent_replica_owned(peer->replica), "order", 0));
     mesh_play(net, 3);
@@ -108,47 +126,34 @@ START_TEST(a_clients_room_follows_the_links_so_that_it_cannot_break_one)
 }
 END_TEST
 
-/* The base sends itself its own fields, which have grown too large for one message. */
-START_TEST(a_cell_that_cannot_be_activated_at_home_is_lost_by_name)
-{
-    mesh *net = start();
-    ent_id id = mesh_hero(net, WEST);
-    ent_text letter = ent_text_of(rig_text(net->rig, 'x', QUEUED_BYTES / 4));
-    for (uint16_t key = 0; key < 5; key++) {
-        mesh_play(net, 2);
-        ck_assert_ok(ent_map_put(ent_edit_named(mesh_find(net, BASE, id), "mail"), &key, &letter));
-    }
-    mesh_play(net, 2);
-    mesh_take_story(net);
-    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), BASE));
-    mesh_play(net, TIMEOUT_TICKS + 2);
-    mesh_expect(net, "w:depart w:ghost b:gone(past a limit) w:unghost");
-    ck_assert_uint_eq(mesh_writer(net, id), BASE);
-    mesh_stop(net);
-}
-END_TEST
-
-/* A short stall loses nothing, and a long one costs the sender its link. */
-START_TEST(a_process_that_reads_and_never_ticks_takes_only_so_much)
+/* Whether it is the link that is full, or the base's room for copies. */
+START_TEST(a_process_that_takes_nothing_has_calls_to_it_refused_and_loses_none)
 {
     mesh *net = start();
     ent_id id = mesh_hero(net, WEST);
     mesh_play(net, 1);
     mesh_take_story(net);
     size_t before = net->rig->book.bytes;
-    uint32_t made = 0;
+    uint32_t made = 0, refused = 0;
     net->nodes[WEST].is_stalled = true;
-    for (int tick = 0; tick < (_i ? 1000 : 30) && !*net->story; tick++) {
-        for (int i = 0; i < 80; i++)
-            ck_assert_ok(call_one(mesh_find(net, BASE, id), "poke", ++made));
+    net->is_cut[BASE][WEST] = _i;
+    for (int tick = 0; tick < TIMEOUT_TICKS - 5; tick++) {
+        for (int i = 0; i < 40; i++) {
+            ent_status status = call_one(mesh_find(net, BASE, id), "poke", made + 1);
+            ck_assert(!status || status == ENT_ERR_FULL);
+            ++*(status ? &refused : &made);
+        }
         mesh_play(net, 1);
     }
     ck_assert_uint_lt(net->rig->book.bytes - before, SLACK_BYTES);
-    ck_assert(_i || ent_cluster_get_stats(net->nodes[BASE].cluster).queued_bytes > 5000);
-    mesh_expect(net, _i ? "b:lost(w,past a limit)" : "");
-    net->nodes[WEST].is_stalled = false;
+    ck_assert_uint_gt(refused, 500);
+    net->nodes[WEST].is_stalled = net->is_cut[BASE][WEST] = false;
     mesh_play(net, 6);
-    ck_assert(_i || heard == made);
+    uint32_t returned = 0;
+    for (const char *at = net->story; (at = strstr(at, "b:returned(poke")); at++)
+        returned++;
+    ck_assert(!strstr(net->story, "lost"));
+    ck_assert_uint_eq(heard + returned, made);
     mesh_stop(net);
 }
 END_TEST
@@ -228,11 +233,12 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("limits");
     TCase *tests = tcase_create("limits");
-    tcase_add_loop_test(tests, calls_that_wait_for_a_cell_are_bounded_and_the_tick_says_so, 0, 2);
+    tcase_add_loop_test(tests, calls_that_wait_for_a_cell_are_bounded_and_the_rest_come_back, 0, 2);
+    tcase_add_test(tests, with_no_hook_to_hear_of_that_the_tick_says_so);
     tcase_add_test(tests, a_client_is_stopped_only_for_a_call_that_it_misses);
     tcase_add_test(tests, a_clients_room_follows_the_links_so_that_it_cannot_break_one);
-    tcase_add_test(tests, a_cell_that_cannot_be_activated_at_home_is_lost_by_name);
-    tcase_add_loop_test(tests, a_process_that_reads_and_never_ticks_takes_only_so_much, 0, 2);
+    tcase_add_loop_test(tests, a_process_that_takes_nothing_has_calls_to_it_refused_and_loses_none,
+                        0, 2);
     tcase_add_test(tests, the_calls_to_all_that_are_kept_are_bounded);
     tcase_add_loop_test(tests, a_client_that_moves_has_every_call_to_all_or_is_stopped, 0, 2);
     tcase_add_loop_test(tests, a_ghost_whose_cell_moves_has_them_too_or_its_tick_says_so, 0, 2);

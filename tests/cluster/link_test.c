@@ -2,7 +2,7 @@
 #include "mesh.h"
 
 enum {
-    HEAD_BYTES = 46
+    HEAD_BYTES = 54
 };
 
 START_TEST(an_outage_shorter_than_the_timeout_loses_nothing)
@@ -40,7 +40,7 @@ START_TEST(a_large_cell_crosses_in_the_smallest_packets)
 }
 END_TEST
 
-START_TEST(a_link_that_falls_too_far_behind_is_given_up)
+START_TEST(a_cell_that_is_larger_than_the_limit_crosses_too)
 {
     mesh *net = mesh_start_limited(1, 2000);
     ent_id id = mesh_hero(net, WEST);
@@ -50,7 +50,7 @@ START_TEST(a_link_that_falls_too_far_behind_is_given_up)
     set_text(cell, "plan", rig_text(net->rig, 'x', 3000));
     ent_entity_migrate(cell, EAST);
     mesh_play(net, 2);
-    mesh_expect(net, "w:stay(past a limit) w:lost(e,past a limit)");
+    mesh_expect(net, "w:depart w:ghost e:arrive");
     mesh_stop(net);
 }
 END_TEST
@@ -141,7 +141,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("link");
     tcase_add_test(tests, an_outage_shorter_than_the_timeout_loses_nothing);
     tcase_add_test(tests, a_large_cell_crosses_in_the_smallest_packets);
-    tcase_add_test(tests, a_link_that_falls_too_far_behind_is_given_up);
+    tcase_add_test(tests, a_cell_that_is_larger_than_the_limit_crosses_too);
     tcase_add_test(tests, another_schema_version_or_address_changes_nothing);
     tcase_add_loop_test(tests, damaged_messages_are_survived, 0, 16);
     suite_add_tcase(suite, tests);

@@ -16,6 +16,7 @@ const char mesh_schema[] = "@entity Hero {\n"
                            "  mood: u8 @cell_public,\n"
                            "  plan: str = 'none' @cell_private,\n"
                            "  audits: u32, tells: u32, shouts: u32,\n"
+                           "  pokes: map<u8, u32> @persistent,\n"
                            "  mail: map<u16, str> @base_and_client @persistent,\n"
                            "  password: str @base,\n"
                            "  @method audit(n: u32) @base,\n"
@@ -78,6 +79,8 @@ HOOK(unghost)
 
 static const char *word_for(ent_status why)
 {
+    if (why == ENT_ERR_NOT_FOUND || why == ENT_ERR_FULL || why == ENT_ERR_IO)
+        return why == ENT_ERR_NOT_FOUND ? "gone" : why == ENT_ERR_FULL ? "full" : "unsent";
     return why == ENT_ERR_TIMEOUT ? "timeout" : why == ENT_ERR_PEER ? "peer" : ent_status_text(why);
 }
 
@@ -112,6 +115,16 @@ static bool say_call(const void *table, const ent_call *call)
     const node *at = table;
     say_number(at->mesh, at->process, call->method->name, *(const uint32_t *)call->arguments);
     return true;
+}
+
+static void say_returned(void *context, const ent_returned_call *call)
+{
+    const node *at = context;
+    char detail[96];
+    snprintf(detail, sizeof detail, "%s,%u,%s%s", call->method->name,
+             (unsigned)*(const uint32_t *)call->arguments, word_for(call->why),
+             call->sender ? ",sender" : "");
+    say(at->mesh, at->process, "returned", detail);
 }
 
 /* ---- Processes ---- */
@@ -180,7 +193,8 @@ void mesh_boot(mesh *self, uint16_t process)
     def.context = at;
     at->cluster = ent_cluster_create(&def);
     REQUIRE(at->cluster);
-    ent_hooks hooks = {NULL, say_create, say_destroy, say_leave, say_enter, say_timer, at};
+    ent_hooks hooks = {NULL,      say_create, say_destroy, say_leave,
+                       say_enter, say_timer,  at,          say_returned};
     REQUIRE(!ent_world_add_hooks(at->world, &hooks));
     REQUIRE(!ent_world_add_handler(at->world, &(ent_handler){.run = say_call, .table = at}));
     if (self->on_start)

@@ -36,7 +36,7 @@ typedef struct storm {
     shouts shouts[PLAYERS][HEROES];
     uint16_t first_cell; /* BASE, if it takes cells too */
     weather weather;
-    bool has_armies;
+    bool has_armies, names_senders;
 } storm;
 
 static player *owner_of(const storm *self, uint32_t hero)
@@ -79,6 +79,18 @@ static void hear_shout(const storm *self, const ent_call *call, shouts *heard, u
     }
 }
 
+/* A call may run again after its cell is lost, but then that is all that its fields show. */
+static void hear_poke(const storm *self, const ent_call *call, uint32_t *heard, uint32_t n)
+{
+    ent_cursor pokes = ent_edit_named(call->entity, "pokes");
+    uint8_t process = (uint8_t)(n >> STREAM_SHIFT);
+    ent_cursor last = ent_edit_key(pokes, &process);
+    /* Without memory, a base may take a part of a batch. */
+    heard[process] = last.status || self->net->expects_failures ? 0 : *(const uint32_t *)last.value;
+    hear(self, call, &heard[process], n & ((1u << STREAM_SHIFT) - 1));
+    ent_map_put(pokes, &process, &heard[process]);
+}
+
 static bool handle(const void *table, const ent_call *call)
 {
     storm *self = call->context;
@@ -88,7 +100,7 @@ static bool handle(const void *table, const ent_call *call)
     if (!strcmp(name, "pay"))
         set_number(call->entity, "gold", number_of(call->entity, "gold") + n);
     else if (!strcmp(name, "poke"))
-        hear(self, call, &heard[n >> STREAM_SHIFT], n & ((1u << STREAM_SHIFT) - 1));
+        hear_poke(self, call, heard, n);
     else if (!strcmp(name, "shout"))
         hear_shout(self, call, (shouts *)table + hero, n);
     else if (!(call->method->flags & ENT_METHOD_UNRELIABLE))
@@ -167,9 +179,11 @@ static void speak(storm *self, uint32_t index, ent_entity *hero)
 static void give_gold(storm *self, ent_entity *hero)
 {
     uint32_t gift = mesh_roll(self->net, 20);
+    ent_world_set_sender(hero->world, self->names_senders ? hero : NULL, ENT_SIDE_CELL);
     if (number_of(hero, "gold") >= gift &&
         !call_id(hero->world, self->ids[mesh_roll(self->net, HEROES)], "pay", gift))
         set_number(hero, "gold", number_of(hero, "gold") - gift);
+    ent_world_set_sender(hero->world, NULL, ENT_SIDE_CELL);
 }
 
 static void roughen(storm *self, ent_entity *hero)
@@ -268,6 +282,8 @@ static storm *begin(uint64_t seed, uint16_t first_cell, weather given, bool has_
     net->def.on_cell_gone = restore;
     net->def.timeout_ticks = given == VIOLENT ? TIMEOUT_TICKS : 300;
     net->max_packet_bytes = seed % 3 ? 0 : 4000;
+    net->def.backlog_bytes = seed % 5 < 2 ? 0 : 1500 * (uint32_t)(seed % 5);
+    self->names_senders = seed % 7 < 4;
     for (uint16_t process = BASE; process < PROCESS_END; process++)
         mesh_boot(net, process);
     for (uint32_t i = 0; i < HEROES; i++)
@@ -317,17 +333,22 @@ static void check_copies(const storm *self, uint32_t index)
     }
 }
 
-static void check_nothing_lost(const storm *self)
+static void check_gold(const storm *self)
 {
     double gold = 0;
-    for (uint32_t i = 0; i < HEROES; i++) {
+    for (uint32_t i = 0; i < HEROES; i++)
         gold += number_of(mesh_find(self->net, BASE, self->ids[i]), "gold");
+    ck_assert_double_eq(gold, HEROES * 1000);
+}
+
+static void check_nothing_lost(const storm *self)
+{
+    for (uint32_t i = 0; i < HEROES; i++) {
         for (uint32_t stream = BASE; stream < STREAMS; stream++)
             ck_assert_uint_eq(self->heard[i][stream], self->made[i][stream]);
         for (uint32_t k = 0; k < PLAYERS && self->weather == STEADY; k++)
             ck_assert_uint_eq(self->shouts[k][i].last, self->made[i][0]);
     }
-    ck_assert_double_eq(gold, HEROES * 1000);
     for (uint32_t i = 0; i < PLAYERS && self->weather == STEADY; i++) {
         ck_assert_int_eq(self->net->players.items[i]->enters, HEROES);
         ck_assert_int_eq(self->net->players.items[i]->leaves, 0);
@@ -342,6 +363,8 @@ static void finish(storm *self)
     calm(self, 4 * TIMEOUT_TICKS);
     for (uint32_t i = 0; i < HEROES; i++)
         check_copies(self, i);
+    if (!net->expects_failures)
+        check_gold(self);
     if (self->weather != VIOLENT)
         check_nothing_lost(self);
     for (uint32_t i = 0; i < HEROES; i++)

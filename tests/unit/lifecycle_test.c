@@ -63,7 +63,7 @@ static void follow(diary *book, const char *name, const char *type)
                        on_leave,
                        on_enter,
                        NULL,
-                       self};
+                       .context = self};
     ck_assert_ok(ent_world_add_hooks(book->game->world, &hooks));
 }
 

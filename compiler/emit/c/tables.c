@@ -232,7 +232,8 @@ static void put_properties(const c_printer *at, const ent_property *rows, uint32
 static void put_methods(const c_printer *at, const ent_layout *layout)
 {
     static const char *const flags[] = {"ENT_METHOD_EXPOSED", "ENT_METHOD_UNRELIABLE",
-                                        "ENT_METHOD_VIEWERS", "ENT_METHOD_NUMBERED"};
+                                        "ENT_METHOD_VIEWERS", "ENT_METHOD_NUMBERED",
+                                        "ENT_METHOD_PERSISTENT"};
     c_writer *out = at->out;
     c_put(out, "\nstatic const ent_method `methods_$of`[] = {\n");
     for (uint32_t i = 0; i < layout->method_count; i++) {

@@ -1,8 +1,8 @@
 /* An answer goes straight to its caller's process, or through the one that its ticket names. */
 #include "answers.h"
 
+#include "calls/arguments.h"
 #include "cluster/entity/cluster_entity.h"
-#include "world/arguments.h"
 
 static void send(ent_cluster *cluster, const ent_answer *answer, const uint8_t *value, uint16_t to)
 {

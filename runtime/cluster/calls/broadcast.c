@@ -5,6 +5,7 @@
  * twice. */
 #include "base/sort.h"
 #include "cluster/entity/cluster_entity.h"
+#include "cluster/flow.h"
 
 static uint32_t age_of(const ent_cluster *cluster, const ent_logged_call *logged)
 {
@@ -92,7 +93,13 @@ static void send_to_ghosts(ent_cluster *cluster, const ent_cluster_entity *track
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_GHOST_CALL, tracked->id, tracked->epoch);
     ent_cluster_put_call(out, &logged->call, logged->number, arguments);
-    ent_haunts_send(cluster, tracked, 0);
+    bool is_reliable = ent_call_is_reliable(cluster->world, &logged->call);
+    for (uint32_t i = 0; i < tracked->haunts.count; i++) {
+        uint16_t process = tracked->haunts.items[i];
+        if (is_reliable ||
+            (ent_flow_has_room(cluster, process) && !ent_cluster_owes(tracked, process)))
+            ent_cluster_send(cluster, process);
+    }
 }
 
 static ent_status send_to_clients(const ent_cluster_entity *tracked, const ent_logged_call *logged,
@@ -108,6 +115,11 @@ ent_status ent_broadcast_send(ent_cluster *cluster, ent_entity *entity, ent_queu
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
     if (!tracked)
         return ent_send_out(entity, call, (ent_broadcast_id){0}, arguments);
+    bool is_reliable = ent_call_is_reliable(cluster->world, &call);
+    for (uint32_t i = 0; is_reliable && i < tracked->haunts.count; i++) {
+        if (ent_flow_is_full(cluster, tracked->haunts.items[i]))
+            return ENT_ERR_FULL;
+    }
     ent_logged_call logged = {call, .number = tracked->broadcasts.number + 1};
     ent_status status = send_to_clients(tracked, &logged, arguments);
     if (status)
@@ -115,7 +127,7 @@ ent_status ent_broadcast_send(ent_cluster *cluster, ent_entity *entity, ent_queu
     count(cluster, tracked, logged, arguments);
     ent_owner_calls_copy(cluster, tracked, call, logged.number, arguments);
     if (tracked->haunts.count) {
-        ent_cluster_flush(cluster, tracked);
+        (is_reliable ? ent_cluster_flush : ent_cluster_flush_or_owe)(cluster, tracked);
         send_to_ghosts(cluster, tracked, &logged, arguments);
     }
     return ENT_OK;

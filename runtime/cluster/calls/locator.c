@@ -149,12 +149,23 @@ bool ent_locator_is_needed(ent_cluster *cluster, ent_id id)
 {
     const ent_locator *self = cluster->locator;
     follow_store(cluster);
-    return !cluster->def.find_base && self->bases.count > is_base(self, ent_id_maker(id));
+    return !cluster->def.find_base && !ent_id_is_process_address(id) &&
+           self->bases.count > is_base(self, ent_id_maker(id));
 }
 
 uint16_t ent_locator_base_of(const ent_cluster *cluster, ent_id id)
 {
     return (uint16_t)ent_table_get(&cluster->locator->base_by_id, id);
+}
+
+uint16_t ent_locator_any_base(const ent_cluster *cluster)
+{
+    const ent_locator *self = cluster->locator;
+    for (uint32_t i = 0; i < self->bases.count; i++) {
+        if (self->bases.items[i] != cluster->process)
+            return self->bases.items[i];
+    }
+    return 0;
 }
 
 static base_search *search_for(const ent_locator *self, ent_id id)

@@ -16,6 +16,8 @@ void ent_locator_destroy(ent_cluster *cluster);
 bool ent_locator_is_needed(ent_cluster *cluster, ent_id id);
 /* Zero if it is not known. */
 uint16_t ent_locator_base_of(const ent_cluster *cluster, ent_id id);
+/* Another than this process; or zero. */
+uint16_t ent_locator_any_base(const ent_cluster *cluster);
 bool ent_locator_is_searching(const ent_cluster *cluster, ent_id id);
 /* Holds the call until its entity has been found, or has not. */
 void ent_locator_take(ent_cluster *cluster, const ent_pending_call *pending,

@@ -82,9 +82,11 @@ void ent_cluster_on_offer(ent_cluster *cluster, ent_message *message)
     tracked->is_arriving = true;
     tracked->migration = read_migration(&message->in);
     tracked->migration.id = attempt;
-    /* Longer than the source waits, so that a slow commit still finds it. */
+    /* Longer than the source waits, so that a slow commit still finds it. A base always answers. */
     tracked->migration.deadline =
-        ent_cluster_now(cluster) + 2 * (uint64_t)cluster->def.timeout_ticks;
+        tracked->migration.is_creation
+            ? UINT64_MAX
+            : ent_cluster_now(cluster) + 2 * (uint64_t)cluster->def.timeout_ticks;
     if (!ent_cluster_is_home(cluster, tracked))
         tracked->entity->state = ENT_STATE_MIGRATING;
     ent_require(&message->in, !tracked->migration.is_creation || tracked->home == message->from,
@@ -174,7 +176,7 @@ void ent_cluster_on_activate(ent_cluster *cluster, ent_message *message)
         return;
     become_real(cluster, message, tracked);
     ent_remote_witness_read(cluster, message, tracked);
-    ent_cluster_accept_calls(cluster, message);
+    ent_cluster_accept_calls(cluster, message, true);
     ent_held_calls_release(cluster, &tracked->held);
     if (tracked->cell.is_recalled || entity->state == ENT_STATE_DESTROYING)
         ent_placement_recall(cluster, tracked);

@@ -2,6 +2,7 @@
  */
 #include "cluster_entity.h"
 #include "cell.h"
+#include "cluster/calls/kept_calls.h"
 
 ent_cluster_entity *ent_cluster_entity_find(const ent_cluster *cluster, ent_id id)
 {
@@ -120,7 +121,7 @@ void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *track
 {
     ent_entity *entity = tracked->entity;
     if (ent_cluster_has_cell(tracked) != (role >= ENT_ROLE_REAL))
-        ent_cluster_forget_flushes(tracked);
+        ent_cluster_forget_flushes(cluster, tracked);
     if (tracked->role == ENT_ROLE_REAL)
         cluster->world->calls.routed_bytes = 0;
     if (ent_cluster_has_cell(tracked) && role < ENT_ROLE_REAL) {
@@ -188,8 +189,8 @@ void ent_cluster_entity_free(ent_cluster *cluster, ent_cluster_entity *tracked)
         cluster->entities.items[last->index] = last;
         ent_table_put(&cluster->entity_by_id, last->id, last->index + 1);
     }
-    cluster->stats.dropped_calls += tracked->held.calls.count + tracked->cell.held.calls.count;
-    ent_cluster_forget_flushes(tracked);
+    ent_cluster_forget_flushes(cluster, tracked);
+    ent_kept_calls_forget(cluster, tracked);
     ent_held_calls_forget(cluster, &tracked->held);
     ent_held_calls_forget(cluster, &tracked->cell.held);
     ent_call_queue_fini(&tracked->feed.calls.queue, heap);

@@ -5,6 +5,7 @@
 #ifndef ENT_CLUSTER_ENTITY_H
 #define ENT_CLUSTER_ENTITY_H
 
+#include "changes.h"
 #include "cluster/calls/broadcast.h"
 #include "fields.h"
 #include "ghost.h"
@@ -32,6 +33,7 @@ struct ent_cluster_entity {
     bool has_lingered;  /* for one tick more, for its owner's view */
     bool has_yielded;   /* it did, before the game could destroy it */
     bool is_watched;
+    bool is_written; /* in a @persistent field, since the last seal */
     uint64_t epoch;
     uint64_t life;               /* the epoch in which the cell was created */
     uint64_t ghost_deadline;     /* by which its new source must speak; or zero */
@@ -46,7 +48,8 @@ struct ent_cluster_entity {
     uint32_t sent_space;
     uint32_t last_space;         /* that it was in here, before it had no role */
     uint64_t flushed_call_count; /* the world's, at the last flush */
-    bool has_history;            /* so containers go as patches from the last flush */
+    ent_debt *debts;
+    bool has_history; /* so containers go as patches from the last flush */
 
     ent_broadcasts broadcasts;
     ent_owner_feed feed;

@@ -126,6 +126,8 @@ void ent_departure_offer(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_migration *migration = &tracked->migration;
     uint32_t haunt_count = migration->is_teleport ? 0 : tracked->haunts.count;
+    if (!migration->is_creation)
+        ent_cluster_flush(cluster, tracked);
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_OFFER, tracked->id, tracked->epoch);
     ent_migration_put_id(out, migration->id);
@@ -204,7 +206,7 @@ static void commit(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_migration_put_id(out, migration->id);
     ent_append_varint(out, migration->target);
     ent_remote_witness_leave(cluster, tracked);
-    ent_held_calls_put(cluster, &tracked->held);
+    ent_held_calls_put(cluster, &tracked->held, NULL);
     ent_cluster_send(cluster, tracked->home);
 }
 

@@ -3,31 +3,16 @@
  * They start with a byte. WHOLE says that an audience follows, as ent_encode writes it. SOME says
  * that a set of bits follows, behind the byte of its form, and then each value; where the type is
  * patched, that is a patch. */
-#include "cluster/view/owned_list.h"
 #include "cluster_entity.h"
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "server/handoff.h"
 #include "world/value_limit.h"
 
 enum {
     SOME,
     WHOLE
 };
-
-static bool is_in(const ent_property *property, ent_subset subset)
-{
-    bool is_base = property->flags & ENT_PROPERTY_BASE;
-    if (subset == ENT_SUBSET_GHOSTS)
-        return property->flags & ENT_PROPERTY_GHOSTS;
-    if (subset == ENT_SUBSET_FOR_CELL)
-        return is_base && property->flags & ENT_PROPERTY_OWNER;
-    if (subset == ENT_SUBSET_FOR_OWNER || subset == ENT_SUBSET_FOR_OWNER_AT_BASE) {
-        bool is_at_base = property->flags & (ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT);
-        return property->flags & ENT_PROPERTY_OWNER && !(property->flags & ENT_PROPERTY_GHOSTS) &&
-               (subset == ENT_SUBSET_FOR_OWNER || !is_at_base);
-    }
-    return !is_base && (subset == ENT_SUBSET_CELL || property->flags & ENT_PROPERTY_PERSISTENT);
-}
 
 /* ENT_AUDIENCE_COUNT where the subset is no audience. */
 static ent_audience audience_of(ent_subset subset)
@@ -39,9 +24,8 @@ static ent_audience audience_of(ent_subset subset)
 
 /* ---- Writing ---- */
 
-/* With `are_changes`, patches are from the last flush; otherwise they are whole. */
 static void write_some(ent_writer *out, const ent_entity *entity, const uint64_t *bits,
-                       bool are_changes)
+                       const uint64_t *since)
 {
     ent_fields fields = ent_entity_plan(entity)->by_bit;
     uint32_t words = ent_mask_words(fields.count), form = ent_set_form(bits, words, fields.count);
@@ -53,26 +37,26 @@ static void write_some(ent_writer *out, const ent_entity *entity, const uint64_t
         const ent_field *field = &fields.items[it.bit];
         if (!ent_type_is_patched(field->type))
             out->at = ent_put_field(out, out->at, field, ent_at(entity, field->at), false);
-        else if (are_changes)
-            ent_write_unflushed_patch(out, entity, it.bit);
+        else if (since && since[it.bit] != ENT_NO_VERSION)
+            ent_write_patch_from(out, entity, it.bit, since[it.bit]);
         else
             ent_write_patch(out, entity, it.bit, 0, false);
     }
 }
 
-/* Puts those of the properties in `among` that are in the subset. */
-static void put_some(ent_growing_writer *out, const ent_entity *entity, const uint64_t *among,
-                     ent_subset subset, bool are_changes)
+void ent_cluster_put_some(ent_growing_writer *out, const ent_entity *entity, const uint64_t *among,
+                          ent_subset subset, const uint64_t *since)
 {
     const ent_layout *layout = entity->type->layout;
-    uint64_t bits[ENT_MAX_MASK_WORDS] = {0};
+    uint64_t bits[ENT_MAX_MASK_WORDS];
+    memset(bits, 0, layout->mask_words * sizeof *bits);
     for (ent_bits it = ent_bits_of(among, layout->mask_words); ent_bits_next(&it);) {
-        if (is_in(&layout->properties[it.bit], subset))
+        if (ent_subset_has(subset, &layout->properties[it.bit]))
             ent_mask_add(bits, it.bit);
     }
     ent_append_varint(out, SOME);
     for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
-        write_some(&attempt, entity, bits, are_changes);
+        write_some(&attempt, entity, bits, since);
 }
 
 void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, ent_subset subset)
@@ -80,120 +64,13 @@ void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, e
     const ent_plan *plan = ent_entity_plan(entity);
     ent_audience audience = audience_of(subset);
     if (audience == ENT_AUDIENCE_COUNT) {
-        put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset, false);
+        ent_cluster_put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset,
+                             NULL);
         return;
     }
     ent_append_varint(out, WHOLE);
     for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
         ent_write_runs(&attempt, &plan->runs[audience], entity);
-}
-
-/* ---- Changes ---- */
-
-void ent_cluster_remember_flushes(ent_cluster_entity *tracked)
-{
-    if (!tracked->has_history)
-        ent_history_start(tracked->entity);
-    tracked->has_history = true;
-    ent_history_flush(tracked->entity);
-}
-
-void ent_cluster_forget_flushes(ent_cluster_entity *tracked)
-{
-    if (tracked->has_history)
-        ent_history_stop(tracked->entity);
-    tracked->has_history = false;
-}
-
-/* Fills `changed`, and returns a bit for each of the `wanted` subsets that has something in it. */
-static uint32_t find_changes(const ent_cluster_entity *tracked, uint32_t wanted, uint64_t *changed)
-{
-    const ent_layout *layout = tracked->entity->type->layout;
-    uint32_t found = 0;
-    for (uint32_t word = 0; word < layout->mask_words; word++) {
-        changed[word] = 0;
-        for (uint64_t rest = *ent_dirty_word(tracked->entity, word); rest; rest &= rest - 1) {
-            uint32_t bit = word * 64 + ent_lowest_bit(rest), subsets = 0;
-            for (ent_subset subset = ENT_SUBSET_GHOSTS; subset <= ENT_SUBSET_FOR_OWNER_AT_BASE;
-                 subset++)
-                subsets |= (uint32_t)is_in(&layout->properties[bit], subset) << subset & wanted;
-            if (subsets &&
-                (!tracked->has_history || ent_history_is_unflushed(tracked->entity, bit))) {
-                ent_mask_add(changed, bit);
-                found |= subsets;
-            }
-        }
-    }
-    return found;
-}
-
-static void put_changes(ent_cluster *cluster, ent_message_kind kind,
-                        const ent_cluster_entity *tracked, const uint64_t *changed,
-                        ent_subset subset)
-{
-    bool is_from_base = subset == ENT_SUBSET_FOR_CELL;
-    ent_growing_writer *out = ent_cluster_begin(
-        cluster, kind, tracked->id, is_from_base ? tracked->cell.epoch : tracked->epoch);
-    if (!is_from_base)
-        ent_append_varint(out, ent_entity_space(tracked->entity));
-    if (subset == ENT_SUBSET_GHOSTS)
-        ent_append_varint(out, (tracked->entity->is_changed & ENT_CHANGED_TELEPORT) != 0);
-    put_some(out, tracked->entity, changed, subset, tracked->has_history);
-}
-
-static uint32_t wanted_subsets(const ent_cluster *cluster, const ent_cluster_entity *tracked)
-{
-    bool is_home = ent_cluster_is_home(cluster, tracked), has_cell = ent_cluster_has_cell(tracked);
-    uint16_t fed = ent_feed_process(cluster, tracked);
-    return (uint32_t)(has_cell && tracked->haunts.count) << ENT_SUBSET_GHOSTS |
-           (uint32_t)(fed != 0) << ent_feed_subset(tracked, fed) |
-           (uint32_t)(has_cell && !is_home) << ENT_SUBSET_FOR_BASE |
-           (uint32_t)(is_home && !has_cell) << ENT_SUBSET_FOR_CELL;
-}
-
-/* The one that is fed gets the owner's changes too, behind the others. */
-static void send_to_ghosts(ent_cluster *cluster, const ent_cluster_entity *tracked,
-                           const uint64_t *changed, uint32_t found)
-{
-    uint16_t fed = ent_feed_process(cluster, tracked);
-    ent_subset subset = ent_feed_subset(tracked, fed);
-    if (!(found & (1u << ENT_SUBSET_GHOSTS | 1u << subset)))
-        return;
-    put_changes(cluster, ENT_CLUSTER_GHOST_STATE, tracked, changed, ENT_SUBSET_GHOSTS);
-    if (found & 1 << ENT_SUBSET_GHOSTS)
-        ent_haunts_send(cluster, tracked, fed);
-    if (found & 1u << subset)
-        put_some(&cluster->out, tracked->entity, changed, subset, tracked->has_history);
-    ent_cluster_send(cluster, fed);
-}
-
-void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked)
-{
-    /* What was written for a new owner must not reach the last one. */
-    if (tracked->cell.owner.epoch && ent_entity_is_alive(tracked->entity) &&
-        tracked->cell.owner.epoch != ent_handoff_owner_epoch(tracked->entity))
-        ent_owned_list_tell(cluster, tracked);
-    uint32_t wanted = wanted_subsets(cluster, tracked);
-    tracked->flushed_call_count = cluster->world->calls.count;
-    if (!wanted)
-        ent_cluster_forget_flushes(tracked);
-    if (!tracked->entity->is_changed || !wanted)
-        return;
-    uint64_t changed[ENT_MAX_MASK_WORDS];
-    uint32_t found = find_changes(tracked, wanted, changed);
-    if (ent_cluster_has_cell(tracked) && tracked->sent_space != ent_entity_space(tracked->entity))
-        found = wanted;
-    tracked->sent_space = ent_entity_space(tracked->entity);
-    send_to_ghosts(cluster, tracked, changed, found);
-    if (found & 1 << ENT_SUBSET_FOR_BASE) {
-        put_changes(cluster, ENT_CLUSTER_CELL_STATE, tracked, changed, ENT_SUBSET_FOR_BASE);
-        ent_cluster_send(cluster, tracked->home);
-    }
-    if (found & 1 << ENT_SUBSET_FOR_CELL && tracked->cell.process != cluster->process) {
-        put_changes(cluster, ENT_CLUSTER_BASE_STATE, tracked, changed, ENT_SUBSET_FOR_CELL);
-        ent_cluster_send(cluster, tracked->cell.process);
-    }
-    ent_cluster_remember_flushes(tracked);
 }
 
 /* ---- Reading ---- */
@@ -229,7 +106,7 @@ static ent_patches *patches_of(const ent_entity *entity)
 static void stage_patch(ent_reader *in, ent_entity *entity, uint32_t bit, ent_subset subset)
 {
     bool is_repeat = subset == ENT_SUBSET_FOR_GHOSTED_BASE &&
-                     is_in(&entity->type->layout->properties[bit], ENT_SUBSET_GHOSTS);
+                     ent_subset_has(ENT_SUBSET_GHOSTS, &entity->type->layout->properties[bit]);
     if (!is_repeat || !ent_skip_patch(in))
         ent_read_patch(patches_of(entity), in, entity, bit, false);
 }
@@ -255,7 +132,8 @@ bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subs
     memset(changed, 0, layout->mask_words * sizeof *changed);
     bool is_whole = read_selection(in, layout, subset, bits);
     for (ent_bits it = ent_bits_of(bits, layout->mask_words); ent_bits_next(&it);) {
-        if (!ent_require(in, is_in(&layout->properties[it.bit], subset), ENT_ERR_MALFORMED))
+        if (!ent_require(in, ent_subset_has(subset, &layout->properties[it.bit]),
+                         ENT_ERR_MALFORMED))
             break;
         bool is_patched = ent_type_is_patched(fields[it.bit].type);
         if (is_patched && is_whole)

@@ -16,12 +16,28 @@ typedef enum ent_subset {
     ENT_SUBSET_FOR_GHOSTED_BASE
 } ent_subset;
 
-/* Sends what has been written in this tick to those who keep copies. Whole values may be sent only
- * just after it, since the next changes are told from these. */
-void ent_cluster_flush(ent_cluster *cluster, ent_cluster_entity *tracked);
-/* For just after a flush: containers go as patches from now on, or until they are forgotten. */
-void ent_cluster_remember_flushes(ent_cluster_entity *tracked);
-void ent_cluster_forget_flushes(ent_cluster_entity *tracked);
+static inline bool ent_subset_has(ent_subset subset, const ent_property *property)
+{
+    bool is_base = property->flags & ENT_PROPERTY_BASE;
+    if (subset == ENT_SUBSET_GHOSTS)
+        return property->flags & ENT_PROPERTY_GHOSTS;
+    if (subset == ENT_SUBSET_FOR_CELL)
+        return is_base && property->flags & ENT_PROPERTY_OWNER;
+    if (subset == ENT_SUBSET_FOR_OWNER || subset == ENT_SUBSET_FOR_OWNER_AT_BASE) {
+        bool is_at_base = property->flags & (ENT_PROPERTY_BASE | ENT_PROPERTY_PERSISTENT);
+        return property->flags & ENT_PROPERTY_OWNER && !(property->flags & ENT_PROPERTY_GHOSTS) &&
+               (subset == ENT_SUBSET_FOR_OWNER || !is_at_base);
+    }
+    return !is_base && (subset == ENT_SUBSET_CELL || property->flags & ENT_PROPERTY_PERSISTENT);
+}
+
+#define ENT_NO_VERSION UINT64_MAX
+
+/* Puts those of the properties in `among` that are in the subset. `since` has, by bit, the version
+ * of each container that the receiver holds; where that is NULL or ENT_NO_VERSION, it goes whole.
+ */
+void ent_cluster_put_some(ent_growing_writer *out, const ent_entity *entity, const uint64_t *among,
+                          ent_subset subset, const uint64_t *since);
 void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, ent_subset subset);
 /* Stores all or none, whoever may write them, and marks those that differ. */
 bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subset);

@@ -3,6 +3,7 @@
  * After a migration a ghost hears from two processes, in no fixed order. The new source starts with
  * every ghosted field, and from then on the old epoch is ignored. */
 #include "cell.h"
+#include "cluster/flow.h"
 #include "cluster/view/owned_list.h"
 #include "cluster_entity.h"
 
@@ -39,9 +40,8 @@ void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *trac
     ent_append_varint(out, has_forgotten ? tracked->broadcasts.forgotten : 0);
 }
 
-static void write_ghost(ent_cluster *cluster, ent_cluster_entity *tracked)
+void ent_ghost_put(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
-    ent_cluster_flush(cluster, tracked);
     ent_cluster_remember_flushes(tracked);
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_GHOST, tracked->id, tracked->epoch);
@@ -56,7 +56,8 @@ void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     if (!tracked->haunts.count)
         return;
-    write_ghost(cluster, tracked);
+    ent_cluster_flush(cluster, tracked);
+    ent_ghost_put(cluster, tracked);
     uint16_t fed = ent_feed_process(cluster, tracked);
     ent_haunts_send(cluster, tracked, fed);
     if (fed) {
@@ -99,7 +100,7 @@ void ent_haunts_remove(ent_cluster_entity *tracked, uint16_t process)
 
 void ent_haunts_drop(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t process)
 {
-    if (ent_haunts_have(tracked, process))
+    if (ent_haunts_have(tracked, process) && !ent_debts_cancel_ghost(tracked, process))
         ent_cluster_tell(cluster, process, ENT_CLUSTER_GHOST_END, tracked->id, tracked->epoch);
     ent_haunts_remove(tracked, process);
 }
@@ -120,8 +121,12 @@ static void replace_haunts(ent_cluster *cluster, ent_cluster_entity *tracked,
     for (size_t i = 0; i < count; i++) {
         if (processes[i] == cluster->process || ent_haunts_have(tracked, processes[i]))
             continue;
-        write_ghost(cluster, tracked);
-        ent_cluster_send(cluster, processes[i]);
+        if (ent_flow_has_room(cluster, processes[i]) ||
+            !ent_debts_add_ghost(cluster, tracked, processes[i])) {
+            ent_cluster_flush(cluster, tracked);
+            ent_ghost_put(cluster, tracked);
+            ent_cluster_send(cluster, processes[i]);
+        }
         ENT_ASSERT(tracked->haunts.count < tracked->haunts.capacity);
         tracked->haunts.items[tracked->haunts.count++] = processes[i];
     }

@@ -1,4 +1,6 @@
 /* The base's side of its cell: making it, hearing from it, letting it move and taking it back. */
+#include "cluster/calls/kept_calls.h"
+#include "cluster/flow.h"
 #include "cluster/view/client_proxy.h"
 #include "cluster_entity.h"
 
@@ -33,7 +35,7 @@ ent_status ent_entity_create_cell(ent_entity *entity, uint16_t process)
                                          process,
                                          .is_creation = true,
                                          .space = tracked->cell.space};
-    ent_departure_offer(cluster, tracked);
+    ent_flow_offer(cluster, tracked);
     return ENT_OK;
 }
 
@@ -116,8 +118,9 @@ void ent_cluster_on_gone(ent_cluster *cluster, ent_message *message)
     ent_owner_calls_read(cluster, message, tracked);
     if (!ent_read_end(&message->in))
         return;
-    tracked->cell.was_destroyed = ending == ENT_ENDING_DESTROYED;
     ent_placement_end(cluster, tracked, ending == ENT_ENDING_REFUSED ? ENT_ERR_PEER : ENT_OK, 0);
+    if (ending == ENT_ENDING_DESTROYED)
+        ent_entity_destroy(tracked->entity);
 }
 
 static void make_whole(ent_cluster *cluster, ent_cluster_entity *tracked)
@@ -133,23 +136,21 @@ static void make_whole(ent_cluster *cluster, ent_cluster_entity *tracked)
     begin_epoch(cluster, tracked, cluster->process);
     tracked->epoch = cell->epoch;
     ent_broadcast_begin_life(tracked, tracked->epoch);
-    cell->is_recalled = cell->is_gone = cell->was_destroyed = false;
+    cell->is_recalled = cell->is_gone = false;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_REAL);
     ent_feed_set_owner(tracked, ent_owned_list_place(tracked));
     ent_feed_start(cluster, tracked);
     ent_client_proxy_renew(ent_entity_witness(tracked->entity));
+    ent_kept_calls_repeat(cluster, tracked, 0);
     ent_held_calls_release(cluster, &cell->held);
 }
 
 void ent_placement_restore(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_entity *entity = tracked->entity;
-    bool was_destroyed = tracked->cell.was_destroyed;
     make_whole(cluster, tracked);
     if (entity->state == ENT_STATE_DESTROYING)
         ent_entity_end_transition(entity);
-    else if (was_destroyed)
-        ent_entity_destroy(entity);
     else
         ent_cluster_run_outcome(cluster, cluster->def.on_cell_gone, entity, tracked->cell.why_gone);
 }
@@ -160,7 +161,7 @@ void ent_placement_restore(ent_cluster *cluster, ent_cluster_entity *tracked)
 static void activate(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t target,
                      ent_migration_id attempt, ent_reader unhandled)
 {
-    ent_cluster_forget_flushes(tracked);
+    ent_cluster_forget_flushes(cluster, tracked);
     begin_epoch(cluster, tracked, target);
     ent_witness *owner = ent_entity_witness(tracked->entity);
     bool is_main = owner && ent_witness_owned(owner) == tracked->entity;
@@ -174,8 +175,13 @@ static void activate(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_FOR_CELL);
     ent_owner_place_put(out, ent_owned_list_place(tracked));
     ent_client_proxy_put_view(out, proxy);
-    ent_append_bytes(out, unhandled.at, ent_reader_left(&unhandled));
-    ent_held_calls_put(cluster, &tracked->cell.held);
+    for (ent_pending_call each = {0}; ent_reader_left(&unhandled);) {
+        const uint8_t *arguments =
+            ent_cluster_read_unchecked_call(&unhandled, tracked->id, &each.call, &each.owner_epoch);
+        ent_kept_calls_put(cluster, tracked, &each, arguments);
+    }
+    ent_held_calls_put(cluster, &tracked->cell.held, tracked);
+    ent_kept_calls_follow(cluster, tracked, target);
     ent_cluster_send(cluster, target);
     if (tracked->cell.is_recalled && target != cluster->process)
         ent_placement_recall(cluster, tracked);

@@ -9,7 +9,7 @@
 typedef struct ent_placement {
     uint16_t process; /* zero from when it is known to be gone until `gone_tick` */
     bool is_offered;  /* it is being created, and is not yet active */
-    bool is_recalled, is_gone, was_destroyed;
+    bool is_recalled, is_gone;
     ent_status why_gone;
     uint32_t space;
     uint32_t open_questions; /* each is answered by a commit or a stay */
@@ -17,6 +17,7 @@ typedef struct ent_placement {
     uint64_t gone_tick;
     ent_owner_place owner; /* as the cell has been told */
     ent_held_calls held;   /* until it is known where to send them */
+    ent_call_queue kept;   /* see kept_calls.h */
 } ent_placement;
 
 void ent_placement_recall(ent_cluster *cluster, ent_cluster_entity *tracked);

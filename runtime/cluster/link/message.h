@@ -15,6 +15,8 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_OWNER, /* where its owner's view is */
     /* To the base. */
     ENT_CLUSTER_CALL,       /* for any side, from any process; the epoch is an ent_addressing */
+    ENT_CLUSTER_KEEP,       /* a copy of a call that waits for the cell where it was made */
+    ENT_CLUSTER_RAN,        /* a call that the base keeps. Its number takes the epoch's place */
     ENT_CLUSTER_CELL_STATE, /* space, and changes to the cell's persistent fields */
     ENT_CLUSTER_GONE,       /* an ent_ending, the view handoff */
     /* A migration, in its order. Each has the migration's id first. A cell is created in the same
@@ -46,6 +48,7 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_VIEW_RETURN, /* in this */
     ENT_CLUSTER_VIEW_PACKET,
     ENT_CLUSTER_VIEW_STOPPED,
+    ENT_CLUSTER_VIEW_HIDDEN, /* the game has hidden an entity, or no longer does */
     ENT_CLUSTER_VIEW_FENCE,  /* a reply waits for the client to have the state of now, */
     ENT_CLUSTER_VIEW_FENCED, /* and it has */
 
@@ -61,7 +64,8 @@ typedef enum ent_message_kind {
 /* Why a call has gone to that process. */
 typedef enum ent_addressing {
     ENT_ADDRESS_KNOWN,
-    ENT_ADDRESS_GUESSED /* from the id, so a base that knows of others passes it on */
+    ENT_ADDRESS_GUESSED,     /* from the id, so a base that knows of others passes it on */
+    ENT_ADDRESS_SENDERS_BASE /* which passes it on, now that it has the sender's writes */
 } ent_addressing;
 
 /* How a cell ended. */

@@ -1,6 +1,7 @@
 /* The game's witnesses, whose views may be built in other processes. */
 #include "client_proxy.h"
 #include "cluster/entity/cluster_entity.h"
+#include "cluster/flow.h"
 #include "view_handoff.h"
 
 enum {
@@ -183,6 +184,16 @@ void ent_cluster_on_view_fenced(ent_cluster *cluster, ent_message *message)
         ent_handoff_set_fenced(proxy->link.witness, serial);
 }
 
+/* The base keeps them, so that they outlast the view's process. */
+void ent_cluster_on_view_hidden(ent_cluster *cluster, ent_message *message)
+{
+    ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
+    ent_id id = ent_read_varint(&message->in);
+    bool is_hidden = ent_read_at_most(&message->in, 1);
+    if (proxy && ent_require(&message->in, id, ENT_ERR_MALFORMED) && ent_read_end(&message->in))
+        ent_handoff_set_hidden(proxy->link.witness, id, is_hidden);
+}
+
 void ent_client_proxy_send_fences(ent_client_proxy *proxy)
 {
     if (!proxy->link.view)
@@ -269,7 +280,7 @@ static bool pass_call(ent_relay *relay, const ent_pending_call *pending, const u
         return true;
     }
     if (!main || !proxy->link.view || proxy->is_recalling || main->cell.open_questions ||
-        main->cell.is_recalled)
+        main->cell.is_recalled || ent_flow_is_full(cluster, proxy->link.process))
         return false;
     ent_append_varint(ent_view_link_begin(&proxy->link, ENT_CLUSTER_VIEW_CALL), pending->call.id);
     ent_cluster_put_call(&cluster->out, &pending->call, pending->owner_epoch, arguments);
@@ -543,6 +554,10 @@ void ent_client_proxy_put_view(ent_growing_writer *out, ent_client_proxy *proxy)
         ent_append_varint(out, numbers[i]);
     ent_append_varint(out, next_view_tick(proxy));
     ent_append_sized(out, proxy->handoff.bytes.items, proxy->handoff.bytes.count);
+    uint32_t cursor = 0;
+    for (ent_id id; (id = ent_handoff_next_hidden(proxy->link.witness, &cursor));)
+        ent_append_varint(out, id);
+    ent_append_varint(out, 0);
     ent_owned_list_put(out, &proxy->owned, proxy->link.witness);
     drop_handoff(proxy);
 }

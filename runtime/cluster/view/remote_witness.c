@@ -1,6 +1,7 @@
 /* The witness that builds a client's view beside its cell, and sends it to the client proxy. */
 #include "remote_witness.h"
 #include "cluster/entity/cluster_entity.h"
+#include "cluster/flow.h"
 #include "owned_list.h"
 #include "view_handoff.h"
 
@@ -34,6 +35,18 @@ static bool take_answers_only(ent_relay *relay, const uint8_t *bytes, size_t siz
     return !ent_message_is_answer(bytes[0]);
 }
 
+/* Those that it starts with have come from the proxy. */
+static void note_hidden(ent_relay *relay, ent_id id, bool is_hidden)
+{
+    const ent_view_link *link = (ent_view_link *)relay;
+    if (!link->process)
+        return;
+    ent_growing_writer *out = ent_view_link_begin(link, ENT_CLUSTER_VIEW_HIDDEN);
+    ent_append_varint(out, id);
+    ent_append_varint(out, is_hidden);
+    ent_cluster_send(link->cluster, link->process);
+}
+
 /* Unless the cluster has dismissed it, the client's connection goes with it. */
 static void destroy(ent_relay *relay)
 {
@@ -60,7 +73,8 @@ void ent_remote_witness_dismiss(ent_remote_witness *remote)
 static ent_remote_witness *create(ent_cluster *cluster, ent_entity *cell,
                                   const ent_witness_def *def, uint32_t owner_epoch)
 {
-    ent_relay relay = {take_nothing, take_answers_only, .destroy = destroy, .is_remote = true};
+    ent_relay relay = {take_nothing, take_answers_only, .note_hidden = note_hidden,
+                       .destroy = destroy, .is_remote = true};
     ent_witness *witness = ent_handoff_create(cell, def, owner_epoch);
     ent_remote_witness *remote =
         witness ? ent_view_link_create(cluster, witness, relay, sizeof *remote) : NULL;
@@ -80,7 +94,7 @@ static void give_back(const ent_view_link *link)
     ent_cluster_send(ended.cluster, ended.process);
 }
 
-/* What a client proxy asks for, up to the list of its client's entities. */
+/* What a client proxy asks for, up to the lists of what is hidden and of its client's entities. */
 typedef struct view_request {
     uint64_t view; /* zero for none, and after a failure */
     ent_witness_def def;
@@ -126,6 +140,8 @@ void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
         create(cluster, tracked->entity, &asked.def, asked.owner_epoch);
     if (!ent_require(in, remote != NULL, ENT_ERR_MEMORY) || !remote)
         return;
+    for (ent_id id; (id = ent_read_varint(in));)
+        ent_handoff_set_hidden(remote->link.witness, id, true);
     remote->link.id = tracked->id;
     remote->link.view = asked.view;
     remote->link.process = message->from;
@@ -173,10 +189,18 @@ static void send_packet(ent_remote_witness *remote, ent_packet packet)
     remote->untaken_bytes += packet.size;
 }
 
-/* Returns whether it has sent them all. */
-static bool send_packets(ent_remote_witness *remote, uint64_t window_bytes)
+static bool may_send(const ent_remote_witness *remote)
 {
-    for (ent_packet packet; remote->untaken_bytes < window_bytes; send_packet(remote, packet)) {
+    ent_cluster *cluster = remote->link.cluster;
+    bool has_room = ent_flow_has_room(cluster, remote->link.process);
+    cluster->has_waiting_view |= !has_room;
+    return has_room && remote->untaken_bytes < WINDOW_BYTES;
+}
+
+/* Returns whether it has sent them all. Until it has, the witness builds no more. */
+static bool send_packets(ent_remote_witness *remote, bool is_leaving)
+{
+    for (ent_packet packet; is_leaving || may_send(remote); send_packet(remote, packet)) {
         if (!ent_handoff_take_packet(remote->link.witness, &packet))
             return true;
     }
@@ -203,7 +227,7 @@ void ent_remote_witness_relay(ent_remote_witness *remote)
         ent_witness_destroy(remote->link.witness);
     else if (remote->is_recalled)
         give_back(&remote->link);
-    else if (send_packets(remote, WINDOW_BYTES))
+    else if (send_packets(remote, false))
         send_notices(remote);
 }
 
@@ -213,7 +237,7 @@ void ent_remote_witness_drain(ent_cluster_entity *tracked)
     if (remote && ent_witness_status(remote->link.witness))
         ent_witness_destroy(remote->link.witness);
     else if (remote)
-        send_packets(remote, UINT64_MAX);
+        send_packets(remote, true);
 }
 
 void ent_remote_witness_leave(ent_cluster *cluster, ent_cluster_entity *tracked)

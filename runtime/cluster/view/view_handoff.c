@@ -33,27 +33,27 @@ static void read_settings(ent_reader *in, ent_witness *witness)
                 ENT_ERR_MALFORMED);
 }
 
-static void put_overrides(ent_growing_writer *out, const ent_witness *witness)
+static void put_shown(ent_growing_writer *out, const ent_witness *witness)
 {
     ent_sight sight;
-    for (uint32_t cursor = 0; ent_handoff_next_override(witness, &cursor, &sight);) {
+    for (uint32_t cursor = 0; ent_handoff_next_shown(witness, &cursor, &sight);) {
         ent_append_varint(out, sight.entity->id);
-        ent_append_varint(out, (uint64_t)(sight.level - ENT_LEVEL_UNSEEN));
+        ent_append_varint(out, (uint64_t)(sight.level - ENT_LEVEL_BY_DISTANCE));
     }
     ent_append_varint(out, 0);
 }
 
-static void read_overrides(ent_reader *in, const ent_world *world, ent_witness *witness)
+static void read_shown(ent_reader *in, const ent_world *world, ent_witness *witness)
 {
     for (ent_id id; (id = ent_read_varint(in));) {
-        int level = (int)ent_read_at_most(in, ENT_MAX_LEVELS - ENT_LEVEL_UNSEEN) + ENT_LEVEL_UNSEEN;
+        int level = (int)ent_read_at_most(in, ENT_MAX_LEVELS - ENT_LEVEL_BY_DISTANCE) +
+                    ENT_LEVEL_BY_DISTANCE;
         ent_entity *entity = ent_world_find(world, id);
         /* An owned entity that is awaited may hold nothing but defaults. */
         const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
-        if (tracked && tracked->feed.is_pinned && !tracked->epoch && level != ENT_LEVEL_UNSEEN)
+        if (tracked && tracked->feed.is_pinned && !tracked->epoch)
             continue;
-        if (entity && (level == ENT_LEVEL_UNSEEN ? ent_witness_hide(witness, entity)
-                                                 : ent_witness_show(witness, entity, level)))
+        if (entity && ent_witness_show(witness, entity, level))
             ent_handoff_fail(witness, ENT_ERR_MEMORY);
     }
 }
@@ -175,7 +175,7 @@ void ent_view_handoff_write(ent_growing_writer *out, const ent_view_link *link)
     /* This adds to the deliveries. */
     ent_handoff_collect_calls(link->witness, is_logged);
     put_settings(out, link->witness);
-    put_overrides(out, link->witness);
+    put_shown(out, link->witness);
     put_groups(out, link->witness);
     put_deliveries(out, link);
     put_seen(out, link);
@@ -189,7 +189,7 @@ void ent_view_handoff_read(ent_reader *in, ent_view_link *link, bool is_new)
     ent_queued_call call;
     link->complete_by = is_new ? ent_cluster_now(cluster) + cluster->def.timeout_ticks : 0;
     read_settings(in, witness);
-    read_overrides(in, cluster->world, witness);
+    read_shown(in, cluster->world, witness);
     read_groups(in, cluster->world->def.schema, witness);
     read_deliveries(in, link);
     const uint8_t *seen = in->at;

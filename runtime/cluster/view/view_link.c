@@ -105,9 +105,9 @@ bool ent_view_link_completes(ent_view_link *link, ent_packet *packet)
 }
 
 /* From the last, since a remote witness that has stopped is removed. */
-void ent_view_links_relay(ent_cluster *cluster)
+static void relay(ent_cluster *cluster, uint32_t first, uint32_t end)
 {
-    for (uint32_t i = cluster->view_links.count; i--;) {
+    for (uint32_t i = end; i-- > first;) {
         ent_view_link *link = cluster->view_links.items[i];
         if ((ent_cluster_now(cluster) + i) % cluster->def.timeout_ticks == 0)
             forget_old_calls(link);
@@ -116,6 +116,17 @@ void ent_view_links_relay(ent_cluster *cluster)
         else
             ent_client_proxy_relay((ent_client_proxy *)link);
     }
+}
+
+/* When there is not room for all, each tick starts at another place, as evenly as can be. */
+void ent_view_links_relay(ent_cluster *cluster)
+{
+    uint64_t turn = (uint32_t)(ent_cluster_now(cluster) * 0x9e3779b9u);
+    uint32_t count = cluster->view_links.count;
+    uint32_t first = cluster->has_waiting_view ? (uint32_t)(turn * count >> 32) : 0;
+    cluster->has_waiting_view = false;
+    relay(cluster, first, count);
+    relay(cluster, 0, first);
 }
 
 void ent_view_links_send_fences(ent_cluster *cluster)

@@ -175,7 +175,10 @@ static void write_methods(describer *state, const ent_layout *layout)
             continue;
         write_names(state, method->name, method->was);
         ent_append_uint(&state->out, method->side, 1);
-        ent_append_uint(&state->out, method->flags | (method->reply ? ENT_DESCRIBED_REPLY : 0u), 1);
+        uint32_t flags = method->flags & ~(uint32_t)ENT_METHOD_PERSISTENT;
+        if (state->form == FOR_SERVERS && method->flags & ENT_METHOD_PERSISTENT)
+            flags |= ENT_DESCRIBED_PERSISTENT;
+        ent_append_uint(&state->out, flags | (method->reply ? ENT_DESCRIBED_REPLY : 0u), 1);
         /* Written out each time: two methods may or may not share one struct of arguments. */
         if (method->arguments)
             write_members(state, method->arguments);

@@ -21,6 +21,7 @@ enum {
     ENT_DESCRIBED_GROUP_SHIFT = 13,
     /* Among a method's flags: the one field of its reply follows its arguments. */
     ENT_DESCRIBED_REPLY = 16,
+    ENT_DESCRIBED_PERSISTENT = 32, /* between servers alone */
     ENT_CLIENT_PROPERTY_FLAGS = ENT_PROPERTY_OWNER | ENT_PROPERTY_OTHERS | ENT_PROPERTY_POSITION |
                                 ENT_PROPERTY_VOLATILE | ENT_PROPERTY_PREDICTED |
                                 ENT_PROPERTY_LAST_CALL

@@ -79,21 +79,14 @@ uint32_t ent_match(ent_names *names, ent_name_list from, uint32_t index, ent_nam
                                                                                       : to.count;
 }
 
-static ent_naming entity_type_naming(const void *items, uint32_t index)
-{
-    const ent_entity_type *type = ((const ent_entity_type *const *)items)[index];
-    return (ent_naming){type->name, type->was, 0};
-}
-
 /* A peer may give one name to many types, and each that matches costs a client memory. */
 const ent_entity_type *ent_match_entity_type(ent_names *names, const ent_schema *from_schema,
                                              const ent_entity_type *from, const ent_schema *to)
 {
-    ent_name_list had = {entity_type_naming, from_schema->types, from_schema->type_count, 0};
+    ent_name_list had = ent_name_list_of_types(from_schema);
     if (ent_names_find(names, &had, from->name, false) != from->index)
         return NULL;
-    uint32_t found = ent_match(names, had, from->index,
-                               (ent_name_list){entity_type_naming, to->types, to->type_count, 0});
+    uint32_t found = ent_match(names, had, from->index, ent_name_list_of_types(to));
     return found < to->type_count ? to->types[found] : NULL;
 }
 
@@ -127,18 +120,11 @@ const ent_member *ent_match_or_fall_back(ent_names *names, const ent_type *from_
     return NULL;
 }
 
-static ent_naming method_naming(const void *items, uint32_t index)
-{
-    const ent_method *method = (const ent_method *)items + index;
-    return (ent_naming){method->name, method->was, method->side};
-}
-
 const ent_method *ent_match_method(ent_names *names, const ent_layout *from_layout,
                                    const ent_method *from, const ent_layout *to)
 {
-    ent_name_list had = {method_naming, from_layout->methods, from_layout->method_count,
-                         from->side};
-    ent_name_list has = {method_naming, to->methods, to->method_count, from->side};
+    ent_name_list had = ent_name_list_of_methods(from_layout, (ent_side)from->side);
+    ent_name_list has = ent_name_list_of_methods(to, (ent_side)from->side);
     uint32_t found = ent_match(names, had, (uint32_t)(from - from_layout->methods), has);
     return found < to->method_count ? &to->methods[found] : NULL;
 }

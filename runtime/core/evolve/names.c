@@ -15,6 +15,28 @@ static ent_naming property_naming(const void *items, uint32_t index)
     return (ent_naming){property->name, property->was, 0};
 }
 
+static ent_naming type_naming(const void *items, uint32_t index)
+{
+    const ent_entity_type *type = ((const ent_entity_type *const *)items)[index];
+    return (ent_naming){type->name, type->was, 0};
+}
+
+static ent_naming method_naming(const void *items, uint32_t index)
+{
+    const ent_method *method = (const ent_method *)items + index;
+    return (ent_naming){method->name, method->was, method->side};
+}
+
+ent_name_list ent_name_list_of_types(const ent_schema *schema)
+{
+    return (ent_name_list){type_naming, schema->types, schema->type_count, 0};
+}
+
+ent_name_list ent_name_list_of_methods(const ent_layout *layout, ent_side side)
+{
+    return (ent_name_list){method_naming, layout->methods, layout->method_count, (uint8_t)side};
+}
+
 ent_name_list ent_name_list_of_members(const ent_type *type)
 {
     return (ent_name_list){member_naming, type->members, type->member_count, 0};

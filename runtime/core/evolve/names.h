@@ -27,6 +27,8 @@ typedef struct ent_name_list {
     uint8_t side;
 } ent_name_list;
 
+ent_name_list ent_name_list_of_types(const ent_schema *schema);
+ent_name_list ent_name_list_of_methods(const ent_layout *layout, ent_side side);
 ent_name_list ent_name_list_of_members(const ent_type *type);
 ent_name_list ent_name_list_of_properties(const ent_layout *layout);
 

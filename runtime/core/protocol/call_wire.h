@@ -2,8 +2,8 @@
 #ifndef ENT_CALL_WIRE_H
 #define ENT_CALL_WIRE_H
 
+#include "calls/call_queue.h"
 #include "protocol.h"
-#include "world/call_queue.h"
 
 typedef enum ent_call_stage {
     ENT_CALL_WAITING, /* for its entity's state to reach the client */

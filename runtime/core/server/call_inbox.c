@@ -126,7 +126,8 @@ static uint32_t reply_number(const ent_method *method, ent_reader arguments)
     return has_one ? (uint32_t)ent_load_le(arguments.end - 4, 4) : 0;
 }
 
-/* Returns the call's arguments with the trailer of world/call.h; or NULL if it goes no further. */
+/* Returns the call's arguments with the trailer of world/call.h; or NULL if it goes no
+ * further. */
 static const uint8_t *add_trailer(ent_witness *witness, ent_pending_call *pending,
                                   const ent_method *method, ent_reader arguments)
 {

@@ -160,15 +160,21 @@ ent_view_settings ent_handoff_settings(const ent_witness *witness)
     return settings;
 }
 
+ent_id ent_handoff_next_hidden(const ent_witness *witness, uint32_t *cursor)
+{
+    return ent_hiding_next(witness, cursor);
+}
+
 /* A list from ent_witness_set_view comes of this process's index, so it stays behind. */
-bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight)
+bool ent_handoff_next_shown(const ent_witness *witness, uint32_t *cursor, ent_sight *sight)
 {
     const ent_view *view = &witness->view;
     const ent_sync_table *table = &witness->sync->table;
     while (*cursor < view->overrides.items.count) {
         uint32_t slot = view->overrides.items.items[(*cursor)++].slot;
         *sight = (ent_sight){ent_slot_entity(table, slot), ent_override_level(view, table, slot)};
-        if (ent_entity_is_alive(sight->entity) && sight->level != ENT_NOT_OVERRIDDEN)
+        if (ent_entity_is_alive(sight->entity) && sight->level != ENT_NOT_OVERRIDDEN &&
+            sight->level != ENT_LEVEL_UNSEEN)
             return true;
     }
     return false;
@@ -254,6 +260,17 @@ void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last)
     ent_handoff_set_tick(witness, last.tick);
     witness->is_view_away = false;
     witness->view.is_new = true;
+    uint32_t cursor = 0;
+    for (ent_id id; (id = ent_hiding_next(witness, &cursor));)
+        ent_hiding_apply(witness, id);
+}
+
+void ent_handoff_set_hidden(ent_witness *witness, ent_id id, bool is_hidden)
+{
+    if (!is_hidden)
+        ent_hiding_remove(witness, id);
+    else if (!ent_hiding_add(witness, id))
+        ent_witness_fail(witness, ENT_ERR_MEMORY);
 }
 
 void ent_handoff_import_call(ent_witness *witness, ent_queued_call call, const uint8_t *arguments)

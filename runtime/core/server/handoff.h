@@ -27,6 +27,8 @@ typedef struct ent_relay {
      * has the client sent all that it sees again, and begins the capture just before that. */
     uint16_t (*view_process)(const struct ent_relay *relay);
     void (*restate)(struct ent_relay *relay);
+    /* A remote witness's, or NULL. The game has hidden the entity, or no longer does. */
+    void (*note_hidden)(struct ent_relay *relay, ent_id id, bool is_hidden);
     void (*destroy)(struct ent_relay *relay);
     bool is_remote; /* the witness is a cell's, and its client is connected to the base */
 } ent_relay;
@@ -107,9 +109,10 @@ typedef struct ent_view_settings {
 } ent_view_settings;
 
 ent_view_settings ent_handoff_settings(const ent_witness *witness);
-/* These walk what the game has shown or hidden, the groups that it has added, and what is in view.
+/* These walk what the game has hidden and shown, the groups that it has added, and what is in view.
  * Start the cursor at zero. */
-bool ent_handoff_next_override(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
+ent_id ent_handoff_next_hidden(const ent_witness *witness, uint32_t *cursor);
+bool ent_handoff_next_shown(const ent_witness *witness, uint32_t *cursor, ent_sight *sight);
 uint64_t ent_handoff_next_group(const ent_witness *witness, uint32_t *cursor, uint32_t *kind);
 const ent_entity *ent_handoff_next_seen(const ent_witness *witness, uint32_t *cursor);
 /* For a view that is leaving before this tick: takes the calls of the tick that are for its client,
@@ -125,7 +128,10 @@ void ent_handoff_export_calls(const ent_witness *witness, ent_call_exporter *eac
  * Returns the numbers that it had come to. */
 ent_packet_numbers ent_handoff_suspend(ent_witness *witness);
 
-/* ---- Importing. The settings and overrides go in through the public functions. ---- */
+/* ---- Importing. The settings, and what is shown, go in through the public functions. ---- */
+
+/* For a witness that is suspended, or has yet to resume. It keeps them through a suspension. */
+void ent_handoff_set_hidden(ent_witness *witness, ent_id id, bool is_hidden);
 
 /* Has it build from the next tick on, with numbers that follow these. */
 void ent_handoff_resume(ent_witness *witness, ent_packet_numbers last);

@@ -55,7 +55,13 @@ static ent_status override(ent_witness *witness, const ent_entity *entity, uint8
 {
     if (!may_steer(witness))
         return ENT_ERR_READ_ONLY;
-    return ent_override_set(&witness->view, &witness->sync->table, entity, kind, level);
+    ent_status status =
+        ent_override_set(&witness->view, &witness->sync->table, entity, kind, level);
+    if (!status && kind != ENT_OVERRIDE_HIDDEN)
+        ent_hiding_remove(witness, entity->id);
+    else if (!status && !ent_hiding_add(witness, entity->id))
+        return ENT_ERR_MEMORY;
+    return status;
 }
 
 ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level)

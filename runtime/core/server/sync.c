@@ -270,6 +270,7 @@ static ent_status tick(ent_sync_hooks *hooks)
 {
     ent_sync *sync = (ent_sync *)hooks;
     ENT_ASSERT(sync->table.world->tick_count > sync->table.tick && is_between_ticks(sync));
+    ent_hiding_follow(sync);
     if (!reserve(sync))
         return skip_tick(sync);
     sync->table.tick = sync->table.world->tick_count;
@@ -323,6 +324,8 @@ static void destroy(ent_sync_hooks *hooks)
     ent_sync_table_fini(&sync->table);
     ent_grid_fini(&sync->sleepers.grid);
     ent_strays_fini(&sync->strays, heap);
+    ENT_RELEASE(heap, &sync->hiding.entities);
+    ent_table_fini(&sync->hiding.by_id, heap);
     ent_call_outbox_fini(&sync->calls, heap);
     ent_value_set_fini(&sync->values);
     ENT_RELEASE(heap, &sync->witnesses);

@@ -9,6 +9,7 @@
 #ifndef ENT_SYNC_H
 #define ENT_SYNC_H
 
+#include "hiding.h"
 #include "server/entity/strays.h"
 #include "sleep.h"
 #include "worker.h"
@@ -20,6 +21,7 @@ typedef struct ent_sync {
     ent_witnesses awake; /* neighbours in space are mostly neighbours here */
     ent_sleepers sleepers;
     ent_strays strays;
+    ent_hiding hiding;
     uint64_t busy_tick;     /* the last in which any was awake */
     uint32_t sending_count; /* witnesses with packets that have not been taken */
     ent_worker *workers;

@@ -119,6 +119,7 @@ void ent_witness_destroy(ent_witness *witness)
     if (witness->relay)
         witness->relay->destroy(witness->relay);
     ent_witness_release(witness);
+    ent_hiding_clear(witness);
     while (witness->view.owned_slots.count)
         ent_disown(&sync->table,
                    witness->view.owned_slots.items[witness->view.owned_slots.count - 1]);

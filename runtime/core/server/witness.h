@@ -43,6 +43,7 @@ struct ent_witness {
 
     ent_call_inbox inbox;
     ent_buffer kept_packets;
+    ent_table hidden; /* see hiding.h; from the world's heap */
     uint64_t id;
     uint32_t place; /* in ent_sync.witnesses */
     float round_trip;

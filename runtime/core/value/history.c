@@ -167,6 +167,13 @@ bool ent_history_is_unflushed(const ent_entity *entity, uint32_t bit)
     return history && history->flushed != history->latest.number;
 }
 
+uint64_t ent_history_flushed(const ent_entity *entity, uint32_t bit)
+{
+    const ent_history *history =
+        ent_history_is_kept(entity, bit) ? ent_history_find(entity, bit) : NULL;
+    return history ? history->flushed : 0;
+}
+
 void ent_history_flush(ent_entity *entity)
 {
     ent_histories *table = ent_history_slot_of(entity)->table;

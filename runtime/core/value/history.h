@@ -144,6 +144,8 @@ uint64_t ent_history_version_at(const ent_history *history, uint64_t tick);
 
 /* Whether a dirty property may have changed since ent_history_flush. */
 bool ent_history_is_unflushed(const ent_entity *entity, uint32_t bit);
+/* The version that it had then. */
+uint64_t ent_history_flushed(const ent_entity *entity, uint32_t bit);
 /* The cluster has sent all that has changed. Later edits get a new version, even in this tick. */
 void ent_history_flush(ent_entity *entity);
 

@@ -33,8 +33,9 @@ enum {
  * It changes nothing, so workers may call it at the same time. */
 void ent_write_patch(ent_writer *out, const ent_entity *entity, uint32_t bit, uint64_t since,
                      bool is_quantized);
-/* The same, exactly, for a receiver that holds the property as it was at ent_history_flush. */
-void ent_write_unflushed_patch(ent_writer *out, const ent_entity *entity, uint32_t bit);
+/* The same, exactly, for a receiver that holds that version. */
+void ent_write_patch_from(ent_writer *out, const ent_entity *entity, uint32_t bit,
+                          uint64_t version);
 
 /* What comes before the value when `since` is zero. */
 void ent_write_whole_head(ent_writer *out, const ent_entity *entity, uint32_t bit);

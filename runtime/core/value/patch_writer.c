@@ -207,9 +207,7 @@ void ent_write_whole_head(ent_writer *out, const ent_entity *entity, uint32_t bi
     write_whole_head(out, history ? history->latest.number : 0);
 }
 
-void ent_write_unflushed_patch(ent_writer *out, const ent_entity *entity, uint32_t bit)
+void ent_write_patch_from(ent_writer *out, const ent_entity *entity, uint32_t bit, uint64_t version)
 {
-    const ent_history *history = history_of(entity, bit);
-    patcher self = {out, .base = history ? history->flushed : 0};
-    write_property(&self, entity, bit, history, true);
+    write_property(&(patcher){out, .base = version}, entity, bit, history_of(entity, bit), true);
 }

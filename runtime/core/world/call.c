@@ -44,8 +44,12 @@ void ent_call_abandon(ent_world *world, const ent_queued_call *call, const uint8
 {
     const ent_method *method = ent_call_method(world->def.schema, call);
     ent_answer answer = {{call->id, call->type, call->method, .size = 0}, .status = why};
-    if (method->reply && (answer.ticket = ent_call_trailer_of(call, method, arguments).ticket))
+    if (ent_envelope_of(call, arguments).flags & ENT_ENVELOPE_KEPT)
+        return;
+    if ((answer.ticket = ent_call_trailer_of(call, method, arguments).ticket))
         ent_replies_send(world, answer, NULL);
+    else
+        ent_call_return(world, call, arguments, why);
 }
 
 /* The live entity that a call names. One that was made here knows where that was. */
@@ -57,16 +61,27 @@ static ent_entity *entity_of(const ent_world *world, const ent_pending_call *pen
     return ent_world_find(world, pending->call.id);
 }
 
-/* These two take that entity, which may be NULL. */
-static bool has_body_for(const ent_entity *entity, const ent_method *method)
+static bool is_for_world(const ent_queued_call *call)
 {
-    return entity && ent_has_body(entity, (ent_side)method->side);
+    return (call->flags & ENT_CALL_RETURNED) == ENT_CALL_RETURNED;
 }
 
-static bool is_other_type(const ent_entity *entity, const ent_queued_call *call)
+/* These two take that entity, which may be NULL. */
+static bool has_body_for(const ent_entity *entity, const ent_queued_call *call,
+                         const ent_method *method)
 {
-    return entity && entity->type->index != call->type &&
+    return entity && !is_for_world(call) && ent_has_body(entity, ent_call_side(call, method));
+}
+
+bool ent_call_is_for_other_type(const ent_queued_call *call, const ent_entity *entity)
+{
+    return entity && entity->type->index != call->type && !ent_call_is_returned(call) &&
            !ent_entity_type_is(entity->type, entity->world->def.schema->types[call->type]);
+}
+
+static bool may_leave(const ent_world *world, const ent_method *method)
+{
+    return world->cluster || (world->store && method->flags & ENT_METHOD_PERSISTENT);
 }
 
 static ent_status check_address(const ent_world *world, const ent_entity *entity,
@@ -74,8 +89,8 @@ static ent_status check_address(const ent_world *world, const ent_entity *entity
 {
     if (world->is_ticking)
         return ENT_ERR_STATE;
-    if (!method || !call->id || is_other_type(entity, call) ||
-        (!world->cluster && !has_body_for(entity, method)))
+    if (!method || !call->id || ent_call_is_for_other_type(call, entity) ||
+        (!has_body_for(entity, call, method) && !may_leave(world, method)))
         return ENT_ERR_NOT_FOUND;
     bool is_for_client = method->side == ENT_SIDE_CLIENT;
     if (is_for_client ? world->is_replica : call->flags & ENT_CALL_TO_ALL)
@@ -138,7 +153,7 @@ ENT_INLINE ent_status submit(ent_world *world, ent_entity *entity, const ent_met
                              size_t most_bytes)
 {
     ent_call_queue *queue = &world->calls.queue;
-    bool is_here = has_body_for(entity, method);
+    bool is_here = has_body_for(entity, &pending->call, method);
     if (is_here && (world->is_replica || method->side == ENT_SIDE_CLIENT))
         return send_out(entity, pending, arguments);
     ent_world_slot *slot = is_here ? ent_entity_slot(entity) : NULL;
@@ -157,6 +172,35 @@ ENT_INLINE ent_status submit(ent_world *world, ent_entity *entity, const ent_met
         slot->last_call = place;
     }
     return ENT_OK;
+}
+
+/* Adds an envelope to the arguments, and offers the call to the cluster and then to the store. */
+static ent_status post(ent_world *world, ent_entity *entity, const ent_method *method,
+                       ent_pending_call *pending)
+{
+    ent_growing_writer *encoded = &world->calls.encoded;
+    ent_origin sender = world->calls.sender;
+    ent_append_bytes(encoded, (uint8_t[ENT_ENVELOPE_BYTES]){0}, ENT_ENVELOPE_BYTES);
+    if (encoded->status)
+        return encoded->status;
+    uint8_t *arguments = encoded->bytes.items;
+    pending->call.size = encoded->bytes.count & ENT_CALL_SIZE_MASK;
+    pending->call.flags |= ENT_CALL_HAS_ENVELOPE;
+    ent_envelope_put((ent_envelope){sender.id ? sender.id : ent_process_address(world->def.process),
+                                    .flags = sender.id && sender.side != ENT_SIDE_BASE
+                                                 ? ENT_ENVELOPE_FOR_CELL
+                                                 : 0},
+                     &pending->call, arguments);
+    ent_call_taker taker = ENT_TAKER_WORLD;
+    ent_status status =
+        world->cluster ? world->cluster->post(world->cluster, entity, pending, arguments, &taker)
+                       : ENT_OK;
+    if (status || taker == ENT_TAKER_CLUSTER)
+        return status;
+    if ((taker == ENT_TAKER_STORE || !world->cluster) &&
+        world->store->wants_call(world->store, entity))
+        return world->store->save_call(world->store, pending, arguments);
+    return submit(world, entity, method, pending, arguments, world->def.max_call_bytes);
 }
 
 /* `entity` is the live one with that id, or NULL. `asker` is NULL for a call that wants no reply.
@@ -179,17 +223,21 @@ static ent_status make_call(ent_world *world, ent_entity *entity, const ent_enti
     uint64_t ticket = 0;
     if ((status = ent_arguments_write(encoded, method, arguments)))
         return status;
-    if (asker &&
-        !(ticket = ent_asks_add(
-              world,
-              (ent_ask){.id = id, .type = call.type, .method = call.method, .asker = *asker})))
+    if (asker && !(ticket = ent_asks_add(world, (ent_ask){.id = id,
+                                                          .type = call.type,
+                                                          .method = call.method,
+                                                          .asker = *asker,
+                                                          .sender = world->calls.sender})))
         return ENT_ERR_MEMORY;
     if (method->reply)
         ent_append_uint(encoded, ticket, 8);
     pending.call.size = encoded->bytes.count & ENT_CALL_SIZE_MASK;
     status =
         encoded->status || !world->cluster ? encoded->status : ent_address_owner(entity, &pending);
-    if (!status)
+    if (!status && may_leave(world, method) && method->side != ENT_SIDE_CLIENT &&
+        !(method->flags & ENT_METHOD_UNRELIABLE))
+        status = post(world, entity, method, &pending);
+    else if (!status)
         status = submit(world, entity, method, &pending, encoded->bytes.items,
                         world->def.max_call_bytes);
     if (status && ticket)
@@ -246,7 +294,7 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
 {
     ent_entity *entity = ent_world_find(world, pending.call.id);
     world->calls.has_relayed |= (pending.call.flags & ENT_CALL_FROM_CLIENT) != 0;
-    if (is_other_type(entity, &pending.call)) {
+    if (ent_call_is_for_other_type(&pending.call, entity)) {
         ent_call_abandon(world, &pending.call, arguments, ENT_ERR_NOT_FOUND);
         return ENT_OK;
     }
@@ -257,7 +305,8 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
 static void route_if_away(ent_world *world, ent_pending_call *pending)
 {
     const ent_method *method = ent_call_method(world->def.schema, &pending->call);
-    if (pending->is_taken || has_body_for(entity_of(world, pending), method))
+    if (pending->is_taken || is_for_world(&pending->call) ||
+        has_body_for(entity_of(world, pending), &pending->call, method))
         return;
     world->cluster->route(world->cluster, pending, ent_call_arguments(&pending->call));
     pending->is_taken = true;
@@ -271,6 +320,33 @@ void ent_world_route_all(ent_world *world)
         ent_pending_call *pending = ent_call_queue_at(&calls->queue, calls->routed_bytes);
         calls->routed_bytes += (uint32_t)ent_call_bytes(&pending->call);
         route_if_away(world, pending);
+    }
+}
+
+/* A sender that is ending has had its last calls. */
+static void take_returns(ent_world *world)
+{
+    ent_call_queue *returned = &world->calls.returned;
+    if (!returned->count)
+        return;
+    ent_call_queue taken = *returned;
+    *returned = (ent_call_queue){0};
+    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&taken, at));) {
+        ent_status status = ent_world_accept_call(world, *at, ent_call_arguments(&at->call));
+        if (status == ENT_ERR_MEMORY)
+            world->calls.lost_status = status;
+        else if (status)
+            ent_call_abandon(world, &at->call, ent_call_arguments(&at->call), status);
+    }
+    ent_call_queue_fini(&taken, &world->values);
+}
+
+void ent_world_route_returns(ent_world *world)
+{
+    ent_world_route_all(world);
+    while (world->calls.returned.count) {
+        take_returns(world);
+        ent_world_route_all(world);
     }
 }
 
@@ -309,6 +385,36 @@ static void note_last_call(ent_entity *entity, uint32_t number)
     ent_mark_dirty(entity, bit);
 }
 
+/* Builds the arguments, and takes the call unless there is no memory for that. */
+static ent_status unpack(ent_world *world, ent_call_queue *queue, ent_pending_call *pending,
+                         uint32_t trailer_size, ent_temporary *built)
+{
+    const ent_queued_call *call = &pending->call;
+    ent_reader in = ent_reader_of(ent_call_arguments(call), call->size - trailer_size);
+    in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
+    ent_status status =
+        ent_arguments_decode(built, &world->values, ent_call_method(world->def.schema, call), in);
+    if (status == ENT_ERR_MEMORY)
+        return status;
+    if (call->flags & ENT_CALL_HAS_ENVELOPE)
+        ent_call_settle(world, call, ent_call_arguments(call));
+    take(world, queue, pending);
+    return status;
+}
+
+static ent_status hand_back(ent_world *world, ent_call_queue *queue, ent_pending_call *pending,
+                            ent_entity *sender, uint32_t trailer_size)
+{
+    ent_queued_call call = pending->call;
+    ent_envelope envelope = ent_envelope_of(&call, ent_call_arguments(&pending->call));
+    ent_temporary built;
+    ent_status status = unpack(world, queue, pending, trailer_size, &built);
+    if (!status)
+        ent_call_hand_back(world, sender, &call, envelope, built.value);
+    ent_temporary_fini(&built, &world->values);
+    return status;
+}
+
 static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_call *call,
                          ent_call_trailer trailer)
 {
@@ -316,15 +422,10 @@ static ent_status handle(ent_call_queue *queue, ent_pending_call *pending, ent_c
     ent_answer refusal = {{pending->call.id, pending->call.type, pending->call.method, .size = 0},
                           trailer.ticket,
                           ENT_ERR_NOT_FOUND};
-    ent_reader in =
-        ent_reader_of(ent_call_arguments(&pending->call), pending->call.size - trailer.size);
-    in.max_value_bytes = UINT32_MAX; /* they were checked on their way in */
     if (trailer.ticket && !ent_replies_take(world, &pending->call, trailer.ticket))
         return ENT_ERR_MEMORY;
     ent_temporary built;
-    ent_status status = ent_arguments_decode(&built, &world->values, call->method, in);
-    if (status != ENT_ERR_MEMORY)
-        take(world, queue, pending);
+    ent_status status = unpack(world, queue, pending, trailer.size, &built);
     call->arguments = call->method->arguments ? built.value : NULL;
     if (!status && trailer.number)
         note_last_call(call->entity, trailer.number);
@@ -355,7 +456,10 @@ static ent_status deliver(ent_world *world, ent_call_queue *queue, ent_pending_c
     /* The entity whose owner the call is for or from. */
     const ent_entity *owned =
         ent_call_has_caller(first, method) ? ent_world_find(world, trailer.caller) : entity;
-    if (!pending->is_taken && has_body_for(entity, method) && !is_other_type(entity, first) &&
+    bool is_here = has_body_for(entity, first, method);
+    if (!pending->is_taken && ent_call_is_returned(first) && (is_here || is_for_world(first)))
+        return hand_back(world, queue, pending, is_here ? entity : NULL, trailer.size);
+    if (!pending->is_taken && is_here && !ent_call_is_for_other_type(first, entity) &&
         (witness || !owned || !has_new_owner(owned, pending))) {
         bool is_from_client = first->flags & ENT_CALL_FROM_CLIENT;
         if (!witness && is_from_client && world->call_transport.witness_of)
@@ -410,6 +514,7 @@ void ent_deliver_last_calls(ent_entity *entity)
     ent_world_calls *calls = &world->calls;
     if (world->call_transport.release)
         world->call_transport.release(entity);
+    take_returns(world);
     uint32_t last = ent_entity_slot(entity)->last_call;
     ent_entity_slot(entity)->last_call = NO_MORE_CALLS;
     uint32_t offset = last ? reverse_links(&calls->queue, last - 1 - calls->popped_bytes) : 0;
@@ -432,6 +537,7 @@ static ent_status deliver_clients(ent_world *world)
 static ent_status deliver_own(ent_world *world)
 {
     ent_status status = ENT_OK;
+    take_returns(world);
     for (uint32_t count = world->calls.queue.count; count && !status; count--)
         status = ent_deliver_first(world, &world->calls.queue, NULL);
     world->calls.has_relayed &= status != ENT_OK;

@@ -2,8 +2,8 @@
 #ifndef ENT_CALL_H
 #define ENT_CALL_H
 
-#include "arguments.h"
-#include "call_queue.h"
+#include "calls/arguments.h"
+#include "envelope.h"
 
 /* A call that is yet to be delivered: in a world, in a witness's inbox, or held by a cluster. */
 typedef struct ent_pending_call {
@@ -25,8 +25,10 @@ typedef struct ent_world_calls {
     uint32_t routed_bytes;
     uint32_t
         popped_bytes; /* so far; a call's place is one more than the bytes before it, and wraps */
-    ent_status lost_status; /* for the next delivery to return, if there was no memory for a call */
-    uint64_t count;         /* made so far, or taken from clients' inboxes */
+    ent_call_queue returned; /* those that have turned round, and have yet to join the queue */
+    ent_origin sender;       /* of the calls that are made now */
+    ent_status lost_status;  /* for the next delivery to return, if a call has been lost untold */
+    uint64_t count;          /* made so far, or taken from clients' inboxes */
     ent_growing_writer encoded; /* the arguments of the call that is being made */
     bool has_relayed;           /* some in the queue are from clients */
 } ent_world_calls;
@@ -55,9 +57,10 @@ typedef struct ent_call_transport {
  *   4 bytes  a client's number for it, if its method is ENT_METHOD_NUMBERED; or zero
  *   8        its ticket, if its method has a reply; or zero
  *   8        the id of its caller, for a client's call to an @exposed(viewers) method. Its
- *            `owner_epoch` is then that entity's */
+ *            `owner_epoch` is then that entity's
+ *   18       its envelope */
 typedef struct ent_call_trailer {
-    uint32_t size; /* of all three */
+    uint32_t size; /* of them all */
     uint32_t number;
     uint64_t ticket;
     ent_id caller; /* as ent_call has it */
@@ -76,12 +79,21 @@ static inline bool ent_call_has_number(const ent_queued_call *call, const ent_me
 static inline uint32_t ent_call_trailer_bytes(const ent_queued_call *call, const ent_method *method)
 {
     return 4u * ent_call_has_number(call, method) + (method->reply ? 8u : 0) +
-           8u * ent_call_has_caller(call, method);
+           8u * ent_call_has_caller(call, method) +
+           (call->flags & ENT_CALL_HAS_ENVELOPE ? ENT_ENVELOPE_BYTES : 0u);
+}
+
+/* The body that it is on its way to. */
+static inline ent_side ent_call_side(const ent_queued_call *call, const ent_method *method)
+{
+    if (ent_call_is_returned(call))
+        return call->flags & ENT_CALL_BACK_TO_BASE ? ENT_SIDE_BASE : ENT_SIDE_CELL;
+    return (ent_side)method->side;
 }
 
 ent_call_trailer ent_call_trailer_of(const ent_queued_call *call, const ent_method *method,
                                      const uint8_t *arguments);
-/* For a checked call that goes no further: its caller hears why, if it waits for a reply. */
+/* For a checked call that goes no further: its caller hears why, by a reply or by its return. */
 void ent_call_abandon(ent_world *world, const ent_queued_call *call, const uint8_t *arguments,
                       ent_status why);
 
@@ -94,6 +106,9 @@ static inline bool ent_call_is_reliable(const ent_world *world, const ent_queued
     return !(ent_call_method(ent_world_schema(world), call)->flags & ENT_METHOD_UNRELIABLE);
 }
 
+/* `entity` is the one that it is addressed to, or NULL. */
+bool ent_call_is_for_other_type(const ent_queued_call *call, const ent_entity *entity);
+
 /* Hands a call to the transport. It names its method by index. */
 ent_status ent_send_out(ent_entity *entity, ent_queued_call call, ent_broadcast_id broadcast,
                         const uint8_t *arguments);
@@ -105,6 +120,8 @@ ent_status ent_world_accept_call(ent_world *world, ent_pending_call pending,
                                  const uint8_t *arguments);
 /* Routes the waiting calls whose bodies are not here, without waiting for their delivery. */
 void ent_world_route_all(ent_world *world);
+/* The same, with those that have turned round. For when nothing is walking the queue. */
+void ent_world_route_returns(ent_world *world);
 /* Whether any call waits for the entity in its world. */
 bool ent_entity_has_calls(const ent_entity *entity);
 /* For an entity that is about to end: runs the calls that wait for it, and refuses any more. */

@@ -13,8 +13,20 @@ typedef struct ent_sync_hooks {
     bool (*retains)(struct ent_sync_hooks *sync, ent_entity *entity);
 } ent_sync_hooks;
 
+/* Who sees to a call that has an envelope. */
+typedef enum ent_call_taker {
+    ENT_TAKER_WORLD,
+    ENT_TAKER_CLUSTER, /* it has done so */
+    ENT_TAKER_STORE    /* if that wants it, and otherwise the world */
+} ent_call_taker;
+
 /* A cluster, which attaches itself when it is made. */
 typedef struct ent_cluster_hooks {
+    /* Sees a call with an envelope as it is made, and may refuse it. `entity` may be NULL. */
+    ent_status (*post)(struct ent_cluster_hooks *cluster, const ent_entity *entity,
+                       const ent_pending_call *pending, uint8_t *arguments, ent_call_taker *taker);
+    /* The call that the entity's base keeps under that number is about to run. */
+    void (*settle)(struct ent_cluster_hooks *cluster, ent_id id, uint64_t number);
     /* Takes a call whose body is not in this world. It runs none of the game's code. */
     void (*route)(struct ent_cluster_hooks *cluster, const ent_pending_call *pending,
                   const uint8_t *arguments);
@@ -36,6 +48,13 @@ typedef struct ent_cluster_hooks {
 typedef struct ent_store_hooks {
     /* Before a tick, which fails with it if another process may have this one's entities. */
     ent_status (*keep_lease)(struct ent_store_hooks *store);
+    /* For a call to a @persistent method. The store wants it unless the entity, which may be NULL,
+     * has its base here and is not saved. It gives the call to the world when that can run it, and
+     * then hears whether it has. */
+    bool (*wants_call)(const struct ent_store_hooks *store, const ent_entity *entity);
+    ent_status (*save_call)(struct ent_store_hooks *store, const ent_pending_call *pending,
+                            const uint8_t *arguments);
+    void (*settle_call)(struct ent_store_hooks *store, uint64_t number, bool has_run);
     const struct ent_store_calls *calls; /* for scripts, which do not link it */
     ENT_ARRAY(uint16_t) bases; /* the processes that had its database open when it last looked */
 } ent_store_hooks;

@@ -13,6 +13,14 @@ static uint32_t latest_of(const ent_registry *registry, const void *subject)
     return ent_table_get(&registry->latest, (uintptr_t)subject);
 }
 
+static uint32_t oldest_of(const ent_registry *registry, const void *subject)
+{
+    uint32_t at = latest_of(registry, subject);
+    while (at && registry->list.items[at - 1].earlier)
+        at = registry->list.items[at - 1].earlier;
+    return at;
+}
+
 static ent_status add(ent_registry *registry, ent_heap *heap, const void *subject,
                       ent_registration added)
 {
@@ -98,10 +106,7 @@ static void run_oldest_first(const ent_entity_type *type, ent_entity *entity, en
     const ent_registry *registry = &entity->world->hooks;
     if (type)
         run_oldest_first(type->parent, entity, occasion, timer);
-    uint32_t at = latest_of(registry, type);
-    while (at && registry->list.items[at - 1].earlier)
-        at = registry->list.items[at - 1].earlier;
-    for (; at; at = registry->list.items[at - 1].later)
+    for (uint32_t at = oldest_of(registry, type); at; at = registry->list.items[at - 1].later)
         run_hook(&registry->list.items[at - 1], entity, occasion, timer);
 }
 
@@ -119,12 +124,27 @@ void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *t
     ent_world *world = entity->world;
     if (!world->hooks.list.count)
         return;
-    world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(world, ent_origin_of(entity));
     if (occasion == ENT_ON_DESTROY)
         run_newest_first(entity->type, entity, occasion);
     else
         run_oldest_first(entity->type, entity, occasion, timer);
-    world->callback_depth--;
+    ent_world_leave_callback(world, outer);
+}
+
+bool ent_run_return_hooks(ent_world *world, const ent_entity_type *type,
+                          const ent_returned_call *call)
+{
+    const ent_registry *registry = &world->hooks;
+    bool is_heard = type && ent_run_return_hooks(world, type->parent, call);
+    for (uint32_t at = oldest_of(registry, type); at; at = registry->list.items[at - 1].later) {
+        ent_registration each = registry->list.items[at - 1];
+        if (each.is_removed || !each.hooks.on_call_returned)
+            continue;
+        each.hooks.on_call_returned(each.hooks.context, call);
+        is_heard = true;
+    }
+    return is_heard;
 }
 
 /* ---- Handlers ---- */
@@ -189,11 +209,12 @@ bool ent_run_handlers(ent_call *call)
     const ent_instance *instance = instance_with(call->entity->type->layout, call->index);
     if (instance)
         call->part = ent_part_of(call->entity, instance);
-    world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(
+        world, (ent_origin){call->entity->id, (ent_side)call->method->side});
     const ent_entity_type *type = call->entity->type;
     while (type && !offer(type, call))
         type = type->parent;
     bool is_taken = type || (instance && offer_to_component(instance, call)) || offer(NULL, call);
-    world->callback_depth--;
+    ent_world_leave_callback(world, outer);
     return is_taken;
 }

@@ -36,6 +36,9 @@ typedef enum ent_occasion {
 
 /* Runs every hook that the entity's type has or inherits. `timer` is for ENT_ON_TIMER. */
 void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *timer);
+/* For the sender's type, which may be NULL. Returns whether there was a hook to hear it. */
+bool ent_run_return_hooks(ent_world *world, const ent_entity_type *type,
+                          const ent_returned_call *call);
 /* Offers a call to the handlers until one takes it. The caller fills in all but `context` and
  * `part`, with `index` as in the layout. False if none does. */
 bool ent_run_handlers(ent_call *call);

@@ -1,5 +1,5 @@
 /* Keeps asks until they are answered, and delivers the answers. */
-#include "arguments.h"
+#include "calls/arguments.h"
 #include "entity.h"
 
 enum {
@@ -81,10 +81,10 @@ void ent_asks_finish(ent_world *world, uint64_t ticket, ent_status status, const
     ent_asks_remove(world, ticket);
     if (!ask.asker.run)
         return;
-    world->callback_depth++;
+    ent_origin outer = ent_world_enter_callback(world, ask.sender);
     ask.asker.run(&(ent_reply){status, status ? NULL : value, ask.id, method_of(world, &ask),
                                ask.asker.context, ask.asker.function});
-    world->callback_depth--;
+    ent_world_leave_callback(world, outer);
 }
 
 void ent_asks_fail_all(ent_world *world)

@@ -8,7 +8,7 @@
 #define ENT_REPLY_H
 
 #include "base/table.h"
-#include "call_queue.h"
+#include "calls/call_queue.h"
 
 #include <entdef/call.h>
 
@@ -24,6 +24,7 @@ typedef struct ent_ask {
     uint16_t type, method;
     bool is_over; /* an ask has its answer waiting; a call that was taken has lost its entity */
     ent_asker asker;
+    ent_origin sender;
     ent_witness *witness; /* in place of the asker: the client's, which calls it `client_number` */
     uint32_t client_number;
     const ent_method *server_method; /* on a client, whose schema may differ */

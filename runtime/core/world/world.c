@@ -94,6 +94,7 @@ void ent_world_destroy(ent_world *world)
     ent_registry_fini(&world->handlers, heap);
     ent_timers_fini(&world->timers, heap);
     ent_call_queue_fini(&world->calls.queue, &world->values);
+    ent_call_queue_fini(&world->calls.returned, &world->values);
     ENT_RELEASE(&world->values, &world->calls.encoded.bytes);
     ent_stage_fini(&world->stage);
     ent_heap_fini(&world->values);
@@ -217,6 +218,7 @@ ent_status ent_world_tick(ent_world *world)
     /* Play is over: no hook is running, and every new entity has been activated. */
     ENT_ASSERT(!world->callback_depth && !world->creating_count);
     world->is_ticking = true;
+    world->calls.sender.id = 0;
     world->tick_count++;
     size_t count;
     ent_entity *const *changes = ent_world_changes(world, &count);

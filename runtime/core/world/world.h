@@ -100,6 +100,40 @@ static inline uint16_t ent_id_maker(ent_id id)
     return (uint16_t)(id >> ENT_PROCESS_SHIFT);
 }
 
+/* An id that no entity has, for the calls of a process that have no sender. */
+static inline ent_id ent_process_address(uint16_t process)
+{
+    return (ent_id)process << ENT_PROCESS_SHIFT;
+}
+
+static inline bool ent_id_is_process_address(ent_id id)
+{
+    return id == ent_process_address(ent_id_maker(id));
+}
+
+/* Around the game's code, whose calls are that sender's. The second takes what the first gave. */
+static inline ent_origin ent_world_enter_callback(ent_world *world, ent_origin sender)
+{
+    ent_origin outer = world->calls.sender;
+    world->calls.sender = sender;
+    world->callback_depth++;
+    return outer;
+}
+
+static inline void ent_world_leave_callback(ent_world *world, ent_origin outer)
+{
+    world->calls.sender = outer;
+    world->callback_depth--;
+}
+
+/* The sender in one of an entity's hooks: its cell, or else its base. */
+static inline ent_origin ent_origin_of(const ent_entity *entity)
+{
+    if (ent_has_body(entity, ENT_SIDE_CELL))
+        return (ent_origin){entity->id, ENT_SIDE_CELL};
+    return (ent_origin){ent_has_body(entity, ENT_SIDE_BASE) ? entity->id : 0, ENT_SIDE_BASE};
+}
+
 static inline bool ent_world_may_give(const ent_world *world, ent_id id)
 {
     return !world->def.process || ent_id_maker(id) == world->def.process;

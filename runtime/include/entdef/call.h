@@ -35,6 +35,11 @@ ENT_API ent_status ent_world_call(ent_world *world, const ent_entity_type *type,
 ENT_API ent_status ent_entity_call(const ent_entity *entity, uint32_t method, ent_reach reach,
                                    const void *const *arguments);
 
+/* A call's sender is the body whose handler, hook or reply function makes it. A call comes back to
+ * its sender if it cannot be delivered, and is kept or lost together with its sender's writes.
+ * This names another, or with NULL none, until that function returns or else the tick ends. */
+ENT_API void ent_world_set_sender(ent_world *world, const ent_entity *entity, ent_side side);
+
 /* ---- Replies ---- */
 
 /* What a caller hears. It holds until its function returns. */

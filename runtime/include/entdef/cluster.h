@@ -20,11 +20,11 @@ typedef void ent_outcome_hook(void *context, ent_entity *entity, ent_status why)
 typedef struct ent_cluster_def {
     ent_world *world; /* a server's, with a `process` number that no other running world has */
     /* When this run began, by a clock that does not go back between runs: microseconds since 1970.
-     * It tells a restarted process from its former self. */
+     * It tells a restarted process from its former self, and starts its ids above that one's. */
     uint64_t started_us;
     uint32_t timeout_ticks; /* of silence, after which a process counts as dead: 100 */
-    /* Past this much unacknowledged, a link is given up: 64 MiB. A quarter of it bounds the calls
-     * that wait for cells, and likewise the calls to all that are kept. */
+    /* With this much waiting on a link, calls that need it get ENT_ERR_FULL: 64 MiB. A quarter of
+     * it bounds the calls that wait for cells, and likewise the calls to all that are kept. */
     uint32_t max_queued_bytes;
 
     /* The process that has the base of an entity which this world does not hold, or zero to drop
@@ -45,6 +45,11 @@ typedef struct ent_cluster_def {
      * ENT_ERR_MEMORY, ENT_ERR_LIMIT, ENT_ERR_MALFORMED or ENT_ERR_TRUNCATED. */
     void (*on_link_lost)(void *context, uint16_t process, ent_status why);
     void *context;
+
+    /* With this much unacknowledged on a link, its views and copies merge their changes, and new
+     * cells wait. It is also the most that views send in a tick: an eighth of `max_queued_bytes`.
+     */
+    uint32_t backlog_bytes;
 } ent_cluster_def;
 
 /* NULL when out of memory, when the def breaks a rule above, or when the world has a cluster. */
@@ -71,10 +76,10 @@ ENT_API bool ent_cluster_connect(ent_cluster *cluster, uint16_t process);
 
 typedef struct ent_cluster_stats {
     uint64_t bytes, resent_bytes; /* handed out so far; and of those, the repeats */
-    uint64_t queued_bytes;        /* not yet acknowledged */
-    uint64_t arrivals;            /* migrations that ended here */
-    /* For an entity that was not where they were sent; or for want of memory or room. A reliable
-     * one then stops its client's witness, or has ent_world_tick fail. */
+    uint64_t queued_bytes; /* not yet acknowledged, and 8 for each entity that is held back */
+    uint64_t arrivals;     /* migrations that ended here */
+    /* For an entity that was not where they were sent, for want of memory or room, or with a link.
+     * A server's reliable one goes back to its sender, and a client's stops its witness. */
     uint64_t dropped_calls;
 } ent_cluster_stats;
 

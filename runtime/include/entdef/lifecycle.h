@@ -51,6 +51,24 @@ ENT_API size_t ent_entity_timers(const ent_entity *entity, ent_timer *timers, si
 /* A hook may do anything but tick, deliver or destroy the world. */
 typedef void ent_hook(void *context, ent_entity *entity);
 
+/* A reliable base or cell call that has come back. It holds until the hook returns. */
+typedef struct ent_returned_call {
+    ent_entity
+        *sender;      /* with the body that made the call; NULL if it had none, or that has gone */
+    ent_id sender_id; /* or zero */
+    ent_id id;        /* that was called */
+    const ent_entity_type *type; /* that it was called as */
+    const ent_method *method;
+    const void *arguments; /* laid out as `method->arguments`; NULL when there are none */
+    /* It has not run, and never will, after any of these but the last:
+     *
+     *   ENT_ERR_NOT_FOUND  the entity has gone, or is of another type
+     *   ENT_ERR_FULL       a server had no room for the call; or ENT_ERR_MEMORY
+     *   ENT_ERR_IO         a link was lost before the call had been sent
+     *   ENT_ERR_PEER       a link was lost after that, so it may have run */
+    ent_status why;
+} ent_returned_call;
+
 /* Any of them may be NULL. A parent type's hooks run before its child's, and in on_destroy after.
  */
 typedef struct ent_hooks {
@@ -61,6 +79,8 @@ typedef struct ent_hooks {
     ent_hook *on_enter_space; /* and after */
     void (*on_timer)(void *context, ent_entity *entity, uint32_t tag, uint64_t data);
     void *context;
+    /* For the sender's type. With no sender, only hooks for every entity hear of it. */
+    void (*on_call_returned)(void *context, const ent_returned_call *call);
 } ent_hooks;
 
 /* Adds a copy, which lasts as long as the world. Destroying a world runs no hook. */

@@ -140,8 +140,9 @@ typedef enum ent_side {
 enum {
     ENT_METHOD_EXPOSED = 1,
     ENT_METHOD_UNRELIABLE = 2,
-    ENT_METHOD_VIEWERS = 4, /* @exposed(viewers); it has ENT_METHOD_EXPOSED too */
-    ENT_METHOD_NUMBERED = 8 /* it is an exposed cell method of an entity with a `last_call` */
+    ENT_METHOD_VIEWERS = 4,    /* @exposed(viewers); it has ENT_METHOD_EXPOSED too */
+    ENT_METHOD_NUMBERED = 8,   /* it is an exposed cell method of an entity with a `last_call` */
+    ENT_METHOD_PERSISTENT = 16 /* in a server's tables */
 };
 
 typedef struct ent_method {

@@ -36,6 +36,8 @@ void ent_sim_lose_view(sim_client *client)
     if (!sim_is_cluster(client->sim))
         return;
     client->is_view_lost = client->has_old_packets = client->must_restate = true;
+    for (uint32_t i = 0; i < client->sim->actor_count; i++)
+        client->entries[i].may_be_hidden = true;
     client->is_unsettled = client->has_several;
     if (!client->has_several)
         client->view_dropped_until = client->sim->tick + 1;

@@ -6,7 +6,8 @@
 enum {
     /* Far more than a link that works needs, so only what waits for it on purpose does. */
     TIMEOUT_TICKS = 1000,
-    LOSS_DIVISOR = 4 /* servers lose fewer packets than clients do */
+    MOST_TIGHT_BACKLOG_BYTES = 4000, /* so that links fall behind */
+    LOSS_DIVISOR = 4                 /* servers lose fewer packets than clients do */
 };
 
 static void on_link_lost(void *context, uint16_t process, ent_status why)
@@ -27,6 +28,8 @@ static void start_process(sim_process *at, ent_world_def world_def)
                            .timeout_ticks = TIMEOUT_TICKS,
                            .on_link_lost = on_link_lost,
                            .context = at};
+    if (ent_random_chance(&sim->random, 30))
+        def.backlog_bytes = 1 + ent_random_below(&sim->random, MOST_TIGHT_BACKLOG_BYTES);
     at->packet = ent_sim_allocate(sim, sim->scenario.cluster_packet_bytes, 1);
     if (!at->world || ent_sim_listen(at, &def) || !(at->cluster = ent_cluster_create(&def)))
         ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
@@ -124,7 +127,7 @@ bool ent_sim_exchange(simulation *sim)
     return is_busy || (is_unfinished && sim->tick <= sim->busy_tick + TIMEOUT_TICKS);
 }
 
-/* A link sends all again from the first gap, so at worst a round trip moves one packet. */
+/* At worst a round trip moves one packet. */
 uint64_t ent_sim_cluster_settling_limit(const simulation *sim)
 {
     uint64_t packets = 64 + sim->actor_count;

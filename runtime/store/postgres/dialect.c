@@ -50,6 +50,7 @@ static const ent_sharing sharing = {
     .guard = guard,
     .exclude_others = ent_pg_exclude_others,
     .join = ent_pg_join,
+    .read_last_save = ent_pg_read_last_save,
     .fence = ent_pg_fence,
     .lock_unique_values = lock_unique_values,
     .hold_new = ent_pg_hold_new,

@@ -117,10 +117,11 @@ static ent_status enrol(ent_pg_session *self, const ent_lease_turn *turn, const 
 {
     static const char sql[] =
         "DELETE FROM entdef_leases WHERE process = %d;"
-        "WITH base AS (INSERT INTO entdef_bases (process, opening, is_open, lease, last_save)"
+        "WITH base AS (INSERT INTO entdef_bases AS b (process, opening, is_open, lease, last_save)"
         "  VALUES (%d, %" PRIu64 ", true, interval '%" PRIu32 " ms', %" PRIu64 ")"
         "  ON CONFLICT (process) DO UPDATE SET opening = excluded.opening, is_open = true,"
-        "  lease = excluded.lease, last_save = excluded.last_save RETURNING *)"
+        "  lease = excluded.lease, last_save = CASE WHEN b.opening = excluded.opening"
+        "  THEN greatest(b.last_save, excluded.last_save) ELSE excluded.last_save END RETURNING *)"
         " INSERT INTO entdef_leases"
         " SELECT process, opening, %" PRIu64 ", clock_timestamp() + lease, %s FROM base"
         " ON CONFLICT (process) DO UPDATE SET opening = excluded.opening,"
@@ -175,6 +176,15 @@ ent_status ent_pg_renew(ent_database *db, ent_lease_turn *turn)
     bool was_blocked = self->was_blocked;
     self->was_blocked = false;
     return status || !was_blocked ? status : ent_database_run_fixed(db, end_stalled_sessions, NULL);
+}
+
+/* It waits for a commit that a lost connection has left under way. */
+ent_status ent_pg_read_last_save(ent_database *db, uint64_t *serial)
+{
+    ent_pg_session *self = db->connection;
+    return ent_pg_ask(self, serial, 1, &db->error,
+                      "SELECT last_save FROM entdef_bases WHERE opening = %" PRIu64 " FOR UPDATE",
+                      self->opening);
 }
 
 /* It locks the base's row, so a revocation comes wholly before the save or after it. */

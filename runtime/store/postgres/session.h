@@ -114,6 +114,7 @@ ent_status ent_pg_notice_losses(ent_pg_session *self, ent_store_error *error);
 ent_status ent_pg_fail_lease(ent_database *db, ent_lease_turn *turn);
 ent_status ent_pg_exclude_others(ent_database *db);
 ent_status ent_pg_join(ent_database *db, ent_lease_turn *turn);
+ent_status ent_pg_read_last_save(ent_database *db, uint64_t *serial);
 ent_status ent_pg_fence(ent_database *db, ent_lease_turn *turn);
 ent_status ent_pg_rejoin(ent_database *db, ent_lease_turn *turn);
 ent_status ent_pg_renew(ent_database *db, ent_lease_turn *turn);

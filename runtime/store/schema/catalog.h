@@ -58,6 +58,8 @@ typedef struct ent_catalog {
     ent_saved_layout *layouts;
     const ent_saved_type **by_index; /* by index in the schema; NULL for the others */
     uint32_t type_count, layout_count;
+    const ent_schema *schema;
+    bool has_calls; /* the database has entdef_calls */
 } ent_catalog;
 
 /* The caller has set the arena's heap, and clears the arena in the end. False when out of memory.

@@ -3,8 +3,10 @@
 #include "state.h"
 
 #include "migration.h"
+#include "store/sql/calls.h"
 #include "store/sql/edits.h"
 #include "store/sql/tables.h"
+#include "world/world.h"
 
 #include <inttypes.h>
 
@@ -168,16 +170,18 @@ ent_status ent_state_set_next_id(ent_database *db, ent_id next_id)
                                   &(ent_sql_query){cells, .parameter_count = 2});
 }
 
-ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
-                          ent_world *world, ent_lease_turn *turn)
+ent_status ent_state_open(ent_database *db, ent_catalog *catalog, bool is_empty, ent_world *world,
+                          ent_lease_turn *turn)
 {
     const ent_sharing *sharing = db->backend->sharing;
-    bool has_failed = ent_database_execute(db, db->backend->begin_write) ||
-                      (is_empty ? create_state(db) : check_format(db)) ||
-                      adopt_schema(db, catalog, is_empty) || raise_next_id(db, catalog, world) ||
-                      ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
-                      (sharing ? sharing->join(db, turn) : ent_edits_forget_after(db, 0)) ||
-                      ent_database_execute(db, "COMMIT");
+    ent_call_table calls = {db, catalog, ent_process_address(world->def.process)};
+    bool has_failed =
+        ent_database_execute(db, db->backend->begin_write) ||
+        (is_empty ? create_state(db) : check_format(db)) || adopt_schema(db, catalog, is_empty) ||
+        ent_call_table_open(&calls, &catalog->has_calls) || raise_next_id(db, catalog, world) ||
+        ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
+        (sharing ? sharing->join(db, turn) : ent_edits_forget_after(db, 0)) ||
+        ent_database_execute(db, "COMMIT");
     if (has_failed)
         ent_database_roll_back(db);
     return has_failed ? db->error.status : ENT_OK;

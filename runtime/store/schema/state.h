@@ -25,8 +25,8 @@ static inline ent_id ent_id_leased(ent_id next_id)
 
 /* Makes the database fit the catalog, in one transaction. Raises the world's next id above every id
  * that the database has known, and reserves some from there. A shared database is joined. */
-ent_status ent_state_open(ent_database *db, const ent_catalog *catalog, bool is_empty,
-                          ent_world *world, ent_lease_turn *turn);
+ent_status ent_state_open(ent_database *db, ent_catalog *catalog, bool is_empty, ent_world *world,
+                          ent_lease_turn *turn);
 ent_status ent_state_set_next_id(ent_database *db, ent_id next_id);
 
 /* The text of a recorded schema, in `arena`. */

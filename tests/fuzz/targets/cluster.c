@@ -20,10 +20,11 @@ enum {
     STORIES = 24,
     SEEDS_PER_KIND = 3,
     PACKET_BYTES = 60000,
-    /* A packet's head, as in runtime/cluster/link.c, and the size before each message. */
+    /* A packet's head, as in runtime/cluster/link/link.c, and the size before each message. */
     RECEIVED_AT = 30,
     OFFSET_AT = 38,
-    HEAD_BYTES = 46,
+    HEAD_BYTES = 54,
+    GAP_BYTES = 8,
     SIZE_BYTES = 4
 };
 
@@ -117,11 +118,16 @@ static void pass_packet(story *self, int from, int to, fuzz_bytes sent)
     fuzz_bytes rest = fuzz_copy(self->memory, sent.data, sent.size);
     buffer packet = {.memory = self->memory};
     buffer_add_bytes(&packet, fuzz_take(&rest, HEAD_BYTES).data, HEAD_BYTES);
+    fuzz_bytes gaps = fuzz_take(&rest, (size_t)sent.data[1] * GAP_BYTES);
+    buffer_add_bytes(&packet, gaps.data, gaps.size);
     add_at(packet.bytes + OFFSET_AT, sender->added_bytes[to]);
     add_at(packet.bytes + RECEIVED_AT, 0 - receiver->added_bytes[from]);
     while (rest.size) {
         size_t size = (size_t)number_in(fuzz_take(&rest, SIZE_BYTES));
-        pass_message(self, &packet, fuzz_take(&rest, size));
+        if (size)
+            pass_message(self, &packet, fuzz_take(&rest, size));
+        else
+            put_message(&packet, fuzz_take(&rest, 0)); /* it seals a batch */
     }
     sender->added_bytes[to] += (uint64_t)packet.size - sent.size;
     fuzz_bytes exact = fuzz_copy(self->memory, packet.bytes, packet.size);

@@ -13,11 +13,16 @@ enum {
     ENT_CALL_TO_ALL = 1,
     ENT_CALL_FROM_CLIENT = 2,
     ENT_CALL_DROPPABLE = 4, /* its method is @unreliable */
-    ENT_CALL_UNRELIABLE_LANE = 8
+    ENT_CALL_UNRELIABLE_LANE = 8,
+    ENT_CALL_HAS_ENVELOPE = 16,
+    /* It is on its way back to that body of its sender; with both, to whichever world has it. */
+    ENT_CALL_BACK_TO_BASE = 32,
+    ENT_CALL_BACK_TO_CELL = 64,
+    ENT_CALL_RETURNED = ENT_CALL_BACK_TO_BASE | ENT_CALL_BACK_TO_CELL
 };
 
 enum {
-    ENT_CALL_SIZE_MASK = (1 << 28) - 1,
+    ENT_CALL_SIZE_MASK = (1 << 25) - 1,
     ENT_CALL_ENTRY_BYTES = 32
 };
 
@@ -26,11 +31,17 @@ enum {
 typedef struct ent_queued_call {
     ENT_ALIGN8 ent_id id;
     uint16_t type, method;
-    uint32_t size : 28; /* of its arguments */
-    uint32_t flags : 4;
+    uint32_t size : 25; /* of its arguments */
+    uint32_t flags : 7;
 } ent_queued_call;
 
 ENT_STATIC_ASSERT(ENT_MAX_VALUE_BYTES <= ENT_CALL_SIZE_MASK);
+
+/* The body that makes a call. */
+typedef struct ent_origin {
+    ent_id id; /* or zero */
+    ent_side side;
+} ent_origin;
 
 /* Names a call to all who see an entity, the same in every process. Zero outside a cluster. */
 typedef struct ent_broadcast_id {
@@ -95,6 +106,8 @@ static inline void *ent_call_queue_next(const ent_call_queue *queue, const void 
 /* Adds a copy, and returns it. NULL when out of memory. */
 void *ent_call_queue_push(ent_call_queue *queue, ent_heap *heap, const void *entry,
                           const uint8_t *arguments);
+/* Adds a copy of the entry at that offset. False when out of memory. */
+bool ent_call_queue_repeat(ent_call_queue *queue, ent_heap *heap, size_t offset);
 void ent_call_queue_pop(ent_call_queue *queue);
 void ent_call_queue_trim(ent_call_queue *queue, ent_heap *heap);
 void ent_call_queue_fini(ent_call_queue *queue, ent_heap *heap);

@@ -20,6 +20,15 @@ void *ent_call_queue_push(ent_call_queue *queue, ent_heap *heap, const void *ent
     return copy;
 }
 
+bool ent_call_queue_repeat(ent_call_queue *queue, ent_heap *heap, size_t offset)
+{
+    ent_buffer_close_gap(&queue->bytes, &queue->head);
+    if (!ENT_RESERVE_MORE(heap, &queue->bytes, ent_call_bytes(ent_call_queue_at(queue, offset))))
+        return false;
+    const ent_queued_call *call = ent_call_queue_at(queue, offset);
+    return ent_call_queue_push(queue, heap, call, ent_call_arguments(call)) != NULL;
+}
+
 void ent_call_queue_pop(ent_call_queue *queue)
 {
     queue->head += (uint32_t)ent_call_bytes(ent_call_queue_at(queue, 0));
