@@ -35,6 +35,19 @@ static const sim_type_info *any_type_info(simulation *sim)
     return best;
 }
 
+/* One that is not saved stays hidden only if it is back by the next tick. */
+static void reset_if_in_doubt(simulation *sim, const sim_actor *actor)
+{
+    for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
+        sim_view_entry *entry = client->number ? &client->entries[sim_index(sim, actor)] : NULL;
+        if (!entry || !entry->may_be_hidden)
+            continue;
+        ent_witness_reset(client->witness, actor->entity);
+        entry->may_be_hidden = false;
+        entry->shown = SIM_NOT_GIVEN;
+    }
+}
+
 static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
 {
     const sim_type_info *info = actor->info;
@@ -58,6 +71,8 @@ static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
     ent_sim_write_keys(sim, actor, 90);
     if (sim_is_cluster(sim))
         ent_sim_create_base(sim, actor);
+    else if (!is_new)
+        reset_if_in_doubt(sim, actor);
 }
 
 /* Once the ids are used up, and now and then before, a destroyed entity comes back instead. */
@@ -81,6 +96,10 @@ static void create(simulation *sim)
 
 void ent_sim_forget(simulation *sim, sim_actor *actor)
 {
+    const ent_layout *layout = actor->info->type->layout;
+    bool is_saved = false;
+    for (uint32_t bit = 0; bit < layout->property_count; bit++)
+        is_saved |= (layout->properties[bit].flags & ENT_PROPERTY_PERSISTENT) != 0;
     actor->last_rules = ent_sim_rules_of(actor->info, actor->entity);
     ent_entity_destroy(actor->entity);
     ent_sim_calls_note_death(sim, actor);
@@ -92,12 +111,17 @@ void ent_sim_forget(simulation *sim, sim_actor *actor)
     actor->entity = NULL;
     ent_sim_disown(actor);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        /* In a cluster, a ghost of it may stay in view for a while. */
-        if (!client->number || sim_is_cluster(sim))
+        if (!client->number)
             continue;
         sim_view_entry *entry = &client->entries[sim_index(sim, actor)];
+        bool is_hidden = entry->shown == ENT_LEVEL_UNSEEN;
+        entry->may_be_hidden |= is_hidden && !is_saved;
+        /* In a cluster, a ghost of it may stay in view for a while. */
+        if (sim_is_cluster(sim))
+            continue;
         entry->now = (sim_view){.level = ENT_LEVEL_UNSEEN};
-        entry->shown = entry->listed = SIM_NOT_GIVEN;
+        entry->listed = SIM_NOT_GIVEN;
+        entry->shown = is_hidden ? ENT_LEVEL_UNSEEN : SIM_NOT_GIVEN;
     }
 }
 

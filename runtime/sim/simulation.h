@@ -146,8 +146,8 @@ typedef struct sim_view_entry {
     int8_t shown, listed; /* levels; hidden is ENT_LEVEL_UNSEEN */
     bool was_owned;       /* in a cluster, since the client last took all its packets */
     bool is_doubtful;     /* the view may have lost the entity, and with it a level in `shown` */
-    bool may_be_hidden;   /* a view was ended that may not have told the base of a hide or reset */
-    bool is_parting;      /* it has been destroyed, and the client may yet be told more of it */
+    bool may_be_hidden; /* a view was ended in mid-word, or an entity that is not saved has died */
+    bool is_parting;    /* it has been destroyed, and the client may yet be told more of it */
     bool parts_as_owner;
     bool has_just_ended; /* it is parting, unless this tick finds that the client is barred */
     uint8_t parting_groups;
