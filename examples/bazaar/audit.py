@@ -8,7 +8,6 @@ from market import Failure, Market, Trader
 
 # As in bazaar.def and game.c.
 FIRST_GOLD = 1000
-MAX_PAYMENT = 20
 GHOST_MARGIN = 25
 
 
@@ -24,9 +23,9 @@ class Audit:
                 self.faults.append(f"trader {real['id']} has {key} {real[key]} in its cell, "
                                    f"and {copy[key] if copy else 'nothing'} {where}")
 
-    def count(self, traders: list[Trader], where: str, expected: int, leeway: int) -> None:
+    def count(self, traders: list[Trader], where: str, expected: int) -> None:
         self.gold[where] = gold = sum(trader["gold"] for trader in traders)
-        if abs(gold - expected) > leeway:
+        if gold != expected:
             self.faults.append(f"there is {gold} gold {where}, and should be {expected}")
 
 
@@ -61,7 +60,7 @@ def check_ghosts(audit: Audit, market: Market) -> None:
 
 def check_replicas(audit: Audit, market: Market) -> None:
     """The process that has a bot's cell lists what it may see, and the bot checks the list."""
-    accounts = {trader["id"]: trader["account"] for trader in market.traders(market.base)}
+    accounts = {trader["id"]: trader["account"] for trader in market.on_bases()}
     unchecked = set(market.bots)
     for role, real in market.cells():
         lines = [market.servers[role].ask(f"view {real['id']}")]
@@ -78,10 +77,10 @@ def check_replicas(audit: Audit, market: Market) -> None:
 
 
 def check_copies(audit: Audit, market: Market, psql: str) -> dict[str, list[Trader]]:
-    """Stops the base, so that all is saved. Returns the traders as each place has them."""
+    """Stops the bases, so that all is saved. Returns the traders as each place has them."""
     cells = [trader for _, trader in market.cells()]
-    copies = {"on the base": market.traders(market.base)}
-    market.stop_base()
+    copies = {"on the bases": market.on_bases()}
+    market.stop_bases()
     copies["in PostgreSQL"] = saved_traders(market, psql)
     for where, traders in copies.items():
         for real in cells:
@@ -89,16 +88,13 @@ def check_copies(audit: Audit, market: Market, psql: str) -> dict[str, list[Trad
     return {"in the cells": cells, **copies}
 
 
-def close_the_books(market: Market, psql: str, leeway: int = 0) -> Audit:
-    """For a market at rest, with every account logged in.
-
-    The gold may be out by `leeway`, but even so every copy of a trader must agree.
-    """
+def close_the_books(market: Market, psql: str) -> Audit:
+    """For a market at rest, with every account logged in."""
     audit = Audit()
     check_ghosts(audit, market)
     check_replicas(audit, market)
     for where, traders in check_copies(audit, market, psql).items():
-        audit.count(traders, where, FIRST_GOLD * len(market.accounts), leeway)
+        audit.count(traders, where, FIRST_GOLD * len(market.accounts))
     return audit
 
 

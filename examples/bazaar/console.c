@@ -18,9 +18,10 @@ static ent_status hear_tick(void *context, ent_entity *const *changes, size_t co
     return ENT_OK;
 }
 
-void console_open(struct console *console, const struct game *game, uint16_t port)
+void console_open(struct console *console, const struct game *game, ent_store *store, uint16_t port)
 {
-    *console = (struct console){game, {.on_tick = hear_tick, .context = console}, .port = port};
+    *console = (struct console){
+        game, {.on_tick = hear_tick, .context = console}, .store = store, .port = port};
     ent_world_listen(game->world, &console->listener);
 }
 
@@ -55,14 +56,12 @@ static bool any(const ent_world *world, bool (*holds)(const ent_entity *))
 static void print_trader(const bazaar_trader *trader)
 {
     const ent_entity *entity = bazaar_trader_entity(trader);
-    bool is_offstage = ent_entity_space(entity) == SPACE_OFFSTAGE;
     const struct {
         const char *name;
         int64_t value;
     } facts[] = {
         {"account", bazaar_trader_get_account(trader)},
-        {"offstage", is_offstage},
-        {"cell", !is_offstage && ent_has_body(entity, ENT_SIDE_CELL)},
+        {"cell", ent_has_body(entity, ENT_SIDE_CELL)},
         {"ghost", ent_entity_is_ghost(entity)},
         {"x", (int64_t)bazaar_trader_get_body_position(trader).x},
         {"gold", bazaar_trader_get_gold(trader)},
@@ -121,7 +120,8 @@ bool console_serve(struct console *console)
     const struct game *game = console->game;
     bool is_mid_migration = any(game->world, is_migrating);
     if (is_mid_migration || any(game->world, is_busy) ||
-        ent_cluster_get_stats(game->cluster).queued_bytes)
+        ent_cluster_get_stats(game->cluster).queued_bytes ||
+        (console->store && ent_store_pending(console->store)))
         console->busy_tick = ent_world_tick_count(game->world);
 
     bool trips = console->will_trip && is_mid_migration;

@@ -12,16 +12,20 @@
 #include "game.h"
 #include "net.h"
 
+#include <entdef/store.h>
+
 struct console {
     const struct game *game;
     ent_listener listener;
+    ent_store *store;
     uint16_t port;
     uint64_t busy_tick; /* the last in which something changed or was on its way */
     bool will_trip;
 };
 
-/* `port` is the one for clients, or zero. */
-void console_open(struct console *console, const struct game *game, uint16_t port);
+/* The last two are a base's, and `port` is the one for clients. */
+void console_open(struct console *console, const struct game *game, ent_store *store,
+                  uint16_t port);
 /* Call it after each tick. False once standard input has closed. */
 bool console_serve(struct console *console);
 

@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,9 +11,12 @@ from types import FrameType
 from typing import IO
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
+import chaos  # noqa: E402
 import servers  # noqa: E402
-from audit import FIRST_GOLD, MAX_PAYMENT, close_the_books, describe_play  # noqa: E402
+from audit import close_the_books, describe_play, saved_traders  # noqa: E402
 from market import Failure, Market  # noqa: E402
+
+LAST_LINES = 40
 
 
 def say(text: str) -> None:
@@ -31,9 +35,8 @@ def log_out_and_in(market: Market, account: int) -> None:
     market.bots[account].tell("leave")
     market.bots[account].finish()
     del market.bots[account]
-    market.wait_for("a logout", lambda: all(
-        trader["offstage"] for trader in market.traders(market.base)
-        if trader["account"] == account))
+    market.wait_for("a logout", lambda: all(trader["account"] != account
+                                            for trader in market.on_bases()))
     market.start_bot(account)
     market.wait_for_cells()
 
@@ -55,19 +58,33 @@ def restart_cell(market: Market) -> str:
     market.servers["east"].kill()
     market.start_server("east")
     market.wait_for_cells()
-    return "Killed the east in mid-migration and restarted it: the base restored its traders."
+    return "Killed the east in mid-migration and restarted it: the bases restored its traders."
 
 
 def restart_base(market: Market) -> str:
-    market.stop_base()
-    market.start_server(market.base)
+    market.stop_bases()
+    for role in market.bases:
+        market.start_server(role)
     for account in market.accounts:
         market.start_bot(account)
     market.wait_for_cells()
-    return "Stopped the base and restarted it: the traders came back from PostgreSQL."
+    return "Stopped the bases and restarted them: the traders came back from PostgreSQL."
 
 
-def play(market: Market, broker: servers.Server | None, options: argparse.Namespace) -> None:
+def wreak_havoc(market: Market, database: servers.Server, broker: servers.Server | None,
+                options: argparse.Namespace) -> str:
+    """A trader that has never been saved would be made again, with new gold."""
+    market.wait_for("the first saves", lambda: len(
+        saved_traders(market, servers.postgres_program("psql"))) == len(market.accounts))
+    havoc = chaos.Chaos(market, database, broker, options.seed)
+    for _ in range(options.chaos):
+        havoc.strike()
+    havoc.calm()
+    return havoc.describe()
+
+
+def play(market: Market, database: servers.Server, broker: servers.Server | None,
+         options: argparse.Namespace) -> None:
     market.wait_for_more("crossings", options.crossings // 2)
     log_out_and_in(market, 1)
     say("Bot 1 logged out and in again.")
@@ -75,6 +92,8 @@ def play(market: Market, broker: servers.Server | None, options: argparse.Namesp
         say(restart_nats(market, broker))
     elif options.restart:
         say(restart_cell(market) if options.restart == "cell" else restart_base(market))
+    if options.chaos:
+        say(wreak_havoc(market, database, broker, options))
     market.wait_for_more("crossings", options.crossings - options.crossings // 2)
     market.wait_for_more("ghost_payments" if broker else "payments", 1)
     market.come_to_rest()
@@ -85,18 +104,13 @@ def report(market: Market, options: argparse.Namespace) -> bool:
         role, trader = market.cells()[0]
         market.servers[role].ask(f"desync {trader['id']}")
     lines = describe_play(market)
-    leeway = MAX_PAYMENT * options.bots if options.restart == "cell" else 0
-    audit = close_the_books(market, servers.postgres_program("psql"), leeway)
+    audit = close_the_books(market, servers.postgres_program("psql"))
     counts = ", ".join(f"{gold} {where}" for where, gold in audit.gold.items())
     say("\n".join(["", *lines, f"  gold        {counts}", ""]))
     if audit.faults:
         say("\n".join(f"FAILED: {fault}." for fault in audit.faults))
         return False
-    change = audit.gold["in the cells"] - FIRST_GOLD * options.bots
-    if leeway:
-        say(f"The crash {'doubled' if change > 0 else 'lost'} {abs(change)} gold. "
-            f"The most is {leeway}: one open payment for each trader.")
-    say(f"The {'rest' if change else 'gold'} adds up, and every replica matches the server: "
+    say("The gold adds up, and every replica matches the server: "
         f"{audit.compared_values} values compared in {options.bots} bots.")
     return True
 
@@ -107,10 +121,12 @@ def run(options: argparse.Namespace, database: servers.Server, log: IO[str] | No
         url = broker.location if broker else None
         market = Market(options.programs, database.location, url, log)
         stack.callback(market.kill_all)
+        if options.chaos:
+            market.timeout_ticks = chaos.TIMEOUT_TICKS
         open_market(market, options.bots)
-        cast = "NATS, PostgreSQL, a base, two cells" if broker else "PostgreSQL, one server"
+        cast = "NATS, PostgreSQL, two bases, two cells" if broker else "PostgreSQL, one server"
         say(f"Started {cast} and {options.bots} bots on {servers.HOST}.")
-        play(market, broker, options)
+        play(market, database, broker, options)
         matches = report(market, options)
         for role in list(market.servers):
             market.stop_server(role)
@@ -136,7 +152,11 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--one-process", action="store_true",
                         help="run the same game in one server, without NATS")
     parser.add_argument("--restart", choices=["nats", "cell", "base"],
-                        help="half way, kill NATS or a cell, or stop the base; and start it again")
+                        help="half way, kill NATS or a cell, or stop the bases; and start them again")
+    parser.add_argument("--chaos", type=whole_number(0, 10**6), default=0, metavar="N",
+                        help="half way, kill or pause so many processes at random (0)")
+    parser.add_argument("--seed", type=whole_number(0, 10**9), default=1, metavar="N",
+                        help="picks which (1)")
     parser.add_argument("--desync", action="store_true",
                         help="add a coin after the last tick, to see the check fail")
     options = parser.parse_args(words)
@@ -160,8 +180,15 @@ def main() -> int:
     for number in stop_signals:
         signal.signal(number, stop)
     try:
-        with servers.postgres() as database:
-            return 0 if run(options, database) else 1
+        # The servers have much to say of each fault, which is of use only if the check fails.
+        with servers.postgres() as database, tempfile.TemporaryFile("a+") as log:
+            matches = False
+            try:
+                matches = run(options, database, log if options.chaos else None)
+            finally:
+                log.seek(0)
+                sys.stderr.writelines([] if matches else log.readlines()[-LAST_LINES:])
+            return 0 if matches else 1
     except (Failure, servers.ServerError, FileNotFoundError) as error:
         print(f"bazaar: {error}", file=sys.stderr)
         return 1

@@ -15,8 +15,10 @@ enum {
 bool door_open(struct door *door, struct game *game, const char *database)
 {
     ent_store_error error;
-    ent_store_def def = {
-        .world = game->world, .location = database, .backend = ent_store_postgres()};
+    ent_store_def def = {.world = game->world,
+                         .location = database,
+                         .backend = ent_store_postgres(),
+                         .lease_ms = 2 * game->timeout_ticks * TICK_MS};
     *door = (struct door){.game = game, .saves.name = "bazaar"};
     door->saves.storage = ent_store_open(&def, &error);
     if (!door->saves.storage)
@@ -32,7 +34,7 @@ bool door_close(struct door *door)
     return autosave_close(&door->saves);
 }
 
-/* The client is told `why`. */
+/* The client is told `why`. The trader stays only for a later login that takes its place. */
 static void log_out(ENetPeer *peer, ent_status why)
 {
     ent_witness *witness = peer->data;
@@ -43,12 +45,13 @@ static void log_out(ENetPeer *peer, ent_status why)
     if (trader && why != ENT_OK)
         fprintf(stderr, "bazaar: dropped account %" PRIu32 ": %s\n",
                 bazaar_trader_get_account(trader), ent_status_text(why));
-    if (trader)
-        game_log_out(trader);
+    if (trader && why != ENT_ERR_DUPLICATE)
+        must(ent_entity_destroy(bazaar_trader_entity(trader)));
 }
 
-/* The one that is still in the world, or a saved one, or a new one. NULL if the database fails. */
-static bazaar_trader *find_trader(struct door *door, uint32_t account)
+/* The one that is still in the world, or a saved one, or a new one. ENT_ERR_ELSEWHERE says that the
+ * other base has it, or that it is still on its way out. */
+static ent_status find_trader(struct door *door, uint32_t account, bazaar_trader **trader)
 {
     ent_store *storage = door->saves.storage;
     ent_entity *entity = NULL;
@@ -59,15 +62,19 @@ static bazaar_trader *find_trader(struct door *door, uint32_t account)
         if ((status = ent_store_add(storage, entity)) != ENT_OK)
             must(ent_entity_destroy(entity));
     }
-    return autosave_check(&door->saves, status) ? bazaar_trader_from(entity) : NULL;
+    if (status != ENT_ERR_ELSEWHERE)
+        autosave_check(&door->saves, status);
+    *trader = bazaar_trader_from(entity);
+    return status;
 }
 
 /* The later of two logins wins, since the earlier may be a connection that has died. */
 static ent_status log_in(struct door *door, ENetPeer *peer, uint32_t account)
 {
-    bazaar_trader *trader = door->is_shut ? NULL : find_trader(door, account);
-    if (!trader)
-        return ENT_ERR_IO;
+    bazaar_trader *trader = NULL;
+    ent_status status = door->is_shut ? ENT_ERR_IO : find_trader(door, account, &trader);
+    if (status != ENT_OK)
+        return status;
     const ent_witness *earlier = ent_entity_witness(bazaar_trader_entity(trader));
     if (earlier)
         log_out(ent_witness_user(earlier), ENT_ERR_DUPLICATE);

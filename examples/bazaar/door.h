@@ -1,4 +1,4 @@
-/* What only the base has: the clients' connections, and the database that their traders come from.
+/* What only a base has: the clients' connections, and the database that their traders come from.
  * A client gives its account's number as it connects; a real game would want proof of it. */
 #ifndef BAZAAR_DOOR_H
 #define BAZAAR_DOOR_H

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     REACH = 12,
@@ -18,11 +19,6 @@ enum {
     GHOST_HYSTERESIS = 2
 };
 
-enum {
-    TIMER_PAYMENT, /* on the cell: it runs while a payment is unconfirmed */
-    TIMER_UNLOAD   /* on the base, after a logout */
-};
-
 void must(ent_status status)
 {
     if (status == ENT_OK)
@@ -31,21 +27,12 @@ void must(ent_status status)
     exit(EXIT_FAILURE);
 }
 
-/* A message takes at most a timeout, or its link is lost; this is time for one and its answer. */
-static void start_waiting(const struct game *game, ent_entity *entity, uint32_t tag)
-{
-    must(ent_timer_start(entity, (ent_timer){.tag = tag, .ticks = 2 * game->timeout_ticks}));
-}
-
-/* ---- Paying ----
- * Gold on its way is in a call and nowhere else, so a process that dies can take it along. A trader
- * has one payment open at a time, which limits that loss. */
+/* ---- Paying ---- */
 
 static bool is_within_reach(const bazaar_trader *self, const bazaar_trader *other)
 {
     ent_vec3 a = bazaar_trader_get_body_position(self), b = bazaar_trader_get_body_position(other);
-    return ent_entity_space(bazaar_trader_entity(other)) == SPACE_STREET &&
-           hypotf(a.x - b.x, a.z - b.z) <= REACH;
+    return hypotf(a.x - b.x, a.z - b.z) <= REACH;
 }
 
 /* The payee may be a ghost, or in mid-migration. The call finds the real one either way. */
@@ -54,30 +41,30 @@ static void pay(bazaar_trader *self, const bazaar_trader_cell_pay_args *args, co
     const bazaar_trader *payee = bazaar_trader_find(call->entity->world, args->payee);
     uint32_t gold = bazaar_trader_get_gold(self);
     if (!payee || payee == self || !is_within_reach(self, payee) || gold < args->amount ||
-        ent_timer_ticks_left(call->entity, TIMER_PAYMENT) ||
         bazaar_trader_call_cell_receive(payee, bazaar_trader_id(self), args->amount) != ENT_OK)
         return;
     bazaar_trader_set_gold(self, gold - args->amount);
-    start_waiting(call->context, call->entity, TIMER_PAYMENT);
     bazaar_trader_set_tally_payments(self, bazaar_trader_get_tally_payments(self) + 1);
     if (ent_entity_is_ghost(bazaar_trader_entity(payee)))
         bazaar_trader_set_tally_ghost_payments(self,
                                                bazaar_trader_get_tally_ghost_payments(self) + 1);
 }
 
-/* The payer may have left this process altogether, so the answer goes by id. Should that fail, the
- * payer's timer runs out. */
 static void receive(bazaar_trader *self, const bazaar_trader_cell_receive_args *args,
                     const ent_call *call)
 {
+    (void)call;
     bazaar_trader_set_gold(self, bazaar_trader_get_gold(self) + args->amount);
-    (void)bazaar_trader_send_cell_confirm(call->entity->world, args->payer);
 }
 
-static void confirm(bazaar_trader *self, const ent_call *call)
+/* A payment comes back if its payee is new, and another base has yet to save it. */
+static void on_call_returned(void *context, const ent_returned_call *call)
 {
-    (void)call;
-    (void)ent_timer_stop(bazaar_trader_entity(self), TIMER_PAYMENT);
+    const bazaar_trader_cell_receive_args *args = call->arguments;
+    bazaar_trader *self = bazaar_trader_from(call->sender);
+    (void)context;
+    if (strcmp(call->method->name, "receive") == 0)
+        bazaar_trader_set_gold(self, bazaar_trader_get_gold(self) + args->amount);
 }
 
 /* ---- Walking and crossing ---- */
@@ -136,8 +123,7 @@ static void on_arrive(void *context, ent_entity *entity)
 void game_update(struct game *game)
 {
     for (bazaar_trader *each = NULL; (each = bazaar_trader_next(game->world, each)) != NULL;) {
-        const ent_entity *entity = bazaar_trader_entity(each);
-        if (!ent_has_body(entity, ENT_SIDE_CELL) || ent_entity_space(entity) != SPACE_STREET)
+        if (!ent_has_body(bazaar_trader_entity(each), ENT_SIDE_CELL))
             continue;
         walk(each);
         place_ghosts(game, each);
@@ -160,58 +146,24 @@ bazaar_trader *game_add_trader(struct game *game, uint32_t account)
 /* If that process is down, on_cell_gone follows when it restarts or times out, and tries again. */
 static void enter_street(const struct game *game, bazaar_trader *self)
 {
-    ent_entity *entity = bazaar_trader_entity(self);
-    (void)ent_timer_stop(entity, TIMER_UNLOAD);
-    must(ent_entity_set_space(entity, SPACE_STREET));
-    must(ent_entity_create_cell(entity, game->cells[bazaar_trader_get_side(self)]));
+    must(ent_entity_create_cell(bazaar_trader_entity(self),
+                                game->cells[bazaar_trader_get_side(self)]));
 }
 
-/* One that is not offstage is still leaving, and on_cell_gone will send it back. */
+/* One that was in play already has its cell. */
 void game_log_in(struct game *game, bazaar_trader *trader)
 {
     bazaar_trader_set_logins(trader, bazaar_trader_get_logins(trader) + 1);
-    if (ent_entity_space(bazaar_trader_entity(trader)) == SPACE_OFFSTAGE)
+    if (ent_has_body(bazaar_trader_entity(trader), ENT_SIDE_CELL))
         enter_street(game, trader);
 }
 
-/* ENT_ERR_STATE says that the cell is on its way out already. */
-void game_log_out(bazaar_trader *trader)
-{
-    ent_status status = ent_entity_destroy_cell(bazaar_trader_entity(trader));
-    must(status == ENT_ERR_STATE ? ENT_OK : status);
-}
-
-/* The trader is whole again, with its cell's last values. One that has logged out is not destroyed
- * yet: others may have paid its ghost a moment ago, and a call to nobody is dropped. */
+/* The trader is whole again, with its cell's last values. */
 static void on_cell_gone(void *context, ent_entity *entity, ent_status why)
 {
-    if (why != ENT_OK)
-        fprintf(stderr, "bazaar: account %" PRIu32 " lost its cell, and is restored\n",
-                bazaar_trader_get_account(bazaar_trader_from(entity)));
-    if (ent_entity_witness(entity)) {
-        enter_street(context, bazaar_trader_from(entity));
-        return;
-    }
-    must(ent_entity_set_space(entity, SPACE_OFFSTAGE));
-    start_waiting(context, entity, TIMER_UNLOAD);
-}
-
-/* The store keeps a destroyed entity's last values. */
-static void on_timer(void *context, ent_entity *entity, uint32_t tag, uint64_t data)
-{
-    (void)context;
-    (void)data;
-    if (tag == TIMER_UNLOAD)
-        must(ent_entity_destroy(entity));
-}
-
-bool game_has_cells(const struct game *game)
-{
-    for (const ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each)) != NULL;) {
-        if (ent_entity_space(each) != SPACE_OFFSTAGE)
-            return true;
-    }
-    return false;
+    fprintf(stderr, "bazaar: account %" PRIu32 " lost its cell, and is restored: %s\n",
+            bazaar_trader_get_account(bazaar_trader_from(entity)), ent_status_text(why));
+    enter_street(context, bazaar_trader_from(entity));
 }
 
 /* ---- Starting ---- */
@@ -223,12 +175,10 @@ static void on_link_lost(void *context, uint16_t process, ent_status why)
             ent_status_text(why));
 }
 
-/* Only the base makes ids, and its store starts them above those of earlier runs. A process that
- * made ids without a store would need a `first_id` that is past its earlier ones. */
 void game_init(struct game *game)
 {
     static const bazaar_trader_handlers handlers = {
-        .cell_walk_to = walk_to, .cell_pay = pay, .cell_receive = receive, .cell_confirm = confirm};
+        .cell_walk_to = walk_to, .cell_pay = pay, .cell_receive = receive};
     game->world =
         ent_world_create(&(ent_world_def){.schema = &bazaar_schema, .process = game->process});
     game->cluster = ent_cluster_create(&(ent_cluster_def){.world = game->world,
@@ -240,5 +190,6 @@ void game_init(struct game *game)
                                                           .context = game});
     must(game->cluster ? ENT_OK : ENT_ERR_MEMORY);
     must(bazaar_trader_handle(game->world, &handlers, game));
-    must(ent_world_add_hooks(game->world, &(ent_hooks){.on_timer = on_timer}));
+    must(ent_world_add_hooks(game->world, &(ent_hooks){&bazaar_trader_entity_type,
+                                                       .on_call_returned = on_call_returned}));
 }

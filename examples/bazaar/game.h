@@ -14,11 +14,6 @@ enum {
     KEPT_FREEZES = 256
 };
 
-enum {
-    SPACE_OFFSTAGE, /* where a trader is before and after play, whole, in its base's process */
-    SPACE_STREET
-};
-
 /* The caller fills in the first three. */
 struct game {
     uint16_t process;
@@ -40,12 +35,9 @@ void game_init(struct game *game);
 /* Call it before each tick. */
 void game_update(struct game *game);
 
-/* These three are for the base's process. */
+/* These are for a base's process. */
 bazaar_trader *game_add_trader(struct game *game, uint32_t account);
-/* Call it once a witness owns the trader; and the other once that has been destroyed. */
+/* Call it once a witness owns the trader. Destroying the trader logs it out. */
 void game_log_in(struct game *game, bazaar_trader *trader);
-void game_log_out(bazaar_trader *trader);
-/* Whether some trader is in play, or has yet to get its cell's last values. */
-bool game_has_cells(const struct game *game);
 
 #endif

@@ -14,6 +14,7 @@ from typing import IO, Any
 PATIENCE_SECONDS = 120
 # Half a minute, for which a busy machine may stall a process. A game would take a few seconds.
 TIMEOUT_TICKS = 3000
+REST_TICKS = 50  # more than lie between two saves, which is when a base gets the other's calls
 
 Status = dict[str, Any]  # console.c has the keys
 Trader = dict[str, int]
@@ -54,6 +55,7 @@ class Process:
         except queue.Empty:
             raise Failure(f"{self.name} does not answer") from None
         if not line:
+            self._lines.put(line)  # for the next to ask
             raise Failure(f"{self.name} ended early")
         return line.rstrip("\n")
 
@@ -83,16 +85,17 @@ class Market:
     """With no `nats_url`, one server is the base and both sides. Call `kill_all` at the end."""
 
     def __init__(self, programs: Path, database: str, nats_url: str | None,
-                 log: IO[str] | None = None) -> None:
+                 log: IO[str] | None = None, base_count: int = 2) -> None:
         self.programs = programs
         self.database = database + " connect_timeout=60"
         self.log = log
         self.timeout_ticks = TIMEOUT_TICKS
-        self.base = "base" if nats_url else "all"
+        self.bases = ["base", "other"][:base_count] if nats_url else ["all"]
         self.sides = ["west", "east"] if nats_url else ["all"]
-        self.roles = list(dict.fromkeys([*self.sides, self.base]))
+        self.roles = list(dict.fromkeys([*self.sides, *self.bases]))
         self.servers: dict[str, Process] = {}
         self.bots: dict[int, Process] = {}
+        self.bases_of_bots: dict[int, Process] = {}
         self.accounts: set[int] = set()  # all that have ever logged in
         self.environment = {name: value for name, value in os.environ.items()
                             if not name.startswith("PG")}
@@ -108,18 +111,21 @@ class Market:
         self.servers[role].finish()
         del self.servers[role]
 
-    def start_bot(self, account: int) -> None:
-        port = self.status(self.base)["port"]
+    def start_bot(self, account: int, base: str | None = None) -> None:
+        base = base or self.bases[account // 2 % len(self.bases)]
+        port = self.status(base)["port"]
         command = [str(self.programs / "bazaar-bot"), str(port), str(account)]
         self.bots[account] = Process(f"bot {account}", command, self.environment, self.log)
+        self.bases_of_bots[account] = self.servers[base]
         self.accounts.add(account)
 
-    def stop_base(self, crash: bool = False) -> None:
-        """It logs the bots out and saves, unless it is to crash."""
-        if crash:
-            self.servers.pop(self.base).kill()
-        else:
-            self.stop_server(self.base)
+    def stop_bases(self, crash: bool = False) -> None:
+        """They log the bots out and save, unless they are to crash."""
+        for role in self.bases:
+            if crash:
+                self.servers.pop(role).kill()
+            else:
+                self.stop_server(role)
         while self.bots:
             self.bots.popitem()[1].kill()
 
@@ -134,19 +140,21 @@ class Market:
     def traders(self, role: str) -> list[Trader]:
         return list(self.status(role)["traders"])
 
+    def on_bases(self) -> list[Trader]:
+        return [trader for role in self.bases for trader in self.traders(role)]
+
     def total(self, key: str) -> int:
-        """Of what the base has."""
-        return sum(trader[key] for trader in self.traders(self.base))
+        return sum(trader[key] for trader in self.on_bases())
 
     def cells(self) -> list[tuple[str, Trader]]:
         return [(role, trader) for role in self.sides for trader in self.traders(role)
                 if trader["cell"]]
 
-    def wait_for(self, goal: str, is_reached: Callable[[], bool]) -> None:
+    def wait_for(self, goal: str, is_reached: Callable[[], bool], may_end: bool = False) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not is_reached():
             for process in [*self.servers.values(), *self.bots.values()]:
-                if process.popen.poll() is not None:
+                if process.popen.poll() is not None and not may_end:
                     raise Failure(f"{process.name} ended early")
             if time.monotonic() > deadline:
                 raise Failure(f"gave up waiting for {goal}")
@@ -175,5 +183,5 @@ class Market:
             now = {role: self.status(role) for role in self.roles}
             if not marks or any(now[role]["busy_tick"] >= marks[role] for role in now):
                 marks.update({role: now[role]["tick"] for role in now})
-            return all(now[role]["tick"] > marks[role] + 5 for role in now)
+            return all(now[role]["tick"] > marks[role] + REST_TICKS for role in now)
         self.wait_for("everything to come to rest", is_at_rest)

@@ -1,4 +1,4 @@
-/* One server of the bazaar: the base, one side's cells, or all of them. It reads its role, and
+/* One server of the bazaar: a base, one side's cells, or all of them. It reads its role, and
  * ticks until it is told to stop. */
 #include "broker.h"
 #include "clock.h"
@@ -12,24 +12,23 @@
 enum {
     BASE = 1,
     WEST,
-    EAST
+    EAST,
+    OTHER_BASE
 };
 
 enum {
-    MAX_TIMEOUT_TICKS = 1000000,
-    /* After the last cell has gone, for the calls that it made. */
-    LAST_TICKS = 2
+    MAX_TIMEOUT_TICKS = 1000000
 };
 
 static const char usage[] =
-    "usage: bazaar-server base|west|east|all TIMEOUT_TICKS\n"
+    "usage: bazaar-server base|other|west|east|all TIMEOUT_TICKS\n"
     "BAZAAR_NATS has the URL of a NATS server, and BAZAAR_DATABASE a libpq\n"
     "connection string. `./run demo cluster` starts it all.\n";
 
 struct server {
     struct game game;
     struct broker broker;
-    struct door door; /* with no host, unless this is the base */
+    struct door door; /* with no host, unless this is a base */
     struct console console;
     uint64_t due_us;
 };
@@ -47,6 +46,7 @@ static bool read_role(struct game *game, const char *role, const char *timeout)
         const char *name;
         uint16_t process, west, east;
     } roles[] = {{"base", BASE, WEST, EAST},
+                 {"other", OTHER_BASE, WEST, EAST},
                  {"west", WEST, WEST, EAST},
                  {"east", EAST, WEST, EAST},
                  {"all", BASE, BASE, BASE}};
@@ -79,8 +79,12 @@ static bool tick(struct server *server)
     if (server->door.host)
         door_receive(&server->door);
     game_update(&server->game);
-    /* A tick that runs out of memory loses no change, and a witness that it stopped says so. */
-    (void)ent_world_tick(server->game.world);
+    /* A tick that runs out of memory loses no change, and a witness that it stopped says so. One
+     * that cannot reach the database does nothing. */
+    if (ent_world_tick(server->game.world) == ENT_ERR_STATE) {
+        fputs("bazaar: the other base has taken this one's traders\n", stderr);
+        return false;
+    }
     if (server->door.host)
         door_send(&server->door);
 
@@ -91,7 +95,7 @@ static bool tick(struct server *server)
            broker_serve(&server->broker, server->due_us);
 }
 
-/* The base stops once it has every cell's last values. A cell's process has nothing to save. */
+/* A base stops once it has every cell's last values. A cell's process has nothing to save. */
 static bool run(struct server *server)
 {
     bool is_well = true;
@@ -100,9 +104,7 @@ static bool run(struct server *server)
     if (!server->door.host)
         return is_well;
     door_shut(&server->door);
-    while (is_well && game_has_cells(&server->game))
-        is_well = tick(server);
-    for (int i = 0; is_well && i < LAST_TICKS; i++)
+    while (is_well && ent_world_entity_count(server->game.world))
         is_well = tick(server);
     return is_well;
 }
@@ -116,7 +118,8 @@ int main(int argc, char **argv)
         return 2;
     }
     const char *url = game->cells[0] != game->cells[1] ? address_in("BAZAAR_NATS") : NULL;
-    const char *database = game->process == BASE ? address_in("BAZAAR_DATABASE") : NULL;
+    const char *database =
+        game->process == BASE || game->process == OTHER_BASE ? address_in("BAZAAR_DATABASE") : NULL;
     struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &stop, NULL);
     sigaction(SIGINT, &stop, NULL);
@@ -125,7 +128,8 @@ int main(int argc, char **argv)
     bool is_well = (!database || door_open(&server.door, game, database)) &&
                    (!url || broker_open(&server.broker, game->cluster, url));
     if (is_well) {
-        console_open(&server.console, game, database ? server.door.host->address.port : 0);
+        console_open(&server.console, game, server.door.saves.storage,
+                     database ? server.door.host->address.port : 0);
         is_well = run(&server);
     }
     bool is_saved = !database || door_close(&server.door);

@@ -229,21 +229,21 @@ ent_status ent_cluster_receive(ent_cluster *cluster, const void *bytes, size_t s
     return status;
 }
 
-void ent_cluster_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity)
+void ent_cluster_run_hook(ent_cluster *cluster, ent_occasion occasion, ent_entity *entity,
+                          ent_status why)
 {
+    const ent_cluster_def *def = &cluster->def;
+    ent_hook *const hooks[] = {def->on_arrive, def->on_depart, def->on_ghost_create,
+                               def->on_ghost_destroy};
+    ent_outcome_hook *const outcomes[] = {def->on_stay, def->on_cell_gone};
     ent_origin outer = ent_world_enter_callback(cluster->world, ent_origin_of(entity));
-    if (hook)
-        hook(cluster->def.context, entity);
+    if (occasion < ENT_ON_STAY && hooks[occasion - ENT_ON_ARRIVE])
+        hooks[occasion - ENT_ON_ARRIVE](def->context, entity);
+    else if (occasion >= ENT_ON_STAY && outcomes[occasion - ENT_ON_STAY])
+        outcomes[occasion - ENT_ON_STAY](def->context, entity, why);
     ent_world_leave_callback(cluster->world, outer);
-}
-
-void ent_cluster_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
-                             ent_status why)
-{
-    ent_origin outer = ent_world_enter_callback(cluster->world, ent_origin_of(entity));
-    if (hook)
-        hook(cluster->def.context, entity, why);
-    ent_world_leave_callback(cluster->world, outer);
+    if (ent_entity_is_alive(entity))
+        ent_run_cluster_hooks(entity, occasion, why);
 }
 
 /* ---- The tick ---- */

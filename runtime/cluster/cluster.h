@@ -84,8 +84,8 @@ void ent_cluster_send(ent_cluster *cluster, uint16_t process);
 void ent_cluster_tell(ent_cluster *cluster, uint16_t process, ent_message_kind kind, ent_id id,
                       uint64_t epoch);
 
-void ent_cluster_run_hook(ent_cluster *cluster, ent_hook *hook, ent_entity *entity);
-void ent_cluster_run_outcome(ent_cluster *cluster, ent_outcome_hook *hook, ent_entity *entity,
-                             ent_status why);
+/* The def's, and then those of scripts. */
+void ent_cluster_run_hook(ent_cluster *cluster, ent_occasion occasion, ent_entity *entity,
+                          ent_status why);
 
 #endif

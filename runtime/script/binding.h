@@ -240,7 +240,11 @@ const ent_script_function *ent_script_functions(void);
 void *ent_script_apply(ent_run *run, const ent_script_function *function, ent_datum *arguments,
                        size_t count);
 
-ent_script_body ent_script_handle, ent_script_on, ent_script_on_timer;
+ent_script_body ent_script_handle, ent_script_on, ent_script_on_returned, ent_script_on_timer;
+/* "base" or "cell". */
+bool ent_script_side_in(ent_run *run, const ent_datum *word, ent_side *side);
+/* Such as "not_found". */
+const char *ent_script_word_for(ent_status why);
 /* Of a timer's name or number. */
 bool ent_script_timer_tag(ent_run *run, const ent_datum *name, uint32_t *tag);
 /* Takes the callbacks out of the world. One may be running, so they are freed later. */

@@ -7,11 +7,16 @@
 /* The tags of named timers start here. */
 #define NAMED_TAGS 0x80000000u
 
+enum {
+    RETURN_FACTS = 3 /* the sender, why, and what was called */
+};
+
 typedef struct ent_callback {
     struct ent_callback *next; /* older */
     ent_script *script;
     uint32_t function;
-    uint32_t index; /* of a method, as ent_call has it; or a timer's tag */
+    uint32_t index; /* of a method, as ent_call has it; a timer's tag; or an ent_occasion */
+    const ent_entity_type *type; /* that has the method, for a call that comes back */
     bool is_for_part, is_timer;
     const char *kind;
     char name[]; /* the method's, the timer's, or "hook" */
@@ -71,15 +76,56 @@ static void run_timer(void *context, ent_entity *entity, uint32_t tag, uint64_t 
         invoke(context, entity, (ent_invocation){.data = &datum, .argument_count = 1});
 }
 
+static void run_cluster_hook(void *context, ent_entity *entity, ent_occasion occasion,
+                             ent_status why)
+{
+    ent_datum datum =
+        why ? ent_datum_of_text(ent_script_word_for(why)) : (ent_datum){.form = ENT_FORM_NIL};
+    if (occasion == ((const ent_callback *)context)->index)
+        invoke(context, entity,
+               (ent_invocation){.data = &datum, .argument_count = occasion >= ENT_ON_STAY});
+}
+
+/* A method has the same index in every child. */
+static void run_returned(void *context, const ent_returned_call *call)
+{
+    const ent_callback *callback = context;
+    const ent_type *arguments = call->method->arguments;
+    if (!ent_entity_type_is(call->type, callback->type) ||
+        call->method != &call->type->layout->methods[callback->index])
+        return;
+    ent_datum data[RETURN_FACTS] = {{.form = ENT_FORM_NIL},
+                                    ent_datum_of_text(ent_script_word_for(call->why)),
+                                    {.form = ENT_FORM_REF, .ref = {call->id, call->type}}};
+    if (call->sender)
+        data[0] = (ent_datum){.form = ENT_FORM_REF, .ref = {call->sender_id, call->sender->type}};
+    callback->script->language->invoke(
+        callback->script,
+        &(ent_invocation){callback->function, .self.script = callback->script,
+                          .entity = call->sender, .kind = callback->kind, .name = callback->name,
+                          .data = data, .has_no_self = true, .returned = call,
+                          .argument_count =
+                              RETURN_FACTS + (arguments ? arguments->member_count : 0)});
+}
+
+static ent_datum load_argument(ent_run *run, const ent_method *method, const void *arguments,
+                               uint32_t index)
+{
+    const ent_member *member = &method->arguments->members[index];
+    return ent_script_load(run->script, member->type, ent_at(arguments, member->offset));
+}
+
 void *ent_script_argument(ent_run *run, const ent_invocation *invocation, uint32_t index)
 {
     ent_datum datum = {.form = ENT_FORM_PROXY, .proxy = &invocation->self};
-    if (invocation->has_no_self) {
+    const ent_returned_call *returned = invocation->returned;
+    if (returned && index >= RETURN_FACTS) {
+        datum = load_argument(run, returned->method, returned->arguments, index - RETURN_FACTS);
+    } else if (invocation->has_no_self) {
         datum = invocation->data[index];
     } else if (index && invocation->call) {
-        const ent_member *member = &invocation->call->method->arguments->members[index - 1];
-        datum = ent_script_load(run->script, member->type,
-                                ent_at(invocation->call->arguments, member->offset));
+        datum =
+            load_argument(run, invocation->call->method, invocation->call->arguments, index - 1);
     } else if (index) {
         datum = *invocation->data;
     }
@@ -171,22 +217,28 @@ static uint32_t method_of_component(const ent_schema *schema, const ent_componen
     return index == ENT_NO_METHOD ? index : index - found->first_method;
 }
 
-void *ent_script_handle(ent_run *run, const ent_datum *arguments)
+bool ent_script_side_in(ent_run *run, const ent_datum *word, ent_side *side)
 {
     static const char *const sides[] = {"base", "cell"};
+    size_t index;
+    bool is_known = choose(run, word, sides, 2, "'base' or 'cell'", &index);
+    *side = index ? ENT_SIDE_CELL : ENT_SIDE_BASE;
+    return is_known;
+}
+
+/* For the method that the second and third arguments name, with the fourth for its function. */
+static ent_callback *add_for_method(ent_run *run, const ent_datum *arguments,
+                                    ent_script_class subject)
+{
     const ent_schema *schema = run->script->def.world->def.schema;
     const ent_datum *name = &arguments[2];
-    ent_script_class subject;
-    size_t side;
-    if (!ent_script_find_class(run, &arguments[0], &subject) ||
-        !choose(run, &arguments[1], sides, 2, "'base' or 'cell'", &side))
+    ent_side side;
+    if (!ent_script_side_in(run, &arguments[1], &side) ||
+        (name->form != ENT_FORM_TEXT && !ent_script_expected(run, NULL, "a method's name", name)))
         return NULL;
-    if (name->form != ENT_FORM_TEXT)
-        return ent_script_done(run, ent_script_expected(run, NULL, "a method's name", name));
-    uint32_t index = subject.type
-                         ? ent_script_find_method(subject.type->layout, NULL, (ent_side)side, name)
-                         : method_of_component(schema, subject.component, (ent_side)side, name);
-    const char *kind = ent_script_method_kind((ent_side)side);
+    uint32_t index = subject.type ? ent_script_find_method(subject.type->layout, NULL, side, name)
+                                  : method_of_component(schema, subject.component, side, name);
+    const char *kind = ent_script_method_kind(side);
     if (index == ENT_NO_METHOD) {
         ent_script_fail(run, NULL, ENT_FAULT_VALUE, "no %s has the %s '%.*s'",
                         subject.type ? subject.type->name : subject.component->name, kind,
@@ -194,10 +246,22 @@ void *ent_script_handle(ent_run *run, const ent_datum *arguments)
         return NULL;
     }
     ent_callback *callback = add_callback(run, kind, name->text.chars, &arguments[3]);
+    if (callback) {
+        callback->index = index;
+        callback->type = subject.type;
+        callback->is_for_part = subject.component != NULL;
+    }
+    return callback;
+}
+
+void *ent_script_handle(ent_run *run, const ent_datum *arguments)
+{
+    ent_script_class subject;
+    ent_callback *callback = ent_script_find_class(run, &arguments[0], &subject)
+                                 ? add_for_method(run, arguments, subject)
+                                 : NULL;
     if (!callback)
         return NULL;
-    callback->index = index;
-    callback->is_for_part = subject.component != NULL;
     ent_handler handler = {subject.type, subject.component, run_handler, callback, callback};
     ent_status status = ent_world_add_handler(run->script->def.world, &handler);
     return ent_script_done(run, ent_script_check(run, NULL, status));
@@ -218,18 +282,40 @@ static void *add_hooks(ent_run *run, const ent_hooks *hooks)
 
 void *ent_script_on(ent_run *run, const ent_datum *arguments)
 {
-    static const char *const occasions[] = {"create", "destroy", "leave_space", "enter_space"};
+    static const char *const words[] = {"create", "destroy",  "leave_space",  "enter_space",
+                                        "arrive", "depart",   "ghost_create", "ghost_destroy",
+                                        "stay",   "cell_gone"};
     ent_hooks hooks = {0};
     ent_hook **places[] = {&hooks.on_create, &hooks.on_destroy, &hooks.on_leave_space,
                            &hooks.on_enter_space};
-    size_t occasion;
+    size_t word, own_count = sizeof places / sizeof *places;
+    ent_callback *callback = NULL;
     if (!hooked_type(run, &arguments[0], &hooks) ||
-        !choose(run, &arguments[1], occasions, 4,
-                "'create', 'destroy', 'leave_space' or 'enter_space'", &occasion))
+        !choose(run, &arguments[1], words, sizeof words / sizeof *words,
+                "'create', 'destroy', 'leave_space', 'enter_space', 'arrive', 'depart', 'stay', "
+                "'ghost_create', 'ghost_destroy' or 'cell_gone'",
+                &word) ||
+        !(hooks.context = callback = add_callback(run, words[word], "hook", &arguments[2])))
         return NULL;
-    *places[occasion] = run_hook;
-    hooks.context = add_callback(run, occasions[occasion], "hook", &arguments[2]);
-    return add_hooks(run, &hooks);
+    if (word < own_count) {
+        *places[word] = run_hook;
+        return add_hooks(run, &hooks);
+    }
+    callback->index = (uint32_t)(ENT_ON_ARRIVE + word - own_count);
+    ent_status status =
+        ent_world_add_cluster_hook(run->script->def.world, hooks.type, run_cluster_hook, callback);
+    return ent_script_done(run, ent_script_check(run, NULL, status));
+}
+
+void *ent_script_on_returned(ent_run *run, const ent_datum *arguments)
+{
+    ent_script_class subject = {0};
+    ent_callback *callback = ent_script_entity_type(run, &arguments[0], &subject.type)
+                                 ? add_for_method(run, arguments, subject)
+                                 : NULL;
+    if (callback)
+        callback->kind = "return of";
+    return add_hooks(run, &(ent_hooks){.context = callback, .on_call_returned = run_returned});
 }
 
 /* ---- Timers ---- */

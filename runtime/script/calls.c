@@ -15,12 +15,13 @@ void ent_hearer_spare(ent_hearer *hearer)
     hearer->script->spare_hearers = hearer;
 }
 
-static const char *failure_word(ent_status status)
+const char *ent_script_word_for(ent_status why)
 {
-    return status == ENT_ERR_NOT_FOUND ? "not_found"
-           : status == ENT_ERR_PEER    ? "peer"
-           : status == ENT_ERR_TIMEOUT ? "timeout"
-                                       : "full";
+    return why == ENT_ERR_NOT_FOUND                       ? "not_found"
+           : why == ENT_ERR_TIMEOUT                       ? "timeout"
+           : why == ENT_ERR_IO                            ? "unsent"
+           : why == ENT_ERR_FULL || why == ENT_ERR_MEMORY ? "full"
+                                                          : "peer";
 }
 
 /* The binding may be gone when the function returns. It is on the language's stack before the
@@ -41,7 +42,7 @@ static void hear(const ent_reply *reply)
     ent_script *script = hearer->script;
     ent_datum data[2] = {{.form = ENT_FORM_NIL}, {.form = ENT_FORM_NIL}};
     if (reply->status)
-        data[1] = ent_datum_of_text(failure_word(reply->status));
+        data[1] = ent_datum_of_text(ent_script_word_for(reply->status));
     else
         data[0] = ent_script_load(script, reply->method->reply->members[0].type, reply->value);
     ent_hearer_run(hearer, &(ent_invocation){.entity = ent_world_find(script->def.world, reply->id),

@@ -271,17 +271,26 @@ static bool build_position(ent_run *run, const ent_entity *entity, const ent_dat
     return is_built;
 }
 
+bool ent_script_destination_in(ent_run *run, const ent_datum *holder, const ent_datum *place,
+                               ent_destination *to)
+{
+    uint64_t space;
+    *to = (ent_destination){ent_script_entity_in(run, holder),
+                            .has_position = !ent_datum_is_none(&place[1])};
+    if (!to->entity || !ent_script_unsigned(run, "space", place, UINT32_MAX, &space) ||
+        (to->has_position && !build_position(run, to->entity, &place[1], &to->position)))
+        return false;
+    to->space = (uint32_t)space;
+    return (to->entity = ent_script_entity_in(run, holder)) != NULL;
+}
+
 static void *teleport(ent_run *run, const ent_datum *arguments)
 {
-    ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
-    bool has_position = !ent_datum_is_none(&arguments[2]);
-    ent_vec3 position = {0};
-    uint64_t to;
-    if (!entity || !ent_script_unsigned(run, "space", &arguments[1], UINT32_MAX, &to) ||
-        (has_position && !build_position(run, entity, &arguments[2], &position)) ||
-        !(entity = ent_script_entity_in(run, &arguments[0])))
+    ent_destination to;
+    if (!ent_script_destination_in(run, arguments, &arguments[1], &to))
         return NULL;
-    ent_status status = ent_entity_teleport(entity, (uint32_t)to, has_position ? &position : NULL);
+    ent_status status =
+        ent_entity_teleport(to.entity, to.space, to.has_position ? &to.position : NULL);
     return ent_script_done(run, ent_script_check(run, arguments[0].proxy, status));
 }
 
@@ -426,40 +435,51 @@ const ent_script_function *ent_script_functions(void)
         {"base", base, 1, 1},
         {"caller", ent_script_caller, 0, 0},
         {"calling_witness", ent_script_calling_witness, 0, 0},
+        {"cancel_migration", ent_script_cancel_migration, 1, 1},
         {"cell", cell, 1, 1},
         {"client", client, 1, 1},
         {"clients", clients, 1, 1},
+        {"connect", ent_script_connect, 1, 1},
         {"copy", copy, 1, 1},
         {"create", create, 1, 2},
+        {"create_cell", ent_script_create_cell, 2, 2},
         {"destroy", destroy, 1, 1},
+        {"destroy_cell", ent_script_destroy_cell, 1, 1},
         {"entity", entity_of, 1, 1},
         {"find", find, 1, 2},
         {"handle", ent_script_handle, 4, 4},
+        {"has_body", ent_script_has_body, 2, 2},
         {"hide", ent_script_hide, 2, 2},
         {"id", id_of, 1, 1},
         {"insert", insert, 3, 3},
         {"is_a", is_a, 2, 2},
         {"is_alive", is_alive, 1, 1},
         {"is_from_client", is_from_client, 0, 0},
+        {"is_ghost", ent_script_is_ghost, 1, 1},
         {"is_writable", is_writable, 2, 2},
         {"join_group", ent_script_join_group, 3, 3},
         {"leave_group", ent_script_leave_group, 3, 3},
         {"level", ent_script_level, 2, 2},
         {"list_owned", ent_script_list_owned, 1, 1},
         {"look_from", ent_script_look_from, 2, 2},
+        {"migrate", ent_script_migrate, 2, 2},
         {"nearest", ent_script_nearest, 2, 4},
         {"on", ent_script_on, 3, 3},
+        {"on_returned", ent_script_on_returned, 4, 4},
         {"on_timer", ent_script_on_timer, 3, 3},
         {"owned", ent_script_owned, 1, 1},
         {"past", ent_script_past, 3, 3},
+        {"process", ent_script_process, 0, 2},
         {"ref", ref, 2, 2},
         {"remove", remove_key, 2, 2},
         {"remove_owned", ent_script_remove_owned, 2, 2},
         {"reply", ent_script_reply, 1, 1},
         {"reset", ent_script_reset, 2, 2},
         {"set_budget", ent_script_set_budget, 2, 2},
+        {"set_ghosts", ent_script_set_ghosts, 2, 2},
         {"set_owned", ent_script_set_owned, 1, 2},
         {"set_radius", ent_script_set_radius, 2, 3},
+        {"set_sender", ent_script_set_sender, 0, 2},
         {"set_view", ent_script_set_view, 2, 3},
         {"set_viewpoint", ent_script_set_viewpoint, 1, 2},
         {"show", ent_script_show, 2, 3},
@@ -473,6 +493,7 @@ const ent_script_function *ent_script_functions(void)
         {"store_load", ent_script_store_load, 1, 3},
         {"store_load_by", ent_script_store_load_by, 3, 4},
         {"teleport", teleport, 2, 3},
+        {"teleport_across", ent_script_teleport_across, 3, 4},
         {"tick_count", tick_count, 0, 0},
         {"ticket", ent_script_ticket, 0, 0},
         {"ticks_left", ticks_left, 2, 2},

@@ -17,6 +17,24 @@ ent_entity *ent_script_entity_in(ent_run *run, const ent_datum *datum);
 bool ent_script_append_matches(ent_run *run, void *found, ent_proxy proxy,
                                const ent_component *component);
 
+/* Where an entity is to be teleported. */
+typedef struct ent_destination {
+    ent_entity *entity;
+    uint32_t space;
+    bool has_position;
+    ent_vec3 position;
+} ent_destination;
+
+/* `place` is two arguments: a space, and a position or none. */
+bool ent_script_destination_in(ent_run *run, const ent_datum *holder, const ent_datum *place,
+                               ent_destination *to);
+
+/* cells.c */
+
+ent_script_body ent_script_cancel_migration, ent_script_connect, ent_script_create_cell,
+    ent_script_destroy_cell, ent_script_has_body, ent_script_is_ghost, ent_script_migrate,
+    ent_script_process, ent_script_set_ghosts, ent_script_set_sender, ent_script_teleport_across;
+
 /* calls.c */
 
 /* Holds the function that waits for one reply or load. It then serves another, so that the language

@@ -162,12 +162,13 @@ typedef struct ent_invocation {
     uint32_t function;
     ent_proxy self;
     ent_entity *entity;
-    const char *kind, *name; /* the two halves of ent_script_error.occasion */
-    const ent_call *call;    /* a handler's */
-    uint64_t witness;        /* the id of the call's */
-    const ent_datum *data;   /* a timer's */
-    bool has_no_self;        /* then `data` has every argument */
-    uint32_t argument_count; /* with `self` */
+    const char *kind, *name;           /* the two halves of ent_script_error.occasion */
+    const ent_call *call;              /* a handler's */
+    uint64_t witness;                  /* the id of the call's */
+    const ent_datum *data;             /* a timer's */
+    bool has_no_self;                  /* then `data` has every argument, */
+    const ent_returned_call *returned; /* or the three that come before those of this call */
+    uint32_t argument_count;           /* with `self` */
 } ent_invocation;
 
 /* An object is a new reference in Python, and in Lua the top of the stack. */

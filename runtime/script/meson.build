@@ -20,6 +20,7 @@ script_sources = files(
   'builds.c',
   'callbacks.c',
   'calls.c',
+  'cells.c',
   'copies.c',
   'edits.c',
   'faults.c',
@@ -38,6 +39,7 @@ if lua_dep.found()
   modules += {'lua': {
     'summary': 'entities for Lua 5.4 scripts',
     'sources': script_sources + files('lua/module.c', 'lua/proxies.c', 'lua/values.c'),
+    'uses': ['cluster'],
     'headers': ['lua.h', 'script.h'],
     'public_dependencies': [lua_dep],
   }}
@@ -56,6 +58,7 @@ if cpython_dep.found()
         command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
       ),
     ],
+    'uses': ['cluster'],
     'headers': ['python.h', 'script.h'],
     'public_dependencies': [cpython_dep],
   }}

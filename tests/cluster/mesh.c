@@ -31,6 +31,12 @@ const char mesh_schema[] = "@entity Hero {\n"
                            "  @method glint(n: u32) @client @unreliable,\n"
                            "}\n";
 
+uint64_t mesh_seed(int round)
+{
+    const char *offset = getenv("ENTDEF_SEED");
+    return (uint64_t)round + (uint64_t)strtoull(offset ? offset : "0", NULL, 10);
+}
+
 uint32_t mesh_roll(mesh *self, uint32_t sides)
 {
     self->random = self->random * 6364136223846793005u + 1442695040888963407u;

@@ -91,6 +91,8 @@ void mesh_stop(mesh *self);
 
 void mesh_boot(mesh *self, uint16_t process);
 void mesh_kill(mesh *self, uint16_t process);
+/* For more seeds than usual, ENTDEF_SEED=N adds N to each. */
+uint64_t mesh_seed(int round);
 uint32_t mesh_roll(mesh *self, uint32_t sides);
 
 /* Ticks every process, and moves every packet that is due, that many times. */

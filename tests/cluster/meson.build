@@ -12,7 +12,7 @@ mesh_dep = declare_dependency(
 
 foreach name : [
   'bodies', 'ghost', 'migration', 'view', 'visibility', 'owner', 'link', 'limits', 'race', 'storm',
-  'reply',
+  'reply', 'load', 'payment', 'hiding',
 ]
   test(
     'cluster-' + name,

@@ -384,13 +384,6 @@ static uint64_t arrivals(const mesh *net)
     return total;
 }
 
-/* More seeds than usual: ENTDEF_SEED=N adds N to each. */
-static uint64_t seed_of(int round)
-{
-    const char *offset = getenv("ENTDEF_SEED");
-    return (uint64_t)round + (uint64_t)strtoull(offset ? offset : "0", NULL, 10);
-}
-
 static void misbehave(mesh *net, uint64_t seed)
 {
     net->most_delay_ticks = (uint32_t)(1 + seed % 3);
@@ -400,7 +393,7 @@ static void misbehave(mesh *net, uint64_t seed)
 
 START_TEST(ten_thousand_migrations_under_delay_and_duplication_lose_nothing)
 {
-    storm *self = begin(seed_of(0), WEST, STEADY, false);
+    storm *self = begin(mesh_seed(0), WEST, STEADY, false);
     self->net->most_delay_ticks = 2;
     self->net->repeat_percent = 25;
     while (arrivals(self->net) < 10000 && self->net->tick < 30000)
@@ -412,8 +405,8 @@ END_TEST
 
 START_TEST(nor_does_loss_or_a_base_that_takes_cells)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, STEADY, _i >= 8);
-    misbehave(self->net, seed_of(_i) / 2);
+    storm *self = begin(mesh_seed(_i), _i % 2 ? BASE : WEST, STEADY, _i >= 8);
+    misbehave(self->net, mesh_seed(_i) / 2);
     play(self, 300);
     ck_assert_uint_ge(arrivals(self->net), 50);
     finish(self);
@@ -422,8 +415,8 @@ END_TEST
 
 START_TEST(nor_do_teleports_new_cells_and_changing_ghosts)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, RESTLESS, _i >= 8);
-    misbehave(self->net, seed_of(_i) / 2);
+    storm *self = begin(mesh_seed(_i), _i % 2 ? BASE : WEST, RESTLESS, _i >= 8);
+    misbehave(self->net, mesh_seed(_i) / 2);
     play(self, 400);
     finish(self);
 }
@@ -448,8 +441,8 @@ static void strike(storm *self)
 
 START_TEST(deaths_and_partitions_leave_one_writer_and_all_copies_right)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
-    misbehave(self->net, seed_of(_i) / 2);
+    storm *self = begin(mesh_seed(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
+    misbehave(self->net, mesh_seed(_i) / 2);
     for (int i = 0; i < 6; i++) {
         strike(self);
         play(self, 30);
@@ -461,10 +454,10 @@ END_TEST
 /* Each failure may cost a link or a client, but never the cluster's consistency. */
 START_TEST(so_does_running_out_of_memory)
 {
-    storm *self = begin(seed_of(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
+    storm *self = begin(mesh_seed(_i), _i % 2 ? BASE : WEST, VIOLENT, _i >= 8);
     ledger *book = &self->net->rig->book;
     self->net->expects_failures = true;
-    misbehave(self->net, seed_of(_i) / 2);
+    misbehave(self->net, mesh_seed(_i) / 2);
     for (int i = 0; i < 100; i++) {
         if (book->fail_at <= book->calls)
             book->fail_at = book->calls + 1 + mesh_roll(self->net, 150);

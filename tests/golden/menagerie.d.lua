@@ -266,6 +266,62 @@ function world.space(holder) end
 ---@param position? menagerie_vec2|{}
 function world.teleport(holder, space, position) end
 
+---@alias menagerie_side "base"|"cell"
+
+--- On a base: makes its cell in that process.
+---@param holder menagerie_holder
+---@param process integer
+function world.create_cell(holder, process) end
+
+---@param holder menagerie_holder
+function world.destroy_cell(holder) end
+
+--- On a cell: starts moving it to that process.
+---@param holder menagerie_holder
+---@param process integer
+function world.migrate(holder, process) end
+
+---@param holder menagerie_holder
+---@param process integer
+---@param space integer
+---@param position? menagerie_vec2|{}
+function world.teleport_across(holder, process, space, position) end
+
+--- False if it was not migrating.
+---@param holder menagerie_holder
+---@return boolean
+function world.cancel_migration(holder) end
+
+--- On a cell: replaces the list of processes that have a ghost of it.
+---@param holder menagerie_holder
+---@param processes integer[]
+function world.set_ghosts(holder, processes) end
+
+---@param holder menagerie_holder
+---@return boolean
+function world.is_ghost(holder) end
+
+---@param holder menagerie_holder
+---@param side menagerie_side
+---@return boolean
+function world.has_body(holder, side) end
+
+--- Where that body is, if that is known. With no arguments, this world's own number.
+---@param holder? menagerie_holder
+---@param side? menagerie_side
+---@return integer?
+function world.process(holder, side) end
+
+--- Whether that process answers.
+---@param process integer
+---@return boolean
+function world.connect(process) end
+
+--- Names the sender of the calls that follow.
+---@param holder? menagerie_holder
+---@param side? menagerie_side
+function world.set_sender(holder, side) end
+
 ---@return integer
 function world.tick_count() end
 
@@ -532,9 +588,17 @@ function world.is_from_client() end
 --- Adds a hook for a type and its children, or with nil for every entity.
 ---@generic T
 ---@param kind menagerie.`T`?
----@param occasion "create"|"destroy"|"leave_space"|"enter_space"
----@param hook fun(self: T)
+---@param occasion "create"|"destroy"|"leave_space"|"enter_space"|"arrive"|"depart"|"stay"|"ghost_create"|"ghost_destroy"|"cell_gone"
+---@param hook fun(self: T, why: string?)
 function world.on(kind, occasion, hook) end
+
+--- Hears the calls to that method which come back.
+---@generic T
+---@param kind menagerie.`T`
+---@param side menagerie_side
+---@param method string
+---@param hook fun(sender: any, why: string, called: T, ...: any)
+function world.on_returned(kind, side, method, hook) end
 
 ---@generic T
 ---@param kind menagerie.`T`?
@@ -563,4 +627,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 2163ba22ad16bc44
+-- entdef checksum: 625083c6262ebc51

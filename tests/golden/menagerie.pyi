@@ -10,7 +10,8 @@ _e_Calls = _e_t.TypeVar("_e_Calls", covariant=True)
 _e_E = _e_t.TypeVar("_e_E", bound=Entity)
 _e_H = _e_t.TypeVar("_e_H", bound=_e_Holder)
 _e_Decorator = _e_t.Callable[[_e_T], _e_T]
-_e_Occasion = _e_t.Literal["create", "destroy", "leave_space", "enter_space"]
+_e_Occasion = _e_t.Literal["create", "destroy", "leave_space", "enter_space", "arrive", "depart", "ghost_create", "ghost_destroy"]
+_e_Side = _e_t.Literal["base", "cell"]
 
 class _e_Field(_e_t.Generic[_e_Read, _e_Write]):
     """A field that reads as one type, and can be given another."""
@@ -112,6 +113,26 @@ def is_alive(holder: _e_Holder | None, /) -> bool: ...
 def is_writable(holder: _e_Holder, field: str, /) -> bool: ...
 def space(holder: _e_Holder, /) -> int: ...
 def teleport(holder: _e_Holder, space: int, position: _e_t.Sequence[float] | None = ..., /) -> None: ...
+def teleport_across(holder: _e_Holder, process: int, space: int, position: _e_t.Sequence[float] | None = ..., /) -> None: ...
+def create_cell(holder: _e_Holder, process: int, /) -> None:
+    """On a base: makes its cell in that process."""
+def destroy_cell(holder: _e_Holder, /) -> None: ...
+def migrate(holder: _e_Holder, process: int, /) -> None:
+    """On a cell: starts moving it to that process."""
+def cancel_migration(holder: _e_Holder, /) -> bool:
+    """False if it was not migrating."""
+def set_ghosts(holder: _e_Holder, processes: _e_t.Sequence[int], /) -> None:
+    """On a cell: replaces the list of processes that have a ghost of it."""
+def is_ghost(holder: _e_Holder, /) -> bool: ...
+def has_body(holder: _e_Holder, side: _e_Side, /) -> bool: ...
+@_e_t.overload
+def process() -> int: ...
+@_e_t.overload
+def process(holder: _e_Holder, side: _e_Side, /) -> int | None: ...
+def connect(process: int, /) -> bool:
+    """Whether that process answers."""
+def set_sender(holder: _e_Holder | None = ..., side: _e_Side = ..., /) -> None:
+    """Names the sender of the calls that follow."""
 def tick_count() -> int: ...
 def witness(holder: _e_Holder, /) -> int | None:
     """The id of the witness of the client that owns it. Either names that client in the functions below."""
@@ -200,6 +221,10 @@ def on(kind: _e_b.type[_e_E], occasion: _e_Occasion, /) -> _e_Decorator[_e_t.Cal
     """Adds a hook for a type and its children, or with None for every entity."""
 @_e_t.overload
 def on(kind: str | None, occasion: _e_Occasion, /) -> _e_Decorator[_e_t.Callable[[_e_t.Any], _e_b.object]]: ...
+@_e_t.overload
+def on(kind: str | _e_b.type[_e_E] | None, occasion: _e_t.Literal["stay", "cell_gone"], /) -> _e_Decorator[_e_t.Callable[[_e_t.Any, str | None], _e_b.object]]: ...
+def on_returned(kind: str | _e_b.type[_e_E], side: _e_Side, method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
+    """Hears the calls to that method which come back."""
 @_e_t.overload
 def on_timer(kind: _e_b.type[_e_E], timer: str | int, /) -> _e_Decorator[_e_t.Callable[[_e_E, int], _e_b.object]]: ...
 @_e_t.overload
@@ -470,4 +495,4 @@ def handle(subject: _e_b.type[_e_any_Clerk], side: _e_t.Literal["cell"], method:
 @_e_t.overload
 def handle(subject: str, side: _e_t.Literal["base", "cell"], method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
     """Adds a handler. One that returns False passes the call on."""
-# entdef checksum: 0ed3a2b347021efd
+# entdef checksum: 8e0322b2e57fe33e

@@ -156,6 +156,41 @@ START_TEST(a_script_reads_a_ghost_and_calls_its_real_entity)
 }
 END_TEST
 
+START_TEST(a_script_places_cells_and_hears_of_them)
+{
+    ent_script_def def = start();
+    mesh *net = mesh_start();
+    def.world = net->nodes[BASE].world;
+    ck_assert_ok(ent_lua_open(lua, &def));
+    run("game = require 'menagerie'; heard = {}\n"
+        "for _, what in ipairs{'arrive', 'depart', 'stay', 'ghost_create', 'cell_gone'} do\n"
+        "  game.on('Hero', what, function(_, why) heard[#heard + 1] = what .. (why or '') end)\n"
+        "end\n"
+        "game.on_returned('Hero', 'cell', 'pay', function(sender, why, called, n)\n"
+        "  assert(sender == hero and game.id(called) == 1 << 49)\n"
+        "  heard[#heard + 1] = why .. n end)\n"
+        "hero, other = game.create('Hero'), game.create('Hero')\n"
+        "assert(game.process() == 1 and not game.connect(2) and not game.cancel_migration(hero))\n"
+        "assert(select(2, pcall(game.migrate, hero, 0)):find('no process has the number zero'))\n"
+        "game.set_sender(hero, 'base'); game.cell(game.ref(1 << 49, 'Hero')).pay(7)\n"
+        "game.set_ghosts(hero, {3}); game.migrate(hero, 2); game.migrate(other, 9)");
+    mesh_play(net, 5);
+    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, NULL, NULL)));
+    run("assert(game.is_ghost(hero) and game.process(hero, 'cell') == 2 and game.connect(2))\n"
+        "assert(game.has_body(hero, 'base') and not game.has_body(hero, 'cell'))\n"
+        "game.destroy_cell(hero)");
+    mesh_play(net, TIMEOUT_TICKS);
+    run("game.teleport_across(hero, 3, 7, {1, 2, 3}); game.create_cell(other, 2)");
+    mesh_play(net, 5);
+    ck_assert_uint_eq(ent_entity_space(ent_world_next(net->nodes[EAST].world, NULL, NULL)), 7);
+    ck_assert_uint_eq(ent_world_entity_count(net->nodes[WEST].world), 1);
+    run("story = table.concat(heard, ' ')\n"
+        "assert(story == 'depart ghost_create not_found7 cell_gone staytimeout depart', story)");
+    mesh_stop(net);
+    stop(0);
+}
+END_TEST
+
 START_TEST(opening_survives_each_failed_allocation)
 {
     ent_script_def def = start();
@@ -185,6 +220,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_bad_opening_is_refused);
     tcase_add_test(cases, entities_pass_between_the_host_and_two_worlds);
     tcase_add_test(cases, a_script_reads_a_ghost_and_calls_its_real_entity);
+    tcase_add_test(cases, a_script_places_cells_and_hears_of_them);
     tcase_add_test(cases, opening_survives_each_failed_allocation);
     suite_add_tcase(suite, cases);
     return suite;

@@ -3,6 +3,7 @@
 #include <entdef/python.h>
 
 #include "host.h"
+#include "mesh.h"
 
 static void *resize(void *context, void *memory, size_t size)
 {
@@ -102,6 +103,31 @@ START_TEST(python_case)
 }
 END_TEST
 
+START_TEST(a_script_places_cells_and_hears_of_them)
+{
+    ent_script_def def = start();
+    mesh *net = mesh_start();
+    def.world = net->nodes[BASE].world;
+    ck_assert_ok(ent_python_open(&def));
+    run("import menagerie as game; heard = []\n"
+        "game.on('Hero', 'depart')(lambda hero: heard.append('depart'))\n"
+        "game.on(None, 'cell_gone')(lambda hero, why: heard.append(why))\n"
+        "@game.on_returned(game.Hero, 'cell', 'pay')\n"
+        "def refund(sender, why, called, n): heard.append((sender, why, game.id(called), n))\n"
+        "hero = game.create('Hero')\n"
+        "game.cell(game.ref(1 << 49, 'Hero')).pay(7)\n"
+        "game.set_ghosts(hero, [3]); game.migrate(hero, 2)");
+    mesh_play(net, 5);
+    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, NULL, NULL)));
+    run("assert game.is_ghost(hero) and game.process(hero, 'cell') == 2\n"
+        "game.destroy_cell(hero)");
+    mesh_play(net, 5);
+    run("assert heard == ['depart', (None, 'not_found', 1 << 49, 7), None], heard");
+    mesh_stop(net);
+    stop(0);
+}
+END_TEST
+
 START_TEST(the_host_opens_worlds_and_passes_entities)
 {
     ent_script_def def = start(), second = def;
@@ -174,6 +200,7 @@ Suite *test_suite(void)
     Suite *suite = host_suite("cases.py", "def test_", python_case);
     TCase *cases = tcase_create("host");
     tcase_add_test(cases, the_host_opens_worlds_and_passes_entities);
+    tcase_add_test(cases, a_script_places_cells_and_hears_of_them);
     tcase_add_test(cases, opening_survives_its_first_and_last_allocations_failing);
     suite_add_tcase(suite, cases);
     return suite;

@@ -13,9 +13,9 @@ endif
 
 store_includes = [include_directories('.'), internals_include]
 store_test_deps = [rig_dep, entdef_store_dep, entdef_sim_dep]
-libvault = static_library('vault', 'drift.c', 'vault.c', dependencies: store_test_deps)
+libvault = static_library('vault', 'drift.c', 'post.c', 'vault.c', include_directories: internals_include, dependencies: store_test_deps)
 store_tests = {}
-foreach name : ['saving', 'loading', 'scaling', 'values', 'migration', 'drift', 'crash']
+foreach name : ['saving', 'loading', 'scaling', 'values', 'migration', 'drift', 'crash', 'calls']
   store_tests += {name: static_library(
     'store-' + name,
     name + '_test.c',

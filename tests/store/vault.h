@@ -9,9 +9,6 @@
 #include "engine.h"
 #include "rig.h"
 
-#define ck_assert_mentions(text, part) \
-    ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
-
 /* Whatever fails for want of memory is done again, and must then give the usual result.
  * It counts in the caller's `failures`. */
 #define UNTIL_OK(call)                                                 \

@@ -8,6 +8,9 @@
 #include "check_main.h"
 #include "support/arena.h"
 
+#define ck_assert_mentions(text, part) \
+    ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
+
 #define ck_assert_status(call, expected) \
     ck_assert_str_eq(ent_status_text(call), ent_status_text(expected))
 #define ck_assert_ok(call) ck_assert_status(call, ENT_OK)

@@ -120,7 +120,7 @@ static void become_real(ent_cluster *cluster, ent_message *message, ent_cluster_
     ent_entity *entity = tracked->entity;
     const ent_migration *migration = &tracked->migration;
     if (tracked->role == ENT_ROLE_GHOST)
-        ent_cluster_run_hook(cluster, cluster->def.on_ghost_destroy, entity);
+        ent_cluster_run_hook(cluster, ENT_ON_GHOST_DESTROY, entity, ENT_OK);
     ent_world_route_all(cluster->world);
     tracked->is_arriving = false;
     tracked->epoch = message->epoch;
@@ -151,13 +151,13 @@ static void run_hooks(ent_cluster *cluster, ent_entity *entity, const ent_migrat
         return;
     }
     if (!migration->is_teleport) {
-        ent_cluster_run_hook(cluster, cluster->def.on_arrive, entity);
+        ent_cluster_run_hook(cluster, ENT_ON_ARRIVE, entity, ENT_OK);
         return;
     }
     if (entity->state == ENT_STATE_ACTIVE)
         entity->state = ENT_STATE_TELEPORTING;
     entity->flags |= ENT_ENTITY_IN_TRANSITION;
-    ent_cluster_run_hook(cluster, cluster->def.on_arrive, entity);
+    ent_cluster_run_hook(cluster, ENT_ON_ARRIVE, entity, ENT_OK);
     ent_run_hooks(entity, ENT_ON_ENTER_SPACE, NULL);
     ent_entity_end_transition(entity);
 }

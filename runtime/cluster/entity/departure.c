@@ -162,7 +162,7 @@ void ent_departure_give_up(ent_cluster *cluster, ent_cluster_entity *tracked, en
     ent_feed_follow(cluster, tracked);
     ent_held_calls_release(cluster, &tracked->held);
     if (why)
-        ent_cluster_run_outcome(cluster, cluster->def.on_stay, entity, why);
+        ent_cluster_run_hook(cluster, ENT_ON_STAY, entity, why);
 }
 
 ent_status ent_entity_cancel_migration(ent_entity *entity)
@@ -220,7 +220,7 @@ static void depart(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
     if (is_teleport)
         ent_run_hooks(entity, ENT_ON_LEAVE_SPACE, NULL);
-    ent_cluster_run_hook(cluster, cluster->def.on_depart, entity);
+    ent_cluster_run_hook(cluster, ENT_ON_DEPART, entity, ENT_OK);
     entity->state = ENT_STATE_ACTIVE;
     if (!ent_cluster_is_home(cluster, tracked) && (!is_teleport || tracked->feed.is_pinned))
         ent_cluster_keep_ghosted_fields(tracked);
@@ -230,7 +230,7 @@ static void depart(ent_cluster *cluster, ent_cluster_entity *tracked)
         return;
     }
     ent_ghost_await_source(cluster, tracked);
-    ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, entity);
+    ent_cluster_run_hook(cluster, ENT_ON_GHOST_CREATE, entity, ENT_OK);
 }
 
 void ent_cluster_on_prepared(ent_cluster *cluster, ent_message *message)

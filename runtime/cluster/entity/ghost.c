@@ -158,7 +158,7 @@ void ent_ghost_end(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     if (tracked->role != ENT_ROLE_GHOST)
         return;
-    ent_cluster_run_hook(cluster, cluster->def.on_ghost_destroy, tracked->entity);
+    ent_cluster_run_hook(cluster, ENT_ON_GHOST_DESTROY, tracked->entity, ENT_OK);
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_NONE);
 }
 
@@ -278,7 +278,7 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
     ent_feed_receive(cluster, tracked, fed);
     if (is_new)
-        ent_cluster_run_hook(cluster, cluster->def.on_ghost_create, tracked->entity);
+        ent_cluster_run_hook(cluster, ENT_ON_GHOST_CREATE, tracked->entity, ENT_OK);
 }
 
 void ent_cluster_on_ghost_state(ent_cluster *cluster, ent_message *message)

@@ -152,7 +152,7 @@ void ent_placement_restore(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (entity->state == ENT_STATE_DESTROYING)
         ent_entity_end_transition(entity);
     else
-        ent_cluster_run_outcome(cluster, cluster->def.on_cell_gone, entity, tracked->cell.why_gone);
+        ent_cluster_run_hook(cluster, ENT_ON_CELL_GONE, entity, tracked->cell.why_gone);
 }
 
 /* ---- Its migrations ---- */

@@ -88,10 +88,7 @@ void ent_call_hand_back(ent_world *world, ent_entity *sender, const ent_queued_c
                                   method,
                                   method->arguments ? built : NULL,
                                   (ent_status)envelope.why};
-    ent_origin outer = ent_world_enter_callback(
-        world, (ent_origin){sender ? sender->id : 0, ent_call_side(call, method)});
-    bool is_heard = ent_run_return_hooks(world, sender ? sender->type : NULL, &returned);
-    ent_world_leave_callback(world, outer);
+    bool is_heard = ent_run_return_hooks(world, &returned, ent_call_side(call, method));
     if (!is_heard && returned.why == ENT_ERR_FULL && !world->calls.lost_status)
         world->calls.lost_status = ENT_ERR_LIMIT;
 }

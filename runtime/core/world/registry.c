@@ -13,14 +13,6 @@ static uint32_t latest_of(const ent_registry *registry, const void *subject)
     return ent_table_get(&registry->latest, (uintptr_t)subject);
 }
 
-static uint32_t oldest_of(const ent_registry *registry, const void *subject)
-{
-    uint32_t at = latest_of(registry, subject);
-    while (at && registry->list.items[at - 1].earlier)
-        at = registry->list.items[at - 1].earlier;
-    return at;
-}
-
 static ent_status add(ent_registry *registry, ent_heap *heap, const void *subject,
                       ent_registration added)
 {
@@ -88,63 +80,90 @@ ent_status ent_world_add_hooks(ent_world *world, const ent_hooks *hooks)
     return add(&world->hooks, &world->entities, hooks->type, (ent_registration){.hooks = *hooks});
 }
 
-static void run_hook(const ent_registration *registration, ent_entity *entity,
-                     ent_occasion occasion, const ent_timer *timer)
+ent_status ent_world_add_cluster_hook(ent_world *world, const ent_entity_type *type,
+                                      ent_cluster_hook *hook, void *context)
 {
-    ent_hooks hooks = registration->is_removed ? (ent_hooks){0} : registration->hooks;
-    ent_hook *const by_occasion[] = {hooks.on_create, hooks.on_destroy, hooks.on_leave_space,
-                                     hooks.on_enter_space, NULL};
-    if (by_occasion[occasion])
-        by_occasion[occasion](hooks.context, entity);
-    else if (occasion == ENT_ON_TIMER && hooks.on_timer && ent_entity_is_alive(entity))
-        hooks.on_timer(hooks.context, entity, timer->tag, timer->data);
+    return add(&world->hooks, &world->entities, type,
+               (ent_registration){.hooks = {type, .context = context}, .on_cluster = hook});
 }
 
-static void run_oldest_first(const ent_entity_type *type, ent_entity *entity, ent_occasion occasion,
-                             const ent_timer *timer)
+/* What hooks are being run for, with the one of the last three that its occasion has. */
+typedef struct happening {
+    ent_world *world;
+    ent_entity *entity;
+    ent_occasion occasion;
+    const ent_timer *timer;
+    const ent_returned_call *call;
+    ent_status why;
+} happening;
+
+/* Returns whether it had one for the occasion, which only a returned call asks. */
+static bool run_hook(const happening *what, uint32_t at)
 {
-    const ent_registry *registry = &entity->world->hooks;
-    if (type)
-        run_oldest_first(type->parent, entity, occasion, timer);
-    for (uint32_t at = oldest_of(registry, type); at; at = registry->list.items[at - 1].later)
-        run_hook(&registry->list.items[at - 1], entity, occasion, timer);
+    ent_registration each = what->world->hooks.list.items[at - 1];
+    const ent_hooks *hooks = &each.hooks;
+    ent_hook *const by_occasion[] = {hooks->on_create, hooks->on_destroy, hooks->on_leave_space,
+                                     hooks->on_enter_space};
+    if (each.is_removed)
+        return false;
+    if (what->occasion < ENT_ON_TIMER && by_occasion[what->occasion])
+        by_occasion[what->occasion](hooks->context, what->entity);
+    else if (what->timer && hooks->on_timer && ent_entity_is_alive(what->entity))
+        hooks->on_timer(hooks->context, what->entity, what->timer->tag, what->timer->data);
+    else if (what->call && hooks->on_call_returned)
+        hooks->on_call_returned(hooks->context, what->call);
+    else if (what->occasion >= ENT_ON_ARRIVE && each.on_cluster)
+        each.on_cluster(hooks->context, what->entity, what->occasion, what->why);
+    return hooks->on_call_returned != NULL;
 }
 
-static void run_newest_first(const ent_entity_type *type, ent_entity *entity, ent_occasion occasion)
+static bool run_oldest_first(const ent_entity_type *type, const happening *what)
 {
-    const ent_registry *registry = &entity->world->hooks;
+    const ent_registry *registry = &what->world->hooks;
+    bool is_heard = type && run_oldest_first(type->parent, what);
+    uint32_t at = latest_of(registry, type);
+    while (at && registry->list.items[at - 1].earlier)
+        at = registry->list.items[at - 1].earlier;
+    for (; at; at = registry->list.items[at - 1].later)
+        is_heard |= run_hook(what, at);
+    return is_heard;
+}
+
+static bool run_newest_first(const ent_entity_type *type, const happening *what)
+{
+    const ent_registry *registry = &what->world->hooks;
     for (uint32_t at = latest_of(registry, type); at; at = registry->list.items[at - 1].earlier)
-        run_hook(&registry->list.items[at - 1], entity, occasion, &(ent_timer){0});
-    if (type)
-        run_newest_first(type->parent, entity, occasion);
+        run_hook(what, at);
+    return type && run_newest_first(type->parent, what);
+}
+
+static bool run_all(const happening *what, ent_origin sender)
+{
+    const ent_entity_type *type = what->entity ? what->entity->type : NULL;
+    ent_origin outer = ent_world_enter_callback(what->world, sender);
+    bool is_heard =
+        (what->occasion == ENT_ON_DESTROY ? run_newest_first : run_oldest_first)(type, what);
+    ent_world_leave_callback(what->world, outer);
+    return is_heard;
 }
 
 void ent_run_hooks(ent_entity *entity, ent_occasion occasion, const ent_timer *timer)
 {
-    ent_world *world = entity->world;
-    if (!world->hooks.list.count)
-        return;
-    ent_origin outer = ent_world_enter_callback(world, ent_origin_of(entity));
-    if (occasion == ENT_ON_DESTROY)
-        run_newest_first(entity->type, entity, occasion);
-    else
-        run_oldest_first(entity->type, entity, occasion, timer);
-    ent_world_leave_callback(world, outer);
+    if (entity->world->hooks.list.count)
+        run_all(&(happening){entity->world, entity, occasion, .timer = timer},
+                ent_origin_of(entity));
 }
 
-bool ent_run_return_hooks(ent_world *world, const ent_entity_type *type,
-                          const ent_returned_call *call)
+void ent_run_cluster_hooks(ent_entity *entity, ent_occasion occasion, ent_status why)
 {
-    const ent_registry *registry = &world->hooks;
-    bool is_heard = type && ent_run_return_hooks(world, type->parent, call);
-    for (uint32_t at = oldest_of(registry, type); at; at = registry->list.items[at - 1].later) {
-        ent_registration each = registry->list.items[at - 1];
-        if (each.is_removed || !each.hooks.on_call_returned)
-            continue;
-        each.hooks.on_call_returned(each.hooks.context, call);
-        is_heard = true;
-    }
-    return is_heard;
+    if (entity->world->hooks.list.count)
+        run_all(&(happening){entity->world, entity, occasion, .why = why}, ent_origin_of(entity));
+}
+
+bool ent_run_return_hooks(ent_world *world, const ent_returned_call *call, ent_side side)
+{
+    return run_all(&(happening){world, call->sender, ENT_ON_CALL_RETURNED, .call = call},
+                   (ent_origin){call->sender ? call->sender->id : 0, side});
 }
 
 /* ---- Handlers ---- */

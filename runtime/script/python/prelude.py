@@ -143,7 +143,7 @@ def each(kind: Any = None, /) -> Iterator[Any]:
 
 def as_decorator(add: Callable[..., None]) -> Callable[..., Callable[[Any], Any]]:
     def with_subject(*subject: Any) -> Callable[[Any], Any]:
-        if len(subject) != (3 if add.__name__ == "handle" else 2):
+        if len(subject) != (3 if add.__name__ in ("handle", "on_returned") else 2):
             raise TypeError(f"{add.__name__} is a decorator, and takes no function of its own")
 
         def decorate(function: Any) -> Any:
@@ -179,4 +179,5 @@ def uninstall() -> None:
 
 vars(world).update(Entity=Entity, Vector=Vector, create=create, each=each,
                    handle=as_decorator(world.handle), on=as_decorator(world.on),
+                   on_returned=as_decorator(world.on_returned),
                    on_timer=as_decorator(world.on_timer))

@@ -153,6 +153,29 @@ START_TEST(calls_keep_their_order_under_loss_and_while_a_ghost_comes)
 }
 END_TEST
 
+/* The base begins the logout, or the cell does. */
+START_TEST(a_quick_second_login_is_told_to_wait_for_the_first_to_end)
+{
+    realm self = start_realm();
+    ent_entity *hero = log_in(&self, BASE), *again;
+    ck_assert_ok(ent_entity_create_cell(hero, WEST));
+    mesh_play(self.net, 5);
+    set_number(mesh_find(self.net, WEST, self.id), "gold", 7);
+    ck_assert_ok(ent_entity_destroy(_i ? mesh_find(self.net, WEST, self.id) : hero));
+    mesh_play(self.net, 1);
+    ck_assert_status(ent_store_load(self.stores[BASE], NULL, self.id, &again), ENT_ERR_ELSEWHERE);
+    ck_assert_mentions(ent_store_message(self.stores[BASE]), "is waiting for its cell to end");
+    ent_witness *owner = ent_witness_create(hero->world, &(ent_witness_def){0});
+    ck_assert_status(ent_witness_set_owned(owner, hero), ENT_ERR_STATE);
+    mesh_play(self.net, 3);
+    again = log_in(&self, BASE);
+    ck_assert_ok(ent_witness_set_owned(owner, again));
+    mesh_play(self.net, 5);
+    ck_assert(ent_witness_owned(owner) == again && number_of(again, "gold") == 7);
+    stop_realm(self);
+}
+END_TEST
+
 START_TEST(a_base_saves_the_space_of_a_cell_that_is_elsewhere)
 {
     realm self = start_realm();
@@ -190,6 +213,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_call_finds_the_base_that_has_loaded_its_entity);
     tcase_add_test(tests, it_does_so_when_the_base_that_made_the_id_has_gone);
     tcase_add_test(tests, calls_keep_their_order_under_loss_and_while_a_ghost_comes);
+    tcase_add_loop_test(tests, a_quick_second_login_is_told_to_wait_for_the_first_to_end, 0, 2);
     tcase_add_test(tests, a_base_saves_the_space_of_a_cell_that_is_elsewhere);
     Suite *suite = suite_create("cluster");
     suite_add_tcase(suite, tests);

@@ -1,4 +1,5 @@
 /* What only a server can do: go away, lose an answer, warn, ask for a password, and be far off. */
+#include "post.h"
 #include "server.h"
 
 #include <stdio.h>
@@ -106,6 +107,39 @@ START_TEST(a_save_whose_answer_was_lost_can_be_made_again)
     set_number(a, "gold", 11);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, SEATS), "1|20 2|11 3|40");
+    vault_stop(db);
+}
+END_TEST
+
+/* The other base runs the call before the first has learnt that it was saved. The server may crash
+ * in between, or the commit may never have reached it. */
+START_TEST(a_call_whose_save_was_not_confirmed_runs_once)
+{
+    vault *db = vault_start(NULL), *first = vault_share(db, 1), *second = vault_share(db, 2);
+    uint32_t unclaimed = 0;
+    first->lock_wait_ms = second->lock_wait_ms = 100000;
+    first->location =
+        arena_format(&db->memory, "%s port=%ld", db->location, engine_order("relay-port"));
+    vault_open(first, POST_SCHEMA);
+    vault_open(second, POST_SCHEMA);
+    post_listen(second, &unclaimed);
+    ent_entity *ann = vault_add(first, "Account"), *bob = vault_add(second, "Account");
+    ck_assert(!vault_save(first) && !vault_save(second));
+    post_pay(first, ann, bob->id, 10, "a");
+    ck_assert(!vault_save(second) && !vault_save(second) && number_of(bob, "gold") == 100);
+    engine_order(_i == 2 ? "lose INSERT" : "lose COMMIT");
+    ck_assert_status(vault_save(first), ENT_ERR_IO);
+    ck_assert(!vault_save(second) && !vault_save(second));
+    ck_assert_double_eq(number_of(bob, "gold"), _i == 2 ? 100 : 110);
+    if (_i == 1) {
+        engine_order("crash");
+        engine_order("start");
+    }
+    ck_assert(!vault_save(first) && !vault_save(second) && !vault_save(second));
+    ck_assert_str_eq(vault_sql(db, "SELECT gold, notes FROM \"Account\" ORDER BY 1"), "90| 110|a");
+    ck_assert_str_eq(vault_sql(db, "TABLE entdef_calls"), "");
+    vault_stop(first);
+    vault_stop(second);
     vault_stop(db);
 }
 END_TEST
@@ -441,6 +475,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("connection");
     tcase_add_loop_test(tests, a_restart_loses_nothing_and_the_lock_is_taken_again, 0, 2);
     tcase_add_test(tests, a_store_that_was_replaced_while_it_was_away_never_writes_again);
+    tcase_add_loop_test(tests, a_call_whose_save_was_not_confirmed_runs_once, 0, 3);
     tcase_add_loop_test(tests, a_save_whose_answer_was_lost_can_be_made_again, 0, COUNT_OF(losses));
     tcase_add_test(tests, a_save_does_not_wait_for_each_row);
     tcase_add_test(tests, no_message_shows_a_password);
