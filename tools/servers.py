@@ -77,6 +77,12 @@ class Server:
             self._process.send_signal(self._crash if crash else signal.SIGINT)
             self._wait(self._process)
 
+    @property
+    def pid(self) -> int:
+        """Of its first process, while it runs."""
+        assert self._process
+        return self._process.pid
+
     def restart(self, crash: bool = False) -> None:
         self.stop(crash)
         self.start()

@@ -11,8 +11,9 @@ from market import Failure, Market
 
 # Short, so that a pause may outlast it, or the lease, which is twice as long.
 TIMEOUT_TICKS = 50
-LONGEST_PAUSE_SECONDS = 1.5
+LONGEST_PAUSE_SECONDS = 1.8
 LONGEST_CALM_SECONDS = 0.6
+IMPATIENCE = 0.1  # the chance, at each look, that a paused base's bot tries the other
 
 
 class Chaos:
@@ -36,7 +37,9 @@ class Chaos:
                 market.start_server(role)
         bases = [role for role in market.bases if role != but]
         for account, bot in list(market.bots.items()):
-            if bot.popen.poll() is not None or market.bases_of_bots[account].popen.poll() is not None:
+            base = market.bases_of_bots[account]
+            gives_up = base is market.servers.get(but) and self.dice.random() < IMPATIENCE
+            if gives_up or bot.popen.poll() is not None or base.popen.poll() is not None:
                 ended.append(bot.name)
                 bot.kill()
                 with suppress(Failure, IndexError):

@@ -52,6 +52,7 @@ void run_rocks(const bench *self);
 void run_memory(const bench *self);
 void run_store(const bench *self);
 void run_postgres(const bench *self);
+void run_cluster(const bench *self);
 void run_script(const bench *self);
 void run_loops(const bench *self);
 void run_load(const bench *self);

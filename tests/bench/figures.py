@@ -81,6 +81,7 @@ RATIOS = [
     Figure("script_vs_setattr", "script.setattr", "script.python", at_least(3)),
     Figure("store_update_vs_hand", "store.update_entdef", "store.update_hand", at_most(1.5)),
     Figure("store_insert_vs_hand", "store.insert_entdef", "store.insert_hand", at_most(1.5)),
+    Figure("cluster_vs_single", "cluster.spread", "cluster.single", at_most(2.5)),
     Figure("postgres_load_vs_select", "postgres.batch", "postgres.select", at_most(4)),
     Figure("gen_vs_flatc", "gen.flatc", "gen.entdef", at_least(2)),
     Figure("build_vs_protobuf", "build.entdef", "build.protobuf", at_most(3)),
@@ -149,6 +150,10 @@ REPORTS = [
     Figure("store_rows_per_second", "store.entdef_rate"),
     Figure("store_hand_rows_per_second", "store.hand_rate"),
     Figure("store_tick_ms", "store.pause", scale=1e3),
+    *(Figure(f"cluster_{part}_ms", f"cluster.{part}", scale=1e3)
+      for part in ["single", "base", "west", "east", "nats"]),
+    Figure("cluster_mb_per_tick", "cluster.bytes", scale=1e-6),
+    Figure("cluster_migrations_per_tick", "cluster.migrations"),
     Figure("postgres_load_ms", "postgres.batch", scale=1e3),
     Figure("postgres_load_tick_ms", "postgres.pause", scale=1e3),
     Figure("postgres_single_load_ms", "postgres.single", scale=1e3),

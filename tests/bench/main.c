@@ -36,6 +36,7 @@ static const struct {
     {"export", run_export, 3, "plain game_stream"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
     {"postgres", run_postgres, 11, "batch single select"},
+    {"cluster", run_cluster, 3, "single spread"},
 };
 
 /* The words have a space or a comma between them. */

@@ -63,7 +63,7 @@ bench_protobuf = dependency('libprotobuf-c', static: true, required: get_option(
 bench_flatbuffers = dependency('flatbuffers', required: get_option('bench'))
 get_option('bench').require(lua_dep.found() and cpython_dep.found(), error_message: 'it needs the features lua and python')
 get_option('bench').require(cjson_dep.found(), error_message: 'it needs the feature json')
-foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, cpython_dep, lua_dep, sqlite_dep, libpq_dep]
+foreach need : [cjson_dep, bench_protoc, bench_flatc, bench_protobuf, bench_flatbuffers, cpython_dep, lua_dep, sqlite_dep, libpq_dep, nats_dep]
   if not need.found()
     subdir_done()
   endif
@@ -89,6 +89,7 @@ executable(
   'native/access.c',
   'native/access_cpython.c',
   'native/bytes.c',
+  'native/cluster.c',
   'serializers/creature_flatbuffers.cpp',
   'serializers/creature_protobuf.c',
   'native/edit.c',
@@ -108,6 +109,7 @@ executable(
   'serializers/serializer_flatbuffers.cpp',
   'serializers/serializer_plain.c',
   'serializers/serializer_protobuf.c',
+  'servers/spread.c',
   'native/stalls.c',
   'native/store.c',
   'summary.c',
@@ -144,6 +146,7 @@ executable(
     bench_protobuf,
     bench_flatbuffers.partial_dependency(compile_args: true, includes: true),
     entdef_lua_dep,
+    entdef_nats_dep,
     entdef_postgres_dep,
     entdef_python_dep,
     entdef_store_dep,

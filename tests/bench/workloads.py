@@ -74,6 +74,13 @@ def run_postgres(setup: Setup) -> Samples:
         return native("postgres")(setup)
 
 
+def run_cluster(setup: Setup) -> Samples:
+    with servers.nats() as server:
+        os.environ["ENTDEF_BENCH_NATS"] = server.location
+        os.environ["ENTDEF_BENCH_NATS_PID"] = str(server.pid)
+        return native("cluster")(setup)
+
+
 def run_schema(setup: Setup) -> Samples:
     assert setup.schema
     with tempfile.TemporaryDirectory(dir=setup.build) as folder:
@@ -110,5 +117,6 @@ WORKLOADS: dict[str, Callable[[Setup], Samples]] = {
     "load": native("load"),
     "store": native("store"),
     "postgres": run_postgres,
+    "cluster": run_cluster,
     "compile": run_compile,
 }

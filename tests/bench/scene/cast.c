@@ -18,7 +18,7 @@ cast cast_create(const scene *source, ent_world_def def)
 {
     def.schema = source->def.roles.schema;
     return (cast){source, present(ent_world_create(&def)),
-                  allocate(source->slot_count, sizeof(member)), scratch_create()};
+                  allocate(source->slot_count, sizeof(member)), .room = scratch_create()};
 }
 
 void cast_destroy(cast *self)
@@ -110,7 +110,12 @@ static void spawn(cast *self, member *born, const operation *write)
     if (born->entity)
         require_ok(ent_entity_destroy(born->entity), "destroy an entity");
     const role *part = born->role = &self->scene->roles.items[write->index];
-    born->entity = present(ent_entity_create(self->world, part->type));
+    if (self->next_id)
+        require_ok(ent_entity_restore(self->world, part->type, self->next_id, &born->entity),
+                   "spawn");
+    else
+        born->entity = present(ent_entity_prepare(self->world, part->type));
+    ent_entity_activate(born->entity);
     ent_entity_set_user(born->entity, born);
     for (uint32_t i = 0; i < part->filled.count; i++) {
         uint32_t bit = part->filled.bits[i];

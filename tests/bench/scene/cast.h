@@ -15,6 +15,7 @@ typedef struct cast {
     ent_world *world;
     member *members; /* by slot */
     scratch room;
+    ent_id next_id; /* for the next spawn, where several worlds share a scene; or zero */
 } cast;
 
 /* The scene gives the world its schema, and must outlive the cast. */

@@ -14,7 +14,8 @@ enum {
     /* When changes stop, loss and a budget must be made up for in this many ticks. That is done
      * once the server has been silent for a few. */
     MAX_SETTLING_TICKS = 200,
-    SILENT_TICKS = 16
+    SILENT_TICKS = 16,
+    NOTICE_BYTES = 4 /* that a view has moved, and is complete; they are outside the budget */
 };
 
 typedef struct client {
@@ -33,6 +34,7 @@ struct session {
     sightings view;
     rng random;
     uint64_t tick;
+    double server_time;
 };
 
 session *session_create(const match_def *def)
@@ -112,7 +114,7 @@ static void check_budget(const match *game)
     const parcel *sent = game->sent.items;
     for (size_t i = 0, bytes = 0; i < game->sent.count && game->def.server.budget_bytes; i++) {
         bytes = (i && sent[i].observer == sent[i - 1].observer ? bytes : 0) + sent[i].packet.size;
-        if (bytes > game->def.server.budget_bytes)
+        if (bytes > game->def.server.budget_bytes + (game->def.server.process ? NOTICE_BYTES : 0))
             die("%s: observer %u was sent %zu bytes in a tick", game->def.name, sent[i].observer,
                 bytes);
     }
@@ -152,7 +154,7 @@ static void check_calls(session *self)
 static void serve_tick(session *self, const scene_tick *tick)
 {
     checker_follow(&self->checker, tick);
-    match_play_tick(self->match, tick);
+    self->server_time += match_play_tick(self->match, tick).cpu;
     check_budget(self->match);
     carry_down(self);
 }
@@ -178,6 +180,11 @@ void session_play_round(session *self)
     scene_make_round(self->match->scene);
     for (size_t i = 0; i < self->match->scene->round_ticks; i++)
         rehearse_tick(self, &self->match->scene->ticks[i]);
+}
+
+double session_server_time(const session *self)
+{
+    return self->server_time;
 }
 
 double session_time_round(session *self)

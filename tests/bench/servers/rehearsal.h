@@ -17,8 +17,10 @@ typedef struct rehearsal {
 /* On a stream, at most 1,000 observers have a client. That many are checked. */
 session *session_create(const match_def *def);
 void session_play_round(session *self);
-/* The same, on a stream that has had such a round. Returns the processor time that all the clients
- * took to apply one tick. */
+/* The processor time that this thread has spent in the server's ticks. */
+double session_server_time(const session *self);
+/* The same as a round, on a stream that has had such a round. Returns the processor time that all
+ * the clients took to apply one tick. */
 double session_time_round(session *self);
 /* Lets the clients catch up, checks them, and destroys the session. */
 rehearsal session_finish(session *self);

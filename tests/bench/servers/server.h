@@ -35,6 +35,7 @@ typedef struct server_def {
     uint32_t budget_bytes;
     float radius;
     bool is_lossy;
+    uint16_t process;
 } server_def;
 
 typedef struct server_kind {
@@ -63,6 +64,11 @@ ent_replica *replica_create(const ent_schema *schema, ent_packet *greeting);
 /* A witness that has been greeted. It may own nothing. */
 ent_witness *witness_create(ent_world *world, const ent_witness_def *def, ent_entity *owned,
                             ent_packet greeting);
+
+/* The parts of an entdef server, for one that is a cluster's base. The last two make its tick. */
+cast *entdef_server_cast(void *state);
+void entdef_server_step(void *state, const scene_tick *tick);
+void entdef_server_collect(void *state, parcels *out);
 
 /* Of an entdef server. The first two are counted in its allocator. */
 typedef struct server_usage {

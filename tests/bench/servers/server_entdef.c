@@ -73,8 +73,9 @@ static void *create(const scene *start, const server_def *def, tape *replies)
     self->replies = replies;
     if (def->worker_count > 1)
         self->workers = pool_create(def->worker_count);
-    self->cast = cast_create(
-        start, (ent_world_def){.allocator = {count_resize, self}, .workers = self->workers});
+    self->cast = cast_create(start, (ent_world_def){.allocator = {count_resize, self},
+                                                    .workers = self->workers,
+                                                    .process = def->process});
     self->witness_def =
         (ent_witness_def){.budget_bytes = def->budget_bytes, .unreliable = def->is_lossy};
     if (!start->def.lists_views) {
@@ -162,7 +163,12 @@ static void set_views(server *self, const uint32_t *starts)
                    "set a view");
 }
 
-static void play_tick(void *state, const scene_tick *tick, parcels *out)
+cast *entdef_server_cast(void *state)
+{
+    return &((server *)state)->cast;
+}
+
+void entdef_server_step(void *state, const scene_tick *tick)
 {
     server *self = state;
     for (parcel reply; tape_play(self->replies, self->tick, &reply);)
@@ -174,11 +180,22 @@ static void play_tick(void *state, const scene_tick *tick, parcels *out)
     if (tick->views.starts)
         set_views(self, tick->views.starts);
     require_ok(ent_world_tick(self->cast.world), "tick");
+}
+
+void entdef_server_collect(void *state, parcels *out)
+{
+    server *self = state;
     for (uint32_t i = 0; i < self->witness_count; i++) {
         for (ent_packet packet; ent_witness_next_packet(self->witnesses[i], &packet);)
             parcels_add(out, i, packet);
     }
     self->tick++;
+}
+
+static void play_tick(void *state, const scene_tick *tick, parcels *out)
+{
+    entdef_server_step(state, tick);
+    entdef_server_collect(state, out);
 }
 
 static bool hear(const void *table, const ent_call *call)
