@@ -276,6 +276,12 @@ static void on_change(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_placement_recall(cluster, tracked);
 }
 
+static void prefetch_tracked(const ent_cluster_entity *tracked)
+{
+    for (size_t at = 0; tracked && at < sizeof *tracked; at += ENT_LINE_BYTES)
+        ENT_PREFETCH((const char *)tracked + at);
+}
+
 static ent_status on_tick(void *context, ent_entity *const *changes, size_t count)
 {
     ent_cluster *cluster = context;
@@ -283,8 +289,12 @@ static ent_status on_tick(void *context, ent_entity *const *changes, size_t coun
     ent_flow_begin(cluster);
     ent_view_links_relay(cluster);
     for (size_t i = 0; i < count && cluster->entities.count; i++) {
-        ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, changes[i]->id);
-        if (tracked && tracked->entity == changes[i])
+        ent_cluster_entity *tracked = ent_cluster_entity_peek(changes[i]);
+        if (count - i > ENT_LOOK_AHEAD)
+            ENT_PREFETCH(changes[i + ENT_LOOK_AHEAD]);
+        if (count - i > ENT_LOOK_AHEAD / 2)
+            prefetch_tracked(ent_cluster_entity_peek(changes[i + ENT_LOOK_AHEAD / 2]));
+        if (tracked)
             on_change(cluster, tracked);
     }
     ent_flow_gather_calls(cluster);
@@ -327,6 +337,7 @@ static void destroy(ent_cluster_hooks *hooks)
     }
     ENT_RELEASE(heap, &cluster->links);
     ENT_RELEASE(heap, &cluster->entities);
+    ENT_RELEASE(heap, &cluster->by_slot);
     ENT_RELEASE(heap, &cluster->watched);
     ENT_RELEASE(heap, &cluster->written);
     ent_posting_fini(cluster);

@@ -45,6 +45,7 @@ struct ent_cluster {
 
     ENT_ARRAY(ent_cluster_entity *) entities;
     ent_table entity_by_id;
+    ENT_ARRAY(ent_cluster_entity *) by_slot;
     ENT_ARRAY(ent_id) watched; /* with room for every cluster entity: those with a deadline */
 
     ent_broadcast_log log;

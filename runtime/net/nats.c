@@ -11,14 +11,15 @@
 #include <string.h>
 
 enum {
-    TRAY_BYTES = 1 << 20,
+    TRAY_BYTES = 4 << 20,
     MAX_PACKET_BYTES = 60000,
     SUBJECT_BYTES = ENT_NATS_MAX_PREFIX_BYTES + sizeof ".65535"
 };
 
 /* Before each packet in a tray. */
 typedef struct label {
-    uint16_t size, process;
+    uint32_t size;
+    uint16_t process;
 } label;
 
 typedef struct tray {
@@ -60,7 +61,7 @@ static void publish(ent_nats *nats, tray *full)
         if (natsConnection_Status(nats->connection) != NATS_CONN_STATUS_CONNECTED)
             break;
         (void)natsConnection_Publish(nats->connection, subject_of(nats, next.process, subject),
-                                     full->bytes + at + sizeof next, next.size);
+                                     full->bytes + at + sizeof next, (int)next.size);
     }
     full->size = 0;
 }
@@ -96,7 +97,7 @@ static void fill(tray *into, ent_cluster *cluster, int64_t max_payload)
     for (label next; into->size + sizeof next + most <= TRAY_BYTES;) {
         uint8_t *at = into->bytes + into->size;
         next.size =
-            (uint16_t)ent_cluster_next_packet(cluster, at + sizeof next, most, &next.process);
+            (uint32_t)ent_cluster_next_packet(cluster, at + sizeof next, most, &next.process);
         if (!next.size)
             return;
         memcpy(at, &next, sizeof next);

@@ -152,6 +152,7 @@ REPORTS = [
     Figure("store_tick_ms", "store.pause", scale=1e3),
     *(Figure(f"cluster_{part}_ms", f"cluster.{part}", scale=1e3)
       for part in ["single", "base", "west", "east", "nats"]),
+    Figure("cluster_with_nats_vs_single", "cluster.with_nats", "cluster.single"),
     Figure("cluster_mb_per_tick", "cluster.bytes", scale=1e-6),
     Figure("cluster_migrations_per_tick", "cluster.migrations"),
     Figure("postgres_load_ms", "postgres.batch", scale=1e3),

@@ -211,7 +211,7 @@ START_TEST(the_deaths_of_cells_leave_the_gold_as_it_was)
     market self;
     open_market(&self, mesh_seed(_i), _i % 4 ? 2 : 1);
     mesh *net = self.net;
-    self.names_senders = _i % 3;
+    self.names_senders = _i % 8; /* one base needs no name, to know whose writes go with a call */
     net->is_quiet = true;
     net->most_delay_ticks = (uint32_t)_i % 3;
     net->loss_percent = _i % 5 < 2 ? 10 : 0;

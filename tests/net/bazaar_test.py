@@ -54,13 +54,12 @@ def play(*words, matches=True):
 
 
 @contextmanager
-def open_market(bot_count, timeout_ticks=None):
-    """With a timeout, which is too short for a link, it is all in one process."""
+def open_market(bot_count, base_count=2):
+    """With no base, it is all in one process."""
     empty_the_database()
     with ExitStack() as stack:
-        url = None if timeout_ticks else stack.enter_context(servers.nats()).location
-        market = Market(PROGRAMS, database.location, url)
-        market.timeout_ticks = timeout_ticks or market.timeout_ticks
+        url = stack.enter_context(servers.nats()).location if base_count else None
+        market = Market(PROGRAMS, database.location, url, base_count=base_count)
         stack.callback(market.kill_all)
         demo.open_market(market, bot_count)
         yield market
@@ -73,7 +72,7 @@ def numbers(pattern, text):
 
 
 def gold_in(output):
-    return numbers(r"gold +(\d+) in the cells, (\d+) on the base, (\d+) in PostgreSQL", output)
+    return numbers(r"gold +(\d+) in the cells, (\d+) on the bases, (\d+) in PostgreSQL", output)
 
 
 # ---- As a person runs it ----
@@ -176,11 +175,16 @@ def test_a_nats_restart_loses_nothing():
     assert gold_in(output) == [6000] * 3 and re.search(MATCH, output)
 
 
-def test_a_cell_killed_in_mid_migration_costs_at_most_its_open_payments():
+def test_a_cell_killed_in_mid_migration_costs_no_gold():
     output, errors = play("--restart=cell")
     assert "process 1 lost its link to process 3" in errors
-    cells, base, saved = gold_in(output)
-    assert cells == base == saved and abs(cells - 6000) <= 6 * 20 and re.search(MATCH, output)
+    assert gold_in(output) == [6000] * 3 and re.search(MATCH, output)
+
+
+def test_random_kills_and_pauses_cost_no_gold():
+    output, _ = play("--chaos=15")
+    assert re.search(r"Killed: \w+ \d.* Paused: \w+ \d", output)
+    assert gold_in(output) == [6000] * 3 and re.search(MATCH, output)
 
 
 def test_a_killed_cells_traders_keep_their_last_values():
@@ -201,34 +205,36 @@ def test_a_restarted_base_keeps_its_traders_and_repeats_no_id():
     with open_market(4) as market:
         market.wait_for("a save in mid-play",
                         lambda: sql('SELECT 1 FROM "Trader" WHERE "Tally.payments" > 0'))
-        ids = {trader["account"]: trader["id"] for trader in market.traders("base")}
+        ids = {trader["account"]: trader["id"] for trader in market.on_bases()}
         demo.restart_base(market)
         market.start_bot(5)
         market.wait_for_cells()
         market.wait_for_more("migrations", 5)
         market.come_to_rest()
-        now = {trader["account"]: trader["id"] for trader in market.traders("base")}
-        assert now.pop(5) > max(ids.values()) and now == ids
+        now = {trader["account"]: trader["id"] for trader in market.on_bases()}
+        assert now.pop(5) not in ids.values() and now == ids
         assert not audit.close_the_books(market, PSQL).faults
     assert sql('SELECT logins FROM "Trader" ORDER BY account') == [["2"]] * 4 + [["1"]]
 
 
 def test_a_killed_base_comes_back_with_its_last_save_and_its_cells_are_gone():
-    with open_market(4) as market:
+    with open_market(4, base_count=1) as market:
         market.wait_for("a save in mid-play", lambda: len(
             sql('SELECT 1 FROM "Trader" WHERE "Tally.migrations" > 0')) == 4)
         market.servers["west"].ask("trip")
-        market.stop_base(crash=True)
+        market.stop_bases(crash=True)
         assert any(market.traders(role) for role in market.sides)
         market.start_server("base")  # which waits until PostgreSQL is done with the last one
         market.wait_for("the orphans to go", lambda: not any(map(market.traders, market.sides)))
         market.come_to_rest()
 
         saved = audit.by_id(audit.saved_traders(market, PSQL))
+        mail = sql("SELECT target_id, arguments::jsonb ->> 'amount' FROM entdef_calls")
         puppet = Puppet(market, 1)
         market.wait_for("its cell", lambda: bool(market.cells()))
         market.come_to_rest()
-        assert [trader["gold"] for _, trader in market.cells()] == [saved[puppet.id]["gold"]]
+        owed = sum(int(amount) for target, amount in mail if int(target) == puppet.id)
+        assert [each["gold"] for _, each in market.cells()] == [saved[puppet.id]["gold"] + owed]
 
         for account in market.accounts:
             market.start_bot(account)
@@ -237,13 +243,11 @@ def test_a_killed_base_comes_back_with_its_last_save_and_its_cells_are_gone():
         market.wait_for_cells()
         market.wait_for_more("migrations", 2)
         market.come_to_rest()
-        books = audit.close_the_books(market, PSQL, leeway=4 * audit.MAX_PAYMENT)
-        assert not books.faults
-        assert set(books.gold.values()) == {sum(trader["gold"] for trader in saved.values())}
+        assert not audit.close_the_books(market, PSQL).faults
 
 
-def test_a_trader_is_unloaded_some_time_after_logging_out():
-    with open_market(3, timeout_ticks=5) as market:
+def test_a_trader_is_unloaded_on_logging_out():
+    with open_market(3, base_count=0) as market:
         market.wait_for_more("payments", 5)
         market.bots[1].tell("leave")
         market.bots.pop(1).finish()
@@ -257,7 +261,7 @@ def test_a_trader_is_unloaded_some_time_after_logging_out():
 # ---- The check can fail ----
 
 def test_each_copy_that_differs_is_named():
-    with open_market(0) as market:
+    with open_market(0, base_count=1) as market:
         puppet = Puppet(market, 1)
         puppet.walk_to(-3)
         market.come_to_rest()
@@ -268,18 +272,18 @@ def test_each_copy_that_differs_is_named():
         puppet.kill()
     assert [fault.replace(f"trader {puppet.id} ", "") for fault in faults.faults] == [
         f"has gold 1001 in its cell, and 1000 {where}"
-        for where in ["as a ghost in the east", "on the base", "in PostgreSQL"]]
+        for where in ["as a ghost in the east", "on the bases", "in PostgreSQL"]]
 
 
 def test_gold_from_nowhere_is_found_though_every_copy_agrees():
-    with open_market(2, timeout_ticks=100) as market:
-        market.stop_base()
+    with open_market(2, base_count=0) as market:
+        market.stop_bases()
         sql('UPDATE "Trader" SET gold = gold + 1 WHERE account = 1')
         demo.open_market(market, 2)
         market.come_to_rest()
         assert audit.close_the_books(market, PSQL).faults == [
             f"there is 2001 gold {where}, and should be 2000"
-            for where in ["in the cells", "on the base", "in PostgreSQL"]]
+            for where in ["in the cells", "on the bases", "in PostgreSQL"]]
 
 
 # ---- Clients that do as the test says ----
@@ -313,7 +317,7 @@ def money(other, amount):
 
 
 def test_a_logout_waits_for_the_cells_last_values_and_for_a_late_payment():
-    with open_market(0) as market:
+    with open_market(0, base_count=1) as market:
         payer, payee = Puppet(market, 1), Puppet(market, 3)
         payer.walk_to(-5)
         payee.walk_to(-6)
@@ -335,7 +339,7 @@ def test_a_client_that_calls_what_it_may_not_gains_nothing():
         market.come_to_rest()
         return {trader["id"]: trader["gold"] for _, trader in market.cells()}
 
-    with open_market(0) as market:
+    with open_market(0, base_count=1) as market:
         victim, thief = Puppet(market, 1), Puppet(market, 2)
         victim.walk_to(-3)
         thief.walk_to(3)

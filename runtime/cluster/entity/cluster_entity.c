@@ -16,13 +16,6 @@ ent_cluster_entity *ent_cluster_entity_live(const ent_cluster *cluster, ent_id i
     return tracked && ent_entity_is_alive(tracked->entity) ? tracked : NULL;
 }
 
-ent_cluster_entity *ent_cluster_entity_peek(const ent_entity *entity)
-{
-    const ent_cluster *cluster = entity ? (const ent_cluster *)entity->world->cluster : NULL;
-    ent_cluster_entity *tracked = cluster ? ent_cluster_entity_find(cluster, entity->id) : NULL;
-    return tracked && tracked->entity == entity ? tracked : NULL;
-}
-
 ent_cluster_entity *ent_cluster_entity_for_base(const ent_cluster *cluster,
                                                 const ent_message *message)
 {
@@ -60,6 +53,7 @@ static ent_cluster_entity *add(ent_cluster *cluster, ent_entity *entity, uint16_
         ent_cluster_entity_finish(cluster, former);
     size_t total = (size_t)cluster->entities.count + 1;
     if (!ENT_RESERVE(heap, &cluster->entities, total) ||
+        !ENT_RESERVE(heap, &cluster->by_slot, (size_t)entity->slot + 1) ||
         !ENT_RESERVE_MORE(heap, &cluster->watched, total) ||
         !ent_table_reserve(&cluster->entity_by_id, heap, total) ||
         !ent_cluster_link_to(cluster, home))
@@ -68,6 +62,9 @@ static ent_cluster_entity *add(ent_cluster *cluster, ent_entity *entity, uint16_
     if (!tracked)
         return NULL;
     *tracked = (ent_cluster_entity){entity->id, entity, cluster->entities.count, .home = home};
+    while (cluster->by_slot.count <= entity->slot)
+        cluster->by_slot.items[cluster->by_slot.count++] = NULL;
+    cluster->by_slot.items[entity->slot] = tracked;
     cluster->entities.items[cluster->entities.count++] = tracked;
     ent_table_put(&cluster->entity_by_id, entity->id, cluster->entities.count);
     return tracked;
@@ -184,6 +181,7 @@ void ent_cluster_entity_free(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_heap *heap = &cluster->heap;
     ent_cluster_entity *last = cluster->entities.items[--cluster->entities.count];
     ent_table_remove(&cluster->entity_by_id, tracked->id);
+    cluster->by_slot.items[tracked->entity->slot] = NULL;
     if (last != tracked) {
         last->index = tracked->index;
         cluster->entities.items[last->index] = last;

@@ -70,8 +70,14 @@ static inline bool ent_cluster_has_cell(const ent_cluster_entity *tracked)
 /* With its entity dead or alive; and only if it is alive. */
 ent_cluster_entity *ent_cluster_entity_find(const ent_cluster *cluster, ent_id id);
 ent_cluster_entity *ent_cluster_entity_live(const ent_cluster *cluster, ent_id id);
-/* A live entity's, or NULL. */
-ent_cluster_entity *ent_cluster_entity_peek(const ent_entity *entity);
+/* An entity's, or NULL. */
+static inline ent_cluster_entity *ent_cluster_entity_peek(const ent_entity *entity)
+{
+    const ent_cluster *cluster = entity ? (const ent_cluster *)entity->world->cluster : NULL;
+    return cluster && entity->slot < cluster->by_slot.count ? cluster->by_slot.items[entity->slot]
+                                                            : NULL;
+}
+
 /* The cluster entity that the message is for, if its sender is the base, the cell or the ghost's
  * source, in the present epoch. */
 ent_cluster_entity *ent_cluster_entity_for_base(const ent_cluster *cluster,

@@ -8,7 +8,8 @@
 #include "base/invariant.h"
 
 enum {
-    WINDOW_BYTES = 8 << 20, /* sent and unacknowledged */
+    WINDOW_BYTES = 8 << 20,       /* sent and unacknowledged */
+    ACK_BYTES = WINDOW_BYTES / 4, /* between acknowledgements, within a batch */
     SIZE_BYTES = 4,
     GAP_BYTES = 8,
     KEPT_BYTES = 65536
@@ -114,7 +115,7 @@ bool ent_link_take_batch(ent_link *link, ent_reader *batch)
     *batch = ent_reader_of(in->bytes.items + in->head, (size_t)(in->scanned - in->first));
     in->head += (uint32_t)(in->scanned - in->first);
     in->first = in->scanned;
-    return true;
+    return link->owes_packet = true;
 }
 
 bool ent_link_next_message(ent_reader *batches, ent_reader *message)
@@ -352,5 +353,5 @@ void ent_link_read(ent_link *link, ent_heap *heap, const ent_link_head *head, en
         return;
     uint64_t before = link->in.received;
     read_stream(link, heap, head->offset, in);
-    link->owes_packet |= link->in.received > before;
+    link->owes_packet |= link->in.received / ACK_BYTES > before / ACK_BYTES;
 }

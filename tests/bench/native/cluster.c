@@ -21,6 +21,7 @@ static double play_single(void *state)
     return (session_server_time(self->session) - before) / ROUND_TICKS;
 }
 
+/* The time of the game's own three processes. The NATS server's is reported beside it. */
 static double play_spread(void *state)
 {
     static const char *const names[] = {NULL, "base", "west", "east", "nats"};
@@ -28,14 +29,18 @@ static double play_spread(void *state)
     spread_costs before = spread_costs_so_far();
     session_play_round(self->session);
     spread_costs after = spread_costs_so_far();
-    double total = 0;
+    double total = 0, carrier = 0;
     for (int part = SPREAD_BASE; part < SPREAD_END; part++) {
         double seconds = (after.seconds[part] - before.seconds[part]) / ROUND_TICKS;
         if (self->rounds_played)
             bench_report(self->bench, names[part], seconds);
-        total += seconds;
+        if (part == SPREAD_NATS)
+            carrier = seconds;
+        else
+            total += seconds;
     }
     if (self->rounds_played++) {
+        bench_report(self->bench, "with_nats", total + carrier);
         bench_report(self->bench, "bytes", (double)(after.bytes - before.bytes) / ROUND_TICKS);
         bench_report(self->bench, "migrations",
                      (double)(after.migrations - before.migrations) / ROUND_TICKS);
