@@ -276,10 +276,26 @@ static void on_change(ent_cluster *cluster, ent_cluster_entity *tracked)
         ent_placement_recall(cluster, tracked);
 }
 
-static void prefetch_tracked(const ent_cluster_entity *tracked)
+/* Each step needs what the one before has loaded. */
+static void prefetch_changes(ent_entity *const *next, size_t count)
 {
-    for (size_t at = 0; tracked && at < sizeof *tracked; at += ENT_LINE_BYTES)
-        ENT_PREFETCH((const char *)tracked + at);
+    if (count <= ENT_LOOK_AHEAD)
+        return;
+    ENT_PREFETCH(next[ENT_LOOK_AHEAD]);
+    const ent_entity *entity = next[ENT_LOOK_AHEAD / 2];
+    const ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
+    if (tracked) {
+        for (size_t at = 0; at < sizeof *tracked; at += ENT_LINE_BYTES)
+            ENT_PREFETCH((const char *)tracked + at);
+        ENT_PREFETCH(ent_entity_slot(entity));
+        ENT_PREFETCH(ent_history_slot_of(entity));
+    }
+    entity = next[ENT_LOOK_AHEAD / 4];
+    tracked = ent_cluster_entity_peek(entity);
+    if (tracked && tracked->has_history) {
+        ENT_PREFETCH(ent_history_slot_of(entity)->table);
+        ENT_PREFETCH(tracked->haunts.items);
+    }
 }
 
 static ent_status on_tick(void *context, ent_entity *const *changes, size_t count)
@@ -290,10 +306,7 @@ static ent_status on_tick(void *context, ent_entity *const *changes, size_t coun
     ent_view_links_relay(cluster);
     for (size_t i = 0; i < count && cluster->entities.count; i++) {
         ent_cluster_entity *tracked = ent_cluster_entity_peek(changes[i]);
-        if (count - i > ENT_LOOK_AHEAD)
-            ENT_PREFETCH(changes[i + ENT_LOOK_AHEAD]);
-        if (count - i > ENT_LOOK_AHEAD / 2)
-            prefetch_tracked(ent_cluster_entity_peek(changes[i + ENT_LOOK_AHEAD / 2]));
+        prefetch_changes(changes + i, count - i);
         if (tracked)
             on_change(cluster, tracked);
     }

@@ -83,6 +83,7 @@ def test_following_a_hint_mends_the_change():
 
 def test_changes_to_types_and_methods_are_put_in_words():
     field = "@entity A { x: T @all_clients }"
+    saved = "@entity A { @method m() @cell @persistent }"
     for old, new, said in [
         ("@enum T: u8 { a }" + field, "@enum T: u16 { a }" + field, "T has another integer type"),
         ("@enum T { a }" + field, "@variant T { a }" + field, "T is another kind of type"),
@@ -90,6 +91,10 @@ def test_changes_to_types_and_methods_are_put_in_words():
          "T.m added; and more\n"),
         ("@entity A { @method m() @cell }", "@entity A { @method m() @cell @exposed @unreliable }",
          "exposed false -> true; unreliable false -> true"),
+        ("@entity A { @method m() @cell }", saved, "persistent false -> true"),
+        (saved, "@entity A { }", "a call to it waits"),
+        (saved, saved.replace("()", "(x: u8)"), "a call waits whose arguments do not fit"),
+        (saved, saved.replace("@cell", "@cell @exposed"), "its calls that wait still run"),
     ]:
         done = subprocess.run([ENTDEF, "diff", write("old.def", old), write("new.def", new)],
                               capture_output=True, encoding="utf-8")

@@ -109,6 +109,11 @@ static void relay(ent_cluster *cluster, uint32_t first, uint32_t end)
 {
     for (uint32_t i = end; i-- > first;) {
         ent_view_link *link = cluster->view_links.items[i];
+        if (i >= 2) {
+            ENT_PREFETCH(&cluster->view_links.items[i - 2]->witness);
+            ENT_PREFETCH(&cluster->view_links.items[i - 2]->complete_by);
+            ent_handoff_prefetch(cluster->view_links.items[i - 1]->witness);
+        }
         if ((ent_cluster_now(cluster) + i) % cluster->def.timeout_ticks == 0)
             forget_old_calls(link);
         if (link->relay.is_remote)

@@ -97,6 +97,13 @@ uint32_t ent_handoff_fenced(const ent_witness *witness)
     return witness->replies.fenced_serial;
 }
 
+void ent_handoff_prefetch(const ent_witness *witness)
+{
+    ENT_PREFETCH(&witness->outbox);
+    ENT_PREFETCH(&witness->status);
+    ENT_PREFETCH(&witness->replies.fenced_serial);
+}
+
 void ent_handoff_set_fenced(ent_witness *witness, uint32_t serial)
 {
     witness->replies.fenced_serial = serial;

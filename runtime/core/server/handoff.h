@@ -73,6 +73,8 @@ bool ent_handoff_next_reply(const ent_witness *witness, const void **cursor, uin
 /* At the view: adds a fence, and gives the serial of the last that has been come to. */
 void ent_handoff_add_fence(ent_witness *witness, uint32_t serial, ent_id called);
 uint32_t ent_handoff_fenced(const ent_witness *witness);
+/* Loads ahead what it takes to pass its packets on. */
+void ent_handoff_prefetch(const ent_witness *witness);
 /* Tells the base's witness that. */
 void ent_handoff_set_fenced(ent_witness *witness, uint32_t serial);
 

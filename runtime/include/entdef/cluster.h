@@ -47,8 +47,7 @@ typedef struct ent_cluster_def {
     void *context;
 
     /* With this much unacknowledged on a link, its views and copies merge their changes, and new
-     * cells wait. It is also the most that views send in a tick: an eighth of `max_queued_bytes`.
-     */
+     * cells wait. Views send no more than this in a tick: an eighth of `max_queued_bytes`. */
     uint32_t backlog_bytes;
 } ent_cluster_def;
 

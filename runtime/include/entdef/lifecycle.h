@@ -53,10 +53,9 @@ typedef void ent_hook(void *context, ent_entity *entity);
 
 /* A reliable base or cell call that has come back. It holds until the hook returns. */
 typedef struct ent_returned_call {
-    ent_entity
-        *sender;      /* with the body that made the call; NULL if it had none, or that has gone */
-    ent_id sender_id; /* or zero */
-    ent_id id;        /* that was called */
+    ent_entity *sender; /* whose body made the call; NULL if it had none, or that has gone */
+    ent_id sender_id;   /* or zero */
+    ent_id id;          /* that was called */
     const ent_entity_type *type; /* that it was called as */
     const ent_method *method;
     const void *arguments; /* laid out as `method->arguments`; NULL when there are none */

@@ -80,8 +80,8 @@ ENT_API ent_status ent_store_delete(ent_store *store, ent_id id);
 
 /* Puts a saved entity in the world, or gives the one that is there. Fields that are not
  * @persistent take their defaults, nothing is marked, and then its on_create hooks run. On failure
- * the world is unchanged: ENT_ERR_NOT_FOUND, ENT_ERR_ELSEWHERE if another base has it, or
- * ENT_ERR_MALFORMED for a value that was edited into something invalid. */
+ * the world is unchanged: ENT_ERR_NOT_FOUND, ENT_ERR_ELSEWHERE if another base has it or it is
+ * being destroyed, or ENT_ERR_MALFORMED for a value that was edited into something invalid. */
 ENT_API ent_status ent_store_load(ent_store *store, const ent_entity_type *type, ent_id id,
                                   ent_entity **entity);
 

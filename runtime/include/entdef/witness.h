@@ -57,7 +57,8 @@ ENT_API bool ent_witness_next_packet(ent_witness *witness, ent_packet *packet);
 ENT_API ent_status ent_witness_receive(ent_witness *witness, const void *bytes, size_t size);
 
 /* Makes the client the owner of `entity`, in place of all others, or of nothing if that is NULL.
- * The witness looks from the entity's position, unless it has been given a viewpoint. */
+ * The witness looks from the entity's position, unless it has been given a viewpoint.
+ * ENT_ERR_STATE for an entity that is being destroyed. */
 ENT_API ent_status ent_witness_set_owned(ent_witness *witness, ent_entity *entity);
 /* Makes it the owner of one more. An entity has one owner, so any other client loses it. */
 ENT_API ent_status ent_witness_add_owned(ent_witness *witness, ent_entity *entity);
@@ -98,8 +99,8 @@ enum {
 };
 
 /* Keeps the entity in view wherever it is, or out of view, until ent_witness_reset or its
- * destruction. Neither affects an entity that the client owns. Showing or listing an entity does
- * not get past its @group or @hidden. */
+ * destruction; a hide outlasts that for a type that can be saved. Neither affects an entity that
+ * the client owns. Showing or listing an entity does not get past its @group or @hidden. */
 ENT_API ent_status ent_witness_show(ent_witness *witness, ent_entity *entity, int level);
 ENT_API ent_status ent_witness_hide(ent_witness *witness, ent_entity *entity);
 ENT_API ent_status ent_witness_reset(ent_witness *witness, ent_entity *entity);

@@ -31,8 +31,8 @@ typedef struct board {
 } board;
 
 typedef struct move {
-    ent_id id;
-    float past; /* the border */
+    ent_entity *entity; /* which stays readable until the next tick ends */
+    float past;         /* the border */
 } move;
 
 /* One process's part. */
@@ -71,10 +71,10 @@ static float past_border(const scene *source, float x)
     return x - source->side / 2;
 }
 
-static void note_moved(node *self, ent_id id, float x)
+static void note_moved(node *self, ent_entity *entity, float x)
 {
     self->moved = reserve(self->moved, &self->moved_capacity, self->moved_count + 1, sizeof(move));
-    self->moved[self->moved_count++] = (move){id, past_border(self->cast->scene, x)};
+    self->moved[self->moved_count++] = (move){entity, past_border(self->cast->scene, x)};
 }
 
 /* The first role is the players'. */
@@ -86,7 +86,7 @@ static void on_create(void *context, ent_entity *entity)
         return;
     const float *at =
         ent_get(entity, role_property(source->roles.items, source->roles.items->position));
-    note_moved(self, entity->id, (*at - source->origin) / source->scale);
+    note_moved(self, entity, (*at - source->origin) / source->scale);
 }
 
 static void on_link_lost(void *context, uint16_t process, ent_status why)
@@ -132,7 +132,7 @@ static void apply_one(node *self, const operation *write)
         if (subject->entity)
             cast_apply(members, write);
         if (subject->entity && write->kind == OP_MOVE)
-            note_moved(self, entity->id, write->at.x);
+            note_moved(self, entity, write->at.x);
         return;
     }
     subject->role = &members->scene->roles.items[write->index];
@@ -142,7 +142,7 @@ static void apply_one(node *self, const operation *write)
                          : side_of(past_border(members->scene, write->at.x));
     if (maker == self->process) {
         cast_apply(members, write);
-        note_moved(self, self->last_id, write->at.x);
+        note_moved(self, subject->entity, write->at.x);
     } else if (subject->entity) {
         require_ok(ent_entity_destroy(subject->entity), "destroy an entity");
     }
@@ -169,8 +169,8 @@ static void place(const node *self, ent_entity *entity, float past)
 static void place_all(node *self)
 {
     for (size_t i = 0; i < self->moved_count; i++) {
-        ent_entity *entity = ent_world_find(self->cast->world, self->moved[i].id);
-        if (entity && ent_has_body(entity, ENT_SIDE_CELL))
+        ent_entity *entity = self->moved[i].entity;
+        if (ent_entity_is_alive(entity) && ent_has_body(entity, ENT_SIDE_CELL))
             place(self, entity, self->moved[i].past);
     }
     self->moved_count = 0;
