@@ -6,7 +6,7 @@
 
 #include "calls-1.inc"
 #include "calls-2.inc"
-#include "calls-3.inc"
+#include "calls-4.inc"
 #include "captures-1.inc"
 #include "lifecycle-1.inc"
 

@@ -14,7 +14,7 @@ manual_pages = []
 manual_samples = []
 foreach page, count : {
   'README': 1,
-  'calls': 3,
+  'calls': 4,
   'captures': 1,
   'cluster': 3,
   'generated-code': 5,

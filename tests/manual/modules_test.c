@@ -17,10 +17,26 @@
 #include "dungeon.h"
 #include "manual.h"
 
+#include "calls-3.inc"
 #include "cluster-1.inc"
 #include "cluster-2.inc"
 #include "cluster-3.inc"
 #include "scripts-1.inc"
+
+START_TEST(a_call_that_comes_back)
+{
+    ent_world *world = create_world(1);
+    join(world, 1);
+    ck_assert_ok(hear_returns(world));
+    ent_world_set_sender(world, ent_entity_create(world, &skirmish_player_entity_type),
+                         ENT_SIDE_BASE);
+    ck_assert_ok(skirmish_player_send_base_reward(world, (ent_id)2 << 48 | 1, 3));
+    for (int tick = 0; tick < 110; tick++)
+        ck_assert_ok(ent_world_tick(world));
+    ck_assert_str_eq(take_printed(), "reward never ran\n");
+    ent_world_destroy(world);
+}
+END_TEST
 
 START_TEST(json)
 {
@@ -184,6 +200,7 @@ END_TEST
 
 void add_module_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_call_that_comes_back);
     tcase_add_test(tests, json);
     tcase_add_test(tests, scenes);
     tcase_add_test(tests, systems);
