@@ -152,7 +152,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--one-process", action="store_true",
                         help="run the same game in one server, without NATS")
     parser.add_argument("--restart", choices=["nats", "cell", "base"],
-                        help="half way, kill NATS or a cell, or stop the bases; and start them again")
+                        help="half way, kill NATS or a cell, or stop the bases; then restart them")
     parser.add_argument("--chaos", type=whole_number(0, 10**6), default=0, metavar="N",
                         help="half way, kill or pause so many processes at random (0)")
     parser.add_argument("--seed", type=whole_number(0, 10**9), default=1, metavar="N",

@@ -80,7 +80,7 @@ static void give(sim_client *client, sim_actor *actor)
 static sim_actor *if_ownable(const sim_client *client, sim_actor *actor)
 {
     ent_entity *base = ent_sim_base(client->sim, actor);
-    if (ent_entity_state(base) != ENT_STATE_DESTROYING || actor->owner == client)
+    if (!actor || ent_entity_state(base) != ENT_STATE_DESTROYING || actor->owner == client)
         return actor;
     if (ent_witness_add_owned(client->witness, base) != ENT_ERR_STATE)
         ent_sim_fail(client->sim, ENT_SIM_WRONG_BODY, (sim_place){.client = client, .actor = actor},

@@ -172,7 +172,7 @@ static void trade(market *self, int ticks)
 {
     mesh *net = self->net;
     while (ticks--) {
-        for (uint16_t process = WEST; process <= EAST; process++) {
+        for (int process = WEST; process <= EAST; process++) {
             ent_world *world = net->nodes[process].world;
             for (ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));) {
                 if (!ent_has_body(each, ENT_SIDE_CELL))

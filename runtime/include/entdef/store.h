@@ -106,9 +106,9 @@ ENT_API ent_status ent_store_load_by(ent_store *store, const ent_entity_type *ty
 
 typedef struct ent_load_result {
     ent_status status;   /* as from ent_store_load */
+    uint16_t process;    /* with ENT_ERR_ELSEWHERE, the base that has it */
     ent_entity *entity;  /* NULL on failure */
     ent_id id;           /* zero if no entity has the key */
-    uint16_t process;    /* with ENT_ERR_ELSEWHERE, the base that has it */
     const char *message; /* why it failed. It holds until the next call to the store */
 } ent_load_result;
 
