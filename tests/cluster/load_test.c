@@ -203,7 +203,7 @@ static bool is_copy_of(const ent_entity *copy, const ent_entity *real)
 static size_t check_copies(const realm *self, size_t walker_count)
 {
     size_t cell_count = 0, held = 0;
-    for (size_t process = BASE; process < (size_t)self->end + CHECKED_CLIENTS; process++) {
+    for (int process = BASE; process < self->end + CHECKED_CLIENTS; process++) {
         const ent_replica *replica =
             process < self->end ? NULL : self->replicas[process - self->end];
         const ent_world *world = replica               ? ent_replica_world(replica)
