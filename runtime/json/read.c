@@ -39,7 +39,8 @@ ent_status ent_json_read_struct(ent_json_reader *in, const cJSON *object,
 {
     if (type->member_count > ENT_MAX_PROPERTIES)
         return ENT_ERR_LIMIT;
-    uint64_t seen[ENT_MAX_MASK_WORDS] = {0};
+    uint64_t seen[ENT_MAX_MASK_WORDS];
+    memset(seen, 0, ent_mask_words(type->member_count) * sizeof *seen);
     uint32_t index = 0;
     ent_status status = ENT_OK;
     for (const cJSON *key = object->child; !status && (key = ent_json_skip_markers(key, markers));

@@ -14,19 +14,31 @@ enum {
     MOST_ITEMS = 1 << 21 /* keys and values */
 };
 
-static bool is_space(char c)
+enum {
+    SPACE = 1,
+    OPENER = 2,
+    SEPARATOR = 4, /* or closer */
+    QUOTE = 8,
+    PUNCTUATION = OPENER | SEPARATOR
+};
+
+static bool is_any(char c, int classes)
 {
-    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+    static const uint8_t class_of[256] = {
+        [' '] = SPACE,     ['\n'] = SPACE,    ['\r'] = SPACE,    ['\t'] = SPACE,
+        ['['] = OPENER,    ['{'] = OPENER,    [','] = SEPARATOR, [':'] = SEPARATOR,
+        [']'] = SEPARATOR, ['}'] = SEPARATOR, ['"'] = QUOTE};
+    return class_of[(uint8_t)c] & classes;
 }
 
 static bool is_punctuation(char c)
 {
-    return c == ',' || c == ':' || c == '[' || c == ']' || c == '{' || c == '}';
+    return is_any(c, PUNCTUATION);
 }
 
-static uint32_t skip_space(const ent_json_reader *in, uint32_t at)
+static uint32_t skip_any(const ent_json_reader *in, uint32_t at, int classes)
 {
-    while (at < in->size && is_space(in->text[at]))
+    while (at < in->size && is_any(in->text[at], classes))
         at++;
     return at;
 }
@@ -49,8 +61,9 @@ uint32_t ent_json_token_length(const ent_json_reader *in, uint32_t at)
             end += text[end] == '\\' ? 2 : 1;
         return (end < in->size ? end + 1 : in->size) - at;
     }
-    while (!is_punctuation(text[at]) && end < in->size && !is_space(text[end]) &&
-           !is_punctuation(text[end]) && text[end] != '"')
+    if (is_punctuation(text[at]))
+        return 1;
+    while (end < in->size && !is_any(text[end], SPACE | PUNCTUATION | QUOTE))
         end++;
     return end - at;
 }
@@ -201,9 +214,10 @@ static ent_status check_tokens(ent_json_reader *in, char *copy)
     open.depth = open.last_at = 0;
     open.last = 0;
     open.last_is_key = false;
-    for (uint32_t at = 0, length, items = 0; (at = skip_space(in, at)) < in->size; at += length) {
+    for (uint32_t at = 0, length, items = 0; (at = skip_any(in, at, SPACE)) < in->size;
+         at += length) {
         char c = in->text[at];
-        bool is_word = c != '"' && !is_punctuation(c);
+        bool is_word = !is_any(c, QUOTE | PUNCTUATION);
         length = is_word ? ent_json_token_length(in, at) : 1;
         if ((is_word && check_word(in, at, length, copy)) ||
             (c == '"' && check_string(in, at, &length)) || check_order(in, &open, at))
@@ -224,9 +238,7 @@ static ent_status check_tokens(ent_json_reader *in, char *copy)
 /* The place of the next token that starts a key or a value. */
 static uint32_t next_start(const ent_json_reader *in, uint32_t *from)
 {
-    uint32_t at = *from;
-    for (char c; is_space(c = in->text[at]) || c == ',' || c == ':' || c == ']' || c == '}';)
-        at++;
+    uint32_t at = skip_any(in, *from, SPACE | SEPARATOR);
     *from = at + ent_json_token_length(in, at);
     return at;
 }
@@ -287,14 +299,13 @@ ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
     ent_status status = decode(in, text, size);
     if (status)
         return status;
-    char *copy = ent_heap_take(&in->heap, (size_t)in->size + 1);
+    char *copy = ent_heap_alloc(&in->heap, (size_t)in->size + 1);
     if (!copy)
         return ENT_ERR_MEMORY;
     memcpy(copy, in->text, in->size);
-    copy[in->size] = 0;
     status = check_tokens(in, copy);
     status = status ? status : parse(in, copy);
-    ent_heap_give(&in->heap, copy, (size_t)in->size + 1);
+    ent_heap_free(&in->heap, copy, (size_t)in->size + 1);
     in->subject = in->root;
     return status;
 }
