@@ -11,8 +11,7 @@ bool ent_posting_init(ent_cluster *cluster)
     const ent_schema *schema = cluster->world->def.schema;
     cluster->has_saved_fields = ent_heap_alloc(&cluster->heap, schema->type_count + 1u);
     for (uint32_t i = 0; cluster->has_saved_fields && i < schema->type_count; i++) {
-        const ent_layout *layout = schema->types[i]->layout;
-        if (!ent_mask_any(ent_layout_mask(layout, ENT_AUDIENCE_SAVED), layout->mask_words))
+        if (!ent_type_has_saved_fields(schema->types[i]))
             continue;
         for (const ent_entity_type *type = schema->types[i]; type; type = type->parent)
             cluster->has_saved_fields[type->index] = true;

@@ -104,9 +104,7 @@ void ent_hiding_apply(ent_witness *witness, ent_id id)
 
 static bool may_come_again(const ent_entity *entity)
 {
-    const ent_layout *layout = entity->type->layout;
-    return !ent_has_body(entity, ENT_SIDE_BASE) ||
-           ent_mask_any(ent_layout_mask(layout, ENT_AUDIENCE_SAVED), layout->mask_words);
+    return !ent_has_body(entity, ENT_SIDE_BASE) || ent_type_has_saved_fields(entity->type);
 }
 
 void ent_hiding_follow(ent_sync *sync)

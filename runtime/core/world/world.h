@@ -94,6 +94,12 @@ static inline bool ent_world_has_type(const ent_world *world, const ent_entity_t
     return type && type->index < schema->type_count && schema->types[type->index] == type;
 }
 
+static inline bool ent_type_has_saved_fields(const ent_entity_type *type)
+{
+    return ent_mask_any(ent_layout_mask(type->layout, ENT_AUDIENCE_SAVED),
+                        type->layout->mask_words);
+}
+
 /* The process that gave the id. */
 static inline uint16_t ent_id_maker(ent_id id)
 {
