@@ -25,11 +25,6 @@ static void *finish(ent_run *run, const ent_datum *holder, ent_status status)
     return ent_script_done(run, ent_script_check(run, holder->proxy, status));
 }
 
-static void *give_bool(ent_run *run, bool value)
-{
-    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_BOOL, .bits = value});
-}
-
 /* ---- Moving ---- */
 
 static void *send_cell(ent_run *run, const ent_datum *arguments,
@@ -60,7 +55,7 @@ void *ent_script_destroy_cell(ent_run *run, const ent_datum *arguments)
 void *ent_script_cancel_migration(ent_run *run, const ent_datum *arguments)
 {
     ent_entity *entity = ent_script_entity_in(run, arguments);
-    return entity ? give_bool(run, ent_entity_cancel_migration(entity) == ENT_OK) : NULL;
+    return entity ? ent_script_give_bool(run, ent_entity_cancel_migration(entity) == ENT_OK) : NULL;
 }
 
 void *ent_script_teleport_across(ent_run *run, const ent_datum *arguments)
@@ -108,7 +103,7 @@ void *ent_script_set_ghosts(ent_run *run, const ent_datum *arguments)
 void *ent_script_is_ghost(ent_run *run, const ent_datum *arguments)
 {
     const ent_entity *entity = ent_script_entity_in(run, arguments);
-    return entity ? give_bool(run, ent_entity_is_ghost(entity)) : NULL;
+    return entity ? ent_script_give_bool(run, ent_entity_is_ghost(entity)) : NULL;
 }
 
 static ent_entity *body_in(ent_run *run, const ent_datum *arguments, ent_side *side)
@@ -121,7 +116,7 @@ void *ent_script_has_body(ent_run *run, const ent_datum *arguments)
 {
     ent_side side;
     const ent_entity *entity = body_in(run, arguments, &side);
-    return entity ? give_bool(run, ent_has_body(entity, side)) : NULL;
+    return entity ? ent_script_give_bool(run, ent_has_body(entity, side)) : NULL;
 }
 
 void *ent_script_process(ent_run *run, const ent_datum *arguments)
@@ -141,9 +136,9 @@ void *ent_script_connect(ent_run *run, const ent_datum *arguments)
     if (!process_in(run, arguments, &process) || !ent_script_is_open(run, run->script))
         return NULL;
     const ent_world *world = run->script->def.world;
-    return give_bool(run, world->cluster
-                              ? ent_cluster_connect((ent_cluster *)world->cluster, process)
-                              : process == world->def.process);
+    return ent_script_give_bool(
+        run, world->cluster ? ent_cluster_connect((ent_cluster *)world->cluster, process)
+                            : process == world->def.process);
 }
 
 void *ent_script_set_sender(ent_run *run, const ent_datum *arguments)

@@ -2,7 +2,7 @@
  * entity is the schema's. */
 #include "functions.h"
 
-static void *give_bool(ent_run *run, bool truth)
+void *ent_script_give_bool(ent_run *run, bool truth)
 {
     return ent_script_give(run, &(ent_datum){.form = ENT_FORM_BOOL, .bits = truth});
 }
@@ -109,8 +109,10 @@ static void *destroy(ent_run *run, const ent_datum *arguments)
         return NULL;
     ent_entity *entity = ent_proxy_find(proxy);
     if (!entity || entity->state == ENT_STATE_DESTROYING)
-        return give_bool(run, false);
-    return ent_script_check(run, proxy, ent_entity_destroy(entity)) ? give_bool(run, true) : NULL;
+        return ent_script_give_bool(run, false);
+    return ent_script_check(run, proxy, ent_entity_destroy(entity))
+               ? ent_script_give_bool(run, true)
+               : NULL;
 }
 
 static void *find(ent_run *run, const ent_datum *arguments)
@@ -206,21 +208,22 @@ static void *is_a(ent_run *run, const ent_datum *arguments)
     if (!ent_script_find_class(run, &arguments[1], &subject))
         return NULL;
     if (ent_datum_is_none(&arguments[0]))
-        return give_bool(run, false);
+        return ent_script_give_bool(run, false);
     const ent_proxy *holder = holder_in(run, &arguments[0]);
     if (!holder)
         return NULL;
     if (holder->instance && subject.component)
-        return give_bool(run, ent_component_is(holder->instance->component, subject.component));
-    return give_bool(run, ent_entity_type_is(best_type(holder), subject.type));
+        return ent_script_give_bool(
+            run, ent_component_is(holder->instance->component, subject.component));
+    return ent_script_give_bool(run, ent_entity_type_is(best_type(holder), subject.type));
 }
 
 static void *is_alive(ent_run *run, const ent_datum *arguments)
 {
     if (ent_datum_is_none(&arguments[0]))
-        return give_bool(run, false);
+        return ent_script_give_bool(run, false);
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? give_bool(run, ent_proxy_find(holder)) : NULL;
+    return holder ? ent_script_give_bool(run, ent_proxy_find(holder)) : NULL;
 }
 
 static void *is_writable(ent_run *run, const ent_datum *arguments)
@@ -230,15 +233,15 @@ static void *is_writable(ent_run *run, const ent_datum *arguments)
     if (!holder || !ent_proxy_step(run, holder, &arguments[1], &field))
         return NULL;
     const ent_entity *entity = ent_proxy_find(&field);
-    return give_bool(run, entity && field.role == ENT_PROXY_VALUE &&
-                              ent_is_writable(entity, (uint32_t)field.index));
+    return ent_script_give_bool(run, entity && field.role == ENT_PROXY_VALUE &&
+                                         ent_is_writable(entity, (uint32_t)field.index));
 }
 
 static void *is_from_client(ent_run *run, const ent_datum *arguments)
 {
     (void)arguments;
     const ent_call *call = run->script->handling.call;
-    return give_bool(run, call && call->is_from_client);
+    return ent_script_give_bool(run, call && call->is_from_client);
 }
 
 static void *tick_count(ent_run *run, const ent_datum *arguments)
@@ -409,7 +412,7 @@ static void *stop_timer(ent_run *run, const ent_datum *arguments)
     ent_status status = ent_timer_stop(entity, tag);
     if (status != ENT_ERR_NOT_FOUND && !ent_script_check(run, arguments[0].proxy, status))
         return NULL;
-    return give_bool(run, !status);
+    return ent_script_give_bool(run, !status);
 }
 
 static void *ticks_left(ent_run *run, const ent_datum *arguments)

@@ -6,6 +6,7 @@
 
 /* functions.c */
 
+void *ent_script_give_bool(ent_run *run, bool truth);
 void *ent_script_give_unsigned(ent_run *run, uint64_t number);
 void *ent_script_give_entity(ent_run *run, ent_id id, const ent_entity_type *type);
 /* The argument, if it is this world's and has one of the `roles`, a mask. */

@@ -60,7 +60,7 @@ void *ent_script_store_delete(ent_run *run, const ent_datum *arguments)
     ent_status status = store ? calls_of(run->script)->remove(store, id) : ENT_OK;
     if (!store || (status != ENT_ERR_NOT_FOUND && !check(run, store, status)))
         return NULL;
-    return ent_script_give(run, &(ent_datum){.form = ENT_FORM_BOOL, .bits = !status});
+    return ent_script_give_bool(run, !status);
 }
 
 /* ---- Finding ---- */
