@@ -150,7 +150,7 @@ static ent_status hold_and_read(window *self)
             return status;
         self->done += db->is_foretelling ? 0 : count;
     }
-    return ENT_OK;
+    return db->backend->sharing ? ent_load_list_refused(load) : ENT_OK;
 }
 
 /* A server is told of several pieces at once, and works on the next while one is parsed. */
@@ -207,8 +207,8 @@ static ent_status fetch(ent_load *load)
 {
     ent_heap *heap = &load->db->heap;
     ent_status status = find_ids(load);
-    if (status)
-        return status;
+    if (status || !load->wanted_count)
+        return status ? status : ent_load_read_refused(load);
     ent_cell *ids = ent_arena_alloc(&load->arena, load->wanted_count * sizeof *ids);
     if (!ids || !ENT_RESERVE(heap, &load->fetched, load->wanted_count) ||
         !ent_table_reserve(&load->fetched_by_id, heap, load->wanted_count))
@@ -222,6 +222,8 @@ static ent_status fetch(ent_load *load)
     }
     for (uint32_t i = 0; i < load->catalog->layout_count && !status; i++)
         status = fetch_from(load, &load->catalog->layouts[i], ids);
+    if (!status && load->db->backend->sharing)
+        status = ent_load_read_refused(load);
     return status || !load->catalog->has_calls ? status : fetch_calls(load, ids);
 }
 

@@ -97,6 +97,7 @@ static void begin_epoch(ent_store *store)
         ent_record *record = store->records.items[i];
         if (!ent_record_retain(store, record))
             continue;
+        record->is_set_aside = true;
         if (ent_record_is_deleted(record)) {
             record->deletes = true;
             ent_record_queue(store, record);

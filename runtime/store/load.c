@@ -85,6 +85,10 @@ void ent_load_end(ent_store *store, ent_load *load)
         ent_lease_sweep_later(store);
     for (uint32_t i = 0; i < load->fetched.count; i++)
         ent_row_destroy(heap, load->fetched.items[i].read.row);
+    for (uint32_t i = 0; i < load->refused.count; i++)
+        ent_row_destroy(heap, load->refused.items[i].row);
+    ENT_RELEASE(heap, &load->refused);
+    ENT_RELEASE(heap, &load->refused_ids);
     ENT_RELEASE(heap, &load->fetched);
     ENT_RELEASE(heap, &load->calls);
     ent_table_fini(&load->fetched_by_id, heap);

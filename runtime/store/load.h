@@ -9,6 +9,7 @@
 #include "flag.h"
 #include "sharing.h"
 #include "sql/calls.h"
+#include "sql/refused.h"
 #include "sql/tables.h"
 
 /* A request on its way. */
@@ -52,6 +53,9 @@ struct ent_load {
     ent_table fetched_by_id; /* its index, from one */
     ent_arena arena;
     ent_call_rows calls;
+    ent_cell_array refused_ids;
+    ENT_ARRAY(ent_refused) refused; /* those of them that it holds */
+    bool has_listed_refused;
     uint64_t last_edit;
     ent_status status;
     ent_store_error failure; /* set only with that */
@@ -62,6 +66,14 @@ struct ent_load {
 
 /* NULL if it was not looked for. */
 ent_fetched *ent_load_fetched(const ent_load *load, ent_id id);
+
+/* ---- adoption.c ---- */
+
+/* On the thread that reads, after the holds are taken. The first is for sharing a round trip. */
+ent_status ent_load_list_refused(ent_load *load);
+ent_status ent_load_read_refused(ent_load *load);
+/* On the world's, before any answer. False when out of memory. */
+bool ent_load_adopt_refused(ent_store *store, ent_load *load);
 
 /* ---- load.c ---- */
 
@@ -79,6 +91,8 @@ void ent_loads_note_saved(ent_store *store, const ent_row *row);
 
 /* ---- requests.c ---- */
 
+/* A load of nothing, for what it adopts. */
+ent_status ent_store_adopt_refused(ent_store *store);
 void ent_store_load_now(ent_store *store, const ent_load_request *request, ent_load_result *result);
 /* Gives a saved entity of that type a record, which the caller must make one of a deletion. */
 ent_status ent_store_hold(ent_store *store, const ent_saved_type *type, ent_id id);

@@ -1,6 +1,7 @@
 modules += {'store': {
   'summary': 'saving entities to a database',
   'sources': files(
+    'adoption.c',
     'clashes.c',
     'failures.c',
     'fetch.c',
@@ -27,6 +28,7 @@ modules += {'store': {
     'sql/cells.c',
     'sql/database.c',
     'sql/edits.c',
+    'sql/refused.c',
     'sql/selects.c',
     'sql/tables.c',
     'sql/writes.c',

@@ -9,6 +9,27 @@ static ent_status init_wanted(ent_store *store, const ent_load_request *request,
                           : ENT_OK;
 }
 
+/* Comes between reading and answering. False when out of memory. */
+static bool take_back(ent_store *store, ent_load *load)
+{
+    ent_lease_end_turn(store, load->db, &load->turn);
+    return ent_load_adopt_refused(store, load);
+}
+
+ent_status ent_store_adopt_refused(ent_store *store)
+{
+    ent_load load;
+    if (!ent_load_begin(store, &load, &store->reader, NULL, 0))
+        return ent_store_fail_memory(ent_store_error_of(store));
+    load.is_needless = false;
+    ent_load_read(&load);
+    bool has_memory = take_back(store, &load);
+    ent_load_end(store, &load);
+    if (load.status)
+        return (*ent_store_error_of(store) = load.failure).status;
+    return has_memory ? ENT_OK : ent_store_fail_memory(ent_store_error_of(store));
+}
+
 /* ---- One at once ---- */
 
 static void answer_now(ent_store *store, ent_wanted *wanted, ent_load_result *result)
@@ -21,7 +42,7 @@ static void answer_now(ent_store *store, ent_wanted *wanted, ent_load_result *re
             return;
         }
         ent_load_read(&load);
-        ent_lease_end_turn(store, load.db, &load.turn);
+        take_back(store, &load);
         ent_load_answer(store, &load, wanted, result);
         ent_load_end(store, &load);
     }
@@ -120,7 +141,7 @@ static void fail_request(ent_store *store, ent_wanted *wanted, ent_status status
 static bool answer_all(ent_store *store, ent_load *load)
 {
     bool is_done = true;
-    ent_lease_end_turn(store, load->db, &load->turn);
+    take_back(store, load);
     for (uint32_t i = 0; i < load->wanted_count; i++) {
         ent_wanted *each = &load->wanted[i];
         ent_load_result result;

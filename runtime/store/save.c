@@ -31,10 +31,12 @@ static ent_status take_first(ent_store *store)
         .may_lack_row = record->may_lack_row && row && !record->inserts,
         .was_refused = record->was_refused,
         .was_withheld = record->was_withheld,
+        .was_set_aside = record->is_set_aside,
         .leaves = !record->entity,
         .refusal.id = record->id,
     };
-    record->deletes = record->inserts = record->may_lack_row = record->is_queued = false;
+    record->deletes = record->inserts = record->may_lack_row = false;
+    record->is_set_aside = record->is_queued = false;
     store->queued_count--;
     if (!(store->queue = record->next_queued))
         store->queue_end = &store->queue;
@@ -64,6 +66,8 @@ static void settle_change(ent_store *store, const ent_row_change *change, bool i
     ent_record *record = change->record;
     record->was_refused = ent_change_is_left_out(change);
     record->was_withheld = change->refusal.is_partial;
+    record->is_set_aside |=
+        ent_change_is_set_aside(change) || (change->was_set_aside && !is_committed);
     if (!is_committed || change->refusal.status)
         put_back(store, change, is_committed && record->was_withheld);
     if (is_committed && change->refusal.status)

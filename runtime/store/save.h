@@ -18,6 +18,7 @@ typedef struct ent_row_change {
     uint64_t last_edit;
     bool deletes, inserts, may_lack_row;
     bool was_refused, was_withheld; /* by the last save, and so probably by this one */
+    bool was_set_aside;
     /* It is not loaded, so it is let go after the commit, unless the world's thread retains it. The
      * first of the two to set `is_decided` has its way. */
     bool leaves;
@@ -25,6 +26,7 @@ typedef struct ent_row_change {
 
     /* What the thread that writes has found. */
     bool lacks_row, has_left;
+    bool fits_nowhere;         /* it has a value that is too large for the database */
     ent_store_refusal refusal; /* always has the id */
 } ent_row_change;
 
@@ -48,6 +50,13 @@ struct ent_save {
 static inline bool ent_change_is_left_out(const ent_row_change *change)
 {
     return change->refusal.status && !change->refusal.is_partial;
+}
+
+/* It goes to entdef_refused, unless an operator has deleted the entity. */
+static inline bool ent_change_is_set_aside(const ent_row_change *change)
+{
+    return ent_change_is_left_out(change) && change->refusal.status != ENT_ERR_NOT_FOUND &&
+           !change->fits_nowhere;
 }
 
 static inline bool ent_change_inserts(const ent_row_change *change)

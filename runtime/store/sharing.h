@@ -66,6 +66,8 @@ typedef struct ent_sharing {
     /* For the second kind: clears away what it can for the next try, and tells of the rest. */
     ent_status (*look_into_misses)(ent_database *db, ent_lease_turn *turn, ent_cell ids,
                                    ent_hold_hook *tell, void *context);
+    /* As ent_refused_list, for those that this turn or no running store holds. */
+    ent_status (*list_refused)(ent_database *db, const ent_lease_turn *turn, ent_sql_query *query);
     /* A hold that a later turn has taken stays. */
     ent_status (*release)(ent_database *db, const ent_lease_turn *turn, ent_cell ids);
     ent_status (*sweep)(ent_database *db, const ent_lease_turn *turn);

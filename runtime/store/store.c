@@ -65,6 +65,8 @@ static ent_status open_database(ent_store *store, const ent_store_def *def)
                                            &writer->error)))
         status = backend->connect_reader(def, writer->connection, ENT_LOADER,
                                          &store->loader.connection, &writer->error);
+    if (!status && (status = ent_store_adopt_refused(store)))
+        writer->error = reader->error;
     if (status && backend->sharing)
         backend->sharing->leave(writer);
     return status;

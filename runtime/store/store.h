@@ -27,6 +27,7 @@ typedef struct ent_record {
     bool deletes, inserts;          /* at the next save; with both, in that order */
     bool may_lack_row;              /* the database has gone back, perhaps to before it had one */
     bool was_refused, was_withheld; /* by the last save: all of it, or some fields */
+    bool is_set_aside;              /* entdef_refused may have changes of its */
     bool awaits_index;              /* it is in the pending index's `unindexed` */
     uint64_t dirty[];               /* by bit */
 } ent_record;

@@ -1,7 +1,8 @@
 /* Writes a save in one transaction. It may run on any thread, and touches only the ent_save.
  *
  * Rows first give up the @unique values that they are leaving, so that others can take them in any
- * order. When a change is refused after that, the transaction starts again without it.
+ * order. When a change is refused after that, the transaction starts again without it. What is
+ * refused goes to entdef_refused.
  *
  * A savepoint and an answer for each row are slow, so a save takes quick steps, with neither. If
  * one meets a clash, it starts again and settles the clashes first. If one fails otherwise, it
@@ -12,6 +13,7 @@
 #include "schema/state.h"
 #include "sql/cells.h"
 #include "sql/edits.h"
+#include "sql/refused.h"
 #include "sql/tables.h"
 
 #include <inttypes.h>
@@ -250,6 +252,39 @@ static ent_status settle_clashes(attempt *state)
     return status;
 }
 
+/* ---- What is refused ---- */
+
+/* Before the entities' rows, which cannot be updated until then. */
+static ent_status clear_set_aside(ent_save *save)
+{
+    ent_status status = ENT_OK;
+    ent_database_start_sending(&save->db);
+    for (uint32_t i = 0; i < save->changes.count && !status; i++) {
+        if (save->changes.items[i].was_set_aside)
+            status = ent_refused_delete(&save->db, save->changes.items[i].refusal.id);
+    }
+    return status ? status : ent_database_await(&save->db);
+}
+
+static ent_status put_aside(attempt *state, ent_row_change *change)
+{
+    ent_status status = ent_refused_put(state->db, change->refusal.id, change->type, change->row,
+                                        change->deletes, ent_change_inserts(change));
+    change->fits_nowhere = status != ENT_OK;
+    return status;
+}
+
+static ent_status set_aside(attempt *state)
+{
+    ent_save *save = state->save;
+    ent_status status = ENT_OK;
+    for (uint32_t i = 0; i < save->changes.count && !status && !state->must_restart; i++) {
+        if (ent_change_is_set_aside(&save->changes.items[i]))
+            status = take_careful_step(state, &save->changes.items[i], put_aside);
+    }
+    return status;
+}
+
 /* ---- Holds ---- */
 
 static ent_status hold_inserted(attempt *state)
@@ -259,7 +294,7 @@ static ent_status hold_inserted(attempt *state)
     ids->count = 0;
     for (uint32_t i = 0; i < save->changes.count; i++) {
         const ent_row_change *change = &save->changes.items[i];
-        if (change->inserts && !ent_change_is_left_out(change))
+        if (change->inserts)
             ids->items[ids->count++] = ent_integer_cell(change->refusal.id);
     }
     return ids->count ? state->sharing->hold_new(state->db, &save->turn,
@@ -298,12 +333,12 @@ static ent_status try_once(attempt *state)
     state->is_aborted = state->must_restart = false;
     ent_status status = ent_database_run_fixed(db, db->backend->begin_write, NULL);
     if (status || (status = state->sharing ? pass_fence(state) : respect_edits(save)) ||
-        (status = run_phase(state, deletes, erase)) ||
+        (status = clear_set_aside(save)) || (status = run_phase(state, deletes, erase)) ||
         (status = run_phase(state, writes_plain, put)) || (status = settle_clashes(state)) ||
         (status = run_phase(state, frees_values, free_values)) ||
         (status = run_phase(state, writes_unique, put)) || state->must_restart ||
-        (status = end_quick_steps(state)) || state->must_restart ||
-        (status = ent_save_write_calls(save)) ||
+        (status = end_quick_steps(state)) || state->must_restart || (status = set_aside(state)) ||
+        state->must_restart || (status = ent_save_write_calls(save)) ||
         (status =
              state->sharing ? hold_inserted(state) : ent_edits_forget_after(db, save->last_edit)) ||
         (status = ent_state_set_next_id(db, save->next_id)))

@@ -20,7 +20,7 @@ ent_status ent_save_resolve_doubts(ent_save *save)
 
 static bool is_left_out(const ent_row_change *change)
 {
-    return change && ent_change_is_left_out(change);
+    return change && ent_change_is_left_out(change) && !ent_change_is_set_aside(change);
 }
 
 /* A call has a row from when its sender's writes are saved until its handler's are. */

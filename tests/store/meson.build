@@ -15,7 +15,7 @@ store_includes = [include_directories('.'), internals_include]
 store_test_deps = [rig_dep, entdef_store_dep, entdef_sim_dep]
 libvault = static_library('vault', 'drift.c', 'post.c', 'vault.c', include_directories: internals_include, dependencies: store_test_deps)
 store_tests = {}
-foreach name : ['saving', 'loading', 'scaling', 'values', 'migration', 'drift', 'crash', 'calls']
+foreach name : ['saving', 'loading', 'scaling', 'values', 'migration', 'drift', 'crash', 'calls', 'refused']
   store_tests += {name: static_library(
     'store-' + name,
     name + '_test.c',

@@ -226,6 +226,26 @@ START_TEST(an_edit_of_the_space_is_one_of_the_position)
 }
 END_TEST
 
+START_TEST(an_edit_cannot_pass_changes_that_were_refused)
+{
+    vault *db = vault_start("@entity Hero { gold: u32 @persistent }");
+    ent_entity *hero = vault_add(db, "Hero");
+    ck_assert_ok(vault_save(db));
+    vault_sql(db, "CREATE TRIGGER cap BEFORE UPDATE ON Hero WHEN new.gold > 99 "
+                  "BEGIN SELECT raise(ABORT, 'too rich'); END");
+    set_number(hero, "gold", 100);
+    ck_assert_status(vault_save(db), ENT_ERR_RANGE);
+    sqlite3 *link;
+    ck_assert_int_eq(sqlite3_open(db->location, &link), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_exec(link, "UPDATE Hero SET gold = 5", NULL, NULL, NULL),
+                     SQLITE_CONSTRAINT);
+    ck_assert_mentions(sqlite3_errmsg(link), "has changes in entdef_refused");
+    sqlite3_close(link);
+    set_number(hero, "gold", 99);
+    vault_stop(db);
+}
+END_TEST
+
 START_TEST(a_trigger_follows_a_migration_or_stops_it)
 {
     vault *db = vault_start(HERO("u8"));
@@ -353,6 +373,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_row_may_pass_the_usual_limit_of_json);
     tcase_add_loop_test(tests, a_save_does_not_overwrite_an_edit_to_a_loaded_entity, 0, 4);
     tcase_add_test(tests, an_edit_of_the_space_is_one_of_the_position);
+    tcase_add_test(tests, an_edit_cannot_pass_changes_that_were_refused);
     tcase_add_test(tests, a_trigger_follows_a_migration_or_stops_it);
     tcase_add_test(tests, a_backup_ends_under_frequent_saves_and_holds_one_of_them);
     tcase_add_test(tests, an_allocation_of_its_own_may_fail);

@@ -174,9 +174,10 @@ START_TEST(columns_hold_what_an_operator_can_query)
     }
     ck_assert_mentions(
         table_names(db),
-        BY_ENGINE("Thing entdef_edits entdef_ids entdef_kept entdef_schemas entdef_state ",
-                  "Thing entdef_bases entdef_holds entdef_ids entdef_kept entdef_leases "
-                  "entdef_schemas entdef_state "));
+        BY_ENGINE(
+            "Thing entdef_edits entdef_ids entdef_kept entdef_refused entdef_schemas entdef_state ",
+            "Thing entdef_bases entdef_holds entdef_ids entdef_kept entdef_leases "
+            "entdef_refused entdef_schemas entdef_state "));
     ck_assert_mentions(table_names(db), BY_ENGINE("state thing~2 ~entdef_state ~sqlite_master",
                                                   "state sqlite_master thing~2 ~entdef_state"));
     const char *plan =

@@ -58,6 +58,7 @@ static const ent_sharing sharing = {
     .renew = ent_pg_renew,
     .hold = ent_pg_hold,
     .look_into_misses = ent_pg_look_into_misses,
+    .list_refused = ent_pg_list_refused,
     .release = ent_pg_release,
     .sweep = ent_pg_sweep,
     .leave = ent_pg_leave,

@@ -20,6 +20,10 @@ BEGIN
       HINT = 'Edit it when it is not loaded. If that process has ended for good: '
         || 'UPDATE entdef_bases SET is_open = false WHERE process = ' || holder;
   END IF;
+  IF TG_OP = 'UPDATE' AND EXISTS (SELECT FROM entdef_refused WHERE entity_id = OLD.entity_id) THEN
+    RAISE object_in_use USING MESSAGE = format(
+      'entity %s has changes in entdef_refused, which would overwrite this edit', OLD.entity_id);
+  END IF;
   DELETE FROM entdef_holds WHERE entity_id = OLD.entity_id AND opening = 0;
   RETURN NULL;
 END $$;

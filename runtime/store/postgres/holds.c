@@ -27,7 +27,8 @@ static ent_status note_attempt(void *context, const ent_cell *cells)
 ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const ent_hold_query *wanted)
 {
     static const char sql[] =
-        "WITH found AS (SELECT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY 1),"
+        "WITH found AS (SELECT DISTINCT entity_id FROM \"%s\" WHERE entity_id = ANY($5) ORDER BY "
+        "1),"
         " held AS (INSERT INTO entdef_holds SELECT entity_id, $1, $4 FROM found"
         "  WHERE NOT EXISTS (" ENT_PG_UNACCOUNTED ") AND " ENT_PG_IS_CURRENT "%s"
         "  RETURNING entity_id)"
@@ -95,6 +96,21 @@ ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_c
     ENT_RELEASE(&db->heap, &self.overdue);
     query = (ent_sql_query){&ids, .parameter_count = 1};
     return status ? status : ent_database_run_fixed(db, drop_dead, &query);
+}
+
+ent_status ent_pg_list_refused(ent_database *db, const ent_lease_turn *turn, ent_sql_query *query)
+{
+    static const char sql[] =
+        "SELECT DISTINCT entity_id FROM entdef_refused AS r WHERE NOT EXISTS ("
+        "  SELECT FROM entdef_holds JOIN entdef_bases USING (opening)"
+        "  JOIN entdef_leases USING (process, opening) WHERE entity_id = r.entity_id AND is_open"
+        "  AND CASE WHEN opening = $1 THEN serial < $2 ELSE expires > now() END)";
+    ent_cell parameters[] = {ent_integer_cell(((ent_pg_session *)db->connection)->opening),
+                             ent_integer_cell(turn->serial)};
+    ent_sql_query own = *query;
+    own.parameters = parameters;
+    own.parameter_count = 2;
+    return ent_database_run_fixed(db, sql, &own);
 }
 
 /* ---- For a save ---- */

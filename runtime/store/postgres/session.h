@@ -140,6 +140,7 @@ void ent_pg_leave(ent_database *db);
 ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const ent_hold_query *wanted);
 ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_cell ids,
                                    ent_hold_hook *tell, void *context);
+ent_status ent_pg_list_refused(ent_database *db, const ent_lease_turn *turn, ent_sql_query *query);
 ent_status ent_pg_hold_new(ent_database *db, const ent_lease_turn *turn, ent_cell ids);
 /* Takes the holds on those ids, and counts those that another store has. */
 ent_status ent_pg_take_holds(ent_database *db, const ent_lease_turn *turn, ent_cell ids,

@@ -8,9 +8,6 @@
 
 #include <inttypes.h>
 
-static const ent_type space_type = {
-    .kind = ENT_KIND_U32, .scalar = ENT_KIND_U32, .size = sizeof(uint32_t)};
-
 /* A kept value that has a field to go to. */
 typedef struct candidate {
     struct candidate *older, *newer;
@@ -60,7 +57,8 @@ ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *r
 
 ent_status ent_kept_put_space(ent_schema_migration *state, ent_id id, const ent_row *row)
 {
-    return row->space ? put(state, id, row, ENT_SPACE_COLUMN, &space_type, &row->space) : ENT_OK;
+    return row->space ? put(state, id, row, ENT_SPACE_COLUMN, &ent_space_type, &row->space)
+                      : ENT_OK;
 }
 
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has)
@@ -106,7 +104,7 @@ static ent_status restore_space(restoration *state, const ent_cell *cells)
         return ENT_OK;
     row->space = 0;
     state->has_space = true;
-    return ent_value_of_json(db, &space_type, &row->space, &cells[3]);
+    return ent_value_of_json(db, &ent_space_type, &row->space, &cells[3]);
 }
 
 /* The cells are the version, the type, the field and the value. */

@@ -5,6 +5,7 @@
 #include "migration.h"
 #include "store/sql/calls.h"
 #include "store/sql/edits.h"
+#include "store/sql/refused.h"
 #include "store/sql/tables.h"
 #include "world/world.h"
 
@@ -123,7 +124,7 @@ static ent_status adopt_schema(ent_database *db, const ent_catalog *catalog, boo
         status = ent_state_read_schema(db, version, &arena, &recorded);
     if (!status && (is_empty || strcmp(recorded, text.chars.items) != 0)) {
         status = db->backend->sharing ? db->backend->sharing->exclude_others(db) : ENT_OK;
-        if (!status)
+        if (!status && !(status = ent_refused_check_none(db)))
             status = ent_migrate(db, recorded, version, catalog);
         if (!status)
             status = record_schema(db, version + 1, text.chars.items);
@@ -175,13 +176,14 @@ ent_status ent_state_open(ent_database *db, ent_catalog *catalog, bool is_empty,
 {
     const ent_sharing *sharing = db->backend->sharing;
     ent_call_table calls = {db, catalog, ent_process_address(world->def.process)};
-    bool has_failed =
-        ent_database_execute(db, db->backend->begin_write) ||
-        (is_empty ? create_state(db) : check_format(db)) || adopt_schema(db, catalog, is_empty) ||
-        ent_call_table_open(&calls, &catalog->has_calls) || raise_next_id(db, catalog, world) ||
-        ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
-        (sharing ? sharing->join(db, turn) : ent_edits_forget_after(db, 0)) ||
-        ent_database_execute(db, "COMMIT");
+    bool has_failed = ent_database_execute(db, db->backend->begin_write) ||
+                      (is_empty ? create_state(db) : check_format(db)) ||
+                      ent_refused_create_table(db) || adopt_schema(db, catalog, is_empty) ||
+                      ent_call_table_open(&calls, &catalog->has_calls) ||
+                      raise_next_id(db, catalog, world) ||
+                      ent_state_set_next_id(db, ent_id_leased(ent_world_next_id(world))) ||
+                      (sharing ? sharing->join(db, turn) : ent_edits_forget_after(db, 0)) ||
+                      ent_database_execute(db, "COMMIT");
     if (has_failed)
         ent_database_roll_back(db);
     return has_failed ? db->error.status : ENT_OK;

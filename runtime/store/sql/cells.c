@@ -20,6 +20,9 @@ static bool is_json(const ent_type *type)
     return ent_type_is_composite(held) || (held != type && held->kind == ENT_KIND_VECTOR);
 }
 
+const ent_type ent_space_type = {
+    .kind = ENT_KIND_U32, .scalar = ENT_KIND_U32, .size = sizeof(uint32_t)};
+
 ent_cell_kind ent_cell_kind_of(const ent_type *type)
 {
     uint8_t kind = ent_type_held(type)->kind;

@@ -4,6 +4,9 @@
 
 #include "database.h"
 
+/* The type of the space that is saved with a position. */
+extern const ent_type ent_space_type;
+
 ent_cell_kind ent_cell_kind_of(const ent_type *type);
 
 static inline bool ent_may_be_null(const ent_type *type)

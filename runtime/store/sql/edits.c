@@ -38,6 +38,8 @@ ent_status ent_edits_guard(ent_database *db, const ent_saved_layout *layout,
     ENT_SQL(db, ";\nEND");
     if (ent_database_run(db, NULL) || start_trigger(db, "UPDATE", table->name))
         return db->error.status;
+    ENT_SQL(db, "\n  SELECT raise(ABORT, 'the entity has changes in entdef_refused, which would"
+                " overwrite this edit') FROM entdef_refused WHERE entity_id = old.entity_id;");
     for (uint32_t i = 0; i < table->field_count; i++) {
         const ent_saved_field *field = &layout->fields[table->first_field + i];
         log_field(db, field->property->name);

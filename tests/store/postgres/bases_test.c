@@ -155,6 +155,41 @@ START_TEST(a_silent_base_loses_its_entities_and_writes_no_more)
 }
 END_TEST
 
+/* The first base closes, or falls silent. One of those refused has no row. */
+START_TEST(changes_that_were_refused_pass_to_another_base)
+{
+    bases self = start_bases(_i ? SHORT_LEASE_MS : 0);
+    vault_sql(self.db, "ALTER TABLE \"Account\" ADD CHECK (gold < 100)");
+    set_number(ann_in(&self, self.first), "gold", 100);
+    add_seated(self.first, 2, 200);
+    ck_assert_status(vault_save(self.first), ENT_ERR_RANGE);
+    if (_i) {
+        while (log_in(self.second, 1).status == ENT_ERR_ELSEWHERE)
+            pause_ms(10);
+        ck_assert_status(ent_store_close(self.first->store), ENT_ERR_STATE);
+    } else {
+        ck_assert(!log_in(self.second, 1).entity && !log_in(self.second, 2).entity);
+        ck_assert_status(ent_store_close(self.first->store), ENT_ERR_RANGE);
+        PGconn *link = connect_with(self.db, "");
+        ck_assert_mentions(ask(self.db, link, "UPDATE \"Account\" SET gold = 1"),
+                           "has changes in entdef_refused");
+        PQfinish(link);
+    }
+    self.first->store = NULL;
+    for (uint32_t seat = 2; seat; seat--) {
+        ent_entity *account = log_in(self.second, seat).entity;
+        ck_assert_double_eq(number_of(account, "gold"), 100 * seat);
+        set_number(account, "gold", seat);
+        ent_entity_destroy(account);
+    }
+    ck_assert_ok(vault_save(self.second));
+    ck_assert_str_eq(vault_sql(self.db, SEATS), "1|1 2|2");
+    ck_assert_str_eq(vault_sql(self.db, "TABLE entdef_refused"), "");
+    ck_assert_str_eq(vault_sql(self.db, "TABLE entdef_holds"), "");
+    stop_bases(self);
+}
+END_TEST
+
 START_TEST(a_lease_that_nobody_took_is_renewed)
 {
     bases self = start_bases(SHORT_LEASE_MS);
@@ -310,6 +345,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_entity_passes_to_another_base_once_its_last_changes_are_saved);
     tcase_add_loop_test(tests, a_quick_second_login_keeps_its_hold, 0, 2);
     tcase_add_test(tests, a_load_that_came_to_nothing_leaves_no_hold);
+    tcase_add_loop_test(tests, changes_that_were_refused_pass_to_another_base, 0, 2);
     tcase_add_test(tests, a_silent_base_loses_its_entities_and_writes_no_more);
     tcase_add_test(tests, a_lease_that_nobody_took_is_renewed);
     tcase_add_loop_test(tests, a_base_that_wakes_plays_only_if_nothing_was_taken, 0, 2);

@@ -361,7 +361,7 @@ START_TEST(a_batch_of_loads_does_not_wait_for_each_row)
                                                               &seat, count_success, &count}));
     long before = engine_order("round-trips");
     ck_assert_ok(ent_store_load_requested(db->store));
-    ck_assert_int_le(engine_order("round-trips") - before, 6);
+    ck_assert_int_le(engine_order("round-trips") - before, 8);
     ck_assert_int_eq(count, 1000);
     vault_stop(db);
 }
