@@ -302,6 +302,7 @@ static inline ent_status skirmish_body_set_position(skirmish_body self, ent_vec3
     skirmish_body_cell *block = (skirmish_body_cell *)self.part.block;
     if (!ent_has_body(self.part.entity, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
+    ent_note_saved(self.part.entity);
     ent_set_floats(self.part.entity, self.part.first_bit + 0, &block->position, &value,
                    sizeof value);
     return ENT_OK;
@@ -363,6 +364,7 @@ static inline ent_status skirmish_health_set_hp(skirmish_health self, int64_t va
         value = 0;
     if (value > 1000)
         value = 1000;
+    ent_note_saved(self.part.entity);
     if (block->hp != value) {
         block->hp = (int32_t)value;
         ent_mark_dirty(self.part.entity, self.part.first_bit + 0);
@@ -379,6 +381,7 @@ static inline ent_status skirmish_health_set_max_hp(skirmish_health self, int32_
         return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
+    ent_note_saved(self.part.entity);
     if (block->max_hp != value) {
         block->max_hp = value;
         ent_mark_dirty(self.part.entity, self.part.first_bit + 1);
@@ -716,6 +719,7 @@ static inline ent_status skirmish_fighter_set_body_position(skirmish_fighter *se
     skirmish_fighter_cell *block = (skirmish_fighter_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
+    ent_note_saved((ent_entity *)self);
     ent_set_floats((ent_entity *)self, 0, &block->body.position, &value, sizeof value);
     return ENT_OK;
 }
@@ -746,6 +750,7 @@ static inline ent_status skirmish_fighter_set_health_hp(skirmish_fighter *self, 
         value = 0;
     if (value > 1000)
         value = 1000;
+    ent_note_saved((ent_entity *)self);
     if (block->health.hp != value) {
         block->health.hp = (int32_t)value;
         ent_mark_dirty((ent_entity *)self, 2);
@@ -762,6 +767,7 @@ static inline ent_status skirmish_fighter_set_health_max_hp(skirmish_fighter *se
         return ENT_ERR_READ_ONLY;
     if (value < 1 || value > 1000)
         return ENT_ERR_RANGE;
+    ent_note_saved((ent_entity *)self);
     if (block->health.max_hp != value) {
         block->health.max_hp = value;
         ent_mark_dirty((ent_entity *)self, 3);
@@ -1705,6 +1711,7 @@ static inline ent_status skirmish_pickup_set_body_position(skirmish_pickup *self
     skirmish_pickup_cell *block = (skirmish_pickup_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
+    ent_note_saved((ent_entity *)self);
     ent_set_floats((ent_entity *)self, 0, &block->body.position, &value, sizeof value);
     return ENT_OK;
 }
@@ -2077,6 +2084,7 @@ static inline ent_status skirmish_chest_set_body_position(skirmish_chest *self, 
     skirmish_chest_cell *block = (skirmish_chest_cell *)ent_at(self, ENT_BLOCK_AT);
     if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
         return ENT_ERR_READ_ONLY;
+    ent_note_saved((ent_entity *)self);
     ent_set_floats((ent_entity *)self, 0, &block->body.position, &value, sizeof value);
     return ENT_OK;
 }
@@ -3580,4 +3588,4 @@ static inline ent_status skirmish_client_chest_watch_fields(ent_replica *replica
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: 1834a4e7a4b829ff */
+/* entdef checksum: d51ef874bc3ef07b */

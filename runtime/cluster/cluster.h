@@ -39,7 +39,7 @@ struct ent_cluster {
     bool has_link_behind, has_unsealed; /* see flow.h */
     ent_reviewer reviewer;
     ENT_ARRAY(ent_id) written; /* the cells that it has found to be `is_written` */
-    uint16_t last_writer;      /* the base of the last of them */
+    uint16_t last_writer;      /* see ent_flow_last_writer */
     ent_growing_writer out;    /* the message that is being written */
     ent_patches patches;       /* of the one that is being read */
 

@@ -60,8 +60,20 @@ static void send_offers(ent_cluster *cluster, ent_link *link)
 
 /* ---- The tick ---- */
 
+/* The cell may have gone by the time of the call, so each tick asks too. */
+uint16_t ent_flow_last_writer(ent_cluster *cluster)
+{
+    ent_id *id = &cluster->world->changes.last_saved;
+    const ent_cluster_entity *tracked = *id ? ent_cluster_entity_find(cluster, *id) : NULL;
+    if (tracked)
+        cluster->last_writer = tracked->home;
+    *id = 0;
+    return cluster->last_writer;
+}
+
 void ent_flow_begin(ent_cluster *cluster)
 {
+    ent_flow_last_writer(cluster);
     cluster->has_link_behind = false;
     for (uint32_t i = 1; i < cluster->links.count; i++) {
         ent_link *link = cluster->links.items[i];
@@ -128,10 +140,7 @@ static bool note_if_written(ent_reviewer *reviewer, ent_entity *entity)
     for (uint32_t i = 0; i < layout->mask_words; i++)
         any |= *ent_dirty_word(entity, i) & saved[i];
     ent_cluster_entity *tracked = any ? ent_cluster_entity_peek(entity) : NULL;
-    if (!tracked || !ent_cluster_has_cell(tracked))
-        return true;
-    cluster->last_writer = tracked->home;
-    if (tracked->is_written)
+    if (!tracked || !ent_cluster_has_cell(tracked) || tracked->is_written)
         return true;
     if (!ENT_RESERVE_MORE(&cluster->heap, &cluster->written, 1))
         return false;
@@ -144,13 +153,6 @@ static bool review(ent_cluster *cluster)
     cluster->reviewer.look_at = note_if_written;
     cluster->reviewer.context = cluster;
     return ent_world_review(cluster->world, &cluster->reviewer);
-}
-
-uint16_t ent_flow_last_writer(ent_cluster *cluster)
-{
-    if (cluster->entities.count)
-        review(cluster);
-    return cluster->last_writer;
 }
 
 /* Inside a hook, or without memory, the batches wait for the tick. */

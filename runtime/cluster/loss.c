@@ -16,6 +16,7 @@ static void lose_cell(ent_cluster *cluster, ent_cluster_entity *tracked, ent_sta
                       bool has_let_go)
 {
     if (!ent_cluster_has_cell(tracked)) {
+        ent_kept_calls_strike(cluster, tracked);
         ent_placement_end(cluster, tracked, why,
                           has_let_go ? 0 : ent_cluster_now(cluster) + cluster->def.timeout_ticks);
         return;

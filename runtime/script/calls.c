@@ -19,6 +19,7 @@ const char *ent_script_word_for(ent_status why)
 {
     return why == ENT_ERR_NOT_FOUND                       ? "not_found"
            : why == ENT_ERR_TIMEOUT                       ? "timeout"
+           : why == ENT_ERR_LIMIT                         ? "limit"
            : why == ENT_ERR_IO                            ? "unsent"
            : why == ENT_ERR_FULL || why == ENT_ERR_MEMORY ? "full"
                                                           : "peer";

@@ -133,6 +133,7 @@ ENT_INLINE bool ent_quick_integer_step(const ent_proxy *proxy, int64_t key, ent_
 ENT_INLINE void ent_store_scalar(ent_entity *entity, uint32_t bit, void *field, uint64_t bits,
                                  uint32_t size)
 {
+    ent_note_if_saved(entity, bit);
     if (size == 4) {
         ent_set_floats(entity, bit, field, &(uint32_t){(uint32_t)bits}, 4);
     } else if ((ent_scalar_load(field, size) ^ bits) << (64 - size * 8)) {

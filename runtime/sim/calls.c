@@ -110,8 +110,8 @@ static void note(simulation *sim, sim_call call)
     sim->call_bytes += call.bytes + 32;
 }
 
-static ent_status call_with(simulation *sim, const ent_entity *entity, uint32_t index,
-                            const sim_call *call, sim_value arguments)
+ent_status ent_sim_call_with(simulation *sim, sim_value arguments, sim_caller *caller,
+                             const void *context)
 {
     uint32_t count = arguments.type ? ent_sim_part_count(arguments) : 0;
     const void **pointers = (const void **)ent_sim_allocate(sim, count, sizeof *pointers);
@@ -124,15 +124,25 @@ static ent_status call_with(simulation *sim, const ent_entity *entity, uint32_t 
             pointers[i] = &strings[i];
         }
     }
-    ent_status status =
-        !pointers || !strings ? ENT_ERR_MEMORY
-        : call->awaits_reply
-            ? ent_sim_ask(sim, entity, index, pointers)
-            : ent_entity_call(entity, index, call->is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE,
-                              pointers);
+    ent_status status = pointers && strings ? caller(sim, context, pointers) : ENT_ERR_MEMORY;
     free((void *)pointers);
     free(strings);
     return status;
+}
+
+typedef struct outgoing {
+    const ent_entity *entity;
+    uint32_t method;
+    const sim_call *call;
+} outgoing;
+
+static ent_status call_or_ask(simulation *sim, const void *context, const void *const *arguments)
+{
+    const outgoing *out = context;
+    return out->call->awaits_reply
+               ? ent_sim_ask(sim, out->entity, out->method, arguments)
+               : ent_entity_call(out->entity, out->method,
+                                 out->call->is_for_all ? ENT_REACH_ALL : ENT_REACH_ONE, arguments);
 }
 
 /* Between processes, only an owner's view is known well enough. A handshake must open it. */
@@ -201,7 +211,8 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     call.awaits_reply = method->reply && ent_random_chance(random, 80);
     ent_status status = ENT_ERR_FULL;
     if (is_new)
-        status = call_with(sim, entity, index, &call, (sim_value){method->arguments, arguments});
+        status = ent_sim_call_with(sim, (sim_value){method->arguments, arguments}, call_or_ask,
+                                   &(outgoing){entity, index, &call});
     if (caller && method->flags & ENT_METHOD_NUMBERED &&
         ent_replica_owns(caller->real.replica, entity))
         call.number = ent_replica_last_call(caller->real.replica, entity);

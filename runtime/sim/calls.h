@@ -45,6 +45,10 @@ void ent_sim_audit_calls(simulation *sim);
 
 /* NULL for the server, and for one that has left. */
 sim_client *ent_sim_client_numbered(simulation *sim, uint32_t number);
+/* Gives `caller` the arguments in the form that a call takes, and returns what that does. */
+typedef ent_status sim_caller(simulation *sim, const void *context, const void *const *arguments);
+ent_status ent_sim_call_with(simulation *sim, sim_value arguments, sim_caller *caller,
+                             const void *context);
 uint64_t ent_sim_hash_unordered(sim_value value);
 void ent_sim_fail_call(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
                        const char *problem);

@@ -10,6 +10,7 @@ modules += {'sim': {
     'cluster/copies.c',
     'cluster/following.c',
     'cluster/hooks.c',
+    'cluster/payments.c',
     'cluster/processes.c',
     'explain.c',
     'groups.c',

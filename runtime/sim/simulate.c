@@ -142,7 +142,7 @@ static void run_shuffled(void *context, void (*task)(void *argument, uint32_t in
     }
 }
 
-static void begin(simulation *sim, bool is_cluster)
+static ent_world_def set_scene(simulation *sim, bool is_cluster)
 {
     const sim_scenario *scenario = &sim->scenario;
     sim->allocator = (ent_allocator){resize, sim};
@@ -150,7 +150,7 @@ static void begin(simulation *sim, bool is_cluster)
     sim->other_version.fingerprint ^= 1;
     ent_sim_study_schema(sim);
     ent_sim_choose_scenario(sim, is_cluster);
-    ent_world_def def = {
+    return (ent_world_def){
         .schema = sim->def.schema,
         .allocator = sim->allocator,
         .workers = {run_shuffled, &sim->pool_random, scenario->worker_count},
@@ -158,8 +158,12 @@ static void begin(simulation *sim, bool is_cluster)
         .grid_size = scenario->grid_size,
         .no_simd = scenario->no_simd,
     };
-    sim->world = ent_world_create(&def);
-    ent_sim_start_processes(sim, &def);
+}
+
+static void begin(simulation *sim, const ent_world_def *def)
+{
+    sim->world = ent_world_create(def);
+    ent_sim_start_processes(sim, def);
     if (!sim->world)
         ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
     else
@@ -335,23 +339,36 @@ static const char *fault_in(const ent_sim_def *def)
                                                    : NULL;
 }
 
-static void play_game(const ent_sim_def *def, ent_sim_report *report, bool is_cluster)
+typedef enum game {
+    IN_ONE_PROCESS,
+    IN_CLUSTER,
+    OF_PAYMENTS,
+    GAME_COUNT
+} game;
+
+static void play_rounds(simulation *sim, const ent_world_def *def, uint32_t left)
+{
+    begin(sim, def);
+    for (uint32_t rounds = sim->scenario.round_count; rounds && !sim_has_failed(sim); rounds--) {
+        for (uint32_t stop = left - left / rounds; left > stop && !sim_has_failed(sim); left--)
+            play_tick(sim);
+        if (!sim_has_failed(sim))
+            settle(sim);
+    }
+}
+
+static void play_game(const ent_sim_def *def, ent_sim_report *report, game kind)
 {
     simulation sim = {*def,
                       report,
-                      .random = {.state = sim_mix(is_cluster ? ~def->seed : def->seed)},
+                      .random = {.state = sim_mix(kind ? ~def->seed : def->seed)},
                       .pool_random = {.state = def->seed},
                       .call_random = {.state = ~def->seed},
                       .search_random = {.state = sim_mix(def->seed) + 1},
                       .wire = {.hash = report->wire_digest}};
-    begin(&sim, is_cluster);
-    uint32_t left = def->ticks ? def->ticks : DEFAULT_TICKS;
-    for (uint32_t rounds = sim.scenario.round_count; rounds && !sim_has_failed(&sim); rounds--) {
-        for (uint32_t stop = left - left / rounds; left > stop && !sim_has_failed(&sim); left--)
-            play_tick(&sim);
-        if (!sim_has_failed(&sim))
-            settle(&sim);
-    }
+    ent_world_def world_def = set_scene(&sim, kind != IN_ONE_PROCESS);
+    (kind == OF_PAYMENTS ? ent_sim_play_payments
+                         : play_rounds)(&sim, &world_def, def->ticks ? def->ticks : DEFAULT_TICKS);
     end(&sim);
     report->counts.ticks += sim.tick;
     report->wire_digest = sim.wire.hash;
@@ -362,9 +379,7 @@ ent_sim_verdict ent_simulate(const ent_sim_def *def, ent_sim_report *report)
     *report = (ent_sim_report){.problem = "none", .seed = def->seed};
     if (fault_in(def))
         *report = (ent_sim_report){ENT_SIM_NOT_RUN, fault_in(def), .seed = def->seed};
-    if (report->verdict == ENT_SIM_PASSED)
-        play_game(def, report, false);
-    if (report->verdict == ENT_SIM_PASSED)
-        play_game(def, report, true);
+    for (game kind = 0; kind < GAME_COUNT && report->verdict == ENT_SIM_PASSED; kind++)
+        play_game(def, report, kind);
     return report->verdict;
 }

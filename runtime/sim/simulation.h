@@ -12,7 +12,8 @@
  * away. It shows what was sent, whatever the link then loses.
  *
  * In a cluster, `world` is only the model: each write goes to it and to the body that has the
- * property, and every copy is judged against it. See the folder cluster. */
+ * property, and every copy is judged against it. See the folder cluster, whose payments.c plays a
+ * third game with no model. */
 #ifndef ENT_SIM_SIMULATION_H
 #define ENT_SIM_SIMULATION_H
 
@@ -268,6 +269,7 @@ typedef struct simulation {
     uint32_t hook_depth;
     uint32_t hooked_processes; /* whose ticks have just run a hook */
     bool is_settling;
+    struct sim_ledger *ledger; /* in the third game */
 } simulation;
 
 static inline bool sim_is_cluster(const simulation *sim)
@@ -477,6 +479,10 @@ void ent_sim_free_shadows(sim_copy *copy, const sim_actor *actor);
 
 /* processes.c */
 
+/* Makes the links; and then gives a process its world and its cluster, whose context it is. */
+void ent_sim_link_processes(simulation *sim);
+void ent_sim_start_process(sim_process *at, ent_world_def world_def, ent_cluster_def def);
+/* Both, for the second game, in which no link is ever meant to be given up. */
 void ent_sim_start_processes(simulation *sim, const ent_world_def *def);
 void ent_sim_stop_processes(simulation *sim);
 void ent_sim_tick_processes(simulation *sim);
@@ -504,8 +510,14 @@ void ent_sim_request_destroy(simulation *sim, sim_actor *actor);
 /* A base whose cell has gone has only the saved values, so the game makes up the rest. */
 void ent_sim_make_whole(simulation *sim, sim_actor *actor, ent_entity *base);
 void ent_sim_advance_timers(sim_process *at);
-/* Adds the hooks to the process's world, and to `def`. */
-ent_status ent_sim_listen(sim_process *at, ent_cluster_def *def);
+/* The hooks of a cluster, and those of a process's world. */
+ent_cluster_def ent_sim_cluster_hooks(void);
+ent_status ent_sim_listen(sim_process *at);
+
+/* payments.c */
+
+/* The whole of the third game. */
+void ent_sim_play_payments(simulation *sim, const ent_world_def *def, uint32_t ticks);
 
 /* copies.c. Unless `is_at_rest`, copies may lag. */
 

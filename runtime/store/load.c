@@ -233,7 +233,7 @@ static bool may_have_missed(const ent_load *load, const ent_criteria *criteria)
 static bool is_leaving(const ent_store *store, ent_id id)
 {
     const ent_entity *entity = ent_world_find(store->world, id);
-    return entity && ent_entity_awaits_cell_to_end(entity);
+    return entity && entity->state == ENT_STATE_DESTROYING;
 }
 
 static ent_status answer(ent_store *store, const ent_load *load, ent_wanted *wanted,

@@ -66,7 +66,7 @@ static bool is_loaded(const ent_store *store, ent_id id)
 
 static bool can_run(const ent_store *store, const ent_call_row *row)
 {
-    return (row->is_returned && ent_id_is_process_address(row->addressee)) ||
+    return (row->returned && ent_id_is_process_address(row->addressee)) ||
            is_loaded(store, row->addressee);
 }
 
@@ -74,15 +74,16 @@ static bool can_run(const ent_store *store, const ent_call_row *row)
 static void give(ent_store *store, ent_saved_call *call)
 {
     const ent_call_row *row = &call->row;
-    ent_pending_call pending = {{row->is_returned ? row->sender : row->target, row->type,
-                                 row->method, (row->size + ENT_ENVELOPE_BYTES) & ENT_CALL_SIZE_MASK,
+    ent_pending_call pending = {{row->returned ? row->sender : row->target, row->type, row->method,
+                                 (row->size + ENT_ENVELOPE_BYTES) & ENT_CALL_SIZE_MASK,
                                  ENT_CALL_HAS_ENVELOPE},
                                 .number = call->made_number};
-    ent_envelope envelope = {row->is_returned ? row->target : row->sender, row->number,
-                             ENT_ENVELOPE_SAVED, ENT_ERR_NOT_FOUND};
-    if (row->is_returned && ent_id_is_process_address(row->addressee))
+    ent_envelope envelope = {
+        row->returned ? row->target : row->sender, row->number, ENT_ENVELOPE_SAVED,
+        row->returned == ENT_RETURNED_AS_FATAL ? ENT_ERR_LIMIT : ENT_ERR_NOT_FOUND};
+    if (row->returned && ent_id_is_process_address(row->addressee))
         pending.call.flags |= ENT_CALL_RETURNED;
-    else if (row->is_returned)
+    else if (row->returned)
         pending.call.flags |= row->is_from_cell ? ENT_CALL_BACK_TO_CELL : ENT_CALL_BACK_TO_BASE;
     if (ent_call_is_for_other_type(&pending.call, ent_world_find(store->world, pending.call.id))) {
         envelope.flags = row->is_from_cell ? ENT_ENVELOPE_FOR_CELL : 0;
@@ -127,9 +128,9 @@ static void give_row(ent_store *store, const ent_call_row *row)
     ent_saved_calls *self = &store->calls;
     ent_saved_call *call = find(self, &self->by_number, row->number);
     bool is_known = call && (!is_waiting(call) || call->row.addressee != row->addressee ||
-                             call->row.is_returned != row->is_returned);
+                             call->row.returned != row->returned);
     if (is_known || !can_run(store, row) || (!call && !(call = add(store, row)))) {
-        self->must_read |= !call || call->row.is_returned != row->is_returned;
+        self->must_read |= !call || call->row.returned != row->returned;
         return;
     }
     call->has_row = true;
@@ -196,15 +197,28 @@ static ent_status save_call(ent_store_hooks *hooks, const ent_pending_call *pend
     return ENT_OK;
 }
 
-static void settle_call(ent_store_hooks *hooks, uint64_t number, bool has_run)
+/* Makes it anew as a call that has come back, so that one save swaps the two rows. One that had
+ * come back already goes on to the process. False if it cannot. */
+static bool give_up(ent_store *store, ent_call_row row)
 {
-    ent_saved_calls *self = &((ent_store *)hooks)->calls;
-    ent_saved_call *call = find(self, &self->by_number, number);
+    bool is_for_process = row.returned || ent_id_is_process_address(row.sender);
+    row.addressee = is_for_process ? store->save.call_table.process_address : row.sender;
+    row.returned = row.returned ? row.returned : ENT_RETURNED_AS_FATAL;
+    if (!(row.number = ent_world_reserve_id(store->world)) || !add(store, &row))
+        return false;
+    give_or_queue(store, store->calls.all.count - 1);
+    return true;
+}
+
+static void settle_call(ent_store_hooks *hooks, uint64_t number, ent_status why)
+{
+    ent_store *store = (ent_store *)hooks;
+    ent_saved_call *call = find(&store->calls, &store->calls.by_number, number);
     if (!call || !call->is_given)
         return;
     call->is_given = false;
-    call->has_run = has_run;
-    self->must_read |= !has_run;
+    call->has_run = !why || (why == ENT_ERR_LIMIT && give_up(store, call->row));
+    store->calls.must_read |= !call->has_run;
 }
 
 void ent_saved_calls_attach(ent_store *store)

@@ -42,6 +42,7 @@ static ent_status flag_entities(ent_schedule *schedule, ent_query *query)
     if (status || !ENT_RESERVE_MORE(&schedule->heap, &schedule->flagged, count))
         return status ? status : ENT_ERR_MEMORY;
     for (size_t i = 0; i < count; i++) {
+        ent_note_saved(parts[i].entity); /* which workers cannot */
         /* Marking it again leaves workers nothing to tell a search. */
         if (parts[i].entity->is_changed) {
             ent_mark_entity(parts[i].entity);
@@ -140,8 +141,10 @@ static ent_status run_wave(ent_schedule *schedule, const entry *wave, uint32_t c
 
     task *tasks = schedule->tasks.items;
     bool is_parallel = schedule->tasks.count > 1 && worker_count(schedule) > 1;
+    schedule->def.world->changes.has_workers = is_parallel;
     if (is_parallel)
         workers->run(workers->context, run_task, tasks, schedule->tasks.count);
+    schedule->def.world->changes.has_workers = false;
     for (uint32_t i = 0; i < schedule->tasks.count; i++) {
         if (!is_parallel)
             run_task(tasks, i);

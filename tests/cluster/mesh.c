@@ -87,6 +87,8 @@ static const char *word_for(ent_status why)
 {
     if (why == ENT_ERR_NOT_FOUND || why == ENT_ERR_FULL || why == ENT_ERR_IO)
         return why == ENT_ERR_NOT_FOUND ? "gone" : why == ENT_ERR_FULL ? "full" : "unsent";
+    if (why == ENT_ERR_LIMIT)
+        return "limit";
     return why == ENT_ERR_TIMEOUT ? "timeout" : why == ENT_ERR_PEER ? "peer" : ent_status_text(why);
 }
 
@@ -118,8 +120,10 @@ static void say_timer(void *at, ent_entity *entity, uint32_t tag, uint64_t data)
 
 static bool say_call(const void *table, const ent_call *call)
 {
-    const node *at = table;
-    say_number(at->mesh, at->process, call->method->name, *(const uint32_t *)call->arguments);
+    node *at = (node *)table;
+    uint32_t number = *(const uint32_t *)call->arguments;
+    at->has_crashed |= number && number == at->mesh->fatal_number;
+    say_number(at->mesh, at->process, call->method->name, number);
     return true;
 }
 
@@ -270,6 +274,11 @@ static void collect(node *at)
     mesh *self = at->mesh;
     size_t most = self->max_packet_bytes ? self->max_packet_bytes : sizeof self->packet;
     flying head = {.from = at->process};
+    if (at->has_crashed) {
+        self->crashes++;
+        mesh_kill(self, head.from);
+        mesh_boot(self, head.from);
+    }
     while (at->cluster &&
            (head.size = ent_cluster_next_packet(at->cluster, self->packet, most, &head.to))) {
         REQUIRE(head.size <= most);

@@ -30,7 +30,8 @@ typedef struct node {
     uint16_t process;
     ent_world *world; /* NULL while it is dead */
     ent_cluster *cluster;
-    bool is_paused;  /* it neither ticks nor reads, and its packets wait */
+    bool is_paused; /* it neither ticks nor reads, and its packets wait */
+    bool has_crashed;
     bool is_stalled; /* it reads, and does not tick */
 } node;
 
@@ -67,6 +68,8 @@ typedef struct mesh {
     uint32_t most_delay_ticks, loss_percent, repeat_percent;
     bool is_cut[PROCESS_END][PROCESS_END];  /* by sender and receiver: packets are lost */
     bool is_held[PROCESS_END][PROCESS_END]; /* or wait */
+    uint32_t fatal_number; /* unless zero, a call with it crashes its process, which starts again */
+    int crashes;
     bool expects_failures;
     int failures; /* of ticks and packets, while they are expected */
     ent_status last_failure;

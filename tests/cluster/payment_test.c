@@ -36,7 +36,7 @@ static bool receive(const void *table, const ent_call *call)
     add_gold(call->entity, amount);
     if (amount > 10 && ent_entity_state(call->entity) == ENT_STATE_ACTIVE)
         pay(self, call->entity, self->ids[mesh_roll(self->net, HEROES)], amount / 2);
-    return true;
+    return amount != self->net->fatal_number; /* which the mesh's own handler must see */
 }
 
 static void refund(void *context, const ent_returned_call *call)
@@ -168,12 +168,44 @@ START_TEST(a_lost_link_sends_back_what_it_had_and_says_if_that_may_have_run)
 }
 END_TEST
 
+static void refund_after_limit(void *returns, const ent_returned_call *call)
+{
+    ck_assert_status(call->why, ENT_ERR_LIMIT);
+    ++*(int *)returns;
+}
+
+START_TEST(a_call_that_crashes_three_cells_comes_back)
+{
+    market self;
+    int returns = 0;
+    open_market(&self, 1, 1);
+    mesh *net = self.net;
+    ent_world *base = net->nodes[BASE].world;
+    ck_assert_ok(ent_world_add_hooks(
+        base, &(ent_hooks){.context = &returns, .on_call_returned = refund_after_limit}));
+    net->is_quiet = true;
+    net->fatal_number = 7;
+    ck_assert_ok(call_id(base, self.ids[0], "pay", 7));
+    mesh_play(net, 20 * TIMEOUT_TICKS);
+    ck_assert_int_eq(net->crashes, 3);
+    ck_assert_int_eq(returns, 1);
+    ck_assert_uint_eq(self.unclaimed, 7);
+    ck_assert_ok(call_id(base, self.ids[0], "pay", 8));
+    mesh_play(net, 5);
+    ck_assert_double_eq(gold_of(&self, 0), FIRST_GOLD + 8);
+    mesh_stop(net);
+}
+END_TEST
+
 static void trade(market *self, int ticks)
 {
     mesh *net = self->net;
     while (ticks--) {
         for (int process = WEST; process <= EAST; process++) {
             ent_world *world = net->nodes[process].world;
+            /* So the order of the first writes is not that of the last. */
+            for (ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));)
+                ent_entity_teleport(each, 0, &(ent_vec3){(float)mesh_roll(net, 9), 0, 0});
             for (ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));) {
                 if (!ent_has_body(each, ENT_SIDE_CELL))
                     continue;
@@ -211,7 +243,7 @@ START_TEST(the_deaths_of_cells_leave_the_gold_as_it_was)
     market self;
     open_market(&self, mesh_seed(_i), _i % 4 ? 2 : 1);
     mesh *net = self.net;
-    self.names_senders = _i % 8; /* one base needs no name, to know whose writes go with a call */
+    self.names_senders = _i % 3;
     net->is_quiet = true;
     net->most_delay_ticks = (uint32_t)_i % 3;
     net->loss_percent = _i % 5 < 2 ? 10 : 0;
@@ -239,6 +271,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, it_follows_its_sender_and_goes_to_the_base_if_that_has_gone, 0, 2);
     tcase_add_loop_test(tests, a_lost_link_sends_back_what_it_had_and_says_if_that_may_have_run, 0,
                         2);
+    tcase_add_test(tests, a_call_that_crashes_three_cells_comes_back);
     tcase_add_loop_test(tests, the_deaths_of_cells_leave_the_gold_as_it_was, 0, 30);
     suite_add_tcase(suite, tests);
     return suite;

@@ -109,6 +109,19 @@ START_TEST(ticks_samples_predictions_and_replies_are_true)
 }
 END_TEST
 
+START_TEST(calls_between_servers_take_effect_once_while_cells_die)
+{
+    arena memory = {0};
+    ent_sim_def def = def_of(&memory, "tests/simulation/payments.def", NULL);
+    pass_seeds(def, _i, 3 * (uint64_t)SEEDS);
+    ent_sim_counts counts = pass(&def).counts;
+    def.seed = 1422; /* in which a cell comes back to a base that is being destroyed */
+    pass(&def);
+    ck_assert(counts.deaths && counts.returned_calls && counts.calls > 100);
+    arena_fini(&memory);
+}
+END_TEST
+
 /* More than 255 that clients see, with the position and some of each kind in every mask word. */
 static const char *wide_schema(arena *memory)
 {
@@ -322,6 +335,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, nested_containers_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, every_rule_on_who_sees_what_holds, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, ticks_samples_predictions_and_replies_are_true, 0, COUNT_OF(losses));
+    tcase_add_loop_test(tests, calls_between_servers_take_effect_once_while_cells_die, 0,
+                        COUNT_OF(losses));
     tcase_add_loop_test(tests, three_hundred_properties_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, a_schema_may_lack_positions_or_anything_to_see, 0, COUNT_OF(sparse));
     tcase_add_test(tests, the_bytes_depend_on_the_seed_and_not_on_workers_or_simd);

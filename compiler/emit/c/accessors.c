@@ -323,6 +323,8 @@ static void put_inline_setter(c_writer *out, const c_plan *plan, const c_field *
         put_clamp(out, plan, type, type->min, type->max);
     else if (type->flags & ENT_TYPE_RANGED)
         put_range_check(out, plan, type);
+    if (field->body == MODEL_CELL && field->source->flags & ENT_PROPERTY_PERSISTENT)
+        c_put(out, "    ent_note_saved($entity);\n");
     if (ent_kind_is_float(type->scalar))
         c_put(out, "    ent_set_floats($entity, $bit, &block->$path, &value, "
                    "sizeof value);\n"

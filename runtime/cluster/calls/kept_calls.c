@@ -4,6 +4,10 @@
 
 #include "cluster/entity/cluster_entity.h"
 
+enum {
+    MOST_STRIKES = 3
+};
+
 typedef struct kept_call {
     ent_queued_call call;
     ENT_ALIGN8 uint64_t number; /* zero once it is settled */
@@ -102,6 +106,24 @@ static void repeat(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t h
 void ent_kept_calls_repeat(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t holder)
 {
     repeat(cluster, tracked, holder, 0);
+}
+
+void ent_kept_calls_strike(ent_cluster *cluster, ent_cluster_entity *tracked)
+{
+    for (kept_call *at = NULL; (at = ent_call_queue_next(&tracked->cell.kept, at));) {
+        if (!at->number || at->holder)
+            continue;
+        ent_envelope envelope = ent_envelope_of(&at->call, arguments_in(at));
+        if (envelope.flags / ENT_ENVELOPE_STRIKE + 1 < MOST_STRIKES) {
+            envelope.flags += ENT_ENVELOPE_STRIKE;
+            ent_envelope_put(envelope, &at->call, arguments_in(at));
+            continue;
+        }
+        at->number = 0;
+        cluster->stats.dropped_calls += !ent_call_is_returned(&at->call);
+        ent_call_abandon(cluster->world, &at->call, arguments_in(at), ENT_ERR_LIMIT);
+    }
+    drop_settled(cluster, &tracked->cell.kept);
 }
 
 void ent_kept_calls_take_back(ent_cluster *cluster, const ent_message *message, uint64_t number)

@@ -19,6 +19,8 @@ void ent_kept_calls_put(ent_cluster *cluster, ent_cluster_entity *tracked,
                         const ent_pending_call *pending, const uint8_t *arguments);
 /* Takes those that wait in that process as made anew; with zero, those that were with the cell. */
 void ent_kept_calls_repeat(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t holder);
+/* The cell has been lost. A call that may be what keeps killing it goes back to its sender. */
+void ent_kept_calls_strike(ent_cluster *cluster, ent_cluster_entity *tracked);
 /* For a kept call that a target has given back, since the cell has not come. */
 void ent_kept_calls_take_back(ent_cluster *cluster, const ent_message *message, uint64_t number);
 /* The cell is going to that process, so what waits there is with the cell, behind all others. */

@@ -41,9 +41,7 @@ static bool saves_here(const ent_cluster *cluster, uint16_t home)
     return store && (store->bases.count || !home || home == cluster->process);
 }
 
-/* The other process that must have the sender's writes, or zero. With no sender it is the base of
- * some cell whose @persistent fields were written lately, which is sure only if there is one base.
- */
+/* The other process that must have the sender's writes, or zero. */
 static uint16_t base_of_sender(ent_cluster *cluster, ent_id sender, bool *is_lost)
 {
     if (ent_id_is_process_address(sender))

@@ -67,7 +67,7 @@ static ent_status check_owned(const ent_witness *witness, const ent_entity *enti
 ent_status ent_witness_add_owned(ent_witness *witness, ent_entity *entity)
 {
     ent_status status = entity ? check(witness, entity) : ENT_ERR_ARGUMENT;
-    if (!status && ent_entity_awaits_cell_to_end(entity) && ent_entity_witness(entity) != witness)
+    if (!status && entity->state == ENT_STATE_DESTROYING && ent_entity_witness(entity) != witness)
         return ENT_ERR_STATE;
     return status ? status : ent_witness_own(witness, entity);
 }

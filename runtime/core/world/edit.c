@@ -139,6 +139,7 @@ ent_cursor ent_edit_key(ent_cursor at, const void *key)
 ENT_INLINE ent_stamp *note(const ent_cursor *at, ent_stamper *stamper)
 {
     ent_mark_dirty(at->entity, at->bit);
+    ent_note_if_saved(at->entity, at->bit);
     return ent_history_is_kept(at->entity, at->bit) ? ent_history_open_at(at, stamper) : NULL;
 }
 

@@ -47,12 +47,6 @@ static inline void ent_entity_clear_mask(ent_entity *entity)
         *(volatile uint64_t *)ent_dirty_word(entity, i) = 0;
 }
 
-/* Its base has been destroyed, and goes once its cell has. */
-static inline bool ent_entity_awaits_cell_to_end(const ent_entity *entity)
-{
-    return entity->state == ENT_STATE_DESTROYING && !ent_has_body(entity, ENT_SIDE_CELL);
-}
-
 static inline ent_world_slot *ent_entity_slot(const ent_entity *entity)
 {
     return &entity->world->slots.items[entity->slot];

@@ -40,7 +40,7 @@ void ent_call_settle(ent_world *world, const ent_queued_call *call, const uint8_
     if (envelope.flags & ENT_ENVELOPE_KEPT && world->cluster)
         world->cluster->settle(world->cluster, call->id, envelope.number);
     else if (envelope.flags & ENT_ENVELOPE_SAVED && world->store)
-        world->store->settle_call(world->store, envelope.number, true);
+        world->store->settle_call(world->store, envelope.number, ENT_OK);
 }
 
 /* The main queue may be being walked, so it waits in another. */
@@ -64,7 +64,7 @@ void ent_call_return(ent_world *world, const ent_queued_call *call, const uint8_
         return;
     if (envelope.flags & ENT_ENVELOPE_SAVED) {
         if (world->store)
-            world->store->settle_call(world->store, envelope.number, false);
+            world->store->settle_call(world->store, envelope.number, why);
     } else if (!ent_call_is_returned(call)) {
         back.id = envelope.party;
         back.flags |=
@@ -72,6 +72,7 @@ void ent_call_return(ent_world *world, const ent_queued_call *call, const uint8_
         turn_round(world, back, arguments, (ent_envelope){call->id, .why = (uint8_t)why});
     } else {
         back.flags |= ENT_CALL_RETURNED;
+        envelope.flags %= ENT_ENVELOPE_STRIKE;
         envelope.why = why == ENT_ERR_PEER ? (uint8_t)why : envelope.why;
         turn_round(world, back, arguments, envelope);
     }

@@ -10,8 +10,10 @@ enum {
     ENT_ENVELOPE_FOR_CELL = 1, /* the sender's side */
     /* It is still in the process that made it, for a sender whose base is in another. */
     ENT_ENVELOPE_AWAY_FROM_BASE = 2,
-    ENT_ENVELOPE_KEPT = 4, /* the addressee's base has a copy, until it hears that this has run */
-    ENT_ENVELOPE_SAVED = 8 /* and so has that base's store */
+    ENT_ENVELOPE_KEPT = 4,  /* the addressee's base has a copy, until it hears that this has run */
+    ENT_ENVELOPE_SAVED = 8, /* and so has that base's store */
+    ENT_ENVELOPE_STRIKE =
+        16 /* the bits from here count the cells that were lost while they had it */
 };
 
 enum {

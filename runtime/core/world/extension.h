@@ -50,11 +50,11 @@ typedef struct ent_store_hooks {
     ent_status (*keep_lease)(struct ent_store_hooks *store);
     /* For a call to a @persistent method. The store wants it unless the entity, which may be NULL,
      * has its base here and is not saved. It gives the call to the world when that can run it, and
-     * then hears whether it has. */
+     * then hears that it has, with ENT_OK, or why not. */
     bool (*wants_call)(const struct ent_store_hooks *store, const ent_entity *entity);
     ent_status (*save_call)(struct ent_store_hooks *store, const ent_pending_call *pending,
                             const uint8_t *arguments);
-    void (*settle_call)(struct ent_store_hooks *store, uint64_t number, bool has_run);
+    void (*settle_call)(struct ent_store_hooks *store, uint64_t number, ent_status why);
     const struct ent_store_calls *calls; /* for scripts, which do not link it */
     ENT_ARRAY(uint16_t) bases; /* the processes that had its database open when it last looked */
 } ent_store_hooks;

@@ -172,7 +172,7 @@ static void forget_changes(ent_world *world)
     }
     for (uint32_t i = 0; i < shares; i++)
         release_destroyed(share_of(world, i, shares));
-    world->changes = (ent_changes){world->changed.items, world->rewritten.items};
+    world->changes.end = world->changed.items;
     world->reviewed_count = 0;
     ent_world_end_reviews(world);
     world->turnover.count = 0;

@@ -16,6 +16,8 @@ typedef struct ent_entity ent_entity;
 typedef struct ent_changes {
     ent_entity **end;
     ent_entity **rewritten_end; /* of those that a search must look at again */
+    ent_id last_saved;          /* see ent_note_saved */
+    bool has_workers;           /* several threads are writing */
 } ent_changes;
 
 /* In ent_entity.is_changed: a search has seen it, and must hear of its next write. */
@@ -88,6 +90,25 @@ static inline void ent_mark_dirty(ent_entity *entity, uint32_t bit)
     ent_mark_entity(entity);
 }
 
+/* Follows a write to a cell's @persistent field. A call that is made with no sender goes with the
+ * writes of the last such cell whose base is in another process. */
+static inline void ent_note_saved(const ent_entity *entity)
+{
+    if (ent_has_body(entity, ENT_SIDE_BASE))
+        return;
+    ent_changes *changes = (ent_changes *)(void *)entity->world;
+    if (!changes->has_workers)
+        changes->last_saved = entity->id;
+}
+
+/* The same for any property that is written. */
+static inline void ent_note_if_saved(const ent_entity *entity, uint32_t bit)
+{
+    if (!ent_has_body(entity, ENT_SIDE_BASE) && ent_has_body(entity, ENT_SIDE_CELL) &&
+        entity->type->layout->properties[bit].flags & ENT_PROPERTY_PERSISTENT)
+        ent_note_saved(entity);
+}
+
 /* For ent_mark: a flag of an entity whose containers are sent as patches, and what it then calls.
  */
 #define ENT_ENTITY_HAS_HISTORY 32
@@ -97,6 +118,7 @@ ENT_API void ent_note_replaced(ent_entity *entity, uint32_t bit);
 static inline void ent_mark(ent_entity *entity, uint32_t bit)
 {
     ent_mark_dirty(entity, bit);
+    ent_note_if_saved(entity, bit);
     if (entity->flags & ENT_ENTITY_HAS_HISTORY)
         ent_note_replaced(entity, bit);
 }

@@ -63,6 +63,7 @@ typedef struct ent_returned_call {
      *
      *   ENT_ERR_NOT_FOUND  the entity has gone, or is of another type
      *   ENT_ERR_FULL       a server had no room for the call; or ENT_ERR_MEMORY
+     *   ENT_ERR_LIMIT      three cells were lost while they had it, and its writes with them
      *   ENT_ERR_IO         a link was lost before the call had been sent
      *   ENT_ERR_PEER       a link was lost after that, so it may have run */
     ent_status why;

@@ -1,6 +1,7 @@
 /* The convergence simulator: plays a random game on a schema, over links that misbehave, and checks
- * all that each client is sent; then another in a cluster, and checks its cells and ghosts too.
- * Part of libentdef-sim. It prints nothing and keeps no global. */
+ * all that each client is sent; then another in a cluster, and checks its cells and ghosts too;
+ * and a third, of calls between servers while cells die. Part of libentdef-sim. It prints nothing
+ * and keeps no global. */
 #ifndef ENTDEF_SIM_H
 #define ENTDEF_SIM_H
 
@@ -60,6 +61,7 @@ typedef struct ent_sim_counts {
     uint64_t calls; /* that ran somewhere and were checked */
     uint64_t searches;
     uint64_t replies, samples, changes; /* the last are those that a watcher was told of */
+    uint64_t returned_calls, deaths;    /* the last are of cells' processes */
 } ent_sim_counts;
 
 /* The first fault. Whatever does not apply to it is zero or empty, and long text is cut short. */

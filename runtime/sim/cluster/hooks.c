@@ -140,14 +140,18 @@ static void on_ghost_destroy(void *context, ent_entity *entity)
     hear_of_ghost(context, entity, false);
 }
 
-ent_status ent_sim_listen(sim_process *at, ent_cluster_def *def)
+ent_cluster_def ent_sim_cluster_hooks(void)
 {
-    def->on_arrive = on_arrive;
-    def->on_depart = on_depart;
-    def->on_stay = on_stay;
-    def->on_cell_gone = on_cell_gone;
-    def->on_ghost_create = on_ghost_create;
-    def->on_ghost_destroy = on_ghost_destroy;
+    return (ent_cluster_def){.on_arrive = on_arrive,
+                             .on_depart = on_depart,
+                             .on_stay = on_stay,
+                             .on_cell_gone = on_cell_gone,
+                             .on_ghost_create = on_ghost_create,
+                             .on_ghost_destroy = on_ghost_destroy};
+}
+
+ent_status ent_sim_listen(sim_process *at)
+{
     return ent_world_add_hooks(
         at->world, &(ent_hooks){.on_create = on_create, .on_destroy = on_destroy, .context = at});
 }

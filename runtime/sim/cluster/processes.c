@@ -1,4 +1,4 @@
-/* A cluster's processes, and the links between them. No link is ever meant to be given up. */
+/* A cluster's processes, and the links between them. */
 #include "../calls.h"
 
 #include <stdlib.h>
@@ -18,36 +18,46 @@ static void on_link_lost(void *context, uint16_t process, ent_status why)
                       "a link between processes was given up", why);
 }
 
-static void start_process(sim_process *at, ent_world_def world_def)
+void ent_sim_start_process(sim_process *at, ent_world_def world_def, ent_cluster_def def)
 {
     simulation *sim = at->sim;
     world_def.process = at->number;
-    at->world = ent_world_create(&world_def);
-    ent_cluster_def def = {.world = at->world,
-                           .started_us = 1 + ent_random_below(&sim->random, UINT32_MAX),
-                           .timeout_ticks = TIMEOUT_TICKS,
-                           .on_link_lost = on_link_lost,
-                           .context = at};
+    def.world = at->world = ent_world_create(&world_def);
+    def.context = at;
     if (ent_random_chance(&sim->random, 30))
         def.backlog_bytes = 1 + ent_random_below(&sim->random, MOST_TIGHT_BACKLOG_BYTES);
-    at->packet = ent_sim_allocate(sim, sim->scenario.cluster_packet_bytes, 1);
-    if (!at->world || ent_sim_listen(at, &def) || !(at->cluster = ent_cluster_create(&def)))
+    if (!at->world || !(at->cluster = ent_cluster_create(&def)))
         ent_sim_fail(sim, ENT_SIM_REFUSED, (sim_place){.process = at->number},
                      "a cluster could not be created");
-    else
-        ent_sim_handle_server_calls(sim, at->world);
-    for (uint32_t to = 0; to < sim->scenario.process_count; to++) {
-        ent_sim_choose_link_quality(sim, &at->links[to], ent_sim_choose_latency(sim));
-        at->links[to].quality.loss_percent /= LOSS_DIVISOR;
-    }
 }
 
-void ent_sim_start_processes(simulation *sim, const ent_world_def *def)
+void ent_sim_link_processes(simulation *sim)
 {
     for (uint16_t number = SIM_BASE; number <= sim->scenario.process_count; number++) {
         sim_process *at = &sim->processes[number - SIM_BASE];
         *at = (sim_process){.sim = sim, .number = number};
-        start_process(at, *def);
+        at->packet = ent_sim_allocate(sim, sim->scenario.cluster_packet_bytes, 1);
+        for (uint32_t to = 0; to < sim->scenario.process_count; to++) {
+            ent_sim_choose_link_quality(sim, &at->links[to], ent_sim_choose_latency(sim));
+            at->links[to].quality.loss_percent /= LOSS_DIVISOR;
+        }
+    }
+}
+
+void ent_sim_start_processes(simulation *sim, const ent_world_def *world_def)
+{
+    ent_sim_link_processes(sim);
+    for (uint32_t i = 0; i < sim->scenario.process_count && !sim_has_failed(sim); i++) {
+        sim_process *at = &sim->processes[i];
+        ent_cluster_def def = ent_sim_cluster_hooks();
+        def.started_us = 1 + ent_random_below(&sim->random, UINT32_MAX);
+        def.timeout_ticks = TIMEOUT_TICKS;
+        def.on_link_lost = on_link_lost;
+        ent_sim_start_process(at, *world_def, def);
+        if (!sim_has_failed(sim) &&
+            ent_sim_expect_ok(sim, (sim_place){.process = at->number}, "hooks could not be added",
+                              ent_sim_listen(at)))
+            ent_sim_handle_server_calls(sim, at->world);
     }
 }
 

@@ -59,7 +59,7 @@ ent_status ent_call_table_insert(const ent_call_table *table, const ent_call_row
     ent_cell cells[COLUMN_COUNT] = {ent_integer_cell(row->number),
                                     ent_integer_cell(row->addressee),
                                     ent_integer_cell(row->addressee),
-                                    ent_integer_cell(row->is_returned),
+                                    ent_integer_cell(row->returned),
                                     ent_integer_cell(row->target),
                                     ent_integer_cell(row->sender),
                                     ent_text_cell(side_name(row->is_from_cell)),
@@ -75,7 +75,7 @@ ent_status ent_call_table_insert(const ent_call_table *table, const ent_call_row
 ent_status ent_call_table_delete(const ent_call_table *table, const ent_call_row *row)
 {
     ent_cell cells[] = {ent_integer_cell(row->number), ent_integer_cell(row->addressee),
-                        ent_integer_cell(row->is_returned)};
+                        ent_integer_cell(row->returned)};
     return ent_database_run_fixed(
         table->db,
         "DELETE FROM entdef_calls WHERE call_id = ? AND entity_id = ? AND is_returned = ?",
@@ -96,7 +96,8 @@ static void compose_has_row(const ent_call_table *table, const char *column)
 static void compose_turn_round(const ent_call_table *table)
 {
     ent_database *db = table->db;
-    ENT_SQL(db, "UPDATE entdef_calls SET is_returned = 1,");
+    ENT_SQL(db, "UPDATE entdef_calls SET is_returned = coalesce(nullif(is_returned, 0), %d),",
+            ENT_RETURNED_AS_UNKNOWN);
     ENT_SQL(db, " entity_id = CASE WHEN is_returned = 0 AND ");
     compose_has_row(table, "sender_id");
     ent_sql_parameter(db, " THEN sender_id ELSE ", 1);
@@ -177,7 +178,7 @@ static ent_status take_row(void *context, const ent_cell *cells)
                         cells[SENDER_ID].number.u,
                         .is_from_cell =
                             strcmp(ent_cell_text(&cells[SENDER_SIDE]), side_name(true)) == 0,
-                        .is_returned = cells[IS_RETURNED].number.u != 0};
+                        .returned = (uint8_t)cells[IS_RETURNED].number.u};
     ent_status status = resolve(self, cells, &row);
     if (status == ENT_ERR_MALFORMED && !self->rows)
         return ent_store_fail(&db->error, ENT_ERR_INCOMPATIBLE,

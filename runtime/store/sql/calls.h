@@ -5,13 +5,19 @@
 
 #include "store/schema/catalog.h"
 
+enum {
+    ENT_RETURNED_AS_UNKNOWN = 1, /* its addressee has no row */
+    ENT_RETURNED_AS_FATAL        /* too many cells were lost while they had it */
+};
+
 typedef struct ent_call_row {
     uint64_t number;
     uint64_t place;   /* among those for one addressee; only in a row that has been read */
     ent_id addressee; /* the target; or the sender, or a process's address */
     ent_id target, sender;
     uint16_t type, method;
-    bool is_from_cell, is_returned;
+    bool is_from_cell;
+    uint8_t returned; /* zero, or why it has come back */
     uint32_t size;
     const uint8_t *arguments; /* as a queued call has them, with no trailer */
 } ent_call_row;

@@ -207,6 +207,49 @@ START_TEST(a_base_saves_the_space_of_a_cell_that_is_elsewhere)
 }
 END_TEST
 
+static void restore(void *context, ent_entity *hero, ent_status why)
+{
+    (void)context, (void)why;
+    ck_assert_ok(ent_entity_create_cell(hero, WEST));
+}
+
+/* Its sender has logged out meanwhile, and the base starts again before that one logs in. */
+START_TEST(a_saved_call_that_crashes_three_cells_waits_for_its_sender)
+{
+    realm self = {mesh_start_on("@entity Hero { gold: u32 @persistent,"
+                                " @method pay(n: u32) @cell @persistent }"),
+                  .db = vault_start(NULL)};
+    mesh *net = self.net;
+    net->def.on_cell_gone = restore;
+    mesh_kill(net, BASE);
+    mesh_boot(net, BASE);
+    open_base(&self, BASE);
+    self.id = mesh_hero(net, BASE);
+    ent_entity *payer = mesh_find(net, BASE, self.id);
+    ent_entity *payee = mesh_find(net, BASE, mesh_hero(net, WEST));
+    ck_assert(!ent_store_add(self.stores[BASE], payer) && !ent_store_add(self.stores[BASE], payee));
+    net->fatal_number = 7;
+    ent_world_set_sender(payer->world, payer, ENT_SIDE_BASE);
+    ck_assert_ok(call_id(payer->world, payee->id, "pay", 7));
+    log_out(&self, BASE);
+    for (int round = 0; round < 6; round++) {
+        mesh_play(net, 3 * TIMEOUT_TICKS);
+        ck_assert_ok(ent_store_save(self.stores[BASE]));
+    }
+    ck_assert_int_eq(net->crashes, 3);
+    close_base(&self, BASE);
+    mesh_kill(net, BASE);
+    mesh_boot(net, BASE);
+    open_base(&self, BASE);
+    log_in(&self, BASE);
+    mesh_play(net, 1);
+    ck_assert_mentions(net->story, "b:returned(pay,7,limit,sender)");
+    close_base(&self, BASE);
+    ck_assert_str_eq(vault_sql(self.db, "TABLE entdef_calls"), "");
+    stop_realm(self);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("cluster");
@@ -215,6 +258,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, calls_keep_their_order_under_loss_and_while_a_ghost_comes);
     tcase_add_loop_test(tests, a_quick_second_login_is_told_to_wait_for_the_first_to_end, 0, 2);
     tcase_add_test(tests, a_base_saves_the_space_of_a_cell_that_is_elsewhere);
+    tcase_add_test(tests, a_saved_call_that_crashes_three_cells_waits_for_its_sender);
     Suite *suite = suite_create("cluster");
     suite_add_tcase(suite, tests);
     return suite;

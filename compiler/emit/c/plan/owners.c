@@ -178,7 +178,9 @@ static void mark_restated(const planner *work, const model_component *given)
     for (const model_component *above = given->parent; above; above = above->parent) {
         c_field *fields = work->side->component_by_index[above->index]->fields;
         for (uint32_t i = 0; i < above->field_count; i++)
-            fields[i].is_restated |= above->fields[i].type != given->fields[i].type;
+            fields[i].is_restated |=
+                above->fields[i].type != given->fields[i].type ||
+                (given->fields[i].flags & ~above->fields[i].flags & ENT_PROPERTY_PERSISTENT);
     }
 }
 

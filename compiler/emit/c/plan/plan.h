@@ -56,7 +56,7 @@ typedef struct c_field {
     model_body body;
     uint32_t offset;
     bool is_direct;   /* its owner holds it, and no instance does */
-    bool is_restated; /* a child of the component gives it another range or step */
+    bool is_restated; /* a child of the component gives it another range or step, or saves it */
     c_origin origin;
 } c_field;
 
