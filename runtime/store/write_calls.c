@@ -31,12 +31,32 @@ static ent_status write_call(const ent_call_table *table, ent_call_change *chang
     change->is_inserted = !change->is_finished && !change->has_row && !is_left_out(change->sender);
     if (change->is_finished)
         return may_have_row ? ent_call_table_delete(table, change->row) : ENT_OK;
-    if (!change->is_inserted)
-        return ENT_OK;
-    ent_status status = ent_call_table_insert(table, change->row);
-    return status || change->is_given || change->has_run
-               ? status
-               : ent_call_table_turn_round(table, change->row->addressee);
+    return change->is_inserted ? ent_call_table_insert(table, change->row) : ENT_OK;
+}
+
+/* Once for each addressee that may have no row. */
+static ent_status turn_round(ent_save *save)
+{
+    ent_table done = {0};
+    ent_status status = ent_table_reserve(&done, &save->db.heap, save->calls.changes.count)
+                            ? ENT_OK
+                            : ent_store_fail_memory(&save->db.error);
+    for (uint32_t i = 0; i < save->calls.changes.count && !status; i++) {
+        const ent_call_change *change = &save->calls.changes.items[i];
+        ent_id addressee = change->row->addressee;
+        if (!change->is_inserted || change->is_given || change->has_run ||
+            ent_table_get(&done, addressee))
+            continue;
+        ent_table_put(&done, addressee, 1);
+        status = ent_call_table_turn_round(&save->call_table, addressee);
+    }
+    ent_table_fini(&done, &save->db.heap);
+    for (uint32_t i = 0; i < save->changes.count && !status; i++) {
+        if (save->changes.items[i].deletes)
+            status =
+                ent_call_table_turn_round(&save->call_table, save->changes.items[i].refusal.id);
+    }
+    return status;
 }
 
 ent_status ent_save_write_calls(ent_save *save)
@@ -48,11 +68,7 @@ ent_status ent_save_write_calls(ent_save *save)
     ent_database_start_sending(&save->db);
     for (uint32_t i = 0; i < save->calls.changes.count && !status; i++)
         status = write_call(table, &save->calls.changes.items[i]);
-    for (uint32_t i = 0; i < save->changes.count && !status; i++) {
-        if (save->changes.items[i].deletes)
-            status = ent_call_table_turn_round(table, save->changes.items[i].refusal.id);
-    }
-    return status ? status : ent_database_await(&save->db);
+    return status || (status = turn_round(save)) ? status : ent_database_await(&save->db);
 }
 
 /* After a failure they come with a later save. Some of an entity's must not come without the rest.

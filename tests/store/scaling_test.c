@@ -1,5 +1,5 @@
 /* The work of saves and searches grows with what they do. It is counted, and not timed. */
-#include "vault.h"
+#include "post.h"
 
 #include "store/store.h"
 #include "support/buffer.h"
@@ -154,11 +154,30 @@ START_TEST(fields_that_change_at_random_share_a_statement)
 }
 END_TEST
 
+START_TEST(much_mail_for_one_entity_takes_a_statement_each)
+{
+    enum {
+        COUNT = 500
+    };
+    vault *db = start_counted();
+    vault_open(db, POST_SCHEMA);
+    ent_entity_destroy(vault_add(db, "Account"));
+    ck_assert_ok(vault_save(db));
+    for (int i = 0; i < COUNT; i++)
+        post_pay(db, NULL, 1, 1, "");
+    statement_count = 0;
+    ck_assert_ok(vault_save(db));
+    ck_assert(statement_count >= COUNT && statement_count < COUNT + 20);
+    vault_stop(db);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("scaling");
     tcase_add_loop_test(tests, a_chain_of_unique_values_is_settled_in_one_pass, 0, 4);
     tcase_add_loop_test(tests, a_sign_up_looks_at_none_of_those_before_it, 0, 2);
+    tcase_add_test(tests, much_mail_for_one_entity_takes_a_statement_each);
     tcase_add_test(tests, fields_that_change_at_random_share_a_statement);
     Suite *suite = suite_create("scaling");
     suite_add_tcase(suite, tests);

@@ -82,18 +82,25 @@ ent_status ent_call_table_delete(const ent_call_table *table, const ent_call_row
         &(ent_sql_query){cells, .parameter_count = 3});
 }
 
+/* With no `column`, for the id in the second parameter. */
 static void compose_has_row(const ent_call_table *table, const char *column)
 {
-    ENT_SQL(table->db, "(1 = 0");
-    for (uint32_t i = 0; i < table->catalog->layout_count; i++)
-        ENT_SQL(table->db,
-                " OR EXISTS (SELECT 1 FROM \"%s\" AS e WHERE e.entity_id = entdef_calls.%s)",
-                table->catalog->layouts[i].tables->name, column);
-    ENT_SQL(table->db, ")");
+    ent_database *db = table->db;
+    ENT_SQL(db, "(1 = 0");
+    for (uint32_t i = 0; i < table->catalog->layout_count; i++) {
+        ENT_SQL(db, " OR EXISTS (SELECT 1 FROM \"%s\" AS e WHERE e.entity_id",
+                table->catalog->layouts[i].tables->name);
+        if (column)
+            ENT_SQL(db, " = entdef_calls.%s", column);
+        else
+            ent_sql_parameter(db, " = ", 2);
+        ENT_SQL(db, ")");
+    }
+    ENT_SQL(db, ")");
 }
 
 /* Its first parameter is the process's address. The low 48 bits of any such are zero. */
-static void compose_turn_round(const ent_call_table *table)
+static void compose_turn_round(const ent_call_table *table, bool is_for_one)
 {
     ent_database *db = table->db;
     ENT_SQL(db, "UPDATE entdef_calls SET is_returned = coalesce(nullif(is_returned, 0), %d),",
@@ -102,7 +109,9 @@ static void compose_turn_round(const ent_call_table *table)
     compose_has_row(table, "sender_id");
     ent_sql_parameter(db, " THEN sender_id ELSE ", 1);
     ENT_SQL(db, " END WHERE (is_returned = 0 OR (entity_id & 281474976710655) <> 0) AND NOT ");
-    compose_has_row(table, "entity_id");
+    compose_has_row(table, is_for_one ? NULL : "entity_id");
+    if (is_for_one)
+        ent_sql_parameter(db, " AND entity_id = ", 2);
 }
 
 ent_status ent_call_table_turn_round(const ent_call_table *table, ent_id addressee)
@@ -111,10 +120,8 @@ ent_status ent_call_table_turn_round(const ent_call_table *table, ent_id address
     ent_cell cells[] = {ent_integer_cell(table->process_address), ent_integer_cell(addressee)};
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_TURN_ROUND, table->catalog);
     void *statement = ent_database_cached(db, key);
-    if (!statement) {
-        compose_turn_round(table);
-        ent_sql_parameter(db, " AND entity_id = ", 2);
-    }
+    if (!statement)
+        compose_turn_round(table, true);
     return ent_database_run_cached(db, statement, key,
                                    &(ent_sql_query){cells, .parameter_count = 2});
 }
@@ -282,6 +289,6 @@ ent_status ent_call_table_open(const ent_call_table *table, bool *exists)
     if ((status = read_rows((reading){.table = table}, NULL, 0)))
         return status;
     ent_cell address = ent_integer_cell(table->process_address);
-    compose_turn_round(table);
+    compose_turn_round(table, false);
     return ent_database_run(db, &(ent_sql_query){&address, .parameter_count = 1});
 }
