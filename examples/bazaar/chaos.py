@@ -79,21 +79,26 @@ class Chaos:
 
     def calm(self) -> None:
         """Returns once all have been running, each bot with its cell, for longer than a lease."""
-        since = time.monotonic()
+        since, trouble = time.monotonic(), ""
 
         def is_calm() -> bool:
-            nonlocal since
+            nonlocal since, trouble
             try:
-                cells = {trader["id"] for _, trader in self.market.cells()} if self.revive() else []
-                if len(cells) < len(self.market.bots) // 2 or \
-                        len(self.market.on_bases()) != len(self.market.bots):
-                    since = time.monotonic()
-            except Failure:
-                since = time.monotonic()
+                if not self.revive():
+                    raise Failure("a process had ended")
+                cells = {trader["id"] for _, trader in self.market.cells()}
+                bases = len(self.market.on_bases())
+                if len(cells) < len(self.market.bots) // 2 or bases != len(self.market.bots):
+                    raise Failure(f"{bases} traders are loaded, and {len(cells)} have cells")
+            except Failure as failure:
+                since, trouble = time.monotonic(), str(failure)
             return time.monotonic() > since + 2 * LONGEST_PAUSE_SECONDS
-        self.market.wait_for("every process to be back", is_calm, may_end=True)
+        try:
+            self.market.wait_for("every process to be back", is_calm, may_end=True)
+        except Failure as failure:
+            raise Failure(f"{failure}: {trouble}") from None
 
-    def describe(self) -> str:
+def describe(self) -> str:
         def count(strikes: Counter[str]) -> str:
             return ", ".join(f"{name} {times}" for name, times in sorted(strikes.items())) or "none"
         return (f"Killed: {count(self.kills)}. Paused: {count(self.pauses)}. "
