@@ -98,7 +98,7 @@ class Chaos:
         except Failure as failure:
             raise Failure(f"{failure}: {trouble}") from None
 
-def describe(self) -> str:
+    def describe(self) -> str:
         def count(strikes: Counter[str]) -> str:
             return ", ".join(f"{name} {times}" for name, times in sorted(strikes.items())) or "none"
         return (f"Killed: {count(self.kills)}. Paused: {count(self.pauses)}. "
