@@ -67,6 +67,9 @@ elif builds_native and (builds_compiler or tests_cross or not installs)
 endif
 
 subdir('packaging')
+if installs
+  subdir('clients')
+endif
 
 if tests_cross
   subdir('tests')

@@ -2,7 +2,7 @@
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.'), internals_include]
 compiler_packages = ['libcjson', 'iconv']
-compiler_modules = ['cluster', 'sim']
+compiler_modules = ['client', 'cluster', 'sim']
 
 front_end_sources = text_sources + files(
   'support/arena.c',
@@ -81,6 +81,9 @@ compiler_sources += files(
   'emit/c/types.c',
   'emit/c/watchers.c',
   'emit/c/writer.c',
+  'emit/client/csharp.c',
+  'emit/client/plan.c',
+  'emit/client/typescript.c',
   'emit/descriptor.c',
   'emit/script/classes.c',
   'emit/script/lua.c',

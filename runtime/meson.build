@@ -22,6 +22,7 @@ modules = {'core': {
 }}
 math_dep = cc.find_library('m', required: false)
 
+subdir('client')
 subdir('cluster')
 subdir('systems')
 

@@ -68,6 +68,7 @@ if cjson_dep.found()
 endif
 subdir('net')
 subdir('script')
+subdir('clients')
 
 if 'store' in modules
   subdir('store')

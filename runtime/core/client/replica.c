@@ -74,7 +74,7 @@ void ent_replica_destroy(ent_replica *replica)
     ent_object_free(replica->def.allocator, replica, sizeof *replica);
 }
 
-static ent_status stop(ent_replica *replica, ent_status status)
+ent_status ent_replica_stop(ent_replica *replica, ent_status status)
 {
     /* Only a refusal has put its reason there; what a refused call left is no longer news. */
     if (status != ENT_ERR_VERSION && !replica->owes_refusal)
@@ -136,27 +136,29 @@ static ent_status announce(ent_replica *replica, ent_status status)
     /* The held entities have moved on, so a bundle that is not converted cannot be sent again. */
     if (!status && replica->foreign &&
         (status = ent_adapter_convert(&replica->adapter, &decoder->view, &decoder->patches)))
-        stop(replica, status);
+        ent_replica_stop(replica, status);
     if (!status) {
         ent_view_state_commit(&decoder->view);
         ent_tracks_follow(decoder);
         if ((status = ent_holdings_follow(&decoder->holdings, &decoder->view, decoder->adapter)) ||
             (status = ent_samples_follow(&replica->samples, &decoder->view, &decoder->holdings,
                                          decoder->adapter)))
-            stop(replica, status);
+            ent_replica_stop(replica, status);
     }
     if (!status) {
         if (decoder->tracer)
             ent_trace_records(decoder);
         if ((status = run_callbacks(replica)))
-            stop(replica, status);
+            ent_replica_stop(replica, status);
     }
     ent_patches_clear(&decoder->patches);
     if (replica->foreign) {
         ent_patches_clear(&replica->adapter.patches);
-        ent_world_tick(replica->foreign);
+        ent_world_tick_replica(replica->foreign);
     }
-    ent_world_tick(replica->world);
+    replica->has_news = replica->keeps_news;
+    if (!replica->keeps_news)
+        ent_world_tick_replica(replica->world);
     return status;
 }
 
@@ -219,7 +221,7 @@ static ent_status read_welcome(ent_replica *replica, ent_reader *in)
         snprintf(replica->error, sizeof replica->error,
                  "the server speaks wire format %u, and this client %u", (unsigned)version,
                  ENT_WIRE_VERSION);
-        return stop(replica, ENT_ERR_VERSION);
+        return ent_replica_stop(replica, ENT_ERR_VERSION);
     }
     uint32_t flags = ent_read_at_most(in, ENT_WELCOME_GREET_AGAIN);
     if (!ent_read_end(in))
@@ -258,7 +260,7 @@ static ent_status read_schema(ent_replica *replica, ent_reader *in)
         status = decode_foreign(replica);
     replica->owes_refusal = status == ENT_ERR_INCOMPATIBLE;
     replica->phase = ENT_REPLICA_PLAYING;
-    return status ? stop(replica, status) : ENT_OK;
+    return status ? ent_replica_stop(replica, status) : ENT_OK;
 }
 
 static ent_reader reader_of(const ent_replica *replica, const void *bytes, size_t size)
@@ -388,6 +390,9 @@ ent_status ent_replica_receive(ent_replica *replica, const void *bytes, size_t s
     if (!size)
         return ENT_ERR_TRUNCATED;
     ent_reader in = reader_of(replica, bytes, size);
+    if (replica->has_news)
+        ent_world_tick_replica(replica->world);
+    replica->has_news = false;
     replica->is_receiving = true;
     ent_status status = read_packet(replica, &in);
     if (replica->status)
@@ -508,7 +513,7 @@ ent_status ent_replica_add_watcher(ent_replica *replica, const ent_watcher *watc
     if (replica->status || replica->is_receiving)
         return replica->status ? replica->status : ENT_ERR_STATE;
     ent_status status = ent_watchers_add(&replica->watchers, watcher);
-    return status == ENT_ERR_MEMORY ? stop(replica, status) : status;
+    return status == ENT_ERR_MEMORY ? ent_replica_stop(replica, status) : status;
 }
 
 uint64_t ent_replica_tick(const ent_replica *replica)

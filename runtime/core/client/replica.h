@@ -32,6 +32,8 @@ struct ent_replica {
     ent_status status;
     ent_replica_phase phase;
     bool is_unreliable, is_receiving;
+    /* Entities that have left, and the marks of changes, stay until the next packet. */
+    bool keeps_news, has_news;
     bool is_playback;   /* its packets are from a capture */
     ent_world *world;   /* in the client's schema: the one that the caller sees */
     ent_world *foreign; /* in the server's, if that differs */
@@ -65,6 +67,9 @@ static inline const ent_entity *ent_replica_held(const ent_replica *replica,
         return NULL;
     return replica->foreign ? ent_world_find(replica->foreign, shown->id) : shown;
 }
+
+/* Stops it for good, and returns `status`. */
+ent_status ent_replica_stop(ent_replica *replica, ent_status status);
 
 /* replica_calls.c */
 

@@ -239,6 +239,14 @@ ent_status ent_world_tick(ent_world *world)
     return status ? status : played;
 }
 
+void ent_world_tick_replica(ent_world *world)
+{
+    ENT_ASSERT(world->is_replica && !world->is_ticking && !world->callback_depth);
+    world->tick_count++;
+    forget_changes(world);
+    trim(world);
+}
+
 const ent_schema *ent_world_schema(const ent_world *world)
 {
     return world->def.schema;

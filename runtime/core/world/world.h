@@ -156,4 +156,7 @@ static inline void ent_world_pass_id(ent_world *world, ent_id id)
 ent_entity *ent_world_next_after(const ent_world *world, const ent_entity_type *type,
                                  uint32_t slot);
 
+/* All that a tick does to a replica, which so links none of the rest. */
+void ent_world_tick_replica(ent_world *world);
+
 #endif

@@ -28,7 +28,9 @@
 
 #define ENT_ASSERT_OFFSET(type, member, at) ENT_STATIC_ASSERT(offsetof(type, member) == (at))
 
-#if defined(__GNUC__) && !defined(_WIN32)
+/* A build of the amalgamation may give its own, such as __declspec(dllexport). */
+#if defined(ENT_API)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define ENT_API __attribute__((visibility("default")))
 #else
 #define ENT_API

@@ -1,0 +1,4 @@
+modules += {'client': {
+  'summary': 'a client for any schema, for other languages',
+  'sources': files('client.c', 'packed_schema.c'),
+}}
