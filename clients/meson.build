@@ -40,6 +40,7 @@ if get_option('web').enabled()
     input: amalgamation['entdef_client'][0],
     output: 'entdef.wasm',
     command: [python, files('pack.py'), 'wasm', '@OUTPUT@', '@INPUT@', find_program('clang', native: true)],
+    depends: amalgamated_header,
     depend_files: 'web/src/memory.ts',
   )
   npm_package = custom_target(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 MOST_MEMORY_BYTES = 1 << 31  # so that no pointer is negative in JavaScript
+SMALL_YET_QUICK = ["-Oz", "-flto", "-mllvm", "-inline-threshold=50"]
 STACK_BYTES = 1 << 18  # for values that are nested as deeply as a schema allows
 
 
@@ -17,9 +18,9 @@ def wasm(output: Path, source: str, clang: str) -> None:
     exports = [f"-Wl,--export={name}" for name in re.findall(r"^  (\w+)\(", declared, re.MULTILINE)]
     command = [clang, "--target=wasm32-wasi", "-msign-ext", "-mnontrapping-fptoint", "-mbulk-memory"]
     built = output.with_suffix(".o")
-    subprocess.run([*command, "-std=c11", "-O2", "-flto", "-c", source, "-o", built], check=True)
-    subprocess.run([*command, "-mexec-model=reactor", built, *exports, "-o", output,
-                    f"-Wl,--strip-all,--stack-first,-z,stack-size={STACK_BYTES},--max-memory={MOST_MEMORY_BYTES}"],
+    subprocess.run([*command, "-std=c11", *SMALL_YET_QUICK, "-c", source, "-o", built], check=True)
+    subprocess.run([*command, "-mexec-model=reactor", built, *exports, "-lc-printscan-no-floating-point", "-o", output,
+                    f"-Wl,--strip-all,--compress-relocations,--stack-first,-z,stack-size={STACK_BYTES},--max-memory={MOST_MEMORY_BYTES}"],
                    check=True)
 
 

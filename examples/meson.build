@@ -22,6 +22,7 @@ if enet_dep.found() and 'store' in modules and host_machine.system() != 'windows
   subdir('common')
   if sqlite_dep.found()
     subdir('skirmish')
+    subdir('web')
   endif
   if nats_dep.found() and libpq_dep.found()
     subdir('bazaar')

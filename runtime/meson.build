@@ -21,6 +21,8 @@ modules = {'core': {
   'headers': entdef_headers,
 }}
 math_dep = cc.find_library('m', required: false)
+# Those that a module may need, and that pkg-config does not know.
+plain_libraries = {'m': math_dep}
 
 subdir('client')
 subdir('cluster')

@@ -88,7 +88,7 @@ def main() -> None:
     seen: set[Path] = set()
     text = "".join(expand(path, seen) for path in files if path.suffix == ".h")
     if output.suffix == ".c":
-        text = '#include "entdef.h"\n' + EXACT_FLOATS
+        text = EXACT_FLOATS + '#include "entdef.h"\n'
         text += "".join(expand(path, seen) for path in files if path.suffix == ".c")
     output.write_text(NOTE + text, "utf-8")
     needed = (path.as_posix().replace(" ", "\\ ") for path in sorted(seen))

@@ -18,6 +18,9 @@
         libexpat1-dev:pc=expat
         libenet-dev:pc=libenet
         libsqlite3-dev:pc=sqlite3
+        libwslay-dev:file=/usr/include/wslay/wslay.h
+        libhttp-parser-dev:file=/usr/include/http_parser.h
+        nettle-dev:pc=nettle
     )
     CLUSTER_NEEDS=(
         libnats-dev:pc=libnats
@@ -35,6 +38,7 @@
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
         neovim:nvim
+        mono-mcs:mcs
         liblua5.4-dev:pc=lua5.4
         python3-dev:pc=python3-embed
         mypy:mypy
@@ -83,9 +87,13 @@
         liblua5.4-dev:pc=lua5.4
         python3-dev:pc=python3-embed
     )
-    BENCH_NEEDS=(
+    WEB_NEEDS=(
         nodejs:node
         npm:npm
+        clang:clang
+        lld:wasm-ld
+        wasi-libc:file=/usr/lib/wasm32-wasi/libc.a
+        'libclang-rt-dev-wasm32:file=/usr/lib/llvm-*/lib/clang/*/lib/wasi/libclang_rt.builtins-wasm32.a'
     )
 }
 

@@ -12,7 +12,8 @@ enum {
     REACH = 2,
     GATHER_RANGE = 4,
     NOTICE_RANGE = 10,
-    WALK_STEPS = 5, /* that one call to walk lasts for, so that a lost one goes unnoticed */
+    WALK_STEPS = 5,        /* that one call to walk lasts for, so that a lost one goes unnoticed */
+    MOST_SAVED_STEPS = 20, /* that a client may take at once, after its packets were held up */
     STRIKE_STAMINA = 30,
     BITE_TICKS = 10,
     HERB_HP = 30,
@@ -303,6 +304,12 @@ static void step_hound(struct game *game, skirmish_hound *hound)
 
 /* ---- Players ---- */
 
+static void note_footing(skirmish_player *player)
+{
+    ent_vec3 at = skirmish_player_get_body_position(player);
+    must(skirmish_player_set_footing(player, (ent_vec2){at.x, at.z}));
+}
+
 /* A client may send any floats, and only their direction counts. */
 static void on_walk(skirmish_player *self, const skirmish_player_cell_walk_args *args,
                     const ent_call *call)
@@ -315,6 +322,36 @@ static void on_walk(skirmish_player *self, const skirmish_player_cell_walk_args 
         return;
     orders->heading = (ent_vec2){args->heading.x / length, args->heading.y / length};
     orders->steps_left = WALK_STEPS;
+}
+
+/* A person's client takes the same step at once, as examples/web/hero.ts does. */
+static void on_step(skirmish_player *self, const skirmish_player_cell_step_args *args,
+                    const ent_call *call)
+{
+    struct game *game = call->context;
+    struct orders *orders = ent_entity_user(call->entity);
+    float length = hypotf(args->heading.x, args->heading.y);
+    game->call_count++;
+    if (!isnormal(length) || !orders->saved_steps)
+        return;
+    *orders = (struct orders){.saved_steps = orders->saved_steps - 1};
+    ent_vec3 goal = place_of(call->entity);
+    goal.x += 2 * REACH * args->heading.x / length;
+    goal.z += 2 * REACH * args->heading.y / length;
+    approach(call->entity, goal, 0.5f);
+    note_footing(self);
+}
+
+static void on_drop(skirmish_player *self, const skirmish_inventory_base_drop_args *args,
+                    const ent_call *call)
+{
+    const skirmish_list_of_stack *stacks = skirmish_player_get_inventory_stacks(self);
+    ent_vec3 place = place_of(call->entity);
+    place.z += 3 * GATHER_RANGE;
+    if (args->index >= stacks->count)
+        return;
+    drop(call->context, place, &stacks->items[args->index]);
+    must(skirmish_player_remove_inventory_stacks(self, args->index));
 }
 
 static void on_strike(skirmish_player *self, const skirmish_player_cell_strike_args *args,
@@ -336,6 +373,7 @@ static void follow_orders(struct game *game, skirmish_player *player)
     bool is_far =
         foe && distance(place_of(self), skirmish_monster_get_body_position(foe)) > GATHER_RANGE;
     must(skirmish_player_set_is_sneaking(player, is_far));
+    orders->saved_steps += orders->saved_steps < MOST_SAVED_STEPS;
     if (is_at_foe) {
         strike(game, player, foe);
     } else if (!foe && orders->steps_left) {
@@ -404,7 +442,9 @@ ent_status game_hand_over(skirmish_player *player, ent_witness *witness)
 void game_init(struct game *game, uint64_t seed, ent_allocator allocator)
 {
     static const skirmish_player_handlers handlers = {.cell_walk = on_walk,
-                                                      .cell_strike = on_strike};
+                                                      .cell_strike = on_strike,
+                                                      .cell_step = on_step,
+                                                      .base_inventory_drop = on_drop};
     static const skirmish_chest_handlers chest_handlers = {.cell_open = on_open};
     static const skirmish_hound_handlers hound_handlers = {.cell_hunt = on_hunt};
     *game = (struct game){.dice = seed};
@@ -435,6 +475,7 @@ void game_step(struct game *game)
         recover(game, each);
         forage(each);
         follow_orders(game, each);
+        note_footing(each);
     }
     for (skirmish_monster *each = NULL; (each = skirmish_monster_next(world, each)) != NULL;)
         step_monster(game, each);

@@ -10,6 +10,7 @@ struct orders {
     ent_id foe;
     ent_vec2 heading;
     uint32_t steps_left;
+    uint32_t saved_steps; /* one comes with each tick, and each call to step takes one */
 };
 
 struct game {

@@ -17,8 +17,11 @@ foreach name, library : libraries
       if not dep.found() or dep.type_name() == 'builtin'
         continue
       elif dep.type_name() == 'library'
-        assert(dep == math_dep, f'Meson cannot name a library that @title@ needs: use dependency()')
-        need = ['_libraries', 'm']
+        need = [] # Meson cannot name one
+        foreach plain_name, plain_dep : plain_libraries
+          need += plain_dep == dep ? ['_libraries', plain_name] : []
+        endforeach
+        assert(need != [], f'@title@ needs a library that is not among plain_libraries')
       elif dep.name() == 'iconv'
         need = ['_libraries', 'iconv']
       elif dep.name() == 'threads'

@@ -1,5 +1,5 @@
 /* The ENet adapter. A packet of the unreliable lane is sent unreliably, or not at all. */
-#include <entdef/enet.h>
+#include "enet_session.h"
 
 enum {
     /* Twice ENet's largest window, so that the queue does not run dry between ticks. */
@@ -108,4 +108,19 @@ ent_status ent_enet_replica_receive(ent_replica *replica, const ENetPacket *pack
 {
     ent_status status = ent_replica_receive(replica, packet->data, packet->dataLength);
     return status == ENT_ERR_STALE ? ENT_OK : status;
+}
+
+/* A failure is one datagram's, such as one that is too long, and anyone can cause that. */
+bool ent_enet_next_event(ENetHost *host, ENetEvent *event, uint32_t end_ms, uint32_t *most)
+{
+    for (;;) {
+        uint32_t left = end_ms - enet_time_get();
+        left = left <= INT32_MAX ? left : 0;
+        if (!left && !*most)
+            return false;
+        *most -= !left;
+        int result = enet_host_service(host, event, left);
+        if (result >= 0)
+            return result > 0;
+    }
 }

@@ -1,3 +1,30 @@
+modules += {'host': {
+  'summary': 'what the ENet and WebSocket hosts share',
+  'sources': files('host.c'),
+}}
+
+websocket_option = get_option('websocket').require(
+  host_machine.system() != 'windows',
+  error_message: 'it needs POSIX sockets',
+)
+websocket_deps = [
+  cc.find_library('wslay', has_headers: 'wslay/wslay.h', required: websocket_option),
+  cc.find_library('http_parser', has_headers: 'http_parser.h', required: websocket_option),
+  dependency('nettle', required: websocket_option),
+]
+
+plain_libraries += {'wslay': websocket_deps[0], 'http_parser': websocket_deps[1]}
+
+if websocket_deps[0].found() and websocket_deps[1].found() and websocket_deps[2].found()
+  modules += {'websocket': {
+    'summary': 'a host for WebSocket clients',
+    'sources': files('upgrade.c', 'websocket.c'),
+    'uses': ['host'],
+    'c_args': ['-D_POSIX_C_SOURCE=200809L'],
+    'dependencies': websocket_deps,
+  }}
+endif
+
 enet_dep = dependency('libenet', version: '>= 1.3.17', required: get_option('enet'))
 
 if enet_dep.found()
@@ -9,11 +36,11 @@ if enet_dep.found()
     dependencies: enet_dep,
   )
   modules += {'enet': {
-    'summary': 'the ENet adapter',
-    'sources': files('enet.c'),
+    'summary': 'a host, a client and an adapter for ENet',
+    'sources': files('enet.c', 'enet_client.c', 'enet_host.c'),
+    'uses': ['host'],
     'c_args': enet_has_reliable_queue ? ['-DENT_ENET_HAS_RELIABLE_QUEUE'] : [],
     'public_dependencies': [enet_dep],
-    'sees_internals': false,
   }}
 endif
 

@@ -58,5 +58,7 @@ void run_loops(const bench *self);
 void run_load(const bench *self);
 /* Writes the scene of one case to standard output, for a contender in another language. */
 void run_export(const bench *self);
+/* The same for what its observers are sent. */
+void run_packets(const bench *self);
 
 #endif

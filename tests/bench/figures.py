@@ -70,6 +70,7 @@ RATIOS = [
     Figure("set_vs_cpython", "access.set_cpython", "access.set_entdef", at_least(12)),
     Figure("snapshot_vs_memcpy", "snapshot.entdef", "snapshot.memcpy", at_most(2.5)),
     Figure("tick_vs_baseline", "tick.baseline", "tick.plain", at_least(2.5)),
+    Figure("web_vs_colyseus", "colyseus.decoder_colyseus", "colyseus.decoder_entdef", at_least(5)),
     Figure("tick_vs_colyseus", "colyseus.colyseus_plain", "colyseus.plain", at_least(150)),
     Figure("bytes_vs_kbengine", "bytes.entdef", "bytes.kbengine", at_most(0.35)),
     Figure("rocks_bytes", "rocks.stream_bytes", target=at_most(1.5)),

@@ -34,6 +34,7 @@ static const struct {
      "python_map_own"},
     {"load", run_load, 7, "small large"},
     {"export", run_export, 3, "plain game_stream"},
+    {"packets", run_packets, 3, "plain game_stream"},
     {"store", run_store, 11, "insert_entdef insert_hand update_entdef update_hand"},
     {"postgres", run_postgres, 11, "batch single select"},
     {"cluster", run_cluster, 3, "single spread"},

@@ -101,6 +101,7 @@ executable(
   'native/memory.c',
   'native/near.c',
   'serializers/message.c',
+  'native/packets.c',
   'native/postgres.c',
   'native/rocks.c',
   'native/script.c',

@@ -2,6 +2,7 @@
 in main.c, and a tick case in cases.c), and in figures.py what to report of them."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -46,20 +47,30 @@ def cases(workload: str, names: Sequence[str], rounds: int,
     return run
 
 
-def race_colyseus(setup: Setup, case: str) -> Samples:
+def prepare_web_client(setup: Setup, options: Command, folder: Path) -> None:
+    shutil.copytree(setup.build / "clients/npm", folder / "node_modules/entdef")
+    (folder / "package.json").write_text('{"type": "module"}')
+    (folder / "packets").write_bytes(output_of([setup.native, "packets", *options]))
+    output_of([setup.compiler, "gen", ROOT / "tests/bench/schemas/game.def", "--client", "--typescript", "-o", folder])
+    output_of(["tsc", "--module", "nodenext", "--target", "es2022", folder / "game.ts"])
+
+
+def race_colyseus(setup: Setup, case: str, with_clients: bool = False) -> Samples:
     """Both play the same ticks, which they warm up on and are timed on alike."""
     rounds = setup.rounds or COLYSEUS_ROUNDS
     options = ["--only", case, "--rounds", str(rounds), "--ticks", str(COLYSEUS_TICKS)]
-    with tempfile.NamedTemporaryFile(dir=setup.build) as scene:
-        scene.write(output_of([setup.native, "export", *options]))
-        scene.flush()
+    with tempfile.TemporaryDirectory(dir=setup.build) as name:
+        folder = Path(name)
+        (folder / "scene").write_bytes(output_of([setup.native, "export", *options]))
+        if with_clients:
+            prepare_web_client(setup, options, folder)
         samples = take_turns([[setup.native, "tick", "--paced", *options],
-                              ["node", setup.colyseus / "main.js", scene.name]], rounds)
+                              ["node", setup.colyseus / "main.js", folder / "scene", *[folder] * with_clients]], rounds)
     return renamed(samples, "colyseus")
 
 
 def run_colyseus(setup: Setup) -> Samples:
-    return race_colyseus(setup, "game_stream") | race_colyseus(setup, "plain")
+    return race_colyseus(setup, "game_stream", with_clients=True) | race_colyseus(setup, "plain")
 
 
 def run_message(setup: Setup) -> Samples:

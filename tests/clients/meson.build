@@ -20,3 +20,15 @@ test(
   timeout: 600,
   priority: 1,
 )
+
+if is_variable('web_site')
+  test(
+    'clients-demo',
+    python,
+    args: ['-B', files('demo_test.py'), entdef_exe, meson.project_build_root() / 'examples/web'],
+    depends: [web_server_exe, web_site],
+    env: kits_env,
+    protocol: 'tap',
+    timeout: 600,
+  )
+endif

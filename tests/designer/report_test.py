@@ -3,8 +3,8 @@
 import json
 import re
 
-from browser import Browser
 from tools import entdef, equal, main, read, write
+from browser import Browser  # tools finds its folder
 
 SCHEMA = """\
 @levels Sight { near(radius=10, hysteresis=2), far(radius=50) }

@@ -21,6 +21,8 @@ export type Watcher<H, T> =
   : [T] extends [List<infer Item>] ? (holder: H, change: ItemChange<Item>) => void
   : (holder: H, now: T, old: T) => void;
 
+export type Handler<H, Arguments> = Arguments extends unknown[] ? (holder: H, ...args: Arguments) => void : never;
+
 type FieldOf<H extends Holder> = keyof H["$fields"] & string;
 
 export interface Time {
@@ -269,11 +271,11 @@ export class Client {
 
   /** For the server's calls to a `@client` method. */
   handle<H extends Holder, K extends keyof H["$calls"] & string>(
-    kind: Kind<H>, method: K, handler: (holder: H, ...args: H["$calls"][K] & unknown[]) => void,
+    kind: Kind<H>, method: K, handler: Handler<H, H["$calls"][K]>,
   ): () => void {
     const memory = this.#memory, [index, codec] = memberOf(kind.prototype.$table.calls, method);
     return this.#listen(kind, (type, _, firstMethod) => keyOf(CALL, type, firstMethod + index), (holder, event) =>
-      handler(holder, ...(codec.read(memory, memory.word(event + NOW)) as H["$calls"][K] & unknown[])));
+      (handler as unknown as (...args: unknown[]) => void)(holder, ...(codec.read(memory, memory.word(event + NOW)) as unknown[])));
   }
 
   /** A list of listeners is replaced and never changed, so one may come or go while they run. */

@@ -1,5 +1,5 @@
 export { Client } from "./client.js";
-export type { ClientOptions, Occasion, Time, Watcher } from "./client.js";
+export type { ClientOptions, Handler, Occasion, Time, Watcher } from "./client.js";
 export type { Socket } from "./connection.js";
 export { Dictionary, List } from "./containers.js";
 export type { EntryChange, ItemChange } from "./containers.js";

@@ -18,8 +18,13 @@
 #define ENT_LITTLE_ENDIAN 0
 #endif
 
-#ifdef __GNUC__
+#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
 #define ENT_INLINE static inline __attribute__((always_inline))
+#else
+#define ENT_INLINE static inline
+#endif
+
+#ifdef __GNUC__
 #define ENT_NOINLINE __attribute__((noinline))
 #define ENT_MAY_ALIAS __attribute__((may_alias))
 #define ENT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -36,7 +41,6 @@
         __asm__ volatile("");              \
     } while (0)
 #else
-#define ENT_INLINE static inline
 #define ENT_NOINLINE
 #define ENT_MAY_ALIAS
 #define ENT_UNLIKELY(condition) (condition)

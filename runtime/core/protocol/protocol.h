@@ -25,6 +25,7 @@ enum {
     ENT_MESSAGE_CALL_ACK = 20, /* "heard", in that page and in a dump */
     ENT_MESSAGE_NEW_VIEW_ACK = 21,
     ENT_MESSAGE_TICK_ECHO = 22,
+    ENT_MESSAGE_LOGIN = 23, /* for a host, and never for a witness */
     /* From either. */
     ENT_MESSAGE_CALLS = 32,
     ENT_MESSAGE_NUMBERED_CALLS = 33,

@@ -1,16 +1,33 @@
-/* Moves packets between a witness or a replica and an ENet peer. Link libentdef-enet.
- *
- * The game owns the ENetHost, its event loop and every ENetPacket that it receives. When a call
- * here returns anything but ENT_OK, disconnect the peer: docs/networking.md lists the causes. */
+/* Serves and joins a world over ENet. Link libentdef-enet. */
 #ifndef ENTDEF_ENET_H
 #define ENTDEF_ENET_H
 
+#include <entdef/host.h>
 #include <entdef/replica.h>
-#include <entdef/witness.h>
 
 #include <enet/enet.h>
 
 ENT_BEGIN_DECLS
+
+/* ENT_ERR_ARGUMENT for a bad def or address, and ENT_ERR_IO, with errno, if it cannot listen. */
+ENT_API ent_status ent_enet_listen(const ent_host_def *def, ent_host **host);
+
+/* A replica's connection to such a host. */
+typedef struct ent_enet_client ent_enet_client;
+
+/* Starts to connect and to log in. The address may be a name, and finding that can block.
+ * ENT_ERR_NOT_FOUND if there is no such name. The replica must outlive the connection. */
+ENT_API ent_status ent_enet_connect(ent_replica *replica, const char *address, uint16_t port,
+                                    ent_bytes token, ent_enet_client **client);
+/* Receives for `wait_ms`, and sends. Call it in each frame, until it returns why the connection has
+ * ended: the host's reason, ENT_ERR_PEER if that gave none, ENT_ERR_TIMEOUT, or the replica's. */
+ENT_API ent_status ent_enet_update(ent_enet_client *client, uint32_t wait_ms);
+/* Sends what waits, and frees it. It waits up to 0.5 s for the host to hear. NULL is allowed. */
+ENT_API void ent_enet_disconnect(ent_enet_client *client);
+
+/* ---- For a game that owns its ENetHost, its event loop and every ENetPacket that it receives ----
+ *
+ * When a call here returns anything but ENT_OK, disconnect the peer. */
 
 /* Where one connection's packets go. It holds no state, and only `peer` is required.
  * The two channels may be the same one; the game's own messages need others. */

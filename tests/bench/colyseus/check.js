@@ -8,6 +8,8 @@ import { FAR, OWNER, levelAt } from "./scene.js";
 
 /** In metres. Nearer than this to a boundary, rounding decides the side. */
 const MARGIN = 0.001;
+/** Beyond what a position's step and threshold allow. */
+const PLACE_ERROR = 0.25;
 
 /**
  * @typedef {import("./scene.js").Field} Field
@@ -78,6 +80,21 @@ export class Truth {
       found++;
     }
     assert.equal(replica.entities.size, found, `observer ${observer}: an entity that has gone`);
+  }
+
+  /**
+   * Throws unless entdef's client has each entity that is in range, about where it is.
+   * @param {number} observer
+   * @param {(id: string) => any} find
+   */
+  checkPlaces(observer, find) {
+    const eye = this.entities[this.owned[observer]];
+    for (const { id, x, z, values } of this.entities) {
+      if (Math.hypot(x - eye.x, z - eye.z) > this.def.radii[FAR] - MARGIN) continue;
+      const path = [...values.keys()].find((field) => field.isPosition)?.name.split(".") ?? [];
+      const at = path.reduce((holder, name) => holder?.[name], find(id));
+      assert(Math.hypot(at?.x - x, at?.z - z) < PLACE_ERROR, `observer ${observer}, entity ${id}: misplaced`);
+    }
   }
 }
 

@@ -1,11 +1,13 @@
 // @ts-check
-// usage: node main.js SCENE
-// Prints samples, and takes turns through standard input, as `entdef-bench --paced` does.
+// usage: node main.js SCENE [FOLDER]
+// Prints samples, and takes turns through standard input, as `entdef-bench --paced` does. With FOLDER, it
+// then races the decoders.
 import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { createInterface } from "node:readline";
 
 import { Truth } from "./check.js";
+import { raceDecoders } from "./decoders.js";
 import { Scene } from "./scene.js";
 import { Server } from "./server.js";
 import { Model } from "./state.js";
@@ -28,9 +30,10 @@ const server = new Server(def, model);
 const welcome = server.welcome();
 /**
  * The patches of the observers that are checked. They are decoded when all timing is over.
- * @type {Uint8Array[][]}
+ * @type {import("./decoders.js").Log[]}
  */
 const received = [];
+let isTimed = false;
 
 function playTick() {
   scene.playTick(server);
@@ -39,7 +42,8 @@ function playTick() {
   const patches = server.tick(changes);
   const seconds = cpuSeconds() - start;
   for (let i = 0; i < patches.length; i += CHECK_ONE_IN) {
-    (received[i / CHECK_ONE_IN] ??= [welcome]).push(patches[i]);
+    const log = (received[i / CHECK_ONE_IN] ??= { early: [welcome], timed: [] });
+    (isTimed ? log.timed : log.early).push(patches[i]);
   }
   return { seconds, size: patches.reduce((sum, patch) => sum + patch.length, 0) };
 }
@@ -77,6 +81,7 @@ for (const { ticks, use } of scene.rounds()) {
   if (use === "opening") playOpening(ticks);
   if (use === "warming") playRound(ticks);
   if (use !== "timed") continue;
+  isTimed = true;
   process.stdout.write("ready\n");
   if ((await turns.next()).done) throw new Error("the pacing input ended early");
   const { seconds, size } = playRound(ticks);
@@ -85,4 +90,5 @@ for (const { ticks, use } of scene.rounds()) {
 }
 input.close();
 const truth = new Truth(new Scene(bytes));
-received.forEach((log, client) => truth.check(model, client * CHECK_ONE_IN, log));
+received.forEach(({ early, timed }, client) => truth.check(model, client * CHECK_ONE_IN, [...early, ...timed]));
+if (process.argv[3]) await raceDecoders(model, received, truth, process.argv[3]);

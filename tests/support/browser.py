@@ -69,9 +69,11 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path):
+    def open(self, place):
+        """A path, or an address on loopback."""
         self.events.clear()
-        loader = self.call("Page.navigate", url=Path(path).resolve().as_uri())["loaderId"]
+        url = place if str(place).startswith("http://127.0.0.1:") else Path(place).resolve().as_uri()
+        loader = self.call("Page.navigate", url=url)["loaderId"]
         self.call("Page.setLifecycleEventsEnabled", enabled=True)
         while not any(each["loaderId"] == loader and each["name"] == "load"
                       for each in self.seen("Page.lifecycleEvent")):

@@ -1,0 +1,121 @@
+/* The skirmish for browsers: web-server BOTS
+ *
+ * One world has two hosts. People come over WebSocket, and bots over ENet, from this same process.
+ * It prints what the page must know as JSON, and ends when its standard input closes. */
+#include "bot.h"
+#include "game.h"
+
+#include <entdef/websocket.h>
+
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    TICK_MS = 50,
+    VIEW_RADIUS = 60,
+    MONSTER_COUNT = 90,
+    MOST_BOTS = 10
+};
+
+struct server {
+    struct game game;
+    ent_id players[MAX_CLIENTS]; /* by seat; one that has gone leaves its seat free */
+    ent_host *people, *robots;
+    struct bot bots[MOST_BOTS];
+    ent_enet_client *connections[MOST_BOTS];
+    size_t bot_count;
+};
+
+/* The token is the player's name. The setter refuses one that is too long, or is not text. */
+static ent_status log_in(const ent_login *login)
+{
+    struct server *server = login->context;
+    uint32_t seat = 0;
+    while (seat < MAX_CLIENTS && ent_world_find(login->world, server->players[seat]))
+        seat++;
+    if (seat == MAX_CLIENTS)
+        return ENT_ERR_FULL;
+    skirmish_player *player = game_add_player(&server->game, "Stranger");
+    server->players[seat] = skirmish_player_id(player);
+    server->game.orders[seat] = (struct orders){0};
+    game_seat_player(&server->game, player, seat + 1);
+    ent_status status = login->token.size
+                            ? skirmish_player_set_name(player, (const char *)login->token.data)
+                            : ENT_OK;
+    if (status || (status = game_hand_over(player, login->witness)))
+        skirmish_player_destroy(player);
+    return status;
+}
+
+static void start_bot(struct server *server, size_t index)
+{
+    static const char *const names[MOST_BOTS] = {"Alder", "Birch", "Cedar", "Elm",   "Fir",
+                                                 "Hazel", "Larch", "Maple", "Rowan", "Yew"};
+    ent_replica *replica =
+        ent_replica_create(&(ent_replica_def){.schema = &skirmish_client_schema});
+    must(replica ? bot_start(&server->bots[index], replica) : ENT_ERR_MEMORY);
+    must(ent_enet_connect(replica, "127.0.0.1", ent_host_port(server->robots),
+                          ent_bytes_of(names[index], strlen(names[index])),
+                          &server->connections[index]));
+}
+
+static void tick(struct server *server, uint32_t wait_ms)
+{
+    ent_host_receive(server->robots, wait_ms);
+    ent_host_receive(server->people, 0);
+    game_step(&server->game);
+    must(ent_world_tick(server->game.world));
+    ent_host_send(server->people);
+    ent_host_send(server->robots);
+    for (size_t i = 0; i < server->bot_count; i++) {
+        if (bot_think(&server->bots[i]) == ENT_OK)
+            ent_enet_update(server->connections[i], 0);
+    }
+}
+
+/* A tick that is late is not made up for. */
+static void serve(struct server *server)
+{
+    uint32_t due_ms = enet_time_get();
+    while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 0) {
+        uint32_t wait_ms = (due_ms += TICK_MS) - enet_time_get();
+        due_ms = wait_ms <= TICK_MS ? due_ms : enet_time_get();
+        tick(server, wait_ms <= TICK_MS ? wait_ms : 0);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct server server = {.bot_count = argc == 2 ? strtoul(argv[1], NULL, 10) : SIZE_MAX};
+    if (server.bot_count > MOST_BOTS) {
+        fputs("usage: web-server BOTS\n`./run demo web` starts it all.\n", stderr);
+        return 2;
+    }
+    game_init(&server.game, 1, (ent_allocator){0});
+    game_add_monsters(&server.game, MONSTER_COUNT);
+    ent_host_def def = {server.game.world, .on_login = log_in, .context = &server,
+                        .witness = {.radius = VIEW_RADIUS, .hysteresis = 5}};
+    must(ent_websocket_listen(&def, &server.people));
+    must(ent_enet_listen(&def, &server.robots));
+    for (size_t i = 0; i < server.bot_count; i++)
+        start_bot(&server, i);
+
+    /* A client's tables hold no radius. */
+    const ent_level *levels = skirmish_player_entity_type.levels;
+    printf("{\"port\": %u, \"ticksPerSecond\": %d, \"rings\": [%g, %g, %d]}\n",
+           ent_host_port(server.people), 1000 / TICK_MS, levels[0].radius, levels[1].radius,
+           VIEW_RADIUS);
+    fflush(stdout);
+    serve(&server);
+
+    ent_host_destroy(server.people);
+    ent_host_destroy(server.robots);
+    for (size_t i = 0; i < server.bot_count; i++) {
+        ent_enet_disconnect(server.connections[i]);
+        ent_replica_destroy(server.bots[i].replica);
+    }
+    game_fini(&server.game);
+    return 0;
+}
