@@ -47,6 +47,7 @@ ENT_STATIC_ASSERT(sizeof(skirmish_str40) == 41);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_base_reward_args) == 4);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_step_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_hound_cell_hunt_args) == 8);
 
 const skirmish_stack skirmish_stack_default = {.count = 1};
@@ -64,6 +65,8 @@ const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0
 const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
 
 const skirmish_player_base_reward_args skirmish_player_base_reward_args_default = {0};
+
+const skirmish_player_cell_step_args skirmish_player_cell_step_args_default = {0};
 
 const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default = {0};
 
@@ -244,42 +247,7 @@ static const ent_type type_17_map_of_str20_to_u32 = {
     .item = &type_16_entry_of_str20_to_u32,
 };
 
-static const ent_type type_18_u8 = {
-    .kind = ENT_KIND_U8,
-    .scalar = ENT_KIND_U8,
-    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
-    .align = 1,
-    .size = 1,
-    .min = {.u = 0},
-    .max = {.u = 100},
-};
-
-static const ent_type type_19_bool = {
-    .kind = ENT_KIND_BOOL,
-    .align = 1,
-    .size = 1,
-};
-
-static const ent_type type_20_str40 = {
-    .kind = ENT_KIND_STR,
-    .align = 1,
-    .size = 41,
-    .count = 40,
-};
-
-static const ent_member type_21_inventory_base_drop_args_members[] = {
-    {"index", NULL, &type_15_u8, 0, {0}},
-};
-static const ent_type type_21_inventory_base_drop_args = {
-    .kind = ENT_KIND_STRUCT,
-    .align = 1,
-    .size = 1,
-    .member_count = 1,
-    .members = type_21_inventory_base_drop_args_members,
-    .defaults = &skirmish_inventory_base_drop_args_default,
-};
-
-static const ent_type type_22_vec2 = {
+static const ent_type type_18_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -289,8 +257,43 @@ static const ent_type type_22_vec2 = {
     .name = "vec2",
 };
 
+static const ent_type type_19_u8 = {
+    .kind = ENT_KIND_U8,
+    .scalar = ENT_KIND_U8,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
+    .align = 1,
+    .size = 1,
+    .min = {.u = 0},
+    .max = {.u = 100},
+};
+
+static const ent_type type_20_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_type type_21_str40 = {
+    .kind = ENT_KIND_STR,
+    .align = 1,
+    .size = 41,
+    .count = 40,
+};
+
+static const ent_member type_22_inventory_base_drop_args_members[] = {
+    {"index", NULL, &type_15_u8, 0, {0}},
+};
+static const ent_type type_22_inventory_base_drop_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 1,
+    .size = 1,
+    .member_count = 1,
+    .members = type_22_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
+};
+
 static const ent_member type_23_player_cell_walk_args_members[] = {
-    {"heading", NULL, &type_22_vec2, 0, {0}},
+    {"heading", NULL, &type_18_vec2, 0, {0}},
 };
 static const ent_type type_23_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
@@ -332,27 +335,39 @@ static const ent_type type_26_player_base_reward_args = {
     .defaults = &skirmish_player_base_reward_args_default,
 };
 
-static const ent_type type_27_ref = {
+static const ent_member type_27_player_cell_step_args_members[] = {
+    {"heading", NULL, &type_18_vec2, 0, {0}},
+};
+static const ent_type type_27_player_cell_step_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 4,
+    .size = 8,
+    .member_count = 1,
+    .members = type_27_player_cell_step_args_members,
+    .defaults = &skirmish_player_cell_step_args_default,
+};
+
+static const ent_type type_28_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Player",
 };
 
-static const ent_member type_28_chase_members[] = {
-    {"target", NULL, &type_27_ref, 0, {0}},
+static const ent_member type_29_chase_members[] = {
+    {"target", NULL, &type_28_ref, 0, {0}},
 };
-static const ent_type type_28_chase = {
+static const ent_type type_29_chase = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = type_28_chase_members,
+    .members = type_29_chase_members,
     .name = "Chase",
     .defaults = &skirmish_chase_default,
 };
 
-static const ent_type type_29_vec3 = {
+static const ent_type type_30_vec3 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -362,35 +377,35 @@ static const ent_type type_29_vec3 = {
     .name = "vec3",
 };
 
-static const ent_member type_30_flee_members[] = {
-    {"toward", NULL, &type_29_vec3, 0, {0}},
+static const ent_member type_31_flee_members[] = {
+    {"toward", NULL, &type_30_vec3, 0, {0}},
     {"ticks", NULL, &type_7_u16, 12, {0}},
 };
-static const ent_type type_30_flee = {
+static const ent_type type_31_flee = {
     .kind = ENT_KIND_STRUCT,
     .align = 4,
     .size = 16,
     .member_count = 2,
-    .members = type_30_flee_members,
+    .members = type_31_flee_members,
     .name = "Flee",
     .defaults = &skirmish_flee_default,
 };
 
-static const ent_member type_31_plan_members[] = {
+static const ent_member type_32_plan_members[] = {
     {"graze", NULL, NULL, 8, {0}},
-    {"chase", NULL, &type_28_chase, 8, {0}},
-    {"flee", NULL, &type_30_flee, 8, {0}},
+    {"chase", NULL, &type_29_chase, 8, {0}},
+    {"flee", NULL, &type_31_flee, 8, {0}},
 };
-static const ent_type type_31_plan = {
+static const ent_type type_32_plan = {
     .kind = ENT_KIND_VARIANT,
     .align = 8,
     .size = 24,
     .member_count = 3,
-    .members = type_31_plan_members,
+    .members = type_32_plan_members,
     .name = "Plan",
 };
 
-static const ent_type type_32_u64 = {
+static const ent_type type_33_u64 = {
     .kind = ENT_KIND_U64,
     .scalar = ENT_KIND_U64,
     .flags = ENT_TYPE_PLAIN,
@@ -398,50 +413,50 @@ static const ent_type type_32_u64 = {
     .size = 8,
 };
 
-static const ent_member type_33_entry_of_u64_to_u32_members[] = {
-    {"key", NULL, &type_32_u64, 0, {0}},
+static const ent_member type_34_entry_of_u64_to_u32_members[] = {
+    {"key", NULL, &type_33_u64, 0, {0}},
     {"value", NULL, &type_14_u32, 8, {0}},
 };
-static const ent_type type_33_entry_of_u64_to_u32 = {
+static const ent_type type_34_entry_of_u64_to_u32 = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 16,
     .member_count = 2,
-    .members = type_33_entry_of_u64_to_u32_members,
+    .members = type_34_entry_of_u64_to_u32_members,
 };
 
-static const ent_type type_34_map_of_u64_to_u32 = {
+static const ent_type type_35_map_of_u64_to_u32 = {
     .kind = ENT_KIND_MAP,
     .flags = ENT_TYPE_POOLED,
     .align = 8,
     .size = 16,
     .count = 8,
-    .item = &type_33_entry_of_u64_to_u32,
+    .item = &type_34_entry_of_u64_to_u32,
 };
 
-static const ent_type type_35_optional_vec3 = {
+static const ent_type type_36_optional_vec3 = {
     .kind = ENT_KIND_OPTIONAL,
     .align = 4,
     .size = 16,
-    .item = &type_29_vec3,
+    .item = &type_30_vec3,
 };
 
-static const ent_type type_36_ref = {
+static const ent_type type_37_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Monster",
 };
 
-static const ent_member type_37_hound_cell_hunt_args_members[] = {
-    {"prey", NULL, &type_36_ref, 0, {0}},
+static const ent_member type_38_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &type_37_ref, 0, {0}},
 };
-static const ent_type type_37_hound_cell_hunt_args = {
+static const ent_type type_38_hound_cell_hunt_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = type_37_hound_cell_hunt_args_members,
+    .members = type_38_hound_cell_hunt_args_members,
     .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
@@ -542,9 +557,9 @@ ENT_ASSERT_OFFSET(skirmish_mind_cell, threat, 24);
 ENT_ASSERT_OFFSET(skirmish_mind_cell, den, 40);
 
 static const ent_property properties_of_mind[] = {
-    {"Mind.plan", NULL, &type_31_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_35_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_32_plan, 0, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_35_map_of_u64_to_u32, 24, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_36_optional_vec3, 40, 0, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
 
 static const skirmish_mind_cell cell_of_mind = {0};
@@ -658,8 +673,10 @@ ENT_ASSERT_OFFSET(skirmish_player_cell, main_hand.look, 50);
 ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.power, 52);
 ENT_ASSERT_OFFSET(skirmish_player_cell, off_hand.look, 54);
 ENT_ASSERT_OFFSET(skirmish_player_cell, kills, 56);
-ENT_ASSERT_OFFSET(skirmish_player_cell, stamina, 72);
-ENT_ASSERT_OFFSET(skirmish_player_cell, is_sneaking, 73);
+ENT_ASSERT_OFFSET(skirmish_player_cell, footing, 72);
+ENT_ASSERT_OFFSET(skirmish_player_cell, last_call, 80);
+ENT_ASSERT_OFFSET(skirmish_player_cell, stamina, 84);
+ENT_ASSERT_OFFSET(skirmish_player_cell, is_sneaking, 85);
 ENT_ASSERT_OFFSET(skirmish_player_base, login, 24);
 
 static const ent_property properties_of_player[] = {
@@ -679,20 +696,24 @@ static const ent_property properties_of_player[] = {
     {"off_hand.power", NULL, &type_7_u16, 84, 13, 10, OWNER, 0, 0, 0, 0},
     {"off_hand.look", NULL, &type_15_u8, 86, 12, 11, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
     {"kills", NULL, &type_17_map_of_str20_to_u32, 88, 16, 12, OWNER | PERSISTENT, 0, 0, 0, 0},
-    {"stamina", NULL, &type_18_u8, 104, 14, 13, GHOSTS | OWNER | OTHERS, 0, 0, 1, 0},
-    {"is_sneaking", NULL, &type_19_bool, 105, 15, 14, GHOSTS | OWNER, 0, 0, 0, 0},
-    {"login", NULL, &type_20_str40, -56, 17, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0, 0},
+    {"footing", NULL, &type_18_vec2, 104, 18, 13, OWNER | ENT_PROPERTY_PREDICTED, 0, 0, 0, 0},
+    {"last_call", NULL, &type_14_u32, 112, 19, 14, OWNER | ENT_PROPERTY_LAST_CALL, 0, 0, 0, 0},
+    {"stamina", NULL, &type_19_u8, 116, 14, 15, GHOSTS | OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &type_20_bool, 117, 15, 16, GHOSTS | OWNER, 0, 0, 0, 0},
+    {"login", NULL, &type_21_str40, -56, 17, ENT_NO_ALIAS, BASE | PERSISTENT | UNIQUE, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_player[] = {
     {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
-    {"Inventory.drop", NULL, &type_21_inventory_base_drop_args, 18, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &type_22_inventory_base_drop_args, 20, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED, NULL},
-    {"walk", NULL, &type_23_player_cell_walk_args, 19, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
-    {"strike", NULL, &type_25_player_cell_strike_args, 20, 3, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
-     NULL},
-    {"reward", NULL, &type_26_player_base_reward_args, 21, ENT_NO_ALIAS, ENT_SIDE_BASE, 0, NULL},
+    {"walk", NULL, &type_23_player_cell_walk_args, 21, 2, ENT_SIDE_CELL,
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE | ENT_METHOD_NUMBERED, NULL},
+    {"strike", NULL, &type_25_player_cell_strike_args, 22, 3, ENT_SIDE_CELL,
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
+    {"reward", NULL, &type_26_player_base_reward_args, 23, ENT_NO_ALIAS, ENT_SIDE_BASE, 0, NULL},
+    {"step", NULL, &type_27_player_cell_step_args, 24, 4, ENT_SIDE_CELL,
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
 };
 
 static const ent_instance instances_of_player[] = {
@@ -708,26 +729,26 @@ static const ent_key_field keys_of_player[] = {
 };
 
 static const uint64_t audiences_of_player[] = {
-    0xffff, /* all */
-    0x80c0, /* base */
-    0x7f3f, /* cell */
-    0x6a3f, /* ghosts */
-    0x7fff, /* owner */
-    0x2a3f, /* others */
-    0x90dd, /* saved */
+    0x3ffff, /* all */
+    0x200c0, /* base */
+    0x1ff3f, /* cell */
+    0x18a3f, /* ghosts */
+    0x1ffff, /* owner */
+    0x8a3f, /* others */
+    0x210dd, /* saved */
 };
 
 static const ent_layout layout_of_player = {
     .name = "Player",
     .properties = properties_of_player,
-    .property_count = 16,
+    .property_count = 18,
     .methods = methods_of_player,
-    .method_count = 5,
+    .method_count = 6,
     .instances = instances_of_player,
     .instance_count = 5,
     .audiences = audiences_of_player,
     .mask_words = 1,
-    .block_size = 80,
+    .block_size = 88,
     .base_size = 72,
     .base_at = -80,
     .keys = keys_of_player,
@@ -748,9 +769,9 @@ static const skirmish_player_cell cell_of_player = {
 };
 
 static const uint64_t masks_of_player[] = {
-    0x2a3f, /* close */
-    0x2a37, /* middle */
-    0x2033, /* the rest of the view */
+    0x8a3f, /* close */
+    0x8a37, /* middle */
+    0x8033, /* the rest of the view */
 };
 
 static const ent_level levels_of_player[] = {
@@ -771,7 +792,7 @@ const ent_entity_type skirmish_player_entity_type = {
     .id = SKIRMISH_PLAYER_TYPE_ID,
     .alias = SKIRMISH_PLAYER_TYPE_ALIAS,
     .visibility.shown_to = 1,
-    .visibility.hidden = 15,
+    .visibility.hidden = 17,
 };
 
 /* ---- Monster ---- */
@@ -797,9 +818,9 @@ static const ent_property properties_of_monster[] = {
      0},
     {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
     {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
-    {"Mind.plan", NULL, &type_31_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"Mind.threat", NULL, &type_34_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"Mind.den", NULL, &type_35_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.plan", NULL, &type_32_plan, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.threat", NULL, &type_35_map_of_u64_to_u32, 104, 10, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"Mind.den", NULL, &type_36_optional_vec3, 120, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
     {"bite", NULL, &type_7_u16, 136, 11, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
     {"loot", NULL, &type_12_stack, 138, 12, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
 };
@@ -1049,14 +1070,14 @@ static const ent_property properties_of_hound[] = {
      0},
     {"name", NULL, &type_5_str20, 56, 5, 4, GHOSTS | OWNER | OTHERS | PERSISTENT, 0, 0, 0, 0},
     {"team", NULL, &type_6_team, 77, 6, 5, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
-    {"master", NULL, &type_27_ref, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"prey", NULL, &type_36_ref, 88, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"master", NULL, &type_28_ref, 80, 8, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
+    {"prey", NULL, &type_37_ref, 88, 9, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
     {"bites", NULL, &type_14_u32, 96, 10, 6, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_hound[] = {
     {"Health.flinch", NULL, &type_9_health_client_flinch_args, 7, 0, ENT_SIDE_CLIENT, 0, NULL},
-    {"hunt", NULL, &type_37_hound_cell_hunt_args, 11, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED, NULL},
+    {"hunt", NULL, &type_38_hound_cell_hunt_args, 11, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED, NULL},
 };
 
 static const ent_instance instances_of_hound[] = {
@@ -1136,10 +1157,10 @@ static const ent_property properties_of_chest[] = {
     {"Body.position", NULL, &type_1_vec3, 32, 1, 0,
      GHOSTS | OWNER | OTHERS | PERSISTENT | POSITION | VOLATILE, 0.05f, 0, 0, 0},
     {"Body.yaw", NULL, &type_2_f32, 44, 2, 1, GHOSTS | OWNER | OTHERS | VOLATILE, 0.02f, 0, 0, 0},
-    {"opener", NULL, &type_27_ref, 48, 3, ENT_NO_ALIAS, GHOSTS, 0, 0, 0, 0},
+    {"opener", NULL, &type_28_ref, 48, 3, ENT_NO_ALIAS, GHOSTS, 0, 0, 0, 0},
     {"coins", NULL, &type_14_u32, 56, 5, 2, GHOSTS | OWNER | OTHERS, 0, 0, 1, 0},
     {"ticks_left", NULL, &type_7_u16, 60, 6, ENT_NO_ALIAS, 0, 0, 0, 0, 0},
-    {"is_open", NULL, &type_19_bool, 62, 4, 3, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
+    {"is_open", NULL, &type_20_bool, 62, 4, 3, GHOSTS | OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_chest[] = {
@@ -1227,7 +1248,7 @@ static const ent_component *const components_of_schema[] = {
 };
 
 static const ent_type *const variants_of_schema[] = {
-    &type_31_plan,
+    &type_32_plan,
 };
 
 static const ent_key_kind key_kinds_of_schema[] = {
@@ -1247,7 +1268,7 @@ const ent_schema skirmish_schema = {
     .variant_count = 1,
     .key_kinds = key_kinds_of_schema,
     .key_kind_count = 2,
-    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
+    .fingerprint = UINT64_C(0x007f68796345356c),
 };
 
 /* ---- Types, on a client ---- */
@@ -1427,35 +1448,7 @@ static const ent_type client_type_17_map_of_str20_to_u32 = {
     .item = &client_type_16_entry_of_str20_to_u32,
 };
 
-static const ent_type client_type_18_u8 = {
-    .kind = ENT_KIND_U8,
-    .scalar = ENT_KIND_U8,
-    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
-    .align = 1,
-    .size = 1,
-    .min = {.u = 0},
-    .max = {.u = 100},
-};
-
-static const ent_type client_type_19_bool = {
-    .kind = ENT_KIND_BOOL,
-    .align = 1,
-    .size = 1,
-};
-
-static const ent_member client_type_20_inventory_base_drop_args_members[] = {
-    {"index", NULL, &client_type_15_u8, 0, {0}},
-};
-static const ent_type client_type_20_inventory_base_drop_args = {
-    .kind = ENT_KIND_STRUCT,
-    .align = 1,
-    .size = 1,
-    .member_count = 1,
-    .members = client_type_20_inventory_base_drop_args_members,
-    .defaults = &skirmish_inventory_base_drop_args_default,
-};
-
-static const ent_type client_type_21_vec2 = {
+static const ent_type client_type_18_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -1465,8 +1458,36 @@ static const ent_type client_type_21_vec2 = {
     .name = "vec2",
 };
 
+static const ent_type client_type_19_u8 = {
+    .kind = ENT_KIND_U8,
+    .scalar = ENT_KIND_U8,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
+    .align = 1,
+    .size = 1,
+    .min = {.u = 0},
+    .max = {.u = 100},
+};
+
+static const ent_type client_type_20_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_member client_type_21_inventory_base_drop_args_members[] = {
+    {"index", NULL, &client_type_15_u8, 0, {0}},
+};
+static const ent_type client_type_21_inventory_base_drop_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 1,
+    .size = 1,
+    .member_count = 1,
+    .members = client_type_21_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
+};
+
 static const ent_member client_type_22_player_cell_walk_args_members[] = {
-    {"heading", NULL, &client_type_21_vec2, 0, {0}},
+    {"heading", NULL, &client_type_18_vec2, 0, {0}},
 };
 static const ent_type client_type_22_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
@@ -1496,22 +1517,34 @@ static const ent_type client_type_24_player_cell_strike_args = {
     .defaults = &skirmish_player_cell_strike_args_default,
 };
 
-static const ent_type client_type_25_ref = {
+static const ent_member client_type_25_player_cell_step_args_members[] = {
+    {"heading", NULL, &client_type_18_vec2, 0, {0}},
+};
+static const ent_type client_type_25_player_cell_step_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 4,
+    .size = 8,
+    .member_count = 1,
+    .members = client_type_25_player_cell_step_args_members,
+    .defaults = &skirmish_player_cell_step_args_default,
+};
+
+static const ent_type client_type_26_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Monster",
 };
 
-static const ent_member client_type_26_hound_cell_hunt_args_members[] = {
-    {"prey", NULL, &client_type_25_ref, 0, {0}},
+static const ent_member client_type_27_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &client_type_26_ref, 0, {0}},
 };
-static const ent_type client_type_26_hound_cell_hunt_args = {
+static const ent_type client_type_27_hound_cell_hunt_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_26_hound_cell_hunt_args_members,
+    .members = client_type_27_hound_cell_hunt_args_members,
     .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
@@ -1649,8 +1682,10 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.look, 74);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power, 76);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look, 78);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
-ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
-ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, footing, 96);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, last_call, 104);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 108);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 109);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
@@ -1667,19 +1702,24 @@ static const ent_property properties_of_client_player[] = {
     {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0, 0},
     {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0, 0},
     {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1, 0},
-    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0, 0},
+    {"footing", NULL, &client_type_18_vec2, 128, 0, 13, OWNER | ENT_PROPERTY_PREDICTED, 0, 0, 0, 0},
+    {"last_call", NULL, &client_type_14_u32, 136, 0, 14, OWNER | ENT_PROPERTY_LAST_CALL, 0, 0, 0,
+     0},
+    {"stamina", NULL, &client_type_19_u8, 140, 0, 15, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &client_type_20_bool, 141, 0, 16, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
      NULL},
-    {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &client_type_21_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED, NULL},
     {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE | ENT_METHOD_NUMBERED, NULL},
     {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED, NULL},
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
+    {"step", NULL, &client_type_25_player_cell_step_args, 0, 4, ENT_SIDE_CELL,
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
 };
 
 static const ent_instance instances_of_client_player[] = {
@@ -1691,26 +1731,26 @@ static const ent_instance instances_of_client_player[] = {
 };
 
 static const uint64_t audiences_of_client_player[] = {
-    0x7fff, /* all */
+    0x1ffff, /* all */
     0, /* base */
-    0x7fff, /* cell */
+    0x1ffff, /* cell */
     0, /* ghosts */
-    0x7fff, /* owner */
-    0x2a3f, /* others */
+    0x1ffff, /* owner */
+    0x8a3f, /* others */
     0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
     .name = "Player",
     .properties = properties_of_client_player,
-    .property_count = 15,
+    .property_count = 17,
     .methods = methods_of_client_player,
-    .method_count = 4,
+    .method_count = 5,
     .instances = instances_of_client_player,
     .instance_count = 5,
     .audiences = audiences_of_client_player,
     .mask_words = 1,
-    .block_size = 104,
+    .block_size = 112,
 };
 
 static const skirmish_client_player_block block_of_client_player = {
@@ -1724,9 +1764,9 @@ static const skirmish_client_player_block block_of_client_player = {
 };
 
 static const uint64_t masks_of_client_player[] = {
-    0x2a3f, /* close */
-    0x2a37, /* middle */
-    0x2033, /* the rest of the view */
+    0x8a3f, /* close */
+    0x8a37, /* middle */
+    0x8033, /* the rest of the view */
 };
 
 static const ent_level levels_of_client_player[] = {
@@ -1919,7 +1959,7 @@ static const ent_property properties_of_client_hound[] = {
 static const ent_method methods_of_client_hound[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
      NULL},
-    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
+    {"hunt", NULL, &client_type_27_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
      NULL},
 };
 
@@ -1992,7 +2032,7 @@ static const ent_property properties_of_client_chest[] = {
      0, 0, 0},
     {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
     {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1, 0},
-    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"is_open", NULL, &client_type_20_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_chest[] = {
@@ -2076,13 +2116,13 @@ const ent_schema skirmish_client_schema = {
     .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
+    .fingerprint = UINT64_C(0x007f68796345356c),
 };
 
 /* ---- Look-ups in maps ---- */
 
 const uint32_t *skirmish_map_of_u64_to_u32_find(const skirmish_map_of_u64_to_u32 *map, uint64_t key)
-{ return ent_map_find(&type_34_map_of_u64_to_u32, map, &key); }
+{ return ent_map_find(&type_35_map_of_u64_to_u32, map, &key); }
 
 const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to_u32 *map,
                                                   const char *key)
@@ -2090,4 +2130,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 19ebccd1d7fc31fc */
+/* entdef checksum: 7ef2755c8ed389a7 */

@@ -162,6 +162,11 @@ typedef struct skirmish_player_base_reward_args {
 } skirmish_player_base_reward_args;
 extern const skirmish_player_base_reward_args skirmish_player_base_reward_args_default;
 
+typedef struct skirmish_player_cell_step_args {
+    ent_vec2 heading;
+} skirmish_player_cell_step_args;
+extern const skirmish_player_cell_step_args skirmish_player_cell_step_args_default;
+
 typedef struct skirmish_hound_cell_hunt_args {
     ENT_ALIGN8 ent_id prey;
 } skirmish_hound_cell_hunt_args;
@@ -857,6 +862,10 @@ typedef struct skirmish_player_cell {
     skirmish_gear_cell off_hand;
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
+    /* Its x and z, exactly, for a client that predicts its steps. */
+    ent_vec2 footing;
+    /* The number of the owner's last call that the @predicted fields follow from. */
+    uint32_t last_call;
     uint8_t stamina;
     bool is_sneaking;
 } skirmish_player_cell;
@@ -865,12 +874,12 @@ typedef struct skirmish_player_cell {
 enum {
     SKIRMISH_PLAYER_TYPE_ID = 2,
     SKIRMISH_PLAYER_TYPE_ALIAS = 1,
-    SKIRMISH_PLAYER_MAX_BYTES_BASE = 120,
-    SKIRMISH_PLAYER_MAX_BYTES_GHOSTS = 52,
-    SKIRMISH_PLAYER_MAX_BYTES_OTHERS = 61,
+    SKIRMISH_PLAYER_MAX_BYTES_BASE = 121,
+    SKIRMISH_PLAYER_MAX_BYTES_GHOSTS = 53,
+    SKIRMISH_PLAYER_MAX_BYTES_OTHERS = 62,
     SKIRMISH_PLAYER_BASE_AT = -80,
     SKIRMISH_PLAYER_BASE_SIZE = 72,
-    SKIRMISH_PLAYER_CELL_SIZE = 80,
+    SKIRMISH_PLAYER_CELL_SIZE = 88,
     SKIRMISH_PLAYER_BIT_BODY_POSITION = 0, SKIRMISH_PLAYER_OFFSET_BODY_POSITION = 0,
     SKIRMISH_PLAYER_UTYPE_BODY_POSITION = 1, SKIRMISH_PLAYER_ALIAS_BODY_POSITION = 0,
     SKIRMISH_PLAYER_BIT_BODY_YAW = 1, SKIRMISH_PLAYER_OFFSET_BODY_YAW = 12,
@@ -897,26 +906,33 @@ enum {
     SKIRMISH_PLAYER_UTYPE_OFF_HAND_LOOK = 12, SKIRMISH_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_PLAYER_BIT_KILLS = 12, SKIRMISH_PLAYER_OFFSET_KILLS = 56,
     SKIRMISH_PLAYER_UTYPE_KILLS = 16, SKIRMISH_PLAYER_ALIAS_KILLS = 12,
-    SKIRMISH_PLAYER_BIT_STAMINA = 13, SKIRMISH_PLAYER_OFFSET_STAMINA = 72,
-    SKIRMISH_PLAYER_UTYPE_STAMINA = 14, SKIRMISH_PLAYER_ALIAS_STAMINA = 13,
-    SKIRMISH_PLAYER_BIT_IS_SNEAKING = 14, SKIRMISH_PLAYER_OFFSET_IS_SNEAKING = 73,
-    SKIRMISH_PLAYER_UTYPE_IS_SNEAKING = 15, SKIRMISH_PLAYER_ALIAS_IS_SNEAKING = 14,
-    SKIRMISH_PLAYER_BIT_LOGIN = 15, SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
+    SKIRMISH_PLAYER_BIT_FOOTING = 13, SKIRMISH_PLAYER_OFFSET_FOOTING = 72,
+    SKIRMISH_PLAYER_UTYPE_FOOTING = 18, SKIRMISH_PLAYER_ALIAS_FOOTING = 13,
+    SKIRMISH_PLAYER_BIT_LAST_CALL = 14, SKIRMISH_PLAYER_OFFSET_LAST_CALL = 80,
+    SKIRMISH_PLAYER_UTYPE_LAST_CALL = 19, SKIRMISH_PLAYER_ALIAS_LAST_CALL = 14,
+    SKIRMISH_PLAYER_BIT_STAMINA = 15, SKIRMISH_PLAYER_OFFSET_STAMINA = 84,
+    SKIRMISH_PLAYER_UTYPE_STAMINA = 14, SKIRMISH_PLAYER_ALIAS_STAMINA = 15,
+    SKIRMISH_PLAYER_BIT_IS_SNEAKING = 16, SKIRMISH_PLAYER_OFFSET_IS_SNEAKING = 85,
+    SKIRMISH_PLAYER_UTYPE_IS_SNEAKING = 15, SKIRMISH_PLAYER_ALIAS_IS_SNEAKING = 16,
+    SKIRMISH_PLAYER_BIT_LOGIN = 17, SKIRMISH_PLAYER_OFFSET_LOGIN = 24,
     SKIRMISH_PLAYER_UTYPE_LOGIN = 17,
     SKIRMISH_PLAYER_CLIENT_METHOD_HEALTH_FLINCH = 0,
     SKIRMISH_PLAYER_CLIENT_UTYPE_HEALTH_FLINCH = 7,
     SKIRMISH_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_PLAYER_BASE_METHOD_INVENTORY_DROP = 1,
-    SKIRMISH_PLAYER_BASE_UTYPE_INVENTORY_DROP = 18,
+    SKIRMISH_PLAYER_BASE_UTYPE_INVENTORY_DROP = 20,
     SKIRMISH_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_PLAYER_CELL_METHOD_WALK = 2,
-    SKIRMISH_PLAYER_CELL_UTYPE_WALK = 19,
+    SKIRMISH_PLAYER_CELL_UTYPE_WALK = 21,
     SKIRMISH_PLAYER_CELL_ALIAS_WALK = 2,
     SKIRMISH_PLAYER_CELL_METHOD_STRIKE = 3,
-    SKIRMISH_PLAYER_CELL_UTYPE_STRIKE = 20,
+    SKIRMISH_PLAYER_CELL_UTYPE_STRIKE = 22,
     SKIRMISH_PLAYER_CELL_ALIAS_STRIKE = 3,
     SKIRMISH_PLAYER_BASE_METHOD_REWARD = 4,
-    SKIRMISH_PLAYER_BASE_UTYPE_REWARD = 21,
+    SKIRMISH_PLAYER_BASE_UTYPE_REWARD = 23,
+    SKIRMISH_PLAYER_CELL_METHOD_STEP = 5,
+    SKIRMISH_PLAYER_CELL_UTYPE_STEP = 24,
+    SKIRMISH_PLAYER_CELL_ALIAS_STEP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_player_base) == SKIRMISH_PLAYER_BASE_SIZE);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell) == SKIRMISH_PLAYER_CELL_SIZE);
@@ -1111,6 +1127,33 @@ static inline ent_status skirmish_player_remove_kills(skirmish_player *self, con
 static inline skirmish_map_of_str20_to_u32_cursor skirmish_player_edit_kills(skirmish_player *self)
 { skirmish_map_of_str20_to_u32_cursor place = {ent_edit((ent_entity *)self, 12)}; return place; }
 
+/* Its x and z, exactly, for a client that predicts its steps. */
+static inline ent_vec2 skirmish_player_get_footing(const skirmish_player *self)
+{ return skirmish_player_read_cell(self)->footing; }
+static inline ent_status skirmish_player_set_footing(skirmish_player *self, ent_vec2 value)
+{
+    skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    ent_set_floats((ent_entity *)self, 13, &block->footing, &value, sizeof value);
+    return ENT_OK;
+}
+
+/* The number of the owner's last call that the @predicted fields follow from. */
+static inline uint32_t skirmish_player_get_last_call(const skirmish_player *self)
+{ return skirmish_player_read_cell(self)->last_call; }
+static inline ent_status skirmish_player_set_last_call(skirmish_player *self, uint32_t value)
+{
+    skirmish_player_cell *block = (skirmish_player_cell *)ent_at(self, ENT_BLOCK_AT);
+    if (!ent_has_body((ent_entity *)self, ENT_SIDE_CELL))
+        return ENT_ERR_READ_ONLY;
+    if (block->last_call != value) {
+        block->last_call = value;
+        ent_mark_dirty((ent_entity *)self, 14);
+    }
+    return ENT_OK;
+}
+
 static inline uint8_t skirmish_player_get_stamina(const skirmish_player *self)
 { return skirmish_player_read_cell(self)->stamina; }
 static inline ent_status skirmish_player_set_stamina(skirmish_player *self, int64_t value)
@@ -1124,7 +1167,7 @@ static inline ent_status skirmish_player_set_stamina(skirmish_player *self, int6
         value = 100;
     if (block->stamina != value) {
         block->stamina = (uint8_t)value;
-        ent_mark_dirty((ent_entity *)self, 13);
+        ent_mark_dirty((ent_entity *)self, 15);
     }
     return ENT_OK;
 }
@@ -1138,7 +1181,7 @@ static inline ent_status skirmish_player_set_is_sneaking(skirmish_player *self, 
         return ENT_ERR_READ_ONLY;
     if (block->is_sneaking != value) {
         block->is_sneaking = value;
-        ent_mark_dirty((ent_entity *)self, 14);
+        ent_mark_dirty((ent_entity *)self, 16);
     }
     return ENT_OK;
 }
@@ -1146,7 +1189,7 @@ static inline ent_status skirmish_player_set_is_sneaking(skirmish_player *self, 
 static inline const char *skirmish_player_get_login(const skirmish_player *self)
 { return skirmish_player_read_base(self)->login; }
 static inline ent_status skirmish_player_set_login(skirmish_player *self, const char *value)
-{ return ent_set_text(ent_edit((ent_entity *)self, 15), value); }
+{ return ent_set_text(ent_edit((ent_entity *)self, 17), value); }
 
 static inline skirmish_body skirmish_player_part_body(const skirmish_player *self)
 { skirmish_body handle = {{(ent_entity *)self, ent_at(self, 32), NULL, 0, 0}}; return handle; }
@@ -1252,6 +1295,19 @@ static inline ent_status skirmish_player_send_base_reward(ent_world *world, ent_
     return ent_world_call(world, &skirmish_player_entity_type, id, 4, ENT_REACH_ONE, arguments);
 }
 
+static inline ent_status skirmish_player_call_cell_step(const skirmish_player *self,
+                                                        ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, 5, ENT_REACH_ONE, arguments);
+}
+static inline ent_status skirmish_player_send_cell_step(ent_world *world, ent_id id,
+                                                        ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_world_call(world, &skirmish_player_entity_type, id, 5, ENT_REACH_ONE, arguments);
+}
+
 typedef struct skirmish_player_handlers {
     void (*base_inventory_drop)(struct skirmish_player *self,
         const struct skirmish_inventory_base_drop_args *args, const ent_call *call);
@@ -1261,6 +1317,8 @@ typedef struct skirmish_player_handlers {
                         const struct skirmish_player_cell_strike_args *args, const ent_call *call);
     void (*base_reward)(struct skirmish_player *self,
                         const struct skirmish_player_base_reward_args *args, const ent_call *call);
+    void (*cell_step)(struct skirmish_player *self,
+                      const struct skirmish_player_cell_step_args *args, const ent_call *call);
 } skirmish_player_handlers;
 
 static inline bool skirmish_player_dispatch(const void *table, const ent_call *call)
@@ -1290,6 +1348,11 @@ static inline bool skirmish_player_dispatch(const void *table, const ent_call *c
             return false;
         handlers->base_reward(self, (const skirmish_player_base_reward_args *)call->arguments,
                               call);
+        return true;
+    case 5:
+        if (!handlers->cell_step)
+            return false;
+        handlers->cell_step(self, (const skirmish_player_cell_step_args *)call->arguments, call);
         return true;
     default:
         return false;
@@ -2727,6 +2790,10 @@ typedef struct skirmish_client_player_block {
     skirmish_client_gear_block off_hand;
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
+    /* Its x and z, exactly, for a client that predicts its steps. */
+    ent_vec2 footing;
+    /* The number of the owner's last call that the @predicted fields follow from. */
+    uint32_t last_call;
     uint8_t stamina;
     bool is_sneaking;
 } skirmish_client_player_block;
@@ -2734,8 +2801,8 @@ typedef struct skirmish_client_player_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
-    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 61,
-    SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
+    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 62,
+    SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 112,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
     SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
@@ -2756,12 +2823,15 @@ enum {
     SKIRMISH_CLIENT_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
     SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 97,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_FOOTING = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_FOOTING = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_LAST_CALL = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_LAST_CALL = 104,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 15, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 108,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 16, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 109,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STRIKE = 3,
+    SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STEP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_player_block) == SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE);
 #endif
@@ -2856,6 +2926,14 @@ static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_c
                                                                 const char *key)
 { return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key); }
 
+/* Its x and z, exactly, for a client that predicts its steps. */
+static inline ent_vec2 skirmish_client_player_get_footing(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->footing; }
+
+/* The number of the owner's last call that the @predicted fields follow from. */
+static inline uint32_t skirmish_client_player_get_last_call(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->last_call; }
+
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
 { return skirmish_client_player_read_block(self)->stamina; }
 
@@ -2921,6 +2999,13 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
     return ent_entity_call((const ent_entity *)self, 3, ENT_REACH_ONE, arguments);
 }
 
+static inline ent_status skirmish_client_player_call_cell_step(const skirmish_client_player *self,
+                                                               ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, 4, ENT_REACH_ONE, arguments);
+}
+
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
         const struct skirmish_health_client_flinch_args *args, const ent_call *call);
@@ -2956,6 +3041,10 @@ static inline ent_status skirmish_client_player_handle(ent_replica *replica,
 typedef struct skirmish_client_player_field_watchers {
     void (*on_kills)(skirmish_client_player *self, const skirmish_entry_of_str20_to_u32 *old,
                      const skirmish_entry_of_str20_to_u32 *now, const ent_change *change);
+    void (*on_footing)(skirmish_client_player *self, const ent_vec2 *old, const ent_vec2 *now,
+                       const ent_change *change);
+    void (*on_last_call)(skirmish_client_player *self, const uint32_t *old, const uint32_t *now,
+                         const ent_change *change);
     void (*on_stamina)(skirmish_client_player *self, const uint8_t *old, const uint8_t *now,
                        const ent_change *change);
     void (*on_is_sneaking)(skirmish_client_player *self, const bool *old, const bool *now,
@@ -2970,9 +3059,13 @@ static inline void skirmish_client_player_tell_watchers(const void *table, const
     switch (change->index) {
     case 0: to->on_kills(self, (const skirmish_entry_of_str20_to_u32 *)change->old,
                          (const skirmish_entry_of_str20_to_u32 *)change->now, change); break;
-    case 1: to->on_stamina(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+    case 1: to->on_footing(self, (const ent_vec2 *)change->old, (const ent_vec2 *)change->now,
                            change); break;
-    case 2: to->on_is_sneaking(self, (const bool *)change->old, (const bool *)change->now,
+    case 2: to->on_last_call(self, (const uint32_t *)change->old, (const uint32_t *)change->now,
+                             change); break;
+    case 3: to->on_stamina(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                           change); break;
+    case 4: to->on_is_sneaking(self, (const bool *)change->old, (const bool *)change->now,
                                change); break;
     default: break;
     }
@@ -2981,7 +3074,7 @@ static inline void skirmish_client_player_tell_watchers(const void *table, const
 static inline ent_status skirmish_client_player_watch_fields(ent_replica *replica,
     const skirmish_client_player_field_watchers *watchers, void *context)
 {
-    ent_watcher watcher = {&skirmish_client_player_entity_type, NULL, 12, 3,
+    ent_watcher watcher = {&skirmish_client_player_entity_type, NULL, 12, 5,
                            skirmish_client_player_tell_watchers, watchers, context};
     return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
 }
@@ -3588,4 +3681,4 @@ static inline ent_status skirmish_client_chest_watch_fields(ent_replica *replica
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: d51ef874bc3ef07b */
+/* entdef checksum: 9f849247c0fa9b12 */

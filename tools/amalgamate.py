@@ -14,7 +14,7 @@ INCLUDE = re.compile(r'^#include (?:"([^"]+)"|<(entdef/[^>]+)>).*\n', re.MULTILI
 TOKEN = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#\s*include.*?\n|->|\w+|\S""", re.DOTALL)
 # clang-format starts these at the margin.
 DECLARATIONS = [re.compile(pattern, re.MULTILINE) for pattern in (
-    r"^(?:static|ENT_INLINE|ENT_NOINLINE)\b[^(=;{]*?\b(\w+)(?:\(|\[| =|;)",
+    r"^(?:static(?: _Alignas\(\w+\))?|ENT_INLINE|ENT_NOINLINE)(?! _Alignas)[^(=;{]*?\b(\w+)(?:\(|\[| =|;)",
     r"^typedef [^(;{]*?\b(\w+)(?:\([^;]*\))?;",
     r"^typedef [^;{]*?\(\*(\w+)\)\(",
     r"^typedef ENT_ARRAY\([^;]*\) (\w+);",

@@ -35,6 +35,7 @@ ENT_ASSERT_OFFSET(skirmish_entry_of_str20_to_u32, value, 24);
 ENT_STATIC_ASSERT(sizeof(skirmish_map_of_str20_to_u32) == 16);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_walk_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_strike_args) == 8);
+ENT_STATIC_ASSERT(sizeof(skirmish_player_cell_step_args) == 8);
 ENT_STATIC_ASSERT(sizeof(skirmish_hound_cell_hunt_args) == 8);
 
 const skirmish_health_client_flinch_args skirmish_health_client_flinch_args_default = {0};
@@ -46,6 +47,8 @@ const skirmish_inventory_base_drop_args skirmish_inventory_base_drop_args_defaul
 const skirmish_player_cell_walk_args skirmish_player_cell_walk_args_default = {0};
 
 const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default = {0};
+
+const skirmish_player_cell_step_args skirmish_player_cell_step_args_default = {0};
 
 const skirmish_hound_cell_hunt_args skirmish_hound_cell_hunt_args_default = {0};
 
@@ -226,35 +229,7 @@ static const ent_type client_type_17_map_of_str20_to_u32 = {
     .item = &client_type_16_entry_of_str20_to_u32,
 };
 
-static const ent_type client_type_18_u8 = {
-    .kind = ENT_KIND_U8,
-    .scalar = ENT_KIND_U8,
-    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
-    .align = 1,
-    .size = 1,
-    .min = {.u = 0},
-    .max = {.u = 100},
-};
-
-static const ent_type client_type_19_bool = {
-    .kind = ENT_KIND_BOOL,
-    .align = 1,
-    .size = 1,
-};
-
-static const ent_member client_type_20_inventory_base_drop_args_members[] = {
-    {"index", NULL, &client_type_15_u8, 0, {0}},
-};
-static const ent_type client_type_20_inventory_base_drop_args = {
-    .kind = ENT_KIND_STRUCT,
-    .align = 1,
-    .size = 1,
-    .member_count = 1,
-    .members = client_type_20_inventory_base_drop_args_members,
-    .defaults = &skirmish_inventory_base_drop_args_default,
-};
-
-static const ent_type client_type_21_vec2 = {
+static const ent_type client_type_18_vec2 = {
     .kind = ENT_KIND_VECTOR,
     .scalar = ENT_KIND_F32,
     .flags = ENT_TYPE_PLAIN,
@@ -264,8 +239,36 @@ static const ent_type client_type_21_vec2 = {
     .name = "vec2",
 };
 
+static const ent_type client_type_19_u8 = {
+    .kind = ENT_KIND_U8,
+    .scalar = ENT_KIND_U8,
+    .flags = ENT_TYPE_RANGED | ENT_TYPE_CLAMPED,
+    .align = 1,
+    .size = 1,
+    .min = {.u = 0},
+    .max = {.u = 100},
+};
+
+static const ent_type client_type_20_bool = {
+    .kind = ENT_KIND_BOOL,
+    .align = 1,
+    .size = 1,
+};
+
+static const ent_member client_type_21_inventory_base_drop_args_members[] = {
+    {"index", NULL, &client_type_15_u8, 0, {0}},
+};
+static const ent_type client_type_21_inventory_base_drop_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 1,
+    .size = 1,
+    .member_count = 1,
+    .members = client_type_21_inventory_base_drop_args_members,
+    .defaults = &skirmish_inventory_base_drop_args_default,
+};
+
 static const ent_member client_type_22_player_cell_walk_args_members[] = {
-    {"heading", NULL, &client_type_21_vec2, 0, {0}},
+    {"heading", NULL, &client_type_18_vec2, 0, {0}},
 };
 static const ent_type client_type_22_player_cell_walk_args = {
     .kind = ENT_KIND_STRUCT,
@@ -295,22 +298,34 @@ static const ent_type client_type_24_player_cell_strike_args = {
     .defaults = &skirmish_player_cell_strike_args_default,
 };
 
-static const ent_type client_type_25_ref = {
+static const ent_member client_type_25_player_cell_step_args_members[] = {
+    {"heading", NULL, &client_type_18_vec2, 0, {0}},
+};
+static const ent_type client_type_25_player_cell_step_args = {
+    .kind = ENT_KIND_STRUCT,
+    .align = 4,
+    .size = 8,
+    .member_count = 1,
+    .members = client_type_25_player_cell_step_args_members,
+    .defaults = &skirmish_player_cell_step_args_default,
+};
+
+static const ent_type client_type_26_ref = {
     .kind = ENT_KIND_REF,
     .align = 8,
     .size = 8,
     .name = "Monster",
 };
 
-static const ent_member client_type_26_hound_cell_hunt_args_members[] = {
-    {"prey", NULL, &client_type_25_ref, 0, {0}},
+static const ent_member client_type_27_hound_cell_hunt_args_members[] = {
+    {"prey", NULL, &client_type_26_ref, 0, {0}},
 };
-static const ent_type client_type_26_hound_cell_hunt_args = {
+static const ent_type client_type_27_hound_cell_hunt_args = {
     .kind = ENT_KIND_STRUCT,
     .align = 8,
     .size = 8,
     .member_count = 1,
-    .members = client_type_26_hound_cell_hunt_args_members,
+    .members = client_type_27_hound_cell_hunt_args_members,
     .defaults = &skirmish_hound_cell_hunt_args_default,
 };
 
@@ -448,8 +463,10 @@ ENT_ASSERT_OFFSET(skirmish_client_player_block, main_hand.look, 74);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.power, 76);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, off_hand.look, 78);
 ENT_ASSERT_OFFSET(skirmish_client_player_block, kills, 80);
-ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 96);
-ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 97);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, footing, 96);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, last_call, 104);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, stamina, 108);
+ENT_ASSERT_OFFSET(skirmish_client_player_block, is_sneaking, 109);
 
 static const ent_property properties_of_client_player[] = {
     {"Body.position", NULL, &client_type_1_vec3, 32, 0, 0, OWNER | OTHERS | POSITION | VOLATILE, 0,
@@ -466,19 +483,24 @@ static const ent_property properties_of_client_player[] = {
     {"off_hand.power", NULL, &client_type_7_u16, 108, 0, 10, OWNER, 0, 0, 0, 0},
     {"off_hand.look", NULL, &client_type_15_u8, 110, 0, 11, OWNER | OTHERS, 0, 0, 0, 0},
     {"kills", NULL, &client_type_17_map_of_str20_to_u32, 112, 0, 12, OWNER, 0, 0, 0, 0},
-    {"stamina", NULL, &client_type_18_u8, 128, 0, 13, OWNER | OTHERS, 0, 0, 1, 0},
-    {"is_sneaking", NULL, &client_type_19_bool, 129, 0, 14, OWNER, 0, 0, 0, 0},
+    {"footing", NULL, &client_type_18_vec2, 128, 0, 13, OWNER | ENT_PROPERTY_PREDICTED, 0, 0, 0, 0},
+    {"last_call", NULL, &client_type_14_u32, 136, 0, 14, OWNER | ENT_PROPERTY_LAST_CALL, 0, 0, 0,
+     0},
+    {"stamina", NULL, &client_type_19_u8, 140, 0, 15, OWNER | OTHERS, 0, 0, 1, 0},
+    {"is_sneaking", NULL, &client_type_20_bool, 141, 0, 16, OWNER, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_player[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
      NULL},
-    {"Inventory.drop", NULL, &client_type_20_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
+    {"Inventory.drop", NULL, &client_type_21_inventory_base_drop_args, 0, 1, ENT_SIDE_BASE,
      ENT_METHOD_EXPOSED, NULL},
     {"walk", NULL, &client_type_22_player_cell_walk_args, 0, 2, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE, NULL},
+     ENT_METHOD_EXPOSED | ENT_METHOD_UNRELIABLE | ENT_METHOD_NUMBERED, NULL},
     {"strike", NULL, &client_type_24_player_cell_strike_args, 0, 3, ENT_SIDE_CELL,
-     ENT_METHOD_EXPOSED, NULL},
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
+    {"step", NULL, &client_type_25_player_cell_step_args, 0, 4, ENT_SIDE_CELL,
+     ENT_METHOD_EXPOSED | ENT_METHOD_NUMBERED, NULL},
 };
 
 static const ent_instance instances_of_client_player[] = {
@@ -490,26 +512,26 @@ static const ent_instance instances_of_client_player[] = {
 };
 
 static const uint64_t audiences_of_client_player[] = {
-    0x7fff, /* all */
+    0x1ffff, /* all */
     0, /* base */
-    0x7fff, /* cell */
+    0x1ffff, /* cell */
     0, /* ghosts */
-    0x7fff, /* owner */
-    0x2a3f, /* others */
+    0x1ffff, /* owner */
+    0x8a3f, /* others */
     0, /* saved */
 };
 
 static const ent_layout layout_of_client_player = {
     .name = "Player",
     .properties = properties_of_client_player,
-    .property_count = 15,
+    .property_count = 17,
     .methods = methods_of_client_player,
-    .method_count = 4,
+    .method_count = 5,
     .instances = instances_of_client_player,
     .instance_count = 5,
     .audiences = audiences_of_client_player,
     .mask_words = 1,
-    .block_size = 104,
+    .block_size = 112,
 };
 
 static const skirmish_stack items_1[1] = {
@@ -527,9 +549,9 @@ static const skirmish_client_player_block block_of_client_player = {
 };
 
 static const uint64_t masks_of_client_player[] = {
-    0x2a3f, /* close */
-    0x2a37, /* middle */
-    0x2033, /* the rest of the view */
+    0x8a3f, /* close */
+    0x8a37, /* middle */
+    0x8033, /* the rest of the view */
 };
 
 static const ent_level levels_of_client_player[] = {
@@ -722,7 +744,7 @@ static const ent_property properties_of_client_hound[] = {
 static const ent_method methods_of_client_hound[] = {
     {"Health.flinch", NULL, &client_type_9_health_client_flinch_args, 0, 0, ENT_SIDE_CLIENT, 0,
      NULL},
-    {"hunt", NULL, &client_type_26_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
+    {"hunt", NULL, &client_type_27_hound_cell_hunt_args, 0, 1, ENT_SIDE_CELL, ENT_METHOD_EXPOSED,
      NULL},
 };
 
@@ -795,7 +817,7 @@ static const ent_property properties_of_client_chest[] = {
      0, 0, 0},
     {"Body.yaw", NULL, &client_type_2_f32, 44, 0, 1, OWNER | OTHERS | VOLATILE, 0, 0, 0, 0},
     {"coins", NULL, &client_type_14_u32, 48, 0, 2, OWNER | OTHERS, 0, 0, 1, 0},
-    {"is_open", NULL, &client_type_19_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
+    {"is_open", NULL, &client_type_20_bool, 52, 0, 3, OWNER | OTHERS, 0, 0, 0, 0},
 };
 
 static const ent_method methods_of_client_chest[] = {
@@ -879,7 +901,7 @@ const ent_schema skirmish_client_schema = {
     .type_count = 10,
     .components = components_of_client_schema,
     .component_count = 4,
-    .fingerprint = UINT64_C(0xc4ca873ecb7498d1),
+    .fingerprint = UINT64_C(0x007f68796345356c),
 };
 
 /* ---- Look-ups in maps ---- */
@@ -890,4 +912,4 @@ const uint32_t *skirmish_map_of_str20_to_u32_find(const skirmish_map_of_str20_to
     ent_text wanted = ent_text_of(key);
     return ent_map_find(&client_type_17_map_of_str20_to_u32, map, &wanted);
 }
-/* entdef checksum: 274e1e85912097b0 */
+/* entdef checksum: 95a0fb4754b35a4e */

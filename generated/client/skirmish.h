@@ -106,6 +106,11 @@ typedef struct skirmish_player_cell_strike_args {
 } skirmish_player_cell_strike_args;
 extern const skirmish_player_cell_strike_args skirmish_player_cell_strike_args_default;
 
+typedef struct skirmish_player_cell_step_args {
+    ent_vec2 heading;
+} skirmish_player_cell_step_args;
+extern const skirmish_player_cell_step_args skirmish_player_cell_step_args_default;
+
 typedef struct skirmish_hound_cell_hunt_args {
     ENT_ALIGN8 ent_id prey;
 } skirmish_hound_cell_hunt_args;
@@ -628,6 +633,10 @@ typedef struct skirmish_client_player_block {
     skirmish_client_gear_block off_hand;
     /* Monsters slain, by name. */
     skirmish_map_of_str20_to_u32 kills;
+    /* Its x and z, exactly, for a client that predicts its steps. */
+    ent_vec2 footing;
+    /* The number of the owner's last call that the @predicted fields follow from. */
+    uint32_t last_call;
     uint8_t stamina;
     bool is_sneaking;
 } skirmish_client_player_block;
@@ -635,8 +644,8 @@ typedef struct skirmish_client_player_block {
 #ifndef ENT_OMIT_CONSTANTS
 enum {
     SKIRMISH_CLIENT_PLAYER_TYPE_ALIAS = 1,
-    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 61,
-    SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 104,
+    SKIRMISH_CLIENT_PLAYER_MAX_BYTES_OTHERS = 62,
+    SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE = 112,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_POSITION = 0, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_POSITION = 0,
     SKIRMISH_CLIENT_PLAYER_ALIAS_BODY_YAW = 1, SKIRMISH_CLIENT_PLAYER_OFFSET_BODY_YAW = 12,
     SKIRMISH_CLIENT_PLAYER_ALIAS_HEALTH_HP = 2, SKIRMISH_CLIENT_PLAYER_OFFSET_HEALTH_HP = 16,
@@ -657,12 +666,15 @@ enum {
     SKIRMISH_CLIENT_PLAYER_ALIAS_OFF_HAND_LOOK = 11,
     SKIRMISH_CLIENT_PLAYER_OFFSET_OFF_HAND_LOOK = 78,
     SKIRMISH_CLIENT_PLAYER_ALIAS_KILLS = 12, SKIRMISH_CLIENT_PLAYER_OFFSET_KILLS = 80,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 96,
-    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 97,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_FOOTING = 13, SKIRMISH_CLIENT_PLAYER_OFFSET_FOOTING = 96,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_LAST_CALL = 14, SKIRMISH_CLIENT_PLAYER_OFFSET_LAST_CALL = 104,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_STAMINA = 15, SKIRMISH_CLIENT_PLAYER_OFFSET_STAMINA = 108,
+    SKIRMISH_CLIENT_PLAYER_ALIAS_IS_SNEAKING = 16, SKIRMISH_CLIENT_PLAYER_OFFSET_IS_SNEAKING = 109,
     SKIRMISH_CLIENT_PLAYER_CLIENT_ALIAS_HEALTH_FLINCH = 0,
     SKIRMISH_CLIENT_PLAYER_BASE_ALIAS_INVENTORY_DROP = 1,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_WALK = 2,
     SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STRIKE = 3,
+    SKIRMISH_CLIENT_PLAYER_CELL_ALIAS_STEP = 4,
 };
 ENT_STATIC_ASSERT(sizeof(skirmish_client_player_block) == SKIRMISH_CLIENT_PLAYER_BLOCK_SIZE);
 #endif
@@ -757,6 +769,14 @@ static inline const uint32_t *skirmish_client_player_find_kills(const skirmish_c
                                                                 const char *key)
 { return skirmish_map_of_str20_to_u32_find(skirmish_client_player_get_kills(self), key); }
 
+/* Its x and z, exactly, for a client that predicts its steps. */
+static inline ent_vec2 skirmish_client_player_get_footing(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->footing; }
+
+/* The number of the owner's last call that the @predicted fields follow from. */
+static inline uint32_t skirmish_client_player_get_last_call(const skirmish_client_player *self)
+{ return skirmish_client_player_read_block(self)->last_call; }
+
 static inline uint8_t skirmish_client_player_get_stamina(const skirmish_client_player *self)
 { return skirmish_client_player_read_block(self)->stamina; }
 
@@ -822,6 +842,13 @@ static inline ent_status skirmish_client_player_call_cell_strike(const skirmish_
     return ent_entity_call((const ent_entity *)self, 3, ENT_REACH_ONE, arguments);
 }
 
+static inline ent_status skirmish_client_player_call_cell_step(const skirmish_client_player *self,
+                                                               ent_vec2 heading)
+{
+    const void *arguments[] = {&heading};
+    return ent_entity_call((const ent_entity *)self, 4, ENT_REACH_ONE, arguments);
+}
+
 typedef struct skirmish_client_player_handlers {
     void (*client_health_flinch)(struct skirmish_client_player *self,
         const struct skirmish_health_client_flinch_args *args, const ent_call *call);
@@ -857,6 +884,10 @@ static inline ent_status skirmish_client_player_handle(ent_replica *replica,
 typedef struct skirmish_client_player_field_watchers {
     void (*on_kills)(skirmish_client_player *self, const skirmish_entry_of_str20_to_u32 *old,
                      const skirmish_entry_of_str20_to_u32 *now, const ent_change *change);
+    void (*on_footing)(skirmish_client_player *self, const ent_vec2 *old, const ent_vec2 *now,
+                       const ent_change *change);
+    void (*on_last_call)(skirmish_client_player *self, const uint32_t *old, const uint32_t *now,
+                         const ent_change *change);
     void (*on_stamina)(skirmish_client_player *self, const uint8_t *old, const uint8_t *now,
                        const ent_change *change);
     void (*on_is_sneaking)(skirmish_client_player *self, const bool *old, const bool *now,
@@ -871,9 +902,13 @@ static inline void skirmish_client_player_tell_watchers(const void *table, const
     switch (change->index) {
     case 0: to->on_kills(self, (const skirmish_entry_of_str20_to_u32 *)change->old,
                          (const skirmish_entry_of_str20_to_u32 *)change->now, change); break;
-    case 1: to->on_stamina(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+    case 1: to->on_footing(self, (const ent_vec2 *)change->old, (const ent_vec2 *)change->now,
                            change); break;
-    case 2: to->on_is_sneaking(self, (const bool *)change->old, (const bool *)change->now,
+    case 2: to->on_last_call(self, (const uint32_t *)change->old, (const uint32_t *)change->now,
+                             change); break;
+    case 3: to->on_stamina(self, (const uint8_t *)change->old, (const uint8_t *)change->now,
+                           change); break;
+    case 4: to->on_is_sneaking(self, (const bool *)change->old, (const bool *)change->now,
                                change); break;
     default: break;
     }
@@ -882,7 +917,7 @@ static inline void skirmish_client_player_tell_watchers(const void *table, const
 static inline ent_status skirmish_client_player_watch_fields(ent_replica *replica,
     const skirmish_client_player_field_watchers *watchers, void *context)
 {
-    ent_watcher watcher = {&skirmish_client_player_entity_type, NULL, 12, 3,
+    ent_watcher watcher = {&skirmish_client_player_entity_type, NULL, 12, 5,
                            skirmish_client_player_tell_watchers, watchers, context};
     return watchers ? ent_replica_add_watcher(replica, &watcher) : ENT_ERR_ARGUMENT;
 }
@@ -1487,4 +1522,4 @@ static inline ent_status skirmish_client_chest_watch_fields(ent_replica *replica
 ENT_END_DECLS
 
 #endif
-/* entdef checksum: 913ad4c658db7bcf */
+/* entdef checksum: 7a2776cc008857eb */

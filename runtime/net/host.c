@@ -75,6 +75,13 @@ static void enter_state(ent_host *host, ent_guest *guest, ent_guest_state state)
     guest->since_tick = ent_world_tick_count(host->def.world);
 }
 
+static void destroy_owned(ent_witness *witness)
+{
+    for (ent_entity *owned;
+         (owned = ent_witness_owned(witness)) && !ent_witness_remove_owned(witness, owned);)
+        ent_entity_destroy(owned);
+}
+
 static void log_out(ent_host *host, ent_guest *guest, ent_guest_state state, ent_status why)
 {
     ent_witness *witness = guest->state == ENT_GUEST_PLAYING ? guest->witness : NULL;
@@ -82,12 +89,8 @@ static void log_out(ent_host *host, ent_guest *guest, ent_guest_state state, ent
     enter_state(host, guest, state);
     if (witness && host->def.on_logout)
         host->def.on_logout(host->def.context, witness, why);
-    for (ent_entity *owned;
-         witness && !host->def.on_logout && (owned = ent_witness_owned(witness));) {
-        if (ent_witness_remove_owned(witness, owned))
-            break;
-        ent_entity_destroy(owned);
-    }
+    else if (witness)
+        destroy_owned(witness);
     ent_witness_destroy(witness);
 }
 
@@ -141,6 +144,7 @@ static ent_status log_in(ent_host *host, ent_guest *guest, const uint8_t *token,
         &(ent_login){host->def.world, witness, ent_bytes_of(memcpy(copy, token, size), size),
                      guest->address, host->def.context});
     if (status) {
+        destroy_owned(witness);
         ent_witness_destroy(witness);
         return status;
     }

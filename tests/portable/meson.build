@@ -15,6 +15,29 @@ digests_exe = executable(
   dependencies: entdef_sim_dep,
 )
 
+# Every target's compiler builds the amalgamation, and a program on it alone.
+amalgamated = {'override_options': ['optimization=0', 'debug=false'], 'include_directories': '../../clients'}
+executable('amalgamated_client', '../layout/client.c', amalgamation['entdef_client'], kwargs: amalgamated)
+amalgamated_hello = executable(
+  'amalgamated_hello',
+  '../../examples/hello/main.c',
+  amalgamation['entdef'],
+  custom_target(
+    input: '../../examples/hello/hello.def',
+    output: ['hello.h', 'hello.c'],
+    command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
+  ),
+  kwargs: amalgamated,
+)
+test(
+  'portable-amalgamation',
+  python,
+  args: ['-B', files('../net/hello_test.py'), amalgamated_hello.full_path()],
+  depends: amalgamated_hello,
+  protocol: 'tap',
+  timeout: 120,
+)
+
 if meson.is_cross_build()
   test(
     'portable-target',

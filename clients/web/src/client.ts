@@ -77,6 +77,7 @@ export class Client {
   readonly #caller: Caller;
   readonly #bySlot: (Entity | undefined)[] = [];
   readonly #listeners = new Map<number, readonly Listener[]>();
+  readonly #sleepers: (() => void)[] = []; // until the next packet, or the end
   readonly #closeListeners = new Set<(error?: EntdefError) => void>();
   readonly #questions = new Map<number, Question>();
   #connection: Connection | undefined;
@@ -146,6 +147,7 @@ export class Client {
     const gone = new EntdefError("peer", "the connection has closed");
     for (const question of this.#questions.values()) question.reject(gone);
     this.#questions.clear();
+    this.#wake();
     this.#connection?.close(error ?? gone);
     for (const listener of this.#closeListeners) listener(error);
   }
@@ -161,6 +163,15 @@ export class Client {
   /** The owned entity that this client looks from. */
   get owned(): Entity | undefined {
     return this.#entityAt(this.#memory.c.ent_replica_owned(this.#replica));
+  }
+
+  /** The same, as soon as there is one. It is rejected if the client closes first. */
+  async whenOwned(): Promise<Entity> {
+    for (;;) {
+      if (this.#isClosed) throw new EntdefError("peer", "the connection has closed");
+      if (this.owned) return this.owned;
+      await new Promise<void>((wake) => this.#sleepers.push(wake));
+    }
   }
 
   /** The entity that a `ref` names, if it is in view. */
@@ -309,7 +320,12 @@ export class Client {
     memory.refresh();
     const error = status ? this.#errorOf(status) : undefined;
     if (count) this.#tell(c.ent_client_events(client), count * EVENT_BYTES);
+    if (this.#sleepers.length) this.#wake();
     return error;
+  }
+
+  #wake(): void {
+    for (const wake of this.#sleepers.splice(0)) wake();
   }
 
   /** Every listener sees the whole packet applied. One that throws stops no other. */

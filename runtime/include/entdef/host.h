@@ -26,7 +26,8 @@ typedef struct ent_host_def {
     ent_world *world;
     const char *address; /* "127.0.0.1", for this machine alone; "0.0.0.0" is every interface */
     uint16_t port;       /* zero takes any that is free */
-    /* Gives the witness something to own, now or later; or returns why the client is refused. */
+    /* Gives the witness something to own, now or later; or returns why the client is refused,
+     * and then whatever it owns is destroyed. */
     ent_status (*on_login)(const ent_login *login);
     /* Runs for each login that was accepted, just before its witness is destroyed. `why` is ENT_OK
      * if either end closed on purpose. With NULL, the entities that it owns are destroyed. */
