@@ -66,6 +66,8 @@
         gcc-s390x-linux-gnu:s390x-linux-gnu-gcc
         libc6-dev-s390x-cross:file=/usr/s390x-linux-gnu/include/stdio.h
         gcc-mingw-w64-x86-64-win32:x86_64-w64-mingw32-gcc
+        wine:wine
+        wine64:file=/usr/lib/wine/wine64
     )
     LINT_NEEDS=(
         git:git

@@ -56,7 +56,7 @@ if meson.is_cross_build()
 endif
 
 # What target_test.py takes from a native build: the digests, and all that is installed.
-reference = [digests_exe, entdef_exe, manual]
+reference = [digests_exe, entdef_exe, manual, amalgamation['entdef'], amalgamation['entdef_client']]
 foreach name, library : libraries
   reference += [library['static'], library['shared']]
 endforeach
