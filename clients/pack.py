@@ -13,15 +13,37 @@ STACK_BYTES = 1 << 18  # for values that are nested as deeply as a schema allows
 
 
 def wasm(output: Path, source: str, clang: str) -> None:
-    """It exports what the TypeScript declares. An -O in linking would run any wasm-opt on the PATH."""
-    declared = (HERE / "web/src/memory.ts").read_text("utf-8").split("interface Exports")[1].split("\n}")[0]
+    """It exports what the TypeScript declares. An -O in linking would run any wasm-opt."""
+    declared = (
+        (HERE / "web/src/memory.ts")
+        .read_text("utf-8")
+        .split("interface Exports")[1]
+        .split("\n}")[0]
+    )
     exports = [f"-Wl,--export={name}" for name in re.findall(r"^  (\w+)\(", declared, re.MULTILINE)]
-    command = [clang, "--target=wasm32-wasi", "-msign-ext", "-mnontrapping-fptoint", "-mbulk-memory"]
+    command = [
+        clang,
+        "--target=wasm32-wasi",
+        "-msign-ext",
+        "-mnontrapping-fptoint",
+        "-mbulk-memory",
+    ]
     built = output.with_suffix(".o")
     subprocess.run([*command, "-std=c11", *SMALL_YET_QUICK, "-c", source, "-o", built], check=True)
-    subprocess.run([*command, "-mexec-model=reactor", built, *exports, "-lc-printscan-no-floating-point", "-o", output,
-                    f"-Wl,--strip-all,--compress-relocations,--stack-first,-z,stack-size={STACK_BYTES},--max-memory={MOST_MEMORY_BYTES}"],
-                   check=True)
+    subprocess.run(
+        [
+            *command,
+            "-mexec-model=reactor",
+            built,
+            *exports,
+            "-lc-printscan-no-floating-point",
+            "-o",
+            output,
+            "-Wl,--strip-all,--compress-relocations,--stack-first",
+            f"-Wl,-z,stack-size={STACK_BYTES},--max-memory={MOST_MEMORY_BYTES}",
+        ],
+        check=True,
+    )
 
 
 def npm(output: Path, binary: str, tsc: str) -> None:

@@ -1,7 +1,7 @@
 """Joins C files into one: amalgamate.py OUTPUT DEPFILE FILE...
 
-The .h files among them go into entdef.h, and the rest into any other output, which includes that. Each
-file's own names get its folder and stem in front, so that no two files' clash.
+The .h files among them go into entdef.h, and the rest into another output, which includes that.
+Each file's own names get its folder and stem in front, so that no two files' clash.
 """
 
 import re
@@ -11,16 +11,22 @@ from pathlib import Path
 RUNTIME = Path(__file__).resolve().parent.parent / "runtime"
 SEARCHED = [RUNTIME / "include", RUNTIME, RUNTIME / "core"]
 INCLUDE = re.compile(r'^#include (?:"([^"]+)"|<(entdef/[^>]+)>).*\n', re.MULTILINE)
-TOKEN = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#\s*include.*?\n|->|\w+|\S""", re.DOTALL)
+TOKEN = re.compile(
+    r"""/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#\s*include.*?\n|->|\w+|\S""", re.DOTALL
+)
 # clang-format starts these at the margin.
-DECLARATIONS = [re.compile(pattern, re.MULTILINE) for pattern in (
-    r"^(?:static(?: _Alignas\(\w+\))?|ENT_INLINE|ENT_NOINLINE)(?! _Alignas)[^(=;{]*?\b(\w+)(?:\(|\[| =|;)",
-    r"^typedef [^(;{]*?\b(\w+)(?:\([^;]*\))?;",
-    r"^typedef [^;{]*?\(\*(\w+)\)\(",
-    r"^typedef ENT_ARRAY\([^;]*\) (\w+);",
-    r"^(?:typedef )?(?:struct|union|enum) (?:ENT_MAY_ALIAS )?(\w+) \{",
-    r"^\} (\w+);",
-)]
+DECLARATIONS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        r"^(?:static(?: _Alignas\(\w+\))?|ENT_INLINE|ENT_NOINLINE)(?! _Alignas)"
+        r"[^(=;{]*?\b(\w+)(?:\(|\[| =|;)",
+        r"^typedef [^(;{]*?\b(\w+)(?:\([^;]*\))?;",
+        r"^typedef [^;{]*?\(\*(\w+)\)\(",
+        r"^typedef ENT_ARRAY\([^;]*\) (\w+);",
+        r"^(?:typedef )?(?:struct|union|enum) (?:ENT_MAY_ALIAS )?(\w+) \{",
+        r"^\} (\w+);",
+    )
+]
 ENUM = re.compile(r"^(?:typedef )?enum (?:\w+ )?\{(.*?)^\}", re.MULTILINE | re.DOTALL)
 NOTE = "/* entdef, in one piece. It is generated, so do not edit it. */\n"
 # The wire must not depend on the processor, and a game's build may not pass -ffp-contract=off.
@@ -57,8 +63,11 @@ def rename(text: str, prefix: str) -> str:
         elif word in "})]":
             blocks.pop()
         is_pointer_member = blocks[-2:] == ["members", "("] and words[i - 2:i] == ["(", "*"]
-        is_member = words[i - 1] in (".", "->") or is_pointer_member or \
-            (blocks[-1:] == ["members"] and words[i + 1] in ";,[:")
+        is_member = (
+            words[i - 1] in (".", "->")
+            or is_pointer_member
+            or (blocks[-1:] == ["members"] and words[i + 1] in ";,[:")
+        )
         if word in names and not is_member:
             pieces += [text[end:token.start()], prefix.upper() if word.isupper() else prefix]
             end = token.start()
@@ -79,7 +88,10 @@ def expand(path: Path, seen: set[Path]) -> str:
     def replace(include: re.Match[str]) -> str:
         places = (folder / (include[1] or include[2]) for folder in [path.parent, *SEARCHED])
         return expand(next(place for place in places if place.exists()).resolve(), seen)
-    return f"\n/* ==== {path.relative_to(RUNTIME).as_posix()} ==== */\n" + INCLUDE.sub(replace, text)
+
+    return f"\n/* ==== {path.relative_to(RUNTIME).as_posix()} ==== */\n" + INCLUDE.sub(
+        replace, text
+    )
 
 
 def main() -> None:

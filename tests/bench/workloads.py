@@ -51,7 +51,8 @@ def prepare_web_client(setup: Setup, options: Command, folder: Path) -> None:
     shutil.copytree(setup.build / "clients/npm", folder / "node_modules/entdef")
     (folder / "package.json").write_text('{"type": "module"}')
     (folder / "packets").write_bytes(output_of([setup.native, "packets", *options]))
-    output_of([setup.compiler, "gen", ROOT / "tests/bench/schemas/game.def", "--client", "--typescript", "-o", folder])
+    output_of([setup.compiler, "gen", ROOT / "tests/bench/schemas/game.def", "--client",
+               "--typescript", "-o", folder])
     output_of(["tsc", "--module", "nodenext", "--target", "es2022", folder / "game.ts"])
 
 
@@ -65,7 +66,8 @@ def race_colyseus(setup: Setup, case: str, with_clients: bool = False) -> Sample
         if with_clients:
             prepare_web_client(setup, options, folder)
         samples = take_turns([[setup.native, "tick", "--paced", *options],
-                              ["node", setup.colyseus / "main.js", folder / "scene", *[folder] * with_clients]], rounds)
+                              ["node", setup.colyseus / "main.js", folder / "scene",
+                               *[folder] * with_clients]], rounds)
     return renamed(samples, "colyseus")
 
 

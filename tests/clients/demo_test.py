@@ -1,6 +1,7 @@
 """Two people play the web demo in Chromium.
 
-usage: demo_test.py ENTDEF PROGRAMS. With ENTDEF_PICTURE set, it also writes the README's picture there.
+usage: demo_test.py ENTDEF PROGRAMS
+With ENTDEF_PICTURE set, it also writes the README's picture there.
 """
 
 import base64
@@ -21,7 +22,14 @@ HOSTILE = "<b id=x>é&amp;</b>"
 
 @contextmanager
 def demo(*options):
-    command = [sys.executable, "-B", ROOT / "examples/web/demo.py", "--programs", PROGRAMS, *options]
+    command = [
+        sys.executable,
+        "-B",
+        ROOT / "examples/web/demo.py",
+        "--programs",
+        PROGRAMS,
+        *options,
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0]
@@ -50,7 +58,13 @@ def submit(page, name):
 
 
 def join(page, address, name):
-    page.call("Emulation.setDeviceMetricsOverride", width=1280, height=720, deviceScaleFactor=1, mobile=False)
+    page.call(
+        "Emulation.setDeviceMetricsOverride",
+        width=1280,
+        height=720,
+        deviceScaleFactor=1,
+        mobile=False,
+    )
     page.open(address)
     submit(page, name)
     wait_for(lambda: text_of(page, "hero") == name)
@@ -77,7 +91,9 @@ def walk(walker, name, watcher, code, axis):
     start = wait_for(lambda: places(watcher).get(name))[axis]
     with holding(walker, code):
         wait_for(lambda: places(watcher)[name][axis] >= start + 3)
-    wait_for(lambda: all(abs(a - b) <= 1 for a, b in zip(places(watcher)[name], places(walker)[name])))
+    wait_for(
+        lambda: all(abs(a - b) <= 1 for a, b in zip(places(watcher)[name], places(walker)[name]))
+    )
 
 
 def test_two_players_see_each_other_move():
@@ -90,7 +106,10 @@ def test_two_players_see_each_other_move():
         walk(bob, HOSTILE, ann, "KeyW", 1)
         assert not ann.each("#x") and not bob.each("#x")
         assert {"Alder", "Birch"} & set(places(ann))  # over ENet, and one is of her team
-        assert re.fullmatch(r"[1-9]\d* bytes/s", wait_for(lambda: text_of(ann, "bytes").lstrip("0 bytes/") and text_of(ann, "bytes")))
+        assert re.fullmatch(
+            r"[1-9]\d* bytes/s",
+            wait_for(lambda: text_of(ann, "bytes").lstrip("0 bytes/") and text_of(ann, "bytes")),
+        )
 
         bob.open(address)  # he leaves
         wait_for(lambda: HOSTILE not in places(ann))

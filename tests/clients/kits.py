@@ -11,16 +11,30 @@ from harness import entdef, run, write
 HERE = Path(__file__).resolve().parent
 NPM, UNITY, TSC = (Path(os.environ[f"ENTDEF_{name}"]).resolve() for name in ("NPM", "UNITY", "TSC"))
 NODE_MODULES = TSC.parents[2]
-STRICTEST = ["--strict", "--noImplicitOverride", "--noUnusedLocals", "--noUnusedParameters", "--erasableSyntaxOnly",
-             "--exactOptionalPropertyTypes", "--verbatimModuleSyntax", "--noUncheckedIndexedAccess",
-             "--module", "nodenext", "--target", "es2022"]
+STRICTEST = [
+    "--strict",
+    "--noImplicitOverride",
+    "--noUnusedLocals",
+    "--noUnusedParameters",
+    "--erasableSyntaxOnly",
+    "--exactOptionalPropertyTypes",
+    "--verbatimModuleSyntax",
+    "--noUncheckedIndexedAccess",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+]
 KEPT = TemporaryDirectory()
 os.environ["LD_LIBRARY_PATH"] = str(UNITY / "Plugins")
 
 
 @cache
 def tarball():
-    return Path(KEPT.name, run("npm", "pack", "--silent", "--pack-destination", KEPT.name, NPM).stdout.strip())
+    return Path(
+        KEPT.name,
+        run("npm", "pack", "--silent", "--pack-destination", KEPT.name, NPM).stdout.strip(),
+    )
 
 
 @cache
@@ -44,7 +58,12 @@ def compile_csharp(*words):
 
 @cache
 def library():
-    compile_csharp("-unsafe", "-target:library", f"-out:{KEPT.name}/Entdef.dll", *(UNITY / "Runtime").glob("*.cs"))
+    compile_csharp(
+        "-unsafe",
+        "-target:library",
+        f"-out:{KEPT.name}/Entdef.dll",
+        *(UNITY / "Runtime").glob("*.cs"),
+    )
     return Path(KEPT.name, "Entdef.dll")
 
 

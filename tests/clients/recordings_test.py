@@ -32,16 +32,25 @@ def compare(schema, newer):
     """Returns how often each kind of line came."""
     build_typescript(schema)
     shutil.copy(HERE / "player.js", ".")
-    players = [["node", "player.js", "./game.js"], ["mono", build_csharp(schema, HERE / "Player.cs")]]
+    players = [
+        ["node", "player.js", "./game.js"],
+        ["mono", build_csharp(schema, HERE / "Player.cs")],
+    ]
     seen = collections.Counter()
-    for seed, (server, loss) in enumerate([(schema, 0), (schema, 25), (write("newer.def", newer), 25)], 1):
+    for seed, (server, loss) in enumerate(
+        [(schema, 0), (schema, 25), (write("newer.def", newer), 25)], 1
+    ):
         write("steps", run(RECORDER, server, schema, seed, loss, "expected").stdout)
         expected = tidy(read("expected"))
         seen.update(line.split()[0] for line in expected)
         for player in players:
             for number, pair in enumerate(zip(expected, tidy(run(*player, "steps").stdout))):
-                assert pair[0] == pair[1], f"{player[0]}, seed {seed}, line {number}:\n{pair[0][:400]}\n{pair[1][:400]}"
-    assert all(seen[kind] for kind in ("enter", "leave", "change", "space", "value", "holds", "send")), seen
+                assert pair[0] == pair[1], (
+                    f"{player[0]}, seed {seed}, line {number}:\n{pair[0][:400]}\n{pair[1][:400]}"
+                )
+    assert all(
+        seen[kind] for kind in ("enter", "leave", "change", "space", "value", "holds", "send")
+    ), seen
     return seen
 
 
@@ -70,10 +79,12 @@ def test_groups():
 
 def test_arguments_replies_and_awkward_names():
     newer = read(HERE / "kinds.def") + NEWCOMER
-    for old, new in [("  spare: u8 = 42 @all_clients,", "  fresh: list<u8> @all_clients,"),
-                     ("calm = 3, wild }", "calm = 3, wild, feral @fallback(wild) }"),
-                     (' tag: str = "raw",', ""),
-                     ("  is_alive: bool", "  lives: bool @was(is_alive)")]:
+    for old, new in [
+        ("  spare: u8 = 42 @all_clients,", "  fresh: list<u8> @all_clients,"),
+        ("calm = 3, wild }", "calm = 3, wild, feral @fallback(wild) }"),
+        (' tag: str = "raw",', ""),
+        ("  is_alive: bool", "  lives: bool @was(is_alive)"),
+    ]:
         assert old in newer
         newer = newer.replace(old, new)
     seen = compare(HERE / "kinds.def", newer)

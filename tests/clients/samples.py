@@ -15,8 +15,17 @@ def samples(page, language):
 
 
 if __name__ == "__main__":
-    (schema,), (server,), (client,) = samples("first.md", "entdef"), samples("first.md", "c"), samples("c.md", "c")
-    client = client.replace('"Ada", 3', 'getenv("NAME"), strlen(getenv("NAME"))').replace("status != ENT_OK", "(int)status")
-    programs = ("#include <stdlib.h>\n" + text.replace("7000", '(uint16_t)atoi(getenv("PORT"))') for text in (server, client))
+    (schema,), (server,), (client,) = (
+        samples("first.md", "entdef"),
+        samples("first.md", "c"),
+        samples("c.md", "c"),
+    )
+    client = client.replace('"Ada", 3', 'getenv("NAME"), strlen(getenv("NAME"))').replace(
+        "status != ENT_OK", "(int)status"
+    )
+    programs = (
+        "#include <stdlib.h>\n" + text.replace("7000", '(uint16_t)atoi(getenv("PORT"))')
+        for text in (server, client)
+    )
     for path, text in zip(sys.argv[1:], [schema, *programs]):
         Path(path).write_text(text, "utf-8")

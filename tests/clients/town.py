@@ -1,4 +1,4 @@
-"""Runs town.c. The programs' paths are the test's arguments: ENTDEF SCHEMA TOWN FIRST_SERVER FIRST_CLIENT"""
+"""Runs town.c. A test's arguments are: ENTDEF SCHEMA TOWN FIRST_SERVER FIRST_CLIENT"""
 
 import os
 import subprocess
@@ -10,7 +10,9 @@ SCHEMA, TOWN, FIRST_SERVER, FIRST_CLIENT = (Path(path).resolve() for path in sys
 
 class Town:
     def __init__(self, *origins):
-        self.process = subprocess.Popen([TOWN, *origins], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            [TOWN, *origins], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         self.udp, self.web = map(int, self.said().split())
 
     def __enter__(self):
@@ -30,6 +32,11 @@ class Town:
 
 def join_over_enet(port, name):
     """Returns the status with which the manual's client ends, and what it prints."""
-    done = subprocess.run([FIRST_CLIENT], env={**os.environ, "PORT": str(port), "NAME": name}, stdout=subprocess.PIPE,
-                          text=True, timeout=60)
+    done = subprocess.run(
+        [FIRST_CLIENT],
+        env={**os.environ, "PORT": str(port), "NAME": name},
+        stdout=subprocess.PIPE,
+        text=True,
+        timeout=60,
+    )
     return done.returncode, done.stdout

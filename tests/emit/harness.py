@@ -14,7 +14,8 @@ STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror
 
 
 def run(*command, status=0, timeout=None):
-    done = subprocess.run([str(word) for word in command], capture_output=True, encoding="utf-8", timeout=timeout)
+    done = subprocess.run([str(word) for word in command], capture_output=True, encoding="utf-8",
+                          timeout=timeout)
     assert done.returncode == status, f"{command} gave {done.returncode}:\n" + \
         done.stderr[:3000] + done.stdout[-3000:]
     return done

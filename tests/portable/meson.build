@@ -32,8 +32,7 @@ amalgamated_hello = executable(
 test(
   'portable-amalgamation',
   python,
-  args: ['-B', files('../net/hello_test.py'), amalgamated_hello.full_path()],
-  depends: amalgamated_hello,
+  args: ['-B', files('../net/hello_test.py'), amalgamated_hello],
   protocol: 'tap',
   timeout: 120,
 )

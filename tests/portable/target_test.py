@@ -134,7 +134,8 @@ TESTS = {
              test_extra_precision_is_refused],
     "s390x": [test_seeds_send_the_same_bytes, test_cmake_cross_builds_a_game],
     "plain": [test_seeds_send_the_same_bytes],
-    "windows": [test_seeds_send_the_same_bytes, test_cmake_links_a_game_to_a_dll_that_exports_the_public_api,
+    "windows": [test_seeds_send_the_same_bytes,
+                test_cmake_links_a_game_to_a_dll_that_exports_the_public_api,
                 test_generated_code_compiles_after_the_windows_headers,
                 test_the_compiler_compiles_for_windows],
 }

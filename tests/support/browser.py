@@ -72,7 +72,8 @@ class Browser:
     def open(self, place):
         """A path, or an address on loopback."""
         self.events.clear()
-        url = place if str(place).startswith("http://127.0.0.1:") else Path(place).resolve().as_uri()
+        is_served = str(place).startswith("http://127.0.0.1:")
+        url = place if is_served else Path(place).resolve().as_uri()
         loader = self.call("Page.navigate", url=url)["loaderId"]
         self.call("Page.setLifecycleEventsEnabled", enabled=True)
         while not any(each["loaderId"] == loader and each["name"] == "load"
