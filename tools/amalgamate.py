@@ -33,6 +33,7 @@ NOTE = "/* entdef, in one piece. It is generated, so do not edit it. */\n"
 EXACT_FLOATS = """
 #if defined(__clang__)
 #pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wunused-function" /* of the inline ones that were in headers */
 #elif defined(__GNUC__)
 #pragma GCC optimize("fp-contract=off")
 #elif defined(_MSC_VER)

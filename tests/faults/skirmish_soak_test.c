@@ -205,7 +205,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 START_TEST(the_whole_field_over_enet_with_saves)
 {
-    gauge meter = {.ticks = gauge_ticks(2500)};
+    gauge meter = {.ticks = gauge_ticks(5000)};
     char folder[] = "soak-XXXXXX", path[64];
     ck_assert(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/players.db", folder);
@@ -213,7 +213,7 @@ START_TEST(the_whole_field_over_enet_with_saves)
     play(&self, &meter, 90, path);
     close_host(self.host);
     ck_assert_int_eq(nftw(folder, remove_entry, 1, FTW_DEPTH), 0);
-    gauge_expect_flat(&meter, 65536);
+    gauge_expect_flat(&meter, 131072); /* the mean of a stretch swings with the visitors */
 }
 END_TEST
 

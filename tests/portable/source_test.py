@@ -42,7 +42,8 @@ def test_the_runtime_and_generated_code_use_nothing_that_msvc_lacks():
     paths = [path for folder in ["runtime", "generated", "tests/golden"]
              for path in (ROOT / folder).rglob("*.[ch]")]
     assert len(paths) > 100
-    paths.remove(ROOT / "runtime/net/nats.c")  # Meson leaves it out on Windows
+    for name in "nats.c", "upgrade.c", "websocket.c":  # Meson leaves them out on Windows
+        paths.remove(ROOT / "runtime/net" / name)
     found = [f"{path}: {word}" for path in paths for word in unguarded(read(path))]
     assert not found, "\n".join(found)
 
