@@ -29,11 +29,12 @@
 #define ENT_ASSERT_OFFSET(type, member, at) ENT_STATIC_ASSERT(offsetof(type, member) == (at))
 
 /* A build of the amalgamation may give its own, such as __declspec(dllexport). */
-#if defined(ENT_API)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#ifndef ENT_API
+#if defined(__GNUC__) && !defined(_WIN32)
 #define ENT_API __attribute__((visibility("default")))
 #else
 #define ENT_API
+#endif
 #endif
 
 /* A pointer member that takes 8 bytes on every target. */
