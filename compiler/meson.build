@@ -1,4 +1,4 @@
-# The compiler. Its front end, from text to tables, needs no library but the runtime.
+# The compiler. Its front end, from text to tables, can do without any library but the runtime.
 compiler_args = ['-D_XOPEN_SOURCE=700', '-DENTDEF_VERSION="@0@"'.format(meson.project_version())]
 compiler_include = [include_directories('.'), internals_include]
 compiler_packages = ['libcjson', 'iconv']
@@ -23,6 +23,7 @@ front_end_sources = text_sources + files(
 compiler_sources = files('support/diagnostics_json.c', 'support/json.c')
 
 subdir('syntax')
+subdir('sheet')
 subdir('legacy')
 subdir('format')
 subdir('lsp')
@@ -44,11 +45,14 @@ front_end_sources += files(
   'sema/entity_names.c',
   'sema/entity_values.c',
   'sema/fields.c',
+  'sema/foreign.c',
+  'sema/imports.c',
   'sema/limits.c',
   'sema/load.c',
   'sema/numbering.c',
   'sema/numbers.c',
   'sema/records.c',
+  'sema/rows.c',
   'sema/scope.c',
   'sema/symbols.c',
   'sema/totals.c',
@@ -118,7 +122,9 @@ compiler_sources += files(
   'commands/gen.c',
   'commands/import.c',
   'commands/lsp.c',
+  'commands/list.c',
   'commands/options.c',
+  'commands/prefabs.c',
   'commands/report.c',
   'commands/schema.c',
   'commands/simulate.c',
@@ -152,8 +158,8 @@ front_end_dep = declare_dependency(
   link_with: static_library(
     'entdef-front-end',
     front_end_sources,
-    c_args: compiler_args + text_args,
-    dependencies: [entdef_dep, math_dep, iconv_dep],
+    c_args: compiler_args + text_args + (csv_dep.found() ? [] : ['-DENTDEF_WITHOUT_CSV']),
+    dependencies: [entdef_dep, math_dep, iconv_dep, csv_dep],
     link_with: static_library(
       'entdef-grammar',
       grammar,
@@ -168,7 +174,8 @@ front_end_dep = declare_dependency(
 )
 
 # The program, for the machine that the libraries are for. A cross build may lack what it needs.
-compiler_deps = [front_end_dep]
+compiler_deps = [front_end_dep, csv_dep]
+builds_compiler = builds_compiler and csv_dep.found()
 foreach name : compiler_modules
   compiler_deps += libraries[name]['dependency']
 endforeach

@@ -16,6 +16,7 @@
         lemon:lemon
         libcjson-dev:pc=libcjson
         libexpat1-dev:pc=expat
+        libcsv-dev:file=/usr/include/csv.h
         libenet-dev:pc=libenet
         libsqlite3-dev:pc=sqlite3
         libwslay-dev:file=/usr/include/wslay/wslay.h

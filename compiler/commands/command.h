@@ -1,4 +1,4 @@
-/* What a command is, and what it is given. Each command is one file here, and one line in table.c.
+/* What a command is, and what it is given. Each command is one file here, and one line in list.c.
  */
 #ifndef COMMANDS_COMMAND_H
 #define COMMANDS_COMMAND_H
@@ -119,5 +119,7 @@ extern const command diff_command;
 extern const command simulate_command;
 extern const command import_command;
 extern const command scene_command;
+extern const command table_command;
+extern const command prefabs_command;
 
 #endif

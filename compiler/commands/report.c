@@ -1,6 +1,7 @@
 /* `entdef report`: layout, visibility and wire cost, in the terminal or as a page. */
 #include "commands/command.h"
 
+#include "dump/dump.h"
 #include "report/report.h"
 #include "support/files.h"
 
@@ -11,6 +12,11 @@ static int run(const invocation *call)
         return COMMAND_FAILED;
     report facts = report_of(call->memory, schema);
     const char *path = command_value(call, "output");
+#ifdef ENTDEF_HAS_JSON
+    const char *capture = command_value(call, "capture");
+    if (capture && !(facts.traffic = dump_traffic(schema, capture, call->errors)))
+        return COMMAND_FAILED;
+#endif
     if (!path) {
         report_print(&facts, call->out);
         return COMMAND_OK;
@@ -27,16 +33,19 @@ static int run(const invocation *call)
 
 static const command_option options[] = {
     {.name = "output", .letter = 'o', .value = "FILE", .help = "write an HTML page there"},
+#ifdef ENTDEF_HAS_JSON
+    {.name = "capture", .value = "FILE", .help = "show what each field cost in that recording"},
+#endif
     COMMAND_FORCE_OPTION,
     COMMAND_IMPORT_OPTION,
 };
 
 const command report_command = {
     .name = "report",
-    .usage = "FILE... [-o FILE.html] [--force] [-I DIR]",
+    .usage = "FILE... [-o FILE.html] [--capture FILE] [--force] [-I DIR]",
     .summary = "show who sees each field, and what it costs",
     .details = "The page is one file that needs no network. It adds byte maps, detail rings, the\n"
-               "inheritance tree, a comparison of prefabs, and search.\n",
+               "inheritance tree, a comparison of prefabs, search, and a chart of the capture.\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .min_operands = 1,

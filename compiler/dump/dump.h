@@ -4,6 +4,7 @@
 
 #include "client/trace.h"
 #include "model/model.h"
+#include "report/report.h"
 #include "support/diagnostics.h"
 
 #include <entdef/capture.h>
@@ -33,15 +34,23 @@ typedef struct dump_packet {
     VEC(dump_record) records; /* those of a message in fragments come with the last */
 } dump_packet;
 
+typedef struct dump_sample {
+    uint64_t tick, bits;
+} dump_sample;
+
+typedef VEC(dump_sample) dump_samples;
+
 typedef struct dump_total {
     const char *type, *name;
     uint64_t count, bits;
+    dump_samples samples;
 } dump_total;
 
 typedef struct dump_totals {
     VEC(dump_total *) properties; /* the most bytes first */
     uint64_t packets, ticks;
     uint64_t server_bytes, value_bits, client_bytes;
+    dump_samples server_samples;
 } dump_totals;
 
 /* `totals` counts the packets before this one. `end` is called once, after a fault too. */
@@ -61,13 +70,16 @@ extern const dump_printer dump_text, dump_json;
 
 typedef struct dump_request {
     const model *schema;
-    const char *path; /* of the capture */
-    const dump_printer *printer;
+    const char *path;            /* of the capture */
+    const dump_printer *printer; /* or NULL, to have the totals with their samples */
     FILE *out;
     bool totals_only;
 } dump_request;
 
 /* Prints as much as can be read, and reports why if that is not all. */
-void dump_replay(const dump_request *request, diagnostics *errors);
+dump_totals dump_replay(const dump_request *request, diagnostics *errors);
+
+/* A capture as the report shows it. NULL after an error. */
+const report_traffic *dump_traffic(const model *schema, const char *path, diagnostics *errors);
 
 #endif

@@ -1,1 +1,1 @@
-compiler_sources += files('json.c', 'replay.c', 'text.c')
+compiler_sources += files('json.c', 'replay.c', 'text.c', 'traffic.c')

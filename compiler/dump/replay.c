@@ -52,6 +52,15 @@ static const ent_entity_type *declarer_of(const ent_entity_type *type, const ent
     return type;
 }
 
+static void add_sample(const player *p, dump_samples *samples, uint64_t bits)
+{
+    if (p->request->printer)
+        return;
+    if (!samples->count || samples->items[samples->count - 1].tick != p->tick)
+        VEC_PUSH(p->errors->memory, *samples, (dump_sample){p->tick, 0});
+    samples->items[samples->count - 1].bits += bits;
+}
+
 static void count_value(player *p, const ent_entity *entity, const received_value *value)
 {
     const ent_entity_type *type = declarer_of(entity->type, value->property);
@@ -65,6 +74,7 @@ static void count_value(player *p, const ent_entity *entity, const received_valu
     }
     total->count++;
     total->bits += value->bits;
+    add_sample(p, &total->samples, value->bits);
     p->totals.value_bits += value->bits;
 }
 
@@ -107,7 +117,8 @@ static void on_record(void *context, const ent_traced_record *traced)
     for (size_t i = 0; i < heard->count; i++) {
         const received_value *value = &heard->items[i];
         const ent_property *property = value->property;
-        const char *json = json_of(p, property->type, ent_get(entity, property));
+        const char *json =
+            p->request->totals_only ? "" : json_of(p, property->type, ent_get(entity, property));
         VEC_PUSH(&now->memory, record.values, (dump_value){property->name, json, value->bits});
         count_value(p, entity, value);
     }
@@ -140,6 +151,8 @@ static ent_status play_frame(player *p, ent_capture_frame frame)
     if (!status) {
         if (!p->request->totals_only)
             p->request->printer->packet(p->request->out, &now.memory, &now.packet, &p->totals);
+        if (!frame.is_from_client)
+            add_sample(p, &p->totals.server_samples, 8 * (uint64_t)frame.packet.size);
         p->totals.packets++;
         p->totals.ticks += now.packet.starts_tick;
         *(frame.is_from_client ? &p->totals.client_bytes : &p->totals.server_bytes) +=
@@ -152,7 +165,7 @@ static ent_status play_frame(player *p, ent_capture_frame frame)
 
 static void play_frames(player *p, ent_reader *in, const uint8_t *start)
 {
-    while (in->at < in->end && !ferror(p->request->out)) {
+    while (in->at < in->end && !(p->request->out && ferror(p->request->out))) {
         size_t offset = (size_t)(in->at - start);
         ent_capture_frame frame;
         ent_status framing = ent_capture_read_frame(in, &frame);
@@ -208,18 +221,18 @@ static int compare_totals(const void *left, const void *right)
     return by_type ? by_type : strcmp(a->name, b->name);
 }
 
-void dump_replay(const dump_request *request, diagnostics *errors)
+dump_totals dump_replay(const dump_request *request, diagnostics *errors)
 {
     arena *memory = errors->memory;
     buffer bytes = {.memory = memory};
     int fault = file_read(request->path, DUMP_MAX_BYTES, &bytes);
     if (!file_was_read(request->path, DUMP_MAX_BYTES, fault, errors))
-        return;
+        return (dump_totals){0};
     const tables *client = tables_build(memory, request->schema, "dump", true);
     player p = {request, errors, .totals_by_property.memory = memory};
     ent_reader in = ent_reader_of(buffer_text(&bytes), bytes.size);
     if (!read_header(&p, &in, client))
-        return;
+        return p.totals;
 
     ent_tracer tracer = {on_value, on_record, &p};
     p.replica = ent_replica_create(&(ent_replica_def){.schema = &client->schema});
@@ -227,11 +240,14 @@ void dump_replay(const dump_request *request, diagnostics *errors)
         ent_replica_add_handler(p.replica, &(ent_handler){.run = on_call, .context = &p}) != ENT_OK)
         arena_exhausted();
     ent_replica_trace(p.replica, &tracer);
-    fputs(request->printer->start, request->out);
+    if (request->printer)
+        fputs(request->printer->start, request->out);
     play_frames(&p, &in, (const uint8_t *)bytes.bytes);
     if (p.totals.properties.count)
         qsort(p.totals.properties.items, p.totals.properties.count, sizeof(void *), compare_totals);
-    request->printer->end(request->out, memory, &p.totals);
+    if (request->printer)
+        request->printer->end(request->out, memory, &p.totals);
     ent_replica_destroy(p.replica);
     ent_json_text_fini(&p.json);
+    return p.totals;
 }

@@ -77,7 +77,8 @@ static void print_totals(FILE *out, arena *memory, const dump_totals *totals)
     COLUMNS_ADD(&table, "field", "of", "times", "bytes", "share");
     for (size_t i = 0; i < totals->properties.count; i++)
         add_total(&table, totals->properties.items[i], totals->server_bytes);
-    dump_total rest = {"", "(headers and calls)", 0, 8 * totals->server_bytes - totals->value_bits};
+    dump_total rest = {"", "(headers and calls)", 0,
+                       .bits = 8 * totals->server_bytes - totals->value_bits};
     add_total(&table, &rest, totals->server_bytes);
     columns_print(&table, out);
 }

@@ -345,6 +345,7 @@ struct model_entity {
     uint16_t id;
     uint16_t alias; /* among the client-visible types, or ENT_NO_ALIAS */
     bool is_prefab;
+    bool has_pinned_id;
 };
 
 /* A declaration, other than an entity, that no other one names. */

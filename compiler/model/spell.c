@@ -122,6 +122,20 @@ const char *spell_value(arena *memory, const model_value *value, size_t max_byte
     return text_shorten(memory, buffer_text(&out.text), max_bytes);
 }
 
+const char *spell_range(arena *memory, const model_type *type)
+{
+    return arena_format(memory, "@range(%s, %s)",
+                        spell_number(memory, type->rt.min, type->rt.scalar),
+                        spell_number(memory, type->rt.max, type->rt.scalar));
+}
+
+const char *spell_type(arena *memory, const model_type *type)
+{
+    if (!(type->rt.flags & ENT_TYPE_RANGED))
+        return type->spelling;
+    return text_join(memory, type->spelling, " ", spell_range(memory, type));
+}
+
 const char *spell_viewers(arena *memory, const model_field *field)
 {
     bool has_owner = field->flags & ENT_PROPERTY_OWNER;

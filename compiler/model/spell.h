@@ -11,6 +11,10 @@ const char *spell_value(arena *memory, const model_value *value, size_t max_byte
 /* A bool, an integer or a float of that kind. */
 const char *spell_number(arena *memory, ent_number number, ent_kind kind);
 
+/* With its range, if it has one: "u8 @range(0, 100)". */
+const char *spell_type(arena *memory, const model_type *type);
+const char *spell_range(arena *memory, const model_type *type);
+
 /* Who gets the field, in plain words: "owner, others within near". */
 const char *spell_viewers(arena *memory, const model_field *field);
 /* What follows "others" in that: " in its team within near", or nothing. */

@@ -4,7 +4,7 @@ native_sources = [front_end_sources, compiler_sources, files('../main.c')]
 foreach name : ['core'] + compiler_modules
   native_sources += modules[name]['sources']
 endforeach
-native_deps = [native_cc.find_library('m', required: false)]
+native_deps = [native_cc.find_library('m', required: false), native_cc.find_library('csv')]
 foreach name : compiler_packages
   native_deps += dependency(name, native: true)
 endforeach

@@ -1,6 +1,7 @@
 /* What the terminal's report and the page share: costs, the ranking, and methods in words. */
 #include "report/report.h"
 
+#include "model/spell.h"
 #include "support/buffer.h"
 #include "support/map.h"
 
@@ -48,7 +49,8 @@ report_method report_method_of(arena *memory, const model_method *method)
     buffer arguments = {.memory = memory};
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++) {
         const model_member *each = &method->arguments->members[i];
-        buffer_format(&arguments, "%s%s: %s", i ? ", " : "", each->name, each->type->spelling);
+        buffer_format(&arguments, "%s%s: %s", i ? ", " : "", each->name,
+                      spell_type(memory, each->type));
     }
     if (method->reply)
         buffer_format(&arguments, "%s-> %s", arguments.size ? " " : "",

@@ -9,6 +9,22 @@
 
 #define REPORT_MAX_RANKED 10
 
+/* What one field took in a capture. */
+typedef struct report_series {
+    const char *entity, *field;
+    uint64_t count, bits;
+    const uint64_t *period_bits;
+} report_series;
+
+/* A capture's ticks, in periods of one length, though the last may be cut short. */
+typedef struct report_traffic {
+    const char *name;
+    uint64_t first_tick, tick_count, period_ticks;
+    size_t period_count;
+    report_series all;         /* every byte from the server */
+    VEC(report_series) fields; /* the dearest first */
+} report_traffic;
+
 typedef struct report {
     arena *memory;
     const model *schema;
@@ -17,6 +33,7 @@ typedef struct report {
      * as the first entity that holds it has it. */
     const model_property *ranked[REPORT_MAX_RANKED];
     size_t ranked_count;
+    const report_traffic *traffic; /* or NULL */
 } report;
 
 report report_of(arena *memory, const model *schema);

@@ -5,6 +5,7 @@
 #include "support/columns.h"
 #include "support/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define MAX_VALUE_BYTES 32
@@ -167,6 +168,47 @@ static void print_ranking(const printer *p)
     columns_print(&table, p->out);
 }
 
+static void print_exposed(const printer *p)
+{
+    columns table = {.memory = p->memory, .align = "llll"};
+    bool has_any = false;
+    COLUMNS_ADD(&table, "method", "of", "arguments", "called by");
+    for (uint32_t i = 0; i < p->facts->schema->entity_count; i++) {
+        const model_entity *entity = p->facts->schema->entities[i];
+        for (uint32_t at = 0; !entity->is_prefab && at < entity->layout->method_count; at++) {
+            const model_call *call = entity->layout->methods[at];
+            if (call->owner != entity || !(call->method->flags & ENT_METHOD_EXPOSED))
+                continue;
+            report_method words = report_method_of(p->memory, call->method);
+            COLUMNS_ADD(&table, call->name, entity->name, *words.arguments ? words.arguments : "-",
+                        words.callers);
+            has_any = true;
+        }
+    }
+    if (!has_any)
+        return;
+    fputs("What clients may call\n", p->out);
+    columns_print(&table, p->out);
+    fputc('\n', p->out);
+}
+
+static void print_traffic(const printer *p, const report_traffic *traffic)
+{
+    columns table = {.memory = p->memory, .align = "llrrr"};
+    COLUMNS_ADD(&table, "field", "of", "times sent", "bytes a tick", "share");
+    for (size_t i = 0; i < traffic->fields.count && i < REPORT_MAX_RANKED; i++) {
+        const report_series *each = &traffic->fields.items[i];
+        COLUMNS_ADD(
+            &table, each->field, each->entity, arena_format(p->memory, "%" PRIu64, each->count),
+            arena_format(p->memory, "%.1f", (double)each->bits / 8 / (double)traffic->tick_count),
+            arena_format(p->memory, "%.1f%%",
+                         100 * (double)each->bits / (double)traffic->all.bits));
+    }
+    fprintf(p->out, "\nThe fields that cost most in the capture's %" PRIu64 " ticks\n",
+            traffic->tick_count);
+    columns_print(&table, p->out);
+}
+
 void report_print(const report *facts, FILE *out)
 {
     for (uint32_t i = 0; i < facts->schema->entity_count; i++) {
@@ -174,5 +216,9 @@ void report_print(const report *facts, FILE *out)
         print_entity(&(printer){facts, &scratch, out}, facts->schema->entities[i]);
         arena_fini(&scratch);
     }
-    print_ranking(&(printer){facts, facts->memory, out});
+    printer whole = {facts, facts->memory, out};
+    print_exposed(&whole);
+    print_ranking(&whole);
+    if (facts->traffic)
+        print_traffic(&whole, facts->traffic);
 }

@@ -1,6 +1,8 @@
 /* Reads attributes: which exist, where each may stand, and what arguments it takes. */
 #include "sema/attributes.h"
 
+#include "sema/foreign.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -93,6 +95,26 @@ static const char *misplacement_advice(const attribute_form *form, attribute_pla
     return form->places & PLACE(ON_FIELD) ? "it goes on a field" : NULL;
 }
 
+static void report_unknown(checker *c, syntax_name name, attribute_place place)
+{
+    diagnostic *entry = diag_error(c->errors, name.where, "unknown attribute '%s'", name.text);
+    bool has_foreign_names = PLACE(place) & (ON_FIELDS | PLACE(ON_METHOD));
+    if (!entry ||
+        (has_foreign_names && advise_on_foreign_attribute(entry, name.text, place == ON_METHOD)))
+        return;
+    suggestion guess = {.typed = name.text};
+    buffer all = {.memory = c->memory};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (!(forms[i].places & PLACE(place)))
+            continue;
+        suggestion_offer(&guess, forms[i].spelling);
+        buffer_format(&all, "%s%s", all.size ? ", " : "", forms[i].spelling);
+    }
+    if (!diag_suggest(entry, guess.best))
+        diag_help(entry, "%s takes %s", place_phrases[place],
+                  all.size ? all.bytes : "no attribute");
+}
+
 static const attribute_form *find_form(checker *c, syntax_name name, attribute_place place)
 {
     const attribute_form *misplaced = NULL;
@@ -111,12 +133,7 @@ static const attribute_form *find_form(checker *c, syntax_name name, attribute_p
             diag_help(entry, "%s", advice);
         return NULL;
     }
-    suggestion guess = {.typed = name.text};
-    for (size_t i = 0; i < COUNT_OF(forms); i++)
-        if (forms[i].places & PLACE(place))
-            suggestion_offer(&guess, forms[i].spelling);
-    diag_suggest(diag_error(c->errors, name.where, "unknown attribute '%s'", name.text),
-                 guess.best);
+    report_unknown(c, name, place);
     return NULL;
 }
 

@@ -2,7 +2,8 @@
 #include "sema/builtins.h"
 
 #include <string.h>
-#include <strings.h>
+
+#define DIGITS "0123456789"
 
 /* The numbers come first, in the order of ent_kind. */
 static const builtin builtins[] = {
@@ -28,7 +29,7 @@ static const builtin builtins[] = {
     {"str", ENT_KIND_STR, 0, 0, 1, "str or str<N>"},
     {"bytes", ENT_KIND_BYTES, 0, 0, 1, "bytes or bytes<N>"},
     {"ref", ENT_KIND_REF, 0, 0, 1, "ref or ref<Entity>"},
-    {"array", ENT_KIND_ARRAY, 0, 2, 2, "array<T, N>"},
+    {"array", ENT_KIND_ARRAY, 0, 2, 2, "array<T, N> for exactly N items, or list<T>"},
     {"list", ENT_KIND_LIST, 0, 1, 2, "list<T> or list<T, N>"},
     {"map", ENT_KIND_MAP, 0, 2, 3, "map<K, V> or map<K, V, N>"},
     {"optional", ENT_KIND_OPTIONAL, 0, 1, 1, "optional<T>"},
@@ -52,28 +53,14 @@ const char *kind_spelling(ent_kind kind)
     return builtins[kind].name;
 }
 
+/* A slip in the digits would give a type of another size, as `u128` would give `u8`. */
 void offer_builtin_types(suggestion *guess)
 {
-    for (size_t i = 0; i < COUNT_OF(builtins); i++)
-        suggestion_offer(guess, builtins[i].name);
-}
-
-const char *builtin_type_for(const char *foreign_name)
-{
-    static const char *const pairs[][2] = {
-        {"string", "str"},   {"unicode", "str"},  {"text", "str"},     {"boolean", "bool"},
-        {"double", "f64"},   {"float32", "f32"},  {"float64", "f64"},  {"integer", "i32"},
-        {"int8", "i8"},      {"int16", "i16"},    {"int32", "i32"},    {"int64", "i64"},
-        {"uint8", "u8"},     {"uint16", "u16"},   {"uint32", "u32"},   {"uint64", "u64"},
-        {"byte", "u8"},      {"short", "i16"},    {"long", "i64"},     {"uint", "u32"},
-        {"vector2", "vec2"}, {"vector3", "vec3"}, {"vector4", "vec4"}, {"quaternion", "quat"},
-        {"blob", "bytes"},   {"vector", "list"},  {"dict", "map"},     {"option", "optional"},
-    };
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        size_t size = strlen(pairs[i][0]);
-        if (strncasecmp(foreign_name, pairs[i][0], size) == 0 &&
-            (!foreign_name[size] || strcmp(foreign_name + size, "_t") == 0))
-            return pairs[i][1];
+    const char *digits = guess->typed + strcspn(guess->typed, DIGITS);
+    size_t count = strspn(digits, DIGITS);
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        const char *own = builtins[i].name + strcspn(builtins[i].name, DIGITS);
+        if (strlen(own) == count && strncmp(own, digits, count) == 0)
+            suggestion_offer(guess, builtins[i].name);
     }
-    return NULL;
 }

@@ -19,8 +19,6 @@ const builtin *find_builtin(const char *name);
 bool is_builtin_type_name(const char *name);
 void offer_builtin_types(suggestion *guess);
 
-/* The built-in type that other languages call by this name, or NULL. */
-const char *builtin_type_for(const char *foreign_name);
 const char *kind_spelling(ent_kind kind);
 
 #endif

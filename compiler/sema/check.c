@@ -114,7 +114,7 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
     c->memory = memory;
     c->scratch = &scratch;
     c->errors = errors;
-    c->lost_names = c->choice_names = c->constant_values = c->kinds_by_name =
+    c->lost_names = c->choice_names = c->constant_values = c->kinds_by_name = c->sheet_columns =
         (map){.memory = memory};
     scope_init(c, &c->globals, NULL);
     for (size_t kind = 0; kind < SYNTAX_KIND_COUNT; kind++)
@@ -131,6 +131,9 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
     mark_parents(c);
     resolve_all(c, false);
     resolve_all(c, true);
+    for (size_t i = 0; i < count && !c->is_too_large; i++)
+        if (files[i]->sheet)
+            check_headings(c, files[i]->sheet);
     number_entities(c);
     list_keys(c);
     model *result = diag_failed(errors) ? NULL : gather(c);

@@ -93,6 +93,7 @@ typedef struct checker {
     VEC(model_entity *) entities;
     VEC(const model_key_kind *) key_kinds;
     map kinds_by_name;
+    map sheet_columns; /* by heading and layout */
 } checker;
 
 /* Checks the files, given in declared order. NULL if there is any error, a syntax error too. */
@@ -123,9 +124,10 @@ model_names scope_claim_all(checker *c, scope *names, const former_names *was, c
 /* Whether `name` may be missing only because of an earlier error. */
 bool scope_may_have_lost(const checker *c, const scope *names, const char *name);
 
-/* Reports "OWNER has no WHAT 'name'" with a suggestion, unless the name may have been lost. */
-void scope_report_unknown(checker *c, const scope *names, syntax_name name, const char *owner,
-                          const char *what);
+/* Reports "OWNER has no WHAT 'name'" with a suggestion, unless the name may have been lost. Returns
+ * the diagnostic if it had no suggestion to make. */
+diagnostic *scope_report_unknown(checker *c, const scope *names, syntax_name name,
+                                 const char *owner, const char *what);
 
 /* Whether the run's budget for spelling suggestions allows one more comparison. */
 bool may_guess(checker *c);
@@ -250,7 +252,6 @@ const model_value *initial_value(checker *c, const model_type *type);
 const model_value *make_value(checker *c, model_value draft);
 
 bool value_is_in_range(const model_value *value, const model_type *type);
-const char *range_text(checker *c, const model_type *type);
 
 /* An error in a value. Inside a constant, it is reported where the constant is used. */
 diagnostic *value_error(checker *c, span where, const char *format, ...) ENT_PRINTF(3, 4);

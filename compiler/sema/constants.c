@@ -3,6 +3,7 @@
 #include "sema/checker.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const char *const builtin_values[] = {"true", "false", "none", "inf", "nan"};
 
@@ -57,6 +58,8 @@ static const char *guess_value(checker *c, const char *name)
     suggestion guess = {.typed = name};
     if (strcmp(name, "null") == 0 || strcmp(name, "nil") == 0 || strcmp(name, "NULL") == 0)
         return "none";
+    if (strcasecmp(name, "infinity") == 0)
+        return "inf";
     for (size_t i = 0; i < COUNT_OF(builtin_values); i++)
         suggestion_offer(&guess, builtin_values[i]);
     for (size_t i = 0; i < c->symbols.count && may_guess(c); i++)
@@ -73,10 +76,11 @@ static bool is_known_name(const checker *c, const char *name)
 static const char *describe(checker *c, const syntax_value *value)
 {
     static const char *const phrases[] = {
-        [SYNTAX_STRING] = "text",
+        [SYNTAX_STRING] = "text in quotes",
         [SYNTAX_TUPLE] = "a value in parentheses",
         [SYNTAX_ARRAY] = "items in square brackets",
         [SYNTAX_MAP] = "a map",
+        [SYNTAX_CELL] = NULL,
     };
     if (phrases[value->kind])
         return phrases[value->kind];

@@ -2,6 +2,7 @@
  * The values that the members give are checked afterwards, in entity_values.c. */
 #include "sema/entities.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static scope *field_names(checked_entity *self)
@@ -9,11 +10,37 @@ static scope *field_names(checked_entity *self)
     return &self->own.names[FIELD_NAMES];
 }
 
+/* A name that is no component's may be the start of a field or of a method. False if it seems not.
+ */
+static bool report_half_written(checker *c, const syntax_member *syntax, syntax_name name)
+{
+    if (symbol_named(c, name.text) || scope_may_have_lost(c, &c->globals, name.text) ||
+        !islower((unsigned char)*name.text))
+        return false;
+    suggestion guess = {.typed = name.text};
+    for (size_t i = 0; i < c->components.count && strlen(name.text) > 2 && may_guess(c); i++)
+        suggestion_offer(&guess, c->components.items[i]->name);
+    if (guess.best)
+        return false;
+    diagnostic *entry = diag_error(c->errors, name.where, "unknown component '%s'", name.text);
+    if (syntax->type)
+        diag_help(entry, "a type's bound goes in angle brackets, as in str<20>");
+    else if (syntax->arguments.where.file)
+        diag_help(entry, "a method is written @method %s(name: type) @cell", name.text);
+    else
+        diag_help(entry, "a field has a type: write %s: type", name.text);
+    return true;
+}
+
 static void add_instance(checker *c, checked_entity *self, const syntax_member *syntax,
                          syntax_name component_name)
 {
-    attribute_set attributes = read_attributes(c, &syntax->attributes, ON_INSTANCE);
-    symbol *found = symbol_find(c, component_name, KIND_BIT(SYNTAX_COMPONENT), "a component");
+    attribute_set attributes = {0};
+    symbol *found = NULL;
+    if (!report_half_written(c, syntax, component_name)) {
+        attributes = read_attributes(c, &syntax->attributes, ON_INSTANCE);
+        found = symbol_find(c, component_name, KIND_BIT(SYNTAX_COMPONENT), "a component");
+    }
     if (!found || !symbol_resolve(c, found, component_name.where)) {
         map_add(&c->lost_names, arena_format(c->memory, "%s.", syntax->name.text), c);
         return;
@@ -91,7 +118,8 @@ static void read_member(checker *c, checked_entity *self, const syntax_member *s
         if (syntax->arguments.where.file)
             diag_help(
                 diag_error(c->errors, syntax->arguments.where, "only a component takes arguments"),
-                "a field's default follows '='");
+                "a field's default follows '=', and a type's bound goes in angle brackets: "
+                "str<20>");
         if (!known || !known->property) /* one that is inherited only gets a new value */
             declare_field(c, &self->own, syntax, NULL);
         return;
@@ -237,6 +265,7 @@ bool resolve_entity(checker *c, symbol *self)
                                    claim_declaration_names(c, &attributes.was),
                                    .parent = above ? &above->entity->model : NULL};
     entity->pinned_id = attributes.given[ATTRIBUTE_ID];
+    entity->model.has_pinned_id = entity->pinned_id != NULL;
 
     /* Only a child looks at the members again, so without one their memory serves the next entity.
      * All else that the body can name has been resolved. */

@@ -124,4 +124,19 @@ void list_keys(checker *c);
 /* Gives out type ids, type aliases, utypes and `base_at`. */
 void number_entities(checker *c);
 
+/* ---- rows.c ---- */
+
+/* Whether the declaration is a row, with a parent that its sheet allows. */
+bool is_usable_row(checker *c, const checked_entity *entity, const syntax_declaration *row);
+
+/* The property that a heading names in a layout, and the value that a cell gives a field of that
+ * type. Each is NULL after an error. */
+const model_property *row_property(checker *c, const struct syntax_sheet *sheet,
+                                   const syntax_value *heading, const model_layout *layout);
+const syntax_value *row_value(checker *c, const struct syntax_sheet *sheet,
+                              const syntax_value *cell, const model_type *type);
+
+/* Checks those that no row has used, once every entity is resolved. */
+void check_headings(checker *c, const struct syntax_sheet *sheet);
+
 #endif

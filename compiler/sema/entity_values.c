@@ -94,7 +94,12 @@ static void report_unknown_field(checker *c, const settings *state, syntax_name 
             return;
         }
     }
-    scope_report_unknown(c, names, name, entity->name, "field");
+    diagnostic *entry = scope_report_unknown(c, names, name, entity->name, "field");
+    const symbol *found = symbol_named(c, name.text);
+    if (found && found->syntax->kind == SYNTAX_COMPONENT)
+        diag_help(entry, "to list the component, write %s(field=value)", name.text);
+    else
+        diag_help(entry, "to add a field, give it a type: %s: type = value", name.text);
 }
 
 static bool has_same_attributes(const model_field *a, const model_field *b)
@@ -206,6 +211,15 @@ void check_overrides(checker *c, checked_entity *entity, const syntax_declaratio
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         if (!member->is_method)
             read_member(c, &state, member);
+    const syntax_item *cell = is_usable_row(c, entity, syntax) ? syntax->cells.first : NULL;
+    for (; cell; cell = cell->next) {
+        const model_property *property =
+            row_property(c, syntax->sheet, cell->key, entity->model.layout);
+        const syntax_value *value =
+            property ? row_value(c, syntax->sheet, cell->value, property->field->type) : NULL;
+        if (value)
+            set_value(c, &state, property, value);
+    }
     if (state.overrides.count)
         qsort(state.overrides.items, state.overrides.count, sizeof(model_override), compare_bits);
     entity->model.overrides = state.overrides.items;

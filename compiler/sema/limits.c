@@ -150,7 +150,7 @@ model_default check_default(checker *c, const syntax_member *field, const model_
                                                     : "starts at zero, which is";
     diagnostic *entry =
         diag_error(c->errors, field->name.where, "'%s' %s outside its %s", field->name.text,
-                   result.is_written ? "inherits a default" : start, range_text(c, type));
+                   result.is_written ? "inherits a default" : start, spell_range(c->memory, type));
     diag_help(entry, "give it a default within the range");
     if (result.is_written)
         diag_note(entry, result.where, "the default is given here");

@@ -3,10 +3,19 @@
 #include "sema/load.h"
 
 #include "sema/checker.h"
+#include "sema/imports.h"
+#include "sheet/sheet.h"
 #include "support/files.h"
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
+
+/* A sheet is parsed last, since its headings are found by the names of the schema's fields. */
+typedef struct waiting_sheet {
+    syntax_file *file;
+    syntax_name entity;
+} waiting_sheet;
 
 typedef struct loader {
     const load_request *request;
@@ -15,6 +24,7 @@ typedef struct loader {
     map overlays; /* both by identity */
     map seen;
     load_trees files;
+    VEC(waiting_sheet) sheets;
     arena nodes; /* of the syntax trees, which the model does not need */
     syntax_totals totals;
     bool lacks_files;
@@ -51,36 +61,21 @@ const char *load_find_import(const load_request *request, arena *memory, const c
     return find_import(&state, path_directory(memory, importer), name);
 }
 
-static void report_missing(loader *state, const char *beside, const syntax_value *name)
-{
-    diagnostic *entry = diag_error(state->errors, name->where, "cannot find '%s'", name->text);
-    const char *with_suffix = arena_format(state->memory, "%s.def", name->text);
-    if (find_import(state, beside, with_suffix)) {
-        diag_help(entry, "did you mean \"%s\"?", with_suffix);
-        return;
-    }
-    buffer places = {.memory = state->memory};
-    buffer_format(&places, "'%s'", *beside ? beside : ".");
-    for (size_t i = 0; i < state->request->import_directory_count; i++)
-        buffer_format(&places, ", '%s'", state->request->import_directories[i]);
-    diag_help(entry, "looked in %s; -I DIR adds a directory", places.bytes);
-}
-
-static void load_import(loader *state, const syntax_value *name, unsigned depth)
+/* The path that an import means, or NULL after an error. */
+static const char *resolve_import(loader *state, const syntax_value *name)
 {
     const char *beside = path_directory(state->memory, name->where.file->path);
     bool is_name = name->size && strlen(name->text) == name->size;
     const char *path = is_name ? find_import(state, beside, name->text) : NULL;
-    if (path) {
-        load_file(state, path, name->where, depth + 1);
-        return;
-    }
+    if (path)
+        return path;
     state->lacks_files = true;
     bool has_plain_quotes = strchr("\"'", name->where.file->text[name->where.start]);
     if (is_name)
-        report_missing(state, beside, name);
+        report_missing_import(state->request, beside, name, state->errors);
     else if (has_plain_quotes)
         diag_error(state->errors, name->where, "this is not a file name");
+    return NULL;
 }
 
 static const source *read_source(loader *state, const char *path, const char *identity, span import)
@@ -107,8 +102,81 @@ static const source *read_source(loader *state, const char *path, const char *id
     return file;
 }
 
+static bool has_ending(const char *path, const char *ending)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ending) == 0;
+}
+
+static arena *nodes_of(loader *state)
+{
+    return state->request->trees ? state->memory : &state->nodes;
+}
+
+static void load_sheet(loader *state, const char *path, const syntax_declaration *import)
+{
+    const char *identity = identity_of(state, path);
+    span where = import->value->where;
+    const source *text = NULL;
+    if (has_ending(path, ".def"))
+        diag_help(diag_error(state->errors, import->parent.where,
+                             "only a sheet is imported 'as' an entity"),
+                  "write @import \"%s\" alone: all files share one namespace", import->value->text);
+    else if (map_add(&state->seen, identity, path))
+        diag_error(state->errors, where, "'%s' is imported already", path);
+    else
+        text = read_source(state, path, identity, where);
+    state->lacks_files |= !text;
+    if (!text)
+        return;
+    syntax_file *file = ARENA_NEW(state->memory, syntax_file);
+    file->source = text;
+    VEC_PUSH(state->memory, state->files, file);
+    VEC_PUSH(state->memory, state->sheets, (waiting_sheet){file, import->parent});
+}
+
+static void parse_sheets(loader *state)
+{
+    map field_keys = {.memory = &state->nodes};
+    for (size_t i = 0; i < state->files.count; i++) {
+        const syntax_declaration *each = state->files.items[i]->declarations.first;
+        for (; each; each = each->next)
+            for (const syntax_member *field = each->members.first; field; field = field->next)
+                if (each->kind >= SYNTAX_COMPONENT && field->type && !field->is_method)
+                    map_add(&field_keys, sheet_key(&state->nodes, field->name.text), field);
+    }
+    for (size_t i = 0; i < state->sheets.count && !state->totals.is_past_limit; i++) {
+        waiting_sheet sheet = state->sheets.items[i];
+        sheet_parse(&(sheet_request){sheet.file->source, sheet.entity, &field_keys, nodes_of(state),
+                                     &state->totals},
+                    sheet.file, state->errors);
+    }
+}
+
+/* A file's imports come before it, and its sheets after it. */
+static void load_imports(loader *state, const syntax_file *file, bool wants_sheets, unsigned depth)
+{
+    for (const syntax_declaration *each = file->declarations.first; each; each = each->next) {
+        if (each->kind != SYNTAX_IMPORT || (each->parent.text != NULL) != wants_sheets ||
+            state->totals.is_past_limit)
+            continue;
+        const char *path = resolve_import(state, each->value);
+        if (path && wants_sheets)
+            load_sheet(state, path, each);
+        else if (path)
+            load_file(state, path, each->value->where, depth + 1);
+    }
+}
+
 static void load_file(loader *state, const char *path, span import, unsigned depth)
 {
+    if (has_ending(path, ".csv") || has_ending(path, ".tsv")) {
+        diag_help(diag_error(state->errors, import, "'%s' is a sheet, so it needs an entity", path),
+                  "in a schema, write @import \"%s\" as Entity, and each row is a prefab of that",
+                  path_name(path));
+        state->lacks_files = true;
+        return;
+    }
     const char *identity = identity_of(state, path);
     if (state->totals.is_past_limit || map_add(&state->seen, identity, path))
         return;
@@ -120,12 +188,11 @@ static void load_file(loader *state, const char *path, span import, unsigned dep
         state->lacks_files = true;
         return;
     }
-    arena *nodes = state->request->trees ? state->memory : &state->nodes;
-    const syntax_file *file = syntax_parse_into(nodes, &state->totals, text, state->errors);
-    for (const syntax_declaration *each = file->declarations.first; each; each = each->next)
-        if (each->kind == SYNTAX_IMPORT && !state->totals.is_past_limit)
-            load_import(state, each->value, depth);
+    const syntax_file *file =
+        syntax_parse_into(nodes_of(state), &state->totals, text, state->errors);
+    load_imports(state, file, false, depth);
     VEC_PUSH(state->memory, state->files, file);
+    load_imports(state, file, true, depth);
 }
 
 const model *model_load(const load_request *request, diagnostics *errors)
@@ -136,6 +203,8 @@ const model *model_load(const load_request *request, diagnostics *errors)
         map_add(&state.overlays, request->overlays[i].path, &request->overlays[i]);
     for (size_t i = 0; i < request->path_count; i++)
         load_file(&state, request->paths[i], (span){0}, 0);
+    if (state.sheets.count)
+        parse_sheets(&state);
     if (request->trees)
         *request->trees = state.files;
 

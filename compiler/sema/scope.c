@@ -133,11 +133,11 @@ static void list_names(const scope *names, buffer *text, size_t *count)
     }
 }
 
-void scope_report_unknown(checker *c, const scope *names, syntax_name name, const char *owner,
-                          const char *what)
+diagnostic *scope_report_unknown(checker *c, const scope *names, syntax_name name,
+                                 const char *owner, const char *what)
 {
     if (scope_may_have_lost(c, names, name.text))
-        return;
+        return NULL;
     diagnostic *entry = value_error(c, name.where, "'%s' has no %s '%s'", owner, what, name.text);
     const scope_entry *former = find_any(names, name.text);
     suggestion guess = {.typed = name.text, .best = former ? former->renamed_to : NULL};
@@ -145,10 +145,11 @@ void scope_report_unknown(checker *c, const scope *names, syntax_name name, cons
         for (size_t i = 0; i < each->entries.count && may_guess(c); i++)
             suggestion_offer(&guess, each->entries.items[i]->name);
     if (!entry || diag_suggest(entry, guess.best))
-        return;
+        return NULL;
     buffer text = {.memory = c->memory};
     size_t count = 0;
     list_names(names, &text, &count);
     if (count && count <= MAX_LISTED_NAMES)
         diag_help(entry, "it has %s", text.bytes);
+    return entry;
 }

@@ -1,6 +1,7 @@
 /* The schema's one namespace, and resolving its declarations on demand: cycles, and the limits that
  * keep time, memory and the stack bounded. */
 #include "sema/checker.h"
+#include "sema/foreign.h"
 
 #include <string.h>
 
@@ -24,14 +25,18 @@ static void report_unknown(checker *c, syntax_name name, unsigned kinds, const c
         diag_error(c->errors, name.where, "unknown %s '%s'", strchr(what, ' ') + 1, name.text);
     suggestion guess = {.typed = name.text};
     bool wants_type = kinds & KIND_BIT(SYNTAX_ALIAS);
-    if (!entry || (wants_type && diag_suggest(entry, builtin_type_for(name.text))))
+    if (!entry || (wants_type && advise_on_foreign_type(entry, name.text)))
         return;
     if (wants_type)
         offer_builtin_types(&guess);
     for (size_t i = 0; i < c->symbols.count && may_guess(c); i++)
         if (kinds & KIND_BIT(c->symbols.items[i]->syntax->kind))
             suggestion_offer(&guess, c->symbols.items[i]->syntax->name.text);
-    diag_suggest(entry, guess.best);
+    if (diag_suggest(entry, guess.best))
+        return;
+    if (wants_type)
+        diag_help(entry, "a type is bool, i8 to i64, u8 to u64, f32, f64, vec2 to vec4, quat, str, "
+                         "bytes, ref, array, list, map, optional, or one that you declare");
 }
 
 static void report_wrong_kind(checker *c, syntax_name name, const symbol *found, unsigned kinds,

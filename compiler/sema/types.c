@@ -175,7 +175,7 @@ static bool read_size(checker *c, const syntax_type *size, const builtin *form, 
     if (size->parameters.count ||
         (is_builtin_type_name(size->name.text) && !symbol_named(c, size->name.text))) {
         diag_help(diag_error(c->errors, size->where, "expected %s, found a type", what),
-                  "write %s, where N is a number or a constant", form->usage);
+                  "write %s; N is a number or a constant", form->usage);
         return false;
     }
     syntax_value name = {.kind = SYNTAX_NAME, .where = size->where, .text = size->name.text};

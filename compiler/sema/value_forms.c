@@ -7,7 +7,14 @@
 static const model_value *mismatch(checker *c, const syntax_value *found, const model_type *type,
                                    const char *form)
 {
-    report_mismatch(c, found, arena_format(c->memory, "%s for %s", form, type->spelling));
+    diagnostic *entry =
+        report_mismatch(c, found, arena_format(c->memory, "%s for %s", form, type->spelling));
+    ent_kind kind = type->rt.kind;
+    if (kind == ENT_KIND_VECTOR && type->rt.count <= 4)
+        diag_help(entry, "write them alone, as in (%.*s)", (int)type->rt.count * 3 - 2,
+                  "1, 2, 3, 4");
+    else if (kind == ENT_KIND_STR && found->kind == SYNTAX_NAME && entry && !entry->fix)
+        diag_help(entry, "write \"%s\"", span_text(c->memory, found->where));
     return NULL;
 }
 
@@ -172,7 +179,8 @@ static const model_value *check_struct(checker *c, const syntax_value *syntax,
     if (syntax->kind == SYNTAX_CALL && !syntax->qualifier &&
         names_type(c, value_name(syntax), type))
         return check_fields(c, &syntax->items, type);
-    report_mismatch(c, syntax, arena_format(c->memory, "%s(...)", type->spelling));
+    diag_help(report_mismatch(c, syntax, arena_format(c->memory, "%s(...)", type->spelling)),
+              "write %s(%s=value)", type->spelling, type->members[0].name);
     return NULL;
 }
 

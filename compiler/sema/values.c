@@ -78,13 +78,6 @@ bool value_is_in_range(const model_value *value, const model_type *type)
     return value->lanes || is_within(value->number, &type->rt);
 }
 
-const char *range_text(checker *c, const model_type *type)
-{
-    return arena_format(c->memory, "@range(%s, %s)",
-                        spell_number(c->memory, type->rt.min, type->rt.scalar),
-                        spell_number(c->memory, type->rt.max, type->rt.scalar));
-}
-
 diagnostic *value_error(checker *c, span where, const char *format, ...)
 {
     if (c->constant_failed)
@@ -150,7 +143,7 @@ const model_value *check_value(checker *c, const syntax_value *syntax, const mod
         value_error(c, syntax->where, "%s is outside the field's %s",
                     value->lanes ? "a part of this vector"
                                  : spell_number(c->memory, value->number, type->rt.scalar),
-                    range_text(c, type));
+                    spell_range(c->memory, type));
         return NULL;
     }
     return value;

@@ -19,8 +19,9 @@ typedef struct inspector {
 const char *warning_name(warning_id id)
 {
     static const char *const names[WARNING_COUNT] = {
-        "unbounded",     "large-creation", "unused",   "needless-detail", "zero-quat",
-        "needless-rule", "ignored-key",    "zero-key", "far-level",       "mixed-planes"};
+        "unbounded",         "large-creation", "unused",   "needless-detail", "zero-quat",
+        "needless-rule",     "ignored-key",    "zero-key", "far-level",       "mixed-planes",
+        "unbounded-argument"};
     return names[id];
 }
 
@@ -53,7 +54,8 @@ static bool lacks_bound(const model_type *type)
 }
 
 /* Says which part of the type needs a bound, which may lie deep in a struct. */
-static void explain_unbounded(const inspector *in, diagnostic *entry, const model_type *type)
+static void explain_unbounded(const inspector *in, diagnostic *entry, const model_type *type,
+                              const char *or_else)
 {
     const model_member *holder = NULL;
     while (type && !lacks_bound(type)) {
@@ -72,8 +74,8 @@ static void explain_unbounded(const inspector *in, diagnostic *entry, const mode
                                            [ENT_KIND_BYTES] = "bytes<64>",
                                            [ENT_KIND_LIST] = "list<T, 16>",
                                            [ENT_KIND_MAP] = "map<K, V, 16>"};
-    diag_help(entry, "give '%s' a bound, as in %s, or show the field to its owner alone",
-              type->spelling, examples[type->rt.kind]);
+    diag_help(entry, "give '%s' a bound, as in %s%s", type->spelling, examples[type->rt.kind],
+              or_else);
     if (holder)
         diag_note(entry, holder->where, "'%s' is the part with no bound", holder->name);
 }
@@ -138,10 +140,24 @@ static void inspect_field(const inspector *in, const model_field *field,
                           warn(in, WARNING_UNBOUNDED, field->where,
                                "'%s' goes to every client in view, and its size has no bound",
                                field->name),
-                          field->type);
+                          field->type, ", or show the field to its owner alone");
 
     if (!goes_to_others)
         inspect_unseen(in, field, inherited ? inherited : &(model_field){0});
+}
+
+static void inspect_method(const inspector *in, const model_method *method)
+{
+    const model_type *arguments = method->flags & ENT_METHOD_EXPOSED ? method->arguments : NULL;
+    for (uint32_t i = 0; arguments && i < arguments->rt.member_count; i++) {
+        const model_member *argument = &arguments->members[i];
+        if (is_unbounded(in, argument->type))
+            explain_unbounded(in,
+                              warn(in, WARNING_UNBOUNDED_ARGUMENT, argument->where,
+                                   "clients may call '%s', and the size of '%s' has no bound",
+                                   method->name, argument->name),
+                              argument->type, "");
+    }
 }
 
 static void inspect_component(const inspector *in, const model_component *component)
@@ -150,6 +166,8 @@ static void inspect_component(const inspector *in, const model_component *compon
     for (uint32_t i = 0; i < component->field_count; i++)
         inspect_field(in, &component->fields[i],
                       parent && i < parent->field_count ? &parent->fields[i] : NULL);
+    for (uint32_t i = parent ? parent->method_count : 0; i < component->method_count; i++)
+        inspect_method(in, component->methods[i]);
 }
 
 /* ---- Creation ---- */
@@ -279,6 +297,11 @@ static void inspect_entity(inspector *in, const model_entity *entity)
             inspect_field(in, property->field, NULL);
         if (property->owner == entity)
             inspect_key(in, property->field);
+    }
+    for (uint32_t i = 0; i < entity->layout->method_count; i++) {
+        const model_call *call = entity->layout->methods[i];
+        if (call->owner == entity && !call->instance)
+            inspect_method(in, call->method);
     }
     if (entity->layout->position)
         inspect_plane(in, entity->layout->position);

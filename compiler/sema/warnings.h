@@ -16,6 +16,7 @@ typedef enum warning_id {
     WARNING_ZERO_KEY,
     WARNING_FAR_LEVEL,
     WARNING_MIXED_PLANES,
+    WARNING_UNBOUNDED_ARGUMENT,
     WARNING_COUNT
 } warning_id;
 

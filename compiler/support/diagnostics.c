@@ -23,6 +23,9 @@ diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, 
     }
     const char *path = where.file ? where.file->path : "";
     const char *message = arena_vformat(list->memory, format, arguments);
+    if (where.file && where.file->name_place)
+        message = arena_format(list->memory, "%s%s",
+                               where.file->name_place(where.file, where.start), message);
     if (map_add(&list->seen, arena_format(list->memory, "%s:%u:%s", path, where.start, message),
                 message))
         return NULL;

@@ -17,6 +17,8 @@ typedef struct source {
     const char *encoding; /* what the file was saved as: "UTF-8", "UTF-16LE" and so on */
     arena *memory;
     struct source_lines *lines; /* filled in as positions are asked for */
+    /* For a sheet: what its readers call a place, as in "row 3, column 'hp': ". Otherwise NULL. */
+    const char *(*name_place)(const struct source *file, uint32_t offset);
 } source;
 
 /* The bytes from `start` up to `end`. With `file` NULL it is nowhere. */

@@ -12,17 +12,24 @@ void reader_give_up(reader *in)
     in->next = lexer_scan(in->file->source, in->file->source->size);
 }
 
+bool syntax_count_values(syntax_totals *totals, uint32_t count, span where, diagnostics *errors)
+{
+    totals->values += count;
+    if (totals->values <= SYNTAX_MAX_TOTAL_VALUES)
+        return true;
+    diag_error(errors, where, "the schema passes the limit of %u written names and values in all",
+               SYNTAX_MAX_TOTAL_VALUES);
+    totals->is_past_limit = true;
+    return false;
+}
+
 void reader_count_token(reader *in)
 {
     int kind = in->next.kind;
-    in->totals->values += is_opener(kind) || kind == TOKEN_NAME || kind == TOKEN_INTEGER ||
-                          kind == TOKEN_FLOAT || kind == TOKEN_STRING || kind == TOKEN_ATTRIBUTE;
-    if (in->totals->values <= READER_MAX_VALUES)
-        return;
-    diag_error(in->tree.errors, in->first.where,
-               "the schema passes the limit of %u written names and values in all",
-               READER_MAX_VALUES);
-    reader_give_up(in);
+    bool counts = is_opener(kind) || kind == TOKEN_NAME || kind == TOKEN_INTEGER ||
+                  kind == TOKEN_FLOAT || kind == TOKEN_STRING || kind == TOKEN_ATTRIBUTE;
+    if (!syntax_count_values(in->totals, counts, in->first.where, in->tree.errors))
+        reader_give_up(in);
 }
 
 static void report_crowded(reader *in, const syntax_declaration *owner)
@@ -52,18 +59,24 @@ void reader_count_member(reader *in, const syntax_declaration *owner)
     reader_give_up(in);
 }
 
-void reader_count_declaration(reader *in, const syntax_declaration *added)
+bool syntax_count_declaration(syntax_totals *totals, const syntax_declaration *added,
+                              diagnostics *errors)
 {
-    if (in->totals->is_past_limit)
-        return;
     span where = added->name.text ? added->name.where : added->where;
-    if (added->kind == SYNTAX_ENTITY && ++in->totals->entities > ENT_MAX_ENTITY_TYPES)
-        diag_error(in->tree.errors, where, "the schema passes the limit of %d entity types",
+    if (added->kind == SYNTAX_ENTITY && ++totals->entities > ENT_MAX_ENTITY_TYPES)
+        diag_error(errors, where, "the schema passes the limit of %d entity types",
                    ENT_MAX_ENTITY_TYPES);
-    else if (++in->totals->declarations > MAX_DECLARATIONS)
-        diag_error(in->tree.errors, where, "the schema passes the limit of %u declarations",
+    else if (++totals->declarations > MAX_DECLARATIONS)
+        diag_error(errors, where, "the schema passes the limit of %u declarations",
                    MAX_DECLARATIONS);
     else
-        return;
-    reader_give_up(in);
+        return true;
+    totals->is_past_limit = true;
+    return false;
+}
+
+void reader_count_declaration(reader *in, const syntax_declaration *added)
+{
+    if (!in->totals->is_past_limit && !syntax_count_declaration(in->totals, added, in->tree.errors))
+        reader_give_up(in);
 }

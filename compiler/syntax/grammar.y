@@ -1,4 +1,4 @@
-// The grammar, for lemon. It reads one unit at a time: a declaration up to its "{", or one member.
+// The grammar, for lemon. It reads one unit at a time: a declaration up to its "{", a member, or a cell.
 // parser.c cuts a file into units, so that an error costs one unit and no more.
 
 %include {
@@ -21,14 +21,17 @@ int ParseFallback(int kind);
 // The first nine are in the order of syntax_kind, and each closer follows its opener.
 %token IMPORT CONST ALIAS ENUM STRUCT VARIANT LEVELS COMPONENT ENTITY.
 %token OPEN_PAREN CLOSE_PAREN OPEN_SQUARE CLOSE_SQUARE OPEN_BRACE CLOSE_BRACE OPEN_ANGLE CLOSE_ANGLE.
-%token NEWLINE COMMENT DOC INVALID.
+%token NEWLINE COMMENT DOC INVALID CELL.
 
 unit ::= declaration.
 unit ::= member.
+unit ::= CELL value(V).                        { tree->member->value = V; }
 
 // ---- Declarations ----
 
 declaration ::= IMPORT STRING(S).              { tree->declaration->value = build_atom(tree, S); }
+declaration ::= IMPORT STRING(S) AS NAME(N).
+    { tree->declaration->value = build_atom(tree, S); tree->declaration->parent = build_name(tree, N); }
 declaration ::= CONST declared EQUALS value(V). { tree->declaration->value = V; }
 declaration ::= ALIAS declared EQUALS type(T). { tree->declaration->type = T; }
 declaration ::= head attributes(A).            { tree->declaration->attributes = A; }

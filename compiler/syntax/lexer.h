@@ -44,8 +44,8 @@ static inline token lexer_scan(const source *file, uint32_t offset)
     return next;
 }
 
-/* Reports the token's fault. */
-void token_report(token wrong, diagnostics *errors);
+/* Reports the token's fault, and returns the diagnostic or NULL. */
+diagnostic *token_report(token wrong, diagnostics *errors);
 
 /* "a name" or "','", for messages. */
 const char *token_kind_name(int kind);

@@ -30,4 +30,4 @@ grammar_args = [
 ]
 
 front_end_sources += [lexer, token_header]
-front_end_sources += files('bounds.c', 'builder.c', 'mistakes.c', 'parser.c', 'recovery.c', 'token.c')
+front_end_sources += files('bounds.c', 'builder.c', 'cell.c', 'habits.c', 'mistakes.c', 'parser.c', 'recovery.c', 'token.c')

@@ -2,6 +2,7 @@
 #include "support/text.h"
 #include "syntax/reader.h"
 
+#include <string.h>
 #include <strings.h>
 
 /* The right spelling of each comes before those that other languages use. */
@@ -18,6 +19,8 @@ static const struct {
 
 static const char *describe(const reader *in, token found)
 {
+    if (found.kind == TOKEN_END && in->unit == UNIT_CELL)
+        return "the end of the cell";
     if (found.kind == TOKEN_END || found.kind == TOKEN_NEWLINE || found.kind == TOKEN_STRING)
         return token_kind_name(found.kind);
     return arena_format(in->tree.memory, "'%.40s'", span_text(in->tree.memory, found.where));
@@ -63,7 +66,9 @@ static const char *expectation(const reader *in)
             choices[count++] = token_kind_name(marks[i]);
     if (accepts(in, TOKEN_END) && in->unit == UNIT_MEMBER)
         choices[count++] = "','";
-    if (accepts(in, TOKEN_END))
+    if (accepts(in, TOKEN_END) && in->unit == UNIT_CELL)
+        choices[count++] = "the end of the cell";
+    else if (accepts(in, TOKEN_END))
         choices[count++] = in->unit == UNIT_HEAD ? "'{'" : "a line break";
     if (!count)
         return "'('";
@@ -98,6 +103,22 @@ static const char *head_advice(const reader *in)
     return NULL;
 }
 
+static const char *value_advice(const reader *in)
+{
+    int kind = in->next.kind;
+    if (kind == TOKEN_COLON && innermost(in) == TOKEN_OPEN_PAREN && accepts(in, TOKEN_EQUALS))
+        return "a named argument is written name=value";
+    if (kind == TOKEN_EQUALS && innermost(in) == TOKEN_OPEN_BRACE)
+        return "a map's entry is written key: value";
+    if (in->depth && in->starts_line && accepts(in, TOKEN_COMMA))
+        return "inside brackets, a line break does not stand for a comma";
+    if (in->unit == UNIT_CELL && kind == TOKEN_COMMA && !in->depth)
+        return "a vector is written (1, 2, 3), and a list [a, b]";
+    if (in->unit == UNIT_CELL && kind == TOKEN_EQUALS && in->previous.kind == TOKEN_END)
+        return "this is a formula; save the sheet with the values of its formulas";
+    return NULL;
+}
+
 static const char *member_advice(const reader *in)
 {
     int kind = in->next.kind, previous = in->previous.kind;
@@ -120,22 +141,37 @@ static const char *member_advice(const reader *in)
         return "the order is 'name: type = default @attribute'";
     if (kind == TOKEN_OPEN_SQUARE && accepts(in, TOKEN_OPEN_ANGLE))
         return "parameters go in angle brackets: list<T>, array<T, N>, str<N>";
-    if (kind == TOKEN_COLON && innermost(in) == TOKEN_OPEN_PAREN && accepts(in, TOKEN_EQUALS))
-        return "a named argument is written name=value";
-    if (kind == TOKEN_EQUALS && innermost(in) == TOKEN_OPEN_BRACE)
-        return "a map's entry is written key: value";
-    if (in->depth && in->starts_line && accepts(in, TOKEN_COMMA))
-        return "inside brackets, a line break does not stand for a comma";
     if (!in->depth && kind == TOKEN_NAME && accepts(in, TOKEN_ATTRIBUTE))
         return "an attribute starts with '@', and members on one line are separated by commas";
-    return NULL;
+    return value_advice(in);
+}
+
+void reader_warn_of_thousands(const reader *in)
+{
+    const char *digits = span_text(in->tree.memory, in->next.where);
+    if (strlen(digits) == 3 && digits[0] == '0' && strspn(digits, "0123456789") == 3)
+        diag_help(diag_report(in->tree.errors, DIAG_WARNING,
+                              span_join(in->before_previous.where, in->next.where),
+                              "this is read as two numbers"),
+                  "a number has no comma in it; if two are meant, put a space after the comma");
+}
+
+/* A habit's advice replaces any other. False if there is none. */
+static bool advise_on_habit(const reader *in, diagnostic *entry)
+{
+    const char *advice = entry ? reader_habit_advice(in) : NULL;
+    if (advice) {
+        entry->remarks.count = 0;
+        diag_help(entry, "%s", advice);
+    }
+    return advice != NULL;
 }
 
 void reader_explain(reader *in)
 {
     token found = in->next;
     if (found.kind == TOKEN_INVALID || found.fault == FAULT_SEMICOLON) {
-        token_report(found, in->tree.errors);
+        advise_on_habit(in, token_report(found, in->tree.errors));
         return;
     }
     const token *open = reader_unclosed_bracket(in);
@@ -152,7 +188,11 @@ void reader_explain(reader *in)
         found = (token){.kind = TOKEN_NEWLINE};
     diagnostic *entry = diag_error(in->tree.errors, is_cut_short ? end : found.where,
                                    "expected %s, found %s", expectation(in), describe(in, found));
-    const char *advice = in->unit == UNIT_MEMBER ? member_advice(in) : head_advice(in);
+    if (advise_on_habit(in, entry))
+        return;
+    const char *advice = in->unit == UNIT_MEMBER ? member_advice(in)
+                         : in->unit == UNIT_CELL ? value_advice(in)
+                                                 : head_advice(in);
     if (advice)
         diag_help(entry, "%s", advice);
     if (in->depth && !advice &&
@@ -178,6 +218,7 @@ void reader_explain_member(reader *in)
             (found.kind == TOKEN_INTEGER || found.kind == TOKEN_FLOAT))
             diag_help(entry, "a comma ends a member; write a fraction as 1.5, and a vector as "
                              "(1, 2, 3)");
+        advise_on_habit(in, entry);
     }
 }
 

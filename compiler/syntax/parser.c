@@ -140,10 +140,16 @@ static void load_next(reader *in, uint32_t offset)
         read_layout(in, offset);
     if (in->next.kind == TOKEN_LEVELS)
         in->next.kind = kind_of_levels(in->file->source, in->next.where.end);
+    /* Anywhere else, `as` is a name. */
+    if (in->previous.kind == TOKEN_STRING && in->first.kind == TOKEN_IMPORT && !in->starts_line &&
+        in->next.where.end - in->next.where.start == 2 &&
+        strncmp(in->file->source->text + in->next.where.start, "as", 2) == 0)
+        in->next.kind = TOKEN_AS;
 }
 
 void reader_advance(reader *in)
 {
+    in->before_previous = in->previous;
     token taken = in->previous = in->next;
     if (taken.fault && (taken.fault != FAULT_FOREIGN_NAME ||
                         !map_add(&in->foreign_names, span_text(in->tree.memory, taken.where), in)))
@@ -167,7 +173,7 @@ void reader_resume(reader *in, uint32_t offset)
     grammar_reset(in->engine);
     in->depth = 0;
     in->last_doc = NULL;
-    if (in->totals->values > READER_MAX_VALUES)
+    if (in->totals->values > SYNTAX_MAX_TOTAL_VALUES)
         reader_give_up(in);
     else
         load_next(in, offset);
@@ -196,6 +202,8 @@ static bool lacks_comma(const reader *in)
 static bool at_unit_end(const reader *in)
 {
     int kind = in->next.kind;
+    if (in->unit == UNIT_CELL)
+        return kind == TOKEN_END;
     if (in->depth || in->next.where.start == in->first.where.start)
         return false;
     if (in->unit == UNIT_HEAD)
@@ -218,6 +226,8 @@ static bool take(reader *in)
                    ENT_MAX_DEPTH);
         return false;
     }
+    if (reader_has_comma_in_number(in))
+        reader_warn_of_thousands(in);
     if (is_opener(next.kind))
         in->brackets[in->depth++] = next;
     else if (is_bracket(next.kind))
@@ -243,7 +253,7 @@ static bool read_unit(reader *in, unit_kind unit)
     if (!has_ended)
         diag_help(diag_error(in->tree.errors, in->next.where, "expected ',' before '%s'",
                              span_text(in->tree.memory, in->next.where)),
-                  "members on one line are separated by commas");
+                  "members on one line are separated by commas, and a name has no space in it");
     grammar_feed(in->engine, (token){.kind = TOKEN_END}, &in->tree);
     return true;
 }
@@ -352,6 +362,19 @@ static void read_declaration(reader *in)
     }
     if (in->next.fault == FAULT_SEMICOLON)
         reader_advance(in);
+}
+
+const syntax_value *reader_read_cell(reader *in)
+{
+    syntax_member holder = {0};
+    in->tree.member = &holder;
+    load_next(in, 0);
+    in->first = in->next;
+    grammar_reset(in->engine);
+    grammar_feed(in->engine, (token){.kind = TOKEN_CELL}, &in->tree);
+    bool is_read = read_unit(in, UNIT_CELL);
+    in->tree.member = NULL;
+    return is_read ? holder.value : NULL;
 }
 
 /* ---- Files ---- */

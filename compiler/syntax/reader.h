@@ -1,5 +1,5 @@
-/* The parser's state, shared by its files: parser.c reads, mistakes.c explains an error,
- * recovery.c finds where to go on after one, and bounds.c counts. */
+/* The parser's state, shared by its files: parser.c reads, mistakes.c and habits.c explain an
+ * error, recovery.c finds where to go on after one, and bounds.c counts. */
 #ifndef SYNTAX_READER_H
 #define SYNTAX_READER_H
 
@@ -11,14 +11,12 @@
 /* A value or type of the greatest depth may sit inside one list of arguments. */
 #define READER_MAX_BRACKETS (ENT_MAX_DEPTH + 1)
 
-/* Names, numbers, texts, attributes and opening brackets in all of a schema's files. */
-#define READER_MAX_VALUES 2097152U
-
 /* What the grammar is reading, which decides what ends it. */
 typedef enum unit_kind {
     UNIT_LINE, /* an import, a constant or an alias */
     UNIT_HEAD, /* any other declaration, up to its "{" */
-    UNIT_MEMBER
+    UNIT_MEMBER,
+    UNIT_CELL /* one value, which is the whole of its source */
 } unit_kind;
 
 typedef struct reader {
@@ -28,9 +26,10 @@ typedef struct reader {
     syntax_totals *totals;
     map foreign_names; /* those already reported */
 
-    token next;            /* never a comment or a line break */
-    token previous;        /* the last one taken */
-    bool starts_line;      /* a line break lies between the two */
+    token next;     /* never a comment or a line break */
+    token previous; /* the last one taken */
+    token before_previous;
+    bool starts_line;      /* a line break lies between `previous` and `next` */
     const char **last_doc; /* of what ended last, for a `##` on the same line */
     buffer trailing_doc;   /* where such a `##` was last put */
 
@@ -40,6 +39,9 @@ typedef struct reader {
     token brackets[READER_MAX_BRACKETS];
     size_t depth;
 } reader;
+
+/* Reads the whole source as one value. NULL after an error. */
+const syntax_value *reader_read_cell(reader *in);
 
 /* Takes `next`, and reports its fault if it has one. */
 void reader_advance(reader *in);
@@ -52,6 +54,20 @@ token reader_peek(const reader *in, uint32_t offset, bool *starts_line);
 
 /* Reports that the unit cannot go on with `next`. */
 void reader_explain(reader *in);
+
+/* Advice for that, if what is written is a known habit; or NULL. */
+const char *reader_habit_advice(const reader *in);
+
+/* Whether `next` is digits that follow other digits and a comma, as in 1,000. */
+static inline bool reader_has_comma_in_number(const reader *in)
+{
+    return in->next.kind == TOKEN_INTEGER && in->previous.kind == TOKEN_COMMA &&
+           in->before_previous.kind == TOKEN_INTEGER &&
+           in->before_previous.where.end + 1 == in->next.where.start;
+}
+
+/* Warns if such digits, between brackets, were probably not meant as another item. */
+void reader_warn_of_thousands(const reader *in);
 
 /* Reports that no member, or no declaration, starts with `next`. */
 void reader_explain_member(reader *in);

@@ -5,7 +5,7 @@
 #define MAX_LOOKAHEAD_TOKENS 4096
 #define MAX_LOOKAHEAD_BYTES 65536
 /* And for the end of what is broken, before giving the file up. */
-#define MAX_SKIPPED_TOKENS READER_MAX_VALUES
+#define MAX_SKIPPED_TOKENS SYNTAX_MAX_TOTAL_VALUES
 #define TOO_FAR UINT32_MAX
 
 /* The brackets that are open while text is skipped. */

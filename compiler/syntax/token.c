@@ -108,7 +108,7 @@ static void report_number(span where, diagnostics *errors)
                      "a name cannot start with a digit");
 }
 
-void token_report(token wrong, diagnostics *errors)
+static void report_fault(token wrong, diagnostics *errors)
 {
     span where = wrong.where;
     switch (wrong.fault) {
@@ -159,6 +159,13 @@ void token_report(token wrong, diagnostics *errors)
         diag_error(errors, where, "expected a name right after '@'");
         break;
     }
+}
+
+diagnostic *token_report(token wrong, diagnostics *errors)
+{
+    size_t count = errors->kept.count;
+    report_fault(wrong, errors);
+    return errors->kept.count > count ? errors->kept.items[count] : NULL;
 }
 
 /* Undoes \xNN or \u{N...}. Returns its size, or zero if it is malformed. */

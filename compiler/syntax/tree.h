@@ -38,7 +38,8 @@ typedef enum syntax_value_kind {
     SYNTAX_CALL,  /* the same with arguments */
     SYNTAX_TUPLE, /* (a, b) */
     SYNTAX_ARRAY, /* [a, b] */
-    SYNTAX_MAP    /* {key: value} */
+    SYNTAX_MAP,   /* {key: value} */
+    SYNTAX_CELL   /* text from a sheet, whose meaning depends on the type of its field */
 } syntax_value_kind;
 
 typedef struct syntax_value {
@@ -118,17 +119,22 @@ typedef struct syntax_declaration {
     span where;
     const char *doc;
     syntax_name name;
-    syntax_name parent;
+    syntax_name parent;        /* of an import, the entity after its `as` */
     const syntax_type *type;   /* an alias's, or an enum's integer */
     const syntax_value *value; /* a constant's, or an import's path */
     syntax_attributes attributes;
     syntax_members members;
+    /* Of an entity that is a row: its sheet, and each cell that sets a field, keyed by its heading.
+     */
+    const struct syntax_sheet *sheet;
+    syntax_items cells;
     bool has_broken_head; /* a syntax error before the "{": only the name and members are there */
     bool lost_members;    /* a syntax error dropped some */
 } syntax_declaration;
 
 typedef struct syntax_file {
     const source *source;
+    const struct syntax_sheet *sheet; /* or NULL, for a file in the language */
     SYNTAX_LIST(syntax_declaration) declarations;
     /* The names in text that syntax errors dropped. Any of them may have been declared there. */
     VEC(const char *) lost_names;

@@ -35,6 +35,9 @@ tables *tables_build(arena *memory, const model *schema, const char *name, bool 
 /* The server's tables, once a client's are built: the two have one fingerprint. */
 tables *tables_build_server(const tables *client, const model *schema);
 
+/* What `entdef prefabs` writes. */
+buffer tables_prefab_file(arena *memory, const model *schema);
+
 /* The table of a type. One that no entity uses is added to `types` when it is first asked for. */
 const ent_type *tables_lower_type(tables *all, const model_type *type);
 

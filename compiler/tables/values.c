@@ -3,6 +3,8 @@
 
 #include "value/value.h"
 
+#include <entdef/prefabs.h>
+
 #include <string.h>
 
 /* ---- Values ---- */
@@ -155,4 +157,20 @@ static const ent_type *lower(tables *all, const model_type *type, bool is_map_en
 const ent_type *tables_lower_type(tables *all, const model_type *type)
 {
     return lower(all, type, false);
+}
+
+buffer tables_prefab_file(arena *memory, const model *schema)
+{
+    const ent_schema *server = &tables_build(memory, schema, "", false)->schema;
+    buffer file = {.memory = memory};
+    size_t size = (size_t)1 << 16;
+    for (ent_status status = ENT_ERR_FULL; status;) {
+        if (status != ENT_ERR_FULL)
+            arena_exhausted();
+        buffer_reserve(&file, size + 1);
+        status = ent_schema_write_prefabs(server, &(ent_allocator){0}, file.bytes, size, &size);
+    }
+    file.size = size;
+    file.bytes[size] = '\0';
+    return file;
 }

@@ -79,7 +79,8 @@ static bool obey(struct bot *bot)
         printf("%d\n", compare_check(stdin, bot->connection.replica, bot->name, stderr));
     if (strcmp(order, "leave\n") == 0)
         enet_peer_disconnect_later(peer, 0);
-    if (peer->state == ENET_PEER_STATE_DISCONNECTED) /* it was still connecting, so no event comes */
+    if (peer->state ==
+        ENET_PEER_STATE_DISCONNECTED) /* it was still connecting, so no event comes */
         return false;
     bot->owes_answer |= strcmp(order, "stop\n") == 0;
     if (bot->owes_answer && !ent_enet_queued_bytes(peer)) {

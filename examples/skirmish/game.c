@@ -88,19 +88,35 @@ static int32_t add_hp(skirmish_health health, int32_t change)
 
 /* ---- Monsters and pickups ---- */
 
+/* One of the wolves that a reload has added, if there are any. */
+static const ent_entity_type *any_wolf(struct game *game)
+{
+    const ent_entity_type *chosen = &skirmish_wolf_entity_type, *each;
+    uint32_t count = 0;
+    for (size_t i = skirmish_schema.type_count; (each = ent_world_type_at(game->world, i)); i++) {
+        if (ent_entity_type_is(each, &skirmish_wolf_entity_type) && roll(&game->dice, ++count) == 0)
+            chosen = each;
+    }
+    return chosen;
+}
+
 static const ent_entity_type *any_kind(struct game *game)
 {
     uint32_t kind = roll(&game->dice, 12);
-    return kind < 9    ? &skirmish_wolf_entity_type
+    return kind < 9    ? any_wolf(game)
            : kind < 11 ? &skirmish_dire_wolf_entity_type
                        : &skirmish_troll_entity_type;
 }
 
-static void add_monster(struct game *game, bool is_boss)
+void game_add_monster(struct game *game, const ent_entity_type *type)
 {
-    const ent_entity_type *type = is_boss ? &skirmish_dragon_entity_type : any_kind(game);
     ent_vec3 den = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
     must(skirmish_monster_set_mind_den(skirmish_monster_from(spawn(game, type, den)), den));
+}
+
+static void add_monster(struct game *game, bool is_boss)
+{
+    game_add_monster(game, is_boss ? &skirmish_dragon_entity_type : any_kind(game));
 }
 
 static void drop(struct game *game, ent_vec3 near, const skirmish_stack *stack)

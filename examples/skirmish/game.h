@@ -27,6 +27,7 @@ void must(ent_status status);
 void game_init(struct game *game, uint64_t seed, ent_allocator allocator);
 /* One of them is the boss, and chests come with them. */
 void game_add_monsters(struct game *game, int count);
+void game_add_monster(struct game *game, const ent_entity_type *type);
 void game_fini(struct game *game);
 
 /* A new player at the camp. */

@@ -1,7 +1,8 @@
-/* The skirmish for browsers: web-server BOTS
+/* The skirmish for browsers: web-server BOTS PREFABS
  *
  * One world has two hosts. People come over WebSocket, and bots over ENet, from this same process.
- * It prints what the page must know as JSON, and ends when its standard input closes. */
+ * It prints what the page must know as JSON. It reloads the file PREFABS whenever something comes
+ * on its standard input, and ends when that closes. */
 #include "bot.h"
 #include "game.h"
 
@@ -16,7 +17,9 @@ enum {
     TICK_MS = 50,
     VIEW_RADIUS = 60,
     MONSTER_COUNT = 90,
-    MOST_BOTS = 10
+    PACK_SIZE = 15,
+    MOST_BOTS = 10,
+    MOST_PREFAB_BYTES = 16 << 20
 };
 
 struct server {
@@ -26,6 +29,7 @@ struct server {
     struct bot bots[MOST_BOTS];
     ent_enet_client *connections[MOST_BOTS];
     size_t bot_count;
+    const char *prefabs_path;
 };
 
 /* The token is the player's name. The setter refuses one that is too long, or is not text. */
@@ -75,11 +79,59 @@ static void tick(struct server *server, uint32_t wait_ms)
     }
 }
 
+/* Monsters follow their prefabs, and players keep what they have. */
+static bool reload(struct server *server, ent_reload_report *report)
+{
+    const ent_entity_type *following = &skirmish_monster_entity_type;
+    FILE *file = fopen(server->prefabs_path, "rb");
+    char *bytes = file ? malloc(MOST_PREFAB_BYTES) : NULL;
+    size_t size = bytes ? fread(bytes, 1, MOST_PREFAB_BYTES, file) : 0;
+    ent_status status = ent_world_reload(
+        server->game.world, &(ent_reload_def){ent_bytes_of(bytes, size), &following, 1}, report);
+    if (status)
+        fprintf(stderr, "Not reloaded: %s.\n", report->message);
+    free(bytes);
+    if (file)
+        fclose(file);
+    return !status;
+}
+
+/* A new kind of monster comes as a pack, so that its designer sees it at once. */
+static void reload_in_play(struct server *server)
+{
+    ent_world *world = server->game.world;
+    const ent_entity_type *type;
+    ent_reload_report report;
+    if (!reload(server, &report))
+        return;
+    for (size_t i = skirmish_schema.type_count; (type = ent_world_type_at(world, i)); i++) {
+        bool is_new = ent_entity_type_is(type, &skirmish_monster_entity_type) &&
+                      report.new_prefabs && !ent_world_next(world, type, NULL);
+        for (int count = 0; is_new && count < PACK_SIZE && ent_world_entity_count(world) < 1000;
+             count++)
+            game_add_monster(&server->game, type);
+    }
+    fprintf(stderr, "Reloaded. New prefabs: %u. Changed defaults: %u. Fields that followed: %u.\n",
+            report.new_prefabs, report.changed_defaults, report.followed_fields);
+}
+
+/* False once the input has closed. */
+static bool read_input(struct server *server)
+{
+    char ignored[256];
+    if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 0)
+        return true;
+    if (read(STDIN_FILENO, ignored, sizeof ignored) <= 0)
+        return false;
+    reload_in_play(server);
+    return true;
+}
+
 /* A tick that is late is not made up for. */
 static void serve(struct server *server)
 {
     uint32_t due_ms = enet_time_get();
-    while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 0) {
+    while (read_input(server)) {
         uint32_t wait_ms = (due_ms += TICK_MS) - enet_time_get();
         due_ms = wait_ms <= TICK_MS ? due_ms : enet_time_get();
         tick(server, wait_ms <= TICK_MS ? wait_ms : 0);
@@ -88,12 +140,14 @@ static void serve(struct server *server)
 
 int main(int argc, char **argv)
 {
-    struct server server = {.bot_count = argc == 2 ? strtoul(argv[1], NULL, 10) : SIZE_MAX};
+    struct server server = {.bot_count = argc == 3 ? strtoul(argv[1], NULL, 10) : SIZE_MAX};
     if (server.bot_count > MOST_BOTS) {
-        fputs("usage: web-server BOTS\n`./run demo web` starts it all.\n", stderr);
+        fputs("usage: web-server BOTS PREFABS\n`./run demo web` starts it all.\n", stderr);
         return 2;
     }
     game_init(&server.game, 1, (ent_allocator){0});
+    server.prefabs_path = argv[2];
+    reload(&server, &(ent_reload_report){0});
     game_add_monsters(&server.game, MONSTER_COUNT);
     ent_host_def def = {server.game.world, .on_login = log_in, .context = &server,
                         .witness = {.radius = VIEW_RADIUS, .hysteresis = 5}};

@@ -74,6 +74,10 @@ entdef_client_sources = files(
 )
 
 entdef_sources = entdef_client_sources + files(
+  'reload/added.c',
+  'reload/prefab_file.c',
+  'reload/reading.c',
+  'reload/reload.c',
   'server/build.c',
   'server/call_inbox.c',
   'server/call_transport.c',
@@ -140,6 +144,7 @@ entdef_headers = [
   'entity.h',
   'lifecycle.h',
   'packet.h',
+  'prefabs.h',
   'replica.h',
   'schema.h',
   'search.h',

@@ -1,6 +1,8 @@
 /* Reads properties. Every value is built aside first, and all are written together. */
 #include "reader.h"
 
+#include <entdef/prefabs.h>
+
 enum {
     FULL_NAME_BYTES = 512 /* two names, a dot and a NUL */
 };
@@ -177,7 +179,8 @@ static ent_status stage_default(const target *to, const cJSON *object, uint32_t 
     void *value = at.status ? NULL : add_write(to->in, at);
     if (!value)
         return at.status ? at.status : ENT_ERR_MEMORY;
-    const void *initial = ent_entity_type_default(to->entity->type, &to->layout->properties[bit]);
+    const void *initial =
+        ent_world_default(to->entity->world, to->entity->type, &to->layout->properties[bit]);
     return initial ? ent_value_clone(&to->in->heap, at.type, value, initial)
                    : ent_value_init(&to->in->heap, at.type, value);
 }

@@ -136,8 +136,10 @@ static ent_status refuse_word(ent_json_reader *in, uint32_t at, uint32_t length)
     ent_json_fail(in, at, ENT_ERR_MALFORMED, "%.*s is not JSON", (int)length, word);
     if (word[0] == '\'' || (uint8_t)word[0] == 0xe2)
         return ent_json_suggest(in, "use straight double quotes and plain spaces");
-    if (word[0] == 'N' || word[0] == 'I')
-        return ent_json_suggest(in, "write \"nan\" or \"inf\" as a string, or null");
+    if (length == 3 && (word[0] | 32) == 'n' && (word[1] | 32) == 'a')
+        return ent_json_suggest(in, "write \"nan\", as a string");
+    if (length >= 3 && (word[0] | 32) == 'i' && (word[1] | 32) == 'n')
+        return ent_json_suggest(in, "write \"inf\", as a string");
     if (strchr("+-.0123456789", word[0]))
         return ent_json_suggest(in, "write a number like 7, -0.5 or 1e3; or \"inf\" or \"-inf\"");
     return ent_json_suggest(in, "write true, false, null, or a string in double quotes");

@@ -3,13 +3,15 @@
 
 #include "value/value.h"
 
+#include <entdef/prefabs.h>
+
 static bool is_written(const ent_json_writer *out, const ent_entity *entity, uint32_t bit)
 {
     const ent_layout *layout = entity->type->layout;
     const ent_property *property = &layout->properties[bit];
     if (out->status || !ent_mask_has(ent_layout_mask(layout, out->options.audience), bit))
         return false;
-    const void *initial = ent_entity_type_default(entity->type, property);
+    const void *initial = ent_world_default(entity->world, entity->type, property);
     return !out->options.omit_defaults || !initial ||
            !ent_value_equal(property->type, ent_get(entity, property), initial);
 }

@@ -18,7 +18,7 @@ typedef enum ent_upgrade {
 
 /* Judges all that has come so far, and unless that is unfinished writes the text to send.
  * `origins` is as in ent_host_def. */
-ent_upgrade ent_upgrade_judge(const char *request, size_t size, const char *const *origins,
+ent_upgrade ent_upgrade_judge(const char *bytes, size_t size, const char *const *origins,
                               char answer[ENT_MOST_ANSWER_BYTES]);
 
 #endif

@@ -2,6 +2,7 @@
 #include "kinds.h"
 
 #include "evolve/names.h"
+#include "reload/added.h"
 #include "value/value.h"
 
 #include <stdio.h>
@@ -221,6 +222,23 @@ bool ent_kinds_init(ent_kinds *kinds, ent_heap *heap, const ent_schema *schema)
             add_kind(kinds, types, (ent_record_kind){variant->name, NULL, NULL, variant}, NULL);
     }
     return is_made;
+}
+
+bool ent_kinds_learn(ent_kinds *kinds, const ent_world *world, const char *name)
+{
+    const ent_added_prefab *added =
+        ent_world_added_prefab(world, NULL, ent_bytes_of(name, strlen(name)));
+    if (!added)
+        return true;
+    const ent_record_kind *rival, *known = ent_kinds_find(kinds, name, &rival);
+    if (known && !known->component && strcmp(known->name, name) == 0) {
+        ((ent_record_kind *)known)->type = &added->type; /* it may have a new parent */
+        return true;
+    }
+    ent_record_kind *kind = ent_arena_alloc(&kinds->arena, sizeof *kind);
+    if (kind)
+        *kind = (ent_record_kind){added->type.name, .type = &added->type};
+    return kind && add_names(kinds, kind, kind->name, false);
 }
 
 void ent_kinds_fini(ent_kinds *kinds)

@@ -32,6 +32,8 @@ typedef struct ent_kinds {
 
 /* It must not move afterwards. Finish it whatever the result. */
 bool ent_kinds_init(ent_kinds *kinds, ent_heap *heap, const ent_schema *schema);
+/* Gives a kind to the prefab of that name, if a reload has added one. False when out of memory. */
+bool ent_kinds_learn(ent_kinds *kinds, const ent_world *world, const char *name);
 void ent_kinds_fini(ent_kinds *kinds);
 
 /* Ignores case and underscores, but prefers the exact name, and a present name to a former one.

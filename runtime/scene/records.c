@@ -72,10 +72,12 @@ static ent_status check_string(ent_json_reader *in, const cJSON *item, const cJS
 
 static ent_status find_kind(ent_scene_loader *load, ent_scene_record *record)
 {
-    const ent_kinds *kinds = &load->scene->kinds;
+    ent_kinds *kinds = &load->scene->kinds;
     const ent_record_kind *rival;
     ent_json_guess guess = {.wanted = record->type->valuestring};
     uint32_t at = ent_json_at(record->type);
+    if (!ent_kinds_learn(kinds, load->scene->def.world, guess.wanted))
+        return ENT_ERR_MEMORY;
     record->kind = ent_kinds_find(kinds, guess.wanted, &rival);
     if (rival) {
         ent_json_fail(&load->in, at, ENT_ERR_MALFORMED, "'%s' could be '%s' or '%s'", guess.wanted,

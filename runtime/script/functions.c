@@ -474,6 +474,7 @@ const ent_script_function *ent_script_functions(void)
         {"past", ent_script_past, 3, 3},
         {"process", ent_script_process, 0, 2},
         {"ref", ref, 2, 2},
+        {"reload", ent_script_reload, 1, 2},
         {"remove", remove_key, 2, 2},
         {"remove_owned", ent_script_remove_owned, 2, 2},
         {"reply", ent_script_reply, 1, 1},

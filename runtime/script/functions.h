@@ -52,6 +52,10 @@ void ent_hearer_spare(ent_hearer *hearer);
 void ent_hearer_run(ent_hearer *hearer, ent_invocation *invocation);
 ent_script_body ent_script_answer, ent_script_reply, ent_script_ticket;
 
+/* reloads.c */
+
+ent_script_body ent_script_reload;
+
 /* saves.c */
 
 ent_script_body ent_script_store_add, ent_script_store_delete, ent_script_store_find,

@@ -29,6 +29,7 @@ script_sources = files(
   'names.c',
   'places.c',
   'reads.c',
+  'reloads.c',
   'saves.c',
   'scalars.c',
   'searches.c',

@@ -1,6 +1,8 @@
 /* A script's names, looked up in the tables. */
 #include "quick.h"
 
+#include "reload/added.h"
+
 bool ent_datum_says(const ent_datum *datum, const char *text)
 {
     return datum->form == ENT_FORM_TEXT && strlen(text) == datum->text.size &&
@@ -108,9 +110,14 @@ bool ent_script_find_class(ent_run *run, const ent_datum *name, ent_script_class
     if (name->form != ENT_FORM_TEXT && name->form != ENT_FORM_CLASS)
         return ent_script_expected(run, NULL, "an entity type or a component", name);
     uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_SCHEMA, schema, NULL, name);
-    if (index == ENT_NO_NAME)
-        return ent_script_fail(run, NULL, ENT_FAULT_VALUE, "'%.*s' is no entity type or component",
+    if (index == ENT_NO_NAME) {
+        const ent_added_prefab *added = ent_world_added_prefab(
+            run->script->def.world, NULL, ent_bytes_of(name->text.chars, name->text.size));
+        subject->type = added ? &added->type : NULL;
+        return added ||
+               ent_script_fail(run, NULL, ENT_FAULT_VALUE, "'%.*s' is no entity type or component",
                                ent_script_quotable(name), name->text.chars);
+    }
     if (index < schema->type_count)
         subject->type = schema->types[index];
     else

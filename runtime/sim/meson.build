@@ -23,6 +23,7 @@ modules += {'sim': {
     'random.c',
     'random_edit.c',
     'random_value.c',
+    'reloads.c',
     'replies.c',
     'scenario.c',
     'searches.c',

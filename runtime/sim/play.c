@@ -54,10 +54,13 @@ static void bring_to_life(simulation *sim, sim_actor *actor, bool is_new)
     sim_place place = {.actor = actor};
     ent_id id = sim->scenario.first_id + sim_index(sim, actor);
     ent_status status = ENT_OK;
+    const ent_entity_type *type = ent_sim_type_in(sim, actor, sim->world);
     if (is_new)
-        actor->entity = ent_entity_create(sim->world, info->type);
+        actor->entity = ent_entity_create(sim->world, type);
     else
-        status = ent_entity_restore(sim->world, info->type, id, &actor->entity);
+        status = ent_entity_restore(sim->world, type, id, &actor->entity);
+    if (actor->entity && sim->report->counts.reloads && !sim_is_cluster(sim))
+        ent_sim_check_defaults(sim, actor);
     status =
         status ? status : ent_random_fill(&sim->random, actor->entity, sim->scenario.fill_percent);
     if (!ent_sim_expect_ok(sim, place, "an entity could not be created and filled", status))
@@ -204,6 +207,7 @@ static void play_entities(simulation *sim)
             ent_sim_move(sim, actor);
         ent_sim_search(sim, scenario->is_crowded ? 0 : 2);
     }
+    ent_sim_reload(sim);
     ent_sim_make_calls(sim);
     while (ent_random_chance(&sim->random, scenario->churn_percent) && !sim_has_failed(sim)) {
         churn(sim);

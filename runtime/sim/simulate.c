@@ -365,6 +365,7 @@ static void play_game(const ent_sim_def *def, ent_sim_report *report, game kind)
                       .pool_random = {.state = def->seed},
                       .call_random = {.state = ~def->seed},
                       .search_random = {.state = sim_mix(def->seed) + 1},
+                      .reload_random = {.state = sim_mix(def->seed) + 2},
                       .wire = {.hash = report->wire_digest}};
     ent_world_def world_def = set_scene(&sim, kind != IN_ONE_PROCESS);
     (kind == OF_PAYMENTS ? ent_sim_play_payments

@@ -242,7 +242,7 @@ typedef struct simulation {
     ent_random random;
     ent_random pool_random; /* apart, so that the number of workers changes nothing else */
     ent_random call_random; /* apart too, as it is set for the caller */
-    ent_random search_random;
+    ent_random search_random, reload_random;
     sim_scenario scenario;
     ent_schema other_version; /* the client's schema under another fingerprint */
     ent_allocator allocator;
@@ -396,6 +396,15 @@ void ent_sim_choose_joinable(sim_client *client);
 
 /* With that chance, makes a search in any process and checks it. */
 void ent_sim_search(simulation *sim, uint32_t percent);
+
+/* reloads.c */
+
+/* Now and then, in one process. */
+void ent_sim_reload(simulation *sim);
+/* The actor's type. For some actors it is a prefab that the schema lacks. */
+const char *ent_sim_type_name(const simulation *sim, const sim_actor *actor);
+const ent_entity_type *ent_sim_type_in(simulation *sim, const sim_actor *actor, ent_world *world);
+void ent_sim_check_defaults(simulation *sim, const sim_actor *actor);
 
 /* truth.c */
 

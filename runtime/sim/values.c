@@ -169,13 +169,16 @@ void ent_sim_digest_bytes(sim_digest *digest, const void *bytes, size_t size)
     digest_word(digest, word);
 }
 
-/* Random maps pick their keys by digest, so an integer's must not depend on the byte order. */
+/* Random maps pick their keys by digest, and payments their amounts, so a number's must not depend
+ * on the byte order. */
 static void digest_number(sim_digest *digest, sim_value value)
 {
-    if (sim_is_float(value.type)) {
-        ent_sim_digest_bytes(digest, value.at, value.type->size);
-        return;
-    }
+    static const ent_type narrow = {ENT_KIND_U32, ENT_KIND_U32, .size = 4};
+    static const ent_type wide = {ENT_KIND_U64, ENT_KIND_U64, .size = 8};
+    sim_number copy;
+    if (sim_is_float(value.type))
+        value = (sim_value){value.type->size == 4 ? &narrow : &wide,
+                            memcpy(&copy, value.at, value.type->size)};
     uint64_t bits = ent_sim_integer(value);
     uint8_t bytes[sizeof bits];
     for (uint32_t i = 0; i < sizeof bytes; i++)

@@ -12,11 +12,22 @@ typedef struct finder {
     ent_id first;
 } finder;
 
+ent_status ent_check_criteria_type(ent_store *store, const ent_entity_type *type)
+{
+    if (!ent_world_has_type(store->world, type) || !ent_as_added_prefab(store->world, type))
+        return ENT_OK;
+    return ent_store_fail(ent_store_error_of(store), ENT_ERR_ARGUMENT,
+                          "a reload added %s, so look for its entities as %s", type->name,
+                          ent_world_built_type(store->world, type)->name);
+}
+
 ent_status ent_criteria_init(ent_criteria *criteria, ent_store *store, const ent_entity_type *type,
                              const char *field, const void *key)
 {
     ent_store_error *error = ent_store_error_of(store);
     *criteria = (ent_criteria){.type = type};
+    if (ent_check_criteria_type(store, type))
+        return error->status;
     if (!ent_world_has_type(store->world, type) || !field || !key)
         return ent_store_fail(error, ENT_ERR_ARGUMENT,
                               "a search needs a type of the world's schema, a field and a key");
@@ -139,7 +150,8 @@ static ent_status find_all(ent_store *store, const ent_criteria *criteria, ent_s
 ent_status ent_store_list(ent_store *store, const ent_entity_type *type, ent_store_ids *ids)
 {
     *ids = (ent_store_ids){0};
-    return find_all(store, &(ent_criteria){.type = type}, ids);
+    ent_status status = ent_check_criteria_type(store, type);
+    return status ? status : find_all(store, &(ent_criteria){.type = type}, ids);
 }
 
 ent_status ent_store_find(ent_store *store, const ent_entity_type *type, const char *field,

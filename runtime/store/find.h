@@ -31,4 +31,7 @@ bool ent_type_name_meets(const ent_catalog *catalog, const char *name,
 /* The lowest id of the entities with unsaved changes that meet them, or zero. */
 ent_status ent_find_first_pending(ent_store *store, const ent_criteria *criteria, ent_id *id);
 
+/* The database is searched by the schema's types alone, so this refuses an added prefab. */
+ent_status ent_check_criteria_type(ent_store *store, const ent_entity_type *type);
+
 #endif

@@ -2,6 +2,7 @@
  */
 #include "store.h"
 
+#include "reload/added.h"
 #include "sql/cells.h"
 #include "world/entity.h"
 #include "world/value_limit.h"
@@ -99,14 +100,25 @@ void ent_load_end(ent_store *store, ent_load *load)
 
 /* ---- Making entities ---- */
 
+static ent_status restore(ent_world *world, const ent_row *row, ent_id id, ent_entity **entity)
+{
+    const char *name = ent_prefab_in_label(row->label, row->type);
+    ent_added_prefab *added = NULL;
+    ent_status status = name ? ent_world_adopt_prefab(world, row->type->type,
+                                                      ent_bytes_of(name, strlen(name)), &added)
+                             : ENT_OK;
+    return status ? status
+                  : ent_entity_restore(world, added ? &added->type : row->type->type, id, entity);
+}
+
 /* Makes the entity, and ties it to its record. A new entity reaches every receiver whole, so its
  * values need no marks. */
 static ent_status materialize(ent_store *store, ent_record *record, const ent_row *row,
                               const ent_call_rows *calls)
 {
-    ent_entity *entity;
+    ent_entity *entity = NULL;
     ent_savepoint before = ent_world_savepoint(store->world);
-    ent_status status = ent_entity_restore(store->world, record->type->type, record->id, &entity);
+    ent_status status = restore(store->world, row, record->id, &entity);
     for (uint32_t i = 0; i < row->count && !status; i++) {
         if (!row->items[i].is_withheld)
             status = ent_set_saved(ent_edit(entity, row->items[i].field->bit), row->items[i].value);

@@ -6,7 +6,7 @@ static ent_status init_wanted(ent_store *store, const ent_load_request *request,
     *wanted = (ent_wanted){*request, .criteria.type = request->type};
     return request->field ? ent_criteria_init(&wanted->criteria, store, request->type,
                                               request->field, request->key)
-                          : ENT_OK;
+                          : ent_check_criteria_type(store, request->type);
 }
 
 /* Comes between reading and answering. False when out of memory. */

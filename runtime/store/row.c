@@ -2,19 +2,30 @@
 #include "row.h"
 
 #include "value/value.h"
+#include "world/world.h"
 
-ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64_t *mask)
+#include <stdio.h>
+
+ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const char *label,
+                        const uint64_t *mask)
 {
+    const char *prefab = ent_prefab_in_label(label, type);
+    size_t label_bytes = prefab ? strlen(type->view.name) + strlen(prefab) + 2 : 0;
     const ent_saved_layout *layout = type->layout;
     uint32_t words = layout->layout->mask_words, count = 0;
     size_t value_bytes = 0;
     for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it); count++)
         value_bytes += ent_round8(layout->by_bit[it.bit]->property->type->size);
     size_t head_bytes = ent_round8(sizeof(ent_row) + count * sizeof(ent_row_item));
-    ent_row *row = ent_heap_take(heap, head_bytes + value_bytes);
+    ent_row *row = ent_heap_take(heap, head_bytes + value_bytes + label_bytes);
     if (!row)
         return NULL;
-    *row = (ent_row){.type = type, .size_bytes = head_bytes + value_bytes};
+    *row = (ent_row){type, type->view.name, .size_bytes = head_bytes + value_bytes + label_bytes};
+    if (prefab) {
+        char *copy = (char *)row + head_bytes + value_bytes;
+        snprintf(copy, label_bytes, "%s%c%s", type->view.name, ENT_LABEL_MARK, prefab);
+        row->label = copy;
+    }
     uint8_t *value = memset((uint8_t *)row + head_bytes, 0, value_bytes);
     for (ent_bits it = ent_bits_of(mask, words); ent_bits_next(&it);) {
         const ent_saved_field *field = layout->by_bit[it.bit];
@@ -58,12 +69,13 @@ static ent_row *copy(ent_heap *heap, ent_row *made, const ent_entity *entity, co
 ent_row *ent_row_of_entity(ent_heap *heap, const ent_saved_type *type, const ent_entity *entity,
                            const uint64_t *mask)
 {
-    return copy(heap, ent_row_create(heap, type, mask), entity, NULL);
+    const ent_added_prefab *added = ent_as_added_prefab(entity->world, entity->type);
+    return copy(heap, ent_row_create(heap, type, added ? added->label : NULL, mask), entity, NULL);
 }
 
 ent_row *ent_row_part(ent_heap *heap, const ent_row *whole, const uint64_t *mask)
 {
-    return copy(heap, ent_row_create(heap, whole->type, mask), NULL, whole);
+    return copy(heap, ent_row_create(heap, whole->type, whole->label, mask), NULL, whole);
 }
 
 ent_row_item *ent_row_find(ent_row *row, const ent_saved_field *field)

@@ -14,6 +14,7 @@ typedef struct ent_row_item {
 
 typedef struct ent_row {
     const ent_saved_type *type;
+    const char *label; /* its entity_type: the type's name, or an added prefab's label */
     size_t size_bytes;
     uint32_t count;
     uint32_t space;       /* it is saved with the position */
@@ -21,8 +22,10 @@ typedef struct ent_row {
     ent_row_item items[]; /* in the layout's order; the values follow them */
 } ent_row;
 
-/* A zeroed value for each saved field whose bit is in `mask`. NULL when out of memory. */
-ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const uint64_t *mask);
+/* A zeroed value for each saved field whose bit is in `mask`. NULL when out of memory. If
+ * `label`, which may be NULL, is an added prefab's, the row is of that prefab. */
+ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const char *label,
+                        const uint64_t *mask);
 /* NULL is allowed. */
 void ent_row_destroy(ent_heap *heap, ent_row *row);
 

@@ -236,8 +236,9 @@ static ent_status look_up(ent_store *store, ent_id id, const ent_saved_type **ty
 static ent_status check_new(ent_store *store, const ent_entity *entity, const ent_record *record)
 {
     const ent_saved_type *type;
-    bool is_saved = record && (!ent_record_is_deleted(record) || !record->type ||
-                               record->type->type != entity->type);
+    bool is_saved =
+        record && (!ent_record_is_deleted(record) || !record->type ||
+                   record->type->type != ent_world_built_type(store->world, entity->type));
     ent_status status = ENT_OK;
     if (!record && (entity->id < store->first_id || entity->id >= ent_world_next_id(store->world)))
         status = look_up(store, entity->id, &type, &is_saved);

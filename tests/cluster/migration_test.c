@@ -290,10 +290,47 @@ START_TEST(a_cell_may_be_destroyed_as_it_arrives)
 }
 END_TEST
 
+START_TEST(an_added_prefab_keeps_its_name_where_its_file_has_not_come)
+{
+    mesh *net = mesh_start();
+    const char *first =
+        arena_format(&net->rig->memory, "%s@entity Elf(Hero) { hp = 60 }", mesh_schema);
+    const char *second = arena_format(
+        &net->rig->memory, "%s@entity Elf(Hero) { hp = 80, password = 'x' }", mesh_schema);
+    ent_world *base = net->nodes[BASE].world;
+    ck_assert_ok(rig_reload(net->rig, base, first, NULL, NULL));
+    ent_entity *elf = ent_entity_create(base, ent_world_find_type(base, "Elf"));
+    ent_id id = elf->id;
+    player *owner = mesh_connect(net, id, (ent_witness_def){.radius = 50}, NULL);
+    ck_assert_ok(ent_entity_migrate(elf, WEST));
+    mesh_play(net, 8);
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
+    mesh_play(net, 8);
+    ck_assert_uint_eq(mesh_writer(net, id), EAST);
+    ck_assert_str_eq(mesh_find(net, EAST, id)->type->name, "Elf");
+    ck_assert_double_eq(number_of(player_copy(owner, id), "hp"), 60);
+
+    /* Each field follows where its body is. */
+    for (uint16_t process = BASE; process < PROCESS_END; process++)
+        ck_assert_ok(rig_reload(net->rig, net->nodes[process].world, first, NULL, NULL));
+    for (uint16_t process = BASE; process < PROCESS_END; process++) {
+        ent_reload_report report;
+        ck_assert_ok(rig_reload(net->rig, net->nodes[process].world, second, "Hero", &report));
+        ck_assert_uint_eq(report.followed_fields, process == BASE || process == EAST);
+    }
+    mesh_play(net, 5);
+    ck_assert_double_eq(number_of(player_copy(owner, id), "hp"), 80);
+    ck_assert_str_eq(text_of(elf, "password"), "x");
+    mesh_take_story(net);
+    mesh_stop(net);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("migration");
     TCase *tests = tcase_create("migration");
+    tcase_add_test(tests, an_added_prefab_keeps_its_name_where_its_file_has_not_come);
     tcase_add_test(tests, a_cell_arrives_with_its_fields_and_timers_and_leaves_a_ghost);
     tcase_add_test(tests, a_teleport_lands_in_its_place_and_leaves_no_ghost);
     tcase_add_loop_test(

@@ -6,7 +6,7 @@ test(
   timeout: 300,
 )
 
-foreach name : ['warnings', 'fmt', 'report', 'lsp', 'guide']
+foreach name : ['warnings', 'fmt', 'report', 'lsp', 'guide', 'sheet']
   test(
     'designer-' + name,
     python,

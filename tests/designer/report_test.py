@@ -3,7 +3,7 @@
 import json
 import re
 
-from tools import entdef, equal, main, read, write
+from tools import ROOT, entdef, equal, main, read, write
 from browser import Browser  # tools finds its folder
 
 SCHEMA = """\
@@ -25,6 +25,12 @@ SCHEMA = """\
 @entity Raft(Dinghy) { Hull.leaking = true }
 @entity Rock { chart: array<u8, 100000>, x: u64 }
 """
+CROWDED = """
+@struct Inner { deep: u8 }
+@struct Outer { inner: list<Inner, 2> }
+@entity CaptainsMate { orders_from_the_captain_with_a_name_that_is_wider_than_a_phone: u8 }
+@entity Captain {
+""" + "".join(f"@method do{n}(why{n}: Outer) @cell\n" for n in range(500)) + "}\n"
 HOSTILE = "</script><img src=x onerror=window.bad=1><!--<script>${data} &lt; ]]> \u2028"
 
 
@@ -35,6 +41,26 @@ def open_page(text, name="game.def"):
 
 def rows(section):
     return BROWSER.each(f"#{section} tbody tr", "[...node.cells].map(cell => cell.textContent)")
+
+
+def press(key):
+    """Returns once the page has dealt with it, and with any link that it follows."""
+    code = {"Enter": 13, "Tab": 9, "ArrowDown": 40, "ArrowUp": 38, "/": 191}[key]
+    text = {"Enter": "\r", "/": "/"}.get(key, "")
+    for kind in "keyDown", "keyUp":
+        BROWSER.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code,
+                     text=text if kind == "keyDown" else "")
+    BROWSER.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def has_focus(selector):
+    return any(BROWSER.each(selector, "node === document.activeElement"))
+
+
+def is_on_screen(selector):
+    (box,) = BROWSER.each(selector, "node.getBoundingClientRect().toJSON()")
+    width, height = BROWSER.evaluate("[innerWidth, innerHeight]")
+    return 0 <= box["left"] < box["right"] <= width and 0 <= box["top"] < box["bottom"] <= height
 
 
 def visible_entities():
@@ -77,7 +103,7 @@ def test_who_sees_what_is_put_in_words():
     open_page(text)
     BROWSER.follow("Spy")
     equal(BROWSER.each("#levels p"), [f"Seen by {seen_by}."])
-    equal(rows("fields")[3][2], "all clients in its team every 5 ticks")
+    equal(rows("fields")[3][3], "all clients in its team every 5 ticks")
     equal(rows("levels")[2][0], "far every 3 ticks")
 
 
@@ -121,11 +147,13 @@ def test_an_entity():
     open_page(SCHEMA)
     BROWSER.follow("Raft")
     equal(rows("fields")[0], [
-        "Hull.planksKeeps the water out.", "u32", "all clients within near", "cell, ghosts",
-        "4", "60", "DinghyShip has 900Hull has 400"])
-    equal(rows("fields")[4][5], "{1: haul(count=3), 2: wait(0.1), 3: idle}")
+        "Hull.planksKeeps the water out.", "60", "u32", "all clients within near", "cell, ghosts",
+        "4", "DinghyShip has 900Hull has 400"])
+    equal(rows("fields")[4][1], "{1: haul(count=3), 2: wait(0.1), 3: idle}")
     equal([line[1:] for line in rows("levels")[1:]],
-          [["Hull.planks", "13 to 33"], ["name", "9 to 29"], ["", "–"]])
+          [["within 10, until beyond 12", "Hull.planks", "13 to 33"],
+           ["within 50", "name", "9 to 29"], ["the rest of the view", "", "–"]])
+    equal(BROWSER.each("#legend dt")[:3], ["base", "cell", "ghosts"])
     equal(BROWSER.each("#levels text"), ["near 10", "far 50", "in view"])
     equal(rows("prefabs"), [["Ship", "900", "false", '""'], ["Dinghy", "60", "false", '"小船"'],
                             ["Raft", "60", "true", '"小船"']])
@@ -153,7 +181,117 @@ def test_search():
                           ("water", ["Ship", "Dinghy", "Raft"])]:
         BROWSER.search(words)
         equal(visible_entities(), wanted)
+    press("Enter")
     equal(BROWSER.each("tr.matched td:first-child code"), ["Hull.planks"])
+
+
+def test_search_finds_every_kind_of_name_and_shows_it():
+    open_page(SCHEMA + CROWDED)
+    for words, heading, marked in [
+        ("do499", "Captain", "do499"),
+        ("why250", "Captain", "do250"),
+        ("Hull", "Hull", None),
+        ("count", "Crate", "count"),
+        ("wait", "Order", "wait"),
+        ("deep", "Inner", "deep"),
+        ("小船", "Dinghy", "name"),
+        ("Captain", "Captain", None),  # not CaptainsMate, which comes first
+        ("raft", "Raft", None),  # and not its ancestor
+    ]:
+        BROWSER.search(words)
+        press("Enter")
+        equal(BROWSER.each("h1"), [heading])
+        equal(BROWSER.each("tr.matched td:first-child code"), [marked] if marked else [])
+        assert is_on_screen("tr.matched" if marked else "h1"), words
+        assert has_focus("tr.matched" if marked else "h1"), words
+
+
+def test_the_keyboard_and_back():
+    open_page(SCHEMA + CROWDED)
+    press("/")
+    BROWSER.call("Input.insertText", text="do30")
+    equal(BROWSER.each("#found"), ["11 found"])
+    for key in "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter":
+        press(key)
+    equal(BROWSER.each("tr.matched td:first-child code"), ["do300"])
+    press("Tab")
+    scroll = BROWSER.evaluate("scrollY")
+    press("Enter")
+    assert scroll > 5000 and has_focus("h1") and is_on_screen("h1")
+    equal(BROWSER.each("h1"), ["Outer"])
+    BROWSER.evaluate("new Promise(done => { onhashchange = () => done(); history.back() })")
+    equal(BROWSER.evaluate("scrollY"), scroll)
+    assert has_focus("tr.matched a")
+
+
+def test_a_phone_needs_no_scrolling_sideways():
+    BROWSER.call("Emulation.setDeviceMetricsOverride", width=390, height=700, deviceScaleFactor=1,
+                 mobile=True)
+    try:
+        open_page(SCHEMA + CROWDED)
+        for name in "Captain", "Raft", "Rock":
+            BROWSER.evaluate("scrollTo(5000, 50000)")
+            BROWSER.follow(name)
+            assert is_on_screen("h1"), name
+            equal(BROWSER.evaluate("document.documentElement.scrollWidth"), 390)
+            assert not any(BROWSER.each(".scroller", "node.scrollWidth > node.clientWidth"))
+        BROWSER.search("orders")
+        press("Enter")
+        assert is_on_screen(".matched [data-head=Field]")
+        assert is_on_screen(".matched [data-head=Default]")
+    finally:
+        BROWSER.call("Emulation.clearDeviceMetricsOverride")
+
+
+def test_what_clients_may_call():
+    text = """\
+@component Rope { @method pull(times: u8 @range(1, 3)) @cell @exposed(viewers) }
+@entity Bell { Rope, @method toll() @client, @method buy() -> u32 @base @exposed }
+@entity Alarm(Bell) { @method reset() @base }
+"""
+    open_page(text)
+    BROWSER.evaluate("new Promise(done => { onhashchange = () => done(); location = '#:calls' })")
+    equal([line[:4] for line in rows("calls")],
+          [["Rope.pull", "Bell", "times: u8 @range(1, 3)", "viewers"],
+           ["buy", "Bell", "-> u32", "owner"]])
+    printed = entdef("report", "game.def").stdout.partition("What clients may call\n")[2]
+    equal([line.split()[0] for line in printed.split("\n\n")[0].splitlines()],
+          ["method", "Rope.pull", "buy"])
+
+
+def test_prefabs_show_where_they_differ():
+    same = ", ".join(map(str, range(300)))
+    open_page(f"""
+@levels Near {{ near(5) }}
+@levels Far {{ near(50) }}
+@entity Map @levels(Near) {{ at: vec2 @position @all_clients, cells: list<u16> = [{same}] }}
+@entity A(Map) @levels(Far) {{ cells = [7, {same}, 111, {same}] }}
+@entity B(Map) @global {{ cells = [7, {same}, 222, {same}] }}
+""")
+    BROWSER.follow("A")
+    _, a, b = rows("prefabs")
+    assert ", 299, 111, 0" in a[1] and ", 299, 222, 0" in b[1] and len(a[1]) < 100
+    equal([a[2], b[2]], ["Far: near 50", "Near: near 5"])
+    equal([a[3], b[3]], ["other clients in range", "other clients anywhere in its space"])
+
+
+def test_a_capture_is_charted():
+    schema, capture = (ROOT / "tests/designer/captures" / name
+                       for name in ["version1.def", "version1.cap"])
+    totals = json.loads(entdef("dump", schema, capture, "--totals", "--format", "json").stdout)
+    entdef("report", schema, "--capture", capture, "-o", "page.html")
+    BROWSER.open("page.html")
+    charted = BROWSER.evaluate("JSON.parse(data.textContent).summary.traffic")
+    listed = totals["totals"]["properties"]
+    assert len(listed) > 2 and len(charted["all"]["bits"]) > 10
+    equal([sum(each["bits"]) / 8 for each in charted["fields"]], [each["bytes"] for each in listed])
+    equal([line[0] for line in rows("traffic")[:-1]], [each["name"] for each in listed])
+    assert abs(sum(float(line[5].rstrip("%")) for line in rows("traffic")) - 100) < 1
+    assert all(BROWSER.each("#traffic svg", "node.getBBox().height > 0"))
+    printed = entdef("report", schema, "--capture", capture).stdout.partition("cost most")[2]
+    equal(printed.splitlines()[2].split()[0], listed[0]["name"])
+    assert "another schema" in entdef("report", write("a.def", SCHEMA), "--capture", capture,
+                                      status=1).stderr
 
 
 def test_text_stays_text():

@@ -19,6 +19,7 @@ fuzz_dep = declare_dependency(
       'targets/language.c',
       'targets/lsp.c',
       'targets/patch.c',
+      'targets/prefabs.c',
       'targets/scene.c',
       'targets/store.c',
       'targets/sync.c',

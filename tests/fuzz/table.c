@@ -3,10 +3,11 @@
 
 extern const fuzz_target language_target, import_target, descriptor_target, lsp_target,
     scene_target, store_target, decode_target, patch_target, bundle_target, acknowledgement_target,
-    handshake_target, call_target, capture_target, cluster_target;
+    handshake_target, call_target, capture_target, cluster_target, sheet_target, prefabs_target;
 
 const fuzz_target *const fuzz_targets[] = {
     &language_target,  &import_target, &descriptor_target, &lsp_target,     &scene_target,
     &store_target,     &decode_target, &patch_target,      &bundle_target,  &acknowledgement_target,
-    &handshake_target, &call_target,   &capture_target,    &cluster_target, NULL,
+    &handshake_target, &call_target,   &capture_target,    &cluster_target, &sheet_target,
+    &prefabs_target,   NULL,
 };

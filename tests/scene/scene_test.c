@@ -422,10 +422,31 @@ START_TEST(save_load_save_gives_the_same_bytes)
     rig_stop(game);
 }
 
+START_TEST(a_scene_names_added_prefabs_and_omits_reloaded_defaults)
+{
+    rig *game = rig_start("@entity Wolf { hp: u8 = 4 }");
+    stage *level = stage_start(game->schema);
+    const char *text = "[{`entity`:`/a`,`type`:`Winter`,`serialized`:{}},"
+                       "{`entity`:`/b`,`type`:`Wolf`,`serialized`:{`hp`:4}}]";
+    ck_assert(stage_load(level, text) != ENT_OK);
+    stage_stop(level);
+    level = stage_start(game->schema);
+    ck_assert_ok(rig_reload(game, level->world,
+                            "@entity Wolf { hp: u8 = 5 }\n@entity Winter(Wolf) { hp = 9 }", NULL,
+                            NULL));
+    ck_assert_ok(stage_load(level, text));
+    ck_assert_double_eq(number_of(stage_entity(level, "/a"), "hp"), 9);
+    ck_assert_mentions(stage_save(level, LEAN), text);
+    stage_stop(level);
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("scene");
     TCase *cases = tcase_create("scene");
+    tcase_add_test(cases, a_scene_names_added_prefabs_and_omits_reloaded_defaults);
     tcase_add_test(cases, records_make_entities_overrides_and_blocks);
     tcase_add_test(cases, slots_kin_and_former_names_are_found);
     tcase_add_test(cases, paths_form_a_tree);

@@ -156,6 +156,32 @@ START_TEST(a_script_reads_a_ghost_and_calls_its_real_entity)
 }
 END_TEST
 
+START_TEST(a_script_reloads_prefabs)
+{
+    ent_script_def def = start();
+    rig *game = rig_start("@entity Wolf { hp: u8 = 4 }");
+    ent_bytes good =
+        rig_prefabs(game, "@entity Wolf { hp: u8 = 5 }\n@entity Winter(Wolf) { hp = 9 }");
+    ent_bytes bad = rig_prefabs(game, "@entity Wolf { hp: u16 }");
+    def.world = game->world;
+    ck_assert_ok(ent_lua_open(lua, &def));
+    lua_pushlstring(lua, (const char *)good.data, good.size);
+    lua_setglobal(lua, "good");
+    lua_pushlstring(lua, (const char *)bad.data, bad.size);
+    lua_setglobal(lua, "bad");
+    run("local game = require 'menagerie'; local wolf = game.create('Wolf')\n"
+        "assert(select(2, pcall(game.reload, bad)):find('Wolf.hp has another type'))\n"
+        "assert(not pcall(game.create, 'Winter') and not pcall(game.reload, good, {'Bat'}))\n"
+        "assert(game.reload(good, {'Wolf'}) == 1 and wolf.hp == 5)\n"
+        "local winter = game.create('Winter')\n"
+        "assert(winter.hp == 9 and game.type_name(winter) == 'Winter' and game.is_a(winter, "
+        "'Wolf'))\n"
+        "assert(#game.all('Winter') == 1 and #game.all('Wolf') == 2)");
+    rig_stop(game);
+    stop(0);
+}
+END_TEST
+
 START_TEST(a_script_places_cells_and_hears_of_them)
 {
     ent_script_def def = start();
@@ -221,6 +247,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, entities_pass_between_the_host_and_two_worlds);
     tcase_add_test(cases, a_script_reads_a_ghost_and_calls_its_real_entity);
     tcase_add_test(cases, a_script_places_cells_and_hears_of_them);
+    tcase_add_test(cases, a_script_reloads_prefabs);
     tcase_add_test(cases, opening_survives_each_failed_allocation);
     suite_add_tcase(suite, cases);
     return suite;

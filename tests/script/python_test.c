@@ -103,6 +103,30 @@ START_TEST(python_case)
 }
 END_TEST
 
+START_TEST(a_script_reloads_prefabs)
+{
+    ent_script_def def = start();
+    rig *game = rig_start("@entity Wolf { hp: u8 = 4 }");
+    ent_bytes good =
+        rig_prefabs(game, "@entity Wolf { hp: u8 = 5 }\n@entity Winter(Wolf) { hp = 9 }");
+    ent_bytes bad = rig_prefabs(game, "@entity Wolf { hp: u16 }");
+    def.world = game->world;
+    ck_assert_ok(ent_python_open(&def));
+    set_builtin("good", PyBytes_FromStringAndSize((const char *)good.data, good.size));
+    set_builtin("bad", PyBytes_FromStringAndSize((const char *)bad.data, bad.size));
+    run("import menagerie as game; wolf = game.create('Wolf')\n"
+        "try: game.reload(bad)\n"
+        "except ValueError as error: said = str(error)\n"
+        "assert 'Wolf.hp has another type' in said\n"
+        "assert game.reload(good, [game.Wolf]) == 1 and wolf.hp == 5\n"
+        "winter = game.create('Winter')\n"
+        "assert winter.hp == 9 and game.type_name(winter) == 'Winter'\n"
+        "assert isinstance(winter, game.Wolf) and game.all('Winter') == [winter]");
+    rig_stop(game);
+    stop(0);
+}
+END_TEST
+
 START_TEST(a_script_places_cells_and_hears_of_them)
 {
     ent_script_def def = start();
@@ -201,6 +225,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("host");
     tcase_add_test(cases, the_host_opens_worlds_and_passes_entities);
     tcase_add_test(cases, a_script_places_cells_and_hears_of_them);
+    tcase_add_test(cases, a_script_reloads_prefabs);
     tcase_add_test(cases, opening_survives_its_first_and_last_allocations_failing);
     suite_add_tcase(suite, cases);
     return suite;

@@ -117,7 +117,7 @@ START_TEST(calls_between_servers_take_effect_once_while_cells_die)
     ent_sim_counts counts = pass(&def).counts;
     def.seed = 1422; /* in which a cell comes back to a base that is being destroyed */
     pass(&def);
-    ck_assert(counts.deaths && counts.returned_calls && counts.calls > 100);
+    ck_assert(counts.deaths && counts.returned_calls && counts.calls > 100 && counts.reloads);
     arena_fini(&memory);
 }
 END_TEST

@@ -254,9 +254,49 @@ START_TEST(an_index_of_an_operator_lasts_as_long_as_its_columns)
 }
 END_TEST
 
+#define PETS(more) "@entity Pet { age: u8 @persistent, speed: u8" more " }\n@entity Wolf(Pet) {}\n"
+#define WINTER "@entity Winter(Wolf) { age = 9, speed = 3 }"
+
+START_TEST(an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_server)
+{
+    vault *db = vault_start(PETS(""));
+    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, NULL, NULL));
+    ent_entity *pet = rig_create(db->game, "Winter");
+    ent_store_ids ids;
+    ck_assert_ok(ent_store_add(db->store, pet));
+    ck_assert_status(ent_store_list(db->store, pet->type, &ids), ENT_ERR_ARGUMENT);
+    ent_entity_destroy(pet);
+    ck_assert_ok(ent_world_tick(db->game->world));
+    ck_assert_str_eq(vault_load(db, 1)->type->name, "Winter");
+
+    vault_open(db, NULL);
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_type FROM \"Pet\""), "Wolf/Winter");
+    ck_assert_str_eq(vault_find(db, "Wolf", NULL, NULL), "1");
+    pet = vault_load(db, 1);
+    ck_assert(strcmp(pet->type->name, "Winter") == 0 && number_of(pet, "age") == 9);
+    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, "Pet", NULL));
+    ck_assert(pet->type == ent_world_find_type(db->game->world, "Winter") &&
+              number_of(pet, "speed") == 3);
+
+    /* Through a migration, a time with no Wolf, and a build that has the prefab. */
+    vault_open(db, PETS(", fleas: u8 @persistent"));
+    vault_open(db, "@entity Pet { age: u8 @persistent }");
+    vault_open(db, PETS(""));
+    ck_assert_str_eq(vault_load(db, 1)->type->name, "Winter");
+    vault_open(db, PETS("") WINTER);
+    ck_assert_str_eq(vault_find(db, "Winter", NULL, NULL), "1");
+    pet = vault_load(db, 1);
+    ck_assert(pet->type == vault_type(db, "Winter") && number_of(pet, "age") == 9);
+    vault_open(db, PETS(", ticks: u8 @persistent") WINTER);
+    ck_assert_str_eq(vault_sql(db, "SELECT entity_type FROM \"Pet\""), "Winter");
+    vault_stop(db);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("migration");
+    tcase_add_test(tests, an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_server);
     tcase_add_loop_test(tests, a_compatible_change_carries_the_value_over, 0, COUNT_OF(accepted));
     tcase_add_loop_test(tests, a_lossy_change_is_refused_by_name, 0, COUNT_OF(refused));
     tcase_add_test(tests, renames_chain_swap_and_roll_back);

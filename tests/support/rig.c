@@ -37,7 +37,7 @@ ent_allocator ledger_allocator(ledger *book)
     return (ent_allocator){ledger_resize, book};
 }
 
-const ent_schema *rig_schema(rig *self, const char *text, bool is_client)
+static const model *load(rig *self, const char *text)
 {
     diagnostics errors;
     diag_init(&errors, &self->memory);
@@ -45,7 +45,26 @@ const ent_schema *rig_schema(rig *self, const char *text, bool is_client)
     if (!loaded)
         diag_print(&errors, stderr);
     ck_assert_ptr_nonnull(loaded);
-    return &tables_build(&self->memory, loaded, "test", is_client)->schema;
+    return loaded;
+}
+
+const ent_schema *rig_schema(rig *self, const char *text, bool is_client)
+{
+    return &tables_build(&self->memory, load(self, text), "test", is_client)->schema;
+}
+
+ent_bytes rig_prefabs(rig *self, const char *text)
+{
+    buffer file = tables_prefab_file(&self->memory, load(self, text));
+    return ent_bytes_of(file.bytes, file.size);
+}
+
+ent_status rig_reload(rig *self, ent_world *world, const char *text, const char *following,
+                      ent_reload_report *report)
+{
+    const ent_entity_type *type = following ? ent_world_find_type(world, following) : NULL;
+    return ent_world_reload(
+        world, &(ent_reload_def){rig_prefabs(self, text), &type, following != NULL}, report);
 }
 
 rig *rig_start(const char *schema_text)
@@ -78,7 +97,7 @@ void rig_stop(rig *self)
 
 ent_entity *rig_create(rig *self, const char *type)
 {
-    ent_entity *entity = ent_entity_create(self->world, ent_schema_find_type(self->schema, type));
+    ent_entity *entity = ent_entity_create(self->world, ent_world_find_type(self->world, type));
     REQUIRE(entity);
     return entity;
 }

@@ -50,6 +50,10 @@ rig *rig_start_process(const char *schema_text, uint16_t process);
 void rig_stop(rig *self);
 
 const ent_schema *rig_schema(rig *self, const char *text, bool is_client);
+/* What `entdef prefabs` writes for a schema; and reloading it, after which `following` follows. */
+ent_bytes rig_prefabs(rig *self, const char *text);
+ent_status rig_reload(rig *self, ent_world *world, const char *text, const char *following,
+                      ent_reload_report *report);
 ent_entity *rig_create(rig *self, const char *type);
 /* For a type with a vec3 `at`. */
 ent_entity *rig_create_at(rig *self, const char *type, float x, float z);

@@ -1,6 +1,6 @@
 foreach name : [
   'edit', 'world', 'view', 'loss', 'budget', 'container', 'patch', 'handshake', 'memory', 'refusal',
-  'size', 'sleep', 'search',
+  'size', 'sleep', 'search', 'reload',
 ]
   test(
     'unit-' + name,

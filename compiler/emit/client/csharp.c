@@ -90,11 +90,11 @@ static bool is_object(const ent_type *type)
 static const char *type_of(const file_writer *self, const ent_type *type)
 {
     arena *memory = self->memory;
+    if (type->kind == ENT_KIND_VECTOR)
+        return text_join(memory, OURS, "", in_pascal_case(memory, type->name));
     if (client_type_is_declared(type))
         return declared(self, map_get(&self->plan.spellings, type->name));
     switch (type->kind) {
-    case ENT_KIND_VECTOR:
-        return text_join(memory, OURS, "", in_pascal_case(memory, type->name));
     case ENT_KIND_STR:
         return "string";
     case ENT_KIND_BYTES:

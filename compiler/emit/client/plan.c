@@ -205,8 +205,8 @@ const char *client_schema_text(const tables *all)
             group = group << 8 | (i < bytes.size ? (uint8_t)bytes.bytes[i] : 0u);
         buffer_add(&text, at && at % BYTES_PER_LINE == 0 ? "\n" : "");
         for (size_t i = 0; i < 4; i++)
-            buffer_add_char(&text,
-                            at + i <= bytes.size ? digits[group >> (18 - 6 * i) & 63] : (char)'=');
+            buffer_add_char(
+                &text, (char)(at + i <= bytes.size ? digits[group >> (18 - 6 * i) & 63] : '='));
     }
     return buffer_text(&text);
 }

@@ -164,7 +164,7 @@ void ent_cluster_keep_fields(ent_entity *entity, uint16_t flags)
     ent_heap *heap = &entity->world->values;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const ent_property *property = &layout->properties[bit];
-        const void *given = ent_entity_type_default(entity->type, property);
+        const void *given = ent_world_default(entity->world, entity->type, property);
         ent_temporary fresh;
         if (property->flags & flags || !given || ent_temporary_init(&fresh, heap, property->type))
             continue;

@@ -6,6 +6,7 @@
 #include "cluster/flow.h"
 #include "cluster/view/owned_list.h"
 #include "cluster_entity.h"
+#include "reload/added.h"
 
 /* ---- At the cell ---- */
 
@@ -33,7 +34,7 @@ void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *trac
 {
     ent_growing_writer *out = &cluster->out;
     bool has_forgotten = ent_cluster_now(cluster) < tracked->broadcasts.forgotten_until;
-    ent_append_varint(out, tracked->entity->type->index);
+    ent_append_entity_type(out, tracked->entity);
     ent_append_varint(out, tracked->home);
     ent_append_varint(out, tracked->life);
     ent_append_varint(out, tracked->broadcasts.number);
@@ -221,16 +222,15 @@ static ent_cluster_entity *find_holder(ent_cluster *cluster, ent_message *messag
 ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *message,
                                             bool is_offer)
 {
-    const ent_schema *schema = cluster->world->def.schema;
     ent_reader *in = &message->in;
-    uint32_t type = ent_read_at_most(in, UINT16_MAX);
+    const ent_entity_type *type = ent_read_entity_type(in, cluster->world);
     uint16_t home = ent_read_process(in);
     uint64_t life = ent_read_varint(in);
     uint32_t call_number = ent_read_at_most(in, UINT32_MAX);
     uint32_t forgotten = ent_read_at_most(in, UINT32_MAX);
-    if (!ent_require(in, type < schema->type_count, ENT_ERR_MALFORMED))
+    if (in->status)
         return NULL;
-    ent_cluster_entity *tracked = find_holder(cluster, message, schema->types[type], home);
+    ent_cluster_entity *tracked = find_holder(cluster, message, type, home);
     if (!tracked)
         return NULL;
     /* A ghost that has followed this life knows best which calls it has had. */

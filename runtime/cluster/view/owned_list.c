@@ -1,6 +1,7 @@
 /* A list always goes whole, and a cell hears only of a change in its own owner or view. */
 #include "client_proxy.h"
 #include "cluster/entity/cluster_entity.h"
+#include "reload/added.h"
 
 /* ---- At the base ---- */
 
@@ -105,7 +106,7 @@ void ent_owned_list_put(ent_growing_writer *out, const ent_owned_list *list,
     ent_append_varint(out, list->place.lineage);
     for (uint32_t cursor = 0; (owned = ent_handoff_next_owned(witness, &cursor));) {
         ent_append_varint(out, owned->id);
-        ent_append_varint(out, owned->type->index);
+        ent_append_entity_type(out, owned);
         ent_append_varint(out, ent_handoff_owner_epoch(owned));
     }
     ent_append_varint(out, 0);
@@ -116,17 +117,17 @@ void ent_owned_list_put(ent_growing_writer *out, const ent_owned_list *list,
 static void adopt(ent_reader *in, const ent_view_link *link, ent_id id)
 {
     ent_cluster *cluster = link->cluster;
-    const ent_schema *schema = cluster->world->def.schema;
-    uint32_t type = ent_read_at_most(in, UINT16_MAX), epoch = ent_read_at_most(in, UINT32_MAX);
-    if (!ent_require(in, id != UINT64_MAX && type < schema->type_count && epoch, ENT_ERR_MALFORMED))
+    const ent_entity_type *type = ent_read_entity_type(in, cluster->world);
+    uint32_t epoch = ent_read_at_most(in, UINT32_MAX);
+    if (!ent_require(in, id != UINT64_MAX && type && epoch, ENT_ERR_MALFORMED))
         return;
     ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, id);
     /* If the view's own cell has just been destroyed, the view is about to end with it. */
     if (id != link->id && !ent_world_find(cluster->world, id)) {
-        tracked = ent_cluster_entity_admit(cluster, schema->types[type], id, link->process);
+        tracked = ent_cluster_entity_admit(cluster, type, id, link->process);
         ent_require(in, tracked != NULL, ENT_ERR_MEMORY);
     }
-    if (!tracked || tracked->home != link->process || tracked->entity->type->index != type)
+    if (!tracked || tracked->home != link->process || tracked->entity->type != type)
         return;
     ent_entity *entity = tracked->entity;
     bool is_known =

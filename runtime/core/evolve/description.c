@@ -5,11 +5,13 @@
 #include "base/growing_writer.h"
 #include "names.h"
 #include "value/map.h"
+#include "value/value_codec.h"
 
 typedef enum description_form {
     FOR_CLIENTS,
     FOR_SERVERS, /* it leaves nothing out */
-    FOR_WIRE_VERSION_1
+    FOR_WIRE_VERSION_1,
+    FOR_RELOADS /* one member, with all that generated code holds of it but its default */
 } description_form;
 
 typedef struct describer {
@@ -93,6 +95,14 @@ static void write_members(describer *state, const ent_type *type)
     }
 }
 
+static void write_what_code_holds(describer *state, const ent_type *type)
+{
+    ent_append_uint(&state->out, type->flags & (ENT_TYPE_ANGLE | ENT_TYPE_CLAMPED), 1);
+    write_text(state, type->name);
+    for (ent_writer attempt = {0}; type->defaults && ent_append_attempt(&state->out, &attempt);)
+        ent_write_value(&attempt, type, type->defaults, false);
+}
+
 static void write_type(describer *state, const ent_type *type)
 {
     ent_growing_writer *out = &state->out;
@@ -107,6 +117,8 @@ static void write_type(describer *state, const ent_type *type)
         return;
     }
 
+    if (state->form == FOR_RELOADS)
+        write_what_code_holds(state, type);
     bool has_fallbacks = type->fallbacks && state->form != FOR_WIRE_VERSION_1;
     ent_append_uint(out, has_fallbacks ? type->kind + ENT_DESCRIBED_FALLBACKS : type->kind, 1);
     if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
@@ -305,4 +317,29 @@ uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *a
 uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator)
 {
     return fingerprint(schema, allocator, FOR_WIRE_VERSION_1);
+}
+
+uint64_t ent_member_fingerprint(const ent_layout *layout, uint32_t index, ent_heap *heap)
+{
+    describer state = {{heap, .status = ENT_OK}, .form = FOR_RELOADS};
+    if (index < layout->property_count) {
+        const ent_property *property = &layout->properties[index];
+        const uint32_t rules[] = {property->flags, property->rate, property->group,
+                                  property->history};
+        for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+            ent_append_varint(&state.out, rules[i]);
+        ent_append_uint(&state.out, (ent_number){.f = property->threshold}.u, 8);
+        write_text(&state, property->was);
+        write_type(&state, property->type);
+    } else {
+        const ent_method *method = &layout->methods[index - layout->property_count];
+        ent_append_uint(&state.out, method->side | (uint32_t)method->flags << 8, 2);
+        write_text(&state, method->was);
+        write_type(&state, method->arguments);
+        write_type(&state, method->reply);
+    }
+    uint64_t hash = state.out.status ? 0 : ent_fnv1a(state.out.bytes.items, state.out.bytes.count);
+    ent_table_fini(&state.types, heap);
+    ENT_RELEASE(heap, &state.out.bytes);
+    return hash;
 }

@@ -37,6 +37,10 @@ uint64_t ent_server_fingerprint(const ent_schema *schema, const ent_allocator *a
  * nothing in them has a former name. */
 uint64_t ent_version_1_fingerprint(const ent_schema *schema, const ent_allocator *allocator);
 
+/* Of one property, or past those one method: a hash of what only new code can change. Zero when
+ * out of memory. */
+uint64_t ent_member_fingerprint(const ent_layout *layout, uint32_t index, ent_heap *heap);
+
 /* Builds a client's tables in `arena` from a description that it does not trust. They have no
  * defaults and no methods. NULL on failure, which is left in the reader. */
 const ent_schema *ent_read_description(ent_reader *in, ent_arena *arena);

@@ -20,9 +20,10 @@ static ent_pool *pool_of(ent_world *world, const ent_entity_type *type)
 {
     ent_pool **pool = &world->pools[type->index];
     ent_storage_plan *storage = &world->types[type->index].storage;
-    if (*pool || !ent_storage_plan_init(storage, &world->entities, type))
+    if (*pool ||
+        !ent_storage_plan_init(storage, &world->entities, ent_world_built_type(world, type)))
         return *pool;
-    *pool = make_pool(world, type);
+    *pool = make_pool(world, ent_world_built_type(world, type));
     if (!*pool)
         ent_storage_plan_fini(storage, &world->entities);
     return *pool;
@@ -58,6 +59,15 @@ const void *ent_entity_type_default(const ent_entity_type *type, const ent_prope
     return ent_at(type->block_defaults, property->at - ENT_BLOCK_AT);
 }
 
+const void *ent_world_default(const ent_world *world, const ent_entity_type *type,
+                              const ent_property *property)
+{
+    if (!ent_world_has_type(world, type))
+        return NULL;
+    const ent_defaults *reloaded = ent_reloaded_defaults(world, type);
+    return ent_entity_type_default(reloaded ? &reloaded->images : type, property);
+}
+
 static const ent_storage_plan *storage_of(const ent_entity *entity)
 {
     return &entity->world->types[entity->type->index].storage;
@@ -74,12 +84,14 @@ static void fill_block(void *block, const void *image, size_t size)
 /* Copies the default images, then gives each pooled value that needs it storage of its own. */
 static ent_status apply_defaults(ent_entity *entity)
 {
-    const ent_entity_type *type = entity->type;
+    const ent_defaults *reloaded = ent_reloaded_defaults(entity->world, entity->type);
+    const ent_entity_type *type = reloaded ? &reloaded->images : entity->type;
     const ent_layout *layout = type->layout;
     fill_block(ent_at(entity, ENT_BLOCK_AT), type->block_defaults, layout->block_size);
     fill_block(ent_at(entity, layout->base_at), type->base_defaults, layout->base_size);
     ent_entity_clear_mask(entity);
-    return ent_storage_clone_defaults(storage_of(entity), &entity->world->values, entity);
+    return ent_storage_clone_defaults(reloaded ? &reloaded->storage : storage_of(entity),
+                                      &entity->world->values, entity);
 }
 
 static uint8_t first_flags(const ent_layout *layout)
@@ -93,7 +105,8 @@ static void leave_types(const ent_entity *entity, const ent_entity_type *end)
 {
     ent_world *world = entity->world;
     ent_slot_set_remove(&world->members, entity->slot);
-    for (const ent_entity_type *type = entity->type; type != end; type = type->parent)
+    for (const ent_entity_type *type = ent_world_built_type(world, entity->type); type != end;
+         type = type->parent)
         ent_slot_set_remove(&world->types[type->index].members, entity->slot);
 }
 
@@ -102,7 +115,8 @@ static bool join_types(ent_entity *entity)
     ent_world *world = entity->world;
     if (!ent_slot_set_add(&world->members, &world->entities, entity->slot))
         return false;
-    for (const ent_entity_type *type = entity->type; type; type = type->parent) {
+    for (const ent_entity_type *type = ent_world_built_type(world, entity->type); type;
+         type = type->parent) {
         if (!ent_slot_set_add(&world->types[type->index].members, &world->entities, entity->slot)) {
             leave_types(entity, type);
             return false;

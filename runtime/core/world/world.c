@@ -82,6 +82,8 @@ void ent_world_destroy(ent_world *world)
     ent_pasts_fini(world);
     ent_replies_fini(world);
     ent_slabs_fini(&world->slabs, heap);
+    if (world->prefabs)
+        world->prefabs->destroy(world);
     free_types(world);
     ent_slot_set_fini(&world->members, heap);
     ent_table_fini(&world->slot_by_id, heap);
@@ -302,8 +304,21 @@ static ENT_NOINLINE ent_entity *next_member(const ent_world *world, const ent_sl
     return world->slots.items[slot].entity;
 }
 
+/* An added prefab's entities are among its built type's. */
+static ENT_NOINLINE ent_entity *next_of_added(const ent_world *world, const ent_entity_type *type,
+                                              uint32_t after)
+{
+    const ent_slot_set *members = &world->types[type->index].members;
+    ent_entity *entity = next_member(world, members, after);
+    while (entity && !ent_entity_type_is(entity->type, type))
+        entity = next_member(world, members, entity->slot);
+    return entity;
+}
+
 ent_entity *ent_world_next_after(const ent_world *world, const ent_entity_type *type, uint32_t slot)
 {
+    if (type && world->prefabs && ent_as_added_prefab(world, type))
+        return next_of_added(world, type, slot);
     if (type)
         return next_member(world, &world->types[type->index].members, slot);
     if (slot + 1 == world->slots.count || !is_alive_at(world, slot + 1))

@@ -8,12 +8,15 @@
 #include "extension.h"
 #include "past.h"
 #include "pool.h"
+#include "prefabs.h"
 #include "registry.h"
 #include "reply.h"
 #include "slot_set.h"
 #include "storage.h"
 #include "timer.h"
 #include "value/history.h"
+
+#include <entdef/prefabs.h>
 
 enum {
     ENT_PROCESS_SHIFT = 48, /* the bits of an id below its process */
@@ -73,6 +76,7 @@ struct ent_world {
     ent_world_calls calls;
     ent_replies replies;
     ent_pasts pasts;
+    ent_prefabs *prefabs; /* or NULL */
     ent_cluster_hooks *cluster;
     ent_store_hooks *store;
     ent_call_transport call_transport;
@@ -88,10 +92,42 @@ static inline void ent_world_make_replica(ent_world *world)
     world->is_replica = world->histories.is_replica = true;
 }
 
-static inline bool ent_world_has_type(const ent_world *world, const ent_entity_type *type)
+static inline bool ent_world_has_built_type(const ent_world *world, const ent_entity_type *type)
 {
     const ent_schema *schema = world->def.schema;
     return type && type->index < schema->type_count && schema->types[type->index] == type;
+}
+
+static inline bool ent_world_has_type(const ent_world *world, const ent_entity_type *type)
+{
+    return ent_world_has_built_type(world, type) ||
+           (world->prefabs && ent_table_get(&world->prefabs->by_address, (uintptr_t)type));
+}
+
+/* These three take a type of the world's. */
+static inline const ent_entity_type *ent_world_built_type(const ent_world *world,
+                                                          const ent_entity_type *type)
+{
+    return world->def.schema->types[type->index];
+}
+
+/* NULL for a type of the schema. */
+static inline const ent_added_prefab *ent_as_added_prefab(const ent_world *world,
+                                                          const ent_entity_type *type)
+{
+    return ent_world_built_type(world, type) == type ? NULL : (const ent_added_prefab *)type;
+}
+
+/* NULL where the schema's tables hold them. */
+static inline const ent_defaults *ent_reloaded_defaults(const ent_world *world,
+                                                        const ent_entity_type *type)
+{
+    if (!world->prefabs)
+        return NULL;
+    const ent_added_prefab *added = ent_as_added_prefab(world, type);
+    if (added && added->defaults)
+        return added->defaults;
+    return world->prefabs->built ? world->prefabs->built[type->index] : NULL;
 }
 
 static inline bool ent_type_has_saved_fields(const ent_entity_type *type)

@@ -14,6 +14,7 @@
 #include <entdef/entity.h>
 #include <entdef/lifecycle.h>
 #include <entdef/packet.h>
+#include <entdef/prefabs.h>
 #include <entdef/replica.h>
 #include <entdef/schema.h>
 #include <entdef/search.h>

@@ -62,6 +62,7 @@ typedef struct ent_sim_counts {
     uint64_t searches;
     uint64_t replies, samples, changes; /* the last are those that a watcher was told of */
     uint64_t returned_calls, deaths;    /* the last are of cells' processes */
+    uint64_t reloads;
 } ent_sim_counts;
 
 /* The first fault. Whatever does not apply to it is zero or empty, and long text is cut short. */

@@ -7,6 +7,15 @@ typedef struct adding {
     PyObject *declared; /* the prelude's dict of classes by name */
 } adding;
 
+/* A prefab that a reload added has the class of its built type. */
+static PyObject *entity_class(const ent_python_binding *binding, const ent_entity_type *type)
+{
+    const ent_world *world = binding->script.def.world;
+    if (!type)
+        return binding->held[ENT_PYTHON_ENTITY];
+    return ent_python_class_at(binding, world ? ent_world_built_type(world, type) : type);
+}
+
 PyObject *ent_python_class_of(const ent_proxy *proxy)
 {
     const ent_python_binding *binding = ent_python_binding_of(proxy->script);
@@ -14,8 +23,7 @@ PyObject *ent_python_class_of(const ent_proxy *proxy)
     if (proxy->role == ENT_PROXY_PART)
         class = ent_python_class_at(binding, proxy->instance->component);
     else if (proxy->role == ENT_PROXY_ENTITY)
-        class = proxy->entity_type ? ent_python_class_at(binding, proxy->entity_type)
-                                   : binding->held[ENT_PYTHON_ENTITY];
+        class = entity_class(binding, proxy->entity_type);
     else if (proxy->role == ENT_PROXY_VALUE && proxy->type->kind == ENT_KIND_VECTOR)
         class = binding->held[ENT_PYTHON_VECTOR];
     else if (proxy->role == ENT_PROXY_VALUE && proxy->type->kind <= ENT_KIND_MAP)

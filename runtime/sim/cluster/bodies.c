@@ -212,9 +212,10 @@ void ent_sim_create_base(simulation *sim, sim_actor *actor)
 {
     ent_entity *base;
     sim_place place = {.actor = actor};
-    if (!ent_sim_expect_ok(
-            sim, place, "a base could not be created",
-            ent_entity_restore(sim->processes->world, actor->info->type, actor->entity->id, &base)))
+    if (!ent_sim_expect_ok(sim, place, "a base could not be created",
+                           ent_entity_restore(sim->processes->world,
+                                              ent_sim_type_in(sim, actor, sim->processes->world),
+                                              actor->entity->id, &base)))
         return;
     actor->cell = (sim_cell){.process = SIM_BASE};
     copy_values(sim, actor, base, 0);

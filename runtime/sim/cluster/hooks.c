@@ -1,12 +1,15 @@
 /* Hears a cluster's hooks. Each must be one that the model is expecting, and moves it on. */
 #include "../simulation.h"
 
+#include <string.h>
+
 /* The entity's actor; NULL after any fault. */
 static sim_actor *enter_hook(const sim_process *at, const ent_entity *entity)
 {
     simulation *sim = at->sim;
     ent_id index = entity->id - sim->scenario.first_id;
-    if (index >= sim->actor_count || entity->type != sim->actors[index].info->type)
+    if (index >= sim->actor_count || entity->type->index != sim->actors[index].info->type->index ||
+        strcmp(entity->type->name, ent_sim_type_name(sim, &sim->actors[index])) != 0)
         ent_sim_fail(sim, ENT_SIM_WRONG_BODY, (sim_place){.process = at->number},
                      "a process has an entity that was never made");
     if (sim_has_failed(sim))

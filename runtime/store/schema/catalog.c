@@ -5,6 +5,7 @@
 #include "value/value.h"
 
 #include "evolve/evolve.h"
+#include "reload/added.h"
 #include <stdlib.h>
 
 #define NEW(catalog, pointer, count) \
@@ -152,10 +153,31 @@ bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
     return ent_catalog_name(catalog, backend);
 }
 
-const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *name)
+static const ent_saved_type *find_named(const ent_catalog *catalog, const char *name)
 {
     return bsearch(&(ent_entity_type){.name = name}, catalog->types, catalog->type_count,
                    sizeof *catalog->types, compare_types);
+}
+
+const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *name)
+{
+    const char *mark = strchr(name, ENT_LABEL_MARK);
+    if (!mark)
+        return find_named(catalog, name);
+    char built_name[ENT_MAX_TYPE_NAME_BYTES + 1] = "";
+    if (mark - name > ENT_MAX_TYPE_NAME_BYTES ||
+        !ent_is_type_name(ent_bytes_of(mark + 1, strlen(mark + 1))))
+        return NULL;
+    const ent_saved_type *built =
+        find_named(catalog, memcpy(built_name, name, (size_t)(mark - name)));
+    const ent_saved_type *own = find_named(catalog, mark + 1);
+    return own && built && own->layout == built->layout ? own : built;
+}
+
+const char *ent_prefab_in_label(const char *label, const ent_saved_type *type)
+{
+    const char *mark = label ? strchr(label, ENT_LABEL_MARK) : NULL;
+    return mark && strcmp(mark + 1, type->view.name) != 0 ? mark + 1 : NULL;
 }
 
 const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog *from,

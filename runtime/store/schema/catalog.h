@@ -69,6 +69,11 @@ bool ent_catalog_build(ent_catalog *catalog, const ent_schema *schema,
 /* Gives the tables and columns their names. */
 bool ent_catalog_name(ent_catalog *catalog, const ent_store_backend *backend);
 
+/* An entity of a prefab that a reload added is saved under its label, such as Wolf/WinterWolf. That
+ * finds WinterWolf once the schema has it, and until then Wolf. For a label that found `type`, this
+ * gives the name that is left over, or NULL. */
+const char *ent_prefab_in_label(const char *label, const ent_saved_type *type);
+
 /* NULL where there is none. */
 const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *name);
 const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog *from,

@@ -34,7 +34,7 @@ static ent_status put(ent_schema_migration *state, ent_id id, const ent_row *row
     ent_database *db = state->db;
     ent_cell cells[] = {ent_integer_cell(id),
                         ent_integer_cell(state->version),
-                        ent_text_cell(row->type->view.name),
+                        ent_text_cell(row->label),
                         ent_text_cell(field),
                         {.kind = ENT_CELL_TEXT, .state = ENT_CELL_NULL}};
     ent_arena_clear(&db->scratch);
@@ -238,6 +238,7 @@ typedef struct restored_entity {
     ent_id id;
     uint64_t version;
     const ent_saved_type *heir;
+    const char *label; /* if it is an added prefab's */
 } restored_entity;
 
 typedef struct entity_restoration {
@@ -258,18 +259,21 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[2]));
     const ent_saved_type *heir =
         type ? ent_catalog_match_type(&db->names, catalog, type, state->migration->next) : NULL;
-    if (heir && !ENT_RESERVE_MORE(&db->heap, &state->entities, 1))
+    const char *label = NULL;
+    bool is_added = heir && ent_prefab_in_label(ent_cell_text(&cells[2]), type);
+    if ((heir && !ENT_RESERVE_MORE(&db->heap, &state->entities, 1)) ||
+        (is_added && !(label = ent_cell_copy_text(&cells[2], &state->migration->arena))))
         return ent_store_fail_memory(&db->error);
     if (heir)
         state->entities.items[state->entities.count++] =
-            (restored_entity){cells[0].number.u, cells[1].number.u, heir};
+            (restored_entity){cells[0].number.u, cells[1].number.u, heir, label};
     return ENT_OK;
 }
 
 static ent_status revive(ent_schema_migration *state, const restored_entity *entity)
 {
     ent_draft draft;
-    ent_status status = ent_draft_init(state->db, &draft, entity->id, entity->heir);
+    ent_status status = ent_draft_init(state->db, &draft, entity->id, entity->heir, entity->label);
     if (!status)
         status = ent_draft_insert(state, &draft);
     ent_draft_fini(state->db, &draft);

@@ -59,8 +59,8 @@ typedef struct ent_draft {
     const ent_type **sources; /* by field: the type that its value had; NULL if it has none yet */
 } ent_draft;
 
-ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id,
-                          const ent_saved_type *type);
+ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const ent_saved_type *type,
+                          const char *label);
 /* Takes back what was kept for it, gives the other fields their defaults, and inserts it. */
 ent_status ent_draft_insert(ent_schema_migration *state, ent_draft *draft);
 void ent_draft_fini(ent_database *db, ent_draft *draft);

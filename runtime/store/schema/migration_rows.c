@@ -23,10 +23,12 @@ typedef struct row_converter {
     const ent_saved_layout *layout;
 } row_converter;
 
-ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const ent_saved_type *type)
+ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const ent_saved_type *type,
+                          const char *label)
 {
     size_t size = type->layout->field_count * sizeof(void *);
-    *draft = (ent_draft){.id = id, .row = ent_row_create(&db->heap, type, type->layout->mask)};
+    *draft =
+        (ent_draft){.id = id, .row = ent_row_create(&db->heap, type, label, type->layout->mask)};
     draft->sources = draft->row ? ent_heap_take(&db->heap, size) : NULL;
     if (!draft->sources)
         return ent_store_fail_memory(&db->error);
@@ -110,7 +112,7 @@ static ent_status carry(ent_schema_migration *state, ent_id id, const ent_row *r
                         const route *way)
 {
     ent_draft draft;
-    ent_status status = ent_draft_init(state->db, &draft, id, way->heir);
+    ent_status status = ent_draft_init(state->db, &draft, id, way->heir, row->label);
     for (uint32_t i = 0; i < row->count && !status; i++) {
         const ent_saved_field *heir = way->fields[i].heir;
         if (heir && row->items[i].is_withheld)

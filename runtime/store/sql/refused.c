@@ -2,10 +2,12 @@
 #include "refused.h"
 
 #include "cells.h"
+#include "reload/added.h"
 #include "tables.h"
 #include "value/value.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* These stand in place of a field, for a row that is to be deleted or inserted. */
 #define DELETION "@delete"
@@ -59,7 +61,9 @@ static ent_status put(ent_database *db, const ent_cell head[2], const char *fiel
 ent_status ent_refused_put(ent_database *db, ent_id id, const ent_saved_type *type,
                            const ent_row *row, bool deletes, bool inserts)
 {
-    ent_cell head[] = {ent_integer_cell(id), ent_text_cell(type ? type->view.name : "")};
+    ent_cell head[] = {ent_integer_cell(id), ent_text_cell(row    ? row->label
+                                                           : type ? type->view.name
+                                                                  : "")};
     ent_status status = deletes ? put(db, head, DELETION, NULL, NULL) : ENT_OK;
     if (!status && inserts)
         status = put(db, head, INSERTION, NULL, NULL);
@@ -93,13 +97,15 @@ typedef struct reading {
     ent_database *db;
     const ent_catalog *catalog;
     ent_refused *refused;
+    char label[2 * ENT_MAX_TYPE_NAME_BYTES + 2];
 } reading;
 
 /* The cells are the type, the field and the value. */
 static ent_status take_mark(void *context, const ent_cell *cells)
 {
-    const reading *self = context;
+    reading *self = context;
     self->refused->type = ent_catalog_find(self->catalog, ent_cell_text(&cells[0]));
+    snprintf(self->label, sizeof self->label, "%s", ent_cell_text(&cells[0]));
     self->refused->deletes |= strcmp(ent_cell_text(&cells[1]), DELETION) == 0;
     self->refused->inserts |= strcmp(ent_cell_text(&cells[1]), INSERTION) == 0;
     return ENT_OK;
@@ -147,12 +153,13 @@ static ent_status read_rows(reading *self, ent_status (*on_row)(void *, const en
 
 ent_status ent_refused_read(ent_database *db, const ent_catalog *catalog, ent_refused *refused)
 {
-    reading self = {db, catalog, refused};
+    reading self = {db, catalog, .refused = refused};
     ent_status status = read_rows(&self, take_mark);
     const ent_saved_type *type = refused->type;
     if (status || !type || (refused->deletes && !refused->inserts))
         return status;
-    if (refused->inserts && !(refused->row = ent_row_create(&db->heap, type, type->layout->mask)))
+    if (refused->inserts &&
+        !(refused->row = ent_row_create(&db->heap, type, self.label, type->layout->mask)))
         return ent_store_fail_memory(&db->error);
     if (!refused->inserts &&
         (status = ent_tables_read(db, catalog, type->layout, refused->id, &refused->row)))

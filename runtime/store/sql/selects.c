@@ -34,7 +34,7 @@ static ent_status start_row(const reading *state, ent_row_read *read, const ent_
     if (!type || type->layout != layout)
         return ent_store_fail(&state->db->error, ENT_ERR_MALFORMED,
                               "it is not a type that this table holds");
-    read->row = ent_row_create(&state->db->heap, type, layout->mask);
+    read->row = ent_row_create(&state->db->heap, type, ent_cell_text(type_name), layout->mask);
     return read->row ? ENT_OK : ent_store_fail_memory(&state->db->error);
 }
 

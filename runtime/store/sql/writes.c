@@ -35,7 +35,7 @@ static ent_status insert_into(ent_database *db, const ent_saved_table *table, en
 {
     ent_sql_query query = {db->cells, .parameter_count = ENT_HEAD_COLUMNS};
     db->cells[0] = ent_integer_cell(id);
-    db->cells[1] = ent_text_cell(row->type->view.name);
+    db->cells[1] = ent_text_cell(row->label);
     reset_scratch(db);
     for (uint32_t i = 0; i < table->field_count; i++) {
         const ent_row_item *item = &row->items[table->first_field + i];

@@ -20,7 +20,7 @@ function readLogs(path) {
     const [observer, isTimed, hex] = line.split(" ");
     const log = logs.get(+observer) ?? { early: [], timed: [] };
     logs.set(+observer, log);
-    (+isTimed ? log.timed : log.early).push(Buffer.from(hex, "hex"));
+    (+isTimed ? log.timed : log.early).push(new Uint8Array(Buffer.from(hex, "hex")));
   }
   return logs;
 }
