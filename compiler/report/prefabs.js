@@ -1,12 +1,13 @@
 // Compares the entities that share a layout.
 import { fill, link, make, row, section, table, valueOf } from "./elements.js";
-import { byName, defaultsOf, entities, fieldsOf } from "./schema.js";
+import { byName, defaultsOf, entities, fieldsOf, lineOf } from "./schema.js";
 
 /** @import { Entity } from "./schema.js" */
 /** @typedef {{head: string, cells: {value: string, from?: string}[]}} Column */
 
 /** Letters that are shown before the first one that differs. */
 const LEAD = 30;
+const MOST_ROWS = 600;
 
 /** Where each value starts to differ from the one that is most like it.
  * @param {string[]} values */
@@ -40,7 +41,10 @@ function levelsOf({ levelsName, levels }) {
 
 /** @param {Entity} entity */
 export function prefabsSection(entity) {
-  const family = entities.filter((each) => each.layout === entity.layout);
+  const all = entities.filter((each) => each.layout === entity.layout), line = lineOf(entity);
+  const first = Math.max(0, all.indexOf(entity) - MOST_ROWS / 2);
+  const family = all.filter((each, index) => all.length <= MOST_ROWS || line.includes(each) ||
+    (index >= first && index < first + MOST_ROWS));
   if (family.length < 2) return null;
   const changed = new Set(family.slice(1).flatMap((each) => each.overrides.map(({ bit }) => bit)));
   const defaults = family.map(defaultsOf);
@@ -59,5 +63,7 @@ export function prefabsSection(entity) {
   })]));
   return section("prefabs", `Prefabs of ${entity.layout}`,
     make("p", { class: "faint" }, "A value in bold is set there. The others are inherited."),
+    family.length < all.length ? make("p", { class: "faint" },
+      `These are ${family.length} of ${all.length}. The command entdef table prints them all.`) : null,
     table(["Entity", ...columns.map(({ head }) => head)], rows));
 }

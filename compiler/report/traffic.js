@@ -37,7 +37,7 @@ export function trafficSection(traffic) {
   const values = fieldsFrom(0);
   const others = { name: "other fields", colour: "rest", rates: ratesOf(traffic, fieldsFrom(CHARTED)) };
   const headBits = all.bits.map((bits, at) => Math.max(0, bits - values[at]));
-  const heads = { name: "headers, calls and repeats", colour: "heads", rates: ratesOf(traffic, headBits) };
+  const heads = { name: "headers and calls", colour: "heads", rates: ratesOf(traffic, headBits) };
   const layers = fields.map(({ field, bits }, index) =>
     ({ name: field, colour: index < CHARTED ? `series${index}` : "rest", rates: ratesOf(traffic, bits) }));
   const { peak, picture } = bars([...layers.slice(0, CHARTED), others, heads], "Bytes a tick, by field");

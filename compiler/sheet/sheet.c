@@ -76,10 +76,28 @@ const char *sheet_truth(const char *cell)
     return NULL;
 }
 
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+bool sheet_names_a_sum(const char *name)
+{
+    return is_one_of(name, (const char *[]){"total", "totals", "subtotal", "sum", "average", NULL});
+}
+
 const syntax_value *sheet_value(const syntax_sheet *sheet, const syntax_value *cell,
                                 bool wants_whole, diagnostics *errors)
 {
     sheet_number number = sheet_read_number(errors->memory, sheet->marks, cell->text, wants_whole);
+    if (!number.digits &&
+        is_one_of(cell->text, (const char *[]){"-", "–", "—", "n/a", "?", NULL})) {
+        diag_help(diag_error(errors, cell->where, "'%s' is not a value", cell->text),
+                  "leave the cell empty, and the field is inherited");
+        return NULL;
+    }
     if (!number.digits)
         return syntax_parse_cell(sheet->parser, cell, errors);
     if (number.doubtful_mark) {
@@ -337,6 +355,13 @@ static void read_row(sheet_reader *in, const sheet_cell *cell, const sheet_cell 
         return;
     while (++cell != end)
         add_cell(in, row, cell);
+    if (row->parent.text == in->sheet->entity.text && sheet_names_a_sum(row->name.text)) {
+        diag_help(
+            diag_error(in->errors, row->name.where, "this row looks like a sum, not a prefab"),
+            "write '# %s' to leave it out; or, if it is a prefab, fill in its parent",
+            row->name.text);
+        return;
+    }
     SYNTAX_APPEND(in->file->declarations, row);
     syntax_count_declaration(in->request->totals, row, in->errors);
 }

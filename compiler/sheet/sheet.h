@@ -34,6 +34,9 @@ const char *sheet_key(arena *memory, const char *name);
 const syntax_value *sheet_value(const syntax_sheet *sheet, const syntax_value *cell,
                                 bool wants_whole, diagnostics *errors);
 
+/* Whether a row of that name must have its parent filled in, to show that it is a prefab. */
+bool sheet_names_a_sum(const char *name);
+
 /* "true" or "false" for a cell that is a spreadsheet's word for one; otherwise NULL. */
 const char *sheet_truth(const char *cell);
 

@@ -206,7 +206,9 @@ buffer sheet_of_prefabs(arena *memory, const model *schema, const model_entity *
     for (size_t row = 0; row < out.rows.count; row++) {
         const model_entity *prefab = out.rows.items[row];
         names[row + 1] = prefab->name;
-        parents[row + 1] = prefab->parent == entity ? NULL : prefab->parent->name;
+        parents[row + 1] = prefab->parent == entity && !sheet_names_a_sum(prefab->name)
+                               ? NULL
+                               : prefab->parent->name;
     }
     VEC_PUSH(memory, out.columns, names);
     VEC_PUSH(memory, out.columns, parents);

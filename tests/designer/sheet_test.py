@@ -136,6 +136,8 @@ def test_a_message_gives_the_row_and_the_heading():
         ('p,name\nA,"Wolf\nB,"Bat"', "row 2, column B: this cell starts with a quote"),
         ('p,name\nA,"Wolf', "this cell starts with a quote"),
         ("p,name\nA,#REF!", "the formula here failed with #REF!"),
+        ("p,hp\nA,1\nTotal,1", "row 3, column 'p': this row looks like a sum"),
+        ("p,hp\nA,N/A", "leave the cell empty"),
         ("p,hp\nA,=B1*2", "this is a formula"),
         ("p,speed\nA,50%", "write 50 if the field counts percent"),
         ("p,hp\nA,1.000", "'1.000' is ambiguous"),
@@ -179,7 +181,7 @@ AWKWARD = r"""
 @entity E(Monster) { name = " TRUE", title = "007" }
 @entity F(Monster) { name = "a;b,\"c\"|\t\r\n", title = "狼\u{a0}" }
 @entity G(Monster) { name = "#N/A", title = "'q'" }
-@entity H(Monster) {}
+@entity Total(Monster) {}
 """
 
 
