@@ -33,6 +33,10 @@ add_project_arguments(
   language: 'c',
 )
 
+# Apple's headers hide MAP_ANONYMOUS and INADDR_LOOPBACK once a POSIX level is named, unless this is.
+system_args = {'darwin': ['-D_DARWIN_C_SOURCE']}
+add_project_arguments(system_args.get(host_machine.system(), []), language: 'c')
+
 # A build that checks memory checks the runtime's own invariants too.
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-DENT_ASSERTS', language: 'c')

@@ -18,6 +18,7 @@ static const command_option options[] = {
     COMMAND_PACKET_OPTION,
     COMMAND_RADIUS_OPTION,
     {.name = "stdio", .help = "accepted for editors that pass it; it changes nothing"},
+    {.name = "clientProcessId", .value = "ID", .help = "likewise; the server ends with its input"},
 };
 
 const command lsp_command = {

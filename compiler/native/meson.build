@@ -13,7 +13,7 @@ entdef_exe = executable(
   'entdef',
   native_sources,
   grammar,
-  c_args: compiler_args + native_cc.get_supported_arguments(
+  c_args: compiler_args + system_args.get(build_machine.system(), []) + native_cc.get_supported_arguments(
     exact_args + exact_args_by_cpu.get(build_machine.cpu_family(), []),
   ),
   include_directories: [compiler_include, entdef_include],

@@ -5,7 +5,8 @@ local client
 
 local function attach(event)
   local buffer = event.buf
-  if not client or vim.lsp.client_is_stopped(client) then
+  local running = client and vim.lsp.get_client_by_id(client)
+  if not running or running:is_stopped() then
     local config = { name = "entdef", cmd = vim.g.entdef_command or { "entdef", "lsp" } }
     client = (vim.lsp.start or vim.lsp.start_client)(config)
   end

@@ -3,7 +3,7 @@ import type { Client } from "entdef";
 
 import { GOODS_COLOURS, TEAM_COLOURS } from "./draw.js";
 import type { Hero } from "./hero.js";
-import { Inventory, Player } from "./skirmish.js";
+import { Inventory, Monster, Player } from "./skirmish.js";
 import type { Stack } from "./skirmish.js";
 import type { Wire } from "./wire.js";
 
@@ -36,6 +36,14 @@ function followBag(client: Client, inventory: Inventory): void {
   });
 }
 
+/** Each kind by its name, and how many there are. */
+function listMonsters(client: Client): void {
+  const counts = new Map<string, number>();
+  for (const { name } of client.entities(Monster)) counts.set(name, (counts.get(name) ?? 0) + 1);
+  element("monsters").replaceChildren(...[...counts.keys()].sort().map((name) =>
+    make("li", make("span", name), make("span", String(counts.get(name))))));
+}
+
 export class Panel {
   readonly #client: Client;
   readonly #hero: Hero;
@@ -61,6 +69,7 @@ export class Panel {
       name.style.color = TEAM_COLOURS[each.team];
       return make("li", name, make("span", `${Math.round(x)}, ${Math.round(z)}`));
     }));
+    listMonsters(this.#client);
 
     wire.delayMs = element("delay").valueAsNumber;
     wire.lossPercent = element("loss").valueAsNumber;

@@ -79,6 +79,8 @@ foreach name, module : modules
       version: meson.project_version(),
       soversion: abi_version,
       install: true,
+      # A program's own search path does not serve the libraries that its libraries need.
+      install_rpath: {'def': '', 'list': '@loader_path', 'map': '$ORIGIN'}[exports_format],
       kwargs: exports_arguments[exports_format],
     )]
   endif

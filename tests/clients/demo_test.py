@@ -13,7 +13,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import ROOT, main
+from harness import ROOT, main, read, write
 from browser import Browser  # harness finds its folder
 
 PROGRAMS = Path(sys.argv[2]).resolve()
@@ -21,7 +21,7 @@ HOSTILE = "<b id=x>é&amp;</b>"
 
 
 @contextmanager
-def demo(*options):
+def demo(*options, stderr=None):
     command = [
         sys.executable,
         "-B",
@@ -30,7 +30,7 @@ def demo(*options):
         PROGRAMS,
         *options,
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0]
         finally:
@@ -73,6 +73,10 @@ def join(page, address, name):
 def places(page):
     rows = page.each("#players li", "[...node.children].map(cell => cell.textContent)")
     return {name: tuple(map(int, place.split(", "))) for name, place in rows}
+
+
+def monsters(page):
+    return page.each("#monsters li", "node.firstChild.textContent")
 
 
 @contextmanager
@@ -129,6 +133,32 @@ def test_a_hero_is_predicted_and_its_bag_follows():
         start = places(page)["Ann"][0]
         with holding(page, "KeyA"):
             wait_for(lambda: places(page)["Ann"][0] <= start - 3)
+
+
+def test_the_designers_guide_changes_a_wolf_in_the_running_game():
+    guide = read(ROOT / "docs/designers.md")
+    before, after = re.findall(r"(?s)```csv\n(.*?)```", guide)
+    assert before == read(ROOT / "examples/web/wolves.csv") and "./run demo web\n" in guide
+    write("schemas/skirmish.def", read(ROOT / "schemas/skirmish.def"))
+    schema = write("examples/web/wolves.def", read(ROOT / "examples/web/wolves.def"))
+    sheet = write("examples/web/wolves.csv", before)
+    with open("log", "w") as log, demo("--bots", "0", "--schema", schema, stderr=log) as address:
+        with Browser() as page:
+            join(page, address, "Ann")
+            wait_for(lambda: "Grey wolf" in monsters(page))
+            Path(sheet).write_bytes(after.replace("\n", "\r\n").encode("utf-8-sig"))
+            wait_for(lambda: {"Black wolf", "Winter wolf"} <= set(monsters(page)))
+            assert "Grey wolf" not in monsters(page) and text_of(page, "hero") == "Ann"
+            assert re.search(r"Reloaded. New prefabs: 1\. Changed defaults: 4\.", guide)
+            assert "Reloaded. New prefabs: 1. Changed defaults: 4." in read("log")
+
+            write(sheet, after.replace(",60,60,", ",6000,60,"))
+            message = re.search(r"(?m)^wolves.csv:.*", guide)[0]
+            wait_for(lambda: message in read("log"))
+            write(sheet, after)
+            write(schema, read(schema) + "@entity Snake(Monster) { venom: u8 }\n")
+            wait_for(lambda: "Not reloaded: Snake is new, and is no prefab" in read("log"))
+            assert "Black wolf" in monsters(page)
 
 
 def take_picture(path):

@@ -120,6 +120,20 @@ def test_meson():
     check_rebuilds(["ninja", "-C", "build"], "build/server")
 
 
+def test_meson_through_the_cmake_package():
+    start_game({"meson.build": recipe("Meson")})
+    log = run("env", "-u", "PKG_CONFIG_PATH", "meson", "setup", "build").stdout
+    assert "Found CMake" in log, log
+    run("ninja", "-C", "build")
+    assert run("env", "-u", "LD_LIBRARY_PATH", "build/server").stdout == "100 hp\n"
+
+
+def test_a_schema_may_have_the_name_of_a_runtime_header():
+    for name in "entdef", "world":
+        run(PREFIX / "bin/entdef", "gen", write(f"{name}.def", "@entity A { hp: u8 }"), "-o", ".")
+        run("gcc", "-fsyntax-only", f"{name}.c", *pkg_config("--cflags", "entdef"))
+
+
 def test_make():
     start_game({"Makefile": recipe("Make")})
     check_rebuilds(["make", "-j4"], "./server")
@@ -228,6 +242,7 @@ def test_every_module_links_from_cmake():
         run("cmake", "--build", "build")
         for module in MODULES:
             check_module_program(f"build/{module}", module, is_static)
+            run("env", "-u", "LD_LIBRARY_PATH", f"build/{module}")
 
 
 def test_shared_modules_work_together_as_static_ones_do():

@@ -178,6 +178,26 @@ START_TEST(searching_by_place)
 }
 END_TEST
 
+START_TEST(reloading)
+{
+    ent_entity_type added = skirmish_monster_entity_type;
+    const ent_entity_type *types[32] = {0};
+    ent_schema newer = skirmish_schema;
+    added.name = "Boar";
+    added.parent = &skirmish_monster_entity_type;
+    newer.types = memcpy(types, newer.types, newer.type_count * sizeof(void *));
+    types[newer.type_count++] = &added;
+    uint8_t bytes[8192];
+    size_t size;
+    ck_assert_ok(ent_schema_write_prefabs(&newer, &(ent_allocator){0}, bytes, sizeof bytes, &size));
+    ent_bytes file = ent_bytes_of(bytes, size);
+    ent_world *world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema});
+#include "prefabs-1.inc"
+    ck_assert(report.new_prefabs == 1 && skirmish_monster_from(entity));
+    ent_world_destroy(world);
+}
+END_TEST
+
 void add_core_tests(TCase *tests)
 {
     tcase_add_test(tests, the_readme);
@@ -187,4 +207,5 @@ void add_core_tests(TCase *tests)
     tcase_add_test(tests, calls_and_captures);
     tcase_add_test(tests, hooks_and_timers);
     tcase_add_test(tests, searching_by_place);
+    tcase_add_test(tests, reloading);
 }

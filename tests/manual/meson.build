@@ -22,6 +22,7 @@ foreach page, count : {
   'lifecycle': 1,
   'networking': 4,
   'postgres': 1,
+  'prefabs': 1,
   'runtime': 4,
   'scenes': 3,
   'scripts': 1,

@@ -97,18 +97,26 @@ def test_cmake_links_a_game_to_a_dll_that_exports_the_public_api():
 
 
 def test_generated_code_compiles_after_the_windows_headers():
-    for schema in ["schemas/skirmish.def", "tests/emit/awkward.def", "tests/emit/kinds.def"]:
+    defined = run(CC, "-dM", "-E", write("all.c", "#include <windows.h>\n")).stdout
+    names = re.findall(r"(?m)^#define ([a-z][a-z0-9_]*) ", defined)
+    assert "rad1" in names
+    fields = ", ".join(f"{name}: u8" for name in names)
+    write("macros.def", f"@struct S {{ {fields} }}\n"
+                        f"@entity E {{ s: S @all_clients, {fields}, @method m({fields}) @client }}")
+    for schema in ["schemas/skirmish.def", "tests/emit/awkward.def", "tests/emit/kinds.def",
+                   Path("macros.def").resolve()]:
         entdef("gen", ROOT / schema, "-o", ".", "--name", "game")
         write("main.c", '#include <windows.h>\n#include "game.c"\n')
         run(CC, "-std=c11", *STRICT, "-fsyntax-only", "main.c")
 
 
 def test_the_compiler_compiles_for_windows():
-    # Debian has no cJSON, expat or iconv for Windows, so it cannot be linked here.
+    # Debian has no cJSON, expat, libcsv or iconv for Windows, so it cannot be linked here.
     for package, pattern in [("libcjson", "cjson/cJSON.h"), ("expat", "expat*.h")]:
         folder = Path(run("pkg-config", "--variable=includedir", package).stdout.strip())
         for header in folder.glob(pattern):
             write(header.name, read(header))
+    write("csv.h", read("/usr/include/csv.h"))
     write("iconv.h", """#include <stddef.h>
         typedef void *iconv_t;
         iconv_t iconv_open(const char *to, const char *from);

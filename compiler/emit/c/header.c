@@ -83,6 +83,19 @@ static bool needs_math(const c_plan *plan)
     return false;
 }
 
+/* They number the controls of old dialog boxes, and the like. */
+static void put_windows_macros(c_writer *out, const c_plan *plan)
+{
+    const text_list *names = &plan->speller.windows_macros;
+    map seen = {.memory = plan->speller.memory};
+    for (size_t i = 0; i < names->count; i++) {
+        if (map_add(&seen, names->items[i], plan))
+            continue;
+        c_set(out, "name", names->items[i]);
+        c_put(out, "#undef $name /* a member here, and a macro of <windows.h> */\n");
+    }
+}
+
 static void put_opening(c_writer *out, const c_plan *plan)
 {
     out->origin = &whole_schema;
@@ -95,6 +108,7 @@ static void put_opening(c_writer *out, const c_plan *plan)
                "#include <entdef/entdef.h>\n");
     if (needs_math(plan))
         c_put(out, "#include <math.h>\n");
+    put_windows_macros(out, plan);
     c_set_number(out, "version", ENT_TABLES_VERSION);
     c_set_number(out, "least", ENT_VERSION - ENT_VERSION % 100);
     c_set_number(out, "major", ENT_VERSION / 10000);

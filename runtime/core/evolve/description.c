@@ -120,7 +120,7 @@ static void write_type(describer *state, const ent_type *type)
     if (state->form == FOR_RELOADS)
         write_what_code_holds(state, type);
     bool has_fallbacks = type->fallbacks && state->form != FOR_WIRE_VERSION_1;
-    ent_append_uint(out, has_fallbacks ? type->kind + ENT_DESCRIBED_FALLBACKS : type->kind, 1);
+    ent_append_uint(out, type->kind + (has_fallbacks ? (uint32_t)ENT_DESCRIBED_FALLBACKS : 0), 1);
     if (type->kind >= ENT_KIND_VECTOR && type->kind <= ENT_KIND_MAP)
         ent_append_varint(out, type->count);
     if (type->members) {

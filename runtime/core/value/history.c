@@ -237,7 +237,8 @@ ent_stamp *ent_history_open_at(const ent_cursor *at, ent_stamper *stamper)
 void ent_note_replaced(ent_entity *entity, uint32_t bit)
 {
     ent_stamper stamper;
-    ent_stamp_replace(&stamper, ent_history_open(entity, bit, &stamper));
+    ent_stamp *stamp = ent_history_open(entity, bit, &stamper);
+    ent_stamp_replace(&stamper, stamp);
 }
 
 void ent_history_replace_all(ent_entity *entity, const uint64_t *bits, uint32_t words)

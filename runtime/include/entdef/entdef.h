@@ -3,8 +3,8 @@
  * A file may define ENT_OMIT_CALLS, ENT_OMIT_CLIENT, ENT_OMIT_CONSTANTS, ENT_OMIT_INHERITED or
  * ENT_OMIT_WATCHERS before it includes a generated header, to leave that part of it out and compile
  * faster. */
-#ifndef ENTDEF_ENTDEF_H
-#define ENTDEF_ENTDEF_H
+#ifndef ENTDEF_H
+#define ENTDEF_H
 
 #include <entdef/base.h>
 #include <entdef/call.h>

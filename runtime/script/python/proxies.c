@@ -190,7 +190,8 @@ static int set_attribute(PyObject *self, PyObject *name, PyObject *value)
     }
     if (!has_fields(ent_python_proxy_of(self)))
         return PyObject_GenericSetAttr(self, name, value);
-    return status_of(&run, set(begin(&run, self), self, name, value, true));
+    bool is_set = set(begin(&run, self), self, name, value, true);
+    return status_of(&run, is_set);
 }
 
 /* An overflow gives -1, which has no quick step. */
@@ -219,8 +220,10 @@ static PyObject *get_item(PyObject *self, PyObject *key)
 static int set_item(PyObject *self, PyObject *key, PyObject *value)
 {
     ent_run run;
-    if (!PySlice_Check(key))
-        return status_of(&run, set(begin(&run, self), self, key, value, false));
+    if (!PySlice_Check(key)) {
+        bool is_set = set(begin(&run, self), self, key, value, false);
+        return status_of(&run, is_set);
+    }
     PyObject *result = value ? PyObject_CallMethod(self, "_edit", "sOO", "__setitem__", key, value)
                              : PyObject_CallMethod(self, "_edit", "sO", "__delitem__", key);
     int status = result ? 0 : -1;

@@ -60,7 +60,7 @@ static const char *claim(namer *state, const char *prefix, const char *name, con
 static bool name_field(namer *state, const ent_saved_field *field)
 {
     for (uint32_t lane = 0; lane < field->column_count; lane++) {
-        char suffix[16] = "";
+        char suffix[24] = "";
         if (field->column_count > 4)
             snprintf(suffix, sizeof suffix, ".%lu", (unsigned long)lane);
         else if (field->column_count > 1)
@@ -102,7 +102,7 @@ static bool name_tables(namer *state, const ent_saved_layout *layout)
     bool is_reserved =
         starts_with(name, "entdef_") || starts_with(name, state->backend->reserved_prefix);
     for (uint32_t i = 0; i < layout->table_count; i++) {
-        char suffix[16] = "";
+        char suffix[24] = "";
         if (i)
             snprintf(suffix, sizeof suffix, "+%lu", (unsigned long)i);
         layout->tables[i].name = claim(state, is_reserved ? "~" : "", name, suffix);

@@ -49,8 +49,8 @@ static bool run_sheet(arena *memory, fuzz_bytes input)
 }
 
 static const char *const sheets[] = {
-    "prefab,parent,hp,name,speed,flies,loot\nWolf,,40,Wolf,1.5,TRUE,\"[Drop(2, \"\"a\"\")]\"\n"
-    "Cub,Wolf,\"1,000\",HI,,,[]\n",
+    "prefab,parent,hp,name,speed,flies,loot\nWolf,,40,Wolf,1.5,TRUE,\"[Drop(2, \"\"a\"\")]\"\n",
+    "prefab,parent,hp,name,loot\nWolf\nCub,Wolf,\"1,000\",HI,[]\n",
     "Monsters\r\n\r\n;Name;Life.HP;Speed;Mood;Big\r\n;Bat;3;0,25;wild;1.234.567\r\n",
     "id\tplan\ttitle\todds\tkey\t##\t# x\nA\tflee((1, 2))\tnone\t{'a': 1e3}\t'\\xff'\tdoc\tnote\n",
     "p,name,(priority),(was),(hidden),(id)\nA,=1+2,30,\"B, C\",,7\n",

@@ -25,6 +25,12 @@ static const char macros[] =
 
 static const char macro_families[] = "ifa_ ifc_ ifr_ s6_ si_ sigev_ ";
 
+/* What else <windows.h> defines in lower case. Each of the first is followed by a number. */
+static const char windows_numbered[] = "chx cmb ctl edt frm grp ico lst psh rad rct scr stc ";
+static const char windows_macros[] =
+    "abnormal_termination exception_code exception_info isascii iscsym iscsymf onexit_t toascii "
+    "uuid_t uuid_vector_t ";
+
 static const char library_prefixes[] =
     "ENT PTHREAD POSIX SCHED ATOMIC MEMORY_ORDER THRD MTX CND TSS FLT DBL LDBL FE FP LC SIG "
     "INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 INTMAX UINTMAX INTPTR UINTPTR "
@@ -64,6 +70,21 @@ void c_add_reserved_members(c_speller *speller)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const char *word = lists[i]; *word; word = next_word(word))
             map_add_bytes(&speller->reserved, word, word_size(word), word);
+}
+
+static bool is_listed(const char *list, const char *name, size_t size)
+{
+    while (*list && (word_size(list) != size || strncmp(list, name, size) != 0))
+        list = next_word(list);
+    return *list;
+}
+
+bool c_is_windows_macro(const char *name)
+{
+    size_t size = strlen(name);
+    if (size >= 4 && size <= 5 && strspn(name + 3, "0123456789") == size - 3)
+        return is_listed(windows_numbered, name, 3);
+    return size >= 6 && strchr("aeiotu", *name) && is_listed(windows_macros, name, size);
 }
 
 bool c_is_macro_family(const char *name)

@@ -138,8 +138,11 @@ static bool needs_ending(const c_speller *speller, const char *name)
 
 static bool keeps_name(c_speller *speller, const c_member *member)
 {
-    return !needs_opening(speller, member->name) && !needs_ending(speller, member->name) &&
-           !map_add(&speller->scope, member->name, member);
+    bool keeps = !needs_opening(speller, member->name) && !needs_ending(speller, member->name) &&
+                 !map_add(&speller->scope, member->name, member);
+    if (keeps && c_is_windows_macro(member->name))
+        VEC_PUSH(speller->memory, speller->windows_macros, member->name);
+    return keeps;
 }
 
 static const char *respell(c_speller *speller, const c_member *member)

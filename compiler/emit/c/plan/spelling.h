@@ -11,7 +11,8 @@ typedef struct c_speller {
     const char *prefix;       /* of functions and types: "arena" */
     const char *upper_prefix; /* of constants: "ARENA" */
     map reserved;
-    map scope; /* what holds each name, among those being spelt */
+    text_list windows_macros; /* members that kept such a name; one may repeat */
+    map scope;                /* what holds each name, among those being spelt */
 } c_speller;
 
 /* Part of a longer name. */
@@ -58,6 +59,7 @@ const char *c_spell_parameter(const c_speller *speller, const char *name, size_t
 void c_add_reserved_members(c_speller *speller);
 
 /* Whether it starts as a family of macros in lower case does. */
+bool c_is_windows_macro(const char *name);
 bool c_is_macro_family(const char *name);
 
 /* Whether every name with this prefix, in either case, belongs to a library. */
