@@ -26,5 +26,5 @@ def check(schema):
     assert not found, "\n".join(found)
 
 
-run_cases({schema.stem: functools.partial(check, schema)
+run_cases({f"{schema.parent.name}-{schema.stem}": functools.partial(check, schema)
            for schema in sorted(HERE.glob("*/*.def"))})

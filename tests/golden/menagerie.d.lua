@@ -325,6 +325,12 @@ function world.set_sender(holder, side) end
 ---@return integer
 function world.tick_count() end
 
+--- Takes new defaults and prefabs, and gives how many fields of living entities followed.
+---@param file string what `entdef prefabs` wrote
+---@param following? string[]
+---@return integer
+function world.reload(file, following) end
+
 --- The id of the witness of the client that owns it. Either names that client in the functions below.
 ---@param holder menagerie_holder
 ---@return integer?
@@ -627,4 +633,4 @@ function world.stop_timer(holder, timer) end
 function world.ticks_left(holder, timer) end
 
 return world
--- entdef checksum: 625083c6262ebc51
+-- entdef checksum: 056ef99c6eb53e89

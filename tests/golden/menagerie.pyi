@@ -134,6 +134,8 @@ def connect(process: int, /) -> bool:
 def set_sender(holder: _e_Holder | None = ..., side: _e_Side = ..., /) -> None:
     """Names the sender of the calls that follow."""
 def tick_count() -> int: ...
+def reload(file: _e_b.bytes, following: _e_t.Sequence[_e_b.type[Entity] | str] | None = ..., /) -> int:
+    """Takes new defaults and prefabs, and gives how many fields of living entities followed."""
 def witness(holder: _e_Holder, /) -> int | None:
     """The id of the witness of the client that owns it. Either names that client in the functions below."""
 def caller() -> _e_t.Any:
@@ -495,4 +497,4 @@ def handle(subject: _e_b.type[_e_any_Clerk], side: _e_t.Literal["cell"], method:
 @_e_t.overload
 def handle(subject: str, side: _e_t.Literal["base", "cell"], method: str, /) -> _e_Decorator[_e_t.Callable[..., _e_b.object]]:
     """Adds a handler. One that returns False passes the call on."""
-# entdef checksum: 8e0322b2e57fe33e
+# entdef checksum: bd4d79becca8907f
