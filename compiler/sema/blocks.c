@@ -1,6 +1,6 @@
 /* The order of fields, and their offsets in blocks. The order looks at types alone, never at a body
  * or an audience, so that no server-only field can move one that a client sees. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 static uint32_t round_up(uint32_t size, uint32_t align)
 {

@@ -1,6 +1,6 @@
 /* The order of the work: declare every name, resolve each declaration, then number what only the
  * whole schema can. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 static void note_lost_names(checker *c, const syntax_file *file)
 {

@@ -1,5 +1,5 @@
 /* Components. A child starts as a copy of its parent, and an inherited field keeps its place. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The fields and methods of components and entities: from a member's text and attributes to its
  * type, flags and default. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The limits on a schema as a whole. Inheritance and constants multiply, so a few lines can stand
  * for more than any later pass could hold. Each total is counted as the work is done, and the first
  * to pass its limit ends the check. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <string.h>
 

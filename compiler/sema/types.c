@@ -1,5 +1,5 @@
 /* Type expressions. Each distinct type is made once, after all that it holds. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 #include "value/tables.h"
 
 #include <string.h>

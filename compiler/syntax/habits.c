@@ -24,7 +24,7 @@ static const struct {
     {"@range ( - ! R", "write @range(min, max), as in @range(-1, 1)"},
     {"@range ( ? ! -/to/./:", "write @range(min, max), as in @range(0, 100)"},
     {"@range ! [/1/-/=", "write @range(min, max), as in @range(0, 100)"},
-    {"A ! [/1/=/S", "an attribute's arguments go in parentheses: %1(...)"},
+    {"A ! [/1/S", "an attribute's arguments go in parentheses: %1(...)"},
     {"1 , ! G , G", "a number has no comma in it: write %1%3%5"},
     {"1 ! , G , G", "a number has no comma in it: write %1%3%5"},
     {"1 ! G G", "a number has no space in it: write %1%2%3"},
@@ -66,6 +66,7 @@ static const struct {
 
     /* Members */
     {"^ N ! N (", "a method is written @method %2(name: type), and then @cell, @base or @client"},
+    {"^ N ( N ! : true/false/1/S/-", "a named argument is written name=value: %1(%3=...)"},
     {"^ N ( N ! : N", "a method is written @method %1(%3: %5) @cell, and a component's value "
                       "%1(%3=%5)"},
     {"^ @method N ! A/$", "a method has parentheses, even with no arguments: @method %2()"},

@@ -14,7 +14,7 @@
 typedef struct change {
     const ent_entity_type *type, *follower;
     const ent_property *property;
-    void *value;
+    const void *value;
 } change;
 
 static uint64_t digest_of(const ent_property *property, const void *value)
@@ -142,9 +142,9 @@ void ent_sim_reload(simulation *sim)
     ent_random *random = &sim->reload_random;
     if (sim_is_cluster(sim) || sim->scenario.is_crowded || !ent_random_chance(random, 3))
         return;
-    const ent_entity_type *type =
-        sim->actors[ent_random_below(random, sim->actor_count)].info->type;
-    if (!type->layout->property_count)
+    const sim_actor *model = &sim->actors[ent_random_below(random, sim->actor_count)];
+    const ent_entity_type *type = model->info->type;
+    if (!model->entity || !type->layout->property_count)
         return;
     change made = {type, type->parent && ent_random_chance(random, 50) ? type->parent : type, NULL,
                    NULL};
@@ -152,14 +152,13 @@ void ent_sim_reload(simulation *sim)
         &type->layout->properties[ent_random_below(random, type->layout->property_count)];
     if (made.property->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_LAST_CALL))
         return;
-    uint64_t *expected = NULL;
-    if (!(made.value = ent_random_value(random, made.property->type)))
-        ent_sim_out_of_memory(sim);
-    else if ((expected = foresee(sim, made)) && reload(sim, sim->world, made))
+    /* The new default is what one entity holds by now, which has its maps in order. */
+    made.value = ent_get(model->entity, made.property);
+    uint64_t *expected = foresee(sim, made);
+    if (expected && reload(sim, sim->world, made))
         check_entities(sim, expected);
     sim->report->counts.reloads++;
     free(expected);
-    ent_random_value_free(made.value);
 }
 
 /* ---- New entities ---- */

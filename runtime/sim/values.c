@@ -175,14 +175,16 @@ static void digest_number(sim_digest *digest, sim_value value)
 {
     static const ent_type narrow = {ENT_KIND_U32, ENT_KIND_U32, .size = 4};
     static const ent_type wide = {ENT_KIND_U64, ENT_KIND_U64, .size = 8};
-    sim_number copy;
-    if (sim_is_float(value.type))
-        value = (sim_value){value.type->size == 4 ? &narrow : &wide,
-                            memcpy(&copy, value.at, value.type->size)};
-    uint64_t bits = ent_sim_integer(value);
-    uint8_t bytes[sizeof bits];
-    for (uint32_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(bits >> 8 * i);
+    uint32_t size = value.type->size / sim_lane_count(value.type);
+    uint8_t bytes[sizeof(sim_number)];
+    for (uint32_t at = 0; at < value.type->size; at += size) {
+        sim_number lane;
+        memcpy(&lane, (const uint8_t *)value.at + at, size);
+        const ent_type *type = !sim_is_float(value.type) ? value.type : size == 4 ? &narrow : &wide;
+        uint64_t bits = ent_sim_integer((sim_value){type, &lane});
+        for (uint32_t i = 0; i < size; i++)
+            bytes[at + i] = (uint8_t)(bits >> 8 * i);
+    }
     ent_sim_digest_bytes(digest, bytes, value.type->size);
 }
 

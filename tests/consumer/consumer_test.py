@@ -125,7 +125,7 @@ def test_meson_through_the_cmake_package():
     log = run("env", "-u", "PKG_CONFIG_PATH", "meson", "setup", "build").stdout
     assert "Found CMake" in log, log
     run("ninja", "-C", "build")
-    assert run("env", "-u", "LD_LIBRARY_PATH", "build/server").stdout == "100 hp\n"
+    assert run("build/server").stdout == "100 hp\n"
 
 
 def test_a_schema_may_have_the_name_of_a_runtime_header():

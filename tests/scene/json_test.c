@@ -157,7 +157,7 @@ static const char *const faults[][3] = {
      "1:3: a string cannot hold a control character as it is; write an escape, such as \\t"},
     {"u8", "", "1:1: there is no JSON here; write a value"},
     {"u8", "01", "1:1: 01 is not JSON; write a number like 7, -0.5 or 1e3; or `inf` or `-inf`"},
-    {"f32", "NaN", "1:1: NaN is not JSON; write `nan` or `inf` as a string, or null"},
+    {"f32", "NaN", "1:1: NaN is not JSON; write `nan`, as a string"},
     {"u8", "1 2", "1:3: there is more after the end of the value; remove it"},
     {"u8", "// one\n1", "1:1: JSON has no comments; remove this one"},
     {"str", "'a'", "1:1: 'a' is not JSON; use straight double quotes and plain spaces"},

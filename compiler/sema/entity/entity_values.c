@@ -1,6 +1,6 @@
 /* The values that an entity sets: component arguments and assignments. It sets each at most once,
  * and keeps only its own, so a prefab costs what its text does. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <stdlib.h>
 #include <string.h>

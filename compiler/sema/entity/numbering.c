@@ -1,6 +1,6 @@
 /* The numbers that depend on more than one entity: type ids and aliases, utypes, and where base
  * blocks start. An automatic number never takes one that is pinned, even by a descendant. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #define ID_COUNT (UINT16_MAX + 1U)
 

@@ -1,5 +1,5 @@
 /* The rows of a sheet: which field a heading names, and what a cell means in that field's type. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include "sheet/sheet.h"
 #include "syntax/lexer.h"

@@ -1,6 +1,6 @@
 /* Who sees what: finds the fields that @group, @shown_to and @hidden name, and sorts the keys of
  * the whole schema into kinds. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <string.h>
 

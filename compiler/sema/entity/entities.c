@@ -1,6 +1,6 @@
 /* Entities: what each member of the body adds, whether that makes a prefab, and detail levels.
  * The values that the members give are checked afterwards, in entity_values.c. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Builds the layout of an entity that adds to its parent's. It only appends, so every bit, alias
  * and offset of the parent holds in the child. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Full names in an entity, and all the former ones that renames and moves add up to. In one entity,
  * no full name, live or former, belongs to two fields or to two methods of one side. */
-#include "sema/entities.h"
+#include "sema/entity/entities.h"
 
 #include <string.h>
 
