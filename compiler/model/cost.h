@@ -1,5 +1,5 @@
-/* What a field and an entity cost a client, in bytes on the wire. It follows docs/wire-format.md,
- * and a test holds it to what the runtime sends. */
+/* What a field and an entity cost a client, in bytes on the wire. It follows
+ * runtime/core/protocol/README.md, and a test holds it to what the runtime sends. */
 #ifndef MODEL_COST_H
 #define MODEL_COST_H
 

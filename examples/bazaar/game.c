@@ -32,7 +32,7 @@ void must(ent_status status)
 static bool is_within_reach(const bazaar_trader *self, const bazaar_trader *other)
 {
     ent_vec3 a = bazaar_trader_get_body_position(self), b = bazaar_trader_get_body_position(other);
-    return hypotf(a.x - b.x, a.z - b.z) <= REACH;
+    return hypotf(a.x - b.x, a.z - b.z) <= (float)REACH;
 }
 
 /* The payee may be a ghost, or in mid-migration. The call finds the real one either way. */
@@ -83,7 +83,7 @@ static void walk(bazaar_trader *self)
     bazaar_trader_set_body_position(self, at);
 
     bazaar_side side = at.x < 0 ? BAZAAR_SIDE_WEST : BAZAAR_SIDE_EAST;
-    if (fabsf(at.x) <= BORDER_HYSTERESIS || side == bazaar_trader_get_side(self))
+    if (fabsf(at.x) <= (float)BORDER_HYSTERESIS || side == bazaar_trader_get_side(self))
         return;
     must(bazaar_trader_set_side(self, side));
     bazaar_trader_set_tally_crossings(self, bazaar_trader_get_tally_crossings(self) + 1);
@@ -93,7 +93,7 @@ static void walk(bazaar_trader *self)
 static void place_ghosts(const struct game *game, bazaar_trader *self)
 {
     float distance = fabsf(bazaar_trader_get_body_position(self).x);
-    if (distance <= GHOST_MARGIN)
+    if (distance <= (float)GHOST_MARGIN)
         must(ent_entity_set_ghosts(bazaar_trader_entity(self), game->cells, 2));
     else if (distance > GHOST_MARGIN + GHOST_HYSTERESIS)
         must(ent_entity_set_ghosts(bazaar_trader_entity(self), NULL, 0));

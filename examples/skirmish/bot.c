@@ -73,7 +73,7 @@ ent_status bot_think(struct bot *bot)
     const ent_entity *chest = nearest(self, &skirmish_client_chest_entity_type, CHEST_RANGE);
     if (chest && !skirmish_client_chest_get_is_open(skirmish_client_chest_from(chest))) {
         ent_vec2 way = way_to(self, chest);
-        return hypotf(way.x, way.y) > REACH
+        return hypotf(way.x, way.y) > (float)REACH
                    ? skirmish_client_player_call_cell_walk(player, way)
                    : skirmish_client_chest_call_cell_open(skirmish_client_chest_from(chest));
     }

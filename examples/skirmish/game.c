@@ -60,7 +60,7 @@ static bool approach(ent_entity *entity, ent_vec3 goal, float speed)
 {
     skirmish_body body = skirmish_body_of(entity, 0);
     ent_vec3 at = skirmish_body_get_position(body);
-    if (distance(at, goal) <= REACH)
+    if (distance(at, goal) <= (float)REACH)
         return true;
     float yaw = atan2f(goal.x - at.x, goal.z - at.z);
     at.x += speed * sinf(yaw);
@@ -269,7 +269,8 @@ static void on_open(skirmish_chest *self, const ent_call *call)
     const skirmish_player *player = skirmish_player_find(game->world, call->caller);
     game->call_count++;
     if (!player || skirmish_chest_get_is_open(self) ||
-        distance(skirmish_player_get_body_position(player), place_of(call->entity)) > GATHER_RANGE)
+        distance(skirmish_player_get_body_position(player), place_of(call->entity)) >
+            (float)GATHER_RANGE)
         return;
     must(skirmish_chest_set_opener(self, call->caller));
     must(skirmish_chest_set_is_open(self, true));
@@ -386,8 +387,8 @@ static void follow_orders(struct game *game, skirmish_player *player)
     struct orders *orders = ent_entity_user(self);
     skirmish_monster *foe = skirmish_monster_find(game->world, orders->foe);
     bool is_at_foe = foe && approach(self, skirmish_monster_get_body_position(foe), 0.4f);
-    bool is_far =
-        foe && distance(place_of(self), skirmish_monster_get_body_position(foe)) > GATHER_RANGE;
+    bool is_far = foe && distance(place_of(self), skirmish_monster_get_body_position(foe)) >
+                             (float)GATHER_RANGE;
     must(skirmish_player_set_is_sneaking(player, is_far));
     orders->saved_steps += orders->saved_steps < MOST_SAVED_STEPS;
     if (is_at_foe) {

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* First bytes of packets, from docs/wire-format.md. */
+/* First bytes of packets, from runtime/core/protocol/README.md. */
 enum {
     FIRST_FRAGMENT = 3,
     LATER_FRAGMENT = 4

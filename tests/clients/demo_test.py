@@ -136,7 +136,7 @@ def test_a_hero_is_predicted_and_its_bag_follows():
 
 
 def test_the_designers_guide_changes_a_wolf_in_the_running_game():
-    guide = read(ROOT / "docs/designers.md")
+    guide = read(ROOT / "docs/guides/designers.md")
     before, after = re.findall(r"(?s)```csv\n(.*?)```", guide)
     assert before == read(ROOT / "examples/web/wolves.csv") and "./run demo web\n" in guide
     write("schemas/skirmish.def", read(ROOT / "schemas/skirmish.def"))

@@ -290,7 +290,7 @@ static void walk_across_strips(realm *self, ent_entity *walker)
 {
     walk(self, walker);
     float x = place_of(walker).x;
-    uint16_t near[] = {process_at(x - RADIUS - 5), process_at(x + RADIUS + 5)};
+    uint16_t near[] = {process_at(x - (float)RADIUS - 5), process_at(x + (float)RADIUS + 5)};
     require(ent_entity_set_ghosts(walker, near, 2));
     if (process_at(x - 2) == process_at(x + 2))
         require(ent_entity_migrate(walker, process_at(x)));

@@ -145,7 +145,7 @@ START_TEST(it_follows_its_sender_and_goes_to_the_base_if_that_has_gone)
     net->is_held[NORTH][BASE] = false;
     mesh_play(net, 5);
     mesh_expect(net, _i ? "b:returned(pay,10,gone)" : "e:returned(pay,10,gone,sender)");
-    ck_assert(_i ? self.unclaimed == 10 : gold_of(&self, 0) == FIRST_GOLD);
+    ck_assert(_i ? self.unclaimed == 10 : gold_of(&self, 0) == (double)FIRST_GOLD);
     mesh_stop(net);
 }
 END_TEST

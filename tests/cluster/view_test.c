@@ -201,7 +201,7 @@ START_TEST(a_client_outlives_its_cells_process)
 }
 END_TEST
 
-/* A call to `id`, as docs/wire-format.md has it, with a four-byte argument. */
+/* A call to `id`, as runtime/core/protocol/README.md has it, with a four-byte argument. */
 static ent_status forge(player *peer, ent_id id, uint8_t method, uint32_t n)
 {
     uint8_t bytes[24] = {32}, *at = bytes + 1;

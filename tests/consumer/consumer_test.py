@@ -99,7 +99,7 @@ def test_a_subproject_from_a_git_url():
 
 def test_the_tutorial():
     def blocks(language):
-        return re.findall(f"```{language}\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S)
+        return re.findall(f"```{language}\n(.*?)```", read(ROOT / "docs/guides/tutorial.md"), re.S)
 
     def follow():
         # A shell's $(...) cannot read the space in the prefix's name.

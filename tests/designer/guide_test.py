@@ -1,10 +1,10 @@
-"""Follows docs/designers.md step by step, and holds what it shows to what the tools print."""
+"""Follows docs/guides/designers.md step by step, and holds what it shows to what the tools print."""
 
 import re
 
 from tools import ROOT, entdef, equal, main, read, write
 
-GUIDE = read(ROOT / "docs/designers.md")
+GUIDE = read(ROOT / "docs/guides/designers.md")
 
 
 def blocks(language):

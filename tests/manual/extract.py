@@ -13,11 +13,14 @@ FOLLOWED = {"tutorial", "building"}
 
 root, outputs = Path(sys.argv[1]), {Path(name).name: Path(name) for name in sys.argv[2:]}
 samples = {}
-for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]:
+for page in [root / "README.md", *root.glob("docs/*.md"), *root.glob("docs/guides/*.md")]:
     blocks = re.findall(r"```c\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
     for number, block in enumerate([] if page.stem in FOLLOWED else blocks, 1):
         # Indented as the code around it is, or compilers find the next line misleading.
         samples[f"{page.stem}-{number}.inc"] = textwrap.indent(block, "    ")
+
+recipes = (root / "docs/guides/recipes.md").read_text(encoding="utf-8")
+samples["recipes.def"] = "".join(re.findall(r"```entdef\n(.*?)```", recipes, re.S))
 
 if samples.keys() != outputs.keys():
     sys.exit("tests/manual must list and include every C sample, and differs in: "

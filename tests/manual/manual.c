@@ -49,6 +49,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("manual");
     add_core_tests(tests);
     add_module_tests(tests);
+    add_recipe_tests(tests);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -34,5 +34,6 @@ void exchange(ent_world *world, connection link);
 
 void add_core_tests(TCase *tests);
 void add_module_tests(TCase *tests);
+void add_recipe_tests(TCase *tests);
 
 #endif

@@ -11,13 +11,14 @@ endforeach
 
 # How many C samples each page has. The build fails if that is wrong, so none goes untested.
 manual_pages = []
-manual_samples = []
+manual_samples = ['recipes.def']
 foreach page, count : {
   'README': 1,
   'calls': 4,
   'captures': 1,
   'cluster': 3,
   'generated-code': 5,
+  'guides/recipes': 5,
   'json': 1,
   'lifecycle': 1,
   'networking': 4,
@@ -34,9 +35,16 @@ foreach page, count : {
 }
   manual_pages += files('../..' / (page == 'README' ? '' : 'docs') / page + '.md')
   foreach number : range(1, count + 1)
-    manual_samples += '@0@-@1@.inc'.format(page, number)
+    manual_samples += '@0@-@1@.inc'.format(page.split('/')[-1], number)
   endforeach
 endforeach
+
+manual_files = custom_target(
+  'manual-samples',
+  output: manual_samples,
+  depend_files: manual_pages,
+  command: [python, files('extract.py'), meson.project_source_root(), '@OUTPUT@'],
+)
 
 test(
   'manual-samples',
@@ -47,16 +55,13 @@ test(
     'modules_test.c',
     'servers.c',
     '../support/task_threads.c',
-    custom_target(
-      'manual-samples',
-      output: manual_samples,
-      depend_files: manual_pages,
-      command: [python, files('extract.py'), meson.project_source_root(), '@OUTPUT@'],
-    ),
+    'recipes_test.c',
+    manual_files,
     gen_server.process(
       '../../schemas/skirmish.def',
       '../../examples/hello/hello.def',
       '../../examples/dungeon/dungeon.def',
+      manual_files[0],
     ),
     dependencies: manual_deps,
   ),

@@ -23,8 +23,8 @@ static double now(const duel *game)
 /* The tick that the client draws in this frame. */
 static double drawn_tick(const duel *game)
 {
-    ent_replica_time time =
-        ent_replica_clock(game->replica, 1000 + now(game) / TICKS_PER_SECOND, TICKS_PER_SECOND);
+    ent_replica_time time = ent_replica_clock(
+        game->replica, 1000 + now(game) / (double)TICKS_PER_SECOND, TICKS_PER_SECOND);
     return time.tick - time.delay;
 }
 
@@ -42,7 +42,8 @@ START_TEST(a_walker_is_drawn_where_it_was_across_loss)
             stalls++;
         else if (i > 100)
             ck_assert_double_eq_tol(x, 0.25 * (tick - start), 0.011);
-        ck_assert(i <= 100 || (tick > last && tick > now(game) - DELAY_TICKS - (_i ? 8 : 3)));
+        ck_assert(i <= 100 ||
+                  (tick > last && tick > now(game) - (double)DELAY_TICKS - (_i ? 8 : 3)));
         last = tick;
     }
     ck_assert_int_le(stalls, _i ? 9 : 0);

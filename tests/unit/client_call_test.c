@@ -266,7 +266,7 @@ START_TEST(a_clients_own_calls_do_not_wait_behind_a_crowd)
     ear *screen = ear_on_client(peer);
     ent_entity *hero = ent_witness_owned(peer->witness), *last = NULL;
     for (int i = 0; i < CROWD; i++)
-        last = rig_create_at(game, "Hero", 40.0f * (float)i / CROWD, 0);
+        last = rig_create_at(game, "Hero", 40.0f * (float)i / (float)CROWD, 0);
     for (uint32_t n = 0; n < CALLS; n++) {
         ck_assert_ok(CALL_ALL(last, "tell", 100 + n));
         ck_assert_ok(

@@ -1,4 +1,5 @@
-/* The examples in docs/wire-format.md, read from the page and compared with what the runtime says.
+/* The examples in runtime/core/protocol/README.md, read from the page and compared with what the
+ * runtime says.
  */
 #include "rig.h"
 #include "value/patch.h"
@@ -12,7 +13,7 @@ static const char *page_from(rig *game, const char *marker)
         ROOM = 64 * 1024
     };
     char *page = arena_alloc(&game->memory, ROOM, 1);
-    FILE *file = fopen("docs/wire-format.md", "rb");
+    FILE *file = fopen("runtime/core/protocol/README.md", "rb");
     ck_assert_ptr_nonnull(file);
     size_t size = fread(page, 1, ROOM - 1, file);
     fclose(file);

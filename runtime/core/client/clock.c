@@ -26,7 +26,7 @@ static void take_sample(ent_clock *clock, uint64_t tick, double now)
 {
     double offset = (double)tick - now, error = offset - clock->mean_offset;
     clock->late_count = error < -RESTART_TICKS ? clock->late_count + 1 : 0;
-    if (!clock->tick || error > RESTART_TICKS || clock->late_count >= LATE_SAMPLES) {
+    if (!clock->tick || error > (float)RESTART_TICKS || clock->late_count >= LATE_SAMPLES) {
         *clock = (ent_clock){tick, now, offset, FIRST_DELAY, offset, FIRST_DELAY, 1, 0};
         return;
     }

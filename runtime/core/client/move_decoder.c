@@ -140,7 +140,7 @@ void ent_tracks_follow(ent_bundle_decoder *decoder)
         for (uint32_t rest = plan->motion.header_fields; rest; rest &= rest - 1) {
             const ent_field *field = plan->header_fields[ent_lowest_bit(rest)];
             ent_count_steps(next, &field->steps, ent_at(ent_holder_of(event, field), field->at),
-                            2.0 * ENT_MAX_COUNTED_STEPS);
+                            2.0 * (double)ENT_MAX_COUNTED_STEPS);
             next += field->steps.lanes;
         }
         ent_held_track *held = &decoder->tracks.items[event->twins.held->slot];

@@ -1,5 +1,5 @@
 /* The client-visible part of a schema as bytes. The fingerprint is their hash, and a server sends
- * them to a client whose fingerprint differs. docs/wire-format.md specifies them. */
+ * them to a client whose fingerprint differs. runtime/core/protocol/README.md specifies them. */
 #ifndef ENT_DESCRIPTION_H
 #define ENT_DESCRIPTION_H
 

@@ -1,4 +1,4 @@
-/* The packets that carry calls; docs/wire-format.md specifies them. */
+/* The packets that carry calls; runtime/core/protocol/README.md specifies them. */
 #include "call_wire.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* The numbers of the wire format, which docs/wire-format.md specifies. */
+/* The numbers of the wire format, which runtime/core/protocol/README.md specifies. */
 #ifndef ENT_PROTOCOL_H
 #define ENT_PROTOCOL_H
 

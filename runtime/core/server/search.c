@@ -110,12 +110,12 @@ static bool find_nearest(finder *self)
     ent_search *search = self->search;
     ent_viewer *scratch = self->scratch;
     float most = self->shape.radius, square = (float)(1 / self->sync->table.grid.squares_per_unit);
-    float radius = square / FIRST_PART;
+    float radius = square / (float)FIRST_PART;
     do {
-        self->shape.radius = radius < most && radius < square * MOST_SQUARES ? radius : most;
+        self->shape.radius = radius < most && radius < square * (float)MOST_SQUARES ? radius : most;
         if (!find(self))
             return false;
-        radius *= GROWTH;
+        radius *= (float)GROWTH;
     } while (search->count < search->capacity && self->shape.radius < most);
     if (!ENT_RESERVE(scratch->heap, &scratch->sorted, search->count))
         return false;

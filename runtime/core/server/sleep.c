@@ -101,7 +101,7 @@ static bool find_bed(ent_sync *sync, ent_witness *witness, bool is_still)
     float reach = ent_aoi_reach(aoi);
     bool has_area = (aoi->radius > 0 || sync->table.has_view_radii) && !isnan(aoi->center.x);
     if (ent_overrides_reach_far(&witness->view.overrides) ||
-        (has_area && reach * sleepers->grid.squares_per_unit > FAR_SQUARES)) {
+        (has_area && reach * sleepers->grid.squares_per_unit > (float)FAR_SQUARES)) {
         sleepers->far_count += witness->sleep.is_light = is_still;
         return is_still;
     }

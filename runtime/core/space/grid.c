@@ -91,8 +91,8 @@ static uint32_t spread(int64_t line)
 
 uint64_t ent_grid_order(const ent_grid *grid, uint32_t space, float x, float z)
 {
-    uint32_t column = spread(ent_grid_line(grid, (double)x * ORDER_PARTS));
-    uint32_t row = spread(ent_grid_line(grid, (double)z * ORDER_PARTS));
+    uint32_t column = spread(ent_grid_line(grid, (double)x * (double)ORDER_PARTS));
+    uint32_t row = spread(ent_grid_line(grid, (double)z * (double)ORDER_PARTS));
     return (uint64_t)(space << 24 | column << 1 | row) << 32;
 }
 

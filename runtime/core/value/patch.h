@@ -1,5 +1,5 @@
 /* Patches: the parts of a composite property that changed between two versions, at their present
- * values. docs/wire-format.md specifies them. */
+ * values. runtime/core/protocol/README.md specifies them. */
 #ifndef ENT_PATCH_H
 #define ENT_PATCH_H
 

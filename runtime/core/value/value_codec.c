@@ -1,4 +1,4 @@
-/* The wire form of each kind of value; docs/wire-format.md specifies it. */
+/* The wire form of each kind of value; runtime/core/protocol/README.md specifies it. */
 #include "value_codec.h"
 
 #include "map.h"

@@ -6,7 +6,7 @@
 
 ENT_BEGIN_DECLS
 
-/* The version of the format in docs/wire-format.md. */
+/* The version of the format in runtime/core/protocol/README.md. */
 #define ENT_WIRE_VERSION 2
 
 typedef enum ent_lane {

@@ -40,7 +40,7 @@ static number facing(const ent_type *type, uint32_t heading)
 {
     number value = {.lanes = {0}};
     uint32_t last = type->kind == ENT_KIND_VECTOR ? type->count - 1 : 0;
-    double least, greatest, angle = TURN * heading / STEPS_PER_TURN;
+    double least, greatest, angle = TURN * heading / (double)STEPS_PER_TURN;
     for (uint32_t lane = 0; lane < last; lane++)
         value_store_number(type, &value, lane, 0);
     value_limits(type, &least, &greatest);

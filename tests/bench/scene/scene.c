@@ -162,7 +162,7 @@ static void walk(actor *self, float side, rng *random)
     uint32_t heading = self->heading + (rng_below(random, 2) ? turn : STEPS_PER_TURN - turn);
     for (;; heading += STEPS_PER_TURN / 2 + 1) {
         heading %= STEPS_PER_TURN;
-        float angle = 2 * PI * (float)heading / STEPS_PER_TURN;
+        float angle = 2 * PI * (float)heading / (float)STEPS_PER_TURN;
         point to = {self->at.x + STRIDE * sinf(angle), self->at.z + STRIDE * cosf(angle)};
         if (to.x >= 0 && to.x < side && to.z >= 0 && to.z < side && heading != self->heading) {
             *self = (actor){to, self->role, (uint8_t)heading};

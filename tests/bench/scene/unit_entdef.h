@@ -21,7 +21,7 @@ unit_bits unit_bits_find(void);
 
 static inline unit_pose unit_pose_after(const operation *move)
 {
-    return (unit_pose){move->at.x, 0, move->at.z, (float)move->heading / STEPS_PER_TURN};
+    return (unit_pose){move->at.x, 0, move->at.z, (float)move->heading / (float)STEPS_PER_TURN};
 }
 
 unit unit_of_server(const units_unit *self);

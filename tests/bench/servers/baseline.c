@@ -161,7 +161,7 @@ static inline uint8_t *put_record(const server *self, uint8_t *out, uint32_t ent
         const unit_pose *pose = &self->beacons[entity].pose;
         *(baseline_pose *)out =
             (baseline_pose){to_steps(pose->x), to_steps(pose->y), to_steps(pose->z),
-                            (uint8_t)(pose->yaw * STEPS_PER_TURN + 0.5f)};
+                            (uint8_t)(pose->yaw * (float)STEPS_PER_TURN + 0.5f)};
         out += sizeof(baseline_pose);
     }
     if (mask)

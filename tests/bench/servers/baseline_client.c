@@ -73,7 +73,7 @@ static void read_record(client *self, ent_packet *packet)
         take(packet, &pose, sizeof pose);
         seen->values.pose =
             (unit_pose){(float)pose.x / STEPS_PER_METRE, (float)pose.y / STEPS_PER_METRE,
-                        (float)pose.z / STEPS_PER_METRE, (float)pose.yaw / STEPS_PER_TURN};
+                        (float)pose.z / STEPS_PER_METRE, (float)pose.yaw / (float)STEPS_PER_TURN};
     }
     if (flags & RECORD_VALUES)
         take(packet, &mask, sizeof mask);

@@ -73,7 +73,7 @@ void _tcase_add_test(TCase *tc, const TTest *ttest, int _signal, int allowed_exi
 
 void tcase_set_timeout(TCase *tc, double timeout)
 {
-    tc->is_slow = timeout > SLOW_SECONDS;
+    tc->is_slow = timeout > (double)SLOW_SECONDS;
 }
 
 /* A case that asks for a long timeout would take minutes in an emulator. So only the first round

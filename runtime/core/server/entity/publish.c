@@ -320,8 +320,8 @@ void ent_publish_list_newcomers(ent_sync_table *table, ent_publisher *first,
             continue;
         ent_sync_hot at = locate(type, entity);
         keys->items[keys->count++] =
-            ent_grid_order(&table->grid, ent_entity_slot(entity)->space, at.x / INDEX_COARSENESS,
-                           at.z / INDEX_COARSENESS) |
+            ent_grid_order(&table->grid, ent_entity_slot(entity)->space,
+                           at.x / (float)INDEX_COARSENESS, at.z / (float)INDEX_COARSENESS) |
             entity->slot;
     }
 }

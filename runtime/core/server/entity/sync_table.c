@@ -53,15 +53,15 @@ bool ent_sync_table_init(ent_sync_table *table, ent_world *world, ent_heap *heap
 {
     float size = world->def.grid_size;
     size = size > 0 && isfinite(size) ? size : DEFAULT_GRID_SIZE;
-    *table =
-        (ent_sync_table){.world = world,
-                         .heap = heap,
-                         .tick = world->tick_count,
-                         .scanner = ent_scanner_choose(world->def.no_simd),
-                         .grid = {.heap = heap, .squares_per_unit = 1.0 / size},
-                         .slack = size / JUMPS_PER_SQUARE / 2,
-                         .jump_distance = size / JUMPS_PER_SQUARE,
-                         .jumps = {.heap = heap, .squares_per_unit = 1.0 / size / JUMP_COARSENESS}};
+    *table = (ent_sync_table){
+        .world = world,
+        .heap = heap,
+        .tick = world->tick_count,
+        .scanner = ent_scanner_choose(world->def.no_simd),
+        .grid = {.heap = heap, .squares_per_unit = 1.0 / size},
+        .slack = size / (float)JUMPS_PER_SQUARE / 2,
+        .jump_distance = size / (float)JUMPS_PER_SQUARE,
+        .jumps = {.heap = heap, .squares_per_unit = 1.0 / size / (double)JUMP_COARSENESS}};
     table->most_fields = 1;
     for (uint32_t i = 0; i < world->def.schema->type_count; i++)
         note_type(table, world->def.schema->types[i]);

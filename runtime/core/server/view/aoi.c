@@ -44,7 +44,8 @@ static float move_center(ent_view *view, const ent_sync_table *table)
     if (view->needs_refresh) {
         float reach2 = ent_aoi_leave_distance2(aoi);
         bool is_usable = reach2 > 1e-20f && reach2 < 1e30f;
-        aoi->center.scale = LEAVE_RANK / (is_usable ? reach2 : ent_square_of(RANKED_DISTANCE));
+        aoi->center.scale =
+            (float)LEAVE_RANK / (is_usable ? reach2 : ent_square_of(RANKED_DISTANCE));
     }
     return step;
 }
