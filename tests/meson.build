@@ -77,6 +77,8 @@ subdir('diff')
 subdir('manual')
 subdir('faults')
 if sqlite_dep.found()
-  subdir('fuzz')
+  if 'websocket' in modules
+    subdir('fuzz')
+  endif
   subdir('limits')
 endif

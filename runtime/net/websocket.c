@@ -93,7 +93,8 @@ static ssize_t on_send(wslay_event_context_ptr frames, const uint8_t *bytes, siz
     (void)flags;
     if (!is_backed_up(context) && append(context, bytes, size))
         return (ssize_t)size;
-    wslay_event_set_error(frames, is_backed_up(context) ? WSLAY_ERR_WOULDBLOCK : WSLAY_ERR_NOMEM);
+    wslay_event_set_error(frames, is_backed_up(context) ? WSLAY_ERR_WOULDBLOCK
+                                                        : WSLAY_ERR_CALLBACK_FAILURE);
     return -1;
 }
 

@@ -1,4 +1,4 @@
-"""Follows docs/guides/designers.md step by step, and holds what it shows to what the tools print."""
+"""Follows the designer's guide step by step, and holds what it shows to what the tools print."""
 
 import re
 

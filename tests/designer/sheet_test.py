@@ -77,7 +77,8 @@ def test_files_as_spreadsheets_save_them():
         text_of(german),
         "sep=;\n" + text_of(german, delimiter=";"),
         text_of(changed(ROWS, {"1200": "1\u202f200", "1.5": "1,50", "-0.125": "\u22120,125"})),
-        text_of(changed(ROWS, {"1200": "1,200.00", "40": "40.0", "true": "TRUE", "1.5": "1.5E+00"})),
+        text_of(changed(ROWS, {"1200": "1,200.00", "40": "40.0", "true": "TRUE",
+                               "1.5": "1.5E+00"})),
         text_of(changed(ROWS, {"Health.hp": " HP ", "max_hp": "Max HP", "parent": "Parent\xa0",
                                "prefab": "Name", "Bat": " Bat "})),
         text_of(changed(ROWS, {"prefab": ""})),
@@ -172,7 +173,7 @@ def test_a_sheet_needs_its_entity():
 AWKWARD = r"""
 ## Two lines,
 ## and = signs.
-@entity A(Monster) @view(1.125) @priority(2) @levels(Sight) @id(70) @was(Old, Older) @hidden(flies) {
+@entity A(Monster) @view(1.125) @priority(2) @levels(Sight) @id(70) @was(Old, Aged) @hidden(flies) {
   name = "=HYPERLINK(\"x\")", speed = -inf, big = -9007199254740993, title = "none", parent = none
 }
 @entity B(A) @hidden(false) @view(false) @global { name = "+1", speed = 1.125, title = none }
@@ -191,7 +192,8 @@ def test_a_table_reads_back_as_the_same_prefabs_and_holds_no_formula():
         table = entdef("table", write("all.def", TYPES + AWKWARD), "Monster", *options).stdout
         equal(json.loads(run_on(table, "describe").stdout), expected)
         equal(run_on(table, "table", "Monster", *options).stdout, table)
-        cells = [cell for row in csv.reader(io.StringIO(table), delimiter=separator) for cell in row]
+        rows = csv.reader(io.StringIO(table), delimiter=separator)
+        cells = [cell for row in rows for cell in row]
         assert len(cells) > 100 and not [cell for cell in cells if cell[:1] and cell[0] in "=+-@\t"]
         assert table.startswith("\ufeffprefab")
 
@@ -205,7 +207,8 @@ def test_table_names_its_entity():
 
 def test_a_sheet_is_a_source_of_the_build():
     run_on(text_of(ROWS), "gen", "-o", "out", "--depfile", "out/game.d")
-    assert "\nmonsters.csv:\n" in read("out/game.d") and "game_bat_entity_type" in read("out/game.h")
+    assert "\nmonsters.csv:\n" in read("out/game.d")
+    assert "game_bat_entity_type" in read("out/game.h")
     refused = entdef("prefabs", "game.def", "-o", "monsters.csv", "--force", status=1)
     assert "it is part of the schema" in refused.stderr
     entdef("check", "--werror", ROOT / "examples/web/wolves.def")

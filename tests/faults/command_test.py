@@ -20,6 +20,7 @@ from harness import ENTDEF, ROOT, entdef, main, read, run, write
 RECORD = os.path.abspath(sys.argv[2])
 SCHEMA = """\
 @import "parts.def"
+@import "heroes.csv" as Hero
 @entity Hero { Bag,   at: vec3 @all_clients @position
   hp: u16 = 100 @all_clients @persistent, @method cheer(times: u8) @client }
 """
@@ -29,10 +30,12 @@ XML = ("<root><Properties><!-- 角色的名字 --><a><Type>INT32</Type><Flags>BA
        "</Properties></root>")
 
 WRITERS = ["gen game.def -o out --depfile out/game.d --stamp out/stamp", "fmt game.def parts.def",
-           "import tree -o link.def", "report game.def -o out/game.html"]
+           "import tree -o link.def", "report game.def --capture game.cap -o out/game.html",
+           "prefabs game.def -o out/game.prefabs", "gen game.def -o out --client --typescript",
+           "gen game.def -o out --client --csharp"]
 PRINTERS = ["check game.def --format json", "describe game.def", "report game.def", "fmt -",
             "diff old.json game.def", "scene game.def scene.json", "dump game.def game.cap",
-            "simulate game.def --seed 1 --ticks 2", "lsp"]
+            "simulate game.def --seed 1 --ticks 2", "lsp", "table game.def Hero"]
 
 
 def session():
@@ -62,6 +65,7 @@ def furnish():
     """Inputs for every command, and earlier outputs."""
     write("game.def", SCHEMA)
     write("parts.def", PARTS)
+    write("heroes.csv", 'prefab,hp,words\nBard,7,"[""a""]"\n')
     write("scene.json", SCENE)
     write("session", session())
     write("old.json", entdef("describe", write("old.def", "@entity Hero {}")).stdout)

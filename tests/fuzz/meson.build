@@ -1,4 +1,4 @@
-fuzz_deps = [compiler_dep, entdef_cluster_dep, entdef_store_dep, sqlite_dep]
+fuzz_deps = [compiler_dep, entdef_cluster_dep, entdef_store_dep, entdef_websocket_dep, sqlite_dep]
 fuzz_dep = declare_dependency(
   link_with: static_library(
     'fuzz-targets',
@@ -23,6 +23,7 @@ fuzz_dep = declare_dependency(
       'targets/scene.c',
       'targets/store.c',
       'targets/sync.c',
+      'targets/websocket.c',
     ),
     dependencies: fuzz_deps,
   ),

@@ -112,7 +112,7 @@ static inline bool ent_field_is_indexed(const ent_saved_field *field)
     return field->property->flags & (ENT_PROPERTY_INDEX | ENT_PROPERTY_UNIQUE);
 }
 
-/* ---- As the database records it; docs/storage.md specifies the text ---- */
+/* ---- As the database records it; ../README.md specifies the text ---- */
 
 void ent_catalog_write(const ent_catalog *catalog, ent_text_builder *text);
 /* Tells whether `text` gives a layout of that name just these fields, types and indexes, so that

@@ -1,4 +1,4 @@
-/* entdef_calls: the calls to @persistent methods that have yet to run. docs/storage.md has its
+/* entdef_calls: the calls to @persistent methods that have yet to run. ../README.md has its
  * columns. A call waits for an entity that has a row; or else, having come back, for a process. */
 #ifndef ENT_STORE_SQL_CALLS_H
 #define ENT_STORE_SQL_CALLS_H

@@ -1,4 +1,4 @@
-/* Values to the cells of their columns, and back. docs/storage.md specifies the forms. */
+/* Values to the cells of their columns, and back. ../README.md specifies the forms. */
 #ifndef ENT_STORE_CELLS_H
 #define ENT_STORE_CELLS_H
 
