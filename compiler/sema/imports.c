@@ -53,7 +53,7 @@ void report_missing_import(const load_request *request, const char *beside,
     for (size_t i = 0; entry && i <= request->import_directory_count; i++) {
         const char *directory = i ? request->import_directories[i - 1] : beside;
         const char *mended =
-            request->overlays_only ? NULL : mend_path(memory, directory, path.bytes);
+            request->overlays_only ? NULL : mend_path(memory, directory, buffer_text(&path));
         if (mended) {
             entry->fix = arena_format(memory, "\"%s\"", mended);
             diag_help(entry, "did you mean %s?", entry->fix);

@@ -23,7 +23,7 @@ typedef struct ent_prefab_reading {
 } ent_prefab_reading;
 
 /* A refusal leaves its message in the report. Finish the reading whatever the result. */
-ent_status ent_read_prefabs(ent_prefab_reading *reading, ent_bytes file);
-void ent_prefab_reading_fini(ent_prefab_reading *reading);
+ent_status ent_read_prefabs(ent_prefab_reading *self, ent_bytes file);
+void ent_prefab_reading_fini(ent_prefab_reading *self);
 
 #endif

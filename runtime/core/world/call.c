@@ -216,6 +216,7 @@ static ent_status make_call(ent_world *world, ent_entity *entity, const ent_enti
     ent_status status = check_address(world, entity, method, &call);
     if (status)
         return status;
+    ENT_ASSERT(method);
     if (asker && !(method->reply && asker->run))
         return ENT_ERR_ARGUMENT;
     ent_pending_call pending = {call, .number = (uint32_t)++world->calls.count};
