@@ -119,8 +119,10 @@ bool ent_enet_next_event(ENetHost *host, ENetEvent *event, uint32_t end_ms, uint
         if (!left && !*most)
             return false;
         *most -= !left;
+        /* ENet stops after 256 datagrams, even if none of them was an event. */
+        uint32_t received = host->totalReceivedPackets;
         int result = enet_host_service(host, event, left);
-        if (result >= 0)
+        if (result > 0 || (result == 0 && host->totalReceivedPackets == received))
             return result > 0;
     }
 }

@@ -5,7 +5,9 @@
 #include "base/invariant.h"
 
 enum {
-    EVENTS_PER_PEER = 32
+    EVENTS_PER_PEER = 32,
+    /* Every client may send during one tick, and ENet's own buffers hold some 600 datagrams. */
+    SOCKET_BYTES_PER_PEER = 4096
 };
 
 typedef struct enet_host {
@@ -29,6 +31,9 @@ static ent_status start(ent_host *host)
         return ENT_ERR_ARGUMENT;
     if (!(self->enet = enet_host_create(&address, host->capacity, ENT_ENET_CHANNELS, 0, 0)))
         return ENT_ERR_IO;
+    int socket_bytes = (int)host->capacity * SOCKET_BYTES_PER_PEER;
+    enet_socket_set_option(self->enet->socket, ENET_SOCKOPT_RCVBUF, socket_bytes);
+    enet_socket_set_option(self->enet->socket, ENET_SOCKOPT_SNDBUF, socket_bytes);
     self->enet->maximumPacketSize = ENT_MAX_PACKET_BYTES;
     self->enet->maximumWaitingData = 4 * (size_t)ENT_MAX_PACKET_BYTES;
     host->def.port = self->enet->address.port;

@@ -13,6 +13,7 @@ test(
 if is_variable('skirmish_server_exe')
   net_programs = {
     'enet': [files('link.def'), demo_dep],
+    'crowd': [files('link.def'), demo_dep],
     'compare': [skirmish_def, demo_dep],
   }
   foreach name, parts : net_programs
