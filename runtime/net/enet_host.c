@@ -44,6 +44,8 @@ static ent_status start(ent_host *host)
 static void fini(ent_host *host)
 {
     ENetHost *enet = enet_of(host);
+    if (enet)
+        enet_host_flush(enet); /* the farewells that wait, which ENet would forget below */
     for (uint32_t i = 0; enet && i < host->capacity; i++) {
         if (host->guests[i].state)
             enet_peer_disconnect_now(&enet->peers[i], ENT_ENET_FAREWELL);

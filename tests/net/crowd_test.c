@@ -52,8 +52,7 @@ START_TEST(no_datagram_of_a_crowd_is_lost)
     ck_assert_uint_eq(ent_host_client_count(host), count);
     ent_host_destroy(host);
     for (uint32_t i = 0; i < count; i++) {
-        while (ent_enet_update(clients[i], 1) == ENT_OK)
-            continue;
+        ck_assert_int_eq(ent_enet_update(clients[i], 0), ENT_ERR_PEER);
         ent_enet_disconnect(clients[i]);
         ent_replica_destroy(replicas[i]);
     }
