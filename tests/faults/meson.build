@@ -1,5 +1,5 @@
 turns_library = static_library('turns', 'turns.c', 'gauge.c', dependencies: rig_dep)
-fault_tests = {'session': [], 'cluster': [mesh_dep], 'cluster_soak': [mesh_dep]}
+fault_tests = {'session': [], 'features': [], 'cluster': [mesh_dep], 'cluster_soak': [mesh_dep]}
 if is_variable('skirmish_server_exe')
   skirmish_folder = '../../examples/skirmish'
   fault_tests += {'skirmish_soak': declare_dependency(

@@ -93,7 +93,8 @@ START_TEST(every_rule_on_who_sees_what_holds)
     arena memory = {0};
     ent_sim_def def = def_of(&memory, "tests/simulation/visibility.def", NULL);
     ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
-    ck_assert_uint_gt(pass(&def).counts.searches, 0);
+    ent_sim_counts counts = pass(&def).counts;
+    ck_assert(counts.searches > 0 && counts.reloads > 0);
     arena_fini(&memory);
 }
 END_TEST

@@ -88,8 +88,16 @@ static void call(const ent_replica *replica, ent_replica_callback *callback, ent
         callback(replica->def.context, entity);
 }
 
-/* Leaves come first, so that an id which returns in the same bundle is never there twice. */
-static ent_status run_callbacks(ent_replica *replica)
+static void announce_leaves(ent_replica *replica)
+{
+    const ent_view_state *view = &replica->decoder.view;
+    for (uint32_t i = 0; i < view->left.count; i++) {
+        call(replica, replica->def.on_leave, view->left.items[i]);
+        ent_watchers_forget(&replica->watchers, view->left.items[i]);
+    }
+}
+
+static ent_status announce_events(ent_replica *replica)
 {
     const ent_replica_def *def = &replica->def;
     const ent_view_state *view = &replica->decoder.view;
@@ -97,10 +105,6 @@ static ent_status run_callbacks(ent_replica *replica)
     const ent_patches *patches =
         replica->foreign ? &replica->adapter.patches : &replica->decoder.patches;
     ent_status status = ENT_OK;
-    for (uint32_t i = 0; i < view->left.count; i++) {
-        call(replica, def->on_leave, view->left.items[i]);
-        ent_watchers_forget(watchers, view->left.items[i]);
-    }
     if (!def->on_enter && !def->on_level && !def->on_change && !def->on_space &&
         !watchers->list.count)
         return ENT_OK;
@@ -144,11 +148,13 @@ static ent_status announce(ent_replica *replica, ent_status status)
             (status = ent_samples_follow(&replica->samples, &decoder->view, &decoder->holdings,
                                          decoder->adapter)))
             ent_replica_stop(replica, status);
-    }
-    if (!status) {
-        if (decoder->tracer)
+        else if (decoder->tracer)
             ent_trace_records(decoder);
-        if ((status = run_callbacks(replica)))
+        /* Leaves come first, so that an id which returns in the same bundle is never there twice.
+         * Even a replica that has stopped tells of them, as those entities are about to be freed.
+         */
+        announce_leaves(replica);
+        if (!status && (status = announce_events(replica)))
             ent_replica_stop(replica, status);
     }
     ent_patches_clear(&decoder->patches);
