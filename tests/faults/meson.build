@@ -11,6 +11,9 @@ if is_variable('skirmish_server_exe')
     dependencies: [demo_dep, autosave_dep],
   )}
 endif
+if cc.has_link_argument('-Wl,--wrap=realloc')
+  fault_tests += {'flat': declare_dependency(link_args: '-Wl,--wrap=realloc')}
+endif
 if cjson_dep.found()
   fault_tests += {'scene': [entdef_scene_dep, entdef_systems_dep]}
 endif
