@@ -98,7 +98,8 @@ def test_cmake_links_a_game_to_a_dll_that_exports_the_public_api():
 
 def test_generated_code_compiles_after_the_windows_headers():
     defined = run(CC, "-dM", "-E", write("all.c", "#include <windows.h>\n")).stdout
-    names = re.findall(r"(?m)^#define ([a-z][a-z0-9_]*) ", defined)
+    # A macro for a function only renames a field, but ua_lstrlen and lstrlen become the same name.
+    names = re.findall(r"(?m)^#define (?!ua_l)([a-z][a-z0-9_]*) ", defined)
     assert "rad1" in names
     fields = ", ".join(f"{name}: u8" for name in names)
     write("macros.def", f"@struct S {{ {fields} }}\n"

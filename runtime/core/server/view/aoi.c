@@ -11,7 +11,7 @@
 #define ROUNDING 0.001f
 
 /* The rank of the distance at which entities leave, or of this one when there is no radius. */
-#define LEAVE_RANK (ENT_MAX_RANK - 1.5f)
+#define LEAVE_RANK ((float)ENT_MAX_RANK - 1.5f)
 #define RANKED_DISTANCE 256.0f
 
 enum {
@@ -44,8 +44,7 @@ static float move_center(ent_view *view, const ent_sync_table *table)
     if (view->needs_refresh) {
         float reach2 = ent_aoi_leave_distance2(aoi);
         bool is_usable = reach2 > 1e-20f && reach2 < 1e30f;
-        aoi->center.scale =
-            (float)LEAVE_RANK / (is_usable ? reach2 : ent_square_of(RANKED_DISTANCE));
+        aoi->center.scale = LEAVE_RANK / (is_usable ? reach2 : ent_square_of(RANKED_DISTANCE));
     }
     return step;
 }
