@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   meson_version: '>= 1.0.0',
   default_options: [
-    'c_std=c11',
+    'c_std=c2x', # C23, by the only name that Debian's Meson has for it
     'warning_level=3',
     'buildtype=debugoptimized',
     'default_library=both',
@@ -13,6 +13,16 @@ project(
 
 cc = meson.get_compiler('c')
 python = find_program('python3', native: true)
+
+oldest_compilers = {'gcc': '16', 'clang': '22'}
+if cc.version().version_compare('< ' + oldest_compilers.get(cc.get_id(), '0'))
+  error(
+    'entdef is C23, and needs GCC 16 or clang 22, but this is @0@ @1@. Set CC to one of them.'.format(
+      cc.get_id(),
+      cc.version(),
+    ),
+  )
+endif
 
 # The wire must not depend on the processor, so each operation rounds once, to its own type: no fused
 # multiply-add, no 80-bit x87 registers, and no floats computed as doubles.

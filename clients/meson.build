@@ -8,7 +8,7 @@ unity_plugin = shared_library(
   c_args: host_machine.system() == 'windows' ? '-DENT_API=__declspec(dllexport)' : [],
   name_prefix: host_machine.system() == 'windows' ? '' : [],
   gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'optimization=2', 'debug=false'],
+  override_options: ['c_std=c11', 'b_sanitize=none', 'optimization=2', 'debug=false'],
   build_by_default: false,
 )
 unity_sources = files(
@@ -39,7 +39,7 @@ if get_option('web').enabled()
   wasm = custom_target(
     input: amalgamation['entdef_client'][0],
     output: 'entdef.wasm',
-    command: [python, files('pack.py'), 'wasm', '@OUTPUT@', '@INPUT@', find_program('clang', native: true)],
+    command: [python, files('pack.py'), 'wasm', '@OUTPUT@', '@INPUT@', find_program('clang-22', 'clang', native: true)],
     depends: amalgamated_header,
     depend_files: 'web/src/memory.ts',
   )

@@ -21,13 +21,8 @@ def wasm(output: Path, source: str, clang: str) -> None:
         .split("\n}")[0]
     )
     exports = [f"-Wl,--export={name}" for name in re.findall(r"^  (\w+)\(", declared, re.MULTILINE)]
-    command = [
-        clang,
-        "--target=wasm32-wasi",
-        "-msign-ext",
-        "-mnontrapping-fptoint",
-        "-mbulk-memory",
-    ]
+    # Debian's wasi-libc has only the target's older name.
+    command = [clang, "--target=wasm32-wasi", "-Wno-deprecated"]
     built = output.with_suffix(".o")
     subprocess.run([*command, "-std=c11", *SMALL_YET_QUICK, "-c", source, "-o", built], check=True)
     subprocess.run(

@@ -93,11 +93,6 @@ compiler_sources += files(
   'emit/script/lua.c',
   'emit/script/python.c',
 )
-compiler_sources += custom_target(
-  input: ['emit/script/lua.in', 'emit/script/python.in'],
-  output: 'script_templates.h',
-  command: [python, files('../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
-)
 
 compiler_sources += files(
   'diff/changes.c',
@@ -145,7 +140,7 @@ endif
 compiler_settings = {
   'gnu_symbol_visibility': 'hidden',
   'include_directories': compiler_include,
-  'override_options': ['c_std=c11'],
+  'override_options': ['c_std=c2x'],
   'build_by_default': false,
 }
 compiler_usage = {

@@ -14,11 +14,13 @@ subdir('core')
 #   dependencies         other libraries that it links
 #   public_dependencies  those that its headers include
 #   c_args
+#   c_std                c11 for what is in the amalgamation, which engines' own compilers build
 #   sees_internals       false keeps "base/heap.h" and the like out of its reach
 modules = {'core': {
   'summary': 'entities, serializers and sync',
   'sources': entdef_sources,
   'headers': entdef_headers,
+  'c_std': 'c11',
 }}
 math_dep = cc.find_library('m', required: false)
 # Those that a module may need, and that pkg-config does not know.

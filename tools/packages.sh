@@ -3,12 +3,13 @@
 #
 # An entry is PACKAGE:PROBE. PACKAGE is the Debian name. PROBE is a program on the PATH,
 # pc=NAME for a pkg-config module, file=GLOB, or asan=COMPILER for that compiler's sanitizer runtime.
+# 'NAME VERSION:version=PROGRAM' is a tool that Debian has too old, so the user installs it.
 
 # shellcheck disable=SC2034 # read by ./run
 {
     BUILD_NEEDS=(
-        gcc:cc
-        libc6-dev:asan=cc
+        "GCC 16:version=${CC:-cc}"
+        libc6-dev:file=/usr/include/stdio.h
         pkgconf:pkg-config
         meson:meson
         ninja-build:ninja
@@ -33,8 +34,8 @@
         "${CLUSTER_NEEDS[@]}"
         pgbouncer:file=/usr/sbin/pgbouncer
         check:pc=check
-        g++:g++
-        clang:clang
+        'GCC 16:version=g++'
+        clang-22:clang-22
         binutils:objdump
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
@@ -46,19 +47,19 @@
     )
     FUZZ_NEEDS=(
         check:pc=check
-        clang:clang
-        libclang-rt-dev:asan=clang
+        clang-22:clang-22
+        libclang-rt-22-dev:asan=clang-22
     )
     # What tests/consumer builds with.
     CONSUMER_NEEDS=(
         git:git
         make:make
-        cmake:cmake
+        'CMake 4.4:version=cmake'
         groff-base:groff
     )
     PORTABLE_NEEDS=(
         check:pc=check
-        clang:clang
+        clang-22:clang-22
         qemu-user:qemu-s390x
         gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
         libc6-dev-arm64-cross:file=/usr/aarch64-linux-gnu/include/stdio.h
@@ -72,9 +73,9 @@
     )
     LINT_NEEDS=(
         git:git
-        clang-format:clang-format
-        clang-tidy:clang-tidy
-        libclang-rt-dev:asan=clang
+        clang-format-22:clang-format-22
+        clang-tidy-22:clang-tidy-22
+        libclang-rt-22-dev:asan=clang-22
         shellcheck:shellcheck
         flake8:flake8
         lua-check:luacheck
@@ -82,7 +83,7 @@
     )
     # What tests/bench is compiled against, for lint as well.
     PEER_NEEDS=(
-        g++:g++
+        'GCC 16:version=g++'
         libprotobuf-c-dev:pc=libprotobuf-c
         protobuf-c-compiler:protoc-c
         libflatbuffers-dev:pc=flatbuffers
@@ -91,12 +92,11 @@
         python3-dev:pc=python3-embed
     )
     WEB_NEEDS=(
-        nodejs:node
-        npm:npm
-        clang:clang
-        lld:wasm-ld
+        'Node.js 26:version=node'
+        clang-22:clang-22
+        lld-22:wasm-ld-22
         wasi-libc:file=/usr/lib/wasm32-wasi/libc.a
-        'libclang-rt-dev-wasm32:file=/usr/lib/llvm-*/lib/clang/*/lib/wasi/libclang_rt.builtins-wasm32.a'
+        'libclang-rt-22-dev-wasm32:file=/usr/lib/llvm-22/lib/clang/22/lib/wasi*/libclang_rt.builtins-wasm32.a'
     )
 }
 
@@ -112,11 +112,24 @@ has() {
     esac
 }
 
+# is_at_least VERSION PROGRAM
+is_at_least() {
+    local found
+    found=$("$2" --version 2>/dev/null | grep -oE '[0-9]+\.[0-9.]+') || return 1
+    printf '%s\n' "$1" "${found%%$'\n'*}" | sort --version-sort --check=quiet
+}
+
 # Installs what is missing on Debian and its kin; elsewhere, names it and fails.
 need() {
-    local entry missing=() as_root=()
+    local entry name probe missing=() as_root=()
     for entry in "$@"; do
-        has "${entry#*:}" || missing+=("${entry%%:*}")
+        name=${entry%%:*} probe=${entry#*:}
+        if [[ $probe != version=* ]]; then
+            has "$probe" || missing+=("$name")
+        elif ! is_at_least "${name##* }" "${probe#*=}"; then
+            echo "run: install $name or later, and put it on the PATH as ${probe#*=}" >&2
+            return 1
+        fi
     done
     [ ${#missing[@]} -eq 0 ] && return
     if ! has apt-get; then

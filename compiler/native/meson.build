@@ -18,6 +18,6 @@ entdef_exe = executable(
   ),
   include_directories: [compiler_include, entdef_include],
   dependencies: native_deps,
-  override_options: ['c_std=c11', 'warning_level=0', 'werror=false'],
+  override_options: ['c_std=c2x', 'warning_level=0', 'werror=false'],
   native: true,
 )

@@ -9,9 +9,38 @@
 #include "support/template.h"
 #include "support/text.h"
 
-#include "report/page_files.h"
-
 #include <string.h>
+
+static const unsigned char page_html[] = {
+#embed "page.html" suffix(, 0)
+};
+static const unsigned char page_css[] = {
+#embed "page.css" suffix(, 0)
+};
+static const unsigned char schema_js[] = {
+#embed "schema.js" suffix(, 0)
+};
+static const unsigned char elements_js[] = {
+#embed "elements.js" suffix(, 0)
+};
+static const unsigned char entity_js[] = {
+#embed "entity.js" suffix(, 0)
+};
+static const unsigned char prefabs_js[] = {
+#embed "prefabs.js" suffix(, 0)
+};
+static const unsigned char overview_js[] = {
+#embed "overview.js" suffix(, 0)
+};
+static const unsigned char traffic_js[] = {
+#embed "traffic.js" suffix(, 0)
+};
+static const unsigned char search_js[] = {
+#embed "search.js" suffix(, 0)
+};
+static const unsigned char navigation_js[] = {
+#embed "navigation.js" suffix(, 0)
+};
 
 /* Values are written in full, for the page to compare, while it stays small enough to open. */
 #define MAX_VALUE_BYTES 65536

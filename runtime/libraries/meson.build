@@ -46,7 +46,7 @@ foreach name, module : modules
     include_directories: [entdef_include, module.get('sees_internals', true) ? internals_include : []],
     dependencies: [used_deps, private_deps, public_deps],
     gnu_symbol_visibility: 'hidden',
-    override_options: ['c_std=c11'],
+    override_options: ['c_std=' + module.get('c_std', 'c2x')],
     build_by_default: installs,
     install: installs_static,
   )

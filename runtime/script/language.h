@@ -128,9 +128,7 @@ typedef struct ent_run {
 } ent_run;
 
 /* Each returns false. The message starts with the place that `at` names, unless that is NULL. */
-#if defined(__GNUC__)
-__attribute__((cold, format(printf, 4, 5)))
-#endif
+[[gnu::cold, gnu::format(printf, 4, 5)]]
 bool ent_script_fail(ent_run *run, const ent_proxy *at, ent_fault fault, const char *format, ...);
 bool ent_script_expected(ent_run *run, const ent_proxy *at, const char *what,
                          const ent_datum *found);

@@ -53,11 +53,6 @@ if cpython_dep.found()
       script_sources,
       files('python/classes.c', 'python/loops.c', 'python/module.c'),
       files('python/proxies.c', 'python/values.c'),
-      custom_target(
-        input: 'python/prelude.py',
-        output: 'prelude_file.h',
-        command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
-      ),
     ],
     'uses': ['cluster'],
     'headers': ['python.h', 'script.h'],

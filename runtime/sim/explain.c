@@ -17,11 +17,8 @@ typedef struct line {
 
 #define LINE_OF(array) ((line){array, sizeof array})
 
-#ifdef __GNUC__
-__attribute__((format(printf, 2, 3)))
-#endif
-static void
-append(line text, const char *format, ...)
+[[gnu::format(printf, 2, 3)]]
+static void append(line text, const char *format, ...)
 {
     size_t used = strlen(text.chars);
     va_list arguments;

@@ -6,11 +6,12 @@
 #define ENT_STORE_LOAD_H
 
 #include "find.h"
-#include "flag.h"
 #include "sharing.h"
 #include "sql/calls.h"
 #include "sql/refused.h"
 #include "sql/tables.h"
+
+#include <stdatomic.h>
 
 /* A request on its way. */
 typedef struct ent_wanted {

@@ -2,10 +2,11 @@
 #ifndef ENT_STORE_SAVE_H
 #define ENT_STORE_SAVE_H
 
-#include "flag.h"
 #include "row.h"
 #include "saved_calls.h"
 #include "sharing.h"
+
+#include <stdatomic.h>
 
 /* One entity's part of a save. */
 typedef struct ent_row_change {

@@ -8,10 +8,11 @@
 #define ENT_STORE_STORE_H
 
 #include "calls.h"
-#include "flag.h"
 #include "load.h"
 #include "pending.h"
 #include "save.h"
+
+#include <stdatomic.h>
 
 typedef struct ent_record {
     ent_id id;

@@ -126,11 +126,6 @@ executable(
     command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
   ),
   custom_target(
-    input: ['native/script_writes.lua', 'native/script_writes.py'],
-    output: 'script_files.h',
-    command: [python, files('../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
-  ),
-  custom_target(
     input: 'schemas/rocks.def',
     output: ['rocks.h', 'rocks.c'],
     command: [entdef_exe, 'gen', '@INPUT@', '-o', '@OUTDIR@'],
@@ -156,5 +151,5 @@ executable(
     sqlite_dep,
     cc.find_library('dl', required: false),
   ],
-  override_options: ['cpp_std=c++17'],
+  cpp_args: '-std=c++23', # which Debian's Meson does not know
 )

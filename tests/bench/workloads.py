@@ -53,7 +53,7 @@ def prepare_web_client(setup: Setup, options: Command, folder: Path) -> None:
     (folder / "packets").write_bytes(output_of([setup.native, "packets", *options]))
     output_of([setup.compiler, "gen", ROOT / "tests/bench/schemas/game.def", "--client",
                "--typescript", "-o", folder])
-    output_of(["tsc", "--module", "nodenext", "--target", "es2022", folder / "game.ts"])
+    output_of(["tsc", "--module", "nodenext", "--target", "es2025", folder / "game.ts"])
 
 
 def race_colyseus(setup: Setup, case: str, with_clients: bool = False) -> Samples:

@@ -23,7 +23,7 @@ STRICTEST = [
     "--module",
     "nodenext",
     "--target",
-    "es2022",
+    "es2025",
 ]
 KEPT = TemporaryDirectory()
 os.environ["LD_LIBRARY_PATH"] = str(UNITY / "Plugins")

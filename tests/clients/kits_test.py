@@ -22,14 +22,9 @@ RECORDER = os.environ["ENTDEF_RECORDER"]
 
 
 def run_typescript(text, port):
-    """The types are a browser's, and the socket that of `ws`."""
+    """The types are a browser's, and the socket is Node's own."""
     build_typescript(SCHEMA, write("main.ts", text.replace("7000", str(port))), name="town")
-    write(
-        "start.js",
-        f'globalThis.WebSocket = (await import("{NODE_MODULES}/ws/wrapper.mjs")).WebSocket;\n'
-        'await import("./main.js");',
-    )
-    return run("node", "start.js", timeout=PATIENCE).stdout
+    return run("node", "main.js", timeout=PATIENCE).stdout
 
 
 def test_the_typescript_of_the_manual():

@@ -230,7 +230,7 @@ def test_every_module_links_from_pkg_config():
 
 def test_every_module_links_from_cmake():
     write_module_programs()
-    lines = ["cmake_minimum_required(VERSION 3.21)", "project(modules C)"]
+    lines = ["cmake_minimum_required(VERSION 4.4)", "project(modules C)"]
     for module in MODULES:
         target = "entdef" if module == "core" else module
         lines += [f"find_package(entdef REQUIRED COMPONENTS {module})",

@@ -19,7 +19,7 @@ def compile_everywhere(names, modes=("c11", "c++17"), opening=""):
     for name in names:
         write(f"{name}_main.c", f'{opening}#include "out/{name}.c"\n')
     sources = [f"{name}_main.c" for name in names]
-    for cc, cxx in [("gcc", "g++"), ("clang", "clang++")]:
+    for cc, cxx in [("gcc", "g++"), ("clang-22", "clang++-22")]:
         run(cc, f"-std={modes[0]}", *STRICT, "-O2", "-c", *sources)
         run(cxx, f"-std={modes[1]}", *STRICT, "-fsyntax-only", "all.cpp")
 
@@ -154,7 +154,7 @@ def test_a_scalar_getter_is_one_load():
         f"{result} get_{owner}_{field}(const skirmish_{owner} *self)\n"
         f"{{ return skirmish_{owner}_get_{field}(self); }}\n" for result, owner, field in getters))
     load = r"mov\w* +-?0x\w+\(%rdi\),%\w+" if platform.machine() == "x86_64" else r"l\w*\s.*"
-    for cc in ["gcc", "clang"]:
+    for cc in ["gcc", "clang-22"]:
         run(cc, *STRICT, "-O2", "-c", "get.c")
         listing = run("objdump", "-d", "--no-show-raw-insn", "get.o").stdout
         functions = listing.split("<get_")[1:]

@@ -38,7 +38,7 @@ def test_values_survive_bytes_json_saves_and_sync():
 
 def test_generated_code_compiles_and_agrees():
     def check(seed):
-        cc, cxx = [("gcc", "clang++"), ("clang", "g++")][seed % 2]
+        cc, cxx = [("gcc", "clang++-22"), ("clang-22", "g++")][seed % 2]
         entdef("gen", "game.def", "-o", "server")
         entdef("gen", "game.def", "-o", "client", "--client")
         run(cc, "-std=c11", *STRICT, "-fPIC", "-shared", "server/game.c", "-o", "game.so")

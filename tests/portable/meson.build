@@ -16,7 +16,10 @@ digests_exe = executable(
 )
 
 # Every target's compiler builds the amalgamation, and a program on it alone.
-amalgamated = {'override_options': ['optimization=0', 'debug=false'], 'include_directories': '../../clients'}
+amalgamated = {
+  'override_options': ['c_std=c11', 'optimization=0', 'debug=false'],
+  'include_directories': '../../clients',
+}
 executable('amalgamated_client', '../layout/client.c', amalgamation['entdef_client'], kwargs: amalgamated)
 amalgamated_hello = executable(
   'amalgamated_hello',

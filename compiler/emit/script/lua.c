@@ -2,11 +2,14 @@
  * workspace's classes share one namespace. The module's functions are in script_lua.in. */
 #include "emit/script/script.h"
 
-#include "script_templates.h"
 #include "support/template.h"
 
 #include <ctype.h>
 #include <string.h>
+
+static const unsigned char lua_in[] = {
+#embed "lua.in" suffix(, 0)
+};
 
 typedef struct annotation_writer {
     arena *memory;

@@ -2,10 +2,13 @@
  * the stub's private names, and stands for a prefix that no name in the schema has. */
 #include "emit/script/script.h"
 
-#include "script_templates.h"
 #include "support/map.h"
 
 #include <string.h>
+
+static const unsigned char python_in[] = {
+#embed "python.in" suffix(, 0)
+};
 
 typedef struct stub_writer {
     arena *memory;

@@ -2,7 +2,9 @@
  * disturbs one that was set. */
 #include "python_binding.h"
 
-#include "prelude_file.h"
+static const unsigned char prelude_py[] = {
+#embed "prelude.py" suffix(, 0)
+};
 
 typedef struct waiting_error {
     PyObject *type, *value, *traceback;

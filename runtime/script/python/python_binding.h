@@ -10,11 +10,7 @@
 #include "script/quick.h"
 
 /* A slot holds a function as a `void *`, which ISO C does not provide for. */
-#ifdef __GNUC__
 #define ENT_PYTHON_FUNCTION(function) __extension__(void *)(function)
-#else
-#define ENT_PYTHON_FUNCTION(function) (void *)(function)
-#endif
 
 /* What a binding holds. The classes from ENTITY on are the prelude's. */
 typedef enum ent_python_held {

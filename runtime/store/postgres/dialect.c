@@ -1,9 +1,17 @@
 /* PostgreSQL's limits, types and catalog queries, and the table of its back end. */
 #include "session.h"
 
-#include "sql_files.h"
-
 #include <entdef/postgres.h>
+
+static const unsigned char additions_sql[] = {
+#embed "additions.sql" suffix(, 0)
+};
+static const unsigned char guard_sql[] = {
+#embed "guard.sql" suffix(, 0)
+};
+static const unsigned char tables_sql[] = {
+#embed "tables.sql" suffix(, 0)
+};
 
 #define THE_TABLE "to_regclass(quote_ident(?))"
 

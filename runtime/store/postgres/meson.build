@@ -9,11 +9,7 @@ modules += {'postgres': {
     'results.c',
     'session.c',
     'statements.c',
-  ) + custom_target(
-    input: ['additions.sql', 'guard.sql', 'tables.sql'],
-    output: 'sql_files.h',
-    command: [python, files('../../../tools/embed.py'), '@OUTPUT@', '@INPUT@'],
-  ).to_list(),
+  ),
   'uses': ['store'],
   'dependencies': [libpq_dep],
 }}

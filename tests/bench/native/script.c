@@ -7,10 +7,16 @@
 #include "access.h"
 #include "bench.h"
 #include "fighters.h"
-#include "script_files.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
+
+static const unsigned char script_writes_lua[] = {
+#embed "script_writes.lua" suffix(, 0)
+};
+static const unsigned char script_writes_py[] = {
+#embed "script_writes.py" suffix(, 0)
+};
 
 enum {
     SWEEPS = 10 /* in a round */
