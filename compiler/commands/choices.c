@@ -46,7 +46,7 @@ bool command_number(const invocation *call, const char *name, uint64_t least, ui
 
 bool command_warning_options(const invocation *call, warning_options *options)
 {
-    *options = (warning_options){0};
+    *options = (warning_options){};
     const text_list *lists = command_values(call, "no-warn");
     for (size_t i = 0; i < lists->count; i++) {
         for (const char *rest = lists->items[i]; *rest;) {

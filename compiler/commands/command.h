@@ -25,35 +25,47 @@ typedef struct command_option {
 } command_option;
 
 /* The option of every command that calls command_load. */
-#define COMMAND_IMPORT_OPTION                                                \
-    {                                                                        \
-        .name = "import-path", .letter = 'I', .value = "DIR",                \
-        .help = "also look for imports in DIR; may repeat", .repeats = true, \
+#define COMMAND_IMPORT_OPTION                               \
+    {                                                       \
+        .name = "import-path",                              \
+        .letter = 'I',                                      \
+        .value = "DIR",                                     \
+        .help = "also look for imports in DIR; may repeat", \
+        .repeats = true,                                    \
     }
 
 /* That of every command with an output file. */
-#define COMMAND_FORCE_OPTION                                                               \
-    {                                                                                      \
-        .name = "force", .help = "replace even a file that was written or edited by hand", \
+#define COMMAND_FORCE_OPTION                                              \
+    {                                                                     \
+        .name = "force",                                                  \
+        .help = "replace even a file that was written or edited by hand", \
     }
 
 /* Those of command_warning_options, and that of command_wants_json. */
-#define COMMAND_NO_WARN_OPTION                                                             \
-    {                                                                                      \
-        .name = "no-warn", .value = "NAME", .help = "switch that warning off; may repeat", \
-        .repeats = true,                                                                   \
+#define COMMAND_NO_WARN_OPTION                         \
+    {                                                  \
+        .name = "no-warn",                             \
+        .value = "NAME",                               \
+        .help = "switch that warning off; may repeat", \
+        .repeats = true,                               \
     }
-#define COMMAND_PACKET_OPTION                                                                 \
-    {                                                                                         \
-        .name = "packet-bytes", .value = "N", .help = "the size of the game's packets: 1200", \
+#define COMMAND_PACKET_OPTION                           \
+    {                                                   \
+        .name = "packet-bytes",                         \
+        .value = "N",                                   \
+        .help = "the size of the game's packets: 1200", \
     }
-#define COMMAND_RADIUS_OPTION                                                                 \
-    {                                                                                         \
-        .name = "radius", .value = "N", .help = "the largest radius of the game's witnesses", \
+#define COMMAND_RADIUS_OPTION                                 \
+    {                                                         \
+        .name = "radius",                                     \
+        .value = "N",                                         \
+        .help = "the largest radius of the game's witnesses", \
     }
-#define COMMAND_FORMAT_OPTION                                                   \
-    {                                                                           \
-        .name = "format", .value = "FORMAT", .help = "text, or json for tools", \
+#define COMMAND_FORMAT_OPTION              \
+    {                                      \
+        .name = "format",                  \
+        .value = "FORMAT",                 \
+        .help = "text, or json for tools", \
     }
 
 typedef struct invocation {

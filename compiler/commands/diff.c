@@ -22,25 +22,25 @@ static outline *load_side(const invocation *call, const char *path)
     buffer contents = {.memory = call->memory};
     int fault = file_read(path, SOURCE_MAX_BYTES, &contents);
     if (!file_was_read(path, SOURCE_MAX_BYTES, fault, call->errors))
-        return NULL;
+        return nullptr;
     const source *text = source_create(call->memory, path, buffer_text(&contents), contents.size);
     size_t start = strspn(text->text, " \t\r\n");
     /* It is what a failed export leaves, and against it every change would pass. */
     if (start == text->size) {
-        diag_error(call->errors, (span){0}, "'%s' is empty", path);
-        return NULL;
+        diag_error(call->errors, (span){}, "'%s' is empty", path);
+        return nullptr;
     }
     if (text->text[start] == '{')
         return outline_of_descriptor(text, call->errors);
     const model *schema = load_schema(call, path, &contents);
-    return schema ? outline_of_model(schema, call->errors) : NULL;
+    return schema ? outline_of_model(schema, call->errors) : nullptr;
 }
 
 static int run(const invocation *call)
 {
     outline *before = load_side(call, call->operands.items[0]);
     outline *after = load_side(call, call->operands.items[1]);
-    const diff *result = before && after ? diff_schemas(call->memory, before, after) : NULL;
+    const diff *result = before && after ? diff_schemas(call->memory, before, after) : nullptr;
     if (result)
         diff_print(result, call->out);
     outline_fini(before);

@@ -90,13 +90,13 @@ static int dispatch(invocation *call, int count, char *const *words)
 
 int command_main(int argc, char *const *argv, FILE *out, FILE *err)
 {
-    arena memory = {0};
+    arena memory = {};
     diagnostics errors;
     diag_init(&errors, &memory);
     invocation call = {.memory = &memory, .errors = &errors, .out = out, .err = err};
     int status = dispatch(&call, argc - 1, argv + 1);
     if (fflush(out) != 0 || ferror(out))
-        diag_error(&errors, (span){0}, "cannot write the output: %s", strerror(errno));
+        diag_error(&errors, (span){}, "cannot write the output: %s", strerror(errno));
     if (status == COMMAND_OK && diag_failed(&errors))
         status = COMMAND_FAILED;
     diag_print(&errors, err);

@@ -43,7 +43,7 @@ static bool format_file(const invocation *call, const char *path, const buffer *
 
 static int run(const invocation *call)
 {
-    VEC(file_output) outputs = {0};
+    VEC(file_output) outputs = {};
     bool writes = !command_flag(call, "check");
     for (size_t i = 0; i < call->operands.count; i++) {
         const char *path = call->operands.items[i];

@@ -7,5 +7,5 @@ const command *const command_table[] = {
 #ifdef ENTDEF_HAS_JSON
     &scene_command,    &dump_command,
 #endif
-    &lsp_command,      NULL,
+    &lsp_command,      nullptr,
 };

@@ -32,7 +32,7 @@ const text_list *command_values(const invocation *call, const char *name)
 const char *command_value(const invocation *call, const char *name)
 {
     const text_list *values = command_values(call, name);
-    return values->count ? values->items[0] : NULL;
+    return values->count ? values->items[0] : nullptr;
 }
 
 bool command_flag(const invocation *call, const char *name)
@@ -59,7 +59,7 @@ static const command_option *find_option(const invocation *call, const char *spe
         command_misused(call, "unknown option '%s'; did you mean '%s'?", word, guess.best);
     else
         command_misused(call, "unknown option '%s'", word);
-    return NULL;
+    return nullptr;
 }
 
 /* Takes the option at words[*at], and the word after it if that is its value. */
@@ -69,7 +69,7 @@ static int take_option(invocation *call, int count, char *const *words, int *at)
     bool is_long = word[1] == '-';
     size_t size = is_long ? strcspn(word, "=") : 2;
     const char *spelt = arena_copy(call->memory, word, size);
-    const char *value = word[size] ? word + size + is_long : NULL;
+    const char *value = word[size] ? word + size + is_long : nullptr;
     const command_option *option = find_option(call, spelt, word);
     if (!option)
         return COMMAND_MISUSED;

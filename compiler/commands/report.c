@@ -25,7 +25,8 @@ static int run(const invocation *call)
         return COMMAND_FAILED;
     buffer page;
     report_render_page(&facts, path_stem(call->memory, call->operands.items[0]), &page);
-    static const file_kind kind = {"<!-- ", " -->", "'\">\n<title>entdef report</title>\n", NULL};
+    static const file_kind kind = {"<!-- ", " -->", "'\">\n<title>entdef report</title>\n",
+                                   nullptr};
     file_output output = {path, page.bytes, page.size};
     bool is_written = file_write_guarded(output, &kind, command_flag(call, "force"), call->errors);
     return is_written ? COMMAND_OK : COMMAND_FAILED;

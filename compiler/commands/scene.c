@@ -14,7 +14,7 @@ typedef struct reporter {
 static void report(void *context, const ent_json_error *entry)
 {
     const reporter *to = context;
-    span where = {0};
+    span where = {};
     if (entry->line)
         where = (span){to->file, entry->offset, entry->offset + entry->length};
     diagnostic *made = diag_report(to->errors, entry->status ? DIAG_ERROR : DIAG_NOTE, where,
@@ -28,16 +28,16 @@ static const source *read_scene(const invocation *call, const char *path)
     buffer bytes = {.memory = call->memory};
     int fault = file_read(path, SOURCE_MAX_BYTES, &bytes);
     if (!file_was_read(path, SOURCE_MAX_BYTES, fault, call->errors))
-        return NULL;
+        return nullptr;
     return source_create(call->memory, path, buffer_text(&bytes), bytes.size);
 }
 
 static ent_status normalize(const invocation *call, ent_scene *scene, reporter *to)
 {
-    ent_status status = ent_scene_load(scene, to->file->text, to->file->size, NULL);
+    ent_status status = ent_scene_load(scene, to->file->text, to->file->size, nullptr);
     if (status)
         return status;
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ent_json_error error;
     uint32_t flags = command_flag(call, "omit-defaults") ? ENT_SCENE_OMIT_DEFAULTS : 0;
     status = ent_scene_save(scene, flags, &text, &error);
@@ -61,8 +61,8 @@ static int run(const invocation *call)
     ent_scene *scene =
         ent_scene_create(&(ent_scene_def){.world = world, .on_report = report, .context = &to});
     if (!scene)
-        diag_error(call->errors, (span){0},
-                   "out of memory, or more than %d components and variants", ENT_MAX_ENTITY_TYPES);
+        diag_error(call->errors, (span){}, "out of memory, or more than %d components and variants",
+                   ENT_MAX_ENTITY_TYPES);
     bool is_printed = scene && normalize(call, scene, &to) == ENT_OK;
     ent_scene_destroy(scene);
     ent_world_destroy(world);

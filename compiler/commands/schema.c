@@ -28,8 +28,7 @@ bool command_spares_schema(const invocation *call, const model *schema, const ch
     for (uint32_t i = 0; target && i < schema->file_count; i++) {
         const char *source_path = path_resolve(call->memory, schema->files[i]->path);
         if (source_path && strcmp(source_path, target) == 0) {
-            diag_error(call->errors, (span){0}, "cannot write '%s': it is part of the schema",
-                       path);
+            diag_error(call->errors, (span){}, "cannot write '%s': it is part of the schema", path);
             return false;
         }
     }

@@ -95,7 +95,7 @@ static void print_summary(FILE *out, uint64_t seeds, uint64_t failed, const ent_
 
 static int run_seeds(const invocation *call, ent_sim_def def, const request *asked)
 {
-    ent_sim_counts total = {0};
+    ent_sim_counts total = {};
     uint64_t done = 0, failed = 0;
     while (done < asked->seed_count && (!failed || command_flag(call, "keep-going"))) {
         ent_sim_report report;

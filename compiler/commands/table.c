@@ -24,7 +24,7 @@ static int run(const invocation *call)
         }
         suggestion_offer(&guess, schema->entities[i]->name);
     }
-    diag_suggest(diag_error(call->errors, (span){0}, "the schema has no entity '%s'", name),
+    diag_suggest(diag_error(call->errors, (span){}, "the schema has no entity '%s'", name),
                  guess.best);
     return COMMAND_FAILED;
 }

@@ -90,7 +90,7 @@ static diff_grade worse(diff_grade a, diff_grade b)
 
 void diff_add(diff *state, const char *entity, diff_change change)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const char *key = arena_format(&scratch, "%s%s", change.subject, render(&scratch, &change));
     diff_change *kept = map_get(&state->by_text, key);
     if (!kept) {
@@ -124,7 +124,7 @@ void diff_print(const diff *result, FILE *out)
     size_t count = result->changes.count;
     for (size_t i = 0; i < count; i++) {
         print_subject(result->changes.items[i], out);
-        arena scratch = {0};
+        arena scratch = {};
         fprintf(out, "%s\n", render(&scratch, result->changes.items[i]));
         arena_fini(&scratch);
     }

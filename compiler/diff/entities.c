@@ -34,7 +34,7 @@ static pairing pair_entities(diff *state)
     for (uint32_t i = 0; i < new_count; i++) {
         const outline_entity *sent = after->entities[VIEW_ALL].items[i];
         const outline_entity *known = diff_match_entity(state, after, sent, VIEW_CLIENT);
-        found.is_known[i] = known != NULL;
+        found.is_known[i] = known != nullptr;
         if (known)
             found.pairs[index_of(known)].after[VIEW_CLIENT] = sent;
     }
@@ -53,7 +53,7 @@ static pairing pair_entities(diff *state)
 
 static const char *parent_name(const outline_entity *entity)
 {
-    return entity->parent ? entity->parent->name : NULL;
+    return entity->parent ? entity->parent->name : nullptr;
 }
 
 /* How many of its fields the other has, with a point for the same parent; zero if under half. */
@@ -64,7 +64,7 @@ static uint32_t likeness(diff *state, const outline_entity *removed, const outli
     if (added->fields[VIEW_ALL].count > 2 * count)
         return 0;
     for (uint32_t i = 0; i < count; i++)
-        shared += diff_match(state, fields, i, &added->fields[VIEW_ALL]) != NULL;
+        shared += diff_match(state, fields, i, &added->fields[VIEW_ALL]) != nullptr;
     if (!shared || 2 * shared < count || 2 * shared < added->fields[VIEW_ALL].count)
         return 0;
     const char *had = parent_name(removed), *has = parent_name(added);
@@ -73,18 +73,18 @@ static uint32_t likeness(diff *state, const outline_entity *removed, const outli
 
 static const char *hint_rename(diff *state, const pairing *found, const outline_entity *removed)
 {
-    const outline_entity *best = NULL;
+    const outline_entity *best = nullptr;
     uint32_t most = 0;
     for (size_t i = 0; i < found->added.count; i++) {
         const outline_entity *added = found->added.items[i];
         if (!diff_may_guess(state, removed->fields[VIEW_ALL].count + 1))
-            return NULL;
+            return nullptr;
         uint32_t score = found->is_hinted[index_of(added)] ? 0 : likeness(state, removed, added);
         best = score > most ? added : best;
         most = score > most ? score : most;
     }
     if (!best)
-        return NULL;
+        return nullptr;
     found->is_hinted[index_of(best)] = true;
     return arena_format(state->memory, "if %s is a rename, give it @was(%s)", best->name,
                         removed->name);
@@ -99,7 +99,7 @@ static void report_removed(diff *state, const pairing *found, const outline_enti
             (diff_verdict){GRADE_STRANDED, "its entities are kept aside, and no longer loaded"};
     if (entity->is_in[VIEW_CLIENT])
         change.clients = (diff_verdict){GRADE_ACCEPTED, "they never meet one"};
-    diff_add(state, NULL, change);
+    diff_add(state, nullptr, change);
 }
 
 /* Their documentation does not count, nor does a key that a later descriptor adds. */
@@ -134,7 +134,7 @@ static void compare_entity(diff *state, const diff_pair *pair)
     if (pair->after[VIEW_CLIENT])
         change.clients.grade = GRADE_ACCEPTED;
     if (words.count)
-        diff_add(state, NULL, change);
+        diff_add(state, nullptr, change);
     diff_fields(state, pair);
     diff_methods(state, pair);
 }
@@ -148,7 +148,7 @@ static void report_new(diff *state, const pairing *found, const outline_entity *
     if (is_stranger)
         change.clients = diff_judge_stranger(state, entity);
     if (is_added || is_stranger)
-        diff_add(state, NULL, change);
+        diff_add(state, nullptr, change);
 }
 
 const diff *diff_schemas(arena *memory, const outline *before, const outline *after)

@@ -31,7 +31,7 @@ static int likeness(diff *state, const outline_field *removed, const outline_fie
         return 0;
     if (ent_type_mismatch(&state->names, removed->type, added->type).losses & ENT_LOSS_REFUSED)
         return 0;
-    return 16 * is_same_name + 8 * (guess.best != NULL) + 4 * is_same_type +
+    return 16 * is_same_name + 8 * (guess.best != nullptr) + 4 * is_same_type +
            2 * (removed->flags == added->flags) +
            (removed->index[VIEW_ALL] == added->index[VIEW_ALL]);
 }
@@ -51,18 +51,18 @@ static const char *hint_rename(diff *state, const diff_pair *pair, const field_m
                                const outline_field *removed)
 {
     const outline_fields *fields = &book->added;
-    const outline_field *best = NULL;
+    const outline_field *best = nullptr;
     int most = 0;
     for (uint32_t i = 0; i < fields->count; i++) {
         bool is_free = !book->is_hinted[fields->items[i]->index[VIEW_ALL]];
         if (!diff_may_guess(state, 1))
-            return NULL;
+            return nullptr;
         int score = is_free ? likeness(state, removed, fields->items[i]) : 0;
         best = score > most ? fields->items[i] : best;
         most = score > most ? score : most;
     }
     if (!best)
-        return NULL;
+        return nullptr;
     book->is_hinted[best->index[VIEW_ALL]] = true;
     return arena_format(state->memory, "if %s is a rename, give it @was(%s)", best->name,
                         former_name(state, pair, removed->name, best->name));
@@ -121,7 +121,7 @@ static void compare_field(diff *state, const diff_pair *pair, const field_matche
         .saves = diff_judge_saved(state, pair, had),
         .clients = diff_judge_sent(
             state, had,
-            outline_is_in(had, VIEW_CLIENT) ? book->sources[had->index[VIEW_CLIENT]] : NULL),
+            outline_is_in(had, VIEW_CLIENT) ? book->sources[had->index[VIEW_CLIENT]] : nullptr),
     };
     if (has) {
         say_field(state, &words, had, has);
@@ -175,7 +175,7 @@ static field_matches match_fields(diff *state, arena *scratch, const diff_pair *
 void diff_fields(diff *state, const diff_pair *pair)
 {
     const outline_fields *before = &pair->before->fields[VIEW_ALL];
-    arena scratch = {0};
+    arena scratch = {};
     field_matches book = match_fields(state, &scratch, pair);
     for (uint32_t i = 0; i < before->count; i++)
         compare_field(state, pair, &book, before->items[i]);
@@ -219,7 +219,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
                            const outline_field *served)
 {
     diff_words words = {.text.memory = state->memory};
-    diff_change change = {0};
+    diff_change change = {};
     bool has_other_arguments = false;
     if (had && has) {
         say_name(&words, had, has);
@@ -228,7 +228,7 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
         has_other_arguments = (size_t)words.count > said;
         say_reply(state, &words, had->reply, has->reply);
         say_switches(&words, outline_method_switches, had, has);
-        change.warning = has->is_call && !had->is_call ? "its own client may now call it" : NULL;
+        change.warning = has->is_call && !had->is_call ? "its own client may now call it" : nullptr;
         if (has->flags & ~had->flags & ENT_METHOD_VIEWERS)
             change.warning = "every client that sees the entity may now call it";
     } else {
@@ -262,11 +262,11 @@ void diff_methods(diff *state, const diff_pair *pair)
             if (has)
                 has_past[has->index[VIEW_ALL]] = true;
             compare_method(state, pair, side, had, has,
-                           had->is_call ? served[had->index[VIEW_CLIENT]] : NULL);
+                           had->is_call ? served[had->index[VIEW_CLIENT]] : nullptr);
         }
         for (uint32_t i = 0; i < after->count; i++) {
             if (!has_past[i])
-                compare_method(state, pair, side, NULL, after->items[i], NULL);
+                compare_method(state, pair, side, nullptr, after->items[i], nullptr);
         }
     }
 }

@@ -27,12 +27,12 @@ const outline_entity *diff_match_entity(diff *state, const outline *from,
                                         const outline_entity *entity, outline_view view)
 {
     if (!entity || !entity->is_in[view])
-        return NULL;
+        return nullptr;
     const outline *other = from == state->before ? state->after : state->before;
     const outline_entities *to = &other->entities[view];
     uint32_t match = ent_match(&state->names, name_list_of_entities(&from->entities[view]),
                                entity->index[view], name_list_of_entities(to));
-    return match < to->count ? to->items[match] : NULL;
+    return match < to->count ? to->items[match] : nullptr;
 }
 
 const outline_field *diff_match(diff *state, const outline_fields *from, uint32_t index,
@@ -40,7 +40,7 @@ const outline_field *diff_match(diff *state, const outline_fields *from, uint32_
 {
     uint32_t match =
         ent_match(&state->field_names, name_list_of_fields(from), index, name_list_of_fields(to));
-    return match < to->count ? to->items[match] : NULL;
+    return match < to->count ? to->items[match] : nullptr;
 }
 
 const outline_field *diff_match_field(diff *state, const outline_entity *from,
@@ -48,7 +48,7 @@ const outline_field *diff_match_field(diff *state, const outline_entity *from,
                                       outline_view view)
 {
     if (!to || !outline_is_in(field, view))
-        return NULL;
+        return nullptr;
     return diff_match(state, &from->fields[view], field->index[view], &to->fields[view]);
 }
 

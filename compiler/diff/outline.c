@@ -14,12 +14,12 @@
 const outline_switch outline_field_switches[] = {
     {"persistent", ENT_PROPERTY_PERSISTENT, false}, {"index", ENT_PROPERTY_INDEX, false},
     {"unique", ENT_PROPERTY_UNIQUE, false},         {"position", ENT_PROPERTY_POSITION, false},
-    {"predicted", ENT_PROPERTY_PREDICTED, true},    {0}};
+    {"predicted", ENT_PROPERTY_PREDICTED, true},    {}};
 const outline_switch outline_method_switches[] = {{"exposed", ENT_METHOD_EXPOSED, false},
                                                   {"viewers", ENT_METHOD_VIEWERS, true},
                                                   {"unreliable", ENT_METHOD_UNRELIABLE, false},
                                                   {"persistent", ENT_METHOD_PERSISTENT, true},
-                                                  {0}};
+                                                  {}};
 
 bool outline_is_in(const outline_field *field, outline_view view)
 {
@@ -45,7 +45,7 @@ static outline_field *read_named(outline_reader *in, const cJSON *node,
                                  const outline_switch *switches)
 {
     outline_field *field = ARENA_NEW(in->memory, outline_field);
-    in->member = NULL;
+    in->member = nullptr;
     in->member = field->name = outline_name(in, node);
     field->was = outline_was(in, node);
     for (const outline_switch *each = switches; each->key; each++) {
@@ -68,7 +68,7 @@ static uint16_t read_audience(outline_reader *in, const cJSON *node)
 
 static double read_reach(outline_reader *in, const outline_entity *entity, const cJSON *detail)
 {
-    const cJSON *level = detail && entity->levels ? entity->levels->child : NULL;
+    const cJSON *level = detail && entity->levels ? entity->levels->child : nullptr;
     for (; level; level = level->next) {
         if (strcmp(outline_text(in, level, "name"), detail->valuestring) == 0)
             return cJSON_GetNumberValue(outline_key(level, "radius")) +
@@ -82,7 +82,7 @@ static void read_fields(outline_reader *in, outline_entity *entity, const cJSON 
     start_lists(in, entity->fields, VIEW_COUNT, nodes);
     if (cJSON_GetArraySize(nodes) > ENT_MAX_PROPERTIES)
         outline_fail(in, "it has more than %d fields", ENT_MAX_PROPERTIES);
-    for (const cJSON *node = nodes ? nodes->child : NULL; node; node = node->next) {
+    for (const cJSON *node = nodes ? nodes->child : nullptr; node; node = node->next) {
         outline_field *field = read_named(in, node, outline_field_switches);
         field->type = outline_read_type(in, node);
         field->flags |= read_audience(in, node);
@@ -100,14 +100,14 @@ static void read_fields(outline_reader *in, outline_entity *entity, const cJSON 
                 field->index[view] = add_field(&entity->fields[view], field);
         }
     }
-    in->member = NULL;
+    in->member = nullptr;
 }
 
 static void read_methods(outline_reader *in, outline_entity *entity, const cJSON *nodes)
 {
     start_lists(in, entity->methods, COUNT_OF(entity->methods), nodes);
     start_lists(in, entity->calls, COUNT_OF(entity->calls), nodes);
-    for (const cJSON *node = nodes ? nodes->child : NULL; node; node = node->next) {
+    for (const cJSON *node = nodes ? nodes->child : nullptr; node; node = node->next) {
         outline_field *method = read_named(in, node, outline_method_switches);
         const char *name = outline_text(in, node, "side");
         ent_side side = 0;
@@ -122,7 +122,7 @@ static void read_methods(outline_reader *in, outline_entity *entity, const cJSON
         if (method->is_call)
             method->index[VIEW_CLIENT] = add_field(&entity->calls[side], method);
     }
-    in->member = NULL;
+    in->member = nullptr;
 }
 
 static void join_view(outline_reader *in, outline_entity *entity, outline_view view)
@@ -186,13 +186,13 @@ static void read_root(outline_reader *in, const cJSON *root)
 /* Adds what a descriptor holds to the outline. */
 static void read_text(outline_reader *in, const source *text)
 {
-    arena scratch = {0};
+    arena scratch = {};
     cJSON *root = outline_parse(text, in->errors);
     in->scratch = &scratch;
     in->has_failed |= !root;
     if (root)
         read_root(in, root);
-    in->scratch = NULL;
+    in->scratch = nullptr;
     cJSON_Delete(root);
     arena_fini(&scratch);
 }
@@ -216,7 +216,7 @@ static outline *finish_reading(const outline_reader *in)
 {
     if (in->has_failed)
         outline_fini(in->side);
-    return in->has_failed ? NULL : in->side;
+    return in->has_failed ? nullptr : in->side;
 }
 
 outline *outline_of_descriptor(const source *text, diagnostics *errors)
@@ -256,7 +256,7 @@ static bool is_within_limit(const model *schema, diagnostics *errors)
 outline *outline_of_model(const model *schema, diagnostics *errors)
 {
     if (!is_within_limit(schema, errors))
-        return NULL;
+        return nullptr;
     outline_reader in = start_reading(schema->files[0]->path, errors);
     buffer json = {.memory = errors->memory};
     read_part(&in, &(model){.types = schema->types, .type_count = schema->type_count}, &json);

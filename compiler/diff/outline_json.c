@@ -47,18 +47,18 @@ static const char *quote_long_integers(arena *memory, const char *text)
 
 cJSON *outline_parse(const source *text, diagnostics *errors)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const char *end = text->text + strlen(text->text);
-    cJSON *root = NULL;
+    cJSON *root = nullptr;
     if (end == text->text + text->size)
-        root = json_parse(quote_long_integers(&scratch, text->text), NULL);
+        root = json_parse(quote_long_integers(&scratch, text->text), nullptr);
     arena_fini(&scratch);
     if (root)
         return root;
     cJSON_Delete(json_parse(text->text, &end));
     uint32_t at = (uint32_t)(end - text->text);
     diag_error(errors, (span){text, at, at + (at < text->size)}, "this is not valid JSON");
-    return NULL;
+    return nullptr;
 }
 
 void outline_fail(outline_reader *in, const char *format, ...)
@@ -70,7 +70,7 @@ void outline_fail(outline_reader *in, const char *format, ...)
     va_start(arguments, format);
     const char *cause = arena_vformat(in->memory, format, arguments);
     va_end(arguments);
-    diag_help(diag_error(in->errors, (span){0}, "%s: %s%s%s: %s", in->path, in->subject,
+    diag_help(diag_error(in->errors, (span){}, "%s: %s%s%s: %s", in->path, in->subject,
                          in->member ? "." : "", in->member ? in->member : "", cause),
               "a descriptor is what 'entdef describe' prints");
 }
@@ -89,7 +89,7 @@ const cJSON *outline_list(outline_reader *in, const cJSON *object, const char *k
     if (cJSON_IsArray(list))
         return list;
     outline_fail(in, "'%s' is missing, or is not a list", key);
-    return NULL;
+    return nullptr;
 }
 
 const char *outline_name(outline_reader *in, const cJSON *object)
@@ -101,14 +101,14 @@ const char *outline_name(outline_reader *in, const cJSON *object)
 const cJSON *outline_keep(outline_reader *in, const cJSON *object, const char *key)
 {
     cJSON *value = cJSON_DetachItemFromObjectCaseSensitive((cJSON *)object, key);
-    return value ? json_add(in->side->kept, NULL, value) : NULL;
+    return value ? json_add(in->side->kept, nullptr, value) : nullptr;
 }
 
 const char *outline_was(outline_reader *in, const cJSON *object)
 {
-    const cJSON *names = outline_key(object, "was") ? outline_list(in, object, "was") : NULL;
+    const cJSON *names = outline_key(object, "was") ? outline_list(in, object, "was") : nullptr;
     buffer text = {.memory = in->memory};
-    for (const cJSON *name = names ? names->child : NULL; name; name = name->next) {
+    for (const cJSON *name = names ? names->child : nullptr; name; name = name->next) {
         if (cJSON_IsString(name))
             buffer_format(&text, "%s%s", text.size ? " " : "", name->valuestring);
         else

@@ -30,14 +30,14 @@ static outline_type *build(outline_reader *in, ent_type draft, ent_member *membe
 static const ent_type *type_of_syntax(outline_reader *in, const syntax_type *syntax)
 {
     if (syntax->number)
-        return NULL;
+        return nullptr;
     const builtin *form = find_builtin(syntax->name.text);
     const syntax_type *first = syntax->parameters.first, *last = syntax->parameters.last;
     uint32_t given = syntax->parameters.count;
     if (!form)
-        return given ? NULL : map_get(&in->types, syntax->name.text);
+        return given ? nullptr : map_get(&in->types, syntax->name.text);
     if (given < form->least_parameters || given > form->most_parameters)
-        return NULL;
+        return nullptr;
     ent_type draft = {.kind = (uint8_t)form->kind, .count = form->lanes};
     ent_type_builder builder = builder_of(in);
     if (form->least_parameters)
@@ -51,7 +51,7 @@ static const ent_type *type_of_syntax(outline_reader *in, const syntax_type *syn
         ent_builder_require(&builder, !*end && bound && bound <= UINT32_MAX);
         draft.count = (uint32_t)bound;
     }
-    return (const ent_type *)build(in, draft, NULL, span_text(in->memory, syntax->where));
+    return (const ent_type *)build(in, draft, nullptr, span_text(in->memory, syntax->where));
 }
 
 /* The language's parser reads the spelling, as the right side of an alias. */
@@ -87,11 +87,11 @@ static const char *read_limit(outline_reader *in, const cJSON *node, uint8_t kin
                                             : arena_format(in->scratch, is_float ? "%.17g" : "%.0f",
                                                            node->valuedouble);
     if (is_float)
-        limit->f = kind == ENT_KIND_F32 ? strtof(text, NULL) : strtod(text, NULL);
+        limit->f = kind == ENT_KIND_F32 ? strtof(text, nullptr) : strtod(text, nullptr);
     else if (ent_kind_is_signed(kind))
-        limit->i = strtoll(text, NULL, 10);
+        limit->i = strtoll(text, nullptr, 10);
     else
-        limit->u = strtoull(text, NULL, 10);
+        limit->u = strtoull(text, nullptr, 10);
     return is_float && cJSON_IsNumber(node) ? outline_show(in->scratch, node) : text;
 }
 
@@ -102,8 +102,8 @@ static const ent_type *keep_limited(outline_reader *in, const ent_type *bare, en
     uint64_t key[] = {(uintptr_t)bare, draft.flags, draft.min.u, draft.max.u,
                       (ent_number){.f = draft.step}.u};
     outline_type *type = map_get_bytes(&in->limited, key, sizeof key);
-    if (!type && (type = build(in, draft, NULL, outline_type_of(bare)->spelling))) {
-        type->range = range ? arena_copy(in->memory, range, strlen(range)) : NULL;
+    if (!type && (type = build(in, draft, nullptr, outline_type_of(bare)->spelling))) {
+        type->range = range ? arena_copy(in->memory, range, strlen(range)) : nullptr;
         map_add_bytes(&in->limited, key, sizeof key, type);
     }
     return (const ent_type *)type;
@@ -117,12 +117,12 @@ const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
         return bare;
     if (!bare->scalar || bare->kind == ENT_KIND_ENUM) {
         outline_fail(in, "%s cannot have 'range' or 'quantize'", outline_type_of(bare)->spelling);
-        return NULL;
+        return nullptr;
     }
     ent_type draft = *bare;
     draft.step = cJSON_IsNumber(step) ? step->valuedouble : 0;
     if (!range)
-        return keep_limited(in, bare, draft, NULL);
+        return keep_limited(in, bare, draft, nullptr);
     const char *min = read_limit(in, cJSON_GetArrayItem(range, 0), draft.scalar, &draft.min);
     const char *max = read_limit(in, cJSON_GetArrayItem(range, 1), draft.scalar, &draft.max);
     bool is_clamped = cJSON_IsTrue(outline_key(node, "clamp"));
@@ -137,7 +137,7 @@ const ent_type *outline_read_type(outline_reader *in, const cJSON *node)
 static const uint32_t *read_fallbacks(outline_reader *in, const ent_member *members, uint32_t count,
                                       const cJSON *list)
 {
-    uint32_t *fallbacks = NULL, index = 0;
+    uint32_t *fallbacks = nullptr, index = 0;
     map by_name = {.memory = in->scratch};
     for (const cJSON *node = list->child; node; node = node->next, index++) {
         if (!outline_key(node, "fallback"))
@@ -163,7 +163,7 @@ static const ent_type *read_members(outline_reader *in, ent_type draft, const cJ
     size_t count = (size_t)cJSON_GetArraySize(list);
     ent_member *members = ARENA_ARRAY(in->memory, ent_member, count);
     outline_member *details = ARENA_ARRAY(in->memory, outline_member, count);
-    for (const cJSON *node = list ? list->child : NULL; node; node = node->next) {
+    for (const cJSON *node = list ? list->child : nullptr; node; node = node->next) {
         ent_member *member = &members[draft.member_count];
         details[draft.member_count++] =
             (outline_member){outline_keep(in, node, "default"), outline_keep(in, node, "value")};
@@ -219,7 +219,7 @@ const ent_type *outline_read_reply(outline_reader *in, const cJSON *method)
     cJSON list = {.type = cJSON_Array},
           *value = cJSON_DetachItemFromObjectCaseSensitive((cJSON *)method, "reply");
     if (!value)
-        return NULL;
+        return nullptr;
     list.child = value;
     const ent_type *reply =
         read_members(in, (ent_type){.kind = ENT_KIND_STRUCT, .name = ""}, &list);

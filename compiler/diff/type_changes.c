@@ -57,7 +57,7 @@ static void say_member(walk *state, const ent_type *before, const ent_member *ha
 static void say_members(walk *state, const ent_type *before, const ent_type *after)
 {
     bool *is_heir = ARENA_ARRAY(state->memory, bool, after->member_count + 1);
-    const ent_member *removed = NULL;
+    const ent_member *removed = nullptr;
     for (uint32_t i = 0; i < before->member_count; i++) {
         const ent_member *had = &before->members[i];
         const ent_member *has = ent_match_member(&state->whole->names, before, had, after);
@@ -92,7 +92,7 @@ static const diff_words *words_of(diff *whole, map *known,
         return words;
     words = ARENA_NEW(whole->memory, diff_words);
     words->text.memory = whole->memory;
-    arena scratch = {0};
+    arena scratch = {};
     say(&(walk){whole, words, &scratch, {.memory = &scratch}}, before, after);
     if (words->hint)
         words->hint = arena_format(whole->memory, "%s", words->hint);

@@ -57,7 +57,7 @@ static bool can_clash(diff *state, const diff_pair *pair, const outline_field *h
 diff_verdict diff_judge_saved(diff *state, const diff_pair *pair, const outline_field *field)
 {
     if (!outline_is_in(field, VIEW_SAVED))
-        return (diff_verdict){0};
+        return (diff_verdict){};
     const outline_field *heir =
         diff_match_field(state, pair->before, field, pair->after[VIEW_SAVED], VIEW_SAVED);
     if (!heir)
@@ -91,7 +91,7 @@ diff_verdict diff_judge_newly_saved(const outline_field *field)
 static const ent_member *likely_fallback(diff *state, const ent_mismatch *mismatch)
 {
     const ent_type *owner = mismatch->owner;
-    const ent_member *known = NULL;
+    const ent_member *known = nullptr;
     for (uint32_t i = 0; i < owner->member_count; i++) {
         const ent_member *each = &owner->members[i];
         if ((!known || each < mismatch->member) &&
@@ -104,7 +104,7 @@ static const ent_member *likely_fallback(diff *state, const ent_mismatch *mismat
 static diff_verdict refuse_clients(diff *state, const ent_mismatch *mismatch)
 {
     const char *reason = explain(state, mismatch);
-    const ent_member *known = mismatch->member ? likely_fallback(state, mismatch) : NULL;
+    const ent_member *known = mismatch->member ? likely_fallback(state, mismatch) : nullptr;
     if (known)
         reason = arena_format(state->memory, "%s; name one that they know, as in %s @fallback(%s)",
                               reason, mismatch->member->name, known->name);
@@ -114,13 +114,13 @@ static diff_verdict refuse_clients(diff *state, const ent_mismatch *mismatch)
 diff_verdict diff_judge_sent(diff *state, const outline_field *field, const outline_field *sent)
 {
     if (!outline_is_in(field, VIEW_CLIENT))
-        return (diff_verdict){0};
+        return (diff_verdict){};
     if (!sent)
         return (diff_verdict){GRADE_ACCEPTED, "it stays at their default"};
     ent_mismatch mismatch = ent_sent_mismatch(&state->names, sent->type, field->type);
     if (mismatch.losses & ENT_LOSS_REFUSED)
         return refuse_clients(state, &mismatch);
-    const char *reason = NULL;
+    const char *reason = nullptr;
     if (mismatch.losses & ENT_LOSS_RANGE)
         reason = "they may get values outside their range";
     else if (mismatch.losses & ENT_LOSS_MEMBER)
@@ -147,7 +147,7 @@ diff_verdict diff_judge_call(diff *state, ent_side side, const outline_field *me
         return (diff_verdict){GRADE_ACCEPTED, "their calls that ask for a reply fail"};
     bool may_fail = !is_to_client && mismatch.losses & ENT_LOSS_CHECKED;
     return (diff_verdict){GRADE_ACCEPTED,
-                          may_fail ? "a call whose arguments no longer fit fails" : NULL};
+                          may_fail ? "a call whose arguments no longer fit fails" : nullptr};
 }
 
 static diff_verdict refuse_as(const diff *state, const outline_entity *known, const char *name,
@@ -159,7 +159,7 @@ static diff_verdict refuse_as(const diff *state, const outline_entity *known, co
 
 diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
 {
-    const outline_entity *known = NULL;
+    const outline_entity *known = nullptr;
     for (const outline_entity *each = entity; each && each->is_in[VIEW_CLIENT] && !known;
          each = each->parent)
         known = diff_match_entity(state, state->after, each, VIEW_CLIENT);
@@ -169,7 +169,7 @@ diff_verdict diff_judge_stranger(diff *state, const outline_entity *entity)
     for (uint32_t i = 0; i < fields->count; i++) {
         const outline_field *had = diff_match(state, fields, i, &known->fields[VIEW_CLIENT]);
         diff_verdict verdict =
-            had ? diff_judge_sent(state, had, fields->items[i]) : (diff_verdict){0};
+            had ? diff_judge_sent(state, had, fields->items[i]) : (diff_verdict){};
         if (had && verdict.grade == GRADE_REFUSED)
             return refuse_as(state, known, had->name, verdict);
     }

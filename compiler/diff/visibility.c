@@ -10,14 +10,14 @@ static bool is_loosened(const cJSON *had, const cJSON *has)
 static const char *warn_of_range(const outline_entity *had, const outline_entity *has)
 {
     if (had->is_global)
-        return NULL;
+        return nullptr;
     if (has->is_global)
         return "it is now visible to every client in its space";
     if (had->view && has->view)
         return has->view->valuedouble > had->view->valuedouble
                    ? "it is now visible from farther away"
-                   : NULL;
-    return had->view || has->view ? "it may now be visible from farther away" : NULL;
+                   : nullptr;
+    return had->view || has->view ? "it may now be visible from farther away" : nullptr;
 }
 
 const char *diff_entity_rules(diff_words *words, const outline_entity *had,
@@ -50,8 +50,9 @@ const char *diff_field_rules(diff_words *words, const outline_field *had, const 
     if (gained & ENT_PROPERTY_OWNER)
         return "it is now visible to its own client";
     if (!(has->flags & ENT_PROPERTY_OTHERS))
-        return NULL;
+        return nullptr;
     if (is_loosened(had->group, has->group))
         return "it is now visible to clients outside its former group";
-    return has->reach > had->reach ? "it is now visible to other clients from farther away" : NULL;
+    return has->reach > had->reach ? "it is now visible to other clients from farther away"
+                                   : nullptr;
 }

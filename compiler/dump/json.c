@@ -25,7 +25,7 @@ static void add_record(cJSON *object, const dump_record *record)
         json_add_text(object, "level", record->level);
     cJSON *values = json_add_array(object, "values");
     for (size_t i = 0; i < record->values.count; i++) {
-        cJSON *value = json_add_object(values, NULL);
+        cJSON *value = json_add_object(values, nullptr);
         json_add_text(value, "name", record->values.items[i].name);
         json_add(value, "value", cJSON_CreateRaw(record->values.items[i].json));
         add_size(value, record->values.items[i].bits);
@@ -42,7 +42,7 @@ static void print_packet(FILE *out, arena *memory, const dump_packet *packet,
     json_add_count(object, "bytes", packet->frame.packet.size);
     cJSON *records = json_add_array(object, "records");
     for (size_t i = 0; i < packet->records.count; i++)
-        add_record(json_add_object(records, NULL), &packet->records.items[i]);
+        add_record(json_add_object(records, nullptr), &packet->records.items[i]);
     fprintf(out, "%s\n%s", totals->packets ? "," : "", json_finish(memory, object));
 }
 
@@ -56,7 +56,7 @@ static void print_totals(FILE *out, arena *memory, const dump_totals *totals)
     cJSON *properties = json_add_array(object, "properties");
     for (size_t i = 0; i < totals->properties.count; i++) {
         const dump_total *total = totals->properties.items[i];
-        cJSON *item = json_add_object(properties, NULL);
+        cJSON *item = json_add_object(properties, nullptr);
         json_add_text(item, "type", total->type);
         json_add_text(item, "name", total->name);
         json_add_count(item, "count", total->count);

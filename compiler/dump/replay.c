@@ -39,7 +39,7 @@ typedef struct player {
 
 static const char *json_of(player *p, const ent_type *type, const void *value)
 {
-    if (ent_json_write(type, value, NULL, &p->json) != ENT_OK)
+    if (ent_json_write(type, value, nullptr, &p->json) != ENT_OK)
         arena_exhausted();
     return arena_copy(&p->now->memory, p->json.chars, p->json.size);
 }
@@ -108,7 +108,7 @@ static void on_record(void *context, const ent_traced_record *traced)
     dump_record record = {
         .kind = kinds[traced->kind],
         .type = entity->type->name,
-        .level = names_level ? entity->type->levels[traced->level].name : NULL,
+        .level = names_level ? entity->type->levels[traced->level].name : nullptr,
         .id = entity->id,
         .bits = traced->bits,
         .is_owned = traced->kind == ENT_TRACE_ENTER_OWNED,
@@ -159,7 +159,7 @@ static ent_status play_frame(player *p, ent_capture_frame frame)
             frame.packet.size;
     }
     arena_fini(&now.memory);
-    p->now = NULL;
+    p->now = nullptr;
     return status;
 }
 
@@ -171,12 +171,12 @@ static void play_frames(player *p, ent_reader *in, const uint8_t *start)
         ent_status framing = ent_capture_read_frame(in, &frame);
         ent_status status = framing ? framing : play_frame(p, frame);
         if (framing == ENT_ERR_TRUNCATED)
-            diag_help(diag_error(p->errors, (span){0},
+            diag_help(diag_error(p->errors, (span){},
                                  "'%s' ends in the middle of the packet at byte %zu",
                                  p->request->path, offset),
                       "the server may still be writing it, or have stopped without closing it");
         else if (status)
-            diag_error(p->errors, (span){0}, "cannot read the packet at byte %zu of '%s': %s",
+            diag_error(p->errors, (span){}, "cannot read the packet at byte %zu of '%s': %s",
                        offset, p->request->path, ent_status_text(status));
         if (status)
             return;
@@ -188,7 +188,7 @@ static bool is_fingerprint_of(const player *p, const tables *client, uint64_t fi
     if (fingerprint == client->schema.fingerprint)
         return true;
     const tables *server = tables_build_server(client, p->request->schema);
-    uint64_t earlier = ent_version_1_fingerprint(&server->schema, &(ent_allocator){0});
+    uint64_t earlier = ent_version_1_fingerprint(&server->schema, &(ent_allocator){});
     if (!earlier)
         arena_exhausted();
     return fingerprint == earlier;
@@ -200,12 +200,12 @@ static bool read_header(const player *p, ent_reader *in, const tables *client)
     uint64_t fingerprint = 0;
     ent_status status = ent_capture_read_header(in, &fingerprint);
     if (status == ENT_ERR_VERSION)
-        diag_error(p->errors, (span){0}, "'%s' was recorded by another version of entdef", path);
+        diag_error(p->errors, (span){}, "'%s' was recorded by another version of entdef", path);
     else if (status)
-        diag_help(diag_error(p->errors, (span){0}, "'%s' is not a capture", path),
+        diag_help(diag_error(p->errors, (span){}, "'%s' is not a capture", path),
                   "a server records one with ent_witness_record");
     else if (!is_fingerprint_of(p, client, fingerprint))
-        diag_help(diag_error(p->errors, (span){0}, "'%s' was recorded with another schema", path),
+        diag_help(diag_error(p->errors, (span){}, "'%s' was recorded with another schema", path),
                   "name the version that the server ran: what clients see has changed since");
     else
         return true;
@@ -227,7 +227,7 @@ dump_totals dump_replay(const dump_request *request, diagnostics *errors)
     buffer bytes = {.memory = memory};
     int fault = file_read(request->path, DUMP_MAX_BYTES, &bytes);
     if (!file_was_read(request->path, DUMP_MAX_BYTES, fault, errors))
-        return (dump_totals){0};
+        return (dump_totals){};
     const tables *client = tables_build(memory, request->schema, "dump", true);
     player p = {request, errors, .totals_by_property.memory = memory};
     ent_reader in = ent_reader_of(buffer_text(&bytes), bytes.size);

@@ -23,9 +23,9 @@ const report_traffic *dump_traffic(const model *schema, const char *path, diagno
     arena *memory = errors->memory;
     dump_totals totals = dump_replay(&(dump_request){schema, path, .totals_only = true}, errors);
     if (!diag_failed(errors) && !totals.server_samples.count)
-        diag_error(errors, (span){0}, "'%s' holds no packet from the server", path);
+        diag_error(errors, (span){}, "'%s' holds no packet from the server", path);
     if (diag_failed(errors))
-        return NULL;
+        return nullptr;
     uint64_t first = UINT64_MAX, last = 0;
     for (size_t i = 0; i < totals.server_samples.count; i++) {
         uint64_t tick = totals.server_samples.items[i].tick;

@@ -12,8 +12,8 @@
 /* The runtime spells it, so that a default reads back as any other JSON of its type does. */
 static cJSON *json_of(const ent_type *type, const void *value)
 {
-    ent_json_text text = {0};
-    if (ent_json_write(type, value, NULL, &text) != ENT_OK)
+    ent_json_text text = {};
+    if (ent_json_write(type, value, nullptr, &text) != ENT_OK)
         arena_exhausted();
     cJSON *node = cJSON_CreateRaw(text.chars);
     ent_json_text_fini(&text);
@@ -22,7 +22,7 @@ static cJSON *json_of(const ent_type *type, const void *value)
 
 static cJSON *json_value(const model_value *value)
 {
-    arena scratch = {0};
+    arena scratch = {};
     cJSON *node = json_of(&value->type->rt, tables_lay_out_value(&scratch, value));
     arena_fini(&scratch);
     return node;
@@ -46,7 +46,7 @@ static cJSON *json_number(ent_number number, unsigned kind)
 static void add_alias(cJSON *object, uint16_t alias)
 {
     if (alias == ENT_NO_ALIAS)
-        json_add_text(object, "alias", NULL);
+        json_add_text(object, "alias", nullptr);
     else
         json_add_count(object, "alias", alias);
 }
@@ -77,8 +77,8 @@ static void add_type(cJSON *object, const model_type *type)
     json_add_count(object, "align", rt->align);
     if (rt->flags & ENT_TYPE_RANGED) {
         cJSON *range = json_new_array();
-        json_add(range, NULL, json_number(rt->min, rt->scalar));
-        json_add(range, NULL, json_number(rt->max, rt->scalar));
+        json_add(range, nullptr, json_number(rt->min, rt->scalar));
+        json_add(range, nullptr, json_number(rt->max, rt->scalar));
         json_add(object, "range", range);
     }
     if (rt->flags & ENT_TYPE_CLAMPED)
@@ -128,7 +128,7 @@ static cJSON *json_field(const char *name, const model_field *field, const model
     cJSON *object = json_named(name);
     add_type(object, field->type);
     json_add(object, "default", json_value(initial->value));
-    json_add_text(object, "default_from", initial->is_written ? initial->origin : NULL);
+    json_add_text(object, "default_from", initial->is_written ? initial->origin : nullptr);
     json_add_text(object, "audience", model_audience_name(field->flags));
     json_add_bool(object, "persistent", field->flags & ENT_PROPERTY_PERSISTENT);
     json_add_bool(object, "index", field->flags & ENT_PROPERTY_INDEX);
@@ -177,7 +177,7 @@ static cJSON *json_method(const char *name, const model_method *method)
     if (method->flags & ENT_METHOD_PERSISTENT)
         json_add_bool(object, "persistent", true);
     for (uint32_t i = 0; method->arguments && i < method->arguments->rt.member_count; i++)
-        json_add(arguments, NULL, json_member(method->arguments, i));
+        json_add(arguments, nullptr, json_member(method->arguments, i));
     json_add(object, "arguments", arguments);
     if (method->reply)
         json_add(object, "reply", json_member(method->reply, 0));
@@ -208,7 +208,7 @@ static cJSON *json_level(const model_level *level)
     json_add(object, "hysteresis", json_float(level->hysteresis));
     if (level->rate)
         json_add_count(object, "rate", level->rate);
-    return with_notes(object, (model_names){0}, level->doc);
+    return with_notes(object, (model_names){}, level->doc);
 }
 
 /* ---- The page: one item a line, so that descriptors diff well ---- */
@@ -316,7 +316,7 @@ static void write_type(page *to, const model_type *type)
     }
     json_add_count(head, "size", type->rt.size);
     json_add_count(head, "align", type->rt.align);
-    enter_object(to, with_notes(head, (model_names){0}, type->doc));
+    enter_object(to, with_notes(head, (model_names){}, type->doc));
     WRITE_LIST(to, "members", type->rt.member_count, json_member(type, i));
     leave(to, '}');
 }
@@ -338,7 +338,7 @@ static cJSON *json_component_method(const model_method *method)
 static void write_component(page *to, const model_component *component)
 {
     cJSON *head = json_named(component->name);
-    json_add_text(head, "parent", component->parent ? component->parent->name : NULL);
+    json_add_text(head, "parent", component->parent ? component->parent->name : nullptr);
     json_add(head, "blocks", json_blocks(component->blocks));
     enter_object(to, with_notes(head, component->was, component->doc));
     WRITE_LIST(to, "fields", component->field_count, json_component_field(component->declared[i]));
@@ -365,7 +365,7 @@ static void write_entity(page *to, const model_entity *entity)
     const model_layout *layout = entity->layout;
     const model_levels *levels = entity->levels;
     cJSON *head = json_named(entity->name);
-    json_add_text(head, "parent", entity->parent ? entity->parent->name : NULL);
+    json_add_text(head, "parent", entity->parent ? entity->parent->name : nullptr);
     json_add_count(head, "id", entity->id);
     add_alias(head, entity->alias);
     json_add_bool(head, "prefab", entity->is_prefab);
@@ -387,14 +387,14 @@ static cJSON *json_constant(const model_constant *constant)
         json_add_text(object, "type", constant->value->type->spelling);
         json_add(object, "value", json_value(constant->value));
     }
-    return with_notes(object, (model_names){0}, constant->doc);
+    return with_notes(object, (model_names){}, constant->doc);
 }
 
 static cJSON *json_type_alias(const model_alias *alias)
 {
     cJSON *object = json_named(alias->name);
     json_add_text(object, "type", alias->type->spelling);
-    return with_notes(object, (model_names){0}, alias->doc);
+    return with_notes(object, (model_names){}, alias->doc);
 }
 
 static void write_schema(page to, const model *schema)

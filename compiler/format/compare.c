@@ -66,7 +66,7 @@ static const syntax_member *differing_member(const syntax_member *a, const synta
             a->parameters.count != b->parameters.count ||
             differing_member(a->parameters.first, b->parameters.first))
             return a;
-    return NULL;
+    return nullptr;
 }
 
 static bool same_head(const syntax_declaration *a, const syntax_declaration *b)
@@ -105,7 +105,7 @@ static span differing_comment(span a, span b)
             memcmp(a.file->text + a.start, b.file->text + b.start, a.end - a.start) != 0)
             return a;
     } while (a.end > a.start);
-    return (span){0};
+    return (span){};
 }
 
 span format_first_difference(const syntax_file *before, const syntax_file *after)

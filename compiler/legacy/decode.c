@@ -14,14 +14,14 @@ static const char *declared_encoding(arena *memory, const source *raw)
 {
     const char *start = raw->text + strspn(raw->text, " \t\r\n");
     if (strncmp(start, "<?xml", 5) != 0)
-        return NULL;
+        return nullptr;
     const char *name = strstr(arena_copy(memory, start, strcspn(start, ">")), "encoding");
     if (!name)
-        return NULL;
+        return nullptr;
     name += strlen("encoding");
     name += strspn(name, " \t=\"'");
     size_t size = strcspn(name, " \t\"'?/");
-    return size ? arena_copy(memory, name, size) : NULL;
+    return size ? arena_copy(memory, name, size) : nullptr;
 }
 
 /* Accented Latin letters stand alone among ASCII ones; Chinese and Cyrillic come in runs. */
@@ -63,10 +63,10 @@ static const source *decode_by_guess(report *log, arena *scratch, const source *
         const char *encoding = strcmp(guesses[i], "GBK") == 0 ? "GB18030" : guesses[i];
         buffer text = {.memory = scratch};
         if (!transcode(encoding, "UTF-8", raw->text, raw->size, &text)) {
-            report_error(log, (span){0},
+            report_error(log, (span){},
                          "'%s' is not UTF-8, and iconv lacks %s or the memory for it", raw->path,
                          encoding);
-            return NULL;
+            return nullptr;
         }
         if (!utf8_is_valid(text.bytes, text.size))
             continue;
@@ -78,7 +78,7 @@ static const source *decode_by_guess(report *log, arena *scratch, const source *
     report_error(log, first_invalid(raw),
                  "this is not valid UTF-8, GBK, Windows-1251 or Windows-1252: save the file as "
                  "UTF-8, or declare its encoding");
-    return NULL;
+    return nullptr;
 }
 
 static const source *decode(report *log, arena *scratch, const char *path)
@@ -86,14 +86,13 @@ static const source *decode(report *log, arena *scratch, const char *path)
     buffer bytes = {.memory = scratch}, text = {.memory = scratch};
     int failure = file_read(path, SOURCE_MAX_BYTES, &bytes);
     if (failure) {
-        report_error(log, (span){0}, "cannot read '%s': %s", path,
+        report_error(log, (span){}, "cannot read '%s': %s", path,
                      failure == EFBIG ? "it is over the limit of 64 MiB" : strerror(failure));
-        return NULL;
+        return nullptr;
     }
     if (strncmp(buffer_text(&bytes), PACKED_SECTION_MARK, 4) == 0) {
-        report_error(log, (span){0}, "'%s' is BigWorld's packed XML: unpack it to text first",
-                     path);
-        return NULL;
+        report_error(log, (span){}, "'%s' is BigWorld's packed XML: unpack it to text first", path);
+        return nullptr;
     }
     const source *raw = source_create(log->memory, path, buffer_text(&bytes), bytes.size);
     if (utf8_is_valid(raw->text, raw->size))
@@ -102,7 +101,7 @@ static const source *decode(report *log, arena *scratch, const char *path)
     if (strcmp(raw->encoding, "UTF-8") != 0) {
         report_error(log, first_invalid(raw), "this is not valid %s: save the file as UTF-8",
                      raw->encoding);
-        return NULL;
+        return nullptr;
     }
     const char *declared = declared_encoding(log->memory, raw);
     if (declared && transcode(declared, "UTF-8", raw->text, raw->size, &text) &&
@@ -113,7 +112,7 @@ static const source *decode(report *log, arena *scratch, const char *path)
 
 const source *decode_file(report *log, const char *path)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const source *file = decode(log, &scratch, path);
     arena_fini(&scratch);
     return file;

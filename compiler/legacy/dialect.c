@@ -99,7 +99,7 @@ legacy_dialect legacy_detect_dialect(const legacy_tree *tree, const char **evide
     int total = 0;
     for (size_t i = 0; i < COUNT_OF(markers); i++)
         total += vote.seen[i] ? markers[i].votes : 0;
-    *evidence = NULL;
+    *evidence = nullptr;
     for (size_t i = 0; i < COUNT_OF(markers) && !*evidence; i++)
         if (vote.seen[i] && (markers[i].votes > 0) == (total > 0))
             *evidence = markers[i].word;

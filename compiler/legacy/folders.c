@@ -48,13 +48,13 @@ static const char *find(folders *tree, const char *path, const char *name, bool 
         const char *actual = map_get(&entries->exact, part);
         actual =
             actual ? actual : map_get(&entries->folded, text_in_case(tree->memory, part, tolower));
-        path = actual ? path_join(tree->memory, path, actual) : NULL;
+        path = actual ? path_join(tree->memory, path, actual) : nullptr;
         name += size + strspn(name + size, "/\\");
     }
     struct stat facts;
     if (!path || stat(path, &facts) != 0)
-        return NULL;
-    return (wants_folder ? S_ISDIR(facts.st_mode) : S_ISREG(facts.st_mode)) ? path : NULL;
+        return nullptr;
+    return (wants_folder ? S_ISDIR(facts.st_mode) : S_ISREG(facts.st_mode)) ? path : nullptr;
 }
 
 const char *folders_file(folders *tree, const char *directory, const char *name)
@@ -69,12 +69,12 @@ const char *folders_folder(folders *tree, const char *directory, const char *nam
 
 text_list folders_definitions(folders *tree, const char *directory)
 {
-    text_list paths = {0};
+    text_list paths = {};
     text_list names = directory ? list(tree, directory)->names : paths;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i], *dot = strrchr(name, '.');
         bool is_definition = name[0] != '.' && dot && strcasecmp(dot, ".def") == 0;
-        const char *path = is_definition ? folders_file(tree, directory, name) : NULL;
+        const char *path = is_definition ? folders_file(tree, directory, name) : nullptr;
         if (path)
             VEC_PUSH(tree->memory, paths, path);
     }
@@ -97,7 +97,7 @@ static void add_subfolders(folders *tree, const char *directory, text_list *to)
     text_list names = list(tree, directory)->names;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        const char *path = name[0] == '.' ? NULL : folders_folder(tree, directory, name);
+        const char *path = name[0] == '.' ? nullptr : folders_folder(tree, directory, name);
         if (path)
             VEC_PUSH(tree->memory, *to, path);
     }
@@ -107,10 +107,10 @@ static void add_subfolders(folders *tree, const char *directory, text_list *to)
 static text_list search(folders *tree, const char *directory,
                         const char *(*probe)(folders *, const char *))
 {
-    text_list level = {0}, found = {0};
+    text_list level = {}, found = {};
     VEC_PUSH(tree->memory, level, directory);
     for (int depth = 0; depth <= SEARCH_DEPTH && !found.count; depth++) {
-        text_list next = {0};
+        text_list next = {};
         for (size_t i = 0; i < level.count; i++) {
             if (probe(tree, level.items[i]))
                 VEC_PUSH(tree->memory, found, level.items[i]);
@@ -127,7 +127,7 @@ bool folders_open(folders *tree, report *log, const char *directory)
     *tree = (folders){.memory = log->memory, .listings.memory = log->memory};
     DIR *stream = opendir(directory);
     if (!stream) {
-        report_error(log, (span){0}, "cannot open the folder '%s': %s", directory, strerror(errno));
+        report_error(log, (span){}, "cannot open the folder '%s': %s", directory, strerror(errno));
         return false;
     }
     closedir(stream);
@@ -136,7 +136,7 @@ bool folders_open(folders *tree, report *log, const char *directory)
     if (!found.count)
         found = search(tree, directory, definitions_in);
     if (found.count > 1) {
-        report_error(log, (span){0}, "'%s' holds several trees, such as '%s' and '%s': name one",
+        report_error(log, (span){}, "'%s' holds several trees, such as '%s' and '%s': name one",
                      directory, found.items[0], found.items[1]);
     } else if (found.count) {
         const char *definitions = definitions_in(tree, found.items[0]);
@@ -146,7 +146,7 @@ bool folders_open(folders *tree, report *log, const char *directory)
         tree->scripts = path_join(tree->memory, directory, "..");
         tree->definitions = directory;
     } else {
-        report_error(log, (span){0}, "found no entities.xml and no .def files in '%s'", directory);
+        report_error(log, (span){}, "found no entities.xml and no .def files in '%s'", directory);
     }
-    return tree->scripts != NULL;
+    return tree->scripts != nullptr;
 }

@@ -18,7 +18,7 @@ static void protect_inputs(legacy_tree *tree, const char *output_path)
     for (size_t i = 0; output && i < tree->files.count; i++) {
         const char *input = path_resolve(tree->memory, tree->files.items[i]->where.file->path);
         if (input && strcmp(input, output) == 0)
-            report_error(&tree->log, (span){0}, "'%s' is one of the files to import", output_path);
+            report_error(&tree->log, (span){}, "'%s' is one of the files to import", output_path);
     }
 }
 
@@ -58,7 +58,7 @@ static legacy_origin origin_of(const legacy_schema *schema, span where)
         else
             high = middle;
     }
-    return low ? schema->origins.items[low - 1] : (legacy_origin){0};
+    return low ? schema->origins.items[low - 1] : (legacy_origin){};
 }
 
 /* Of the things that a clash involves, the one to give way. The front end's clashes are its errors
@@ -71,11 +71,11 @@ static legacy_origin choose_loser(const legacy_schema *schema, const diagnostic 
         loser.kind = LEGACY_FROM_NOTHING;
     for (size_t i = 0; i < error->remarks.count; i++) {
         legacy_origin other = origin_of(schema, error->remarks.items[i].where);
-        is_clash |= error->remarks.items[i].where.file != NULL;
+        is_clash |= error->remarks.items[i].where.file != nullptr;
         if (other.kind > loser.kind && other.where.file)
             loser = other;
     }
-    return is_clash ? loser : (legacy_origin){0};
+    return is_clash ? loser : (legacy_origin){};
 }
 
 /* False if no error was a clash. */
@@ -121,7 +121,7 @@ static bool attempt(legacy_tree *tree, const legacy_request *request, map *clash
         result->size = schema.text.size;
         return true;
     }
-    if (!is_last && mark_clashes(&schema, &found, checked != NULL, clashes))
+    if (!is_last && mark_clashes(&schema, &found, checked != nullptr, clashes))
         return false;
     blame_xml(tree, &schema, &found);
     return true;
@@ -132,7 +132,7 @@ legacy_result legacy_import(const legacy_request *request, diagnostics *errors)
     arena *memory = errors->memory;
     map clashes = {.memory = memory};
     for (int attempts = 1;; attempts++) {
-        legacy_result result = {0};
+        legacy_result result = {};
         legacy_tree tree = {.memory = memory, .dialect = request->dialect, .clashes = &clashes};
         tree.names.memory = tree.aliases.memory = tree.stand_ins.memory = memory;
         report_init(&tree.log, memory, request->skips_missing);

@@ -26,7 +26,7 @@ static bool accept(parser *in, char c)
 static bool parse_escape(parser *in, bool is_bytes, buffer *text)
 {
     static const char letters[] = "ntr\\'\"", meanings[] = "\n\t\r\\'\"";
-    const char *known = *in->at ? strchr(letters, *in->at) : NULL;
+    const char *known = *in->at ? strchr(letters, *in->at) : nullptr;
     if (known) {
         buffer_add_char(text, meanings[known - letters]);
         in->at++;
@@ -35,7 +35,7 @@ static bool parse_escape(parser *in, bool is_bytes, buffer *text)
     size_t digits = *in->at == 'x' ? 2 : *in->at == 'u' && !is_bytes ? 4 : 0;
     if (!digits || strspn(in->at + 1, "0123456789abcdefABCDEF") < digits)
         return false;
-    unsigned long code = strtoul(arena_copy(in->memory, in->at + 1, digits), NULL, 16);
+    unsigned long code = strtoul(arena_copy(in->memory, in->at + 1, digits), nullptr, 16);
     in->at += digits + 1;
     if (is_bytes)
         buffer_add_char(text, (char)code);
@@ -50,7 +50,7 @@ static const char *parse_string(parser *in, bool is_bytes)
     buffer_add_char(&text, '"');
     for (char quote = *in->at++, c; (c = *in->at++) != quote;) {
         if (!c || (c == '\\' && !parse_escape(in, is_bytes, &text)))
-            return NULL;
+            return nullptr;
         if (c != '\\')
             buffer_add_char(&text, c);
     }
@@ -64,7 +64,7 @@ static bool parse_items(parser *in, xml_node *node, char close, unsigned depth)
         xml_node *item = parse_value(in, depth + 1);
         if (item && close == '}') {
             const char *key = item->text;
-            item = key[0] == '"' && accept(in, ':') ? parse_value(in, depth + 1) : NULL;
+            item = key[0] == '"' && accept(in, ':') ? parse_value(in, depth + 1) : nullptr;
             if (item)
                 item->name = key + 1;
         }
@@ -81,29 +81,29 @@ static xml_node *parse_value(parser *in, unsigned depth)
 {
     static const char *const brackets[] = {"[]", "()", "{}"};
     if (!report_count(in->log, TOTAL_ELEMENTS, 1, in->where))
-        return NULL;
+        return nullptr;
     xml_node *node = ARENA_NEW(in->memory, xml_node);
     node->name = "";
     for (size_t i = 0; i < COUNT_OF(brackets); i++)
         if (accept(in, brackets[i][0]))
             return depth < XML_MAX_DEPTH && parse_items(in, node, brackets[i][1], depth) ? node
-                                                                                         : NULL;
+                                                                                         : nullptr;
     bool has_prefix = (in->at[0] == 'u' || in->at[0] == 'b');
     if (in->at[has_prefix] == '"' || in->at[has_prefix] == '\'') {
         bool is_bytes = in->at[0] == 'b';
         in->at += has_prefix;
         node->text = parse_string(in, is_bytes);
-        return node->text ? node : NULL;
+        return node->text ? node : nullptr;
     }
     size_t size = strcspn(in->at, " \t\r\n,:()[]{}\"'");
     node->text = arena_copy(in->memory, in->at, size);
     in->at += size;
-    return size ? node : NULL;
+    return size ? node : nullptr;
 }
 
 xml_node *literal_parse(report *log, const xml_node *element)
 {
     parser in = {log->memory, element->text, log, element->where};
     xml_node *value = parse_value(&in, 0);
-    return value && accept(&in, '\0') ? value : NULL;
+    return value && accept(&in, '\0') ? value : nullptr;
 }

@@ -16,7 +16,7 @@ static legacy_unit *load_unit(legacy_tree *tree, legacy_role role, const char *n
 
 static xml_node *load_file(legacy_tree *tree, const char *path)
 {
-    xml_node *root = path ? xml_load(&tree->log, path) : NULL;
+    xml_node *root = path ? xml_load(&tree->log, path) : nullptr;
     if (root)
         VEC_PUSH(tree->memory, tree->files, root);
     return root;
@@ -58,11 +58,11 @@ static legacy_unit *follow(legacy_tree *tree, legacy_unit *holder, legacy_role r
     if (unit && !unit->height) {
         report_error(&tree->log, where, "cycle: %s '%s' leads back to itself through '%s'",
                      role_names[role], unit->name, holder->name);
-        return NULL;
+        return nullptr;
     }
     if (unit && unit->height >= MAX_HEIGHT) {
         report_error(&tree->log, where, "inheritance is over the limit of 64 levels");
-        return NULL;
+        return nullptr;
     }
     return unit;
 }
@@ -99,7 +99,7 @@ static void load_components(legacy_tree *tree, legacy_unit *unit, xml_node *list
         xml_node *naming = type ? type : item;
         const char *name = *xml_text(naming) ? naming->text : item->name;
         legacy_link link = {.where = item->where, .node = item};
-        link.slot = type ? legacy_identifier(tree, item->name, item->where) : NULL;
+        link.slot = type ? legacy_identifier(tree, item->name, item->where) : nullptr;
         link.unit = follow(tree, unit, LEGACY_COMPONENT, name, naming->text_where, depth);
         add_link(tree, &unit->components, link);
     }
@@ -115,7 +115,7 @@ static uint32_t height_above(const legacy_links *links, uint32_t height)
 
 static void load_links(legacy_tree *tree, legacy_unit *unit, uint32_t depth)
 {
-    xml_node *parent = unit->role == LEGACY_INTERFACE ? NULL : xml_child(unit->root, "Parent");
+    xml_node *parent = unit->role == LEGACY_INTERFACE ? nullptr : xml_child(unit->root, "Parent");
     if (parent && *xml_text(parent))
         unit->parent = follow(tree, unit, unit->role, parent->text, parent->text_where, depth);
     load_interfaces(tree, unit, xml_child(unit->root, "Implements"), depth);
@@ -128,36 +128,36 @@ static void load_links(legacy_tree *tree, legacy_unit *unit, uint32_t depth)
 
 static legacy_unit *known_unit(legacy_tree *tree, legacy_role role, const char *path)
 {
-    const char *resolved = path ? path_resolve(tree->memory, path) : NULL;
-    return resolved ? map_get(&tree->units_by_path[role], resolved) : NULL;
+    const char *resolved = path ? path_resolve(tree->memory, path) : nullptr;
+    return resolved ? map_get(&tree->units_by_path[role], resolved) : nullptr;
 }
 
 static legacy_unit *load_unit(legacy_tree *tree, legacy_role role, const char *name, span where,
                               uint32_t depth)
 {
     const char *path = find_unit(tree, role, name);
-    const char *resolved = path ? path_resolve(tree->memory, path) : NULL;
+    const char *resolved = path ? path_resolve(tree->memory, path) : nullptr;
     if (!resolved) {
         report_no_file(tree, role, name, where);
-        return NULL;
+        return nullptr;
     }
     legacy_unit *unit = map_get(&tree->units_by_path[role], resolved);
     if (unit)
-        return unit->root ? unit : NULL;
+        return unit->root ? unit : nullptr;
     if (depth >= MAX_HEIGHT) {
         report_error(&tree->log, where, "inheritance is over the limit of 64 levels");
-        return NULL;
+        return nullptr;
     }
     unit = ARENA_NEW(tree->memory, legacy_unit);
     *unit = (legacy_unit){.role = role, .name = name, .root = load_file(tree, path)};
     map_add(&tree->units_by_path[role], resolved, unit);
     if (!unit->root)
-        return NULL;
+        return nullptr;
     for (const char *c = name; *c; c++)
         if (*c == '/' || *c == '\\')
             unit->name = c + 1;
     unit->where = unit->root->where;
-    unit->is_server_only = xml_child(unit->root, "ServerOnly") != NULL;
+    unit->is_server_only = xml_child(unit->root, "ServerOnly") != nullptr;
     load_links(tree, unit, depth);
     VEC_PUSH(tree->memory, tree->units, unit);
     return unit;
@@ -222,12 +222,12 @@ static void load_entities(legacy_tree *tree)
             load_entity_list(tree, root);
         return;
     }
-    report_missing(&tree->log, (span){0}, "missing entity list: there is no %s",
+    report_missing(&tree->log, (span){}, "missing entity list: there is no %s",
                    path_join(tree->memory, tree->disk.scripts, "entities.xml"));
     text_list files = folders_definitions(&tree->disk, tree->disk.definitions);
     for (size_t i = 0; i < files.count; i++) {
         const char *name = path_stem(tree->memory, files.items[i]);
-        legacy_unit *unit = load_unit(tree, LEGACY_ENTITY, name, (span){0}, 0);
+        legacy_unit *unit = load_unit(tree, LEGACY_ENTITY, name, (span){}, 0);
         if (unit)
             unit->listing = unit->root;
     }
@@ -249,8 +249,8 @@ static void attach_components(legacy_tree *tree)
     text_list files = folders_definitions(&tree->disk, bigworld_components(tree));
     for (size_t i = 0; i < files.count; i++) {
         const char *name = path_stem(tree->memory, files.items[i]);
-        legacy_unit *component = load_unit(tree, LEGACY_COMPONENT, name, (span){0}, 0);
-        xml_node *owners = component ? xml_child(component->root, "ofEntity") : NULL;
+        legacy_unit *component = load_unit(tree, LEGACY_COMPONENT, name, (span){}, 0);
+        xml_node *owners = component ? xml_child(component->root, "ofEntity") : nullptr;
         if (owners && *xml_text(owners))
             attach_to(tree, component, owners->text, owners->text_where);
         for (size_t j = 0; j < xml_count(owners); j++) {
@@ -269,7 +269,7 @@ static void report_unused(legacy_tree *tree, legacy_role role, const char *folde
         if (!known_unit(tree, role, files.items[i]))
             buffer_format(&names, "%s%s", names.size ? ", " : "", path_name(files.items[i]));
     if (names.size)
-        report_warning(&tree->log, (span){0}, "files in %s that nothing names are not imported: %s",
+        report_warning(&tree->log, (span){}, "files in %s that nothing names are not imported: %s",
                        directory, buffer_text(&names));
 }
 
@@ -282,8 +282,7 @@ static void report_left_out(legacy_tree *tree)
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         const char *path = folders_folder(&tree->disk, tree->disk.scripts, others[i]);
         if (folders_definitions(&tree->disk, path).count)
-            report_warning(&tree->log, (span){0}, "%s holds no entities, and is not imported",
-                           path);
+            report_warning(&tree->log, (span){}, "%s holds no entities, and is not imported", path);
     }
     for (size_t i = 0; i < tree->units.count; i++) {
         const legacy_unit *unit = tree->units.items[i];

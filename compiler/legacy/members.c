@@ -122,7 +122,7 @@ static void read_detail(legacy_tree *tree, xml_node *node, legacy_member *proper
                            "<DetailLevel> is ignored where other clients do not see the property");
         return;
     }
-    property->detail = is_kbengine ? "FAR" : NULL;
+    property->detail = is_kbengine ? "FAR" : nullptr;
     if (!*name)
         return;
     if (is_kbengine && strcmp(name, "NEAR") != 0 && strcmp(name, "MEDIUM") != 0 &&
@@ -183,7 +183,7 @@ static const char *argument_name(legacy_tree *tree, xml_node *node, text_list *c
         return legacy_identifier(tree, tag->text, tag->text_where);
     if (comments->count == 1 && legacy_is_identifier(comments->items[0]))
         return comments->items[--comments->count];
-    return NULL;
+    return nullptr;
 }
 
 /* A comment that starts with a tag is disabled XML, and not about this argument. */
@@ -208,7 +208,7 @@ static bool read_arguments(unit_reader *in, xml_node *list, bool is_named, legac
         if (!is_named && strcmp(list->children.items[i]->name, "Arg") != 0)
             continue;
         xml_node *node = xml_item(list, i);
-        text_list comments = {0};
+        text_list comments = {};
         xml_take_comments(tree->memory, node, &comments);
         const char *name = is_named ? legacy_identifier(tree, node->name, node->where)
                                     : argument_name(tree, node, &comments);
@@ -218,7 +218,7 @@ static bool read_arguments(unit_reader *in, xml_node *list, bool is_named, legac
         const legacy_type *type = legacy_read_type(tree, node, hint);
         xml_take_comments(tree->memory, node, &comments);
         add_argument_comments(tree->memory, name, &comments, method);
-        is_whole &= type != NULL;
+        is_whole &= type != nullptr;
         if (type) {
             buffer_format(&arguments, "%s%s: %s", arguments.size ? ", " : "", name, type->spelling);
             buffer_format(&signature, "%s;", type->resolved);
@@ -252,7 +252,7 @@ static bool read_reply(unit_reader *in, xml_node *node, legacy_member *method)
     legacy_tree *tree = in->tree;
     bool may_reply = tree->dialect == LEGACY_BIGWORLD && method->side != ENT_SIDE_CLIENT &&
                      !(method->flags & ENT_METHOD_UNRELIABLE);
-    xml_node *values = may_reply ? xml_child(node, "ReturnValues") : NULL;
+    xml_node *values = may_reply ? xml_child(node, "ReturnValues") : nullptr;
     method->reply = "";
     if (!values)
         return true;
@@ -268,10 +268,10 @@ static bool read_reply(unit_reader *in, xml_node *node, legacy_member *method)
 static bool read_method(unit_reader *in, xml_node *node, legacy_member *method)
 {
     legacy_tree *tree = in->tree;
-    xml_node *named = tree->dialect == LEGACY_BIGWORLD ? xml_child(node, "Args") : NULL;
+    xml_node *named = tree->dialect == LEGACY_BIGWORLD ? xml_child(node, "Args") : nullptr;
     xml_move_comments(tree->memory, &node->above, &method->above);
     xml_move_comments(tree->memory, &node->beside, &method->above);
-    if (!read_arguments(in, named ? named : node, named != NULL, method))
+    if (!read_arguments(in, named ? named : node, named != nullptr, method))
         return false;
     xml_take_comments(tree->memory, node, &method->above);
     read_exposure(tree, node, method);
@@ -309,7 +309,7 @@ static legacy_unit *home_of(unit_reader *in, const legacy_member *member)
 static void read_section(unit_reader *in, xml_node *section, const ent_side *side)
 {
     legacy_tree *tree = in->tree;
-    legacy_member *last = NULL;
+    legacy_member *last = nullptr;
     xml_move_comments(tree->memory, &section->above, &in->waiting);
     xml_move_comments(tree->memory, &section->beside, &in->waiting);
     for (size_t i = 0, kept = 0; i < xml_count(section) && kept <= ENT_MAX_PROPERTIES; i++) {
@@ -344,7 +344,7 @@ static void read_sections(unit_reader *in)
 {
     xml_node *root = in->unit->root, *properties = xml_child(root, "Properties");
     if (properties)
-        read_section(in, properties, NULL);
+        read_section(in, properties, nullptr);
     const xml_node *firsts[COUNT_OF(method_sections)];
     for (ent_side side = 0; side < COUNT_OF(method_sections); side++)
         firsts[side] = xml_child(root, method_sections[side]);

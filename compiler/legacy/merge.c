@@ -20,7 +20,7 @@ static legacy_use *add_use(merger *into, legacy_link link)
     const char *key =
         link.slot ? arena_format(into->tree->memory, "%s:", link.slot) : link.unit->name;
     if (map_add(&into->uses, key, use))
-        return NULL;
+        return nullptr;
     VEC_PUSH(into->tree->memory, into->unit->uses, use);
     return use;
 }
@@ -121,7 +121,8 @@ static void list_component(merger *into, legacy_link link, bool joins)
         legacy_link extra = component->uses.items[i]->link;
         if (extra.unit->root)
             continue;
-        extra.slot = link.slot ? arena_format(memory, "%s%s", link.slot, extra.unit->name) : NULL;
+        extra.slot =
+            link.slot ? arena_format(memory, "%s%s", link.slot, extra.unit->name) : nullptr;
         list_component(into, extra, joins);
     }
 }
@@ -229,7 +230,7 @@ static void inherit(merger *into, const legacy_unit *parent)
         if (entry->is_replaced)
             continue;
         legacy_entry *copy = append(into, *entry);
-        copy->use = entry->use ? map_get_bytes(&copies, &entry->use, sizeof(void *)) : NULL;
+        copy->use = entry->use ? map_get_bytes(&copies, &entry->use, sizeof(void *)) : nullptr;
         copy->inherited_value = entry->value;
         copy->is_inherited = true;
     }
@@ -238,7 +239,7 @@ static void inherit(merger *into, const legacy_unit *parent)
 
 static void drop_parent(legacy_unit *unit)
 {
-    unit->parent = NULL;
+    unit->parent = nullptr;
     for (size_t i = 0; i < unit->uses.count; i++)
         unit->uses.items[i]->is_inherited = false;
     for (size_t i = 0; i < unit->entries.count; i++)
@@ -255,7 +256,7 @@ static void merge_unit(legacy_tree *tree, legacy_unit *unit)
         merge_interface(&into, unit->interfaces.items[i], true);
     /* KBEngine reads the parent's levels after the interfaces'. */
     if (unit->parent && tree->dialect == LEGACY_KBENGINE)
-        merge_placement(&into, &unit->parent->levels, LEGACY_UNPLACED, NULL);
+        merge_placement(&into, &unit->parent->levels, LEGACY_UNPLACED, nullptr);
     for (size_t i = 0; i < unit->members.count; i++) {
         legacy_member *member = unit->members.items[i];
         merge_entry(&into, (legacy_entry){.member = member, .value = member->value});
@@ -353,7 +354,7 @@ static void add_held(arena *memory, const legacy_unit *unit, legacy_members *to)
 
 legacy_members legacy_held_members(legacy_tree *tree, const legacy_unit *entity)
 {
-    legacy_members held = {0};
+    legacy_members held = {};
     for (size_t i = 0; i < entity->uses.count; i++)
         if (!entity->uses.items[i]->is_flattened)
             add_held(tree->memory, entity->uses.items[i]->link.unit, &held);

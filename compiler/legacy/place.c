@@ -74,8 +74,8 @@ static void read_bigworld_levels(legacy_tree *tree, legacy_unit *unit, xml_node 
 static bool is_volatile(legacy_tree *tree, xml_node *node)
 {
     if (!*xml_text(node))
-        return node != NULL;
-    if (strtod(node->text, NULL) <= 0)
+        return node != nullptr;
+    if (strtod(node->text, nullptr) <= 0)
         return false;
     report_warning(&tree->log, node->where, "%s",
                    tree->dialect == LEGACY_KBENGINE
@@ -99,7 +99,7 @@ static legacy_motion read_volatile(legacy_tree *tree, xml_node *block)
 static const double *read_appeal(legacy_tree *tree, xml_node *node)
 {
     if (!node)
-        return NULL;
+        return nullptr;
     double *radius = ARENA_NEW(tree->memory, double);
     *radius = read_distance(tree, node, node->where);
     if (*radius > 0)
@@ -122,7 +122,7 @@ void legacy_read_placement(legacy_tree *tree, legacy_unit *unit)
     if (is_bigworld)
         unit->own_appeal = read_appeal(tree, xml_child(unit->root, "AppealRadius"));
     bool reads_volatile = is_bigworld || unit->role == LEGACY_ENTITY;
-    xml_node *block = reads_volatile ? xml_child(unit->root, "Volatile") : NULL;
+    xml_node *block = reads_volatile ? xml_child(unit->root, "Volatile") : nullptr;
     if (block)
         unit->own_motion = read_volatile(tree, block);
     if (block && unit->role == LEGACY_ENTITY)
@@ -222,7 +222,7 @@ static int has_part(legacy_tree *tree, const legacy_unit *entity, const char *at
         return -1;
     const char *stem = path_stem(tree->memory, entity->where.file->path);
     const char *script = arena_format(tree->memory, "%s.py", stem);
-    return folders_file(&tree->disk, scripts, script) != NULL;
+    return folders_file(&tree->disk, scripts, script) != nullptr;
 }
 
 static bool is_seen_by_others(const legacy_members *held)
@@ -262,7 +262,7 @@ static legacy_motion motion_of(legacy_tree *tree, const legacy_unit *entity,
 
 static void choose_transform(legacy_tree *tree, legacy_unit *entity, const legacy_members *held)
 {
-    static const char *const names[] = {NULL, "ServerTransform", "FixedTransform", "Transform"};
+    static const char *const names[] = {nullptr, "ServerTransform", "FixedTransform", "Transform"};
     if (entity->parent && entity->parent->held_motion != LEGACY_UNPLACED)
         entity->held_motion = entity->parent->held_motion;
     else if (entity->motion != LEGACY_UNPLACED)
@@ -311,7 +311,7 @@ static void survey(legacy_tree *tree, const placed *each, bool clients_are_marke
 
 void legacy_place(legacy_tree *tree)
 {
-    VEC(placed) all = {0};
+    VEC(placed) all = {};
     bool clients_are_marked = false;
     for (size_t i = 0; i < tree->units.count; i++) {
         legacy_unit *unit = tree->units.items[i];

@@ -50,7 +50,7 @@ static void insert(repairer *scan, const char *chars)
 static size_t distance_to(const repairer *scan, const char *end)
 {
     const char *here = scan->text + scan->at, *found = here;
-    while ((found = strchr(found, *end)) != NULL && strncmp(found, end, strlen(end)) != 0)
+    while ((found = strchr(found, *end)) != nullptr && strncmp(found, end, strlen(end)) != 0)
         found++;
     return found ? (size_t)(found - here) : scan->file->size - scan->at;
 }

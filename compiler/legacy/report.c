@@ -75,7 +75,7 @@ static void list_places(const report_group *group, bool lists_all, diagnostic *e
     size_t listed = lists_all || count < LISTED_PLACES ? count : LISTED_PLACES;
     buffer text = {.memory = memory};
     const source *first = group->places.items[0].file;
-    span line = {0};
+    span line = {};
     for (size_t i = 0; i < listed; i++) {
         span where = group->places.items[i];
         bool is_listed =
@@ -90,12 +90,12 @@ static void list_places(const report_group *group, bool lists_all, diagnostic *e
     }
     if (listed < count)
         buffer_format(&text, " and %zu more (--all-warnings lists them)", count - listed);
-    diag_note(entry, (span){0}, "%zu places%s", count, buffer_text(&text));
+    diag_note(entry, (span){}, "%zu places%s", count, buffer_text(&text));
 }
 
 void report_flush(const report *log, bool lists_all, diagnostics *out)
 {
-    diagnostic *last_missing = NULL;
+    diagnostic *last_missing = nullptr;
     for (size_t i = 0; i < log->groups.count; i++) {
         const report_group *group = log->groups.items[i];
         if (log->has_errors && group->severity != DIAG_ERROR)

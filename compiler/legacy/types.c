@@ -53,7 +53,7 @@ static const builtin *find_builtin(const char *name)
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
         if (strcmp(builtins[i].name, name) == 0)
             return &builtins[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_dict(const char *name)
@@ -152,12 +152,12 @@ static const legacy_type *read_array(legacy_tree *tree, xml_node *node, const ch
     xml_node *of = xml_child(node, "of");
     if (!of) {
         report_missing(&tree->log, node->text_where, "%s needs <of>", node->text);
-        return NULL;
+        return nullptr;
     }
     const legacy_type *item =
         legacy_read_type(tree, of, arena_format(tree->memory, "%sItem", hint));
     if (!item)
-        return NULL;
+        return nullptr;
     uint32_t size = tree->dialect == LEGACY_BIGWORLD ? read_size(tree, xml_child(node, "size")) : 0;
     if (size && item->cells > MAX_ARRAY_CELLS / size)
         report_warning(&tree->log, node->text_where,
@@ -168,7 +168,7 @@ static const legacy_type *read_array(legacy_tree *tree, xml_node *node, const ch
     array->cells = item->cells * size;
     array->zero = legacy_repeat(tree, item->zero, size, node->text_where);
     array->initial =
-        item->initial ? legacy_repeat(tree, item->initial, size, node->text_where) : NULL;
+        item->initial ? legacy_repeat(tree, item->initial, size, node->text_where) : nullptr;
     return array;
 }
 
@@ -197,12 +197,12 @@ static void read_field(legacy_tree *tree, legacy_declaration *record, xml_node *
     const char *hint = arena_format(tree->memory, "%s_%s", record->name, field->name);
     if (!type)
         report_missing(&tree->log, node->where, "the field has no <Type>");
-    field->type = type ? legacy_read_type(tree, type, hint) : NULL;
+    field->type = type ? legacy_read_type(tree, type, hint) : nullptr;
     if (!field->type) {
         xml_skip(node);
         return;
     }
-    field->value = legacy_read_default(tree, field->type, NULL, NULL);
+    field->value = legacy_read_default(tree, field->type, nullptr, nullptr);
     if (!legacy_read_bool(tree, saved, true))
         report_warning(&tree->log, saved->where, "a struct is saved whole, with this field too");
     xml_take_comments(tree->memory, node, &field->above);
@@ -226,7 +226,7 @@ static const legacy_type *read_dict(legacy_tree *tree, xml_node *node, const cha
     legacy_declaration *record = new_declaration(tree, name, where);
     bool is_reply = strcmp(node->name, "ReturnValues") == 0;
     xml_node *parent =
-        tree->dialect == LEGACY_BIGWORLD && !is_reply ? xml_child(node, "Parent") : NULL;
+        tree->dialect == LEGACY_BIGWORLD && !is_reply ? xml_child(node, "Parent") : nullptr;
     xml_node *fields = is_reply ? node : xml_child(node, "Properties");
     if (parent && *xml_text(parent))
         inherit_fields(tree, record, parent);
@@ -262,20 +262,20 @@ static const legacy_type *finish_type(legacy_tree *tree, const legacy_type *type
 {
     if (!type) {
         xml_skip(node);
-        return NULL;
+        return nullptr;
     }
     if (legacy_read_bool(tree, xml_child(node, "AllowNone"), false) &&
         type->kind != LEGACY_OPTIONAL && type->kind != LEGACY_REF)
         type = container(tree, LEGACY_OPTIONAL, "optional", type, 0);
     if (type->depth > ENT_MAX_DEPTH) {
         report_error(&tree->log, node->text_where, "type nesting is over the limit of 64 levels");
-        return NULL;
+        return nullptr;
     }
-    xml_node *initial = tree->dialect == LEGACY_BIGWORLD ? xml_child(node, "Default") : NULL;
+    xml_node *initial = tree->dialect == LEGACY_BIGWORLD ? xml_child(node, "Default") : nullptr;
     if (!initial)
         return type;
     legacy_type *with_default = copy_type(tree, *type);
-    with_default->initial = legacy_read_default(tree, type, initial, NULL);
+    with_default->initial = legacy_read_default(tree, type, initial, nullptr);
     return with_default;
 }
 
@@ -305,7 +305,7 @@ static const legacy_type *define_alias(legacy_tree *tree, const alias *entry)
     }
     const legacy_type *target = legacy_read_type(tree, node, entry->name);
     if (!target)
-        return NULL;
+        return nullptr;
     legacy_declaration *declaration = new_declaration(tree, entry->name, node->where);
     declaration->target = target->spelling;
     xml_take_comments(tree->memory, node, &declaration->above);
@@ -350,14 +350,14 @@ static const legacy_type *read_named(legacy_tree *tree, xml_node *node, const ch
         report_missing(&tree->log, where, "unknown type '%s'", name);
     else
         report_missing(&tree->log, where, "<%s> names no type", node->name);
-    return NULL;
+    return nullptr;
 }
 
 const legacy_type *legacy_read_type(legacy_tree *tree, xml_node *node, const char *hint)
 {
     if (tree->type_depth > 2 * ENT_MAX_DEPTH) {
         report_error(&tree->log, node->text_where, "type nesting is over the limit of 64 levels");
-        return NULL;
+        return nullptr;
     }
     note_converter(tree, node);
     tree->type_depth++;
@@ -371,7 +371,7 @@ static alias *add_alias(legacy_tree *tree, xml_node *node)
     if (map_get(&tree->aliases, node->name)) {
         report_warning(&tree->log, node->where, "the type is defined twice; the first is kept");
         xml_skip(node);
-        return NULL;
+        return nullptr;
     }
     alias *entry = ARENA_NEW(tree->memory, alias);
     entry->node = node;
@@ -382,7 +382,7 @@ static alias *add_alias(legacy_tree *tree, xml_node *node)
 
 void legacy_read_aliases(legacy_tree *tree)
 {
-    VEC(alias *) all = {0};
+    VEC(alias *) all = {};
     for (size_t i = 0; i < tree->type_files.count; i++) {
         xml_node *root = tree->type_files.items[i];
         for (size_t j = 0; j < xml_count(root); j++) {

@@ -51,7 +51,7 @@ static uint64_t saturate(reading *in, const legacy_type *type, uint64_t written,
     most += is_below_zero;
     if (!overflows && (is_negative ? 0 - written : written) <= most)
         return written;
-    complain(in, TOO_LARGE, NULL);
+    complain(in, TOO_LARGE, nullptr);
     return is_below_zero ? 0 - most : most;
 }
 
@@ -73,11 +73,11 @@ static const char *read_integer(reading *in, const legacy_type *type, const char
     if (reads_negative)
         bits |= ~mask;
     if (overflows || bits != written || (written && is_negative != reads_negative))
-        complain(in, "the default does not fit its type, and wraps as in the engine", NULL);
+        complain(in, "the default does not fit its type, and wraps as in the engine", nullptr);
     if (end[0] == '.')
         end += 1 + strspn(end + 1, "0");
     if (*end)
-        complain(in, "the engine reads only the leading decimal digits of an integer", NULL);
+        complain(in, "the engine reads only the leading decimal digits of an integer", nullptr);
     return arena_format(in->memory, "%s%llu", reads_negative ? "-" : "",
                         (unsigned long long)(reads_negative ? 0 - bits : bits));
 }
@@ -89,11 +89,11 @@ static const char *take_float(reading *in, const char **text, bool is_f32)
     char *end;
     double value = is_f32 ? strtof(digits, &end) : strtod(digits, &end);
     if (isinf(value) && in->dialect == LEGACY_KBENGINE && !in->is_python) {
-        complain(in, TOO_LARGE, NULL);
+        complain(in, TOO_LARGE, nullptr);
         value = copysign(is_f32 ? FLT_MAX : DBL_MAX, value);
     }
     if (end == digits || !isfinite(value))
-        return NULL;
+        return nullptr;
     *text += end - digits;
     return text_of_float(in->memory, value == 0 ? 0 : value, is_f32);
 }
@@ -104,7 +104,7 @@ static const char *read_float(reading *in, const legacy_type *type, const char *
     if (!value)
         return mismatch(in, type);
     if (*text && strcmp(text, "f") != 0)
-        complain(in, "the engine reads only the leading number of a float", NULL);
+        complain(in, "the engine reads only the leading number of a float", nullptr);
     return value;
 }
 
@@ -117,15 +117,15 @@ static const char *parse_vector(reading *in, uint32_t lanes, const char *text)
     for (uint32_t i = 0; i < lanes; i++) {
         text += strspn(text, SPACES);
         if (i && has_commas && *text++ != ',')
-            return NULL;
+            return nullptr;
         text += strspn(text, SPACES);
         const char *lane = take_float(in, &text, true);
         if (!lane)
-            return NULL;
+            return nullptr;
         buffer_format(&value, "%s%s", i ? ", " : "(", lane);
     }
     buffer_add_char(&value, ')');
-    return text[strspn(text, SPACES ")")] ? NULL : buffer_text(&value);
+    return text[strspn(text, SPACES ")")] ? nullptr : buffer_text(&value);
 }
 
 static const char *read_vector(reading *in, const legacy_type *type, const xml_node *node)
@@ -172,9 +172,9 @@ static const char *read_text(reading *in, const legacy_type *type, const char *t
         return complain(in, "the default of a BLOB is not carried over", type->zero);
     size_t size = strlen(text);
     if (size > 1 && strchr("\"'", text[0]) && text[size - 1] == text[0])
-        complain(in, "the engine keeps the quotes as part of the text", NULL);
+        complain(in, "the engine keeps the quotes as part of the text", nullptr);
     if (strcmp(text, "None") == 0)
-        complain(in, "the engine reads None on text as those four letters", NULL);
+        complain(in, "the engine reads None on text as those four letters", nullptr);
     return quote(in->memory, text);
 }
 
@@ -205,7 +205,7 @@ static const char *read_items(reading *in, const legacy_type *type, const xml_no
     if (type->kind == LEGACY_ARRAY || (type->count && count > type->count))
         count = type->count;
     if (count != written)
-        complain(in, "the default does not have <size> items, and is cut or filled up", NULL);
+        complain(in, "the default does not have <size> items, and is cut or filled up", nullptr);
     buffer value = {.memory = in->memory};
     buffer_add_char(&value, '[');
     for (size_t i = 0; i < count; i++) {
@@ -228,7 +228,8 @@ static const char *read_fields(reading *in, const legacy_type *type, const xml_n
     for (size_t i = 0; i < node->children.count; i++) {
         const xml_node *child = node->children.items[i];
         if (!map_get(&record->by_key, child->name) || map_add(&given, child->name, child))
-            complain(in, "the default has an unknown or repeated field, which is left out", NULL);
+            complain(in, "the default has an unknown or repeated field, which is left out",
+                     nullptr);
     }
     buffer fields = {.memory = in->memory};
     for (size_t i = 0; given.count && i < record->fields.count; i++) {
@@ -298,7 +299,7 @@ static const char *quoted_text(arena *memory, const char *literal)
 {
     buffer text = {.memory = memory};
     for (char open = 0; *literal; literal++) {
-        if (open ? *literal == open : strchr("\"'", *literal) != NULL)
+        if (open ? *literal == open : strchr("\"'", *literal) != nullptr)
             open = (char)(open ? 0 : *literal);
         else if (open)
             buffer_add_char(&text, *literal);
@@ -311,7 +312,7 @@ static const char *read_condensed(reading *in, const legacy_type *type, xml_node
 {
     if (type->kind == LEGACY_TEXT || type->kind == LEGACY_BLOB ||
         strcmp(quoted_text(in->memory, node.text), quoted_text(in->memory, node.condensed)) != 0)
-        complain(in, "KBEngine reads each run of white space in text as one space", NULL);
+        complain(in, "KBEngine reads each run of white space in text as one space", nullptr);
     node.text = node.condensed;
     return read_value(in, type, &node);
 }

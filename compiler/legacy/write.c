@@ -34,7 +34,7 @@ static void begin_body(printer *page)
     if (page->head) {
         mark(page, page->head_origin.kind, page->head_origin.where);
         out_open(&page->out, "%s", page->head);
-        page->head = NULL;
+        page->head = nullptr;
     }
 }
 
@@ -43,7 +43,7 @@ static void end_declaration(printer *page)
     if (page->head) {
         mark(page, page->head_origin.kind, page->head_origin.where);
         out_line(&page->out, "%s {}", page->head);
-        page->head = NULL;
+        page->head = nullptr;
     } else {
         out_close(&page->out);
     }
@@ -154,7 +154,7 @@ static void write_type(printer *page, const legacy_declaration *type)
 static void write_table(printer *page, const legacy_table *table)
 {
     arena *memory = page->tree->memory;
-    begin_declaration(page, &(text_list){0}, (legacy_origin){LEGACY_FROM_TYPE, table->where, 0},
+    begin_declaration(page, &(text_list){}, (legacy_origin){LEGACY_FROM_TYPE, table->where, 0},
                       arena_format(memory, "@levels %s", table->name));
     begin_body(page);
     for (size_t i = 0; i < table->levels.count; i++) {
@@ -232,7 +232,7 @@ static void write_overrides(printer *page, const legacy_unit *unit)
 static void write_own(printer *page, const legacy_unit *unit, bool wants_methods)
 {
     legacy_counts *counts = &page->tree->written;
-    const legacy_use *group = NULL;
+    const legacy_use *group = nullptr;
     bool is_first = true;
     for (size_t i = 0; i < unit->entries.count; i++) {
         const legacy_entry *entry = unit->entries.items[i];

@@ -8,7 +8,7 @@ xml_node *xml_peek(const xml_node *node, const char *name)
     for (size_t i = 0; i < xml_count(node); i++)
         if (strcmp(node->children.items[i]->name, name) == 0)
             return node->children.items[i];
-    return NULL;
+    return nullptr;
 }
 
 xml_node *xml_child(xml_node *node, const char *name)
@@ -43,7 +43,7 @@ const char *xml_attribute(const xml_node *node, const char *name)
     for (size_t i = 0; node && i < node->attributes.count; i += 2)
         if (strcmp(node->attributes.items[i], name) == 0)
             return node->attributes.items[i + 1];
-    return NULL;
+    return nullptr;
 }
 
 void xml_skip(xml_node *node)
@@ -56,7 +56,7 @@ void xml_move_comments(arena *memory, text_list *from, text_list *to)
 {
     if (!to->count) { /* a list that is handed from member to member is not copied each time */
         *to = *from;
-        *from = (text_list){0};
+        *from = (text_list){};
     }
     for (size_t i = 0; i < from->count; i++)
         VEC_PUSH(memory, *to, from->items[i]);

@@ -102,7 +102,7 @@ static void end_text(builder *tree)
     const char *condensed = buffer_text(&tree->condensed);
     size_t size = trim(&condensed, tree->condensed.size);
     bool is_same = size == strlen(text) && memcmp(condensed, text, size) == 0;
-    condensed = is_same ? NULL : arena_copy(tree->memory, condensed, size);
+    condensed = is_same ? nullptr : arena_copy(tree->memory, condensed, size);
     buffer_truncate(&tree->text, 0);
     buffer_truncate(&tree->condensed, 0);
     if (!*text || !tree->depth)
@@ -197,7 +197,7 @@ static void XMLCALL on_comment(void *data, const XML_Char *blanks)
         comment_text(tree->memory, tree->file->text + start + strlen("<!--"), strlen(blanks));
     for (; tree->last && tree->scanned < start; tree->scanned++)
         if (tree->file->text[tree->scanned] == '\n' || tree->file->text[tree->scanned] == '\r')
-            tree->last = NULL;
+            tree->last = nullptr;
     text_list *list = tree->last ? &tree->last->beside : &tree->pending;
     if (*text)
         VEC_PUSH(tree->memory, *list, text);
@@ -229,7 +229,7 @@ static void explain_failure(builder *tree)
         arena_exhausted();
     uint32_t at = event_start(tree);
     span where = {tree->file, at, at};
-    const xml_node *open = tree->depth ? tree->open[tree->depth - 1] : NULL;
+    const xml_node *open = tree->depth ? tree->open[tree->depth - 1] : nullptr;
     if (tree->root && !open) {
         report_warning(tree->log, where, "what follows the root element is ignored");
         return;
@@ -270,19 +270,19 @@ static xml_node *build(report *log, const source *file, repaired xml)
         explain_failure(&tree);
     XML_ParserFree(tree.parser);
     if (tree.has_failed || !tree.root)
-        return NULL;
+        return nullptr;
     xml_move_comments(tree.memory, &tree.pending, &tree.root->below);
     return tree.root;
 }
 
 xml_node *xml_load(report *log, const char *path)
 {
-    const source *file = log->is_over_limit ? NULL : decode_file(log, path);
+    const source *file = log->is_over_limit ? nullptr : decode_file(log, path);
     if (!file)
-        return NULL;
-    arena scratch = {0};
+        return nullptr;
+    arena scratch = {};
     repaired xml = repair_xml(log, &scratch, file);
-    xml_node *root = log->is_over_limit ? NULL : build(log, file, xml);
+    xml_node *root = log->is_over_limit ? nullptr : build(log, file, xml);
     arena_fini(&scratch);
     return root;
 }

@@ -49,7 +49,7 @@ static size_t read_headers(lsp_channel *channel)
         if (!line[0])
             return size <= MAX_BODY_BYTES ? (size_t)size : 0;
         if (strncasecmp(line, LENGTH_HEADER, strlen(LENGTH_HEADER)) == 0)
-            size = strtoull(line + strlen(LENGTH_HEADER), NULL, 10);
+            size = strtoull(line + strlen(LENGTH_HEADER), nullptr, 10);
     }
     return 0;
 }
@@ -60,7 +60,7 @@ bool channel_read(lsp_channel *channel, buffer *body, diagnostics *errors)
         return false;
     size_t size = read_headers(channel);
     if (!size) {
-        diag_help(diag_error(errors, (span){0}, "expected a Content-Length of 1 byte to %zu MiB",
+        diag_help(diag_error(errors, (span){}, "expected a Content-Length of 1 byte to %zu MiB",
                              MAX_BODY_BYTES >> 20),
                   "'entdef lsp' is for an editor to start; to check a file, run 'entdef check'");
         return false;
@@ -72,7 +72,7 @@ bool channel_read(lsp_channel *channel, buffer *body, diagnostics *errors)
         channel->at += taken;
     }
     if (body->size < size)
-        diag_error(errors, (span){0}, "the input ends in the middle of a message");
+        diag_error(errors, (span){}, "the input ends in the middle of a message");
     return body->size == size;
 }
 
@@ -83,7 +83,7 @@ bool channel_is_idle(const lsp_channel *channel)
 
 void channel_send(lsp_channel *channel, cJSON *message)
 {
-    arena scratch = {0};
+    arena scratch = {};
     json_add_text(message, "jsonrpc", "2.0");
     const char *text = json_finish(&scratch, message);
     fprintf(channel->out, LENGTH_HEADER " %zu\r\n\r\n%s", strlen(text), text);

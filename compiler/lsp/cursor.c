@@ -5,7 +5,7 @@
 static void start_unit(lsp_cursor *at)
 {
     at->previous = at->before_previous = (token){.kind = TOKEN_END};
-    at->qualifier = at->name = NULL;
+    at->qualifier = at->name = nullptr;
     at->type_names.count = at->depth = 0;
     at->is_method = at->has_colon = at->has_equals = false;
 }
@@ -14,7 +14,7 @@ static void start_declaration(lsp_cursor *at, int keyword)
 {
     start_unit(at);
     at->keyword = keyword;
-    at->owner = NULL;
+    at->owner = nullptr;
     at->is_in_body = false;
 }
 
@@ -52,7 +52,7 @@ static void take_name(lsp_cursor *at, arena *memory, const char *name)
 
 static void take_punctuation(lsp_cursor *at, arena *memory, int kind)
 {
-    lsp_bracket *inner = at->depth ? &at->brackets[at->depth - 1] : NULL;
+    lsp_bracket *inner = at->depth ? &at->brackets[at->depth - 1] : nullptr;
     if (is_opener(kind)) {
         if (at->depth < READER_MAX_BRACKETS)
             at->brackets[at->depth++] = (lsp_bracket){.kind = kind, .before = at->previous};
@@ -63,7 +63,7 @@ static void take_punctuation(lsp_cursor *at, arena *memory, int kind)
     } else if (is_bracket(kind)) {
         at->depth--;
     } else if (kind == TOKEN_COMMA) {
-        inner->key = NULL;
+        inner->key = nullptr;
         inner->position++;
     } else if (kind == TOKEN_EQUALS && at->previous.kind == TOKEN_NAME) {
         inner->key = span_text(memory, at->previous.where);

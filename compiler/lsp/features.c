@@ -82,7 +82,7 @@ cJSON *lsp_complete(const lsp_question *question)
     cJSON *items = json_new_array();
     for (size_t i = 0; i < names.count; i++) {
         const lsp_name *name = &names.items[i];
-        cJSON *item = json_add_object(items, NULL), *edit = json_add_object(item, "textEdit");
+        cJSON *item = json_add_object(items, nullptr), *edit = json_add_object(item, "textEdit");
         json_add_text(item, "label", name->text);
         json_add_count(item, "kind",
                        icon_of(question->editor, name->declaration, name->member).completion);
@@ -106,21 +106,21 @@ static span imported_file(const lsp_question *question, token string)
     const char *path =
         load_find_import(&question->space->settings->request, question->memory,
                          string.where.file->path, token_string(string, &size, &ignored));
-    return (span){path ? source_create(question->memory, path, "", 0) : NULL, 0, 0};
+    return (span){path ? source_create(question->memory, path, "", 0) : nullptr, 0, 0};
 }
 
 cJSON *lsp_define(const lsp_question *question)
 {
     lsp_cursor at = lsp_cursor_of(question);
     lsp_name name;
-    span where = {0};
+    span where = {};
     if (at.keyword == TOKEN_IMPORT && at.word.kind == TOKEN_STRING && !at.word.fault)
         where = imported_file(question, at.word);
     else if (names_resolve(question->memory, question->document->schema->latest, &at, &name) &&
              name.declaration)
         where = name.member ? name.member->name.where : name.declaration->name.where;
     if (!where.file)
-        return NULL;
+        return nullptr;
     cJSON *location = json_new_object();
     json_add_text(location, "uri", workspace_uri_of(question->space, question->memory, where.file));
     place_add_range(location, "range", where);
@@ -131,9 +131,9 @@ cJSON *lsp_define(const lsp_question *question)
 static cJSON *add_symbol(const lsp_question *question, cJSON *array,
                          const syntax_declaration *declaration, const syntax_member *member)
 {
-    cJSON *symbol = json_add_object(array, NULL);
+    cJSON *symbol = json_add_object(array, nullptr);
     syntax_name name = member ? member->name : declaration->name;
-    const char *qualifier = member ? member->qualifier.text : NULL;
+    const char *qualifier = member ? member->qualifier.text : nullptr;
     json_add_text(symbol, "name",
                   qualifier ? arena_format(question->memory, "%s.%s", qualifier, name.text)
                             : name.text);
@@ -161,7 +161,7 @@ cJSON *lsp_outline(const lsp_question *question)
     for (; each; each = each->next) {
         if (!each->name.text)
             continue;
-        cJSON *symbol = add_symbol(question, symbols, each, NULL);
+        cJSON *symbol = add_symbol(question, symbols, each, nullptr);
         cJSON *children =
             question->editor.nests_symbols ? json_add_array(symbol, "children") : symbols;
         for (const syntax_member *member = each->members.first; member; member = member->next)
@@ -179,11 +179,11 @@ cJSON *lsp_format(const lsp_question *question)
     diag_init(&ignored, question->memory);
     buffer text = {.memory = question->memory};
     if (!utf8_is_valid(file->text, file->size) || !format_source(file, &ignored, &text))
-        return NULL;
+        return nullptr;
     uint32_t start = question->document->has_mark;
     cJSON *edits = json_new_array();
     if (strcmp(buffer_text(&text), file->text + start) != 0) {
-        cJSON *edit = json_add_object(edits, NULL);
+        cJSON *edit = json_add_object(edits, nullptr);
         place_add_range(edit, "range", (span){file, start, file->size});
         json_add_text(edit, "newText", buffer_text(&text));
     }

@@ -34,7 +34,7 @@ static const model_entity *entity_named(const model *schema, const char *name)
     for (uint32_t i = 0; name && i < schema->entity_count; i++)
         if (strcmp(schema->entities[i]->name, name) == 0)
             return schema->entities[i];
-    return NULL;
+    return nullptr;
 }
 
 static const model_component *component_named(const model *schema, const char *name)
@@ -42,7 +42,7 @@ static const model_component *component_named(const model *schema, const char *n
     for (uint32_t i = 0; name && i < schema->component_count; i++)
         if (strcmp(schema->components[i]->name, name) == 0)
             return schema->components[i];
-    return NULL;
+    return nullptr;
 }
 
 /* `offsets` and `initial` are the field's in the entity or component that is named `within`. */
@@ -161,7 +161,7 @@ cJSON *lsp_hover(const lsp_question *question)
     lsp_cursor at = lsp_cursor_of(question);
     lsp_name name;
     if (!names_resolve(question->memory, schema->latest, &at, &name))
-        return NULL;
+        return nullptr;
     hover out = {question->memory,
                  schema->valid,
                  {.memory = question->memory},

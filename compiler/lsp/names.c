@@ -21,7 +21,7 @@ typedef struct finder {
 
 static const syntax_declaration *declared(const finder *f, const char *name)
 {
-    return name ? map_get(&f->run->declarations, name) : NULL;
+    return name ? map_get(&f->run->declarations, name) : nullptr;
 }
 
 static bool is_kind(const syntax_declaration *declaration, unsigned kinds)
@@ -46,7 +46,7 @@ static const syntax_declaration *held_by(const finder *f, const syntax_type *typ
         const syntax_type *inner = found ? found->type : type->parameters.first;
         type = inner && strcmp(type->name.text, "map") == 0 ? inner->next : inner;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const syntax_declaration *named_type(const finder *f, const char *name)
@@ -62,14 +62,15 @@ static lsp_names members_of(const finder *f, const syntax_declaration *holder)
     for (const syntax_declaration *each = holder; each && count < COUNT_OF(line);
          each = declared(f, each->parent.text))
         line[count++] = each;
-    lsp_names members = {0};
+    lsp_names members = {};
     map seen = {.memory = f->memory};
     while (count--)
         for (const syntax_member *each = line[count]->members.first; each; each = each->next)
             if ((each->type || line[count]->kind < SYNTAX_COMPONENT) &&
                 !map_add(&seen, each->name.text, each))
-                VEC_PUSH(f->memory, members,
-                         (lsp_name){each->name.text, each->doc, line[count], each, holder, NULL});
+                VEC_PUSH(
+                    f->memory, members,
+                    (lsp_name){each->name.text, each->doc, line[count], each, holder, nullptr});
     return members;
 }
 
@@ -81,7 +82,7 @@ static const syntax_declaration *type_of_member(const finder *f, const syntax_de
     for (size_t i = 0; i < members.count; i++)
         if (name ? strcmp(members.items[i].text, name) == 0 : i == position)
             return held_by(f, members.items[i].member->type);
-    return NULL;
+    return nullptr;
 }
 
 /* What `name` stands for before "(" or ".": a slot or an arm of `scope`, or a declaration. */
@@ -90,7 +91,7 @@ static const syntax_declaration *holder_named(const finder *f, const syntax_decl
 {
     const syntax_declaration *found = is_kind(scope, KIND(SYNTAX_ENTITY) | KIND(SYNTAX_VARIANT))
                                           ? type_of_member(f, scope, name, 0)
-                                          : NULL;
+                                          : nullptr;
     return found ? found : named_type(f, name);
 }
 
@@ -102,7 +103,7 @@ static const syntax_declaration *type_of_value(const finder *f)
         if (is_kind(declared(f, at->type_names.items[i]), TYPE_KINDS))
             return named_type(f, at->type_names.items[i]);
     if (!at->name || at->has_colon)
-        return NULL;
+        return nullptr;
     return type_of_member(f, at->qualifier ? holder_named(f, f->owner, at->qualifier) : f->owner,
                           at->name, 0);
 }
@@ -143,7 +144,7 @@ static void offer_declared(finder *f, unsigned kinds, bool wants_members)
         const syntax_declaration *each = f->run->trees.items[i]->declarations.first;
         for (; each; each = each->next) {
             if (is_kind(each, kinds) && wants_members)
-                offer_members(f, each, NULL);
+                offer_members(f, each, nullptr);
             else if (is_kind(each, kinds))
                 offer(f, name_of(each));
         }
@@ -176,7 +177,7 @@ static void offer_levels(finder *f)
             const syntax_item *table = each->arguments.items.first;
             if (strcmp(each->name.text, "@levels") == 0 && table &&
                 table->value->kind == SYNTAX_NAME) {
-                offer_members(f, declared(f, table->value->text), NULL);
+                offer_members(f, declared(f, table->value->text), nullptr);
                 return;
             }
         }
@@ -189,7 +190,7 @@ static void offer_levels(finder *f)
 static void offer_fields(finder *f)
 {
     const syntax_declaration *holder = f->owner;
-    offer_members(f, holder, NULL);
+    offer_members(f, holder, nullptr);
     for (int steps = 0; is_kind(holder, KIND(SYNTAX_ENTITY)) && steps <= ENT_MAX_DEPTH; steps++) {
         for (const syntax_member *each = holder->members.first; each; each = each->next) {
             const syntax_declaration *part =
@@ -208,7 +209,7 @@ static void offer_attribute_arguments(finder *f, token attribute)
     else if (spells(attribute, "@levels"))
         offer_declared(f, KIND(SYNTAX_LEVELS), false);
     else if (spells(attribute, "@fallback"))
-        offer_members(f, f->owner, NULL);
+        offer_members(f, f->owner, nullptr);
     else if (spells(attribute, "@group") || spells(attribute, "@hidden") ||
              spells(attribute, "@shown_to"))
         offer_fields(f);
@@ -254,7 +255,7 @@ static void offer_values(finder *f)
         wanted = type_of_member(f, callee, bracket->key, bracket->position);
     }
     if (is_kind(wanted, KIND(SYNTAX_ENUM) | KIND(SYNTAX_VARIANT)))
-        offer_members(f, wanted, NULL);
+        offer_members(f, wanted, nullptr);
     else if (wanted && wanted->kind == SYNTAX_STRUCT)
         offer(f, name_of(wanted));
     offer_declared(f, KIND(SYNTAX_CONST), false);
@@ -264,7 +265,7 @@ static void offer_values(finder *f)
 static void offer_member_starts(finder *f)
 {
     if (is_kind(f->owner, KIND(SYNTAX_COMPONENT) | KIND(SYNTAX_ENTITY)))
-        offer_members(f, declared(f, f->owner->parent.text), NULL);
+        offer_members(f, declared(f, f->owner->parent.text), nullptr);
     if (f->at->keyword == TOKEN_ENTITY)
         offer_declared(f, KIND(SYNTAX_COMPONENT), false);
 }
@@ -272,7 +273,7 @@ static void offer_member_starts(finder *f)
 static void offer_all(finder *f)
 {
     const lsp_cursor *at = f->at;
-    const lsp_bracket *inner = at->depth ? &at->brackets[at->depth - 1] : NULL;
+    const lsp_bracket *inner = at->depth ? &at->brackets[at->depth - 1] : nullptr;
     int previous = at->previous.kind;
     bool follows_type_mark =
         at->keyword == TOKEN_ALIAS
@@ -315,11 +316,11 @@ lsp_names names_at(arena *memory, const lsp_analysis *run, const lsp_cursor *at)
 static void offer_declared_here(finder *f)
 {
     span word = f->at->word.where;
-    const syntax_member *each = f->owner ? f->owner->members.first : NULL;
+    const syntax_member *each = f->owner ? f->owner->members.first : nullptr;
     for (; each; each = each->next)
         if (each->name.where.file == word.file && each->name.where.start == word.start &&
             (each->type || each->is_method || f->owner->kind < SYNTAX_COMPONENT))
-            offer(f, (lsp_name){each->name.text, each->doc, f->owner, each, f->owner, NULL});
+            offer(f, (lsp_name){each->name.text, each->doc, f->owner, each, f->owner, nullptr});
 }
 
 bool names_resolve(arena *memory, const lsp_analysis *run, const lsp_cursor *at, lsp_name *found)

@@ -21,7 +21,7 @@ static char escaped_byte(const char *at)
 {
     if (at[0] != '%' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
         return 0;
-    return (char)strtol((char[]){at[1], at[2], 0}, NULL, 16);
+    return (char)strtol((char[]){at[1], at[2], 0}, nullptr, 16);
 }
 
 const char *place_path_of(arena *memory, const char *uri)

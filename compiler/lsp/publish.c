@@ -50,7 +50,8 @@ static void add_diagnostic(const publisher *p, cJSON *object, const diagnostic *
                           remark->message);
             continue;
         }
-        cJSON *note = json_add_object(related, NULL), *location = json_add_object(note, "location");
+        cJSON *note = json_add_object(related, nullptr),
+              *location = json_add_object(note, "location");
         json_add_text(note, "message", remark->message);
         json_add_text(location, "uri", workspace_uri_of(p->space, p->memory, remark->where.file));
         place_add_range(location, "range", remark->where);
@@ -74,7 +75,7 @@ static void gather(publisher *p, const lsp_document *document)
         file_diagnostics *news =
             news_of(p, workspace_uri_of(p->space, p->memory, where.file), document->schema);
         if (news->schema == document->schema)
-            add_diagnostic(p, json_add_object(news->diagnostics, NULL), entry, where);
+            add_diagnostic(p, json_add_object(news->diagnostics, nullptr), entry, where);
     }
 }
 
@@ -90,7 +91,7 @@ static void send_news(lsp_channel *channel, const file_diagnostics *news)
 void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *channel,
                  lsp_published *published)
 {
-    arena scratch = {0};
+    arena scratch = {};
     publisher p = {&scratch, space, editor, .by_uri.memory = &scratch};
     map gathered = {.memory = &scratch};
     for (const lsp_document *each = space->documents; each; each = each->next)
@@ -99,10 +100,10 @@ void lsp_publish(const lsp_workspace *space, lsp_editor editor, lsp_channel *cha
         if (!map_add(&gathered, each->schema->root, each))
             gather(&p, each);
     for (size_t i = 0; i < published->uris.count; i++)
-        news_of(&p, published->uris.items[i], NULL);
+        news_of(&p, published->uris.items[i], nullptr);
 
     arena_fini(&published->memory);
-    *published = (lsp_published){0};
+    *published = (lsp_published){};
     /* What is cleared goes first. It may be a file that has since been opened, under a URI that the
      * editor spells differently and takes to be the same. */
     for (size_t i = p.files.count; i-- > 0;) {

@@ -30,13 +30,13 @@ static void add_importer(map *importers, const char *imported, const char *impor
 /* An open file's text is the editor's, and never the disk's. */
 static void add_imports(const search *s, const char *path, map *importers)
 {
-    arena scratch = {0};
+    arena scratch = {};
     diagnostics ignored;
     diag_init(&ignored, s->memory);
     const lsp_document *open = map_get(&s->documents, path);
     const source *file = !open ? workspace_read(&scratch, path)
                          : open->size > SOURCE_MAX_BYTES
-                             ? NULL
+                             ? nullptr
                              : source_create(&scratch, path, open->text, open->size);
     token last = file ? lexer_scan(file, 0) : (token){.kind = TOKEN_END};
     while (last.kind != TOKEN_END) {
@@ -83,7 +83,7 @@ static const char *importer_of(search *s, const char *path, const map *seen)
             if (!map_get(seen, list->items[j]))
                 return list->items[j];
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *root_of(search *s, const char *path)
@@ -101,7 +101,7 @@ static const char *root_of(search *s, const char *path)
 
 void workspace_find_roots(lsp_workspace *space)
 {
-    arena scratch = {0};
+    arena scratch = {};
     search s = {&scratch, &space->settings->request, {.memory = &scratch}, {.memory = &scratch}};
     for (const lsp_document *each = space->documents; each; each = each->next)
         map_add(&s.documents, each->path, each);

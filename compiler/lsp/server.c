@@ -30,7 +30,7 @@ static const struct {
     const char *method, *capability;
     lsp_feature *answer;
 } features[] = {
-    {"textDocument/completion", NULL, lsp_complete},
+    {"textDocument/completion", nullptr, lsp_complete},
     {"textDocument/definition", "definitionProvider", lsp_define},
     {"textDocument/documentSymbol", "documentSymbolProvider", lsp_outline},
     {"textDocument/formatting", "documentFormattingProvider", lsp_format},
@@ -92,7 +92,7 @@ static lsp_editor editor_of(const cJSON *params)
     return editor;
 }
 
-static cJSON *introduction(void)
+static cJSON *introduction()
 {
     cJSON *result = json_new_object(), *info = json_add_object(result, "serverInfo");
     json_add_text(info, "name", "entdef");
@@ -127,7 +127,7 @@ static void answer(server *s, arena *memory, const cJSON *id, lsp_feature *featu
         workspace_refresh(&s->space);
     lsp_question question = {memory, s->editor, &s->space, workspace_select(&s->space, uri),
                              params};
-    respond(s, id, "result", question.document->tree ? feature(&question) : NULL);
+    respond(s, id, "result", question.document->tree ? feature(&question) : nullptr);
     if (!is_open)
         workspace_close(&s->space, uri);
 }
@@ -137,7 +137,7 @@ static lsp_feature *feature_for(const char *method)
     for (size_t i = 0; i < COUNT_OF(features); i++)
         if (strcmp(features[i].method, method) == 0)
             return features[i].answer;
-    return NULL;
+    return nullptr;
 }
 
 static void take_request(server *s, arena *memory, const cJSON *id, const char *method,
@@ -156,7 +156,7 @@ static void take_request(server *s, arena *memory, const cJSON *id, const char *
         refuse(s, id, NOT_INITIALIZED, "the first request must be 'initialize'");
     } else if (strcmp(method, "shutdown") == 0) {
         s->is_shut_down = true;
-        respond(s, id, "result", NULL);
+        respond(s, id, "result", nullptr);
     } else if (!feature_for(method)) {
         refuse(s, id, METHOD_NOT_FOUND, "entdef does not have this method");
     } else {
@@ -194,7 +194,7 @@ static long escaped_code(const char *at)
     for (size_t i = 0; i < 4; i++)
         if (!isxdigit((unsigned char)(digits[i] = at[2 + i])))
             return -1;
-    return strtol(digits, NULL, 16);
+    return strtol(digits, nullptr, 16);
 }
 
 /* An editor's text may hold a NUL, at which cJSON would cut it short, or half a surrogate pair, for
@@ -219,13 +219,13 @@ static char *without_bad_escapes(char *text)
 
 static void take_message(server *s, const buffer *body)
 {
-    cJSON *message = json_parse(without_bad_escapes(body->bytes), NULL);
+    cJSON *message = json_parse(without_bad_escapes(body->bytes), nullptr);
     const cJSON *id = member(message, "id"), *params = member(message, "params");
     const char *method = text_at(message, "method");
     if (!message)
-        refuse(s, NULL, PARSE_ERROR, "the message is not JSON");
+        refuse(s, nullptr, PARSE_ERROR, "the message is not JSON");
     else if (method && id && !cJSON_IsNumber(id) && !cJSON_IsString(id))
-        refuse(s, NULL, INVALID_REQUEST, "an id is a number or a string");
+        refuse(s, nullptr, INVALID_REQUEST, "an id is a number or a string");
     else if (method && id)
         take_request(s, body->memory, id, method, params);
     else if (method)
@@ -242,7 +242,7 @@ bool lsp_serve(const lsp_settings *settings, FILE *out, diagnostics *errors)
     s->channel.out = out;
     s->space.settings = settings;
     for (bool is_open = true; is_open && !s->has_exited && !ferror(out);) {
-        arena scratch = {0};
+        arena scratch = {};
         buffer body = {.memory = &scratch};
         is_open = channel_read(&s->channel, &body, errors);
         if (is_open)

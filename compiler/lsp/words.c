@@ -98,5 +98,5 @@ const lsp_word lsp_words[] = {
     {"xy", WORD_PLANE, "Distance is measured in x and y, for engines whose z is up."},
     {"xyz", WORD_PLANE, "Distance includes height."},
     {"viewers", WORD_CALLERS, "Every client that sees the entity may call it."},
-    {NULL, 0, NULL},
+    {nullptr, 0, nullptr},
 };

@@ -34,7 +34,7 @@ static lsp_analysis *analyse(const lsp_workspace *space, const char *root)
     arena *memory = &run->memory;
     diag_init(&run->errors, memory);
     run->trees_by_path = run->declarations = (map){.memory = memory};
-    VEC(load_overlay) overlays = {0};
+    VEC(load_overlay) overlays = {};
     for (const lsp_document *each = space->documents; each; each = each->next)
         VEC_PUSH(memory, overlays, (load_overlay){each->path, each->text, each->size});
 
@@ -113,7 +113,7 @@ static bool joins(lsp_workspace *space, lsp_document *document, const char *root
 {
     document->schema = fresh_schema(space, root);
     document->tree = map_get(&document->schema->latest->trees_by_path, document->path);
-    return document->tree != NULL;
+    return document->tree != nullptr;
 }
 
 void workspace_refresh(lsp_workspace *space)
@@ -137,7 +137,7 @@ void workspace_refresh(lsp_workspace *space)
 /* The pointer that leads to the document, or else the list's last. */
 static lsp_document **link_to(lsp_workspace *space, const char *uri)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const char *uri_path = place_path_of(&scratch, uri);
     lsp_document **link = &space->documents;
     while (*link && strcmp((*link)->uri_path, uri_path) != 0)
@@ -150,7 +150,7 @@ static lsp_document **link_to(lsp_workspace *space, const char *uri)
 static void note_edited(lsp_workspace *space, const lsp_document *document)
 {
     for (lsp_schema *schema = space->schemas; schema; schema = schema->next)
-        schema->is_stale |= map_get(&schema->latest->trees_by_path, document->path) != NULL;
+        schema->is_stale |= map_get(&schema->latest->trees_by_path, document->path) != nullptr;
     space->has_new_files |= !document->tree;
     space->is_stale = true;
 }
@@ -159,7 +159,7 @@ lsp_document *workspace_select(lsp_workspace *space, const char *uri)
 {
     lsp_document **link = link_to(space, uri), *document = *link;
     if (!document)
-        return NULL;
+        return nullptr;
     for (const lsp_document *each = space->documents; each != document; each = each->next)
         if (strcmp(each->path, document->path) == 0)
             note_edited(space, document);
@@ -194,19 +194,19 @@ const source *workspace_read(arena *memory, const char *path)
     buffer bytes = {.memory = memory};
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         file_read(path, SOURCE_MAX_BYTES, &bytes) != 0)
-        return NULL;
+        return nullptr;
     return source_create(memory, path, buffer_text(&bytes), bytes.size);
 }
 
 bool workspace_open_saved(lsp_workspace *space, const char *uri)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const source *file =
-        place_is_file(uri) ? workspace_read(&scratch, place_path_of(&scratch, uri)) : NULL;
+        place_is_file(uri) ? workspace_read(&scratch, place_path_of(&scratch, uri)) : nullptr;
     if (file)
         workspace_set_text(space, uri, file->text);
     arena_fini(&scratch);
-    return file != NULL;
+    return file != nullptr;
 }
 
 void workspace_close(lsp_workspace *space, const char *uri)

@@ -40,12 +40,12 @@ cost_table cost_table_of(arena *memory, const model *schema)
 
 cost cost_of_field(cost_table table, const model_field *field)
 {
-    return model_field_in_body(field, MODEL_CLIENT) ? table.types[field->type->index] : (cost){0};
+    return model_field_in_body(field, MODEL_CLIENT) ? table.types[field->type->index] : (cost){};
 }
 
 cost cost_of_arguments(const model_method *method)
 {
-    return method->arguments ? cost_of_type(&method->arguments->rt, false, 0) : (cost){0};
+    return method->arguments ? cost_of_type(&method->arguments->rt, false, 0) : (cost){};
 }
 
 static void add(cost *total, cost part)
@@ -80,7 +80,7 @@ static cost measure_enter(cost_table table, const model_entity *entity, ent_audi
                           uint32_t level)
 {
     const model_layout *layout = entity->layout;
-    cost total = {0};
+    cost total = {};
     uint32_t listed = 0, volatiles = 0;
     bool is_timed = false;
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {

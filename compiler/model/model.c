@@ -63,7 +63,7 @@ bool model_field_can_be_key(const model_field *field)
 
 const model_property *model_group_key(const model_layout *layout, const model_property *property)
 {
-    return property->group ? layout->group_keys[property->group - 1] : NULL;
+    return property->group ? layout->group_keys[property->group - 1] : nullptr;
 }
 
 const char *model_plane_name(uint16_t flags)

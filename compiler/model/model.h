@@ -206,7 +206,7 @@ typedef struct model_method {
 /* The type that follows its `->`, or NULL. */
 static inline const model_type *model_reply_type(const model_method *method)
 {
-    return method->reply ? method->reply->members[0].type : NULL;
+    return method->reply ? method->reply->members[0].type : nullptr;
 }
 
 /* ---- Components ---- */

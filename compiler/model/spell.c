@@ -25,7 +25,7 @@ static void put_string(speller *out, const model_value *value)
     for (size_t at = 0, size; at < value->count && has_room(out); at += size) {
         uint32_t code;
         size = ent_utf8_decode(value->bytes + at, value->count - at, &code);
-        const char *special = code && code < 0x80 ? strchr(plain, (int)code) : NULL;
+        const char *special = code && code < 0x80 ? strchr(plain, (int)code) : nullptr;
         if (special)
             buffer_format(&out->text, "\\%c", escaped[special - plain]);
         else if (unicode_is_printable(code))
@@ -176,5 +176,5 @@ const char *spell_visibility(arena *memory, const model_entity *entity)
     if (rules->priority > 0)
         buffer_format(&text, "%s; priority %s", text.size ? "" : " in range",
                       text_of_float(memory, rules->priority, true));
-    return text.size ? text_join(memory, "other clients", buffer_text(&text), "") : NULL;
+    return text.size ? text_join(memory, "other clients", buffer_text(&text), "") : nullptr;
 }

@@ -56,15 +56,15 @@ typedef struct page_writer {
 static void add_cost(cJSON *parent, const char *key, cost bytes)
 {
     if (!bytes.least) {
-        json_add_text(parent, key, NULL);
+        json_add_text(parent, key, nullptr);
         return;
     }
     cJSON *pair = json_add_array(parent, key);
-    json_add_count(pair, NULL, bytes.least);
+    json_add_count(pair, nullptr, bytes.least);
     if (bytes.most == ENT_UNBOUNDED)
-        json_add_text(pair, NULL, NULL);
+        json_add_text(pair, nullptr, nullptr);
     else
-        json_add_count(pair, NULL, bytes.most);
+        json_add_count(pair, nullptr, bytes.most);
 }
 
 static void add_default(page_writer *out, cJSON *object, const model_default *initial)
@@ -122,9 +122,9 @@ static void add_levels(page_writer *out, cJSON *array, const model_entity *entit
 {
     uint32_t count = entity->levels ? entity->levels->count : 0;
     for (uint32_t i = 0; i <= count; i++) {
-        cJSON *object = json_add_object(array, NULL);
-        const model_level *level = i < count ? &entity->levels->items[i] : NULL;
-        json_add_text(object, "name", level ? level->name : NULL);
+        cJSON *object = json_add_object(array, nullptr);
+        const model_level *level = i < count ? &entity->levels->items[i] : nullptr;
+        json_add_text(object, "name", level ? level->name : nullptr);
         add_cost(object, "cost", cost_of_creation(out->facts->costs, entity, i));
         if (!level)
             continue;
@@ -140,9 +140,9 @@ static void add_entity(page_writer *out, cJSON *object, const model_entity *enti
     const model_layout *layout = entity->layout;
     json_add_text(object, "name", entity->name);
     json_add_text(object, "doc", entity->doc);
-    json_add_text(object, "parent", entity->parent ? entity->parent->name : NULL);
+    json_add_text(object, "parent", entity->parent ? entity->parent->name : nullptr);
     json_add_text(object, "layout", layout->owner->name);
-    json_add_text(object, "levelsName", entity->levels ? entity->levels->name : NULL);
+    json_add_text(object, "levelsName", entity->levels ? entity->levels->name : nullptr);
     json_add_text(object, "seenBy", spell_visibility(out->memory, entity));
     cJSON *blocks = json_add_object(object, "blocks");
     for (model_body body = 0; body < MODEL_BODY_COUNT; body++)
@@ -153,18 +153,18 @@ static void add_entity(page_writer *out, cJSON *object, const model_entity *enti
     cJSON *fields = json_add_array(object, "fields");
     for (uint32_t i = 0; !entity->is_prefab && i < layout->property_count; i++)
         if (layout->declared[i]->owner == entity)
-            add_field(out, json_add_object(fields, NULL), layout->declared[i]);
+            add_field(out, json_add_object(fields, nullptr), layout->declared[i]);
     cJSON *methods = json_add_array(object, "methods");
     for (uint32_t i = 0; !entity->is_prefab && i < layout->method_count; i++)
         if (layout->methods[i]->owner == entity)
-            add_method(out, json_add_object(methods, NULL), layout->methods[i]);
+            add_method(out, json_add_object(methods, nullptr), layout->methods[i]);
     cJSON *components = json_add_array(object, "components");
     for (uint32_t i = 0; !entity->is_prefab && i < layout->instance_count; i++)
         if (layout->instances[i]->owner == entity)
-            json_add_text(components, NULL, layout->instances[i]->component->name);
+            json_add_text(components, nullptr, layout->instances[i]->component->name);
     cJSON *overrides = json_add_array(object, "overrides");
     for (uint32_t i = 0; i < entity->override_count; i++) {
-        cJSON *item = json_add_object(overrides, NULL);
+        cJSON *item = json_add_object(overrides, nullptr);
         json_add_count(item, "bit", entity->overrides[i].bit);
         add_default(out, item, &entity->overrides[i].initial);
     }
@@ -174,7 +174,7 @@ static void add_entity(page_writer *out, cJSON *object, const model_entity *enti
 
 static cJSON *add_declaration(cJSON *all, const char *kind, const char *name, const char *doc)
 {
-    cJSON *object = json_add_object(all, NULL);
+    cJSON *object = json_add_object(all, nullptr);
     json_add_text(object, "kind", kind);
     json_add_text(object, "name", name);
     json_add_text(object, "doc", doc);
@@ -183,7 +183,7 @@ static cJSON *add_declaration(cJSON *all, const char *kind, const char *name, co
 
 static cJSON *add_member(cJSON *members, const char *name, const char *type, const char *doc)
 {
-    cJSON *object = json_add_object(members, NULL);
+    cJSON *object = json_add_object(members, nullptr);
     json_add_text(object, "name", name);
     json_add_text(object, "type", type);
     json_add_text(object, "doc", doc);
@@ -245,7 +245,7 @@ static void add_series(cJSON *object, const report_traffic *traffic, const repor
     json_add_count(object, "count", series->count);
     cJSON *periods = json_add_array(object, "bits");
     for (size_t i = 0; i < traffic->period_count; i++)
-        json_add_count(periods, NULL, series->period_bits[i]);
+        json_add_count(periods, nullptr, series->period_bits[i]);
 }
 
 static void add_traffic(cJSON *object, const report_traffic *traffic)
@@ -257,7 +257,7 @@ static void add_traffic(cJSON *object, const report_traffic *traffic)
     add_series(json_add_object(object, "all"), traffic, &traffic->all);
     cJSON *fields = json_add_array(object, "fields");
     for (size_t i = 0; i < traffic->fields.count; i++)
-        add_series(json_add_object(fields, NULL), traffic, &traffic->fields.items[i]);
+        add_series(json_add_object(fields, nullptr), traffic, &traffic->fields.items[i]);
 }
 
 static cJSON *json_summary(const report *facts, const char *title)
@@ -266,7 +266,7 @@ static cJSON *json_summary(const report *facts, const char *title)
     json_add_text(summary, "title", title);
     cJSON *ranked = json_add_array(summary, "ranked");
     for (size_t i = 0; i < facts->ranked_count; i++) {
-        cJSON *item = json_add_object(ranked, NULL);
+        cJSON *item = json_add_object(ranked, nullptr);
         json_add_text(item, "entity", facts->ranked[i]->owner->name);
         json_add_count(item, "bit", facts->ranked[i]->bit);
     }

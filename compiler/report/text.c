@@ -109,7 +109,7 @@ static int compare_positions(const void *left, const void *right)
 static void print_prefab(const printer *p, const model_entity *entity)
 {
     const model_layout *layout = entity->layout;
-    VEC(uint32_t) set = {0};
+    VEC(uint32_t) set = {};
     for (const model_entity *each = entity; each && each->is_prefab; each = each->parent)
         for (uint32_t i = 0; i < each->override_count; i++)
             VEC_PUSH(p->memory, set, layout->properties[each->overrides[i].bit]->position);
@@ -212,7 +212,7 @@ static void print_traffic(const printer *p, const report_traffic *traffic)
 void report_print(const report *facts, FILE *out)
 {
     for (uint32_t i = 0; i < facts->schema->entity_count; i++) {
-        arena scratch = {0};
+        arena scratch = {};
         print_entity(&(printer){facts, &scratch, out}, facts->schema->entities[i]);
         arena_fini(&scratch);
     }

@@ -35,7 +35,7 @@ uint32_t bind_argument(checker *c, binder *list, const syntax_item *argument)
         if (entry->bound_in == list->serial)
             diag_note(twice, entry->bound_at, "it is first given here");
         else
-            diag_note(twice, (span){0}, "argument %u sets it by position", entry->position + 1);
+            diag_note(twice, (span){}, "argument %u sets it by position", entry->position + 1);
         return MODEL_ABSENT;
     }
     entry->bound_in = list->serial;

@@ -92,7 +92,7 @@ static const char *misplacement_advice(const attribute_form *form, attribute_pla
         return "put it where the component is declared, or declare a child component that has it";
     if (place == ON_STRUCT_FIELD || place == ON_ARM || place == ON_TYPE)
         return "put it on the field of the component or entity that holds the value";
-    return form->places & PLACE(ON_FIELD) ? "it goes on a field" : NULL;
+    return form->places & PLACE(ON_FIELD) ? "it goes on a field" : nullptr;
 }
 
 static void report_unknown(checker *c, syntax_name name, attribute_place place)
@@ -117,7 +117,7 @@ static void report_unknown(checker *c, syntax_name name, attribute_place place)
 
 static const attribute_form *find_form(checker *c, syntax_name name, attribute_place place)
 {
-    const attribute_form *misplaced = NULL;
+    const attribute_form *misplaced = nullptr;
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (forms[i].spelling[1] != name.text[1] || strcmp(forms[i].spelling, name.text) != 0)
             continue;
@@ -131,10 +131,10 @@ static const attribute_form *find_form(checker *c, syntax_name name, attribute_p
         const char *advice = misplacement_advice(misplaced, place);
         if (advice)
             diag_help(entry, "%s", advice);
-        return NULL;
+        return nullptr;
     }
     report_unknown(c, name, place);
-    return NULL;
+    return nullptr;
 }
 
 /* Whether the one argument is `false`, written out or through a constant. */
@@ -143,7 +143,7 @@ static bool is_switched_off(checker *c, const attribute_form *form, const syntax
     if (arguments->count != 1 || form->id < ATTRIBUTE_DETAIL || form->id > ATTRIBUTE_RANGE)
         return false;
     const syntax_value *value = arguments->first->value;
-    symbol *constant = form->id < ATTRIBUTE_VIEW ? NULL : named_constant(c, value);
+    symbol *constant = form->id < ATTRIBUTE_VIEW ? nullptr : named_constant(c, value);
     return is_word(constant ? constant->syntax->value : value, "false");
 }
 
@@ -230,7 +230,7 @@ static bool read_priority(checker *c, const syntax_value *value, attribute *resu
 
 static bool read_switch(checker *c, const syntax_item *first, attribute *result)
 {
-    const model_value *on = first ? check_value(c, first->value, builtin_type(c, "bool")) : NULL;
+    const model_value *on = first ? check_value(c, first->value, builtin_type(c, "bool")) : nullptr;
     result->is_off = on && !on->number.u;
     return on || !first;
 }
@@ -247,7 +247,7 @@ static bool read_mode(checker *c, const attribute_form *form, const syntax_item 
                  {"xy", ATTRIBUTE_POSITION, ENT_PROPERTY_XY},
                  {"xyz", ATTRIBUTE_POSITION, ENT_PROPERTY_XYZ},
                  {"viewers", ATTRIBUTE_EXPOSED, ENT_METHOD_VIEWERS}};
-    const syntax_value *value = first ? first->value : NULL;
+    const syntax_value *value = first ? first->value : nullptr;
     if (!value || value->kind != SYNTAX_NAME || is_builtin_value_name(value->text) ||
         named_constant(c, value))
         return read_switch(c, first, result);
@@ -363,7 +363,7 @@ static bool read_attribute(checker *c, const syntax_attribute *syntax, attribute
 
 attribute_set read_attributes(checker *c, const syntax_attributes *list, attribute_place place)
 {
-    attribute_set set = {0};
+    attribute_set set = {};
     for (const syntax_attribute *each = list->first; each; each = each->next)
         if (!read_attribute(c, each, place, &set))
             set.is_partial = true;
@@ -372,7 +372,7 @@ attribute_set read_attributes(checker *c, const syntax_attributes *list, attribu
 
 const attribute *attribute_of(const attribute_set *set, attribute_id id)
 {
-    return set->given[id] && !set->given[id]->is_off ? set->given[id] : NULL;
+    return set->given[id] && !set->given[id]->is_off ? set->given[id] : nullptr;
 }
 
 void inherit_attributes(attribute_set *set, const attribute_set *below)

@@ -77,7 +77,7 @@ const attribute *attribute_of(const attribute_set *set, attribute_id id);
 
 static inline model_mention mention_of(const attribute *given)
 {
-    return given ? (model_mention){given->name.text, given->name.where} : (model_mention){0};
+    return given ? (model_mention){given->name.text, given->name.where} : (model_mention){};
 }
 
 /* Fills the gaps in `set` from `below`. Former names are not passed on. */

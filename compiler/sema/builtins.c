@@ -7,25 +7,25 @@
 
 /* The numbers come first, in the order of ent_kind. */
 static const builtin builtins[] = {
-    {"bool", ENT_KIND_BOOL, 0, 0, 0, NULL},
-    {"i8", ENT_KIND_I8, 0, 0, 0, NULL},
-    {"i16", ENT_KIND_I16, 0, 0, 0, NULL},
-    {"i32", ENT_KIND_I32, 0, 0, 0, NULL},
-    {"i64", ENT_KIND_I64, 0, 0, 0, NULL},
-    {"u8", ENT_KIND_U8, 0, 0, 0, NULL},
-    {"u16", ENT_KIND_U16, 0, 0, 0, NULL},
-    {"u32", ENT_KIND_U32, 0, 0, 0, NULL},
-    {"u64", ENT_KIND_U64, 0, 0, 0, NULL},
-    {"f32", ENT_KIND_F32, 0, 0, 0, NULL},
-    {"f64", ENT_KIND_F64, 0, 0, 0, NULL},
-    {"int", ENT_KIND_I32, 0, 0, 0, NULL},
-    {"float", ENT_KIND_F32, 0, 0, 0, NULL},
-    {"vec2", ENT_KIND_VECTOR, 2, 0, 0, NULL},
-    {"vec3", ENT_KIND_VECTOR, 3, 0, 0, NULL},
-    {"vec4", ENT_KIND_VECTOR, 4, 0, 0, NULL},
-    {"quat", ENT_KIND_VECTOR, 4, 0, 0, NULL},
-    {"mat3", ENT_KIND_VECTOR, 9, 0, 0, NULL},
-    {"mat4", ENT_KIND_VECTOR, 16, 0, 0, NULL},
+    {"bool", ENT_KIND_BOOL, 0, 0, 0, nullptr},
+    {"i8", ENT_KIND_I8, 0, 0, 0, nullptr},
+    {"i16", ENT_KIND_I16, 0, 0, 0, nullptr},
+    {"i32", ENT_KIND_I32, 0, 0, 0, nullptr},
+    {"i64", ENT_KIND_I64, 0, 0, 0, nullptr},
+    {"u8", ENT_KIND_U8, 0, 0, 0, nullptr},
+    {"u16", ENT_KIND_U16, 0, 0, 0, nullptr},
+    {"u32", ENT_KIND_U32, 0, 0, 0, nullptr},
+    {"u64", ENT_KIND_U64, 0, 0, 0, nullptr},
+    {"f32", ENT_KIND_F32, 0, 0, 0, nullptr},
+    {"f64", ENT_KIND_F64, 0, 0, 0, nullptr},
+    {"int", ENT_KIND_I32, 0, 0, 0, nullptr},
+    {"float", ENT_KIND_F32, 0, 0, 0, nullptr},
+    {"vec2", ENT_KIND_VECTOR, 2, 0, 0, nullptr},
+    {"vec3", ENT_KIND_VECTOR, 3, 0, 0, nullptr},
+    {"vec4", ENT_KIND_VECTOR, 4, 0, 0, nullptr},
+    {"quat", ENT_KIND_VECTOR, 4, 0, 0, nullptr},
+    {"mat3", ENT_KIND_VECTOR, 9, 0, 0, nullptr},
+    {"mat4", ENT_KIND_VECTOR, 16, 0, 0, nullptr},
     {"str", ENT_KIND_STR, 0, 0, 1, "str or str<N>"},
     {"bytes", ENT_KIND_BYTES, 0, 0, 1, "bytes or bytes<N>"},
     {"ref", ENT_KIND_REF, 0, 0, 1, "ref or ref<Entity>"},
@@ -40,12 +40,12 @@ const builtin *find_builtin(const char *name)
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
         if (builtins[i].name[0] == name[0] && strcmp(builtins[i].name, name) == 0)
             return builtins[i].kind <= ENT_KIND_F64 ? &builtins[builtins[i].kind] : &builtins[i];
-    return NULL;
+    return nullptr;
 }
 
 bool is_builtin_type_name(const char *name)
 {
-    return find_builtin(name) != NULL;
+    return find_builtin(name) != nullptr;
 }
 
 const char *kind_spelling(ent_kind kind)

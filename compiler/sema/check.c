@@ -40,7 +40,7 @@ static void mark_parents(const checker *c)
 {
     for (size_t i = 0; i < c->symbols.count; i++) {
         const char *name = c->symbols.items[i]->syntax->parent.text;
-        const scope_entry *parent = name ? scope_find(&c->globals, name) : NULL;
+        const scope_entry *parent = name ? scope_find(&c->globals, name) : nullptr;
         if (parent)
             ((symbol *)parent->meaning)->is_parent = true;
     }
@@ -72,7 +72,7 @@ static void resolve_all(checker *c, bool wants_entities)
 
 static void list_unused(const checker *c, model *result)
 {
-    VEC(model_unused) unused = {0};
+    VEC(model_unused) unused = {};
     for (size_t i = 0; i < c->symbols.count; i++) {
         const syntax_declaration *syntax = c->symbols.items[i]->syntax;
         if (!c->symbols.items[i]->is_used && syntax->kind != SYNTAX_ENTITY)
@@ -110,15 +110,15 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
 {
     arena *memory = errors->memory;
     checker *c = ARENA_NEW(memory, checker);
-    arena scratch = {0};
+    arena scratch = {};
     c->memory = memory;
     c->scratch = &scratch;
     c->errors = errors;
     c->lost_names = c->choice_names = c->constant_values = c->kinds_by_name = c->sheet_columns =
         (map){.memory = memory};
-    scope_init(c, &c->globals, NULL);
+    scope_init(c, &c->globals, nullptr);
     for (size_t kind = 0; kind < SYNTAX_KIND_COUNT; kind++)
-        scope_init(c, &c->former_globals[kind], NULL);
+        scope_init(c, &c->former_globals[kind], nullptr);
     c->globals.is_open = lacks_files;
     types_init(c);
 
@@ -136,7 +136,7 @@ model *check_files(const syntax_file *const *files, size_t count, bool lacks_fil
             check_headings(c, files[i]->sheet);
     number_entities(c);
     list_keys(c);
-    model *result = diag_failed(errors) ? NULL : gather(c);
+    model *result = diag_failed(errors) ? nullptr : gather(c);
     arena_fini(&scratch);
     return result;
 }

@@ -28,7 +28,7 @@ static void report_untyped(checker *c, checked_component *self, const syntax_mem
     const scope_entry *own = scope_find(names, syntax->name.text);
     const symbol *other = symbol_named(c, syntax->name.text);
     if (own) {
-        scope_declare(c, names, syntax->name, "field", NULL);
+        scope_declare(c, names, syntax->name, "field", nullptr);
     } else if (other && other->syntax->kind == SYNTAX_COMPONENT && !syntax->value) {
         diag_help(diag_error(c->errors, syntax->name.where, "a component cannot hold another"),
                   "inherit from it, as in %s(%s), or list both in the entity", self->model.name,
@@ -45,7 +45,7 @@ static void read_member(checker *c, checked_component *self, const syntax_member
 {
     scope *names = &self->own.names[FIELD_NAMES];
     const scope_entry *inherited = scope_find(names->parent, syntax->name.text);
-    bool has_arguments = syntax->arguments.where.file != NULL;
+    bool has_arguments = syntax->arguments.where.file != nullptr;
     if (syntax->is_method) {
         declare_method(c, &self->own, syntax);
     } else if (syntax->qualifier.text || (has_arguments && (syntax->type || inherited))) {
@@ -84,7 +84,7 @@ static void inherit_fields(checked_component *self, model_field *fields)
 static void flatten_client_block(model_component *self, model_field *fields)
 {
     model_block *block = &self->blocks[MODEL_CLIENT];
-    *block = (model_block){0};
+    *block = (model_block){};
     for (uint32_t i = 0; i < self->field_count; i++) {
         model_block part = {fields[i].type->rt.size, fields[i].type->rt.align};
         fields[i].offsets[MODEL_CLIENT] = model_field_in_body(&fields[i], MODEL_CLIENT)
@@ -134,7 +134,7 @@ static void gather_methods(checker *c, checked_component *self)
 /* Two in one component are reported here once, not in each entity that lists it. */
 static void check_positions(checker *c, const model_component *self)
 {
-    const model_field *first = NULL;
+    const model_field *first = nullptr;
     for (uint32_t i = 0; i < self->field_count; i++) {
         model_field *field = (model_field *)self->declared[i];
         if (!(field->flags & ENT_PROPERTY_POSITION))
@@ -151,17 +151,17 @@ bool resolve_component(checker *c, symbol *self)
 {
     const syntax_declaration *syntax = self->syntax;
     const symbol *above = symbol_parent(c);
-    const checked_component *parent = above ? above->component : NULL;
+    const checked_component *parent = above ? above->component : nullptr;
     checked_component *component = self->component = ARENA_NEW(c->memory, checked_component);
     model_component *result = &component->model;
-    own_members_init(c, &component->own, parent ? &parent->own : NULL);
+    own_members_init(c, &component->own, parent ? &parent->own : nullptr);
     component->defaults = read_attributes(c, &syntax->attributes, ON_COMPONENT);
     component->defaults.is_partial |= component->own.names[FIELD_NAMES].is_open;
     if (parent)
         inherit_attributes(&component->defaults, &parent->defaults);
     *result = (model_component){syntax->name.text, syntax->doc, syntax->name.where,
                                 claim_declaration_names(c, &component->defaults.was),
-                                .parent = parent ? &parent->model : NULL};
+                                .parent = parent ? &parent->model : nullptr};
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         read_member(c, component, member);
     claim_member_names(c, &component->own);

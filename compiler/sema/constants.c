@@ -27,8 +27,8 @@ bool is_word(const syntax_value *value, const char *word)
 
 symbol *named_constant(const checker *c, const syntax_value *value)
 {
-    symbol *found = is_bare_name(value) ? symbol_named(c, value->text) : NULL;
-    return found && found->syntax->kind == SYNTAX_CONST ? found : NULL;
+    symbol *found = is_bare_name(value) ? symbol_named(c, value->text) : nullptr;
+    return found && found->syntax->kind == SYNTAX_CONST ? found : nullptr;
 }
 
 static syntax_name name_at_start(const char *text, span whole)
@@ -80,11 +80,11 @@ static const char *describe(checker *c, const syntax_value *value)
         [SYNTAX_TUPLE] = "a value in parentheses",
         [SYNTAX_ARRAY] = "items in square brackets",
         [SYNTAX_MAP] = "a map",
-        [SYNTAX_CELL] = NULL,
+        [SYNTAX_CELL] = nullptr,
     };
     if (phrases[value->kind])
         return phrases[value->kind];
-    const symbol *found = is_bare_name(value) ? symbol_named(c, value->text) : NULL;
+    const symbol *found = is_bare_name(value) ? symbol_named(c, value->text) : nullptr;
     if (found)
         return arena_format(c->memory, "the %s '%s'", syntax_kind_name(found->syntax->kind),
                             value->text);
@@ -99,7 +99,7 @@ diagnostic *report_mismatch(checker *c, const syntax_value *found, const char *e
     const char *first = found->qualifier ? found->qualifier : found->text;
     bool is_unknown = is_named && !is_known_name(c, first) && !is_builtin_type_name(first);
     if (is_unknown && scope_may_have_lost(c, &c->globals, first))
-        return NULL;
+        return nullptr;
     if (!is_unknown || !is_bare_name(found))
         return value_error(c, found->where, "expected %s, found %s", expected, describe(c, found));
     diagnostic *entry = value_error(c, value_name(found).where, "unknown name '%s'", first);
@@ -163,18 +163,18 @@ static const model_type *named_type(checker *c, const syntax_value *value)
     syntax_name name = value->qualifier ? value_qualifier(value) : value_name(value);
     symbol *found = symbol_named(c, name.text);
     if (!found || (!value->qualifier && map_get(&c->choice_names, name.text)))
-        return NULL;
+        return nullptr;
     if (!symbol_resolve(c, found, name.where))
         return c->bad_type;
     if (found->constant)
-        return found->constant->value ? found->constant->value->type : NULL;
+        return found->constant->value ? found->constant->value->type : nullptr;
     return found->type;
 }
 
 /* The type that a value has by its form alone, or NULL. */
 static const model_type *infer_type(checker *c, const syntax_value *value)
 {
-    static const char *const vectors[] = {NULL, NULL, "vec2", "vec3", "vec4"};
+    static const char *const vectors[] = {nullptr, nullptr, "vec2", "vec3", "vec4"};
     uint32_t count = value->items.count;
     switch (value->kind) {
     case SYNTAX_INTEGER:
@@ -182,15 +182,15 @@ static const model_type *infer_type(checker *c, const syntax_value *value)
         return number_type(c, value);
     case SYNTAX_STRING:
         if (!ent_text_is_valid(value->text, value->size))
-            return NULL;
+            return nullptr;
         return builtin_type(c, "str");
     case SYNTAX_NAME:
     case SYNTAX_CALL:
         return named_type(c, value);
     case SYNTAX_TUPLE:
-        return count >= 2 && count <= 4 ? builtin_type(c, vectors[count]) : NULL;
+        return count >= 2 && count <= 4 ? builtin_type(c, vectors[count]) : nullptr;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -200,9 +200,9 @@ bool resolve_constant(checker *c, symbol *self)
     if (!check_names(c, syntax->value))
         return false;
     const model_type *type = infer_type(c, syntax->value);
-    const model_value *value = type ? check_value(c, syntax->value, type) : NULL;
+    const model_value *value = type ? check_value(c, syntax->value, type) : nullptr;
     self->constant = ARENA_NEW(c->memory, model_constant);
     *self->constant = (model_constant){syntax->name.text, syntax->doc, syntax->name.where,
-                                       type && type->rt.kind != ENT_KIND_VARIANT ? value : NULL};
+                                       type && type->rt.kind != ENT_KIND_VARIANT ? value : nullptr};
     return value || !type;
 }

@@ -8,7 +8,7 @@ void own_members_init(checker *c, own_members *own, const own_members *parent)
 {
     const syntax_declaration *syntax = c->active->syntax;
     for (size_t i = 0; i < NAMESPACE_COUNT; i++)
-        scope_init(c, &own->names[i], parent ? &parent->names[i] : NULL);
+        scope_init(c, &own->names[i], parent ? &parent->names[i] : nullptr);
     scope *fields = &own->names[FIELD_NAMES];
     map_reserve(&fields->names, syntax->members.count);
     fields->is_open =
@@ -64,7 +64,8 @@ static uint16_t position_flags(checker *c, const checked_field *field)
 static const attribute *attribute_for_others(const checked_field *field, attribute_id id)
 {
     const attribute *given = attribute_of(&field->attributes, id);
-    return given && given->is_default && !(field->model.flags & ENT_PROPERTY_OTHERS) ? NULL : given;
+    return given && given->is_default && !(field->model.flags & ENT_PROPERTY_OTHERS) ? nullptr
+                                                                                     : given;
 }
 
 /* @predicted or @history, if the field has it and an audience with the `needed` flag. */
@@ -75,14 +76,14 @@ static const attribute *attribute_of_time(checker *c, const checked_field *field
     const model_type *type = field->model.type;
     if (!attribute_fits(c, given, type, type->rt.kind <= ENT_KIND_VECTOR,
                         "bools, numbers, enums, refs and vectors"))
-        return NULL;
+        return nullptr;
     if ((field->model.flags & (needed | ENT_PROPERTY_BASE)) == needed)
         return given;
     if (!given->is_default && !field->attributes.is_partial)
         diag_help(diag_error(c->errors, given->where, "%s does not fit a field that is @%s",
                              given->spelling, model_audience_name(field->model.flags)),
                   "%s", advice);
-    return NULL;
+    return nullptr;
 }
 
 static void apply_attributes(checker *c, checked_field *field, const model_type *bare,
@@ -115,9 +116,9 @@ static void apply_attributes(checker *c, checked_field *field, const model_type 
     const attribute *rate = attribute_for_others(field, ATTRIBUTE_RATE);
     result->group = mention_of(attribute_for_others(field, ATTRIBUTE_GROUP));
     result->rate = rate && rate->number > 1 ? (uint16_t)rate->number : 0;
-    result->rate_where = result->rate ? rate->where : (span){0};
-    result->detail = detail ? detail->name.text : NULL;
-    result->detail_where = detail ? detail->name.where : (span){0};
+    result->rate_where = result->rate ? rate->where : (span){};
+    result->detail = detail ? detail->name.text : nullptr;
+    result->detail_where = detail ? detail->name.where : (span){};
     result->pinned_id = id ? (uint16_t)id->number : 0;
 }
 
@@ -136,7 +137,7 @@ static void check_field(checker *c, checked_field *field, const syntax_member *s
     result->where = syntax->name.where;
     result->doc = syntax->doc ? syntax->doc : result->doc;
     result->initial =
-        check_default(c, syntax, result->type, result->initial.value ? &result->initial : NULL);
+        check_default(c, syntax, result->type, result->initial.value ? &result->initial : nullptr);
 }
 
 void declare_field(checker *c, own_members *own, const syntax_member *syntax,
@@ -183,12 +184,12 @@ checked_field *redeclare_field(checker *c, const syntax_member *syntax,
     const model_type *restated = syntax->type ? resolve_type(c, syntax->type) : bare;
     if (restated != bare) {
         if (restated == c->bad_type || bare == c->bad_type)
-            return NULL;
+            return nullptr;
         diagnostic *entry = diag_error(c->errors, syntax->type->where,
                                        "'%s' is inherited as %s, and cannot become %s",
                                        before->name, bare->spelling, restated->spelling);
         diag_note(entry, before->where, "'%s' is declared here", before->name);
-        return NULL;
+        return nullptr;
     }
     checked_field *field = ARENA_NEW(c->scratch, checked_field);
     field->model = *before;
@@ -197,13 +198,13 @@ checked_field *redeclare_field(checker *c, const syntax_member *syntax,
         return field;
     bool was_base = before->flags & ENT_PROPERTY_BASE;
     if (earlier->attributes.is_partial)
-        return NULL;
+        return nullptr;
     diagnostic *entry =
         diag_error(c->errors, field->attributes.given[ATTRIBUTE_AUDIENCE]->where,
                    "'%s' lives on the %s, and a child cannot move it to the %s", before->name,
                    was_base ? "base" : "cell", was_base ? "cell" : "base");
     diag_note(entry, before->where, "'%s' is declared here", before->name);
-    return NULL;
+    return nullptr;
 }
 
 static void check_persistent_method(checker *c, const attribute *persistent, const attribute *side,
@@ -283,7 +284,7 @@ void claim_member_names(checker *c, own_members *own)
     for (size_t i = 0; i < own->methods.count; i++) {
         checked_method *method = own->methods.items[i];
         method->model.was = scope_claim_all(c, &own->names[method->model.side], &method->was,
-                                            method->model.name, (model_names){0});
+                                            method->model.name, (model_names){});
     }
 }
 
@@ -294,9 +295,9 @@ model_names claim_declaration_names(checker *c, const former_names *was)
     for (size_t i = 0; i < was->count; i++) {
         const symbol *live = symbol_named(c, was->items[i].text);
         if (live && live->syntax->kind == self->kind)
-            scope_insert(c, names, live->syntax->name, NULL);
+            scope_insert(c, names, live->syntax->name, nullptr);
     }
-    return scope_claim_all(c, names, was, self->name.text, (model_names){0});
+    return scope_claim_all(c, names, was, self->name.text, (model_names){});
 }
 
 void report_positions(checker *c, span where, const char *first, span first_where,

@@ -113,7 +113,7 @@ static bool advise_on_vector(diagnostic *entry, const char *name)
     const char *item = strstr(" int uint ivec uvec ", word) || tolower(name[stem + 1]) == 'i'
                            ? "i32"
                        : strstr(" double dvec ", word) ? "f64"
-                                                       : NULL;
+                                                       : nullptr;
     if (!item && !strstr(" float half vec vector fvector point ", word))
         return false;
     if (item)

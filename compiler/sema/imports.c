@@ -31,7 +31,7 @@ static const char *mend_path(arena *memory, const char *directory, const char *p
         const char *part =
             mend_part(memory, path_join(memory, directory, mended), arena_copy(memory, path, size));
         if (!part)
-            return NULL;
+            return nullptr;
         mended = path_join(memory, mended, part);
     }
     return mended;
@@ -53,7 +53,7 @@ void report_missing_import(const load_request *request, const char *beside,
     for (size_t i = 0; entry && i <= request->import_directory_count; i++) {
         const char *directory = i ? request->import_directories[i - 1] : beside;
         const char *mended =
-            request->overlays_only ? NULL : mend_path(memory, directory, buffer_text(&path));
+            request->overlays_only ? nullptr : mend_path(memory, directory, buffer_text(&path));
         if (mended) {
             entry->fix = arena_format(memory, "\"%s\"", mended);
             diag_help(entry, "did you mean %s?", entry->fix);

@@ -108,7 +108,7 @@ static bool is_angle(checker *c, const attribute_set *set, const model_type *bar
 
 const model_type *apply_limits(checker *c, const model_type *bare, const attribute_set *set)
 {
-    ent_type limits = {0};
+    ent_type limits = {};
     apply_range(c, attribute_of(set, ATTRIBUTE_RANGE), bare, &limits);
     apply_step(c, attribute_of(set, ATTRIBUTE_QUANTIZE), bare, &limits);
     if (has_rule_for_ends(c, set, ATTRIBUTE_CLAMP, &limits))
@@ -125,9 +125,9 @@ static const model_value *value_in_range(checker *c, const model_type *type)
     model_value value = *type->initial;
     if (value_is_in_range(&value, type))
         return type->initial;
-    bool is_above = number_compare(type->rt.min, (ent_number){0}, type->rt.scalar) > 0;
+    bool is_above = number_compare(type->rt.min, (ent_number){}, type->rt.scalar) > 0;
     value.number = is_above ? type->rt.min : type->rt.max;
-    value.lanes = NULL;
+    value.lanes = nullptr;
     return make_value(c, value);
 }
 
@@ -141,7 +141,7 @@ model_default check_default(checker *c, const syntax_member *field, const model_
                                true};
     }
     model_default result =
-        inherited ? *inherited : (model_default){NULL, owner, field->name.where, false};
+        inherited ? *inherited : (model_default){nullptr, owner, field->name.where, false};
     if (!result.is_written) /* a quat's depends on the range, which a child may have changed */
         result.value = type->initial;
     if (value_is_in_range(result.value, type))

@@ -48,7 +48,7 @@ static const char *find_import(const loader *state, const char *beside, const ch
     const char *path = path_join(state->memory, beside, name);
     for (size_t i = 0; !exists(state, path); i++) {
         if (i == state->request->import_directory_count)
-            return NULL;
+            return nullptr;
         path = path_join(state->memory, state->request->import_directories[i], name);
     }
     return path;
@@ -66,7 +66,7 @@ static const char *resolve_import(loader *state, const syntax_value *name)
 {
     const char *beside = path_directory(state->memory, name->where.file->path);
     bool is_name = name->size && strlen(name->text) == name->size;
-    const char *path = is_name ? find_import(state, beside, name->text) : NULL;
+    const char *path = is_name ? find_import(state, beside, name->text) : nullptr;
     if (path)
         return path;
     state->lacks_files = true;
@@ -75,7 +75,7 @@ static const char *resolve_import(loader *state, const syntax_value *name)
         report_missing_import(state->request, beside, name, state->errors);
     else if (has_plain_quotes)
         diag_error(state->errors, name->where, "this is not a file name");
-    return NULL;
+    return nullptr;
 }
 
 static const source *read_source(loader *state, const char *path, const char *identity, span import)
@@ -83,13 +83,13 @@ static const source *read_source(loader *state, const char *path, const char *id
     const load_overlay *overlay = map_get(&state->overlays, identity);
     if (overlay && overlay->size <= SOURCE_MAX_BYTES)
         return source_create(state->memory, path, overlay->bytes, overlay->size);
-    arena scratch = {0};
+    arena scratch = {};
     buffer bytes = {.memory = &scratch};
     int fault = overlay                         ? EFBIG
                 : state->request->overlays_only ? ENOENT
                                                 : file_read(path, SOURCE_MAX_BYTES, &bytes);
     const source *file =
-        fault ? NULL : source_create(state->memory, path, buffer_text(&bytes), bytes.size);
+        fault ? nullptr : source_create(state->memory, path, buffer_text(&bytes), bytes.size);
     arena_fini(&scratch);
     if (fault == EFBIG)
         diag_error(state->errors, import, "'%s' is larger than the limit of %zu MiB for a file",
@@ -117,7 +117,7 @@ static void load_sheet(loader *state, const char *path, const syntax_declaration
 {
     const char *identity = identity_of(state, path);
     span where = import->value->where;
-    const source *text = NULL;
+    const source *text = nullptr;
     if (has_ending(path, ".def"))
         diag_help(diag_error(state->errors, import->parent.where,
                              "only a sheet is imported 'as' an entity"),
@@ -157,7 +157,7 @@ static void parse_sheets(loader *state)
 static void load_imports(loader *state, const syntax_file *file, bool wants_sheets, unsigned depth)
 {
     for (const syntax_declaration *each = file->declarations.first; each; each = each->next) {
-        if (each->kind != SYNTAX_IMPORT || (each->parent.text != NULL) != wants_sheets ||
+        if (each->kind != SYNTAX_IMPORT || (each->parent.text != nullptr) != wants_sheets ||
             state->totals.is_past_limit)
             continue;
         const char *path = resolve_import(state, each->value);
@@ -183,7 +183,8 @@ static void load_file(loader *state, const char *path, span import, unsigned dep
     if (depth > ENT_MAX_DEPTH)
         diag_error(state->errors, import, "imports are nested deeper than the limit of %d levels",
                    ENT_MAX_DEPTH);
-    const source *text = depth > ENT_MAX_DEPTH ? NULL : read_source(state, path, identity, import);
+    const source *text =
+        depth > ENT_MAX_DEPTH ? nullptr : read_source(state, path, identity, import);
     if (!text) {
         state->lacks_files = true;
         return;
@@ -202,18 +203,18 @@ const model *model_load(const load_request *request, diagnostics *errors)
     for (size_t i = 0; i < request->overlay_count; i++)
         map_add(&state.overlays, request->overlays[i].path, &request->overlays[i]);
     for (size_t i = 0; i < request->path_count; i++)
-        load_file(&state, request->paths[i], (span){0}, 0);
+        load_file(&state, request->paths[i], (span){}, 0);
     if (state.sheets.count)
         parse_sheets(&state);
     if (request->trees)
         *request->trees = state.files;
 
-    model *result = state.totals.is_past_limit ? NULL
+    model *result = state.totals.is_past_limit ? nullptr
                                                : check_files(state.files.items, state.files.count,
                                                              state.lacks_files, errors);
     arena_fini(&state.nodes);
     if (!result)
-        return NULL;
+        return nullptr;
     const source **sources = ARENA_ARRAY(memory, const source *, state.files.count);
     for (size_t i = 0; i < state.files.count; i++)
         sources[i] = state.files.items[i]->source;

@@ -34,12 +34,12 @@ static void parse_literal(literal *number)
 {
     const char *text = number->written->text;
     number->is_whole = number->written->kind == SYNTAX_INTEGER;
-    number->real = strtod(text, NULL);
-    number->single = strtof(text, NULL);
+    number->real = strtod(text, nullptr);
+    number->single = strtof(text, nullptr);
     number->is_huge = isinf(number->real) && number->written->kind != SYNTAX_NAME;
     if (number->is_whole) {
         errno = 0;
-        number->magnitude = strtoull(text, NULL, text[1] == 'x' || text[1] == 'X' ? 16 : 10);
+        number->magnitude = strtoull(text, nullptr, text[1] == 'x' || text[1] == 'X' ? 16 : 10);
         number->is_huge = errno == ERANGE;
     }
     if (number->is_negative && !isnan(number->real)) {

@@ -46,7 +46,7 @@ static record open_record(checker *c, ent_kind kind, const syntax_members *membe
         .fallbacks = ARENA_ARRAY(c->scratch, syntax_name, members->count),
     };
     draft.type->model.rt.kind = (uint8_t)kind;
-    scope_init(c, &draft.type->names, NULL);
+    scope_init(c, &draft.type->names, nullptr);
     return draft;
 }
 
@@ -76,7 +76,7 @@ static bool has_form(checker *c, scope *names, const syntax_member *member, bool
 static bool add_member(checker *c, record *draft, const syntax_member *syntax, const char *what,
                        model_member member, const attribute_set *attributes)
 {
-    if (!scope_declare(c, &draft->type->names, syntax->name, what, NULL))
+    if (!scope_declare(c, &draft->type->names, syntax->name, what, nullptr))
         return false;
     member.name = syntax->name.text;
     member.doc = syntax->doc;
@@ -137,7 +137,7 @@ static void check_chain(checker *c, const model_type *type, uint32_t *fallbacks,
 static const uint32_t *resolve_fallbacks(checker *c, const checked_type *type,
                                          const syntax_name *written, const char *what)
 {
-    uint32_t count = type->model.rt.member_count, *fallbacks = NULL;
+    uint32_t count = type->model.rt.member_count, *fallbacks = nullptr;
     for (uint32_t i = 0; i < count; i++) {
         if (!written[i].text)
             continue;
@@ -163,7 +163,7 @@ static const model_type *close_record(checker *c, record *draft, syntax_name nam
     scope *names = &draft->type->names;
     for (uint32_t i = 0; i < draft->count; i++)
         draft->members[i].was =
-            scope_claim_all(c, names, &draft->was[i], draft->members[i].name, (model_names){0});
+            scope_claim_all(c, names, &draft->was[i], draft->members[i].name, (model_names){});
     uint32_t most = type->rt.kind == ENT_KIND_STRUCT ? ENT_MAX_PROPERTIES : UINT16_MAX;
     if (!has_right_count(c, name, names, most, what))
         return c->bad_type;
@@ -214,7 +214,7 @@ bool resolve_enum(checker *c, symbol *self)
     record draft = open_declared(c, ENT_KIND_ENUM, syntax);
     scope *names = &draft.type->names;
     ent_kind kind = enum_integer(c, syntax);
-    ent_number *values = ARENA_ARRAY(c->memory, ent_number, syntax->members.count), value = {0};
+    ent_number *values = ARENA_ARRAY(c->memory, ent_number, syntax->members.count), value = {};
     map by_value = {.memory = c->memory};
     bool is_known = true;
     draft.type->model.rt.scalar = (uint8_t)kind;
@@ -222,7 +222,7 @@ bool resolve_enum(checker *c, symbol *self)
         if (!has_form(c, names, member, !member->type && !member->arguments.where.file))
             continue;
         attribute_set attributes = read_attributes(c, &member->attributes, ON_ENUM_MEMBER);
-        model_member made = {.initial.is_written = member->value != NULL};
+        model_member made = {.initial.is_written = member->value != nullptr};
         if (!add_member(c, &draft, member, "member", made, &attributes))
             continue;
         if (member->value || draft.count > 1)
@@ -230,7 +230,7 @@ bool resolve_enum(checker *c, symbol *self)
         values[draft.count - 1] = value;
         const syntax_member *same = is_known && (member->value || !names->has_gaps)
                                         ? map_add_bytes(&by_value, &value, sizeof value, member)
-                                        : NULL;
+                                        : nullptr;
         if (same)
             diag_note(diag_error(c->errors, member->name.where,
                                  "'%s' has the same value as '%s': %s", member->name.text,
@@ -251,7 +251,7 @@ static void add_field(checker *c, record *draft, const syntax_member *syntax, at
     member.initial = place == ON_ARGUMENT
                          ? (model_default){member.type->initial, c->active->syntax->name.text,
                                            syntax->name.where, false}
-                         : check_default(c, syntax, member.type, NULL);
+                         : check_default(c, syntax, member.type, nullptr);
     add_member(c, draft, syntax, place == ON_ARGUMENT ? "argument" : "field", member, &attributes);
 }
 
@@ -262,30 +262,30 @@ bool resolve_struct(checker *c, symbol *self)
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         if (has_form(c, &draft.type->names, member, member->type && !member->arguments.where.file))
             add_field(c, &draft, member, ON_STRUCT_FIELD);
-    self->type = close_record(c, &draft, syntax->name, NULL, "field");
+    self->type = close_record(c, &draft, syntax->name, nullptr, "field");
     return self->type != c->bad_type;
 }
 
 const model_type *resolve_arguments(checker *c, const syntax_member *method)
 {
     if (!method->parameters.count)
-        return NULL;
+        return nullptr;
     record draft = open_record(c, ENT_KIND_STRUCT, &method->parameters);
     draft.type->model.spelling = arena_format(c->memory, "%s(...)", method->name.text);
     for (const syntax_member *member = method->parameters.first; member; member = member->next)
         add_field(c, &draft, member, ON_ARGUMENT);
-    return close_record(c, &draft, method->name, NULL, "argument");
+    return close_record(c, &draft, method->name, nullptr, "argument");
 }
 
 const model_type *resolve_reply(checker *c, const syntax_member *method)
 {
     if (!method->type)
-        return NULL;
+        return nullptr;
     syntax_member value = {.name = {"value", method->type->where}, .type = method->type};
     record draft = open_record(c, ENT_KIND_STRUCT, &(syntax_members){.count = 1});
     draft.type->model.spelling = arena_format(c->memory, "the reply of %s", method->name.text);
     add_field(c, &draft, &value, ON_ARGUMENT);
-    return close_record(c, &draft, method->name, NULL, "value");
+    return close_record(c, &draft, method->name, nullptr, "value");
 }
 
 bool resolve_variant(checker *c, symbol *self)
@@ -296,10 +296,10 @@ bool resolve_variant(checker *c, symbol *self)
         if (!has_form(c, &draft.type->names, arm, !arm->value && !arm->arguments.where.file))
             continue;
         attribute_set attributes = read_attributes(c, &arm->attributes, ON_ARM);
-        model_member member = {.type = arm->type ? resolve_type(c, arm->type) : NULL};
+        model_member member = {.type = arm->type ? resolve_type(c, arm->type) : nullptr};
         add_member(c, &draft, arm, "arm", member, &attributes);
     }
-    self->type = close_record(c, &draft, syntax->name, NULL, "arm");
+    self->type = close_record(c, &draft, syntax->name, nullptr, "arm");
     return self->type != c->bad_type;
 }
 
@@ -333,17 +333,17 @@ bool resolve_levels(checker *c, symbol *self)
     model_level *items = ARENA_ARRAY(c->memory, model_level, ENT_MAX_LEVELS);
     uint32_t count = 0;
     scope names, parameters;
-    scope_init(c, &names, NULL);
-    scope_init(c, &parameters, NULL);
-    scope_insert(c, &parameters, (syntax_name){.text = "radius"}, NULL);
-    scope_insert(c, &parameters, (syntax_name){.text = "hysteresis"}, NULL);
+    scope_init(c, &names, nullptr);
+    scope_init(c, &parameters, nullptr);
+    scope_insert(c, &parameters, (syntax_name){.text = "radius"}, nullptr);
+    scope_insert(c, &parameters, (syntax_name){.text = "hysteresis"}, nullptr);
     names.has_gaps = syntax->lost_members;
     read_attributes(c, &syntax->attributes, ON_TYPE);
     for (const syntax_member *member = syntax->members.first; member; member = member->next) {
         if (!has_form(c, &names, member, !member->type && !member->value))
             continue;
         model_level level = read_level(c, member, &parameters);
-        if (!scope_declare(c, &names, member->name, "level", NULL) || count == ENT_MAX_LEVELS)
+        if (!scope_declare(c, &names, member->name, "level", nullptr) || count == ENT_MAX_LEVELS)
             continue;
         uint32_t at = count++;
         for (; at && items[at - 1].radius > level.radius; at--)

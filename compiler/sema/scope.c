@@ -20,17 +20,17 @@ void scope_init(checker *c, scope *names, const scope *parent)
 static scope_entry *find_any(const scope *names, const char *name)
 {
     for (; names; names = names->parent) {
-        scope_entry *entry = names->names.count ? map_get(&names->names, name) : NULL;
+        scope_entry *entry = names->names.count ? map_get(&names->names, name) : nullptr;
         if (entry)
             return entry;
     }
-    return NULL;
+    return nullptr;
 }
 
 scope_entry *scope_find(const scope *names, const char *name)
 {
     scope_entry *entry = find_any(names, name);
-    return entry && !entry->renamed_to ? entry : NULL;
+    return entry && !entry->renamed_to ? entry : nullptr;
 }
 
 bool scope_has_former(const scope *names, const char *name)
@@ -68,7 +68,7 @@ scope_entry *scope_declare(checker *c, scope *names, syntax_name name, const cha
         diag_note(diag_error(c->errors, name.where, "duplicate %s '%s'", what, name.text),
                   earlier->where, "'%s' is first declared here", name.text);
         names->has_gaps = true;
-        return NULL;
+        return nullptr;
     }
     if (earlier)
         report_reuse(c, (syntax_name){name.text, earlier->where}, earlier->renamed_to, name.where);
@@ -137,15 +137,15 @@ diagnostic *scope_report_unknown(checker *c, const scope *names, syntax_name nam
                                  const char *owner, const char *what)
 {
     if (scope_may_have_lost(c, names, name.text))
-        return NULL;
+        return nullptr;
     diagnostic *entry = value_error(c, name.where, "'%s' has no %s '%s'", owner, what, name.text);
     const scope_entry *former = find_any(names, name.text);
-    suggestion guess = {.typed = name.text, .best = former ? former->renamed_to : NULL};
+    suggestion guess = {.typed = name.text, .best = former ? former->renamed_to : nullptr};
     for (const scope *each = names; entry && each && !former; each = each->parent)
         for (size_t i = 0; i < each->entries.count && may_guess(c); i++)
             suggestion_offer(&guess, each->entries.items[i]->name);
     if (!entry || diag_suggest(entry, guess.best))
-        return NULL;
+        return nullptr;
     buffer text = {.memory = c->memory};
     size_t count = 0;
     list_names(names, &text, &count);

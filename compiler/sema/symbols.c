@@ -13,7 +13,7 @@
 symbol *symbol_named(const checker *c, const char *name)
 {
     const scope_entry *entry = scope_find(&c->globals, name);
-    symbol *found = entry ? entry->meaning : NULL;
+    symbol *found = entry ? entry->meaning : nullptr;
     if (found && found != c->active)
         found->is_used = true;
     return found;
@@ -61,14 +61,14 @@ symbol *symbol_find(checker *c, syntax_name name, unsigned kinds, const char *wh
     if (found && (kinds & KIND_BIT(found->syntax->kind)))
         return found;
     if (map_get(&c->lost_names, name.text))
-        return NULL;
+        return nullptr;
     if (found)
         report_wrong_kind(c, name, found, kinds, what);
     else if (is_builtin_type_name(name.text))
         diag_error(c->errors, name.where, "'%s' is a built-in type, not %s", name.text, what);
     else if (!c->globals.is_open)
         report_unknown(c, name, kinds, what);
-    return NULL;
+    return nullptr;
 }
 
 static void report_cycle(checker *c, const symbol *start, span use)
@@ -125,7 +125,7 @@ bool symbol_resolve(checker *c, symbol *found, span use)
     found->needed_by = c->active;
     found->needed_at = use;
     c->active = found;
-    c->constant_use = NULL;
+    c->constant_use = nullptr;
     c->constant_failed = false;
     found->state = resolvers[found->syntax->kind](c, found) ? SYMBOL_DONE : SYMBOL_BROKEN;
     c->active = found->needed_by;
@@ -149,10 +149,10 @@ symbol *symbol_parent(checker *c)
 {
     const syntax_declaration *child = c->active->syntax;
     if (!child->parent.text)
-        return NULL;
+        return nullptr;
     symbol *parent =
         symbol_find(c, child->parent, KIND_BIT(child->kind), syntax_kind_phrase(child->kind));
     bool is_usable = parent && symbol_resolve(c, parent, child->parent.where) &&
                      symbol_extend_chain(c, parent, child->parent.where, "inheritance is");
-    return is_usable ? parent : NULL;
+    return is_usable ? parent : nullptr;
 }

@@ -98,7 +98,7 @@ void spend_on_type(checker *c, const model_type *type, span where)
 void spend_on_component(checker *c, const model_component *component)
 {
     uint64_t bytes =
-        block_bytes(component->blocks) + component->field_count * path_bytes(component, NULL);
+        block_bytes(component->blocks) + component->field_count * path_bytes(component, nullptr);
     for (uint32_t i = 0; i < component->field_count; i++)
         bytes +=
             default_bytes(component->fields[i].initial.value) + doc_bytes(component->fields[i].doc);
@@ -135,10 +135,10 @@ static uint64_t entity_bytes(checked_entity *self)
     const model_entity *entity = &self->model;
     const model_layout *layout = entity->layout;
     uint64_t bytes =
-        block_bytes(layout->blocks) + layout->property_count * path_bytes(NULL, entity);
+        block_bytes(layout->blocks) + layout->property_count * path_bytes(nullptr, entity);
     for (uint32_t i = 0; i < layout->instance_count; i++) {
         const model_component *component = layout->instances[i]->component;
-        bytes += component->field_count * path_bytes(component, NULL);
+        bytes += component->field_count * path_bytes(component, nullptr);
     }
     for (uint32_t i = 0; i < layout->property_count && bytes <= MAX_TOTAL_BYTES; i++) {
         const model_value *value = model_entity_default(entity, layout->properties[i])->value;

@@ -37,14 +37,14 @@ static void deepen(model_type *type, const model_type *part)
 static ent_member *lower_members(checker *c, model_type *type, const ent_number *values)
 {
     if (!type->members)
-        return NULL;
+        return nullptr;
     ent_member *members = ARENA_ARRAY(c->memory, ent_member, type->rt.member_count);
     for (uint32_t i = 0; i < type->rt.member_count; i++) {
         const model_member *member = &type->members[i];
         members[i] = (ent_member){.name = member->name,
                                   .was = model_names_join(c->memory, member->was),
-                                  .type = member->type ? &member->type->rt : NULL,
-                                  .value = values ? values[i] : (ent_number){0}};
+                                  .type = member->type ? &member->type->rt : nullptr,
+                                  .value = values ? values[i] : (ent_number){}};
         deepen(type, member->type);
     }
     return members;
@@ -55,7 +55,7 @@ const model_type *finish_type(checker *c, checked_type *draft, const ent_number 
     model_type *type = &draft->model;
     ent_member *members = lower_members(c, type, values);
     type->rt.members = members;
-    type->rt.item = type->item ? &type->item->rt : NULL;
+    type->rt.item = type->item ? &type->item->rt : nullptr;
     deepen(type, type->item);
     if (type->depth > ENT_MAX_DEPTH) {
         if (!c->reported_nesting)
@@ -93,7 +93,7 @@ static const model_type *add_type(checker *c, const type_key *key, const model_t
 {
     checked_type *fresh = ARENA_NEW(c->memory, checked_type);
     fresh->model = *draft;
-    const model_type *type = finish_type(c, fresh, NULL, where);
+    const model_type *type = finish_type(c, fresh, nullptr, where);
     if (type != c->bad_type)
         map_add_bytes(&c->interned_types, key, sizeof *key, type);
     return type;
@@ -113,7 +113,7 @@ const model_type *limited_type(checker *c, const model_type *bare, const ent_typ
     draft.rt.min = limits->min;
     draft.rt.max = limits->max;
     draft.rt.step = limits->step;
-    return add_type(c, &key, &draft, (span){0});
+    return add_type(c, &key, &draft, (span){});
 }
 
 static const model_type *entry_type(checker *c, const model_type *key_type,
@@ -142,7 +142,7 @@ static const model_type *instantiate(checker *c, const builtin *form, const mode
     const model_type *known = find_type(c, &key);
     if (known)
         return known;
-    const char *inner = item ? item->spelling : target ? target->syntax->name.text : NULL;
+    const char *inner = item ? item->spelling : target ? target->syntax->name.text : nullptr;
     buffer spelling = {.memory = c->memory};
     buffer_format(&spelling, "%s%s%s", form->name, inner ? "<" : "", inner ? inner : "");
     if (count)
@@ -153,10 +153,10 @@ static const model_type *instantiate(checker *c, const builtin *form, const mode
                .count = form->lanes ? form->lanes : count,
                .name = form->lanes ? form->name
                        : target    ? inner
-                                   : NULL},
+                                   : nullptr},
         .spelling = spelling.bytes,
         .item = item,
-        .target = target ? &target->entity->model : NULL,
+        .target = target ? &target->entity->model : nullptr,
     };
     return add_type(c, &key, &draft, where);
 }
@@ -164,7 +164,8 @@ static const model_type *instantiate(checker *c, const builtin *form, const mode
 const model_type *builtin_type(checker *c, const char *name)
 {
     const builtin *form = find_builtin(name);
-    return form && !form->least_parameters ? instantiate(c, form, NULL, 0, NULL, (span){0}) : NULL;
+    return form && !form->least_parameters ? instantiate(c, form, nullptr, 0, nullptr, (span){})
+                                           : nullptr;
 }
 
 static bool read_size(checker *c, const syntax_type *size, const builtin *form, uint32_t *count)
@@ -203,7 +204,7 @@ static const model_type *resolve_ref(checker *c, const builtin *form, const synt
         return c->bad_type;
     }
     const symbol *found = symbol_find(c, target->name, KIND_BIT(SYNTAX_ENTITY), "an entity");
-    return found ? instantiate(c, form, NULL, 0, found, target->where) : c->bad_type;
+    return found ? instantiate(c, form, nullptr, 0, found, target->where) : c->bad_type;
 }
 
 static const model_type *resolve_builtin(checker *c, const builtin *form, const syntax_type *syntax)
@@ -217,12 +218,12 @@ static const model_type *resolve_builtin(checker *c, const builtin *form, const 
         return c->bad_type;
     }
     if (!first)
-        return instantiate(c, form, NULL, 0, NULL, syntax->where);
+        return instantiate(c, form, nullptr, 0, nullptr, syntax->where);
     if (form->kind == ENT_KIND_REF)
         return resolve_ref(c, form, first);
     const model_type *item = form->kind == ENT_KIND_MAP ? resolve_entry(c, first, syntax->where)
                              : form->least_parameters   ? resolve_type(c, first)
-                                                        : NULL;
+                                                        : nullptr;
     bool has_size = given == form->most_parameters && form->kind != ENT_KIND_OPTIONAL;
     if ((has_size && !read_size(c, syntax->parameters.last, form, &count)) || item == c->bad_type)
         return c->bad_type;
@@ -231,7 +232,7 @@ static const model_type *resolve_builtin(checker *c, const builtin *form, const 
                   "'none' would mean two things; use %s, or a variant", item->spelling);
         return c->bad_type;
     }
-    return instantiate(c, form, item, count, NULL, syntax->where);
+    return instantiate(c, form, item, count, nullptr, syntax->where);
 }
 
 static const model_type *resolve_declared(checker *c, const syntax_type *syntax)

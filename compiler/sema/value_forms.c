@@ -15,13 +15,13 @@ static const model_value *mismatch(checker *c, const syntax_value *found, const 
                   "1, 2, 3, 4");
     else if (kind == ENT_KIND_STR && found->kind == SYNTAX_NAME && entry && !entry->fix)
         diag_help(entry, "write \"%s\"", span_text(c->memory, found->where));
-    return NULL;
+    return nullptr;
 }
 
 static const model_value *holding(checker *c, model_value draft, const model_value *item)
 {
     if (!item)
-        return NULL;
+        return nullptr;
     draft.count = 1;
     draft.items = memcpy(ARENA_NEW(c->memory, const model_value *), &item, sizeof(void *));
     return make_value(c, draft);
@@ -45,16 +45,16 @@ static const model_value *check_vector(checker *c, const syntax_value *syntax,
     if (syntax->items.count != count) {
         value_error(c, syntax->where, "%s takes %u numbers, not %u", type->spelling, count,
                     syntax->items.count);
-        return NULL;
+        return nullptr;
     }
     float *lanes = ARENA_ARRAY(c->memory, float, count);
     bool is_valid = true;
     for (const syntax_item *item = syntax->items.first; item; item = item->next) {
-        ent_number lane = {0};
+        ent_number lane = {};
         is_valid = read_number(c, item->value, ENT_KIND_F32, &lane) && is_valid;
         lanes[at++] = (float)lane.f;
     }
-    return is_valid ? make_value(c, (model_value){type, .count = count, .lanes = lanes}) : NULL;
+    return is_valid ? make_value(c, (model_value){type, .count = count, .lanes = lanes}) : nullptr;
 }
 
 static const model_value *check_text(checker *c, const syntax_value *syntax, const model_type *type)
@@ -65,12 +65,12 @@ static const model_value *check_text(checker *c, const syntax_value *syntax, con
     if (is_text && !ent_text_is_valid(syntax->text, syntax->size)) {
         diag_help(value_error(c, syntax->where, "text must be UTF-8 and hold no NUL"),
                   "a field of type bytes can hold anything");
-        return NULL;
+        return nullptr;
     }
     if (type->rt.count && syntax->size > type->rt.count) {
         value_error(c, syntax->where, "this text takes %zu bytes, but %s holds at most %u",
                     syntax->size, type->spelling, type->rt.count);
-        return NULL;
+        return nullptr;
     }
     return make_value(c,
                       (model_value){type, .count = (uint32_t)syntax->size, .bytes = syntax->text});
@@ -106,7 +106,7 @@ static const model_value *check_entry(checker *c, const syntax_item *item, const
     const model_value *key = pair[0] = check_value(c, item->key, type->members[0].type);
     pair[1] = check_value(c, item->value, type->members[1].type);
     if (!key)
-        return NULL;
+        return nullptr;
     const syntax_value *earlier =
         key->bytes ? map_add(keys, key->bytes, item->key)
                    : map_add_bytes(keys, &key->number, sizeof key->number, item->key);
@@ -114,7 +114,7 @@ static const model_value *check_entry(checker *c, const syntax_item *item, const
         diag_note(value_error(c, item->key->where, "duplicate key in this map"), earlier->where,
                   "the key is first given here");
     return pair[1] && !earlier ? make_value(c, (model_value){type, .count = 2, .items = pair})
-                               : NULL;
+                               : nullptr;
 }
 
 /* An array, a list or a map. */
@@ -139,7 +139,7 @@ static const model_value *check_items(checker *c, const syntax_value *syntax,
         items[count++] = value;
     }
     if (!is_valid)
-        return NULL;
+        return nullptr;
     if (is_map)
         qsort(items, count, sizeof(void *), compare_keys);
     return make_value(c, (model_value){type, .count = count, .items = items});
@@ -161,7 +161,7 @@ static const model_value *check_fields(checker *c, const syntax_items *arguments
             items[at] = check_value(c, argument->value, type->members[at].type);
         is_valid = is_valid && at != MODEL_ABSENT && items[at];
     }
-    return is_valid ? make_value(c, (model_value){type, .count = count, .items = items}) : NULL;
+    return is_valid ? make_value(c, (model_value){type, .count = count, .items = items}) : nullptr;
 }
 
 /* Whether `name` is the type's, or an alias of it. A broken declaration may have been either. */
@@ -181,7 +181,7 @@ static const model_value *check_struct(checker *c, const syntax_value *syntax,
         return check_fields(c, &syntax->items, type);
     diag_help(report_mismatch(c, syntax, arena_format(c->memory, "%s(...)", type->spelling)),
               "write %s(%s=value)", type->spelling, type->members[0].name);
-    return NULL;
+    return nullptr;
 }
 
 /* The index of the member or arm that a value names, or MODEL_ABSENT after an error. */
@@ -230,7 +230,7 @@ static const model_value *check_arm(checker *c, const syntax_value *syntax, cons
                           type->spelling),
               "write %s(%s)", syntax->text,
               type->rt.kind == ENT_KIND_VECTOR ? "(x, y, ...)" : "value");
-    return NULL;
+    return nullptr;
 }
 
 static const model_value *check_choice(checker *c, const syntax_value *syntax,
@@ -238,14 +238,14 @@ static const model_value *check_choice(checker *c, const syntax_value *syntax,
 {
     uint32_t index = find_choice(c, syntax, type);
     if (index == MODEL_ABSENT)
-        return NULL;
+        return nullptr;
     model_value draft = {type, type->rt.members[index].value, .index = index};
     if (type->members[index].type)
         return holding(c, draft, check_arm(c, syntax, type->members[index].type));
     if (!syntax->items.count)
         return make_value(c, draft);
     value_error(c, syntax->where, "'%s' holds nothing, so it takes no arguments", syntax->text);
-    return NULL;
+    return nullptr;
 }
 
 const model_value *check_form(checker *c, const syntax_value *syntax, const model_type *type)
@@ -277,6 +277,7 @@ const model_value *check_form(checker *c, const syntax_value *syntax, const mode
     case ENT_KIND_VARIANT:
         return check_choice(c, syntax, type);
     default:
-        return read_number(c, syntax, type->rt.kind, &draft.number) ? make_value(c, draft) : NULL;
+        return read_number(c, syntax, type->rt.kind, &draft.number) ? make_value(c, draft)
+                                                                    : nullptr;
     }
 }

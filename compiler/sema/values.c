@@ -45,8 +45,8 @@ const model_value *initial_value(checker *c, const model_type *type)
         value.lanes = identity_lanes;
     } else if (kind == ENT_KIND_VECTOR || kind == ENT_KIND_ARRAY) {
         value.count = type->rt.count;
-        value.lanes = type->item ? NULL : zero_lanes;
-        value.fill = type->item ? type->item->initial : NULL;
+        value.lanes = type->item ? nullptr : zero_lanes;
+        value.fill = type->item ? type->item->initial : nullptr;
     } else if (kind == ENT_KIND_VARIANT && type->members[0].type) {
         value.count = 1;
         value.items = &type->members[0].type->initial;
@@ -81,7 +81,7 @@ bool value_is_in_range(const model_value *value, const model_type *type)
 diagnostic *value_error(checker *c, span where, const char *format, ...)
 {
     if (c->constant_failed)
-        return NULL;
+        return nullptr;
     const syntax_value *use = c->constant_use;
     va_list arguments;
     va_start(arguments, format);
@@ -90,7 +90,7 @@ diagnostic *value_error(checker *c, span where, const char *format, ...)
     va_end(arguments);
     if (use)
         diag_note(entry, where, "'%s' gets its value here", use->text);
-    c->constant_failed = use != NULL;
+    c->constant_failed = use != nullptr;
     return entry;
 }
 
@@ -126,8 +126,8 @@ const model_value *check_value(checker *c, const syntax_value *syntax, const mod
 {
     if (type == c->bad_type || c->constant_failed || c->is_too_large ||
         !enter_nesting(c, syntax->where))
-        return NULL;
-    symbol *constant = syntax->is_negated ? NULL : named_constant(c, syntax);
+        return nullptr;
+    symbol *constant = syntax->is_negated ? nullptr : named_constant(c, syntax);
     bool is_constant = constant && !names_member(syntax, type);
     const model_value *value = is_constant ? check_constant(c, syntax, constant, type->bare)
                                            : check_form(c, syntax, type->bare);
@@ -137,14 +137,14 @@ const model_value *check_value(checker *c, const syntax_value *syntax, const mod
     if (value && value->weight > MAX_VALUE_WEIGHT) {
         value_error(c, syntax->where, "this value expands past the limit of %u values",
                     MAX_VALUE_WEIGHT);
-        return NULL;
+        return nullptr;
     }
     if (value && !value_is_in_range(value, type)) {
         value_error(c, syntax->where, "%s is outside the field's %s",
                     value->lanes ? "a part of this vector"
                                  : spell_number(c->memory, value->number, type->rt.scalar),
                     spell_range(c->memory, type));
-        return NULL;
+        return nullptr;
     }
     return value;
 }

@@ -29,7 +29,7 @@ ENT_PRINTF(4, 5)
 static diagnostic *warn(const inspector *in, warning_id id, span where, const char *format, ...)
 {
     if (in->options->is_off[id])
-        return NULL;
+        return nullptr;
     va_list arguments;
     va_start(arguments, format);
     diagnostic *entry = diag_vreport(in->errors, DIAG_WARNING, where, format, arguments);
@@ -57,7 +57,7 @@ static bool lacks_bound(const model_type *type)
 static void explain_unbounded(const inspector *in, diagnostic *entry, const model_type *type,
                               const char *or_else)
 {
-    const model_member *holder = NULL;
+    const model_member *holder = nullptr;
     while (type && !lacks_bound(type)) {
         const model_type *inner = type->item;
         for (uint32_t i = 0; !inner && i < type->rt.member_count; i++) {
@@ -143,12 +143,12 @@ static void inspect_field(const inspector *in, const model_field *field,
                           field->type, ", or show the field to its owner alone");
 
     if (!goes_to_others)
-        inspect_unseen(in, field, inherited ? inherited : &(model_field){0});
+        inspect_unseen(in, field, inherited ? inherited : &(model_field){});
 }
 
 static void inspect_method(const inspector *in, const model_method *method)
 {
-    const model_type *arguments = method->flags & ENT_METHOD_EXPOSED ? method->arguments : NULL;
+    const model_type *arguments = method->flags & ENT_METHOD_EXPOSED ? method->arguments : nullptr;
     for (uint32_t i = 0; arguments && i < arguments->rt.member_count; i++) {
         const model_member *argument = &arguments->members[i];
         if (is_unbounded(in, argument->type))
@@ -165,7 +165,7 @@ static void inspect_component(const inspector *in, const model_component *compon
     const model_component *parent = component->parent;
     for (uint32_t i = 0; i < component->field_count; i++)
         inspect_field(in, &component->fields[i],
-                      parent && i < parent->field_count ? &parent->fields[i] : NULL);
+                      parent && i < parent->field_count ? &parent->fields[i] : nullptr);
     for (uint32_t i = parent ? parent->method_count : 0; i < component->method_count; i++)
         inspect_method(in, component->methods[i]);
 }
@@ -194,7 +194,7 @@ static bool is_too_large(const inspector *in, const model_entity *entity, ent_au
 static void note_largest_field(const inspector *in, diagnostic *entry, const model_layout *layout,
                                ent_audience audience)
 {
-    const model_property *largest = NULL;
+    const model_property *largest = nullptr;
     uint64_t most = 0;
     for (uint32_t i = 0; i < layout->property_count; i++) {
         const model_field *field = layout->declared[i]->field;
@@ -294,7 +294,7 @@ static void inspect_entity(inspector *in, const model_entity *entity)
     for (uint32_t i = 0; i < entity->layout->property_count; i++) {
         const model_property *property = entity->layout->declared[i];
         if (property->owner == entity && !property->instance)
-            inspect_field(in, property->field, NULL);
+            inspect_field(in, property->field, nullptr);
         if (property->owner == entity)
             inspect_key(in, property->field);
     }

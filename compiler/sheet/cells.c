@@ -125,7 +125,7 @@ sheet_cells sheet_read_cells(arena *memory, const source *file, char separator, 
         is_sound = csv_parse(&parser, file->text + at, size, take_cell, end_row, &self) == size;
         at += size;
     }
-    if (!is_sound || (at == file->size && csv_fini(&parser, take_cell, NULL, &self)))
+    if (!is_sound || (at == file->size && csv_fini(&parser, take_cell, nullptr, &self)))
         report_quotes(&self, &parser);
     csv_free(&parser);
     return self.cells;

@@ -82,7 +82,7 @@ sheet_number sheet_read_number(arena *memory, sheet_marks marks, const char *cel
 {
     number_shape shape;
     if (!find_shape(cell, &shape))
-        return (sheet_number){0};
+        return (sheet_number){};
     sheet_number number = {.is_negative = shape.start != cell && *cell != '+'};
     bool has_fraction = shape.may_start_fraction;
     if (has_fraction && shape.may_group &&

@@ -4,8 +4,6 @@
 
 #include "support/arena.h"
 
-#include <stdbool.h>
-
 /* What tells whether 1,250 has a fraction. */
 typedef struct sheet_marks {
     char separator;            /* of the file's cells */

@@ -73,19 +73,20 @@ const char *sheet_truth(const char *cell)
         for (size_t truth = 0; truth < 2; truth++)
             if (strcasecmp(cell, words[i][truth]) == 0)
                 return words[0][truth];
-    return NULL;
+    return nullptr;
 }
 
 static bool is_one_of(const char *text, const char *const *words)
 {
     while (*words && strcasecmp(text, *words) != 0)
         words++;
-    return *words != NULL;
+    return *words != nullptr;
 }
 
 bool sheet_names_a_sum(const char *name)
 {
-    return is_one_of(name, (const char *[]){"total", "totals", "subtotal", "sum", "average", NULL});
+    return is_one_of(name,
+                     (const char *[]){"total", "totals", "subtotal", "sum", "average", nullptr});
 }
 
 const syntax_value *sheet_value(const syntax_sheet *sheet, const syntax_value *cell,
@@ -93,10 +94,10 @@ const syntax_value *sheet_value(const syntax_sheet *sheet, const syntax_value *c
 {
     sheet_number number = sheet_read_number(errors->memory, sheet->marks, cell->text, wants_whole);
     if (!number.digits &&
-        is_one_of(cell->text, (const char *[]){"-", "–", "—", "n/a", "?", NULL})) {
+        is_one_of(cell->text, (const char *[]){"-", "–", "—", "n/a", "?", nullptr})) {
         diag_help(diag_error(errors, cell->where, "'%s' is not a value", cell->text),
                   "leave the cell empty, and the field is inherited");
-        return NULL;
+        return nullptr;
     }
     if (!number.digits)
         return syntax_parse_cell(sheet->parser, cell, errors);
@@ -107,7 +108,7 @@ const syntax_value *sheet_value(const syntax_sheet *sheet, const syntax_value *c
                   "format the column as a plain number, with no thousands separator; for a "
                   "fraction, add a zero: %s0",
                   cell->text);
-        return NULL;
+        return nullptr;
     }
     syntax_value *value = ARENA_NEW(sheet->parser->nodes, syntax_value);
     *value = (syntax_value){number.is_whole ? SYNTAX_INTEGER : SYNTAX_FLOAT, number.is_negative,
@@ -185,9 +186,9 @@ typedef struct reading {
 /* Whatever stands above the headings is a title. */
 static void try_separator(const sheet_request *request, char separator, reading *best)
 {
-    arena scratch = {0};
+    arena scratch = {};
     sheet_cells cells = sheet_read_cells(&scratch, request->text, separator, TRIAL_CELLS);
-    const sheet_cell *cell = cells.all.items, *end = cell ? cell + cells.all.count : NULL;
+    const sheet_cell *cell = cells.all.items, *end = cell ? cell + cells.all.count : nullptr;
     for (size_t rows = 0; cell != end && rows < TRIAL_ROWS; rows++) {
         reading trial = {separator, .heading_row = cell->row};
         for (const sheet_cell *first = cell; cell != end && cell->row == trial.heading_row;
@@ -226,7 +227,7 @@ static void add_column(sheet_reader *in, const sheet_cell *cell, const syntax_va
 static const sheet_cell *read_headings(sheet_reader *in, const sheet_cell *cell,
                                        const sheet_cell *end)
 {
-    const syntax_value *by_role[COLUMN_COMMENT + 1] = {0};
+    const syntax_value *by_role[COLUMN_COMMENT + 1] = {};
     while (cell != end && cell->row < in->source->heading_row)
         cell++;
     /* The names may have no heading. */
@@ -319,7 +320,7 @@ static void add_cell(const sheet_reader *in, syntax_declaration *row, const shee
                   "mend it in the spreadsheet, and save again");
     } else if (column->role == COLUMN_PARENT) {
         row->has_broken_head = !read_name(in, cell, &row->parent);
-        row->parent.text = row->has_broken_head ? NULL : row->parent.text;
+        row->parent.text = row->has_broken_head ? nullptr : row->parent.text;
     } else if (column->role == COLUMN_DOC) {
         row->doc = doc_of(in->errors->memory, cell);
     } else if (column->role == COLUMN_ATTRIBUTE) {
@@ -380,7 +381,7 @@ static bool is_unicode_text(const source *file, diagnostics *errors)
         return true;
     diagnostic *entry =
         memchr(file->text, '\0', file->size)
-            ? diag_error(errors, (span){0}, "'%s' is a workbook or another binary file, not CSV",
+            ? diag_error(errors, (span){}, "'%s' is a workbook or another binary file, not CSV",
                          file->path)
             : diag_error(errors, (span){file, at, at + 1},
                          "this sheet is not Unicode, so the letter here cannot be read");
@@ -392,7 +393,7 @@ static bool read_cells(sheet_reader *in)
 {
     const sheet_request *request = in->request;
     sheet_source *self = in->source;
-    reading best = {0};
+    reading best = {};
     for (const char *separator = SEPARATORS; *separator; separator++)
         try_separator(request, *separator, &best);
     if (!best.separator || strspn(self->text.text, SEPARATORS " \r\n") == self->text.size) {

@@ -69,14 +69,14 @@ static const char *value_cell(const sheet_writer *out, const model_value *value)
 /* A space, which is dropped in reading, keeps the rest from being taken for a formula. */
 static void put_cell(const sheet_writer *out, buffer *text, const char *cell)
 {
-    bool is_number = sheet_read_number(out->memory, (sheet_marks){0}, cell, false).digits;
+    bool is_number = sheet_read_number(out->memory, (sheet_marks){}, cell, false).digits;
     if (*cell && strchr("=+-@", *cell) && !(is_number && *cell == '-'))
         cell = text_join(out->memory, " ", cell, "");
     if (*cell != ' ' && !strpbrk(cell, is_number && out->has_semicolons ? ";" : ",;|\t\n\"")) {
         buffer_add(text, cell);
         return;
     }
-    size_t size = csv_write(NULL, 0, cell, strlen(cell));
+    size_t size = csv_write(nullptr, 0, cell, strlen(cell));
     char *quoted = arena_text(out->memory, size);
     csv_write(quoted, size, cell, strlen(cell));
     buffer_add(text, quoted);
@@ -94,14 +94,14 @@ static const char **new_column(const sheet_writer *out, const char *heading)
 static const char *rule_cell(const model_property *own, const model_property *inherited)
 {
     if (own == inherited)
-        return NULL;
+        return nullptr;
     return own ? own->name : "false";
 }
 
 static const char *amount_cell(const sheet_writer *out, float own, float inherited)
 {
     if (own == inherited)
-        return NULL;
+        return nullptr;
     return own > 0 ? number_cell(out, (ent_number){.f = own}, ENT_KIND_F32) : "false";
 }
 
@@ -117,16 +117,16 @@ static void list_own_cells(const sheet_writer *out, const model_entity *prefab, 
     for (uint32_t i = 0; i < prefab->was.count; i++)
         buffer_format(&was, "%s%s", i ? ", " : "", prefab->was.items[i]);
     const char *const all[COUNT_OF(own_headings)] = {
-        prefab->levels != prefab->parent->levels ? prefab->levels->name : NULL,
+        prefab->levels != prefab->parent->levels ? prefab->levels->name : nullptr,
         rule_cell(own->group, above->group),
         rule_cell(own->hidden, above->hidden),
         rule_cell(own->shown_to, above->shown_to),
         amount_cell(out, own->view, above->view),
         own->is_global == above->is_global
-            ? NULL
+            ? nullptr
             : spell_number(out->memory, (ent_number){.u = own->is_global}, ENT_KIND_BOOL),
         amount_cell(out, own->priority, above->priority),
-        prefab->has_pinned_id ? arena_format(out->memory, "%u", prefab->id) : NULL,
+        prefab->has_pinned_id ? arena_format(out->memory, "%u", prefab->id) : nullptr,
         was.bytes,
         prefab->doc,
     };
@@ -207,7 +207,7 @@ buffer sheet_of_prefabs(arena *memory, const model *schema, const model_entity *
         const model_entity *prefab = out.rows.items[row];
         names[row + 1] = prefab->name;
         parents[row + 1] = prefab->parent == entity && !sheet_names_a_sum(prefab->name)
-                               ? NULL
+                               ? nullptr
                                : prefab->parent->name;
     }
     VEC_PUSH(memory, out.columns, names);

@@ -5,7 +5,7 @@
 
 #include "base/bits.h"
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,12 +31,12 @@
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 typedef struct arena_block {
-    _Alignas(8) struct arena_block *next;
+    alignas(8) struct arena_block *next;
     struct arena_block **link; /* the pointer that points here */
     size_t mapped_bytes;       /* zero if malloc gave it */
 } arena_block;
 
-void arena_exhausted(void)
+void arena_exhausted()
 {
     fputs("entdef: error: out of memory\n", stderr);
     exit(1);
@@ -68,10 +68,10 @@ static void free_block(arena_block *block)
 static arena_block *map_block(size_t size)
 {
     size = (size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    char *mapped = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+    char *mapped = mmap(nullptr, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
-        return NULL;
+        return nullptr;
     size_t skipped = (0 - (uintptr_t)mapped) % HUGE_PAGE_BYTES;
     if (skipped)
         munmap(mapped, skipped);
@@ -135,14 +135,15 @@ void arena_fini(arena *memory)
         next = block->next;
         free_block(block);
     }
-    *memory = (arena){0};
+    *memory = (arena){};
 }
 
 void *arena_alloc(arena *memory, size_t count, size_t size)
 {
-    if ((count | size) > UINT16_MAX / 2 && size && count > SIZE_MAX / 2 / size)
+    size_t bytes;
+    if (ckd_mul(&bytes, count, size) || bytes > SIZE_MAX / 2)
         arena_exhausted();
-    size_t bytes = count && size ? count * size : 1;
+    bytes = bytes ? bytes : 1;
     if (bytes >= LARGE_BYTES)
         return add_block(memory, bytes);
     return take(memory, &memory->items, (bytes + 7) / 8 * 8);

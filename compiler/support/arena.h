@@ -46,7 +46,7 @@ size_t format_trial(char *small, size_t room, const char *format, va_list argume
     ENT_PRINTF(3, 0);
 
 /* For code whose library ran out of memory. */
-_Noreturn void arena_exhausted(void);
+[[noreturn]] void arena_exhausted();
 
 #define ARENA_ARRAY(memory, type, count) \
     ((type *)arena_alloc(memory, count, sizeof(type))) /* NOLINT(bugprone-sizeof-*) */

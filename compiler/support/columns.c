@@ -25,7 +25,7 @@ static int width_of(const char *text)
 void columns_print(const columns *table, FILE *out)
 {
     size_t count = strlen(table->align);
-    int widths[COLUMNS_MAX] = {0}, owed = 0;
+    int widths[COLUMNS_MAX] = {}, owed = 0;
     for (size_t i = 0; i < table->cells.count; i++) {
         int width = width_of(table->cells.items[i]);
         widths[i % count] = width > widths[i % count] ? width : widths[i % count];

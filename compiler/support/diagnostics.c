@@ -19,7 +19,7 @@ diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, 
 {
     if (list->counts[severity] >= DIAG_MAX_KEPT) {
         list->counts[severity]++;
-        return NULL;
+        return nullptr;
     }
     const char *path = where.file ? where.file->path : "";
     const char *message = arena_vformat(list->memory, format, arguments);
@@ -28,7 +28,7 @@ diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, 
                                where.file->name_place(where.file, where.start), message);
     if (map_add(&list->seen, arena_format(list->memory, "%s:%u:%s", path, where.start, message),
                 message))
-        return NULL;
+        return nullptr;
 
     diagnostic *entry = ARENA_NEW(list->memory, diagnostic);
     const diagnostic *first_in_file = map_add(&list->files, path, entry);
@@ -72,7 +72,7 @@ bool diag_suggest(diagnostic *entry, const char *name)
         entry->fix = name;
         diag_help(entry, "did you mean '%s'?", name);
     }
-    return name != NULL;
+    return name != nullptr;
 }
 
 bool diag_failed(const diagnostics *list)

@@ -6,7 +6,6 @@
 #include "support/map.h"
 #include "support/source.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
 /* Of each severity, this many are kept; the rest are only counted. */
@@ -58,7 +57,7 @@ diagnostic *diag_vreport(diagnostics *list, diag_severity severity, span where, 
 
 /* These do nothing when `entry` is NULL. */
 #define diag_note(entry, ...) diag_add_remark(entry, false, __VA_ARGS__)
-#define diag_help(entry, ...) diag_add_remark(entry, true, (span){0}, __VA_ARGS__)
+#define diag_help(entry, ...) diag_add_remark(entry, true, (span){}, __VA_ARGS__)
 void diag_add_remark(diagnostic *entry, bool is_help, span where, const char *format, ...)
     ENT_PRINTF(4, 5);
 /* Adds "did you mean" and sets the fix. Returns false, doing nothing, if `name` is NULL. */

@@ -5,7 +5,7 @@
 
 static void add_place(cJSON *object, span where)
 {
-    json_add_text(object, "file", where.file ? where.file->path : NULL);
+    json_add_text(object, "file", where.file ? where.file->path : nullptr);
     if (!where.file)
         return;
     source_position start = source_locate(where.file, where.start);
@@ -26,7 +26,7 @@ static void add_diagnostic(cJSON *object, const diagnostic *entry)
     cJSON *remarks = json_add_array(object, "remarks");
     for (size_t i = 0; i < entry->remarks.count; i++) {
         const diag_remark *remark = &entry->remarks.items[i];
-        cJSON *item = json_add_object(remarks, NULL);
+        cJSON *item = json_add_object(remarks, nullptr);
         json_add_text(item, "kind", remark->is_help ? "help" : "note");
         json_add_text(item, "message", remark->message);
         add_place(item, remark->where);
@@ -42,6 +42,6 @@ void diag_print_json(diagnostics *list, FILE *stream)
     cJSON *items = json_add_array(root, "diagnostics");
     diag_sort(list);
     for (size_t i = 0; i < list->kept.count; i++)
-        add_diagnostic(json_add_object(items, NULL), list->kept.items[i]);
+        add_diagnostic(json_add_object(items, nullptr), list->kept.items[i]);
     fprintf(stream, "%s\n", json_finish(list->memory, root));
 }

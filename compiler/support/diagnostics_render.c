@@ -103,7 +103,7 @@ static int put_excerpt(const canvas *page, span where, uint32_t line_number, con
 static int put_located(const canvas *page, const diagnostic *entry)
 {
     span where = entry->where;
-    source_position at = {0};
+    source_position at = {};
     set_style(page, BOLD);
     put_text(page, where.file ? where.file->path : "entdef");
     if (where.file) {

@@ -54,10 +54,10 @@ int file_read_input(size_t max_bytes, buffer *contents)
 bool file_was_read(const char *path, size_t max_bytes, int fault, diagnostics *errors)
 {
     if (fault == EFBIG)
-        diag_error(errors, (span){0}, "'%s' is larger than the limit of %zu MiB for a file", path,
+        diag_error(errors, (span){}, "'%s' is larger than the limit of %zu MiB for a file", path,
                    max_bytes >> 20);
     else if (fault)
-        diag_error(errors, (span){0}, "cannot read '%s': %s", path, strerror(fault));
+        diag_error(errors, (span){}, "cannot read '%s': %s", path, strerror(fault));
     return !fault;
 }
 
@@ -68,13 +68,13 @@ static int compare_names(const void *left, const void *right)
 
 text_list directory_list(arena *memory, const char *path)
 {
-    text_list names = {0};
+    text_list names = {};
     DIR *stream = opendir(path);
     if (!stream && errno == ENOMEM)
         arena_exhausted();
     if (!stream)
         return names;
-    for (const struct dirent *each; (each = readdir(stream)) != NULL;)
+    for (const struct dirent *each; (each = readdir(stream)) != nullptr;)
         VEC_PUSH(memory, names, arena_copy(memory, each->d_name, strlen(each->d_name)));
     closedir(stream);
     if (names.count)
@@ -120,7 +120,7 @@ const char *path_resolve(arena *memory, const char *path)
     char *resolved = system_resolve(path);
     if (!resolved && errno == ENOMEM)
         arena_exhausted();
-    const char *copy = resolved ? arena_copy(memory, resolved, strlen(resolved)) : NULL;
+    const char *copy = resolved ? arena_copy(memory, resolved, strlen(resolved)) : nullptr;
     free(resolved);
     return copy;
 }

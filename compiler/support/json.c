@@ -23,12 +23,12 @@ cJSON *json_parse(const char *text, const char **end)
     return errno == ENOMEM ? checked(root) : root;
 }
 
-cJSON *json_new_object(void)
+cJSON *json_new_object()
 {
     return checked(cJSON_CreateObject());
 }
 
-cJSON *json_new_array(void)
+cJSON *json_new_array()
 {
     return checked(cJSON_CreateArray());
 }
@@ -72,7 +72,7 @@ cJSON *json_add_text(cJSON *parent, const char *key, const char *text)
     size_t size = strlen(text);
     if (utf8_is_valid(text, size))
         return json_add(parent, key, cJSON_CreateString(text));
-    arena scratch = {0};
+    arena scratch = {};
     buffer mended = {.memory = &scratch};
     for (size_t at = 0; at < size;) {
         uint32_t code;

@@ -5,7 +5,6 @@
 #include "support/arena.h"
 
 #include <cJSON.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* NULL if the text is not one JSON value, and then `end`, unless it is NULL, says where. */
@@ -20,8 +19,8 @@ cJSON *json_add_count(cJSON *parent, const char *key, uint64_t count);
 /* NULL adds null. A byte that is not UTF-8 becomes U+FFFD. */
 cJSON *json_add_text(cJSON *parent, const char *key, const char *text);
 
-cJSON *json_new_object(void);
-cJSON *json_new_array(void);
+cJSON *json_new_object();
+cJSON *json_new_array();
 
 /* The text of `root`, on one line. Deletes `root`. */
 const char *json_finish(arena *memory, cJSON *root);

@@ -3,7 +3,6 @@
 
 #include "support/hash.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 typedef struct map_slot {
@@ -15,7 +14,7 @@ typedef struct map_slot {
 
 static inline map_slot key_of(const void *key, size_t size)
 {
-    return (map_slot){key, NULL, (uint32_t)size, (uint32_t)hash_bytes(key, size)};
+    return (map_slot){key, nullptr, (uint32_t)size, (uint32_t)hash_bytes(key, size)};
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
@@ -72,7 +71,7 @@ static map_slot *claim(map *table, const void *bytes, size_t size)
 
 void *map_get_bytes(const map *table, const void *key, size_t size)
 {
-    return table->count ? (void *)find(table, key_of(key, size))->value : NULL;
+    return table->count ? (void *)find(table, key_of(key, size))->value : nullptr;
 }
 
 void *map_get(const map *table, const char *key)
@@ -86,7 +85,7 @@ void *map_add(map *table, const char *key, const void *value)
     if (slot->value)
         return (void *)slot->value;
     slot->value = value;
-    return NULL;
+    return nullptr;
 }
 
 void *map_add_bytes(map *table, const void *key, size_t size, const void *value)
@@ -96,7 +95,7 @@ void *map_add_bytes(map *table, const void *key, size_t size, const void *value)
         return (void *)slot->value;
     slot->key = arena_copy(table->memory, key, size);
     slot->value = value;
-    return NULL;
+    return nullptr;
 }
 
 void map_set(map *table, const char *key, const void *value)

@@ -225,7 +225,7 @@ static bool may_replace(const file_draft *draft, diagnostics *errors)
         reason = "it has been edited since entdef wrote it";
     else if (verdict == SEAL_UNREADABLE)
         reason = strerror(errno);
-    diag_help(diag_error(errors, (span){0}, "cannot replace '%s': %s", draft->path, reason),
+    diag_help(diag_error(errors, (span){}, "cannot replace '%s': %s", draft->path, reason),
               "move it away, choose another output, or give --force to replace it");
     return false;
 }
@@ -335,7 +335,7 @@ bool drafts_commit(file_draft *const *drafts, size_t count, diagnostics *errors)
         if (files[i].temporary)
             unlink(files[i].temporary);
     }
-    diag_error(errors, (span){0}, "cannot write '%s': %s", drafts[last]->path, strerror(fault));
+    diag_error(errors, (span){}, "cannot write '%s': %s", drafts[last]->path, strerror(fault));
     return false;
 }
 

@@ -122,7 +122,7 @@ static seal_verdict judge_seal(const char *path, const file_kind *kind, checksum
                                bool keeps_returns)
 {
     char seal[SEAL_MAX_BYTES];
-    contents found = {0};
+    contents found = {};
     seal_render(kind, next, seal);
     int fault = read_contents(path, strlen(seal), keeps_returns, &found);
     if (fault)

@@ -5,7 +5,6 @@
 
 #include "support/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {

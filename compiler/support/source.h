@@ -4,7 +4,6 @@
 
 #include "support/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define SOURCE_MAX_BYTES ((size_t)64 << 20)

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <windows.h>
 
-void system_start(void)
+void system_start()
 {
     _setmode(_fileno(stdin), O_BINARY);
     _setmode(_fileno(stdout), O_BINARY);
@@ -46,7 +46,9 @@ bool system_has_input(int descriptor)
 {
     DWORD size = 0;
     /* What is not a pipe never makes a reader wait for long. */
-    return !PeekNamedPipe((HANDLE)_get_osfhandle(descriptor), NULL, 0, NULL, &size, NULL) || size;
+    return !PeekNamedPipe((HANDLE)_get_osfhandle(descriptor), nullptr, 0, nullptr, &size,
+                          nullptr) ||
+           size;
 }
 
 size_t system_drive_size(const char *path)
@@ -56,8 +58,8 @@ size_t system_drive_size(const char *path)
 
 char *system_resolve(const char *path)
 {
-    char *whole = _access(path, 0) == 0 ? _fullpath(NULL, path, 0) : NULL;
-    for (char *slash = whole; slash && (slash = strchr(slash, '\\')) != NULL;)
+    char *whole = _access(path, 0) == 0 ? _fullpath(nullptr, path, 0) : nullptr;
+    for (char *slash = whole; slash && (slash = strchr(slash, '\\')) != nullptr;)
         *slash = '/';
     if (whole && system_drive_size(whole))
         whole[0] = (char)toupper((unsigned char)whole[0]);
@@ -68,7 +70,7 @@ char *system_resolve(const char *path)
 
 #include <poll.h>
 
-void system_start(void)
+void system_start()
 {
 }
 
@@ -101,7 +103,7 @@ size_t system_drive_size(const char *path)
 
 char *system_resolve(const char *path)
 {
-    return realpath(path, NULL);
+    return realpath(path, nullptr);
 }
 
 #endif

@@ -2,7 +2,6 @@
 #ifndef SUPPORT_SYSTEM_H
 #define SUPPORT_SYSTEM_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef _WIN32
@@ -12,7 +11,7 @@
 #endif
 
 /* Makes the standard streams carry bytes as they are. */
-void system_start(void);
+void system_start();
 
 /* As open, for bytes, and not to be inherited. */
 int system_open(const char *path, int flags);

@@ -3,8 +3,6 @@
 
 #include "base/table.h"
 
-#include <stdbool.h>
-
 /* Well over the number of templates in the program. */
 #define SLOT_COUNT 1024
 
@@ -47,9 +45,9 @@ static inline template_slot *slot_of(template_slot *table, uint64_t key)
 static const piece *split(template_writer *out, const char *pattern)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    VEC(piece) pieces = {0};
-    for (piece next = {0}; !next.is_last;) {
-        next = (piece){pattern, strcspn(pattern, out->on_quoted ? "$`" : "$"), NULL, false};
+    VEC(piece) pieces = {};
+    for (piece next = {}; !next.is_last;) {
+        next = (piece){pattern, strcspn(pattern, out->on_quoted ? "$`" : "$"), nullptr, false};
         next.is_last = !pattern[next.size];
         pattern += next.size + 1;
         if (pattern[-1] == '$') {
@@ -74,7 +72,7 @@ static const piece *pieces_of(template_writer *out, const char *pattern)
 void template_set(template_writer *out, uint64_t hole, const char *value)
 {
     template_slot *slot = slot_of(out->holes, hole);
-    slot->pieces = NULL;
+    slot->pieces = nullptr;
     slot->value = value;
     slot->size = strlen(value);
 }
@@ -96,7 +94,7 @@ void template_set_number(template_writer *out, uint64_t hole, int64_t value)
         *--first = '-';
     slot->value = first;
     slot->size = (size_t)(end - first);
-    slot->pieces = NULL;
+    slot->pieces = nullptr;
 }
 
 /* As buffer_add_bytes, but inline, and it leaves the NUL to its caller. */

@@ -65,7 +65,8 @@ const char *text_of_float(arena *memory, double value, bool is_f32)
     /* An exponent is spelt as printf spells it. */
     int size = (int)strcspn(text, "e");
     if (text[size])
-        return arena_format(memory, "%.*se%+03ld", size, text, strtol(text + size + 1, NULL, 10));
+        return arena_format(memory, "%.*se%+03ld", size, text,
+                            strtol(text + size + 1, nullptr, 10));
     return arena_copy(memory, text, (size_t)size);
 }
 

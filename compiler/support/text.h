@@ -5,7 +5,6 @@
 #include "base/utf8.h"
 #include "support/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 void utf8_encode(buffer *text, uint32_t code);

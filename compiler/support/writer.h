@@ -5,8 +5,6 @@
 
 #include "support/buffer.h"
 
-#include <stdbool.h>
-
 typedef struct writer {
     buffer text;
     buffer scratch;

@@ -53,7 +53,7 @@ const syntax_value *syntax_parse_cell(syntax_cell_parser *parser, const syntax_v
     for (size_t i = 0; i < apart.kept.count; i++) {
         move_diagnostic(cell, apart.kept.items[i], errors);
         if (apart.kept.items[i]->severity == DIAG_ERROR)
-            return NULL;
+            return nullptr;
     }
     move_value(cell, value);
     return value;

@@ -71,7 +71,7 @@ assigned ::= EQUALS value(V).                  { tree->member->value = V; }
 
 %type parameters {syntax_members}
 %type parameters_ready {syntax_members}
-parameters_ready(L) ::= .                      { L = (syntax_members){0}; }
+parameters_ready(L) ::= .                      { L = (syntax_members){}; }
 parameters_ready(L) ::= parameters_ready(L) parameter(P) COMMA. { SYNTAX_APPEND(L, P); }
 parameters(L) ::= parameters_ready(L) parameter(P).             { SYNTAX_APPEND(L, P); }
 parameters(L) ::= parameters_ready(L).
@@ -80,17 +80,17 @@ parameters(L) ::= parameters_ready(L).
 parameter(P) ::= NAME(N) COLON type(T) attributes(A). { P = build_parameter(tree, N, T, A); }
 
 %type attributes {syntax_attributes}
-attributes(L) ::= .                            { L = (syntax_attributes){0}; }
+attributes(L) ::= .                            { L = (syntax_attributes){}; }
 attributes(L) ::= attributes(L) attribute(A).  { SYNTAX_APPEND(L, A); }
 
 %type attribute {syntax_attribute *}
-attribute(A) ::= ATTRIBUTE(N).                 { A = build_attribute(tree, N, (syntax_arguments){0}); }
+attribute(A) ::= ATTRIBUTE(N).                 { A = build_attribute(tree, N, (syntax_arguments){}); }
 attribute(A) ::= ATTRIBUTE(N) arguments(G).    { A = build_attribute(tree, N, G); }
 
 // ---- Types ----
 
 %type type {syntax_type *}
-type(T) ::= NAME(N).                           { T = build_type(tree, N, N, (syntax_types){0}); }
+type(T) ::= NAME(N).                           { T = build_type(tree, N, N, (syntax_types){}); }
 type(T) ::= NAME(N) OPEN_ANGLE types(L) CLOSE_ANGLE(E).       { T = build_type(tree, N, E, L); }
 type(T) ::= NAME(N) OPEN_ANGLE types(L) COMMA CLOSE_ANGLE(E). { T = build_type(tree, N, E, L); }
 
@@ -127,17 +127,17 @@ value(V) ::= OPEN_BRACE(O) entries(L) CLOSE_BRACE(C).
 
 %type items {syntax_items}
 %type items_ready {syntax_items}
-items_ready(L) ::= .                           { L = (syntax_items){0}; }
+items_ready(L) ::= .                           { L = (syntax_items){}; }
 items_ready(L) ::= items_ready(L) item(I) COMMA. { SYNTAX_APPEND(L, I); }
 items(L) ::= items_ready(L) item(I).           { SYNTAX_APPEND(L, I); }
 items(L) ::= items_ready(L).
 
 %type item {syntax_item *}
-item(I) ::= value(V).                          { I = build_item(tree, NULL, V); }
+item(I) ::= value(V).                          { I = build_item(tree, nullptr, V); }
 
 %type entries {syntax_items}
 %type entries_ready {syntax_items}
-entries_ready(L) ::= .                         { L = (syntax_items){0}; }
+entries_ready(L) ::= .                         { L = (syntax_items){}; }
 entries_ready(L) ::= entries_ready(L) entry(I) COMMA. { SYNTAX_APPEND(L, I); }
 entries(L) ::= entries_ready(L) entry(I).      { SYNTAX_APPEND(L, I); }
 entries(L) ::= entries_ready(L).
@@ -151,7 +151,7 @@ arguments(A) ::= OPEN_PAREN(O) passed(L) CLOSE_PAREN(C).
 
 %type passed {syntax_items}
 %type passed_ready {syntax_items}
-passed_ready(L) ::= .                          { L = (syntax_items){0}; }
+passed_ready(L) ::= .                          { L = (syntax_items){}; }
 passed_ready(L) ::= passed_ready(L) argument(I) COMMA. { SYNTAX_APPEND(L, I); }
 passed(L) ::= passed_ready(L) argument(I).     { SYNTAX_APPEND(L, I); }
 passed(L) ::= passed_ready(L).
@@ -209,7 +209,7 @@ static bool would_shift(const grammar *engine, int kind)
  * most of a schema. One with a shallow stack fits in a word. */
 bool grammar_accepts(grammar *engine, int kind)
 {
-    _Static_assert(YY_MAX_REDUCE < 1 << 9 && YYNTOKEN < 1 << 8, "these are packed below");
+    static_assert(YY_MAX_REDUCE < 1 << 9 && YYNTOKEN < 1 << 8, "these are packed below");
     const yyStackEntry *entry = engine->lemon.yystack, *top = engine->lemon.yytos;
     if (top - entry > 6)
         return would_shift(engine, kind);

@@ -176,11 +176,11 @@ static const token *match(const surroundings *near, const char *pattern)
     for (const char *at = pattern; *at != '!'; at++)
         before += *at == ' ';
     if (before > near->refused || (is_anchored && (before < near->refused || !near->has_start)))
-        return NULL;
+        return nullptr;
     size_t first = near->refused - before, at = first;
     for (; *pattern; pattern += strcspn(pattern, " "), pattern += *pattern == ' ')
         if (*pattern != '!' && (at == near->count || !fits_word(near->tokens[at++], pattern)))
-            return NULL;
+            return nullptr;
     return &near->tokens[first];
 }
 
@@ -202,5 +202,5 @@ const char *reader_habit_advice(const reader *in)
         }
         return text.bytes;
     }
-    return NULL;
+    return nullptr;
 }

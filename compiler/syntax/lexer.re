@@ -9,8 +9,8 @@ static token make(span where, int kind, token_fault fault)
 {
     bool is_name = kind == TOKEN_NAME || kind == TOKEN_ATTRIBUTE;
     if (is_name && where.end - where.start > SYNTAX_MAX_NAME_BYTES)
-        return (token){TOKEN_INVALID, FAULT_LONG_NAME, where, NULL};
-    return (token){kind, fault, where, NULL};
+        return (token){TOKEN_INVALID, FAULT_LONG_NAME, where, nullptr};
+    return (token){kind, fault, where, nullptr};
 }
 
 /* These three run on bytes, since comments and strings may hold some that are not UTF-8. */

@@ -50,7 +50,7 @@ static const char *expected_phrase(const reader *in)
         return "a type or a size";
     if (accepts(in, TOKEN_NAME))
         return previous == TOKEN_COLON || previous == TOKEN_EQUALS ? "a type" : "a name";
-    return NULL;
+    return nullptr;
 }
 
 /* Leaves out what is legal but rarely meant after a name: '.', '(' and '<'. */
@@ -60,7 +60,7 @@ static const char *expectation(const reader *in)
                                 TOKEN_COMMA,       TOKEN_CLOSE_PAREN, TOKEN_CLOSE_SQUARE,
                                 TOKEN_CLOSE_BRACE, TOKEN_CLOSE_ANGLE};
     const char *choices[COUNT_OF(marks) + 3] = {expected_phrase(in)};
-    size_t count = choices[0] != NULL;
+    size_t count = choices[0] != nullptr;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (accepts(in, marks[i]))
             choices[count++] = token_kind_name(marks[i]);
@@ -87,7 +87,7 @@ static const char *head_advice(const reader *in)
     if (in->first.kind == TOKEN_CONST && kind == TOKEN_COLON && !in->depth)
         return "a constant has no type of its own: write @const NAME = value";
     if (in->unit == UNIT_LINE)
-        return NULL;
+        return nullptr;
     if (has_parents && kind == TOKEN_COMMA && in->depth && accepts(in, TOKEN_CLOSE_PAREN) &&
         !accepts(in, TOKEN_COMMA))
         return "there is at most one parent; an entity can list several components in its body";
@@ -100,7 +100,7 @@ static const char *head_advice(const reader *in)
     if (kind == TOKEN_OPEN_PAREN && !has_parents && in->previous.kind == TOKEN_NAME)
         return in->first.kind == TOKEN_ENUM ? "an enum's integer type follows a colon: Name: u8"
                                             : "only components and entities have a parent";
-    return NULL;
+    return nullptr;
 }
 
 static const char *value_advice(const reader *in)
@@ -116,7 +116,7 @@ static const char *value_advice(const reader *in)
         return "a vector is written (1, 2, 3), and a list [a, b]";
     if (in->unit == UNIT_CELL && kind == TOKEN_EQUALS && in->previous.kind == TOKEN_END)
         return "this is a formula; save the sheet with the values of its formulas";
-    return NULL;
+    return nullptr;
 }
 
 static const char *member_advice(const reader *in)
@@ -159,12 +159,12 @@ void reader_warn_of_thousands(const reader *in)
 /* A habit's advice replaces any other. False if there is none. */
 static bool advise_on_habit(const reader *in, diagnostic *entry)
 {
-    const char *advice = entry ? reader_habit_advice(in) : NULL;
+    const char *advice = entry ? reader_habit_advice(in) : nullptr;
     if (advice) {
         entry->remarks.count = 0;
         diag_help(entry, "%s", advice);
     }
-    return advice != NULL;
+    return advice != nullptr;
 }
 
 void reader_explain(reader *in)

@@ -96,7 +96,7 @@ static const char *finish_doc(buffer *doc)
 {
     while (doc->size && doc->bytes[doc->size - 1] == '\n')
         buffer_truncate(doc, doc->size - 1);
-    return doc->size ? doc->bytes : NULL;
+    return doc->size ? doc->bytes : nullptr;
 }
 
 static void add_trailing_doc(reader *in, span line)
@@ -172,7 +172,7 @@ void reader_resume(reader *in, uint32_t offset)
     }
     grammar_reset(in->engine);
     in->depth = 0;
-    in->last_doc = NULL;
+    in->last_doc = nullptr;
     if (in->totals->values > SYNTAX_MAX_TOTAL_VALUES)
         reader_give_up(in);
     else
@@ -266,7 +266,7 @@ static void distrust_last_member(const reader *in, syntax_member *last)
     if (last && kind == TOKEN_ATTRIBUTE)
         last->lost_attributes = true;
     if (last && is_number && !in->starts_line && last->type && !last->attributes.count)
-        last->value = NULL;
+        last->value = nullptr;
 }
 
 static void read_member(reader *in, syntax_declaration *owner)
@@ -307,7 +307,7 @@ static void read_body(reader *in, syntax_declaration *owner)
 {
     span brace = in->next.where;
     bool ended_in_error = false;
-    in->last_doc = NULL;
+    in->last_doc = nullptr;
     reader_advance(in);
     while (in->next.kind != TOKEN_CLOSE_BRACE) {
         if (should_stop(in) || starts_declaration(in->next.kind)) {
@@ -366,15 +366,15 @@ static void read_declaration(reader *in)
 
 const syntax_value *reader_read_cell(reader *in)
 {
-    syntax_member holder = {0};
+    syntax_member holder = {};
     in->tree.member = &holder;
     load_next(in, 0);
     in->first = in->next;
     grammar_reset(in->engine);
     grammar_feed(in->engine, (token){.kind = TOKEN_CELL}, &in->tree);
     bool is_read = read_unit(in, UNIT_CELL);
-    in->tree.member = NULL;
-    return is_read ? holder.value : NULL;
+    in->tree.member = nullptr;
+    return is_read ? holder.value : nullptr;
 }
 
 /* ---- Files ---- */
@@ -398,7 +398,7 @@ static bool is_schema_text(const reader *in)
 
 const syntax_file *syntax_parse(const source *file, diagnostics *errors)
 {
-    return syntax_parse_into(errors->memory, &(syntax_totals){0}, file, errors);
+    return syntax_parse_into(errors->memory, &(syntax_totals){}, file, errors);
 }
 
 const syntax_file *syntax_parse_into(arena *nodes, syntax_totals *totals, const source *file,

@@ -19,7 +19,7 @@ static void track(nesting *open, int kind)
 {
     size_t *own = kind == TOKEN_OPEN_BRACE || kind == TOKEN_CLOSE_BRACE   ? &open->braces
                   : kind == TOKEN_OPEN_ANGLE || kind == TOKEN_CLOSE_ANGLE ? &open->angles
-                                                                          : NULL;
+                                                                          : nullptr;
     if (is_opener(kind)) {
         open->depth++;
         if (own)
@@ -30,7 +30,7 @@ static void track(nesting *open, int kind)
             --*own;
     }
     if (!open->depth)
-        *open = (nesting){0};
+        *open = (nesting){};
 }
 
 static bool starts_member(const reader *in, uint32_t offset)
@@ -54,7 +54,7 @@ static bool is_past_member(const reader *in, const nesting *open, token next, bo
  * that the grammar could read, or else with the line of the error. */
 static uint32_t find_member_end(const reader *in, bool *is_unclosed)
 {
-    nesting open = {0};
+    nesting open = {};
     for (size_t i = 0; i < in->depth; i++)
         track(&open, in->brackets[i].kind);
     uint32_t line_end = in->line_start > in->first.where.start ? in->line_start : 0;
@@ -85,7 +85,7 @@ const token *reader_unclosed_bracket(const reader *in)
     bool is_unclosed = false;
     if (depth)
         find_member_end(in, &is_unclosed);
-    return is_unclosed ? &in->brackets[depth - 1] : NULL;
+    return is_unclosed ? &in->brackets[depth - 1] : nullptr;
 }
 
 void reader_skip_member(reader *in)

@@ -26,12 +26,12 @@ static const struct {
     {"'.'", TOKEN_DOT, {0xff0e, 0x3002}},
     {"'-'", TOKEN_MINUS, {0xff0d, 0x2212, 0x2013, 0x2014, 0x2011}},
     {"'->'", TOKEN_ARROW, {0x2192}},
-    {"a name", TOKEN_NAME, {0}},
-    {"an attribute", TOKEN_ATTRIBUTE, {0}},
-    {"a number", TOKEN_INTEGER, {0}},
-    {"text in quotes", TOKEN_STRING, {0}},
-    {"the end of the line", TOKEN_NEWLINE, {0}},
-    {"the end of the file", TOKEN_END, {0}},
+    {"a name", TOKEN_NAME, {}},
+    {"an attribute", TOKEN_ATTRIBUTE, {}},
+    {"a number", TOKEN_INTEGER, {}},
+    {"text in quotes", TOKEN_STRING, {}},
+    {"the end of the line", TOKEN_NEWLINE, {}},
+    {"the end of the file", TOKEN_END, {}},
 };
 
 const char *token_kind_name(int kind)
@@ -165,7 +165,7 @@ diagnostic *token_report(token wrong, diagnostics *errors)
 {
     size_t count = errors->kept.count;
     report_fault(wrong, errors);
-    return errors->kept.count > count ? errors->kept.items[count] : NULL;
+    return errors->kept.count > count ? errors->kept.items[count] : nullptr;
 }
 
 /* Undoes \xNN or \u{N...}. Returns its size, or zero if it is malformed. */
@@ -174,13 +174,13 @@ static size_t undo_numeric_escape(const char *escape, buffer *text)
     static const char hex[] = "0123456789abcdefABCDEF";
     if (escape[1] == 'x' && isxdigit((unsigned char)escape[2]) &&
         isxdigit((unsigned char)escape[3])) {
-        buffer_add_char(text, (char)strtoul((char[]){escape[2], escape[3], '\0'}, NULL, 16));
+        buffer_add_char(text, (char)strtoul((char[]){escape[2], escape[3], '\0'}, nullptr, 16));
         return 4;
     }
     size_t digits = escape[1] == 'u' && escape[2] == '{' ? strspn(escape + 3, hex) : 0;
     if (digits == 0 || digits > 6 || escape[3 + digits] != '}')
         return 0;
-    unsigned long code = strtoul(escape + 3, NULL, 16);
+    unsigned long code = strtoul(escape + 3, nullptr, 16);
     if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
         return 0;
     utf8_encode(text, (uint32_t)code);
@@ -191,7 +191,7 @@ static size_t undo_escape(span where, buffer *text, diagnostics *errors)
 {
     static const char letters[] = "nrt0\\'\"", meanings[] = "\n\r\t\0\\'\"";
     const char *escape = where.file->text + where.start;
-    const char *letter = escape[1] ? strchr(letters, escape[1]) : NULL;
+    const char *letter = escape[1] ? strchr(letters, escape[1]) : nullptr;
     if (letter) {
         buffer_add_char(text, meanings[letter - letters]);
         return 2;

@@ -7,8 +7,6 @@
 
 #include "support/source.h"
 
-#include <stdbool.h>
-
 /* Nodes chained through their `next`. */
 #define SYNTAX_LIST(node)   \
     struct {                \

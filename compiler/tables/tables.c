@@ -31,15 +31,15 @@ bool tables_has_component(const tables *all, const model_component *component)
 const model_layout *tables_layout_of(const tables *all, const model_entity *entity)
 {
     if (!entity)
-        return NULL;
+        return nullptr;
     return all->schema.is_client ? entity->client_layout : entity->layout;
 }
 
 const model_component *tables_component_parent(const tables *all, const model_component *component)
 {
     if (!component->parent || (all->schema.is_client && component->has_flat_client))
-        return NULL;
-    return tables_has_component(all, component->parent) ? component->parent : NULL;
+        return nullptr;
+    return tables_has_component(all, component->parent) ? component->parent : nullptr;
 }
 
 model_body tables_body_of(const tables *all, const model_field *field)
@@ -73,7 +73,7 @@ static model_body main_body(const tables *all)
 static const ent_component *lower_component(tables *all, const model_component *component)
 {
     if (!component)
-        return NULL;
+        return nullptr;
     ent_component **made = &all->component_by_index[component->index];
     if (!*made) {
         *made = ARENA_NEW(all->memory, ent_component);
@@ -125,7 +125,7 @@ static void lower_properties(tables *all, const model_layout *layout, ent_layout
 {
     uint32_t count = all->schema.is_client ? layout->client_property_count : layout->property_count;
     made->mask_words = count ? (count + 63) / 64 : 1;
-    ent_property *rows = count ? ARENA_ARRAY(all->memory, ent_property, count) : NULL;
+    ent_property *rows = count ? ARENA_ARRAY(all->memory, ent_property, count) : nullptr;
     uint64_t *masks =
         ARENA_ARRAY(all->memory, uint64_t, (size_t)ENT_AUDIENCE_COUNT * made->mask_words);
     for (uint32_t i = 0; rows && i < layout->property_count; i++) {
@@ -159,16 +159,16 @@ static void lower_methods(tables *all, const model_layout *layout, ent_layout *m
         rows[made->method_count++] = (ent_method){
             .name = call->name,
             .was = tables_former_names(all, call->was),
-            .arguments = method->arguments ? tables_lower_type(all, method->arguments) : NULL,
+            .arguments = method->arguments ? tables_lower_type(all, method->arguments) : nullptr,
             .utype = all->schema.is_client ? 0 : call->utype,
             .alias = call->alias,
             .side = (uint8_t)method->side,
             .flags = (uint8_t)((method->flags & ~hidden_flags) |
                                (is_numbered ? ENT_METHOD_NUMBERED : 0)),
-            .reply = method->reply ? tables_lower_type(all, method->reply) : NULL,
+            .reply = method->reply ? tables_lower_type(all, method->reply) : nullptr,
         };
     }
-    made->methods = made->method_count ? rows : NULL;
+    made->methods = made->method_count ? rows : nullptr;
 }
 
 /* How many of these methods the side sees. */
@@ -204,7 +204,7 @@ static void lower_instances(tables *all, const model_layout *layout, ent_layout 
             .method_count = count ? count_methods(all, calls + first, count) : 0,
         };
     }
-    made->instances = made->instance_count ? rows : NULL;
+    made->instances = made->instance_count ? rows : nullptr;
 }
 
 static void lower_keys(const tables *all, const model_layout *layout, ent_layout *made)
@@ -213,7 +213,7 @@ static void lower_keys(const tables *all, const model_layout *layout, ent_layout
     for (uint32_t i = 0; i < layout->key_count; i++)
         rows[i] = (ent_key_field){(uint16_t)layout->keys[i].property->bit, layout->keys[i].kind};
     made->key_count = layout->key_count;
-    made->keys = layout->key_count ? rows : NULL;
+    made->keys = layout->key_count ? rows : nullptr;
 }
 
 static const ent_layout *lower_layout(tables *all, const model_layout *layout)
@@ -247,7 +247,7 @@ static const void *lower_image(tables *all, const model_entity *entity, model_bo
 {
     const model_layout *layout = tables_layout_of(all, entity);
     if (!layout->blocks[body].size)
-        return NULL;
+        return nullptr;
     if (entity->parent && layout->owner != entity && !overrides_body(entity, body)) {
         const ent_entity_type *parent = all->entity_by_index[entity->parent->index];
         return body == MODEL_BASE ? parent->base_defaults : parent->block_defaults;
@@ -267,7 +267,7 @@ static const uint64_t *level_masks(const tables *all, const model_entity *entity
                                    const ent_entity_type *made)
 {
     size_t words = made->layout->mask_words;
-    uint64_t *masks = ARENA_ARRAY(all->memory, uint64_t, made->level_count * words);
+    uint64_t *masks = ARENA_ARRAY(all->memory, uint64_t, made->level_count *words);
     for (uint32_t i = 0; i < entity->layout->property_count; i++) {
         const model_property *property = entity->layout->properties[i];
         const model_field *field = property->field;
@@ -339,7 +339,7 @@ static const ent_entity_type *lower_entity(tables *all, const model_entity *enti
     all->entity_by_index[entity->index] = made;
     made->name = entity->name;
     made->was = tables_former_names(all, entity->was);
-    made->parent = entity->parent ? all->entity_by_index[entity->parent->index] : NULL;
+    made->parent = entity->parent ? all->entity_by_index[entity->parent->index] : nullptr;
     made->layout = layout->owner == entity ? lower_layout(all, layout)
                                            : all->entity_by_index[layout->owner->index]->layout;
     made->block_defaults = lower_image(all, entity, main_body(all));
@@ -364,7 +364,7 @@ static void lower_entities(tables *all, const model *schema)
         types[all->schema.type_count] = lower_entity(all, schema->entities[i]);
         all->entities[all->schema.type_count++] = schema->entities[i];
     }
-    all->schema.types = all->schema.type_count ? types : NULL;
+    all->schema.types = all->schema.type_count ? types : nullptr;
 }
 
 static void list_components(tables *all)
@@ -373,7 +373,7 @@ static void list_components(tables *all)
     const ent_component **components = ARENA_ARRAY(all->memory, const ent_component *, count);
     for (uint32_t i = 0; i < count; i++)
         components[i] = all->component_by_index[all->components[i]->index];
-    all->schema.components = count ? components : NULL;
+    all->schema.components = count ? components : nullptr;
 }
 
 /* ---- Components and variants apart from any entity ---- */
@@ -394,7 +394,7 @@ static void describe_component(tables *all, const model_component *component)
 {
     ent_component *made = all->component_by_index[component->index];
     ent_property *rows = ARENA_ARRAY(all->memory, ent_property, component->field_count);
-    char *images[MODEL_BODY_COUNT] = {0};
+    char *images[MODEL_BODY_COUNT] = {};
     for (uint32_t i = 0; i < component->field_count; i++) {
         const model_field *field = &component->fields[i];
         model_body body = tables_body_of(all, field);
@@ -411,7 +411,7 @@ static void describe_component(tables *all, const model_component *component)
         tables_store_value(all, field->initial.value, images[body] + field->offsets[body]);
     }
     made->was = model_names_join(all->memory, component->was);
-    made->properties = component->field_count ? rows : NULL;
+    made->properties = component->field_count ? rows : nullptr;
     made->block_size = component->blocks[MODEL_CELL].size;
     made->base_size = component->blocks[MODEL_BASE].size;
     made->block_defaults = images[MODEL_CELL];
@@ -420,7 +420,7 @@ static void describe_component(tables *all, const model_component *component)
 
 static void list_variants(tables *all, const model *schema)
 {
-    VEC(const ent_type *) variants = {0};
+    VEC(const ent_type *) variants = {};
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const model_type *type = schema->types[i];
         if (type->rt.kind == ENT_KIND_VARIANT && type->bare == type)
@@ -438,7 +438,7 @@ static void list_key_kinds(tables *all, const model *schema)
         rows[i] = (ent_key_kind){kind->name, kind->first->field->type->rt.kind == ENT_KIND_REF};
     }
     all->schema.key_kind_count = schema->key_kind_count;
-    all->schema.key_kinds = schema->key_kind_count ? rows : NULL;
+    all->schema.key_kinds = schema->key_kind_count ? rows : nullptr;
 }
 
 static tables *lower_schema(arena *memory, const model *schema, const char *name, bool is_client)
@@ -478,7 +478,7 @@ tables *tables_build_server(const tables *client, const model *schema)
 tables *tables_build(arena *memory, const model *schema, const char *name, bool is_client)
 {
     tables *all = lower_schema(memory, schema, name, is_client);
-    all->schema.fingerprint = ent_schema_fingerprint(&all->schema, &(ent_allocator){0});
+    all->schema.fingerprint = ent_schema_fingerprint(&all->schema, &(ent_allocator){});
     if (!all->schema.fingerprint)
         arena_exhausted();
     return all;

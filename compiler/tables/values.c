@@ -127,7 +127,7 @@ static const char *target_name(const tables *all, const model_entity *target)
 {
     while (target && !tables_layout_of(all, target))
         target = target->parent;
-    return target ? target->name : NULL;
+    return target ? target->name : nullptr;
 }
 
 static const ent_type *lower(tables *all, const model_type *type, bool is_map_entry)
@@ -168,7 +168,7 @@ buffer tables_prefab_file(arena *memory, const model *schema)
         if (status != ENT_ERR_FULL)
             arena_exhausted();
         buffer_reserve(&file, size + 1);
-        status = ent_schema_write_prefabs(server, &(ent_allocator){0}, file.bytes, size, &size);
+        status = ent_schema_write_prefabs(server, &(ent_allocator){}, file.bytes, size, &size);
     }
     file.size = size;
     file.bytes[size] = '\0';

@@ -49,9 +49,9 @@ static ent_status walk(struct bot *bot, const bazaar_client_trader *self)
 static ent_status pay(struct bot *bot, const bazaar_client_trader *self)
 {
     const ent_world *world = ent_replica_world(bot->connection.replica);
-    const ent_entity *payee = ent_world_next(world, NULL, NULL);
+    const ent_entity *payee = ent_world_next(world, nullptr, nullptr);
     for (uint32_t i = roll(&bot->dice, (uint32_t)ent_world_entity_count(world)); i > 0; i--)
-        payee = ent_world_next(world, NULL, payee);
+        payee = ent_world_next(world, nullptr, payee);
     return bazaar_client_trader_call_cell_pay(self, payee->id, 1 + roll(&bot->dice, MAX_PAYMENT));
 }
 
@@ -104,12 +104,12 @@ static ent_status play(struct bot *bot)
 
 int main(int argc, char **argv)
 {
-    unsigned long port = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
+    unsigned long port = argc == 3 ? strtoul(argv[1], nullptr, 10) : 0;
     if (port == 0 || port > UINT16_MAX) {
         fputs("usage: bazaar-bot PORT ACCOUNT\n`./run demo cluster` starts it all.\n", stderr);
         return 2;
     }
-    uint32_t account = (uint32_t)strtoul(argv[2], NULL, 10);
+    uint32_t account = (uint32_t)strtoul(argv[2], nullptr, 10);
     struct bot bot = {.dice = account};
     snprintf(bot.name, sizeof bot.name, "bot %u", (unsigned)account);
 

@@ -13,7 +13,7 @@ enum {
 /* docs/networking.md gives the reason for each. */
 static natsStatus connect_to(natsConnection **connection, const char *url)
 {
-    natsOptions *options = NULL;
+    natsOptions *options = nullptr;
     natsStatus status = natsOptions_Create(&options);
     status = status ? status : natsOptions_SetURL(options, url);
     status = status ? status : natsOptions_SetSendAsap(options, true);

@@ -45,10 +45,10 @@ static bool is_migrating(const ent_entity *entity)
 
 static bool any(const ent_world *world, bool (*holds)(const ent_entity *))
 {
-    const ent_entity *each = ent_world_next(world, NULL, NULL);
+    const ent_entity *each = ent_world_next(world, nullptr, nullptr);
     while (each && !holds(each))
-        each = ent_world_next(world, NULL, each);
-    return each != NULL;
+        each = ent_world_next(world, nullptr, each);
+    return each != nullptr;
 }
 
 /* ---- Orders ---- */
@@ -87,7 +87,8 @@ static void print_status(const struct console *console)
         printf("%s%" PRIu64, i ? ", " : "", game->freezes_us[i]);
     fputs("], \"traders\": [", stdout);
     const char *separator = "";
-    for (bazaar_trader *each = NULL; (each = bazaar_trader_next(game->world, each)) != NULL;) {
+    for (bazaar_trader *each = nullptr;
+         (each = bazaar_trader_next(game->world, each)) != nullptr;) {
         fputs(separator, stdout);
         print_trader(each);
         separator = ", ";

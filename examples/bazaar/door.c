@@ -23,9 +23,9 @@ bool door_open(struct door *door, struct game *game, const char *database)
     door->saves.storage = ent_store_open(&def, &error);
     if (!door->saves.storage)
         fprintf(stderr, "bazaar: %s\n", error.message);
-    else if ((door->host = open_host(MAX_PEERS)) == NULL)
+    else if ((door->host = open_host(MAX_PEERS)) == nullptr)
         perror("bazaar: cannot open a UDP socket on 127.0.0.1");
-    return door->host != NULL;
+    return door->host != nullptr;
 }
 
 bool door_close(struct door *door)
@@ -38,8 +38,8 @@ bool door_close(struct door *door)
 static void log_out(ENetPeer *peer, ent_status why)
 {
     ent_witness *witness = peer->data;
-    bazaar_trader *trader = witness ? bazaar_trader_from(ent_witness_owned(witness)) : NULL;
-    peer->data = NULL;
+    bazaar_trader *trader = witness ? bazaar_trader_from(ent_witness_owned(witness)) : nullptr;
+    peer->data = nullptr;
     ent_witness_destroy(witness);
     enet_peer_disconnect_later(peer, why);
     if (trader && why != ENT_OK)
@@ -54,7 +54,7 @@ static void log_out(ENetPeer *peer, ent_status why)
 static ent_status find_trader(struct door *door, uint32_t account, bazaar_trader **trader)
 {
     ent_store *storage = door->saves.storage;
-    ent_entity *entity = NULL;
+    ent_entity *entity = nullptr;
     ent_status status =
         ent_store_load_by(storage, &bazaar_trader_entity_type, "account", &account, &entity);
     if (status == ENT_ERR_NOT_FOUND) {
@@ -71,7 +71,7 @@ static ent_status find_trader(struct door *door, uint32_t account, bazaar_trader
 /* The later of two logins wins, since the earlier may be a connection that has died. */
 static ent_status log_in(struct door *door, ENetPeer *peer, uint32_t account)
 {
-    bazaar_trader *trader = NULL;
+    bazaar_trader *trader = nullptr;
     ent_status status = door->is_shut ? ENT_ERR_IO : find_trader(door, account, &trader);
     if (status != ENT_OK)
         return status;

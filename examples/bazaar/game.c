@@ -96,7 +96,7 @@ static void place_ghosts(const struct game *game, bazaar_trader *self)
     if (distance <= (float)GHOST_MARGIN)
         must(ent_entity_set_ghosts(bazaar_trader_entity(self), game->cells, 2));
     else if (distance > GHOST_MARGIN + GHOST_HYSTERESIS)
-        must(ent_entity_set_ghosts(bazaar_trader_entity(self), NULL, 0));
+        must(ent_entity_set_ghosts(bazaar_trader_entity(self), nullptr, 0));
 }
 
 /* While the other side does not answer, the trader plays on here rather than freeze for a timeout.
@@ -122,7 +122,8 @@ static void on_arrive(void *context, ent_entity *entity)
 /* Ghosts, cells in mid-migration and bases whose cell is away are all passed over. */
 void game_update(struct game *game)
 {
-    for (bazaar_trader *each = NULL; (each = bazaar_trader_next(game->world, each)) != NULL;) {
+    for (bazaar_trader *each = nullptr;
+         (each = bazaar_trader_next(game->world, each)) != nullptr;) {
         if (!ent_has_body(bazaar_trader_entity(each), ENT_SIDE_CELL))
             continue;
         walk(each);

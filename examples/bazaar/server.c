@@ -111,18 +111,19 @@ static bool run(struct server *server)
 
 int main(int argc, char **argv)
 {
-    struct server server = {0};
+    struct server server = {};
     struct game *game = &server.game;
     if (argc != 3 || !read_role(game, argv[1], argv[2])) {
         fputs(usage, stderr);
         return 2;
     }
-    const char *url = game->cells[0] != game->cells[1] ? address_in("BAZAAR_NATS") : NULL;
-    const char *database =
-        game->process == BASE || game->process == OTHER_BASE ? address_in("BAZAAR_DATABASE") : NULL;
+    const char *url = game->cells[0] != game->cells[1] ? address_in("BAZAAR_NATS") : nullptr;
+    const char *database = game->process == BASE || game->process == OTHER_BASE
+                               ? address_in("BAZAAR_DATABASE")
+                               : nullptr;
     struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &stop, NULL);
-    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, nullptr);
+    sigaction(SIGINT, &stop, nullptr);
 
     game_init(game);
     bool is_well = (!database || door_open(&server.door, game, database)) &&

@@ -17,19 +17,19 @@ bool autosave_check(const struct autosave *autosave, ent_status status)
 static void *write_save(void *save)
 {
     ent_save_write(save);
-    return NULL;
+    return nullptr;
 }
 
 /* What a failed save held goes into the next, so the game plays on. */
 static void take_back(struct autosave *autosave)
 {
     autosave_check(autosave, ent_store_finish(autosave->storage, autosave->save));
-    autosave->save = NULL;
+    autosave->save = nullptr;
 }
 
 static void finish(struct autosave *autosave)
 {
-    pthread_join(autosave->writer, NULL);
+    pthread_join(autosave->writer, nullptr);
     take_back(autosave);
 }
 
@@ -40,7 +40,7 @@ void autosave_tick(struct autosave *autosave, const ent_world *world)
     if (!autosave->storage || autosave->save || ent_world_tick_count(world) % SAVE_TICKS)
         return;
     if (autosave_check(autosave, ent_store_capture(autosave->storage, &autosave->save)) &&
-        pthread_create(&autosave->writer, NULL, write_save, autosave->save) != 0)
+        pthread_create(&autosave->writer, nullptr, write_save, autosave->save) != 0)
         take_back(autosave);
 }
 

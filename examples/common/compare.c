@@ -165,7 +165,8 @@ size_t compare_list(FILE *list, const ent_entity *viewer, const ent_witness *wit
 {
     ent_level view = {.radius = radius, .hysteresis = hysteresis};
     size_t value_count = 0, entity_count = 0;
-    for (ent_entity *each = NULL; (each = ent_world_next(viewer->world, NULL, each)) != NULL;) {
+    for (ent_entity *each = nullptr;
+         (each = ent_world_next(viewer->world, nullptr, each)) != nullptr;) {
         const ent_entity_type *type = each->type;
         bool is_owned = each == viewer || ent_entity_witness(each) == witness;
         int level = is_owned ? 0 : level_of(each, viewer, witness, view);
@@ -175,7 +176,7 @@ size_t compare_list(FILE *list, const ent_entity *viewer, const ent_witness *wit
         print_sight(list, each, level, is_owned);
         fputc('\n', list);
         const uint64_t *owned = ent_layout_mask(type->layout, ENT_AUDIENCE_OWNER);
-        value_count += is_owned ? list_values(list, each, owned, NULL)
+        value_count += is_owned ? list_values(list, each, owned, nullptr)
                                 : list_values(list, each, type->levels[level].mask, viewer);
         entity_count++;
     }
@@ -197,7 +198,7 @@ static void print_answer(FILE *out, const ent_replica *replica, const char *ques
     char *name;
     const ent_entity *entity = ent_world_find(world, strtoull(space, &name, 10));
     const ent_property *property =
-        entity && *name ? ent_layout_find_property(entity->type->layout, name + 1) : NULL;
+        entity && *name ? ent_layout_find_property(entity->type->layout, name + 1) : nullptr;
     if (property && !ent_replica_holds(replica, entity, property->alias))
         fputs(WITHHELD, out);
     else if (property)
@@ -212,7 +213,7 @@ static void print_answer(FILE *out, const ent_replica *replica, const char *ques
 static bool check_line(const ent_replica *replica, const char *question, const char *expected,
                        const char *name, FILE *log)
 {
-    char *answer = NULL;
+    char *answer = nullptr;
     size_t size;
     FILE *out = open_memstream(&answer, &size);
     if (out) {
@@ -229,12 +230,12 @@ static bool check_line(const ent_replica *replica, const char *question, const c
 
 int compare_check(FILE *list, const ent_replica *replica, const char *name, FILE *log)
 {
-    char *line = NULL, *equals;
+    char *line = nullptr, *equals;
     size_t capacity = 0;
     int differences = 0;
     bool is_whole = false;
     while (!is_whole && getline(&line, &capacity, list) > 0 &&
-           (equals = strstr(line, " = ")) != NULL) {
+           (equals = strstr(line, " = ")) != nullptr) {
         line[strcspn(line, "\n")] = '\0';
         *equals = '\0';
         differences += !check_line(replica, line, equals + 3, name, log);

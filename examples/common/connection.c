@@ -9,7 +9,7 @@ ent_status connection_open(struct connection *connection, const ent_schema *sche
                            uint32_t ticket)
 {
     ENetAddress server = loopback(port);
-    if ((connection->host = open_host(1)) == NULL)
+    if ((connection->host = open_host(1)) == nullptr)
         return ENT_ERR_IO;
     connection->link = link_to(enet_host_connect(connection->host, &server, CHANNEL_COUNT, ticket));
     connection->replica = ent_replica_create(&(ent_replica_def){.schema = schema});

@@ -29,7 +29,8 @@ static inline ENetAddress loopback(uint16_t port)
 static inline ENetHost *open_host(size_t peer_count)
 {
     ENetAddress address = loopback(0);
-    return enet_initialize() ? NULL : enet_host_create(&address, peer_count, CHANNEL_COUNT, 0, 0);
+    return enet_initialize() ? nullptr
+                             : enet_host_create(&address, peer_count, CHANNEL_COUNT, 0, 0);
 }
 
 static inline void close_host(ENetHost *host)

@@ -70,7 +70,7 @@ static ent_status list_lamps(void *context)
     const game *self = context;
     const ent_component *light = ent_scene_component(self->scene, "Light");
     const ent_node *route = ent_scene_find(self->scene, "/route");
-    for (const ent_node *node = NULL; (node = ent_node_next_child(route, node)) != NULL;) {
+    for (const ent_node *node = nullptr; (node = ent_node_next_child(route, node)) != nullptr;) {
         const dungeon_light *lamp = ent_node_part(node, light).block;
         if (lamp && lamp->arm == DUNGEON_LIGHT_SPOT)
             printf("the %s has a spotlight of %g degrees\n", ent_node_name(node), lamp->spot.angle);
@@ -82,10 +82,10 @@ static ent_status load(const game *self)
 {
     FILE *file = fopen(self->path, "rb");
     long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-    char *text = size >= 0 && size <= ENT_JSON_MAX_BYTES ? malloc((size_t)size + 1) : NULL;
+    char *text = size >= 0 && size <= ENT_JSON_MAX_BYTES ? malloc((size_t)size + 1) : nullptr;
     ent_status status = ENT_ERR_IO;
     if (text && fseek(file, 0, SEEK_SET) == 0 && fread(text, 1, (size_t)size, file) == (size_t)size)
-        status = ent_scene_load(self->scene, text, (size_t)size, NULL);
+        status = ent_scene_load(self->scene, text, (size_t)size, nullptr);
     free(text);
     if (file)
         fclose(file);
@@ -110,8 +110,9 @@ static ent_status play(game *self)
         status = ent_schedule_run(self->schedule);
         status = status ? status : ent_world_tick(self->world);
     }
-    ent_json_text saved = {0};
-    if (!status && !(status = ent_scene_save(self->scene, ENT_SCENE_OMIT_DEFAULTS, &saved, NULL)))
+    ent_json_text saved = {};
+    if (!status &&
+        !(status = ent_scene_save(self->scene, ENT_SCENE_OMIT_DEFAULTS, &saved, nullptr)))
         fputs(saved.chars, stdout);
     ent_json_text_fini(&saved);
     return status;
@@ -123,8 +124,8 @@ int main(int argc, char **argv)
         fputs("usage: dungeon SCENE.json\n", stderr);
         return 2;
     }
-    game self = {argv[1], ent_world_create(&(ent_world_def){.schema = &dungeon_schema}), NULL,
-                 NULL};
+    game self = {argv[1], ent_world_create(&(ent_world_def){.schema = &dungeon_schema}), nullptr,
+                 nullptr};
     self.scene = ent_scene_create(
         &(ent_scene_def){.world = self.world, .on_report = print_report, .context = &self});
     self.schedule = ent_schedule_create(&(ent_schedule_def){.world = self.world});

@@ -15,7 +15,8 @@ int main(int argc, char **argv)
     luaL_openlibs(lua);
     ent_status status = ent_lua_open(lua, &game.scripts);
     if (status || luaL_dofile(lua, argv[1])) {
-        fprintf(stderr, "%s\n", status ? ent_status_text(status) : luaL_tolstring(lua, -1, NULL));
+        fprintf(stderr, "%s\n",
+                status ? ent_status_text(status) : luaL_tolstring(lua, -1, nullptr));
         game.has_failed = true;
     }
     int exit_status = server_finish(&game);

@@ -38,7 +38,7 @@ int server_finish(server *self)
         if (ent_world_tick(world) != ENT_OK)
             self->has_failed = true;
     }
-    ent_entity *hunter = NULL;
+    ent_entity *hunter = nullptr;
     while (!self->has_failed && (hunter = ent_world_next(world, &hunt_hunter_entity_type, hunter)))
         show_pack(hunt_hunter_from(hunter));
     ent_world_destroy(world);

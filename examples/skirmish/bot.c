@@ -20,9 +20,9 @@ static ent_vec2 way_to(const ent_entity *from, const ent_entity *to)
 
 static const ent_entity *nearest(const ent_entity *self, const ent_entity_type *type, float range)
 {
-    const ent_entity *best = NULL;
-    for (const ent_entity *other = NULL;
-         (other = ent_world_next(self->world, type, other)) != NULL;) {
+    const ent_entity *best = nullptr;
+    for (const ent_entity *other = nullptr;
+         (other = ent_world_next(self->world, type, other)) != nullptr;) {
         ent_vec2 way = way_to(self, other);
         if (hypotf(way.x, way.y) < range) {
             best = other;
@@ -37,8 +37,8 @@ static ent_status attack(struct bot *bot, const skirmish_client_player *player, 
     ent_status status = skirmish_client_player_call_cell_strike(player, foe);
     bot->foe = status ? 0 : foe;
     const ent_world *world = ent_replica_world(bot->replica);
-    for (const skirmish_client_hound *hound = NULL;
-         !status && (hound = skirmish_client_hound_next(world, hound)) != NULL;) {
+    for (const skirmish_client_hound *hound = nullptr;
+         !status && (hound = skirmish_client_hound_next(world, hound)) != nullptr;) {
         if (ent_replica_owns(bot->replica, skirmish_client_hound_entity(hound)))
             status = skirmish_client_hound_call_cell_hunt(hound, foe);
     }

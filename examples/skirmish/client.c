@@ -46,9 +46,9 @@ static ent_status play(struct client *client)
     return status;
 }
 
-int main(void)
+int main()
 {
-    struct client client = {0};
+    struct client client = {};
     if (isatty(STDIN_FILENO) ||
         read(STDIN_FILENO, &client.settings, sizeof client.settings) != sizeof client.settings) {
         fputs("skirmish-client is started by skirmish-server\n", stderr);

@@ -116,15 +116,15 @@ static void paint_map(struct canvas *canvas, const ent_replica *replica, const f
     const ent_world *world = ent_replica_world(replica);
     for (int i = 0; i < RING_COUNT; i++)
         plot_ring(canvas, rings[i], level_colours[i]);
-    for (ent_entity *each = NULL; (each = ent_world_next(world, NULL, each)) != NULL;)
+    for (ent_entity *each = nullptr; (each = ent_world_next(world, nullptr, each)) != nullptr;)
         plot_entity(canvas, replica, each);
     plot_entity(canvas, replica, ent_replica_owned(replica));
 }
 
 /* ---- The panel beside it ---- */
 
-__attribute__((format(printf, 3, 4))) static void say(struct canvas *canvas, enum colour colour,
-                                                      const char *format, ...)
+[[gnu::format(printf, 3, 4)]] static void say(struct canvas *canvas, enum colour colour,
+                                              const char *format, ...)
 {
     char text[MAX_COLUMNS];
     va_list arguments;
@@ -161,8 +161,9 @@ static void paint_level(struct canvas *canvas, const ent_replica *replica, int l
 {
     const ent_world *world = ent_replica_world(replica);
     int end = canvas->panel_row + rows;
-    const skirmish_client_fighter *each = NULL;
-    while (canvas->panel_row < end && (each = skirmish_client_fighter_next(world, each)) != NULL) {
+    const skirmish_client_fighter *each = nullptr;
+    while (canvas->panel_row < end &&
+           (each = skirmish_client_fighter_next(world, each)) != nullptr) {
         const ent_entity *entity = skirmish_client_fighter_entity(each);
         if (entity == ent_replica_owned(replica) || ent_replica_level(replica, entity) != level)
             continue;
@@ -239,7 +240,7 @@ void draw(struct screen *screen, const ent_replica *replica, struct traffic traf
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row || !size.ws_col)
         size = (struct winsize){.ws_row = 24, .ws_col = 80};
     if (!screen->has_started) {
-        setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+        setvbuf(stdout, nullptr, _IOFBF, BUFSIZ);
         for (int row = 1; row < size.ws_row; row++) /* what was on the screen scrolls away */
             putchar('\n');
         screen->has_started = true;

@@ -72,7 +72,7 @@ static bool approach(ent_entity *entity, ent_vec3 goal, float speed)
 
 static ent_entity *nearest(const ent_entity *self, const ent_entity_type *type, float range)
 {
-    ent_entity *found = NULL;
+    ent_entity *found = nullptr;
     ent_search search = {ent_entity_viewpoint(self), type, .found = &found, .capacity = 1};
     must(ent_search_nearest(self->world, &search, range));
     return found;
@@ -110,7 +110,7 @@ static const ent_entity_type *any_kind(struct game *game)
 
 void game_add_monster(struct game *game, const ent_entity_type *type)
 {
-    ent_vec3 den = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
+    ent_vec3 den = somewhere_near(game, (ent_vec3){}, FIELD_RADIUS);
     must(skirmish_monster_set_mind_den(skirmish_monster_from(spawn(game, type, den)), den));
 }
 
@@ -237,7 +237,7 @@ static void slay(struct game *game, skirmish_player *player, skirmish_monster *m
     drop(game, place, skirmish_monster_get_loot(monster));
     if (roll(&game->dice, 2))
         drop(game, place, &(skirmish_stack){SKIRMISH_GOODS_HERB, 1});
-    bool was_boss = skirmish_dragon_from(skirmish_monster_entity(monster)) != NULL;
+    bool was_boss = skirmish_dragon_from(skirmish_monster_entity(monster)) != nullptr;
     skirmish_monster_destroy(monster);
     add_monster(game, was_boss);
 }
@@ -257,7 +257,7 @@ static void strike(struct game *game, skirmish_player *player, skirmish_monster 
 
 static void add_chest(struct game *game)
 {
-    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, FIELD_RADIUS);
+    ent_vec3 place = somewhere_near(game, (ent_vec3){}, FIELD_RADIUS);
     skirmish_chest *chest = skirmish_chest_from(spawn(game, &skirmish_chest_entity_type, place));
     must(skirmish_chest_set_coins(chest, 1 + roll(&game->dice, 50)));
 }
@@ -421,13 +421,13 @@ static void recover(struct game *game, skirmish_player *player)
     if (skirmish_player_get_health_hp(player) > 0)
         return;
     add_hp(skirmish_player_part_health(player), SKIRMISH_MAX_HP);
-    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, CAMP_RADIUS);
+    ent_vec3 place = somewhere_near(game, (ent_vec3){}, CAMP_RADIUS);
     must(skirmish_player_set_body_position(player, place));
 }
 
 skirmish_player *game_add_player(struct game *game, const char *name)
 {
-    ent_vec3 place = somewhere_near(game, (ent_vec3){0}, CAMP_RADIUS);
+    ent_vec3 place = somewhere_near(game, (ent_vec3){}, CAMP_RADIUS);
     skirmish_player *player =
         skirmish_player_from(spawn(game, &skirmish_player_entity_type, place));
     must(skirmish_player_set_name(player, name));
@@ -488,18 +488,18 @@ void game_fini(struct game *game)
 void game_step(struct game *game)
 {
     ent_world *world = game->world;
-    for (skirmish_player *each = NULL; (each = skirmish_player_next(world, each)) != NULL;) {
+    for (skirmish_player *each = nullptr; (each = skirmish_player_next(world, each)) != nullptr;) {
         recover(game, each);
         forage(each);
         follow_orders(game, each);
         note_footing(each);
     }
-    for (skirmish_monster *each = NULL; (each = skirmish_monster_next(world, each)) != NULL;)
+    for (skirmish_monster *each = nullptr; (each = skirmish_monster_next(world, each)) != nullptr;)
         step_monster(game, each);
-    for (skirmish_pickup *each = NULL; (each = skirmish_pickup_next(world, each)) != NULL;)
+    for (skirmish_pickup *each = nullptr; (each = skirmish_pickup_next(world, each)) != nullptr;)
         step_pickup(each);
-    for (skirmish_hound *each = NULL; (each = skirmish_hound_next(world, each)) != NULL;)
+    for (skirmish_hound *each = nullptr; (each = skirmish_hound_next(world, each)) != nullptr;)
         step_hound(game, each);
-    for (skirmish_chest *each = NULL; (each = skirmish_chest_next(world, each)) != NULL;)
+    for (skirmish_chest *each = nullptr; (each = skirmish_chest_next(world, each)) != nullptr;)
         step_chest(game, each);
 }

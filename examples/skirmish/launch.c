@@ -18,7 +18,7 @@ bool child_start(struct child *child, const char *server_path)
     snprintf(path, sizeof path, "%.*sskirmish-client", slash ? (int)(slash + 1 - server_path) : 0,
              server_path);
     int ends[2];
-    if (pipe(ends) != 0 || (child->input = fdopen(ends[1], "w")) == NULL) {
+    if (pipe(ends) != 0 || (child->input = fdopen(ends[1], "w")) == nullptr) {
         perror("skirmish: cannot make a pipe");
         return false;
     }
@@ -29,7 +29,7 @@ bool child_start(struct child *child, const char *server_path)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
     pid_t pid;
-    int error = posix_spawnp(&pid, path, &actions, NULL, (char *[]){path, NULL}, environ);
+    int error = posix_spawnp(&pid, path, &actions, nullptr, (char *[]){path, nullptr}, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[0]);
     if (error)
@@ -40,7 +40,7 @@ bool child_start(struct child *child, const char *server_path)
 
 bool child_is_running(struct child *child)
 {
-    if (child->pid && waitpid(child->pid, NULL, WNOHANG) != 0)
+    if (child->pid && waitpid(child->pid, nullptr, WNOHANG) != 0)
         child->pid = 0;
     return child->pid != 0;
 }
@@ -49,12 +49,12 @@ bool child_finish(struct child *child)
 {
     if (child->input)
         fclose(child->input);
-    child->input = NULL;
+    child->input = nullptr;
     int status = -1;
     for (int waits = 0; child->pid && waitpid(child->pid, &status, WNOHANG) == 0; waits++) {
         if (waits == 1000)
             kill(child->pid, SIGKILL);
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, nullptr);
     }
     child->pid = 0;
     return status == 0;

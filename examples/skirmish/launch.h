@@ -3,7 +3,6 @@
 #ifndef SKIRMISH_LAUNCH_H
 #define SKIRMISH_LAUNCH_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 

@@ -37,10 +37,10 @@ static void mask_stop_signals(int how)
     sigemptyset(&set);
     for (size_t i = 0; i < sizeof stop_signals / sizeof *stop_signals; i++)
         sigaddset(&set, stop_signals[i]);
-    sigprocmask(how, &set, NULL);
+    sigprocmask(how, &set, nullptr);
 }
 
-static bool is_told_to_stop(void)
+static bool is_told_to_stop()
 {
     sigset_t pending;
     sigpending(&pending);
@@ -125,7 +125,7 @@ static bool play(struct demo *demo)
 static bool compare(struct demo *demo)
 {
     if (demo->options.desync) {
-        skirmish_player *first = skirmish_player_next(demo->game.world, NULL);
+        skirmish_player *first = skirmish_player_next(demo->game.world, nullptr);
         must(skirmish_player_set_name(first, "Unsent"));
     }
     size_t values = 0;
@@ -176,10 +176,10 @@ int main(int argc, char **argv)
                         .is_live =
                             isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0};
     demo.tick_ms = demo.is_live ? LIVE_TICK_MS : PLAIN_TICK_MS;
-    game_init(&demo.game, demo.options.seed, (ent_allocator){0});
+    game_init(&demo.game, demo.options.seed, (ent_allocator){});
     /* The value that --desync plants is not one to keep. */
     if (!saves_open(&demo.saves, demo.game.world,
-                    demo.options.desync ? NULL : demo.options.database)) {
+                    demo.options.desync ? nullptr : demo.options.database)) {
         game_fini(&demo.game);
         return EXIT_FAILURE;
     }

@@ -33,13 +33,13 @@ static uint32_t number(const char *name, uint32_t min, uint32_t max)
 struct options options_parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"ticks", required_argument, NULL, 't'},  {"clients", required_argument, NULL, 'c'},
-        {"loss", required_argument, NULL, 'l'},   {"seed", required_argument, NULL, 's'},
-        {"db", required_argument, NULL, 'b'},     {"no-db", no_argument, NULL, 'n'},
-        {"record", required_argument, NULL, 'r'}, {"desync", no_argument, NULL, 'd'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+        {"ticks", required_argument, nullptr, 't'},  {"clients", required_argument, nullptr, 'c'},
+        {"loss", required_argument, nullptr, 'l'},   {"seed", required_argument, nullptr, 's'},
+        {"db", required_argument, nullptr, 'b'},     {"no-db", no_argument, nullptr, 'n'},
+        {"record", required_argument, nullptr, 'r'}, {"desync", no_argument, nullptr, 'd'},
+        {"help", no_argument, nullptr, 'h'},         {}};
     struct options chosen = {.ticks = 300, .clients = 3, .loss_percent = 10, .seed = 1};
-    for (int key; (key = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    for (int key; (key = getopt_long(argc, argv, "h", known, nullptr)) != -1;) {
         if (key == 't') {
             chosen.ticks = number("ticks", 0, 100000000);
         } else if (key == 'c') {
@@ -49,7 +49,7 @@ struct options options_parse(int argc, char **argv)
         } else if (key == 's') {
             chosen.seed = number("seed", 0, UINT32_MAX);
         } else if (key == 'b' || key == 'n') {
-            chosen.database = key == 'b' ? optarg : NULL;
+            chosen.database = key == 'b' ? optarg : nullptr;
         } else if (key == 'r') {
             chosen.capture_path = optarg;
         } else if (key == 'd') {

@@ -2,7 +2,6 @@
 #ifndef SKIRMISH_OPTIONS_H
 #define SKIRMISH_OPTIONS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct options {

@@ -102,7 +102,7 @@ bool server_listen(struct server *server, uint32_t milliseconds)
 
 bool server_tick(struct server *server)
 {
-    uint64_t bytes_before[MAX_CLIENTS] = {0};
+    uint64_t bytes_before[MAX_CLIENTS] = {};
     for (uint32_t i = 0; i < server->seat_count; i++)
         bytes_before[i] = ent_witness_get_stats(server->seats[i].witness).bytes;
 

@@ -43,7 +43,7 @@ static ent_status log_in(const ent_login *login)
         return ENT_ERR_FULL;
     skirmish_player *player = game_add_player(&server->game, "Stranger");
     server->players[seat] = skirmish_player_id(player);
-    server->game.orders[seat] = (struct orders){0};
+    server->game.orders[seat] = (struct orders){};
     game_seat_player(&server->game, player, seat + 1);
     ent_status status = login->token.size
                             ? skirmish_player_set_name(player, (const char *)login->token.data)
@@ -84,7 +84,7 @@ static bool reload(struct server *server, ent_reload_report *report)
 {
     const ent_entity_type *following = &skirmish_monster_entity_type;
     FILE *file = fopen(server->prefabs_path, "rb");
-    char *bytes = file ? malloc(MOST_PREFAB_BYTES) : NULL;
+    char *bytes = file ? malloc(MOST_PREFAB_BYTES) : nullptr;
     size_t size = bytes ? fread(bytes, 1, MOST_PREFAB_BYTES, file) : 0;
     ent_status status = ent_world_reload(
         server->game.world, &(ent_reload_def){ent_bytes_of(bytes, size), &following, 1}, report);
@@ -106,7 +106,7 @@ static void reload_in_play(struct server *server)
         return;
     for (size_t i = skirmish_schema.type_count; (type = ent_world_type_at(world, i)); i++) {
         bool is_new = ent_entity_type_is(type, &skirmish_monster_entity_type) &&
-                      report.new_prefabs && !ent_world_next(world, type, NULL);
+                      report.new_prefabs && !ent_world_next(world, type, nullptr);
         for (int count = 0; is_new && count < PACK_SIZE && ent_world_entity_count(world) < 1000;
              count++)
             game_add_monster(&server->game, type);
@@ -140,14 +140,14 @@ static void serve(struct server *server)
 
 int main(int argc, char **argv)
 {
-    struct server server = {.bot_count = argc == 3 ? strtoul(argv[1], NULL, 10) : SIZE_MAX};
+    struct server server = {.bot_count = argc == 3 ? strtoul(argv[1], nullptr, 10) : SIZE_MAX};
     if (server.bot_count > MOST_BOTS) {
         fputs("usage: web-server BOTS PREFABS\n`./run demo web` starts it all.\n", stderr);
         return 2;
     }
-    game_init(&server.game, 1, (ent_allocator){0});
+    game_init(&server.game, 1, (ent_allocator){});
     server.prefabs_path = argv[2];
-    reload(&server, &(ent_reload_report){0});
+    reload(&server, &(ent_reload_report){});
     game_add_monsters(&server.game, MONSTER_COUNT);
     ent_host_def def = {server.game.world, .on_login = log_in, .context = &server,
                         .witness = {.radius = VIEW_RADIUS, .hysteresis = 5}};

@@ -28,10 +28,10 @@ ent_link *ent_cluster_link_to(ent_cluster *cluster, uint16_t process)
         return cluster->links.items[number - 1];
     if (!ENT_RESERVE_MORE(heap, &cluster->links, 1) ||
         !ent_table_reserve(&cluster->link_by_process, heap, cluster->links.count + 1))
-        return NULL;
+        return nullptr;
     ent_link *link = ent_heap_alloc(heap, sizeof *link);
     if (!link)
-        return NULL;
+        return nullptr;
     link->process = process;
     ent_link_reset(link, heap, ++cluster->serial);
     cluster->links.items[cluster->links.count++] = link;
@@ -55,7 +55,7 @@ ent_growing_writer *ent_cluster_begin(ent_cluster *cluster, ent_message_kind kin
 
 void ent_cluster_send(ent_cluster *cluster, uint16_t process)
 {
-    ent_link *link = process ? ent_cluster_link_to(cluster, process) : NULL;
+    ent_link *link = process ? ent_cluster_link_to(cluster, process) : nullptr;
     if (!link)
         return;
     link->failure = link->failure ? link->failure : cluster->out.status;
@@ -98,7 +98,7 @@ uint16_t ent_cluster_process(const ent_cluster *cluster)
 
 bool ent_cluster_connect(ent_cluster *cluster, uint16_t process)
 {
-    ent_link *link = process ? ent_cluster_link_to(cluster, process) : NULL;
+    ent_link *link = process ? ent_cluster_link_to(cluster, process) : nullptr;
     if (link)
         ent_link_want(link, ent_cluster_now(cluster));
     return link && (link->is_confirmed || process == cluster->process);
@@ -376,17 +376,17 @@ static ent_id first_id_at(uint16_t process, uint64_t started_us)
 
 ent_cluster *ent_cluster_create(const ent_cluster_def *given)
 {
-    ent_cluster_def def = given ? *given : (ent_cluster_def){0};
+    ent_cluster_def def = given ? *given : (ent_cluster_def){};
     def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : DEFAULT_TIMEOUT_TICKS;
     def.max_queued_bytes = def.max_queued_bytes ? def.max_queued_bytes : DEFAULT_QUEUED_BYTES;
     def.backlog_bytes = def.backlog_bytes ? def.backlog_bytes : (def.max_queued_bytes - 1) / 8 + 1;
     ent_world *world = def.world;
     if (!world || world->cluster || world->is_ticking || world->def.schema->is_client ||
         !world->def.process || !def.started_us)
-        return NULL;
+        return nullptr;
     ent_cluster *cluster = ent_object_alloc(&world->def.allocator, sizeof *cluster);
     if (!cluster)
-        return NULL;
+        return nullptr;
     ent_heap_init(&cluster->heap, &world->def.allocator);
     cluster->patches.heap = &world->values;
     cluster->hooks = (ent_cluster_hooks){ent_cluster_post,
@@ -411,7 +411,7 @@ ent_cluster *ent_cluster_create(const ent_cluster_def *given)
     if (!cluster->fingerprint || !cluster->locator || !ent_posting_init(cluster) ||
         !ent_cluster_link_to(cluster, cluster->process)) {
         destroy(&cluster->hooks);
-        return NULL;
+        return nullptr;
     }
     if (!world->def.first_id && !world->store)
         ent_world_skip_ids(world, first_id_at(cluster->process, def.started_us));

@@ -7,7 +7,7 @@
 static const ent_link *link_of(const ent_cluster *cluster, uint16_t process)
 {
     uint32_t number = ent_table_get(&cluster->link_by_process, process);
-    return number > 1 ? cluster->links.items[number - 1] : NULL;
+    return number > 1 ? cluster->links.items[number - 1] : nullptr;
 }
 
 bool ent_flow_has_room(const ent_cluster *cluster, uint16_t process)
@@ -64,7 +64,7 @@ static void send_offers(ent_cluster *cluster, ent_link *link)
 uint16_t ent_flow_last_writer(ent_cluster *cluster)
 {
     ent_id *id = &cluster->world->changes.last_saved;
-    const ent_cluster_entity *tracked = *id ? ent_cluster_entity_find(cluster, *id) : NULL;
+    const ent_cluster_entity *tracked = *id ? ent_cluster_entity_find(cluster, *id) : nullptr;
     if (tracked)
         cluster->last_writer = tracked->home;
     *id = 0;
@@ -139,7 +139,7 @@ static bool note_if_written(ent_reviewer *reviewer, ent_entity *entity)
         return true;
     for (uint32_t i = 0; i < layout->mask_words; i++)
         any |= *ent_dirty_word(entity, i) & saved[i];
-    ent_cluster_entity *tracked = any ? ent_cluster_entity_peek(entity) : NULL;
+    ent_cluster_entity *tracked = any ? ent_cluster_entity_peek(entity) : nullptr;
     if (!tracked || !ent_cluster_has_cell(tracked) || tracked->is_written)
         return true;
     if (!ENT_RESERVE_MORE(&cluster->heap, &cluster->written, 1))

@@ -48,7 +48,7 @@ static void on_peer_lost(ent_cluster *cluster, ent_cluster_entity *tracked, uint
             return;
         }
         if (tracked->feed.fed.process == process)
-            tracked->feed.fed = (ent_owner_place){0};
+            tracked->feed.fed = (ent_owner_place){};
         ent_feed_follow(cluster, tracked);
         if (migration->target == process) {
             migration->is_offered = false;
@@ -81,7 +81,7 @@ void ent_cluster_lose_link(ent_cluster *cluster, ent_link *link, ent_status why,
         if (i < cluster->entities.count)
             on_peer_lost(cluster, cluster->entities.items[i], process, why, has_let_go);
     }
-    ent_origin outer = ent_world_enter_callback(cluster->world, (ent_origin){0});
+    ent_origin outer = ent_world_enter_callback(cluster->world, (ent_origin){});
     if (cluster->def.on_link_lost && process != cluster->process)
         cluster->def.on_link_lost(cluster->def.context, process, why);
     ent_world_leave_callback(cluster->world, outer);

@@ -12,7 +12,7 @@ const ent_member *ent_json_find_member(ent_names *names, const ent_type *type, c
     uint32_t index = ent_names_find(names, &members, name, false);
     if (index == members.count)
         index = ent_names_find(names, &members, name, true);
-    return index < members.count ? &type->members[index] : NULL;
+    return index < members.count ? &type->members[index] : nullptr;
 }
 
 static ent_status unknown_field(ent_json_reader *in, const cJSON *key, const ent_type *type)
@@ -158,9 +158,9 @@ ent_status ent_json_read_value(ent_json_reader *in, const cJSON *node, const ent
     case ENT_KIND_STRUCT:
     case ENT_KIND_VARIANT:
         if (cJSON_IsObject(node) && type->kind == ENT_KIND_STRUCT)
-            return ent_json_read_struct(in, node, NULL, type, value);
+            return ent_json_read_struct(in, node, nullptr, type, value);
         if (cJSON_IsObject(node))
-            return ent_json_read_variant(in, node, NULL, type, value);
+            return ent_json_read_variant(in, node, nullptr, type, value);
         ent_json_print(example, sizeof example, "{\"%s\": %s}", type->members[0].name,
                        type->members[0].type ? "..." : "0");
         return ent_json_expected(in, node, "an object", example);
@@ -195,5 +195,5 @@ void ent_json_value_fini(ent_json_value *value)
     ent_value_free(&heap, value->type, value->value);
     ent_heap_fini(&heap);
     ent_object_free(value->allocator, value->value, value->type->size);
-    value->value = NULL;
+    value->value = nullptr;
 }

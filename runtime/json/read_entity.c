@@ -20,7 +20,7 @@ static void *add_write(ent_json_reader *in, ent_cursor at)
 {
     void *value = ent_arena_alloc(&in->arena, at.type->size);
     if (!value || !ENT_RESERVE_MORE(&in->heap, &in->writes, 1))
-        return NULL;
+        return nullptr;
     in->writes.items[in->writes.count++] = (ent_write){at, value};
     return value;
 }
@@ -53,7 +53,7 @@ static const char *within(const char *full_name, const char *group)
     if (!group)
         return full_name;
     return strncmp(full_name, group, size) == 0 && full_name[size] == '.' ? full_name + size + 1
-                                                                          : NULL;
+                                                                          : nullptr;
 }
 
 static const ent_property *find_by_full_name(const target *to, const char *name, size_t size)
@@ -66,21 +66,21 @@ static const ent_property *find_by_full_name(const target *to, const char *name,
                 return &to->layout->properties[each.index];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The property that is, or else was, GROUP.NAME; or with no group, NAME. */
 static const ent_property *find_property(const target *to, const char *group, const char *name)
 {
     const ent_property *next =
-        to->next_bit < to->layout->property_count ? &to->layout->properties[to->next_bit] : NULL;
-    const char *rest = next ? within(next->name, group) : NULL;
+        to->next_bit < to->layout->property_count ? &to->layout->properties[to->next_bit] : nullptr;
+    const char *rest = next ? within(next->name, group) : nullptr;
     if (rest && strcmp(rest, name) == 0 && is_in_audience(to, to->next_bit))
         return next;
     size_t head = group ? strlen(group) + 1 : 0, size = strlen(name);
     char full_name[FULL_NAME_BYTES];
     if (head + size >= sizeof full_name)
-        return NULL;
+        return nullptr;
     if (group)
         ((char *)memcpy(full_name, group, head))[head - 1] = '.';
     memcpy(full_name + head, name, size + 1);
@@ -119,7 +119,7 @@ static ent_status unknown_key(const target *to, const char *group, const cJSON *
 {
     const ent_layout *layout = to->layout;
     ent_json_guess guess = {.wanted = key->string};
-    const char *inside = NULL; /* a component's field of that name */
+    const char *inside = nullptr; /* a component's field of that name */
     for (uint32_t i = 0; !group && i < layout->instance_count; i++)
         ent_json_offer(to->in, &guess, layout->instances[i].name);
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
@@ -156,7 +156,7 @@ static ent_status stage_keys(target *to, const cJSON *object, const char *group)
     ent_status status = ENT_OK;
     for (const cJSON *key = object->child; key && !status; key = key->next) {
         bool is_group = !group && names_instance(to, key);
-        const ent_property *property = is_group ? NULL : find_property(to, group, key->string);
+        const ent_property *property = is_group ? nullptr : find_property(to, group, key->string);
         if (property)
             status = stage_property(to, key, property);
         else if (is_group || (!group && names_former_group(to, key)))
@@ -176,7 +176,7 @@ static ent_status stage_default(const target *to, const cJSON *object, uint32_t 
         return ent_json_suggest(to->in, "read with keep_omitted, or with the audience of one body");
     }
     ent_cursor at = ent_edit(to->entity, bit);
-    void *value = at.status ? NULL : add_write(to->in, at);
+    void *value = at.status ? nullptr : add_write(to->in, at);
     if (!value)
         return at.status ? at.status : ENT_ERR_MEMORY;
     const void *initial =
@@ -192,7 +192,7 @@ ent_status ent_json_stage_properties(ent_json_reader *in, const cJSON *object, e
     uint32_t first = instance ? instance->first_bit : 0;
     uint32_t end = instance ? first + instance->component->property_count : layout->property_count;
     target to = {.in = in, .entity = entity, .layout = layout, .next_bit = first};
-    ent_status status = stage_keys(&to, object, instance ? instance->name : NULL);
+    ent_status status = stage_keys(&to, object, instance ? instance->name : nullptr);
     for (uint32_t bit = first; bit < end && !status && !in->options.keep_omitted; bit++) {
         if (!ent_mask_has(to.seen, bit) && is_in_audience(&to, bit))
             status = stage_default(&to, object, bit);
@@ -224,12 +224,12 @@ static ent_status read_properties(ent_entity *entity, const ent_instance *instan
 ent_status ent_json_read_entity(ent_entity *entity, const char *text, size_t size,
                                 const ent_json_options *options, ent_json_error *error)
 {
-    return read_properties(entity, NULL, text, size, options, error);
+    return read_properties(entity, nullptr, text, size, options, error);
 }
 
 ent_status ent_json_read_part(ent_part part, const char *text, size_t size,
                               const ent_json_options *options, ent_json_error *error)
 {
     const ent_instance *instance = ent_part_instance(part);
-    return read_properties(instance ? part.entity : NULL, instance, text, size, options, error);
+    return read_properties(instance ? part.entity : nullptr, instance, text, size, options, error);
 }

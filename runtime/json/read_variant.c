@@ -39,7 +39,7 @@ static bool takes_keys(search *state, const ent_json_markers *markers, const ent
     if (!key || !ent_json_has_keys(type) || ++state->trials > MOST_TRIALS)
         return !key;
     if (type->kind == ENT_KIND_VARIANT)
-        return choose(state, markers, type).arm != NULL;
+        return choose(state, markers, type).arm != nullptr;
     while (key && ent_json_find_member(state->names, type, key->string, 0))
         key = ent_json_skip_markers(key->next, markers);
     return !key;
@@ -47,7 +47,7 @@ static bool takes_keys(search *state, const ent_json_markers *markers, const ent
 
 static choice choose(search *state, const ent_json_markers *markers, const ent_type *type)
 {
-    choice found = {0};
+    choice found = {};
     for (const cJSON *key = state->object->child;
          !found.rival && (key = ent_json_skip_markers(key, markers)); key = key->next) {
         const ent_member *arm = ent_json_find_member(state->names, type, key->string, 0);
@@ -102,7 +102,7 @@ static ent_status read_arm(ent_json_reader *in, const cJSON *object,
 {
     ent_json_markers taken = {marker, markers};
     bool has_keys = ent_json_has_keys(arm->type);
-    bool is_inside = marker && (has_keys ? cJSON_IsObject(marker) : arm->type != NULL);
+    bool is_inside = marker && (has_keys ? cJSON_IsObject(marker) : arm->type != nullptr);
     if (marker && !is_inside && !cJSON_IsNumber(marker) && !cJSON_IsNull(marker))
         return ent_json_expected(in, marker, "a marker", "0");
     if (has_keys && !is_inside && arm->type->kind == ENT_KIND_STRUCT)

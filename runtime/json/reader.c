@@ -24,10 +24,10 @@ enum {
 
 static bool is_any(char c, int classes)
 {
-    static const uint8_t class_of[256] = {
-        [' '] = SPACE,     ['\n'] = SPACE,    ['\r'] = SPACE,    ['\t'] = SPACE,
-        ['['] = OPENER,    ['{'] = OPENER,    [','] = SEPARATOR, [':'] = SEPARATOR,
-        [']'] = SEPARATOR, ['}'] = SEPARATOR, ['"'] = QUOTE};
+    static const uint8_t class_of[256] = {[' '] = SPACE,     ['\n'] = SPACE,    ['\r'] = SPACE,
+                                          ['\t'] = SPACE,    ['['] = OPENER,    ['{'] = OPENER,
+                                          [','] = SEPARATOR, [':'] = SEPARATOR, [']'] = SEPARATOR,
+                                          ['}'] = SEPARATOR, ['"'] = QUOTE};
     return class_of[(uint8_t)c] & classes;
 }
 
@@ -84,7 +84,7 @@ static long escaped_code(const ent_json_reader *in, uint32_t at)
     if (in->size - at < 6 || in->text[at] != '\\' || in->text[at + 1] != 'u')
         return -1;
     memcpy(digits, in->text + at + 2, 4);
-    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, nullptr, 16) : -1;
 }
 
 /* Leaves `at` on the escape's last byte. */
@@ -258,7 +258,7 @@ static void place_nodes(const ent_json_reader *in, cJSON *node, uint32_t *from)
 static ent_status parse(ent_json_reader *in, const char *copy)
 {
     in->root = cJSON_ParseWithLength(copy, in->size);
-    place_nodes(in, in->root, &(uint32_t){0});
+    place_nodes(in, in->root, &(uint32_t){});
     return in->root ? ENT_OK : ENT_ERR_MEMORY;
 }
 
@@ -287,7 +287,7 @@ static ent_status decode(ent_json_reader *in, const char *text, size_t size)
 ent_status ent_json_open(ent_json_reader *in, const char *text, size_t size,
                          const ent_json_options *options)
 {
-    *in = (ent_json_reader){0};
+    *in = (ent_json_reader){};
     if (options)
         in->options = *options;
     ent_heap_init(&in->heap, &in->options.allocator);

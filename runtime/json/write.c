@@ -21,7 +21,8 @@ static const char *spell_integer(ent_json_writer *out, const ent_type *type, con
 {
     ent_number number = ent_integer_load(type, value);
     ent_format_integer(digits, number.u, ent_kind_is_signed(type->scalar));
-    const ent_member *member = type->kind == ENT_KIND_ENUM ? ent_enum_member(type, number) : NULL;
+    const ent_member *member =
+        type->kind == ENT_KIND_ENUM ? ent_enum_member(type, number) : nullptr;
     if (type->kind == ENT_KIND_ENUM && !member && !out->status)
         out->status = ENT_ERR_ARGUMENT;
     return member ? member->name : digits;
@@ -61,7 +62,7 @@ static void put_ref(ent_json_writer *out, const ent_type *type, const void *valu
 {
     const ent_json_refs *refs = &out->options.refs;
     ent_id id = ent_scalar_load(value, 8);
-    const char *name = NULL;
+    const char *name = nullptr;
     char digits[ENT_NUMBER_TEXT_BYTES];
     if (id && refs->name_of && !out->status)
         out->status = refs->name_of(refs->context, type, id, &name);

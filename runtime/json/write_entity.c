@@ -71,7 +71,7 @@ ent_status ent_json_write_entity(const ent_entity *entity, const ent_json_option
     ent_json_writer writer;
     ent_json_start(&writer, out, options);
     if (entity)
-        ent_json_put_entity(&writer, entity, NULL);
+        ent_json_put_entity(&writer, entity, nullptr);
     else
         writer.status = ENT_ERR_ARGUMENT;
     return ent_json_finish(&writer);

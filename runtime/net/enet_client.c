@@ -33,11 +33,11 @@ static ent_status start(ent_enet_client *client, const char *name, uint16_t port
     ENetAddress address = {.port = port};
     if (enet_address_set_host(&address, name))
         return ENT_ERR_NOT_FOUND;
-    if (!(client->enet = enet_host_create(NULL, 1, ENT_ENET_CHANNELS, 0, 0)))
+    if (!(client->enet = enet_host_create(nullptr, 1, ENT_ENET_CHANNELS, 0, 0)))
         return ENT_ERR_IO;
     client->link =
         ent_enet_link_to(enet_host_connect(client->enet, &address, ENT_ENET_CHANNELS, 0), 0);
-    client->login = enet_packet_create(NULL, token.size + 1u, ENET_PACKET_FLAG_RELIABLE);
+    client->login = enet_packet_create(nullptr, token.size + 1u, ENET_PACKET_FLAG_RELIABLE);
     if (!client->link.peer || !client->login)
         return ENT_ERR_MEMORY;
     client->login->data[0] = ENT_MESSAGE_LOGIN;
@@ -49,7 +49,7 @@ static ent_status start(ent_enet_client *client, const char *name, uint16_t port
 ent_status ent_enet_connect(ent_replica *replica, const char *address, uint16_t port,
                             ent_bytes token, ent_enet_client **client)
 {
-    *client = NULL;
+    *client = nullptr;
     if (!replica || !address || token.size > ENT_MAX_TOKEN_BYTES)
         return replica && address ? ENT_ERR_TOO_LONG : ENT_ERR_ARGUMENT;
     ent_enet_client *made = calloc(1, sizeof *made);
@@ -63,7 +63,7 @@ ent_status ent_enet_connect(ent_replica *replica, const char *address, uint16_t 
     ent_status status = start(made, address, port, token);
     if (status)
         destroy(made);
-    *client = status ? NULL : made;
+    *client = status ? nullptr : made;
     return status;
 }
 
@@ -74,7 +74,7 @@ static ent_status handle(ent_enet_client *client, const ENetEvent *event)
     if (event->type == ENET_EVENT_TYPE_CONNECT) {
         if (enet_peer_send(event->peer, client->link.reliable_channel, client->login))
             return ENT_ERR_MEMORY;
-        client->login = NULL;
+        client->login = nullptr;
         return ENT_OK;
     }
     ent_status status = ent_enet_replica_receive(client->replica, event->packet);

@@ -15,13 +15,13 @@ enum {
 
 ent_status ent_host_create(const ent_host_def *def, const ent_transport *transport, ent_host **made)
 {
-    *made = NULL;
+    *made = nullptr;
     if (!def || !def->world || !def->on_login || def->max_clients > MOST_CLIENTS)
         return ENT_ERR_ARGUMENT;
     /* So that a bad def fails here, and not at each login. */
     ent_witness *trial = ent_witness_create(def->world, &def->witness);
     ent_witness_destroy(trial);
-    ent_host *host = trial ? ent_object_alloc(&def->allocator, transport->size) : NULL;
+    ent_host *host = trial ? ent_object_alloc(&def->allocator, transport->size) : nullptr;
     if (!host)
         return trial ? ENT_ERR_MEMORY : ENT_ERR_ARGUMENT;
     *host = (ent_host){*def, .transport = transport};
@@ -40,7 +40,7 @@ ent_status ent_host_create(const ent_host_def *def, const ent_transport *transpo
     ent_status status = transport->listen(host);
     if (status)
         ent_host_destroy(host);
-    *made = status ? NULL : host;
+    *made = status ? nullptr : host;
     return status;
 }
 
@@ -84,8 +84,8 @@ static void destroy_owned(ent_witness *witness)
 
 static void log_out(ent_host *host, ent_guest *guest, ent_guest_state state, ent_status why)
 {
-    ent_witness *witness = guest->state == ENT_GUEST_PLAYING ? guest->witness : NULL;
-    guest->witness = NULL;
+    ent_witness *witness = guest->state == ENT_GUEST_PLAYING ? guest->witness : nullptr;
+    guest->witness = nullptr;
     enter_state(host, guest, state);
     if (witness && host->def.on_logout)
         host->def.on_logout(host->def.context, witness, why);
@@ -132,7 +132,7 @@ void ent_guest_arrive(ent_host *host, uint32_t index, const char *address,
 
 static ent_status log_in(ent_host *host, ent_guest *guest, const uint8_t *token, size_t size)
 {
-    uint8_t copy[ENT_MAX_TOKEN_BYTES + 1] = {0};
+    uint8_t copy[ENT_MAX_TOKEN_BYTES + 1] = {};
     if (size > ENT_MAX_TOKEN_BYTES || host->playing_count == host->def.max_clients)
         return size > ENT_MAX_TOKEN_BYTES ? ENT_ERR_TOO_LONG : ENT_ERR_FULL;
     ent_witness_def def = host->def.witness;

@@ -73,7 +73,7 @@ static tray *wait_for_tray(ent_nats *nats, int64_t max_payload)
     nats->max_payload = max_payload;
     while (!nats->filling->size && !nats->is_ending)
         pthread_cond_wait(&nats->has_work, &nats->lock);
-    tray *full = nats->filling->size ? nats->filling : NULL;
+    tray *full = nats->filling->size ? nats->filling : nullptr;
     nats->filling = &nats->trays[nats->filling == nats->trays];
     pthread_mutex_unlock(&nats->lock);
     return full;
@@ -86,7 +86,7 @@ static void *run_publisher(void *argument)
     for (tray *full; (full = wait_for_tray(nats, natsConnection_GetMaxPayload(nats->connection)));)
         publish(nats, full);
     nats_ReleaseThreadMemory();
-    return NULL;
+    return nullptr;
 }
 
 /* ---- Sending and receiving ---- */
@@ -136,11 +136,11 @@ static ent_status receive_one(ent_nats *nats, uint32_t wait_ms)
 /* What arrives meanwhile waits for the next call, so that a busy peer cannot put off the tick. */
 ent_status ent_nats_receive(ent_nats *nats, uint32_t wait_ms)
 {
-    if (ent_cluster_receive(nats->cluster, NULL, 0) == ENT_ERR_STATE)
+    if (ent_cluster_receive(nats->cluster, nullptr, 0) == ENT_ERR_STATE)
         return ENT_ERR_STATE;
     ent_status first = receive_one(nats, wait_ms);
     int count = 0;
-    (void)natsSubscription_GetPending(nats->subscription, &count, NULL);
+    (void)natsSubscription_GetPending(nats->subscription, &count, nullptr);
     while (count-- > 0) {
         ent_status status = receive_one(nats, 0);
         first = first ? first : status;
@@ -173,7 +173,7 @@ static ent_status start(ent_nats *nats)
     if (status != NATS_OK)
         return status == NATS_NO_MEMORY ? ENT_ERR_MEMORY : ENT_ERR_IO;
     nats->max_payload = natsConnection_GetMaxPayload(nats->connection);
-    return pthread_create(&nats->publisher, NULL, run_publisher, nats) ? ENT_ERR_MEMORY : ENT_OK;
+    return pthread_create(&nats->publisher, nullptr, run_publisher, nats) ? ENT_ERR_MEMORY : ENT_OK;
 }
 
 static void release(ent_nats *nats)
@@ -186,11 +186,11 @@ static void release(ent_nats *nats)
 
 ent_status ent_nats_create(const ent_nats_def *def, ent_nats **made)
 {
-    *made = NULL;
+    *made = nullptr;
     if (!def || !def->cluster || !def->connection || !def->prefix)
         return ENT_ERR_ARGUMENT;
     ent_status status = check_prefix(def->prefix);
-    ent_nats *nats = status ? NULL : calloc(1, sizeof *nats);
+    ent_nats *nats = status ? nullptr : calloc(1, sizeof *nats);
     if (!nats)
         return status ? status : ENT_ERR_MEMORY;
     nats->cluster = def->cluster;
@@ -215,6 +215,6 @@ void ent_nats_destroy(ent_nats *nats)
     nats->is_ending = true;
     pthread_mutex_unlock(&nats->lock);
     pthread_cond_signal(&nats->has_work);
-    pthread_join(nats->publisher, NULL);
+    pthread_join(nats->publisher, nullptr);
     release(nats);
 }

@@ -43,8 +43,8 @@ static int on_value(http_parser *parser, const char *chars, size_t size)
                   : is(self->name, "Sec-WebSocket-Key")     ? &self->key
                   : is(self->name, "Sec-WebSocket-Version") ? &self->version
                   : is(self->name, "Origin")                ? &self->origin
-                                                            : &(text){0};
-    bool is_repeated = value->chars != NULL;
+                                                            : &(text){};
+    bool is_repeated = value->chars != nullptr;
     while (size && (chars[size - 1] == ' ' || chars[size - 1] == '\t'))
         size--;
     *value = (text){chars, size};
@@ -75,7 +75,7 @@ static bool is_allowed(text origin, const char *const *origins)
         return !origin.chars || is_local(origin);
     while (*origins && strcmp(*origins, "*") != 0 && !is(origin, *origins))
         origins++;
-    return *origins != NULL;
+    return *origins != nullptr;
 }
 
 static ent_upgrade refuse(char *answer, const char *status, const char *cause)
@@ -110,7 +110,7 @@ ent_upgrade ent_upgrade_judge(const char *bytes, size_t size, const char *const 
 {
     static const http_parser_settings settings = {
         .on_header_field = on_name, .on_header_value = on_value, .on_headers_complete = on_end};
-    request self = {0};
+    request self = {};
     http_parser parser;
     http_parser_init(&parser, HTTP_REQUEST);
     parser.data = &self;

@@ -2,7 +2,6 @@
 #ifndef ENT_UPGRADE_H
 #define ENT_UPGRADE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum {

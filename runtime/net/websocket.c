@@ -66,7 +66,7 @@ static uint64_t now(const ent_host *host)
     return ent_world_tick_count(host->def.world);
 }
 
-static bool must_wait(void)
+static bool must_wait()
 {
     return errno == EAGAIN || errno == EINTR;
 }
@@ -307,7 +307,8 @@ static bool accept_one(ent_host *host)
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){(int)(host->def.max_queued_bytes & INT32_MAX)},
                sizeof(int));
-    getnameinfo((struct sockaddr *)&peer, size, address, sizeof address, NULL, 0, NI_NUMERICHOST);
+    getnameinfo((struct sockaddr *)&peer, size, address, sizeof address, nullptr, 0,
+                NI_NUMERICHOST);
     own(host)->sockets.items[index].fd = socket;
     own(host)->connections.items[index].drained_tick = now(host);
     ent_guest_arrive(host, index, address, PACKET_BYTES);
@@ -320,7 +321,7 @@ static void receive(ent_host *host, uint32_t wait_ms)
     struct pollfd *sockets = own(host)->sockets.items;
     uint32_t count = host->capacity;
     if (wait_ms)
-        poll(NULL, 0, (int)(wait_ms & INT32_MAX));
+        poll(nullptr, 0, (int)(wait_ms & INT32_MAX));
     for (uint32_t i = 0; i < ENT_MOST_STRANGERS / 2 && accept_one(host);)
         i++;
     /* poll refuses more entries than the process may have files. */

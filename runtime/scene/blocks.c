@@ -15,7 +15,7 @@ ent_node_block *ent_node_block_add(ent_node *node, const ent_record_kind *kind)
     ent_node_block **link = &node->attachments;
     ent_node_block *made = ent_heap_alloc(&node->scene->heap, sizeof *made);
     if (!made)
-        return NULL;
+        return nullptr;
     while (*link && strcmp((*link)->kind->name, kind->name) < 0)
         link = &(*link)->next;
     *made = (ent_node_block){.next = *link, .kind = kind};
@@ -41,7 +41,7 @@ void ent_node_block_free(ent_node *node, ent_node_block *attachment)
 
 ent_entity *ent_node_block_memory(const ent_scene *scene, const ent_node_block *attachment)
 {
-    return attachment ? ent_world_find(scene->blocks, attachment->block_id) : NULL;
+    return attachment ? ent_world_find(scene->blocks, attachment->block_id) : nullptr;
 }
 
 ent_status ent_node_block_fill(ent_node *node, ent_node_block *attachment)
@@ -62,13 +62,13 @@ const ent_instance *ent_layout_instance_for(const ent_layout *layout,
                                             const ent_component *component,
                                             const ent_instance **rival)
 {
-    const ent_instance *found = *rival = NULL;
+    const ent_instance *found = *rival = nullptr;
     for (uint32_t i = 0; i < layout->instance_count; i++) {
         const ent_instance *instance = &layout->instances[i];
         if (instance->component != component)
             continue;
         if (strcmp(instance->name, component->name) == 0) {
-            *rival = NULL;
+            *rival = nullptr;
             return instance;
         }
         if (!*rival)
@@ -80,7 +80,7 @@ const ent_instance *ent_layout_instance_for(const ent_layout *layout,
 static bool holds(const ent_entity_type *type, const ent_component *component)
 {
     const ent_instance *rival;
-    return ent_layout_instance_for(type->layout, component, &rival) != NULL;
+    return ent_layout_instance_for(type->layout, component, &rival) != nullptr;
 }
 
 const ent_record_kind *ent_node_clash(const ent_node *node, const ent_entity_type *type)
@@ -89,14 +89,14 @@ const ent_record_kind *ent_node_clash(const ent_node *node, const ent_entity_typ
         if (ent_node_block_memory(node->scene, each) && holds(type, each->kind->component))
             return each->kind;
     }
-    return NULL;
+    return nullptr;
 }
 
 ent_status ent_node_attach(ent_node *node, const ent_component *component, ent_part *block)
 {
-    const ent_record_kind *kind = node ? ent_kinds_of(&node->scene->kinds, component) : NULL;
+    const ent_record_kind *kind = node ? ent_kinds_of(&node->scene->kinds, component) : nullptr;
     if (block)
-        *block = (ent_part){0};
+        *block = (ent_part){};
     if (!kind)
         return ENT_ERR_ARGUMENT;
     const ent_entity *entity = ent_node_entity(node);
@@ -129,8 +129,8 @@ ent_status ent_node_detach(ent_node *node, const ent_component *component)
 
 ent_part ent_node_part(const ent_node *node, const ent_component *component)
 {
-    ent_part found = {0};
-    for (const ent_node_block *each = node ? node->attachments : NULL; each; each = each->next) {
+    ent_part found = {};
+    for (const ent_node_block *each = node ? node->attachments : nullptr; each; each = each->next) {
         ent_part part = ent_entity_part(ent_node_block_memory(node->scene, each), component, 0);
         if (part.entity && (!found.entity || each->kind->component == component))
             found = part;

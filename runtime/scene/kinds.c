@@ -62,15 +62,15 @@ static bool add_names(ent_kinds *kinds, const ent_record_kind *kind, const char 
 const ent_record_kind *ent_kinds_find(const ent_kinds *kinds, const char *name,
                                       const ent_record_kind **rival)
 {
-    const ent_record_kind *found = NULL;
+    const ent_record_kind *found = nullptr;
     size_t size = strlen(name);
     int best = 0;
-    *rival = NULL;
+    *rival = nullptr;
     for (uint32_t at = ent_table_get(&kinds->name_by_hash, hash_name(name, size)); at;) {
         const ent_kind_name *known = &kinds->names.items[at - 1];
         int match = match_name(known, name, size);
         if (match && match >= best && known->kind != found) {
-            *rival = match == best ? found : NULL;
+            *rival = match == best ? found : nullptr;
             found = known->kind;
             best = match;
         }
@@ -82,7 +82,7 @@ const ent_record_kind *ent_kinds_find(const ent_kinds *kinds, const char *name,
 const ent_record_kind *ent_kinds_of(const ent_kinds *kinds, const ent_component *component)
 {
     uint32_t at = ent_table_get(&kinds->kind_by_component, (uintptr_t)component);
-    return at ? &kinds->items[at - 1] : NULL;
+    return at ? &kinds->items[at - 1] : nullptr;
 }
 
 /* ---- The types of blocks ---- */
@@ -118,7 +118,7 @@ static const ent_entity_type *make_block_type(ent_kinds *kinds, const ent_compon
         ent_arena_alloc(&kinds->arena, sizeof *made + count * sizeof(ent_property));
     uint64_t *masks = ent_arena_alloc(&kinds->arena, sizeof *masks * words * ENT_AUDIENCE_COUNT);
     if (!made || !masks)
-        return NULL;
+        return nullptr;
     int32_t base_at = component->base_size
                           ? -(int32_t)(ent_round8(component->base_size) + words * sizeof *masks)
                           : 0;
@@ -208,18 +208,18 @@ bool ent_kinds_init(ent_kinds *kinds, ent_heap *heap, const ent_schema *schema)
                    ent_table_reserve(&kinds->kind_by_component, heap, block_count);
     for (uint32_t i = 0; is_made && i < schema->type_count; i++) {
         const ent_entity_type *type = schema->types[i];
-        is_made =
-            add_kind(kinds, types, (ent_record_kind){type->name, type, NULL, NULL}, type->was);
+        is_made = add_kind(kinds, types, (ent_record_kind){type->name, type, nullptr, nullptr},
+                           type->was);
     }
     for (uint32_t i = 0; is_made && i < schema->component_count; i++) {
         const ent_component *part = schema->components[i];
-        is_made =
-            add_kind(kinds, types, (ent_record_kind){part->name, NULL, part, NULL}, part->was);
+        is_made = add_kind(kinds, types, (ent_record_kind){part->name, nullptr, part, nullptr},
+                           part->was);
     }
     for (uint32_t i = 0; is_made && i < schema->variant_count; i++) {
         const ent_type *variant = schema->variants[i];
-        is_made =
-            add_kind(kinds, types, (ent_record_kind){variant->name, NULL, NULL, variant}, NULL);
+        is_made = add_kind(kinds, types,
+                           (ent_record_kind){variant->name, nullptr, nullptr, variant}, nullptr);
     }
     return is_made;
 }
@@ -227,7 +227,7 @@ bool ent_kinds_init(ent_kinds *kinds, ent_heap *heap, const ent_schema *schema)
 bool ent_kinds_learn(ent_kinds *kinds, const ent_world *world, const char *name)
 {
     const ent_added_prefab *added =
-        ent_world_added_prefab(world, NULL, ent_bytes_of(name, strlen(name)));
+        ent_world_added_prefab(world, nullptr, ent_bytes_of(name, strlen(name)));
     if (!added)
         return true;
     const ent_record_kind *rival, *known = ent_kinds_find(kinds, name, &rival);

@@ -25,7 +25,7 @@ static bool carries_on(ent_scene_loader *load, ent_status status)
     report(load->scene, &load->in.error);
     if (!load->fault_count++)
         load->first_fault = load->in.error;
-    load->in.error = (ent_json_error){0};
+    load->in.error = (ent_json_error){};
     return load->scene->def.on_report && load->fault_count < MOST_FAULTS &&
            status != ENT_ERR_MEMORY && status != ENT_ERR_STATE;
 }
@@ -33,15 +33,15 @@ static bool carries_on(ent_scene_loader *load, ent_status status)
 static void enter(ent_scene_loader *load, const ent_scene_record *record)
 {
     load->current = record;
-    load->in.subject = NULL;
-    load->in.subject_names[0] = record ? record->node->path : NULL;
-    load->in.subject_names[1] = record ? record->kind->name : NULL;
+    load->in.subject = nullptr;
+    load->in.subject_names[0] = record ? record->node->path : nullptr;
+    load->in.subject_names[1] = record ? record->kind->name : nullptr;
 }
 
 static ent_status add_record(ent_scene_loader *load, const cJSON *item)
 {
-    ent_scene_record record = {0};
-    enter(load, NULL);
+    ent_scene_record record = {};
+    enter(load, nullptr);
     if (!ENT_RESERVE_MORE(&load->in.heap, &load->records, 1))
         return ENT_ERR_MEMORY;
     ent_status status = ent_load_record(load, item, &record);
@@ -103,7 +103,7 @@ static bool has_block(const ent_node *node)
     const ent_node_block *each = node->attachments;
     while (each && !ent_node_block_memory(node->scene, each))
         each = each->next;
-    return each != NULL;
+    return each != nullptr;
 }
 
 /* False if the remark turned out to need no note. */
@@ -132,7 +132,7 @@ static void report_notes(ent_scene_loader *load)
 {
     for (uint32_t i = 0; load->scene->def.on_report && i < load->remarks.count; i++) {
         const ent_scene_remark *remark = &load->remarks.items[i];
-        ent_json_error note = {0};
+        ent_json_error note = {};
         if (!word_note(load->scene, remark, &note))
             continue;
         enter(load, remark->record);

@@ -24,7 +24,7 @@ const char *ent_path_parse(const char *text, ent_path *path)
     if (!path->size)
         path->chars[path->size++] = '/';
     path->chars[path->size] = 0;
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t hash_path(const char *chars, size_t size)
@@ -105,22 +105,22 @@ static void unlink_node(ent_scene *scene, ent_node *node)
         *(node->next ? &node->next->previous : &parent->last_child) = node->previous;
     }
     ent_table_remove(&scene->by_id, node->id);
-    scene->nodes.items[node->index] = NULL;
+    scene->nodes.items[node->index] = nullptr;
     scene->free_indices.items[scene->free_indices.count++] = node->index;
 }
 
 static ent_node *reach(ent_scene *scene, const char *chars, size_t size, ent_node **top)
 {
-    ent_node *node = find(scene, chars, size), *parent = NULL;
+    ent_node *node = find(scene, chars, size), *parent = nullptr;
     size_t name_at = size;
     while (chars[name_at - 1] != '/')
         name_at--;
     if (node || (size > 1 && !(parent = reach(scene, chars, name_at - (name_at > 1), top))))
         return node;
     ent_id id = reserve_node(scene) ? ent_world_reserve_id(scene->def.world) : 0;
-    node = id ? ent_heap_alloc(&scene->heap, node_bytes(size)) : NULL;
+    node = id ? ent_heap_alloc(&scene->heap, node_bytes(size)) : nullptr;
     if (!node)
-        return NULL;
+        return nullptr;
     node->scene = scene;
     node->parent = parent;
     node->id = id;
@@ -134,7 +134,7 @@ static ent_node *reach(ent_scene *scene, const char *chars, size_t size, ent_nod
 
 ent_node *ent_node_reach(ent_scene *scene, const ent_path *path, ent_node **top)
 {
-    *top = NULL;
+    *top = nullptr;
     ent_node *node = reach(scene, path->chars, path->size, top);
     if (!node && *top)
         ent_node_free(*top);
@@ -163,7 +163,7 @@ ent_status ent_scene_add(ent_scene *scene, const char *path, ent_node **node)
 {
     ent_path parsed;
     ent_node *top;
-    *node = NULL;
+    *node = nullptr;
     if (ent_path_parse(path, &parsed))
         return ENT_ERR_ARGUMENT;
     *node = ent_node_reach(scene, &parsed, &top);
@@ -173,7 +173,7 @@ ent_status ent_scene_add(ent_scene *scene, const char *path, ent_node **node)
 /* An on_destroy hook may change the tree in any way, so each step starts again from the top. */
 void ent_node_remove(ent_node *node)
 {
-    ent_scene *scene = node ? node->scene : NULL;
+    ent_scene *scene = node ? node->scene : nullptr;
     for (ent_id top = node ? node->id : 0; node; node = ent_scene_find_id(scene, top)) {
         while (node->last_child)
             node = node->last_child;
@@ -226,7 +226,7 @@ ent_status ent_node_set_entity(ent_node *node, ent_entity *entity)
 ent_node *ent_scene_find(const ent_scene *scene, const char *path)
 {
     ent_path parsed;
-    return ent_path_parse(path, &parsed) ? NULL : find(scene, parsed.chars, parsed.size);
+    return ent_path_parse(path, &parsed) ? nullptr : find(scene, parsed.chars, parsed.size);
 }
 
 ent_node *ent_scene_find_id(const ent_scene *scene, ent_id id)
@@ -239,32 +239,33 @@ ent_node *ent_scene_node_of(const ent_scene *scene, const ent_entity *entity)
     if (entity && entity->world == scene->blocks)
         return node_in(scene, &scene->by_block, entity->id);
     return entity && entity->world == scene->def.world ? ent_scene_find_id(scene, entity->id)
-                                                       : NULL;
+                                                       : nullptr;
 }
 
 const char *ent_node_path(const ent_node *node)
 {
-    return node ? node->path : NULL;
+    return node ? node->path : nullptr;
 }
 
 const char *ent_node_name(const ent_node *node)
 {
-    return node ? node->path + node->name_at : NULL;
+    return node ? node->path + node->name_at : nullptr;
 }
 
 ent_node *ent_node_parent(const ent_node *node)
 {
-    return node ? node->parent : NULL;
+    return node ? node->parent : nullptr;
 }
 
 ent_node *ent_node_next_child(const ent_node *node, const ent_node *previous)
 {
-    return previous ? previous->next : node ? node->first_child : NULL;
+    return previous ? previous->next : node ? node->first_child : nullptr;
 }
 
 ent_entity *ent_node_entity(const ent_node *node)
 {
-    return node && node->entity_id ? ent_world_find(node->scene->def.world, node->entity_id) : NULL;
+    return node && node->entity_id ? ent_world_find(node->scene->def.world, node->entity_id)
+                                   : nullptr;
 }
 
 ent_id ent_node_id(const ent_node *node)

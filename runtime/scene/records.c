@@ -132,7 +132,7 @@ ent_status ent_load_entity(ent_scene_loader *load, const ent_scene_record *recor
     if (status)
         return status;
     ent_entity_set_space(entity, load->scene->def.space);
-    log_step(load, (ent_scene_step){ENT_STEP_ENTITY, node, NULL, node->entity_id});
+    log_step(load, (ent_scene_step){ENT_STEP_ENTITY, node, nullptr, node->entity_id});
     ent_node_bind(node, entity->id);
     return ENT_OK;
 }
@@ -174,8 +174,8 @@ static ent_status load_block(ent_scene_loader *load, const ent_scene_record *rec
                              ent_node_block *attachment)
 {
     ent_part kindred = ent_entity_part(ent_node_entity(record->node), record->kind->component, 0);
-    if (kindred.entity &&
-        remark(load, NULL, ent_part_instance(kindred)->component->name, ent_json_at(record->type)))
+    if (kindred.entity && remark(load, nullptr, ent_part_instance(kindred)->component->name,
+                                 ent_json_at(record->type)))
         return ENT_ERR_MEMORY;
     if (!ent_node_block_memory(load->scene, attachment)) {
         if (ent_node_block_fill(record->node, attachment))
@@ -191,7 +191,7 @@ ent_status ent_load_values(ent_scene_loader *load, const ent_scene_record *recor
     ent_entity *entity = ent_node_entity(record->node);
     const ent_component *component = record->kind->component;
     if (!component)
-        return stage(load, record, entity, NULL);
+        return stage(load, record, entity, nullptr);
 
     ent_node_block *attachment;
     ent_status status = claim(load, record, &attachment);
@@ -199,7 +199,7 @@ ent_status ent_load_values(ent_scene_loader *load, const ent_scene_record *recor
         return status;
     const ent_instance *rival;
     const ent_instance *instance =
-        entity ? ent_layout_instance_for(entity->type->layout, component, &rival) : NULL;
+        entity ? ent_layout_instance_for(entity->type->layout, component, &rival) : nullptr;
     if (!instance)
         return load_block(load, record, attachment);
     if (!rival)

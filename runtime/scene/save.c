@@ -56,15 +56,15 @@ static void begin_record(saver *save, const char *type)
 /* The entity's instance that an attachment with no block stands for, or NULL. */
 static const ent_instance *instance_apart(const ent_entity *entity, const ent_node_block *each)
 {
-    const ent_instance *rival = NULL, *instance = NULL;
+    const ent_instance *rival = nullptr, *instance = nullptr;
     if (entity)
         instance = ent_layout_instance_for(entity->type->layout, each->kind->component, &rival);
-    return rival ? NULL : instance;
+    return rival ? nullptr : instance;
 }
 
 static void put_entity(saver *save, const ent_entity *entity)
 {
-    uint64_t apart[ENT_MAX_MASK_WORDS] = {0};
+    uint64_t apart[ENT_MAX_MASK_WORDS] = {};
     for (const ent_node_block *each = save->node->attachments; each; each = each->next) {
         const ent_instance *instance = instance_apart(entity, each);
         if (instance)

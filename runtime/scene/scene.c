@@ -16,7 +16,7 @@ static bool start(ent_scene *scene)
     if (!ent_kinds_init(&scene->kinds, &scene->heap, ent_world_schema(scene->def.world)) ||
         !ENT_RESERVE(&scene->heap, &scene->nodes, 1))
         return false;
-    scene->nodes.items[scene->nodes.count++] = NULL;
+    scene->nodes.items[scene->nodes.count++] = nullptr;
     scene->blocks = ent_world_create(&(ent_world_def){.schema = &scene->kinds.blocks,
                                                       .allocator = scene->def.allocator,
                                                       .first_id = FIRST_BLOCK_ID});
@@ -26,15 +26,15 @@ static bool start(ent_scene *scene)
 ent_scene *ent_scene_create(const ent_scene_def *def)
 {
     if (!def || !def->world || ent_world_schema(def->world)->is_client)
-        return NULL;
+        return nullptr;
     ent_scene *scene = ent_object_alloc(&def->allocator, sizeof *scene);
     if (!scene)
-        return NULL;
+        return nullptr;
     scene->def = *def;
     ent_heap_init(&scene->heap, &def->allocator);
     if (!start(scene)) {
         ent_scene_destroy(scene);
-        return NULL;
+        return nullptr;
     }
     scene->listener = (ent_listener){.on_tick = tick_blocks, .context = scene};
     ent_world_listen(def->world, &scene->listener);
@@ -68,7 +68,7 @@ ent_world *ent_scene_blocks(const ent_scene *scene)
 const ent_component *ent_scene_component(const ent_scene *scene, const char *name)
 {
     const ent_record_kind *rival, *kind = ent_kinds_find(&scene->kinds, name, &rival);
-    return kind && !rival ? kind->component : NULL;
+    return kind && !rival ? kind->component : nullptr;
 }
 
 bool ent_ref_accepts(const ent_type *ref, const ent_entity *entity)
@@ -78,5 +78,5 @@ bool ent_ref_accepts(const ent_type *ref, const ent_entity *entity)
     const ent_entity_type *type = entity->type;
     while (type && strcmp(type->name, ref->name) != 0)
         type = type->parent;
-    return type != NULL;
+    return type != nullptr;
 }

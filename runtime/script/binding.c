@@ -10,13 +10,13 @@ static void detach(ent_attachment *attachment)
 ent_script *ent_script_of(const ent_world *world, const ent_language *language,
                           const void *interpreter)
 {
-    for (ent_attachment *each = world ? world->attachments : NULL; each; each = each->next) {
+    for (ent_attachment *each = world ? world->attachments : nullptr; each; each = each->next) {
         ent_script *script = (ent_script *)each;
         if (each->detach == detach && script->language == language &&
             script->interpreter == interpreter)
             return script;
     }
-    return NULL;
+    return nullptr;
 }
 
 ent_status ent_script_vet(const ent_script_def *def, const ent_language *language,
@@ -42,7 +42,7 @@ void ent_script_init(ent_script *script, const ent_language *language, void *int
 void ent_script_open(ent_script *script, const ent_script_def *def)
 {
     script->def = *def;
-    script->def.module = NULL;
+    script->def.module = nullptr;
     script->attachment = (ent_attachment){detach, def->world->attachments};
     def->world->attachments = &script->attachment;
 }
@@ -60,8 +60,8 @@ void ent_script_close(ent_script *script)
     ent_script_forget_loads(script);
     /* Freeing it reads the schema, which may not outlive the world. */
     ent_temporary_fini(&script->swap.old, &script->heap);
-    script->swap.old.value = NULL;
-    script->def.world = NULL;
+    script->swap.old.value = nullptr;
+    script->def.world = nullptr;
     script->language->release(script);
 }
 

@@ -75,7 +75,8 @@ ent_script *ent_script_of(const ent_world *world, const ent_language *language,
 
 static inline bool ent_script_is_open(ent_run *run, const ent_script *script)
 {
-    return script->def.world || ent_script_fail(run, NULL, ENT_FAULT_GONE, "the world is closed");
+    return script->def.world ||
+           ent_script_fail(run, nullptr, ENT_FAULT_GONE, "the world is closed");
 }
 
 /* ---- Names (names.c) ---- */
@@ -128,13 +129,13 @@ ENT_INLINE ent_entity *ent_proxy_find(const ent_proxy *proxy)
 {
     const ent_world *world = proxy->script->def.world;
     if (!world)
-        return NULL;
+        return nullptr;
     ent_entity *entity = world->slots.items[proxy->slot].entity;
     if (!entity || entity->id != proxy->id || entity->state == ENT_STATE_DESTROYED)
         entity = ent_world_find(world, proxy->id);
     bool is_it = !entity || entity->type == proxy->entity_type || !proxy->entity_type ||
                  ent_entity_type_is(entity->type, proxy->entity_type);
-    return is_it ? entity : NULL;
+    return is_it ? entity : nullptr;
 }
 
 static inline bool ent_proxy_is_list(const ent_proxy *proxy)
@@ -235,7 +236,7 @@ typedef struct ent_script_function {
 } ent_script_function;
 
 /* Ends with a NULL name. */
-const ent_script_function *ent_script_functions(void);
+const ent_script_function *ent_script_functions();
 /* `arguments` has room for the most that there can be; `count` may be more than that. */
 void *ent_script_apply(ent_run *run, const ent_script_function *function, ent_datum *arguments,
                        size_t count);
@@ -258,7 +259,7 @@ void ent_script_report(const ent_invocation *invocation, const char *message);
 /* Nil or None if `is_done`; otherwise there has been a fault. */
 static inline void *ent_script_done(ent_run *run, bool is_done)
 {
-    return is_done ? ent_script_give(run, &(ent_datum){.form = ENT_FORM_NIL}) : NULL;
+    return is_done ? ent_script_give(run, &(ent_datum){.form = ENT_FORM_NIL}) : nullptr;
 }
 
 #endif

@@ -47,7 +47,7 @@ static uint8_t *extend(ent_run *run, building *self)
                         (unsigned)ent_type_bound(self->type));
     else if (status)
         ent_script_refused(run, self->at, status);
-    return status ? NULL : ent_slot_item(self->type, slot, slot->count - 1);
+    return status ? nullptr : ent_slot_item(self->type, slot, slot->count - 1);
 }
 
 static bool add_item(ent_run *run, void *context, const ent_datum *key, const ent_datum *item)
@@ -66,7 +66,7 @@ static bool add_entry(ent_run *run, void *context, const ent_datum *key, const e
 {
     building *self = context;
     ent_proxy child;
-    uint8_t *entry = ent_proxy_step(run, self->at, key, &child) ? extend(run, self) : NULL;
+    uint8_t *entry = ent_proxy_step(run, self->at, key, &child) ? extend(run, self) : nullptr;
     if (!entry)
         return false;
     ent_proxy key_place = child;
@@ -152,7 +152,7 @@ static bool build_composite(ent_run *run, building *self, const ent_datum *datum
         return ent_script_check(run, self->at,
                                 ent_value_clone(heap, type, self->value, datum->held.memory));
     if (type->kind == ENT_KIND_VARIANT && datum->form == ENT_FORM_TEXT)
-        return add_arm(run, self, datum, NULL);
+        return add_arm(run, self, datum, nullptr);
     ent_datum_form shape = shape_for(type, datum);
     if (shape == ENT_FORM_OTHER) {
         const char *unnamed = type->kind == ENT_KIND_MAP ? "a map" : "a sequence";

@@ -66,7 +66,7 @@ static bool run_handler(const void *table, const ent_call *call)
 
 static void run_hook(void *context, ent_entity *entity)
 {
-    invoke(context, entity, (ent_invocation){0});
+    invoke(context, entity, (ent_invocation){});
 }
 
 static void run_timer(void *context, ent_entity *entity, uint32_t tag, uint64_t data)
@@ -152,16 +152,16 @@ static ent_callback *add_callback(ent_run *run, const char *kind, const char *na
 {
     ent_script *script = run->script;
     if (function->form != ENT_FORM_FUNCTION && function->form != ENT_FORM_CLASS) {
-        ent_script_expected(run, NULL, "a function", function);
-        return NULL;
+        ent_script_expected(run, nullptr, "a function", function);
+        return nullptr;
     }
     uint32_t number = script->language->keep(run, function, 0);
     if (!number || !ent_script_is_open(run, script))
-        return NULL;
+        return nullptr;
     ent_callback *callback = ent_heap_alloc(&script->heap, size_of(strlen(name)));
     if (!callback) {
-        ent_script_refused(run, NULL, ENT_ERR_MEMORY);
-        return NULL;
+        ent_script_refused(run, nullptr, ENT_ERR_MEMORY);
+        return nullptr;
     }
     *callback = (ent_callback){script->callbacks, script, number, .kind = kind};
     memcpy(callback->name, name, strlen(name) + 1);
@@ -191,8 +191,8 @@ static bool choose(ent_run *run, const ent_datum *word, const char *const *words
             return true;
     }
     if (word->form != ENT_FORM_TEXT)
-        return ent_script_expected(run, NULL, what, word);
-    return ent_script_fail(run, NULL, ENT_FAULT_VALUE, "expected %s, found '%.*s'", what,
+        return ent_script_expected(run, nullptr, what, word);
+    return ent_script_fail(run, nullptr, ENT_FAULT_VALUE, "expected %s, found '%.*s'", what,
                            ent_script_quotable(word), word->text.chars);
 }
 
@@ -200,8 +200,8 @@ static bool choose(ent_run *run, const ent_datum *word, const char *const *words
 static uint32_t method_of_component(const ent_schema *schema, const ent_component *component,
                                     ent_side side, const ent_datum *name)
 {
-    const ent_layout *nearest = NULL;
-    const ent_instance *found = NULL;
+    const ent_layout *nearest = nullptr;
+    const ent_instance *found = nullptr;
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const ent_layout *layout = schema->types[i]->layout;
         for (uint32_t j = 0; j < layout->instance_count; j++) {
@@ -234,22 +234,24 @@ static ent_callback *add_for_method(ent_run *run, const ent_datum *arguments,
     const ent_datum *name = &arguments[2];
     ent_side side;
     if (!ent_script_side_in(run, &arguments[1], &side) ||
-        (name->form != ENT_FORM_TEXT && !ent_script_expected(run, NULL, "a method's name", name)))
-        return NULL;
-    uint32_t index = subject.type ? ent_script_find_method(subject.type->layout, NULL, side, name)
-                                  : method_of_component(schema, subject.component, side, name);
+        (name->form != ENT_FORM_TEXT &&
+         !ent_script_expected(run, nullptr, "a method's name", name)))
+        return nullptr;
+    uint32_t index = subject.type
+                         ? ent_script_find_method(subject.type->layout, nullptr, side, name)
+                         : method_of_component(schema, subject.component, side, name);
     const char *kind = ent_script_method_kind(side);
     if (index == ENT_NO_METHOD) {
-        ent_script_fail(run, NULL, ENT_FAULT_VALUE, "no %s has the %s '%.*s'",
+        ent_script_fail(run, nullptr, ENT_FAULT_VALUE, "no %s has the %s '%.*s'",
                         subject.type ? subject.type->name : subject.component->name, kind,
                         ent_script_quotable(name), name->text.chars);
-        return NULL;
+        return nullptr;
     }
     ent_callback *callback = add_callback(run, kind, name->text.chars, &arguments[3]);
     if (callback) {
         callback->index = index;
         callback->type = subject.type;
-        callback->is_for_part = subject.component != NULL;
+        callback->is_for_part = subject.component != nullptr;
     }
     return callback;
 }
@@ -259,12 +261,12 @@ void *ent_script_handle(ent_run *run, const ent_datum *arguments)
     ent_script_class subject;
     ent_callback *callback = ent_script_find_class(run, &arguments[0], &subject)
                                  ? add_for_method(run, arguments, subject)
-                                 : NULL;
+                                 : nullptr;
     if (!callback)
-        return NULL;
+        return nullptr;
     ent_handler handler = {subject.type, subject.component, run_handler, callback, callback};
     ent_status status = ent_world_add_handler(run->script->def.world, &handler);
-    return ent_script_done(run, ent_script_check(run, NULL, status));
+    return ent_script_done(run, ent_script_check(run, nullptr, status));
 }
 
 /* None stands for every entity. */
@@ -276,8 +278,8 @@ static bool hooked_type(ent_run *run, const ent_datum *name, ent_hooks *hooks)
 static void *add_hooks(ent_run *run, const ent_hooks *hooks)
 {
     ent_world *world = run->script->def.world;
-    return ent_script_done(run, hooks->context &&
-                                    ent_script_check(run, NULL, ent_world_add_hooks(world, hooks)));
+    return ent_script_done(
+        run, hooks->context && ent_script_check(run, nullptr, ent_world_add_hooks(world, hooks)));
 }
 
 void *ent_script_on(ent_run *run, const ent_datum *arguments)
@@ -285,18 +287,18 @@ void *ent_script_on(ent_run *run, const ent_datum *arguments)
     static const char *const words[] = {"create", "destroy",  "leave_space",  "enter_space",
                                         "arrive", "depart",   "ghost_create", "ghost_destroy",
                                         "stay",   "cell_gone"};
-    ent_hooks hooks = {0};
+    ent_hooks hooks = {};
     ent_hook **places[] = {&hooks.on_create, &hooks.on_destroy, &hooks.on_leave_space,
                            &hooks.on_enter_space};
     size_t word, own_count = sizeof places / sizeof *places;
-    ent_callback *callback = NULL;
+    ent_callback *callback = nullptr;
     if (!hooked_type(run, &arguments[0], &hooks) ||
         !choose(run, &arguments[1], words, sizeof words / sizeof *words,
                 "'create', 'destroy', 'leave_space', 'enter_space', 'arrive', 'depart', 'stay', "
                 "'ghost_create', 'ghost_destroy' or 'cell_gone'",
                 &word) ||
         !(hooks.context = callback = add_callback(run, words[word], "hook", &arguments[2])))
-        return NULL;
+        return nullptr;
     if (word < own_count) {
         *places[word] = run_hook;
         return add_hooks(run, &hooks);
@@ -304,15 +306,15 @@ void *ent_script_on(ent_run *run, const ent_datum *arguments)
     callback->index = (uint32_t)(ENT_ON_ARRIVE + word - own_count);
     ent_status status =
         ent_world_add_cluster_hook(run->script->def.world, hooks.type, run_cluster_hook, callback);
-    return ent_script_done(run, ent_script_check(run, NULL, status));
+    return ent_script_done(run, ent_script_check(run, nullptr, status));
 }
 
 void *ent_script_on_returned(ent_run *run, const ent_datum *arguments)
 {
-    ent_script_class subject = {0};
+    ent_script_class subject = {};
     ent_callback *callback = ent_script_entity_type(run, &arguments[0], &subject.type)
                                  ? add_for_method(run, arguments, subject)
-                                 : NULL;
+                                 : nullptr;
     if (callback)
         callback->kind = "return of";
     return add_hooks(run, &(ent_hooks){.context = callback, .on_call_returned = run_returned});
@@ -338,11 +340,11 @@ bool ent_script_timer_tag(ent_run *run, const ent_datum *name, uint32_t *tag)
         return is_number;
     }
     if (!ent_text_is_valid(name->text.chars, name->text.size))
-        return ent_script_refused(run, NULL, ENT_ERR_TEXT);
+        return ent_script_refused(run, nullptr, ENT_ERR_TEXT);
     *tag = tag_of(name);
     for (const ent_callback *each = run->script->callbacks; each; each = each->next) {
         if (each->is_timer && each->index == *tag && !ent_datum_says(name, each->name))
-            return ent_script_fail(run, NULL, ENT_FAULT_VALUE,
+            return ent_script_fail(run, nullptr, ENT_FAULT_VALUE,
                                    "the timers '%s' and '%s' have the same tag; rename one",
                                    each->name, name->text.chars);
     }
@@ -355,7 +357,7 @@ void *ent_script_on_timer(ent_run *run, const ent_datum *arguments)
     uint32_t tag = 0;
     char digits[16];
     if (!hooked_type(run, &arguments[0], &hooks) || !ent_script_timer_tag(run, &arguments[1], &tag))
-        return NULL;
+        return nullptr;
     snprintf(digits, sizeof digits, "%u", (unsigned)tag);
     const char *name = tag >= NAMED_TAGS ? arguments[1].text.chars : digits;
     ent_callback *callback = add_callback(run, "timer", name, &arguments[2]);

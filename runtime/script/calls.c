@@ -64,13 +64,13 @@ ent_hearer *ent_hearer_take(ent_run *run, const ent_datum *function)
         hearer->script = script;
         script->hearers.items[script->hearers.count++] = hearer;
     } else {
-        ent_script_refused(run, NULL, ENT_ERR_MEMORY);
-        return NULL;
+        ent_script_refused(run, nullptr, ENT_ERR_MEMORY);
+        return nullptr;
     }
     hearer->function = script->language->keep(run, function, hearer->function);
     if (!hearer->function)
         ent_hearer_spare(hearer);
-    return hearer->function ? hearer : NULL;
+    return hearer->function ? hearer : nullptr;
 }
 
 static bool is_of_script(const ent_ask *ask, const void *script)
@@ -114,7 +114,7 @@ static bool post_answer(ent_run *run, const sending *self, const void *value)
 static bool post(ent_run *run, const sending *self, const void *const *values)
 {
     const ent_proxy *method = self->method;
-    ent_hearer *hearer = self->on_reply ? ent_hearer_take(run, self->on_reply) : NULL;
+    ent_hearer *hearer = self->on_reply ? ent_hearer_take(run, self->on_reply) : nullptr;
     if ((self->on_reply && !hearer) || !ent_script_is_open(run, run->script))
         return false;
     if (self->is_answer)
@@ -122,7 +122,7 @@ static bool post(ent_run *run, const sending *self, const void *const *values)
     ent_world *world = run->script->def.world;
     ent_status status =
         hearer ? ent_world_ask(world, method->entity_type, method->id, (uint32_t)method->index,
-                               values, (ent_asker){hear, hearer, NULL})
+                               values, (ent_asker){hear, hearer, nullptr})
                : ent_world_call(world, method->entity_type, method->id, (uint32_t)method->index,
                                 method->reach, values);
     if (status && hearer)
@@ -152,11 +152,11 @@ static bool send_values(ent_run *run, const sending *self, const ent_datum *data
 {
     const ent_type *type = self->method->type;
     if (!type)
-        return post(run, self, NULL);
+        return post(run, self, nullptr);
     ent_heap *heap = &run->script->heap;
     size_t size = type->member_count * (sizeof(ent_bytes) + sizeof(void *));
     ent_temporary built;
-    ent_bytes *views = ent_temporary_init(&built, heap, type) ? NULL : ent_heap_take(heap, size);
+    ent_bytes *views = ent_temporary_init(&built, heap, type) ? nullptr : ent_heap_take(heap, size);
     bool is_done = views ? build_and_post(run, self, data, built.value, views)
                          : ent_script_refused(run, self->method, ENT_ERR_MEMORY);
     if (views)
@@ -178,7 +178,7 @@ bool ent_script_call(ent_run *run, const ent_proxy *method, const ent_datum *arg
     if (count != wanted + asks)
         return ent_script_fail(run, method, ENT_FAULT_TYPE, "it takes %u argument%s, not %zu",
                                wanted, wanted == 1 ? "" : "s", count);
-    return send_values(run, &(sending){method, .on_reply = asks ? &arguments[wanted] : NULL},
+    return send_values(run, &(sending){method, .on_reply = asks ? &arguments[wanted] : nullptr},
                        arguments);
 }
 
@@ -194,7 +194,7 @@ static void *answer(ent_run *run, ent_proxy method, uint64_t ticket, const ent_d
 static const ent_call *handled_call(ent_run *run)
 {
     if (!run->script->handling.call)
-        ent_script_fail(run, NULL, ENT_FAULT_STATE, "no call is being handled");
+        ent_script_fail(run, nullptr, ENT_FAULT_STATE, "no call is being handled");
     return run->script->handling.call;
 }
 
@@ -202,14 +202,14 @@ void *ent_script_ticket(ent_run *run, const ent_datum *arguments)
 {
     const ent_call *call = handled_call(run);
     (void)arguments;
-    return call ? ent_script_give_unsigned(run, call->ticket) : NULL;
+    return call ? ent_script_give_unsigned(run, call->ticket) : nullptr;
 }
 
 void *ent_script_reply(ent_run *run, const ent_datum *arguments)
 {
     const ent_call *call = handled_call(run);
     if (!call)
-        return NULL;
+        return nullptr;
     const ent_entity_type *type = call->entity->type;
     ent_proxy method = ent_script_entity(run->script, call->entity->id, type);
     method.role = ENT_PROXY_METHOD;
@@ -223,6 +223,6 @@ void *ent_script_answer(ent_run *run, const ent_datum *arguments)
         ent_script_proxy_in(run, &arguments[0], 1u << ENT_PROXY_METHOD, "a method");
     uint64_t ticket;
     if (!method || !ent_script_unsigned(run, "ticket", &arguments[1], UINT64_MAX, &ticket))
-        return NULL;
+        return nullptr;
     return answer(run, *method, ticket, &arguments[2]);
 }

@@ -32,8 +32,8 @@ static void *send_cell(ent_run *run, const ent_datum *arguments,
 {
     uint16_t process;
     ent_entity *entity =
-        process_in(run, &arguments[1], &process) ? ent_script_entity_in(run, arguments) : NULL;
-    return entity ? finish(run, arguments, send(entity, process)) : NULL;
+        process_in(run, &arguments[1], &process) ? ent_script_entity_in(run, arguments) : nullptr;
+    return entity ? finish(run, arguments, send(entity, process)) : nullptr;
 }
 
 void *ent_script_create_cell(ent_run *run, const ent_datum *arguments)
@@ -49,13 +49,14 @@ void *ent_script_migrate(ent_run *run, const ent_datum *arguments)
 void *ent_script_destroy_cell(ent_run *run, const ent_datum *arguments)
 {
     ent_entity *entity = ent_script_entity_in(run, arguments);
-    return entity ? finish(run, arguments, ent_entity_destroy_cell(entity)) : NULL;
+    return entity ? finish(run, arguments, ent_entity_destroy_cell(entity)) : nullptr;
 }
 
 void *ent_script_cancel_migration(ent_run *run, const ent_datum *arguments)
 {
     ent_entity *entity = ent_script_entity_in(run, arguments);
-    return entity ? ent_script_give_bool(run, ent_entity_cancel_migration(entity) == ENT_OK) : NULL;
+    return entity ? ent_script_give_bool(run, ent_entity_cancel_migration(entity) == ENT_OK)
+                  : nullptr;
 }
 
 void *ent_script_teleport_across(ent_run *run, const ent_datum *arguments)
@@ -64,10 +65,10 @@ void *ent_script_teleport_across(ent_run *run, const ent_datum *arguments)
     ent_destination to;
     if (!process_in(run, &arguments[1], &process) ||
         !ent_script_destination_in(run, arguments, &arguments[2], &to))
-        return NULL;
+        return nullptr;
     return finish(run, arguments,
                   ent_entity_teleport_across(to.entity, process, to.space,
-                                             to.has_position ? &to.position : NULL));
+                                             to.has_position ? &to.position : nullptr));
 }
 
 typedef struct process_list {
@@ -80,8 +81,8 @@ static bool add_process(ent_run *run, void *context, const ent_datum *key, const
     process_list *list = context;
     (void)key;
     if (list->count == MOST_GHOSTS)
-        return ent_script_fail(run, NULL, ENT_FAULT_VALUE, "a script may list at most %d processes",
-                               MOST_GHOSTS);
+        return ent_script_fail(run, nullptr, ENT_FAULT_VALUE,
+                               "a script may list at most %d processes", MOST_GHOSTS);
     return process_in(run, value, &list->items[list->count++]);
 }
 
@@ -90,12 +91,12 @@ void *ent_script_set_ghosts(ent_run *run, const ent_datum *arguments)
     process_list list = {.count = 0};
     if (arguments[1].form != ENT_FORM_SEQUENCE && arguments[1].form != ENT_FORM_TABLE)
         return ent_script_done(
-            run, ent_script_expected(run, NULL, "a list of processes", &arguments[1]));
+            run, ent_script_expected(run, nullptr, "a list of processes", &arguments[1]));
     ent_entity *entity = ent_script_each(run, &arguments[1], ENT_FORM_SEQUENCE, add_process, &list)
                              ? ent_script_entity_in(run, arguments)
-                             : NULL;
+                             : nullptr;
     return entity ? finish(run, arguments, ent_entity_set_ghosts(entity, list.items, list.count))
-                  : NULL;
+                  : nullptr;
 }
 
 /* ---- Asking ---- */
@@ -103,20 +104,20 @@ void *ent_script_set_ghosts(ent_run *run, const ent_datum *arguments)
 void *ent_script_is_ghost(ent_run *run, const ent_datum *arguments)
 {
     const ent_entity *entity = ent_script_entity_in(run, arguments);
-    return entity ? ent_script_give_bool(run, ent_entity_is_ghost(entity)) : NULL;
+    return entity ? ent_script_give_bool(run, ent_entity_is_ghost(entity)) : nullptr;
 }
 
 static ent_entity *body_in(ent_run *run, const ent_datum *arguments, ent_side *side)
 {
     return ent_script_side_in(run, &arguments[1], side) ? ent_script_entity_in(run, arguments)
-                                                        : NULL;
+                                                        : nullptr;
 }
 
 void *ent_script_has_body(ent_run *run, const ent_datum *arguments)
 {
     ent_side side;
     const ent_entity *entity = body_in(run, arguments, &side);
-    return entity ? ent_script_give_bool(run, ent_has_body(entity, side)) : NULL;
+    return entity ? ent_script_give_bool(run, ent_has_body(entity, side)) : nullptr;
 }
 
 void *ent_script_process(ent_run *run, const ent_datum *arguments)
@@ -127,14 +128,14 @@ void *ent_script_process(ent_run *run, const ent_datum *arguments)
     const ent_entity *entity = body_in(run, arguments, &side);
     uint16_t process = ent_entity_process(entity, entity ? side : ENT_SIDE_BASE);
     return process || (entity && !entity->world->cluster) ? ent_script_give_unsigned(run, process)
-                                                          : ent_script_done(run, entity != NULL);
+                                                          : ent_script_done(run, entity != nullptr);
 }
 
 void *ent_script_connect(ent_run *run, const ent_datum *arguments)
 {
     uint16_t process;
     if (!process_in(run, arguments, &process) || !ent_script_is_open(run, run->script))
-        return NULL;
+        return nullptr;
     const ent_world *world = run->script->def.world;
     return ent_script_give_bool(
         run, world->cluster ? ent_cluster_connect((ent_cluster *)world->cluster, process)
@@ -144,9 +145,9 @@ void *ent_script_connect(ent_run *run, const ent_datum *arguments)
 void *ent_script_set_sender(ent_run *run, const ent_datum *arguments)
 {
     ent_side side = ENT_SIDE_BASE;
-    const ent_entity *entity = NULL;
+    const ent_entity *entity = nullptr;
     if (!ent_datum_is_none(arguments) && !(entity = body_in(run, arguments, &side)))
-        return NULL;
+        return nullptr;
     ent_world_set_sender(run->script->def.world, entity, side);
     return ent_script_done(run, true);
 }

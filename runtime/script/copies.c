@@ -10,7 +10,7 @@ static bool fill(ent_run *run, void *context, const ent_datum *key, const ent_da
 {
     const ent_language *language = run->script->language;
     const filling *self = context;
-    void *key_object = self->has_keys ? ent_script_give(run, key) : NULL;
+    void *key_object = self->has_keys ? ent_script_give(run, key) : nullptr;
     if (self->has_keys && !key_object)
         return false;
     void *item = ent_script_give(run, value);
@@ -32,10 +32,10 @@ static void *give_held(ent_run *run, const ent_datum *datum)
     ent_datum_form shape = type->kind >= ENT_KIND_MAP ? ENT_FORM_MAPPING : ENT_FORM_SEQUENCE;
     filling self = {language->give(run, &(ent_datum){.form = shape}), shape == ENT_FORM_MAPPING};
     if (!self.container)
-        return NULL;
+        return nullptr;
     if (!ent_script_each(run, datum, shape, fill, &self)) {
         language->drop(run, self.container);
-        return NULL;
+        return nullptr;
     }
     if (type->kind == ENT_KIND_VECTOR)
         return language->finish_vector(run, self.container, type->count);
@@ -54,7 +54,7 @@ void *ent_script_give(ent_run *run, const ent_datum *datum)
 
 bool ent_script_append(ent_run *run, void *sequence, const ent_datum *item)
 {
-    if (fill(run, &(filling){sequence, false}, NULL, item))
+    if (fill(run, &(filling){sequence, false}, nullptr, item))
         return true;
     run->script->language->drop(run, sequence);
     return false;
@@ -73,7 +73,7 @@ void *ent_script_copy(ent_run *run, const ent_proxy *proxy)
         status = ent_value_clone(heap, held.type, snapshot.value, held.memory);
     ent_datum copy = {.form = ENT_FORM_HELD, .held = {held.type, snapshot.value}};
     void *object =
-        ent_script_check(run, proxy, status) ? run->script->language->protect(run, &copy) : NULL;
+        ent_script_check(run, proxy, status) ? run->script->language->protect(run, &copy) : nullptr;
     ent_temporary_fini(&snapshot, heap);
     return object;
 }
@@ -99,7 +99,7 @@ static void *keys_of_value(ent_run *run, const ent_proxy *proxy)
     }
     void *keys = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
     for (uint32_t i = first; keys && i < end; i++)
-        keys = append_name(run, keys, type->members[i].name) ? keys : NULL;
+        keys = append_name(run, keys, type->members[i].name) ? keys : nullptr;
     return keys;
 }
 
@@ -108,16 +108,16 @@ static const char *own_name(const ent_proxy *proxy, const char *name)
 {
     const char *dot = strchr(name, '.');
     if (!proxy->instance || !dot)
-        return proxy->instance || dot ? NULL : name;
+        return proxy->instance || dot ? nullptr : name;
     ent_datum prefix = {.form = ENT_FORM_TEXT, .text = {name, (size_t)(dot - name)}};
-    return ent_datum_says(&prefix, proxy->instance->name) ? dot + 1 : NULL;
+    return ent_datum_says(&prefix, proxy->instance->name) ? dot + 1 : nullptr;
 }
 
 static const char *nth_key(const ent_proxy *proxy, const ent_layout *layout, uint32_t nth)
 {
     if (proxy->role == ENT_PROXY_CALLS)
         return layout->methods[nth].side == proxy->side ? own_name(proxy, layout->methods[nth].name)
-                                                        : NULL;
+                                                        : nullptr;
     if (nth < layout->instance_count)
         return own_name(proxy, layout->instances[nth].name);
     return own_name(proxy, layout->properties[nth - layout->instance_count].name);
@@ -126,7 +126,7 @@ static const char *nth_key(const ent_proxy *proxy, const ent_layout *layout, uin
 void *ent_script_keys(ent_run *run, const ent_proxy *proxy)
 {
     if (!ent_script_is_open(run, proxy->script))
-        return NULL;
+        return nullptr;
     if (proxy->role == ENT_PROXY_VALUE)
         return keys_of_value(run, proxy);
     const ent_entity *entity = ent_proxy_find(proxy);
@@ -140,7 +140,7 @@ void *ent_script_keys(ent_run *run, const ent_proxy *proxy)
                          : layout->instance_count + layout->property_count;
     for (uint32_t i = 0; keys && i < count; i++) {
         const char *name = nth_key(proxy, layout, i);
-        keys = !name || append_name(run, keys, name) ? keys : NULL;
+        keys = !name || append_name(run, keys, name) ? keys : nullptr;
     }
     return keys;
 }

@@ -51,7 +51,7 @@ static bool set_scalar_property(ent_run *run, const ent_proxy *target, const ent
         uint64_t bits;
         float f32;
         double f64;
-    } value = {0};
+    } value = {};
     if (!ent_script_scalar(run, target, target->type, datum, &value))
         return false;
     ent_entity *entity = ent_proxy_entity(run, target);
@@ -143,7 +143,7 @@ static bool replace_in_swap(ent_run *run, const ent_proxy *target, const ent_dat
     ent_script *script = run->script;
     ent_half_swap *half = &script->swap;
     const ent_proxy *source = ent_datum_proxy(datum, ENT_PROXY_VALUE);
-    ent_cursor to, from = {0};
+    ent_cursor to, from = {};
     if ((source && !ent_proxy_place(run, source, &from)) || !ent_proxy_place(run, target, &to))
         return replace(run, target, datum);
     if (source && ends_swap(script, source, to, from)) {
@@ -158,7 +158,7 @@ static bool replace_in_swap(ent_run *run, const ent_proxy *target, const ent_dat
     half->write = script->writes;
     half->from = from.value;
     bool is_done = ent_script_check(run, target, status) && replace(run, target, datum);
-    half->to = is_done ? to.value : NULL;
+    half->to = is_done ? to.value : nullptr;
     return is_done;
 }
 

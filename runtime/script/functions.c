@@ -27,12 +27,12 @@ const ent_proxy *ent_script_proxy_in(ent_run *run, const ent_datum *datum, unsig
                                      const char *what)
 {
     if (datum->form != ENT_FORM_PROXY || !(roles >> datum->proxy->role & 1))
-        ent_script_expected(run, NULL, what, datum);
+        ent_script_expected(run, nullptr, what, datum);
     else if (datum->proxy->script != run->script)
         ent_script_fail(run, datum->proxy, ENT_FAULT_VALUE, "it is of another world");
     else
         return datum->proxy;
-    return NULL;
+    return nullptr;
 }
 
 /* An entity, or a component that stands for its entity. */
@@ -50,7 +50,7 @@ static const ent_proxy *value_in(ent_run *run, const ent_datum *datum)
 ent_entity *ent_script_entity_in(ent_run *run, const ent_datum *datum)
 {
     const ent_proxy *holder = holder_in(run, datum);
-    return holder ? ent_proxy_entity(run, holder) : NULL;
+    return holder ? ent_proxy_entity(run, holder) : nullptr;
 }
 
 static const ent_entity_type *best_type(const ent_proxy *proxy)
@@ -84,16 +84,16 @@ static void *create(ent_run *run, const ent_datum *arguments)
     ent_world *world = run->script->def.world;
     const ent_entity_type *type;
     if (!ent_script_entity_type(run, &arguments[0], &type))
-        return NULL;
+        return nullptr;
     ent_entity *entity = ent_entity_prepare(world, type);
     if (!entity) {
         bool is_barred = world->is_ticking || world->is_replica;
-        ent_script_refused(run, NULL, is_barred ? ENT_ERR_STATE : ENT_ERR_MEMORY);
-        return NULL;
+        ent_script_refused(run, nullptr, is_barred ? ENT_ERR_STATE : ENT_ERR_MEMORY);
+        return nullptr;
     }
     /* It has its object before its hooks run, so that no fault can follow them. */
     ent_proxy made = ent_script_entity(run->script, entity->id, type);
-    void *object = NULL;
+    void *object = nullptr;
     if (ent_datum_is_none(&arguments[1]) || set_values(run, &made, &arguments[1]))
         object = run->script->language->protect(
             run, &(ent_datum){.form = ENT_FORM_PROXY, .proxy = &made});
@@ -106,22 +106,22 @@ static void *destroy(ent_run *run, const ent_datum *arguments)
     const ent_proxy *proxy =
         ent_script_proxy_in(run, &arguments[0], 1u << ENT_PROXY_ENTITY, "an entity");
     if (!proxy)
-        return NULL;
+        return nullptr;
     ent_entity *entity = ent_proxy_find(proxy);
     if (!entity || entity->state == ENT_STATE_DESTROYING)
         return ent_script_give_bool(run, false);
     return ent_script_check(run, proxy, ent_entity_destroy(entity))
                ? ent_script_give_bool(run, true)
-               : NULL;
+               : nullptr;
 }
 
 static void *find(ent_run *run, const ent_datum *arguments)
 {
     uint64_t id;
-    const ent_entity_type *type = NULL;
+    const ent_entity_type *type = nullptr;
     if (!ent_script_unsigned(run, "id", &arguments[0], UINT64_MAX, &id) ||
         (!ent_datum_is_none(&arguments[1]) && !ent_script_entity_type(run, &arguments[1], &type)))
-        return NULL;
+        return nullptr;
     ent_proxy wanted = ent_script_entity(run->script, id, type);
     const ent_entity *entity = ent_proxy_find(&wanted);
     return entity ? ent_script_give_entity(run, id, entity->type) : ent_script_done(run, true);
@@ -133,11 +133,11 @@ static void *ref(ent_run *run, const ent_datum *arguments)
     const ent_entity_type *type;
     if (!ent_script_unsigned(run, "id", &arguments[0], UINT64_MAX, &id) ||
         !ent_script_entity_type(run, &arguments[1], &type))
-        return NULL;
+        return nullptr;
     ent_proxy wanted = ent_script_entity(run->script, id, type);
     if (!id || (ent_world_find(run->script->def.world, id) && !ent_proxy_find(&wanted))) {
         ent_script_fail(run, &wanted, ENT_FAULT_VALUE, "no %s can have that id", type->name);
-        return NULL;
+        return nullptr;
     }
     return ent_script_give_entity(run, id, best_type(&wanted));
 }
@@ -162,9 +162,9 @@ bool ent_script_append_matches(ent_run *run, void *found, ent_proxy proxy,
 static void *all(ent_run *run, const ent_datum *arguments)
 {
     ent_script *script = run->script;
-    ent_script_class subject = {0};
+    ent_script_class subject = {};
     if (!ent_datum_is_none(&arguments[0]) && !ent_script_find_class(run, &arguments[0], &subject))
-        return NULL;
+        return nullptr;
     void *found = ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
     for (uint32_t slot = 0; found && script->def.world;) {
         const ent_entity *entity = ent_world_next_after(script->def.world, subject.type, slot);
@@ -174,7 +174,7 @@ static void *all(ent_run *run, const ent_datum *arguments)
         ent_proxy proxy = {
             .script = script, .id = entity->id, .entity_type = entity->type, .slot = slot};
         if (!ent_script_append_matches(run, found, proxy, subject.component))
-            return NULL;
+            return nullptr;
     }
     return found;
 }
@@ -184,13 +184,13 @@ static void *all(ent_run *run, const ent_datum *arguments)
 static void *id_of(ent_run *run, const ent_datum *arguments)
 {
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? ent_script_give_unsigned(run, holder->id) : NULL;
+    return holder ? ent_script_give_unsigned(run, holder->id) : nullptr;
 }
 
 static void *entity_of(ent_run *run, const ent_datum *arguments)
 {
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? ent_script_give_entity(run, holder->id, best_type(holder)) : NULL;
+    return holder ? ent_script_give_entity(run, holder->id, best_type(holder)) : nullptr;
 }
 
 static void *type_name(ent_run *run, const ent_datum *arguments)
@@ -198,7 +198,7 @@ static void *type_name(ent_run *run, const ent_datum *arguments)
     const ent_proxy *holder = holder_in(run, &arguments[0]);
     if (holder && holder->instance)
         return give_text(run, holder->instance->component->name);
-    const ent_entity_type *type = holder ? best_type(holder) : NULL;
+    const ent_entity_type *type = holder ? best_type(holder) : nullptr;
     return type ? give_text(run, type->name) : ent_script_done(run, holder);
 }
 
@@ -206,12 +206,12 @@ static void *is_a(ent_run *run, const ent_datum *arguments)
 {
     ent_script_class subject;
     if (!ent_script_find_class(run, &arguments[1], &subject))
-        return NULL;
+        return nullptr;
     if (ent_datum_is_none(&arguments[0]))
         return ent_script_give_bool(run, false);
     const ent_proxy *holder = holder_in(run, &arguments[0]);
     if (!holder)
-        return NULL;
+        return nullptr;
     if (holder->instance && subject.component)
         return ent_script_give_bool(
             run, ent_component_is(holder->instance->component, subject.component));
@@ -223,7 +223,7 @@ static void *is_alive(ent_run *run, const ent_datum *arguments)
     if (ent_datum_is_none(&arguments[0]))
         return ent_script_give_bool(run, false);
     const ent_proxy *holder = holder_in(run, &arguments[0]);
-    return holder ? ent_script_give_bool(run, ent_proxy_find(holder)) : NULL;
+    return holder ? ent_script_give_bool(run, ent_proxy_find(holder)) : nullptr;
 }
 
 static void *is_writable(ent_run *run, const ent_datum *arguments)
@@ -231,7 +231,7 @@ static void *is_writable(ent_run *run, const ent_datum *arguments)
     const ent_proxy *holder = holder_in(run, &arguments[0]);
     ent_proxy field;
     if (!holder || !ent_proxy_step(run, holder, &arguments[1], &field))
-        return NULL;
+        return nullptr;
     const ent_entity *entity = ent_proxy_find(&field);
     return ent_script_give_bool(run, entity && field.role == ENT_PROXY_VALUE &&
                                          ent_is_writable(entity, (uint32_t)field.index));
@@ -255,7 +255,7 @@ static void *tick_count(ent_run *run, const ent_datum *arguments)
 static void *space(ent_run *run, const ent_datum *arguments)
 {
     const ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
-    return entity ? ent_script_give_unsigned(run, ent_entity_space(entity)) : NULL;
+    return entity ? ent_script_give_unsigned(run, ent_entity_space(entity)) : nullptr;
 }
 
 /* Builds a value of the entity's @position, as ent_entity_teleport takes it. */
@@ -284,16 +284,16 @@ bool ent_script_destination_in(ent_run *run, const ent_datum *holder, const ent_
         (to->has_position && !build_position(run, to->entity, &place[1], &to->position)))
         return false;
     to->space = (uint32_t)space;
-    return (to->entity = ent_script_entity_in(run, holder)) != NULL;
+    return (to->entity = ent_script_entity_in(run, holder)) != nullptr;
 }
 
 static void *teleport(ent_run *run, const ent_datum *arguments)
 {
     ent_destination to;
     if (!ent_script_destination_in(run, arguments, &arguments[1], &to))
-        return NULL;
+        return nullptr;
     ent_status status =
-        ent_entity_teleport(to.entity, to.space, to.has_position ? &to.position : NULL);
+        ent_entity_teleport(to.entity, to.space, to.has_position ? &to.position : nullptr);
     return ent_script_done(run, ent_script_check(run, arguments[0].proxy, status));
 }
 
@@ -303,7 +303,7 @@ static void *copy(ent_run *run, const ent_datum *arguments)
 {
     ent_datum same = arguments[0];
     if (ent_datum_proxy(&same, ENT_PROXY_VALUE))
-        return value_in(run, &same) ? ent_script_copy(run, same.proxy) : NULL;
+        return value_in(run, &same) ? ent_script_copy(run, same.proxy) : nullptr;
     same.form = ENT_FORM_OTHER;
     return ent_script_give(run, &same);
 }
@@ -313,7 +313,7 @@ static void *arm(ent_run *run, const ent_datum *arguments)
     const ent_proxy *value = value_in(run, &arguments[0]);
     ent_cursor at;
     if (!value || !ent_proxy_locate(run, value, &at))
-        return NULL;
+        return nullptr;
     if (at.type->kind != ENT_KIND_VARIANT)
         return ent_script_done(run, ent_script_expected(run, value, "a variant", &arguments[0]));
     return give_text(run, at.type->members[ent_children_of(at.type, at.value).arm].name);
@@ -328,7 +328,7 @@ static void *assign(ent_run *run, const ent_datum *arguments)
 static void *append(ent_run *run, const ent_datum *arguments)
 {
     const ent_proxy *list = value_in(run, &arguments[0]);
-    return ent_script_done(run, list && ent_script_insert(run, list, NULL, &arguments[1]));
+    return ent_script_done(run, list && ent_script_insert(run, list, nullptr, &arguments[1]));
 }
 
 static void *insert(ent_run *run, const ent_datum *arguments)
@@ -349,7 +349,7 @@ static void *give_calls(ent_run *run, const ent_datum *argument, ent_side side, 
 {
     const ent_proxy *holder = holder_in(run, argument);
     if (!holder)
-        return NULL;
+        return nullptr;
     ent_proxy calls = *holder;
     calls.role = ENT_PROXY_CALLS;
     calls.side = (uint8_t)side;
@@ -394,7 +394,7 @@ static void *start_timer(ent_run *run, const ent_datum *arguments)
         !ent_script_unsigned(run, "ticks", &arguments[2], UINT32_MAX, &ticks) ||
         !optional_unsigned(run, "period_ticks", &arguments[3], UINT32_MAX, &period) ||
         !optional_unsigned(run, "data", &arguments[4], UINT64_MAX, &data))
-        return NULL;
+        return nullptr;
     const ent_proxy *at = arguments[0].proxy;
     if (!ticks)
         return ent_script_done(
@@ -408,10 +408,10 @@ static void *stop_timer(ent_run *run, const ent_datum *arguments)
     ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
-        return NULL;
+        return nullptr;
     ent_status status = ent_timer_stop(entity, tag);
     if (status != ENT_ERR_NOT_FOUND && !ent_script_check(run, arguments[0].proxy, status))
-        return NULL;
+        return nullptr;
     return ent_script_give_bool(run, !status);
 }
 
@@ -420,13 +420,13 @@ static void *ticks_left(ent_run *run, const ent_datum *arguments)
     const ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
     uint32_t tag;
     if (!entity || !ent_script_timer_tag(run, &arguments[1], &tag))
-        return NULL;
+        return nullptr;
     return ent_script_give_unsigned(run, ent_timer_ticks_left(entity, tag));
 }
 
 /* ---- The table ---- */
 
-const ent_script_function *ent_script_functions(void)
+const ent_script_function *ent_script_functions()
 {
     static const ent_script_function functions[] = {
         {"add_owned", ent_script_add_owned, 2, 2},
@@ -506,7 +506,7 @@ const ent_script_function *ent_script_functions(void)
         {"within_box", ent_script_within_box, 3, 5},
         {"witness", ent_script_witness, 1, 1},
         {"world_tick", ent_script_world_tick, 2, 2},
-        {NULL, NULL, 0, 0},
+        {nullptr, nullptr, 0, 0},
     };
     return functions;
 }
@@ -515,14 +515,14 @@ void *ent_script_apply(ent_run *run, const ent_script_function *function, ent_da
                        size_t count)
 {
     if (!ent_script_is_open(run, run->script))
-        return NULL;
+        return nullptr;
     bool is_short = count < function->least;
     if (is_short || count > function->most) {
         unsigned limit = is_short ? function->least : function->most;
-        ent_script_fail(run, NULL, ENT_FAULT_TYPE, "%s takes at %s %u argument%s, not %zu",
+        ent_script_fail(run, nullptr, ENT_FAULT_TYPE, "%s takes at %s %u argument%s, not %zu",
                         function->name, is_short ? "least" : "most", limit, limit == 1 ? "" : "s",
                         count);
-        return NULL;
+        return nullptr;
     }
     for (; count < function->most; count++)
         arguments[count] = (ent_datum){.form = ENT_FORM_NIL};

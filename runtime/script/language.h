@@ -103,7 +103,7 @@ static inline bool ent_datum_is_none(const ent_datum *datum)
 
 static inline const ent_proxy *ent_datum_proxy(const ent_datum *datum, ent_proxy_role role)
 {
-    return datum->form == ENT_FORM_PROXY && datum->proxy->role == role ? datum->proxy : NULL;
+    return datum->form == ENT_FORM_PROXY && datum->proxy->role == role ? datum->proxy : nullptr;
 }
 
 /* ---- Faults ---- */

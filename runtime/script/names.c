@@ -27,12 +27,12 @@ static const char *nth_name(ent_scope_kind kind, const void *scope, const ent_la
 {
     if (kind == ENT_SCOPE_TYPE) {
         const ent_type *type = scope;
-        return nth < type->member_count ? type->members[nth].name : NULL;
+        return nth < type->member_count ? type->members[nth].name : nullptr;
     }
     if (kind == ENT_SCOPE_INSTANCE) {
         const ent_instance *instance = scope;
         if (nth - instance->first_bit >= instance->component->property_count)
-            return NULL;
+            return nullptr;
         return short_name(instance, layout->properties[nth].name);
     }
     if (kind == ENT_SCOPE_LAYOUT) {
@@ -40,13 +40,13 @@ static const char *nth_name(ent_scope_kind kind, const void *scope, const ent_la
         if (nth < layout->property_count)
             return layout->properties[nth].name;
         nth -= layout->property_count;
-        return nth < layout->instance_count ? layout->instances[nth].name : NULL;
+        return nth < layout->instance_count ? layout->instances[nth].name : nullptr;
     }
     const ent_schema *schema = scope;
     if (nth < schema->type_count)
         return schema->types[nth]->name;
     nth -= schema->type_count;
-    return nth < schema->component_count ? schema->components[nth]->name : NULL;
+    return nth < schema->component_count ? schema->components[nth]->name : nullptr;
 }
 
 static uint32_t search(ent_known_name *known, ent_scope_kind kind, const void *scope,
@@ -106,17 +106,17 @@ uint32_t ent_script_look_up_method(ent_script *script, const ent_layout *layout,
 bool ent_script_find_class(ent_run *run, const ent_datum *name, ent_script_class *subject)
 {
     const ent_schema *schema = run->script->def.world->def.schema;
-    *subject = (ent_script_class){0};
+    *subject = (ent_script_class){};
     if (name->form != ENT_FORM_TEXT && name->form != ENT_FORM_CLASS)
-        return ent_script_expected(run, NULL, "an entity type or a component", name);
-    uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_SCHEMA, schema, NULL, name);
+        return ent_script_expected(run, nullptr, "an entity type or a component", name);
+    uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_SCHEMA, schema, nullptr, name);
     if (index == ENT_NO_NAME) {
         const ent_added_prefab *added = ent_world_added_prefab(
-            run->script->def.world, NULL, ent_bytes_of(name->text.chars, name->text.size));
-        subject->type = added ? &added->type : NULL;
-        return added ||
-               ent_script_fail(run, NULL, ENT_FAULT_VALUE, "'%.*s' is no entity type or component",
-                               ent_script_quotable(name), name->text.chars);
+            run->script->def.world, nullptr, ent_bytes_of(name->text.chars, name->text.size));
+        subject->type = added ? &added->type : nullptr;
+        return added || ent_script_fail(run, nullptr, ENT_FAULT_VALUE,
+                                        "'%.*s' is no entity type or component",
+                                        ent_script_quotable(name), name->text.chars);
     }
     if (index < schema->type_count)
         subject->type = schema->types[index];
@@ -132,6 +132,6 @@ bool ent_script_entity_type(ent_run *run, const ent_datum *name, const ent_entit
     *type = subject.type;
     if (!subject.component)
         return is_known;
-    return ent_script_fail(run, NULL, ENT_FAULT_TYPE, "%s is a component, and not an entity type",
-                           subject.component->name);
+    return ent_script_fail(run, nullptr, ENT_FAULT_TYPE,
+                           "%s is a component, and not an entity type", subject.component->name);
 }

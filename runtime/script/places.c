@@ -44,7 +44,7 @@ static ent_script_held entry_value(ent_script_held map, const ent_script_step *s
     uint32_t index = step->likely - 1;
     if (!ent_map_has_at(map.type, entries, key, index) &&
         !ent_map_search(map.type, entries, key, &index))
-        return (ent_script_held){0};
+        return (ent_script_held){};
     const ent_member *value = ent_map_value(map.type);
     return (ent_script_held){value->type, ent_slot_item(map.type, entries, index) + value->offset};
 }
@@ -56,14 +56,14 @@ ent_script_held ent_held_step_other(ent_script_held holder, const ent_script_ste
         return entry_value(holder, step);
     if (holder.type->kind == ENT_KIND_VECTOR) {
         if (index >= holder.type->count)
-            return (ent_script_held){0};
+            return (ent_script_held){};
         return (ent_script_held){&lane_type, (const float *)holder.memory + index};
     }
     ent_children children = ent_children_of(holder.type, holder.memory);
     if (holder.type->kind == ENT_KIND_VARIANT)
         index = index != children.arm;
     if (index >= children.count)
-        return (ent_script_held){0};
+        return (ent_script_held){};
     return (ent_script_held){children.item, ent_child(&children, (uint32_t)index)};
 }
 
@@ -99,7 +99,7 @@ ent_cursor ent_proxy_follow(const ent_proxy *proxy, ent_cursor at)
     if (at.type->kind != ENT_KIND_VECTOR)
         return ent_edit_item(at, index);
     at.status = index < at.type->count ? ENT_OK : ENT_ERR_NOT_FOUND;
-    at.value = at.status ? NULL : (const float *)at.value + index;
+    at.value = at.status ? nullptr : (const float *)at.value + index;
     at.type = &lane_type;
     return at;
 }
@@ -184,7 +184,7 @@ static bool find_in_entity(const ent_datum *key, ent_proxy *child)
     }
     uint32_t index =
         instance ? ent_script_look_up(child->script, ENT_SCOPE_INSTANCE, instance, layout, key)
-                 : ent_script_look_up(child->script, ENT_SCOPE_LAYOUT, layout, NULL, key);
+                 : ent_script_look_up(child->script, ENT_SCOPE_LAYOUT, layout, nullptr, key);
     if (index < layout->property_count) {
         child->role = ENT_PROXY_VALUE;
         child->index = index;
@@ -225,7 +225,7 @@ static bool step_by_name(ent_run *run, const ent_proxy *proxy, const ent_type *t
 {
     uint32_t index = ENT_NO_NAME;
     if (key->form == ENT_FORM_TEXT && type->kind != ENT_KIND_VECTOR)
-        index = ent_script_look_up(proxy->script, ENT_SCOPE_TYPE, type, NULL, key);
+        index = ent_script_look_up(proxy->script, ENT_SCOPE_TYPE, type, nullptr, key);
     else if (key->form == ENT_FORM_TEXT)
         index = ent_lane_named(type, key->text.chars, key->text.size);
     if (index == ENT_NO_NAME)

@@ -42,7 +42,7 @@ ENT_INLINE uint32_t ent_quick_index(const ent_proxy *proxy, const char *chars, s
 ENT_INLINE const ent_instance *ent_quick_part(const ent_proxy *proxy, uint32_t index)
 {
     if (index == ENT_NO_NAME || index < proxy->entity_type->layout->property_count)
-        return NULL;
+        return nullptr;
     const ent_layout *layout = proxy->entity_type->layout;
     return &layout->instances[index - layout->property_count];
 }
@@ -50,7 +50,7 @@ ENT_INLINE const ent_instance *ent_quick_part(const ent_proxy *proxy, uint32_t i
 ENT_INLINE const ent_property *ent_quick_property(const ent_proxy *proxy, uint32_t index)
 {
     if (index == ENT_NO_NAME || index >= proxy->entity_type->layout->property_count)
-        return NULL;
+        return nullptr;
     return &proxy->entity_type->layout->properties[index];
 }
 
@@ -63,13 +63,13 @@ ENT_INLINE bool ent_quick_get(const ent_proxy *proxy, uint32_t index, ent_datum 
     const ent_entity *entity = ent_proxy_find(proxy);
     if (entity)
         ent_script_load_into(proxy->script, property->type, ent_get(entity, property), result);
-    return entity != NULL;
+    return entity != nullptr;
 }
 
 ENT_INLINE ent_proxy ent_quick_proxy(const ent_proxy *proxy, uint32_t index, const ent_type *type)
 {
     ent_proxy property = ent_proxy_inside(proxy, &(ent_script_step){.index = index}, type);
-    property.parent = NULL;
+    property.parent = nullptr;
     return property;
 }
 

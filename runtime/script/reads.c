@@ -4,8 +4,8 @@
 static ent_datum load_ref(const ent_script *script, const ent_type *type, ent_id id)
 {
     const ent_world *world = script->def.world;
-    const ent_entity *entity = id && world ? ent_world_find(world, id) : NULL;
-    ent_datum datum = {.form = id ? ENT_FORM_REF : ENT_FORM_NIL, .ref = {id, NULL}};
+    const ent_entity *entity = id && world ? ent_world_find(world, id) : nullptr;
+    ent_datum datum = {.form = id ? ENT_FORM_REF : ENT_FORM_NIL, .ref = {id, nullptr}};
     if (entity)
         datum.ref.type = entity->type;
     else if (id && world && type->name)

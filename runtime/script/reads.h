@@ -45,7 +45,7 @@ ENT_INLINE void ent_script_load_into(const ent_script *script, const ent_type *t
 static inline ent_datum ent_script_load(const ent_script *script, const ent_type *type,
                                         const void *value)
 {
-    ent_datum datum = {0};
+    ent_datum datum = {};
     ent_script_load_into(script, type, value, &datum);
     return datum;
 }
@@ -68,7 +68,7 @@ ENT_INLINE ent_script_held ent_held_step(ent_script_held holder, const ent_scrip
     if (holder.type->kind == ENT_KIND_LIST) {
         const ent_slot *list = holder.memory;
         if (step->index >= list->count)
-            return (ent_script_held){0};
+            return (ent_script_held){};
         return (ent_script_held){holder.type->item,
                                  ent_slot_item(holder.type, list, (uint32_t)step->index)};
     }
@@ -84,7 +84,7 @@ ENT_INLINE ent_script_held ent_held_unwrapped(ent_script_held held)
 {
     if (!held.memory || held.type->kind != ENT_KIND_OPTIONAL)
         return held;
-    return ent_held_step_other(held, &(ent_script_step){0});
+    return ent_held_step_other(held, &(ent_script_step){});
 }
 
 /* The property that a proxy with no parent names. */
@@ -92,7 +92,7 @@ ENT_INLINE ent_script_held ent_proxy_property(const ent_proxy *proxy)
 {
     const ent_entity *entity = ent_proxy_find(proxy);
     if (!entity)
-        return (ent_script_held){0};
+        return (ent_script_held){};
     const ent_property *property = &proxy->entity_type->layout->properties[proxy->index];
     return (ent_script_held){property->type, ent_get(entity, property)};
 }

@@ -12,10 +12,10 @@ static const ent_store_calls *calls_of(const ent_script *script)
 static ent_store *store_of(ent_run *run)
 {
     if (!ent_script_is_open(run, run->script))
-        return NULL;
+        return nullptr;
     ent_store *store = ent_world_store(run->script->def.world);
     if (!store)
-        ent_script_fail(run, NULL, ENT_FAULT_STATE, "the world has no store");
+        ent_script_fail(run, nullptr, ENT_FAULT_STATE, "the world has no store");
     return store;
 }
 
@@ -24,7 +24,7 @@ static bool fail(ent_run *run, ent_status status, const char *message)
     ent_fault fault = status == ENT_ERR_MEMORY     ? ENT_FAULT_MEMORY
                       : status == ENT_ERR_ARGUMENT ? ENT_FAULT_VALUE
                                                    : ENT_FAULT_STATE;
-    return ent_script_fail(run, NULL, fault, "%s", message);
+    return ent_script_fail(run, nullptr, fault, "%s", message);
 }
 
 static bool check(ent_run *run, const ent_store *store, ent_status status)
@@ -37,7 +37,7 @@ static bool check(ent_run *run, const ent_store *store, ent_status status)
 void *ent_script_store_add(ent_run *run, const ent_datum *arguments)
 {
     ent_entity *entity = ent_script_entity_in(run, &arguments[0]);
-    ent_store *store = entity ? store_of(run) : NULL;
+    ent_store *store = entity ? store_of(run) : nullptr;
     return ent_script_done(run,
                            store && check(run, store, calls_of(run->script)->add(store, entity)));
 }
@@ -50,16 +50,16 @@ static bool id_in(ent_run *run, const ent_datum *datum, ent_id *id)
     const ent_proxy *proxy =
         ent_script_proxy_in(run, datum, 1u << ENT_PROXY_ENTITY, "an id or an entity");
     *id = proxy ? proxy->id : 0;
-    return proxy != NULL;
+    return proxy != nullptr;
 }
 
 void *ent_script_store_delete(ent_run *run, const ent_datum *arguments)
 {
     ent_id id;
-    ent_store *store = id_in(run, &arguments[0], &id) ? store_of(run) : NULL;
+    ent_store *store = id_in(run, &arguments[0], &id) ? store_of(run) : nullptr;
     ent_status status = store ? calls_of(run->script)->remove(store, id) : ENT_OK;
     if (!store || (status != ENT_ERR_NOT_FOUND && !check(run, store, status)))
-        return NULL;
+        return nullptr;
     return ent_script_give_bool(run, !status);
 }
 
@@ -81,20 +81,20 @@ static bool criteria_in(ent_run *run, const ent_datum *arguments, ent_load_reque
     if (!ent_proxy_step(run, &holder, &arguments[1], &field))
         return false;
     const ent_property *property =
-        field.role == ENT_PROXY_VALUE ? &request->type->layout->properties[field.index] : NULL;
+        field.role == ENT_PROXY_VALUE ? &request->type->layout->properties[field.index] : nullptr;
     if (!property || !(property->flags & (ENT_PROPERTY_INDEX | ENT_PROPERTY_UNIQUE)))
-        return ent_script_fail(run, NULL, ENT_FAULT_VALUE, "%s has no @index or @unique field %.*s",
-                               request->type->name, ent_script_quotable(&arguments[1]),
-                               arguments[1].text.chars);
+        return ent_script_fail(run, nullptr, ENT_FAULT_VALUE,
+                               "%s has no @index or @unique field %.*s", request->type->name,
+                               ent_script_quotable(&arguments[1]), arguments[1].text.chars);
     const ent_type *type = ent_type_held(property->type);
     const ent_datum *key = &arguments[2];
     request->field = property->name;
     request->key = room;
     if (type->kind != ENT_KIND_STR && type->kind != ENT_KIND_BYTES)
-        return ent_script_scalar(run, NULL, type, key, room);
+        return ent_script_scalar(run, nullptr, type, key, room);
     bool is_bytes = type->kind == ENT_KIND_BYTES && !run->script->language->is_loose;
     if (key->form != (is_bytes ? ENT_FORM_BYTES : ENT_FORM_TEXT) || key->text.size > UINT32_MAX)
-        return ent_script_expected(run, NULL, is_bytes ? "bytes" : "text", key);
+        return ent_script_expected(run, nullptr, is_bytes ? "bytes" : "text", key);
     room->text = (ent_text){.chars = key->text.chars, .size = (uint32_t)key->text.size};
     return true;
 }
@@ -102,32 +102,32 @@ static bool criteria_in(ent_run *run, const ent_datum *arguments, ent_load_reque
 static void *give_ids(ent_run *run, ent_store_ids ids)
 {
     if (!ent_script_reserve_found(run, ids.count))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < ids.count; i++)
         run->script->listed.items[i] = (ent_listed){.id = ids.items[i]};
-    return ent_script_give_listed(run, ids.count, NULL);
+    return ent_script_give_listed(run, ids.count, nullptr);
 }
 
 void *ent_script_store_list(ent_run *run, const ent_datum *arguments)
 {
-    const ent_entity_type *type = NULL;
+    const ent_entity_type *type = nullptr;
     ent_store_ids ids;
-    ent_store *store = optional_type(run, &arguments[0], &type) ? store_of(run) : NULL;
+    ent_store *store = optional_type(run, &arguments[0], &type) ? store_of(run) : nullptr;
     return store && check(run, store, calls_of(run->script)->list(store, type, &ids))
                ? give_ids(run, ids)
-               : NULL;
+               : nullptr;
 }
 
 void *ent_script_store_find(ent_run *run, const ent_datum *arguments)
 {
-    ent_load_request request = {0};
-    ent_key_room room = {0};
+    ent_load_request request = {};
+    ent_key_room room = {};
     ent_store_ids ids;
-    ent_store *store = criteria_in(run, arguments, &request, &room) ? store_of(run) : NULL;
+    ent_store *store = criteria_in(run, arguments, &request, &room) ? store_of(run) : nullptr;
     if (!store ||
         !check(run, store,
                calls_of(run->script)->find(store, request.type, request.field, request.key, &ids)))
-        return NULL;
+        return nullptr;
     return give_ids(run, ids);
 }
 
@@ -170,9 +170,9 @@ void ent_script_forget_loads(ent_script *script)
 static void *load_later(ent_run *run, ent_load_request *request, const ent_datum *function)
 {
     if (function->form != ENT_FORM_FUNCTION)
-        return ent_script_done(run, ent_script_expected(run, NULL, "a function", function));
+        return ent_script_done(run, ent_script_expected(run, nullptr, "a function", function));
     ent_hearer *hearer = ent_hearer_take(run, function);
-    ent_store *store = hearer ? store_of(run) : NULL;
+    ent_store *store = hearer ? store_of(run) : nullptr;
     request->on_done = hear;
     request->context = hearer;
     bool is_queued = store && check(run, store, calls_of(run->script)->request(store, request));
@@ -188,28 +188,29 @@ static void *load(ent_run *run, ent_load_request *request, const ent_datum *func
     ent_store *store = store_of(run);
     ent_load_result result;
     if (!store)
-        return NULL;
+        return nullptr;
     calls_of(run->script)->load(store, request, &result);
     if (result.status && result.status != ENT_ERR_NOT_FOUND)
         return ent_script_done(run, fail(run, result.status, result.message));
     if (!ent_script_is_open(run, run->script))
-        return NULL;
+        return nullptr;
     ent_datum entity = datum_of(result.entity);
     return ent_script_give(run, &entity);
 }
 
 void *ent_script_store_load(ent_run *run, const ent_datum *arguments)
 {
-    ent_load_request request = {0};
+    ent_load_request request = {};
     return id_in(run, &arguments[0], &request.id) &&
                    optional_type(run, &arguments[1], &request.type)
                ? load(run, &request, &arguments[2])
-               : NULL;
+               : nullptr;
 }
 
 void *ent_script_store_load_by(ent_run *run, const ent_datum *arguments)
 {
-    ent_load_request request = {0};
-    ent_key_room room = {0};
-    return criteria_in(run, arguments, &request, &room) ? load(run, &request, &arguments[3]) : NULL;
+    ent_load_request request = {};
+    ent_key_room room = {};
+    return criteria_in(run, arguments, &request, &room) ? load(run, &request, &arguments[3])
+                                                        : nullptr;
 }

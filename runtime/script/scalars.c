@@ -4,6 +4,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdio.h>
 
 /* Below this, a float that is whole is the one integer that it looks like. */
@@ -33,9 +34,8 @@ static bool parse_digits(const ent_datum *text, ent_datum *number)
         unsigned digit = (unsigned)(text->text.chars[i] - '0');
         if (digit > 9)
             return false;
-        if (number->bits > (UINT64_MAX - digit) / 10)
+        if (ckd_mul(&number->bits, number->bits, 10) || ckd_add(&number->bits, number->bits, digit))
             number->form = ENT_FORM_HUGE;
-        number->bits = number->bits * 10 + digit;
     }
     return text->text.size != 0;
 }
@@ -61,7 +61,7 @@ static bool loosen(ent_run *run, const ent_proxy *at, bool takes_digits, const e
 static bool to_integer(ent_run *run, const ent_proxy *at, const ent_type *type,
                        const ent_datum *datum, void *value)
 {
-    ent_datum loose = {0};
+    ent_datum loose = {};
     if (datum->form != ENT_FORM_INTEGER && datum->form != ENT_FORM_HUGE) {
         if (!loosen(run, at, type->kind == ENT_KIND_U64, datum, &loose))
             return false;
@@ -95,11 +95,11 @@ bool ent_script_unsigned(ent_run *run, const char *what, const ent_datum *datum,
                          uint64_t *number)
 {
     ent_type type = {.kind = ENT_KIND_U64, .flags = ENT_TYPE_RANGED, .size = 8, .max.u = most};
-    if (to_integer(run, NULL, &type, datum, number))
+    if (to_integer(run, nullptr, &type, datum, number))
         return true;
     char cause[sizeof run->message];
     memcpy(cause, run->message, strlen(run->message) + 1);
-    return ent_script_fail(run, NULL, run->fault, "%s: %s", what, cause);
+    return ent_script_fail(run, nullptr, run->fault, "%s: %s", what, cause);
 }
 
 /* ---- The others ---- */
@@ -129,7 +129,7 @@ static bool to_enum(ent_run *run, const ent_proxy *at, const ent_type *type, con
 {
     if (datum->form != ENT_FORM_TEXT)
         return ent_script_expected(run, at, "a member's name", datum);
-    uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_TYPE, type, NULL, datum);
+    uint32_t index = ent_script_look_up(run->script, ENT_SCOPE_TYPE, type, nullptr, datum);
     if (index == ENT_NO_NAME)
         return ent_script_fail(run, at, ENT_FAULT_VALUE, "%s has no member '%.*s'", type->name,
                                ent_script_quotable(datum), datum->text.chars);
@@ -154,7 +154,7 @@ static bool to_ref(ent_run *run, const ent_proxy *at, const ent_type *type, cons
                    void *value)
 {
     const ent_proxy *entity = ent_datum_proxy(datum, ENT_PROXY_ENTITY);
-    ent_datum target = datum->form == ENT_FORM_REF ? *datum : (ent_datum){0};
+    ent_datum target = datum->form == ENT_FORM_REF ? *datum : (ent_datum){};
     if (entity && entity->script != run->script)
         return ent_script_fail(run, at, ENT_FAULT_VALUE, "the entity is of another world");
     if (entity)

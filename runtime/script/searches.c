@@ -12,7 +12,7 @@ enum {
 bool ent_script_float_in(ent_run *run, const ent_datum *datum, float *number)
 {
     ent_type type = {.kind = ENT_KIND_F32, .scalar = ENT_KIND_F32, .size = sizeof *number};
-    return ent_script_scalar(run, NULL, &type, datum, number);
+    return ent_script_scalar(run, nullptr, &type, datum, number);
 }
 
 bool ent_script_optional_float(ent_run *run, const ent_datum *datum, float *number)
@@ -52,11 +52,11 @@ bool ent_script_place_in(ent_run *run, const ent_datum *datum, float height, ent
             return false;
         reader.place = ent_entity_viewpoint(entity);
     } else if (datum->form != ENT_FORM_SEQUENCE && datum->form != ENT_FORM_TABLE) {
-        return ent_script_expected(run, NULL, wanted, datum);
+        return ent_script_expected(run, nullptr, wanted, datum);
     } else if (!ent_script_each(run, datum, ENT_FORM_SEQUENCE, read_place_part, &reader)) {
         return false;
     } else if (reader.count < 3 || reader.count > 4) {
-        return ent_script_fail(run, NULL, ENT_FAULT_VALUE, "a place is %s", wanted);
+        return ent_script_fail(run, nullptr, ENT_FAULT_VALUE, "a place is %s", wanted);
     }
     *place = reader.place;
     place->y = isnan(place->y) ? height : place->y;
@@ -72,8 +72,8 @@ ent_entity **ent_script_reserve_found(ent_run *run, size_t count)
     if (ENT_RESERVE(&script->heap, &script->found, count + 1) &&
         ENT_RESERVE(&script->heap, &script->listed, count + 1))
         return script->found.items;
-    ent_script_refused(run, NULL, ENT_ERR_MEMORY);
-    return NULL;
+    ent_script_refused(run, nullptr, ENT_ERR_MEMORY);
+    return nullptr;
 }
 
 /* Of the first `count` in the binding's `found`. */
@@ -95,15 +95,15 @@ void *ent_script_give_listed(ent_run *run, size_t count, const ent_component *co
     for (size_t i = 0; list && i < count; i++) {
         if (serial != script->list_count) {
             script->language->drop(run, list);
-            ent_script_fail(run, NULL, ENT_FAULT_STATE, "a finalizer began another search");
-            return NULL;
+            ent_script_fail(run, nullptr, ENT_FAULT_STATE, "a finalizer began another search");
+            return nullptr;
         }
         ent_listed each = script->listed.items[i];
         ent_proxy proxy = {script, each.id, each.type, .slot = each.slot};
         ent_datum id = ent_datum_of_unsigned(each.id);
         if (!(each.type ? ent_script_append_matches(run, list, proxy, component)
                         : ent_script_append(run, list, &id)))
-            return NULL;
+            return nullptr;
     }
     return list;
 }
@@ -127,33 +127,33 @@ static ent_status ask(ent_world *world, ent_search *search, const request *asked
 static void *search_around(ent_run *run, const ent_datum *center, const ent_datum *kind,
                            request asked)
 {
-    ent_script_class subject = {0};
-    ent_search search = {0};
+    ent_script_class subject = {};
+    ent_search search = {};
     if (!ent_script_place_in(run, center, NAN, &search.center) ||
         !ent_script_is_open(run, run->script) ||
         (!ent_datum_is_none(kind) && !ent_script_find_class(run, kind, &subject)))
-        return NULL;
+        return nullptr;
     ent_world *world = run->script->def.world;
     size_t all = ent_world_entity_count(world);
     search.type = subject.type;
     search.component = subject.component;
-    search.except = center->form == ENT_FORM_PROXY ? ent_proxy_find(center->proxy) : NULL;
+    search.except = center->form == ENT_FORM_PROXY ? ent_proxy_find(center->proxy) : nullptr;
     search.count = !asked.nearest ? USUAL_FOUND : asked.nearest < all ? (size_t)asked.nearest : all;
     do {
         search.capacity = search.count;
         if (!(search.found = ent_script_reserve_found(run, search.capacity)) ||
-            !ent_script_check(run, NULL, ask(world, &search, &asked)))
-            return NULL;
+            !ent_script_check(run, nullptr, ask(world, &search, &asked)))
+            return nullptr;
     } while (search.count > search.capacity);
     return ent_script_give_found(run, search.count, subject.component);
 }
 
 void *ent_script_within(ent_run *run, const ent_datum *arguments)
 {
-    request asked = {0};
+    request asked = {};
     return ent_script_float_in(run, &arguments[1], asked.sizes)
                ? search_around(run, arguments, &arguments[2], asked)
-               : NULL;
+               : nullptr;
 }
 
 void *ent_script_within_box(ent_run *run, const ent_datum *arguments)
@@ -162,7 +162,7 @@ void *ent_script_within_box(ent_run *run, const ent_datum *arguments)
     if (!ent_script_float_in(run, &arguments[1], &asked.sizes[0]) ||
         !ent_script_float_in(run, &arguments[2], &asked.sizes[1]) ||
         !ent_script_optional_float(run, &arguments[3], &asked.sizes[2]))
-        return NULL;
+        return nullptr;
     return search_around(run, arguments, &arguments[4], asked);
 }
 
@@ -171,7 +171,7 @@ void *ent_script_nearest(ent_run *run, const ent_datum *arguments)
     request asked = {.sizes[0] = INFINITY};
     if (!ent_script_unsigned(run, "count", &arguments[1], UINT32_MAX, &asked.nearest) ||
         !ent_script_optional_float(run, &arguments[2], asked.sizes))
-        return NULL;
+        return nullptr;
     if (!asked.nearest)
         return ent_script_give(run, &(ent_datum){.form = ENT_FORM_SEQUENCE});
     return search_around(run, arguments, &arguments[3], asked);

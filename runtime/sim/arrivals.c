@@ -32,16 +32,16 @@ static const sim_actor *actor_of(const sim_receiver *receiver, const ent_entity 
 {
     simulation *sim = receiver->client->sim;
     ent_id index = entity->id - sim->scenario.first_id;
-    const sim_actor *actor = index < sim->actor_count ? &sim->actors[index] : NULL;
+    const sim_actor *actor = index < sim->actor_count ? &sim->actors[index] : nullptr;
     sim_place place = {.client = receiver->client, .actor = actor};
     if (!actor || entity->type != actor->info->client_type)
         ent_sim_fail_text(sim, ENT_SIM_WRONG_VIEW, place, "the server never had such an entity",
                           actor ? actor->info->type->name : "none", entity->type->name);
-    else if (copy_of(receiver, actor)->entity != (is_entering ? NULL : entity))
+    else if (copy_of(receiver, actor)->entity != (is_entering ? nullptr : entity))
         ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place,
                      is_entering ? "an entity entered twice"
                                  : "a callback ran for an entity that has not entered");
-    return sim_has_failed(sim) ? NULL : actor;
+    return sim_has_failed(sim) ? nullptr : actor;
 }
 
 static bool is_held_as_owned(const sim_receiver *tap, const sim_actor *actor)
@@ -142,7 +142,7 @@ static void judge_sent(const sim_receiver *tap, const sim_actor *actor, uint32_t
                          (sim_place){.client = client, .actor = actor, .property = property},
                          "the client was sent a property that it may not see")) {
             strcpy(sim->report->expected, "nothing");
-            ent_sim_explain(sim->report, (sim_value){value.type, NULL}, false, value.at);
+            ent_sim_explain(sim->report, (sim_value){value.type, nullptr}, false, value.at);
         }
     } else if (!ent_sim_is_true(sim, property,
                                 ent_sim_value_at(sim, actor, alias, client->built_tick), hash,
@@ -173,7 +173,7 @@ static const sim_sent_value *find_sent_value(sim_receiver *receiver, uint32_t ac
         receiver->next_sent_value = at + 1;
         return note;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A move brings a client that has lost something a field that the tap had already. */
@@ -221,7 +221,7 @@ static void take_reset(const sim_receiver *receiver, const sim_actor *actor, uin
     else if (!held->serial && is_tap(receiver) && !sim_is_cluster(receiver->client->sim))
         ent_sim_fail(receiver->client->sim, ENT_SIM_LEAKED, place,
                      "the client was sent a property of a group that it was told it is not in");
-    *held = (sim_held){0};
+    *held = (sim_held){};
 }
 
 static void take_values(sim_receiver *receiver, const sim_actor *actor, const ent_entity *entity)
@@ -265,7 +265,7 @@ static void on_enter(void *context, ent_entity *entity)
         return;
     *copy_of(receiver, actor) = (sim_copy){entity,
                                            values,
-                                           NULL,
+                                           nullptr,
                                            ent_replica_level(receiver->replica, entity),
                                            ent_entity_space(entity),
                                            receiver->sent->built_tick};
@@ -323,7 +323,7 @@ static void on_leave(void *context, ent_entity *entity)
     ent_sim_judge_leaving(receiver, actor);
     free(copy_of(receiver, actor)->values);
     ent_sim_free_shadows(copy_of(receiver, actor), actor);
-    *copy_of(receiver, actor) = (sim_copy){0};
+    *copy_of(receiver, actor) = (sim_copy){};
     receiver->copy_count--;
 }
 

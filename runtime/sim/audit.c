@@ -21,7 +21,7 @@ void ent_sim_fail_value(const sim_receiver *receiver, const sim_actor *actor, ui
                       (sim_place){.client = receiver->client, .actor = actor, .property = property},
                       problem))
         return;
-    sim_value expected = {property->type, NULL};
+    sim_value expected = {property->type, nullptr};
     if (actor->entity && sim->history[actor->history[alias]].tick <= tick)
         expected.at = ent_get(actor->entity, property);
     else
@@ -47,7 +47,7 @@ static void audit_value(const sim_receiver *receiver, const sim_actor *actor, co
     if (copy->values[alias].serial) {
         if (hash != copy->values[alias].hash &&
             ent_sim_fail(sim, ENT_SIM_WRONG_CALLBACK, place, "a value changed without a callback"))
-            ent_sim_explain(sim->report, (sim_value){held.type, NULL}, false, held.at);
+            ent_sim_explain(sim->report, (sim_value){held.type, nullptr}, false, held.at);
         return;
     }
     sim_value initial = {
@@ -145,7 +145,7 @@ void ent_sim_audit_view(const sim_receiver *receiver, bool is_at_rest)
             audit_entity(receiver, &sim->actors[i], allowed, is_at_rest);
     }
     const ent_entity *main =
-        client->main ? receiver->copies[sim_index(sim, client->main)].entity : NULL;
+        client->main ? receiver->copies[sim_index(sim, client->main)].entity : nullptr;
     if (ent_replica_owned(receiver->replica) != main)
         ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){client, .actor = client->main},
                      "the client is wrong about which entity it looks from");

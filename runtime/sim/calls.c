@@ -40,7 +40,7 @@ sim_client *ent_sim_client_numbered(simulation *sim, uint32_t number)
         if (sim->clients[i].number == number)
             return &sim->clients[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 void ent_sim_fail_call(simulation *sim, ent_sim_verdict verdict, const sim_call *call,
@@ -196,9 +196,9 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     if (caller && !(method->flags & ENT_METHOD_VIEWERS) &&
         !ent_replica_owns(caller->real.replica, entity))
         return;
-    random->finite_only = caller != NULL;
+    random->finite_only = caller != nullptr;
     random->large_bytes = LARGE_BYTES;
-    void *arguments = method->arguments ? ent_random_value(random, method->arguments) : NULL;
+    void *arguments = method->arguments ? ent_random_value(random, method->arguments) : nullptr;
     if (method->arguments && !arguments) {
         ent_sim_out_of_memory(sim);
         return;
@@ -224,7 +224,7 @@ static void call_any_method(simulation *sim, const ent_entity *entity, const sim
     if (sim_is_cluster(sim) && !caller && !call.is_for_all &&
         !(call.actor->owner && surely_owns(call.actor->owner, call.actor))) {
         if (!status)
-            note_receivers(sim, call, NULL);
+            note_receivers(sim, call, nullptr);
     } else if (note_receivers(sim, call, caller) || call.is_for_all)
         ent_sim_expect_ok(sim, (sim_place){caller, .actor = call.actor}, "a valid call was refused",
                           status);
@@ -243,11 +243,11 @@ void ent_sim_make_calls(simulation *sim)
         if (client->owned_count && ent_random_chance(random, 40))
             actor = client->all_owned[ent_random_below(random, client->owned_count)];
         const ent_entity *held =
-            client->number ? client->real.copies[sim_index(sim, actor)].entity : NULL;
+            client->number ? client->real.copies[sim_index(sim, actor)].entity : nullptr;
         if (held && ent_random_chance(random, 40))
             call_any_method(sim, held, client);
         else if (actor->entity && ent_sim_cell(sim, actor))
-            call_any_method(sim, ent_sim_cell(sim, actor), NULL);
+            call_any_method(sim, ent_sim_cell(sim, actor), nullptr);
     }
 }
 
@@ -327,7 +327,7 @@ void ent_sim_calls_note_death(simulation *sim, const sim_actor *actor)
 static sim_call *find(simulation *sim, const ent_call *handled, uint32_t receiver)
 {
     if (sim_has_failed(sim))
-        return NULL;
+        return nullptr;
     sim_call wanted = call_on(sim, handled->entity, handled->method, handled->arguments);
     wanted.receiver = receiver;
     for (size_t i = 0; i < sim->call_count; i++) {
@@ -335,11 +335,11 @@ static sim_call *find(simulation *sim, const ent_call *handled, uint32_t receive
             return &sim->calls[i];
         if (receiver != SERVER && sim->calls[i].receiver == LATECOMERS &&
             is_same(&sim->calls[i], &wanted))
-            return NULL;
+            return nullptr;
     }
     ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, &wanted,
                       "a handler ran for a call that was not made to it");
-    return NULL;
+    return nullptr;
 }
 
 /* In a cluster, an owner's calls and a viewer's take different ways. */
@@ -384,7 +384,7 @@ static bool handle_on_server(const void *table, const ent_call *handled)
         return true;
     const sim_client *caller = ent_sim_client_numbered(sim, call->caller);
     if (handled->is_from_client != (call->caller != SERVER) ||
-        (!sim_is_cluster(sim) && handled->witness != (caller ? caller->witness : NULL)))
+        (!sim_is_cluster(sim) && handled->witness != (caller ? caller->witness : nullptr)))
         ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call, "a handler was told of the wrong caller");
     else if (caller && !may_call(caller, call) && !(sim_is_cluster(sim) && call->was_allowed))
         ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
@@ -416,7 +416,7 @@ static bool handle_on_client(const void *table, const ent_call *handled)
 void ent_sim_handle_server_calls(simulation *sim, ent_world *world)
 {
     ent_handler handler = {.run = handle_on_server, .context = sim};
-    ent_sim_expect_ok(sim, (sim_place){0}, "a handler could not be added",
+    ent_sim_expect_ok(sim, (sim_place){}, "a handler could not be added",
                       ent_world_add_handler(world, &handler));
 }
 

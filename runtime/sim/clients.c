@@ -15,7 +15,7 @@ static void send_over(sim_client *client, sim_link *link, const sim_packet *sent
 
 static void answer(sim_client *client)
 {
-    sim_packet sent = {0};
+    sim_packet sent = {};
     while (ent_replica_next_packet(client->tap.replica, &sent.packet))
         continue;
     while (ent_replica_next_packet(client->real.replica, &sent.packet))
@@ -61,7 +61,7 @@ void ent_sim_leave(sim_client *client)
     ent_sim_link_fini(&client->down);
     ent_sim_link_fini(&client->up);
     free(client->entries);
-    *client = (sim_client){0};
+    *client = (sim_client){};
 }
 
 /* Packets may be taken long after they were built, so keep what was allowed at the time. */
@@ -99,7 +99,7 @@ static void check_limits(sim_client *client, const ent_packet *packet)
 static void take_packets(sim_client *client)
 {
     simulation *sim = client->sim;
-    sim_packet sent = {0};
+    sim_packet sent = {};
     while (!sim_has_failed(sim) && (!client->stall_ticks || ent_random_chance(&sim->random, 30)) &&
            ent_witness_next_packet(client->witness, &sent.packet)) {
         sent.serial = ++client->taken_count;

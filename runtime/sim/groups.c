@@ -18,12 +18,12 @@ static const ent_key_kind *kind_of(const ent_schema *schema, const ent_property 
     bool is_integer = type->kind >= ENT_KIND_I8 && type->kind <= ENT_KIND_U64;
     if (!(property->flags & ENT_PROPERTY_GHOSTS) ||
         (!is_integer && type->kind != ENT_KIND_ENUM && type->kind != ENT_KIND_REF))
-        return NULL;
+        return nullptr;
     for (uint32_t i = 0; i < schema->key_kind_count; i++) {
         if (strcmp(schema->key_kinds[i].name, last_name(property)) == 0)
             return &schema->key_kinds[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 void ent_sim_study_keys(simulation *sim, sim_type_info *info)
@@ -32,7 +32,7 @@ void ent_sim_study_keys(simulation *sim, sim_type_info *info)
     info->kinds = ent_sim_allocate(sim, layout->property_count, sizeof(const ent_key_kind *));
     for (uint32_t bit = 0; bit < layout->property_count && info->kinds; bit++) {
         info->kinds[bit] = kind_of(sim->def.schema, &layout->properties[bit]);
-        info->has_keys |= info->kinds[bit] != NULL;
+        info->has_keys |= info->kinds[bit] != nullptr;
     }
 }
 
@@ -50,7 +50,7 @@ static sim_group numbered_group(const sim_type_info *info, const ent_entity *ent
                                 uint32_t number)
 {
     return number ? group_at(info, entity, info->type->layout->keys[number - 1].bit)
-                  : (sim_group){0};
+                  : (sim_group){};
 }
 
 sim_rules ent_sim_rules_of(const sim_type_info *info, const ent_entity *entity)

@@ -16,11 +16,11 @@ static bool hold(sim_link *link, const sim_packet *sent, uint64_t due_tick)
     if (!copy)
         return false;
     *copy = *sent;
-    copy->sent_values = note_bytes ? memcpy(copy + 1, sent->sent_values, note_bytes) : NULL;
+    copy->sent_values = note_bytes ? memcpy(copy + 1, sent->sent_values, note_bytes) : nullptr;
     copy->packet.bytes =
         memcpy((char *)(copy + 1) + note_bytes, sent->packet.bytes, sent->packet.size);
     copy->due_tick = due_tick;
-    copy->next = NULL;
+    copy->next = nullptr;
     *(link->last ? &link->last->next : &link->first) = copy;
     link->last = copy;
     return true;
@@ -68,7 +68,7 @@ bool ent_sim_link_send(sim_link *link, const sim_packet *sent, uint64_t tick)
 void ent_sim_link_deliver(sim_link *link, uint64_t tick,
                           void (*receive)(void *context, const sim_packet *sent), void *context)
 {
-    link->last = NULL;
+    link->last = nullptr;
     for (sim_packet **place = &link->first; *place;) {
         sim_packet *sent = *place;
         if (sent->due_tick > tick) {
@@ -85,5 +85,5 @@ void ent_sim_link_deliver(sim_link *link, uint64_t tick,
 
 void ent_sim_link_fini(sim_link *link)
 {
-    ent_sim_link_deliver(link, UINT64_MAX, NULL, NULL);
+    ent_sim_link_deliver(link, UINT64_MAX, nullptr, nullptr);
 }

@@ -47,7 +47,7 @@ static void fail(const arrival *self, const char *problem)
 
 static sim_value sample(const arrival *self, double tick, sim_number *room)
 {
-    *room = (sim_number){0};
+    *room = (sim_number){};
     if (ent_replica_sample(self->receiver->replica, self->entity, self->property->alias, tick,
                            room))
         fail(self, "a value cannot be sampled");

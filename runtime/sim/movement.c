@@ -170,7 +170,7 @@ static void leap(simulation *sim, sim_actor *actor)
         put(sim, actor, pick < 9 ? any_point(sim) : any_wild_point(sim));
     if (pick % 2 && !sim_is_cluster(sim)) {
         ent_sim_expect_ok(sim, (sim_place){.actor = actor}, "a teleport was refused",
-                          ent_entity_teleport(actor->entity, actor->space, NULL));
+                          ent_entity_teleport(actor->entity, actor->space, nullptr));
         actor->teleported_until = sim->tick + 1;
     }
 }

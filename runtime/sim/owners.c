@@ -10,7 +10,7 @@ static void expect_ok(sim_client *client, const sim_actor *actor, ent_status sta
 static sim_actor *any_of(const sim_client *client, ent_random *random)
 {
     return client->owned_count ? client->all_owned[ent_random_below(random, client->owned_count)]
-                               : NULL;
+                               : nullptr;
 }
 
 sim_actor *ent_sim_any_owned(simulation *sim)
@@ -37,13 +37,13 @@ void ent_sim_disown(sim_actor *actor)
     }
     client->owned_count = kept;
     ent_sim_unsettle_owner(actor);
-    actor->owner = NULL;
+    actor->owner = nullptr;
     if (client->main != actor)
         return;
     if (actor->entity || client->has_several)
-        look_from(client, kept ? client->all_owned[0] : NULL);
+        look_from(client, kept ? client->all_owned[0] : nullptr);
     else
-        client->main = NULL;
+        client->main = nullptr;
 }
 
 static void take_away(sim_actor *actor)
@@ -85,7 +85,7 @@ static sim_actor *if_ownable(const sim_client *client, sim_actor *actor)
     if (ent_witness_add_owned(client->witness, base) != ENT_ERR_STATE)
         ent_sim_fail(client->sim, ENT_SIM_WRONG_BODY, (sim_place){.client = client, .actor = actor},
                      "an entity that is being destroyed took a new owner");
-    return NULL;
+    return nullptr;
 }
 
 void ent_sim_set_owned(sim_client *client, sim_actor *actor)
@@ -122,7 +122,9 @@ void ent_sim_change_owned(sim_client *client)
 {
     simulation *sim = client->sim;
     uint32_t pick = ent_random_below(&sim->random, 10);
-    sim_actor *actor = pick < 2 ? ent_sim_any_owned(sim) : pick > 2 ? ent_sim_any_actor(sim) : NULL;
+    sim_actor *actor = pick < 2   ? ent_sim_any_owned(sim)
+                       : pick > 2 ? ent_sim_any_actor(sim)
+                                  : nullptr;
     if (client->wants_several && ent_random_chance(&sim->random, 85))
         change_several(client, actor);
     else

@@ -13,20 +13,20 @@ sim_actor *ent_sim_any_actor(simulation *sim)
         if (actor->entity)
             return actor;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Favours the types that clients have most to do with. */
 static const sim_type_info *any_type_info(simulation *sim)
 {
-    const sim_type_info *best = NULL;
+    const sim_type_info *best = nullptr;
     int best_score = -1;
     uint32_t tries = sim->scenario.is_crowded ? 4 * TRIES : 1 + ent_random_below(&sim->random, 4);
     while (tries--) {
         const sim_type_info *info =
             &sim->type_infos[ent_random_below(&sim->random, sim->def.schema->type_count)];
         int score =
-            (info->client_type != NULL) + info->is_seen_by_others * (info->position ? 2 : 1);
+            (info->client_type != nullptr) + info->is_seen_by_others * (info->position ? 2 : 1);
         if (score > best_score) {
             best = info;
             best_score = score;
@@ -39,7 +39,7 @@ static const sim_type_info *any_type_info(simulation *sim)
 static void reset_if_in_doubt(simulation *sim, const sim_actor *actor)
 {
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
-        sim_view_entry *entry = client->number ? &client->entries[sim_index(sim, actor)] : NULL;
+        sim_view_entry *entry = client->number ? &client->entries[sim_index(sim, actor)] : nullptr;
         if (!entry || !entry->may_be_hidden)
             continue;
         ent_witness_reset(client->witness, actor->entity);
@@ -111,7 +111,7 @@ void ent_sim_forget(simulation *sim, sim_actor *actor)
             ent_sim_note_end(client, actor);
     }
     actor->ended_until = sim->tick + 1;
-    actor->entity = NULL;
+    actor->entity = nullptr;
     ent_sim_disown(actor);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
         if (!client->number)
@@ -248,7 +248,7 @@ void ent_sim_populate(simulation *sim)
     sim->actor_limit = scenario->entity_count + SPARE_IDS;
     sim->actors = ent_sim_allocate(sim, sim->actor_limit, sizeof *sim->actors);
     if (scenario->counts_traffic)
-        ent_sim_expect_ok(sim, (sim_place){0}, "traffic could not be counted",
+        ent_sim_expect_ok(sim, (sim_place){}, "traffic could not be counted",
                           ent_world_count_traffic(sim->world, true));
     while (sim->def.schema->type_count && sim->actor_count < scenario->entity_count &&
            !sim_has_failed(sim))

@@ -72,8 +72,8 @@ static ent_status choose_arm(ent_random *random, ent_cursor at)
 {
     bool is_variant = at.type->kind == ENT_KIND_VARIANT;
     uint32_t arm = ent_random_below(random, is_variant ? at.type->member_count : 2);
-    const ent_type *held = is_variant ? at.type->members[arm].type : arm ? at.type->item : NULL;
-    argument value = {0};
+    const ent_type *held = is_variant ? at.type->members[arm].type : arm ? at.type->item : nullptr;
+    argument value = {};
     ent_status status = make_argument(random, held, 20, &value);
     status = status ? status : ent_set_arm(at, arm, value.pointer);
     ent_random_value_free(value.owned);
@@ -91,7 +91,7 @@ static ent_status edit_list(ent_random *random, ent_cursor at, uint32_t count)
     if (is_full(at, count) || (count && ent_random_chance(random, 40)))
         return ent_list_remove(at, ent_random_chance(random, 40) ? count - 1
                                                                  : ent_random_below(random, count));
-    argument item = {0};
+    argument item = {};
     ent_status status = ENT_OK;
     if (count && ent_random_chance(random, 15))
         point_at(&item, ent_sim_part(value_of(at), ent_random_below(random, count)));
@@ -113,7 +113,7 @@ static sim_value any_key(ent_random *random, ent_cursor at, uint32_t count)
 static ent_status edit_map(ent_random *random, ent_cursor at, uint32_t count)
 {
     const ent_member *members = at.type->item->members;
-    argument key = {0}, value = {0};
+    argument key = {}, value = {};
     ent_status status = ENT_OK;
     if (is_full(at, count) || (count && ent_random_chance(random, 50))) {
         point_at(&key, any_key(random, at, count));
@@ -140,7 +140,7 @@ static ent_status keep_run(ent_random *random, ent_cursor at, uint32_t count)
 static ent_cursor any_part(ent_random *random, ent_cursor at, uint32_t count)
 {
     if (at.type->kind == ENT_KIND_MAP && ent_random_chance(random, 50)) {
-        argument key = {0};
+        argument key = {};
         point_at(&key, any_key(random, at, count));
         return ent_edit_key(at, key.pointer);
     }

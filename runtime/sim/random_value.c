@@ -33,7 +33,7 @@ static void *take(maker *self, size_t size)
     piece *made = calloc(1, sizeof *made + size);
     self->has_failed |= !made;
     if (!made)
-        return NULL;
+        return nullptr;
     made->next = self->first->next;
     self->first->next = made;
     return made + 1;
@@ -203,7 +203,7 @@ void *ent_random_value(ent_random *random, const ent_type *type)
 {
     maker self = {random, calloc(1, sizeof(piece) + type->size), .allowance = USUAL_BYTES};
     if (!self.first)
-        return NULL;
+        return nullptr;
     self.wants_large = random->large_bytes && ent_random_chance(random, LARGE_PERCENT);
     if (self.wants_large)
         self.allowance = random->large_bytes;
@@ -211,12 +211,12 @@ void *ent_random_value(ent_random *random, const ent_type *type)
     if (!self.has_failed)
         return self.first + 1;
     ent_random_value_free(self.first + 1);
-    return NULL;
+    return nullptr;
 }
 
 void ent_random_value_free(void *value)
 {
-    for (piece *next, *at = value ? (piece *)value - 1 : NULL; at; at = next) {
+    for (piece *next, *at = value ? (piece *)value - 1 : nullptr; at; at = next) {
         next = at->next;
         free(at);
     }

@@ -29,20 +29,21 @@ static const ent_entity_type *parent_of_added(const simulation *sim)
     for (const ent_entity_type *above = sim->actors->info->type; above; above = above->parent)
         depth++;
     bool has_room = depth < ENT_MAX_DEPTH && sim->def.schema->type_count < ENT_MAX_ENTITY_TYPES;
-    return has_room ? sim->actors->info->type : NULL;
+    return has_room ? sim->actors->info->type : nullptr;
 }
 
 static ent_status load_schema(simulation *sim, ent_world *world, const ent_schema *schema,
                               const ent_entity_type *follower)
 {
     size_t size;
-    ent_status status = ent_schema_write_prefabs(schema, &(ent_allocator){0}, NULL, 0, &size);
-    void *file = status == ENT_ERR_FULL ? ent_sim_allocate(sim, size, 1) : NULL;
-    status = file ? ent_schema_write_prefabs(schema, &(ent_allocator){0}, file, size, &size)
+    ent_status status = ent_schema_write_prefabs(schema, &(ent_allocator){}, nullptr, 0, &size);
+    void *file = status == ENT_ERR_FULL ? ent_sim_allocate(sim, size, 1) : nullptr;
+    status = file ? ent_schema_write_prefabs(schema, &(ent_allocator){}, file, size, &size)
                   : ENT_ERR_MEMORY;
     if (!status)
         status = ent_world_reload(
-            world, &(ent_reload_def){ent_bytes_of(file, size), &follower, follower != NULL}, NULL);
+            world, &(ent_reload_def){ent_bytes_of(file, size), &follower, follower != nullptr},
+            nullptr);
     free(file);
     return status;
 }
@@ -78,7 +79,7 @@ static bool reload(simulation *sim, ent_world *world, change made)
         added.parent = parent;
         types[schema.type_count++] = &added;
     }
-    void *image = NULL;
+    void *image = nullptr;
     if (made.type) {
         changed = *made.type;
         types[changed.index] = &changed;
@@ -87,7 +88,7 @@ static bool reload(simulation *sim, ent_world *world, change made)
     ent_status status = load_schema(sim, world, &schema, made.follower);
     free(image);
     free(types);
-    return ent_sim_expect_ok(sim, (sim_place){0}, "a valid file of prefabs was refused", status);
+    return ent_sim_expect_ok(sim, (sim_place){}, "a valid file of prefabs was refused", status);
 }
 
 /* ---- Entities that follow ---- */
@@ -146,8 +147,8 @@ void ent_sim_reload(simulation *sim)
     const ent_entity_type *type = model->info->type;
     if (!model->entity || !type->layout->property_count)
         return;
-    change made = {type, type->parent && ent_random_chance(random, 50) ? type->parent : type, NULL,
-                   NULL};
+    change made = {type, type->parent && ent_random_chance(random, 50) ? type->parent : type,
+                   nullptr, nullptr};
     made.property =
         &type->layout->properties[ent_random_below(random, type->layout->property_count)];
     if (made.property->flags & (ENT_PROPERTY_POSITION | ENT_PROPERTY_LAST_CALL))
@@ -173,7 +174,7 @@ const char *ent_sim_type_name(const simulation *sim, const sim_actor *actor)
 const ent_entity_type *ent_sim_type_in(simulation *sim, const sim_actor *actor, ent_world *world)
 {
     if (ent_sim_type_name(sim, actor) == actor->info->type->name ||
-        (!ent_world_find_type(world, ADDED_NAME) && !reload(sim, world, (change){0})))
+        (!ent_world_find_type(world, ADDED_NAME) && !reload(sim, world, (change){})))
         return actor->info->type;
     return ent_world_find_type(world, ADDED_NAME);
 }

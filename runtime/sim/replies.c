@@ -60,7 +60,7 @@ ent_status ent_sim_ask(simulation *sim, const ent_entity *entity, uint32_t metho
     if (!ask)
         return ENT_ERR_MEMORY;
     *ask = (asking){sim, sim->call_count};
-    ent_status status = ent_entity_ask(entity, method, arguments, (ent_asker){hear, ask, NULL});
+    ent_status status = ent_entity_ask(entity, method, arguments, (ent_asker){hear, ask, nullptr});
     if (status)
         free(ask);
     return status;
@@ -82,7 +82,7 @@ void ent_sim_answer(simulation *sim, sim_call *call, const ent_call *handled)
         return;
     }
     sim_value value = ent_sim_part((sim_value){type, made}, 0);
-    ent_bytes string = sim_is_string(value.type) ? ent_sim_string(value) : (ent_bytes){0};
+    ent_bytes string = sim_is_string(value.type) ? ent_sim_string(value) : (ent_bytes){};
     call->reply_hash = ent_sim_hash_unordered((sim_value){type, made});
     call->answered_tick = sim->tick;
     sim->call_bytes += (size_t)ent_sim_digest(value, false).bytes;

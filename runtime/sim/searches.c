@@ -58,8 +58,8 @@ static question any_question(simulation *sim)
     float origin = (float)sim->scenario.origin;
     asked.search.center =
         entity ? ent_sim_locate(near->info, entity) : (ent_viewpoint){0, origin, origin, 0};
-    asked.search.except = ent_random_chance(random, 50) ? entity : NULL;
-    asked.search.type = ent_random_chance(random, 25) ? near->info->type : NULL;
+    asked.search.except = ent_random_chance(random, 50) ? entity : nullptr;
+    asked.search.type = ent_random_chance(random, 25) ? near->info->type : nullptr;
     asked.search.capacity = asked.kind == NEAREST ? ent_random_below(random, 6) : sim->actor_count;
     return asked;
 }

@@ -24,7 +24,7 @@ static uint64_t hash_of_given(const ent_type *type, const void *given)
 {
     static const ent_type bytes = {.kind = ENT_KIND_BYTES};
     ent_bytes text =
-        type->kind == ENT_KIND_STR ? ent_bytes_of(given, strlen(given)) : (ent_bytes){0};
+        type->kind == ENT_KIND_STR ? ent_bytes_of(given, strlen(given)) : (ent_bytes){};
     return ent_sim_digest((sim_value){sim_is_string(type) ? &bytes : type,
                                       type->kind == ENT_KIND_STR ? &text : given},
                           false)
@@ -55,7 +55,7 @@ static const char *fault_in(const ent_change *change, const sim_shadow *shadow,
     if (change->old && change->now &&
         hash_of_given(type, change->now) == shadow->hashes[change->item])
         return "a watcher ran for a value that is as it was";
-    return NULL;
+    return nullptr;
 }
 
 static void on_change(const void *table, const ent_change *change)
@@ -67,7 +67,7 @@ static void on_change(const void *table, const ent_change *change)
         return;
     const sim_actor *actor = &sim->actors[change->entity->id - sim->scenario.first_id];
     sim_shadow *shadows = receiver->copies[sim_index(sim, actor)].shadows;
-    sim_shadow *shadow = shadows ? &shadows[change->property->alias] : NULL;
+    sim_shadow *shadow = shadows ? &shadows[change->property->alias] : nullptr;
     const ent_type *type = change->property->type;
     type = has_items(type) ? type->item : type;
     const char *fault = shadow ? fault_in(change, shadow, type)
@@ -91,8 +91,8 @@ void ent_sim_watch(sim_receiver *receiver)
     for (uint32_t i = 0; i < sim->def.client_schema->type_count; i++) {
         const ent_entity_type *type = sim->def.client_schema->types[i];
         uint32_t first = type->parent ? type->parent->layout->property_count : 0;
-        ent_watcher watcher = {type,      NULL, first,   type->layout->property_count - first,
-                               on_change, NULL, receiver};
+        ent_watcher watcher = {type,      nullptr, first,   type->layout->property_count - first,
+                               on_change, nullptr, receiver};
         if (watcher.count)
             ent_sim_expect_ok(sim, (sim_place){.client = receiver->client},
                               "a watcher could not be added",

@@ -145,7 +145,7 @@ void ent_sim_look(sim_client *client)
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VIEW, (sim_place){.client = client},
                            "the witness has the wrong number in view", count, in_view);
     if (ent_witness_owned(client->witness) != ent_sim_base(sim, client->main) ||
-        ent_witness_list_owned(client->witness, NULL, 0) != client->owned_count)
+        ent_witness_list_owned(client->witness, nullptr, 0) != client->owned_count)
         ent_sim_fail(sim, ENT_SIM_WRONG_VIEW, (sim_place){.client = client, .actor = client->main},
                      "the witness owns the wrong entity");
 }

@@ -74,7 +74,7 @@ bool ent_sim_expect_ok(simulation *sim, sim_place place, const char *problem, en
 
 void ent_sim_out_of_memory(simulation *sim)
 {
-    ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "the simulator ran out of memory");
+    ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){}, "the simulator ran out of memory");
 }
 
 void ent_sim_count_packet(simulation *sim, const ent_packet *packet, uint64_t receiver)
@@ -109,20 +109,20 @@ void *ent_sim_grow(simulation *sim, void *items, size_t count, size_t *capacity,
 static void *resize(void *context, void *memory, size_t old_size, size_t new_size)
 {
     simulation *sim = context;
-    uint64_t *block = memory ? (uint64_t *)memory - 1 : NULL;
+    uint64_t *block = memory ? (uint64_t *)memory - 1 : nullptr;
     size_t had = block ? (size_t)*block : 0;
     if (had != old_size)
-        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){},
                            "the allocator was told the wrong size of a block", had, old_size);
     if (!new_size) {
         free(block);
         sim->held_bytes -= had;
-        return NULL;
+        return nullptr;
     }
     uint64_t *moved = realloc(block, sizeof *block + new_size);
     if (!moved) {
         ent_sim_out_of_memory(sim);
-        return NULL;
+        return nullptr;
     }
     *moved = new_size;
     sim->held_bytes += new_size - had;
@@ -132,7 +132,7 @@ static void *resize(void *context, void *memory, size_t old_size, size_t new_siz
 static void run_shuffled(void *context, void (*task)(void *argument, uint32_t index),
                          void *argument, uint32_t count)
 {
-    uint32_t left[ENT_SIM_MAX_WORKERS] = {0};
+    uint32_t left[ENT_SIM_MAX_WORKERS] = {};
     for (uint32_t i = 0; i < count; i++)
         left[i] = i;
     while (count) {
@@ -165,7 +165,7 @@ static void begin(simulation *sim, const ent_world_def *def)
     sim->world = ent_world_create(def);
     ent_sim_start_processes(sim, def);
     if (!sim->world)
-        ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){0}, "no world can be made of the schema");
+        ent_sim_fail(sim, ENT_SIM_NOT_RUN, (sim_place){}, "no world can be made of the schema");
     else
         ent_sim_handle_server_calls(sim, sim->world);
     if (!sim_has_failed(sim))
@@ -177,13 +177,13 @@ static void end(simulation *sim)
     for (uint32_t i = 0; i < SIM_MAX_CLIENTS; i++) {
         /* Every other witness is left for the world to free. */
         if (i % 2)
-            sim->clients[i].witness = NULL;
+            sim->clients[i].witness = nullptr;
         ent_sim_leave(&sim->clients[i]);
     }
     ent_world_destroy(sim->world);
     ent_sim_stop_processes(sim);
     if (sim->held_bytes)
-        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){0},
+        ent_sim_fail_count(sim, ENT_SIM_WRONG_MEMORY, (sim_place){},
                            "bytes were never returned to the allocator", 0, sim->held_bytes);
     for (uint32_t i = 0; i < sim->actor_count; i++)
         free(sim->actors[i].history);
@@ -223,7 +223,7 @@ static bool tick_cluster(simulation *sim)
 /* Returns whether anything is still under way, and leaves in `busy` a client for which it is. */
 static bool end_tick(simulation *sim, sim_place *busy)
 {
-    ent_sim_expect_ok(sim, (sim_place){0}, "the tick failed", ent_world_tick(sim->world));
+    ent_sim_expect_ok(sim, (sim_place){}, "the tick failed", ent_world_tick(sim->world));
     ent_sim_note_spots(sim);
     bool is_cluster_busy = sim_is_cluster(sim) && tick_cluster(sim);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
@@ -236,8 +236,8 @@ static bool end_tick(simulation *sim, sim_place *busy)
 static void play_tick(simulation *sim)
 {
     ent_sim_play(sim);
-    end_tick(sim, &(sim_place){0});
-    const sim_actor *actor = sim_is_cluster(sim) ? ent_sim_any_actor(sim) : NULL;
+    end_tick(sim, &(sim_place){});
+    const sim_actor *actor = sim_is_cluster(sim) ? ent_sim_any_actor(sim) : nullptr;
     if (actor && !sim_has_failed(sim))
         ent_sim_audit_actor(sim, actor, false);
     for (sim_client *client = sim->clients; client < sim->clients + SIM_MAX_CLIENTS; client++) {
@@ -307,7 +307,7 @@ static void settle(simulation *sim)
     sim->is_settling = true;
     for (uint32_t silent = 0; silent < SILENT_TICKS + sim->longest_wait && !sim_has_failed(sim);
          sim->tick++) {
-        sim_place busy = {0};
+        sim_place busy = {};
         silent = end_tick(sim, &busy) ? 0 : silent + 1;
         if (++ticks > limit && !silent)
             ent_sim_fail_count(sim, ENT_SIM_UNSETTLED, busy,
@@ -336,7 +336,7 @@ static const char *fault_in(const ent_sim_def *def)
     if (def->loss_percent > ENT_SIM_MAX_LOSS_PERCENT)
         return "loss_percent is above ENT_SIM_MAX_LOSS_PERCENT";
     return def->worker_count > ENT_SIM_MAX_WORKERS ? "worker_count is above ENT_SIM_MAX_WORKERS"
-                                                   : NULL;
+                                                   : nullptr;
 }
 
 typedef enum game {

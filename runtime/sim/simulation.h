@@ -520,7 +520,7 @@ void ent_sim_request_destroy(simulation *sim, sim_actor *actor);
 void ent_sim_make_whole(simulation *sim, sim_actor *actor, ent_entity *base);
 void ent_sim_advance_timers(sim_process *at);
 /* The hooks of a cluster, and those of a process's world. */
-ent_cluster_def ent_sim_cluster_hooks(void);
+ent_cluster_def ent_sim_cluster_hooks();
 ent_status ent_sim_listen(sim_process *at);
 
 /* payments.c */

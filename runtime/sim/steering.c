@@ -26,16 +26,16 @@ static void tell_viewpoint(sim_client *client)
 {
     ent_witness *viewer = to_tell(client);
     if (viewer)
-        expect_ok(
-            client, NULL,
-            ent_witness_set_viewpoint(viewer, client->has_viewpoint ? &client->viewpoint : NULL));
+        expect_ok(client, nullptr,
+                  ent_witness_set_viewpoint(viewer,
+                                            client->has_viewpoint ? &client->viewpoint : nullptr));
 }
 
 static void tell_radius(sim_client *client)
 {
     ent_witness *viewer = to_tell(client);
     if (viewer)
-        expect_ok(client, NULL,
+        expect_ok(client, nullptr,
                   ent_witness_set_radius(viewer, client->def.radius, client->def.hysteresis));
 }
 
@@ -43,7 +43,7 @@ static void tell_budget(sim_client *client)
 {
     ent_witness *viewer = to_tell(client);
     if (viewer)
-        expect_ok(client, NULL, ent_witness_set_budget(viewer, client->def.budget_bytes));
+        expect_ok(client, nullptr, ent_witness_set_budget(viewer, client->def.budget_bytes));
 }
 
 static void tell_list(sim_client *client)
@@ -60,7 +60,7 @@ static void tell_list(sim_client *client)
             sights[count++] = sight;
     }
     if (viewer)
-        expect_ok(client, NULL, ent_witness_set_view(viewer, sights, count));
+        expect_ok(client, nullptr, ent_witness_set_view(viewer, sights, count));
     free(sights);
 }
 
@@ -70,7 +70,7 @@ static void tell_groups(sim_client *client)
     for (uint32_t i = 0; viewer && i < SIM_JOINABLE; i++) {
         sim_group group = client->joinable[i];
         if (group.value)
-            expect_ok(client, NULL,
+            expect_ok(client, nullptr,
                       (client->has_joined >> i & 1
                            ? ent_witness_join_group
                            : ent_witness_leave_group)(viewer, group.kind->name, group.value));
@@ -79,7 +79,7 @@ static void tell_groups(sim_client *client)
 
 static void look_from(sim_client *client, const ent_viewpoint *viewpoint)
 {
-    client->has_viewpoint = viewpoint != NULL;
+    client->has_viewpoint = viewpoint != nullptr;
     if (viewpoint)
         client->viewpoint = *viewpoint;
     tell_viewpoint(client);
@@ -121,7 +121,7 @@ static void overrule(sim_client *client)
     if (!actor->entity || ent_random_chance(&sim->random, 70))
         actor = ent_sim_any_actor(sim);
     ent_witness *viewer = ent_sim_viewer(client);
-    ent_entity *entity = actor && viewer ? ent_sim_viewed(client, actor) : NULL;
+    ent_entity *entity = actor && viewer ? ent_sim_viewed(client, actor) : nullptr;
     if (!entity)
         return;
     int8_t *shown = &client->entries[sim_index(sim, actor)].shown;
@@ -178,7 +178,7 @@ static void steer_once(sim_client *client)
         break;
     case 3:
         if (client->has_viewpoint && ent_random_chance(&sim->random, 60))
-            look_from(client, NULL);
+            look_from(client, nullptr);
         else
             spectate(client);
         break;

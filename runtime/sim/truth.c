@@ -32,7 +32,7 @@ static sim_past_value *present_value(simulation *sim, const sim_actor *actor, si
     sim_past_value *history = ent_sim_grow(sim, sim->history, sim->history_count + 1,
                                            &sim->history_capacity, sizeof *history);
     if (!history)
-        return NULL;
+        return nullptr;
     sim->history = history;
     history[++sim->history_count] = (sim_past_value){.tick = sim->tick, .previous = *latest};
     *latest = sim->history_count;

@@ -27,7 +27,7 @@ uint32_t ent_sim_part_count(sim_value value)
     case ENT_KIND_STRUCT:
         return value.type->member_count;
     case ENT_KIND_VARIANT:
-        return value.type->members[ent_sim_arm(value)].type != NULL;
+        return value.type->members[ent_sim_arm(value)].type != nullptr;
     default:
         return 0;
     }
@@ -207,7 +207,7 @@ static void digest_value(sim_digest *digest, sim_value value, bool rounds)
 
 sim_digest ent_sim_digest(sim_value value, bool rounds)
 {
-    sim_digest digest = {0};
+    sim_digest digest = {};
     digest_value(&digest, value, rounds);
     return digest;
 }

@@ -17,7 +17,7 @@ static ent_status note_id(void *context, const ent_cell *id)
 ent_status ent_load_list_refused(ent_load *load)
 {
     const ent_sharing *sharing = load->db->backend->sharing;
-    ent_sql_query query = {NULL, 0, &(ent_cell){0}, 1, note_id, .context = load};
+    ent_sql_query query = {nullptr, 0, &(ent_cell){}, 1, note_id, .context = load};
     load->refused_ids.count = 0;
     load->has_listed_refused = true;
     return sharing ? sharing->list_refused(load->db, &load->turn, &query)
@@ -59,8 +59,9 @@ static bool adopt(ent_store *store, const ent_load *load, const ent_refused *ref
 {
     const ent_saved_type *type = refused->row ? refused->row->type : refused->type;
     ent_row *row =
-        refused->row ? ent_row_part(&store->heap, refused->row, type->layout->mask) : NULL;
-    ent_record *record = row || !refused->row ? ent_record_create(store, refused->id, type) : NULL;
+        refused->row ? ent_row_part(&store->heap, refused->row, type->layout->mask) : nullptr;
+    ent_record *record =
+        row || !refused->row ? ent_record_create(store, refused->id, type) : nullptr;
     if (!record) {
         ent_row_destroy(&store->heap, row);
         return false;

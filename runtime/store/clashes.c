@@ -35,10 +35,10 @@ typedef struct contest {
 static ent_row_item *item_for(const ent_row_change *change, const ent_saved_field *root)
 {
     if (!change->row || !change->row->has_unique || ent_change_is_left_out(change))
-        return NULL;
+        return nullptr;
     const ent_saved_field *twin = ent_catalog_twin(change->type->layout, root);
-    ent_row_item *item = twin ? ent_row_find(change->row, twin) : NULL;
-    return item && !item->is_withheld ? item : NULL;
+    ent_row_item *item = twin ? ent_row_find(change->row, twin) : nullptr;
+    return item && !item->is_withheld ? item : nullptr;
 }
 
 static bool add_claim(contest *self, ent_row_change *change, ent_row_item *item)
@@ -111,7 +111,7 @@ static ent_status decide(contest *self, const ent_saved_field *root, bool *has_w
         if (item && !add_claim(self, &save->changes.items[i], item))
             return ent_store_fail_memory(&save->db.error);
     }
-    ent_row_search search = {NULL,        NULL, self->cells.cells.items, self->values.count,
+    ent_row_search search = {nullptr,     nullptr, self->cells.cells.items, self->values.count,
                              note_holder, self};
     for (uint32_t i = 0; i < save->catalog->layout_count && self->values.count; i++) {
         search.layout = &save->catalog->layouts[i];
@@ -121,7 +121,7 @@ static ent_status decide(contest *self, const ent_saved_field *root, bool *has_w
     }
     for (uint32_t i = 0; i < self->claims.count; i++) {
         claim *each = &self->claims.items[i];
-        const claimed_value *value = each->value ? &self->values.items[each->value - 1] : NULL;
+        const claimed_value *value = each->value ? &self->values.items[each->value - 1] : nullptr;
         if (value && (value->is_kept || value->winner != i + 1))
             fail_chain(self, each);
     }

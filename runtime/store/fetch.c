@@ -13,7 +13,7 @@ enum {
 ent_fetched *ent_load_fetched(const ent_load *load, ent_id id)
 {
     uint32_t number = ent_table_get(&load->fetched_by_id, id);
-    return number ? &load->fetched.items[number - 1] : NULL;
+    return number ? &load->fetched.items[number - 1] : nullptr;
 }
 
 /* ---- From keys to ids ---- */
@@ -58,7 +58,7 @@ static ent_status search_field(key_search *self, uint32_t start)
         self->first[key - 1] = i + 1;
         wanted->must_read = false;
     }
-    ent_row_search search = {NULL,      NULL, self->keys.cells.items, self->keys.cells.count,
+    ent_row_search search = {nullptr,   nullptr, self->keys.cells.items, self->keys.cells.count,
                              offer_row, self};
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < load->catalog->layout_count && !status; i++) {
@@ -101,13 +101,13 @@ static ent_row_read *read_of(void *context, ent_id id)
 {
     const ent_load *load = context;
     ent_fetched *fetched = ent_load_fetched(load, id);
-    return fetched->status && load->db->backend->sharing ? NULL : &fetched->read;
+    return fetched->status && load->db->backend->sharing ? nullptr : &fetched->read;
 }
 
 /* The ids that the layout may have, of those that have not been found. */
 static uint32_t list_ids(ent_load *load, const ent_saved_layout *layout, ent_cell *ids)
 {
-    const ent_entity_type *type = NULL;
+    const ent_entity_type *type = nullptr;
     bool may_hold = true;
     uint32_t count = 0;
     for (uint32_t i = 0; i < load->wanted_count; i++) {
@@ -115,7 +115,7 @@ static uint32_t list_ids(ent_load *load, const ent_saved_layout *layout, ent_cel
         if (wanted->criteria.type != type)
             may_hold = ent_catalog_may_hold(load->catalog, layout, type = wanted->criteria.type);
         ent_fetched *fetched =
-            wanted->must_read && may_hold ? ent_load_fetched(load, wanted->id) : NULL;
+            wanted->must_read && may_hold ? ent_load_fetched(load, wanted->id) : nullptr;
         if (fetched && fetched->status == ENT_ERR_NOT_FOUND &&
             fetched->last_layout <= layout->index) {
             fetched->last_layout = layout->index + 1;
@@ -157,7 +157,7 @@ static ent_status hold_and_read(window *self)
 static ent_status fetch_window(window *self)
 {
     ent_database *db = self->load->db;
-    db->is_foretelling = db->backend->foretell != NULL;
+    db->is_foretelling = db->backend->foretell != nullptr;
     ent_status status = db->is_foretelling ? hold_and_read(self) : ENT_OK;
     db->is_foretelling = false;
     if (status || (status = hold_and_read(self)))
@@ -234,7 +234,7 @@ static ent_status fetch_steadily(ent_load *load)
     ent_status status;
     if (db->backend->sharing)
         return (status = ent_lease_keep(db, &load->turn)) ? status : fetch(load);
-    if (!(status = ent_database_run_fixed(db, db->backend->begin_read, NULL)) &&
+    if (!(status = ent_database_run_fixed(db, db->backend->begin_read, nullptr)) &&
         !(status = ent_edits_latest(db, &load->last_edit)))
         status = fetch(load);
     ent_database_roll_back(db);

@@ -34,7 +34,7 @@ ent_status ent_criteria_init(ent_criteria *criteria, ent_store *store, const ent
     const ent_saved_type *saved = store->catalog.by_index[type->index];
     const ent_property *property = ent_layout_find_property(type->layout, field);
     const ent_saved_field *found =
-        saved && property ? saved->layout->by_bit[property - type->layout->properties] : NULL;
+        saved && property ? saved->layout->by_bit[property - type->layout->properties] : nullptr;
     if (!found || !ent_field_is_indexed(found))
         return ent_store_fail(error, ENT_ERR_ARGUMENT, "%s has no @index or @unique field %s",
                               type->name, field);
@@ -107,7 +107,7 @@ static ent_status find_saved(finder *state)
 {
     ent_store *store = state->store;
     const ent_criteria *criteria = state->criteria;
-    ent_row_search search = {.keys = criteria->field ? &criteria->key : NULL,
+    ent_row_search search = {.keys = criteria->field ? &criteria->key : nullptr,
                              .key_count = criteria->key.state == ENT_CELL_PRESENT,
                              .on_entity = consider_row,
                              .context = state};
@@ -116,7 +116,7 @@ static ent_status find_saved(finder *state)
         search.layout = &store->catalog.layouts[i];
         if (!ent_catalog_may_hold(&store->catalog, search.layout, criteria->type))
             continue;
-        search.field = criteria->field ? search.layout->by_bit[criteria->field->bit] : NULL;
+        search.field = criteria->field ? search.layout->by_bit[criteria->field->bit] : nullptr;
         status = ent_tables_search(&store->reader, &search);
     }
     return status;
@@ -149,7 +149,7 @@ static ent_status find_all(ent_store *store, const ent_criteria *criteria, ent_s
 
 ent_status ent_store_list(ent_store *store, const ent_entity_type *type, ent_store_ids *ids)
 {
-    *ids = (ent_store_ids){0};
+    *ids = (ent_store_ids){};
     ent_status status = ent_check_criteria_type(store, type);
     return status ? status : find_all(store, &(ent_criteria){.type = type}, ids);
 }
@@ -158,7 +158,7 @@ ent_status ent_store_find(ent_store *store, const ent_entity_type *type, const c
                           const void *key, ent_store_ids *ids)
 {
     ent_criteria criteria;
-    *ids = (ent_store_ids){0};
+    *ids = (ent_store_ids){};
     ent_status status = ent_criteria_init(&criteria, store, type, field, key);
     return status ? status : find_all(store, &criteria, ids);
 }

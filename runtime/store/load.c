@@ -103,7 +103,7 @@ void ent_load_end(ent_store *store, ent_load *load)
 static ent_status restore(ent_world *world, const ent_row *row, ent_id id, ent_entity **entity)
 {
     const char *name = ent_prefab_in_label(row->label, row->type);
-    ent_added_prefab *added = NULL;
+    ent_added_prefab *added = nullptr;
     ent_status status = name ? ent_world_adopt_prefab(world, row->type->type,
                                                       ent_bytes_of(name, strlen(name)), &added)
                              : ENT_OK;
@@ -116,7 +116,7 @@ static ent_status restore(ent_world *world, const ent_row *row, ent_id id, ent_e
 static ent_status materialize(ent_store *store, ent_record *record, const ent_row *row,
                               const ent_call_rows *calls)
 {
-    ent_entity *entity = NULL;
+    ent_entity *entity = nullptr;
     ent_savepoint before = ent_world_savepoint(store->world);
     ent_status status = restore(store->world, row, record->id, &entity);
     for (uint32_t i = 0; i < row->count && !status; i++) {
@@ -134,7 +134,7 @@ static ent_status materialize(ent_store *store, ent_record *record, const ent_ro
     for (uint32_t i = 0; i < entity->type->layout->mask_words; i++)
         *ent_dirty_word(entity, i) = 0;
     ent_row_destroy(&store->heap, record->waiting);
-    record->waiting = NULL;
+    record->waiting = nullptr;
     ent_saved_calls_give(store, record->id, calls);
     return ENT_OK;
 }
@@ -192,7 +192,8 @@ static ent_status use_fetched(ent_store *store, const ent_load *load, const ent_
         return criteria->field ? TRY_AGAIN : fail_missing(store, wanted);
     if (criteria->field && !has_key(row, criteria))
         return TRY_AGAIN;
-    const ent_entity *copy = wanted->only_holds ? NULL : ent_world_find(store->world, result->id);
+    const ent_entity *copy =
+        wanted->only_holds ? nullptr : ent_world_find(store->world, result->id);
     if (copy && !ent_has_body(copy, ENT_SIDE_BASE))
         return fail_unheld(
             store,
@@ -280,7 +281,7 @@ static ent_status answer(ent_store *store, const ent_load *load, ent_wanted *wan
         return load->status ? TRY_AGAIN : use_fetched(store, load, wanted, result);
     if (!ent_record_meets(record, &wanted->criteria))
         return fail_missing(store, wanted);
-    status = record->entity ? ENT_OK : materialize(store, record, record->waiting, NULL);
+    status = record->entity ? ENT_OK : materialize(store, record, record->waiting, nullptr);
     result->entity = record->entity;
     return status;
 }

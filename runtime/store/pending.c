@@ -18,7 +18,7 @@ void ent_pending_forget(ent_store *store)
     ENT_RELEASE(&store->heap, &index->entries);
     ENT_RELEASE(&store->heap, &index->unindexed);
     ent_table_fini(&index->first_by_hash, &store->heap);
-    *index = (ent_pending_index){0};
+    *index = (ent_pending_index){};
 }
 
 void ent_pending_note(ent_store *store, ent_record *record)

@@ -16,17 +16,17 @@ static size_t size_for(const ent_saved_type *type)
 ent_record *ent_record_find(const ent_store *store, ent_id id)
 {
     uint32_t number = ent_table_get(&store->record_by_id, id);
-    return number ? store->records.items[number - 1] : NULL;
+    return number ? store->records.items[number - 1] : nullptr;
 }
 
 ent_record *ent_record_create(ent_store *store, ent_id id, const ent_saved_type *type)
 {
     if (!ENT_RESERVE_MORE(&store->heap, &store->records, 1) ||
         !ent_table_reserve(&store->record_by_id, &store->heap, store->records.count + 1))
-        return NULL;
+        return nullptr;
     ent_record *record = ent_heap_take(&store->heap, size_for(type));
     if (!record)
-        return NULL;
+        return nullptr;
     memset(record, 0, size_for(type));
     *record = (ent_record){.id = id, .type = type, .index = store->records.count};
     store->records.items[store->records.count++] = record;
@@ -61,7 +61,7 @@ void ent_record_queue(ent_store *store, ent_record *record)
     if (record->is_queued)
         return;
     record->is_queued = true;
-    record->next_queued = NULL;
+    record->next_queued = nullptr;
     *store->queue_end = record;
     store->queue_end = &record->next_queued;
     store->queued_count++;
@@ -91,7 +91,7 @@ bool ent_record_attach(ent_store *store, ent_record *record, ent_entity *entity)
     if (!ENT_RESERVE(&store->heap, &store->by_slot, (size_t)entity->slot + 1))
         return false;
     while (store->by_slot.count <= entity->slot)
-        store->by_slot.items[store->by_slot.count++] = NULL;
+        store->by_slot.items[store->by_slot.count++] = nullptr;
     store->by_slot.items[entity->slot] = record;
     record->entity = entity;
     record->space = space_of(entity);
@@ -101,8 +101,8 @@ bool ent_record_attach(ent_store *store, ent_record *record, ent_entity *entity)
 void ent_record_detach(ent_store *store, ent_record *record)
 {
     if (record->entity)
-        store->by_slot.items[record->entity->slot] = NULL;
-    record->entity = NULL;
+        store->by_slot.items[record->entity->slot] = nullptr;
+    record->entity = nullptr;
 }
 
 bool ent_record_retain(ent_store *store, ent_record *record)
@@ -113,7 +113,7 @@ bool ent_record_retain(ent_store *store, ent_record *record)
     if (!atomic_exchange(&change->is_decided, true))
         return change->is_retained = true;
     ENT_ASSERT(!record->is_queued);
-    change->record = NULL;
+    change->record = nullptr;
     ent_loads_note_saved(store, change->row);
     ent_record_destroy(store, record);
     return false;
@@ -197,6 +197,6 @@ ent_status ent_store_record_of(ent_store *store, ent_id id, ent_record **record)
         *record = ent_record_find(store, id);
     }
     if (*record && !ent_record_retain(store, *record))
-        *record = NULL;
+        *record = nullptr;
     return status;
 }

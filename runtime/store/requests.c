@@ -19,7 +19,7 @@ static bool take_back(ent_store *store, ent_load *load)
 ent_status ent_store_adopt_refused(ent_store *store)
 {
     ent_load load;
-    if (!ent_load_begin(store, &load, &store->reader, NULL, 0))
+    if (!ent_load_begin(store, &load, &store->reader, nullptr, 0))
         return ent_store_fail_memory(ent_store_error_of(store));
     load.is_needless = false;
     ent_load_read(&load);
@@ -76,13 +76,13 @@ ent_status ent_store_load_by(ent_store *store, const ent_entity_type *type, cons
 {
     /* With no field it would be a load by id. */
     return load_one(
-        store, &(ent_load_request){type, .field = field ? field : "", .key = field ? key : NULL},
+        store, &(ent_load_request){type, .field = field ? field : "", .key = field ? key : nullptr},
         entity);
 }
 
 ent_status ent_store_hold(ent_store *store, const ent_saved_type *type, ent_id id)
 {
-    ent_load_result result = {0};
+    ent_load_result result = {};
     answer_now(store,
                &(ent_wanted){.request.id = id, .criteria.type = type->type, .only_holds = true},
                &result);
@@ -106,7 +106,7 @@ ent_status ent_store_request(ent_store *store, const ent_load_request *request)
     if (status)
         return status;
     ent_cell *key = &wanted.criteria.key;
-    void *text = NULL;
+    void *text = nullptr;
     if (!ENT_RESERVE_MORE(&store->heap, &store->requests, 1) ||
         (has_text(&wanted) && !(text = ent_heap_take(&store->heap, key->size))))
         return ent_store_fail_memory(ent_store_error_of(store));
@@ -175,7 +175,7 @@ ent_status ent_store_load_requested(ent_store *store)
 {
     ent_wanted_array batch = store->requests;
     ent_status status = ENT_OK;
-    store->requests = (ent_wanted_array){0};
+    store->requests = (ent_wanted_array){};
     for (bool is_done = !batch.count; !is_done;) {
         ent_load load;
         if (!ent_load_begin(store, &load, &store->reader, batch.items, batch.count)) {
@@ -195,14 +195,14 @@ ent_status ent_store_load_requested(ent_store *store)
 ent_status ent_store_begin_load(ent_store *store, ent_load **load)
 {
     ent_wanted_array *requests = &store->requests;
-    *load = NULL;
+    *load = nullptr;
     if (store->is_loading)
         return ent_store_fail(ent_store_error_of(store), ENT_ERR_STATE,
                               "the last load has not been finished");
     if (!ent_load_begin(store, &store->load, &store->loader, requests->items, requests->count))
         return ent_store_fail_memory(ent_store_error_of(store));
     store->batch = *requests;
-    *requests = (ent_wanted_array){0};
+    *requests = (ent_wanted_array){};
     store->is_loading = true;
     *load = &store->load;
     return ENT_OK;
@@ -232,7 +232,7 @@ static void silence_some(ent_wanted *wanted, uint32_t count,
 {
     for (uint32_t i = 0; i < count; i++) {
         if (!wanted[i].is_answered && picks(&wanted[i].request, context))
-            wanted[i].request.on_done = NULL;
+            wanted[i].request.on_done = nullptr;
     }
 }
 

@@ -19,7 +19,7 @@ ent_row *ent_row_create(ent_heap *heap, const ent_saved_type *type, const char *
     size_t head_bytes = ent_round8(sizeof(ent_row) + count * sizeof(ent_row_item));
     ent_row *row = ent_heap_take(heap, head_bytes + value_bytes + label_bytes);
     if (!row)
-        return NULL;
+        return nullptr;
     *row = (ent_row){type, type->view.name, .size_bytes = head_bytes + value_bytes + label_bytes};
     if (prefab) {
         char *copy = (char *)row + head_bytes + value_bytes;
@@ -60,7 +60,7 @@ static ent_row *copy(ent_heap *heap, ent_row *made, const ent_entity *entity, co
             memcpy(made->items[i].value, value, type->size);
         } else if (ent_value_clone(heap, type, made->items[i].value, value)) {
             ent_row_destroy(heap, made);
-            return NULL;
+            return nullptr;
         }
     }
     return made;
@@ -70,12 +70,13 @@ ent_row *ent_row_of_entity(ent_heap *heap, const ent_saved_type *type, const ent
                            const uint64_t *mask)
 {
     const ent_added_prefab *added = ent_as_added_prefab(entity->world, entity->type);
-    return copy(heap, ent_row_create(heap, type, added ? added->label : NULL, mask), entity, NULL);
+    return copy(heap, ent_row_create(heap, type, added ? added->label : nullptr, mask), entity,
+                nullptr);
 }
 
 ent_row *ent_row_part(ent_heap *heap, const ent_row *whole, const uint64_t *mask)
 {
-    return copy(heap, ent_row_create(heap, whole->type, whole->label, mask), NULL, whole);
+    return copy(heap, ent_row_create(heap, whole->type, whole->label, mask), nullptr, whole);
 }
 
 ent_row_item *ent_row_find(ent_row *row, const ent_saved_field *field)
@@ -84,5 +85,5 @@ ent_row_item *ent_row_find(ent_row *row, const ent_saved_field *field)
         if (row->items[i].field == field)
             return &row->items[i];
     }
-    return NULL;
+    return nullptr;
 }

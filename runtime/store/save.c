@@ -9,7 +9,7 @@ static ent_status take_first(ent_store *store)
 {
     ent_save *save = &store->save;
     ent_record *record = store->queue;
-    ent_row *row = NULL;
+    ent_row *row = nullptr;
     if (!ent_record_is_deleted(record)) {
         row = record->entity
                   ? ent_row_of_entity(&store->heap, record->type, record->entity, record->dirty)
@@ -74,7 +74,7 @@ static void settle_change(ent_store *store, const ent_row_change *change, bool i
         store->refusals.items[store->refusals.count++] = change->refusal;
     if (is_committed && change->inserts)
         record->last_edit = store->save.last_edit;
-    record->writing = NULL;
+    record->writing = nullptr;
     if (change->has_left)
         ent_record_destroy(store, record);
     else if (!record->entity && ent_store_sharing(store))
@@ -89,7 +89,7 @@ static void settle(ent_store *store, bool is_committed)
     for (uint32_t i = 0; i < save->changes.count; i++) {
         if (save->changes.items[i].record)
             settle_change(store, &save->changes.items[i], is_committed);
-        ent_loads_note_saved(store, is_committed ? save->changes.items[i].row : NULL);
+        ent_loads_note_saved(store, is_committed ? save->changes.items[i].row : nullptr);
         ent_row_destroy(&store->heap, save->changes.items[i].row);
     }
     if (is_committed && !save->is_needless && save->turn.epoch == store->lease.epoch) {
@@ -121,7 +121,7 @@ static ent_status capture(ent_store *store, ent_id next_id)
         !ent_lease_begin_turn(store, &save->db, &save->turn, true))
         return ent_store_fail_memory(ent_store_error_of(store));
     save->is_doubtful = save->has_stray_holds = false;
-    save->first_refused = NULL;
+    save->first_refused = nullptr;
     while (store->queue && !status)
         status = take_first(store);
     if (!status && !ent_saved_calls_capture(store))
@@ -152,7 +152,7 @@ static ent_id next_id_to_save(const ent_store *store)
 ent_status ent_store_capture(ent_store *store, ent_save **save)
 {
     ent_status status = capture(store, next_id_to_save(store));
-    *save = status ? NULL : &store->save;
+    *save = status ? nullptr : &store->save;
     return status;
 }
 

@@ -23,7 +23,7 @@ static size_t size_for(const ent_call_row *row)
 static ent_saved_call *find(const ent_saved_calls *self, const ent_table *table, uint64_t key)
 {
     uint32_t place = ent_table_get(table, key);
-    return place ? self->all.items[place - 1] : NULL;
+    return place ? self->all.items[place - 1] : nullptr;
 }
 
 /* NULL when out of memory. */
@@ -31,12 +31,12 @@ static ent_saved_call *add(ent_store *store, const ent_call_row *row)
 {
     ent_saved_calls *self = &store->calls;
     size_t total = (size_t)self->all.count + 1;
-    ent_saved_call *call = NULL;
+    ent_saved_call *call = nullptr;
     if (!ENT_RESERVE(&store->heap, &self->all, total) ||
         !ent_table_reserve(&self->by_number, &store->heap, total) ||
         !ent_table_reserve(&self->waiting_by_id, &store->heap, total) ||
         !(call = ent_heap_take(&store->heap, size_for(row))))
-        return NULL;
+        return nullptr;
     *call = (ent_saved_call){.row = *row};
     call->row.arguments = memcpy(call->bytes, row->arguments, row->size);
     self->all.items[self->all.count++] = call;
@@ -248,7 +248,7 @@ size_t ent_saved_calls_pending(const ent_store *store)
 static const ent_row_change *change_of(const ent_store *store, ent_id id)
 {
     const ent_record *record = ent_record_find(store, id);
-    return record ? record->writing : NULL;
+    return record ? record->writing : nullptr;
 }
 
 /* Only another store, or turning a call round, can give an entity a call behind this one's back. */

@@ -41,7 +41,7 @@ typedef struct ent_hold_query {
 } ent_hold_query;
 
 typedef struct ent_sharing {
-    uint64_t (*now_ms)(void); /* never goes back */
+    uint64_t (*now_ms)(); /* never goes back */
 
     /* In the transaction that opens the database. */
     ent_status (*create_tables)(ent_database *db);

@@ -21,7 +21,7 @@ static void destroy(ent_store *store)
     if (store->reviewer.is_listed)
         ent_world_end_reviews(store->world);
     if (store->world->store == &store->hooks)
-        store->world->store = NULL;
+        store->world->store = nullptr;
     ent_pending_forget(store);
     ent_saved_calls_fini(store);
     while (store->records.count)
@@ -53,7 +53,7 @@ static ent_status open_database(ent_store *store, const ent_store_def *def)
         !ent_catalog_build(&store->catalog, ent_world_schema(def->world), backend))
         return ent_store_fail_memory(&writer->error);
     bool is_empty = false;
-    ent_lease_turn turn = {0};
+    ent_lease_turn turn = {};
     ent_status status =
         backend->connect_writer(def, &writer->connection, &is_empty, &writer->error);
     if (!status)
@@ -73,9 +73,9 @@ static ent_status open_database(ent_store *store, const ent_store_def *def)
 }
 
 #ifdef ENT_WITHOUT_SQLITE
-const ent_store_backend *ent_store_sqlite(void)
+const ent_store_backend *ent_store_sqlite()
 {
-    return NULL;
+    return nullptr;
 }
 #endif
 
@@ -101,7 +101,7 @@ static ent_store *create(const ent_store_def *def)
                                           ent_store_load_now, ent_store_silence};
     ent_store *store = ent_object_alloc(&def->allocator, sizeof *store);
     if (!store)
-        return NULL;
+        return nullptr;
     store->hooks.calls = &calls;
     store->hooks.keep_lease = ent_lease_keep_for_tick;
     store->lease.length_ms = def->lease_ms;
@@ -124,17 +124,17 @@ static ent_store *open_store(const ent_store_def *def, ent_store_error *error)
     if (ent_world_entity_count(def->world)) {
         ent_store_fail(error, ENT_ERR_STATE,
                        "open the store before making entities, whose ids may be taken");
-        return NULL;
+        return nullptr;
     }
     ent_store *store = create(def);
     if (!store) {
         ent_store_fail_memory(error);
-        return NULL;
+        return nullptr;
     }
     if (open_database(store, def)) {
         *error = store->save.db.error;
         destroy(store);
-        return NULL;
+        return nullptr;
     }
     store->first_id = ent_world_next_id(store->world);
     store->saved_next_id = ent_id_leased(store->first_id);
@@ -156,15 +156,15 @@ ent_store *ent_store_open(const ent_store_def *def, ent_store_error *error)
 {
     ent_store_error ignored;
     error = error ? error : &ignored;
-    *error = (ent_store_error){0};
+    *error = (ent_store_error){};
     if (!def || !def->world || !def->location || ent_world_schema(def->world)->is_client) {
         ent_store_fail(error, ENT_ERR_ARGUMENT, "a store needs a server's world and a location");
-        return NULL;
+        return nullptr;
     }
     ent_store_def whole = with_defaults(*def);
     if (!whole.backend) {
         ent_store_fail(error, ENT_ERR_ARGUMENT, "this build has no SQLite, so name a back end");
-        return NULL;
+        return nullptr;
     }
     ent_store *store = open_store(&whole, error);
     if (!store)
@@ -218,9 +218,9 @@ static ent_status read_saved_type(ent_store *store, ent_id id, const ent_saved_t
     for (uint32_t i = 0; i < store->catalog.layout_count && !search.type && !status; i++) {
         search.layout = &store->catalog.layouts[i];
         status = ent_tables_search(
-            &store->reader, &(ent_row_search){search.layout, NULL, &key, 1, note_type, &search});
+            &store->reader, &(ent_row_search){search.layout, nullptr, &key, 1, note_type, &search});
     }
-    *type = status ? NULL : search.type;
+    *type = status ? nullptr : search.type;
     return status;
 }
 
@@ -228,7 +228,7 @@ static ent_status read_saved_type(ent_store *store, ent_id id, const ent_saved_t
 static ent_status look_up(ent_store *store, ent_id id, const ent_saved_type **type, bool *is_saved)
 {
     ent_status status = read_saved_type(store, id, type);
-    *is_saved = *type != NULL;
+    *is_saved = *type != nullptr;
     return status || *is_saved ? status : ent_kept_has(&store->reader, id, is_saved);
 }
 
@@ -276,9 +276,9 @@ ent_status ent_store_add(ent_store *store, ent_entity *entity)
 ent_status ent_store_delete(ent_store *store, ent_id id)
 {
     ent_record *record = ent_record_find(store, id);
-    const ent_saved_type *type = NULL;
+    const ent_saved_type *type = nullptr;
     if (record && !ent_record_retain(store, record))
-        record = NULL;
+        record = nullptr;
     bool is_saved = record && !ent_record_is_deleted(record);
     ent_status status = record ? ENT_OK : look_up(store, id, &type, &is_saved);
     if (status)
@@ -292,7 +292,7 @@ ent_status ent_store_delete(ent_store *store, ent_id id)
         return ent_store_fail_memory(ent_store_error_of(store));
     ent_record_detach(store, record);
     ent_row_destroy(&store->heap, record->waiting);
-    record->waiting = NULL;
+    record->waiting = nullptr;
     record->deletes = true;
     record->inserts = false;
     ent_record_queue(store, record);
@@ -306,7 +306,7 @@ static ent_status read_edits(ent_store *store, const ent_record *record, uint64_
     ent_database *db = &store->reader;
     const ent_saved_layout *layout = record->type->layout;
     ent_status status;
-    if (!(status = ent_database_run_fixed(db, db->backend->begin_read, NULL)) &&
+    if (!(status = ent_database_run_fixed(db, db->backend->begin_read, nullptr)) &&
         !(status = ent_edits_latest(db, last_edit)) &&
         !(status = ent_edits_find(db, layout, record->id, record->last_edit, edited)) &&
         ent_mask_any(edited, layout->layout->mask_words))
@@ -317,14 +317,14 @@ static ent_status read_edits(ent_store *store, const ent_record *record, uint64_
 
 ent_status ent_store_take_edits(ent_store *store, ent_entity *entity)
 {
-    ent_record *record = ent_entity_is_alive(entity) ? ent_record_find(store, entity->id) : NULL;
+    ent_record *record = ent_entity_is_alive(entity) ? ent_record_find(store, entity->id) : nullptr;
     if (!record || record->entity != entity)
         return ent_store_fail(ent_store_error_of(store), ENT_ERR_ARGUMENT,
                               "that is no entity that the store has loaded");
     if (ent_store_sharing(store))
         return ENT_OK;
     uint64_t last_edit = 0, edited[ENT_MAX_MASK_WORDS];
-    ent_row *row = NULL;
+    ent_row *row = nullptr;
     ent_status status = read_edits(store, record, &last_edit, edited, &row);
     for (uint32_t i = 0; row && i < row->count && !status; i++) {
         const ent_row_item *item = &row->items[i];

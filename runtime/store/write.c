@@ -124,18 +124,19 @@ static ent_status take_careful_step(attempt *state, ent_row_change *change, step
 {
     ent_database *db = state->db;
     ent_status status = end_quick_steps(state);
-    if (status || state->is_aborted || (status = ent_database_run_fixed(db, "SAVEPOINT one", NULL)))
+    if (status || state->is_aborted ||
+        (status = ent_database_run_fixed(db, "SAVEPOINT one", nullptr)))
         return status;
     if (is_fault_of_row(status = action(state, change))) {
         state->must_restart |= deletes(change) || frees_values(change);
         ent_save_refuse(state->save, change, (ent_store_refusal){.status = status});
         /* An operator's trigger can end the whole transaction, and the savepoint with it. */
-        if ((status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", NULL))) {
+        if ((status = ent_database_run_fixed(db, "ROLLBACK TO SAVEPOINT one", nullptr))) {
             state->is_aborted = state->must_restart = true;
             return ENT_OK;
         }
     }
-    return status ? status : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", NULL);
+    return status ? status : ent_database_run_fixed(db, "RELEASE SAVEPOINT one", nullptr);
 }
 
 static ent_status run_phase(attempt *state, choice *is_due, step *action)
@@ -205,7 +206,7 @@ static ent_status note_row(void *context, ent_id id, const char *type_name, cons
 static ent_status find_lost_rows(attempt *state, const ent_saved_layout *layout)
 {
     ent_save *save = state->save;
-    row_census census = {save, {0}};
+    row_census census = {save, {}};
     if (!ent_table_reserve(&census.number_by_id, &save->db.heap, save->changes.count))
         return ent_store_fail_memory(&save->db.error);
     state->ids.count = 0;
@@ -218,7 +219,7 @@ static ent_status find_lost_rows(attempt *state, const ent_saved_layout *layout)
         ent_table_put(&census.number_by_id, change->refusal.id, i + 1);
     }
     ent_status status =
-        ent_tables_search(&save->db, &(ent_row_search){layout, NULL, state->ids.items,
+        ent_tables_search(&save->db, &(ent_row_search){layout, nullptr, state->ids.items,
                                                        state->ids.count, note_row, &census});
     ent_table_fini(&census.number_by_id, &save->db.heap);
     return status;
@@ -331,7 +332,7 @@ static ent_status try_once(attempt *state)
     ent_save *save = state->save;
     ent_database *db = state->db;
     state->is_aborted = state->must_restart = false;
-    ent_status status = ent_database_run_fixed(db, db->backend->begin_write, NULL);
+    ent_status status = ent_database_run_fixed(db, db->backend->begin_write, nullptr);
     if (status || (status = state->sharing ? pass_fence(state) : respect_edits(save)) ||
         (status = clear_set_aside(save)) || (status = run_phase(state, deletes, erase)) ||
         (status = run_phase(state, writes_plain, put)) || (status = settle_clashes(state)) ||
@@ -343,7 +344,7 @@ static ent_status try_once(attempt *state)
              state->sharing ? hold_inserted(state) : ent_edits_forget_after(db, save->last_edit)) ||
         (status = ent_state_set_next_id(db, save->next_id)))
         return status;
-    status = ent_database_run_fixed(db, "COMMIT", NULL);
+    status = ent_database_run_fixed(db, "COMMIT", nullptr);
     save->is_doubtful = status != ENT_OK;
     return status;
 }

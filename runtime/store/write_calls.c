@@ -37,7 +37,7 @@ static ent_status write_call(const ent_call_table *table, ent_call_change *chang
 /* Once for each addressee that may have no row. */
 static ent_status turn_round(ent_save *save)
 {
-    ent_table done = {0};
+    ent_table done = {};
     ent_status status = ent_table_reserve(&done, &save->db.heap, save->calls.changes.count)
                             ? ENT_OK
                             : ent_store_fail_memory(&save->db.error);

@@ -53,7 +53,7 @@ static bool writes_pooled(const ent_layout *layout, const ent_system_def *def,
         for (uint32_t nth = 0; nth < count; nth++) {
             const ent_type *type = layout->properties[instance->first_bit + nth].type;
             if (ent_type_is_pooled(type) || ent_type_is_patched(type) ||
-                type->size > sizeof(((ent_temporary *)NULL)->small))
+                type->size > sizeof(((ent_temporary *)nullptr)->small))
                 return true;
         }
     }
@@ -77,7 +77,7 @@ static bool meet(const ent_layout *layout, const ent_system_def *a, const ent_sy
 
 bool ent_system_uses_pool(const ent_schedule_def *worlds, const ent_system_def *def)
 {
-    return any_layout(worlds, writes_pooled, def, NULL);
+    return any_layout(worlds, writes_pooled, def, nullptr);
 }
 
 bool ent_systems_conflict(const ent_schedule_def *worlds, const ent_system_def *a,

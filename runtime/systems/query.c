@@ -68,7 +68,7 @@ static void free_copy(source *from, const ent_entity *entity, uint8_t **copy)
         }
     }
     ent_heap_give(heap, *copy, wanted->copy_bytes);
-    *copy = NULL;
+    *copy = nullptr;
 }
 
 /* After a failure the copy must still be freed. */
@@ -127,7 +127,7 @@ static bool reserve_member(source *from, uint32_t slot)
         !ENT_RESERVE(heap, &from->members, slot + 1))
         return false;
     while (from->members.count <= slot)
-        from->members.items[from->members.count++] = (member){0};
+        from->members.items[from->members.count++] = (member){};
     return true;
 }
 
@@ -136,7 +136,7 @@ static void forget(source *from, member *known)
     if (!known->entity)
         return;
     free_copy(from, known->entity, &known->copy);
-    known->entity = NULL;
+    known->entity = nullptr;
 }
 
 static void lose(source *from, member *known)
@@ -210,7 +210,7 @@ static ent_status catch_up(source *from)
     ent_entity *const *changes = ent_world_changes(from->world, &count);
     if (from->needs_scan) {
         from->needs_scan = false;
-        for (ent_entity *each = NULL; (each = ent_world_next(from->world, NULL, each));)
+        for (ent_entity *each = nullptr; (each = ent_world_next(from->world, nullptr, each));)
             notice(from, each, true);
     }
     notice_changes(from, changes, count);
@@ -405,10 +405,10 @@ static bool add_source(ent_query *query, ent_world *world)
 ent_query *ent_query_create(const ent_query_def *def)
 {
     if (!def || !def->world || !def->component)
-        return NULL;
+        return nullptr;
     ent_query *query = ent_object_alloc(&def->allocator, sizeof *query);
     if (!query)
-        return NULL;
+        return nullptr;
     query->def = *def;
     query->all = (ent_part_list){.on_move = hear_move, .context = query};
     ent_heap_init(&query->heap, &def->allocator);
@@ -416,7 +416,7 @@ ent_query *ent_query_create(const ent_query_def *def)
     if (add_source(query, def->world) && (!has_blocks || add_source(query, def->blocks)))
         return query;
     ent_query_destroy(query);
-    return NULL;
+    return nullptr;
 }
 
 static void remove_source(source *from)

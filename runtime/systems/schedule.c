@@ -101,7 +101,7 @@ static void tell_removals(const entry *system)
 /* No entity is in two shares. */
 static ent_status add_tasks(ent_schedule *schedule, const entry *system)
 {
-    const ent_part *parts = NULL;
+    const ent_part *parts = nullptr;
     size_t count = 0, shares = system->is_split ? worker_count(schedule) : 1;
     if (!system->def.update && !system->def.on_removals)
         return ENT_OK;
@@ -248,7 +248,7 @@ ent_status ent_schedule_add(ent_schedule *schedule, const ent_system_def *def)
 ent_schedule *ent_schedule_create(const ent_schedule_def *def)
 {
     ent_schedule *schedule =
-        def && def->world ? ent_object_alloc(&def->allocator, sizeof *schedule) : NULL;
+        def && def->world ? ent_object_alloc(&def->allocator, sizeof *schedule) : nullptr;
     if (schedule) {
         schedule->def = *def;
         ent_heap_init(&schedule->heap, &def->allocator);

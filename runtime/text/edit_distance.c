@@ -3,8 +3,6 @@
 
 #include "base/invariant.h"
 
-#include <stdbool.h>
-
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -18,7 +16,7 @@ static bool same_letter(char a, char b)
 size_t ent_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
 {
     ENT_ASSERT(a_size <= ENT_MAX_COMPARED_BYTES && b_size <= ENT_MAX_COMPARED_BYTES);
-    size_t rows[3][ENT_MAX_COMPARED_BYTES + 1] = {{0}};
+    size_t rows[3][ENT_MAX_COMPARED_BYTES + 1] = {{}};
     for (size_t j = 0; j <= b_size; j++)
         rows[0][j] = j;
     for (size_t i = 1; i <= a_size; i++) {

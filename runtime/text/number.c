@@ -3,6 +3,7 @@
 #include "number.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,9 +108,8 @@ static ent_status magnitude_of(const decimal *number, uint64_t *magnitude)
         return ENT_ERR_MALFORMED;
     for (uint64_t i = 0; i < number->count + (uint64_t)number->exponent; i++) {
         uint64_t digit = i < number->count ? (uint64_t)(number->digits[i] - '0') : 0;
-        if (*magnitude > (UINT64_MAX - digit) / 10)
+        if (ckd_mul(magnitude, *magnitude, 10) || ckd_add(magnitude, *magnitude, digit))
             return ENT_ERR_RANGE;
-        *magnitude = *magnitude * 10 + digit;
     }
     return ENT_OK;
 }
@@ -131,11 +131,11 @@ static uint64_t round_decimal(decimal *number, uint32_t width)
     ent_format_integer(number->digits + number->count + 1, (uint64_t)number->exponent, true);
     if (width == 4) {
         uint32_t bits;
-        memcpy(&bits, &(float){strtof(number->digits, NULL)}, sizeof bits);
+        memcpy(&bits, &(float){strtof(number->digits, nullptr)}, sizeof bits);
         return bits;
     }
     uint64_t bits;
-    memcpy(&bits, &(double){strtod(number->digits, NULL)}, sizeof bits);
+    memcpy(&bits, &(double){strtod(number->digits, nullptr)}, sizeof bits);
     return bits;
 }
 
@@ -160,7 +160,7 @@ bool ent_parse_float_word(const char *word, uint32_t width, uint64_t *bits)
     if (strncmp(word, "nan:0x", 6) != 0)
         return strcmp(word, "nan") == 0;
     size_t digits = strspn(word + 6, "0123456789abcdefABCDEF");
-    *bits = strtoull(word + 6, NULL, 16);
+    *bits = strtoull(word + 6, nullptr, 16);
     return digits == (size_t)width * 2 && !word[6 + digits] && (*bits & ~form.sign) > form.infinity;
 }
 

@@ -5,8 +5,6 @@
 #include "summary.h"
 #include "support.h"
 
-#include <stdbool.h>
-
 enum {
     BENCH_SEED = 1,
     BENCH_ENTITY_COUNT = 10000

@@ -19,7 +19,7 @@ static const struct {
     {"access", run_access, 31, "get_entdef get_struct set_entdef set_hand set_cpython"},
     {"delta", run_delta, 21, "entdef protobuf flatbuffers flatbuffers_verified"},
     {"snapshot", run_snapshot, 21, "entdef memcpy protobuf flatbuffers flatbuffers_verified"},
-    {"tick", run_tick, 9, NULL},
+    {"tick", run_tick, 9, nullptr},
     {"edit", run_edit, 9, "write_200 write_10000 shift_200 shift_10000"},
     {"near", run_near, 9, "scan radius nearest moved"},
     {"message", run_message, 15, "entdef protobuf flatbuffers flatbuffers_verified"},
@@ -71,7 +71,7 @@ void bench_report_as(const bench *self, const char *name, const char *suffix, do
 }
 
 /* Says that it is idle, and waits for a line. */
-static void await_turn(void)
+static void await_turn()
 {
     char line[16];
     puts("ready");
@@ -109,7 +109,7 @@ static const char *contenders_of(size_t workload)
     return names;
 }
 
-static int usage(void)
+static int usage()
 {
     fputs("usage: entdef-bench WORKLOAD [--only NAME,...] [--rounds N] [--unchecked] [--summary]\n"
           "                             [--ticks N] [--paced] [--schema LIBRARY]\n\n"
@@ -180,7 +180,7 @@ static bool read_options(char **next, const char *contenders, summary *table, be
 int main(int argc, char **argv)
 {
     for (size_t i = 0; i < COUNT_OF(workloads) && argc > 1; i++) {
-        summary table = {0};
+        summary table = {};
         bench self = {.workload = workloads[i].name, .rounds = workloads[i].rounds};
         if (strcmp(argv[1], self.workload) != 0 ||
             !read_options(argv + 2, contenders_of(i), &table, &self))

@@ -2,7 +2,6 @@
 #ifndef BENCH_RANDOM_H
 #define BENCH_RANDOM_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct rng {

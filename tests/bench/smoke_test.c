@@ -128,7 +128,7 @@ static struct {
     sighting seen[2];
 } pair;
 
-static void set_up_pair(void)
+static void set_up_pair()
 {
     operation spawns[] = {{.kind = OP_SPAWN, .slot = 0, .seed = 1},
                           {.kind = OP_SPAWN, .slot = 1, .seed = 3, .at.x = 1}};
@@ -136,7 +136,7 @@ static void set_up_pair(void)
     pair.source = scene_create(
         &(scene_def){.roles = case_named("game").scene.roles, .entity_count = 2, .is_crowd = true});
     pair.check = checker_create(pair.source);
-    pair.copy = cast_create(pair.source, (ent_world_def){0});
+    pair.copy = cast_create(pair.source, (ent_world_def){});
     checker_follow(&pair.check, &tick);
     cast_apply_all(&pair.copy, &tick);
     for (size_t i = 0; i < COUNT_OF(pair.seen); i++) {
@@ -145,7 +145,7 @@ static void set_up_pair(void)
     }
 }
 
-static void tear_down_pair(void)
+static void tear_down_pair()
 {
     cast_destroy(&pair.copy);
     checker_destroy(&pair.check);
@@ -192,7 +192,7 @@ END_TEST
 START_TEST(a_value_that_has_not_arrived_is_found)
 {
     party two = party_create(2);
-    ck_assert_int_eq(ent_list_push(ent_edit_named(two.hoard, "items"), NULL), ENT_OK);
+    ck_assert_int_eq(ent_list_push(ent_edit_named(two.hoard, "items"), nullptr), ENT_OK);
     ck_assert_pstr_eq(party_fault(&two), "items");
     party_settle(&two);
     ck_assert_ptr_null(party_fault(&two));
@@ -200,7 +200,7 @@ START_TEST(a_value_that_has_not_arrived_is_found)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("bench");
     TCase *cases = tcase_create("cases"), *checks = tcase_create("checks");

@@ -19,7 +19,7 @@ static series *find(const summary *self, const char *name)
         if (strcmp(self->items[i].name, name) == 0)
             return &self->items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 void summary_add(summary *self, const char *name, double sample)

@@ -52,7 +52,7 @@ static double seconds_on(clockid_t clock)
 }
 
 /* The thread's clock takes a system call, whose cost two readings in a row show. */
-elapsed stopwatch_start(void)
+elapsed stopwatch_start()
 {
     double first = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     double second = seconds_on(CLOCK_THREAD_CPUTIME_ID);

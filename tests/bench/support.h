@@ -10,14 +10,14 @@
 #define EXIT_CHECK_FAILED 3
 
 /* Prints the message, and exits with that status. */
-__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
+[[noreturn, gnu::format(printf, 1, 2)]] void die(const char *format, ...);
 
 /* Ends the program unless the status is ENT_OK. */
 void require_ok(ent_status status, const char *action);
 
 /* These fail when memory has run out. `allocate` zeroes. */
-__attribute__((returns_nonnull)) void *present(void *memory);
-__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+[[gnu::returns_nonnull]] void *present(void *memory);
+[[gnu::returns_nonnull]] void *allocate(size_t count, size_t size);
 /* Returns `items`, or a larger copy, with room for `count` of them. */
 void *reserve(void *items, size_t *capacity, size_t count, size_t size);
 
@@ -27,7 +27,7 @@ typedef struct elapsed {
 } elapsed;
 
 /* Adds the time between a start and a stop to `total`, less what reading the clock costs. */
-elapsed stopwatch_start(void);
+elapsed stopwatch_start();
 void stopwatch_stop(elapsed start, elapsed *total);
 
 /* The compiler must assume that the memory is read and written here. */

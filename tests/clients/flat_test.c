@@ -22,7 +22,7 @@ static buffer bytes_of(arena *memory)
 
 START_TEST(bytes_that_are_cut_short_or_changed_do_no_harm)
 {
-    arena memory = {0};
+    arena memory = {};
     buffer whole = bytes_of(&memory);
     size_t refused = 0;
     for (size_t size = 0; size < whole.size; size++) {
@@ -58,7 +58,7 @@ START_TEST(events_hold_until_the_next_packet)
     rig *game = rig_start(schema);
     buffer bytes = bytes_of(&game->memory);
     ent_client *flat = ent_client_create(bytes.bytes, bytes.size, 0);
-    ent_witness *witness = ent_witness_create(game->world, &(ent_witness_def){0});
+    ent_witness *witness = ent_witness_create(game->world, &(ent_witness_def){});
     ent_entity *twin = rig_create(game, "Twin");
     ck_assert_ok(ent_witness_set_owned(witness, twin));
     const ent_entity *copy = play(game, witness, flat, 1)->entity;
@@ -67,7 +67,7 @@ START_TEST(events_hold_until_the_next_packet)
     ck_assert(ent_layout_find_property(layout, "turn")->type->flags & ENT_TYPE_ANGLE);
     ck_assert(!ent_client_watch(flat, 1, notes->alias) && !ent_client_watch(flat, 0, notes->alias));
 
-    ck_assert_ok(ent_list_push(ent_edit_named(twin, "notes"), NULL));
+    ck_assert_ok(ent_list_push(ent_edit_named(twin, "notes"), nullptr));
     const ent_client_event *event = play(game, witness, flat, 1);
     ck_assert(event->kind == ENT_CLIENT_ITEM_INSERTED && event->type == 1 && !event->old);
     ck_assert_str_eq(((const ent_text *)event->now)->chars, "hi");
@@ -79,20 +79,20 @@ START_TEST(events_hold_until_the_next_packet)
     ck_assert(event->kind == ENT_CLIENT_REPLY && event->index == 9 &&
               event->status == ENT_ERR_NOT_FOUND);
 
-    ck_assert_ok(ent_client_call(flat, copy, ask, NULL, 10)); /* which is never sent */
+    ck_assert_ok(ent_client_call(flat, copy, ask, nullptr, 10)); /* which is never sent */
     ent_entity_destroy(twin);
     ck_assert_ok(ent_world_tick(game->world));
     for (ent_packet down; ent_witness_next_packet(witness, &down);)
         ck_assert_ok(ent_client_receive(flat, down.bytes, down.size));
     ck_assert_uint_eq(ent_client_events(flat)->kind, ENT_CLIENT_LEAVE);
     ck_assert_uint_eq(((const ent_list *)ent_get(copy, notes))->count, 1);
-    ck_assert_status(ent_client_call(flat, copy, ask, NULL, 0), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_client_call(flat, copy, ask, nullptr, 0), ENT_ERR_NOT_FOUND);
     ent_client_destroy(flat);
     rig_stop(game);
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("flat");
     tcase_add_test(tests, bytes_that_are_cut_short_or_changed_do_no_harm);

@@ -46,7 +46,8 @@ def test_a_socket_of_ws_has_the_right_type():
         '(await Client.create(schema)).connect(new WebSocket(""));',
     )
     Path("node_modules").mkdir()
-    Path("node_modules/@types").symlink_to(NODE_MODULES / "@types")
+    for name in "@types", "ws":
+        Path("node_modules", name).symlink_to(NODE_MODULES / name)
     build_typescript(SCHEMA, "main.ts", "--skipLibCheck")
 
 

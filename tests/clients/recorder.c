@@ -39,8 +39,8 @@ static bool answer(const void *table, const ent_call *call)
 {
     game *self = (game *)table;
     const ent_type *type = call->method->reply;
-    void *value = type ? ent_random_value(&self->random, type) : NULL;
-    const void *pointer = NULL;
+    void *value = type ? ent_random_value(&self->random, type) : nullptr;
+    const void *pointer = nullptr;
     ent_bytes view;
     transcript_point(type, value, &pointer, &view);
     if (value)
@@ -60,7 +60,7 @@ static void call_client(game *self, const ent_entity *entity)
     const void *pointers[MOST_ARGUMENTS];
     ent_bytes views[MOST_ARGUMENTS];
     self->random.finite_only = ent_random_chance(&self->random, 90);
-    void *arguments = type ? ent_random_value(&self->random, type) : NULL;
+    void *arguments = type ? ent_random_value(&self->random, type) : nullptr;
     transcript_point(type, arguments, pointers, views);
     ent_entity_call(entity, index, ENT_REACH_ALL, pointers);
     ent_random_value_free(arguments);
@@ -78,7 +78,7 @@ static void act(game *self, ent_entity **entity)
         ent_witness_show(self->witness, *entity, 0);
     } else if (pick < 2) {
         ent_entity_destroy(*entity);
-        *entity = NULL;
+        *entity = nullptr;
     } else if (pick < 5) {
         ent_witness_add_owned(self->witness, *entity);
     } else if (pick < 6) {
@@ -145,12 +145,12 @@ static void play(game *self)
 
 int main(int argc, char **argv)
 {
-    arena memory = {0};
-    game self = {.client.out = argc == 6 ? fopen(argv[5], "w") : NULL};
+    arena memory = {};
+    game self = {.client.out = argc == 6 ? fopen(argv[5], "w") : nullptr};
     if (!self.client.out)
         return 2;
-    self.random = (ent_random){strtoul(argv[3], NULL, 10), .large_bytes = 2000};
-    self.loss_percent = (uint32_t)strtoul(argv[4], NULL, 10);
+    self.random = (ent_random){strtoul(argv[3], nullptr, 10), .large_bytes = 2000};
+    self.loss_percent = (uint32_t)strtoul(argv[4], nullptr, 10);
     self.world = ent_world_create(&(ent_world_def){.schema = load(&memory, argv[1], false),
                                                    .first_id = ((ent_id)1 << 60) + 1});
     self.witness =

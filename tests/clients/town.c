@@ -55,7 +55,7 @@ static void flood(ent_world *world)
     static town_item items[FLOOD_ITEMS];
     for (size_t i = 0; i < FLOOD_ITEMS; i++)
         items[i] = (town_item){"twenty letters of it", (uint16_t)ent_world_tick_count(world)};
-    for (town_hero *hero = NULL; (hero = town_hero_next(world, hero));) {
+    for (town_hero *hero = nullptr; (hero = town_hero_next(world, hero));) {
         if (strcmp(town_hero_get_name(hero), "flood") == 0)
             town_hero_set_bag(hero, items, FLOOD_ITEMS);
     }
@@ -71,11 +71,11 @@ int main(int argc, char **argv)
                         .witness = {.radius = 50, .timeout_ticks = 600},
                         .max_clients = 3,
                         .login_ticks = 600,
-                        .origins = argc > 1 ? (const char *const *)argv + 1 : NULL};
-    if (town_hero_handle(world, &handlers, NULL) || ent_enet_listen(&def, &hosts[0]) ||
+                        .origins = argc > 1 ? (const char *const *)argv + 1 : nullptr};
+    if (town_hero_handle(world, &handlers, nullptr) || ent_enet_listen(&def, &hosts[0]) ||
         ent_websocket_listen(&def, &hosts[1]))
         return 1;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     printf("%u %u\n", ent_host_port(hosts[0]), ent_host_port(hosts[1]));
     while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 0) {
         ent_host_receive(hosts[0], 0);

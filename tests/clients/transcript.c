@@ -127,8 +127,8 @@ void transcript_dump(const transcript *self, double seconds)
             owned ? owned->id : 0);
     put_number(self->out, time.tick - time.delay);
     fputc('\n', self->out);
-    for (ent_entity *each = NULL;
-         (each = ent_world_next(ent_replica_world(self->replica), NULL, each));) {
+    for (ent_entity *each = nullptr;
+         (each = ent_world_next(ent_replica_world(self->replica), nullptr, each));) {
         put_entity(self, "holds", each);
         put_fields(self, each);
     }
@@ -242,15 +242,16 @@ static bool on_call(const void *table, const ent_call *call)
 void transcript_start(transcript *self, const ent_schema *schema)
 {
     self->replica = ent_replica_create(&(ent_replica_def){
-        schema, {0}, on_enter, on_leave, on_change, on_level, self, .on_space = on_space});
+        schema, {}, on_enter, on_leave, on_change, on_level, self, .on_space = on_space});
     if (!self->replica ||
         ent_replica_add_handler(self->replica, &(ent_handler){.run = on_call, .table = self}))
         abort();
     for (uint32_t i = 0; i < schema->type_count; i++) {
         const ent_entity_type *type = schema->types[i];
         uint32_t first = type->parent ? type->parent->layout->property_count : 0;
-        ent_watcher watcher = {
-            type, NULL, first, type->layout->property_count - first, on_watched, .context = self};
+        ent_watcher watcher = {type,       nullptr,
+                               first,      type->layout->property_count - first,
+                               on_watched, .context = self};
         if (ent_replica_add_watcher(self->replica, &watcher))
             abort();
     }

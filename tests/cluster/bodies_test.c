@@ -24,7 +24,7 @@ START_TEST(a_cell_starts_from_the_bases_values_and_each_body_has_one_writer)
     ck_assert_uint_eq(ent_entity_process(cell, ENT_SIDE_BASE), BASE);
     ck_assert_status(write_number(ent_edit_named(base, "hp"), 1), ENT_ERR_READ_ONLY);
     ck_assert_status(ent_set_text(ent_edit_named(cell, "password"), "x"), ENT_ERR_READ_ONLY);
-    ck_assert_status(ent_entity_teleport(base, 1, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_teleport(base, 1, nullptr), ENT_ERR_STATE);
     ck_assert_status(ent_entity_migrate(base, EAST), ENT_ERR_READ_ONLY);
     ck_assert_status(ent_entity_destroy_cell(cell), ENT_ERR_READ_ONLY);
 
@@ -161,7 +161,7 @@ static void note_gold(void *gold, ent_entity *entity)
 static void spend_and_report(void *context, ent_entity *cell)
 {
     set_number(cell, "gold", 42);
-    ck_assert_ok(call_one(cell, "audit", context != NULL));
+    ck_assert_ok(call_one(cell, "audit", context != nullptr));
 }
 
 START_TEST(destroying_a_base_waits_for_its_cells_last_values_and_calls)
@@ -232,10 +232,10 @@ START_TEST(the_same_code_runs_in_one_process)
     ck_assert_ok(ent_entity_create_cell(hero, 0));
     ck_assert_ok(ent_entity_set_ghosts(hero, (uint16_t[]){0}, 1));
     ck_assert_ok(ent_entity_migrate(hero, 0));
-    ck_assert_ok(ent_entity_teleport_across(hero, 0, 4, NULL));
+    ck_assert_ok(ent_entity_teleport_across(hero, 0, 4, nullptr));
     ck_assert_uint_eq(ent_entity_space(hero), 4);
     ck_assert_status(ent_entity_migrate(hero, WEST), ENT_ERR_ARGUMENT);
-    ck_assert_status(ent_entity_migrate(NULL, WEST), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_migrate(nullptr, WEST), ENT_ERR_STATE);
     ck_assert_status(ent_entity_cancel_migration(hero), ENT_ERR_STATE);
     ck_assert_ptr_null(ent_cluster_create(&(ent_cluster_def){game->world, .started_us = 1}));
     rig_stop(game);
@@ -274,7 +274,7 @@ START_TEST(a_dead_base_takes_its_cells_and_their_ghosts_along)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("bodies");
     TCase *tests = tcase_create("bodies");

@@ -80,14 +80,14 @@ START_TEST(a_ghost_refuses_every_write_and_passes_calls_on)
     ent_packet other = rig_snapshot(net->rig, mesh_find(net, WEST, id), ENT_AUDIENCE_ALL);
     ent_reader in = ent_reader_of(other.bytes, other.size);
     ent_cursor bag = ent_edit_named(ghost, "bag"), hp = ent_edit_named(ghost, "hp");
-    ent_witness *witness = ent_witness_create(ghost->world, NULL);
+    ent_witness *witness = ent_witness_create(ghost->world, nullptr);
     const ent_status refusals[] = {
         write_number(hp, 1),
         ent_set_all(&(ent_write){hp, &(uint16_t){1}}, 1),
-        ent_list_push(bag, NULL),
+        ent_list_push(bag, nullptr),
         ent_list_remove(bag, 0),
         ent_set_items(bag, &(uint32_t){1}, 1),
-        ent_map_put(ent_edit_named(ghost, "mail"), &(uint16_t){1}, NULL),
+        ent_map_put(ent_edit_named(ghost, "mail"), &(uint16_t){1}, nullptr),
         ent_set_text(ent_edit_named(ghost, "password"), "x"),
         ent_decode(ghost, ENT_AUDIENCE_ALL, &in),
         ent_entity_set_space(ghost, 1),
@@ -98,7 +98,7 @@ START_TEST(a_ghost_refuses_every_write_and_passes_calls_on)
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++)
         ck_assert_status(refusals[i], ENT_ERR_READ_ONLY);
     ck_assert_status(ent_entity_destroy(ghost), ENT_ERR_STATE);
-    ck_assert_status(ent_entity_teleport(ghost, 1, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_teleport(ghost, 1, nullptr), ENT_ERR_STATE);
     ck_assert_status(ent_timer_start(ghost, (ent_timer){1, 1, 0, 0}), ENT_ERR_STATE);
     ck_assert(packets_equal(before, rig_snapshot(net->rig, ghost, ENT_AUDIENCE_ALL)));
 
@@ -114,7 +114,8 @@ START_TEST(clients_across_the_border_see_it_and_hear_its_last_call)
 {
     mesh *net = mesh_start();
     ent_id id = haunt(net);
-    player *viewer = mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 9}, NULL);
+    player *viewer =
+        mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 9}, nullptr);
     mesh_play(net, 5);
     mesh_take_story(net);
     ent_entity *real = mesh_find(net, WEST, id);
@@ -133,7 +134,8 @@ END_TEST
 START_TEST(a_ghost_that_lives_for_less_than_a_tick_is_heard_across_the_border)
 {
     mesh *net = mesh_start();
-    player *viewer = mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 9}, NULL);
+    player *viewer =
+        mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 9}, nullptr);
     ent_id id = mesh_hero(net, WEST);
     mesh_play(net, 5);
     mesh_take_story(net);
@@ -193,7 +195,7 @@ START_TEST(inserts_and_removals_reach_each_copy_once_and_its_viewers_as_patches)
     for (uint32_t i = 0; i < 500; i++)
         ck_assert_ok(ent_list_push(bag, &i));
     ent_id viewer_id = mesh_hero(net, EAST);
-    player *viewer = mesh_connect(net, viewer_id, (ent_witness_def){.radius = 50}, NULL);
+    player *viewer = mesh_connect(net, viewer_id, (ent_witness_def){.radius = 50}, nullptr);
     player_ignore_calls(viewer);
     mesh_play(net, 20);
     for (uint32_t i = 0; i < 30; i++) {
@@ -227,7 +229,8 @@ START_TEST(a_full_list_that_loses_its_last_item_and_gains_a_first_reaches_a_ghos
     uint32_t count = 0;
     while (ent_list_push(belt, &count) == ENT_OK)
         count++;
-    player *viewer = mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 50}, NULL);
+    player *viewer =
+        mesh_connect(net, mesh_hero(net, EAST), (ent_witness_def){.radius = 50}, nullptr);
     mesh_play(net, 20);
     ck_assert_ok(ent_list_remove(belt, count - 1));
     ck_assert_ok(ent_list_insert(belt, 0, &count));
@@ -277,7 +280,7 @@ START_TEST(a_ghost_that_nobody_takes_over_goes)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("ghost");
     TCase *tests = tcase_create("ghost");

@@ -19,9 +19,9 @@ static void restore(void *context, ent_entity *hero, ent_status why)
 
 static void visit(mesh *net, ent_id id, uint16_t process)
 {
-    ck_assert_ok(ent_entity_teleport_across(mesh_find(net, WEST, id), process, 0, NULL));
+    ck_assert_ok(ent_entity_teleport_across(mesh_find(net, WEST, id), process, 0, nullptr));
     mesh_play(net, 5);
-    ck_assert_ok(ent_entity_teleport_across(mesh_find(net, process, id), WEST, 0, NULL));
+    ck_assert_ok(ent_entity_teleport_across(mesh_find(net, process, id), WEST, 0, nullptr));
 }
 
 static void cause(mesh *net, event what, ent_id viewer, ent_id spy)
@@ -50,7 +50,7 @@ START_TEST(a_hide_lasts_until_it_is_undone)
         mesh_boot(net, process);
     ent_id viewer = mesh_hero(net, WEST),
            spy = mesh_hero(net, _i == GHOST_COMES_AGAIN ? EAST : WEST);
-    player *peer = mesh_connect(net, viewer, (ent_witness_def){.radius = 9}, NULL);
+    player *peer = mesh_connect(net, viewer, (ent_witness_def){.radius = 9}, nullptr);
     mesh_play(net, 2);
     ck_assert_ok(mesh_ghosts(mesh_find(net, mesh_writer(net, spy), spy), WEST, 0));
     mesh_play(net, 5);
@@ -91,7 +91,7 @@ START_TEST(a_process_that_restarts_gives_new_ids)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("hiding");
     TCase *tests = tcase_create("hiding");

@@ -23,7 +23,7 @@ static bool hear_in_order(const void *table, const ent_call *call)
 
 static const ent_handler counter = {.run = hear_in_order};
 
-static mesh *start(void)
+static mesh *start()
 {
     mesh *net = mesh_start_limited(1, QUEUED_BYTES);
     heard = 0;
@@ -89,7 +89,7 @@ START_TEST(a_client_is_stopped_only_for_a_call_that_it_misses)
     mesh *net = start();
     ent_id id = mesh_hero(net, BASE);
     ent_entity *hero = mesh_find(net, BASE, id);
-    player *peer = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    player *peer = mesh_connect(net, id, (ent_witness_def){}, nullptr);
     mesh_play(net, 4);
     net->is_held[BASE][EAST] = true;
     ck_assert_ok(ent_entity_migrate(hero, EAST));
@@ -109,7 +109,7 @@ START_TEST(a_clients_room_follows_the_links_so_that_it_cannot_break_one)
 {
     mesh *net = start();
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1000}, NULL);
+    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1000}, nullptr);
     mesh_play(net, 5);
     net->is_held[WEST][EAST] = true;
     ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
@@ -187,7 +187,8 @@ END_TEST
 static player *fall_behind(mesh *net, ent_id *crier, uint32_t count)
 {
     *crier = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, mesh_hero(net, NORTH), (ent_witness_def){.radius = 9}, NULL);
+    player *peer =
+        mesh_connect(net, mesh_hero(net, NORTH), (ent_witness_def){.radius = 9}, nullptr);
     ck_assert_ok(ent_replica_add_handler(peer->replica, &counter));
     mesh_play(net, 1);
     ck_assert_ok(mesh_ghosts(mesh_find(net, WEST, *crier), NORTH, EAST));
@@ -229,7 +230,7 @@ START_TEST(a_ghost_whose_cell_moves_has_them_too_or_its_tick_says_so)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("limits");
     TCase *tests = tcase_create("limits");

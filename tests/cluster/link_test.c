@@ -104,7 +104,7 @@ static void stir(mesh *net, ent_id id)
     ent_entity *hero = mesh_find(net, process, id);
     if (!hero)
         return;
-    ent_list_push(ent_edit_named(hero, "bag"), NULL);
+    ent_list_push(ent_edit_named(hero, "bag"), nullptr);
     ent_timer_start(hero, (ent_timer){1, 500, 0, 0});
     call_all(hero, "shout", 1);
     call_one(hero, "poke", 1);
@@ -121,7 +121,7 @@ START_TEST(damaged_messages_are_survived)
     int damaged = 0;
     mesh *net = mesh_start_limited((uint64_t)_i, 100000);
     ent_id ids[] = {mesh_hero(net, WEST), mesh_hero(net, EAST), mesh_hero(net, BASE)};
-    mesh_connect(net, ids[0], (ent_witness_def){.radius = 9, .unreliable = _i % 2}, NULL);
+    mesh_connect(net, ids[0], (ent_witness_def){.radius = 9, .unreliable = _i % 2}, nullptr);
     net->is_quiet = net->expects_failures = true;
     net->user = &damaged;
     net->on_packet = damage;
@@ -135,7 +135,7 @@ START_TEST(damaged_messages_are_survived)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("link");
     TCase *tests = tcase_create("link");

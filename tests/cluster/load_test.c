@@ -135,8 +135,8 @@ static void play(realm *self, int ticks, void (*update)(realm *self, ent_entity 
         self->flying.count = 0;
         for (uint16_t process = BASE; process < self->end; process++) {
             ent_world *world = self->worlds[process];
-            for (ent_entity *each = NULL;
-                 update && process != BASE && (each = ent_world_next(world, NULL, each));) {
+            for (ent_entity *each = nullptr;
+                 update && process != BASE && (each = ent_world_next(world, nullptr, each));) {
                 if (ent_has_body(each, ENT_SIDE_CELL))
                     update(self, each);
             }
@@ -194,7 +194,7 @@ static void walk(realm *self, ent_entity *walker)
 
 static bool is_copy_of(const ent_entity *copy, const ent_entity *real)
 {
-    const ent_list *a = copy ? value_of(copy, "steps") : NULL, *b = value_of(real, "steps");
+    const ent_list *a = copy ? value_of(copy, "steps") : nullptr, *b = value_of(real, "steps");
     return a && place_of(copy).x == place_of(real).x && a->count == b->count &&
            (!a->count || memcmp(a->items, b->items, a->count * sizeof(uint32_t)) == 0);
 }
@@ -205,18 +205,19 @@ static size_t check_copies(const realm *self, size_t walker_count)
     size_t cell_count = 0, held = 0;
     for (int process = BASE; process < self->end + CHECKED_CLIENTS; process++) {
         const ent_replica *replica =
-            process < self->end ? NULL : self->replicas[process - self->end];
+            process < self->end ? nullptr : self->replicas[process - self->end];
         const ent_world *world = replica               ? ent_replica_world(replica)
                                  : process < self->end ? self->worlds[process]
-                                                       : NULL;
-        for (const ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));) {
+                                                       : nullptr;
+        for (const ent_entity *each = nullptr;
+             world && (each = ent_world_next(world, nullptr, each));) {
             uint16_t home =
                 ent_entity_process(ent_world_find(self->worlds[BASE], each->id), ENT_SIDE_CELL);
             const ent_entity *real = ent_world_find(self->worlds[home], each->id);
             if (!real || !ent_has_body(real, ENT_SIDE_CELL) || !is_copy_of(each, real))
                 ck_abort_msg("a copy in %d differs from its cell", process);
             cell_count += each == real;
-            held += replica != NULL;
+            held += replica != nullptr;
         }
     }
     ck_assert_uint_eq(cell_count, walker_count);
@@ -230,7 +231,7 @@ START_TEST(a_crowd_logs_in_within_sight_of_each_other)
     realm *self = start(1);
     for (int i = 0; i < 1500; i++)
         log_in(self, (ent_vec3){(float)roll(self, 30), 0, (float)roll(self, 30)}, FIRST_CELL, 100);
-    play(self, 70, NULL);
+    play(self, 70, nullptr);
     ck_assert_uint_eq(check_copies(self, 1500), (size_t)CHECKED_CLIENTS * 1500);
     ck_assert_uint_gt(ent_cluster_get_stats(self->clusters[FIRST_CELL]).bytes, 128 << 20);
     ck_assert_uint_lt(self->most_queued, 24 << 20);
@@ -244,7 +245,7 @@ START_TEST(a_million_cells_are_created_at_once)
     for (int i = 0; i < 1000000; i++)
         add_walker(self, (ent_vec3){(float)i, 0, 0}, FIRST_CELL);
     for (int tick = 0; tick < 8 || ent_cluster_get_stats(self->clusters[BASE]).queued_bytes; tick++)
-        play(self, 1, NULL);
+        play(self, 1, nullptr);
     check_copies(self, 1000000);
     ck_assert_uint_lt(self->most_queued, 32 << 20);
     stop(self);
@@ -267,7 +268,7 @@ START_TEST(loss_and_reordering_cost_only_what_was_lost)
     play(self, 100, walk_with_ghost);
     ent_cluster_stats stats = ent_cluster_get_stats(self->clusters[FIRST_CELL]);
     ck_assert_uint_le(stats.resent_bytes, _i & 1 ? stats.bytes / 40 : 0);
-    play(self, 8, NULL);
+    play(self, 8, nullptr);
     ck_assert_uint_eq(ent_world_entity_count(self->worlds[FIRST_CELL + 1]), 5000);
     check_copies(self, 5000);
     stop(self);
@@ -309,7 +310,7 @@ START_TEST(sixteen_cells_take_ten_thousand_logins_an_outage_and_loss)
     play(self, 80, walk_across_strips);
     self->loss_percent = 5;
     play(self, 40, walk_across_strips);
-    play(self, 40, NULL);
+    play(self, 40, nullptr);
     ck_assert_uint_gt(check_copies(self, 10000), (size_t)CHECKED_CLIENTS * 10);
     ck_assert_uint_gt(ent_cluster_get_stats(self->clusters[FIRST_CELL + 8]).arrivals, 0);
     ck_assert_uint_lt(self->most_queued, 24 << 20);
@@ -327,14 +328,14 @@ START_TEST(an_outage_under_heavy_traffic_takes_no_more_room_than_the_backlog)
     play(self, 95, walk);
     ck_assert_uint_gt(self->most_queued, 8 << 20);
     self->loss_percent = 0;
-    play(self, 15, NULL);
+    play(self, 15, nullptr);
     ck_assert_uint_gt(check_copies(self, 1000), (size_t)CHECKED_CLIENTS * 40);
     ck_assert_uint_lt(self->most_queued, 24 << 20);
     stop(self);
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("load");
     TCase *tests = tcase_create("load");

@@ -34,7 +34,7 @@ const char mesh_schema[] = "@entity Hero {\n"
 uint64_t mesh_seed(int round)
 {
     const char *offset = getenv("ENTDEF_SEED");
-    return (uint64_t)round + (uint64_t)strtoull(offset ? offset : "0", NULL, 10);
+    return (uint64_t)round + (uint64_t)strtoull(offset ? offset : "0", nullptr, 10);
 }
 
 uint32_t mesh_roll(mesh *self, uint32_t sides)
@@ -68,11 +68,11 @@ static void say_number(mesh *self, uint16_t process, const char *what, uint32_t 
     say(self, process, what, digits);
 }
 
-#define HOOK(name)                                                   \
-    static void say_##name(void *at, ent_entity *entity)             \
-    {                                                                \
-        REQUIRE(ent_entity_is_alive(entity));                        \
-        say(((node *)at)->mesh, ((node *)at)->process, #name, NULL); \
+#define HOOK(name)                                                      \
+    static void say_##name(void *at, ent_entity *entity)                \
+    {                                                                   \
+        REQUIRE(ent_entity_is_alive(entity));                           \
+        say(((node *)at)->mesh, ((node *)at)->process, #name, nullptr); \
     }
 HOOK(create)
 HOOK(destroy)
@@ -163,7 +163,7 @@ mesh *mesh_create(uint64_t seed)
     return create_on(mesh_schema, seed);
 }
 
-mesh *mesh_start(void)
+mesh *mesh_start()
 {
     return mesh_start_on(mesh_schema);
 }
@@ -203,7 +203,7 @@ void mesh_boot(mesh *self, uint16_t process)
     def.context = at;
     at->cluster = ent_cluster_create(&def);
     REQUIRE(at->cluster);
-    ent_hooks hooks = {NULL,      say_create, say_destroy, say_leave,
+    ent_hooks hooks = {nullptr,   say_create, say_destroy, say_leave,
                        say_enter, say_timer,  at,          say_returned};
     REQUIRE(!ent_world_add_hooks(at->world, &hooks));
     REQUIRE(!ent_world_add_handler(at->world, &(ent_handler){.run = say_call, .table = at}));
@@ -215,7 +215,7 @@ void mesh_boot(mesh *self, uint16_t process)
 void mesh_kill(mesh *self, uint16_t process)
 {
     for (size_t i = 0; i < self->players.count && process == BASE; i++)
-        self->players.items[i]->witness = NULL;
+        self->players.items[i]->witness = nullptr;
     ent_world_destroy(self->nodes[process].world);
     self->nodes[process] = (node){.mesh = self, .process = process};
 }
@@ -390,7 +390,7 @@ ent_id mesh_hero(mesh *self, uint16_t process)
 
 ent_entity *mesh_find(const mesh *self, uint16_t process, ent_id id)
 {
-    return self->nodes[process].world ? ent_world_find(self->nodes[process].world, id) : NULL;
+    return self->nodes[process].world ? ent_world_find(self->nodes[process].world, id) : nullptr;
 }
 
 uint16_t mesh_writer(const mesh *self, ent_id id)
@@ -414,12 +414,12 @@ ent_status mesh_ghosts(ent_entity *entity, uint16_t first, uint16_t second)
 
 static void count_enter(void *peer, ent_entity *entity)
 {
-    ((player *)peer)->enters += entity != NULL;
+    ((player *)peer)->enters += entity != nullptr;
 }
 
 static void count_leave(void *peer, ent_entity *entity)
 {
-    ((player *)peer)->leaves += entity != NULL;
+    ((player *)peer)->leaves += entity != nullptr;
 }
 
 player *mesh_connect(mesh *self, ent_id id, ent_witness_def def, const char *schema_text)
@@ -491,5 +491,5 @@ bool same_values(const ent_entity *real, const ent_entity *copy, uint16_t flags)
                              value_of(copy, property->name)))
             return false;
     }
-    return copy != NULL;
+    return copy != nullptr;
 }

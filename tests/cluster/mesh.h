@@ -85,7 +85,7 @@ typedef struct mesh {
 
 /* With no process running; and with all of them. */
 mesh *mesh_create(uint64_t seed);
-mesh *mesh_start(void);
+mesh *mesh_start();
 mesh *mesh_start_limited(uint64_t seed, uint32_t max_queued_bytes);
 /* On another schema, whose first entity is the hero. */
 mesh *mesh_start_on(const char *schema);

@@ -71,7 +71,7 @@ START_TEST(a_cell_arrives_with_its_fields_and_timers_and_leaves_a_ghost)
     ck_assert_uint_eq(ent_entity_space(arrival), 4);
     ck_assert(ent_entity_is_ghost(cell));
     ck_assert_str_eq(text_of(cell, "plan"), "none");
-    ck_assert_uint_eq(ent_entity_timers(cell, NULL, 0), 0);
+    ck_assert_uint_eq(ent_entity_timers(cell, nullptr, 0), 0);
     mesh_stop(net);
 }
 END_TEST
@@ -124,7 +124,7 @@ START_TEST(the_source_may_keep_it_only_before_the_commit_and_calls_follow_either
     hold(net, _i, false);
     mesh_play(net, 3);
     ck_assert_uint_eq(mesh_writer(net, id), _i < COMMIT ? WEST : EAST);
-    ck_assert((mesh_find(net, EAST, id) == NULL) == (_i < COMMIT));
+    ck_assert((mesh_find(net, EAST, id) == nullptr) == (_i < COMMIT));
     expect_pokes(mesh_take_story(net), _i < COMMIT ? 'w' : 'e');
     mesh_stop(net);
 }
@@ -280,7 +280,7 @@ START_TEST(a_cell_may_be_destroyed_as_it_arrives)
     mesh_boot(net, EAST);
     ent_entity *cell = settle(net);
     ent_id id = cell->id;
-    ck_assert_ok(_i ? ent_entity_teleport_across(cell, EAST, 1, NULL)
+    ck_assert_ok(_i ? ent_entity_teleport_across(cell, EAST, 1, nullptr)
                     : ent_entity_migrate(cell, EAST));
     mesh_play(net, 4);
     ck_assert_ptr_nonnull(net->user);
@@ -298,10 +298,10 @@ START_TEST(an_added_prefab_keeps_its_name_where_its_file_has_not_come)
     const char *second = arena_format(
         &net->rig->memory, "%s@entity Elf(Hero) { hp = 80, password = 'x' }", mesh_schema);
     ent_world *base = net->nodes[BASE].world;
-    ck_assert_ok(rig_reload(net->rig, base, first, NULL, NULL));
+    ck_assert_ok(rig_reload(net->rig, base, first, nullptr, nullptr));
     ent_entity *elf = ent_entity_create(base, ent_world_find_type(base, "Elf"));
     ent_id id = elf->id;
-    player *owner = mesh_connect(net, id, (ent_witness_def){.radius = 50}, NULL);
+    player *owner = mesh_connect(net, id, (ent_witness_def){.radius = 50}, nullptr);
     ck_assert_ok(ent_entity_migrate(elf, WEST));
     mesh_play(net, 8);
     ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
@@ -312,7 +312,7 @@ START_TEST(an_added_prefab_keeps_its_name_where_its_file_has_not_come)
 
     /* Each field follows where its body is. */
     for (uint16_t process = BASE; process < PROCESS_END; process++)
-        ck_assert_ok(rig_reload(net->rig, net->nodes[process].world, first, NULL, NULL));
+        ck_assert_ok(rig_reload(net->rig, net->nodes[process].world, first, nullptr, nullptr));
     for (uint16_t process = BASE; process < PROCESS_END; process++) {
         ent_reload_report report;
         ck_assert_ok(rig_reload(net->rig, net->nodes[process].world, second, "Hero", &report));
@@ -326,7 +326,7 @@ START_TEST(an_added_prefab_keeps_its_name_where_its_file_has_not_come)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("migration");
     TCase *tests = tcase_create("migration");

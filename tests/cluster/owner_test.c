@@ -15,8 +15,8 @@ static handover begin(uint16_t process)
     handover self = {.net = mesh_start()};
     self.id = mesh_hero(self.net, process);
     self.base = mesh_find(self.net, BASE, self.id);
-    self.first = mesh_connect(self.net, self.id, (ent_witness_def){0}, NULL);
-    self.second = mesh_connect(self.net, 0, (ent_witness_def){0}, NULL);
+    self.first = mesh_connect(self.net, self.id, (ent_witness_def){}, nullptr);
+    self.second = mesh_connect(self.net, 0, (ent_witness_def){}, nullptr);
     player_ignore_calls(self.first);
     mesh_play(self.net, 5);
     mesh_take_story(self.net);
@@ -51,7 +51,7 @@ END_TEST
 START_TEST(with_no_owner_it_is_refused)
 {
     handover self = begin(_i ? WEST : BASE);
-    ck_assert_ok(ent_witness_set_owned(self.first->witness, NULL));
+    ck_assert_ok(ent_witness_set_owned(self.first->witness, nullptr));
     ck_assert_status(call_one(self.base, "tell", 1), ENT_ERR_NOT_FOUND);
     hand_over(&self);
     finish(&self, "");
@@ -150,7 +150,7 @@ START_TEST(a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, BASE);
-    mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    mesh_connect(net, id, (ent_witness_def){}, nullptr);
     mesh_play(net, 5);
     ck_assert_ok(call_all(mesh_find(net, BASE, id), "shout", 1));
     ck_assert_ok(ent_entity_create_cell(mesh_find(net, BASE, id), WEST));
@@ -165,7 +165,7 @@ START_TEST(a_call_that_waits_for_the_owner_outlives_the_cell)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST);
-    player *ann = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    player *ann = mesh_connect(net, id, (ent_witness_def){}, nullptr);
     ann->is_mute = true;
     mesh_play(net, 5);
     ck_assert_ok(call_one(mesh_find(net, WEST, id), "tell", 1));
@@ -181,7 +181,7 @@ START_TEST(a_call_that_waits_for_the_owner_outlives_the_cell)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("owner");
     TCase *tests = tcase_create("owner");

@@ -99,7 +99,7 @@ static double gold_of(const market *self, uint32_t hero)
 
 static void pay_from_afar(market *self, ent_entity *payer, ent_id payee, uint32_t amount)
 {
-    ent_world_set_sender(payer->world, self->names_senders ? payer : NULL, ENT_SIDE_CELL);
+    ent_world_set_sender(payer->world, self->names_senders ? payer : nullptr, ENT_SIDE_CELL);
     pay(self, payer, payee, amount);
 }
 
@@ -139,7 +139,8 @@ START_TEST(it_follows_its_sender_and_goes_to_the_base_if_that_has_gone)
     ent_entity *payer = mesh_find(net, WEST, self.ids[0]);
     net->is_held[NORTH][BASE] = true;
     pay_from_afar(&self, payer, (ent_id)NORTH << 48 | 5, 10);
-    ck_assert_ok(_i ? ent_entity_destroy(payer) : ent_entity_teleport_across(payer, EAST, 0, NULL));
+    ck_assert_ok(_i ? ent_entity_destroy(payer)
+                    : ent_entity_teleport_across(payer, EAST, 0, nullptr));
     mesh_play(net, 5);
     mesh_take_story(net);
     net->is_held[NORTH][BASE] = false;
@@ -204,9 +205,11 @@ static void trade(market *self, int ticks)
         for (int process = WEST; process <= EAST; process++) {
             ent_world *world = net->nodes[process].world;
             /* So the order of the first writes is not that of the last. */
-            for (ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));)
+            for (ent_entity *each = nullptr;
+                 world && (each = ent_world_next(world, nullptr, each));)
                 ent_entity_teleport(each, 0, &(ent_vec3){(float)mesh_roll(net, 9), 0, 0});
-            for (ent_entity *each = NULL; world && (each = ent_world_next(world, NULL, each));) {
+            for (ent_entity *each = nullptr;
+                 world && (each = ent_world_next(world, nullptr, each));) {
                 if (!ent_has_body(each, ENT_SIDE_CELL))
                     continue;
                 pay_from_afar(self, each, self->ids[mesh_roll(net, HEROES)],
@@ -262,7 +265,7 @@ START_TEST(the_deaths_of_cells_leave_the_gold_as_it_was)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("payment");
     TCase *tests = tcase_create("payment");

@@ -9,9 +9,9 @@ START_TEST(an_entity_that_was_owned_in_an_earlier_view_loses_its_owners_values)
     ent_id first = mesh_hero(net, WEST), second = mesh_hero(net, EAST);
     /* Each record has a packet to itself, so the new owned entity enters before the old one. */
     ent_witness_def def = {.radius = 50, .max_packet_bytes = ENT_MIN_PACKET_BYTES};
-    player *peer = mesh_connect(net, first, def, NULL);
+    player *peer = mesh_connect(net, first, def, nullptr);
     mesh_play(net, 1);
-    ent_set_items(ent_edit_named(mesh_find(net, WEST, first), "bag"), (uint32_t[20]){0}, 20);
+    ent_set_items(ent_edit_named(mesh_find(net, WEST, first), "bag"), (uint32_t[20]){}, 20);
     set_number(mesh_find(net, WEST, first), "gold", 5);
     mesh_ghosts(mesh_find(net, WEST, first), EAST, 0);
     mesh_play(net, 5);
@@ -84,7 +84,7 @@ START_TEST(a_client_that_reads_nothing_while_it_migrates_is_stopped)
     mesh *net = mesh_start();
     net->is_quiet = net->expects_failures = true;
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, (ent_witness_def){0}, NULL);
+    player *peer = mesh_connect(net, id, (ent_witness_def){}, nullptr);
     mesh_play(net, 5);
     ck_assert_ok(ent_set_items(ent_edit_named(mesh_find(net, WEST, id), "bag"), items, 50000));
     for (int round = 0; round < 60; round++) {
@@ -105,7 +105,7 @@ START_TEST(a_client_cannot_fill_a_link_while_its_cell_is_held_up)
     mesh *net = mesh_start();
     net->is_quiet = net->expects_failures = true;
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1500}, NULL);
+    player *peer = mesh_connect(net, id, (ent_witness_def){.calls_per_tick = 1500}, nullptr);
     mesh_play(net, 5);
     net->is_held[WEST][EAST] = true;
     ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, id), EAST));
@@ -142,7 +142,7 @@ START_TEST(a_cell_that_wakes_to_a_ghost_of_its_successor_ends)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("race");
     TCase *tests = tcase_create("race");

@@ -43,7 +43,7 @@ static void hear(const ent_reply *reply)
             *(const uint32_t *)reply->value);
 }
 
-static mesh *begin(void)
+static mesh *begin()
 {
     mesh *net = mesh_start_on(schema);
     net->is_quiet = true;
@@ -56,14 +56,14 @@ static mesh *begin(void)
 static void ask_from(mesh *net, uint16_t process, ent_id id, uint32_t n, listener *to)
 {
     ck_assert_ok(ent_world_ask(net->nodes[process].world, net->rig->schema->types[0], id, 0,
-                               (const void *[]){&n}, (ent_asker){hear, to, NULL}));
+                               (const void *[]){&n}, (ent_asker){hear, to, nullptr}));
 }
 
 START_TEST(every_caller_hears_after_the_state_while_the_cell_moves)
 {
     mesh *net = begin();
     ent_id id = mesh_hero(net, WEST);
-    listener server = {0},
+    listener server = {},
              owner = {mesh_connect(net, id, (ent_witness_def){.unreliable = _i}, schema),
                       .count = 0};
     mesh_play(net, 10);
@@ -76,7 +76,7 @@ START_TEST(every_caller_hears_after_the_state_while_the_cell_moves)
         ask_from(net, (uint16_t)(BASE + i % 4), id, 1, &server);
         ck_assert_ok(ent_entity_ask(player_copy(owner.peer, id), i % 2,
                                     (const void *[]){&(uint32_t){1}},
-                                    (ent_asker){hear, &owner, NULL}));
+                                    (ent_asker){hear, &owner, nullptr}));
         mesh_play(net, 1);
     }
     mesh_play(net, 100);
@@ -91,7 +91,7 @@ START_TEST(a_caller_hears_that_the_entity_or_its_process_has_gone)
 {
     mesh *net = begin();
     ent_id id = mesh_hero(net, WEST);
-    listener caller = {0};
+    listener caller = {};
     mesh_play(net, 5);
     ask_from(net, _i == 2 ? BASE : EAST, id + (_i == 0), 0, &caller);
     mesh_play(net, 5);
@@ -118,7 +118,7 @@ START_TEST(an_answer_to_a_process_that_has_started_again_is_not_taken_for_a_new_
     mesh *net = mesh_start_on(schema);
     ent_id id = mesh_hero(net, WEST);
     uint64_t ticket = 0, first = 0;
-    listener callers[2] = {0};
+    listener callers[2] = {};
     REQUIRE(!ent_world_add_handler(
         net->nodes[WEST].world,
         &(ent_handler){net->rig->schema->types[0], .run = hold, .context = &ticket}));
@@ -209,7 +209,7 @@ START_TEST(a_capture_starts_late_and_its_ticks_run_on_as_the_view_moves)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("reply");
     TCase *tests = tcase_create("reply");

@@ -42,7 +42,7 @@ typedef struct storm {
 static player *owner_of(const storm *self, uint32_t hero)
 {
     bool is_owned = hero < (self->has_armies ? ARMIES_END : PLAYERS);
-    return is_owned ? self->net->players.items[hero % PLAYERS] : NULL;
+    return is_owned ? self->net->players.items[hero % PLAYERS] : nullptr;
 }
 
 static uint32_t number_of_hero(const storm *self, ent_id id)
@@ -179,11 +179,11 @@ static void speak(storm *self, uint32_t index, ent_entity *hero)
 static void give_gold(storm *self, ent_entity *hero)
 {
     uint32_t gift = mesh_roll(self->net, 20);
-    ent_world_set_sender(hero->world, self->names_senders ? hero : NULL, ENT_SIDE_CELL);
+    ent_world_set_sender(hero->world, self->names_senders ? hero : nullptr, ENT_SIDE_CELL);
     if (number_of(hero, "gold") >= gift &&
         !call_id(hero->world, self->ids[mesh_roll(self->net, HEROES)], "pay", gift))
         set_number(hero, "gold", number_of(hero, "gold") - gift);
-    ent_world_set_sender(hero->world, NULL, ENT_SIDE_CELL);
+    ent_world_set_sender(hero->world, nullptr, ENT_SIDE_CELL);
 }
 
 static void roughen(storm *self, ent_entity *hero)
@@ -215,8 +215,8 @@ static void act_from_afar(storm *self, uint32_t index)
     if (key % 3 || ent_map_remove(ent_edit_named(base, "mail"), &(uint16_t){(uint16_t)(key / 3)}))
         ent_map_put(ent_edit_named(base, "mail"), &(uint16_t){(uint16_t)(key / 2)}, &text);
     const player *owner = owner_of(self, index);
-    ent_entity *own = owner ? player_copy(owner, id) : NULL;
-    own = own && ent_replica_owns(owner->replica, own) ? own : NULL;
+    ent_entity *own = owner ? player_copy(owner, id) : nullptr;
+    own = own && ent_replica_owns(owner->replica, own) ? own : nullptr;
     if (owner && mesh_roll(net, 60) == 0)
         REQUIRE(!ent_witness_look_from(owner->witness, base));
     if (own && key % 2)
@@ -229,7 +229,7 @@ static void act(storm *self, uint32_t index)
 {
     mesh *net = self->net;
     uint16_t writer = mesh_writer(net, self->ids[index]);
-    ent_entity *hero = writer ? mesh_find(net, writer, self->ids[index]) : NULL;
+    ent_entity *hero = writer ? mesh_find(net, writer, self->ids[index]) : nullptr;
     if (hero) {
         REQUIRE(self->weather != STEADY || ent_timer_ticks_left(hero, 1));
         change_cell(self, hero);
@@ -258,7 +258,7 @@ static void calm(storm *self, int ticks)
     while (ticks--) {
         for (uint32_t i = 0; i < HEROES; i++) {
             uint16_t writer = mesh_writer(self->net, self->ids[i]);
-            ent_entity *hero = writer ? mesh_find(self->net, writer, self->ids[i]) : NULL;
+            ent_entity *hero = writer ? mesh_find(self->net, writer, self->ids[i]) : nullptr;
             if (hero && ent_entity_space(hero))
                 ent_entity_set_space(hero, 0);
             if (hero)
@@ -292,7 +292,7 @@ static storm *begin(uint64_t seed, uint16_t first_cell, weather given, bool has_
         ent_witness_def def = {.radius = 99, .unreliable = i % 2, .timeout_ticks = 2000};
         def.budget_bytes = i % 3 ? 0 : 900;
         ent_handler handler = {.run = handle, .table = self->shouts[i], .context = self};
-        REQUIRE(!ent_replica_add_handler(mesh_connect(net, self->ids[i], def, NULL)->replica,
+        REQUIRE(!ent_replica_add_handler(mesh_connect(net, self->ids[i], def, nullptr)->replica,
                                          &handler));
     }
     for (uint32_t i = PLAYERS; owner_of(self, i); i++)
@@ -468,7 +468,7 @@ START_TEST(so_does_running_out_of_memory)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("storm");
     TCase *tests = tcase_create("storm");

@@ -24,7 +24,7 @@ START_TEST(the_owner_sees_one_entity_made_of_both_bodies)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, eyes(_i), NULL);
+    player *peer = mesh_connect(net, id, eyes(_i), nullptr);
     ent_entity *base = mesh_find(net, BASE, id);
     ck_assert_ok(call_one(base, "note", 1));
     mesh_play(net, 6);
@@ -47,8 +47,8 @@ END_TEST
 START_TEST(the_base_asks_for_a_greeting_that_it_has_missed)
 {
     mesh *net = mesh_start();
-    player *peer = mesh_connect(net, mesh_hero(net, WEST), eyes(_i), NULL);
-    ck_assert(ent_replica_next_packet(peer->replica, &(ent_packet){0}));
+    player *peer = mesh_connect(net, mesh_hero(net, WEST), eyes(_i), nullptr);
+    ck_assert(ent_replica_next_packet(peer->replica, &(ent_packet){}));
     mesh_play(net, 15);
     ck_assert_ptr_nonnull(ent_replica_owned(peer->replica));
     mesh_stop(net);
@@ -85,7 +85,7 @@ START_TEST(only_a_server_may_send_a_cell_an_infinity)
     player *peer = mesh_connect(net, id, eyes(false), schema);
     mesh_play(net, 6);
     mesh_take_story(net);
-    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, NULL));
+    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, nullptr));
     ent_packet packet;
     ck_assert(ent_replica_next_packet(peer->replica, &packet));
     char *bytes = arena_copy(&net->rig->memory, packet.bytes, packet.size);
@@ -105,7 +105,7 @@ START_TEST(a_migration_changes_only_what_differs_between_the_two_views)
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST), shared = mesh_hero(net, WEST);
     ent_id western = mesh_hero(net, WEST), eastern = mesh_hero(net, EAST);
-    player *peer = mesh_connect(net, id, eyes(_i % 2), _i / 2 ? older_schema : NULL);
+    player *peer = mesh_connect(net, id, eyes(_i % 2), _i / 2 ? older_schema : nullptr);
     mesh_play(net, 1);
     mesh_ghosts(mesh_find(net, WEST, shared), EAST, 0);
     mesh_play(net, 8);
@@ -130,7 +130,7 @@ START_TEST(the_view_is_steered_at_the_cell_and_keeps_its_settings)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST), thief = mesh_hero(net, EAST), far = mesh_hero(net, EAST);
-    player *peer = mesh_connect(net, id, eyes(false), NULL);
+    player *peer = mesh_connect(net, id, eyes(false), nullptr);
     mesh_play(net, 1);
     move_to(mesh_find(net, EAST, far), 70, 0);
     mesh_ghosts(mesh_find(net, EAST, thief), WEST, 0);
@@ -139,7 +139,7 @@ START_TEST(the_view_is_steered_at_the_cell_and_keeps_its_settings)
     ck_assert_status(ent_witness_set_radius(peer->witness, 80, 0), ENT_ERR_READ_ONLY);
     ck_assert_status(ent_witness_hide(peer->witness, mesh_find(net, BASE, thief)),
                      ENT_ERR_READ_ONLY);
-    ck_assert_status(ent_witness_set_owned(view, NULL), ENT_ERR_READ_ONLY);
+    ck_assert_status(ent_witness_set_owned(view, nullptr), ENT_ERR_READ_ONLY);
     ck_assert_ok(ent_witness_set_radius(view, 80, 0));
     ck_assert_ok(ent_witness_hide(view, mesh_find(net, WEST, thief)));
     mesh_play(net, 4);
@@ -159,7 +159,7 @@ START_TEST(owning_another_entity_moves_the_view_and_hides_the_first_ones_secrets
 {
     mesh *net = mesh_start();
     ent_id first = mesh_hero(net, WEST), second = mesh_hero(net, EAST);
-    player *peer = mesh_connect(net, first, eyes(_i), NULL);
+    player *peer = mesh_connect(net, first, eyes(_i), nullptr);
     mesh_play(net, 1);
     set_number(mesh_find(net, WEST, first), "gold", 5);
     mesh_ghosts(mesh_find(net, WEST, first), EAST, 0);
@@ -172,9 +172,9 @@ START_TEST(owning_another_entity_moves_the_view_and_hides_the_first_ones_secrets
     ck_assert_ptr_null(ent_entity_witness(mesh_find(net, WEST, first)));
 
     /* The bases in its own process have no place, so it does not see them. */
-    ck_assert_ok(ent_witness_set_owned(peer->witness, NULL));
+    ck_assert_ok(ent_witness_set_owned(peer->witness, nullptr));
     mesh_play(net, 3);
-    ck_assert_ok(ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0}));
+    ck_assert_ok(ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){}));
     mesh_play(net, 3);
     ck_assert_uint_eq(ent_world_entity_count(ent_replica_world(peer->replica)), 0);
     ck_assert_ptr_null(ent_entity_witness(mesh_find(net, EAST, second)));
@@ -186,7 +186,7 @@ START_TEST(a_client_outlives_its_cells_process)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, eyes(_i), NULL);
+    player *peer = mesh_connect(net, id, eyes(_i), nullptr);
     mesh_play(net, 5);
     mesh_kill(net, WEST);
     mesh_boot(net, WEST);
@@ -224,7 +224,7 @@ START_TEST(what_a_client_may_not_call_never_leaves_the_base)
     ent_id id = mesh_hero(net, WEST), other = mesh_hero(net, WEST);
     ent_witness_def def = eyes(true);
     def.calls_per_tick = 2;
-    player *peer = mesh_connect(net, id, def, NULL);
+    player *peer = mesh_connect(net, id, def, nullptr);
     mesh_play(net, 5);
     mesh_take_story(net);
     ck_assert_status(forge(peer, other, ORDER, 1), ENT_ERR_STALE);
@@ -256,7 +256,7 @@ START_TEST(a_client_that_reads_nothing_costs_bounded_memory_and_then_catches_up)
 {
     mesh *net = mesh_start();
     ent_id id = mesh_hero(net, WEST);
-    player *peer = mesh_connect(net, id, eyes(false), NULL);
+    player *peer = mesh_connect(net, id, eyes(false), nullptr);
     mesh_play(net, 5);
     ent_entity *cell = mesh_find(net, WEST, id);
     uint32_t items[2000];
@@ -276,7 +276,7 @@ START_TEST(a_client_that_reads_nothing_costs_bounded_memory_and_then_catches_up)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("view");
     TCase *tests = tcase_create("view");

@@ -22,7 +22,7 @@ static ent_entity *cell_of(const mesh *net, ent_id id)
     return mesh_find(net, mesh_writer(net, id), id);
 }
 
-static meeting begin(void)
+static meeting begin()
 {
     meeting self = {.net = mesh_start_on(schema)};
     ent_id hero = mesh_hero(self.net, WEST);
@@ -125,7 +125,7 @@ START_TEST(a_pets_new_secrets_go_to_its_new_owner_alone)
 {
     meeting self = begin();
     ent_entity *pet = mesh_find(self.net, BASE, self.other);
-    player *bob = mesh_connect(self.net, mesh_hero(self.net, NORTH), (ent_witness_def){0}, schema);
+    player *bob = mesh_connect(self.net, mesh_hero(self.net, NORTH), (ent_witness_def){}, schema);
     ck_assert_ok(ent_witness_add_owned(self.ann->witness, pet));
     mesh_play(self.net, 12);
     ck_assert(seen(self.ann, self.other, "gold") == 900);
@@ -149,7 +149,7 @@ START_TEST(a_pets_new_owner_gets_nothing_that_was_for_the_last)
 {
     meeting self = begin();
     ent_entity *pet = mesh_find(self.net, BASE, self.other);
-    player *bob = mesh_connect(self.net, mesh_hero(self.net, WEST), (ent_witness_def){0}, schema);
+    player *bob = mesh_connect(self.net, mesh_hero(self.net, WEST), (ent_witness_def){}, schema);
     ck_assert_ok(ent_witness_add_owned(self.ann->witness, pet));
     mesh_play(self.net, 12);
     mesh_take_story(self.net);
@@ -175,7 +175,7 @@ START_TEST(a_call_to_all_from_before_the_handshake_is_not_made_up_for_later)
 {
     mesh *net = mesh_start_on(schema);
     ent_id hero = mesh_hero(net, BASE), pet = mesh_hero(net, BASE);
-    player *ann = mesh_connect(net, hero, (ent_witness_def){0}, schema);
+    player *ann = mesh_connect(net, hero, (ent_witness_def){}, schema);
     ck_assert_ok(ent_witness_add_owned(ann->witness, mesh_find(net, BASE, pet)));
     ck_assert_ok(ent_entity_set_ghosts(mesh_find(net, BASE, pet), &(uint16_t){EAST}, 1));
     ann->is_mute = true;
@@ -204,7 +204,7 @@ START_TEST(those_in_no_space_are_not_seen_from_there)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("visibility");
     tcase_add_test(tests, a_viewers_call_reaches_the_real_entity_and_names_the_caller);

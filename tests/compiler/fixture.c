@@ -6,12 +6,12 @@
 
 static arena memory;
 
-static void free_memory(void)
+static void free_memory()
 {
     arena_fini(&memory);
 }
 
-arena *test_memory(void)
+arena *test_memory()
 {
     return &memory;
 }
@@ -20,7 +20,7 @@ Suite *suite_of(const char *name, const TTest *const *tests)
 {
     Suite *suite = suite_create(name);
     TCase *cases = tcase_create(name);
-    tcase_add_checked_fixture(cases, NULL, free_memory);
+    tcase_add_checked_fixture(cases, nullptr, free_memory);
     for (; *tests; tests++)
         tcase_add_test(cases, *tests);
     suite_add_tcase(suite, cases);

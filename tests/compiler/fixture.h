@@ -9,7 +9,7 @@
 /* A suite of these tests, which ends in NULL. */
 Suite *suite_of(const char *name, const TTest *const *tests);
 
-arena *test_memory(void);
+arena *test_memory();
 
 /* The model of a schema that must be valid. */
 const model *load_valid(const char *text);

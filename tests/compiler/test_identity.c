@@ -88,12 +88,12 @@ START_TEST(members_carry_former_names_into_the_tables)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of("identity",
                     (const TTest *const[]){utypes_follow_declared_order_around_pins,
                                            type_ids_skip_pinned_ones, renames_multiply,
                                            a_field_moves_out_of_an_entity,
                                            a_child_cannot_revive_a_former_name,
-                                           members_carry_former_names_into_the_tables, NULL});
+                                           members_carry_former_names_into_the_tables, nullptr});
 }

@@ -155,12 +155,12 @@ START_TEST(a_family_shares_one_base_at)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of("layout",
                     (const TTest *const[]){bits_follow_segments_then_alignment_then_plainness,
                                            blocks_are_nested_structs,
                                            a_child_that_changes_who_sees_has_a_flat_client_block,
                                            a_server_only_edit_leaves_the_client_alone,
-                                           a_family_shares_one_base_at, NULL});
+                                           a_family_shares_one_base_at, nullptr});
 }

@@ -128,10 +128,10 @@ START_TEST(errors_stop_at_a_thousand)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of("limits",
                     (const TTest *const[]){nesting, chains, long_chains_in_either_order, members,
                                            entity_types, members_in_all, sizes, values_that_double,
-                                           errors_stop_at_a_thousand, NULL});
+                                           errors_stop_at_a_thousand, nullptr});
 }

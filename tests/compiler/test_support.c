@@ -34,7 +34,7 @@ START_TEST(map_forgets_and_reserves)
             ck_assert_ptr_null(map_add_bytes(&table, &i, sizeof i, &table));
         map_reserve(&table, 100);
         for (int i = 0; i <= counts[round]; i++)
-            ck_assert((map_get_bytes(&table, &i, sizeof i) != NULL) == (i < counts[round]));
+            ck_assert((map_get_bytes(&table, &i, sizeof i) != nullptr) == (i < counts[round]));
         map_clear(&table);
     }
 }
@@ -103,8 +103,8 @@ START_TEST(short_decimals_come_back_as_written)
     for (int digits = 1; digits < 1000000; digits += 1 + digits / 16) {
         for (int places = 0; places <= 9; places++) {
             const char *text = arena_format(memory, "-%g", digits / pow(10, places));
-            ck_assert_str_eq(text_of_float(memory, strtof(text, NULL), true), text);
-            ck_assert_str_eq(text_of_float(memory, -strtod(text, NULL), false), text + 1);
+            ck_assert_str_eq(text_of_float(memory, strtof(text, nullptr), true), text);
+            ck_assert_str_eq(text_of_float(memory, -strtod(text, nullptr), false), text + 1);
         }
     }
     ck_assert_str_eq(text_of_float(memory, 1.0F / 3, true), "0.33333334");
@@ -204,7 +204,7 @@ START_TEST(a_long_line_is_cut_around_the_caret)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of("support",
                     (const TTest *const[]){
@@ -215,5 +215,5 @@ Suite *test_suite(void)
                         suggestions_are_close_or_absent,
                         positions_count_characters_with_any_line_ending,
                         lines_are_found_in_any_order, diagnostics_are_sorted_and_not_repeated,
-                        a_long_line_is_cut_around_the_caret, NULL});
+                        a_long_line_is_cut_around_the_caret, nullptr});
 }

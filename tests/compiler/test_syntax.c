@@ -35,12 +35,12 @@ static void expect_places_within(const diagnostics *errors, size_t size)
 /* Returns how many errors the text has. */
 static size_t check_damaged(const char *text, size_t size)
 {
-    arena memory = {0};
+    arena memory = {};
     diagnostics errors;
     buffer rendered = {.memory = &memory};
     diag_init(&errors, &memory);
     const model *schema = model_load_text("t", text, size, &errors);
-    ck_assert((schema == NULL) == diag_failed(&errors));
+    ck_assert((schema == nullptr) == diag_failed(&errors));
     expect_places_within(&errors, size);
     diag_render(&errors, &rendered, true);
     arena_fini(&memory);
@@ -143,7 +143,7 @@ START_TEST(overlays_stand_in_for_files)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of("syntax",
                     (const TTest *const[]){every_prefix_and_deletion_is_survived,
@@ -152,5 +152,5 @@ Suite *test_suite(void)
                                            line_breaks_mean_nothing_inside_brackets_and_heads,
                                            no_word_is_reserved_as_a_field_name,
                                            documentation_goes_to_what_follows_or_shares_its_line,
-                                           overlays_stand_in_for_files, NULL});
+                                           overlays_stand_in_for_files, nullptr});
 }

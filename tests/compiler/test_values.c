@@ -187,7 +187,7 @@ START_TEST(levels_are_sorted_and_a_prefab_may_name_others)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     return suite_of(
         "values",
@@ -197,5 +197,5 @@ Suite *test_suite(void)
             map_entries_are_sorted_by_key, equal_types_are_one_pointer,
             a_components_attributes_skip_fields_that_they_do_not_fit,
             a_redeclared_field_keeps_what_is_not_restated, a_default_knows_where_it_came_from,
-            levels_are_sorted_and_a_prefab_may_name_others, NULL});
+            levels_are_sorted_and_a_prefab_may_name_others, nullptr});
 }

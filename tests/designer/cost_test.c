@@ -39,7 +39,7 @@ static const model *load(arena *memory, const char *text)
 /* At a level, or to its owner if that is negative. */
 static size_t bytes_to_create(rig *game, ent_entity *entity, int level)
 {
-    client *peer = rig_join(game, (ent_witness_def){0});
+    client *peer = rig_join(game, (ent_witness_def){});
     ck_assert_ok(level < 0 ? ent_witness_set_owned(peer->witness, entity)
                            : ent_witness_show(peer->witness, entity, level));
     rig_play(game, 1);
@@ -53,7 +53,7 @@ static const int shapes[][2] = {{0, 0},  {0, 30}, {20, 0},  {5, 90},
 
 START_TEST(least_creation_is_what_is_sent)
 {
-    arena memory = {0};
+    arena memory = {};
     const char *text = schema_with(&memory, shapes[_i][0], shapes[_i][1]);
     const model *schema = load(&memory, text);
     cost_table costs = cost_table_of(&memory, schema);
@@ -84,7 +84,7 @@ START_TEST(greatest_creation_is_what_is_sent)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("cost");
     TCase *cases = tcase_create("creation");

@@ -39,7 +39,7 @@ static const ent_schema *load(arena *memory, const char *path, bool is_client)
     diagnostics errors;
     diag_init(&errors, memory);
     const model *schema = model_load(&(load_request){.paths = &path, .path_count = 1}, &errors);
-    require(schema != NULL, "loading");
+    require(schema != nullptr, "loading");
     return &tables_build(memory, schema, "game", is_client)->schema;
 }
 
@@ -72,7 +72,7 @@ static void stir(game *g)
         if (!*entity || (i && ent_random_chance(&g->random, 5))) {
             ent_entity_destroy(*entity);
             *entity = ent_entity_create(g->world, schema->types[i % schema->type_count]);
-            require(*entity != NULL, "creating");
+            require(*entity != nullptr, "creating");
         }
         const ent_layout *layout = (*entity)->type->layout;
         uint32_t bit = ent_random_below(&g->random, layout->property_count);
@@ -93,10 +93,10 @@ static void print_truth(const game *g)
                    ent_world_traffic(g->world, type, property));
         }
     }
-    ent_json_text text = {0};
+    ent_json_text text = {};
     const ent_world *seen = ent_replica_world(g->replica);
-    for (ent_entity *each = NULL; (each = ent_world_next(seen, NULL, each)) != NULL;) {
-        require(!ent_json_write_entity(each, NULL, &text), "writing JSON");
+    for (ent_entity *each = nullptr; (each = ent_world_next(seen, nullptr, each)) != nullptr;) {
+        require(!ent_json_write_entity(each, nullptr, &text), "writing JSON");
         printf("[\"entity\", %" PRIu64 ", %s]\n", each->id, text.chars);
     }
     ent_json_text_fini(&text);
@@ -120,12 +120,12 @@ static void play(game *g, uint32_t loss_percent)
 int main(int argc, char **argv)
 {
     require(argc == 6, "usage");
-    arena memory = {0};
-    uint32_t loss_percent = (uint32_t)strtoul(argv[5], NULL, 10);
+    arena memory = {};
+    uint32_t loss_percent = (uint32_t)strtoul(argv[5], nullptr, 10);
     game g = {
         .world = ent_world_create(&(ent_world_def){.schema = load(&memory, argv[1], false)}),
         .replica = ent_replica_create(&(ent_replica_def){.schema = load(&memory, argv[2], true)}),
-        .random = {strtoul(argv[4], NULL, 10), .large_bytes = 600, .finite_only = true},
+        .random = {strtoul(argv[4], nullptr, 10), .large_bytes = 600, .finite_only = true},
     };
     g.witness = ent_witness_create(
         g.world, &(ent_witness_def){.max_packet_bytes = 200, .unreliable = loss_percent > 0});
@@ -136,7 +136,7 @@ int main(int argc, char **argv)
             "recording");
 
     play(&g, loss_percent);
-    require(!ent_witness_record(g.witness, (ent_recorder){0}) && fclose(file) == 0, "stopping");
+    require(!ent_witness_record(g.witness, (ent_recorder){}) && fclose(file) == 0, "stopping");
     print_truth(&g);
     ent_replica_destroy(g.replica);
     ent_world_destroy(g.world);

@@ -14,7 +14,7 @@ static outline *outline_of_text(arena *memory, const char *text)
     diagnostics *errors = ARENA_NEW(memory, diagnostics);
     diag_init(errors, memory);
     const model *schema = model_load_text("test.def", text, strlen(text), errors);
-    outline *side = schema ? outline_of_model(schema, errors) : NULL;
+    outline *side = schema ? outline_of_model(schema, errors) : nullptr;
     if (!side)
         diag_print(errors, stderr);
     REQUIRE(side);
@@ -44,7 +44,7 @@ static diff_grade migrate(vault *db, const char *after)
 static bool is_client_refused(const char *before, const char *after)
 {
     rig *game = rig_start(after);
-    client *peer = rig_connect(game, (ent_witness_def){0}, before);
+    client *peer = rig_connect(game, (ent_witness_def){}, before);
     for (int tick = 0; tick < 3; tick++) {
         rig_build(game);
         for (size_t i = 0; i < peer->packets.count; i++)
@@ -90,9 +90,9 @@ static void check(const char *before, const char *after, ent_random *random, tal
 
 START_TEST(random_changes_get_the_verdicts_that_they_earn)
 {
-    tally seen = {0};
+    tally seen = {};
     for (uint64_t seed = 1; seed <= 150; seed++) {
-        arena memory = {0};
+        arena memory = {};
         drift schema;
         drift_start(&schema, seed);
         for (int i = 0; i < 20; i++)
@@ -161,14 +161,14 @@ static const struct {
 
 START_TEST(so_do_the_corners)
 {
-    tally seen = {0};
+    tally seen = {};
     check(corners[_i].before, corners[_i].after, &(ent_random){.state = 1}, &seen);
     ck_assert_uint_eq(seen.saves[corners[_i].saves], 1);
     ck_assert_uint_eq(seen.clients[corners[_i].clients], 1);
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("verdicts");
     tcase_add_test(tests, random_changes_get_the_verdicts_that_they_earn);

@@ -111,7 +111,7 @@ START_TEST(text_and_bytes)
     ASSERT_MARKS(t, KINDS_THING_BIT_STORY, kinds_thing_set_story(t, "once"));
     ASSERT_CLEAN(t, ENT_ERR_TOO_LONG, kinds_thing_set_key(t, "abcd", 4));
     ASSERT_MARKS(t, KINDS_THING_BIT_KEY, kinds_thing_set_key(t, "a\0c", 3));
-    ASSERT_MARKS(t, KINDS_THING_BIT_BLOB, kinds_thing_set_blob(t, NULL, 0));
+    ASSERT_MARKS(t, KINDS_THING_BIT_BLOB, kinds_thing_set_blob(t, nullptr, 0));
     ck_assert_str_eq(kinds_thing_get_name(t), "fives");
     ck_assert_str_eq(kinds_thing_get_story(t), "once");
     ck_assert_mem_eq(kinds_thing_get_key(t).data, "a\0c", 3);
@@ -130,13 +130,13 @@ START_TEST(handles_cast_find_and_iterate)
     ck_assert_str_eq(kinds_knight_get_name(squire), "boy");
     ck_assert_ptr_eq(kinds_thing_from(entity), kinds_knight_as_thing(squire));
     ck_assert_ptr_null(kinds_ghost_from(entity));
-    ck_assert_ptr_null(kinds_ghost_from(NULL));
+    ck_assert_ptr_null(kinds_ghost_from(nullptr));
     ck_assert_ptr_null(kinds_squire_find(f.world, kinds_thing_id(f.thing)));
-    ck_assert_uint_eq(kinds_thing_id(NULL), 0);
-    ck_assert_ptr_eq(kinds_squire_next(f.world, NULL), squire);
+    ck_assert_uint_eq(kinds_thing_id(nullptr), 0);
+    ck_assert_ptr_eq(kinds_squire_next(f.world, nullptr), squire);
     ck_assert_ptr_null(kinds_squire_next(f.world, squire));
     int count = 0;
-    for (kinds_root *at = NULL; (at = kinds_root_next(f.world, at)) != NULL;)
+    for (kinds_root *at = nullptr; (at = kinds_root_next(f.world, at)) != nullptr;)
         count++;
     ck_assert_int_eq(count, 2);
     ent_world_destroy(f.world);
@@ -150,7 +150,7 @@ START_TEST(destroy_returns_its_status)
     ck_assert_int_eq(kinds_thing_destroy(f.thing), ENT_OK);
     ck_assert_ptr_null(kinds_thing_find(f.world, id));
     ck_assert_int_eq(kinds_thing_destroy(f.thing), ENT_ERR_STATE);
-    ck_assert_int_eq(kinds_thing_destroy(NULL), ENT_ERR_STATE);
+    ck_assert_int_eq(kinds_thing_destroy(nullptr), ENT_ERR_STATE);
     ent_world_destroy(f.world);
 }
 END_TEST
@@ -271,7 +271,7 @@ START_TEST(awkward_names_stay_apart)
 }
 END_TEST
 
-TCase *accessors_case(void)
+TCase *accessors_case()
 {
     TCase *tests = tcase_create("accessors");
     tcase_add_test(tests, numbers_start_at_their_defaults);

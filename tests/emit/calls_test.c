@@ -78,9 +78,9 @@ START_TEST(handlers_are_inherited_and_shared_by_components)
     ck_assert(!calls_horn_call_cell_blow(calls_horn_of(calls_cart_entity(barrow), 1), 4));
     ck_assert(!calls_cart_send_cell_back_mute(world, calls_cart_id(barrow)));
     ck_assert(!calls_wagon_call_base_side_oil(wagon));
-    ck_assert(!calls_wagon_call_base_pack(wagon, "eggs", "fragile", seal, NULL, &stops));
+    ck_assert(!calls_wagon_call_base_pack(wagon, "eggs", "fragile", seal, nullptr, &stops));
     ck_assert_int_eq(calls_wagon_call_cell_front_blow(wagon, 10), ENT_ERR_RANGE);
-    ck_assert_int_eq(calls_wagon_call_base_pack(wagon, "far too long", "", seal, NULL, NULL),
+    ck_assert_int_eq(calls_wagon_call_base_pack(wagon, "far too long", "", seal, nullptr, nullptr),
                      ENT_ERR_TOO_LONG);
     ck_assert_int_eq(calls_wagon_send_cell_secret(world, calls_cart_id(barrow)), ENT_ERR_NOT_FOUND);
     ck_assert_int_eq(ent_world_tick(world), ENT_OK);
@@ -94,11 +94,11 @@ START_TEST(a_client_calls_and_handles)
 {
     journal book = {""};
     ent_world *world = start(&book);
-    ent_witness *witness = ent_witness_create(world, NULL);
+    ent_witness *witness = ent_witness_create(world, nullptr);
     ent_replica *replica = ent_replica_create(&(ent_replica_def){.schema = &calls_client_schema});
     ck_assert(!ent_witness_set_owned(witness, calls_wagon_entity(calls_wagon_create(world))));
     ck_assert(!calls_client_horn_handle(replica, &client_handlers, &book));
-    ck_assert_int_eq(calls_horn_handle(world, &horn_handlers, NULL), ENT_OK);
+    ck_assert_int_eq(calls_horn_handle(world, &horn_handlers, nullptr), ENT_OK);
     ck_assert(!calls_horn_handle(world, &horn_handlers, &book));
     for (int tick = 0; tick < 4; tick++) {
         calls_client_wagon *mine = calls_client_wagon_from(ent_replica_owned(replica));
@@ -117,7 +117,7 @@ START_TEST(a_client_calls_and_handles)
 }
 END_TEST
 
-TCase *calls_case(void)
+TCase *calls_case()
 {
     TCase *tests = tcase_create("calls");
     tcase_add_test(tests, handlers_are_inherited_and_shared_by_components);

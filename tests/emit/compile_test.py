@@ -13,7 +13,7 @@ LIBC = "".join(f"#include <{name}.h>\n" for name in """
     sys/socket sys/stat unistd""".split())
 
 
-def compile_everywhere(names, modes=("c11", "c++17"), opening=""):
+def compile_everywhere(names, modes=("c11", "c++23"), opening=""):
     """The sources in out/ as one C file, and their headers as one C++ file."""
     write("all.cpp", opening + "".join(f'#include "out/{name}.h"\n' for name in names))
     for name in names:
@@ -30,8 +30,12 @@ def generate_all(*options):
     return [schema.split("/")[-1] for schema in SCHEMAS]
 
 
-def test_strict_modes():
-    compile_everywhere(generate_all())
+def test_the_oldest_standards():
+    compile_everywhere(generate_all(), ("c11", "c++17"))
+
+
+def test_the_newest_standards():
+    compile_everywhere(generate_all(), ("c23", "c++26"))
 
 
 def test_client_output():
@@ -63,18 +67,18 @@ def test_a_prefix_may_be_a_word_that_generated_code_uses():
 
 
 def test_gnu_modes_after_the_c_library():
-    compile_everywhere(generate_all()[:2], ("gnu11", "gnu++17"), LIBC)
+    compile_everywhere(generate_all()[:2], ("gnu23", "gnu++23"), LIBC)
 
 
 def test_every_macro_of_the_c_library_can_name_a_field():
     opening = "#define _GNU_SOURCE 1\n" + LIBC
-    macros = run("gcc", "-std=gnu11", "-dM", "-E", write("libc.c", opening)).stdout
+    macros = run("gcc", "-std=gnu23", "-dM", "-E", write("libc.c", opening)).stdout
     names = sorted(set(re.findall(r"^#define (\w+)(?: |$)", macros, re.M)))
     names = [name for i, name in enumerate(names) if name[0].islower() or i % 20 == 0]
     assert {"errno", "stdin", "linux", "h_addr"} <= set(names)
     fields = "".join(f"{name}: u8 = 1\n" for name in names)
     generate(f"@struct Macros {{\n{fields}}}")
-    compile_everywhere(["game"], ("gnu11", "gnu++17"), opening)
+    compile_everywhere(["game"], ("gnu23", "gnu++23"), opening)
 
 
 def test_long_and_extreme_defaults():

@@ -32,7 +32,7 @@ START_TEST(lists)
     kinds_item item = kinds_item_default;
     item.id = 30;
     ASSERT_MARKS(t, bit, kinds_thing_push_items(t, &item));
-    ASSERT_MARKS(t, bit, kinds_thing_insert_items(t, 0, NULL));
+    ASSERT_MARKS(t, bit, kinds_thing_insert_items(t, 0, nullptr));
     ASSERT_CLEAN(t, ENT_ERR_FULL, kinds_thing_push_items(t, &item));
     ASSERT_MARKS(t, bit, kinds_thing_remove_items(t, 1));
     ASSERT_MARKS(t, bit, kinds_thing_replace_items(t, 1, &item));
@@ -119,7 +119,7 @@ START_TEST(maps)
     ASSERT_MARKS(t, KINDS_THING_BIT_QUESTS, kinds_thing_remove_quests(t, 9));
     ck_assert_str_eq(kinds_thing_find_quests(t, 4), "new");
     ck_assert_ptr_null(kinds_thing_find_quests(t, 9));
-    ASSERT_MARKS(t, KINDS_THING_BIT_STOCK, kinds_thing_put_stock(t, "ruby", NULL));
+    ASSERT_MARKS(t, KINDS_THING_BIT_STOCK, kinds_thing_put_stock(t, "ruby", nullptr));
     ASSERT_MARKS(t, KINDS_THING_BIT_STOCK,
                  kinds_gem_set_cut(kinds_thing_edit_stock_at(t, "ruby"), 4));
     ck_assert_int_eq(kinds_map_of_str8_to_gem_find(kinds_thing_get_stock(t), "ruby")->cut, 4);
@@ -173,7 +173,7 @@ START_TEST(variants)
 }
 END_TEST
 
-TCase *edits_case(void)
+TCase *edits_case()
 {
     TCase *tests = tcase_create("edits");
     tcase_add_test(tests, composites_start_at_their_defaults);

@@ -1,7 +1,7 @@
 /* The suite that runs generated code. */
 #include "suite.h"
 
-fixture fixture_create(void)
+fixture fixture_create()
 {
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &kinds_schema});
     kinds_thing *thing = kinds_thing_create(world);
@@ -21,7 +21,7 @@ bool ends_tick_with(const void *entity, uint32_t bit)
     return ent_world_tick(head->world) == ENT_OK && matches;
 }
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("generated code");
     suite_add_tcase(suite, accessors_case());

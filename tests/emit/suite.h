@@ -11,7 +11,7 @@ typedef struct fixture {
 } fixture;
 
 /* A world with one Thing, after a tick. */
-fixture fixture_create(void);
+fixture fixture_create();
 
 /* The write succeeds and marks that bit alone; the tick then ends. */
 #define ASSERT_MARKS(entity, bit, write)        \
@@ -30,9 +30,9 @@ fixture fixture_create(void);
 #define NO_BIT UINT32_MAX
 bool ends_tick_with(const void *entity, uint32_t bit);
 
-TCase *accessors_case(void);
-TCase *calls_case(void);
-TCase *edits_case(void);
-TCase *tables_case(void);
+TCase *accessors_case();
+TCase *calls_case();
+TCase *edits_case();
+TCase *tables_case();
 
 #endif

@@ -239,7 +239,7 @@ static const struct {
 
 START_TEST(compiled_tables_equal_those_in_memory)
 {
-    arena memory = {0};
+    arena memory = {};
     diagnostics errors;
     diag_init(&errors, &memory);
     const model *loaded =
@@ -249,8 +249,8 @@ START_TEST(compiled_tables_equal_those_in_memory)
     same_schema(server, &tables_build(&memory, loaded, server->name, false)->schema);
     same_schema(client, &tables_build(&memory, loaded, server->name, true)->schema);
     ck_assert(server->fingerprint == client->fingerprint);
-    ck_assert(server->fingerprint == ent_schema_fingerprint(server, &(ent_allocator){0}));
-    ck_assert(client->fingerprint == ent_schema_fingerprint(client, &(ent_allocator){0}));
+    ck_assert(server->fingerprint == ent_schema_fingerprint(server, &(ent_allocator){}));
+    ck_assert(client->fingerprint == ent_schema_fingerprint(client, &(ent_allocator){}));
     arena_fini(&memory);
 }
 END_TEST
@@ -295,7 +295,7 @@ START_TEST(a_clients_tables_leave_the_servers_out)
 }
 END_TEST
 
-TCase *tables_case(void)
+TCase *tables_case()
 {
     TCase *tests = tcase_create("tables");
     tcase_add_loop_test(tests, compiled_tables_equal_those_in_memory, 0, COUNT_OF(schemas));

@@ -60,7 +60,7 @@ static void roam(const player *peer)
         ent_entity_migrate(hero, roll_cell(net));
     else if (roll == 10)
         ent_entity_teleport_across(hero, roll_cell(net), mesh_roll(net, 2) * (uint32_t)net->tick,
-                                   NULL);
+                                   nullptr);
 }
 
 /* The dice repeat, since a buffer that grows for a new record in luck is no leak. */
@@ -79,7 +79,7 @@ START_TEST(heroes_come_migrate_and_go)
     net->most_delay_ticks = 1;
     net->loss_percent = net->repeat_percent = 5;
     for (int i = 0; i < SEATS; i++)
-        mesh_connect(net, mesh_hero(net, WEST), (ent_witness_def){0}, NULL);
+        mesh_connect(net, mesh_hero(net, WEST), (ent_witness_def){}, nullptr);
     for (uint64_t tick = 0; tick < meter.ticks; tick++) {
         for (size_t i = 0; i < SEATS; i++) {
             replay_dice(net, i);
@@ -104,7 +104,7 @@ START_TEST(heroes_come_migrate_and_go)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("soak");
     tcase_set_timeout(tests, 600);

@@ -146,7 +146,7 @@ static size_t live(size_t fail_in, int variant, size_t *told)
     life self = {.net = net, .book = &net->rig->book};
     self.id = ent_entity_create(net->nodes[BASE].world, net->rig->schema->types[0])->id;
     self.peer = mesh_connect(
-        net, 0, (ent_witness_def){.radius = 50, .unreliable = variant & UNRELIABLE}, NULL);
+        net, 0, (ent_witness_def){.radius = 50, .unreliable = variant & UNRELIABLE}, nullptr);
     size_t start = self.book->calls;
     net->expects_failures = fail_in;
     self.book->fail_at = fail_in ? start + fail_in : 0;
@@ -197,7 +197,7 @@ START_TEST(a_world_that_found_no_memory_for_a_cluster_can_still_have_one)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("cluster");
     tcase_add_loop_test(tests, nothing_is_lost_unless_a_status_or_a_hook_says_so, 0, VARIANTS);

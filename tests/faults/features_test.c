@@ -111,7 +111,7 @@ static void play(match *m)
         move_to(m->units[ALLY], (float)round, (float)round);
         set_number(m->units[ALLY], "score", round);
         INSIST(m->book, ent_entity_ask(ent_replica_owned(m->replica), 0, (const void *[]){&rope},
-                                       (ent_asker){hear_reply, m, NULL}));
+                                       (ent_asker){hear_reply, m, nullptr}));
         m->asked++;
         exchange(m, 1);
     }
@@ -151,7 +151,7 @@ static const char *script(rig *tools, ledger *book, int variant)
     match m = {.book = book};
     set_up(&m, tools->schema, schema_of_client, variant & UNRELIABLE);
     play(&m);
-    const char *made = m.is_broken ? NULL : digest(&m, &tools->memory);
+    const char *made = m.is_broken ? nullptr : digest(&m, &tools->memory);
     if (made)
         ck_assert_str_eq(made, "4 items, 4 replies, 3 near; 10 0 0 0; 11 0 500 500; 0 4 4 4; "
                                "0 0 3 3; 14 0 500 500");
@@ -167,7 +167,7 @@ START_TEST(a_match_ends_the_same_or_a_status_says_why_not)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("features");
     tcase_add_loop_test(tests, a_match_ends_the_same_or_a_status_says_why_not, 0, VARIANTS);

@@ -19,7 +19,7 @@ void *__real_realloc(void *memory, size_t size), *__wrap_realloc(void *memory, s
 
 void *__wrap_realloc(void *memory, size_t size)
 {
-    return is_client_running && ++calls == fail_at ? NULL : __real_realloc(memory, size);
+    return is_client_running && ++calls == fail_at ? nullptr : __real_realloc(memory, size);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-*,readability-*) */
 
@@ -90,7 +90,7 @@ START_TEST(a_client_has_every_event_or_a_status_says_why_not)
 {
     /* Two enter, one gets an item and so changes, one leaves, and there is a call and a reply. */
     const int expected = 7;
-    arena memory = {0};
+    arena memory = {};
     diagnostics errors;
     diag_init(&errors, &memory);
     const model *loaded = model_load_text("game.def", schema, strlen(schema), &errors);
@@ -106,7 +106,7 @@ START_TEST(a_client_has_every_event_or_a_status_says_why_not)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("flat");
     tcase_add_test(tests, a_client_has_every_event_or_a_status_says_why_not);

@@ -7,7 +7,7 @@
 uint64_t gauge_ticks(uint64_t usual)
 {
     const char *given = getenv("ENTDEF_SOAK_TICKS");
-    return given ? strtoull(given, NULL, 10) : usual;
+    return given ? strtoull(given, nullptr, 10) : usual;
 }
 
 void gauge_read(gauge *self, uint64_t tick, const ledger *book)

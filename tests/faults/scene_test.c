@@ -24,18 +24,18 @@ static const char *json_script(rig *tools, ledger *book, int variant)
     ent_cursor moods = ent_edit_named(full, "All.moods");
     ent_json_value value;
     INSIST_IF(book, ent_json_write(moods.type, moods.value, &options, &text), !text.size);
-    INSIST_IF(book, ent_json_read(moods.type, text.chars, text.size, &options, &value, NULL),
+    INSIST_IF(book, ent_json_read(moods.type, text.chars, text.size, &options, &value, nullptr),
               !value.value);
     ent_json_value_fini(&value);
     ent_packet before = rig_snapshot(tools, empty, ENT_AUDIENCE_OWNER);
-    INSIST_IF(
-        book,
-        ent_json_read_at(ent_edit_named(empty, "All.moods"), text.chars, text.size, &options, NULL),
-        packets_equal(before, rig_snapshot(tools, empty, ENT_AUDIENCE_OWNER)));
+    INSIST_IF(book,
+              ent_json_read_at(ent_edit_named(empty, "All.moods"), text.chars, text.size, &options,
+                               nullptr),
+              packets_equal(before, rig_snapshot(tools, empty, ENT_AUDIENCE_OWNER)));
 
     INSIST_IF(book, ent_json_write_entity(full, &options, &text), !text.size);
     before = rig_snapshot(tools, empty, ENT_AUDIENCE_OWNER);
-    INSIST_IF(book, ent_json_read_entity(empty, text.chars, text.size, &options, NULL),
+    INSIST_IF(book, ent_json_read_entity(empty, text.chars, text.size, &options, nullptr),
               packets_equal(before, rig_snapshot(tools, empty, ENT_AUDIENCE_OWNER)));
     const char *original = kept(tools, &text);
     INSIST(book, ent_json_write_entity(empty, &options, &text));
@@ -53,11 +53,11 @@ static void furnish(ledger *book, ent_scene *scene, ent_world *world)
     const ent_component *all = ent_scene_component(scene, "All");
     ent_node *node;
     ent_entity *entity;
-    INSIST_IF(book, ent_scene_load(scene, records, strlen(records), NULL),
+    INSIST_IF(book, ent_scene_load(scene, records, strlen(records), nullptr),
               !ent_scene_find(scene, "/a") && !ent_world_entity_count(world));
     INSIST_IF(book, ent_scene_add(scene, "/d/e/f/g/h/i/j/k/l/m/n", &node),
               !ent_scene_find(scene, "/d"));
-    INSIST_IF(book, ent_node_attach(node, all, NULL), !ent_node_part(node, all).entity);
+    INSIST_IF(book, ent_node_attach(node, all, nullptr), !ent_node_part(node, all).entity);
     INSIST(book, MADE(entity = ent_entity_create(world, ent_world_schema(world)->types[0])));
     node = ent_node_parent(node);
     INSIST_IF(book, ent_node_set_entity(node, entity), !ent_node_entity(node));
@@ -86,7 +86,7 @@ static const char *scene_script(rig *tools, ledger *book, int variant)
     INSIST(book, ent_query_look(query, &parts, &count));
     ck_assert_uint_eq(count, 1);
     ent_json_text text = {.allocator = allocator};
-    INSIST_IF(book, ent_scene_save(scene, 0, &text, NULL), !text.size);
+    INSIST_IF(book, ent_scene_save(scene, 0, &text, nullptr), !text.size);
     const char *saved = kept(tools, &text);
     ent_node_remove(ent_scene_find(scene, "/"));
     ran_out(book, ent_world_tick(world));
@@ -110,7 +110,7 @@ START_TEST(a_scene_is_built_and_saved_the_same)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("scene");
     tcase_add_loop_test(tests, json_is_written_and_read_whole_or_not_at_all, 0, 4);

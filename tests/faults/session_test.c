@@ -70,7 +70,7 @@ static void trace_record(void *context, const ent_traced_record *traced)
 
 static void open_session(session *s, const ent_schema *schema, bool is_unreliable)
 {
-    static const ent_tracer tracer = {trace_value, trace_record, NULL};
+    static const ent_tracer tracer = {trace_value, trace_record, nullptr};
     ent_allocator allocator = ledger_allocator(s->book);
     ent_world_def world = {.schema = s->tools->schema, .allocator = allocator};
     ent_witness_def witness = {.radius = 50, .max_packet_bytes = 300, .unreliable = is_unreliable};
@@ -85,7 +85,7 @@ static void open_session(session *s, const ent_schema *schema, bool is_unreliabl
     INSIST(s->book, ent_witness_record(s->witness, (ent_recorder){record, &s->capture}));
     INSIST(s->book, ent_world_count_traffic(s->world, true));
     /* With an older schema, values go straight to the game's entities only where none is traced. */
-    ent_replica_trace(s->replica, is_unreliable ? NULL : &tracer);
+    ent_replica_trace(s->replica, is_unreliable ? nullptr : &tracer);
 }
 
 /* Of a packet, or with none, of a tick. */
@@ -99,7 +99,7 @@ static void note(session *s, ent_status status, const ent_packet *packet)
 static void exchange(session *s, int ticks)
 {
     for (ent_packet packet; ticks-- && !s->is_broken;) {
-        note(s, ent_world_tick(s->world), NULL);
+        note(s, ent_world_tick(s->world), nullptr);
         for (; !s->is_broken && ent_witness_next_packet(s->witness, &packet); s->packets++)
             note(s, ent_replica_receive(s->replica, packet.bytes, packet.size), &packet);
         for (; !s->is_broken && ent_replica_next_packet(s->replica, &packet); s->packets++)
@@ -180,7 +180,7 @@ static void check_capture(const session *s)
 {
     ent_reader in = ent_reader_of(s->capture.bytes, s->capture.size);
     size_t frames = 0;
-    ent_status status = ent_capture_read_header(&in, &(uint64_t){0});
+    ent_status status = ent_capture_read_header(&in, &(uint64_t){});
     for (ent_capture_frame frame; !status && in.at < in.end; frames++)
         status = ent_capture_read_frame(&in, &frame);
     ck_assert(!status && frames == s->packets);
@@ -191,7 +191,7 @@ static const char *digest(const session *s)
     buffer text = {.memory = &s->tools->memory};
     const ent_world *copies = ent_replica_world(s->replica);
     buffer_format(&text, "%d heard, %zu seen", s->heard, ent_world_entity_count(copies));
-    for (ent_entity *unit = NULL; (unit = ent_world_next(s->world, NULL, unit));) {
+    for (ent_entity *unit = nullptr; (unit = ent_world_next(s->world, nullptr, unit));) {
         const ent_entity *copy = ent_world_find(copies, unit->id);
         buffer_format(&text, "; %s as %s", rig_hex(s->tools, snapshot(s, unit)),
                       copy ? rig_hex(s->tools, snapshot(s, copy)) : "nothing");
@@ -208,7 +208,7 @@ static const char *script(rig *tools, ledger *book, int variant)
     open_session(&s, schema_of_client, variant & UNRELIABLE);
     play(&s);
     check_capture(&s);
-    const char *made = s.is_broken ? NULL : digest(&s);
+    const char *made = s.is_broken ? nullptr : digest(&s);
     ent_replica_destroy(s.replica);
     ent_world_destroy(s.world);
     return made;
@@ -220,7 +220,7 @@ START_TEST(a_session_ends_the_same_or_a_status_says_why_not)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("session");
     tcase_add_loop_test(tests, a_session_ends_the_same_or_a_status_says_why_not, 0, VARIANTS);

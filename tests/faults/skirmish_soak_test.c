@@ -49,12 +49,12 @@ static void admit(soak *self, uint32_t seat)
 static void dismiss(visitor *guest)
 {
     if (guest->peer)
-        guest->peer->data = NULL;
+        guest->peer->data = nullptr;
     if (guest->witness)
         must(ent_entity_destroy(ent_witness_owned(guest->witness)));
     ent_witness_destroy(guest->witness);
-    guest->witness = NULL;
-    guest->peer = NULL;
+    guest->witness = nullptr;
+    guest->peer = nullptr;
 }
 
 static void arrive(soak *self, uint32_t seat)
@@ -81,8 +81,8 @@ static void leave(visitor *guest)
         dismiss(guest);
     }
     ent_replica_destroy(guest->replica);
-    guest->replica = NULL;
-    guest->host = NULL;
+    guest->replica = nullptr;
+    guest->host = nullptr;
 }
 
 static void must_or_stale(ent_status status)
@@ -192,7 +192,7 @@ static void play(soak *self, gauge *meter, int monsters, const char *database)
 START_TEST(a_small_field_without_sockets)
 {
     gauge meter = {.ticks = gauge_ticks(100000)};
-    play(&(soak){.seats = 3}, &meter, 30, NULL);
+    play(&(soak){.seats = 3}, &meter, 30, nullptr);
     gauge_expect_flat(&meter, 8192);
 }
 END_TEST
@@ -217,7 +217,7 @@ START_TEST(the_whole_field_over_enet_with_saves)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("skirmish soak");
     TCase *small = tcase_create("small"), *whole = tcase_create("whole");

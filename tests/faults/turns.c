@@ -16,7 +16,7 @@ bool ran_out(ledger *book, ent_status status)
 size_t fail_in_turn(const char *schema_text, turn_script *script, int variant)
 {
     rig *tools = rig_start(schema_text);
-    ledger whole = {0};
+    ledger whole = {};
     const char *expected = script(tools, &whole, variant);
     ck_assert_ptr_nonnull(expected);
     size_t survived = 0;
@@ -26,7 +26,7 @@ size_t fail_in_turn(const char *schema_text, turn_script *script, int variant)
         if (book.bytes || book.calls < nth || (digest && strcmp(digest, expected) != 0))
             ck_abort_msg("allocation %zu leaked %zu bytes, and gave %.1500s and not %.1500s", nth,
                          book.bytes, digest ? digest : "nothing", expected);
-        survived += digest != NULL;
+        survived += digest != nullptr;
     }
     printf("# %zu allocations, %zu survived\n", whole.calls, survived);
     rig_stop(tools);

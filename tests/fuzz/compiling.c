@@ -144,10 +144,10 @@ bool require_sound_compiler(arena *memory, fuzz_bytes text)
     diag_init(&errors, memory);
     const model *schema = load(text, &errors);
     bool is_valid = schema && c_check(schema, "main", &errors);
-    fuzz_bytes descriptor = {0};
+    fuzz_bytes descriptor = {};
     if (is_valid) {
-        warnings_report(schema, &(warning_options){0}, &errors);
-        REQUIRE(c_generate(schema, "main", true, &errors, (c_output){0}));
+        warnings_report(schema, &(warning_options){}, &errors);
+        REQUIRE(c_generate(schema, "main", true, &errors, (c_output){}));
         descriptor = descriptor_of(memory, schema);
         require_same_from_windows(memory, text, descriptor);
         require_no_change_from_itself(descriptor, &errors);

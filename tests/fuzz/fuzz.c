@@ -11,7 +11,7 @@
 
 bool fuzz_run(const fuzz_target *target, fuzz_bytes input)
 {
-    arena memory = {0};
+    arena memory = {};
     bool is_accepted = target->run(&memory, fuzz_copy(&memory, input.data, input.size));
     arena_fini(&memory);
     return is_accepted;
@@ -19,7 +19,7 @@ bool fuzz_run(const fuzz_target *target, fuzz_bytes input)
 
 void fuzz_fail(const char *file, int line, const char *format, ...)
 {
-    arena memory = {0};
+    arena memory = {};
     va_list arguments;
     va_start(arguments, format);
     fprintf(stderr, "%s:%d: broken: %s\n", file, line, arena_vformat(&memory, format, arguments));
@@ -133,8 +133,8 @@ void fuzz_add_seed(fuzz_seeds *seeds, fuzz_bytes input)
 
 size_t fuzz_add_files(fuzz_seeds *seeds, const char *pattern)
 {
-    glob_t found = {0};
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    glob_t found = {};
+    size_t count = glob(pattern, 0, nullptr, &found) == 0 ? found.gl_pathc : 0;
     for (size_t i = 0; i < count; i++)
         fuzz_add_seed(seeds, fuzz_read_file(seeds->memory, found.gl_pathv[i]));
     globfree(&found);

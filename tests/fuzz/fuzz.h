@@ -36,7 +36,7 @@ bool fuzz_run(const fuzz_target *target, fuzz_bytes input);
 
 /* ---- Properties ---- */
 
-_Noreturn void fuzz_fail(const char *file, int line, const char *format, ...) ENT_PRINTF(3, 4);
+[[noreturn]] void fuzz_fail(const char *file, int line, const char *format, ...) ENT_PRINTF(3, 4);
 void fuzz_require_same(const char *file, int line, fuzz_bytes first, fuzz_bytes second);
 void fuzz_require_ok(const char *file, int line, ent_status status);
 

@@ -42,7 +42,7 @@ static void *resize(void *context, void *memory, size_t old_size, size_t new_siz
     if (new_size)
         return realloc(memory, new_size);
     free(memory);
-    return NULL;
+    return nullptr;
 }
 
 ent_allocator budget_allocator(budget *account)
@@ -60,7 +60,7 @@ ent_world *game_world(const ent_schema *schema, budget *account)
 
 static void hear(const ent_reply *reply)
 {
-    REQUIRE(!reply->status == (reply->value != NULL));
+    REQUIRE(!reply->status == (reply->value != nullptr));
 }
 
 void game_call_any(ent_random *random, const ent_entity *entity)
@@ -70,11 +70,11 @@ void game_call_any(ent_random *random, const ent_entity *entity)
     uint32_t index = ent_random_below(random, entity->type->layout->method_count);
     const ent_method *method = &entity->type->layout->methods[index];
     bool is_for_all = method->side == ENT_SIDE_CLIENT && ent_random_chance(random, 70);
-    void *values[MOST_ARGUMENTS] = {0};
+    void *values[MOST_ARGUMENTS] = {};
     for (uint32_t i = 0; method->arguments && i < method->arguments->member_count; i++) {
         const ent_type *type = method->arguments->members[i].type;
         bool is_in_place = type->kind == ENT_KIND_STR && type->count;
-        values[i] = is_in_place ? NULL : ent_random_value(random, type);
+        values[i] = is_in_place ? nullptr : ent_random_value(random, type);
     }
     if (method->reply)
         ent_entity_ask(entity, index, (const void *const *)values, (ent_asker){.run = hear});

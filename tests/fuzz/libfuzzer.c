@@ -19,12 +19,12 @@ static const char *option(int count, char *const *words, const char *prefix)
     for (int i = 1; i < count; i++)
         if (strncmp(words[i], prefix, strlen(prefix)) == 0)
             return words[i] + strlen(prefix);
-    return NULL;
+    return nullptr;
 }
 
 static void write_seeds(const char *folder)
 {
-    arena memory = {0};
+    arena memory = {};
     fuzz_seeds seeds = {.memory = &memory};
     diagnostics errors;
     diag_init(&errors, &memory);

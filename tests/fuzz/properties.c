@@ -41,14 +41,15 @@ static void require_saves_load(arena *memory, const ent_schema *schema, uint64_t
     ent_world *first = create_world(schema), *second = create_world(schema);
     ent_store *storage = open_storage(first, path);
     REQUIRE_OK(ent_random_populate(&(ent_random){.state = seed}, first, ENTITIES, 70));
-    for (ent_entity *each = NULL; (each = ent_world_next(first, NULL, each)) != NULL;)
+    for (ent_entity *each = nullptr; (each = ent_world_next(first, nullptr, each)) != nullptr;)
         if (ent_store_add(storage, each) == ENT_ERR_ARGUMENT)
             ent_entity_destroy(each); /* it has nothing to save */
     REQUIRE_OK(ent_store_close(storage));
 
     storage = open_storage(second, path);
-    for (ent_entity *each = NULL, *loaded; (each = ent_world_next(first, NULL, each)) != NULL;) {
-        if (ent_store_load(storage, NULL, each->id, &loaded) != ENT_OK)
+    for (ent_entity *each = nullptr, *loaded;
+         (each = ent_world_next(first, nullptr, each)) != nullptr;) {
+        if (ent_store_load(storage, nullptr, each->id, &loaded) != ENT_OK)
             FAIL("%s", ent_store_message(storage));
         REQUIRE(loaded->type == each->type);
         REQUIRE_SAME(encoding_of(memory, loaded, ENT_AUDIENCE_SAVED),
@@ -100,7 +101,7 @@ static const ent_schema *compiled_like(arena *memory, const ent_schema *built, c
 int main(int count, char **words)
 {
     REQUIRE(count == 2 || count == 3);
-    arena memory = {0};
+    arena memory = {};
     fuzz_bytes text = fuzz_read_file(&memory, words[1]);
     REQUIRE(require_sound_compiler(&memory, text));
     const model *schema = require_model(&memory, text);

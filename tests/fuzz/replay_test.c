@@ -19,7 +19,7 @@ static fuzz_bytes damage(arena *memory, ent_random *random, fuzz_bytes input)
 START_TEST(seeds_and_damaged_copies)
 {
     const fuzz_target *target = fuzz_targets[_i];
-    arena memory = {0};
+    arena memory = {};
     fuzz_seeds seeds = {.memory = &memory};
     target->seed(&seeds);
     size_t accepted = 0, refused = 0;
@@ -39,7 +39,7 @@ END_TEST
 
 START_TEST(regressions)
 {
-    arena memory = {0};
+    arena memory = {};
     size_t count = 0;
     for (const fuzz_target *const *each = fuzz_targets; *each; each++) {
         fuzz_seeds found = {.memory = &memory};
@@ -55,7 +55,7 @@ START_TEST(regressions)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     int count = 0;
     while (fuzz_targets[count])

@@ -22,7 +22,7 @@ fuzz_bytes encoding_of(arena *memory, const ent_entity *entity, ent_audience aud
 fuzz_bytes snapshot_of(arena *memory, const ent_world *world)
 {
     buffer all = {.memory = memory};
-    for (ent_entity *each = NULL; (each = ent_world_next(world, NULL, each)) != NULL;) {
+    for (ent_entity *each = nullptr; (each = ent_world_next(world, nullptr, each)) != nullptr;) {
         fuzz_bytes values = encoding_of(memory, each, ENT_AUDIENCE_ALL);
         buffer_add_bytes(&all, &each->id, sizeof each->id);
         buffer_add(&all, each->type->name);
@@ -58,12 +58,12 @@ void require_valid_entity(arena *memory, const ent_entity *entity)
     ent_entity *copy = decode(world, entity->type, ENT_AUDIENCE_ALL, bytes);
     REQUIRE_SAME(encoding_of(memory, copy, ENT_AUDIENCE_ALL), bytes);
 
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ent_json_error error;
     ent_json_options options = {.is_pretty = bytes.size & 1, .omit_defaults = bytes.size & 2};
     REQUIRE_OK(ent_json_write_entity(entity, &options, &text));
     copy = create(world, entity->type);
-    if (ent_json_read_entity(copy, text.chars, text.size, NULL, &error) != ENT_OK)
+    if (ent_json_read_entity(copy, text.chars, text.size, nullptr, &error) != ENT_OK)
         FAIL("%s: %s, in %.2000s", error.path, error.message, text.chars);
     REQUIRE_SAME(encoding_of(memory, copy, ENT_AUDIENCE_ALL), bytes);
     ent_json_text_fini(&text);
@@ -83,7 +83,7 @@ void require_round_trips(arena *memory, const ent_schema *server, const ent_sche
                          uint64_t seed)
 {
     REQUIRE(server->fingerprint == client->fingerprint);
-    REQUIRE(ent_schema_fingerprint(server, &(ent_allocator){0}) == client->fingerprint);
+    REQUIRE(ent_schema_fingerprint(server, &(ent_allocator){}) == client->fingerprint);
     ent_world *world = ent_world_create(&(ent_world_def){.schema = server});
     ent_world *copies = ent_world_create(&(ent_world_def){.schema = client});
     REQUIRE(world && copies);
@@ -103,11 +103,11 @@ void require_valid_arguments(const ent_call *call, buffer *history)
 {
     if (!call->arguments)
         return;
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ent_json_value again;
     ent_json_error error;
-    REQUIRE_OK(ent_json_write(call->method->arguments, call->arguments, NULL, &text));
-    if (ent_json_read(call->method->arguments, text.chars, text.size, NULL, &again, &error))
+    REQUIRE_OK(ent_json_write(call->method->arguments, call->arguments, nullptr, &text));
+    if (ent_json_read(call->method->arguments, text.chars, text.size, nullptr, &again, &error))
         FAIL("%s: %s, in %s", error.path, error.message, text.chars);
     if (history)
         buffer_add(history, text.chars);

@@ -24,14 +24,14 @@ static void empty(const char *path)
     REQUIRE(nftw(path, remove_below, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0);
 }
 
-static void remove_all(void)
+static void remove_all()
 {
     empty(top);
     rmdir(top);
 }
 
 /* The importer and the language server look in the folders above, so those are ours too. */
-static void create(void)
+static void create()
 {
     const char *parent = getenv("TMPDIR");
     snprintf(top, sizeof top, "%s/entdef-fuzz-XXXXXX", parent ? parent : "/tmp");
@@ -43,7 +43,7 @@ static void create(void)
     REQUIRE(mkdir(folder, 0700) == 0);
 }
 
-const char *scratch_folder(void)
+const char *scratch_folder()
 {
     if (!*top)
         create();
@@ -62,10 +62,10 @@ static bool is_plain(const char *name)
 const char *scratch_write(arena *memory, const char *name, fuzz_bytes contents)
 {
     if (!is_plain(name))
-        return NULL;
+        return nullptr;
     diagnostics errors;
     diag_init(&errors, memory);
     file_output file = {path_join(memory, folder, name), (const char *)contents.data,
                         contents.size};
-    return files_write(&file, 1, &errors) ? file.path : NULL;
+    return files_write(&file, 1, &errors) ? file.path : nullptr;
 }

@@ -5,7 +5,7 @@
 #include "fuzz.h"
 
 /* This process's own folder, emptied. It is removed at exit. */
-const char *scratch_folder(void);
+const char *scratch_folder();
 
 /* Writes a file there, making its folders, and returns its path. NULL if `name` is not a plain
  * relative path, or is taken by a folder. */

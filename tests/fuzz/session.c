@@ -89,7 +89,7 @@ static bool on_server_call(const void *table, const ent_call *call)
     buffer_add(&self->history, call->method->name);
     require_valid_arguments(call, &self->history);
     if (call->ticket && self->history.size % 4)
-        ent_entity_answer(call->entity, call->index, call->ticket, NULL);
+        ent_entity_answer(call->entity, call->index, call->ticket, nullptr);
     return true;
 }
 
@@ -101,7 +101,7 @@ static bool on_client_call(const void *table, const ent_call *call)
     REQUIRE(call->method->side == ENT_SIDE_CLIENT);
     if (self->plan.starts_cold && call->arguments)
         pull_into_range(call->method->arguments, (void *)call->arguments);
-    require_valid_arguments(call, NULL);
+    require_valid_arguments(call, nullptr);
     return true;
 }
 
@@ -110,7 +110,7 @@ static bool on_client_call(const void *table, const ent_call *call)
 static void place(ent_random *random, ent_entity *entity)
 {
     float reach = ent_random_chance(random, 70) ? 8 : 60;
-    float at[3] = {0};
+    float at[3] = {};
     for (size_t i = 0; i < COUNT_OF(at); i++)
         at[i] = (float)ent_random_between(random, -reach, reach);
     REQUIRE_OK(ent_set(ent_edit_named(entity, "at"), at));
@@ -139,7 +139,8 @@ static void play(session *self, uint8_t seed)
 {
     ent_random random = {.state = seed, .large_bytes = 300};
     ent_entity *owned = ent_witness_owned(self->witness);
-    for (ent_entity *each = NULL; (each = ent_world_next(self->world, NULL, each)) != NULL;) {
+    for (ent_entity *each = nullptr;
+         (each = ent_world_next(self->world, nullptr, each)) != nullptr;) {
         uint32_t bit = ent_random_below(&random, each->type->layout->property_count);
         REQUIRE_OK(ent_random_edit(&random, ent_edit(each, bit)));
         if (each != owned && ent_random_chance(&random, 6))
@@ -261,7 +262,7 @@ static session *start(arena *memory, session_plan plan, fuzz_bytes script)
     connect_ends(self, options);
     ent_random random = {.state = 1};
     REQUIRE_OK(ent_witness_set_owned(self->witness, spawn(self, &random, 0)));
-    ent_entity *last = NULL;
+    ent_entity *last = nullptr;
     for (uint32_t i = 1; i < FIRST_ENTITIES; i++)
         last = spawn(self, &random, i);
     if (options & SESSION_OWNS_PILOT)
@@ -319,7 +320,7 @@ bool session_run(arena *memory, session_plan plan, fuzz_bytes script)
     session *self = start(memory, plan, script);
     bool is_accepted = follow(self, script, &refused);
     const ent_world *copies = ent_replica_world(self->replica);
-    for (ent_entity *each = NULL; (each = ent_world_next(copies, NULL, each)) != NULL;)
+    for (ent_entity *each = nullptr; (each = ent_world_next(copies, nullptr, each)) != nullptr;)
         if (plan.has_packets[STEP_TO_CLIENT])
             require_valid_copy(self, each);
     fuzz_bytes history = stop(self);

@@ -15,5 +15,5 @@ const fuzz_target *const fuzz_targets[] = {
     &handshake_target,  &call_target,
     &capture_target,    &cluster_target,
     &sheet_target,      &prefabs_target,
-    &websocket_target,  NULL,
+    &websocket_target,  nullptr,
 };

@@ -96,7 +96,7 @@ START_TEST(in_an_encoded_entity_or_a_capture)
 
     ent_packet frame = spliced(game, "00 01", lengths[_i], "01");
     ent_reader in = ent_reader_of(frame.bytes, frame.size);
-    ck_assert_int_ne(ent_capture_read_frame(&in, &(ent_capture_frame){0}), ENT_OK);
+    ck_assert_int_ne(ent_capture_read_frame(&in, &(ent_capture_frame){}), ENT_OK);
     rig_stop(game);
 }
 END_TEST
@@ -105,7 +105,7 @@ END_TEST
 static ent_status receive_steps(uint32_t count, uint32_t stride)
 {
     rig *game = rig_start(schema);
-    client *peer = rig_join(game, (ent_witness_def){0});
+    client *peer = rig_join(game, (ent_witness_def){});
     ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
     rig_play(game, 2);
     static uint8_t bytes[MOST_BYTES];
@@ -137,7 +137,7 @@ END_TEST
 START_TEST(any_number_of_new_keys_arrives)
 {
     rig *game = rig_start(schema);
-    client *peer = rig_join(game, (ent_witness_def){0});
+    client *peer = rig_join(game, (ent_witness_def){});
     ent_entity *box = rig_create(game, "Box");
     ck_assert_ok(ent_witness_set_owned(peer->witness, box));
     uint32_t key = 0;
@@ -152,7 +152,7 @@ START_TEST(any_number_of_new_keys_arrives)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("claims");
     TCase *cases = tcase_create("claims");

@@ -27,7 +27,7 @@ static ent_type random_enum(arena *memory, ent_random *random)
 
 START_TEST(an_index_changes_no_answer_even_when_memory_runs_out)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_random random = {.state = 1};
     int renames = 0;
     for (size_t round = 0; round < 30; round++) {
@@ -39,7 +39,7 @@ START_TEST(an_index_changes_no_answer_even_when_memory_runs_out)
             const ent_type *from = &types[i / MEMBERS % 2], *to = &types[1 - i / MEMBERS % 2];
             const ent_member *had = &from->members[i % MEMBERS];
             const ent_member *has = ent_match_member(&names, from, had, to);
-            ck_assert_ptr_eq(has, ent_match_member(NULL, from, had, to));
+            ck_assert_ptr_eq(has, ent_match_member(nullptr, from, had, to));
             renames += has && strcmp(has->name, had->name) != 0;
         }
         ck_assert_uint_gt(book.calls, 0);
@@ -73,10 +73,10 @@ static const char *wide_schema(arena *memory, bool is_client, int members, int f
 /* By searching, this would take far longer than the test is given. */
 START_TEST(a_handshake_matches_long_lists_that_were_all_renamed_and_moved)
 {
-    arena memory = {0};
+    arena memory = {};
     rig *game = rig_start(wide_schema(&memory, false, 10000, 1000, 1000));
     client *peer =
-        rig_connect(game, (ent_witness_def){0}, wide_schema(&memory, true, 10000, 1000, 1000));
+        rig_connect(game, (ent_witness_def){}, wide_schema(&memory, true, 10000, 1000, 1000));
     ent_entity *entity = rig_create(game, "Q1");
     set_number(entity, "g2", 3);
     ck_assert_ok(ent_witness_set_owned(peer->witness, entity));
@@ -95,7 +95,7 @@ START_TEST(a_refusal_that_is_remembered_still_has_its_reason)
 {
     rig *game = rig_start("@struct A { x: i64 } @struct B { x: i32 } @entity E { a: A, b: B }");
     const ent_layout *layout = game->schema->types[0]->layout;
-    ent_heap heap = {0};
+    ent_heap heap = {};
     ent_names names = {.heap = &heap};
     for (int round = 0; round < 2; round++) {
         ent_mismatch found = ent_type_mismatch(&names, ent_layout_find_property(layout, "a")->type,
@@ -108,7 +108,7 @@ START_TEST(a_refusal_that_is_remembered_still_has_its_reason)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("names");
     TCase *cases = tcase_create("names");

@@ -101,7 +101,7 @@ static void send(ent_lane lane, const void *bytes, size_t size)
 
 START_TEST(witness_and_replica)
 {
-    ent_replica_callback *despawn = NULL, *redraw = NULL;
+    ent_replica_callback *despawn = nullptr, *redraw = nullptr;
     const uint8_t *bytes = sent;
     size_t size = 0;
 #include "sync-2.inc"
@@ -165,7 +165,7 @@ START_TEST(searching_by_place)
 {
     ent_world *world = start_world();
     ent_entity *hero = skirmish_player_entity(skirmish_player_create(world));
-    ent_entity *wolf = NULL;
+    ent_entity *wolf = nullptr;
     for (int x = 45; x > 0; x -= 20) {
         wolf = ent_entity_create(world, &skirmish_wolf_entity_type);
         ck_assert_ok(skirmish_monster_set_body_position(skirmish_monster_from(wolf),
@@ -181,7 +181,7 @@ END_TEST
 START_TEST(reloading)
 {
     ent_entity_type added = skirmish_monster_entity_type;
-    const ent_entity_type *types[32] = {0};
+    const ent_entity_type *types[32] = {};
     ent_schema newer = skirmish_schema;
     added.name = "Boar";
     added.parent = &skirmish_monster_entity_type;
@@ -189,7 +189,7 @@ START_TEST(reloading)
     types[newer.type_count++] = &added;
     uint8_t bytes[8192];
     size_t size;
-    ck_assert_ok(ent_schema_write_prefabs(&newer, &(ent_allocator){0}, bytes, sizeof bytes, &size));
+    ck_assert_ok(ent_schema_write_prefabs(&newer, &(ent_allocator){}, bytes, sizeof bytes, &size));
     ent_bytes file = ent_bytes_of(bytes, size);
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &skirmish_schema});
 #include "prefabs-1.inc"

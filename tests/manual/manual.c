@@ -3,24 +3,24 @@
 
 static FILE *output;
 
-FILE *printed(void)
+FILE *printed()
 {
     output = output ? output : tmpfile();
     ck_assert_ptr_nonnull(output);
     return output;
 }
 
-const char *take_printed(void)
+const char *take_printed()
 {
     static char text[4096];
     rewind(printed());
     text[fread(text, 1, sizeof text - 1, output)] = '\0';
     fclose(output);
-    output = NULL;
+    output = nullptr;
     return text;
 }
 
-ent_world *start_world(void)
+ent_world *start_world()
 {
     return ent_world_create(&(ent_world_def){.schema = &skirmish_schema});
 }
@@ -43,7 +43,7 @@ void exchange(ent_world *world, connection link)
         ck_assert_ok(ent_replica_receive(link.replica, packet.bytes, packet.size));
 }
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("manual");
     TCase *tests = tcase_create("manual");

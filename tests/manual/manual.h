@@ -10,9 +10,9 @@
 
 #define ck_assert_ok(call) ck_assert_str_eq(ent_status_text(call), ent_status_text(ENT_OK))
 
-FILE *printed(void);
+FILE *printed();
 /* All that has been printed since the last call. */
-const char *take_printed(void);
+const char *take_printed();
 
 #undef stdout
 #undef stderr
@@ -27,7 +27,7 @@ typedef struct connection {
     ent_replica *replica;
 } connection;
 
-ent_world *start_world(void);
+ent_world *start_world();
 connection connect_owner(ent_entity *entity);
 /* One tick, with the packets before and after it. */
 void exchange(ent_world *world, connection link);

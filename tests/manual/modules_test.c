@@ -80,7 +80,7 @@ static ent_status regenerate(void *context, const ent_part *parts, size_t count)
 START_TEST(systems)
 {
     ent_world *world = start_world();
-    ent_workers workers = {0};
+    ent_workers workers = {};
     skirmish_wolf_create(world);
 #include "systems-2.inc"
     ck_assert_uint_eq(ent_world_tick_count(world), 1);
@@ -112,8 +112,8 @@ static ent_id play_as_ann(ent_world *world)
 static ent_id log_ann_in(ent_world *world)
 {
     ent_store *store =
-        ent_store_open(&(ent_store_def){.world = world, .location = "players.db"}, NULL);
-    ent_witness *client = ent_witness_create(world, &(ent_witness_def){0});
+        ent_store_open(&(ent_store_def){.world = world, .location = "players.db"}, nullptr);
+    ent_witness *client = ent_witness_create(world, &(ent_witness_def){});
     ck_assert(store && !ask_for_player(store, "ann", client) && !ent_store_load_requested(store));
     ent_id id = ent_witness_owned(client)->id;
     ck_assert(!ent_store_close(store));
@@ -168,7 +168,7 @@ static void hand_over(uint16_t process, const void *bytes, size_t size)
     ck_assert_ok(ent_cluster_receive(clusters[process], bytes, size));
 }
 
-static void play(void)
+static void play()
 {
     for (int hop = 0; hop < 20; hop++) {
         for (int process = 1; process < 4; process++) {
@@ -185,7 +185,7 @@ START_TEST(cluster)
         clusters[process] = join(worlds[process], 1);
     }
     ent_entity *player = ent_entity_create(worlds[1], &skirmish_player_entity_type);
-    log_in(player, ent_witness_create(worlds[1], NULL));
+    log_in(player, ent_witness_create(worlds[1], nullptr));
     play();
     cross_border(ent_world_find(worlds[2], player->id), 0);
     play();

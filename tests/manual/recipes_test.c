@@ -31,14 +31,14 @@ static const recipes_client_hero *hero_seen(connection link, const ent_entity *h
 
 static recipes_client_chest *chest_seen(connection link)
 {
-    return recipes_client_chest_next(ent_replica_world(link.replica), NULL);
+    return recipes_client_chest_next(ent_replica_world(link.replica), nullptr);
 }
 
 START_TEST(a_party_a_hand_a_dungeon_and_its_chest)
 {
     static const recipes_chest_handlers handlers = {.cell_open = open_chest};
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &recipes_schema});
-    ck_assert_ok(recipes_chest_handle(world, &handlers, NULL));
+    ck_assert_ok(recipes_chest_handle(world, &handlers, nullptr));
     ent_entity *heroes[3];
     connection links[3];
     for (size_t i = 0; i < 3; i++) {
@@ -76,7 +76,7 @@ END_TEST
 static connection choose(ent_world *world, ent_store *store, ent_id account_id)
 {
     ent_entity *account;
-    ck_assert_ok(ent_store_load(store, NULL, account_id, &account));
+    ck_assert_ok(ent_store_load(store, nullptr, account_id, &account));
     connection link = join(account);
     play_ticks(world, &link, 1);
     recipes_client_account *own = recipes_client_account_from(ent_replica_owned(link.replica));
@@ -90,7 +90,7 @@ static connection choose(ent_world *world, ent_store *store, ent_id account_id)
 
 static void hang_up(connection link)
 {
-    linger(NULL, link.witness, ENT_ERR_TIMEOUT);
+    linger(nullptr, link.witness, ENT_ERR_TIMEOUT);
     ent_witness_destroy(link.witness);
     ent_replica_destroy(link.replica);
 }
@@ -107,7 +107,7 @@ START_TEST(choosing_a_hero_and_reconnecting)
     remove("recipes.db");
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &recipes_schema});
     ent_store *store =
-        ent_store_open(&(ent_store_def){.world = world, .location = "recipes.db"}, NULL);
+        ent_store_open(&(ent_store_def){.world = world, .location = "recipes.db"}, nullptr);
     ck_assert_ok(recipes_account_handle(world, &handlers, store));
     ck_assert_ok(
         ent_world_add_hooks(world, &(ent_hooks){&recipes_hero_entity_type, .on_timer = give_up}));

@@ -14,7 +14,7 @@ typedef struct connected {
 ent_status serve(ent_world *world, connected *client, ENetEvent event);
 ent_status follow(ENetHost *host, ENetPeer *peer, ent_enet_link link, ent_replica *replica);
 ent_status relay(ent_world *world, ent_cluster *cluster, natsConnection *connection,
-                 void (*update)(ent_world *), uint32_t (*ms_until_next_tick)(void));
+                 void (*update)(ent_world *), uint32_t (*ms_until_next_tick)());
 ent_store *open_store(ent_world *world);
 
 ent_status serve(ent_world *world, connected *client, ENetEvent event)
@@ -38,7 +38,7 @@ ent_status follow(ENetHost *host, ENetPeer *peer, ent_enet_link link, ent_replic
 }
 
 ent_status relay(ent_world *world, ent_cluster *cluster, natsConnection *connection,
-                 void (*update)(ent_world *), uint32_t (*ms_until_next_tick)(void))
+                 void (*update)(ent_world *), uint32_t (*ms_until_next_tick)())
 {
 #include "networking-4.inc"
     return status;

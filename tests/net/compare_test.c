@@ -153,7 +153,7 @@ START_TEST(a_list_that_stops_short_is_no_match)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("compare");
     TCase *tests = tcase_create("compare");

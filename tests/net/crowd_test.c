@@ -10,7 +10,7 @@ enum {
 };
 
 /* The system's limit on a socket's buffer is not the host's fault. */
-static uint32_t clients_that_the_system_allows(void)
+static uint32_t clients_that_the_system_allows()
 {
     ENetSocket probe = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
     int granted = 0;
@@ -38,7 +38,7 @@ START_TEST(no_datagram_of_a_crowd_is_lost)
     for (uint32_t i = 0; i < count; i++) {
         replicas[i] = ent_replica_create(&(ent_replica_def){.schema = &link_client_schema});
         ck_assert_int_eq(ent_enet_connect(replicas[i], "127.0.0.1", ent_host_port(host),
-                                          (ent_bytes){0}, &clients[i]),
+                                          (ent_bytes){}, &clients[i]),
                          ENT_OK);
     }
     /* One round connects, and the next logs in. The third is to spare. */
@@ -60,7 +60,7 @@ START_TEST(no_datagram_of_a_crowd_is_lost)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("crowd");
     TCase *tests = tcase_create("crowd");

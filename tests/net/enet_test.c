@@ -54,7 +54,7 @@ static void open_side(side *end, uint32_t seed)
 
 static void open_rig(rig *r)
 {
-    *r = (rig){0};
+    *r = (rig){};
     ck_assert_int_eq(enet_initialize(), 0);
     open_side(&r->server, 1);
     open_side(&r->client, 2);
@@ -92,7 +92,7 @@ static void watch(rig *r, ent_witness_def def)
     def.radius = 100;
     def.timeout_ticks = def.timeout_ticks ? def.timeout_ticks : MAX_ROUNDS;
     r->witness = ent_witness_create(r->world, &def);
-    ent_witness_set_viewpoint(r->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(r->witness, &(ent_viewpoint){});
 }
 
 static void start(rig *r, ent_witness_def def)
@@ -152,7 +152,7 @@ static void step(rig *r)
 static bool replica_matches(const rig *r)
 {
     const ent_world *copy = ent_replica_world(r->replica);
-    for (link_crate *crate = NULL; (crate = link_crate_next(r->world, crate)) != NULL;) {
+    for (link_crate *crate = nullptr; (crate = link_crate_next(r->world, crate)) != nullptr;) {
         const link_client_crate *seen = link_client_crate_find(copy, link_crate_id(crate));
         if (!seen || link_client_crate_get_count(seen) != link_crate_get_count(crate))
             return false;
@@ -180,9 +180,9 @@ static void add_crates(rig *r)
 static void churn(rig *r, int ticks)
 {
     for (int tick = 0; tick < ticks; tick++) {
-        link_crate_destroy(link_crate_next(r->world, NULL));
+        link_crate_destroy(link_crate_next(r->world, nullptr));
         link_crate_create(r->world);
-        for (link_crate *crate = NULL; (crate = link_crate_next(r->world, crate)) != NULL;)
+        for (link_crate *crate = nullptr; (crate = link_crate_next(r->world, crate)) != nullptr;)
             link_crate_set_count(crate, link_crate_get_count(crate) * 31 + 7);
         step(r);
     }
@@ -218,7 +218,7 @@ END_TEST
 START_TEST(a_reliable_witness_uses_one_lane)
 {
     rig r;
-    start(&r, (ent_witness_def){0});
+    start(&r, (ent_witness_def){});
     add_crates(&r);
     converge(&r);
     r.client.loss_percent = 10;
@@ -250,10 +250,10 @@ END_TEST
 
 static bool arrives_as_reliable(rig *r, size_t size)
 {
-    ENetPacket *packet = enet_packet_create(NULL, size, ENET_PACKET_FLAG_UNSEQUENCED);
+    ENetPacket *packet = enet_packet_create(nullptr, size, ENET_PACKET_FLAG_UNSEQUENCED);
     memset(packet->data, 0, size);
     ck_assert_int_eq(enet_peer_send(r->server.link.peer, GAME_CHANNEL, packet), 0);
-    ENetEvent event = {0};
+    ENetEvent event = {};
     for (int round = 0; event.type != ENET_EVENT_TYPE_RECEIVE; round++) {
         ck_assert_int_lt(round, MAX_ROUNDS);
         enet_host_flush(r->server.host);
@@ -271,7 +271,7 @@ START_TEST(max_packet_bytes_is_exactly_what_enet_leaves_whole)
     rig r;
     open_rig(&r);
     r.client.host->mtu = r.client.link.peer->mtu = mtus[_i];
-    r.server.host->checksum = r.client.host->checksum = _i == 2 ? enet_crc32 : NULL;
+    r.server.host->checksum = r.client.host->checksum = _i == 2 ? enet_crc32 : nullptr;
     connect_rig(&r, CHANNELS);
     uint32_t most = ent_enet_max_packet_bytes(r.server.link.peer);
     ck_assert_uint_eq(most, mtus[_i] - (_i == 2 ? 32 : 28));
@@ -364,7 +364,7 @@ END_TEST
 /* The library may be 1.3.18 when the headers were 1.3.17's, so this queues as the former does. */
 START_TEST(reliable_data_counts_in_the_list_that_a_later_enet_keeps_it_in)
 {
-    ENetPeer peer = {0};
+    ENetPeer peer = {};
     ENetList *third_list = (ENetList *)((char *)&peer + offsetof(ENetPeer, acknowledgements)) + 2;
     enet_list_clear(third_list);
     enet_list_clear(&peer.outgoingCommands);
@@ -387,7 +387,7 @@ START_TEST(the_games_own_packets_are_left_to_it)
     add_crates(&r);
     converge(&r);
     ck_assert_uint_eq(r.client.others, 1);
-    ENetEvent event = {ENET_EVENT_TYPE_RECEIVE, r.client.link.peer, RELIABLE_CHANNEL, 0, NULL};
+    ENetEvent event = {ENET_EVENT_TYPE_RECEIVE, r.client.link.peer, RELIABLE_CHANNEL, 0, nullptr};
     ck_assert(!ent_enet_carries(&r.server.link, &event));
     event.type = ENET_EVENT_TYPE_DISCONNECT;
     ck_assert(!ent_enet_carries(&r.client.link, &event));
@@ -399,9 +399,9 @@ START_TEST(an_unusable_peer_is_reported_and_takes_nothing)
 {
     rig r;
     open_rig(&r);
-    watch(&r, (ent_witness_def){0});
+    watch(&r, (ent_witness_def){});
     ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_STATE);
-    ck_assert_int_eq(ent_enet_witness_send(&(ent_enet_link){0}, r.witness), ENT_ERR_STATE);
+    ck_assert_int_eq(ent_enet_witness_send(&(ent_enet_link){}, r.witness), ENT_ERR_STATE);
     connect_rig(&r, CHANNELS - 1);
     ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_ARGUMENT);
     ck_assert_int_eq(ent_enet_witness_send(&r.server.link, r.witness), ENT_ERR_ARGUMENT);
@@ -455,15 +455,15 @@ START_TEST(a_stray_datagram_does_not_stop_the_demos)
 {
     static char junk[ENET_PROTOCOL_MAXIMUM_MTU + 1];
     rig r;
-    start(&r, (ent_witness_def){0});
+    start(&r, (ent_witness_def){});
     ENetHost *host = r.server.host;
     ENetBuffer datagram = {.data = junk, .dataLength = sizeof junk};
     ck_assert_int_eq(enet_socket_send(r.client.host->socket, &host->address, &datagram, 1),
                      sizeof junk);
-    ck_assert_int_eq(service(host, &(ENetEvent){0}, 10), 0);
+    ck_assert_int_eq(service(host, &(ENetEvent){}, 10), 0);
     ENetSocket good = host->socket;
     host->socket = ENET_SOCKET_NULL;
-    ck_assert_int_eq(service(host, &(ENetEvent){0}, 0), -1);
+    ck_assert_int_eq(service(host, &(ENetEvent){}, 0), -1);
     host->socket = good;
     add_crates(&r);
     converge(&r);
@@ -476,18 +476,18 @@ static size_t enet_allocations_left, enet_blocks;
 static void *ENET_CALLBACK scarce_malloc(size_t size)
 {
     if (enet_allocations_left-- == 0)
-        return NULL;
+        return nullptr;
     enet_blocks++;
     return malloc(size);
 }
 
 static void ENET_CALLBACK counted_free(void *memory)
 {
-    enet_blocks -= memory != NULL;
+    enet_blocks -= memory != nullptr;
     free(memory);
 }
 
-static void ENET_CALLBACK carry_on(void)
+static void ENET_CALLBACK carry_on()
 {
 }
 
@@ -498,7 +498,7 @@ START_TEST(a_send_for_which_enet_has_no_memory_says_so)
     enet_initialize_with_callbacks(ENET_VERSION,
                                    &(ENetCallbacks){scarce_malloc, counted_free, carry_on});
     rig r;
-    start(&r, (ent_witness_def){0});
+    start(&r, (ent_witness_def){});
     size_t blocks = enet_blocks;
     enet_allocations_left = (size_t)_i;
     ck_assert_int_eq(ent_enet_replica_send(&r.client.link, r.replica), ENT_ERR_MEMORY);
@@ -507,7 +507,7 @@ START_TEST(a_send_for_which_enet_has_no_memory_says_so)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("enet");
     TCase *tests = tcase_create("enet");

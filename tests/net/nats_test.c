@@ -49,8 +49,8 @@ static void ignore_error(natsConnection *connection, natsSubscription *subscript
 static natsConnection *connect_to_server(int max_pending)
 {
     const char *url = getenv("ENTDEF_TEST_NATS");
-    natsOptions *options = NULL;
-    natsConnection *connection = NULL;
+    natsOptions *options = nullptr;
+    natsConnection *connection = nullptr;
     REQUIRE(url && *url);
     REQUIRE(!natsOptions_Create(&options) && !natsOptions_SetURL(options, url) &&
             !natsOptions_SetSendAsap(options, true) && !natsOptions_SetTimeout(options, 60000) &&
@@ -58,8 +58,8 @@ static natsConnection *connect_to_server(int max_pending)
             !natsOptions_SetReconnectWait(options, 10) &&
             !natsOptions_SetReconnectJitter(options, 10, 10) &&
             !natsOptions_SetMaxPendingMsgs(options, max_pending) &&
-            !natsOptions_SetErrorHandler(options, ignore_error, NULL) &&
-            !natsOptions_SetRetryOnFailedConnect(options, true, ignore_connection, NULL));
+            !natsOptions_SetErrorHandler(options, ignore_error, nullptr) &&
+            !natsOptions_SetRetryOnFailedConnect(options, true, ignore_connection, nullptr));
     natsStatus status = natsConnection_Connect(&connection, options);
     REQUIRE(status == NATS_OK || status == NATS_NOT_YET_CONNECTED);
     natsOptions_Destroy(options);
@@ -111,7 +111,7 @@ static void boot(int max_pending)
     }
 }
 
-static void tick_all(void)
+static void tick_all()
 {
     for (uint16_t process = BASE; process <= (uint16_t)EAST; process++)
         REQUIRE(!ent_world_tick(game->nodes[process].world) && !ent_nats_send(adapters[process]));
@@ -123,16 +123,16 @@ static void receive_all(uint32_t wait_ms)
         REQUIRE(!ent_nats_receive(adapters[process], wait_ms));
 }
 
-static void step(void)
+static void step()
 {
     tick_all();
     nats_Sleep(1);
     receive_all(0);
 }
 
-static ent_cluster_stats total(void)
+static ent_cluster_stats total()
 {
-    ent_cluster_stats sum = {0};
+    ent_cluster_stats sum = {};
     for (uint16_t process = BASE; process <= (uint16_t)EAST; process++) {
         ent_cluster_stats stats = ent_cluster_get_stats(game->nodes[process].cluster);
         sum.bytes += stats.bytes;
@@ -147,10 +147,10 @@ static ent_cluster_stats total(void)
 static ent_entity *cell_of(int hero)
 {
     uint16_t writer = mesh_writer(game, heroes[hero]);
-    return writer ? mesh_find(game, writer, heroes[hero]) : NULL;
+    return writer ? mesh_find(game, writer, heroes[hero]) : nullptr;
 }
 
-static bool is_at_rest(void)
+static bool is_at_rest()
 {
     for (int i = 0; i < HERO_COUNT; i++) {
         if (!cell_of(i) || orders[i].heard != orders[i].made || audits[i].heard != audits[i].made)
@@ -159,20 +159,20 @@ static bool is_at_rest(void)
     return !total().queued_bytes;
 }
 
-static void come_to_rest(void)
+static void come_to_rest()
 {
     do
         step();
     while (!is_at_rest());
 }
 
-static void create_cells(void)
+static void create_cells()
 {
     for (int i = 0; i < HERO_COUNT; i++)
         ck_assert_ok(ent_entity_create_cell(mesh_find(game, BASE, heroes[i]), i % 2 ? WEST : EAST));
 }
 
-static void add_heroes(void)
+static void add_heroes()
 {
     ent_world *world = game->nodes[BASE].world;
     for (int i = 0; i < HERO_COUNT; i++)
@@ -188,7 +188,7 @@ static void start(const char *order)
     come_to_rest();
 }
 
-static void stop(void)
+static void stop()
 {
     for (uint16_t process = BASE; process <= (uint16_t)EAST; process++) {
         ent_nats_destroy(adapters[process]);
@@ -205,7 +205,7 @@ static void cross(ent_entity *cell)
 
 /* Every base calls its cell; every cell that can calls its base, and sets out for the other side.
  */
-static void stir(void)
+static void stir()
 {
     for (int i = 0; i < HERO_COUNT; i++) {
         REQUIRE(!call_one(mesh_find(game, BASE, heroes[i]), "order", ++orders[i].made));
@@ -223,7 +223,7 @@ static void play(uint64_t migrations)
         stir();
 }
 
-static void expect_nothing_lost(void)
+static void expect_nothing_lost()
 {
     come_to_rest();
     ck_assert_int_eq(lost_links + lost_cells, 0);
@@ -453,8 +453,8 @@ static void receive_in_hook(void *context, ent_entity *entity)
 START_TEST(misuse_is_refused)
 {
     start("start");
-    static const char *const bad[] = {NULL,  "",    ".",   "a.",     ".a",    "a..b",
-                                      "a b", "a.*", "a.>", "a\r\nb", "a\x7f", "caf\xc3\xa9"};
+    static const char *const bad[] = {nullptr, "",    ".",   "a.",     ".a",    "a..b",
+                                      "a b",   "a.*", "a.>", "a\r\nb", "a\x7f", "caf\xc3\xa9"};
     ent_nats *nats;
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         ent_nats_def def = def_for(BASE, bad[i]);
@@ -466,7 +466,7 @@ START_TEST(misuse_is_refused)
     def.prefix++;
     ck_assert_ok(ent_nats_create(&def, &nats));
     ent_nats_destroy(nats);
-    ent_nats_destroy(NULL);
+    ent_nats_destroy(nullptr);
 
     ent_status status = ENT_OK;
     ent_world *world = game->nodes[BASE].world;
@@ -476,11 +476,11 @@ START_TEST(misuse_is_refused)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("nats");
     TCase *tests = tcase_create("nats");
-    tcase_add_checked_fixture(tests, NULL, stop);
+    tcase_add_checked_fixture(tests, nullptr, stop);
     tcase_add_test(tests, a_migration_needs_no_tick_after_its_offer);
     tcase_add_test(tests, receiving_waits_for_a_packet_and_no_longer);
     tcase_add_loop_test(tests, a_cell_may_be_far_larger_than_max_payload, 0, 2);

@@ -14,9 +14,9 @@ static bool send_line(ENetPeer *peer)
     static char line[1 << 16];
     if (!fgets(line, sizeof line, stdin))
         return false;
-    ENetPacket *packet = enet_packet_create(NULL, strlen(line) / 2, ENET_PACKET_FLAG_RELIABLE);
+    ENetPacket *packet = enet_packet_create(nullptr, strlen(line) / 2, ENET_PACKET_FLAG_RELIABLE);
     for (size_t i = 0; i < packet->dataLength; i++)
-        packet->data[i] = (uint8_t)strtoul((char[]){line[2 * i], line[2 * i + 1], 0}, NULL, 16);
+        packet->data[i] = (uint8_t)strtoul((char[]){line[2 * i], line[2 * i + 1], 0}, nullptr, 16);
     if (enet_peer_send(peer, CHANNEL_RELIABLE, packet) != 0)
         enet_packet_destroy(packet);
     return true;
@@ -26,19 +26,19 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    setvbuf(stdin, NULL, _IONBF, 0);
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    struct connection connection = {0};
+    setvbuf(stdin, nullptr, _IONBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
+    struct connection connection = {};
     ent_status status =
-        connection_open(&connection, &bazaar_client_schema, (uint16_t)strtoul(argv[1], NULL, 10),
-                        (uint32_t)strtoul(argv[2], NULL, 10));
+        connection_open(&connection, &bazaar_client_schema, (uint16_t)strtoul(argv[1], nullptr, 10),
+                        (uint32_t)strtoul(argv[2], nullptr, 10));
     for (bool has_spoken = false; !status;) {
         status = connection_receive(&connection);
         status = status ? status : connection_send(&connection);
         const ent_entity *self = ent_replica_owned(connection.replica);
         if (self && !has_spoken)
             printf("%u\n", (unsigned)self->type->alias);
-        has_spoken |= self != NULL;
+        has_spoken |= self != nullptr;
         if (poll(&(struct pollfd){.events = POLLIN}, 1, 0) > 0 && !send_line(connection.link.peer))
             break;
     }

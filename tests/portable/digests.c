@@ -13,7 +13,7 @@ enum {
     SEEDS = 6
 };
 
-int main(void)
+int main()
 {
     ent_sim_def defs[] = {
         {.schema = &everything_schema, .client_schema = &everything_client_schema},

@@ -17,7 +17,7 @@ digests_exe = executable(
 
 # Every target's compiler builds the amalgamation, and a program on it alone.
 amalgamated = {
-  'override_options': ['c_std=c11', 'optimization=0', 'debug=false'],
+  'override_options': ['c_std=c11', 'optimization=0', 'debug=false', 'b_sanitize=none'],
   'include_directories': '../../clients',
 }
 executable('amalgamated_client', '../layout/client.c', amalgamation['entdef_client'], kwargs: amalgamated)

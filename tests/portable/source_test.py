@@ -16,8 +16,7 @@ NOT_IN_MSVC = re.compile(
     r"\b(__builtin_\w+|__attribute__|__asm__|__typeof__|__int128|__extension__|__restrict__|"
     r"__atomic_\w+|__sync_\w+|_Atomic|_Complex|max_align_t|aligned_alloc|ssize_t|strn?casecmp)\b|"
     r"\[static\b|<(stdatomic|threads|unistd|strings|pthread|sys/\w+)\.h>")
-GUARD = re.compile(r"#\s*(ifdef __GNUC__|if defined\(__GNUC__\)[^|]*$|if ENT_HAS_AVX2_VERSIONS$|"
-                   r"ifndef __STDC_NO_ATOMICS__)")
+GUARD = re.compile(r"#\s*(ifdef __GNUC__|if defined\(__GNUC__\)[^|]*$|if ENT_HAS_AVX2_VERSIONS$)")
 
 
 def unguarded(text):
@@ -38,12 +37,10 @@ def test_the_scan_knows_a_guard_from_its_fallback():
     assert list(unguarded(text)) == ["__builtin_trap", "_Atomic"]
 
 
-def test_the_runtime_and_generated_code_use_nothing_that_msvc_lacks():
-    paths = [path for folder in ["runtime", "generated", "tests/golden"]
-             for path in (ROOT / folder).rglob("*.[ch]")]
+def test_the_amalgamation_and_generated_code_use_nothing_that_msvc_lacks():
+    folders = ["runtime/core", "runtime/client", "runtime/include", "generated", "tests/golden"]
+    paths = [path for folder in folders for path in (ROOT / folder).rglob("*.[ch]")]
     assert len(paths) > 100
-    for name in "nats.c", "upgrade.c", "websocket.c":  # Meson leaves them out on Windows
-        paths.remove(ROOT / "runtime/net" / name)
     found = [f"{path}: {word}" for path in paths for word in unguarded(read(path))]
     assert not found, "\n".join(found)
 

@@ -26,6 +26,8 @@ CROSS_FILE = ROOT / f"tests/portable/targets/{TARGET}.ini"
 SETTINGS = configparser.ConfigParser()
 SETTINGS.read(CROSS_FILE)
 CC = ast.literal_eval(SETTINGS["binaries"]["c"])
+# Debian's GCC for the target is too old for C23. It builds what users build: the parts in C11.
+OLD_GCC = ast.literal_eval(SETTINGS["binaries"]["ar"]).removesuffix("ar") + "gcc"
 EMULATOR = ast.literal_eval(SETTINGS["binaries"].get("exe_wrapper", "[]"))
 
 
@@ -45,7 +47,7 @@ def build_with_cmake(system):
     prefix, tools = install(BUILD, "target"), install(NATIVE_BUILD, "native")
     start_game({"CMakeLists.txt": recipe("CMake")})
     run("env", f"PATH={tools}/bin:{os.environ['PATH']}", "cmake", "-B", "build", "-G", "Ninja",
-        f"-DCMAKE_SYSTEM_NAME={system}", f"-DCMAKE_C_COMPILER={CC}",
+        f"-DCMAKE_SYSTEM_NAME={system}", f"-DCMAKE_C_COMPILER={OLD_GCC}",
         f"-Dentdef_DIR={prefix}/lib/cmake/entdef")
     run("cmake", "--build", "build")
     return prefix
@@ -59,9 +61,18 @@ def test_seeds_send_the_same_bytes():
 
 
 def test_extra_precision_is_refused():
-    done = run(CC, "-std=c11", *STRICT, "-fsyntax-only", "-I", ROOT / "runtime/core",
+    done = run(OLD_GCC, "-std=c11", *STRICT, "-fsyntax-only", "-I", ROOT / "runtime/core",
                ROOT / "runtime/core/value/quantize.c", status=1)
     assert "-mfpmath=sse" in done.stderr
+
+
+def test_an_older_compiler_builds_the_amalgamation():
+    entdef("gen", ROOT / "examples/hello/hello.def", "-o", ".")
+    run(OLD_GCC, "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-o", "hello.exe", "-I.",
+        "-I", Path(BUILD, "clients"), Path(BUILD, "clients/entdef/entdef.c"), "hello.c",
+        ROOT / "examples/hello/main.c")
+    expected = run(*EMULATOR, Path(DIGESTS).with_name("amalgamated_hello" + Path(DIGESTS).suffix))
+    assert run(*EMULATOR, "./hello.exe").stdout == expected.stdout != ""
 
 
 def test_cmake_cross_builds_a_game():
@@ -87,7 +98,7 @@ def test_a_subproject_builds_its_own_compiler():
 
 def test_cmake_links_a_game_to_a_dll_that_exports_the_public_api():
     prefix = build_with_cmake("Windows")
-    objdump = CC.replace("gcc", "objdump")
+    objdump = OLD_GCC.replace("gcc", "objdump")
     assert "DLL Name: libentdef-0" in run(objdump, "-p", "build/server.exe").stdout
     exported = []
     for library in prefix.glob("bin/*.dll"):
@@ -97,7 +108,7 @@ def test_cmake_links_a_game_to_a_dll_that_exports_the_public_api():
 
 
 def test_generated_code_compiles_after_the_windows_headers():
-    defined = run(CC, "-dM", "-E", write("all.c", "#include <windows.h>\n")).stdout
+    defined = run(OLD_GCC, "-dM", "-E", write("all.c", "#include <windows.h>\n")).stdout
     # A macro for a function only renames a field, but ua_lstrlen and lstrlen become the same name.
     names = re.findall(r"(?m)^#define (?!ua_l)([a-z][a-z0-9_]*) ", defined)
     assert "rad1" in names
@@ -108,7 +119,7 @@ def test_generated_code_compiles_after_the_windows_headers():
                    Path("macros.def").resolve()]:
         entdef("gen", ROOT / schema, "-o", ".", "--name", "game")
         write("main.c", '#include <windows.h>\n#include "game.c"\n')
-        run(CC, "-std=c11", *STRICT, "-fsyntax-only", "main.c")
+        run(OLD_GCC, "-std=c11", *STRICT, "-fsyntax-only", "main.c")
 
 
 def test_the_compiler_compiles_for_windows():
@@ -131,7 +142,7 @@ def test_the_compiler_compiles_for_windows():
     sources.append(ROOT / "runtime/text/transcode.c")  # the build had no iconv for it
     folders = [ROOT / "compiler", ROOT / "runtime", ROOT / "runtime/core",
                NATIVE_BUILD / "compiler", NATIVE_BUILD / "compiler/syntax"]
-    run(CC, "-std=c11", *STRICT, "-Wno-format", "-Wno-float-conversion", "-fsyntax-only",
+    run(*CC, "-std=c23", *STRICT, "-Wno-format", "-Wno-float-conversion", "-fsyntax-only",
         "-isystem.", "-D_XOPEN_SOURCE=700", '-DENTDEF_VERSION="0"', "-DENTDEF_HAS_JSON",
         *(f"-I{x}" for x in folders), *sources)
 
@@ -141,9 +152,10 @@ TESTS = {
     "aarch64": [test_seeds_send_the_same_bytes, test_a_subproject_builds_its_own_compiler],
     "i686": [test_seeds_send_the_same_bytes, test_meson_cross_builds_a_game,
              test_extra_precision_is_refused],
-    "s390x": [test_seeds_send_the_same_bytes, test_cmake_cross_builds_a_game],
+    "s390x": [test_seeds_send_the_same_bytes, test_cmake_cross_builds_a_game,
+              test_an_older_compiler_builds_the_amalgamation],
     "plain": [test_seeds_send_the_same_bytes],
-    "windows": [test_seeds_send_the_same_bytes,
+    "windows": [test_seeds_send_the_same_bytes, test_an_older_compiler_builds_the_amalgamation,
                 test_cmake_links_a_game_to_a_dll_that_exports_the_public_api,
                 test_generated_code_compiles_after_the_windows_headers,
                 test_the_compiler_compiles_for_windows],

@@ -26,7 +26,7 @@ static const char *fault_of(ent_entity *entity, const char *text, ent_json_optio
     ent_json_error error;
     ent_status status = ent_json_read_entity(entity, text, strlen(text), &options, &error);
     ck_assert(status == ENT_OK || status == ENT_ERR_READ_ONLY);
-    ent_json_error_format(&error, NULL, NULL, line, sizeof line);
+    ent_json_error_format(&error, nullptr, nullptr, line, sizeof line);
     return status ? line : "";
 }
 
@@ -35,9 +35,9 @@ START_TEST(json_names_the_property_that_is_read_only)
     mesh *net = mesh_start_on(schema);
     ent_id id = haunt(net);
     ent_entity *cell = mesh_find(net, WEST, id), *ghost = mesh_find(net, EAST, id);
-    ck_assert_str_eq(fault_of(cell, "{\"Life.hp\": 7, \"pin\": 1}", (ent_json_options){0}),
+    ck_assert_str_eq(fault_of(cell, "{\"Life.hp\": 7, \"pin\": 1}", (ent_json_options){}),
                      "1:23: pin: this is read-only in this process");
-    ck_assert_str_eq(fault_of(cell, "{\"Life.hp\": 7}", (ent_json_options){0}),
+    ck_assert_str_eq(fault_of(cell, "{\"Life.hp\": 7}", (ent_json_options){}),
                      "1:1: 'pin' is left out, which resets it, and it is read-only in this "
                      "process; read with keep_omitted, or with the audience of one body");
     ck_assert_double_eq(number_of(cell, "Life.hp"), 100);
@@ -47,7 +47,7 @@ START_TEST(json_names_the_property_that_is_read_only)
                      "1:13: Life.hp: this is read-only in this process");
 
     mesh_play(net, 1);
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ck_assert_ok(
         ent_json_write_entity(ghost, &(ent_json_options){.audience = ENT_AUDIENCE_GHOSTS}, &text));
     ck_assert_str_eq(text.chars, "{\"Life\":{\"hp\":7},\"at\":[0,0,0]}");
@@ -131,7 +131,7 @@ START_TEST(a_query_sees_what_other_processes_change)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("ghosts");
     TCase *cases = tcase_create("ghosts");

@@ -38,13 +38,13 @@ static const char *reread(const ent_type *type, const char *text, size_t size)
     static char result[1024];
     ent_json_value value;
     ent_json_error error;
-    ent_json_text out = {0};
+    ent_json_text out = {};
     char *exact = memcpy(malloc(size + !size), text, size);
-    if (ent_json_read(type, exact, size, NULL, &value, &error)) {
+    if (ent_json_read(type, exact, size, nullptr, &value, &error)) {
         ck_assert_ptr_null(value.value);
-        ent_json_error_format(&error, NULL, NULL, result, sizeof result);
+        ent_json_error_format(&error, nullptr, nullptr, result, sizeof result);
     } else {
-        ck_assert_ok(ent_json_write(type, value.value, NULL, &out));
+        ck_assert_ok(ent_json_write(type, value.value, nullptr, &out));
         snprintf(result, sizeof result, "%s", out.chars);
     }
     free(exact);
@@ -237,8 +237,9 @@ START_TEST(a_huge_text_is_named_before_it_is_parsed)
     static const char *const messages[] = {"the text has more than 2097152 keys and values",
                                            "the text is longer than 128 MiB"};
     for (size_t i = 0; i < 2; i++) {
-        ck_assert_status(ent_json_read(type_of(game), text, MOST_BYTES + i, NULL, &value, &error),
-                         ENT_ERR_LIMIT);
+        ck_assert_status(
+            ent_json_read(type_of(game), text, MOST_BYTES + i, nullptr, &value, &error),
+            ENT_ERR_LIMIT);
         ck_assert_str_eq(error.message, messages[i]);
     }
     /* A trusted text is read on to its fault, which lies past the other limit. */
@@ -267,7 +268,7 @@ START_TEST(every_float_survives)
 {
     rig *game = start_with(_i ? "f64" : "f32");
     const ent_type *type = type_of(game);
-    ent_json_text text = {0};
+    ent_json_text text = {};
     uint64_t state = 1;
     for (uint32_t i = 0; i < 20000; i++) {
         state = state * 6364136223846793005u + 1442695040888963407u;
@@ -275,8 +276,8 @@ START_TEST(every_float_survives)
         uint32_t narrow = i < 512 ? i << 23 : (uint32_t)(state >> 32);
         const void *bits = _i ? (const void *)&wide : &narrow;
         ent_json_value back;
-        if (ent_json_write(type, bits, NULL, &text) ||
-            ent_json_read(type, text.chars, text.size, NULL, &back, NULL) ||
+        if (ent_json_write(type, bits, nullptr, &text) ||
+            ent_json_read(type, text.chars, text.size, nullptr, &back, nullptr) ||
             memcmp(back.value, bits, type->size) != 0)
             ck_abort_msg("%s", text.chars);
         ent_json_value_fini(&back);
@@ -296,7 +297,7 @@ static const char hero_schema[] =
 static const char *written(const ent_entity *entity, ent_json_options options)
 {
     static char result[1024];
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ck_assert_ok(ent_json_write_entity(entity, &options, &text));
     snprintf(result, sizeof result, "%s", text.chars);
     ent_json_text_fini(&text);
@@ -324,23 +325,23 @@ START_TEST(entities_are_written_and_read)
     ent_world_tick(game->world);
 
     const char *text = "{`Life`: {`hp`: 7}, `left.tags`: [`a`], `Marker`: {}, `at`: [1, 2]}";
-    ck_assert_ok(read_hero(game, hero, text, plain, NULL));
+    ck_assert_ok(read_hero(game, hero, text, plain, nullptr));
     ck_assert(ent_is_dirty(hero, ent_edit_named(hero, "Health.hp").bit));
     ck_assert(!ent_is_dirty(hero, ent_edit_named(hero, "Health.title").bit));
     ck_assert_str_eq(written(hero, (ent_json_options){.is_pretty = true, .omit_defaults = true}),
                      "{\n  `Health`: {\n    `hp`: 7\n  },\n  `left`: {\n    `tags`: [\n      `a`\n"
                      "    ]\n  },\n  `at`: [1, 2]\n}");
     ck_assert_ok(read_hero(game, hero, "{`at`: [0, 0], `left`: {`tags`: []}}",
-                           (ent_json_options){.keep_omitted = true}, NULL));
+                           (ent_json_options){.keep_omitted = true}, nullptr));
     ck_assert_str_eq(written(hero, lean), "{`Health`:{`hp`:7}}");
-    ck_assert_ok(read_hero(game, hero, "{`age`: 3}", plain, NULL));
+    ck_assert_ok(read_hero(game, hero, "{`age`: 3}", plain, nullptr));
     ck_assert_str_eq(written(hero, lean), "{`age`:3}");
 
     ent_json_error error;
     ck_assert_status(read_hero(game, hero, "{`age`: 4, `hp`: 1}", plain, &error),
                      ENT_ERR_NOT_FOUND);
     ck_assert_str_eq(error.suggestion, "did you mean 'Health.hp'?");
-    ck_assert_status(read_hero(game, hero, "{`Health.hp`: 1, `Health`: {`hp`: 1}}", plain, NULL),
+    ck_assert_status(read_hero(game, hero, "{`Health.hp`: 1, `Health`: {`hp`: 1}}", plain, nullptr),
                      ENT_ERR_DUPLICATE);
     ck_assert_str_eq(written(hero, lean), "{`age`:3}");
     rig_stop(game);
@@ -351,18 +352,18 @@ START_TEST(components_and_cursors_are_written_and_read)
     rig *game = rig_start(hero_schema);
     ent_entity *hero = rig_create(game, "Hero");
     ent_part health = ent_entity_part(hero, game->schema->components[0], 0);
-    ent_json_text text = {0};
+    ent_json_text text = {};
     set_number(hero, "age", 9);
     set_text(hero, "Health.title", "dame");
-    ck_assert_ok(ent_json_read_part(health, "{\"hp\": 8}", 9, NULL, NULL));
-    ck_assert_ok(ent_json_write_part(health, NULL, &text));
+    ck_assert_ok(ent_json_read_part(health, "{\"hp\": 8}", 9, nullptr, nullptr));
+    ck_assert_ok(ent_json_write_part(health, nullptr, &text));
     ck_assert_str_eq(text.chars, "{\"title\":\"sir\",\"hp\":8}");
     ck_assert_double_eq(number_of(hero, "age"), 9);
-    ck_assert_ok(ent_json_read_at(ent_edit_named(hero, "age"), "12", 2, NULL, NULL));
+    ck_assert_ok(ent_json_read_at(ent_edit_named(hero, "age"), "12", 2, nullptr, nullptr));
     ck_assert_double_eq(number_of(hero, "age"), 12);
-    ck_assert_status(ent_json_read_at(ent_edit_named(hero, "x"), "1", 1, NULL, NULL),
+    ck_assert_status(ent_json_read_at(ent_edit_named(hero, "x"), "1", 1, nullptr, nullptr),
                      ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_json_write_part((ent_part){0}, NULL, &text), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_json_write_part((ent_part){}, nullptr, &text), ENT_ERR_ARGUMENT);
     ent_json_text_fini(&text);
     rig_stop(game);
 }
@@ -380,10 +381,10 @@ START_TEST(bad_grammar_is_never_taken_for_a_lack_of_memory)
             size += (uint32_t)sprintf(inner + size, "%s", tokens[rest % 9]);
         const char *gap = strchr(frames[_i], '%');
         sprintf(text, "%.*s%s%s", (int)(gap - frames[_i]), frames[_i], inner, gap + 2);
-        cJSON *tree = cJSON_ParseWithOpts(text, NULL, true);
+        cJSON *tree = cJSON_ParseWithOpts(text, nullptr, true);
         ent_json_value value;
         ent_json_error error;
-        ent_status status = ent_json_read(type, text, strlen(text), NULL, &value, &error);
+        ent_status status = ent_json_read(type, text, strlen(text), nullptr, &value, &error);
         if (status == ENT_ERR_MEMORY || (!tree && !status) ||
             (tree && strstr(error.message, "malformed here")))
             ck_abort_msg("%s gave %s", text, ent_status_text(status));
@@ -398,7 +399,7 @@ static size_t tree_allocations_left;
 
 static void *scarce_malloc(size_t size)
 {
-    return tree_allocations_left && tree_allocations_left-- ? malloc(size) : NULL;
+    return tree_allocations_left && tree_allocations_left-- ? malloc(size) : nullptr;
 }
 
 /* First the allocator runs out, then cJSON's. */
@@ -414,7 +415,7 @@ START_TEST(a_read_without_memory_changes_nothing)
     for (;; failures++) {
         game->book.fail_at = _i ? 0 : game->book.calls + failures + 1;
         tree_allocations_left = _i ? failures : SIZE_MAX;
-        ent_status status = read_hero(game, hero, text, options, NULL);
+        ent_status status = read_hero(game, hero, text, options, nullptr);
         if (!status)
             break;
         ck_assert_status(status, ENT_ERR_MEMORY);
@@ -423,13 +424,13 @@ START_TEST(a_read_without_memory_changes_nothing)
         ck_assert_uint_eq(changes, 0);
     }
     game->book.fail_at = 0;
-    cJSON_InitHooks(NULL);
+    cJSON_InitHooks(nullptr);
     ck_assert_uint_gt(failures, 5);
     ck_assert_str_eq(written(hero, options), text);
     rig_stop(game);
 }
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("json");
     TCase *cases = tcase_create("json");

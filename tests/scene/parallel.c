@@ -96,7 +96,7 @@ static uint64_t digest_changes(const ent_world *world, uint64_t digest)
 {
     size_t count, dirty = 0;
     ent_entity *const *changes = ent_world_changes(world, &count);
-    for (ent_entity *each = NULL; (each = ent_world_next(world, NULL, each));)
+    for (ent_entity *each = nullptr; (each = ent_world_next(world, nullptr, each));)
         dirty += *ent_dirty_word(each, 0) != 0;
     if (!count || dirty != count)
         abort();
@@ -114,7 +114,7 @@ static uint64_t digest_changes(const ent_world *world, uint64_t digest)
 
 int main(int argc, char **argv)
 {
-    uint32_t threads = 0, workers = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 1;
+    uint32_t threads = 0, workers = argc > 1 ? (uint32_t)strtoul(argv[1], nullptr, 10) : 1;
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &level_schema});
     ent_schedule *schedule = ent_schedule_create(
         &(ent_schedule_def){.world = world, .workers = {run_on_threads, &threads, workers}});
@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     ent_status status = ent_world_tick(world);
     for (size_t i = 0; i < sizeof systems / sizeof *systems && !status; i++) {
         ent_system_def def = systems[i];
-        def.writes[0] = argc > 2 ? NULL : def.writes[0];
+        def.writes[0] = argc > 2 ? nullptr : def.writes[0];
         status = ent_schedule_add(schedule, &def);
     }
     uint64_t digest = 0;

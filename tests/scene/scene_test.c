@@ -113,7 +113,7 @@ START_TEST(paths_form_a_tree)
     stage *set = stage_start(&level_schema);
     ck_assert_ok(stage_load(set, village));
     ent_node *people = ent_scene_find(set->scene, "/people/"),
-             *ann = ent_node_next_child(people, NULL);
+             *ann = ent_node_next_child(people, nullptr);
     ent_node *bob = ent_node_next_child(people, ann), *made;
     ck_assert_str_eq(ent_node_path(ann), "/people/ann");
     ck_assert_str_eq(ent_node_name(bob), "bob");
@@ -155,7 +155,7 @@ START_TEST(code_attaches_and_detaches_blocks)
     ck_assert_ptr_eq(ent_scene_node_of(set->scene, bag.part.entity), node);
     ck_assert_str_eq(stage_save(set, 0),
                      "[" RECORD("/a", "Bag", "{`words`:[`first`,`second`],`coins`:4}") "]");
-    ck_assert_status(ent_node_attach(node, &level_bag_component, NULL), ENT_ERR_DUPLICATE);
+    ck_assert_status(ent_node_attach(node, &level_bag_component, nullptr), ENT_ERR_DUPLICATE);
     ck_assert_status(ent_node_set_entity(node, hero), ENT_ERR_DUPLICATE);
     ck_assert_status(stage_load(set, "[" RECORD("/a", "hero", "{}") "]"), ENT_ERR_DUPLICATE);
 
@@ -165,7 +165,7 @@ START_TEST(code_attaches_and_detaches_blocks)
     ck_assert_ok(ent_world_tick(set->world));
     ck_assert_uint_eq(stage_change_count(ent_scene_blocks(set->scene)), 0);
     ck_assert_ok(ent_node_set_entity(node, hero));
-    ck_assert_status(ent_node_attach(node, &level_bag_component, NULL), ENT_ERR_DUPLICATE);
+    ck_assert_status(ent_node_attach(node, &level_bag_component, nullptr), ENT_ERR_DUPLICATE);
     ck_assert_ptr_eq(ent_node_part(node, &level_bag_component).entity, hero);
     ck_assert_str_eq(stage_save(set, LEAN), "[" RECORD("/a", "Hero", "{}") "]");
     stage_stop(set);
@@ -232,7 +232,7 @@ START_TEST(each_fault_is_named)
     stage *set = stage_start(&level_schema);
     ck_assert(stage_load(set, faults[_i][0]) != ENT_OK);
     ck_assert_str_eq(set->reports, faults[_i][1]);
-    ck_assert_ptr_null(ent_node_next_child(ent_scene_find(set->scene, "/"), NULL));
+    ck_assert_ptr_null(ent_node_next_child(ent_scene_find(set->scene, "/"), nullptr));
     stage_stop(set);
 }
 
@@ -249,7 +249,7 @@ static void check_untouched(stage *set, const char *saved, ent_id next_id)
 /* Each allocation fails in turn, in a fresh world so that no pool hides one. */
 START_TEST(a_failed_load_changes_nothing)
 {
-    const char *layered = NULL;
+    const char *layered = nullptr;
     size_t nth = 0;
     for (ent_status status = ENT_ERR_MEMORY; status; nth++) {
         stage *set = stage_start(&level_schema);
@@ -302,8 +302,8 @@ START_TEST(a_damaged_scene_loads_or_names_a_place)
 START_TEST(a_scene_is_made_whole_or_not_at_all)
 {
     ent_world *world = ent_world_create(&(ent_world_def){.schema = &level_schema});
-    ledger book = {0};
-    for (ent_scene *scene = NULL; !scene;) {
+    ledger book = {};
+    for (ent_scene *scene = nullptr; !scene;) {
         book = (ledger){.fail_at = book.fail_at + 1};
         scene = ent_scene_create(
             &(ent_scene_def){.world = world, .allocator = ledger_allocator(&book)});
@@ -354,11 +354,11 @@ static void fill_scene(ent_random *random, stage *set, const ent_schema *schema)
         const char *name =
             i % 3 ? schema->components[ent_random_below(random, schema->component_count)]->name
                   : schema->variants[ent_random_below(random, schema->variant_count)]->name;
-        ent_node_attach(random_node(random, set), ent_scene_component(set->scene, name), NULL);
+        ent_node_attach(random_node(random, set), ent_scene_component(set->scene, name), nullptr);
     }
     ent_world *const worlds[] = {set->world, ent_scene_blocks(set->scene)};
     for (size_t i = 0; i < 2; i++) {
-        for (ent_entity *each = NULL; (each = ent_world_next(worlds[i], NULL, each));) {
+        for (ent_entity *each = nullptr; (each = ent_world_next(worlds[i], nullptr, each));) {
             ck_assert_ok(ent_random_fill(random, each, 80));
             for (uint32_t bit = 0; bit < each->type->layout->property_count; bit++)
                 aim_refs(random, set, ent_edit(each, bit));
@@ -377,7 +377,7 @@ static bool has_refs(const ent_type *type)
 /* Compares by the runtime's own rule, that writing an equal value marks nothing. */
 static void check_same_values(const stage *from, const stage *to, const ent_world *world)
 {
-    for (ent_entity *each = NULL; (each = ent_world_next(world, NULL, each));) {
+    for (ent_entity *each = nullptr; (each = ent_world_next(world, nullptr, each));) {
         const ent_layout *layout = each->type->layout;
         ent_node *node =
             ent_scene_find(to->scene, ent_node_path(ent_scene_node_of(from->scene, each)));
@@ -404,11 +404,11 @@ START_TEST(save_load_save_gives_the_same_bytes)
     const ent_schema *schema = rig_schema(game, source_text.bytes, false);
     for (uint32_t seed = 0; seed < 25; seed++) {
         stage *first = stage_start(schema), *second = stage_start(schema);
-        ent_json_text saved = {0}, again = {0};
+        ent_json_text saved = {}, again = {};
         fill_scene(&(ent_random){.state = seed, .large_bytes = 200}, first, schema);
-        ck_assert_ok(ent_scene_save(first->scene, seed % 2 ? LEAN : 0, &saved, NULL));
-        ent_scene_load(second->scene, saved.chars, saved.size, NULL);
-        ck_assert_ok(ent_scene_save(second->scene, seed % 2 ? LEAN : 0, &again, NULL));
+        ck_assert_ok(ent_scene_save(first->scene, seed % 2 ? LEAN : 0, &saved, nullptr));
+        ent_scene_load(second->scene, saved.chars, saved.size, nullptr);
+        ck_assert_ok(ent_scene_save(second->scene, seed % 2 ? LEAN : 0, &again, nullptr));
         ck_assert_msg(strcmp(saved.chars, again.chars) == 0, "seed %u: %s", seed, second->reports);
         ck_assert_uint_gt(saved.size, 2000);
         ck_assert_ok(ent_world_tick(second->world));
@@ -432,8 +432,8 @@ START_TEST(a_scene_names_added_prefabs_and_omits_reloaded_defaults)
     stage_stop(level);
     level = stage_start(game->schema);
     ck_assert_ok(rig_reload(game, level->world,
-                            "@entity Wolf { hp: u8 = 5 }\n@entity Winter(Wolf) { hp = 9 }", NULL,
-                            NULL));
+                            "@entity Wolf { hp: u8 = 5 }\n@entity Winter(Wolf) { hp = 9 }", nullptr,
+                            nullptr));
     ck_assert_ok(stage_load(level, text));
     ck_assert_double_eq(number_of(stage_entity(level, "/a"), "hp"), 9);
     ck_assert_mentions(stage_save(level, LEAN), text);
@@ -442,7 +442,7 @@ START_TEST(a_scene_names_added_prefabs_and_omits_reloaded_defaults)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("scene");
     TCase *cases = tcase_create("scene");

@@ -8,7 +8,7 @@ static void keep_report(void *context, const ent_json_error *report)
     stage *self = context;
     size_t used = strlen(self->reports);
     char line[1024];
-    ent_json_error_format(report, NULL, report->status ? NULL : "note", line, sizeof line);
+    ent_json_error_format(report, nullptr, report->status ? nullptr : "note", line, sizeof line);
     snprintf(self->reports + used, sizeof self->reports - used, "%s\n", line);
     for (char *c = self->reports; (c = strchr(c, '"'));)
         *c = '`';
@@ -40,12 +40,12 @@ ent_status stage_load(stage *self, const char *text)
     for (char *c = copy; (c = strchr(c, '`'));)
         *c = '"';
     self->reports[0] = 0;
-    return ent_scene_load(self->scene, copy, strlen(copy), NULL);
+    return ent_scene_load(self->scene, copy, strlen(copy), nullptr);
 }
 
 const char *stage_save(stage *self, uint32_t flags)
 {
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ent_json_error error;
     if (ent_scene_save(self->scene, flags, &text, &error)) {
         ent_json_text_fini(&text);

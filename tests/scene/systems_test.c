@@ -123,14 +123,14 @@ static void expect_all_gear(const rig *game, const ent_part *parts, size_t count
 {
     for (size_t i = count; i--;)
         ent_entity_set_user(parts[i].entity, (void *)&parts[i]);
-    for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));) {
+    for (ent_entity *each = nullptr; (each = ent_world_next(game->world, nullptr, each));) {
         const ent_part *given = ent_entity_user(each);
         for (uint32_t nth = 0; nth < each->type->layout->instance_count; nth++, count--) {
             ent_part part = ent_entity_part(each, game->schema->components[0], nth);
             if (!given || given[nth].entity != each || given[nth].block != part.block)
                 ck_abort_msg("entity %d lacks part %u", (int)each->id, nth);
         }
-        ent_entity_set_user(each, NULL);
+        ent_entity_set_user(each, nullptr);
     }
     ck_assert_uint_eq(count, 0);
 }
@@ -146,7 +146,7 @@ START_TEST(a_query_for_all_follows_entities_of_every_width)
 {
     rig *game = rig_start(gear_schema);
     ent_query *query = query_all_gear(game);
-    ent_listener listener = {look_in_tick, query, NULL};
+    ent_listener listener = {look_in_tick, query, nullptr};
     if (_i)
         ent_world_listen(game->world, &listener);
     uint32_t random = 1;
@@ -264,10 +264,10 @@ static void check_look(stage *set, watcher *who, size_t fail_in, size_t *reporte
         ck_assert(status == ENT_ERR_MEMORY && fail_in && !count);
         return;
     }
-    ent_json_text text = {0};
-    for (ent_entity *each = NULL;
+    ent_json_text text = {};
+    for (ent_entity *each = nullptr;
          (each = ent_world_next(set->world, &level_hero_entity_type, each));) {
-        ent_json_write_part(level_bag_of(each, 0).part, NULL, &text);
+        ent_json_write_part(level_bag_of(each, 0).part, nullptr, &text);
         if (who->seen[each->id] && strcmp(who->seen[each->id], text.chars) == 0)
             continue;
         who->seen[each->id] = arena_copy(&set->rig->memory, text.chars, text.size);
@@ -387,7 +387,7 @@ START_TEST(only_systems_that_cannot_meet_run_together)
     char log[64] = "";
     actor actors[3];
     ent_schedule *schedule = ent_schedule_create(&(ent_schedule_def){
-        set->world, NULL, {run_in_brackets, log, 2}, ledger_allocator(&set->rig->book)});
+        set->world, nullptr, {run_in_brackets, log, 2}, ledger_allocator(&set->rig->book)});
     for (int i = 0; i < 3; i++) {
         level_hero_create(set->world);
         ent_system_def def = schedules[_i].defs[i];
@@ -408,7 +408,7 @@ static ent_status run_again(void *context, const ent_part *parts, size_t count)
 {
     (void)parts;
     (void)count;
-    ck_assert_status(ent_schedule_add(context, &(ent_system_def){0}), ENT_ERR_STATE);
+    ck_assert_status(ent_schedule_add(context, &(ent_system_def){}), ENT_ERR_STATE);
     return ent_schedule_run(context);
 }
 
@@ -451,8 +451,8 @@ START_TEST(no_change_is_lost_when_memory_runs_out)
     for (bool has_failed = true; has_failed; nth++) {
         stage *set = stage_start(&level_schema);
         ledger book = {.fail_at = nth};
-        size_t seen[2] = {0};
-        ent_schedule *schedule = NULL;
+        size_t seen[2] = {};
+        ent_schedule *schedule = nullptr;
         level_hero_create(set->world);
         level_torch_create(set->world);
         ck_assert_ok(ent_world_tick(set->world));
@@ -479,7 +479,7 @@ START_TEST(no_change_is_lost_when_memory_runs_out)
     ck_assert_uint_gt(nth, 20);
 }
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("systems");
     TCase *cases = tcase_create("systems");

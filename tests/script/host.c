@@ -40,9 +40,9 @@ static void hear_timer(void *context, ent_entity *entity, uint32_t tag, uint64_t
     APPEND(host.heard, words, " ");
 }
 
-void host_start(void)
+void host_start()
 {
-    arena memory = {0};
+    arena memory = {};
     buffer text = {.memory = &memory};
     ck_assert_int_eq(file_read("menagerie.def", 1 << 20, &text), 0);
     host.rig = rig_start(arena_copy(&memory, text.bytes, text.size));
@@ -56,29 +56,29 @@ static void close_store(ent_entity *entity, long number)
 {
     (void)entity, (void)number;
     ent_store *store = host.store;
-    host.store = NULL;
+    host.store = nullptr;
     ck_assert_ok(ent_store_close(store));
     ck_assert(!unlink(arena_format(&host.rig->memory, "%s/game.db", host.folder)) &&
               !unlink(arena_format(&host.rig->memory, "%s/game.db-lock", host.folder)) &&
               !rmdir(host.folder));
 }
 
-void host_stop(void)
+void host_stop()
 {
     if (host.store)
-        close_store(NULL, 0);
+        close_store(nullptr, 0);
     if (host.rig)
         rig_stop(host.rig);
-    host.rig = NULL;
+    host.rig = nullptr;
     ck_assert_str_eq(host.errors, "");
 }
 
-ent_script_def host_def(void)
+ent_script_def host_def()
 {
     return (ent_script_def){host.rig->world, "menagerie", note_error, &host};
 }
 
-bool host_grants(void)
+bool host_grants()
 {
     bool refuses = host.fail_from && ++host.calls - host.fail_from < 2;
     host.has_refused |= refuses;
@@ -164,7 +164,7 @@ static void hail_from_client(ent_entity *entity, long number)
     (void)number;
     const ent_entity *copy = client_copy(host.peer, entity);
     uint32_t method = ent_layout_find_method(copy->type->layout, "hail", ENT_SIDE_CELL);
-    ck_assert_ok(ent_entity_call(copy, method, ENT_REACH_ONE, NULL));
+    ck_assert_ok(ent_entity_call(copy, method, ENT_REACH_ONE, nullptr));
 }
 
 /* The fields that the client holds, after a tick; or "unseen". */
@@ -207,7 +207,7 @@ static void open_store(ent_entity *entity, long number)
     host.store = ent_store_open(
         &(ent_store_def){host.rig->world,
                          .location = arena_format(&host.rig->memory, "%s/game.db", host.folder)},
-        NULL);
+        nullptr);
     ck_assert_ptr_nonnull(host.store);
 }
 

@@ -22,13 +22,13 @@ typedef struct script_host {
 
 extern script_host host;
 
-void host_start(void);
+void host_start();
 /* Fails the test if a script has left an error unread. */
-void host_stop(void);
-ent_script_def host_def(void);
+void host_stop();
+ent_script_def host_def();
 
 /* Whether the interpreter's allocator may grant this request. */
-bool host_grants(void);
+bool host_grants();
 
 /* What a script gets from `host(command, entity, number)`: see host.c. */
 const char *host_command(const char *command, ent_entity *entity, long number);
@@ -39,7 +39,7 @@ Suite *host_suite(const char *path, const char *prefix, const TTest *test);
 const char *host_case(int index);
 
 /* Each language's test has these. */
-void language_close(void);
+void language_close();
 ent_status language_open(const ent_script_def *def);
 
 #endif

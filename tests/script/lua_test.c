@@ -14,15 +14,15 @@ static void *resize(void *context, void *memory, size_t old_size, size_t new_siz
 {
     (void)context;
     if (new_size && (!memory || new_size > old_size) && !host_grants())
-        return NULL;
-    host.blocks += (new_size != 0) - (memory != NULL);
+        return nullptr;
+    host.blocks += (new_size != 0) - (memory != nullptr);
     if (new_size)
         return realloc(memory, new_size);
     free(memory);
-    return NULL;
+    return nullptr;
 }
 
-void language_close(void)
+void language_close()
 {
     ent_lua_close(lua, host.rig->world);
 }
@@ -45,10 +45,10 @@ static void run(const char *code)
         ck_abort_msg("%s", lua_tostring(lua, -1));
 }
 
-static ent_script_def start(void)
+static ent_script_def start()
 {
     host_start();
-    lua = lua_newstate(resize, NULL);
+    lua = lua_newstate(resize, nullptr);
     luaL_openlibs(lua);
     lua_register(lua, "host", command);
     return host_def();
@@ -81,13 +81,13 @@ END_TEST
 START_TEST(a_bad_opening_is_refused)
 {
     ent_script_def def = start(), other = def;
-    other.on_error = NULL;
+    other.on_error = nullptr;
     ck_assert_status(ent_lua_open(lua, &other), ENT_ERR_ARGUMENT);
-    ck_assert_status(ent_lua_open(lua, NULL), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_lua_open(lua, nullptr), ENT_ERR_ARGUMENT);
     other = def;
     other.module = "string";
     ck_assert_status(ent_lua_open(lua, &other), ENT_ERR_DUPLICATE);
-    other.module = NULL;
+    other.module = nullptr;
     ck_assert_ok(ent_lua_open(lua, &other));
     run("assert(require('test').create and string.rep)");
     ck_assert_status(ent_lua_open(lua, &def), ENT_ERR_DUPLICATE);
@@ -107,7 +107,7 @@ START_TEST(entities_pass_between_the_host_and_two_worlds)
     ck_assert_ok(ent_lua_push_entity(lua, wolf));
     ck_assert_ptr_eq(ent_lua_to_entity(lua, -1), wolf);
     lua_setglobal(lua, "wolf");
-    ck_assert_ok(ent_lua_push_entity(lua, NULL));
+    ck_assert_ok(ent_lua_push_entity(lua, nullptr));
     ck_assert(lua_isnil(lua, -1));
     lua_getglobal(lua, "io");
     lua_getfield(lua, -1, "stdout");
@@ -201,14 +201,15 @@ START_TEST(a_script_places_cells_and_hears_of_them)
         "game.set_sender(hero, 'base'); game.cell(game.ref(1 << 49, 'Hero')).pay(7)\n"
         "game.set_ghosts(hero, {3}); game.migrate(hero, 2); game.migrate(other, 9)");
     mesh_play(net, 5);
-    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, NULL, NULL)));
+    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, nullptr, nullptr)));
     run("assert(game.is_ghost(hero) and game.process(hero, 'cell') == 2 and game.connect(2))\n"
         "assert(game.has_body(hero, 'base') and not game.has_body(hero, 'cell'))\n"
         "game.destroy_cell(hero)");
     mesh_play(net, TIMEOUT_TICKS);
     run("game.teleport_across(hero, 3, 7, {1, 2, 3}); game.create_cell(other, 2)");
     mesh_play(net, 5);
-    ck_assert_uint_eq(ent_entity_space(ent_world_next(net->nodes[EAST].world, NULL, NULL)), 7);
+    ck_assert_uint_eq(ent_entity_space(ent_world_next(net->nodes[EAST].world, nullptr, nullptr)),
+                      7);
     ck_assert_uint_eq(ent_world_entity_count(net->nodes[WEST].world), 1);
     run("story = table.concat(heard, ' ')\n"
         "assert(story == 'depart ghost_create not_found7 cell_gone staytimeout depart', story)");
@@ -223,10 +224,10 @@ START_TEST(opening_survives_each_failed_allocation)
     ent_entity *wolf = rig_create(host.rig, "Wolf");
     long nth = 1;
     for (;; nth++) {
-        host_command("fail", NULL, -nth);
+        host_command("fail", nullptr, -nth);
         ent_status status = ent_lua_open(lua, &def);
         status = status ? status : ent_lua_push_entity(lua, wolf);
-        bool has_failed = *host_command("fail", NULL, 0);
+        bool has_failed = *host_command("fail", nullptr, 0);
         ck_assert(!status || (status == ENT_ERR_MEMORY && has_failed));
         ck_assert_int_eq(lua_gettop(lua), !status);
         lua_settop(lua, 0);
@@ -239,7 +240,7 @@ START_TEST(opening_survives_each_failed_allocation)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = host_suite("cases.lua", "function cases.", lua_case);
     TCase *cases = tcase_create("host");

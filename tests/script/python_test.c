@@ -9,30 +9,30 @@ static void *resize(void *context, void *memory, size_t size)
 {
     (void)context;
     if (!host_grants())
-        return NULL;
+        return nullptr;
     host.blocks += !memory;
     return realloc(memory, size ? size : 1);
 }
 
 static void *allocate(void *context, size_t size)
 {
-    return resize(context, NULL, size);
+    return resize(context, nullptr, size);
 }
 
 static void *allocate_zeroed(void *context, size_t count, size_t size)
 {
     void *memory = allocate(context, count * size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return memory ? memset(memory, 0, count * size) : nullptr;
 }
 
 static void release(void *context, void *memory)
 {
     (void)context;
-    host.blocks -= memory != NULL;
+    host.blocks -= memory != nullptr;
     free(memory);
 }
 
-void language_close(void)
+void language_close()
 {
     ent_python_close(host.rig->world);
 }
@@ -45,9 +45,9 @@ ent_status language_open(const ent_script_def *def)
 static PyObject *command(PyObject *self, PyObject *const *arguments, Py_ssize_t count)
 {
     (void)self;
-    return PyUnicode_FromString(host_command(PyUnicode_AsUTF8(arguments[0]),
-                                             count > 1 ? ent_python_to_entity(arguments[1]) : NULL,
-                                             count > 2 ? PyLong_AsLong(arguments[2]) : 0));
+    return PyUnicode_FromString(host_command(
+        PyUnicode_AsUTF8(arguments[0]), count > 1 ? ent_python_to_entity(arguments[1]) : nullptr,
+        count > 2 ? PyLong_AsLong(arguments[2]) : 0));
 }
 
 /* Takes over the value. */
@@ -63,10 +63,10 @@ static void run(const char *code)
     ck_assert_int_eq(PyRun_SimpleString(code), 0);
 }
 
-static ent_script_def start(void)
+static ent_script_def start()
 {
-    static PyMethodDef method = {"host", (PyCFunction)(void (*)(void))command, METH_FASTCALL, NULL};
-    PyMemAllocatorEx allocator = {NULL, allocate, allocate_zeroed, resize, release};
+    static PyMethodDef method = {"host", (PyCFunction)(void (*)())command, METH_FASTCALL, nullptr};
+    PyMemAllocatorEx allocator = {nullptr, allocate, allocate_zeroed, resize, release};
     PyConfig config;
     host_start();
     PyMem_SetAllocator(PYMEM_DOMAIN_MEM, &allocator);
@@ -77,7 +77,7 @@ static ent_script_def start(void)
     PyConfig_SetString(&config, &config.program_name, L"./script_python_test");
     ck_assert(!PyStatus_Exception(Py_InitializeFromConfig(&config)));
     PyConfig_Clear(&config);
-    set_builtin("host", PyCFunction_New(&method, NULL));
+    set_builtin("host", PyCFunction_New(&method, nullptr));
     return host_def();
 }
 
@@ -142,7 +142,7 @@ START_TEST(a_script_places_cells_and_hears_of_them)
         "game.cell(game.ref(1 << 49, 'Hero')).pay(7)\n"
         "game.set_ghosts(hero, [3]); game.migrate(hero, 2)");
     mesh_play(net, 5);
-    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, NULL, NULL)));
+    ck_assert(ent_entity_is_ghost(ent_world_next(net->nodes[EAST].world, nullptr, nullptr)));
     run("assert game.is_ghost(hero) and game.process(hero, 'cell') == 2\n"
         "game.destroy_cell(hero)");
     mesh_play(net, 5);
@@ -165,14 +165,14 @@ START_TEST(the_host_opens_worlds_and_passes_entities)
     second.world = ent_world_create(&(ent_world_def){.schema = host.rig->schema});
     second.module = "sys";
     ck_assert_status(ent_python_open(&second), ENT_ERR_DUPLICATE);
-    second.module = NULL;
+    second.module = nullptr;
     ck_assert_ok(ent_python_open(&second));
 
     PyObject *object = ent_python_from_entity(wolf);
     ck_assert_ptr_eq(ent_python_to_entity(object), wolf);
     ck_assert_ptr_null(ent_python_to_entity(Py_None));
     set_builtin("wolf", object);
-    set_builtin("nobody", ent_python_from_entity(NULL));
+    set_builtin("nobody", ent_python_from_entity(nullptr));
     run("import sys; sys.path.insert(0, '.'); import test as second; from cases import raises\n"
         "twin, sample = second.create('Wolf', at=(1, 2, 3)), second.create('Sample')\n"
         "assert second.id(twin) == 1 and twin != wolf and nobody is None\n"
@@ -200,15 +200,15 @@ START_TEST(opening_survives_its_first_and_last_allocations_failing)
 {
     ent_script_def def = start();
     for (int i = 0; i < 2; i++) {
-        host_command("fail", NULL, -1000000000);
+        host_command("fail", nullptr, -1000000000);
         ck_assert_ok(ent_python_open(&def));
         language_close();
     }
     long total = (long)host.calls, failures = 0;
     for (long nth = 1; nth < total; nth = nth == 100 ? total - 400 : nth + (nth < 100 ? 1 : 5)) {
-        host_command("fail", NULL, -nth);
+        host_command("fail", nullptr, -nth);
         ent_status status = ent_python_open(&def);
-        bool has_failed = *host_command("fail", NULL, 0);
+        bool has_failed = *host_command("fail", nullptr, 0);
         ck_assert(!status || (status == ENT_ERR_MEMORY && has_failed));
         ck_assert_int_eq(!status, !!PyDict_GetItemString(PyImport_GetModuleDict(), "menagerie"));
         failures += status != ENT_OK;
@@ -219,7 +219,7 @@ START_TEST(opening_survives_its_first_and_last_allocations_failing)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = host_suite("cases.py", "def test_", python_case);
     TCase *cases = tcase_create("host");

@@ -89,7 +89,7 @@ START_TEST(the_command_prints_and_exits_as_documented)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("command");
     tcase_add_loop_test(tests, the_command_prints_and_exits_as_documented, 0, COUNT_OF(cases));

@@ -10,7 +10,7 @@ START_TEST(an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_ne
     set_text(first, "story", rig_text(game, 's', 5000));
     ck_assert_ok(ent_witness_set_owned(peer->witness, first));
     rig_build(game);
-    VEC(ent_packet) delayed = {0};
+    VEC(ent_packet) delayed = {};
     for (size_t i = 0; i < peer->packets.count; i++)
         VEC_PUSH(&game->memory, delayed, peer->packets.items[i]);
     ck_assert_uint_gt(delayed.count, 1);
@@ -105,7 +105,7 @@ START_TEST(a_step_does_not_count_from_a_position_whose_large_message_was_abandon
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("found");
     tcase_add_test(tests, an_owned_entity_that_comes_late_in_fragments_does_not_displace_the_next);

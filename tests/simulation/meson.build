@@ -4,7 +4,7 @@ counted_runtime = static_library(
   entdef_sources,
   c_args: '-fsanitize-coverage=trace-pc',
   include_directories: [entdef_include, internals_include],
-  override_options: ['optimization=0'],
+  override_options: ['optimization=0', 'b_sanitize=none'],
 )
 
 foreach name : ['seeds', 'found', 'random', 'command', 'work']

@@ -21,7 +21,7 @@ static ent_packet edited_entity(rig *game, uint64_t seed)
 {
     ent_random random = {.state = seed, .large_bytes = 2000};
     ck_assert_ok(ent_random_populate(&random, game->world, 1, 50));
-    ent_entity *entity = ent_world_next(game->world, NULL, NULL);
+    ent_entity *entity = ent_world_next(game->world, nullptr, nullptr);
     for (int i = 0; i < DRAWS; i++) {
         uint32_t bit = ent_random_below(&random, entity->type->layout->property_count);
         ck_assert_ok(ent_random_edit(&random, ent_edit(entity, bit)));
@@ -65,7 +65,7 @@ START_TEST(values_reach_the_extremes_that_are_asked_for)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("random");
     tcase_add_test(tests, edits_are_valid_and_a_seed_repeats_them);

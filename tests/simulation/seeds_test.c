@@ -60,11 +60,11 @@ static uint64_t pass_seeds(ent_sim_def def, int loss_index, uint64_t count)
 
 START_TEST(every_example_schema_converges)
 {
-    arena memory = {0};
+    arena memory = {};
     glob_t found;
-    ck_assert_int_eq(glob("schemas/*.def", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob("schemas/*.def", 0, nullptr, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        ck_assert_uint_gt(pass_seeds(def_of(&memory, found.gl_pathv[i], NULL), _i, SEEDS), 0);
+        ck_assert_uint_gt(pass_seeds(def_of(&memory, found.gl_pathv[i], nullptr), _i, SEEDS), 0);
     globfree(&found);
     arena_fini(&memory);
 }
@@ -72,8 +72,8 @@ END_TEST
 
 START_TEST(every_type_and_attribute_converges)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/everything.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/everything.def", nullptr);
     ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
     arena_fini(&memory);
 }
@@ -81,8 +81,8 @@ END_TEST
 
 START_TEST(nested_containers_converge)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/containers.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/containers.def", nullptr);
     ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
     arena_fini(&memory);
 }
@@ -90,8 +90,8 @@ END_TEST
 
 START_TEST(every_rule_on_who_sees_what_holds)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/visibility.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/visibility.def", nullptr);
     ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
     ent_sim_counts counts = pass(&def).counts;
     ck_assert(counts.searches > 0 && counts.reloads > 0);
@@ -101,8 +101,8 @@ END_TEST
 
 START_TEST(ticks_samples_predictions_and_replies_are_true)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/time.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/time.def", nullptr);
     ck_assert_uint_gt(pass_seeds(def, _i, 3 * (uint64_t)SEEDS), 10000);
     ent_sim_counts counts = pass(&def).counts;
     ck_assert(counts.samples && counts.changes && counts.replies);
@@ -112,8 +112,8 @@ END_TEST
 
 START_TEST(calls_between_servers_take_effect_once_while_cells_die)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/payments.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/payments.def", nullptr);
     pass_seeds(def, _i, 3 * (uint64_t)SEEDS);
     ent_sim_counts counts = pass(&def).counts;
     def.seed = 1422; /* in which a cell comes back to a base that is being destroyed */
@@ -147,7 +147,7 @@ static const char *wide_schema(arena *memory)
 
 START_TEST(three_hundred_properties_converge)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "wide", wide_schema(&memory));
     ck_assert_uint_gt(def.client_schema->types[0]->layout->property_count, 255);
     ck_assert_uint_gt(pass_seeds(def, _i, SEEDS / 2), 10000);
@@ -169,7 +169,7 @@ static const struct {
 
 START_TEST(a_schema_may_lack_positions_or_anything_to_see)
 {
-    arena memory = {0};
+    arena memory = {};
     uint64_t values = pass_seeds(def_of(&memory, "sparse", sparse[_i].text), 1, SEEDS / 2);
     ck_assert(sparse[_i].has_values == (values > 0));
     arena_fini(&memory);
@@ -178,8 +178,8 @@ END_TEST
 
 START_TEST(the_bytes_depend_on_the_seed_and_not_on_workers_or_simd)
 {
-    arena memory = {0};
-    ent_sim_def def = def_of(&memory, "tests/simulation/everything.def", NULL);
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/everything.def", nullptr);
     uint64_t last_digest = 0, most_in_view = 0, fragments = 0, bridged = 0, stale = 0;
     def.loss_percent = 20;
     /* It goes on until the seeds have been through each of the rarer paths. */
@@ -227,7 +227,7 @@ static ent_sim_report first_failure(ent_sim_def def)
 
 START_TEST(a_leak_is_reported_though_the_link_loses_most_of_it)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "spoilable", spoilable);
     def.loss_percent = ENT_SIM_MAX_LOSS_PERCENT;
     *(uint64_t *)def.schema->types[0]->levels[0].mask = 3;
@@ -241,7 +241,7 @@ END_TEST
 
 START_TEST(a_value_that_is_never_sent_is_reported)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "spoilable", spoilable);
     const ent_layout *layout = def.schema->types[0]->layout;
     *(uint64_t *)ent_layout_mask(layout, ENT_AUDIENCE_OWNER) =
@@ -256,7 +256,7 @@ END_TEST
 
 START_TEST(a_wrong_value_is_reported_with_its_place_and_both_sides)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "spoilable", spoilable);
     const ent_layout *layout = def.client_schema->types[0]->layout;
     const ent_type *coin = ent_layout_find_property(layout, "purse")->type->item;
@@ -264,8 +264,8 @@ START_TEST(a_wrong_value_is_reported_with_its_place_and_both_sides)
     ent_sim_report report = first_failure(def);
     ck_assert_int_eq(report.verdict, ENT_SIM_WRONG_VALUE);
     ck_assert_str_eq(report.property, "purse[0].mass");
-    double expected = strtod(report.expected, NULL);
-    ck_assert(expected != 0 && strtod(report.found, NULL) == 2 * expected);
+    double expected = strtod(report.expected, nullptr);
+    ck_assert(expected != 0 && strtod(report.found, nullptr) == 2 * expected);
     arena_fini(&memory);
 }
 END_TEST
@@ -273,7 +273,7 @@ END_TEST
 /* The client takes each method for the other. */
 START_TEST(a_call_that_arrives_changed_is_reported)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "spoilable",
                              "@entity Unit { hp: u8 @all_clients, @method wave() @client,"
                              " @method bow() @client }");
@@ -290,7 +290,7 @@ END_TEST
 /* Only a cluster reads this flag, which has it send the base's field to ghosts. */
 START_TEST(a_fault_in_the_cluster_is_reported_with_its_process)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def def = def_of(&memory, "spoilable", "@entity Unit { pin: u32 @base }");
     ((ent_property *)def.schema->types[0]->layout->properties)->flags |= ENT_PROPERTY_GHOSTS;
     ent_sim_report report;
@@ -306,7 +306,7 @@ END_TEST
 
 START_TEST(a_wrong_def_is_not_run)
 {
-    arena memory = {0};
+    arena memory = {};
     ent_sim_def good = def_of(&memory, "good", spoilable);
     const ent_schema *other = def_of(&memory, "other", sparse[4].text).client_schema;
     const ent_sim_def wrong[] = {
@@ -328,7 +328,7 @@ START_TEST(a_wrong_def_is_not_run)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("seeds");
     tcase_add_loop_test(tests, every_example_schema_converges, 0, COUNT_OF(losses));

@@ -13,8 +13,8 @@ enum {
 static uint64_t blocks_run;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses the name. */
-void __sanitizer_cov_trace_pc(void);
-void __sanitizer_cov_trace_pc(void)
+void __sanitizer_cov_trace_pc();
+void __sanitizer_cov_trace_pc()
 {
     blocks_run++;
 }
@@ -60,9 +60,9 @@ END_TEST
 static uint64_t work_beside_still(int witness_count, bool has_move)
 {
     rig *game = rig_start(field_schema);
-    ent_entity *walker = NULL;
+    ent_entity *walker = nullptr;
     for (int i = 0; i < witness_count; i++) {
-        client *peer = rig_connect(game, (ent_witness_def){.radius = 50}, NULL);
+        client *peer = rig_connect(game, (ent_witness_def){.radius = 50}, nullptr);
         ent_entity *hero = rig_create_at(game, "Unit", 1000 * (float)i, 0);
         ck_assert_ok(ent_witness_set_owned(peer->witness, hero));
         walker = walker ? walker : hero;
@@ -89,7 +89,7 @@ END_TEST
 
 static uint64_t work_of_change(int witness_count, int changed_count)
 {
-    arena memory = {0};
+    arena memory = {};
     const char *text = "@entity Panel { at: vec3 @position @all_clients\n";
     for (int i = 0; i < FIELDS; i++)
         text = arena_format(&memory, "%s p%d: f32 @all_clients @quantize(0.5)\n", text, i);
@@ -131,12 +131,14 @@ static uint64_t work_of_crowd(int count)
         mesh_hero(net, WEST);
     mesh_play(net, 2);
     uint64_t before = blocks_run;
-    for (ent_entity *cell = NULL; (cell = ent_world_next(net->nodes[WEST].world, NULL, cell));) {
+    for (ent_entity *cell = nullptr;
+         (cell = ent_world_next(net->nodes[WEST].world, nullptr, cell));) {
         ck_assert_ok(ent_entity_migrate(cell, EAST));
         ck_assert_ok(call_one(cell, "poke", 1));
     }
     mesh_play(net, 2);
-    for (ent_entity *cell = NULL; (cell = ent_world_next(net->nodes[EAST].world, NULL, cell));) {
+    for (ent_entity *cell = nullptr;
+         (cell = ent_world_next(net->nodes[EAST].world, nullptr, cell));) {
         ck_assert_ok(ent_entity_destroy(cell));
         count--;
     }
@@ -153,7 +155,7 @@ START_TEST(a_crowd_migrates_at_a_cost_in_proportion_to_its_size)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("work");
     tcase_add_test(tests, idle_unseen_entities_cost_nothing);

@@ -19,7 +19,7 @@ static void reopen(vault *db, const char *schema)
 
 static vault *start(ent_entity **ann)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     unclaimed = 0;
     reopen(db, POST_SCHEMA);
     *ann = vault_add(db, "Account");
@@ -40,8 +40,8 @@ START_TEST(a_call_waits_for_an_entity_that_is_not_loaded)
     ck_assert_str_eq(vault_sql(db, "SELECT sender_id, method, arguments FROM entdef_calls "
                                    "WHERE place = 1"),
                      "1|pay|{\"gold\":10,\"note\":\"it's \"}");
-    reopen(db, NULL);
-    post_pay(db, NULL, BOB, 1, "last");
+    reopen(db, nullptr);
+    post_pay(db, nullptr, BOB, 1, "last");
     ent_entity *bob = vault_load(db, BOB);
     ck_assert_ok(ent_world_tick(db->game->world));
     ck_assert_str_eq(text_of(bob, "notes"), "it's \"ü\" last");
@@ -141,7 +141,7 @@ START_TEST(a_call_to_an_entity_that_is_not_saved_comes_back)
     ent_entity *ann;
     vault *db = start(&ann);
     post_pay(db, ann, _i ? BOB : 999, 10, "a");
-    post_pay(db, NULL, _i ? BOB : 999, 5, "b");
+    post_pay(db, nullptr, _i ? BOB : 999, 5, "b");
     ent_entity_destroy(ann);
     ck_assert_ok(vault_save(db));
     if (_i == 1)
@@ -184,7 +184,7 @@ START_TEST(a_call_follows_its_method_through_a_change_or_stops_the_opening)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("calls");
     TCase *tests = tcase_create("calls");

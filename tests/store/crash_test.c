@@ -57,12 +57,12 @@ static void play_round(vault *db, int version, uint32_t round)
     ent_entity_destroy(token);
 }
 
-_Noreturn static void write_for_ever(vault *db, int version, int out)
+[[noreturn]] static void write_for_ever(vault *db, int version, int out)
 {
-    receipt latest = {0};
+    receipt latest = {};
     REQUIRE(write(out, &latest, sizeof latest) == sizeof latest);
     ent_store_def def = vault_def(db, db->game->world);
-    db->store = ent_store_open(&def, NULL);
+    db->store = ent_store_open(&def, nullptr);
     REQUIRE(db->store);
     for (uint32_t round = (uint32_t)number_of(vault_load(db, ACCOUNTS + 1), "round") + 1;;
          round++) {
@@ -79,7 +79,7 @@ _Noreturn static void write_for_ever(vault *db, int version, int out)
 static receipt run_and_kill(vault *db, int version, uint32_t receipts, long nanoseconds)
 {
     int ends[2], status;
-    receipt latest = {0};
+    receipt latest = {};
     db->game = rig_start(schemas[version]);
     REQUIRE(pipe(ends) == 0);
     pid_t writer = fork();
@@ -89,7 +89,7 @@ static receipt run_and_kill(vault *db, int version, uint32_t receipts, long nano
     close(ends[1]);
     while (receipts--)
         REQUIRE(read(ends[0], &latest, sizeof latest) == sizeof latest);
-    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, nullptr);
     REQUIRE(kill(writer, SIGKILL) == 0 && waitpid(writer, &status, 0) == writer);
     REQUIRE(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
     while (read(ends[0], &latest, sizeof latest) > 0)
@@ -132,7 +132,7 @@ START_TEST(every_reopening_shows_a_whole_save_no_older_than_the_last_confirmed)
         vault_close(db);
         receipt last = run_and_kill(db, version, 1 + ent_random_below(&random, 5),
                                     ent_random_below(&random, most_nanoseconds));
-        vault_open(db, NULL);
+        vault_open(db, nullptr);
         uint32_t least = last.round ? (uint32_t)last.round : round;
         round = check_whole(db, version);
         REQUIRE(round == least || round == least + 1);
@@ -145,7 +145,7 @@ START_TEST(every_reopening_shows_a_whole_save_no_older_than_the_last_confirmed)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("crash");
     tcase_set_timeout(tests, 600);

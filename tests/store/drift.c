@@ -222,5 +222,5 @@ const char *drift_text(const drift *schema, arena *memory)
 uint32_t drift_number(const char *name)
 {
     const char *dot = strchr(name, '.');
-    return (uint32_t)strtoul((dot ? dot + 1 : name) + 1, NULL, 10);
+    return (uint32_t)strtoul((dot ? dot + 1 : name) + 1, nullptr, 10);
 }

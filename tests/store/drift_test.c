@@ -30,7 +30,7 @@ static void compare(history *state, const char *place, const char *value)
     const char *known = map_add(&state->values, place, value);
     if (known && strcmp(known, value) != 0)
         ck_abort_msg("%s was %s, and is %s, in:\n%s", place, known, value, state->db->game->text);
-    state->compared += known != NULL;
+    state->compared += known != nullptr;
 }
 
 static const char *show_leaf(arena *memory, const ent_type *type, const void *value)
@@ -118,13 +118,13 @@ static void check_and_play(history *state, ent_entity *entity, uint32_t percent)
 static void check_saved(history *state, ent_id id)
 {
     const ent_schema *schema = state->db->game->schema;
-    const ent_entity_type *type = NULL;
+    const ent_entity_type *type = nullptr;
     for (uint32_t i = 0; i < schema->type_count; i++) {
         if (drift_number(schema->types[i]->name) == state->type_numbers[id])
             type = schema->types[i];
     }
     ent_entity *entity;
-    REQUIRE(ent_store_load(state->db->store, NULL, id, &entity) ==
+    REQUIRE(ent_store_load(state->db->store, nullptr, id, &entity) ==
             (type ? ENT_OK : ENT_ERR_NOT_FOUND));
     REQUIRE(!entity || entity->type == type);
     if (entity && type)
@@ -133,7 +133,7 @@ static void check_saved(history *state, ent_id id)
 
 START_TEST(no_value_is_lost_through_random_edits)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     history *state = ARENA_NEW(&db->memory, history);
     state->db = db;
     state->values.memory = &db->memory;
@@ -155,7 +155,7 @@ START_TEST(no_value_is_lost_through_random_edits)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("drift");
     tcase_add_loop_test(tests, no_value_is_lost_through_random_edits, 1, BY_ENGINE(7, 2));

@@ -18,10 +18,10 @@ extern const bool engine_is_postgres;
 /* For what the two spell differently. */
 #define BY_ENGINE(sqlite, postgres) (engine_is_postgres ? (postgres) : (sqlite))
 
-const ent_store_backend *engine_backend(void);
+const ent_store_backend *engine_backend();
 
 /* The location of a new, empty database; and its end, which frees the location. */
-char *engine_create(void);
+char *engine_create();
 void engine_destroy(char *location);
 /* Makes `to` a copy of `from`. No store may have either open. */
 void engine_copy(const char *from, const char *to);

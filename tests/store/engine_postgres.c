@@ -13,7 +13,7 @@
 
 const bool engine_is_postgres = true;
 
-const ent_store_backend *engine_backend(void)
+const ent_store_backend *engine_backend()
 {
     return ent_store_postgres();
 }
@@ -42,7 +42,7 @@ static PGconn *open_link(const char *location)
     PGconn *link = PQconnectdb(location);
     if (PQstatus(link) != CONNECTION_OK)
         ck_abort_msg("%s", PQerrorMessage(link));
-    PQsetNoticeProcessor(link, ignore_notice, NULL);
+    PQsetNoticeProcessor(link, ignore_notice, nullptr);
     return link;
 }
 
@@ -57,7 +57,7 @@ static char *run(PGconn *link, const char *sql)
         for (int row = 0; row < PQntuples(result); row++) {
             for (int i = 0; i < PQnfields(result); i++)
                 text_add_cell(&text, i,
-                              PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i));
+                              PQgetisnull(result, row, i) ? nullptr : PQgetvalue(result, row, i));
         }
     }
     return text;
@@ -83,7 +83,7 @@ static void execute(const char *location, char *sql)
     free(sql);
 }
 
-char *engine_create(void)
+char *engine_create()
 {
     static int count;
     char *location = text_format("%s options=-csearch_path=test_%ld_%d",
@@ -155,10 +155,10 @@ void engine_set_disk_full(const char *location, bool is_full)
 long engine_order(const char *order)
 {
     char answer[32] = "";
-    int channel = (int)strtol(setting("ENTDEF_TEST_ORDERS"), NULL, 10);
+    int channel = (int)strtol(setting("ENTDEF_TEST_ORDERS"), nullptr, 10);
     PQfinish(operator_link);
-    operator_link = NULL;
+    operator_link = nullptr;
     ck_assert(write(channel, order, strlen(order)) > 0);
     ck_assert(read(channel, answer, sizeof answer - 1) > 0);
-    return strtol(answer, NULL, 10);
+    return strtol(answer, nullptr, 10);
 }

@@ -13,12 +13,12 @@
 
 const bool engine_is_postgres = false;
 
-const ent_store_backend *engine_backend(void)
+const ent_store_backend *engine_backend()
 {
     return ent_store_sqlite();
 }
 
-char *engine_create(void)
+char *engine_create()
 {
     /* In memory where it can be, since the tests commit thousands of times. */
     const char *parent = getenv("TMPDIR");
@@ -88,7 +88,7 @@ static int add_row(void *text, int count, char **values, char **names)
 static sqlite3 *open_and_run(const char *location, const char *sql, char **text)
 {
     sqlite3 *db;
-    if (sqlite3_open(location, &db) || sqlite3_exec(db, sql, add_row, text, NULL))
+    if (sqlite3_open(location, &db) || sqlite3_exec(db, sql, add_row, text, nullptr))
         ck_abort_msg("%s: %s", sql, sqlite3_errmsg(db));
     return db;
 }
@@ -102,7 +102,7 @@ char *engine_sql(const char *location, const char *sql)
 
 void *engine_lock(const char *location)
 {
-    return open_and_run(location, "BEGIN IMMEDIATE", NULL);
+    return open_and_run(location, "BEGIN IMMEDIATE", nullptr);
 }
 
 void engine_unlock(void *lock)

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] char *text_format(const char *format, ...);
 /* Adds a value to a result of engine_sql, which starts as "". */
 void text_add_cell(char **text, int column, const char *value);
 /* A file's bytes, and a NUL. */

@@ -42,7 +42,7 @@ static vault *start_with(size_t count)
     vault *db = vault_start(schema);
     for (size_t number = 1; number <= count; number++)
         add_account(db, number);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     return db;
 }
 
@@ -88,7 +88,7 @@ START_TEST(many_load_at_once_by_id_and_by_key)
         if (_i)
             ask_for_login(db, login_of(db, i + 1), &heard[i]);
         else
-            ask_for_id(db, NULL, i + 1, &heard[i]);
+            ask_for_id(db, nullptr, i + 1, &heard[i]);
     }
     ck_assert(ent_store_requested(db->store) == COUNT && !ent_world_entity_count(db->game->world));
     ck_assert_ok(ent_store_load_requested(db->store));
@@ -103,21 +103,21 @@ END_TEST
 START_TEST(each_request_has_its_own_outcome)
 {
     vault *db = start_with(3);
-    answer heard[9] = {0};
+    answer heard[9] = {};
     ent_id pet = vault_add(db, "Pet")->id;
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     vault_sql(db, "UPDATE \"Pet\" SET legs = 9");
     ask_for_id(db, "Account", 1, &heard[0]);
     ask_for_login(db, "p1", &heard[1]);
     ask_for_id(db, "Admin", 2, &heard[2]);
-    ask_for_id(db, NULL, 99, &heard[3]);
+    ask_for_id(db, nullptr, 99, &heard[3]);
     ask_for_login(db, "nobody", &heard[4]);
-    ask_for_id(db, NULL, pet, &heard[5]);
+    ask_for_id(db, nullptr, pet, &heard[5]);
     ask_for_id(db, "Pet", pet, &heard[6]);
     ask_for_login(db, "\xff", &heard[7]);
     ck_assert_ok(
         ent_store_request(db->store, &(ent_load_request){vault_type(db, "Admin"), 0, "guild",
-                                                         &(uint64_t){0}, note, &heard[8]}));
+                                                         &(uint64_t){}, note, &heard[8]}));
     ck_assert_status(ent_store_request(db->store, &(ent_load_request){vault_type(db, "Pet"), 0,
                                                                       "legs", "", note, heard}),
                      ENT_ERR_ARGUMENT);
@@ -150,7 +150,7 @@ START_TEST(a_load_by_an_index_passes_over_those_that_have_changed)
     set_number(vault_load(db, 1), "guild", 5);
     set_number(vault_load(db, 2), "guild", 5);
     ck_assert_ok(
-        ent_store_load_by(db->store, vault_type(db, "Account"), "guild", &(uint64_t){0}, &found));
+        ent_store_load_by(db->store, vault_type(db, "Account"), "guild", &(uint64_t){}, &found));
     ck_assert_uint_eq(found->id, 3);
     ck_assert_ok(
         ent_store_load_by(db->store, vault_type(db, "Account"), "guild", &(uint64_t){5}, &found));
@@ -162,10 +162,10 @@ END_TEST
 START_TEST(what_was_read_before_a_later_save_is_not_used)
 {
     vault *db = start_with(2);
-    answer heard[3] = {0};
+    answer heard[3] = {};
     ent_entity *newcomer = add_account(db, 7);
-    ask_for_id(db, NULL, 1, &heard[0]);
-    ask_for_id(db, NULL, 2, &heard[1]);
+    ask_for_id(db, nullptr, 1, &heard[0]);
+    ask_for_id(db, nullptr, 2, &heard[1]);
     ask_for_login(db, "p7", &heard[2]);
     ent_load *load = begin(db), *second;
     ck_assert_status(ent_store_begin_load(db->store, &second), ENT_ERR_STATE);
@@ -189,7 +189,7 @@ END_TEST
 START_TEST(every_request_is_answered_whatever_happens)
 {
     vault *db = start_with(2);
-    answer heard[2] = {0};
+    answer heard[2] = {};
     ask_for_login(db, "p1", &heard[0]);
     ent_load *load = begin(db);
     ck_assert_status(ent_store_finish_load(db->store, load), ENT_ERR_STATE);
@@ -274,7 +274,7 @@ static void advance_load(table *game)
         ent_load_read(game->load);
     } else {
         REQUIRE(!ent_store_finish_load(game->db->store, game->load));
-        game->load = NULL;
+        game->load = nullptr;
     }
 }
 
@@ -286,7 +286,7 @@ static void advance_save(table *game)
         ent_save_write(game->save);
     } else {
         REQUIRE(!ent_store_finish(game->db->store, game->save));
-        game->save = NULL;
+        game->save = nullptr;
     }
 }
 
@@ -347,10 +347,10 @@ START_TEST(any_allocation_of_a_batch_may_fail)
     vault *db = start_with(3);
     int failed_runs = 0;
     for (size_t call = 1, spare = 0; !spare; call++) {
-        answer heard[2] = {0};
+        answer heard[2] = {};
         int failures = 0;
         ent_text key = ent_text_of("p3");
-        vault_open(db, NULL);
+        vault_open(db, nullptr);
         db->book.fail_at = db->book.calls + call;
         UNTIL_OK(ent_store_request(
             db->store, &(ent_load_request){.id = 1, .on_done = note, .context = heard}));
@@ -373,7 +373,7 @@ START_TEST(any_allocation_of_a_batch_may_fail)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("loading");
     tcase_add_loop_test(tests, many_load_at_once_by_id_and_by_key, 0, 2);

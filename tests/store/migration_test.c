@@ -40,7 +40,7 @@ START_TEST(a_compatible_change_carries_the_value_over)
     vault_set(vault_add(db, "Hero"), "x", accepted[_i].value);
     vault_open(db, accepted[_i].after);
     ck_assert_str_eq(vault_get(db, vault_load(db, 1), accepted[_i].field), accepted[_i].expected);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, "SELECT version FROM entdef_schemas ORDER BY 1"), "1 2");
     /* And the server can be rolled back. */
     vault_open(db, accepted[_i].before);
@@ -182,7 +182,7 @@ START_TEST(rows_follow_their_type_between_tables_and_out_of_the_schema)
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id, x, w, ears FROM \"Elf\" ORDER BY 1"),
                      "2|4|2|3 3|4|2|3");
     vault_open(db, ONE("u8"));
-    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
+    ck_assert_str_eq(vault_find(db, nullptr, nullptr, nullptr), "1");
     ck_assert_ok(ent_store_delete(db->store, 3));
     vault_open(db, ONE("u8") "@entity Fairy(Hero) @was(Elf) { x = 0 }");
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, x FROM \"Hero\" ORDER BY 1"),
@@ -260,7 +260,7 @@ END_TEST
 START_TEST(an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_server)
 {
     vault *db = vault_start(PETS(""));
-    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, NULL, NULL));
+    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, nullptr, nullptr));
     ent_entity *pet = rig_create(db->game, "Winter");
     ent_store_ids ids;
     ck_assert_ok(ent_store_add(db->store, pet));
@@ -269,12 +269,12 @@ START_TEST(an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_serve
     ck_assert_ok(ent_world_tick(db->game->world));
     ck_assert_str_eq(vault_load(db, 1)->type->name, "Winter");
 
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, "SELECT entity_type FROM \"Pet\""), "Wolf/Winter");
-    ck_assert_str_eq(vault_find(db, "Wolf", NULL, NULL), "1");
+    ck_assert_str_eq(vault_find(db, "Wolf", nullptr, nullptr), "1");
     pet = vault_load(db, 1);
     ck_assert(strcmp(pet->type->name, "Winter") == 0 && number_of(pet, "age") == 9);
-    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, "Pet", NULL));
+    ck_assert_ok(rig_reload(db->game, db->game->world, PETS("") WINTER, "Pet", nullptr));
     ck_assert(pet->type == ent_world_find_type(db->game->world, "Winter") &&
               number_of(pet, "speed") == 3);
 
@@ -284,7 +284,7 @@ START_TEST(an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_serve
     vault_open(db, PETS(""));
     ck_assert_str_eq(vault_load(db, 1)->type->name, "Winter");
     vault_open(db, PETS("") WINTER);
-    ck_assert_str_eq(vault_find(db, "Winter", NULL, NULL), "1");
+    ck_assert_str_eq(vault_find(db, "Winter", nullptr, nullptr), "1");
     pet = vault_load(db, 1);
     ck_assert(pet->type == vault_type(db, "Winter") && number_of(pet, "age") == 9);
     vault_open(db, PETS(", ticks: u8 @persistent") WINTER);
@@ -293,7 +293,7 @@ START_TEST(an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_serve
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("migration");
     tcase_add_test(tests, an_added_prefab_is_saved_under_its_label_and_loads_in_any_later_server);

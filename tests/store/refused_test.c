@@ -39,7 +39,7 @@ static ent_entity *add_account(vault *db, const char *login, int gold)
     return account;
 }
 
-static vault *start(void)
+static vault *start()
 {
     vault *db = vault_start(schema);
     add_account(db, "ann", 60);
@@ -51,13 +51,13 @@ static vault *start(void)
 static void close_refused(vault *db)
 {
     ck_assert_status(ent_store_close(db->store), ENT_ERR_RANGE);
-    db->store = NULL;
+    db->store = nullptr;
 }
 
 static void restart(vault *db)
 {
     close_refused(db);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
 }
 
 static const char *find_gold(vault *db, uint32_t gold)
@@ -98,7 +98,7 @@ START_TEST(both_halves_of_a_trade_come_back)
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, BOOKS), _i ? "ann|10 bob|110" : "ann|10 bob|99");
     ck_assert_str_eq(vault_sql(db, REFUSED), "");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_uint_eq(ent_entity_space(vault_load(db, BOB)), 7);
     vault_stop(db);
 }
@@ -132,7 +132,7 @@ START_TEST(a_deletion_that_is_refused_stands)
     set_number(vault_load(db, ANN), "gold", 120);
     ck_assert_ok(ent_store_delete(db->store, BOB));
     restart(db);
-    ck_assert_status(ent_store_load(db->store, NULL, BOB, &bob), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_store_load(db->store, nullptr, BOB, &bob), ENT_ERR_NOT_FOUND);
     lift_veto(db);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, BOOKS), "ann|120");
@@ -170,7 +170,7 @@ START_TEST(a_value_that_cannot_be_read_is_named)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("refused");
     tcase_add_loop_test(tests, both_halves_of_a_trade_come_back, 0, 2);

@@ -47,17 +47,17 @@ START_TEST(only_added_entities_and_persistent_fields_are_saved)
     add_named(db, "Admin", "root");
     ck_assert_status(ent_store_add(db->store, rig_create(db->game, "Spark")), ENT_ERR_ARGUMENT);
     ck_assert_str_eq(ent_store_message(db->store), "Spark has no @persistent field");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, "SELECT entity_id, entity_type, gold FROM \"Account\""),
                      "1|Guest|5");
-    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 3");
-    ck_assert_str_eq(vault_find(db, "Guest", NULL, NULL), "1");
+    ck_assert_str_eq(vault_find(db, nullptr, nullptr, nullptr), "1 3");
+    ck_assert_str_eq(vault_find(db, "Guest", nullptr, nullptr), "1");
     ent_entity *ann = vault_load(db, 1), *other;
     ck_assert_ptr_eq(ann->type, vault_type(db, "Guest"));
     ck_assert(number_of(ann, "mood") == 7 && vault_load(db, 1) == ann);
     ck_assert_status(ent_store_load(db->store, vault_type(db, "Admin"), 1, &other),
                      ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_store_load(db->store, NULL, 2, &other), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_store_load(db->store, nullptr, 2, &other), ENT_ERR_NOT_FOUND);
     ck_assert_ok(ent_store_load(db->store, vault_type(db, "Account"), 3, &other));
     vault_stop(db);
 }
@@ -67,7 +67,7 @@ START_TEST(loading_marks_nothing_and_only_changed_columns_are_written)
 {
     vault *db = vault_start(schema);
     set_number(add_named(db, "Account", "ann"), "gold", 3);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ent_entity *ann = vault_load(db, 1);
     set_number(ann, "mood", 1);
     rig_play(db->game, 1);
@@ -90,7 +90,7 @@ START_TEST(a_client_gets_what_was_loaded)
     ent_entity *ann = add_named(db, "Account", "ann");
     set_number(ann, "gold", 3);
     move_to(ann, 5000, 0);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     client *peer = rig_join(db->game, (ent_witness_def){.radius = 50});
     ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){.x = 5000});
     for (int gold = 3; gold < 5; gold++) {
@@ -115,11 +115,11 @@ START_TEST(destroying_unloads_with_the_last_changes_and_deleting_removes)
     ck_assert_ok(ent_store_delete(db->store, 2));
     set_number(bob, "gold", 1);
     ck_assert_status(ent_store_delete(db->store, 2), ENT_ERR_NOT_FOUND);
-    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1");
+    ck_assert_str_eq(vault_find(db, nullptr, nullptr, nullptr), "1");
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|9");
     ck_assert_ok(ent_store_add(db->store, bob));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, LOGINS), "1|ann|9 2|bob|1");
     ck_assert_ok(ent_entity_restore(db->game->world, vault_type(db, "Admin"), 1, &ann));
     ck_assert_status(ent_store_add(db->store, ann), ENT_ERR_DUPLICATE);
@@ -156,7 +156,7 @@ START_TEST(loads_and_searches_see_what_is_pending)
     ck_assert_ok(ent_store_finish(db->store, save));
     ck_assert_status(ent_store_load_by(db->store, vault_type(db, "Account"), "gold", "", &found),
                      ENT_ERR_ARGUMENT);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, "SELECT login, guild FROM \"Admin\""), "anna|4");
     vault_stop(db);
 }
@@ -169,7 +169,7 @@ START_TEST(an_id_is_never_given_again)
     ent_id stranger = rig_create(db->game, "Spark")->id;
     ck_assert_ok(ent_set(ent_edit_named(ann, "friend"), &stranger));
     ck_assert_ok(ent_store_delete(db->store, add_named(db, "Account", "bob")->id));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, 4);
     vault_close(db);
     vault_sql(db, "INSERT INTO \"Admin\" (entity_id, entity_type) VALUES (70, 'Admin')");
@@ -177,7 +177,7 @@ START_TEST(an_id_is_never_given_again)
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, 71);
     ent_world_skip_ids(db->game->world, UINT64_MAX - 9);
     add_named(db, "Account", "high");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(text_of(vault_load(db, UINT64_MAX - 9), "login"), "high");
     ck_assert_uint_eq(rig_create(db->game, "Spark")->id, UINT64_MAX - 8);
     vault_stop(db);
@@ -186,7 +186,7 @@ END_TEST
 
 START_TEST(each_process_counts_its_own_ids)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     db->game = rig_start(schema);
     for (uint64_t run = 0; run < 4; run++) {
         uint64_t process = run % 2 ? 1 : 0x9000;
@@ -194,7 +194,7 @@ START_TEST(each_process_counts_its_own_ids)
             ent_world_create(&(ent_world_def){db->game->schema, .process = (uint16_t)process});
         ent_id first = ent_world_next_id(world);
         ent_store_def def = vault_def(db, world);
-        ent_store *store = ent_store_open(&def, NULL);
+        ent_store *store = ent_store_open(&def, nullptr);
         ck_assert_ptr_nonnull(store);
         ck_assert_uint_eq(first >> 48, process);
         ck_assert_uint_eq(ent_entity_create(world, vault_type(db, "Spark"))->id, first + run / 2);
@@ -215,7 +215,7 @@ START_TEST(hooks_see_loaded_values_and_what_they_write_is_saved)
 {
     vault *db = vault_start(schema);
     set_number(add_named(db, "Account", "ann"), "gold", 40);
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ent_hooks hooks = {.on_create = add_one_gold, .on_destroy = add_one_gold};
     ck_assert_ok(ent_world_add_hooks(db->game->world, &hooks));
     ck_assert_double_eq(number_of(vault_load(db, 1), "gold"), 41);
@@ -296,7 +296,7 @@ START_TEST(a_new_entity_that_clashes_is_saved_without_that_value)
     }
     /* The server stops before the name is mended, and comes back with another schema. */
     ck_assert_status(ent_store_close(db->store), ENT_ERR_DUPLICATE);
-    db->store = NULL;
+    db->store = nullptr;
     vault_open(db, TRADER("u64"));
     ck_assert_ok(
         ent_store_load_by(db->store, vault_type(db, "Account"), "seat", &(uint8_t){2}, &twin));
@@ -313,7 +313,7 @@ START_TEST(a_position_is_saved_with_its_space)
 {
     vault *db = vault_start(schema);
     ck_assert_ok(ent_entity_teleport(add_named(db, "Admin", "ann"), 7, &(ent_vec3){1, 2, 3}));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ent_entity *ann = vault_load(db, 1);
     ck_assert_uint_eq(ent_entity_space(ann), 7);
     rig_play(db->game, 1);
@@ -337,7 +337,7 @@ START_TEST(a_position_is_saved_with_its_space)
     vault_close(db);
     vault_sql(db, "UPDATE \"Admin\" SET \"@space\" = -1");
     vault_open(db, schema);
-    ck_assert_status(ent_store_load(db->store, NULL, 1, &ann), ENT_ERR_MALFORMED);
+    ck_assert_status(ent_store_load(db->store, nullptr, 1, &ann), ENT_ERR_MALFORMED);
     ck_assert_mentions(ent_store_message(db->store), "Admin 1: @space: ");
     vault_stop(db);
 }
@@ -349,7 +349,7 @@ START_TEST(a_field_that_becomes_the_position_gains_a_space)
     vault_add(db, "Rock");
     vault_open(db, "@entity Rock { at: vec2 @persistent @position }");
     ck_assert_ok(ent_entity_set_space(vault_load(db, 1), 3));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), 3);
     vault_stop(db);
 }
@@ -431,7 +431,7 @@ START_TEST(a_second_store_is_refused_until_the_first_closes)
     ck_assert_status(error.status, ENT_ERR_STATE);
     ck_assert_mentions(error.message, "another store has this database open");
     vault_close(db);
-    ent_store *second = ent_store_open(&def, NULL);
+    ent_store *second = ent_store_open(&def, nullptr);
     ck_assert(second && !ent_store_add(second, rig_create(other, "Guest")));
     ck_assert_ok(ent_store_close(second));
     ck_assert_str_eq(vault_sql(db, LOGINS), "1||5");
@@ -476,7 +476,7 @@ static void check_player(table *game, const player *who)
     ent_store_ids ids;
     REQUIRE(!ent_store_find(game->db->store, vault_type(game->db, "Account"), "login", &key, &ids));
     REQUIRE(ids.count == (who->id != 0) && (!who->id || ids.items[0] == who->id));
-    ent_entity *entity = who->id ? vault_load(game->db, who->id) : NULL;
+    ent_entity *entity = who->id ? vault_load(game->db, who->id) : nullptr;
     REQUIRE(!entity || (number_of(entity, "gold") == who->gold &&
                         strcmp(text_of(entity, "login"), key.chars) == 0));
 }
@@ -492,7 +492,7 @@ static void advance_save(table *game)
         ent_status expected = ent_save_is_written(game->save) ? ENT_OK : ENT_ERR_STATE;
         if (ent_store_finish(game->db->store, game->save) != expected)
             ck_abort_msg("%s", ent_store_message(game->db->store));
-        game->save = NULL;
+        game->save = nullptr;
     }
 }
 
@@ -506,7 +506,7 @@ static void act(table *game, player *who, player *other)
     } else if (action == 1) {
         ent_entity *entity = ent_world_find(db->game->world, who->id), *gone;
         REQUIRE(!ent_store_delete(db->store, who->id));
-        REQUIRE(ent_store_load(db->store, NULL, who->id, &gone) == ENT_ERR_NOT_FOUND);
+        REQUIRE(ent_store_load(db->store, nullptr, who->id, &gone) == ENT_ERR_NOT_FOUND);
         if (entity && ent_random_chance(&game->random, 60))
             REQUIRE(!ent_store_add(db->store, entity));
         else
@@ -540,7 +540,7 @@ START_TEST(random_play_with_failing_saves_matches_a_model)
         while (step % 500 == 0 && game.save)
             advance_save(&game);
         if (step % 500 == 0)
-            vault_open(game.db, NULL);
+            vault_open(game.db, nullptr);
         for (uint32_t i = 0; step % 500 == 0 && i < PLAYERS; i++)
             check_player(&game, &game.players[i]);
     }
@@ -560,16 +560,16 @@ static int use_every_call(vault *db)
     ent_entity *hero, *pet;
     ent_store_ids ids;
     UNTIL_OK(vault_try_open(db, with_pets));
-    UNTIL_OK(ent_store_load(db->store, NULL, 1, &hero));
+    UNTIL_OK(ent_store_load(db->store, nullptr, 1, &hero));
     REQUIRE(strcmp(vault_get(db, hero, "bag"), "[{\"id\":1,\"worn\":2}]") == 0);
     set_text(hero, "old", "kept");
     ent_entity_destroy(hero);
     UNTIL_OK(ent_world_tick(db->game->world));
-    UNTIL_OK(ent_store_load_by(db->store, vault_type(db, "Pet"), "tag", &(uint8_t){0}, &pet));
+    UNTIL_OK(ent_store_load_by(db->store, vault_type(db, "Pet"), "tag", &(uint8_t){}, &pet));
     UNTIL_OK(ent_store_delete(db->store, pet->id));
     pet = rig_create(db->game, "Pet");
     UNTIL_OK(ent_store_add(db->store, pet));
-    UNTIL_OK(ent_store_list(db->store, NULL, &ids));
+    UNTIL_OK(ent_store_list(db->store, nullptr, &ids));
     REQUIRE(ids.count == 2 && ids.items[1] == pet->id);
     UNTIL_OK(ent_store_save(db->store));
     REQUIRE(strcmp(vault_sql(db, "SELECT old, tag FROM \"Hero\", \"Pet\""), "kept|0") == 0);
@@ -600,7 +600,7 @@ START_TEST(any_allocation_may_fail)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("saving");
     tcase_add_test(tests, only_added_entities_and_persistent_fields_are_saved);

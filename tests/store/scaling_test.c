@@ -27,14 +27,14 @@ static ent_status count_send(void *connection, void *statement, const ent_sql_qu
     return engine_backend()->send(connection, statement, query, error);
 }
 
-static vault *start_counted(void)
+static vault *start_counted()
 {
     static ent_store_backend counting;
     counting = *engine_backend();
     counting.prepare = count_prepare;
     counting.run = count_run;
-    counting.send = counting.send ? count_send : NULL;
-    vault *db = vault_start(NULL);
+    counting.send = counting.send ? count_send : nullptr;
+    vault *db = vault_start(nullptr);
     db->backend = &counting;
     return db;
 }
@@ -164,7 +164,7 @@ START_TEST(much_mail_for_one_entity_takes_a_statement_each)
     ent_entity_destroy(vault_add(db, "Account"));
     ck_assert_ok(vault_save(db));
     for (int i = 0; i < COUNT; i++)
-        post_pay(db, NULL, 1, 1, "");
+        post_pay(db, nullptr, 1, 1, "");
     statement_count = 0;
     ck_assert_ok(vault_save(db));
     ck_assert(statement_count >= COUNT && statement_count < COUNT + 20);
@@ -172,7 +172,7 @@ START_TEST(much_mail_for_one_entity_takes_a_statement_each)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("scaling");
     tcase_add_loop_test(tests, a_chain_of_unique_values_is_settled_in_one_pass, 0, 4);

@@ -9,7 +9,7 @@
 
 START_TEST(a_file_that_is_no_database_or_is_cut_short_is_left_alone)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     engine_copy("kinds.def", db->location);
     vault_assert_refused(db, HERO("u8"), ENT_ERR_MALFORMED, "not a database");
     engine_load_fixture(db->location, "format-1");
@@ -35,7 +35,7 @@ START_TEST(a_location_is_never_a_uri)
     char home[4096];
     REQUIRE(!sqlite3_shutdown() && !sqlite3_config(SQLITE_CONFIG_URI, 1) &&
             getcwd(home, sizeof home));
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     char *path = db->location, *slash = strrchr(path, '/');
     REQUIRE(chdir(arena_copy(&db->memory, path, (size_t)(slash - path))) == 0);
     db->location = arena_format(&db->memory, "file:game.db?mode=memory");
@@ -51,7 +51,7 @@ END_TEST
 
 START_TEST(a_database_in_utf16_is_refused)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     vault_sql(db, "PRAGMA encoding = 'UTF-16'; CREATE TABLE t (a); DROP TABLE t");
     vault_assert_refused(db, HERO("u8"), ENT_ERR_ARGUMENT, "must be UTF-8");
     vault_stop(db);
@@ -61,12 +61,12 @@ END_TEST
 static int enforce_foreign_keys(sqlite3 *db, char **message, const sqlite3_api_routines *api)
 {
     (void)message, (void)api;
-    return sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
+    return sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
 }
 
 START_TEST(a_migration_deletes_nothing_where_foreign_keys_start_on)
 {
-    REQUIRE(!sqlite3_auto_extension((void (*)(void))enforce_foreign_keys));
+    REQUIRE(!sqlite3_auto_extension((void (*)())enforce_foreign_keys));
     vault *db = vault_start(HERO("u8"));
     vault_add(db, "Hero");
     vault_close(db);
@@ -91,7 +91,7 @@ static int shorten_rows(sqlite3 *db, char **message, const sqlite3_api_routines 
 /* One value is too long to bind, and two are too long together. */
 START_TEST(a_row_that_is_too_large_is_refused_alone)
 {
-    REQUIRE(!sqlite3_auto_extension((void (*)(void))shorten_rows));
+    REQUIRE(!sqlite3_auto_extension((void (*)())shorten_rows));
     vault *db = vault_start("@entity Book { a: str @persistent, b: str @persistent }");
     ent_entity *book = vault_add(db, "Book");
     vault_add(db, "Book");
@@ -115,7 +115,7 @@ START_TEST(a_load_does_not_wait_where_caches_are_shared)
     ck_assert_ok(vault_save(db));
     sqlite3 *other;
     REQUIRE(!sqlite3_open(db->location, &other) &&
-            !sqlite3_exec(other, "BEGIN; UPDATE Hero SET gold = 9", NULL, NULL, NULL));
+            !sqlite3_exec(other, "BEGIN; UPDATE Hero SET gold = 9", nullptr, nullptr, nullptr));
     ck_assert(number_of(vault_load(db, 1), "gold") == 0);
     sqlite3_close(other);
     vault_stop(db);
@@ -150,10 +150,10 @@ START_TEST(a_row_may_pass_the_usual_limit_of_json)
 {
     vault *db = vault_start("@entity Map { tiles: list<u8> @persistent }");
     ent_entity *map = vault_add(db, "Map");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     vault_sql(db,
               "UPDATE Map SET tiles = '[' || replace(hex(zeroblob(4200000)), '00', '0,') || ']'");
-    ck_assert_status(ent_store_load(db->store, NULL, 1, &map), ENT_ERR_MALFORMED);
+    ck_assert_status(ent_store_load(db->store, nullptr, 1, &map), ENT_ERR_MALFORMED);
     ck_assert_mentions(ent_store_message(db->store), "nothing follows this ','");
     vault_stop(db);
 }
@@ -203,7 +203,7 @@ START_TEST(a_save_does_not_overwrite_an_edit_to_a_loaded_entity)
     set_number(vault_load(db, 1), "gold", number_of(vault_load(db, 1), "gold") + 1);
     ck_assert_ok(vault_save(db));
     ck_assert_str_eq(vault_sql(db, PURSE), "107|bob");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_sql(db, "SELECT count(*) FROM entdef_edits"), "0");
     vault_stop(db);
 }
@@ -237,7 +237,7 @@ START_TEST(an_edit_cannot_pass_changes_that_were_refused)
     ck_assert_status(vault_save(db), ENT_ERR_RANGE);
     sqlite3 *link;
     ck_assert_int_eq(sqlite3_open(db->location, &link), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_exec(link, "UPDATE Hero SET gold = 5", NULL, NULL, NULL),
+    ck_assert_int_eq(sqlite3_exec(link, "UPDATE Hero SET gold = 5", nullptr, nullptr, nullptr),
                      SQLITE_CONSTRAINT);
     ck_assert_mentions(sqlite3_errmsg(link), "has changes in entdef_refused");
     sqlite3_close(link);
@@ -272,7 +272,7 @@ END_TEST
 static int pay_everyone(void *context)
 {
     vault *db = context;
-    for (ent_entity *each = NULL; (each = ent_world_next(db->game->world, NULL, each));)
+    for (ent_entity *each = nullptr; (each = ent_world_next(db->game->world, nullptr, each));)
         set_number(each, "gold", number_of(each, "gold") + 1);
     return vault_save(db) != ENT_OK;
 }
@@ -280,7 +280,7 @@ static int pay_everyone(void *context)
 /* The manual's command, with a save between every few of its steps. */
 START_TEST(a_backup_ends_under_frequent_saves_and_holds_one_of_them)
 {
-    vault *db = vault_start(HERO("u32")), *copy = vault_start(NULL);
+    vault *db = vault_start(HERO("u32")), *copy = vault_start(nullptr);
     for (int i = 0; i < 200; i++)
         set_text(vault_add(db, "Hero"), "name", arena_format(&db->memory, "%0500d", i));
     ck_assert_ok(vault_save(db));
@@ -288,7 +288,7 @@ START_TEST(a_backup_ends_under_frequent_saves_and_holds_one_of_them)
     REQUIRE(!sqlite3_open(db->location, &other));
     sqlite3_progress_handler(other, 20, pay_everyone, db);
     REQUIRE(!sqlite3_exec(other, arena_format(&db->memory, "VACUUM INTO '%s'", copy->location),
-                          NULL, NULL, NULL));
+                          nullptr, nullptr, nullptr));
     sqlite3_close(other);
     vault_open(copy, HERO("u32"));
     ck_assert_str_eq(vault_sql(copy, "SELECT count(*), count(DISTINCT gold) FROM Hero"), "200|1");
@@ -304,15 +304,15 @@ static long calls_until_failure; /* none fails once it is past zero */
 
 static void *failing_malloc(int size)
 {
-    return --calls_until_failure ? usual_memory.xMalloc(size) : NULL;
+    return --calls_until_failure ? usual_memory.xMalloc(size) : nullptr;
 }
 
 static void *failing_realloc(void *memory, int size)
 {
-    return --calls_until_failure ? usual_memory.xRealloc(memory, size) : NULL;
+    return --calls_until_failure ? usual_memory.xRealloc(memory, size) : nullptr;
 }
 
-static void take_over_memory(void)
+static void take_over_memory()
 {
     REQUIRE(!sqlite3_shutdown() && !sqlite3_config(SQLITE_CONFIG_GETMALLOC, &usual_memory));
     sqlite3_mem_methods failing = usual_memory;
@@ -326,7 +326,7 @@ static int migrate_load_and_save(vault *db)
     int failures = 0;
     ent_entity *hero;
     UNTIL_OK(vault_try_open(db, HERO("u16")));
-    UNTIL_OK(ent_store_load(db->store, NULL, 1, &hero));
+    UNTIL_OK(ent_store_load(db->store, nullptr, 1, &hero));
     REQUIRE(strcmp(text_of(hero, "name"), "ann") == 0);
     set_number(hero, "gold", 300);
     UNTIL_OK(vault_save(db));
@@ -359,7 +359,7 @@ START_TEST(an_allocation_of_its_own_may_fail)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("sqlite");
     tcase_add_test(tests, a_file_that_is_no_database_or_is_cut_short_is_left_alone);

@@ -59,7 +59,7 @@ static void play_tick(game *self)
 static void *write_save(void *save)
 {
     ent_save_write(save);
-    return NULL;
+    return nullptr;
 }
 
 static void save_while_playing(game *self, void *lock)
@@ -67,7 +67,7 @@ static void save_while_playing(game *self, void *lock)
     ent_save *save;
     pthread_t writer;
     REQUIRE(!ent_store_capture(self->store, &save));
-    REQUIRE(!pthread_create(&writer, NULL, write_save, save));
+    REQUIRE(!pthread_create(&writer, nullptr, write_save, save));
     for (int tick = 0; tick < 5; tick++)
         play_tick(self);
     REQUIRE(!lock || !ent_save_is_written(save));
@@ -76,12 +76,12 @@ static void save_while_playing(game *self, void *lock)
         play_tick(self);
     /* Before the join, so that ent_save_is_written alone orders the two threads. */
     REQUIRE(!ent_store_finish(self->store, save));
-    REQUIRE(!pthread_join(writer, NULL));
+    REQUIRE(!pthread_join(writer, nullptr));
 }
 
 START_TEST(the_tick_goes_on_during_a_write)
 {
-    game self = {0};
+    game self = {};
     char *location = engine_create();
     start(&self, location);
     for (uint32_t number = 0; number < ACCOUNTS; number++) {
@@ -92,7 +92,7 @@ START_TEST(the_tick_goes_on_during_a_write)
     for (int round = 0; round < SAVES; round++) {
         play_tick(&self);
         /* A lock holds some of the writes up, so that ticks are sure to pass during those. */
-        save_while_playing(&self, round % 4 ? NULL : engine_lock(location));
+        save_while_playing(&self, round % 4 ? nullptr : engine_lock(location));
     }
     stop(&self);
     start(&self, location);
@@ -103,7 +103,7 @@ START_TEST(the_tick_goes_on_during_a_write)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("threads");
     tcase_add_test(tests, the_tick_goes_on_during_a_write);

@@ -11,9 +11,9 @@ static const char *kinds(vault *db)
     return vault_read_file(db, "kinds.def");
 }
 
-static vault *start_kinds(void)
+static vault *start_kinds()
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     vault_open(db, kinds(db));
     return db;
 }
@@ -38,7 +38,7 @@ static void assert_round_trips(vault *db, uint32_t count, uint32_t percent, uint
             REQUIRE(!ent_random_fill(&random, vault_load(db, id), percent));
             expected[id - 1] = snapshot(db, vault_load(db, id));
         }
-        vault_open(db, NULL);
+        vault_open(db, nullptr);
         for (ent_id id = 1; id <= count; id++)
             REQUIRE(packets_equal(expected[id - 1], snapshot(db, vault_load(db, id))));
     }
@@ -57,7 +57,7 @@ START_TEST(a_narrow_database_gets_more_tables_and_shorter_names)
     ent_store_backend narrow = *engine_backend();
     narrow.max_columns = 18;
     narrow.max_name_bytes = 12;
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     db->backend = &narrow;
     vault_open(db, kinds(db));
     assert_round_trips(db, 40, 30, 2);
@@ -82,7 +82,7 @@ static const char *wide_schema(vault *db, int count, const char *extra)
 
 START_TEST(the_most_properties_fit_and_migrate)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     vault_open(db, wide_schema(db, ENT_MAX_PROPERTIES - 1, ""));
     assert_round_trips(db, 2, 30, 3);
     set_number(vault_load(db, 2), "Wide.f4094", 42);
@@ -98,7 +98,7 @@ END_TEST
 
 START_TEST(more_sets_of_changed_fields_than_are_cached)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     vault_open(db, wide_schema(db, 16, "a: optional<u8>\nb: ref\nc: optional<str<4>>\n"));
     assert_round_trips(db, 1400, 50, 4);
     vault_stop(db);
@@ -207,10 +207,10 @@ START_TEST(every_kind_of_key_finds_the_same_before_and_after_a_save)
         ck_assert_str_eq(vault_find(db, "Thing", "double", &(double){-0.0}), "1");
         ck_assert_str_eq(vault_find(db, "Thing", "color", &(int16_t){-4}), "2");
         ck_assert_str_eq(vault_find(db, "Thing", "blob", &blob), "2");
-        ck_assert_str_eq(vault_find(db, "Thing", "blob", &(ent_bytes){0}), "1");
+        ck_assert_str_eq(vault_find(db, "Thing", "blob", &(ent_bytes){}), "1");
         ck_assert_str_eq(vault_find(db, "Thing", "owner", &(ent_id){1}), "2");
-        ck_assert_str_eq(vault_find(db, "Thing", "owner", &(ent_id){0}), "");
-        vault_open(db, NULL);
+        ck_assert_str_eq(vault_find(db, "Thing", "owner", &(ent_id){}), "");
+        vault_open(db, nullptr);
     }
     vault_stop(db);
 }
@@ -244,14 +244,14 @@ START_TEST(an_invalid_edit_is_named_and_loads_nothing)
     vault *db = start_kinds();
     for (size_t i = 0; i <= COUNT_OF(bad_edits); i++)
         vault_add(db, "Thing");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ent_entity *entity;
     for (size_t i = 0; i < COUNT_OF(bad_edits); i++) {
         if (engine_is_postgres && bad_edits[i].needs_loose_types)
             continue;
         vault_sql(db, arena_format(&db->memory, "UPDATE \"Thing\" SET %s WHERE entity_id = %zu",
                                    bad_edits[i].sql, i + 1));
-        ck_assert_status(ent_store_load(db->store, NULL, i + 1, &entity), ENT_ERR_MALFORMED);
+        ck_assert_status(ent_store_load(db->store, nullptr, i + 1, &entity), ENT_ERR_MALFORMED);
         ck_assert_mentions(ent_store_message(db->store), bad_edits[i].words);
         ck_assert_mentions(ent_store_message(db->store),
                            arena_format(&db->memory, "Thing %zu: ", i + 1));
@@ -267,7 +267,7 @@ END_TEST
 
 START_TEST(a_database_that_is_not_ours_or_is_damaged_is_left_alone)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     const char *schema = kinds(db);
     vault_sql(db, "CREATE TABLE invoices (total int)");
     vault_assert_refused(db, schema, ENT_ERR_MALFORMED, "not entdef's");
@@ -329,7 +329,7 @@ START_TEST(a_key_may_be_long_or_not_be_text)
     set_text(book, "title", key.chars);
     set_text(book, "head", noise(db, 2000, 2));
     vault_set(book, "body", arena_format(&db->memory, "\"%s\"", noise(db, 9000, 1)));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(vault_find(db, "Book", "title", &key), "1");
     ck_assert_str_eq(vault_find(db, "Book", "body", &key), "1");
     ck_assert_str_eq(vault_find(db, "Book", "title", &(ent_text){.chars = "\xff", .size = 1}), "");
@@ -344,7 +344,7 @@ END_TEST
 /* These are the longest that PostgreSQL cannot move out of a row's page. */
 START_TEST(a_row_of_many_short_texts_fits)
 {
-    buffer text = {.memory = &(arena){0}};
+    buffer text = {.memory = &(arena){}};
     buffer_add(&text, "@entity Form {");
     for (int i = 0; i < 500; i++)
         buffer_format(&text, "f%d: str @persistent\n", i);
@@ -353,7 +353,7 @@ START_TEST(a_row_of_many_short_texts_fits)
     ent_entity *entity = vault_add(db, "Form");
     for (int i = 0; i < 500; i++)
         set_text(entity, arena_format(&db->memory, "f%d", i), noise(db, 23, (uint64_t)i));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_str_eq(text_of(vault_load(db, 1), "f499"), noise(db, 23, 499));
     vault_stop(db);
     arena_fini(text.memory);
@@ -366,7 +366,7 @@ static void assert_holds_values(vault *db, const char *lines)
 {
     size_t size = 0;
     ent_store_ids ids;
-    ck_assert_ok(ent_store_list(db->store, NULL, &ids));
+    ck_assert_ok(ent_store_list(db->store, nullptr, &ids));
     for (size_t i = 0; i < ids.count; i++) {
         const ent_entity *entity = vault_load(db, ids.items[i]);
         const ent_layout *layout = entity->type->layout;
@@ -374,7 +374,7 @@ static void assert_holds_values(vault *db, const char *lines)
             const char *name = layout->properties[bit].name;
             const char *line = arena_format(&db->memory, "%s %zu %s %s\n", entity->type->name,
                                             (size_t)entity->id, name, vault_get(db, entity, name));
-            ck_assert_msg(strstr(lines, line) != NULL, "it loaded %s", line);
+            ck_assert_msg(strstr(lines, line) != nullptr, "it loaded %s", line);
             size += strlen(line);
         }
     }
@@ -384,7 +384,7 @@ static void assert_holds_values(vault *db, const char *lines)
 START_TEST(the_fixture_of_format_1_opens_and_migrates)
 {
     static const char smaller[] = "@entity Thing { tiny: i8 @persistent }";
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     const char *schema = vault_read_file(db, "format-1/schema.def");
     const char *expected = vault_read_file(db, "format-1/values.txt");
     engine_load_fixture(db->location, "format-1");
@@ -419,7 +419,7 @@ START_TEST(format_1_gains_its_spaces_and_guards_where_it_lies)
     vault_open(db, schema);
     ck_assert(number_of(vault_load(db, 1), "gold") == 5 &&
               !ent_entity_set_space(vault_load(db, 1), 3));
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     ck_assert_uint_eq(ent_entity_space(vault_load(db, 1)), 3);
     ck_assert_str_eq(vault_sql(db, "SELECT format, version FROM entdef_state, entdef_schemas"),
                      "2|1");
@@ -437,7 +437,7 @@ END_TEST
 START_TEST(the_fixture_of_format_2_opens_and_migrates)
 {
     static const uint32_t spaces[] = {0, 4000000000, 14, 9};
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     engine_load_fixture(db->location, "format-2");
     vault_open(db, vault_read_file(db, "format-2/schema.def"));
     assert_holds_values(db, vault_read_file(db, "format-2/values.txt"));
@@ -474,7 +474,7 @@ END_TEST
 
 START_TEST(format_1_splits_tables_and_cuts_names)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     buffer text = {.memory = &db->memory};
     buffer_add(&text, "@entity Wide {");
     for (int i = 0; i < 63; i++)
@@ -496,9 +496,9 @@ START_TEST(format_1_splits_tables_and_cuts_names)
                                          LONG, LONG)
                           : "SELECT xmin, " LONG "a, " LONG "b FROM pg_x"),
         "0|2|1");
-    vault_open(db, NULL);
+    vault_open(db, nullptr);
     vault_sql(db, "DELETE FROM \"Wide+1\"");
-    ck_assert_status(ent_store_load(db->store, NULL, 1, &(ent_entity *){0}), ENT_ERR_MALFORMED);
+    ck_assert_status(ent_store_load(db->store, nullptr, 1, &(ent_entity *){}), ENT_ERR_MALFORMED);
     ck_assert_mentions(ent_store_message(db->store), "no row in the table \"Wide+1\"");
     vault_stop(db);
 }
@@ -519,7 +519,7 @@ START_TEST(its_own_tables_may_gain_columns)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("values");
     tcase_add_test(tests, random_values_come_back_bit_for_bit);

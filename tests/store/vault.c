@@ -58,8 +58,8 @@ void vault_close(vault *self)
     REQUIRE(ent_store_close(self->store) == ENT_OK);
     if (self->game)
         rig_stop(self->game);
-    self->store = NULL;
-    self->game = NULL;
+    self->store = nullptr;
+    self->game = nullptr;
     REQUIRE(self->book.bytes == 0);
 }
 
@@ -104,7 +104,7 @@ void vault_assert_refused(vault *self, const char *schema_text, ent_status statu
 
 const ent_entity_type *vault_type(const vault *self, const char *name)
 {
-    return name ? ent_schema_find_type(self->game->schema, name) : NULL;
+    return name ? ent_schema_find_type(self->game->schema, name) : nullptr;
 }
 
 ent_entity *vault_add(vault *self, const char *type)
@@ -117,7 +117,7 @@ ent_entity *vault_add(vault *self, const char *type)
 ent_entity *vault_load(vault *self, ent_id id)
 {
     ent_entity *entity;
-    if (ent_store_load(self->store, NULL, id, &entity))
+    if (ent_store_load(self->store, nullptr, id, &entity))
         ck_abort_msg("%s", ent_store_message(self->store));
     return entity;
 }
@@ -131,15 +131,15 @@ ent_status vault_save(vault *self)
 void vault_set(ent_entity *entity, const char *name, const char *json)
 {
     ent_json_error error;
-    if (ent_json_read_at(ent_edit_named(entity, name), json, strlen(json), NULL, &error))
+    if (ent_json_read_at(ent_edit_named(entity, name), json, strlen(json), nullptr, &error))
         ck_abort_msg("%s = %s: %s", name, json, error.message);
 }
 
 const char *vault_get(vault *self, const ent_entity *entity, const char *name)
 {
     const ent_property *property = ent_layout_find_property(entity->type->layout, name);
-    ent_json_text text = {0};
-    REQUIRE(property && !ent_json_write(property->type, ent_get(entity, property), NULL, &text));
+    ent_json_text text = {};
+    REQUIRE(property && !ent_json_write(property->type, ent_get(entity, property), nullptr, &text));
     const char *copy = arena_copy(&self->memory, text.chars, text.size);
     ent_json_text_fini(&text);
     return copy;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-int main(void)
+int main()
 {
     SRunner *runner = srunner_create(test_suite());
     srunner_run_all(runner, CK_ENV);

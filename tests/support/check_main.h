@@ -4,6 +4,6 @@
 
 #include <check.h>
 
-Suite *test_suite(void);
+Suite *test_suite();
 
 #endif

@@ -24,12 +24,12 @@ static void *ledger_resize(void *context, void *memory, size_t old_size, size_t 
     ledger *book = context;
     book->calls += new_size != 0;
     if (new_size && ledger_has_refused(book) && (book->stays_out || book->calls == book->fail_at))
-        return NULL;
+        return nullptr;
     book->bytes += new_size - old_size;
     if (new_size)
         return realloc(memory, new_size);
     free(memory);
-    return NULL;
+    return nullptr;
 }
 
 ent_allocator ledger_allocator(ledger *book)
@@ -62,9 +62,9 @@ ent_bytes rig_prefabs(rig *self, const char *text)
 ent_status rig_reload(rig *self, ent_world *world, const char *text, const char *following,
                       ent_reload_report *report)
 {
-    const ent_entity_type *type = following ? ent_world_find_type(world, following) : NULL;
+    const ent_entity_type *type = following ? ent_world_find_type(world, following) : nullptr;
     return ent_world_reload(
-        world, &(ent_reload_def){rig_prefabs(self, text), &type, following != NULL}, report);
+        world, &(ent_reload_def){rig_prefabs(self, text), &type, following != nullptr}, report);
 }
 
 rig *rig_start(const char *schema_text)
@@ -111,22 +111,22 @@ ent_entity *rig_create_at(rig *self, const char *type, float x, float z)
 
 static void count_enter(void *peer, ent_entity *entity)
 {
-    ((client *)peer)->enters += entity != NULL;
+    ((client *)peer)->enters += entity != nullptr;
 }
 
 static void count_leave(void *peer, ent_entity *entity)
 {
-    ((client *)peer)->leaves += entity != NULL;
+    ((client *)peer)->leaves += entity != nullptr;
 }
 
 static void count_change(void *peer, ent_entity *entity)
 {
-    ((client *)peer)->changes += entity != NULL;
+    ((client *)peer)->changes += entity != nullptr;
 }
 
 static void count_level(void *peer, ent_entity *entity)
 {
-    ((client *)peer)->levels += entity != NULL;
+    ((client *)peer)->levels += entity != nullptr;
 }
 
 client *rig_connect(rig *self, ent_witness_def def, const char *schema_text)
@@ -146,9 +146,9 @@ client *rig_connect(rig *self, ent_witness_def def, const char *schema_text)
 
 client *rig_join(rig *self, ent_witness_def def)
 {
-    client *peer = rig_connect(self, def, NULL);
+    client *peer = rig_connect(self, def, nullptr);
     rig_play(self, 1);
-    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){});
     return peer;
 }
 

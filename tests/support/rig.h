@@ -9,7 +9,7 @@
 #include "support/arena.h"
 
 #define ck_assert_mentions(text, part) \
-    ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
+    ck_assert_msg(strstr(text, part) != nullptr, "\"%s\" lacks \"%s\"", text, part)
 
 #define ck_assert_status(call, expected) \
     ck_assert_str_eq(ent_status_text(call), ent_status_text(expected))

@@ -19,7 +19,7 @@ static void *run_job(void *context)
 {
     const job *self = context;
     self->task(self->argument, self->index);
-    return NULL;
+    return nullptr;
 }
 
 void run_on_threads(void *context, void (*task)(void *, uint32_t), void *argument, uint32_t count)
@@ -28,9 +28,9 @@ void run_on_threads(void *context, void (*task)(void *, uint32_t), void *argumen
     *(uint32_t *)context += count;
     for (uint32_t i = 0; i < count; i++) {
         jobs[i] = (job){.task = task, .argument = argument, .index = i};
-        if (count > MOST_TASKS || pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]))
+        if (count > MOST_TASKS || pthread_create(&jobs[i].thread, nullptr, run_job, &jobs[i]))
             abort();
     }
     for (uint32_t i = 0; i < count; i++)
-        pthread_join(jobs[i].thread, NULL);
+        pthread_join(jobs[i].thread, nullptr);
 }

@@ -69,7 +69,7 @@ START_TEST(a_bag_says_which_slot_changed)
     for (int i = 0; i < 200; i++)
         ck_assert_ok(duel_runner_push_bag(game->own, &(duel_slot){1, (uint8_t)i}));
     duel_play(game, 1);
-    ck_assert_ok(duel_client_health_watch_fields(game->replica, &health, NULL));
+    ck_assert_ok(duel_client_health_watch_fields(game->replica, &health, nullptr));
     ck_assert_ok(
         duel_client_runner_watch_fields(game->replica, &runner, duel_copy(game, game->own)));
 
@@ -90,7 +90,7 @@ START_TEST(a_bag_says_which_slot_changed)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("change");
     TCase *tests = tcase_create("change");

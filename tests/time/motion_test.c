@@ -179,7 +179,7 @@ START_TEST(a_shot_lands_where_the_shooter_saw_the_target)
 {
     static const duel_runner_handlers handlers = {.cell_shoot = shoot};
     duel *game = duel_start(DELAY_TICKS, _i ? 20 : 0);
-    score result = {0};
+    score result = {};
     int shots = 0;
     ck_assert_ok(duel_runner_handle(game->world, &handlers, &result));
     for (int i = 0; i < 400; i++) {
@@ -218,7 +218,7 @@ START_TEST(the_past_goes_no_further_than_its_history)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("motion");
     TCase *tests = tcase_create("motion");

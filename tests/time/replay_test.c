@@ -57,7 +57,7 @@ START_TEST(a_replay_shows_each_tick_as_it_was)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("replay");
     TCase *tests = tcase_create("replay");

@@ -91,7 +91,7 @@ static void name(duel_runner *self, const ent_call *call)
 
 static void on_name(const char *text, const ent_reply *reply)
 {
-    ck_assert_pstr_eq(text, reply->status ? NULL : "Né");
+    ck_assert_pstr_eq(text, reply->status ? nullptr : "Né");
     *(ent_status *)reply->context = reply->status;
 }
 
@@ -101,7 +101,7 @@ START_TEST(a_server_asks_too_and_hears_of_a_missing_handler)
     duel *game = duel_start(0, 0);
     ent_status status = ENT_ERR_STATE;
     if (_i)
-        ck_assert_ok(duel_runner_handle(game->world, &handlers, NULL));
+        ck_assert_ok(duel_runner_handle(game->world, &handlers, nullptr));
     ck_assert_ok(
         duel_runner_request_cell_name(game->world, duel_runner_id(game->rival), on_name, &status));
     duel_play(game, 2);
@@ -112,7 +112,7 @@ START_TEST(a_server_asks_too_and_hears_of_a_missing_handler)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("reply");
     TCase *tests = tcase_create("reply");

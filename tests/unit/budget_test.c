@@ -20,7 +20,7 @@ START_TEST(a_thousand_entities_in_view_at_1200_bytes_a_tick)
     client *peer =
         rig_join(game, (ent_witness_def){.radius = 100, .budget_bytes = 1200, .unreliable = _i});
     ent_entity *units[COUNT];
-    int updates[COUNT] = {0}, stalest = 0;
+    int updates[COUNT] = {}, stalest = 0;
     for (int i = COUNT; i-- > 0;)
         units[i] = rig_create_at(game, "Unit", (float)i / 10, 0);
     ent_entity *hero = rig_create_at(game, "Unit", 90, 0);
@@ -29,7 +29,7 @@ START_TEST(a_thousand_entities_in_view_at_1200_bytes_a_tick)
     ck_assert(client_copy(peer, units[0]) && !client_copy(peer, units[100]));
 
     for (int tick = 1; tick <= TICKS; tick++) {
-        for (ent_entity *unit = NULL; (unit = ent_world_next(game->world, NULL, unit));)
+        for (ent_entity *unit = nullptr; (unit = ent_world_next(game->world, nullptr, unit));)
             set_number(unit, "hp", tick);
         play_within(game, peer, 1200, 1200);
         ck_assert_uint_ge(peer->tick_bytes, 1150);
@@ -191,7 +191,7 @@ START_TEST(large_values_that_change_each_tick_let_a_newcomer_in)
     rig *game = rig_start(field_schema);
     client *peer = rig_join(
         game, (ent_witness_def){.radius = 50, .budget_bytes = budget, .unreliable = _i % 2});
-    ent_entity *busy[70], *newcomer = NULL;
+    ent_entity *busy[70], *newcomer = nullptr;
     size_t count = budget ? 1 : COUNT_OF(busy);
     for (size_t i = 0; i < count; i++)
         busy[i] = rig_create(game, "Unit");
@@ -221,7 +221,7 @@ START_TEST(a_client_is_not_timed_out_while_its_packets_are_being_taken)
     ck_assert_ok(ent_witness_set_owned(peer->witness, level));
     rig_play(game, 3);
     set_text(level, "tiles", rig_text(game, 't', 2 << 20));
-    ck_assert_ok(ent_entity_call(level, 0, ENT_REACH_ONE, NULL));
+    ck_assert_ok(ent_entity_call(level, 0, ENT_REACH_ONE, nullptr));
     size_t period = _i == 1 ? 10 : 1;
     for (size_t tick = 1; tick <= 1000; tick++) {
         ck_assert_ok(ent_world_tick(game->world));
@@ -249,7 +249,7 @@ START_TEST(a_new_owner_gets_the_present_value_while_the_last_is_stalled_on_an_ol
     rig_play(game, 2);
     ck_assert_ok(ent_witness_set_owned(stalled->witness, hero));
     rig_play(game, 2);
-    ck_assert_ok(ent_witness_set_owned(stalled->witness, NULL));
+    ck_assert_ok(ent_witness_set_owned(stalled->witness, nullptr));
     set_text(hero, "diary", rig_text(game, 'b', 30000));
     rig_play(game, 1);
     ck_assert_ok(ent_witness_set_owned(next->witness, hero));
@@ -346,7 +346,7 @@ START_TEST(limits_are_refused_at_once)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("budget");
     tcase_add_loop_test(tests, a_thousand_entities_in_view_at_1200_bytes_a_tick, 0, 2);

@@ -70,7 +70,7 @@ ent_status call_with(const ent_entity *entity, const char *method, ent_reach rea
     for (ent_side side = ENT_SIDE_BASE; side <= ENT_SIDE_CLIENT && index == ENT_NO_METHOD; side++)
         index = ent_layout_find_method(entity->type->layout, method, side);
     ent_text view = ent_text_of(text);
-    return ent_entity_call(entity, index, reach, (const void *[]){&n, text ? &view : NULL});
+    return ent_entity_call(entity, index, reach, (const void *[]){&n, text ? &view : nullptr});
 }
 
 client *join_as_hero(rig *game, ent_witness_def def, const char *schema_text)

@@ -31,8 +31,8 @@ void ear_expect(ear *self, const char *calls);
 /* `text` may be NULL. */
 ent_status call_with(const ent_entity *entity, const char *method, ent_reach reach, uint32_t n,
                      const char *text);
-#define CALL(entity, method, n) call_with(entity, method, ENT_REACH_ONE, n, NULL)
-#define CALL_ALL(entity, method, n) call_with(entity, method, ENT_REACH_ALL, n, NULL)
+#define CALL(entity, method, n) call_with(entity, method, ENT_REACH_ONE, n, nullptr)
+#define CALL_ALL(entity, method, n) call_with(entity, method, ENT_REACH_ALL, n, nullptr)
 
 /* A client that owns a new Hero at the origin, and has it. */
 client *join_as_hero(rig *game, ent_witness_def def, const char *schema_text);

@@ -17,13 +17,13 @@ START_TEST(local_calls_come_later_and_in_order)
     ent_entity *a = rig_create(game, "Hero"), *b = rig_create(game, "Knight");
     ck_assert_ok(CALL(a, "audit", 1));
     ck_assert_ok(CALL(b, "order", 2));
-    ck_assert_ok(ent_world_call(game->world, a->type, b->id, 0, ENT_REACH_ONE, NULL));
+    ck_assert_ok(ent_world_call(game->world, a->type, b->id, 0, ENT_REACH_ONE, nullptr));
     ear_expect(server, "");
     server->then = echo;
     ck_assert_ok(ent_world_deliver(game->world));
     ck_assert(server->calls.items[2].id == b->id && !server->calls.items[2].witness);
     ear_expect(server, "audit(1) order(2) audit(0)");
-    server->then = NULL;
+    server->then = nullptr;
     ent_entity_destroy(a);
     rig_play(game, 1);
     ear_expect(server, "audit(11) audit(12) audit(10)");
@@ -42,8 +42,8 @@ START_TEST(a_bad_call_says_why_and_queues_nothing)
     ck_assert_status(CALL_ALL(hero, "audit", 1), ENT_ERR_ARGUMENT);
     ck_assert_status(CALL(hero, "tell", 1), ENT_ERR_NOT_FOUND);
     ck_assert_ok(CALL_ALL(hero, "tell", 1));
-    ck_assert_status(ent_entity_call(NULL, 0, ENT_REACH_ONE, NULL), ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_world_call(game->world, hero->type, rock->id, 0, ENT_REACH_ONE, NULL),
+    ck_assert_status(ent_entity_call(nullptr, 0, ENT_REACH_ONE, nullptr), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_world_call(game->world, hero->type, rock->id, 0, ENT_REACH_ONE, nullptr),
                      ENT_ERR_NOT_FOUND);
     ent_entity_destroy(hero);
     ck_assert_status(CALL(hero, "audit", 1), ENT_ERR_NOT_FOUND);
@@ -106,7 +106,7 @@ START_TEST(arguments_arrive_whole_at_every_size)
     ent_entity *unit = ent_entity_create(world, game->schema->types[0]);
     mixed sent = {
         ent_text_of(rig_text(game, 'x', ENT_MAX_VALUE_BYTES)), -5, {1, 2, 3}, true, 300, 0};
-    const void *arguments[] = {&sent.text, &sent.wide, &sent.at, &sent.flag, &sent.who, NULL};
+    const void *arguments[] = {&sent.text, &sent.wide, &sent.at, &sent.flag, &sent.who, nullptr};
     bool is_same;
     ck_assert_ok(ent_world_add_handler(
         world, &(ent_handler){.run = compare_mixed, .table = &sent, .context = &is_same}));
@@ -132,7 +132,7 @@ START_TEST(a_client_calls_its_own_entity_alone)
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
     client *peer = join_as_hero(
-        game, (ent_witness_def){.radius = 9, .max_packet_bytes = 64, .unreliable = _i}, NULL);
+        game, (ent_witness_def){.radius = 9, .max_packet_bytes = 64, .unreliable = _i}, nullptr);
     ent_entity *other = rig_create(game, "Hero"), *mine = ent_replica_owned(peer->replica);
     rig_play(game, 1);
     ck_assert_status(CALL(client_copy(peer, other), "order", 1), ENT_ERR_STATE);
@@ -165,7 +165,7 @@ START_TEST(a_call_in_flight_does_not_outlive_ownership)
 {
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
-    client *peer = join_as_hero(game, (ent_witness_def){0}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){}, nullptr);
     ck_assert_ok(CALL(ent_replica_owned(peer->replica), "order", 1));
     ck_assert_ok(client_speak(peer));
     ck_assert_ok(CALL(ent_replica_owned(peer->replica), "order", 2));
@@ -184,7 +184,7 @@ START_TEST(the_rate_holds_calls_back_and_a_flood_stops_only_its_sender)
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
     ent_witness_def def = {.calls_per_tick = 2, .max_incoming_call_bytes = 400};
-    client *eager = join_as_hero(game, def, NULL), *calm = join_as_hero(game, def, NULL);
+    client *eager = join_as_hero(game, def, nullptr), *calm = join_as_hero(game, def, nullptr);
     for (uint32_t n = 1; n <= 5; n++)
         ck_assert_ok(CALL(ent_replica_owned(eager->replica), n == 4 ? "steer" : "order", n));
     ck_assert_status(client_speak(eager), ENT_ERR_STALE);
@@ -230,7 +230,7 @@ START_TEST(bad_packets_are_refused_whole)
                                          "21 01 00 01 00 02 05 01 00 00 00 00 00"};
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
-    client *peer = join_as_hero(game, (ent_witness_def){.unreliable = true}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){.unreliable = true}, nullptr);
     for (size_t i = 0; i < COUNT_OF(endings) + COUNT_OF(others); i++) {
         const char *hex =
             i < COUNT_OF(endings)
@@ -245,8 +245,9 @@ START_TEST(bad_packets_are_refused_whole)
     ent_packet stranger = rig_unhex(game, "20 02 00 03 04 07 00 00 00 00");
     rig_create(game, "Hero");
     ck_assert_status(receive_cut(peer, stranger, stranger.size), ENT_ERR_STALE);
-    ck_assert_status(receive_cut(rig_connect(game, (ent_witness_def){0}, NULL), sound, sound.size),
-                     ENT_ERR_MALFORMED);
+    ck_assert_status(
+        receive_cut(rig_connect(game, (ent_witness_def){}, nullptr), sound, sound.size),
+        ENT_ERR_MALFORMED);
     rig_play(game, 1);
     ear_expect(server, "");
     ck_assert_ok(receive_cut(peer, sound, sound.size));
@@ -260,7 +261,7 @@ static void kick(ear *self, const ent_call *call)
 {
     if (*(const uint32_t *)call->arguments == 1) {
         ent_witness_destroy(call->witness);
-        self->game->clients.items[0]->witness = NULL;
+        self->game->clients.items[0]->witness = nullptr;
     }
     bool is_ending = ent_entity_state(call->entity) == ENT_STATE_DESTROYING;
     ck_assert_status(ent_entity_destroy(call->entity), is_ending ? ENT_ERR_STATE : ENT_OK);
@@ -273,7 +274,7 @@ START_TEST(a_handler_may_destroy_its_entity_and_its_witness)
     ear *server = ear_on_server(game);
     client *peers[2];
     for (int i = 0; i < 2; i++)
-        peers[i] = join_as_hero(game, (ent_witness_def){0}, NULL);
+        peers[i] = join_as_hero(game, (ent_witness_def){}, nullptr);
     for (uint32_t n = 1; n <= 4; n++) {
         client *peer = peers[n > 2];
         ck_assert_ok(call_with(ent_replica_owned(peer->replica), "order", ENT_REACH_ONE, n, "bye"));
@@ -369,14 +370,14 @@ START_TEST(a_clients_last_calls_outlive_its_witness_and_its_entity)
 {
     rig *game = rig_start(call_schema);
     ear *server = ear_on_server(game);
-    client *peer = join_as_hero(game, (ent_witness_def){.calls_per_tick = 2}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){.calls_per_tick = 2}, nullptr);
     ent_entity *hero = ent_witness_owned(peer->witness);
     for (uint32_t n = 1; n <= 3; n++)
         ck_assert_ok(CALL(ent_replica_owned(peer->replica), "order", n));
     ck_assert_ok(client_speak(peer));
     if (_i & 1) {
         ent_witness_destroy(peer->witness);
-        peer->witness = NULL;
+        peer->witness = nullptr;
     }
     if (_i & 2)
         ck_assert_ok(ent_entity_destroy(hero));
@@ -423,7 +424,8 @@ START_TEST(calls_cross_to_another_schema_by_name)
     ear *screen = ear_on_client(peer);
     ent_entity *hero = ent_witness_owned(peer->witness), *mine = ent_replica_owned(peer->replica);
     ck_assert_ok(CALL(hero, "fresh", 1));
-    ck_assert_ok(ent_entity_call(hero, 2, ENT_REACH_ONE, (const void *[]){NULL, &(uint16_t){700}}));
+    ck_assert_ok(
+        ent_entity_call(hero, 2, ENT_REACH_ONE, (const void *[]){nullptr, &(uint16_t){700}}));
     ck_assert_ok(call_with(mine, "order", ENT_REACH_ONE, 42, "skipped"));
     rig_play(game, 2);
     ear_expect(screen, "tell(700)");
@@ -455,7 +457,7 @@ START_TEST(arguments_that_cannot_cross_refuse_the_client_by_name)
         {"@method order(n: u64) @cell @exposed",
          "Hero.order.n: the server's method has changed: u64 does not fit u32"}};
     rig *game = rig_start(call_schema);
-    client *peer = rig_connect(game, (ent_witness_def){0},
+    client *peer = rig_connect(game, (ent_witness_def){},
                                arena_format(&game->memory, "@entity Hero { %s }", cases[_i][0]));
     rig_build(game);
     for (size_t i = 0; i < peer->packets.count; i++)
@@ -466,7 +468,7 @@ START_TEST(arguments_that_cannot_cross_refuse_the_client_by_name)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("call");
     tcase_add_test(tests, local_calls_come_later_and_in_order);

@@ -19,7 +19,7 @@ static const char *bridged_schema(rig *game)
 START_TEST(a_call_reaches_the_owner_or_all_who_see_and_finds_its_ticks_state)
 {
     rig *game = rig_start(call_schema);
-    client *owner = join_as_hero(game, def_for(_i), NULL), *near = rig_join(game, def_for(_i));
+    client *owner = join_as_hero(game, def_for(_i), nullptr), *near = rig_join(game, def_for(_i));
     client *far = rig_join(game, def_for(_i));
     ear *own = ear_on_client(owner), *close = ear_on_client(near), *distant = ear_on_client(far);
     ent_entity *hero = ent_witness_owned(owner->witness), *other = rig_create(game, "Knight");
@@ -54,7 +54,7 @@ START_TEST(a_call_waits_for_the_handshake_and_for_a_lost_or_large_creation)
 {
     rig *game = rig_start(call_schema);
     ent_witness_def def = {.unreliable = true, .budget_bytes = 200};
-    client *peer = rig_connect(game, def, _i ? bridged_schema(game) : NULL);
+    client *peer = rig_connect(game, def, _i ? bridged_schema(game) : nullptr);
     ear *screen = ear_on_client(peer);
     ent_entity *hero = rig_create(game, "Hero");
     set_text(hero, "story", rig_text(game, 's', _i ? 2000 : 0));
@@ -82,7 +82,7 @@ static void last_words(void *context, ent_entity *entity)
 START_TEST(a_dying_entitys_calls_arrive_before_it_leaves)
 {
     rig *game = rig_start(call_schema);
-    client *owner = join_as_hero(game, def_for(_i), NULL), *near = rig_join(game, def_for(_i));
+    client *owner = join_as_hero(game, def_for(_i), nullptr), *near = rig_join(game, def_for(_i));
     ear *own = ear_on_client(owner), *close = ear_on_client(near);
     ck_assert_ok(ent_world_add_hooks(game->world, &(ent_hooks){.on_destroy = last_words}));
     rig_play(game, 1);
@@ -123,7 +123,8 @@ END_TEST
 START_TEST(a_call_is_not_sent_once_the_client_may_not_have_it)
 {
     rig *game = rig_start(call_schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .budget_bytes = 200}, NULL);
+    client *peer =
+        join_as_hero(game, (ent_witness_def){.radius = 50, .budget_bytes = 200}, nullptr);
     ear *screen = ear_on_client(peer);
     ent_entity *hero = ent_witness_owned(peer->witness);
     ent_entity *walker = rig_create(game, "Hero"), *spy = rig_create(game, "Hero");
@@ -135,8 +136,8 @@ START_TEST(a_call_is_not_sent_once_the_client_may_not_have_it)
     ck_assert(client_was_sent(peer, "wwww"));
 
     move_to(walker, 900, 0);
-    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
-    ck_assert_ok(ent_witness_set_owned(peer->witness, NULL));
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){});
+    ck_assert_ok(ent_witness_set_owned(peer->witness, nullptr));
     ck_assert_ok(ent_witness_hide(peer->witness, spy));
     ck_assert_ok(call_with(spy, "tell", ENT_REACH_ALL, 4, "wwww"));
     ent_entity_destroy(spy);
@@ -159,7 +160,7 @@ START_TEST(calls_and_state_share_the_smallest_budget)
     };
     rig *game = rig_start(call_schema);
     ent_witness_def def = {50, .max_packet_bytes = 64, .budget_bytes = 128, .unreliable = _i};
-    client *peer = join_as_hero(game, def, NULL);
+    client *peer = join_as_hero(game, def, nullptr);
     ear *screen = ear_on_client(peer);
     ent_entity *hero = ent_witness_owned(peer->witness), *crowd[CROWD];
     for (int i = 0; i < CROWD; i++)
@@ -188,7 +189,7 @@ START_TEST(a_full_queue_refuses_the_owners_calls_and_a_silent_client_times_out)
 {
     rig *game = rig_start(call_schema);
     ent_witness_def def = {.unreliable = true, .max_outgoing_call_bytes = 400, .timeout_ticks = 9};
-    client *peer = join_as_hero(game, def, NULL);
+    client *peer = join_as_hero(game, def, nullptr);
     ent_entity *hero = ent_witness_owned(peer->witness);
     for (uint32_t n = 0; n < 10; n++)
         ck_assert_ok(CALL(hero, "tell", n));
@@ -218,7 +219,7 @@ START_TEST(a_burst_of_calls_to_all_stops_no_healthy_viewer)
     bool is_accepted = true;
     for (uint32_t n = 0; n < count; n++)
         is_accepted &= !call_with(crier, "tell", ENT_REACH_ALL, n,
-                                  _i & 2 ? rig_text(game, 'b', 1500000) : NULL);
+                                  _i & 2 ? rig_text(game, 'b', 1500000) : nullptr);
     for (int tick = 0; tick < 500 && screen->calls.count < count; tick++) {
         is_accepted &= !CALL_ALL(crier, "tell", count++);
         rig_play(game, 1);
@@ -262,9 +263,9 @@ START_TEST(a_clients_own_calls_do_not_wait_behind_a_crowd)
     };
     rig *game = rig_start(call_schema);
     ent_witness_def def = {50, .budget_bytes = 1200, .unreliable = _i & 1};
-    client *peer = join_as_hero(game, def, NULL);
+    client *peer = join_as_hero(game, def, nullptr);
     ear *screen = ear_on_client(peer);
-    ent_entity *hero = ent_witness_owned(peer->witness), *last = NULL;
+    ent_entity *hero = ent_witness_owned(peer->witness), *last = nullptr;
     for (int i = 0; i < CROWD; i++)
         last = rig_create_at(game, "Hero", 40.0f * (float)i / (float)CROWD, 0);
     for (uint32_t n = 0; n < CALLS; n++) {
@@ -288,7 +289,7 @@ START_TEST(an_own_call_never_breaks_into_another_that_is_partly_sent)
 {
     rig *game = rig_start(call_schema);
     client *peer =
-        join_as_hero(game, (ent_witness_def){50, .budget_bytes = 300, .unreliable = _i}, NULL);
+        join_as_hero(game, (ent_witness_def){50, .budget_bytes = 300, .unreliable = _i}, nullptr);
     ear *screen = ear_on_client(peer);
     ent_entity *hero = ent_witness_owned(peer->witness), *other = rig_create(game, "Hero");
     rig_play(game, 2);
@@ -308,7 +309,7 @@ START_TEST(a_damaged_packet_runs_all_of_its_calls_or_none)
 {
     static const uint8_t flips[] = {0x01, 0x02, 0x80, 0xff};
     rig *game = rig_start(call_schema);
-    client *peer = join_as_hero(game, def_for(0), _i ? bridged_schema(game) : NULL);
+    client *peer = join_as_hero(game, def_for(0), _i ? bridged_schema(game) : nullptr);
     ear *screen = ear_on_client(peer);
     for (uint32_t n = 0; n < 2; n++)
         ck_assert_ok(call_with(ent_witness_owned(peer->witness), "tell", ENT_REACH_ONE, n, "hi"));
@@ -356,9 +357,9 @@ START_TEST(a_clients_nan_or_infinity_is_refused_at_any_depth)
              "  @method order(n: u32, plan: Plan) @cell @exposed }",
              float_holders[_i]);
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){0}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){}, nullptr);
     ear *server = ear_on_server(game);
-    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, NULL));
+    ck_assert_ok(ent_entity_call(ent_replica_owned(peer->replica), 0, ENT_REACH_ONE, nullptr));
     ent_packet sound;
     ck_assert(ent_replica_next_packet(peer->replica, &sound));
     uint8_t *bytes = (uint8_t *)arena_copy(&game->memory, sound.bytes, sound.size);
@@ -382,13 +383,13 @@ START_TEST(a_client_is_told_at_once_of_its_nan_and_the_server_may_pass_one)
     rig *game = rig_start(schema);
     const char *other =
         arena_format(&game->memory, "%s @entity New { a: u8 @all_clients }", schema);
-    client *peer = join_as_hero(game, (ent_witness_def){0}, _i ? other : NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){}, _i ? other : nullptr);
     ear *server = ear_on_server(game), *screen = ear_on_client(peer);
     ent_entity *own = ent_replica_owned(peer->replica), *hero = ent_witness_owned(peer->witness);
     uint32_t order = ent_layout_find_method(own->type->layout, "order", ENT_SIDE_CELL);
     ent_vec2 points[] = {{0, 0}, {1, -INFINITY}};
     ent_bytes path = ent_bytes_of(points, COUNT_OF(points));
-    const void *shallow[] = {NULL, &(double){NAN}, NULL}, *deep[] = {NULL, NULL, &path};
+    const void *shallow[] = {nullptr, &(double){NAN}, nullptr}, *deep[] = {nullptr, nullptr, &path};
     ck_assert_status(ent_entity_call(own, order, ENT_REACH_ONE, shallow), ENT_ERR_RANGE);
     ck_assert_status(ent_entity_call(own, order, ENT_REACH_ONE, deep), ENT_ERR_RANGE);
     rig_play(game, 2);
@@ -466,10 +467,10 @@ START_TEST(a_bad_link_loses_and_reorders_no_reliable_call)
         rig_join(game, (ent_witness_def){50, .max_packet_bytes = 100,
                                          .budget_bytes = _i % 2 ? 400 : 0, .unreliable = true});
     ear *screen = ear_on_client(peer);
-    ent_entity *places[PLACES] = {0};
+    ent_entity *places[PLACES] = {};
     ent_id callers[MOST_CALLS];
-    bool was_had[MOST_CALLS] = {0};
-    wire down = {0}, up = {0};
+    bool was_had[MOST_CALLS] = {};
+    wire down = {}, up = {};
     uint32_t dice = (uint32_t)_i, count = 0;
     for (uint32_t now = 0; now < 500; now++) {
         for (int step = 0; step < 2 && now < 300; step++) {
@@ -482,14 +483,14 @@ START_TEST(a_bad_link_loses_and_reorders_no_reliable_call)
             call_with(*place, "tell", ENT_REACH_ALL, count++,
                       rig_text(game, 't', roll(&dice, 9) ? 0 : 250));
             if (!roll(&dice, 5) && !ent_entity_destroy(*place))
-                *place = NULL;
+                *place = nullptr;
         }
         rig_build(game);
         for (size_t i = 0; i < peer->packets.count; i++)
             send_over(game, &down, peer->packets.items[i], now, &dice);
         arrive(&down, now, peer, true);
         const ent_world *copy = ent_replica_world(peer->replica);
-        for (const ent_entity *had = NULL; (had = ent_world_next(copy, NULL, had));)
+        for (const ent_entity *had = nullptr; (had = ent_world_next(copy, nullptr, had));)
             was_had[had->id] = true;
         for (ent_packet packet; ent_replica_next_packet(peer->replica, &packet);)
             send_over(game, &up, packet, now, &dice);
@@ -531,7 +532,7 @@ static bool play_calls(rig *game, client *peer, const char *text)
 START_TEST(the_steady_state_allocates_nothing)
 {
     rig *game = rig_start(call_schema);
-    client *peer = join_as_hero(game, def_for(1), _i ? bridged_schema(game) : NULL);
+    client *peer = join_as_hero(game, def_for(1), _i ? bridged_schema(game) : nullptr);
     ear *server = ear_on_server(game), *screen = ear_on_client(peer);
     const char *text = rig_text(game, 't', 1500);
     size_t calls = 0;
@@ -552,7 +553,7 @@ START_TEST(each_allocation_may_fail)
     size_t nth = 0;
     while (was_reached) {
         rig *game = rig_start(call_schema);
-        client *peer = join_as_hero(game, def_for(1), _i ? bridged_schema(game) : NULL);
+        client *peer = join_as_hero(game, def_for(1), _i ? bridged_schema(game) : nullptr);
         ear *server = ear_on_server(game), *screen = ear_on_client(peer);
         game->book.fail_at = game->book.calls + ++nth;
         bool is_well = play_calls(game, peer, rig_text(game, 't', 1500));
@@ -567,7 +568,7 @@ START_TEST(each_allocation_may_fail)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("client calls");
     tcase_add_loop_test(tests, a_call_reaches_the_owner_or_all_who_see_and_finds_its_ticks_state, 0,

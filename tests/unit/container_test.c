@@ -31,7 +31,7 @@ static ent_cursor at(const char *name)
 static ent_status put_quest(int number)
 {
     ent_text key = ent_text_of(arena_format(&game->memory, "q%d", number));
-    return ent_map_put(at("Bag.quests"), &key, NULL);
+    return ent_map_put(at("Bag.quests"), &key, nullptr);
 }
 
 static ent_status remove_quest(int number)
@@ -45,7 +45,7 @@ static void start(bool is_unreliable)
     game = rig_start(schema);
     hero = rig_create(game, "Hero");
     for (int i = 0; i < 200; i++)
-        ck_assert_ok(ent_list_push(at("Bag.items"), NULL));
+        ck_assert_ok(ent_list_push(at("Bag.items"), nullptr));
     for (int i = 0; i < 60; i++)
         ck_assert_ok(put_quest(i));
     for (int i = 0; i < 2; i++)
@@ -93,11 +93,11 @@ START_TEST(each_kind_of_container_sends_its_changed_part)
     expect_within(7, _i);
     ck_assert_ok(write_number(ent_edit_member(ent_edit_member(at("Bag.pose"), 1), 1), 5));
     expect_within(8, _i);
-    ck_assert_ok(ent_set_arm(at("Bag.pose"), 0, NULL));
+    ck_assert_ok(ent_set_arm(at("Bag.pose"), 0, nullptr));
     expect_within(6, _i);
     ck_assert_ok(ent_list_remove(at("Bag.items"), 199));
     expect_within(8, _i);
-    ck_assert_ok(ent_list_push(at("Bag.items"), NULL));
+    ck_assert_ok(ent_list_push(at("Bag.items"), nullptr));
     expect_within(11 + 19, _i);
     ck_assert_ok(write_number(ent_edit_member(ent_edit_item(at("Bag.quests"), 0), 1), 5));
     expect_within(11, _i);
@@ -121,7 +121,7 @@ START_TEST(replacing_a_value_sends_the_difference_and_the_same_value_nothing)
 }
 END_TEST
 
-static void expect_packet_within_40_bytes(void)
+static void expect_packet_within_40_bytes()
 {
     expect_within(40 - 7, true);
 }
@@ -194,7 +194,7 @@ static void insert_or_remove(ent_random *random, ent_cursor list, const void *it
 START_TEST(lists_within_lists_converge_under_loss_by_patches_alone)
 {
     ent_random random = {.state = (uint64_t)_i};
-    uint16_t numbers[20] = {0};
+    uint16_t numbers[20] = {};
     ent_list row = {.items = numbers, .count = 20};
     start(true);
     for (int i = 0; i < 150; i++)
@@ -235,7 +235,7 @@ START_TEST(a_map_whose_keys_keep_changing_stays_small_and_a_lagging_client_catch
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("container");
     tcase_add_loop_test(tests, one_count_in_a_200_item_inventory_adds_at_most_12_bytes, 0, 2);

@@ -33,14 +33,14 @@ static ent_cursor at(const char *name)
     return ent_edit_named(thing, name);
 }
 
-static void start(void)
+static void start()
 {
     game = rig_start(schema);
     thing = rig_create(game, "Thing");
     rig_play(game, 1);
 }
 
-static size_t changed_count(void)
+static size_t changed_count()
 {
     size_t count;
     ent_world_changes(game->world, &count);
@@ -67,16 +67,16 @@ START_TEST(a_refused_write_names_its_cause_and_changes_nothing)
                      ENT_ERR_TEXT);
     ck_assert_status(ent_list_push(at("items"), &(item){1, 1, {.items = tags, .count = 3}}),
                      ENT_ERR_FULL);
-    ck_assert_status(ent_list_insert(at("items"), 1, NULL), ENT_ERR_NOT_FOUND);
+    ck_assert_status(ent_list_insert(at("items"), 1, nullptr), ENT_ERR_NOT_FOUND);
     ck_assert_status(ent_list_remove(at("items"), 0), ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_list_push(at("hp"), NULL), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_list_push(at("hp"), nullptr), ENT_ERR_ARGUMENT);
     ck_assert_status(ent_set_items(at("scores"), twins, 2), ENT_ERR_DUPLICATE);
-    ck_assert_status(ent_set_items(at("scores"), NULL, 2), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_set_items(at("scores"), nullptr, 2), ENT_ERR_ARGUMENT);
     ck_assert_status(ent_set_items(at("grid"), "ab", 2), ENT_ERR_RANGE);
     ck_assert_status(ent_set_items(at("huge"), "", 17), ENT_ERR_FULL);
-    ck_assert_status(ent_map_put(at("names"), &four, NULL), ENT_ERR_TOO_LONG);
+    ck_assert_status(ent_map_put(at("names"), &four, nullptr), ENT_ERR_TOO_LONG);
     ck_assert_status(ent_map_remove(at("names"), &four), ENT_ERR_NOT_FOUND);
-    ck_assert_status(ent_set_arm(at("light"), 2, NULL), ENT_ERR_RANGE);
+    ck_assert_status(ent_set_arm(at("light"), 2, nullptr), ENT_ERR_RANGE);
     ck_assert_status(write_number(ent_edit_member(ent_edit_member(at("light"), 1), 0), 1),
                      ENT_ERR_NOT_FOUND);
     ck_assert_status(ent_set_text(ent_edit_item(at("home"), 0), "x"), ENT_ERR_NOT_FOUND);
@@ -117,7 +117,7 @@ START_TEST(a_bad_byte_is_found_wherever_it_is_in_a_text)
     start();
     for (size_t size = 2; size <= 40; size++) {
         for (size_t place = 0; place + 1 < size; place++) {
-            char chars[41] = {0};
+            char chars[41] = {};
             ent_text text = {.chars = memset(chars, 'a', size), .size = (uint32_t)size};
             chars[place + 1] = 0;
             ck_assert_status(ent_set(at("story"), &text), ENT_ERR_TEXT);
@@ -175,7 +175,7 @@ END_TEST
 START_TEST(a_write_deep_inside_marks_its_property_alone)
 {
     start();
-    ck_assert_ok(ent_list_push(at("items"), NULL));
+    ck_assert_ok(ent_list_push(at("items"), nullptr));
     rig_play(game, 1);
     ent_text tag = ent_text_of("rare");
     ck_assert_ok(ent_list_push(ent_edit_member(ent_edit_item(at("items"), 0), 2), &tag));
@@ -231,9 +231,9 @@ START_TEST(a_full_map_still_takes_a_key_that_it_has)
 {
     start();
     ent_text keys[] = {ent_text_of("b"), ent_text_of("ab"), ent_text_of("c")};
-    ck_assert_ok(ent_map_put(at("names"), &keys[0], NULL));
-    ck_assert_ok(ent_map_put(at("names"), &keys[1], NULL));
-    ck_assert_status(ent_map_put(at("names"), &keys[2], NULL), ENT_ERR_FULL);
+    ck_assert_ok(ent_map_put(at("names"), &keys[0], nullptr));
+    ck_assert_ok(ent_map_put(at("names"), &keys[1], nullptr));
+    ck_assert_status(ent_map_put(at("names"), &keys[2], nullptr), ENT_ERR_FULL);
     ck_assert_ok(ent_map_put(at("names"), &keys[0], &(uint8_t){9}));
     ck_assert_int_eq(*(const uint8_t *)ent_edit_item(at("names"), 1).value, 9);
     rig_stop(game);
@@ -263,7 +263,7 @@ START_TEST(an_enum_takes_just_its_members_in_whatever_order_they_come)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("edit");
     tcase_add_test(tests, a_refused_write_names_its_cause_and_changes_nothing);

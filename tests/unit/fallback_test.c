@@ -17,11 +17,11 @@
 /* A server and its client, whose Hero has the one field `x`. */
 static client *join(rig **game, const char *server, const char *own, const char *field)
 {
-    arena memory = {0};
+    arena memory = {};
     *game = rig_start(arena_format(&memory, "%s" HERO("x: %s @all_clients"), server, field));
     const char *text = arena_format(&memory, "%s\n@entity Hero { x: %.*s @all_clients }", own,
                                     (int)strcspn(field, "="), field);
-    client *peer = rig_connect(*game, (ent_witness_def){0}, text);
+    client *peer = rig_connect(*game, (ent_witness_def){}, text);
     ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(*game, "Hero")));
     arena_fini(&memory);
     return peer;
@@ -95,7 +95,7 @@ static const char *chain_of(arena *memory, int steps)
 
 START_TEST(the_longest_chain_that_compiles_is_followed)
 {
-    arena memory = {0};
+    arena memory = {};
     rig *game;
     client *peer = join(&game, chain_of(&memory, 64), OLDEST, "E = m64");
     ck_assert_str_eq(shown_to(peer), "01");
@@ -153,7 +153,7 @@ END_TEST
 START_TEST(a_call_to_a_client_has_the_fallback)
 {
     rig *game = rig_start(NEW_NUMBERS METHODS);
-    client *peer = join_as_hero(game, (ent_witness_def){0}, OLD_NUMBERS METHODS);
+    client *peer = join_as_hero(game, (ent_witness_def){}, OLD_NUMBERS METHODS);
     ear *screen = ear_on_client(peer);
     ck_assert_ok(CALL(ent_witness_owned(peer->witness), "tell", 2));
     rig_play(game, 2);
@@ -165,13 +165,13 @@ END_TEST
 START_TEST(a_call_to_the_server_does_not)
 {
     rig *game = rig_start(OLD_NUMBERS METHODS);
-    client *peer = join_as_hero(game, (ent_witness_def){0}, NEW_NUMBERS METHODS);
+    client *peer = join_as_hero(game, (ent_witness_def){}, NEW_NUMBERS METHODS);
     ck_assert_status(CALL(ent_replica_owned(peer->replica), "order", 2), ENT_ERR_INCOMPATIBLE);
     rig_stop(game);
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("fallback");
     tcase_add_loop_test(tests, a_client_reads_the_first_fallback_that_it_has, 0,

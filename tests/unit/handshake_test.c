@@ -30,7 +30,7 @@ static client *connect_to(rig *game, const char *schema, bool is_unreliable)
     ent_witness_def def = {
         .radius = 50, .max_packet_bytes = 100, .budget_bytes = 200, .unreliable = is_unreliable};
     client *peer = rig_connect(game, def, schema);
-    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){});
     return peer;
 }
 
@@ -57,7 +57,7 @@ START_TEST(a_client_one_schema_older)
     ent_entity *boss = rig_create_at(game, "Boss", 1.25f, 0), *portal = rig_create(game, "Portal");
     ck_assert_ok(ent_witness_show(peer->witness, portal, 0));
     ck_assert_ok(ent_witness_show(current->witness, portal, 0));
-    ck_assert_ok(ent_list_push(ent_edit_named(boss, "items"), NULL));
+    ck_assert_ok(ent_list_push(ent_edit_named(boss, "items"), nullptr));
     for (int team = -4; team <= -2; team++)
         ck_assert_ok(ent_map_put(ent_edit_named(boss, "ranks"), &(int16_t){(int16_t)team},
                                  &(uint8_t){(uint8_t)(team + 10)}));
@@ -99,7 +99,7 @@ START_TEST(a_client_one_schema_newer)
     client *peer = connect_to(game, newer, _i);
     ent_entity *mob = rig_create(game, "Mob");
     ck_assert_ok(ent_witness_set_owned(peer->witness, mob));
-    ck_assert_ok(ent_list_push(ent_edit_named(mob, "items"), NULL));
+    ck_assert_ok(ent_list_push(ent_edit_named(mob, "items"), nullptr));
     ck_assert_ok(write_number(item_field(mob, 0), 42));
     rig_play(game, 10);
 
@@ -117,11 +117,11 @@ END_TEST
 static const struct {
     const char *server, *client, *error;
 } changes[] = {
-    {"i16 = -7", "i64", NULL},
-    {"u32 = 7", "f64", NULL},
-    {"u8 = 7", "optional<i16>", NULL},
-    {"array<str<2>, 1> = ['ab']", "list<str>", NULL},
-    {"u8 = 200", "u8 @range(0, 100)", NULL},
+    {"i16 = -7", "i64", nullptr},
+    {"u32 = 7", "f64", nullptr},
+    {"u8 = 7", "optional<i16>", nullptr},
+    {"array<str<2>, 1> = ['ab']", "list<str>", nullptr},
+    {"u8 = 200", "u8 @range(0, 100)", nullptr},
     {"i64", "i32", "Box.held: the server's type has changed: i64 does not fit i32"},
     {"i8", "u64", "Box.held: the server's type has changed: i8 does not fit u64"},
     {"i32", "f32", "Box.held: the server's type has changed: i32 does not fit f32"},
@@ -141,7 +141,7 @@ START_TEST(a_changed_type_is_widened_or_refused_by_name)
                                           "01 07 00", "01 02 61 62", "c8"};
     rig *names = rig_start("");
     rig *game = rig_start(box_of(names, changes[_i].server));
-    client *peer = rig_connect(game, (ent_witness_def){0}, box_of(names, changes[_i].client));
+    client *peer = rig_connect(game, (ent_witness_def){}, box_of(names, changes[_i].client));
     ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
     rig_build(game);
     ent_status status = ENT_OK;
@@ -172,7 +172,7 @@ START_TEST(the_schema_that_is_sent_names_nothing_server_only)
                   "@entity Overseer { loot: Vault }\n"
                   "@entity Box(Overseer) { shown: ref<Overseer> @all_clients, hidden: u8 @base\n"
                   "  @method cheat() @cell }");
-    client *peer = rig_connect(game, (ent_witness_def){0}, older);
+    client *peer = rig_connect(game, (ent_witness_def){}, older);
     rig_play(game, 1);
     ck_assert(client_was_sent(peer, "shown"));
     const char *secrets[] = {"jackpot", "Vault", "Overseer", "loot", "hidden", "cheat"};
@@ -201,7 +201,7 @@ START_TEST(a_former_name_matches_without_being_sent)
     const char *const *row = fields[_i / 2];
     rig *names = rig_start("");
     rig *game = rig_start(padded_box(names, row[0], _i % 2 * 40));
-    client *peer = rig_connect(game, (ent_witness_def){0}, padded_box(names, row[1], _i % 2 * 40));
+    client *peer = rig_connect(game, (ent_witness_def){}, padded_box(names, row[1], _i % 2 * 40));
     ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Box")));
     rig_play(game, 1);
     ck_assert(client_was_sent(peer, "shown") && !client_was_sent(peer, "secret"));
@@ -216,11 +216,11 @@ START_TEST(a_prefab_adds_only_its_name_to_the_schema_that_is_sent)
 {
     size_t sent[2];
     for (int has_prefabs = 0; has_prefabs < 2; has_prefabs++) {
-        arena memory = {0};
+        arena memory = {};
         rig *game = rig_start(arena_format(
             &memory, "%s %s", newer,
             has_prefabs ? "@entity A(Monster) { team = red } @entity B(A) { secret: u8 }" : ""));
-        client *peer = rig_connect(game, (ent_witness_def){0}, older);
+        client *peer = rig_connect(game, (ent_witness_def){}, older);
         rig_play(game, 1);
         sent[has_prefabs] = peer->tick_bytes;
         ent_entity *mob = rig_create(game, has_prefabs ? "B" : "Monster");
@@ -239,10 +239,10 @@ END_TEST
 START_TEST(another_wire_version_and_silence_are_reported)
 {
     rig *game = rig_start(older);
-    ent_witness *earlier = ent_witness_create(game->world, NULL);
+    ent_witness *earlier = ent_witness_create(game->world, nullptr);
     ent_witness *silent = ent_witness_create(game->world, &(ent_witness_def){.timeout_ticks = 3});
     ck_assert_ok(ent_witness_receive(earlier, "\x10\x01 anything", 11));
-    client *peer = rig_connect(game, (ent_witness_def){0}, NULL);
+    client *peer = rig_connect(game, (ent_witness_def){}, nullptr);
     ck_assert_status(ent_replica_receive(peer->replica, "\x05\x01", 2), ENT_ERR_VERSION);
     ck_assert_str_eq(ent_replica_error(peer->replica),
                      "the server speaks wire format 1, and this client 2");
@@ -261,9 +261,9 @@ static const char guild[] = "@entity Guild { motto: str @own_client }";
 /* Its replica has greeted another witness, which is gone. */
 static client *connect_late(rig *game, const char *schema_text)
 {
-    client *peer = rig_connect(game, (ent_witness_def){0}, schema_text);
+    client *peer = rig_connect(game, (ent_witness_def){}, schema_text);
     ent_witness_destroy(peer->witness);
-    peer->witness = ent_witness_create(game->world, NULL);
+    peer->witness = ent_witness_create(game->world, nullptr);
     ck_assert_ok(ent_witness_set_owned(peer->witness, rig_create(game, "Guild")));
     return peer;
 }
@@ -271,7 +271,7 @@ static client *connect_late(rig *game, const char *schema_text)
 START_TEST(a_witness_that_has_missed_the_greeting_asks_for_it)
 {
     rig *game = rig_start(guild);
-    client *peer = connect_late(game, _i ? "@entity Guild { rank: u8 @own_client }" : NULL);
+    client *peer = connect_late(game, _i ? "@entity Guild { rank: u8 @own_client }" : nullptr);
     rig_play(game, 4);
     ck_assert_uint_eq(ent_witness_get_stats(peer->witness).packets, 0);
     rig_play(game, 3);
@@ -284,7 +284,7 @@ END_TEST
 START_TEST(a_greeting_may_cross_the_request_for_one)
 {
     rig *game = rig_start(guild);
-    client *peer = connect_late(game, NULL);
+    client *peer = connect_late(game, nullptr);
     ent_replica *twin =
         ent_replica_create(&(ent_replica_def){.schema = rig_schema(game, guild, true)});
     ent_packet hello;
@@ -331,7 +331,7 @@ START_TEST(a_value_is_converted_unless_it_lies_alike_in_both_schemas)
     const char *client_text =
         arena_format(&names->memory, "%s\n@entity Box { held: %.*s @all_clients }",
                      lookalikes[_i].client, (int)strcspn(field, "="), field);
-    client *peer = rig_connect(game, (ent_witness_def){0}, client_text);
+    client *peer = rig_connect(game, (ent_witness_def){}, client_text);
     ent_entity *box = rig_create(game, "Box");
     ck_assert_ok(ent_witness_set_owned(peer->witness, box));
     rig_play(game, 3);
@@ -342,7 +342,7 @@ START_TEST(a_value_is_converted_unless_it_lies_alike_in_both_schemas)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("handshake");
     tcase_add_test(tests, equal_fingerprints_send_no_schema);

@@ -28,7 +28,7 @@ static void write_line(const author *self, const char *hook, ent_entity *entity)
     ck_assert_ptr_eq(ent_world_find(entity->world, entity->id), entity);
     ck_assert_status(ent_world_tick(entity->world), ENT_ERR_STATE);
     ck_assert_status(ent_entity_activate(entity), ENT_ERR_STATE);
-    ck_assert_status(ent_entity_teleport(entity, 99, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_teleport(entity, 99, nullptr), ENT_ERR_STATE);
     if (book->fatal && strcmp(book->fatal, hook) == 0)
         ent_entity_destroy(entity);
 }
@@ -57,12 +57,12 @@ static void follow(diary *book, const char *name, const char *type)
 {
     author *self = ARENA_NEW(&book->game->memory, author);
     *self = (author){book, name};
-    ent_hooks hooks = {type ? ent_schema_find_type(book->game->schema, type) : NULL,
+    ent_hooks hooks = {type ? ent_schema_find_type(book->game->schema, type) : nullptr,
                        on_create,
                        on_destroy,
                        on_leave,
                        on_enter,
-                       NULL,
+                       nullptr,
                        .context = self};
     ck_assert_ok(ent_world_add_hooks(book->game->world, &hooks));
 }
@@ -75,10 +75,10 @@ static void expect(diary *book, const char *text)
 
 START_TEST(hooks_are_inherited_and_unwind_in_reverse)
 {
-    diary book = {rig_start(schema), "", NULL};
+    diary book = {rig_start(schema), "", nullptr};
     follow(&book, "h", "Hero");
     follow(&book, "t", "Thing");
-    follow(&book, "all", NULL);
+    follow(&book, "all", nullptr);
     follow(&book, "u", "Thing");
     ent_entity *hero = rig_create(book.game, "Hero");
     expect(&book, "all.create(creating, 0) t.create(creating, 0) "
@@ -100,14 +100,14 @@ END_TEST
 
 START_TEST(a_prepared_entity_waits_for_activation_or_the_tick)
 {
-    diary book = {rig_start(schema), "", NULL};
+    diary book = {rig_start(schema), "", nullptr};
     ent_world *world = book.game->world;
     const ent_entity_type *type = ent_schema_find_type(book.game->schema, "Hero");
     follow(&book, "h", "Hero");
     ent_entity *first = ent_entity_prepare(world, type), *restored;
     ck_assert_ok(ent_entity_restore(world, type, 77, &restored));
     ck_assert_ok(ent_entity_destroy(ent_entity_prepare(world, type)));
-    ck_assert_status(ent_entity_teleport(first, 1, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_teleport(first, 1, nullptr), ENT_ERR_STATE);
     expect(&book, "");
     ck_assert_ok(ent_entity_activate(first));
     ck_assert_status(ent_entity_activate(first), ENT_ERR_STATE);
@@ -134,7 +134,7 @@ START_TEST(destroying_in_a_hook_ends_the_transition_first)
     follow(&book, "t", "Thing");
     follow(&book, "h", "Hero");
     ent_entity *hero = rig_create(book.game, "Hero");
-    ent_entity_teleport(hero, 3, NULL);
+    ent_entity_teleport(hero, 3, nullptr);
     ck_assert_status(ent_entity_destroy(hero), _i < 2 ? ENT_ERR_STATE : ENT_OK);
     expect(&book, cases[_i][1]);
     rig_play(book.game, 1);
@@ -146,7 +146,7 @@ END_TEST
 START_TEST(a_teleport_takes_the_owners_view_along)
 {
     rig *game = rig_start(schema);
-    client *owner = rig_connect(game, (ent_witness_def){.radius = 20}, NULL);
+    client *owner = rig_connect(game, (ent_witness_def){.radius = 20}, nullptr);
     client *left = rig_join(game, (ent_witness_def){.radius = 20});
     ent_entity *hero = rig_create(game, "Hero"), *old = rig_create(game, "Thing");
     ent_entity *fresh = rig_create_at(game, "Thing", 300, 0);
@@ -161,12 +161,12 @@ START_TEST(a_teleport_takes_the_owners_view_along)
     rig_play(game, 1);
     ck_assert(!client_copy(left, hero) && !client_copy(owner, old) && client_copy(owner, fresh));
     ck_assert_float_eq(((const ent_vec3 *)value_of(client_copy(owner, hero), "at"))->x, 301);
-    ck_assert_status(ent_entity_teleport(client_copy(owner, hero), 0, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_teleport(client_copy(owner, hero), 0, nullptr), ENT_ERR_STATE);
 
     ent_entity *token = rig_create(game, "Token"), *guild = rig_create(game, "Guild");
     ck_assert_ok(ent_entity_teleport(token, 1, &(ent_vec3){1, 2, 3}));
     ck_assert_float_eq(((const ent_vec2 *)value_of(token, "at"))->y, 3);
-    ck_assert_status(ent_entity_teleport(guild, 1, &(ent_vec3){0}), ENT_ERR_ARGUMENT);
+    ck_assert_status(ent_entity_teleport(guild, 1, &(ent_vec3){}), ENT_ERR_ARGUMENT);
     rig_stop(game);
 }
 END_TEST
@@ -189,7 +189,7 @@ START_TEST(each_process_keeps_to_its_own_ids)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("lifecycle");
     tcase_add_test(tests, hooks_are_inherited_and_unwind_in_reverse);

@@ -209,7 +209,7 @@ START_TEST(sequence_numbers_wrap)
     rig *game = rig_start(field_schema);
     client *peer = rig_join(game, lossy);
     ent_entity *unit = rig_create(game, "Unit");
-    ent_packet before_wrap = {0};
+    ent_packet before_wrap = {};
     for (int tick = 1; tick <= 65536 + 50; tick++) {
         set_number(unit, tick == 65534 ? "mana" : "hp", tick);
         rig_build(game);
@@ -253,7 +253,7 @@ END_TEST
 
 static void change_all(rig *game, int tick)
 {
-    for (ent_entity *unit = NULL; (unit = ent_world_next(game->world, NULL, unit));)
+    for (ent_entity *unit = nullptr; (unit = ent_world_next(game->world, nullptr, unit));)
         set_number(unit, "hp", tick);
 }
 
@@ -364,7 +364,7 @@ START_TEST(a_large_value_does_not_overtake_creation_nor_an_old_packet_overtake_i
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("loss");
     tcase_add_test(tests, the_first_packet_is_lost);

@@ -24,7 +24,7 @@ static void churn(rig *game, ent_entity **units, size_t count, int tick)
         set_number(units[i], "hp", tick);
         set_text(units[i], "story", &"a story that changes length"[phase % 20]);
         if (phase % 2 ? ent_map_remove(notes, &key) == ENT_ERR_MEMORY
-                      : ent_map_put(notes, &key, NULL))
+                      : ent_map_put(notes, &key, nullptr))
             ck_abort();
     }
 }
@@ -57,7 +57,7 @@ START_TEST(pools_shrink_after_a_crowd_and_remember_their_peak)
         set_text(rig_create(game, "Unit"), "story", rig_text(game, 's', 200));
     rig_play(game, 2);
     ent_world_memory crowded = ent_world_memory_use(game->world);
-    for (ent_entity *unit = NULL; (unit = ent_world_next(game->world, NULL, unit));)
+    for (ent_entity *unit = nullptr; (unit = ent_world_next(game->world, nullptr, unit));)
         ent_entity_destroy(unit);
     rig_play(game, 1600);
     ent_world_memory empty = ent_world_memory_use(game->world);
@@ -76,7 +76,7 @@ static void make_and_destroy(rig *game, size_t count)
     for (size_t i = 0; i < count; i++)
         set_text(rig_create(game, i % 2 ? "Unit" : "Large"), "story", "too long for 16 bytes");
     rig_play(game, 1);
-    for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));)
+    for (ent_entity *each = nullptr; (each = ent_world_next(game->world, nullptr, each));)
         ent_entity_destroy(each);
     rig_play(game, 1);
 }
@@ -143,17 +143,17 @@ static void exchange(session *game)
 static void play_script(rig *tools, session *game)
 {
     const ent_entity_type *type = ent_schema_find_type(tools->schema, "Unit");
-    ent_witness_set_viewpoint(game->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(game->witness, &(ent_viewpoint){});
     for (int tick = 0; tick < 14; tick++) {
         ent_text key = ent_text_of(rig_text(tools, 'k', (size_t)tick));
         if (tick < 5)
             ent_witness_set_owned(game->witness, ent_entity_create(game->world, type));
-        for (ent_entity *unit = NULL;
-             tick < 8 && (unit = ent_world_next(game->world, NULL, unit));) {
+        for (ent_entity *unit = nullptr;
+             tick < 8 && (unit = ent_world_next(game->world, nullptr, unit));) {
             ent_set(ent_edit_named(unit, "at"),
                     &(ent_vec3){(float)(tick * (int)unit->id - 20), 0, 0});
-            ent_map_put(ent_edit_named(unit, "notes"), &key, NULL);
-            ent_list_push(ent_edit_item(ent_edit_named(unit, "notes"), 0), NULL);
+            ent_map_put(ent_edit_named(unit, "notes"), &key, nullptr);
+            ent_list_push(ent_edit_item(ent_edit_named(unit, "notes"), 0), nullptr);
             ent_set_text(ent_edit_named(unit, "story"), rig_text(tools, 's', (size_t)tick * 50));
         }
         exchange(game);
@@ -162,7 +162,7 @@ static void play_script(rig *tools, session *game)
 
 static void expect_converged(rig *tools, const session *game)
 {
-    for (ent_entity *unit = NULL; (unit = ent_world_next(game->world, NULL, unit));) {
+    for (ent_entity *unit = nullptr; (unit = ent_world_next(game->world, nullptr, unit));) {
         ent_entity *copy = ent_world_find(ent_replica_world(game->replica), unit->id);
         if (!packets_equal(rig_snapshot(tools, unit, ENT_AUDIENCE_OWNER),
                            rig_snapshot(tools, copy, ENT_AUDIENCE_OWNER)))
@@ -177,10 +177,10 @@ START_TEST(an_edit_in_a_tick_that_runs_out_of_memory_arrives_in_the_next)
     ent_entity *unit = rig_create(game, "Unit");
     ent_cursor list = ent_edit_item(ent_edit_named(unit, "notes"), 0);
     for (int i = 0; i < 40; i++) {
-        ck_assert_ok(ent_list_push(list, NULL));
+        ck_assert_ok(ent_list_push(list, nullptr));
         rig_play(game, 1);
     }
-    ck_assert_ok(ent_list_push(list, NULL));
+    ck_assert_ok(ent_list_push(list, nullptr));
     for (int i = 0; i < 1000; i++)
         rig_create_at(game, "Unit", 9000, 0);
     game->book.fail_at = game->book.calls + 1;
@@ -206,7 +206,7 @@ START_TEST(each_allocation_fails_in_turn)
         session game = {.world = ent_world_create(
                             &(ent_world_def){.schema = tools->schema, .allocator = allocator})};
         ent_witness_def def = {.radius = 100, .max_packet_bytes = 300, .unreliable = _i % 2};
-        game.witness = game.world ? ent_witness_create(game.world, &def) : NULL;
+        game.witness = game.world ? ent_witness_create(game.world, &def) : nullptr;
         game.replica =
             ent_replica_create(&(ent_replica_def){.schema = client_schema, .allocator = allocator});
         if (game.witness && game.replica)
@@ -224,7 +224,7 @@ START_TEST(each_allocation_fails_in_turn)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("memory");
     tcase_add_test(tests, a_steady_tick_allocates_nothing_on_either_side);

@@ -22,7 +22,7 @@ static ent_entity *add_pet(rig *game, client *peer, float x)
 START_TEST(each_owned_entity_has_its_private_fields_and_its_calls)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .unreliable = _i}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .unreliable = _i}, nullptr);
     ent_entity *hero = ent_witness_owned(peer->witness), *pet = add_pet(game, peer, 900);
     ent_entity *by_pet = rig_create_at(game, "Hero", 901, 0),
                *ally = rig_create_at(game, "Hero", 1, 0);
@@ -56,7 +56,7 @@ END_TEST
 START_TEST(the_view_is_from_the_chosen_one_and_then_from_the_oldest)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .unreliable = true}, NULL);
+    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .unreliable = true}, nullptr);
     ent_entity *hero = ent_witness_owned(peer->witness), *pet = add_pet(game, peer, 10);
     ent_entity *cart = add_pet(game, peer, 900), *by_hero = rig_create_at(game, "Door", 1, 0);
     rig_play(game, 3);
@@ -81,7 +81,8 @@ END_TEST
 START_TEST(an_army_under_a_budget_starves_nobody_and_set_owned_replaces_it)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .budget_bytes = 200}, NULL);
+    client *peer =
+        join_as_hero(game, (ent_witness_def){.radius = 50, .budget_bytes = 200}, nullptr);
     ent_entity *army[201], *door = rig_create_at(game, "Door", 49, 0);
     for (int i = 0; i < 200; i++)
         add_pet(game, peer, (float)(100 * i));
@@ -94,7 +95,7 @@ START_TEST(an_army_under_a_budget_starves_nobody_and_set_owned_replaces_it)
     }
     ck_assert(client_copy(peer, door) && client_copy(peer, army[200]));
     ck_assert_ok(ent_witness_set_owned(peer->witness, army[200]));
-    ck_assert_uint_eq(ent_witness_list_owned(peer->witness, NULL, 0), 1);
+    ck_assert_uint_eq(ent_witness_list_owned(peer->witness, nullptr, 0), 1);
     rig_play(game, 20);
     ck_assert_uint_eq(ent_world_entity_count(ent_replica_world(peer->replica)), 1);
     rig_stop(game);
@@ -104,7 +105,7 @@ END_TEST
 START_TEST(an_owner_hears_an_entity_that_it_gained_and_lost_in_one_tick)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, usual, NULL);
+    client *peer = join_as_hero(game, usual, nullptr);
     ear *own = ear_on_client(peer);
     ent_entity *brief = rig_create(game, "Hero"), *next = rig_create(game, "Hero");
     ck_assert_ok(ent_witness_set_owned(peer->witness, brief));
@@ -127,7 +128,8 @@ static void keep_caller(ear *self, const ent_call *call)
 START_TEST(a_viewer_may_call_within_its_rate_and_the_handler_learns_who)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .calls_per_tick = 2}, NULL);
+    client *peer =
+        join_as_hero(game, (ent_witness_def){.radius = 50, .calls_per_tick = 2}, nullptr);
     ent_entity *door = rig_create_at(game, "Door", 10, 0);
     ear *server = ear_on_server(game);
     server->then = keep_caller;
@@ -151,7 +153,8 @@ END_TEST
 START_TEST(a_client_that_no_longer_sees_the_entity_does_not_get_through)
 {
     rig *game = rig_start(schema);
-    client *peer = join_as_hero(game, (ent_witness_def){.radius = 50, .calls_per_tick = 1}, NULL);
+    client *peer =
+        join_as_hero(game, (ent_witness_def){.radius = 50, .calls_per_tick = 1}, nullptr);
     ent_entity *door = rig_create_at(game, "Door", 10, 0);
     ear *server = ear_on_server(game);
     rig_play(game, 1);
@@ -172,7 +175,7 @@ START_TEST(a_client_that_no_longer_sees_the_entity_does_not_get_through)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("ownership");
     tcase_add_loop_test(tests, each_owned_entity_has_its_private_fields_and_its_calls, 0, 2);

@@ -100,7 +100,7 @@ END_TEST
 START_TEST(an_owner_that_respawns_at_once_hears_of_its_death_first)
 {
     rig *game = rig_start(call_schema);
-    client *owner = join_as_hero(game, def_for(_i), NULL);
+    client *owner = join_as_hero(game, def_for(_i), nullptr);
     ear *screen = ear_on_client(owner);
     ent_entity *old = ent_witness_owned(owner->witness), *next = rig_create(game, "Hero");
     set_number(old, "hp", 1);
@@ -117,7 +117,7 @@ START_TEST(an_owner_that_respawns_at_once_hears_of_its_death_first)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("parting");
     tcase_add_loop_test(tests, an_entity_that_lives_for_less_than_a_tick_is_seen_if_it_calls, 0, 2);

@@ -43,7 +43,7 @@ static rig *game;
 static ent_entity *box;
 static uint8_t bytes[1 << 20];
 
-static uint64_t tick(void)
+static uint64_t tick()
 {
     ck_assert_ok(ent_world_tick(game->world));
     return ent_world_tick_count(game->world);
@@ -85,7 +85,7 @@ static size_t send(client *peer, uint32_t bit, uint64_t since)
 
 static client *join(const char *schema_text)
 {
-    client *peer = rig_connect(game, (ent_witness_def){0}, schema_text);
+    client *peer = rig_connect(game, (ent_witness_def){}, schema_text);
     rig_play(game, 2);
     ck_assert_ok(receive(peer, bundle(NUMBERS, 0, true)));
     return peer;
@@ -160,7 +160,7 @@ START_TEST(a_patch_suits_whoever_holds_any_tick_since_and_harms_nobody_else)
     start(300);
     const char *text = _i % 2 ? other_schema : schema;
     client *peer = join(text), *witness = join(text);
-    uint64_t held[PATCHED_COUNT] = {0}, first = ent_world_tick_count(game->world);
+    uint64_t held[PATCHED_COUNT] = {}, first = ent_world_tick_count(game->world);
     for (int round = 0; round < 400; round++) {
         stir(&random, _i % 4 >= 2);
         uint64_t now = tick();
@@ -177,7 +177,7 @@ END_TEST
 START_TEST(a_patch_after_a_lost_one_is_skipped_and_the_rest_of_its_bundle_is_not)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     uint64_t first = tick();
     insert(0, 7);
     uint64_t second = tick();
@@ -200,10 +200,10 @@ END_TEST
 START_TEST(a_value_that_was_never_sent_or_has_entered_again_takes_no_patch)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     uint64_t since = tick();
     insert(0, 7);
-    ck_assert_ok(ent_list_push(ent_edit(box, ITEMS), NULL));
+    ck_assert_ok(ent_list_push(ent_edit(box, ITEMS), nullptr));
     tick();
     send(peer, ITEMS, since);
     ck_assert(!is_current(peer, ITEMS));
@@ -227,7 +227,7 @@ END_TEST
 START_TEST(a_bundle_that_fails_neither_changes_nor_moves_a_list)
 {
     start(1000);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     const ent_list *held = value_of(client_copy(peer, box), "numbers"), before = *held;
     uint64_t since = tick();
     for (uint32_t i = 0; i < 900; i++)
@@ -253,9 +253,9 @@ static const void *item_of(ent_entity *entity, size_t index)
 START_TEST(an_edit_near_the_head_of_a_long_list_leaves_the_rest_in_place)
 {
     start(10000);
-    client *peer = join(_i ? other_schema : NULL);
+    client *peer = join(_i ? other_schema : nullptr);
     ent_entity *copy = client_copy(peer, box);
-    const void *last = NULL, *last_copy = NULL;
+    const void *last = nullptr, *last_copy = nullptr;
     for (uint32_t round = 0; round < 1200; round++) {
         uint64_t since = tick();
         if (round / 300 % 2)
@@ -306,7 +306,7 @@ END_TEST
 START_TEST(a_value_that_has_come_and_gone_is_not_sent)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     uint64_t since = tick();
     insert(5, 0x51515151);
     ck_assert_ok(ent_set(ent_edit_item(ent_edit(box, NUMBERS), 9), &(uint32_t){0x51515151}));
@@ -323,7 +323,7 @@ END_TEST
 START_TEST(a_receiver_far_behind_gets_what_changed_or_else_the_shorter_whole)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     uint64_t since = tick();
     for (uint32_t round = 0; round < 2000; round++, tick())
         ck_assert_ok(ent_set(ent_edit_item(ent_edit(box, NUMBERS), round % 2), &round));
@@ -352,8 +352,9 @@ START_TEST(large_containers_are_patched_from_far_back)
     ent_random random = {.state = (uint64_t)_i};
     start(30000);
     for (int i = 0; i < 3000; i++)
-        ck_assert_ok(ent_map_put(ent_edit(box, NAMED), &(ent_text){.chars = key_of(i), 5}, NULL));
-    client *peer = join(NULL);
+        ck_assert_ok(
+            ent_map_put(ent_edit(box, NAMED), &(ent_text){.chars = key_of(i), 5}, nullptr));
+    client *peer = join(nullptr);
     uint64_t held = tick();
     send(peer, NUMBERS, 0);
     send(peer, NAMED, 0);
@@ -367,7 +368,7 @@ START_TEST(large_containers_are_patched_from_far_back)
         for (uint32_t i = 0; i < 8; i++)
             ck_assert_ok(ent_set(ent_edit_item(numbers, index + 3 * (size_t)i), &round));
         if (ent_map_remove(named, &key) == ENT_ERR_NOT_FOUND)
-            ck_assert_ok(ent_map_put(named, &key, NULL));
+            ck_assert_ok(ent_map_put(named, &key, nullptr));
         uint64_t now = tick();
         if (now - held < 150 && !ent_random_chance(&random, 2))
             continue;
@@ -397,7 +398,7 @@ END_TEST
 START_TEST(writes_that_note_nothing_arrive_beside_those_that_do)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     ent_packet saved = rig_snapshot(game, box, ENT_AUDIENCE_ALL);
     uint64_t since = tick();
     insert(0, 1);
@@ -419,7 +420,7 @@ END_TEST
 START_TEST(an_edit_with_no_memory_for_a_history_still_arrives)
 {
     start(100);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     for (uint32_t round = 0; round < 4; round++) {
         uint64_t since = tick();
         game->book.fail_at = round ? 0 : game->book.calls + 1 + (size_t)_i;
@@ -447,11 +448,11 @@ START_TEST(a_cursor_too_deep_for_its_path_replaces_what_holds_it)
     ent_cursor at = ent_edit(box, 0);
     for (int depth = 0; depth < DEPTH; depth++, at = ent_edit_item(at, WIDTH - 1)) {
         for (int i = 0; i < WIDTH; i++)
-            ck_assert_ok(ent_list_push(at, NULL));
+            ck_assert_ok(ent_list_push(at, nullptr));
     }
     tick();
     ent_history_start(box);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     uint64_t since = tick();
     ck_assert_ok(ent_set(at, &(uint8_t){5}));
     tick();
@@ -466,7 +467,7 @@ START_TEST(patches_cannot_grow_a_value_past_the_clients_limit)
     start(0);
     client peer = {.replica = ent_replica_create(&(ent_replica_def){rig_schema(game, schema, true),
                                                                     .max_value_bytes = 1000})};
-    ck_assert(ent_replica_next_packet(peer.replica, &(ent_packet){0}));
+    ck_assert(ent_replica_next_packet(peer.replica, &(ent_packet){}));
     ck_assert_ok(receive(&peer, rig_unhex(game, "05 02 00")));
     ck_assert_ok(receive(&peer, bundle(ITEMS, 0, true)));
     ent_cursor items = ent_edit(box, ITEMS);
@@ -475,7 +476,7 @@ START_TEST(patches_cannot_grow_a_value_past_the_clients_limit)
         uint64_t since = tick();
         if (round >= most && round < 3 * most)
             ck_assert_ok(ent_list_remove(items, 0));
-        ck_assert_ok(ent_list_insert(items, 0, NULL));
+        ck_assert_ok(ent_list_insert(items, 0, nullptr));
         ck_assert_ok(
             ent_set_text(ent_edit_member(ent_edit_item(items, 0), 3), rig_text(game, 'x', 60)));
         tick();
@@ -508,7 +509,7 @@ START_TEST(splices_that_do_not_add_up_are_refused)
         {"16 02 82 10", ENT_ERR_LIMIT},                    /* 1,025 splices */
     };
     start(3);
-    client *peer = join(NULL);
+    client *peer = join(nullptr);
     for (size_t i = sizeof cases / sizeof *cases; i--;) {
         const char *hex = arena_format(&game->memory, "01 7f 00 20 00 %s ff 00", cases[i].patch);
         ck_assert_msg(receive(peer, rig_unhex(game, hex)) == cases[i].status, "%s", hex);
@@ -518,7 +519,7 @@ START_TEST(splices_that_do_not_add_up_are_refused)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("patch");
     tcase_set_timeout(tests, 60);

@@ -40,13 +40,13 @@ START_TEST(an_edit_that_gives_no_value_makes_it)
 {
     rig *game = rig_start(schema);
     ent_entity *doll = rig_create(game, "Doll");
-    ck_assert_ok(ent_list_push(ent_edit_named(doll, "path"), NULL));
+    ck_assert_ok(ent_list_push(ent_edit_named(doll, "path"), nullptr));
     assert_turn(ent_edit_item(ent_edit_named(doll, "path"), 0).value, 1);
-    ck_assert_ok(ent_map_put(ent_edit_named(doll, "named"), &(uint8_t){3}, NULL));
+    ck_assert_ok(ent_map_put(ent_edit_named(doll, "named"), &(uint8_t){3}, nullptr));
     assert_turn(ent_edit_key(ent_edit_named(doll, "named"), &(uint8_t){3}).value, 1);
-    ck_assert_ok(ent_set_arm(ent_edit_named(doll, "aim"), 1, NULL));
+    ck_assert_ok(ent_set_arm(ent_edit_named(doll, "aim"), 1, nullptr));
     assert_turn(ent_edit_member(ent_edit_named(doll, "aim"), 1).value, 1);
-    ck_assert_ok(ent_set_arm(ent_edit_named(doll, "spare"), 1, NULL));
+    ck_assert_ok(ent_set_arm(ent_edit_named(doll, "spare"), 1, nullptr));
     assert_turn(ent_edit_item(ent_edit_named(doll, "spare"), 0).value, 1);
     rig_stop(game);
 }
@@ -67,7 +67,7 @@ START_TEST(it_stands_for_what_the_other_schema_lacks)
                   "  @method tell(n: u32) @client\n"
                   "  @method order(n: u32, a: quat, b: quat @range(0, 0.5)) @cell @exposed }");
     client *peer = join_as_hero(
-        game, (ent_witness_def){0},
+        game, (ent_witness_def){},
         "@entity Hero { hp: u8 @all_clients, pair: array<quat, 2> @all_clients, turn: quat "
         "@all_clients\n"
         "  @method tell(n: u32, a: quat, b: vec4) @client, @method order(n: u32) @cell @exposed }");
@@ -85,7 +85,7 @@ START_TEST(it_stands_for_what_the_other_schema_lacks)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("quat");
     tcase_add_test(tests, a_new_entity_has_it_unless_a_range_leaves_it_out);

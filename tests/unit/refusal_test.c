@@ -18,8 +18,8 @@ START_TEST(a_def_that_cannot_work_makes_nothing)
     rig *game = rig_start(schema);
     ent_schema later = *game->schema;
     later.tables_version++;
-    ck_assert_ptr_null(ent_world_create(NULL));
-    ck_assert_ptr_null(ent_world_create(&(ent_world_def){0}));
+    ck_assert_ptr_null(ent_world_create(nullptr));
+    ck_assert_ptr_null(ent_world_create(&(ent_world_def){}));
     ck_assert_ptr_null(ent_world_create(&(ent_world_def){.schema = &later}));
 
     ent_replica_def def = {.schema = game->schema};
@@ -36,13 +36,13 @@ END_TEST
 START_TEST(what_belongs_to_another_world_is_no_argument)
 {
     rig *game = rig_start(schema), *other = rig_start(schema);
-    client *peer = rig_join(game, (ent_witness_def){0});
+    client *peer = rig_join(game, (ent_witness_def){});
     ent_entity *stranger = rig_create(other, "Unit");
     ck_assert_status(ent_witness_set_owned(peer->witness, stranger), ENT_ERR_ARGUMENT);
     ck_assert_status(ent_witness_show(peer->witness, stranger, 0), ENT_ERR_ARGUMENT);
     ck_assert_status(ent_witness_set_view(peer->witness, &(ent_sight){stranger, 0}, 1),
                      ENT_ERR_ARGUMENT);
-    ck_assert_status(ent_world_call(game->world, stranger->type, 1, 0, ENT_REACH_ONE, NULL),
+    ck_assert_status(ent_world_call(game->world, stranger->type, 1, 0, ENT_REACH_ONE, nullptr),
                      ENT_ERR_ARGUMENT);
     ent_handler handler = {.type = stranger->type, .run = take_call};
     ck_assert_status(ent_world_add_handler(game->world, &handler), ENT_ERR_ARGUMENT);
@@ -77,7 +77,7 @@ static ent_status act_while_listening(void *context, ent_entity *const *changes,
 {
     ent_entity *made;
     *(size_t *)context += count;
-    ck_assert_status(ent_entity_call(changes[0], 0, ENT_REACH_ONE, NULL), ENT_ERR_STATE);
+    ck_assert_status(ent_entity_call(changes[0], 0, ENT_REACH_ONE, nullptr), ENT_ERR_STATE);
     ck_assert_status(ent_entity_restore(changes[0]->world, changes[0]->type, 99, &made),
                      ENT_ERR_STATE);
     return ENT_OK;
@@ -101,7 +101,7 @@ START_TEST(a_serializer_needs_an_audience_and_room)
 {
     rig *game = rig_start(schema);
     ent_entity *unit = rig_create(game, "Unit");
-    uint8_t bytes[64] = {0};
+    uint8_t bytes[64] = {};
     ent_reader in = ent_reader_of(bytes, sizeof bytes);
     ck_assert_status(ent_decode(unit, ENT_AUDIENCE_COUNT, &in), ENT_ERR_ARGUMENT);
     ent_writer out = ent_writer_of(bytes, 0);
@@ -111,7 +111,7 @@ START_TEST(a_serializer_needs_an_audience_and_room)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("refusal");
     tcase_add_test(tests, a_def_that_cannot_work_makes_nothing);

@@ -29,7 +29,7 @@ START_TEST(new_entities_get_the_new_values_and_living_ones_keep_theirs)
 {
     rig *game = rig_start(BUILT);
     ent_entity *old = rig_create(game, "Wolf");
-    ent_reload_report report = reload(game, EDITED, NULL);
+    ent_reload_report report = reload(game, EDITED, nullptr);
     ck_assert(report.changed_defaults == 3 && !report.new_prefabs && !report.followed_fields);
     ent_entity *young = rig_create(game, "Wolf");
     ck_assert(number_of(old, "hp") == 40 && number_of(young, "hp") == 55 && loot_count(young) == 1);
@@ -37,7 +37,7 @@ START_TEST(new_entities_get_the_new_values_and_living_ones_keep_theirs)
     ck_assert_double_eq(number_of(rig_create(game, "Monster"), "hp"), 10);
 
     /* An entity owns its values, so they outlive the defaults that they came from. */
-    ck_assert_uint_eq(reload(game, BUILT, NULL).changed_defaults, 3);
+    ck_assert_uint_eq(reload(game, BUILT, nullptr).changed_defaults, 3);
     ck_assert_str_eq(text_of(young, "name"), "Grey");
     ck_assert_double_eq(number_of(rig_create(game, "Wolf"), "hp"), 40);
     ck_assert_uint_eq(reload(game, BUILT, "Monster").changed_defaults, 0);
@@ -83,7 +83,8 @@ START_TEST(an_added_prefab_is_a_type_like_any_other_and_a_client_sees_its_ancest
                         &(ent_hooks){wolf, .on_create = count_creation, .context = &wolves});
     ck_assert_ptr_null(ent_world_find_type(game->world, "Winter"));
     ck_assert_uint_eq(
-        reload(game, BUILT WINTER "@entity Frost(Winter) { name = 'Frost' }", NULL).new_prefabs, 2);
+        reload(game, BUILT WINTER "@entity Frost(Winter) { name = 'Frost' }", nullptr).new_prefabs,
+        2);
     const ent_entity_type *winter = ent_world_find_type(game->world, "Winter");
     ck_assert(ent_world_type_at(game->world, 3) == winter && !ent_world_type_at(game->world, 5));
     ck_assert_ok(ent_world_add_hooks(
@@ -91,7 +92,7 @@ START_TEST(an_added_prefab_is_a_type_like_any_other_and_a_client_sees_its_ancest
     ent_entity *frost = rig_create(game, "Frost"), *plain = rig_create(game, "Wolf");
     ck_assert(wolves == 2 && winters == 1 && number_of(plain, "hp") == 40);
     ck_assert_str_eq(frost->type->name, "Frost");
-    ck_assert(ent_world_next(game->world, winter, NULL) == frost &&
+    ck_assert(ent_world_next(game->world, winter, nullptr) == frost &&
               !ent_world_next(game->world, winter, frost));
     ck_assert_ptr_eq(ent_world_next(game->world, wolf, frost), plain);
     ent_entity *found[4];
@@ -114,7 +115,7 @@ END_TEST
 START_TEST(an_added_prefab_may_change_move_go_and_come_back)
 {
     rig *game = rig_start(BUILT);
-    reload(game, BUILT WINTER, NULL);
+    reload(game, BUILT WINTER, nullptr);
     ent_entity *first = rig_create(game, "Winter");
     reload(game, BUILT "@entity Pale(Wolf) { hp = 70 }\n@entity Winter(Pale) {}", "Wolf");
     ck_assert(first->type == ent_world_find_type(game->world, "Winter") &&
@@ -176,8 +177,8 @@ START_TEST(a_file_that_is_cut_short_or_damaged_is_refused)
     for (uint32_t at = 0; at < file.size; at++) {
         uint8_t *copy = memcpy(malloc(file.size), file.data, file.size);
         copy[at] ^= 4;
-        ck_assert(ent_world_reload(game->world,
-                                   &(ent_reload_def){.file = ent_bytes_of(copy, file.size)}, NULL));
+        ck_assert(ent_world_reload(
+            game->world, &(ent_reload_def){.file = ent_bytes_of(copy, file.size)}, nullptr));
         free(copy);
         ck_assert_status(ent_world_reload(game->world,
                                           &(ent_reload_def){.file = ent_bytes_of(file.data, at)},
@@ -185,7 +186,7 @@ START_TEST(a_file_that_is_cut_short_or_damaged_is_refused)
                          ENT_ERR_MALFORMED);
     }
     ck_assert_mentions(report.message, "cut short");
-    ck_assert_status(ent_world_reload(game->world, &(ent_reload_def){0}, &report),
+    ck_assert_status(ent_world_reload(game->world, &(ent_reload_def){}, &report),
                      ENT_ERR_MALFORMED);
     ck_assert_mentions(report.message, "not a file that 'entdef prefabs' wrote");
     ck_assert_double_eq(number_of(rig_create(game, "Wolf"), "hp"), 40);
@@ -199,7 +200,7 @@ START_TEST(a_reload_that_finds_no_memory_changes_nothing)
         rig *game = rig_start(BUILT);
         ent_entity *first = rig_create(game, "Wolf"), *second = rig_create(game, "Wolf");
         game->book.fail_at = game->book.calls + nth;
-        ent_status status = rig_reload(game, game->world, EDITED WINTER, "Wolf", NULL);
+        ent_status status = rig_reload(game, game->world, EDITED WINTER, "Wolf", nullptr);
         bool has_failed = ledger_has_refused(&game->book);
         game->book.fail_at = 0;
         ck_assert_status(status, has_failed ? ENT_ERR_MEMORY : ENT_OK);
@@ -218,7 +219,7 @@ START_TEST(a_reload_that_finds_no_memory_changes_nothing)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("reload");
     tcase_add_test(tests, new_entities_get_the_new_values_and_living_ones_keep_theirs);

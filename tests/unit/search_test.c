@@ -89,7 +89,7 @@ START_TEST(a_search_is_narrowed_by_type_component_and_exception)
     ent_search search = around(0, 0);
     search.type = made[0]->type;
     ck_assert_str_eq(within(game, search, 9), "1 2");
-    search.type = NULL;
+    search.type = nullptr;
     search.component = made[0]->type->layout->instances[0].component;
     ck_assert_str_eq(within(game, search, 9), "1 2 3");
     search.except = made[1];
@@ -97,7 +97,7 @@ START_TEST(a_search_is_narrowed_by_type_component_and_exception)
 
     search = around(0, 0);
     search.capacity = 1;
-    found[1] = NULL;
+    found[1] = nullptr;
     ck_assert_ok(ent_search_radius(game->world, &search, 9));
     ck_assert_msg(search.count == 4 && !found[1], "it counts those that it has no room for");
     rig_stop(game);
@@ -182,7 +182,7 @@ START_TEST(a_search_that_runs_out_of_memory_can_be_made_again)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("search");
     tcase_add_loop_test(tests, a_search_is_exact_after_every_write, 0, 3);

@@ -47,7 +47,7 @@ START_TEST(a_list_of_text_is_full_exactly_where_a_client_would_refuse_it)
     ck_assert_status(ent_set_text(first, rig_text(game, 'x', LINE_BYTES + SPARE_BYTES + 1)),
                      ENT_ERR_FULL);
     ck_assert_ok(ent_set_text(first, rig_text(game, 'x', LINE_BYTES + SPARE_BYTES)));
-    ck_assert_status(ent_list_push(lines, NULL), ENT_ERR_FULL);
+    ck_assert_status(ent_list_push(lines, nullptr), ENT_ERR_FULL);
     rig_play(game, 2);
     ck_assert(ent_value_equal(lines.type, lines.value, value_of(client_copy(peer, book), "lines")));
 
@@ -73,7 +73,7 @@ START_TEST(every_kind_of_write_counts)
     ck_assert_ok(ent_map_put(notes, &(uint32_t){1}, &most));
     ck_assert_status(ent_set(half(book, 1), &most), ENT_ERR_FULL);
     ck_assert_status(ent_map_put(notes, &(uint32_t){2}, &most), ENT_ERR_FULL);
-    ck_assert_ok(ent_map_put(notes, &(uint32_t){2}, NULL));
+    ck_assert_ok(ent_map_put(notes, &(uint32_t){2}, nullptr));
     ck_assert_status(ent_map_put(notes, &(uint32_t){2}, &most), ENT_ERR_FULL);
     rig_stop(game);
 }
@@ -124,7 +124,7 @@ START_TEST(an_entity_enters_with_every_property_at_its_largest)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("size");
     tcase_add_loop_test(tests, a_list_of_text_is_full_exactly_where_a_client_would_refuse_it, 0, 2);

@@ -19,9 +19,9 @@ static scene start_asleep(bool unreliable)
     const ent_witness_def def = {.radius = 50, .unreliable = unreliable};
     rig *game = rig_start(field_schema);
     for (int i = 0; i < BYSTANDERS; i++)
-        ent_witness_set_viewpoint(rig_connect(game, def, NULL)->witness,
+        ent_witness_set_viewpoint(rig_connect(game, def, nullptr)->witness,
                                   &(ent_viewpoint){.x = -FAR_AWAY});
-    scene self = {.game = game, .peer = rig_connect(game, def, NULL)};
+    scene self = {.game = game, .peer = rig_connect(game, def, nullptr)};
     self.hero = rig_create(game, "Unit");
     self.near = rig_create_at(game, "Unit", 20, 0);
     self.far = rig_create_at(game, "Unit", FAR_AWAY, 0);
@@ -36,7 +36,7 @@ static scene start_asleep(bool unreliable)
 static bool shows_at_once(const scene *self, const ent_entity *entity)
 {
     rig_play(self->game, 1);
-    bool is_shown = client_copy(self->peer, entity) != NULL;
+    bool is_shown = client_copy(self->peer, entity) != nullptr;
     rig_play(self->game, QUIET_TICKS);
     return is_shown;
 }
@@ -126,7 +126,7 @@ START_TEST(what_is_shown_or_listed_stays_fresh_wherever_it_is)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("sleep");
     tcase_add_loop_test(tests, a_write_in_view_arrives_at_once, 0, 2);

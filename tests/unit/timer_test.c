@@ -26,7 +26,7 @@ static void note(void *context, ent_entity *entity, uint32_t tag, uint64_t data)
         self->then(entity, tag);
 }
 
-static watch *start(void)
+static watch *start()
 {
     rig *game =
         rig_start("@entity Bomb { at: vec3 @position @all_clients, lit: bool @all_clients }");
@@ -103,7 +103,7 @@ START_TEST(timers_go_with_their_entity)
     for (uint32_t tag = 1; tag <= 3; tag++)
         ck_assert_ok(ent_timer_start(bomb, (ent_timer){tag, 1, 1, 0}));
     rig_play(seen->game, 1);
-    ck_assert_uint_eq(ent_entity_timers(rig_create(seen->game, "Bomb"), NULL, 0), 0);
+    ck_assert_uint_eq(ent_entity_timers(rig_create(seen->game, "Bomb"), nullptr, 0), 0);
     rig_play(seen->game, 3);
     ck_assert_str_eq(story(seen), "1@1");
     rig_stop(seen->game);
@@ -117,7 +117,7 @@ START_TEST(random_starts_and_stops_agree_with_a_plain_table)
     };
     watch *seen = start();
     ent_entity *bombs[] = {rig_create(seen->game, "Bomb"), rig_create(seen->game, "Bomb")};
-    uint64_t due[TAGS] = {0};
+    uint64_t due[TAGS] = {};
     uint32_t random = 1;
     int wrong = 0, fired = 0;
     for (uint64_t tick = 1; tick <= 400; tick++) {
@@ -161,7 +161,7 @@ START_TEST(a_timer_that_finds_no_memory_changes_nothing)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("timer");
     tcase_add_test(tests, timers_fire_once_or_repeat_in_the_order_of_their_starts);

@@ -77,7 +77,7 @@ START_TEST(a_late_joiner_gets_present_values_and_needs_no_defaults)
     char *other_defaults = arena_copy(&game->memory, field_schema, sizeof field_schema);
     strstr(other_defaults, "= 50")[2] = '9';
     client *late = rig_connect(game, usual, other_defaults);
-    ent_witness_set_viewpoint(late->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(late->witness, &(ent_viewpoint){});
     rig_play(game, 1);
     ck_assert_double_eq(number_of(client_copy(late, unit), "hp"), 12);
     ck_assert_double_eq(number_of(client_copy(late, unit), "mana"), 50);
@@ -160,7 +160,7 @@ START_TEST(the_caller_can_show_hide_and_list)
 
     ck_assert_ok(ent_witness_reset(peer->witness, thief));
     ck_assert_ok(ent_witness_reset(peer->witness, friend));
-    ck_assert_ok(ent_witness_set_view(peer->witness, NULL, 0));
+    ck_assert_ok(ent_witness_set_view(peer->witness, nullptr, 0));
     rig_play(game, 1);
     ck_assert(client_copy(peer, thief) && !client_copy(peer, guild) && !client_copy(peer, friend));
     rig_stop(game);
@@ -186,7 +186,7 @@ END_TEST
 START_TEST(spaces_are_apart_and_a_view_follows_an_unseen_entity)
 {
     rig *game = rig_start(field_schema);
-    client *peer = rig_connect(game, usual, NULL);
+    client *peer = rig_connect(game, usual, nullptr);
     ent_entity *camera = rig_create(game, "Camera"), *unit = rig_create(game, "Unit");
     ck_assert_ok(ent_witness_set_owned(peer->witness, camera));
     ent_entity *movers[] = {unit, camera, unit, camera};
@@ -225,7 +225,7 @@ START_TEST(teleports_and_far_off_coordinates_are_right)
     static const float stops[] = {1,       8.9375f, 16.9375f, 32.9375f, -131072, -131073, -131071,
                                   8388608, 1e9f,    -3e38f,   INFINITY, 2,       3};
     rig *game = rig_start(field_schema);
-    client *peer = rig_connect(game, (ent_witness_def){.radius = 50, .unreliable = _i}, NULL);
+    client *peer = rig_connect(game, (ent_witness_def){.radius = 50, .unreliable = _i}, nullptr);
     ent_entity *hero = rig_create(game, "Unit"), *pet = rig_create(game, "Unit");
     ent_entity *post = rig_create(game, "Unit");
     ck_assert_ok(ent_witness_set_owned(peer->witness, hero));
@@ -235,7 +235,7 @@ START_TEST(teleports_and_far_off_coordinates_are_right)
         rig_play(game, 1);
         ck_assert_float_eq(place_of(peer, hero).x, stops[i]);
         ck_assert(isinf(stops[i]) ? !client_copy(peer, pet) : place_of(peer, pet).x == stops[i]);
-        ck_assert_int_eq(client_copy(peer, post) != NULL, stops[i] > 0 && stops[i] < 50);
+        ck_assert_int_eq(client_copy(peer, post) != nullptr, stops[i] > 0 && stops[i] < 50);
     }
     rig_stop(game);
 }
@@ -281,13 +281,13 @@ START_TEST(traffic_is_counted_by_type_and_property)
         ent_world_traffic(game->world, unit->type, ent_layout_find_property(layout, "story")), 22);
     ck_assert_uint_eq(
         ent_world_traffic(game->world, unit->type, ent_layout_find_property(layout, "plan")), 0);
-    ck_assert_uint_eq(ent_world_traffic(game->world, unit->type, NULL),
+    ck_assert_uint_eq(ent_world_traffic(game->world, unit->type, nullptr),
                       2 * (peers[0]->tick_bytes - 4));
     rig_stop(game);
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("view");
     tcase_add_test(tests, an_entity_enters_at_the_radius_and_leaves_past_the_hysteresis);

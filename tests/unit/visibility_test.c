@@ -73,8 +73,8 @@ static uint32_t count_of(const ent_entity *entity, const char *name)
 START_TEST(a_grouped_field_goes_to_the_group_alone_even_as_a_move)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, _i, NULL), *ally = join_team(game, 1, _i, NULL);
-    client *foe = join_team(game, 2, _i, NULL), *nobody = join_team(game, 0, _i, NULL);
+    client *ann = join_team(game, 1, _i, nullptr), *ally = join_team(game, 1, _i, nullptr);
+    client *foe = join_team(game, 2, _i, nullptr), *nobody = join_team(game, 0, _i, nullptr);
     ent_entity *loner = rig_create_at(game, "Hero", 0, 0);
     set_number(loner, "mana", 9);
     rig_play(game, 3);
@@ -101,8 +101,8 @@ START_TEST(a_client_that_leaves_a_group_has_its_fields_reset_and_hears_of_it)
         "@entity Hero { at: vec3 @all_clients @position, plans: list<u64> @all_clients,"
         " mana: u16 = 6 @all_clients }";
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, false, NULL);
-    client *bob = join_team(game, 1, _i % 2, _i == 4 ? older : NULL);
+    client *ann = join_team(game, 1, false, nullptr);
+    client *bob = join_team(game, 1, _i % 2, _i == 4 ? older : nullptr);
     ent_entity *hero = hero_of(ann), *changer = _i < 2 ? hero : hero_of(bob);
     set_number(hero, "mana", 70);
     push(hero, "plans", 1);
@@ -125,7 +125,7 @@ END_TEST
 START_TEST(a_lost_change_of_group_is_made_up_for)
 {
     rig *game = rig_start(schema);
-    client *bob = join_team(game, 1, true, NULL);
+    client *bob = join_team(game, 1, true, nullptr);
     ent_entity *hero = rig_create_at(game, "Hero", 0, 0);
     push(hero, "plans", 1);
     for (uint32_t round = 0; round < 4; round++) {
@@ -143,7 +143,7 @@ END_TEST
 START_TEST(a_large_value_that_arrives_after_its_group_was_left_is_reset_too)
 {
     rig *game = rig_start(schema);
-    client *bob = join_team(game, 1, true, NULL);
+    client *bob = join_team(game, 1, true, nullptr);
     ent_entity *hero = rig_create_at(game, "Hero", 0, 0);
     set_number(hero, "party", 3);
     set_number(hero_of(bob), "party", 3);
@@ -170,7 +170,7 @@ END_TEST
 START_TEST(a_ref_key_names_the_owner_and_the_server_can_add_a_spectator)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, false, NULL), *spectator = rig_join(game, usual);
+    client *ann = join_team(game, 1, false, nullptr), *spectator = rig_join(game, usual);
     ent_entity *chest = rig_create_at(game, "Chest", 0, 0),
                *ward = rig_create_at(game, "Ward", 0, 0);
     set_number(chest, "gold", 12);
@@ -195,8 +195,8 @@ END_TEST
 START_TEST(a_hidden_hero_is_seen_by_its_party_alone_however_it_is_found)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, false, NULL), *mate = join_team(game, 2, false, NULL);
-    client *foe = rig_join(game, _i ? (ent_witness_def){0} : usual);
+    client *ann = join_team(game, 1, false, nullptr), *mate = join_team(game, 2, false, nullptr);
+    client *foe = rig_join(game, _i ? (ent_witness_def){} : usual);
     ent_entity *hero = hero_of(ann);
     ear *heard_by_foe = ear_on_client(foe);
     if (_i == 1)
@@ -224,7 +224,7 @@ END_TEST
 START_TEST(a_client_learns_the_space_of_what_it_sees_even_under_loss)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, true, NULL);
+    client *ann = join_team(game, 1, true, nullptr);
     ent_entity *mate = rig_create_at(game, "Hero", 0, 0);
     set_number(mate, "party", 9);
     set_number(hero_of(ann), "party", 9);
@@ -244,7 +244,7 @@ END_TEST
 START_TEST(a_client_knows_which_fields_it_holds_and_which_are_current)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, false, NULL);
+    client *ann = join_team(game, 1, false, nullptr);
     ent_entity *ally = rig_create_at(game, "Hero", 30, 0);
     set_number(ally, "team", 1);
     rig_play(game, 1);
@@ -288,7 +288,7 @@ END_TEST
 START_TEST(a_global_entity_is_seen_by_every_client_in_its_space)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, false, NULL), *unplaced = rig_connect(game, usual, NULL);
+    client *ann = join_team(game, 1, false, nullptr), *unplaced = rig_connect(game, usual, nullptr);
     rig_play(game, 12);
     ent_entity *match = rig_create(game, "Match");
     rig_play(game, 1);
@@ -306,7 +306,7 @@ END_TEST
 START_TEST(a_field_with_a_rate_goes_that_often_to_others_and_at_once_to_its_owner)
 {
     rig *game = rig_start(schema);
-    client *ann = join_team(game, 1, _i, NULL), *host = join_team(game, 1, _i, NULL);
+    client *ann = join_team(game, 1, _i, nullptr), *host = join_team(game, 1, _i, nullptr);
     ent_entity *match = rig_create(game, "Match");
     ck_assert_ok(ent_witness_add_owned(host->witness, match));
     rig_play(game, 12);
@@ -336,7 +336,7 @@ START_TEST(a_level_with_a_rate_slows_those_who_see_from_it_and_beyond)
         "@entity Rat @levels(Sight) { at: vec3 @all_clients @position, hp: u8 @all_clients }");
     client *peer = rig_join(game, usual);
     ent_entity *rats[3];
-    int updates[3] = {0};
+    int updates[3] = {};
     for (int i = 0; i < 3; i++)
         rats[i] = rig_create_at(game, "Rat", (float)(5 + 10 * i), 0);
     rig_play(game, 1);
@@ -359,7 +359,7 @@ START_TEST(priority_is_a_weight_under_a_budget)
     rig *game = rig_start(schema);
     client *peer = rig_join(game, (ent_witness_def){.radius = 50, .budget_bytes = 128});
     ent_entity *crowd[200];
-    int updates[2] = {0};
+    int updates[2] = {};
     for (size_t i = 0; i < COUNT_OF(crowd); i++)
         crowd[i] = rig_create_at(game, i ? "Rat" : "Boss", 20, 0);
     rig_play(game, 60);
@@ -388,16 +388,16 @@ START_TEST(distance_is_measured_in_the_plane_of_the_position)
     snprintf(text, sizeof text, "@entity Hero { at: vec3 @all_clients @position(%s) }",
              cases[_i].plane);
     rig *game = rig_start(text);
-    client *peer = join_as_hero(game, usual, NULL);
+    client *peer = join_as_hero(game, usual, nullptr);
     ent_entity *other = rig_create(game, "Hero");
     for (int axis = 0; axis < 3; axis++) {
         for (int step = 0; step <= 120; step++) {
-            float at[3] = {0};
+            float at[3] = {};
             at[axis] = (float)(step <= 60 ? step : 120 - step);
             ck_assert_ok(ent_set(ent_edit_named(other, "at"), at));
             rig_play(game, 1);
             bool is_near = step <= 55 || step >= 70;
-            ck_assert_int_eq(client_copy(peer, other) != NULL, is_near || cases[_i].sees[axis]);
+            ck_assert_int_eq(client_copy(peer, other) != nullptr, is_near || cases[_i].sees[axis]);
         }
     }
     rig_stop(game);
@@ -422,7 +422,7 @@ START_TEST(the_last_of_the_most_levels_gets_its_changes)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("visibility");
     tcase_add_loop_test(tests, a_grouped_field_goes_to_the_group_alone_even_as_a_move, 0, 2);

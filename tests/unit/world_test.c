@@ -27,7 +27,7 @@ START_TEST(an_id_is_never_given_twice_and_a_stale_one_finds_nothing)
     ck_assert_uint_eq(rig_create(game, "Hero")->id, 3001);
     ck_assert_uint_eq(ent_world_entity_count(game->world), 2001);
     for (size_t i = 0; i < COUNT_OF(entities); i++)
-        ck_assert_ptr_eq(ent_world_find(game->world, i + 1), i % 3 ? entities[i] : NULL);
+        ck_assert_ptr_eq(ent_world_find(game->world, i + 1), i % 3 ? entities[i] : nullptr);
     ck_assert_ptr_null(ent_world_find(game->world, 0));
     rig_stop(game);
 }
@@ -89,7 +89,7 @@ static void write_all_over(ent_entity *wide)
             ck_assert_ok(write_number(ent_edit(wide, bit), 9));
     }
     set_text(wide, "name", "a name of its own");
-    ck_assert_ok(ent_list_push(ent_edit_named(wide, "tags"), NULL));
+    ck_assert_ok(ent_list_push(ent_edit_named(wide, "tags"), nullptr));
     ck_assert_ok(ent_set_text(ent_edit_member(ent_edit_named(wide, "note"), 0), "inside"));
 }
 
@@ -148,10 +148,10 @@ START_TEST(iteration_takes_children_and_survives_destruction)
     for (size_t i = 0; i < COUNT_OF(types); i++)
         rig_create(game, types[i]);
     const ent_entity_type *unit = ent_schema_find_type_id(game->schema, 7);
-    for (ent_entity *entity = NULL; (entity = ent_world_next(game->world, unit, entity));)
+    for (ent_entity *entity = nullptr; (entity = ent_world_next(game->world, unit, entity));)
         ent_entity_destroy(entity);
     ck_assert_uint_eq(ent_world_entity_count(game->world), 2);
-    ck_assert_uint_eq(ent_world_next(game->world, NULL, NULL)->id, 2);
+    ck_assert_uint_eq(ent_world_next(game->world, nullptr, nullptr)->id, 2);
     ck_assert_str_eq(ent_layout_find_utype(unit->layout, 900)->name, "hp");
     rig_stop(game);
 }
@@ -162,9 +162,10 @@ static void expect_each_type_listed(const rig *game)
 {
     for (uint32_t i = 0; i < game->schema->type_count; i++) {
         const ent_entity_type *type = game->schema->types[i];
-        ent_entity *typed = NULL;
+        ent_entity *typed = nullptr;
         size_t count = 0;
-        for (ent_entity *any = NULL; (any = ent_world_next(game->world, NULL, any)); count++) {
+        for (ent_entity *any = nullptr; (any = ent_world_next(game->world, nullptr, any));
+             count++) {
             if (ent_world_find(game->world, any->id) != any)
                 ck_abort_msg("entity %d is not alive", (int)any->id);
             if (ent_entity_type_is(any->type, type) &&
@@ -187,7 +188,7 @@ START_TEST(iteration_by_type_follows_a_world_that_fills_and_thins)
             rig_create(game, random >> 21 ? common : "Hero");
         }
         expect_each_type_listed(game);
-        for (ent_entity *each = NULL; (each = ent_world_next(game->world, NULL, each));) {
+        for (ent_entity *each = nullptr; (each = ent_world_next(game->world, nullptr, each));) {
             random = random * 1664525 + 1013904223;
             if ((random >> 24) < (round % 4 == 3 ? 254 : 30))
                 ent_entity_destroy(each);
@@ -196,7 +197,7 @@ START_TEST(iteration_by_type_follows_a_world_that_fills_and_thins)
         rig_play(game, 1);
     }
     const ent_entity_type *foreign = ent_schema_find_type(rig_schema(game, schema, false), "Rock");
-    ck_assert_ptr_null(ent_world_next(game->world, foreign, NULL));
+    ck_assert_ptr_null(ent_world_next(game->world, foreign, nullptr));
     rig_stop(game);
 }
 END_TEST
@@ -216,7 +217,7 @@ START_TEST(iteration_by_type_looks_at_no_other_entity)
         memset(&others[i]->type, 0xff, sizeof(void *));
     const ent_entity_type *grunt = ent_schema_find_type(game->schema, "Grunt");
     int count = 0;
-    for (ent_entity *each = NULL; (each = ent_world_next(game->world, grunt, each));)
+    for (ent_entity *each = nullptr; (each = ent_world_next(game->world, grunt, each));)
         count++;
     ck_assert_int_eq(count, 3);
     for (size_t i = 0; i < COUNT_OF(others); i++)
@@ -275,7 +276,7 @@ START_TEST(a_listener_that_fails_hears_the_changes_again)
 {
     rig *game = rig_start(schema);
     ear state = {game->world, ENT_ERR_MEMORY, ENT_OK, 0};
-    ent_listener listener = {hear, &state, NULL};
+    ent_listener listener = {hear, &state, nullptr};
     ent_world_listen(game->world, &listener);
     set_number(rig_create(game, "Unit"), "hp", 1);
     ck_assert_status(ent_world_tick(game->world), ENT_ERR_MEMORY);
@@ -313,7 +314,7 @@ START_TEST(workers_share_the_clearing_of_many_marks)
     }
     ck_assert_ok(ent_world_tick(world));
     ck_assert_int_eq(runs, 1);
-    for (ent_entity *unit = NULL; (unit = ent_world_next(world, NULL, unit));) {
+    for (ent_entity *unit = nullptr; (unit = ent_world_next(world, nullptr, unit));) {
         ck_assert(!ent_is_dirty(unit, 0));
         set_number(unit, "hp", 2);
     }
@@ -325,7 +326,7 @@ START_TEST(workers_share_the_clearing_of_many_marks)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("world");
     tcase_add_test(tests, an_id_is_never_given_twice_and_a_stale_one_finds_nothing);

@@ -256,7 +256,7 @@ START_TEST(a_few_dirty_fields_give_the_same_bytes_in_any_buffer)
     ent_entity *full = rig_create(game, "Full"), *copy = rig_create(game, "Empty");
     uint32_t count = full->type->layout->property_count;
     for (uint32_t bit = 0; bit < count; bit++) {
-        uint8_t roomy[1024] = {0}, tight[256];
+        uint8_t roomy[1024] = {}, tight[256];
         ent_mark(full, bit);
         ent_mark(full, (bit + 3) % count);
         ent_writer first = ent_writer_of(roomy, sizeof roomy);
@@ -336,7 +336,7 @@ static ent_status decode_for_case(ent_entity *entity, int index, const uint8_t *
                                   bool has_slack)
 {
     size_t count = index & 1 ? 1 : 2;
-    uint8_t copies[8192] = {0};
+    uint8_t copies[8192] = {};
     for (size_t i = 0; i < count; i++)
         memcpy(copies + i * size, bytes, size);
     ent_reader in = ent_reader_of(copies, has_slack ? sizeof copies : count * size);
@@ -408,7 +408,7 @@ START_TEST(damage_to_any_byte_of_neighbouring_texts_is_caught)
         set_text(box, "Limited.e", "four");
     for (uint32_t bit = 0; bit < box->type->layout->property_count; bit++)
         ent_mark(box, bit);
-    uint8_t bytes[1024] = {0};
+    uint8_t bytes[1024] = {};
     size_t size = encode_for_case(box, _i, bytes, sizeof bytes);
     ck_assert_uint_eq(size, _i & 2 ? 71 : 70);
     for (uint8_t *byte = bytes + size - 70; byte < bytes + size; byte++) {
@@ -456,7 +456,7 @@ START_TEST(a_decoder_refuses_a_property_outside_its_audience)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("codec");
     tcase_add_test(tests, every_kind_makes_the_round_trip_and_no_truncation_writes_anything);

@@ -21,17 +21,17 @@ static void edit_everything(ent_entity *entity, int round)
     set_number(entity, "All.tens", round * 100);
     set_number(entity, "All.h", round);
     ck_assert_ok(ent_set_text(ent_edit_member(ent_edit_item(items, 0), 1), key.chars));
-    ck_assert_ok(round % 2 ? ent_list_push(items, NULL) : ent_list_remove(items, 1));
-    ck_assert_ok(ent_list_push(ent_edit_item(names, 1), NULL));
+    ck_assert_ok(round % 2 ? ent_list_push(items, nullptr) : ent_list_remove(items, 1));
+    ck_assert_ok(ent_list_push(ent_edit_item(names, 1), nullptr));
     ent_status removed = ent_map_remove(names, &key);
-    ck_assert_ok(removed ? ent_map_put(names, &key, NULL)
-                         : ent_map_put(names, &(ent_text){.chars = "z", .size = 1}, NULL));
+    ck_assert_ok(removed ? ent_map_put(names, &key, nullptr)
+                         : ent_map_put(names, &(ent_text){.chars = "z", .size = 1}, nullptr));
 }
 
 /* A game with every kind of packet and record. Bit 0 of `mode` is the lane, and bit 1 a schema. */
 static recording record_game(rig *game, int mode, const char **client_text)
 {
-    recording packets = {0};
+    recording packets = {};
     *client_text = mode & 2 ? arena_format(&game->memory, "%s\n@entity More { a: u8 @all_clients }",
                                            all_kinds_schema)
                             : all_kinds_schema;
@@ -56,8 +56,8 @@ static recording record_game(rig *game, int mode, const char **client_text)
 static uint64_t hash_of(rig *game, const ent_replica *replica)
 {
     uint64_t hash = 0;
-    for (ent_entity *entity = NULL;
-         (entity = ent_world_next(ent_replica_world(replica), NULL, entity));) {
+    for (ent_entity *entity = nullptr;
+         (entity = ent_world_next(ent_replica_world(replica), nullptr, entity));) {
         ent_packet bytes = rig_snapshot(game, entity, ENT_AUDIENCE_ALL);
         for (size_t i = 0; i < bytes.size; i++)
             hash = hash * 1000003 + bytes.bytes[i] + entity->id;
@@ -67,7 +67,7 @@ static uint64_t hash_of(rig *game, const ent_replica *replica)
 
 static void count_callback(void *count, ent_entity *entity)
 {
-    *(int *)count += entity != NULL;
+    *(int *)count += entity != nullptr;
 }
 
 static ent_replica *replay(const ent_schema *schema, const recording *packets, size_t count,
@@ -189,7 +189,7 @@ START_TEST(a_client_that_lies_in_valid_acknowledgements_misleads_only_itself)
     rig *game = rig_start(all_kinds_schema);
     ent_witness_def def = {.radius = 50, .max_packet_bytes = 100, .unreliable = true};
     client *liar = rig_join(game, def), *honest = rig_join(game, def);
-    ent_entity *entities[4] = {0};
+    ent_entity *entities[4] = {};
     uint32_t random = 1;
     for (int tick = 0; tick < 400; tick++) {
         random = random * 1664525 + 1013904223;
@@ -210,7 +210,7 @@ START_TEST(a_client_that_lies_in_valid_acknowledgements_misleads_only_itself)
     }
     ck_assert_uint_gt(ent_witness_get_stats(liar->witness).lost_packets, 10);
     ent_witness_destroy(liar->witness);
-    liar->witness = NULL;
+    liar->witness = nullptr;
     rig_play(game, 3);
     for (size_t i = 0; i < COUNT_OF(entities); i++)
         ck_assert(packets_equal(
@@ -220,7 +220,7 @@ START_TEST(a_client_that_lies_in_valid_acknowledgements_misleads_only_itself)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("damage");
     tcase_add_loop_test(tests, every_truncation_of_every_packet_is_refused_and_changes_nothing, 0,

@@ -257,7 +257,7 @@ START_TEST(runs_for_an_update_give_a_container_its_version)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("plan");
     tcase_add_loop_test(tests, any_value_gives_the_same_bytes_in_any_room, 0, (int)COUNT_OF(types));

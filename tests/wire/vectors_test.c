@@ -17,7 +17,7 @@ static const char *page_from(rig *game, const char *marker)
     ck_assert_ptr_nonnull(file);
     size_t size = fread(page, 1, ROOM - 1, file);
     fclose(file);
-    const char *found = size ? strstr(page, marker) : NULL;
+    const char *found = size ? strstr(page, marker) : nullptr;
     ck_assert_ptr_nonnull(found);
     return found + strlen(marker);
 }
@@ -75,8 +75,8 @@ START_TEST(a_conversation)
 {
     rig *tools = rig_start(""), *game = start_example(tools);
     const char *page = page_from(tools, "| event | packet |");
-    client *peer = rig_connect(game, (ent_witness_def){.radius = 50, .unreliable = true}, NULL);
-    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){0});
+    client *peer = rig_connect(game, (ent_witness_def){.radius = 50, .unreliable = true}, nullptr);
+    ent_witness_set_viewpoint(peer->witness, &(ent_viewpoint){});
     expect_tick(game, peer, &page);
 
     ent_entity *hero = rig_create_at(game, "Hero", 20, 0);
@@ -136,7 +136,7 @@ START_TEST(rotations)
 {
     rig *game = rig_start("@entity Top { turn: quat @all_clients @volatile @quantize(0.001) }");
     const char *page = page_from(game, "| rotation |");
-    client *peer = rig_join(game, (ent_witness_def){0});
+    client *peer = rig_join(game, (ent_witness_def){});
     ent_entity *top = rig_create(game, "Top");
     ck_assert_ok(ent_witness_set_owned(peer->witness, top));
     rig_play(game, 1);
@@ -189,7 +189,7 @@ START_TEST(calls)
     const char *page = page_from(tools, "and state is unreliable:\n\n``");
     rig *game = rig_start(next_code(tools, &page));
     page = page_from(tools, "| call | packet |");
-    client *peer = rig_connect(game, (ent_witness_def){.unreliable = true}, NULL);
+    client *peer = rig_connect(game, (ent_witness_def){.unreliable = true}, nullptr);
     ent_entity *bell = rig_create(game, "Bell");
     ck_assert_ok(ent_witness_set_owned(peer->witness, bell));
     rig_play(game, 1);
@@ -206,7 +206,7 @@ START_TEST(calls)
         expect_packet(game, packet, &page);
     }
     ck_assert_ok(ent_world_add_handler(game->world, &(ent_handler){.run = weigh}));
-    ck_assert_ok(ent_entity_ask(client_copy(peer, bell), 2, NULL, (ent_asker){.run = hear}));
+    ck_assert_ok(ent_entity_ask(client_copy(peer, bell), 2, nullptr, (ent_asker){.run = hear}));
     ck_assert(ent_replica_next_packet(peer->replica, &packet));
     expect_packet(game, packet, &page);
     ck_assert_ok(ent_witness_receive(peer->witness, packet.bytes, packet.size));
@@ -224,7 +224,7 @@ START_TEST(the_schema_and_its_fingerprint)
     rig *tools = rig_start(""), *game = start_example(tools);
     const char *page = page_from(tools, "The example's schema is");
     ent_packet expected = rig_unhex(game, next_code(game, &page));
-    client *peer = rig_connect(game, (ent_witness_def){0}, "@entity Other { a: u8 @all_clients }");
+    client *peer = rig_connect(game, (ent_witness_def){}, "@entity Other { a: u8 @all_clients }");
     rig_play(game, 1);
     ent_packet sent = peer->packets.items[1];
     ck_assert_str_eq(rig_hex(game, (ent_packet){sent.bytes + 6, sent.size - 6, sent.lane}),
@@ -239,7 +239,7 @@ START_TEST(the_schema_and_its_fingerprint)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("vectors");
     tcase_add_test(tests, values);

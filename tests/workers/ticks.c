@@ -73,7 +73,7 @@ static void exchange(game *self, ent_witness *witness, ent_replica *replica)
 
 static void join(game *self, uint32_t index)
 {
-    char story[2000] = {0};
+    char story[2000] = {};
     ent_witness_def def = {
         .radius = 50, .budget_bytes = index % 3 ? 0 : 600, .unreliable = index % 2};
     self->witnesses[index] = ent_witness_create(self->world, &def);
@@ -84,7 +84,7 @@ static void join(game *self, uint32_t index)
 
 int main(int argc, char **argv)
 {
-    uint32_t threads = 0, workers = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 1;
+    uint32_t threads = 0, workers = argc > 1 ? (uint32_t)strtoul(argv[1], nullptr, 10) : 1;
     ent_world_def def = {.schema = &herd_schema, .workers = {run_on_threads, &threads, workers}};
     game self = {.world = ent_world_create(&def)};
     for (uint32_t i = 0; i < BEASTS; i++)

@@ -229,7 +229,7 @@ static const char *integer_fault(const ent_type *type)
     bool has_min = type->min.u != (is_signed ? ~highest : 0), has_max = type->max.u != highest;
     if (has_min && has_max)
         return "value < $min || value > $max";
-    return has_min ? "value < $min" : has_max ? "value > $max" : NULL;
+    return has_min ? "value < $min" : has_max ? "value > $max" : nullptr;
 }
 
 /* NaN fails every comparison, and so every range. */

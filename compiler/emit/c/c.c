@@ -21,7 +21,7 @@ static void put_side(c_plan *plan, c_side *side, c_writer *header, c_defaults *v
     const c_printer *printer = c_start_tables(values, side);
     for (uint32_t i = 0; i < side->tables->schema.type_count; i++) {
         c_owner *entity = &side->entities[i];
-        arena scratch = {0};
+        arena scratch = {};
         c_plan_open_entity(plan, side, entity, &scratch);
         c_put_owner(header, plan, side, entity);
         c_put_entity_tables(printer, entity);
@@ -59,11 +59,11 @@ bool c_generate(const model *schema, const char *name, bool client_only, diagnos
     c_names names = {.memory = plan->memory};
     render(plan, &names, output);
     if (c_names_need_report(&names, errors))
-        render(plan, &names, (c_output){0});
+        render(plan, &names, (c_output){});
     return errors->counts[DIAG_ERROR] == earlier_errors;
 }
 
 bool c_check(const model *schema, const char *name, diagnostics *errors)
 {
-    return c_generate(schema, name, false, errors, (c_output){0});
+    return c_generate(schema, name, false, errors, (c_output){});
 }

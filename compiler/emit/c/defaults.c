@@ -153,7 +153,7 @@ static void put_value(c_defaults *work, const model_value *value)
     uint8_t kind = value->type->rt.kind;
     if (!work->out->draft) /* a value declares no name */
         return;
-    arena scratch = {0};
+    arena scratch = {};
     if (kind == ENT_KIND_REF)
         c_put(work->out, "0");
     else if (kind <= ENT_KIND_VECTOR)
@@ -195,11 +195,11 @@ static const c_field *filled_field(const c_owner *owner, model_body body, uint32
     if (entity) {
         const model_property *property = entity->layout->properties[entity->filled_bits[nth]];
         if (!model_field_in_body(property->field, body))
-            return NULL;
+            return nullptr;
         return &owner->layout_owner->fields[body == MODEL_CLIENT ? property->alias : property->bit];
     }
     const c_field *field = &owner->fields[nth];
-    return field->body == body && !default_of(owner, field)->is_zero ? field : NULL;
+    return field->body == body && !default_of(owner, field)->is_zero ? field : nullptr;
 }
 
 void c_put_image(c_defaults *work, const c_owner *entity, model_body body)

@@ -26,8 +26,8 @@ static bool breaks_at_space(const char *line, size_t at)
 static line_break find_break(const char *line, size_t room)
 {
     static const char marks[] = "\"(){} ";
-    line_break best = {0};
-    size_t openers[8] = {0};
+    line_break best = {};
+    size_t openers[8] = {};
     int depth = 0, best_depth = 0;
     for (size_t i = 0; line[i += strcspn(line + i, marks)]; i++) {
         if (i > room && (best.at || openers[1]))

@@ -353,7 +353,7 @@ static void put_prefab(const section *at)
 
 void c_put_owner(c_writer *out, const c_plan *plan, const c_side *side, const c_owner *owner)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const section *at = &(section){out, plan, side, owner, &scratch};
     bool is_prefab = owner->layout_owner != owner;
     c_enter_owner(at->out, owner);

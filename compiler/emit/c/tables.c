@@ -29,7 +29,7 @@ static const char *const kinds[] = {
 static const char *flags_text(const c_printer *at, unsigned flags, const char *const *names,
                               size_t count)
 {
-    const char *text = NULL;
+    const char *text = nullptr;
     for (size_t i = 0; i < count; i++)
         if (flags >> i & 1)
             text = text ? text_join(at->memory, text, " | ", names[i]) : names[i];
@@ -283,7 +283,7 @@ static void put_keys(const c_printer *at, const ent_layout *layout)
 
 static void put_hexadecimal(c_writer *out, uint64_t value)
 {
-    char digits[17] = {0}, *first = digits + sizeof digits - 1;
+    char digits[17] = {}, *first = digits + sizeof digits - 1;
     for (; value; value /= 16)
         *--first = "0123456789abcdef"[value % 16];
     c_put_text(out, *first ? " 0x" : " 0");

@@ -158,7 +158,7 @@ static void put_member_edits(const c_editor *at, const c_type *type, uint32_t in
 {
     c_writer *out = at->out;
     const model_type *given = type->source->members[index].type;
-    const c_type *member = given ? c_type_of(at->plan, given) : NULL;
+    const c_type *member = given ? c_type_of(at->plan, given) : nullptr;
     out->origin = &type->choices[index].origin;
     c_set(out, "stem", type->choices[index].word.lower);
     if (type->kind == ENT_KIND_VARIANT) {

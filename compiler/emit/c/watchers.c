@@ -5,7 +5,7 @@
 /* An entity's own fields come last. */
 static uint32_t first_watched(const c_owner *owner)
 {
-    const c_owner *parent = owner->entity ? c_embedded_parent(owner) : NULL;
+    const c_owner *parent = owner->entity ? c_embedded_parent(owner) : nullptr;
     uint32_t first = parent ? parent->field_count : 0;
     while (first < owner->field_count && !owner->fields[first].is_direct)
         first++;

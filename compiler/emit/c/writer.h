@@ -31,7 +31,8 @@ void c_writer_flush(c_writer *out);
 void c_put(c_writer *out, const char *pattern);
 
 /* Sets holes, given as name, value, name, value..., then writes. */
-#define C_PUT(out, pattern, ...) c_put_with(out, pattern, (const char *const[]){__VA_ARGS__, NULL})
+#define C_PUT(out, pattern, ...) \
+    c_put_with(out, pattern, (const char *const[]){__VA_ARGS__, nullptr})
 void c_put_with(c_writer *out, const char *pattern, const char *const *holes);
 
 /* Writes text that is no template. */

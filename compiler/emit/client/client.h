@@ -77,7 +77,7 @@ static inline bool client_type_is_declared(const ent_type *type)
 /* Whether its codec is made from others, or with a bound, and so has a definition of its own. */
 static inline bool client_type_has_codec(const ent_type *type)
 {
-    return type->members ? type->name != NULL : type->kind >= ENT_KIND_STR;
+    return type->members ? type->name != nullptr : type->kind >= ENT_KIND_STR;
 }
 
 /* These two are of a map. */

@@ -352,7 +352,7 @@ static void write_method_names(file_writer *self, const client_class *class, con
             client_take_name(taken, in_pascal_case(self->memory, each->name), OF_OBJECT "Methods ");
         const char *given =
             client_take_name(taken, text_join(self->memory, name, "", "Arguments"), " ");
-        const char **names = each->arguments ? member_names(self, each->arguments, given) : NULL;
+        const char **names = each->arguments ? member_names(self, each->arguments, given) : nullptr;
         OPEN(self, "public struct %s", given);
         write_members(self, each->arguments, names);
         out_close(&self->out);

@@ -33,7 +33,7 @@ static bool is_inherited(const client_class *class, const char *name)
 {
     while ((class = class->parent) && !map_get(&class->taken, name))
         continue;
-    return class != NULL;
+    return class != nullptr;
 }
 
 static const char *name_member(planner *self, client_class *class, const char *name)
@@ -57,7 +57,7 @@ static client_class *add_class(planner *self, const char *name, const char *doc,
 
 static const ent_type *table_of(const planner *self, const model_type *type)
 {
-    return type ? &self->plan.all->type_by_index[type->index]->rt : NULL;
+    return type ? &self->plan.all->type_by_index[type->index]->rt : nullptr;
 }
 
 static void add_field(planner *self, client_class *class, const model_field *field, uint32_t index,
@@ -92,7 +92,7 @@ static const client_class *plan_component(planner *self, const model_component *
 {
     tables *all = (tables *)self->plan.all;
     if (!component || self->by_component[component->index])
-        return component ? self->by_component[component->index] : NULL;
+        return component ? self->by_component[component->index] : nullptr;
     const model_component *parent = tables_component_parent(all, component);
     client_class *class =
         add_class(self, component->name, component->doc, plan_component(self, parent));
@@ -123,7 +123,7 @@ static void plan_entity(planner *self, const model_entity *entity, const ent_ent
     const ent_layout *inherited = type->parent ? type->parent->layout : &nothing;
     const client_class *entities = self->plan.classes + all->schema.component_count;
     client_class *class = add_class(self, entity->name, entity->doc,
-                                    type->parent ? &entities[type->parent->index] : NULL);
+                                    type->parent ? &entities[type->parent->index] : nullptr);
     class->type = type;
     if (inherited == type->layout)
         return;
@@ -181,9 +181,9 @@ client_plan client_plan_of(const tables *all, const client_language *language)
 buffer client_schema_bytes(const tables *all)
 {
     buffer text = {.memory = all->memory};
-    ent_buffer bytes = {0};
+    ent_buffer bytes = {};
     ent_heap heap;
-    ent_heap_init(&heap, &(ent_allocator){0});
+    ent_heap_init(&heap, &(ent_allocator){});
     if (ent_pack_schema(&all->schema, &heap, &bytes))
         arena_exhausted();
     buffer_add_bytes(&text, bytes.items, bytes.count);

@@ -13,14 +13,14 @@ static script_class class_of_type(arena *memory, const model_type *type)
     for (uint32_t i = 0; i < type->rt.member_count; i++) {
         const model_member *member = &type->members[i];
         VEC_PUSH(memory, class.fields,
-                 (script_field){member->name, member->doc, member->type, NULL});
+                 (script_field){member->name, member->doc, member->type, nullptr});
     }
     return class;
 }
 
 static void add_field(arena *memory, script_class *class, const model_field *field)
 {
-    VEC_PUSH(memory, class->fields, (script_field){field->name, field->doc, field->type, NULL});
+    VEC_PUSH(memory, class->fields, (script_field){field->name, field->doc, field->type, nullptr});
 }
 
 static void add_method(arena *memory, script_class *class, script_method added)
@@ -36,7 +36,7 @@ static script_class class_of_component(arena *memory, const model_component *com
     script_class class = {.kind = SCRIPT_COMPONENT,
                           .name = component->name,
                           .doc = component->doc,
-                          .parent = parent ? &components[parent->index] : NULL};
+                          .parent = parent ? &components[parent->index] : nullptr};
     for (uint32_t i = parent ? parent->field_count : 0; i < component->field_count; i++)
         add_field(memory, &class, component->declared[i]);
     for (uint32_t i = parent ? parent->method_count : 0; i < component->method_count; i++) {
@@ -50,15 +50,15 @@ static script_class class_of_entity(arena *memory, const model_entity *entity,
                                     const script_class *entities)
 {
     const model_layout *layout = entity->layout;
-    const model_layout *inherited = entity->parent ? entity->parent->layout : &(model_layout){0};
+    const model_layout *inherited = entity->parent ? entity->parent->layout : &(model_layout){};
     script_class class = {.kind = SCRIPT_ENTITY,
                           .name = entity->name,
                           .doc = entity->doc,
-                          .parent = entity->parent ? &entities[entity->parent->index] : NULL};
+                          .parent = entity->parent ? &entities[entity->parent->index] : nullptr};
     for (uint32_t i = inherited->instance_count; i < layout->instance_count; i++) {
         const model_instance *part = layout->instances[i];
         VEC_PUSH(memory, class.fields,
-                 (script_field){part->name, part->doc, NULL, part->component});
+                 (script_field){part->name, part->doc, nullptr, part->component});
     }
     for (uint32_t i = inherited->property_count; i < layout->property_count; i++) {
         if (!layout->declared[i]->instance)
@@ -67,7 +67,7 @@ static script_class class_of_entity(arena *memory, const model_entity *entity,
     for (uint32_t i = inherited->method_count; i < layout->method_count; i++) {
         const model_call *call = layout->methods[i];
         add_method(memory, &class,
-                   (script_method){call->name, call->method, call->instance != NULL});
+                   (script_method){call->name, call->method, call->instance != nullptr});
     }
     return class;
 }
@@ -112,7 +112,7 @@ const char *script_choices(arena *memory, const model_type *type, const char *se
 bool script_word_is_in(const char *word, const char *words)
 {
     size_t size = strlen(word);
-    for (const char *at = words; (at = strstr(at + 1, word)) != NULL;) {
+    for (const char *at = words; (at = strstr(at + 1, word)) != nullptr;) {
         if (at[-1] == ' ' && at[size] == ' ')
             return true;
     }
@@ -123,7 +123,7 @@ const char *script_doc_line(arena *memory, const char **doc)
 {
     const char *at = *doc;
     if (!at)
-        return NULL;
+        return nullptr;
     const char *end = at + strcspn(at, "\n");
     buffer line = {.memory = memory};
     while (at < end) {
@@ -131,6 +131,6 @@ const char *script_doc_line(arena *memory, const char **doc)
         at += ent_utf8_decode(at, (size_t)(end - at), &code);
         utf8_encode(&line, unicode_is_printable(code) ? code : ' ');
     }
-    *doc = *end ? end + 1 : NULL;
+    *doc = *end ? end + 1 : nullptr;
     return buffer_text(&line);
 }

@@ -164,8 +164,9 @@ static void write_calls(annotation_writer *self, const script_class *class, ent_
     for (size_t i = 0; i < class->methods.count; i++) {
         const model_method *method = class->methods.items[i].method;
         if (script_is_call(&class->methods.items[i], side))
-            write_field(self, method->name, method->doc,
-                        arena_format(self->memory, "fun(%s)", parameters_of(self, method, NULL)));
+            write_field(
+                self, method->name, method->doc,
+                arena_format(self->memory, "fun(%s)", parameters_of(self, method, nullptr)));
     }
 }
 

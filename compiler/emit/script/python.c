@@ -109,10 +109,10 @@ static const char *builtin(const stub_writer *self, const char *name)
 static const char *attribute(const stub_writer *self, const char *name)
 {
     if (!is_keyword(name))
-        return strncmp(name, "__", 2) == 0 ? NULL : name;
+        return strncmp(name, "__", 2) == 0 ? nullptr : name;
     name = arena_format(self->memory, "%s_", name);
     const char *first = map_get(&self->members, name);
-    return first && strcmp(first, name) == 0 ? NULL : name;
+    return first && strcmp(first, name) == 0 ? nullptr : name;
 }
 
 static void note_name(stub_writer *self, map *names, const char *name)

@@ -35,8 +35,8 @@ static bool report_half_written(checker *c, const syntax_member *syntax, syntax_
 static void add_instance(checker *c, checked_entity *self, const syntax_member *syntax,
                          syntax_name component_name)
 {
-    attribute_set attributes = {0};
-    symbol *found = NULL;
+    attribute_set attributes = {};
+    symbol *found = nullptr;
     if (!report_half_written(c, syntax, component_name)) {
         attributes = read_attributes(c, &syntax->attributes, ON_INSTANCE);
         found = symbol_find(c, component_name, KIND_BIT(SYNTAX_COMPONENT), "a component");
@@ -53,7 +53,7 @@ static void add_instance(checker *c, checked_entity *self, const syntax_member *
         .name = syntax->name.text,
         .doc = syntax->doc,
         .where = syntax->name.where,
-        .is_slot = syntax->type != NULL,
+        .is_slot = syntax->type != nullptr,
         .component = &found->component->model,
         .owner = &self->model,
     };
@@ -86,7 +86,7 @@ static void list_again(checker *c, checked_entity *self, const syntax_member *sy
 {
     const model_instance *instance = ((const checked_field *)earlier->meaning)->instance;
     const char *name = syntax->name.text;
-    diagnostic *entry = NULL;
+    diagnostic *entry = nullptr;
     if (!instance) {
         entry = diag_error(c->errors, syntax->name.where, "'%s' is a field, not a component", name);
         diag_help(entry, "to give it a value, write %s = value", name);
@@ -113,7 +113,7 @@ static void read_member(checker *c, checked_entity *self, const syntax_member *s
     if (!syntax->type && syntax->value)
         return;
     const scope_entry *earlier = scope_find(field_names(self), syntax->name.text);
-    const checked_field *known = earlier ? earlier->meaning : NULL;
+    const checked_field *known = earlier ? earlier->meaning : nullptr;
     if (syntax->type && !is_slot(c, syntax)) {
         if (syntax->arguments.where.file)
             diag_help(
@@ -121,7 +121,7 @@ static void read_member(checker *c, checked_entity *self, const syntax_member *s
                 "a field's default follows '=', and a type's bound goes in angle brackets: "
                 "str<20>");
         if (!known || !known->property) /* one that is inherited only gets a new value */
-            declare_field(c, &self->own, syntax, NULL);
+            declare_field(c, &self->own, syntax, nullptr);
         return;
     }
     if (syntax->type)
@@ -141,7 +141,7 @@ static void claim_instance_names(checker *c, checked_entity *self)
         model_instance *instance = member->instance;
         instance->was =
             scope_claim_all(c, field_names(self), &member->attributes.was, instance->name,
-                            instance->is_slot ? (model_names){0} : instance->component->was);
+                            instance->is_slot ? (model_names){} : instance->component->was);
     }
 }
 
@@ -150,14 +150,14 @@ static void choose_levels(checker *c, checked_entity *self, const attribute_set 
     const checked_entity *parent = (const checked_entity *)self->model.parent;
     const attribute *given = attributes->given[ATTRIBUTE_LEVELS];
     if (!given) {
-        self->model.levels = parent ? parent->model.levels : NULL;
+        self->model.levels = parent ? parent->model.levels : nullptr;
         self->has_lost_levels = attributes->is_partial || field_names(self)->is_open ||
                                 (parent && parent->has_lost_levels);
         return;
     }
     symbol *found = symbol_find(c, given->name, KIND_BIT(SYNTAX_LEVELS), "a levels table");
     self->has_lost_levels = !found || !symbol_resolve(c, found, given->name.where);
-    self->model.levels = self->has_lost_levels ? NULL : found->levels;
+    self->model.levels = self->has_lost_levels ? nullptr : found->levels;
 }
 
 static void report_missing_level(checker *c, const model_entity *entity, const model_field *field)
@@ -203,7 +203,7 @@ static bool choose_layout(checker *c, checked_entity *self)
 {
     model_entity *entity = &self->model;
     const model_entity *parent = entity->parent;
-    entity->client_layout = parent ? parent->client_layout : NULL;
+    entity->client_layout = parent ? parent->client_layout : nullptr;
     entity->is_prefab =
         parent && !self->instances.count && !self->own.fields.count && !self->own.methods.count;
     if (entity->is_prefab) {
@@ -232,7 +232,7 @@ static const model_field *find_predicted(const checked_entity *self)
             if (component->fields[at].flags & ENT_PROPERTY_PREDICTED)
                 return &component->fields[at];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool check_body(checker *c, checked_entity *entity, const syntax_declaration *syntax,
@@ -263,15 +263,15 @@ bool resolve_entity(checker *c, symbol *self)
     attribute_set attributes = read_attributes(c, &syntax->attributes, ON_ENTITY);
     entity->model = (model_entity){syntax->name.text, syntax->doc, syntax->name.where,
                                    claim_declaration_names(c, &attributes.was),
-                                   .parent = above ? &above->entity->model : NULL};
+                                   .parent = above ? &above->entity->model : nullptr};
     entity->pinned_id = attributes.given[ATTRIBUTE_ID];
-    entity->model.has_pinned_id = entity->pinned_id != NULL;
+    entity->model.has_pinned_id = entity->pinned_id != nullptr;
 
     /* Only a child looks at the members again, so without one their memory serves the next entity.
      * All else that the body can name has been resolved. */
-    arena *lasting = c->scratch, passing = {0};
+    arena *lasting = c->scratch, passing = {};
     c->scratch = self->is_parent ? lasting : &passing;
-    own_members_init(c, &entity->own, above ? &above->entity->own : NULL);
+    own_members_init(c, &entity->own, above ? &above->entity->own : nullptr);
     choose_levels(c, entity, &attributes);
     bool is_usable = check_body(c, entity, syntax, &attributes);
     c->scratch = lasting;

@@ -111,10 +111,10 @@ static void add_own_members(checker *c, const draft *to)
         *field = sorted[i]->model;
         field->rank = MODEL_ABSENT;
         place_field(to->layout->model.blocks, field);
-        sorted[i]->property = add_property(c, to, field, NULL);
+        sorted[i]->property = add_property(c, to, field, nullptr);
     }
     for (size_t i = 0; i < own->methods.count; i++)
-        add_method(c, to, &own->methods.items[i]->model, NULL);
+        add_method(c, to, &own->methods.items[i]->model, nullptr);
 }
 
 /* The entity's scope lists its new instances and fields as they were written. */
@@ -175,7 +175,7 @@ static bool make_room(checker *c, draft *to)
 static checked_layout *inherit_layout(checker *c, const model_entity *entity)
 {
     const checked_layout *parent =
-        entity->parent ? (const checked_layout *)entity->parent->layout : NULL;
+        entity->parent ? (const checked_layout *)entity->parent->layout : nullptr;
     checked_layout *layout = ARENA_NEW(c->memory, checked_layout);
     if (parent) {
         layout->model = parent->model;
@@ -186,7 +186,7 @@ static checked_layout *inherit_layout(checker *c, const model_entity *entity)
     }
     layout->model.owner = entity;
     for (size_t i = 0; i < NAMESPACE_COUNT; i++)
-        scope_init(c, &layout->former[i], parent ? &parent->former[i] : NULL);
+        scope_init(c, &layout->former[i], parent ? &parent->former[i] : nullptr);
     return layout;
 }
 
@@ -196,7 +196,7 @@ checked_layout *lay_out_entity(checker *c, checked_entity *entity)
     draft to = {.entity = entity, .layout = layout};
     uint32_t inherited = layout->model.property_count;
     if (!make_room(c, &to))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < entity->instances.count; i++)
         add_instance(c, &to, entity->instances.items[i]->instance);
     add_own_members(c, &to);

@@ -26,13 +26,14 @@ static const scope_entry *find_live(checker *c, const claims *state, const char 
         const scope_entry *entry = scope_find(&names[state->space], name);
         bool is_instance =
             entry && state->space == FIELD_NAMES && ((checked_field *)entry->meaning)->instance;
-        return is_instance ? NULL : entry;
+        return is_instance ? nullptr : entry;
     }
     const scope_entry *holder =
         scope_find(&names[FIELD_NAMES], arena_copy(c->memory, name, (size_t)(dot - name)));
-    const model_instance *instance = holder ? ((checked_field *)holder->meaning)->instance : NULL;
+    const model_instance *instance =
+        holder ? ((checked_field *)holder->meaning)->instance : nullptr;
     if (!instance)
-        return NULL;
+        return nullptr;
     const checked_component *component = (const checked_component *)instance->component;
     return scope_find(&component->own.names[state->space], dot + 1);
 }
@@ -43,7 +44,7 @@ static void claim(checker *c, claims *state, const char *name)
         return;
     const scope_entry *live = find_live(c, state, name);
     if (live)
-        scope_insert(c, state->former, (syntax_name){name, live->where}, NULL);
+        scope_insert(c, state->former, (syntax_name){name, live->where}, nullptr);
     if (scope_claim(c, state->former, (syntax_name){name, state->owner.where}, state->owner.text))
         VEC_PUSH(c->memory, state->names, name);
 }
@@ -78,7 +79,7 @@ static void check_not_former(checker *c, const claims *state)
     const char *name = state->owner.text;
     if (scope_has_former(state->former->parent, name) &&
         !scope_has_former(state->entity->own.names[state->space].parent, name))
-        scope_declare(c, state->former, state->owner, "name", NULL);
+        scope_declare(c, state->former, state->owner, "name", nullptr);
 }
 
 model_names claim_full_names(checker *c, const checked_entity *entity, checked_layout *layout,
@@ -86,7 +87,7 @@ model_names claim_full_names(checker *c, const checked_entity *entity, checked_l
                              model_names was)
 {
     claims state = {entity, &layout->former[space], space, .owner = member};
-    model_names prefixes = instance ? instance->was : (model_names){0};
+    model_names prefixes = instance ? instance->was : (model_names){};
     const char *bare = instance ? member.text + strlen(instance->name) + 1 : member.text;
     check_not_former(c, &state);
     for (uint32_t i = 0; i <= was.count && !c->is_too_large; i++) {

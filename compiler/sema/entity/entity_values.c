@@ -115,7 +115,7 @@ static void restate_field(checker *c, settings *state, const syntax_member *synt
                           const checked_field *inherited)
 {
     syntax_member without_value = *syntax;
-    without_value.value = NULL;
+    without_value.value = nullptr;
     const checked_field *field = redeclare_field(c, &without_value, inherited);
     if (!field)
         return;
@@ -135,7 +135,7 @@ static void read_member(checker *c, settings *state, const syntax_member *syntax
 {
     const scope_entry *entry =
         scope_find(&state->entity->own.names[FIELD_NAMES], syntax->name.text);
-    const checked_field *known = entry ? entry->meaning : NULL;
+    const checked_field *known = entry ? entry->meaning : nullptr;
     bool is_assignment = syntax->value && !syntax->type;
     if (is_assignment)
         read_attributes(c, &syntax->attributes, ON_OVERRIDE);
@@ -180,7 +180,7 @@ static void fill_if_not_zero(model_entity *entity, uint16_t *bits, uint32_t bit,
 /* Merges the parent's with the overrides, and goes on through the new properties. */
 static void list_filled_bits(checker *c, model_entity *entity)
 {
-    const model_entity *parent = entity->parent ? entity->parent : &(model_entity){0};
+    const model_entity *parent = entity->parent ? entity->parent : &(model_entity){};
     const model_layout *layout = entity->layout;
     uint32_t inherited = parent->layout ? parent->layout->property_count : 0, at = 0;
     if (!entity->override_count && inherited == layout->property_count) {
@@ -211,12 +211,12 @@ void check_overrides(checker *c, checked_entity *entity, const syntax_declaratio
     for (const syntax_member *member = syntax->members.first; member; member = member->next)
         if (!member->is_method)
             read_member(c, &state, member);
-    const syntax_item *cell = is_usable_row(c, entity, syntax) ? syntax->cells.first : NULL;
+    const syntax_item *cell = is_usable_row(c, entity, syntax) ? syntax->cells.first : nullptr;
     for (; cell; cell = cell->next) {
         const model_property *property =
             row_property(c, syntax->sheet, cell->key, entity->model.layout);
         const syntax_value *value =
-            property ? row_value(c, syntax->sheet, cell->value, property->field->type) : NULL;
+            property ? row_value(c, syntax->sheet, cell->value, property->field->type) : nullptr;
         if (value)
             set_value(c, &state, property, value);
     }

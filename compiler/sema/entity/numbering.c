@@ -24,7 +24,7 @@ typedef struct numbering {
     struct holder {
         const model_layout *layout; /* it is stale unless this is the layout at hand */
         uint32_t index;
-    } * holders; /* by utype */
+    } *holders; /* by utype */
 } numbering;
 
 /* Fields in declared order, then methods. */
@@ -46,7 +46,7 @@ static void gather_pins(numbering *state, const model_layout *layout)
 {
     for (uint32_t i = 0; i < layout->property_count + layout->method_count; i++) {
         numbered member = member_at(layout, i);
-        const model_layout *each = member.is_new && member.pinned_id ? layout : NULL;
+        const model_layout *each = member.is_new && member.pinned_id ? layout : nullptr;
         while (each && !map_add_bytes(&state->pins, &(pin_key){each, member.pinned_id},
                                       sizeof(pin_key), each))
             each = each->parent;
@@ -153,7 +153,7 @@ static void measure_base(checked_layout *layout)
 void number_entities(checker *c)
 {
     numbering state = {{.memory = c->memory}, ARENA_ARRAY(c->memory, struct holder, ID_COUNT)};
-    VEC(checked_layout *) layouts = {0};
+    VEC(checked_layout *) layouts = {};
     give_type_ids(c);
     for (size_t i = 0; i < c->entities.count; i++)
         if (!c->entities.items[i]->is_prefab)

@@ -20,7 +20,7 @@ typedef struct column_meaning {
 static const model_entity *entity_of(checker *c, const syntax_sheet *sheet)
 {
     symbol *found = symbol_find(c, sheet->entity, KIND_BIT(SYNTAX_ENTITY), "an entity");
-    return found && found->state == SYMBOL_DONE ? &found->entity->model : NULL;
+    return found && found->state == SYMBOL_DONE ? &found->entity->model : nullptr;
 }
 
 bool is_usable_row(checker *c, const checked_entity *entity, const syntax_declaration *row)
@@ -35,7 +35,7 @@ bool is_usable_row(checker *c, const checked_entity *entity, const syntax_declar
         diag_note(diag_error(c->errors, row->parent.where, "'%s' does not inherit from '%s'",
                              row->parent.text, wanted),
                   row->sheet->entity.where, "the sheet is imported as '%s' here", wanted);
-    return above != NULL;
+    return above != nullptr;
 }
 
 /* ---- Headings ---- */
@@ -83,16 +83,16 @@ static void report_unknown(checker *c, const syntax_value *heading, const model_
 static const model_property *find_property(checker *c, const syntax_value *heading,
                                            const model_layout *layout)
 {
-    arena scratch = {0};
+    arena scratch = {};
     const char *key = sheet_key(&scratch, heading->text);
-    const model_property *found = NULL, *rival = NULL;
+    const model_property *found = nullptr, *rival = nullptr;
     heading_match best = MATCH_NONE;
     for (uint32_t i = 0; i < layout->property_count && best != MATCH_EXACT; i++) {
         heading_match match = match_of(&scratch, layout->declared[i], heading->text, key);
         if (match > best) {
             best = match;
             found = layout->declared[i];
-            rival = NULL;
+            rival = nullptr;
         } else if (match == best && !rival) {
             rival = layout->declared[i];
         }
@@ -104,7 +104,7 @@ static const model_property *find_property(checker *c, const syntax_value *headi
         diag_help(diag_error(c->errors, heading->where, "'%s' may be '%s' or '%s'", heading->text,
                              found->name, rival->name),
                   "head the column with one of those");
-    return rival ? NULL : found;
+    return rival ? nullptr : found;
 }
 
 const model_property *row_property(checker *c, const syntax_sheet *sheet,
@@ -116,22 +116,22 @@ const model_property *row_property(checker *c, const syntax_sheet *sheet,
         return meaning->property;
     meaning = ARENA_NEW(c->memory, column_meaning);
     map_add_bytes(&c->sheet_columns, &key, sizeof key, meaning);
-    map_add_bytes(&c->sheet_columns, &(column_key){heading, NULL, sheet}, sizeof key, meaning);
+    map_add_bytes(&c->sheet_columns, &(column_key){heading, nullptr, sheet}, sizeof key, meaning);
     key.subject = find_property(c, heading, layout);
     const syntax_value *earlier =
-        key.subject ? map_add_bytes(&c->sheet_columns, &key, sizeof key, heading) : NULL;
+        key.subject ? map_add_bytes(&c->sheet_columns, &key, sizeof key, heading) : nullptr;
     const model_property *property = key.subject;
     if (earlier)
         diag_note(diag_error(c->errors, heading->where, "two columns are for '%s'", property->name),
                   earlier->where, "the first is here");
-    return meaning->property = earlier ? NULL : property;
+    return meaning->property = earlier ? nullptr : property;
 }
 
 void check_headings(checker *c, const syntax_sheet *sheet)
 {
     const model_entity *entity = entity_of(c, sheet);
     for (const syntax_item *each = sheet->headings.first; each && entity; each = each->next)
-        if (!map_get_bytes(&c->sheet_columns, &(column_key){each->key, NULL, sheet},
+        if (!map_get_bytes(&c->sheet_columns, &(column_key){each->key, nullptr, sheet},
                            sizeof(column_key)))
             row_property(c, sheet, each->key, entity->layout);
 }
@@ -143,8 +143,10 @@ static bool names_text_constant(const checker *c, const char *name)
     syntax_value word = {SYNTAX_NAME, .text = name};
     const syntax_value *value = &word;
     for (int steps = 0; steps <= ENT_MAX_DEPTH && value->kind == SYNTAX_NAME; steps++) {
-        const scope_entry *entry = value->qualifier ? NULL : scope_find(&c->globals, value->text);
-        const syntax_declaration *found = entry ? ((const symbol *)entry->meaning)->syntax : NULL;
+        const scope_entry *entry =
+            value->qualifier ? nullptr : scope_find(&c->globals, value->text);
+        const syntax_declaration *found =
+            entry ? ((const symbol *)entry->meaning)->syntax : nullptr;
         if (!found || found->kind != SYNTAX_CONST)
             return false;
         value = found->value;
@@ -170,9 +172,9 @@ const syntax_value *row_value(checker *c, const syntax_sheet *sheet, const synta
     ent_kind kind = is_optional ? type->item->rt.kind : type->rt.kind;
     bool is_text =
         (kind == ENT_KIND_STR || kind == ENT_KIND_BYTES) && is_plain_text(c, cell, is_optional);
-    const char *truth = kind == ENT_KIND_BOOL ? sheet_truth(cell->text) : NULL;
+    const char *truth = kind == ENT_KIND_BOOL ? sheet_truth(cell->text) : nullptr;
     if (type == c->bad_type)
-        return NULL;
+        return nullptr;
     if (!is_text && (!truth || symbol_named(c, cell->text)))
         return sheet_value(sheet, cell, ent_kind_is_integer(kind), c->errors);
     syntax_value *value = ARENA_NEW(sheet->parser->nodes, syntax_value);

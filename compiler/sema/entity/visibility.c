@@ -16,7 +16,7 @@ static const model_property *find_by_full_name(const model_layout *layout, const
     for (uint32_t i = 0; i < layout->property_count; i++)
         if (strcmp(layout->properties[i]->name, name) == 0)
             return layout->properties[i];
-    return NULL;
+    return nullptr;
 }
 
 static void report_unknown(checker *c, const checked_entity *entity, model_mention name)
@@ -51,7 +51,7 @@ static const model_property *find_field(checker *c, const checked_entity *entity
             diag_help(diag_error(c->errors, name.where, "'%s' has more than one field '%s'",
                                  entity->model.name, name.text),
                       "write %s or %s", found->name, each->name);
-            return NULL;
+            return nullptr;
         }
         found = each;
     }
@@ -67,7 +67,7 @@ static const model_property *require(checker *c, const model_property *found, mo
     const model_field *field = found->field;
     diagnostic *entry;
     if (field->type == c->bad_type)
-        return NULL;
+        return nullptr;
     if (!fits) {
         entry = diag_error(c->errors, name.where, "'%s' is %s, so it cannot be %s", found->name,
                            field->type->spelling, role);
@@ -81,7 +81,7 @@ static const model_property *require(checker *c, const model_property *found, mo
         return found;
     }
     diag_note(entry, field->where, "'%s' is declared here", found->name);
-    return NULL;
+    return nullptr;
 }
 
 static const model_property *find_key(checker *c, const checked_entity *entity,
@@ -90,7 +90,7 @@ static const model_property *find_key(checker *c, const checked_entity *entity,
     const model_property *key = find_field(c, entity, within, name);
     if (!key || !require(c, key, name, model_type_can_be_key(key->field->type), "a key",
                          "an integer, an enum or a ref"))
-        return NULL;
+        return nullptr;
     if (!map_get(&c->kinds_by_name, key->field->name)) {
         checked_kind *kind = ARENA_NEW(c->memory, checked_kind);
         *kind = (checked_kind){{key->field->name, key}, (uint16_t)c->key_kinds.count};
@@ -102,10 +102,10 @@ static const model_property *find_key(checker *c, const checked_entity *entity,
 
 static const model_property *find_flag(checker *c, const checked_entity *entity, model_mention name)
 {
-    const model_property *flag = find_field(c, entity, NULL, name);
+    const model_property *flag = find_field(c, entity, nullptr, name);
     return flag ? require(c, flag, name, flag->field->type->rt.kind == ENT_KIND_BOOL,
                           "the flag of @hidden", "a bool")
-                : NULL;
+                : nullptr;
 }
 
 /* ---- One entity ---- */
@@ -137,11 +137,11 @@ static void choose_keys(checker *c, checked_entity *entity, const attribute_set 
     const attribute *group = set->given[ATTRIBUTE_GROUP], *shown = set->given[ATTRIBUTE_SHOWN_TO];
     const attribute *hidden = set->given[ATTRIBUTE_HIDDEN];
     if (group)
-        rules->group = group->is_off ? NULL : find_key(c, entity, NULL, mention_of(group));
+        rules->group = group->is_off ? nullptr : find_key(c, entity, nullptr, mention_of(group));
     if (shown)
-        rules->shown_to = shown->is_off ? NULL : find_key(c, entity, NULL, mention_of(shown));
+        rules->shown_to = shown->is_off ? nullptr : find_key(c, entity, nullptr, mention_of(shown));
     if (hidden)
-        rules->hidden = hidden->is_off ? NULL : find_flag(c, entity, mention_of(hidden));
+        rules->hidden = hidden->is_off ? nullptr : find_flag(c, entity, mention_of(hidden));
 }
 
 /* An entity's own @view or @global replaces whichever of the two it inherits. */
@@ -155,7 +155,7 @@ static void choose_range(checker *c, model_visibility *rules, const attribute_se
     if (set->given[ATTRIBUTE_VIEW] || global)
         rules->view = view ? view->numbers->single : 0;
     if (set->given[ATTRIBUTE_GLOBAL] || view)
-        rules->is_global = global != NULL;
+        rules->is_global = global != nullptr;
 }
 
 void check_visibility(checker *c, checked_entity *entity, const attribute_set *set)

@@ -22,7 +22,7 @@ static uint16_t caller_of(const ent_answer *answer)
 void ent_answers_send(ent_cluster *cluster)
 {
     ent_call_queue *queue = &cluster->world->replies.outgoing;
-    for (const ent_answer *first; (first = ent_call_queue_next(queue, NULL));
+    for (const ent_answer *first; (first = ent_call_queue_next(queue, nullptr));
          ent_call_queue_pop(queue)) {
         uint16_t via = (uint16_t)(first->ticket >> ENT_TICKET_VIA_SHIFT);
         send(cluster, first, ent_call_arguments(&first->call),
@@ -70,6 +70,6 @@ void ent_answers_lose(ent_cluster *cluster, uint16_t process)
         if (tracked ? tracked->home == process || (is_for_cell && cell == process)
                     : !ent_world_find(cluster->world, ask->id) &&
                           ent_cluster_guess_home(cluster, ask->id) == process)
-            ent_replies_send(cluster->world, answer, NULL);
+            ent_replies_send(cluster->world, answer, nullptr);
     }
 }

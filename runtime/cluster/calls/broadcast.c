@@ -14,7 +14,7 @@ static uint32_t age_of(const ent_cluster *cluster, const ent_logged_call *logged
 
 static void pop_log(ent_cluster *cluster)
 {
-    cluster->log.start += ent_call_bytes(ent_call_queue_next(&cluster->log.calls, NULL));
+    cluster->log.start += ent_call_bytes(ent_call_queue_next(&cluster->log.calls, nullptr));
     ent_call_queue_pop(&cluster->log.calls);
 }
 
@@ -38,7 +38,7 @@ static void make_room(ent_cluster *cluster)
 {
     while (cluster->log.calls.count &&
            ent_call_queue_bytes(&cluster->log.calls) >= ent_cluster_call_room(cluster)) {
-        const ent_logged_call *first = ent_call_queue_next(&cluster->log.calls, NULL);
+        const ent_logged_call *first = ent_call_queue_next(&cluster->log.calls, nullptr);
         ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, first->call.id);
         if (tracked && tracked->broadcasts.last_logged &&
             tracked->broadcasts.first_logged <= cluster->log.start + 1)
@@ -114,7 +114,7 @@ ent_status ent_broadcast_send(ent_cluster *cluster, ent_entity *entity, ent_queu
 {
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
     if (!tracked)
-        return ent_send_out(entity, call, (ent_broadcast_id){0}, arguments);
+        return ent_send_out(entity, call, (ent_broadcast_id){}, arguments);
     bool is_reliable = ent_call_is_reliable(cluster->world, &call);
     for (uint32_t i = 0; is_reliable && i < tracked->haunts.count; i++) {
         if (ent_flow_is_full(cluster, tracked->haunts.items[i]))
@@ -141,14 +141,15 @@ static const uint8_t *read_numbered(ent_cluster *cluster, ent_message *message,
         ent_cluster_read_call(cluster, message, &logged->call, &logged->number);
     bool is_sound = arguments && logged->call.flags & ENT_CALL_TO_ALL &&
                     ent_entity_type_is(tracked->entity->type, schema->types[logged->call.type]);
-    return ent_require(&message->in, is_sound, ENT_ERR_MALFORMED) ? arguments : NULL;
+    return ent_require(&message->in, is_sound, ENT_ERR_MALFORMED) ? arguments : nullptr;
 }
 
 void ent_cluster_on_ghost_call(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
-    ent_logged_call logged = {0};
-    const uint8_t *arguments = tracked ? read_numbered(cluster, message, tracked, &logged) : NULL;
+    ent_logged_call logged = {};
+    const uint8_t *arguments =
+        tracked ? read_numbered(cluster, message, tracked, &logged) : nullptr;
     if (!arguments || !ent_read_end(&message->in) ||
         !ent_broadcast_is_after(logged.number, tracked->broadcasts.number))
         return;
@@ -213,7 +214,7 @@ void ent_broadcast_read_log(ent_cluster *cluster, ent_message *message, ent_clus
 {
     tracked->broadcasts.last_logged = 0;
     while (ent_reader_left(&message->in)) {
-        ent_logged_call logged = {0};
+        ent_logged_call logged = {};
         uint32_t age = ent_read_at_most(&message->in, INT32_MAX);
         const uint8_t *arguments = read_numbered(cluster, message, tracked, &logged);
         if (arguments)
@@ -231,8 +232,9 @@ void ent_broadcast_resend_log(ent_cluster *cluster, const ent_cluster_entity *tr
 
 void ent_broadcast_trim_log(ent_cluster *cluster)
 {
-    for (const ent_logged_call *first; (first = ent_call_queue_next(&cluster->log.calls, NULL)) &&
-                                       age_of(cluster, first) > cluster->def.timeout_ticks;)
+    for (const ent_logged_call *first;
+         (first = ent_call_queue_next(&cluster->log.calls, nullptr)) &&
+         age_of(cluster, first) > cluster->def.timeout_ticks;)
         pop_log(cluster);
     if (ent_cluster_now(cluster) % ENT_TRIM_TICKS == 0)
         ent_call_queue_trim(&cluster->log.calls, &cluster->heap);

@@ -44,7 +44,7 @@ static bool keep(ent_cluster *cluster, ent_cluster_entity *tracked, kept_call ad
     kept_call *kept = ent_call_queue_push(&tracked->cell.kept, &cluster->heap, &added, arguments);
     if (!kept)
         return false;
-    envelope.flags &= (uint8_t) ~(ENT_ENVELOPE_KEPT | ENT_ENVELOPE_AWAY_FROM_BASE);
+    envelope.flags &= (uint8_t)~(ENT_ENVELOPE_KEPT | ENT_ENVELOPE_AWAY_FROM_BASE);
     ent_envelope_put(envelope, &kept->call, arguments_in(kept));
     cluster->kept_bytes += ent_call_bytes(&kept->call);
     return true;
@@ -71,7 +71,7 @@ void ent_kept_calls_put(ent_cluster *cluster, ent_cluster_entity *tracked,
 
 static kept_call *find(const ent_cluster_entity *tracked, uint64_t number)
 {
-    kept_call *at = tracked && number ? ent_call_queue_next(&tracked->cell.kept, NULL) : NULL;
+    kept_call *at = tracked && number ? ent_call_queue_next(&tracked->cell.kept, nullptr) : nullptr;
     while (at && at->number != number)
         at = ent_call_queue_next(&tracked->cell.kept, at);
     return at;
@@ -79,7 +79,7 @@ static kept_call *find(const ent_cluster_entity *tracked, uint64_t number)
 
 static void drop_settled(ent_cluster *cluster, ent_call_queue *kept)
 {
-    for (const kept_call *first; (first = ent_call_queue_next(kept, NULL)) && !first->number;) {
+    for (const kept_call *first; (first = ent_call_queue_next(kept, nullptr)) && !first->number;) {
         cluster->kept_bytes -= ent_call_bytes(&first->call);
         ent_call_queue_pop(kept);
     }
@@ -91,8 +91,8 @@ static void drop_settled(ent_cluster *cluster, ent_call_queue *kept)
 static void repeat(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t holder,
                    uint64_t only_number)
 {
-    ent_held_calls again = {0};
-    for (kept_call *at = NULL; (at = ent_call_queue_next(&tracked->cell.kept, at));) {
+    ent_held_calls again = {};
+    for (kept_call *at = nullptr; (at = ent_call_queue_next(&tracked->cell.kept, at));) {
         if (!at->number || at->holder != holder || (only_number && at->number != only_number))
             continue;
         at->number = 0;
@@ -110,7 +110,7 @@ void ent_kept_calls_repeat(ent_cluster *cluster, ent_cluster_entity *tracked, ui
 
 void ent_kept_calls_strike(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
-    for (kept_call *at = NULL; (at = ent_call_queue_next(&tracked->cell.kept, at));) {
+    for (kept_call *at = nullptr; (at = ent_call_queue_next(&tracked->cell.kept, at));) {
         if (!at->number || at->holder)
             continue;
         ent_envelope envelope = ent_envelope_of(&at->call, arguments_in(at));
@@ -155,7 +155,7 @@ void ent_kept_calls_follow(ent_cluster *cluster, ent_cluster_entity *tracked, ui
 void ent_kept_calls_forget(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_call_queue *kept = &tracked->cell.kept;
-    for (kept_call *at = NULL; (at = ent_call_queue_next(kept, at));) {
+    for (kept_call *at = nullptr; (at = ent_call_queue_next(kept, at));) {
         if (at->number)
             ent_cluster_drop_body_call(cluster, &(ent_pending_call){.call = at->call},
                                        arguments_in(at), ENT_ERR_NOT_FOUND);
@@ -167,9 +167,9 @@ void ent_kept_calls_forget(ent_cluster *cluster, ent_cluster_entity *tracked)
 /* For an entity that has gone, it is kept only to be sent back. */
 void ent_cluster_on_keep(ent_cluster *cluster, ent_message *message)
 {
-    ent_cluster_entity gone = {0}, *tracked = ent_cluster_entity_live(cluster, message->id);
-    kept_call added = {0};
-    const uint8_t *arguments = ent_cluster_read_call(cluster, message, &added.call, &(uint32_t){0});
+    ent_cluster_entity gone = {}, *tracked = ent_cluster_entity_live(cluster, message->id);
+    kept_call added = {};
+    const uint8_t *arguments = ent_cluster_read_call(cluster, message, &added.call, &(uint32_t){});
     if (!arguments || !ent_read_end(&message->in))
         return;
     tracked = tracked && ent_cluster_is_home(cluster, tracked) ? tracked : &gone;

@@ -171,12 +171,12 @@ uint16_t ent_locator_any_base(const ent_cluster *cluster)
 static base_search *search_for(const ent_locator *self, ent_id id)
 {
     uint32_t number = ent_table_get(&self->search_by_id, id);
-    return number ? &self->searches.items[number - 1] : NULL;
+    return number ? &self->searches.items[number - 1] : nullptr;
 }
 
 bool ent_locator_is_searching(const ent_cluster *cluster, ent_id id)
 {
-    return search_for(cluster->locator, id) != NULL;
+    return search_for(cluster->locator, id) != nullptr;
 }
 
 void ent_locator_take(ent_cluster *cluster, const ent_pending_call *pending,
@@ -210,7 +210,7 @@ static void ask_all(ent_cluster *cluster, base_search *search)
     const ent_locator *self = cluster->locator;
     search->serial = ++cluster->serial;
     search->deadline = ent_cluster_now(cluster) + cluster->def.timeout_ticks;
-    for (const void *at = NULL; (at = ent_call_queue_next(&search->held.calls, at));)
+    for (const void *at = nullptr; (at = ent_call_queue_next(&search->held.calls, at));)
         search->early_count++;
     for (uint32_t i = 0; i < self->bases.count; i++)
         ask_one(cluster, search, self->bases.items[i]);

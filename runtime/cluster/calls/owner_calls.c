@@ -36,7 +36,7 @@ static bool keep(ent_cluster *cluster, ent_cluster_entity *tracked, const owner_
 {
     ent_call_queue *queue = &tracked->feed.calls.queue;
     ent_cluster_entity_watch(cluster, tracked);
-    return ent_call_queue_push(queue, &cluster->heap, added, arguments) != NULL;
+    return ent_call_queue_push(queue, &cluster->heap, added, arguments) != nullptr;
 }
 
 static void forget(ent_owner_calls *calls)
@@ -56,7 +56,7 @@ void ent_owner_calls_keep_for(ent_owner_calls *calls, uint32_t owner_epoch)
 
 void ent_owner_calls_trim(ent_cluster *cluster, ent_owner_calls *calls)
 {
-    for (const owner_call *first; (first = ent_call_queue_next(&calls->queue, NULL)) &&
+    for (const owner_call *first; (first = ent_call_queue_next(&calls->queue, nullptr)) &&
                                   age_of(cluster, first) > cluster->def.timeout_ticks;)
         ent_call_queue_pop(&calls->queue);
     if (!calls->queue.count)
@@ -86,14 +86,14 @@ static void deliver(ent_view_link *link, ent_entity *entity, const owner_call *g
     ent_pending_call pending = {given->call, .owner_epoch = given->owner_epoch};
     pending.call.flags = 0;
     ent_cluster_drop_call(link->cluster, &pending,
-                          ent_send_out(entity, pending.call, (ent_broadcast_id){0}, arguments));
+                          ent_send_out(entity, pending.call, (ent_broadcast_id){}, arguments));
 }
 
 void ent_owner_calls_deliver(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_owner_calls *calls = &tracked->feed.calls;
     ent_view_link *link = ent_feed_view(tracked);
-    for (const owner_call *at = NULL; link && (at = ent_call_queue_next(&calls->queue, at));)
+    for (const owner_call *at = nullptr; link && (at = ent_call_queue_next(&calls->queue, at));)
         deliver(link, tracked->entity, at, ent_call_arguments(&at->call));
     if (link && !holds_cells_calls(tracked))
         forget(calls);
@@ -124,8 +124,8 @@ static const uint8_t *read_call(ent_cluster *cluster, ent_message *message,
     if (!arguments ||
         !ent_require(&message->in, ent_call_method(schema, &call->call)->side == ENT_SIDE_CLIENT,
                      ENT_ERR_MALFORMED))
-        return NULL;
-    return ent_entity_type_is(entity->type, schema->types[call->call.type]) ? arguments : NULL;
+        return nullptr;
+    return ent_entity_type_is(entity->type, schema->types[call->call.type]) ? arguments : nullptr;
 }
 
 static void send(ent_cluster *cluster, const ent_cluster_entity *tracked, const owner_call *call,
@@ -140,7 +140,8 @@ void ent_cluster_on_owner_call(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_source(cluster, message);
     owner_call call;
-    const uint8_t *arguments = tracked ? read_call(cluster, message, tracked->entity, &call) : NULL;
+    const uint8_t *arguments =
+        tracked ? read_call(cluster, message, tracked->entity, &call) : nullptr;
     if (!arguments || !ent_read_end(&message->in))
         return;
     ent_view_link *link = ent_feed_view(tracked);
@@ -156,7 +157,7 @@ void ent_owner_calls_put(ent_cluster *cluster, const ent_owner_calls *calls)
     ent_append_varint(out, calls->owner_epoch);
     ent_append_varint(out, calls->number);
     ent_append_varint(out, calls->queue.count);
-    for (const owner_call *at = NULL; (at = ent_call_queue_next(&calls->queue, at));)
+    for (const owner_call *at = nullptr; (at = ent_call_queue_next(&calls->queue, at));)
         put_call(cluster, at, ent_call_arguments(&at->call));
 }
 
@@ -232,7 +233,7 @@ ent_status ent_cluster_send_to_clients(ent_cluster_hooks *hooks, ent_entity *ent
         return ent_broadcast_send(cluster, entity, pending->call, arguments);
     ent_cluster_entity *tracked = ent_cluster_entity_peek(entity);
     if (!tracked || !tracked->feed.owner.epoch || ent_feed_view(tracked))
-        return ent_send_out(entity, pending->call, (ent_broadcast_id){0}, arguments);
+        return ent_send_out(entity, pending->call, (ent_broadcast_id){}, arguments);
     uint32_t *last = &tracked->feed.calls.number,
              counts = ent_call_is_reliable(cluster->world, &pending->call);
     if (counts && !has_room(cluster, tracked, 1))

@@ -16,7 +16,7 @@ bool ent_posting_init(ent_cluster *cluster)
         for (const ent_entity_type *type = schema->types[i]; type; type = type->parent)
             cluster->has_saved_fields[type->index] = true;
     }
-    return cluster->has_saved_fields != NULL;
+    return cluster->has_saved_fields != nullptr;
 }
 
 void ent_posting_fini(ent_cluster *cluster)
@@ -145,7 +145,7 @@ static void return_all(ent_cluster *cluster, uint16_t lost, ent_reader messages,
         ent_id id = ent_read_varint(&in);
         ent_read_varint(&in);
         ent_queued_call call;
-        const uint8_t *arguments = ent_cluster_read_unchecked_call(&in, id, &call, &(uint32_t){0});
+        const uint8_t *arguments = ent_cluster_read_unchecked_call(&in, id, &call, &(uint32_t){});
         const ent_method *method = ent_call_method(cluster->world->def.schema, &call);
         ent_envelope envelope = ent_envelope_of(&call, arguments);
         if (!(call.flags & ENT_CALL_HAS_ENVELOPE) || envelope.flags & ENT_ENVELOPE_KEPT)

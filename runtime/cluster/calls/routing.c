@@ -53,7 +53,7 @@ const uint8_t *ent_cluster_read_unchecked_call(ent_reader *in, ent_id id, ent_qu
     call->flags = ent_read_at_most(in, CARRIED_FLAGS) & CARRIED_FLAGS;
     *number = ent_read_at_most(in, UINT32_MAX);
     call->size = ent_read_count(in, ENT_MAX_VALUE_BYTES) & ENT_CALL_SIZE_MASK;
-    return in->status ? NULL : ent_read_bytes(in, call->size);
+    return in->status ? nullptr : ent_read_bytes(in, call->size);
 }
 
 const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
@@ -62,15 +62,15 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
     ent_reader *in = &message->in;
     const uint8_t *arguments = ent_cluster_read_unchecked_call(in, message->id, call, number);
     const ent_method *method = method_of(cluster, call);
-    if (!ent_require(in, method != NULL, ENT_ERR_MALFORMED) || !method)
-        return NULL;
+    if (!ent_require(in, method != nullptr, ENT_ERR_MALFORMED) || !method)
+        return nullptr;
     uint32_t allowed = method->side == ENT_SIDE_CLIENT ? ENT_CALL_TO_ALL
                        : call->flags & ENT_CALL_HAS_ENVELOPE
                            ? ENT_CALL_HAS_ENVELOPE | ENT_CALL_RETURNED
                            : (method->flags & ENT_METHOD_EXPOSED ? ENT_CALL_FROM_CLIENT : 0u);
     size_t trailer_size = ent_call_trailer_bytes(call, method);
     if (!ent_require(in, call->size >= trailer_size, ENT_ERR_MALFORMED))
-        return NULL;
+        return nullptr;
     ent_envelope envelope = ent_envelope_of(call, arguments);
     ent_require(in,
                 envelope.why <= ENT_ERR_PEER && envelope.party != UINT64_MAX &&
@@ -83,7 +83,7 @@ const uint8_t *ent_cluster_read_call(ent_cluster *cluster, ent_message *message,
         call->flags & ~allowed
             ? ENT_ERR_MALFORMED
             : ent_arguments_check(&cluster->world->values, method, values, is_from_client);
-    return ent_require(in, !status, status) ? arguments : NULL;
+    return ent_require(in, !status, status) ? arguments : nullptr;
 }
 
 /* ---- Dropping ---- */
@@ -160,7 +160,7 @@ ent_pending_call *ent_held_calls_add(ent_cluster *cluster, ent_held_calls *held,
     if (!needs_room(&pending->call, arguments) || has_room(cluster, held, &pending->call))
         return ent_held_calls_keep(cluster, held, pending, arguments);
     ent_cluster_drop_body_call(cluster, pending, arguments, ENT_ERR_LIMIT);
-    return NULL;
+    return nullptr;
 }
 
 /* The caller frees the queue. */
@@ -169,14 +169,14 @@ static ent_call_queue take_held(ent_cluster *cluster, ent_held_calls *held)
     ent_call_queue calls = held->calls;
     ENT_ASSERT(cluster->held_bytes + held->client_bytes >= ent_call_queue_bytes(&calls));
     cluster->held_bytes -= ent_call_queue_bytes(&calls) - held->client_bytes;
-    *held = (ent_held_calls){0};
+    *held = (ent_held_calls){};
     return calls;
 }
 
 void ent_held_calls_forget(ent_cluster *cluster, ent_held_calls *held)
 {
     ent_call_queue calls = take_held(cluster, held);
-    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&calls, at));)
+    for (const ent_pending_call *at = nullptr; (at = ent_call_queue_next(&calls, at));)
         ent_cluster_drop_body_call(cluster, at, ent_call_arguments(&at->call), ENT_ERR_NOT_FOUND);
     ent_call_queue_fini(&calls, &cluster->heap);
 }
@@ -184,7 +184,7 @@ void ent_held_calls_forget(ent_cluster *cluster, ent_held_calls *held)
 void ent_held_calls_put(ent_cluster *cluster, ent_held_calls *held, ent_cluster_entity *keeper)
 {
     ent_call_queue calls = take_held(cluster, held);
-    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&calls, at));) {
+    for (const ent_pending_call *at = nullptr; (at = ent_call_queue_next(&calls, at));) {
         const uint8_t *arguments = ent_call_arguments(&at->call);
         if (keeper)
             ent_kept_calls_put(cluster, keeper, at, arguments);
@@ -325,7 +325,7 @@ static void accept(ent_cluster *cluster, ent_pending_call pending, const uint8_t
 void ent_held_calls_release(ent_cluster *cluster, ent_held_calls *held)
 {
     ent_call_queue released = take_held(cluster, held);
-    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&released, at));)
+    for (const ent_pending_call *at = nullptr; (at = ent_call_queue_next(&released, at));)
         accept(cluster, *at, ent_call_arguments(&at->call));
     ent_call_queue_fini(&released, &cluster->heap);
 }
@@ -334,7 +334,7 @@ void ent_held_calls_send(ent_cluster *cluster, ent_held_calls *held, uint16_t ho
 {
     ent_call_queue calls = take_held(cluster, held);
     uint32_t index = 0;
-    for (const ent_pending_call *at = NULL; (at = ent_call_queue_next(&calls, at)); index++) {
+    for (const ent_pending_call *at = nullptr; (at = ent_call_queue_next(&calls, at)); index++) {
         if (ent_world_find(cluster->world, at->call.id))
             accept(cluster, *at, ent_call_arguments(&at->call));
         else if (index < count)
@@ -364,7 +364,7 @@ static const uint8_t *read_arrival(ent_cluster *cluster, ent_message *message,
 void ent_cluster_accept_calls(ent_cluster *cluster, ent_message *message, bool is_here)
 {
     while (ent_reader_left(&message->in)) {
-        ent_pending_call pending = {0};
+        ent_pending_call pending = {};
         const uint8_t *arguments = read_arrival(cluster, message, &pending);
         if (arguments && is_here)
             accept(cluster, pending, arguments);
@@ -385,7 +385,7 @@ static void relay(ent_cluster *cluster, const ent_pending_call *pending, const u
 
 void ent_cluster_on_call(ent_cluster *cluster, ent_message *message)
 {
-    ent_pending_call pending = {0};
+    ent_pending_call pending = {};
     const uint8_t *arguments = read_arrival(cluster, message, &pending);
     if (!arguments || !ent_read_end(&message->in) || ent_posting_save(cluster, &pending, arguments))
         return;
@@ -405,5 +405,5 @@ void ent_cluster_on_call(ent_cluster *cluster, ent_message *message)
 void ent_cluster_on_cell_call(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_accept_calls(cluster, message,
-                             ent_cluster_entity_for_base(cluster, message) != NULL);
+                             ent_cluster_entity_for_base(cluster, message) != nullptr);
 }

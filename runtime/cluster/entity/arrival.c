@@ -6,7 +6,7 @@
 
 static ent_migration read_migration(ent_reader *in)
 {
-    ent_migration migration = {0};
+    ent_migration migration = {};
     migration.is_creation = ent_read_at_most(in, 1);
     migration.is_teleport = ent_read_at_most(in, 1);
     migration.has_position = ent_read_at_most(in, 1);
@@ -131,7 +131,7 @@ static void become_real(ent_cluster *cluster, ent_message *message, ent_cluster_
         entity->state = ENT_STATE_ACTIVE;
     if (migration->has_position || migration->space != ent_entity_space(entity))
         ent_entity_place(entity, migration->space,
-                         migration->has_position ? &migration->position : NULL);
+                         migration->has_position ? &migration->position : nullptr);
     for (uint32_t i = 0; i < tracked->timers.count; i++) {
         ent_status status = ent_timer_start(entity, tracked->timers.items[i]);
         ent_require(&message->in, !status, status == ENT_ERR_MEMORY ? status : ENT_ERR_MALFORMED);
@@ -158,7 +158,7 @@ static void run_hooks(ent_cluster *cluster, ent_entity *entity, const ent_migrat
         entity->state = ENT_STATE_TELEPORTING;
     entity->flags |= ENT_ENTITY_IN_TRANSITION;
     ent_cluster_run_hook(cluster, ENT_ON_ARRIVE, entity, ENT_OK);
-    ent_run_hooks(entity, ENT_ON_ENTER_SPACE, NULL);
+    ent_run_hooks(entity, ENT_ON_ENTER_SPACE, nullptr);
     ent_entity_end_transition(entity);
 }
 

@@ -9,7 +9,7 @@ void ent_cell_refuse(ent_cluster *cluster, const ent_message *message)
         ent_cluster_begin(cluster, ENT_CLUSTER_GONE, message->id, message->epoch);
     ent_append_varint(out, ENT_ENDING_REFUSED);
     ent_append_varint(out, 0);
-    ent_owner_calls_put(cluster, &(ent_owner_calls){0});
+    ent_owner_calls_put(cluster, &(ent_owner_calls){});
     ent_cluster_send(cluster, message->from);
 }
 

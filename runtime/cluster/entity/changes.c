@@ -145,14 +145,14 @@ static ent_debt *debt_to(const ent_cluster_entity *tracked, uint16_t process)
 
 bool ent_cluster_owes(const ent_cluster_entity *tracked, uint16_t process)
 {
-    return debt_to(tracked, process) != NULL;
+    return debt_to(tracked, process) != nullptr;
 }
 
 /* NULL when out of memory. An entity stays on its link's list after a flush has paid its debt. */
 static ent_debt *open_debt(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t process)
 {
     ent_debt *debt = debt_to(tracked, process);
-    ent_link *link = debt ? NULL : ent_cluster_link_to(cluster, process);
+    ent_link *link = debt ? nullptr : ent_cluster_link_to(cluster, process);
     if (!link || !ENT_RESERVE_MORE(&cluster->heap, &link->debtors, 1) ||
         !(debt = ent_heap_take(&cluster->heap, debt_bytes(tracked))))
         return debt;
@@ -216,7 +216,7 @@ void ent_debts_pay(ent_cluster *cluster, ent_link *link)
 {
     for (uint32_t i = 0; i < link->debtors.count; i++) {
         ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, link->debtors.items[i]);
-        const ent_debt *debt = tracked ? debt_to(tracked, link->process) : NULL;
+        const ent_debt *debt = tracked ? debt_to(tracked, link->process) : nullptr;
         if (debt)
             pay(cluster, tracked, debt);
     }
@@ -228,7 +228,7 @@ bool ent_debts_add_ghost(ent_cluster *cluster, ent_cluster_entity *tracked, uint
     ent_debt *debt = open_debt(cluster, tracked, process);
     if (debt)
         debt->has_ghost = true;
-    return debt != NULL;
+    return debt != nullptr;
 }
 
 bool ent_debts_cancel_ghost(ent_cluster_entity *tracked, uint16_t process)
@@ -279,7 +279,7 @@ static void flush(ent_cluster *cluster, ent_cluster_entity *tracked, bool may_ow
     for (ent_debt *debt = tracked->debts; debt; debt = debt->next)
         add_to_debt(&debt->owed, &found, tracked->entity->type->layout->mask_words);
     if (found.subsets)
-        send_changes(&(mailing){cluster, tracked, &found, NULL});
+        send_changes(&(mailing){cluster, tracked, &found, nullptr});
     ent_cluster_remember_flushes(tracked);
 }
 

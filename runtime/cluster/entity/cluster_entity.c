@@ -7,13 +7,13 @@
 ent_cluster_entity *ent_cluster_entity_find(const ent_cluster *cluster, ent_id id)
 {
     uint32_t number = ent_table_get(&cluster->entity_by_id, id);
-    return number ? cluster->entities.items[number - 1] : NULL;
+    return number ? cluster->entities.items[number - 1] : nullptr;
 }
 
 ent_cluster_entity *ent_cluster_entity_live(const ent_cluster *cluster, ent_id id)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, id);
-    return tracked && ent_entity_is_alive(tracked->entity) ? tracked : NULL;
+    return tracked && ent_entity_is_alive(tracked->entity) ? tracked : nullptr;
 }
 
 ent_cluster_entity *ent_cluster_entity_for_base(const ent_cluster *cluster,
@@ -22,7 +22,7 @@ ent_cluster_entity *ent_cluster_entity_for_base(const ent_cluster *cluster,
     ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
     bool is_current = tracked && ent_cluster_has_cell(tracked) && tracked->home == message->from &&
                       tracked->epoch == message->epoch;
-    return is_current ? tracked : NULL;
+    return is_current ? tracked : nullptr;
 }
 
 ent_cluster_entity *ent_cluster_entity_for_cell(const ent_cluster *cluster,
@@ -32,7 +32,7 @@ ent_cluster_entity *ent_cluster_entity_for_cell(const ent_cluster *cluster,
     bool is_current = tracked && ent_cluster_is_home(cluster, tracked) &&
                       tracked->cell.process == message->from &&
                       tracked->cell.epoch == message->epoch;
-    return is_current ? tracked : NULL;
+    return is_current ? tracked : nullptr;
 }
 
 ent_cluster_entity *ent_cluster_entity_for_source(const ent_cluster *cluster,
@@ -41,7 +41,7 @@ ent_cluster_entity *ent_cluster_entity_for_source(const ent_cluster *cluster,
     ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
     bool is_current = tracked && tracked->role == ENT_ROLE_GHOST &&
                       tracked->source == message->from && tracked->epoch == message->epoch;
-    return is_current ? tracked : NULL;
+    return is_current ? tracked : nullptr;
 }
 
 /* The list of those watched may still name some that have gone, so it needs that much more room. */
@@ -57,13 +57,13 @@ static ent_cluster_entity *add(ent_cluster *cluster, ent_entity *entity, uint16_
         !ENT_RESERVE_MORE(heap, &cluster->watched, total) ||
         !ent_table_reserve(&cluster->entity_by_id, heap, total) ||
         !ent_cluster_link_to(cluster, home))
-        return NULL;
+        return nullptr;
     ent_cluster_entity *tracked = ent_heap_take(heap, sizeof *tracked);
     if (!tracked)
-        return NULL;
+        return nullptr;
     *tracked = (ent_cluster_entity){entity->id, entity, cluster->entities.count, .home = home};
     while (cluster->by_slot.count <= entity->slot)
-        cluster->by_slot.items[cluster->by_slot.count++] = NULL;
+        cluster->by_slot.items[cluster->by_slot.count++] = nullptr;
     cluster->by_slot.items[entity->slot] = tracked;
     cluster->entities.items[cluster->entities.count++] = tracked;
     ent_table_put(&cluster->entity_by_id, entity->id, cluster->entities.count);
@@ -84,7 +84,7 @@ ent_cluster_entity *ent_cluster_entity_of(ent_cluster *cluster, ent_entity *enti
 ent_status ent_cluster_entity_prepare(ent_entity *entity, ent_side side, uint16_t process,
                                       ent_cluster_entity **tracked)
 {
-    *tracked = NULL;
+    *tracked = nullptr;
     if (!ent_entity_is_alive(entity) || entity->state == ENT_STATE_MIGRATING)
         return ENT_ERR_STATE;
     if (!ent_has_body(entity, side))
@@ -97,7 +97,7 @@ ent_status ent_cluster_entity_prepare(ent_entity *entity, ent_side side, uint16_
     if (!cluster || !process)
         return ENT_ERR_ARGUMENT;
     *tracked =
-        ent_cluster_link_to(cluster, process) ? ent_cluster_entity_of(cluster, entity) : NULL;
+        ent_cluster_link_to(cluster, process) ? ent_cluster_entity_of(cluster, entity) : nullptr;
     return *tracked ? ENT_OK : ENT_ERR_MEMORY;
 }
 
@@ -105,9 +105,9 @@ ent_cluster_entity *ent_cluster_entity_admit(ent_cluster *cluster, const ent_ent
                                              ent_id id, uint16_t home)
 {
     ent_entity *entity = ent_entity_draft(cluster->world, type, id);
-    ent_cluster_entity *tracked = entity ? add(cluster, entity, home) : NULL;
+    ent_cluster_entity *tracked = entity ? add(cluster, entity, home) : nullptr;
     if (!tracked)
-        return NULL;
+        return nullptr;
     ent_entity_admit(entity);
     entity->flags |= ENT_ENTITY_BASE_AWAY;
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_NONE);
@@ -123,7 +123,7 @@ void ent_cluster_entity_set_role(ent_cluster *cluster, ent_cluster_entity *track
         cluster->world->calls.routed_bytes = 0;
     if (ent_cluster_has_cell(tracked) && role < ENT_ROLE_REAL) {
         bool is_viewed = tracked->feed.owner.process == cluster->process;
-        tracked->feed.fed = is_viewed ? tracked->feed.owner : (ent_owner_place){0};
+        tracked->feed.fed = is_viewed ? tracked->feed.owner : (ent_owner_place){};
         tracked->feed.extra_haunt = 0;
     }
     if (role == ENT_ROLE_NONE)
@@ -181,7 +181,7 @@ void ent_cluster_entity_free(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_heap *heap = &cluster->heap;
     ent_cluster_entity *last = cluster->entities.items[--cluster->entities.count];
     ent_table_remove(&cluster->entity_by_id, tracked->id);
-    cluster->by_slot.items[tracked->entity->slot] = NULL;
+    cluster->by_slot.items[tracked->entity->slot] = nullptr;
     if (last != tracked) {
         last->index = tracked->index;
         cluster->entities.items[last->index] = last;

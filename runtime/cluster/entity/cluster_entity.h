@@ -73,9 +73,9 @@ ent_cluster_entity *ent_cluster_entity_live(const ent_cluster *cluster, ent_id i
 /* An entity's, or NULL. */
 static inline ent_cluster_entity *ent_cluster_entity_peek(const ent_entity *entity)
 {
-    const ent_cluster *cluster = entity ? (const ent_cluster *)entity->world->cluster : NULL;
+    const ent_cluster *cluster = entity ? (const ent_cluster *)entity->world->cluster : nullptr;
     return cluster && entity->slot < cluster->by_slot.count ? cluster->by_slot.items[entity->slot]
-                                                            : NULL;
+                                                            : nullptr;
 }
 
 /* The cluster entity that the message is for, if its sender is the base, the cell or the ghost's

@@ -86,9 +86,9 @@ ent_status ent_entity_teleport_across(ent_entity *entity, uint16_t process, uint
         return ent_entity_teleport(entity, space, position);
     start(tracked, (ent_migration){.target = process,
                                    .is_teleport = true,
-                                   .has_position = position != NULL,
+                                   .has_position = position != nullptr,
                                    .space = space,
-                                   .position = position ? *position : (ent_vec3){0}});
+                                   .position = position ? *position : (ent_vec3){}});
     return ENT_OK;
 }
 
@@ -106,7 +106,8 @@ static void put_migration(ent_growing_writer *out, const ent_migration *migratio
 static void put_timers(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_growing_writer *out = &cluster->out;
-    size_t count = tracked->migration.is_creation ? 0 : ent_entity_timers(tracked->entity, NULL, 0);
+    size_t count =
+        tracked->migration.is_creation ? 0 : ent_entity_timers(tracked->entity, nullptr, 0);
     if (!ENT_RESERVE(&cluster->heap, &tracked->timers, count)) {
         out->status = ENT_ERR_MEMORY;
         return;
@@ -206,7 +207,7 @@ static void commit(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_migration_put_id(out, migration->id);
     ent_append_varint(out, migration->target);
     ent_remote_witness_leave(cluster, tracked);
-    ent_held_calls_put(cluster, &tracked->held, NULL);
+    ent_held_calls_put(cluster, &tracked->held, nullptr);
     ent_cluster_send(cluster, tracked->home);
 }
 
@@ -219,7 +220,7 @@ static void depart(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_timers_stop(entity);
     ent_cluster_entity_set_role(cluster, tracked, ENT_ROLE_GHOST);
     if (is_teleport)
-        ent_run_hooks(entity, ENT_ON_LEAVE_SPACE, NULL);
+        ent_run_hooks(entity, ENT_ON_LEAVE_SPACE, nullptr);
     ent_cluster_run_hook(cluster, ENT_ON_DEPART, entity, ENT_OK);
     entity->state = ENT_STATE_ACTIVE;
     if (!ent_cluster_is_home(cluster, tracked) && (!is_teleport || tracked->feed.is_pinned))

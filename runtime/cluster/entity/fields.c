@@ -55,7 +55,7 @@ void ent_cluster_put_some(ent_growing_writer *out, const ent_entity *entity, con
             ent_mask_add(bits, it.bit);
     }
     ent_append_varint(out, SOME);
-    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+    for (ent_writer attempt = {}; ent_append_attempt(out, &attempt);)
         write_some(&attempt, entity, bits, since);
 }
 
@@ -65,11 +65,11 @@ void ent_cluster_put_fields(ent_growing_writer *out, const ent_entity *entity, e
     ent_audience audience = audience_of(subset);
     if (audience == ENT_AUDIENCE_COUNT) {
         ent_cluster_put_some(out, entity, ent_layout_mask(plan->layout, ENT_AUDIENCE_ALL), subset,
-                             NULL);
+                             nullptr);
         return;
     }
     ent_append_varint(out, WHOLE);
-    for (ent_writer attempt = {0}; ent_append_attempt(out, &attempt);)
+    for (ent_writer attempt = {}; ent_append_attempt(out, &attempt);)
         ent_write_runs(&attempt, &plan->runs[audience], entity);
 }
 

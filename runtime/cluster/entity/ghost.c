@@ -79,7 +79,7 @@ void ent_haunts_end(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     tell_all(cluster, tracked, &tracked->haunts, ENT_CLUSTER_GHOST_END);
     tracked->haunts.count = tracked->feed.extra_haunt = 0;
-    tracked->feed.fed = (ent_owner_place){0};
+    tracked->feed.fed = (ent_owner_place){};
 }
 
 void ent_haunts_pass(ent_cluster *cluster, ent_cluster_entity *tracked)
@@ -185,7 +185,7 @@ static ent_cluster_entity *outdate(ent_cluster *cluster, ent_cluster_entity *tra
     ent_id id = tracked->id;
     if (ent_cluster_has_cell(tracked)) {
         ent_cell_abandon(cluster, tracked);
-        return NULL;
+        return nullptr;
     }
     ent_arrival_drop(cluster, tracked);
     if (is_same_entity)
@@ -202,20 +202,20 @@ static ent_cluster_entity *find_holder(ent_cluster *cluster, ent_message *messag
     ent_cluster_entity *tracked = ent_cluster_entity_live(cluster, message->id);
     if (home == cluster->process) {
         tracked = ent_cluster_entity_for_cell(cluster, message);
-        return tracked && tracked->entity->type == type ? outdate(cluster, tracked, true) : NULL;
+        return tracked && tracked->entity->type == type ? outdate(cluster, tracked, true) : nullptr;
     }
     if (tracked) {
         bool is_past = tracked->home == home && message->epoch < tracked->epoch;
         bool is_deposed = tracked->home == home && message->epoch > tracked->epoch;
         if (is_past || ent_cluster_is_home(cluster, tracked) ||
             (ent_cluster_has_cell(tracked) && !is_deposed))
-            return NULL;
+            return nullptr;
         tracked = outdate(cluster, tracked, tracked->home == home && tracked->entity->type == type);
     }
     if (tracked || ent_world_find(cluster->world, message->id))
         return tracked;
     tracked = ent_cluster_entity_admit(cluster, type, message->id, home);
-    ent_require(&message->in, tracked != NULL, ENT_ERR_MEMORY);
+    ent_require(&message->in, tracked != nullptr, ENT_ERR_MEMORY);
     return tracked;
 }
 
@@ -229,10 +229,10 @@ ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *m
     uint32_t call_number = ent_read_at_most(in, UINT32_MAX);
     uint32_t forgotten = ent_read_at_most(in, UINT32_MAX);
     if (in->status)
-        return NULL;
+        return nullptr;
     ent_cluster_entity *tracked = find_holder(cluster, message, type, home);
     if (!tracked)
-        return NULL;
+        return nullptr;
     /* A ghost that has followed this life knows best which calls it has had. */
     if (tracked->role != ENT_ROLE_GHOST || tracked->life != life) {
         ent_broadcast_begin_life(tracked, life);
@@ -265,7 +265,7 @@ void ent_cluster_on_ghost(ent_cluster *cluster, ent_message *message)
     ent_cluster_entity *tracked = ent_ghost_read_identity(cluster, message, false);
     if (!tracked)
         return;
-    ent_owner_place fed = {0};
+    ent_owner_place fed = {};
     if (read_state(message, tracked->entity))
         fed = ent_feed_read(cluster, message, tracked);
     if (!ent_read_end(&message->in)) {

@@ -65,7 +65,7 @@ void ent_feed_start(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_owner_feed *feed = &tracked->feed;
     ENT_ASSERT(tracked->role == ENT_ROLE_REAL);
-    feed->fed = (ent_owner_place){0};
+    feed->fed = (ent_owner_place){};
     ent_cluster_flush(cluster, tracked);
     uint16_t process = feed->owner.process != cluster->process ? feed->owner.process : 0;
     uint16_t needless = feed->extra_haunt != process ? feed->extra_haunt : 0;
@@ -111,7 +111,7 @@ ent_owner_place ent_feed_read(ent_cluster *cluster, ent_message *message,
 {
     ent_reader *in = &message->in;
     if (!ent_reader_left(in))
-        return (ent_owner_place){0};
+        return (ent_owner_place){};
     ent_owner_place fed = ent_owner_place_read(in);
     if (ent_cluster_read_fields(in, tracked->entity, ent_feed_subset(tracked, cluster->process)))
         ent_owner_calls_read(cluster, message, tracked);
@@ -122,12 +122,12 @@ ent_view_link *ent_feed_view(const ent_cluster_entity *tracked)
 {
     const ent_witness *witness = ent_entity_witness(tracked->entity);
     if (!witness || !ent_handoff_builds_view(witness))
-        return NULL;
+        return nullptr;
     ent_view_link *link = (ent_view_link *)ent_handoff_relay(witness);
     ent_owner_place fed = tracked->feed.fed;
     bool is_fed = link && fed.view == link->view_count &&
                   fed.epoch == ent_handoff_owner_epoch(tracked->entity);
-    return is_fed || ent_cluster_has_cell(tracked) ? link : NULL;
+    return is_fed || ent_cluster_has_cell(tracked) ? link : nullptr;
 }
 
 void ent_feed_settle(ent_cluster *cluster, ent_cluster_entity *tracked)

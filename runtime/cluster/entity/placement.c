@@ -43,7 +43,7 @@ void ent_cluster_on_cell_state(ent_cluster *cluster, ent_message *message)
 {
     ent_cluster_entity *tracked = ent_cluster_entity_for_cell(cluster, message);
     uint32_t space = ent_read_at_most(&message->in, UINT32_MAX);
-    bool has_ghost = ent_cluster_entity_for_source(cluster, message) != NULL;
+    bool has_ghost = ent_cluster_entity_for_source(cluster, message) != nullptr;
     ent_subset subset = has_ghost ? ENT_SUBSET_FOR_GHOSTED_BASE : ENT_SUBSET_FOR_BASE;
     if (!tracked || !ent_cluster_read_fields(&message->in, tracked->entity, subset) ||
         !ent_read_end(&message->in) || tracked->cell.space == space)
@@ -55,8 +55,9 @@ void ent_cluster_on_cell_state(ent_cluster *cluster, ent_message *message)
 uint32_t ent_placement_space(const ent_entity *entity)
 {
     const ent_cluster *cluster = (const ent_cluster *)entity->world->cluster;
-    const ent_cluster_entity *tracked =
-        entity->flags & ENT_ENTITY_CELL_AWAY ? ent_cluster_entity_find(cluster, entity->id) : NULL;
+    const ent_cluster_entity *tracked = entity->flags & ENT_ENTITY_CELL_AWAY
+                                            ? ent_cluster_entity_find(cluster, entity->id)
+                                            : nullptr;
     return tracked && !ent_cluster_has_cell(tracked) ? tracked->cell.space
                                                      : ent_entity_space(entity);
 }
@@ -165,7 +166,7 @@ static void activate(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t
     begin_epoch(cluster, tracked, target);
     ent_witness *owner = ent_entity_witness(tracked->entity);
     bool is_main = owner && ent_witness_owned(owner) == tracked->entity;
-    ent_client_proxy *proxy = is_main ? ent_client_proxy_move(cluster, owner) : NULL;
+    ent_client_proxy *proxy = is_main ? ent_client_proxy_move(cluster, owner) : nullptr;
     if (!is_main)
         ent_client_proxy_follow(cluster, owner);
 
@@ -175,7 +176,7 @@ static void activate(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_t
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_FOR_CELL);
     ent_owner_place_put(out, ent_owned_list_place(tracked));
     ent_client_proxy_put_view(out, proxy);
-    for (ent_pending_call each = {0}; ent_reader_left(&unhandled);) {
+    for (ent_pending_call each = {}; ent_reader_left(&unhandled);) {
         const uint8_t *arguments =
             ent_cluster_read_unchecked_call(&unhandled, tracked->id, &each.call, &each.owner_epoch);
         ent_kept_calls_put(cluster, tracked, &each, arguments);
@@ -238,6 +239,6 @@ void ent_cluster_on_commit(ent_cluster *cluster, ent_message *message)
     ent_client_proxy_read_handoff(cluster, message);
     ent_reader unhandled = message->in;
     if (are_calls(cluster, message) &&
-        ent_require(&message->in, ent_cluster_link_to(cluster, target) != NULL, ENT_ERR_MEMORY))
+        ent_require(&message->in, ent_cluster_link_to(cluster, target) != nullptr, ENT_ERR_MEMORY))
         activate(cluster, tracked, target, attempt, unhandled);
 }

@@ -135,7 +135,7 @@ ent_reader ent_link_unconfirmed(const ent_link *link, bool was_sent)
 {
     const ent_link_out *self = &link->out;
     if (self->head == self->bytes.count)
-        return (ent_reader){0};
+        return (ent_reader){};
     const uint8_t *bytes = self->bytes.items + self->head;
     uint64_t border = self->first;
     for (uint64_t at = border; find_seal(bytes, self->first, &at, self->sent);)
@@ -184,7 +184,7 @@ bool ent_link_pack(ent_link *link, ent_link_head head, ent_writer *out, uint64_t
 {
     ent_link_out *self = &link->out;
     ENT_ASSERT(self->first <= self->acknowledged && self->acknowledged <= self->sent);
-    ent_gap part = link->is_confirmed ? next_part(self) : (ent_gap){0};
+    ent_gap part = link->is_confirmed ? next_part(self) : (ent_gap){};
     if (link->failure || (part.from == part.to && !link->owes_packet && !link->in.owes_gaps))
         return false;
     ent_write_byte(out, ENT_LINK_VERSION);

@@ -57,7 +57,7 @@ static void add_packet(ent_client_proxy *proxy, ent_packet packet, uint64_t view
         ent_handoff_fail(proxy->link.witness, ENT_ERR_MEMORY);
         return;
     }
-    *relayed = (relayed_packet){NULL, view, (uint32_t)packet.size, packet.lane};
+    *relayed = (relayed_packet){nullptr, view, (uint32_t)packet.size, packet.lane};
     memcpy(relayed->bytes, packet.bytes, packet.size);
     *proxy->packets_end = relayed;
     proxy->packets_end = &relayed->next;
@@ -123,8 +123,8 @@ static uint32_t main_epoch(const ent_client_proxy *proxy)
 static ent_client_proxy *proxy_for(const ent_cluster *cluster, uint16_t from, uint64_t view)
 {
     uint32_t number = ent_table_get(&cluster->proxy_by_view, view);
-    ent_view_link *link = number ? cluster->view_links.items[number - 1] : NULL;
-    return link && link->process == from ? (ent_client_proxy *)link : NULL;
+    ent_view_link *link = number ? cluster->view_links.items[number - 1] : nullptr;
+    return link && link->process == from ? (ent_client_proxy *)link : nullptr;
 }
 
 /* Each view starts from this process's tick, so that the delays of links do not add up. */
@@ -200,7 +200,7 @@ void ent_client_proxy_send_fences(ent_client_proxy *proxy)
         return;
     uint32_t serial;
     ent_id called;
-    for (const void *cursor = NULL;
+    for (const void *cursor = nullptr;
          ent_handoff_next_reply(proxy->link.witness, &cursor, &serial, &called);) {
         if (proxy->has_fences && proxy->fence_serial - serial < INT32_MAX)
             continue;
@@ -322,7 +322,7 @@ static void drop_handoff(ent_client_proxy *proxy)
 void ent_client_proxy_fini(ent_client_proxy *proxy)
 {
     ent_client_proxy_part(proxy);
-    free_packets(proxy, NULL);
+    free_packets(proxy, nullptr);
     ENT_RELEASE(&proxy->link.cluster->heap, &proxy->owned.told);
     drop_handoff(proxy);
 }
@@ -452,8 +452,8 @@ static const ent_cluster_entity *away_owned(const ent_cluster *cluster, const en
 {
     const ent_entity *owned = ent_witness_owned(witness);
     const ent_cluster_entity *tracked =
-        owned && !ent_has_body(owned, ENT_SIDE_CELL) ? ent_cluster_entity_peek(owned) : NULL;
-    return tracked && tracked->cell.process != cluster->process ? tracked : NULL;
+        owned && !ent_has_body(owned, ENT_SIDE_CELL) ? ent_cluster_entity_peek(owned) : nullptr;
+    return tracked && tracked->cell.process != cluster->process ? tracked : nullptr;
 }
 
 /* The view that a client goes on with must leave its handoff, so it is asked for that. */
@@ -503,20 +503,20 @@ static bool follow_owned(ent_client_proxy *proxy)
 
 ent_client_proxy *ent_client_proxy_move(ent_cluster *cluster, ent_witness *witness)
 {
-    ent_relay *relay = witness ? ent_handoff_relay(witness) : NULL;
+    ent_relay *relay = witness ? ent_handoff_relay(witness) : nullptr;
     if (!witness || (relay && relay->is_remote))
-        return NULL;
+        return nullptr;
     ent_client_proxy *proxy = (ent_client_proxy *)relay;
     if (ent_witness_status(witness)) {
         if (proxy && proxy->link.view)
             dismiss_remote(proxy);
         if (proxy)
             ent_owned_list_end(&proxy->owned, cluster);
-        return NULL;
+        return nullptr;
     }
     if (!proxy && !(proxy = create(cluster, witness))) {
         ent_handoff_fail(witness, ENT_ERR_MEMORY);
-        return NULL;
+        return nullptr;
     }
     ent_owned_list_count(&proxy->owned, witness);
     bool needs_remote = move_view(cluster, proxy);
@@ -525,13 +525,13 @@ ent_client_proxy *ent_client_proxy_move(ent_cluster *cluster, ent_witness *witne
                            witness);
         ent_cluster_send(cluster, proxy->link.process);
     }
-    return needs_remote ? proxy : NULL;
+    return needs_remote ? proxy : nullptr;
 }
 
 ent_owned_list *ent_client_proxy_owned(const ent_witness *witness)
 {
-    ent_relay *relay = witness ? ent_handoff_relay(witness) : NULL;
-    return relay && !relay->is_remote ? &((ent_client_proxy *)relay)->owned : NULL;
+    ent_relay *relay = witness ? ent_handoff_relay(witness) : nullptr;
+    return relay && !relay->is_remote ? &((ent_client_proxy *)relay)->owned : nullptr;
 }
 
 void ent_client_proxy_renew(const ent_witness *witness)

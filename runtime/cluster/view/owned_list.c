@@ -9,7 +9,7 @@ static ent_owner_place place_of(const ent_entity *entity)
 {
     const ent_owned_list *list = ent_client_proxy_owned(ent_entity_witness(entity));
     if (!list || !list->has_several)
-        return (ent_owner_place){0};
+        return (ent_owner_place){};
     ent_owner_place place = list->place;
     place.epoch = ent_handoff_owner_epoch(entity);
     return place;
@@ -65,7 +65,7 @@ static bool tell_present(ent_owned_list *list, ent_cluster *cluster, ent_entity 
 bool ent_owned_list_count(ent_owned_list *list, const ent_witness *witness)
 {
     if (!list->has_several && list->version != ent_handoff_owned_version(witness))
-        list->has_several = ent_witness_list_owned(witness, NULL, 0) > 1;
+        list->has_several = ent_witness_list_owned(witness, nullptr, 0) > 1;
     return list->has_several;
 }
 
@@ -125,7 +125,7 @@ static void adopt(ent_reader *in, const ent_view_link *link, ent_id id)
     /* If the view's own cell has just been destroyed, the view is about to end with it. */
     if (id != link->id && !ent_world_find(cluster->world, id)) {
         tracked = ent_cluster_entity_admit(cluster, type, id, link->process);
-        ent_require(in, tracked != NULL, ENT_ERR_MEMORY);
+        ent_require(in, tracked != nullptr, ENT_ERR_MEMORY);
     }
     if (!tracked || tracked->home != link->process || tracked->entity->type != type)
         return;

@@ -52,7 +52,7 @@ static void destroy(ent_relay *relay)
 {
     ent_view_link *link = (ent_view_link *)relay;
     ent_status why = ent_witness_status(link->witness);
-    ent_cluster_entity_find(link->cluster, link->id)->remote = NULL;
+    ent_cluster_entity_find(link->cluster, link->id)->remote = nullptr;
     ent_owned_list_unpin(link);
     if (link->process) {
         ent_append_varint(ent_view_link_begin(link, ENT_CLUSTER_VIEW_STOPPED),
@@ -77,7 +77,7 @@ static ent_remote_witness *create(ent_cluster *cluster, ent_entity *cell,
                        .destroy = destroy, .is_remote = true};
     ent_witness *witness = ent_handoff_create(cell, def, owner_epoch);
     ent_remote_witness *remote =
-        witness ? ent_view_link_create(cluster, witness, relay, sizeof *remote) : NULL;
+        witness ? ent_view_link_create(cluster, witness, relay, sizeof *remote) : nullptr;
     if (!remote)
         ent_witness_destroy(witness);
     return remote;
@@ -138,7 +138,7 @@ void ent_remote_witness_read(ent_cluster *cluster, ent_message *message,
     ent_remote_witness_dismiss(tracked->remote);
     ent_remote_witness *remote = tracked->remote =
         create(cluster, tracked->entity, &asked.def, asked.owner_epoch);
-    if (!ent_require(in, remote != NULL, ENT_ERR_MEMORY) || !remote)
+    if (!ent_require(in, remote != nullptr, ENT_ERR_MEMORY) || !remote)
         return;
     for (ent_id id; (id = ent_read_varint(in));)
         ent_handoff_set_hidden(remote->link.witness, id, true);
@@ -260,9 +260,9 @@ void ent_remote_witness_leave(ent_cluster *cluster, ent_cluster_entity *tracked)
 static ent_remote_witness *remote_for(const ent_cluster *cluster, const ent_message *message)
 {
     const ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, message->id);
-    ent_remote_witness *remote = tracked ? tracked->remote : NULL;
+    ent_remote_witness *remote = tracked ? tracked->remote : nullptr;
     bool is_sender = remote && remote->link.process == message->from;
-    return is_sender && remote->link.view == message->epoch ? remote : NULL;
+    return is_sender && remote->link.view == message->epoch ? remote : nullptr;
 }
 
 void ent_cluster_on_view_start(ent_cluster *cluster, ent_message *message)
@@ -311,7 +311,7 @@ void ent_cluster_on_view_owned(ent_cluster *cluster, ent_message *message)
 void ent_cluster_on_view_call(ent_cluster *cluster, ent_message *message)
 {
     ent_remote_witness *remote = remote_for(cluster, message);
-    ent_pending_call pending = {0};
+    ent_pending_call pending = {};
     message->id = ent_read_varint(&message->in);
     const uint8_t *arguments =
         ent_cluster_read_call(cluster, message, &pending.call, &pending.owner_epoch);

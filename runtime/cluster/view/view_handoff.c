@@ -29,7 +29,7 @@ static void read_settings(ent_reader *in, ent_witness *witness)
     ent_require(in,
                 !in->status && !ent_witness_set_radius(witness, radius, hysteresis) &&
                     !ent_witness_set_budget(witness, budget_bytes) &&
-                    !ent_witness_set_viewpoint(witness, has_viewpoint ? &viewpoint : NULL),
+                    !ent_witness_set_viewpoint(witness, has_viewpoint ? &viewpoint : nullptr),
                 ENT_ERR_MALFORMED);
 }
 

@@ -61,10 +61,10 @@ void *ent_view_link_create(ent_cluster *cluster, ent_witness *witness, ent_relay
     ent_heap *heap = &cluster->heap;
     if (!ENT_RESERVE_MORE(heap, &cluster->view_links, 1) ||
         !ent_table_reserve(&cluster->proxy_by_view, heap, cluster->view_links.count + 1))
-        return NULL;
+        return nullptr;
     ent_view_link *link = ent_heap_take(heap, size);
     if (!link)
-        return NULL;
+        return nullptr;
     relay.has_had = has_had;
     memset(link, 0, size);
     *link = (ent_view_link){relay,        cluster,          witness, cluster->view_links.count,
@@ -85,7 +85,7 @@ void ent_view_link_free(ent_view_link *link)
     cluster->view_links.items[last->index] = last;
     if (last != link && last->view && !last->relay.is_remote)
         ent_table_put(&cluster->proxy_by_view, last->view, last->index + 1);
-    ent_handoff_set_relay(link->witness, NULL);
+    ent_handoff_set_relay(link->witness, nullptr);
     ENT_RELEASE(&cluster->heap, &link->seen.bytes);
     ENT_RELEASE(witness_heap, &link->deliveries);
     ent_table_fini(&link->delivery_by_key, witness_heap);

@@ -42,7 +42,7 @@ static inline ent_run *ent_lua_begin(ent_lua_run *self, lua_State *lua, int bind
 }
 
 /* values.c */
-const ent_language *ent_lua_language(void);
+const ent_language *ent_lua_language();
 /* `index` is absolute. The stack needs room for two more. */
 void ent_lua_take(lua_State *lua, int index, ent_datum *datum);
 /* Raises the run's fault. */

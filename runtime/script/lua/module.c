@@ -69,7 +69,7 @@ static void push_module(lua_State *lua, int binding)
         if (strcmp(function->name, "all") == 0)
             add_function(lua, binding, "each", each, function);
     }
-    lua_pushlightuserdata(lua, NULL);
+    lua_pushlightuserdata(lua, nullptr);
     lua_setfield(lua, -2, "none");
 }
 
@@ -140,7 +140,7 @@ static int open_protected(lua_State *lua)
 
 ent_status ent_lua_open(lua_State *lua, const ent_script_def *def)
 {
-    opening self = {def, NULL, NULL};
+    opening self = {def, nullptr, nullptr};
     if (!lua || !lua_checkstack(lua, ENTRY_ROOM))
         return lua ? ENT_ERR_MEMORY : ENT_ERR_ARGUMENT;
     ent_status status = ent_script_vet(def, ent_lua_language(), main_thread(lua), &self.name);
@@ -223,15 +223,15 @@ ent_status ent_lua_push_entity(lua_State *lua, const ent_entity *entity)
 
 ent_entity *ent_lua_to_entity(lua_State *lua, int index)
 {
-    const ent_proxy *proxy = lua_checkstack(lua, 2) ? ent_lua_to_proxy(lua, index) : NULL;
-    return proxy && proxy->role == ENT_PROXY_ENTITY ? ent_proxy_find(proxy) : NULL;
+    const ent_proxy *proxy = lua_checkstack(lua, 2) ? ent_lua_to_proxy(lua, index) : nullptr;
+    return proxy && proxy->role == ENT_PROXY_ENTITY ? ent_proxy_find(proxy) : nullptr;
 }
 
 /* ---- Callbacks ---- */
 
 static int add_traceback(lua_State *lua)
 {
-    luaL_traceback(lua, lua, luaL_tolstring(lua, 1, NULL), 1);
+    luaL_traceback(lua, lua, luaL_tolstring(lua, 1, nullptr), 1);
     return 1;
 }
 
@@ -241,7 +241,7 @@ static int invoke_protected(lua_State *lua)
     ent_lua_run self;
     ent_run *run = ent_lua_begin(&self, lua, 1);
     const ent_invocation *invocation = lua_touserdata(lua, 2);
-    luaL_checkstack(lua, (int)invocation->argument_count + LUA_MINSTACK, NULL);
+    luaL_checkstack(lua, (int)invocation->argument_count + LUA_MINSTACK, nullptr);
     lua_getiuservalue(lua, 1, ENT_LUA_FUNCTIONS);
     lua_rawgeti(lua, -1, invocation->function);
     for (uint32_t i = 0; i < invocation->argument_count; i++) {

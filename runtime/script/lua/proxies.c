@@ -12,10 +12,10 @@ const ent_proxy *ent_lua_to_proxy(lua_State *lua, int index)
 {
     const void *memory = lua_touserdata(lua, index);
     if (lua_type(lua, index) != LUA_TUSERDATA || !lua_getmetatable(lua, index))
-        return NULL;
+        return nullptr;
     bool is_proxy = lua_rawgetp(lua, -1, &proxy_mark) != LUA_TNIL;
     lua_pop(lua, 2);
-    return is_proxy ? memory : NULL;
+    return is_proxy ? memory : nullptr;
 }
 
 static void push_new(const ent_lua_run *self, const ent_proxy *proxy, int user_values)
@@ -71,7 +71,7 @@ static void push_child(const ent_lua_run *self, const ent_proxy *child, int hold
         lua_setiuservalue(lua, holder, nth);
         return;
     }
-    push_new(self, child, (child->parent != NULL) + (child->key != NULL));
+    push_new(self, child, (child->parent != nullptr) + (child->key != nullptr));
     if (child->parent) {
         lua_pushvalue(lua, holder);
         lua_setiuservalue(lua, -2, 1);
@@ -248,7 +248,7 @@ static int next_item(lua_State *lua)
 /* Making room for the loop can run a finalizer, which can add to a map. */
 static bool push_loop(ent_lua_run *self, const ent_proxy *proxy)
 {
-    size_t needed = ent_loop_start(&self->run, proxy, NULL, 0);
+    size_t needed = ent_loop_start(&self->run, proxy, nullptr, 0);
     while (needed) {
         size_t room = needed;
         needed = ent_loop_start(&self->run, proxy, lua_newuserdatauv(self->lua, room, 0), room);
@@ -314,7 +314,7 @@ void ent_lua_push_metatable(lua_State *lua, int binding)
 {
     static const luaL_Reg metamethods[] = {
         {"__index", get}, {"__newindex", set}, {"__len", length},         {"__pairs", pairs},
-        {"__call", call}, {"__eq", equal},     {"__tostring", to_string}, {NULL, NULL}};
+        {"__call", call}, {"__eq", equal},     {"__tostring", to_string}, {nullptr, nullptr}};
     lua_newtable(lua);
     lua_pushvalue(lua, binding);
     luaL_setfuncs(lua, metamethods, 1);

@@ -86,7 +86,7 @@ static bool each_item(ent_run *run, int table, ent_visitor *visit, void *context
     for (lua_Integer i = 1; i <= count; i++, lua_pop(lua, 1)) {
         lua_pushinteger(lua, i);
         if (lua_rawgeti(lua, table, i) == LUA_TNIL)
-            return ent_script_fail(run, NULL, ENT_FAULT_TYPE, "%s", "");
+            return ent_script_fail(run, nullptr, ENT_FAULT_TYPE, "%s", "");
         if (!visit_top(run, visit, context))
             return false;
     }
@@ -99,7 +99,7 @@ static bool each(ent_run *run, const ent_datum *table, ent_datum_form shape, ent
     lua_State *lua = state_of(run);
     int top = lua_gettop(lua);
     if (!lua_checkstack(lua, STEP_ROOM))
-        return ent_script_refused(run, NULL, ENT_ERR_MEMORY);
+        return ent_script_refused(run, nullptr, ENT_ERR_MEMORY);
     bool is_whole = true;
     if (shape == ENT_FORM_SEQUENCE)
         is_whole = each_item(run, table->index, visit, context);
@@ -132,7 +132,7 @@ static void *give(ent_run *run, const ent_datum *datum)
         lua_pushnil(lua);
         break;
     case ENT_FORM_NONE:
-        lua_pushlightuserdata(lua, NULL);
+        lua_pushlightuserdata(lua, nullptr);
         break;
     case ENT_FORM_BOOL:
         lua_pushboolean(lua, datum->bits != 0);
@@ -152,7 +152,7 @@ static void *give(ent_run *run, const ent_datum *datum)
         break;
     case ENT_FORM_SEQUENCE:
     case ENT_FORM_MAPPING:
-        luaL_checkstack(lua, STEP_ROOM, NULL);
+        luaL_checkstack(lua, STEP_ROOM, nullptr);
         lua_newtable(lua);
         break;
     default:
@@ -208,7 +208,7 @@ static void *protect(ent_run *run, const ent_datum *datum)
     lua_pushvalue(lua, ((const ent_lua_run *)run)->binding);
     lua_pushlightuserdata(lua, (void *)datum);
     run->fault = ENT_FAULT_RAISED;
-    return lua_pcall(lua, 2, 1, 0) == LUA_OK ? lua : NULL;
+    return lua_pcall(lua, 2, 1, 0) == LUA_OK ? lua : nullptr;
 }
 
 static uint32_t keep(ent_run *run, const ent_datum *function, uint32_t number)
@@ -222,7 +222,7 @@ static uint32_t keep(ent_run *run, const ent_datum *function, uint32_t number)
     return number;
 }
 
-const ent_language *ent_lua_language(void)
+const ent_language *ent_lua_language()
 {
     static const ent_language language = {
         .first_index = 1,

@@ -19,7 +19,7 @@ static PyObject *entity_class(const ent_python_binding *binding, const ent_entit
 PyObject *ent_python_class_of(const ent_proxy *proxy)
 {
     const ent_python_binding *binding = ent_python_binding_of(proxy->script);
-    PyObject *class = NULL;
+    PyObject *class = nullptr;
     if (proxy->role == ENT_PROXY_PART)
         class = ent_python_class_at(binding, proxy->instance->component);
     else if (proxy->role == ENT_PROXY_ENTITY)
@@ -53,8 +53,9 @@ static bool keep_class(const adding *self, const void *declaration, const char *
 static bool add_class(const adding *self, const void *declaration, const char *name, PyObject *base)
 {
     const char *module = PyModule_GetName(self->module);
-    PyObject *full_name = module ? PyBytes_FromFormat("%s.%s", module, name) : NULL;
-    PyObject *class = full_name ? ent_python_new_class(PyBytes_AS_STRING(full_name), base) : NULL;
+    PyObject *full_name = module ? PyBytes_FromFormat("%s.%s", module, name) : nullptr;
+    PyObject *class =
+        full_name ? ent_python_new_class(PyBytes_AS_STRING(full_name), base) : nullptr;
     Py_XDECREF(full_name);
     return keep_class(self, declaration, name, class);
 }
@@ -120,7 +121,7 @@ bool ent_python_add_classes(ent_python_binding *binding, PyObject *module)
     const ent_schema *schema = binding->script.def.world->def.schema;
     adding self = {binding, module,
                    PyDict_GetItemString(binding->held[ENT_PYTHON_PRELUDE], "DECLARED")};
-    bool is_added = self.declared != NULL;
+    bool is_added = self.declared != nullptr;
     for (uint32_t i = 0; i < schema->type_count && is_added; i++)
         is_added = add_entity_type(&self, schema->types[i]);
     for (uint32_t i = 0; i < schema->component_count && is_added; i++)

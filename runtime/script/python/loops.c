@@ -27,7 +27,7 @@ static void dealloc(PyObject *object)
 static PyObject *wrap_entry(ent_run *run, PyObject *holder, ent_proxy *child, PyObject *key)
 {
     if (child->key && !(child->key = PyUnicode_AsUTF8(key)))
-        return NULL;
+        return nullptr;
     return ent_python_wrap(run, child, holder, key);
 }
 
@@ -38,7 +38,7 @@ static PyObject *pair_of(PyObject *key, PyObject *value)
     if (!pair) {
         Py_DECREF(key);
         Py_DECREF(value);
-        return NULL;
+        return nullptr;
     }
     PyTuple_SET_ITEM(pair, 0, key);
     PyTuple_SET_ITEM(pair, 1, value);
@@ -51,12 +51,12 @@ static PyObject *give_entry(ent_run *run, const iterator *self, const ent_script
     if (self->gives == GIVES_KEYS)
         return ent_python_give(run, key);
     ent_proxy child;
-    PyObject *item = NULL;
+    PyObject *item = nullptr;
     bool is_held = value->form == ENT_FORM_HELD;
     if (is_held)
         child = ent_proxy_inside(ent_python_proxy_of(self->holder), step, value->held.type);
     else if (!(item = ent_python_give(run, value)))
-        return NULL;
+        return nullptr;
     PyObject *name = ent_python_give(run, key);
     if (name && is_held)
         item = wrap_entry(run, self->holder, &child, name);
@@ -83,23 +83,23 @@ static PyObject *next(PyObject *object)
             found = ent_proxy_read(&run, proxy, &step, &value);
         if (found == ENT_FOUND_NOTHING)
             continue;
-        PyObject *result = NULL;
+        PyObject *result = nullptr;
         if (found && self->gives == GIVES_VALUES && !step.key)
             result = ent_python_give_inside(&run, self->holder, &step, &value);
         else if (found)
             result = give_entry(&run, self, &step, &key, &value);
         return result ? result : ent_python_raise(&run);
     }
-    return NULL;
+    return nullptr;
 }
 
-PyObject *ent_python_new_loop_class(void)
+PyObject *ent_python_new_loop_class()
 {
     PyType_Slot slots[] = {
         {Py_tp_iter, ENT_PYTHON_FUNCTION(PyObject_SelfIter)},
         {Py_tp_iternext, ENT_PYTHON_FUNCTION(next)},
         {Py_tp_dealloc, ENT_PYTHON_FUNCTION(dealloc)},
-        {0, NULL},
+        {0, nullptr},
     };
     PyType_Spec spec = {
         "entdef.Loop", sizeof(iterator), 0,
@@ -112,13 +112,13 @@ PyObject *ent_python_new_loop_class(void)
 
 static ent_loop *new_loop(ent_run *run, const ent_proxy *proxy)
 {
-    size_t size = ent_loop_start(run, proxy, NULL, 0);
+    size_t size = ent_loop_start(run, proxy, nullptr, 0);
     if (!size)
-        return NULL;
+        return nullptr;
     ent_loop *loop = PyMem_Malloc(size);
     if (!loop) {
         ent_script_refused(run, proxy, ENT_ERR_MEMORY);
-        return NULL;
+        return nullptr;
     }
     ent_loop_start(run, proxy, loop, size);
     /* As with Python's own lists, it comes to items that are appended on the way. */
@@ -139,7 +139,7 @@ static PyObject *new_iterator(PyObject *holder, int gives)
     iterator *self = PyObject_New(iterator, (PyTypeObject *)class);
     if (!self) {
         PyMem_Free(loop);
-        return NULL;
+        return nullptr;
     }
     self->holder = Py_NewRef(holder);
     self->loop = loop;
@@ -179,11 +179,11 @@ static PyObject *has_key(PyObject *holder, PyObject *key_object)
 
 bool ent_python_add_loop_methods(const ent_python_binding *binding)
 {
-    static const PyMethodDef methods[] = {{"iterate_keys", iterate_keys, METH_NOARGS, NULL},
-                                          {"iterate_values", iterate_values, METH_NOARGS, NULL},
-                                          {"iterate_items", iterate_items, METH_NOARGS, NULL},
-                                          {"has_key", has_key, METH_O, NULL},
-                                          {0}};
+    static const PyMethodDef methods[] = {{"iterate_keys", iterate_keys, METH_NOARGS, nullptr},
+                                          {"iterate_values", iterate_values, METH_NOARGS, nullptr},
+                                          {"iterate_items", iterate_items, METH_NOARGS, nullptr},
+                                          {"has_key", has_key, METH_O, nullptr},
+                                          {}};
     bool is_added = true;
     for (const PyMethodDef *each = methods; each->ml_name && is_added; each++) {
         PyObject *method =

@@ -10,7 +10,7 @@ typedef struct waiting_error {
     PyObject *type, *value, *traceback;
 } waiting_error;
 
-static waiting_error set_aside(void)
+static waiting_error set_aside()
 {
     waiting_error error;
     PyErr_Fetch(&error.type, &error.value, &error.traceback);
@@ -26,8 +26,8 @@ static void put_back(waiting_error error)
 /* Calls one of the prelude's functions, with an argument unless that is NULL. */
 static PyObject *call_prelude(PyObject *prelude, const char *name, PyObject *argument)
 {
-    PyObject *function = prelude ? PyDict_GetItemString(prelude, name) : NULL;
-    return function ? PyObject_CallFunctionObjArgs(function, argument, NULL) : NULL;
+    PyObject *function = prelude ? PyDict_GetItemString(prelude, name) : nullptr;
+    return function ? PyObject_CallFunctionObjArgs(function, argument, nullptr) : nullptr;
 }
 
 /* ---- The module's functions ---- */
@@ -40,7 +40,7 @@ typedef struct storage {
 
 static ent_script *script_in(PyObject *capsule)
 {
-    return PyCapsule_GetPointer(capsule, NULL);
+    return PyCapsule_GetPointer(capsule, nullptr);
 }
 
 /* `self` is the capsule and the function's index. */
@@ -80,8 +80,8 @@ static bool add_functions(storage *memory, PyObject *module)
     bool is_added = true;
     for (Py_ssize_t i = 0; functions[i].name && is_added; i++) {
         PyMethodDef *method = &memory->methods[i];
-        *method = (PyMethodDef){functions[i].name, (PyCFunction)(void (*)(void))apply,
-                                METH_FASTCALL, NULL};
+        *method = (PyMethodDef){functions[i].name, (PyCFunction)(void (*)())apply, METH_FASTCALL,
+                                nullptr};
         PyObject *self = Py_BuildValue("On", memory->binding.capsule, i);
         is_added =
             self && store(PyModule_GetDict(module), method->ml_name, PyCFunction_New(method, self));
@@ -98,7 +98,7 @@ static void *resize(void *context, void *memory, size_t old_size, size_t new_siz
     if (new_size)
         return PyMem_Realloc(memory, new_size);
     PyMem_Free(memory);
-    return NULL;
+    return nullptr;
 }
 
 static void free_binding(PyObject *capsule)
@@ -110,25 +110,25 @@ static void free_binding(PyObject *capsule)
 }
 
 /* It holds its own capsule until it is released. */
-static storage *new_binding(void)
+static storage *new_binding()
 {
     size_t count = 0;
     while (ent_script_functions()[count].name)
         count++;
     storage *memory = PyMem_Calloc(1, sizeof *memory + count * sizeof(PyMethodDef));
     if (!memory)
-        return NULL;
-    ent_script_init(&memory->binding.script, ent_python_language(), NULL,
-                    (ent_allocator){resize, NULL});
-    if ((memory->binding.capsule = PyCapsule_New(memory, NULL, free_binding)))
+        return nullptr;
+    ent_script_init(&memory->binding.script, ent_python_language(), nullptr,
+                    (ent_allocator){resize, nullptr});
+    if ((memory->binding.capsule = PyCapsule_New(memory, nullptr, free_binding)))
         return memory;
     PyMem_Free(memory);
-    return NULL;
+    return nullptr;
 }
 
 static bool run_prelude(ent_python_binding *binding, PyObject *module)
 {
-    static const PyMethodDef closer = {"close", close_at_exit, METH_NOARGS, NULL};
+    static const PyMethodDef closer = {"close", close_at_exit, METH_NOARGS, nullptr};
     static const char *const classes[] = {"Array", "List", "Map", "Vector"};
     PyObject **held = binding->held, *globals = held[ENT_PYTHON_PRELUDE];
     bool is_ready =
@@ -139,14 +139,14 @@ static bool run_prelude(ent_python_binding *binding, PyObject *module)
         store(globals, "Entity", Py_NewRef(held[ENT_PYTHON_ENTITY])) &&
         store(globals, "close", PyCFunction_New((PyMethodDef *)&closer, binding->capsule));
     PyObject *code =
-        is_ready ? Py_CompileString((const char *)prelude_py, "<entdef>", Py_file_input) : NULL;
-    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : NULL;
-    is_ready = result != NULL;
+        is_ready ? Py_CompileString((const char *)prelude_py, "<entdef>", Py_file_input) : nullptr;
+    PyObject *result = code ? PyEval_EvalCode(code, globals, globals) : nullptr;
+    is_ready = result != nullptr;
     Py_XDECREF(code);
     Py_XDECREF(result);
     for (int i = 0; i < ENT_PYTHON_HELD_COUNT - ENT_PYTHON_ARRAY && is_ready; i++) {
         held[ENT_PYTHON_ARRAY + i] = PyMapping_GetItemString(globals, classes[i]);
-        is_ready = held[ENT_PYTHON_ARRAY + i] != NULL;
+        is_ready = held[ENT_PYTHON_ARRAY + i] != nullptr;
     }
     return is_ready;
 }
@@ -154,16 +154,16 @@ static bool run_prelude(ent_python_binding *binding, PyObject *module)
 static bool fill(storage *memory, const char *name)
 {
     ent_python_binding *binding = &memory->binding;
-    PyObject **held = binding->held, *module = PyModule_New(name), *result = NULL;
+    PyObject **held = binding->held, *module = PyModule_New(name), *result = nullptr;
     if (module && (held[ENT_PYTHON_FUNCTIONS] = PyList_New(0)) &&
         (held[ENT_PYTHON_CLASSES] = PyList_New(0)) && (held[ENT_PYTHON_PRELUDE] = PyDict_New()) &&
-        (held[ENT_PYTHON_PROXY] = ent_python_new_class("entdef.Proxy", NULL)) &&
+        (held[ENT_PYTHON_PROXY] = ent_python_new_class("entdef.Proxy", nullptr)) &&
         (held[ENT_PYTHON_ENTITY] = ent_python_new_class("entdef.Entity", held[ENT_PYTHON_PROXY])) &&
         (held[ENT_PYTHON_LOOP] = ent_python_new_loop_class()) &&
         ent_python_add_loop_methods(binding) && add_functions(memory, module) &&
         run_prelude(binding, module) && ent_python_add_classes(binding, module))
-        result = call_prelude(held[ENT_PYTHON_PRELUDE], "install", NULL);
-    bool is_filled = result != NULL;
+        result = call_prelude(held[ENT_PYTHON_PRELUDE], "install", nullptr);
+    bool is_filled = result != nullptr;
     Py_XDECREF(result);
     Py_XDECREF(module);
     return is_filled;
@@ -187,7 +187,7 @@ static ent_status open_module(const ent_script_def *def, const char *name)
 ent_status ent_python_open(const ent_script_def *def)
 {
     const char *name;
-    ent_status status = ent_script_vet(def, ent_python_language(), NULL, &name);
+    ent_status status = ent_script_vet(def, ent_python_language(), nullptr, &name);
     if (status || !Py_IsInitialized())
         return status ? status : ENT_ERR_STATE;
     waiting_error outer = set_aside();
@@ -201,7 +201,7 @@ void ent_python_release(ent_script *script)
     ent_python_binding *binding = ent_python_binding_of(script);
     PyGILState_STATE gil = PyGILState_Ensure();
     waiting_error outer = set_aside();
-    Py_XDECREF(call_prelude(binding->held[ENT_PYTHON_PRELUDE], "uninstall", NULL));
+    Py_XDECREF(call_prelude(binding->held[ENT_PYTHON_PRELUDE], "uninstall", nullptr));
     PyErr_Clear();
     for (size_t i = 0; i < ENT_PYTHON_HELD_COUNT; i++)
         Py_CLEAR(binding->held[i]);
@@ -212,7 +212,7 @@ void ent_python_release(ent_script *script)
 
 void ent_python_close(ent_world *world)
 {
-    ent_script_close(ent_script_of(world, ent_python_language(), NULL));
+    ent_script_close(ent_script_of(world, ent_python_language(), nullptr));
 }
 
 /* ---- Entities ---- */
@@ -221,7 +221,7 @@ PyObject *ent_python_from_entity(const ent_entity *entity)
 {
     if (!entity)
         Py_RETURN_NONE;
-    ent_run run = {.script = ent_script_of(entity->world, ent_python_language(), NULL)};
+    ent_run run = {.script = ent_script_of(entity->world, ent_python_language(), nullptr)};
     if (!run.script)
         return PyErr_Format(PyExc_ReferenceError, "the entity's world is not open to Python");
     return ent_script_give(&run,
@@ -230,8 +230,8 @@ PyObject *ent_python_from_entity(const ent_entity *entity)
 
 ent_entity *ent_python_to_entity(PyObject *object)
 {
-    const ent_proxy *proxy = object ? ent_python_to_proxy(object) : NULL;
-    return proxy && proxy->role == ENT_PROXY_ENTITY ? ent_proxy_find(proxy) : NULL;
+    const ent_proxy *proxy = object ? ent_python_to_proxy(object) : nullptr;
+    return proxy && proxy->role == ENT_PROXY_ENTITY ? ent_proxy_find(proxy) : nullptr;
 }
 
 /* ---- Callbacks ---- */
@@ -251,7 +251,7 @@ static PyObject *call_function(ent_script *script, const ent_invocation *invocat
             Py_CLEAR(arguments);
         }
     }
-    PyObject *result = arguments ? PyObject_Call(function, arguments, NULL) : NULL;
+    PyObject *result = arguments ? PyObject_Call(function, arguments, nullptr) : nullptr;
     Py_XDECREF(arguments);
     Py_DECREF(function);
     return result;
@@ -264,7 +264,7 @@ static void report(PyObject *prelude, const ent_invocation *invocation)
     PyErr_NormalizeException(&error.type, &error.value, &error.traceback);
     if (error.value && error.traceback)
         PyException_SetTraceback(error.value, error.traceback);
-    PyObject *text = error.value ? call_prelude(prelude, "explain", error.value) : NULL;
+    PyObject *text = error.value ? call_prelude(prelude, "explain", error.value) : nullptr;
     PyErr_Clear();
     const char *bare = error.type ? PyExceptionClass_Name(error.type) : "an error with no text";
     ent_script_report(invocation, text && PyBytes_Check(text) ? PyBytes_AS_STRING(text) : bare);

@@ -14,9 +14,9 @@ ENT_INLINE ent_python_proxy *new_object(PyObject *class_object, const ent_proxy 
     ent_python_proxy *self = PyType_IS_GC(class) ? (ent_python_proxy *)class->tp_alloc(class, 0)
                                                  : PyObject_New(ent_python_proxy, class);
     if (!self)
-        return NULL;
+        return nullptr;
     self->proxy = *proxy;
-    self->parent = self->key = NULL;
+    self->parent = self->key = nullptr;
     Py_INCREF(ent_python_binding_of(proxy->script)->capsule);
     return self;
 }
@@ -24,7 +24,7 @@ ENT_INLINE ent_python_proxy *new_object(PyObject *class_object, const ent_proxy 
 PyObject *ent_python_wrap(ent_run *run, const ent_proxy *proxy, PyObject *holder, PyObject *key)
 {
     if (!ent_script_is_open(run, proxy->script))
-        return NULL;
+        return nullptr;
     ent_python_proxy *self = new_object(ent_python_class_of(proxy), proxy);
     run->fault = ENT_FAULT_RAISED;
     if (self && proxy->parent) {
@@ -78,7 +78,7 @@ static PyObject *get(ent_run *run, PyObject *self, PyObject *key_object, bool is
     ent_datum key, value;
     ent_proxy child;
     if (!ent_python_take(run, key_object, &key))
-        return NULL;
+        return nullptr;
     const ent_proxy *proxy = ent_python_proxy_of(self);
     ent_finding found = ent_script_get(run, proxy, &key, &child, &value);
     if (found == ENT_FOUND_FAULT && is_attribute && retries_bare(run, key_object, &key))
@@ -86,7 +86,7 @@ static PyObject *get(ent_run *run, PyObject *self, PyObject *key_object, bool is
     if (found == ENT_FOUND_NOTHING)
         ent_proxy_missing(run, &child);
     if (found != ENT_FOUND_VALUE)
-        return NULL;
+        return nullptr;
     return value.form == ENT_FORM_PROXY ? ent_python_wrap(run, &child, self, key_object)
                                         : ent_script_give(run, &value);
 }
@@ -168,7 +168,7 @@ static PyObject *get_attribute(PyObject *self, PyObject *name)
     if (value.form != ENT_FORM_HELD)
         return ent_python_give(begin(&run, self), &value);
     ent_proxy property = ent_quick_proxy(proxy, index, value.held.type);
-    return ent_python_wrap(begin(&run, self), &property, NULL, NULL);
+    return ent_python_wrap(begin(&run, self), &property, nullptr, nullptr);
 }
 
 static int status_of(const ent_run *run, bool is_done)
@@ -272,7 +272,7 @@ static int is_true(PyObject *self)
 {
     const ent_proxy *proxy = ent_python_proxy_of(self);
     if (proxy->role <= ENT_PROXY_PART)
-        return ent_proxy_find(proxy) != NULL;
+        return ent_proxy_find(proxy) != nullptr;
     Py_ssize_t count = has_fields(proxy) ? 1 : length(self);
     return count < 0 ? -1 : count > 0;
 }
@@ -295,8 +295,8 @@ static PyObject *compare(PyObject *self, PyObject *other, int operation)
         Py_RETURN_NOTIMPLEMENTED;
     if (a->role != ENT_PROXY_VALUE)
         return PyBool_FromLong(ent_proxy_equal(a, b) == (operation == Py_EQ));
-    PyObject *left = plain(self), *right = left ? plain(other) : NULL;
-    PyObject *result = right ? PyObject_RichCompare(left, right, operation) : NULL;
+    PyObject *left = plain(self), *right = left ? plain(other) : nullptr;
+    PyObject *result = right ? PyObject_RichCompare(left, right, operation) : nullptr;
     Py_XDECREF(left);
     Py_XDECREF(right);
     return result;
@@ -313,9 +313,9 @@ static PyObject *represent(PyObject *self)
 {
     char place[256];
     ent_script_describe(ent_python_proxy_of(self), place, sizeof place);
-    PyObject *value = ent_python_proxy_of(self)->role == ENT_PROXY_VALUE ? plain(self) : NULL;
+    PyObject *value = ent_python_proxy_of(self)->role == ENT_PROXY_VALUE ? plain(self) : nullptr;
     if (!value && PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_ReferenceError))
-        return NULL;
+        return nullptr;
     PyErr_Clear();
     PyObject *text = value ? PyUnicode_FromFormat("<%s = %R>", place, value)
                            : PyUnicode_FromFormat("<%s>", place);
@@ -325,12 +325,12 @@ static PyObject *represent(PyObject *self)
 
 const ent_proxy *ent_python_to_proxy(PyObject *object)
 {
-    return Py_TYPE(object)->tp_getattro == get_attribute ? ent_python_proxy_of(object) : NULL;
+    return Py_TYPE(object)->tp_getattro == get_attribute ? ent_python_proxy_of(object) : nullptr;
 }
 
 PyObject *ent_python_new_class(const char *name, PyObject *base)
 {
-    static const PyMethodDef methods[] = {{"__dir__", keys, METH_NOARGS, NULL}, {0}};
+    static const PyMethodDef methods[] = {{"__dir__", keys, METH_NOARGS, nullptr}, {}};
     PyType_Slot slots[] = {
         {Py_tp_getattro, ENT_PYTHON_FUNCTION(get_attribute)},
         {Py_tp_setattro, ENT_PYTHON_FUNCTION(set_attribute)},
@@ -344,7 +344,7 @@ PyObject *ent_python_new_class(const char *name, PyObject *base)
         {Py_tp_repr, ENT_PYTHON_FUNCTION(represent)},
         {Py_tp_methods, (void *)methods},
         {Py_tp_dealloc, ENT_PYTHON_FUNCTION(dealloc)},
-        {0, NULL},
+        {0, nullptr},
     };
     /* A class below inherits all but the last, in place of which it would get a slower one. */
     size_t skipped = base ? sizeof slots / sizeof *slots - 2 : 0;

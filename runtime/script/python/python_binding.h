@@ -50,7 +50,7 @@ static inline const ent_proxy *ent_python_proxy_of(PyObject *object)
 }
 
 /* values.c */
-const ent_language *ent_python_language(void);
+const ent_language *ent_python_language();
 bool ent_python_take_any(ent_run *run, PyObject *object, ent_datum *datum);
 /* Sets the run's fault as an exception, and returns NULL. */
 PyObject *ent_python_raise(const ent_run *run);
@@ -107,11 +107,11 @@ ENT_INLINE PyObject *ent_python_give_inside(ent_run *run, PyObject *holder,
     if (value->form != ENT_FORM_HELD)
         return ent_python_give(run, value);
     ent_proxy child = ent_proxy_inside(ent_python_proxy_of(holder), step, value->held.type);
-    return ent_python_wrap(run, &child, holder, NULL);
+    return ent_python_wrap(run, &child, holder, nullptr);
 }
 
 /* loops.c */
-PyObject *ent_python_new_loop_class(void);
+PyObject *ent_python_new_loop_class();
 /* Puts methods among the prelude's globals, for its classes to take. */
 bool ent_python_add_loop_methods(const ent_python_binding *binding);
 
@@ -125,7 +125,7 @@ static inline PyObject *ent_python_class_at(const ent_python_binding *binding,
                                             const void *declaration)
 {
     uint32_t number = ent_table_get(&binding->class_numbers, (uintptr_t)declaration);
-    return number ? PyList_GET_ITEM(binding->held[ENT_PYTHON_CLASSES], number - 1) : NULL;
+    return number ? PyList_GET_ITEM(binding->held[ENT_PYTHON_CLASSES], number - 1) : nullptr;
 }
 
 /* module.c */

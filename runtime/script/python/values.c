@@ -11,13 +11,13 @@ PyObject *ent_python_raise(const ent_run *run)
         [ENT_FAULT_KEY] = PyExc_KeyError,        [ENT_FAULT_GONE] = PyExc_ReferenceError,
         [ENT_FAULT_STATE] = PyExc_RuntimeError,  [ENT_FAULT_MEMORY] = PyExc_MemoryError};
     if (run->fault == ENT_FAULT_RAISED)
-        return NULL;
+        return nullptr;
     PyObject *text =
         PyUnicode_DecodeUTF8(run->message, (Py_ssize_t)strlen(run->message), "replace");
     if (text)
         PyErr_SetObject(classes[run->fault], text);
     Py_XDECREF(text);
-    return NULL;
+    return nullptr;
 }
 
 /* ---- From Python ---- */
@@ -145,7 +145,7 @@ static bool each(ent_run *run, const ent_datum *container, ent_datum_form shape,
     while (goes_on && is_mapping && PyDict_Next(copy, &at, &key, &value))
         goes_on = visit_pair(run, key, value, 0, visit, context);
     for (; goes_on && !is_mapping && at < PyTuple_GET_SIZE(copy); at++)
-        goes_on = visit_pair(run, NULL, PyTuple_GET_ITEM(copy, at), at, visit, context);
+        goes_on = visit_pair(run, nullptr, PyTuple_GET_ITEM(copy, at), at, visit, context);
     Py_XDECREF(copy);
     return goes_on;
 }
@@ -181,7 +181,7 @@ static PyObject *object_of(const ent_datum *datum)
 static void *give(ent_run *run, const ent_datum *datum)
 {
     run->fault = ENT_FAULT_RAISED;
-    return datum->form == ENT_FORM_PROXY ? ent_python_wrap(run, datum->proxy, NULL, NULL)
+    return datum->form == ENT_FORM_PROXY ? ent_python_wrap(run, datum->proxy, nullptr, nullptr)
                                          : object_of(datum);
 }
 
@@ -217,7 +217,7 @@ static uint32_t keep(ent_run *run, const ent_datum *function, uint32_t number)
     return number ? number : (uint32_t)PyList_GET_SIZE(functions);
 }
 
-const ent_language *ent_python_language(void)
+const ent_language *ent_python_language()
 {
     static const ent_language language = {
         .counts_from_end = true,

@@ -10,7 +10,7 @@ ent_entity *ent_sim_find(const simulation *sim, const sim_actor *actor, uint16_t
 {
     return process && actor ? ent_world_find(sim->processes[process - SIM_BASE].world,
                                              sim->scenario.first_id + sim_index(sim, actor))
-                            : NULL;
+                            : nullptr;
 }
 
 ent_entity *ent_sim_base(const simulation *sim, const sim_actor *actor)
@@ -22,7 +22,7 @@ ent_entity *ent_sim_cell(const simulation *sim, const sim_actor *actor)
 {
     if (!sim_is_cluster(sim))
         return actor->entity;
-    return actor->cell.is_leaving ? NULL : ent_sim_find(sim, actor, actor->cell.process);
+    return actor->cell.is_leaving ? nullptr : ent_sim_find(sim, actor, actor->cell.process);
 }
 
 static uint16_t any_process(simulation *sim)
@@ -37,7 +37,7 @@ static void copy_values(simulation *sim, const sim_actor *actor, ent_entity *ent
     for (uint32_t bit = 0; bit < layout->property_count; bit++) {
         const ent_property *property = &layout->properties[bit];
         if (!(property->flags & flags))
-            ent_sim_expect_ok(sim, (sim_place){NULL, actor, property, SIM_BASE},
+            ent_sim_expect_ok(sim, (sim_place){nullptr, actor, property, SIM_BASE},
                               "a valid write was refused",
                               ent_set(ent_edit(entity, bit), ent_get(actor->entity, property)));
     }
@@ -119,10 +119,10 @@ static ent_status set_out(simulation *sim, sim_actor *actor, ent_entity *entity,
         next.position = ent_sim_any_position(sim, actor);
     if (next.target == next.process)
         return ENT_OK;
-    ent_status status = is_teleport
-                            ? ent_entity_teleport_across(entity, next.target, next.space,
-                                                         next.has_position ? &next.position : NULL)
-                            : ent_entity_migrate(entity, next.target);
+    ent_status status =
+        is_teleport ? ent_entity_teleport_across(entity, next.target, next.space,
+                                                 next.has_position ? &next.position : nullptr)
+                    : ent_entity_migrate(entity, next.target);
     if (!status)
         actor->cell = next;
     return status;

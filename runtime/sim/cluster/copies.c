@@ -36,18 +36,18 @@ static const char *fault_if_stale(sim_place place, bool is_at_rest)
     if (flags & ENT_PROPERTY_BASE ? has_base : has_cell)
         return "a base or a cell does not have what was written to it";
     if (!is_at_rest)
-        return NULL;
+        return nullptr;
     if (flags & ENT_PROPERTY_OWNER && place.process == ent_sim_fed_process(place.actor))
         return "the ghost beside an owner's view lacks what the owner is to see";
     if (flags & ENT_PROPERTY_BASE)
         return has_cell && flags & ENT_PROPERTY_OWNER
                    ? "a cell does not have what the base's client is to see"
-                   : NULL;
+                   : nullptr;
     if (has_base && flags & ENT_PROPERTY_PERSISTENT)
         return "a base does not have its cell's saved value";
     return flags & ENT_PROPERTY_GHOSTS && place.actor->told_ghosts >> place.process & 1
                ? "a ghost differs from the real one"
-               : NULL;
+               : nullptr;
 }
 
 /* The fault, if that process must have the default and has not; or NULL. */
@@ -55,16 +55,16 @@ static const char *fault_if_known(sim_place place, const ent_entity *entity, boo
 {
     uint16_t flags = place.property->flags;
     if (place.process == SIM_BASE)
-        return NULL;
+        return nullptr;
     if (flags & ENT_PROPERTY_BASE && !(flags & ENT_PROPERTY_OWNER))
         return "a @base value has left the base";
     if (flags & ENT_PROPERTY_OWNER &&
         (is_at_rest ? place.process == ent_sim_fed_process(place.actor) : place.actor->may_be_fed))
-        return NULL;
+        return nullptr;
     /* One that is Migrating holds the cell that it has been offered. */
     bool is_ghost = ent_entity_is_ghost(entity) && ent_entity_state(entity) != ENT_STATE_MIGRATING;
     return is_ghost && !(flags & ENT_PROPERTY_GHOSTS) ? "a ghost holds a value that is not ghosted"
-                                                      : NULL;
+                                                      : nullptr;
 }
 
 static void audit_timers(simulation *sim, sim_place place, const ent_entity *entity)
@@ -78,7 +78,7 @@ static void audit_timers(simulation *sim, sim_place place, const ent_entity *ent
         ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place,
                            "an entity has the wrong number of timers", expected, count);
     for (const ent_timer *timer = timers; count == expected && timer < timers + count; timer++) {
-        ent_timer wanted = timer->tag < SIM_TIMERS ? model[timer->tag] : (ent_timer){0};
+        ent_timer wanted = timer->tag < SIM_TIMERS ? model[timer->tag] : (ent_timer){};
         if (timer->ticks != wanted.ticks || timer->period_ticks != wanted.period_ticks ||
             timer->data != wanted.data)
             ent_sim_fail_count(sim, ENT_SIM_WRONG_VALUE, place,
@@ -126,7 +126,7 @@ static void try_write(simulation *sim, const sim_actor *actor, uint16_t process)
     if (!entity || !layout->property_count ||
         may_write(actor, process, side_of(&layout->properties[bit])))
         return;
-    sim_place place = {NULL, actor, &layout->properties[bit], process};
+    sim_place place = {nullptr, actor, &layout->properties[bit], process};
     sim_value value = {place.property->type, ent_get(entity, place.property)};
     uint64_t hash = ent_sim_digest(value, false).hash;
     ent_status status = ent_random_edit(&sim->random, ent_edit(entity, bit));
@@ -167,7 +167,7 @@ static const char *audit_place(simulation *sim, const sim_actor *actor, uint16_t
                    cell->is_recalled || cell->is_destroying))
         return "an entity is left between two states";
     return entity && !writes && !is_ghost && !has_base ? "an entity is left that has no part there"
-                                                       : NULL;
+                                                       : nullptr;
 }
 
 bool ent_sim_audit_places(simulation *sim, bool is_at_rest)
@@ -176,7 +176,7 @@ bool ent_sim_audit_places(simulation *sim, bool is_at_rest)
     for (const sim_actor *actor = sim->actors; actor < sim->actors + sim->actor_count; actor++) {
         for (uint16_t process = SIM_BASE; process <= sim->scenario.process_count; process++) {
             const char *problem = audit_place(sim, actor, process);
-            is_unfinished |= problem != NULL;
+            is_unfinished |= problem != nullptr;
             if (problem && is_at_rest)
                 ent_sim_fail(sim, ENT_SIM_WRONG_BODY,
                              (sim_place){.actor = actor, .process = process}, problem);

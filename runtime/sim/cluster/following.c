@@ -28,7 +28,7 @@ ent_entity *ent_sim_viewed(const sim_client *client, const sim_actor *actor)
     uint16_t process = ent_sim_view_process(client);
     bool is_there =
         process && (process == actor->cell.process || actor->told_ghosts >> process & 1);
-    return is_there ? ent_sim_find(client->sim, actor, process) : NULL;
+    return is_there ? ent_sim_find(client->sim, actor, process) : nullptr;
 }
 
 void ent_sim_lose_view(sim_client *client)

@@ -13,7 +13,7 @@ static sim_actor *enter_hook(const sim_process *at, const ent_entity *entity)
         ent_sim_fail(sim, ENT_SIM_WRONG_BODY, (sim_place){.process = at->number},
                      "a process has an entity that was never made");
     if (sim_has_failed(sim))
-        return NULL;
+        return nullptr;
     ent_sim_note_hook(at, &sim->actors[index]);
     return &sim->actors[index];
 }
@@ -35,7 +35,8 @@ static void on_arrive(void *context, ent_entity *entity)
         return;
     sim_cell *cell = &actor->cell;
     if (cell->is_teleport)
-        ent_sim_teleport(at->sim, actor, cell->space, cell->has_position ? &cell->position : NULL);
+        ent_sim_teleport(at->sim, actor, cell->space,
+                         cell->has_position ? &cell->position : nullptr);
     cell->process = at->number;
     cell->target = 0;
     cell->ghosts &= ~(1u << at->number);
@@ -98,7 +99,7 @@ static void on_destroy(void *context, ent_entity *entity)
     cell->process = 0;
     cell->ghosts = 0;
     if (is_base) {
-        *cell = (sim_cell){0};
+        *cell = (sim_cell){};
         ent_sim_forget(at->sim, actor);
     }
 }
@@ -143,7 +144,7 @@ static void on_ghost_destroy(void *context, ent_entity *entity)
     hear_of_ghost(context, entity, false);
 }
 
-ent_cluster_def ent_sim_cluster_hooks(void)
+ent_cluster_def ent_sim_cluster_hooks()
 {
     return (ent_cluster_def){.on_arrive = on_arrive,
                              .on_depart = on_depart,

@@ -52,7 +52,7 @@ static void set_tally(simulation *sim, ent_entity *cell, uint64_t amount)
     sim_number value;
     ent_sim_store_integer(ledger->type->layout->properties[ledger->tally_bit].type, &value,
                           ledger->least + amount % ledger->modulus);
-    ent_sim_expect_ok(sim, (sim_place){0}, "a valid write was refused",
+    ent_sim_expect_ok(sim, (sim_place){}, "a valid write was refused",
                       ent_set(ent_edit(cell, ledger->tally_bit), &value));
 }
 
@@ -99,7 +99,7 @@ static void pay(const sim_process *at, ent_entity *payer)
         made.method = ent_random_below(random, layout->method_count);
     while (!is_payment(&layout->methods[made.method]));
     const ent_method *method = &layout->methods[made.method];
-    void *arguments = method->arguments ? ent_random_value(random, method->arguments) : NULL;
+    void *arguments = method->arguments ? ent_random_value(random, method->arguments) : nullptr;
     ent_status status = method->arguments && !arguments
                             ? ENT_ERR_MEMORY
                             : ent_sim_call_with(sim, (sim_value){method->arguments, arguments},
@@ -144,7 +144,7 @@ static void close_account(void *context, ent_entity *entity)
 {
     const sim_process *at = context;
     if (ent_has_body(entity, ENT_SIDE_BASE))
-        credit(at->sim, NULL, tally_of(at->sim->ledger, entity));
+        credit(at->sim, nullptr, tally_of(at->sim->ledger, entity));
 }
 
 static void place_cell(void *context, ent_entity *entity, ent_status why)
@@ -266,7 +266,7 @@ static uint64_t balance(const simulation *sim)
     const sim_ledger *ledger = sim->ledger;
     uint64_t sum = ledger->outside;
     for (const sim_process *base = sim->processes; base < sim->processes + BASES; base++) {
-        for (ent_entity *each = NULL; (each = ent_world_next(base->world, NULL, each));)
+        for (ent_entity *each = nullptr; (each = ent_world_next(base->world, nullptr, each));)
             sum += ent_has_body(each, ENT_SIDE_BASE) ? tally_of(ledger, each) : 0;
     }
     return sum % ledger->modulus;
@@ -281,10 +281,10 @@ static void settle(simulation *sim)
                               silent < (balance(sim) ? 3 * TIMEOUT_TICKS : SILENT_TICKS);)
         silent = end_tick(sim) ? 0 : silent + 1;
     if (sim->tick == end)
-        ent_sim_fail(sim, ENT_SIM_UNSETTLED, (sim_place){0},
+        ent_sim_fail(sim, ENT_SIM_UNSETTLED, (sim_place){},
                      "the links between processes are still busy long after the last call");
     if (!sim_has_failed(sim) && balance(sim) &&
-        ent_sim_fail(sim, ENT_SIM_WRONG_CALL, (sim_place){0},
+        ent_sim_fail(sim, ENT_SIM_WRONG_CALL, (sim_place){},
                      "a call between servers was lost, changed or doubled"))
         sim->report->entity_type = sim->ledger->type;
 }
@@ -308,5 +308,5 @@ void ent_sim_play_payments(simulation *sim, const ent_world_def *def, uint32_t t
         settle(sim);
     ent_sim_stop_processes(sim);
     sim->scenario.process_count = 0;
-    sim->ledger = NULL;
+    sim->ledger = nullptr;
 }

@@ -16,7 +16,7 @@ static const unsigned char tables_sql[] = {
 #define THE_TABLE "to_regclass(quote_ident(?))"
 
 static const char *const system_columns[] = {"cmax", "cmin", "ctid", "tableoid",
-                                             "xmax", "xmin", NULL};
+                                             "xmax", "xmin", nullptr};
 
 static const char count_parts[] =
     "SELECT count(*), count(*) FILTER (WHERE attname = '@space'),"
@@ -34,7 +34,7 @@ static const char list_views[] =
 
 static ent_status create_tables(ent_database *db)
 {
-    return ent_pg_ask(db->connection, NULL, 0, &db->error, "%s", tables_sql);
+    return ent_pg_ask(db->connection, nullptr, 0, &db->error, "%s", tables_sql);
 }
 
 static ent_status guard(ent_database *db, const char *table)
@@ -44,12 +44,13 @@ static ent_status guard(ent_database *db, const char *table)
         "CREATE TRIGGER entdef_guard AFTER UPDATE OR DELETE ON \"%s\" FOR EACH ROW"
         " WHEN (current_setting('entdef.store', true) IS DISTINCT FROM 'on')"
         " EXECUTE FUNCTION entdef_guard()";
-    return ent_pg_ask(db->connection, NULL, 0, &db->error, sql, guard_sql, table, table);
+    return ent_pg_ask(db->connection, nullptr, 0, &db->error, sql, guard_sql, table, table);
 }
 
 static ent_status lock_unique_values(ent_database *db)
 {
-    return ent_database_run_fixed(db, "SELECT pg_advisory_xact_lock(" ENT_PG_UNIQUE_LOCK ")", NULL);
+    return ent_database_run_fixed(db, "SELECT pg_advisory_xact_lock(" ENT_PG_UNIQUE_LOCK ")",
+                                  nullptr);
 }
 
 static const ent_sharing sharing = {
@@ -101,7 +102,7 @@ static const ent_store_backend backend = {
     .roll_back = ent_pg_roll_back,
 };
 
-const ent_store_backend *ent_store_postgres(void)
+const ent_store_backend *ent_store_postgres()
 {
     return &backend;
 }

@@ -1,6 +1,8 @@
 /* Cells to and from PostgreSQL's binary formats, in which every bit of a double survives. */
 #include "session.h"
 
+#include <stdckdint.h>
+
 /* The ids of built-in types never change. */
 enum {
     TYPE_BYTEA = 17,
@@ -100,7 +102,7 @@ ent_status ent_pg_bind(ent_pg_session *self, const ent_sql_query *query, ent_sto
         bound->types[i] =
             (cell->state == ENT_CELL_LIST ? list_types_by_kind : types_by_kind)[cell->kind];
         bound->formats[i] = FORMAT_BINARY;
-        bound->values[i] = cell->state == ENT_CELL_NULL    ? NULL
+        bound->values[i] = cell->state == ENT_CELL_NULL    ? nullptr
                            : is_string(cell) && cell->size ? cell->data
                                                            : (char *)at;
         if (cell->state != ENT_CELL_NULL && !is_string(cell))
@@ -131,9 +133,8 @@ static bool read_numeric(const uint8_t *bytes, uint32_t size, uint64_t *number)
     bytes += NUMERIC_HEAD_BYTES;
     for (int i = 0; i <= power; i++) {
         uint64_t digit = i < count ? load_big_endian(bytes + 2 * (size_t)i, 2) : 0;
-        if (*number > (UINT64_MAX - digit) / NUMERIC_BASE)
+        if (ckd_mul(number, *number, (uint64_t)NUMERIC_BASE) || ckd_add(number, *number, digit))
             return false;
-        *number = *number * NUMERIC_BASE + digit;
     }
     return true;
 }

@@ -36,7 +36,7 @@ ent_status ent_pg_hold(ent_database *db, const ent_lease_turn *turn, const ent_h
     holding self = {db, wanted->tell, .context = wanted->context};
     ent_cell parameters[] = {ENT_PG_TURN_CELLS((ent_pg_session *)db->connection, turn),
                              wanted->ids};
-    ent_cell columns[2] = {0};
+    ent_cell columns[2] = {};
     ent_statement_key key = ent_database_key(db, ENT_STATEMENT_HOLD, wanted->table);
     db->key_words[key.count++] = wanted->expects_free;
     void *statement = ent_database_cached(db, key);
@@ -86,7 +86,7 @@ ent_status ent_pg_look_into_misses(ent_database *db, ent_lease_turn *turn, ent_c
         "DELETE FROM entdef_holds WHERE entity_id = ANY($1) AND " ENT_PG_IS_DEAD_HOLD;
     holding self = {db, tell, .context = context};
     ent_pg_session *session = db->connection;
-    ent_cell parameters[] = {ent_integer_cell(session->opening), ids}, columns[4] = {0};
+    ent_cell parameters[] = {ent_integer_cell(session->opening), ids}, columns[4] = {};
     ent_sql_query query = {parameters, 2, columns, 4, note_obstacle, .context = &self};
     ent_status status = ent_pg_renew(db, turn);
     if (!status && !(status = ent_pg_notice_losses(session, &db->error)))
@@ -155,7 +155,7 @@ ent_status ent_pg_release(ent_database *db, const ent_lease_turn *turn, ent_cell
 {
     return run_for_ids(
         db, "DELETE FROM entdef_holds WHERE opening = $1 AND serial <= $2 AND entity_id = ANY($3)",
-        turn->serial, ids, NULL);
+        turn->serial, ids, nullptr);
 }
 
 ent_status ent_pg_sweep(ent_database *db, const ent_lease_turn *turn)
@@ -163,5 +163,5 @@ ent_status ent_pg_sweep(ent_database *db, const ent_lease_turn *turn)
     static const char sql[] = "DELETE FROM entdef_holds WHERE opening = $1 AND serial <= $2"
                               " AND entity_id NOT IN (SELECT unnest($3))";
     return run_for_ids(db, sql, turn->sweep_serial,
-                       ent_list_cell(turn->held.items, turn->held.count), NULL);
+                       ent_list_cell(turn->held.items, turn->held.count), nullptr);
 }

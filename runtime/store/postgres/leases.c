@@ -40,7 +40,7 @@ ent_status ent_pg_notice_losses(ent_pg_session *self, ent_store_error *error)
         " SELECT process, opening, NULL, now() + lease, now() FROM entdef_bases"
         " WHERE is_open AND process NOT IN (SELECT process FROM entdef_leases)"
         " ON CONFLICT DO NOTHING";
-    return ent_pg_ask(self, NULL, 0, error, sql);
+    return ent_pg_ask(self, nullptr, 0, error, sql);
 }
 
 typedef struct base_list {
@@ -69,7 +69,7 @@ static ent_status extend(ent_database *db, ent_lease_turn *turn)
         " SELECT process FROM entdef_leases"
         " WHERE (opening = $1 OR expires > now()) AND EXISTS (TABLE renewed) ORDER BY 1";
     ent_pg_session *self = db->connection;
-    ent_cell parameters[] = {ENT_PG_TURN_CELLS(self, turn)}, process = {0};
+    ent_cell parameters[] = {ENT_PG_TURN_CELLS(self, turn)}, process = {};
     ent_sql_query query = {parameters, 3,         &process,
                            1,          note_base, .context = &(base_list){db, turn}};
     uint64_t expires_ms = ent_pg_now_ms() + self->lease_ms;
@@ -127,7 +127,7 @@ static ent_status enrol(ent_pg_session *self, const ent_lease_turn *turn, const 
         " ON CONFLICT (process) DO UPDATE SET opening = excluded.opening,"
         "  epoch = excluded.epoch, expires = excluded.expires, since = excluded.since;"
         "DELETE FROM entdef_holds WHERE " ENT_PG_IS_DEAD_HOLD;
-    return ent_pg_ask(self, NULL, 0, error, sql, self->process, self->process, self->opening,
+    return ent_pg_ask(self, nullptr, 0, error, sql, self->process, self->process, self->opening,
                       self->lease_ms, turn->last_save, turn->epoch, since);
 }
 
@@ -158,7 +158,7 @@ void ent_pg_leave(ent_database *db)
     ent_pg_session *self = db->connection;
     ent_store_error ignored;
     if (self->link)
-        ent_pg_ask(self, NULL, 0, &ignored, sql, self->opening, self->opening, self->opening);
+        ent_pg_ask(self, nullptr, 0, &ignored, sql, self->opening, self->opening, self->opening);
 }
 
 /* ---- Staying ---- */
@@ -175,7 +175,8 @@ ent_status ent_pg_renew(ent_database *db, ent_lease_turn *turn)
     ent_status status = extend(db, turn);
     bool was_blocked = self->was_blocked;
     self->was_blocked = false;
-    return status || !was_blocked ? status : ent_database_run_fixed(db, end_stalled_sessions, NULL);
+    return status || !was_blocked ? status
+                                  : ent_database_run_fixed(db, end_stalled_sessions, nullptr);
 }
 
 /* It waits for a commit that a lost connection has left under way. */
@@ -206,7 +207,7 @@ ent_status ent_pg_revoke(ent_pg_session *self, uint16_t process, ent_store_error
         "WITH gone AS (DELETE FROM entdef_leases WHERE process = %d AND expires < now()"
         "  RETURNING opening)"
         " UPDATE entdef_bases SET is_open = false WHERE opening IN (TABLE gone)";
-    return ent_pg_ask(self, NULL, 0, error, sql, ENT_PG_BE_PATIENT, process, process);
+    return ent_pg_ask(self, nullptr, 0, error, sql, ENT_PG_BE_PATIENT, process, process);
 }
 
 /* ---- Coming back ---- */
@@ -227,7 +228,7 @@ static ent_status restore_lease(ent_database *db, const ent_lease_turn *turn, ui
     ent_status status =
         ent_pg_ask(self, last, 2, error, sql, self->opening, turn->epoch, self->process);
     if (status || (status = ent_pg_check_standing(self, error)) || last[1] ||
-        (last[0] && (status = ent_pg_ask(self, NULL, 0, error, drop_all))) ||
+        (last[0] && (status = ent_pg_ask(self, nullptr, 0, error, drop_all))) ||
         (status = enrol(self, turn, "now()", error)))
         return status;
     return ent_pg_take_holds(db, turn, ent_list_cell(turn->held.items, turn->held.count), missed);
@@ -237,9 +238,9 @@ ent_status ent_pg_rejoin(ent_database *db, ent_lease_turn *turn)
 {
     ent_pg_session *self = db->connection;
     uint64_t missed = 0;
-    ent_status status = ent_database_run_fixed(db, db->backend->begin_write, NULL);
+    ent_status status = ent_database_run_fixed(db, db->backend->begin_write, nullptr);
     if (!status && !(status = restore_lease(db, turn, &missed)) && !missed)
-        turn->has_rejoined = !(status = ent_database_run_fixed(db, "COMMIT", NULL));
+        turn->has_rejoined = !(status = ent_database_run_fixed(db, "COMMIT", nullptr));
     ent_database_roll_back(db);
     if (!missed)
         return status;

@@ -38,11 +38,11 @@ static bool has_stray_password(const char *location, const PQconninfoOption *opt
 /* NULL if it is malformed. */
 static PQconninfoOption *parse(const char *location)
 {
-    PQconninfoOption *options = PQconninfoParse(location, NULL);
+    PQconninfoOption *options = PQconninfoParse(location, nullptr);
     if (!options || !has_stray_password(location, options))
         return options;
     PQconninfoFree(options);
-    return NULL;
+    return nullptr;
 }
 
 ent_status ent_pg_check_location(const char *location, ent_store_error *error)
@@ -91,7 +91,7 @@ PGconn *ent_pg_dial(const char *location)
         {"target_session_attrs", "read-write"},
         {"dbname", location},
         {"client_encoding", "UTF8"},
-        {NULL, NULL},
+        {nullptr, nullptr},
     };
     const char *keywords[sizeof settings / sizeof *settings];
     const char *values[sizeof settings / sizeof *settings];
@@ -103,7 +103,7 @@ PGconn *ent_pg_dial(const char *location)
      * no timeout. A reset has the timeout, and can be silenced first. */
     PGconn *link = PQconnectStartParams(keywords, values, true);
     if (PQstatus(link) != CONNECTION_BAD) {
-        PQsetNoticeProcessor(link, ignore_notice, NULL);
+        PQsetNoticeProcessor(link, ignore_notice, nullptr);
         PQreset(link);
     }
     return link;

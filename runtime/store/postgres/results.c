@@ -31,7 +31,7 @@ enum {
 
 /* ---- Waiting ---- */
 
-uint64_t ent_pg_now_ms(void)
+uint64_t ent_pg_now_ms()
 {
 #ifdef _WIN32
     return GetTickCount64();
@@ -74,12 +74,12 @@ PGresult *ent_pg_next_result(ent_pg_session *self)
         if (await_socket(self, unsent > 0) && !PQconsumeInput(self->link) && PQisBusy(self->link))
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 PGresult *ent_pg_last_result(ent_pg_session *self, int is_sent)
 {
-    PGresult *last = NULL;
+    PGresult *last = nullptr;
     for (PGresult *next; is_sent && (next = ent_pg_next_result(self));) {
         bool has_failed = last && PQresultStatus(last) == PGRES_FATAL_ERROR;
         PQclear(has_failed ? next : last);
@@ -91,7 +91,7 @@ PGresult *ent_pg_last_result(ent_pg_session *self, int is_sent)
         (!self->has_timed_out && PQstatus(self->link) == CONNECTION_OK))
         return last;
     PQclear(last);
-    return NULL;
+    return nullptr;
 }
 
 /* ---- Failures ---- */
@@ -156,7 +156,7 @@ static ent_status fail_link(ent_pg_session *self, const char *what, const char *
 
 ent_status ent_pg_fail_link(ent_pg_session *self, const char *what, ent_store_error *error)
 {
-    return fail_link(self, what, NULL, error);
+    return fail_link(self, what, nullptr, error);
 }
 
 ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_store_error *error)
@@ -178,7 +178,7 @@ ent_status ent_pg_check(ent_pg_session *self, const PGresult *result, ent_store_
     const char *detail = status == ENT_ERR_INCOMPATIBLE
                              ? PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL)
                          : has_code(result, "53") ? PQresultErrorField(result, PG_DIAG_MESSAGE_HINT)
-                                                  : NULL;
+                                                  : nullptr;
     ent_store_fail(error, status, "%s%s%s",
                    has_code(result, LOCK_TIMED_OUT) ? "database is locked" : cause,
                    detail ? ": " : "", detail ? detail : "");
@@ -200,7 +200,7 @@ ent_status ent_pg_ask(ent_pg_session *self, uint64_t *numbers, int count, ent_st
         ent_pg_last_result(self, size < MOST_SQL_BYTES && PQsendQuery(self->link, sql));
     ent_status status = ent_pg_check(self, result, error);
     for (int i = 0; i < count; i++)
-        numbers[i] = PQntuples(result) ? strtoull(PQgetvalue(result, 0, i), NULL, 10) : 0;
+        numbers[i] = PQntuples(result) ? strtoull(PQgetvalue(result, 0, i), nullptr, 10) : 0;
     PQclear(result);
     return status;
 }

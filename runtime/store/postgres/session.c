@@ -18,7 +18,7 @@ static ent_status choose_schema(ent_pg_session *self, ent_store_error *error)
     PGresult *result = ent_pg_last_result(
         self,
         PQsendQueryParams(self->link, "SELECT set_config('search_path', quote_ident($1), false)", 1,
-                          NULL, &self->schema, NULL, NULL, 0));
+                          nullptr, &self->schema, nullptr, nullptr, 0));
     ent_status status = ent_pg_check(self, result, error);
     PQclear(result);
     return status;
@@ -72,7 +72,7 @@ static ent_status take_locks(ent_pg_session *self, const char *first, ent_store_
     const char *the_lock = self->role != ENT_WRITER ? ""
                            : self->process          ? ", pg_advisory_lock_shared(" THE_LOCK ")"
                                                     : ", pg_advisory_lock(" THE_LOCK ")";
-    return ent_pg_ask(self, NULL, 0, error,
+    return ent_pg_ask(self, nullptr, 0, error,
                       "%s SELECT pg_advisory_lock(" ENT_PG_SCHEMA "::int, %d)%s", first,
                       lock_of(self), the_lock);
 }
@@ -81,7 +81,7 @@ static ent_status take_locks(ent_pg_session *self, const char *first, ent_store_
 static ent_status lock_at_opening(ent_pg_session *self, ent_store_error *error)
 {
     ent_status status =
-        ent_pg_ask(self, NULL, 0, error, "SELECT pg_advisory_lock(" ENT_PG_OPENING_LOCK ")");
+        ent_pg_ask(self, nullptr, 0, error, "SELECT pg_advisory_lock(" ENT_PG_OPENING_LOCK ")");
     if (self->was_blocked)
         return ent_store_fail(error, ENT_ERR_STATE,
                               "another store is opening this database, and may be migrating it");
@@ -99,7 +99,7 @@ static ent_status lock_again(ent_pg_session *self, ent_store_error *error)
     static const char end_former[] =
         "SELECT pg_terminate_backend(pid) FROM " ENT_PG_SESSIONS " WHERE objid = %d";
     ent_status status = ent_pg_check_standing(self, error);
-    if (status || (status = ent_pg_ask(self, NULL, 0, error, end_former, lock_of(self))) ||
+    if (status || (status = ent_pg_ask(self, nullptr, 0, error, end_former, lock_of(self))) ||
         (status = take_locks(self, ENT_PG_BE_PATIENT, error)))
         return status;
     return ent_pg_check_standing(self, error);
@@ -129,7 +129,7 @@ ent_status ent_pg_reach(ent_pg_session *self, ent_store_error *error)
 void ent_pg_hang_up(ent_pg_session *self)
 {
     PQfinish(self->link);
-    self->link = NULL;
+    self->link = nullptr;
     self->sent_count = self->foretold_count = 0;
     self->has_unused_statements = false;
     self->generation++;
@@ -143,7 +143,7 @@ static ent_pg_session *create(const ent_store_def *def, ent_connection_role role
     size_t size = sizeof(ent_pg_session) + location_size + schema_size;
     ent_pg_session *self = ent_object_alloc(&def->allocator, size);
     if (!self)
-        return NULL;
+        return nullptr;
     ent_heap_init(&self->heap, &def->allocator);
     self->location = memcpy(self + 1, def->location, location_size);
     self->schema = memcpy((char *)(self + 1) + location_size, schema, schema_size);
@@ -195,7 +195,7 @@ ent_status ent_pg_connect_reader(const ent_store_def *def, void *writer, ent_con
         return ENT_OK;
     first->is_opening = false;
     ent_status status =
-        ent_pg_ask(first, NULL, 0, error, "SELECT pg_advisory_unlock(" ENT_PG_OPENING_LOCK ")");
+        ent_pg_ask(first, nullptr, 0, error, "SELECT pg_advisory_unlock(" ENT_PG_OPENING_LOCK ")");
     return status ? status : ent_pg_reach(self, error);
 }
 
@@ -206,7 +206,7 @@ void ent_pg_disconnect(void *connection)
     /* PQfinish does not wait for the server, and the next store may come at once. */
     self->is_opening = false;
     if (self->link && self->role == ENT_WRITER)
-        ent_pg_ask(self, NULL, 0, &ignored, "SELECT pg_advisory_unlock_all()");
+        ent_pg_ask(self, nullptr, 0, &ignored, "SELECT pg_advisory_unlock_all()");
     PQfinish(self->link);
     ENT_RELEASE(&self->heap, &self->parameters.bytes);
     ent_heap_fini(&self->heap);

@@ -77,7 +77,7 @@ PGconn *ent_pg_dial(const char *location);
 
 /* ---- results.c ---- */
 
-uint64_t ent_pg_now_ms(void);
+uint64_t ent_pg_now_ms();
 /* As PQgetResult, and the last of those up to its NULL, with `is_sent` as a PQsend function gave
  * it. Both give NULL if the server stays silent, and then the connection is of no more use. */
 PGresult *ent_pg_next_result(ent_pg_session *self);

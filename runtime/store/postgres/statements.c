@@ -51,11 +51,11 @@ static ent_status prepare_on_server(ent_pg_session *self, command *what, ent_sto
         what->generation = self->generation;
         bool is_sent = PQsendPrepare(self->link, what->name, what->sql, self->parameters.count,
                                      self->parameters.types);
-        return is_sent ? ENT_OK : ent_pg_check(self, NULL, error);
+        return is_sent ? ENT_OK : ent_pg_check(self, nullptr, error);
     }
     ent_status status = ent_pg_await(self, error);
     if (!status && self->has_unused_statements) {
-        status = ent_pg_ask(self, NULL, 0, error, "DEALLOCATE ALL");
+        status = ent_pg_ask(self, nullptr, 0, error, "DEALLOCATE ALL");
         self->has_unused_statements = status != ENT_OK;
         self->generation += !status;
     }
@@ -93,7 +93,7 @@ static int start(ent_pg_session *self, const command *what)
 
 static uint64_t count_changed(PGresult *result)
 {
-    return strtoull(PQcmdTuples(result), NULL, 10);
+    return strtoull(PQcmdTuples(result), nullptr, 10);
 }
 
 /* ---- Ahead of their runs ---- */
@@ -109,7 +109,7 @@ ent_status ent_pg_foretell(void *connection, void *statement, const ent_sql_quer
     ent_status status = get_ready(self, statement, query, error);
     if (!status &&
         !(PQenterPipelineMode(self->link) && start(self, statement) && PQpipelineSync(self->link)))
-        status = ent_pg_check(self, NULL, error);
+        status = ent_pg_check(self, nullptr, error);
     self->foretold_count += !status;
     return self->link || self->has_timed_out ? status : ENT_OK;
 }
@@ -117,7 +117,7 @@ ent_status ent_pg_foretell(void *connection, void *statement, const ent_sql_quer
 /* The first failure or the last result up to the next sync, which is the commit; or NULL. */
 static PGresult *take_foretold(ent_pg_session *self)
 {
-    PGresult *kept = NULL;
+    PGresult *kept = nullptr;
     for (bool was_null = false;;) {
         PGresult *next = ent_pg_next_result(self);
         if (PQresultStatus(next) == PGRES_PIPELINE_SYNC) {
@@ -128,7 +128,7 @@ static PGresult *take_foretold(ent_pg_session *self)
         }
         if (!next && was_null) {
             PQclear(kept);
-            return NULL;
+            return nullptr;
         }
         was_null = !next;
         bool replaces = next && (!kept || PQresultStatus(kept) != PGRES_FATAL_ERROR);
@@ -146,7 +146,7 @@ static void discard_foretold(ent_pg_session *self)
         ent_pg_check(self, result, &ignored);
         PQclear(result);
     }
-    if (self->link && ent_pg_ask(self, NULL, 0, &ignored, "DEALLOCATE ALL"))
+    if (self->link && ent_pg_ask(self, nullptr, 0, &ignored, "DEALLOCATE ALL"))
         ent_pg_hang_up(self);
     self->generation++;
 }
@@ -164,7 +164,7 @@ static ent_status exchange(ent_pg_session *self, command *what, const ent_sql_qu
         return status;
     }
     ent_status status = get_ready(self, what, query, error);
-    *result = NULL;
+    *result = nullptr;
     if (status)
         return status;
     *result = ent_pg_last_result(self, start(self, what));
@@ -224,7 +224,7 @@ void ent_pg_roll_back(void *connection)
     if (self->foretold_count)
         discard_foretold(self);
     ent_pg_await(self, &ignored);
-    if (self->link && self->is_in_transaction && ent_pg_ask(self, NULL, 0, &ignored, "ROLLBACK"))
+    if (self->link && self->is_in_transaction && ent_pg_ask(self, nullptr, 0, &ignored, "ROLLBACK"))
         ent_pg_hang_up(self);
     self->is_in_transaction = false;
 }
@@ -239,7 +239,7 @@ ent_status ent_pg_send(void *connection, void *statement, const ent_sql_query *q
     if (status)
         return status;
     if (!PQenterPipelineMode(self->link) || !start(self, statement))
-        return ent_pg_check(self, NULL, error);
+        return ent_pg_check(self, nullptr, error);
     self->sent_bytes = (self->sent_count ? self->sent_bytes : 0) + self->parameters.total_bytes;
     self->must_change_row[self->sent_count++] = query->must_change_row;
     bool is_full = self->sent_count == ENT_PG_MAX_SENT || self->sent_bytes >= ENT_PG_MAX_SENT_BYTES;
@@ -267,7 +267,7 @@ ent_status ent_pg_await(void *connection, ent_store_error *error)
     ent_pg_session *self = connection;
     if (!self->sent_count)
         return ENT_OK;
-    ent_status status = PQpipelineSync(self->link) ? ENT_OK : ent_pg_check(self, NULL, error);
+    ent_status status = PQpipelineSync(self->link) ? ENT_OK : ent_pg_check(self, nullptr, error);
     for (uint32_t i = 0; i < self->sent_count; i++)
         status = take_answer(self, self->must_change_row[i], status, error);
     self->sent_count = 0;
@@ -275,7 +275,7 @@ ent_status ent_pg_await(void *connection, ent_store_error *error)
         return status;
     PGresult *end = ent_pg_next_result(self);
     if (PQresultStatus(end) != PGRES_PIPELINE_SYNC || !PQexitPipelineMode(self->link))
-        status = ent_pg_check(self, NULL, error);
+        status = ent_pg_check(self, nullptr, error);
     PQclear(end);
     return status;
 }

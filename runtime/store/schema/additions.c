@@ -89,7 +89,7 @@ static ent_status collect(void *context, const ent_cell *cells)
 
 static ent_status note(collector state, const char *sql, const ent_cell *tables, uint32_t count)
 {
-    ent_cell columns[4] = {0};
+    ent_cell columns[4] = {};
     columns[0].kind = columns[1].kind = columns[2].kind = columns[3].kind = ENT_CELL_TEXT;
     ent_sql_query query = {tables, count, columns, 4, collect, .context = &state};
     return sql ? ent_database_run_fixed(state.migration->db, sql, &query) : ENT_OK;
@@ -110,7 +110,7 @@ static ent_status note_table(collector state, uint32_t index)
                               "migration would lose; move it to a table of its own",
                               table->name);
     if (state.heir && index >= state.heir->table_count)
-        state.heir = NULL;
+        state.heir = nullptr;
     ent_cell names[] = {ent_text_cell(table->name),
                         ent_text_cell(state.heir ? state.heir->tables[index].name : table->name)};
     state.list = &state.migration->additions;
@@ -129,7 +129,8 @@ ent_status ent_additions_note(ent_schema_migration *state, const ent_saved_layou
     bool has_table = heir && strcmp(heir->view.name, heir->layout->view.name) == 0;
     ent_status status = ENT_OK;
     for (uint32_t i = 0; i < layout->table_count && !status; i++)
-        status = note_table((collector){state, NULL, layout, has_table ? heir->layout : NULL}, i);
+        status =
+            note_table((collector){state, nullptr, layout, has_table ? heir->layout : nullptr}, i);
     return status;
 }
 

@@ -119,7 +119,7 @@ static bool list_types(ent_catalog *catalog, const ent_schema *schema)
 static void note_twins(const ent_catalog *catalog, const ent_saved_type *child)
 {
     const ent_entity_type *type = child->type->parent;
-    const ent_saved_type *parent = type ? catalog->by_index[type->index] : NULL;
+    const ent_saved_type *parent = type ? catalog->by_index[type->index] : nullptr;
     if (!parent || parent->layout == child->layout)
         return;
     for (uint32_t i = 0; i < parent->layout->field_count; i++) {
@@ -167,7 +167,7 @@ const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *n
     char built_name[ENT_MAX_TYPE_NAME_BYTES + 1] = "";
     if (mark - name > ENT_MAX_TYPE_NAME_BYTES ||
         !ent_is_type_name(ent_bytes_of(mark + 1, strlen(mark + 1))))
-        return NULL;
+        return nullptr;
     const ent_saved_type *built =
         find_named(catalog, memcpy(built_name, name, (size_t)(mark - name)));
     const ent_saved_type *own = find_named(catalog, mark + 1);
@@ -176,8 +176,8 @@ const ent_saved_type *ent_catalog_find(const ent_catalog *catalog, const char *n
 
 const char *ent_prefab_in_label(const char *label, const ent_saved_type *type)
 {
-    const char *mark = label ? strchr(label, ENT_LABEL_MARK) : NULL;
-    return mark && strcmp(mark + 1, type->view.name) != 0 ? mark + 1 : NULL;
+    const char *mark = label ? strchr(label, ENT_LABEL_MARK) : nullptr;
+    return mark && strcmp(mark + 1, type->view.name) != 0 ? mark + 1 : nullptr;
 }
 
 const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog *from,
@@ -185,7 +185,7 @@ const ent_saved_type *ent_catalog_match_type(ent_names *names, const ent_catalog
 {
     const ent_entity_type *match =
         ent_match_entity_type(names, &from->view, &type->view, &to->view);
-    return match ? &to->types[match->index] : NULL;
+    return match ? &to->types[match->index] : nullptr;
 }
 
 const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved_layout *from,
@@ -194,7 +194,7 @@ const ent_saved_field *ent_catalog_match_field(ent_names *names, const ent_saved
 {
     const ent_property *match =
         ent_match_property(names, &from->view, &from->view.properties[field->index], &to->view);
-    return match ? &to->fields[match - to->view.properties] : NULL;
+    return match ? &to->fields[match - to->view.properties] : nullptr;
 }
 
 bool ent_catalog_may_hold(const ent_catalog *catalog, const ent_saved_layout *layout,
@@ -208,6 +208,6 @@ const ent_saved_field *ent_catalog_twin(const ent_saved_layout *layout,
                                         const ent_saved_field *field)
 {
     const ent_saved_field *twin =
-        field->bit < layout->layout->property_count ? layout->by_bit[field->bit] : NULL;
-    return twin && twin->origin == field->origin ? twin : NULL;
+        field->bit < layout->layout->property_count ? layout->by_bit[field->bit] : nullptr;
+    return twin && twin->origin == field->origin ? twin : nullptr;
 }

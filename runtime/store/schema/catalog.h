@@ -99,7 +99,7 @@ static inline const char *ent_column_of(const ent_saved_layout *layout,
 {
     if (nth < field->column_count)
         return field->columns[nth];
-    return nth == field->column_count && field == layout->position ? ENT_SPACE_COLUMN : NULL;
+    return nth == field->column_count && field == layout->position ? ENT_SPACE_COLUMN : nullptr;
 }
 
 static inline bool ent_field_is_unique(const ent_saved_field *field)

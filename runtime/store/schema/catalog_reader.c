@@ -41,7 +41,8 @@ static bool take(parser *state, const char *word)
 
 static const char *copy(parser *state, size_t size)
 {
-    char *text = require(state, size > 0) ? ent_builder_alloc(&state->builder, size + 1, 1) : NULL;
+    char *text =
+        require(state, size > 0) ? ent_builder_alloc(&state->builder, size + 1, 1) : nullptr;
     state->at += size;
     return text ? memcpy(text, state->at - size, size) : "";
 }
@@ -71,7 +72,7 @@ static uint32_t read_count(parser *state, uint32_t least, uint32_t most)
 /* Returns the former names at the end of the line, or NULL. */
 static const char *end_line(parser *state)
 {
-    const char *was = NULL;
+    const char *was = nullptr;
     if (take(state, "was") && next_word_size(state))
         was = copy(state, strspn(state->at, NAME_CHARS " "));
     if (require(state, *state->at == '\n'))
@@ -97,11 +98,11 @@ static const ent_type *read_use(parser *state, uint32_t depth)
     ent_type draft = {.kind = read_kind(state)};
     if (ent_kind_has_members(draft.kind)) {
         uint32_t number = read_count(state, 1, state->declared.count);
-        const ent_type *type = number ? state->declared.items[number - 1] : NULL;
-        return require(state, type && type->kind == draft.kind) ? type : NULL;
+        const ent_type *type = number ? state->declared.items[number - 1] : nullptr;
+        return require(state, type && type->kind == draft.kind) ? type : nullptr;
     }
     if (!require(state, depth <= ENT_MAX_DEPTH))
-        return NULL;
+        return nullptr;
     if (draft.kind == ENT_KIND_VECTOR)
         draft.name = "a vector";
     if (draft.kind >= ENT_KIND_VECTOR && draft.kind <= ENT_KIND_MAP)
@@ -115,7 +116,7 @@ static const ent_type *read_use(parser *state, uint32_t depth)
         draft.item = read_use(state, depth + 1);
     if (draft.kind == ENT_KIND_MAP)
         draft.item = ent_build_map_entry(&state->builder, draft.item, read_use(state, depth + 1));
-    return ent_build_type(&state->builder, draft, NULL);
+    return ent_build_type(&state->builder, draft, nullptr);
 }
 
 static void read_declaration(parser *state)

@@ -125,8 +125,8 @@ bool ent_catalog_compare(const char **text, const ent_saved_layout *layout, ent_
 {
     ent_text_builder wanted = {.heap = heap};
     ent_text_add(&wanted, "\nentity %s %" PRIu32, layout->view.name, layout->field_count);
-    const char *head = wanted.is_out_of_memory ? NULL : strstr(*text, wanted.chars.items);
-    const char *end = head ? strchr(head + 1, '\n') : NULL;
+    const char *head = wanted.is_out_of_memory ? nullptr : strstr(*text, wanted.chars.items);
+    const char *end = head ? strchr(head + 1, '\n') : nullptr;
     *text = head ? head : *text;
     wanted.chars.count = 0;
     write_fields(layout, &wanted);

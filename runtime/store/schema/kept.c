@@ -50,9 +50,9 @@ static ent_status put(ent_schema_migration *state, ent_id id, const ent_row *row
 ent_status ent_kept_put(ent_schema_migration *state, ent_id id, const ent_row *row,
                         const ent_row_item *item)
 {
-    const ent_property *property = item ? item->field->property : NULL;
+    const ent_property *property = item ? item->field->property : nullptr;
     return property ? put(state, id, row, property->name, property->type, item->value)
-                    : put(state, id, row, "", NULL, NULL);
+                    : put(state, id, row, "", nullptr, nullptr);
 }
 
 ent_status ent_kept_put_space(ent_schema_migration *state, ent_id id, const ent_row *row)
@@ -63,7 +63,7 @@ ent_status ent_kept_put_space(ent_schema_migration *state, ent_id id, const ent_
 
 ent_status ent_kept_has(ent_database *db, ent_id id, bool *has)
 {
-    ent_cell parameter = ent_integer_cell(id), column = {0};
+    ent_cell parameter = ent_integer_cell(id), column = {};
     ent_sql_query query = {&parameter, 1, &column, .column_count = 1};
     ent_status status =
         ent_database_run_fixed(db, "SELECT 1 FROM entdef_kept WHERE entity_id = ? LIMIT 1", &query);
@@ -93,7 +93,7 @@ static const ent_saved_field *find_field(ent_names *names, const ent_saved_type 
 {
     ent_name_list fields = ent_name_list_of_properties(&type->layout->view);
     uint32_t index = ent_names_find(names, &fields, name, false);
-    return index < fields.count ? &type->layout->fields[index] : NULL;
+    return index < fields.count ? &type->layout->fields[index] : nullptr;
 }
 
 static ent_status restore_space(restoration *state, const ent_cell *cells)
@@ -116,14 +116,14 @@ static ent_status consider(void *context, const ent_cell *cells)
     ent_names *names = &state->migration->db->names;
     ent_catalog *catalog;
     ent_status status =
-        ent_schema_migration_catalog(state->migration, cells[0].number.u, NULL, &catalog);
+        ent_schema_migration_catalog(state->migration, cells[0].number.u, nullptr, &catalog);
     if (status)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[1]));
-    const ent_saved_field *had = type ? find_field(names, type, ent_cell_text(&cells[2])) : NULL;
+    const ent_saved_field *had = type ? find_field(names, type, ent_cell_text(&cells[2])) : nullptr;
     const ent_saved_field *has =
         had ? ent_catalog_match_field(names, type->layout, had, state->draft->row->type->layout)
-            : NULL;
+            : nullptr;
     if (!has)
         return ENT_OK;
     const char *json = ent_cell_copy_text(&cells[3], &state->arena);
@@ -169,7 +169,7 @@ static ent_status convert(const restoration *state, const candidate *entry, void
 static ent_status restore_fields(restoration *state)
 {
     ent_draft *draft = state->draft;
-    uint64_t is_settled[ENT_MAX_MASK_WORDS] = {0};
+    uint64_t is_settled[ENT_MAX_MASK_WORDS] = {};
     ent_status status = ENT_OK;
     for (candidate *entry = state->newest; entry && !status; entry = entry->older) {
         uint32_t index = entry->heir->index;
@@ -253,13 +253,13 @@ static ent_status consider_entity(void *context, const ent_cell *cells)
     ent_database *db = state->migration->db;
     ent_catalog *catalog;
     ent_status status =
-        ent_schema_migration_catalog(state->migration, cells[1].number.u, NULL, &catalog);
+        ent_schema_migration_catalog(state->migration, cells[1].number.u, nullptr, &catalog);
     if (status)
         return status;
     const ent_saved_type *type = ent_catalog_find(catalog, ent_cell_text(&cells[2]));
     const ent_saved_type *heir =
-        type ? ent_catalog_match_type(&db->names, catalog, type, state->migration->next) : NULL;
-    const char *label = NULL;
+        type ? ent_catalog_match_type(&db->names, catalog, type, state->migration->next) : nullptr;
+    const char *label = nullptr;
     bool is_added = heir && ent_prefab_in_label(ent_cell_text(&cells[2]), type);
     if ((heir && !ENT_RESERVE_MORE(&db->heap, &state->entities, 1)) ||
         (is_added && !(label = ent_cell_copy_text(&cells[2], &state->migration->arena))))
@@ -286,7 +286,7 @@ ent_status ent_kept_revive(ent_schema_migration *state)
     ent_cell columns[3] = {[2].kind = ENT_CELL_TEXT};
     ent_status status = ent_database_run_fixed(
         state->db, "SELECT entity_id, version, entity_type FROM entdef_kept WHERE field = ''",
-        &(ent_sql_query){NULL, 0, columns, 3, consider_entity, .context = &context});
+        &(ent_sql_query){nullptr, 0, columns, 3, consider_entity, .context = &context});
     for (uint32_t i = 0; i < context.entities.count && !status; i++)
         status = revive(state, &context.entities.items[i]);
     ENT_RELEASE(&state->db->heap, &context.entities);

@@ -28,7 +28,7 @@ static const ent_type *former_part(place at, const ent_children *children, uint3
         return former->item;
     const ent_member *member = &type->members[children->members ? index : children->arm];
     member = ent_match_member(at.names, type, member, former);
-    return member ? member->type : NULL;
+    return member ? member->type : nullptr;
 }
 
 static place step_in(place at, const ent_children *children, uint32_t index)
@@ -86,7 +86,7 @@ static uint32_t exchange(ent_table *table, uint64_t hash, uint32_t number)
 static bool merge_items(place at, const ent_children *items, const ent_children *others)
 {
     ent_heap *heap = at.names->heap;
-    ent_table first = {0};
+    ent_table first = {};
     size_t size = others->count * sizeof(uint32_t);
     uint32_t *next = ent_heap_alloc(heap, size);
     bool is_merged = next && ent_table_reserve(&first, heap, others->count);

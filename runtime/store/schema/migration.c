@@ -49,7 +49,7 @@ static const ent_saved_layout *namesake(const ent_schema_migration *state, const
                                         const ent_saved_layout *layout)
 {
     const ent_saved_type *type = ent_catalog_find(state->next, type_name);
-    return type && strcmp(type->layout->view.name, layout->view.name) == 0 ? type->layout : NULL;
+    return type && strcmp(type->layout->view.name, layout->view.name) == 0 ? type->layout : nullptr;
 }
 
 /* False when out of memory. */
@@ -65,7 +65,7 @@ static bool find_staying(const ent_schema_migration *state, const char *recorded
     }
     for (uint32_t i = 0; i < old->type_count; i++) {
         const ent_saved_type *type = &old->types[i];
-        stays.old[type->layout->index] &= namesake(state, type->view.name, type->layout) != NULL;
+        stays.old[type->layout->index] &= namesake(state, type->view.name, type->layout) != nullptr;
     }
     for (uint32_t i = 0; i < old->layout_count; i++) {
         const ent_saved_layout *had = &old->layouts[i], *has = namesake(state, had->view.name, had);
@@ -88,7 +88,7 @@ static ent_status set_table_aside(ent_schema_migration *state, ent_saved_table *
     snprintf(aside, NAME_BYTES, "entdef_old_%" PRIu32, number);
     ENT_SQL(db, "ALTER TABLE \"%s\" RENAME TO %s", table->name, aside);
     table->name = aside;
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 static ent_status replace_tables(ent_schema_migration *state, unchanged_tables stays)
@@ -119,7 +119,7 @@ static ent_status move_rows(ent_schema_migration *state, unchanged_tables stays)
         ent_database_forget_statements(state->db);
         for (uint32_t j = 0; j < layout->table_count && !status; j++) {
             ENT_SQL(state->db, "DROP TABLE %s", layout->tables[j].name);
-            if ((status = ent_database_run(state->db, NULL)))
+            if ((status = ent_database_run(state->db, nullptr)))
                 ent_store_fail(&state->db->error, status, "%s: %s", layout->view.name,
                                state->db->error.message);
         }
@@ -139,11 +139,11 @@ static ent_status check_unique(ent_schema_migration *state, const ent_saved_fiel
             continue;
         ENT_SQL(db, "%s SELECT entity_id, \"%s\" AS value FROM \"%s\"", start, twin->columns[0],
                 layout->tables[twin->table].name);
-        if (ent_database_run(db, NULL))
+        if (ent_database_run(db, nullptr))
             return db->error.status;
         start = "INSERT INTO entdef_values";
     }
-    ent_cell ids[2] = {0};
+    ent_cell ids[2] = {};
     ent_sql_query query = {.columns = ids, .column_count = 2};
     ENT_SQL(db, "SELECT min(entity_id), max(entity_id) FROM entdef_values WHERE value IS NOT NULL "
                 "GROUP BY value HAVING count(*) > 1 LIMIT 1");
@@ -179,7 +179,7 @@ static ent_status index_tables(ent_schema_migration *state, unchanged_tables sta
 static ent_status migrate(ent_schema_migration *state, const char *recorded)
 {
     ent_database *db = state->db;
-    ent_sql_query kept = {.columns = &(ent_cell){0}, .column_count = 1};
+    ent_sql_query kept = {.columns = &(ent_cell){}, .column_count = 1};
     ent_status status = ent_schema_migration_catalog(state, state->version, recorded, &state->old);
     if (status || (status = ent_database_run_fixed(db, "SELECT 1 FROM entdef_kept LIMIT 1", &kept)))
         return status;

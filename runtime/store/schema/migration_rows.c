@@ -29,7 +29,7 @@ ent_status ent_draft_init(ent_database *db, ent_draft *draft, ent_id id, const e
     size_t size = type->layout->field_count * sizeof(void *);
     *draft =
         (ent_draft){.id = id, .row = ent_row_create(&db->heap, type, label, type->layout->mask)};
-    draft->sources = draft->row ? ent_heap_take(&db->heap, size) : NULL;
+    draft->sources = draft->row ? ent_heap_take(&db->heap, size) : nullptr;
     if (!draft->sources)
         return ent_store_fail_memory(&db->error);
     memset(draft->sources, 0, size);
@@ -135,7 +135,7 @@ static ent_status move_row(row_converter *state, ent_id id, const ent_row *row)
     ent_status status = way->fields ? ENT_OK : plan_route(migration, row->type, way);
     if (!status)
         status =
-            way->heir ? carry(migration, id, row, way) : ent_kept_put(migration, id, row, NULL);
+            way->heir ? carry(migration, id, row, way) : ent_kept_put(migration, id, row, nullptr);
     for (uint32_t i = 0; i < row->count && !status; i++) {
         if (!row->items[i].is_withheld &&
             (!way->fields[i].heir || way->fields[i].losses & ENT_LOSS_FIELD))

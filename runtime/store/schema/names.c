@@ -49,12 +49,12 @@ static const char *claim(namer *state, const char *prefix, const char *name, con
     size = size < most ? size : most;
     char *text = ent_arena_alloc(&state->catalog->arena, size + 16);
     if (!text)
-        return NULL;
+        return nullptr;
     snprintf(text, size + 1, "%s%s%s", prefix, name, suffix);
     uint32_t number = ask_for(state, text);
     if (number > 1)
         snprintf(text + size, 16, "~%lu", (unsigned long)number);
-    return number ? text : NULL;
+    return number ? text : nullptr;
 }
 
 static bool name_field(namer *state, const ent_saved_field *field)

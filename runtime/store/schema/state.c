@@ -18,7 +18,7 @@ static ent_status upgrade(ent_database *db)
     if (sharing ? sharing->create_tables(db) : ent_edits_create_table(db))
         return db->error.status;
     ENT_SQL(db, "UPDATE entdef_state SET format = %d", ENT_STORE_FORMAT);
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 static ent_status create_state(ent_database *db)
@@ -26,21 +26,21 @@ static ent_status create_state(ent_database *db)
     const char *integer = db->backend->column_types[ENT_CELL_INTEGER];
     const char *text = db->backend->column_types[ENT_CELL_TEXT];
     ENT_SQL(db, "CREATE TABLE entdef_state (format %s NOT NULL)", integer);
-    if (ent_database_run(db, NULL))
+    if (ent_database_run(db, nullptr))
         return db->error.status;
     ENT_SQL(db, "CREATE TABLE entdef_ids (process %s PRIMARY KEY, next_id %s NOT NULL)", integer,
             integer);
-    if (ent_database_run(db, NULL))
+    if (ent_database_run(db, nullptr))
         return db->error.status;
     ENT_SQL(db, "CREATE TABLE entdef_schemas (version %s PRIMARY KEY, definition %s NOT NULL)",
             integer, text);
-    if (ent_database_run(db, NULL))
+    if (ent_database_run(db, nullptr))
         return db->error.status;
     ENT_SQL(db, "CREATE TABLE entdef_kept (entity_id %s NOT NULL, version %s NOT NULL,", integer,
             integer);
     ENT_SQL(db, " entity_type %s NOT NULL, field %s NOT NULL, value %s,", text, text, text);
     ENT_SQL(db, " PRIMARY KEY (entity_id, version, field))");
-    if (ent_database_run(db, NULL))
+    if (ent_database_run(db, nullptr))
         return db->error.status;
     return ent_database_execute(db, "INSERT INTO entdef_state VALUES (1)") ? db->error.status
                                                                            : upgrade(db);
@@ -93,7 +93,7 @@ static ent_status copy_text(void *context, const ent_cell *cell)
 ent_status ent_state_read_schema(ent_database *db, uint64_t version, ent_arena *arena,
                                  const char **text)
 {
-    text_copy copy = {db, arena, NULL};
+    text_copy copy = {db, arena, nullptr};
     ent_cell parameter = ent_integer_cell(version), column = {.kind = ENT_CELL_TEXT};
     ent_status status = ent_database_run_fixed(
         db, "SELECT definition FROM entdef_schemas WHERE version = ?",
@@ -147,8 +147,8 @@ static ent_status skip_ids(void *world, const ent_cell *next_id)
 /* The entities' tables are asked too, in case an operator has added rows. */
 static ent_status raise_next_id(ent_database *db, const ent_catalog *catalog, ent_world *world)
 {
-    ent_sql_query query = {NULL, 0,        &(ent_cell){.kind = ENT_CELL_INTEGER},
-                           1,    skip_ids, .context = world};
+    ent_sql_query query = {nullptr, 0,        &(ent_cell){.kind = ENT_CELL_INTEGER},
+                           1,       skip_ids, .context = world};
     ent_status status = ent_database_run_fixed(db, "SELECT next_id FROM entdef_ids", &query);
     if (status == ENT_ERR_RANGE)
         return ent_store_fail_damaged(&db->error, "entdef_ids");

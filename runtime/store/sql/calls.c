@@ -109,7 +109,7 @@ static void compose_turn_round(const ent_call_table *table, bool is_for_one)
     compose_has_row(table, "sender_id");
     ent_sql_parameter(db, " THEN sender_id ELSE ", 1);
     ENT_SQL(db, " END WHERE (is_returned = 0 OR (entity_id & 281474976710655) <> 0) AND NOT ");
-    compose_has_row(table, is_for_one ? NULL : "entity_id");
+    compose_has_row(table, is_for_one ? nullptr : "entity_id");
     if (is_for_one)
         ent_sql_parameter(db, " AND entity_id = ", 2);
 }
@@ -217,7 +217,7 @@ static ent_status read_rows(reading self, const ent_cell *ids, uint32_t count)
     for (int i = 0; i < COLUMN_COUNT; i++)
         cells[i] = (ent_cell){.kind = i < SENDER_SIDE ? ENT_CELL_INTEGER : ENT_CELL_TEXT};
     self.encoded = (ent_growing_writer){&db->heap, .max_bytes = ENT_MAX_VALUE_BYTES};
-    ent_sql_query query = {NULL, 0, cells, COLUMN_COUNT, take_row, .context = &self};
+    ent_sql_query query = {nullptr, 0, cells, COLUMN_COUNT, take_row, .context = &self};
     ent_status status =
         ids ? ent_database_select(db,
                                   &(ent_keyed_select){ENT_STATEMENT_READ, self.table->catalog,
@@ -272,7 +272,7 @@ static ent_status create_table(ent_database *db)
         name += size + strspn(name + size, ", ");
     }
     ENT_SQL(db, ", PRIMARY KEY (call_id))");
-    return ent_database_run(db, NULL)
+    return ent_database_run(db, nullptr)
                ? db->error.status
                : ent_database_execute(
                      db, "CREATE INDEX entdef_calls_by_id ON entdef_calls (entity_id, place)");
@@ -286,7 +286,7 @@ ent_status ent_call_table_open(const ent_call_table *table, bool *exists)
     *exists = !status && (parts.column_count || has_persistent_method(table->catalog->schema));
     if (!*exists || !parts.column_count)
         return *exists ? create_table(db) : status;
-    if ((status = read_rows((reading){.table = table}, NULL, 0)))
+    if ((status = read_rows((reading){.table = table}, nullptr, 0)))
         return status;
     ent_cell address = ent_integer_cell(table->process_address);
     compose_turn_round(table, false);

@@ -158,7 +158,7 @@ void ent_cell_set_fini(ent_cell_set *set, ent_heap *heap)
 
 ent_status ent_json_cell(ent_database *db, const ent_type *type, const void *value, ent_cell *cell)
 {
-    ent_status status = ent_json_write(type, value, NULL, &db->json);
+    ent_status status = ent_json_write(type, value, nullptr, &db->json);
     if (status)
         return ent_store_fail(&db->error, status, "%s", ent_status_text(status));
     char *text = ent_arena_alloc(&db->scratch, db->json.size);
@@ -277,7 +277,7 @@ ent_status ent_value_of_cells(ent_database *db, const ent_type *type, void *valu
             return ENT_ERR_MALFORMED;
     }
     if (type->kind == ENT_KIND_OPTIONAL) {
-        ent_value_shape(NULL, type, value, 1);
+        ent_value_shape(nullptr, type, value, 1);
         value = ent_children_of(type, value).memory;
         type = type->item;
     }

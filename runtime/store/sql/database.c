@@ -14,7 +14,7 @@ void ent_text_add(ent_text_builder *text, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (!ENT_RESERVE_MORE(text->heap, &text->chars, size + 1)) {
         text->is_out_of_memory = true;
@@ -77,7 +77,7 @@ static ent_status prepare(ent_database *db, void **statement)
 
 static ent_status run(ent_database *db, void *statement, ent_sql_query *query)
 {
-    ent_sql_query nothing = {0};
+    ent_sql_query nothing = {};
     query = query ? query : &nothing;
     if (db->is_foretelling)
         return db->backend->foretell(db->connection, statement, query, &db->error);
@@ -91,7 +91,7 @@ static ent_status run(ent_database *db, void *statement, ent_sql_query *query)
 
 ent_status ent_database_run(ent_database *db, ent_sql_query *query)
 {
-    void *statement = NULL;
+    void *statement = nullptr;
     ent_status status = prepare(db, &statement);
     if (status)
         return status;
@@ -103,12 +103,12 @@ ent_status ent_database_run(ent_database *db, ent_sql_query *query)
 ent_status ent_database_execute(ent_database *db, const char *sql)
 {
     ENT_SQL(db, "%s", sql);
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 void ent_database_start_sending(ent_database *db)
 {
-    db->is_sending = db->backend->send != NULL;
+    db->is_sending = db->backend->send != nullptr;
 }
 
 ent_status ent_database_await(ent_database *db)
@@ -128,7 +128,7 @@ const char *ent_cell_copy_text(const ent_cell *cell, ent_arena *arena)
 {
     size_t size = strlen(ent_cell_text(cell)) + 1;
     char *text = ent_arena_alloc(arena, size);
-    return text ? memcpy(text, ent_cell_text(cell), size) : NULL;
+    return text ? memcpy(text, ent_cell_text(cell), size) : nullptr;
 }
 
 uint64_t ent_statement_hash(ent_statement_key key)
@@ -149,7 +149,7 @@ static void *find(const ent_database *db, ent_statement_key key, uint64_t *hash)
             memcmp(cached->key.words, key.words, key.count * sizeof *key.words) == 0)
             return cached->statement;
     }
-    return NULL;
+    return nullptr;
 }
 
 void *ent_database_cached(const ent_database *db, ent_statement_key key)

@@ -17,7 +17,7 @@ ent_status ent_edits_create_table(ent_database *db)
 static ent_status start_trigger(ent_database *db, const char *event, const char *table)
 {
     ENT_SQL(db, "DROP TRIGGER IF EXISTS \"entdef_guard %s %s\"", event, table);
-    if (ent_database_run(db, NULL))
+    if (ent_database_run(db, nullptr))
         return db->error.status;
     ENT_SQL(db, "CREATE TRIGGER \"entdef_guard %s %s\" AFTER %s ON \"%s\" BEGIN", event, table,
             event, table);
@@ -36,7 +36,7 @@ ent_status ent_edits_guard(ent_database *db, const ent_saved_layout *layout,
         return db->error.status;
     log_field(db, EVERY_FIELD);
     ENT_SQL(db, ";\nEND");
-    if (ent_database_run(db, NULL) || start_trigger(db, "UPDATE", table->name))
+    if (ent_database_run(db, nullptr) || start_trigger(db, "UPDATE", table->name))
         return db->error.status;
     ENT_SQL(db, "\n  SELECT raise(ABORT, 'the entity has changes in entdef_refused, which would"
                 " overwrite this edit') FROM entdef_refused WHERE entity_id = old.entity_id;");
@@ -49,12 +49,12 @@ ent_status ent_edits_guard(ent_database *db, const ent_saved_layout *layout,
         ENT_SQL(db, ";");
     }
     ENT_SQL(db, "\nEND");
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 ent_status ent_edits_latest(ent_database *db, uint64_t *number)
 {
-    ent_cell latest = {0};
+    ent_cell latest = {};
     ent_status status =
         ent_database_run_fixed(db, "SELECT max(number) FROM entdef_edits",
                                &(ent_sql_query){.columns = &latest, .column_count = 1});

@@ -25,12 +25,12 @@ ent_status ent_refused_create_table(ent_database *db)
             "CREATE TABLE entdef_refused (entity_id %s NOT NULL, entity_type %s NOT NULL,"
             " field %s NOT NULL, value %s, PRIMARY KEY (entity_id, field))",
             db->backend->column_types[ENT_CELL_INTEGER], text, text, text);
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 ent_status ent_refused_check_none(ent_database *db)
 {
-    ent_cell id = {0};
+    ent_cell id = {};
     ent_sql_query query = {.columns = &id, .column_count = 1};
     ent_status status = ent_refused_list(db, &query);
     if (status || !query.row_count)
@@ -64,9 +64,9 @@ ent_status ent_refused_put(ent_database *db, ent_id id, const ent_saved_type *ty
     ent_cell head[] = {ent_integer_cell(id), ent_text_cell(row    ? row->label
                                                            : type ? type->view.name
                                                                   : "")};
-    ent_status status = deletes ? put(db, head, DELETION, NULL, NULL) : ENT_OK;
+    ent_status status = deletes ? put(db, head, DELETION, nullptr, nullptr) : ENT_OK;
     if (!status && inserts)
-        status = put(db, head, INSERTION, NULL, NULL);
+        status = put(db, head, INSERTION, nullptr, nullptr);
     for (uint32_t i = 0; row && i < row->count && !status; i++) {
         const ent_row_item *item = &row->items[i];
         if (item->is_withheld && !inserts)

@@ -21,7 +21,7 @@ static ent_status blame(const reading *state, ent_id id, ent_row_read *read, con
                    state->batch->layout->view.name, id, column, *column ? ": " : "",
                    db->error.message);
     ent_row_destroy(&db->heap, read->row);
-    read->row = NULL;
+    read->row = nullptr;
     ent_cell message = ent_text_cell(db->error.message);
     read->fault = ent_cell_copy_text(&message, state->batch->arena);
     return read->fault ? ENT_OK : ent_store_fail_memory(&db->error);
@@ -89,7 +89,7 @@ static ent_status read_table(reading *state)
     ent_database *db = state->db;
     const ent_row_batch *batch = state->batch;
     const ent_saved_table *table = state->table;
-    ent_sql_query query = {NULL, 0, db->cells, ENT_HEAD_COLUMNS, take_values, .context = state};
+    ent_sql_query query = {nullptr, 0, db->cells, ENT_HEAD_COLUMNS, take_values, .context = state};
     db->cells[0].kind = ENT_CELL_INTEGER;
     db->cells[1].kind = ENT_CELL_TEXT;
     for (uint32_t i = 0; i < table->field_count; i++) {
@@ -141,7 +141,7 @@ ent_status ent_tables_read(ent_database *db, const ent_catalog *catalog,
                            const ent_saved_layout *layout, ent_id id, ent_row **row)
 {
     ent_cell key = ent_integer_cell(id);
-    ent_row_read read = {0};
+    ent_row_read read = {};
     ent_arena arena = {.heap = &db->heap};
     ent_status status = ent_tables_read_batch(
         db, &(ent_row_batch){catalog, layout, &key, 1, only_read, &read, &arena});
@@ -149,7 +149,7 @@ ent_status ent_tables_read(ent_database *db, const ent_catalog *catalog,
         status = ent_store_fail(&db->error, ENT_ERR_MALFORMED, "%s", read.fault);
     if (status)
         ent_row_destroy(&db->heap, read.row);
-    *row = status ? NULL : read.row;
+    *row = status ? nullptr : read.row;
     ent_arena_clear(&arena);
     return status;
 }
@@ -181,7 +181,7 @@ ent_status ent_tables_search(ent_database *db, const ent_row_search *search)
     ent_cell columns[] = {{.kind = ENT_CELL_INTEGER},
                           {.kind = ENT_CELL_TEXT},
                           {.kind = field ? field->cell_kind : ENT_CELL_INTEGER}};
-    ent_sql_query query = {NULL, 0, columns, 3, take_hit, .context = (void *)search};
+    ent_sql_query query = {nullptr, 0, columns, 3, take_hit, .context = (void *)search};
     if (search->keys)
         return ent_database_select(db,
                                    &(ent_keyed_select){ENT_STATEMENT_SEARCH, about, compose_search,

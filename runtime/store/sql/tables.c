@@ -48,7 +48,7 @@ ent_status ent_tables_create(ent_database *db, const ent_saved_layout *layout, u
         if (layout->tables[i].has_space)
             add_space(db, ",\n  ");
         ENT_SQL(db, "\n)");
-        status = ent_database_run(db, NULL);
+        status = ent_database_run(db, nullptr);
     }
     return status;
 }
@@ -76,7 +76,7 @@ static ent_status create_index(ent_database *db, const ent_saved_layout *layout,
     else
         ENT_SQL(db, "CREATE %sINDEX %s ON \"%s\" %s(\"%s\")", is_unique ? "UNIQUE " : "", name,
                 table, is_hashed ? "USING hash " : "", column);
-    return ent_database_run(db, NULL);
+    return ent_database_run(db, nullptr);
 }
 
 ent_status ent_tables_index(ent_database *db, const ent_saved_layout *layout, uint64_t version)
@@ -92,7 +92,7 @@ ent_status ent_tables_index(ent_database *db, const ent_saved_layout *layout, ui
 ent_status ent_tables_inspect(ent_database *db, const ent_saved_table *table,
                               ent_table_parts *parts)
 {
-    ent_cell name = ent_text_cell(table->name), counts[3] = {0};
+    ent_cell name = ent_text_cell(table->name), counts[3] = {};
     ent_status status = ent_database_run_fixed(
         db, db->backend->count_parts, &(ent_sql_query){&name, 1, counts, .column_count = 3});
     *parts =
@@ -112,7 +112,7 @@ ent_status ent_tables_complete(ent_database *db, const ent_saved_layout *layout)
         if (!status && lacks_space) {
             ENT_SQL(db, "ALTER TABLE \"%s\"", table->name);
             add_space(db, " ADD ");
-            status = ent_database_run(db, NULL);
+            status = ent_database_run(db, nullptr);
         }
         if (!status && (lacks_space || !parts.has_guard))
             status = sharing ? sharing->guard(db, table->name) : ent_edits_guard(db, layout, table);

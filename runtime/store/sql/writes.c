@@ -164,7 +164,7 @@ static ent_status merge(ent_database *db, const change *part)
     const ent_row_item *next = part->items, *end = next + part->count;
     ent_sql_query query = {.parameters = db->cells, .must_change_row = true};
     for (const ent_saved_field *field = fields; field < fields + table->field_count; field++) {
-        const ent_row_item *item = next < end && next->field == field ? next++ : NULL;
+        const ent_row_item *item = next < end && next->field == field ? next++ : nullptr;
         bool is_given = item && includes(part, item);
         if (!is_given)
             bind_null(db, field, &query);

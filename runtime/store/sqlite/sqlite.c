@@ -49,7 +49,7 @@ static ent_status fail(sqlite3 *db, ent_store_error *error)
 
 static ent_status execute(sqlite3 *db, const char *sql, ent_store_error *error)
 {
-    return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? ENT_OK : fail(db, error);
+    return sqlite3_exec(db, sql, nullptr, nullptr, nullptr) == SQLITE_OK ? ENT_OK : fail(db, error);
 }
 
 /* ---- Cells ---- */
@@ -85,7 +85,7 @@ static int bind(sqlite3_stmt *statement, int index, const ent_cell *cell)
 static bool parse_digits(const char *text, int base, ent_number *number)
 {
     errno = 0;
-    number->u = strtoull(text, NULL, base);
+    number->u = strtoull(text, nullptr, base);
     return *text && !errno && !text[strspn(text, base == 10 ? "0123456789" : "0123456789abcdef")];
 }
 
@@ -143,7 +143,7 @@ static ent_status prepare(void *connection, const char *sql, void **statement,
 {
     sqlite3 *db = ((session *)connection)->db;
     sqlite3_stmt *made;
-    int code = sqlite3_prepare_v2(db, sql, -1, &made, NULL);
+    int code = sqlite3_prepare_v2(db, sql, -1, &made, nullptr);
     *statement = made;
     return code == SQLITE_OK ? ENT_OK : fail(db, error);
 }
@@ -193,7 +193,7 @@ static ent_status open_file(const char *path, int flags, sqlite3 **db, ent_store
         return ent_store_fail_memory(error);
     /* Where the game has turned shared caches on, a load would fail during a write. */
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE;
-    int code = sqlite3_open_v2(name, db, flags, NULL);
+    int code = sqlite3_open_v2(name, db, flags, nullptr);
     sqlite3_free(name);
     if (code == SQLITE_OK)
         return ENT_OK;
@@ -209,16 +209,16 @@ static ent_status open_session(const ent_store_def *def, const char *path, int f
     session *self = *connection = sqlite3_malloc(sizeof *self);
     if (!self)
         return ent_store_fail_memory(error);
-    *self = (session){0};
+    *self = (session){};
     if (open_file(path, flags, &self->db, error))
         return error->status;
     sqlite3_busy_timeout(self->db, (int)def->lock_wait_ms);
     /* Otherwise the name of a column that an operator has dropped would read as a string. */
-    sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_DQS_DDL, 0, nullptr);
     /* An operator's views go on naming a table while a migration rebuilds it. */
-    sqlite3_db_config(self->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, NULL);
-    if (sqlite3_prepare_v2(self->db, "ROLLBACK", -1, &self->roll_back, NULL) != SQLITE_OK)
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, nullptr);
+    if (sqlite3_prepare_v2(self->db, "ROLLBACK", -1, &self->roll_back, nullptr) != SQLITE_OK)
         return fail(self->db, error);
     /* Without fullfsync, macOS leaves a commit in the drive's cache. With foreign keys, which some
      * builds start with, a migration would delete an operator's rows along with the old table. */
@@ -246,7 +246,7 @@ static ent_status check_owner(session *self, bool *is_empty, ent_store_error *er
     /* Text is cast to a blob in the database's encoding. UTF-16 would change some characters. */
     static const char sql[] = "SELECT count(*), sum(name = 'entdef_state'),"
                               " length(CAST('a' AS BLOB)) FROM sqlite_master";
-    ent_cell counts[3] = {0};
+    ent_cell counts[3] = {};
     ent_status status = ask(self, sql, counts, 3, error);
     if (!status && counts[2].number.i != 1)
         return ent_store_fail(error, ENT_ERR_ARGUMENT, "its encoding is UTF-16, and must be UTF-8");
@@ -289,7 +289,7 @@ static ent_status connect_reader(const ent_store_def *def, void *writer, ent_con
 {
     sqlite3 *db = ((session *)writer)->db;
     (void)role;
-    ent_cell is_wal = {0};
+    ent_cell is_wal = {};
     /* Where there can be no WAL, the pragma keeps the old mode and succeeds. */
     if (execute(db, "PRAGMA journal_mode = WAL", error) ||
         ask(writer, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &is_wal, 1, error))
@@ -303,12 +303,12 @@ static ent_status connect_reader(const ent_store_def *def, void *writer, ent_con
 static ent_status mute_guards(void *connection, ent_store_error *error)
 {
     session *self = connection;
-    ent_cell count = {0};
+    ent_cell count = {};
     ent_status status = ask(
         self,
         "SELECT count(*) FROM sqlite_master WHERE type = 'trigger' AND name NOT GLOB 'entdef_*'",
         &count, 1, error);
-    sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, status || count.number.i, NULL);
+    sqlite3_db_config(self->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, status || count.number.i, nullptr);
     return status;
 }
 
@@ -347,7 +347,7 @@ static const ent_store_backend backend = {
     .roll_back = roll_back,
 };
 
-const ent_store_backend *ent_store_sqlite(void)
+const ent_store_backend *ent_store_sqlite()
 {
     return &backend;
 }

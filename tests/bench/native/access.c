@@ -35,7 +35,7 @@ typedef struct sweeps {
 } sweeps;
 
 /* A sweep is aligned, so that where the linker puts it does not decide the ratio. */
-#define SWEEP __attribute__((noinline, aligned(64))) static
+#define SWEEP [[gnu::noinline, gnu::aligned(64)]] static
 
 SWEEP uint32_t read_entdef(const sweeps *self)
 {
@@ -124,7 +124,7 @@ static void check_sum(const sweeper *self, uint32_t sum)
 static double time_reads(void *state)
 {
     const sweeper *self = state;
-    elapsed time = {0};
+    elapsed time = {};
     check_sum(self, self->data->sum);
     elapsed start = stopwatch_start();
     for (size_t i = 0; i < SWEEPS; i++)
@@ -136,7 +136,7 @@ static double time_reads(void *state)
 static double time_writes(void *state)
 {
     const sweeper *self = state;
-    elapsed lead = {0}, time = {0};
+    elapsed lead = {}, time = {};
     for (size_t i = 0; i < 2 + SWEEPS; i++) {
         elapsed start = stopwatch_start();
         self->write(self->data, self->data->values[i % 2]);
@@ -194,12 +194,12 @@ static void lay_out_structs(sweeps *self)
     }
 }
 
-static sweeps *create(void)
+static sweeps *create()
 {
     sweeps *self = allocate(1, sizeof *self);
     unit *units = allocate(COUNT, sizeof *units);
     rng random = {BENCH_SEED};
-    self->world = unit_world_create((ent_world_def){0});
+    self->world = unit_world_create((ent_world_def){});
     for (size_t i = 0; i < COUNT; i++) {
         unit_randomize(&units[i], &random);
         units[i].i5 = self->values[1][i] = (int32_t)rng_below(&random, 1000000);
@@ -219,7 +219,7 @@ void run_access(const bench *self)
     sweeps *data = create();
     sweeper entdef = {data, read_entdef, write_entdef, end_entdef};
     sweeper hand = {data, read_struct, write_hand, end_hand};
-    sweeper cpython = {data, read_cpython, write_cpython, NULL};
+    sweeper cpython = {data, read_cpython, write_cpython, nullptr};
     const contender contenders[] = {
         {"get_entdef", time_reads, &entdef},    {"get_struct", time_struct_reads, &hand},
         {"set_entdef", time_writes, &entdef},   {"set_hand", time_hand_writes, &hand},

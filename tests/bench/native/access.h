@@ -6,7 +6,7 @@
 
 typedef struct dicts dicts;
 
-void cpython_start(void);
+void cpython_start();
 
 /* Starts the interpreter, so there is one at a time. */
 dicts *dicts_create(const unit *units, size_t count);

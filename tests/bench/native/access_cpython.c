@@ -34,7 +34,7 @@ static PyObject *dict_of(const unit *values)
     return dict;
 }
 
-void cpython_start(void)
+void cpython_start()
 {
     PyConfig config;
     PyConfig_InitIsolatedConfig(&config);

@@ -24,7 +24,7 @@ static double play_single(void *state)
 /* The time of the game's own three processes. The NATS server's is reported beside it. */
 static double play_spread(void *state)
 {
-    static const char *const names[] = {NULL, "base", "west", "east", "nats"};
+    static const char *const names[] = {nullptr, "base", "west", "east", "nats"};
     entrant *self = state;
     spread_costs before = spread_costs_so_far();
     session_play_round(self->session);

@@ -55,7 +55,7 @@ static size_t play_edits(editor *self, uint32_t count)
 static double play(void *state)
 {
     editor *self = state;
-    elapsed time = {0};
+    elapsed time = {};
     play_edits(self, LEAD_EDITS);
     elapsed start = stopwatch_start();
     size_t bytes = play_edits(self, TIMED_EDITS);

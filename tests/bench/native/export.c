@@ -19,10 +19,10 @@ static bool is_container(const ent_type *type)
 static void describe_part(const ent_type *type)
 {
     static const char *const kinds[] = {
-        [ENT_KIND_BOOL] = "bool", [ENT_KIND_I16] = "i16",   [ENT_KIND_I32] = "i32",
-        [ENT_KIND_U8] = "u8",     [ENT_KIND_U16] = "u16",   [ENT_KIND_U32] = "u32",
-        [ENT_KIND_U64] = "u64",   [ENT_KIND_F32] = "f32",   [ENT_KIND_REF] = "ref",
-        [ENT_KIND_STR] = "text",  [ENT_KIND_VARIANT] = NULL};
+        [ENT_KIND_BOOL] = "bool", [ENT_KIND_I16] = "i16",      [ENT_KIND_I32] = "i32",
+        [ENT_KIND_U8] = "u8",     [ENT_KIND_U16] = "u16",      [ENT_KIND_U32] = "u32",
+        [ENT_KIND_U64] = "u64",   [ENT_KIND_F32] = "f32",      [ENT_KIND_REF] = "ref",
+        [ENT_KIND_STR] = "text",  [ENT_KIND_VARIANT] = nullptr};
     bool has_scalar = type->kind == ENT_KIND_ENUM || type->kind == ENT_KIND_VECTOR;
     const char *kind = kinds[has_scalar ? type->scalar : type->kind];
     if (!kind)
@@ -52,7 +52,7 @@ static void write_parts(const ent_type *type, const char *value)
     for (uint32_t i = 0; i < count; i++) {
         fputs(i ? "," : "", stdout);
         if (type->kind == ENT_KIND_STRUCT)
-            write_parts(type->members[i].type, value ? value + type->members[i].offset : NULL);
+            write_parts(type->members[i].type, value ? value + type->members[i].offset : nullptr);
         else if (value)
             write_part(type, value, i);
         else
@@ -87,7 +87,7 @@ static void describe_field(const role *part, uint32_t bit)
            shape, level);
     printf("\"isPosition\":%s,\"isConstant\":%s,\"parts\":[",
            bit == part->position ? "true" : "false", is_constant ? "true" : "false");
-    write_parts(type, NULL);
+    write_parts(type, nullptr);
     fputs("]}", stdout);
 }
 
@@ -179,7 +179,7 @@ void run_export(const bench *self)
     match_def def = case_named(self->only ? self->only : "plain");
     def.scene.timed_ticks = self->ticks;
     scene *source = scene_create(&def.scene);
-    cast truth = cast_create(source, (ent_world_def){0});
+    cast truth = cast_create(source, (ent_world_def){});
     describe(source, def.name);
     for (uint32_t round = 0; round < def.early_rounds + 1 + self->rounds; round++) {
         scene_make_round(source);

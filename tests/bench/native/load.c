@@ -47,15 +47,15 @@ static double load(void *state)
     ent_world *world = present(ent_world_create(&(ent_world_def){.schema = &town_schema}));
     ent_scene *scene = present(ent_scene_create(&(ent_scene_def){.world = world}));
     ent_json_error error;
-    elapsed time = {0}, start = stopwatch_start();
+    elapsed time = {}, start = stopwatch_start();
     ent_scene_load(scene, self->text, self->size, &error);
     stopwatch_stop(start, &time);
     if (error.status)
         die("line %u of the scene: %s", error.line, error.message);
 
     uint32_t friends = 0;
-    for (town_villager *each = NULL; (each = town_villager_next(world, each)) != NULL;)
-        friends += town_villager_find(world, town_villager_get_habits_friend(each)) != NULL;
+    for (town_villager *each = nullptr; (each = town_villager_next(world, each)) != nullptr;)
+        friends += town_villager_find(world, town_villager_get_habits_friend(each)) != nullptr;
     if (friends != self->entity_count ||
         ent_world_entity_count(ent_scene_blocks(scene)) != (size_t)2 * self->entity_count)
         die("the scene did not load whole");

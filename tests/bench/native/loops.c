@@ -50,7 +50,7 @@ static void fill_crowd(crowd *self)
 static uint64_t sum_by_type(const crowd *self)
 {
     uint64_t sum = 0;
-    for (game_wolf *wolf = NULL; (wolf = game_wolf_next(self->world, wolf)) != NULL;)
+    for (game_wolf *wolf = nullptr; (wolf = game_wolf_next(self->world, wolf)) != nullptr;)
         sum += game_wolf_id(wolf);
     return sum;
 }
@@ -66,7 +66,7 @@ static uint64_t sum_by_array(const crowd *self)
 
 static double time_wolves(const crowd *self, uint64_t (*sum)(const crowd *self))
 {
-    elapsed time = {0}, start = stopwatch_start();
+    elapsed time = {}, start = stopwatch_start();
     for (int sweep = 0; sweep < 10 * SWEEPS; sweep++) {
         if (sum(self) != self->wolf_sum)
             die("a loop over the wolves missed some");
@@ -89,14 +89,14 @@ static double time_array(void *state)
  */
 static double time_query(const crowd *self, bool spawns)
 {
-    elapsed time = {0};
+    elapsed time = {};
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         const ent_part *parts;
         size_t count, alive = 0;
         require_ok(ent_world_tick(self->world), "tick");
         require_ok(ent_query_look(self->query, &parts, &count), "look");
         ent_entity *spawned =
-            spawns ? present(ent_entity_create(self->world, &game_boar_entity_type)) : NULL;
+            spawns ? present(ent_entity_create(self->world, &game_boar_entity_type)) : nullptr;
         elapsed start = stopwatch_start();
         require_ok(ent_query_look(self->query, &parts, &count), "look");
         for (size_t i = 0; i < count; i++)
@@ -175,7 +175,7 @@ static long call_python(const script_loop *self)
 static double time_script(void *state)
 {
     const script_loop *self = state;
-    elapsed time = {0}, start = stopwatch_start();
+    elapsed time = {}, start = stopwatch_start();
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         long sum = self->lua ? call_lua(self) : call_python(self);
         if (sum != ITEM_COUNT * (ITEM_COUNT + 1) / 2)
@@ -213,7 +213,8 @@ static void run_scripts(const bench *self)
     for (size_t i = 0; i < COUNT_OF(loops); i++) {
         bool is_lua = i & 1, is_own = i & 2;
         script_loop *loop = &loops[i];
-        *loop = (script_loop){is_lua ? lua : NULL, functions[i / 4], is_own ? "own" : "entdef", ""};
+        *loop =
+            (script_loop){is_lua ? lua : nullptr, functions[i / 4], is_own ? "own" : "entdef", ""};
         snprintf(loop->name, sizeof loop->name, "%s_%s%s", is_lua ? "lua" : "python",
                  loop->function, is_own ? "_own" : "");
         contenders[i] = (contender){loop->name, time_script, loop};

@@ -11,7 +11,7 @@ static server_usage play(const bench *self, float radius)
 {
     match_def def = case_named("plain");
     def.server.radius = radius;
-    match *game = match_create(&def, (tape){0});
+    match *game = match_create(&def, (tape){});
     for (uint32_t i = 0; i < WARM_ROUNDS; i++)
         match_play_round(game);
     size_t warm_allocations = entdef_server_usage(game->server).allocations;

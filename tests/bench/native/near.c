@@ -36,7 +36,7 @@ static uint64_t sum_of_ids(const ent_search *search)
 static uint64_t scan(ent_world *world, ent_search *search)
 {
     search->count = 0;
-    for (units_unit *each = NULL; (each = units_unit_next(world, each)) != NULL;) {
+    for (units_unit *each = nullptr; (each = units_unit_next(world, each)) != nullptr;) {
         ent_vec3 at = units_unit_get_position(each);
         double x = (double)at.x - search->center.x, z = (double)at.z - search->center.z;
         if (x * x + z * z <= RADIUS * RADIUS && search->count < search->capacity)
@@ -75,7 +75,7 @@ static void search_from_each(field *self, elapsed *time)
 static double play(void *state)
 {
     field *self = state;
-    elapsed time = {0};
+    elapsed time = {};
     scene_make_round(self->scene);
     for (uint32_t i = 0; i < self->scene->round_ticks; i++) {
         bool is_last = i + 1 == self->scene->round_ticks;
@@ -102,7 +102,7 @@ void run_near(const bench *self)
     scene_def def = case_named("plain").scene;
     for (field *each = fields; each < fields + COUNT_OF(fields); each++) {
         each->scene = scene_create(&def);
-        each->cast = cast_create(each->scene, (ent_world_def){0});
+        each->cast = cast_create(each->scene, (ent_world_def){});
     }
     bench_interleave(self, contenders, COUNT_OF(contenders));
     for (field *each = fields; each < fields + COUNT_OF(fields); each++) {

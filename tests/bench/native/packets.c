@@ -26,7 +26,7 @@ void run_packets(const bench *self)
 {
     match_def def = case_named(self->only ? self->only : "plain");
     def.scene.timed_ticks = self->ticks;
-    match *game = match_create(&def, (tape){0});
+    match *game = match_create(&def, (tape){});
     for (uint32_t round = 0; round < def.early_rounds + 1 + self->rounds; round++) {
         scene_make_round(game->scene);
         for (size_t i = 0; i < game->scene->round_ticks; i++) {

@@ -40,7 +40,7 @@ static void unload_all(loader *self, uint32_t count)
 {
     if (ent_world_entity_count(self->world) != count)
         die("%s", ent_store_message(self->storage));
-    for (heroes_hero *each = NULL; (each = heroes_hero_next(self->world, each));) {
+    for (heroes_hero *each = nullptr; (each = heroes_hero_next(self->world, each));) {
         ent_entity *entity = heroes_hero_entity(each);
         hero found = {.level = heroes_hero_get_level(each),
                       .hp = heroes_hero_get_hp(each),
@@ -61,7 +61,7 @@ static double load_batch(void *state)
 {
     loader *self = state;
     ent_load *load;
-    elapsed pause = {0}, reading = {0}, start = stopwatch_start();
+    elapsed pause = {}, reading = {}, start = stopwatch_start();
     for (ent_id id = 1; id <= BENCH_ENTITY_COUNT; id++)
         require_ok(ent_store_request(self->storage, &(ent_load_request){.id = id}), "load");
     require_ok(ent_store_begin_load(self->storage, &load), "load");
@@ -81,9 +81,9 @@ static double load_batch(void *state)
 static double load_singly(void *state)
 {
     loader *self = state;
-    elapsed total = {0}, start = stopwatch_start();
+    elapsed total = {}, start = stopwatch_start();
     for (ent_id id = 1; id <= SINGLE_LOADS; id++)
-        require_ok(ent_store_load(self->storage, NULL, id, &(ent_entity *){0}), "load");
+        require_ok(ent_store_load(self->storage, nullptr, id, &(ent_entity *){}), "load");
     stopwatch_stop(start, &total);
     unload_all(self, SINGLE_LOADS);
     return total.wall / SINGLE_LOADS;
@@ -125,12 +125,12 @@ static void read_hero(const PGresult *result, int row, hero *out)
 static double select_by_hand(void *state)
 {
     loader *self = state;
-    elapsed total = {0}, start = stopwatch_start();
+    elapsed total = {}, start = stopwatch_start();
     PGresult *result =
         PQexecParams(self->link,
                      "SELECT entity_id, login, level, hp, gold, xp, \"position.x\", \"position.y\","
                      " \"position.z\", bag FROM \"Hero\"",
-                     0, NULL, NULL, NULL, NULL, 1);
+                     0, nullptr, nullptr, nullptr, nullptr, 1);
     if (PQntuples(result) != BENCH_ENTITY_COUNT)
         die("%s", PQerrorMessage(self->link));
     for (int row = 0; row < BENCH_ENTITY_COUNT; row++)

@@ -192,7 +192,7 @@ static field *field_create(bool is_lossy)
     ent_witness_def def = {.radius = 100, .max_packet_bytes = PACKET_BYTES, .unreliable = is_lossy};
     if (!self->world || !self->replica || !(self->witness = ent_witness_create(self->world, &def)))
         die("out of memory");
-    ent_witness_set_viewpoint(self->witness, &(ent_viewpoint){0});
+    ent_witness_set_viewpoint(self->witness, &(ent_viewpoint){});
     for (body *each = self->bodies; each < self->bodies + BODIES; each++) {
         double tilt[3];
         any_vector(&self->random, each->at, sphere_radius * cbrtf(rng_fraction(&self->random)));

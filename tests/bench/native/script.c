@@ -64,7 +64,7 @@ static double time_writes(void *state)
 {
     const writer *self = state;
     scripts *all = self->all;
-    elapsed time = {0};
+    elapsed time = {};
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         all->value = sweep + 500;
         elapsed start = stopwatch_start();

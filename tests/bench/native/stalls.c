@@ -16,7 +16,7 @@ enum {
 
 static double timed_tick(party *self)
 {
-    elapsed time = {0}, start = stopwatch_start();
+    elapsed time = {}, start = stopwatch_start();
     party_serve(self);
     stopwatch_stop(start, &time);
     party_deliver(self);
@@ -68,7 +68,7 @@ static void populate(party *self)
     rng random = {BENCH_SEED};
     for (uint32_t i = 0; i < DEATHS; i++) {
         variants_unit *born = present(variants_unit_create(self->world));
-        ent_vec3 at = {0};
+        ent_vec3 at = {};
         at.x = (rng_fraction(&random) - 0.5f) * DEATHS_FIELD;
         at.z = (rng_fraction(&random) - 0.5f) * DEATHS_FIELD;
         require_ok(variants_unit_set_position(born, at), "move");
@@ -81,7 +81,7 @@ static void destroy_a_million(const bench *run)
     party self = party_create(1);
     populate(&self);
     size_t seen_before = count_seen(&self);
-    for (variants_unit *next = NULL; (next = variants_unit_next(self.world, next)) != NULL;)
+    for (variants_unit *next = nullptr; (next = variants_unit_next(self.world, next)) != nullptr;)
         require_ok(variants_unit_destroy(next), "destroy an entity");
     double first = timed_tick(&self), later = 0;
     for (uint32_t i = 0; i < TICKS_AFTER_DEATHS; i++)

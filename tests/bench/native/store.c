@@ -75,7 +75,7 @@ static double insert_entdef(void *state)
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
         self->entities[i] = present(heroes_hero_create(self->world));
     write_heroes(self);
-    elapsed total = {0}, start = stopwatch_start();
+    elapsed total = {}, start = stopwatch_start();
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
         require_ok(ent_store_add(self->storage, heroes_hero_entity(self->entities[i])), "save");
     stopwatch_stop(start, &total);
@@ -93,7 +93,7 @@ static void report_extra(const saver *self, const char *name, double value)
 static double update_entdef(void *state)
 {
     saver *self = state;
-    elapsed pause = {0}, writing = {0};
+    elapsed pause = {}, writing = {};
     if (!self->storage)
         insert_entdef(self);
     self->round++;
@@ -108,14 +108,14 @@ static double update_entdef(void *state)
 
 static void execute(sqlite3 *db, const char *sql)
 {
-    if (sqlite3_exec(db, sql, NULL, NULL, NULL))
+    if (sqlite3_exec(db, sql, nullptr, nullptr, nullptr))
         die("%s: %s", sql, sqlite3_errmsg(db));
 }
 
 static sqlite3_stmt *prepare(sqlite3 *db, const char *sql)
 {
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL))
+    if (sqlite3_prepare_v2(db, sql, -1, &statement, nullptr))
         die("%s: %s", sql, sqlite3_errmsg(db));
     return statement;
 }
@@ -153,7 +153,7 @@ static elapsed write_rows(saver *self, sqlite3_stmt *usual, sqlite3_stmt *rich)
 {
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
         self->heroes[i] = hero_at(i, self->round);
-    elapsed total = {0}, start = stopwatch_start();
+    elapsed total = {}, start = stopwatch_start();
     execute(self->db, "BEGIN IMMEDIATE");
     for (uint32_t i = 0; i < BENCH_ENTITY_COUNT; i++)
         write_row(self, i % RICH_STRIDE ? usual : rich, i);
@@ -176,7 +176,7 @@ static double insert_hand(void *state)
     close_hand(self);
     remove_files(self);
     if (sqlite3_open_v2(self->path, &self->db,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr))
         die("cannot open %s", self->path);
     execute(self->db,
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"

@@ -89,7 +89,7 @@ static double play(void *state)
 static double copy(void *state)
 {
     copier *self = state;
-    elapsed time = {0};
+    elapsed time = {};
     memcpy(self->to, self->from, self->size);
     elapsed start = stopwatch_start();
     for (size_t i = 0; i < ROUND_TIMED_TICKS; i++)
@@ -99,10 +99,10 @@ static double copy(void *state)
 }
 
 /* Two buffers the size of plain's output. */
-static copier copier_create(void)
+static copier copier_create()
 {
     match_def def = case_named("plain");
-    match *game = match_create(&def, (tape){0});
+    match *game = match_create(&def, (tape){});
     match_play_round(game);
     size_t size = (size_t)game->bytes;
     match_destroy(game);
@@ -169,7 +169,7 @@ void run_tick(const bench *self)
         begin(&entrants[i]);
         contenders[i] = (contender){entrants[i].def.name, play, &entrants[i]};
     }
-    copier output = bench_wants(self, "memcpy") ? copier_create() : (copier){0};
+    copier output = bench_wants(self, "memcpy") ? copier_create() : (copier){};
     contenders[count] = (contender){"memcpy", copy, &output};
     bench_interleave(self, contenders, count + 1);
     for (size_t i = 0; i < count; i++) {

@@ -31,14 +31,14 @@ void cast_destroy(cast *self)
 const member *cast_find(const cast *self, ent_id id)
 {
     const ent_entity *entity = ent_world_find(self->world, id);
-    return entity ? ent_entity_user(entity) : NULL;
+    return entity ? ent_entity_user(entity) : nullptr;
 }
 
 /* A quat turns about the vertical. Anything else has the heading in its last number, spread over
  * its range or in radians. */
 static number facing(const ent_type *type, uint32_t heading)
 {
-    number value = {.lanes = {0}};
+    number value = {.lanes = {}};
     uint32_t last = type->kind == ENT_KIND_VECTOR ? type->count - 1 : 0;
     double least, greatest, angle = TURN * heading / (double)STEPS_PER_TURN;
     for (uint32_t lane = 0; lane < last; lane++)
@@ -85,7 +85,8 @@ static void fill_bag(cast *self, ent_cursor bag, const operation *write)
 {
     for (uint32_t i = 0; i < BAG_SLOTS; i++) {
         uint64_t seed = spawn_seed(write, ENT_MAX_PROPERTIES + i);
-        require_ok(ent_list_push(bag, value_make(&self->room, bag.type->item, seed, NULL)), "push");
+        require_ok(ent_list_push(bag, value_make(&self->room, bag.type->item, seed, nullptr)),
+                   "push");
     }
 }
 
@@ -119,7 +120,7 @@ static void spawn(cast *self, member *born, const operation *write)
     ent_entity_set_user(born->entity, born);
     for (uint32_t i = 0; i < part->filled.count; i++) {
         uint32_t bit = part->filled.bits[i];
-        set(self, ent_edit(born->entity, bit), spawn_seed(write, bit), NULL);
+        set(self, ent_edit(born->entity, bit), spawn_seed(write, bit), nullptr);
     }
     for (uint16_t key = 0; key < BUFF_KEYS && part->buffs != NO_BIT; key++) {
         if (write->seed >> key & 1)

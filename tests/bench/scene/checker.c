@@ -21,7 +21,7 @@ checker checker_create(const scene *source)
         present(ent_world_create(&(ent_world_def){.schema = source->def.roles.schema}));
     for (uint32_t i = 0; i < source->roles.count; i++)
         present(ent_entity_create(defaults, source->roles.items[i].type));
-    return (checker){cast_create(source, (ent_world_def){0}),
+    return (checker){cast_create(source, (ent_world_def){}),
                      defaults,
                      allocate(source->slot_count, sizeof(point)),
                      NO_SLOT,
@@ -62,7 +62,7 @@ static void follow_request(checker *self, const operation *request)
     } else if (request->kind == OP_CALL) {
         const ent_method *method = &subject->role->type->layout->methods[subject->role->method];
         const void *arguments =
-            value_make(&self->truth.room, method->arguments, request->seed, NULL);
+            value_make(&self->truth.room, method->arguments, request->seed, nullptr);
         self->calls[request->slot] += call_digest(subject->entity->id, method, arguments);
     }
 }
@@ -143,7 +143,7 @@ static const char *value_fault(checker *self, uint32_t owned, const member *sour
                            ent_get(seen->values, mapping[bit])))
             return property->name;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The distance is the world's. */
@@ -218,5 +218,5 @@ const char *checker_view_fault(checker *self, uint32_t observer, const sightings
             return fault;
         missing -= must_see(self, owned, (uint32_t)(source - self->truth.members));
     }
-    return missing ? "the number of entities in range" : NULL;
+    return missing ? "the number of entities in range" : nullptr;
 }

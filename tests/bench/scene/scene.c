@@ -226,7 +226,7 @@ static void change_teams(scene *self)
 
 static void make_tick(scene *self, scene_tick *tick)
 {
-    view_lists before = self->last ? self->last->views : (view_lists){0};
+    view_lists before = self->last ? self->last->views : (view_lists){};
     self->last = tick;
     tick->writes.count = tick->requests.count = 0;
     populate(self);

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#define FIELD(bit, name, kind) [bit] = {#name, #kind, offsetof(unit, name), sizeof((unit){0}.name)},
+#define FIELD(bit, name, kind) [bit] = {#name, #kind, offsetof(unit, name), sizeof((unit){}.name)},
 const unit_field unit_fields[UNIT_PROPERTY_COUNT] = {UNIT_PROPERTIES(FIELD)};
 
 static unit_value random_value(const unit_field *field, rng *random)
 {
-    unit_value value = {.text = {0}};
+    unit_value value = {.text = {}};
     if (field->kind[0] == 't') {
         for (size_t i = 0; i < UNIT_TEXT_SIZE; i++)
             value.text[i] = (char)('a' + rng_below(random, 26));
@@ -40,7 +40,7 @@ const char *unit_difference(const unit *a, const unit *b, uint32_t mask)
             0)
             return field->name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static unit_value new_value(const unit *self, const unit_field *field, rng *random)

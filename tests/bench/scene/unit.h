@@ -4,7 +4,6 @@
 
 #include "random.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum {

@@ -48,10 +48,10 @@ unit unit_of_server(const units_unit *self)
     return values;
 }
 
-unit_bits unit_bits_find(void)
+unit_bits unit_bits_find()
 {
     const ent_layout *layout = units_unit_entity_type.layout;
-    unit_bits bits = {{0}};
+    unit_bits bits = {{}};
     for (uint32_t bit = 0; bit < UNIT_PROPERTY_COUNT; bit++) {
         const ent_property *property = ent_layout_find_property(layout, unit_fields[bit].name);
         bits.of[property - layout->properties] = (uint8_t)bit;

@@ -17,7 +17,7 @@ typedef struct unit_bits {
     uint8_t of[UNIT_PROPERTY_COUNT + 2];
 } unit_bits;
 
-unit_bits unit_bits_find(void);
+unit_bits unit_bits_find();
 
 static inline unit_pose unit_pose_after(const operation *move)
 {

@@ -21,7 +21,7 @@ typedef struct maker {
     uint32_t depth;
 } maker;
 
-scratch scratch_create(void)
+scratch scratch_create()
 {
     return (scratch){allocate(SCRATCH_BYTES, 1), 0};
 }

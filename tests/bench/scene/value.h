@@ -12,7 +12,7 @@ typedef struct scratch {
     size_t used;
 } scratch;
 
-scratch scratch_create(void);
+scratch scratch_create();
 void scratch_destroy(scratch *self);
 
 /* A value laid out for ent_set, which holds until the next is made. Text and bytes have 12

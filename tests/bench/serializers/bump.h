@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 typedef struct bump {
-    _Alignas(16) char bytes[4096];
+    alignas(16) char bytes[4096];
     size_t used;
 } bump;
 
@@ -13,7 +13,7 @@ static inline void *bump_allocate(void *context, size_t size)
 {
     bump *self = context;
     if (size > sizeof self->bytes - self->used)
-        return NULL;
+        return nullptr;
     void *memory = self->bytes + self->used;
     self->used += (size + 15) & ~(size_t)15;
     return memory;

@@ -62,7 +62,7 @@ void store(creature &to, const fb::Creature &message)
 }
 
 template <bool verifies>
-__attribute__((flatten)) size_t send(const creature *sources, creature *replicas, size_t count)
+[[gnu::flatten]] size_t send(const creature *sources, creature *replicas, size_t count)
 {
     flatbuffers::FlatBufferBuilder builder;
     builder.DedupVtables(false);

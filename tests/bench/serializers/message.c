@@ -122,7 +122,7 @@ static void check_replicas(courier *self)
 static double play(void *state)
 {
     courier *self = state;
-    elapsed lead = {0}, time = {0};
+    elapsed lead = {}, time = {};
     for (size_t pass = 0; pass < PASSES; pass++) {
         /* Decoding marks the replicas. Clearing them makes it pay for that in full each time. */
         if (!self->peer)
@@ -138,14 +138,14 @@ static double play(void *state)
     return time.cpu / (PASSES - LEAD_PASSES) / COUNT;
 }
 
-static entdef_ends entdef_ends_create(void)
+static entdef_ends entdef_ends_create()
 {
     scene_def def = {.roles = case_named("game").scene.roles, .entity_count = COUNT};
     def.roles.type = "Creature";
     entdef_ends self = {.scene = scene_create(&def),
                         .sources = allocate(COUNT, sizeof(ent_entity *)),
                         .replicas = allocate(COUNT + PASSES, sizeof(ent_entity *))};
-    self.server = cast_create(self.scene, (ent_world_def){0});
+    self.server = cast_create(self.scene, (ent_world_def){});
     self.client = present(ent_world_create(&(ent_world_def){.schema = &game_client_schema}));
     scene_make_round(self.scene);
     const operations *opening = &self.scene->ticks[0].writes;

@@ -42,7 +42,7 @@ static double play(void *state)
 {
     exchange *self = state;
     uint32_t write_count = unit_write_count(COUNT);
-    elapsed lead = {0}, time = {0};
+    elapsed lead = {}, time = {};
     for (size_t i = 0; i < LEAD_PASSES + self->passes; i++)
         unit_make_writes(self->truth, COUNT, &self->random, self->writes + i * write_count);
     for (size_t i = 0; i < LEAD_PASSES + self->passes; i++) {

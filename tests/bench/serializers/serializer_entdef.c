@@ -15,8 +15,8 @@ typedef struct worlds {
 static void *create(const unit *units, uint32_t count)
 {
     worlds *self = allocate(1, sizeof *self);
-    *self = (worlds){unit_world_create((ent_world_def){0}),
-                     unit_world_create((ent_world_def){0}),
+    *self = (worlds){unit_world_create((ent_world_def){}),
+                     unit_world_create((ent_world_def){}),
                      allocate(count, sizeof(ent_entity *)),
                      allocate(count, sizeof(ent_entity *)),
                      count,

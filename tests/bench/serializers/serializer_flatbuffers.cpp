@@ -72,8 +72,8 @@ template <bool verifies> const flatbuffers::Vector<Offset<fb::Unit>> &finish(pee
 #define STORE_TEXT_CASE(bit, name, kind) CASE(bit, STORE_TEXT(bit, name, kind))
 
 /* Flattened, as the compiler otherwise stops inlining the builder in a function this long. */
-__attribute__((flatten)) Offset<fb::Unit> build_delta(flatbuffers::FlatBufferBuilder &builder,
-                                                      const unit &from, fb::Change change)
+[[gnu::flatten]] Offset<fb::Unit> build_delta(flatbuffers::FlatBufferBuilder &builder,
+                                              const unit &from, fb::Change change)
 {
     uint32_t mask = change.mask();
     UNIT_TEXTS(MAKE_TEXT)
@@ -88,7 +88,7 @@ __attribute__((flatten)) Offset<fb::Unit> build_delta(flatbuffers::FlatBufferBui
     return table.Finish();
 }
 
-__attribute__((flatten)) void store_delta(unit &to, const fb::Unit &table, uint32_t mask)
+[[gnu::flatten]] void store_delta(unit &to, const fb::Unit &table, uint32_t mask)
 {
     for (; mask; mask &= mask - 1) {
         switch (__builtin_ctz(mask)) {
@@ -119,8 +119,8 @@ template <bool verifies> size_t send_delta(void *state)
 }
 
 /* The generated function adds the fields widest first, which needs no padding. */
-__attribute__((flatten)) Offset<fb::Unit> build_whole(flatbuffers::FlatBufferBuilder &builder,
-                                                      const unit &from)
+[[gnu::flatten]] Offset<fb::Unit> build_whole(flatbuffers::FlatBufferBuilder &builder,
+                                              const unit &from)
 {
     auto s0 = builder.CreateString(from.s0), s1 = builder.CreateString(from.s1);
     fb::Pose pose(from.pose.x, from.pose.y, from.pose.z, from.pose.yaw);
@@ -131,7 +131,7 @@ __attribute__((flatten)) Offset<fb::Unit> build_whole(flatbuffers::FlatBufferBui
                           from.f3, from.q1, &pose);
 }
 
-__attribute__((flatten)) void store_whole(unit &to, const fb::Unit &table)
+[[gnu::flatten]] void store_whole(unit &to, const fb::Unit &table)
 {
     const fb::Pose *pose = table.pose();
     UNIT_NUMBERS(STORE_NUMBER)

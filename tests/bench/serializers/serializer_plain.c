@@ -53,4 +53,4 @@ static size_t copy_snapshot(void *world)
 }
 
 const serializer memcpy_serializer = {"memcpy", plain_create,  plain_destroy,     plain_write,
-                                      NULL,     copy_snapshot, plain_read_replica};
+                                      nullptr,  copy_snapshot, plain_read_replica};

@@ -92,7 +92,7 @@ static void write_field(server *self, const operation *write, uint32_t schema_bi
     const ent_type *type = role_property(self->scene->roles.items, schema_bit)->type;
     char *field = (char *)&self->units[write->slot] + unit_fields[bit].offset;
     const void *value = write->kind == OP_SPAWN
-                            ? value_make(&self->room, type, spawn_seed(write, schema_bit), NULL)
+                            ? value_make(&self->room, type, spawn_seed(write, schema_bit), nullptr)
                             : value_make(&self->room, type, write->seed, field);
     memcpy(field, value, unit_fields[bit].size);
     self->beacons[write->slot].dirty |= 1u << bit;
@@ -272,5 +272,5 @@ static void tick(void *state, const scene_tick *requests, parcels *out)
 }
 
 const server_kind baseline_server = {
-    create,           destroy,        apply,         tick, baseline_connect, baseline_disconnect,
-    baseline_receive, baseline_reply, baseline_look, NULL};
+    create,           destroy,        apply,         tick,   baseline_connect, baseline_disconnect,
+    baseline_receive, baseline_reply, baseline_look, nullptr};

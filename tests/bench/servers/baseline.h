@@ -18,7 +18,7 @@ enum {
 };
 
 /* In steps. */
-typedef struct __attribute__((packed)) baseline_pose {
+typedef struct [[gnu::packed]] baseline_pose {
     int32_t x, y, z;
     uint8_t yaw;
 } baseline_pose;

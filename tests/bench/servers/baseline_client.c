@@ -103,7 +103,7 @@ void baseline_look(void *state, sightings *view)
 {
     client *self = state;
     ent_world_destroy(self->copies);
-    self->copies = unit_world_create((ent_world_def){0});
+    self->copies = unit_world_create((ent_world_def){});
     for (const known *seen = self->view; seen < self->view + self->count; seen++) {
         bool is_owned = seen->level == LEVEL_OWNER;
         sightings_add(view, (sighting){seen->entity + 1, is_owned, is_owned ? 0 : (int)seen->level,

@@ -61,7 +61,7 @@ static const match_def cases[] = {
     {"apply_older", .scene.roles.client_schema = &units_older_client_schema, .times_clients = true},
 };
 
-size_t case_count(void)
+size_t case_count()
 {
     return COUNT_OF(cases);
 }

@@ -4,7 +4,7 @@
 
 #include "match.h"
 
-size_t case_count(void);
+size_t case_count();
 match_def case_at(size_t index);
 /* Fails if there is none. */
 match_def case_named(const char *name);

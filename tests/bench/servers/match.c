@@ -52,7 +52,7 @@ static size_t digest_sent(match *self)
 
 elapsed match_play_tick(match *self, const scene_tick *tick)
 {
-    elapsed time = {0};
+    elapsed time = {};
     self->def.kind->apply(self->server, tick);
     self->sent.count = 0;
     elapsed start = stopwatch_start();
@@ -68,7 +68,7 @@ void match_play_round(match *self)
     for (size_t i = 0; i < ROUND_LEAD_TICKS; i++)
         match_play_tick(self, &self->scene->ticks[i]);
     double count = scene_timed_ticks(self->scene);
-    self->time = (elapsed){0};
+    self->time = (elapsed){};
     self->worst = self->bytes = 0;
     for (size_t i = ROUND_LEAD_TICKS; i < self->scene->round_ticks; i++) {
         elapsed time = match_play_tick(self, &self->scene->ticks[i]);

@@ -16,9 +16,9 @@ party party_create(uint32_t client_count)
     for (uint32_t i = 0; i < client_count; i++) {
         ent_packet greeting;
         self.replicas[i] = replica_create(&variants_client_schema, &greeting);
-        self.witnesses[i] =
-            witness_create(self.world, &(ent_witness_def){.radius = VIEW_RADIUS}, NULL, greeting);
-        require_ok(ent_witness_set_viewpoint(self.witnesses[i], &(ent_viewpoint){0}), "look");
+        self.witnesses[i] = witness_create(self.world, &(ent_witness_def){.radius = VIEW_RADIUS},
+                                           nullptr, greeting);
+        require_ok(ent_witness_set_viewpoint(self.witnesses[i], &(ent_viewpoint){}), "look");
     }
     party_settle(&self);
     return self;
@@ -78,7 +78,7 @@ const char *party_fault(const party *self)
                 return property->name;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 void party_check(const party *self)

@@ -36,7 +36,7 @@ static void *work(void *context)
     for (take_tasks(self); !self->is_closing; take_tasks(self))
         pthread_cond_wait(&self->has_work, &self->lock);
     pthread_mutex_unlock(&self->lock);
-    return NULL;
+    return nullptr;
 }
 
 static void run(void *context, void (*task)(void *argument, uint32_t index), void *argument,
@@ -58,12 +58,12 @@ static void run(void *context, void (*task)(void *argument, uint32_t index), voi
 ent_workers pool_create(uint32_t count)
 {
     pool *self = allocate(1, sizeof *self);
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->has_work, NULL);
-    pthread_cond_init(&self->is_done, NULL);
+    pthread_mutex_init(&self->lock, nullptr);
+    pthread_cond_init(&self->has_work, nullptr);
+    pthread_cond_init(&self->is_done, nullptr);
     self->threads = allocate(count, sizeof *self->threads);
     for (uint32_t i = 1; i < count; i++) {
-        if (pthread_create(&self->threads[i], NULL, work, self) != 0)
+        if (pthread_create(&self->threads[i], nullptr, work, self) != 0)
             die("cannot start a thread");
     }
     return (ent_workers){run, self, count};
@@ -77,7 +77,7 @@ void pool_destroy(ent_workers workers)
     pthread_cond_broadcast(&self->has_work);
     pthread_mutex_unlock(&self->lock);
     for (uint32_t i = 1; i < workers.count; i++)
-        pthread_join(self->threads[i], NULL);
+        pthread_join(self->threads[i], nullptr);
     pthread_cond_destroy(&self->has_work);
     pthread_cond_destroy(&self->is_done);
     pthread_mutex_destroy(&self->lock);

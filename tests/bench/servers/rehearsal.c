@@ -40,7 +40,7 @@ struct session {
 session *session_create(const match_def *def)
 {
     session *self = allocate(1, sizeof *self);
-    self->match = match_create(def, (tape){0});
+    self->match = match_create(def, (tape){});
     const scene *source = self->match->scene;
     self->checker = checker_create(source);
     self->clients = allocate(source->observer_count, sizeof *self->clients);
@@ -85,7 +85,7 @@ static void deliver(const session *self, client *receiver, uint64_t tick)
 /* Each client has a machine of its own, so it applies a whole round before the next one starts. */
 static double time_deliveries(session *self)
 {
-    elapsed time = {0};
+    elapsed time = {};
     uint32_t count = scene_timed_ticks(self->match->scene);
     for (uint32_t i = 0; i < self->match->scene->observer_count; i++) {
         deliver(self, &self->clients[i], self->tick - 1 - count);
@@ -200,7 +200,7 @@ static void settle(session *self)
     size_t wait = self->longest_wait;
     for (size_t i = 0, silent = 0;
          i < MAX_SETTLING_TICKS + 2 * wait && silent < SILENT_TICKS + wait; i++) {
-        rehearse_tick(self, &(scene_tick){0});
+        rehearse_tick(self, &(scene_tick){});
         silent = self->match->sent.count ? 0 : silent + 1;
     }
 }

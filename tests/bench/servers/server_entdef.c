@@ -13,7 +13,7 @@ enum {
 
 /* A call's arguments, made before the clock starts. */
 typedef struct arguments {
-    _Alignas(8) char bytes[MAX_ARGUMENT_BYTES];
+    alignas(8) char bytes[MAX_ARGUMENT_BYTES];
     const void *each[MAX_ARGUMENTS];
 } arguments;
 
@@ -44,7 +44,7 @@ static void *count_resize(void *context, void *memory, size_t old_size, size_t n
     self->bytes += new_size - old_size;
     if (!new_size) {
         free(memory);
-        return NULL;
+        return nullptr;
     }
     self->allocations++;
     return realloc(memory, new_size);
@@ -108,7 +108,7 @@ static void prepare_call(server *self, const operation *call, arguments *out)
     const ent_type *type = part->type->layout->methods[part->method].arguments;
     if (type->size > MAX_ARGUMENT_BYTES || type->member_count > MAX_ARGUMENTS)
         die("a method of %s has too many arguments", part->type->name);
-    memcpy(out->bytes, value_make(&self->cast.room, type, call->seed, NULL), type->size);
+    memcpy(out->bytes, value_make(&self->cast.room, type, call->seed, nullptr), type->size);
     for (uint32_t i = 0; i < type->member_count; i++)
         out->each[i] = out->bytes + type->members[i].offset;
 }
@@ -242,7 +242,7 @@ static void look(void *state, sightings *view)
 {
     const ent_replica *replica = ((const client *)state)->replica;
     const ent_world *world = ent_replica_world(replica);
-    for (ent_entity *seen = NULL; (seen = ent_world_next(world, NULL, seen)) != NULL;)
+    for (ent_entity *seen = nullptr; (seen = ent_world_next(world, nullptr, seen)) != nullptr;)
         sightings_add(view, (sighting){seen->id, seen == ent_replica_owned(replica),
                                        ent_replica_level(replica, seen), seen});
 }

@@ -104,7 +104,7 @@ static void join(node *self, cast *members, board *shared, uint16_t process)
     require_ok(
         ent_world_add_hooks(members->world, &(ent_hooks){.on_create = on_create, .context = self}),
         "add hooks");
-    natsOptions *options = NULL;
+    natsOptions *options = nullptr;
     if (natsOptions_Create(&options) || natsOptions_SetURL(options, setting("ENTDEF_BENCH_NATS")) ||
         natsOptions_SetSendAsap(options, true) ||
         natsConnection_Connect(&self->connection, options))
@@ -127,7 +127,7 @@ static void apply_one(node *self, const operation *write)
     cast *members = self->cast;
     ent_entity *entity = ent_world_find(members->world, self->ids[write->slot]);
     member *subject = &members->members[write->slot];
-    subject->entity = entity && ent_has_body(entity, ENT_SIDE_CELL) ? entity : NULL;
+    subject->entity = entity && ent_has_body(entity, ENT_SIDE_CELL) ? entity : nullptr;
     if (write->kind != OP_SPAWN) {
         if (subject->entity)
             cast_apply(members, write);
@@ -221,10 +221,10 @@ static void give_order(uint8_t order)
     }
 }
 
-static void await_cells(void)
+static void await_cells()
 {
     for (int cell = SPREAD_WEST; cell <= SPREAD_EAST; cell++) {
-        if (read(base.answers[cell], &(uint8_t){0}, 1) != 1)
+        if (read(base.answers[cell], &(uint8_t){}, 1) != 1)
             die("a cell's process has ended");
     }
 }
@@ -248,11 +248,11 @@ static void start_cell(const scene_def *def, board *shared, uint16_t process)
 static void *create(const scene *start, const server_def *def, tape *replies)
 {
     board *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         die("cannot share memory");
     base.pids[SPREAD_BASE] = getpid();
-    base.pids[SPREAD_NATS] = (pid_t)strtol(setting("ENTDEF_BENCH_NATS_PID"), NULL, 10);
+    base.pids[SPREAD_NATS] = (pid_t)strtol(setting("ENTDEF_BENCH_NATS_PID"), nullptr, 10);
     start_cell(&start->def, shared, SPREAD_WEST);
     start_cell(&start->def, shared, SPREAD_EAST);
     base.server = entdef_server.create(start, def, replies);
@@ -267,7 +267,7 @@ static void destroy(void *state)
     for (int cell = SPREAD_WEST; cell <= SPREAD_EAST; cell++)
         close(base.orders[cell]);
     for (int cell = SPREAD_WEST; cell <= SPREAD_EAST; cell++)
-        waitpid(base.pids[cell], NULL, 0);
+        waitpid(base.pids[cell], nullptr, 0);
     ent_nats_destroy(base.node.nats);
     natsConnection_Destroy(base.node.connection);
     entdef_server.destroy(base.server);
@@ -309,10 +309,10 @@ static void add_times(double sign)
  * must look again, and still be quiet, after all have been seen to be. */
 static void exchange_until_quiet(const board *shared)
 {
-    uint64_t marks[SPREAD_NATS] = {0};
+    uint64_t marks[SPREAD_NATS] = {};
     for (bool is_over = false; !is_over;) {
         exchange(&base.node);
-        uint64_t looks[SPREAD_NATS] = {0};
+        uint64_t looks[SPREAD_NATS] = {};
         bool is_quiet = true, was_quiet = true;
         is_over = true;
         for (int part = SPREAD_BASE; part < SPREAD_NATS; part++) {
@@ -345,7 +345,7 @@ static void play_tick(void *state, const scene_tick *tick, parcels *out)
     add_times(1);
 }
 
-server_kind spread_server(void)
+server_kind spread_server()
 {
     server_kind kind = entdef_server;
     kind.create = create;
@@ -355,7 +355,7 @@ server_kind spread_server(void)
     return kind;
 }
 
-spread_costs spread_costs_so_far(void)
+spread_costs spread_costs_so_far()
 {
     spread_costs costs = base.costs;
     for (int part = SPREAD_BASE; part < SPREAD_NATS; part++) {

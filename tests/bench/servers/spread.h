@@ -26,7 +26,7 @@ typedef struct spread_costs {
 /* Its def has the base's `process`. There is one at a time, and it must be made before this process
  * has a second thread. The variables ENTDEF_BENCH_NATS and ENTDEF_BENCH_NATS_PID give the server's
  * URL and its process. */
-server_kind spread_server(void);
-spread_costs spread_costs_so_far(void);
+server_kind spread_server();
+spread_costs spread_costs_so_far();
 
 #endif

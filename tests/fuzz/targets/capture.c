@@ -44,7 +44,7 @@ static bool run(arena *memory, fuzz_bytes input)
     REQUIRE(utf8_is_valid((const char *)output.data, output.size));
     REQUIRE(!memchr(output.data, '\x1b', output.size));
     if (output.size && request.printer == &dump_json) {
-        cJSON *tree = cJSON_ParseWithOpts((const char *)output.data, NULL, true);
+        cJSON *tree = cJSON_ParseWithOpts((const char *)output.data, nullptr, true);
         REQUIRE(tree);
         cJSON_Delete(tree);
     }

@@ -218,7 +218,7 @@ static bool on_call(const void *table, const ent_call *call)
     REQUIRE(!call->is_from_client || call->method->flags & ENT_METHOD_EXPOSED);
     /* Up to its first edit a story is the same as with none, and is checked that way. */
     if (self->edits_made || !self->edits.count)
-        require_valid_arguments(call, NULL);
+        require_valid_arguments(call, nullptr);
     return true;
 }
 
@@ -280,7 +280,8 @@ static story *tell(arena *memory, fuzz_bytes input)
     }
     ent_replica_destroy(self->replica);
     for (node *at = self->nodes + 1; at <= self->nodes + PROCESSES; at++) {
-        for (ent_entity *each = NULL; (each = ent_world_next(at->world, NULL, each)) != NULL;)
+        for (ent_entity *each = nullptr;
+             (each = ent_world_next(at->world, nullptr, each)) != nullptr;)
             require_valid_entity(memory, each);
         ent_world_destroy(at->world);
     }
@@ -324,11 +325,11 @@ static void add_seed(fuzz_seeds *seeds, sighting seen)
  * it soonest. */
 static void seed(fuzz_seeds *seeds)
 {
-    sighting earliest[UINT8_MAX + 1][SEEDS_PER_KIND] = {0};
+    sighting earliest[UINT8_MAX + 1][SEEDS_PER_KIND] = {};
     for (uint8_t number = 0; number < (uint8_t)STORIES; number++) {
         const story *told = tell(seeds->memory, (fuzz_bytes){&number, 1});
         REQUIRE(!told->lost_links);
-        bool is_taken[UINT8_MAX + 1] = {0};
+        bool is_taken[UINT8_MAX + 1] = {};
         for (size_t i = 0; i < told->messages.count && i <= UINT8_MAX; i++) {
             fuzz_bytes message = told->messages.items[i];
             if (message.size > UINT8_MAX || is_taken[*message.data])

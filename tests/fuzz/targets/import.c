@@ -47,10 +47,10 @@ static void add_file(buffer *tree, const char *name, fuzz_bytes contents)
 
 static glob_t files_below(arena *memory, const char *root)
 {
-    glob_t found = {0};
+    glob_t found = {};
     const char *folder = root;
     for (int depth = 0; depth < 4; depth++, folder = path_join(memory, folder, "*"))
-        glob(path_join(memory, folder, "*.[dx][em][fl]"), depth ? GLOB_APPEND : 0, NULL, &found);
+        glob(path_join(memory, folder, "*.[dx][em][fl]"), depth ? GLOB_APPEND : 0, nullptr, &found);
     REQUIRE(found.gl_pathc);
     return found;
 }

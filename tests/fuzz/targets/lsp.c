@@ -69,7 +69,7 @@ static const char *about(const editor *self, char name, const char *more)
 static void edit(editor *self, char name, const char *marked)
 {
     buffer text = {.memory = self->memory};
-    VEC(const char *) cursors = {0};
+    VEC(const char *) cursors = {};
     for (unsigned line = 0, column = 0; *marked; marked++) {
         if (*marked == '|') {
             VEC_PUSH(self->memory, cursors,
@@ -100,7 +100,7 @@ static void ask_freely(editor *self, const char *text)
         else
             buffer_add_char(&params, *at);
     }
-    cJSON *tree = cJSON_ParseWithOpts(buffer_text(&params), NULL, true);
+    cJSON *tree = cJSON_ParseWithOpts(buffer_text(&params), nullptr, true);
     self->is_garbled |= !tree;
     cJSON_Delete(tree);
     send_method(self, (unsigned char)*text % COUNT_OF(methods), buffer_text(&params));
@@ -110,7 +110,7 @@ static void take_step(editor *self, fuzz_bytes step)
 {
     char kind = (char)fuzz_take_byte(&step);
     char *text = arena_copy(self->memory, step.data, step.size);
-    for (char *slash = text; (slash = strchr(slash, '/')) != NULL;)
+    for (char *slash = text; (slash = strchr(slash, '/')) != nullptr;)
         *slash = '_';
     if (kind == 's') {
         scratch_write(self->memory, "a.def", fuzz_text(text));
@@ -165,7 +165,7 @@ static void require_answers(const editor *self, fuzz_bytes output)
     int answers = 0;
     while (output.size) {
         const char *header = (const char *)fuzz_take_until(&output, "\r\n\r\n").data;
-        size_t size = strtoul(header + strlen("Content-Length:"), NULL, 10);
+        size_t size = strtoul(header + strlen("Content-Length:"), nullptr, 10);
         fuzz_bytes body = fuzz_take(&output, size);
         cJSON *message = cJSON_ParseWithLength((const char *)body.data, body.size);
         REQUIRE(message && body.size == size);
@@ -192,7 +192,7 @@ static bool run(arena *memory, fuzz_bytes input)
     diagnostics errors;
     diag_init(&errors, memory);
     fuzz_stream stream;
-    bool is_shut_down = lsp_serve(&(lsp_settings){0}, fuzz_stream_open(&stream), &errors);
+    bool is_shut_down = lsp_serve(&(lsp_settings){}, fuzz_stream_open(&stream), &errors);
     fuzz_bytes output = fuzz_stream_close(&stream, memory);
     REQUIRE(is_shut_down || self.is_garbled);
     REQUIRE(utf8_is_valid((const char *)output.data, output.size) || self.is_garbled ||

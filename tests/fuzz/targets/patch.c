@@ -28,7 +28,7 @@ static holder hold(const ent_schema *schema, budget *account, unsigned number)
 {
     ent_world *world = game_world(schema, account);
     ent_entity *hero = ent_entity_create(world, ent_schema_find_type(schema, "Hero"));
-    REQUIRE(hero != NULL);
+    REQUIRE(hero != nullptr);
     if (schema->is_client)
         ent_world_make_replica(world);
     return (holder){hero,
@@ -57,15 +57,15 @@ static void cross(const holder *client, holder *older)
 {
     if (older->at.status)
         return;
-    REQUIRE_OK(ent_patch_convert(NULL, &older->patches, older->hero, older->at.bit,
+    REQUIRE_OK(ent_patch_convert(nullptr, &older->patches, older->hero, older->at.bit,
                                  &client->patches, client->patches.list.items));
     ent_patches_commit(&older->patches);
     ent_patches_clear(&older->patches);
     ent_temporary whole;
     ent_heap *heap = older->patches.heap;
     REQUIRE_OK(ent_temporary_init(&whole, heap, older->at.type));
-    REQUIRE_OK(
-        ent_value_convert(NULL, heap, whole.type, whole.value, client->at.type, client->at.value));
+    REQUIRE_OK(ent_value_convert(nullptr, heap, whole.type, whole.value, client->at.type,
+                                 client->at.value));
     REQUIRE(ent_value_equal(whole.type, whole.value, older->at.value));
     ent_temporary_fini(&whole, heap);
 }

@@ -42,7 +42,7 @@ static void level_destroy(level self)
 
 static fuzz_bytes save(arena *memory, level self, uint32_t flags)
 {
-    ent_json_text text = {0};
+    ent_json_text text = {};
     ent_json_error error;
     if (ent_scene_save(self.scene, flags, &text, &error) != ENT_OK)
         FAIL("%s: %s", error.path, error.message);
@@ -123,8 +123,8 @@ static void add_entities(fuzz_seeds *seeds)
 {
     ent_world *world = ent_world_create(&(ent_world_def){.schema = game_of(false)->server});
     REQUIRE_OK(ent_random_populate(&(ent_random){.state = 1}, world, 40, 20));
-    ent_json_text text = {0};
-    for (ent_entity *each = NULL; (each = ent_world_next(world, NULL, each)) != NULL;) {
+    ent_json_text text = {};
+    for (ent_entity *each = nullptr; (each = ent_world_next(world, nullptr, each)) != nullptr;) {
         REQUIRE_OK(ent_json_write_entity(each, &(ent_json_options){.omit_defaults = true}, &text));
         fuzz_add_seed(seeds, fuzz_text(text.chars));
     }

@@ -69,8 +69,9 @@ static int keep_unsynced(void *context, int action, const char *name, const char
 static int never_sync(sqlite3 *db, char **message, const sqlite3_api_routines *api)
 {
     (void)message, (void)api;
-    sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL); /* fails if it is locked */
-    return sqlite3_set_authorizer(db, keep_unsynced, NULL);
+    sqlite3_exec(db, "PRAGMA synchronous = OFF", nullptr, nullptr,
+                 nullptr); /* fails if it is locked */
+    return sqlite3_set_authorizer(db, keep_unsynced, nullptr);
 }
 
 static sqlite3 *connect_to(const char *path)
@@ -83,7 +84,7 @@ static sqlite3 *connect_to(const char *path)
 static sqlite3_stmt *prepare(sqlite3 *db, const char *sql)
 {
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(db, sql, -1, &statement, NULL) != SQLITE_OK)
+    if (sqlite3_prepare_v2(db, sql, -1, &statement, nullptr) != SQLITE_OK)
         FAIL("%s: %s", sql, sqlite3_errmsg(db));
     return statement;
 }
@@ -115,7 +116,7 @@ static void edit(arena *memory, sqlite3 *db, fuzz_bytes input)
 
 static void fill(const char *path, bool is_older)
 {
-    budget account = budget_for((fuzz_bytes){0});
+    budget account = budget_for((fuzz_bytes){});
     vault self = vault_open(path, is_older, &account);
     REQUIRE(self.storage);
     const ent_schema *schema = ent_world_schema(self.world);
@@ -128,11 +129,11 @@ static void fill(const char *path, bool is_older)
     REQUIRE_OK(vault_close(self));
 }
 
-static void make_original(void)
+static void make_original()
 {
     if (original.file.size)
         return;
-    sqlite3_auto_extension((void (*)(void))never_sync);
+    sqlite3_auto_extension((void (*)())never_sync);
     const char *path = arena_format(&original.memory, "%s/game.db", scratch_folder());
     fill(path, true);
     fill(path, false);
@@ -140,7 +141,7 @@ static void make_original(void)
     sqlite3_stmt *list = prepare(db, "SELECT t.name, c.name, c.cid FROM sqlite_master t, "
                                      "pragma_table_info(t.name) c WHERE t.type = 'table' "
                                      "ORDER BY t.name, c.cid");
-    for (const char *key = NULL; sqlite3_step(list) == SQLITE_ROW;) {
+    for (const char *key = nullptr; sqlite3_step(list) == SQLITE_ROW;) {
         key = sqlite3_column_int(list, 2) ? key : text_at(list, 1);
         VEC_PUSH(&original.memory, original.columns,
                  (column){text_at(list, 0), text_at(list, 1), key});
@@ -162,19 +163,19 @@ static const char *copy_original(arena *memory)
 /* Returns whether every row was loaded. */
 static bool load_all(arena *memory, vault self)
 {
-    ent_store_ids ids = {0};
-    bool is_whole = ent_store_list(self.storage, NULL, &ids) == ENT_OK;
+    ent_store_ids ids = {};
+    bool is_whole = ent_store_list(self.storage, nullptr, &ids) == ENT_OK;
     for (size_t i = 0; i < ids.count; i++) {
         size_t count = ent_world_entity_count(self.world);
         ent_entity *entity;
-        if (ent_store_load(self.storage, NULL, ids.items[i], &entity) == ENT_OK) {
+        if (ent_store_load(self.storage, nullptr, ids.items[i], &entity) == ENT_OK) {
             REQUIRE(entity->id == ids.items[i]);
             continue;
         }
         REQUIRE(ent_world_entity_count(self.world) == count && *ent_store_message(self.storage));
         is_whole = false;
     }
-    for (ent_entity *each = NULL; (each = ent_world_next(self.world, NULL, each)) != NULL;)
+    for (ent_entity *each = nullptr; (each = ent_world_next(self.world, nullptr, each)) != nullptr;)
         require_valid_entity(memory, each);
     return is_whole;
 }

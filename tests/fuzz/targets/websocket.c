@@ -33,12 +33,12 @@ static void *resize(void *context, void *memory, size_t old_size, size_t new_siz
 {
     tally *self = context;
     if (new_size && ++self->calls == self->fail_at)
-        return NULL;
+        return nullptr;
     self->bytes += new_size - old_size;
     if (new_size)
         return realloc(memory, new_size);
     free(memory);
-    return NULL;
+    return nullptr;
 }
 
 static ent_status on_login(const ent_login *login)

@@ -7,7 +7,7 @@ START_TEST(only_the_second_fails)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     Suite *suite = suite_create("mixed");
     TCase *loop = tcase_create("loop");

@@ -17,7 +17,7 @@ typedef struct bases {
 /* Only the first has that lease. */
 static bases start_bases(uint32_t lease_ms)
 {
-    bases self = {.db = vault_start(NULL)};
+    bases self = {.db = vault_start(nullptr)};
     self.first = vault_share(self.db, 1);
     self.second = vault_share(self.db, 2);
     self.first->lease_ms = lease_ms;
@@ -47,7 +47,7 @@ static void keep_result(void *kept, const ent_load_result *result)
 
 static ent_load_result log_in(vault *base, uint32_t seat)
 {
-    ent_load_result result = {0};
+    ent_load_result result = {};
     ck_assert_ok(
         ent_store_request(base->store, &(ent_load_request){vault_type(base, "Account"), 0, "seat",
                                                            &seat, keep_result, &result}));
@@ -62,7 +62,7 @@ static void assert_is_revoked(vault *base)
     ck_assert_status(ent_world_tick(base->game->world), ENT_ERR_STATE);
     ck_assert_status(log_in(base, 1).status, ENT_ERR_STATE);
     ck_assert_status(ent_store_close(base->store), ENT_ERR_STATE);
-    base->store = NULL;
+    base->store = nullptr;
 }
 
 START_TEST(an_entity_passes_to_another_base_once_its_last_changes_are_saved)
@@ -80,7 +80,7 @@ START_TEST(an_entity_passes_to_another_base_once_its_last_changes_are_saved)
     ck_assert_double_eq(number_of(log_in(self.second, 1).entity, "gold"), 11);
     ck_assert_uint_eq(log_in(self.first, 1).process, 2);
     /* Closing lets go at once, and one who is being deleted cannot be loaded. */
-    vault_open(self.second, NULL);
+    vault_open(self.second, nullptr);
     ck_assert_ok(ent_store_delete(self.first->store, self.ann));
     ck_assert_status(log_in(self.second, 1).status, ENT_ERR_ELSEWHERE);
     ck_assert_ok(vault_save(self.first));
@@ -102,7 +102,7 @@ START_TEST(a_quick_second_login_keeps_its_hold)
     if (_i) {
         ent_save_write(save);
         set_number(log_in(self.second, 1).entity, "gold", 12);
-        vault_open(self.second, NULL);
+        vault_open(self.second, nullptr);
     }
     ck_assert_double_eq(number_of(vault_load(self.first, self.ann), "gold"), 11 + _i);
     ent_save_write(save);
@@ -117,7 +117,7 @@ START_TEST(a_load_that_came_to_nothing_leaves_no_hold)
     bases self = start_bases(0);
     ent_load *load;
     ent_entity *entity;
-    vault_open(self.first, NULL);
+    vault_open(self.first, nullptr);
     ck_assert_ok(ent_store_request(self.first->store, &(ent_load_request){.id = self.ann}));
     ck_assert_ok(ent_store_begin_load(self.first->store, &load));
     ent_load_read(load);
@@ -126,9 +126,10 @@ START_TEST(a_load_that_came_to_nothing_leaves_no_hold)
     ck_assert_ok(vault_save(self.first));
     ck_assert_status(log_in(self.second, 1).status, ENT_ERR_ELSEWHERE);
     ck_assert_ok(ent_store_finish_load(self.first->store, load));
-    vault_open(self.first, NULL);
+    vault_open(self.first, nullptr);
     vault_sql(self.db, "UPDATE \"Account\" SET gold = -1");
-    ck_assert_status(ent_store_load(self.first->store, NULL, self.ann, &entity), ENT_ERR_MALFORMED);
+    ck_assert_status(ent_store_load(self.first->store, nullptr, self.ann, &entity),
+                     ENT_ERR_MALFORMED);
     ck_assert_ok(vault_save(self.first));
     ck_assert_status(log_in(self.second, 1).status, ENT_ERR_MALFORMED);
     stop_bases(self);
@@ -146,7 +147,7 @@ START_TEST(a_silent_base_loses_its_entities_and_writes_no_more)
     ck_assert(!ent_store_has_lease(self.first->store));
     ck_assert_double_eq(number_of(ann_in(&self, self.second), "gold"), 10);
     ent_entity *entity;
-    ck_assert_status(ent_store_load(self.first->store, NULL, self.ann, &entity), ENT_ERR_STATE);
+    ck_assert_status(ent_store_load(self.first->store, nullptr, self.ann, &entity), ENT_ERR_STATE);
     ent_save_write(save);
     ck_assert_status(ent_store_finish(self.first->store, save), ENT_ERR_STATE);
     assert_is_revoked(self.first);
@@ -175,7 +176,7 @@ START_TEST(changes_that_were_refused_pass_to_another_base)
                            "has changes in entdef_refused");
         PQfinish(link);
     }
-    self.first->store = NULL;
+    self.first->store = nullptr;
     for (uint32_t seat = 2; seat; seat--) {
         ent_entity *account = log_in(self.second, seat).entity;
         ck_assert_double_eq(number_of(account, "gold"), 100 * seat);
@@ -339,7 +340,7 @@ START_TEST(what_needs_the_database_alone_is_refused_by_name)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("bases");
     tcase_add_test(tests, an_entity_passes_to_another_base_once_its_last_changes_are_saved);

@@ -73,7 +73,7 @@ static void log_in(void *context, const ent_load_result *result)
     printf("in %" PRIu32 " %s\n", bank_account_get_number(account), name);
 }
 
-static void play(void)
+static void play()
 {
     for (int i = 0; i < 4 && base.loaded_count + ent_store_requested(base.store) < MOST_LOADED; i++)
         require(ent_store_request(
@@ -96,48 +96,49 @@ static void play(void)
 static void *write_save(void *save)
 {
     ent_save_write(save);
-    return NULL;
+    return nullptr;
 }
 
 static void *read_load(void *load)
 {
     ent_load_read(load);
-    return NULL;
+    return nullptr;
 }
 
-static void advance_save(void)
+static void advance_save()
 {
     if (base.save && ent_save_is_written(base.save)) {
-        pthread_join(base.writer, NULL);
+        pthread_join(base.writer, nullptr);
         ent_status status = ent_store_finish(base.store, base.save);
         require(status);
         if (!status)
             puts("confirmed");
-        base.save = NULL;
+        base.save = nullptr;
     } else if (!base.save && !is_told_to_stop && !roll(4)) {
         require(ent_store_capture(base.store, &base.save));
         puts("captured");
-        require(pthread_create(&base.writer, NULL, write_save, base.save) ? ENT_ERR_MEMORY
-                                                                          : ENT_OK);
+        require(pthread_create(&base.writer, nullptr, write_save, base.save) ? ENT_ERR_MEMORY
+                                                                             : ENT_OK);
     }
 }
 
-static void advance_load(void)
+static void advance_load()
 {
     if (base.load && ent_load_is_read(base.load)) {
-        pthread_join(base.reader, NULL);
+        pthread_join(base.reader, nullptr);
         require(ent_store_finish_load(base.store, base.load));
-        base.load = NULL;
+        base.load = nullptr;
     } else if (!base.load && !is_told_to_stop && !roll(8)) {
         require(ent_store_load_requested(base.store));
     } else if (!base.load && !is_told_to_stop) {
         require(ent_store_begin_load(base.store, &base.load));
-        require(pthread_create(&base.reader, NULL, read_load, base.load) ? ENT_ERR_MEMORY : ENT_OK);
+        require(pthread_create(&base.reader, nullptr, read_load, base.load) ? ENT_ERR_MEMORY
+                                                                            : ENT_OK);
     }
 }
 
 /* The time is read first, so the lease held at least until then. */
-static void run(void)
+static void run()
 {
     while (!is_told_to_stop || base.save || base.load) {
         struct timespec now;
@@ -149,7 +150,7 @@ static void run(void)
         advance_load();
         advance_save();
         fflush(stdout);
-        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 2000000}, nullptr);
     }
 }
 
@@ -159,14 +160,14 @@ int main(int count, char **words)
         return 2;
     ent_store_error error;
     signal(SIGTERM, stop);
-    base.seed = base.run = (unsigned)strtoul(words[3], NULL, 10);
-    base.world = ent_world_create(
-        &(ent_world_def){.schema = &bank_schema, .process = (uint16_t)strtoul(words[2], NULL, 10)});
+    base.seed = base.run = (unsigned)strtoul(words[3], nullptr, 10);
+    base.world = ent_world_create(&(ent_world_def){
+        .schema = &bank_schema, .process = (uint16_t)strtoul(words[2], nullptr, 10)});
     ent_store_def def = {base.world, words[1], ent_store_postgres(), .lock_wait_ms = 200,
                          .lease_ms = LEASE_MS};
     while (!(base.store = ent_store_open(&def, &error))) {
         printf("refused %s\n", error.message);
-        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, nullptr);
     }
     for (uint32_t number = 0; !base.run && number < ACCOUNTS; number++) {
         bank_account *account = bank_account_create(base.world);

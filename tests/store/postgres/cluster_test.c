@@ -25,7 +25,7 @@ static void open_base(realm *self, uint16_t process)
 static void close_base(realm *self, uint16_t process)
 {
     ck_assert_ok(ent_store_close(self->stores[process]));
-    self->stores[process] = NULL;
+    self->stores[process] = nullptr;
 }
 
 static void log_out(const realm *self, uint16_t process)
@@ -38,14 +38,14 @@ static void log_out(const realm *self, uint16_t process)
 static ent_entity *log_in(const realm *self, uint16_t process)
 {
     ent_entity *hero;
-    ck_assert_ok(ent_store_load(self->stores[process], NULL, self->id, &hero));
+    ck_assert_ok(ent_store_load(self->stores[process], nullptr, self->id, &hero));
     mesh_take_story(self->net);
     return hero;
 }
 
-static realm start_realm(void)
+static realm start_realm()
 {
-    realm self = {.net = mesh_start(), .db = vault_start(NULL)};
+    realm self = {.net = mesh_start(), .db = vault_start(nullptr)};
     open_base(&self, BASE);
     open_base(&self, OTHER_BASE);
     self.id = mesh_hero(self.net, BASE);
@@ -163,9 +163,10 @@ START_TEST(a_quick_second_login_is_told_to_wait_for_the_first_to_end)
     set_number(mesh_find(self.net, WEST, self.id), "gold", 7);
     ck_assert_ok(ent_entity_destroy(_i ? mesh_find(self.net, WEST, self.id) : hero));
     mesh_play(self.net, 1);
-    ck_assert_status(ent_store_load(self.stores[BASE], NULL, self.id, &again), ENT_ERR_ELSEWHERE);
+    ck_assert_status(ent_store_load(self.stores[BASE], nullptr, self.id, &again),
+                     ENT_ERR_ELSEWHERE);
     ck_assert_mentions(ent_store_message(self.stores[BASE]), "is waiting for its cell to end");
-    ent_witness *owner = ent_witness_create(hero->world, &(ent_witness_def){0});
+    ent_witness *owner = ent_witness_create(hero->world, &(ent_witness_def){});
     ck_assert_status(ent_witness_set_owned(owner, hero), ENT_ERR_STATE);
     mesh_play(self.net, 3);
     again = log_in(&self, BASE);
@@ -186,7 +187,7 @@ START_TEST(a_base_saves_the_space_of_a_cell_that_is_elsewhere)
     mesh_play(self.net, 10);
     ck_assert_ok(ent_store_save(self.stores[BASE]));
     ck_assert_str_eq(vault_sql(self.db, where), "7|0");
-    ck_assert_ok(ent_entity_teleport_across(mesh_find(self.net, WEST, self.id), EAST, 0, NULL));
+    ck_assert_ok(ent_entity_teleport_across(mesh_find(self.net, WEST, self.id), EAST, 0, nullptr));
     mesh_play(self.net, 20);
     ck_assert_ok(ent_store_save(self.stores[BASE]));
     ck_assert_str_eq(vault_sql(self.db, where), "0|0");
@@ -218,7 +219,7 @@ START_TEST(a_saved_call_that_crashes_three_cells_waits_for_its_sender)
 {
     realm self = {mesh_start_on("@entity Hero { gold: u32 @persistent,"
                                 " @method pay(n: u32) @cell @persistent }"),
-                  .db = vault_start(NULL)};
+                  .db = vault_start(nullptr)};
     mesh *net = self.net;
     net->def.on_cell_gone = restore;
     mesh_kill(net, BASE);
@@ -250,7 +251,7 @@ START_TEST(a_saved_call_that_crashes_three_cells_waits_for_its_sender)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("cluster");
     tcase_add_test(tests, a_call_finds_the_base_that_has_loaded_its_entity);

@@ -8,9 +8,9 @@
 
 static const char schema[] = ACCOUNTS;
 
-static vault *start_relayed(void)
+static vault *start_relayed()
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     db->lock_wait_ms = 100000; /* for the server to notice a lost connection */
     ck_assert_ok(open_with(db, arena_format(&db->memory, "port=%ld", engine_order("relay-port"))));
     return db;
@@ -37,14 +37,14 @@ START_TEST(a_restart_loses_nothing_and_the_lock_is_taken_again)
     ent_entity_destroy(add_seated(db, 2, 20));
     ent_entity_destroy(add_seated(db, 3, 30));
     ck_assert_ok(vault_save(db));
-    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 2 3");
+    ck_assert_str_eq(vault_find(db, nullptr, nullptr, nullptr), "1 2 3");
     ck_assert_ok(ent_store_delete(db->store, 3));
     engine_order(_i ? "crash" : "stop");
     set_number(first, "gold", 11);
     ent_entity_destroy(add_seated(db, 4, 40));
     for (int round = 0; round < 2; round++) {
         assert_save_fails(db, ENT_ERR_IO, "nothing was saved: cannot connect: ");
-        ck_assert_status(ent_store_load(db->store, NULL, 2, &missing), ENT_ERR_IO);
+        ck_assert_status(ent_store_load(db->store, nullptr, 2, &missing), ENT_ERR_IO);
     }
     engine_order("start");
     ck_assert_ok(vault_save(db));
@@ -72,9 +72,9 @@ START_TEST(a_store_that_was_replaced_while_it_was_away_never_writes_again)
     ck_assert_ok(visit(db));
     set_number(account, "gold", 11);
     assert_save_fails(db, ENT_ERR_STATE, "another store has taken this one's entities");
-    ck_assert_status(ent_store_list(db->store, NULL, &ids), ENT_ERR_STATE);
+    ck_assert_status(ent_store_list(db->store, nullptr, &ids), ENT_ERR_STATE);
     ck_assert_status(ent_store_close(db->store), ENT_ERR_STATE);
-    db->store = NULL;
+    db->store = nullptr;
     ck_assert_str_eq(vault_sql(db, SEATS), "0|0 1|10");
     vault_stop(db);
 }
@@ -102,7 +102,7 @@ START_TEST(a_save_whose_answer_was_lost_can_be_made_again)
     engine_order(losses[_i].order);
     assert_save_fails(db, ENT_ERR_IO, losses[_i].words);
     ck_assert_str_eq(vault_sql(db, SEATS), losses[_i].seats);
-    ck_assert_str_eq(vault_find(db, NULL, NULL, NULL), "1 2 4 5");
+    ck_assert_str_eq(vault_find(db, nullptr, nullptr, nullptr), "1 2 4 5");
     ck_assert_ok(ent_store_delete(db->store, 5));
     set_number(a, "gold", 11);
     ck_assert_ok(vault_save(db));
@@ -115,7 +115,7 @@ END_TEST
  * in between, or the commit may never have reached it. */
 START_TEST(a_call_whose_save_was_not_confirmed_runs_once)
 {
-    vault *db = vault_start(NULL), *first = vault_share(db, 1), *second = vault_share(db, 2);
+    vault *db = vault_start(nullptr), *first = vault_share(db, 1), *second = vault_share(db, 2);
     uint32_t unclaimed = 0;
     first->lock_wait_ms = second->lock_wait_ms = 100000;
     first->location =
@@ -185,12 +185,12 @@ START_TEST(no_message_shows_a_password)
         "postgresql://entdef:se@sesame@127.0.0.1/postgres?",
         "postgresql://127.0.0.1:se/sesame@127.0.0.1/postgres?",
     };
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     ck_assert_status(open_with(db, "password=sesame"), ENT_ERR_IO);
     ck_assert_mentions(db->error.message, "PostgreSQL host=127.0.0.1 port=");
     ck_assert_mentions(db->error.message, "password authentication failed");
     ck_assert_ptr_null(strstr(db->error.message, "sesame"));
-    long port = strtol(strstr(db->location, "port=") + strlen("port="), NULL, 10);
+    long port = strtol(strstr(db->location, "port=") + strlen("port="), nullptr, 10);
     ent_store_def def = vault_def(db, db->game->world);
     for (size_t i = 0; i < COUNT_OF(misspelt); i++) {
         def.location = arena_format(&db->memory, "%shostaddr=127.0.0.1%cport=%ld", misspelt[i],
@@ -210,7 +210,7 @@ END_TEST
 
 START_TEST(a_database_that_will_not_do_is_named)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     ck_assert_status(open_with(db, "dbname=missing"), ENT_ERR_IO);
     ck_assert_mentions(db->error.message, "database \"missing\" does not exist");
     ck_assert_status(open_with(db, "options=-csearch_path=missing"), ENT_ERR_ARGUMENT);
@@ -226,7 +226,7 @@ START_TEST(a_database_that_will_not_do_is_named)
     ck_assert_ok(open_with(db, "user=guest password=guest"));
     /* A policy that hid a row from the store would have a migration drop it. */
     vault_sql(db, "ALTER TABLE \"Account\" ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
-    ck_assert_status(ent_store_list(db->store, NULL, &(ent_store_ids){0}), ENT_ERR_IO);
+    ck_assert_status(ent_store_list(db->store, nullptr, &(ent_store_ids){}), ENT_ERR_IO);
     ck_assert_mentions(ent_store_message(db->store), "row-level security");
     vault_stop(db);
 }
@@ -234,7 +234,7 @@ END_TEST
 
 START_TEST(a_database_in_another_encoding_is_refused)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     PGconn *link = PQconnectdb(db->location);
     PQclear(PQexec(link, "CREATE DATABASE latin TEMPLATE template0 ENCODING LATIN1"));
     PQfinish(link);
@@ -267,7 +267,7 @@ static void on_each_insert(vault *db, const char *statement)
 
 START_TEST(an_idle_store_keeps_its_lock)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     vault_sql(db, "ALTER ROLE entdef SET idle_session_timeout = '1h'");
     vault_open(db, schema);
     vault_sql(db, "ALTER ROLE entdef RESET ALL");
@@ -369,7 +369,7 @@ END_TEST
 
 START_TEST(no_call_waits_for_ever_for_a_server_that_is_stopped)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     ent_entity *entity;
     db->timeout_ms = 1000;
     ck_assert_ok(open_with(db, "connect_timeout=2"));
@@ -378,9 +378,9 @@ START_TEST(no_call_waits_for_ever_for_a_server_that_is_stopped)
     ck_assert_ok(vault_save(db));
     set_number(other, "gold", 21);
     engine_order("pause");
-    ent_status loading = ent_store_load(db->store, NULL, 1, &entity);
+    ent_status loading = ent_store_load(db->store, nullptr, 1, &entity);
     const char *first = arena_format(&db->memory, "%s", ent_store_message(db->store));
-    ent_status listing = ent_store_list(db->store, NULL, &(ent_store_ids){0}),
+    ent_status listing = ent_store_list(db->store, nullptr, &(ent_store_ids){}),
                saving = vault_save(db);
     engine_order("resume");
     ck_assert(loading == ENT_ERR_IO && listing == ENT_ERR_IO && saving == ENT_ERR_IO);
@@ -397,7 +397,7 @@ END_TEST
 /* The server stops reading in the middle of a pipeline that is larger than the sockets hold. */
 START_TEST(nor_for_one_that_stalls_while_it_is_sent_a_save)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     db->timeout_ms = 1000;
     vault_open(db, "@entity Account { story: str @persistent }");
     on_each_insert(db, "PERFORM pg_sleep(100) FROM stall");
@@ -418,7 +418,7 @@ END_TEST
 
 START_TEST(a_save_does_not_wait_for_ever_for_a_standby_and_a_load_not_at_all)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     db->timeout_ms = 1000;
     vault_open(db, schema);
     ent_entity_destroy(add_seated(db, 1, 10));
@@ -431,7 +431,7 @@ START_TEST(a_save_does_not_wait_for_ever_for_a_standby_and_a_load_not_at_all)
     do
         set_number(other, "gold", number_of(other, "gold") + 1);
     while ((saving = vault_save(db)) == ENT_OK);
-    ent_status loading = ent_store_load(db->store, NULL, 1, &entity);
+    ent_status loading = ent_store_load(db->store, nullptr, 1, &entity);
     reconfigure(db, admin, "synchronous_standby_names", "");
     ck_assert(saving == ENT_ERR_IO && loading == ENT_OK);
     ck_assert_str_eq(ent_store_message(db->store),
@@ -446,7 +446,7 @@ END_TEST
 
 START_TEST(behind_a_pooler_the_schema_is_the_one_that_was_named)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     const char *pooler = arena_format(&db->memory, "port=%ld", engine_order("pooler"));
     ck_assert_status(open_with(db, pooler), ENT_ERR_ARGUMENT);
     ck_assert_mentions(
@@ -470,7 +470,7 @@ START_TEST(behind_a_pooler_the_schema_is_the_one_that_was_named)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("connection");
     tcase_add_loop_test(tests, a_restart_loses_nothing_and_the_lock_is_taken_again, 0, 2);

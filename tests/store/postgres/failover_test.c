@@ -11,7 +11,7 @@ typedef struct pair {
 
 static pair start_pair(uint16_t process)
 {
-    pair self = {.db = vault_start(NULL)};
+    pair self = {.db = vault_start(nullptr)};
     long port = engine_order("replica");
     self.db->process = process;
     self.primary = connect_with(self.db, "");
@@ -103,7 +103,7 @@ START_TEST(nobody_takes_an_entity_before_its_base_has_come_back)
     ent_entity *moved = vault_load(second, id);
     engine_order("crash");
     promote(&self);
-    ck_assert_status(ent_store_load(first->store, NULL, id, &ann), ENT_ERR_IO);
+    ck_assert_status(ent_store_load(first->store, nullptr, id, &ann), ENT_ERR_IO);
     ck_assert_mentions(ent_store_message(first->store),
                        "process 2 has yet to say whether it has entity");
     ck_assert_mentions(ask(first, self.replica, "UPDATE \"Account\" SET gold = 0"),
@@ -120,7 +120,7 @@ START_TEST(nobody_takes_an_entity_before_its_base_has_come_back)
     ck_assert_ok(vault_save(second));
     ck_assert(ent_store_has_lease(second->store));
     ck_assert_str_eq(seats_on_replica(&self), "5|11");
-    ck_assert_status(ent_store_load(first->store, NULL, id, &ann), ENT_ERR_ELSEWHERE);
+    ck_assert_status(ent_store_load(first->store, nullptr, id, &ann), ENT_ERR_ELSEWHERE);
     vault_stop(second);
     stop_pair(self);
 }
@@ -156,7 +156,7 @@ START_TEST(a_backup_that_is_restored_under_the_bases_is_noticed_by_all)
     "DO $$ DECLARE t text; BEGIN FOREACH t IN ARRAY "             \
     "'{Account,entdef_bases,entdef_leases,entdef_holds}'::text[]" \
     " LOOP EXECUTE format('" sql "', t, t || '_copy'); END LOOP; END $$"
-    vault *db = vault_start(NULL), *first = vault_share(db, 1), *second = vault_share(db, 2);
+    vault *db = vault_start(nullptr), *first = vault_share(db, 1), *second = vault_share(db, 2);
     vault_open(first, schema);
     vault_open(second, schema);
     ent_entity *ann = add_seated(first, 1, 10), *bob = add_seated(second, 2, 20);
@@ -178,7 +178,7 @@ START_TEST(a_backup_that_is_restored_under_the_bases_is_noticed_by_all)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("failover");
     tcase_add_loop_test(tests, after_a_failover_all_that_is_in_memory_is_written_again, 0, 2);

@@ -25,7 +25,7 @@ START_TEST(the_database_refuses_an_edit_to_a_loaded_entity)
     /* A load cannot pass an edit that is under way. */
     ask(db, support, "BEGIN");
     ck_assert_str_eq(ask(db, support, refund), "");
-    ck_assert_status(ent_store_load(db->store, NULL, 1, &ann), ENT_ERR_IO);
+    ck_assert_status(ent_store_load(db->store, nullptr, 1, &ann), ENT_ERR_IO);
     ck_assert_str_eq(ent_store_message(db->store), "database is locked");
     ask(db, support, "COMMIT");
     ck_assert_double_eq(number_of(vault_load(db, 1), "gold"), 105);
@@ -48,7 +48,7 @@ START_TEST(an_operator_can_end_the_lease_of_a_process_that_has_gone)
                                (int)strcspn(hint, "\n"), hint));
     set_number(ann, "gold", 11);
     ck_assert_status(ent_store_close(db->store), ENT_ERR_STATE);
-    db->store = NULL;
+    db->store = nullptr;
     ck_assert_str_eq(vault_sql(db, SEATS), "1|50");
     PQfinish(link);
     vault_stop(db);
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(every_table_may_be_published)
 {
-    vault *db = vault_start(NULL);
+    vault *db = vault_start(nullptr);
     if (_i)
         engine_load_fixture(db->location, "format-1");
     vault_sql(db, "CREATE PUBLICATION everything FOR ALL TABLES");
@@ -212,7 +212,7 @@ START_TEST(a_migration_keeps_what_an_operator_added_or_is_refused_by_its_name)
 }
 END_TEST
 
-Suite *test_suite(void)
+Suite *test_suite()
 {
     TCase *tests = tcase_create("operator");
     tcase_add_test(tests, the_database_refuses_an_edit_to_a_loaded_entity);

@@ -63,5 +63,5 @@ void reconfigure(vault *db, PGconn *link, const char *name, const char *value)
 
 void pause_ms(long ms)
 {
-    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);
+    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, nullptr);
 }

@@ -18,7 +18,7 @@ static void start_owner(const planner *work, c_owner *owner, const char *name, s
     owner->name = text_join(work->memory, work->side->prefix, "_", word->lower);
     owner->upper = text_join(work->memory, work->side->upper_prefix, "_", word->upper);
     owner->word = word->lower;
-    owner->origin = (c_origin){name, where, NULL};
+    owner->origin = (c_origin){name, where, nullptr};
     owner->layout_owner = owner;
 }
 
@@ -49,7 +49,7 @@ static void list_members(const planner *work, c_owner *owner, model_body body)
     uint32_t most = 1 + owner->instance_count + owner->field_count;
     block->members = ARENA_ARRAY(work->memory, c_member, most - (parent ? parent->field_count : 0));
     if (parent)
-        add_inner_block(block, &parent->blocks[body], parent->word, NULL);
+        add_inner_block(block, &parent->blocks[body], parent->word, nullptr);
     for (uint32_t i = parent ? parent->instance_count : 0; i < owner->instance_count; i++) {
         const c_instance *instance = &owner->instances[i];
         add_inner_block(block, &instance->component->blocks[body], instance->stem.lower,
@@ -61,7 +61,7 @@ static void list_members(const planner *work, c_owner *owner, model_body body)
             c_plan_member(&block->members[block->member_count++], field->type, field->stem.written,
                           field->doc);
     }
-    const char *const taken[] = {block->name, NULL};
+    const char *const taken[] = {block->name, nullptr};
     c_spell_members(work->speller, block->members, block->member_count, taken);
 }
 
@@ -191,7 +191,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
     start_owner(work, owner, given->name, given->where);
     work->side->component_by_index[given->index] = owner;
     owner->doc = given->doc;
-    owner->parent = parent ? work->side->component_by_index[parent->index] : NULL;
+    owner->parent = parent ? work->side->component_by_index[parent->index] : nullptr;
     owner->fields = ARENA_ARRAY(work->memory, c_field, given->field_count);
     for (uint32_t i = 0; i < given->field_count; i++) {
         const model_field *field = &given->fields[i];
@@ -200,7 +200,7 @@ static void plan_component(planner *work, c_owner *owner, const model_component 
         const char *full_name = text_join(work->memory, given->name, ".", field->name);
         c_field *added = add_field(work, owner, field, full_name, field->offsets);
         added->is_direct = true;
-        spell_stem(work, &added->stem, NULL, field->name);
+        spell_stem(work, &added->stem, nullptr, field->name);
     }
     resolve_collisions(work);
     plan_component_calls(work, owner, given);
@@ -235,7 +235,7 @@ static const c_instance *find_instance(const c_owner *owner, const model_instanc
 {
     while (given && owner->instances[*at].source != given)
         ++*at;
-    return given ? &owner->instances[*at] : NULL;
+    return given ? &owner->instances[*at] : nullptr;
 }
 
 static void plan_properties(planner *work, c_owner *owner, const model_layout *layout)

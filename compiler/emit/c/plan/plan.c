@@ -61,7 +61,7 @@ static c_word **owner_before_ending(const map *owners, const char *word)
         for (size_t i = 0; i < COUNT_OF(endings); i++)
             if (strcmp(ending, endings[i]) == 0)
                 return map_get_bytes(owners, word, (size_t)(ending - word));
-    return NULL;
+    return nullptr;
 }
 
 static bool is_schema_word(const char *word)
@@ -76,7 +76,7 @@ static void resolve_affix_collisions(const map *owners, const word_list *words, 
     c_word **first_free = words->items + fixed;
     for (size_t i = 0; i < words->count; i++) {
         c_word *word = words->items[i];
-        c_word **owner = owner_before_ending(owners, word->lower), **seen = NULL;
+        c_word **owner = owner_before_ending(owners, word->lower), **seen = nullptr;
         if (strncmp(word->lower, "client_", strlen("client_")) == 0)
             seen = map_get(owners, word->lower + strlen("client_"));
         if (owner)
@@ -89,7 +89,7 @@ static void resolve_affix_collisions(const map *owners, const word_list *words, 
 /* What a client sees is spelt first, so that a server-only name cannot change it. */
 static void plan_words(c_plan *plan)
 {
-    word_list words = {0};
+    word_list words = {};
     const tables *client = plan->client->tables;
     add_owner_words(plan, &words, client);
     size_t client_owners = words.count;
@@ -126,8 +126,9 @@ static void plan_constants(c_plan *plan)
         const model_constant *given = plan->schema->constants[i];
         if (!has_c_form(given->value))
             continue;
-        c_constant constant = {
-            given, c_word_of_type(&plan->speller, given->name), {given->name, given->where, NULL}};
+        c_constant constant = {given,
+                               c_word_of_type(&plan->speller, given->name),
+                               {given->name, given->where, nullptr}};
         VEC_PUSH(plan->memory, plan->constants, constant);
     }
     c_word **words = ARENA_ARRAY(plan->memory, c_word *, plan->constants.count);
@@ -158,13 +159,13 @@ c_plan *c_plan_create(arena *memory, const model *schema, const char *name, bool
     plan->type_by_index = ARENA_ARRAY(memory, c_type *, schema->type_count);
     c_speller_init(&plan->speller, memory, name);
     plan->client = start_side(plan, true);
-    plan->server = client_only ? NULL : start_side(plan, false);
+    plan->server = client_only ? nullptr : start_side(plan, false);
     plan_words(plan);
     if (plan->server) {
         plan_constants(plan);
         for (uint32_t i = 0; i < schema->type_count; i++)
             if (model_type_is_declared(schema->types[i]))
-                c_plan_type(plan, schema->types[i], NULL);
+                c_plan_type(plan, schema->types[i], nullptr);
         c_plan_side(plan, plan->server);
     }
     c_plan_side(plan, plan->client);

@@ -153,7 +153,7 @@ static inline const c_type *c_type_of(const c_plan *plan, const model_type *type
 /* The nearest ancestor that is no prefab, whose lists the owner's start with; or NULL. */
 static inline const c_owner *c_embedded_parent(const c_owner *owner)
 {
-    return owner->parent ? owner->parent->layout_owner : NULL;
+    return owner->parent ? owner->parent->layout_owner : nullptr;
 }
 
 /* What ends the name of a block. */

@@ -92,7 +92,7 @@ static void plan_members(c_plan *plan, c_type *type)
             c_plan_member(&type->members[i], c_plan_type(plan, member->type, user), member->name,
                           member->doc);
     }
-    const char *const taken[] = {"arm", "uint16_t", type->name, NULL};
+    const char *const taken[] = {"arm", "uint16_t", type->name, nullptr};
     c_spell_members(&plan->speller, type->members, given->rt.member_count,
                     type->kind == ENT_KIND_VARIANT ? taken : taken + 2);
 }
@@ -100,8 +100,8 @@ static void plan_members(c_plan *plan, c_type *type)
 static c_type *plan_declared(c_plan *plan, const model_type *given)
 {
     const c_word *word = map_get(&plan->words, given->rt.name);
-    c_type *type = start_type(plan, given, word->lower, NULL);
-    type->origin = (c_origin){given->rt.name, given->where, NULL};
+    c_type *type = start_type(plan, given, word->lower, nullptr);
+    type->origin = (c_origin){given->rt.name, given->where, nullptr};
     if (is_builtin_word(word->lower))
         type->word = word->written; /* list<Vec3> is not list<vec3> */
     plan_choices(plan, type, word->upper);
@@ -124,8 +124,8 @@ static c_type *plan_shape(c_plan *plan, const model_type *given, const c_origin 
     c_type *type = map_get_bytes(&plan->type_by_shape, &shape, sizeof shape);
     if (type)
         return type;
-    type = start_type(plan, given, word, NULL);
-    type->origin = (c_origin){given->spelling, user->where, NULL};
+    type = start_type(plan, given, word, nullptr);
+    type->origin = (c_origin){given->spelling, user->where, nullptr};
     if (given->item)
         type->item = c_type_of(plan, given->item);
     if (type->kind == ENT_KIND_STRUCT) {
@@ -170,7 +170,7 @@ static c_type *plan_leaf(c_plan *plan, const model_type *given, const c_origin *
     bool is_vector = rt->kind == ENT_KIND_VECTOR;
     const char *word = is_vector ? rt->name : builtins[rt->kind].word;
     if (!is_vector && rt->count)
-        return plan_shape(plan, given, user, (type_shape){rt->kind, rt->count, {0}},
+        return plan_shape(plan, given, user, (type_shape){rt->kind, rt->count, {}},
                           arena_format(plan->memory, "%s%u", word, rt->count));
     const char *name =
         is_vector ? text_join(plan->memory, "ent", "_", word) : builtins[rt->kind].name;
@@ -201,13 +201,13 @@ const c_type *c_plan_message(c_plan *plan, const model_method *method, const mod
                              const char *ending)
 {
     if (!given || c_type_of(plan, given))
-        return given ? c_type_of(plan, given) : NULL;
+        return given ? c_type_of(plan, given) : nullptr;
     const c_word *owner = map_get(&plan->words, method->owner);
     const char *word = arena_format(plan->memory, "%s_%s_%s_%s", owner->lower,
                                     model_side_name(method->side), method->name, ending);
-    c_type *type = start_type(plan, given, word, NULL);
-    type->origin =
-        (c_origin){text_join(plan->memory, method->owner, ".", method->name), method->where, NULL};
+    c_type *type = start_type(plan, given, word, nullptr);
+    type->origin = (c_origin){text_join(plan->memory, method->owner, ".", method->name),
+                              method->where, nullptr};
     plan_members(plan, type);
     type->parameters = ARENA_ARRAY(plan->memory, const char *, given->rt.member_count);
     for (uint32_t i = 0; i < given->rt.member_count; i++)

@@ -94,7 +94,7 @@ ENT_INLINE uint64_t copy_shared(run *self, uint64_t entries, bool checks_age, bo
         }
         memcpy(update, bytes, ENT_COPY_BYTES);
         if (has_move)
-            *update = *bytes & (uint8_t) ~(ENT_UPDATE_LEVEL - 1);
+            *update = *bytes & (uint8_t)~(ENT_UPDATE_LEVEL - 1);
         self->at += size;
     }
     return entries;
