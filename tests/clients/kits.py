@@ -10,7 +10,7 @@ from harness import entdef, run, write
 
 HERE = Path(__file__).resolve().parent
 NPM, UNITY, TSC = (Path(os.environ[f"ENTDEF_{name}"]).resolve() for name in ("NPM", "UNITY", "TSC"))
-NODE_MODULES = TSC.parents[2]
+NODE_MODULES = next(folder for folder in TSC.parents if folder.name == "node_modules")
 STRICTEST = [
     "--strict",
     "--noImplicitOverride",

@@ -90,12 +90,76 @@ START_TEST(a_bag_says_which_slot_changed)
 }
 END_TEST
 
+enum {
+    MOODS = 3,
+    MOOD_SETS = 1 << MOODS
+};
+
+/* A map<Mood, u8> as its watcher was told it. */
+typedef struct told_map {
+    uint8_t entries[MOODS][2];
+    uint32_t count;
+} told_map;
+
+static void follow_entry(const void *, const ent_change *change)
+{
+    told_map *map = change->context;
+    size_t size = sizeof *map->entries;
+    uint32_t at = change->item;
+    if (change->old) {
+        ck_assert_uint_lt(at, map->count);
+        ck_assert_mem_eq(change->old, map->entries[at], size);
+        memmove(map->entries + at, map->entries + at + 1, (--map->count - at) * size);
+    }
+    if (change->now) {
+        ck_assert(at <= map->count && map->count < MOODS);
+        memmove(map->entries + at + 1, map->entries + at, (map->count++ - at) * size);
+        memcpy(map->entries[at], change->now, size);
+    }
+}
+
+/* From each set of keys to each other, with a new value for each key that stays. */
+START_TEST(a_map_is_told_rightly_to_a_client_that_has_its_keys_in_another_order)
+{
+#define PET " @entity Pet { moods: map<Mood, u8> @all_clients }"
+    rig *game = rig_start("@enum Mood: u8 { sad, calm, wild }" PET);
+    client *peer =
+        rig_connect(game, (ent_witness_def){.radius = 1}, "@enum Mood: u8 { wild, calm, sad }" PET);
+    ent_entity *pet = rig_create(game, "Pet");
+    ck_assert_ok(ent_witness_set_owned(peer->witness, pet));
+    rig_play(game, 5);
+    told_map told = {};
+    ck_assert_ok(ent_replica_add_watcher(peer->replica,
+                                         &(ent_watcher){client_copy(peer, pet)->type, .count = 1,
+                                                        .run = follow_entry, .context = &told}));
+    for (unsigned turn = 0; turn < 2 * MOOD_SETS * MOOD_SETS; turn++) {
+        unsigned set = turn % 2 ? turn / 2 % MOOD_SETS : turn / 2 / MOOD_SETS;
+        uint8_t value = (uint8_t)turn;
+        told_map wanted = {};
+        for (uint8_t key = MOODS; key--;) {
+            ent_cursor moods = ent_edit_named(pet, "moods");
+            if (set >> key & 1) {
+                ck_assert_ok(ent_map_put(moods, &key, &value));
+                memcpy(wanted.entries[wanted.count++], (uint8_t[]){MOODS - 1 - key, value}, 2);
+            } else {
+                ent_map_remove(moods, &key);
+            }
+        }
+        rig_play(game, 2);
+        ck_assert_uint_eq(told.count, wanted.count);
+        ck_assert(!memcmp(told.entries, wanted.entries, told.count * sizeof *told.entries));
+    }
+    rig_stop(game);
+}
+END_TEST
+
 Suite *test_suite()
 {
     Suite *suite = suite_create("change");
     TCase *tests = tcase_create("change");
     tcase_add_test(tests, too_much_damage_leaves_nothing);
     tcase_add_test(tests, a_bag_says_which_slot_changed);
+    tcase_add_test(tests, a_map_is_told_rightly_to_a_client_that_has_its_keys_in_another_order);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -312,6 +312,21 @@ static void follow_steps(telling *self, const ent_patches *patches, uint32_t fir
     }
 }
 
+/* Whether no step of a map's patch moves the entry of an earlier one. One may, if the patch was
+ * converted from a schema whose keys have another order. */
+static bool ascends(const ent_patches *patches, uint32_t first)
+{
+    uint32_t least = 0;
+    for (uint32_t i = first + 1; i < patches->steps.items[first].end;
+         i = ent_step_after(patches, i)) {
+        const ent_step *step = &patches->steps.items[i];
+        if (step->index < least)
+            return false;
+        least = step->index + (step->kind != ENT_STEP_ERASE);
+    }
+    return true;
+}
+
 /* The first step of the property's patch, if that leaves some of it as it was; or ENT_NO_STEP. */
 static uint32_t find_steps(ent_watchers *watchers, const ent_patches *patches,
                            const ent_entity *entity, uint32_t alias)
@@ -344,7 +359,8 @@ ent_status ent_watchers_tell(ent_watchers *watchers, ent_entity *entity, const e
         if (self.type->kind < ENT_KIND_ARRAY || self.type->kind > ENT_KIND_MAP)
             refresh(&self, ENT_VALUE_CHANGED, 0);
         else if (ent_mask_has(held, it.bit) &&
-                 (first = find_steps(watchers, patches, entity, it.bit)) != ENT_NO_STEP)
+                 (first = find_steps(watchers, patches, entity, it.bit)) != ENT_NO_STEP &&
+                 (self.type->kind != ENT_KIND_MAP || ascends(patches, first)))
             follow_steps(&self, patches, first);
         else if (self.type->kind == ENT_KIND_MAP)
             compare_maps(&self);
