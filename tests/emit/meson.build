@@ -32,7 +32,7 @@ test(
     emit_generated,
     link_with: emit_tables_test,
     dependencies: [check_main_dep, front_end_dep],
-    c_args: host_machine.cpu_family() == 'x86' ? ['-mfpmath=387'] : [], # as a game's code may be
+    c_args: host_machine.cpu_family() == 'x86' ? ['-mno-sse', '-mfpmath=387'] : [], # as a game's code may be
   ),
   env: check_env,
   workdir: meson.project_source_root(),

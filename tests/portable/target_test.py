@@ -69,8 +69,8 @@ def test_extra_precision_is_refused():
 def test_an_older_compiler_builds_the_amalgamation():
     entdef("gen", ROOT / "examples/hello/hello.def", "-o", ".")
     run(OLD_GCC, "-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-o", "hello.exe", "-I.",
-        "-I", Path(BUILD, "clients"), Path(BUILD, "clients/entdef/entdef.c"), "hello.c",
-        ROOT / "examples/hello/main.c")
+        "-fexcess-precision=fast", "-I", Path(BUILD, "clients"), "hello.c",
+        Path(BUILD, "clients/entdef/entdef.c"), ROOT / "examples/hello/main.c")
     expected = run(*EMULATOR, Path(DIGESTS).with_name("amalgamated_hello" + Path(DIGESTS).suffix))
     assert run(*EMULATOR, "./hello.exe").stdout == expected.stdout != ""
 

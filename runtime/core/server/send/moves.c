@@ -66,7 +66,7 @@ void ent_moves_add(ent_sender *sender, uint32_t number, const ent_moves *moves)
     memcpy(at, bitmap, sizeof bitmap);
     at += used_count;
     ENT_ASSERT(at - start <= ENT_MAX_MOVES_HEAD_BYTES &&
-               at - start + moves->size <= ent_outbox_room(sender->outbox));
+               (size_t)(at - start) + moves->size <= ent_outbox_room(sender->outbox));
     ent_copy_pieces(at, moves->bytes, moves->size);
     sender->outbox->bytes->count += (uint32_t)(at - start) + moves->size;
 }
