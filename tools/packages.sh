@@ -37,6 +37,7 @@
         'GCC 16:version=g++'
         clang-22:clang-22
         binutils:objdump
+        mold:mold
         locales:file=/usr/share/i18n/locales/de_DE
         chromium:chromium
         neovim:nvim

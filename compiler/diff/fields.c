@@ -223,9 +223,9 @@ static void compare_method(diff *state, const diff_pair *pair, ent_side side,
     bool has_other_arguments = false;
     if (had && has) {
         say_name(&words, had, has);
-        size_t said = (size_t)words.count;
+        size_t said = words.count;
         diff_say_types(state, &words, had->type, has->type);
-        has_other_arguments = (size_t)words.count > said;
+        has_other_arguments = words.count > said;
         say_reply(state, &words, had->reply, has->reply);
         say_switches(&words, outline_method_switches, had, has);
         change.warning = has->is_call && !had->is_call ? "its own client may now call it" : nullptr;

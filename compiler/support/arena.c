@@ -183,7 +183,6 @@ size_t format_trial(char *small, size_t room, const char *format, va_list argume
 {
     va_list first;
     va_copy(first, arguments);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_copy has just set it */
     int size = vsnprintf(small, room, format, first);
     va_end(first);
     if (size < 0)

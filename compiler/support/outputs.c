@@ -130,6 +130,7 @@ static void keep(file_draft *draft, int to, const char *bytes, size_t size)
 static void keep_from(file_draft *draft, int to, int from)
 {
     char chunk[CHUNK_BYTES];
+    assert(from >= 0 || !draft->size);
     for (size_t done = 0; done < draft->size && !draft->fault;) {
         ssize_t got = read_at(from, done, chunk, draft->size - done);
         if (got <= 0) {

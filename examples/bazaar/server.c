@@ -66,6 +66,7 @@ static bool read_role(struct game *game, const char *role, const char *timeout)
 static const char *address_in(const char *variable)
 {
     const char *address = getenv(variable);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn stays within the text */
     if (address && address[strspn(address, " \t\r\n")])
         return address;
     fprintf(stderr, "bazaar: %s is not set\n%s", variable, usage);

@@ -19,9 +19,13 @@ static void start_python(const char *program)
 static bool run_file(const char *path)
 {
     FILE *file = fopen(path, "rb");
-    if (!file)
+    if (!file) {
         perror(path);
-    return file && PyRun_SimpleFileEx(file, path, true) == 0;
+        return false;
+    }
+    bool has_run = PyRun_SimpleFile(file, path) == 0;
+    fclose(file);
+    return has_run;
 }
 
 int main(int argc, char **argv)

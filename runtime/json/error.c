@@ -21,7 +21,6 @@ static bool is_continuation(char c)
 ENT_PRINTF(3, 0)
 static void print_list(char *chars, size_t size, const char *format, va_list arguments)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the callers start it */
     if ((size_t)vsnprintf(chars, size, format, arguments) >= size)
         memcpy(chars + ent_utf8_prefix(chars, size, size - 4), "...", 4);
     for (; *chars; chars++) {

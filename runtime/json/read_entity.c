@@ -79,7 +79,7 @@ static const ent_property *find_property(const target *to, const char *group, co
         return next;
     size_t head = group ? strlen(group) + 1 : 0, size = strlen(name);
     char full_name[FULL_NAME_BYTES];
-    if (head + size >= sizeof full_name)
+    if (head >= sizeof full_name || size >= sizeof full_name - head)
         return nullptr;
     if (group)
         ((char *)memcpy(full_name, group, head))[head - 1] = '.';

@@ -21,7 +21,6 @@ ENT_PRINTF(2, 3) static void add(line *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is started above */
     vsnprintf(out->chars + out->used, out->size - out->used, format, arguments);
     va_end(arguments);
     out->used += strlen(out->chars + out->used);
@@ -104,7 +103,6 @@ bool ent_script_fail(ent_run *run, const ent_proxy *at, ent_fault fault, const c
     }
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is started above */
     vsnprintf(out.chars + out.used, out.size - out.used, format, arguments);
     va_end(arguments);
     run->fault = fault;

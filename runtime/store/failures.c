@@ -9,7 +9,6 @@ ent_status ent_store_fail(ent_store_error *error, ent_status status, const char 
     ent_store_error next = {.status = status};
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     vsnprintf(next.message, sizeof next.message, format, arguments);
     va_end(arguments);
     *error = next;

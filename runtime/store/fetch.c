@@ -213,6 +213,7 @@ static ent_status fetch(ent_load *load)
     if (!ids || !ENT_RESERVE(heap, &load->fetched, load->wanted_count) ||
         !ent_table_reserve(&load->fetched_by_id, heap, load->wanted_count))
         return ent_store_fail_memory(&load->db->error);
+    ENT_ASSERT(load->fetched.items);
     for (uint32_t i = 0; i < load->wanted_count; i++) {
         const ent_wanted *wanted = &load->wanted[i];
         if (!wanted->must_read || ent_load_fetched(load, wanted->id))

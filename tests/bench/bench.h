@@ -5,10 +5,8 @@
 #include "summary.h"
 #include "support.h"
 
-enum {
-    BENCH_SEED = 1,
-    BENCH_ENTITY_COUNT = 10000
-};
+constexpr int BENCH_SEED = 1;
+constexpr int BENCH_ENTITY_COUNT = 10000;
 
 typedef struct bench {
     const char *workload;

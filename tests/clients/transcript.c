@@ -218,7 +218,7 @@ static void echo(const transcript *self, const ent_call *call)
 void transcript_point(const ent_type *type, const void *arguments, const void **pointers,
                       ent_bytes *views)
 {
-    for (uint32_t i = 0; type && i < type->member_count; i++) {
+    for (uint32_t i = 0; arguments && i < type->member_count; i++) {
         pointers[i] = ent_at(arguments, type->members[i].offset);
         if (ent_type_is_string(type->members[i].type)) {
             views[i] = ent_string_view(type->members[i].type, pointers[i]);

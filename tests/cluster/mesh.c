@@ -252,8 +252,11 @@ void mesh_stop(mesh *self)
 
 static flying *launch(mesh *self, flights *list, flying packet, const uint8_t *bytes)
 {
-    if (list->count == list->capacity)
-        list->items = realloc(list->items, (list->capacity += 64) * sizeof *list->items);
+    if (list->count == list->capacity) {
+        flying *grown = realloc(list->items, (list->capacity += 64) * sizeof *list->items);
+        REQUIRE(grown);
+        list->items = grown;
+    }
     packet.bytes = malloc(packet.size);
     REQUIRE(list->items && packet.bytes);
     memcpy(packet.bytes, bytes, packet.size);

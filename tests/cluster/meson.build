@@ -19,6 +19,7 @@ foreach name : [
     executable('cluster_' + name, name + '_test.c', dependencies: mesh_dep),
     env: check_env,
     protocol: 'tap',
+    suite: name == 'load' ? 'long' : [],
     timeout: 900,
   )
 endforeach

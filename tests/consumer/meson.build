@@ -5,6 +5,7 @@ test(
   env: consumer_env,
   protocol: 'tap',
   priority: 1, # it is the longest
+  suite: 'long',
   timeout: 1200,
 )
 

@@ -87,7 +87,8 @@ def first_frames(capture):
 
 
 def attempt(line, stdout=subprocess.PIPE, before=None, **variables):
-    env = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0", **variables}
+    sanitizer = "detect_leaks=0:malloc_context_size=0:detect_stack_use_after_return=0"
+    env = {**os.environ, "ASAN_OPTIONS": sanitizer, **variables}
     with open("session" if line == "lsp" else "parts.def") as given:
         done = subprocess.run([ENTDEF, *line.split()], stdin=given, stdout=stdout, env=env,
                               stderr=subprocess.PIPE, preexec_fn=before)

@@ -77,6 +77,7 @@ static void exchange(match *m, int ticks)
 
 static void set_up(match *m, const ent_schema *server, const ent_schema *theirs, bool is_unreliable)
 {
+    const ent_entity_type *unit = theirs->types[0];
     ent_allocator allocator = ledger_allocator(m->book);
     ent_world_def world = {.schema = server, .allocator = allocator};
     ent_witness_def witness = {.radius = 50, .unreliable = is_unreliable};
@@ -85,7 +86,6 @@ static void set_up(match *m, const ent_schema *server, const ent_schema *theirs,
     INSIST(m->book, MADE(m->witness = ent_witness_create(m->world, &witness)));
     INSIST(m->book, MADE(m->replica = ent_replica_create(&replica)));
     INSIST(m->book, ent_world_add_handler(m->world, &(ent_handler){.run = sell, .context = m}));
-    const ent_entity_type *unit = theirs->types[0];
     ent_watcher watcher = {unit, .count = unit->layout->property_count, .run = count_items,
                            .context = m};
     note(m, ent_replica_add_watcher(m->replica, &watcher), ENT_LANE_RELIABLE);

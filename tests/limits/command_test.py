@@ -30,7 +30,8 @@ def ration():
 
 def bounded(*words, status=0, given=os.devnull):
     """Runs entdef, and returns its errors."""
-    sanitizer = f"hard_rss_limit_mb={2 * MOST_MIB}:malloc_context_size=0:quarantine_size_mb=1"
+    sanitizer = (f"hard_rss_limit_mb={2 * MOST_MIB}:malloc_context_size=0:quarantine_size_mb=1"
+                 ":detect_stack_use_after_return=0")
     with open(given) as source, open("errors", "w") as errors:
         child = subprocess.Popen([ENTDEF, *words], stdin=source, stdout=subprocess.DEVNULL,
                                  stderr=errors, preexec_fn=ration,

@@ -4,6 +4,7 @@ test(
   args: ['-B', files('command_test.py'), entdef_exe],
   env: {'PYTHONPATH': meson.project_source_root() / 'tests/emit'},
   protocol: 'tap',
+  suite: 'long',
   timeout: 900,
 )
 

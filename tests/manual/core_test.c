@@ -125,6 +125,7 @@ START_TEST(calls_and_captures)
     ent_entity *hero = ent_entity_create(world, &skirmish_player_entity_type);
     connection link = connect_owner(hero);
     FILE *capture = tmpfile();
+    ck_assert_ptr_nonnull(capture);
     ck_assert_ok(record(link.witness, capture));
     ck_assert_ok(start_server(world));
     ck_assert_ok(start_client(link.replica));

@@ -13,7 +13,7 @@ FILE *printed()
 const char *take_printed()
 {
     static char text[4096];
-    rewind(printed());
+    ck_assert_int_eq(fseek(printed(), 0, SEEK_SET), 0);
     text[fread(text, 1, sizeof text - 1, output)] = '\0';
     fclose(output);
     output = nullptr;

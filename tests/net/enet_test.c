@@ -370,7 +370,7 @@ START_TEST(reliable_data_counts_in_the_list_that_a_later_enet_keeps_it_in)
     enet_list_clear(&peer.outgoingCommands);
     ENetOutgoingCommand reliable = {.fragmentLength = 1000}, unreliable = {.fragmentLength = 7};
     reliable.command.header.command =
-        ENET_PROTOCOL_COMMAND_SEND_RELIABLE | (int)ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
+        ENET_PROTOCOL_COMMAND_SEND_RELIABLE | (unsigned)ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
     enet_list_insert(enet_list_end(third_list), &reliable);
     enet_list_insert(enet_list_end(third_list), &unreliable);
     ck_assert_uint_eq(ent_enet_queued_bytes(&peer), 1000);

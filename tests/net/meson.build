@@ -70,6 +70,7 @@ if is_variable('bazaar_server_exe')
     args: ['-B', files('bazaar_test.py'), bazaar_server_exe, puppet_exe],
     depends: bazaar_bot_exe,
     protocol: 'tap',
+    suite: 'long',
     timeout: 900,
   )
 endif

@@ -13,7 +13,6 @@ char *text_format(const char *format, ...)
     FILE *stream = open_memstream(&text, &size);
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     vfprintf(stream, format, arguments);
     va_end(arguments);
     fclose(stream);
@@ -36,8 +35,8 @@ char *text_of_file(const char *path, size_t *size)
     char *text, block[4096];
     FILE *file = fopen(path, "rb"), *stream = open_memstream(&text, size);
     ck_assert_msg(file, "cannot read %s", path);
-    for (size_t count; (count = fread(block, 1, sizeof block, file));)
-        fwrite(block, 1, count, stream);
+    while (!feof(file) && !ferror(file))
+        fwrite(block, 1, fread(block, 1, sizeof block, file), stream);
     fclose(file);
     fclose(stream);
     return text;

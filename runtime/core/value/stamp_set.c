@@ -144,6 +144,7 @@ static bool cut_run(ent_stamp_set *set, ent_heap *heap, uint32_t nth)
         return false;
     ent_stamp_run *run = &set->runs.items[nth];
     memmove(run + 1, run, (set->runs.count++ - nth) * sizeof *run);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): reserve_run has made room */
     run[0].count = run[1].count = RUN_STAMPS / 2;
     run[1].items = memcpy(parts, run->items + run->count, run->count * sizeof *parts);
     note_last(set, run);

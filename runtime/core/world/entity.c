@@ -52,11 +52,10 @@ static bool reserve_slot(ent_world *world)
 
 const void *ent_entity_type_default(const ent_entity_type *type, const ent_property *property)
 {
-    if (!type->block_defaults && !type->base_defaults)
-        return NULL;
-    if (property->at < 0)
-        return ent_at(type->base_defaults, property->at - type->layout->base_at);
-    return ent_at(type->block_defaults, property->at - ENT_BLOCK_AT);
+    bool is_base = property->at < 0;
+    const void *image = is_base ? type->base_defaults : type->block_defaults;
+    int32_t image_at = is_base ? type->layout->base_at : ENT_BLOCK_AT;
+    return image ? ent_at(image, property->at - image_at) : NULL;
 }
 
 const void *ent_world_default(const ent_world *world, const ent_entity_type *type,

@@ -192,7 +192,6 @@ ent_status ent_pg_ask(ent_pg_session *self, uint64_t *numbers, int count, ent_st
     char sql[MOST_SQL_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     int size = vsnprintf(sql, sizeof sql, format, arguments);
     va_end(arguments);
     ENT_ASSERT(size < MOST_SQL_BYTES);

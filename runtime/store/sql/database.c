@@ -13,7 +13,6 @@ void ent_text_add(ent_text_builder *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): false, in a file that is built twice */
     size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (!ENT_RESERVE_MORE(text->heap, &text->chars, size + 1)) {

@@ -8,12 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    COUNT = BENCH_ENTITY_COUNT,
-    SWEEPS = 100, /* in a round; even, so that the two sets of values keep alternating */
-    HAND_BIT = 9,
-    LAYOUTS = 2
-};
+constexpr int COUNT = BENCH_ENTITY_COUNT;
+constexpr int SWEEPS = 100; /* in a round; even, so that the two sets of values keep alternating */
+constexpr int HAND_BIT = 9;
+constexpr int LAYOUTS = 2;
 
 /* The same properties at the same offsets, behind the least that tracks changes. */
 typedef struct hand_entity {

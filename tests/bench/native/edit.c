@@ -3,10 +3,8 @@
 #include "servers/party.h"
 #include "variants.h"
 
-enum {
-    LEAD_EDITS = 20,
-    TIMED_EDITS = 200
-};
+constexpr int LEAD_EDITS = 20;
+constexpr int TIMED_EDITS = 200;
 
 typedef struct editor {
     const char *name;

@@ -16,10 +16,8 @@
 #include <lualib.h>
 #include <stdlib.h>
 
-enum {
-    SWEEPS = 20,      /* in a round */
-    ITEM_COUNT = 1000 /* as in the scripts */
-};
+constexpr int SWEEPS = 20;       /* in a round */
+constexpr int ITEM_COUNT = 1000; /* as in the scripts */
 
 /* ---- Entities ---- */
 

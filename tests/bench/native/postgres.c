@@ -10,9 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SINGLE_LOADS = 1000
-};
+constexpr int SINGLE_LOADS = 1000;
 
 typedef struct loader {
     const bench *options;

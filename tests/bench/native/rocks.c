@@ -8,17 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    BODIES = 250,
-    TICKS_PER_SECOND = 30,
-    LEAD_TICKS = 60,
-    ROUND_TICKS = 900,
-    DOWN_TICKS = 1,
-    UP_TICKS = 2,
-    LOSS_PERCENT = 2, /* each way */
-    PACKET_BYTES = 1200,
-    MOST_PACKETS = 32 /* in a tick */
-};
+constexpr int BODIES = 250;
+constexpr int TICKS_PER_SECOND = 30;
+constexpr int LEAD_TICKS = 60;
+constexpr int ROUND_TICKS = 900;
+constexpr int DOWN_TICKS = 1;
+constexpr int UP_TICKS = 2;
+constexpr int LOSS_PERCENT = 2; /* each way */
+constexpr int PACKET_BYTES = 1200;
+constexpr int MOST_PACKETS = 32; /* in a tick */
 
 static const double sphere_radius = 31, body_radius = 1, push = 4; /* in metres and seconds */
 

@@ -18,9 +18,7 @@ static const unsigned char script_writes_py[] = {
 #embed "script_writes.py" suffix(, 0)
 };
 
-enum {
-    SWEEPS = 10 /* in a round */
-};
+constexpr int SWEEPS = 10; /* in a round */
 
 typedef struct scripts {
     ent_world *world;

@@ -6,13 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LARGE_BYTES = 1 << 20,
-    LARGE_CLIENTS = 500,
-    DEATHS = 1000000,
-    DEATHS_FIELD = 17000, /* in metres, which makes them as dense as plain's entities */
-    TICKS_AFTER_DEATHS = 2000
-};
+constexpr int LARGE_BYTES = 1 << 20;
+constexpr int LARGE_CLIENTS = 500;
+constexpr int DEATHS = 1000000;
+constexpr int DEATHS_FIELD = 17000; /* in metres, which makes them as dense as plain's entities */
+constexpr int TICKS_AFTER_DEATHS = 2000;
 
 static double timed_tick(party *self)
 {

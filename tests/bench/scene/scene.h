@@ -12,17 +12,15 @@
 #define VIEW_RADIUS 100.0f
 #define HYSTERESIS 5.0f
 
-enum {
-    STEPS_PER_TURN = 256,
-    BAG_SLOTS = 200,
-    TEAM_COUNT = 10,
-    BUFF_KEYS = 8, /* an entity starts with half of them */
-    /* A round starts with ticks that are not timed, which bring the contender's data back into the
-     * caches. */
-    ROUND_LEAD_TICKS = 2,
-    ROUND_TIMED_TICKS = 16,
-    ROUND_TICKS = ROUND_LEAD_TICKS + ROUND_TIMED_TICKS
-};
+constexpr int STEPS_PER_TURN = 256;
+constexpr int BAG_SLOTS = 200;
+constexpr int TEAM_COUNT = 10;
+constexpr int BUFF_KEYS = 8; /* an entity starts with half of them */
+/* A round starts with ticks that are not timed, which bring the contender's data back into the
+ * caches. */
+constexpr int ROUND_LEAD_TICKS = 2;
+constexpr int ROUND_TIMED_TICKS = 16;
+constexpr int ROUND_TICKS = ROUND_LEAD_TICKS + ROUND_TIMED_TICKS;
 
 /* With only its roles and a count, it is plain: a tenth of the entities are observers, who see
  * about 105 each. At each tick half move and turn, and a fifth change three properties. */

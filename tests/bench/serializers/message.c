@@ -8,12 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    COUNT = BENCH_ENTITY_COUNT,
-    LEAD_PASSES = 2,
-    PASSES = 8, /* with those */
-    MAX_MESSAGE_BYTES = 1024
-};
+constexpr int COUNT = BENCH_ENTITY_COUNT;
+constexpr int LEAD_PASSES = 2;
+constexpr int PASSES = 8; /* with those */
+constexpr int MAX_MESSAGE_BYTES = 1024;
 
 #define ROTATION_ERROR 0.00051f
 

@@ -83,6 +83,8 @@ template <bool verifies> const flatbuffers::Vector<Offset<fb::Unit>> &finish(pee
         switch (__builtin_ctz(mask)) {
             UNIT_NUMBERS(ADD_NUMBER_CASE)
             UNIT_TEXTS(ADD_TEXT_CASE)
+        default:
+            break;
         }
     }
     return table.Finish();
@@ -94,6 +96,8 @@ template <bool verifies> const flatbuffers::Vector<Offset<fb::Unit>> &finish(pee
         switch (__builtin_ctz(mask)) {
             UNIT_NUMBERS(STORE_NUMBER_CASE)
             UNIT_TEXTS(STORE_TEXT_CASE)
+        default:
+            break;
         }
     }
 }
@@ -152,7 +156,7 @@ template <bool verifies> size_t send_snapshot(void *state)
     return self.builder.GetSize();
 }
 
-template <bool verifies> constexpr serializer named(const char *name)
+template <bool verifies> constexpr serializer named(const char *name) noexcept
 {
     return {name,        create, destroy, write_all, send_delta<verifies>, send_snapshot<verifies>,
             read_replica};

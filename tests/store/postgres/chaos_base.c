@@ -6,6 +6,7 @@
 
 #include <entdef/postgres.h>
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
@@ -68,6 +69,7 @@ static void log_in(void *context, const ent_load_result *result)
     char name[32];
     snprintf(name, sizeof name, "%u.%u", base.run, ++base.login_count);
     bank_account *account = base.loaded[base.loaded_count++] = bank_account_from(result->entity);
+    assert(account);
     ent_entity_set_user(result->entity, &base);
     require(bank_account_push_history(account, name));
     printf("in %" PRIu32 " %s\n", bank_account_get_number(account), name);

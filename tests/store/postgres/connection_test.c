@@ -331,7 +331,7 @@ START_TEST(nothing_is_printed)
                   "CREATE TRIGGER chat AFTER INSERT ON \"Account\" EXECUTE FUNCTION chat()");
     FILE *printed = tmpfile();
     int usual = dup(STDERR_FILENO);
-    REQUIRE(printed && dup2(fileno(printed), STDERR_FILENO) >= 0);
+    REQUIRE(printed && usual >= 0 && dup2(fileno(printed), STDERR_FILENO) >= 0);
     vault_open(db, schema);
     add_seated(db, 1, 10);
     vault_close(db);

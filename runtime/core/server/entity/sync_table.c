@@ -23,9 +23,9 @@ static size_t types_bytes(const ent_sync_table *table)
 static ent_ranged_grid *ranged_grid_for(ent_sync_table *table, float radius)
 {
     uint32_t nth = 0;
-    for (double most = 0.25;
-         nth + 1 < ENT_RANGED_GRIDS && radius * table->grid.squares_per_unit > most; most *= 4)
-        nth++;
+    double most = 0.25;
+    for (; nth + 1 < ENT_RANGED_GRIDS && radius * table->grid.squares_per_unit > most; nth++)
+        most *= 4;
     return &table->ranged[nth];
 }
 
