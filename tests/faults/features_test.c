@@ -146,7 +146,7 @@ static const char *digest(match *m, arena *memory)
 static const char *script(rig *tools, ledger *book, int variant)
 {
     static const ent_schema *schema_of_client; /* compiled in the run that has no failure */
-    if (!book->fail_at)
+    if (!book->fail_at || !schema_of_client)
         schema_of_client = rig_schema(tools, schema, true);
     match m = {.book = book};
     set_up(&m, tools->schema, schema_of_client, variant & UNRELIABLE);
