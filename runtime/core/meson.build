@@ -74,6 +74,7 @@ entdef_client_sources = files(
 )
 
 entdef_sources = entdef_client_sources + files(
+  'base/spool.c',
   'reload/added.c',
   'reload/prefab_file.c',
   'reload/reading.c',

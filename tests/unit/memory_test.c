@@ -103,6 +103,31 @@ START_TEST(memory_goes_back_a_little_in_each_tick)
 }
 END_TEST
 
+START_TEST(what_a_crowd_needed_to_join_goes_back_a_little_in_each_tick)
+{
+    const size_t count = 400, mib = 1 << 20;
+    rig *game = rig_start(schema);
+    for (size_t i = 0; i < count; i++)
+        set_text(rig_create(game, "Unit"), "story", rig_text(game, 's', 200));
+    for (size_t i = 0; i < count; i++)
+        rig_connect(game, (ent_witness_def){.radius = 60}, nullptr);
+    rig_play(game, 1);
+    for (size_t i = 0; i < count; i++)
+        ent_witness_set_viewpoint(game->clients.items[i]->witness, &(ent_viewpoint){});
+    rig_build(game);
+    size_t crowded = ent_world_memory_use(game->world).sync.bytes, before = crowded;
+    for (size_t tick = 0; tick < 128; tick++) {
+        ck_assert_int_eq(ent_world_tick(game->world), ENT_OK);
+        size_t now = ent_world_memory_use(game->world).sync.bytes;
+        ck_assert_uint_le(before, now + 6 * mib);
+        before = now;
+    }
+    ck_assert_uint_gt(crowded, 30 * mib);
+    ck_assert_uint_lt(before, 3 * mib);
+    rig_stop(game);
+}
+END_TEST
+
 START_TEST(a_crowd_that_comes_back_during_a_trim_keeps_its_memory)
 {
     rig *game = rig_start(crowd_schema);
@@ -230,6 +255,7 @@ Suite *test_suite()
     tcase_add_test(tests, a_steady_tick_allocates_nothing_on_either_side);
     tcase_add_test(tests, pools_shrink_after_a_crowd_and_remember_their_peak);
     tcase_add_test(tests, memory_goes_back_a_little_in_each_tick);
+    tcase_add_test(tests, what_a_crowd_needed_to_join_goes_back_a_little_in_each_tick);
     tcase_add_test(tests, a_crowd_that_comes_back_during_a_trim_keeps_its_memory);
     tcase_add_loop_test(tests, each_allocation_fails_in_turn, 0, 4);
     tcase_add_loop_test(tests, an_edit_in_a_tick_that_runs_out_of_memory_arrives_in_the_next, 0, 2);

@@ -213,6 +213,11 @@ ENT_INLINE void ent_prefetch(const void *memory, size_t size)
     ENT_PREFETCH((const char *)memory + size - 1);
 }
 
+static inline uint32_t ent_least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
 static inline size_t ent_round8(size_t size)
 {
     return (size + 7) & ~(size_t)7;

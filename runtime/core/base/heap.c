@@ -92,17 +92,12 @@ void ent_heap_fini(ent_heap *heap)
         release(heap, i, heap->classes[i].free_count);
 }
 
-static uint32_t least_of(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
 static void start_trim(ent_heap *heap)
 {
     for (uint32_t i = 0; i < ENT_HEAP_CLASSES; i++) {
         ent_heap_class *pool = &heap->classes[i];
         /* What the last trim had no time for is still due, unless it has been needed since. */
-        uint32_t due = least_of(pool->due_count, pool->unused_count);
+        uint32_t due = ent_least(pool->due_count, pool->unused_count);
         uint32_t more = pool->unused_count - due;
         if (more * class_size(i) > KEPT_BYTES)
             due += more - more / 4;
@@ -120,8 +115,8 @@ static bool release_due(ent_heap *heap)
         uint32_t index = heap->due_classes - 1;
         ent_heap_class *pool = &heap->classes[index];
         size_t cost = ent_trim_cost(class_size(index));
-        uint32_t unused = pool->unused_count, due = least_of(pool->due_count, unused);
-        uint32_t count = least_of(due, (uint32_t)(allowance / cost));
+        uint32_t unused = pool->unused_count, due = ent_least(pool->due_count, unused);
+        uint32_t count = ent_least(due, (uint32_t)(allowance / cost));
         release(heap, index, count);
         allowance -= count * cost;
         pool->unused_count = unused - count;

@@ -174,7 +174,8 @@ static void send_all(turn *self)
     ent_witness *witness = self->witness;
     ent_view *view = &witness->view;
     ent_sender *sender = ent_sender_for(self->worker, witness);
-    ent_outbox_begin(&witness->outbox, &sender->packets, witness->def.budget_bytes);
+    ent_outbox_begin(&witness->outbox, ent_spool_buffer(&sender->packets),
+                     witness->def.budget_bytes);
     sender->unacked = ent_sent_unacked(&witness->sent, sender->tick);
     sender->client_tick = (sender->tick + witness->tick_offset) & ENT_MAX_TICK;
     sender->served_alias = ENT_NO_ALIAS;

@@ -81,7 +81,7 @@ static void recycle_packets(ent_sync *sync)
             ent_witness_fail(witness, ENT_ERR_MEMORY);
     }
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++)
-        ent_worker_recycle_packets(worker, sync->table.tick);
+        ent_spool_clear(&worker->sender.packets, sync->table.tick);
 }
 
 /* ---- Publishing ---- */
@@ -145,25 +145,36 @@ static void build_share(void *context, uint32_t index)
 
 /* ---- Settling ---- */
 
-static void watch(ent_sync *sync, ent_watch gained)
+static void count_gained(ent_sync *sync, const ent_buffer *bytes)
 {
-    if (ent_published_watch(&sync->table, gained.index))
-        return;
-    ent_witness_fail(ent_witness_of_view(gained.view), ENT_ERR_MEMORY);
-    sync->workers->has_stopped_witness = true;
+    const ent_watch *gained = (const void *)bytes->items;
+    for (size_t i = 0; i < bytes->count / sizeof *gained; i++) {
+        if (ent_published_watch(&sync->table, gained[i].index))
+            continue;
+        ent_witness_fail(ent_witness_of_view(gained[i].view), ENT_ERR_MEMORY);
+        sync->workers->has_stopped_witness = true;
+    }
+}
+
+static void count_lost(ent_sync *sync, const ent_buffer *bytes)
+{
+    const uint32_t *indexes = (const void *)bytes->items;
+    for (size_t i = 0; i < bytes->count / sizeof *indexes; i++)
+        ent_published_unwatch(&sync->table, indexes[i]);
 }
 
 /* Gains come first, so that an entity passing from one view to another keeps its history. */
 static void count_watchers(ent_sync *sync)
 {
-    for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
-        for (uint32_t i = 0; i < worker->viewer.gained.count; i++)
-            watch(sync, worker->viewer.gained.items[i]);
+    for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
+        for (const ent_spool_part *part = &worker->viewer.gained.first; part; part = part->next)
+            count_gained(sync, &part->bytes);
+        ent_spool_clear(&worker->viewer.gained, sync->table.tick);
     }
     for (ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
-        for (uint32_t i = 0; i < worker->viewer.lost.count; i++)
-            ent_published_unwatch(&sync->table, worker->viewer.lost.items[i]);
-        ent_worker_recycle_watches(worker, sync->table.tick);
+        for (const ent_spool_part *part = &worker->viewer.lost.first; part; part = part->next)
+            count_lost(sync, &part->bytes);
+        ent_spool_clear(&worker->viewer.lost, sync->table.tick);
     }
 }
 
@@ -260,7 +271,8 @@ static bool is_between_ticks(const ent_sync *sync)
 {
     for (const ent_worker *worker = sync->workers; worker < workers_end(sync); worker++) {
         if (worker->publisher.postponed.count || worker->publisher.announced.count ||
-            worker->viewer.gained.count || worker->viewer.lost.count || worker->drowsy.count)
+            worker->viewer.gained.first.bytes.count || worker->viewer.lost.first.bytes.count ||
+            worker->drowsy.count)
             return false;
     }
     return sync->awake.count + sync->sleepers.count == sync->witnesses.count;

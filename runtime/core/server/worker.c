@@ -1,11 +1,6 @@
 /* The memory of one worker. */
 #include "sync.h"
 
-enum {
-    RECYCLE_TICKS = 32,
-    KEPT_BYTES = 16384
-};
-
 void ent_worker_init(ent_worker *worker, ent_sync *sync)
 {
     ent_heap *heap = &worker->heap;
@@ -19,6 +14,9 @@ void ent_worker_init(ent_worker *worker, ent_sync *sync)
                      .scratch_heap = heap,
                      .catch_ups.heap = heap,
                      .sharer = {.common = &sync->values, .made.heap = heap, .scratch.heap = heap}};
+    ent_spool_init(&worker->viewer.gained, heap);
+    ent_spool_init(&worker->viewer.lost, heap);
+    ent_spool_init(&worker->sender.packets, heap);
 }
 
 void ent_worker_fini(ent_worker *worker)
@@ -33,7 +31,7 @@ void ent_worker_fini(ent_worker *worker)
     ENT_RELEASE(heap, &worker->sender.aliases);
     ENT_RELEASE(heap, &worker->scans[0]);
     ENT_RELEASE(heap, &worker->scans[1]);
-    ENT_RELEASE(heap, &worker->sender.packets);
+    ent_spool_fini(&worker->sender.packets);
     ENT_RELEASE(heap, &worker->sender.traffic.counters);
     ENT_RELEASE(heap, &worker->sender.keys);
     ENT_RELEASE(heap, &worker->sender.sorted);
@@ -64,33 +62,4 @@ void ent_worker_trim(ent_worker *worker, bool starts)
         worker->sender.sharer.scratch.bytes.count = 0;
     }
     ent_heap_trim_step(&worker->heap, starts);
-}
-
-/* Empties an array. The tick in which a crowd comes into view needs far more than those after it,
- * so now and then the array shrinks to half again the peak since the last time. */
-static void recycle(ent_heap *heap, void *items, uint32_t *count, uint32_t *capacity,
-                    uint32_t *peak, size_t item_size, uint64_t tick)
-{
-    *peak = *count > *peak ? *count : *peak;
-    *count = 0;
-    if (tick % RECYCLE_TICKS)
-        return;
-    ent_heap_shrink(heap, items, capacity, (size_t)*peak / 4 * 3 + KEPT_BYTES / item_size,
-                    item_size);
-    *peak = 0;
-}
-
-#define RECYCLE(worker, array, peak, tick)                                               \
-    recycle(&(worker)->heap, &(array)->items, &(array)->count, &(array)->capacity, peak, \
-            ENT_ITEM_SIZE(array), tick)
-
-void ent_worker_recycle_packets(ent_worker *worker, uint64_t tick)
-{
-    RECYCLE(worker, &worker->sender.packets, &worker->packets_peak, tick);
-}
-
-void ent_worker_recycle_watches(ent_worker *worker, uint64_t tick)
-{
-    RECYCLE(worker, &worker->viewer.gained, &worker->gained_peak, tick);
-    RECYCLE(worker, &worker->viewer.lost, &worker->lost_peak, tick);
 }

@@ -18,7 +18,6 @@ typedef struct ent_worker {
     uint32_t sending_count; /* of those with packets */
     bool has_stopped_witness;
 
-    uint32_t packets_peak, gained_peak, lost_peak; /* since those arrays last could shrink */
     ent_heap heap;
     uint8_t apart[ENT_LINE_BYTES]; /* from the next worker's cache lines */
 } ent_worker;
@@ -31,8 +30,5 @@ void ent_worker_fini(ent_worker *worker);
 bool ent_worker_reserve(ent_worker *worker, size_t change_count, size_t witness_count);
 /* One tick's part of giving memory back: see ent_heap_trim_step. */
 void ent_worker_trim(ent_worker *worker, bool starts);
-/* Empty its buffer of packets, and its lists of entries gained and lost. */
-void ent_worker_recycle_packets(ent_worker *worker, uint64_t tick);
-void ent_worker_recycle_watches(ent_worker *worker, uint64_t tick);
 
 #endif

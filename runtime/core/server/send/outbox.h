@@ -1,8 +1,8 @@
 /* The packets that a tick has built for one client. It alone enforces the packet size and budget.
  *
- * They lie in their worker's buffer, after those of the witness before. Any that are left untaken
- * move to the witness's own before the next tick. A packet that many clients get alike stays where
- * it is, and the buffer holds its address. */
+ * They lie in a buffer of their worker's, after those of the witness before. Any that are left
+ * untaken move to the witness's own before the next tick. A packet that many clients get alike
+ * stays where it is, and the buffer holds its address. */
 #ifndef ENT_OUTBOX_H
 #define ENT_OUTBOX_H
 

@@ -3,6 +3,7 @@
 #ifndef ENT_SENDER_H
 #define ENT_SENDER_H
 
+#include "base/spool.h"
 #include "bundle.h"
 #include "call_sender.h"
 #include "catch_up.h"
@@ -42,7 +43,7 @@ typedef struct ent_sender {
 
     /* Its own. */
     ent_heap *scratch_heap;
-    ent_buffer packets;   /* of all its witnesses, until the next tick */
+    ent_spool packets;    /* of all its witnesses, until the next tick */
     uint32_t wanted_lags; /* a bit for each that a witness was at in this tick */
     ent_catch_ups catch_ups;
     ent_call_sorter call_sorter;

@@ -9,8 +9,8 @@
 
 void ent_viewer_fini(ent_viewer *viewer)
 {
-    ENT_RELEASE(viewer->heap, &viewer->gained);
-    ENT_RELEASE(viewer->heap, &viewer->lost);
+    ent_spool_fini(&viewer->gained);
+    ent_spool_fini(&viewer->lost);
     ENT_RELEASE(viewer->heap, &viewer->found);
     ENT_RELEASE(viewer->heap, &viewer->marks);
     ENT_RELEASE(viewer->heap, &viewer->keys);

@@ -9,6 +9,7 @@
 #define ENT_VIEW_H
 
 #include "aoi.h"
+#include "base/spool.h"
 #include "membership.h"
 #include "override.h"
 #include "reach.h"
@@ -68,8 +69,8 @@ typedef ENT_ARRAY(ent_scan_masks) ent_scan_results;
 typedef struct ent_viewer {
     const ent_sync_table *table;
     ent_heap *heap;
-    ENT_ARRAY(ent_watch) gained; /* entries added in this tick, ... */
-    ent_u32_array lost;          /* ... and the indexes of those removed */
+    ent_spool gained; /* an ent_watch for each entry added in this tick, ... */
+    ent_spool lost;   /* ... and a uint32_t, the entity's index, for each one removed */
     ent_u32_array found;
     ent_buffer marks; /* a byte for each index, which is zero between uses */
     ent_keys keys, sorted;

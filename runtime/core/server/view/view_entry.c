@@ -99,12 +99,11 @@ ent_status ent_entry_add(ent_view *view, ent_viewer *viewer, uint32_t index, uin
 {
     const ent_sync_table *table = viewer->table;
     ENT_ASSERT(index && ent_entry_find(view, index) == ENT_NO_ALIAS);
-    ent_status status = ENT_RESERVE_MORE(viewer->heap, &viewer->gained, 1)
-                            ? take_alias(view, &viewer->stock, alias)
-                            : ENT_ERR_MEMORY;
+    ent_buffer *gained = ent_spool_reserve(&viewer->gained, sizeof(ent_watch));
+    ent_status status = gained ? take_alias(view, &viewer->stock, alias) : ENT_ERR_MEMORY;
     if (status)
         return status;
-    viewer->gained.items[viewer->gained.count++] = (ent_watch){view, index};
+    *(ent_watch *)ent_spool_take(gained, sizeof(ent_watch)) = (ent_watch){view, index};
 
     const ent_sync_type *type = ent_sync_type_of(table, &table->entities[index]);
     ent_entry_set_paced(view, *alias, type->classes[class_number].is_paced);
@@ -128,9 +127,10 @@ bool ent_entry_remove(ent_view *view, ent_viewer *viewer, uint32_t alias)
 {
     ent_view_page *page = ent_page_of(view, alias);
     uint64_t others = ~ent_alias_bit(alias);
-    if (!ENT_RESERVE_MORE(viewer->heap, &viewer->lost, 1))
+    ent_buffer *lost = ent_spool_reserve(&viewer->lost, sizeof(uint32_t));
+    if (!lost)
         return false;
-    viewer->lost.items[viewer->lost.count++] = ent_entry_index(view, alias);
+    *(uint32_t *)ent_spool_take(lost, sizeof(uint32_t)) = ent_entry_index(view, alias);
     ent_entry_drop_extra(view, alias);
     if (ent_entry_of(view, alias)->flags & ENT_ENTRY_TOLD)
         ent_entry_owe_leave(view, alias);
