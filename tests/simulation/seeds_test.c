@@ -88,6 +88,18 @@ START_TEST(nested_containers_converge)
 }
 END_TEST
 
+/* A migration is cancelled while the owner's view is at its target, and that view then moves on. */
+START_TEST(a_ghost_that_was_never_fed_forgets_its_owners_fields)
+{
+    arena memory = {};
+    ent_sim_def def = def_of(&memory, "tests/simulation/visibility.def", nullptr);
+    def.seed = 2692;
+    def.loss_percent = 20;
+    ck_assert_uint_gt(pass(&def).counts.ghosts, 0);
+    arena_fini(&memory);
+}
+END_TEST
+
 START_TEST(every_rule_on_who_sees_what_holds)
 {
     arena memory = {};
@@ -332,6 +344,7 @@ Suite *test_suite()
 {
     TCase *tests = tcase_create("seeds");
     tcase_add_loop_test(tests, every_example_schema_converges, 0, COUNT_OF(losses));
+    tcase_add_test(tests, a_ghost_that_was_never_fed_forgets_its_owners_fields);
     tcase_add_loop_test(tests, every_type_and_attribute_converges, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, nested_containers_converge, 0, COUNT_OF(losses));
     tcase_add_loop_test(tests, every_rule_on_who_sees_what_holds, 0, COUNT_OF(losses));

@@ -177,9 +177,10 @@ void ent_cluster_keep_fields(ent_entity *entity, uint16_t flags)
     }
 }
 
-void ent_cluster_keep_ghosted_fields(const ent_cluster_entity *tracked)
+void ent_cluster_keep_ghosted_fields(ent_cluster_entity *tracked)
 {
     bool is_for_owner = tracked->feed.fed.epoch || ent_entity_witness(tracked->entity);
+    tracked->feed.has_owner_fields = is_for_owner;
     ent_cluster_keep_fields(tracked->entity,
                             ENT_PROPERTY_GHOSTS | (is_for_owner ? ENT_PROPERTY_OWNER : 0));
 }

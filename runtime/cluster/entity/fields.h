@@ -44,6 +44,6 @@ bool ent_cluster_read_fields(ent_reader *in, ent_entity *entity, ent_subset subs
 /* Gives every property that has none of those flags its default. */
 void ent_cluster_keep_fields(ent_entity *entity, uint16_t flags);
 /* So for what was a cell or an offer, and is now at most a ghost. */
-void ent_cluster_keep_ghosted_fields(const ent_cluster_entity *tracked);
+void ent_cluster_keep_ghosted_fields(ent_cluster_entity *tracked);
 
 #endif

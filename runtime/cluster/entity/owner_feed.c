@@ -145,8 +145,9 @@ void ent_feed_settle(ent_cluster *cluster, ent_cluster_entity *tracked)
 
 void ent_feed_receive(ent_cluster *cluster, ent_cluster_entity *tracked, ent_owner_place fed)
 {
-    bool may_hold_more = tracked->feed.fed.epoch || ent_entity_witness(tracked->entity);
+    bool may_hold_more = tracked->feed.has_owner_fields;
     tracked->feed.fed = fed;
+    tracked->feed.has_owner_fields = fed.epoch != 0;
     ent_feed_settle(cluster, tracked);
     if (!fed.epoch && may_hold_more && !ent_cluster_is_home(cluster, tracked))
         ent_cluster_keep_fields(tracked->entity, ENT_PROPERTY_GHOSTS);

@@ -22,6 +22,7 @@ typedef struct ent_owner_feed {
     ent_owner_place fed;   /* what the feed was started for */
     uint16_t extra_haunt;  /* the process that has a ghost for this reason alone, or zero */
     bool is_pinned;        /* a view here owns the entity, so it stays even with no role */
+    bool has_owner_fields; /* a ghost here may hold some, whether or not it is fed */
     ent_owner_calls calls;
 } ent_owner_feed;
 
