@@ -156,6 +156,7 @@ static ent_status handle(ent_cluster *cluster, uint16_t from, ent_reader in)
         [ENT_CLUSTER_VIEW_RETURN] = ent_cluster_on_view_return,
         [ENT_CLUSTER_VIEW_PACKET] = ent_cluster_on_view_packet,
         [ENT_CLUSTER_VIEW_STOPPED] = ent_cluster_on_view_stopped,
+        [ENT_CLUSTER_VIEW_DELIVERED] = ent_cluster_on_view_delivered,
         [ENT_CLUSTER_VIEW_HIDDEN] = ent_cluster_on_view_hidden,
         [ENT_CLUSTER_BASES] = ent_cluster_on_bases,
         [ENT_CLUSTER_WHERE] = ent_cluster_on_where,

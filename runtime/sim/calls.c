@@ -353,22 +353,13 @@ static bool must_precede(const simulation *sim, const sim_call *call, const sim_
                                     later->is_for_all == call->is_for_all);
 }
 
-/* A view that ends with a change of its one entity does not tell the next what it has passed on. */
-static bool may_repeat(simulation *sim, const sim_call *call)
-{
-    const sim_client *client = ent_sim_client_numbered(sim, call->receiver);
-    return call->is_for_all && client && call->tick < client->view_dropped_until;
-}
-
 static void run(simulation *sim, sim_call *call)
 {
-    bool is_repeat = call->has_run;
-    if (is_repeat && !may_repeat(sim, call))
+    if (call->has_run)
         ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call, "a call ran twice");
     call->has_run = true;
     sim->report->counts.calls++;
-    for (const sim_call *later = call + 1; !is_repeat && later < sim->calls + sim->call_count;
-         later++) {
+    for (const sim_call *later = call + 1; later < sim->calls + sim->call_count; later++) {
         if (later->has_run && must_precede(sim, call, later))
             ent_sim_fail_call(sim, ENT_SIM_WRONG_CALL, call,
                               "a call ran after a later one to its entity");

@@ -221,8 +221,7 @@ typedef struct sim_client {
     bool is_unsettled;    /* it has several, and its view may not have them as the model does */
     bool has_old_packets; /* from before that change */
     bool must_restate;    /* the view does not have the settings above */
-    uint64_t view_dropped_until; /* the tick after it last changed its one entity */
-    const ent_witness *steered;  /* that had the view as this tick began */
+    const ent_witness *steered; /* that had the view as this tick began */
 } sim_client;
 
 typedef struct sim_process {

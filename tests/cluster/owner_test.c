@@ -160,6 +160,30 @@ START_TEST(a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner)
 }
 END_TEST
 
+/* The second entity's process hears of the call only after the client has. */
+START_TEST(a_client_that_is_given_another_entity_hears_a_call_to_all_once)
+{
+    mesh *net = mesh_start();
+    ent_id first = mesh_hero(net, WEST), crier = mesh_hero(net, WEST),
+           second = mesh_hero(net, EAST);
+    player *ann = mesh_connect(net, first, (ent_witness_def){.radius = 50}, nullptr);
+    ck_assert_ok(mesh_ghosts(mesh_find(net, WEST, crier), EAST, 0));
+    mesh_play(net, 8);
+    mesh_take_story(net);
+    net->is_held[WEST][EAST] = true;
+    ck_assert_ok(call_all(mesh_find(net, WEST, crier), "shout", 1));
+    mesh_play(net, 4);
+    mesh_expect(net, "c:shout(1)");
+    ck_assert_ok(ent_witness_set_owned(ann->witness, mesh_find(net, BASE, second)));
+    mesh_play(net, 8);
+    net->is_held[WEST][EAST] = false;
+    ck_assert_ok(call_all(mesh_find(net, WEST, crier), "shout", 2));
+    mesh_play(net, 8);
+    mesh_expect(net, "c:shout(2)");
+    mesh_stop(net);
+}
+END_TEST
+
 /* The call waits for the handshake, in a view that never opens. */
 START_TEST(a_call_that_waits_for_the_owner_outlives_the_cell)
 {
@@ -193,6 +217,7 @@ Suite *test_suite()
     tcase_add_test(tests, the_next_owner_never_sees_what_the_base_removed_first);
     tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
     tcase_add_test(tests, a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner);
+    tcase_add_test(tests, a_client_that_is_given_another_entity_hears_a_call_to_all_once);
     tcase_add_test(tests, a_call_that_waits_for_the_owner_outlives_the_cell);
     suite_add_tcase(suite, tests);
     return suite;

@@ -71,7 +71,8 @@ static bool note_delivery(ent_view_link *link, const owner_call *given)
     bool is_to_all = given->call.flags & ENT_CALL_TO_ALL;
     uint64_t key = ent_delivery_key(given->call.id, given->life);
     ent_delivery delivery = {is_to_all ? key : ~key - ((uint64_t)given->owner_epoch << 20),
-                             given->number, (uint32_t)ent_cluster_now(link->cluster), true};
+                             given->number, (uint32_t)ent_cluster_now(link->cluster),
+                             .is_for_owner = true};
     uint32_t last = ent_view_link_note(link, delivery, given->number - 1);
     return ent_broadcast_is_after(given->number, last);
 }

@@ -48,9 +48,10 @@ typedef enum ent_message_kind {
     ENT_CLUSTER_VIEW_RETURN, /* in this */
     ENT_CLUSTER_VIEW_PACKET,
     ENT_CLUSTER_VIEW_STOPPED,
-    ENT_CLUSTER_VIEW_HIDDEN, /* the game has hidden an entity, or no longer does */
-    ENT_CLUSTER_VIEW_FENCE,  /* a reply waits for the client to have the state of now, */
-    ENT_CLUSTER_VIEW_FENCED, /* and it has */
+    ENT_CLUSTER_VIEW_DELIVERED, /* calls that the packets after it pass on */
+    ENT_CLUSTER_VIEW_HIDDEN,    /* the game has hidden an entity, or no longer does */
+    ENT_CLUSTER_VIEW_FENCE,     /* a reply waits for the client to have the state of now, */
+    ENT_CLUSTER_VIEW_FENCED,    /* and it has */
 
     ENT_CLUSTER_ANSWER, /* to a call, from any process. Its ticket takes the epoch's place */
 

@@ -120,6 +120,13 @@ static uint32_t main_epoch(const ent_client_proxy *proxy)
     return ent_handoff_owner_epoch(ent_witness_owned(proxy->link.witness));
 }
 
+/* The view of an entity that the client has lost is ended only by the next tick. One with several
+ * goes on until it is given back, and each cell keeps its own fields from it. */
+static bool is_disowned(const ent_client_proxy *proxy)
+{
+    return proxy->owner_epoch != main_epoch(proxy) && !proxy->owned.has_several;
+}
+
 static ent_client_proxy *proxy_for(const ent_cluster *cluster, uint16_t from, uint64_t view)
 {
     uint32_t number = ent_table_get(&cluster->proxy_by_view, view);
@@ -149,9 +156,7 @@ void ent_cluster_on_view_packet(ent_cluster *cluster, ent_message *message)
     ent_packet packet = {.lane = (ent_lane)ent_read_at_most(in, ENT_LANE_UNRELIABLE)};
     packet.bytes = in->at;
     packet.size = ent_reader_left(in);
-    /* The view of an entity that the client has lost is ended only by the next tick. One with
-     * several goes on until it is given back, and each cell keeps its own fields from it. */
-    if (!proxy || (proxy->owner_epoch != main_epoch(proxy) && !proxy->owned.has_several))
+    if (!proxy || is_disowned(proxy))
         return;
     uint32_t most = ent_handoff_settings(proxy->link.witness).def.max_packet_bytes;
     if (!ent_require(in, packet.size && packet.size <= most, ENT_ERR_MALFORMED))
@@ -164,6 +169,13 @@ void ent_cluster_on_view_packet(ent_cluster *cluster, ent_message *message)
     if (kind == ENT_MESSAGE_BUNDLE || kind == ENT_MESSAGE_NUMBERED_BUNDLE)
         follow_tick(proxy, in);
     queue_packet(proxy, packet, proxy->link.view);
+}
+
+void ent_cluster_on_view_delivered(ent_cluster *cluster, ent_message *message)
+{
+    ent_client_proxy *proxy = proxy_for(cluster, message->from, message->epoch);
+    while (proxy && !is_disowned(proxy) && !message->in.status && ent_reader_left(&message->in))
+        ent_view_link_read_delivery(&message->in, &proxy->link);
 }
 
 void ent_cluster_on_view_stopped(ent_cluster *cluster, ent_message *message)

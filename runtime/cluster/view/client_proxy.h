@@ -27,7 +27,8 @@ void ent_client_proxy_relay(ent_client_proxy *proxy);
 void ent_client_proxy_send_fences(ent_client_proxy *proxy);
 /* Frees all but its link. */
 void ent_client_proxy_fini(ent_client_proxy *proxy);
-ent_message_handler ent_cluster_on_view_fenced, ent_cluster_on_view_hidden,
-    ent_cluster_on_view_packet, ent_cluster_on_view_stopped, ent_cluster_on_view_return;
+ent_message_handler ent_cluster_on_view_delivered, ent_cluster_on_view_fenced,
+    ent_cluster_on_view_hidden, ent_cluster_on_view_packet, ent_cluster_on_view_stopped,
+    ent_cluster_on_view_return;
 
 #endif

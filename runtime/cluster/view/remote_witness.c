@@ -180,8 +180,24 @@ void ent_cluster_on_view(ent_cluster *cluster, ent_message *message)
 
 /* ---- Packets ---- */
 
+/* A view may end with no handoff. The next one then has these from the client proxy, and so does
+ * not repeat a call that reaches its process late. */
+static void send_deliveries(ent_view_link *link)
+{
+    ent_growing_writer *out = ent_view_link_begin(link, ENT_CLUSTER_VIEW_DELIVERED);
+    for (uint32_t i = 0; i < link->deliveries.count; i++) {
+        if (!link->deliveries.items[i].is_settled)
+            ent_view_link_put_delivery(out, link, &link->deliveries.items[i]);
+        link->deliveries.items[i].is_settled = true;
+    }
+    link->has_unsettled_deliveries = false;
+    ent_cluster_send(link->cluster, link->process);
+}
+
 static void send_packet(ent_remote_witness *remote, ent_packet packet)
 {
+    if (remote->link.has_unsettled_deliveries)
+        send_deliveries(&remote->link);
     ent_growing_writer *out = ent_view_link_begin(&remote->link, ENT_CLUSTER_VIEW_PACKET);
     ent_append_varint(out, packet.lane);
     ent_append_bytes(out, packet.bytes, packet.size);

@@ -82,24 +82,14 @@ static void read_groups(ent_reader *in, const ent_schema *schema, ent_witness *w
 static void put_deliveries(ent_growing_writer *out, const ent_view_link *link)
 {
     ent_append_varint(out, link->deliveries.count);
-    for (uint32_t i = 0; i < link->deliveries.count; i++) {
-        const ent_delivery *delivery = &link->deliveries.items[i];
-        ent_append_varint(out, delivery->key);
-        ent_append_varint(out, delivery->number);
-        ent_append_varint(out, (uint32_t)ent_cluster_now(link->cluster) - delivery->tick);
-        ent_append_varint(out, delivery->is_for_owner);
-    }
+    for (uint32_t i = 0; i < link->deliveries.count; i++)
+        ent_view_link_put_delivery(out, link, &link->deliveries.items[i]);
 }
 
 static void read_deliveries(ent_reader *in, ent_view_link *link)
 {
-    for (uint32_t count = ent_read_count(in, UINT32_MAX); count && !in->status; count--) {
-        ent_delivery delivery = {.key = ent_read_varint(in)};
-        delivery.number = ent_read_at_most(in, UINT32_MAX);
-        delivery.tick = (uint32_t)ent_cluster_now(link->cluster) - ent_read_at_most(in, UINT32_MAX);
-        delivery.is_for_owner = ent_read_at_most(in, 1);
-        ent_view_link_note(link, delivery, 0);
-    }
+    for (uint32_t count = ent_read_count(in, UINT32_MAX); count && !in->status; count--)
+        ent_view_link_read_delivery(in, link);
 }
 
 static void put_seen(ent_growing_writer *out, const ent_view_link *link)

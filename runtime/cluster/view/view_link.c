@@ -1,6 +1,6 @@
 /* What client proxies and remote witnesses have in common. */
 #include "client_proxy.h"
-#include "cluster/calls/broadcast.h"
+#include "cluster/entity/cluster_entity.h"
 #include "remote_witness.h"
 
 ent_growing_writer *ent_view_link_begin(const ent_view_link *link, ent_message_kind kind)
@@ -12,11 +12,13 @@ uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t
 {
     ent_heap *heap = ent_handoff_heap(link->witness);
     uint32_t place = ent_table_get(&link->delivery_by_key, delivery.key);
+    link->has_unsettled_deliveries |= !delivery.is_settled;
     if (place) {
-        uint32_t last = link->deliveries.items[place - 1].number;
-        if (ent_broadcast_is_after(delivery.number, last))
+        ent_delivery last = link->deliveries.items[place - 1];
+        delivery.is_settled &= last.is_settled;
+        if (ent_broadcast_is_after(delivery.number, last.number))
             link->deliveries.items[place - 1] = delivery;
-        return last;
+        return last.number;
     }
     if (ENT_RESERVE_MORE(heap, &link->deliveries, 1) &&
         ent_table_reserve(&link->delivery_by_key, heap, link->deliveries.count + 1)) {
@@ -28,11 +30,39 @@ uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t
     return unknown;
 }
 
+void ent_view_link_put_delivery(ent_growing_writer *out, const ent_view_link *link,
+                                const ent_delivery *delivery)
+{
+    ent_append_varint(out, delivery->key);
+    ent_append_varint(out, delivery->number);
+    ent_append_varint(out, (uint32_t)ent_cluster_now(link->cluster) - delivery->tick);
+    ent_append_varint(out, delivery->is_for_owner);
+}
+
+void ent_view_link_read_delivery(ent_reader *in, ent_view_link *link)
+{
+    ent_delivery delivery = {.key = ent_read_varint(in)};
+    delivery.number = ent_read_at_most(in, UINT32_MAX);
+    delivery.tick = (uint32_t)ent_cluster_now(link->cluster) - ent_read_at_most(in, UINT32_MAX);
+    delivery.is_for_owner = ent_read_at_most(in, 1);
+    if (!in->status)
+        ent_view_link_note(link, delivery, 0);
+}
+
+/* No other process hears the calls of a cell that has no ghost. */
+static bool is_heard_only_here(const ent_cluster *cluster, ent_id id)
+{
+    const ent_cluster_entity *tracked = ent_cluster_entity_find(cluster, id);
+    return tracked && tracked->role == ENT_ROLE_REAL && !tracked->haunts.count;
+}
+
 static bool has_had(ent_relay *relay, ent_id id, ent_broadcast_id call)
 {
     ent_view_link *link = (ent_view_link *)relay;
     ent_delivery delivery = {ent_delivery_key(id, call.life), call.number,
-                             .tick = (uint32_t)ent_cluster_now(link->cluster)};
+                             .tick = (uint32_t)ent_cluster_now(link->cluster),
+                             .is_settled =
+                                 !relay->is_remote || is_heard_only_here(link->cluster, id)};
     return !ent_broadcast_is_after(call.number,
                                    ent_view_link_note(link, delivery, call.number - 1));
 }

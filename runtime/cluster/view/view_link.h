@@ -16,6 +16,7 @@ typedef struct ent_delivery {
     uint64_t key;
     uint32_t number, tick;
     bool is_for_owner; /* it came as one of owner_calls.h */
+    bool is_settled;   /* the client proxy has been told of it, or need not be */
 } ent_delivery;
 
 /* What a client proxy and a remote witness both start with. */
@@ -35,6 +36,7 @@ typedef struct ent_view_link {
     uint64_t complete_by; /* zero once the client has been told that a new view is complete */
     ENT_ARRAY(ent_delivery) deliveries; /* in the witness's heap, since workers add to it */
     ent_table delivery_by_key;
+    bool has_unsettled_deliveries;
     ent_growing_writer seen; /* that part of the last handoff, for a view that moves on at once */
 } ent_view_link;
 
@@ -61,6 +63,10 @@ ent_growing_writer *ent_view_link_begin(const ent_view_link *link, ent_message_k
 /* Notes that the client has had that call, and all before it. Returns the last that it had until
  * now, or `unknown` if there is none on record. Without memory, the witness stops. */
 uint32_t ent_view_link_note(ent_view_link *link, ent_delivery delivery, uint32_t unknown);
+/* Reading one notes it. */
+void ent_view_link_put_delivery(ent_growing_writer *out, const ent_view_link *link,
+                                const ent_delivery *delivery);
+void ent_view_link_read_delivery(ent_reader *in, ent_view_link *link);
 /* Once, when a new view is complete, gives the packet that tells the client so. */
 bool ent_view_link_completes(ent_view_link *link, ent_packet *packet);
 /* After a tick's bundles are built. */

@@ -39,8 +39,6 @@ void ent_sim_lose_view(sim_client *client)
     for (uint32_t i = 0; i < client->sim->actor_count; i++)
         client->entries[i].may_be_hidden = true;
     client->is_unsettled = client->has_several;
-    if (!client->has_several)
-        client->view_dropped_until = client->sim->tick + 1;
 }
 
 void ent_sim_unsettle_owner(sim_actor *actor)
