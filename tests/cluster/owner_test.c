@@ -167,6 +167,7 @@ START_TEST(a_client_that_is_given_another_entity_hears_a_call_to_all_once)
     ent_id first = mesh_hero(net, WEST), crier = mesh_hero(net, WEST),
            second = mesh_hero(net, EAST);
     player *ann = mesh_connect(net, first, (ent_witness_def){.radius = 50}, nullptr);
+    mesh_play(net, 5);
     ck_assert_ok(mesh_ghosts(mesh_find(net, WEST, crier), EAST, 0));
     mesh_play(net, 8);
     mesh_take_story(net);
@@ -180,6 +181,33 @@ START_TEST(a_client_that_is_given_another_entity_hears_a_call_to_all_once)
     ck_assert_ok(call_all(mesh_find(net, WEST, crier), "shout", 2));
     mesh_play(net, 8);
     mesh_expect(net, "c:shout(2)");
+    mesh_stop(net);
+}
+END_TEST
+
+/* The ghost in the north is made late by a cell that has since moved, and misses the call. */
+START_TEST(a_call_that_a_ghost_has_missed_is_not_made_up_for_to_a_later_viewer)
+{
+    mesh *net = mesh_start();
+    ent_id crier = mesh_hero(net, WEST), hero = mesh_hero(net, NORTH);
+    mesh_play(net, 5);
+    net->is_held[WEST][NORTH] = true;
+    ck_assert_ok(mesh_ghosts(mesh_find(net, WEST, crier), NORTH, 0));
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, WEST, crier), EAST));
+    mesh_play(net, 10);
+    ck_assert_ok(mesh_ghosts(mesh_find(net, EAST, crier), 0, 0));
+    ck_assert_ok(call_all(mesh_find(net, EAST, crier), "shout", 1));
+    mesh_play(net, 3);
+    net->is_held[WEST][NORTH] = false;
+    mesh_play(net, 3);
+    ck_assert_ok(mesh_ghosts(mesh_find(net, EAST, crier), NORTH, 0));
+    player *ann = mesh_connect(net, hero, (ent_witness_def){.radius = 50}, nullptr);
+    mesh_play(net, 8);
+    ck_assert_ptr_nonnull(player_copy(ann, crier));
+    ck_assert_ok(ent_entity_migrate(mesh_find(net, NORTH, hero), EAST));
+    mesh_play(net, 12);
+    ck_assert_uint_eq(mesh_writer(net, hero), EAST);
+    ck_assert_ptr_null(strstr(mesh_take_story(net), "shout"));
     mesh_stop(net);
 }
 END_TEST
@@ -218,6 +246,7 @@ Suite *test_suite()
     tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
     tcase_add_test(tests, a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner);
     tcase_add_test(tests, a_client_that_is_given_another_entity_hears_a_call_to_all_once);
+    tcase_add_test(tests, a_call_that_a_ghost_has_missed_is_not_made_up_for_to_a_later_viewer);
     tcase_add_test(tests, a_call_that_waits_for_the_owner_outlives_the_cell);
     suite_add_tcase(suite, tests);
     return suite;

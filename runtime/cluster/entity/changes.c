@@ -205,7 +205,7 @@ void ent_debts_cancel(ent_cluster *cluster, ent_cluster_entity *tracked, uint16_
 static void pay(ent_cluster *cluster, ent_cluster_entity *tracked, const ent_debt *debt)
 {
     if (debt->has_ghost && ent_haunts_have(tracked, debt->process)) {
-        ent_ghost_put(cluster, tracked);
+        ent_ghost_put(cluster, tracked, false);
         ent_cluster_send(cluster, debt->process);
     }
     send_changes(&(mailing){cluster, tracked, &debt->owed, debt});

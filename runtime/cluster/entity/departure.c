@@ -132,7 +132,7 @@ void ent_departure_offer(ent_cluster *cluster, ent_cluster_entity *tracked)
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_OFFER, tracked->id, tracked->epoch);
     ent_migration_put_id(out, migration->id);
-    ent_ghost_put_identity(cluster, tracked);
+    ent_ghost_put_identity(cluster, tracked, false);
     put_migration(out, migration);
     ent_append_varint(out, haunt_count);
     for (uint32_t i = 0; i < haunt_count; i++)

@@ -30,7 +30,8 @@ void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked, ui
     }
 }
 
-void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked)
+void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked,
+                            bool log_follows)
 {
     ent_growing_writer *out = &cluster->out;
     bool has_forgotten = ent_cluster_now(cluster) < tracked->broadcasts.forgotten_until;
@@ -39,15 +40,16 @@ void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *trac
     ent_append_varint(out, tracked->life);
     ent_append_varint(out, tracked->broadcasts.number);
     ent_append_varint(out, has_forgotten ? tracked->broadcasts.forgotten : 0);
+    ent_append_varint(out, log_follows);
 }
 
-void ent_ghost_put(ent_cluster *cluster, ent_cluster_entity *tracked)
+void ent_ghost_put(ent_cluster *cluster, ent_cluster_entity *tracked, bool log_follows)
 {
     ent_cluster_remember_flushes(tracked);
     ent_growing_writer *out =
         ent_cluster_begin(cluster, ENT_CLUSTER_GHOST, tracked->id, tracked->epoch);
     tracked->sent_space = ent_entity_space(tracked->entity);
-    ent_ghost_put_identity(cluster, tracked);
+    ent_ghost_put_identity(cluster, tracked, log_follows);
     ent_append_varint(out, tracked->sent_space);
     ent_append_varint(out, (tracked->entity->is_changed & ENT_CHANGED_TELEPORT) != 0);
     ent_cluster_put_fields(out, tracked->entity, ENT_SUBSET_GHOSTS);
@@ -58,7 +60,7 @@ void ent_haunts_announce(ent_cluster *cluster, ent_cluster_entity *tracked)
     if (!tracked->haunts.count)
         return;
     ent_cluster_flush(cluster, tracked);
-    ent_ghost_put(cluster, tracked);
+    ent_ghost_put(cluster, tracked, true);
     uint16_t fed = ent_feed_process(cluster, tracked);
     ent_haunts_send(cluster, tracked, fed);
     if (fed) {
@@ -125,7 +127,7 @@ static void replace_haunts(ent_cluster *cluster, ent_cluster_entity *tracked,
         if (ent_flow_has_room(cluster, processes[i]) ||
             !ent_debts_add_ghost(cluster, tracked, processes[i])) {
             ent_cluster_flush(cluster, tracked);
-            ent_ghost_put(cluster, tracked);
+            ent_ghost_put(cluster, tracked, false);
             ent_cluster_send(cluster, processes[i]);
         }
         ENT_ASSERT(tracked->haunts.count < tracked->haunts.capacity);
@@ -228,6 +230,7 @@ ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *m
     uint64_t life = ent_read_varint(in);
     uint32_t call_number = ent_read_at_most(in, UINT32_MAX);
     uint32_t forgotten = ent_read_at_most(in, UINT32_MAX);
+    bool log_follows = ent_read_at_most(in, 1);
     if (in->status)
         return nullptr;
     ent_cluster_entity *tracked = find_holder(cluster, message, type, home);
@@ -237,8 +240,8 @@ ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *m
     if (tracked->role != ENT_ROLE_GHOST || tracked->life != life) {
         ent_broadcast_begin_life(tracked, life);
         tracked->broadcasts.number = call_number;
-    } else if (is_offer) {
-        tracked->broadcasts.number = call_number; /* it may have missed unreliable ones */
+    } else if (!log_follows) {
+        tracked->broadcasts.number = call_number; /* any that it has missed will not come */
     } else if (forgotten && ent_broadcast_is_after(forgotten, tracked->broadcasts.number)) {
         cluster->drop_status = cluster->drop_status ? cluster->drop_status : ENT_ERR_LIMIT;
     }

@@ -9,10 +9,12 @@ typedef ENT_ARRAY(uint16_t) ent_processes;
 /* Sends `cluster->out` to each process that has a ghost, but for one. */
 void ent_haunts_send(ent_cluster *cluster, const ent_cluster_entity *tracked, uint16_t but);
 bool ent_haunts_have(const ent_cluster_entity *tracked, uint16_t process);
-/* Begins the message that makes a ghost. For just after a flush. */
-void ent_ghost_put(ent_cluster *cluster, ent_cluster_entity *tracked);
+/* Begins the message that makes a ghost. For just after a flush. With `log_follows`, the calls to
+ * all that are kept will be sent again after it. */
+void ent_ghost_put(ent_cluster *cluster, ent_cluster_entity *tracked, bool log_follows);
 /* What a ghost or an offer starts with. */
-void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked);
+void ent_ghost_put_identity(ent_cluster *cluster, const ent_cluster_entity *tracked,
+                            bool log_follows);
 /* Reads that, and gives a cluster entity that is not the real cell to hold it, in the message's
  * epoch. NULL when the message is from the past or the id is taken, as after a failure. */
 ent_cluster_entity *ent_ghost_read_identity(ent_cluster *cluster, ent_message *message,
