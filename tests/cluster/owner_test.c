@@ -131,6 +131,39 @@ START_TEST(the_next_owner_never_sees_what_the_base_removed_first)
 }
 END_TEST
 
+/* With `_i`, the last owner has several too, and must not get what is written for the next. */
+START_TEST(nor_does_a_next_owner_who_has_several_entities)
+{
+    handover self = begin(WEST);
+    ent_id hero = mesh_hero(self.net, NORTH), other = mesh_hero(self.net, EAST);
+    ent_text letter = ent_text_of("private");
+    ent_cursor mail = ent_edit_named(self.base, "mail");
+    ck_assert_ok(ent_map_put(mail, &(uint16_t){1}, &letter));
+    ck_assert_ok(ent_witness_set_owned(self.second->witness, mesh_find(self.net, BASE, hero)));
+    if (_i) {
+        ck_assert_ok(ent_witness_set_owned(self.first->witness, mesh_find(self.net, BASE, other)));
+        ck_assert_ok(ent_witness_add_owned(self.first->witness, self.base));
+    }
+    mesh_play(self.net, 12);
+    ck_assert(same_values(self.base, player_copy(self.first, self.id), ENT_PROPERTY_OWNER));
+    mail = ent_edit_named(self.base, "mail");
+    ck_assert_ok(ent_map_remove(mail, &(uint16_t){1}));
+    ck_assert_ok(ent_witness_add_owned(self.second->witness, self.base));
+    ck_assert_ok(ent_map_put(mail, &(uint16_t){2}, &letter));
+    self.net->nodes[BASE].is_stalled = true;
+    ck_assert_ok(call_id(self.net->nodes[EAST].world, hero, "poke", 1));
+    for (int tick = 0; tick < 10; tick++) {
+        mesh_play(self.net, 1);
+        const ent_entity *last = player_copy(self.first, self.id),
+                         *next = player_copy(self.second, self.id);
+        ck_assert(!last || !same_values(self.base, last, ENT_PROPERTY_OWNER));
+        ck_assert(!next || same_values(self.base, next, ENT_PROPERTY_OWNER));
+    }
+    ck_assert_ptr_nonnull(player_copy(self.second, self.id));
+    mesh_stop(self.net);
+}
+END_TEST
+
 START_TEST(an_owner_who_returns_within_a_tick_has_a_view_again)
 {
     handover self = begin(WEST);
@@ -243,6 +276,7 @@ Suite *test_suite()
     tcase_add_test(tests, the_last_owners_call_is_not_answered_to_the_next);
     tcase_add_test(tests, the_last_owner_gets_nothing_more_though_the_base_has_not_ticked);
     tcase_add_test(tests, the_next_owner_never_sees_what_the_base_removed_first);
+    tcase_add_loop_test(tests, nor_does_a_next_owner_who_has_several_entities, 0, 2);
     tcase_add_test(tests, an_owner_who_returns_within_a_tick_has_a_view_again);
     tcase_add_test(tests, a_call_to_all_in_the_tick_that_the_view_leaves_reaches_the_owner);
     tcase_add_test(tests, a_client_that_is_given_another_entity_hears_a_call_to_all_once);

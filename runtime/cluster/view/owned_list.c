@@ -20,19 +20,39 @@ ent_owner_place ent_owned_list_place(ent_cluster_entity *tracked)
     return tracked->cell.owner = place_of(tracked->entity);
 }
 
+static void send_place(ent_cluster *cluster, ent_cluster_entity *tracked, ent_owner_place place)
+{
+    tracked->cell.owner = place;
+    ent_owner_place_put(
+        ent_cluster_begin(cluster, ENT_CLUSTER_OWNER, tracked->id, tracked->cell.epoch), place);
+    ent_cluster_send(cluster, tracked->cell.process);
+}
+
+/* The last owner must not get the base's changes, nor the next the values before them. So they
+ * reach the cell while it feeds neither. */
+static void flush_between_owners(ent_cluster *cluster, ent_cluster_entity *tracked,
+                                 ent_owner_place next)
+{
+    if (!next.epoch || next.epoch == tracked->cell.owner.epoch ||
+        !(tracked->entity->is_changed || tracked->debts))
+        return;
+    next.process = 0;
+    send_place(cluster, tracked, next);
+    ent_cluster_flush(cluster, tracked);
+}
+
 void ent_owned_list_tell(ent_cluster *cluster, ent_cluster_entity *tracked)
 {
     ent_owner_place place = place_of(tracked->entity);
     if (ent_owner_places_match(place, tracked->cell.owner))
         return;
-    tracked->cell.owner = place;
     if (ent_cluster_has_cell(tracked)) {
+        tracked->cell.owner = place;
         ent_feed_set_owner(tracked, place);
         ent_feed_follow(cluster, tracked);
     } else {
-        ent_owner_place_put(
-            ent_cluster_begin(cluster, ENT_CLUSTER_OWNER, tracked->id, tracked->cell.epoch), place);
-        ent_cluster_send(cluster, tracked->cell.process);
+        flush_between_owners(cluster, tracked, place);
+        send_place(cluster, tracked, place);
     }
     if (place.process == cluster->process)
         ent_feed_settle(cluster, tracked);
