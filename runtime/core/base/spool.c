@@ -3,6 +3,7 @@
 
 enum {
     REVIEW_TICKS = 32,
+    STEP_PARTS = ENT_TRIM_STEP_BYTES / ENT_SPOOL_PART_BYTES / 2, /* each has room to spare */
     KEPT_BYTES = 16384
 };
 
@@ -40,7 +41,7 @@ void ent_spool_clear(ent_spool *spool, uint64_t tick)
 {
     ent_buffer *first = &spool->first.bytes;
     spool->due_count = ent_least(spool->due_count, spool->spare_count);
-    if (spool->due_count) {
+    for (uint32_t left = ent_least(spool->due_count, STEP_PARTS); left; left--) {
         release_after(spool, spool->open);
         spool->due_count--;
         spool->spare_count--;

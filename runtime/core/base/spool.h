@@ -1,5 +1,5 @@
 /* Bytes that last for one tick. The tick in which a crowd comes into view makes far more of them
- * than those after it, so they lie in parts, and no tick gives back more than one part. */
+ * than those after it, so they lie in parts, and no tick gives back more than a few. */
 #ifndef ENT_SPOOL_H
 #define ENT_SPOOL_H
 
@@ -7,7 +7,7 @@
 #include "heap.h"
 
 enum {
-    ENT_SPOOL_PART_BYTES = ENT_TRIM_STEP_BYTES / 2 /* a part that has passed this is full */
+    ENT_SPOOL_PART_BYTES = 256 << 10 /* a part that has passed this is full */
 };
 
 typedef struct ent_spool_part {
