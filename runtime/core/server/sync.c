@@ -17,6 +17,7 @@ enum {
 
 static ent_worker *workers_end(const ent_sync *sync)
 {
+    ENT_ASSERT(sync->workers);
     return sync->workers + sync->worker_count;
 }
 
