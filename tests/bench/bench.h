@@ -19,7 +19,7 @@ typedef struct bench {
     bool is_paced;     /* take turns with another process */
 } bench;
 
-bool bench_wants(const bench *self, const char *contender);
+bool bench_wants(const bench *self, const char *name);
 /* Prints the line "WORKLOAD.NAME VALUE". */
 void bench_report(const bench *self, const char *name, double value);
 /* The same for "WORKLOAD.NAME_SUFFIX". */

@@ -50,9 +50,9 @@ static bool has_word(const char *words, const char *word, size_t word_size)
     return false;
 }
 
-bool bench_wants(const bench *self, const char *contender)
+bool bench_wants(const bench *self, const char *name)
 {
-    return !self->only || has_word(self->only, contender, strlen(contender));
+    return !self->only || has_word(self->only, name, strlen(name));
 }
 
 void bench_report(const bench *self, const char *name, double value)
